@@ -1,0 +1,83 @@
+# The only build entry point. CONTRIBUTING.md describes the targets.
+BUILD  ?= build
+CFLAGS ?= -O2 -g
+LUA    ?= lua5.4
+# Debian's python3-* packages belong to this interpreter, which may not be first on PATH.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+JOBS   ?= $(shell nproc 2>/dev/null || echo 2)
+SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(JOBS))
+
+# Every compiler must round every operation alike, so these come after the user's flags.
+EXACT    = -ffp-contract=off -fno-fast-math -fno-math-errno
+WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
+           $(if $(WERROR),-Werror)
+PACKAGES = lua5.4 libuv libcjson cglm
+PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
+LANGUAGE = -std=c17 -D_GNU_SOURCE -Isrc $(PACKAGE_CFLAGS)
+COMPILE  = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(EXACT) -MMD -MP
+# Lua is linked statically so that its `^` operator reaches our pow and not the C library's.
+LIBS = -Wl,--wrap=pow -Wl,-Bstatic $(shell pkg-config --libs-only-L --libs-only-l lua5.4) \
+       -Wl,-Bdynamic $(shell pkg-config --libs libuv libcjson) -lm -ldl -pthread
+
+# A file named *_wide.c is compiled once for each kernel set.
+KERNEL_SETS = scalar $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),sse2 avx2)
+WIDE_FLAGS_scalar = -DWIDE_SCALAR -fno-tree-vectorize -fno-tree-slp-vectorize
+WIDE_FLAGS_sse2   = -DWIDE_SSE2 -msse2
+WIDE_FLAGS_avx2   = -DWIDE_AVX2 -mavx2
+
+SOURCES      = $(wildcard src/*/*.c)
+WIDE_SOURCES = $(filter %_wide.c,$(SOURCES))
+SCRIPTS      = $(sort $(wildcard scripts/*.lua scripts/animd/*.lua scripts/animd/*/*.lua))
+OBJECTS      = $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(WIDE_SOURCES) src/cli/main.c,$(SOURCES))) \
+               $(foreach set,$(KERNEL_SETS),$(WIDE_SOURCES:%.c=$(BUILD)/%.$(set).o)) \
+               $(BUILD)/embedded.o
+UNIT_TESTS   = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
+MANNEQUIN    = examples/mannequin.glb
+
+.PHONY: all clean libraries
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/animd $(MANNEQUIN)
+
+libraries:
+	@pkg-config --exists $(PACKAGES) || tools/setup.sh --list build
+
+$(BUILD)/animd: $(BUILD)/src/cli/main.o $(BUILD)/libanimd.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/libanimd.a: $(OBJECTS)
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(BUILD)/%.o: %.c | libraries
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(COMPILE) -c -o $@ $<
+
+define wide_rule
+$(BUILD)/%.$(1).o: %.c | libraries
+	@mkdir -p $$(@D)
+	@echo "CC $$< ($(1))"
+	@$$(COMPILE) $$(WIDE_FLAGS_$(1)) -c -o $$@ $$<
+endef
+$(foreach set,$(KERNEL_SETS),$(eval $(call wide_rule,$(set))))
+
+$(BUILD)/embedded.c: tools/embed.lua $(SCRIPTS) | libraries
+	@mkdir -p $(@D)
+	@$(LUA) tools/embed.lua $@ $(SCRIPTS)
+
+$(BUILD)/embedded.o: $(BUILD)/embedded.c
+	@$(COMPILE) -c -o $@ $<
+
+$(MANNEQUIN): $(wildcard examples/mannequin/*.lua) | libraries
+	$(LUA) examples/mannequin/generate.lua $@
+
+$(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/libanimd.a
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(shell pkg-config --libs cmocka)
+
+clean:
+	rm -rf $(BUILD) $(MANNEQUIN)
+
+-include tools/checks.mk
+-include $(wildcard $(BUILD)/*.d $(BUILD)/src/*/*.d $(BUILD)/tests/unit/*/*.d)

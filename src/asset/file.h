@@ -1,0 +1,14 @@
+/* Reading files, and the little path arithmetic that goes with it. */
+#pragma once
+#include "base/arena.h"
+#include "base/buffer.h"
+
+/* Reads a regular file into `arena`, with a zero byte after it that `size` does not count. */
+bool file_read(Arena *arena, const char *path, Bytes *contents, Error *err);
+bool file_exists(const char *path);
+
+/* The folder that holds `path`: "." if it names none. */
+char *path_folder(Arena *arena, const char *path);
+
+/* `path` itself if it is absolute or `folder` is ".". */
+char *path_join(Arena *arena, const char *folder, const char *path);

@@ -1,0 +1,19 @@
+/* cJSON's parser, held to the JSON standard. */
+#pragma once
+#include <cJSON.h>
+
+#include "base/buffer.h"
+
+/* Returns NULL and sets `err`, with the line and column, for malformed JSON, trailing text, broken
+ * UTF-8, "\u0000" (which would cut a string short) or too deep a nesting. A byte-order mark is
+ * skipped. Release the result with cJSON_Delete.
+ *
+ * A number too large for a double becomes infinite, so check before use. A number under the key
+ * "id" also keeps its exact spelling in `valuestring`. */
+cJSON *json_parse(Bytes text, Error *err);
+
+/* The member called exactly `key`; NULL if it is absent or `object` is not an object. */
+const cJSON *json_member(const cJSON *object, const char *key);
+
+/* For messages: "a number", "a string", "an array", "an object", "a boolean" or "null". */
+const char *json_type_name(const cJSON *value);

@@ -1,0 +1,58 @@
+/* What animd reads from a model file, whatever its format: nodes, morphs and animations. */
+#pragma once
+#include "pose/keyframes.h"
+
+typedef struct {
+    const char *file_name; /* the file's own, or node<index> */
+    int parent;            /* -1 for a root; parents may come after their children */
+    Transform rest;
+    bool is_skin_joint, is_animated, has_mesh; /* is_animated: its transform, by any clip */
+    int first_morph, morph_count;
+} ModelNode;
+
+typedef struct {
+    const char *name; /* NULL if it has none */
+    float duration;
+    /* Their targets are nodes, or for CHANNEL_SCALARS the first of the model's morphs. */
+    const Channel *channels;
+    int channel_count;
+} ModelAnimation;
+
+typedef struct {
+    Arena arena;
+    const ModelNode *nodes;
+    Names node_names; /* one per node, all different */
+    Names morph_names; /* all different */
+    const float *morph_weights; /* at rest */
+    const ModelAnimation *animations;
+    int animation_count;
+    int root_joint; /* the topmost skin joint, else the topmost animated node, else -1 */
+    const char *const *files; /* every file that was read, the model's own first */
+    int file_count;
+} Model;
+
+/* Whether `path` is named like a file that model_load reads. */
+bool model_is_model_path(const char *path);
+
+/* Returns NULL and sets `err`, naming the file and the field, if it cannot be read whole. */
+Model *model_load(const char *path, Error *err);
+void model_free(Model *model);
+
+/* What a skeleton needs beyond the file's skin joints and animated nodes. */
+typedef struct {
+    const int *nodes;
+    int node_count;
+    const char *const *curve_names;
+    int curve_count;
+} SkeletonExtras;
+
+/* The skin joints, animated nodes and extra nodes with all their ancestors, and all the morphs.
+ * The result lives in `arena`, and does not refer to the model. NULL if it is too large. */
+const Skeleton *model_build_skeleton(Arena *arena, const Model *model, SkeletonExtras extras,
+                                     Error *err);
+
+/* Bakes an animation for a skeleton built from this model. `curves` are more channels, whose
+ * targets are the skeleton's scalars; keys past the animation's end do not lengthen it. */
+const Clip *model_bake_clip(Arena *arena, const Model *model, int animation,
+                            const Skeleton *skeleton, const Channel *curves, int curve_count,
+                            Error *err);

@@ -1,0 +1,40 @@
+#include "base/hash.h"
+
+#include <string.h>
+
+static const uint64_t GOLDEN_RATIO = 0x9e3779b97f4a7c15u;
+
+/* SplitMix64's finaliser: a bijection in which every input bit reaches every output bit. */
+static uint64_t scramble(uint64_t x)
+{
+    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9u;
+    x = (x ^ (x >> 27)) * 0x94d049bb133111ebu;
+    return x ^ (x >> 31);
+}
+
+uint64_t hash_word(uint64_t hash, uint64_t word)
+{
+    return scramble((hash + GOLDEN_RATIO) ^ word);
+}
+
+uint64_t hash_bytes(uint64_t hash, const void *data, size_t size)
+{
+    hash = hash_word(hash, size);
+    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, (const char *)data + at, size - at < sizeof word ? size - at : sizeof word);
+        hash = hash_word(hash, word);
+    }
+    return hash;
+}
+
+uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return hash_bytes(hash, text, strlen(text));
+}
+
+double random_next(uint64_t *state)
+{
+    *state += GOLDEN_RATIO;
+    return (double)(scramble(*state) >> 11) * 0x1p-53;
+}

@@ -1,0 +1,11 @@
+/* UTF-8 checks, and users' text made safe to show. */
+#pragma once
+#include "base/buffer.h"
+
+/* The length of the well-formed character at the start of `text`, or 0. */
+size_t utf8_character_size(const uint8_t *text, size_t size);
+bool utf8_is_valid(const void *text, size_t size);
+
+/* Adds `text` with control characters and broken UTF-8 escaped, so that it can neither forge a log
+ * line nor drive a terminal. */
+void text_add_printable(Buffer *out, const char *text);

@@ -1,0 +1,14 @@
+/* The commands, one in each file. */
+#pragma once
+#include "base/buffer.h"
+#include "cli/options.h"
+#include "math/simd.h"
+
+extern const Command serve_command, check_command, inspect_command, sample_command, call_command,
+    watch_command, bench_command;
+
+/* The kernel set that ANIMD_SIMD asks for, or the fastest. */
+bool command_choose_simd(Simd *simd, Error *err);
+
+/* Prints `result` and a line end on standard output, frees it, and returns the exit status. */
+int command_print(Buffer *result);

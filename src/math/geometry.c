@@ -1,0 +1,98 @@
+#include "math/geometry.h"
+
+#include "math/exact.h"
+
+float quat_dot(Quat a, Quat b)
+{
+    return (a.x * b.x + a.y * b.y) + (a.z * b.z + a.w * b.w);
+}
+
+Quat quat_mul(Quat a, Quat b)
+{
+    return (Quat){{a.w * b.x + a.x * b.w + a.y * b.z - a.z * b.y,
+                   a.w * b.y + a.y * b.w + a.z * b.x - a.x * b.z,
+                   a.w * b.z + a.z * b.w + a.x * b.y - a.y * b.x,
+                   a.w * b.w - a.x * b.x - a.y * b.y - a.z * b.z}};
+}
+
+Quat quat_inverse(Quat unit)
+{
+    return (Quat){{-unit.x, -unit.y, -unit.z, unit.w}};
+}
+
+Vec3 quat_rotate(Quat unit, Vec3 v)
+{
+    Vec3 axis = VEC3(unit.x, unit.y, unit.z);
+    Vec3 twice = glms_vec3_scale(glms_vec3_cross(axis, v), 2);
+    return glms_vec3_add(glms_vec3_add(v, glms_vec3_scale(twice, unit.w)),
+                         glms_vec3_cross(axis, twice));
+}
+
+static Quat normalized_sum(Quat a, double a_weight, Quat b, double b_weight)
+{
+    double sum[4], square = 0;
+    for (int i = 0; i < 4; i++) {
+        sum[i] = a.raw[i] * a_weight + b.raw[i] * b_weight;
+        square += sum[i] * sum[i];
+    }
+    if (square == 0)
+        return QUAT_IDENTITY;
+    Quat unit;
+    for (int i = 0; i < 4; i++)
+        unit.raw[i] = (float)(sum[i] / sqrt(square));
+    return unit;
+}
+
+Quat quat_normalize(Quat q)
+{
+    return normalized_sum(q, 1, q, 0);
+}
+
+Quat quat_align(Quat q, Quat side)
+{
+    return quat_dot(q, side) < 0 ? (Quat){{-q.x, -q.y, -q.z, -q.w}} : q;
+}
+
+Quat quat_nlerp(Quat a, Quat b, float t)
+{
+    return normalized_sum(a, 1.0 - t, quat_align(b, a), t);
+}
+
+/* From the chords to `b` and to its negation, which stays accurate where acos does not. */
+double quat_angle_between(Quat a, Quat b)
+{
+    b = quat_align(b, a);
+    double near = 0, far = 0;
+    for (int i = 0; i < 4; i++) {
+        double difference = (double)a.raw[i] - b.raw[i], sum = (double)a.raw[i] + b.raw[i];
+        near += difference * difference;
+        far += sum * sum;
+    }
+    return 4 * exact_atan2(sqrt(near), sqrt(far));
+}
+
+Quat quat_slerp(Quat a, Quat b, double t)
+{
+    double arc = quat_angle_between(a, b) / 2;
+    if (arc < 1e-4)
+        return normalized_sum(a, 1 - t, quat_align(b, a), t);
+    return normalized_sum(a, exact_sin((1 - t) * arc), quat_align(b, a), exact_sin(t * arc));
+}
+
+Quat quat_from_yaw(double radians)
+{
+    return (Quat){{0, (float)exact_sin(radians / 2), 0, (float)exact_cos(radians / 2)}};
+}
+
+Transform transform_mul(Transform parent, Transform child)
+{
+    Placement rigid = {parent.position, parent.rotation};
+    return (Transform){placement_apply(rigid, glms_vec3_mul(parent.scale, child.position)),
+                       quat_mul(parent.rotation, child.rotation),
+                       glms_vec3_mul(parent.scale, child.scale)};
+}
+
+Vec3 placement_apply(Placement placement, Vec3 point)
+{
+    return glms_vec3_add(placement.position, quat_rotate(placement.rotation, point));
+}

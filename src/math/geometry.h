@@ -1,0 +1,58 @@
+/* Vectors, quaternions and transforms outside the wide kernels.
+ *
+ * Vectors are cglm's, whose three-component functions are plain C on every platform. Its four-
+ * component and matrix functions round differently per instruction set, so the simulation uses the
+ * quaternions here. */
+#pragma once
+#define CGLM_ALL_UNALIGNED
+#include <cglm/struct/vec3.h>
+
+typedef vec3s Vec3;
+
+typedef union {
+    float raw[4];
+    struct {
+        float x, y, z, w;
+    };
+} Quat;
+
+typedef struct {
+    Vec3 position;
+    Quat rotation;
+    Vec3 scale;
+} Transform;
+
+/* Where a rigid thing is. */
+typedef struct {
+    Vec3 position;
+    Quat rotation;
+} Placement;
+
+#define VEC3(x, y, z) ((Vec3){{(x), (y), (z)}})
+#define QUAT_IDENTITY ((Quat){{0, 0, 0, 1}})
+#define TRANSFORM_IDENTITY ((Transform){VEC3(0, 0, 0), QUAT_IDENTITY, VEC3(1, 1, 1)})
+
+float quat_dot(Quat a, Quat b);
+Quat quat_mul(Quat a, Quat b);
+Quat quat_inverse(Quat unit);
+Vec3 quat_rotate(Quat unit, Vec3 v);
+
+/* Zero becomes the identity. */
+Quat quat_normalize(Quat q);
+
+/* `q` or its negation, whichever is nearer to `side`. */
+Quat quat_align(Quat q, Quat side);
+
+/* Both take the shorter way round. */
+Quat quat_nlerp(Quat a, Quat b, float t);
+Quat quat_slerp(Quat a, Quat b, double t);
+
+/* A turn about +Y. */
+Quat quat_from_yaw(double radians);
+
+/* The angle between two rotations, 0 to pi. */
+double quat_angle_between(Quat a, Quat b);
+
+/* Rotations and scales are multiplied apart, so shear is dropped. */
+Transform transform_mul(Transform parent, Transform child);
+Vec3 placement_apply(Placement placement, Vec3 point);

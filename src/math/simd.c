@@ -1,0 +1,50 @@
+#include "math/simd.h"
+
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
+static Simd fastest_supported(void)
+{
+#if defined(__x86_64__)
+    return __builtin_cpu_supports("avx2") ? SIMD_AVX2 : SIMD_SSE2;
+#else
+    return SIMD_SCALAR;
+#endif
+}
+
+const char *simd_name(Simd simd)
+{
+    static const char *const names[] = {"scalar", "sse2", "avx2"};
+    return names[simd];
+}
+
+bool simd_choose(const char *name, Simd *simd, Error *err)
+{
+    Simd fastest = fastest_supported();
+    *simd = fastest;
+    if (!name || !*name)
+        return true;
+    for (*simd = SIMD_SCALAR; *simd <= fastest; (*simd)++) {
+        if (strcmp(name, simd_name(*simd)) == 0)
+            return true;
+    }
+    return FAIL(err, "no kernel set '%s' on this machine; it has scalar%s%s", name,
+                fastest >= SIMD_SSE2 ? ", sse2" : "", fastest >= SIMD_AVX2 ? ", avx2" : "");
+}
+
+void simd_prepare_thread(void)
+{
+#if defined(__x86_64__)
+    enum { FLUSH_TO_ZERO = 0x8000, DENORMALS_ARE_ZERO = 0x0040 };
+    _mm_setcsr(_mm_getcsr() | FLUSH_TO_ZERO | DENORMALS_ARE_ZERO);
+#elif defined(__aarch64__)
+    const uint64_t flush_to_zero = 1u << 24;
+    uint64_t control;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(control));
+    __asm__ volatile("msr fpcr, %0" : : "r"(control | flush_to_zero));
+#endif
+}

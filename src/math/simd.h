@@ -1,0 +1,29 @@
+/* The kernel sets, and the lane layout that all of them share. */
+#pragma once
+#include "base/error.h"
+
+/* Data is always laid out in rows of this many floats; a narrower kernel set takes several steps
+ * per row. That is what makes the results independent of the set. */
+enum { LANES = 8 };
+
+typedef struct {
+    _Alignas(32) float lane[LANES];
+} Row;
+
+typedef enum { SIMD_SCALAR, SIMD_SSE2, SIMD_AVX2 } Simd;
+
+/* Picks the set called `name`, or for NULL or "" the fastest that this processor runs. */
+bool simd_choose(const char *name, Simd *simd, Error *err);
+const char *simd_name(Simd simd);
+
+/* Flushes denormals to zero on the calling thread. Every thread that simulates must call it. */
+void simd_prepare_thread(void);
+
+/* Declare, and choose among, the versions of what a *_wide.c file defines as WIDE_NAME(name). */
+#define SIMD_DECLARE(Type, name) extern const Type name##_scalar, name##_sse2, name##_avx2
+#if defined(__x86_64__)
+#define SIMD_PICK(simd, name)                                                                      \
+    ((simd) == SIMD_AVX2 ? &name##_avx2 : (simd) == SIMD_SSE2 ? &name##_sse2 : &name##_scalar)
+#else
+#define SIMD_PICK(simd, name) ((void)(simd), &name##_scalar)
+#endif

@@ -1,0 +1,43 @@
+/* The wide float that kernels are written over. Only *_wide.c files include this; the build
+ * compiles each once per kernel set.
+ *
+ * Wide takes + - * / like a float. Every operation here is correctly rounded and works lane by
+ * lane, so all sets give the same bits. Add nothing fused, approximate or horizontal. */
+#pragma once
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "math/simd.h"
+
+#define WIDE_INLINE static inline __attribute__((always_inline))
+
+/* Visits a row in steps of the set's width. */
+#define FOR_EACH_WIDE(lane) for (int lane = 0; (lane) < LANES; (lane) += WIDE_LANES)
+
+#if defined(WIDE_AVX2)
+#include "math/wide_avx2.h"
+#elif defined(WIDE_SSE2)
+#include "math/wide_sse2.h"
+#else
+#include "math/wide_scalar.h"
+#endif
+
+/* Each back end defines Wide, WIDE_LANES, WIDE_NAME(name) and:
+ *   wide(x)                     x in every lane
+ *   wide_load, wide_store       the part of a row that starts at a lane
+ *   wide_sqrt
+ *   wide_flip(x, by)            x, negated where the sign bit of `by` is set
+ *   wide_if_less(a, b, x, y)    a < b ? x : y
+ *   wide_transpose(in, row, out, stride)
+ *                               out[j * stride].lane[i] = in[i][row].lane[j], for LANES poses */
+
+WIDE_INLINE Wide wide_min(Wide a, Wide b)
+{
+    return wide_if_less(a, b, a, b);
+}
+
+WIDE_INLINE Wide wide_max(Wide a, Wide b)
+{
+    return wide_if_less(b, a, a, b);
+}

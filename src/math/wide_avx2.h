@@ -1,0 +1,62 @@
+/* The AVX2 back end of math/wide.h. */
+#pragma once
+#include <immintrin.h>
+
+typedef __m256 Wide;
+#define WIDE_LANES 8
+#define WIDE_NAME(name) name##_avx2
+
+WIDE_INLINE Wide wide(float x)
+{
+    return _mm256_set1_ps(x);
+}
+
+WIDE_INLINE Wide wide_load(const Row *row, int lane)
+{
+    return _mm256_load_ps(row->lane + lane);
+}
+
+WIDE_INLINE void wide_store(Row *row, int lane, Wide x)
+{
+    _mm256_store_ps(row->lane + lane, x);
+}
+
+WIDE_INLINE Wide wide_sqrt(Wide x)
+{
+    return _mm256_sqrt_ps(x);
+}
+
+WIDE_INLINE Wide wide_flip(Wide x, Wide by)
+{
+    return _mm256_xor_ps(x, _mm256_and_ps(by, wide(-0.0f)));
+}
+
+WIDE_INLINE Wide wide_if_less(Wide a, Wide b, Wide x, Wide y)
+{
+    return _mm256_blendv_ps(y, x, _mm256_cmp_ps(a, b, _CMP_LT_OQ));
+}
+
+/* Four lanes of one pose beside the same four of the pose four further on. */
+WIDE_INLINE Wide load_halves(const Row *const *in, int row, int lane)
+{
+    return _mm256_loadu2_m128(in[4][row].lane + lane, in[0][row].lane + lane);
+}
+
+/* Loading by halves does the step that crosses the two 128-bit halves, the costly one. */
+WIDE_INLINE void transpose_half(const Row *const *in, int row, int lane, Row *out, int stride)
+{
+    Wide a = load_halves(in, row, lane), b = load_halves(in + 1, row, lane);
+    Wide c = load_halves(in + 2, row, lane), d = load_halves(in + 3, row, lane);
+    Wide ab_low = _mm256_unpacklo_ps(a, b), ab_high = _mm256_unpackhi_ps(a, b);
+    Wide cd_low = _mm256_unpacklo_ps(c, d), cd_high = _mm256_unpackhi_ps(c, d);
+    wide_store(out, 0, _mm256_shuffle_ps(ab_low, cd_low, 0x44));
+    wide_store(out + stride, 0, _mm256_shuffle_ps(ab_low, cd_low, 0xee));
+    wide_store(out + 2 * stride, 0, _mm256_shuffle_ps(ab_high, cd_high, 0x44));
+    wide_store(out + 3 * stride, 0, _mm256_shuffle_ps(ab_high, cd_high, 0xee));
+}
+
+WIDE_INLINE void wide_transpose(const Row *const *in, int row, Row *out, int stride)
+{
+    transpose_half(in, row, 0, out, stride);
+    transpose_half(in, row, 4, out + 4 * stride, stride);
+}

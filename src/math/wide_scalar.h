@@ -1,0 +1,49 @@
+/* The portable back end of math/wide.h. */
+#pragma once
+
+typedef float Wide;
+#define WIDE_LANES 1
+#define WIDE_NAME(name) name##_scalar
+
+WIDE_INLINE Wide wide(float x)
+{
+    return x;
+}
+
+WIDE_INLINE Wide wide_load(const Row *row, int lane)
+{
+    return row->lane[lane];
+}
+
+WIDE_INLINE void wide_store(Row *row, int lane, Wide x)
+{
+    row->lane[lane] = x;
+}
+
+WIDE_INLINE Wide wide_sqrt(Wide x)
+{
+    return sqrtf(x);
+}
+
+WIDE_INLINE Wide wide_flip(Wide x, Wide by)
+{
+    uint32_t bits, sign;
+    memcpy(&bits, &x, sizeof bits);
+    memcpy(&sign, &by, sizeof sign);
+    bits ^= sign & 0x80000000u;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
+WIDE_INLINE Wide wide_if_less(Wide a, Wide b, Wide x, Wide y)
+{
+    return a < b ? x : y;
+}
+
+WIDE_INLINE void wide_transpose(const Row *const *in, int row, Row *out, int stride)
+{
+    for (int j = 0; j < LANES; j++, out += stride) {
+        for (int i = 0; i < LANES; i++)
+            out->lane[i] = in[i][row].lane[j];
+    }
+}

@@ -1,0 +1,53 @@
+/* The SSE2 back end of math/wide.h. */
+#pragma once
+#include <emmintrin.h>
+
+typedef __m128 Wide;
+#define WIDE_LANES 4
+#define WIDE_NAME(name) name##_sse2
+
+WIDE_INLINE Wide wide(float x)
+{
+    return _mm_set1_ps(x);
+}
+
+WIDE_INLINE Wide wide_load(const Row *row, int lane)
+{
+    return _mm_load_ps(row->lane + lane);
+}
+
+WIDE_INLINE void wide_store(Row *row, int lane, Wide x)
+{
+    _mm_store_ps(row->lane + lane, x);
+}
+
+WIDE_INLINE Wide wide_sqrt(Wide x)
+{
+    return _mm_sqrt_ps(x);
+}
+
+WIDE_INLINE Wide wide_flip(Wide x, Wide by)
+{
+    return _mm_xor_ps(x, _mm_and_ps(by, wide(-0.0f)));
+}
+
+WIDE_INLINE Wide wide_if_less(Wide a, Wide b, Wide x, Wide y)
+{
+    Wide less = _mm_cmplt_ps(a, b);
+    return _mm_or_ps(_mm_and_ps(less, x), _mm_andnot_ps(less, y));
+}
+
+WIDE_INLINE void wide_transpose(const Row *const *in, int row, Row *out, int stride)
+{
+    FOR_EACH_WIDE (i) {
+        FOR_EACH_WIDE (j) {
+            Wide a = wide_load(in[i] + row, j), b = wide_load(in[i + 1] + row, j);
+            Wide c = wide_load(in[i + 2] + row, j), d = wide_load(in[i + 3] + row, j);
+            _MM_TRANSPOSE4_PS(a, b, c, d);
+            wide_store(out + j * stride, i, a);
+            wide_store(out + (j + 1) * stride, i, b);
+            wide_store(out + (j + 2) * stride, i, c);
+            wide_store(out + (j + 3) * stride, i, d);
+        }
+    }
+}

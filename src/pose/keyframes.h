@@ -1,0 +1,25 @@
+/* Animation as files store it, a channel at a time, and its baking into a Clip. */
+#pragma once
+#include "pose/clip.h"
+
+typedef enum { CHANNEL_POSITION, CHANNEL_ROTATION, CHANNEL_SCALE, CHANNEL_SCALARS } ChannelKind;
+typedef enum { INTERPOLATE_STEP, INTERPOLATE_LINEAR, INTERPOLATE_CUBIC } Interpolation;
+
+typedef struct {
+    ChannelKind kind;
+    int target; /* a joint, or the first of `width` scalars */
+    int width;  /* floats in a value */
+    Interpolation interpolation;
+    int key_count;       /* at least 1 */
+    const float *times;  /* finite, not negative, never descending */
+    const float *values; /* one per key; for cubic, an in-tangent, a value and an out-tangent */
+} Channel;
+
+/* Writes the `width` floats that the glTF rules give at `time`. Rotations are unit length. */
+void channel_evaluate(const Channel *channel, float time, float *value);
+
+/* Bakes channels over the rest pose into a clip that runs from 0 to `duration`, their last key or
+ * later. Every key and jump is kept, and frames are added where curves or wide turns need them.
+ * The result lives in `arena`. Returns NULL and sets `err` if it would be unreasonably large. */
+const Clip *keyframes_bake(Arena *arena, const Skeleton *skeleton, const Channel *channels,
+                           int channel_count, float duration, Error *err);

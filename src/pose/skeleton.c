@@ -1,0 +1,150 @@
+#include "pose/skeleton.h"
+
+static int rows_for(int count)
+{
+    return (count + LANES - 1) / LANES;
+}
+
+static Row *identity_pose(Arena *arena, const Skeleton *skeleton)
+{
+    Row *pose = arena_zeroed(arena, pose_size(skeleton));
+    for (int joint = 0; joint < skeleton->group_count * LANES; joint++)
+        pose_set_joint(pose, joint, TRANSFORM_IDENTITY);
+    return pose;
+}
+
+const Skeleton *skeleton_build(Arena *arena, const SkeletonSpec *spec)
+{
+    Skeleton *skeleton = ARENA_NEW(arena, Skeleton, 1);
+    skeleton->joint_count = spec->joint_count;
+    skeleton->group_count = rows_for(spec->joint_count);
+    skeleton->scalar_rows = rows_for(spec->morph_count + spec->curve_count);
+    skeleton->row_count = skeleton->group_count * GROUP_ROWS + skeleton->scalar_rows;
+
+    const char **names = ARENA_NEW(arena, const char *, spec->joint_count);
+    int *parents = ARENA_NEW(arena, int, spec->joint_count);
+    int *nodes = ARENA_NEW(arena, int, spec->joint_count);
+    Row *rest = identity_pose(arena, skeleton);
+    for (int joint = 0; joint < spec->joint_count; joint++) {
+        names[joint] = spec->joints[joint].name;
+        parents[joint] = spec->joints[joint].parent;
+        nodes[joint] = spec->joints[joint].node;
+        pose_set_joint(rest, joint, spec->joints[joint].rest);
+    }
+    for (int morph = 0; morph < spec->morph_count; morph++)
+        pose_set_scalar(skeleton, rest, morph, spec->morph_weights[morph]);
+
+    skeleton->joints = names_build(arena, names, spec->joint_count);
+    skeleton->morphs = names_build(arena, spec->morph_names, spec->morph_count);
+    skeleton->curves = names_build(arena, spec->curve_names, spec->curve_count);
+    skeleton->parents = parents;
+    skeleton->nodes = nodes;
+    skeleton->rest = rest;
+    skeleton->identity = identity_pose(arena, skeleton);
+    return skeleton;
+}
+
+int skeleton_subtree_end(const Skeleton *skeleton, int joint)
+{
+    int end = joint + 1;
+    while (end < skeleton->joint_count && skeleton->parents[end] >= joint)
+        end++;
+    return end;
+}
+
+void skeleton_want_joint(const Skeleton *skeleton, bool *groups, int joint)
+{
+    groups[joint / LANES] = true;
+    for (int child = skeleton->joint_count - 1; child > 0; child--) {
+        if (groups[child / LANES] && skeleton->parents[child] >= 0)
+            groups[skeleton->parents[child] / LANES] = true;
+    }
+}
+
+Row *pose_copy(Arena *arena, const Skeleton *skeleton, const Row *pose)
+{
+    return arena_copy(arena, pose, pose_size(skeleton));
+}
+
+static void read_lane(const Row *pose, int joint, int row, float *values, int count)
+{
+    for (int i = 0; i < count; i++)
+        values[i] = pose[joint / LANES * GROUP_ROWS + row + i].lane[joint % LANES];
+}
+
+static void write_lane(Row *pose, int joint, int row, const float *values, int count)
+{
+    for (int i = 0; i < count; i++)
+        pose[joint / LANES * GROUP_ROWS + row + i].lane[joint % LANES] = values[i];
+}
+
+Transform pose_joint(const Row *pose, int joint)
+{
+    Transform transform;
+    read_lane(pose, joint, ROW_POSITION, transform.position.raw, 3);
+    read_lane(pose, joint, ROW_ROTATION, transform.rotation.raw, 4);
+    read_lane(pose, joint, ROW_SCALE, transform.scale.raw, 3);
+    return transform;
+}
+
+void pose_set_joint(Row *pose, int joint, Transform transform)
+{
+    write_lane(pose, joint, ROW_POSITION, transform.position.raw, 3);
+    write_lane(pose, joint, ROW_ROTATION, transform.rotation.raw, 4);
+    write_lane(pose, joint, ROW_SCALE, transform.scale.raw, 3);
+}
+
+Quat pose_rotation(const Row *pose, int joint)
+{
+    Quat rotation;
+    read_lane(pose, joint, ROW_ROTATION, rotation.raw, 4);
+    return rotation;
+}
+
+void pose_set_rotation(Row *pose, int joint, Quat rotation)
+{
+    write_lane(pose, joint, ROW_ROTATION, rotation.raw, 4);
+}
+
+float pose_scalar(const Skeleton *skeleton, const Row *pose, int scalar)
+{
+    return pose[skeleton->group_count * GROUP_ROWS + scalar / LANES].lane[scalar % LANES];
+}
+
+void pose_set_scalar(const Skeleton *skeleton, Row *pose, int scalar, float value)
+{
+    pose[skeleton->group_count * GROUP_ROWS + scalar / LANES].lane[scalar % LANES] = value;
+}
+
+Transform pose_walk_to(const Skeleton *skeleton, const Row *pose, int joint)
+{
+    if (joint < 0)
+        return TRANSFORM_IDENTITY;
+    return transform_mul(pose_walk_to(skeleton, pose, skeleton->parents[joint]),
+                         pose_joint(pose, joint));
+}
+
+/* Where `to`'s scalar is in `from`, or -1. */
+static int matching_scalar(const Skeleton *from, const Skeleton *to, int scalar)
+{
+    if (scalar < to->morphs.count)
+        return names_find(&from->morphs, to->morphs.items[scalar]);
+    int curve = names_find(&from->curves, to->curves.items[scalar - to->morphs.count]);
+    return curve < 0 ? -1 : from->morphs.count + curve;
+}
+
+void pose_transfer(const Skeleton *from_skeleton, const Row *from, const Skeleton *to_skeleton,
+                   Row *to)
+{
+    for (int joint = 0; joint < to_skeleton->joint_count; joint++) {
+        int source = names_find(&from_skeleton->joints, to_skeleton->joints.items[joint]);
+        if (source >= 0)
+            pose_set_joint(to, joint, pose_joint(from, source));
+    }
+    int scalar_count = to_skeleton->morphs.count + to_skeleton->curves.count;
+    for (int scalar = 0; scalar < scalar_count; scalar++) {
+        int source = matching_scalar(from_skeleton, to_skeleton, scalar);
+        if (source >= 0)
+            pose_set_scalar(to_skeleton, to, scalar, pose_scalar(from_skeleton, from, source));
+    }
+}
