@@ -21,12 +21,12 @@ typedef struct {
 typedef struct {
     Arena arena;
     const ModelNode *nodes;
-    Names node_names; /* one per node, all different */
-    Names morph_names; /* all different */
+    Names node_names;           /* one per node, all different */
+    Names morph_names;          /* all different */
     const float *morph_weights; /* at rest */
     const ModelAnimation *animations;
     int animation_count;
-    int root_joint; /* the topmost skin joint, else the topmost animated node, else -1 */
+    int root_joint;           /* the topmost skin joint, else the topmost animated node, else -1 */
     const char *const *files; /* every file that was read, the model's own first */
     int file_count;
 } Model;

@@ -8,8 +8,9 @@ enum { EXIT_USAGE = 2 };
 typedef LIST(const char *) TextList;
 
 typedef struct {
-    const char *name;  /* "--threads", or "FILE" for a positional argument; NULL ends the list */
-    const char *value; /* its placeholder in the help, such as "N"; NULL for flags and positionals */
+    const char *name; /* "--threads", or "FILE" for a positional argument; NULL ends the list */
+    const char
+        *value; /* its placeholder in the help, such as "N"; NULL for flags and positionals */
     const char *help;
     bool required;
     /* Exactly one of these says where the value goes. It is left alone if the option is absent. */

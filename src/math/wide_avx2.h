@@ -2,7 +2,7 @@
 #pragma once
 #include <immintrin.h>
 
-typedef __m256 Wide;
+typedef float Wide __attribute__((vector_size(32)));
 #define WIDE_LANES 8
 #define WIDE_NAME(name) name##_avx2
 

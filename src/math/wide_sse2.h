@@ -2,7 +2,7 @@
 #pragma once
 #include <emmintrin.h>
 
-typedef __m128 Wide;
+typedef float Wide __attribute__((vector_size(16)));
 #define WIDE_LANES 4
 #define WIDE_NAME(name) name##_sse2
 

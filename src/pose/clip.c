@@ -32,7 +32,8 @@ static void tidy_frame(const Skeleton *skeleton, const Row *neutral, const Row *
         Vec3 usual = pose_joint(neutral, joint).scale;
         key.rotation = quat_align(key.rotation, pose_rotation(before, joint));
         for (int axis = 0; axis < 3; axis++) {
-            if (fabsf(key.scale.raw[axis] - usual.raw[axis]) <= SCALE_NOISE * fabsf(usual.raw[axis]))
+            if (fabsf(key.scale.raw[axis] - usual.raw[axis]) <=
+                SCALE_NOISE * fabsf(usual.raw[axis]))
                 key.scale.raw[axis] = usual.raw[axis];
         }
         pose_set_joint(pose, joint, key);
@@ -67,7 +68,8 @@ static void index_times(Arena *arena, Clip *clip)
     clip->buckets_per_second = fminf((float)(count - 1) / clip->duration, 1e30f);
     /* Frames are put in buckets by the same rounding as the times that will be looked up. */
     for (int bucket = 0, frame = 0; bucket <= count; bucket++) {
-        while (frame + 2 < count && (int)(clip->times[frame + 1] * clip->buckets_per_second) < bucket)
+        while (frame + 2 < count &&
+               (int)(clip->times[frame + 1] * clip->buckets_per_second) < bucket)
             frame++;
         buckets[bucket] = frame;
     }

@@ -3,7 +3,8 @@
 #pragma once
 #include "pose/skeleton.h"
 
-/* The sampler's slerp is a short series, good to 0.002 degrees for frames at most this far apart. */
+/* The sampler's slerp is a short series, good to 0.002 degrees for frames at most this far apart.
+ */
 #define CLIP_MAX_TURN_DEGREES 60.0
 
 /* The rows of one channel of one group, frame after frame. */
