@@ -9,3 +9,6 @@ bool utf8_is_valid(const void *text, size_t size);
 /* Adds `text` with control characters and broken UTF-8 escaped, so that it can neither forge a log
  * line nor drive a terminal. */
 void text_add_printable(Buffer *out, const char *text);
+
+/* 0 to 15, or -1 if `c` is not a hexadecimal digit. */
+int hex_digit_value(int c);

@@ -18,8 +18,18 @@ typedef struct {
 /* Writes the `width` floats that the glTF rules give at `time`. Rotations are unit length. */
 void channel_evaluate(const Channel *channel, float time, float *value);
 
-/* Bakes channels over the rest pose into a clip that runs from 0 to `duration`, their last key or
- * later. Every key and jump is kept, and frames are added where curves or wide turns need them.
+/* As channel_evaluate, but at a jump it gives the value that is being left. */
+void channel_evaluate_before(const Channel *channel, float time, float *value);
+
+/* The `width` floats stored for a key, without its tangents. */
+const float *channel_key(const Channel *channel, int key);
+
+/* Whether two keys differ by more than an exporter's rounding. */
+bool channel_keys_differ(const Channel *channel, int a, int b);
+bool channel_is_constant(const Channel *channel);
+
+/* Bakes channels over the rest pose into a clip that runs from 0 to `duration`; later keys are cut
+ * off. Every key and jump is kept, and frames are added where curves or wide turns need them.
  * The result lives in `arena`. Returns NULL and sets `err` if it would be unreasonably large. */
 const Clip *keyframes_bake(Arena *arena, const Skeleton *skeleton, const Channel *channels,
                            int channel_count, float duration, Error *err);

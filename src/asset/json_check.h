@@ -1,0 +1,9 @@
+/* The JSON grammar, which cJSON applies loosely and without saying what it found wrong. */
+#pragma once
+#include "base/buffer.h"
+
+enum { JSON_MAX_DEPTH = 256 };
+
+/* Whether `text` is one value that cJSON will read faithfully. If not, `err` starts with the line
+ * and column. */
+bool json_check(Bytes text, Error *err);

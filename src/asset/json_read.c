@@ -1,0 +1,92 @@
+#include "asset/json_read.h"
+
+#include <string.h>
+
+#include "asset/json_check.h"
+
+/* Follows the tree through its text: the k-th number in one is the k-th number in the other. */
+typedef struct {
+    const char *at, *end;
+    size_t numbers_behind; /* met in the tree, and not yet passed in the text */
+} Speller;
+
+static const char *closing_quote(const char *at)
+{
+    for (at++; *at != '"'; at++)
+        at += *at == '\\';
+    return at;
+}
+
+static Bytes next_number(Speller *speller)
+{
+    const char *at = speller->at;
+    for (; *at != '-' && (*at < '0' || *at > '9'); at++) {
+        if (*at == '"')
+            at = closing_quote(at);
+    }
+    const char *start = at;
+    while (at < speller->end && strchr("0123456789+-.eE", *at))
+        at++;
+    speller->at = at;
+    return (Bytes){(const uint8_t *)start, (size_t)(at - start)};
+}
+
+static bool keep_spelling(Speller *speller, cJSON *number)
+{
+    for (; speller->numbers_behind; speller->numbers_behind--)
+        next_number(speller);
+    Bytes spelling = next_number(speller);
+    number->valuestring = cJSON_malloc(spelling.size + 1);
+    if (!number->valuestring)
+        return false;
+    memcpy(number->valuestring, spelling.data, spelling.size);
+    number->valuestring[spelling.size] = 0;
+    return true;
+}
+
+static bool spell_ids(Speller *speller, cJSON *value)
+{
+    if (cJSON_IsNumber(value)) {
+        if (value->string && strcmp(value->string, "id") == 0)
+            return keep_spelling(speller, value);
+        speller->numbers_behind++;
+    }
+    for (cJSON *child = value->child; child; child = child->next) {
+        if (!spell_ids(speller, child))
+            return false;
+    }
+    return true;
+}
+
+cJSON *json_parse(Bytes text, Error *err)
+{
+    if (text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0)
+        text = (Bytes){text.data + 3, text.size - 3};
+    if (!json_check(text, err))
+        return NULL;
+    const char *start = (const char *)text.data;
+    cJSON *root = cJSON_ParseWithLength(start, text.size);
+    if (root && spell_ids(&(Speller){start, start + text.size, 0}, root))
+        return root;
+    cJSON_Delete(root);
+    error_format(err, "not enough memory to read %zu bytes of JSON", text.size);
+    return NULL;
+}
+
+const cJSON *json_member(const cJSON *object, const char *key)
+{
+    return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+}
+
+const char *json_type_name(const cJSON *value)
+{
+    if (cJSON_IsNumber(value))
+        return "a number";
+    if (cJSON_IsString(value))
+        return "a string";
+    if (cJSON_IsArray(value))
+        return "an array";
+    if (cJSON_IsObject(value))
+        return "an object";
+    return cJSON_IsBool(value) ? "a boolean" : "null";
+}

@@ -1,0 +1,32 @@
+/* The steps of keyframes_bake, which chooses the moments that become frames and then poses them. */
+#pragma once
+#include "base/memory.h"
+#include "pose/keyframes.h"
+
+typedef struct {
+    float time;
+    bool before_jump; /* the first of two frames at this time */
+} Moment;
+
+typedef LIST(Moment) Timeline;
+
+typedef struct {
+    const Skeleton *skeleton;
+    const Row *still; /* the rest pose with the constant channels applied */
+    const Channel *moving;
+    int moving_count;
+    float duration;
+    int frame_limit;
+    float *value; /* room for any channel's value */
+    Arena *scratch;
+} Bake;
+
+void bake_pose(const Bake *bake, Moment moment, Row *pose);
+
+/* Fills an empty `timeline` with the clip's ends, its keys, both sides of each jump, and moments
+ * inside wide turns. Returns false if that is more than the limit. */
+bool bake_list_keys(const Bake *bake, Timeline *timeline);
+
+/* Adds moments until straight lines between frames follow the cubic channels. Returns false if that
+ * takes more than the limit. */
+bool bake_follow_curves(const Bake *bake, Timeline *timeline);
