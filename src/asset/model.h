@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     Arena arena;
     const ModelNode *nodes;
+    const int *depth_first;     /* every node, each followed by its descendants */
     Names node_names;           /* one per node, all different */
     Names morph_names;          /* all different */
     const float *morph_weights; /* at rest */

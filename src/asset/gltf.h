@@ -1,0 +1,81 @@
+/* The reader of glTF 2.0 and GLB files, and what its parts share. Errors are built as
+ * asset/gltf_fields.h describes. */
+#pragma once
+#include "asset/gltf_fields.h"
+#include "asset/model.h"
+#include "base/memory.h"
+
+/* Fills in an empty model from `contents`, the bytes of the file at `path`. */
+bool gltf_read(Model *model, const char *path, Bytes contents, Error *err);
+
+typedef struct {
+    size_t size;
+    const uint8_t *data; /* NULL until it is first needed */
+} GltfBuffer;
+
+typedef struct {
+    int buffer;
+    size_t offset, size, stride;
+} GltfView;
+
+/* Where an accessor's values, or its sparse indices or values, are stored. */
+typedef struct {
+    int view; /* -1 for zeroes */
+    size_t offset, stride, count;
+    int component_type;
+} GltfElements;
+
+typedef struct {
+    GltfElements dense, sparse_indices, sparse_values;
+    int width; /* components in an element */
+    const char *type;
+    bool normalized;
+    float *floats; /* NULL until it is first needed */
+} GltfAccessor;
+
+typedef struct {
+    const char *path;
+    Bytes contents;
+} GltfFile;
+
+typedef struct {
+    Model *model;
+    Arena scratch;
+    const cJSON *root;
+    Bytes binary_chunk;
+    struct {
+        ObjectList buffers, views, accessors, nodes, meshes, skins, scenes, animations;
+    } json;
+    Names required_extensions;
+    GltfBuffer *buffers;
+    GltfView *views;
+    GltfAccessor *accessors;
+    ModelNode *nodes;
+    LIST(GltfFile) files; /* the model's own first */
+    /* Objects can share data or stand for zeroes, so a small file could ask for any amount of
+     * memory and time. These are held in proportion to each other. */
+    size_t bytes_read, floats_decoded, floats_used;
+} Gltf;
+
+/* Reads each object of `list` in turn, and puts its place in front of an error. */
+typedef bool GltfObjectReader(Gltf *gltf, const cJSON *object, int index, Error *err);
+bool gltf_read_each(Gltf *gltf, const ObjectList *list, GltfObjectReader *read, Error *err);
+
+/* Fails if `object` has an extension that the file requires, and so cannot be understood. */
+bool gltf_check_extensions(const Gltf *gltf, const cJSON *object, Error *err);
+
+/* Finds the JSON text and the binary chunk, if any, of a file in either form. */
+bool gltf_open_container(Bytes contents, Bytes *json, Bytes *binary_chunk, Error *err);
+
+/* The steps of gltf_read, in order. The first two check sizes and offsets, but load no data. */
+bool gltf_read_buffers(Gltf *gltf, Error *err);
+bool gltf_read_accessors(Gltf *gltf, Error *err);
+bool gltf_read_nodes(Gltf *gltf, Error *err);
+bool gltf_read_morphs(Gltf *gltf, Error *err);
+bool gltf_read_animations(Gltf *gltf, Error *err);
+
+/* The first byte of a buffer view, whose buffer is loaded if need be. */
+bool gltf_view_data(Gltf *gltf, int view, const uint8_t **data, Error *err);
+
+/* Sets the `floats` of an accessor of scalars or vectors. They are finite, and the model's own. */
+bool gltf_decode_accessor(Gltf *gltf, int accessor, Error *err);

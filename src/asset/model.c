@@ -1,0 +1,126 @@
+#include "asset/model.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "asset/file.h"
+#include "asset/gltf.h"
+#include "asset/model_tree.h"
+
+bool model_is_model_path(const char *path)
+{
+    static const char *const endings[] = {".gltf", ".glb", ".vrm", ".vrma"};
+    const char *ending = strrchr(path, '.');
+    for (int i = 0; ending && i < COUNT_OF(endings); i++) {
+        if (strcasecmp(ending, endings[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool read_model(Model *model, const char *path, Bytes contents, Error *err)
+{
+    if (gltf_read(model, path, contents, err))
+        return true;
+    if (!model_is_model_path(path))
+        return FAIL(err, "%.500s: is not a .gltf, .glb, .vrm or .vrma file", path);
+    return FAIL_IN(err, "%.300s: ", path);
+}
+
+Model *model_load(const char *path, Error *err)
+{
+    Model *model = memory_new(sizeof *model);
+    Arena scratch = {0};
+    Bytes contents;
+    bool done = file_read(&scratch, path, &contents, err) && read_model(model, path, contents, err);
+    arena_free(&scratch);
+    if (done)
+        return model;
+    model_free(model);
+    return NULL;
+}
+
+void model_free(Model *model)
+{
+    if (model)
+        arena_free(&model->arena);
+    free(model);
+}
+
+/* Returns how many joints were written to `joints`, which has room for every node. */
+static int list_joints(Arena *scratch, const Model *model, SkeletonExtras extras, JointSpec *joints)
+{
+    int node_count = model->node_names.count, count = 0;
+    bool *chosen = ARENA_NEW(scratch, bool, node_count);
+    for (int node = 0; node < node_count; node++)
+        chosen[node] = model->nodes[node].is_skin_joint || model->nodes[node].is_animated;
+    for (int i = 0; i < extras.node_count; i++)
+        chosen[extras.nodes[i]] = true;
+    model_choose_ancestors(model, node_count, chosen);
+
+    int *joint_of_node = ARENA_NEW(scratch, int, node_count);
+    for (int i = 0; i < node_count; i++) {
+        int node = model->depth_first[i], parent = model->nodes[node].parent;
+        if (!chosen[node])
+            continue;
+        joint_of_node[node] = count;
+        joints[count++] =
+            (JointSpec){model->node_names.items[node], parent < 0 ? -1 : joint_of_node[parent],
+                        node, model->nodes[node].rest};
+    }
+    return count;
+}
+
+static bool check_size(const SkeletonSpec *spec, Error *err)
+{
+    if (spec->joint_count > MAX_JOINTS)
+        return FAIL(err, "the skeleton has %d joints, and the limit is %d", spec->joint_count,
+                    MAX_JOINTS);
+    if (spec->morph_count + spec->curve_count > MAX_SCALARS)
+        return FAIL(err, "there are %d morphs and curves, and the limit is %d",
+                    spec->morph_count + spec->curve_count, MAX_SCALARS);
+    return true;
+}
+
+const Skeleton *model_build_skeleton(Arena *arena, const Model *model, SkeletonExtras extras,
+                                     Error *err)
+{
+    Arena scratch = {0};
+    JointSpec *joints = ARENA_TAKE(&scratch, JointSpec, model->node_names.count);
+    SkeletonSpec spec = {
+        .joints = joints,
+        .joint_count = list_joints(&scratch, model, extras, joints),
+        .morph_names = model->morph_names.items,
+        .morph_weights = model->morph_weights,
+        .morph_count = model->morph_names.count,
+        .curve_names = extras.curve_names,
+        .curve_count = extras.curve_count,
+    };
+    const Skeleton *skeleton = check_size(&spec, err) ? skeleton_build(arena, &spec) : NULL;
+    if (!skeleton)
+        error_prepend(err, "%.300s: ", model->files[0]);
+    arena_free(&scratch);
+    return skeleton;
+}
+
+const Clip *model_bake_clip(Arena *arena, const Model *model, int animation,
+                            const Skeleton *skeleton, const Channel *curves, int curve_count,
+                            Error *err)
+{
+    const ModelAnimation *source = &model->animations[animation];
+    int count = source->channel_count + curve_count;
+    Channel *channels = memory_new(sizeof *channels * (size_t)count);
+    for (int i = 0; i < count; i++) {
+        Channel *channel = &channels[i];
+        *channel =
+            i < source->channel_count ? source->channels[i] : curves[i - source->channel_count];
+        if (channel->kind != CHANNEL_SCALARS)
+            channel->target =
+                names_find(&skeleton->joints, model->node_names.items[channel->target]);
+    }
+    const Clip *clip = keyframes_bake(arena, skeleton, channels, count, source->duration, err);
+    if (!clip)
+        error_prepend(err, "%.300s: animations[%d]: ", model->files[0], animation);
+    free(channels);
+    return clip;
+}
