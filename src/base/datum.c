@@ -37,6 +37,14 @@ void datum_add_text(Buffer *out, const char *text)
         datum_add(out, (DatumItem){.kind = DATUM_NIL});
 }
 
+void datum_add_text_map(Buffer *out, const char *const *entries, int count)
+{
+    datum_add(out, (DatumItem){.kind = DATUM_MAP});
+    for (int i = 0; i < count; i++)
+        datum_add_text(out, entries[i]);
+    datum_add(out, (DatumItem){.kind = DATUM_END});
+}
+
 DatumItem datum_next(Bytes *datum)
 {
     uint8_t kind = DATUM_NIL;

@@ -35,6 +35,9 @@ void datum_add(Buffer *out, DatumItem item);
 /* Adds a zero-terminated text, or nil for NULL. */
 void datum_add_text(Buffer *out, const char *text);
 
+/* Adds a map from `count` texts, keys and values in turn. */
+void datum_add_text_map(Buffer *out, const char *const *entries, int count);
+
 /* Takes the next item off `datum`, which this program wrote. */
 DatumItem datum_next(Bytes *datum);
 

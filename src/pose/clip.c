@@ -109,3 +109,11 @@ void clip_unpack_frame(const Clip *clip, const Skeleton *skeleton, int frame, Ro
                sizeof(Row) * (size_t)span.width);
     }
 }
+
+Row *clip_unpack(Arena *arena, const Clip *clip, const Skeleton *skeleton)
+{
+    Row *poses = arena_take(arena, pose_size(skeleton) * (size_t)clip->frame_count);
+    for (int frame = 0; frame < clip->frame_count; frame++)
+        clip_unpack_frame(clip, skeleton, frame, poses + (size_t)frame * skeleton->row_count);
+    return poses;
+}

@@ -40,6 +40,9 @@ const Clip *clip_pack(Arena *arena, const Skeleton *skeleton, const Row *neutral
 /* Writes out the pose of one frame. */
 void clip_unpack_frame(const Clip *clip, const Skeleton *skeleton, int frame, Row *pose);
 
+/* The poses of all the frames, end to end, in `arena`. */
+Row *clip_unpack(Arena *arena, const Clip *clip, const Skeleton *skeleton);
+
 /* `time` is clamped to the clip. At a jump, gives the value after it. */
 static inline ClipCursor clip_locate(const Clip *clip, float time)
 {

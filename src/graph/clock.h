@@ -1,0 +1,37 @@
+/* A clock: how far a set of synchronised clips is through its cycle. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    /* 0 to 1. A loop may be a hair outside, having reached its end within the tolerance; keeping
+     * that hair is what stops it from drifting. */
+    double phase;
+    double step;       /* the last tick's advance, in cycles */
+    double rate;       /* cycles a second, at the present weights and speeds */
+    double length;     /* seconds of clip in a cycle; 0 if there is nothing to play */
+    int32_t wraps;     /* loop ends that the last tick reached */
+    int32_t heaviest;  /* the leaf with most weight, or -1 */
+    int32_t sounding;  /* the leaf whose events are being fired, or one of SOUNDING_* */
+    int32_t direction; /* that those events were armed for: 1 or -1 */
+} Clock;
+
+enum { SOUNDING_NONE = -1, SOUNDING_ON_ENTRY = -2 };
+
+/* TIME_TOLERANCE as a part of the cycle. */
+double clock_tolerance(const Clock *clock);
+
+void clock_move(Clock *clock, bool loop, double step);
+
+/* The phase, within 0 to 1. */
+double clock_phase(const Clock *clock);
+
+/* Whether it has finished, has just wrapped, or will within `lead` seconds at its present rate. */
+bool clock_at_end(const Clock *clock, bool loop, double lead);
+
+/* Whether the last tick's sweep touched [from, to), which wraps if `to` is the smaller. */
+bool clock_in_window(const Clock *clock, bool loop, double from, double to);
+
+/* The step that brings a looping clock to `target`, a phase which has just moved by `pace`. It
+ * gains at most `catch_up` cycles on it, and never runs against the pace. */
+double clock_chase(const Clock *clock, double target, double pace, double catch_up);

@@ -1,0 +1,167 @@
+/* Turns an actor's graph state into a recipe. */
+#include "graph/compose.h"
+
+#include "graph/sync.h"
+
+typedef struct {
+    const Graph *graph;
+    const GraphState *state;
+    bool tick_ago;
+    int16_t layer;
+    Op *next;
+} Writer;
+
+static void put(Writer *writer, OpKind kind, int index, float time, float weight)
+{
+    *writer->next++ = (Op){(int16_t)kind, writer->layer, index, time, weight};
+}
+
+static float clip_time(const Writer *writer, const Tree *tree, const Source *source,
+                       const Leaf *leaf)
+{
+    const Cycle *cycle = &tree->cycles[leaf->cycle];
+    const Clock *clock = &source->clocks[leaf->cycle];
+    double phase = CLAMP(clock->phase, 0, 1);
+    if (writer->tick_ago)
+        phase -= clock->step;
+    phase = leaf_phase(cycle, leaf, phase);
+    if (cycle->loop && (phase < -1e-9 || phase > 1 + 1e-9))
+        phase -= floor(phase);
+    return (float)(phase * leaf->duration);
+}
+
+/* Nested blends flatten into one weighted sum. Returns how many terms it pushed. */
+static int put_nodes(Writer *writer, const Layer *layer, const Source *source, int root,
+                     float scale)
+{
+    const Tree *tree = source_tree(layer, source);
+    const NodeWeight *weights = source_weights(layer, source);
+    int terms = 0;
+    for (int index = root, end = tree->nodes[root].end; index < end;) {
+        const Node *node = &tree->nodes[index];
+        float weight = weights[index].weight * scale;
+        if (weight == 0) {
+            index = node->end;
+        } else if (node->kind == NODE_CLIP) {
+            const Leaf *leaf = &tree->leaves[node->leaf];
+            put(writer, OP_SAMPLE, leaf->clip, clip_time(writer, tree, source, leaf), weight);
+            terms++;
+            index++;
+        } else if (node->kind == NODE_ADDITIVE) {
+            int base_terms = put_nodes(writer, layer, source, index + 1, 1);
+            if (base_terms) {
+                put(writer, OP_BLEND, base_terms, 0, weight);
+                int added = tree->nodes[index + 1].end;
+                int added_terms = put_nodes(writer, layer, source, added, 1);
+                if (added_terms) {
+                    put(writer, OP_BLEND, added_terms, 0, 1);
+                    put(writer, OP_ADD, 0, 0, weights[added].share);
+                }
+                terms++;
+            }
+            index = node->end;
+        } else {
+            index++;
+        }
+    }
+    return terms;
+}
+
+/* The offset and its velocity fall to nothing on a quintic, which ends without a jolt. */
+static void put_inertia(Writer *writer, const Inertia *inertia)
+{
+    double ticks = inertia->seconds * writer->graph->tick_rate;
+    double u = (inertia->ticks - writer->tick_ago) / ticks, left = (1 - u) * (1 - u) * (1 - u);
+    put(writer, OP_OFFSET, inertia->offset, 0, (float)(left * (1 + 3 * u + 6 * u * u)));
+    if (inertia->velocity)
+        put(writer, OP_OFFSET, inertia->velocity, 0, (float)(left * u * (1 + 3 * u) * ticks));
+}
+
+/* Leaves the layer's own pose on the stack. */
+static void put_layer_pose(Writer *writer, const Layer *layer, Excerpt excerpt)
+{
+    const LayerState *live = layer_state(writer->state, layer);
+    if (excerpt.with_inertia && live->inertia.pending) {
+        put(writer, OP_STORED, writer->tick_ago ? live->inertia.velocity : live->inertia.offset, 0,
+            1);
+        put(writer, OP_BLEND, 1, 0, 1);
+        return;
+    }
+    int terms = 0;
+    if (live->stored_weight > 0) {
+        put(writer, OP_STORED, live->stored, 0, live->stored_weight);
+        terms++;
+    }
+    float empty = 0;
+    for (int i = 0; i < excerpt.source_count; i++) {
+        const Source *source = layer_source(layer, live, i);
+        if (source_tree(layer, source)->node_count)
+            terms += put_nodes(writer, layer, source, 0, source->weight);
+        else
+            empty += source->weight;
+    }
+    if (empty > 0 || !terms) {
+        put(writer, layer->additive ? OP_IDENTITY : OP_BELOW, 0, 0, terms ? empty : 1);
+        terms++;
+    }
+    put(writer, OP_BLEND, terms, 0, 1);
+    if (excerpt.with_inertia && live->inertia.offset)
+        put_inertia(writer, &live->inertia);
+}
+
+static bool shows_below(const Op *op, const Op *end)
+{
+    for (; op < end; op++) {
+        if (op->kind == OP_BELOW)
+            return true;
+    }
+    return false;
+}
+
+static void put_layers(Writer *writer, int count)
+{
+    Op *start = writer->next;
+    for (int index = 0; index < count; index++) {
+        const Layer *layer = &writer->graph->layers[index];
+        const LayerState *live = layer_state(writer->state, layer);
+        if (live->weight == 0 || !live->source_count)
+            continue;
+        Op *first = writer->next;
+        writer->layer = (int16_t)index;
+        put_layer_pose(writer, layer, (Excerpt){live->source_count, writer->tick_ago, true});
+        if (writer->next - first == 2 && (first->kind == OP_BELOW || first->kind == OP_IDENTITY)) {
+            writer->next = first;
+            continue;
+        }
+        put(writer, OP_LAYER, 0, 0, live->weight);
+        /* What a layer hides altogether is not sampled. */
+        if (first > start && live->weight == 1 && !layer->masked && !layer->additive &&
+            !shows_below(first, writer->next)) {
+            Op *end = writer->next;
+            for (writer->next = start; first < end; first++)
+                *writer->next++ = *first;
+        }
+    }
+    writer->layer = NO_LAYER;
+}
+
+int graph_write_recipe(const Graph *graph, const GraphState *state, Op *ops)
+{
+    Writer writer = {graph, state, false, NO_LAYER, ops};
+    put_layers(&writer, graph->layer_names.count);
+    if (state->reload.offset) {
+        put(&writer, OP_BELOW, 0, 0, 1);
+        put(&writer, OP_BLEND, 1, 0, 1);
+        put_inertia(&writer, &state->reload);
+    }
+    return (int)(writer.next - ops);
+}
+
+Row *compose_layer(const GraphRun *run, int layer, Excerpt excerpt, Arena *scratch)
+{
+    Op *ops = ARENA_TAKE(scratch, Op, run->graph->most_ops);
+    Writer writer = {run->graph, run->state, excerpt.tick_ago, NO_LAYER, ops};
+    put_layers(&writer, layer);
+    put_layer_pose(&writer, &run->graph->layers[layer], excerpt);
+    return recipe_evaluate(run->evaluator, (Recipe){ops, (int)(writer.next - ops)}, NULL, scratch);
+}

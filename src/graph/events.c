@@ -1,0 +1,152 @@
+#include "graph/events.h"
+
+/* One cycle's events, seen in its direction of play: backwards, every phase is mirrored. */
+typedef struct {
+    const GraphRun *run;
+    const Tree *tree;
+    uint8_t *marks;
+    int cycle;
+    bool backwards;
+    double tolerance;
+} Sweep;
+
+static double ahead(const Sweep *sweep, double phase)
+{
+    return sweep->backwards ? 1 - phase : phase;
+}
+
+static uint8_t passed_bit(const EventEdge *edge)
+{
+    return edge->kind == EDGE_HIGH ? MARK_HIGH_PASSED : MARK_LOW_PASSED;
+}
+
+static bool opens(const Sweep *sweep, const EventEdge *edge)
+{
+    return edge->kind == (sweep->backwards ? EDGE_HIGH : EDGE_LOW);
+}
+
+static void set_open(const Sweep *sweep, int slot, bool open)
+{
+    if (open == ((sweep->marks[slot] & MARK_OPEN) != 0))
+        return;
+    sweep->marks[slot] ^= MARK_OPEN;
+    const EventSlot *event = &sweep->tree->slots[slot];
+    sweep->run->hooks->fire(sweep->run->owner, open ? event->name : event->end_name);
+}
+
+static bool has_slot(const Leaf *leaf, int slot)
+{
+    for (int i = 0; leaf && i < leaf->edge_count; i++) {
+        if (leaf->edges[i].slot == slot)
+            return true;
+    }
+    return false;
+}
+
+static void forget_passed(const Sweep *sweep)
+{
+    for (int slot = 0; slot < sweep->tree->slot_count; slot++) {
+        if (sweep->tree->slots[slot].cycle == sweep->cycle)
+            sweep->marks[slot] &= MARK_OPEN;
+    }
+}
+
+static void close_all_but(const Sweep *sweep, const Leaf *leaf)
+{
+    for (int slot = 0; slot < sweep->tree->slot_count; slot++) {
+        if (sweep->tree->slots[slot].cycle == sweep->cycle && (sweep->marks[slot] & MARK_OPEN) &&
+            !has_slot(leaf, slot))
+            set_open(sweep, slot, false);
+    }
+}
+
+/* Takes up `leaf` at `phase`. Events that `before` had too carry on as they were; for the others,
+ * what lies behind is skipped, and a range around `phase` opens. */
+static void take_up(const Sweep *sweep, const Leaf *leaf, const Leaf *before, double phase,
+                    bool entering)
+{
+    close_all_but(sweep, leaf);
+    double reached = phase + sweep->tolerance;
+    for (const EventEdge *edge = leaf->edges; edge < leaf->edges + leaf->edge_count; edge++) {
+        if (has_slot(before, edge->slot))
+            continue;
+        double at = ahead(sweep, edge->at), end = ahead(sweep, edge->other_end);
+        bool due_on_entry = entering && edge->kind == EDGE_INSTANT;
+        if (due_on_entry ? at < phase - sweep->tolerance : at <= reached)
+            sweep->marks[edge->slot] |= passed_bit(edge);
+        if (opens(sweep, edge))
+            set_open(sweep, edge->slot,
+                     at < end ? at <= reached && reached < end : at <= reached || reached < end);
+    }
+}
+
+static void fire_up_to(const Sweep *sweep, const Leaf *leaf, double phase)
+{
+    for (int i = 0; i < leaf->edge_count; i++) {
+        const EventEdge *edge = &leaf->edges[sweep->backwards ? leaf->edge_count - 1 - i : i];
+        if (ahead(sweep, edge->at) > phase + sweep->tolerance)
+            return;
+        if (sweep->marks[edge->slot] & passed_bit(edge))
+            continue;
+        sweep->marks[edge->slot] |= passed_bit(edge);
+        if (edge->kind == EDGE_INSTANT)
+            sweep->run->hooks->fire(sweep->run->owner, sweep->tree->slots[edge->slot].name);
+        else
+            set_open(sweep, edge->slot, opens(sweep, edge));
+    }
+}
+
+static void fire_cycle(Sweep *sweep, Clock *clock)
+{
+    if (clock->heaviest < 0) {
+        close_all_but(sweep, NULL);
+        clock->sounding = SOUNDING_NONE;
+        return;
+    }
+    int direction = clock->step < 0                        ? -1
+                    : clock->step > 0 || !clock->direction ? 1
+                                                           : clock->direction;
+    sweep->backwards = direction < 0;
+    sweep->tolerance = clock_tolerance(clock);
+    const Leaf *leaves = sweep->tree->leaves, *leaf = &leaves[clock->heaviest];
+    double now = ahead(sweep, clock->phase), before = now + clock->wraps - fabs(clock->step);
+
+    bool afresh = clock->sounding < 0 || direction != clock->direction;
+    if (afresh)
+        forget_passed(sweep);
+    if (afresh || clock->sounding != clock->heaviest)
+        take_up(sweep, leaf, afresh ? NULL : &leaves[clock->sounding], before,
+                clock->sounding == SOUNDING_ON_ENTRY);
+    clock->sounding = clock->heaviest;
+    clock->direction = direction;
+
+    for (int wrap = 0; wrap < clock->wraps; wrap++) {
+        fire_up_to(sweep, leaf, 1);
+        forget_passed(sweep);
+    }
+    fire_up_to(sweep, leaf, now);
+    /* A clip of no length is over as soon as it has begun. */
+    if (clock->length == 0)
+        fire_up_to(sweep, leaf, 1);
+}
+
+void events_fire(const GraphRun *run, const Layer *layer, LayerState *live)
+{
+    Source *source = layer_current(layer, live);
+    Sweep sweep = {
+        .run = run, .tree = source_tree(layer, source), .marks = layer_marks(layer, live)};
+    for (; sweep.tree->slot_count && sweep.cycle < sweep.tree->cycle_count; sweep.cycle++)
+        fire_cycle(&sweep, &source->clocks[sweep.cycle]);
+}
+
+void events_silence(const GraphRun *run, const Layer *layer, LayerState *live)
+{
+    Source *source = layer_current(layer, live);
+    Sweep sweep = {
+        .run = run, .tree = source_tree(layer, source), .marks = layer_marks(layer, live)};
+    for (; sweep.cycle < sweep.tree->cycle_count; sweep.cycle++) {
+        close_all_but(&sweep, NULL);
+        forget_passed(&sweep);
+        source->clocks[sweep.cycle].sounding = SOUNDING_NONE;
+    }
+}

@@ -1,0 +1,227 @@
+#include "graph/fade.h"
+
+#include <string.h>
+
+#include "graph/compose.h"
+#include "graph/tree.h"
+#include "pose/difference.h"
+
+static double bezier_at(double first, double second, double t)
+{
+    double u = 1 - t;
+    return 3 * u * t * (u * first + t * second) + t * t * t;
+}
+
+double bezier_ease(const double control[4], double x)
+{
+    double low = 0, high = 1;
+    for (int i = 0; i < 30; i++) {
+        double middle = (low + high) / 2;
+        *(bezier_at(control[0], control[2], middle) < x ? &low : &high) = middle;
+    }
+    double y = bezier_at(control[1], control[3], (low + high) / 2);
+    return CLAMP(y, 0, 1);
+}
+
+static void remove_source(const Layer *layer, LayerState *live, int index)
+{
+    live->source_count--;
+    memmove(layer_source(layer, live, index), layer_source(layer, live, index + 1),
+            layer->source_size * (size_t)(live->source_count - index));
+    memset(layer_source(layer, live, live->source_count), 0, layer->source_size);
+}
+
+static void keep_only_current(const GraphRun *run, const Layer *layer, LayerState *live)
+{
+    while (live->source_count > 1)
+        remove_source(layer, live, 0);
+    pool_release(run->pool, &live->stored);
+    live->stored_weight = live->stored_held = 0;
+    Source *current = layer_current(layer, live);
+    current->weight = current->held = 1;
+}
+
+static int store(const GraphRun *run, const Row *pose)
+{
+    return pool_store(run->pool, run->evaluator->library->skeleton, pose);
+}
+
+/* Freezes the oldest source into the stored pose, to make room. */
+static void merge_oldest(const GraphRun *run, int index, Arena *scratch)
+{
+    const Layer *layer = &run->graph->layers[index];
+    LayerState *live = layer_state(run->state, layer);
+    int merged = store(run, compose_layer(run, index, (Excerpt){.source_count = 1}, scratch));
+    pool_release(run->pool, &live->stored);
+    live->stored = merged;
+    live->stored_weight += layer_source(layer, live, 0)->weight;
+    remove_source(layer, live, 0);
+}
+
+/* The layer's pose as it is shown, now or as it was a tick ago. */
+static Row *shown_pose(const GraphRun *run, int index, bool tick_ago, Arena *scratch)
+{
+    int count = layer_state(run->state, &run->graph->layers[index])->source_count;
+    return compose_layer(run, index, (Excerpt){count, tick_ago, true}, scratch);
+}
+
+void inertia_release(const GraphRun *run, Inertia *inertia)
+{
+    pool_release(run->pool, &inertia->offset);
+    pool_release(run->pool, &inertia->velocity);
+    *inertia = (Inertia){0};
+}
+
+static void capture_inertia(const GraphRun *run, int index, double seconds, Arena *scratch)
+{
+    Inertia *inertia = &layer_state(run->state, &run->graph->layers[index])->inertia;
+    int now = store(run, shown_pose(run, index, false, scratch));
+    int before = store(run, shown_pose(run, index, true, scratch));
+    inertia_release(run, inertia);
+    *inertia = (Inertia){.offset = now, .velocity = before, .pending = true, .seconds = seconds};
+}
+
+/* The new state has now moved one tick, so its pose and velocity can be set against the old. */
+static void measure_inertia(const GraphRun *run, int index, Inertia *inertia, Arena *scratch)
+{
+    const Skeleton *skeleton = run->evaluator->library->skeleton;
+    const Row *old_now = pool_pose(run->pool, inertia->offset);
+    const Row *old_before = pool_pose(run->pool, inertia->velocity);
+    double seconds = inertia->seconds;
+    inertia_release(run, inertia);
+    const Row *entry = shown_pose(run, index, true, scratch);
+    const Row *next = shown_pose(run, index, false, scratch);
+
+    Row *velocity = pose_measure_offset(scratch, skeleton, old_before, old_now);
+    pose_subtract_rows(skeleton, velocity, pose_measure_offset(scratch, skeleton, entry, next));
+    inertia->offset = store(run, pose_measure_offset(scratch, skeleton, entry, old_now));
+    inertia->velocity = store(run, velocity);
+    inertia->seconds = seconds;
+}
+
+void inertia_advance(const GraphRun *run, Inertia *inertia)
+{
+    if (++inertia->ticks / run->graph->tick_rate >= inertia->seconds - TIME_TOLERANCE)
+        inertia_release(run, inertia);
+}
+
+void fade_advance_inertia(const GraphRun *run, int layer)
+{
+    Inertia *inertia = &layer_state(run->state, &run->graph->layers[layer])->inertia;
+    if (inertia->pending) {
+        Arena *scratch = run->hooks->scratch(run->owner);
+        ArenaMark mark = arena_mark(scratch);
+        measure_inertia(run, layer, inertia, scratch);
+        arena_rewind(scratch, mark);
+    }
+    inertia_advance(run, inertia);
+}
+
+/* A looping state that is still fading out picks up where it is. Returns its index, or -1. */
+static int find_resumable(const Layer *layer, const LayerState *live, int state, const Move *move)
+{
+    for (int i = live->source_count - 1; i >= 0 && !move->restart && !move->seek; i--) {
+        const Source *source = layer_source(layer, live, i);
+        if (source->state != state)
+            continue;
+        const Cycle *cycle = tree_beat(layer, source).cycle;
+        return !cycle || cycle->loop ? i : -1;
+    }
+    return -1;
+}
+
+static void add_current(const GraphRun *run, int index, int state, int resumed, Arena *scratch)
+{
+    const Layer *layer = &run->graph->layers[index];
+    LayerState *live = layer_state(run->state, layer);
+    Source *current = arena_zeroed(scratch, layer->source_size);
+    current->state = state;
+    if (resumed >= 0) {
+        memcpy(current, layer_source(layer, live, resumed), layer->source_size);
+        current->frozen = current->follows = false;
+        remove_source(layer, live, resumed);
+    }
+    for (int i = live->source_count - 1; i >= 0; i--) {
+        if (layer_source(layer, live, i)->weight == 0)
+            remove_source(layer, live, i);
+    }
+    if (live->source_count == MAX_SOURCES)
+        merge_oldest(run, index, scratch);
+    memcpy(layer_source(layer, live, live->source_count++), current, layer->source_size);
+}
+
+static void freeze(const Layer *layer, Source *source)
+{
+    source->frozen = true;
+    for (int i = 0; i < source_tree(layer, source)->cycle_count; i++)
+        source->clocks[i].step = source->clocks[i].wraps = 0;
+}
+
+bool fade_begin(const GraphRun *run, int index, int state, const Move *move)
+{
+    const Layer *layer = &run->graph->layers[index];
+    LayerState *live = layer_state(run->state, layer);
+    Arena *scratch = run->hooks->scratch(run->owner);
+    ArenaMark mark = arena_mark(scratch);
+    bool cuts = move->fade.seconds <= TIME_TOLERANCE;
+    if (cuts)
+        inertia_release(run, &live->inertia);
+    else if (move->fade.curve == CURVE_INERTIAL)
+        capture_inertia(run, index, move->fade.seconds, scratch);
+
+    for (int i = 0; i < live->source_count; i++) {
+        layer_source(layer, live, i)->follows = move->sync;
+        if (move->freeze)
+            freeze(layer, layer_source(layer, live, i));
+    }
+    int resumed = find_resumable(layer, live, state, move);
+    add_current(run, index, state, resumed, scratch);
+    arena_rewind(scratch, mark);
+
+    for (int i = 0; i < live->source_count; i++)
+        layer_source(layer, live, i)->held = layer_source(layer, live, i)->weight;
+    live->stored_held = live->stored_weight;
+    live->fade = cuts ? (Fade){0} : move->fade;
+    live->fading = !cuts;
+    live->fade_ticks = 0;
+    if (cuts || move->fade.curve == CURVE_INERTIAL)
+        keep_only_current(run, layer, live);
+    return resumed < 0;
+}
+
+void fade_start_source(const GraphRun *run, const Layer *layer, Source *source, double seconds)
+{
+    tree_weigh(run, layer, source, 0);
+    tree_seek(layer, source, seconds, run->graph->tick_rate);
+    source->started = true;
+}
+
+void fade_advance(const GraphRun *run, const Layer *layer, LayerState *live)
+{
+    double elapsed = ++live->fade_ticks / run->graph->tick_rate;
+    if (elapsed >= live->fade.seconds - TIME_TOLERANCE) {
+        keep_only_current(run, layer, live);
+        live->fade = (Fade){0};
+        live->fading = live->fade_ticks = 0;
+        return;
+    }
+    double part = elapsed / live->fade.seconds;
+    if (live->fade.curve == CURVE_BEZIER)
+        part = bezier_ease(live->fade.bezier, part);
+    for (int i = 0; i < live->source_count; i++) {
+        Source *source = layer_source(layer, live, i);
+        source->weight = (float)(source->held * (1 - part) + (i == live->source_count - 1) * part);
+    }
+    live->stored_weight = (float)(live->stored_held * (1 - part));
+}
+
+void fade_rebalance(const Layer *layer, LayerState *live)
+{
+    float weight = 0, held = 0;
+    for (int i = 0; i < live->source_count - 1; i++) {
+        weight += layer_source(layer, live, i)->weight;
+        held += layer_source(layer, live, i)->held;
+    }
+    layer_current(layer, live)->weight = MAX(1 - weight, 0);
+    layer_current(layer, live)->held = MAX(1 - held, 0);
+}

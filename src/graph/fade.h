@@ -1,0 +1,25 @@
+/* The sources of a layer, and how one gives way to the next. */
+#pragma once
+#include "graph/run.h"
+
+/* Makes `state`, which has no children, the layer's current source, and starts the move's fade.
+ * Returns whether it is a new source, which must then be started with fade_start_source. */
+bool fade_begin(const GraphRun *run, int layer, int state, const Move *move);
+
+/* Weighs a new source, and puts it at its start. */
+void fade_start_source(const GraphRun *run, const Layer *layer, Source *source, double seconds);
+
+/* One tick of the fade: sets the sources' weights, and drops those that are done. */
+void fade_advance(const GraphRun *run, const Layer *layer, LayerState *live);
+
+/* Makes the weights add up to 1 again, after sources have been left out. */
+void fade_rebalance(const Layer *layer, LayerState *live);
+
+/* One tick of a layer's inertial offset, after its clocks have moved. */
+void fade_advance_inertia(const GraphRun *run, int layer);
+
+void inertia_advance(const GraphRun *run, Inertia *inertia);
+void inertia_release(const GraphRun *run, Inertia *inertia);
+
+/* The height of a CSS-style cubic Bezier {x1, y1, x2, y2} at `x`, held within 0 to 1. */
+double bezier_ease(const double control[4], double x);

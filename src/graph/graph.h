@@ -1,0 +1,175 @@
+/* A character's animation graph as compiled data. Immutable, and shared by its actors. */
+#pragma once
+#include "graph/blend_space.h"
+#include "graph/params.h"
+#include "pose/travel.h"
+
+enum { NO_STATE = -1, MAX_STATE_DEPTH = 64, MAX_LAYERS = 256 };
+
+typedef enum {
+    NODE_CLIP,
+    NODE_BLEND,
+    NODE_BLEND1D,
+    NODE_BLEND2D,
+    NODE_SELECT,
+    NODE_RANDOM,
+    NODE_ADDITIVE, /* two children: the base, and what is added */
+} NodeKind;
+
+/* Nodes are in depth-first order: the first child follows its parent, and each ends where the next
+ * begins. */
+typedef struct {
+    NodeKind kind;
+    int end;     /* one past the last descendant */
+    int leaf;    /* of a clip */
+    Value x, y;  /* what it blends by; x is also an additive node's amount */
+    double fade; /* seconds that a select takes to change */
+    const BlendSpace *space;
+    /* As a child: its weight in a blend or a random pick, its position in a blend1d (ascending), or
+     * its value in a select. */
+    Value key;
+} Node;
+
+typedef enum { EDGE_INSTANT, EDGE_LOW, EDGE_HIGH } EdgeKind;
+
+/* An event, or one end of a ranged event, placed by its cycle's phase. */
+typedef struct {
+    EdgeKind kind;
+    int slot;
+    double at, other_end;
+} EventEdge;
+
+/* The n-th occurrence of an event in a cycle, which its clips share so that it fires once. */
+typedef struct {
+    const char *name, *end_name;
+    int cycle, occurrence;
+} EventSlot;
+
+typedef struct {
+    int node, clip, cycle;
+    double duration;
+    Value speed;
+    bool reversed;
+    const double *knots;    /* its own phase at each of the cycle's knots; NULL if they are equal */
+    const RootTrack *root;  /* NULL if it does not travel */
+    const EventEdge *edges; /* ascending */
+    int edge_count;
+} Leaf;
+
+typedef struct {
+    const char *name;
+    double at;
+} Marker;
+
+/* The leaves that share one clock. */
+typedef struct {
+    int first_leaf, leaf_count;
+    bool loop;
+    bool additive; /* never gives the state its phase */
+    bool held;     /* its phase is `held_at` divided by `held_span` */
+    Value held_at;
+    double held_span;
+    const double *knots; /* phases from 0 to 1, between which every leaf moves evenly */
+    int knot_count;
+    const Marker *markers; /* ascending */
+    int marker_count;
+} Cycle;
+
+/* What a state plays. No nodes: nothing. */
+typedef struct {
+    const Node *nodes;
+    const Leaf *leaves;
+    const Cycle *cycles;
+    const EventSlot *slots;
+    int node_count, leaf_count, cycle_count, slot_count;
+    bool travels;
+} Tree;
+
+typedef enum { CURVE_LINEAR, CURVE_BEZIER, CURVE_INERTIAL } CurveKind;
+
+typedef struct {
+    double seconds;
+    double bezier[4];
+    int32_t curve;  /* a CurveKind */
+    int32_t locked; /* not interruptible */
+} Fade;
+
+/* How a state is entered. */
+typedef struct {
+    int32_t target;
+    bool restart, freeze, sync, seek;
+    double offset; /* seconds into the target, if `seek` */
+    Fade fade;
+} Move;
+
+typedef enum { TEST_EQUAL, TEST_ABOVE, TEST_BELOW, TEST_BETWEEN } TestKind;
+
+typedef struct {
+    TestKind kind;
+    int param, cell;
+    double a, b;
+} Test;
+
+typedef struct {
+    Move move;
+    int trigger; /* a param, or -1 */
+    const Test *tests;
+    int test_count;
+    FunctionId when;
+    bool at_end, has_window;
+    double lead; /* seconds before the end */
+    double window[2];
+    const char *where; /* file:line */
+} Transition;
+
+typedef struct {
+    const Transition *items;
+    int count;
+} Transitions;
+
+typedef struct {
+    const char *name;
+    int parent, first_child; /* or NO_STATE */
+    int depth;               /* 0 at the top */
+    const int *lineage;      /* its ancestors from the outermost in, then itself */
+    bool resume;
+    Value speed;
+    FunctionId on_enter, on_stay, on_leave;
+    Transitions transitions;
+    Tree tree;
+} State;
+
+typedef struct {
+    const State *states; /* the first is the start */
+    Names paths;         /* one per state */
+    Transitions transitions;
+    Value weight;
+    bool additive, masked;
+    /* Where its parts are, in bytes: the layer within an actor's state, the rest within that. */
+    size_t offset, ages_offset, resume_offset, marks_offset, sources_offset;
+    size_t source_size, weights_offset; /* of and within one source */
+} Layer;
+
+typedef struct {
+    double tick_rate;
+    const Param *params;
+    Names param_names;
+    int cell_count;
+    const double *initial_cells; /* for the cells of functions */
+    const Layer *layers;
+    Names layer_names;
+    /* Derived by graph_prepare. */
+    const int *triggers, *smoothed;
+    int trigger_count, smoothed_count;
+    bool has_on_stay, has_transitions, travels;
+    size_t state_size;
+    int most_ops; /* in any recipe */
+} Graph;
+
+/* Completes a graph whose definitions are filled in. `layers` is the array that it points to. */
+void graph_prepare(Arena *arena, Graph *graph, Layer *layers);
+
+/* Finds a state by its path, or by its last names if they are unambiguous. `layer_name` may be
+ * NULL, and then the first layer that has it is taken. */
+bool graph_find_state(const Graph *graph, const char *layer_name, const char *path, int *layer,
+                      int *state, Error *err);

@@ -1,0 +1,250 @@
+#include "graph/machine.h"
+
+#include <string.h>
+
+#include "graph/events.h"
+#include "graph/fade.h"
+#include "graph/tree.h"
+
+static const State *innermost_active(const Layer *layer, const LayerState *live)
+{
+    return &layer->states[layer_current(layer, live)->state];
+}
+
+static bool is_active(const Layer *layer, const LayerState *live, int state)
+{
+    const State *innermost = innermost_active(layer, live);
+    int depth = layer->states[state].depth;
+    return depth <= innermost->depth && innermost->lineage[depth] == state;
+}
+
+bool test_holds(const Test *test, const double *cells)
+{
+    double value = cells[test->cell];
+    switch (test->kind) {
+    case TEST_ABOVE:
+        return value > test->a;
+    case TEST_BELOW:
+        return value < test->a;
+    case TEST_BETWEEN:
+        return value >= test->a && value <= test->b;
+    default:
+        return value == test->a;
+    }
+}
+
+static unsigned timing_blocks(const Layer *layer, const LayerState *live,
+                              const Transition *transition)
+{
+    static const Clock stopped = {0};
+    Beat beat = tree_beat(layer, layer_current(layer, live));
+    const Clock *clock = beat.clock ? beat.clock : &stopped;
+    bool loop = !beat.cycle || beat.cycle->loop;
+    unsigned blocks = 0;
+    if (transition->at_end && !clock_at_end(clock, loop, transition->lead))
+        blocks |= BLOCK_END;
+    if (transition->has_window &&
+        !clock_in_window(clock, loop, transition->window[0], transition->window[1]))
+        blocks |= BLOCK_WINDOW;
+    return blocks;
+}
+
+unsigned machine_blocks(const Graph *graph, const GraphState *state, const Layer *layer,
+                        const Transition *transition, bool from_any)
+{
+    const LayerState *live = layer_state(state, layer);
+    unsigned blocks = 0;
+    if (!transition->move.restart && is_active(layer, live, transition->move.target))
+        blocks |= BLOCK_ACTIVE;
+    if (live->fade.locked && !from_any)
+        blocks |= BLOCK_LOCKED;
+    if (transition->trigger >= 0 &&
+        state->cells[graph->params[transition->trigger].cell + TRIGGER_TICKS_LEFT] == 0)
+        blocks |= BLOCK_TRIGGER;
+    for (int i = 0; i < transition->test_count; i++) {
+        if (!test_holds(&transition->tests[i], state->cells))
+            blocks |= BLOCK_TESTS;
+    }
+    if (transition->at_end || transition->has_window)
+        blocks |= timing_blocks(layer, live, transition);
+    return blocks;
+}
+
+static const Transition *first_that_holds(const GraphRun *run, const Layer *layer,
+                                          Transitions candidates, bool from_any)
+{
+    for (const Transition *next = candidates.items; next < candidates.items + candidates.count;
+         next++) {
+        if (!machine_blocks(run->graph, run->state, layer, next, from_any) &&
+            (!next->when || run->hooks->read_condition(run->owner, next->when)))
+            return next;
+    }
+    return NULL;
+}
+
+static const Transition *choose(const GraphRun *run, const Layer *layer, const LayerState *live)
+{
+    const State *innermost = innermost_active(layer, live);
+    const Transition *chosen = first_that_holds(run, layer, layer->transitions, true);
+    for (int depth = 0; !chosen && depth <= innermost->depth; depth++)
+        chosen = first_that_holds(run, layer, layer->states[innermost->lineage[depth]].transitions,
+                                  false);
+    return chosen;
+}
+
+int machine_innermost(const Layer *layer, const LayerState *live, int target)
+{
+    while (layer->states[target].first_child != NO_STATE) {
+        int last = layer->states[target].resume ? layer_last_children(layer, live)[target] : 0;
+        target = last ? last : layer->states[target].first_child;
+    }
+    return target;
+}
+
+void machine_leave(const GraphRun *run, int index, int depth, const char *to)
+{
+    const Layer *layer = &run->graph->layers[index];
+    LayerState *live = layer_state(run->state, layer);
+    const State *innermost = innermost_active(layer, live);
+    events_silence(run, layer, live);
+    for (int level = innermost->depth; level >= depth; level--) {
+        int state = innermost->lineage[level];
+        if (!layer->states[state].on_leave)
+            continue;
+        StateInfo info = graph_describe(run->graph, run->state, index, state);
+        info.from = info.to;
+        info.to = to;
+        run->hooks->call(run->owner, CALLBACK_LEAVE, layer->states[state].on_leave, &info);
+    }
+}
+
+void machine_enter(const GraphRun *run, int index, int depth)
+{
+    const Layer *layer = &run->graph->layers[index];
+    LayerState *live = layer_state(run->state, layer);
+    const State *innermost = innermost_active(layer, live);
+    for (int level = depth; level <= innermost->depth; level++) {
+        int state = innermost->lineage[level];
+        layer_ages(layer, live)[level] = 0;
+        if (level > 0)
+            layer_last_children(layer, live)[innermost->lineage[level - 1]] = state;
+        if (!layer->states[state].on_enter)
+            continue;
+        StateInfo info = graph_describe(run->graph, run->state, index, state);
+        run->hooks->call(run->owner, CALLBACK_ENTER, layer->states[state].on_enter, &info);
+    }
+}
+
+void machine_start(const GraphRun *run, int index, int target, int depth)
+{
+    const Layer *layer = &run->graph->layers[index];
+    LayerState *live = layer_state(run->state, layer);
+    live->source_count = 1;
+    Source *source = layer_current(layer, live);
+    source->state = machine_innermost(layer, live, target);
+    source->weight = source->held = 1;
+    machine_enter(run, index, depth);
+}
+
+static void add_note(GraphState *state, Note note)
+{
+    state->notes[state->note_count++ % MAX_NOTES] = note;
+}
+
+/* Starts a source at the move's offset, or at the phase of the state that was left. */
+static void place_source(const GraphRun *run, const Layer *layer, LayerState *live,
+                         const Move *move, Beat left)
+{
+    Source *source = layer_current(layer, live);
+    fade_start_source(run, layer, source, move->offset);
+    if (move->sync)
+        tree_seek_beat(layer, source, left, run->graph->tick_rate);
+}
+
+static void take(const GraphRun *run, int index, const Move *move, Note note)
+{
+    const Layer *layer = &run->graph->layers[index];
+    LayerState *live = layer_state(run->state, layer);
+    int from = layer_current(layer, live)->state, to = machine_innermost(layer, live, move->target);
+    const State *target = &layer->states[move->target];
+    int shared = 0;
+    while (shared < target->depth && is_active(layer, live, target->lineage[shared]))
+        shared++;
+    machine_leave(run, index, shared, layer->paths.items[to]);
+
+    /* The source it leaves may be moved or dropped, so its clock is copied. */
+    Beat left = tree_beat(layer, layer_current(layer, live));
+    Clock left_clock = left.clock ? *left.clock : (Clock){0};
+    left.clock = left.clock ? &left_clock : NULL;
+    bool fresh = fade_begin(run, index, to, move);
+    live->from = from;
+    if (fresh && (move->sync || move->seek))
+        place_source(run, layer, live, move, left);
+
+    note.layer = index;
+    note.from = from;
+    note.to = to;
+    add_note(run->state, note);
+    StateInfo info = graph_describe(run->graph, run->state, index, NO_STATE);
+    run->hooks->state_changed(run->owner, &info);
+    machine_enter(run, index, shared);
+    /* After a cut, a layer above may capture this one's pose before the clocks next move. */
+    if (!live->fading && !layer_current(layer, live)->started)
+        tree_weigh(run, layer, layer_current(layer, live), 0);
+}
+
+static bool take_request(const GraphRun *run, int index, int64_t tick)
+{
+    const Layer *layer = &run->graph->layers[index];
+    LayerState *live = layer_state(run->state, layer);
+    if (live->request.target == NO_STATE)
+        return false;
+    Move request = live->request;
+    live->request = (Move){.target = NO_STATE};
+    if (!request.restart && !request.seek && is_active(layer, live, request.target))
+        return false;
+    take(run, index, &request, (Note){.tick = tick, .by_go = true});
+    return true;
+}
+
+void graph_take_transitions(const GraphRun *run, int64_t tick)
+{
+    const Graph *graph = run->graph;
+    double *cells = run->state->cells;
+    for (int i = 0; i < graph->trigger_count; i++)
+        trigger_show(&graph->params[graph->triggers[i]], cells);
+
+    int used[MAX_LAYERS], used_count = 0;
+    for (int index = 0; index < graph->layer_names.count; index++) {
+        const Layer *layer = &graph->layers[index];
+        if (take_request(run, index, tick) || !graph->has_transitions)
+            continue;
+        const Transition *chosen = choose(run, layer, layer_state(run->state, layer));
+        if (chosen) {
+            used[used_count++] = chosen->trigger;
+            take(run, index, &chosen->move, (Note){.tick = tick});
+        }
+    }
+    for (int i = 0; i < graph->trigger_count; i++) {
+        bool consumed = false;
+        for (int j = 0; j < used_count; j++)
+            consumed |= used[j] == graph->triggers[i];
+        if (trigger_age(&graph->params[graph->triggers[i]], cells, consumed))
+            add_note(run->state, (Note){.tick = tick, .layer = -1, .to = graph->triggers[i]});
+    }
+}
+
+void graph_stay(const GraphRun *run)
+{
+    for (int index = 0; index < run->graph->layer_names.count; index++) {
+        const Layer *layer = &run->graph->layers[index];
+        const State *innermost = innermost_active(layer, layer_state(run->state, layer));
+        for (int depth = 0; depth <= innermost->depth; depth++) {
+            int state = innermost->lineage[depth];
+            if (!layer->states[state].on_stay)
+                continue;
+            StateInfo info = graph_describe(run->graph, run->state, index, state);
+            run->hooks->call(run->owner, CALLBACK_STAY, layer->states[state].on_stay, &info);
+        }
+    }
+}

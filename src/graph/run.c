@@ -1,0 +1,203 @@
+/* An actor's graph from spawn to despawn, and the step of a tick that moves it on. */
+#include "graph/run.h"
+
+#include <string.h>
+
+#include "base/hash.h"
+#include "graph/events.h"
+#include "graph/fade.h"
+#include "graph/machine.h"
+#include "graph/tree.h"
+
+void graph_init(const Graph *graph, GraphState *state, uint64_t seed)
+{
+    state->random = seed;
+    memcpy(state->cells, graph->initial_cells, sizeof(double) * (size_t)graph->cell_count);
+    for (int param = 0; param < graph->param_names.count; param++)
+        param_reset(&graph->params[param], state->cells);
+    for (int layer = 0; layer < graph->layer_names.count; layer++) {
+        LayerState *live = layer_state(state, &graph->layers[layer]);
+        live->from = live->request.target = NO_STATE;
+    }
+}
+
+static void read_weight(const GraphRun *run, const Layer *layer, LayerState *live)
+{
+    double weight = graph_read(run, &layer->weight);
+    live->weight = (float)CLAMP(weight, 0, 1);
+}
+
+void graph_weigh(const GraphRun *run)
+{
+    for (int index = 0; index < run->graph->layer_names.count; index++) {
+        const Layer *layer = &run->graph->layers[index];
+        LayerState *live = layer_state(run->state, layer);
+        read_weight(run, layer, live);
+        for (int i = 0; i < live->source_count; i++) {
+            Source *source = layer_source(layer, live, i);
+            if (!source->started)
+                fade_start_source(run, layer, source, 0);
+            else if (!source->frozen)
+                tree_weigh(run, layer, source, 0);
+        }
+    }
+}
+
+void graph_start(const GraphRun *run)
+{
+    for (int index = 0; index < run->graph->layer_names.count; index++)
+        machine_start(run, index, 0, 0);
+    graph_weigh(run);
+}
+
+void graph_release(const GraphRun *run)
+{
+    inertia_release(run, &run->state->reload);
+    for (int index = 0; index < run->graph->layer_names.count; index++) {
+        LayerState *live = layer_state(run->state, &run->graph->layers[index]);
+        inertia_release(run, &live->inertia);
+        pool_release(run->pool, &live->stored);
+    }
+}
+
+void graph_stop(const GraphRun *run)
+{
+    for (int index = 0; index < run->graph->layer_names.count; index++)
+        machine_leave(run, index, 0, NULL);
+    graph_release(run);
+}
+
+/* A state entered under a metronome starts in step, since its fade hides the jump. */
+static void join_beat(const GraphRun *run, const Layer *layer, Source *source, Beat beat)
+{
+    const Cycle *own = tree_beat(layer, source).cycle;
+    if (!beat.clock || !beat.cycle->loop || !own || !own->loop)
+        return;
+    Clock before = *beat.clock;
+    before.phase -= before.step;
+    before.phase -= floor(before.phase);
+    tree_seek_beat(layer, source, (Beat){beat.cycle, &before}, run->graph->tick_rate);
+}
+
+static void advance_current(const GraphRun *run, const Layer *layer, LayerState *live)
+{
+    Beat beat = {NULL, NULL};
+    if (live->leader && !run->hooks->find_beat(run->owner, live->leader, live->leader_layer, &beat))
+        live->leader = 0;
+    Source *source = layer_current(layer, live);
+    if (source->started) {
+        tree_weigh(run, layer, source, 1 / run->graph->tick_rate);
+    } else {
+        fade_start_source(run, layer, source, 0);
+        join_beat(run, layer, source, beat);
+    }
+    tree_advance(run, layer, source, &beat, live->catch_up);
+}
+
+static void advance_outgoing(const GraphRun *run, const Layer *layer, LayerState *live)
+{
+    Beat beat = tree_beat(layer, layer_current(layer, live));
+    double dt = 1 / run->graph->tick_rate, catch_up = 0.5 * dt / MAX(live->fade.seconds, dt);
+    for (int i = 0; i < live->source_count - 1; i++) {
+        Source *source = layer_source(layer, live, i);
+        if (source->frozen)
+            continue;
+        tree_weigh(run, layer, source, dt);
+        tree_advance(run, layer, source, source->follows ? &beat : NULL, catch_up);
+    }
+}
+
+static void advance_layer(const GraphRun *run, int index)
+{
+    const Layer *layer = &run->graph->layers[index];
+    LayerState *live = layer_state(run->state, layer);
+    read_weight(run, layer, live);
+    if (live->fading)
+        fade_advance(run, layer, live);
+    advance_current(run, layer, live);
+    if (live->source_count > 1)
+        advance_outgoing(run, layer, live);
+    if (live->inertia.offset)
+        fade_advance_inertia(run, index);
+
+    const State *innermost = &layer->states[layer_current(layer, live)->state];
+    for (int depth = 0; depth < innermost->depth; depth++)
+        layer_ages(layer, live)[depth]++;
+    if (innermost->tree.slot_count)
+        (live->weight > 0 ? events_fire : events_silence)(run, layer, live);
+}
+
+/* Travel is blended as the pose is: a state without `play` lets that of lower layers through. */
+static Travel layer_travel(const Layer *layer, const LayerState *live, Travel below)
+{
+    Travel own = {0};
+    for (int i = 0; i < live->source_count; i++) {
+        const Source *source = layer_source(layer, live, i);
+        bool plays = source_tree(layer, source)->node_count > 0;
+        own = travel_add_scaled(own, plays ? tree_travel(layer, source) : below, source->weight);
+    }
+    return travel_add_scaled(travel_add_scaled((Travel){0}, below, 1.0 - live->weight), own,
+                             live->weight);
+}
+
+Travel graph_advance(const GraphRun *run)
+{
+    const Graph *graph = run->graph;
+    for (int i = 0; i < graph->smoothed_count; i++)
+        param_approach(&graph->params[graph->smoothed[i]], run->state->cells);
+    if (run->state->reload.offset)
+        inertia_advance(run, &run->state->reload);
+
+    Travel travel = {0};
+    for (int index = 0; index < graph->layer_names.count; index++) {
+        const Layer *layer = &graph->layers[index];
+        advance_layer(run, index);
+        if (graph->travels && !layer->masked && !layer->additive)
+            travel = layer_travel(layer, layer_state(run->state, layer), travel);
+    }
+    if (graph->travels)
+        run->state->travelled = travel_then(run->state->travelled, travel);
+    return travel;
+}
+
+Beat graph_beat(const Graph *graph, const GraphState *state, int index)
+{
+    const Layer *layer = &graph->layers[index];
+    return tree_beat(layer, layer_current(layer, layer_state(state, layer)));
+}
+
+StateInfo graph_describe(const Graph *graph, const GraphState *state, int index, int active)
+{
+    const Layer *layer = &graph->layers[index];
+    const LayerState *live = layer_state(state, layer);
+    const Source *source = layer_current(layer, live);
+    const Clock *clock = tree_beat(layer, source).clock;
+    bool innermost = active == NO_STATE || active == source->state;
+    double ticks =
+        innermost ? source->played : (double)layer_ages(layer, live)[layer->states[active].depth];
+    return (StateInfo){.state = layer->paths.items[innermost ? source->state : active],
+                       .layer = graph->layer_names.items[index],
+                       .from = live->from == NO_STATE ? NULL : layer->paths.items[live->from],
+                       .to = layer->paths.items[source->state],
+                       .time = ticks / graph->tick_rate,
+                       .phase = clock ? clock_phase(clock) : 0};
+}
+
+static uint64_t hash_slot(const GraphRun *run, uint64_t hash, int slot)
+{
+    size_t size = pose_size(run->evaluator->library->skeleton);
+    return slot ? hash_bytes(hash, pool_pose(run->pool, slot), size) : hash;
+}
+
+uint64_t graph_hash(const GraphRun *run, uint64_t hash)
+{
+    hash = hash_bytes(hash, run->state, run->graph->state_size);
+    hash = hash_slot(run, hash, run->state->reload.offset);
+    for (int index = 0; index < run->graph->layer_names.count; index++) {
+        const LayerState *live = layer_state(run->state, &run->graph->layers[index]);
+        hash = hash_slot(run, hash, live->stored);
+        hash = hash_slot(run, hash, live->inertia.offset);
+        hash = hash_slot(run, hash, live->inertia.velocity);
+    }
+    return hash;
+}

@@ -1,0 +1,80 @@
+/* Running one actor's graph. The steps are those of a tick, in order. */
+#pragma once
+#include "graph/state.h"
+#include "pose/recipe.h"
+
+typedef enum { CALLBACK_ENTER, CALLBACK_STAY, CALLBACK_LEAVE } StateCallback;
+
+typedef struct {
+    const char *state, *layer;
+    const char *from, *to; /* NULL at a spawn or despawn */
+    double time, phase;
+} StateInfo;
+
+/* What a layer keeps in step with. */
+typedef struct {
+    const Cycle *cycle;
+    const Clock *clock;
+} Beat;
+
+/* How the graph reaches its owner. Each takes the run's `owner`. Callbacks may write params and ask
+ * for a `go`, and nothing else that changes this state. */
+typedef struct {
+    /* Leaves `number` alone if the function fails. */
+    void (*read_number)(void *owner, FunctionId function, double *number);
+    bool (*read_condition)(void *owner, FunctionId function);
+    void (*call)(void *owner, StateCallback which, FunctionId function, const StateInfo *info);
+    void (*state_changed)(void *owner, const StateInfo *info);
+    void (*fire)(void *owner, const char *event);
+    /* Brings the leader up to this tick. Returns false if it has gone. */
+    bool (*find_beat)(void *owner, uint32_t leader, int layer, Beat *beat);
+    Arena *(*scratch)(void *owner);
+} GraphHooks;
+
+typedef struct {
+    const Graph *graph;
+    GraphState *state;
+    const GraphHooks *hooks;
+    void *owner;
+    const Evaluator *evaluator;
+    PosePool *pool; /* the evaluator's */
+} GraphRun;
+
+/* Gives a zeroed block its params' defaults. It then takes param writes and `go` requests. */
+void graph_init(const Graph *graph, GraphState *state, uint64_t seed);
+
+/* Enters the start states, and leaves all states. */
+void graph_start(const GraphRun *run);
+void graph_stop(const GraphRun *run);
+
+/* Reads every value and sets the weights, without moving a clock. */
+void graph_weigh(const GraphRun *run);
+
+void graph_take_transitions(const GraphRun *run, int64_t tick);
+void graph_stay(const GraphRun *run);
+
+/* Returns this tick's root motion. */
+Travel graph_advance(const GraphRun *run);
+
+/* Writes at most `graph->most_ops` ops, and returns how many. */
+int graph_write_recipe(const Graph *graph, const GraphState *state, Op *ops);
+
+/* Calls the value's function, if it has one, and returns the value. */
+static inline double graph_read(const GraphRun *run, const Value *value)
+{
+    if (value->function)
+        run->hooks->read_number(run->owner, value->function, &run->state->cells[value->cell]);
+    return value_get(value, run->state->cells);
+}
+
+/* The time and phase of one of a layer's active states, or for NO_STATE the innermost. */
+StateInfo graph_describe(const Graph *graph, const GraphState *state, int layer, int active);
+
+/* The clock that gives a layer its phase. Its members are NULL if it plays nothing. */
+Beat graph_beat(const Graph *graph, const GraphState *state, int layer);
+
+/* Frees what the state holds in the pool, without running anything. */
+void graph_release(const GraphRun *run);
+
+/* Folds the state, and the poses it holds in the pool, into `hash`. */
+uint64_t graph_hash(const GraphRun *run, uint64_t hash);

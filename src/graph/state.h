@@ -1,0 +1,113 @@
+/* An actor's graph state: one block without pointers, laid out by graph_prepare.
+ *
+ * It is hashed byte by byte, so these structs have no padding, and what falls out of use is zeroed.
+ */
+#pragma once
+#include "graph/clock.h"
+#include "graph/graph.h"
+
+enum { MAX_SOURCES = 4, MAX_NOTES = 8 };
+
+typedef struct {
+    float weight; /* within the state's tree */
+    float share;  /* within its parent; for what an additive node adds, the amount */
+} NodeWeight;
+
+/* A state that is playing: the current one, or one that is fading out. Its tree's clocks and node
+ * weights follow it. */
+typedef struct {
+    int32_t state;
+    bool frozen;
+    bool follows; /* it is kept in step with the current state */
+    bool started; /* it has been weighed and put at its start, which waits for on_enter */
+    bool unused;
+    float weight;
+    float held;    /* its weight when the fade began */
+    double played; /* ticks, scaled by its speed */
+    double speed;
+    Clock clocks[];
+} Source;
+
+/* What is left of an earlier pose, dying away. */
+typedef struct {
+    int32_t offset, velocity; /* pool slots; velocity is per tick */
+    int32_t ticks;
+    int32_t pending; /* the slots still hold the old pose, now and a tick ago */
+    double seconds;
+} Inertia;
+
+typedef struct {
+    int32_t source_count; /* oldest first; the last is the current state */
+    int32_t from;         /* the state before the current one */
+    float weight;
+    int32_t stored; /* the pool slot that older sources were merged into */
+    float stored_weight, stored_held;
+    int32_t fading, fade_ticks;
+    Fade fade;
+    Inertia inertia;
+    Move request; /* from `go`; its target is NO_STATE if there is none */
+    /* The metronome: the actor and layer that this layer keeps in step with. */
+    uint32_t leader;
+    int32_t leader_layer;
+    double catch_up; /* cycles a tick */
+} LayerState;
+
+/* Something that happened lately, kept for actor.explain. */
+typedef struct {
+    int64_t tick;
+    int32_t layer; /* -1 for an expired trigger, whose param is `to` */
+    int32_t from, to;
+    int32_t by_go;
+} Note;
+
+typedef struct {
+    uint64_t random;
+    Travel travelled;
+    Inertia reload;
+    int64_t note_count;
+    Note notes[MAX_NOTES]; /* a ring */
+    double cells[];
+} GraphState;
+
+static inline LayerState *layer_state(const GraphState *state, const Layer *layer)
+{
+    return (LayerState *)((char *)state + layer->offset);
+}
+
+static inline Source *layer_source(const Layer *layer, const LayerState *live, int index)
+{
+    return (Source *)((char *)live + layer->sources_offset + layer->source_size * (size_t)index);
+}
+
+static inline Source *layer_current(const Layer *layer, const LayerState *live)
+{
+    return layer_source(layer, live, live->source_count - 1);
+}
+
+/* For each depth, the ticks since its active state was entered. */
+static inline int64_t *layer_ages(const Layer *layer, const LayerState *live)
+{
+    return (int64_t *)((char *)live + layer->ages_offset);
+}
+
+/* For each state, the child that was last active, or 0. */
+static inline int32_t *layer_last_children(const Layer *layer, const LayerState *live)
+{
+    return (int32_t *)((char *)live + layer->resume_offset);
+}
+
+/* For each event slot of the current state, which edges are past and whether it is open. */
+static inline uint8_t *layer_marks(const Layer *layer, const LayerState *live)
+{
+    return (uint8_t *)live + layer->marks_offset;
+}
+
+static inline NodeWeight *source_weights(const Layer *layer, const Source *source)
+{
+    return (NodeWeight *)((char *)source + layer->weights_offset);
+}
+
+static inline const Tree *source_tree(const Layer *layer, const Source *source)
+{
+    return &layer->states[source->state].tree;
+}

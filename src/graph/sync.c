@@ -1,0 +1,119 @@
+#include "graph/sync.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+
+/* The stretch between knots that holds `phase`, or that a move in `direction` would enter. */
+static int stretch_at(const Cycle *cycle, double phase, double direction)
+{
+    int stretch = 0;
+    while (stretch + 2 < cycle->knot_count &&
+           (direction < 0 ? cycle->knots[stretch + 1] < phase : cycle->knots[stretch + 1] <= phase))
+        stretch++;
+    return stretch;
+}
+
+double leaf_warp(const Cycle *cycle, const Leaf *leaf, double phase)
+{
+    double loops = cycle->loop ? floor(phase) : 0;
+    int i = stretch_at(cycle, phase - loops, 1);
+    double part = (phase - loops - cycle->knots[i]) / (cycle->knots[i + 1] - cycle->knots[i]);
+    return loops + leaf->knots[i] + (leaf->knots[i + 1] - leaf->knots[i]) * part;
+}
+
+/* The part of the cycle's time that one stretch takes. */
+static double stretch_share(const Tree *tree, const Cycle *cycle, const NodeWeight *weights,
+                            const double *cells, int stretch)
+{
+    double part = 0, whole = 0;
+    for (int i = cycle->first_leaf; i < cycle->first_leaf + cycle->leaf_count; i++) {
+        const Leaf *leaf = &tree->leaves[i];
+        if (weights[leaf->node].weight == 0 || leaf->duration == 0)
+            continue;
+        const double *knots = leaf->knots ? leaf->knots : cycle->knots;
+        double seconds =
+            weights[leaf->node].weight * leaf->duration / fabs(value_get(&leaf->speed, cells));
+        part += seconds * (knots[stretch + 1] - knots[stretch]);
+        whole += seconds;
+    }
+    return part / whole;
+}
+
+double cycle_warp_step(const Tree *tree, const Cycle *cycle, const NodeWeight *weights,
+                       const double *cells, double phase, double step)
+{
+    double direction = step < 0 ? -1 : 1, moved = floor(fabs(step)), left = fabs(step) - moved;
+    if (cycle->loop)
+        phase -= floor(phase);
+    for (int visited = 0; left > 0 && visited <= cycle->knot_count; visited++) {
+        if (phase == (direction > 0)) {
+            if (!cycle->loop)
+                return direction * (moved + left);
+            phase = direction < 0;
+        }
+        int i = stretch_at(cycle, phase, direction);
+        double edge = cycle->knots[direction > 0 ? i + 1 : i], room = fabs(edge - phase);
+        double cost =
+            stretch_share(tree, cycle, weights, cells, i) / (cycle->knots[i + 1] - cycle->knots[i]);
+        if (left < room * cost)
+            return direction * (moved + left / cost);
+        left -= room * cost;
+        moved += room;
+        phase = edge;
+    }
+    return direction * moved;
+}
+
+static int count_markers(const Cycle *cycle, const char *name, int end)
+{
+    int count = 0;
+    for (int i = 0; i < end; i++)
+        count += strcmp(cycle->markers[i].name, name) == 0;
+    return count;
+}
+
+/* A marker's phase, where an index outside the list is in an earlier or later cycle. */
+static double marker_phase(const Cycle *cycle, int index)
+{
+    int wrapped = (index + cycle->marker_count) % cycle->marker_count;
+    return cycle->markers[wrapped].at + (double)(index - wrapped) / cycle->marker_count;
+}
+
+static const char *marker_name(const Cycle *cycle, int index)
+{
+    return cycle->markers[(index + cycle->marker_count) % cycle->marker_count].name;
+}
+
+/* Steps from `index` to the nearest marker that `other` has too. There must be one. */
+static int shared_marker(const Cycle *cycle, int index, int direction, const Cycle *other)
+{
+    while (!count_markers(other, marker_name(cycle, index), other->marker_count))
+        index += direction;
+    return index;
+}
+
+double cycle_match_phase(const Cycle *from, double phase, const Cycle *to)
+{
+    int passed = 0, shared = 0;
+    for (int i = 0; i < from->marker_count; i++) {
+        passed += from->markers[i].at <= phase;
+        shared += count_markers(to, from->markers[i].name, to->marker_count);
+    }
+    if (!shared)
+        return phase;
+    int before = shared_marker(from, passed - 1, -1, to),
+        after = shared_marker(from, passed, 1, to);
+    double start = marker_phase(from, before), span = marker_phase(from, after) - start;
+
+    const char *name = marker_name(from, before);
+    int occurrence = count_markers(from, name, (before + from->marker_count) % from->marker_count) %
+                     count_markers(to, name, to->marker_count);
+    int twin = 0;
+    while (count_markers(to, name, twin + 1) <= occurrence)
+        twin++;
+    double twin_start = marker_phase(to, twin);
+    double twin_span = marker_phase(to, shared_marker(to, twin + 1, 1, from)) - twin_start;
+    double matched = twin_start + twin_span * (phase - start) / span;
+    return matched - floor(matched);
+}

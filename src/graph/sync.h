@@ -1,0 +1,22 @@
+/* Phases across clips: from a cycle to its leaves, and from one cycle to another. */
+#pragma once
+#include "graph/state.h"
+
+double leaf_warp(const Cycle *cycle, const Leaf *leaf, double phase);
+
+/* A leaf's own phase when its cycle is at `phase`. For a loop both count whole cycles, and so may
+ * lie outside 0 to 1. */
+static inline double leaf_phase(const Cycle *cycle, const Leaf *leaf, double phase)
+{
+    if (leaf->knots)
+        phase = leaf_warp(cycle, leaf, phase);
+    return leaf->reversed ? 1 - phase : phase;
+}
+
+/* The advance of a cycle with knots, given the `step` it would make without them. Each stretch
+ * between markers lasts the weighted mean of its lengths in the clips. */
+double cycle_warp_step(const Tree *tree, const Cycle *cycle, const NodeWeight *weights,
+                       const double *cells, double phase, double step);
+
+/* The phase of `to` that matches `phase` of `from`: by their common markers, else the same. */
+double cycle_match_phase(const Cycle *from, double phase, const Cycle *to);

@@ -1,0 +1,130 @@
+/* The clocks of a blend tree. */
+#include "graph/tree.h"
+
+#include "graph/sync.h"
+
+int tree_main_cycle(const Layer *layer, const Source *source)
+{
+    const Tree *tree = source_tree(layer, source);
+    if (tree->cycle_count <= 1)
+        return tree->cycle_count - 1;
+    const NodeWeight *weights = source_weights(layer, source);
+    int main_cycle = 0;
+    float most = 0;
+    for (int i = 0; i < tree->cycle_count; i++) {
+        const Cycle *cycle = &tree->cycles[i];
+        float weight = 0;
+        for (int leaf = 0; leaf < cycle->leaf_count && !cycle->additive; leaf++)
+            weight += weights[tree->leaves[cycle->first_leaf + leaf].node].weight;
+        if (weight > most) {
+            most = weight;
+            main_cycle = i;
+        }
+    }
+    return main_cycle;
+}
+
+Beat tree_beat(const Layer *layer, const Source *source)
+{
+    int cycle = tree_main_cycle(layer, source);
+    if (cycle < 0)
+        return (Beat){NULL, NULL};
+    return (Beat){&source_tree(layer, source)->cycles[cycle], &source->clocks[cycle]};
+}
+
+/* Whether the script plays this cycle backwards for good, so that its start is its end. */
+static bool always_backwards(const Layer *layer, const Source *source, const Cycle *cycle)
+{
+    const State *state = &layer->states[source->state];
+    const Value *clip_speed = &state->tree.leaves[cycle->first_leaf].speed;
+    bool backwards = clip_speed->cell < 0 && clip_speed->constant < 0;
+    for (int depth = 0; depth <= state->depth; depth++) {
+        const Value *speed = &layer->states[state->lineage[depth]].speed;
+        backwards ^= speed->cell < 0 && speed->constant < 0;
+    }
+    return backwards;
+}
+
+void tree_seek(const Layer *layer, Source *source, double seconds, double tick_rate)
+{
+    const Tree *tree = source_tree(layer, source);
+    source->played = seconds * tick_rate;
+    for (int i = 0; i < tree->cycle_count; i++) {
+        const Cycle *cycle = &tree->cycles[i];
+        Clock *clock = &source->clocks[i];
+        clock->sounding = SOUNDING_ON_ENTRY;
+        if (cycle->held)
+            continue;
+        double phase = clock->length > 0 ? seconds / clock->length : 0;
+        if (cycle->loop)
+            clock->phase = phase - floor(phase + clock_tolerance(clock));
+        else if (seconds == 0 && always_backwards(layer, source, cycle))
+            clock->phase = 1;
+        else
+            clock->phase = MIN(phase, 1);
+    }
+}
+
+void tree_seek_beat(const Layer *layer, Source *source, Beat beat, double tick_rate)
+{
+    int index = tree_main_cycle(layer, source);
+    if (index < 0 || !beat.clock)
+        return;
+    const Cycle *cycle = &source_tree(layer, source)->cycles[index];
+    Clock *clock = &source->clocks[index];
+    if (cycle->held)
+        return;
+    double phase = cycle_match_phase(beat.cycle, clock_phase(beat.clock), cycle);
+    tree_seek(layer, source, phase * clock->length, tick_rate);
+    /* The state it comes from has already fired what lies on this very spot. */
+    clock->sounding = SOUNDING_NONE;
+}
+
+static double step_after(const Cycle *cycle, const Clock *clock, Beat beat, double catch_up)
+{
+    double phase = clock_phase(beat.clock), before = phase - beat.clock->step;
+    double target = cycle_match_phase(beat.cycle, phase, cycle);
+    double pace = target - cycle_match_phase(beat.cycle, before - floor(before), cycle);
+    pace -= floor(pace - beat.clock->step + 0.5);
+    return clock_chase(clock, target, pace, catch_up);
+}
+
+void tree_advance(const GraphRun *run, const Layer *layer, Source *source, const Beat *beat,
+                  double catch_up)
+{
+    const Tree *tree = source_tree(layer, source);
+    int chaser = beat && beat->clock ? tree_main_cycle(layer, source) : -1;
+    source->played += source->speed;
+    for (int i = 0; i < tree->cycle_count; i++) {
+        const Cycle *cycle = &tree->cycles[i];
+        Clock *clock = &source->clocks[i];
+        if (cycle->held)
+            continue;
+        double step = clock->rate / run->graph->tick_rate;
+        if (i == chaser && cycle->loop && beat->cycle->loop && beat->clock->length > 0)
+            step = step_after(cycle, clock, *beat, catch_up);
+        else if (cycle->knot_count && step != 0)
+            step = cycle_warp_step(tree, cycle, source_weights(layer, source), run->state->cells,
+                                   clock->phase, step);
+        clock_move(clock, cycle->loop, step);
+    }
+}
+
+Travel tree_travel(const Layer *layer, const Source *source)
+{
+    const Tree *tree = source_tree(layer, source);
+    const NodeWeight *weights = source_weights(layer, source);
+    Travel total = {0};
+    for (const Leaf *leaf = tree->leaves; leaf < tree->leaves + tree->leaf_count; leaf++) {
+        double weight = weights[leaf->node].weight;
+        if (!leaf->root || weight == 0)
+            continue;
+        const Cycle *cycle = &tree->cycles[leaf->cycle];
+        const Clock *clock = &source->clocks[leaf->cycle];
+        Travel travel =
+            root_track_travel(leaf->root, leaf_phase(cycle, leaf, clock->phase - clock->step),
+                              leaf_phase(cycle, leaf, clock->phase));
+        total = travel_add_scaled(total, travel, weight);
+    }
+    return total;
+}

@@ -1,0 +1,24 @@
+/* Playing one source's blend tree: weights, clocks and root motion. */
+#pragma once
+#include "graph/run.h"
+
+/* Reads the tree's values, and sets its node weights and its clocks' rates. `dt` is the time that
+ * selects move on by. */
+void tree_weigh(const GraphRun *run, const Layer *layer, Source *source, double dt);
+
+/* The cycle that gives the source its phase, that of its heaviest clip; -1 if it has none. */
+int tree_main_cycle(const Layer *layer, const Source *source);
+Beat tree_beat(const Layer *layer, const Source *source);
+
+/* Puts a weighed source `seconds` from its start. */
+void tree_seek(const Layer *layer, Source *source, double seconds, double tick_rate);
+
+/* Puts a weighed source where `beat` is. */
+void tree_seek_beat(const Layer *layer, Source *source, Beat beat, double tick_rate);
+
+/* One tick. If `beat` is given, a looping main cycle chases it as clock_chase does. */
+void tree_advance(const GraphRun *run, const Layer *layer, Source *source, const Beat *beat,
+                  double catch_up);
+
+/* The root motion of the last tick. */
+Travel tree_travel(const Layer *layer, const Source *source);

@@ -1,0 +1,44 @@
+#include "pose/model_space.h"
+
+Quat *model_space_rotations(const Skeleton *skeleton, const bool *groups, const Row *pose,
+                            Arena *arena)
+{
+    Quat *model = ARENA_NEW(arena, Quat, skeleton->joint_count);
+    for (int joint = 0; joint < skeleton->joint_count; joint++) {
+        if (groups && !groups[joint / LANES])
+            continue;
+        int parent = skeleton->parents[joint];
+        Quat local = pose_rotation(pose, joint);
+        model[joint] = parent < 0 ? local : quat_mul(model[parent], local);
+    }
+    return model;
+}
+
+const Quat *model_space_blend(const Skeleton *skeleton, const bool *groups, const Row *base,
+                              const Row *over, const PoseLayer *layer, float weight, Arena *scratch)
+{
+    const Quat *below = model_space_rotations(skeleton, groups, base, scratch);
+    /* An additive pose for such a layer holds model-space turns already. */
+    const Quat *above =
+        layer->additive ? NULL : model_space_rotations(skeleton, groups, over, scratch);
+    Quat *blended = ARENA_NEW(scratch, Quat, skeleton->joint_count);
+    Quat *local = ARENA_NEW(scratch, Quat, skeleton->joint_count);
+    for (int joint = 0; joint < skeleton->joint_count; joint++) {
+        if (groups && !groups[joint / LANES])
+            continue;
+        int parent = skeleton->parents[joint];
+        Quat frame = parent < 0 ? QUAT_IDENTITY : blended[parent];
+        float amount = weight * (layer->mask ? layer->mask[joint / LANES].lane[joint % LANES] : 1);
+        if (amount == 0) {
+            local[joint] = pose_rotation(base, joint);
+            blended[joint] = quat_mul(frame, local[joint]);
+            continue;
+        }
+        blended[joint] =
+            above ? quat_nlerp(below[joint], above[joint], amount)
+                  : quat_mul(quat_slerp(QUAT_IDENTITY, pose_rotation(over, joint), amount),
+                             below[joint]);
+        local[joint] = quat_normalize(quat_mul(quat_inverse(frame), blended[joint]));
+    }
+    return local;
+}

@@ -1,0 +1,33 @@
+/* Root motion: a clip's horizontal travel and yaw, taken out of its poses. */
+#pragma once
+#include "pose/clip.h"
+
+/* A move on the ground: along the mover's own X and Z, then a turn about +Y, in radians. */
+typedef struct {
+    double x, z, yaw;
+} Travel;
+
+/* `first`, and from where that ends, `second`. */
+Travel travel_then(Travel first, Travel second);
+
+static inline Travel travel_add_scaled(Travel sum, Travel travel, double weight)
+{
+    return (Travel){sum.x + travel.x * weight, sum.z + travel.z * weight,
+                    sum.yaw + travel.yaw * weight};
+}
+
+typedef struct RootTrack RootTrack;
+
+typedef struct {
+    int joint;
+    bool yaw;    /* false leaves the turning in the pose */
+    float scale; /* from the file's units to model space */
+} RootSettings;
+
+/* Returns the clip with its root held over its first spot, and sets `*track` to what was taken out.
+ * A clip that goes nowhere comes back as it is, with no track. Both live in `arena`. */
+const Clip *clip_extract_root(Arena *arena, const Skeleton *skeleton, const Clip *clip,
+                              RootSettings settings, const RootTrack **track);
+
+/* The travel between two phases, in either order. Each whole number is the end of a loop. */
+Travel root_track_travel(const RootTrack *track, double from, double to);

@@ -1,0 +1,94 @@
+/* The protocol's methods, described as data. protocol/openrpc.json says the same to users, and a
+ * test compares the two. */
+#pragma once
+#include "asset/json_read.h"
+#include "rpc/host.h"
+
+typedef enum {
+    ARG_TEXT,
+    ARG_BOOL,
+    ARG_NUMBER,  /* finite */
+    ARG_INTEGER, /* whole, and within 2^53 */
+    ARG_VECTOR,
+    ARG_QUATERNION,
+    ARG_TEXTS,
+    ARG_OBJECT,
+    ARG_ANY,
+} ArgType;
+
+typedef struct {
+    const char *name; /* NULL ends a list */
+    ArgType type;
+    bool required;
+} Arg;
+
+/* JSON-RPC's error codes, then animd's own. */
+enum {
+    RPC_PARSE_ERROR = -32700,
+    RPC_INVALID_REQUEST = -32600,
+    RPC_NO_METHOD = -32601,
+    RPC_INVALID_PARAMS = -32602,
+    RPC_SCRIPT_FAILED = -32000,
+    RPC_WRONG_STATE = -32001, /* such as stepping a world that is running */
+};
+
+/* The daemon's table of worlds. Any thread may use it. */
+typedef struct {
+    void *context;
+    bool (*create)(void *context, const char *name, const char *script, const bool *paused,
+                   int *code, Error *err);
+    /* Removes a world that the caller holds. It is closed when the caller lets go. */
+    void (*destroy)(void *context, Host *host);
+    /* Writes the names of the worlds into an open JSON array. */
+    void (*list)(void *context, Buffer *out);
+    /* Ticks a world that the caller holds. Returns false, without, if the daemon is stopping. */
+    bool (*step)(void *context, Host *host);
+} Worlds;
+
+/* One request. Its args have been checked against the method's: none unknown, missing or of the
+ * wrong type. A null counts as absent. */
+typedef struct {
+    const cJSON *args;
+    Peer *peer;
+    const Worlds *worlds;
+    Host *host;         /* held, for a method that is about a world */
+    Revision *revision; /* compiled beforehand, for a method that asks for it */
+    Arena *scratch;     /* rewound afterwards */
+    Buffer *result;     /* inside an open JSON object; discarded on failure */
+    int code;           /* of the failure: RPC_INVALID_PARAMS, unless the handler changes it */
+    Error err;
+} Call;
+
+typedef enum {
+    NEEDS_NOTHING,
+    NEEDS_WORLD,    /* it also takes the arg `world` */
+    NEEDS_REVISION, /* and that world's script compiled anew */
+} Needs;
+
+typedef struct {
+    const char *name; /* NULL ends a list */
+    Needs needs;
+    bool (*handle)(Call *call);
+    const Arg *args;
+} Method;
+
+extern const Method world_methods[], actor_methods[], query_methods[], stream_methods[];
+
+/* The lists above, then NULL. */
+extern const Method *const method_lists[];
+
+const Method *method_find(const char *name, Error *err);
+bool method_check_args(const Method *method, const cJSON *args, Error *err);
+
+/* Each gives NULL, or the fallback, for an arg that is absent. */
+const cJSON *call_arg(const Call *call, const char *name);
+const char *call_text(const Call *call, const char *name, const char *fallback);
+bool call_bool(const Call *call, const char *name, bool fallback);
+/* A number, vector or quaternion, in the call's scratch memory. */
+const double *call_numbers(const Call *call, const char *name);
+
+/* The index in `choices` of a text arg, or -1 and an error. */
+int call_choice(Call *call, const char *name, const char *const *choices, int count, int fallback);
+
+/* The started actor that an arg names, or NULL and an error. */
+Actor *call_actor(Call *call, const char *name);

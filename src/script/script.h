@@ -1,0 +1,33 @@
+/* A user's Lua script, loaded and compiled: a world's definition, and the functions it refers to.
+ */
+#pragma once
+#include "world/world.h"
+
+typedef struct Script Script;
+
+typedef enum { LOG_INFO, LOG_WARNING, LOG_ERROR } LogLevel;
+
+typedef LIST(char *) PathList;
+
+typedef struct {
+    const char *const *asset_folders; /* searched after the script's own */
+    int asset_folder_count;
+    bool lint; /* also warn of states that nothing reaches and params that nothing reads */
+    /* Gets `print`, warnings and script errors, on whichever thread runs the script. */
+    void (*log)(const void *context, LogLevel level, const char *message);
+    const void *log_context;
+} ScriptOptions;
+
+/* `path` is a script, or a model file, which gets one actor with a state for each clip. On failure
+ * returns NULL, with file:line in `err`. Either way, if `files` is given, adds the path of every
+ * file that it read or looked for. */
+Script *script_load(const char *path, const ScriptOptions *options, PathList *files, Error *err);
+void script_free(Script *script);
+
+const WorldDefinition *script_definition(const Script *script);
+ScriptHooks script_hooks(Script *script);
+
+/* Warns, once for each, of upvalues and module tables that callbacks have changed. */
+void script_warn_of_hidden_state(Script *script);
+
+void path_list_free(PathList *paths);

@@ -1,0 +1,171 @@
+/* Commands to one actor. */
+#include "world/actor.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+static const double DEFAULT_FADE = 0.2;
+
+/* Stops events that breed events before they take all memory. */
+enum { MOST_WAITING_EVENTS = 1 << 20 };
+
+bool name_check(const char *what, const char *name, Error *err)
+{
+    size_t length = strlen(name);
+    if (length == 0 || length > LONGEST_NAME || !utf8_is_valid(name, length))
+        return FAIL(err, "%s must be 1 to %d bytes of UTF-8", what, LONGEST_NAME);
+    return true;
+}
+
+static double square_length(const double *values, int count)
+{
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += values[i] * values[i];
+    return sum;
+}
+
+bool actor_check_change(const Character *character, const ActorChange *change, Error *err)
+{
+    const Graph *graph = &character->graph;
+    for (int i = 0; i < change->param_count; i++) {
+        const ParamWrite *write = &change->params[i];
+        if (!param_check(&graph->params[write->param], graph->param_names.items[write->param],
+                         &write->value, err))
+            return false;
+    }
+    if (change->position &&
+        !(square_length(change->position, 3) <= FARTHEST_POSITION * FARTHEST_POSITION))
+        return FAIL(err, "position must be finite, and within 1e9 m of the origin");
+    double square = change->rotation ? square_length(change->rotation, 4) : 1;
+    if (!(square > 1e-12 && square < 1e12))
+        return FAIL(err, "rotation must be a quaternion [x, y, z, w] that is finite and not zero");
+    return true;
+}
+
+static void move(Actor *actor, const ActorChange *change)
+{
+    Placement from = actor->placement;
+    const double *p = change->position, *q = change->rotation;
+    if (p)
+        actor->placement.position = VEC3((float)p[0], (float)p[1], (float)p[2]);
+    if (q)
+        actor->placement.rotation =
+            quat_normalize((Quat){{(float)q[0], (float)q[1], (float)q[2], (float)q[3]}});
+    if (change->teleport && actor->posed) {
+        physics_teleport(&actor->character->physics, actor->physics, from, actor->placement);
+        actor->teleports++;
+    }
+}
+
+bool actor_change(Actor *actor, const ActorChange *change, Error *err)
+{
+    if (!actor_check_change(actor->character, change, err))
+        return false;
+    for (int i = 0; i < change->param_count; i++)
+        param_write(&actor->run.graph->params[change->params[i].param], actor->run.state->cells,
+                    &change->params[i].value, !actor->started);
+    if (change->vars.size)
+        actor->world->script.merge_vars(actor->world->script.context, actor, change->vars);
+    move(actor, change);
+    return true;
+}
+
+static bool check_seconds(const char *what, const double *seconds, Error *err)
+{
+    if (seconds && !(*seconds >= 0 && *seconds <= 1e9))
+        return FAIL(err, "%s must be a number of seconds from 0 to 1e9", what);
+    return true;
+}
+
+bool actor_go(Actor *actor, const GoRequest *request, Error *err)
+{
+    static const char *const curves[] = {"linear", "inertial"};
+    int layer, state;
+    if (!graph_find_state(actor->run.graph, request->layer, request->state, &layer, &state, err) ||
+        !check_seconds("fade", request->fade, err) || !check_seconds("time", request->time, err))
+        return false;
+    bool inertial = request->curve && strcmp(request->curve, curves[1]) == 0;
+    if (request->curve && !inertial && strcmp(request->curve, curves[0]) != 0)
+        return names_report(curves, COUNT_OF(curves), "curve", request->curve, err);
+
+    layer_state(actor->run.state, &actor->run.graph->layers[layer])->request =
+        (Move){.target = state,
+               .restart = request->restart,
+               .seek = request->time != NULL,
+               .offset = request->time ? *request->time : 0,
+               .fade = {.seconds = request->fade ? *request->fade : DEFAULT_FADE,
+                        .curve = inertial ? CURVE_INERTIAL : CURVE_LINEAR}};
+    return true;
+}
+
+static int find_layer(const Actor *actor, const char *name, Error *err)
+{
+    const Names *layers = &actor->run.graph->layer_names;
+    if (!name && !layers->count)
+        error_format(err, "actor '%s' has no layers", actor->name);
+    return name ? names_require(layers, "layer", name, err) : layers->count ? 0 : -1;
+}
+
+/* Leaders tick first, by recursion, so a line of them has a bounded length. */
+static bool check_leader(const Actor *leader, const Actor *follower, int *budget, Error *err)
+{
+    if (leader == follower)
+        return FAIL(err, "actor '%s' would end up following itself", follower->name);
+    if (--*budget < 0)
+        return FAIL(err, "too many actors follow one another in a line; let them follow the first");
+    for (int i = 0; i < leader->run.graph->layer_names.count; i++) {
+        uint32_t id = layer_state(leader->run.state, &leader->run.graph->layers[i])->leader;
+        const Actor *next = id ? world_actor_with_id(leader->world, id) : NULL;
+        if (next && !check_leader(next, follower, budget, err))
+            return false;
+    }
+    return true;
+}
+
+bool actor_follow(Actor *actor, const FollowRequest *request, Error *err)
+{
+    int layer = find_layer(actor, request->layer, err), leader_layer = 0, budget = 64;
+    if (layer < 0 || !check_seconds("fade", request->fade, err))
+        return false;
+    if (request->leader) {
+        leader_layer = find_layer(request->leader, request->leader_layer, err);
+        if (leader_layer < 0 || !check_leader(request->leader, actor, &budget, err))
+            return false;
+    }
+    double ticks = (request->fade ? *request->fade : DEFAULT_FADE) * actor->run.graph->tick_rate;
+    LayerState *live = layer_state(actor->run.state, &actor->run.graph->layers[layer]);
+    live->leader = request->leader ? request->leader->id : 0;
+    live->leader_layer = leader_layer;
+    live->catch_up = ticks > 1 ? 0.5 / ticks : 1;
+    return true;
+}
+
+static bool check_event(const World *world, const char *name, Error *err)
+{
+    if (world->events.records.count + world->queued.records.count + world->timers.count >=
+        MOST_WAITING_EVENTS)
+        return FAIL(err, "the world already has %d events and timers waiting", MOST_WAITING_EVENTS);
+    return name_check("an event's name", name, err);
+}
+
+bool actor_emit(Actor *actor, const char *name, Bytes data, Error *err)
+{
+    if (!check_event(actor->world, name, err))
+        return false;
+    world_raise(actor->world, actor, EVENT_PLAIN, name, data);
+    return true;
+}
+
+bool actor_after(Actor *actor, double seconds, const char *name, Bytes data, Error *err)
+{
+    World *world = actor->world;
+    if (!check_seconds("a delay", &seconds, err) || !check_event(world, name, err))
+        return false;
+    double ticks = ceil(MAX(seconds - TIME_TOLERANCE, 0) * world->definition->tick_rate);
+    Timer timer = {world->tick + (int64_t)ticks, actor->id, memory_copy_text(name), {0}};
+    buffer_add(&timer.data, data.data, data.size);
+    LIST_PUSH(world->timers, timer);
+    return true;
+}

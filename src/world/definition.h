@@ -1,0 +1,36 @@
+/* What a script compiles to. Immutable. */
+#pragma once
+#include "base/buffer.h"
+#include "graph/graph.h"
+#include "physics/physics.h"
+#include "pose/recipe.h"
+
+typedef enum { ROOT_MOTION_OFF, ROOT_MOTION_REPORT, ROOT_MOTION_APPLY } RootMotion;
+
+typedef struct {
+    const char *name;
+    const char *model_path;
+    const char *const *model_files; /* that file, and those it refers to that were read */
+    int model_file_count;
+    const Skeleton *skeleton;
+    float scale;
+    PoseLibrary library;
+    Graph graph;
+    Physics physics;
+    RootMotion root_motion;
+    FunctionId on_tick, on_event;
+    /* Values that no graph reads, and whose functions must still be called each tick. */
+    const Value *live_values;
+    int live_value_count;
+    Bytes vars;              /* a datum: what each actor starts with */
+    const char *description; /* members of a JSON object: the graph and parts, as written */
+} Character;
+
+typedef struct {
+    double tick_rate, physics_rate;
+    Vec3 gravity;
+    uint64_t random; /* the state of its generator, after loading */
+    const Character *characters;
+    Names character_names;
+    FunctionId on_start, on_tick, on_reload;
+} WorldDefinition;

@@ -1,0 +1,95 @@
+#include "world/events.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/datum.h"
+#include "base/hash.h"
+#include "base/json_write.h"
+
+static size_t keep(EventList *list, const void *data, size_t size)
+{
+    size_t offset = list->bytes.size;
+    buffer_add(&list->bytes, data, size);
+    return offset;
+}
+
+static const char *text_at(const EventList *list, size_t offset)
+{
+    return (const char *)list->bytes.data + offset;
+}
+
+void event_list_add(EventList *list, const Event *event)
+{
+    const char *actor = event->actor ? event->actor : "";
+    int *bucket = &list->buckets[hash_text(hash_text(0, actor), event->name) % EVENT_BUCKETS];
+    EventRecord record = {event->kind, event->actor_id, .earlier = *bucket};
+    for (int at = *bucket; at && !record.ordinal; at = list->records.items[at - 1].earlier) {
+        const EventRecord *other = &list->records.items[at - 1];
+        if (strcmp(text_at(list, other->actor), actor) == 0 &&
+            strcmp(text_at(list, other->name), event->name) == 0)
+            record.ordinal = other->ordinal + 1;
+    }
+    record.actor = keep(list, actor, strlen(actor) + 1);
+    record.name = keep(list, event->name, strlen(event->name) + 1);
+    record.data = keep(list, event->data.data, event->data.size);
+    record.data_size = event->data.size;
+    LIST_PUSH(list->records, record);
+    *bucket = list->records.count;
+}
+
+Event event_list_get(const EventList *list, int index)
+{
+    const EventRecord *record = &list->records.items[index];
+    return (Event){.kind = record->kind,
+                   .actor_id = record->actor_id,
+                   .actor = record->actor_id ? text_at(list, record->actor) : NULL,
+                   .name = text_at(list, record->name),
+                   .data = {list->bytes.data + record->data, record->data_size},
+                   .ordinal = record->ordinal};
+}
+
+void event_list_clear(EventList *list)
+{
+    if (list->records.count)
+        memset(list->buckets, 0, sizeof list->buckets);
+    list->records.count = 0;
+    list->bytes.size = 0;
+}
+
+void event_list_free(EventList *list)
+{
+    free(list->records.items);
+    buffer_free(&list->bytes);
+}
+
+uint64_t event_list_hash(const EventList *list, uint64_t hash)
+{
+    for (int index = 0; index < list->records.count; index++) {
+        Event event = event_list_get(list, index);
+        /* An error's text holds file paths, which differ between machines. */
+        if (event.kind == EVENT_ERROR)
+            continue;
+        hash = hash_text(hash_word(hash, event.actor_id), event.name);
+        hash = hash_bytes(hash, event.data.data, event.data.size);
+    }
+    return hash;
+}
+
+void event_add_id(Buffer *out, const Event *event, int64_t tick)
+{
+    buffer_add_format(out, "%" PRId64 ":%s:%s:%d", tick, event->actor ? event->actor : "",
+                      event->name, event->ordinal);
+}
+
+void event_write_json(Buffer *out, const Event *event, int64_t tick)
+{
+    Buffer id = {0};
+    event_add_id(&id, event, tick);
+    json_sized_text(out, "id", buffer_bytes(&id));
+    buffer_free(&id);
+    json_integer(out, "tick", tick);
+    json_text(out, "actor", event->actor);
+    json_text(out, "name", event->name);
+    datum_write_json(out, "data", event->data);
+}

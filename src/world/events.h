@@ -1,0 +1,49 @@
+/* A list of events, which owns their text and data. All zeroes is empty. */
+#pragma once
+#include "base/buffer.h"
+#include "base/memory.h"
+
+typedef enum {
+    EVENT_PLAIN,
+    EVENT_ERROR, /* script.error: on_event does not get it, or a failing one would feed itself */
+    EVENT_STATE, /* state.change: only for those who ask */
+} EventKind;
+
+/* The pointers are valid until the list next changes. */
+typedef struct {
+    EventKind kind;
+    uint32_t actor_id; /* 0 for the world's own */
+    const char *actor; /* NULL for the world's own */
+    const char *name;
+    Bytes data;  /* a datum */
+    int ordinal; /* among the list's events with this actor and name, from 0 */
+} Event;
+
+typedef struct {
+    EventKind kind;
+    uint32_t actor_id;
+    size_t actor, name, data, data_size; /* within `bytes` */
+    int ordinal;
+    int earlier; /* the previous record in the same bucket, plus one */
+} EventRecord;
+
+enum { EVENT_BUCKETS = 256 };
+
+typedef struct {
+    LIST(EventRecord) records;
+    Buffer bytes;
+    int buckets[EVENT_BUCKETS];
+} EventList;
+
+/* Copies `event`, which must not point into this list, and gives it its ordinal. */
+void event_list_add(EventList *list, const Event *event);
+Event event_list_get(const EventList *list, int index);
+void event_list_clear(EventList *list);
+void event_list_free(EventList *list);
+uint64_t event_list_hash(const EventList *list, uint64_t hash);
+
+/* Adds `tick:actor:name:ordinal`. */
+void event_add_id(Buffer *out, const Event *event, int64_t tick);
+
+/* Writes the members id, tick, actor, name and data into an open JSON object. */
+void event_write_json(Buffer *out, const Event *event, int64_t tick);

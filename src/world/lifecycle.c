@@ -1,0 +1,131 @@
+#include "world/lifecycle.h"
+
+#include "base/datum.h"
+#include "world/actor.h"
+
+static void read_number(void *owner, FunctionId function, double *number)
+{
+    Actor *actor = owner;
+    ScriptCall call = {CALL_NUMBER, function, .actor = actor};
+    if (world_call(actor->world, &call))
+        *number = call.result;
+}
+
+static bool read_condition(void *owner, FunctionId function)
+{
+    Actor *actor = owner;
+    ScriptCall call = {CALL_CONDITION, function, .actor = actor};
+    return world_call(actor->world, &call) && call.result != 0;
+}
+
+static void call_state(void *owner, StateCallback which, FunctionId function, const StateInfo *info)
+{
+    Actor *actor = owner;
+    CallKind kind = which == CALLBACK_STAY ? CALL_STATE_TICK : CALL_STATE;
+    world_call(actor->world, &(ScriptCall){kind, function, actor, .info = info});
+}
+
+static void state_changed(void *owner, const StateInfo *info)
+{
+    Actor *actor = owner;
+    Buffer *data = &actor->world->note;
+    const char *const entries[] = {"layer", info->layer, "from", info->from, "to", info->to};
+    data->size = 0;
+    datum_add_text_map(data, entries, COUNT_OF(entries));
+    world_raise(actor->world, actor, EVENT_STATE, "state.change", buffer_bytes(data));
+}
+
+static void fire(void *owner, const char *event)
+{
+    Actor *actor = owner;
+    world_raise(actor->world, actor, EVENT_PLAIN, event, (Bytes){0});
+}
+
+static bool find_beat(void *owner, uint32_t leader_id, int layer, Beat *beat)
+{
+    Actor *leader = world_actor_with_id(((Actor *)owner)->world, leader_id);
+    if (leader && leader->started) {
+        actor_advance(leader);
+        *beat = graph_beat(leader->run.graph, leader->run.state, layer);
+    }
+    return leader != NULL;
+}
+
+static Arena *scratch(void *owner)
+{
+    return world_scratch(((Actor *)owner)->world);
+}
+
+static const GraphHooks graph_hooks = {read_number, read_condition, call_state, state_changed,
+                                       fire,        find_beat,      scratch};
+
+Troupe *troupes_new(const WorldDefinition *definition, Simd simd)
+{
+    Troupe *troupes = memory_new(sizeof(Troupe) * (size_t)definition->character_names.count);
+    for (int i = 0; i < definition->character_names.count; i++)
+        troupes[i].evaluator = (Evaluator){SIMD_PICK(simd, pose_kernels),
+                                           &definition->characters[i].library, &troupes[i].pool};
+    return troupes;
+}
+
+void troupes_free(Troupe *troupes, const WorldDefinition *definition)
+{
+    for (int i = 0; i < definition->character_names.count; i++)
+        pool_free(&troupes[i].pool);
+    free(troupes);
+}
+
+void actor_bind(Actor *actor, const Character *character, uint64_t seed)
+{
+    Troupe *troupe = &actor->world->troupes[character - actor->world->definition->characters];
+    const Graph *graph = &character->graph;
+    size_t graph_rows = (graph->state_size + sizeof(Row) - 1) / sizeof(Row);
+    size_t rows = graph_rows + (size_t)character->physics.state_rows;
+    Row *block = memory_new(rows * sizeof(Row) + sizeof(Op) * (size_t)graph->most_ops);
+    actor->character = character;
+    actor->run = (GraphRun){graph, (GraphState *)block, &graph_hooks,
+                            actor, &troupe->evaluator,  &troupe->pool};
+    actor->physics = block + graph_rows;
+    actor->ops = (Op *)(block + rows);
+    actor->op_count = 0;
+    actor->posed = false;
+    graph_init(graph, actor->run.state, seed);
+}
+
+static void apply_travel(Placement *placement, Travel travel)
+{
+    placement->position = placement_apply(*placement, VEC3((float)travel.x, 0, (float)travel.z));
+    if (travel.yaw != 0)
+        placement->rotation =
+            quat_normalize(quat_mul(placement->rotation, quat_from_yaw(travel.yaw)));
+}
+
+void actor_read_live_values(Actor *actor)
+{
+    for (int i = 0; i < actor->character->live_value_count; i++)
+        graph_read(&actor->run, &actor->character->live_values[i]);
+}
+
+void actor_advance(Actor *actor)
+{
+    if (actor->advanced_tick == actor->world->tick)
+        return;
+    actor->advanced_tick = actor->world->tick;
+    Travel travel = graph_advance(&actor->run);
+    actor_read_live_values(actor);
+    if (actor->character->root_motion == ROOT_MOTION_APPLY)
+        apply_travel(&actor->placement, travel);
+}
+
+void actor_write_recipe(Actor *actor)
+{
+    actor->op_count = graph_write_recipe(actor->run.graph, actor->run.state, actor->ops);
+    actor->posed_at = actor->placement;
+}
+
+void actor_free(Actor *actor)
+{
+    free(actor->run.state);
+    free(actor->name);
+    free(actor);
+}

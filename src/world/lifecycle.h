@@ -1,0 +1,22 @@
+/* What the files of world/ share about an actor's block of state. */
+#pragma once
+#include "world/world.h"
+
+Troupe *troupes_new(const WorldDefinition *definition, Simd simd);
+void troupes_free(Troupe *troupes, const WorldDefinition *definition);
+
+/* Gives the actor a fresh block for one of its world's characters. */
+void actor_bind(Actor *actor, const Character *character, uint64_t seed);
+
+/* Step 4 of a tick, unless the actor has had it. */
+void actor_advance(Actor *actor);
+
+void actor_read_live_values(Actor *actor);
+void actor_write_recipe(Actor *actor);
+
+/* Puts the chains at rest in the animated pose, and settles them. */
+void actor_start_physics(Actor *actor);
+
+/* Frees the actor without running anything. */
+void actor_free(Actor *actor);
+void timer_free(Timer *timer);

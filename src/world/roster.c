@@ -1,0 +1,187 @@
+/* The actors of a world: look-up, spawning and despawning. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "world/actor.h"
+#include "world/lifecycle.h"
+
+const Character *world_find_character(const World *world, const char *name, Error *err)
+{
+    int index = names_require(&world->definition->character_names, "character", name, err);
+    return index < 0 ? NULL : &world->definition->characters[index];
+}
+
+/* The link that points to the actor called `name`, or the empty one where it would go. */
+static Actor **link_to(const World *world, const char *name)
+{
+    Actor **link = &world->buckets[hash_text(0, name) % (unsigned)world->bucket_count];
+    while (*link && strcmp((*link)->name, name) != 0)
+        link = &(*link)->next_in_bucket;
+    return link;
+}
+
+Actor *world_actor_named(const World *world, const char *name)
+{
+    return world->bucket_count ? *link_to(world, name) : NULL;
+}
+
+/* Ids ascend with spawn order, so this is where the actor is, if it is anywhere. */
+static int position_of(const World *world, uint32_t id)
+{
+    int low = 0, high = world->actors.count;
+    while (low < high) {
+        int middle = low + (high - low) / 2;
+        if (world->actors.items[middle]->id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+Actor *world_actor_with_id(const World *world, uint32_t id)
+{
+    int index = position_of(world, id);
+    return index < world->actors.count && world->actors.items[index]->id == id
+               ? world->actors.items[index]
+               : NULL;
+}
+
+Actor *world_find_actor(const World *world, const char *name, Error *err)
+{
+    Actor *actor = world_actor_named(world, name);
+    if (actor && actor->started)
+        return actor;
+    /* A typo is worth a look at the first few names, and not at a whole crowd's. */
+    const char *names[256];
+    int count = 0;
+    for (int i = 0; i < world->actors.count && count < COUNT_OF(names); i++) {
+        if (world->actors.items[i]->started)
+            names[count++] = world->actors.items[i]->name;
+    }
+    names_report(names, count, "actor", name, err);
+    return NULL;
+}
+
+static void enrol(World *world, Actor *actor)
+{
+    LIST_PUSH(world->actors, actor);
+    int first = world->actors.count - 1;
+    if (world->actors.count > world->bucket_count) {
+        free(world->buckets);
+        world->bucket_count = 2 * world->actors.capacity;
+        world->buckets = memory_new(sizeof(Actor *) * (size_t)world->bucket_count);
+        first = 0;
+    }
+    for (int i = first; i < world->actors.count; i++) {
+        world->actors.items[i]->next_in_bucket = NULL;
+        *link_to(world, world->actors.items[i]->name) = world->actors.items[i];
+    }
+}
+
+static char *invent_name(const World *world, const Character *character, uint32_t id)
+{
+    char name[LONGEST_NAME + 32];
+    snprintf(name, sizeof name, "%s-%u", character->name, id);
+    for (unsigned twin = 2; world_actor_named(world, name); twin++)
+        snprintf(name, sizeof name, "%s-%u-%u", character->name, id, twin);
+    return memory_copy_text(name);
+}
+
+static void start(World *world, Actor *actor)
+{
+    actor->started = true;
+    actor->advanced_tick = world->tick;
+    actor->posed_at = actor->placement;
+    world->roster_version++;
+    graph_start(&actor->run);
+    actor_read_live_values(actor);
+    actor_write_recipe(actor);
+    actor_start_physics(actor);
+}
+
+static bool check_new_name(const World *world, const char *name, Error *err)
+{
+    if (!name_check("an actor's name", name, err))
+        return false;
+    return !world_actor_named(world, name) || FAIL(err, "there is already an actor '%s'", name);
+}
+
+Actor *world_spawn(World *world, const Character *character, const char *name,
+                   const ActorChange *initial, bool deferred, Error *err)
+{
+    if ((name && !check_new_name(world, name, err)) || !actor_check_change(character, initial, err))
+        return NULL;
+    Actor *actor = memory_new(sizeof *actor);
+    actor->world = world;
+    actor->id = ++world->last_id;
+    actor->name = name ? memory_copy_text(name) : invent_name(world, character, actor->id);
+    actor->placement.rotation = QUAT_IDENTITY;
+    /* Seeded by name, so an actor's luck does not depend on who was spawned before it. */
+    actor_bind(actor, character,
+               hash_text(hash_word(world->definition->random, (uint64_t)world->tick), actor->name));
+    enrol(world, actor);
+    actor_change(actor, initial, err);
+    actor->posed_at = actor->placement;
+    if (deferred && !world->starting) {
+        world->roster_pending = true;
+        return actor;
+    }
+    /* What its on_enter spawns must wait, or spawns could nest without end. */
+    bool starting = world->starting;
+    world->starting = false;
+    start(world, actor);
+    world->starting = starting;
+    return actor;
+}
+
+static void cancel_timers(World *world, uint32_t actor_id)
+{
+    int kept = 0;
+    for (int i = 0; i < world->timers.count; i++) {
+        Timer *timer = &world->timers.items[i];
+        if (timer->actor_id == actor_id)
+            timer_free(timer);
+        else
+            world->timers.items[kept++] = *timer;
+    }
+    world->timers.count = kept;
+}
+
+void world_despawn(World *world, Actor *actor, bool deferred)
+{
+    actor->leaving = true;
+    if (deferred) {
+        world->roster_pending = true;
+        return;
+    }
+    if (actor->started)
+        graph_stop(&actor->run);
+    world->script.forget_actor(world->script.context, actor);
+    cancel_timers(world, actor->id);
+    *link_to(world, actor->name) = actor->next_in_bucket;
+    int index = position_of(world, actor->id);
+    memmove(&world->actors.items[index], &world->actors.items[index + 1],
+            sizeof(Actor *) * (size_t)(--world->actors.count - index));
+    world->roster_version++;
+    actor_free(actor);
+}
+
+void world_settle_roster(World *world)
+{
+    if (!world->roster_pending)
+        return;
+    world->roster_pending = false;
+    /* Actors that these callbacks spawn wait for the next tick. */
+    uint32_t last_id = world->last_id;
+    for (int i = 0; i < world->actors.count && world->actors.items[i]->id <= last_id;) {
+        Actor *actor = world->actors.items[i];
+        if (!actor->started && !actor->leaving)
+            start(world, actor);
+        if (actor->leaving)
+            world_despawn(world, actor, false);
+        else
+            i++;
+    }
+}

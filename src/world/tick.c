@@ -1,0 +1,135 @@
+/* One tick. Each step finishes for all actors, in spawn order, before the next begins. Callbacks
+ * may add actors to the list, but those have not started, and none is removed until the roster
+ * settles. */
+#include "world/actor.h"
+#include "world/lifecycle.h"
+
+/* Writing a recipe is too quick to be worth a task of its own. */
+enum { RECIPES_PER_TASK = 256 };
+
+static void open_tick(World *world)
+{
+    world->tick++;
+    world->ticking = world->gathering = true;
+    event_list_clear(&world->events);
+    for (int i = 0; i < world->queued.records.count; i++) {
+        Event event = event_list_get(&world->queued, i);
+        event_list_add(&world->events, &event);
+    }
+    event_list_clear(&world->queued);
+}
+
+static void run_on_tick(World *world)
+{
+    if (world->definition->on_tick)
+        world_call(world,
+                   &(ScriptCall){.kind = CALL_WORLD_TICK, .function = world->definition->on_tick});
+    for (int i = 0; i < world->actors.count; i++) {
+        Actor *actor = world->actors.items[i];
+        if (actor->character->on_tick && actor->started)
+            world_call(world,
+                       &(ScriptCall){CALL_ACTOR_TICK, actor->character->on_tick, .actor = actor});
+    }
+}
+
+static void run_graphs(World *world)
+{
+    for (int i = 0; i < world->actors.count; i++) {
+        if (world->actors.items[i]->started)
+            graph_take_transitions(&world->actors.items[i]->run, world->tick);
+    }
+    for (int i = 0; i < world->actors.count; i++) {
+        if (world->actors.items[i]->run.graph->has_on_stay && world->actors.items[i]->started)
+            graph_stay(&world->actors.items[i]->run);
+    }
+    for (int i = 0; i < world->actors.count; i++) {
+        if (world->actors.items[i]->started)
+            actor_advance(world->actors.items[i]);
+    }
+}
+
+static void raise_due_timers(World *world)
+{
+    int kept = 0;
+    for (int i = 0; i < world->timers.count; i++) {
+        Timer *timer = &world->timers.items[i];
+        if (timer->due > world->tick) {
+            world->timers.items[kept++] = *timer;
+            continue;
+        }
+        world_raise(world, world_actor_with_id(world, timer->actor_id), EVENT_PLAIN, timer->name,
+                    buffer_bytes(&timer->data));
+        timer_free(timer);
+    }
+    world->timers.count = kept;
+}
+
+typedef struct {
+    Actor *actor;
+    int event;
+} Delivery;
+
+static int compare_deliveries(const void *left, const void *right)
+{
+    const Delivery *a = left, *b = right;
+    if (a->actor != b->actor)
+        return a->actor->id < b->actor->id ? -1 : 1;
+    return a->event - b->event;
+}
+
+static void run_on_event(World *world)
+{
+    Arena *scratch = world_scratch(world);
+    ArenaMark mark = arena_mark(scratch);
+    Delivery *deliveries = ARENA_TAKE(scratch, Delivery, world->events.records.count);
+    int count = 0;
+    for (int i = 0; i < world->events.records.count; i++) {
+        Event event = event_list_get(&world->events, i);
+        Actor *actor =
+            event.kind == EVENT_PLAIN ? world_actor_with_id(world, event.actor_id) : NULL;
+        if (actor && actor->character->on_event)
+            deliveries[count++] = (Delivery){actor, i};
+    }
+    qsort(deliveries, (size_t)count, sizeof *deliveries, compare_deliveries);
+    for (int i = 0; i < count; i++) {
+        Actor *actor = deliveries[i].actor;
+        Event event = event_list_get(&world->events, deliveries[i].event);
+        world_call(world,
+                   &(ScriptCall){CALL_EVENT, actor->character->on_event, actor, .event = &event});
+    }
+    arena_rewind(scratch, mark);
+}
+
+static void write_recipes(void *argument, int task, Arena *scratch)
+{
+    (void)scratch;
+    World *world = argument;
+    int end = MIN((task + 1) * RECIPES_PER_TASK, world->actors.count);
+    for (int i = task * RECIPES_PER_TASK; i < end; i++) {
+        if (world->actors.items[i]->started)
+            actor_write_recipe(world->actors.items[i]);
+    }
+}
+
+void world_tick_graphs(World *world)
+{
+    open_tick(world);
+    run_on_tick(world);
+    run_graphs(world);
+    raise_due_timers(world);
+    world->gathering = false;
+    run_on_event(world);
+    world_settle_roster(world);
+    world->ticking = false;
+
+    int tasks = (world->actors.count + RECIPES_PER_TASK - 1) / RECIPES_PER_TASK;
+    world->workers.parallel_for(world->workers.context, tasks, write_recipes, world);
+    for (int i = 0; i < world->definition->character_names.count; i++)
+        pool_recycle(&world->troupes[i].pool);
+}
+
+void world_tick(World *world)
+{
+    world_tick_graphs(world);
+    world_tick_physics(world);
+}

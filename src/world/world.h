@@ -1,0 +1,135 @@
+/* A world: its actors, its clock and its events. One thread at a time may use it. */
+#pragma once
+#include "base/workers.h"
+#include "graph/run.h"
+#include "world/definition.h"
+#include "world/events.h"
+
+typedef struct World World;
+typedef struct Actor Actor;
+
+struct Actor {
+    World *world;
+    const Character *character;
+    GraphRun run; /* run.state starts its one block of state; the next two lie within it */
+    Row *physics;
+    Op *ops; /* the recipe of its pose, as the last tick left it */
+    int op_count;
+    bool started; /* false while a spawn from Lua waits for its step of the tick */
+    bool posed;
+    bool leaving;
+    int64_t advanced_tick;
+    Placement placement;
+    Placement posed_at; /* where the last tick left it */
+    uint32_t id;        /* from 1, in spawn order, never reused */
+    uint32_t teleports; /* counts them, so that a stream can tell of each */
+    int script_handle;  /* the script's own; 0 until it makes one */
+    char *name;
+    Actor *next_in_bucket;
+};
+
+typedef enum {
+    CALL_WORLD,      /* f(world) */
+    CALL_WORLD_TICK, /* f(world, dt) */
+    CALL_ACTOR_TICK, /* f(actor, dt) */
+    CALL_EVENT,      /* f(actor, event) */
+    CALL_STATE,      /* f(actor, info) */
+    CALL_STATE_TICK, /* f(actor, info, dt) */
+    CALL_NUMBER,     /* f(actor), read-only, giving `result` */
+    CALL_CONDITION,  /* the same, giving 0 or 1 */
+} CallKind;
+
+typedef struct {
+    CallKind kind;
+    FunctionId function;
+    Actor *actor;
+    const StateInfo *info;
+    const Event *event;
+    double result;
+} ScriptCall;
+
+/* How a world reaches its script. Where `actor` is NULL, the world itself is meant. */
+typedef struct {
+    void *context;
+    void (*attach)(void *context, World *world);
+    /* Returns false and sets `err` if the function failed. */
+    bool (*call)(void *context, ScriptCall *call, Error *err);
+    /* Adds the vars to `out` as a datum map, keys in order. */
+    void (*save_vars)(void *context, Actor *actor, Buffer *out);
+    /* Sets the entries of a datum map; nil removes one. */
+    void (*merge_vars)(void *context, Actor *actor, Bytes vars);
+    void (*forget_actor)(void *context, Actor *actor);
+    /* Told of each script.error at once, since its event may have to wait for a tick. */
+    void (*report)(void *context, const char *message);
+} ScriptHooks;
+
+typedef struct {
+    int64_t due;
+    uint32_t actor_id;
+    char *name;
+    Buffer data;
+} Timer;
+
+/* What a world keeps for each character. */
+typedef struct {
+    PosePool pool;
+    Evaluator evaluator;
+} Troupe;
+
+struct World {
+    const WorldDefinition *definition;
+    ScriptHooks script;
+    Workers workers;
+    Simd simd;
+    Troupe *troupes;
+    int64_t tick;
+    uint64_t random;
+    uint32_t last_id;
+    LIST(Actor *) actors; /* in spawn order; skip those that have not started */
+    Actor **buckets;      /* by name */
+    int bucket_count;
+    uint64_t roster_version; /* changes when an actor starts or goes */
+    bool roster_pending;     /* Lua has asked for a spawn or despawn */
+    bool starting;           /* in on_start, where spawns happen at once */
+    bool ticking;
+    bool gathering;   /* events raised now belong to this tick */
+    EventList events; /* of the last tick */
+    EventList queued; /* for the next */
+    LIST(Timer) timers;
+    Buffer note; /* for building a datum that is copied at once */
+};
+
+/* Makes a world at tick 0, and runs on_start. The definition and the script must outlive it. */
+World *world_new(const WorldDefinition *definition, ScriptHooks script, Workers workers, Simd simd);
+void world_free(World *world);
+
+/* A tick is these two in turn; they are apart so that they can be timed. */
+void world_tick_graphs(World *world);
+void world_tick_physics(World *world);
+void world_tick(World *world);
+
+static inline double world_time(const World *world)
+{
+    return (double)world->tick / world->definition->tick_rate;
+}
+
+static inline Arena *world_scratch(const World *world)
+{
+    return world->workers.scratch(world->workers.context);
+}
+
+/* Of all the state that later ticks depend on. */
+uint64_t world_hash(World *world);
+
+/* Swaps in a new version of the script, between ticks. On failure nothing has changed. Afterwards
+ * the old definition and script are no longer used. */
+bool world_reload(World *world, const WorldDefinition *definition, ScriptHooks script, Error *err);
+
+/* Raises script.error. `actor` may be NULL. */
+void world_report_error(World *world, const Actor *actor, const char *message);
+
+/* Raises an event: in this tick until on_event runs, and otherwise in the next. */
+void world_raise(World *world, const Actor *actor, EventKind kind, const char *name, Bytes data);
+
+/* Runs a script function, and reports its failure as script.error. */
+bool world_call(World *world, ScriptCall *call);
