@@ -20,7 +20,7 @@ LIBS = -Wl,--wrap=pow -Wl,-Bstatic $(shell pkg-config --libs-only-L --libs-only-
        -Wl,-Bdynamic $(shell pkg-config --libs libuv libcjson) -lm -ldl -pthread
 
 # A file named *_wide.c is compiled once for each kernel set.
-KERNEL_SETS = scalar $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),sse2 avx2)
+KERNEL_SETS = scalar $(if $(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),sse2 avx2)
 WIDE_FLAGS_scalar = -DWIDE_SCALAR -fno-tree-vectorize -fno-tree-slp-vectorize
 WIDE_FLAGS_sse2   = -DWIDE_SSE2 -msse2
 WIDE_FLAGS_avx2   = -DWIDE_AVX2 -mavx2
@@ -41,7 +41,7 @@ MANNEQUIN    = examples/mannequin.glb
 all: $(BUILD)/animd $(MANNEQUIN)
 
 libraries:
-	@pkg-config --exists $(PACKAGES) || tools/setup.sh --list build
+	@tools/setup.sh --list build
 
 $(BUILD)/animd: $(BUILD)/src/cli/main.o $(BUILD)/libanimd.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)

@@ -1,0 +1,119 @@
+# The demo, tests, linters and benchmarks. Make reads pkg-config and the compiler while it parses,
+# so each target installs what it needs first, and builds in a second make.
+.PHONY: demo test test-sanitize test-threads test-full bench format lint \
+        programs other-compiler unit-tests system-tests \
+        lint-format lint-includes lint-gcc lint-clang lint-lua lint-python lint-shell \
+        strict-objects tidy
+
+demo:
+	@tools/setup.sh build
+	@$(SUBMAKE) all
+	@ANIMD=$(BUILD)/animd tools/demo.sh
+
+bench:
+	@tools/setup.sh build bench
+	@$(SUBMAKE) all
+	ANIMD=$(abspath $(BUILD)/animd) $(PYTHON) tests/bench/run.py
+
+# Tests. For example: make test PYTEST_FLAGS="-k sample"
+
+MARKERS        = not slow
+OTHER_COMPILER = $(abspath $(BUILD)/clang/animd)
+RUN_TESTS      = $(MAKE) --no-print-directory OTHER_COMPILER=$(OTHER_COMPILER)
+
+# gcc's shared UBSan runtime ignores log_path when ASan's is loaded too.
+SANITIZED = BUILD=$(BUILD)/sanitize CC=gcc LDFLAGS="-static-libasan -static-libubsan" \
+            CFLAGS="-O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
+                    -fsanitize=address,undefined,float-cast-overflow"
+THREAD_CHECKED = BUILD=$(BUILD)/threads CC=gcc CFLAGS="-O1 -g -fsanitize=thread"
+
+test:
+	@tools/setup.sh build test
+	@$(SUBMAKE) programs other-compiler
+	@$(RUN_TESTS) unit-tests
+	@$(RUN_TESTS) system-tests
+
+test-sanitize:
+	@tools/setup.sh build test
+	@$(SUBMAKE) other-compiler
+	@$(SUBMAKE) $(SANITIZED) programs
+	@tools/sanitized.sh $(BUILD)/sanitize $(RUN_TESTS) $(SANITIZED) unit-tests
+	@tools/sanitized.sh $(BUILD)/sanitize $(RUN_TESTS) $(SANITIZED) system-tests
+
+test-threads:
+	@tools/setup.sh build test
+	@$(SUBMAKE) other-compiler
+	@$(SUBMAKE) $(THREAD_CHECKED) all
+	@if tools/sanitized.sh $(BUILD)/threads $(BUILD)/threads/animd --version; then \
+	    tools/sanitized.sh $(BUILD)/threads $(RUN_TESTS) $(THREAD_CHECKED) system-tests; \
+	else echo "SKIPPED: ThreadSanitizer does not start on this kernel." >&2; fi
+
+test-full:
+	@$(MAKE) --no-print-directory test MARKERS=
+	@$(MAKE) --no-print-directory test-sanitize
+	@$(MAKE) --no-print-directory test-threads
+
+programs: all $(UNIT_TESTS)
+
+other-compiler:
+	@$(SUBMAKE) BUILD=$(BUILD)/clang CC=clang $(BUILD)/clang/animd
+
+unit-tests:
+	@failed=; for program in $(UNIT_TESTS); do $$program || failed="$$failed $$program"; done; \
+	[ -z "$$failed" ] || { echo "FAILED:$$failed" >&2; exit 1; }
+
+system-tests:
+	ANIMD=$(abspath $(BUILD)/animd) ANIMD_OTHER_COMPILER=$(OTHER_COMPILER) \
+	    $(PYTHON) -m pytest -m "$(MARKERS)" $(PYTEST_FLAGS)
+
+# Linters. All of them run, whichever fail.
+
+CODE_FOLDERS = $(wildcard src scripts protocol clients tests tools examples)
+files_named  = $(sort $(shell find $(CODE_FOLDERS) -name node_modules -prune -o -name '$(1)' -print))
+PURE_FOLDERS = base math pose rig graph physics world
+STRICT       = WERROR=1 CFLAGS=-O2
+
+format:
+	@tools/setup.sh lint
+	@clang-format -i $(call files_named,*.[ch])
+
+lint:
+	@tools/setup.sh build test lint
+	@$(SUBMAKE) --keep-going --output-sync=line \
+	    lint-format lint-includes lint-lua lint-python lint-shell lint-gcc lint-clang
+
+lint-format:
+	@clang-format --dry-run --Werror $(call files_named,*.[ch])
+
+lint-includes:
+	@$(PYTHON) tools/check_includes.py
+
+lint-lua:
+	@luacheck --quiet $(call files_named,*.lua)
+	@tools/check_lua_types.sh $(BUILD)
+
+lint-python:
+	@$(PYTHON) -m flake8 $(call files_named,*.py)
+	@$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy \
+	    $(filter-out tests/%,$(call files_named,*.py))
+
+lint-shell:
+	@shellcheck .ci/run $(call files_named,*.sh)
+
+lint-gcc:
+	+@$(SUBMAKE) --silent BUILD=$(BUILD)/lint-gcc CC=gcc $(STRICT) strict-objects
+
+lint-clang:
+	+@$(SUBMAKE) --silent BUILD=$(BUILD)/lint-clang CC=clang $(STRICT) strict-objects tidy
+
+strict-objects: $(OBJECTS) $(BUILD)/src/cli/main.o $(UNIT_TESTS:=.o)
+	@$(PYTHON) tools/check_symbols.py $(filter $(PURE_FOLDERS:%=$(BUILD)/src/%/%),$(OBJECTS))
+
+# One stamp for each object, so that clang-tidy looks again only at what was compiled again.
+tidy: $(patsubst %.o,%.tidy,$(filter $(BUILD)/src/%,$(OBJECTS)) $(BUILD)/src/cli/main.o)
+
+# The stem of a wide object ends in its kernel set.
+$(BUILD)/%.tidy: $(BUILD)/%.o .clang-tidy
+	@clang-tidy --quiet $(basename $*).c -- $(LANGUAGE) -fno-caret-diagnostics \
+	    $(filter-out -fno-tree-%,$(WIDE_FLAGS_$(subst .,,$(suffix $*))))
+	@touch $@

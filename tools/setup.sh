@@ -1,0 +1,125 @@
+#!/bin/sh
+# Installs what is missing for the named groups. Each need is probed for rather than looked up in
+# the package database, so a tool that came from elsewhere counts.
+set -eu
+
+usage() {
+    echo "Usage: tools/setup.sh [--list] GROUP..."
+    echo "Installs the missing packages of each group: build, test, lint, bench."
+    echo "With --list, or without apt, it only names them, and fails if there are any."
+}
+
+missing=""
+needs=""
+
+# need PACKAGE DESCRIPTION PROBE...
+need() {
+    package=$1 description=$2
+    shift 2
+    case "$missing " in *" $package "*) return ;; esac
+    if ! "$@" >/dev/null 2>&1; then
+        missing="$missing $package"
+        needs="$needs$(printf '\n  %-16s %s' "$package" "$description")"
+    fi
+}
+
+has_program() { command -v "${1%% *}"; }
+has_library() { pkg-config --exists "$1"; }
+# CC may hold several words, as in "ccache gcc".
+# shellcheck disable=SC2086
+has_header() { echo "#include <$1>" | ${CC:-cc} -E -; }
+
+has_module() {
+    python=python3
+    [ ! -x /usr/bin/python3 ] || python=/usr/bin/python3
+    "${PYTHON:-$python}" -c "import importlib.util as u, sys; sys.exit(not u.find_spec('$1'))"
+}
+
+probe_group() {
+    case $1 in
+    build)
+        need gcc "a C17 compiler" has_program "${CC:-cc}"
+        need libc6-dev "the C library's headers" has_header stdio.h
+        need pkg-config "pkg-config" has_program pkg-config
+        need lua5.4 "the Lua 5.4 interpreter" has_program "${LUA:-lua5.4}"
+        need liblua5.4-dev "Lua 5.4, with its static library" has_library lua5.4
+        need libuv1-dev "libuv" has_library libuv
+        need libcjson-dev "cJSON" has_library libcjson
+        need libcglm-dev "cglm" has_library cglm
+        ;;
+    test)
+        need clang "clang, to compare two compilers' results" has_program clang
+        need libcmocka-dev "cmocka" has_library cmocka
+        need python3-pytest "pytest" has_module pytest
+        need python3-numpy "NumPy" has_module numpy
+        ;;
+    lint)
+        need gcc "gcc" has_program gcc
+        need clang "clang" has_program clang
+        need clang-format "clang-format" has_program clang-format
+        need clang-tidy "clang-tidy" has_program clang-tidy
+        need lua-check "luacheck" has_program luacheck
+        need python3-flake8 "flake8" has_module flake8
+        need python3-mypy "mypy" has_module mypy
+        need shellcheck "ShellCheck" has_program shellcheck
+        ;;
+    bench)
+        need python3 "Python 3" has_module json
+        need valgrind "Valgrind, to count instructions" has_program valgrind
+        need nodejs "Node.js, to run three.js" has_program node
+        need npm "npm" has_program npm
+        ;;
+    *)
+        echo "tools/setup.sh: no group '$1'" >&2
+        usage >&2
+        exit 2
+        ;;
+    esac
+}
+
+probe() {
+    missing="" needs=""
+    for group in "$@"; do
+        probe_group "$group"
+    done
+}
+
+give_up() {
+    printf '%s\n' "These are missing (named as Debian's packages):$needs" "$1" >&2
+    exit 1
+}
+
+has_apt() { [ -f /etc/debian_version ] && has_program apt-get >/dev/null; }
+
+apt_get() {
+    set -- env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@"
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+install_missing() {
+    [ "$(id -u)" = 0 ] || has_program sudo >/dev/null ||
+        give_up "There is no sudo here. As root, run: apt-get install$missing"
+    printf '%s\n' "Installing with apt-get:$needs" >&2
+    # One unreachable third-party source fails the update, but need not fail the installation.
+    apt_get update || echo "Could not refresh every package list; trying with those at hand." >&2
+    # shellcheck disable=SC2086
+    apt_get install -y --no-install-recommends $missing >/dev/null ||
+        give_up "apt-get could not install them; its reason is above."
+}
+
+list_only=false
+case ${1:-} in
+-h | --help) usage; exit ;;
+--list) list_only=true; shift ;;
+esac
+[ $# -gt 0 ] || { usage >&2; exit 2; }
+
+probe "$@"
+[ -n "$missing" ] || exit 0
+has_apt || give_up "Install this system's equivalents, then try again."
+if $list_only; then
+    give_up "To install them, run: tools/setup.sh $*"
+fi
+install_missing
+probe "$@"
+[ -z "$missing" ] || give_up "They are installed but not found. Check PATH, CC, LUA and PYTHON."
