@@ -46,10 +46,10 @@ Row *clip_unpack(Arena *arena, const Clip *clip, const Skeleton *skeleton);
 /* `time` is clamped to the clip. At a jump, gives the value after it. */
 static inline ClipCursor clip_locate(const Clip *clip, float time)
 {
-    if (time >= clip->duration)
-        return (ClipCursor){clip->frame_count - 2, 1};
     if (time < 0)
         time = 0;
+    if (time >= clip->duration)
+        return (ClipCursor){clip->frame_count - 2, 1};
     int frame = clip->buckets[(int)(time * clip->buckets_per_second)];
     while (clip->times[frame + 1] <= time)
         frame++;
