@@ -1,0 +1,196 @@
+#include "rpc/feed.h"
+
+#include <string.h>
+
+#include "base/json_write.h"
+#include "math/exact.h"
+#include "rpc/pose_json.h"
+#include "rpc/view.h"
+#include "world/actor.h"
+
+struct Feed {
+    const char *world_name;
+    World *world;
+    FeedSettings settings;
+    Arena names;
+    /* The rest is made on demand, and goes with a restart. */
+    Arena arena;
+    View *views; /* one for each character */
+    LIST(Actor *) named;
+    uint64_t named_version; /* the roster's when `named` was filled, plus one */
+    Buffer delta, key;
+};
+
+static const Names *copy_names(Arena *arena, const Names *names)
+{
+    if (!names)
+        return NULL;
+    Names copy = names_build(arena, names->items, names->count);
+    return arena_copy(arena, &copy, sizeof copy);
+}
+
+Feed *feed_new(const char *world_name, World *world, const FeedSettings *settings)
+{
+    Feed *feed = memory_new(sizeof *feed);
+    *feed = (Feed){.world_name = world_name, .world = world, .settings = *settings};
+    feed->settings.actors = copy_names(&feed->names, settings->actors);
+    feed->settings.joints = copy_names(&feed->names, settings->joints);
+    return feed;
+}
+
+void feed_restart(Feed *feed)
+{
+    arena_free(&feed->arena);
+    feed->arena = (Arena){0};
+    feed->views = NULL;
+    feed->named_version = 0;
+}
+
+void feed_free(Feed *feed)
+{
+    feed_restart(feed);
+    arena_free(&feed->names);
+    free(feed->named.items);
+    buffer_free(&feed->delta);
+    buffer_free(&feed->key);
+    free(feed);
+}
+
+const FeedSettings *feed_settings(const Feed *feed)
+{
+    return &feed->settings;
+}
+
+static bool same_names(const Names *a, const Names *b)
+{
+    if (!a || !b || a->count != b->count)
+        return a == b;
+    for (int i = 0; i < a->count; i++) {
+        if (strcmp(a->items[i], b->items[i]) != 0)
+            return false;
+    }
+    return true;
+}
+
+bool feed_serves(const Feed *feed, const FeedSettings *settings)
+{
+    const FeedSettings *own = &feed->settings;
+    return !own->has_near && !settings->has_near && own->format == settings->format &&
+           own->interval == settings->interval && own->morphs == settings->morphs &&
+           (own->format != FORMAT_PACKED || own->precision == settings->precision) &&
+           same_names(own->actors, settings->actors) && same_names(own->joints, settings->joints);
+}
+
+void feed_move(Feed *feed, Sphere near)
+{
+    feed->settings.near = near;
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    const Actor *a = *(Actor *const *)left, *b = *(Actor *const *)right;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+static void find_named_actors(Feed *feed)
+{
+    const Names *names = feed->settings.actors;
+    feed->named.count = 0;
+    feed->named_version = feed->world->roster_version + 1;
+    for (int i = 0; i < names->count; i++) {
+        Actor *actor = world_actor_named(feed->world, names->items[i]);
+        if (actor && actor->started)
+            LIST_PUSH(feed->named, actor);
+    }
+    if (feed->named.count)
+        qsort(feed->named.items, (size_t)feed->named.count, sizeof(Actor *), compare_ids);
+}
+
+static bool is_within(const Sphere *sphere, const Actor *actor)
+{
+    double square = 0;
+    for (int i = 0; i < 3; i++) {
+        double gap = actor->placement.position.raw[i] - sphere->position[i];
+        square += gap * gap;
+    }
+    return square <= sphere->radius * sphere->radius;
+}
+
+/* The actors of the next frame, in spawn order. */
+static Actor **choose_actors(Feed *feed, int *count, Arena *scratch)
+{
+    const World *world = feed->world;
+    bool by_name = feed->settings.actors != NULL;
+    if (by_name && feed->named_version != world->roster_version + 1)
+        find_named_actors(feed);
+    Actor *const *candidates = by_name ? feed->named.items : world->actors.items;
+    int candidate_count = by_name ? feed->named.count : world->actors.count;
+    Actor **chosen = ARENA_TAKE(scratch, Actor *, candidate_count);
+    *count = 0;
+    for (int i = 0; i < candidate_count; i++) {
+        Actor *actor = candidates[i];
+        if (actor->started && (!feed->settings.has_near || is_within(&feed->settings.near, actor)))
+            chosen[(*count)++] = actor;
+    }
+    return chosen;
+}
+
+static void prepare(Feed *feed)
+{
+    const WorldDefinition *definition = feed->world->definition;
+    const FeedSettings *settings = &feed->settings;
+    feed->views = ARENA_NEW(&feed->arena, View, definition->character_names.count);
+    for (int i = 0; i < definition->character_names.count; i++)
+        feed->views[i] = view_build(&feed->arena, &definition->characters[i], settings->joints,
+                                    settings->morphs);
+}
+
+static int character_index(const Actor *actor)
+{
+    return (int)(actor->character - actor->world->definition->characters);
+}
+
+static void write_json_actor(Buffer *out, const View *view, const Actor *actor, Arena *scratch)
+{
+    ArenaMark mark = arena_mark(scratch);
+    const Row *pose = view_pose(view, actor, scratch);
+    Transform *locals = ARENA_TAKE(scratch, Transform, view->skeleton->joint_count);
+    for (int joint = 0; joint < view->skeleton->joint_count; joint++)
+        locals[joint] = pose_joint(pose, joint);
+    json_open_object(out, actor->name);
+    json_integer(out, "id", actor->id);
+    json_text(out, "character", actor->character->name);
+    json_integer(out, "teleports", actor->teleports);
+    json_placement(out, actor);
+    json_joints(out, view->skeleton, locals, NULL);
+    json_scalars(out, view->skeleton, pose);
+    json_close_object(out);
+    arena_rewind(scratch, mark);
+}
+
+static void write_json(Feed *feed, Actor *const *actors, int count, Arena *scratch)
+{
+    Buffer *out = &feed->key;
+    buffer_add_byte(out, ',');
+    json_integer(out, "tick", feed->world->tick);
+    json_double(out, "time", world_time(feed->world));
+    json_open_object(out, "actors");
+    for (int i = 0; i < count; i++)
+        write_json_actor(out, &feed->views[character_index(actors[i])], actors[i], scratch);
+    buffer_add_text(out, "}}}");
+}
+
+FrameBodies feed_advance(Feed *feed, bool delta, bool key)
+{
+    (void)delta, (void)key;
+    if (!feed->views)
+        prepare(feed);
+    Arena *scratch = world_scratch(feed->world);
+    ArenaMark mark = arena_mark(scratch);
+    int count;
+    Actor **actors = choose_actors(feed, &count, scratch);
+    feed->delta.size = feed->key.size = 0;
+    write_json(feed, actors, count, scratch);
+    arena_rewind(scratch, mark);
+    return (FrameBodies){buffer_bytes(&feed->key), buffer_bytes(&feed->key)};
+}

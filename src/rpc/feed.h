@@ -1,0 +1,44 @@
+/* The frames of all the subscriptions that ask for the same thing. Each is made once. */
+#pragma once
+#include "world/world.h"
+
+typedef enum { FORMAT_RAW, FORMAT_PACKED, FORMAT_JSON } Format;
+
+typedef struct {
+    double position[3], radius;
+} Sphere;
+
+typedef struct {
+    Format format;
+    uint32_t interval; /* ticks from one frame to the next */
+    double precision;
+    const Names *actors, *joints; /* sorted, without repeats; NULL for all */
+    bool morphs;
+    bool has_near;
+    Sphere near;
+} FeedSettings;
+
+typedef struct Feed Feed;
+
+/* A frame without what differs between subscribers: the header, or for JSON everything up to the
+ * member `tick`. Valid until the feed next makes one. */
+typedef struct {
+    Bytes delta, key;
+} FrameBodies;
+
+/* Copies the settings. `world_name` must outlive the feed. */
+Feed *feed_new(const char *world_name, World *world, const FeedSettings *settings);
+void feed_free(Feed *feed);
+
+const FeedSettings *feed_settings(const Feed *feed);
+
+/* One with `near` serves nobody else, since its subscriber moves it. */
+bool feed_serves(const Feed *feed, const FeedSettings *settings);
+void feed_move(Feed *feed, Sphere near);
+
+/* Forgets the frames so far, and all it knew of the world's definition. */
+void feed_restart(Feed *feed);
+
+/* The world as it is now, for those who had the last frame (`delta`) and those who did not (`key`).
+ * All of them can then take the next delta. */
+FrameBodies feed_advance(Feed *feed, bool delta, bool key);

@@ -1,0 +1,191 @@
+/* subscribe, unsubscribe and subscription.update. */
+#include <math.h>
+#include <string.h>
+
+#include "base/json_write.h"
+#include "rpc/method.h"
+#include "rpc/subscription.h"
+#include "world/actor.h"
+
+/* For one connection to one world, since each may cost a pose of every actor. */
+enum { MOST_SUBSCRIPTIONS = 256 };
+
+static const double DEFAULT_PRECISION = 0.001, FINEST_PRECISION = 1e-5, COARSEST_PRECISION = 1;
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Sorted and without repeats, so that equal sets share a feed. NULL if the arg is absent. */
+static const Names *read_names(const Call *call, const char *arg)
+{
+    const cJSON *list = call_arg(call, arg), *item;
+    if (!list)
+        return NULL;
+    const char **texts = ARENA_TAKE(call->scratch, const char *, cJSON_GetArraySize(list));
+    int count = 0, kept = 0;
+    cJSON_ArrayForEach (item, list)
+        texts[count++] = item->valuestring;
+    qsort(texts, (size_t)count, sizeof *texts, compare_texts);
+    for (int i = 0; i < count; i++) {
+        if (!kept || strcmp(texts[kept - 1], texts[i]) != 0)
+            texts[kept++] = texts[i];
+    }
+    Names names = names_build(call->scratch, texts, kept);
+    return arena_copy(call->scratch, &names, sizeof names);
+}
+
+/* It is enough that one character has it. */
+static bool check_joint(Call *call, const char *name)
+{
+    const WorldDefinition *definition = call->host->world->definition;
+    int total = 0;
+    for (int i = 0; i < definition->character_names.count; i++) {
+        if (names_find(&definition->characters[i].skeleton->joints, name) >= 0)
+            return true;
+        total += definition->characters[i].skeleton->joint_count;
+    }
+    const char **all = ARENA_TAKE(call->scratch, const char *, total), **next = all;
+    for (int i = 0; i < definition->character_names.count; i++) {
+        const Names *joints = &definition->characters[i].skeleton->joints;
+        for (int joint = 0; joint < joints->count; joint++)
+            *next++ = joints->items[joint];
+    }
+    return names_report(all, total, "joint", name, &call->err);
+}
+
+static bool read_selection(Call *call, FeedSettings *settings)
+{
+    settings->actors = read_names(call, "actors");
+    settings->joints = read_names(call, "joints");
+    settings->morphs = call_bool(call, "morphs", true);
+    for (int i = 0; settings->actors && i < settings->actors->count; i++) {
+        if (!name_check("each name in 'actors'", settings->actors->items[i], &call->err))
+            return false;
+    }
+    for (int i = 0; settings->joints && i < settings->joints->count; i++) {
+        if (!check_joint(call, settings->joints->items[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool read_coordinate(const cJSON *item, double *number)
+{
+    *number = cJSON_IsNumber(item) ? item->valuedouble : NAN;
+    return fabs(*number) <= LARGEST_NUMBER;
+}
+
+static bool read_near(Call *call, Sphere *near)
+{
+    const cJSON *arg = call_arg(call, "near"), *position = json_member(arg, "position");
+    bool valid = cJSON_GetArraySize(arg) == 2 && cJSON_IsArray(position) &&
+                 cJSON_GetArraySize(position) == 3 &&
+                 read_coordinate(json_member(arg, "radius"), &near->radius) && near->radius >= 0;
+    for (int i = 0; valid && i < 3; i++)
+        valid = read_coordinate(cJSON_GetArrayItem(position, i), &near->position[i]);
+    return valid ||
+           FAIL(&call->err, "'near' must be {\"position\": [x, y, z], \"radius\": metres}, "
+                            "with finite numbers and a radius of 0 or more");
+}
+
+static bool read_quality(Call *call, FeedSettings *settings)
+{
+    static const char *const formats[] = {"raw", "packed", "json"};
+    int format = call_choice(call, "format", formats, COUNT_OF(formats), FORMAT_PACKED);
+    if (format < 0)
+        return false;
+    const double *rate = call_numbers(call, "rate"), *precision = call_numbers(call, "precision");
+    if (rate && *rate <= 0)
+        return FAIL(&call->err, "'rate' must be more than 0 frames a second");
+    if (precision && (*precision < FINEST_PRECISION || *precision > COARSEST_PRECISION))
+        return FAIL(&call->err, "'precision' must be from %g to %g metres", FINEST_PRECISION,
+                    COARSEST_PRECISION);
+    double interval = rate ? round(call->host->world->definition->tick_rate / *rate) : 1;
+    settings->format = (Format)format;
+    settings->interval = (uint32_t)CLAMP(interval, 1, UINT32_MAX);
+    settings->precision = precision ? *precision : DEFAULT_PRECISION;
+    return true;
+}
+
+static bool handle_subscribe(Call *call)
+{
+    FeedSettings settings = {.has_near = call_arg(call, "near") != NULL};
+    if (!read_quality(call, &settings) || !read_selection(call, &settings) ||
+        (settings.has_near && !read_near(call, &settings.near)))
+        return false;
+    if (stream_count_subscriptions(call->host->stream, call->peer) >= MOST_SUBSCRIPTIONS) {
+        call->code = RPC_WRONG_STATE;
+        return FAIL(&call->err, "a connection may have %d subscriptions to a world; end one first",
+                    MOST_SUBSCRIPTIONS);
+    }
+    Subscription subscription = {
+        .peer = call->peer,
+        .id = ++call->peer->last_subscription,
+        .events = call_bool(call, "events", true),
+        .states = call_bool(call, "states", false),
+        .frames = call_bool(call, "frames", true) ? FRAMES_JOINING : FRAMES_OFF,
+    };
+    stream_subscribe(call->host->stream, subscription, &settings);
+    json_integer(call->result, "subscription", subscription.id);
+    return true;
+}
+
+/* Also writes the result. */
+static Audience *find_subscription(Call *call, int *member)
+{
+    int64_t id = (int64_t)*call_numbers(call, "subscription");
+    Audience *audience = stream_find(call->host->stream, call->peer, id, member);
+    if (!audience)
+        error_format(&call->err, "this connection has no subscription %lld to world '%s'",
+                     (long long)id, call->host->name);
+    json_integer(call->result, "subscription", id);
+    return audience;
+}
+
+static bool handle_unsubscribe(Call *call)
+{
+    int member;
+    Audience *audience = find_subscription(call, &member);
+    if (audience)
+        stream_unsubscribe(call->host->stream, audience, member);
+    return audience != NULL;
+}
+
+static bool handle_update(Call *call)
+{
+    int member;
+    Sphere near;
+    Audience *audience = find_subscription(call, &member);
+    if (!audience || !read_near(call, &near))
+        return false;
+    if (!feed_settings(audience->feed)->has_near)
+        return FAIL(&call->err, "that subscription was made without 'near', so it cannot move");
+    feed_move(audience->feed, near);
+    return true;
+}
+
+static const Arg subscribe_args[] = {
+    {"actors", ARG_TEXTS, false},
+    {"joints", ARG_TEXTS, false},
+    {"morphs", ARG_BOOL, false},
+    {"near", ARG_OBJECT, false},
+    {"rate", ARG_NUMBER, false},
+    {"format", ARG_TEXT, false},
+    {"precision", ARG_NUMBER, false},
+    {"frames", ARG_BOOL, false},
+    {"events", ARG_BOOL, false},
+    {"states", ARG_BOOL, false},
+    {0},
+};
+static const Arg unsubscribe_args[] = {{"subscription", ARG_INTEGER, true}, {0}};
+static const Arg update_args[] = {
+    {"subscription", ARG_INTEGER, true}, {"near", ARG_OBJECT, true}, {0}};
+
+const Method stream_methods[] = {
+    {"subscribe", NEEDS_WORLD, handle_subscribe, subscribe_args},
+    {"unsubscribe", NEEDS_WORLD, handle_unsubscribe, unsubscribe_args},
+    {"subscription.update", NEEDS_WORLD, handle_update, update_args},
+    {0},
+};
