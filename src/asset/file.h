@@ -7,6 +7,9 @@
 bool file_read(Arena *arena, const char *path, Bytes *contents, Error *err);
 bool file_exists(const char *path);
 
+/* Whether two paths, however spelt, lead to one existing file. */
+bool file_is_same(const char *path, const char *other);
+
 /* The folder that holds `path`: "." if it names none. */
 char *path_folder(Arena *arena, const char *path);
 

@@ -2,8 +2,6 @@
  * images may be absent. */
 #include "asset/gltf.h"
 
-#include <string.h>
-
 #include "asset/file.h"
 #include "asset/uri.h"
 
@@ -62,7 +60,7 @@ bool gltf_read_buffers(Gltf *gltf, Error *err)
 static bool read_file_once(Gltf *gltf, const char *path, Bytes *data, Error *err)
 {
     for (int i = 0; i < gltf->files.count; i++) {
-        if (strcmp(gltf->files.items[i].path, path) == 0) {
+        if (file_is_same(gltf->files.items[i].path, path)) {
             *data = gltf->files.items[i].contents;
             return true;
         }

@@ -22,6 +22,13 @@ TEST(a_folder_is_not_a_file)
     assert_string_equal(err.message, ".: is a folder");
 }
 
+TEST(one_file_has_many_spellings)
+{
+    assert_true(file_is_same(".", "././/."));
+    assert_false(file_is_same("/", "/dev"));
+    assert_false(file_is_same("", ""));
+}
+
 TEST(models_are_known_by_their_ending_in_any_case)
 {
     assert_true(model_is_model_path("a.GLB") && model_is_model_path("a.b.gltf"));
@@ -61,6 +68,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CASE(folders_are_split_off_and_joined_on),
         CASE(a_folder_is_not_a_file),
+        CASE(one_file_has_many_spellings),
         CASE(models_are_known_by_their_ending_in_any_case),
         CASE(base64_is_decoded),
         CASE(percent_escapes_are_decoded_and_lone_percents_kept),
