@@ -1,5 +1,6 @@
 # The demo, tests, linters and benchmarks. Make reads pkg-config and the compiler while it parses,
 # so each target installs what it needs first, and builds in a second make.
+# A leading + lets that make share this one's job slots.
 .PHONY: demo test test-sanitize test-threads test-full bench format lint \
         programs other-compiler unit-tests system-tests \
         lint-format lint-includes lint-gcc lint-clang lint-lua lint-python lint-shell \
@@ -7,12 +8,12 @@
 
 demo:
 	@tools/setup.sh build
-	@$(SUBMAKE) all
+	+@$(SUBMAKE) all
 	@ANIMD=$(BUILD)/animd tools/demo.sh
 
 bench:
 	@tools/setup.sh build bench
-	@$(SUBMAKE) all
+	+@$(SUBMAKE) all
 	ANIMD=$(abspath $(BUILD)/animd) $(PYTHON) tests/bench/run.py
 
 # Tests. For example: make test PYTEST_FLAGS="-k sample"
@@ -29,22 +30,22 @@ THREAD_CHECKED = BUILD=$(BUILD)/threads CC=gcc CFLAGS="-O1 -g -fsanitize=thread"
 
 test:
 	@tools/setup.sh build test
-	@$(SUBMAKE) programs other-compiler
-	@$(RUN_TESTS) unit-tests
-	@$(RUN_TESTS) system-tests
+	+@$(SUBMAKE) programs other-compiler
+	+@$(RUN_TESTS) unit-tests
+	+@$(RUN_TESTS) system-tests
 
 test-sanitize:
 	@tools/setup.sh build test
-	@$(SUBMAKE) other-compiler
-	@$(SUBMAKE) $(SANITIZED) programs
-	@tools/sanitized.sh $(BUILD)/sanitize $(RUN_TESTS) $(SANITIZED) unit-tests
-	@tools/sanitized.sh $(BUILD)/sanitize $(RUN_TESTS) $(SANITIZED) system-tests
+	+@$(SUBMAKE) other-compiler
+	+@$(SUBMAKE) $(SANITIZED) programs
+	+@tools/sanitized.sh $(BUILD)/sanitize $(RUN_TESTS) $(SANITIZED) unit-tests
+	+@tools/sanitized.sh $(BUILD)/sanitize $(RUN_TESTS) $(SANITIZED) system-tests
 
 test-threads:
 	@tools/setup.sh build test
-	@$(SUBMAKE) other-compiler
-	@$(SUBMAKE) $(THREAD_CHECKED) all
-	@if tools/sanitized.sh $(BUILD)/threads $(BUILD)/threads/animd --version; then \
+	+@$(SUBMAKE) other-compiler
+	+@$(SUBMAKE) $(THREAD_CHECKED) all
+	+@if tools/sanitized.sh $(BUILD)/threads $(BUILD)/threads/animd --version; then \
 	    tools/sanitized.sh $(BUILD)/threads $(RUN_TESTS) $(THREAD_CHECKED) system-tests; \
 	else echo "SKIPPED: ThreadSanitizer does not start on this kernel." >&2; fi
 
@@ -56,7 +57,7 @@ test-full:
 programs: all $(UNIT_TESTS)
 
 other-compiler:
-	@$(SUBMAKE) BUILD=$(BUILD)/clang CC=clang $(BUILD)/clang/animd
+	+@$(SUBMAKE) BUILD=$(BUILD)/clang CC=clang $(BUILD)/clang/animd
 
 unit-tests:
 	@failed=; for program in $(UNIT_TESTS); do $$program || failed="$$failed $$program"; done; \
@@ -79,7 +80,7 @@ format:
 
 lint:
 	@tools/setup.sh build test lint
-	@$(SUBMAKE) --keep-going --output-sync=line \
+	+@$(SUBMAKE) --keep-going --output-sync=line \
 	    lint-format lint-includes lint-lua lint-python lint-shell lint-gcc lint-clang
 
 lint-format:
