@@ -6,6 +6,7 @@
 #include "math/exact.h"
 #include "rpc/pose_json.h"
 #include "rpc/view.h"
+#include "wire/encoder.h"
 #include "world/actor.h"
 
 struct Feed {
@@ -16,6 +17,7 @@ struct Feed {
     /* The rest is made on demand, and goes with a restart. */
     Arena arena;
     View *views; /* one for each character */
+    Encoder *encoder;
     LIST(Actor *) named;
     uint64_t named_version; /* the roster's when `named` was filled, plus one */
     Buffer delta, key;
@@ -40,8 +42,9 @@ Feed *feed_new(const char *world_name, World *world, const FeedSettings *setting
 
 void feed_restart(Feed *feed)
 {
+    encoder_free(feed->encoder);
     arena_free(&feed->arena);
-    feed->arena = (Arena){0};
+    feed->encoder = NULL;
     feed->views = NULL;
     feed->named_version = 0;
 }
@@ -135,6 +138,35 @@ static Actor **choose_actors(Feed *feed, int *count, Arena *scratch)
     return chosen;
 }
 
+static const Row *read_pose(const void *views, const Subject *subject, Arena *scratch)
+{
+    return view_pose((const View *)views + subject->rig, subject->source, scratch);
+}
+
+static Encoder *make_encoder(Feed *feed)
+{
+    const WorldDefinition *definition = feed->world->definition;
+    EncoderRig *rigs = ARENA_NEW(&feed->arena, EncoderRig, definition->character_names.count);
+    for (int i = 0; i < definition->character_names.count; i++) {
+        const Character *character = &definition->characters[i];
+        rigs[i] = (EncoderRig){character->name, feed->views[i].skeleton, character->scale,
+                               character->root_motion != ROOT_MOTION_OFF};
+    }
+    return encoder_new(&(EncoderSettings){
+        .encoding = format_encoding(feed->settings.format),
+        .precision = feed->settings.precision,
+        .world = feed->world_name,
+        .tick_rate = definition->tick_rate,
+        .interval = feed->settings.interval,
+        .rigs = rigs,
+        .rig_count = definition->character_names.count,
+        .read_pose = read_pose,
+        .context = feed->views,
+        .workers = feed->world->workers,
+        .simd = feed->world->simd,
+    });
+}
+
 static void prepare(Feed *feed)
 {
     const WorldDefinition *definition = feed->world->definition;
@@ -143,6 +175,8 @@ static void prepare(Feed *feed)
     for (int i = 0; i < definition->character_names.count; i++)
         feed->views[i] = view_build(&feed->arena, &definition->characters[i], settings->joints,
                                     settings->morphs);
+    if (settings->format != FORMAT_JSON)
+        feed->encoder = make_encoder(feed);
 }
 
 static int character_index(const Actor *actor)
@@ -180,9 +214,26 @@ static void write_json(Feed *feed, Actor *const *actors, int count, Arena *scrat
     buffer_add_text(out, "}}}");
 }
 
+static const Subject *list_subjects(Actor *const *actors, int count, Arena *scratch)
+{
+    Subject *subjects = ARENA_TAKE(scratch, Subject, count);
+    for (int i = 0; i < count; i++) {
+        const Actor *actor = actors[i];
+        bool travels = actor->character->root_motion != ROOT_MOTION_OFF;
+        Travel total = travels ? actor->run.state->travelled : (Travel){0};
+        subjects[i] = (Subject){.id = actor->id,
+                                .teleports = actor->teleports,
+                                .rig = character_index(actor),
+                                .name = actor->name,
+                                .placement = actor->placement,
+                                .root_motion = {total.x, total.z, total.yaw * (180 / PI)},
+                                .source = actor};
+    }
+    return subjects;
+}
+
 FrameBodies feed_advance(Feed *feed, bool delta, bool key)
 {
-    (void)delta, (void)key;
     if (!feed->views)
         prepare(feed);
     Arena *scratch = world_scratch(feed->world);
@@ -190,7 +241,13 @@ FrameBodies feed_advance(Feed *feed, bool delta, bool key)
     int count;
     Actor **actors = choose_actors(feed, &count, scratch);
     feed->delta.size = feed->key.size = 0;
-    write_json(feed, actors, count, scratch);
+    if (feed->encoder)
+        encoder_write(feed->encoder, list_subjects(actors, count, scratch), count,
+                      delta ? &feed->delta : NULL, key ? &feed->key : NULL);
+    else
+        write_json(feed, actors, count, scratch);
     arena_rewind(scratch, mark);
-    return (FrameBodies){buffer_bytes(&feed->key), buffer_bytes(&feed->key)};
+    /* A JSON frame is always whole. */
+    return (FrameBodies){buffer_bytes(feed->encoder ? &feed->delta : &feed->key),
+                         buffer_bytes(&feed->key)};
 }

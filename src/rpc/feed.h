@@ -1,8 +1,14 @@
 /* The frames of all the subscriptions that ask for the same thing. Each is made once. */
 #pragma once
+#include "wire/frame.h"
 #include "world/world.h"
 
 typedef enum { FORMAT_RAW, FORMAT_PACKED, FORMAT_JSON } Format;
+
+static inline Encoding format_encoding(Format binary)
+{
+    return binary == FORMAT_RAW ? ENCODING_RAW : ENCODING_PACKED;
+}
 
 typedef struct {
     double position[3], radius;

@@ -25,10 +25,15 @@ static bool is_overloaded(const Subscription *subscription, bool stepped)
 
 static void send_frame(Stream *stream, Subscription *to, Format format, Bytes body, bool key)
 {
-    (void)format;
-    Buffer *head = subscription_open_notification(stream, to, "frame");
-    json_integer(head, "epoch", stream->epoch);
-    to->peer->send(to->peer, MESSAGE_TEXT, buffer_bytes(head), body);
+    Buffer *head = &stream->head;
+    head->size = 0;
+    if (format == FORMAT_JSON)
+        json_integer(subscription_open_notification(stream, to, "frame"), "epoch", stream->epoch);
+    else
+        frame_write_header(head, &(FrameHeader){format_encoding(format), key, to->id, stream->epoch,
+                                                to->sequence, stream->world->tick});
+    to->peer->send(to->peer, format == FORMAT_JSON ? MESSAGE_TEXT : MESSAGE_BINARY,
+                   buffer_bytes(head), body);
     to->sequence++;
     if (key)
         to->key_size = body.size;

@@ -1,0 +1,31 @@
+#include "wire/frame.h"
+
+void frame_write_header(Buffer *out, const FrameHeader *header)
+{
+    const uint8_t start[] = {WIRE_FRAME, WIRE_VERSION, header->encoding,
+                             header->key ? FRAME_KEY : 0};
+    buffer_add(out, start, sizeof start);
+    buffer_add_u32(out, header->subscription);
+    buffer_add_u32(out, header->epoch);
+    buffer_add_u32(out, header->sequence);
+    buffer_add(out, &header->tick, sizeof header->tick);
+}
+
+bool frame_read_header(Reader *reader, FrameHeader *header, Error *err)
+{
+    uint8_t type = read_u8(reader), version = read_u8(reader);
+    uint8_t encoding = read_u8(reader), flags = read_u8(reader);
+    *header = (FrameHeader){.encoding = encoding, .key = flags & FRAME_KEY};
+    header->subscription = read_u32(reader);
+    header->epoch = read_u32(reader);
+    header->sequence = read_u32(reader);
+    read_into(reader, &header->tick, sizeof header->tick);
+    if (reader->failed)
+        return FAIL(err, "the frame is shorter than its header");
+    if (type != WIRE_FRAME || version != WIRE_VERSION)
+        return FAIL(err, "a frame has type %d and version %d, not %d and %d", WIRE_FRAME,
+                    WIRE_VERSION, type, version);
+    if (encoding > ENCODING_PACKED || flags > FRAME_KEY)
+        return FAIL(err, "the frame has an unknown encoding or flag");
+    return (uint64_t)header->tick >> 53 == 0 || FAIL(err, "the frame's tick is out of range");
+}

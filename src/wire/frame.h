@@ -1,0 +1,19 @@
+/* The header of a binary frame, and the constants of its body. protocol/binary.md specifies them.
+ */
+#pragma once
+#include "wire/fields.h"
+
+typedef enum { ENCODING_RAW, ENCODING_PACKED } Encoding;
+
+enum { FRAME_HEADER_SIZE = 24, FRAME_KEY = 1 };
+enum { RIG_ROOT_MOTION = 1, RIG_MOST_JOINTS = 4096, RIG_MOST_SCALARS = 4096 };
+
+typedef struct {
+    Encoding encoding;
+    bool key;
+    uint32_t subscription, epoch, sequence;
+    int64_t tick;
+} FrameHeader;
+
+void frame_write_header(Buffer *out, const FrameHeader *header);
+bool frame_read_header(Reader *reader, FrameHeader *header, Error *err);

@@ -1,0 +1,35 @@
+/* The encoder's side of one actor in a packed stream. */
+#pragma once
+#include "wire/layout.h"
+
+/* The least and greatest values that a channel has had. */
+typedef struct {
+    float low, high;
+} Span;
+
+typedef struct {
+    WireChannel wire;
+    int channel, slot;
+    double steps_per_unit;
+    Span recent, earlier; /* since the last review, and between the last two */
+} LiveChannel;
+
+/* All zeroes until it is started. */
+typedef struct {
+    Row *low, *high; /* the box of its plan; one allocation, with the next two */
+    Row *sides;
+    float *origins; /* of each channel */
+    LIST(LiveChannel) live;
+    uint32_t frames; /* counts from its id, so that actors' reviews fall on different frames */
+} Packer;
+
+void packer_start(Packer *packer, const Layout *layout, const Subject *subject, const Row *pose,
+                  Arena *scratch);
+void packer_free(Packer *packer);
+
+/* Moves on to the next frame, and adds the record for decoders that had the last. */
+void packer_write_delta(Packer *packer, const Layout *layout, const Subject *subject,
+                        const Row *pose, Buffer *out, Arena *scratch);
+
+/* Adds the record of the present frame for decoders that do not know the actor. */
+void packer_write_whole(const Packer *packer, const Layout *layout, Buffer *out, Arena *scratch);

@@ -1,0 +1,223 @@
+#include "wire/plan.h"
+
+#include <math.h>
+
+#include "math/exact.h"
+
+/* Shares of the precision. The rest covers second-order effects and the rounding of floats. */
+static const double LIVE_SHARE = 0.84, HELD_SHARE = 0.1;
+
+static const double SHELL = 0.03; /* metres out from a joint */
+static const double MOST_ANGLE = 0.5 * PI / 180, MORPH_ERROR = 1.0 / 255, YAW_ERROR = 0.05;
+
+/* No point lies 3 cm out along an axis that is scaled to nothing. Shorter axes than these count as
+ * this long, alone and beside a joint's longest. */
+static const double LEAST_SCALE = 1e-6, MOST_STRETCH = 64;
+
+/* Keep the product of the scales down a long chain from becoming 0 or infinite. */
+static const double LEAST_UNIT = 1e-30, MOST_UNIT = 1e100;
+
+/* A joint, or at index 0 the actor's placement. All lengths are bounds, in world space. */
+typedef struct {
+    ChannelPlan *position, *rotation, *scale; /* three each; the placement has no scale */
+    int parent;
+    double unit;        /* the length of a unit of its own frame */
+    double least_scale; /* its shortest local axis */
+    double stretch;     /* the ratio of its frame's longest axis to its shortest */
+    double offset;      /* from its parent */
+    double reach;       /* to the furthest point 3 cm out from it or a descendant */
+    int depth, height;  /* in nodes: from the placement to it, and below it */
+    int moving_below;   /* the most moving channels on any way down from it */
+    double budget;      /* the error that is left for its descendants */
+} Node;
+
+static double largest(const ChannelPlan *channel)
+{
+    return MAX(fabsf(channel->low), fabsf(channel->high));
+}
+
+static double smallest(const ChannelPlan *channel)
+{
+    return channel->low > 0 ? channel->low : channel->high < 0 ? -channel->high : 0;
+}
+
+/* Room to move in before the next plan: more than it has used, and `margin` besides. */
+static void widen(ChannelPlan *track, double margin)
+{
+    for (ChannelPlan *channel = track; channel < track + 3; channel++) {
+        if (!channel->moves)
+            continue;
+        double room = margin + ((double)channel->high - channel->low) / 4 + largest(channel) / 16;
+        channel->low = (float)(channel->low - room);
+        channel->high = (float)(channel->high + room);
+    }
+}
+
+static void unbound(ChannelPlan *channels, int count)
+{
+    for (ChannelPlan *channel = channels; channel < channels + count; channel++) {
+        channel->low = channel->moves ? -INFINITY : channel->low;
+        channel->high = channel->moves ? INFINITY : channel->high;
+    }
+}
+
+static int count_moving(const ChannelPlan *track)
+{
+    return track ? track[0].moves + track[1].moves + track[2].moves : 0;
+}
+
+static void measure_joint(Node *node, const Node *parent)
+{
+    widen(node->position, SHELL / parent->unit);
+    widen(node->scale, 1.0 / 256);
+    unbound(node->rotation, 3);
+    double most = LEAST_SCALE, least = INFINITY, square = 0;
+    for (int i = 0; i < 3; i++) {
+        most = MAX(most, largest(&node->scale[i]));
+        least = MIN(least, smallest(&node->scale[i]));
+        square += largest(&node->position[i]) * largest(&node->position[i]);
+    }
+    node->least_scale = MAX(least, most / MOST_STRETCH);
+    node->unit = CLAMP(parent->unit * most, LEAST_UNIT, MOST_UNIT);
+    node->stretch = MIN(parent->stretch * most / node->least_scale, MOST_STRETCH);
+    node->offset = parent->unit * sqrt(square);
+    node->reach = SHELL * node->stretch;
+    node->depth = parent->depth + 1;
+}
+
+static Node *measure_nodes(const Layout *layout, ChannelPlan *channels, Arena *scratch)
+{
+    const Skeleton *skeleton = layout->skeleton;
+    Node *nodes = ARENA_TAKE(scratch, Node, skeleton->joint_count + 1);
+    nodes[0] = (Node){channels + ACTOR_POSITION, channels + ACTOR_ROTATION,
+                      .unit = MAX(fabs(layout->scale), LEAST_SCALE), .stretch = 1, .depth = 1};
+    unbound(channels, ACTOR_CHANNELS);
+    for (int joint = 0; joint < skeleton->joint_count; joint++) {
+        ChannelPlan *first = channels + ACTOR_CHANNELS + joint * JOINT_CHANNELS;
+        Node *node = &nodes[joint + 1];
+        *node = (Node){first, first + 3, first + 6, .parent = skeleton->parents[joint] + 1};
+        measure_joint(node, &nodes[node->parent]);
+    }
+    for (const Node *node = nodes + skeleton->joint_count; node > nodes; node--) {
+        Node *parent = &nodes[node->parent];
+        int moving = count_moving(node->position) + count_moving(node->rotation) +
+                     count_moving(node->scale) + node->moving_below;
+        parent->reach = MAX(parent->reach, node->offset + node->reach);
+        parent->height = MAX(parent->height, node->height + 1);
+        parent->moving_below = MAX(parent->moving_below, moving);
+    }
+    return nodes;
+}
+
+/* The most that a value is off by: half a step, and the rounding of the result to a float. */
+static double error_of(int code, double rounding)
+{
+    double half = code ? channel_step(code) / 2 : 0;
+    return half + MIN(half, rounding);
+}
+
+/* The largest step with at most that error, or 0 if there is none. */
+static int code_for(double error, double rounding)
+{
+    double step = MAX(error, 2 * (error - rounding));
+    if (!(step >= channel_step(1)))
+        return 0;
+    int exponent;
+    double fraction = frexp(MIN(step, channel_step(255)), &exponent);
+    return 4 * (exponent + 41) + (int)(fraction * 8) - 4;
+}
+
+/* Gives the moving channels one step, with an error near `fair` and at most `most`. Returns it. */
+static double choose_step(ChannelPlan *channels, int count, double fair, double most, bool thorough)
+{
+    int code = 0;
+    double rounding = 0;
+    for (const ChannelPlan *channel = channels; channel < channels + count; channel++) {
+        code = MAX(code, channel->code);
+        rounding = MAX(rounding, channel->moves ? fabsf(channel->value) * 0x1p-23 : 0);
+    }
+    double error = error_of(code, rounding);
+    if (!(error <= most && error >= fair * (thorough ? 0.75 : 0.55)))
+        code = code_for(fair, rounding);
+    for (ChannelPlan *channel = channels; channel < channels + count; channel++)
+        channel->code = channel->moves ? code : 0;
+    return error_of(code, rounding);
+}
+
+/* What is left of the error on the way down a chain. */
+typedef struct {
+    double left;
+    int sharers; /* moving channels, from here down */
+    double held; /* for each track */
+    bool thorough;
+} Budget;
+
+/* `lever` turns the length of the track's error into metres. */
+static void plan_track(ChannelPlan *track, double lever, Budget *budget)
+{
+    double tolerance = budget->held / (lever * sqrt(3));
+    for (int i = 0; i < 3; i++)
+        track[i].tolerance = tolerance;
+    int moving = count_moving(track);
+    if (!moving) {
+        track[0].code = track[1].code = track[2].code = 0;
+        return;
+    }
+    lever *= sqrt(moving);
+    double fair = budget->left * moving / budget->sharers;
+    double most = MIN(1.2 * fair, (fair + budget->left) / 2);
+    double error = choose_step(track, 3, fair / lever, most / lever, budget->thorough);
+    budget->left -= error > 0 ? error * lever : 0;
+    budget->sharers -= moving;
+}
+
+/* Radians for each unit of error in a projected rotation. */
+static double turn_per_unit(const ChannelPlan *rotation)
+{
+    double square = 0;
+    for (int i = 0; i < 3; i++)
+        square += smallest(&rotation[i]) * smallest(&rotation[i]);
+    return 4 / (1 + square);
+}
+
+static void plan_node(Node *node, const Node *parent, double precision, bool thorough)
+{
+    Budget budget = {.left = parent ? parent->budget : LIVE_SHARE * precision,
+                     .sharers = count_moving(node->position) + count_moving(node->rotation) +
+                                count_moving(node->scale) + node->moving_below,
+                     .held = HELD_SHARE * precision / (3 * (node->depth + node->height)),
+                     .thorough = thorough};
+    /* With no lever shorter than this, the angles down a chain add up to MOST_ANGLE at most. */
+    double lever = MAX(node->reach, precision / MOST_ANGLE);
+    plan_track(node->position, parent ? parent->unit : 1, &budget);
+    plan_track(node->rotation, lever * turn_per_unit(node->rotation), &budget);
+    if (node->scale)
+        plan_track(node->scale, lever / node->least_scale, &budget);
+    node->budget = budget.left;
+}
+
+/* For channels whose errors do not add up. */
+static void plan_apart(ChannelPlan *channels, int count, double error)
+{
+    unbound(channels, count);
+    for (ChannelPlan *channel = channels; channel < channels + count; channel++) {
+        channel->tolerance = error / 16;
+        choose_step(channel, 1, 0.9 * error, 0.9 * error, false);
+    }
+}
+
+void plan_channels(const Layout *layout, ChannelPlan *channels, bool thorough, Arena *scratch)
+{
+    const Skeleton *skeleton = layout->skeleton;
+    double precision = layout->precision;
+    Node *nodes = measure_nodes(layout, channels, scratch);
+    for (int i = 0; i <= skeleton->joint_count; i++)
+        plan_node(&nodes[i], i ? &nodes[nodes[i].parent] : NULL, precision, thorough);
+    ChannelPlan *morphs = channels + ACTOR_CHANNELS + skeleton->joint_count * JOINT_CHANNELS;
+    plan_apart(channels + ACTOR_TRAVEL, 2, precision / 2);
+    plan_apart(channels + ACTOR_TRAVEL + 2, 1, YAW_ERROR);
+    plan_apart(channels + ACTOR_COARSE_TRAVEL, 3, 0);
+    plan_apart(morphs, skeleton->morphs.count, MORPH_ERROR);
+    plan_apart(morphs + skeleton->morphs.count, skeleton->curves.count,
+               MIN(precision, MORPH_ERROR));
+}

@@ -1,0 +1,123 @@
+#include "wire/replan.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "wire/plan.h"
+
+/* Steps from its origin at which a channel gets a new one. Well within MOST_COUNT, this also keeps
+ * the rounding of a decoded value to a float far below a step. */
+enum { RANGE = 1 << 16 };
+
+static Span span_with(Span span, Span other)
+{
+    return (Span){MIN(span.low, other.low), MAX(span.high, other.high)};
+}
+
+/* Every channel as a LiveChannel; a held one has the code 0. */
+static LiveChannel *spread(const Packer *packer, const Layout *layout, Arena *scratch)
+{
+    LiveChannel *all = ARENA_TAKE(scratch, LiveChannel, layout->channel_count);
+    for (int i = 0; i < layout->channel_count; i++) {
+        Span held = {packer->origins[i], packer->origins[i]};
+        all[i] = (LiveChannel){{.origin = held.low}, i, layout->slots[i], 0, held, held};
+    }
+    for (int i = 0; i < packer->live.count; i++)
+        all[packer->live.items[i].channel] = packer->live.items[i];
+    return all;
+}
+
+static ChannelPlan describe(LiveChannel *channel, float value, bool escaped, Replan reason)
+{
+    Span now = {value, value};
+    bool moves = reason != REPLAN_START && (channel->wire.code || escaped);
+    if (!moves)
+        return (ChannelPlan){.value = value, .low = value, .high = value};
+    channel->recent = span_with(channel->recent, now);
+    if (reason == REPLAN_REVIEW) {
+        double steps =
+            ((double)channel->recent.high - channel->recent.low) * channel->steps_per_unit;
+        moves = !channel->wire.code || steps > 1.0 / 32;
+        channel->earlier = channel->recent;
+        channel->recent = now;
+    }
+    Span span = moves ? span_with(channel->recent, channel->earlier) : now;
+    return (ChannelPlan){value, span.low, span.high, moves, .code = channel->wire.code};
+}
+
+/* The float nearest to `centre + offset` that is no further out. */
+static float inner_edge(float centre, double offset)
+{
+    float edge = (float)CLAMP(centre + offset, -FLT_MAX, FLT_MAX);
+    return fabs((double)edge - centre) <= fabs(offset) ? edge : nextafterf(edge, centre);
+}
+
+static int32_t in_steps(double steps)
+{
+    return (int32_t)lrint(CLAMP(steps, -RANGE, RANGE));
+}
+
+/* Carries its motion over to the new step, so that prediction goes on undisturbed. */
+static Setting restep(const LiveChannel *channel, const ChannelPlan *plan)
+{
+    const WireChannel *old = &channel->wire;
+    float last = channel_value(old);
+    double step = channel_step(plan->code), leap = ((double)plan->value - last) / step;
+    if (fabs(leap) > RANGE / 2.0)
+        return (Setting){channel->channel, true, {.origin = plan->value, .code = plan->code}};
+    WireChannel wire = {.origin = last, .code = plan->code};
+    double ratio = channel_step(old->code) / step;
+    wire.velocity = in_steps(old->code ? old->velocity * ratio : leap);
+    wire.change = in_steps(old->change * ratio);
+    wire.level = (uint32_t)in_steps(old->code ? old->level * ratio : fabs(leap) + 8);
+    return (Setting){channel->channel, false, wire};
+}
+
+/* Returns whether the channel needs `setting` to follow its plan. */
+static bool adapt(const LiveChannel *channel, const ChannelPlan *plan, Setting *setting)
+{
+    double gap = fabs((double)plan->value - channel->wire.origin);
+    if (plan->code == channel->wire.code &&
+        gap <= (plan->code ? RANGE * channel_step(plan->code) : plan->tolerance))
+        return false;
+    *setting = plan->code ? restep(channel, plan)
+                          : (Setting){channel->channel, true, {.origin = plan->value}};
+    return true;
+}
+
+static void keep(Packer *packer, LiveChannel *channel, const ChannelPlan *plan)
+{
+    float origin = packer->origins[channel->channel] = channel->wire.origin;
+    double room = plan->tolerance > 0 ? plan->tolerance : 0;
+    if (plan->code) {
+        room = RANGE * channel_step(plan->code);
+        channel->steps_per_unit = 1 / channel_step(plan->code);
+        LIST_PUSH(packer->live, *channel);
+    }
+    float low = inner_edge(origin, -room), high = inner_edge(origin, room);
+    ((float *)packer->low)[channel->slot] = plan->code ? MAX(low, plan->low) : low;
+    ((float *)packer->high)[channel->slot] = plan->code ? MIN(high, plan->high) : high;
+}
+
+Settings packer_replan(Packer *packer, const Layout *layout, float *values, Replan reason,
+                       Arena *scratch)
+{
+    const float *low = (float *)packer->low, *high = (float *)packer->high;
+    LiveChannel *channels = spread(packer, layout, scratch);
+    ChannelPlan *plans = ARENA_TAKE(scratch, ChannelPlan, layout->channel_count);
+    for (int i = 0; i < layout->channel_count; i++) {
+        int slot = layout->slots[i];
+        float value = values[slot] = isfinite(values[slot]) ? values[slot] : 0;
+        plans[i] = describe(&channels[i], value, value < low[slot] || value > high[slot], reason);
+    }
+    plan_channels(layout, plans, reason == REPLAN_REVIEW, scratch);
+
+    Settings settings = {ARENA_TAKE(scratch, Setting, layout->channel_count), 0};
+    packer->live.count = 0;
+    for (int i = 0; i < layout->channel_count; i++) {
+        if (adapt(&channels[i], &plans[i], &settings.items[settings.count]))
+            channels[i].wire = settings.items[settings.count++].wire;
+        keep(packer, &channels[i], &plans[i]);
+    }
+    return settings;
+}

@@ -1,0 +1,7 @@
+/* Reads one actor's record of a packed frame. */
+#pragma once
+#include "wire/decoder.h"
+
+/* Takes the record off `bytes`, and updates the actor's channels and pose. Returns false if it is
+ * cut short or malformed. */
+bool unpack_actor(Bytes *bytes, const DecodedRig *rig, DecodedActor *actor);
