@@ -13,7 +13,7 @@ WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfor
            $(if $(WERROR),-Werror)
 PACKAGES = lua5.4 libuv libcjson cglm
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
-LANGUAGE = -std=c17 -D_GNU_SOURCE -Isrc $(PACKAGE_CFLAGS)
+LANGUAGE = -std=c17 -D_GNU_SOURCE -Isrc -Iclients/c $(PACKAGE_CFLAGS)
 COMPILE  = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(EXACT) -MMD -MP
 # Lua is linked statically so that its `^` operator reaches our pow and not the C library's.
 LIBS = -Wl,--wrap=pow -Wl,-Bstatic $(shell pkg-config --libs-only-L --libs-only-l lua5.4) \
@@ -25,12 +25,15 @@ WIDE_FLAGS_scalar = -DWIDE_SCALAR -fno-tree-vectorize -fno-tree-slp-vectorize
 WIDE_FLAGS_sse2   = -DWIDE_SSE2 -msse2
 WIDE_FLAGS_avx2   = -DWIDE_AVX2 -mavx2
 
+# `call` and `watch` are built on the C client.
+CLIENT_OBJECT = $(BUILD)/animd-client.o
+
 SOURCES      = $(wildcard src/*/*.c)
 WIDE_SOURCES = $(filter %_wide.c,$(SOURCES))
 SCRIPTS      = $(sort $(wildcard scripts/*.lua scripts/animd/*.lua scripts/animd/*/*.lua))
 OBJECTS      = $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(WIDE_SOURCES) src/cli/main.c,$(SOURCES))) \
                $(foreach set,$(KERNEL_SETS),$(WIDE_SOURCES:%.c=$(BUILD)/%.$(set).o)) \
-               $(BUILD)/embedded.o
+               $(BUILD)/embedded.o $(CLIENT_OBJECT)
 UNIT_TESTS   = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
 MANNEQUIN    = examples/mannequin.glb
 
@@ -79,5 +82,6 @@ $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/libanimd.a
 clean:
 	rm -rf $(BUILD) $(MANNEQUIN)
 
+include clients/c/client.mk
 -include tools/checks.mk
 -include $(wildcard $(BUILD)/*.d $(BUILD)/src/*/*.d $(BUILD)/tests/unit/*/*.d)

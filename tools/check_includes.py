@@ -18,7 +18,7 @@ FOLDERS: dict[str, set[str]] = {
     "script": {"Lua", "the operating system"},
     "rpc": {"cJSON"},
     "server": {"libuv", "libwebsockets", "libnats", "the operating system"},
-    "cli": {"the operating system"},
+    "cli": {"the C client", "the operating system"},
 }
 
 # The first pattern that matches a header names its owner.
@@ -32,6 +32,7 @@ HEADER_OWNERS = {
     "libuv": r"uv(\.h|/.*)",
     "libwebsockets": r"libwebsockets.*",
     "libnats": r"nats/.*",
+    "the C client": r"animd\.h",
     "the operating system": r".*",
 }
 

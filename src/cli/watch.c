@@ -1,9 +1,215 @@
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "asset/json_read.h"
+#include "base/json_write.h"
+#include "base/text.h"
 #include "cli/commands.h"
+#include "cli/connect.h"
+#include "cli/dashboard.h"
+#include "cli/frame_json.h"
+
+static const double REDRAW_SECONDS = 1.0 / 30;
+enum { IDLE_REDRAW_TIMEOUT = 250 };
+
+typedef enum { SHOW_JSON, SHOW_LINES, SHOW_DASHBOARD } Show;
+
+typedef struct {
+    const char *world, *format;
+    TextList actors;
+    double rate; /* NaN for every tick */
+    long frames; /* left to show, or -1 */
+    Show show;
+    Dashboard dashboard;
+    AnimdTimeline *latest; /* keeps the last frame for the dashboard */
+    double drawn_at;
+    Buffer out;
+} Watch;
+
+static void write_params(Buffer *out, const Watch *watch)
+{
+    json_open_object(out, NULL);
+    json_text(out, "world", watch->world);
+    json_text(out, "format", watch->format);
+    json_bool(out, "events", watch->show != SHOW_JSON);
+    json_bool(out, "states", true);
+    if (!isnan(watch->rate))
+        json_double(out, "rate", watch->rate);
+    if (watch->actors.count) {
+        json_open_array(out, "actors");
+        for (int i = 0; i < watch->actors.count; i++) {
+            for (const char *name = watch->actors.items[i]; *name; name += *name == ',') {
+                size_t length = strcspn(name, ",");
+                json_sized_text(out, NULL, (Bytes){(const uint8_t *)name, length});
+                name += length;
+            }
+        }
+        json_close_array(out);
+    }
+    json_close_object(out);
+}
+
+static void show_frame(Watch *watch, const AnimdFrame *frame)
+{
+    watch->frames -= watch->frames > 0;
+    if (watch->show == SHOW_DASHBOARD) {
+        dashboard_count(&watch->dashboard, frame, animd_now());
+        animd_timeline_add(watch->latest, frame, 0);
+        return;
+    }
+    if (watch->show == SHOW_JSON)
+        frame_write_json(&watch->out, frame);
+    else
+        buffer_add_format(&watch->out, "tick %" PRId64 "  %.3f s  %d actor%s  %u bytes%s",
+                          frame->tick, frame->time, frame->actor_count,
+                          frame->actor_count == 1 ? "" : "s", frame->size,
+                          frame->is_key ? "  key frame" : "");
+    buffer_add_byte(&watch->out, '\n');
+}
+
+static void describe_event(Buffer *out, const AnimdMessage *message)
+{
+    Error err;
+    cJSON *event = json_parse((Bytes){(const uint8_t *)message->json, strlen(message->json)}, &err);
+    const cJSON *data = json_member(event, "data");
+    const char *to = cJSON_GetStringValue(json_member(data, "to"));
+    const char *layer = cJSON_GetStringValue(json_member(data, "layer"));
+    buffer_add_format(out, "tick %.0f  %s  ", cJSON_GetNumberValue(json_member(event, "tick")),
+                      message->actor ? message->actor : "(world)");
+    if (to && layer && strcmp(message->name, "state.change") == 0) {
+        buffer_add_format(out, "%s -> %s", layer, to);
+    } else {
+        char *text = data && !cJSON_IsNull(data) ? cJSON_PrintUnformatted(data) : NULL;
+        buffer_add_format(out, "%s%s%s", message->name, text ? " " : "", text ? text : "");
+        cJSON_free(text);
+    }
+    cJSON_Delete(event);
+}
+
+static void show_notification(Watch *watch, const AnimdMessage *message)
+{
+    Buffer text = {0}, line = {0};
+    if (message->kind == ANIMD_EVENT)
+        describe_event(&text, message);
+    else
+        buffer_add_format(&text, "%s %s", message->name, message->json);
+    text_add_printable(&line, buffer_text(&text));
+    if (watch->show == SHOW_DASHBOARD)
+        dashboard_note(&watch->dashboard, buffer_text(&line));
+    else if (watch->show == SHOW_LINES)
+        buffer_add_format(&watch->out, "%s\n", buffer_text(&line));
+    else
+        fprintf(stderr, "%s\n", buffer_text(&line));
+    buffer_free(&text);
+    buffer_free(&line);
+}
+
+static bool show_message(Watch *watch, const AnimdMessage *message, Error *err)
+{
+    if (message->error)
+        return FAIL(err, "%s", message->error);
+    if (message->kind == ANIMD_NOTIFICATION && strcmp(message->name, "world.destroyed") == 0)
+        return FAIL(err, "world '%s' was destroyed", watch->world);
+    if (message->frame)
+        show_frame(watch, message->frame);
+    else if (message->name)
+        show_notification(watch, message);
+    return true;
+}
+
+static void redraw(Watch *watch)
+{
+    double now = animd_now();
+    if (watch->frames && now - watch->drawn_at < REDRAW_SECONDS)
+        return;
+    watch->drawn_at = now;
+    dashboard_draw(&watch->dashboard, animd_timeline_at(watch->latest, INFINITY), now, &watch->out);
+}
+
+static bool flush(Buffer *out)
+{
+    size_t size = out->size;
+    out->size = 0;
+    return !size || (fwrite(out->data, 1, size, stdout) == size && !fflush(stdout));
+}
+
+static int show_stream(Watch *watch, AnimdClient *client)
+{
+    Error err;
+    while (watch->frames) {
+        const AnimdMessage *message = animd_poll(client, IDLE_REDRAW_TIMEOUT);
+        if (message && !show_message(watch, message, &err))
+            return command_failed(&err);
+        if (watch->show == SHOW_DASHBOARD)
+            redraw(watch);
+        if (flush(&watch->out))
+            continue;
+        /* As in `animd watch | head`, the reader has seen enough. */
+        if (errno == EPIPE)
+            break;
+        error_format(&err, "cannot write to standard output: %s", strerror(errno));
+        return command_failed(&err);
+    }
+    return EXIT_SUCCESS;
+}
+
+static int watch_daemon(const Command *command, Watch *watch, const char *address)
+{
+    if (strcmp(watch->format, "packed") != 0 && strcmp(watch->format, "raw") != 0)
+        return command_misused(command, "--format needs packed or raw; for JSON, use --json");
+    if (watch->rate <= 0)
+        return command_misused(command, "--rate needs more than 0 frames a second");
+    int status;
+    AnimdClient *client = command_connect(command, address, &status);
+    if (!client)
+        return status;
+    Buffer params = {0};
+    write_params(&params, watch);
+    watch->latest = animd_timeline_new(0);
+    status = animd_subscribe(client, buffer_text(&params), -1) ? show_stream(watch, client)
+                                                               : command_client_failed(client);
+    animd_timeline_free(watch->latest);
+    dashboard_free(&watch->dashboard);
+    buffer_free(&watch->out);
+    buffer_free(&params);
+    animd_close(client);
+    return status;
+}
+
+static bool has_terminal(void)
+{
+    const char *kind = getenv("TERM");
+    return isatty(STDOUT_FILENO) && !(kind && strcmp(kind, "dumb") == 0);
+}
 
 static int run_watch(const Command *command, int argc, char **argv)
 {
-    (void)argc, (void)argv;
-    return command_misused(command, "this build has no binary frames; subscribe with format json");
+    Watch watch = {.world = "main", .format = "packed", .rate = NAN, .frames = -1};
+    const char *address = NULL;
+    bool json = false;
+    const Option options[] = {
+        connect_option(&address),
+        {"--world", "NAME", "the world to watch (default main)", .text = &watch.world},
+        {"--actors", "A,B", "only these actors", .texts = &watch.actors},
+        {"--format", "NAME", "packed (the default) or raw", .text = &watch.format},
+        {"--rate", "HZ", "frames a second (default: every tick)", .number = &watch.rate},
+        {"--frames", "N", "stop after this many", .integer = &watch.frames, .least = 1,
+         .most = LONG_MAX},
+        {"--json", .help = "print each frame as a line of JSON", .flag = &json},
+        {0},
+    };
+    int status;
+    if (options_parse(command, options, argc, argv, &status)) {
+        watch.show = json ? SHOW_JSON : has_terminal() ? SHOW_DASHBOARD : SHOW_LINES;
+        status = watch_daemon(command, &watch, address);
+    }
+    free(watch.actors.items);
+    return status;
 }
 
 const Command watch_command = {"watch", "Show a daemon's live pose stream", run_watch};

@@ -1,0 +1,185 @@
+/* The C client of animd, the animation server.
+ *
+ * It has no threads and no event loop: bytes move only inside animd_poll, animd_call and the other
+ * functions that take a client. One thread at a time may use a client and what it returned.
+ * Requests and replies are JSON text; frames arrive decoded. Texts are UTF-8. Time-outs are in
+ * milliseconds: 0 does not wait, and -1 waits for ever. Running out of memory ends the process. */
+#ifndef ANIMD_H
+#define ANIMD_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+typedef struct AnimdClient AnimdClient;
+typedef struct AnimdDecoder AnimdDecoder;
+typedef struct AnimdTimeline AnimdTimeline;
+typedef struct AnimdBulk AnimdBulk;
+
+/* Poses */
+
+typedef struct {
+    float position[3];
+    float rotation[4]; /* x, y, z, w */
+    float scale[3];
+} AnimdTransform;
+
+/* What the actors of one character share. */
+typedef struct {
+    const char *character;
+    const char *const *joint_names, *const *morph_names, *const *curve_names;
+    const int32_t *parents; /* an earlier joint, or -1 */
+    int32_t joint_count, morph_count, curve_count;
+    int32_t has_root_motion;
+    float scale; /* from the file's units to model space */
+} AnimdRig;
+
+typedef struct {
+    const char *name;
+    const AnimdRig *rig;
+    const AnimdTransform *joints; /* in local space */
+    const float *morphs, *curves;
+    double root_motion[3]; /* in all so far: x, z, and yaw in degrees */
+    uint32_t id;
+    uint32_t teleports; /* in all so far */
+    float position[3], rotation[4];
+} AnimdActor;
+
+typedef struct {
+    const char *world;
+    const AnimdActor *actors; /* by ascending id */
+    int64_t tick;
+    double time, tick_rate;
+    int32_t actor_count;
+    uint32_t subscription, epoch, sequence;
+    uint32_t interval; /* ticks from one frame to the next */
+    uint32_t size;     /* of its message, in bytes */
+    int32_t is_key;
+} AnimdFrame;
+
+/* NULL, or -1, if there is none of that name. */
+const AnimdActor *animd_find_actor(const AnimdFrame *frame, const char *name);
+int32_t animd_find_joint(const AnimdRig *rig, const char *name);
+
+enum { ANIMD_MODEL_SPACE, ANIMD_WORLD_SPACE };
+
+/* Each writes a result for every joint: a transform, or a column-major 4x4 matrix. They agree on
+ * positions; only a matrix can hold the shear that uneven scale causes. */
+void animd_joint_transforms(const AnimdActor *actor, int32_t space, AnimdTransform *out);
+void animd_joint_matrices(const AnimdActor *actor, int32_t space, float *out);
+
+/* Connections */
+
+/* `address` is unix:PATH or tcp://HOST:PORT, or NULL for the daemon's default. Never returns NULL:
+ * if the daemon cannot be reached, animd_is_connected gives 0 and animd_error says why, and later
+ * calls try again. */
+AnimdClient *animd_connect(const char *address, int32_t timeout);
+void animd_close(AnimdClient *client);
+int32_t animd_is_connected(const AnimdClient *client);
+
+/* Why the last function that failed did. The code is JSON-RPC's, or 0 if the daemon gave none. */
+const char *animd_error(const AnimdClient *client);
+int32_t animd_error_code(const AnimdClient *client);
+
+/* Sends a request, whose `params` are a JSON object or NULL, and waits for its reply. Returns the
+ * result as JSON, valid until the next animd_call, or NULL. What else arrives meanwhile is kept for
+ * animd_poll. */
+const char *animd_call(AnimdClient *client, const char *method, const char *params,
+                       int32_t timeout);
+
+/* As animd_call, without waiting. Returns the `request` of the ANIMD_REPLY or ANIMD_FAILURE that
+ * will answer it, or 0. After ANIMD_DISCONNECTED no answer comes. */
+uint32_t animd_send(AnimdClient *client, const char *method, const char *params);
+
+/* Subscribes with the params of the method `subscribe`, and again after each reconnection. Returns
+ * a number that names the subscription for as long as the client lives, or 0. Frames and events
+ * are delivered only for subscriptions made this way. */
+uint32_t animd_subscribe(AnimdClient *client, const char *params, int32_t timeout);
+
+/* These do not wait, and return 0 on failure. The first is for one that was made with `near`. */
+int32_t animd_move_subscription(AnimdClient *client, uint32_t number, const double position[3],
+                                double radius);
+int32_t animd_unsubscribe(AnimdClient *client, uint32_t number);
+
+enum {
+    ANIMD_FRAME = 1,    /* `frame` and `subscription` */
+    ANIMD_EVENT,        /* `name`, `actor` (NULL for the world's), `json` and `subscription` */
+    ANIMD_NOTIFICATION, /* any other: `name` is its method and `json` its params */
+    ANIMD_REPLY,        /* `request`, and its result in `json` */
+    ANIMD_FAILURE, /* `error`; maybe `request`, `subscription`, and the daemon's error in `json` */
+    ANIMD_DISCONNECTED, /* `error`; animd_poll goes on trying to connect */
+    ANIMD_CONNECTED,    /* anew; the subscriptions start again from key frames */
+};
+
+/* Members that its kind does not use are 0. */
+typedef struct {
+    int32_t kind;
+    uint32_t subscription, request;
+    const AnimdFrame *frame;
+    const char *name, *actor, *json, *error;
+} AnimdMessage;
+
+/* The next message, valid until the next animd_poll, or NULL if none came in time. */
+const AnimdMessage *animd_poll(AnimdClient *client, int32_t timeout);
+
+/* For an event loop of your own: call animd_poll until it gives NULL whenever this is readable, and
+ * a few times a second. It is -1 while there is no connection, and changes with each. */
+int32_t animd_socket(const AnimdClient *client);
+
+/* Interpolation */
+
+/* A jitter buffer for one subscription, which shows the world `delay` seconds late. Two frame
+ * intervals plus the network's jitter is enough. */
+AnimdTimeline *animd_timeline_new(double delay);
+void animd_timeline_free(AnimdTimeline *timeline);
+
+/* Copies a frame that arrived at `now`: seconds on any steady clock, such as animd_now. */
+void animd_timeline_add(AnimdTimeline *timeline, const AnimdFrame *frame, double now);
+
+/* The world as it should be drawn at `now`, or at a `time` on the world's own clock. NULL before
+ * the first frame. It never extrapolates, and never blends across a teleport or an epoch. The
+ * result is valid until the timeline is next used. */
+const AnimdFrame *animd_timeline_sample(AnimdTimeline *timeline, double now);
+const AnimdFrame *animd_timeline_at(AnimdTimeline *timeline, double time);
+
+double animd_now(void);
+
+/* Bulk input */
+
+/* Collects changes to many actors of one world (NULL for "main"), to be applied all or not at all.
+ */
+AnimdBulk *animd_bulk_new(const char *world);
+void animd_bulk_free(AnimdBulk *bulk);
+
+/* Starts the changes to the actor with this id. `position` and `rotation` may be NULL. */
+void animd_bulk_actor(AnimdBulk *bulk, uint32_t id, const float position[3],
+                      const float rotation[4], int32_t teleport);
+
+/* Each sets a param of that actor. A bool that is not 0 fires a trigger. */
+void animd_bulk_number(AnimdBulk *bulk, const char *param, double value);
+void animd_bulk_bool(AnimdBulk *bulk, const char *param, int32_t value);
+void animd_bulk_vector(AnimdBulk *bulk, const char *param, const float value[3]);
+
+/* Sends what was collected and empties `bulk`. Returns as animd_send does. */
+uint32_t animd_bulk_send(AnimdClient *client, AnimdBulk *bulk);
+
+/* Decoding, for a transport of your own */
+
+/* For the frames of one subscription. */
+AnimdDecoder *animd_decoder_new(void);
+void animd_decoder_free(AnimdDecoder *decoder);
+
+/* Decodes one binary message, without its transport's framing. The frame is valid until the decoder
+ * is next used. After NULL, animd_decoder_error says why, and only a key frame will decode. */
+const AnimdFrame *animd_decode(AnimdDecoder *decoder, const void *message, size_t size);
+const char *animd_decoder_error(const AnimdDecoder *decoder);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

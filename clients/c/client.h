@@ -1,0 +1,91 @@
+/* What the files of the client share. */
+#pragma once
+#include "animd.h"
+#include "base/memory.h"
+#include "line.h"
+
+/* A message that waits for animd_poll. */
+typedef struct Letter Letter;
+struct Letter {
+    Letter *next;
+    int kind;              /* ANIMD_*; for a reply, ANIMD_REPLY whatever it says */
+    uint32_t connection;   /* which it came on */
+    uint32_t remote;       /* the daemon's number for its subscription, or 0 */
+    uint32_t subscription; /* ours; 0 until the reply to `subscribe` has joined the two */
+    size_t size;
+    uint8_t data[]; /* with a zero byte after it */
+};
+
+typedef struct {
+    uint32_t number;       /* ours, which outlives a connection */
+    uint32_t remote;       /* the daemon's, or 0 */
+    uint32_t request;      /* of the `subscribe` that has not been answered, or 0 */
+    bool cancelled, moved; /* while it had not */
+    char *params;
+    Buffer near; /* as JSON, once it has been moved */
+    AnimdDecoder *decoder;
+} Subscription;
+
+struct AnimdClient {
+    Address address;
+    bool has_address;
+    Line line;
+    uint32_t connections;       /* so far */
+    double next_try, try_every; /* seconds */
+    Error error;
+    int error_code;
+    uint32_t last_request, last_subscription;
+    uint32_t awaited; /* the request that animd_call waits for, until its reply is in `reply` */
+    Buffer reply, result;
+    LIST(Subscription) subscriptions;
+    Letter *first, *last;
+    size_t inbox_size;
+    AnimdMessage message; /* what animd_poll last returned, and its texts */
+    Buffer name, actor, json, problem;
+};
+
+/* A moment on animd_now's clock. */
+double deadline_after(int32_t timeout);
+
+/* Sets the client's error, with the code 0, and returns false. */
+bool client_fail(AnimdClient *client, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Connects now, if it is not connected. */
+bool client_reach(AnimdClient *client, double deadline);
+
+/* One wait, until `deadline` at most, for bytes or for the next try at connecting. */
+void client_work(AnimdClient *client, double deadline);
+
+/* Closes the connection, for the reason in the client's error. */
+void client_hang_up(AnimdClient *client);
+
+/* Both need an open line. A `request` of 0 makes a notification. */
+bool client_send_request(AnimdClient *client, uint32_t request, const char *method, Bytes params);
+bool client_send_binary(AnimdClient *client, Bytes message);
+uint32_t client_next_request(AnimdClient *client);
+
+/* Checks that `params` are a JSON object; NULL is an empty one. */
+bool client_check_params(AnimdClient *client, const char *params, Bytes *text);
+
+/* Waits for the reply to a request, and returns as animd_call does. */
+const char *client_await(AnimdClient *client, uint32_t request, double deadline);
+
+Letter *inbox_add(AnimdClient *client, int kind, Bytes data);
+void inbox_free(AnimdClient *client);
+
+/* Files a message from the daemon. */
+void inbox_receive(AnimdClient *client, Framing framing, Bytes message);
+
+/* NULL if there is none, or it is cancelled. */
+Subscription *subscription_find(AnimdClient *client, uint32_t number);
+uint32_t subscription_number_of(const AnimdClient *client, uint32_t remote);
+bool subscriptions_are_pending(const AnimdClient *client);
+
+/* Returns whether this was the reply to a subscription's request. */
+bool subscriptions_take_reply(AnimdClient *client, uint32_t request, Bytes reply);
+void subscriptions_lose(AnimdClient *client);
+void subscriptions_renew(AnimdClient *client);
+void subscriptions_free(AnimdClient *client);
+
+/* As animd_decode, giving the frame our number for its subscription. */
+const AnimdFrame *decode_for(AnimdDecoder *decoder, Bytes message, uint32_t subscription);

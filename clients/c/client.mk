@@ -1,0 +1,55 @@
+# The C client. `make client` lays it out under $(CLIENT) as it would be installed.
+.PHONY: client install-client
+
+PREFIX ?= /usr/local
+CLIENT  = $(BUILD)/client
+CLIENT_SONAME  = libanimd.so.0
+CLIENT_SOURCES = $(wildcard clients/c/*.c) src/asset/json_check.c \
+                 $(patsubst %,src/base/%.c,arena buffer error json_write memory text) \
+                 $(patsubst %,src/wire/%.c,address decoder fields frame framing unpack)
+CLIENT_OBJECTS = $(CLIENT_SOURCES:%.c=$(BUILD)/pic/%.o)
+OBJCOPY ?= objcopy
+
+all: client
+
+client: $(addprefix $(CLIENT)/,include/animd.h lib/libanimd.a lib/libanimd.so lib/pkgconfig/animd.pc)
+
+install-client: client
+	mkdir -p $(DESTDIR)$(PREFIX)
+	cp -RP $(CLIENT)/include $(CLIENT)/lib $(DESTDIR)$(PREFIX)
+
+$(BUILD)/pic/%.o: %.c | libraries
+	@mkdir -p $(@D)
+	@echo "CC $< (client)"
+	@$(COMPILE) -fPIC -fvisibility=hidden -fno-lto -c -o $@ $<
+
+# One object in which only animd_* is global, so that not even a static link sees the rest.
+$(CLIENT_OBJECT): $(CLIENT_OBJECTS)
+	@$(CC) -r -nostdlib -o $@ $^
+	@$(OBJCOPY) --wildcard --keep-global-symbol='animd_*' $@
+
+$(CLIENT)/lib/libanimd.a: $(CLIENT_OBJECT)
+	@mkdir -p $(@D)
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(CLIENT)/lib/libanimd.so: $(CLIENT_OBJECT)
+	@mkdir -p $(@D)
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(CLIENT_SONAME) -o $(@D)/$(CLIENT_SONAME) $^ -lm
+	@ln -sf $(CLIENT_SONAME) $@
+
+$(CLIENT)/include/animd.h: clients/c/animd.h
+	@mkdir -p $(@D)
+	@cp $< $@
+
+$(CLIENT)/lib/pkgconfig/animd.pc: clients/c/animd.pc.in src/base/version.h
+	@mkdir -p $(@D)
+	@sed "s/@VERSION@/$$(sed -n 's/.*ANIMD_VERSION "\(.*\)"/\1/p' src/base/version.h)/" $< > $@
+
+tidy: $(patsubst %.c,$(BUILD)/pic/%.tidy,$(wildcard clients/c/*.c))
+
+$(BUILD)/pic/%.tidy: $(BUILD)/pic/%.o .clang-tidy
+	@clang-tidy --quiet $*.c -- $(LANGUAGE) -fno-caret-diagnostics
+	@touch $@
+
+-include $(wildcard $(CLIENT_OBJECTS:.o=.d))

@@ -1,0 +1,125 @@
+#include "frames.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+
+/* Of the rigs that were copied last, so that actors who share one mostly share its copy. */
+enum { REMEMBERED_RIGS = 32 };
+
+typedef struct {
+    const AnimdRig *originals[REMEMBERED_RIGS], *copies[REMEMBERED_RIGS];
+    int count;
+} RigCopies;
+
+static void *copy_array(Arena *arena, const void *items, size_t item_size, int count)
+{
+    return count ? arena_copy(arena, items, item_size * (size_t)count) : NULL;
+}
+
+static const char *const *copy_texts(Arena *arena, const char *const *texts, int count)
+{
+    const char **copies = ARENA_TAKE(arena, const char *, count);
+    for (int i = 0; i < count; i++)
+        copies[i] = arena_text(arena, texts[i]);
+    return copies;
+}
+
+static const AnimdRig *copy_rig(Arena *arena, const AnimdRig *rig, RigCopies *known)
+{
+    for (int i = 0; i < MIN(known->count, REMEMBERED_RIGS); i++) {
+        if (known->originals[i] == rig)
+            return known->copies[i];
+    }
+    AnimdRig *copy = arena_copy(arena, rig, sizeof *rig);
+    copy->character = arena_text(arena, rig->character);
+    copy->joint_names = copy_texts(arena, rig->joint_names, rig->joint_count);
+    copy->morph_names = copy_texts(arena, rig->morph_names, rig->morph_count);
+    copy->curve_names = copy_texts(arena, rig->curve_names, rig->curve_count);
+    copy->parents = copy_array(arena, rig->parents, sizeof *rig->parents, rig->joint_count);
+    known->originals[known->count % REMEMBERED_RIGS] = rig;
+    known->copies[known->count++ % REMEMBERED_RIGS] = copy;
+    return copy;
+}
+
+AnimdFrame frame_copy(Arena *arena, const AnimdFrame *frame)
+{
+    RigCopies rigs = {0};
+    AnimdActor *actors = copy_array(arena, frame->actors, sizeof *actors, frame->actor_count);
+    for (int i = 0; i < frame->actor_count; i++) {
+        AnimdActor *actor = &actors[i];
+        const AnimdRig *rig = actor->rig = copy_rig(arena, actor->rig, &rigs);
+        actor->name = arena_text(arena, actor->name);
+        actor->joints = copy_array(arena, actor->joints, sizeof *actor->joints, rig->joint_count);
+        actor->morphs = copy_array(arena, actor->morphs, sizeof(float), rig->morph_count);
+        actor->curves = copy_array(arena, actor->curves, sizeof(float), rig->curve_count);
+    }
+    AnimdFrame copy = *frame;
+    copy.world = arena_text(arena, frame->world);
+    copy.actors = actors;
+    return copy;
+}
+
+static float *blend_floats(const float *a, const float *b, int count, float amount, float *out)
+{
+    for (int i = 0; i < count; i++)
+        out[i] = a[i] + (b[i] - a[i]) * amount;
+    return out;
+}
+
+/* A normalised sum, the shorter way round. */
+static void blend_rotation(const float *a, const float *b, float amount, float *out)
+{
+    float dot = a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3], square = 0;
+    for (int i = 0; i < 4; i++) {
+        out[i] = a[i] * (1 - amount) + b[i] * (dot < 0 ? -amount : amount);
+        square += out[i] * out[i];
+    }
+    float factor = square > 0 ? 1 / sqrtf(square) : 0;
+    for (int i = 0; i < 4; i++)
+        out[i] *= factor;
+}
+
+static AnimdActor blend_actor(Arena *arena, const AnimdActor *a, const AnimdActor *b, float amount)
+{
+    const AnimdRig *rig = a->rig;
+    AnimdActor actor = *a;
+    AnimdTransform *joints = ARENA_TAKE(arena, AnimdTransform, rig->joint_count);
+    for (int i = 0; i < rig->joint_count; i++) {
+        blend_floats(a->joints[i].position, b->joints[i].position, 3, amount, joints[i].position);
+        blend_rotation(a->joints[i].rotation, b->joints[i].rotation, amount, joints[i].rotation);
+        blend_floats(a->joints[i].scale, b->joints[i].scale, 3, amount, joints[i].scale);
+    }
+    actor.joints = joints;
+    actor.morphs = blend_floats(a->morphs, b->morphs, rig->morph_count, amount,
+                                ARENA_TAKE(arena, float, rig->morph_count));
+    actor.curves = blend_floats(a->curves, b->curves, rig->curve_count, amount,
+                                ARENA_TAKE(arena, float, rig->curve_count));
+    blend_floats(a->position, b->position, 3, amount, actor.position);
+    blend_rotation(a->rotation, b->rotation, amount, actor.rotation);
+    for (int i = 0; i < 3; i++)
+        actor.root_motion[i] += (b->root_motion[i] - a->root_motion[i]) * amount;
+    return actor;
+}
+
+static bool is_continuous(const AnimdActor *a, const AnimdActor *b)
+{
+    return a->id == b->id && a->teleports == b->teleports &&
+           a->rig->joint_count == b->rig->joint_count &&
+           a->rig->morph_count == b->rig->morph_count && a->rig->curve_count == b->rig->curve_count;
+}
+
+AnimdFrame frame_blend(Arena *arena, const AnimdFrame *from, const AnimdFrame *to, double amount)
+{
+    AnimdActor *actors = ARENA_TAKE(arena, AnimdActor, from->actor_count);
+    for (int i = 0, next = 0; i < from->actor_count; i++) {
+        const AnimdActor *actor = &from->actors[i];
+        while (next < to->actor_count && to->actors[next].id < actor->id)
+            next++;
+        bool blends = next < to->actor_count && is_continuous(actor, &to->actors[next]);
+        actors[i] = blends ? blend_actor(arena, actor, &to->actors[next], (float)amount) : *actor;
+    }
+    AnimdFrame blend = *from;
+    blend.actors = actors;
+    return blend;
+}

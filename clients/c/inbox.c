@@ -1,0 +1,173 @@
+/* Messages from the daemon, in order, from their arrival until animd_poll hands them out. */
+#include <string.h>
+
+#include "client.h"
+#include "scan.h"
+#include "wire/frame.h"
+
+Letter *inbox_add(AnimdClient *client, int kind, Bytes data)
+{
+    Letter *letter = memory_resize(NULL, sizeof *letter + data.size + 1);
+    *letter = (Letter){.kind = kind, .connection = client->connections, .size = data.size};
+    bytes_take(&data, letter->data, data.size);
+    letter->data[letter->size] = 0;
+    *(client->first ? &client->last->next : &client->first) = letter;
+    client->last = letter;
+    client->inbox_size += sizeof *letter + letter->size;
+    return letter;
+}
+
+static Letter *take_letter(AnimdClient *client)
+{
+    Letter *letter = client->first;
+    client->first = letter->next;
+    client->inbox_size -= sizeof *letter + letter->size;
+    return letter;
+}
+
+void inbox_free(AnimdClient *client)
+{
+    while (client->first)
+        free(take_letter(client));
+    buffer_free(&client->name);
+    buffer_free(&client->actor);
+    buffer_free(&client->json);
+    buffer_free(&client->problem);
+}
+
+static void receive_reply(AnimdClient *client, Bytes reply)
+{
+    uint32_t request = (uint32_t)scan_integer(scan_member(reply, "id"));
+    bool taken = request && subscriptions_take_reply(client, request, reply);
+    if (request && request == client->awaited) {
+        client->awaited = 0;
+        client->reply.size = 0;
+        buffer_add(&client->reply, reply.data, reply.size);
+    } else if (!taken) {
+        inbox_add(client, ANIMD_REPLY, reply);
+    }
+}
+
+static void address_letter(const AnimdClient *client, Letter *letter, uint32_t remote)
+{
+    letter->remote = remote;
+    letter->subscription = subscription_number_of(client, remote);
+}
+
+void inbox_receive(AnimdClient *client, Framing framing, Bytes message)
+{
+    if (framing == FRAMING_BINARY) {
+        FrameHeader header;
+        Error err;
+        if (frame_read_header(&(Reader){.rest = message}, &header, &err))
+            address_letter(client, inbox_add(client, ANIMD_FRAME, message), header.subscription);
+        else
+            inbox_add(client, ANIMD_FAILURE, (Bytes){(uint8_t *)err.message, strlen(err.message)});
+        return;
+    }
+    Bytes method = scan_member(message, "method");
+    if (!method.size) {
+        receive_reply(client, message);
+        return;
+    }
+    int kind = scan_is_text(method, "event") ? ANIMD_EVENT : ANIMD_NOTIFICATION;
+    Bytes remote = scan_member(scan_member(message, "params"), "subscription");
+    address_letter(client, inbox_add(client, kind, message), (uint32_t)scan_integer(remote));
+}
+
+static const char *keep(Buffer *buffer, Bytes text)
+{
+    buffer->size = 0;
+    buffer_add(buffer, text.data, text.size);
+    return buffer_text(buffer);
+}
+
+static void open_frame(AnimdClient *client, const Letter *letter, AnimdDecoder *decoder)
+{
+    AnimdMessage *message = &client->message;
+    message->frame = decode_for(decoder, (Bytes){letter->data, letter->size}, letter->subscription);
+    if (message->frame)
+        return;
+    message->kind = ANIMD_FAILURE;
+    message->error = animd_decoder_error(decoder);
+    /* A new connection brings a key frame. */
+    if (client->line.state == LINE_OPEN && letter->connection == client->connections) {
+        client_fail(client, "closed the connection after a bad frame: %s", message->error);
+        client_hang_up(client);
+    }
+}
+
+static void open_reply(AnimdClient *client, Bytes reply)
+{
+    AnimdMessage *message = &client->message;
+    Bytes result = scan_member(reply, "result");
+    message->request = (uint32_t)scan_integer(scan_member(reply, "id"));
+    if (result.size) {
+        message->json = keep(&client->json, result);
+        return;
+    }
+    Bytes error = scan_member(reply, "error");
+    const char *problem = scan_text(scan_member(error, "message"), &client->problem);
+    message->kind = ANIMD_FAILURE;
+    message->error = problem ? problem : "the daemon's reply is malformed";
+    message->json = error.size ? keep(&client->json, error) : NULL;
+}
+
+static void open_notification(AnimdClient *client, Bytes text)
+{
+    AnimdMessage *message = &client->message;
+    Bytes params = scan_member(text, "params");
+    bool is_event = message->kind == ANIMD_EVENT;
+    const char *name = scan_text(
+        is_event ? scan_member(params, "name") : scan_member(text, "method"), &client->name);
+    message->name = name ? name : "";
+    message->actor = is_event ? scan_text(scan_member(params, "actor"), &client->actor) : NULL;
+    message->json = keep(&client->json, params);
+}
+
+/* Returns false if it is for a subscription that has ended. */
+static bool open_letter(AnimdClient *client, const Letter *letter)
+{
+    const Subscription *subscription = subscription_find(client, letter->subscription);
+    if (!subscription && (letter->remote || letter->kind == ANIMD_FRAME))
+        return false;
+    Bytes data = {letter->data, letter->size};
+    client->message = (AnimdMessage){.kind = letter->kind, .subscription = letter->subscription};
+    if (letter->kind == ANIMD_FRAME)
+        open_frame(client, letter, subscription->decoder);
+    else if (letter->kind == ANIMD_REPLY)
+        open_reply(client, data);
+    else if (letter->kind == ANIMD_EVENT || letter->kind == ANIMD_NOTIFICATION)
+        open_notification(client, data);
+    else if (letter->kind != ANIMD_CONNECTED)
+        client->message.error = keep(&client->problem, data);
+    return true;
+}
+
+/* A subscription's first frame comes before the reply that says whose it is. */
+static bool is_ready(const AnimdClient *client, const Letter *letter)
+{
+    return letter &&
+           (!letter->remote || letter->subscription || !subscriptions_are_pending(client));
+}
+
+const AnimdMessage *animd_poll(AnimdClient *client, int32_t timeout)
+{
+    double deadline = deadline_after(timeout);
+    for (bool last_look = false;;) {
+        while (is_ready(client, client->first)) {
+            Letter *letter = take_letter(client);
+            bool opened = open_letter(client, letter);
+            free(letter);
+            if (opened)
+                return &client->message;
+        }
+        if (last_look || !client->has_address)
+            return NULL;
+        size_t before = client->line.incoming.size - client->line.taken;
+        client_work(client, deadline);
+        /* A large message takes several reads, which are not worth a call each. */
+        last_look =
+            animd_now() >= deadline && client->line.incoming.size - client->line.taken <= before;
+    }
+}

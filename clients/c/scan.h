@@ -1,0 +1,16 @@
+/* Picks members out of JSON text without building a tree. On malformed text the results are
+ * meaningless, but stay within it. An absent value is empty. */
+#pragma once
+#include "base/buffer.h"
+
+/* Takes the next member off the text of an object. `key` keeps its quotes. */
+bool scan_next_member(Bytes *object, Bytes *key, Bytes *value);
+
+bool scan_is_text(Bytes value, const char *text);
+Bytes scan_member(Bytes object, const char *key);
+
+/* 0 unless it is a whole number of at most 18 characters. */
+int64_t scan_integer(Bytes value);
+
+/* Replaces the contents of `out` with a string's text. Returns it, or NULL for any other value. */
+const char *scan_text(Bytes value, Buffer *out);

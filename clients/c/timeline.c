@@ -1,0 +1,130 @@
+/* The jitter buffer: recent frames, and which moment of the world to show when. */
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "frames.h"
+
+/* Seconds of frames that are kept beyond the delay, and the most frames in all. */
+static const double SPARE_TIME = 0.25;
+enum { MOST_FRAMES = 256 };
+
+/* The share of its error that the clock makes up with each frame. Delays only ever make a frame
+ * late, so an early one says more. */
+static const double EARLY_PULL = 0.1, LATE_PULL = 0.02;
+
+typedef struct {
+    Arena arena;
+    AnimdFrame frame;
+    bool follows; /* the frame before it, so that the two may be blended */
+} Kept;
+
+struct AnimdTimeline {
+    double delay;
+    double lead;  /* of the world's clock over the caller's, for a frame that is on time */
+    double shown; /* the latest world time that was sampled */
+    LIST(Kept) frames;
+    Arena spare, scratch;
+    AnimdFrame result;
+};
+
+AnimdTimeline *animd_timeline_new(double delay)
+{
+    AnimdTimeline *timeline = memory_new(sizeof *timeline);
+    timeline->delay = delay > 0 ? delay : 0;
+    return timeline;
+}
+
+/* Its memory serves the next frame. */
+static void drop_frame(AnimdTimeline *timeline, int index)
+{
+    Kept *kept = &timeline->frames.items[index];
+    arena_free(&timeline->spare);
+    timeline->spare = kept->arena;
+    memmove(kept, kept + 1, sizeof *kept * (size_t)(--timeline->frames.count - index));
+}
+
+static void drop_all(AnimdTimeline *timeline)
+{
+    while (timeline->frames.count)
+        drop_frame(timeline, timeline->frames.count - 1);
+}
+
+void animd_timeline_free(AnimdTimeline *timeline)
+{
+    if (!timeline)
+        return;
+    drop_all(timeline);
+    arena_free(&timeline->spare);
+    arena_free(&timeline->scratch);
+    free(timeline->frames.items);
+    free(timeline);
+}
+
+static void follow_clock(AnimdTimeline *timeline, double lead)
+{
+    double error = lead - timeline->lead;
+    if (!timeline->frames.count || error > SPARE_TIME)
+        timeline->lead = lead;
+    else if (error < -timeline->delay) /* The world paused: show this frame now, and fall back. */
+        timeline->lead = lead + timeline->delay;
+    else
+        timeline->lead += error * (error > 0 ? EARLY_PULL : LATE_PULL);
+}
+
+static const AnimdFrame *newest(const AnimdTimeline *timeline)
+{
+    return timeline->frames.count ? &timeline->frames.items[timeline->frames.count - 1].frame
+                                  : NULL;
+}
+
+void animd_timeline_add(AnimdTimeline *timeline, const AnimdFrame *frame, double now)
+{
+    const AnimdFrame *last = newest(timeline);
+    /* The sequence starts again with a new subscription, which may be to a new daemon. */
+    bool follows = last && last->epoch == frame->epoch && frame->sequence > last->sequence;
+    if (!last || frame->time < last->time) {
+        drop_all(timeline);
+        timeline->shown = -INFINITY;
+    }
+    follow_clock(timeline, frame->time - now);
+    double oldest = frame->time - timeline->delay - SPARE_TIME;
+    while (timeline->frames.count >= MOST_FRAMES ||
+           (timeline->frames.count > 1 && timeline->frames.items[1].frame.time <= oldest))
+        drop_frame(timeline, 0);
+    Kept kept = {.arena = timeline->spare, .follows = follows};
+    timeline->spare = (Arena){0};
+    arena_rewind(&kept.arena, (ArenaMark){0});
+    kept.frame = frame_copy(&kept.arena, frame);
+    LIST_PUSH(timeline->frames, kept);
+}
+
+const AnimdFrame *animd_timeline_at(AnimdTimeline *timeline, double time)
+{
+    if (!timeline->frames.count)
+        return NULL;
+    const Kept *first = timeline->frames.items, *last = first + timeline->frames.count - 1;
+    const Kept *from = last;
+    while (from > first && from->frame.time > time)
+        from--;
+    if (from == last || !(time > from->frame.time))
+        return &from->frame;
+    const Kept *to = from + 1;
+    double amount = (time - from->frame.time) / (to->frame.time - from->frame.time);
+    arena_rewind(&timeline->scratch, (ArenaMark){0});
+    timeline->result = to->follows
+                           ? frame_blend(&timeline->scratch, &from->frame, &to->frame, amount)
+                           : from->frame;
+    timeline->result.time = time;
+    return &timeline->result;
+}
+
+const AnimdFrame *animd_timeline_sample(AnimdTimeline *timeline, double now)
+{
+    const AnimdFrame *last = newest(timeline);
+    if (!last)
+        return NULL;
+    double time = MIN(now + timeline->lead - timeline->delay, last->time);
+    timeline->shown = MAX(timeline->shown, time);
+    return animd_timeline_at(timeline, timeline->shown);
+}

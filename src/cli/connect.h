@@ -1,0 +1,15 @@
+/* How the commands that talk to a daemon reach it. */
+#pragma once
+#include <animd.h>
+
+#include "cli/options.h"
+
+/* The option --connect, whose value goes to `*address`. */
+Option connect_option(const char **address);
+
+/* `address` may be NULL for the default. Returns NULL, having said why, if the command should end
+ * with `status`. */
+AnimdClient *command_connect(const Command *command, const char *address, int *status);
+
+/* Prints the client's error, and returns the exit status. */
+int command_client_failed(const AnimdClient *client);

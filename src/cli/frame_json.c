@@ -1,0 +1,63 @@
+#include "cli/frame_json.h"
+
+#include "base/json_write.h"
+
+static void write_joints(Buffer *out, const AnimdActor *actor)
+{
+    json_open_object(out, "joints");
+    for (int joint = 0; joint < actor->rig->joint_count; joint++) {
+        json_open_object(out, actor->rig->joint_names[joint]);
+        json_floats(out, "position", actor->joints[joint].position, 3);
+        json_floats(out, "rotation", actor->joints[joint].rotation, 4);
+        json_floats(out, "scale", actor->joints[joint].scale, 3);
+        json_close_object(out);
+    }
+    json_close_object(out);
+}
+
+static void write_scalars(Buffer *out, const char *key, const char *const *names,
+                          const float *values, int count)
+{
+    json_open_object(out, key);
+    for (int i = 0; i < count; i++)
+        json_float(out, names[i], values[i]);
+    json_close_object(out);
+}
+
+static void write_actor(Buffer *out, const AnimdActor *actor)
+{
+    const AnimdRig *rig = actor->rig;
+    json_open_object(out, actor->name);
+    json_integer(out, "id", actor->id);
+    json_text(out, "character", rig->character);
+    json_integer(out, "teleports", actor->teleports);
+    json_floats(out, "position", actor->position, 3);
+    json_floats(out, "rotation", actor->rotation, 4);
+    if (rig->has_root_motion) {
+        const double *travel = actor->root_motion;
+        json_open_object(out, "root_motion");
+        json_doubles(out, "position", (const double[]){travel[0], 0, travel[1]}, 3);
+        json_double(out, "yaw", travel[2]);
+        json_close_object(out);
+    }
+    write_joints(out, actor);
+    write_scalars(out, "morphs", rig->morph_names, actor->morphs, rig->morph_count);
+    if (rig->curve_count)
+        write_scalars(out, "curves", rig->curve_names, actor->curves, rig->curve_count);
+    json_close_object(out);
+}
+
+void frame_write_json(Buffer *out, const AnimdFrame *frame)
+{
+    json_open_object(out, NULL);
+    json_text(out, "world", frame->world);
+    json_integer(out, "subscription", frame->subscription);
+    json_integer(out, "epoch", frame->epoch);
+    json_integer(out, "tick", frame->tick);
+    json_double(out, "time", frame->time);
+    json_open_object(out, "actors");
+    for (int i = 0; i < frame->actor_count; i++)
+        write_actor(out, &frame->actors[i]);
+    json_close_object(out);
+    json_close_object(out);
+}

@@ -1,0 +1,7 @@
+#pragma once
+#include <animd.h>
+
+#include "base/buffer.h"
+
+/* Writes a decoded frame as an object shaped like the params of a JSON frame. */
+void frame_write_json(Buffer *out, const AnimdFrame *frame);
