@@ -11,13 +11,13 @@ SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(J
 EXACT    = -ffp-contract=off -fno-fast-math -fno-math-errno
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
            $(if $(WERROR),-Werror)
-PACKAGES = lua5.4 libuv libcjson cglm
+PACKAGES = lua5.4 libuv libcjson cglm libwebsockets
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
 LANGUAGE = -std=c17 -D_GNU_SOURCE -Isrc -Iclients/c $(PACKAGE_CFLAGS)
 COMPILE  = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(EXACT) -MMD -MP
 # Lua is linked statically so that its `^` operator reaches our pow and not the C library's.
 LIBS = -Wl,--wrap=pow -Wl,-Bstatic $(shell pkg-config --libs-only-L --libs-only-l lua5.4) \
-       -Wl,-Bdynamic $(shell pkg-config --libs libuv libcjson) -lm -ldl -pthread
+       -Wl,-Bdynamic $(shell pkg-config --libs libuv libcjson libwebsockets) -lm -ldl -pthread
 
 # A file named *_wide.c is compiled once for each kernel set.
 KERNEL_SETS = scalar $(if $(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),sse2 avx2)
@@ -72,6 +72,11 @@ $(BUILD)/embedded.c: tools/embed.lua $(SCRIPTS) | libraries
 
 $(BUILD)/embedded.o: $(BUILD)/embedded.c
 	@$(COMPILE) -c -o $@ $<
+
+# The viewer is built in if `make viewer` has bundled it.
+VIEWER_PAGE = $(firstword $(wildcard clients/viewer/dist/index.html) clients/viewer/missing.html)
+$(BUILD)/src/server/viewer_page.o: $(VIEWER_PAGE)
+$(BUILD)/src/server/viewer_page.o: override CPPFLAGS += -DVIEWER_PAGE='"$(VIEWER_PAGE)"'
 
 $(MANNEQUIN): $(wildcard examples/mannequin/*.lua) | libraries
 	$(LUA) examples/mannequin/generate.lua $@

@@ -29,6 +29,12 @@ has_library() { pkg-config --exists "$1"; }
 # shellcheck disable=SC2086
 has_header() { echo "#include <$1>" | ${CC:-cc} -E -; }
 
+# Debian builds it as a plug-in, and other systems into the library.
+has_websockets_on_libuv() {
+    has_library libwebsockets &&
+        { [ ! -f /etc/debian_version ] || ls /usr/lib/*/libwebsockets-evlib_uv.so; }
+}
+
 has_module() {
     python=python3
     [ ! -x /usr/bin/python3 ] || python=/usr/bin/python3
@@ -46,6 +52,8 @@ probe_group() {
         need libuv1-dev "libuv" has_library libuv
         need libcjson-dev "cJSON" has_library libcjson
         need libcglm-dev "cglm" has_library cglm
+        need libwebsockets-dev "libwebsockets" has_library libwebsockets
+        need libwebsockets-evlib-uv "libwebsockets' support for libuv" has_websockets_on_libuv
         ;;
     test)
         need clang "clang, to compare two compilers' results" has_program clang

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "asset/model_tree.h"
+#include "asset/uri.h"
 
 bool gltf_read_each(Gltf *gltf, const ObjectList *list, GltfObjectReader *read, Error *err)
 {
@@ -91,6 +92,27 @@ static void list_files(const Gltf *gltf)
     model->file_count = gltf->files.count;
 }
 
+/* A renderer needs these, though the animation may not, so one that makes no sense is passed over.
+ */
+static void list_references(const Gltf *gltf)
+{
+    Model *model = gltf->model;
+    const cJSON *lists[] = {json_member(gltf->root, "buffers"), json_member(gltf->root, "images")};
+    int most = cJSON_GetArraySize(lists[0]) + cJSON_GetArraySize(lists[1]);
+    const char **references = ARENA_NEW(&model->arena, const char *, most);
+    for (int i = 0; i < COUNT_OF(lists); i++) {
+        const cJSON *item;
+        cJSON_ArrayForEach (item, lists[i]) {
+            const char *uri = cJSON_GetStringValue(json_member(item, "uri"));
+            Error ignored;
+            if (uri && !uri_is_data(uri) &&
+                uri_decode_path(&model->arena, uri, &references[model->reference_count], &ignored))
+                model->reference_count++;
+        }
+    }
+    model->references = references;
+}
+
 static bool read_document(Gltf *gltf, Error *err)
 {
     if (!check_version(gltf->root, err) || !read_required_extensions(gltf, err) ||
@@ -101,6 +123,7 @@ static bool read_document(Gltf *gltf, Error *err)
     model_name_nodes(gltf->model, gltf->json.nodes.count);
     model_choose_root_joint(gltf->model);
     list_files(gltf);
+    list_references(gltf);
     return true;
 }
 

@@ -30,6 +30,8 @@ typedef struct {
     int root_joint;           /* the topmost skin joint, else the topmost animated node, else -1 */
     const char *const *files; /* every file that was read, the model's own first */
     int file_count;
+    const char *const *references; /* the buffer and image files that it names, relative to it */
+    int reference_count;
 } Model;
 
 /* Whether `path` is named like a file that model_load reads. */

@@ -24,10 +24,7 @@ static float clip_time(const Writer *writer, const Tree *tree, const Source *sou
     double phase = CLAMP(clock->phase, 0, 1);
     if (writer->tick_ago)
         phase -= clock->step;
-    phase = leaf_phase(cycle, leaf, phase);
-    if (cycle->loop && (phase < -1e-9 || phase > 1 + 1e-9))
-        phase -= floor(phase);
-    return (float)(phase * leaf->duration);
+    return leaf_time(cycle, leaf, phase);
 }
 
 /* Nested blends flatten into one weighted sum. Returns how many terms it pushed. */

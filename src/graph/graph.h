@@ -46,6 +46,7 @@ typedef struct {
 } EventSlot;
 
 typedef struct {
+    const char *name; /* of its clip */
     int node, clip, cycle;
     double duration;
     Value speed;
@@ -108,6 +109,7 @@ typedef struct {
     TestKind kind;
     int param, cell;
     double a, b;
+    const char *text; /* as in "speed > 2" */
 } Test;
 
 typedef struct {
@@ -128,7 +130,6 @@ typedef struct {
 } Transitions;
 
 typedef struct {
-    const char *name;
     int parent, first_child; /* or NO_STATE */
     int depth;               /* 0 at the top */
     const int *lineage;      /* its ancestors from the outermost in, then itself */

@@ -18,11 +18,15 @@ typedef struct {
     int cell; /* -1 for a constant */
     FunctionId function;
     double constant;
+    double beyond; /* if not 0: gives 1 until the cell passes this, and from there on their ratio */
 } Value;
 
 static inline double value_get(const Value *value, const double *cells)
 {
-    return value->cell < 0 ? value->constant : cells[value->cell];
+    if (value->cell < 0)
+        return value->constant;
+    double number = cells[value->cell];
+    return value->beyond == 0 ? number : number > value->beyond ? number / value->beyond : 1;
 }
 
 typedef enum { PARAM_FLOAT, PARAM_INT, PARAM_BOOL, PARAM_VEC3, PARAM_TRIGGER } ParamKind;

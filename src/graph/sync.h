@@ -13,6 +13,15 @@ static inline double leaf_phase(const Cycle *cycle, const Leaf *leaf, double pha
     return leaf->reversed ? 1 - phase : phase;
 }
 
+/* The same, as a time within its clip. */
+static inline float leaf_time(const Cycle *cycle, const Leaf *leaf, double phase)
+{
+    phase = leaf_phase(cycle, leaf, phase);
+    if (cycle->loop && (phase < -1e-9 || phase > 1 + 1e-9))
+        phase -= floor(phase);
+    return (float)(phase * leaf->duration);
+}
+
 /* The advance of a cycle with knots, given the `step` it would make without them. Each stretch
  * between markers lasts the weighted mean of its lengths in the clips. */
 double cycle_warp_step(const Tree *tree, const Cycle *cycle, const NodeWeight *weights,

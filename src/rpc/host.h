@@ -1,7 +1,5 @@
 /* A world as it is served: its name, script, subscribers and whether it runs. */
 #pragma once
-#include <stdatomic.h>
-
 #include "rpc/stream.h"
 #include "script/script.h"
 

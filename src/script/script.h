@@ -30,4 +30,6 @@ ScriptHooks script_hooks(Script *script);
 /* Warns, once for each, of upvalues and module tables that callbacks have changed. */
 void script_warn_of_hidden_state(Script *script);
 
+/* Adds a copy, unless the list has it. */
+void path_list_add(PathList *paths, const char *path);
 void path_list_free(PathList *paths);

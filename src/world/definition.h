@@ -10,8 +10,7 @@ typedef enum { ROOT_MOTION_OFF, ROOT_MOTION_REPORT, ROOT_MOTION_APPLY } RootMoti
 typedef struct {
     const char *name;
     const char *model_path;
-    const char *const *model_files; /* that file, and those it refers to that were read */
-    int model_file_count;
+    Names model_references; /* the buffers and images that it names, relative to it */
     const Skeleton *skeleton;
     float scale;
     PoseLibrary library;
@@ -22,8 +21,8 @@ typedef struct {
     /* Values that no graph reads, and whose functions must still be called each tick. */
     const Value *live_values;
     int live_value_count;
-    Bytes vars;              /* a datum: what each actor starts with */
-    const char *description; /* members of a JSON object: the graph and parts, as written */
+    Bytes vars;        /* a datum: what each actor starts with */
+    Bytes description; /* members of a JSON object: the graph and parts, as written */
 } Character;
 
 typedef struct {

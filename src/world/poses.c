@@ -48,6 +48,18 @@ Transform actor_joint(const Actor *actor, int joint)
     return transform;
 }
 
+float actor_scalar(const Actor *actor, int scalar)
+{
+    const Skeleton *skeleton = actor->character->skeleton;
+    Arena *scratch = world_scratch(actor->world);
+    ArenaMark mark = arena_mark(scratch);
+    bool *groups = ARENA_NEW(scratch, bool, skeleton->group_count + 1);
+    groups[skeleton->group_count] = true;
+    float value = pose_scalar(skeleton, actor_animated_pose(actor, groups, scratch), scalar);
+    arena_rewind(scratch, mark);
+    return value;
+}
+
 typedef struct {
     const ActorBatch *batches;
     BatchTask *task;

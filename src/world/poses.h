@@ -15,8 +15,9 @@ Row *actor_local_pose(const Actor *actor, const bool *groups, Arena *scratch);
 Transform *actor_transforms(const Actor *actor, const Row *pose, const bool *groups, Space space,
                             Placement placement, Arena *scratch);
 
-/* One joint in world space, as the last tick left it. */
+/* One joint in world space, and one morph or curve, as the last tick left them. */
 Transform actor_joint(const Actor *actor, int joint);
+float actor_scalar(const Actor *actor, int scalar);
 
 /* Up to LANES actors of one character. */
 typedef struct {

@@ -1,0 +1,105 @@
+-- The `animd` module: the words that a script describes its characters and its world in.
+-- They only record what was written, and where. The compiler checks it once the script has run.
+local declare = require "animd.compiler.declare"
+local native = require "animd.compiler.native"
+
+---@class animd
+local anim = {}
+
+--- A character: its model, params and parts.
+---@type fun(name: string): fun(settings: animd.CharacterSettings)
+anim.character = declare.character
+
+--- The world's settings and callbacks. Optional.
+---@type fun(settings: animd.WorldSettings)
+anim.world = declare.world
+
+--- A state machine, laid over the layers before it.
+---@type fun(name: string): fun(settings: animd.LayerSettings): animd.Part
+anim.layer = declare.named "layer"
+
+--- A state, which plays something or holds child states.
+---@type fun(name: string): animd.Entry|fun(settings: animd.StateSettings): animd.Entry
+anim.state = declare.named "state"
+
+--- A transition to the state of that name or path.
+---@type fun(target: string): animd.Entry|fun(settings: animd.TransitionSettings): animd.Entry
+anim.to = declare.named "to"
+
+--- One of the model's clips, by name or by number from 1.
+---@type fun(name: string|integer): animd.Node|fun(settings: animd.ClipSettings): animd.Node
+anim.clip = declare.named "clip"
+
+--- A clip held still, at a time or phase that may be live.
+---@type fun(name: string|integer): animd.Node|fun(settings: animd.PoseSettings): animd.Node
+anim.pose = declare.named "pose"
+
+--- Blends the two `{ position, node }` entries on either side of `by`.
+---@type fun(settings: animd.Blend1dSettings): animd.Node
+anim.blend1d = declare.plain "blend1d"
+
+--- Blends the three `{ x, y, node }` entries around `by`.
+---@type fun(settings: animd.Blend2dSettings): animd.Node
+anim.blend2d = declare.plain "blend2d"
+
+--- Blends `{ weight, node }` entries; the weights are normalised.
+---@type fun(settings: animd.BlendSettings): animd.Node
+anim.blend = declare.plain "blend"
+
+--- Plays the `{ value, node }` entry that `by` picks, and fades when that changes.
+---@type fun(settings: animd.SelectSettings): animd.Node
+anim.select = declare.plain "select"
+
+--- Plays one entry, picked by the actor's own generator.
+---@type fun(settings: animd.RandomSettings): animd.Node
+anim.random = declare.plain "random"
+
+--- Adds what `add` does, relative to its reference pose, to `base`.
+---@type fun(settings: animd.AdditiveSettings): animd.Node
+anim.additive = declare.plain "additive"
+
+--- Joints that swing under physics.
+---@type fun(name: string): fun(settings: animd.ChainSettings): animd.Part
+anim.chain = declare.named "chain"
+
+--- A sphere that chains stay out of.
+---@type fun(name: string): fun(settings: animd.ColliderSettings): animd.Part
+anim.collider = declare.named "collider"
+
+--- A float param with limits or smoothing.
+---@type fun(settings: animd.FloatSettings|number): animd.Param
+anim.float = declare.param "float"
+
+--- A param that holds whole numbers.
+---@type fun(settings: animd.IntSettings|integer): animd.Param
+anim.int = declare.param "int"
+
+--- A param that is fired by writing `true`, and used up by a transition.
+---@type fun(settings?: animd.TriggerSettings): animd.Param
+anim.trigger = declare.param "trigger"
+
+--- In `when`: the param is greater than this.
+---@type fun(limit: number): animd.Test
+anim.above = declare.test "above"
+
+--- In `when`: the param is less than this.
+---@type fun(limit: number): animd.Test
+anim.below = declare.test "below"
+
+--- In `when`: the param is from `low` to `high`, both included.
+---@type fun(low: number, high: number): animd.Test
+anim.between = declare.test "between"
+
+--- A vector. Among a character's params, it declares a vector param.
+---@type fun(x?: number|animd.Vector, y?: number, z?: number): animd.Vec3
+anim.vec3 = native.vec3
+
+--- A rotation, from a quaternion's components.
+---@type fun(x?: number, y?: number, z?: number, w?: number): animd.Quat
+anim.quat = native.quat
+
+--- A rotation by `degrees` about `axis`, by default +Y.
+---@type fun(degrees: number, axis?: animd.Vector): animd.Quat
+anim.turn = native.turn
+
+return declare.seal(anim)

@@ -1,0 +1,124 @@
+-- A character, from its declaration to the flat tables that the daemon reads.
+local Params = require "animd.compiler.params"
+local Rig = require "animd.compiler.rig"
+local check = require "animd.compiler.check"
+local compile_layer = require "animd.compiler.layer"
+local functions = require "animd.compiler.functions"
+local native = require "animd.compiler.native"
+local physics = require "animd.compiler.physics"
+
+local MAX_LAYERS = 256
+
+--- What the parts of one character are compiled against.
+---@class Scope
+---@field rig Rig
+---@field params Params
+---@field root_motion boolean
+---@field live_values CompiledValue[] Functions that only physics reads.
+---@field animated table<integer, boolean> The morphs and curves of the layer at hand, from 0.
+---@field swung table<integer, string> The chain that each node is in.
+
+local KEYS = {
+  model = check.text,
+  scale = check.range(1e-6, 1e6, "a positive number"),
+  params = check.table,
+  vars = check.table,
+  root_motion = check.one_of("off", "report", "apply"),
+  root_joint = check.text,
+  root_yaw = check.boolean,
+  on_tick = check.callback,
+  on_event = check.callback,
+}
+
+--- The params as written, and those that ready-made layers need.
+---@param written? table
+---@param layers Declaration[]
+---@return table
+local function all_params(written, layers)
+  local params = {}
+  for _, layer in ipairs(layers) do
+    for name, param in pairs(layer.needs or {}) do
+      params[name] = param
+    end
+  end
+  for name, param in pairs(written or {}) do
+    params[name] = param
+  end
+  return params
+end
+
+---@param scope Scope
+---@param place Declaration
+---@param name? string
+---@return integer node From 0, or -1 for none.
+local function root_node(scope, place, name)
+  local node = name and scope.rig:joint(place, name) or scope.rig.model.root_joint
+  if not node and scope.root_motion then
+    check.fail(place, "root_motion", "the model has no joint to take root motion from")
+  end
+  return (node or 0) - 1
+end
+
+---@param scope Scope
+---@param character table
+---@param parts table<string, Declaration[]>
+local function add_parts(scope, character, parts)
+  local layers, others = check.list {}, check.list {}
+  check.unique_names(parts.layer)
+  for i, place in ipairs(parts.layer) do
+    if i > MAX_LAYERS then
+      check.fail(place, nil, "a character can have %d layers", MAX_LAYERS)
+    end
+    character.layers[i], layers[i] = compile_layer(scope, place)
+  end
+  local collider_names = check.unique_names(parts.collider)
+  for i, place in ipairs(parts.collider) do
+    character.colliders[i], others[#others + 1] = physics.collider(scope, place)
+  end
+  check.unique_names(parts.chain)
+  for i, place in ipairs(parts.chain) do
+    character.chains[i], others[#others + 1] = physics.chain(scope, place, collider_names)
+  end
+  character.description = native.to_json({ layers = layers, parts = others }):sub(2, -2)
+end
+
+---@param place Declaration
+---@return table
+return function(place)
+  local fields, entries = check.fields(place, KEYS, true)
+  local parts = check.sort_entries(place, entries, { "layer", "chain", "collider" })
+  local root_motion = fields.root_motion or "off"
+  ---@type Scope
+  local scope = {
+    rig = Rig.open(place, check.required(place, fields, "model")),
+    params = Params.new(place, all_params(fields.params, parts.layer)),
+    root_motion = root_motion ~= "off",
+    live_values = {},
+    animated = {},
+    swung = {},
+  }
+  local character = {
+    place = place,
+    name = place.name,
+    where = ("%s:%d"):format(place.file, place.line),
+    model = scope.rig.model.handle,
+    scale = fields.scale or 1,
+    root_motion = root_motion,
+    root_node = root_node(scope, place, fields.root_joint),
+    root_yaw = fields.root_yaw ~= false,
+    on_tick = functions.keep(fields.on_tick),
+    on_event = functions.keep(fields.on_event),
+    vars = check.vars(place, fields.vars),
+    params = scope.params.list,
+    cells = scope.params.cells,
+    named_nodes = scope.rig.named_nodes,
+    curves = scope.rig.curves,
+    variants = scope.rig.variants,
+    live_values = scope.live_values,
+    layers = {},
+    colliders = {},
+    chains = {},
+  }
+  add_parts(scope, character, parts)
+  return character
+end

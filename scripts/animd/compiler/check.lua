@@ -1,0 +1,286 @@
+-- Checks on what a script wrote. Each failure names the file and line, and ends the load.
+local declare = require "animd.compiler.declare"
+local native = require "animd.compiler.native"
+
+local check = {}
+
+--- Gives the value, tidied; or nil, and what it should have been.
+---@alias Checker fun(value: any): any, string?
+
+--- The text of each file that has been loaded, to find the very line of a mistake.
+---@type table<string, string>
+check.sources = {}
+
+local LARGEST = 1e15
+local LINES_SEARCHED = 200
+
+--- Lua knows only where a declaration starts, so the line of a word inside it is looked for.
+---@param place Declaration
+---@param word any
+---@return integer
+local function line_of(place, word)
+  local escaped = type(word) == "string" and word:gsub("%p", "%%%0")
+  local number = 0
+  for line in ((escaped and check.sources[place.file] or "") .. "\n"):gmatch("([^\n]*)\n") do
+    number = number + 1
+    local code = " " .. line:gsub("%-%-.*", "") .. " "
+    local near = number >= place.line and number < place.line + LINES_SEARCHED
+    if near and escaped and code:find("[^%w_]" .. escaped .. "[^%w_]") then
+      return number
+    end
+  end
+  return place.line
+end
+
+---@param place Declaration
+---@param word any What the message is about, as it is spelt in the script.
+---@param format string
+---@param ... any
+---@return string
+function check.message(place, word, format, ...)
+  local subject = place.name and ("%s '%s'"):format(place.kind, place.name) or place.kind
+  return ("%s:%d: %s: " .. format):format(place.file, line_of(place, word), subject, ...)
+end
+
+---@param place Declaration
+---@param word any
+---@param format string
+---@param ... any
+function check.fail(place, word, format, ...)
+  error(check.message(place, word, format, ...), 0)
+end
+
+---@param place Declaration
+---@param what string
+---@param name any
+---@param known string[]
+function check.unknown(place, what, name, known)
+  check.fail(place, name, "%s", native.report_name(known, what, tostring(name)))
+end
+
+---@param value any
+---@return string
+function check.show(value)
+  if declare.is(value) then
+    return value.name and ("%s '%s'"):format(value.kind, value.name) or value.kind
+  elseif type(value) == "string" then
+    return ('"%s"'):format(value)
+  elseif type(value) == "table" or type(value) == "function" then
+    return "a " .. type(value)
+  end
+  return tostring(value)
+end
+
+---@param map table<string, any>
+---@return string[]
+function check.keys_of(map)
+  local keys = {}
+  for key in pairs(map) do
+    keys[#keys + 1] = key
+  end
+  return keys
+end
+
+--- Runs one checker.
+---@param place Declaration
+---@param what string
+---@param value any
+---@param checker Checker
+---@return any
+function check.that(place, what, value, checker)
+  local tidy, wanted = checker(value)
+  if wanted then
+    check.fail(place, what, "%s must be %s, not %s", what, wanted, check.show(value))
+  end
+  return tidy
+end
+
+---@param value any
+---@return boolean
+local function is_plain_table(value)
+  return type(value) == "table" and not declare.is(value)
+end
+
+--- Checks a declaration's settings, or those of `body` if given.
+---@param place Declaration
+---@param checkers table<string, Checker>
+---@param has_entries? boolean Whether it may have list entries too.
+---@param body? any
+---@return table<string, any> fields, any[] entries
+function check.fields(place, checkers, has_entries, body)
+  body = body == nil and place.body or body
+  if body ~= nil and not is_plain_table(body) then
+    check.fail(place, nil, "expected a table in { }, not %s", check.show(body))
+  end
+  local fields, entries = {}, {}
+  for key, value in pairs(body or {}) do
+    if math.type(key) ~= "integer" then
+      if not checkers[key] then
+        check.unknown(place, "key", key, check.keys_of(checkers))
+      end
+      fields[key] = check.that(place, key, value, checkers[key])
+    elseif not has_entries then
+      check.fail(place, nil, "%s is out of place; settings are written key = value", check.show(value))
+    elseif key ~= #entries + 1 then
+      check.fail(place, nil, "entry %d is nil; is a name misspelt?", #entries + 1)
+    else
+      entries[key] = value
+    end
+  end
+  return fields, entries
+end
+
+---@param place Declaration
+---@param fields table<string, any>
+---@param key string
+---@return any
+function check.required(place, fields, key)
+  if fields[key] == nil then
+    check.fail(place, nil, "needs `%s`", key)
+  end
+  return fields[key]
+end
+
+--- Sorts entries by their kind. Lists of them are spliced in, so that a function can make several.
+---@param place Declaration
+---@param entries any[]
+---@param kinds string[]
+---@return table<string, Declaration[]>
+function check.sort_entries(place, entries, kinds)
+  local sorted = {}
+  for _, kind in ipairs(kinds) do
+    sorted[kind] = {}
+  end
+  local function add(list)
+    for _, entry in ipairs(list) do
+      if is_plain_table(entry) then
+        add(select(2, check.fields(place, {}, true, entry)))
+      elseif declare.is(entry) and sorted[entry.kind] then
+        table.insert(sorted[entry.kind], entry)
+      else
+        local at = declare.is(entry) and { kind = place.kind, name = place.name } or place
+        at.file, at.line = at.file or entry.file, at.line or entry.line
+        check.fail(at, nil, "holds %s entries, not %s", table.concat(kinds, " and "), check.show(entry))
+      end
+    end
+  end
+  add(entries)
+  return sorted
+end
+
+--- Checks the names of declarations that share one scope, and lists them.
+---@param declarations Declaration[]
+---@return string[]
+function check.unique_names(declarations)
+  local names, seen = {}, {}
+  for i, declaration in ipairs(declarations) do
+    local name = check.that(declaration, "its name", declaration.name, check.name)
+    if seen[name] then
+      check.fail(declaration, nil, "the name is taken at %s:%d", seen[name].file, seen[name].line)
+    end
+    names[i], seen[name] = name, declaration
+  end
+  return names
+end
+
+---@param wanted string
+---@param accepts fun(value: any): any
+---@return Checker
+function check.where(wanted, accepts)
+  return function(value)
+    if accepts(value) then
+      return value
+    end
+    return nil, wanted
+  end
+end
+
+---@param low number
+---@param high number
+---@param wanted? string
+---@return Checker
+function check.range(low, high, wanted)
+  return check.where(wanted or ("a number from %g to %g"):format(low, high), function(value)
+    return type(value) == "number" and value >= low and value <= high
+  end)
+end
+
+---@param ... string
+---@return Checker
+function check.one_of(...)
+  local choices = { ... }
+  return check.where('"' .. table.concat(choices, '" or "') .. '"', function(value)
+    for _, choice in ipairs(choices) do
+      if value == choice then
+        return true
+      end
+    end
+  end)
+end
+
+--- A list of just `count` values that each pass `checker`.
+---@param count integer
+---@param checker Checker
+---@param wanted string
+---@return Checker
+function check.tuple(count, checker, wanted)
+  return check.where(wanted, function(value)
+    local fits = is_plain_table(value) and #check.keys_of(value) == count
+    for i = 1, count do
+      fits = fits and value[i] ~= nil and not select(2, checker(value[i]))
+    end
+    return fits
+  end)
+end
+
+check.any = check.where("something", function(value)
+  return value ~= nil
+end)
+check.boolean = check.where("true or false", function(value)
+  return type(value) == "boolean"
+end)
+check.callback = check.where("a function", function(value)
+  return type(value) == "function"
+end)
+check.table = check.where("a table", is_plain_table)
+check.text = check.where("a string", function(value)
+  return type(value) == "string" and not value:find("\0", 1, true)
+end)
+check.name = check.where("a name of 1 to 255 bytes of UTF-8", function(value)
+  return check.text(value) and #value >= 1 and #value <= 255 and utf8.len(value)
+end)
+check.number = check.range(-LARGEST, LARGEST, "a finite number")
+check.whole = check.where("a whole number", function(value)
+  return check.number(value) and value % 1 == 0
+end)
+check.seconds = check.range(0, 1e9, "a number of seconds, 0 or more")
+
+local three_numbers = check.tuple(3, check.number, "a vector { x, y, z }")
+
+---@type Checker
+function check.vector(value)
+  local named = native.is_vec3(value) or is_plain_table(value) and value.x ~= nil
+  return three_numbers(named and { value.x, value.y, value.z } or value)
+end
+
+--- Packs a declaration's `vars`.
+---@param place Declaration
+---@param vars? table
+---@return string
+function check.vars(place, vars)
+  local packed, result = pcall(native.pack, vars or {})
+  if not packed then
+    check.fail(place, "vars", "%s", result)
+  end
+  return result
+end
+
+--- Marks a list, so that it is one in JSON even when it is empty.
+---@generic T: table
+---@param list T
+---@return T
+function check.list(list)
+  return setmetatable(list, { __list = true })
+end
+
+return check

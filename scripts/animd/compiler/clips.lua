@@ -1,0 +1,222 @@
+-- The leaves of a blend tree: clips and held poses, with their events, markers and curves.
+local check = require "animd.compiler.check"
+local declare = require "animd.compiler.declare"
+
+local clips = {}
+
+--- How the place in the graph wants its clips baked.
+---@class ClipContext
+---@field additive boolean
+---@field model_space boolean
+---@field travels boolean Whether its root motion counts.
+
+---@class Moment
+---@field name string
+---@field at number A phase.
+---@field to? number The end of a range.
+
+---@class CompiledLeaf
+---@field place Declaration
+---@field name string
+---@field node? integer
+---@field cycle? integer
+---@field clip integer
+---@field duration number
+---@field loop boolean
+---@field free boolean It has a clock of its own.
+---@field speed CompiledValue
+---@field reversed? boolean
+---@field travels boolean
+---@field held_at? CompiledValue
+---@field held_span? number
+---@field events Moment[]
+---@field markers Moment[]
+---@field knots? number[]
+---@field edges? table[]
+
+--- A time typed from a tool's rounded display may be this far past the end.
+local END_SLACK = 1e-3
+
+---@param place Declaration
+---@param what string
+---@param seconds any
+---@param duration number
+---@return number
+local function phase_of(place, what, seconds, duration)
+  local wanted = ("a time within the clip's %.4g s"):format(duration)
+  check.that(place, what, seconds, check.range(0, duration + END_SLACK, wanted))
+  return duration > 0 and math.min(seconds / duration, 1) or 0
+end
+
+---@param leaf CompiledLeaf
+---@param written any
+---@return Moment
+local function compile_event(leaf, written)
+  local place, time = leaf.place, check.any
+  local fields, entries = check.fields(place, { at = time, from = time, to = time }, true, written)
+  local ranged = fields.from ~= nil and fields.to ~= nil and fields.at == nil
+  if #entries ~= 1 or not ranged and (fields.at == nil or fields.from or fields.to) then
+    check.fail(place, entries[1], 'write { "name", at = T } or { "name", from = A, to = B }')
+  end
+  local name = check.that(place, "an event's name", entries[1], check.name)
+  local event = { name = name, at = phase_of(place, name, fields.at or fields.from, leaf.duration) }
+  if ranged then
+    event.to = phase_of(place, name, fields.to, leaf.duration)
+    if event.to == event.at or event.to < event.at and not leaf.loop then
+      check.fail(place, name, "event '%s' must end after it starts", name)
+    end
+  end
+  return event
+end
+
+---@param leaf CompiledLeaf
+---@param written table
+---@return Moment[]
+local function compile_markers(leaf, written)
+  local markers = {}
+  for key, entry in pairs(written) do
+    local marker = compile_event(leaf, type(key) == "string" and { key, at = entry } or entry)
+    if marker.to then
+      check.fail(leaf.place, marker.name, "marker '%s' takes `at`, not a range", marker.name)
+    end
+    table.insert(markers, marker)
+  end
+  return markers
+end
+
+local curve_key = check.tuple(2, check.number, "a { time, value } key")
+
+---@param scope Scope
+---@param place Declaration
+---@param written table
+---@param duration number
+---@return table[]
+local function compile_curves(scope, place, written, duration)
+  local curves = {}
+  for name, keys in pairs(written) do
+    check.that(place, "a curve's name", name, check.name)
+    local curve = { curve = scope.rig:curve(name), times = {}, values = {} }
+    keys = type(keys) == "number" and { { 0, keys } } or keys
+    for i, key in ipairs((select(2, check.fields(place, {}, true, keys)))) do
+      check.that(place, name, key, curve_key)
+      curve.times[i], curve.values[i] = phase_of(place, name, key[1], duration) * duration, key[2]
+      if i > 1 and curve.times[i] < curve.times[i - 1] then
+        check.fail(place, name, "the keys of curve '%s' must be in order of time", name)
+      end
+    end
+    if #curve.times == 0 then
+      check.fail(place, name, "curve '%s' has no keys", name)
+    end
+    scope.animated[scope.rig.model.morph_count + curve.curve] = true
+    table.insert(curves, curve)
+  end
+  return curves
+end
+
+--- The variant that an additive clip is measured from, or -1 for the rest pose.
+---@param scope Scope
+---@param place Declaration
+---@param fields table
+---@param own ClipVariant
+---@return integer
+local function compile_reference(scope, place, fields, own)
+  local name = declare.is(fields.reference, "clip") and fields.reference.name or fields.reference
+  if name == "rest" and type(fields.reference) == "string" then
+    return -1
+  elseif name ~= nil and type(name) ~= "string" and type(name) ~= "number" then
+    check.fail(place, "reference", 'reference must be a clip or "rest", not %s', check.show(name))
+  end
+  local animation, clip = scope.rig:clip(place, name or place.name)
+  phase_of(place, "reference_time", fields.reference_time or 0, clip.duration)
+  local curves = name == nil and own.curves or {}
+  return scope.rig:variant { animation = animation - 1, curves = curves, in_place = own.in_place }
+end
+
+---@param scope Scope
+---@param place Declaration
+---@param fields table
+---@param context ClipContext
+---@return integer variant, number duration
+local function compile_variant(scope, place, fields, context)
+  local animation, clip = scope.rig:clip(place, place.name)
+  ---@type ClipVariant
+  local variant = {
+    animation = animation - 1,
+    curves = compile_curves(scope, place, fields.curves or {}, clip.duration),
+    in_place = scope.root_motion and fields.root_motion ~= false,
+  }
+  if context.additive then
+    variant.reference = compile_reference(scope, place, fields, variant)
+    variant.additive, variant.model_space = true, context.model_space
+    variant.reference_time = fields.reference_time
+  elseif fields.reference or fields.reference_time then
+    check.fail(place, "reference", "a reference is for a clip in an additive layer or node")
+  end
+  for _, morph in ipairs(clip.morphs) do
+    scope.animated[morph - 1] = true
+  end
+  return scope.rig:variant(variant), clip.duration
+end
+
+---@param own table<string, Checker>
+---@return table<string, Checker>
+local function with_shared_keys(own)
+  own.curves, own.root_motion = check.table, check.boolean
+  own.reference, own.reference_time = check.any, check.seconds
+  return own
+end
+
+local CLIP_KEYS = with_shared_keys {
+  loop = check.boolean,
+  speed = check.any,
+  events = check.table,
+  markers = check.table,
+  sync = check.boolean,
+}
+local POSE_KEYS = with_shared_keys { time = check.any, phase = check.any }
+
+---@param scope Scope
+---@param leaf CompiledLeaf
+---@param fields table
+local function hold(scope, leaf, fields)
+  if fields.time ~= nil and fields.phase ~= nil then
+    check.fail(leaf.place, "phase", "takes `time` or `phase`, not both")
+  end
+  local key = fields.phase ~= nil and "phase" or "time"
+  leaf.held_at = scope.params:value(leaf.place, key, fields[key], 0)
+  leaf.held_span = key == "time" and leaf.duration > 0 and leaf.duration or 1
+  leaf.loop, leaf.free, leaf.travels = false, true, false
+end
+
+---@param scope Scope
+---@param place Declaration A clip or a pose.
+---@param context ClipContext
+---@return CompiledLeaf
+function clips.compile(scope, place, context)
+  local fields = check.fields(place, place.kind == "pose" and POSE_KEYS or CLIP_KEYS)
+  local variant, duration = compile_variant(scope, place, fields, context)
+  local speed = scope.params:value(place, "speed", fields.speed, 1)
+  ---@type CompiledLeaf
+  local leaf = {
+    place = place,
+    name = tostring(place.name),
+    clip = variant,
+    duration = duration,
+    loop = fields.loop ~= false,
+    free = fields.sync == false or speed.constant == 0,
+    speed = speed,
+    travels = context.travels and not context.additive,
+    events = {},
+    markers = {},
+  }
+  for i, event in ipairs((select(2, check.fields(place, {}, true, fields.events or {})))) do
+    leaf.events[i] = compile_event(leaf, event)
+  end
+  leaf.markers = compile_markers(leaf, fields.markers or {})
+  if place.kind == "pose" then
+    hold(scope, leaf, fields)
+  end
+  return leaf
+end
+
+return clips

@@ -1,0 +1,174 @@
+-- Declarations: what a script wrote, and where, before anything is checked.
+local native = require "animd.compiler.native"
+
+local declare = {}
+
+---@class Declaration
+---@field kind string
+---@field name? any
+---@field body? any
+---@field file string
+---@field line integer
+---@field needs? table<string, Declaration> Params that a ready-made part brings along.
+
+--- All that the script has declared; `open` until it has run to its end.
+---@type { open: boolean, characters: Declaration[], world?: Declaration }
+declare.script = { open = true, characters = {} }
+
+local Declaration = { __metatable = "declaration", __name = "declaration" }
+
+---@param value any
+---@param kind? string
+---@return boolean
+function declare.is(value, kind)
+  return debug.getmetatable(value) == Declaration and (kind == nil or value.kind == kind)
+end
+
+--- The innermost place on the stack that is in a user's file.
+---@return string file, integer line
+function declare.caller()
+  for level = 2, 200 do
+    local frame = debug.getinfo(level, "Sl")
+    if frame and frame.source:sub(1, 1) == "@" then
+      return frame.source:sub(2), frame.currentline
+    end
+  end
+  return declare.main_file, 1
+end
+
+---@type string
+declare.main_file = "?"
+
+---@param kind string
+---@param body any
+---@param name? any
+---@return Declaration
+function declare.here(kind, body, name)
+  local file, line = declare.caller()
+  local declaration = { kind = kind, name = name, body = body, file = file, line = line }
+  return setmetatable(declaration, Declaration)
+end
+
+---@param message string
+local function refuse(message)
+  local file, line = declare.caller()
+  error(("%s:%d: %s"):format(file, line, message), 0)
+end
+
+--- `clip "Idle" { ... }` makes a new declaration, so that one name can be given several bodies.
+---@param body any
+---@return Declaration
+function Declaration:__call(body)
+  if self.body ~= nil then
+    refuse(("%s already has its settings; is a comma missing?"):format(self.kind))
+  end
+  local filled = setmetatable({ body = body }, Declaration)
+  filled.kind, filled.name, filled.file, filled.line = self.kind, self.name, self.file, self.line
+  return filled
+end
+
+---@param kind string
+---@param name any
+local function require_name(kind, name)
+  local numbered = (kind == "clip" or kind == "pose") and type(name) == "number"
+  if type(name) ~= "string" and not numbered then
+    refuse(('%s needs a name first, as in %s "name" { ... }'):format(kind, kind))
+  end
+end
+
+---@param kind string
+---@return fun(name: any): any
+function declare.named(kind)
+  return function(name)
+    require_name(kind, name)
+    return declare.here(kind, nil, name)
+  end
+end
+
+---@param kind string
+---@return fun(body: any): any
+function declare.plain(kind)
+  return function(body)
+    return declare.here(kind, body or {})
+  end
+end
+
+---@param kind string
+---@return fun(body: any): any
+function declare.param(kind)
+  return function(body)
+    return declare.here(kind, type(body) == "number" and { default = body } or body or {})
+  end
+end
+
+---@param kind string
+---@return fun(a: number, b?: number): any
+function declare.test(kind)
+  return function(a, b)
+    return declare.here(kind, { a, b })
+  end
+end
+
+--- A value that is 1 until `value` passes `limit`, and from there on their ratio.
+---@param value animd.Value
+---@param limit number
+---@return any
+function declare.beyond(value, limit)
+  return declare.here("beyond", { value = value, limit = limit })
+end
+
+---@param params table<string, any>
+---@param part any
+---@return any
+function declare.needing(params, part)
+  part.needs = params
+  return part
+end
+
+---@param what string
+local function require_loading(what)
+  if not declare.script.open then
+    refuse(("anim.%s belongs at the top of a script, not in a callback"):format(what))
+  end
+end
+
+---@param name string
+---@return fun(body: any)
+function declare.character(name)
+  require_loading "character"
+  require_name("character", name)
+  local character = declare.here("character", nil, name)
+  table.insert(declare.script.characters, character)
+  return function(body)
+    character.body = body
+  end
+end
+
+---@param body any
+function declare.world(body)
+  require_loading "world"
+  local first = declare.script.world
+  if first then
+    refuse(("anim.world is already given at %s:%d"):format(first.file, first.line))
+  end
+  declare.script.world = declare.here("world", body or {})
+end
+
+--- Makes a misspelt member of the module an error that suggests the right one.
+---@generic T: table
+---@param module T
+---@return T
+function declare.seal(module)
+  local names = {}
+  for name in pairs(module) do
+    names[#names + 1] = name
+  end
+  return setmetatable(module, {
+    __metatable = "module",
+    __index = function(_, name)
+      refuse("anim has " .. native.report_name(names, "member", tostring(name)))
+    end,
+  })
+end
+
+return declare

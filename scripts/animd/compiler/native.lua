@@ -1,0 +1,39 @@
+-- What the daemon lends to the modules that it carries. Users' scripts cannot reach it.
+
+---@class ModelNode
+---@field name string
+---@field parent? integer
+---@field is_joint boolean Whether every skeleton of the model has it.
+
+---@class ModelClip
+---@field name? string
+---@field duration number
+---@field morphs integer[] Those that it animates.
+
+--- Indexes count from 1 here, and from 0 in all that the compiler hands back.
+---@class ModelInfo
+---@field handle integer
+---@field nodes ModelNode[]
+---@field depth_first integer[]
+---@field root_joint? integer
+---@field morph_count integer
+---@field clips ModelClip[]
+
+---@class Native
+---@field open_model fun(path: string): ModelInfo?, string?
+---@field read_module fun(name: string): string?, string Its text and path, or nil and why not.
+---@field read_script fun(path: string): string?, string?
+---@field report_name fun(names: string[], what: string, name: string): string
+---@field keep_function fun(fn: function): integer
+---@field pack fun(vars: table): string A datum; raises an error for what vars cannot hold.
+---@field to_json fun(value: any): string
+---@field is_vec3 fun(value: any): boolean
+---@field warn fun(message: string)
+---@field vec3 fun(x?: number|animd.Vector, y?: number, z?: number): animd.Vec3
+---@field quat fun(x?: number, y?: number, z?: number, w?: number): animd.Quat
+---@field turn fun(degrees: number, axis?: animd.Vector): animd.Quat
+---@field raw_next fun(object: table, key?: any): any, any Lua's own `next`, in no set order.
+---@field dump fun(fn: function, strip: boolean): string
+local native = ...
+
+return native

@@ -1,0 +1,116 @@
+-- A character's model: the joints, clips and curves that its script names.
+local check = require "animd.compiler.check"
+local native = require "animd.compiler.native"
+
+--- A clip as it will be baked.
+---@class ClipVariant
+---@field animation integer
+---@field curves { curve: integer, times: number[], values: number[] }[]
+---@field in_place boolean Its root motion is taken out.
+---@field additive? boolean
+---@field model_space? boolean
+---@field reference? integer A variant, or -1 for the rest pose.
+---@field reference_time? number
+
+---@class Rig
+---@field model ModelInfo
+---@field named_nodes integer[] From 0.
+---@field curves string[]
+---@field variants ClipVariant[]
+---@field private variant_index table<string, integer>
+---@field private node_index table<string, integer>
+local Rig = {}
+Rig.__index = Rig
+
+---@param place Declaration
+---@param path string
+---@return Rig
+function Rig.open(place, path)
+  local model, problem = native.open_model(path)
+  if not model then
+    check.fail(place, "model", "%s", problem)
+  end
+  ---@cast model -nil
+  local self = { model = model, named_nodes = {}, curves = {}, variants = {} }
+  self.variant_index, self.node_index = {}, {}
+  for index, node in ipairs(model.nodes) do
+    self.node_index[node.name] = index
+  end
+  return setmetatable(self, Rig)
+end
+
+--- Makes a node part of the skeleton.
+---@param node integer
+function Rig:keep_node(node)
+  table.insert(self.named_nodes, node - 1)
+end
+
+---@param place Declaration
+---@param name any
+---@return integer node
+function Rig:joint(place, name)
+  local node = self.node_index[name]
+  if not node then
+    check.unknown(place, "joint", name, check.keys_of(self.node_index))
+  end
+  self:keep_node(node)
+  return node
+end
+
+--- Every node below `root`.
+---@param root integer
+---@return integer[]
+function Rig:descendants(root)
+  local inside, found = { [root] = true }, {}
+  for _, node in ipairs(self.model.depth_first) do
+    if inside[self.model.nodes[node].parent] then
+      inside[node] = true
+      table.insert(found, node)
+    end
+  end
+  return found
+end
+
+---@param place Declaration
+---@param name string|number
+---@return integer animation, ModelClip
+function Rig:clip(place, name)
+  local clips, names = self.model.clips, {}
+  for index, clip in ipairs(clips) do
+    if clip.name == name or index == name then
+      return index, clip
+    end
+    table.insert(names, clip.name)
+  end
+  if type(name) == "number" or #names == 0 and #clips > 0 then
+    check.fail(place, nil, "no such clip; the model has %d, from clip(1) on", #clips)
+  end
+  error(check.message(place, name, "%s", native.report_name(names, "clip", name)), 0)
+end
+
+--- The index of a curve, from 0, which is added if it is new.
+---@param name string
+---@return integer
+function Rig:curve(name)
+  for index, known in ipairs(self.curves) do
+    if known == name then
+      return index - 1
+    end
+  end
+  table.insert(self.curves, name)
+  return #self.curves - 1
+end
+
+--- The index of a baked clip, from 0. Equal ones are baked once.
+---@param variant ClipVariant
+---@return integer
+function Rig:variant(variant)
+  local key = native.pack(variant)
+  if not self.variant_index[key] then
+    self.variant_index[key] = #self.variants
+    table.insert(self.variants, variant)
+  end
+  return self.variant_index[key]
+end
+
+return Rig

@@ -1,0 +1,61 @@
+-- Loads a script, and compiles all that it declared.
+local check = require "animd.compiler.check"
+local compile_character = require "animd.compiler.character"
+local declare = require "animd.compiler.declare"
+local environment = require "animd.sandbox.environment"
+local functions = require "animd.compiler.functions"
+local hidden_state = require "animd.sandbox.hidden_state"
+
+local KEYS = {
+  tick_rate = check.range(0.1, 10000),
+  physics_rate = check.range(1, 10000),
+  gravity = check.vector,
+  seed = check.whole,
+  vars = check.table,
+  on_start = check.callback,
+  on_tick = check.callback,
+  on_reload = check.callback,
+}
+
+---@param place Declaration
+---@return table
+local function compile_settings(place)
+  local fields = check.fields(place, KEYS)
+  return {
+    tick_rate = fields.tick_rate or 60,
+    physics_rate = fields.physics_rate or 120,
+    gravity = fields.gravity or { 0, -9.81, 0 },
+    seed = fields.seed,
+    vars = check.vars(place, fields.vars),
+    on_start = functions.keep(fields.on_start),
+    on_tick = functions.keep(fields.on_tick),
+    on_reload = functions.keep(fields.on_reload),
+    characters = {},
+  }
+end
+
+---@param path string
+---@param is_model boolean
+---@param lint boolean
+---@return table
+return function(path, is_model, lint)
+  declare.main_file = path
+  if is_model then
+    require "animd.compiler.preview"(path)
+  else
+    environment.run_script(path)
+  end
+  local script = declare.script
+  script.open = false
+
+  local world = compile_settings(script.world or declare.here("world", {}))
+  check.unique_names(script.characters)
+  for i, place in ipairs(script.characters) do
+    world.characters[i] = compile_character(place)
+  end
+  if lint and not is_model then
+    require "animd.compiler.lint"(world.characters)
+  end
+  world.warn_of_hidden_state = functions.keep(hidden_state.watch(functions.kept))
+  return world
+end

@@ -1,0 +1,239 @@
+---@meta
+-- The shapes of animd's Lua API, for editors that use the Lua language server.
+
+---@alias animd.Value number|string|fun(actor: animd.Actor): number A number, a param or a function.
+---@alias animd.Vector animd.Vec3|number[]
+---@alias animd.Rotation animd.Quat|number[]
+---@alias animd.Data boolean|number|string|animd.Vec3|animd.Quat|table
+---@alias animd.Gradient animd.Value|{ root: animd.Value, tip: animd.Value }
+---@alias animd.StateCallback fun(actor: animd.Actor, info: animd.StateInfo)
+---@alias animd.StayCallback fun(actor: animd.Actor, info: animd.StateInfo, dt: number)
+
+---@class animd.Part
+---@class animd.Entry
+---@class animd.Node
+---@class animd.Param
+---@class animd.Test
+
+---@class animd.WorldSettings
+---@field tick_rate? number Ticks a second; 60.
+---@field physics_rate? number Physics substeps a second; 120.
+---@field gravity? animd.Vector
+---@field seed? integer Changes every random number in the world.
+---@field vars? table<string, animd.Data>
+---@field on_start? fun(world: animd.World)
+---@field on_tick? fun(world: animd.World, dt: number)
+---@field on_reload? fun(world: animd.World)
+
+---@class animd.CharacterSettings
+---@field model string A file, relative to the script or an asset folder.
+---@field scale? number
+---@field params? table<string, number|boolean|animd.Vector|animd.Param>
+---@field vars? table<string, animd.Data>
+---@field root_motion? "off"|"report"|"apply"
+---@field root_joint? string
+---@field root_yaw? boolean
+---@field on_tick? fun(actor: animd.Actor, dt: number)
+---@field on_event? fun(actor: animd.Actor, event: animd.Event)
+---@field [integer] animd.Part|animd.Part[]
+
+---@class animd.FloatSettings
+---@field default? number
+---@field smooth? number Seconds to cover 63% of the way to a new value.
+---@field min? number
+---@field max? number
+
+---@class animd.IntSettings
+---@field default? integer
+---@field min? integer
+---@field max? integer
+
+---@class animd.TriggerSettings
+---@field buffer? number Seconds that it waits to be used.
+
+---@class animd.LayerSettings
+---@field mask? string|table<integer|string, string|number> Joints, or joints with weights.
+---@field weight? animd.Value
+---@field mode? "override"|"additive"
+---@field space? "local"|"model" Where rotations are blended.
+---@field [integer] animd.Entry|animd.Entry[]
+
+---@class animd.StateSettings
+---@field play? animd.Node
+---@field speed? animd.Value
+---@field resume? boolean Re-enter the child that was last active.
+---@field on_enter? animd.StateCallback
+---@field on_stay? animd.StayCallback
+---@field on_leave? animd.StateCallback
+---@field OnEnter? animd.StateCallback
+---@field OnStay? animd.StayCallback
+---@field OnLeave? animd.StateCallback
+---@field [integer] animd.Entry|animd.Entry[]
+
+---@class animd.TransitionSettings
+---@field on? string A trigger.
+---@field when? table<string, number|boolean|animd.Test>|fun(actor: animd.Actor): any
+---@field at_end? boolean|number At the end, or that many seconds before it.
+---@field window? number[] From one phase up to another.
+---@field fade? number Seconds; 0.2.
+---@field curve? "linear"|"inertial"|number[]
+---@field freeze? boolean Stop the state that is left.
+---@field sync? boolean Start at the phase of the state that is left.
+---@field offset? number Start this many seconds in.
+---@field restart? boolean Take it even if the target is active.
+---@field interruptible? boolean
+
+---@class animd.ClipEvent
+---@field [1] string
+---@field at? number
+---@field from? number
+---@field to? number
+
+---@class animd.PoseSettings
+---@field time? animd.Value
+---@field phase? animd.Value
+---@field curves? table<string, number|number[][]> Constants, or `{ time, value }` keys.
+---@field reference? string|integer|animd.Node What an additive clip is measured from.
+---@field reference_time? number
+---@field root_motion? boolean
+
+---@class animd.ClipSettings
+---@field loop? boolean
+---@field speed? animd.Value
+---@field events? animd.ClipEvent[]
+---@field markers? table<string, number>|animd.ClipEvent[]
+---@field sync? boolean False lets it run free of the blend it is in.
+---@field curves? table<string, number|number[][]> Constants, or `{ time, value }` keys.
+---@field reference? string|integer|animd.Node What an additive clip is measured from.
+---@field reference_time? number
+---@field root_motion? boolean False leaves its travel in the pose.
+
+---@class animd.BlendSettings
+---@field sync? boolean False lets each entry run on its own clock.
+---@field [integer] [animd.Value, animd.Node]
+
+---@class animd.Blend1dSettings
+---@field by animd.Value
+---@field sync? boolean
+---@field [integer] [number, animd.Node]
+
+---@class animd.Blend2dSettings
+---@field by animd.Value[]
+---@field sync? boolean
+---@field [integer] [number, number, animd.Node]
+
+---@class animd.SelectSettings: animd.Blend1dSettings
+---@field fade? number Seconds; 0.2.
+
+---@class animd.RandomSettings
+---@field [integer] animd.Node|[animd.Value, animd.Node]
+
+---@class animd.AdditiveSettings
+---@field base animd.Node
+---@field add animd.Node
+---@field weight? animd.Value
+
+---@class animd.ChainSettings
+---@field root string
+---@field stiffness? animd.Gradient Hertz of the return to the animated shape.
+---@field damping? animd.Gradient Velocity decays as exp(-damping * t).
+---@field gravity? animd.Gradient A factor.
+---@field radius? animd.Gradient
+---@field colliders? string[]
+---@field settle? number Seconds to run before the first frame.
+
+---@class animd.ColliderSettings
+---@field joint? string
+---@field offset? animd.Vector
+---@field radius animd.Value
+
+---@class animd.StateInfo
+---@field state string Its path.
+---@field layer string
+---@field time number
+---@field phase number
+---@field from? string
+---@field to? string
+
+---@class animd.Event
+---@field id string
+---@field tick integer
+---@field actor string
+---@field name string
+---@field data? animd.Data
+
+---@class animd.Transform
+---@field position animd.Vec3
+---@field rotation animd.Quat
+---@field scale animd.Vec3
+
+---@class animd.GoOptions
+---@field layer? string
+---@field fade? number
+---@field curve? "linear"|"inertial"
+---@field time? number
+---@field restart? boolean
+
+---@class animd.FollowOptions
+---@field layer? string
+---@field leader_layer? string
+---@field fade? number
+
+---@class animd.SpawnOptions
+---@field name? string
+---@field position? animd.Vector
+---@field rotation? animd.Rotation
+---@field params? table<string, number|boolean|animd.Vector>
+---@field vars? table<string, animd.Data>
+
+---@class animd.Actor
+---@field name string
+---@field id integer
+---@field character string
+---@field alive boolean
+---@field params table<string, any>
+---@field vars table<any, any>
+---@field position animd.Vec3
+---@field rotation animd.Quat
+---@field world animd.World
+---@field emit fun(self: animd.Actor, name: string, data?: animd.Data)
+---@field after fun(self: animd.Actor, seconds: number, name: string, data?: animd.Data)
+---@field go fun(self: animd.Actor, state: string, options?: animd.GoOptions)
+---@field state fun(self: animd.Actor, layer?: string): animd.StateInfo
+---@field follow fun(self: animd.Actor, leader?: animd.Actor|string, options?: animd.FollowOptions)
+---@field teleport fun(self: animd.Actor, position: animd.Vector, rotation?: animd.Rotation)
+---@field joint fun(self: animd.Actor, name: string): animd.Transform
+---@field curve fun(self: animd.Actor, name: string): number
+---@field random fun(self: animd.Actor, low?: integer, high?: integer): number
+
+---@class animd.World
+---@field tick integer
+---@field time number
+---@field vars table<any, any>
+---@field spawn fun(self: animd.World, character: string, options?: animd.SpawnOptions): animd.Actor
+---@field despawn fun(self: animd.World, actor: animd.Actor|string)
+---@field actor fun(self: animd.World, name: string): animd.Actor?
+---@field actors fun(self: animd.World): animd.Actor[]
+
+---@class animd.Vec3
+---@field x number
+---@field y number
+---@field z number
+---@field length fun(self: animd.Vec3): number
+---@field normalized fun(self: animd.Vec3): animd.Vec3
+---@field dot fun(self: animd.Vec3, other: animd.Vector): number
+---@field cross fun(self: animd.Vec3, other: animd.Vector): animd.Vec3
+---@operator add(animd.Vector): animd.Vec3
+---@operator sub(animd.Vector): animd.Vec3
+---@operator mul(number): animd.Vec3
+---@operator div(number): animd.Vec3
+---@operator unm: animd.Vec3
+
+---@class animd.Quat
+---@field x number
+---@field y number
+---@field z number
+---@field w number
+---@field inverse fun(self: animd.Quat): animd.Quat
+---@operator mul(animd.Quat): animd.Quat
+---@operator mul(animd.Vec3): animd.Vec3

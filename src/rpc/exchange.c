@@ -1,0 +1,185 @@
+#include "rpc/exchange.h"
+
+#include <string.h>
+
+#include "base/json_write.h"
+
+static void open_reply(Buffer *out)
+{
+    json_open_object(out, NULL);
+    json_text(out, "jsonrpc", "2.0");
+}
+
+static bool is_valid_id(const cJSON *id)
+{
+    return cJSON_IsString(id) || cJSON_IsNumber(id) || cJSON_IsNull(id);
+}
+
+static void open_own_reply(Exchange *exchange)
+{
+    Buffer *out = &exchange->replies;
+    const cJSON *id = json_member(exchange->request, "id");
+    open_reply(out);
+    if (exchange->binary.data && exchange->bulk.request)
+        json_integer(out, "id", exchange->bulk.request);
+    else if (cJSON_IsNumber(id))
+        json_verbatim(out, "id",
+                      (Bytes){(const uint8_t *)id->valuestring, strlen(id->valuestring)});
+    else
+        json_text(out, "id", cJSON_GetStringValue(id));
+}
+
+static void close_with_error(Buffer *out, int code, const char *message)
+{
+    json_open_object(out, "error");
+    json_integer(out, "code", code);
+    json_text(out, "message", message);
+    json_close_object(out);
+    json_close_object(out);
+}
+
+void rpc_complain(Peer *peer, int code, const char *message)
+{
+    Buffer out = {0};
+    open_reply(&out);
+    json_null(&out, "id");
+    close_with_error(&out, code, message);
+    peer->send(peer, MESSAGE_TEXT, buffer_bytes(&out), (Bytes){0});
+    buffer_free(&out);
+}
+
+static void move_on(Exchange *exchange)
+{
+    exchange->request = exchange->is_batch ? exchange->request->next : NULL;
+    exchange->method = NULL;
+    exchange->binary = (Bytes){0};
+}
+
+/* A notification gets no reply, not even an error, unless it is too broken to be known as one. */
+static void fail(Exchange *exchange, int code, const Error *err)
+{
+    if (exchange->binary.data || code == RPC_INVALID_REQUEST ||
+        json_member(exchange->request, "id")) {
+        open_own_reply(exchange);
+        close_with_error(&exchange->replies, code, err->message);
+    }
+    move_on(exchange);
+}
+
+static void begin_text(Exchange *exchange, Bytes message)
+{
+    Error err;
+    exchange->root = json_parse(message, &err);
+    exchange->is_batch = cJSON_IsArray(exchange->root) && exchange->root->child;
+    exchange->request = exchange->is_batch ? exchange->root->child : exchange->root;
+    if (!exchange->root)
+        rpc_complain(exchange->peer, RPC_PARSE_ERROR, err.message);
+}
+
+void exchange_begin(Exchange *exchange, Peer *peer, MessageKind kind, Bytes message)
+{
+    *exchange = (Exchange){.peer = peer, .replies = exchange->replies};
+    Error err;
+    if (kind == MESSAGE_TEXT)
+        begin_text(exchange, message);
+    else if (bulk_read_header(message, &exchange->bulk, &err))
+        exchange->binary = message;
+    else
+        rpc_complain(peer, RPC_INVALID_REQUEST, err.message);
+}
+
+static bool check_envelope(const cJSON *request, Error *err)
+{
+    const cJSON *id = json_member(request, "id");
+    const char *version = cJSON_GetStringValue(json_member(request, "jsonrpc"));
+    if (!cJSON_IsObject(request))
+        return FAIL(
+            err,
+            "a request is an object, as in {\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"hello\"}");
+    if (!version || strcmp(version, "2.0") != 0)
+        return FAIL(err, "a request needs \"jsonrpc\":\"2.0\"");
+    if (id && !is_valid_id(id))
+        return FAIL(err, "a request's id is a string or a number, not %s", json_type_name(id));
+    return cJSON_IsString(json_member(request, "method")) ||
+           FAIL(err, "a request needs a string as its method");
+}
+
+static void check_request(Exchange *exchange)
+{
+    Error err;
+    if (!check_envelope(exchange->request, &err)) {
+        fail(exchange, RPC_INVALID_REQUEST, &err);
+        return;
+    }
+    exchange->method = method_find(json_member(exchange->request, "method")->valuestring, &err);
+    if (!exchange->method)
+        fail(exchange, RPC_NO_METHOD, &err);
+    else if (!method_check_args(exchange->method, json_member(exchange->request, "params"), &err))
+        fail(exchange, RPC_INVALID_PARAMS, &err);
+}
+
+bool exchange_next(Exchange *exchange, Needs *needs, const char **world)
+{
+    if (exchange->binary.data) {
+        *needs = NEEDS_WORLD;
+        *world = exchange->bulk.world;
+        return true;
+    }
+    while (exchange->request && !exchange->method)
+        check_request(exchange);
+    if (!exchange->request)
+        return false;
+    *needs = exchange->method->needs;
+    *world = call_text(&(Call){.args = json_member(exchange->request, "params")}, "world", "main");
+    return true;
+}
+
+void exchange_run(Exchange *exchange, Call *call)
+{
+    Buffer *out = &exchange->replies;
+    size_t start = out->size;
+    open_own_reply(exchange);
+    json_open_object(out, "result");
+    call->args = json_member(exchange->request, "params");
+    call->peer = exchange->peer;
+    call->result = out;
+    call->code = RPC_INVALID_PARAMS;
+
+    ArenaMark mark = arena_mark(call->scratch);
+    bool succeeded = exchange->binary.data
+                         ? bulk_apply(call->host->world, exchange->binary, &call->err)
+                         : exchange->method->handle(call);
+    arena_rewind(call->scratch, mark);
+    json_close_object(out);
+    json_close_object(out);
+    bool awaited = exchange->binary.data ? exchange->bulk.request != 0
+                                         : json_member(exchange->request, "id") != NULL;
+    if (!succeeded || !awaited)
+        out->size = start;
+    if (succeeded)
+        move_on(exchange);
+    else
+        fail(exchange, call->code, &call->err);
+}
+
+void exchange_refuse(Exchange *exchange, const Error *err)
+{
+    fail(exchange, RPC_INVALID_PARAMS, err);
+}
+
+void exchange_finish(Exchange *exchange)
+{
+    enum { LARGEST_KEPT = 64 * 1024 };
+    Buffer *out = &exchange->replies;
+    if (out->size) {
+        Bytes head = {(const uint8_t *)"[", exchange->is_batch};
+        if (exchange->is_batch)
+            json_close_array(out);
+        exchange->peer->send(exchange->peer, MESSAGE_TEXT, head, buffer_bytes(out));
+    }
+    out->size = 0;
+    if (out->capacity > LARGEST_KEPT)
+        buffer_free(out);
+    cJSON_Delete(exchange->root);
+    exchange->root = NULL;
+}

@@ -1,0 +1,34 @@
+/* One message from a client, on its way to a reply: a request, a batch of them, or a binary
+ * message. It is carried out a request at a time, so that the server can wait for each one's world.
+ */
+#pragma once
+#include "rpc/bulk.h"
+#include "rpc/method.h"
+
+typedef struct {
+    Peer *peer;
+    cJSON *root;
+    const cJSON *request; /* the next to carry out */
+    const Method *method; /* its method, once it has been checked */
+    bool is_batch;
+    Bytes binary; /* the message, while a binary one is waiting */
+    BulkHeader bulk;
+    Buffer replies;
+} Exchange;
+
+/* `message` must stay valid until exchange_finish. An exchange can be used again after that. */
+void exchange_begin(Exchange *exchange, Peer *peer, MessageKind kind, Bytes message);
+
+/* Answers invalid requests until it comes to a valid one, and says what that needs. Returns false
+ * when none is left. Until the request is run or refused, it says the same again. */
+bool exchange_next(Exchange *exchange, Needs *needs, const char **world);
+
+/* `call` brings the worlds, the scratch memory, and the host and revision if they are needed. */
+void exchange_run(Exchange *exchange, Call *call);
+void exchange_refuse(Exchange *exchange, const Error *err);
+
+/* Sends the replies, if there are any. */
+void exchange_finish(Exchange *exchange);
+
+/* Sends an error that answers no request in particular. */
+void rpc_complain(Peer *peer, int code, const char *message);

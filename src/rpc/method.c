@@ -1,0 +1,163 @@
+#include "rpc/method.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "world/actor.h"
+
+enum { MOST_NAMES = 64 };
+
+const Method *const method_lists[] = {world_methods, actor_methods, query_methods, stream_methods,
+                                      NULL};
+
+const Method *method_find(const char *name, Error *err)
+{
+    const char *names[MOST_NAMES];
+    int count = 0;
+    for (const Method *const *list = method_lists; *list; list++) {
+        for (const Method *method = *list; method->name; method++) {
+            if (strcmp(method->name, name) == 0)
+                return method;
+            if (count < MOST_NAMES)
+                names[count++] = method->name;
+        }
+    }
+    names_report(names, count, "method", name, err);
+    return NULL;
+}
+
+static bool is_finite_number(const cJSON *value)
+{
+    return cJSON_IsNumber(value) && isfinite(value->valuedouble);
+}
+
+static bool is_text(const cJSON *value)
+{
+    return cJSON_IsString(value);
+}
+
+/* `length` is -1 for any. */
+static bool is_array_of(const cJSON *value, bool (*fits)(const cJSON *), int length)
+{
+    if (!cJSON_IsArray(value))
+        return false;
+    int count = 0;
+    for (const cJSON *item = value->child; item; item = item->next, count++) {
+        if (!fits(item))
+            return false;
+    }
+    return length < 0 || count == length;
+}
+
+/* What the value should have been, or NULL if it is. */
+static const char *mismatch(const cJSON *value, ArgType type)
+{
+    switch (type) {
+    case ARG_TEXT:
+        return cJSON_IsString(value) ? NULL : "a string";
+    case ARG_BOOL:
+        return cJSON_IsBool(value) ? NULL : "true or false";
+    case ARG_NUMBER:
+        return is_finite_number(value) ? NULL : "a finite number";
+    case ARG_INTEGER:
+        return is_finite_number(value) && value->valuedouble == floor(value->valuedouble) &&
+                       fabs(value->valuedouble) <= 0x1p53
+                   ? NULL
+                   : "a whole number";
+    case ARG_VECTOR:
+        return is_array_of(value, is_finite_number, 3) ? NULL : "[x, y, z], three finite numbers";
+    case ARG_QUATERNION:
+        return is_array_of(value, is_finite_number, 4) ? NULL : "[x, y, z, w], four finite numbers";
+    case ARG_TEXTS:
+        return is_array_of(value, is_text, -1) ? NULL : "an array of strings";
+    case ARG_OBJECT:
+        return cJSON_IsObject(value) ? NULL : "an object";
+    default:
+        return NULL;
+    }
+}
+
+static bool check_arg(const Method *method, const cJSON *value, Error *err)
+{
+    static const Arg world = {"world", ARG_TEXT, false};
+    const Arg *found =
+        method->needs != NEEDS_NOTHING && strcmp(value->string, world.name) == 0 ? &world : NULL;
+    const char *names[MOST_NAMES] = {world.name};
+    int count = method->needs != NEEDS_NOTHING;
+    for (const Arg *arg = method->args; arg && arg->name && !found; arg++) {
+        names[count++] = arg->name;
+        found = strcmp(arg->name, value->string) == 0 ? arg : NULL;
+    }
+    if (!found)
+        return names_report(names, count, "argument", value->string, err);
+    const char *wanted = cJSON_IsNull(value) ? NULL : mismatch(value, found->type);
+    return !wanted || FAIL(err, "argument '%s' must be %s", found->name, wanted);
+}
+
+bool method_check_args(const Method *method, const cJSON *args, Error *err)
+{
+    if (args && !cJSON_IsObject(args) && !cJSON_IsNull(args) &&
+        (!cJSON_IsArray(args) || args->child))
+        return FAIL(err, "params must be an object of named arguments, not %s",
+                    json_type_name(args));
+    for (const cJSON *value = args ? args->child : NULL; value; value = value->next) {
+        if (!check_arg(method, value, err))
+            return false;
+        if (json_member(args, value->string) != value)
+            return FAIL(err, "argument '%s' is given twice", value->string);
+    }
+    for (const Arg *arg = method->args; arg && arg->name; arg++) {
+        const cJSON *value = json_member(args, arg->name);
+        if (arg->required && (!value || cJSON_IsNull(value)))
+            return FAIL(err, "argument '%s' is missing", arg->name);
+    }
+    return true;
+}
+
+const cJSON *call_arg(const Call *call, const char *name)
+{
+    const cJSON *value = json_member(call->args, name);
+    return cJSON_IsNull(value) ? NULL : value;
+}
+
+const char *call_text(const Call *call, const char *name, const char *fallback)
+{
+    const cJSON *value = call_arg(call, name);
+    return value ? value->valuestring : fallback;
+}
+
+bool call_bool(const Call *call, const char *name, bool fallback)
+{
+    const cJSON *value = call_arg(call, name);
+    return value ? cJSON_IsTrue(value) : fallback;
+}
+
+const double *call_numbers(const Call *call, const char *name)
+{
+    const cJSON *value = call_arg(call, name);
+    if (!value)
+        return NULL;
+    double *numbers = ARENA_NEW(call->scratch, double, 4), *next = numbers;
+    *numbers = value->valuedouble;
+    for (const cJSON *item = value->child; item; item = item->next)
+        *next++ = item->valuedouble;
+    return numbers;
+}
+
+int call_choice(Call *call, const char *name, const char *const *choices, int count, int fallback)
+{
+    const char *text = call_text(call, name, NULL);
+    if (!text)
+        return fallback;
+    for (int i = 0; i < count; i++) {
+        if (strcmp(choices[i], text) == 0)
+            return i;
+    }
+    names_report(choices, count, name, text, &call->err);
+    return -1;
+}
+
+Actor *call_actor(Call *call, const char *name)
+{
+    return world_find_actor(call->host->world, call_text(call, name, ""), &call->err);
+}

@@ -1,0 +1,12 @@
+/* Where the files of loaded characters are found over HTTP: /models/WORLD/CHARACTER/FILE, with the
+ * files that a model refers to beside it, as they are on disk. */
+#pragma once
+#include "world/definition.h"
+
+/* Percent-encoded, in `arena`. */
+const char *model_url(Arena *arena, const char *world, const Character *character);
+
+/* The decoded URL path of the model, or of the file that it calls `reference`, in `arena`. NULL if
+ * that leads out of /models/. */
+const char *model_route(Arena *arena, const char *world, const Character *character,
+                        const char *reference);

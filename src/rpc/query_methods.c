@@ -1,0 +1,172 @@
+/* Methods that read actors and characters, and change nothing. */
+#include "base/json_write.h"
+#include "rpc/explain.h"
+#include "rpc/method.h"
+#include "rpc/model_files.h"
+#include "rpc/pose_json.h"
+#include "rpc/state_json.h"
+
+static void write_layers(Buffer *out, const Actor *actor)
+{
+    const Graph *graph = actor->run.graph;
+    json_open_object(out, "layers");
+    for (int i = 0; i < graph->layer_names.count; i++) {
+        const LayerState *live = layer_state(actor->run.state, &graph->layers[i]);
+        StateInfo info = graph_describe(graph, actor->run.state, i, NO_STATE);
+        const Actor *leader = world_actor_with_id(actor->world, live->leader);
+        json_open_object(out, info.layer);
+        json_text(out, "state", info.state);
+        json_double(out, "time", info.time);
+        json_double(out, "phase", info.phase);
+        json_float(out, "weight", live->weight);
+        if (leader)
+            json_text(out, "leader", leader->name);
+        json_close_object(out);
+    }
+    json_close_object(out);
+}
+
+static bool get(Call *call)
+{
+    Actor *actor = call_actor(call, "actor");
+    if (!actor)
+        return false;
+    Buffer *out = call->result;
+    const Graph *graph = actor->run.graph;
+    json_integer(out, "id", actor->id);
+    json_text(out, "character", actor->character->name);
+    json_placement(out, actor);
+    json_open_object(out, "params");
+    for (int i = 0; i < graph->param_names.count; i++)
+        json_param(out, graph->param_names.items[i], graph->params[i].kind,
+                   actor->run.state->cells + graph->params[i].cell);
+    json_close_object(out);
+    json_vars(out, actor->world, actor);
+    write_layers(out, actor);
+    return true;
+}
+
+/* Leaves both NULL if all joints are wanted. */
+static bool choose_joints(Call *call, const Skeleton *skeleton, bool **wanted, bool **groups)
+{
+    const cJSON *names = call_arg(call, "joints");
+    if (!names)
+        return true;
+    *wanted = ARENA_NEW(call->scratch, bool, skeleton->joint_count);
+    *groups = ARENA_NEW(call->scratch, bool, skeleton->group_count + 1);
+    (*groups)[skeleton->group_count] = true;
+    for (const cJSON *name = names->child; name; name = name->next) {
+        int joint = names_require(&skeleton->joints, "joint", name->valuestring, &call->err);
+        if (joint < 0)
+            return false;
+        (*wanted)[joint] = true;
+        if (!(*groups)[joint / LANES])
+            skeleton_want_joint(skeleton, *groups, joint);
+    }
+    return true;
+}
+
+static bool pose(Call *call)
+{
+    static const char *const spaces[] = {"local", "model", "world"};
+    const Actor *actor = call_actor(call, "actor");
+    int space = actor ? call_choice(call, "space", spaces, COUNT_OF(spaces), SPACE_WORLD) : -1;
+    bool *wanted = NULL, *groups = NULL;
+    if (space < 0 || !choose_joints(call, actor->character->skeleton, &wanted, &groups))
+        return false;
+    const Row *local = actor_local_pose(actor, groups, call->scratch);
+    json_integer(call->result, "tick", actor->world->tick);
+    json_double(call->result, "time", world_time(actor->world));
+    json_joints(
+        call->result, actor->character->skeleton,
+        actor_transforms(actor, local, groups, (Space)space, actor->placement, call->scratch),
+        wanted);
+    json_scalars(call->result, actor->character->skeleton, local);
+    return true;
+}
+
+static bool explain(Call *call)
+{
+    Actor *actor = call_actor(call, "actor");
+    if (actor)
+        explain_actor(call->result, actor);
+    return actor != NULL;
+}
+
+static void write_skeleton(Buffer *out, const Skeleton *skeleton)
+{
+    json_open_array(out, "joints");
+    for (int joint = 0; joint < skeleton->joint_count; joint++) {
+        Transform rest = pose_joint(skeleton->rest, joint);
+        int parent = skeleton->parents[joint];
+        json_open_object(out, NULL);
+        json_text(out, "name", skeleton->joints.items[joint]);
+        json_text(out, "parent", parent < 0 ? NULL : skeleton->joints.items[parent]);
+        json_integer(out, "node", skeleton->nodes[joint]);
+        json_floats(out, "position", rest.position.raw, 3);
+        json_floats(out, "rotation", rest.rotation.raw, 4);
+        json_floats(out, "scale", rest.scale.raw, 3);
+        json_close_object(out);
+    }
+    json_close_array(out);
+    json_names(out, "morphs", &skeleton->morphs);
+    json_names(out, "curves", &skeleton->curves);
+}
+
+static void write_params(Buffer *out, const Graph *graph)
+{
+    json_open_array(out, "params");
+    for (int i = 0; i < graph->param_names.count; i++) {
+        const Param *param = &graph->params[i];
+        const struct {
+            const char *key;
+            double value;
+            bool given;
+        } settings[] = {{"min", param->min, isfinite(param->min)},
+                        {"max", param->max, isfinite(param->max)},
+                        {"smooth", param->smooth, param->smooth > 0},
+                        {"buffer", param->buffer, param->buffer > 0}};
+        json_open_object(out, NULL);
+        json_text(out, "name", graph->param_names.items[i]);
+        json_text(out, "type", param_kind_name(param->kind));
+        json_param(out, "default", param->kind, param->initial);
+        for (int j = 0; j < COUNT_OF(settings); j++) {
+            if (settings[j].given)
+                json_double(out, settings[j].key, settings[j].value);
+        }
+        json_close_object(out);
+    }
+    json_close_array(out);
+}
+
+static bool describe(Call *call)
+{
+    static const char *const modes[] = {"off", "report", "apply"};
+    const Character *character =
+        world_find_character(call->host->world, call_text(call, "character", NULL), &call->err);
+    if (!character)
+        return false;
+    Buffer *out = call->result;
+    json_text(out, "name", character->name);
+    json_text(out, "model", character->model_path);
+    json_text(out, "model_url", model_url(call->scratch, call->host->name, character));
+    json_float(out, "scale", character->scale);
+    json_text(out, "root_motion", modes[character->root_motion]);
+    write_skeleton(out, character->skeleton);
+    write_params(out, &character->graph);
+    json_verbatim(out, NULL, character->description);
+    return true;
+}
+
+static const Arg actor_only[] = {{"actor", ARG_TEXT, true}, {0}};
+static const Arg pose_args[] = {
+    {"actor", ARG_TEXT, true}, {"space", ARG_TEXT, false}, {"joints", ARG_TEXTS, false}, {0}};
+
+const Method query_methods[] = {
+    {"actor.get", NEEDS_WORLD, get, actor_only},
+    {"actor.pose", NEEDS_WORLD, pose, pose_args},
+    {"actor.explain", NEEDS_WORLD, explain, actor_only},
+    {"character.describe", NEEDS_WORLD, describe,
+     (const Arg[]){{"character", ARG_TEXT, true}, {0}}},
+    {0},
+};

@@ -1,0 +1,144 @@
+/* Methods about the daemon and its worlds. */
+#include <inttypes.h>
+
+#include "base/json_write.h"
+#include "base/version.h"
+#include "rpc/method.h"
+#include "rpc/state_json.h"
+
+enum { PROTOCOL_VERSION = 1, MOST_STEPS = 100 * 1000 * 1000 };
+
+static bool hello(Call *call)
+{
+    json_integer(call->result, "protocol", PROTOCOL_VERSION);
+    json_text(call->result, "version", ANIMD_VERSION);
+    json_text(call->result, "role", "control");
+    return true;
+}
+
+static bool create(Call *call)
+{
+    const char *name = call_text(call, "world", "main");
+    bool paused = call_bool(call, "paused", false);
+    json_text(call->result, "world", name);
+    return call->worlds->create(call->worlds->context, name, call_text(call, "script", NULL),
+                                call_arg(call, "paused") ? &paused : NULL, &call->code, &call->err);
+}
+
+static bool destroy(Call *call)
+{
+    call->worlds->destroy(call->worlds->context, call->host);
+    return true;
+}
+
+static bool list(Call *call)
+{
+    json_open_array(call->result, "worlds");
+    call->worlds->list(call->worlds->context, call->result);
+    json_close_array(call->result);
+    return true;
+}
+
+static bool write_clock(Call *call)
+{
+    json_integer(call->result, "tick", call->host->world->tick);
+    json_double(call->result, "time", world_time(call->host->world));
+    return true;
+}
+
+static bool get(Call *call)
+{
+    World *world = call->host->world;
+    Buffer *out = call->result;
+    write_clock(call);
+    json_double(out, "tick_rate", world->definition->tick_rate);
+    json_bool(out, "paused", call->host->paused);
+    json_open_array(out, "actors");
+    for (int i = 0; i < world->actors.count; i++) {
+        if (world->actors.items[i]->started)
+            json_text(out, NULL, world->actors.items[i]->name);
+    }
+    json_close_array(out);
+    json_names(out, "characters", &world->definition->character_names);
+    json_vars(out, world, NULL);
+    json_text(out, "hash", arena_format(call->scratch, "%016" PRIx64, world_hash(world)));
+    return true;
+}
+
+static bool stats(Call *call)
+{
+    write_clock(call);
+    json_bool(call->result, "paused", call->host->paused);
+    json_integer(call->result, "actors", call->host->world->actors.count);
+    json_float(call->result, "tick_seconds", (float)call->host->tick_seconds);
+    return true;
+}
+
+static bool pause_world(Call *call)
+{
+    call->host->paused = true;
+    return write_clock(call);
+}
+
+static bool resume_world(Call *call)
+{
+    call->host->paused = false;
+    return write_clock(call);
+}
+
+static bool reload(Call *call)
+{
+    call->code = RPC_SCRIPT_FAILED;
+    return host_reload(call->host, call->revision, &call->err) && write_clock(call);
+}
+
+static void write_events(Buffer *out, const World *world, bool states)
+{
+    for (int i = 0; i < world->events.records.count; i++) {
+        Event event = event_list_get(&world->events, i);
+        if (event.kind == EVENT_STATE && !states)
+            continue;
+        json_open_object(out, NULL);
+        event_write_json(out, &event, world->tick);
+        json_close_object(out);
+    }
+}
+
+static bool step(Call *call)
+{
+    const double *given = call_numbers(call, "ticks");
+    double ticks = given ? *given : 1;
+    bool states = call_bool(call, "states", false);
+    if (ticks < 0 || ticks > MOST_STEPS)
+        return FAIL(&call->err, "argument 'ticks' must be from 0 to %d", MOST_STEPS);
+    call->code = RPC_WRONG_STATE;
+    if (!call->host->paused)
+        return FAIL(&call->err,
+                    "world '%s' is running; call world.pause first, or serve with --paused",
+                    call->host->name);
+    json_open_array(call->result, "events");
+    for (int i = 0; i < (int)ticks; i++) {
+        if (!call->worlds->step(call->worlds->context, call->host))
+            return FAIL(&call->err, "the daemon is stopping");
+        write_events(call->result, call->host->world, states);
+    }
+    json_close_array(call->result);
+    return write_clock(call);
+}
+
+const Method world_methods[] = {
+    {"hello", NEEDS_NOTHING, hello, (const Arg[]){{"token", ARG_TEXT, false}, {0}}},
+    {"world.create", NEEDS_NOTHING, create,
+     (const Arg[]){
+         {"world", ARG_TEXT, false}, {"script", ARG_TEXT, true}, {"paused", ARG_BOOL, false}, {0}}},
+    {"world.destroy", NEEDS_WORLD, destroy, NULL},
+    {"world.list", NEEDS_NOTHING, list, NULL},
+    {"world.get", NEEDS_WORLD, get, NULL},
+    {"world.stats", NEEDS_WORLD, stats, NULL},
+    {"world.pause", NEEDS_WORLD, pause_world, NULL},
+    {"world.resume", NEEDS_WORLD, resume_world, NULL},
+    {"world.reload", NEEDS_REVISION, reload, NULL},
+    {"world.step", NEEDS_WORLD, step,
+     (const Arg[]){{"ticks", ARG_INTEGER, false}, {"states", ARG_BOOL, false}, {0}}},
+    {0},
+};

@@ -1,0 +1,161 @@
+/* An actor's methods in Lua. */
+#include "script/handles.h"
+#include "script/interpreter.h"
+#include "script/values.h"
+#include "script/vector.h"
+#include "world/poses.h"
+
+static Actor *self(lua_State *lua)
+{
+    return handle_check_actor(lua, 1, false);
+}
+
+static int finish(lua_State *lua, bool succeeded, const Error *err)
+{
+    if (!succeeded)
+        script_fail(lua, "%s", err->message);
+    return 0;
+}
+
+static const char *text_option(lua_State *lua, int options, const char *key)
+{
+    return option_push(lua, options, key) ? script_check_text(lua, -1, key) : NULL;
+}
+
+static const double *number_option(lua_State *lua, int options, const char *key, double *storage)
+{
+    if (!option_push(lua, options, key))
+        return NULL;
+    if (lua_type(lua, -1) != LUA_TNUMBER)
+        script_fail(lua, "%s must be a number, not %s", key, luaL_typename(lua, -1));
+    *storage = lua_tonumber(lua, -1);
+    return storage;
+}
+
+static int emit(lua_State *lua)
+{
+    lua_settop(lua, 3);
+    Actor *actor = self(lua);
+    script_require_writable(lua, "emit an event");
+    const char *name = script_check_text(lua, 2, "an event's name");
+    Error err;
+    return finish(lua, actor_emit(actor, name, values_pack(lua, 3, false), &err), &err);
+}
+
+static int after(lua_State *lua)
+{
+    lua_settop(lua, 4);
+    Actor *actor = self(lua);
+    script_require_writable(lua, "set a timer");
+    double seconds = luaL_checknumber(lua, 2);
+    const char *name = script_check_text(lua, 3, "the event that a timer sends");
+    Error err;
+    return finish(lua, actor_after(actor, seconds, name, values_pack(lua, 4, false), &err), &err);
+}
+
+static int go(lua_State *lua)
+{
+    static const char *const keys[] = {"fade", "layer", "curve", "time", "restart"};
+    lua_settop(lua, 3);
+    Actor *actor = self(lua);
+    script_require_writable(lua, "go to a state");
+    options_check(lua, 3, keys, COUNT_OF(keys));
+    double fade, time;
+    GoRequest request = {.state = script_check_text(lua, 2, "a state's name")};
+    request.layer = text_option(lua, 3, "layer");
+    request.curve = text_option(lua, 3, "curve");
+    request.fade = number_option(lua, 3, "fade", &fade);
+    request.time = number_option(lua, 3, "time", &time);
+    request.restart = option_push(lua, 3, "restart") && lua_toboolean(lua, -1);
+    Error err;
+    return finish(lua, actor_go(actor, &request, &err), &err);
+}
+
+static int follow(lua_State *lua)
+{
+    static const char *const keys[] = {"layer", "leader_layer", "fade"};
+    lua_settop(lua, 3);
+    Actor *actor = self(lua);
+    script_require_writable(lua, "follow an actor");
+    options_check(lua, 3, keys, COUNT_OF(keys));
+    double fade;
+    FollowRequest request = {.leader = lua_isnil(lua, 2) ? NULL : handle_check_actor(lua, 2, true)};
+    request.layer = text_option(lua, 3, "layer");
+    request.leader_layer = text_option(lua, 3, "leader_layer");
+    request.fade = number_option(lua, 3, "fade", &fade);
+    Error err;
+    return finish(lua, actor_follow(actor, &request, &err), &err);
+}
+
+static int teleport(lua_State *lua)
+{
+    Actor *actor = self(lua);
+    script_require_writable(lua, "move an actor");
+    double position[3], rotation[4];
+    bool turns = !lua_isnoneornil(lua, 3);
+    vector_check(lua, 2, position, 3, "position");
+    if (turns)
+        vector_check(lua, 3, rotation, 4, "rotation");
+    ActorChange change = {
+        .position = position, .rotation = turns ? rotation : NULL, .teleport = true};
+    Error err;
+    return finish(lua, actor_change(actor, &change, &err), &err);
+}
+
+static int require_name(lua_State *lua, const Names *names, const char *what)
+{
+    Error err;
+    int index = names_require(names, what, script_check_text(lua, 2, "the name"), &err);
+    finish(lua, index >= 0, &err);
+    return index;
+}
+
+static int state(lua_State *lua)
+{
+    const Actor *actor = self(lua);
+    const Graph *graph = actor->run.graph;
+    int layer = lua_isnoneornil(lua, 2) ? 0 : require_name(lua, &graph->layer_names, "layer");
+    if (layer >= graph->layer_names.count ||
+        !layer_state(actor->run.state, &graph->layers[layer])->source_count)
+        return 0;
+    StateInfo info = graph_describe(graph, actor->run.state, layer, NO_STATE);
+    handle_push_state_info(lua, &info);
+    return 1;
+}
+
+static int joint(lua_State *lua)
+{
+    const Actor *actor = self(lua);
+    Transform transform =
+        actor_joint(actor, require_name(lua, &actor->character->skeleton->joints, "joint"));
+    lua_createtable(lua, 0, 3);
+    vector_push_floats(lua, transform.position.raw, 3);
+    lua_setfield(lua, -2, "position");
+    vector_push_floats(lua, transform.rotation.raw, 4);
+    lua_setfield(lua, -2, "rotation");
+    vector_push_floats(lua, transform.scale.raw, 3);
+    lua_setfield(lua, -2, "scale");
+    return 1;
+}
+
+static int curve(lua_State *lua)
+{
+    const Actor *actor = self(lua);
+    const Skeleton *skeleton = actor->character->skeleton;
+    const char *name = script_check_text(lua, 2, "the name");
+    int scalar = names_find(&skeleton->curves, name) < 0 ? names_find(&skeleton->morphs, name) : -1;
+    if (scalar < 0)
+        scalar = skeleton->morphs.count + require_name(lua, &skeleton->curves, "curve");
+    lua_pushnumber(lua, actor_scalar(actor, scalar));
+    return 1;
+}
+
+static int draw_random(lua_State *lua)
+{
+    return library_random(lua, &self(lua)->run.state->random, 2);
+}
+
+const luaL_Reg actor_api[] = {{"emit", emit},   {"after", after},   {"go", go},
+                              {"state", state}, {"follow", follow}, {"teleport", teleport},
+                              {"joint", joint}, {"curve", curve},   {"random", draw_random},
+                              {NULL, NULL}};

@@ -1,0 +1,43 @@
+/* How actors and the world appear in Lua.
+ *
+ * A handle is a userdata whose __index is a table of its fixed fields, so that `actor.params` and
+ * `actor.vars` cost no call into C. Other names fall through to a function. */
+#pragma once
+#include <lauxlib.h>
+
+#include "world/actor.h"
+
+typedef struct {
+    const void *kind;
+    Actor *actor; /* NULL once it has despawned */
+    uint32_t id;
+} ActorHandle;
+
+void handles_open(lua_State *lua);
+
+/* An actor gets its handle, and its vars, when Lua first needs them. */
+void handle_push_actor(lua_State *lua, Actor *actor);
+void handle_push_world(lua_State *lua);
+void handle_forget_actor(lua_State *lua, Actor *actor);
+
+/* NULL if the value is not an actor. */
+ActorHandle *handle_test_actor(lua_State *lua, int index);
+
+/* Fails unless the value is an actor that is still there, or with `by_name`, the name of one. */
+Actor *handle_check_actor(lua_State *lua, int index, bool by_name);
+
+/* Pushes the `info` table of a state's callbacks. */
+void handle_push_state_info(lua_State *lua, const StateInfo *info);
+
+/* Fails if the value at `index` is neither nil nor a table whose keys are all in `keys`. */
+void options_check(lua_State *lua, int index, const char *const *keys, int count);
+
+/* Pushes an option, and returns whether it is given. */
+bool option_push(lua_State *lua, int index, const char *key);
+
+/* The `params` object of an actor. */
+void params_push(lua_State *lua, Actor *actor);
+void params_forget(lua_State *lua, int index);
+ParamValue params_read_value(lua_State *lua, int index);
+
+extern const luaL_Reg actor_api[], world_api[];

@@ -1,0 +1,184 @@
+/* How a world calls into its script. Every entry is protected, so no Lua error gets past it. */
+#include <math.h>
+
+#include "base/hash.h"
+#include "script/handles.h"
+#include "script/interpreter.h"
+#include "script/values.h"
+
+/* Seconds of the world's time for which an error that repeats is not logged again. */
+static const double QUIET_SECONDS = 10;
+
+static void push_event(lua_State *lua, const Event *event)
+{
+    Script *script = script_of(lua);
+    lua_createtable(lua, 0, 5);
+    script->datum.size = 0;
+    event_add_id(&script->datum, event, script->world->tick);
+    lua_pushstring(lua, buffer_text(&script->datum));
+    lua_setfield(lua, -2, "id");
+    lua_pushinteger(lua, script->world->tick);
+    lua_setfield(lua, -2, "tick");
+    lua_pushstring(lua, event->actor);
+    lua_setfield(lua, -2, "actor");
+    lua_pushstring(lua, event->name);
+    lua_setfield(lua, -2, "name");
+    values_push(lua, event->data);
+    lua_setfield(lua, -2, "data");
+}
+
+static lua_Debug describe_function(lua_State *lua, FunctionId function, const char *what)
+{
+    lua_Debug info;
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, function);
+    lua_getinfo(lua, what, &info);
+    return info;
+}
+
+static void push_arguments(lua_State *lua, const ScriptCall *call)
+{
+    if (call->actor)
+        handle_push_actor(lua, call->actor);
+    else
+        handle_push_world(lua);
+    if (call->event)
+        push_event(lua, call->event);
+    if (call->info) {
+        /* Most callbacks take the actor alone, and so need no table made for them. */
+        lua_Debug function = describe_function(lua, call->function, ">u");
+        if (function.nparams < 2 && !function.isvararg)
+            return;
+        handle_push_state_info(lua, call->info);
+    }
+    if (call->kind == CALL_WORLD_TICK || call->kind == CALL_ACTOR_TICK ||
+        call->kind == CALL_STATE_TICK)
+        lua_pushnumber(lua, 1 / script_of(lua)->definition.tick_rate);
+}
+
+static double take_number(lua_State *lua, FunctionId function)
+{
+    double number = lua_tonumber(lua, -1);
+    bool is_number = lua_type(lua, -1) == LUA_TNUMBER;
+    if (is_number && fabs(number) <= LARGEST_NUMBER)
+        return number;
+    const char *given = !is_number      ? luaL_typename(lua, -1)
+                        : isnan(number) ? "nan"
+                                        : lua_tostring(lua, -1);
+    lua_Debug info = describe_function(lua, function, ">S");
+    script_fail(lua, "%s:%d: this function must return a finite number, not %s", info.source + 1,
+                info.linedefined, given);
+}
+
+static int run_call(lua_State *lua)
+{
+    ScriptCall *call = lua_touserdata(lua, 1);
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, call->function);
+    push_arguments(lua, call);
+    lua_call(lua, lua_gettop(lua) - 2, 1);
+    if (call->kind == CALL_NUMBER)
+        call->result = take_number(lua, call->function);
+    else if (call->kind == CALL_CONDITION)
+        call->result = lua_toboolean(lua, -1);
+    return 0;
+}
+
+static bool call_function(void *context, ScriptCall *call, Error *err)
+{
+    Script *script = context;
+    bool was_read_only = script->read_only;
+    script->read_only = call->kind == CALL_NUMBER || call->kind == CALL_CONDITION;
+    bool succeeded = script_protect(script, run_call, call, err);
+    script->read_only = was_read_only;
+    return succeeded;
+}
+
+typedef struct {
+    Actor *actor;
+    Bytes vars;
+} VarsJob;
+
+static void push_vars(lua_State *lua, Actor *actor)
+{
+    if (actor)
+        handle_push_actor(lua, actor);
+    else
+        handle_push_world(lua);
+    lua_getfield(lua, -1, "vars");
+}
+
+static int pack_vars(lua_State *lua)
+{
+    VarsJob *job = lua_touserdata(lua, 1);
+    push_vars(lua, job->actor);
+    job->vars = values_pack(lua, -1, true);
+    return 0;
+}
+
+static int set_vars(lua_State *lua)
+{
+    const VarsJob *job = lua_touserdata(lua, 1);
+    push_vars(lua, job->actor);
+    values_merge_vars(lua, -1, job->vars);
+    return 0;
+}
+
+static int forget(lua_State *lua)
+{
+    handle_forget_actor(lua, lua_touserdata(lua, 1));
+    return 0;
+}
+
+/* For work that only a lack of memory can make fail. */
+static void run_or_log(Script *script, lua_CFunction body, void *argument)
+{
+    Error err;
+    if (!script_protect(script, body, argument, &err))
+        script_log(script, LOG_ERROR, err.message);
+}
+
+static void save_vars(void *script, Actor *actor, Buffer *out)
+{
+    VarsJob job = {actor, actor ? actor->character->vars : ((Script *)script)->world_vars};
+    if (!actor || actor->script_handle)
+        run_or_log(script, pack_vars, &job);
+    buffer_add(out, job.vars.data, job.vars.size);
+}
+
+static void merge_vars(void *script, Actor *actor, Bytes vars)
+{
+    run_or_log(script, set_vars, &(VarsJob){actor, vars});
+}
+
+static void forget_actor(void *script, Actor *actor)
+{
+    if (actor->script_handle)
+        run_or_log(script, forget, actor);
+}
+
+static void report(void *context, const char *message)
+{
+    Script *script = context;
+    uint64_t hash = hash_text(0, message);
+    double now = world_time(script->world);
+    int oldest = 0;
+    for (int i = 0; i < REMEMBERED_ERRORS; i++) {
+        if (script->logged[i].hash == hash && script->logged[i].quiet_until > now)
+            return;
+        if (script->logged[i].quiet_until < script->logged[oldest].quiet_until)
+            oldest = i;
+    }
+    script->logged[oldest].hash = hash;
+    script->logged[oldest].quiet_until = now + QUIET_SECONDS;
+    script_log(script, LOG_ERROR, message);
+}
+
+static void attach(void *script, World *world)
+{
+    ((Script *)script)->world = world;
+}
+
+ScriptHooks script_hooks(Script *script)
+{
+    return (ScriptHooks){script,     attach,       call_function, save_vars,
+                         merge_vars, forget_actor, report};
+}

@@ -1,0 +1,71 @@
+/* What the files of script/ share. */
+#pragma once
+#include <lauxlib.h>
+#include <lua.h>
+
+#include "asset/model.h"
+#include "script/script.h"
+
+enum { REMEMBERED_ERRORS = 16 };
+
+typedef struct {
+    char *path;
+    Model *model;
+} OpenModel;
+
+struct Script {
+    lua_State *lua;
+    Arena arena; /* holds the definition */
+    WorldDefinition definition;
+    ScriptOptions options;
+    const char *folder;
+    World *world;   /* NULL while loading */
+    bool read_only; /* in a function that gives a value or a condition */
+    int world_handle;
+    Bytes world_vars; /* as the script gave them */
+    FunctionId warn_of_hidden_state;
+    Buffer datum; /* for packing a value; kept here so that a Lua error cannot leak it */
+    /* While loading. */
+    LIST(OpenModel) models;
+    PathList *files;
+    /* Errors that were logged lately, so that one that repeats every tick is not. */
+    struct {
+        uint64_t hash;
+        double quiet_until;
+    } logged[REMEMBERED_ERRORS];
+};
+
+static inline Script *script_of(lua_State *lua)
+{
+    return *(Script **)lua_getextraspace(lua);
+}
+
+void script_log(const Script *script, LogLevel level, const char *message);
+
+/* Runs `body` with `argument` as a light userdata at index 1. Any Lua error ends up in `err`. */
+bool script_protect(Script *script, lua_CFunction body, void *argument, Error *err);
+
+/* Raises a Lua error that starts with the file and line of the user's code. */
+_Noreturn void script_fail(lua_State *lua, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Fails inside a function that may only read. `action` is what was tried. */
+void script_require_writable(lua_State *lua, const char *action);
+
+/* The string at `index`, which must be one and hold no zero byte. `what` is for the error. */
+const char *script_check_text(lua_State *lua, int index, const char *what);
+
+/* Opens the standard library in its deterministic form. */
+void library_open(lua_State *lua);
+
+/* math.random with `state` as the generator, and its arguments from `first` on. */
+int library_random(lua_State *lua, uint64_t *state, int first);
+
+/* Gives the built-in modules their `require`, and pushes the one called `name`. */
+void modules_open(lua_State *lua);
+void modules_require(lua_State *lua, const char *name);
+
+/* Pushes the table that scripts/animd/compiler/native.lua describes. */
+void native_push(lua_State *lua);
+
+/* Reads the compiler's result, on top of the stack, into the script's definition. */
+void define_world(Script *script);

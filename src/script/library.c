@@ -1,0 +1,129 @@
+/* The parts of Lua's standard library that must be replaced in C to give the same results on every
+ * run and machine. */
+#include <lualib.h>
+#include <math.h>
+
+#include "base/hash.h"
+#include "math/exact.h"
+#include "script/interpreter.h"
+#include "script/order.h"
+
+/* The linker sends Lua's `^` here. */
+double __wrap_pow(double x,
+                  double y); // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+double __wrap_pow(double x,
+                  double y) // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+{
+    return exact_pow(x, y);
+}
+
+static const struct {
+    const char *name;
+    double (*function)(double);
+} unary[] = {{"sin", exact_sin},   {"cos", exact_cos},   {"tan", exact_tan},
+             {"asin", exact_asin}, {"acos", exact_acos}, {"exp", exact_exp}};
+
+static int math_unary(lua_State *lua)
+{
+    lua_pushnumber(
+        lua, unary[lua_tointeger(lua, lua_upvalueindex(1))].function(luaL_checknumber(lua, 1)));
+    return 1;
+}
+
+static int math_atan(lua_State *lua)
+{
+    lua_pushnumber(lua, exact_atan2(luaL_checknumber(lua, 1), luaL_optnumber(lua, 2, 1)));
+    return 1;
+}
+
+static int math_log(lua_State *lua)
+{
+    double x = luaL_checknumber(lua, 1);
+    lua_pushnumber(lua, lua_isnoneornil(lua, 2) ? exact_log(x)
+                                                : exact_log_base(x, luaL_checknumber(lua, 2)));
+    return 1;
+}
+
+int library_random(lua_State *lua, uint64_t *state, int first)
+{
+    script_require_writable(lua, "draw a random number");
+    if (lua_isnoneornil(lua, first)) {
+        lua_pushnumber(lua, random_next(state));
+        return 1;
+    }
+    bool both = !lua_isnoneornil(lua, first + 1);
+    lua_Integer low = both ? luaL_checkinteger(lua, first) : 1,
+                high = luaL_checkinteger(lua, first + both);
+    double span = (double)high - (double)low + 1;
+    if (low > high || span > 0x1p53)
+        script_fail(lua, "the range of a random number must hold from 1 to 2^53 values");
+    lua_Integer drawn = (lua_Integer)(random_next(state) * span);
+    lua_pushinteger(lua, low + MIN(drawn, high - low));
+    return 1;
+}
+
+static uint64_t *shared_generator(lua_State *lua)
+{
+    Script *script = script_of(lua);
+    return script->world ? &script->world->random : &script->definition.random;
+}
+
+static int math_random(lua_State *lua)
+{
+    return library_random(lua, shared_generator(lua), 1);
+}
+
+static int math_randomseed(lua_State *lua)
+{
+    script_require_writable(lua, "seed the generator");
+    double seed = luaL_optnumber(lua, 1, 0);
+    *shared_generator(lua) = hash_bytes(0, &seed, sizeof seed);
+    return 0;
+}
+
+static int print_line(lua_State *lua)
+{
+    script_log(script_of(lua), LOG_INFO, luaL_checkstring(lua, 1));
+    return 0;
+}
+
+static void replace_math(lua_State *lua)
+{
+    /* The names set to NULL are Lua 5.3's, which some builds keep, and which use the C library. */
+    static const luaL_Reg replaced[] = {{"atan", math_atan},     {"log", math_log},
+                                        {"random", math_random}, {"randomseed", math_randomseed},
+                                        {"sinh", NULL},          {"cosh", NULL},
+                                        {"tanh", NULL},          {"log10", NULL},
+                                        {"pow", NULL},           {"atan2", NULL}};
+    lua_getglobal(lua, LUA_MATHLIBNAME);
+    for (int i = 0; i < COUNT_OF(replaced); i++) {
+        if (replaced[i].func)
+            lua_pushcfunction(lua, replaced[i].func);
+        else
+            lua_pushnil(lua);
+        lua_setfield(lua, -2, replaced[i].name);
+    }
+    for (int i = 0; i < COUNT_OF(unary); i++) {
+        lua_pushinteger(lua, i);
+        lua_pushcclosure(lua, math_unary, 1);
+        lua_setfield(lua, -2, unary[i].name);
+    }
+    lua_pop(lua, 1);
+}
+
+void library_open(lua_State *lua)
+{
+    /* These globals are the built-in modules'. A user's script gets a choice of them. */
+    static const luaL_Reg libraries[] = {
+        {LUA_GNAME, luaopen_base},        {LUA_TABLIBNAME, luaopen_table},
+        {LUA_STRLIBNAME, luaopen_string}, {LUA_MATHLIBNAME, luaopen_math},
+        {LUA_UTF8LIBNAME, luaopen_utf8},  {LUA_DBLIBNAME, luaopen_debug}};
+    for (int i = 0; i < COUNT_OF(libraries); i++) {
+        luaL_requiref(lua, libraries[i].name, libraries[i].func, true);
+        lua_pop(lua, 1);
+    }
+    replace_math(lua);
+    lua_register(lua, "print", print_line);
+    lua_register(lua, "pairs", order_pairs);
+    lua_register(lua, "next", order_next);
+}

@@ -1,0 +1,10 @@
+/* Going through a table in one fixed order: booleans, numbers, strings, then actors. Lua's own
+ * order differs from run to run. */
+#pragma once
+#include <lua.h>
+
+/* Pushes a list of the keys of the plain table at `index`, and returns how many there are. */
+int order_push_keys(lua_State *lua, int index);
+
+int order_pairs(lua_State *lua);
+int order_next(lua_State *lua);

@@ -1,0 +1,95 @@
+/* A character's skeleton, and the clips that its graph plays, baked as each is used. */
+#include "pose/difference.h"
+#include "script/reader.h"
+
+typedef struct {
+    int animation;
+    const Channel *curves;
+    int curve_count;
+    bool in_place, additive, model_space;
+    int reference; /* an earlier variant, or -1 for the rest pose */
+    float reference_time;
+} Variant;
+
+_Noreturn static void fail_in_character(const Reader *reader, const Error *err)
+{
+    script_fail(reader->lua, "%s: character '%s': %s", read_string(reader, "where"),
+                read_string(reader, "name"), err->message);
+}
+
+static void read_skeleton(Reader *reader)
+{
+    SkeletonExtras extras;
+    extras.nodes = READ_LIST(reader, "named_nodes", int, item_int, &extras.node_count);
+    extras.curve_names = READ_LIST(reader, "curves", const char *, item_text, &extras.curve_count);
+    Error err;
+    reader->skeleton = model_build_skeleton(reader->arena, reader->model, extras, &err);
+    if (!reader->skeleton)
+        fail_in_character(reader, &err);
+    int *joint_of_node = ARENA_NEW(reader->arena, int, reader->model->node_names.count);
+    for (int joint = 0; joint < reader->skeleton->joint_count; joint++)
+        joint_of_node[reader->skeleton->nodes[joint]] = joint;
+    reader->joint_of_node = joint_of_node;
+}
+
+static void item_curve(const Reader *reader, void *item)
+{
+    Channel *channel = item;
+    *channel = (Channel){.kind = CHANNEL_SCALARS,
+                         .target = reader->skeleton->morphs.count + read_int(reader, "curve"),
+                         .width = 1,
+                         .interpolation = INTERPOLATE_LINEAR,
+                         .values = READ_LIST(reader, "values", float, item_float, NULL)};
+    channel->times = READ_LIST(reader, "times", float, item_float, &channel->key_count);
+}
+
+static void item_variant(const Reader *reader, void *item)
+{
+    Variant *variant = item;
+    *variant = (Variant){.animation = read_int(reader, "animation"),
+                         .in_place = read_flag(reader, "in_place"),
+                         .additive = read_flag(reader, "additive"),
+                         .model_space = read_flag(reader, "model_space"),
+                         .reference = read_int(reader, "reference"),
+                         .reference_time = (float)read_number(reader, "reference_time")};
+    variant->curves = READ_LIST(reader, "curves", Channel, item_curve, &variant->curve_count);
+}
+
+static const Clip *make_additive(const Reader *reader, const Clip *clip, const Variant *variant,
+                                 const Clip *const *clips)
+{
+    const Skeleton *skeleton = reader->skeleton;
+    Row *reference = pose_copy(reader->arena, skeleton, skeleton->rest);
+    if (variant->reference >= 0) {
+        BlendTerm moment = {clips[variant->reference], NULL, variant->reference_time, 1};
+        pose_kernels_scalar.blend(skeleton, NULL, &moment, 1, reference, reader->arena);
+    }
+    return clip_make_additive(reader->arena, skeleton, clip, reference, variant->model_space);
+}
+
+void read_clips(Reader *reader, Character *character)
+{
+    read_skeleton(reader);
+    int count, root_node = read_int(reader, "root_node");
+    const Variant *variants = READ_LIST(reader, "variants", Variant, item_variant, &count);
+    const Clip **clips = ARENA_NEW(reader->arena, const Clip *, count);
+    const RootTrack **tracks = ARENA_NEW(reader->arena, const RootTrack *, count);
+    RootSettings root = {root_node < 0 ? -1 : reader->joint_of_node[root_node],
+                         read_flag(reader, "root_yaw"), character->scale};
+    for (int i = 0; i < count; i++) {
+        const Variant *variant = &variants[i];
+        Error err;
+        clips[i] = model_bake_clip(reader->arena, reader->model, variant->animation,
+                                   reader->skeleton, variant->curves, variant->curve_count, &err);
+        if (!clips[i])
+            fail_in_character(reader, &err);
+        if (variant->in_place)
+            clips[i] =
+                clip_extract_root(reader->arena, reader->skeleton, clips[i], root, &tracks[i]);
+        if (variant->additive)
+            clips[i] = make_additive(reader, clips[i], variant, clips);
+    }
+    reader->root_tracks = tracks;
+    character->skeleton = character->library.skeleton = reader->skeleton;
+    character->library.clips = clips;
+}

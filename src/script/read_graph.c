@@ -1,0 +1,216 @@
+/* A character's params, layers, states and blend trees, from the compiler's tables. */
+#include "script/reader.h"
+
+static void item_param(const Reader *reader, void *item)
+{
+    static const char *const kinds[] = {"float", "int", "bool", "vec3", "trigger", NULL};
+    Param *param = item;
+    *param = (Param){.kind = read_choice(reader, "kind", kinds),
+                     .cell = read_int(reader, "cell"),
+                     .min = read_number(reader, "min"),
+                     .max = read_number(reader, "max"),
+                     .smooth = read_number(reader, "smooth"),
+                     .buffer = read_number(reader, "buffer")};
+    read_numbers_into(reader, "initial", param->initial, 3);
+    param_prepare(param, reader->tick_rate);
+}
+
+static void item_point(const Reader *reader, void *item)
+{
+    *(BlendPoint *)item = (BlendPoint){read_number(reader, "x"), read_number(reader, "y")};
+}
+
+static void item_node(const Reader *reader, void *item)
+{
+    static const char *const kinds[] = {"clip",   "blend",  "blend1d",  "blend2d",
+                                        "select", "random", "additive", NULL};
+    int point_count;
+    const BlendPoint *points = READ_LIST(reader, "points", BlendPoint, item_point, &point_count);
+    *(Node *)item =
+        (Node){.kind = read_choice(reader, "kind", kinds),
+               .end = read_int(reader, "after"),
+               .leaf = read_int(reader, "leaf"),
+               .x = read_value(reader, "x"),
+               .y = read_value(reader, "y"),
+               .fade = read_number(reader, "fade"),
+               .space = points ? blend_space_build(reader->arena, points, point_count) : NULL,
+               .key = read_value(reader, "key")};
+}
+
+static void item_edge(const Reader *reader, void *item)
+{
+    static const char *const kinds[] = {"instant", "low", "high", NULL};
+    *(EventEdge *)item = (EventEdge){read_choice(reader, "kind", kinds), read_int(reader, "slot"),
+                                     read_number(reader, "at"), read_number(reader, "other_end")};
+}
+
+static void item_leaf(const Reader *reader, void *item)
+{
+    Leaf *leaf = item;
+    *leaf = (Leaf){.name = read_string(reader, "name"),
+                   .node = read_int(reader, "node"),
+                   .clip = read_int(reader, "clip"),
+                   .cycle = read_int(reader, "cycle"),
+                   .duration = read_number(reader, "duration"),
+                   .speed = read_value(reader, "speed"),
+                   .reversed = read_flag(reader, "reversed"),
+                   .knots = READ_LIST(reader, "knots", double, item_double, NULL)};
+    leaf->root = read_flag(reader, "travels") ? reader->root_tracks[leaf->clip] : NULL;
+    leaf->edges = READ_LIST(reader, "edges", EventEdge, item_edge, &leaf->edge_count);
+}
+
+static void item_marker(const Reader *reader, void *item)
+{
+    *(Marker *)item = (Marker){read_string(reader, "name"), read_number(reader, "at")};
+}
+
+static void item_cycle(const Reader *reader, void *item)
+{
+    Cycle *cycle = item;
+    *cycle = (Cycle){.first_leaf = read_int(reader, "first_leaf"),
+                     .leaf_count = read_int(reader, "leaf_count"),
+                     .loop = read_flag(reader, "loop"),
+                     .additive = read_flag(reader, "additive"),
+                     .held = read_flag(reader, "held_at"),
+                     .held_at = read_value(reader, "held_at"),
+                     .held_span = read_number(reader, "held_span")};
+    cycle->knots = READ_LIST(reader, "knots", double, item_double, &cycle->knot_count);
+    cycle->markers = READ_LIST(reader, "markers", Marker, item_marker, &cycle->marker_count);
+}
+
+static void item_slot(const Reader *reader, void *item)
+{
+    *(EventSlot *)item = (EventSlot){read_string(reader, "name"), read_string(reader, "end_name"),
+                                     read_int(reader, "cycle"), read_int(reader, "occurrence")};
+}
+
+static Tree read_tree(const Reader *reader)
+{
+    Tree tree = {0};
+    lua_getfield(reader->lua, -1, "tree");
+    tree.nodes = READ_LIST(reader, "nodes", Node, item_node, &tree.node_count);
+    tree.leaves = READ_LIST(reader, "leaves", Leaf, item_leaf, &tree.leaf_count);
+    tree.cycles = READ_LIST(reader, "cycles", Cycle, item_cycle, &tree.cycle_count);
+    tree.slots = READ_LIST(reader, "slots", EventSlot, item_slot, &tree.slot_count);
+    lua_pop(reader->lua, 1);
+    for (int i = 0; i < tree.leaf_count; i++)
+        tree.travels |= tree.leaves[i].root != NULL;
+    return tree;
+}
+
+static void item_test(const Reader *reader, void *item)
+{
+    static const char *const kinds[] = {"equal", "above", "below", "between", NULL};
+    *(Test *)item = (Test){read_choice(reader, "kind", kinds), read_int(reader, "param"),
+                           read_int(reader, "cell"),           read_number(reader, "a"),
+                           read_number(reader, "b"),           read_string(reader, "text")};
+}
+
+static Move read_move(const Reader *reader)
+{
+    static const char *const curves[] = {"linear", "bezier", "inertial", NULL};
+    Move move = {.target = read_int(reader, "target"),
+                 .restart = read_flag(reader, "restart"),
+                 .freeze = read_flag(reader, "freeze"),
+                 .sync = read_flag(reader, "sync"),
+                 .seek = read_flag(reader, "offset"),
+                 .offset = read_number(reader, "offset"),
+                 .fade = {.seconds = read_number(reader, "fade"),
+                          .curve = read_choice(reader, "curve", curves),
+                          .locked = read_flag(reader, "locked")}};
+    read_numbers_into(reader, "bezier", move.fade.bezier, 4);
+    return move;
+}
+
+static void item_transition(const Reader *reader, void *item)
+{
+    Transition *transition = item;
+    *transition = (Transition){.move = read_move(reader),
+                               .trigger = read_int(reader, "trigger"),
+                               .when = read_int(reader, "when"),
+                               .at_end = read_flag(reader, "at_end"),
+                               .has_window = read_flag(reader, "window"),
+                               .lead = read_number(reader, "lead"),
+                               .where = read_string(reader, "where")};
+    transition->tests = READ_LIST(reader, "tests", Test, item_test, &transition->test_count);
+    read_numbers_into(reader, "window", transition->window, 2);
+}
+
+static Transitions read_transitions(const Reader *reader)
+{
+    Transitions transitions;
+    transitions.items =
+        READ_LIST(reader, "transitions", Transition, item_transition, &transitions.count);
+    return transitions;
+}
+
+static void item_state(const Reader *reader, void *item)
+{
+    *(State *)item = (State){.parent = read_int(reader, "parent"),
+                             .first_child = read_int(reader, "first_child"),
+                             .depth = read_int(reader, "depth"),
+                             .resume = read_flag(reader, "resume"),
+                             .speed = read_value(reader, "speed"),
+                             .on_enter = read_int(reader, "on_enter"),
+                             .on_stay = read_int(reader, "on_stay"),
+                             .on_leave = read_int(reader, "on_leave"),
+                             .transitions = read_transitions(reader),
+                             .tree = read_tree(reader)};
+}
+
+static void item_layer(const Reader *reader, void *item)
+{
+    int count;
+    State *states = READ_LIST(reader, "states", State, item_state, &count);
+    for (int i = 0; i < count; i++) {
+        int *lineage = ARENA_NEW(reader->arena, int, states[i].depth + 1);
+        for (int state = i; state != NO_STATE; state = states[state].parent)
+            lineage[states[state].depth] = state;
+        states[i].lineage = lineage;
+    }
+    *(Layer *)item = (Layer){.states = states,
+                             .paths = read_names(reader, "states", "path"),
+                             .transitions = read_transitions(reader),
+                             .weight = read_value(reader, "weight"),
+                             .additive = read_flag(reader, "additive"),
+                             .masked = read_flag(reader, "mask")};
+}
+
+static const float *read_mask(const Reader *reader)
+{
+    const Skeleton *skeleton = reader->skeleton;
+    int scalar_count;
+    const float *by_node = READ_LIST(reader, "nodes", float, item_float, NULL);
+    const int *scalars = READ_LIST(reader, "scalars", int, item_int, &scalar_count);
+    float *weights =
+        ARENA_NEW(reader->arena, float, skeleton->joint_count + skeleton->scalar_rows * LANES);
+    for (int joint = 0; joint < skeleton->joint_count; joint++)
+        weights[joint] = by_node[skeleton->nodes[joint]];
+    for (int i = 0; i < scalar_count; i++)
+        weights[skeleton->joint_count + scalars[i]] = 1;
+    return weights;
+}
+
+static void item_pose_layer(const Reader *reader, void *item)
+{
+    const float *weights =
+        lua_getfield(reader->lua, -1, "mask") == LUA_TTABLE ? read_mask(reader) : NULL;
+    lua_pop(reader->lua, 1);
+    *(PoseLayer *)item =
+        pose_layer_build(reader->arena, reader->skeleton, weights, read_flag(reader, "additive"),
+                         read_flag(reader, "model_space"));
+}
+
+void read_graph(const Reader *reader, Character *character)
+{
+    Graph *graph = &character->graph;
+    Layer *layers = READ_LIST(reader, "layers", Layer, item_layer, NULL);
+    graph->tick_rate = reader->tick_rate;
+    graph->params = READ_LIST(reader, "params", Param, item_param, NULL);
+    graph->param_names = read_names(reader, "params", "name");
+    graph->initial_cells = READ_LIST(reader, "cells", double, item_double, &graph->cell_count);
+    graph->layers = layers;
+    graph->layer_names = read_names(reader, "layers", "name");
+    graph_prepare(reader->arena, graph, layers);
+    character->library.layers = READ_LIST(reader, "layers", PoseLayer, item_pose_layer, NULL);
+}

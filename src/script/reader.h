@@ -1,0 +1,49 @@
+/* Reads the compiler's tables into C. The compiler has checked them, so nothing is checked again.
+ * Each function reads a field of the table on top of the stack; an absent one is 0, false or empty.
+ */
+#pragma once
+#include "script/interpreter.h"
+
+typedef struct {
+    lua_State *lua;
+    Arena *arena;
+    double tick_rate;
+    /* Of the character being read. */
+    const Model *model;
+    const Skeleton *skeleton;
+    const int *joint_of_node;
+    const RootTrack *const *root_tracks; /* for each clip */
+} Reader;
+
+bool read_flag(const Reader *reader, const char *key);
+double read_number(const Reader *reader, const char *key);
+int read_int(const Reader *reader, const char *key);
+const char *read_string(const Reader *reader, const char *key);
+Bytes read_bytes(const Reader *reader, const char *key);
+Value read_value(const Reader *reader, const char *key);
+Vec3 read_vec3(const Reader *reader, const char *key);
+
+/* The index of a text field in `choices`, which ends with NULL. */
+int read_choice(const Reader *reader, const char *key, const char *const *choices);
+
+/* Fills at most `most` numbers from a list. */
+void read_numbers_into(const Reader *reader, const char *key, double *numbers, int most);
+
+/* Reads one item of a list, which is on top of the stack, into zeroed memory. */
+typedef void ItemReader(const Reader *reader, void *item);
+
+/* An array in the reader's arena, or NULL for an absent list. `count` may be NULL. */
+void *read_list(const Reader *reader, const char *key, size_t item_size, ItemReader *read_item,
+                int *count);
+
+#define READ_LIST(reader, key, Type, read_item, count)                                             \
+    ((Type *)read_list(reader, key, sizeof(Type), read_item, count))
+
+ItemReader item_double, item_float, item_int, item_text, item_value;
+
+/* The field `field` of each table in a list. */
+Names read_names(const Reader *reader, const char *key, const char *field);
+
+/* The parts of a character, each from the character's table. */
+void read_clips(Reader *reader, Character *character);
+void read_graph(const Reader *reader, Character *character);

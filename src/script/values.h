@@ -1,0 +1,25 @@
+/* Users' data between Lua and datums, and the guarded tables that hold vars.
+ *
+ * A table in vars is kept empty, with its contents in a second table behind it, so that every write
+ * can be checked. A plain table becomes one in place when it is stored, and so stays the same table
+ * to whoever still refers to it. */
+#pragma once
+#include <lua.h>
+
+#include "base/buffer.h"
+
+/* The value at `index` as a datum, valid until the next call. With `as_map`, a table is a map even
+ * if it looks like a list. Fails for what a datum cannot hold. */
+Bytes values_pack(lua_State *lua, int index, bool as_map);
+
+/* Pushes a datum as plain Lua data. */
+void values_push(lua_State *lua, Bytes datum);
+
+/* Pushes new vars that hold the entries of a datum map. */
+void values_push_vars(lua_State *lua, Bytes map);
+
+/* Sets the entries of a datum map in the vars at `index`. */
+void values_merge_vars(lua_State *lua, int index, Bytes map);
+
+/* Pushes the table that holds the contents of the one at `index`: itself, unless it is guarded. */
+void values_push_contents(lua_State *lua, int index);

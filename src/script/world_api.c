@@ -1,0 +1,121 @@
+/* The world's methods in Lua. */
+#include "script/handles.h"
+#include "script/interpreter.h"
+#include "script/order.h"
+#include "script/values.h"
+#include "script/vector.h"
+
+static World *self(lua_State *lua)
+{
+    handle_push_world(lua);
+    if (!lua_rawequal(lua, 1, -1))
+        script_fail(lua, "expected the world; write world:method(), with a colon");
+    lua_pop(lua, 1);
+    return script_of(lua)->world;
+}
+
+static bool table_option(lua_State *lua, int options, const char *key)
+{
+    bool given = option_push(lua, options, key);
+    if (given && !lua_istable(lua, -1))
+        script_fail(lua, "%s must be a table, not %s", key, luaL_typename(lua, -1));
+    return given;
+}
+
+/* Reads the table on top of the stack. The writes are kept in a userdata that stays there. */
+static void read_params(lua_State *lua, const Graph *graph, ActorChange *change)
+{
+    values_push_contents(lua, -1);
+    int table = lua_gettop(lua), count = order_push_keys(lua, table);
+    ParamWrite *writes = lua_newuserdatauv(lua, sizeof *writes * (size_t)count, 0);
+    for (int i = 0; i < count; i++) {
+        Error err;
+        lua_rawgeti(lua, table + 1, i + 1);
+        writes[i].param = names_require(&graph->param_names, "param",
+                                        script_check_text(lua, -1, "a param's name"), &err);
+        if (writes[i].param < 0)
+            script_fail(lua, "%s", err.message);
+        lua_rawget(lua, table);
+        writes[i].value = params_read_value(lua, -1);
+        lua_pop(lua, 1);
+    }
+    change->params = writes;
+    change->param_count = count;
+}
+
+static const double *vector_option(lua_State *lua, int options, const char *key, double *storage,
+                                   int count)
+{
+    if (!option_push(lua, options, key))
+        return NULL;
+    vector_check(lua, -1, storage, count, key);
+    return storage;
+}
+
+static int spawn(lua_State *lua)
+{
+    static const char *const keys[] = {"name", "position", "rotation", "params", "vars"};
+    enum { OPTIONS = 3 };
+    lua_settop(lua, OPTIONS);
+    World *world = self(lua);
+    script_require_writable(lua, "spawn an actor");
+    options_check(lua, OPTIONS, keys, COUNT_OF(keys));
+    Error err;
+    const Character *character =
+        world_find_character(world, script_check_text(lua, 2, "a character's name"), &err);
+    if (!character)
+        script_fail(lua, "%s", err.message);
+
+    double position[3], rotation[4];
+    ActorChange initial = {.position = vector_option(lua, OPTIONS, "position", position, 3)};
+    initial.rotation = vector_option(lua, OPTIONS, "rotation", rotation, 4);
+    const char *name =
+        option_push(lua, OPTIONS, "name") ? script_check_text(lua, -1, "name") : NULL;
+    if (table_option(lua, OPTIONS, "params"))
+        read_params(lua, &character->graph, &initial);
+    if (table_option(lua, OPTIONS, "vars"))
+        initial.vars = values_pack(lua, -1, true);
+    Actor *actor = world_spawn(world, character, name, &initial, true, &err);
+    if (!actor)
+        script_fail(lua, "%s", err.message);
+    handle_push_actor(lua, actor);
+    return 1;
+}
+
+static int despawn(lua_State *lua)
+{
+    World *world = self(lua);
+    script_require_writable(lua, "despawn an actor");
+    world_despawn(world, handle_check_actor(lua, 2, true), true);
+    return 0;
+}
+
+static int find_actor(lua_State *lua)
+{
+    const World *world = self(lua);
+    Actor *actor = world_actor_named(world, script_check_text(lua, 2, "an actor's name"));
+    if (actor)
+        handle_push_actor(lua, actor);
+    else
+        lua_pushnil(lua);
+    return 1;
+}
+
+static int list_actors(lua_State *lua)
+{
+    const World *world = self(lua);
+    lua_createtable(lua, world->actors.count, 0);
+    for (int i = 0, count = 0; i < world->actors.count; i++) {
+        if (!world->actors.items[i]->started)
+            continue;
+        handle_push_actor(lua, world->actors.items[i]);
+        lua_rawseti(lua, -2, ++count);
+    }
+    return 1;
+}
+
+const luaL_Reg world_api[] = {{"spawn", spawn},
+                              {"despawn", despawn},
+                              {"actor", find_actor},
+                              {"actors", list_actors},
+                              {NULL, NULL}};

@@ -1,0 +1,292 @@
+#include "server/connection.h"
+
+#include <sys/resource.h>
+
+#include "server/requests.h"
+#include "wire/framing.h"
+
+enum {
+    MOST_QUEUED_INPUT = 4 << 20,
+    MOST_QUEUED_OUTPUT = 64 << 20,
+    LARGEST_KEPT_BUFFER = 1 << 20,
+    MESSAGES_PER_TURN = 64, /* before other clients get the thread */
+    SPARE_DESCRIPTORS = 64,
+};
+
+struct Connection {
+    Peer peer;
+    Switchboard *board;
+    atomic_int references;
+    /* The loop thread's. */
+    void (*attend)(void *transport);
+    void *transport;
+    /* The job's. */
+    Requests requests;
+    Buffer taken;
+    Bytes unread; /* of `taken`: a kind, a size and the bytes for each message */
+    bool in_exchange;
+
+    uv_mutex_t lock;
+    Buffer input, output;
+    size_t writing;
+    bool working, calling, input_ended, closed, overflowed;
+};
+
+static Connection *of_peer(Peer *peer)
+{
+    return CONTAINER_OF(peer, Connection, peer);
+}
+
+static void retain(Peer *peer)
+{
+    atomic_fetch_add(&of_peer(peer)->references, 1);
+}
+
+static void release(Peer *peer)
+{
+    Connection *connection = of_peer(peer);
+    if (atomic_fetch_sub(&connection->references, 1) > 1)
+        return;
+    requests_free(&connection->requests);
+    buffer_free(&connection->taken);
+    buffer_free(&connection->input);
+    buffer_free(&connection->output);
+    uv_mutex_destroy(&connection->lock);
+    free(connection);
+}
+
+/* With the connection locked. */
+static void call_transport(Connection *connection)
+{
+    if (connection->calling || connection->closed)
+        return;
+    Switchboard *board = connection->board;
+    connection->calling = true;
+    retain(&connection->peer);
+    uv_mutex_lock(&board->lock);
+    LIST_PUSH(board->calling, connection);
+    uv_mutex_unlock(&board->lock);
+    uv_async_send(&board->wake);
+}
+
+static void send_message(Peer *peer, MessageKind kind, Bytes head, Bytes body)
+{
+    Connection *connection = of_peer(peer);
+    Buffer *out = &connection->output;
+    uv_mutex_lock(&connection->lock);
+    connection->overflowed |= out->size + connection->writing > MOST_QUEUED_OUTPUT;
+    if (!connection->closed && !connection->overflowed) {
+        if (kind == MESSAGE_BINARY)
+            framing_add_binary_prefix(out, head.size + body.size);
+        buffer_add(out, head.data, head.size);
+        buffer_add(out, body.data, body.size);
+        if (kind == MESSAGE_TEXT)
+            buffer_add_byte(out, '\n');
+    }
+    call_transport(connection);
+    uv_mutex_unlock(&connection->lock);
+}
+
+static size_t backlog(Peer *peer)
+{
+    Connection *connection = of_peer(peer);
+    uv_mutex_lock(&connection->lock);
+    size_t size = connection->output.size + connection->writing;
+    uv_mutex_unlock(&connection->lock);
+    return size;
+}
+
+static bool is_closed(Peer *peer)
+{
+    Connection *connection = of_peer(peer);
+    uv_mutex_lock(&connection->lock);
+    bool closed = connection->closed || connection->overflowed;
+    uv_mutex_unlock(&connection->lock);
+    return closed;
+}
+
+/* Empties `spent` and swaps it for `full`. A burst does not keep its memory for good. */
+static void swap_in(Buffer *spent, Buffer *full)
+{
+    if (spent->capacity > LARGEST_KEPT_BUFFER && spent->size < spent->capacity / 8)
+        buffer_free(spent);
+    Buffer empty = {spent->data, 0, spent->capacity};
+    *spent = *full;
+    *full = empty;
+}
+
+/* Returns false, and ends the job, if there is none. */
+static bool take_input(Connection *connection)
+{
+    uv_mutex_lock(&connection->lock);
+    bool was_busy = connection->input.size >= MOST_QUEUED_INPUT;
+    swap_in(&connection->taken, &connection->input);
+    connection->unread = buffer_bytes(&connection->taken);
+    bool working = connection->working = connection->unread.size && !connection->overflowed;
+    if (was_busy || (!working && connection->input_ended))
+        call_transport(connection);
+    if (!working)
+        connection->unread.size = 0;
+    uv_mutex_unlock(&connection->lock);
+    return working;
+}
+
+static void begin_message(Connection *connection)
+{
+    uint8_t kind = 0;
+    uint32_t size = 0;
+    Bytes *unread = &connection->unread;
+    bytes_take(unread, &kind, sizeof kind);
+    bytes_take(unread, &size, sizeof size);
+    exchange_begin(&connection->requests.exchange, &connection->peer, kind,
+                   (Bytes){unread->data, size});
+    *unread = (Bytes){unread->data + size, unread->size - size};
+    connection->in_exchange = true;
+}
+
+static void work(Job *job)
+{
+    Connection *connection = CONTAINER_OF(job, Connection, requests.turn.job);
+    for (int done = 0; done < MESSAGES_PER_TURN; done++) {
+        if (!connection->in_exchange) {
+            if (!connection->unread.size && !take_input(connection)) {
+                release(&connection->peer);
+                return;
+            }
+            begin_message(connection);
+        }
+        if (!requests_continue(&connection->requests))
+            return;
+        connection->in_exchange = false;
+    }
+    threads_post(connection->board->threads, job);
+}
+
+Connection *connection_open(Switchboard *board, void (*attend)(void *transport), void *transport)
+{
+    Connection *connection = memory_new(sizeof *connection);
+    connection->peer = (Peer){send_message, backlog, is_closed, retain, release, 0};
+    connection->board = board;
+    connection->attend = attend;
+    connection->transport = transport;
+    connection->requests = (Requests){.turn.job.run = work,
+                                      .registry = board->registry,
+                                      .workers = threads_workers(board->threads)};
+    atomic_init(&connection->references, 1);
+    uv_mutex_init(&connection->lock);
+    return connection;
+}
+
+void connection_close(Connection *connection)
+{
+    uv_mutex_lock(&connection->lock);
+    connection->closed = true;
+    buffer_free(&connection->output);
+    uv_mutex_unlock(&connection->lock);
+    connection->transport = NULL;
+    release(&connection->peer);
+}
+
+void connection_receive(Connection *connection, MessageKind kind, Bytes message)
+{
+    if (connection->board->closing)
+        return;
+    uv_mutex_lock(&connection->lock);
+    buffer_add_byte(&connection->input, (uint8_t)kind);
+    buffer_add_u32(&connection->input, (uint32_t)message.size);
+    buffer_add(&connection->input, message.data, message.size);
+    bool was_idle = !connection->working;
+    connection->working = true;
+    uv_mutex_unlock(&connection->lock);
+    if (was_idle) {
+        retain(&connection->peer);
+        threads_post(connection->board->threads, &connection->requests.turn.job);
+    }
+}
+
+void connection_end_input(Connection *connection, const char *complaint)
+{
+    if (complaint)
+        rpc_complain(&connection->peer, RPC_INVALID_REQUEST, complaint);
+    uv_mutex_lock(&connection->lock);
+    connection->input_ended = true;
+    call_transport(connection);
+    uv_mutex_unlock(&connection->lock);
+}
+
+bool connection_is_busy(Connection *connection)
+{
+    uv_mutex_lock(&connection->lock);
+    bool busy = connection->input.size >= MOST_QUEUED_INPUT || connection->input_ended;
+    uv_mutex_unlock(&connection->lock);
+    return busy;
+}
+
+void connection_take_output(Connection *connection, Buffer *spent)
+{
+    uv_mutex_lock(&connection->lock);
+    swap_in(spent, &connection->output);
+    connection->writing = spent->size;
+    uv_mutex_unlock(&connection->lock);
+}
+
+ConnectionState connection_state(Connection *connection)
+{
+    uv_mutex_lock(&connection->lock);
+    bool finished = connection->input_ended && !connection->working && !connection->output.size &&
+                    !connection->writing;
+    ConnectionState state = connection->overflowed ? CONNECTION_OVERFLOWED
+                            : finished             ? CONNECTION_FINISHED
+                                                   : CONNECTION_OPEN;
+    uv_mutex_unlock(&connection->lock);
+    return state;
+}
+
+void switchboard_flush(Switchboard *board)
+{
+    uv_mutex_lock(&board->lock);
+    for (int i = 0; i < board->calling.count; i++)
+        LIST_PUSH(board->called, board->calling.items[i]);
+    board->calling.count = 0;
+    uv_mutex_unlock(&board->lock);
+    for (int i = 0; i < board->called.count; i++) {
+        Connection *connection = board->called.items[i];
+        uv_mutex_lock(&connection->lock);
+        connection->calling = false;
+        uv_mutex_unlock(&connection->lock);
+        if (connection->transport)
+            connection->attend(connection->transport);
+        release(&connection->peer);
+    }
+    board->called.count = 0;
+}
+
+static void on_wake(uv_async_t *wake)
+{
+    switchboard_flush(CONTAINER_OF(wake, Switchboard, wake));
+}
+
+/* Past the system's limit, libuv drops clients without a word, so a lower one is kept. */
+static int connection_limit(void)
+{
+    struct rlimit limit = {1024, 1024};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    int descriptors = (int)MIN(limit.rlim_cur, 1u << 20);
+    return MAX(descriptors - SPARE_DESCRIPTORS, descriptors / 2);
+}
+
+void switchboard_open(Switchboard *board, uv_loop_t *loop, Threads *threads)
+{
+    *board = (Switchboard){.threads = threads, .limit = connection_limit()};
+    uv_mutex_init(&board->lock);
+    uv_async_init(loop, &board->wake, on_wake);
+}
+
+void switchboard_close(Switchboard *board)
+{
+    switchboard_flush(board);
+    uv_close((uv_handle_t *)&board->wake, NULL);
+    uv_mutex_destroy(&board->lock);
+    free(board->calling.items);
+    free(board->called.items);
+}

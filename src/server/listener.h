@@ -1,0 +1,16 @@
+/* A socket that the daemon listens on. */
+#pragma once
+#include "server/socket.h"
+#include "server/web.h"
+#include "wire/address.h"
+
+typedef struct {
+    AnyStream io;
+    Address address; /* with the real port, once it is open */
+    Switchboard *board;
+    Web *web; /* for an http:// address */
+} Listener;
+
+/* Whether or not it succeeds, the listener must be closed. */
+bool listener_open(Listener *listener, uv_loop_t *loop, Error *err);
+void listener_close(Listener *listener);

@@ -1,0 +1,294 @@
+#include "server/registry.h"
+
+#include <string.h>
+
+#include "asset/file.h"
+#include "base/json_write.h"
+#include "rpc/model_files.h"
+#include "world/actor.h"
+
+typedef struct {
+    const char *route, *path;
+} ModelFile;
+
+/* A world, with copies of what other threads want to know without holding it. */
+typedef struct {
+    Stage *stage;
+    Arena arena;
+    LIST(const char *) sources;
+    LIST(ModelFile) models;
+    enum { RELOAD_IDLE, RELOAD_RUNNING, RELOAD_AGAIN } reload;
+} Entry;
+
+struct Registry {
+    RegistrySettings settings;
+    Worlds worlds;
+    atomic_bool stopping;
+    uv_mutex_t lock;
+    LIST(Entry) entries; /* in order of creation */
+};
+
+static Entry *entry_named(const Registry *registry, const char *name)
+{
+    for (int i = 0; i < registry->entries.count; i++) {
+        if (strcmp(registry->entries.items[i].stage->host->name, name) == 0)
+            return &registry->entries.items[i];
+    }
+    return NULL;
+}
+
+static void forget_files(Entry *entry)
+{
+    arena_free(&entry->arena);
+    free(entry->sources.items);
+    free(entry->models.items);
+    *entry = (Entry){entry->stage, .reload = entry->reload};
+}
+
+static void list_model_files(Entry *entry, const char *world, const Character *character)
+{
+    const char *folder = path_folder(&entry->arena, character->model_path);
+    for (int i = -1; i < character->model_references.count; i++) {
+        const char *reference = i < 0 ? NULL : character->model_references.items[i];
+        const char *route = model_route(&entry->arena, world, character, reference);
+        const char *path = reference ? path_join(&entry->arena, folder, reference)
+                                     : arena_text(&entry->arena, character->model_path);
+        if (route)
+            LIST_PUSH(entry->models, (ModelFile){route, path});
+    }
+}
+
+static void files_changed(const Registry *registry)
+{
+    if (registry->settings.files_changed)
+        registry->settings.files_changed(registry->settings.context);
+}
+
+static void copy_files(void *context, Stage *stage)
+{
+    Registry *registry = context;
+    const Host *host = stage->host;
+    const WorldDefinition *definition = host->world->definition;
+    uv_mutex_lock(&registry->lock);
+    Entry *entry = entry_named(registry, host->name);
+    forget_files(entry);
+    for (int i = 0; i < host->files.count; i++)
+        LIST_PUSH(entry->sources, arena_text(&entry->arena, host->files.items[i]));
+    for (int i = 0; i < definition->character_names.count; i++)
+        list_model_files(entry, host->name, &definition->characters[i]);
+    uv_mutex_unlock(&registry->lock);
+    files_changed(registry);
+}
+
+/* As given if it is there, else beside the first script or in an asset folder. */
+static const char *find_script(const Registry *registry, const char *script, Arena *arena)
+{
+    const ScriptOptions *options = &registry->settings.hosts.script;
+    for (int i = -1; i < options->asset_folder_count && !file_exists(script); i++) {
+        const char *path = path_join(
+            arena, i < 0 ? registry->settings.script_folder : options->asset_folders[i], script);
+        if (file_exists(path))
+            return path;
+    }
+    return script;
+}
+
+/* Adds the stage, or with NULL only checks that it could. */
+static bool claim_name(Registry *registry, const char *name, Stage *stage, Error *err)
+{
+    uv_mutex_lock(&registry->lock);
+    bool is_free = !entry_named(registry, name);
+    if (is_free && stage)
+        LIST_PUSH(registry->entries, (Entry){.stage = stage_retain(stage)});
+    uv_mutex_unlock(&registry->lock);
+    return is_free || FAIL(err, "there is already a world '%s'", name);
+}
+
+static bool create_world(void *context, const char *name, const char *script, const bool *paused,
+                         int *code, Error *err)
+{
+    Registry *registry = context;
+    if (!name_check("a world's name", name, err) || !claim_name(registry, name, NULL, err))
+        return false;
+    Arena arena = {0};
+    Host *host =
+        host_open(name, find_script(registry, script, &arena), &registry->settings.hosts, err);
+    arena_free(&arena);
+    if (!host) {
+        *code = RPC_SCRIPT_FAILED;
+        return false;
+    }
+    host->paused = paused ? *paused : registry->settings.paused;
+    Stage *stage = stage_new(&(Stage){host, registry->settings.threads, &registry->stopping,
+                                      copy_files, .context = registry});
+    bool claimed = claim_name(registry, name, stage, err);
+    if (claimed)
+        stage_start(stage);
+    stage_release(stage);
+    return claimed;
+}
+
+static void destroy_world(void *context, Host *host)
+{
+    Registry *registry = context;
+    uv_mutex_lock(&registry->lock);
+    Entry *entry = entry_named(registry, host->name),
+          *end = registry->entries.items + --registry->entries.count;
+    Stage *stage = entry->stage;
+    forget_files(entry);
+    memmove(entry, entry + 1, sizeof *entry * (size_t)(end - entry));
+    uv_mutex_unlock(&registry->lock);
+    stage->destroyed = true;
+    stage_release(stage);
+    files_changed(registry);
+}
+
+static void list_worlds(void *context, Buffer *out)
+{
+    Registry *registry = context;
+    uv_mutex_lock(&registry->lock);
+    for (int i = 0; i < registry->entries.count; i++)
+        json_text(out, NULL, registry->entries.items[i].stage->host->name);
+    uv_mutex_unlock(&registry->lock);
+}
+
+static bool step_world(void *registry, Host *host)
+{
+    bool stopping = atomic_load(&((Registry *)registry)->stopping);
+    if (!stopping)
+        stage_tick(host, true);
+    return !stopping;
+}
+
+Registry *registry_new(const RegistrySettings *settings)
+{
+    Registry *registry = memory_new(sizeof *registry);
+    registry->settings = *settings;
+    registry->worlds = (Worlds){registry, create_world, destroy_world, list_worlds, step_world};
+    uv_mutex_init(&registry->lock);
+    return registry;
+}
+
+void registry_stop(Registry *registry)
+{
+    atomic_store(&registry->stopping, true);
+}
+
+void registry_free(Registry *registry)
+{
+    for (int i = 0; i < registry->entries.count; i++) {
+        forget_files(&registry->entries.items[i]);
+        stage_release(registry->entries.items[i].stage);
+    }
+    free(registry->entries.items);
+    uv_mutex_destroy(&registry->lock);
+    free(registry);
+}
+
+const Worlds *registry_worlds(Registry *registry)
+{
+    return &registry->worlds;
+}
+
+Stage *registry_find(Registry *registry, const char *name, Error *err)
+{
+    uv_mutex_lock(&registry->lock);
+    const Entry *entry = entry_named(registry, name);
+    Stage *stage = entry ? stage_retain(entry->stage) : NULL;
+    if (!stage) {
+        const char *names[256];
+        int count = MIN(registry->entries.count, COUNT_OF(names));
+        for (int i = 0; i < count; i++)
+            names[i] = registry->entries.items[i].stage->host->name;
+        names_report(names, count, "world", name, err);
+    }
+    uv_mutex_unlock(&registry->lock);
+    return stage;
+}
+
+char *registry_find_model_file(Registry *registry, const char *route)
+{
+    char *path = NULL;
+    uv_mutex_lock(&registry->lock);
+    for (int i = 0; i < registry->entries.count; i++) {
+        const Entry *entry = &registry->entries.items[i];
+        for (int j = 0; j < entry->models.count && !path; j++) {
+            if (strcmp(entry->models.items[j].route, route) == 0)
+                path = memory_copy_text(entry->models.items[j].path);
+        }
+    }
+    uv_mutex_unlock(&registry->lock);
+    return path;
+}
+
+void registry_visit_files(Registry *registry,
+                          void (*visit)(void *context, const char *world, const char *path),
+                          void *context)
+{
+    uv_mutex_lock(&registry->lock);
+    for (int i = 0; i < registry->entries.count; i++) {
+        const Entry *entry = &registry->entries.items[i];
+        for (int j = 0; j < entry->sources.count; j++)
+            visit(context, entry->stage->host->name, entry->sources.items[j]);
+    }
+    uv_mutex_unlock(&registry->lock);
+}
+
+typedef struct {
+    Turn turn;
+    Registry *registry;
+    Stage *stage;
+    Revision revision;
+    bool compiled;
+} Reload;
+
+/* One reload of a world runs at a time, so that an older edit cannot overtake a newer. */
+static bool was_edited_meanwhile(Reload *reload)
+{
+    uv_mutex_lock(&reload->registry->lock);
+    Entry *entry = entry_named(reload->registry, reload->stage->host->name);
+    bool ours = entry && entry->stage == reload->stage,
+         again = ours && entry->reload == RELOAD_AGAIN;
+    if (ours)
+        entry->reload = again ? RELOAD_RUNNING : RELOAD_IDLE;
+    uv_mutex_unlock(&reload->registry->lock);
+    return again;
+}
+
+static void run_reload(Job *job)
+{
+    Reload *reload = CONTAINER_OF(job, Reload, turn.job);
+    Stage *stage = reload->stage;
+    do {
+        if (!reload->compiled)
+            reload->revision =
+                revision_compile(stage->host->name, stage->host->path, stage->host->settings);
+        reload->compiled = true;
+        if (!stage_take(stage, &reload->turn))
+            return;
+        Error logged;
+        if (!stage->destroyed)
+            host_reload(stage->host, &reload->revision, &logged);
+        stage_notice(stage);
+        stage_leave(stage);
+        revision_free(&reload->revision);
+        reload->compiled = false;
+    } while (was_edited_meanwhile(reload));
+    stage_release(stage);
+    free(reload);
+}
+
+void registry_reload(Registry *registry, const char *name)
+{
+    uv_mutex_lock(&registry->lock);
+    Entry *entry = entry_named(registry, name);
+    if (entry && entry->reload == RELOAD_IDLE) {
+        Reload *reload = memory_new(sizeof *reload);
+        *reload = (Reload){
+            .turn.job.run = run_reload, .registry = registry, .stage = stage_retain(entry->stage)};
+        threads_post(registry->settings.threads, &reload->turn.job);
+    }
+    if (entry)
+        entry->reload = entry->reload == RELOAD_IDLE ? RELOAD_RUNNING : RELOAD_AGAIN;
+    uv_mutex_unlock(&registry->lock);
+}

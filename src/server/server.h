@@ -1,0 +1,17 @@
+/* The daemon, from start to shutdown. */
+#pragma once
+#include "rpc/host.h"
+#include "wire/address.h"
+
+typedef struct {
+    const char *script; /* of the world "main" */
+    const Address *addresses;
+    int address_count;
+    int threads; /* 0 to fit the machine */
+    bool paused, watch;
+    Simd simd;
+    ScriptOptions script_options;
+} ServerSettings;
+
+/* Serves until SIGINT or SIGTERM. Returns false and sets `err` if it cannot start. */
+bool server_run(const ServerSettings *settings, Error *err);

@@ -1,0 +1,169 @@
+#include "server/socket.h"
+
+#include <string.h>
+
+#include "server/log.h"
+#include "wire/framing.h"
+
+enum { READ_SIZE = 64 * 1024 };
+
+typedef struct {
+    AnyStream io; /* its `data` is the switchboard, which is how a walk of the loop knows it */
+    Connection *connection;
+    Buffer input, output;
+    size_t scanned;
+    uv_write_t write;
+    bool reading, writing, spoke;
+} Socket;
+
+static void on_closed(uv_handle_t *handle)
+{
+    Socket *socket = (Socket *)handle;
+    ((Switchboard *)handle->data)->count--;
+    buffer_free(&socket->input);
+    buffer_free(&socket->output);
+    free(socket);
+}
+
+static void hang_up(Socket *socket)
+{
+    if (uv_is_closing(&socket->io.handle))
+        return;
+    connection_close(socket->connection);
+    uv_close(&socket->io.handle, on_closed);
+}
+
+static bool is_blank(Bytes line)
+{
+    for (size_t i = 0; i < line.size; i++) {
+        if (line.data[i] != ' ' && line.data[i] != '\t' && line.data[i] != '\r')
+            return false;
+    }
+    return true;
+}
+
+/* A web page can make a browser send a request here, with a body that would pass for a command. */
+static bool is_http(Bytes line)
+{
+    return line.data[0] >= 'A' && line.data[0] <= 'Z' &&
+           memmem(line.data, line.size, " HTTP/1.", 8);
+}
+
+/* Passes on the whole messages. Returns what is wrong if the stream cannot go on. */
+static const char *deliver(Socket *socket)
+{
+    Bytes stream = buffer_bytes(&socket->input), message;
+    Framing framing;
+    while ((framing = framing_take(&stream, &socket->scanned, LONGEST_MESSAGE, &message))) {
+        if (framing == FRAMING_TOO_LONG)
+            return "a message can be at most 16 MiB long";
+        if (framing == FRAMING_TEXT && is_blank(message))
+            continue;
+        if (framing == FRAMING_TEXT && !socket->spoke && is_http(message))
+            return "this port takes lines of JSON-RPC; for HTTP and WebSocket use an http:// "
+                   "address";
+        socket->spoke = true;
+        connection_receive(socket->connection,
+                           framing == FRAMING_TEXT ? MESSAGE_TEXT : MESSAGE_BINARY, message);
+    }
+    buffer_drop_front(&socket->input, socket->input.size - stream.size);
+    return NULL;
+}
+
+static void attend(void *transport);
+
+static void offer_buffer(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
+{
+    (void)suggested;
+    *buffer = uv_buf_init((char *)buffer_reserve(&((Socket *)handle)->input, READ_SIZE), READ_SIZE);
+}
+
+static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
+{
+    (void)buffer;
+    Socket *socket = (Socket *)stream;
+    if (size < 0 && size != UV_EOF) {
+        hang_up(socket);
+        return;
+    }
+    /* A last line needs no line end. */
+    if (size == UV_EOF && socket->input.size && socket->input.data[0])
+        buffer_add_byte(&socket->input, '\n');
+    socket->input.size += (size_t)MAX(size, 0);
+    const char *complaint = deliver(socket);
+    if (complaint || size == UV_EOF)
+        connection_end_input(socket->connection, complaint);
+    attend(socket);
+}
+
+static void on_written(uv_write_t *request, int status)
+{
+    Socket *socket = CONTAINER_OF(request, Socket, write);
+    socket->writing = false;
+    if (status < 0)
+        hang_up(socket);
+    else if (!uv_is_closing(&socket->io.handle))
+        attend(socket);
+}
+
+static bool write_more(Socket *socket)
+{
+    connection_take_output(socket->connection, &socket->output);
+    if (!socket->output.size)
+        return true;
+    uv_buf_t bytes = {.base = (char *)socket->output.data, .len = socket->output.size};
+    socket->writing = true;
+    return uv_write(&socket->write, &socket->io.stream, &bytes, 1, on_written) == 0;
+}
+
+static void attend(void *transport)
+{
+    Socket *socket = transport;
+    bool sound = socket->writing || write_more(socket);
+    ConnectionState state = connection_state(socket->connection);
+    if (state == CONNECTION_OVERFLOWED)
+        log_line(LOG_WARNING, "disconnected a client that does not read what it is sent");
+    if (!sound || state != CONNECTION_OPEN) {
+        hang_up(socket);
+        return;
+    }
+    bool reading = !connection_is_busy(socket->connection);
+    if (reading && !socket->reading)
+        uv_read_start(&socket->io.stream, offer_buffer, on_read);
+    else if (!reading && socket->reading)
+        uv_read_stop(&socket->io.stream);
+    socket->reading = reading;
+}
+
+void socket_accept(Switchboard *board, uv_stream_t *listener)
+{
+    Socket *socket = memory_new(sizeof *socket);
+    if (listener->type == UV_TCP)
+        uv_tcp_init(listener->loop, &socket->io.tcp);
+    else
+        uv_pipe_init(listener->loop, &socket->io.pipe, false);
+    socket->io.handle.data = board;
+    socket->connection = connection_open(board, attend, socket);
+    board->count++;
+    if (uv_accept(listener, &socket->io.stream) < 0) {
+        hang_up(socket);
+        return;
+    }
+    if (listener->type == UV_TCP)
+        uv_tcp_nodelay(&socket->io.tcp, true);
+    if (board->count > board->limit)
+        connection_end_input(socket->connection,
+                             "too many connections; raise the daemon's limit on open files");
+    attend(socket);
+}
+
+static void close_if_client(uv_handle_t *handle, void *board)
+{
+    if (handle->data == board)
+        hang_up((Socket *)handle);
+}
+
+void sockets_close_all(uv_loop_t *loop, Switchboard *board)
+{
+    uv_walk(loop, close_if_client, board);
+}

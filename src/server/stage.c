@@ -1,0 +1,148 @@
+#include "server/stage.h"
+
+#include "server/log.h"
+
+static const uint64_t MILLISECOND = 1000000, SECOND = 1000000000;
+
+/* How often a paused world looks after its subscribers. */
+static const uint64_t TEND_INTERVAL = 100000000;
+
+Stage *stage_retain(Stage *stage)
+{
+    atomic_fetch_add(&stage->references, 1);
+    return stage;
+}
+
+void stage_release(Stage *stage)
+{
+    if (atomic_fetch_sub(&stage->references, 1) > 1)
+        return;
+    host_close(stage->host);
+    uv_mutex_destroy(&stage->lock);
+    free(stage);
+}
+
+bool stage_take(Stage *stage, Turn *turn)
+{
+    uv_mutex_lock(&stage->lock);
+    bool taken = turn->granted || !stage->held;
+    turn->granted = false;
+    stage->held = true;
+    if (!taken) {
+        turn->next = NULL;
+        *stage->waiting_end = turn;
+        stage->waiting_end = &turn->next;
+    }
+    uv_mutex_unlock(&stage->lock);
+    return taken;
+}
+
+void stage_leave(Stage *stage)
+{
+    uv_mutex_lock(&stage->lock);
+    Turn *turn = stage->waiting;
+    stage->held = turn != NULL;
+    if (turn) {
+        stage->waiting = turn->next;
+        if (!stage->waiting)
+            stage->waiting_end = &stage->waiting;
+        turn->granted = true;
+    }
+    uv_mutex_unlock(&stage->lock);
+    if (turn)
+        threads_post(stage->threads, &turn->job);
+}
+
+void stage_notice(Stage *stage)
+{
+    if (stage->loads_seen != stage->host->loads && !stage->destroyed) {
+        stage->loads_seen = stage->host->loads;
+        stage->loaded(stage->context, stage);
+    }
+    bool resumed = !stage->host->paused && !stage->running;
+    stage->running = !stage->host->paused;
+    if (resumed) {
+        stage->origin = clock_now();
+        stage->origin_tick = stage->host->world->tick;
+    }
+    if (resumed || stage->destroyed)
+        threads_hasten(stage->threads, &stage->clock.job);
+}
+
+void stage_tick(Host *host, bool stepped)
+{
+    uint64_t start = clock_now();
+    host_tick(host, stepped);
+    double seconds = (double)(clock_now() - start) / (double)SECOND;
+    host->tick_seconds += (seconds - host->tick_seconds) * (host->tick_seconds > 0 ? 0.05 : 1);
+}
+
+static uint64_t next_deadline(const Stage *stage)
+{
+    const World *world = stage->host->world;
+    double ticks = (double)(world->tick + 1 - stage->origin_tick);
+    return stage->origin + (uint64_t)(ticks * (double)SECOND / world->definition->tick_rate);
+}
+
+/* A world makes up for a stall of up to a second. Past that, it lets the time go. */
+static void forgive_lag(Stage *stage, uint64_t now)
+{
+    uint64_t deadline = next_deadline(stage);
+    if (now < deadline + SECOND)
+        return;
+    stage->origin += now - deadline;
+    if (now > stage->lag_logged_at + 10 * SECOND) {
+        stage->lag_logged_at = now;
+        log_for_world(stage->host->name, LOG_WARNING,
+                      "more than a second behind real time, which it will not make up");
+    }
+}
+
+/* Ticks if it is time to, and returns when to look again. */
+static uint64_t keep_time(Stage *stage)
+{
+    uint64_t now = clock_now();
+    if (stage->host->paused) {
+        stream_tend(stage->host->stream);
+        return now + TEND_INTERVAL;
+    }
+    if (atomic_load(&stage->batches))
+        return now + MILLISECOND;
+    if (now >= next_deadline(stage)) {
+        forgive_lag(stage, now);
+        stage_tick(stage->host, false);
+    }
+    return next_deadline(stage);
+}
+
+/* The clock has a reference of its own, until the world or the daemon ends. */
+static void run_clock(Job *job)
+{
+    Stage *stage = CONTAINER_OF(job, Stage, clock.job);
+    if (!stage_take(stage, &stage->clock))
+        return;
+    /* It is posted before the stage is left, so that whoever holds it next can hasten it. */
+    if (!stage->destroyed && !atomic_load(stage->stopping))
+        threads_post_at(stage->threads, &stage_retain(stage)->clock.job, keep_time(stage));
+    stage_leave(stage);
+    stage_release(stage);
+}
+
+Stage *stage_new(const Stage *settings)
+{
+    Stage *stage = memory_new(sizeof *stage);
+    *stage = *settings;
+    atomic_init(&stage->references, 1);
+    uv_mutex_init(&stage->lock);
+    stage->waiting_end = &stage->waiting;
+    stage->clock.job.run = run_clock;
+    stage->held = true;
+    return stage;
+}
+
+void stage_start(Stage *stage)
+{
+    threads_post(stage->threads, &stage_retain(stage)->clock.job);
+    stage_notice(stage);
+    stage_leave(stage);
+}

@@ -1,0 +1,64 @@
+/* A stage is a world in the daemon: its host, whose turn it is to use it, and its real-time clock.
+ *
+ * One job at a time holds a stage. Others queue in order of arrival without keeping a thread, so a
+ * busy world does not hold up the rest. */
+#pragma once
+#include <stdatomic.h>
+#include <uv.h>
+
+#include "rpc/host.h"
+#include "server/threads.h"
+
+/* A job's place in the queue. */
+typedef struct Turn Turn;
+struct Turn {
+    Job job;
+    Turn *next;
+    bool granted;
+};
+
+typedef struct Stage Stage;
+struct Stage {
+    Host *host; /* its name and path may always be read; the rest is the holder's */
+    Threads *threads;
+    const atomic_bool *stopping;
+    /* Told, by the holder, when the host has loaded a script or tried to. */
+    void (*loaded)(void *context, Stage *stage);
+    void *context;
+    atomic_int references;
+    atomic_int batches; /* while one is under way, the clock waits */
+
+    uv_mutex_t lock;
+    bool held;
+    Turn *waiting, **waiting_end;
+
+    /* The holder's. */
+    bool destroyed;
+    bool running; /* whether the clock has seen it run since it was last paused */
+    uint32_t loads_seen;
+    Turn clock;
+    uint64_t origin; /* the moment of `origin_tick`, from which every deadline is counted */
+    int64_t origin_tick;
+    uint64_t lag_logged_at;
+};
+
+/* Takes over the host. The members up to `context` are given. The caller holds the new stage, and
+ * has its one reference. */
+Stage *stage_new(const Stage *settings);
+
+/* Starts the clock, and leaves the stage. */
+void stage_start(Stage *stage);
+
+Stage *stage_retain(Stage *stage);
+void stage_release(Stage *stage);
+
+/* Returns true if the caller now holds the stage. If not, it must return at once: its job will be
+ * run again when its turn has come, and this call then succeeds. */
+bool stage_take(Stage *stage, Turn *turn);
+void stage_leave(Stage *stage);
+
+/* The holder calls this after it may have paused, resumed, reloaded or destroyed the world. */
+void stage_notice(Stage *stage);
+
+/* One tick, timed. */
+void stage_tick(Host *host, bool stepped);

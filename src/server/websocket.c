@@ -1,0 +1,79 @@
+/* Clients on WebSocket. */
+#include "server/log.h"
+#include "server/web_handlers.h"
+#include "wire/framing.h"
+
+static void attend(void *transport)
+{
+    WebClient *client = transport;
+    if (connection_state(client->connection) == CONNECTION_OVERFLOWED) {
+        log_line(LOG_WARNING, "disconnected a client that does not read what it is sent");
+        lws_set_timeout(client->link, PENDING_TIMEOUT_CLOSE_SEND, LWS_TO_KILL_SYNC);
+        return;
+    }
+    lws_rx_flow_control(client->link, !connection_is_busy(client->connection));
+    lws_callback_on_writable(client->link);
+}
+
+/* One message may come in many pieces. */
+static int receive(WebClient *client, Bytes piece)
+{
+    if (client->input.size + piece.size > LONGEST_MESSAGE) {
+        lws_close_reason(client->link, LWS_CLOSE_STATUS_MESSAGE_TOO_LARGE, NULL, 0);
+        return -1;
+    }
+    buffer_add(&client->input, piece.data, piece.size);
+    if (!lws_is_final_fragment(client->link) || lws_remaining_packet_payload(client->link))
+        return 0;
+    MessageKind kind = lws_frame_is_binary(client->link) ? MESSAGE_BINARY : MESSAGE_TEXT;
+    connection_receive(client->connection, kind, buffer_bytes(&client->input));
+    client->input.size = 0;
+    if (connection_is_busy(client->connection))
+        lws_rx_flow_control(client->link, false);
+    return 0;
+}
+
+/* The library also calls this when nobody has asked. */
+static int send_more(WebClient *client)
+{
+    do {
+        enum lws_write_protocol kind = LWS_WRITE_CONTINUATION;
+        if (!client->message.size) {
+            if (!client->unsent.size) {
+                connection_take_output(client->connection, &client->output);
+                client->unsent = buffer_bytes(&client->output);
+            }
+            size_t scanned = 0;
+            Framing framing = framing_take(&client->unsent, &scanned, SIZE_MAX, &client->message);
+            if (framing == FRAMING_INCOMPLETE)
+                return 0;
+            kind = framing == FRAMING_TEXT ? LWS_WRITE_TEXT : LWS_WRITE_BINARY;
+        }
+        if (!web_write(client->link, &client->message, kind | LWS_WRITE_NO_FIN, kind))
+            return -1;
+    } while (!lws_send_pipe_choked(client->link));
+    lws_callback_on_writable(client->link);
+    return 0;
+}
+
+int websocket_handle(Switchboard *board, struct lws *link, enum lws_callback_reasons reason,
+                     WebClient *client, Bytes piece)
+{
+    if (reason == LWS_CALLBACK_ESTABLISHED) {
+        *client = (WebClient){link, .connection = connection_open(board, attend, client)};
+        board->count++;
+        return 0;
+    }
+    if (!client || !client->connection)
+        return 0;
+    if (reason == LWS_CALLBACK_RECEIVE)
+        return receive(client, piece);
+    if (reason == LWS_CALLBACK_SERVER_WRITEABLE)
+        return send_more(client);
+    connection_close(client->connection);
+    buffer_free(&client->input);
+    buffer_free(&client->output);
+    *client = (WebClient){0};
+    board->count--;
+    return 0;
+}
