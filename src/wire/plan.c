@@ -13,6 +13,7 @@ static const double MOST_ANGLE = 0.5 * PI / 180, MORPH_ERROR = 1.0 / 255, YAW_ER
 /* No point lies 3 cm out along an axis that is scaled to nothing. Shorter axes than these count as
  * this long, alone and beside a joint's longest. */
 static const double LEAST_SCALE = 1e-6, MOST_STRETCH = 64;
+static const float MOST_SHRINK = 4;
 
 /* Keep the product of the scales down a long chain from becoming 0 or infinite. */
 static const double LEAST_UNIT = 1e-30, MOST_UNIT = 1e100;
@@ -66,18 +67,33 @@ static int count_moving(const ChannelPlan *track)
     return track ? track[0].moves + track[1].moves + track[2].moves : 0;
 }
 
+/* The smaller a scale, the finer its steps must be, so the box ends well short of zero. Returns the
+ * shortest that an axis can then be, flattened ones aside. */
+static double limit_shrinking(ChannelPlan *scale)
+{
+    float longest = MAX(MAX(fabsf(scale[0].value), fabsf(scale[1].value)), fabsf(scale[2].value));
+    double flat = MAX(longest / MOST_STRETCH, LEAST_SCALE), least = INFINITY;
+    for (ChannelPlan *axis = scale; axis < scale + 3; axis++) {
+        if (axis->value > flat)
+            axis->low = MAX(axis->low, axis->value / MOST_SHRINK);
+        if (axis->value < -flat)
+            axis->high = MIN(axis->high, axis->value / MOST_SHRINK);
+        least = MIN(least, smallest(axis));
+    }
+    return MAX(least, flat / MOST_SHRINK);
+}
+
 static void measure_joint(Node *node, const Node *parent)
 {
     widen(node->position, SHELL / parent->unit);
     widen(node->scale, 1.0 / 256);
     unbound(node->rotation, 3);
-    double most = LEAST_SCALE, least = INFINITY, square = 0;
+    node->least_scale = limit_shrinking(node->scale);
+    double most = LEAST_SCALE, square = 0;
     for (int i = 0; i < 3; i++) {
         most = MAX(most, largest(&node->scale[i]));
-        least = MIN(least, smallest(&node->scale[i]));
         square += largest(&node->position[i]) * largest(&node->position[i]);
     }
-    node->least_scale = MAX(least, most / MOST_STRETCH);
     node->unit = CLAMP(parent->unit * most, LEAST_UNIT, MOST_UNIT);
     node->stretch = MIN(parent->stretch * most / node->least_scale, MOST_STRETCH);
     node->offset = parent->unit * sqrt(square);

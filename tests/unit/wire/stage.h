@@ -1,0 +1,182 @@
+/* Made-up actors, streamed through an encoder and a decoder. */
+#pragma once
+#include <stdio.h>
+
+#include "../plain.h"
+#include "wire/decoder.h"
+#include "wire/encoder.h"
+
+enum { STAGE_MORPHS = 3, STAGE_SCALARS = 5 };
+
+typedef struct {
+    int joints;
+    double branching; /* the chance that a joint does not hang from the one before */
+    float bone, root_scale, character_scale;
+    double turn, slide, swell; /* how much rotations, positions and scales move */
+    double distance;           /* of the actor from the origin */
+    double precision;
+} Play;
+
+typedef struct {
+    Play play;
+    EncoderRig rig;
+    Row **poses; /* by id */
+    Subject *subjects;
+    int count;
+    Arena scratch;
+    int64_t tick;
+} Stage;
+
+static inline const Skeleton *stage_skeleton(Arena *arena, const Play *play, uint64_t seed)
+{
+    static const char *const names[] = {"a", "b", "c", "d", "e"};
+    static const float weights[STAGE_MORPHS] = {0, 0.5f, 1};
+    JointSpec *joints = ARENA_NEW(arena, JointSpec, play->joints);
+    for (int i = 0; i < play->joints; i++) {
+        int parent = i - 1;
+        while (parent > 0 && random_next(&seed) < play->branching)
+            parent = joints[parent].parent;
+        Transform rest = random_transform(&seed);
+        float scale = i ? 1 : play->root_scale;
+        rest.position = glms_vec3_scale(rest.position, play->bone / play->root_scale);
+        rest.scale = VEC3(scale, scale, scale);
+        joints[i] = (JointSpec){arena_format(arena, "joint%d", i), parent, i, rest};
+    }
+    return skeleton_build(arena,
+                          &(SkeletonSpec){joints, play->joints, names, weights, STAGE_MORPHS,
+                                          names + STAGE_MORPHS, STAGE_SCALARS - STAGE_MORPHS});
+}
+
+static inline Stage *stage_new(Arena *arena, Play play, int count)
+{
+    Stage *stage = ARENA_NEW(arena, Stage, 1);
+    const Skeleton *skeleton = stage_skeleton(arena, &play, (uint64_t)play.joints);
+    *stage = (Stage){play,
+                     {"player", skeleton, play.character_scale, true},
+                     ARENA_NEW(arena, Row *, count + 1),
+                     ARENA_NEW(arena, Subject, count),
+                     .count = count};
+    for (int i = 0; i < count; i++) {
+        stage->poses[i + 1] = pose_copy(arena, skeleton, skeleton->rest);
+        stage->subjects[i] = (Subject){.id = (uint32_t)i + 1,
+                                       .name = arena_format(arena, "actor%d", i),
+                                       .placement.rotation = QUAT_IDENTITY};
+    }
+    return stage;
+}
+
+/* From -1 to 1. Each number has its own pace, rests for seconds at a time, and now and then jumps.
+ */
+static inline double wave(const Stage *stage, uint64_t which)
+{
+    uint64_t seed = hash_word(0, which);
+    double pace = random_between(&seed, 0.005, 0.2), phase = random_between(&seed, 0, 7);
+    int64_t span = (int64_t)random_between(&seed, 150, 400), act = stage->tick / span;
+    bool rests = hash_word(seed, (uint64_t)act) % 3 == 0;
+    return sin(phase + pace * (double)(rests ? act * span : stage->tick));
+}
+
+static inline Quat swing(const Stage *stage, Quat rest, uint64_t which, double degrees)
+{
+    Quat turned =
+        quat_mul(quat_mul(rest, turn_about((int)(which % 3), degrees * wave(stage, which))),
+                 turn_about(1, degrees / 2 * wave(stage, which + 1)));
+    /* Either sign is the same rotation. */
+    return stage->tick % 7 ? turned : quat_align(turned, (Quat){{0, 0, 0, -1}});
+}
+
+static inline void stage_pose(Stage *stage, Subject *subject)
+{
+    const Play *play = &stage->play;
+    const Skeleton *skeleton = stage->rig.skeleton;
+    uint64_t which = subject->id * 1000003ull;
+    for (int joint = 0; joint < skeleton->joint_count; joint++, which += 8) {
+        Transform local = pose_joint(skeleton->rest, joint);
+        local.rotation = swing(stage, local.rotation, which, play->turn);
+        for (int i = 0; i < 3; i++) {
+            local.position.raw[i] *= (float)(1 + play->slide * wave(stage, which + 2 + i));
+            local.scale.raw[i] *= (float)(1 + play->swell * wave(stage, which + 5 + i));
+        }
+        pose_set_joint(stage->poses[subject->id], joint, local);
+    }
+    for (int i = 0; i < STAGE_SCALARS; i++)
+        pose_set_scalar(skeleton, stage->poses[subject->id], i,
+                        (float)(wave(stage, which++) * (i < STAGE_MORPHS ? 1 : 50)));
+    subject->placement.rotation = swing(stage, QUAT_IDENTITY, which, 400);
+    for (int i = 0; i < 3; i++) {
+        subject->placement.position.raw[i] =
+            (float)(play->distance + 20 * wave(stage, which + 2 + i));
+        subject->root_motion[i] = 100 * play->distance + 0.7 * (double)stage->tick * (i - 0.9);
+    }
+}
+
+static inline void stage_advance(Stage *stage)
+{
+    stage->tick++;
+    for (int i = 0; i < stage->count; i++)
+        stage_pose(stage, &stage->subjects[i]);
+}
+
+static inline const Row *stage_read_pose(const void *stage, const Subject *subject, Arena *scratch)
+{
+    (void)scratch;
+    return ((const Stage *)stage)->poses[subject->id];
+}
+
+static inline EncoderSettings stage_settings(Stage *stage, Encoding encoding)
+{
+    return (EncoderSettings){encoding,   stage->play.precision,
+                             "main",     60,
+                             1,          &stage->rig,
+                             1,          stage_read_pose,
+                             stage,      workers_serial(&stage->scratch),
+                             SIMD_SCALAR};
+}
+
+/* Both ends of a subscription. */
+typedef struct {
+    Encoding encoding;
+    Encoder *encoder;
+    Decoder decoder;
+    Buffer message;
+    uint32_t sequence;
+} Pipe;
+
+static inline Pipe pipe_new(EncoderSettings settings)
+{
+    return (Pipe){settings.encoding, encoder_new(&settings), .sequence = 0};
+}
+
+static inline Buffer *open_frame(Buffer *message, const Pipe *pipe, bool key)
+{
+    message->size = 0;
+    frame_write_header(message, &(FrameHeader){pipe->encoding, key, .sequence = pipe->sequence});
+    return message;
+}
+
+static inline void assert_decodes(Decoder *decoder, const Buffer *message)
+{
+    Error err;
+    if (!decoder_read(decoder, buffer_bytes(message), &err))
+        fail_msg("%s", err.message);
+}
+
+/* Sends the next frame; `key`, unless it is NULL, gets the same frame for a late joiner. */
+static inline void pipe_send(Pipe *pipe, const Subject *subjects, int count, Buffer *key)
+{
+    bool first = pipe->sequence == 0;
+    Buffer *message = open_frame(&pipe->message, pipe, first);
+    encoder_write(pipe->encoder, subjects, count, first ? NULL : message,
+                  first ? message
+                  : key ? open_frame(key, pipe, true)
+                        : NULL);
+    pipe->sequence++;
+    assert_decodes(&pipe->decoder, message);
+}
+
+static inline void pipe_free(Pipe *pipe)
+{
+    encoder_free(pipe->encoder);
+    decoder_free(&pipe->decoder);
+    buffer_free(&pipe->message);
+}
