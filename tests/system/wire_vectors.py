@@ -1,17 +1,23 @@
 """Writes the test vectors in protocol/vectors/. Run it after a change to the format.
 
-Messages are put together field by field, and their values come from the reference decoder.
+Messages are put together field by field, apart from one recording of the daemon that ANIMD names.
+Their values come from the reference decoder.
 """
 import json
 import math
+import os
 import random
 import struct
+import tempfile
 from pathlib import Path
 
+from harness import Daemon
+from stream_tools import SCRIPT
 from wire_reference import RAW, Decoder, Malformed, f32
 from wire_writer import Records, code, floats, frame, padded, rig, varint
 
-FOLDER = Path(__file__).resolve().parents[2] / "protocol" / "vectors"
+ROOT = Path(__file__).resolve().parents[2]
+FOLDER = ROOT / "protocol" / "vectors"
 
 STILL = [0, 0, 0, 0, 0, 0, 1, 1, 1]
 ARM = rig("arm", ["shoulder", "elbow"], [-1, 0], [0, 1.4, 0, 0, 0, 0, 1, 1, 1,
@@ -193,6 +199,37 @@ def malformed():
     ]
 
 
+def record(daemon):
+    client = daemon.connect()
+    settings = {"actors": ["ann", "cat"], "joints": ["leftLowerLeg"], "rate": 30, "events": False}
+    daemon.connect().call("subscribe", **settings)
+    client.step(5)
+    client.call("subscribe", **settings)
+    client.call("actor.set", actor="ann", params={"wave": True})
+    client.step(12)
+    client.call("actor.spawn", character="statue", name="cat", position=[1, 0, 1])
+    client.call("actor.set", actor="ann", position=[500, 0, 0], teleport=True)
+    client.step(4)
+    client.call("actor.despawn", actor="cat")
+    client.step(2)
+    client.call("world.reload")
+    client.step(4)
+    return client.binary
+
+
+def packed_recording():
+    """A leg of the mannequin, as the daemon sent it to a late joiner, ending with a reload."""
+    with tempfile.TemporaryDirectory() as folder:
+        script = Path(folder, "world.lua")
+        script.write_text(SCRIPT)
+        daemon = Daemon(os.environ.get("ANIMD", ROOT / "build/animd"), script, Path(folder, "log"),
+                        ["--paused", "--assets", ROOT / "examples"])
+        try:
+            return record(daemon)
+        finally:
+            daemon.stop()
+
+
 def shortened(value):
     """With each f32 in as few digits as will read back."""
     if isinstance(value, dict):
@@ -236,6 +273,6 @@ SCRIPTED = [raw_poses, packed_first, packed_motion, packed_roster, packed_rigs, 
             malformed]
 
 if __name__ == "__main__":
-    for vector in SCRIPTED:
+    for vector in *SCRIPTED, packed_recording:
         (FOLDER / f"{vector.__name__}.json").write_text(vector_text(vector.__doc__, vector()),
                                                         encoding="utf-8")

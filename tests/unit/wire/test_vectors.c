@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "cli/frame_json.h"
 
-enum { LARGEST_VECTOR = 1 << 20, LEAST_VECTORS = 7 };
+enum { LARGEST_VECTOR = 1 << 20, LEAST_VECTORS = 8 };
 
 typedef void VectorCheck(Arena *arena, const cJSON *steps);
 

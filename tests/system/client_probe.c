@@ -1,0 +1,141 @@
+/* Uses the C client as a program would, and prints what it sees for test_client_c.py.
+ * Usage: client_probe ADDRESS (tour | follow | error TICKS) */
+#include <animd.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { TIMEOUT = 60000, MOST_JOINTS = 256, MOST_ACTORS = 100 };
+
+static void show(const AnimdMessage *message)
+{
+    static const char *const kinds[] = {"",      "frame",   "event",        "notification",
+                                        "reply", "failure", "disconnected", "connected"};
+    printf("%s %u %u", kinds[message->kind], message->subscription, message->request);
+    if (message->frame)
+        printf(" %s tick %d", message->frame->is_key ? "key" : "delta", (int)message->frame->tick);
+    for (int i = 0; message->frame && i < message->frame->actor_count; i++)
+        printf(" %s", message->frame->actors[i].name);
+    const char *texts[] = {message->actor, message->name, message->error, message->json};
+    for (int i = 0; i < 4; i++)
+        printf("%s%s", texts[i] ? " " : "", texts[i] ? texts[i] : "");
+    printf("\n");
+    fflush(stdout);
+}
+
+static void call(AnimdClient *client, const char *method, const char *params)
+{
+    const char *result = animd_call(client, method, params, TIMEOUT);
+    printf("call %d %s\n", result ? 0 : animd_error_code(client),
+           result ? result : animd_error(client));
+    for (const AnimdMessage *message; (message = animd_poll(client, 0));)
+        show(message);
+}
+
+static void send_bulk(AnimdClient *client)
+{
+    AnimdBulk *bulk = animd_bulk_new(NULL);
+    animd_bulk_actor(bulk, 1, NULL, (const float[]){0, 1, 0, 0}, 0);
+    animd_bulk_number(bulk, "speed", 9);
+    animd_bulk_bool(bulk, "alert", 1);
+    animd_bulk_actor(bulk, 2, (const float[]){6, 0, 0}, NULL, 1);
+    animd_bulk_vector(bulk, "aim", (const float[]){1, 2, 3});
+    animd_bulk_number(bulk, "speed", 9);
+    animd_bulk_number(bulk, "speed", 0.1);
+    animd_bulk_send(client, bulk);
+    animd_bulk_actor(bulk, 99, NULL, NULL, 0);
+    animd_bulk_send(client, bulk);
+    animd_bulk_number(bulk, "speed", 1);
+    if (!animd_bulk_send(client, bulk))
+        printf("%s\n", animd_error(client));
+    animd_bulk_free(bulk);
+}
+
+static void tour(AnimdClient *client)
+{
+    call(client, "actor.get", "{\"actor\": \"a\\\"n\"}");
+    call(client, "actor.get", "{\"actor\": ");
+    if (!animd_subscribe(client, "{\"rate\": 0}", TIMEOUT))
+        printf("%s\n", animd_error(client));
+    uint32_t near = animd_subscribe(
+        client, "{\"rate\": 10, \"near\": {\"position\": [0, 0, 0], \"radius\": 1}}", TIMEOUT);
+    animd_move_subscription(client, near, (const double[]){5.5, 0, 0}, 0.75);
+    call(client, "world.step", "{\"ticks\": 6}");
+    animd_unsubscribe(client, near);
+    send_bulk(client);
+    animd_send(client, "world.step", "{\"ticks\": 6}");
+    call(client, "world.pause", NULL);
+}
+
+/* Until it has had two key frames. */
+static void follow(AnimdClient *client)
+{
+    animd_unsubscribe(client, animd_subscribe(client, NULL, TIMEOUT));
+    uint32_t near =
+        animd_subscribe(client, "{\"near\": {\"position\": [0, 0, 0], \"radius\": 1}}", TIMEOUT);
+    animd_move_subscription(client, near, (const double[]){5, 0, 0}, 1);
+    const AnimdMessage *message;
+    for (int keys = 0; keys < 2 && (message = animd_poll(client, TIMEOUT));) {
+        show(message);
+        keys += message->frame && message->frame->is_key;
+    }
+}
+
+/* The worst of the points that lie 3 cm out along each axis, either way. */
+static double shell_error(const float *truth, const float *seen)
+{
+    double worst = 0;
+    for (const float *axis = truth; axis < truth + 12; axis += 4) {
+        double out = 0.03 / sqrt(axis[0] * axis[0] + axis[1] * axis[1] + axis[2] * axis[2]);
+        double square = 0, cross = 0;
+        for (int i = 0; i < 3; i++) {
+            double shift = seen[12 + i] - truth[12 + i];
+            double twist = out * (seen[axis - truth + i] - axis[i]);
+            square += shift * shift + twist * twist;
+            cross += 2 * shift * twist;
+        }
+        worst = square + fabs(cross) <= worst ? worst : square + fabs(cross);
+    }
+    return sqrt(worst);
+}
+
+/* Compares each packed frame with the raw one of its tick, which comes first. */
+static void measure_error(AnimdClient *client, int ticks)
+{
+    static float truth[MOST_ACTORS][16 * MOST_JOINTS], seen[16 * MOST_JOINTS];
+    uint32_t raw = animd_subscribe(client, "{\"format\": \"raw\", \"events\": false}", TIMEOUT);
+    animd_subscribe(client, "{\"events\": false}", TIMEOUT);
+    double worst = 0;
+    long compared = 0;
+    for (int tick = 0; tick < ticks; tick += 20) {
+        animd_call(client, "world.step", "{\"ticks\": 20}", TIMEOUT);
+        for (const AnimdMessage *message; (message = animd_poll(client, 0)) && message->frame;) {
+            for (int i = 0; i < message->frame->actor_count; i++) {
+                const AnimdActor *actor = &message->frame->actors[i];
+                bool is_raw = message->subscription == raw;
+                animd_joint_matrices(actor, ANIMD_WORLD_SPACE, is_raw ? truth[i] : seen);
+                for (int joint = 0; !is_raw && joint < actor->rig->joint_count; joint++) {
+                    double error = shell_error(truth[i] + 16 * joint, seen + 16 * joint);
+                    worst = error <= worst ? worst : error;
+                }
+                compared += !is_raw;
+            }
+        }
+    }
+    printf("%ld %g\n", compared, worst);
+}
+
+int main(int argc, char **argv)
+{
+    AnimdClient *client = animd_connect(argv[1], TIMEOUT);
+    if (!animd_is_connected(client))
+        printf("%s\n", animd_error(client));
+    else if (argc > 3)
+        measure_error(client, atoi(argv[3]));
+    else
+        (strcmp(argv[2], "tour") == 0 ? tour : follow)(client);
+    animd_close(client);
+    return 0;
+}
