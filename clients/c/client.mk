@@ -35,7 +35,8 @@ $(CLIENT)/lib/libanimd.a: $(CLIENT_OBJECT)
 
 $(CLIENT)/lib/libanimd.so: $(CLIENT_OBJECT)
 	@mkdir -p $(@D)
-	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(CLIENT_SONAME) -o $(@D)/$(CLIENT_SONAME) $^ -lm
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(CLIENT_SONAME),--exclude-libs,ALL \
+	    -o $(@D)/$(CLIENT_SONAME) $^ -lm
 	@ln -sf $(CLIENT_SONAME) $@
 
 $(CLIENT)/include/animd.h: clients/c/animd.h

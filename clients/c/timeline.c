@@ -72,21 +72,25 @@ static void follow_clock(AnimdTimeline *timeline, double lead)
         timeline->lead += error * (error > 0 ? EARLY_PULL : LATE_PULL);
 }
 
+/* There must be one. */
 static const AnimdFrame *newest(const AnimdTimeline *timeline)
 {
-    return timeline->frames.count ? &timeline->frames.items[timeline->frames.count - 1].frame
-                                  : NULL;
+    return &timeline->frames.items[timeline->frames.count - 1].frame;
+}
+
+/* The sequence starts again with a new subscription, which may be to a new daemon. */
+static bool continues(const AnimdFrame *last, const AnimdFrame *next)
+{
+    return last->epoch == next->epoch && next->sequence > last->sequence;
 }
 
 void animd_timeline_add(AnimdTimeline *timeline, const AnimdFrame *frame, double now)
 {
-    const AnimdFrame *last = newest(timeline);
-    /* The sequence starts again with a new subscription, which may be to a new daemon. */
-    bool follows = last && last->epoch == frame->epoch && frame->sequence > last->sequence;
-    if (!last || frame->time < last->time) {
+    bool follows = timeline->frames.count && continues(newest(timeline), frame);
+    if (timeline->frames.count && frame->time < newest(timeline)->time)
         drop_all(timeline);
+    if (!timeline->frames.count)
         timeline->shown = -INFINITY;
-    }
     follow_clock(timeline, frame->time - now);
     double oldest = frame->time - timeline->delay - SPARE_TIME;
     while (timeline->frames.count >= MOST_FRAMES ||
@@ -121,10 +125,9 @@ const AnimdFrame *animd_timeline_at(AnimdTimeline *timeline, double time)
 
 const AnimdFrame *animd_timeline_sample(AnimdTimeline *timeline, double now)
 {
-    const AnimdFrame *last = newest(timeline);
-    if (!last)
+    if (!timeline->frames.count)
         return NULL;
-    double time = MIN(now + timeline->lead - timeline->delay, last->time);
+    double time = MIN(now + timeline->lead - timeline->delay, newest(timeline)->time);
     timeline->shown = MAX(timeline->shown, time);
     return animd_timeline_at(timeline, timeline->shown);
 }
