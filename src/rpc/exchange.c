@@ -4,6 +4,9 @@
 
 #include "base/json_write.h"
 
+/* Each may cost a reply a hundred times its size. */
+enum { LONGEST_BATCH = 250000 };
+
 static void open_reply(Buffer *out)
 {
     json_open_object(out, NULL);
@@ -52,6 +55,7 @@ static void move_on(Exchange *exchange)
 {
     exchange->request = exchange->is_batch ? exchange->request->next : NULL;
     exchange->method = NULL;
+    exchange->progress = (Progress){0};
     exchange->binary = (Bytes){0};
 }
 
@@ -66,14 +70,37 @@ static void fail(Exchange *exchange, int code, const Error *err)
     move_on(exchange);
 }
 
+static const char *world_of(const cJSON *request)
+{
+    const char *world = cJSON_GetStringValue(json_member(json_member(request, "params"), "world"));
+    return world ? world : "main";
+}
+
+static void begin_batch(Exchange *exchange)
+{
+    if (cJSON_GetArraySize(exchange->root) > LONGEST_BATCH) {
+        Error err;
+        error_format(&err, "a batch can hold at most %d requests", LONGEST_BATCH);
+        rpc_complain(exchange->peer, RPC_INVALID_REQUEST, err.message);
+        return;
+    }
+    exchange->is_batch = true;
+    exchange->request = exchange->root->child;
+    const char *first = world_of(exchange->request);
+    for (const cJSON *request = exchange->request; request; request = request->next)
+        exchange->spans_worlds |= strcmp(world_of(request), first) != 0;
+}
+
 static void begin_text(Exchange *exchange, Bytes message)
 {
     Error err;
     exchange->root = json_parse(message, &err);
-    exchange->is_batch = cJSON_IsArray(exchange->root) && exchange->root->child;
-    exchange->request = exchange->is_batch ? exchange->root->child : exchange->root;
     if (!exchange->root)
         rpc_complain(exchange->peer, RPC_PARSE_ERROR, err.message);
+    else if (cJSON_IsArray(exchange->root) && exchange->root->child)
+        begin_batch(exchange);
+    else
+        exchange->request = exchange->root;
 }
 
 void exchange_begin(Exchange *exchange, Peer *peer, MessageKind kind, Bytes message)
@@ -116,6 +143,8 @@ static void check_request(Exchange *exchange)
         fail(exchange, RPC_NO_METHOD, &err);
     else if (!method_check_args(exchange->method, json_member(exchange->request, "params"), &err))
         fail(exchange, RPC_INVALID_PARAMS, &err);
+    else if (exchange->replies.size > LARGEST_REPLY)
+        fail(exchange, RPC_WRONG_STATE, &(Error){"not run: the batch has 32 MiB of replies"});
 }
 
 bool exchange_next(Exchange *exchange, Needs *needs, const char **world)
@@ -130,16 +159,19 @@ bool exchange_next(Exchange *exchange, Needs *needs, const char **world)
     if (!exchange->request)
         return false;
     *needs = exchange->method->needs;
-    *world = call_text(&(Call){.args = json_member(exchange->request, "params")}, "world", "main");
+    *world = world_of(exchange->request);
     return true;
 }
 
 void exchange_run(Exchange *exchange, Call *call)
 {
     Buffer *out = &exchange->replies;
-    size_t start = out->size;
-    open_own_reply(exchange);
-    json_open_object(out, "result");
+    if (!exchange->progress.unfinished) {
+        exchange->reply_start = out->size;
+        open_own_reply(exchange);
+        json_open_object(out, "result");
+    }
+    call->progress = &exchange->progress;
     call->args = json_member(exchange->request, "params");
     call->peer = exchange->peer;
     call->result = out;
@@ -150,21 +182,25 @@ void exchange_run(Exchange *exchange, Call *call)
                          ? bulk_apply(call->host->world, exchange->binary, &call->err)
                          : exchange->method->handle(call);
     arena_rewind(call->scratch, mark);
+    if (succeeded && exchange->progress.unfinished)
+        return;
     json_close_object(out);
     json_close_object(out);
     bool awaited = exchange->binary.data ? exchange->bulk.request != 0
                                          : json_member(exchange->request, "id") != NULL;
     if (!succeeded || !awaited)
-        out->size = start;
+        out->size = exchange->reply_start;
     if (succeeded)
         move_on(exchange);
     else
         fail(exchange, call->code, &call->err);
 }
 
-void exchange_refuse(Exchange *exchange, const Error *err)
+void exchange_refuse(Exchange *exchange, int code, const Error *err)
 {
-    fail(exchange, RPC_INVALID_PARAMS, err);
+    if (exchange->progress.unfinished)
+        exchange->replies.size = exchange->reply_start;
+    fail(exchange, code, err);
 }
 
 void exchange_finish(Exchange *exchange)

@@ -11,7 +11,10 @@ typedef struct {
     const cJSON *request; /* the next to carry out */
     const Method *method; /* its method, once it has been checked */
     bool is_batch;
-    Bytes binary; /* the message, while a binary one is waiting */
+    bool spans_worlds; /* its requests may be about more than one */
+    Progress progress;
+    size_t reply_start; /* of an unfinished request, in `replies` */
+    Bytes binary;       /* the message, while a binary one is waiting */
     BulkHeader bulk;
     Buffer replies;
 } Exchange;
@@ -20,12 +23,12 @@ typedef struct {
 void exchange_begin(Exchange *exchange, Peer *peer, MessageKind kind, Bytes message);
 
 /* Answers invalid requests until it comes to a valid one, and says what that needs. Returns false
- * when none is left. Until the request is run or refused, it says the same again. */
+ * when none is left. Until the request is done or refused, it says the same again. */
 bool exchange_next(Exchange *exchange, Needs *needs, const char **world);
 
 /* `call` brings the worlds, the scratch memory, and the host and revision if they are needed. */
 void exchange_run(Exchange *exchange, Call *call);
-void exchange_refuse(Exchange *exchange, const Error *err);
+void exchange_refuse(Exchange *exchange, int code, const Error *err);
 
 /* Sends the replies, if there are any. */
 void exchange_finish(Exchange *exchange);

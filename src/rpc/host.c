@@ -58,6 +58,12 @@ void host_close(Host *host)
     free(host);
 }
 
+void host_end_subscriptions(Host *host)
+{
+    stream_free(host->stream);
+    host->stream = stream_new(host->name, host->world);
+}
+
 void host_tick(Host *host, bool stepped)
 {
     world_tick(host->world);

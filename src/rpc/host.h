@@ -33,6 +33,9 @@ typedef struct {
 Host *host_open(const char *name, const char *path, const HostSettings *settings, Error *err);
 void host_close(Host *host);
 
+/* Tells the subscribers that the world has gone, and forgets them. */
+void host_end_subscriptions(Host *host);
+
 void host_tick(Host *host, bool stepped);
 
 Revision revision_compile(const char *name, const char *path, const HostSettings *settings);

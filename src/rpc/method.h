@@ -32,7 +32,10 @@ enum {
     RPC_WRONG_STATE = -32001, /* such as stepping a world that is running */
 };
 
-/* The daemon's table of worlds. Any thread may use it. */
+/* Bytes of replies to one message, past which nothing more is collected for it. */
+enum { LARGEST_REPLY = 32 << 20 };
+
+/* The daemon's table of worlds. */
 typedef struct {
     void *context;
     bool (*create)(void *context, const char *name, const char *script, const bool *paused,
@@ -41,9 +44,16 @@ typedef struct {
     void (*destroy)(void *context, Host *host);
     /* Writes the names of the worlds into an open JSON array. */
     void (*list)(void *context, Buffer *out);
-    /* Ticks a world that the caller holds. Returns false, without, if the daemon is stopping. */
-    bool (*step)(void *context, Host *host);
+    /* Ticks a world that the caller holds. */
+    void (*tick)(Host *host, bool stepped);
 } Worlds;
+
+/* Long work is done in pieces, so that it does not keep a thread from other worlds. A handler that
+ * sets `unfinished` is called again, with the world still held and its result as it left it. */
+typedef struct {
+    bool unfinished;
+    int64_t done, left_out; /* the handler's own; 0 at first */
+} Progress;
 
 /* One request. Its args have been checked against the method's: none unknown, missing or of the
  * wrong type. A null counts as absent. */
@@ -55,7 +65,8 @@ typedef struct {
     Revision *revision; /* compiled beforehand, for a method that asks for it */
     Arena *scratch;     /* rewound afterwards */
     Buffer *result;     /* inside an open JSON object; discarded on failure */
-    int code;           /* of the failure: RPC_INVALID_PARAMS, unless the handler changes it */
+    Progress *progress;
+    int code; /* of the failure: RPC_INVALID_PARAMS, unless the handler changes it */
     Error err;
 } Call;
 

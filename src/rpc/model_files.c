@@ -1,6 +1,9 @@
 #include "rpc/model_files.h"
 
 #include <string.h>
+#include <strings.h>
+
+#include "base/memory.h"
 
 static const char PREFIX[] = "/models/";
 
@@ -22,15 +25,65 @@ static void remove_dots(char *path)
     *out = 0;
 }
 
+/* How many folders above the model's own a reference reaches. */
+static int climb(const char *reference)
+{
+    int height = 0, highest = 0;
+    for (const char *at = reference; *at; at += *at == '/') {
+        size_t length = strcspn(at, "/");
+        if (length == 2 && strncmp(at, "..", 2) == 0)
+            height++;
+        else if (length > 1 || (length == 1 && *at != '.'))
+            height--;
+        highest = MAX(highest, height);
+        at += length;
+    }
+    return highest;
+}
+
+/* A model from a stranger must not be a way to publish any file on the disk. */
+static bool may_serve(const char *reference)
+{
+    static const char *const kinds[] = {".bin", ".png", ".jpg", ".jpeg", ".webp", ".avif", ".ktx2"};
+    const char *extension = strrchr(reference, '.');
+    bool is_model_data = false;
+    for (int i = 0; extension && i < COUNT_OF(kinds); i++)
+        is_model_data |= strcasecmp(extension, kinds[i]) == 0;
+    return reference[0] != '/' && (is_model_data || !climb(reference));
+}
+
+/* Percent-encoding does not keep a name to one segment, since paths are tidied after decoding. */
+static void add_folder(Buffer *route, const char *name)
+{
+    for (const char *at = name; *at; at++) {
+        bool escaped =
+            *at == '/' || *at == '~' || (unsigned char)*at < ' ' || (*at == '.' && at == name);
+        buffer_add_format(route, escaped ? "~%02X" : "%c", (unsigned char)*at);
+    }
+    buffer_add_byte(route, '/');
+}
+
 const char *model_route(Arena *arena, const char *world, const Character *character,
                         const char *reference)
 {
+    if (reference && !may_serve(reference))
+        return NULL;
     const char *slash = strrchr(character->model_path, '/');
-    if (!reference)
-        reference = slash ? slash + 1 : character->model_path;
-    char *route = arena_format(arena, "%s%s/%s/%s", PREFIX, world, character->name, reference);
-    remove_dots(route);
-    return reference[0] != '/' && strncmp(route, PREFIX, strlen(PREFIX)) == 0 ? route : NULL;
+    Buffer route = {0};
+    buffer_add_text(&route, PREFIX);
+    add_folder(&route, world);
+    add_folder(&route, character->name);
+    /* Deep enough that no ".." leads to where another character's files are. */
+    int depth = 0;
+    for (int i = 0; i < character->model_references.count; i++)
+        depth = MAX(depth, climb(character->model_references.items[i]));
+    for (int i = 0; i < depth; i++)
+        add_folder(&route, "_");
+    buffer_add_text(&route, reference ? reference : slash ? slash + 1 : character->model_path);
+    char *text = arena_text(arena, buffer_text(&route));
+    buffer_free(&route);
+    remove_dots(text);
+    return text;
 }
 
 const char *model_url(Arena *arena, const char *world, const Character *character)
@@ -39,9 +92,9 @@ const char *model_url(Arena *arena, const char *world, const Character *characte
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~/";
     const char *route = model_route(arena, world, character, NULL);
     Buffer url = {0};
-    for (const char *at = route; at && *at; at++)
+    for (const char *at = route; *at; at++)
         buffer_add_format(&url, strchr(plain, *at) ? "%c" : "%%%02X", (unsigned char)*at);
-    const char *text = route ? arena_text(arena, buffer_text(&url)) : NULL;
+    const char *text = arena_text(arena, buffer_text(&url));
     buffer_free(&url);
     return text;
 }

@@ -7,6 +7,7 @@
 const char *model_url(Arena *arena, const char *world, const Character *character);
 
 /* The decoded URL path of the model, or of the file that it calls `reference`, in `arena`. NULL if
- * that leads out of /models/. */
+ * that file is not served: its path is absolute, or it lies outside the model's folder and is no
+ * buffer or image. */
 const char *model_route(Arena *arena, const char *world, const Character *character,
                         const char *reference);

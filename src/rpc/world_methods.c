@@ -67,9 +67,13 @@ static bool get(Call *call)
 
 static bool stats(Call *call)
 {
+    const World *world = call->host->world;
+    int actors = 0;
+    for (int i = 0; i < world->actors.count; i++)
+        actors += world->actors.items[i]->started;
     write_clock(call);
     json_bool(call->result, "paused", call->host->paused);
-    json_integer(call->result, "actors", call->host->world->actors.count);
+    json_integer(call->result, "actors", actors);
     json_float(call->result, "tick_seconds", (float)call->host->tick_seconds);
     return true;
 }
@@ -92,12 +96,19 @@ static bool reload(Call *call)
     return host_reload(call->host, call->revision, &call->err) && write_clock(call);
 }
 
-static void write_events(Buffer *out, const World *world, bool states)
+static void write_events(Call *call)
 {
+    const World *world = call->host->world;
+    Buffer *out = call->result;
+    bool states = call_bool(call, "states", false);
     for (int i = 0; i < world->events.records.count; i++) {
         Event event = event_list_get(&world->events, i);
         if (event.kind == EVENT_STATE && !states)
             continue;
+        if (out->size > LARGEST_REPLY) {
+            call->progress->left_out++;
+            continue;
+        }
         json_open_object(out, NULL);
         event_write_json(out, &event, world->tick);
         json_close_object(out);
@@ -107,8 +118,8 @@ static void write_events(Buffer *out, const World *world, bool states)
 static bool step(Call *call)
 {
     const double *given = call_numbers(call, "ticks");
-    double ticks = given ? *given : 1;
-    bool states = call_bool(call, "states", false);
+    int64_t ticks = given ? (int64_t)*given : 1;
+    Progress *progress = call->progress;
     if (ticks < 0 || ticks > MOST_STEPS)
         return FAIL(&call->err, "argument 'ticks' must be from 0 to %d", MOST_STEPS);
     call->code = RPC_WRONG_STATE;
@@ -116,13 +127,18 @@ static bool step(Call *call)
         return FAIL(&call->err,
                     "world '%s' is running; call world.pause first, or serve with --paused",
                     call->host->name);
-    json_open_array(call->result, "events");
-    for (int i = 0; i < (int)ticks; i++) {
-        if (!call->worlds->step(call->worlds->context, call->host))
-            return FAIL(&call->err, "the daemon is stopping");
-        write_events(call->result, call->host->world, states);
+    if (!progress->done)
+        json_open_array(call->result, "events");
+    if (ticks) {
+        call->worlds->tick(call->host, true);
+        write_events(call);
     }
+    progress->unfinished = ++progress->done < ticks;
+    if (progress->unfinished)
+        return true;
     json_close_array(call->result);
+    if (progress->left_out)
+        json_integer(call->result, "events_lost", progress->left_out);
     return write_clock(call);
 }
 

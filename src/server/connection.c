@@ -1,5 +1,6 @@
 #include "server/connection.h"
 
+#include <string.h>
 #include <sys/resource.h>
 
 #include "server/requests.h"
@@ -8,10 +9,12 @@
 enum {
     MOST_QUEUED_INPUT = 4 << 20,
     MOST_QUEUED_OUTPUT = 64 << 20,
-    LARGEST_KEPT_BUFFER = 1 << 20,
-    MESSAGES_PER_TURN = 64, /* before other clients get the thread */
+    SLICE_NANOSECONDS = 2000000, /* before other clients and worlds get the thread */
     SPARE_DESCRIPTORS = 64,
 };
+
+/* Queued like a message, so that it follows the replies to those before it. */
+enum { COMPLAINT = 0xff };
 
 struct Connection {
     Peer peer;
@@ -138,16 +141,20 @@ static void begin_message(Connection *connection)
     Bytes *unread = &connection->unread;
     bytes_take(unread, &kind, sizeof kind);
     bytes_take(unread, &size, sizeof size);
-    exchange_begin(&connection->requests.exchange, &connection->peer, kind,
-                   (Bytes){unread->data, size});
+    connection->in_exchange = kind != COMPLAINT;
+    if (connection->in_exchange)
+        exchange_begin(&connection->requests.exchange, &connection->peer, kind,
+                       (Bytes){unread->data, size});
+    else
+        rpc_complain(&connection->peer, RPC_INVALID_REQUEST, (const char *)unread->data);
     *unread = (Bytes){unread->data + size, unread->size - size};
-    connection->in_exchange = true;
 }
 
 static void work(Job *job)
 {
     Connection *connection = CONTAINER_OF(job, Connection, requests.turn.job);
-    for (int done = 0; done < MESSAGES_PER_TURN; done++) {
+    uint64_t slice_end = clock_now() + SLICE_NANOSECONDS;
+    do {
         if (!connection->in_exchange) {
             if (!connection->unread.size && !take_input(connection)) {
                 release(&connection->peer);
@@ -155,10 +162,10 @@ static void work(Job *job)
             }
             begin_message(connection);
         }
-        if (!requests_continue(&connection->requests))
+        if (connection->in_exchange && !requests_continue(&connection->requests, slice_end))
             return;
         connection->in_exchange = false;
-    }
+    } while (clock_now() < slice_end);
     threads_post(connection->board->threads, job);
 }
 
@@ -169,9 +176,8 @@ Connection *connection_open(Switchboard *board, void (*attend)(void *transport),
     connection->board = board;
     connection->attend = attend;
     connection->transport = transport;
-    connection->requests = (Requests){.turn.job.run = work,
-                                      .registry = board->registry,
-                                      .workers = threads_workers(board->threads)};
+    connection->requests =
+        (Requests){.turn.job.run = work, .registry = board->registry, .threads = board->threads};
     atomic_init(&connection->references, 1);
     uv_mutex_init(&connection->lock);
     return connection;
@@ -187,12 +193,12 @@ void connection_close(Connection *connection)
     release(&connection->peer);
 }
 
-void connection_receive(Connection *connection, MessageKind kind, Bytes message)
+static void queue_input(Connection *connection, uint8_t kind, Bytes message)
 {
     if (connection->board->closing)
         return;
     uv_mutex_lock(&connection->lock);
-    buffer_add_byte(&connection->input, (uint8_t)kind);
+    buffer_add_byte(&connection->input, kind);
     buffer_add_u32(&connection->input, (uint32_t)message.size);
     buffer_add(&connection->input, message.data, message.size);
     bool was_idle = !connection->working;
@@ -204,10 +210,16 @@ void connection_receive(Connection *connection, MessageKind kind, Bytes message)
     }
 }
 
+void connection_receive(Connection *connection, MessageKind kind, Bytes message)
+{
+    queue_input(connection, (uint8_t)kind, message);
+}
+
 void connection_end_input(Connection *connection, const char *complaint)
 {
     if (complaint)
-        rpc_complain(&connection->peer, RPC_INVALID_REQUEST, complaint);
+        queue_input(connection, COMPLAINT,
+                    (Bytes){(const uint8_t *)complaint, strlen(complaint) + 1});
     uv_mutex_lock(&connection->lock);
     connection->input_ended = true;
     call_transport(connection);
@@ -233,8 +245,9 @@ void connection_take_output(Connection *connection, Buffer *spent)
 ConnectionState connection_state(Connection *connection)
 {
     uv_mutex_lock(&connection->lock);
-    bool finished = connection->input_ended && !connection->working && !connection->output.size &&
-                    !connection->writing;
+    bool ended = connection->input_ended || connection->board->closing;
+    bool finished =
+        ended && !connection->working && !connection->output.size && !connection->writing;
     ConnectionState state = connection->overflowed ? CONNECTION_OVERFLOWED
                             : finished             ? CONNECTION_FINISHED
                                                    : CONNECTION_OPEN;

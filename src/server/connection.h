@@ -3,7 +3,7 @@
 #pragma once
 #include "server/registry.h"
 
-enum { LONGEST_MESSAGE = 16 << 20 };
+enum { LONGEST_MESSAGE = 16 << 20, LARGEST_KEPT_BUFFER = 1 << 20 };
 
 typedef struct Connection Connection;
 
@@ -34,7 +34,7 @@ void connection_close(Connection *connection);
 
 void connection_receive(Connection *connection, MessageKind kind, Bytes message);
 
-/* No more input will come. With a `complaint`, the client is told why. */
+/* No more input will come. With a `complaint`, the client is told why, after its replies. */
 void connection_end_input(Connection *connection, const char *complaint);
 
 /* Whether so much waits to be carried out that reading should pause. */
@@ -46,5 +46,6 @@ void connection_take_output(Connection *connection, Buffer *spent);
 
 typedef enum { CONNECTION_OPEN, CONNECTION_FINISHED, CONNECTION_OVERFLOWED } ConnectionState;
 
-/* FINISHED: its input has ended and all is answered and written. OVERFLOWED: it does not read. */
+/* FINISHED: no more messages will be taken, and all is answered and written. OVERFLOWED: it does
+ * not read. */
 ConnectionState connection_state(Connection *connection);

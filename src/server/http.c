@@ -5,7 +5,7 @@
 #include "server/viewer_page.h"
 #include "server/web_handlers.h"
 
-enum { LONGEST_HEADER = 300 };
+enum { LONGEST_HEADER = 300, LONGEST_ROUTE = 4096 };
 
 /* The host in "host", "host:port" or "[address]:port". */
 static void cut_to_host(char *authority, char **host)
@@ -22,7 +22,10 @@ static bool is_numeric(const char *host)
 
 static bool is_loopback(const char *host)
 {
-    return strcmp(host, "localhost") == 0 || strcmp(host, "::1") == 0 ||
+    /* A listener on [::] sees IPv4 addresses in this form. */
+    if (strncmp(host, "::ffff:", 7) == 0)
+        host += 7;
+    return strcasecmp(host, "localhost") == 0 || strcmp(host, "::1") == 0 ||
            (strncmp(host, "127.", 4) == 0 && is_numeric(host));
 }
 
@@ -52,7 +55,7 @@ static int complete(struct lws *link)
     return lws_http_transaction_completed(link) ? -1 : 0;
 }
 
-static int refuse(struct lws *link, unsigned status)
+int http_refuse(struct lws *link, unsigned status)
 {
     lws_return_http_status(link, status, NULL);
     return -1;
@@ -107,26 +110,42 @@ static int send_model_file(struct lws *link, const char *path)
     return status < 0 ? -1 : status > 0 ? complete(link) : 0;
 }
 
-static int answer(Switchboard *board, struct lws *link, WebClient *client, const char *route)
+/* The library splits the path at each & and ; as if it were a query. */
+static void read_route(struct lws *link, char *route, int size)
+{
+    int used = 0, length;
+    for (int piece = 0;
+         used < size - 1 && (length = lws_hdr_copy_fragment(link, route + used, size - used - 1,
+                                                            WSI_TOKEN_GET_URI, piece)) >= 0;
+         piece++) {
+        used += length;
+        route[used++] = '&';
+    }
+    route[MAX(used - 1, 0)] = 0;
+}
+
+static int answer(Switchboard *board, struct lws *link, WebClient *client)
 {
     if (!http_is_trusted(link))
-        return refuse(link, HTTP_STATUS_FORBIDDEN);
+        return http_refuse(link, HTTP_STATUS_FORBIDDEN);
     if (!lws_hdr_total_length(link, WSI_TOKEN_GET_URI))
-        return refuse(link, HTTP_STATUS_METHOD_NOT_ALLOWED);
+        return http_refuse(link, HTTP_STATUS_METHOD_NOT_ALLOWED);
+    char route[LONGEST_ROUTE];
+    read_route(link, route, sizeof route);
     if (strcmp(route, "/") == 0 || strcmp(route, "/index.html") == 0)
         return send_viewer(link, client);
     char *path = board->closing ? NULL : registry_find_model_file(board->registry, route);
     int status = path && file_exists(path) ? send_model_file(link, path)
-                                           : refuse(link, HTTP_STATUS_NOT_FOUND);
+                                           : http_refuse(link, HTTP_STATUS_NOT_FOUND);
     free(path);
     return status;
 }
 
 int http_handle(Switchboard *board, struct lws *link, enum lws_callback_reasons reason,
-                WebClient *client, const char *path)
+                WebClient *client)
 {
     if (reason == LWS_CALLBACK_HTTP)
-        return answer(board, link, client, path);
+        return answer(board, link, client);
     if (!client || !client->unsent.size)
         return 0;
     if (!web_write(link, &client->unsent, LWS_WRITE_HTTP, LWS_WRITE_HTTP_FINAL))

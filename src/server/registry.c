@@ -22,7 +22,7 @@ typedef struct {
 
 struct Registry {
     RegistrySettings settings;
-    Worlds worlds;
+    Gate gate;
     atomic_bool stopping;
     uv_mutex_t lock;
     LIST(Entry) entries; /* in order of creation */
@@ -104,37 +104,37 @@ static bool claim_name(Registry *registry, const char *name, Stage *stage, Error
     return is_free || FAIL(err, "there is already a world '%s'", name);
 }
 
-static bool create_world(void *context, const char *name, const char *script, const bool *paused,
-                         int *code, Error *err)
+Stage *registry_create(Registry *registry, const char *name, const char *script, const bool *paused,
+                       int *code, Error *err)
 {
-    Registry *registry = context;
     if (!name_check("a world's name", name, err) || !claim_name(registry, name, NULL, err))
-        return false;
+        return NULL;
     Arena arena = {0};
     Host *host =
         host_open(name, find_script(registry, script, &arena), &registry->settings.hosts, err);
     arena_free(&arena);
     if (!host) {
         *code = RPC_SCRIPT_FAILED;
-        return false;
+        return NULL;
     }
     host->paused = paused ? *paused : registry->settings.paused;
     Stage *stage = stage_new(&(Stage){host, registry->settings.threads, &registry->stopping,
                                       copy_files, .context = registry});
-    bool claimed = claim_name(registry, name, stage, err);
-    if (claimed)
-        stage_start(stage);
-    stage_release(stage);
-    return claimed;
+    if (!claim_name(registry, name, stage, err)) {
+        stage_release(stage);
+        return NULL;
+    }
+    stage_start(stage);
+    return stage;
 }
 
-static void destroy_world(void *context, Host *host)
+void registry_destroy(Registry *registry, Stage *stage)
 {
-    Registry *registry = context;
+    /* Before the name is free, or the news could be taken for that of its next bearer. */
+    host_end_subscriptions(stage->host);
     uv_mutex_lock(&registry->lock);
-    Entry *entry = entry_named(registry, host->name),
+    Entry *entry = entry_named(registry, stage->host->name),
           *end = registry->entries.items + --registry->entries.count;
-    Stage *stage = entry->stage;
     forget_files(entry);
     memmove(entry, entry + 1, sizeof *entry * (size_t)(end - entry));
     uv_mutex_unlock(&registry->lock);
@@ -143,28 +143,19 @@ static void destroy_world(void *context, Host *host)
     files_changed(registry);
 }
 
-static void list_worlds(void *context, Buffer *out)
+void registry_list(Registry *registry, Buffer *out)
 {
-    Registry *registry = context;
     uv_mutex_lock(&registry->lock);
     for (int i = 0; i < registry->entries.count; i++)
         json_text(out, NULL, registry->entries.items[i].stage->host->name);
     uv_mutex_unlock(&registry->lock);
 }
 
-static bool step_world(void *registry, Host *host)
-{
-    bool stopping = atomic_load(&((Registry *)registry)->stopping);
-    if (!stopping)
-        stage_tick(host, true);
-    return !stopping;
-}
-
 Registry *registry_new(const RegistrySettings *settings)
 {
     Registry *registry = memory_new(sizeof *registry);
     registry->settings = *settings;
-    registry->worlds = (Worlds){registry, create_world, destroy_world, list_worlds, step_world};
+    gate_init(&registry->gate, settings->threads, false);
     uv_mutex_init(&registry->lock);
     return registry;
 }
@@ -174,6 +165,11 @@ void registry_stop(Registry *registry)
     atomic_store(&registry->stopping, true);
 }
 
+bool registry_is_stopping(Registry *registry)
+{
+    return atomic_load(&registry->stopping);
+}
+
 void registry_free(Registry *registry)
 {
     for (int i = 0; i < registry->entries.count; i++) {
@@ -181,13 +177,14 @@ void registry_free(Registry *registry)
         stage_release(registry->entries.items[i].stage);
     }
     free(registry->entries.items);
+    gate_free(&registry->gate);
     uv_mutex_destroy(&registry->lock);
     free(registry);
 }
 
-const Worlds *registry_worlds(Registry *registry)
+Gate *registry_gate(Registry *registry)
 {
-    return &registry->worlds;
+    return &registry->gate;
 }
 
 Stage *registry_find(Registry *registry, const char *name, Error *err)
@@ -206,17 +203,30 @@ Stage *registry_find(Registry *registry, const char *name, Error *err)
     return stage;
 }
 
+/* A model may spell + and ; unescaped, and libwebsockets reads those as a space and as &. */
+static bool is_misread_as(const char *route, const char *asked)
+{
+    for (; *route; route++, asked++) {
+        if (*asked != *route && !(*route == '+' && *asked == ' ') &&
+            !(*route == ';' && *asked == '&'))
+            return false;
+    }
+    return !*asked;
+}
+
 char *registry_find_model_file(Registry *registry, const char *route)
 {
-    char *path = NULL;
+    const char *found = NULL;
     uv_mutex_lock(&registry->lock);
     for (int i = 0; i < registry->entries.count; i++) {
         const Entry *entry = &registry->entries.items[i];
-        for (int j = 0; j < entry->models.count && !path; j++) {
-            if (strcmp(entry->models.items[j].route, route) == 0)
-                path = memory_copy_text(entry->models.items[j].path);
+        for (int j = 0; j < entry->models.count; j++) {
+            const ModelFile *file = &entry->models.items[j];
+            if (found ? strcmp(file->route, route) == 0 : is_misread_as(file->route, route))
+                found = file->path;
         }
     }
+    char *path = found ? memory_copy_text(found) : NULL;
     uv_mutex_unlock(&registry->lock);
     return path;
 }
@@ -264,13 +274,13 @@ static void run_reload(Job *job)
             reload->revision =
                 revision_compile(stage->host->name, stage->host->path, stage->host->settings);
         reload->compiled = true;
-        if (!stage_take(stage, &reload->turn))
+        if (!gate_enter(&stage->gate, &reload->turn))
             return;
         Error logged;
         if (!stage->destroyed)
             host_reload(stage->host, &reload->revision, &logged);
         stage_notice(stage);
-        stage_leave(stage);
+        gate_leave(&stage->gate);
         revision_free(&reload->revision);
         reload->compiled = false;
     } while (was_edited_meanwhile(reload));

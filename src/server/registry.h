@@ -17,11 +17,24 @@ typedef struct {
 
 Registry *registry_new(const RegistrySettings *settings);
 
-/* From now on, clocks end and steps fail. Free it once the threads have finished. */
+/* From now on, clocks end and requests fail. Free it once the threads have finished. */
 void registry_stop(Registry *registry);
+bool registry_is_stopping(Registry *registry);
 void registry_free(Registry *registry);
 
-const Worlds *registry_worlds(Registry *registry);
+/* Held by whoever may wait for one world while holding another. */
+Gate *registry_gate(Registry *registry);
+
+/* Returns a stage that the caller holds and has a reference to. `paused` may be NULL. On failure it
+ * sets `err`, and `code` too if the script is at fault. */
+Stage *registry_create(Registry *registry, const char *name, const char *script, const bool *paused,
+                       int *code, Error *err);
+
+/* Removes a world that the caller holds. */
+void registry_destroy(Registry *registry, Stage *stage);
+
+/* Writes the names of the worlds into an open JSON array. */
+void registry_list(Registry *registry, Buffer *out);
 
 /* Returns a new reference, or NULL and an error. */
 Stage *registry_find(Registry *registry, const char *name, Error *err);

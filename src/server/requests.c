@@ -2,99 +2,144 @@
 
 #include <string.h>
 
-static void let_go(Requests *requests)
+static Stage *held_stage(const Requests *requests, const char *world)
 {
-    if (requests->holding)
-        stage_leave(requests->stage);
+    for (int i = requests->held.count - 1; i >= 0; i--) {
+        if (strcmp(requests->held.items[i]->host->name, world) == 0)
+            return requests->held.items[i];
+    }
+    return NULL;
+}
+
+static void compile(Requests *requests, const Host *host)
+{
+    if (!requests->compiled)
+        requests->revision = revision_compile(host->name, host->path, host->settings);
+    requests->compiled = true;
+}
+
+static void let_go(Requests *requests, Stage *stage)
+{
+    int index = requests->held.count - 1;
+    while (requests->held.items[index] != stage)
+        index--;
+    requests->held.items[index] = requests->held.items[--requests->held.count];
+    gate_leave(&stage->gate);
     /* A compiled script refers to its world's name. */
     revision_free(&requests->revision);
-    if (requests->stage)
-        stage_release(requests->stage);
-    requests->stage = NULL;
-    requests->holding = requests->compiled = false;
-}
-
-/* A batch sees no ticks but its own, even if it turns to another world and back. */
-static void stop_clock(Requests *requests)
-{
-    for (int i = 0; i < requests->stopped.count; i++) {
-        if (requests->stopped.items[i] == requests->stage)
-            return;
-    }
-    atomic_fetch_add(&requests->stage->batches, 1);
-    LIST_PUSH(requests->stopped, stage_retain(requests->stage));
-}
-
-static void restart_clocks(Requests *requests)
-{
-    for (int i = 0; i < requests->stopped.count; i++) {
-        atomic_fetch_sub(&requests->stopped.items[i]->batches, 1);
-        stage_release(requests->stopped.items[i]);
-    }
-    requests->stopped.count = 0;
-}
-
-static void run_request(Requests *requests)
-{
-    Call call = {.worlds = registry_worlds(requests->registry),
-                 .host = requests->holding ? requests->stage->host : NULL,
-                 .revision = &requests->revision,
-                 .scratch = requests->workers.scratch(requests->workers.context)};
-    exchange_run(&requests->exchange, &call);
     requests->compiled = false;
-    if (requests->holding)
-        stage_notice(requests->stage);
+    stage_release(stage);
+}
+
+static bool create_world(void *context, const char *name, const char *script, const bool *paused,
+                         int *code, Error *err)
+{
+    Requests *requests = context;
+    Stage *stage = registry_create(requests->registry, name, script, paused, code, err);
+    if (stage)
+        LIST_PUSH(requests->held, stage);
+    return stage != NULL;
+}
+
+static void destroy_world(void *context, Host *host)
+{
+    const Requests *requests = context;
+    registry_destroy(requests->registry, held_stage(requests, host->name));
+}
+
+static void list_worlds(void *context, Buffer *out)
+{
+    registry_list(((Requests *)context)->registry, out);
+}
+
+/* `stage` is NULL for a request that is about no world. */
+static void run_request(Requests *requests, Needs needs, Stage *stage)
+{
+    const Worlds worlds = {requests, create_world, destroy_world, list_worlds, stage_tick};
+    Workers workers = threads_workers(requests->threads);
+    if (stage && needs == NEEDS_REVISION)
+        compile(requests, stage->host);
+    exchange_run(&requests->exchange, &(Call){.worlds = &worlds,
+                                              .host = stage ? stage->host : NULL,
+                                              .revision = &requests->revision,
+                                              .scratch = workers.scratch(workers.context)});
+    requests->compiled = false;
+    if (stage)
+        stage_notice(stage);
+    if (stage && stage->destroyed)
+        let_go(requests, stage);
 }
 
 /* Finds the world, and compiles its script if that is needed, without holding it. */
-static bool approach(Requests *requests, Needs needs, const char *world)
+static void approach(Requests *requests, Needs needs, const char *world)
 {
     Error err;
-    requests->stage = registry_find(requests->registry, world, &err);
-    if (!requests->stage) {
-        exchange_refuse(&requests->exchange, &err);
+    requests->wanted = registry_find(requests->registry, world, &err);
+    if (!requests->wanted)
+        exchange_refuse(&requests->exchange, RPC_INVALID_PARAMS, &err);
+    else if (needs == NEEDS_REVISION)
+        compile(requests, requests->wanted->host);
+}
+
+/* If the world was destroyed meanwhile, its name is looked up anew. */
+static bool take_wanted(Requests *requests)
+{
+    Stage *stage = requests->wanted;
+    if (!gate_enter(&stage->gate, &requests->turn))
         return false;
-    }
-    const Host *host = requests->stage->host;
-    requests->compiled = needs == NEEDS_REVISION;
-    if (requests->compiled)
-        requests->revision = revision_compile(host->name, host->path, host->settings);
+    requests->wanted = NULL;
+    LIST_PUSH(requests->held, stage);
+    if (stage->destroyed)
+        let_go(requests, stage);
     return true;
 }
 
-static bool serves(const Requests *requests, Needs needs, const char *world)
+static void take_up(Requests *requests, Needs needs, const char *world)
 {
-    return needs != NEEDS_NOTHING && !requests->stage->destroyed &&
-           strcmp(requests->stage->host->name, world) == 0 &&
-           (needs != NEEDS_REVISION || requests->compiled);
+    Stage *stage = needs == NEEDS_NOTHING ? NULL : held_stage(requests, world);
+    if (registry_is_stopping(requests->registry))
+        exchange_refuse(&requests->exchange, RPC_WRONG_STATE, &(Error){"the daemon is stopping"});
+    else if (stage || needs == NEEDS_NOTHING)
+        run_request(requests, needs, stage);
+    else
+        approach(requests, needs, world);
 }
 
-bool requests_continue(Requests *requests)
+/* The reply goes out before the next tick's frames can. */
+static void finish(Requests *requests)
 {
+    exchange_finish(&requests->exchange);
+    while (requests->held.count)
+        let_go(requests, requests->held.items[requests->held.count - 1]);
+    if (requests->may_hold_several)
+        gate_leave(registry_gate(requests->registry));
+    requests->may_hold_several = false;
+}
+
+bool requests_continue(Requests *requests, uint64_t slice_end)
+{
+    if (requests->exchange.spans_worlds && !requests->may_hold_several) {
+        if (!gate_enter(registry_gate(requests->registry), &requests->turn))
+            return false;
+        requests->may_hold_several = true;
+    }
     Needs needs;
     const char *world;
-    while (exchange_next(&requests->exchange, &needs, &world)) {
-        if (requests->holding && !serves(requests, needs, world))
-            let_go(requests);
-        if (needs == NEEDS_NOTHING || requests->holding) {
-            run_request(requests);
-        } else if (requests->stage || approach(requests, needs, world)) {
-            if (!stage_take(requests->stage, &requests->turn))
-                return false;
-            requests->holding = true;
-            if (requests->exchange.is_batch)
-                stop_clock(requests);
+    for (bool first = true; exchange_next(&requests->exchange, &needs, &world); first = false) {
+        if (requests->wanted && !take_wanted(requests))
+            return false;
+        if (!first && clock_now() > slice_end) {
+            threads_post(requests->threads, &requests->turn.job);
+            return false;
         }
+        take_up(requests, needs, world);
     }
-    /* The reply goes out before the next tick's frames can. */
-    exchange_finish(&requests->exchange);
-    restart_clocks(requests);
-    let_go(requests);
+    finish(requests);
     return true;
 }
 
 void requests_free(Requests *requests)
 {
-    free(requests->stopped.items);
+    free(requests->held.items);
     buffer_free(&requests->exchange.replies);
 }

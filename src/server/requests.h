@@ -1,4 +1,7 @@
-/* Carries out a client's messages on the pool, one after another, each in its world's turn. */
+/* Carries out a client's messages on the pool, one after another, each in its world's turn.
+ *
+ * A message holds every world it has touched until it is answered, so a batch sees no ticks and no
+ * changes but its own. Only one at a time may hold several, or two could wait for each other. */
 #pragma once
 #include "rpc/exchange.h"
 #include "server/registry.h"
@@ -6,17 +9,18 @@
 typedef struct {
     Turn turn; /* its job calls requests_continue */
     Registry *registry;
-    Workers workers;
+    Threads *threads;
     Exchange exchange;
-    Stage *stage; /* that is held or waited for */
-    bool holding;
+    LIST(Stage *) held;
+    Stage *wanted; /* for the next request */
+    bool may_hold_several;
     Revision revision;
     bool compiled;
-    LIST(Stage *) stopped; /* whose clocks wait for this batch */
 } Requests;
 
-/* Works through the exchange. Returns false if it has to wait for a world: the caller must then
- * return without touching anything, and its job will be run again. */
-bool requests_continue(Requests *requests);
+/* Works through the exchange. Returns false if it has to wait for a world, or has not finished by
+ * `slice_end`: the caller must then return without touching anything, and its job will be run
+ * again. */
+bool requests_continue(Requests *requests, uint64_t slice_end);
 
 void requests_free(Requests *requests);

@@ -8,7 +8,7 @@
 #include "server/log.h"
 #include "server/watcher.h"
 
-enum { SHUTDOWN_SECONDS = 5, MOST_DEFAULT_THREADS = 16 };
+enum { SHUTDOWN_SECONDS = 5, FAREWELL_MILLISECONDS = 500, MOST_DEFAULT_THREADS = 16 };
 
 static const int STOP_SIGNALS[] = {SIGINT, SIGTERM};
 
@@ -22,6 +22,7 @@ typedef struct {
     Listener *listeners;
     Web *web;
     Watcher *watcher;
+    uv_timer_t farewell;
 } Server;
 
 static bool open_first_world(Server *server, Error *err)
@@ -36,10 +37,13 @@ static bool open_first_world(Server *server, Error *err)
         .files_changed = server->watcher ? watcher_refresh : NULL,
         .context = server->watcher,
     });
-    const Worlds *worlds = registry_worlds(server->board.registry);
     int code;
-    if (!worlds->create(worlds->context, "main", settings->script, NULL, &code, err))
+    Stage *stage =
+        registry_create(server->board.registry, "main", settings->script, NULL, &code, err);
+    if (!stage)
         return false;
+    gate_leave(&stage->gate);
+    stage_release(stage);
     if (server->watcher)
         watcher_start(server->watcher, server->board.registry);
     return true;
@@ -69,17 +73,39 @@ static void on_signal(uv_signal_t *handle, int number)
     uv_stop(handle->loop);
 }
 
-static void serve(Server *server)
+static void catch_signals(Server *server)
 {
     for (int i = 0; i < COUNT_OF(STOP_SIGNALS); i++) {
         uv_signal_init(&server->loop, &server->signals[i]);
         uv_signal_start(&server->signals[i], on_signal, STOP_SIGNALS[i]);
     }
+}
+
+/* Signals often come twice, to the process and to its group, and the second must not cut the
+ * shutdown short. With the pool gone, blocking them in this thread blocks them in all. */
+static void block_signals(Server *server)
+{
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    for (int i = 0; i < COUNT_OF(STOP_SIGNALS); i++)
+        sigaddset(&blocked, STOP_SIGNALS[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, NULL);
+    for (int i = 0; i < COUNT_OF(STOP_SIGNALS) && server->signals[i].loop; i++)
+        uv_close((uv_handle_t *)&server->signals[i], NULL);
+}
+
+/* Until the script has loaded, a signal simply ends the process, since there is nothing to tidy. */
+static bool serve(Server *server, Error *err)
+{
+    if (!open_first_world(server, err))
+        return false;
+    catch_signals(server);
+    if (!open_listeners(server, err))
+        return false;
     for (int i = 0; i < server->settings->address_count; i++)
         log_line(LOG_INFO, "listening on %s", address_format(&server->listeners[i].address).text);
     uv_run(&server->loop, UV_RUN_DEFAULT);
-    for (int i = 0; i < COUNT_OF(STOP_SIGNALS); i++)
-        uv_close((uv_handle_t *)&server->signals[i], NULL);
+    return true;
 }
 
 static void give_up(int number)
@@ -92,7 +118,27 @@ static void give_up(int number)
     _exit(EXIT_FAILURE);
 }
 
-/* Requests that have arrived are answered, and the answers sent as far as the sockets take them. */
+static void end_farewell(uv_timer_t *timer)
+{
+    uv_stop(timer->loop);
+}
+
+/* Gives the clients a moment to take what is queued for them. */
+static void bid_farewell(Server *server)
+{
+    uv_update_time(&server->loop);
+    uv_timer_init(&server->loop, &server->farewell);
+    uv_timer_start(&server->farewell, end_farewell, FAREWELL_MILLISECONDS, 0);
+    switchboard_flush(&server->board);
+    sockets_finish_all(&server->loop, &server->board);
+    if (server->web)
+        web_finish(server->web);
+    while (server->board.count && uv_is_active((uv_handle_t *)&server->farewell))
+        uv_run(&server->loop, UV_RUN_ONCE);
+    uv_close((uv_handle_t *)&server->farewell, NULL);
+}
+
+/* Requests that are under way or waiting are refused. */
 static void shut_down(Server *server)
 {
     for (int i = 0; i < server->settings->address_count; i++)
@@ -103,11 +149,11 @@ static void shut_down(Server *server)
     registry_stop(server->board.registry);
     threads_finish(server->threads);
     alarm(0);
+    block_signals(server);
     if (server->watcher)
         watcher_close(server->watcher);
     registry_free(server->board.registry);
-    switchboard_flush(&server->board);
-    uv_run(&server->loop, UV_RUN_NOWAIT);
+    bid_farewell(server);
 
     sockets_close_all(&server->loop, &server->board);
     if (server->web)
@@ -131,9 +177,7 @@ bool server_run(const ServerSettings *settings, Error *err)
     switchboard_open(&server.board, &server.loop, server.threads);
     server.listeners = ARENA_NEW(&server.arena, Listener, settings->address_count);
 
-    bool started = open_first_world(&server, err) && open_listeners(&server, err);
-    if (started)
-        serve(&server);
+    bool started = serve(&server, err);
     shut_down(&server);
     uv_loop_close(&server.loop);
     threads_free(server.threads);

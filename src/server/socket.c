@@ -5,7 +5,7 @@
 #include "server/log.h"
 #include "wire/framing.h"
 
-enum { READ_SIZE = 64 * 1024 };
+enum { READ_SIZE = 64 * 1024, KEEPALIVE_SECONDS = 60 };
 
 typedef struct {
     AnyStream io; /* its `data` is the switchboard, which is how a walk of the loop knows it */
@@ -13,7 +13,11 @@ typedef struct {
     Buffer input, output;
     size_t scanned;
     uv_write_t write;
+    uv_shutdown_t shutdown;
     bool reading, writing, spoke;
+    /* Closing on unread input resets the connection, which can cost the client the complaint that
+     * says why. So what it still sends is read and dropped, until it hangs up. */
+    bool draining, shut;
 } Socket;
 
 static void on_closed(uv_handle_t *handle)
@@ -67,6 +71,8 @@ static const char *deliver(Socket *socket)
                            framing == FRAMING_TEXT ? MESSAGE_TEXT : MESSAGE_BINARY, message);
     }
     buffer_drop_front(&socket->input, socket->input.size - stream.size);
+    if (!socket->input.size && socket->input.capacity > LARGEST_KEPT_BUFFER)
+        buffer_free(&socket->input);
     return NULL;
 }
 
@@ -78,6 +84,28 @@ static void offer_buffer(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer
     *buffer = uv_buf_init((char *)buffer_reserve(&((Socket *)handle)->input, READ_SIZE), READ_SIZE);
 }
 
+static void take_bytes(Socket *socket, size_t size)
+{
+    socket->input.size += size;
+    const char *complaint = deliver(socket);
+    if (!complaint)
+        return;
+    connection_end_input(socket->connection, complaint);
+    buffer_free(&socket->input);
+    socket->draining = true;
+}
+
+static void take_end(Socket *socket)
+{
+    /* A last line needs no line end. */
+    if (socket->input.size && socket->input.data[0])
+        buffer_add_byte(&socket->input, '\n');
+    const char *complaint = deliver(socket);
+    if (!complaint && socket->input.size)
+        complaint = "the connection ended in the middle of a binary message";
+    connection_end_input(socket->connection, complaint);
+}
+
 static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
 {
     (void)buffer;
@@ -86,13 +114,12 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
         hang_up(socket);
         return;
     }
-    /* A last line needs no line end. */
-    if (size == UV_EOF && socket->input.size && socket->input.data[0])
-        buffer_add_byte(&socket->input, '\n');
-    socket->input.size += (size_t)MAX(size, 0);
-    const char *complaint = deliver(socket);
-    if (complaint || size == UV_EOF)
-        connection_end_input(socket->connection, complaint);
+    if (socket->draining)
+        socket->draining = size != UV_EOF;
+    else if (size == UV_EOF)
+        take_end(socket);
+    else
+        take_bytes(socket, (size_t)size);
     attend(socket);
 }
 
@@ -123,16 +150,27 @@ static void attend(void *transport)
     ConnectionState state = connection_state(socket->connection);
     if (state == CONNECTION_OVERFLOWED)
         log_line(LOG_WARNING, "disconnected a client that does not read what it is sent");
-    if (!sound || state != CONNECTION_OPEN) {
+    if (!sound ||
+        (state != CONNECTION_OPEN && !(state == CONNECTION_FINISHED && socket->draining))) {
         hang_up(socket);
         return;
     }
-    bool reading = !connection_is_busy(socket->connection);
+    if (state == CONNECTION_FINISHED && !socket->shut) {
+        socket->shut = true;
+        uv_shutdown(&socket->shutdown, &socket->io.stream, NULL);
+    }
+    bool reading = socket->draining || !connection_is_busy(socket->connection);
     if (reading && !socket->reading)
         uv_read_start(&socket->io.stream, offer_buffer, on_read);
     else if (!reading && socket->reading)
         uv_read_stop(&socket->io.stream);
     socket->reading = reading;
+}
+
+void socket_tune(uv_tcp_t *client)
+{
+    uv_tcp_nodelay(client, true);
+    uv_tcp_keepalive(client, true, KEEPALIVE_SECONDS);
 }
 
 void socket_accept(Switchboard *board, uv_stream_t *listener)
@@ -150,7 +188,7 @@ void socket_accept(Switchboard *board, uv_stream_t *listener)
         return;
     }
     if (listener->type == UV_TCP)
-        uv_tcp_nodelay(&socket->io.tcp, true);
+        socket_tune(&socket->io.tcp);
     if (board->count > board->limit)
         connection_end_input(socket->connection,
                              "too many connections; raise the daemon's limit on open files");
@@ -161,6 +199,17 @@ static void close_if_client(uv_handle_t *handle, void *board)
 {
     if (handle->data == board)
         hang_up((Socket *)handle);
+}
+
+static void attend_if_client(uv_handle_t *handle, void *board)
+{
+    if (handle->data == board && !uv_is_closing(handle))
+        attend(handle);
+}
+
+void sockets_finish_all(uv_loop_t *loop, Switchboard *board)
+{
+    uv_walk(loop, attend_if_client, board);
 }
 
 void sockets_close_all(uv_loop_t *loop, Switchboard *board)

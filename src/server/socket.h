@@ -9,8 +9,14 @@ typedef union {
     uv_pipe_t pipe;
 } AnyStream;
 
+/* Sends small messages at once, and notices a peer whose machine has gone. */
+void socket_tune(uv_tcp_t *client);
+
 /* Takes the client that is waiting on `listener`. */
 void socket_accept(Switchboard *board, uv_stream_t *listener);
+
+/* Once the board is closing: lets each client's socket close when its output is written. */
+void sockets_finish_all(uv_loop_t *loop, Switchboard *board);
 
 /* Closes every client's socket on the loop. */
 void sockets_close_all(uv_loop_t *loop, Switchboard *board);

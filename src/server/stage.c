@@ -2,7 +2,7 @@
 
 #include "server/log.h"
 
-static const uint64_t MILLISECOND = 1000000, SECOND = 1000000000;
+static const uint64_t SECOND = 1000000000;
 
 /* How often a paused world looks after its subscribers. */
 static const uint64_t TEND_INTERVAL = 100000000;
@@ -18,39 +18,8 @@ void stage_release(Stage *stage)
     if (atomic_fetch_sub(&stage->references, 1) > 1)
         return;
     host_close(stage->host);
-    uv_mutex_destroy(&stage->lock);
+    gate_free(&stage->gate);
     free(stage);
-}
-
-bool stage_take(Stage *stage, Turn *turn)
-{
-    uv_mutex_lock(&stage->lock);
-    bool taken = turn->granted || !stage->held;
-    turn->granted = false;
-    stage->held = true;
-    if (!taken) {
-        turn->next = NULL;
-        *stage->waiting_end = turn;
-        stage->waiting_end = &turn->next;
-    }
-    uv_mutex_unlock(&stage->lock);
-    return taken;
-}
-
-void stage_leave(Stage *stage)
-{
-    uv_mutex_lock(&stage->lock);
-    Turn *turn = stage->waiting;
-    stage->held = turn != NULL;
-    if (turn) {
-        stage->waiting = turn->next;
-        if (!stage->waiting)
-            stage->waiting_end = &stage->waiting;
-        turn->granted = true;
-    }
-    uv_mutex_unlock(&stage->lock);
-    if (turn)
-        threads_post(stage->threads, &turn->job);
 }
 
 void stage_notice(Stage *stage)
@@ -106,8 +75,6 @@ static uint64_t keep_time(Stage *stage)
         stream_tend(stage->host->stream);
         return now + TEND_INTERVAL;
     }
-    if (atomic_load(&stage->batches))
-        return now + MILLISECOND;
     if (now >= next_deadline(stage)) {
         forgive_lag(stage, now);
         stage_tick(stage->host, false);
@@ -119,12 +86,12 @@ static uint64_t keep_time(Stage *stage)
 static void run_clock(Job *job)
 {
     Stage *stage = CONTAINER_OF(job, Stage, clock.job);
-    if (!stage_take(stage, &stage->clock))
+    if (!gate_enter(&stage->gate, &stage->clock))
         return;
     /* It is posted before the stage is left, so that whoever holds it next can hasten it. */
     if (!stage->destroyed && !atomic_load(stage->stopping))
         threads_post_at(stage->threads, &stage_retain(stage)->clock.job, keep_time(stage));
-    stage_leave(stage);
+    gate_leave(&stage->gate);
     stage_release(stage);
 }
 
@@ -133,10 +100,8 @@ Stage *stage_new(const Stage *settings)
     Stage *stage = memory_new(sizeof *stage);
     *stage = *settings;
     atomic_init(&stage->references, 1);
-    uv_mutex_init(&stage->lock);
-    stage->waiting_end = &stage->waiting;
+    gate_init(&stage->gate, stage->threads, true);
     stage->clock.job.run = run_clock;
-    stage->held = true;
     return stage;
 }
 
@@ -144,5 +109,4 @@ void stage_start(Stage *stage)
 {
     threads_post(stage->threads, &stage_retain(stage)->clock.job);
     stage_notice(stage);
-    stage_leave(stage);
 }

@@ -1,21 +1,11 @@
 /* A stage is a world in the daemon: its host, whose turn it is to use it, and its real-time clock.
  *
- * One job at a time holds a stage. Others queue in order of arrival without keeping a thread, so a
- * busy world does not hold up the rest. */
+ * One job at a time holds a stage, by its gate, so a busy world does not hold up the rest. */
 #pragma once
 #include <stdatomic.h>
-#include <uv.h>
 
 #include "rpc/host.h"
-#include "server/threads.h"
-
-/* A job's place in the queue. */
-typedef struct Turn Turn;
-struct Turn {
-    Job job;
-    Turn *next;
-    bool granted;
-};
+#include "server/gate.h"
 
 typedef struct Stage Stage;
 struct Stage {
@@ -26,11 +16,7 @@ struct Stage {
     void (*loaded)(void *context, Stage *stage);
     void *context;
     atomic_int references;
-    atomic_int batches; /* while one is under way, the clock waits */
-
-    uv_mutex_t lock;
-    bool held;
-    Turn *waiting, **waiting_end;
+    Gate gate;
 
     /* The holder's. */
     bool destroyed;
@@ -46,16 +32,11 @@ struct Stage {
  * has its one reference. */
 Stage *stage_new(const Stage *settings);
 
-/* Starts the clock, and leaves the stage. */
+/* Starts the clock. */
 void stage_start(Stage *stage);
 
 Stage *stage_retain(Stage *stage);
 void stage_release(Stage *stage);
-
-/* Returns true if the caller now holds the stage. If not, it must return at once: its job will be
- * run again when its turn has come, and this call then succeeds. */
-bool stage_take(Stage *stage, Turn *turn);
-void stage_leave(Stage *stage);
 
 /* The holder calls this after it may have paused, resumed, reloaded or destroyed the world. */
 void stage_notice(Stage *stage);

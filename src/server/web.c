@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "server/socket.h"
 #include "server/web_handlers.h"
 
 struct Web {
@@ -19,12 +20,15 @@ static int on_event(struct lws *link, enum lws_callback_reasons reason, void *cl
     switch (reason) {
     case LWS_CALLBACK_HTTP:
     case LWS_CALLBACK_HTTP_WRITEABLE:
-        return http_handle(web->board, link, reason, client, in);
-    case LWS_CALLBACK_FILTER_PROTOCOL_CONNECTION:
+        return http_handle(web->board, link, reason, client);
+    case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
+        return http_is_trusted(link) ? 0 : http_refuse(link, HTTP_STATUS_FORBIDDEN);
+    case LWS_CALLBACK_FILTER_PROTOCOL_CONNECTION: /* a WebSocket within HTTP/2 meets only this */
         return http_is_trusted(link) ? 0 : -1;
     case LWS_CALLBACK_ESTABLISHED:
     case LWS_CALLBACK_RECEIVE:
     case LWS_CALLBACK_SERVER_WRITEABLE:
+    case LWS_CALLBACK_TIMER:
     case LWS_CALLBACK_CLOSED:
         return websocket_handle(web->board, link, reason, client, (Bytes){in, size});
     default:
@@ -90,13 +94,19 @@ void web_accept(Web *web, uv_stream_t *listener)
     uv_tcp_init(listener->loop, client);
     uv_os_fd_t descriptor = -1;
     if (uv_accept(listener, (uv_stream_t *)client) == 0 && web->board->count < web->board->limit) {
-        uv_tcp_nodelay(client, true);
+        socket_tune(client);
         uv_fileno((uv_handle_t *)client, &descriptor);
         descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
     }
     uv_close((uv_handle_t *)client, free_handle);
     if (descriptor >= 0)
         lws_adopt_socket_vhost(web->host, descriptor);
+}
+
+void web_finish(Web *web)
+{
+    lws_callback_on_writable_all_protocol(web->context,
+                                          lws_vhost_name_to_protocol(web->host, "animd"));
 }
 
 void web_close(Web *web)

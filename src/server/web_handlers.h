@@ -15,7 +15,8 @@ typedef struct {
 
 /* Each returns what a libwebsockets callback should. */
 int http_handle(Switchboard *board, struct lws *link, enum lws_callback_reasons reason,
-                WebClient *client, const char *path);
+                WebClient *client);
+int http_refuse(struct lws *link, unsigned status);
 int websocket_handle(Switchboard *board, struct lws *link, enum lws_callback_reasons reason,
                      WebClient *client, Bytes piece);
 

@@ -28,9 +28,25 @@ static int receive(WebClient *client, Bytes piece)
     MessageKind kind = lws_frame_is_binary(client->link) ? MESSAGE_BINARY : MESSAGE_TEXT;
     connection_receive(client->connection, kind, buffer_bytes(&client->input));
     client->input.size = 0;
+    if (client->input.capacity > LARGEST_KEPT_BUFFER)
+        buffer_free(&client->input);
     if (connection_is_busy(client->connection))
         lws_rx_flow_control(client->link, false);
     return 0;
+}
+
+/* Closed from a writable callback, a connection gets no close frame, so a timer does it. */
+static int close_if_finished(WebClient *client)
+{
+    if (connection_state(client->connection) == CONNECTION_FINISHED)
+        lws_set_timer_usecs(client->link, 1);
+    return 0;
+}
+
+static int go_away(WebClient *client)
+{
+    lws_close_reason(client->link, LWS_CLOSE_STATUS_GOINGAWAY, NULL, 0);
+    return -1;
 }
 
 /* The library also calls this when nobody has asked. */
@@ -46,7 +62,7 @@ static int send_more(WebClient *client)
             size_t scanned = 0;
             Framing framing = framing_take(&client->unsent, &scanned, SIZE_MAX, &client->message);
             if (framing == FRAMING_INCOMPLETE)
-                return 0;
+                return close_if_finished(client);
             kind = framing == FRAMING_TEXT ? LWS_WRITE_TEXT : LWS_WRITE_BINARY;
         }
         if (!web_write(client->link, &client->message, kind | LWS_WRITE_NO_FIN, kind))
@@ -70,6 +86,8 @@ int websocket_handle(Switchboard *board, struct lws *link, enum lws_callback_rea
         return receive(client, piece);
     if (reason == LWS_CALLBACK_SERVER_WRITEABLE)
         return send_more(client);
+    if (reason == LWS_CALLBACK_TIMER)
+        return go_away(client);
     connection_close(client->connection);
     buffer_free(&client->input);
     buffer_free(&client->output);
