@@ -60,6 +60,11 @@ probe_group() {
         need libcmocka-dev "cmocka" has_library cmocka
         need python3-pytest "pytest" has_module pytest
         need python3-numpy "NumPy" has_module numpy
+        need python3-websockets "a WebSocket client for Python" has_module websockets
+        need python3-jsonschema "a JSON Schema validator" has_module jsonschema
+        need python3-pip "pip, to install the Python client" has_module pip
+        need python3-setuptools "setuptools, to build it" has_module setuptools
+        need python3-wheel "wheel, to build it" has_module wheel
         ;;
     lint)
         need gcc "gcc" has_program gcc

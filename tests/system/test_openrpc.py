@@ -1,0 +1,131 @@
+"""What a real daemon says, against the schemas in protocol/openrpc.json."""
+import json
+import re
+from pathlib import Path
+
+import pytest
+from jsonschema import Draft7Validator
+
+ROOT = Path(__file__).resolve().parents[2]
+DOCUMENT = json.loads((ROOT / "protocol/openrpc.json").read_text())
+METHODS = {method["name"]: method for method in DOCUMENT["methods"]}
+NOTIFICATIONS = {each["name"]: each["params"] for each in DOCUMENT["x-notifications"]}
+
+# Something of every kind that a result can hold.
+SCRIPT = """
+local anim = require "animd"
+local state, to, reach = anim.state, anim.to, anim.clip "reach"
+anim.character "figure" {
+  model = "figure.glb", root_motion = "report", vars = { list = { 1, 2 } },
+  params = { speed = anim.float { default = 0, min = 0, max = 9, smooth = 0.1 }, armed = false,
+             count = anim.int(1), aim = anim.vec3(0, 0, 1), wave = anim.trigger { buffer = 0.02 },
+             unheard = anim.trigger {} },
+  anim.layer "base" {
+    to "still" { on = "wave" },
+    state "outer" {
+      state "inner" {
+        play = anim.blend1d { by = "speed", { 0, reach }, { 1, anim.blend { { 1, anim.clip(1) } } } },
+        to "inner" { when = { speed = anim.above(5), armed = true }, window = { 0.8, 0.9 } },
+        to "still" { at_end = true, when = function() return false end },
+      },
+    },
+    state "still" { to "outer" { on = "unheard", when = { armed = true } } },
+  },
+  anim.layer "arm" { mask = { "arm" }, mode = "additive", state "reach" { play = reach } },
+  anim.collider "ball" { joint = "root", radius = 0.1 },
+  anim.collider "live" { radius = "speed" },
+  anim.chain "tail" { root = "root", colliders = { "ball" } },
+}
+"""
+HERO, NEAR = {"actor": "hero"}, {"position": [0, 0, 0], "radius": 9}
+TOUR = [
+    ("hello", {"token": "any"}),
+    ("world.create", {"world": "other", "script": "small.lua", "paused": True}),
+    ("world.list", {}),
+    ("subscribe", {"world": "other", "frames": False}),
+    ("world.resume", {"world": "other"}),
+    ("world.pause", {"world": "other"}),
+    ("world.destroy", {"world": "other"}),
+    ("character.describe", {"character": "figure"}),
+    ("actor.spawn", {"character": "figure", "name": "hero", "position": [1, 0, 0]}),
+    ("actor.spawn", {"character": "figure", "name": "twin", "params": {"aim": [1, 0, 0]}}),
+    ("subscribe", {"format": "json", "states": True, "near": NEAR}),
+    ("subscription.update", {"subscription": 2, "near": NEAR}),
+    ("actor.follow", {**HERO, "leader": "twin"}),
+    ("actor.explain", HERO),
+    ("actor.set", {**HERO, "params": {"wave": True, "unheard": True}, "teleport": True}),
+    ("actor.send", {**HERO, "name": "poke", "data": {"hard": True}}),
+    ("world.step", {"ticks": 3, "states": True}),
+    ("actor.go", {**HERO, "state": "outer/inner", "curve": "inertial"}),
+    ("world.step", {}),
+    ("actor.explain", HERO),
+    ("actor.get", HERO),
+    ("actor.pose", {**HERO, "space": "model"}),
+    ("world.get", {}),
+    ("world.stats", {}),
+    ("world.reload", {}),
+    ("actor.despawn", HERO),
+    ("unsubscribe", {"subscription": 2}),
+]
+
+
+def resolve(value):
+    if "$ref" not in value:
+        return value
+    _, _, kind, name = value["$ref"].split("/")
+    return DOCUMENT["components"][kind][name]
+
+
+def validate(value, schema):
+    Draft7Validator({"allOf": [schema], "components": DOCUMENT["components"]}).validate(value)
+
+
+def validate_notifications(client):
+    for notification in client.notifications:
+        validate(notification["params"], NOTIFICATIONS[notification["method"]])
+    return {notification["method"] for notification in client.notifications}
+
+
+@pytest.fixture
+def daemon(serve, small_world):
+    return serve(SCRIPT)
+
+
+def test_every_schema_is_one():
+    schemas = [*DOCUMENT["components"]["schemas"].values(), *NOTIFICATIONS.values()]
+    for method in METHODS.values():
+        schemas += [resolve(each)["schema"] for each in (*method["params"], method["result"])]
+    for schema in schemas:
+        Draft7Validator.check_schema(schema)
+
+
+def test_results_and_notifications_fit_their_schemas(daemon):
+    assert {name for name, _ in TOUR} == set(METHODS)
+    client = daemon.connect()
+    for name, params in TOUR:
+        described = {each["name"]: each for each in map(resolve, METHODS[name]["params"])}
+        for key, value in params.items():
+            validate(value, described[key]["schema"])
+        validate(client.call(name, **params), METHODS[name]["result"]["schema"])
+    assert validate_notifications(client) == {"frame", "event", "world.reloaded", "world.destroyed"}
+
+
+def test_errors_are_those_that_the_method_lists(daemon):
+    client = daemon.connect()
+    client.call("subscribe", frames=False)
+    client.call("world.resume")
+    daemon.script.write_text("broken")
+    mistakes = [(name, {"nonsense": 1}) for name in METHODS] + [
+        ("world.step", {}), ("world.reload", {}), ("world.create", {"world": "a", "script": "none"})]
+    for name, params in mistakes:
+        listed = [resolve(error)["code"] for error in METHODS[name]["errors"]]
+        assert client.refusal(name, **params).code in listed, name
+    assert validate_notifications(client) == {"world.reload_failed"}
+
+
+def test_the_manual_lists_every_method_with_its_params():
+    rows = re.findall(r"^\| `([\w.]+)` \|(.*)\|.*\|$", (ROOT / "docs/protocol.md").read_text(),
+                      re.MULTILINE)
+    assert {name: set(re.findall(r"`(\w+)`", params)) - {"world"} for name, params in rows} == {
+        name: {resolve(each)["name"] for each in method["params"]} - {"world"}
+        for name, method in METHODS.items()}
