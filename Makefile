@@ -85,8 +85,9 @@ $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/libanimd.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(shell pkg-config --libs cmocka)
 
 clean:
-	rm -rf $(BUILD) $(MANNEQUIN)
+	rm -rf $(BUILD) $(MANNEQUIN) clients/js/dist clients/viewer/dist
 
 include clients/c/client.mk
+include clients/js/client.mk
 -include tools/checks.mk
 -include $(wildcard $(BUILD)/*.d $(BUILD)/src/*/*.d $(BUILD)/tests/unit/*/*.d)

@@ -8,6 +8,7 @@
 
 demo:
 	@tools/setup.sh build
+	+@$(SUBMAKE) viewer-if-possible
 	+@$(SUBMAKE) all
 	@ANIMD=$(BUILD)/animd tools/demo.sh
 

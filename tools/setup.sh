@@ -5,7 +5,7 @@ set -eu
 
 usage() {
     echo "Usage: tools/setup.sh [--list] GROUP..."
-    echo "Installs the missing packages of each group: build, test, lint, bench."
+    echo "Installs the missing packages of each group: build, viewer, test, browser, lint, bench."
     echo "With --list, or without apt, it only names them, and fails if there are any."
 }
 
@@ -35,6 +35,8 @@ has_websockets_on_libuv() {
         { [ ! -f /etc/debian_version ] || ls /usr/lib/*/libwebsockets-evlib_uv.so; }
 }
 
+has_recent_node() { node -e 'process.exit(parseInt(process.versions.node) < 18 ? 1 : 0)'; }
+
 has_module() {
     python=python3
     [ ! -x /usr/bin/python3 ] || python=/usr/bin/python3
@@ -54,6 +56,16 @@ probe_group() {
         need libcglm-dev "cglm" has_library cglm
         need libwebsockets-dev "libwebsockets" has_library libwebsockets
         need libwebsockets-evlib-uv "libwebsockets' support for libuv" has_websockets_on_libuv
+        ;;
+    viewer)
+        need nodejs "Node.js 18 or later" has_recent_node
+        need npm "npm" has_program npm
+        ;;
+    browser)
+        # Ubuntu has it only as a snap. Without it, the browser tests say that they skipped.
+        if grep -qs '^ID=debian$' /etc/os-release; then
+            need chromium "Chromium, to test the viewer" has_program "${CHROMIUM:-chromium}"
+        fi
         ;;
     test)
         need clang "clang, to compare two compilers' results" has_program clang

@@ -1,0 +1,59 @@
+// Poses between two frames.
+import { JOINT_STRIDE, type Actor, type Frame, type Quaternion } from "./frame.js";
+
+type Numbers = Float32Array | number[];
+
+function lerp<List extends Numbers>(from: List, to: List, amount: number): List {
+  const out = from.slice() as List;
+  for (let i = 0; i < out.length; i++) out[i] += (to[i] - from[i]) * amount;
+  return out;
+}
+
+/** A normalised sum, the shorter way round, of the quaternions at `at`. */
+function blendRotation(from: Numbers, to: Numbers, amount: number, out: Numbers, at: number): void {
+  let dot = 0;
+  let square = 0;
+  for (let i = at; i < at + 4; i++) dot += from[i] * to[i];
+  for (let i = at; i < at + 4; i++) {
+    out[i] = from[i] * (1 - amount) + to[i] * (dot < 0 ? -amount : amount);
+    square += out[i] * out[i];
+  }
+  const factor = square > 0 ? 1 / Math.sqrt(square) : 0;
+  for (let i = at; i < at + 4; i++) out[i] *= factor;
+}
+
+function blendActors(from: Actor, to: Actor, amount: number): Actor {
+  const rotation: Quaternion = [0, 0, 0, 1];
+  blendRotation(from.rotation, to.rotation, amount, rotation, 0);
+  const joints = lerp(from.joints, to.joints, amount);
+  for (let at = 3; at < joints.length; at += JOINT_STRIDE) {
+    blendRotation(from.joints, to.joints, amount, joints, at);
+  }
+  return {
+    ...from,
+    position: lerp(from.position, to.position, amount),
+    rotation,
+    joints,
+    morphs: lerp(from.morphs, to.morphs, amount),
+    curves: lerp(from.curves, to.curves, amount),
+    rootMotion: lerp(from.rootMotion, to.rootMotion, amount),
+  };
+}
+
+function isContinuous(from: Actor, to: Actor): boolean {
+  return (
+    from.teleports === to.teleports &&
+    from.joints.length === to.joints.length &&
+    from.morphs.length === to.morphs.length &&
+    from.curves.length === to.curves.length
+  );
+}
+
+/** The actors of `from`. One that teleports or leaves holds its pose. */
+export function blendFrames(from: Frame, to: Frame, amount: number): Actor[] {
+  const later = new Map(to.actors.map((actor) => [actor.id, actor]));
+  return from.actors.map((actor) => {
+    const next = later.get(actor.id);
+    return next && isContinuous(actor, next) ? blendActors(actor, next, amount) : actor;
+  });
+}

@@ -1,0 +1,166 @@
+import { DEFAULT_ADDRESS } from "#dial";
+import type { Bulk } from "./bulk.js";
+import { Connection, type Notice } from "./connection.js";
+import { Emitter } from "./emitter.js";
+import { ConnectionError, FrameError } from "./errors.js";
+import type { Arguments, Call, Method, Result, Results } from "./methods.js";
+import { Router } from "./router.js";
+import { Subscription, type SubscribeOptions } from "./subscription.js";
+
+const FIRST_RETRY_MILLISECONDS = 100;
+const LONGEST_RETRY_MILLISECONDS = 2000;
+
+export interface ConnectOptions {
+  /** Presented with `hello` on each connection. */
+  token?: string;
+  /** Seconds that an attempt to connect may take: 5. */
+  timeout?: number;
+  /** Whether to connect again when the connection is lost: true. */
+  reconnect?: boolean;
+}
+
+export interface ClientEvents {
+  /** Anew. The subscriptions start again from key frames. */
+  connected: [];
+  disconnected: [error: ConnectionError];
+  /** Every one, whether or not a subscription reports it too. */
+  notification: [method: string, params: Record<string, unknown>];
+  /** A fault that belongs to no call and no subscription. */
+  error: [error: Error];
+}
+
+/**
+ * @param address http://HOST:PORT, and in Node also tcp://HOST:PORT or unix:PATH. The default is
+ * where a daemon listens unless told otherwise.
+ */
+export async function connect(address?: string, options: ConnectOptions = {}): Promise<Client> {
+  const client = new Client(address ?? DEFAULT_ADDRESS, options);
+  await client.open();
+  return client;
+}
+
+export class Client extends Emitter<ClientEvents> {
+  private readonly router = new Router();
+  /** The latest, which may be still opening or already over. */
+  private connection?: Connection;
+  private state: "apart" | "connected" | "closed" = "apart";
+  private retry?: ReturnType<typeof setTimeout>;
+
+  /** @internal */
+  constructor(
+    readonly address: string,
+    private readonly options: ConnectOptions,
+  ) {
+    super();
+  }
+
+  get isConnected(): boolean {
+    return this.state === "connected";
+  }
+
+  /** Rejects with an RpcError or a ConnectionError. A call is never sent twice. */
+  call<Name extends Method>(method: Name, ...[params]: Arguments<Name>): Promise<Result<Name>> {
+    return this.request(method, params) as Promise<Result<Name>>;
+  }
+
+  /** As `call`, for a method that this package has no types for. */
+  async request(method: string, params?: object): Promise<unknown> {
+    return this.live().call([method, params]);
+  }
+
+  /** Runs calls in order with no tick between them. All run, and the first failure is thrown. */
+  async batch<const Calls extends readonly Call[]>(calls: Calls): Promise<Results<Calls>> {
+    return (await this.live().batch(calls)) as Results<Calls>;
+  }
+
+  async sendBulk(bulk: Bulk): Promise<void> {
+    await this.live().exchange((id) => bulk.encode(id));
+  }
+
+  /** Listeners that are added as soon as this resolves miss nothing, not even the first frame. */
+  async subscribe(options: SubscribeOptions = {}): Promise<Subscription> {
+    if ((options.format as string) === "json") {
+      throw new TypeError('for JSON frames, call "subscribe" and listen for notifications');
+    }
+    const subscription = new Subscription(this.router, options);
+    await subscription.start(this.live());
+    this.router.subscriptions.add(subscription);
+    return subscription;
+  }
+
+  /** Ends the subscriptions, and rejects the calls that await a reply. */
+  close(): void {
+    this.state = "closed";
+    clearTimeout(this.retry);
+    this.connection?.close("the client was closed");
+    for (const subscription of this.router.subscriptions) subscription.end();
+  }
+
+  /** @internal */
+  async open(): Promise<void> {
+    const { token, timeout = 5 } = this.options;
+    const connection = (this.connection = this.dial());
+    const deadline = setTimeout(() => connection.close("no answer in time"), timeout * 1000);
+    try {
+      await connection.opened;
+      await connection.call(["hello", { token }]);
+    } catch (error) {
+      connection.close("it refused hello");
+      throw error;
+    } finally {
+      clearTimeout(deadline);
+    }
+    if (this.state === "apart") this.state = "connected";
+  }
+
+  private dial(): Connection {
+    return new Connection(this.address, {
+      binary: (message) => this.receiveFrame(message),
+      notified: (method, params) => this.receiveNotice(method, params),
+      refused: (error) => this.emit("error", error),
+      closed: (error) => this.lose(error),
+    });
+  }
+
+  private live(): Connection {
+    if (this.isConnected && this.connection) return this.connection;
+    throw new ConnectionError(`${this.address}: not connected`);
+  }
+
+  private receiveFrame(message: Uint8Array): void {
+    if (this.router.deliverFrame(message)) return;
+    this.emit("error", new FrameError("the frame is truncated"));
+  }
+
+  private receiveNotice(method: string, params: Notice): void {
+    this.router.deliverNotice(method, params);
+    this.emit("notification", method, params);
+  }
+
+  private lose(error: ConnectionError): void {
+    if (!this.isConnected) return;
+    this.state = "apart";
+    for (const subscription of this.router.subscriptions) subscription.suspend();
+    if (this.options.reconnect === false) this.close();
+    else this.reconnectAfter(FIRST_RETRY_MILLISECONDS);
+    this.emit("disconnected", error);
+  }
+
+  private reconnectAfter(milliseconds: number): void {
+    if (this.state === "closed") return;
+    const next = Math.min(2 * milliseconds, LONGEST_RETRY_MILLISECONDS);
+    const attempt = () =>
+      void this.open().then(
+        () => this.resume(),
+        () => this.reconnectAfter(next),
+      );
+    // At scattered moments, so that a daemon's clients do not all return at once.
+    this.retry = setTimeout(attempt, milliseconds * (0.5 + Math.random() / 2));
+  }
+
+  private resume(): void {
+    if (!this.isConnected) return;
+    for (const subscription of this.router.subscriptions) subscription.resume(this.live());
+    this.emit("connected");
+  }
+}

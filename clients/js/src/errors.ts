@@ -1,0 +1,29 @@
+export class AnimdError extends Error {
+  override name = "AnimdError";
+}
+
+/** The daemon refused a request. `code` is JSON-RPC's. */
+export class RpcError extends AnimdError {
+  override name = "RpcError";
+
+  constructor(
+    message: string,
+    readonly code: number,
+  ) {
+    super(message);
+  }
+}
+
+/** There is no connection, or it ended first. The request may or may not have taken effect. */
+export class ConnectionError extends AnimdError {
+  override name = "ConnectionError";
+}
+
+/** A frame is truncated, malformed or out of sequence. */
+export class FrameError extends AnimdError {
+  override name = "FrameError";
+}
+
+export function asError(thrown: unknown): Error {
+  return thrown instanceof Error ? thrown : new AnimdError(String(thrown));
+}

@@ -1,0 +1,10 @@
+export { Bulk, type BulkChange } from "./bulk.js";
+export { Client, connect, type ClientEvents, type ConnectOptions } from "./client.js";
+export { AnimdError, ConnectionError, FrameError, RpcError } from "./errors.js";
+export * from "./frame.js";
+export { jointMatrices, jointTransforms } from "./joints.js";
+export type * from "./methods.js";
+export type * from "./results.js";
+export type { SubscribeOptions, Subscription, SubscriptionEvents } from "./subscription.js";
+export { now, Timeline } from "./timeline.js";
+export { Decoder } from "./wire/decoder.js";

@@ -1,0 +1,110 @@
+// The params and result of each method.
+import type { Quaternion, Vector } from "./frame.js";
+import type * as results from "./results.js";
+
+interface InWorld {
+  /** "main" unless given. */
+  world?: string;
+}
+
+interface OfActor extends InWorld {
+  actor: string;
+}
+
+export interface ActorChange {
+  /** `true` fires a trigger. */
+  params?: Record<string, results.ParamValue>;
+  vars?: Record<string, results.Json>;
+  position?: Vector;
+  rotation?: Quaternion;
+}
+
+export interface Sphere {
+  position: Vector;
+  radius: number;
+}
+
+export interface SubscribeParams extends InWorld {
+  actors?: string[];
+  joints?: string[];
+  morphs?: boolean;
+  near?: Sphere;
+  /** Frames a second. */
+  rate?: number;
+  format?: "packed" | "raw" | "json";
+  /** Metres. */
+  precision?: number;
+  frames?: boolean;
+  events?: boolean;
+  /** Whether to send the event `state.change` too. */
+  states?: boolean;
+}
+
+export interface GoParams extends OfActor {
+  state: string;
+  layer?: string;
+  fade?: number;
+  time?: number;
+  curve?: "linear" | "inertial";
+  restart?: boolean;
+}
+
+export interface FollowParams extends OfActor {
+  leader?: string;
+  layer?: string;
+  leader_layer?: string;
+  fade?: number;
+}
+
+type Nothing = Record<string, never>;
+type Subscribed = { subscription: number };
+
+/** Each is `[params, result]`. */
+export interface Methods {
+  hello: [{ token?: string }, { protocol: number; version: string; role: string }];
+  "world.create": [InWorld & { script: string; paused?: boolean }, { world: string }];
+  "world.destroy": [InWorld, Nothing];
+  "world.list": [Nothing, { worlds: string[] }];
+  "world.get": [InWorld, results.WorldState];
+  "world.stats": [InWorld, results.WorldStats];
+  "world.pause": [InWorld, results.Clock];
+  "world.resume": [InWorld, results.Clock];
+  "world.reload": [InWorld, results.Clock];
+  "world.step": [
+    InWorld & { ticks?: number; states?: boolean },
+    results.Clock & { events: results.WorldEvent[] },
+  ];
+  "actor.spawn": [
+    InWorld & ActorChange & { character: string; name?: string },
+    { actor: string; id: number },
+  ];
+  "actor.despawn": [OfActor, Nothing];
+  "actor.set": [OfActor & ActorChange & { teleport?: boolean }, Nothing];
+  "actor.send": [OfActor & { name: string; data?: results.Json }, Nothing];
+  "actor.go": [GoParams, Nothing];
+  "actor.follow": [FollowParams, Nothing];
+  "actor.get": [OfActor, results.ActorState];
+  "actor.pose": [
+    OfActor & { space?: "local" | "model" | "world"; joints?: string[] },
+    results.ActorPose,
+  ];
+  "actor.explain": [OfActor, results.Explanation];
+  "character.describe": [InWorld & { character: string }, results.CharacterDescription];
+  subscribe: [SubscribeParams, Subscribed];
+  unsubscribe: [InWorld & Subscribed, Subscribed];
+  "subscription.update": [InWorld & Subscribed & { near: Sphere }, Subscribed];
+}
+
+export type Method = keyof Methods;
+export type Params<Name extends Method> = Methods[Name][0];
+export type Result<Name extends Method> = Methods[Name][1];
+
+/** Params may be left out where none is required. */
+export type Arguments<Name extends Method> =
+  Nothing extends Params<Name> ? [params?: Params<Name>] : [params: Params<Name>];
+
+export type Call = { [Name in Method]: readonly [Name, ...Arguments<Name>] }[Method];
+
+export type Results<Calls extends readonly Call[]> = {
+  -readonly [Index in keyof Calls]: Result<Calls[Index][0]>;
+};

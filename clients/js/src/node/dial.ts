@@ -1,0 +1,38 @@
+import { connect, type NetConnectOpts } from "node:net";
+import NodeWebSocket from "ws";
+
+import type { Dial, Link, LinkListener } from "../link.js";
+import { isWebAddress, linkWebSocket, webSocketUrl } from "../websocket.js";
+import { frameMessage, LONGEST_MESSAGE, Splitter } from "./framing.js";
+
+export const DEFAULT_ADDRESS: string = "tcp://127.0.0.1:7420";
+
+function socketOptions(address: string): NetConnectOpts {
+  if (address.startsWith("unix:")) return { path: address.slice("unix:".length) };
+  const match = /^tcp:\/\/\[?(.+?)\]?:(\d+)$/.exec(address);
+  if (!match) throw new TypeError("an address is unix:PATH, tcp://HOST:PORT or http://HOST:PORT");
+  const [, host, port] = match;
+  return { host, port: Number(port), noDelay: true, keepAlive: true, keepAliveInitialDelay: 10000 };
+}
+
+function linkSocket(options: NetConnectOpts, listener: LinkListener): Link {
+  const socket = connect(options);
+  const splitter = new Splitter((message) => listener.received(message));
+  socket.on("connect", () => listener.opened());
+  socket.on("data", (chunk) => {
+    if (!splitter.add(chunk)) listener.closed("the daemon sent a message that is too long");
+  });
+  socket.on("error", (error) => listener.closed(error.message));
+  socket.on("close", () => listener.closed("the daemon hung up"));
+  return {
+    send: (message) => void socket.write(frameMessage(message)),
+    // What was sent without waiting for its reply still goes out.
+    close: () => (socket.connecting ? void socket.destroy() : socket.destroySoon()),
+  };
+}
+
+export const dial: Dial = (address, listener) => {
+  if (!isWebAddress(address)) return linkSocket(socketOptions(address), listener);
+  const socket = new NodeWebSocket(webSocketUrl(address), { maxPayload: LONGEST_MESSAGE });
+  return linkWebSocket(socket as unknown as WebSocket, listener);
+};

@@ -1,0 +1,169 @@
+// What the daemon sends as JSON, in its own spelling.
+import type { Quaternion, Transform, Vector } from "./frame.js";
+
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+export type ParamValue = number | boolean | Vector;
+
+export interface Clock {
+  tick: number;
+  time: number;
+}
+
+export interface WorldEvent {
+  id: string;
+  tick: number;
+  /** Null for an event of the world's own. */
+  actor: string | null;
+  name: string;
+  data?: Json;
+}
+
+export interface WorldState extends Clock {
+  tick_rate: number;
+  paused: boolean;
+  actors: string[];
+  characters: string[];
+  vars: Json;
+  hash: string;
+}
+
+export interface WorldStats extends Clock {
+  paused: boolean;
+  actors: number;
+  /** How long a tick takes to compute. */
+  tick_seconds: number;
+}
+
+export interface LayerState {
+  state: string;
+  time: number;
+  phase: number;
+  weight: number;
+  leader?: string;
+}
+
+export interface ActorState {
+  id: number;
+  character: string;
+  position: Vector;
+  rotation: Quaternion;
+  root_motion?: { position: Vector; yaw: number };
+  params: Record<string, ParamValue>;
+  vars: Json;
+  layers: Record<string, LayerState>;
+}
+
+export interface ActorPose extends Clock {
+  joints: Record<string, Transform>;
+  morphs: Record<string, number>;
+  curves?: Record<string, number>;
+}
+
+export interface PlayingState {
+  state: string;
+  weight: number;
+  frozen: boolean;
+  clips: { clip: string; time: number; weight: number; added: boolean }[];
+}
+
+export interface ExplainedTransition {
+  /** Null for one of the layer's own, which apply from any state. */
+  from: string | null;
+  to: string;
+  /** The file and line that declare it. */
+  where: string;
+  blocked_by: { reason: string; message: string; param?: string; value?: Json; phase?: number }[];
+}
+
+export interface ExplainedLayer {
+  state: string;
+  phase: number;
+  weight: number;
+  playing: PlayingState[];
+  merged_weight: number;
+  transitions: ExplainedTransition[];
+}
+
+export type Note = { tick: number } & (
+  | { kind: "transition" | "go"; layer: string; from: string; to: string }
+  | { kind: "expired"; trigger: string }
+);
+
+export interface Explanation {
+  tick: number;
+  layers: Record<string, ExplainedLayer>;
+  recent: Note[];
+}
+
+export interface JointDescription extends Transform {
+  name: string;
+  parent: string | null;
+  /** Its index among the model's glTF nodes. */
+  node: number;
+}
+
+export interface ParamDescription {
+  name: string;
+  type: "float" | "int" | "bool" | "vec3" | "trigger";
+  default: ParamValue;
+  min?: number;
+  max?: number;
+  smooth?: number;
+  buffer?: number;
+}
+
+export interface TransitionDescription {
+  to: string;
+  fade: number;
+  conditions: string[];
+}
+
+export interface NodeDescription {
+  kind: string;
+  clip?: string;
+  children?: NodeDescription[];
+}
+
+export interface StateDescription {
+  path: string;
+  parent?: string;
+  play?: NodeDescription;
+  transitions: TransitionDescription[];
+}
+
+export interface LayerDescription {
+  name: string;
+  mode: "override" | "additive";
+  masked: boolean;
+  states: StateDescription[];
+  transitions: TransitionDescription[];
+}
+
+/** Each kind has members of its own. Those that are named here are a collider's. */
+export interface PartDescription {
+  kind: string;
+  name: string;
+  shape?: string;
+  joint?: string;
+  /** Metres along the joint's axes, whatever its scale. */
+  offset?: Vector;
+  /** Metres, or the name of a param. Absent if a function gives it. */
+  radius?: number | string;
+  [member: string]: Json | undefined;
+}
+
+export interface CharacterDescription {
+  name: string;
+  model: string;
+  /** A path on the daemon's http:// listener. */
+  model_url: string | null;
+  scale: number;
+  root_motion: "off" | "report" | "apply";
+  joints: JointDescription[];
+  /** In the order of the model's nodes, and then of each one's morph targets. */
+  morphs: string[];
+  curves: string[];
+  params: ParamDescription[];
+  layers: LayerDescription[];
+  parts: PartDescription[];
+}

@@ -1,0 +1,173 @@
+import type { Connection, Notice } from "./connection.js";
+import { Emitter } from "./emitter.js";
+import { asError, ConnectionError, FrameError } from "./errors.js";
+import type { Frame, Vector } from "./frame.js";
+import type { SubscribeParams } from "./methods.js";
+import type { WorldEvent } from "./results.js";
+import type { Router } from "./router.js";
+import { Timeline } from "./timeline.js";
+import { Decoder } from "./wire/decoder.js";
+
+const RETRY_MILLISECONDS = 500;
+
+export interface SubscribeOptions extends SubscribeParams {
+  format?: "packed" | "raw";
+  /** Seconds by which `sample` shows the world late: two frame intervals and 50 ms. */
+  delay?: number;
+}
+
+export interface SubscriptionEvents {
+  frame: [frame: Frame];
+  event: [event: WorldEvent];
+  /** This client read too slowly for the events of these ticks. */
+  lost: [span: { from: number; to: number; count: number }];
+  /** Characters may have changed. */
+  reloaded: [];
+  reloadFailed: [message: string];
+  /** It started again, after a lost connection or a bad frame. Characters may have changed. */
+  resumed: [];
+  /** A frame did not decode, or starting again failed. It keeps trying. */
+  error: [error: Error];
+  /** For good: it or its client was closed, or its world destroyed. */
+  end: [];
+}
+
+/** A stream of frames and events that outlives any one connection. */
+export class Subscription extends Emitter<SubscriptionEvents> {
+  readonly world: string;
+  readonly timeline: Timeline;
+  /** The newest frame, as it arrived. */
+  latest?: Frame;
+  hasEnded = false;
+  private readonly params: SubscribeParams;
+  private readonly decoder = new Decoder();
+  /** Where it runs now. */
+  private route?: { connection: Connection; id: number };
+  private retry?: ReturnType<typeof setTimeout>;
+
+  /** @internal */
+  constructor(
+    private readonly router: Router,
+    { delay, ...params }: SubscribeOptions,
+  ) {
+    super();
+    this.params = params;
+    this.world = params.world ?? "main";
+    this.timeline = new Timeline(delay);
+  }
+
+  /** The world as it should be drawn now. */
+  sample(moment?: number): Frame | undefined {
+    return this.timeline.sample(moment);
+  }
+
+  /** For one that was made with `near`. Without a connection, the next one gets the new place. */
+  async move(position: Vector, radius: number): Promise<void> {
+    const near = { position: [...position] satisfies Vector, radius };
+    await this.tell("subscription.update", { near });
+    this.params.near = near;
+  }
+
+  async close(): Promise<void> {
+    const told = this.tell("unsubscribe");
+    this.end();
+    await told;
+  }
+
+  /** @internal */
+  get id(): number | undefined {
+    return this.route?.id;
+  }
+
+  /** @internal */
+  start(connection: Connection): Promise<unknown> {
+    return this.router.subscribe(connection, this.params, (id, firstMessage) => {
+      this.route = { connection, id };
+      if (this.hasEnded) return this.abandon();
+      const frame = firstMessage && this.decode(firstMessage);
+      // The caller has had no chance to listen yet.
+      connection.holdUntil(() => this.announce(frame));
+    });
+  }
+
+  /** @internal */
+  resume(connection: Connection): void {
+    this.start(connection).then(
+      () => this.emit("resumed"),
+      (error) => {
+        if (error instanceof ConnectionError || this.hasEnded) return;
+        this.resumeSoon(connection);
+        this.emit("error", asError(error));
+      },
+    );
+  }
+
+  /** @internal */
+  suspend(): void {
+    clearTimeout(this.retry);
+    this.route = undefined;
+  }
+
+  /** @internal */
+  end(): void {
+    if (this.hasEnded) return;
+    this.hasEnded = true;
+    this.suspend();
+    this.router.subscriptions.delete(this);
+    this.emit("end");
+  }
+
+  /** @internal */
+  receive(message: Uint8Array): void {
+    this.announce(this.decode(message));
+  }
+
+  /** @internal */
+  notify(method: string, params: Notice): void {
+    if (method === "event") this.emit("event", params as unknown as WorldEvent);
+    else if (method === "events.lost") this.emit("lost", params as SubscriptionEvents["lost"][0]);
+    else if (method === "world.reloaded") this.emit("reloaded");
+    else if (method === "world.reload_failed") this.emit("reloadFailed", String(params.message));
+    else if (method === "world.destroyed") this.end();
+  }
+
+  private decode(message: Uint8Array): Frame | FrameError {
+    try {
+      this.latest = this.decoder.decode(message);
+    } catch (error) {
+      if (error instanceof FrameError) return error;
+      throw error;
+    }
+    this.timeline.add(this.latest);
+    return this.latest;
+  }
+
+  private announce(outcome: Frame | FrameError | undefined): void {
+    if (!outcome || !this.route) return;
+    if (!(outcome instanceof FrameError)) return this.emit("frame", outcome);
+    // Only a new subscription brings a key frame.
+    const { connection } = this.route;
+    this.abandon();
+    this.resumeSoon(connection);
+    this.emit("error", outcome);
+  }
+
+  private abandon(): void {
+    this.tell("unsubscribe").catch(() => undefined);
+    this.suspend();
+  }
+
+  private resumeSoon(connection: Connection): void {
+    this.retry = setTimeout(() => this.resume(connection), RETRY_MILLISECONDS);
+  }
+
+  private async tell(method: string, params: object = {}): Promise<void> {
+    if (!this.route) return;
+    const { connection, id } = this.route;
+    try {
+      await connection.call([method, { world: this.world, subscription: id, ...params }]);
+    } catch (error) {
+      if (!(error instanceof ConnectionError)) throw error;
+    }
+  }
+}

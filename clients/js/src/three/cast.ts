@@ -1,0 +1,134 @@
+import { Group } from "three";
+
+import type { Client } from "../client.js";
+import { Emitter } from "../emitter.js";
+import { AnimdError, asError, ConnectionError } from "../errors.js";
+import type { Actor, Frame } from "../frame.js";
+import type { SubscribeOptions, Subscription } from "../subscription.js";
+import { isWebAddress } from "../websocket.js";
+import { Figure } from "./figure.js";
+import { bareModel, disposeModel, loadModel, type Model } from "./model.js";
+
+export interface WatchOptions extends SubscribeOptions {
+  /** The daemon's http:// address, if the client is connected to another. */
+  models?: string;
+}
+
+export interface CastEvents {
+  /** An actor has appeared, or its character was reloaded. It is already posed. */
+  added: [figure: Figure];
+  removed: [figure: Figure];
+  /** A character could not be described, or its model not loaded, so its figures have no meshes. */
+  error: [error: Error];
+}
+
+/** Subscribes, and keeps a figure for each actor. */
+export async function watch(client: Client, options: WatchOptions = {}): Promise<Cast> {
+  const { models = client.address, ...params } = options;
+  if (!isWebAddress(models)) throw new TypeError("models come from the daemon's http:// address");
+  return new Cast(client, await client.subscribe(params), models.replace(/^ws/, "http"));
+}
+
+/** The actors of a subscription, in three.js. */
+export class Cast extends Emitter<CastEvents> {
+  /** Add this to a scene. */
+  readonly group = new Group();
+  /** By the actor's name. */
+  readonly figures = new Map<string, Figure>();
+  private readonly models = new Map<string, Model>();
+  /** A token for each character that was asked for since the last reload. */
+  private readonly requests = new Map<string, symbol>();
+  private shown?: Frame;
+
+  /** @internal */
+  constructor(
+    private readonly client: Client,
+    readonly subscription: Subscription,
+    private readonly modelAddress: string,
+  ) {
+    super();
+    subscription.on("reloaded", () => this.forgetRequests());
+    subscription.on("resumed", () => this.forgetRequests());
+    subscription.on("end", () => this.clear());
+  }
+
+  /** Call it before each render. Returns false if nothing has changed. */
+  update(moment?: number): boolean {
+    const frame = this.subscription.sample(moment);
+    if (!frame || frame === this.shown || this.subscription.hasEnded) return false;
+    this.shown = frame;
+    const names = new Set(frame.actors.map((actor) => actor.name));
+    for (const figure of this.figures.values()) {
+      if (!names.has(figure.name)) this.remove(figure);
+    }
+    for (const actor of frame.actors) this.show(actor);
+    return true;
+  }
+
+  /** Ends the subscription, and frees the models. */
+  async close(): Promise<void> {
+    await this.subscription.close();
+  }
+
+  private show(actor: Actor): void {
+    const { character } = actor.rig;
+    if (!this.requests.has(character)) void this.request(character);
+    const model = this.models.get(character);
+    const figure = this.figures.get(actor.name);
+    if (figure && figure.description === model?.description) return figure.pose(actor);
+    if (figure) this.remove(figure);
+    if (model) this.add(new Figure(model, actor));
+  }
+
+  private add(figure: Figure): void {
+    figure.pose(figure.actor);
+    this.figures.set(figure.name, figure);
+    this.group.add(figure);
+    this.emit("added", figure);
+  }
+
+  private remove(figure: Figure): void {
+    this.figures.delete(figure.name);
+    figure.discard();
+    this.emit("removed", figure);
+  }
+
+  /** The old model stays in use until the new one is ready. */
+  private async request(character: string): Promise<void> {
+    const token = Symbol();
+    this.requests.set(character, token);
+    const model = await this.load(character);
+    if (!model) return;
+    if (this.requests.get(character) !== token) return disposeModel(model);
+    const old = this.models.get(character);
+    if (old) disposeModel(old);
+    this.models.set(character, model);
+    this.shown = undefined;
+  }
+
+  private async load(character: string): Promise<Model | undefined> {
+    const { world } = this.subscription;
+    let description;
+    try {
+      description = await this.client.call("character.describe", { world, character });
+      return await loadModel(description, this.modelAddress);
+    } catch (cause) {
+      if (cause instanceof ConnectionError) return undefined;
+      const message = `cannot load the model of '${character}': ${asError(cause).message}`;
+      this.emit("error", new AnimdError(message, { cause }));
+      return description && bareModel(description);
+    }
+  }
+
+  private forgetRequests(): void {
+    this.requests.clear();
+    this.shown = undefined;
+  }
+
+  private clear(): void {
+    for (const figure of this.figures.values()) this.remove(figure);
+    for (const model of this.models.values()) disposeModel(model);
+    this.models.clear();
+    this.requests.clear();
+  }
+}

@@ -1,0 +1,103 @@
+import { Group, type Mesh, type Object3D } from "three";
+import { clone } from "three/addons/utils/SkeletonUtils.js";
+
+import { JOINT_STRIDE, type Actor, type Rig } from "../frame.js";
+import type { CharacterDescription } from "../results.js";
+import { meshesOf, nodeOf, type Model } from "./model.js";
+
+interface Morph {
+  meshes: Mesh[];
+  target: number;
+}
+
+/** Where each of a rig's values goes. A rig may hold only some joints. */
+interface Binding {
+  rig: Rig;
+  joints: (Object3D | undefined)[];
+  morphs: (Morph | undefined)[];
+}
+
+function indexNodes(scene: Object3D): Map<number | undefined, Object3D> {
+  const nodes = new Map<number | undefined, Object3D>();
+  scene.traverse((object) => nodes.set(nodeOf(object), object));
+  return nodes;
+}
+
+/** The meshes that a node shows itself: one for each primitive, and none of its child nodes'. */
+function ownMeshes(object: Object3D): Mesh[] {
+  const below = object.children.filter((child) => nodeOf(child) === undefined).flatMap(ownMeshes);
+  return "isMesh" in object ? [object as Mesh, ...below] : below;
+}
+
+/** One actor in a three.js scene. */
+export class Figure extends Group {
+  readonly description: CharacterDescription;
+  /** By the daemon's names for them. */
+  readonly joints = new Map<string, Object3D>();
+  readonly meshes: Mesh[];
+  private readonly morphs = new Map<string, Morph>();
+  private binding?: Binding;
+
+  /** @internal */
+  constructor(
+    model: Model,
+    public actor: Actor,
+  ) {
+    super();
+    this.name = actor.name;
+    this.description = model.description;
+    this.add(clone(model.scene));
+    this.meshes = meshesOf(this);
+    for (const mesh of this.meshes) {
+      mesh.castShadow = mesh.receiveShadow = true;
+      // A skinned mesh's bounds are those of one pose.
+      mesh.frustumCulled = !("isSkinnedMesh" in mesh);
+    }
+    this.findParts(model);
+  }
+
+  pose(actor: Actor): void {
+    if (this.binding?.rig !== actor.rig) this.binding = this.bind(actor.rig);
+    this.actor = actor;
+    this.position.fromArray(actor.position);
+    this.quaternion.fromArray(actor.rotation);
+    this.scale.setScalar(actor.rig.scale);
+    this.binding.joints.forEach((joint, index) => {
+      joint?.position.fromArray(actor.joints, JOINT_STRIDE * index);
+      joint?.quaternion.fromArray(actor.joints, JOINT_STRIDE * index + 3);
+      joint?.scale.fromArray(actor.joints, JOINT_STRIDE * index + 7);
+    });
+    this.binding.morphs.forEach((morph, index) => {
+      morph?.meshes.forEach(({ morphTargetInfluences: weights }) => {
+        if (weights) weights[morph.target] = actor.morphs[index];
+      });
+    });
+  }
+
+  /** @internal Geometry and materials belong to the model. */
+  discard(): void {
+    this.removeFromParent();
+    for (const mesh of meshesOf(this)) mesh.skeleton?.dispose();
+  }
+
+  private findParts(model: Model): void {
+    const nodes = indexNodes(this);
+    for (const { name, node } of model.description.joints) {
+      const joint = nodes.get(node);
+      if (joint) this.joints.set(name, joint);
+    }
+    model.morphs.forEach(({ node, target }, index) => {
+      const object = nodes.get(node);
+      const meshes = object ? ownMeshes(object) : [];
+      this.morphs.set(model.description.morphs[index], { meshes, target });
+    });
+  }
+
+  private bind(rig: Rig): Binding {
+    return {
+      rig,
+      joints: rig.jointNames.map((name) => this.joints.get(name)),
+      morphs: rig.morphNames.map((name) => this.morphs.get(name)),
+    };
+  }
+}

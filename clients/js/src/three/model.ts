@@ -1,0 +1,92 @@
+// A character's model, ready to be cloned for each actor.
+import { Bone, Group, Texture, type Mesh, type Object3D, type SkinnedMesh } from "three";
+import { MeshoptDecoder } from "three/addons/libs/meshopt_decoder.module.js";
+import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
+
+import { AnimdError } from "../errors.js";
+import type { CharacterDescription } from "../results.js";
+
+export interface Model {
+  description: CharacterDescription;
+  scene: Object3D;
+  /** For each of the description's morphs. */
+  morphs: { node: number; target: number }[];
+}
+
+interface GltfJson {
+  scene?: number;
+  scenes?: { nodes?: number[] }[];
+  nodes?: { mesh?: number; extras?: unknown }[];
+  meshes?: { primitives?: { targets?: unknown[] }[] }[];
+}
+
+/** The glTF node that an object stands for. three.js changes names, so they cannot tell. */
+export function nodeOf(object: Object3D): number | undefined {
+  return object.userData.animdNode as number | undefined;
+}
+
+/** The loader copies `extras` to `userData`, which survives cloning. */
+function tagNodes(json: GltfJson): void {
+  json.nodes?.forEach((node, index) => {
+    node.extras = { ...(typeof node.extras === "object" ? node.extras : {}), animdNode: index };
+  });
+}
+
+/** Keeps the default scene alone, and makes sure that the whole skeleton is in it. */
+function chooseScene(json: GltfJson, description: CharacterDescription): void {
+  const roots = description.joints.filter((joint) => joint.parent === null);
+  const nodes = json.scenes?.[json.scene ?? 0]?.nodes ?? [];
+  json.scenes = [{ nodes: [...new Set([...nodes, ...roots.map((joint) => joint.node)])] }];
+  json.scene = 0;
+}
+
+function listMorphs({ nodes = [], meshes = [] }: GltfJson): Model["morphs"] {
+  return nodes.flatMap(({ mesh }, node) => {
+    const primitives = mesh === undefined ? [] : (meshes[mesh].primitives ?? []);
+    const length = Math.max(0, ...primitives.map(({ targets = [] }) => targets.length));
+    return Array.from({ length }, (_, target) => ({ node, target }));
+  });
+}
+
+export async function loadModel(description: CharacterDescription, base: string): Promise<Model> {
+  if (!description.model_url) throw new AnimdError("the daemon does not serve it");
+  const url = new URL(description.model_url, base);
+  const response = await fetch(url);
+  if (!response.ok) throw new AnimdError(`${url.pathname} gives ${response.status}`);
+  const loader = new GLTFLoader().setMeshoptDecoder(MeshoptDecoder).register((parser) => {
+    tagNodes(parser.json as GltfJson);
+    chooseScene(parser.json as GltfJson, description);
+    return { name: "animd_nodes" };
+  });
+  const gltf = await loader.parseAsync(await response.arrayBuffer(), new URL(".", url).href);
+  return { description, scene: gltf.scene, morphs: listMorphs(gltf.parser.json as GltfJson) };
+}
+
+/** Joints alone, to stand in for a model that cannot be loaded. */
+export function bareModel(description: CharacterDescription): Model {
+  const scene = new Group();
+  const bones = new Map<string | null, Object3D>([[null, scene]]);
+  for (const { name, parent, node } of description.joints) {
+    const bone = new Bone();
+    bone.userData.animdNode = node;
+    bones.get(parent)?.add(bone);
+    bones.set(name, bone);
+  }
+  return { description, scene, morphs: [] };
+}
+
+export function meshesOf(root: Object3D): (Mesh & Partial<Pick<SkinnedMesh, "skeleton">>)[] {
+  return root.getObjectsByProperty("isMesh", true) as Mesh[];
+}
+
+export function disposeModel(model: Model): void {
+  for (const mesh of meshesOf(model.scene)) {
+    mesh.geometry.dispose();
+    for (const material of [mesh.material].flat()) {
+      for (const value of Object.values(material)) {
+        if (value instanceof Texture) value.dispose();
+      }
+      material.dispose();
+    }
+  }
+}

@@ -1,0 +1,88 @@
+import { blendFrames } from "./blend.js";
+import type { Frame } from "./frame.js";
+
+/** Seconds of frames that are kept beyond the delay, and the most frames in all. */
+const SPARE_TIME = 0.25;
+const MOST_FRAMES = 256;
+const DEFAULT_JITTER = 0.05;
+
+// The share of its error that the clock makes up with each frame. Delays only ever make a frame
+// late, so an early one says more.
+const EARLY_PULL = 0.1;
+const LATE_PULL = 0.02;
+
+/** Seconds on a steady clock. */
+export function now(): number {
+  return performance.now() / 1000;
+}
+
+/** The sequence starts again with a new subscription, which may be to a new daemon. */
+function follows(earlier: Frame, later: Frame): boolean {
+  return earlier.epoch === later.epoch && ((later.sequence - earlier.sequence) | 0) > 0;
+}
+
+/**
+ * A jitter buffer for one subscription. It never extrapolates, and never blends across a teleport
+ * or an epoch.
+ */
+export class Timeline {
+  private frames: Frame[] = [];
+  /** Of the world's clock over the caller's, for a frame that is on time. */
+  private lead = 0;
+  /** The latest world time that was sampled. */
+  private shown = -Infinity;
+
+  /** @param delay Seconds by which to show the world late: two frame intervals and 50 ms. */
+  constructor(private readonly delay?: number) {}
+
+  /** @param arrival On the same clock as the argument of `sample`. */
+  add(frame: Frame, arrival = now()): void {
+    if (frame.time < (this.frames.at(-1)?.time ?? Infinity)) {
+      this.frames = [];
+      this.shown = -Infinity;
+    }
+    const delay = this.delayAt(frame);
+    this.followClock(frame.time - arrival, delay);
+    this.dropBefore(frame.time - delay - SPARE_TIME);
+    this.frames.push(frame);
+  }
+
+  /** The world as it should be drawn now. Undefined before the first frame. */
+  sample(moment = now()): Frame | undefined {
+    const newest = this.frames.at(-1);
+    if (!newest) return undefined;
+    const time = Math.min(moment + this.lead - this.delayAt(newest), newest.time);
+    this.shown = Math.max(this.shown, time);
+    return this.at(this.shown);
+  }
+
+  /** The world at a time on its own clock, or the nearest frame that is kept. */
+  at(time: number): Frame | undefined {
+    const next = this.frames.findIndex((frame) => frame.time > time);
+    if (next <= 0) return this.frames.at(next);
+    const [from, to] = [this.frames[next - 1], this.frames[next]];
+    if (time === from.time) return from;
+    const amount = (time - from.time) / (to.time - from.time);
+    const actors = follows(from, to) ? blendFrames(from, to, amount) : from.actors;
+    return { ...from, time, actors };
+  }
+
+  private delayAt(frame: Frame): number {
+    return Math.max(this.delay ?? (2 * frame.interval) / frame.tickRate + DEFAULT_JITTER, 0);
+  }
+
+  private followClock(lead: number, delay: number): void {
+    const error = lead - this.lead;
+    if (!this.frames.length || error > SPARE_TIME) this.lead = lead;
+    // The world paused: show this frame now, and fall back to the delay if more follow.
+    else if (error < -delay) this.lead = lead + delay;
+    else this.lead += error * (error > 0 ? EARLY_PULL : LATE_PULL);
+  }
+
+  private dropBefore(time: number): void {
+    const { frames } = this;
+    while (frames.length >= MOST_FRAMES || (frames.length > 1 && frames[1].time <= time)) {
+      frames.shift();
+    }
+  }
+}

@@ -1,0 +1,78 @@
+import type { Frame } from "../frame.js";
+import { ByteReader, check } from "./bytes.js";
+import { Roster } from "./roster.js";
+
+type Header = Pick<Frame, "isKey" | "subscription" | "epoch" | "sequence" | "tick">;
+type World = Pick<Frame, "world" | "tickRate" | "interval">;
+
+interface Stream {
+  header: Header;
+  world: World;
+  roster: Roster;
+}
+
+function readIsPacked(reader: ByteReader): boolean {
+  check(reader.u8() === 1, "the message is not a frame");
+  check(reader.u8() === 1, "the frame is of an unknown version");
+  const encoding = reader.u8();
+  check(encoding <= 1, "the frame has an unknown encoding");
+  return encoding === 1;
+}
+
+function readHeader(reader: ByteReader): Header {
+  const flags = reader.u8();
+  check(flags <= 1, "the frame has unknown flags");
+  const [subscription, epoch, sequence] = [reader.u32(), reader.u32(), reader.u32()];
+  const tick = reader.u32() + reader.u32() * 2 ** 32;
+  check(Number.isSafeInteger(tick), "the tick is too large");
+  return { isKey: flags === 1, subscription, epoch, sequence, tick };
+}
+
+function readWorld(reader: ByteReader): World {
+  const world = { world: reader.text(), tickRate: reader.f64(), interval: reader.u32() };
+  check(world.tickRate > 0 && world.tickRate < Infinity, "the tick rate is not above 0 and finite");
+  check(world.interval > 0, "the interval is 0");
+  return world;
+}
+
+function continued(stream: Stream | undefined, header: Header, isPacked: boolean): Stream {
+  check(
+    stream?.roster.isPacked === isPacked &&
+      header.subscription === stream.header.subscription &&
+      header.epoch === stream.header.epoch &&
+      header.sequence === (stream.header.sequence + 1) >>> 0,
+    "the frame is out of sequence",
+  );
+  return { ...stream, header };
+}
+
+/** The subscription that a binary message is for, if it is long enough to say. */
+export function subscriptionOf(message: Uint8Array): number | undefined {
+  return message.length < 8 ? undefined : new ByteReader(message.subarray(4)).u32();
+}
+
+/** Decodes the raw or packed frames of one subscription. */
+export class Decoder {
+  private stream?: Stream;
+
+  /**
+   * Takes one binary message, without its transport's framing.
+   * @throws FrameError, after which only a key frame will decode.
+   */
+  decode(message: Uint8Array): Frame {
+    const previous = this.stream;
+    this.stream = undefined;
+    const reader = new ByteReader(message);
+    const isPacked = readIsPacked(reader);
+    const header = readHeader(reader);
+    const stream = header.isKey
+      ? { header, world: readWorld(reader), roster: new Roster(isPacked) }
+      : continued(previous, header, isPacked);
+    stream.roster.readChanges(reader);
+    const actors = stream.roster.readActors(reader);
+    check(reader.left === 0, "bytes follow the last record");
+    this.stream = stream;
+    const time = header.tick / stream.world.tickRate;
+    return { ...stream.world, ...header, time, size: message.length, actors };
+  }
+}

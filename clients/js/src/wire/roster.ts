@@ -1,0 +1,84 @@
+import type { Actor, Pose, Rig } from "../frame.js";
+import { BitReader } from "./bits.js";
+import { check, type ByteReader } from "./bytes.js";
+import { Channels } from "./channels.js";
+import { unpackPose } from "./packed.js";
+import { readRawPose } from "./raw.js";
+import { channelCount, readRest, readRig } from "./rig.js";
+
+/** A few bytes can announce a large actor. This is some 27,000 actors of 67 joints. */
+const MOST_CHANNELS = 2 ** 24;
+
+interface KnownRig {
+  rig: Rig;
+  /** Only in a packed stream. */
+  rest?: Float32Array;
+}
+
+interface Member extends KnownRig {
+  id: number;
+  name: string;
+  teleports: number;
+  /** From its first packed record on. */
+  channels?: Channels;
+}
+
+function readPose(reader: ByteReader, member: Member): Pose {
+  if (!member.rest) return readRawPose(reader, member.rig);
+  const bits = new BitReader(reader);
+  const hasJustArrived = !member.channels;
+  member.channels ??= new Channels(member.rest);
+  member.channels.readSettings(bits);
+  if (!hasJustArrived) member.channels.advance(bits);
+  return unpackPose(member.channels.values, member.rig);
+}
+
+/** The rigs and actors that a stream has announced since its key frame. */
+export class Roster {
+  private readonly rigs: KnownRig[] = [];
+  private readonly members = new Map<number, Member>();
+  private channelTotal = 0;
+
+  constructor(readonly isPacked: boolean) {}
+
+  readChanges(reader: ByteReader): void {
+    reader.list(() => this.addRig(reader));
+    reader.list(() => this.depart(this.readMember(reader)));
+    reader.list(() => this.arrive(reader));
+    reader.list(() => (this.readMember(reader).teleports = reader.varint()));
+  }
+
+  readActors(reader: ByteReader): Actor[] {
+    const members = [...this.members.values()].sort((a, b) => a.id - b.id);
+    return reader.repeat(members.length, (index) => {
+      const { id, name, rig, teleports } = members[index];
+      return { id, name, rig, teleports, ...readPose(reader, members[index]) };
+    });
+  }
+
+  private addRig(reader: ByteReader): void {
+    const rig = readRig(reader);
+    this.rigs.push({ rig, rest: this.isPacked ? readRest(reader, rig) : undefined });
+  }
+
+  private readMember(reader: ByteReader): Member {
+    const member = this.members.get(reader.varint());
+    check(member !== undefined, "the roster names an actor that is not present");
+    return member;
+  }
+
+  private depart(member: Member): void {
+    this.members.delete(member.id);
+    this.channelTotal -= channelCount(member.rig);
+  }
+
+  private arrive(reader: ByteReader): void {
+    const id = reader.varint();
+    const known = this.rigs.at(reader.varint());
+    check(!this.members.has(id), "an actor arrives twice");
+    check(known !== undefined, "an actor has an unknown rig");
+    this.channelTotal += channelCount(known.rig);
+    check(this.channelTotal <= MOST_CHANNELS, "the actors are too many to decode");
+    this.members.set(id, { ...known, id, teleports: reader.varint(), name: reader.text() });
+  }
+}

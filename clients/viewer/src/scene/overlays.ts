@@ -1,0 +1,41 @@
+// What can be drawn over the figures. Each entry gets a button and a key.
+import type { ParamValue } from "animd";
+import type { Figure } from "animd/three";
+import type { Quaternion } from "three";
+
+import { drawColliders } from "./overlays/colliders.js";
+import { drawSkeleton } from "./overlays/skeleton.js";
+import type { Pen } from "./pen.js";
+
+export interface Subject {
+  figure: Figure;
+  isSelected: boolean;
+  /** Known only for the selected actor. */
+  params: Record<string, ParamValue>;
+  cameraRotation: Quaternion;
+}
+
+export interface Overlay {
+  label: string;
+  key: string;
+  hint: string;
+  draw(pen: Pen, subject: Subject): void;
+  /** Whether to draw it even while it is switched off. */
+  isNeeded?(figure: Figure): boolean;
+}
+
+export const OVERLAYS: Overlay[] = [
+  {
+    label: "Skeleton",
+    key: "S",
+    hint: "Show the joints",
+    draw: drawSkeleton,
+    isNeeded: (figure) => figure.meshes.length === 0,
+  },
+  {
+    label: "Colliders",
+    key: "C",
+    hint: "Show the selected actor's colliders",
+    draw: drawColliders,
+  },
+];

@@ -1,0 +1,151 @@
+import { ConnectionError, RpcError, type Client, type Frame, type Subscription } from "animd";
+import { watch, type Cast } from "animd/three";
+
+import { Inspector } from "./inspector.js";
+import { ActorList } from "./panels/actors.js";
+import type { Banners } from "./panels/banners.js";
+import { EventLog } from "./panels/events.js";
+import { Header } from "./panels/header.js";
+import { setUpTools } from "./panels/tools.js";
+import { Stage } from "./scene/stage.js";
+import { repeat } from "./sleep.js";
+
+const POLL_SECONDS = 0.1;
+const WORLD_LIST_SECONDS = 1;
+
+/** Keeps the scene and the panels on one world and one actor. */
+export class Viewer {
+  cast?: Cast;
+  private readonly stage?: Stage;
+  private readonly inspector: Inspector;
+  private readonly actors = new ActorList((name) => this.select(name));
+  private readonly events = new EventLog();
+  private readonly header = new Header({
+    chooseWorld: (world) => this.attempt(this.chooseWorld(world)),
+    setPaused: (paused) => this.attempt(this.setPaused(paused)),
+    step: () => this.attempt(this.step()),
+  });
+  private world = new URLSearchParams(location.search).get("world") ?? "main";
+  private selected?: string;
+  /** Counts the choices of a world, so that a slow one does not replace a later one. */
+  private choices = 0;
+
+  constructor(
+    readonly client: Client,
+    private readonly banners: Banners,
+  ) {
+    this.inspector = new Inspector(client, (action) => this.attempt(action));
+    try {
+      this.stage = new Stage((name) => this.select(name));
+      setUpTools(this.stage);
+    } catch (error) {
+      banners.show("graphics", error);
+    }
+    client.on("disconnected", (error) => banners.show("connection", error));
+    client.on("connected", () => banners.clear());
+    void repeat(WORLD_LIST_SECONDS, () => this.listWorlds().catch(ignoreRace));
+    void repeat(POLL_SECONDS, () => this.poll().catch(ignoreRace));
+  }
+
+  private attempt(action: Promise<unknown>): void {
+    action.then(
+      () => this.banners.hide("request"),
+      (error) => this.banners.show("request", error),
+    );
+  }
+
+  private async listWorlds(): Promise<void> {
+    const { worlds } = await this.client.call("world.list");
+    const world = worlds.includes(this.world) ? this.world : worlds.at(0);
+    if (world !== undefined && (!this.cast || world !== this.world)) await this.chooseWorld(world);
+    this.header.showWorlds(worlds, this.world);
+  }
+
+  private async chooseWorld(world: string): Promise<void> {
+    const choice = ++this.choices;
+    this.world = world;
+    const cast = await watch(this.client, { world, states: true });
+    if (choice !== this.choices) return cast.close();
+    this.cast?.close().catch(ignoreRace);
+    this.cast = cast;
+    this.stage?.show(cast);
+    this.banners.clear();
+    this.events.clear();
+    this.inspector.forget();
+    cast.on("error", (error) => this.banners.show("model", error));
+    this.listen(cast.subscription);
+    document.title = `${world} · animd`;
+    history.replaceState(null, "", world === "main" ? "/" : `?world=${encodeURIComponent(world)}`);
+  }
+
+  private listen(subscription: Subscription): void {
+    subscription.on("frame", (frame) => this.header.countBytes(frame.size));
+    subscription.on("event", (event) => {
+      this.events.add(event);
+      if (event.name !== "script.error") return;
+      this.banners.show("script", (event.data as { message: string }).message);
+    });
+    subscription.on("lost", ({ to, count }) => this.events.note(to, "events.lost", count));
+    subscription.on("error", (error) => this.banners.show("stream", error));
+    subscription.on("reloadFailed", (message) => this.banners.show("reload", message));
+    subscription.on("reloaded", () => {
+      this.events.note(subscription.latest?.tick ?? 0, "world.reloaded");
+      this.startAfresh();
+    });
+    subscription.on("resumed", () => this.startAfresh());
+    subscription.on("end", () => {
+      if (this.cast?.subscription !== subscription) return;
+      this.cast = undefined;
+      this.stage?.show(undefined);
+      this.banners.show("world", `'${subscription.world}' was destroyed.`);
+    });
+  }
+
+  private startAfresh(): void {
+    this.banners.clear();
+    this.inspector.forget();
+  }
+
+  private select(name: string | undefined): void {
+    this.selected = name;
+    this.stage?.select(name);
+    this.actors.select(name);
+  }
+
+  private showActors(frame: Frame | undefined): void {
+    const names = frame?.actors.map((actor) => actor.name) ?? [];
+    this.actors.show(names);
+    if (this.selected === undefined || !names.includes(this.selected)) this.select(names.at(0));
+  }
+
+  private async poll(): Promise<void> {
+    const subscription = this.cast?.subscription;
+    this.showActors(subscription?.latest);
+    this.events.flush();
+    this.header.showBandwidth();
+    if (!subscription) return this.inspector.clear();
+    const { world } = subscription;
+    const stats = await this.client.call("world.stats", { world });
+    this.header.showStats(stats);
+    if (this.selected === undefined) return this.inspector.clear();
+    const state = await this.inspector.refresh({ world, actor: this.selected }, stats.time);
+    this.stage?.showParams(state.params);
+  }
+
+  private async setPaused(paused: boolean): Promise<void> {
+    await this.client.call(paused ? "world.pause" : "world.resume", { world: this.world });
+  }
+
+  private async step(): Promise<void> {
+    const { world } = this;
+    await this.client.batch([
+      ["world.pause", { world }],
+      ["world.step", { world }],
+    ]);
+  }
+}
+
+/** A poll may ask about an actor, world or daemon that has just gone. The next one will know. */
+function ignoreRace(error: unknown): void {
+  if (!(error instanceof RpcError || error instanceof ConnectionError)) console.error(error);
+}
