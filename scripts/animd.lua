@@ -19,19 +19,19 @@ anim.world = declare.world
 anim.layer = declare.named "layer"
 
 --- A state, which plays something or holds child states.
----@type fun(name: string): animd.Entry|fun(settings: animd.StateSettings): animd.Entry
+---@type fun(name: string): animd.Item|fun(settings: animd.StateSettings): animd.Item
 anim.state = declare.named "state"
 
 --- A transition to the state of that name or path.
----@type fun(target: string): animd.Entry|fun(settings: animd.TransitionSettings): animd.Entry
+---@type fun(target: string): animd.Item|fun(settings: animd.TransitionSettings): animd.Item
 anim.to = declare.named "to"
 
 --- One of the model's clips, by name or by number from 1.
----@type fun(name: string|integer): animd.Node|fun(settings: animd.ClipSettings): animd.Node
+---@type fun(name: string|integer): animd.Tree|fun(settings: animd.ClipSettings): animd.Tree
 anim.clip = declare.named "clip"
 
 --- A clip held still, at a time or phase that may be live.
----@type fun(name: string|integer): animd.Node|fun(settings: animd.PoseSettings): animd.Node
+---@type fun(name: string|integer): animd.Tree|fun(settings: animd.PoseSettings): animd.Tree
 anim.pose = declare.named "pose"
 
 --- Blends the two `{ position, node }` entries on either side of `by`.

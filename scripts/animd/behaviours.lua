@@ -8,11 +8,13 @@ local behaviours = {}
 
 ---@alias animd.Playable string|animd.Node A clip's name, or any node.
 
----@param playable animd.Playable
----@param settings animd.ClipSettings
+--- A clip gets those of `defaults` that it has no setting for. Other nodes stay as they are.
+---@param playable any
+---@param defaults animd.ClipSettings
 ---@return animd.Node
-local function node_of(playable, settings)
-  return type(playable) == "string" and anim.clip(playable)(settings) or playable
+local function node_of(playable, defaults)
+  local node = type(playable) == "string" and anim.clip(playable) or playable
+  return declare.is(node, "clip") and declare.with_defaults(node, defaults) or node
 end
 
 ---@class animd.LocomotionSettings

@@ -4,14 +4,18 @@
 ---@alias animd.Value number|string|fun(actor: animd.Actor): number A number, a param or a function.
 ---@alias animd.Vector animd.Vec3|number[]
 ---@alias animd.Rotation animd.Quat|number[]
----@alias animd.Data boolean|number|string|animd.Vec3|animd.Quat|table
+---@alias animd.Data boolean|number|string|table Vectors count as tables here.
 ---@alias animd.Gradient animd.Value|{ root: animd.Value, tip: animd.Value }
 ---@alias animd.StateCallback fun(actor: animd.Actor, info: animd.StateInfo)
 ---@alias animd.StayCallback fun(actor: animd.Actor, info: animd.StateInfo, dt: number)
 
+-- A clip, state or transition is complete with its name alone, and can also be given settings.
+---@alias animd.Node animd.Tree|fun(settings: any): animd.Tree
+---@alias animd.Entry animd.Item|fun(settings: any): animd.Item
+
 ---@class animd.Part
----@class animd.Entry
----@class animd.Node
+---@class animd.Item
+---@class animd.Tree
 ---@class animd.Param
 ---@class animd.Test
 

@@ -69,7 +69,7 @@ bool clock_in_window(const Clock *clock, bool loop, double from, double to)
     double tolerance = clock_tolerance(clock), before = clock->phase - clock->step;
     double low = MIN(before, clock->phase) + tolerance,
            high = MAX(before, clock->phase) + tolerance;
-    if (!loop && high >= 1 && to == 1)
+    if (!loop && to == 1 && (high >= 1 || clock->length == 0))
         return true;
     /* The last repeat of the window that has opened by `high`. */
     double repeat = floor(high - from);

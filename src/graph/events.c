@@ -25,13 +25,18 @@ static bool opens(const Sweep *sweep, const EventEdge *edge)
     return edge->kind == (sweep->backwards ? EDGE_HIGH : EDGE_LOW);
 }
 
+static void fire(const Sweep *sweep, const char *name)
+{
+    sweep->run->hooks->fire(sweep->run->owner, name);
+}
+
 static void set_open(const Sweep *sweep, int slot, bool open)
 {
     if (open == ((sweep->marks[slot] & MARK_OPEN) != 0))
         return;
     sweep->marks[slot] ^= MARK_OPEN;
     const EventSlot *event = &sweep->tree->slots[slot];
-    sweep->run->hooks->fire(sweep->run->owner, open ? event->name : event->end_name);
+    fire(sweep, open ? event->name : event->end_name);
 }
 
 static bool has_slot(const Leaf *leaf, int slot)
@@ -60,15 +65,17 @@ static void close_all_but(const Sweep *sweep, const Leaf *leaf)
     }
 }
 
-/* Takes up `leaf` at `phase`. Events that `before` had too carry on as they were; for the others,
- * what lies behind is skipped, and a range around `phase` opens. */
+/* Takes up `leaf` at `phase`: what lies behind is skipped, and a range around `phase` opens. When
+ * it takes over from `before` in a blend, instants and the ranges that both have carry on as they
+ * were.
+ */
 static void take_up(const Sweep *sweep, const Leaf *leaf, const Leaf *before, double phase,
                     bool entering)
 {
     close_all_but(sweep, leaf);
     double reached = phase + sweep->tolerance;
     for (const EventEdge *edge = leaf->edges; edge < leaf->edges + leaf->edge_count; edge++) {
-        if (has_slot(before, edge->slot))
+        if (before && (edge->kind == EDGE_INSTANT || has_slot(before, edge->slot)))
             continue;
         double at = ahead(sweep, edge->at), end = ahead(sweep, edge->other_end);
         bool due_on_entry = entering && edge->kind == EDGE_INSTANT;
@@ -90,33 +97,50 @@ static void fire_up_to(const Sweep *sweep, const Leaf *leaf, double phase)
             continue;
         sweep->marks[edge->slot] |= passed_bit(edge);
         if (edge->kind == EDGE_INSTANT)
-            sweep->run->hooks->fire(sweep->run->owner, sweep->tree->slots[edge->slot].name);
+            fire(sweep, sweep->tree->slots[edge->slot].name);
         else
             set_open(sweep, edge->slot, opens(sweep, edge));
     }
 }
 
+/* A loop that sets out backwards from time 0 meets that time last, but it is there on entry too. */
+static void fire_time_zero(const Sweep *sweep, const Leaf *leaf)
+{
+    for (int i = 0; i < leaf->edge_count && leaf->edges[i].at <= sweep->tolerance; i++) {
+        if (leaf->edges[i].kind == EDGE_INSTANT)
+            fire(sweep, sweep->tree->slots[leaf->edges[i].slot].name);
+    }
+}
+
+static int direction_of(const Clock *clock)
+{
+    if (clock->step != 0)
+        return clock->step < 0 ? -1 : 1;
+    return clock->direction ? clock->direction : 1;
+}
+
 static void fire_cycle(Sweep *sweep, Clock *clock)
 {
+    const Cycle *cycle = &sweep->tree->cycles[sweep->cycle];
     if (clock->heaviest < 0) {
         close_all_but(sweep, NULL);
-        clock->sounding = SOUNDING_NONE;
+        clock->sounding = cycle->rewinds ? SOUNDING_ON_ENTRY : SOUNDING_NONE;
         return;
     }
-    int direction = clock->step < 0                        ? -1
-                    : clock->step > 0 || !clock->direction ? 1
-                                                           : clock->direction;
+    int direction = direction_of(clock);
     sweep->backwards = direction < 0;
     sweep->tolerance = clock_tolerance(clock);
     const Leaf *leaves = sweep->tree->leaves, *leaf = &leaves[clock->heaviest];
     double now = ahead(sweep, clock->phase), before = now + clock->wraps - fabs(clock->step);
 
+    bool entering = clock->sounding == SOUNDING_ON_ENTRY;
+    if (entering && sweep->backwards && before <= sweep->tolerance && cycle->loop)
+        fire_time_zero(sweep, leaf);
     bool afresh = clock->sounding < 0 || direction != clock->direction;
     if (afresh)
         forget_passed(sweep);
     if (afresh || clock->sounding != clock->heaviest)
-        take_up(sweep, leaf, afresh ? NULL : &leaves[clock->sounding], before,
-                clock->sounding == SOUNDING_ON_ENTRY);
+        take_up(sweep, leaf, afresh ? NULL : &leaves[clock->sounding], before, entering);
     clock->sounding = clock->heaviest;
     clock->direction = direction;
 

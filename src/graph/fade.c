@@ -130,6 +130,12 @@ static int find_resumable(const Layer *layer, const LayerState *live, int state,
     return -1;
 }
 
+/* The values that pose a frozen blend have moved on, so it fades out beside a thawed copy. */
+static bool would_jump_on_thawing(const Layer *layer, const Source *source)
+{
+    return source->frozen && source_tree(layer, source)->node_count > 1;
+}
+
 static void add_current(const GraphRun *run, int index, int state, int resumed, Arena *scratch)
 {
     const Layer *layer = &run->graph->layers[index];
@@ -138,8 +144,11 @@ static void add_current(const GraphRun *run, int index, int state, int resumed, 
     current->state = state;
     if (resumed >= 0) {
         memcpy(current, layer_source(layer, live, resumed), layer->source_size);
+        if (would_jump_on_thawing(layer, current))
+            current->weight = 0;
+        else
+            remove_source(layer, live, resumed);
         current->frozen = current->follows = false;
-        remove_source(layer, live, resumed);
     }
     for (int i = live->source_count - 1; i >= 0; i--) {
         if (layer_source(layer, live, i)->weight == 0)

@@ -67,6 +67,7 @@ typedef struct {
     int first_leaf, leaf_count;
     bool loop;
     bool additive; /* never gives the state its phase */
+    bool rewinds;  /* one-shots under a choice: they wait at their start until chosen */
     bool held;     /* its phase is `held_at` divided by `held_span` */
     Value held_at;
     double held_span;

@@ -1,7 +1,5 @@
 #include "graph/machine.h"
 
-#include <string.h>
-
 #include "graph/events.h"
 #include "graph/fade.h"
 #include "graph/tree.h"
@@ -197,8 +195,6 @@ static bool take_request(const GraphRun *run, int index, int64_t tick)
 {
     const Layer *layer = &run->graph->layers[index];
     LayerState *live = layer_state(run->state, layer);
-    if (live->request.target == NO_STATE)
-        return false;
     Move request = live->request;
     live->request = (Move){.target = NO_STATE};
     if (!request.restart && !request.seek && is_active(layer, live, request.target))
@@ -207,31 +203,51 @@ static bool take_request(const GraphRun *run, int index, int64_t tick)
     return true;
 }
 
+static bool needs_trigger(const Transition *transition, int trigger)
+{
+    for (int i = 0; i < transition->test_count; i++) {
+        if (transition->tests[i].param == trigger && transition->tests[i].a != 0)
+            return true;
+    }
+    return transition->trigger == trigger;
+}
+
+static void age_triggers(const GraphRun *run, const Transition *const *taken, int count,
+                         int64_t tick)
+{
+    const Graph *graph = run->graph;
+    for (int i = 0; i < graph->trigger_count; i++) {
+        bool consumed = false;
+        for (int j = 0; j < count; j++)
+            consumed |= needs_trigger(taken[j], graph->triggers[i]);
+        if (trigger_age(&graph->params[graph->triggers[i]], run->state->cells, consumed))
+            add_note(run->state, (Note){.tick = tick, .layer = -1, .to = graph->triggers[i]});
+    }
+}
+
 void graph_take_transitions(const GraphRun *run, int64_t tick)
 {
     const Graph *graph = run->graph;
-    double *cells = run->state->cells;
     for (int i = 0; i < graph->trigger_count; i++)
-        trigger_show(&graph->params[graph->triggers[i]], cells);
+        trigger_show(&graph->params[graph->triggers[i]], run->state->cells);
+    /* A `go` from the callbacks below waits for the next tick, whichever layer it is for. */
+    bool asked[MAX_LAYERS];
+    int layer_count = graph->layer_names.count, taken_count = 0;
+    for (int index = 0; index < layer_count; index++)
+        asked[index] = layer_state(run->state, &graph->layers[index])->request.target != NO_STATE;
 
-    int used[MAX_LAYERS], used_count = 0;
-    for (int index = 0; index < graph->layer_names.count; index++) {
+    const Transition *taken[MAX_LAYERS];
+    for (int index = 0; index < layer_count; index++) {
         const Layer *layer = &graph->layers[index];
-        if (take_request(run, index, tick) || !graph->has_transitions)
+        if ((asked[index] && take_request(run, index, tick)) || !graph->has_transitions)
             continue;
         const Transition *chosen = choose(run, layer, layer_state(run->state, layer));
         if (chosen) {
-            used[used_count++] = chosen->trigger;
+            taken[taken_count++] = chosen;
             take(run, index, &chosen->move, (Note){.tick = tick});
         }
     }
-    for (int i = 0; i < graph->trigger_count; i++) {
-        bool consumed = false;
-        for (int j = 0; j < used_count; j++)
-            consumed |= used[j] == graph->triggers[i];
-        if (trigger_age(&graph->params[graph->triggers[i]], cells, consumed))
-            add_note(run->state, (Note){.tick = tick, .layer = -1, .to = graph->triggers[i]});
-    }
+    age_triggers(run, taken, taken_count, tick);
 }
 
 void graph_stay(const GraphRun *run)

@@ -21,11 +21,12 @@ bool test_holds(const Test *test, const double *cells);
 /* The innermost state that entering `target` leads to. */
 int machine_innermost(const Layer *layer, const LayerState *live, int target);
 
-/* Leaves the layer's active states from the innermost out to `depth`, on the way to `to`. */
-void machine_leave(const GraphRun *run, int layer, int depth, const char *to);
+/* Leaves the active states of layer `index` from the innermost out to `depth`, on the way to `to`.
+ */
+void machine_leave(const GraphRun *run, int index, int depth, const char *to);
 
 /* Runs on_enter of the active states from `depth` in. */
-void machine_enter(const GraphRun *run, int layer, int depth);
+void machine_enter(const GraphRun *run, int index, int depth);
 
 /* Gives a layer without sources its first, and enters it from `depth` in. */
-void machine_start(const GraphRun *run, int layer, int target, int depth);
+void machine_start(const GraphRun *run, int index, int target, int depth);

@@ -50,7 +50,7 @@ static int deepest_kept(Pair pair)
 static int kept_depths(Pair pair)
 {
     int kept = deepest_kept(pair);
-    return kept == NO_STATE ? 0 : pair.next->states[kept].depth + 1;
+    return !pair.next || kept == NO_STATE ? 0 : pair.next->states[kept].depth + 1;
 }
 
 static bool keeps_current(Pair pair)
@@ -182,10 +182,11 @@ void graph_migrate_copy(const GraphRun *old, const GraphRun *next)
 {
     next->state->random = old->state->random;
     next->state->travelled = old->state->travelled;
+    memcpy(next->state->unapplied, old->state->unapplied, sizeof old->state->unapplied);
     copy_params(old, next);
     for (int index = 0; index < next->graph->layer_names.count; index++) {
         Pair pair = pair_named(old, next->graph, next->graph->layer_names.items[index]);
-        if (pair.old)
+        if (pair.old && pair.next)
             copy_layer(next, pair);
     }
 }

@@ -67,11 +67,11 @@ static inline double graph_read(const GraphRun *run, const Value *value)
     return value_get(value, run->state->cells);
 }
 
-/* The time and phase of one of a layer's active states, or for NO_STATE the innermost. */
-StateInfo graph_describe(const Graph *graph, const GraphState *state, int layer, int active);
+/* The time and phase of an active state of layer `index`, or for NO_STATE the innermost. */
+StateInfo graph_describe(const Graph *graph, const GraphState *state, int index, int active);
 
 /* The clock that gives a layer its phase. Its members are NULL if it plays nothing. */
-Beat graph_beat(const Graph *graph, const GraphState *state, int layer);
+Beat graph_beat(const Graph *graph, const GraphState *state, int index);
 
 /* Frees what the state holds in the pool, without running anything. */
 void graph_release(const GraphRun *run);

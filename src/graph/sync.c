@@ -107,8 +107,8 @@ double cycle_match_phase(const Cycle *from, double phase, const Cycle *to)
     double start = marker_phase(from, before), span = marker_phase(from, after) - start;
 
     const char *name = marker_name(from, before);
-    int occurrence = count_markers(from, name, (before + from->marker_count) % from->marker_count) %
-                     count_markers(to, name, to->marker_count);
+    int earlier = count_markers(from, name, (before + from->marker_count) % from->marker_count);
+    int twins = count_markers(to, name, to->marker_count), occurrence = earlier % MAX(twins, 1);
     int twin = 0;
     while (count_markers(to, name, twin + 1) <= occurrence)
         twin++;

@@ -100,6 +100,11 @@ void tree_advance(const GraphRun *run, const Layer *layer, Source *source, const
         Clock *clock = &source->clocks[i];
         if (cycle->held)
             continue;
+        if (cycle->rewinds && clock->heaviest < 0) {
+            clock->phase = always_backwards(layer, source, cycle);
+            clock->step = 0;
+            continue;
+        }
         double step = clock->rate / run->graph->tick_rate;
         if (i == chaser && cycle->loop && beat->cycle->loop && beat->clock->length > 0)
             step = step_after(cycle, clock, *beat, catch_up);

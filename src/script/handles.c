@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "script/guard.h"
 #include "script/interpreter.h"
 #include "script/values.h"
 #include "script/vector.h"
@@ -222,7 +223,7 @@ void options_check(lua_State *lua, int index, const char *const *keys, int count
         return;
     if (!lua_istable(lua, index))
         script_fail(lua, "options go in a table, as in { %s = ... }", keys[0]);
-    values_push_contents(lua, index);
+    guard_push_contents(lua, index);
     for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
         const char *key = script_check_text(lua, -2, "an option's name");
         int known = 0;

@@ -9,10 +9,8 @@
 #include "script/order.h"
 
 /* The linker sends Lua's `^` here. */
-double __wrap_pow(double x,
-                  double y); // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-double __wrap_pow(double x,
-                  double y) // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+double __wrap_pow(double x, double y);
+double __wrap_pow(double x, double y)
 {
     return exact_pow(x, y);
 }

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "script/guard.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
-#include "script/values.h"
 
 typedef struct {
     enum { RANK_BOOLEAN, RANK_NUMBER, RANK_TEXT, RANK_ACTOR } rank;
@@ -103,7 +103,7 @@ int order_pairs(lua_State *lua)
         return 3;
     }
     luaL_checktype(lua, 1, LUA_TTABLE);
-    values_push_contents(lua, 1);
+    guard_push_contents(lua, 1);
     order_push_keys(lua, -1);
     lua_pushinteger(lua, 0);
     lua_pushcclosure(lua, next_listed, 3);
@@ -117,7 +117,7 @@ int order_next(lua_State *lua)
     luaL_checktype(lua, TABLE, LUA_TTABLE);
     lua_settop(lua, AFTER);
     lua_pushnil(lua);
-    values_push_contents(lua, TABLE);
+    guard_push_contents(lua, TABLE);
     lua_replace(lua, TABLE);
     bool first = lua_isnil(lua, AFTER);
     Key after = first ? (Key){0} : key_at(lua, AFTER), best = {0};

@@ -71,6 +71,7 @@ static void item_cycle(const Reader *reader, void *item)
                      .leaf_count = read_int(reader, "leaf_count"),
                      .loop = read_flag(reader, "loop"),
                      .additive = read_flag(reader, "additive"),
+                     .rewinds = read_flag(reader, "rewinds"),
                      .held = read_flag(reader, "held_at"),
                      .held_at = read_value(reader, "held_at"),
                      .held_span = read_number(reader, "held_span")};

@@ -1,7 +1,5 @@
 #include "script/script.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "asset/file.h"
@@ -13,97 +11,6 @@ void script_log(const Script *script, LogLevel level, const char *message)
 {
     if (script->options.log)
         script->options.log(script->options.log_context, level, message);
-}
-
-/* Pushes "file:line: " for the innermost frame of the user's code, or "" if there is none. */
-static const char *push_place(lua_State *lua)
-{
-    lua_Debug frame;
-    for (int level = 0; lua_getstack(lua, level, &frame); level++) {
-        if (lua_getinfo(lua, "Sl", &frame) && frame.source[0] == '@')
-            return lua_pushfstring(lua, "%s:%d: ", frame.source + 1, frame.currentline);
-    }
-    return lua_pushliteral(lua, "");
-}
-
-_Noreturn void script_fail(lua_State *lua, const char *format, ...)
-{
-    Error err;
-    va_list args;
-    va_start(args, format);
-    vsnprintf(err.message, sizeof err.message, format, args);
-    va_end(args);
-    luaL_checkstack(lua, 4, NULL);
-    push_place(lua);
-    lua_pushstring(lua, err.message);
-    lua_concat(lua, 2);
-    lua_error(lua);
-    abort();
-}
-
-void script_require_writable(lua_State *lua, const char *action)
-{
-    if (script_of(lua)->read_only)
-        script_fail(lua,
-                    "cannot %s here: a function that gives a value or a condition may only read",
-                    action);
-}
-
-const char *script_check_text(lua_State *lua, int index, const char *what)
-{
-    size_t size = 0;
-    const char *text =
-        lua_type(lua, index) == LUA_TSTRING ? lua_tolstring(lua, index, &size) : NULL;
-    if (!text || strlen(text) != size)
-        script_fail(lua, "%s must be a string, not %s", what,
-                    text ? "one with a zero byte" : luaL_typename(lua, index));
-    return text;
-}
-
-/* The text after a leading "file:line: ", or NULL if it has none. */
-static const char *after_place(const char *message)
-{
-    for (const char *colon = strchr(message, ':'); colon; colon = strchr(colon + 1, ':')) {
-        size_t digits = strspn(colon + 1, "0123456789");
-        if (digits && colon[digits + 1] == ':')
-            return colon + digits + 2 + (colon[digits + 2] == ' ');
-    }
-    return NULL;
-}
-
-/* Lua cuts the front off a long path, and blames built-in code for what the user's passed to it. */
-static int locate_error(lua_State *lua)
-{
-    const char *message =
-        lua_isstring(lua, 1)
-            ? lua_tostring(lua, 1)
-            : lua_pushfstring(lua, "error raised with a %s value", luaL_typename(lua, 1));
-    const char *cause = after_place(message), *place = push_place(lua);
-    bool built_in = strncmp(message, "animd.", strlen("animd.")) == 0 && cause;
-    bool cut = cause && strncmp(message, "...", 3) == 0 &&
-               strlen(place) >= (size_t)(cause - message - 3) &&
-               strncmp(place + strlen(place) - (cause - message - 3), message + 3,
-                       (size_t)(cause - message - 3)) == 0;
-    if (!cause || cut || (built_in && *place))
-        lua_pushfstring(lua, "%s%s", place, cause ? cause : message);
-    else
-        lua_pushstring(lua, message);
-    return 1;
-}
-
-bool script_protect(Script *script, lua_CFunction body, void *argument, Error *err)
-{
-    lua_State *lua = script->lua;
-    if (!lua_checkstack(lua, 3))
-        return FAIL(err, "callbacks are nested too deeply");
-    lua_pushcfunction(lua, locate_error);
-    lua_pushcfunction(lua, body);
-    lua_pushlightuserdata(lua, argument);
-    bool succeeded = lua_pcall(lua, 1, 0, -3) == LUA_OK;
-    if (!succeeded)
-        error_format(err, "%s", lua_tostring(lua, -1));
-    lua_pop(lua, succeeded ? 1 : 2);
-    return succeeded;
 }
 
 static int load_and_compile(lua_State *lua)

@@ -1,8 +1,4 @@
-/* Users' data between Lua and datums, and the guarded tables that hold vars.
- *
- * A table in vars is kept empty, with its contents in a second table behind it, so that every write
- * can be checked. A plain table becomes one in place when it is stored, and so stays the same table
- * to whoever still refers to it. */
+/* Users' data between Lua and datums. */
 #pragma once
 #include <lua.h>
 
@@ -20,6 +16,3 @@ void values_push_vars(lua_State *lua, Bytes map);
 
 /* Sets the entries of a datum map in the vars at `index`. */
 void values_merge_vars(lua_State *lua, int index, Bytes map);
-
-/* Pushes the table that holds the contents of the one at `index`: itself, unless it is guarded. */
-void values_push_contents(lua_State *lua, int index);

@@ -1,4 +1,5 @@
 /* The world's methods in Lua. */
+#include "script/guard.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
 #include "script/order.h"
@@ -25,7 +26,7 @@ static bool table_option(lua_State *lua, int options, const char *key)
 /* Reads the table on top of the stack. The writes are kept in a userdata that stays there. */
 static void read_params(lua_State *lua, const Graph *graph, ActorChange *change)
 {
-    values_push_contents(lua, -1);
+    guard_push_contents(lua, -1);
     int table = lua_gettop(lua), count = order_push_keys(lua, table);
     ParamWrite *writes = lua_newuserdatauv(lua, sizeof *writes * (size_t)count, 0);
     for (int i = 0; i < count; i++) {

@@ -48,8 +48,10 @@ static void move(Actor *actor, const ActorChange *change)
 {
     Placement from = actor->placement;
     const double *p = change->position, *q = change->rotation;
-    if (p)
+    if (p) {
         actor->placement.position = VEC3((float)p[0], (float)p[1], (float)p[2]);
+        memset(actor->run.state->unapplied, 0, sizeof actor->run.state->unapplied);
+    }
     if (q)
         actor->placement.rotation =
             quat_normalize((Quat){{(float)q[0], (float)q[1], (float)q[2], (float)q[3]}});
@@ -126,7 +128,7 @@ static bool check_leader(const Actor *leader, const Actor *follower, int *budget
 
 bool actor_follow(Actor *actor, const FollowRequest *request, Error *err)
 {
-    int layer = find_layer(actor, request->layer, err), leader_layer = 0, budget = 64;
+    int layer = find_layer(actor, request->layer, err), leader_layer = 0, budget = LONGEST_LINE;
     if (layer < 0 || !check_seconds("fade", request->fade, err))
         return false;
     if (request->leader) {

@@ -8,6 +8,9 @@
 
 enum { LONGEST_NAME = 255 };
 
+/* Of actors that follow one another. */
+enum { LONGEST_LINE = 64 };
+
 /* Members that are NULL or empty are left as they are. */
 typedef struct {
     const ParamWrite *params;

@@ -43,12 +43,16 @@ static void fire(void *owner, const char *event)
 
 static bool find_beat(void *owner, uint32_t leader_id, int layer, Beat *beat)
 {
-    Actor *leader = world_actor_with_id(((Actor *)owner)->world, leader_id);
-    if (leader && leader->started) {
+    World *world = ((Actor *)owner)->world;
+    Actor *leader = world_actor_with_id(world, leader_id);
+    if (!leader || !leader->started)
+        return leader != NULL;
+    /* Further up a line than the stack should go, a follower makes do with the last tick's beat. */
+    if (++world->waiting_followers <= LONGEST_LINE)
         actor_advance(leader);
-        *beat = graph_beat(leader->run.graph, leader->run.state, layer);
-    }
-    return leader != NULL;
+    world->waiting_followers--;
+    *beat = graph_beat(leader->run.graph, leader->run.state, layer);
+    return true;
 }
 
 static Arena *scratch(void *owner)
@@ -92,9 +96,15 @@ void actor_bind(Actor *actor, const Character *character, uint64_t seed)
     graph_init(graph, actor->run.state, seed);
 }
 
-static void apply_travel(Placement *placement, Travel travel)
+/* What rounding takes off a step is carried into the next, or the speed would be wrong far out. */
+static void apply_travel(Placement *placement, double unapplied[3], Travel travel)
 {
-    placement->position = placement_apply(*placement, VEC3((float)travel.x, 0, (float)travel.z));
+    Vec3 step = quat_rotate(placement->rotation, VEC3((float)travel.x, 0, (float)travel.z));
+    for (int axis = 0; axis < 3; axis++) {
+        double exact = placement->position.raw[axis] + (step.raw[axis] + unapplied[axis]);
+        placement->position.raw[axis] = (float)exact;
+        unapplied[axis] = exact - placement->position.raw[axis];
+    }
     if (travel.yaw != 0)
         placement->rotation =
             quat_normalize(quat_mul(placement->rotation, quat_from_yaw(travel.yaw)));
@@ -114,7 +124,7 @@ void actor_advance(Actor *actor)
     Travel travel = graph_advance(&actor->run);
     actor_read_live_values(actor);
     if (actor->character->root_motion == ROOT_MOTION_APPLY)
-        apply_travel(&actor->placement, travel);
+        apply_travel(&actor->placement, actor->run.state->unapplied, travel);
 }
 
 void actor_write_recipe(Actor *actor)

@@ -100,7 +100,7 @@ void world_for_batches(World *world, bool physics_only, BatchTask *task, void *a
 PoseBatch batch_model_poses(const ActorBatch *batch, bool with_physics, const bool *groups,
                             Arena *scratch)
 {
-    const Row *poses[LANES];
+    const Row *poses[LANES] = {0};
     for (int lane = 0; lane < LANES; lane++) {
         if (lane >= batch->count)
             poses[lane] = poses[0];

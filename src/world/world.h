@@ -91,6 +91,7 @@ struct World {
     uint64_t roster_version; /* changes when an actor starts or goes */
     bool roster_pending;     /* Lua has asked for a spawn or despawn */
     bool starting;           /* in on_start, where spawns happen at once */
+    int waiting_followers;   /* in step 4, those whose leaders are being advanced first */
     bool ticking;
     bool gathering;   /* events raised now belong to this tick */
     EventList events; /* of the last tick */

@@ -1,36 +1,14 @@
 -- Checks on what a script wrote. Each failure names the file and line, and ends the load.
 local declare = require "animd.compiler.declare"
 local native = require "animd.compiler.native"
+local source = require "animd.compiler.source"
 
 local check = {}
 
 --- Gives the value, tidied; or nil, and what it should have been.
 ---@alias Checker fun(value: any): any, string?
 
---- The text of each file that has been loaded, to find the very line of a mistake.
----@type table<string, string>
-check.sources = {}
-
 local LARGEST = 1e15
-local LINES_SEARCHED = 200
-
---- Lua knows only where a declaration starts, so the line of a word inside it is looked for.
----@param place Declaration
----@param word any
----@return integer
-local function line_of(place, word)
-  local escaped = type(word) == "string" and word:gsub("%p", "%%%0")
-  local number = 0
-  for line in ((escaped and check.sources[place.file] or "") .. "\n"):gmatch("([^\n]*)\n") do
-    number = number + 1
-    local code = " " .. line:gsub("%-%-.*", "") .. " "
-    local near = number >= place.line and number < place.line + LINES_SEARCHED
-    if near and escaped and code:find("[^%w_]" .. escaped .. "[^%w_]") then
-      return number
-    end
-  end
-  return place.line
-end
 
 ---@param place Declaration
 ---@param word any What the message is about, as it is spelt in the script.
@@ -39,7 +17,7 @@ end
 ---@return string
 function check.message(place, word, format, ...)
   local subject = place.name and ("%s '%s'"):format(place.kind, place.name) or place.kind
-  return ("%s:%d: %s: " .. format):format(place.file, line_of(place, word), subject, ...)
+  return ("%s:%d: %s: " .. format):format(place.file, source.line_of(place, word), subject, ...)
 end
 
 ---@param place Declaration
@@ -71,8 +49,8 @@ function check.show(value)
   return tostring(value)
 end
 
----@param map table<string, any>
----@return string[]
+---@param map table
+---@return any[]
 function check.keys_of(map)
   local keys = {}
   for key in pairs(map) do
@@ -120,7 +98,7 @@ function check.fields(place, checkers, has_entries, body)
       end
       fields[key] = check.that(place, key, value, checkers[key])
     elseif not has_entries then
-      check.fail(place, nil, "%s is out of place; settings are written key = value", check.show(value))
+      check.fail(place, value, "%s is out of place; write key = value", check.show(value))
     elseif key ~= #entries + 1 then
       check.fail(place, nil, "entry %d is nil; is a name misspelt?", #entries + 1)
     else
@@ -160,7 +138,8 @@ function check.sort_entries(place, entries, kinds)
       else
         local at = declare.is(entry) and { kind = place.kind, name = place.name } or place
         at.file, at.line = at.file or entry.file, at.line or entry.line
-        check.fail(at, nil, "holds %s entries, not %s", table.concat(kinds, " and "), check.show(entry))
+        local allowed = table.concat(kinds, " and ")
+        check.fail(at, nil, "holds %s entries, not %s", allowed, check.show(entry))
       end
     end
   end

@@ -9,6 +9,7 @@ local clips = {}
 ---@field additive boolean
 ---@field model_space boolean
 ---@field travels boolean Whether its root motion counts.
+---@field picked? boolean It is inside a select or a random pick.
 
 ---@class Moment
 ---@field name string
@@ -26,6 +27,7 @@ local clips = {}
 ---@field free boolean It has a clock of its own.
 ---@field speed CompiledValue
 ---@field reversed? boolean
+---@field picked? boolean
 ---@field travels boolean
 ---@field held_at? CompiledValue
 ---@field held_span? number
@@ -36,6 +38,9 @@ local clips = {}
 
 --- A time typed from a tool's rounded display may be this far past the end.
 local END_SLACK = 1e-3
+
+local MOMENT_KEYS = { at = check.any, from = check.any, to = check.any }
+local MOMENT_SHAPE = 'write { "name", at = T } or { "name", from = A, to = B } for each of its %s'
 
 ---@param place Declaration
 ---@param what string
@@ -49,14 +54,15 @@ local function phase_of(place, what, seconds, duration)
 end
 
 ---@param leaf CompiledLeaf
+---@param list "events"|"markers"
 ---@param written any
 ---@return Moment
-local function compile_event(leaf, written)
-  local place, time = leaf.place, check.any
-  local fields, entries = check.fields(place, { at = time, from = time, to = time }, true, written)
+local function compile_moment(leaf, list, written)
+  local place = leaf.place
+  local fields, entries = check.fields(place, MOMENT_KEYS, true, check.table(written) or {})
   local ranged = fields.from ~= nil and fields.to ~= nil and fields.at == nil
   if #entries ~= 1 or not ranged and (fields.at == nil or fields.from or fields.to) then
-    check.fail(place, entries[1], 'write { "name", at = T } or { "name", from = A, to = B }')
+    check.fail(place, entries[1] or list, MOMENT_SHAPE, list)
   end
   local name = check.that(place, "an event's name", entries[1], check.name)
   local event = { name = name, at = phase_of(place, name, fields.at or fields.from, leaf.duration) }
@@ -75,7 +81,8 @@ end
 local function compile_markers(leaf, written)
   local markers = {}
   for key, entry in pairs(written) do
-    local marker = compile_event(leaf, type(key) == "string" and { key, at = entry } or entry)
+    local moment = type(key) == "string" and { key, at = entry } or entry
+    local marker = compile_moment(leaf, "markers", moment)
     if marker.to then
       check.fail(leaf.place, marker.name, "marker '%s' takes `at`, not a range", marker.name)
     end
@@ -204,13 +211,14 @@ function clips.compile(scope, place, context)
     duration = duration,
     loop = fields.loop ~= false,
     free = fields.sync == false or speed.constant == 0,
+    picked = context.picked,
     speed = speed,
     travels = context.travels and not context.additive,
     events = {},
     markers = {},
   }
-  for i, event in ipairs((select(2, check.fields(place, {}, true, fields.events or {})))) do
-    leaf.events[i] = compile_event(leaf, event)
+  for _, event in pairs(fields.events or {}) do
+    table.insert(leaf.events, compile_moment(leaf, "events", event))
   end
   leaf.markers = compile_markers(leaf, fields.markers or {})
   if place.kind == "pose" then

@@ -201,8 +201,10 @@ end
 function cycles.add(tree, leaves, loop, additive)
   local cycle = { first_leaf = #tree.leaves, leaf_count = #leaves, loop = loop, slots = {} }
   cycle.additive, cycle.held_at, cycle.held_span = additive, leaves[1].held_at, leaves[1].held_span
+  cycle.rewinds = not loop and not cycle.held_at
   local marked = {}
   for _, leaf in ipairs(leaves) do
+    cycle.rewinds = cycle.rewinds and leaf.picked
     leaf.cycle = #tree.cycles
     tree.nodes[leaf.node + 1].leaf = #tree.leaves
     table.insert(tree.leaves, leaf)

@@ -55,6 +55,15 @@ local function refuse(message)
   error(("%s:%d: %s"):format(file, line, message), 0)
 end
 
+---@param declaration Declaration
+---@param body any
+---@return Declaration
+local function filled(declaration, body)
+  local copy = { kind = declaration.kind, name = declaration.name, body = body }
+  copy.file, copy.line = declaration.file, declaration.line
+  return setmetatable(copy, Declaration)
+end
+
 --- `clip "Idle" { ... }` makes a new declaration, so that one name can be given several bodies.
 ---@param body any
 ---@return Declaration
@@ -62,9 +71,7 @@ function Declaration:__call(body)
   if self.body ~= nil then
     refuse(("%s already has its settings; is a comma missing?"):format(self.kind))
   end
-  local filled = setmetatable({ body = body }, Declaration)
-  filled.kind, filled.name, filled.file, filled.line = self.kind, self.name, self.file, self.line
-  return filled
+  return filled(self, body)
 end
 
 ---@param kind string
@@ -115,6 +122,21 @@ end
 ---@return any
 function declare.beyond(value, limit)
   return declare.here("beyond", { value = value, limit = limit })
+end
+
+--- A copy of a declaration, whose own settings are laid over `defaults`.
+---@param declaration any
+---@param defaults table
+---@return any
+function declare.with_defaults(declaration, defaults)
+  local own = declaration.body or {}
+  if type(own) ~= "table" or declare.is(own) then
+    return declaration
+  end
+  for key, value in pairs(own) do
+    defaults[key] = value
+  end
+  return filled(declaration, defaults)
 end
 
 ---@param params table<string, any>

@@ -106,10 +106,9 @@ end
 local function compile_mask(scope, place, written)
   local given, nodes = {}, {}
   for key, value in pairs(type(written) == "table" and written or { written }) do
-    local name, weight = key, value
-    if math.type(key) == "integer" then
-      name, weight = check.that(place, "mask", value, check.name), 1
-    end
+    local listed = math.type(key) == "integer"
+    local name = check.that(place, "mask", listed and value or key, check.name)
+    local weight = listed and 1 or value
     given[scope.rig:joint(place, name)] = check.that(place, name, weight, check.range(0, 1))
   end
   for _, node in ipairs(scope.rig.model.depth_first) do
@@ -130,8 +129,11 @@ return function(scope, place)
   local layer = { name = place.name, states = {}, by_path = {} }
   layer.additive, layer.model_space = fields.mode == "additive", fields.space == "model"
   layer.weight = scope.params:value(place, "weight", fields.weight, 1)
-  local model_space = layer.additive and layer.model_space
-  layer.context = { additive = layer.additive, model_space = model_space, travels = not fields.mask }
+  layer.context = {
+    additive = layer.additive,
+    model_space = layer.additive and layer.model_space,
+    travels = not fields.mask,
+  }
   scope.animated = {}
   add_states(scope, layer, inside.state)
   layer.mask = fields.mask and compile_mask(scope, place, fields.mask)

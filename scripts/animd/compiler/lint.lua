@@ -85,7 +85,8 @@ return function(characters)
     end
     for _, param in ipairs(character.params) do
       if not param.read and not mentions(code, param.name) then
-        native.warn(check.message(character.place, param.name, "nothing reads param '%s'", param.name))
+        local name = param.name
+        native.warn(check.message(character.place, name, "nothing reads param '%s'", name))
       end
     end
   end

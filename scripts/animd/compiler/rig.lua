@@ -85,7 +85,7 @@ function Rig:clip(place, name)
   if type(name) == "number" or #names == 0 and #clips > 0 then
     check.fail(place, nil, "no such clip; the model has %d, from clip(1) on", #clips)
   end
-  error(check.message(place, name, "%s", native.report_name(names, "clip", name)), 0)
+  error(check.message(place, name, "%s", native.report_name(names, "clip", tostring(name))), 0)
 end
 
 --- The index of a curve, from 0, which is added if it is new.

@@ -56,7 +56,8 @@ local function add_conditions(scope, place, fields, transition)
   if fields.on then
     local param = scope.params:find(place, fields.on)
     if param.kind ~= "trigger" then
-      check.fail(place, fields.on, "'%s' is a %s, not a trigger; use `when`", param.name, param.kind)
+      local problem = "'%s' is a %s, not a trigger; use `when`"
+      check.fail(place, fields.on, problem, param.name, param.kind)
     end
     transition.trigger = param.index
     table.insert(shown, "on " .. fields.on)

@@ -19,11 +19,11 @@ local DEFAULT_FADE = 0.2
 ---@field additive boolean
 ---@field [integer] CompiledLeaf
 
----@param branch Branch
+---@param branch ClipContext
 ---@param changes table
 ---@return Branch
 local function fork(branch, changes)
-  return setmetatable(changes, { __index = branch })
+  return setmetatable(changes, { __index = branch }) --[[@as Branch]]
 end
 
 --- The same place, on a clock of its own.
@@ -65,7 +65,8 @@ end
 local function add_children(branch, place, rows, synced, key_of)
   local descriptions = {}
   for i, row in ipairs(rows) do
-    local child, description = add_node(synced and branch or with_own_clock(branch), place, row[#row])
+    local inside = synced and branch or with_own_clock(branch)
+    local child, description = add_node(inside, place, row[#row])
     child.key, descriptions[i] = key_of and key_of(row), description
   end
   return descriptions
@@ -124,7 +125,7 @@ end
 
 compilers.select = compilers.blend1d
 
-local two_values = check.tuple(2, check.any, "two values, as in { \"x\", \"y\" }")
+local two_values = check.tuple(2, check.any, 'two values, as in { "x", "y" }')
 
 function compilers.blend2d(branch, place, node)
   local fields, entries = check.fields(place, { by = two_values, sync = check.boolean }, true)
@@ -157,7 +158,8 @@ function compilers.additive(branch, place, node)
   local fields = check.fields(place, { base = check.any, add = check.any, weight = check.any })
   node.x = branch.scope.params:value(place, "weight", fields.weight, 1)
   local _, base = add_node(branch, place, check.required(place, fields, "base"))
-  local _, added = add_node(with_own_clock(branch, true), place, check.required(place, fields, "add"))
+  local adding = with_own_clock(branch, true)
+  local _, added = add_node(adding, place, check.required(place, fields, "add"))
   return { base, added }
 end
 
@@ -170,27 +172,37 @@ function add_node(branch, place, written)
   end
   local node = { kind = written.kind }
   table.insert(branch.tree.nodes, node)
-  local children = compilers[written.kind](fork(branch, { depth = branch.depth + 1 }), written, node)
+  local picks = written.kind == "select" or written.kind == "random"
+  local inside = fork(branch, { depth = branch.depth + 1, picked = picks or nil })
+  local children = compilers[written.kind](inside, written, node)
   node.after = #branch.tree.nodes
   return node, { kind = written.kind, clip = written.name, children = children }
 end
 
---- Loops and one-shots cannot share a clock. Clips of no length go with either.
+--- Whether the first clip that has any length loops.
+---@param group SyncGroup
+---@return boolean
+local function leads_with_loop(group)
+  for _, leaf in ipairs(group) do
+    if leaf.duration > 0 then
+      return leaf.loop
+    end
+  end
+  return #group > 0 and group[1].loop
+end
+
+--- Loops and one-shots cannot share a clock. Clips of no length go with the first that has one.
 ---@param tree table
 ---@param group SyncGroup
 local function add_cycles(tree, group)
-  local usual, by_loop = nil, { [true] = {}, [false] = {} }
+  local usual, by_loop = leads_with_loop(group), { [true] = {}, [false] = {} }
   for _, leaf in ipairs(group) do
-    if usual == nil and leaf.duration > 0 then
-      usual = leaf.loop
+    if leaf.duration == 0 then
+      leaf.loop = usual
     end
-  end
-  for _, leaf in ipairs(group) do
-    usual = usual == nil and leaf.loop or usual == true
-    leaf.loop = leaf.duration == 0 and usual or leaf.duration > 0 and leaf.loop
     table.insert(by_loop[leaf.loop], leaf)
   end
-  for _, loop in ipairs { usual == true, not usual } do
+  for _, loop in ipairs { usual, not usual } do
     if #by_loop[loop] > 0 then
       cycles.add(tree, by_loop[loop], loop, group.additive)
     end
@@ -209,7 +221,7 @@ return function(scope, place, written, context)
   end
   local group = { additive = false }
   local root = { scope = scope, tree = tree, groups = { group }, group = group, depth = 1 }
-  local _, description = add_node(setmetatable(root, { __index = context }), place, written)
+  local _, description = add_node(fork(context, root), place, written)
   for _, synced in ipairs(root.groups) do
     add_cycles(tree, synced)
   end

@@ -3,6 +3,7 @@ local check = require "animd.compiler.check"
 local declare = require "animd.compiler.declare"
 local library = require "animd.sandbox.library"
 local native = require "animd.compiler.native"
+local source = require "animd.compiler.source"
 
 local environment = {}
 
@@ -23,13 +24,16 @@ local globals = setmetatable({}, {
 ---@param ... any
 ---@return any
 local function run(text, path, ...)
+  if text:sub(1, 4):find("\0", 1, true) then
+    error(path .. ":1: this is not a Lua script in UTF-8; if it is UTF-16, save it as UTF-8", 0)
+  end
   -- Editors add a byte-order mark, and people a #! line. Neither may shift the line numbers.
-  text = text:gsub("^\239\187\191", ""):gsub("^#[^\n]*", "")
-  check.sources[path] = text
+  text = text:gsub("^\239\187\191", ""):gsub("^#[^\r\n]*", "")
+  source.remember(path, text)
   local chunk, problem = load(text, "@" .. path, "t", globals)
   if not chunk then
     ---@cast problem -nil
-    error(path .. (problem:match("^.-(:%d+:.*)$") or ":1: " .. problem), 0)
+    error(path .. (problem:match("^.-(:%d+:.*)$") or (":1: " .. problem)), 0)
   end
   return (chunk(...))
 end
@@ -40,7 +44,7 @@ local modules = {}
 ---@return any
 function library.require(name)
   if PUBLIC_MODULES[name] then
-    return require(name)
+    return (require(name))
   elseif modules[name] == LOADING then
     error(("module '%s' requires itself, directly or through others"):format(name), 2)
   elseif modules[name] ~= nil then

@@ -6,6 +6,8 @@ local hidden_state = {}
 
 local OP_SETUPVAL, OP_SETTABUP = 10, 15
 local MOST_WATCHED = 20000
+local WARNING = "%s: '%s' holds state between ticks; it is lost on a reload and left out of the "
+  .. "hash, so keep it in actor.vars or world.vars"
 
 --- The upvalues that a function's own code assigns, or assigns a field of.
 ---@param fn function
@@ -46,8 +48,7 @@ local warned = {}
 
 ---@param watched { name: string, where: string }
 local function warn(watched)
-  local advice = "it is lost on a reload and left out of the hash, so keep it in actor.vars or world.vars"
-  local message = ("%s: '%s' holds state between ticks; %s"):format(watched.where, watched.name, advice)
+  local message = WARNING:format(watched.where, watched.name)
   if not warned[message] then
     warned[message] = true
     native.warn(message)
@@ -85,7 +86,8 @@ function hidden_state.watch(callbacks)
   local visit
 
   local function visit_function(fn, info)
-    local where, assigned = ("%s:%d"):format(info.source:sub(2), info.linedefined), assigned_upvalues(fn)
+    local where = ("%s:%d"):format(info.source:sub(2), info.linedefined)
+    local assigned = assigned_upvalues(fn)
     for i = 1, info.nups do
       local name, value = debug.getupvalue(fn, i)
       local upvalue = { name = name, where = where }

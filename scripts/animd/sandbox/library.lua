@@ -30,7 +30,8 @@ local function stable_sort(list, before)
   local from, to, width = table.move(list, 1, count, 1, {}), {}, 1
   while width < count do
     for start = 1, count, 2 * width do
-      local middle, stop = math.min(start + width, count + 1), math.min(start + 2 * width, count + 1)
+      local middle = math.min(start + width, count + 1)
+      local stop = math.min(middle + width, count + 1)
       local left, right = start, middle
       for i = start, stop - 1 do
         if right < stop and (left >= middle or before(from[right], from[left])) then
@@ -45,12 +46,14 @@ local function stable_sort(list, before)
   table.move(from, 1, count, 1, list)
 end
 
+local HAS_ADDRESS = { table = true, ["function"] = true, userdata = true }
+
 --- As tostring, without the address.
 ---@param value any
 ---@return string
 local function to_text(value)
   local kind, meta = type(value), debug.getmetatable(value)
-  if (kind == "table" or kind == "function" or kind == "userdata") and not (meta and meta.__tostring) then
+  if HAS_ADDRESS[kind] and not (meta and meta.__tostring) then
     return meta and type(meta.__name) == "string" and meta.__name or kind
   end
   return value ~= value and "nan" or tostring(value)
@@ -67,8 +70,7 @@ local function format(pattern, ...)
   end
   local values = table.pack(...)
   for i = 1, values.n do
-    local kind = type(values[i])
-    if kind == "table" or kind == "function" or kind == "userdata" then
+    if HAS_ADDRESS[type(values[i])] then
       values[i] = to_text(values[i])
     end
   end
