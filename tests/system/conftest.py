@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from harness import Daemon
+from small_world import write_small_world
+from rigs import CLIPS, Stage, build_rig, script
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -29,6 +31,12 @@ def examples():
 
 
 @pytest.fixture
+def small_world(tmp_path):
+    """The path of a script that needs no assets: see small_world.py."""
+    return write_small_world(tmp_path)
+
+
+@pytest.fixture
 def serve(animd, tmp_path):
     """Starts a daemon, paused unless told otherwise, on a file or on the text of a script, which
     goes in tmp_path. Each must exit cleanly at the end, unless the test has stopped it."""
@@ -48,3 +56,21 @@ def serve(animd, tmp_path):
     running = [daemon for daemon in daemons if daemon.process.returncode is None]
     for daemon, status in [(daemon, daemon.stop()) for daemon in running]:
         assert status == 0, daemon.log
+
+
+@pytest.fixture(scope="session")
+def rig_bytes(tmp_path_factory):
+    return build_rig(CLIPS).save(tmp_path_factory.mktemp("rig") / "rig.glb").read_bytes()
+
+
+@pytest.fixture
+def rig(rig_bytes, tmp_path):
+    """The model that rigs.py describes, beside the test's scripts."""
+    (tmp_path / "rig.glb").write_bytes(rig_bytes)
+    return tmp_path / "rig.glb"
+
+
+@pytest.fixture
+def play(serve, rig):
+    """Takes the arguments of rigs.script, and gives a Stage."""
+    return lambda *parts, **named: Stage(serve(script(*parts, **named)))
