@@ -1,0 +1,149 @@
+"""Binary frames, as protocol/binary.md specifies them."""
+from dataclasses import dataclass
+from math import inf
+from typing import NamedTuple, Optional
+
+from ._errors import DecodeError
+from ._fields import BitReader, Reader, require
+from ._poses import Actor, Frame, Rig
+from ._records import ACTOR_CHANNELS, Channels, Record, count_channels, read_raw
+
+FRAME_TYPE, VERSION = 1, 1
+MOST_JOINTS = MOST_SCALARS = 4096
+
+
+class Header(NamedTuple):
+    is_packed: bool
+    is_key: bool
+    subscription: int
+    epoch: int
+    sequence: int
+    tick: int
+
+    def follows(self, last: "Header") -> bool:
+        return ((self.is_packed, self.subscription, self.epoch, self.sequence)
+                == (last.is_packed, last.subscription, last.epoch, (last.sequence + 1) % (1 << 32)))
+
+
+def read_header(reader: Reader) -> Header:
+    kind, version, encoding, flags, subscription, epoch, sequence, tick = reader.unpack("<4B3IQ")
+    require(kind == FRAME_TYPE, f"a message of type {kind} is no frame")
+    require(version == VERSION, f"frames of version {version} are not known")
+    require(encoding <= 1 and flags <= 1, "the frame's encoding or flags are not known")
+    require(tick < 1 << 53, "the frame's tick is out of range")
+    return Header(bool(encoding), bool(flags), subscription, epoch, sequence, tick)
+
+
+def read_rig(reader: Reader) -> Rig:
+    character, (scale,), (flags,) = reader.text(), reader.finite_floats(1), reader.take(1)
+    joints, morphs, curves = counts = [reader.varint() for _ in range(3)]
+    require(flags <= 1, "a rig's flags are not known")
+    require(joints <= MOST_JOINTS and morphs + curves <= MOST_SCALARS, "a rig is too large")
+    names = [tuple(reader.text() for _ in range(count)) for count in counts]
+    parents = tuple(reader.varint() - 1 for _ in range(joints))
+    require(all(parent < joint for joint, parent in enumerate(parents)),
+            "a joint does not come after its parent")
+    return Rig(character, names[0], parents, names[1], names[2], scale, bool(flags))
+
+
+@dataclass
+class Member:
+    name: str
+    id: int
+    rig: Rig
+    teleports: int
+    channels: Channels
+
+    def posed(self, record: Record) -> Actor:
+        morphs = len(self.rig.morph_names)
+        return Actor(self.name, self.id, self.rig, self.teleports, record.position, record.rotation,
+                     record.joints, record.scalars[:morphs], record.scalars[morphs:],
+                     record.root_motion)
+
+
+class Stream:
+    """What holds from one key frame to the next."""
+
+    def __init__(self, reader: Reader, header: Header, most_channels: int) -> None:
+        self.last = header
+        self._world = reader.text()
+        self._tick_rate, self._interval = reader.unpack("<dI")
+        require(0 < self._tick_rate < inf and self._interval > 0, "the frame's rate is not valid")
+        self._rigs: list[tuple[Rig, tuple[float, ...]]] = []  # each with its rest values
+        self._members: dict[int, Member] = {}
+        self._spare_channels = most_channels
+
+    def read(self, reader: Reader, header: Header, size: int) -> Frame:
+        self.last = header
+        for read_item in (self._read_rig, self._read_departure, self._read_arrival,
+                          self._read_teleport):
+            for _ in reader.items():
+                read_item(reader)
+        actors = {actor.name: actor for actor in self._read_actors(reader)}
+        return Frame(self._world, header.subscription, header.epoch, header.sequence, header.tick,
+                     header.tick / self._tick_rate, self._tick_rate, self._interval, header.is_key,
+                     size, actors)
+
+    def _read_rig(self, reader: Reader) -> None:
+        rig = read_rig(reader)
+        rest = count_channels(rig) - ACTOR_CHANNELS if self.last.is_packed else 0
+        self._rigs.append((rig, reader.finite_floats(rest)))
+
+    def _read_member(self, reader: Reader) -> Member:
+        number = reader.varint()
+        require(number in self._members, f"actor {number} is not present")
+        return self._members[number]
+
+    def _read_departure(self, reader: Reader) -> None:
+        member = self._members.pop(self._read_member(reader).id)
+        self._spare_channels += count_channels(member.rig)
+
+    def _read_arrival(self, reader: Reader) -> None:
+        number, rig_number, teleports = reader.varint(), reader.varint(), reader.varint()
+        require(number not in self._members, f"actor {number} is present already")
+        require(rig_number < len(self._rigs), f"rig {rig_number} is not known")
+        rig, rest = self._rigs[rig_number]
+        self._spare_channels -= count_channels(rig)
+        require(self._spare_channels >= 0, "the actors have too many channels in all")
+        self._members[number] = Member(reader.text(), number, rig, teleports, Channels(rest))
+
+    def _read_teleport(self, reader: Reader) -> None:
+        member = self._read_member(reader)
+        member.teleports = reader.varint()
+
+    def _read_actors(self, reader: Reader) -> list[Actor]:
+        members = [self._members[number] for number in sorted(self._members)]
+        if self.last.is_packed:
+            bits = BitReader(reader.take(reader.left))
+            actors = [each.posed(each.channels.read(bits, each.rig)) for each in members]
+            left = bits.left
+        else:
+            actors = [each.posed(read_raw(reader, each.rig)) for each in members]
+            left = reader.left
+        require(left == 0, "bytes are left over after the frame")
+        return actors
+
+
+class Decoder:
+    """Decodes the frames of one subscription, for a transport of your own.
+
+    A few bytes can announce a large actor, so all actors together may have `most_channels`: 9 for
+    each joint, 1 for each morph and curve, and 12 for each actor.
+    """
+
+    def __init__(self, most_channels: int = 1 << 23) -> None:
+        self._most_channels = most_channels
+        self._stream: Optional[Stream] = None
+
+    def decode(self, message: bytes) -> Frame:
+        """Takes a message without its framing. After a DecodeError only a key frame will decode."""
+        stream, self._stream = self._stream, None
+        reader = Reader(bytes(message))
+        header = read_header(reader)
+        if header.is_key:
+            stream = Stream(reader, header, self._most_channels)
+        elif stream is None or not header.follows(stream.last):
+            raise DecodeError(f"delta frame {header.sequence} is out of sequence")
+        frame = stream.read(reader, header, len(message))
+        self._stream = stream
+        return frame

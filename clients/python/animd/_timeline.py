@@ -1,0 +1,91 @@
+"""The jitter buffer: recent frames, and which moment of the world to show when."""
+from collections import deque
+from dataclasses import replace
+from math import inf
+from time import monotonic
+from typing import Optional
+
+from ._geometry import blend_number, blend_rotation, blend_transform, blend_vector
+from ._poses import Actor, Frame, RootMotion
+
+# Seconds of frames that are kept beyond the delay, and the most frames in all.
+SPARE_TIME, MOST_FRAMES = 0.25, 256
+
+# The share of its error that the clock makes up with each frame. Delays only ever make a frame
+# late, so an early one says more.
+EARLY_PULL, LATE_PULL = 0.1, 0.02
+
+
+def blend_actor(a: Actor, b: Optional[Actor], amount: float) -> Actor:
+    if b is None or (a.id, a.teleports, a.rig) != (b.id, b.teleports, b.rig):
+        return a
+    travel = a.root_motion
+    if travel and b.root_motion:
+        travel = RootMotion(*blend_vector(travel, b.root_motion, amount))
+    return replace(
+        a, position=blend_vector(a.position, b.position, amount),
+        rotation=blend_rotation(a.rotation, b.rotation, amount),
+        joints=tuple(blend_transform(x, y, amount) for x, y in zip(a.joints, b.joints)),
+        morphs=tuple(blend_number(x, y, amount) for x, y in zip(a.morphs, b.morphs)),
+        curves=tuple(blend_number(x, y, amount) for x, y in zip(a.curves, b.curves)),
+        root_motion=travel)
+
+
+def blend_frame(a: Frame, b: Frame, time: float) -> Frame:
+    # The sequence starts again with a new subscription, which may be to a new daemon.
+    if a.epoch != b.epoch or b.sequence <= a.sequence:
+        return replace(a, time=time)
+    amount = (time - a.time) / (b.time - a.time)
+    return replace(a, time=time, actors={name: blend_actor(actor, b.actors.get(name), amount)
+                                         for name, actor in a.actors.items()})
+
+
+class Timeline:
+    """A jitter buffer for one subscription, which shows the world `delay` seconds late.
+
+    Two frame intervals plus the network's jitter is enough. It never extrapolates, and never blends
+    across a teleport or an epoch. `now` is seconds on any steady clock, by default time.monotonic.
+    """
+
+    def __init__(self, delay: float = 0.1) -> None:
+        self._delay = max(0.0, delay)
+        self._lead = 0.0  # of the world's clock over the caller's, for a frame that is on time
+        self._shown = -inf  # the latest world time that was sampled
+        self._frames: deque[Frame] = deque(maxlen=MOST_FRAMES)
+
+    def add(self, frame: Frame, now: Optional[float] = None) -> None:
+        """Takes a frame that arrived at `now`."""
+        frames = self._frames
+        if frames and frame.time < frames[-1].time:
+            frames.clear()
+            self._shown = -inf
+        self._follow_clock(frame.time - (monotonic() if now is None else now))
+        while len(frames) > 1 and frames[1].time <= frame.time - self._delay - SPARE_TIME:
+            frames.popleft()
+        frames.append(frame)
+
+    def sample(self, now: Optional[float] = None) -> Optional[Frame]:
+        """The world as it should be drawn at `now`, or None before the first frame."""
+        if not self._frames:
+            return None
+        due = (monotonic() if now is None else now) + self._lead - self._delay
+        self._shown = max(self._shown, min(due, self._frames[-1].time))
+        return self.at(self._shown)
+
+    def at(self, time: float) -> Optional[Frame]:
+        """The world at a time on its own clock, or None before the first frame."""
+        later: Optional[Frame] = None
+        for frame in reversed(self._frames):
+            if frame.time <= time:
+                return blend_frame(frame, later, time) if later and frame.time < time else frame
+            later = frame
+        return later
+
+    def _follow_clock(self, lead: float) -> None:
+        error = lead - self._lead
+        if not self._frames or error > SPARE_TIME:
+            self._lead = lead
+        elif error < -self._delay:  # The world paused: show this frame now, and fall back.
+            self._lead = lead + self._delay
+        else:
+            self._lead += error * (EARLY_PULL if error > 0 else LATE_PULL)
