@@ -62,7 +62,11 @@ anim.additive = declare.plain "additive"
 ---@type fun(name: string): fun(settings: animd.ChainSettings): animd.Part
 anim.chain = declare.named "chain"
 
---- A sphere that chains stay out of.
+--- Chains joined into a sheet or a ring, or cloth without bones on a grid or a mesh.
+---@type fun(name: string): fun(settings: animd.ClothSettings): animd.Part
+anim.cloth = declare.named "cloth"
+
+--- A sphere, capsule, box or plane that chains and cloth stay out of, or in.
 ---@type fun(name: string): fun(settings: animd.ColliderSettings): animd.Part
 anim.collider = declare.named "collider"
 

@@ -3,6 +3,7 @@
 
 ---@alias animd.Value number|string|fun(actor: animd.Actor): number A number, a param or a function.
 ---@alias animd.Vector animd.Vec3|number[]
+---@alias animd.LiveVector animd.Vector|string|fun(actor: animd.Actor): animd.Vector
 ---@alias animd.Rotation animd.Quat|number[]
 ---@alias animd.Data boolean|number|string|table Vectors count as tables here.
 ---@alias animd.Gradient animd.Value|{ root: animd.Value, tip: animd.Value }
@@ -23,11 +24,15 @@
 ---@field tick_rate? number Ticks a second; 60.
 ---@field physics_rate? number Physics substeps a second; 120.
 ---@field gravity? animd.Vector
+---@field wind? animd.Vector Metres a second.
+---@field gusts? number Their strength, as a part of the wind's.
+---@field gust_period? number Seconds; 2.
 ---@field seed? integer Changes every random number in the world.
 ---@field vars? table<string, animd.Data>
 ---@field on_start? fun(world: animd.World)
 ---@field on_tick? fun(world: animd.World, dt: number)
 ---@field on_reload? fun(world: animd.World)
+---@field [integer] animd.Part|animd.Part[] Colliders.
 
 ---@class animd.CharacterSettings
 ---@field model string A file, relative to the script or an asset folder.
@@ -37,6 +42,7 @@
 ---@field root_motion? "off"|"report"|"apply"
 ---@field root_joint? string
 ---@field root_yaw? boolean
+---@field teleport_distance? number A longer move in one tick is a teleport; 3 m.
 ---@field on_tick? fun(actor: animd.Actor, dt: number)
 ---@field on_event? fun(actor: animd.Actor, event: animd.Event)
 ---@field [integer] animd.Part|animd.Part[]
@@ -137,19 +143,80 @@
 ---@field add animd.Node
 ---@field weight? animd.Value
 
----@class animd.ChainSettings
----@field root string
+---@class animd.BodySettings
+---@field tip? number|animd.Vector A particle beyond each last joint.
 ---@field stiffness? animd.Gradient Hertz of the return to the animated shape.
 ---@field damping? animd.Gradient Velocity decays as exp(-damping * t).
 ---@field gravity? animd.Gradient A factor.
+---@field wind? animd.Gradient A factor.
+---@field inertia? animd.Value How much of the actor's own movement is felt, from 0 to 1.
 ---@field radius? animd.Gradient
+---@field mass? animd.Gradient
+---@field stretch? animd.Gradient The part by which a bone lengthens under a mass of 1.
+---@field bending? animd.Gradient From 0 to 1.
+---@field tether? animd.Gradient The furthest from the root, as a part of the length to there.
+---@field cone? animd.Gradient Degrees that a bone may turn.
+---@field hinge? animd.Vector The axis that bones turn about.
+---@field two_way? boolean Whether a child pulls on its parent; true.
+---@field pin? true|animd.LiveVector|{ joint?: string, offset?: animd.LiveVector }
+---@field pin_weight? animd.Value
+---@field links? animd.Link[]
 ---@field colliders? string[]
+---@field weight? animd.Gradient Of physics against the animation.
+---@field order? ("shape"|"links"|"tether"|"limits"|"collide"|"length")[]
+---@field iterations? integer
 ---@field settle? number Seconds to run before the first frame.
+---@field sleep? boolean
+---@field cosmetic? boolean Simulate only while watched, and stay out of the hash.
+
+---@class animd.ChainSettings: animd.BodySettings
+---@field root string|string[] Joints, by name or by a pattern with `*`.
+
+---@class animd.ClothSettings: animd.BodySettings
+---@field root? string|string[] Its columns, in order.
+---@field grid? animd.Grid
+---@field mesh? string A node of the model.
+---@field joint? string What carries a grid or a skinned mesh.
+---@field pinned? animd.Pinned|animd.Pinned[]
+---@field ring? boolean Join the last column to the first.
+---@field structure? animd.Gradient From 0 to 1.
+---@field shear? animd.Gradient From 0 to 1.
+---@field lift? animd.Gradient How strongly the air pushes on its face.
+
+---@alias animd.Pinned string|integer|fun(position: animd.Vec3, number: integer): any
+
+---@class animd.Grid
+---@field columns integer
+---@field rows integer
+---@field origin? animd.Vector
+---@field across? animd.Vector
+---@field down? animd.Vector
+---@field shape? fun(u: number, v: number): animd.Vector
+
+---@class animd.Link
+---@field [1] string|integer
+---@field [2] string|integer
+---@field length? animd.Value
+---@field stiffness? animd.Value
+---@field slack? boolean It pulls, and never pushes.
 
 ---@class animd.ColliderSettings
 ---@field joint? string
----@field offset? animd.Vector
----@field radius animd.Value
+---@field space? "world"
+---@field offset? animd.LiveVector
+---@field radius? animd.Value Of a sphere or a capsule.
+---@field to? string The joint at a capsule's other end.
+---@field to_offset? animd.LiveVector
+---@field size? animd.LiveVector Of a box.
+---@field rotation? animd.Rotation Of a box.
+---@field normal? animd.Vector Of a plane.
+---@field inside? boolean Keep particles in.
+---@field friction? animd.Value
+
+---@class animd.ImpulseOptions
+---@field part? string
+---@field position? animd.Vector
+---@field radius? number
 
 ---@class animd.StateInfo
 ---@field state string Its path.
@@ -207,6 +274,8 @@
 ---@field follow fun(self: animd.Actor, leader?: animd.Actor|string, options?: animd.FollowOptions)
 ---@field teleport fun(self: animd.Actor, position: animd.Vector, rotation?: animd.Rotation)
 ---@field joint fun(self: animd.Actor, name: string): animd.Transform
+---@field impulse fun(self: animd.Actor, velocity: animd.Vector, options?: animd.ImpulseOptions)
+---@field reset_physics fun(self: animd.Actor, part?: string)
 ---@field curve fun(self: animd.Actor, name: string): number
 ---@field random fun(self: animd.Actor, low?: integer, high?: integer): number
 
@@ -214,6 +283,9 @@
 ---@field tick integer
 ---@field time number
 ---@field vars table<any, any>
+---@field gravity animd.Vec3
+---@field wind animd.Vec3
+---@field gusts number
 ---@field spawn fun(self: animd.World, character: string, options?: animd.SpawnOptions): animd.Actor
 ---@field despawn fun(self: animd.World, actor: animd.Actor|string)
 ---@field actor fun(self: animd.World, name: string): animd.Actor?

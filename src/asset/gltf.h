@@ -73,6 +73,7 @@ bool gltf_read_accessors(Gltf *gltf, Error *err);
 bool gltf_read_nodes(Gltf *gltf, Error *err);
 bool gltf_read_morphs(Gltf *gltf, Error *err);
 bool gltf_read_animations(Gltf *gltf, Error *err);
+bool gltf_read_mesh(Gltf *gltf, Error *err);
 
 /* The first byte of a buffer view, whose buffer is loaded if need be. */
 bool gltf_view_data(Gltf *gltf, int view, const uint8_t **data, Error *err);

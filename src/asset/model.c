@@ -29,7 +29,13 @@ static bool read_model(Model *model, const char *path, Bytes contents, Error *er
 
 Model *model_load(const char *path, Error *err)
 {
+    return model_load_mesh(path, NULL, err);
+}
+
+Model *model_load_mesh(const char *path, ModelMesh *mesh, Error *err)
+{
     Model *model = memory_new(sizeof *model);
+    model->mesh = mesh;
     Arena scratch = {0};
     Bytes contents;
     bool done = file_read(&scratch, path, &contents, err) && read_model(model, path, contents, err);
@@ -68,6 +74,8 @@ static int list_joints(Arena *scratch, const Model *model, SkeletonExtras extras
             (JointSpec){model->node_names.items[node], parent < 0 ? -1 : joint_of_node[parent],
                         node, model->nodes[node].rest};
     }
+    for (int i = 0; i < extras.loose_count; i++)
+        joints[count++] = (JointSpec){extras.loose_joints[i], -1, -1, TRANSFORM_IDENTITY};
     return count;
 }
 
@@ -86,7 +94,8 @@ const Skeleton *model_build_skeleton(Arena *arena, const Model *model, SkeletonE
                                      Error *err)
 {
     Arena scratch = {0};
-    JointSpec *joints = ARENA_TAKE(&scratch, JointSpec, model->node_names.count);
+    JointSpec *joints =
+        ARENA_TAKE(&scratch, JointSpec, model->node_names.count + extras.loose_count);
     SkeletonSpec spec = {
         .joints = joints,
         .joint_count = list_joints(&scratch, model, extras, joints),

@@ -18,8 +18,18 @@ typedef struct {
     int channel_count;
 } ModelAnimation;
 
+/* The triangles of one node's mesh. */
+typedef struct {
+    int node;
+    int frame; /* the node in whose space they are: a joint of its skin, or else itself */
+    const Vec3 *vertices;
+    const int *corners; /* three for each triangle */
+    int vertex_count, corner_count;
+} ModelMesh;
+
 typedef struct {
     Arena arena;
+    ModelMesh *mesh; /* only from model_load_mesh */
     const ModelNode *nodes;
     const int *depth_first;     /* every node, each followed by its descendants */
     Names node_names;           /* one per node, all different */
@@ -39,6 +49,9 @@ bool model_is_model_path(const char *path);
 
 /* Returns NULL and sets `err`, naming the file and the field, if it cannot be read whole. */
 Model *model_load(const char *path, Error *err);
+
+/* The same, and fills in `mesh`, whose `node` and `frame` are given, from the model's memory. */
+Model *model_load_mesh(const char *path, ModelMesh *mesh, Error *err);
 void model_free(Model *model);
 
 /* What a skeleton needs beyond the file's skin joints and animated nodes. */
@@ -47,6 +60,8 @@ typedef struct {
     int node_count;
     const char *const *curve_names;
     int curve_count;
+    const char *const *loose_joints; /* not in the file: they have no parent, and come last */
+    int loose_count;
 } SkeletonExtras;
 
 /* The skin joints, animated nodes and extra nodes with all their ancestors, and all the morphs.

@@ -8,6 +8,7 @@
 #include "graph/tree.h"
 #include "server/threads.h"
 #include "world/actor.h"
+#include "world/bodies.h"
 #include "world/poses.h"
 
 enum { STAGE_GRAPH, STAGE_PHYSICS, STAGE_POSE, STAGE_COUNT };
@@ -52,7 +53,7 @@ static bool spawn_crowd(Bench *bench, Error *err)
 
 static void pose_batch(void *hashes, const ActorBatch *batch, Arena *scratch)
 {
-    PoseBatch poses = batch_model_poses(batch, true, NULL, scratch);
+    PoseBatch poses = batch_model_poses(batch, PHYSICS_SETS, NULL, scratch);
     if (hashes)
         ((uint64_t *)hashes)[batch->first] =
             hash_bytes(0, poses.model,
@@ -62,13 +63,17 @@ static void pose_batch(void *hashes, const ActorBatch *batch, Arena *scratch)
 static void run_ticks(Bench *bench)
 {
     World *world = bench->world;
+    for (int i = 0; i < world->actors.count; i++) {
+        if (world->actors.items[i]->started)
+            actor_watch(world->actors.items[i], bench->ticks);
+    }
     for (long tick = 0; tick < bench->ticks; tick++) {
         uint64_t marks[STAGE_COUNT + 1] = {clock_now()};
         world_tick_graphs(world);
         marks[STAGE_GRAPH + 1] = clock_now();
         world_tick_physics(world);
         marks[STAGE_PHYSICS + 1] = clock_now();
-        world_for_batches(world, false, pose_batch, NULL);
+        world_for_batches(world, NULL, pose_batch, NULL);
         marks[STAGE_POSE + 1] = clock_now();
         for (int stage = 0; stage < STAGE_COUNT; stage++)
             bench->nanoseconds[stage] += marks[stage + 1] - marks[stage];
@@ -81,7 +86,7 @@ static uint64_t hash_poses(World *world)
 {
     size_t size = sizeof(uint64_t) * (size_t)world->actors.count;
     uint64_t *hashes = memory_new(size);
-    world_for_batches(world, false, pose_batch, hashes);
+    world_for_batches(world, NULL, pose_batch, hashes);
     uint64_t hash = hash_bytes(0, hashes, size);
     free(hashes);
     return hash;

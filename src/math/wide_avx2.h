@@ -36,6 +36,11 @@ WIDE_INLINE Wide wide_if_less(Wide a, Wide b, Wide x, Wide y)
     return _mm256_blendv_ps(y, x, _mm256_cmp_ps(a, b, _CMP_LT_OQ));
 }
 
+WIDE_INLINE bool wide_any_less(Wide a, Wide b)
+{
+    return _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LT_OQ)) != 0;
+}
+
 /* Four lanes of one pose beside the same four of the pose four further on. */
 WIDE_INLINE Wide load_halves(const Row *const *in, int row, int lane)
 {

@@ -40,6 +40,11 @@ WIDE_INLINE Wide wide_if_less(Wide a, Wide b, Wide x, Wide y)
     return a < b ? x : y;
 }
 
+WIDE_INLINE bool wide_any_less(Wide a, Wide b)
+{
+    return a < b;
+}
+
 WIDE_INLINE void wide_transpose(const Row *const *in, int row, Row *out, int stride)
 {
     for (int j = 0; j < LANES; j++, out += stride) {

@@ -37,6 +37,11 @@ WIDE_INLINE Wide wide_if_less(Wide a, Wide b, Wide x, Wide y)
     return _mm_or_ps(_mm_and_ps(less, x), _mm_andnot_ps(less, y));
 }
 
+WIDE_INLINE bool wide_any_less(Wide a, Wide b)
+{
+    return _mm_movemask_ps(_mm_cmplt_ps(a, b)) != 0;
+}
+
 WIDE_INLINE void wide_transpose(const Row *const *in, int row, Row *out, int stride)
 {
     FOR_EACH_WIDE (i) {

@@ -1,63 +1,133 @@
-/* Chains of joints that swing: damped Verlet particles, written back as bone rotations. */
+/* Chains and cloth: bodies of Verlet particles, all on one solver, written back into the pose. */
 #pragma once
 #include "graph/params.h"
 #include "pose/kernels.h"
 
-/* A sphere. */
+/* Where a thing is fixed: a joint, or one of these. */
+enum { FRAME_ACTOR = -1, FRAME_WORLD = -2 };
+
+enum { MAX_BODY_COLLIDERS = 64 };
+
 typedef struct {
-    int joint;   /* -1 for the actor's origin */
-    Vec3 offset; /* metres along the joint's axes */
-    Value radius;
+    int frame;
+    Value offset[3]; /* metres along the frame's axes */
+} Anchor;
+
+typedef enum { SHAPE_SPHERE, SHAPE_CAPSULE, SHAPE_BOX, SHAPE_PLANE } Shape;
+
+typedef struct {
+    Shape shape;
+    bool inside;   /* keeps particles in */
+    Anchor at, to; /* `to` is a capsule's other end */
+    Vec3 axes[3];  /* in the frame: a box's own, or first a plane's normal */
+    Value radius, size[3], friction;
 } Collider;
 
+/* In the order of the compiler's list. Each may vary from root to tip. */
 typedef enum {
-    CHAIN_STIFFNESS,
-    CHAIN_DAMPING,
-    CHAIN_GRAVITY,
-    CHAIN_RADIUS,
-    CHAIN_SETTINGS
-} ChainSetting;
+    SETTING_STIFFNESS,
+    SETTING_DAMPING,
+    SETTING_GRAVITY,
+    SETTING_WIND,
+    SETTING_LIFT,
+    SETTING_RADIUS,
+    SETTING_MASS,
+    SETTING_STRETCH,
+    SETTING_BENDING,
+    SETTING_STRUCTURE,
+    SETTING_SHEAR,
+    SETTING_TETHER,
+    SETTING_CONE,
+    SETTING_WEIGHT,
+    SETTING_INERTIA,
+    SETTING_PIN_WEIGHT,
+    SETTING_COUNT,
+} Setting;
 
-/* A joint and all below it, with a particle on each. */
+typedef enum {
+    CONSTRAINT_SHAPE,
+    CONSTRAINT_LINKS,
+    CONSTRAINT_TETHER,
+    CONSTRAINT_LIMITS,
+    CONSTRAINT_COLLIDE,
+    CONSTRAINT_LENGTH,
+} Constraint;
+
+typedef enum {
+    PARTICLE_BONE,  /* on a joint, which turns to face its children */
+    PARTICLE_TIP,   /* beyond the last joint, to give that something to face */
+    PARTICLE_POINT, /* of cloth without bones; it moves a joint that was made for it */
+} ParticleKind;
+
 typedef struct {
-    int root, count;
-    Value at_root[CHAIN_SETTINGS], at_tip[CHAIN_SETTINGS];
+    ParticleKind kind;
+    int parent; /* an earlier particle, or -1 */
+    int frame;  /* that carries its animated position */
+    int joint;  /* that shows the result, or -1 */
+    Vec3 offset;
+    bool pinned;
+    float along;   /* 0 at the root, 1 at the tip */
+    float phase;   /* of the wind's flutter here, in radians */
+    int around[4]; /* on cloth: its normal is (1 - 0) x (3 - 2) */
+    /* Derived by physics_prepare. */
+    int root, child_count;
+    bool is_tip; /* what the body's pin holds */
+    bool shifts; /* its joint's position is written as well as its rotation */
+    float flutter[2];
+} Particle;
+
+/* Holds two particles as far apart as the animation has them, or at `length`. */
+typedef struct {
+    int a, b;
+    int setting;             /* that gives its stiffness, or -1 for its own */
+    Value stiffness, length; /* a length of 0 is the animated one */
+    bool slack;              /* it pulls, and never pushes */
+    bool collides;
+} Link;
+
+typedef struct {
+    const int *particles;
+    int count;
+} Strand;
+
+typedef struct {
+    const Particle *particles; /* by depth, so that neighbours in the list are independent */
+    const Link *links;
+    const Strand *strands;
     const int *colliders;
-    int collider_count;
+    const int *order; /* Constraints */
+    int particle_count, link_count, strand_count, collider_count, order_count;
+    int iterations;
+    Value at_root[SETTING_COUNT], at_tip[SETTING_COUNT];
+    bool two_way, sleeps, is_cloth, has_pin, has_hinge;
+    bool pins_in_place; /* its tips are pinned where the animation has them, and not to `pin` */
+    Anchor pin;
+    Vec3 hinge;    /* along each joint's own axes */
     double settle; /* seconds */
     /* Derived by physics_prepare. */
-    int first_particle;
-    const float *along; /* for each particle: 0 on the first bone, 1 on the last */
-} Chain;
+    int offset; /* of its floats in an actor's state */
+    int depth;
+    bool has_limits;
+} Body;
 
-/* A character's physics. Immutable. */
+/* One set of a character's bodies: the authoritative ones, or the cosmetic. Immutable. */
 typedef struct {
     const Skeleton *skeleton;
-    const Chain *chains;
+    float scale;
+    float teleport_distance;
+    const Body *bodies;
     const Collider *colliders;
-    Names chain_names, collider_names;
+    Names body_names, collider_names;
     /* Derived by physics_prepare. */
-    int particle_count;
     int state_rows;
     const bool *groups; /* those that the simulation reads */
 } Physics;
 
-/* An actor's physics state is `state_rows` rows of floats: the spot it was last simulated at, each
- * collider's centre, and each particle. Points are relative to that spot, along the world's axes,
- * so they keep their precision far from the origin. */
-enum { STATE_ORIGIN = 0, STATE_COLLIDERS = 3 };
-enum {
-    PARTICLE_POSITION = 0,
-    PARTICLE_PREVIOUS = 3, /* a substep ago */
-    PARTICLE_ANIMATED = 6, /* where the last tick's pose had it */
-    PARTICLE_ROTATION = 9, /* the result: the joint's local rotation */
-    PARTICLE_FLOATS = 13,
-};
-
-static inline int particle_offset(const Physics *physics, int particle)
-{
-    return STATE_COLLIDERS + 3 * physics->collider_names.count + PARTICLE_FLOATS * particle;
-}
+/* The moving air in one substep. At a particle it is `wind`, plus each flutter times the particle's
+ * share of it. */
+typedef struct {
+    Vec3 wind, flutter[2];
+} Air;
 
 /* The substeps that fall in one tick. */
 typedef struct {
@@ -66,11 +136,18 @@ typedef struct {
     float first, spacing; /* when they end, as parts of the tick */
     float left_over;      /* the part of a substep between the last and the end of the tick */
     Vec3 gravity;
-    bool starting; /* begin at rest in the animated pose, and settle */
+    const Air *air; /* one for each, and one at least; NULL when it is calm */
 } Substeps;
 
+/* What acts on everything in a world. */
 typedef struct {
-    Row *state;
+    Vec3 gravity, wind;
+    float gusts;       /* their strength, as a part of the wind's */
+    float gust_period; /* seconds */
+} Weather;
+
+typedef struct {
+    Row *state; /* `state_rows` of them. All zeroes starts at rest in the animated pose. */
     const double *cells;
     Placement placement;
 } PhysicsActor;
@@ -83,16 +160,9 @@ typedef struct {
 
 SIMD_DECLARE(PhysicsKernels, physics_kernels);
 
-/* Completes the definitions. `chains` is the array that `physics` points to. */
-void physics_prepare(Arena *arena, Physics *physics, Chain *chains);
+/* Completes the definitions, which `physics` points to and which are still writable. */
+void physics_prepare(Arena *arena, Physics *physics);
 
-Substeps physics_substeps(int64_t tick, double tick_rate, double physics_rate, Vec3 gravity);
-
-/* Puts the simulated rotations into a local pose. */
-void physics_apply(const Physics *physics, const Row *state, const bool *groups, Row *pose);
-
-/* Carries the particles along from one placement to another, so that they feel nothing. */
-void physics_teleport(const Physics *physics, Row *state, Placement from, Placement to);
-
-/* Copies the motion of the chains that both versions have, with the same joints. */
-void physics_migrate(const Physics *old, const Row *old_state, const Physics *next, Row *state);
+/* The same times get the same substeps and gusts at any tick rate. `air` lives in `arena`. */
+Substeps physics_substeps(Arena *arena, int64_t tick, double tick_rate, double physics_rate,
+                          const Weather *weather, uint64_t seed);

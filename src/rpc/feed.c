@@ -8,6 +8,7 @@
 #include "rpc/view.h"
 #include "wire/encoder.h"
 #include "world/actor.h"
+#include "world/bodies.h"
 
 struct Feed {
     const char *world_name;
@@ -240,6 +241,8 @@ FrameBodies feed_advance(Feed *feed, bool delta, bool key)
     ArenaMark mark = arena_mark(scratch);
     int count;
     Actor **actors = choose_actors(feed, &count, scratch);
+    for (int i = 0; i < count; i++)
+        actor_watch(actors[i], feed->settings.interval);
     feed->delta.size = feed->key.size = 0;
     if (feed->encoder)
         encoder_write(feed->encoder, list_subjects(actors, count, scratch), count,

@@ -83,7 +83,8 @@ typedef struct {
     const Arg *args;
 } Method;
 
-extern const Method world_methods[], actor_methods[], query_methods[], stream_methods[];
+extern const Method world_methods[], actor_methods[], query_methods[], physics_methods[],
+    stream_methods[];
 
 /* The lists above, then NULL. */
 extern const Method *const method_lists[];

@@ -5,6 +5,7 @@
 #include "rpc/model_files.h"
 #include "rpc/pose_json.h"
 #include "rpc/state_json.h"
+#include "world/bodies.h"
 
 static void write_layers(Buffer *out, const Actor *actor)
 {
@@ -69,11 +70,12 @@ static bool choose_joints(Call *call, const Skeleton *skeleton, bool **wanted, b
 static bool pose(Call *call)
 {
     static const char *const spaces[] = {"local", "model", "world"};
-    const Actor *actor = call_actor(call, "actor");
+    Actor *actor = call_actor(call, "actor");
     int space = actor ? call_choice(call, "space", spaces, COUNT_OF(spaces), SPACE_WORLD) : -1;
     bool *wanted = NULL, *groups = NULL;
     if (space < 0 || !choose_joints(call, actor->character->skeleton, &wanted, &groups))
         return false;
+    actor_watch(actor, 0);
     const Row *local = actor_local_pose(actor, groups, call->scratch);
     json_integer(call->result, "tick", actor->world->tick);
     json_double(call->result, "time", world_time(actor->world));
@@ -102,7 +104,10 @@ static void write_skeleton(Buffer *out, const Skeleton *skeleton)
         json_open_object(out, NULL);
         json_text(out, "name", skeleton->joints.items[joint]);
         json_text(out, "parent", parent < 0 ? NULL : skeleton->joints.items[parent]);
-        json_integer(out, "node", skeleton->nodes[joint]);
+        if (skeleton->nodes[joint] < 0)
+            json_null(out, "node");
+        else
+            json_integer(out, "node", skeleton->nodes[joint]);
         json_floats(out, "position", rest.position.raw, 3);
         json_floats(out, "rotation", rest.rotation.raw, 4);
         json_floats(out, "scale", rest.scale.raw, 3);

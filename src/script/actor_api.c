@@ -3,6 +3,7 @@
 #include "script/interpreter.h"
 #include "script/values.h"
 #include "script/vector.h"
+#include "world/bodies.h"
 #include "world/poses.h"
 
 static Actor *self(lua_State *lua)
@@ -102,6 +103,32 @@ static int teleport(lua_State *lua)
     return finish(lua, actor_change(actor, &change, &err), &err);
 }
 
+static int impulse(lua_State *lua)
+{
+    static const char *const keys[] = {"part", "position", "radius"};
+    lua_settop(lua, 3);
+    Actor *actor = self(lua);
+    script_require_writable(lua, "give an impulse");
+    options_check(lua, 3, keys, COUNT_OF(keys));
+    double velocity[3], position[3], radius;
+    vector_check(lua, 2, velocity, 3, "the velocity");
+    ImpulseRequest request = {.part = text_option(lua, 3, "part"), .velocity = velocity};
+    request.position = option_vector(lua, 3, "position", position, 3);
+    request.radius = number_option(lua, 3, "radius", &radius);
+    Error err;
+    return finish(lua, actor_impulse(actor, &request, &err), &err);
+}
+
+static int reset_physics(lua_State *lua)
+{
+    Actor *actor = self(lua);
+    script_require_writable(lua, "reset physics");
+    const char *part =
+        lua_isnoneornil(lua, 2) ? NULL : script_check_text(lua, 2, "the part's name");
+    Error err;
+    return finish(lua, actor_reset_physics(actor, part, &err), &err);
+}
+
 static int require_name(lua_State *lua, const Names *names, const char *what)
 {
     Error err;
@@ -129,12 +156,7 @@ static int joint(lua_State *lua)
     Transform transform =
         actor_joint(actor, require_name(lua, &actor->character->skeleton->joints, "joint"));
     lua_createtable(lua, 0, 3);
-    vector_push_floats(lua, transform.position.raw, 3);
-    lua_setfield(lua, -2, "position");
-    vector_push_floats(lua, transform.rotation.raw, 4);
-    lua_setfield(lua, -2, "rotation");
-    vector_push_floats(lua, transform.scale.raw, 3);
-    lua_setfield(lua, -2, "scale");
+    vector_set_transform(lua, transform);
     return 1;
 }
 
@@ -155,7 +177,15 @@ static int draw_random(lua_State *lua)
     return library_random(lua, &self(lua)->run.state->random, 2);
 }
 
-const luaL_Reg actor_api[] = {{"emit", emit},   {"after", after},   {"go", go},
-                              {"state", state}, {"follow", follow}, {"teleport", teleport},
-                              {"joint", joint}, {"curve", curve},   {"random", draw_random},
+const luaL_Reg actor_api[] = {{"emit", emit},
+                              {"after", after},
+                              {"go", go},
+                              {"state", state},
+                              {"follow", follow},
+                              {"teleport", teleport},
+                              {"joint", joint},
+                              {"curve", curve},
+                              {"random", draw_random},
+                              {"impulse", impulse},
+                              {"reset_physics", reset_physics},
                               {NULL, NULL}};

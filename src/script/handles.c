@@ -6,6 +6,7 @@
 #include "script/interpreter.h"
 #include "script/values.h"
 #include "script/vector.h"
+#include "world/bodies.h"
 
 /* Only their addresses matter: as a userdata's kind, and as keys that Lua code cannot make. */
 static const char ACTOR_KIND = 0, HANDLE_KEY = 0, ACTOR_FALLBACK = 0, WORLD_FALLBACK = 0;
@@ -98,11 +99,18 @@ static int write_actor(lua_State *lua)
 
 static int read_world(lua_State *lua)
 {
-    static const char *const fields[] = {"tick", "time", "vars"};
+    static const char *const fields[] = {"tick", "time", "vars", "gravity", "wind", "gusts"};
+    const Weather *weather = &script_of(lua)->world->weather;
     if (key_is(lua, "tick"))
         lua_pushinteger(lua, script_of(lua)->world->tick);
     else if (key_is(lua, "time"))
         lua_pushnumber(lua, world_time(script_of(lua)->world));
+    else if (key_is(lua, "gravity"))
+        vector_push_floats(lua, weather->gravity.raw, 3);
+    else if (key_is(lua, "wind"))
+        vector_push_floats(lua, weather->wind.raw, 3);
+    else if (key_is(lua, "gusts"))
+        lua_pushnumber(lua, weather->gusts);
     else
         return push_method(lua, "the world", fields, COUNT_OF(fields), world_api);
     return 1;
@@ -110,8 +118,22 @@ static int read_world(lua_State *lua)
 
 static int write_world(lua_State *lua)
 {
-    script_fail(lua, "cannot set world.%s; keep your own data in fields of world.vars",
-                luaL_tolstring(lua, 2, NULL));
+    double numbers[3] = {0};
+    WeatherChange change = {key_is(lua, "gravity") ? numbers : NULL,
+                            key_is(lua, "wind") ? numbers : NULL,
+                            key_is(lua, "gusts") ? numbers : NULL};
+    if (!change.gravity && !change.wind && !change.gusts)
+        script_fail(lua, "cannot set world.%s; keep your own data in fields of world.vars",
+                    luaL_tolstring(lua, 2, NULL));
+    script_require_writable(lua, "change the weather");
+    if (change.gusts)
+        numbers[0] = lua_type(lua, 3) == LUA_TNUMBER ? lua_tonumber(lua, 3) : NAN;
+    else
+        vector_check(lua, 3, numbers, 3, lua_tostring(lua, 2));
+    Error err;
+    if (!world_change_weather(script_of(lua)->world, &change, &err))
+        script_fail(lua, "%s", err.message);
+    return 0;
 }
 
 static void register_fallback(lua_State *lua, const void *key, lua_CFunction read)
@@ -240,4 +262,13 @@ bool option_push(lua_State *lua, int index, const char *key)
 {
     luaL_checkstack(lua, 8, NULL);
     return lua_istable(lua, index) && lua_getfield(lua, index, key) != LUA_TNIL;
+}
+
+const double *option_vector(lua_State *lua, int options, const char *key, double *storage,
+                            int count)
+{
+    if (!option_push(lua, options, key))
+        return NULL;
+    vector_check(lua, -1, storage, count, key);
+    return storage;
 }

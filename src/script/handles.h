@@ -35,6 +35,10 @@ void options_check(lua_State *lua, int index, const char *const *keys, int count
 /* Pushes an option, and returns whether it is given. */
 bool option_push(lua_State *lua, int index, const char *key);
 
+/* Reads an option into `storage` and returns that, or NULL if it is not given. */
+const double *option_vector(lua_State *lua, int options, const char *key, double *storage,
+                            int count);
+
 /* The `params` object of an actor. */
 void params_push(lua_State *lua, Actor *actor);
 void params_forget(lua_State *lua, int index);

@@ -100,6 +100,7 @@ static void set_nodes(lua_State *lua, const Model *model)
         set_index(lua, "parent", model->nodes[i].parent);
         lua_pushboolean(lua, model->nodes[i].is_skin_joint || model->nodes[i].is_animated);
         lua_setfield(lua, -2, "is_joint");
+        vector_set_transform(lua, model->nodes[i].rest);
         append(lua);
     }
     lua_setfield(lua, -2, "nodes");
@@ -171,6 +172,44 @@ static int open_model(lua_State *lua)
     return push_model(lua, script->models.count - 1);
 }
 
+static int push_mesh(lua_State *lua)
+{
+    const ModelMesh *mesh = lua_touserdata(lua, 1);
+    lua_newtable(lua);
+    lua_newtable(lua);
+    for (int i = 0; i < mesh->vertex_count; i++) {
+        vector_push_floats(lua, mesh->vertices[i].raw, 3);
+        append(lua);
+    }
+    lua_setfield(lua, -2, "vertices");
+    lua_newtable(lua);
+    for (int i = 0; i < mesh->corner_count; i++) {
+        lua_pushinteger(lua, mesh->corners[i] + 1);
+        append(lua);
+    }
+    lua_setfield(lua, -2, "corners");
+    return 1;
+}
+
+static int read_mesh(lua_State *lua)
+{
+    const char *path = script_of(lua)->models.items[luaL_checkinteger(lua, 1)].path;
+    ModelMesh mesh = {.node = (int)luaL_checkinteger(lua, 2),
+                      .frame = (int)luaL_checkinteger(lua, 3)};
+    Error err;
+    Model *model = model_load_mesh(path, &mesh, &err);
+    if (!model) {
+        lua_pushnil(lua);
+        lua_pushstring(lua, err.message);
+        return 2;
+    }
+    lua_pushcfunction(lua, push_mesh);
+    lua_pushlightuserdata(lua, &mesh);
+    int status = lua_pcall(lua, 1, 1, 0);
+    model_free(model);
+    return status == LUA_OK ? 1 : lua_error(lua);
+}
+
 static int report_name(lua_State *lua)
 {
     int count = (int)luaL_len(lua, 1);
@@ -231,6 +270,7 @@ static int raw_next(lua_State *lua)
 void native_push(lua_State *lua)
 {
     static const luaL_Reg functions[] = {{"open_model", open_model},
+                                         {"read_mesh", read_mesh},
                                          {"read_module", read_module},
                                          {"read_script", read_script},
                                          {"report_name", report_name},

@@ -22,12 +22,14 @@ static void read_skeleton(Reader *reader)
     SkeletonExtras extras;
     extras.nodes = READ_LIST(reader, "named_nodes", int, item_int, &extras.node_count);
     extras.curve_names = READ_LIST(reader, "curves", const char *, item_text, &extras.curve_count);
+    extras.loose_joints =
+        READ_LIST(reader, "loose_joints", const char *, item_text, &extras.loose_count);
     Error err;
     reader->skeleton = model_build_skeleton(reader->arena, reader->model, extras, &err);
     if (!reader->skeleton)
         fail_in_character(reader, &err);
     int *joint_of_node = ARENA_NEW(reader->arena, int, reader->model->node_names.count);
-    for (int joint = 0; joint < reader->skeleton->joint_count; joint++)
+    for (int joint = 0; joint < reader->skeleton->joint_count - extras.loose_count; joint++)
         joint_of_node[reader->skeleton->nodes[joint]] = joint;
     reader->joint_of_node = joint_of_node;
 }

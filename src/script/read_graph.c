@@ -186,7 +186,7 @@ static const float *read_mask(const Reader *reader)
     float *weights =
         ARENA_NEW(reader->arena, float, skeleton->joint_count + skeleton->scalar_rows * LANES);
     for (int joint = 0; joint < skeleton->joint_count; joint++)
-        weights[joint] = by_node[skeleton->nodes[joint]];
+        weights[joint] = skeleton->nodes[joint] < 0 ? 0 : by_node[skeleton->nodes[joint]];
     for (int i = 0; i < scalar_count; i++)
         weights[skeleton->joint_count + scalars[i]] = 1;
     return weights;

@@ -1,6 +1,6 @@
 #include "script/reader.h"
 
-#include <string.h>
+#include "script/vector.h"
 
 bool read_flag(const Reader *reader, const char *key)
 {
@@ -65,11 +65,20 @@ void read_numbers_into(const Reader *reader, const char *key, double *numbers, i
     lua_pop(reader->lua, 1);
 }
 
-Vec3 read_vec3(const Reader *reader, const char *key)
+void item_vec3(const Reader *reader, void *item)
 {
     double numbers[3] = {0};
-    read_numbers_into(reader, key, numbers, 3);
-    return VEC3((float)numbers[0], (float)numbers[1], (float)numbers[2]);
+    vector_read(reader->lua, -1, numbers, 3);
+    *(Vec3 *)item = VEC3((float)numbers[0], (float)numbers[1], (float)numbers[2]);
+}
+
+Vec3 read_vec3(const Reader *reader, const char *key)
+{
+    Vec3 vector;
+    lua_getfield(reader->lua, -1, key);
+    item_vec3(reader, &vector);
+    lua_pop(reader->lua, 1);
+    return vector;
 }
 
 int read_choice(const Reader *reader, const char *key, const char *const *choices)

@@ -25,6 +25,16 @@ void vector_push_floats(lua_State *lua, const float *components, int count)
     vector_push(lua, wide, count);
 }
 
+void vector_set_transform(lua_State *lua, Transform transform)
+{
+    vector_push_floats(lua, transform.position.raw, 3);
+    lua_setfield(lua, -2, "position");
+    vector_push_floats(lua, transform.rotation.raw, 4);
+    lua_setfield(lua, -2, "rotation");
+    vector_push_floats(lua, transform.scale.raw, 3);
+    lua_setfield(lua, -2, "scale");
+}
+
 const Vector *vector_test(lua_State *lua, int index)
 {
     return lua_type(lua, index) == LUA_TUSERDATA ? luaL_testudata(lua, index, TYPE) : NULL;

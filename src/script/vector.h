@@ -1,7 +1,8 @@
 /* Vectors and quaternions in Lua. They cannot be changed, so they can be shared freely. */
 #pragma once
 #include <lua.h>
-#include <stdbool.h>
+
+#include "math/geometry.h"
 
 typedef struct {
     int count; /* 3 or 4 */
@@ -11,6 +12,9 @@ typedef struct {
 void vector_open(lua_State *lua);
 void vector_push(lua_State *lua, const double *components, int count);
 void vector_push_floats(lua_State *lua, const float *components, int count);
+
+/* Sets `position`, `rotation` and `scale` in the table on top of the stack. */
+void vector_set_transform(lua_State *lua, Transform transform);
 
 /* NULL if the value is neither. */
 const Vector *vector_test(lua_State *lua, int index);

@@ -44,15 +44,6 @@ static void read_params(lua_State *lua, const Graph *graph, ActorChange *change)
     change->param_count = count;
 }
 
-static const double *vector_option(lua_State *lua, int options, const char *key, double *storage,
-                                   int count)
-{
-    if (!option_push(lua, options, key))
-        return NULL;
-    vector_check(lua, -1, storage, count, key);
-    return storage;
-}
-
 static int spawn(lua_State *lua)
 {
     static const char *const keys[] = {"name", "position", "rotation", "params", "vars"};
@@ -68,8 +59,8 @@ static int spawn(lua_State *lua)
         script_fail(lua, "%s", err.message);
 
     double position[3], rotation[4];
-    ActorChange initial = {.position = vector_option(lua, OPTIONS, "position", position, 3)};
-    initial.rotation = vector_option(lua, OPTIONS, "rotation", rotation, 4);
+    ActorChange initial = {.position = option_vector(lua, OPTIONS, "position", position, 3)};
+    initial.rotation = option_vector(lua, OPTIONS, "rotation", rotation, 4);
     const char *name =
         option_push(lua, OPTIONS, "name") ? script_check_text(lua, -1, "name") : NULL;
     if (table_option(lua, OPTIONS, "params"))

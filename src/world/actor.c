@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "physics/state.h"
 
 static const double DEFAULT_FADE = 0.2;
 
@@ -55,10 +56,12 @@ static void move(Actor *actor, const ActorChange *change)
     if (q)
         actor->placement.rotation =
             quat_normalize((Quat){{(float)q[0], (float)q[1], (float)q[2], (float)q[3]}});
-    if (change->teleport && actor->posed) {
-        physics_teleport(&actor->character->physics, actor->physics, from, actor->placement);
-        actor->teleports++;
-    }
+    if (!change->teleport || !actor->sets_running)
+        return;
+    for (int set = 0; set < actor->sets_running; set++)
+        physics_teleport(&actor->character->physics[set], actor->physics[set], from,
+                         actor->placement);
+    actor->teleports++;
 }
 
 bool actor_change(Actor *actor, const ActorChange *change, Error *err)

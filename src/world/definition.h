@@ -7,6 +7,9 @@
 
 typedef enum { ROOT_MOTION_OFF, ROOT_MOTION_REPORT, ROOT_MOTION_APPLY } RootMotion;
 
+/* In the order in which they are laid on the pose. */
+typedef enum { PHYSICS_AUTHORITATIVE, PHYSICS_COSMETIC, PHYSICS_SETS } PhysicsSet;
+
 typedef struct {
     const char *name;
     const char *model_path;
@@ -15,7 +18,7 @@ typedef struct {
     float scale;
     PoseLibrary library;
     Graph graph;
-    Physics physics;
+    Physics physics[PHYSICS_SETS];
     RootMotion root_motion;
     FunctionId on_tick, on_event;
     /* Values that no graph reads, and whose functions must still be called each tick. */
@@ -27,7 +30,7 @@ typedef struct {
 
 typedef struct {
     double tick_rate, physics_rate;
-    Vec3 gravity;
+    Weather weather;
     uint64_t random; /* the state of its generator, after loading */
     const Character *characters;
     Names character_names;

@@ -84,15 +84,18 @@ void actor_bind(Actor *actor, const Character *character, uint64_t seed)
     Troupe *troupe = &actor->world->troupes[character - actor->world->definition->characters];
     const Graph *graph = &character->graph;
     size_t graph_rows = (graph->state_size + sizeof(Row) - 1) / sizeof(Row);
-    size_t rows = graph_rows + (size_t)character->physics.state_rows;
+    size_t physics_rows = (size_t)character->physics[PHYSICS_AUTHORITATIVE].state_rows;
+    size_t rows =
+        graph_rows + physics_rows + (size_t)character->physics[PHYSICS_COSMETIC].state_rows;
     Row *block = memory_new(rows * sizeof(Row) + sizeof(Op) * (size_t)graph->most_ops);
     actor->character = character;
     actor->run = (GraphRun){graph, (GraphState *)block, &graph_hooks,
                             actor, &troupe->evaluator,  &troupe->pool};
-    actor->physics = block + graph_rows;
+    actor->physics[PHYSICS_AUTHORITATIVE] = block + graph_rows;
+    actor->physics[PHYSICS_COSMETIC] = block + graph_rows + physics_rows;
     actor->ops = (Op *)(block + rows);
     actor->op_count = 0;
-    actor->posed = false;
+    actor->sets_running = 0;
     graph_init(graph, actor->run.state, seed);
 }
 

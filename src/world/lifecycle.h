@@ -14,8 +14,8 @@ void actor_advance(Actor *actor);
 void actor_read_live_values(Actor *actor);
 void actor_write_recipe(Actor *actor);
 
-/* Puts the chains at rest in the animated pose, and settles them. */
-void actor_start_physics(Actor *actor);
+/* Puts the bodies that have not started at rest in the animated pose, and settles them. */
+void actor_start_physics(Actor *actor, PhysicsSet set);
 
 /* Frees the actor without running anything. */
 void actor_free(Actor *actor);

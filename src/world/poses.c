@@ -1,17 +1,26 @@
 #include "world/poses.h"
 
+#include "physics/state.h"
+
 Row *actor_animated_pose(const Actor *actor, const bool *groups, Arena *scratch)
 {
     return recipe_evaluate(actor->run.evaluator, (Recipe){actor->ops, actor->op_count}, groups,
                            scratch);
 }
 
-Row *actor_local_pose(const Actor *actor, const bool *groups, Arena *scratch)
+static Row *pose_with_physics(const Actor *actor, int sets, const bool *groups, Arena *scratch)
 {
     Row *pose = actor_animated_pose(actor, groups, scratch);
-    if (actor->character->physics.state_rows && actor->posed)
-        physics_apply(&actor->character->physics, actor->physics, groups, pose);
+    for (int set = 0; set < MIN(sets, actor->sets_running); set++) {
+        if (actor->character->physics[set].state_rows)
+            physics_apply(&actor->character->physics[set], actor->physics[set], groups, pose);
+    }
     return pose;
+}
+
+Row *actor_local_pose(const Actor *actor, const bool *groups, Arena *scratch)
+{
+    return pose_with_physics(actor, PHYSICS_SETS, groups, scratch);
 }
 
 Transform *actor_transforms(const Actor *actor, const Row *pose, const bool *groups, Space space,
@@ -41,7 +50,7 @@ Transform actor_joint(const Actor *actor, int joint)
     ArenaMark mark = arena_mark(scratch);
     bool *groups = ARENA_NEW(scratch, bool, skeleton->group_count + 1);
     skeleton_want_joint(skeleton, groups, joint);
-    const Row *pose = actor_local_pose(actor, groups, scratch);
+    const Row *pose = pose_with_physics(actor, PHYSICS_COSMETIC, groups, scratch);
     Transform transform =
         actor_transforms(actor, pose, groups, SPACE_WORLD, actor->posed_at, scratch)[joint];
     arena_rewind(scratch, mark);
@@ -72,7 +81,7 @@ static void run_batch(void *argument, int index, Arena *scratch)
     job->task(job->argument, &job->batches[index], scratch);
 }
 
-void world_for_batches(World *world, bool physics_only, BatchTask *task, void *argument)
+void world_for_batches(World *world, ActorFilter *filter, BatchTask *task, void *argument)
 {
     Arena *scratch = world_scratch(world);
     ArenaMark mark = arena_mark(scratch);
@@ -81,7 +90,7 @@ void world_for_batches(World *world, bool physics_only, BatchTask *task, void *a
     ActorBatch **filling = ARENA_NEW(scratch, ActorBatch *, characters);
     for (int i = 0; i < world->actors.count; i++) {
         Actor *actor = world->actors.items[i];
-        if (!actor->started || (physics_only && !actor->character->physics.state_rows))
+        if (!actor->started || (filter && !filter(actor)))
             continue;
         ActorBatch **batch = &filling[actor->character - world->definition->characters];
         if (!*batch || (*batch)->count == LANES) {
@@ -97,17 +106,14 @@ void world_for_batches(World *world, bool physics_only, BatchTask *task, void *a
     arena_rewind(scratch, mark);
 }
 
-PoseBatch batch_model_poses(const ActorBatch *batch, bool with_physics, const bool *groups,
-                            Arena *scratch)
+PoseBatch batch_model_poses(const ActorBatch *batch, int sets, const bool *groups, Arena *scratch)
 {
     const Row *poses[LANES] = {0};
     for (int lane = 0; lane < LANES; lane++) {
         if (lane >= batch->count)
             poses[lane] = poses[0];
-        else if (with_physics)
-            poses[lane] = actor_local_pose(batch->actors[lane], groups, scratch);
         else
-            poses[lane] = actor_animated_pose(batch->actors[lane], groups, scratch);
+            poses[lane] = pose_with_physics(batch->actors[lane], sets, groups, scratch);
     }
     const Character *character = batch->character;
     PoseBatch result = batch_new(scratch, character->skeleton);

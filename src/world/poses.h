@@ -15,7 +15,8 @@ Row *actor_local_pose(const Actor *actor, const bool *groups, Arena *scratch);
 Transform *actor_transforms(const Actor *actor, const Row *pose, const bool *groups, Space space,
                             Placement placement, Arena *scratch);
 
-/* One joint in world space, and one morph or curve, as the last tick left them. */
+/* One joint in world space, and one morph or curve, as the last tick left them. Scripts read these,
+ * so cosmetic physics is left out. */
 Transform actor_joint(const Actor *actor, int joint);
 float actor_scalar(const Actor *actor, int scalar);
 
@@ -29,9 +30,11 @@ typedef struct {
 
 typedef void BatchTask(void *argument, const ActorBatch *batch, Arena *scratch);
 
-/* Runs `task` over the workers for all started actors, or all that have physics. */
-void world_for_batches(World *world, bool physics_only, BatchTask *task, void *argument);
+typedef bool ActorFilter(const Actor *actor);
 
-/* The batch's poses in model space, an actor in each lane, in `scratch`. */
-PoseBatch batch_model_poses(const ActorBatch *batch, bool with_physics, const bool *groups,
-                            Arena *scratch);
+/* Runs `task` over the workers for the started actors that pass `filter`, which may be NULL. */
+void world_for_batches(World *world, ActorFilter *filter, BatchTask *task, void *argument);
+
+/* The batch's poses in model space, an actor in each lane, in `scratch`. They have the first
+ * `sets` of physics. */
+PoseBatch batch_model_poses(const ActorBatch *batch, int sets, const bool *groups, Arena *scratch);

@@ -1,5 +1,6 @@
 /* Swapping a world's script for a new version. All that carries over is matched by name. */
 #include "graph/migrate.h"
+#include "physics/state.h"
 #include "world/actor.h"
 #include "world/lifecycle.h"
 #include "world/poses.h"
@@ -93,9 +94,26 @@ static void resume(Actor *actor, const Actor *was)
     /* The chains start where the last tick left the actor, so that a move since then is felt. */
     Placement placement = actor->placement;
     actor->placement = actor->posed_at = was->posed_at;
-    actor_start_physics(actor);
-    physics_migrate(&was->character->physics, was->physics, &character->physics, actor->physics);
+    for (int set = 0; set < was->sets_running; set++) {
+        if (set == PHYSICS_COSMETIC && !character->physics[set].state_rows)
+            break;
+        physics_migrate(&was->character->physics[set], was->physics[set], &character->physics[set],
+                        actor->physics[set]);
+        actor_start_physics(actor, (PhysicsSet)set);
+    }
     actor->placement = placement;
+}
+
+/* What has been set while running stays, unless the script's own value has been edited. */
+static void update_weather(Weather *weather, const Weather *was, const Weather *next)
+{
+    if (!glms_vec3_eqv(was->gravity, next->gravity))
+        weather->gravity = next->gravity;
+    if (!glms_vec3_eqv(was->wind, next->wind))
+        weather->wind = next->wind;
+    if (was->gusts != next->gusts)
+        weather->gusts = next->gusts;
+    weather->gust_period = next->gust_period;
 }
 
 bool world_reload(World *world, const WorldDefinition *definition, ScriptHooks script, Error *err)
@@ -114,6 +132,7 @@ bool world_reload(World *world, const WorldDefinition *definition, ScriptHooks s
 
     const WorldDefinition *old_definition = world->definition;
     Troupe *old_troupes = world->troupes;
+    update_weather(&world->weather, &old_definition->weather, &definition->weather);
     world->definition = definition;
     world->troupes = troupes_new(definition, world->simd);
     world->script = script;

@@ -98,7 +98,7 @@ static void start(World *world, Actor *actor)
     graph_start(&actor->run);
     actor_read_live_values(actor);
     actor_write_recipe(actor);
-    actor_start_physics(actor);
+    actor_start_physics(actor, PHYSICS_AUTHORITATIVE);
 }
 
 static bool check_new_name(const World *world, const char *name, Error *err)

@@ -1,47 +1,126 @@
-/* The physics step of a tick. It runs whether or not anyone is watching, since it has memory. */
+/* The physics step of a tick. Bodies have memory, so the authoritative ones run whether or not
+ * anyone is watching; the cosmetic ones run on top of them, while someone is. */
+#include <string.h>
+
+#include "base/datum.h"
+#include "world/bodies.h"
 #include "world/lifecycle.h"
 #include "world/poses.h"
 
-static void step_batch(void *substeps, const ActorBatch *batch, Arena *scratch)
+typedef struct {
+    PhysicsSet set;
+    Substeps substeps;
+} Step;
+
+static void step_batch(void *argument, const ActorBatch *batch, Arena *scratch)
 {
-    const Physics *physics = &batch->character->physics;
+    const Step *step = argument;
+    const Physics *physics = &batch->character->physics[step->set];
     PhysicsActor actors[LANES];
     for (int i = 0; i < batch->count; i++) {
         Actor *actor = batch->actors[i];
-        actors[i] = (PhysicsActor){actor->physics, actor->run.state->cells, actor->placement};
+        actors[i] =
+            (PhysicsActor){actor->physics[step->set], actor->run.state->cells, actor->placement};
+        physics_detect_teleport(physics, actors[i].state, actor->placement);
     }
-    PoseBatch poses = batch_model_poses(batch, false, physics->groups, scratch);
+    PoseBatch poses = batch_model_poses(batch, (int)step->set, physics->groups, scratch);
     SIMD_PICK(batch->actors[0]->world->simd, physics_kernels)
-        ->step(physics, actors, batch->count, poses, substeps, scratch);
+        ->step(physics, actors, batch->count, poses, &step->substeps, scratch);
 }
 
-static Substeps substeps_of(const World *world)
+static Step step_of(const World *world, PhysicsSet set, Arena *scratch)
 {
     const WorldDefinition *definition = world->definition;
-    return physics_substeps(world->tick, definition->tick_rate, definition->physics_rate,
-                            definition->gravity);
+    return (Step){set,
+                  physics_substeps(scratch, world->tick, definition->tick_rate,
+                                   definition->physics_rate, &world->weather, definition->random)};
+}
+
+static bool has_authoritative(const Actor *actor)
+{
+    return actor->character->physics[PHYSICS_AUTHORITATIVE].state_rows > 0;
+}
+
+static bool is_watched(const Actor *actor)
+{
+    return actor->sets_running == PHYSICS_SETS;
+}
+
+/* A cosmetic body's failure is only logged, since an event must not depend on who is watching. */
+static void report_failures(World *world, const Actor *actor, PhysicsSet set)
+{
+    const Physics *physics = &actor->character->physics[set];
+    for (int i = 0; i < physics->body_names.count; i++) {
+        if (!physics_has_failed(&physics->bodies[i], actor->physics[set]))
+            continue;
+        Error text;
+        error_format(&text,
+                     "actor '%s': '%s' reached a value that is not finite, and starts again from "
+                     "its animated pose",
+                     actor->name, physics->body_names.items[i]);
+        world->script.report(world->script.context, text.message);
+        const char *const entries[] = {"part", physics->body_names.items[i], "message",
+                                       text.message};
+        world->note.size = 0;
+        datum_add_text_map(&world->note, entries, COUNT_OF(entries));
+        Event event = {
+            EVENT_ERROR, actor->id, actor->name, "physics.reset", buffer_bytes(&world->note), 0};
+        if (set == PHYSICS_AUTHORITATIVE)
+            event_list_add(&world->events, &event);
+    }
+}
+
+static void step_set(World *world, PhysicsSet set, ActorFilter *runs)
+{
+    bool any = false;
+    for (int i = 0; i < world->definition->character_names.count; i++)
+        any |= world->definition->characters[i].physics[set].state_rows > 0;
+    if (!any)
+        return;
+    for (int i = 0; i < world->actors.count && set == PHYSICS_COSMETIC; i++) {
+        Actor *actor = world->actors.items[i];
+        if (is_watched(actor) && actor->watched_until < world->tick)
+            actor->sets_running = PHYSICS_COSMETIC;
+    }
+    Arena *scratch = world_scratch(world);
+    ArenaMark mark = arena_mark(scratch);
+    Step step = step_of(world, set, scratch);
+    world_for_batches(world, runs, step_batch, &step);
+    arena_rewind(scratch, mark);
+    for (int i = 0; i < world->actors.count; i++) {
+        if (world->actors.items[i]->started && runs(world->actors.items[i]))
+            report_failures(world, world->actors.items[i], set);
+    }
 }
 
 void world_tick_physics(World *world)
 {
-    bool any = false;
-    for (int i = 0; i < world->definition->character_names.count; i++)
-        any |= world->definition->characters[i].physics.state_rows > 0;
-    Substeps substeps = substeps_of(world);
-    if (any)
-        world_for_batches(world, true, step_batch, &substeps);
+    step_set(world, PHYSICS_AUTHORITATIVE, has_authoritative);
+    step_set(world, PHYSICS_COSMETIC, is_watched);
 }
 
-void actor_start_physics(Actor *actor)
+void actor_start_physics(Actor *actor, PhysicsSet set)
 {
-    actor->posed = true;
-    if (!actor->character->physics.state_rows)
+    actor->sets_running = (int)set + 1;
+    if (!actor->character->physics[set].state_rows)
         return;
     Arena *scratch = world_scratch(actor->world);
     ArenaMark mark = arena_mark(scratch);
-    Substeps substeps = substeps_of(actor->world);
-    substeps.starting = true;
-    substeps.left_over = 0;
-    step_batch(&substeps, &(ActorBatch){actor->character, {actor}, .count = 1}, scratch);
+    Step step = step_of(actor->world, set, scratch);
+    step.substeps.count = 0;
+    step_batch(&step, &(ActorBatch){actor->character, {actor}, .count = 1}, scratch);
     arena_rewind(scratch, mark);
+}
+
+void actor_watch(Actor *actor, int64_t ticks)
+{
+    int rows = actor->character->physics[PHYSICS_COSMETIC].state_rows;
+    if (!rows)
+        return;
+    int64_t until = actor->world->tick + ticks + (int64_t)ceil(actor->world->definition->tick_rate);
+    actor->watched_until = MAX(actor->watched_until, until);
+    if (is_watched(actor))
+        return;
+    memset(actor->physics[PHYSICS_COSMETIC], 0, sizeof(Row) * (size_t)rows);
+    actor_start_physics(actor, PHYSICS_COSMETIC);
 }

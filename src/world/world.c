@@ -14,6 +14,7 @@ World *world_new(const WorldDefinition *definition, ScriptHooks script, Workers 
     world->simd = simd;
     world->troupes = troupes_new(definition, simd);
     world->random = definition->random;
+    world->weather = definition->weather;
     script.attach(script.context, world);
     world->starting = true;
     if (definition->on_start)
@@ -84,8 +85,9 @@ static uint64_t hash_actor(Actor *actor, uint64_t hash)
     hash = hash_text(hash_text(hash, actor->name), actor->character->name);
     hash = hash_bytes(hash, &actor->placement, sizeof actor->placement);
     hash = hash_bytes(hash, &actor->posed_at, sizeof actor->posed_at);
-    hash = hash_bytes(hash, actor->physics,
-                      sizeof(Row) * (size_t)actor->character->physics.state_rows);
+    hash = hash_bytes(hash, actor->physics[PHYSICS_AUTHORITATIVE],
+                      sizeof(Row) *
+                          (size_t)actor->character->physics[PHYSICS_AUTHORITATIVE].state_rows);
     return hash_vars(actor->world, actor, graph_hash(&actor->run, hash));
 }
 
@@ -93,6 +95,7 @@ uint64_t world_hash(World *world)
 {
     uint64_t hash =
         hash_word(hash_word(hash_word(0, (uint64_t)world->tick), world->random), world->last_id);
+    hash = hash_bytes(hash, &world->weather, sizeof world->weather);
     for (int i = 0; i < world->actors.count; i++)
         hash = hash_actor(world->actors.items[i], hash);
     for (int i = 0; i < world->timers.count; i++) {

@@ -12,11 +12,12 @@ struct Actor {
     World *world;
     const Character *character;
     GraphRun run; /* run.state starts its one block of state; the next two lie within it */
-    Row *physics;
+    Row *physics[PHYSICS_SETS];
     Op *ops; /* the recipe of its pose, as the last tick left it */
     int op_count;
-    bool started; /* false while a spawn from Lua waits for its step of the tick */
-    bool posed;
+    bool started;     /* false while a spawn from Lua waits for its step of the tick */
+    int sets_running; /* of its physics: none before its first pose, and the last while watched */
+    int64_t watched_until;
     bool leaving;
     int64_t advanced_tick;
     Placement placement;
@@ -84,6 +85,7 @@ struct World {
     Troupe *troupes;
     int64_t tick;
     uint64_t random;
+    Weather weather;
     uint32_t last_id;
     LIST(Actor *) actors; /* in spawn order; skip those that have not started */
     Actor **buckets;      /* by name */

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import physics_rigs
 from harness import Daemon
 from small_world import write_small_world
 from rigs import CLIPS, Stage, build_rig, script
@@ -74,3 +75,12 @@ def rig(rig_bytes, tmp_path):
 def play(serve, rig):
     """Takes the arguments of rigs.script, and gives a Stage."""
     return lambda *parts, **named: Stage(serve(script(*parts, **named)))
+
+
+@pytest.fixture
+def puppet(serve, tmp_path):
+    """Serves one actor of a rig from physics_rigs, with the given parts and world settings."""
+    def start(gltf, parts, world="", **spawn):
+        gltf.save(tmp_path / "rig.glb")
+        return physics_rigs.Puppet(serve(physics_rigs.script(parts, world)), **spawn)
+    return start

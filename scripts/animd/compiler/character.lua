@@ -1,19 +1,21 @@
 -- A character, from its declaration to the flat tables that the daemon reads.
 local Params = require "animd.compiler.params"
 local Rig = require "animd.compiler.rig"
+local add_physics = require "animd.physics.parts"
 local check = require "animd.compiler.check"
 local compile_layer = require "animd.compiler.layer"
 local functions = require "animd.compiler.functions"
 local native = require "animd.compiler.native"
-local physics = require "animd.compiler.physics"
 
 local MAX_LAYERS = 256
+local DEFAULT_TELEPORT_DISTANCE = 3
 
 --- What the parts of one character are compiled against.
 ---@class Scope
 ---@field rig Rig
 ---@field params Params
 ---@field root_motion boolean
+---@field scale number
 ---@field live_values CompiledValue[] Functions that only physics reads.
 ---@field animated table<integer, boolean> The morphs and curves of the layer at hand, from 0.
 ---@field swung table<integer, string> The chain that each node is in.
@@ -26,6 +28,7 @@ local KEYS = {
   root_motion = check.one_of("off", "report", "apply"),
   root_joint = check.text,
   root_yaw = check.boolean,
+  teleport_distance = check.range(0, math.huge, "a number of metres"),
   on_tick = check.callback,
   on_event = check.callback,
 }
@@ -62,8 +65,9 @@ end
 ---@param scope Scope
 ---@param character table
 ---@param parts table<string, Declaration[]>
-local function add_parts(scope, character, parts)
-  local layers, others = check.list {}, check.list {}
+---@param world_colliders Declaration[]
+local function add_parts(scope, character, parts, world_colliders)
+  local layers = check.list {}
   check.unique_names(parts.layer)
   for i, place in ipairs(parts.layer) do
     if i > MAX_LAYERS then
@@ -71,28 +75,23 @@ local function add_parts(scope, character, parts)
     end
     character.layers[i], layers[i] = compile_layer(scope, place)
   end
-  local collider_names = check.unique_names(parts.collider)
-  for i, place in ipairs(parts.collider) do
-    character.colliders[i], others[#others + 1] = physics.collider(scope, place)
-  end
-  check.unique_names(parts.chain)
-  for i, place in ipairs(parts.chain) do
-    character.chains[i], others[#others + 1] = physics.chain(scope, place, collider_names)
-  end
+  local others = add_physics(scope, character, parts, world_colliders)
   character.description = native.to_json({ layers = layers, parts = others }):sub(2, -2)
 end
 
 ---@param place Declaration
+---@param world_colliders Declaration[]
 ---@return table
-return function(place)
+return function(place, world_colliders)
   local fields, entries = check.fields(place, KEYS, true)
-  local parts = check.sort_entries(place, entries, { "layer", "chain", "collider" })
+  local parts = check.sort_entries(place, entries, { "layer", "chain", "cloth", "collider" })
   local root_motion = fields.root_motion or "off"
   ---@type Scope
   local scope = {
     rig = Rig.open(place, check.required(place, fields, "model")),
     params = Params.new(place, all_params(fields.params, parts.layer)),
     root_motion = root_motion ~= "off",
+    scale = fields.scale or 1,
     live_values = {},
     animated = {},
     swung = {},
@@ -102,7 +101,8 @@ return function(place)
     name = place.name,
     where = ("%s:%d"):format(place.file, place.line),
     model = scope.rig.model.handle,
-    scale = fields.scale or 1,
+    scale = scope.scale,
+    teleport_distance = fields.teleport_distance or DEFAULT_TELEPORT_DISTANCE,
     root_motion = root_motion,
     root_node = root_node(scope, place, fields.root_joint),
     root_yaw = fields.root_yaw ~= false,
@@ -112,13 +112,12 @@ return function(place)
     params = scope.params.list,
     cells = scope.params.cells,
     named_nodes = scope.rig.named_nodes,
+    loose_joints = scope.rig.loose_joints,
     curves = scope.rig.curves,
     variants = scope.rig.variants,
     live_values = scope.live_values,
     layers = {},
-    colliders = {},
-    chains = {},
   }
-  add_parts(scope, character, parts)
+  add_parts(scope, character, parts, world_colliders)
   return character
 end

@@ -242,6 +242,19 @@ function check.vector(value)
   return three_numbers(named and { value.x, value.y, value.z } or value)
 end
 
+local four_numbers = check.tuple(4, check.number, "")
+
+--- Gives a quaternion of unit length.
+---@type Checker
+function check.rotation(value)
+  local read, q = pcall(native.quat, value)
+  local length = read and four_numbers { q.x, q.y, q.z, q.w } and math.sqrt(q.x ^ 2 + q.y ^ 2 + q.z ^ 2 + q.w ^ 2)
+  if not length or length == 0 then
+    return nil, "a quaternion, such as anim.turn(45)"
+  end
+  return native.quat(q.x / length, q.y / length, q.z / length, q.w / length)
+end
+
 --- Packs a declaration's `vars`.
 ---@param place Declaration
 ---@param vars? table

@@ -1,6 +1,6 @@
 -- What the daemon lends to the modules that it carries. Users' scripts cannot reach it.
 
----@class ModelNode
+---@class ModelNode: animd.Transform
 ---@field name string
 ---@field parent? integer
 ---@field is_joint boolean Whether every skeleton of the model has it.
@@ -19,8 +19,13 @@
 ---@field morph_count integer
 ---@field clips ModelClip[]
 
+---@class ModelMesh
+---@field vertices animd.Vec3[]
+---@field corners integer[] Three for each triangle.
+
 ---@class Native
 ---@field open_model fun(path: string): ModelInfo?, string?
+---@field read_mesh fun(handle: integer, node: integer, frame: integer): ModelMesh?, string?
 ---@field read_module fun(name: string): string?, string Its text and path, or nil and why not.
 ---@field read_script fun(path: string): string?, string?
 ---@field report_name fun(names: string[], what: string, name: string): string

@@ -15,6 +15,7 @@ local native = require "animd.compiler.native"
 ---@class Rig
 ---@field model ModelInfo
 ---@field named_nodes integer[] From 0.
+---@field loose_joints string[] Made for the points of cloth.
 ---@field curves string[]
 ---@field variants ClipVariant[]
 ---@field private variant_index table<string, integer>
@@ -31,7 +32,7 @@ function Rig.open(place, path)
     check.fail(place, "model", "%s", problem)
   end
   ---@cast model -nil
-  local self = { model = model, named_nodes = {}, curves = {}, variants = {} }
+  local self = { model = model, named_nodes = {}, loose_joints = {}, curves = {}, variants = {} }
   self.variant_index, self.node_index = {}, {}
   for index, node in ipairs(model.nodes) do
     self.node_index[node.name] = index
@@ -55,6 +56,38 @@ function Rig:joint(place, name)
   end
   self:keep_node(node)
   return node
+end
+
+--- Adds a joint that the model does not have.
+---@param place Declaration
+---@param name string
+function Rig:add_loose_joint(place, name)
+  if self.node_index[name] then
+    check.fail(place, nil, "its point '%s' is named like a node of the model; rename it", name)
+  end
+  table.insert(self.loose_joints, name)
+end
+
+--- A node's transform at rest in model space, with the size of its scale. Node 0 is that space.
+---@param node? integer
+---@param scale number The character's.
+---@return animd.Transform
+function Rig:rest(node, scale)
+  local own = self.model.nodes[node]
+  if not own then
+    local origin, all_ways = native.vec3(), native.vec3(scale, scale, scale)
+    return { position = origin, rotation = native.quat(), scale = all_ways }
+  end
+  local above = self:rest(own.parent, scale)
+  local function scaled(v)
+    return native.vec3(v.x * above.scale.x, v.y * above.scale.y, v.z * above.scale.z)
+  end
+  local size = scaled(own.scale)
+  return {
+    position = above.position + above.rotation * scaled(own.position),
+    rotation = above.rotation * own.rotation,
+    scale = native.vec3(math.abs(size.x), math.abs(size.y), math.abs(size.z)),
+  }
 end
 
 --- Every node below `root`.

@@ -10,6 +10,9 @@ local KEYS = {
   tick_rate = check.range(0.1, 10000),
   physics_rate = check.range(1, 10000),
   gravity = check.vector,
+  wind = check.vector,
+  gusts = check.range(0, 10),
+  gust_period = check.range(0.01, 1e6),
   seed = check.whole,
   vars = check.table,
   on_start = check.callback,
@@ -20,11 +23,15 @@ local KEYS = {
 ---@param place Declaration
 ---@return table
 local function compile_settings(place)
-  local fields = check.fields(place, KEYS)
+  local fields, entries = check.fields(place, KEYS, true)
   return {
     tick_rate = fields.tick_rate or 60,
     physics_rate = fields.physics_rate or 120,
     gravity = fields.gravity or { 0, -9.81, 0 },
+    wind = fields.wind,
+    gusts = fields.gusts,
+    gust_period = fields.gust_period or 2,
+    colliders = check.sort_entries(place, entries, { "collider" }).collider,
     seed = fields.seed,
     vars = check.vars(place, fields.vars),
     on_start = functions.keep(fields.on_start),
@@ -51,7 +58,7 @@ return function(path, is_model, lint)
   local world = compile_settings(script.world or declare.here("world", {}))
   check.unique_names(script.characters)
   for i, place in ipairs(script.characters) do
-    world.characters[i] = compile_character(place)
+    world.characters[i] = compile_character(place, world.colliders)
   end
   if lint and not is_model then
     require "animd.compiler.lint"(world.characters)

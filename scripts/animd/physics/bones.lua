@@ -1,0 +1,145 @@
+-- Particles on a model's joints.
+local Net = require "animd.physics.net"
+local check = require "animd.compiler.check"
+local native = require "animd.compiler.native"
+
+local bones = {}
+
+--- The names that `written` stands for: itself, or if it holds `*`, those that fit, with "hair2"
+--- before "hair10".
+---@param written string
+---@param names string[]
+---@return string[]
+function bones.matching(written, names)
+  local pattern = "^" .. written:gsub("%p", "%%%0"):gsub("%%%*", ".*") .. "$"
+  local found, keys = {}, {}
+  for _, name in ipairs(names) do
+    if name == written then
+      return { name }
+    elseif name:find(pattern) then
+      table.insert(found, name)
+      keys[name] = name:gsub("%d+", function(digits)
+        return ("0"):rep(20 - #digits) .. digits
+      end)
+    end
+  end
+  table.sort(found, function(a, b)
+    return keys[a] < keys[b]
+  end)
+  return found
+end
+
+--- Of the joints that a pattern fits, those that are not below another.
+---@param scope Scope
+---@param place Declaration
+---@param written string|string[]
+---@return integer[]
+local function find_roots(scope, place, written)
+  local nodes, names, roots = scope.rig.model.nodes, {}, {}
+  for index, node in ipairs(nodes) do
+    names[index] = node.name
+  end
+  for _, pattern in ipairs(check.table(written) or { written }) do
+    local found, fits = bones.matching(check.that(place, "root", pattern, check.text), names), {}
+    for i, name in ipairs(#found > 0 and found or { pattern }) do
+      found[i] = scope.rig:joint(place, name)
+      fits[found[i]] = true
+    end
+    for _, node in ipairs(found) do
+      local above = nodes[node].parent
+      while above and not fits[above] do
+        above = nodes[above].parent
+      end
+      roots[#roots + 1] = not above and node or nil
+    end
+  end
+  return #roots > 0 and roots or check.fail(place, "root", "needs at least one root")
+end
+
+--- The nodes below `root` that swing: those in the skeleton, or if there are none, all of them.
+---@param scope Scope
+---@param root integer
+---@return integer[]
+local function swinging_nodes(scope, root)
+  local nodes, below, needed = scope.rig.model.nodes, scope.rig:descendants(root), {}
+  for i = #below, 1, -1 do
+    local node = below[i]
+    if nodes[node].is_joint or needed[node] then
+      needed[node], needed[nodes[node].parent] = true, true
+    end
+  end
+  local chosen = {}
+  for _, node in ipairs(below) do
+    chosen[#chosen + 1] = (needed[node] or not needed[root]) and node or nil
+  end
+  return chosen
+end
+
+--- A number goes straight on from the bone above.
+---@param node ModelNode
+---@param tip number|number[]
+---@return animd.Vector
+local function tip_offset(node, tip)
+  if type(tip) == "table" then
+    return tip
+  end
+  local onward = (node.rotation:inverse() * node.position):normalized()
+  return (onward:length() > 0 and onward or native.vec3(0, 1, 0)) * tip
+end
+
+---@param scope Scope
+---@param place Declaration
+---@param net Net
+---@param root integer
+---@return Particle[] leaves
+local function add_tree(scope, place, net, root)
+  local nodes, made, is_parent = scope.rig.model.nodes, {}, {}
+  local members = { root, table.unpack(swinging_nodes(scope, root)) }
+  for _, node in ipairs(members) do
+    local name, parent = nodes[node].name, nodes[node].parent
+    if scope.swung[node] then
+      check.fail(place, "root", "joint '%s' is already in '%s'", name, scope.swung[node])
+    end
+    scope.swung[node] = place.name
+    scope.rig:keep_node(node)
+    local particle = { kind = "bone", name = name, joint = name, frame = node - 1, above = made[parent] }
+    particle.pinned, made[node], is_parent[parent or 0] = node == root, net:add(particle), true
+  end
+  local leaves = {}
+  for _, node in ipairs(members) do
+    leaves[#leaves + 1] = not is_parent[node] and made[node] or nil
+  end
+  return leaves
+end
+
+---@param leaf Particle
+---@return Particle[]
+local function path_to(leaf)
+  local path = leaf.above and path_to(leaf.above) or {}
+  table.insert(path, leaf)
+  return path
+end
+
+--- A net with a strand from its root to each tip. Also returns each root's first strand.
+---@param scope Scope
+---@param place Declaration
+---@param fields table
+---@return Net, Particle[][] columns
+function bones.build(scope, place, fields)
+  local net, columns = Net.new(), {}
+  for column, root in ipairs(find_roots(scope, place, fields.root)) do
+    for _, leaf in ipairs(add_tree(scope, place, net, root)) do
+      if fields.tip then
+        local offset = tip_offset(scope.rig.model.nodes[leaf.frame + 1], fields.tip)
+        leaf = net:add { kind = "tip", name = leaf.name .. ".tip", frame = leaf.frame, offset = offset, above = leaf }
+      elseif leaf.pinned then
+        check.fail(place, "root", "joint '%s' has nothing below it to swing; give it a `tip`", leaf.name)
+      end
+      table.insert(net.strands, path_to(leaf))
+      columns[column] = columns[column] or net.strands[#net.strands]
+    end
+  end
+  return net, columns
+end
+
+return bones

@@ -1,0 +1,221 @@
+-- Particles of cloth without bones, on a grid or on a mesh's vertices. Each is given a joint of its
+-- own, without a parent, so that poses, frames and clients carry it like any other.
+local Net = require "animd.physics.net"
+local check = require "animd.compiler.check"
+local live = require "animd.physics.live"
+local native = require "animd.compiler.native"
+
+local points = {}
+
+local MOST_POINTS = 4000
+local WELD_METRES = 1e-5
+
+--- Makes the points of one cloth.
+---@class Loom
+---@field scope Scope
+---@field place Declaration
+---@field net Net
+---@field frame integer
+---@field rest animd.Transform The frame in model space.
+
+---@param loom Loom
+---@param offset animd.Vec3
+---@return Particle
+local function add_point(loom, offset)
+  local number = #loom.net.particles + 1
+  local joint = ("%s.%d"):format(loom.place.name, number)
+  if number > MOST_POINTS then
+    check.fail(loom.place, nil, "can have at most %d points", MOST_POINTS)
+  end
+  loom.scope.rig:add_loose_joint(loom.place, joint)
+  return loom.net:add { kind = "point", name = number, joint = joint, frame = loom.frame, offset = offset }
+end
+
+local count = check.where("a whole number from 1", function(value)
+  return check.whole(value) and value >= 1
+end)
+
+local GRID_KEYS = {
+  columns = count,
+  rows = count,
+  origin = check.vector,
+  across = check.vector,
+  down = check.vector,
+  shape = check.callback,
+}
+
+---@param place Declaration
+---@param grid table
+---@return fun(u: number, v: number): any
+local function grid_shape(place, grid)
+  if grid.shape and (grid.origin or grid.across or grid.down) then
+    check.fail(place, "shape", "a grid takes `shape`, or `origin`, `across` and `down`, not both")
+  end
+  return grid.shape or function(u, v)
+    local across, down = native.vec3(grid.across or { 1, 0, 0 }), native.vec3(grid.down or { 0, -1, 0 })
+    return across * u + down * v + (grid.origin or { 0, 0, 0 })
+  end
+end
+
+--- Returns the points on each side.
+---@param loom Loom
+---@param written table
+---@param ring? boolean
+---@return table<string, Particle[]>
+local function add_grid(loom, written, ring)
+  local place, columns = loom.place, loom.net.strands
+  local grid = check.fields(place, GRID_KEYS, false, written)
+  local width, height = check.required(place, grid, "columns"), check.required(place, grid, "rows")
+  local shape, sides = grid_shape(place, grid), { top = {}, bottom = {} }
+  for c = 1, width do
+    local column = {}
+    for r = 1, height do
+      local u, v = (c - 1) / math.max(ring and width or width - 1, 1), (r - 1) / math.max(height - 1, 1)
+      column[r] = add_point(loom, native.vec3(check.that(place, "shape", shape(u, v), check.vector)))
+    end
+    table.insert(columns, column)
+    table.insert(sides.top, column[1])
+    table.insert(sides.bottom, column[#column])
+  end
+  sides.left, sides.right = columns[1], columns[#columns]
+  sides.corners = { sides.top[1], sides.top[#sides.top] }
+  loom.net:weave(columns, ring)
+  return sides
+end
+
+--- Links the edges of a triangle, and the far corners of two that share one.
+---@param net Net
+---@param corners Particle[]
+---@param opposites table<string, Particle>
+local function add_face(net, corners, opposites)
+  net:triangle(table.unpack(corners))
+  for i, a in ipairs(corners) do
+    local b, c = corners[i % 3 + 1], corners[(i + 1) % 3 + 1]
+    local edge = math.min(a.name --[[@as integer]], b.name --[[@as integer]]) .. " " .. a.name + b.name
+    a.around = a.around or { a, b, a, c }
+    net:link("structure", a, b)
+    net:link("bending", opposites[edge], c)
+    opposites[edge] = c
+  end
+end
+
+---@param loom Loom
+---@param point Particle
+---@return animd.Vec3
+local function model_position(loom, point)
+  return loom.rest.position + loom.rest.rotation * native.vec3(point.offset)
+end
+
+--- The points within a fiftieth of the cloth's height from its top.
+---@param loom Loom
+---@return Particle[]
+local function top_points(loom)
+  local low, high, top = math.huge, -math.huge, {}
+  for _, point in ipairs(loom.net.particles) do
+    local y = model_position(loom, point).y
+    low, high = math.min(low, y), math.max(high, y)
+  end
+  for _, point in ipairs(loom.net.particles) do
+    top[#top + 1] = model_position(loom, point).y >= high - (high - low) / 50 and point or nil
+  end
+  return top
+end
+
+--- Vertices on one spot, as along a seam, become one point.
+---@param loom Loom
+---@param node integer
+---@return table<string, Particle[]>
+local function add_mesh(loom, node)
+  local mesh, problem = native.read_mesh(loom.scope.rig.model.handle, node - 1, loom.frame)
+  if not mesh then
+    check.fail(loom.place, "mesh", "%s", problem)
+  end
+  ---@cast mesh -nil
+  local scale, welded, of_vertex = loom.rest.scale, {}, {}
+  for i, v in ipairs(mesh.vertices) do
+    local offset = native.vec3(v.x * scale.x, v.y * scale.y, v.z * scale.z)
+    local cell = offset / WELD_METRES + { 0.5, 0.5, 0.5 }
+    local key = ("%.0f %.0f %.0f"):format(cell.x // 1, cell.y // 1, cell.z // 1)
+    welded[key] = welded[key] or add_point(loom, offset)
+    of_vertex[i] = welded[key]
+  end
+  local opposites = {}
+  for i = 1, #mesh.corners - 2, 3 do
+    local a, b, c = table.unpack(mesh.corners, i, i + 2)
+    add_face(loom.net, { of_vertex[a], of_vertex[b], of_vertex[c] }, opposites)
+  end
+  loom.net.strands[1] = { table.unpack(loom.net.particles) }
+  loom.net.mesh = { node = node - 1, vertices = of_vertex }
+  return { top = top_points(loom) }
+end
+
+---@param loom Loom
+---@param written any
+---@param sides table<string, Particle[]>
+local function pin(loom, written, sides)
+  local all, any = loom.net.particles, false
+  for _, entry in ipairs(check.table(written) or { written }) do
+    local chosen = sides[entry] or { all[entry] }
+    for _, point in ipairs(type(entry) == "function" and all or {}) do
+      chosen[#chosen + 1] = entry(model_position(loom, point), point.name) and point or nil
+    end
+    if #chosen == 0 and type(entry) == "string" then
+      check.unknown(loom.place, "side", entry, check.keys_of(sides))
+    elseif #chosen == 0 and type(entry) ~= "function" then
+      check.fail(loom.place, "pinned", "no point %s to pin; there are %d", check.show(entry), #all)
+    end
+    for _, point in ipairs(chosen) do
+      point.pinned, any = true, true
+    end
+  end
+  if not any then
+    check.fail(loom.place, "pinned", "no point is pinned, so nothing would hold it up")
+  end
+end
+
+--- Hangs each point from its nearest neighbour that is one step closer to a pinned one. Those links
+--- become its bones, which cannot stretch.
+---@param net Net
+local function hang(net)
+  local neighbours, front, reached = {}, {}, {}
+  for _, point in ipairs(net.particles) do
+    neighbours[point], reached[point] = {}, point.pinned
+    front[#front + 1] = point.pinned and point or nil
+  end
+  for _, link in ipairs(net.links) do
+    if link.setting == "structure" then
+      table.insert(neighbours[link[1]], link[2])
+      table.insert(neighbours[link[2]], link[1])
+    end
+  end
+  while #front > 0 do
+    local onward, shortest = {}, {}
+    for _, point in ipairs(front) do
+      for _, other in ipairs(neighbours[point]) do
+        local length = (native.vec3(other.offset) - point.offset):length()
+        if not reached[other] or shortest[other] and length < shortest[other] then
+          onward[#onward + 1] = not reached[other] and other or nil
+          other.above, shortest[other], reached[other] = point, length, true
+        end
+      end
+    end
+    front = onward
+  end
+end
+
+---@param scope Scope
+---@param place Declaration
+---@param fields table
+---@return Net
+function points.build(scope, place, fields)
+  local mesh = fields.mesh and scope.rig:joint(place, fields.mesh)
+  local frame = live.frame(scope, place, fields.joint or fields.mesh)
+  ---@type Loom
+  local loom = { scope = scope, place = place, net = Net.new(), frame = frame, rest = scope.rig:rest(frame + 1, scope.scale) }
+  local sides = mesh and add_mesh(loom, mesh) or add_grid(loom, fields.grid, fields.ring)
+  pin(loom, fields.pinned or "top", sides)
+  hang(loom.net)
+  return loom.net
+end
+
+return points

@@ -1,0 +1,319 @@
+/* One tick of one body: reading its settings and state, starting, sleeping, and storing it again.
+ */
+#include "base/memory.h"
+#include "physics/solver.h"
+
+/* Metres a second below which a body counts as still. */
+static const float STILL_SPEED = 1e-3f;
+/* Less than this is the rounding of a pose that does not move. */
+static const float POSE_NOISE = 2e-6f, SIGNATURE_NOISE = 1e-5f;
+
+/* Takes what was stored a tick ago to where the body feels it to be now. */
+typedef struct {
+    bool turns;
+    WideQuat turn;
+    WideVec shift;
+} Carry;
+
+WIDE_INLINE WideVec carry_direction(const Carry *carry, WideVec v)
+{
+    return carry->turns ? wquat_rotate(carry->turn, v) : v;
+}
+
+WIDE_INLINE WideVec carry_point(const Carry *carry, WideVec v)
+{
+    return wvec_add(carry_direction(carry, v), carry->shift);
+}
+
+WIDE_INLINE Row *body_rows(const Solver *solver)
+{
+    return solver->state + solver->body->offset;
+}
+
+WIDE_INLINE Row *particle_rows(const Solver *solver, int particle)
+{
+    return solver->state + particle_offset(solver->body, particle);
+}
+
+static void read_settings(Solver *solver)
+{
+    for (int i = 0; i < SETTING_COUNT; i++) {
+        solver->at_root[i] = solver_value(solver, &solver->body->at_root[i]);
+        solver->to_tip[i] = solver_value(solver, &solver->body->at_tip[i]) - solver->at_root[i];
+    }
+}
+
+/* The part of the actor's move that is not felt simply takes the body along. */
+static Carry carry_of(const Solver *solver)
+{
+    const Value *inertia = &solver->body->at_root[SETTING_INERTIA];
+    Wide felt = wide_clamp(solver->at_root[SETTING_INERTIA], 0, 1);
+    WideQuat turn = wquat_scale(solver->turn, wide_flip(1.0f - felt, solver->turn.w));
+    turn.w = turn.w + felt + 1e-12f;
+    return (Carry){inertia->cell >= 0 || inertia->constant < 1, wquat_normalize(turn),
+                   wvec_scale(solver->shift, felt)};
+}
+
+/* Where something in `frame` comes from in this tick. `started` is 0 where it simply appears. */
+WIDE_INLINE WideVec comes_from(const Solver *solver, int frame, Wide started, WideVec carried,
+                               WideVec after)
+{
+    float needed = frame == FRAME_WORLD ? SWEEPS_ALL : SWEEPS_ATTACHED;
+    return wvec_if_less(solver->sweeps * started, wide(needed), after, carried);
+}
+
+static void load_surroundings(Solver *solver, const Carry *carry, Wide started)
+{
+    const Body *body = solver->body;
+    for (int index = 0; index < body->collider_count; index++) {
+        Obstacle *obstacle = &solver->obstacles[body->colliders[index]];
+        for (int i = 0; i < obstacle->vectors; i++) {
+            WideVec stored = obstacle->stored.v[i];
+            obstacle->before.v[i] =
+                comes_from(solver, obstacle->collider->at.frame, started,
+                           i ? carry_direction(carry, stored) : carry_point(carry, stored),
+                           obstacle->after.v[i]);
+        }
+    }
+    Row *pin = body_rows(solver) + BODY_PIN;
+    solver->pin_after =
+        body->has_pin && !body->pins_in_place ? solver_anchor(solver, &body->pin) : wvec(0, 0, 0);
+    solver->pin_before =
+        comes_from(solver, body->pin.frame, started,
+                   carry_point(carry, wvec_load(pin, solver->lane)), solver->pin_after);
+    wvec_store(pin, solver->lane, finite_or_zero(solver->pin_after));
+}
+
+/* exp(-damping * seconds), in a form that only falls as damping grows. */
+WIDE_INLINE Wide velocity_kept(Wide damping, float seconds)
+{
+    Wide x = wide_clamp(damping * seconds, 0, 16) * 0.25f;
+    Wide quarter = 1.0f / (1.0f + x * (1.0f + x * (0.5f + x * (1.0f / 6))));
+    return (quarter * quarter) * (quarter * quarter);
+}
+
+WIDE_INLINE WideVec animated_position(const Solver *solver, const Particle *particle)
+{
+    WideMatrix frame = solver_matrix(solver, particle->frame);
+    if (particle->kind != PARTICLE_BONE)
+        frame.origin = wmatrix_point(unscaled(frame), wvec_of(particle->offset));
+    return wquat_rotate(solver->facing, frame.origin);
+}
+
+/* Returns the square of the furthest that an animated position has moved. */
+static Wide load_particles(const Solver *solver, const Carry *carry, Wide started)
+{
+    const Wide half = wide(0.5f);
+    Wide moved = wide(0);
+    for (int i = 0; i < solver->body->particle_count; i++) {
+        const Particle *particle = &solver->body->particles[i];
+        const Row *rows = particle_rows(solver, i);
+        Moving *p = &solver->particles[i];
+        p->to = animated_position(solver, particle);
+        p->at = wvec_if_less(started, half, p->to,
+                             carry_point(carry, wvec_load(rows + PARTICLE_POSITION, solver->lane)));
+        p->previous =
+            wvec_if_less(started, half, p->to,
+                         carry_point(carry, wvec_load(rows + PARTICLE_PREVIOUS, solver->lane)));
+        p->from =
+            wvec_if_less(started, half, p->to,
+                         carry_point(carry, wvec_load(rows + PARTICLE_ANIMATED, solver->lane)));
+        WideVec step = wvec_sub(p->to, p->from);
+        moved = wide_max(moved, wvec_dot(step, step));
+    }
+    return moved;
+}
+
+static void prepare_particles(const Solver *solver)
+{
+    for (int i = 0; i < solver->body->particle_count; i++) {
+        const Particle *particle = &solver->body->particles[i];
+        Moving *p = &solver->particles[i];
+        const Moving *parent = particle->parent < 0 ? p : &solver->particles[particle->parent];
+        p->length = wvec_length(wvec_sub(p->to, parent->to));
+        p->reach = particle->parent < 0 ? wide(0) : parent->reach + p->length;
+        p->radius = wide_max(solver_setting(solver, SETTING_RADIUS, particle->along), wide(0));
+        p->kept = velocity_kept(solver_setting(solver, SETTING_DAMPING, particle->along),
+                                solver->substeps->seconds);
+        p->fall = solver_setting(solver, SETTING_GRAVITY, particle->along);
+        Wide mass = wide_clamp(solver_setting(solver, SETTING_MASS, particle->along), 1e-3f, 1e3f);
+        p->mobility = particle->pinned ? wide(0) : 1.0f / mass;
+    }
+}
+
+static void prepare_links(const Solver *solver)
+{
+    const Body *body = solver->body;
+    for (int i = 0; i < body->link_count; i++) {
+        const Link *link = &body->links[i];
+        const Moving *a = &solver->particles[link->a], *b = &solver->particles[link->b];
+        Wide length = solver_value(solver, &link->length);
+        Wide stiffness = link->setting < 0 ? solver_value(solver, &link->stiffness)
+                                           : solver_setting(solver, (Setting)link->setting,
+                                                            body->particles[link->b].along);
+        /* Alone, the link removes the square of its stiffness from its error in each substep. */
+        Wide share = wide_clamp(stiffness, 1e-6f, 1);
+        solver->links[i].softness =
+            (a->mobility + b->mobility) * (1.0f / (share * share) - 1.0f) + 1e-9f;
+        solver->links[i].length =
+            wide_if_less(wide(0), length, length, wvec_length(wvec_sub(a->to, b->to)));
+    }
+}
+
+typedef struct {
+    Wide sum;
+    float weight;
+} Signature;
+
+WIDE_INLINE void sign(Signature *signature, Wide value)
+{
+    signature->sum = signature->sum + value * signature->weight;
+    /* Unrelated weights, so that two changes do not cancel. */
+    signature->weight += signature->weight > 1 ? -0.618034f : 0.4142136f;
+}
+
+WIDE_INLINE void sign_vector(Signature *signature, WideVec v)
+{
+    sign(signature, v.x);
+    sign(signature, v.y);
+    sign(signature, v.z);
+}
+
+WIDE_INLINE void sign_value(Signature *signature, const Solver *solver, const Value *value)
+{
+    if (value->cell >= 0)
+        sign(signature, solver_value(solver, value));
+}
+
+/* One number that changes when anything but the pose does that acts on the body. */
+static Wide signature_of(const Solver *solver)
+{
+    const Body *body = solver->body;
+    Signature signature = {wide(0), 1};
+    sign_vector(&signature, wvec_of(solver->substeps->gravity));
+    sign_vector(&signature,
+                solver->substeps->air ? wvec_of(solver->substeps->air->wind) : wvec(0, 0, 0));
+    sign_vector(&signature, solver->pin_after);
+    for (int i = 0; i < SETTING_COUNT; i++) {
+        sign_value(&signature, solver, &body->at_root[i]);
+        sign_value(&signature, solver, &body->at_tip[i]);
+    }
+    for (int i = 0; i < body->link_count; i++) {
+        sign_value(&signature, solver, &body->links[i].stiffness);
+        sign_value(&signature, solver, &body->links[i].length);
+    }
+    for (int index = 0; index < body->collider_count; index++) {
+        const Obstacle *obstacle = &solver->obstacles[body->colliders[index]];
+        sign_value(&signature, solver, &obstacle->collider->radius);
+        sign_value(&signature, solver, &obstacle->collider->friction);
+        for (int i = 0; i < 3; i++)
+            sign_value(&signature, solver, &obstacle->collider->size[i]);
+        for (int i = 0; i < obstacle->vectors; i++)
+            sign_vector(&signature, obstacle->after.v[i]);
+    }
+    return wide_if_less(wide_abs(signature.sum), wide(SOUND_SQUARE), signature.sum, wide(0));
+}
+
+static void store_motion(const Solver *solver)
+{
+    for (int i = 0; i < solver->body->particle_count; i++) {
+        Row *rows = particle_rows(solver, i);
+        wvec_store(rows + PARTICLE_POSITION, solver->lane, solver->particles[i].at);
+        wvec_store(rows + PARTICLE_PREVIOUS, solver->lane, solver->particles[i].previous);
+    }
+}
+
+/* Runs substeps in the lanes where `chosen` is 1. Settling holds the pose at the end of the tick.
+ */
+static void run_lanes(Solver *solver, Wide chosen, int count, bool settling)
+{
+    const Substeps *substeps = solver->substeps;
+    const Wide half = wide(0.5f);
+    if (!count || !wide_any_less(half, chosen))
+        return;
+    bool some_wait = wide_any_less(chosen, half);
+    if (some_wait)
+        store_motion(solver);
+    for (int i = 0; i < count; i++) {
+        float part = settling ? 1 : MIN(substeps->first + substeps->spacing * (float)i, 1);
+        run_substep(solver, part, settling ? 0 : substeps->spacing,
+                    substeps->air ? &substeps->air[settling ? 0 : i] : NULL);
+    }
+    for (int i = 0; some_wait && i < solver->body->particle_count; i++) {
+        const Row *rows = particle_rows(solver, i);
+        Moving *p = &solver->particles[i];
+        p->at =
+            wvec_if_less(chosen, half, wvec_load(rows + PARTICLE_POSITION, solver->lane), p->at);
+        p->previous = wvec_if_less(chosen, half, wvec_load(rows + PARTICLE_PREVIOUS, solver->lane),
+                                   p->previous);
+    }
+}
+
+static void simulate(Solver *solver, Wide started, Wide awake)
+{
+    const Body *body = solver->body;
+    if (!wide_any_less(wide(0.5f), awake))
+        return;
+    prepare_particles(solver);
+    prepare_links(solver);
+    prepare_shape(solver);
+    if (body->has_limits)
+        prepare_limits(solver);
+    run_lanes(solver, 1.0f - started, (int)(body->settle / solver->substeps->seconds + 0.5), true);
+    run_lanes(solver, started * awake, solver->substeps->count, false);
+}
+
+/* Stores the particles. Returns 1 where they are sound; elsewhere the body starts again. */
+static Wide store_particles(const Solver *solver, Wide awake, Wide *fastest)
+{
+    Wide size = wide(0);
+    for (int i = 0; i < solver->body->particle_count; i++) {
+        const Moving *p = &solver->particles[i];
+        WideVec step = wvec_sub(p->at, p->previous);
+        *fastest = wide_max(*fastest, wvec_dot(step, step));
+        size = size + wvec_dot(step, step) + wvec_dot(p->to, p->to);
+        /* A sleeper keeps the pose that it fell asleep in, so that a slow drift adds up. */
+        wvec_store(particle_rows(solver, i) + PARTICLE_ANIMATED, solver->lane,
+                   wvec_if_less(awake, wide(0.5f), p->from, p->to));
+    }
+    store_motion(solver);
+    Wide sound = wide_if_less(size, wide(SOUND_SQUARE), wide(1), wide(0));
+    if (!wide_any_less(sound, wide(0.5f)))
+        return sound;
+    for (int i = 0; i < solver->body->particle_count; i++) {
+        for (Row *row = particle_rows(solver, i);
+             row < particle_rows(solver, i) + PARTICLE_LOCAL_POSITION; row++)
+            wide_store(row, solver->lane,
+                       wide_if_less(sound, wide(0.5f), wide(0), wide_load(row, solver->lane)));
+    }
+    return sound;
+}
+
+void solve_body(Solver *solver)
+{
+    int lane = solver->lane;
+    Row *rows = body_rows(solver);
+    Wide started = wide_load(rows + BODY_STARTED, lane);
+    read_settings(solver);
+    Carry carry = carry_of(solver);
+    load_surroundings(solver, &carry, started);
+    Wide moved = load_particles(solver, &carry, started);
+
+    Wide signature = signature_of(solver), remembered = wide_load(rows + BODY_SIGNATURE, lane);
+    Wide still = wide_load(rows + BODY_STILL, lane) * started;
+    still = wide_if_less(moved, wide(POSE_NOISE * POSE_NOISE), still, wide(0));
+    still = wide_if_less(wide_abs(signature - remembered), wide(SIGNATURE_NOISE), still, wide(0));
+    Wide awake = wide_if_less(still, wide(SLEEP_SECONDS), wide(1), wide(0));
+    simulate(solver, started, awake);
+
+    Wide fastest = wide(0), sound = store_particles(solver, awake, &fastest);
+    float seconds = solver->substeps->seconds,
+          creep = solver->body->sleeps ? STILL_SPEED * seconds : 0;
+    still = wide_min(still + seconds * (float)solver->substeps->count, wide(SLEEP_SECONDS));
+    wide_store(rows + BODY_STILL, lane,
+               wide_if_less(fastest, wide(creep * creep), still * sound, wide(0)));
+    wide_store(rows + BODY_SIGNATURE, lane, wide_if_less(awake, wide(0.5f), remembered, signature));
+    wide_store(rows + BODY_STARTED, lane, sound);
+    wide_store(rows + BODY_FAILED, lane, 1.0f - sound);
+    write_results(solver, sound);
+}

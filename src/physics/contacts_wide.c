@@ -1,0 +1,237 @@
+/* Collisions. Once in a substep, each particle, bone and link near a collider gets a plane to stay
+ * in front of, which moves with the collider; the relaxation passes then only push against planes.
+ * The plane is that of the first touch, so nothing passes through, however fast. */
+#include "physics/probe.h"
+
+/* Things this near get a plane too, since other constraints may yet move them. */
+static const float MARGIN = 0.015f;
+/* Metres a second at which what starts inside is let out. All at once would fling it. */
+static const float ESCAPE_SPEED = 2;
+static const float NO_PLANE = -1e30f;
+enum { ADVANCES = 5 };
+
+/* An obstacle's whole path in this substep. */
+typedef struct {
+    const Obstacle *obstacle;
+    WideVec centre, step;
+    Wide spin;  /* the most that turning moves a part of it */
+    Wide reach; /* from the centre */
+} Path;
+
+static Path path_of(const Solver *solver, const Obstacle *obstacle)
+{
+    Path path = {obstacle, obstacle->end.v[0], wvec_sub(obstacle->end.v[0], obstacle->start.v[0]),
+                 wide(0), wide(0)};
+    if (obstacle->collider->shape == SHAPE_CAPSULE) {
+        path.centre = wvec_add_scaled(path.centre, obstacle->end.v[1], wide(0.5f));
+        path.reach = 0.5f * wvec_length(obstacle->end.v[1]);
+        path.spin = wvec_length(wvec_sub(obstacle->end.v[1], obstacle->start.v[1]));
+    } else if (obstacle->collider->shape == SHAPE_BOX) {
+        path.reach =
+            wvec_length((WideVec){obstacle->half[0], obstacle->half[1], obstacle->half[2]});
+        for (int i = 0; i < 3; i++)
+            path.spin = path.spin +
+                        obstacle->half[i] *
+                            wvec_length(wvec_sub(obstacle->end.v[i + 1], obstacle->start.v[i + 1]));
+    }
+    path.reach =
+        path.reach + obstacle->radius + wvec_length(path.step) + path.spin + solver->yank + MARGIN;
+    return path;
+}
+
+/* `gap` is the room that was left at the start of the substep. No plane is made where `near` is 0.
+ */
+WIDE_INLINE void add_contact(Solver *solver, Contact contact, Wide gap, Wide near)
+{
+    Wide excused = wide_max(-gap - ESCAPE_SPEED * solver->substeps->seconds, wide(0));
+    contact.offset = wide_if_less(wide(0.5f), near, contact.offset - excused, wide(NO_PLANE));
+    if (wide_any_less(wide(0.5f), near))
+        solver->contacts[solver->contact_count++] = contact;
+}
+
+WIDE_INLINE Place place_at(const Obstacle *obstacle, Wide when)
+{
+    Place place = obstacle->start;
+    for (int i = 0; i < obstacle->vectors; i++)
+        place.v[i] = wvec_lerp(obstacle->start.v[i], obstacle->end.v[i], when);
+    return place;
+}
+
+/* Conservative advancement: moves on in time by as much as cannot close the gap. Slow pairs, which
+ * are most, are served by the probe at the start. */
+static Probe first_touch(const Obstacle *obstacle, const Moving *a, const Moving *b, Probe probe,
+                         Wide room, Wide travel)
+{
+    Wide when = wide(0), speed = wide_max(travel, wide(1e-9f));
+    Wide fast = wide_if_less(0.25f * room, travel, wide(1), wide(0));
+    for (int i = 0; i < ADVANCES; i++) {
+        Wide gap = probe.distance - room;
+        Wide later =
+            wide_min(when + wide_if_less(0.02f * room, gap, fast * gap / speed, wide(0)), wide(1));
+        if (!wide_any_less(when, later))
+            break;
+        Place place = place_at(obstacle, later);
+        Probe next = probe_segment(obstacle, &place, wvec_lerp(a->previous, a->at, later),
+                                   wvec_lerp(b->previous, b->at, later), a == b);
+        probe.part = wide_if_less(when, later, next.part, probe.part);
+        for (int axis = 0; axis < 3; axis++)
+            probe.on[axis] = wide_if_less(when, later, next.on[axis], probe.on[axis]);
+        probe.normal = wvec_if_less(when, later, next.normal, probe.normal);
+        probe.distance = wide_if_less(when, later, next.distance, probe.distance);
+        when = wide_if_less(when, later, later, when);
+    }
+    return probe;
+}
+
+/* For the segment from particle a to b, or the particle alone if they are the same. Returns `near`,
+ * less the lanes where it is not near after all or where the plane is for b's own end. */
+WIDE_INLINE Wide touch(Solver *solver, const Path *path, int a, int b, Wide near)
+{
+    const Obstacle *obstacle = path->obstacle;
+    const Moving *pa = &solver->particles[a], *pb = &solver->particles[b];
+    WideVec by_a = wvec_sub(wvec_sub(pa->at, pa->previous), path->step),
+            by_b = wvec_sub(wvec_sub(pb->at, pb->previous), path->step);
+    Wide travel = wide_sqrt(wide_max(wvec_dot(by_a, by_a), wvec_dot(by_b, by_b))) + path->spin;
+    Probe probe = probe_segment(obstacle, &obstacle->start, pa->previous, pb->previous, a == b);
+    Wide room = obstacle->radius + pa->radius + (pb->radius - pa->radius) * probe.part,
+         gap = probe.distance - room;
+    near = wide_if_less(gap, travel + solver->yank + MARGIN, near, wide(0));
+    if (!wide_any_less(wide(0.5f), near))
+        return near;
+    probe = first_touch(obstacle, pa, pb, probe, room, travel * near);
+    WideVec core = core_point(obstacle, &obstacle->end, &probe);
+    Contact contact = {a,
+                       b,
+                       probe.part,
+                       wvec_dot(probe.normal, core) + room,
+                       obstacle->friction,
+                       probe.normal,
+                       wvec_sub(core, core_point(obstacle, &obstacle->start, &probe))};
+    /* The start of a segment has a plane of its own. */
+    add_contact(solver, contact, gap, wide_if_less(wide(0.01f), probe.part, near, wide(0)));
+    return wide_if_less(probe.part, wide(1), near, wide(0));
+}
+
+/* A sphere around a segment's path in this substep. */
+WIDE_INLINE void bound(const Moving *a, const Moving *b, WideVec *centre, Wide *radius)
+{
+    WideVec by_a = wvec_sub(a->at, a->previous), by_b = wvec_sub(b->at, b->previous);
+    *centre = wvec_lerp(a->at, b->at, wide(0.5f));
+    *radius = 0.5f * wvec_length(wvec_sub(b->at, a->at)) + wide_max(a->radius, b->radius) +
+              wide_sqrt(wide_max(wvec_dot(by_a, by_a), wvec_dot(by_b, by_b)));
+}
+
+/* `with_end` also keeps b itself out, which a plane elsewhere along the segment may not. */
+static void touch_solids(Solver *solver, const Path *paths, int path_count, int a, int b,
+                         bool with_end)
+{
+    WideVec centre;
+    Wide radius;
+    bound(&solver->particles[a], &solver->particles[b], &centre, &radius);
+    for (const Path *path = paths; path < paths + path_count; path++) {
+        WideVec apart = wvec_sub(centre, path->centre);
+        Wide square = wvec_dot(apart, apart),
+             reach = (radius + path->reach) * (radius + path->reach);
+        if (!wide_any_less(square, reach))
+            continue;
+        Wide near = touch(solver, path, a, b, wide_if_less(square, reach, wide(1), wide(0)));
+        if (with_end && wide_any_less(wide(0.5f), near))
+            touch(solver, path, b, b, near);
+    }
+}
+
+/* Keeps a particle `room` in front of the plane through the end of `probe`'s core. */
+WIDE_INLINE void add_wall(Solver *solver, const Obstacle *obstacle, int index, const Probe *probe,
+                          Wide room)
+{
+    const Moving *p = &solver->particles[index];
+    WideVec start = core_point(obstacle, &obstacle->start, probe),
+            end = core_point(obstacle, &obstacle->end, probe);
+    Contact contact = {index,
+                       index,
+                       wide(1),
+                       wvec_dot(probe->normal, end) + room,
+                       obstacle->friction,
+                       probe->normal,
+                       wvec_sub(end, start)};
+    Wide gap = wvec_dot(probe->normal, p->at) - contact.offset;
+    Wide reach = wvec_length(wvec_sub(p->at, p->previous)) + solver->yank + MARGIN;
+    add_contact(solver, contact, wvec_dot(probe->normal, wvec_sub(p->previous, start)) - room,
+                wide_if_less(gap, reach, wide(1), wide(0)));
+}
+
+/* Planes and containers leave a convex space, so a bone is inside it if its ends are. */
+static void touch_walls(Solver *solver, const Obstacle *obstacle, int index)
+{
+    const Moving *p = &solver->particles[index];
+    const Place *place = &obstacle->end;
+    if (obstacle->collider->shape == SHAPE_PLANE) {
+        add_wall(solver, obstacle, index, &(Probe){.normal = place->v[1]}, p->radius);
+    } else if (obstacle->collider->shape == SHAPE_BOX) {
+        WideVec local = along_axes(place, wvec_sub(p->at, place->v[0]));
+        const Wide sides[] = {local.x, local.y, local.z};
+        for (int axis = 0; axis < 3; axis++) {
+            Probe face = {.on = {local.x, local.y, local.z},
+                          .normal =
+                              wvec_scale(place->v[axis + 1], wide_flip(wide(-1), sides[axis]))};
+            face.on[axis] = wide_flip(obstacle->half[axis], sides[axis]);
+            add_wall(solver, obstacle, index, &face, wide_min(p->radius, obstacle->half[axis]));
+        }
+    } else {
+        Probe probe = probe_segment(obstacle, place, p->at, p->at, true);
+        probe.normal = wvec_scale(probe.normal, wide(-1));
+        add_wall(solver, obstacle, index, &probe, wide_min(p->radius - obstacle->radius, wide(0)));
+    }
+}
+
+void find_contacts(Solver *solver)
+{
+    const Body *body = solver->body;
+    Path paths[MAX_BODY_COLLIDERS];
+    int path_count = 0;
+    solver->contact_count = 0;
+    for (int index = 0; index < body->collider_count; index++) {
+        const Obstacle *obstacle = &solver->obstacles[body->colliders[index]];
+        bool is_wall = obstacle->collider->inside || obstacle->collider->shape == SHAPE_PLANE;
+        if (!is_wall)
+            paths[path_count++] = path_of(solver, obstacle);
+        for (int i = 0; is_wall && i < body->particle_count; i++) {
+            if (!body->particles[i].pinned)
+                touch_walls(solver, obstacle, i);
+        }
+    }
+    for (int i = 0; path_count && i < body->particle_count; i++) {
+        int parent = body->particles[i].parent;
+        if (!body->particles[i].pinned)
+            touch_solids(solver, paths, path_count, parent < 0 ? i : parent, i, parent >= 0);
+    }
+    for (int i = 0; path_count && i < body->link_count; i++) {
+        if (body->links[i].collides)
+            touch_solids(solver, paths, path_count, body->links[i].a, body->links[i].b, false);
+    }
+}
+
+void keep_contacts(const Solver *solver)
+{
+    for (const Contact *contact = solver->contacts;
+         contact < solver->contacts + solver->contact_count; contact++) {
+        Moving *a = &solver->particles[contact->a], *b = &solver->particles[contact->b];
+        WideVec point = wvec_lerp(a->at, b->at, contact->part);
+        Wide depth = contact->offset - wvec_dot(contact->normal, point);
+        if (!wide_any_less(wide(0), depth))
+            continue;
+        WideVec slip = wvec_sub(wvec_sub(point, wvec_lerp(a->previous, b->previous, contact->part)),
+                                contact->slide);
+        slip = wvec_add_scaled(slip, contact->normal, -wvec_dot(slip, contact->normal));
+        Wide held = wide_min(contact->friction * depth / wide_max(wvec_length(slip), wide(1e-12f)),
+                             wide(1));
+        WideVec push = wvec_add_scaled(wvec_scale(contact->normal, depth), slip, -held);
+
+        Wide for_a = (1.0f - contact->part) * a->mobility, for_b = contact->part * b->mobility;
+        /* A touch beside a pinned end would lever the other end away without bound. */
+        Wide total = wide_max((1.0f - contact->part) * for_a + contact->part * for_b,
+                              0.1f * (a->mobility + b->mobility));
+        a->at = wvec_if_less(wide(0), depth, wvec_add_scaled(a->at, push, for_a / total), a->at);
+        b->at = wvec_if_less(wide(0), depth, wvec_add_scaled(b->at, push, for_b / total), b->at);
+    }
+}

@@ -1,0 +1,74 @@
+/* Cone and hinge limits. Both are measured from a bone's animated direction, turned as the bone
+ * above it has turned. */
+#include "math/exact.h"
+#include "physics/solver.h"
+
+void prepare_limits(const Solver *solver)
+{
+    const Body *body = solver->body;
+    for (int i = 0; i < body->particle_count; i++) {
+        const Particle *particle = &body->particles[i];
+        if (particle->parent < 0)
+            continue;
+        Limit *limit = &solver->limits[i];
+        Wide half = wide_clamp(solver_setting(solver, SETTING_CONE, particle->along), 0, 180) *
+                    (float)(PI / 360);
+        Wide x = half * half;
+        Wide sine =
+            half * (1.0f - x * (1.0f / 6) *
+                               (1.0f - x * (1.0f / 20) *
+                                           (1.0f - x * (1.0f / 42) * (1.0f - x * (1.0f / 72)))));
+        Wide cosine = 1.0f - x * 0.5f *
+                                 (1.0f - x * (1.0f / 12) *
+                                             (1.0f - x * (1.0f / 30) * (1.0f - x * (1.0f / 56))));
+        limit->cosine = cosine * cosine - sine * sine;
+        limit->sine = 2.0f * sine * cosine;
+        if (body->has_hinge)
+            limit->axis = wvec_normalize(
+                wmatrix_direction(solver_frame(solver, body->particles[particle->parent].frame),
+                                  wvec_of(body->hinge)));
+    }
+}
+
+WIDE_INLINE WideVec without(WideVec v, WideVec axis)
+{
+    return wvec_add_scaled(v, axis, -wvec_dot(v, axis));
+}
+
+WideVec limit_bone(const Solver *solver, int particle, WideVec direction)
+{
+    const Body *body = solver->body;
+    int above = body->particles[particle].parent, higher = body->particles[above].parent;
+    const Moving *parent = &solver->particles[above];
+    const Limit *limit = &solver->limits[particle];
+    WideQuat turn = {wide(0), wide(0), wide(0), wide(1)};
+    if (higher >= 0)
+        turn = wquat_normalize(turn_between(
+            wvec_normalize(wvec_sub(parent->animated, solver->particles[higher].animated)),
+            wvec_normalize(wvec_sub(parent->at, solver->particles[higher].at))));
+    WideVec rest = wquat_rotate(
+        turn, wvec_normalize(wvec_sub(solver->particles[particle].animated, parent->animated)));
+    if (body->has_hinge) {
+        /* About a hinge, the part of the bone that lies along the axis cannot change. */
+        WideVec axis = wquat_rotate(turn, limit->axis), flat = without(rest, axis);
+        WideVec swung =
+            wvec_normalize(wvec_add_scaled(without(direction, axis), flat, wide(1e-6f)));
+        direction = wvec_add_scaled(wvec_sub(rest, flat), swung, wvec_length(flat));
+    }
+    WideVec edge = wvec_add_scaled(wvec_scale(rest, limit->cosine),
+                                   wvec_normalize(without(direction, rest)), limit->sine);
+    return wvec_if_less(wvec_dot(direction, rest), limit->cosine, wvec_normalize(edge), direction);
+}
+
+void keep_limits(const Solver *solver)
+{
+    for (int i = 0; i < solver->body->particle_count; i++) {
+        int parent = solver->body->particles[i].parent;
+        if (parent < 0)
+            continue;
+        WideVec anchor = solver->particles[parent].at,
+                bone = wvec_sub(solver->particles[i].at, anchor);
+        solver->particles[i].at =
+            wvec_add_scaled(anchor, limit_bone(solver, i, wvec_normalize(bone)), wvec_length(bone));
+    }
+}

@@ -1,0 +1,66 @@
+/* What follows from a character's physics definitions, worked out once. */
+#include "base/memory.h"
+#include "math/exact.h"
+#include "physics/state.h"
+
+static bool is_set(const Body *body, Setting setting, double off)
+{
+    const Value *root = &body->at_root[setting], *tip = &body->at_tip[setting];
+    return root->cell >= 0 || tip->cell >= 0 || root->constant != off || tip->constant != off;
+}
+
+static void prepare_particles(Body *body, Arena *arena)
+{
+    Particle *particles = (Particle *)body->particles;
+    int *depths = ARENA_NEW(arena, int, body->particle_count);
+    for (int i = 0; i < body->particle_count; i++) {
+        Particle *particle = &particles[i];
+        particle->root = particle->parent < 0 ? i : particles[particle->parent].root;
+        particle->flutter[0] = (float)exact_cos(particle->phase);
+        particle->flutter[1] = (float)exact_sin(particle->phase);
+        if (particle->parent >= 0) {
+            particles[particle->parent].child_count++;
+            depths[i] = depths[particle->parent] + 1;
+            body->depth = MAX(body->depth, depths[i]);
+        }
+    }
+    bool stretches = is_set(body, SETTING_STRETCH, 0);
+    for (Particle *particle = particles; particle < particles + body->particle_count; particle++) {
+        bool hangs = particle->parent >= 0;
+        particle->is_tip = hangs && !particle->child_count;
+        /* One rotation cannot face several children, so those are moved into place. */
+        particle->shifts = particle->kind == PARTICLE_POINT ||
+                           (hangs && (stretches || particles[particle->parent].child_count > 1));
+    }
+}
+
+static void want_frame(const Skeleton *skeleton, bool *groups, int frame)
+{
+    if (frame >= 0 && !groups[frame / LANES])
+        skeleton_want_joint(skeleton, groups, frame);
+}
+
+void physics_prepare(Arena *arena, Physics *physics)
+{
+    if (!physics->body_names.count)
+        return;
+    const Skeleton *skeleton = physics->skeleton;
+    bool *groups = ARENA_NEW(arena, bool, skeleton->group_count + 1);
+    int floats = STATE_COLLIDERS + COLLIDER_FLOATS * physics->collider_names.count;
+    for (int index = 0; index < physics->body_names.count; index++) {
+        Body *body = (Body *)&physics->bodies[index];
+        prepare_particles(body, arena);
+        body->has_limits = body->has_hinge || is_set(body, SETTING_CONE, 180);
+        body->offset = floats;
+        floats = particle_offset(body, body->particle_count);
+        want_frame(skeleton, groups, body->pin.frame);
+        for (int i = 0; i < body->particle_count; i++)
+            want_frame(skeleton, groups, body->particles[i].frame);
+    }
+    for (int i = 0; i < physics->collider_names.count; i++) {
+        want_frame(skeleton, groups, physics->colliders[i].at.frame);
+        want_frame(skeleton, groups, physics->colliders[i].to.frame);
+    }
+    physics->groups = groups;
+    physics->state_rows = (floats + LANES - 1) / LANES;
+}

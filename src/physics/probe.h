@@ -1,0 +1,112 @@
+/* How near a segment is to a collider's core: its centre, its axis or its box, without its radius.
+ */
+#pragma once
+#include "physics/solver.h"
+
+typedef struct {
+    Wide part;      /* of the way along the segment */
+    Wide on[3];     /* the nearest point of the core, as multiples of the collider's directions */
+    WideVec normal; /* from there to the segment */
+    Wide distance;  /* negative inside a box */
+} Probe;
+
+WIDE_INLINE WideVec core_point(const Obstacle *obstacle, const Place *place, const Probe *probe)
+{
+    WideVec point = place->v[0];
+    for (int i = 1; i < obstacle->vectors; i++)
+        point = wvec_add_scaled(point, place->v[i], probe->on[i - 1]);
+    return point;
+}
+
+/* How far along `way` from `start` the point nearest to `point` is, from 0 to 1. */
+WIDE_INLINE Wide nearest_part(WideVec start, WideVec way, WideVec point)
+{
+    return wide_clamp(
+        wvec_dot(wvec_sub(point, start), way) / wide_max(wvec_dot(way, way), wide(1e-18f)), 0, 1);
+}
+
+WIDE_INLINE void set_gap(Probe *probe, WideVec gap)
+{
+    probe->distance = wvec_length(gap);
+    probe->normal = wvec_scale(gap, 1.0f / wide_max(probe->distance, wide(1e-12f)));
+}
+
+WIDE_INLINE void probe_capsule(const Place *place, WideVec a, WideVec way, bool is_point,
+                               Probe *probe)
+{
+    WideVec end = place->v[0], axis = place->v[1];
+    if (!is_point) {
+        /* Seen along the axis, the capsule is a point. */
+        Wide scale = 1.0f / wide_max(wvec_dot(axis, axis), wide(1e-18f));
+        WideVec flat = wvec_add_scaled(way, axis, -wvec_dot(way, axis) * scale);
+        probe->part = nearest_part(a, flat, end);
+    }
+    probe->on[0] = nearest_part(end, axis, wvec_add_scaled(a, way, probe->part));
+    WideVec core = wvec_add_scaled(end, axis, probe->on[0]);
+    if (!is_point)
+        probe->part = nearest_part(a, way, core);
+    set_gap(probe, wvec_sub(wvec_add_scaled(a, way, probe->part), core));
+}
+
+WIDE_INLINE WideVec along_axes(const Place *place, WideVec v)
+{
+    return (WideVec){wvec_dot(v, place->v[1]), wvec_dot(v, place->v[2]), wvec_dot(v, place->v[3])};
+}
+
+/* The way out of a box at the origin, not normalised, and in `depth` how far out `p` is at least.
+ */
+WIDE_INLINE WideVec way_out(const Wide half[3], WideVec p, Wide *depth)
+{
+    WideVec out = {wide_abs(p.x) - half[0], wide_abs(p.y) - half[1], wide_abs(p.z) - half[2]};
+    *depth = wide_max(wide_max(out.x, out.y), out.z);
+    const Wide zero = wide(0), one = wide(1);
+    WideVec face = {wide_if_less(out.x, *depth, zero, one), wide_if_less(out.y, *depth, zero, one),
+                    wide_if_less(out.z, *depth, zero, one)};
+    out = wvec_if_less(
+        zero, *depth,
+        (WideVec){wide_max(out.x, zero), wide_max(out.y, zero), wide_max(out.z, zero)}, face);
+    return (WideVec){wide_flip(out.x, p.x), wide_flip(out.y, p.y), wide_flip(out.z, p.z)};
+}
+
+WIDE_INLINE void probe_box(const Obstacle *box, const Place *place, WideVec a, WideVec way,
+                           bool is_point, Probe *probe)
+{
+    enum { HALVINGS = 12 };
+    WideVec start = along_axes(place, wvec_sub(a, place->v[0])), along = along_axes(place, way);
+    Wide depth;
+    if (!is_point) {
+        /* The distance to a box is convex along a line, so its slope shows the way to the least. */
+        float step = 0.25f;
+        probe->part = wide(0.5f);
+        for (int i = 0; i < HALVINGS; i++, step /= 2) {
+            WideVec out = way_out(box->half, wvec_add_scaled(start, along, probe->part), &depth);
+            probe->part =
+                probe->part + wide_if_less(wvec_dot(out, along), wide(0), wide(step), wide(-step));
+        }
+    }
+    WideVec p = wvec_add_scaled(start, along, probe->part), out = way_out(box->half, p, &depth);
+    probe->distance = wide_if_less(wide(0), depth, wvec_length(out), depth);
+    out = wvec_normalize(out);
+    p = wvec_add_scaled(p, out, -probe->distance);
+    probe->on[0] = p.x;
+    probe->on[1] = p.y;
+    probe->on[2] = p.z;
+    probe->normal = wmatrix_direction((WideMatrix){place->v[1], place->v[2], place->v[3], p}, out);
+}
+
+/* For a point, `a` and `b` are the same. */
+WIDE_INLINE Probe probe_segment(const Obstacle *obstacle, const Place *place, WideVec a, WideVec b,
+                                bool is_point)
+{
+    Probe probe = {.part = wide(1)};
+    WideVec way = wvec_sub(b, a);
+    if (obstacle->collider->shape == SHAPE_CAPSULE) {
+        probe_capsule(place, a, way, is_point, &probe);
+    } else if (obstacle->collider->shape == SHAPE_BOX) {
+        probe_box(obstacle, place, a, way, is_point, &probe);
+    } else {
+        probe.part = is_point ? probe.part : nearest_part(a, way, place->v[0]);
+        set_gap(&probe, wvec_sub(wvec_add_scaled(a, way, probe.part), place->v[0]));
+    }
+    return probe;
+}

@@ -1,0 +1,189 @@
+/* What the solver's wide files share. Each lane is one actor's copy of the same body.
+ *
+ * A lane's result must not depend on its neighbours, which differ between kernel sets. So work that
+ * wide_any_less may skip ends in a select that leaves the other lanes as they were. */
+#pragma once
+#include "math/wide_geometry.h"
+#include "physics/state.h"
+
+/* A particle, while its body is being solved. */
+typedef struct {
+    WideVec at, previous, older; /* at the end of this substep and of the two before */
+    WideVec from, to;            /* its animated position at the start and end of the tick */
+    WideVec animated;            /* and at the end of this substep */
+    Wide length;                 /* of the bone from its parent */
+    Wide stretched;              /* the same, as this substep has stretched it */
+    Wide reach;                  /* along the bones from its root */
+    Wide mobility;               /* 1 / mass, or 0 if it is pinned */
+    Wide radius, kept, fall;
+    /* The shape's springs, factorised: see prepare_shape. */
+    Wide spring, passed, divisor;
+} Moving;
+
+/* Scratch for one pass up and down the bones. */
+typedef struct {
+    WideVec move, direction;
+    Wide xx, xy, xz, yy, yz, zz; /* how it yields to a force, with all that hangs from it */
+    WideVec yield;
+    Wide error, softness, impulse;
+} Sweep;
+
+typedef struct {
+    WideVec axis;
+    Wide cosine, sine;
+} Limit;
+
+typedef struct {
+    Wide length, softness, impulse;
+} Stretch;
+
+/* A collider at one moment: a sphere's centre; a capsule's end and the way to the other; a box's
+ * centre and axes; or a point of a plane and its normal. */
+typedef struct {
+    WideVec v[COLLIDER_VECTORS];
+} Place;
+
+typedef struct {
+    const Collider *collider;
+    int vectors;         /* that its shape uses */
+    Place stored, after; /* as the last tick left it, and at the end of this one */
+    Wide radius, half[3], friction;
+    /* For the body being solved. */
+    Place before;
+    Place start, end; /* of this substep */
+} Obstacle;
+
+/* Keeps the point `part` of the way from a to b on one side of a plane. */
+typedef struct {
+    int a, b;
+    Wide part, offset, friction;
+    WideVec normal;
+    WideVec slide; /* of the collider's surface in this substep */
+} Contact;
+
+typedef struct {
+    const Physics *physics;
+    const PhysicsActor *const *actors; /* one for every lane */
+    const Substeps *substeps;
+    PoseBatch poses;
+    Row *state; /* a row for each float of an actor's state */
+    int lane;
+    WideVec origin, shift; /* shift: from where the actor is, to where it was */
+    WideQuat facing, turn; /* turn: since the last tick */
+    Wide sweeps;
+    Obstacle *obstacles;
+
+    const Body *body;
+    Wide at_root[SETTING_COUNT], to_tip[SETTING_COUNT];
+    WideVec pin_before, pin_after, pin;
+    Moving *particles;
+    Sweep *sweep;
+    Limit *limits;
+    Stretch *links;
+    Contact *contacts;
+    int contact_count;
+    Wide yank; /* the furthest that a pinned particle moves in this substep */
+} Solver;
+
+WIDE_INLINE Wide solver_value(const Solver *solver, const Value *value)
+{
+    if (value->cell < 0)
+        return wide((float)value->constant);
+    Row row;
+    for (int lane = 0; lane < LANES; lane++)
+        row.lane[lane] = (float)solver->actors[lane]->cells[value->cell];
+    return wide_load(&row, solver->lane);
+}
+
+WIDE_INLINE Wide solver_setting(const Solver *solver, Setting setting, float along)
+{
+    return solver->at_root[setting] + solver->to_tip[setting] * along;
+}
+
+/* Whether the script leaves a setting at 0 for good. */
+WIDE_INLINE bool solver_lacks(const Solver *solver, Setting setting)
+{
+    const Value *root = &solver->body->at_root[setting], *tip = &solver->body->at_tip[setting];
+    return root->cell < 0 && tip->cell < 0 && root->constant == 0 && tip->constant == 0;
+}
+
+WIDE_INLINE WideMatrix solver_matrix(const Solver *solver, int frame)
+{
+    if (frame < 0)
+        return (WideMatrix){wvec(1, 0, 0), wvec(0, 1, 0), wvec(0, 0, 1), wvec(0, 0, 0)};
+    return wmatrix_load(solver->poses.model + frame * MATRIX_ROWS, solver->lane);
+}
+
+WIDE_INLINE WideMatrix unscaled(WideMatrix m)
+{
+    return (WideMatrix){wvec_normalize(m.x), wvec_normalize(m.y), wvec_normalize(m.z), m.origin};
+}
+
+WIDE_INLINE WideVec wvec_of(Vec3 v)
+{
+    return wvec(v.x, v.y, v.z);
+}
+
+/* A squared length past which a vector counts as not finite. Products of two smaller ones fit. */
+#define SOUND_SQUARE 1e24f
+
+/* Machines disagree on the bits of a NaN, so none is stored. */
+WIDE_INLINE WideVec finite_or_zero(WideVec v)
+{
+    return wvec_if_less(wvec_dot(v, v), wide(SOUND_SQUARE), v, wvec(0, 0, 0));
+}
+
+/* The least turn from one unit vector to another, not normalised. If either is zero, none. */
+WIDE_INLINE WideQuat turn_between(WideVec from, WideVec to)
+{
+    Wide w = 1.0f + wvec_dot(from, to);
+    WideVec across = wvec_if_less(from.x * from.x, wide(0.5f), (WideVec){wide(0), from.z, -from.y},
+                                  (WideVec){from.y, -from.x, wide(0)});
+    WideVec axis = wvec_if_less(w, wide(1e-6f), across, wvec_cross(from, to));
+    return (WideQuat){axis.x, axis.y, axis.z, w};
+}
+
+/* Each kernel set has its own copy of these. */
+#define solver_frame WIDE_NAME(solver_frame)
+#define solver_anchor WIDE_NAME(solver_anchor)
+#define solve_body WIDE_NAME(solve_body)
+#define run_substep WIDE_NAME(run_substep)
+#define prepare_shape WIDE_NAME(prepare_shape)
+#define keep_shape WIDE_NAME(keep_shape)
+#define keep_lengths WIDE_NAME(keep_lengths)
+#define finish_lengths WIDE_NAME(finish_lengths)
+#define prepare_limits WIDE_NAME(prepare_limits)
+#define keep_limits WIDE_NAME(keep_limits)
+#define limit_bone WIDE_NAME(limit_bone)
+#define find_contacts WIDE_NAME(find_contacts)
+#define keep_contacts WIDE_NAME(keep_contacts)
+#define write_results WIDE_NAME(write_results)
+
+/* A frame without its scale, and an anchor, relative to the actor and along the world's axes. */
+WideMatrix solver_frame(const Solver *solver, int frame);
+WideVec solver_anchor(const Solver *solver, const Anchor *anchor);
+
+/* One tick of `solver->body`, from its state and back. */
+void solve_body(Solver *solver);
+
+/* The substep that ends `part` of the way through the tick, and lasts `span` of it. */
+void run_substep(Solver *solver, float part, float span, const Air *air);
+
+void prepare_shape(const Solver *solver);
+void keep_shape(const Solver *solver, float part, float span);
+
+/* `first` is the first pass of a substep. finish_lengths leaves no error at all. */
+void keep_lengths(const Solver *solver, bool first);
+void finish_lengths(const Solver *solver, bool with_limits);
+
+void prepare_limits(const Solver *solver);
+void keep_limits(const Solver *solver);
+
+/* A bone's unit direction, held within its limits. */
+WideVec limit_bone(const Solver *solver, int particle, WideVec direction);
+
+void find_contacts(Solver *solver);
+void keep_contacts(const Solver *solver);
+
+/* Turns the particles into local transforms. Where `sound` is 0, those are the animated ones. */
+void write_results(const Solver *solver, Wide sound);

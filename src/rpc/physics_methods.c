@@ -1,0 +1,69 @@
+/* Methods about chains, cloth and the weather. */
+#include "base/json_write.h"
+#include "rpc/method.h"
+#include "world/bodies.h"
+
+static bool points(Call *call)
+{
+    Actor *actor = call_actor(call, "actor");
+    LiveBody live;
+    if (!actor || !actor_find_body(actor, call_text(call, "part", NULL), &live, &call->err))
+        return false;
+    actor_watch(actor, 0);
+    const Vec3 *positions = actor_body_points(actor, live, call->scratch);
+    json_integer(call->result, "tick", actor->world->tick);
+    json_bool(call->result, "asleep", physics_is_asleep(live.body, live.state));
+    json_open_array(call->result, "strands");
+    for (const Strand *strand = live.body->strands;
+         strand < live.body->strands + live.body->strand_count; strand++) {
+        json_open_array(call->result, NULL);
+        for (int i = 0; i < strand->count; i++)
+            json_floats(call->result, NULL, positions[strand->particles[i]].raw, 3);
+        json_close_array(call->result);
+    }
+    json_close_array(call->result);
+    return true;
+}
+
+static bool impulse(Call *call)
+{
+    Actor *actor = call_actor(call, "actor");
+    ImpulseRequest request = {call_text(call, "part", NULL), call_numbers(call, "velocity"),
+                              call_numbers(call, "position"), call_numbers(call, "radius")};
+    return actor && actor_impulse(actor, &request, &call->err);
+}
+
+static bool reset(Call *call)
+{
+    Actor *actor = call_actor(call, "actor");
+    return actor && actor_reset_physics(actor, call_text(call, "part", NULL), &call->err);
+}
+
+static bool set_weather(Call *call)
+{
+    World *world = call->host->world;
+    WeatherChange change = {call_numbers(call, "gravity"), call_numbers(call, "wind"),
+                            call_numbers(call, "gusts")};
+    if (!world_change_weather(world, &change, &call->err))
+        return false;
+    json_floats(call->result, "gravity", world->weather.gravity.raw, 3);
+    json_floats(call->result, "wind", world->weather.wind.raw, 3);
+    json_float(call->result, "gusts", world->weather.gusts);
+    return true;
+}
+
+static const Arg points_args[] = {{"actor", ARG_TEXT, true}, {"part", ARG_TEXT, true}, {0}};
+static const Arg reset_args[] = {{"actor", ARG_TEXT, true}, {"part", ARG_TEXT, false}, {0}};
+static const Arg impulse_args[] = {{"actor", ARG_TEXT, true},     {"velocity", ARG_VECTOR, true},
+                                   {"part", ARG_TEXT, false},     {"position", ARG_VECTOR, false},
+                                   {"radius", ARG_NUMBER, false}, {0}};
+static const Arg weather_args[] = {
+    {"gravity", ARG_VECTOR, false}, {"wind", ARG_VECTOR, false}, {"gusts", ARG_NUMBER, false}, {0}};
+
+const Method physics_methods[] = {
+    {"actor.points", NEEDS_WORLD, points, points_args},
+    {"actor.impulse", NEEDS_WORLD, impulse, impulse_args},
+    {"actor.reset_physics", NEEDS_WORLD, reset, reset_args},
+    {"world.set", NEEDS_WORLD, set_weather, weather_args},
+    {0},
+};

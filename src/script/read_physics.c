@@ -1,0 +1,117 @@
+/* A character's chains, cloth and colliders, from the compiler's tables. */
+#include <string.h>
+
+#include "script/reader.h"
+
+static int read_frame(const Reader *reader)
+{
+    int node = read_int(reader, "frame");
+    return node < 0 ? node : reader->joint_of_node[node];
+}
+
+static void read_values_into(const Reader *reader, const char *key, Value *values, int count)
+{
+    memcpy(values, READ_LIST(reader, key, Value, item_value, NULL), sizeof(Value) * (size_t)count);
+}
+
+static Anchor read_anchor(const Reader *reader, const char *key)
+{
+    lua_getfield(reader->lua, -1, key);
+    Anchor anchor = {.frame = read_frame(reader)};
+    read_values_into(reader, "offset", anchor.offset, 3);
+    lua_pop(reader->lua, 1);
+    return anchor;
+}
+
+static void item_collider(const Reader *reader, void *item)
+{
+    static const char *const shapes[] = {"sphere", "capsule", "box", "plane", NULL};
+    Collider *collider = item;
+    *collider = (Collider){.shape = read_choice(reader, "shape", shapes),
+                           .inside = read_flag(reader, "inside"),
+                           .at = read_anchor(reader, "at"),
+                           .to = read_anchor(reader, "to"),
+                           .radius = read_value(reader, "radius"),
+                           .friction = read_value(reader, "friction")};
+    int count;
+    const Vec3 *axes = READ_LIST(reader, "axes", Vec3, item_vec3, &count);
+    memcpy(collider->axes, axes, sizeof(Vec3) * (size_t)count);
+    read_values_into(reader, "size", collider->size, 3);
+}
+
+static void item_particle(const Reader *reader, void *item)
+{
+    static const char *const kinds[] = {"bone", "tip", "point", NULL};
+    const char *joint = read_string(reader, "joint");
+    Particle *particle = item;
+    *particle = (Particle){.kind = read_choice(reader, "kind", kinds),
+                           .parent = read_int(reader, "parent"),
+                           .frame = read_frame(reader),
+                           .joint = joint ? names_find(&reader->skeleton->joints, joint) : -1,
+                           .offset = read_vec3(reader, "offset"),
+                           .pinned = read_flag(reader, "pinned"),
+                           .along = (float)read_number(reader, "along"),
+                           .phase = (float)read_number(reader, "phase")};
+    memcpy(particle->around, READ_LIST(reader, "around", int, item_int, NULL),
+           sizeof particle->around);
+}
+
+static void item_link(const Reader *reader, void *item)
+{
+    *(Link *)item = (Link){.a = read_int(reader, "a"),
+                           .b = read_int(reader, "b"),
+                           .setting = read_int(reader, "setting"),
+                           .stiffness = read_value(reader, "stiffness"),
+                           .length = read_value(reader, "length"),
+                           .slack = read_flag(reader, "slack"),
+                           .collides = read_flag(reader, "collides")};
+}
+
+static void item_strand(const Reader *reader, void *item)
+{
+    Strand *strand = item;
+    strand->particles = READ_LIST(reader, "particles", int, item_int, &strand->count);
+}
+
+static void item_body(const Reader *reader, void *item)
+{
+    Body *body = item;
+    *body = (Body){.iterations = read_int(reader, "iterations"),
+                   .two_way = read_flag(reader, "two_way"),
+                   .sleeps = read_flag(reader, "sleeps"),
+                   .is_cloth = read_flag(reader, "is_cloth"),
+                   .has_pin = read_flag(reader, "has_pin"),
+                   .has_hinge = read_flag(reader, "hinge"),
+                   .pins_in_place = read_flag(reader, "pins_in_place"),
+                   .pin = read_anchor(reader, "pin"),
+                   .hinge = read_vec3(reader, "hinge"),
+                   .settle = read_number(reader, "settle")};
+    body->particles =
+        READ_LIST(reader, "particles", Particle, item_particle, &body->particle_count);
+    body->links = READ_LIST(reader, "links", Link, item_link, &body->link_count);
+    body->strands = READ_LIST(reader, "strands", Strand, item_strand, &body->strand_count);
+    body->colliders = READ_LIST(reader, "colliders", int, item_int, &body->collider_count);
+    body->order = READ_LIST(reader, "order", int, item_int, &body->order_count);
+    read_values_into(reader, "at_root", body->at_root, SETTING_COUNT);
+    read_values_into(reader, "at_tip", body->at_tip, SETTING_COUNT);
+}
+
+static Physics read_set(const Reader *reader, const char *key, float scale)
+{
+    Physics physics = {reader->skeleton, scale,
+                       .teleport_distance = (float)read_number(reader, "teleport_distance")};
+    lua_getfield(reader->lua, -1, key);
+    physics.bodies = READ_LIST(reader, "bodies", Body, item_body, NULL);
+    physics.body_names = read_names(reader, "bodies", "name");
+    physics.colliders = READ_LIST(reader, "colliders", Collider, item_collider, NULL);
+    physics.collider_names = read_names(reader, "colliders", "name");
+    lua_pop(reader->lua, 1);
+    physics_prepare(reader->arena, &physics);
+    return physics;
+}
+
+void read_physics(const Reader *reader, Character *character)
+{
+    character->physics[PHYSICS_AUTHORITATIVE] = read_set(reader, "physics", character->scale);
+    character->physics[PHYSICS_COSMETIC] = read_set(reader, "cosmetic", character->scale);
+}

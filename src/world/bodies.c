@@ -1,0 +1,114 @@
+#include "world/bodies.h"
+
+#include "world/actor.h"
+#include "world/poses.h"
+
+/* Of speeds and accelerations. Anything larger is a mistake, and would cost the solver its digits.
+ */
+static const double STRONGEST = 1e6;
+
+bool actor_find_body(const Actor *actor, const char *part, LiveBody *found, Error *err)
+{
+    const char *names[64];
+    int count = 0;
+    for (int set = 0; set < PHYSICS_SETS; set++) {
+        const Physics *physics = &actor->character->physics[set];
+        int index = names_find(&physics->body_names, part);
+        if (index >= 0) {
+            *found = (LiveBody){&physics->bodies[index], actor->physics[set]};
+            return true;
+        }
+        for (int i = 0; i < physics->body_names.count && count < COUNT_OF(names); i++)
+            names[count++] = physics->body_names.items[i];
+    }
+    names_report(names, count, "chain or cloth", part, err);
+    return false;
+}
+
+typedef void BodyAction(const Actor *actor, LiveBody live, const void *argument);
+
+static bool for_part(const Actor *actor, const char *part, BodyAction *act, const void *argument,
+                     Error *err)
+{
+    LiveBody live;
+    if (part && !actor_find_body(actor, part, &live, err))
+        return false;
+    if (part)
+        act(actor, live, argument);
+    for (int set = 0; set < PHYSICS_SETS && !part; set++) {
+        const Physics *physics = &actor->character->physics[set];
+        for (int i = 0; i < physics->body_names.count; i++)
+            act(actor, (LiveBody){&physics->bodies[i], actor->physics[set]}, argument);
+    }
+    return true;
+}
+
+static bool read_vector(const char *what, const double *numbers, double largest, Vec3 *vector,
+                        Error *err)
+{
+    for (int i = 0; numbers && i < 3; i++) {
+        if (!(fabs(numbers[i]) <= largest))
+            return FAIL(err, "%s must be finite, with no part larger than %g", what, largest);
+        vector->raw[i] = (float)numbers[i];
+    }
+    return true;
+}
+
+static void push(const Actor *actor, LiveBody live, const void *impulse)
+{
+    physics_impulse(live.body, live.state, impulse,
+                    (float)(1 / actor->world->definition->physics_rate));
+}
+
+bool actor_impulse(Actor *actor, const ImpulseRequest *request, Error *err)
+{
+    Impulse impulse = {0};
+    if (!request->position != !request->radius)
+        return FAIL(err, "position and radius go together");
+    if (request->radius && !(*request->radius >= 1e-6 && *request->radius <= FARTHEST_POSITION))
+        return FAIL(err, "radius must be a positive number of metres");
+    impulse.radius = request->radius ? (float)*request->radius : 0;
+    return read_vector("velocity", request->velocity, STRONGEST, &impulse.velocity, err) &&
+           read_vector("position", request->position, FARTHEST_POSITION, &impulse.centre, err) &&
+           for_part(actor, request->part, push, &impulse, err);
+}
+
+static void reset(const Actor *actor, LiveBody live, const void *unused)
+{
+    (void)actor;
+    (void)unused;
+    physics_reset(live.body, live.state);
+}
+
+bool actor_reset_physics(Actor *actor, const char *part, Error *err)
+{
+    return for_part(actor, part, reset, NULL, err);
+}
+
+Vec3 *actor_body_points(const Actor *actor, LiveBody live, Arena *scratch)
+{
+    const Row *pose = actor_local_pose(actor, NULL, scratch);
+    const Transform *joints =
+        actor_transforms(actor, pose, NULL, SPACE_WORLD, actor->placement, scratch);
+    Vec3 *points = ARENA_TAKE(scratch, Vec3, live.body->particle_count);
+    for (int i = 0; i < live.body->particle_count; i++) {
+        int joint = live.body->particles[i].joint;
+        points[i] = joint >= 0
+                        ? joints[joint].position
+                        : placement_apply(actor->placement, physics_tip(live.body, live.state, i));
+    }
+    return points;
+}
+
+bool world_change_weather(World *world, const WeatherChange *change, Error *err)
+{
+    Weather weather = world->weather;
+    if (change->gusts && !(*change->gusts >= 0 && *change->gusts <= 10))
+        return FAIL(err, "gusts must be a number from 0 to 10");
+    weather.gusts = change->gusts ? (float)*change->gusts : weather.gusts;
+    if (!read_vector("gravity", change->gravity, STRONGEST, &weather.gravity, err) ||
+        !read_vector("wind", change->wind, STRONGEST, &weather.wind, err))
+        return false;
+    world->weather = weather;
+    return true;
+}

@@ -1,0 +1,39 @@
+/* Actors' chains and cloth, and the weather that acts on them. */
+#pragma once
+#include "physics/state.h"
+#include "world/world.h"
+
+/* A chain or cloth of one actor. */
+typedef struct {
+    const Body *body;
+    Row *state;
+} LiveBody;
+
+bool actor_find_body(const Actor *actor, const char *part, LiveBody *found, Error *err);
+
+/* Keeps the actor's cosmetic bodies moving for a second, and `ticks` more. They start at once if
+ * they had stopped. Nothing that is hashed changes. */
+void actor_watch(Actor *actor, int64_t ticks);
+
+/* `part` is NULL for all of the actor's. */
+typedef struct {
+    const char *part;
+    const double *velocity;          /* metres a second, in world space */
+    const double *position, *radius; /* both NULL to reach every particle */
+} ImpulseRequest;
+
+bool actor_impulse(Actor *actor, const ImpulseRequest *request, Error *err);
+
+/* In the next physics step, the part starts again from the animated pose, and settles. */
+bool actor_reset_physics(Actor *actor, const char *part, Error *err);
+
+/* Each particle's position in world space, in `scratch`. */
+Vec3 *actor_body_points(const Actor *actor, LiveBody live, Arena *scratch);
+
+/* Members that are NULL are left as they are. */
+typedef struct {
+    const double *gravity, *wind; /* x, y, z */
+    const double *gusts;
+} WeatherChange;
+
+bool world_change_weather(World *world, const WeatherChange *change, Error *err);
