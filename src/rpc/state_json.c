@@ -82,7 +82,7 @@ static ParamValue param_value_of(const cJSON *value)
     ParamValue vector = {.kind = GIVEN_OTHER};
     const cJSON *item = cJSON_IsArray(value) ? value->child : NULL;
     int count = 0;
-    for (; count < 3 && cJSON_IsNumber(item); item = item->next)
+    for (; count < 3 && item && cJSON_IsNumber(item); item = item->next)
         vector.numbers[count++] = item->valuedouble;
     if (count == 3 && !item)
         vector.kind = GIVEN_VECTOR;

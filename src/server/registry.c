@@ -42,7 +42,10 @@ static void forget_files(Entry *entry)
     arena_free(&entry->arena);
     free(entry->sources.items);
     free(entry->models.items);
-    *entry = (Entry){entry->stage, .reload = entry->reload};
+    entry->sources.items = NULL;
+    entry->models.items = NULL;
+    entry->sources.count = entry->sources.capacity = 0;
+    entry->models.count = entry->models.capacity = 0;
 }
 
 static void list_model_files(Entry *entry, const char *world, const Character *character)

@@ -2,8 +2,10 @@
 
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "asset/file.h"
+#include "base/hash.h"
 #include "server/log.h"
 
 /* An editor saves in several steps, and an exporter in many. */
@@ -13,14 +15,17 @@ enum { QUIET_MILLISECONDS = 50 };
 typedef struct {
     uv_fs_event_t events;
     Watcher *watcher;
-    bool needed;
+    bool is_old;
     char path[];
 } Folder;
 
 typedef struct {
     const Folder *folder;
-    const char *name, *world;
+    const char *path, *name, *world;
+    uint64_t stamp; /* of the file, when it was last looked at */
 } WatchedFile;
+
+typedef LIST(WatchedFile) FileList;
 
 struct Watcher {
     uv_async_t refresh;
@@ -28,16 +33,39 @@ struct Watcher {
     Registry *registry;
     Arena arena; /* holds the files' texts */
     LIST(Folder *) folders;
-    LIST(WatchedFile) files;
+    FileList files;
     PathList changed_worlds;
 };
+
+static uint64_t stamp_of(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return 0;
+    return hash_bytes(hash_word(0, status.st_ino), &status.st_mtim, sizeof status.st_mtim);
+}
 
 static void on_quiet(uv_timer_t *timer)
 {
     Watcher *watcher = CONTAINER_OF(timer, Watcher, quiet);
+    for (int i = 0; i < watcher->files.count; i++)
+        watcher->files.items[i].stamp = stamp_of(watcher->files.items[i].path);
     for (int i = 0; i < watcher->changed_worlds.count; i++)
         registry_reload(watcher->registry, watcher->changed_worlds.items[i]);
     path_list_free(&watcher->changed_worlds);
+}
+
+static void reload_soon(Watcher *watcher, const char *world)
+{
+    path_list_add(&watcher->changed_worlds, world);
+    uv_timer_start(&watcher->quiet, on_quiet, QUIET_MILLISECONDS, 0);
+}
+
+/* This is how libuv tells that the folder itself was moved or removed. */
+static bool is_own_name(const Folder *folder, const char *name)
+{
+    const char *slash = strrchr(folder->path, '/');
+    return strcmp(slash ? slash + 1 : folder->path, name) == 0;
 }
 
 static void on_change(uv_fs_event_t *events, const char *name, int kinds, int status)
@@ -47,10 +75,8 @@ static void on_change(uv_fs_event_t *events, const char *name, int kinds, int st
     Watcher *watcher = folder->watcher;
     for (int i = 0; i < watcher->files.count && name && status == 0; i++) {
         const WatchedFile *file = &watcher->files.items[i];
-        if (file->folder == folder && strcmp(file->name, name) == 0) {
-            path_list_add(&watcher->changed_worlds, file->world);
-            uv_timer_start(&watcher->quiet, on_quiet, QUIET_MILLISECONDS, 0);
-        }
+        if (file->folder == folder && (strcmp(file->name, name) == 0 || is_own_name(folder, name)))
+            reload_soon(watcher, file->world);
     }
 }
 
@@ -63,7 +89,8 @@ static void free_handle(uv_handle_t *handle)
 static Folder *watch_folder(Watcher *watcher, const char *path)
 {
     for (int i = 0; i < watcher->folders.count; i++) {
-        if (strcmp(watcher->folders.items[i]->path, path) == 0)
+        if (!watcher->folders.items[i]->is_old &&
+            strcmp(watcher->folders.items[i]->path, path) == 0)
             return watcher->folders.items[i];
     }
     Folder *folder = memory_new(sizeof *folder + strlen(path) + 1);
@@ -85,10 +112,10 @@ static void watch_path(Watcher *watcher, const char *world, const char *path)
     const char *slash = strrchr(path, '/'), *above = path_folder(&watcher->arena, path);
     Folder *folder = watch_folder(watcher, above);
     if (folder) {
-        folder->needed = true;
+        const char *copy = arena_text(&watcher->arena, path);
         LIST_PUSH(watcher->files,
-                  (WatchedFile){folder, arena_text(&watcher->arena, slash ? slash + 1 : path),
-                                arena_text(&watcher->arena, world)});
+                  (WatchedFile){folder, copy, slash ? copy + (slash + 1 - path) : copy,
+                                arena_text(&watcher->arena, world), stamp_of(path)});
     } else if (slash && slash != path) {
         watch_path(watcher, world, above);
     }
@@ -102,16 +129,18 @@ static void watch_file(void *watcher, const char *world, const char *path)
         watch_path(watcher, world, target);
 }
 
-static void drop_unneeded(Watcher *watcher)
+/* A watch dies with its folder, though another takes its name, so each refresh makes them anew. The
+ * old ones end afterwards, which leaves no gap. */
+static void drop_old_watches(Watcher *watcher)
 {
     int kept = 0;
     for (int i = 0; i < watcher->folders.count; i++) {
         Folder *folder = watcher->folders.items[i];
-        if (folder->needed)
+        if (!folder->is_old)
             watcher->folders.items[kept++] = folder;
         else
             uv_close((uv_handle_t *)&folder->events, free_handle);
-        folder->needed = false;
+        folder->is_old = true;
     }
     watcher->folders.count = kept;
 }
@@ -119,10 +148,19 @@ static void drop_unneeded(Watcher *watcher)
 static void on_refresh(uv_async_t *refresh)
 {
     Watcher *watcher = CONTAINER_OF(refresh, Watcher, refresh);
-    arena_free(&watcher->arena);
-    watcher->files.count = 0;
+    Arena old_texts = watcher->arena;
+    FileList old = watcher->files;
+    watcher->arena = (Arena){0};
+    watcher->files = (FileList){0};
     registry_visit_files(watcher->registry, watch_file, watcher);
-    drop_unneeded(watcher);
+    drop_old_watches(watcher);
+    /* A dead watch told nothing of what has changed since the reload began. */
+    for (int i = 0; i < old.count; i++) {
+        if (stamp_of(old.items[i].path) != old.items[i].stamp)
+            reload_soon(watcher, old.items[i].world);
+    }
+    free(old.items);
+    arena_free(&old_texts);
 }
 
 Watcher *watcher_new(uv_loop_t *loop)
@@ -146,7 +184,7 @@ void watcher_refresh(void *watcher)
 
 void watcher_close(Watcher *watcher)
 {
-    drop_unneeded(watcher);
+    drop_old_watches(watcher);
     arena_free(&watcher->arena);
     path_list_free(&watcher->changed_worlds);
     free(watcher->folders.items);

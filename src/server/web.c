@@ -13,14 +13,18 @@ struct Web {
     void *loop;
 };
 
+static Switchboard *board_of(struct lws *link)
+{
+    return ((Web *)lws_context_user(lws_get_context(link)))->board;
+}
+
 static int on_event(struct lws *link, enum lws_callback_reasons reason, void *client, void *in,
                     size_t size)
 {
-    Web *web = link ? lws_context_user(lws_get_context(link)) : NULL;
     switch (reason) {
     case LWS_CALLBACK_HTTP:
     case LWS_CALLBACK_HTTP_WRITEABLE:
-        return http_handle(web->board, link, reason, client);
+        return http_handle(board_of(link), link, reason, client);
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
         return http_is_trusted(link) ? 0 : http_refuse(link, HTTP_STATUS_FORBIDDEN);
     case LWS_CALLBACK_FILTER_PROTOCOL_CONNECTION: /* a WebSocket within HTTP/2 meets only this */
@@ -30,7 +34,7 @@ static int on_event(struct lws *link, enum lws_callback_reasons reason, void *cl
     case LWS_CALLBACK_SERVER_WRITEABLE:
     case LWS_CALLBACK_TIMER:
     case LWS_CALLBACK_CLOSED:
-        return websocket_handle(web->board, link, reason, client, (Bytes){in, size});
+        return websocket_handle(board_of(link), link, reason, client, (Bytes){in, size});
     default:
         return lws_callback_http_dummy(link, reason, client, in, size);
     }

@@ -1,6 +1,7 @@
 """What a real daemon says, against the schemas in protocol/openrpc.json."""
 import json
 import re
+from itertools import filterfalse
 from pathlib import Path
 
 import pytest
@@ -24,7 +25,8 @@ anim.character "figure" {
     to "still" { on = "wave" },
     state "outer" {
       state "inner" {
-        play = anim.blend1d { by = "speed", { 0, reach }, { 1, anim.blend { { 1, anim.clip(1) } } } },
+        play = anim.blend1d { by = "speed", { 0, reach },
+                              { 1, anim.blend { { 1, anim.clip(1) } } } },
         to "inner" { when = { speed = anim.above(5), armed = true }, window = { 0.8, 0.9 } },
         to "still" { at_end = true, when = function() return false end },
       },
@@ -76,8 +78,12 @@ def resolve(value):
     return DOCUMENT["components"][kind][name]
 
 
+def validator(schema):
+    return Draft7Validator({"allOf": [schema], "components": DOCUMENT["components"]})
+
+
 def validate(value, schema):
-    Draft7Validator({"allOf": [schema], "components": DOCUMENT["components"]}).validate(value)
+    validator(schema).validate(value)
 
 
 def validate_notifications(client):
@@ -110,13 +116,27 @@ def test_results_and_notifications_fit_their_schemas(daemon):
     assert validate_notifications(client) == {"frame", "event", "world.reloaded", "world.destroyed"}
 
 
+def test_a_value_outside_its_schema_is_refused_and_changes_nothing(daemon):
+    values = [True, -1, 0, 0.5, 1e300, "", "x" * 256, [], [0, 0], ["a", 0, 0], {"a": "b"}]
+    client = daemon.connect()
+    for name, params in TOUR:
+        before = client.batch(("world.list", {}), ("world.get", {}))
+        for param in map(resolve, METHODS[name]["params"]):
+            for value in filterfalse(validator(param["schema"]).is_valid, values):
+                error = client.refusal(name, **{**params, param["name"]: value})
+                assert error.code == -32602, (name, param["name"], value)
+        assert client.batch(("world.list", {}), ("world.get", {})) == before, name
+        client.call(name, **params)
+
+
 def test_errors_are_those_that_the_method_lists(daemon):
     client = daemon.connect()
     client.call("subscribe", frames=False)
     client.call("world.resume")
     daemon.script.write_text("broken")
     mistakes = [(name, {"nonsense": 1}) for name in METHODS] + [
-        ("world.step", {}), ("world.reload", {}), ("world.create", {"world": "a", "script": "none"})]
+        ("world.step", {}), ("world.reload", {}),
+        ("world.create", {"world": "a", "script": "none"})]
     for name, params in mistakes:
         listed = [resolve(error)["code"] for error in METHODS[name]["errors"]]
         assert client.refusal(name, **params).code in listed, name

@@ -2,6 +2,7 @@
 import json
 import os
 import shlex
+import shutil
 import signal
 import socket
 import stat
@@ -124,6 +125,21 @@ def test_a_client_past_the_descriptor_limit_is_told_so(animd, serve, small_world
     assert [client.call("world.step")["tick"] for client in clients] == list(range(1, 33))
 
 
+def test_a_watched_folder_may_be_replaced(serve, tmp_path):
+    def install(version, remove):
+        (tmp_path / "new").mkdir()
+        (tmp_path / "new/part.lua").write_text(f'print "version {version}"')
+        remove(tmp_path / "lib")
+        (tmp_path / "new").rename(tmp_path / "lib")
+
+    install(1, lambda folder: None)
+    daemon = serve('require "lib.part"', "--watch")
+    for version, remove in [(2, shutil.rmtree), (3, lambda folder: folder.rename(tmp_path / "old")),
+                            (4, shutil.rmtree)]:
+        install(version, remove)
+        daemon.wait_for_log(f"version {version}")
+
+
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_a_long_step_and_answers_what_waits(serve, small_world, how):
     daemon = serve(small_world)
@@ -151,8 +167,8 @@ def test_more_signals_do_not_spoil_a_shutdown(serve, small_world, socket_path):
 
 @pytest.mark.slow
 def test_a_runaway_script_cannot_prevent_a_shutdown(serve, socket_path):
-    daemon = serve('require("animd").world { on_tick = function() print "in" while true do end end }',
-                   listen=[f"unix:{socket_path}"], paused=False)
+    script = 'require("animd").world { on_tick = function() print "in" while true do end end }'
+    daemon = serve(script, listen=[f"unix:{socket_path}"], paused=False)
     daemon.wait_for_log(r"\] in$")
     assert daemon.stop() == 1
     assert "still running" in daemon.log and not socket_path.exists()

@@ -136,9 +136,12 @@ def test_a_shutdown_answers_and_says_that_it_is_going_away(daemon, talk, how):
         for _ in range(3):
             await link.recv()
         daemon.process.send_signal(how)
-        errors = [json.loads(message).get("error") async for message in link]
+        errors = []
+        with pytest.raises(websockets.ConnectionClosed) as closed:
+            while True:
+                errors.append(json.loads(await link.recv()).get("error"))
         assert {"code": -32001, "message": "the daemon is stopping"} in errors
-        assert link.close_code == 1001
+        assert closed.value.rcvd.code == 1001
 
     talk(conversation)
     assert daemon.process.wait(TIMEOUT) == 0
