@@ -12,10 +12,17 @@ demo:
 	+@$(SUBMAKE) all
 	@ANIMD=$(BUILD)/animd tools/demo.sh
 
+BENCH_PEERS = tests/bench/peers/node_modules/.installed
+
+# For example: make bench BENCH_FLAGS="--only springs"
 bench:
 	@tools/setup.sh build bench
-	+@$(SUBMAKE) all
-	ANIMD=$(abspath $(BUILD)/animd) $(PYTHON) tests/bench/run.py
+	+@$(SUBMAKE) all $(BENCH_PEERS)
+	ANIMD=$(abspath $(BUILD)/animd) $(PYTHON) tests/bench/run.py $(BENCH_FLAGS)
+
+$(BENCH_PEERS): tests/bench/peers/package-lock.json
+	cd $(<D) && npm ci
+	@touch $@
 
 # Tests. For example: make test PYTEST_FLAGS="-k sample"
 
@@ -97,7 +104,7 @@ lint-lua:
 lint-python:
 	@$(PYTHON) -m flake8 $(call files_named,*.py)
 	@$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy \
-	    $(filter-out tests/%,$(call files_named,*.py))
+	    $(filter-out tests/%,$(call files_named,*.py)) $(wildcard tests/bench/*.py)
 
 lint-shell:
 	@shellcheck .ci/run $(call files_named,*.sh)

@@ -44,6 +44,7 @@ js-tests:
 lint-js: $(JS_CLIENT)
 	@$(NPM_PROGRAMS) tsc -p viewer
 	@$(NPM_PROGRAMS) eslint --max-warnings 0 .
+	@clients/node_modules/.bin/eslint --max-warnings 0 -c clients/eslint.config.js tests/bench/peers
 	@$(NPM_PROGRAMS) prettier --log-level warn --check '{js,viewer}/{src,test}/**' '{.,viewer}/*.js'
 
 format-js: $(NPM_INSTALLED)

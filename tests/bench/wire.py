@@ -6,35 +6,15 @@ key frame, the headers and the transport's prefix. It needs ANIMD_TEST_ASSETS.
 import argparse
 import json
 import os
-import socket
-import struct
-import subprocess
 import sys
 from pathlib import Path
-from typing import Any
 
-HERE = Path(__file__).resolve().parent
+from connection import Connection, serve
+from timing import ANIMD, HERE
+
 ACTORS, TICKS = 100, 600
 CLIP_SECONDS = {"walk": 32 / 30, "run": 24 / 30}
 GOLDEN_RATIO = (5 ** 0.5 - 1) / 2
-
-
-class Connection:
-    def __init__(self, port: int) -> None:
-        self.socket = socket.create_connection(("127.0.0.1", port))
-        self.stream = self.socket.makefile("rb")
-        self.frames = self.frame_bytes = 0
-
-    def call(self, method: str, **params: Any) -> None:
-        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        self.socket.sendall(json.dumps(request).encode() + b"\n")
-        while (first := self.stream.read(1)) == b"\0":
-            size, = struct.unpack("<I", self.stream.read(4))
-            self.frames += 1
-            self.frame_bytes += 5 + len(self.stream.read(size))
-        reply = json.loads(first + self.stream.readline())
-        if "result" not in reply:
-            sys.exit(f"{method}: {reply}")
 
 
 def measure(connection: Connection, state: str, stream_format: str) -> float:
@@ -54,18 +34,12 @@ def measure(connection: Connection, state: str, stream_format: str) -> float:
     return connection.frame_bytes / connection.frames / ACTORS
 
 
-def run(animd: str, assets: str, state: str, stream_format: str) -> float:
-    command = [animd, "serve", str(HERE / "wire.lua"), "--paused", "--assets", assets,
-               "--listen", "tcp://127.0.0.1:0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as daemon:
-        try:
-            for line in daemon.stderr or []:
-                if line.startswith("listening on "):
-                    return measure(Connection(int(line.rsplit(":", 1)[1])), state, stream_format)
-                print(line, end="", file=sys.stderr)
-        finally:
-            daemon.terminate()
-    sys.exit("the daemon did not start")
+def costs_of(assets: Path, stream_format: str) -> dict[str, float]:
+    costs = {}
+    for state in CLIP_SECONDS:
+        with serve(ANIMD, HERE / "wire.lua", assets) as connection:
+            costs[state] = measure(connection, state, stream_format)
+    return costs | {"mean": sum(costs.values()) / len(costs)}
 
 
 def main() -> None:
@@ -76,9 +50,7 @@ def main() -> None:
     assets = os.environ.get("ANIMD_TEST_ASSETS")
     if not assets:
         sys.exit("set ANIMD_TEST_ASSETS to the folder that holds characters/Knight.glb")
-    animd = os.environ.get("ANIMD", str(HERE.parents[1] / "build" / "animd"))
-    costs = {state: run(animd, assets, state, options.format) for state in CLIP_SECONDS}
-    costs["mean"] = sum(costs.values()) / len(costs)
+    costs = costs_of(Path(assets), options.format)
     if options.json:
         print(json.dumps(costs))
     else:

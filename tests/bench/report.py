@@ -1,0 +1,36 @@
+"""Prints tables and verdicts."""
+from collections.abc import Sequence
+
+from timing import Animd, Timing
+
+
+def print_table(title: str, rows: Sequence[Sequence[str]]) -> None:
+    """In Markdown, for docs/performance.md. The first row is the heading."""
+    widths = [max(4, *map(len, column)) for column in zip(*rows)]
+    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
+    print(f"\n{title}\n")
+    for row in [rows[0], rule, *rows[1:]]:
+        cells = [row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]
+        print("| " + " | ".join(cells) + " |")
+    print(flush=True)
+
+
+def verdict(claim: str, holds: bool) -> bool:
+    print(f"{'met   ' if holds else 'MISSED'} {claim}", flush=True)
+    return holds
+
+
+def label(run: Animd) -> str:
+    return f"animd, {run.simd}" + (f", {run.threads} threads" if run.threads > 1 else "")
+
+
+def speed(run: Animd, peer: Timing) -> float:
+    """CPU time is steadier on a shared machine, but only the wall shows what threads gain."""
+    best = run.best()
+    return peer.cpu / best.cpu if run.threads == 1 else peer.wall / best.wall
+
+
+def check_hashes(runs: Sequence[Animd]) -> bool:
+    hashes = sorted({run.best().pose_hash for run in runs})
+    return verdict(f"one pose hash for every kernel set and thread count: {', '.join(hashes)}",
+                   len(hashes) == 1)
