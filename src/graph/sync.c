@@ -93,6 +93,30 @@ static int shared_marker(const Cycle *cycle, int index, int direction, const Cyc
     return index;
 }
 
+/* The marker of `to` that is the same occurrence of the same name as marker `index` of `from`. */
+static int twin_marker(const Cycle *from, int index, const Cycle *to)
+{
+    const char *name = marker_name(from, index);
+    int earlier = count_markers(from, name, (index + from->marker_count) % from->marker_count);
+    int twins = count_markers(to, name, to->marker_count), twin = 0;
+    while (count_markers(to, name, twin + 1) <= earlier % MAX(twins, 1))
+        twin++;
+    return twin;
+}
+
+typedef struct {
+    double start, end;
+} Span;
+
+/* From marker `index` to the next that `other` has too. With `bounded`, the clip's ends stand in
+ * for markers beyond them. */
+static Span span_from(const Cycle *cycle, int index, const Cycle *other, bool bounded)
+{
+    Span span = {marker_phase(cycle, index),
+                 marker_phase(cycle, shared_marker(cycle, index + 1, 1, other))};
+    return bounded ? (Span){MAX(span.start, 0), MIN(span.end, 1)} : span;
+}
+
 double cycle_match_phase(const Cycle *from, double phase, const Cycle *to)
 {
     int passed = 0, shared = 0;
@@ -102,18 +126,11 @@ double cycle_match_phase(const Cycle *from, double phase, const Cycle *to)
     }
     if (!shared)
         return phase;
-    int before = shared_marker(from, passed - 1, -1, to),
-        after = shared_marker(from, passed, 1, to);
-    double start = marker_phase(from, before), span = marker_phase(from, after) - start;
-
-    const char *name = marker_name(from, before);
-    int earlier = count_markers(from, name, (before + from->marker_count) % from->marker_count);
-    int twins = count_markers(to, name, to->marker_count), occurrence = earlier % MAX(twins, 1);
-    int twin = 0;
-    while (count_markers(to, name, twin + 1) <= occurrence)
-        twin++;
-    double twin_start = marker_phase(to, twin);
-    double twin_span = marker_phase(to, shared_marker(to, twin + 1, 1, from)) - twin_start;
-    double matched = twin_start + twin_span * (phase - start) / span;
-    return matched - floor(matched);
+    bool once = !from->loop && !to->loop;
+    int before = shared_marker(from, passed - 1, -1, to);
+    Span own = span_from(from, before, to, once);
+    Span twin = span_from(to, once && before < 0 ? -1 : twin_marker(from, before, to), from, once);
+    double part = own.end > own.start ? (phase - own.start) / (own.end - own.start) : 0;
+    double matched = twin.start + (twin.end - twin.start) * part;
+    return once ? matched : matched - floor(matched);
 }

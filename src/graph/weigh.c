@@ -131,8 +131,14 @@ static void weigh_node(const Weighing *w, int index, double weight)
         share_additive(w, index);
         break;
     }
-    for (int child = index + 1; child < node->end; child = w->nodes[child].end)
-        weigh_node(w, child, weight * fabsf(w->weights[child].share));
+    for (int child = index + 1; child < node->end; child = w->nodes[child].end) {
+        double part = weight * fabsf(w->weights[child].share);
+        /* Most children are clips, which are not worth a call. */
+        if (w->nodes[child].kind == NODE_CLIP)
+            w->weights[child].weight = part < LEAST_WEIGHT ? 0 : (float)part;
+        else
+            weigh_node(w, child, part);
+    }
 }
 
 /* The cycle lasts the weighted mean of its clips' lengths, those of length 0 aside. */

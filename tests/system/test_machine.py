@@ -170,3 +170,10 @@ def test_the_knight_goes_from_idle_to_run_to_attack(serve, assets):
         assert stage.client.take("frame")[-1]["actors"]["hero"]["joints"] == poses[-1]
     assert poses[0] != poses[1] != poses[2]
     assert stage.names(100) == ["-attack", "+move", "+idle"]
+
+
+def test_a_bare_model_is_served_as_one_actor_with_a_state_for_each_clip(serve, rig):
+    stage = Stage(serve(rig))
+    stage.go("x4", actor="rig", fade=0)
+    stage.step()
+    assert stage.pose(actor="rig")["joints"]["hips"]["position"] == near([4, 0, 0])

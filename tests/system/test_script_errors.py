@@ -112,6 +112,7 @@ def test_a_mistake_in_a_character(check, body, wanted):
 
 @pytest.mark.parametrize("top, wanted", [
     ("local x = = 1 --!", "unexpected symbol"),
+    ("local x = \u201cidle\u201d --!", "curly quote"),
     ("count = 0 --!", "cannot assign the global 'count'"),
     ("function helper() end --!", "cannot assign the global 'helper'"),
     ("error('stop', 0) --!", "stop"),
@@ -171,6 +172,10 @@ def test_check_warns_of_what_is_never_used(check, body, wanted):
     [warning] = result.stderr.splitlines()
     assert result.returncode == 0 and wanted in warning
     assert f"world.lua:{marked_line(script(body))}: " in warning
+
+
+def test_check_warns_of_an_empty_script(check):
+    assert "declares no character" in check("").stderr
 
 
 def test_check_is_quiet_about_what_functions_use(check):

@@ -89,6 +89,17 @@ def test_a_synced_transition_matches_markers(play):
     assert stage.track(1, axis=2) == near([1.7 + 1 / 60])
 
 
+@pytest.mark.parametrize("ticks, time", [(6, 0.04), (45, 1.1), (60, 2)])
+def test_between_one_shots_the_ends_count_as_markers(play, ticks, time):
+    stage = play("""params = { go = false }, layer "base" {
+      state "a" { play = clip "second" { loop = false, markers = { hit = 0.5 } },
+        to "b" { when = { go = true }, sync = true, fade = 0 } },
+      state "b" { play = clip "double" { loop = false, markers = { hit = 0.2 } }, speed = 0 } }""")
+    stage.step(ticks)
+    stage.set(go=True)
+    assert stage.track(1, axis=2) == near([time])
+
+
 def test_a_synced_source_stays_in_step_while_it_fades(play):
     stage = play("""params = { go = false }, layer "base" {
       state "a" { play = clip "second", to "b" { when = { go = true }, sync = true, fade = 1 } },

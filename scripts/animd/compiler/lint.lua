@@ -1,5 +1,6 @@
 -- Warnings of what is legal but probably not meant.
 local check = require "animd.compiler.check"
+local declare = require "animd.compiler.declare"
 local functions = require "animd.compiler.functions"
 local native = require "animd.compiler.native"
 
@@ -73,6 +74,9 @@ end
 
 ---@param characters table[]
 return function(characters)
+  if #characters == 0 and not declare.script.world then
+    native.warn(declare.main_file .. ":1: the script declares no character and no world")
+  end
   local code = text_of_functions()
   for _, character in ipairs(characters) do
     for _, layer in ipairs(character.layers) do

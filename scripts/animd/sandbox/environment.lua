@@ -19,6 +19,18 @@ local globals = setmetatable({}, {
   end,
 })
 
+---@param path string
+---@param problem string Lua's message, which may have cut the path short.
+---@return string
+local function syntax_error(path, problem)
+  local message = path .. (problem:match("^.-(:%d+:.*)$") or (":1: " .. problem))
+  if problem:find("near '<\\%d+>'$") then
+    return message .. "; a special character, such as a curly quote or a no-break space, "
+      .. "can only be in a string or a comment"
+  end
+  return message
+end
+
 ---@param text string
 ---@param path string
 ---@param ... any
@@ -33,7 +45,7 @@ local function run(text, path, ...)
   local chunk, problem = load(text, "@" .. path, "t", globals)
   if not chunk then
     ---@cast problem -nil
-    error(path .. (problem:match("^.-(:%d+:.*)$") or (":1: " .. problem)), 0)
+    error(syntax_error(path, problem), 0)
   end
   return (chunk(...))
 end
