@@ -36,7 +36,12 @@ anim.character "figure" {
   anim.layer "arm" { mask = { "arm" }, mode = "additive", state "reach" { play = reach } },
   anim.collider "ball" { joint = "root", radius = 0.1 },
   anim.collider "live" { radius = "speed" },
-  anim.chain "tail" { root = "root", colliders = { "ball" } },
+  anim.collider "crate" { space = "world", offset = "aim", size = { 1, 1, 1 },
+                          rotation = anim.turn(9), inside = false, friction = 1 },
+  anim.collider "limb" { joint = "root", to = "arm", to_offset = { 0, 1, 0 }, radius = 0.1 },
+  anim.collider "floor" { normal = { 0, 1, 0 } },
+  anim.chain "tail" { root = "root", tip = 0.1, colliders = { "ball" } },
+  anim.cloth "flag" { grid = { columns = 2, rows = 2 } },
 }
 """
 HERO, NEAR = {"actor": "hero"}, {"position": [0, 0, 0], "radius": 9}
@@ -63,6 +68,10 @@ TOUR = [
     ("actor.explain", HERO),
     ("actor.get", HERO),
     ("actor.pose", {**HERO, "space": "model"}),
+    ("actor.impulse", {**HERO, "velocity": [1, 0, 0], "position": [0, 0, 0], "radius": 2}),
+    ("actor.points", {**HERO, "part": "flag"}),
+    ("actor.reset_physics", {**HERO, "part": "tail"}),
+    ("world.set", {"wind": [1, 0, 0], "gusts": 0.5}),
     ("world.get", {}),
     ("world.stats", {}),
     ("world.reload", {}),
