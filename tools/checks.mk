@@ -37,10 +37,12 @@ SANITIZED = BUILD=$(BUILD)/sanitize CC=gcc LDFLAGS="-static-libasan -static-libu
 THREAD_CHECKED = BUILD=$(BUILD)/threads CC=gcc CFLAGS="-O1 -g -fsanitize=thread"
 
 test:
-	@tools/setup.sh build test
+	@tools/setup.sh build viewer test browser
+	+@$(SUBMAKE) viewer-page
 	+@$(SUBMAKE) programs other-compiler
 	+@$(RUN_TESTS) unit-tests
 	+@$(RUN_TESTS) system-tests
+	+@$(RUN_TESTS) js-tests
 
 test-sanitize:
 	@tools/setup.sh build test
@@ -83,13 +85,14 @@ PURE_FOLDERS = base math pose rig graph physics world
 STRICT       = WERROR=1 CFLAGS=-O2
 
 format:
-	@tools/setup.sh lint
+	@tools/setup.sh viewer lint
+	+@$(SUBMAKE) format-js
 	@clang-format -i $(call files_named,*.[ch])
 
 lint:
-	@tools/setup.sh build test lint
+	@tools/setup.sh build viewer test lint
 	+@$(SUBMAKE) --keep-going --output-sync=line \
-	    lint-format lint-includes lint-lua lint-python lint-shell lint-gcc lint-clang
+	    lint-format lint-includes lint-lua lint-python lint-js lint-shell lint-gcc lint-clang
 
 lint-format:
 	@clang-format --dry-run --Werror $(call files_named,*.[ch])

@@ -28,7 +28,9 @@ export interface SubscriptionEvents {
   resumed: [];
   /** A frame did not decode, or starting again failed. It keeps trying. */
   error: [error: Error];
-  /** For good: it or its client was closed, or its world destroyed. */
+  /** Its world is gone, or the daemon is stopping. It starts again with the next connection. */
+  destroyed: [];
+  /** For good: it or its client was closed. */
   end: [];
 }
 
@@ -128,7 +130,12 @@ export class Subscription extends Emitter<SubscriptionEvents> {
     else if (method === "events.lost") this.emit("lost", params as SubscriptionEvents["lost"][0]);
     else if (method === "world.reloaded") this.emit("reloaded");
     else if (method === "world.reload_failed") this.emit("reloadFailed", String(params.message));
-    else if (method === "world.destroyed") this.end();
+    else if (method === "world.destroyed") this.loseWorld();
+  }
+
+  private loseWorld(): void {
+    this.suspend();
+    this.emit("destroyed");
   }
 
   private decode(message: Uint8Array): Frame | FrameError {

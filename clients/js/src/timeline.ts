@@ -5,6 +5,8 @@ import type { Frame } from "./frame.js";
 const SPARE_TIME = 0.25;
 const MOST_FRAMES = 256;
 const DEFAULT_JITTER = 0.05;
+/** Seconds by which a sum of clocks may fall short of the frame that it was meant to reach. */
+const ROUNDING = 1e-6;
 
 // The share of its error that the clock makes up with each frame. Delays only ever make a frame
 // late, so an early one says more.
@@ -51,8 +53,8 @@ export class Timeline {
   sample(moment = now()): Frame | undefined {
     const newest = this.frames.at(-1);
     if (!newest) return undefined;
-    const time = Math.min(moment + this.lead - this.delayAt(newest), newest.time);
-    this.shown = Math.max(this.shown, time);
+    const time = moment + this.lead - this.delayAt(newest);
+    this.shown = Math.max(this.shown, time > newest.time - ROUNDING ? newest.time : time);
     return this.at(this.shown);
   }
 

@@ -63,7 +63,7 @@ export class Inspector {
   private build(target: Target, description: CharacterDescription): void {
     this.target = target;
     this.shown = description;
-    setText(byId("character"), `${target.actor} · ${description.name}`);
+    setText(byId("character"), [...new Set([target.actor, description.name])].join(" · "));
     const built = JSON.stringify([target, description.params, description.layers]);
     if (built === this.built) return;
     this.built = built;

@@ -41,7 +41,11 @@ export class Viewer {
     } catch (error) {
       banners.show("graphics", error);
     }
-    client.on("disconnected", (error) => banners.show("connection", error));
+    client.on("disconnected", (error) => {
+      // A daemon that is stopping destroys its worlds first, which is no news of its own.
+      banners.hide("world");
+      banners.show("connection", error);
+    });
     client.on("connected", () => banners.clear());
     void repeat(WORLD_LIST_SECONDS, () => this.listWorlds().catch(ignoreRace));
     void repeat(POLL_SECONDS, () => this.poll().catch(ignoreRace));
@@ -66,7 +70,7 @@ export class Viewer {
     this.world = world;
     const cast = await watch(this.client, { world, states: true });
     if (choice !== this.choices) return cast.close();
-    this.cast?.close().catch(ignoreRace);
+    this.leaveWorld();
     this.cast = cast;
     this.stage?.show(cast);
     this.banners.clear();
@@ -93,12 +97,16 @@ export class Viewer {
       this.startAfresh();
     });
     subscription.on("resumed", () => this.startAfresh());
-    subscription.on("end", () => {
-      if (this.cast?.subscription !== subscription) return;
-      this.cast = undefined;
-      this.stage?.show(undefined);
+    subscription.on("destroyed", () => {
+      this.leaveWorld();
       this.banners.show("world", `'${subscription.world}' was destroyed.`);
     });
+  }
+
+  private leaveWorld(): void {
+    this.cast?.close().catch(ignoreRace);
+    this.cast = undefined;
+    this.stage?.show(undefined);
   }
 
   private startAfresh(): void {
@@ -115,7 +123,8 @@ export class Viewer {
   private showActors(frame: Frame | undefined): void {
     const names = frame?.actors.map((actor) => actor.name) ?? [];
     this.actors.show(names);
-    if (this.selected === undefined || !names.includes(this.selected)) this.select(names.at(0));
+    // With no world the selection stands, since a restarted daemon may bring the actor back.
+    if (frame && !names.some((name) => name === this.selected)) this.select(names.at(0));
   }
 
   private async poll(): Promise<void> {

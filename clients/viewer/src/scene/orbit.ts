@@ -4,7 +4,7 @@ import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 import { unionOf } from "./bounds.js";
 
 const FIRST_DIRECTION = new Vector3(0.4, 0.27, 1);
-const MARGIN = 1.18;
+const MARGIN = 1.25;
 const ZOOM_KEYS: Partial<Record<string, number>> = { "+": 0.85, "=": 0.85, "-": 1 / 0.85 };
 
 function cornersOf({ min, max }: Box3): Vector3[] {

@@ -36,6 +36,7 @@ export class Stage {
   private framed: "all" | "selected" = "all";
   /** The models that the camera has allowed for. A new one may be of any size. */
   private readonly framedModels = new Set<string>();
+  private framedWorld?: string;
   private hasNewModel = false;
   /** Where the followed actor was in the last render. */
   private followed?: Vector3;
@@ -57,10 +58,13 @@ export class Stage {
   show(cast: Cast | undefined): void {
     this.cast?.group.removeFromParent();
     this.cast = cast;
-    this.framedModels.clear();
     this.isStale = true;
-    cast?.on("added", (figure) => this.welcome(figure));
-    if (cast) this.scene.add(cast.group);
+    if (!cast) return;
+    // The camera stays where it is when the same world comes back.
+    if (cast.subscription.world !== this.framedWorld) this.framedModels.clear();
+    this.framedWorld = cast.subscription.world;
+    cast.on("added", (figure) => this.welcome(figure));
+    this.scene.add(cast.group);
   }
 
   select(actor: string | undefined): void {

@@ -41,7 +41,7 @@ export class Studio {
     this.sun.shadow.radius = 2;
     [this.grid, this.shadows, this.ring].forEach((layer, i) => (layer.renderOrder = i - 3));
     this.group.add(this.grid, this.shadows, this.ring, this.sun, this.sun.target, rim);
-    this.group.add(new HemisphereLight("#e6eeff", "#6b6560", 1.3));
+    this.group.add(new HemisphereLight("#e6eeff", "#8a837c", 1.8));
   }
 
   /** The floor is at 0, unless that would cut through a model built around its origin. */

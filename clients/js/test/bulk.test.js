@@ -1,0 +1,49 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { Bulk, RpcError } from "animd";
+
+import { serve } from "./support/daemon.js";
+
+const SCRIPT = `local anim = require "animd"
+local params = { flag = false, aim = anim.vec3(0, 0, 0) }
+for i = 1, 9 do params["p" .. i] = 0 end
+anim.character "c" { model = "mannequin.glb", params = params }`;
+
+test("the specification's example is encoded byte for byte", () => {
+  const message = new Bulk().set(7, { params: { speed: 1.5 } }).encode(9);
+  const expected = "02010000 09000000 046d61696e 01 057370656564 00 01 07000000 00 01 0000c03f";
+  assert.equal(Buffer.from(message).toString("hex"), expected.replaceAll(" ", ""));
+});
+
+test("what would shift the bytes after it is refused", () => {
+  assert.throws(() => new Bulk().set("hero", {}), TypeError);
+  assert.throws(() => new Bulk().set(1, { position: [1, 2] }), TypeError);
+  assert.throws(() => new Bulk().set(1, { params: { speed: "1.5" } }), TypeError);
+  const params = Object.fromEntries(Array.from({ length: 256 }, (_, i) => [i, 0]));
+  assert.throws(() => new Bulk().set(1, { params }).encode(), RangeError);
+});
+
+test("a daemon applies every kind of value, all or not at all", async (t) => {
+  const client = await (await serve(t, { files: { "world.lua": SCRIPT } })).connect();
+  const spawns = Array.from({ length: 130 }, () => ["actor.spawn", { character: "c" }]);
+  const crowd = await client.batch(spawns);
+  const params = { p1: 0.1, flag: true, aim: [1, 2, 3] };
+  for (let i = 2; i <= 9; i++) params[`p${i}`] = i;
+  const bulk = new Bulk();
+  const position = [0, 0, 0];
+  for (const [index, { id }] of crowd.slice(1).entries()) {
+    position[0] = index + 1;
+    bulk.set(id, { position, rotation: [0, 1, 0, 0], params: { p1: 2 } });
+  }
+  await client.sendBulk(bulk.set(crowd[0].id, { params }));
+  const doomed = new Bulk().set(crowd[0].id, { params: { p2: 0 } }).set(9999, {});
+  await assert.rejects(client.sendBulk(doomed), RpcError);
+
+  const [first, other] = await client.batch(
+    [0, 100].map((index) => ["actor.get", { actor: crowd[index].actor }]),
+  );
+  assert.deepEqual(first.params, params);
+  assert.deepEqual([other.params.p1, other.params.p2], [2, 0]);
+  assert.deepEqual([...other.position, ...other.rotation], [100, 0, 0, 0, 1, 0, 0]);
+});

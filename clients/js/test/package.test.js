@@ -1,0 +1,113 @@
+// The package as a user gets it: packed, installed elsewhere, and used as its README shows.
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { before, describe, test } from "node:test";
+import { promisify } from "node:util";
+
+import { build } from "esbuild";
+
+import { launchBrowser, NO_BROWSER } from "./support/browser.js";
+import { DEMO, ROOT, serve, temporaryFolder, until } from "./support/daemon.js";
+import { listen } from "./support/listener.js";
+
+const MODULES = join(ROOT, "clients/node_modules");
+const README = readFileSync(join(ROOT, "clients/js/README.md"), "utf8");
+const EXAMPLES = [...README.matchAll(/^```js\n(.*?)^```/gms)].map((match) => match[1]);
+const isForBrowsers = (example) => example.includes('"animd/three"');
+
+const TYPED_USE = `import { connect } from "animd";
+const client = await connect();
+const [{ worlds }, pose] = await client.batch([["world.list"], ["actor.pose", { actor: "a" }]]);
+export const height: number = pose.joints[worlds[0]].position[1];
+// @ts-expect-error: there is no such method
+await client.call("actor.jump", { actor: "a" });
+// @ts-expect-error: it needs an actor
+await client.call("actor.get");
+// @ts-expect-error: a tick is a number
+export const tick: string = (await client.call("world.step")).tick;
+`;
+
+const project = temporaryFolder();
+const run = (program, ...words) =>
+  promisify(execFile)(program, words, { cwd: project, timeout: 100000 }).catch((error) =>
+    assert.fail(error.message + error.stdout),
+  );
+
+function pointedAt(daemon, example) {
+  const { tcp, http } = daemon;
+  const pointed = example
+    .replace("tcp://127.0.0.1:7420", tcp)
+    .replace("http://127.0.0.1:7421", http);
+  assert.notEqual(pointed, example, "an example must name its address, for this test to replace");
+  return pointed;
+}
+
+/** Its dependency comes from this checkout's installation, so no registry is needed. */
+async function install() {
+  writeFileSync(join(project, "package.json"), '{ "type": "module" }');
+  const sources = [join(ROOT, "clients/js"), join(MODULES, "ws")];
+  const flags = ["--offline", "--no-audit", "--cache", join(project, "cache")];
+  const { stdout } = await run("npm", "pack", "--ignore-scripts", ...flags, ...sources);
+  const archives = stdout.match(/^\S+\.tgz$/gm).map((name) => `./${name}`);
+  await run("npm", "install", ...flags, ...archives);
+}
+
+/** Runs in the page, straight after the example's own callback has drawn. */
+function countLitPixels() {
+  return new Promise((resolve) =>
+    requestAnimationFrame(() => {
+      const context = new OffscreenCanvas(64, 64).getContext("2d");
+      const canvas = document.querySelector("canvas");
+      if (canvas) context.drawImage(canvas, 0, 0, 64, 64);
+      const { data } = context.getImageData(0, 0, 64, 64);
+      resolve(data.filter((value, index) => index % 4 === 1 && value > 20).length);
+    }),
+  );
+}
+
+describe("the installed package", () => {
+  before(install);
+
+  test("runs the README's examples for Node, without three.js", async (t) => {
+    const daemon = await serve(t, { file: DEMO, paused: false });
+    const outputs = [];
+    for (const example of EXAMPLES.filter((each) => !isForBrowsers(each))) {
+      writeFileSync(join(project, "example.js"), pointedAt(daemon, example));
+      outputs.push((await run(process.execPath, "example.js")).stdout);
+    }
+    assert.match(outputs[0], /^hero step\nhead at 1\.\d\d m\n$/);
+    assert.equal(outputs[1], "[ 9, 0, -12 ]\n");
+  });
+
+  test("has types that catch wrong calls", async () => {
+    writeFileSync(join(project, "use.ts"), TYPED_USE);
+    const flags = ["--strict", "--noEmit", "--module", "nodenext", "--target", "es2022"];
+    await run(join(MODULES, ".bin/tsc"), ...flags, "--lib", "es2022", "use.ts");
+  });
+
+  test("draws the README's three.js example in a browser", { skip: NO_BROWSER }, async (t) => {
+    const daemon = await serve(t, { file: DEMO });
+    for (const part of ["package.json", "build", "examples/jsm"]) {
+      const copy = join(project, "node_modules/three", part);
+      cpSync(join(MODULES, "three", part), copy, { recursive: true });
+    }
+    const stdin = {
+      contents: pointedAt(daemon, EXAMPLES.find(isForBrowsers)),
+      resolveDir: project,
+    };
+    const { outputFiles } = await build({ stdin, bundle: true, format: "esm", write: false });
+    const html = `<!doctype html><body><script type="module">${outputFiles[0].text}</script>`;
+    const site = await listen(
+      t,
+      createServer((_, response) => response.end(html)),
+    );
+    const browser = await launchBrowser();
+    t.after(() => browser.close());
+    const page = await browser.newPage({ viewport: { width: 200, height: 150 } });
+    await page.goto(`http://${site}`);
+    await until(async () => (await page.evaluate(countLitPixels)) > 30);
+  });
+});

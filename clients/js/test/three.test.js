@@ -1,0 +1,89 @@
+import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+
+import { watch } from "animd/three";
+import { Vector3 } from "three";
+
+import { serve, until } from "./support/daemon.js";
+import { awkwardModel } from "./support/glb.js";
+import { assertNear } from "./support/near.js";
+
+const script = (model) => `local anim = require "animd"
+anim.character "c" {
+  model = "${model}", scale = 2,
+  anim.layer "base" { anim.state "only" { play = anim.clip(1) } },
+}
+anim.world { on_start = function(world)
+  world:spawn("c", { name = "one", position = { 0, 0, 10 } })
+end }`;
+
+const WORLD = { files: { "world.lua": script("awkward.glb"), "awkward.glb": awkwardModel() } };
+
+/** Far enough ahead that the newest frame shows. */
+const LATER = 1e9;
+
+async function figureOf(cast, name, isReady = () => true) {
+  await until(() => {
+    cast.update(LATER);
+    return cast.figures.has(name) && isReady(cast.figures.get(name));
+  });
+  cast.group.updateMatrixWorld();
+  return cast.figures.get(name);
+}
+
+const firstCorner = (mesh) => mesh.localToWorld(mesh.getVertexPosition(0, new Vector3())).toArray();
+
+test("repeated names, two skins, shared morphs and scale all reach the right meshes", async (t) => {
+  const client = await (await serve(t, WORLD)).connect("http");
+  const cast = await watch(client, { format: "raw" });
+  await client.call("world.step", { ticks: 30 });
+  await client.call("actor.spawn", { character: "c", name: "two" });
+  await client.call("world.step", { ticks: 15 });
+  const [one, two] = [await figureOf(cast, "one"), await figureOf(cast, "two")];
+
+  // The first is 0.75 s into its clip, and the second 0.25 s.
+  assertNear(one.meshes.slice(0, 2).flatMap(firstCorner), [0, 4, 10, 6, 0, 10], 1e-5);
+  assertNear(two.meshes.slice(0, 2).flatMap(firstCorner), [0, 4, 0, 2, 0, 0], 1e-5);
+  const weights = one.meshes.slice(2).flatMap((mesh) => mesh.morphTargetInfluences);
+  const byNode = [
+    [0.75, 0.375],
+    [0, 0],
+    [0.25, 0.75],
+  ];
+  assertNear(
+    weights,
+    byNode.flatMap((pair) => [...pair, ...pair]),
+    1e-6,
+  );
+});
+
+test("figures follow a changed model, a despawn and the end of the subscription", async (t) => {
+  const daemon = await serve(t, WORLD);
+  const client = await daemon.connect("tcp");
+  const cast = await watch(client, { models: daemon.http, joints: [] });
+  await client.call("actor.spawn", { character: "c", name: "two" });
+  await client.call("world.step");
+  await figureOf(cast, "two");
+  daemon.write("world.lua", script("mannequin.glb"));
+  await client.batch([["world.reload"], ["actor.despawn", { actor: "two" }], ["world.step"]]);
+  const figure = await figureOf(cast, "one", ({ joints }) => joints.has("hips"));
+  assert.ok(cast.group.children.length === 1 && cast.group.children[0] === figure);
+  await cast.close();
+  cast.update(LATER);
+  assert.equal(cast.group.children.length, 0);
+});
+
+test("a model that cannot be loaded is reported, and its joints still move", async (t) => {
+  const daemon = await serve(t, WORLD);
+  rmSync(join(daemon.folder, "awkward.glb"));
+  const client = await daemon.connect("http");
+  const cast = await watch(client);
+  const error = cast.next("error");
+  await client.call("world.step", { ticks: 30 });
+  const figure = await figureOf(cast, "one");
+  assert.match((await error).message, /model of 'c'.*404/);
+  const [, moving] = figure.joints.values();
+  assertNear(moving.getWorldPosition(new Vector3()).toArray(), [4, 0, 10], 1e-3);
+});

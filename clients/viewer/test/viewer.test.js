@@ -1,0 +1,190 @@
+import assert from "node:assert/strict";
+import { createServer } from "node:http";
+import { after, before, describe, test } from "node:test";
+
+import { launchBrowser, NO_BROWSER } from "../../js/test/support/browser.js";
+import { serve, until } from "../../js/test/support/daemon.js";
+import { awkwardModel } from "../../js/test/support/glb.js";
+import { listen } from "../../js/test/support/listener.js";
+import { assertNear } from "../../js/test/support/near.js";
+
+const script = ({ params = "", states = "" } = {}) => `local anim = require "animd"
+local clip, state, to = anim.clip, anim.state, anim.to
+anim.character "walker" {
+  model = "mannequin.glb", scale = 1.5,
+  params = { speed = anim.float { min = 0, max = 4, smooth = 0.05 }, broken = false,
+             aim = anim.vec3(0, 0, 0), hop = anim.trigger {}, ${params} },
+  on_tick = function(actor) assert(not actor.params.broken, "it broke") end,
+  anim.layer "base" {
+    state "stand" { play = clip "idle", to "run" { when = { speed = anim.above(1) }, fade = 1 } },
+    state "run" { play = clip "run", to "stand" { on = "hop" } },
+    ${states}
+  },
+}
+anim.world { on_start = function(world)
+  world:spawn("walker", { name = "left", position = { -2, 0, 0 }, rotation = anim.turn(30) })
+  world:spawn("walker", { name = "right", position = { 2, 0, 0 } })
+end }`;
+
+const MARKUP = "<img src=x onerror=alert(1)><b>";
+
+const HOSTILE = `local anim = require "animd"
+local name = "${MARKUP}"
+anim.character(name) {
+  model = "awkward.glb", params = { [name] = anim.trigger {}, __proto__ = 1 },
+  anim.layer(name) {
+    anim.state "first" { anim.to(name) { on = name } },
+    anim.state(name) { on_enter = function(actor) actor:emit(name, name); error(name) end },
+  },
+}
+anim.world { on_start = function(world) world:spawn(name, { name = name }) end }`;
+
+/** Runs in the page: where the bones that skin an actor's meshes were in the last render. */
+function renderedBones(actor) {
+  const { meshes } = window.animd.cast.figures.get(actor);
+  const bones = meshes.flatMap((mesh) => mesh.skeleton?.bones ?? []);
+  return bones.map((bone) => [bone.userData.name, bone.matrixWorld.elements.slice(12, 15)]);
+}
+
+const shownTick = (actor) =>
+  window.animd.cast?.figures.has(actor) && window.animd.cast.subscription.sample().tick;
+
+const button = (page, name) => page.getByRole("button", { name, exact: true });
+const showsText = (page, selector, hasText) =>
+  page.locator(selector, { hasText }).first().waitFor();
+const isClear = (page) => page.locator(".banner").first().waitFor({ state: "detached" });
+
+async function hasDrawn(page, actor, tick) {
+  await until(async () => (await page.evaluate(shownTick, actor)) === tick);
+  await page.evaluate(() => new Promise(requestAnimationFrame));
+}
+
+describe("the viewer", { skip: NO_BROWSER }, () => {
+  let browser;
+  before(async () => (browser = await launchBrowser()));
+  after(() => browser.close());
+
+  async function open(t, files, viewport = { width: 840, height: 400 }) {
+    const daemon = await serve(t, { files });
+    const page = await browser.newPage({ viewport });
+    const crashes = [];
+    page.on("pageerror", (error) => crashes.push(error));
+    t.after(async () => {
+      await page.close();
+      assert.deepEqual(crashes, []);
+    });
+    await page.goto(daemon.http);
+    await page.waitForFunction(() => window.animd?.cast?.figures.size);
+    return { daemon, page, client: await daemon.connect() };
+  }
+
+  test("drives an actor, and draws the daemon's pose", async (t) => {
+    const { page, client } = await open(t, { "world.lua": script() });
+    const get = (actor) => client.call("actor.get", { actor });
+    await showsText(page, "#explain", "needs speed > 1, but it is 0");
+    const slider = page.getByRole("slider", { name: "speed" });
+    // The toggle goes after it on the same connection, so it shows that the slider has arrived.
+    await slider.press("End");
+    await page.getByRole("checkbox", { name: "broken" }).check();
+    await until(async () => (await get("left")).params.broken);
+    await client.call("actor.set", { actor: "left", params: { broken: false } });
+
+    // Smoothing passes 1 in the first tick, so the second takes the transition: 30 of 60 ticks.
+    await client.call("world.step", { ticks: 31 });
+    await showsText(page, '.state[aria-current="true"]', /^run50%$/);
+    await showsText(page, "#events li", "left state.change stand → run");
+    assert.equal((await get("right")).layers.base.state, "stand");
+
+    await button(page, "Step").click();
+    await hasDrawn(page, "left", 32);
+    const { joints } = await client.call("actor.pose", { actor: "left" });
+    const bones = new Map(await page.evaluate(renderedBones, "left"));
+    assert.deepEqual([...bones.keys()].sort(), Object.keys(joints).sort());
+    for (const [name, position] of bones) assertNear(position, joints[name].position, 1e-3, name);
+
+    const canvas = page.locator("canvas");
+    await button(page, "right").click();
+    await page.keyboard.press("f");
+    await button(page, "left").click();
+    await canvas.click();
+    await showsText(page, "#character", "right");
+    await page.getByLabel("aim.y").fill("2.5");
+    await page.keyboard.press("Enter");
+    await button(page, "Go to run").click();
+    await button(page, "Resume").click();
+    await until(async () => (await get("right")).layers.base.state === "run");
+    assert.deepEqual((await get("right")).params.aim, [0, 2.5, 0]);
+    await showsText(page, "#bandwidth", /[1-9].* kB\/s/);
+  });
+
+  test("shows errors, and follows reloads, worlds and a restart", async (t) => {
+    const { daemon, page, client } = await open(t, { "world.lua": script() });
+    await client.call("actor.set", { actor: "right", params: { broken: true } });
+    await client.call("world.step");
+    await showsText(page, ".banner", /Script error.*world\.lua:7: it broke/);
+
+    daemon.write("world.lua", script({ states: 'state "x" { play = clip "wlak" }' }));
+    await assert.rejects(client.call("world.reload"));
+    await showsText(page, ".banner", /Reload failed.*wlak/);
+
+    daemon.write("world.lua", script({ params: "lean = 0", states: 'state "rest" {}' }));
+    await client.call("world.reload");
+    await page.getByRole("slider", { name: "lean" }).waitFor();
+    await button(page, "Go to rest").waitFor();
+    await isClear(page);
+
+    await client.call("world.create", { world: "other", script: daemon.file });
+    await client.call("actor.spawn", { world: "other", character: "walker", name: "guest" });
+    await page.getByLabel("World").selectOption("other");
+    await button(page, "guest").waitFor();
+
+    await daemon.stop();
+    await showsText(page, ".banner", "No connection");
+    await daemon.start();
+    await button(page, "guest").waitFor({ state: "detached" });
+    await hasDrawn(page, "left", 0);
+    await isClear(page);
+  });
+
+  test("keeps names as text and requests at home, in a narrow window", async (t) => {
+    let strayRequests = 0;
+    const elsewhere = await listen(
+      t,
+      createServer((_, reply) => reply.end(`${++strayRequests}`)),
+    );
+    const model = awkwardModel((json) => {
+      json.images = [{ uri: `http://${elsewhere}/tracker.png` }];
+      json.textures = [{ source: 0 }];
+      json.materials = [
+        { pbrMetallicRoughness: { baseColorTexture: { index: 0 }, metallicFactor: 0 } },
+      ];
+      for (const primitive of json.meshes.flatMap((mesh) => mesh.primitives))
+        primitive.material = 0;
+    });
+    const files = { "world.lua": HOSTILE, "awkward.glb": model };
+    const { daemon, page, client } = await open(t, files, { width: 360, height: 600 });
+    await page.locator("#params button").click();
+    await until(async () => (await client.call("world.step")).events.length);
+    for (const id of ["actors", "params", "explain", "graph", "events", "banners"]) {
+      await until(async () => (await page.locator(`#${id}`).textContent()).includes(MARKUP));
+    }
+    assert.equal(await page.locator("img, b").count(), 0);
+
+    await button(page, "States").click();
+    assert.ok(await button(page, "Go to first").isVisible());
+    assert.ok(await page.locator("#params").isHidden());
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+
+    const loaded = await page.evaluate(() =>
+      performance
+        .getEntriesByType("resource")
+        .filter((entry) => entry.responseStatus)
+        .map(({ name }) => name),
+    );
+    assert.deepEqual(
+      loaded.map((url) => new URL(url).origin),
+      [daemon.http],
+    );
+    assert.equal(strayRequests, 0);
+  });
+});
