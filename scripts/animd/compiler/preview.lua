@@ -22,7 +22,9 @@ return function(path)
     while taken[name] do
       name = name .. "#" .. index
     end
-    states[index], taken[name] = anim.state(name) { play = anim.clip(index) }, true
+    -- By name where that is sure to find it, since `actor.explain` shows what is written here.
+    local play = anim.clip(name == clip.name and name or index)
+    states[index], taken[name] = anim.state(name) { play = play }, true
   end
   local name = usable_name(file:match("^(.*)%."), "model")
   anim.character(name) { model = file, { #states > 0 and anim.layer "base" { states } or nil } }
