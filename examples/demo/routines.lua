@@ -3,6 +3,9 @@ local anim = require "animd"
 
 local routines = {}
 
+-- Behind the hero, so that nobody runs between it and the viewer's camera.
+local TRACK_CENTRE = anim.vec3(-0.6, 0, -3.9)
+
 --- Whether a moment that comes round every `period` seconds fell in this tick.
 ---@param actor animd.Actor
 ---@param dt number
@@ -17,7 +20,8 @@ end
 ---@param angle number
 ---@return animd.Vec3 position, animd.Quat rotation
 local function place_on_circle(radius, angle)
-  return anim.vec3(math.sin(angle), 0, math.cos(angle)) * radius, anim.turn(math.deg(angle) + 90)
+  local outward = anim.vec3(math.sin(angle), 0, math.cos(angle))
+  return TRACK_CENTRE + outward * radius, anim.turn(math.deg(angle) + 90)
 end
 
 --- Moves at the speed that the legs are showing, so that the feet do not slide.
@@ -65,13 +69,13 @@ end
 ---@param world animd.World
 function routines.spawn_cast(world)
   for name, vars in pairs {
-    runner = { routine = "run", radius = 4.6, angle = 4.2 },
-    stroller = { routine = "stroll", radius = 3.3, angle = 1.2 },
+    runner = { routine = "run", radius = 2.8, angle = 1.4 },
+    stroller = { routine = "stroll", radius = 1.7, angle = 4.9 },
   } do
     local position, rotation = place_on_circle(vars.radius, vars.angle)
     world:spawn("mannequin", { name = name, vars = vars, position = position, rotation = rotation })
   end
-  local corner = { -2, 0, -1.3 }
+  local corner = { -3.2, 0, 0.1 }
   world:spawn("mannequin", { name = "fighter", position = corner, vars = { routine = "spar" } })
 end
 
