@@ -149,16 +149,17 @@ def test_batches_across_worlds_see_no_foreign_steps_and_do_not_deadlock(daemon, 
 
     def visit(here, there):
         def task(client):
-            for _ in range(100):
+            for _ in range(20):
                 first, _, _, last = client.batch(
                     ("world.step", {"world": here}), ("hello", {}),
-                    ("world.step", {"world": there}), ("world.stats", {"world": here}))
+                    ("world.step", {"world": there, "ticks": 2000}),
+                    ("world.stats", {"world": here}))
                 assert first["tick"] == last["tick"]
         return task
 
     in_parallel(daemon, visit("main", "other"), visit("other", "main"),
                 lambda client: [client.step() for _ in range(100)])
-    assert daemon.connect().call("world.get")["tick"] == 300
+    assert daemon.connect().call("world.get")["tick"] == 20 + 20 * 2000 + 100
 
 
 def test_steps_from_many_connections_never_interleave(daemon):
