@@ -4,7 +4,7 @@ local anim = require "animd"
 local routines = {}
 
 -- Behind the hero, so that nobody runs between it and the viewer's camera.
-local TRACK_CENTRE = anim.vec3(-0.6, 0, -3.9)
+local TRACK_CENTRE = anim.vec3(0, 0, -3.9)
 
 --- Whether a moment that comes round every `period` seconds fell in this tick.
 ---@param actor animd.Actor
@@ -75,7 +75,7 @@ function routines.spawn_cast(world)
     local position, rotation = place_on_circle(vars.radius, vars.angle)
     world:spawn("mannequin", { name = name, vars = vars, position = position, rotation = rotation })
   end
-  local corner = { -3.2, 0, 0.1 }
+  local corner = { -2.6, 0, 0.1 }
   world:spawn("mannequin", { name = "fighter", position = corner, vars = { routine = "spar" } })
 end
 

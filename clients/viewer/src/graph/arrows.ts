@@ -5,9 +5,9 @@ import { ANY, NODE_HEIGHT, type Box, type Edge, type Layout } from "./layout.js"
 type Point = [x: number, y: number];
 type Curve = [start: Point, Point, Point, end: Point];
 
-const LONGEST_LABEL = 22;
+const LONGEST_LABEL = 18;
 /** Boxes that are further apart have a column between them. */
-const NEIGHBOURING = 120;
+const NEIGHBOURING = 140;
 
 function between(start: Point, end: Point): Curve {
   const middle = (start[0] + end[0]) / 2;
@@ -45,12 +45,14 @@ function arrowhead([, , before, end]: Curve): SVGElement {
   return svgElement("path", { class: "head", d: "M0 0 -7 -3.5 -7 3.5z", transform });
 }
 
-function label([a, b, c, d]: Curve, text: string): SVGElement {
-  const [x, y] = [0, 1].map((axis) => (a[axis] + 3 * b[axis] + 3 * c[axis] + d[axis]) / 8);
+/** Beside the arrowhead, where the ways out of one state are furthest apart. */
+function label([start, , before, [x, y]]: Curve, text: string): SVGElement {
   const short = text.length > LONGEST_LABEL ? `${text.slice(0, LONGEST_LABEL - 1)}…` : text;
-  // On a level arrow the label would hide the line.
-  const lift = a[1] !== d[1] || a[1] !== b[1] ? 0 : 15 * Math.sign(a[0] - d[0]);
-  return svgElement("text", { x, y: y + lift }, short);
+  const isFromLeft = before[0] < x;
+  // An arrow that climbs into a box shares its end with those that descend.
+  const isAbove = isFromLeft ? start[1] <= y : before[1] < y;
+  const place = { x: x + (isFromLeft ? -6 : 6), y: y + (isAbove ? -10 : 12) };
+  return svgElement("text", { ...place, "text-anchor": isFromLeft ? "end" : "start" }, short);
 }
 
 export function drawArrow({ from, to, labels }: Edge, { boxes }: Layout): SVGElement {

@@ -6,7 +6,7 @@ export const ANY = "";
 
 export const NODE_HEIGHT = 28;
 const ROW_GAP = 18;
-const COLUMN_GAP = 92;
+const COLUMN_GAP = 104;
 const MARGIN = 16;
 const MOST_ROWS = 8;
 

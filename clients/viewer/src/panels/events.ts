@@ -14,6 +14,7 @@ function detailsOf({ name, data }: WorldEvent): string {
     const { layer, from, to } = data as Record<string, string | undefined>;
     return `${from ?? ""} → ${to} (${layer})`;
   }
+  if (name === "script.error") return (data as { message: string }).message;
   return data === undefined || data === null ? "" : JSON.stringify(data);
 }
 
