@@ -36,6 +36,8 @@ local function mannequin(name, parts)
 end
 
 mannequin("dancer", {
+  -- Cloth does not collide with cloth, so this holds the cape off the skirt.
+  anim.collider "seatOfSkirt" { joint = "hips", offset = { 0, -0.25, 0 }, radius = 0.3 },
   anim.cloth "skirt" {
     joint = "hips",
     grid = {
@@ -51,29 +53,35 @@ mannequin("dancer", {
     damping = 3,
     inertia = 0.5,
     radius = 0.01,
-    colliders = { "*Thigh", "*Shin" },
+    colliders = { "seat", "*Thigh", "*Shin" },
     settle = 1,
   },
 })
 
 mannequin("herald", {
+  -- A rope with no weight of physics stays as it is drawn, which makes do as a pole.
+  anim.cloth "pole" {
+    joint = "upperChest",
+    grid = { columns = 1, rows = 2, origin = { 0, 1.2, -0.2 }, down = { 0, -1.15, 0.08 } },
+    weight = 0,
+  },
   anim.cloth "flag" {
     joint = "upperChest",
     grid = {
       columns = 16,
       rows = 10,
-      origin = { 0, 1.15, -0.2 },
+      origin = { 0, 1.17, -0.2 },
       across = { -0.9, 0, 0 },
-      down = { 0, -0.55, 0 },
+      down = { 0, -0.55, 0.04 },
     },
     pinned = "left",
     damping = 1.5,
-    lift = 2,
+    wind = 1.8,
     settle = 1,
   },
   anim.cloth "rope" {
     joint = "rightHand",
-    grid = { columns = 1, rows = 24, origin = { -0.08, 0, 0 }, down = { -1.5, 0, 0.5 } },
+    grid = { columns = 1, rows = 24, origin = { -0.08, 0, 0 }, down = { -0.6, 0, 1.4 } },
     pin = { joint = "leftHand", offset = { 0.08, 0, 0 } },
     bending = 0,
     wind = 0.1,
@@ -83,7 +91,7 @@ mannequin("herald", {
 })
 
 anim.world {
-  wind = { -5, 0, -2 },
+  wind = { -5, 0, 1 },
   gusts = 0.6,
   anim.collider "floor" { normal = { 0, 1, 0 }, friction = 0.6 },
   on_start = function(world)

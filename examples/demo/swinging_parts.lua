@@ -45,7 +45,7 @@ return {
     damping = 1,
     lift = 0.6,
     radius = 0.025,
-    colliders = { "shoulders", "back", "seat", "*Thigh", "*Shin" },
+    colliders = { "shoulders", "back", "seat*", "*Thigh", "*Shin" },
     settle = 1,
   },
 }

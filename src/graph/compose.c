@@ -22,8 +22,9 @@ static float clip_time(const Writer *writer, const Tree *tree, const Source *sou
     const Cycle *cycle = &tree->cycles[leaf->cycle];
     const Clock *clock = &source->clocks[leaf->cycle];
     double phase = CLAMP(clock->phase, 0, 1);
+    /* Looking back stops at a loop's seam, where a jump would pass for a great velocity. */
     if (writer->tick_ago)
-        phase -= clock->step;
+        phase = CLAMP(phase - clock->step, 0, 1);
     return leaf_time(cycle, leaf, phase);
 }
 

@@ -98,8 +98,8 @@ static void set_nodes(lua_State *lua, const Model *model)
         lua_pushstring(lua, model->node_names.items[i]);
         lua_setfield(lua, -2, "name");
         set_index(lua, "parent", model->nodes[i].parent);
-        lua_pushboolean(lua, model->nodes[i].is_skin_joint || model->nodes[i].is_animated);
-        lua_setfield(lua, -2, "is_joint");
+        lua_pushboolean(lua, model->nodes[i].is_skin_joint);
+        lua_setfield(lua, -2, "is_skin_joint");
         vector_set_transform(lua, model->nodes[i].rest);
         append(lua);
     }

@@ -89,6 +89,10 @@ export interface Methods {
     results.ActorPose,
   ];
   "actor.explain": [OfActor, results.Explanation];
+  "actor.points": [OfActor & { part: string }, results.Points];
+  "actor.impulse": [OfActor & { velocity: Vector; part?: string } & Partial<Sphere>, Nothing];
+  "actor.reset_physics": [OfActor & { part?: string }, Nothing];
+  "world.set": [InWorld & Partial<results.Weather>, results.Weather];
   "character.describe": [InWorld & { character: string }, results.CharacterDescription];
   subscribe: [SubscribeParams, Subscribed];
   unsubscribe: [InWorld & Subscribed, Subscribed];

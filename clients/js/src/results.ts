@@ -99,7 +99,7 @@ export interface JointDescription extends Transform {
   name: string;
   parent: string | null;
   /** Its index among the model's glTF nodes. */
-  node: number;
+  node: number | null;
 }
 
 export interface ParamDescription {
@@ -140,16 +140,51 @@ export interface LayerDescription {
 }
 
 /** Each kind has members of its own. Those that are named here are a collider's. */
-export interface PartDescription {
-  kind: string;
+/** A live value shows as its param's name, and is absent if a function gives it. */
+export interface ColliderDescription {
+  kind: "collider";
   name: string;
-  shape?: string;
+  shape: "sphere" | "capsule" | "box" | "plane";
   joint?: string;
+  space?: "world";
   /** Metres along the joint's axes, whatever its scale. */
-  offset?: Vector;
-  /** Metres, or the name of a param. Absent if a function gives it. */
+  offset?: Vector | string;
   radius?: number | string;
-  [member: string]: Json | undefined;
+  to?: string;
+  to_offset?: Vector | string;
+  size?: Vector | string;
+  rotation?: Quaternion;
+  normal?: Vector;
+  inside?: boolean;
+  friction?: number | string;
+}
+
+/** A chain or cloth. Its indexes count its particles. */
+export interface BodyDescription {
+  kind: "chain" | "cloth";
+  name: string;
+  cosmetic: boolean;
+  /** Each is on its joint, or for a virtual tip at an offset from it. */
+  particles: { joint: string; offset?: Vector; pinned?: boolean }[];
+  links: [number, number][];
+  /** Three for each; only for cloth without bones. */
+  triangles?: number[];
+  /** The model's node that it stands in for, and the particle of each of that node's vertices. */
+  mesh?: { node: number; vertices: number[] };
+}
+
+export type PartDescription = ColliderDescription | BodyDescription;
+
+export interface Points {
+  tick: number;
+  asleep: boolean;
+  strands: Vector[][];
+}
+
+export interface Weather {
+  gravity: Vector;
+  wind: Vector;
+  gusts: number;
 }
 
 export interface CharacterDescription {

@@ -3,7 +3,7 @@
 ---@class ModelNode: animd.Transform
 ---@field name string
 ---@field parent? integer
----@field is_joint boolean Whether every skeleton of the model has it.
+---@field is_skin_joint boolean
 
 ---@class ModelClip
 ---@field name? string

@@ -56,7 +56,7 @@ local function find_roots(scope, place, written)
   return #roots > 0 and roots or check.fail(place, "root", "needs at least one root")
 end
 
---- The nodes below `root` that swing: those in the skeleton, or if there are none, all of them.
+--- The nodes below `root` that swing: those that lead to a skin joint, or if none does, all.
 ---@param scope Scope
 ---@param root integer
 ---@return integer[]
@@ -64,7 +64,7 @@ local function swinging_nodes(scope, root)
   local nodes, below, needed = scope.rig.model.nodes, scope.rig:descendants(root), {}
   for i = #below, 1, -1 do
     local node = below[i]
-    if nodes[node].is_joint or needed[node] then
+    if nodes[node].is_skin_joint or needed[node] then
       needed[node], needed[nodes[node].parent] = true, true
     end
   end

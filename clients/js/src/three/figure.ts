@@ -1,8 +1,9 @@
-import { Group, type Mesh, type Object3D } from "three";
+import { Group, Object3D, type Mesh } from "three";
 import { clone } from "three/addons/utils/SkeletonUtils.js";
 
 import { JOINT_STRIDE, type Actor, type Rig } from "../frame.js";
 import type { CharacterDescription } from "../results.js";
+import { Cloth } from "./cloth.js";
 import { meshesOf, nodeOf, type Model } from "./model.js";
 
 interface Morph {
@@ -36,6 +37,7 @@ export class Figure extends Group {
   readonly joints = new Map<string, Object3D>();
   readonly meshes: Mesh[];
   private readonly morphs = new Map<string, Morph>();
+  private readonly cloths: Cloth[] = [];
   private binding?: Binding;
 
   /** @internal */
@@ -72,25 +74,47 @@ export class Figure extends Group {
         if (weights) weights[morph.target] = actor.morphs[index];
       });
     });
+    for (const cloth of this.cloths) cloth.update();
   }
 
   /** @internal Geometry and materials belong to the model. */
   discard(): void {
     this.removeFromParent();
     for (const mesh of meshesOf(this)) mesh.skeleton?.dispose();
+    for (const cloth of this.cloths) cloth.discard();
   }
 
   private findParts(model: Model): void {
     const nodes = indexNodes(this);
     for (const { name, node } of model.description.joints) {
-      const joint = nodes.get(node);
+      const joint = node === null ? this.addPoint() : nodes.get(node);
       if (joint) this.joints.set(name, joint);
     }
+    this.addCloths(nodes);
     model.morphs.forEach(({ node, target }, index) => {
       const object = nodes.get(node);
       const meshes = object ? ownMeshes(object) : [];
       this.morphs.set(model.description.morphs[index], { meshes, target });
     });
+  }
+
+  /** A point of cloth is a joint that the model does not have. */
+  private addPoint(): Object3D {
+    const point = new Object3D();
+    this.add(point);
+    return point;
+  }
+
+  private addCloths(nodes: Map<number | undefined, Object3D>): void {
+    for (const part of this.description.parts) {
+      if (part.kind !== "cloth" || !part.triangles) continue;
+      const points = part.particles.flatMap(({ joint }) => this.joints.get(joint) ?? []);
+      const original = part.mesh && nodes.get(part.mesh.node);
+      const originals = original ? ownMeshes(original) : [];
+      const cloth = new Cloth(part, points, originals, this.description.scale);
+      this.cloths.push(cloth);
+      this.add(cloth);
+    }
   }
 
   private bind(rig: Rig): Binding {

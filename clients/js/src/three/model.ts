@@ -36,7 +36,9 @@ function tagNodes(json: GltfJson): void {
 function chooseScene(json: GltfJson, description: CharacterDescription): void {
   const roots = description.joints.filter((joint) => joint.parent === null);
   const nodes = json.scenes?.[json.scene ?? 0]?.nodes ?? [];
-  json.scenes = [{ nodes: [...new Set([...nodes, ...roots.map((joint) => joint.node)])] }];
+  json.scenes = [
+    { nodes: [...new Set([...nodes, ...roots.flatMap((joint) => joint.node ?? [])])] },
+  ];
   json.scene = 0;
 }
 

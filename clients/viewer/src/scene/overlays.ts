@@ -4,6 +4,7 @@ import type { Figure } from "animd/three";
 import type { Quaternion } from "three";
 
 import { drawColliders } from "./overlays/colliders.js";
+import { drawParticles } from "./overlays/particles.js";
 import { drawSkeleton } from "./overlays/skeleton.js";
 import type { Pen } from "./pen.js";
 
@@ -37,5 +38,11 @@ export const OVERLAYS: Overlay[] = [
     key: "C",
     hint: "Show the selected actor's colliders",
     draw: drawColliders,
+  },
+  {
+    label: "Physics",
+    key: "P",
+    hint: "Show the particles and links of chains and cloth",
+    draw: drawParticles,
   },
 ];

@@ -1,32 +1,16 @@
-import type { PartDescription } from "animd";
-import type { Figure } from "animd/three";
-import { Color, Quaternion, Vector3, type Object3D } from "three";
+import type { ColliderDescription, Vector } from "animd";
+import { Color, Quaternion, Vector3 } from "three";
 
 import type { Subject } from "../overlays.js";
 import type { Pen } from "../pen.js";
+import { placeOn, type Placement } from "./anchor.js";
 
 const COLOR = new Color("#ffb347");
+const FORWARD = new Vector3(0, 0, 1);
+/** Metres of a plane that are drawn, around the actor. */
+const PLANE_RADIUS = 1;
 
-interface Placement {
-  centre: Vector3;
-  rotation: Quaternion;
-}
-
-type DrawShape = (pen: Pen, part: PartDescription, at: Placement, subject: Subject) => void;
-
-/** Not from the matrix, which scale may have sheared or mirrored. */
-function worldRotation(object: Object3D): Quaternion {
-  const rotation = object.quaternion.clone();
-  object.traverseAncestors((ancestor) => rotation.premultiply(ancestor.quaternion));
-  return rotation;
-}
-
-function place(figure: Figure, { joint, offset = [0, 0, 0] }: PartDescription): Placement {
-  const anchor = (joint !== undefined && figure.joints.get(joint)) || figure;
-  const rotation = worldRotation(anchor);
-  const origin = new Vector3().setFromMatrixPosition(anchor.matrixWorld);
-  return { centre: new Vector3(...offset).applyQuaternion(rotation).add(origin), rotation };
-}
+type DrawShape = (pen: Pen, part: ColliderDescription, at: Placement, subject: Subject) => void;
 
 /** A param's name may end in an axis, as in "size.x". Zero if only the script knows. */
 function lengthOf(written: number | string | undefined, { params }: Subject): number {
@@ -36,19 +20,63 @@ function lengthOf(written: number | string | undefined, { params }: Subject): nu
   return Number(params[written] ?? component);
 }
 
-/** By `shape`. */
-const SHAPES: Partial<Record<string, DrawShape>> = {
-  // Its outline alone, since a body has many that overlap.
-  sphere: (pen, part, { centre }, subject) =>
-    pen.circle(centre, subject.cameraRotation, lengthOf(part.radius, subject), COLOR),
+function vectorOf(written: Vector | string | undefined, { params }: Subject): Vector {
+  const value = typeof written === "string" ? params[written] : written;
+  return Array.isArray(value) ? value : [0, 0, 0];
+}
+
+function place(part: ColliderDescription, farEnd: boolean, subject: Subject): Placement {
+  const offset = vectorOf(farEnd ? part.to_offset : part.offset, subject);
+  if (part.space) return { centre: new Vector3(...offset), rotation: new Quaternion() };
+  return placeOn(subject.figure, (farEnd ? part.to : undefined) ?? part.joint, offset);
+}
+
+/** Round shapes get their outline alone, since a body has many that overlap. */
+const SHAPES: Record<ColliderDescription["shape"], DrawShape> = {
+  sphere(pen, part, { centre }, subject) {
+    pen.circle(centre, subject.cameraRotation, lengthOf(part.radius, subject), COLOR);
+  },
+
+  capsule(pen, part, { centre }, subject) {
+    const [end, radius] = [place(part, true, subject).centre, lengthOf(part.radius, subject)];
+    const view = FORWARD.clone().applyQuaternion(subject.cameraRotation);
+    for (const point of [centre, end]) pen.circle(point, subject.cameraRotation, radius, COLOR);
+    for (const side of [radius, -radius]) {
+      const aside = end.clone().sub(centre).cross(view).setLength(side);
+      pen.line(centre.clone().add(aside), end.clone().add(aside), COLOR);
+    }
+  },
+
+  box(pen, part, { centre, rotation }, subject) {
+    const size = new Vector3(...vectorOf(part.size, subject));
+    const turn = rotation.clone().multiply(new Quaternion(...(part.rotation ?? [0, 0, 0, 1])));
+    const corner = (bits: number) =>
+      new Vector3(bits & 1, (bits >> 1) & 1, bits >> 2)
+        .subScalar(0.5)
+        .multiply(size)
+        .applyQuaternion(turn)
+        .add(centre);
+    for (let bits = 0; bits < 8; bits++) {
+      for (const axis of [1, 2, 4])
+        if (bits & axis) pen.line(corner(bits ^ axis), corner(bits), COLOR);
+    }
+  },
+
+  plane(pen, part, { centre, rotation }, subject) {
+    const normal = new Vector3(...vectorOf(part.normal, subject)).normalize();
+    normal.applyQuaternion(rotation);
+    const nearest = subject.figure.position.clone().sub(centre).projectOnPlane(normal).add(centre);
+    pen.circle(nearest, new Quaternion().setFromUnitVectors(FORWARD, normal), PLANE_RADIUS, COLOR);
+    pen.line(nearest, nearest.clone().addScaledVector(normal, PLANE_RADIUS / 5), COLOR);
+  },
 };
 
 export function drawColliders(pen: Pen, subject: Subject): void {
   if (!subject.isSelected) return;
   for (const part of subject.figure.description.parts) {
-    if (part.shape === undefined) continue;
-    const placement = place(subject.figure, part);
+    if (part.kind !== "collider") continue;
+    const placement = place(part, false, subject);
     pen.dot(placement.centre, COLOR);
-    SHAPES[part.shape]?.(pen, part, placement, subject);
+    SHAPES[part.shape](pen, part, placement, subject);
   }
 }
