@@ -41,7 +41,7 @@ export const OVERLAYS: Overlay[] = [
   },
   {
     label: "Physics",
-    key: "P",
+    key: "Y",
     hint: "Show the particles and links of chains and cloth",
     draw: drawParticles,
   },
