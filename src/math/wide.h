@@ -13,7 +13,7 @@
 #define WIDE_INLINE static inline __attribute__((always_inline))
 
 /* Visits a row in steps of the set's width. */
-#define FOR_EACH_WIDE(lane) for (int lane = 0; (lane) < LANES; (lane) += WIDE_LANES)
+#define FOR_EACH_WIDE(lane) for (int(lane) = 0; (lane) < LANES; (lane) += WIDE_LANES)
 
 #if defined(WIDE_AVX2)
 #include "math/wide_avx2.h"

@@ -1,5 +1,4 @@
-/* One tick of one body: reading its settings and state, starting, sleeping, and storing it again.
- */
+/* One tick of one body: reading its settings and state, starting, sleeping, and storing it. */
 #include "base/memory.h"
 #include "physics/solver.h"
 
@@ -223,8 +222,7 @@ static void store_motion(const Solver *solver)
     }
 }
 
-/* Runs substeps in the lanes where `chosen` is 1. Settling holds the pose at the end of the tick.
- */
+/* Runs substeps in the lanes where `chosen` is 1. Settling holds the tick's final pose. */
 static void run_lanes(Solver *solver, Wide chosen, int count, bool settling)
 {
     const Substeps *substeps = solver->substeps;

@@ -39,8 +39,7 @@ static Path path_of(const Solver *solver, const Obstacle *obstacle)
     return path;
 }
 
-/* `gap` is the room that was left at the start of the substep. No plane is made where `near` is 0.
- */
+/* `gap` is the room left at the start of the substep. No plane is made where `near` is 0. */
 WIDE_INLINE void add_contact(Solver *solver, Contact contact, Wide gap, Wide near)
 {
     Wide excused = wide_max(-gap - ESCAPE_SPEED * solver->substeps->seconds, wide(0));

@@ -5,8 +5,7 @@
  * out by moving each child toward its parent, which is all that one-way coupling does. */
 #include "physics/solver.h"
 
-/* A pull that moves a particle by more of its bone than this would overshoot, and set up a zigzag.
- */
+/* A pull that moves a particle by more of its bone than this overshoots, and sets up a zigzag. */
 static const float STRONGEST_PULL = 0.4f;
 static const float STANDARD_GRAVITY = 9.81f;
 

@@ -1,5 +1,4 @@
-/* How near a segment is to a collider's core: its centre, its axis or its box, without its radius.
- */
+/* How near a segment is to a collider's core: its centre, axis or box, without its radius. */
 #pragma once
 #include "physics/solver.h"
 
@@ -53,8 +52,7 @@ WIDE_INLINE WideVec along_axes(const Place *place, WideVec v)
     return (WideVec){wvec_dot(v, place->v[1]), wvec_dot(v, place->v[2]), wvec_dot(v, place->v[3])};
 }
 
-/* The way out of a box at the origin, not normalised, and in `depth` how far out `p` is at least.
- */
+/* The way out of a box at the origin, not normalised. `p` is at least `depth` outside. */
 WIDE_INLINE WideVec way_out(const Wide half[3], WideVec p, Wide *depth)
 {
     WideVec out = {wide_abs(p.x) - half[0], wide_abs(p.y) - half[1], wide_abs(p.z) - half[2]};
@@ -78,10 +76,11 @@ WIDE_INLINE void probe_box(const Obstacle *box, const Place *place, WideVec a, W
         /* The distance to a box is convex along a line, so its slope shows the way to the least. */
         float step = 0.25f;
         probe->part = wide(0.5f);
-        for (int i = 0; i < HALVINGS; i++, step /= 2) {
+        for (int i = 0; i < HALVINGS; i++) {
             WideVec out = way_out(box->half, wvec_add_scaled(start, along, probe->part), &depth);
             probe->part =
                 probe->part + wide_if_less(wvec_dot(out, along), wide(0), wide(step), wide(-step));
+            step /= 2;
         }
     }
     WideVec p = wvec_add_scaled(start, along, probe->part), out = way_out(box->half, p, &depth);

@@ -3,8 +3,7 @@
 #include "world/actor.h"
 #include "world/poses.h"
 
-/* Of speeds and accelerations. Anything larger is a mistake, and would cost the solver its digits.
- */
+/* Of speeds and accelerations. More is a mistake, and would cost the solver its digits. */
 static const double STRONGEST = 1e6;
 
 bool actor_find_body(const Actor *actor, const char *part, LiveBody *found, Error *err)

@@ -24,7 +24,8 @@ def ring_rig(columns=8, rows=3, radius=0.2):
     gltf = Builder()
     base = gltf.node("base")
     for column in range(columns):
-        out = np.array([np.cos(2 * np.pi * column / columns), 0, np.sin(2 * np.pi * column / columns)])
+        angle = 2 * np.pi * column / columns
+        out = np.array([np.cos(angle), 0, np.sin(angle)])
         add_strand(gltf, base, f"c{column}_", [out * radius] + [(0, -0.15, 0)] * rows)
     return gltf
 
@@ -62,7 +63,8 @@ def test_a_grid_hangs_from_its_pinned_side(puppet):
 
 
 @pytest.mark.parametrize("pinned, held", [
-    ('"left"', {1, 2, 3, 4, 5}), ('"corners"', {1, 26}), ('{ "bottom", 1 }', {1, 5, 10, 15, 20, 25, 30}),
+    ('"left"', {1, 2, 3, 4, 5}), ('"corners"', {1, 26}),
+    ('{ "bottom", 1 }', {1, 5, 10, 15, 20, 25, 30}),
     ("function(at) return at.x > 0.45 and at.z < 0.15 end", {26, 27})])
 def test_pinned_points_stay_and_the_rest_fall(puppet, pinned, held):
     actor = puppet(strand_rig(0), f'anim.cloth "p" {{ {GRID}, pinned = {pinned} }}')
@@ -101,8 +103,8 @@ def test_points_are_streamed_as_joints(puppet, animd, format):
     assert streamed * 2 + [3, 0, 0] == pytest.approx(actor.strands().reshape(-1, 3), abs=1e-3)
     part = actor.client.call("character.describe", character="rig")["parts"][0]
     corners = streamed[[int(p["joint"][2:]) - 1 for p in part["particles"]]][part["triangles"]] * 2
-    area = np.linalg.norm(np.cross(corners[1::3] - corners[::3], corners[2::3] - corners[::3]), axis=1)
-    assert area.sum() / 2 == pytest.approx(0.5 * 0.4, rel=0.02)
+    normals = np.cross(corners[1::3] - corners[::3], corners[2::3] - corners[::3])
+    assert np.linalg.norm(normals, axis=1).sum() / 2 == pytest.approx(0.5 * 0.4, rel=0.02)
 
 
 def towel(skinned):
@@ -170,9 +172,11 @@ def test_the_legs_stay_inside_the_skirt_of_a_running_turning_character(serve, ex
     for skirt, pose in zip(skirts, (each["joints"] for each in results if "joints" in each)):
         beside = np.roll(skirt, 1, axis=0)
         faces = np.concatenate([np.stack(corners, 2).reshape(-1, 3, 3) for corners in (
-            (skirt[:, :-1], skirt[:, 1:], beside[:, :-1]), (beside[:, :-1], skirt[:, 1:], beside[:, 1:]))])
+            (skirt[:, :-1], skirt[:, 1:], beside[:, :-1]),
+            (beside[:, :-1], skirt[:, 1:], beside[:, 1:]))])
         for side in "left", "right":
-            hip, knee = (np.array(pose[side + name]["position"]) for name in ("UpperLeg", "LowerLeg"))
+            hip, knee = (np.array(pose[side + name]["position"])
+                         for name in ("UpperLeg", "LowerLeg"))
             assert crossings(hip, knee, faces) == 0
             # The thigh's collider is 10 cm thick, and the thigh itself 8 at most.
             assert distance_to_segment(skirt[:, 2:], hip, knee).min() > 0.08

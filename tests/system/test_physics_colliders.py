@@ -77,7 +77,8 @@ def test_a_large_collider_cannot_stretch_a_chain(puppet):
                                       ('"length", "collide"', -0.14)])
 def test_the_last_constraint_in_the_order_wins(puppet, order, y):
     # A bone of 13 cm hangs inside a ball that reaches down to 14 cm.
-    actor = puppet(strand_rig(0), f'''anim.collider "c" {{ offset = {{ 0, 0.01, 0 }}, radius = 0.15 }},
+    actor = puppet(strand_rig(0), f'''
+        anim.collider "c" {{ offset = {{ 0, 0.01, 0 }}, radius = 0.15 }},
         anim.cloth "p" {{ grid = {{ columns = 1, rows = 2, down = {{ 0, -0.13, 0 }} }}, radius = 0,
                           colliders = {{ "c" }}, order = {{ {order} }} }}''')
     actor.step(60)
@@ -152,6 +153,7 @@ def test_a_link_of_cloth_collides_along_its_length(puppet):
 def test_colliders_under_violent_motion_leave_everything_finite(puppet):
     colliders = ",".join(f'anim.collider "c{name}" {{ {shape[0]} }}'
                          for name, shape in SHAPES.items())
-    actor = puppet(strand_rig(8), colliders + ', anim.chain "p" { root = "j0", colliders = {"c*"} }')
+    actor = puppet(strand_rig(8),
+                   colliders + ', anim.chain "p" { root = "j0", colliders = { "c*" } }')
     assert np.abs(bone_lengths(actor.record(300, violent(3))) / 0.1 - 1).max() < 0.001
     assert "not finite" not in actor.daemon.log

@@ -42,7 +42,7 @@ def test_a_reset_goes_back_to_the_animated_pose(puppet):
 
 def test_bones_only_turn_and_gain_no_twist(puppet):
     actor = puppet(strand_rig(4), chain("stiffness = 0, damping = 0.5"))
-    actor.record(200, lambda tick: {"position": [0.1 * np.cos(tick / 9), 0, 0.1 * np.sin(tick / 9)]})
+    actor.record(200, lambda tick: {"position": [np.cos(tick / 9) / 10, 0, np.sin(tick / 9) / 10]})
     local = joints(actor, "local")
     for i in range(1, 5):
         assert local[f"j{i}"]["position"] == pytest.approx([0, -0.1, 0], abs=1e-7)
@@ -311,7 +311,8 @@ def test_a_value_that_is_not_finite_resets_that_body_alone(puppet):
         anim.chain "q" { root = "c1_0", stiffness = 0, damping = 0 }''')
     actor.call("actor.impulse", velocity=[0, 0, 0.5])
     events = actor.step(31)
-    assert [(e["tick"], e["name"], e["data"]["part"]) for e in events] == [(30, "physics.reset", "p")]
+    assert [(e["tick"], e["name"], e["data"]["part"]) for e in events] == \
+        [(30, "physics.reset", "p")]
     assert "'p' reached a value that is not finite" in actor.daemon.log
     assert actor.points() == pytest.approx(np.array([[0, 0, 0], [0, -0.1, 0], [0, -0.2, 0]]))
     assert max(abs(actor.step() or actor.points(part="q")[-1, 2]) for _ in range(30)) > 0.03

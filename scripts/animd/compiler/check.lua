@@ -248,7 +248,8 @@ local four_numbers = check.tuple(4, check.number, "")
 ---@type Checker
 function check.rotation(value)
   local read, q = pcall(native.quat, value)
-  local length = read and four_numbers { q.x, q.y, q.z, q.w } and math.sqrt(q.x ^ 2 + q.y ^ 2 + q.z ^ 2 + q.w ^ 2)
+  local finite = read and four_numbers { q.x, q.y, q.z, q.w }
+  local length = finite and math.sqrt(q.x ^ 2 + q.y ^ 2 + q.z ^ 2 + q.w ^ 2)
   if not length or length == 0 then
     return nil, "a quaternion, such as anim.turn(45)"
   end

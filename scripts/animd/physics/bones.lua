@@ -40,8 +40,9 @@ local function find_roots(scope, place, written)
     names[index] = node.name
   end
   for _, pattern in ipairs(check.table(written) or { written }) do
-    local found, fits = bones.matching(check.that(place, "root", pattern, check.text), names), {}
-    for i, name in ipairs(#found > 0 and found or { pattern }) do
+    local matches = bones.matching(check.that(place, "root", pattern, check.text), names)
+    local found, fits = {}, {}
+    for i, name in ipairs(#matches > 0 and matches or { pattern }) do
       found[i] = scope.rig:joint(place, name)
       fits[found[i]] = true
     end
@@ -50,10 +51,15 @@ local function find_roots(scope, place, written)
       while above and not fits[above] do
         above = nodes[above].parent
       end
-      roots[#roots + 1] = not above and node or nil
+      if not above then
+        table.insert(roots, node)
+      end
     end
   end
-  return #roots > 0 and roots or check.fail(place, "root", "needs at least one root")
+  if #roots == 0 then
+    check.fail(place, "root", "needs at least one root")
+  end
+  return roots
 end
 
 --- The nodes below `root` that swing: those that lead to a skin joint, or if none does, all.
@@ -70,7 +76,9 @@ local function swinging_nodes(scope, root)
   end
   local chosen = {}
   for _, node in ipairs(below) do
-    chosen[#chosen + 1] = (needed[node] or not needed[root]) and node or nil
+    if needed[node] or not needed[root] then
+      table.insert(chosen, node)
+    end
   end
   return chosen
 end
@@ -102,12 +110,21 @@ local function add_tree(scope, place, net, root)
     end
     scope.swung[node] = place.name
     scope.rig:keep_node(node)
-    local particle = { kind = "bone", name = name, joint = name, frame = node - 1, above = made[parent] }
-    particle.pinned, made[node], is_parent[parent or 0] = node == root, net:add(particle), true
+    made[node] = net:add {
+      kind = "bone",
+      name = name,
+      joint = name,
+      frame = node - 1,
+      above = made[parent],
+      pinned = node == root,
+    }
+    is_parent[parent or 0] = true
   end
   local leaves = {}
   for _, node in ipairs(members) do
-    leaves[#leaves + 1] = not is_parent[node] and made[node] or nil
+    if not is_parent[node] then
+      table.insert(leaves, made[node])
+    end
   end
   return leaves
 end
@@ -131,9 +148,16 @@ function bones.build(scope, place, fields)
     for _, leaf in ipairs(add_tree(scope, place, net, root)) do
       if fields.tip then
         local offset = tip_offset(scope.rig.model.nodes[leaf.frame + 1], fields.tip)
-        leaf = net:add { kind = "tip", name = leaf.name .. ".tip", frame = leaf.frame, offset = offset, above = leaf }
+        leaf = net:add {
+          kind = "tip",
+          name = leaf.name .. ".tip",
+          frame = leaf.frame,
+          offset = offset,
+          above = leaf,
+        }
       elseif leaf.pinned then
-        check.fail(place, "root", "joint '%s' has nothing below it to swing; give it a `tip`", leaf.name)
+        local advice = "joint '%s' has nothing below it to swing; give it a `tip`"
+        check.fail(place, "root", advice, leaf.name)
       end
       table.insert(net.strands, path_to(leaf))
       columns[column] = columns[column] or net.strands[#net.strands]

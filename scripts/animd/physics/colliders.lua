@@ -67,16 +67,20 @@ local function axes_of(place, fields, shape)
   return axes
 end
 
---- What a viewer needs to draw it. A live value shows as its param's name, and a function not at all.
+--- What a viewer needs to draw it. A live value shows as its param's name; a function does not.
 ---@param collider table
 ---@param fields table
 ---@return table
 local function describe(collider, fields)
   local description = { kind = "collider", name = collider.name, shape = collider.shape }
   for key, value in pairs(fields) do
-    description[key] = check.vector(value) or type(value) ~= "function" and value or nil
+    if type(value) ~= "function" then
+      description[key] = check.vector(value) or value or nil
+    end
   end
-  description.offset = fields.offset == nil and { 0, 0, 0 } or description.offset
+  if fields.offset == nil then
+    description.offset = { 0, 0, 0 }
+  end
   return description
 end
 

@@ -33,7 +33,8 @@ function live.number(scope, place, setting, written)
     table.insert(scope.live_values, value)
   elseif value.constant and setting.least then
     local wanted = not setting.most and ("%g or more"):format(setting.least) or nil
-    check.that(place, setting.key, value.constant, check.range(setting.least, setting.most or 1e15, wanted))
+    local range = check.range(setting.least, setting.most or 1e15, wanted)
+    check.that(place, setting.key, value.constant, range)
   end
   return value
 end

@@ -17,7 +17,10 @@
 ---@class Link
 ---@field [1] Particle
 ---@field [2] Particle
----@field setting? string That gives its stiffness.
+---@field setting? string That gives its stiffness. A script's own link has the rest instead.
+---@field length? CompiledValue
+---@field stiffness? CompiledValue
+---@field slack? boolean
 
 ---@class Net
 ---@field particles Particle[]
@@ -68,7 +71,12 @@ function Net:weave(columns, ring)
   for c, column in ipairs(columns) do
     for r, here in ipairs(column) do
       here.column = c
-      here.around = { at(c - 1, r) or here, at(c + 1, r) or here, at(c, r - 1) or here, at(c, r + 1) or here }
+      here.around = {
+        at(c - 1, r) or here,
+        at(c + 1, r) or here,
+        at(c, r - 1) or here,
+        at(c, r + 1) or here,
+      }
       self:link("structure", here, at(c + 1, r))
       self:link("structure", here, at(c, r + 1))
       self:link("shear", here, at(c + 1, r + 1))

@@ -28,7 +28,13 @@ local function add_point(loom, offset)
     check.fail(loom.place, nil, "can have at most %d points", MOST_POINTS)
   end
   loom.scope.rig:add_loose_joint(loom.place, joint)
-  return loom.net:add { kind = "point", name = number, joint = joint, frame = loom.frame, offset = offset }
+  return loom.net:add {
+    kind = "point",
+    name = number,
+    joint = joint,
+    frame = loom.frame,
+    offset = offset,
+  }
 end
 
 local count = check.where("a whole number from 1", function(value)
@@ -51,8 +57,9 @@ local function grid_shape(place, grid)
   if grid.shape and (grid.origin or grid.across or grid.down) then
     check.fail(place, "shape", "a grid takes `shape`, or `origin`, `across` and `down`, not both")
   end
+  local across = native.vec3(grid.across or { 1, 0, 0 })
+  local down = native.vec3(grid.down or { 0, -1, 0 })
   return grid.shape or function(u, v)
-    local across, down = native.vec3(grid.across or { 1, 0, 0 }), native.vec3(grid.down or { 0, -1, 0 })
     return across * u + down * v + (grid.origin or { 0, 0, 0 })
   end
 end
@@ -70,8 +77,10 @@ local function add_grid(loom, written, ring)
   for c = 1, width do
     local column = {}
     for r = 1, height do
-      local u, v = (c - 1) / math.max(ring and width or width - 1, 1), (r - 1) / math.max(height - 1, 1)
-      column[r] = add_point(loom, native.vec3(check.that(place, "shape", shape(u, v), check.vector)))
+      local u = (c - 1) / math.max(ring and width or width - 1, 1)
+      local v = (r - 1) / math.max(height - 1, 1)
+      local offset = check.that(place, "shape", shape(u, v), check.vector)
+      column[r] = add_point(loom, native.vec3(offset))
     end
     table.insert(columns, column)
     table.insert(sides.top, column[1])
@@ -83,6 +92,14 @@ local function add_grid(loom, written, ring)
   return sides
 end
 
+--- The same in either direction.
+---@param a Particle
+---@param b Particle
+---@return string
+local function edge_name(a, b)
+  return a.name < b.name and a.name .. " " .. b.name or b.name .. " " .. a.name
+end
+
 --- Links the edges of a triangle, and the far corners of two that share one.
 ---@param net Net
 ---@param corners Particle[]
@@ -91,7 +108,7 @@ local function add_face(net, corners, opposites)
   net:triangle(table.unpack(corners))
   for i, a in ipairs(corners) do
     local b, c = corners[i % 3 + 1], corners[(i + 1) % 3 + 1]
-    local edge = math.min(a.name --[[@as integer]], b.name --[[@as integer]]) .. " " .. a.name + b.name
+    local edge = edge_name(a, b)
     a.around = a.around or { a, b, a, c }
     net:link("structure", a, b)
     net:link("bending", opposites[edge], c)
@@ -116,7 +133,9 @@ local function top_points(loom)
     low, high = math.min(low, y), math.max(high, y)
   end
   for _, point in ipairs(loom.net.particles) do
-    top[#top + 1] = model_position(loom, point).y >= high - (high - low) / 50 and point or nil
+    if model_position(loom, point).y >= high - (high - low) / 50 then
+      table.insert(top, point)
+    end
   end
   return top
 end
@@ -149,22 +168,35 @@ local function add_mesh(loom, node)
   return { top = top_points(loom) }
 end
 
+--- The points that one entry of `pinned` stands for.
+---@param loom Loom
+---@param entry any
+---@param sides table<string, Particle[]>
+---@return Particle[]
+local function points_named(loom, entry, sides)
+  local all, chosen = loom.net.particles, {}
+  if type(entry) == "string" then
+    return sides[entry] or check.unknown(loom.place, "side", entry, check.keys_of(sides))
+  elseif all[entry] then
+    return { all[entry] }
+  elseif type(entry) ~= "function" then
+    check.fail(loom.place, "pinned", "no point %s to pin; there are %d", check.show(entry), #all)
+  end
+  for _, point in ipairs(all) do
+    if entry(model_position(loom, point), point.name) then
+      table.insert(chosen, point)
+    end
+  end
+  return chosen
+end
+
 ---@param loom Loom
 ---@param written any
 ---@param sides table<string, Particle[]>
 local function pin(loom, written, sides)
-  local all, any = loom.net.particles, false
+  local any = false
   for _, entry in ipairs(check.table(written) or { written }) do
-    local chosen = sides[entry] or { all[entry] }
-    for _, point in ipairs(type(entry) == "function" and all or {}) do
-      chosen[#chosen + 1] = entry(model_position(loom, point), point.name) and point or nil
-    end
-    if #chosen == 0 and type(entry) == "string" then
-      check.unknown(loom.place, "side", entry, check.keys_of(sides))
-    elseif #chosen == 0 and type(entry) ~= "function" then
-      check.fail(loom.place, "pinned", "no point %s to pin; there are %d", check.show(entry), #all)
-    end
-    for _, point in ipairs(chosen) do
+    for _, point in ipairs(points_named(loom, entry, sides)) do
       point.pinned, any = true, true
     end
   end
@@ -180,7 +212,9 @@ local function hang(net)
   local neighbours, front, reached = {}, {}, {}
   for _, point in ipairs(net.particles) do
     neighbours[point], reached[point] = {}, point.pinned
-    front[#front + 1] = point.pinned and point or nil
+    if point.pinned then
+      table.insert(front, point)
+    end
   end
   for _, link in ipairs(net.links) do
     if link.setting == "structure" then
@@ -193,9 +227,12 @@ local function hang(net)
     for _, point in ipairs(front) do
       for _, other in ipairs(neighbours[point]) do
         local length = (native.vec3(other.offset) - point.offset):length()
-        if not reached[other] or shortest[other] and length < shortest[other] then
-          onward[#onward + 1] = not reached[other] and other or nil
-          other.above, shortest[other], reached[other] = point, length, true
+        if not reached[other] then
+          table.insert(onward, other)
+          reached[other], shortest[other] = true, math.huge
+        end
+        if shortest[other] and length < shortest[other] then
+          other.above, shortest[other] = point, length
         end
       end
     end
@@ -210,8 +247,9 @@ end
 function points.build(scope, place, fields)
   local mesh = fields.mesh and scope.rig:joint(place, fields.mesh)
   local frame = live.frame(scope, place, fields.joint or fields.mesh)
+  local rest = scope.rig:rest(frame + 1, scope.scale)
   ---@type Loom
-  local loom = { scope = scope, place = place, net = Net.new(), frame = frame, rest = scope.rig:rest(frame + 1, scope.scale) }
+  local loom = { scope = scope, place = place, net = Net.new(), frame = frame, rest = rest }
   local sides = mesh and add_mesh(loom, mesh) or add_grid(loom, fields.grid, fields.ring)
   pin(loom, fields.pinned or "top", sides)
   hang(loom.net)

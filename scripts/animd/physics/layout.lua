@@ -1,0 +1,101 @@
+-- A finished net, as the solver reads it and as a renderer does.
+local check = require "animd.compiler.check"
+
+local layout = {}
+
+---@param particles Particle[]
+---@return integer[]
+local function indexes(particles)
+  local list = check.list {}
+  for i, particle in ipairs(particles) do
+    list[i] = particle.index
+  end
+  return list
+end
+
+---@param net Net
+---@param body table
+local function add_particles(net, body)
+  local deepest = {}
+  for _, particle in ipairs(net.particles) do
+    deepest[particle.root] = particle.depth
+  end
+  for i, p in ipairs(net.particles) do
+    local along = math.max(p.depth - 1, 0) / math.max(deepest[p.root] - 1, 1)
+    body.particles[i] = {
+      kind = p.kind,
+      parent = p.above and p.above.index or -1,
+      frame = p.frame,
+      joint = p.joint,
+      offset = p.offset,
+      pinned = p.pinned,
+      along = along,
+      phase = 5 * along + 0.3 * (p.root.column or p.root.index),
+      around = indexes(p.around or { p, p, p, p }),
+    }
+  end
+end
+
+--- Leaves out the links whose setting is 0 for good.
+---@param net Net
+---@param body table
+local function add_links(net, body)
+  for _, link in ipairs(net.links) do
+    local is_own, setting = not link.setting, body.setting_index[link.setting]
+    if is_own or setting then
+      table.insert(body.links, {
+        a = link[1].index,
+        b = link[2].index,
+        setting = setting or -1,
+        length = link.length,
+        stiffness = link.stiffness,
+        slack = link.slack,
+        collides = is_own or link.setting == "structure",
+      })
+    end
+  end
+end
+
+---@param net Net
+---@param body table
+function layout.add_net(net, body)
+  body.particles, body.links, body.strands = {}, {}, {}
+  add_particles(net, body)
+  add_links(net, body)
+  for i, strand in ipairs(net.strands) do
+    body.strands[i] = { particles = indexes(strand) }
+  end
+end
+
+--- What a renderer needs to draw it: where each particle is, and which are joined.
+---@param scope Scope
+---@param place Declaration
+---@param net Net
+---@param body table
+---@return table
+function layout.describe(scope, place, net, body)
+  local description = { kind = place.kind, name = place.name, cosmetic = body.cosmetic == true }
+  description.particles, description.links = {}, check.list {}
+  for i, p in ipairs(net.particles) do
+    local shown = { joint = p.joint, pinned = p.pinned or nil }
+    if not p.joint then
+      shown.joint, shown.offset = scope.rig.model.nodes[p.frame + 1].name, p.offset
+    end
+    description.particles[i] = shown
+    if p.above then
+      table.insert(description.links, { p.above.index, p.index })
+    end
+  end
+  for _, link in ipairs(body.links) do
+    if link.collides then
+      table.insert(description.links, { link.a, link.b })
+    end
+  end
+  if net.particles[1].kind == "point" then
+    description.triangles = indexes(net.triangles)
+    description.mesh = net.mesh and { node = net.mesh.node, vertices = indexes(net.mesh.vertices) }
+  end
+  return description
+end
+
+return layout

@@ -1,0 +1,85 @@
+-- The settings of a chain or a cloth that may change while it runs.
+local check = require "animd.compiler.check"
+local live = require "animd.physics.live"
+
+local settings = {}
+
+--- In the solver's order. `cloth` is the default there, and `only` is where the key is known.
+---@type (Setting|{ cloth?: number, only?: string, single?: boolean })[]
+local SETTINGS = {
+  { key = "stiffness", default = 2, cloth = 0, least = 0 },
+  { key = "damping", default = 4, cloth = 2, least = 0 },
+  { key = "gravity", default = 1 },
+  { key = "wind", default = 1 },
+  { key = "lift", default = 0, cloth = 1, least = 0, only = "cloth" },
+  { key = "radius", default = 0, cloth = 0.01, least = 0 },
+  { key = "mass", default = 1, least = 1e-3, most = 1e3 },
+  { key = "stretch", default = 0, least = 0, most = 100 },
+  { key = "bending", default = 0, cloth = 0.1, least = 0, most = 1 },
+  { key = "structure", default = 0, cloth = 1, least = 0, most = 1, only = "cloth" },
+  { key = "shear", default = 0, cloth = 0.3, least = 0, most = 1, only = "cloth" },
+  { key = "tether", default = 0, least = 0 },
+  { key = "cone", default = 180, least = 0, most = 180 },
+  { key = "weight", default = 1, least = 0, most = 1 },
+  { key = "inertia", default = 1, least = 0, most = 1, single = true },
+  { key = "pin_weight", default = 1, least = 0, most = 1, single = true },
+}
+
+---@param kind string
+---@return table<string, Checker>
+function settings.keys(kind)
+  local keys = { pin = check.any, two_way = check.boolean }
+  for _, setting in ipairs(SETTINGS) do
+    if not setting.only or setting.only == kind then
+      keys[setting.key] = check.any
+    end
+  end
+  return keys
+end
+
+---@param scope Scope
+---@param place Declaration
+---@param fields table
+---@param body table
+function settings.add(scope, place, fields, body)
+  body.at_root, body.at_tip, body.setting_index = {}, {}, {}
+  for i, setting in ipairs(SETTINGS) do
+    local written = fields[setting.key]
+    if written == nil and place.kind == "cloth" then
+      written = setting.cloth
+    end
+    if setting.single then
+      body.at_root[i] = live.number(scope, place, setting, written)
+      body.at_tip[i] = body.at_root[i]
+    else
+      body.at_root[i], body.at_tip[i] = live.gradient(scope, place, setting, written)
+    end
+    if body.at_root[i].constant ~= 0 or body.at_tip[i].constant ~= 0 then
+      body.setting_index[setting.key] = i - 1
+    end
+  end
+end
+
+---@param scope Scope
+---@param place Declaration
+---@param fields table
+---@param body table
+function settings.add_pin(scope, place, fields, body)
+  local pin = fields.pin
+  body.has_pin, body.pins_in_place = pin and true, pin == true
+  body.two_way = fields.two_way ~= false
+  body.pin = { frame = live.WORLD, offset = live.vector(scope, place, "pin", nil) }
+  if not pin and fields.pin_weight ~= nil then
+    check.fail(place, "pin_weight", "pin_weight needs a `pin`")
+  elseif pin and not body.two_way then
+    check.fail(place, "two_way", "a pinned tip pulls on its parents, so it needs two_way")
+  elseif check.table(pin) and not check.vector(pin) then
+    local anchor = check.fields(place, { joint = check.text, offset = check.any }, false, pin)
+    body.pin.frame = live.frame(scope, place, anchor.joint)
+    body.pin.offset = live.vector(scope, place, "offset", anchor.offset)
+  elseif pin and pin ~= true then
+    body.pin.offset = live.vector(scope, place, "pin", pin)
+  end
+end
+
+return settings
