@@ -5,6 +5,8 @@
 
 /* Things this near get a plane too, since other constraints may yet move them. */
 static const float MARGIN = 0.015f;
+/* Things this near may be lying on the collider. */
+static const float RESTING_GAP = 0.005f;
 /* Metres a second at which what starts inside is let out. All at once would fling it. */
 static const float ESCAPE_SPEED = 2;
 static const float NO_PLANE = -1e30f;
@@ -82,6 +84,47 @@ static Probe first_touch(const Obstacle *obstacle, const Moving *a, const Moving
     return probe;
 }
 
+WIDE_INLINE Wide room_for(const Solver *solver, const Obstacle *obstacle, int a, int b, Wide part)
+{
+    Wide first = solver->particles[a].radius;
+    return obstacle->radius + first + (solver->particles[b].radius - first) * part;
+}
+
+WIDE_INLINE Contact contact_at(const Obstacle *obstacle, int a, int b, const Probe *probe,
+                               Wide room)
+{
+    WideVec core = core_point(obstacle, &obstacle->end, probe);
+    return (Contact){a,
+                     b,
+                     probe->part,
+                     wvec_dot(probe->normal, core) + room,
+                     obstacle->friction,
+                     probe->normal,
+                     wvec_sub(core, core_point(obstacle, &obstacle->start, probe))};
+}
+
+/* A segment that lies flat on a collider and juts over its rim rests on the rim too. With a plane
+ * only at the nearest point, which leaps from end to end, it would rock for ever. */
+static void touch_rims(Solver *solver, const Obstacle *obstacle, int a, int b, WideVec normal,
+                       Wide near)
+{
+    WideVec start = solver->particles[a].previous;
+    WideVec way = wvec_sub(solver->particles[b].previous, start);
+    Wide parts[2];
+    clip_segment(obstacle, &obstacle->start, start, way, normal, parts);
+    for (int i = 0; i < 2; i++) {
+        Wide juts = wide_if_less(wide_abs(parts[i] - 0.5f), wide(0.49f), near, wide(0));
+        if (!wide_any_less(wide(0.5f), juts))
+            continue;
+        WideVec point = wvec_add_scaled(start, way, parts[i]);
+        Probe probe = probe_segment(obstacle, &obstacle->start, point, point, true);
+        probe.part = parts[i];
+        Wide room = room_for(solver, obstacle, a, b, probe.part), gap = probe.distance - room;
+        add_contact(solver, contact_at(obstacle, a, b, &probe, room), gap,
+                    wide_if_less(wide_abs(gap), wide(RESTING_GAP), juts, wide(0)));
+    }
+}
+
 /* For the segment from particle a to b, or the particle alone if they are the same. Returns `near`,
  * less the lanes where it is not near after all or where the plane is for b's own end. */
 WIDE_INLINE Wide touch(Solver *solver, const Path *path, int a, int b, Wide near)
@@ -92,22 +135,19 @@ WIDE_INLINE Wide touch(Solver *solver, const Path *path, int a, int b, Wide near
             by_b = wvec_sub(wvec_sub(pb->at, pb->previous), path->step);
     Wide travel = wide_sqrt(wide_max(wvec_dot(by_a, by_a), wvec_dot(by_b, by_b))) + path->spin;
     Probe probe = probe_segment(obstacle, &obstacle->start, pa->previous, pb->previous, a == b);
-    Wide room = obstacle->radius + pa->radius + (pb->radius - pa->radius) * probe.part,
-         gap = probe.distance - room;
+    Wide room = room_for(solver, obstacle, a, b, probe.part), gap = probe.distance - room;
     near = wide_if_less(gap, travel + solver->yank + MARGIN, near, wide(0));
     if (!wide_any_less(wide(0.5f), near))
         return near;
+    if (obstacle->collider->shape != SHAPE_BOX)
+        break_tie(&probe, wvec_sub(pb->previous, pa->previous));
+    if (obstacle->collider->shape != SHAPE_SPHERE && a != b)
+        touch_rims(solver, obstacle, a, b, probe.normal,
+                   wide_if_less(gap, wide(RESTING_GAP), near, wide(0)));
     probe = first_touch(obstacle, pa, pb, probe, room, travel * near);
-    WideVec core = core_point(obstacle, &obstacle->end, &probe);
-    Contact contact = {a,
-                       b,
-                       probe.part,
-                       wvec_dot(probe.normal, core) + room,
-                       obstacle->friction,
-                       probe.normal,
-                       wvec_sub(core, core_point(obstacle, &obstacle->start, &probe))};
     /* The start of a segment has a plane of its own. */
-    add_contact(solver, contact, gap, wide_if_less(wide(0.01f), probe.part, near, wide(0)));
+    add_contact(solver, contact_at(obstacle, a, b, &probe, room), gap,
+                wide_if_less(wide(0.01f), probe.part, near, wide(0)));
     return wide_if_less(probe.part, wide(1), near, wide(0));
 }
 

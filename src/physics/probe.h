@@ -69,7 +69,7 @@ WIDE_INLINE WideVec way_out(const Wide half[3], WideVec p, Wide *depth)
 WIDE_INLINE void probe_box(const Obstacle *box, const Place *place, WideVec a, WideVec way,
                            bool is_point, Probe *probe)
 {
-    enum { HALVINGS = 12 };
+    enum { HALVINGS = 17 };
     WideVec start = along_axes(place, wvec_sub(a, place->v[0])), along = along_axes(place, way);
     Wide depth;
     if (!is_point) {
@@ -91,6 +91,42 @@ WIDE_INLINE void probe_box(const Obstacle *box, const Place *place, WideVec a, W
     probe->on[1] = p.y;
     probe->on[2] = p.z;
     probe->normal = wmatrix_direction((WideMatrix){place->v[1], place->v[2], place->v[3], p}, out);
+}
+
+/* The parts of the way along a segment between which it lies over a capsule's side, or over the
+ * face of a box that `normal` is nearest to. */
+WIDE_INLINE void clip_segment(const Obstacle *obstacle, const Place *place, WideVec a, WideVec way,
+                              WideVec normal, Wide parts[2])
+{
+    WideVec from = wvec_sub(a, place->v[0]);
+    if (obstacle->collider->shape == SHAPE_CAPSULE) {
+        parts[0] = nearest_part(a, way, place->v[0]);
+        parts[1] = nearest_part(a, way, wvec_add(place->v[0], place->v[1]));
+        return;
+    }
+    parts[0] = wide(0);
+    parts[1] = wide(1);
+    for (int i = 0; i < 3; i++) {
+        WideVec axis = place->v[i + 1];
+        Wide rate = wvec_dot(way, axis), facing = wide_abs(wvec_dot(normal, axis));
+        Wide start = wide_flip(wvec_dot(from, axis), rate);
+        Wide scale = 1.0f / wide_max(wide_abs(rate), wide(1e-9f));
+        Wide enters = wide_max((-obstacle->half[i] - start) * scale, parts[0]);
+        Wide leaves = wide_min((obstacle->half[i] - start) * scale, parts[1]);
+        parts[0] = wide_if_less(facing, wide(0.71f), enters, parts[0]);
+        parts[1] = wide_if_less(facing, wide(0.71f), leaves, parts[1]);
+    }
+}
+
+/* A segment through the very core has no way out of its own, so it is given one, across itself. */
+WIDE_INLINE void break_tie(Probe *probe, WideVec way)
+{
+    const Wide tie = wide(1e-7f);
+    if (!wide_any_less(wide_abs(probe->distance), tie))
+        return;
+    WideVec skew = wvec(0.8f, 0.36f, 0.48f), along = wvec_normalize(way);
+    WideVec across = wvec_normalize(wvec_add_scaled(skew, along, -wvec_dot(skew, along)));
+    probe->normal = wvec_if_less(wide_abs(probe->distance), tie, across, probe->normal);
 }
 
 /* For a point, `a` and `b` are the same. */

@@ -50,6 +50,25 @@ WIDE_INLINE WideQuat aim(const Sweep *sweep, WideMatrix parent, WideQuat rotatio
     return wquat_normalize(wquat_mul(turn, rotation));
 }
 
+WIDE_INLINE WideVec with_length(WideVec v, Wide length)
+{
+    return wvec_scale(wvec_normalize(v), length);
+}
+
+/* Where a joint that is moved into place goes. Looking ahead of the last substep and blending by
+ * weight both cut corners, so each gives only the direction. */
+WIDE_INLINE WideVec shifted(const Solver *solver, int index, WideMatrix parent, WideVec animated,
+                            Wide weight)
+{
+    int above = solver->body->particles[index].parent;
+    WideVec bone = with_length(
+        wvec_sub(solver->sweep[index].move, solver->sweep[above].move),
+        wvec_length(wvec_sub(solver->particles[index].at, solver->particles[above].at)));
+    WideVec simulated = finite_or_zero(within(parent, bone));
+    Wide length = wvec_length(animated) * (1.0f - weight) + wvec_length(simulated) * weight;
+    return with_length(wvec_lerp(animated, simulated, weight), length);
+}
+
 static void write_bone(const Solver *solver, int index, Wide weight, Row *out)
 {
     int lane = solver->lane;
@@ -65,12 +84,9 @@ static void write_bone(const Solver *solver, int index, Wide weight, Row *out)
     WideVec position = wvec_load(local + ROW_POSITION, lane),
             scale = wvec_load(local + ROW_SCALE, lane);
     WideQuat rotation = wquat_load(local + ROW_ROTATION, lane);
-    if (particle->shifts) {
-        WideVec simulated =
-            within(parent, wvec_sub(sweep->move, solver->sweep[particle->parent].move));
-        position = wvec_if_less(wide(0), weight,
-                                wvec_lerp(position, finite_or_zero(simulated), weight), position);
-    }
+    if (particle->shifts)
+        position = wvec_if_less(wide(0), weight, shifted(solver, index, parent, position, weight),
+                                position);
     if (particle->child_count) {
         WideQuat aimed = aim(sweep, parent, rotation, scale, weight);
         /* This also leaves out a result that is not a number. */

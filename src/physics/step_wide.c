@@ -93,8 +93,8 @@ static void take_scratch(Solver *solver, Arena *scratch)
          body++) {
         particles = MAX(particles, (size_t)body->particle_count);
         links = MAX(links, (size_t)body->link_count);
-        /* A particle meets three faces of a box from inside, or one and its bone another. */
-        size_t each = 3 * (size_t)body->particle_count + (size_t)body->link_count;
+        /* A segment has its nearest point and two rims, and a bone its end as well. */
+        size_t each = 4 * (size_t)body->particle_count + 3 * (size_t)body->link_count;
         contacts = MAX(contacts, each * (size_t)body->collider_count);
     }
     solver->state = ARENA_TAKE(scratch, Row, LANES * physics->state_rows);

@@ -1,4 +1,7 @@
 """Small rigs for the physics tests, and a way to drive one actor of them."""
+import platform
+from pathlib import Path
+
 import numpy as np
 
 from gltf_builder import Builder
@@ -36,6 +39,11 @@ def script(parts, world="", model="rig.glb"):
     return f"""local anim = require "animd"
 anim.character "rig" {{ model = "{model}", {parts} }}
 anim.world {{ {world} }}"""
+
+
+def kernel_sets():
+    flags = Path("/proc/cpuinfo").read_text() if platform.machine() == "x86_64" else ""
+    return ["scalar", *(name for name in ("sse2", "avx2") if name in flags.split())]
 
 
 class Puppet:

@@ -1,10 +1,10 @@
 """The same inputs give the same bits, whatever runs them."""
 import os
-import platform
 import random
-from pathlib import Path
 
 import pytest
+
+from physics_rigs import kernel_sets
 
 # Eleven actors leave one batch partly full. Some stand until they sleep, beside others that do not.
 SCRIPT = """
@@ -75,11 +75,6 @@ def outcome(serve, examples):
         return client.batch(*inputs(), *(("actor.pose", {"actor": name}) for name in NAMES),
                             ("world.get", {}))
     return run
-
-
-def kernel_sets():
-    flags = Path("/proc/cpuinfo").read_text() if platform.machine() == "x86_64" else ""
-    return ["scalar", *(name for name in ("sse2", "avx2") if name in flags.split())]
 
 
 def test_kernel_sets_threads_and_watchers_change_nothing(outcome):

@@ -42,6 +42,18 @@ def test_a_chain_lies_still_on_a_collider(puppet, shape, sleep):
     assert distance(along_bones(path[-1])).min() == pytest.approx(0.01, abs=0.003)
 
 
+@pytest.mark.parametrize("bones, collider", [
+    (12, "offset = { 0.25, -0.2, 0 }, size = { 0.3, 0.2, 1 }"),
+    (3, "offset = { 0.25, -0.2, 0 }, size = { 0.3, 0.2, 1 }"),
+    (8, "offset = { 0.12, -0.15, 0 }, to_offset = { 0.42, -0.15, 0 }, radius = 0.05")])
+def test_a_bone_that_juts_over_a_rim_does_not_rock(puppet, bones, collider):
+    actor = puppet(strand_rig(bones, (0.6 / bones, 0, 0)), with_collider(collider, "sleep = false"))
+    actor.step(1200)
+    path = actor.record(30)
+    assert np.linalg.norm(np.diff(path, axis=0), axis=-1).max() < 1e-5
+    assert path[-1, 0, -1, 0] > 0.39
+
+
 @pytest.mark.parametrize("start", np.linspace(-1.0, -0.84, 5))
 @pytest.mark.parametrize("shape", ["radius = 0.025", "size = { 0.03, 0.03, 0.3 }"])
 def test_a_small_fast_collider_pushes_the_chain(puppet, start, shape):
@@ -66,6 +78,14 @@ def test_a_small_sphere_deflects_the_middle_of_a_bone(puppet):
     # The bone lies on the tangent from its root to the sphere.
     tangent = np.arcsin(0.015 / np.hypot(0.005, 0.1)) - np.arctan(0.005 / 0.1)
     assert actor.points()[1, 0] == pytest.approx(-0.2 * np.sin(tangent), rel=0.02)
+
+
+@pytest.mark.parametrize("shape", ["", "to_offset = { 0, -0.1, 0.1 }"])
+def test_a_bone_through_the_very_centre_of_a_round_collider_gets_out(puppet, shape):
+    actor = puppet(strand_rig(1, (0, -0.2, 0)),
+                   with_collider(f"offset = {{ 0, -0.1, 0 }}, radius = 0.015, {shape}"))
+    actor.step(200)
+    assert distance_to_segment(np.array([0, -0.1, 0]), *actor.points()) > 0.0149
 
 
 def test_a_large_collider_cannot_stretch_a_chain(puppet):
