@@ -85,7 +85,7 @@
 ---@field when? table<string, number|boolean|animd.Test>|fun(actor: animd.Actor): any
 ---@field at_end? boolean|number At the end, or that many seconds before it.
 ---@field window? number[] From one phase up to another.
----@field fade? number Seconds; 0.2.
+---@field fade? animd.Value Seconds; 0.2.
 ---@field curve? "linear"|"inertial"|number[]
 ---@field freeze? boolean Stop the state that is left.
 ---@field sync? boolean Start at the phase of the state that is left.

@@ -115,6 +115,7 @@ typedef struct {
 
 typedef struct {
     Move move;
+    Value fade;  /* the move's seconds, read when it is taken */
     int trigger; /* a param, or -1 */
     const Test *tests;
     int test_count;

@@ -244,7 +244,9 @@ void graph_take_transitions(const GraphRun *run, int64_t tick)
         const Transition *chosen = choose(run, layer, layer_state(run->state, layer));
         if (chosen) {
             taken[taken_count++] = chosen;
-            take(run, index, &chosen->move, (Note){.tick = tick});
+            Move move = chosen->move;
+            move.fade.seconds = graph_read(run, &chosen->fade);
+            take(run, index, &move, (Note){.tick = tick});
         }
     }
     age_triggers(run, taken, taken_count, tick);

@@ -116,8 +116,7 @@ static Move read_move(const Reader *reader)
                  .sync = read_flag(reader, "sync"),
                  .seek = read_flag(reader, "offset"),
                  .offset = read_number(reader, "offset"),
-                 .fade = {.seconds = read_number(reader, "fade"),
-                          .curve = read_choice(reader, "curve", curves),
+                 .fade = {.curve = read_choice(reader, "curve", curves),
                           .locked = read_flag(reader, "locked")}};
     read_numbers_into(reader, "bezier", move.fade.bezier, 4);
     return move;
@@ -127,6 +126,7 @@ static void item_transition(const Reader *reader, void *item)
 {
     Transition *transition = item;
     *transition = (Transition){.move = read_move(reader),
+                               .fade = read_value(reader, "fade"),
                                .trigger = read_int(reader, "trigger"),
                                .when = read_int(reader, "when"),
                                .at_end = read_flag(reader, "at_end"),

@@ -34,6 +34,15 @@ def test_a_linear_fade_counts_the_tick_that_takes_it(play, settings, ticks):
     assert stage.track(13) == near([min(8 * k / ticks, 8) for k in range(2, 15)])
 
 
+@pytest.mark.parametrize("fade", ['"n"', "function(actor) return actor.params.n end"])
+def test_a_live_fade_is_read_when_the_transition_is_taken(play, fade):
+    stage = play(pair(f"fade = {fade}"))
+    stage.set(n=0.1, fire=True)
+    stage.step(1)
+    stage.set(n=5)
+    assert stage.track(2) == near([8 * 2 / 6, 8 * 3 / 6])
+
+
 def test_a_bezier_fade_is_read_at_its_x(play):
     # At t = 0.5 the curve is at x = 3/8 * 1 + 1/8 = 0.5 and y = 3/8 * 0.2 + 1/8 = 0.2.
     stage = fired(play(pair("curve = { 0.9, 0, 0.1, 0.2 }, fade = 1")))

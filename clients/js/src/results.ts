@@ -114,7 +114,8 @@ export interface ParamDescription {
 
 export interface TransitionDescription {
   to: string;
-  fade: number;
+  /** Absent if a param or function gives it. */
+  fade?: number;
   conditions: string[];
 }
 

@@ -15,7 +15,9 @@ local KEYS = {
     return type(value) == "boolean" or check.seconds(value)
   end),
   window = check.tuple(2, check.range(0, 1), "two phases from 0 to 1, as in { 0.5, 0.9 }"),
-  fade = check.seconds,
+  fade = check.where("seconds (0 or more), a param's name or a function", function(value)
+    return check.seconds(value) or check.text(value) or check.callback(value)
+  end),
   curve = check.where('"linear", "inertial" or { x1, y1, x2, y2 } with x from 0 to 1', function(v)
     local unit = check.range(0, 1)
     return v == "linear" or v == "inertial" or bezier(v) and unit(v[1]) and unit(v[3])
@@ -101,7 +103,7 @@ return function(scope, place, owner, by_path)
     freeze = fields.freeze,
     sync = fields.sync,
     offset = fields.offset,
-    fade = fields.fade or DEFAULT_FADE,
+    fade = scope.params:value(place, "fade", fields.fade, DEFAULT_FADE),
     curve = type(fields.curve) == "table" and "bezier" or fields.curve or "linear",
     bezier = check.table(fields.curve),
     locked = fields.interruptible == false,
@@ -110,5 +112,5 @@ return function(scope, place, owner, by_path)
     where = ("%s:%d"):format(place.file, place.line),
   }
   local conditions = add_conditions(scope, place, fields, transition)
-  return transition, { to = target.path, fade = transition.fade, conditions = conditions }
+  return transition, { to = target.path, fade = transition.fade.constant, conditions = conditions }
 end
