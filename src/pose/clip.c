@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* Exporters leave this much noise on scales that the artist never touched. */
-static const float SCALE_NOISE = 2e-6f;
+static const float SCALE_NOISE = 5e-6f;
 
 typedef struct {
     int row, width;
