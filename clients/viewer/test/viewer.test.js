@@ -46,6 +46,30 @@ function renderedBones(actor) {
   return bones.map((bone) => [bone.userData.name, bone.matrixWorld.elements.slice(12, 15)]);
 }
 
+const DRAPED = `local anim = require "animd"
+anim.character "draped" {
+  model = "mannequin.glb", scale = 2, params = { at = anim.vec3(0, 1, 0) },
+  anim.collider "ball" { offset = "at", radius = 0.1 },
+  anim.collider "limb" { joint = "hips", to = "head", radius = 0.1 },
+  anim.collider "crate" { space = "world", size = { 1, 1, 1 }, rotation = anim.turn(20) },
+  anim.chain "tail" { root = "ponytail1", tip = 0.1 },
+  anim.cloth "rope" { grid = { columns = 1, rows = 3 } },
+  anim.cloth "flag" { joint = "head", grid = { columns = 3, rows = 4 }, pinned = "left" },
+}
+anim.world { anim.collider "floor" { normal = { 0, 1, 0 } }, on_start = function(world)
+  world:spawn("draped", { name = "a", position = { 1, 0, 2 }, rotation = anim.turn(40) })
+end }`;
+
+/** Runs in the page: where the vertices of the flag were in the last render. */
+function renderedFlag() {
+  const [mesh] = window.animd.cast.figures.get("a").getObjectByName("flag").children;
+  const positions = mesh.geometry.getAttribute("position");
+  return Array.from({ length: positions.count }, (_, index) => {
+    const vertex = mesh.position.clone().fromBufferAttribute(positions, index);
+    return vertex.applyMatrix4(mesh.matrixWorld).toArray();
+  });
+}
+
 const shownTick = (actor) =>
   window.animd.cast?.figures.has(actor) && window.animd.cast.subscription.sample().tick;
 
@@ -77,6 +101,27 @@ describe("the viewer", { skip: NO_BROWSER }, () => {
     await page.waitForFunction(() => window.animd?.cast?.figures.size);
     return { daemon, page, client: await daemon.connect() };
   }
+
+  test("draws cloth where the daemon has its points, and the physics overlays", async (t) => {
+    const { page, client } = await open(t, { "world.lua": DRAPED });
+    await client.call("world.step", { ticks: 20 });
+    await hasDrawn(page, "a", 20);
+    const { strands } = await client.call("actor.points", { actor: "a", part: "flag" });
+    const vertices = await page.evaluate(renderedFlag);
+    const { parts } = await client.call("character.describe", { character: "draped" });
+    const { particles } = parts.find(({ name }) => name === "flag");
+    assert.equal(vertices.length, 12);
+    particles.forEach(({ joint }, index) => {
+      assertNear(vertices[index], strands.flat()[joint.split(".")[1] - 1], 1e-3, joint);
+    });
+
+    const clip = { x: 0, y: 60, width: 500, height: 250 };
+    for (const overlay of ["Physics", "Colliders"]) {
+      const without = await page.screenshot({ clip });
+      await button(page, overlay).click();
+      await until(async () => !without.equals(await page.screenshot({ clip })));
+    }
+  });
 
   test("drives an actor, and draws the daemon's pose", async (t) => {
     const { page, client } = await open(t, { "world.lua": script() });
