@@ -119,10 +119,21 @@ static int direction_of(const Clock *clock)
     return clock->direction ? clock->direction : 1;
 }
 
-static void fire_cycle(Sweep *sweep, Clock *clock)
+/* A smoothed param takes seconds to reach 0, and a walk that has all but gone must not step on. */
+static bool is_audible(const Sweep *sweep, const NodeWeight *weights)
+{
+    const float least = 0.05f;
+    const Cycle *cycle = &sweep->tree->cycles[sweep->cycle];
+    float total = 0;
+    for (int i = cycle->first_leaf; i < cycle->first_leaf + cycle->leaf_count; i++)
+        total += weights[sweep->tree->leaves[i].node].weight;
+    return total >= least;
+}
+
+static void fire_cycle(Sweep *sweep, const NodeWeight *weights, Clock *clock)
 {
     const Cycle *cycle = &sweep->tree->cycles[sweep->cycle];
-    if (clock->heaviest < 0) {
+    if (clock->heaviest < 0 || (cycle->loop && !is_audible(sweep, weights))) {
         close_all_but(sweep, NULL);
         clock->sounding = cycle->rewinds ? SOUNDING_ON_ENTRY : SOUNDING_NONE;
         return;
@@ -160,7 +171,7 @@ void events_fire(const GraphRun *run, const Layer *layer, LayerState *live)
     Sweep sweep = {
         .run = run, .tree = source_tree(layer, source), .marks = layer_marks(layer, live)};
     for (; sweep.tree->slot_count && sweep.cycle < sweep.tree->cycle_count; sweep.cycle++)
-        fire_cycle(&sweep, &source->clocks[sweep.cycle]);
+        fire_cycle(&sweep, source_weights(layer, source), &source->clocks[sweep.cycle]);
 }
 
 void events_silence(const GraphRun *run, const Layer *layer, LayerState *live)

@@ -158,3 +158,11 @@ def test_state_changes_go_only_to_those_who_ask(play, states):
     assert stage.step() == []
     assert [(each["name"], each["data"]) for each in stage.client.take("event")] == states * [
         ("state.change", {"layer": "base", "from": "a", "to": "b"})]
+
+
+@pytest.mark.parametrize("weight, ticks", [(0.04, []), (0.05, [30]), (0.3, [30])])
+def test_a_clock_with_next_to_no_weight_is_silent(play, weight, ticks):
+    walk = marked('{ "step", at = 0.5 }')
+    stage = play(playing(f"""anim.blend {{ {{ {1 - weight}, clip "x0" {{ sync = false }} }},
+                                           {{ {weight}, {walk} }} }}"""))
+    assert [event["tick"] for event in stage.client.step(60)] == ticks
