@@ -255,7 +255,7 @@ void keep_contacts(const Solver *solver)
     for (const Contact *contact = solver->contacts;
          contact < solver->contacts + solver->contact_count; contact++) {
         Moving *a = &solver->particles[contact->a], *b = &solver->particles[contact->b];
-        WideVec point = wvec_lerp(a->at, b->at, contact->part);
+        WideVec point = contact_point(solver, contact);
         Wide depth = contact->offset - wvec_dot(contact->normal, point);
         if (!wide_any_less(wide(0), depth))
             continue;
@@ -266,7 +266,8 @@ void keep_contacts(const Solver *solver)
                              wide(1));
         WideVec push = wvec_add_scaled(wvec_scale(contact->normal, depth), slip, -held);
 
-        Wide for_a = (1.0f - contact->part) * a->mobility, for_b = contact->part * b->mobility;
+        Wide for_a = (1.0f - contact->part) * solver_mobility(solver, contact->a, contact->b);
+        Wide for_b = contact->part * solver_mobility(solver, contact->b, contact->a);
         /* A touch beside a pinned end would lever the other end away without bound. */
         Wide total = wide_max((1.0f - contact->part) * for_a + contact->part * for_b,
                               0.1f * (a->mobility + b->mobility));

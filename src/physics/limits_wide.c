@@ -60,15 +60,37 @@ WideVec limit_bone(const Solver *solver, int particle, WideVec direction)
     return wvec_if_less(wvec_dot(direction, rest), limit->cosine, wvec_normalize(edge), direction);
 }
 
+/* Turns a bone by `turn`, a small rotation vector, against the bone above it, which takes the
+ * reaction. Without one, a limit that is carried round by that bone would drive the chain. */
+WIDE_INLINE void bend(Moving *higher, Moving *parent, Moving *p, WideVec turn)
+{
+    WideVec upper = wvec_sub(parent->at, higher->at), lower = wvec_sub(p->at, parent->at);
+    const Wide tiny = wide(1e-18f);
+    upper = wvec_scale(wvec_cross(turn, upper), 1.0f / wide_max(wvec_dot(upper, upper), tiny));
+    lower = wvec_scale(wvec_cross(turn, lower), 1.0f / wide_max(wvec_dot(lower, lower), tiny));
+    WideVec both = wvec_add(upper, lower);
+    Wide give = higher->mobility * wvec_dot(upper, upper) +
+                parent->mobility * wvec_dot(both, both) + p->mobility * wvec_dot(lower, lower);
+    Wide impulse = wvec_dot(turn, turn) / wide_max(give, tiny);
+    higher->at = wvec_add_scaled(higher->at, upper, impulse * higher->mobility);
+    parent->at = wvec_add_scaled(parent->at, both, -impulse * parent->mobility);
+    p->at = wvec_add_scaled(p->at, lower, impulse * p->mobility);
+}
+
 void keep_limits(const Solver *solver)
 {
-    for (int i = 0; i < solver->body->particle_count; i++) {
-        int parent = solver->body->particles[i].parent;
-        if (parent < 0)
+    const Body *body = solver->body;
+    for (int i = 0; i < body->particle_count; i++) {
+        int above = body->particles[i].parent;
+        if (above < 0)
             continue;
-        WideVec anchor = solver->particles[parent].at,
-                bone = wvec_sub(solver->particles[i].at, anchor);
-        solver->particles[i].at =
-            wvec_add_scaled(anchor, limit_bone(solver, i, wvec_normalize(bone)), wvec_length(bone));
+        int higher = body->particles[above].parent;
+        Moving *p = &solver->particles[i], *parent = &solver->particles[above];
+        WideVec bone = wvec_sub(p->at, parent->at), direction = wvec_normalize(bone);
+        WideVec allowed = limit_bone(solver, i, direction);
+        if (body->two_way && higher >= 0)
+            bend(&solver->particles[higher], parent, p, wvec_cross(direction, allowed));
+        else
+            p->at = wvec_add_scaled(parent->at, allowed, wvec_length(bone));
     }
 }

@@ -61,16 +61,18 @@ typedef enum {
 
 typedef struct {
     ParticleKind kind;
-    int parent; /* an earlier particle, or -1 */
-    int frame;  /* that carries its animated position */
-    int joint;  /* that shows the result, or -1 */
+    int above;   /* an earlier particle, or -1 */
+    int carrier; /* an earlier one on the same spot, which is simulated in its place, or -1 */
+    int frame;   /* that carries its animated position */
+    int joint;   /* that shows the result, or -1 */
     Vec3 offset;
     bool pinned;
     float along;   /* 0 at the root, 1 at the tip */
     float phase;   /* of the wind's flutter here, in radians */
     int around[4]; /* on cloth: its normal is (1 - 0) x (3 - 2) */
     /* Derived by physics_prepare. */
-    int root, child_count;
+    int parent; /* that the solver hangs it from: `above`, or its carrier */
+    int root, depth, child_count;
     bool is_tip; /* what the body's pin holds */
     bool shifts; /* its joint's position is written as well as its rotation */
     float flutter[2];

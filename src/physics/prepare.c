@@ -9,28 +9,42 @@ static bool is_set(const Body *body, Setting setting, double off)
     return root->cell >= 0 || tip->cell >= 0 || root->constant != off || tip->constant != off;
 }
 
-static void prepare_particles(Body *body, Arena *arena)
+/* The tree that the solver sees. A carried particle is outside it, pinned to its animation. */
+static void hang_particles(Body *body)
 {
     Particle *particles = (Particle *)body->particles;
-    int *depths = ARENA_NEW(arena, int, body->particle_count);
     for (int i = 0; i < body->particle_count; i++) {
         Particle *particle = &particles[i];
-        particle->root = particle->parent < 0 ? i : particles[particle->parent].root;
+        particle->pinned |= particle->carrier >= 0;
+        int parent = particle->pinned ? -1 : particle->above;
+        if (parent >= 0 && particles[parent].carrier >= 0)
+            parent = particles[parent].carrier;
+        particle->parent = parent;
+        particle->root = parent < 0 ? i : particles[parent].root;
+        if (parent >= 0) {
+            particle->is_tip = true;
+            particles[parent].is_tip = false;
+            particle->depth = particles[parent].depth + 1;
+            body->depth = MAX(body->depth, particle->depth);
+        }
+    }
+}
+
+static void prepare_particles(Body *body)
+{
+    Particle *particles = (Particle *)body->particles;
+    for (Particle *particle = particles; particle < particles + body->particle_count; particle++) {
         particle->flutter[0] = (float)exact_cos(particle->phase);
         particle->flutter[1] = (float)exact_sin(particle->phase);
-        if (particle->parent >= 0) {
-            particles[particle->parent].child_count++;
-            depths[i] = depths[particle->parent] + 1;
-            body->depth = MAX(body->depth, depths[i]);
-        }
+        if (particle->above >= 0)
+            particles[particle->above].child_count++;
     }
     bool stretches = is_set(body, SETTING_STRETCH, 0);
     for (Particle *particle = particles; particle < particles + body->particle_count; particle++) {
         bool hangs = particle->parent >= 0;
-        particle->is_tip = hangs && !particle->child_count;
         /* One rotation cannot face several children, so those are moved into place. */
         particle->shifts = particle->kind == PARTICLE_POINT ||
-                           (hangs && (stretches || particles[particle->parent].child_count > 1));
+                           (hangs && (stretches || particles[particle->above].child_count > 1));
     }
 }
 
@@ -49,7 +63,8 @@ void physics_prepare(Arena *arena, Physics *physics)
     int floats = STATE_COLLIDERS + COLLIDER_FLOATS * physics->collider_names.count;
     for (int index = 0; index < physics->body_names.count; index++) {
         Body *body = (Body *)&physics->bodies[index];
-        prepare_particles(body, arena);
+        hang_particles(body);
+        prepare_particles(body);
         body->has_limits = body->has_hinge || is_set(body, SETTING_CONE, 180);
         body->offset = floats;
         floats = particle_offset(body, body->particle_count);

@@ -25,10 +25,15 @@ static void gather(const Solver *solver)
         /* The tick may end between two substeps. */
         sweep->move = wquat_rotate(
             to_model, wvec_lerp(p->at, p->previous, wide(-solver->substeps->left_over)));
+        if (particle->carrier >= 0) {
+            WideVec apart = wvec_sub(p->to, solver->particles[particle->carrier].to);
+            sweep->move =
+                wvec_add(solver->sweep[particle->carrier].move, wquat_rotate(to_model, apart));
+        }
         sweep->direction = sweep->yield = wvec(0, 0, 0);
         if (particle->parent < 0 || particle->kind == PARTICLE_POINT)
             continue;
-        Sweep *parent = &solver->sweep[particle->parent];
+        Sweep *parent = &solver->sweep[particle->above];
         WideVec offset = wvec_of(particle->offset);
         if (particle->kind == PARTICLE_BONE)
             offset = wvec_load(solver->poses.local + particle->joint * GROUP_ROWS + ROW_POSITION,

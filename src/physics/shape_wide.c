@@ -6,6 +6,9 @@
 #include "math/exact.h"
 #include "physics/solver.h"
 
+/* A contact that has to push back by more of a bone than this overshoots, and sets up a shiver. */
+static const float HARDEST_PRESS = 0.2f;
+
 /* (2 tan(angle / 2))^2: a spring of this strength per unit of mass turns by `angle` in a substep.
  */
 WIDE_INLINE Wide spring_strength(Wide hertz, float seconds)
@@ -89,6 +92,33 @@ void keep_shape(const Solver *solver, float part, float span)
             sweep->move =
                 wvec_add_scaled(sweep->move, solver->sweep[particle->parent].move, p->spring);
         sweep->move = wvec_scale(sweep->move, 1.0f / p->divisor);
-        p->at = wvec_add_scaled(p->at, wvec_sub(sweep->move, sweep->direction), wide(1 / of_new));
+        p->sprung = wvec_scale(wvec_sub(sweep->move, sweep->direction), wide(1 / of_new));
+        p->at = wvec_add(p->at, p->sprung);
+    }
+}
+
+/* Weakens the springs of each tree that they press too hard against a collider. */
+void ease_shape(const Solver *solver)
+{
+    const Body *body = solver->body;
+    bool any = false;
+    for (const Contact *contact = solver->contacts;
+         contact < solver->contacts + solver->contact_count; contact++) {
+        Wide depth = contact->offset - wvec_dot(contact->normal, contact_point(solver, contact));
+        Wide most = HARDEST_PRESS * solver->particles[contact->b].length;
+        if (!wide_any_less(most, depth) || body->particles[contact->b].pinned)
+            continue;
+        for (int i = 0; !any && i < body->particle_count; i++)
+            solver->sweep[i].error = wide(0);
+        any = true;
+        Wide *excess = &solver->sweep[body->particles[contact->b].root].error;
+        *excess = wide_if_less(most, depth, wide_max(*excess, 1.0f - most / depth), *excess);
+    }
+    for (int i = 0; any && i < body->particle_count; i++) {
+        Moving *p = &solver->particles[i];
+        Wide excess = solver->sweep[body->particles[i].root].error;
+        if (!body->particles[i].pinned)
+            p->at =
+                wvec_if_less(wide(0), excess, wvec_add_scaled(p->at, p->sprung, -excess), p->at);
     }
 }

@@ -18,6 +18,7 @@ typedef struct {
     Wide radius, kept, fall;
     /* The shape's springs, factorised: see prepare_shape. */
     Wide spring, passed, divisor;
+    WideVec sprung; /* how far they have moved it in this substep */
 } Moving;
 
 /* Scratch for one pass up and down the bones. */
@@ -107,6 +108,21 @@ WIDE_INLINE bool solver_lacks(const Solver *solver, Setting setting)
     return root->cell < 0 && tip->cell < 0 && root->constant == 0 && tip->constant == 0;
 }
 
+/* How readily a particle gives way to another. Without two-way coupling it never does to a deeper
+ * one: the bones would hand the push back without its reaction, and make energy out of nothing. */
+WIDE_INLINE Wide solver_mobility(const Solver *solver, int particle, int other)
+{
+    const Body *body = solver->body;
+    bool holds = !body->two_way && body->particles[particle].depth < body->particles[other].depth;
+    return holds ? wide(0) : solver->particles[particle].mobility;
+}
+
+WIDE_INLINE WideVec contact_point(const Solver *solver, const Contact *contact)
+{
+    return wvec_lerp(solver->particles[contact->a].at, solver->particles[contact->b].at,
+                     contact->part);
+}
+
 WIDE_INLINE WideMatrix solver_matrix(const Solver *solver, int frame)
 {
     if (frame < 0)
@@ -150,6 +166,7 @@ WIDE_INLINE WideQuat turn_between(WideVec from, WideVec to)
 #define run_substep WIDE_NAME(run_substep)
 #define prepare_shape WIDE_NAME(prepare_shape)
 #define keep_shape WIDE_NAME(keep_shape)
+#define ease_shape WIDE_NAME(ease_shape)
 #define keep_lengths WIDE_NAME(keep_lengths)
 #define finish_lengths WIDE_NAME(finish_lengths)
 #define prepare_limits WIDE_NAME(prepare_limits)
@@ -171,6 +188,9 @@ void run_substep(Solver *solver, float part, float span, const Air *air);
 
 void prepare_shape(const Solver *solver);
 void keep_shape(const Solver *solver, float part, float span);
+
+/* Follows keep_shape and find_contacts. */
+void ease_shape(const Solver *solver);
 
 /* `first` is the first pass of a substep. finish_lengths leaves no error at all. */
 void keep_lengths(const Solver *solver, bool first);

@@ -132,7 +132,7 @@ static bool same_particles(const Physics *old, const Body *before, const Physics
     bool same = before->particle_count == body->particle_count;
     for (int i = 0; same && i < body->particle_count; i++) {
         const Particle *a = &before->particles[i], *b = &body->particles[i];
-        same = a->kind == b->kind && a->parent == b->parent &&
+        same = a->kind == b->kind && a->parent == b->parent && a->above == b->above &&
                strcmp(frame_name(old, a->frame), frame_name(next, b->frame)) == 0;
     }
     return same;

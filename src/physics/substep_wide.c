@@ -82,15 +82,17 @@ static void keep_links(const Solver *solver, bool first)
         const Link *link = &solver->body->links[i];
         Stretch *stretch = &solver->links[i];
         Moving *a = &solver->particles[link->a], *b = &solver->particles[link->b];
+        Wide for_a = solver_mobility(solver, link->a, link->b);
+        Wide for_b = solver_mobility(solver, link->b, link->a);
         WideVec apart = wvec_sub(b->at, a->at);
         Wide distance = wide_max(wvec_length(apart), wide(1e-9f)),
              before = first ? wide(0) : stretch->impulse;
         Wide total = before + (distance - stretch->length - stretch->softness * before) /
-                                  (a->mobility + b->mobility + stretch->softness);
+                                  (for_a + for_b + stretch->softness);
         stretch->impulse = link->slack ? wide_max(total, wide(0)) : total;
         Wide pull = (stretch->impulse - before) / distance;
-        a->at = wvec_add_scaled(a->at, apart, pull * a->mobility);
-        b->at = wvec_add_scaled(b->at, apart, -pull * b->mobility);
+        a->at = wvec_add_scaled(a->at, apart, pull * for_a);
+        b->at = wvec_add_scaled(b->at, apart, -pull * for_b);
     }
 }
 
@@ -122,13 +124,22 @@ static void move_obstacles(const Solver *solver, float part, float span)
     }
 }
 
-static bool has_constraint(const Body *body, Constraint constraint)
+/* Its first place in the body's order, or past the end. */
+static int turn_of(const Body *body, Constraint constraint)
 {
-    for (int i = 0; i < body->order_count; i++) {
-        if (body->order[i] == (int)constraint)
-            return true;
-    }
-    return false;
+    int turn = 0;
+    while (turn < body->order_count && body->order[turn] != (int)constraint)
+        turn++;
+    return turn;
+}
+
+static void meet_colliders(Solver *solver)
+{
+    const Body *body = solver->body;
+    find_contacts(solver);
+    if (!solver_lacks(solver, SETTING_STIFFNESS) &&
+        turn_of(body, CONSTRAINT_SHAPE) < turn_of(body, CONSTRAINT_COLLIDE))
+        ease_shape(solver);
 }
 
 typedef struct {
@@ -156,7 +167,7 @@ static void relax(Solver *solver, Constraint constraint, Pass pass)
         break;
     case CONSTRAINT_COLLIDE:
         if (pass.first)
-            find_contacts(solver);
+            meet_colliders(solver);
         keep_contacts(solver);
         break;
     case CONSTRAINT_LENGTH:
@@ -164,7 +175,8 @@ static void relax(Solver *solver, Constraint constraint, Pass pass)
             keep_pin(solver, pass.first);
         keep_lengths(solver, pass.first);
         if (pass.last || !body->two_way)
-            finish_lengths(solver, body->has_limits && has_constraint(body, CONSTRAINT_LIMITS));
+            finish_lengths(solver, body->has_limits &&
+                                       turn_of(body, CONSTRAINT_LIMITS) < body->order_count);
         break;
     }
 }

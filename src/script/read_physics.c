@@ -45,7 +45,8 @@ static void item_particle(const Reader *reader, void *item)
     const char *joint = read_string(reader, "joint");
     Particle *particle = item;
     *particle = (Particle){.kind = read_choice(reader, "kind", kinds),
-                           .parent = read_int(reader, "parent"),
+                           .above = read_int(reader, "above"),
+                           .carrier = read_int(reader, "carrier"),
                            .frame = read_frame(reader),
                            .joint = joint ? names_find(&reader->skeleton->joints, joint) : -1,
                            .offset = read_vec3(reader, "offset"),

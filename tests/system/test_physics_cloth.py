@@ -20,13 +20,13 @@ def test_a_hit_on_one_column_moves_the_next_only_in_cloth(puppet):
     assert chains[2] > 0.05 and chains[1] == 0
 
 
-def ring_rig(columns=8, rows=3, radius=0.2):
+def ring_rig(columns=8, rows=3, radius=0.2, bone=0.15, flare=0):
     gltf = Builder()
     base = gltf.node("base")
     for column in range(columns):
         angle = 2 * np.pi * column / columns
         out = np.array([np.cos(angle), 0, np.sin(angle)])
-        add_strand(gltf, base, f"c{column}_", [out * radius] + [(0, -0.15, 0)] * rows)
+        add_strand(gltf, base, f"c{column}_", [out * radius] + [out * flare - (0, bone, 0)] * rows)
     return gltf
 
 
@@ -137,6 +137,18 @@ def test_a_mesh_is_welded_and_hangs_from_its_pinned_vertices(puppet, joint):
         ["p.1", "p.2", "p.3", "p.2", "p.4", "p.3"]
 
 
+def test_what_nothing_ties_to_a_pinned_point_follows_the_animation(puppet):
+    # A triangle that hangs, one apart from it, and a vertex in no triangle.
+    vertices = [[0, 1, 0], [1, 1, 0], [0, 0.5, 0.5], [0, -1, 0], [1, -1, 0], [0, -2, 0], [5, 0, 0]]
+    gltf = Builder()
+    primitive = {"attributes": {"POSITION": gltf.accessor(vertices)}}
+    gltf.node("m", mesh=gltf.add("meshes", primitives=[primitive]))
+    actor = puppet(gltf, 'anim.cloth "p" { mesh = "m" }')
+    actor.step(900)
+    assert actor.points()[2] == pytest.approx([0, 1 - np.sqrt(0.5), 0], abs=2e-3)
+    assert actor.points()[3:].tolist() == vertices[3:]
+
+
 def test_the_knights_rigid_cape_becomes_cloth(serve, assets):
     parts = '''anim.layer "l" { anim.state "s" { play = anim.clip "Running_A" } },
         anim.cloth "p" { mesh = "Knight_Cape" }'''
@@ -156,6 +168,20 @@ def crossings(a, b, triangles):
     return np.sum((s >= 0) & (t >= 0) & (s + t <= 1) & (along >= 0) & (along <= 1))
 
 
+def check_thighs_inside(results, thighs, clearance):
+    """`results` holds a skirt's points and a pose for each tick. A thigh is a pair of joints."""
+    skirts = [np.array(each["strands"]) for each in results if "strands" in each]
+    for skirt, pose in zip(skirts, (each["joints"] for each in results if "joints" in each)):
+        beside = np.roll(skirt, 1, axis=0)
+        faces = np.concatenate([np.stack(corners, 2).reshape(-1, 3, 3) for corners in (
+            (skirt[:, :-1], skirt[:, 1:], beside[:, :-1]),
+            (beside[:, :-1], skirt[:, 1:], beside[:, 1:]))])
+        for thigh in thighs:
+            hip, knee = (np.array(pose[joint]["position"]) for joint in thigh)
+            assert crossings(hip, knee, faces) == 0
+            assert distance_to_segment(skirt[:, 2:], hip, knee).min() > clearance
+
+
 def test_the_legs_stay_inside_the_skirt_of_a_running_turning_character(serve, examples):
     client = serve(examples / "physics.lua").connect()
     dancer = {"actor": "dancer"}
@@ -167,16 +193,28 @@ def test_the_legs_stay_inside_the_skirt_of_a_running_turning_character(serve, ex
         calls += [("world.step", {}), ("actor.points", {**dancer, "part": "skirt"}),
                   ("actor.pose", {**dancer, "joints": [side + joint for side in ("left", "right")
                                                        for joint in ("UpperLeg", "LowerLeg")]})]
-    results = client.batch(*calls)
-    skirts = [np.array(each["strands"]) for each in results if "strands" in each]
-    for skirt, pose in zip(skirts, (each["joints"] for each in results if "joints" in each)):
-        beside = np.roll(skirt, 1, axis=0)
-        faces = np.concatenate([np.stack(corners, 2).reshape(-1, 3, 3) for corners in (
-            (skirt[:, :-1], skirt[:, 1:], beside[:, :-1]),
-            (beside[:, :-1], skirt[:, 1:], beside[:, 1:]))])
-        for side in "left", "right":
-            hip, knee = (np.array(pose[side + name]["position"])
-                         for name in ("UpperLeg", "LowerLeg"))
-            assert crossings(hip, knee, faces) == 0
-            # The thigh's collider is 10 cm thick, and the thigh itself 8 at most.
-            assert distance_to_segment(skirt[:, 2:], hip, knee).min() > 0.08
+    # The thigh's collider is 10 cm thick, and the thigh itself 8 at most.
+    check_thighs_inside(client.batch(*calls), [(side + "UpperLeg", side + "LowerLeg")
+                                               for side in ("left", "right")], 0.08)
+
+
+@pytest.mark.parametrize("columns, rows, rate", [(8, 2, 30), (8, 2, 60), (12, 4, 60)])
+def test_the_legs_stay_inside_a_skirt_of_a_few_bones(puppet, columns, rows, rate):
+    gltf = ring_rig(columns, rows, bone=0.44 / rows, flare=0.08 / rows)
+    times = np.linspace(0, 0.6, 25)
+    for side, sign in ("left", 1), ("right", -1):
+        hip, _ = add_strand(gltf, 0, side, [(0.09 * sign, -0.05, 0), (0, -0.45, 0)])
+        gltf.channel(hip, "rotation", times,
+                     [turn([1, 0, 0], 45 * sign * np.sin(2 * np.pi * t / 0.6)) for t in times])
+    actor = puppet(gltf, """anim.layer "l" { anim.state "s" { play = anim.clip(1) } },
+        anim.collider "leg1" { joint = "left0", to = "left1", radius = 0.08 },
+        anim.collider "leg2" { joint = "right0", to = "right1", radius = 0.08 },
+        anim.cloth "p" { root = "c*_0", ring = true, colliders = { "leg*" } },
+        on_tick = function(actor, dt)
+          actor.rotation = actor.rotation * anim.turn((actor.world.time < 2 and 180 or -180) * dt)
+          actor.position = actor.position + actor.rotation * anim.vec3(0, 0, 4 * dt)
+        end""", f"tick_rate = {rate}")
+    tick = [("world.step", {}), ("actor.points", {"actor": "a", "part": "p"}),
+            ("actor.pose", {"actor": "a"})]
+    check_thighs_inside(actor.client.batch(*tick * 4 * rate),
+                        [("left0", "left1"), ("right0", "right1")], 0.08)

@@ -54,6 +54,20 @@ def test_a_bone_that_juts_over_a_rim_does_not_rock(puppet, bones, collider):
     assert path[-1, 0, -1, 0] > 0.39
 
 
+@pytest.mark.parametrize("bones, hertz", [(12, 5), (8, 10), (12, 10)])
+@pytest.mark.parametrize("overlap", [0.03, 0.06])
+def test_a_stiff_chain_pressed_on_a_collider_does_not_shiver(puppet, bones, hertz, overlap):
+    centre = [0.1 - overlap, -0.22, 0.01]
+    actor = puppet(strand_rig(bones, (0, -0.4 / bones, 0)), with_collider(
+        f"offset = {{ {centre[0]}, -0.22, 0.01 }}, radius = 0.1",
+        f"stiffness = {hertz}, sleep = false"))
+    actor.step(900)
+    path = actor.record(30)
+    assert np.linalg.norm(np.diff(path, axis=0), axis=-1).max() < 1e-5
+    assert np.linalg.norm(along_bones(path[-1]) - centre, axis=1).min() == \
+        pytest.approx(0.1, abs=0.003)
+
+
 @pytest.mark.parametrize("start", np.linspace(-1.0, -0.84, 5))
 @pytest.mark.parametrize("shape", ["radius = 0.025", "size = { 0.03, 0.03, 0.3 }"])
 def test_a_small_fast_collider_pushes_the_chain(puppet, start, shape):

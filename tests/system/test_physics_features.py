@@ -1,4 +1,6 @@
 """Chains: their shapes, limits, forces and life cycle."""
+import itertools
+
 import numpy as np
 import pytest
 
@@ -330,6 +332,25 @@ def test_a_reload_in_mid_swing_goes_on_and_settles_to_the_authored_shape(puppet)
     actor.step(400)
     assert actor.points() == pytest.approx(rest, abs=2e-4)
     assert bone_lengths(actor.points()) == pytest.approx(0.1)
+
+
+def test_a_reload_may_add_change_or_remove_any_part_while_it_is_watched(puppet):
+    grid = 'anim.cloth "p" { grid = { columns = 1, rows = 3, down = { 0.4, 0, 0 } }, damping = 4, '
+    depths = {chain("stiffness = 0"): 0.3, chain("stiffness = 0, cosmetic = true"): 0.3,
+              chain("stiffness = 0, tip = 0.2"): 0.5, grid + "bending = 0 }": 0.4,
+              grid + "cosmetic = true }": 0.4, "": None}
+    actor = puppet(strand_rig(3, LEVEL), "")
+    actor.client.call("subscribe", format="packed", rate=2)
+    for pair in itertools.combinations(depths, 2):
+        for parts in pair:
+            actor.daemon.script.write_text(script(parts))
+            actor.client.call("world.reload")
+            assert actor.step(400) == []
+            if parts:
+                assert actor.points()[-1] == pytest.approx([0, -depths[parts], 0], abs=1e-3)
+            else:
+                refusal = actor.client.refusal("actor.points", actor="a", part="p")
+                assert "no chain or cloth 'p'" in refusal.message
 
 
 def test_a_reload_keeps_the_wind_unless_the_script_changed_it(puppet):

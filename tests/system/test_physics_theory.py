@@ -2,7 +2,8 @@
 import numpy as np
 import pytest
 
-from physics_rigs import G, angle_between, bone_lengths, period_of, strand_rig, violent
+from physics_rigs import (G, add_strand, angle_between, bone_lengths, period_of, strand_rig,
+                          violent)
 
 
 def chain(settings):
@@ -106,6 +107,36 @@ def test_a_long_chain_comes_to_rest_after_violent_motion(puppet, settings):
     last = actor.record(10)[:, 0]
     assert np.abs(np.diff(last, axis=0)).max() < 1e-5
     assert angle_between(last[-1, -1], np.array([0, -1, 0])) < 1
+
+
+@pytest.mark.parametrize("settings", ["stiffness = 0.5, damping = 2", "stiffness = 0, bending = 1",
+                                      "bending = 1, two_way = false"])
+@pytest.mark.parametrize("stub", [0, 1e-4, 0.1])
+def test_no_mix_of_forces_drives_a_chain_for_ever(puppet, settings, stub):
+    gltf = strand_rig(2)
+    add_strand(gltf, 3, "k", [(0, -stub, 0), (0, -0.1, 0), (0, -0.1, 0)])
+    actor = puppet(gltf, chain(settings))
+    actor.record(30, violent(6))
+    actor.call("actor.set", position=[0, 0, 0], rotation=[0, 0, 0, 1])
+    actor.step(1200)
+    assert actor.asleep() and actor.points()[-1] == pytest.approx([0, -0.4 - stub, 0], abs=1e-3)
+
+
+def test_a_bone_without_length_changes_nothing(puppet):
+    gltf = strand_rig(1, (0.1, 0, 0))
+    add_strand(gltf, 2, "k", [(0, 0, 0), (0.1, 0, 0), (0, 0, 0)])
+    settings = chain("stiffness = 0.5, cone = 40, bending = 0.2")
+    with_stubs = puppet(gltf, settings).record(60)[:, 0]
+    plain = puppet(strand_rig(2, (0.1, 0, 0)), settings).record(60)[:, 0]
+    assert plain[:, -1, 1].min() < -0.05
+    assert with_stubs == pytest.approx(plain[:, [0, 1, 1, 2, 2]], abs=1e-5)
+
+
+def test_a_limit_passes_its_reaction_up_the_chain(puppet):
+    # With no bend allowed, two bobs at L and 2L are one pendulum of length (1 + 4) L / (1 + 2).
+    actor = puppet(strand_rig(2, (0, -0.3, 0)), chain(
+        "stiffness = 0, damping = 0, cone = { root = 180, tip = 0 }, iterations = 8"))
+    assert period_of(swing(actor, 9, 0.1)) == pytest.approx(2 * np.pi * np.sqrt(0.5 / G), rel=0.01)
 
 
 def test_an_elastic_bone_stretches_by_the_weight_on_it(puppet):

@@ -92,7 +92,7 @@ end
 local function add_own_links(scope, place, net, written)
   local by_name, names = {}, {}
   for i, particle in ipairs(net.particles) do
-    by_name[particle.name], names[i] = particle, tostring(particle.name)
+    by_name[particle.name], names[i] = net.simulated(particle), tostring(particle.name)
   end
   for _, entry in ipairs(entries_of(place, written)) do
     local fields, ends = check.fields(place, LINK_KEYS, true, entry)
@@ -156,6 +156,7 @@ return function(scope, place, collider_names)
   settings.add_pin(scope, place, fields, body)
   local net = build_net(scope, place, fields)
   add_own_links(scope, place, net, fields.links)
+  net:pin_loose()
   net:settle()
   layout.add_net(net, body)
   return body, layout.describe(scope, place, net, body)

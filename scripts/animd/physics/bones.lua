@@ -5,6 +5,9 @@ local native = require "animd.compiler.native"
 
 local bones = {}
 
+--- A bone this much shorter than the longest of its part counts as having no length.
+local NEGLIGIBLE = 0.02
+
 --- The names that `written` stands for: itself, or if it holds `*`, those that fit, with "hair2"
 --- before "hair10".
 ---@param written string
@@ -129,6 +132,25 @@ local function add_tree(scope, place, net, root)
   return leaves
 end
 
+--- A bone without length has no direction to pull along, so its two joints move as one particle.
+---@param scope Scope
+---@param net Net
+local function merge_coincident(scope, net)
+  local lengths, longest = {}, 0
+  for _, particle in ipairs(net.particles) do
+    if particle.kind == "bone" and particle.above then
+      local here = scope.rig:rest(particle.frame + 1, 1).position
+      lengths[particle] = (here - scope.rig:rest(particle.above.frame + 1, 1).position):length()
+      longest = math.max(longest, lengths[particle])
+    end
+  end
+  for _, particle in ipairs(net.particles) do
+    if lengths[particle] and lengths[particle] <= NEGLIGIBLE * longest then
+      particle.carrier = Net.simulated(particle.above)
+    end
+  end
+end
+
 ---@param leaf Particle
 ---@return Particle[]
 local function path_to(leaf)
@@ -163,6 +185,7 @@ function bones.build(scope, place, fields)
       columns[column] = columns[column] or net.strands[#net.strands]
     end
   end
+  merge_coincident(scope, net)
   return net, columns
 end
 

@@ -22,16 +22,21 @@ local function add_particles(net, body)
   end
   for i, p in ipairs(net.particles) do
     local along = math.max(p.depth - 1, 0) / math.max(deepest[p.root] - 1, 1)
+    local around = {}
+    for side = 1, 4 do
+      around[side] = net.simulated(p.around and p.around[side] or p)
+    end
     body.particles[i] = {
       kind = p.kind,
-      parent = p.above and p.above.index or -1,
+      above = p.above and p.above.index or -1,
+      carrier = p.carrier and p.carrier.index or -1,
       frame = p.frame,
       joint = p.joint,
       offset = p.offset,
       pinned = p.pinned,
       along = along,
       phase = 5 * along + 0.3 * (p.root.column or p.root.index),
-      around = indexes(p.around or { p, p, p, p }),
+      around = indexes(around),
     }
   end
 end
@@ -40,6 +45,8 @@ end
 ---@param net Net
 ---@param body table
 local function add_links(net, body)
+  -- Bones are few, and a knee would fit through the cells between them but for the diagonals.
+  local solid = { structure = true, shear = net.particles[1].kind == "bone" }
   for _, link in ipairs(net.links) do
     local is_own, setting = not link.setting, body.setting_index[link.setting]
     if is_own or setting then
@@ -50,7 +57,7 @@ local function add_links(net, body)
         length = link.length,
         stiffness = link.stiffness,
         slack = link.slack,
-        collides = is_own or link.setting == "structure",
+        collides = is_own or solid[link.setting],
       })
     end
   end

@@ -8,6 +8,7 @@
 ---@field offset? animd.Vector
 ---@field above? Particle
 ---@field pinned? boolean
+---@field carrier? Particle On the same spot, higher up. It is simulated in this one's place.
 ---@field column? integer
 ---@field around? Particle[]
 ---@field depth? integer
@@ -43,11 +44,19 @@ function Net:add(particle)
   return particle
 end
 
+--- The particle that the solver moves for `particle`.
+---@param particle? Particle
+---@return Particle?
+function Net.simulated(particle)
+  return particle and particle.carrier or particle
+end
+
 --- Does nothing if either is missing, as at the edge of a sheet.
 ---@param setting string
 ---@param a? Particle
 ---@param b? Particle
 function Net:link(setting, a, b)
+  a, b = Net.simulated(a), Net.simulated(b)
   if a and b and a ~= b then
     table.insert(self.links, { a, b, setting = setting })
   end
@@ -92,7 +101,37 @@ end
 --- Links each particle to its grandparent.
 function Net:stiffen()
   for _, particle in ipairs(self.particles) do
-    self:link("bending", particle.above and particle.above.above, particle)
+    local parent = Net.simulated(particle.above)
+    if parent and not particle.carrier then
+      self:link("bending", parent.above, particle)
+    end
+  end
+end
+
+--- Pins what no link ties to a pinned particle, such as a mesh's buttons. It would fall for ever.
+function Net:pin_loose()
+  local neighbours, held, front = {}, {}, {}
+  for _, particle in ipairs(self.particles) do
+    neighbours[particle] = {}
+    if particle.pinned or particle.above then
+      held[particle] = true
+      table.insert(front, particle)
+    end
+  end
+  for _, link in ipairs(self.links) do
+    table.insert(neighbours[link[1]], link[2])
+    table.insert(neighbours[link[2]], link[1])
+  end
+  while #front > 0 do
+    for _, other in ipairs(neighbours[table.remove(front)]) do
+      if not held[other] then
+        held[other] = true
+        table.insert(front, other)
+      end
+    end
+  end
+  for _, particle in ipairs(self.particles) do
+    particle.pinned = particle.pinned or not held[particle]
   end
 end
 
@@ -123,8 +162,9 @@ function Net:settle()
   for _, link in ipairs(self.links) do
     local a, b = link[1], link[2]
     local key = math.min(a.index, b.index) * #self.particles + math.max(a.index, b.index)
-    local redundant = link.setting and (seen[key] or a.above == b or b.above == a)
-    if not redundant and not (a.pinned and b.pinned) then
+    local is_bone = Net.simulated(a.above) == b or Net.simulated(b.above) == a
+    local redundant = link.setting and (seen[key] or is_bone)
+    if not redundant and a ~= b and not (a.pinned and b.pinned) then
       seen[key] = true
       table.insert(kept, link)
     end
