@@ -9,6 +9,8 @@ static const float MARGIN = 0.015f;
 static const float RESTING_GAP = 0.005f;
 /* Metres a second at which what starts inside is let out. All at once would fling it. */
 static const float ESCAPE_SPEED = 2;
+/* A pair that closes by this part of its two radii in a substep is swept. */
+static const float FAST_PART = 0.25f;
 static const float NO_PLANE = -1e30f;
 enum { ADVANCES = 5 };
 
@@ -64,7 +66,7 @@ static Probe first_touch(const Obstacle *obstacle, const Moving *a, const Moving
                          Wide room, Wide travel)
 {
     Wide when = wide(0), speed = wide_max(travel, wide(1e-9f));
-    Wide fast = wide_if_less(0.25f * room, travel, wide(1), wide(0));
+    Wide fast = wide_if_less(FAST_PART * room, travel, wide(1), wide(0));
     for (int i = 0; i < ADVANCES; i++) {
         Wide gap = probe.distance - room;
         Wide later =
@@ -144,7 +146,8 @@ WIDE_INLINE Wide touch(Solver *solver, const Path *path, int a, int b, Wide near
     if (obstacle->collider->shape != SHAPE_SPHERE && a != b)
         touch_rims(solver, obstacle, a, b, probe.normal,
                    wide_if_less(gap, wide(RESTING_GAP), near, wide(0)));
-    probe = first_touch(obstacle, pa, pb, probe, room, travel * near);
+    if (wide_any_less(FAST_PART * room, travel * near))
+        probe = first_touch(obstacle, pa, pb, probe, room, travel * near);
     /* The start of a segment has a plane of its own. */
     add_contact(solver, contact_at(obstacle, a, b, &probe, room), gap,
                 wide_if_less(wide(0.01f), probe.part, near, wide(0)));

@@ -136,11 +136,11 @@ end
 ---@param scope Scope
 ---@param net Net
 local function merge_coincident(scope, net)
-  local lengths, longest = {}, 0
+  local at, lengths, longest = {}, {}, 0
   for _, particle in ipairs(net.particles) do
+    at[particle] = scope.rig:rest(particle.frame + 1, 1).position
     if particle.kind == "bone" and particle.above then
-      local here = scope.rig:rest(particle.frame + 1, 1).position
-      lengths[particle] = (here - scope.rig:rest(particle.above.frame + 1, 1).position):length()
+      lengths[particle] = (at[particle] - at[particle.above]):length()
       longest = math.max(longest, lengths[particle])
     end
   end
