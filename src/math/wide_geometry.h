@@ -102,6 +102,12 @@ WIDE_INLINE void wquat_store(Row *rows, int lane, WideQuat q)
     wide_store(rows + 3, lane, q.w);
 }
 
+WIDE_INLINE WideQuat wquat_if_less(Wide a, Wide b, WideQuat x, WideQuat y)
+{
+    return (WideQuat){wide_if_less(a, b, x.x, y.x), wide_if_less(a, b, x.y, y.y),
+                      wide_if_less(a, b, x.z, y.z), wide_if_less(a, b, x.w, y.w)};
+}
+
 WIDE_INLINE Wide wquat_dot(WideQuat a, WideQuat b)
 {
     return (a.x * b.x + a.y * b.y) + (a.z * b.z + a.w * b.w);

@@ -43,9 +43,12 @@ WIDE_INLINE void measure_bone(const Moving *p, const Moving *parent, bool first,
     Wide square = p->stretched * p->stretched;
     Wide wanted = wide_sqrt(wide_max(square - aside, wide(0)));
     Wide turned = wide_if_less(along, wide(0), square, aside);
+    sweep->error = along - wanted;
+    if (!wide_any_less(0.25f * square, turned))
+        return;
     sweep->error =
-        wide_if_less(turned, 0.25f * square, along - wanted, wvec_length(bone) - p->stretched);
-    sweep->direction = wvec_if_less(turned, 0.25f * square, sweep->direction, wvec_normalize(bone));
+        wide_if_less(0.25f * square, turned, wvec_length(bone) - p->stretched, sweep->error);
+    sweep->direction = wvec_if_less(0.25f * square, turned, wvec_normalize(bone), sweep->direction);
 }
 
 WIDE_INLINE WideVec yield_to(const Sweep *s, WideVec force)

@@ -43,9 +43,9 @@ WideVec limit_bone(const Solver *solver, int particle, WideVec direction)
     const Limit *limit = &solver->limits[particle];
     WideQuat turn = {wide(0), wide(0), wide(0), wide(1)};
     if (higher >= 0)
-        turn = wquat_normalize(turn_between(
-            wvec_normalize(wvec_sub(parent->animated, solver->particles[higher].animated)),
-            wvec_normalize(wvec_sub(parent->at, solver->particles[higher].at))));
+        turn = wquat_normalize(
+            turn_between(wvec_sub(parent->animated, solver->particles[higher].animated),
+                         wvec_sub(parent->at, solver->particles[higher].at)));
     WideVec rest = wquat_rotate(
         turn, wvec_normalize(wvec_sub(solver->particles[particle].animated, parent->animated)));
     if (body->has_hinge) {

@@ -109,8 +109,14 @@ typedef struct {
     /* Derived by physics_prepare. */
     int offset; /* of its floats in an actor's state */
     int depth;
-    bool has_limits;
+    bool has_limits, is_blended;
 } Body;
+
+/* A position or rotation to copy from an actor's state into its pose, by the floats' offsets. */
+typedef struct {
+    int in_state, in_pose, group;
+    bool is_rotation;
+} Result;
 
 /* One set of a character's bodies: the authoritative ones, or the cosmetic. Immutable. */
 typedef struct {
@@ -121,7 +127,8 @@ typedef struct {
     const Collider *colliders;
     Names body_names, collider_names;
     /* Derived by physics_prepare. */
-    int state_rows;
+    int state_rows, result_count;
+    const Result *results;
     const bool *groups; /* those that the simulation reads */
 } Physics;
 

@@ -54,6 +54,33 @@ static void want_frame(const Skeleton *skeleton, bool *groups, int frame)
         skeleton_want_joint(skeleton, groups, frame);
 }
 
+static Result result_for(int joint, int in_state, int row)
+{
+    int group = joint / LANES;
+    return (Result){in_state, (group * GROUP_ROWS + row) * LANES + joint % LANES, group,
+                    row == ROW_ROTATION};
+}
+
+static void list_results(Arena *arena, Physics *physics)
+{
+    Result *results = ARENA_NEW(arena, Result, 2 * physics->skeleton->joint_count), *next = results;
+    for (const Body *body = physics->bodies; body < physics->bodies + physics->body_names.count;
+         body++) {
+        for (int i = 0; i < body->particle_count; i++) {
+            const Particle *particle = &body->particles[i];
+            int offset = particle_offset(body, i);
+            if (particle->joint >= 0 && particle->shifts)
+                *next++ =
+                    result_for(particle->joint, offset + PARTICLE_LOCAL_POSITION, ROW_POSITION);
+            if (particle->kind == PARTICLE_BONE && particle->child_count)
+                *next++ =
+                    result_for(particle->joint, offset + PARTICLE_LOCAL_ROTATION, ROW_ROTATION);
+        }
+    }
+    physics->results = results;
+    physics->result_count = (int)(next - results);
+}
+
 void physics_prepare(Arena *arena, Physics *physics)
 {
     if (!physics->body_names.count)
@@ -66,6 +93,7 @@ void physics_prepare(Arena *arena, Physics *physics)
         hang_particles(body);
         prepare_particles(body);
         body->has_limits = body->has_hinge || is_set(body, SETTING_CONE, 180);
+        body->is_blended = is_set(body, SETTING_WEIGHT, 1);
         body->offset = floats;
         floats = particle_offset(body, body->particle_count);
         want_frame(skeleton, groups, body->pin.frame);
@@ -76,6 +104,7 @@ void physics_prepare(Arena *arena, Physics *physics)
         want_frame(skeleton, groups, physics->colliders[i].at.frame);
         want_frame(skeleton, groups, physics->colliders[i].to.frame);
     }
+    list_results(arena, physics);
     physics->groups = groups;
     physics->state_rows = (floats + LANES - 1) / LANES;
 }

@@ -4,9 +4,8 @@
 /* inverse(m) * v, by the adjugate. Zero if `m` is flat. */
 WIDE_INLINE WideVec within(WideMatrix m, WideVec v)
 {
-    WideVec yz = wvec_cross(m.y, m.z);
-    WideVec scaled = {wvec_dot(yz, v), wvec_dot(wvec_cross(m.z, m.x), v),
-                      wvec_dot(wvec_cross(m.x, m.y), v)};
+    WideVec yz = wvec_cross(m.y, m.z), vx = wvec_cross(v, m.x);
+    WideVec scaled = {wvec_dot(yz, v), -wvec_dot(m.z, vx), wvec_dot(m.y, vx)};
     Wide volume = wvec_dot(yz, m.x);
     return wvec_scale(scaled, wide_if_less(wide_abs(volume), wide(1e-30f), wide(0), 1.0f / volume));
 }
@@ -45,13 +44,14 @@ static void gather(const Solver *solver)
 
 /* The least turn that makes the joint face its children, which so adds no twist. */
 WIDE_INLINE WideQuat aim(const Sweep *sweep, WideMatrix parent, WideQuat rotation, WideVec scale,
-                         Wide weight)
+                         Wide weight, bool is_blended)
 {
-    WideVec bone = wvec_normalize(wquat_rotate(rotation, wvec_mul(scale, sweep->yield)));
-    WideQuat turn =
-        wquat_normalize(turn_between(bone, wvec_normalize(within(parent, sweep->direction))));
-    turn = wquat_scale(turn, weight);
-    turn.w = turn.w + (1.0f - weight);
+    WideVec bone = wquat_rotate(rotation, wvec_mul(scale, sweep->yield));
+    WideQuat turn = turn_between(bone, within(parent, sweep->direction));
+    if (is_blended) {
+        turn = wquat_scale(wquat_normalize(turn), weight);
+        turn.w = turn.w + (1.0f - weight);
+    }
     return wquat_normalize(wquat_mul(turn, rotation));
 }
 
@@ -74,37 +74,49 @@ WIDE_INLINE WideVec shifted(const Solver *solver, int index, WideMatrix parent, 
     return with_length(wvec_lerp(animated, simulated, weight), length);
 }
 
-static void write_bone(const Solver *solver, int index, Wide weight, Row *out)
+WIDE_INLINE WideMatrix parent_matrix(const Solver *solver, int joint)
+{
+    int parent = solver->physics->skeleton->parents[joint];
+    float scale = solver->physics->scale;
+    if (parent < 0)
+        return (WideMatrix){wvec(scale, 0, 0), wvec(0, scale, 0), wvec(0, 0, scale), wvec(0, 0, 0)};
+    return solver_matrix(solver, parent);
+}
+
+WIDE_INLINE void write_bone(const Solver *solver, int index, Wide weight, Row *out)
 {
     int lane = solver->lane;
     const Particle *particle = &solver->body->particles[index];
     const Sweep *sweep = &solver->sweep[index];
     const Row *local = solver->poses.local + particle->joint * GROUP_ROWS;
-    WideMatrix parent = solver_matrix(solver, solver->physics->skeleton->parents[particle->joint]);
-    if (solver->physics->skeleton->parents[particle->joint] < 0) {
-        Wide scale = wide(solver->physics->scale);
-        parent = (WideMatrix){wvec_scale(parent.x, scale), wvec_scale(parent.y, scale),
-                              wvec_scale(parent.z, scale), parent.origin};
-    }
+    WideMatrix parent = parent_matrix(solver, particle->joint);
     WideVec position = wvec_load(local + ROW_POSITION, lane),
             scale = wvec_load(local + ROW_SCALE, lane);
     WideQuat rotation = wquat_load(local + ROW_ROTATION, lane);
     if (particle->shifts)
-        position = wvec_if_less(wide(0), weight, shifted(solver, index, parent, position, weight),
-                                position);
+        wvec_store(out + PARTICLE_LOCAL_POSITION, lane,
+                   wvec_if_less(wide(0), weight, shifted(solver, index, parent, position, weight),
+                                position));
     if (particle->child_count) {
-        WideQuat aimed = aim(sweep, parent, rotation, scale, weight);
+        WideQuat aimed = aim(sweep, parent, rotation, scale, weight, solver->body->is_blended);
         /* This also leaves out a result that is not a number. */
         Wide usable = wquat_dot(aimed, aimed) * weight;
-        rotation = (WideQuat){wide_if_less(wide(0), usable, aimed.x, rotation.x),
-                              wide_if_less(wide(0), usable, aimed.y, rotation.y),
-                              wide_if_less(wide(0), usable, aimed.z, rotation.z),
-                              wide_if_less(wide(0), usable, aimed.w, rotation.w)};
-        wmatrix_store_child(solver->poses.model + particle->joint * MATRIX_ROWS, lane, parent,
-                            position, rotation, scale);
+        wquat_store(out + PARTICLE_LOCAL_ROTATION, lane,
+                    wquat_if_less(wide(0), usable, aimed, rotation));
     }
-    wvec_store(out + PARTICLE_LOCAL_POSITION, lane, position);
-    wquat_store(out + PARTICLE_LOCAL_ROTATION, lane, rotation);
+}
+
+static void update_matrix(const Solver *solver, int index)
+{
+    const Particle *particle = &solver->body->particles[index];
+    const Row *local = solver->poses.local + particle->joint * GROUP_ROWS;
+    const Row *out = solver->state + particle_offset(solver->body, index);
+    int lane = solver->lane;
+    wmatrix_store_child(
+        solver->poses.model + particle->joint * MATRIX_ROWS, lane,
+        parent_matrix(solver, particle->joint),
+        wvec_load(particle->shifts ? out + PARTICLE_LOCAL_POSITION : local + ROW_POSITION, lane),
+        wquat_load(out + PARTICLE_LOCAL_ROTATION, lane), wvec_load(local + ROW_SCALE, lane));
 }
 
 /* A tip follows its joint, which has just turned. A point's joint has no parent. */
@@ -121,18 +133,37 @@ static void write_point(const Solver *solver, int index, Wide weight, Row *out)
     wvec_store(out + PARTICLE_LOCAL_POSITION, solver->lane, finite_or_zero(position));
 }
 
+WIDE_INLINE void write_particle(const Solver *solver, int index, Wide sound)
+{
+    const Particle *particle = &solver->body->particles[index];
+    Row *out = solver->state + particle_offset(solver->body, index);
+    Wide weight = sound;
+    if (solver->body->is_blended)
+        weight = weight * wide_clamp(solver_setting(solver, SETTING_WEIGHT, particle->along), 0, 1);
+    /* A pinned point is where the pose has it now, and not where the last substep left it. */
+    if (particle->kind != PARTICLE_BONE)
+        write_point(solver, index, particle->pinned ? wide(0) : weight, out);
+    else if (particle->child_count || particle->shifts)
+        write_bone(solver, index, weight, out);
+}
+
+/* A matrix is brought up to date when a child first needs it. By then the processor has had the
+ * other strands' joints to work on, and has not stood waiting for this one's rotation. */
 void write_results(const Solver *solver, Wide sound)
 {
     const Body *body = solver->body;
     gather(solver);
-    for (int i = 0; i < body->particle_count; i++) {
+    for (int i = 0, updated = 0; i < body->particle_count; i++) {
         const Particle *particle = &body->particles[i];
-        /* A pinned point is where the pose has it now, and not where the last substep left it. */
-        Wide weight =
-            particle->kind == PARTICLE_POINT && particle->pinned
-                ? wide(0)
-                : wide_clamp(solver_setting(solver, SETTING_WEIGHT, particle->along), 0, 1) * sound;
-        (particle->kind == PARTICLE_BONE ? write_bone : write_point)(
-            solver, i, weight, solver->state + particle_offset(body, i));
+        bool needs_parent =
+            particle->kind == PARTICLE_TIP ||
+            (particle->kind == PARTICLE_BONE && (particle->child_count || particle->shifts));
+        for (int end = needs_parent && particle->parent >= updated ? i : 0; updated < end;
+             updated++) {
+            if (body->particles[updated].kind == PARTICLE_BONE &&
+                body->particles[updated].child_count)
+                update_matrix(solver, updated);
+        }
+        write_particle(solver, i, sound);
     }
 }

@@ -83,7 +83,7 @@ typedef struct {
     Stretch *links;
     Contact *contacts;
     int contact_count;
-    Wide yank; /* the furthest that a pinned particle moves in this substep */
+    Wide yank; /* the most that a pinned particle outruns what hangs from it in this substep */
 } Solver;
 
 WIDE_INLINE Wide solver_value(const Solver *solver, const Value *value)
@@ -149,13 +149,18 @@ WIDE_INLINE WideVec finite_or_zero(WideVec v)
     return wvec_if_less(wvec_dot(v, v), wide(SOUND_SQUARE), v, wvec(0, 0, 0));
 }
 
-/* The least turn from one unit vector to another, not normalised. If either is zero, none. */
+/* The least turn from one direction to another, not normalised. If either is zero, none. */
 WIDE_INLINE WideQuat turn_between(WideVec from, WideVec to)
 {
-    Wide w = 1.0f + wvec_dot(from, to);
-    WideVec across = wvec_if_less(from.x * from.x, wide(0.5f), (WideVec){wide(0), from.z, -from.y},
-                                  (WideVec){from.y, -from.x, wide(0)});
-    WideVec axis = wvec_if_less(w, wide(1e-6f), across, wvec_cross(from, to));
+    Wide square = wvec_dot(from, from), size = wide_sqrt(square * wvec_dot(to, to));
+    Wide w = wide_max(size, wide(1e-18f)) + wvec_dot(from, to);
+    WideVec axis = wvec_cross(from, to);
+    if (wide_any_less(w, 1e-6f * size)) {
+        WideVec across =
+            wvec_if_less(from.x * from.x, 0.5f * square, (WideVec){wide(0), from.z, -from.y},
+                         (WideVec){from.y, -from.x, wide(0)});
+        axis = wvec_if_less(w, 1e-6f * size, wvec_scale(across, wvec_length(to)), axis);
+    }
     return (WideQuat){axis.x, axis.y, axis.z, w};
 }
 

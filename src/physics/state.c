@@ -33,18 +33,19 @@ static void store_float(Row *state, int offset, float value)
 
 void physics_apply(const Physics *physics, const Row *state, const bool *groups, Row *pose)
 {
-    for (const Body *body = physics->bodies; body < physics->bodies + physics->body_names.count;
-         body++) {
-        for (int i = 0; i < body->particle_count; i++) {
-            const Particle *particle = &body->particles[i];
-            int joint = particle->joint, offset = particle_offset(body, i);
-            if (joint < 0 || (groups && !groups[joint / LANES]))
-                continue;
-            if (particle->shifts)
-                pose_set_position(pose, joint, load_vec3(state, offset + PARTICLE_LOCAL_POSITION));
-            if (particle->kind == PARTICLE_BONE && particle->child_count)
-                pose_set_rotation(pose, joint, load_quat(state, offset + PARTICLE_LOCAL_ROTATION));
-        }
+    const float *from = (const float *)state;
+    float *to = (float *)pose;
+    for (const Result *result = physics->results; result < physics->results + physics->result_count;
+         result++) {
+        if (groups && !groups[result->group])
+            continue;
+        const float *value = from + result->in_state;
+        float *lane = to + result->in_pose;
+        lane[0] = value[0];
+        lane[LANES] = value[1];
+        lane[2 * LANES] = value[2];
+        if (result->is_rotation)
+            lane[3 * LANES] = value[3];
     }
 }
 

@@ -41,7 +41,8 @@ static void integrate(Solver *solver, float part, const Air *air)
         Moving *p = &solver->particles[i];
         if (particle->pinned) {
             p->at = p->animated;
-            WideVec step = wvec_sub(p->at, p->previous);
+            WideVec step = wvec_add_scaled(wvec_sub(p->at, p->previous),
+                                           wvec_sub(p->older, p->previous), p->kept);
             yank = wide_max(yank, wvec_dot(step, step));
             continue;
         }

@@ -85,14 +85,20 @@ const Clip *clip_pack(Arena *arena, const Skeleton *skeleton, const Row *neutral
     }
     Clip *clip = ARENA_NEW(arena, Clip, 1);
     Track *tracks = ARENA_NEW(arena, Track, track_count(skeleton));
+    bool *still_groups = ARENA_NEW(arena, bool, skeleton->group_count);
+    memset(still_groups, true, (size_t)skeleton->group_count);
     for (int track = 0; track < track_count(skeleton); track++) {
         RowSpan span = rows_of_track(skeleton, track);
         tracks[track] = pack_track(arena, skeleton, neutral, poses, count, span);
         bool is_scale = span.width == 3 && span.row % GROUP_ROWS == ROW_SCALE;
-        clip->scales |= is_scale && tracks[track].keys != neutral + span.row;
+        bool moves = tracks[track].keys != neutral + span.row;
+        clip->scales |= is_scale && moves;
+        if (moves && track < skeleton->group_count * GROUP_TRACKS)
+            still_groups[track / GROUP_TRACKS] = false;
     }
     static const float held[] = {0, 0};
     clip->tracks = tracks;
+    clip->still_groups = still_groups;
     clip->duration = times[count - 1];
     clip->frame_count = count > 1 ? count : 2;
     clip->times = count > 1 ? arena_copy(arena, times, sizeof *times * (size_t)count) : held;

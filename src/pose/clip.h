@@ -21,8 +21,9 @@ typedef struct {
     const float *times; /* from 0 to `duration`; a jump is two frames at the same time */
     const int *buckets; /* for equal spans of time, a frame at or before the span's start */
     float buckets_per_second;
-    const Track *tracks; /* GROUP_TRACKS for each group, then one for each row of scalars */
-    bool scales;         /* false when every scale is that of the pose it was packed against */
+    const Track *tracks;      /* GROUP_TRACKS for each group, then one for each row of scalars */
+    const bool *still_groups; /* those whose tracks all point into the pose it was packed against */
+    bool scales;              /* false when every scale is that of the pose it was packed against */
 } Clip;
 
 /* A time as the part `t` of the way from `frame` to the next. */

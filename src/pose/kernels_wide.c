@@ -24,6 +24,7 @@ typedef struct {
     Wide t, weight;
     SlerpSeries from, to; /* with the term's weight folded in */
     const Track *tracks;
+    const bool *still_groups;
     size_t frame;
 } Sample;
 
@@ -120,6 +121,7 @@ WIDE_INLINE Blend prepare_blend(const BlendTerm *terms, int count, bool *scales,
                              .from = slerp_series(1.0f - t, weight),
                              .to = slerp_series(t, weight),
                              .tracks = term->clip->tracks,
+                             .still_groups = term->clip->still_groups,
                              .frame = (size_t)at.frame};
     }
     return (Blend){samples, sample, poses, pose};
@@ -135,6 +137,25 @@ WIDE_INLINE int wanted_scalar_rows(const Skeleton *skeleton, const bool *groups)
     return is_wanted(groups, skeleton->group_count) ? skeleton->scalar_rows : 0;
 }
 
+/* Whether no term moves the group from one and the same pose, as with the joints of hair. */
+WIDE_INLINE bool is_still(Blend blend, int group)
+{
+    for (const Sample *sample = blend.samples; sample < blend.samples_end; sample++) {
+        if (!sample->still_groups[group])
+            return false;
+    }
+    return blend.poses == blend.poses_end;
+}
+
+WIDE_INLINE void copy_rows(const Row *from, Row *to, int count)
+{
+    FOR_EACH_WIDE (lane) {
+#pragma GCC unroll 16
+        for (int row = 0; row < count; row++)
+            wide_store(to + row, lane, wide_load(from + row, lane));
+    }
+}
+
 WIDE_INLINE void blend_groups(const Skeleton *skeleton, const bool *groups, Blend blend,
                               bool scales, Row *out)
 {
@@ -143,6 +164,10 @@ WIDE_INLINE void blend_groups(const Skeleton *skeleton, const bool *groups, Blen
         if (!is_wanted(groups, group))
             continue;
         int track = group * GROUP_TRACKS, row = group * GROUP_ROWS;
+        if (is_still(blend, group)) {
+            copy_rows(blend.samples->tracks[track].keys, out + row, GROUP_ROWS);
+            continue;
+        }
         FOR_EACH_WIDE (lane) {
             blend_vectors(blend, track + TRACK_POSITION, row + ROW_POSITION, lane, out);
             blend_rotations(blend, track + TRACK_ROTATION, row + ROW_ROTATION, lane, out);

@@ -94,11 +94,6 @@ void pose_set_joint(Row *pose, int joint, Transform transform)
     write_lane(pose, joint, ROW_SCALE, transform.scale.raw, 3);
 }
 
-void pose_set_position(Row *pose, int joint, Vec3 position)
-{
-    write_lane(pose, joint, ROW_POSITION, position.raw, 3);
-}
-
 Quat pose_rotation(const Row *pose, int joint)
 {
     Quat rotation;

@@ -58,7 +58,6 @@ Row *pose_copy(Arena *arena, const Skeleton *skeleton, const Row *pose);
 
 Transform pose_joint(const Row *pose, int joint);
 void pose_set_joint(Row *pose, int joint, Transform transform);
-void pose_set_position(Row *pose, int joint, Vec3 position);
 Quat pose_rotation(const Row *pose, int joint);
 void pose_set_rotation(Row *pose, int joint, Quat rotation);
 
