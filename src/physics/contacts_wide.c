@@ -4,7 +4,7 @@
 #include "physics/probe.h"
 
 /* Things this near get a plane too, since other constraints may yet move them. */
-static const float MARGIN = 0.015f;
+static const float MARGIN = 0.01f;
 /* Things this near may be lying on the collider. */
 static const float RESTING_GAP = 0.005f;
 /* Metres a second at which what starts inside is let out. All at once would fling it. */
@@ -19,13 +19,14 @@ typedef struct {
     const Obstacle *obstacle;
     WideVec centre, step;
     Wide spin;  /* the most that turning moves a part of it */
-    Wide reach; /* from the centre */
+    Wide reach; /* from the centre, which is where it is halfway through */
 } Path;
 
 static Path path_of(const Solver *solver, const Obstacle *obstacle)
 {
     Path path = {obstacle, obstacle->end.v[0], wvec_sub(obstacle->end.v[0], obstacle->start.v[0]),
                  wide(0), wide(0)};
+    path.centre = wvec_add_scaled(path.centre, path.step, wide(-0.5f));
     if (obstacle->collider->shape == SHAPE_CAPSULE) {
         path.centre = wvec_add_scaled(path.centre, obstacle->end.v[1], wide(0.5f));
         path.reach = 0.5f * wvec_length(obstacle->end.v[1]);
@@ -38,8 +39,8 @@ static Path path_of(const Solver *solver, const Obstacle *obstacle)
                         obstacle->half[i] *
                             wvec_length(wvec_sub(obstacle->end.v[i + 1], obstacle->start.v[i + 1]));
     }
-    path.reach =
-        path.reach + obstacle->radius + wvec_length(path.step) + path.spin + solver->yank + MARGIN;
+    path.reach = path.reach + obstacle->radius + 0.5f * wvec_length(path.step) + path.spin +
+                 solver->yank + MARGIN;
     return path;
 }
 
@@ -60,125 +61,155 @@ WIDE_INLINE Place place_at(const Obstacle *obstacle, Wide when)
     return place;
 }
 
-/* Conservative advancement: moves on in time by as much as cannot close the gap. Slow pairs, which
- * are most, are served by the probe at the start. */
-static Probe first_touch(const Obstacle *obstacle, const Moving *a, const Moving *b, Probe probe,
-                         Wide room, Wide travel)
+/* Conservative advancement: moves on in time by as much as cannot close the gap. It does nothing
+ * where `travel` is 0. */
+static void find_first_touch(const Obstacle *obstacle, const Moving *a, const Moving *b,
+                             Probe *probe, Wide room, Wide travel)
 {
-    Wide when = wide(0), speed = wide_max(travel, wide(1e-9f));
-    Wide fast = wide_if_less(FAST_PART * room, travel, wide(1), wide(0));
+    Wide when = wide(0), pace = wide_if_less(wide(1e-9f), travel, 1.0f / travel, wide(0));
     for (int i = 0; i < ADVANCES; i++) {
-        Wide gap = probe.distance - room;
-        Wide later =
-            wide_min(when + wide_if_less(0.02f * room, gap, fast * gap / speed, wide(0)), wide(1));
+        Wide gap = probe->distance - room;
+        Wide later = wide_min(when + wide_if_less(0.02f * room, gap, gap * pace, wide(0)), wide(1));
         if (!wide_any_less(when, later))
             break;
         Place place = place_at(obstacle, later);
-        Probe next = probe_segment(obstacle, &place, wvec_lerp(a->previous, a->at, later),
-                                   wvec_lerp(b->previous, b->at, later), a == b);
-        probe.part = wide_if_less(when, later, next.part, probe.part);
-        for (int axis = 0; axis < 3; axis++)
-            probe.on[axis] = wide_if_less(when, later, next.on[axis], probe.on[axis]);
-        probe.normal = wvec_if_less(when, later, next.normal, probe.normal);
-        probe.distance = wide_if_less(when, later, next.distance, probe.distance);
+        WideVec start = wvec_lerp(a->previous, a->at, later),
+                way = wvec_sub(wvec_lerp(b->previous, b->at, later), start);
+        Probe next = probe_shape(obstacle->collider->shape, obstacle, &place, start, way, a == b);
+        probe->part = wide_if_less(when, later, next.part, probe->part);
+        for (int axis = 0; axis < obstacle->vectors - 1; axis++)
+            probe->on[axis] = wide_if_less(when, later, next.on[axis], probe->on[axis]);
+        probe->normal = wvec_if_less(when, later, next.normal, probe->normal);
+        probe->distance = wide_if_less(when, later, next.distance, probe->distance);
         when = wide_if_less(when, later, later, when);
     }
-    return probe;
 }
 
-WIDE_INLINE Wide room_for(const Solver *solver, const Obstacle *obstacle, int a, int b, Wide part)
-{
-    Wide first = solver->particles[a].radius;
-    return obstacle->radius + first + (solver->particles[b].radius - first) * part;
-}
+/* From particle a to b, or the particle alone if they are the same. */
+typedef struct {
+    int a, b;
+    WideVec start, way; /* when the substep begins */
+    WideVec step;       /* of its middle */
+    Wide spin;          /* the most that an end moves beyond that */
+    Wide radius, taper;
+} Segment;
 
-WIDE_INLINE Contact contact_at(const Obstacle *obstacle, int a, int b, const Probe *probe,
-                               Wide room)
+WIDE_INLINE Segment segment_of(const Solver *solver, int a, int b)
 {
-    WideVec core = core_point(obstacle, &obstacle->end, probe);
-    return (Contact){a,
+    const Moving *from = &solver->particles[a], *to = &solver->particles[b];
+    WideVec by_a = wvec_sub(from->at, from->previous), by_b = wvec_sub(to->at, to->previous);
+    WideVec turn = wvec_scale(wvec_sub(by_b, by_a), wide(0.5f));
+    return (Segment){a,
                      b,
-                     probe->part,
-                     wvec_dot(probe->normal, core) + room,
-                     obstacle->friction,
-                     probe->normal,
-                     wvec_sub(core, core_point(obstacle, &obstacle->start, probe))};
+                     from->previous,
+                     wvec_sub(to->previous, from->previous),
+                     wvec_add(by_a, turn),
+                     wvec_length(turn),
+                     from->radius,
+                     to->radius - from->radius};
+}
+
+WIDE_INLINE Wide room_for(const Obstacle *obstacle, const Segment *segment, Wide part)
+{
+    return obstacle->radius + segment->radius + segment->taper * part;
+}
+
+WIDE_INLINE Contact contact_at(const Path *path, Shape shape, const Segment *segment,
+                               const Probe *probe, Wide room)
+{
+    const Obstacle *obstacle = path->obstacle;
+    WideVec core = obstacle->end.v[0], slide = path->step;
+    if (shape != SHAPE_SPHERE) {
+        core = core_point(obstacle, &obstacle->end, probe);
+        slide = wvec_sub(core, core_point(obstacle, &obstacle->start, probe));
+    }
+    return (Contact){
+        segment->a,         segment->b,    probe->part, wvec_dot(probe->normal, core) + room,
+        obstacle->friction, probe->normal, slide};
 }
 
 /* A segment that lies flat on a collider and juts over its rim rests on the rim too. With a plane
  * only at the nearest point, which leaps from end to end, it would rock for ever. */
-static void touch_rims(Solver *solver, const Obstacle *obstacle, int a, int b, WideVec normal,
+static void touch_rims(Solver *solver, const Path *path, const Segment *segment, WideVec normal,
                        Wide near)
 {
-    WideVec start = solver->particles[a].previous;
-    WideVec way = wvec_sub(solver->particles[b].previous, start);
+    const Obstacle *obstacle = path->obstacle;
+    Shape shape = obstacle->collider->shape;
     Wide parts[2];
-    clip_segment(obstacle, &obstacle->start, start, way, normal, parts);
+    clip_segment(obstacle, &obstacle->start, segment->start, segment->way, normal, parts);
     for (int i = 0; i < 2; i++) {
         Wide juts = wide_if_less(wide_abs(parts[i] - 0.5f), wide(0.49f), near, wide(0));
         if (!wide_any_less(wide(0.5f), juts))
             continue;
-        WideVec point = wvec_add_scaled(start, way, parts[i]);
-        Probe probe = probe_segment(obstacle, &obstacle->start, point, point, true);
+        WideVec point = wvec_add_scaled(segment->start, segment->way, parts[i]);
+        Probe probe = probe_shape(shape, obstacle, &obstacle->start, point, wvec(0, 0, 0), true);
         probe.part = parts[i];
-        Wide room = room_for(solver, obstacle, a, b, probe.part), gap = probe.distance - room;
-        add_contact(solver, contact_at(obstacle, a, b, &probe, room), gap,
+        Wide room = room_for(obstacle, segment, probe.part), gap = probe.distance - room;
+        add_contact(solver, contact_at(path, shape, segment, &probe, room), gap,
                     wide_if_less(wide_abs(gap), wide(RESTING_GAP), juts, wide(0)));
     }
 }
 
-/* For the segment from particle a to b, or the particle alone if they are the same. Returns `near`,
- * less the lanes where it is not near after all or where the plane is for b's own end. */
-WIDE_INLINE Wide touch(Solver *solver, const Path *path, int a, int b, Wide near)
+/* Returns 1 where the segment's end may be inside in spite of the plane: by a sphere if its start
+ * is sunk, and by the other shapes, on which it can lie flat, unless the plane is at the end. */
+WIDE_INLINE Wide touch(Solver *solver, const Path *path, Shape shape, const Segment *segment,
+                       Wide near)
 {
     const Obstacle *obstacle = path->obstacle;
-    const Moving *pa = &solver->particles[a], *pb = &solver->particles[b];
-    WideVec by_a = wvec_sub(wvec_sub(pa->at, pa->previous), path->step),
-            by_b = wvec_sub(wvec_sub(pb->at, pb->previous), path->step);
-    Wide travel = wide_sqrt(wide_max(wvec_dot(by_a, by_a), wvec_dot(by_b, by_b))) + path->spin;
-    Probe probe = probe_segment(obstacle, &obstacle->start, pa->previous, pb->previous, a == b);
-    Wide room = room_for(solver, obstacle, a, b, probe.part), gap = probe.distance - room;
+    bool is_point = segment->a == segment->b;
+    Probe probe =
+        probe_shape(shape, obstacle, &obstacle->start, segment->start, segment->way, is_point);
+    Wide travel = wvec_length(wvec_sub(segment->step, path->step)) + segment->spin + path->spin;
+    Wide room = room_for(obstacle, segment, probe.part), gap = probe.distance - room;
     near = wide_if_less(gap, travel + solver->yank + MARGIN, near, wide(0));
     if (!wide_any_less(wide(0.5f), near))
         return near;
-    if (obstacle->collider->shape != SHAPE_BOX)
-        break_tie(&probe, wvec_sub(pb->previous, pa->previous));
-    if (obstacle->collider->shape != SHAPE_SPHERE && a != b)
-        touch_rims(solver, obstacle, a, b, probe.normal,
+    if (shape != SHAPE_BOX)
+        break_tie(&probe, segment->way);
+    if (shape != SHAPE_SPHERE && !is_point)
+        touch_rims(solver, path, segment, probe.normal,
                    wide_if_less(gap, wide(RESTING_GAP), near, wide(0)));
-    if (wide_any_less(FAST_PART * room, travel * near))
-        probe = first_touch(obstacle, pa, pb, probe, room, travel * near);
+    /* A pair that moves little for its size is served by the plane at the start. */
+    Wide fast = wide_if_less(0.5f * room, travel, travel * near, wide(0));
+    if (wide_any_less(wide(0), fast)) {
+        Probe swept = probe;
+        find_first_touch(obstacle, &solver->particles[segment->a], &solver->particles[segment->b],
+                         &swept, room, fast);
+        probe = swept;
+    }
     /* The start of a segment has a plane of its own. */
-    add_contact(solver, contact_at(obstacle, a, b, &probe, room), gap,
+    add_contact(solver, contact_at(path, shape, segment, &probe, room), gap,
                 wide_if_less(wide(0.01f), probe.part, near, wide(0)));
-    return wide_if_less(probe.part, wide(1), near, wide(0));
+    near = wide_if_less(probe.part, wide(1), near, wide(0));
+    return shape == SHAPE_SPHERE ? wide_if_less(gap, wide(-RESTING_GAP), near, wide(0)) : near;
 }
 
-/* A sphere around a segment's path in this substep. */
-WIDE_INLINE void bound(const Moving *a, const Moving *b, WideVec *centre, Wide *radius)
+static Wide touch_any_shape(Solver *solver, const Path *path, Segment segment, Wide near)
 {
-    WideVec by_a = wvec_sub(a->at, a->previous), by_b = wvec_sub(b->at, b->previous);
-    *centre = wvec_lerp(a->at, b->at, wide(0.5f));
-    *radius = 0.5f * wvec_length(wvec_sub(b->at, a->at)) + wide_max(a->radius, b->radius) +
-              wide_sqrt(wide_max(wvec_dot(by_a, by_a), wvec_dot(by_b, by_b)));
+    return touch(solver, path, path->obstacle->collider->shape, &segment, near);
 }
 
 /* `with_end` also keeps b itself out, which a plane elsewhere along the segment may not. */
 static void touch_solids(Solver *solver, const Path *paths, int path_count, int a, int b,
                          bool with_end)
 {
-    WideVec centre;
-    Wide radius;
-    bound(&solver->particles[a], &solver->particles[b], &centre, &radius);
+    Segment segment = segment_of(solver, a, b);
+    WideVec centre =
+        wvec_add_scaled(segment.start, wvec_add(segment.way, segment.step), wide(0.5f));
+    Wide radius = 0.5f * (wvec_length(segment.way) + wvec_length(segment.step)) + segment.spin +
+                  segment.radius + wide_max(segment.taper, wide(0));
     for (const Path *path = paths; path < paths + path_count; path++) {
         WideVec apart = wvec_sub(centre, path->centre);
         Wide square = wvec_dot(apart, apart),
              reach = (radius + path->reach) * (radius + path->reach);
         if (!wide_any_less(square, reach))
             continue;
-        Wide near = touch(solver, path, a, b, wide_if_less(square, reach, wide(1), wide(0)));
+        Wide near = wide_if_less(square, reach, wide(1), wide(0));
+        near = path->obstacle->collider->shape == SHAPE_SPHERE
+                   ? touch(solver, path, SHAPE_SPHERE, &segment, near)
+                   : touch_any_shape(solver, path, segment, near);
         if (with_end && wide_any_less(wide(0.5f), near))
-            touch(solver, path, b, b, near);
+            touch_any_shape(solver, path, segment_of(solver, b, b), near);
     }
 }
 
@@ -220,7 +251,8 @@ static void touch_walls(Solver *solver, const Obstacle *obstacle, int index)
             add_wall(solver, obstacle, index, &face, wide_min(p->radius, obstacle->half[axis]));
         }
     } else {
-        Probe probe = probe_segment(obstacle, place, p->at, p->at, true);
+        Probe probe =
+            probe_shape(obstacle->collider->shape, obstacle, place, p->at, wvec(0, 0, 0), true);
         probe.normal = wvec_scale(probe.normal, wide(-1));
         add_wall(solver, obstacle, index, &probe, wide_min(p->radius - obstacle->radius, wide(0)));
     }

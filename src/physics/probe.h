@@ -129,15 +129,15 @@ WIDE_INLINE void break_tie(Probe *probe, WideVec way)
     probe->normal = wvec_if_less(wide_abs(probe->distance), tie, across, probe->normal);
 }
 
-/* For a point, `a` and `b` are the same. */
-WIDE_INLINE Probe probe_segment(const Obstacle *obstacle, const Place *place, WideVec a, WideVec b,
-                                bool is_point)
+/* For the segment from `a` along `way`. `shape` is the obstacle's, given apart so that it can be a
+ * constant. */
+WIDE_INLINE Probe probe_shape(Shape shape, const Obstacle *obstacle, const Place *place, WideVec a,
+                              WideVec way, bool is_point)
 {
     Probe probe = {.part = wide(1)};
-    WideVec way = wvec_sub(b, a);
-    if (obstacle->collider->shape == SHAPE_CAPSULE) {
+    if (shape == SHAPE_CAPSULE) {
         probe_capsule(place, a, way, is_point, &probe);
-    } else if (obstacle->collider->shape == SHAPE_BOX) {
+    } else if (shape == SHAPE_BOX) {
         probe_box(obstacle, place, a, way, is_point, &probe);
     } else {
         probe.part = is_point ? probe.part : nearest_part(a, way, place->v[0]);

@@ -106,6 +106,26 @@ static void take_scratch(Solver *solver, Arena *scratch)
     solver->contacts = ARENA_TAKE(scratch, Contact, contacts);
 }
 
+static void scatter_state(const Solver *solver, int count, Arena *scratch)
+{
+    int row_count = solver->physics->state_rows;
+    Row *spare = ARENA_TAKE(scratch, Row, row_count), *states[LANES];
+    for (int lane = 0; lane < LANES; lane++)
+        states[lane] = lane < count ? solver->actors[lane]->state : spare;
+    for (int row = 0; row < row_count; row++) {
+        const Row *in = solver->state + row * LANES;
+        Row out[LANES];
+        wide_transpose(
+            (const Row *const[]){in, in + 1, in + 2, in + 3, in + 4, in + 5, in + 6, in + 7}, 0,
+            out, 1);
+#pragma GCC unroll 8
+        for (int i = 0; i < LANES; i++) {
+            FOR_EACH_WIDE (lane)
+                wide_store(states[i] + row, lane, wide_load(out + i, lane));
+        }
+    }
+}
+
 static void step_actors(const Physics *physics, const PhysicsActor *actors, int count,
                         PoseBatch poses, const Substeps *substeps, Arena *scratch)
 {
@@ -130,14 +150,7 @@ static void step_actors(const Physics *physics, const PhysicsActor *actors, int 
         }
     }
 
-    for (int lane = 0; lane < LANES; lane++)
-        rows[lane] = solver.state + lane;
-    for (int row = 0; row < physics->state_rows; row++) {
-        Row by_actor[LANES];
-        wide_transpose(rows, row * LANES, by_actor, 1);
-        for (int i = 0; i < count; i++)
-            actors[i].state[row] = by_actor[i];
-    }
+    scatter_state(&solver, count, scratch);
 }
 
 const PhysicsKernels WIDE_NAME(physics_kernels) = {step_actors};
