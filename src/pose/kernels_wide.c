@@ -193,7 +193,8 @@ static void blend_terms(const Skeleton *skeleton, const bool *groups, const Blen
     Blend blend = prepare_blend(terms, count, &scales, scratch);
     /* The usual case gets a copy of the loops with no trace of the others. */
     if (!scales)
-        blend_groups(skeleton, groups, (Blend){blend.samples, blend.samples_end, NULL, NULL}, false,
+        blend_groups(skeleton, groups,
+                     (Blend){blend.samples, blend.samples_end, blend.poses, blend.poses}, false,
                      out);
     else
         blend_groups(skeleton, groups, blend, true, out);
