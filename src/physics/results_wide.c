@@ -158,7 +158,7 @@ void write_results(const Solver *solver, Wide sound)
         bool needs_parent =
             particle->kind == PARTICLE_TIP ||
             (particle->kind == PARTICLE_BONE && (particle->child_count || particle->shifts));
-        for (int end = needs_parent && particle->parent >= updated ? i : 0; updated < end;
+        for (int end = needs_parent && particle->above >= updated ? i : 0; updated < end;
              updated++) {
             if (body->particles[updated].kind == PARTICLE_BONE &&
                 body->particles[updated].child_count)
