@@ -10,7 +10,7 @@ static const float RESTING_GAP = 0.005f;
 /* Metres a second at which what starts inside is let out. All at once would fling it. */
 static const float ESCAPE_SPEED = 2;
 /* A pair that closes by this part of its two radii in a substep is swept. */
-static const float FAST_PART = 0.25f;
+static const float FAST_PART = 0.5f;
 static const float NO_PLANE = -1e30f;
 enum { ADVANCES = 5 };
 
@@ -170,7 +170,7 @@ WIDE_INLINE Wide touch(Solver *solver, const Path *path, Shape shape, const Segm
         touch_rims(solver, path, segment, probe.normal,
                    wide_if_less(gap, wide(RESTING_GAP), near, wide(0)));
     /* A pair that moves little for its size is served by the plane at the start. */
-    Wide fast = wide_if_less(0.5f * room, travel, travel * near, wide(0));
+    Wide fast = wide_if_less(FAST_PART * room, travel, travel * near, wide(0));
     if (wide_any_less(wide(0), fast)) {
         Probe swept = probe;
         find_first_touch(obstacle, &solver->particles[segment->a], &solver->particles[segment->b],
