@@ -181,7 +181,7 @@ WIDE_INLINE Wide touch(Solver *solver, const Path *path, Shape shape, const Segm
     add_contact(solver, contact_at(path, shape, segment, &probe, room), gap,
                 wide_if_less(wide(0.01f), probe.part, near, wide(0)));
     near = wide_if_less(probe.part, wide(1), near, wide(0));
-    return shape == SHAPE_SPHERE ? wide_if_less(gap, wide(-RESTING_GAP), near, wide(0)) : near;
+    return shape == SHAPE_SPHERE ? wide_if_less(gap, wide(RESTING_GAP), near, wide(0)) : near;
 }
 
 static Wide touch_any_shape(Solver *solver, const Path *path, Segment segment, Wide near)
