@@ -122,7 +122,10 @@ strict-objects: $(OBJECTS) $(BUILD)/src/cli/main.o $(UNIT_TESTS:=.o)
 	@$(PYTHON) tools/check_symbols.py $(filter $(PURE_FOLDERS:%=$(BUILD)/src/%/%),$(OBJECTS))
 
 # One stamp for each object, so that clang-tidy looks again only at what was compiled again.
-tidy: $(patsubst %.o,%.tidy,$(filter $(BUILD)/src/%,$(OBJECTS)) $(BUILD)/src/cli/main.o)
+# A wide file is the same text for every kernel set, so one file is enough to reach each back end.
+TIDIED = $(filter-out %.sse2.o %.avx2.o,$(filter $(BUILD)/src/%,$(OBJECTS))) \
+         $(filter $(BUILD)/src/wire/%.sse2.o $(BUILD)/src/wire/%.avx2.o,$(OBJECTS))
+tidy: $(patsubst %.o,%.tidy,$(TIDIED) $(BUILD)/src/cli/main.o)
 
 # The stem of a wide object ends in its kernel set.
 $(BUILD)/%.tidy: $(BUILD)/%.o .clang-tidy

@@ -150,8 +150,7 @@ static void touch_rims(Solver *solver, const Path *path, const Segment *segment,
     }
 }
 
-/* Returns 1 where the segment's end may be inside in spite of the plane: by a sphere if its start
- * is sunk, and by the other shapes, on which it can lie flat, unless the plane is at the end. */
+/* Returns 1 where the segment's end may need a plane of its own. */
 WIDE_INLINE Wide touch(Solver *solver, const Path *path, Shape shape, const Segment *segment,
                        Wide near)
 {
@@ -189,6 +188,17 @@ static Wide touch_any_shape(Solver *solver, const Path *path, Segment segment, W
     return touch(solver, path, path->obstacle->collider->shape, &segment, near);
 }
 
+/* A bone that rests on a sphere by one plane would rock about it, so its end is held up too. */
+WIDE_INLINE void prop_end(Solver *solver, const Path *path, const Segment *segment, Wide near)
+{
+    const Obstacle *sphere = path->obstacle;
+    Probe probe = probe_shape(SHAPE_SPHERE, sphere, &sphere->start,
+                              solver->particles[segment->b].previous, wvec(0, 0, 0), true);
+    Wide room = room_for(sphere, segment, probe.part), gap = probe.distance - room;
+    add_contact(solver, contact_at(path, SHAPE_SPHERE, segment, &probe, room), gap,
+                wide_if_less(gap, wide(RESTING_GAP), near, wide(0)));
+}
+
 /* `with_end` also keeps b itself out, which a plane elsewhere along the segment may not. */
 static void touch_solids(Solver *solver, const Path *paths, int path_count, int a, int b,
                          bool with_end)
@@ -205,10 +215,14 @@ static void touch_solids(Solver *solver, const Path *paths, int path_count, int 
         if (!wide_any_less(square, reach))
             continue;
         Wide near = wide_if_less(square, reach, wide(1), wide(0));
-        near = path->obstacle->collider->shape == SHAPE_SPHERE
-                   ? touch(solver, path, SHAPE_SPHERE, &segment, near)
-                   : touch_any_shape(solver, path, segment, near);
-        if (with_end && wide_any_less(wide(0.5f), near))
+        bool is_sphere = path->obstacle->collider->shape == SHAPE_SPHERE;
+        near = is_sphere ? touch(solver, path, SHAPE_SPHERE, &segment, near)
+                         : touch_any_shape(solver, path, segment, near);
+        if (!with_end || !wide_any_less(wide(0.5f), near))
+            continue;
+        if (is_sphere)
+            prop_end(solver, path, &segment, near);
+        else
             touch_any_shape(solver, path, segment_of(solver, b, b), near);
     }
 }
