@@ -28,21 +28,12 @@
  *   wide_load, wide_store       the part of a row that starts at a lane
  *   wide_sqrt
  *   wide_flip(x, by)            x, negated where the sign bit of `by` is set
+ *   wide_min, wide_max          a < b ? a : b and a > b ? a : b, for zeros and NaNs too
  *   wide_if_less(a, b, x, y)    a < b ? x : y
  *   wide_any_less(a, b)         whether a < b in any lane. Use it only to skip work that leaves
  *                               every lane where it is false exactly as it was.
  *   wide_transpose(in, row, out, stride)
  *                               out[j * stride].lane[i] = in[i][row].lane[j], for LANES poses */
-
-WIDE_INLINE Wide wide_min(Wide a, Wide b)
-{
-    return wide_if_less(a, b, a, b);
-}
-
-WIDE_INLINE Wide wide_max(Wide a, Wide b)
-{
-    return wide_if_less(b, a, a, b);
-}
 
 WIDE_INLINE Wide wide_abs(Wide x)
 {

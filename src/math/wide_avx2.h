@@ -31,9 +31,20 @@ WIDE_INLINE Wide wide_flip(Wide x, Wide by)
     return _mm256_xor_ps(x, _mm256_and_ps(by, wide(-0.0f)));
 }
 
+WIDE_INLINE Wide wide_min(Wide a, Wide b)
+{
+    return _mm256_min_ps(a, b);
+}
+
+WIDE_INLINE Wide wide_max(Wide a, Wide b)
+{
+    return _mm256_max_ps(a, b);
+}
+
+/* Given the mask from _mm256_cmp_ps, gcc 12 spends an instruction on testing its sign again. */
 WIDE_INLINE Wide wide_if_less(Wide a, Wide b, Wide x, Wide y)
 {
-    return _mm256_blendv_ps(y, x, _mm256_cmp_ps(a, b, _CMP_LT_OQ));
+    return _mm256_blendv_ps(y, x, (Wide)(a < b));
 }
 
 WIDE_INLINE bool wide_any_less(Wide a, Wide b)

@@ -35,6 +35,16 @@ WIDE_INLINE Wide wide_flip(Wide x, Wide by)
     return x;
 }
 
+WIDE_INLINE Wide wide_min(Wide a, Wide b)
+{
+    return a < b ? a : b;
+}
+
+WIDE_INLINE Wide wide_max(Wide a, Wide b)
+{
+    return a > b ? a : b;
+}
+
 WIDE_INLINE Wide wide_if_less(Wide a, Wide b, Wide x, Wide y)
 {
     return a < b ? x : y;

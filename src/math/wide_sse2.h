@@ -31,6 +31,16 @@ WIDE_INLINE Wide wide_flip(Wide x, Wide by)
     return _mm_xor_ps(x, _mm_and_ps(by, wide(-0.0f)));
 }
 
+WIDE_INLINE Wide wide_min(Wide a, Wide b)
+{
+    return _mm_min_ps(a, b);
+}
+
+WIDE_INLINE Wide wide_max(Wide a, Wide b)
+{
+    return _mm_max_ps(a, b);
+}
+
 WIDE_INLINE Wide wide_if_less(Wide a, Wide b, Wide x, Wide y)
 {
     Wide less = _mm_cmplt_ps(a, b);

@@ -6,6 +6,8 @@
 static const float STILL_SPEED = 1e-3f;
 /* Less than this is the rounding of a pose that does not move. */
 static const float POSE_NOISE = 2e-6f, SIGNATURE_NOISE = 1e-5f;
+/* Gives a pinned particle a finite mass, for the springs. */
+static const float LEAST_MOBILITY = 1e-3f;
 
 /* Takes what was stored a tick ago to where the body feels it to be now. */
 typedef struct {
@@ -103,40 +105,62 @@ WIDE_INLINE WideVec animated_position(const Solver *solver, const Particle *part
 static Wide load_particles(const Solver *solver, const Carry *carry, Wide started)
 {
     const Wide half = wide(0.5f);
+    bool some_start = wide_any_less(started, half);
     Wide moved = wide(0);
     for (int i = 0; i < solver->body->particle_count; i++) {
         const Particle *particle = &solver->body->particles[i];
         const Row *rows = particle_rows(solver, i);
         Moving *p = &solver->particles[i];
         p->to = animated_position(solver, particle);
-        p->at = wvec_if_less(started, half, p->to,
-                             carry_point(carry, wvec_load(rows + PARTICLE_POSITION, solver->lane)));
-        p->previous =
-            wvec_if_less(started, half, p->to,
-                         carry_point(carry, wvec_load(rows + PARTICLE_PREVIOUS, solver->lane)));
-        p->from =
-            wvec_if_less(started, half, p->to,
-                         carry_point(carry, wvec_load(rows + PARTICLE_ANIMATED, solver->lane)));
+        p->at = carry_point(carry, wvec_load(rows + PARTICLE_POSITION, solver->lane));
+        p->previous = carry_point(carry, wvec_load(rows + PARTICLE_PREVIOUS, solver->lane));
+        p->from = carry_point(carry, wvec_load(rows + PARTICLE_ANIMATED, solver->lane));
+        if (some_start) {
+            p->at = wvec_if_less(started, half, p->to, p->at);
+            p->previous = wvec_if_less(started, half, p->to, p->previous);
+            p->from = wvec_if_less(started, half, p->to, p->from);
+        }
         WideVec step = wvec_sub(p->to, p->from);
         moved = wide_max(moved, wvec_dot(step, step));
     }
     return moved;
 }
 
+/* The settings of a particle that is `along` of the way from root to tip. */
+typedef struct {
+    float along;
+    Wide radius, kept, fall, mobility, mass;
+} Material;
+
+WIDE_INLINE Material material_at(const Solver *solver, float along)
+{
+    Wide mobility = 1.0f / wide_clamp(solver_setting(solver, SETTING_MASS, along), 1e-3f, 1e3f);
+    return (Material){
+        along,
+        wide_max(solver_setting(solver, SETTING_RADIUS, along), wide(0)),
+        velocity_kept(solver_setting(solver, SETTING_DAMPING, along), solver->substeps->seconds),
+        solver_setting(solver, SETTING_GRAVITY, along),
+        mobility,
+        1.0f / wide_max(mobility, wide(LEAST_MOBILITY))};
+}
+
 static void prepare_particles(const Solver *solver)
 {
+    Material material = material_at(solver, 0);
     for (int i = 0; i < solver->body->particle_count; i++) {
         const Particle *particle = &solver->body->particles[i];
         Moving *p = &solver->particles[i];
+        /* Particles are in order of depth, so neighbours mostly share their settings. */
+        if (particle->along != material.along)
+            material = material_at(solver, particle->along);
         const Moving *parent = particle->parent < 0 ? p : &solver->particles[particle->parent];
         p->length = wvec_length(wvec_sub(p->to, parent->to));
         p->reach = particle->parent < 0 ? wide(0) : parent->reach + p->length;
-        p->radius = wide_max(solver_setting(solver, SETTING_RADIUS, particle->along), wide(0));
-        p->kept = velocity_kept(solver_setting(solver, SETTING_DAMPING, particle->along),
-                                solver->substeps->seconds);
-        p->fall = solver_setting(solver, SETTING_GRAVITY, particle->along);
-        Wide mass = wide_clamp(solver_setting(solver, SETTING_MASS, particle->along), 1e-3f, 1e3f);
-        p->mobility = particle->pinned ? wide(0) : 1.0f / mass;
+        p->radius = material.radius;
+        p->kept = material.kept;
+        p->fall = material.fall;
+        p->mobility = particle->pinned ? wide(0) : material.mobility;
+        p->mass = particle->pinned ? wide(1 / LEAST_MOBILITY) : material.mass;
     }
 }
 

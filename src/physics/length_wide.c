@@ -146,8 +146,10 @@ void finish_lengths(const Solver *solver, bool with_limits)
         const Moving *parent = &solver->particles[above];
         WideVec bone = wvec_sub(p->at, parent->at);
         /* Two particles on one spot have no direction of their own. */
-        bone = wvec_normalize(wvec_if_less(wvec_dot(bone, bone), wide(1e-18f),
-                                           wvec_sub(p->animated, parent->animated), bone));
+        if (wide_any_less(wvec_dot(bone, bone), wide(1e-18f)))
+            bone = wvec_if_less(wvec_dot(bone, bone), wide(1e-18f),
+                                wvec_sub(p->animated, parent->animated), bone);
+        bone = wvec_normalize(bone);
         p->at = wvec_add_scaled(parent->at, with_limits ? limit_bone(solver, i, bone) : bone,
                                 p->stretched);
     }

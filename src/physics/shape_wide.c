@@ -39,18 +39,24 @@ void prepare_shape(const Solver *solver)
         return;
     for (int i = 0; i < body->particle_count; i++) {
         Moving *p = &solver->particles[i];
-        p->divisor = 1.0f / wide_max(p->mobility, wide(1e-3f));
+        p->divisor = p->mass;
         solver->sweep[i].impulse = p->divisor * p->reach;
     }
+    float of_new = share_of_new(body), along = -1;
+    Wide strength = wide(0);
     for (int i = body->particle_count - 1; i >= 0; i--) {
         int parent = body->particles[i].parent;
         Moving *p = &solver->particles[i];
         if (parent < 0)
             continue;
-        Wide hertz = solver_setting(solver, SETTING_STIFFNESS, body->particles[i].along);
+        if (body->particles[i].along != along) {
+            along = body->particles[i].along;
+            strength = spring_strength(solver_setting(solver, SETTING_STIFFNESS, along),
+                                       solver->substeps->seconds);
+        }
         Wide load = body->two_way ? solver->sweep[i].impulse / wide_max(p->length, wide(1e-5f))
                                   : p->divisor;
-        p->spring = spring_strength(hertz, solver->substeps->seconds) * load * share_of_new(body);
+        p->spring = strength * load * of_new;
         p->passed = body->two_way ? p->spring / (p->divisor + p->spring) : wide(0);
         solver->particles[parent].divisor =
             solver->particles[parent].divisor + p->passed * p->divisor;
@@ -72,7 +78,7 @@ void keep_shape(const Solver *solver, float part, float span)
         offset = wvec_add_scaled(offset, wvec_sub(p->at, p->previous), wide(of_new));
         offset = wvec_add_scaled(offset, wvec_sub(p->older, p->previous), wide(of_oldest));
         solver->sweep[i].direction = offset;
-        solver->sweep[i].move = wvec_scale(offset, 1.0f / wide_max(p->mobility, wide(1e-3f)));
+        solver->sweep[i].move = wvec_scale(offset, p->mass);
     }
     for (int i = body->particle_count - 1; i >= 0; i--) {
         int parent = body->particles[i].parent;

@@ -15,7 +15,7 @@ typedef struct {
     Wide stretched;              /* the same, as this substep has stretched it */
     Wide reach;                  /* along the bones from its root */
     Wide mobility;               /* 1 / mass, or 0 if it is pinned */
-    Wide radius, kept, fall;
+    Wide mass, radius, kept, fall;
     /* The shape's springs, factorised: see prepare_shape. */
     Wide spring, passed, divisor;
     WideVec sprung; /* how far they have moved it in this substep */
