@@ -11,14 +11,18 @@ WIDE_INLINE Wide wide(float x)
     return _mm256_set1_ps(x);
 }
 
+/* A row is one Wide, so `lane` is always 0. An intrinsic's store could alias anything, and would
+ * make the compiler read every pointer and count again. */
 WIDE_INLINE Wide wide_load(const Row *row, int lane)
 {
-    return _mm256_load_ps(row->lane + lane);
+    (void)lane;
+    return *(const Wide *)row->lane;
 }
 
 WIDE_INLINE void wide_store(Row *row, int lane, Wide x)
 {
-    _mm256_store_ps(row->lane + lane, x);
+    (void)lane;
+    *(Wide *)row->lane = x;
 }
 
 WIDE_INLINE Wide wide_sqrt(Wide x)

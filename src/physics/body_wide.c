@@ -98,7 +98,7 @@ WIDE_INLINE WideVec animated_position(const Solver *solver, const Particle *part
     WideMatrix frame = solver_matrix(solver, particle->frame);
     if (particle->kind != PARTICLE_BONE)
         frame.origin = wmatrix_point(unscaled(frame), wvec_of(particle->offset));
-    return wquat_rotate(solver->facing, frame.origin);
+    return wmatrix_direction(solver->axes, frame.origin);
 }
 
 /* Returns the square of the furthest that an animated position has moved. */

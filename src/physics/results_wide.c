@@ -10,24 +10,28 @@ WIDE_INLINE WideVec within(WideMatrix m, WideVec v)
     return wvec_scale(scaled, wide_if_less(wide_abs(volume), wide(1e-30f), wide(0), 1.0f / volume));
 }
 
+WIDE_INLINE WideVec in_model_space(const Solver *solver, WideVec v)
+{
+    const WideMatrix *axes = &solver->axes;
+    return (WideVec){wvec_dot(axes->x, v), wvec_dot(axes->y, v), wvec_dot(axes->z, v)};
+}
+
 /* Leaves each particle's model-space position in its sweep's `move`, the sum of the ways to its
  * children in `direction`, and the same sum as animated, in the joint's own space, in `yield`. */
 static void gather(const Solver *solver)
 {
     const Body *body = solver->body;
-    WideQuat to_model = solver->facing;
-    to_model.w = -to_model.w;
     for (int i = 0; i < body->particle_count; i++) {
         const Particle *particle = &body->particles[i];
         const Moving *p = &solver->particles[i];
         Sweep *sweep = &solver->sweep[i];
         /* The tick may end between two substeps. */
-        sweep->move = wquat_rotate(
-            to_model, wvec_lerp(p->at, p->previous, wide(-solver->substeps->left_over)));
+        sweep->move = in_model_space(
+            solver, wvec_lerp(p->at, p->previous, wide(-solver->substeps->left_over)));
         if (particle->carrier >= 0) {
             WideVec apart = wvec_sub(p->to, solver->particles[particle->carrier].to);
             sweep->move =
-                wvec_add(solver->sweep[particle->carrier].move, wquat_rotate(to_model, apart));
+                wvec_add(solver->sweep[particle->carrier].move, in_model_space(solver, apart));
         }
         sweep->direction = sweep->yield = wvec(0, 0, 0);
         if (particle->parent < 0 || particle->kind == PARTICLE_POINT)

@@ -71,6 +71,7 @@ typedef struct {
     int lane;
     WideVec origin, shift; /* shift: from where the actor is, to where it was */
     WideQuat facing, turn; /* turn: since the last tick */
+    WideMatrix axes;       /* `facing` again, in the form that turns a vector in less time */
     Wide sweeps;
     Obstacle *obstacles;
 

@@ -40,6 +40,9 @@ static void follow_actor(Solver *solver)
     undo.w = -undo.w;
     solver->origin = wvec_load(rows, lane);
     solver->facing = wquat_load(rows + 3, lane);
+    solver->axes = (WideMatrix){wquat_rotate(solver->facing, wvec(1, 0, 0)),
+                                wquat_rotate(solver->facing, wvec(0, 1, 0)),
+                                wquat_rotate(solver->facing, wvec(0, 0, 1)), wvec(0, 0, 0)};
     solver->shift = wvec_sub(wvec_load(state + STATE_ORIGIN, lane), solver->origin);
     solver->turn = wquat_mul(solver->facing, undo);
     solver->sweeps = wide_load(state + STATE_SWEEPS, lane);
