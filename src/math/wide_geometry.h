@@ -84,6 +84,12 @@ WIDE_INLINE WideVec wvec_normalize(WideVec v)
     return wvec_scale(v, 1.0f / wide_max(wvec_length(v), wide(1e-18f)));
 }
 
+/* The part of `v` that lies across a unit axis. */
+WIDE_INLINE WideVec wvec_without(WideVec v, WideVec axis)
+{
+    return wvec_add_scaled(v, axis, -wvec_dot(v, axis));
+}
+
 WIDE_INLINE WideVec wvec_if_less(Wide a, Wide b, WideVec x, WideVec y)
 {
     return (WideVec){wide_if_less(a, b, x.x, y.x), wide_if_less(a, b, x.y, y.y),

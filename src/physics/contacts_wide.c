@@ -310,7 +310,7 @@ void keep_contacts(const Solver *solver)
             continue;
         WideVec slip = wvec_sub(wvec_sub(point, wvec_lerp(a->previous, b->previous, contact->part)),
                                 contact->slide);
-        slip = wvec_add_scaled(slip, contact->normal, -wvec_dot(slip, contact->normal));
+        slip = wvec_without(slip, contact->normal);
         Wide held = wide_min(contact->friction * depth / wide_max(wvec_length(slip), wide(1e-12f)),
                              wide(1));
         WideVec push = wvec_add_scaled(wvec_scale(contact->normal, depth), slip, -held);

@@ -30,11 +30,6 @@ void prepare_limits(const Solver *solver)
     }
 }
 
-WIDE_INLINE WideVec without(WideVec v, WideVec axis)
-{
-    return wvec_add_scaled(v, axis, -wvec_dot(v, axis));
-}
-
 WideVec limit_bone(const Solver *solver, int particle, WideVec direction)
 {
     const Body *body = solver->body;
@@ -50,13 +45,13 @@ WideVec limit_bone(const Solver *solver, int particle, WideVec direction)
         turn, wvec_normalize(wvec_sub(solver->particles[particle].animated, parent->animated)));
     if (body->has_hinge) {
         /* About a hinge, the part of the bone that lies along the axis cannot change. */
-        WideVec axis = wquat_rotate(turn, limit->axis), flat = without(rest, axis);
+        WideVec axis = wquat_rotate(turn, limit->axis), flat = wvec_without(rest, axis);
         WideVec swung =
-            wvec_normalize(wvec_add_scaled(without(direction, axis), flat, wide(1e-6f)));
+            wvec_normalize(wvec_add_scaled(wvec_without(direction, axis), flat, wide(1e-6f)));
         direction = wvec_add_scaled(wvec_sub(rest, flat), swung, wvec_length(flat));
     }
     WideVec edge = wvec_add_scaled(wvec_scale(rest, limit->cosine),
-                                   wvec_normalize(without(direction, rest)), limit->sine);
+                                   wvec_normalize(wvec_without(direction, rest)), limit->sine);
     return wvec_if_less(wvec_dot(direction, rest), limit->cosine, wvec_normalize(edge), direction);
 }
 

@@ -112,6 +112,13 @@ typedef struct {
     bool has_limits, is_blended;
 } Body;
 
+/* Whether a setting can ever be anything but `off`. */
+static inline bool body_sets(const Body *body, Setting setting, double off)
+{
+    const Value *root = &body->at_root[setting], *tip = &body->at_tip[setting];
+    return root->cell >= 0 || tip->cell >= 0 || root->constant != off || tip->constant != off;
+}
+
 /* A position or rotation to copy from an actor's state into its pose, by the floats' offsets. */
 typedef struct {
     int in_state, in_pose, group;

@@ -3,12 +3,6 @@
 #include "math/exact.h"
 #include "physics/state.h"
 
-static bool is_set(const Body *body, Setting setting, double off)
-{
-    const Value *root = &body->at_root[setting], *tip = &body->at_tip[setting];
-    return root->cell >= 0 || tip->cell >= 0 || root->constant != off || tip->constant != off;
-}
-
 /* The tree that the solver sees. A carried particle is outside it, pinned to its animation. */
 static void hang_particles(Body *body)
 {
@@ -39,7 +33,7 @@ static void prepare_particles(Body *body)
         if (particle->above >= 0)
             particles[particle->above].child_count++;
     }
-    bool stretches = is_set(body, SETTING_STRETCH, 0);
+    bool stretches = body_sets(body, SETTING_STRETCH, 0);
     for (Particle *particle = particles; particle < particles + body->particle_count; particle++) {
         bool hangs = particle->parent >= 0;
         /* One rotation cannot face several children, so those are moved into place. */
@@ -92,8 +86,8 @@ void physics_prepare(Arena *arena, Physics *physics)
         Body *body = (Body *)&physics->bodies[index];
         hang_particles(body);
         prepare_particles(body);
-        body->has_limits = body->has_hinge || is_set(body, SETTING_CONE, 180);
-        body->is_blended = is_set(body, SETTING_WEIGHT, 1);
+        body->has_limits = body->has_hinge || body_sets(body, SETTING_CONE, 180);
+        body->is_blended = body_sets(body, SETTING_WEIGHT, 1);
         body->offset = floats;
         floats = particle_offset(body, body->particle_count);
         want_frame(skeleton, groups, body->pin.frame);

@@ -125,7 +125,7 @@ WIDE_INLINE void break_tie(Probe *probe, WideVec way)
     if (!wide_any_less(wide_abs(probe->distance), tie))
         return;
     WideVec skew = wvec(0.8f, 0.36f, 0.48f), along = wvec_normalize(way);
-    WideVec across = wvec_normalize(wvec_add_scaled(skew, along, -wvec_dot(skew, along)));
+    WideVec across = wvec_normalize(wvec_without(skew, along));
     probe->normal = wvec_if_less(wide_abs(probe->distance), tie, across, probe->normal);
 }
 

@@ -105,8 +105,7 @@ WIDE_INLINE Wide solver_setting(const Solver *solver, Setting setting, float alo
 /* Whether the script leaves a setting at 0 for good. */
 WIDE_INLINE bool solver_lacks(const Solver *solver, Setting setting)
 {
-    const Value *root = &solver->body->at_root[setting], *tip = &solver->body->at_tip[setting];
-    return root->cell < 0 && tip->cell < 0 && root->constant == 0 && tip->constant == 0;
+    return !body_sets(solver->body, setting, 0);
 }
 
 /* How readily a particle gives way to another. Without two-way coupling it never does to a deeper

@@ -44,14 +44,6 @@ const Skeleton *skeleton_build(Arena *arena, const SkeletonSpec *spec)
     return skeleton;
 }
 
-int skeleton_subtree_end(const Skeleton *skeleton, int joint)
-{
-    int end = joint + 1;
-    while (end < skeleton->joint_count && skeleton->parents[end] >= joint)
-        end++;
-    return end;
-}
-
 void skeleton_want_joint(const Skeleton *skeleton, bool *groups, int joint)
 {
     groups[joint / LANES] = true;

@@ -42,9 +42,6 @@ typedef struct {
 /* The result lives in `arena`. The counts must be within MAX_JOINTS and MAX_SCALARS. */
 const Skeleton *skeleton_build(Arena *arena, const SkeletonSpec *spec);
 
-/* One past the last descendant of `joint`. */
-int skeleton_subtree_end(const Skeleton *skeleton, int joint);
-
 /* A set of groups is a flag for each, then one more for all the scalars; NULL means every one.
  * Adds the group of `joint`, and those that any joint in the set descends from. */
 void skeleton_want_joint(const Skeleton *skeleton, bool *groups, int joint);
