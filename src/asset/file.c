@@ -2,6 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,13 +16,19 @@ static bool fail_with_errno(Error *err)
     return FAIL(err, "%s", strerror(errno));
 }
 
+static bool check_regular(const struct stat *status, Error *err)
+{
+    return S_ISREG(status->st_mode) ||
+           FAIL(err, "is %s", S_ISDIR(status->st_mode) ? "a folder" : "not a regular file");
+}
+
 static bool read_open_file(Arena *arena, int file, Bytes *contents, Error *err)
 {
     struct stat status;
     if (fstat(file, &status) != 0)
         return fail_with_errno(err);
-    if (!S_ISREG(status.st_mode))
-        return FAIL(err, "is %s", S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+    if (!check_regular(&status, err))
+        return false;
     if (status.st_size > (int64_t)LARGEST_FILE_MIB << 20)
         return FAIL(err, "is larger than %d MiB", LARGEST_FILE_MIB);
 
@@ -53,6 +62,75 @@ bool file_exists(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static bool write_durably(int file, Bytes contents)
+{
+    while (contents.size > 0) {
+        ssize_t written = write(file, contents.data, contents.size);
+        if (written < 0 && errno != EINTR)
+            return false;
+        if (written > 0)
+            contents = (Bytes){contents.data + written, contents.size - (size_t)written};
+    }
+    return fsync(file) == 0;
+}
+
+/* Not mkstemp, whose file only its owner may read. */
+static int create_draft(Arena *arena, const char *folder, const char **path)
+{
+    for (int attempt = 0;; attempt++) {
+        *path = arena_format(arena, "%s/.animd-%ld-%d.tmp", folder, (long)getpid(), attempt);
+        int file = open(*path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (file >= 0 || errno != EEXIST)
+            return file;
+    }
+}
+
+/* Makes a rename last. Some file systems cannot, and the file is in place by now anyway. */
+static void sync_folder(const char *path)
+{
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    fsync(folder);
+    close(folder);
+}
+
+static bool replace_file(Arena *arena, const char *path, Bytes contents, Error *err)
+{
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (exists && !check_regular(&old, err))
+        return false;
+    const char *folder = path_folder(arena, path), *draft;
+    int file = create_draft(arena, folder, &draft);
+    if (file < 0)
+        return fail_with_errno(err);
+    if (exists)
+        fchmod(file, old.st_mode & 0777);
+    bool done = (write_durably(file, contents) && rename(draft, path) == 0) || fail_with_errno(err);
+    close(file);
+    if (done)
+        sync_folder(folder);
+    else
+        unlink(draft);
+    return done;
+}
+
+bool file_write(const char *path, Bytes contents, Error *err)
+{
+    /* Ctrl-C or a size limit would otherwise end the process with the draft left behind. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    Arena arena = {0};
+    char *linked = realpath(path, NULL);
+    bool done = replace_file(&arena, linked ? linked : path, contents, err);
+    free(linked);
+    arena_free(&arena);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return done || FAIL_IN(err, "cannot write %.500s: ", path);
 }
 
 bool file_is_same(const char *path, const char *other)

@@ -1,4 +1,4 @@
-/* Reading files, and the little path arithmetic that goes with it. */
+/* Reading and writing files, and the little path arithmetic that goes with it. */
 #pragma once
 #include "base/arena.h"
 #include "base/buffer.h"
@@ -6,6 +6,10 @@
 /* Reads a regular file into `arena`, with a zero byte after it that `size` does not count. */
 bool file_read(Arena *arena, const char *path, Bytes *contents, Error *err);
 bool file_exists(const char *path);
+
+/* Creates or replaces a regular file. It appears whole or not at all, even across a power cut, and
+ * is on the disk when this returns. A symbolic link is followed, and permissions are kept. */
+bool file_write(const char *path, Bytes contents, Error *err);
 
 /* Whether two paths, however spelt, lead to one existing file. */
 bool file_is_same(const char *path, const char *other);
