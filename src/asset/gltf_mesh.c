@@ -8,8 +8,8 @@ typedef struct {
     LIST(int) corners;
 } Soup;
 
-static bool decode_member(Gltf *gltf, const cJSON *object, const char *key, Presence presence,
-                          int width, const GltfAccessor **accessor, Error *err)
+bool gltf_decode_member(Gltf *gltf, const cJSON *object, const char *key, Presence presence,
+                        int width, const GltfAccessor **accessor, Error *err)
 {
     int index = -1;
     *accessor = NULL;
@@ -31,9 +31,10 @@ static bool add_primitive(Gltf *gltf, const cJSON *primitive, Soup *soup, Error 
     if (!gltf_check_extensions(gltf, primitive, err) ||
         !field_size(primitive, "mode", OPTIONAL, 0, &mode, err) ||
         !field_object(primitive, "attributes", REQUIRED, &attributes, err) ||
-        !decode_member(gltf, primitive, "indices", OPTIONAL, 1, &indices, err))
+        !gltf_decode_member(gltf, primitive, "indices", OPTIONAL, 1, &indices, err))
         return false;
-    if (!decode_member(gltf, attributes, "POSITION", REQUIRED, 3, &positions, err) || !positions)
+    if (!gltf_decode_member(gltf, attributes, "POSITION", REQUIRED, 3, &positions, err) ||
+        !positions)
         return FAIL_IN(err, "attributes.");
     if (mode != MODE_TRIANGLES)
         return FAIL(err, "mode: cloth needs a list of triangles, which is 4, not %zu", mode);
@@ -79,7 +80,7 @@ static bool unbind(Gltf *gltf, int skin, int joint_node, Soup *soup, Error *err)
     if (!joint)
         return FAIL(
             err, "the mesh is skinned, so `joint` must name one of its skin's joints to carry it");
-    if (!decode_member(gltf, object, "inverseBindMatrices", OPTIONAL, 16, &matrices, err))
+    if (!gltf_decode_member(gltf, object, "inverseBindMatrices", OPTIONAL, 16, &matrices, err))
         return FAIL_IN(err, "skins[%d].", skin);
     if (matrices && position >= matrices->dense.count)
         return FAIL(err, "skins[%d].inverseBindMatrices: has fewer than there are joints", skin);

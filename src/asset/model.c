@@ -27,15 +27,10 @@ static bool read_model(Model *model, const char *path, Bytes contents, Error *er
     return FAIL_IN(err, "%.300s: ", path);
 }
 
-Model *model_load(const char *path, Error *err)
-{
-    return model_load_mesh(path, NULL, err);
-}
-
-Model *model_load_mesh(const char *path, ModelMesh *mesh, Error *err)
+static Model *load(const char *path, Model wanted, Error *err)
 {
     Model *model = memory_new(sizeof *model);
-    model->mesh = mesh;
+    *model = wanted;
     Arena scratch = {0};
     Bytes contents;
     bool done = file_read(&scratch, path, &contents, err) && read_model(model, path, contents, err);
@@ -44,6 +39,21 @@ Model *model_load_mesh(const char *path, ModelMesh *mesh, Error *err)
         return model;
     model_free(model);
     return NULL;
+}
+
+Model *model_load(const char *path, Error *err)
+{
+    return load(path, (Model){0}, err);
+}
+
+Model *model_load_mesh(const char *path, ModelMesh *mesh, Error *err)
+{
+    return load(path, (Model){.mesh = mesh}, err);
+}
+
+Model *model_load_meshes(const char *path, Error *err)
+{
+    return load(path, (Model){.wants_meshes = true}, err);
 }
 
 void model_free(Model *model)

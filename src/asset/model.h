@@ -1,6 +1,7 @@
 /* What animd reads from a model file, whatever its format: nodes, morphs and animations. */
 #pragma once
 #include "pose/keyframes.h"
+#include "pose/mesh.h"
 
 typedef struct {
     const char *file_name; /* the file's own, or node<index> */
@@ -30,6 +31,11 @@ typedef struct {
 typedef struct {
     Arena arena;
     ModelMesh *mesh; /* only from model_load_mesh */
+    bool wants_meshes;
+    const Mesh *meshes; /* only from model_load_meshes */
+    const Skin *skins;
+    int mesh_count, skin_count;
+    const char *skin_problem; /* why there are no skins, which animation can do without; or NULL */
     const ModelNode *nodes;
     const int *depth_first;     /* every node, each followed by its descendants */
     Names node_names;           /* one per node, all different */
@@ -52,6 +58,9 @@ Model *model_load(const char *path, Error *err);
 
 /* The same, and fills in `mesh`, whose `node` and `frame` are given, from the model's memory. */
 Model *model_load_mesh(const char *path, ModelMesh *mesh, Error *err);
+
+/* As model_load, with every mesh. */
+Model *model_load_meshes(const char *path, Error *err);
 void model_free(Model *model);
 
 /* What a skeleton needs beyond the file's skin joints and animated nodes. */
