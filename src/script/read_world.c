@@ -22,6 +22,7 @@ static void item_character(const Reader *outer, void *item)
         READ_LIST(&reader, "live_values", Value, item_value, &character->live_value_count);
     read_clips(&reader, character);
     read_graph(&reader, character);
+    read_rigging(&reader, character);
     read_physics(&reader, character);
 }
 

@@ -4,6 +4,7 @@
 #include "graph/graph.h"
 #include "physics/physics.h"
 #include "pose/recipe.h"
+#include "rig/rigging.h"
 
 typedef enum { ROOT_MOTION_OFF, ROOT_MOTION_REPORT, ROOT_MOTION_APPLY } RootMotion;
 
@@ -18,6 +19,8 @@ typedef struct {
     float scale;
     PoseLibrary library;
     Graph graph;
+    Rigging rigging;
+    const Value *stage_inputs; /* the live numbers of its rigging */
     Physics physics[PHYSICS_SETS];
     RootMotion root_motion;
     FunctionId on_tick, on_event;

@@ -83,7 +83,8 @@ void actor_bind(Actor *actor, const Character *character, uint64_t seed)
 {
     Troupe *troupe = &actor->world->troupes[character - actor->world->definition->characters];
     const Graph *graph = &character->graph;
-    size_t graph_rows = (graph->state_size + sizeof(Row) - 1) / sizeof(Row);
+    size_t graph_rows =
+        (graph->state_size + rig_state_size(character) + sizeof(Row) - 1) / sizeof(Row);
     size_t physics_rows = (size_t)character->physics[PHYSICS_AUTHORITATIVE].state_rows;
     size_t rows =
         graph_rows + physics_rows + (size_t)character->physics[PHYSICS_COSMETIC].state_rows;
@@ -91,6 +92,7 @@ void actor_bind(Actor *actor, const Character *character, uint64_t seed)
     actor->character = character;
     actor->run = (GraphRun){graph, (GraphState *)block, &graph_hooks,
                             actor, &troupe->evaluator,  &troupe->pool};
+    actor->rig = (RigState *)((char *)block + graph->state_size);
     actor->physics[PHYSICS_AUTHORITATIVE] = block + graph_rows;
     actor->physics[PHYSICS_COSMETIC] = block + graph_rows + physics_rows;
     actor->ops = (Op *)(block + rows);

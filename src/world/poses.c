@@ -2,36 +2,67 @@
 
 #include "physics/state.h"
 
-Row *actor_animated_pose(const Actor *actor, const bool *groups, Arena *scratch)
+PoseInputs actor_pose_inputs(const Actor *actor, int sets)
 {
-    return recipe_evaluate(actor->run.evaluator, (Recipe){actor->ops, actor->op_count}, groups,
-                           scratch);
+    PoseInputs inputs = {
+        actor->character, actor->run.evaluator, {actor->ops, actor->op_count}, actor->rig->latched,
+        {NULL},           actor->posed_at};
+    for (int set = 0; set < MIN(sets, actor->sets_running); set++)
+        inputs.physics[set] = actor->physics[set];
+    return inputs;
 }
 
-static Row *pose_with_physics(const Actor *actor, int sets, const bool *groups, Arena *scratch)
+static void lay_on_physics(const PoseInputs *inputs, const bool *groups, Row *pose)
 {
-    Row *pose = actor_animated_pose(actor, groups, scratch);
-    for (int set = 0; set < MIN(sets, actor->sets_running); set++) {
-        if (actor->character->physics[set].state_rows)
-            physics_apply(&actor->character->physics[set], actor->physics[set], groups, pose);
+    for (int set = 0; set < PHYSICS_SETS; set++) {
+        if (inputs->physics[set] && inputs->character->physics[set].state_rows)
+            physics_apply(&inputs->character->physics[set], inputs->physics[set], groups, pose);
     }
-    return pose;
 }
 
-Row *actor_local_pose(const Actor *actor, const bool *groups, Arena *scratch)
+static Posing pose_up_to_physics(const PoseInputs *inputs, StagePlan plan, Arena *scratch)
 {
-    return pose_with_physics(actor, PHYSICS_SETS, groups, scratch);
+    const Character *character = inputs->character;
+    Posing posing = {character->skeleton, character->scale,
+                     recipe_evaluate(inputs->evaluator, inputs->recipe, plan.groups, scratch),
+                     scratch};
+    rigging_apply(&character->rigging, plan, false, inputs->latched, &posing);
+    return posing;
 }
 
-Transform *actor_transforms(const Actor *actor, const Row *pose, const bool *groups, Space space,
-                            Placement placement, Arena *scratch)
+Row *pose_evaluate(const PoseInputs *inputs, const bool *groups, Arena *scratch)
 {
-    const Skeleton *skeleton = actor->character->skeleton;
+    const Rigging *rigging = &inputs->character->rigging;
+    if (!rigging->stage_count) {
+        Row *pose = recipe_evaluate(inputs->evaluator, inputs->recipe, groups, scratch);
+        lay_on_physics(inputs, groups, pose);
+        return pose;
+    }
+    StagePlan plan =
+        rigging_plan(rigging, rigging->stage_count, inputs->character->skeleton, groups, scratch);
+    Posing posing = pose_up_to_physics(inputs, plan, scratch);
+    lay_on_physics(inputs, plan.groups, posing.pose);
+    rigging_apply(rigging, plan, true, inputs->latched, &posing);
+    return posing.pose;
+}
+
+Posing pose_before_stage(const PoseInputs *inputs, const PoseStage *stage, Arena *scratch)
+{
+    const Rigging *rigging = &inputs->character->rigging;
+    StagePlan plan = rigging_plan(rigging, (int)(stage - rigging->stages),
+                                  inputs->character->skeleton, stage->reads, scratch);
+    return pose_up_to_physics(inputs, plan, scratch);
+}
+
+Transform *pose_transforms(const PoseInputs *inputs, const Row *pose, const bool *groups,
+                           Space space, Arena *scratch)
+{
+    const Skeleton *skeleton = inputs->character->skeleton;
     Transform *transforms = ARENA_NEW(scratch, Transform, skeleton->joint_count);
     if (space != SPACE_LOCAL)
-        pose_to_model(actor->run.evaluator->kernels, skeleton, groups, pose,
-                      actor->character->scale, transforms, scratch);
-    Transform root = {placement.position, placement.rotation, VEC3(1, 1, 1)};
+        pose_to_model(inputs->evaluator->kernels, skeleton, groups, pose, inputs->character->scale,
+                      transforms, scratch);
+    Transform root = {inputs->placement.position, inputs->placement.rotation, VEC3(1, 1, 1)};
     for (int joint = 0; joint < skeleton->joint_count; joint++) {
         if (groups && !groups[joint / LANES])
             continue;
@@ -43,18 +74,46 @@ Transform *actor_transforms(const Actor *actor, const Row *pose, const bool *gro
     return transforms;
 }
 
-Transform actor_joint(const Actor *actor, int joint)
+Transform pose_find_joint(const PoseInputs *inputs, int joint, Arena *scratch)
 {
-    const Skeleton *skeleton = actor->character->skeleton;
-    Arena *scratch = world_scratch(actor->world);
+    const Skeleton *skeleton = inputs->character->skeleton;
     ArenaMark mark = arena_mark(scratch);
     bool *groups = ARENA_NEW(scratch, bool, skeleton->group_count + 1);
     skeleton_want_joint(skeleton, groups, joint);
-    const Row *pose = pose_with_physics(actor, PHYSICS_COSMETIC, groups, scratch);
-    Transform transform =
-        actor_transforms(actor, pose, groups, SPACE_WORLD, actor->posed_at, scratch)[joint];
+    const Row *pose = pose_evaluate(inputs, groups, scratch);
+    Transform transform = pose_transforms(inputs, pose, groups, SPACE_WORLD, scratch)[joint];
     arena_rewind(scratch, mark);
     return transform;
+}
+
+Row *actor_animated_pose(const Actor *actor, const bool *groups, Arena *scratch)
+{
+    return recipe_evaluate(actor->run.evaluator, (Recipe){actor->ops, actor->op_count}, groups,
+                           scratch);
+}
+
+static Row *pose_with_physics(const Actor *actor, int sets, const bool *groups, Arena *scratch)
+{
+    PoseInputs inputs = actor_pose_inputs(actor, sets);
+    return pose_evaluate(&inputs, groups, scratch);
+}
+
+Row *actor_local_pose(const Actor *actor, const bool *groups, Arena *scratch)
+{
+    return pose_with_physics(actor, PHYSICS_SETS, groups, scratch);
+}
+
+Transform *actor_transforms(const Actor *actor, const Row *pose, const bool *groups, Space space,
+                            Placement placement, Arena *scratch)
+{
+    PoseInputs inputs = {actor->character, actor->run.evaluator, .placement = placement};
+    return pose_transforms(&inputs, pose, groups, space, scratch);
+}
+
+Transform actor_joint(const Actor *actor, int joint)
+{
+    PoseInputs inputs = actor_pose_inputs(actor, PHYSICS_COSMETIC);
+    return pose_find_joint(&inputs, joint, world_scratch(actor->world));
 }
 
 float actor_scalar(const Actor *actor, int scalar)
@@ -64,7 +123,8 @@ float actor_scalar(const Actor *actor, int scalar)
     ArenaMark mark = arena_mark(scratch);
     bool *groups = ARENA_NEW(scratch, bool, skeleton->group_count + 1);
     groups[skeleton->group_count] = true;
-    float value = pose_scalar(skeleton, actor_animated_pose(actor, groups, scratch), scalar);
+    const Row *pose = pose_with_physics(actor, PHYSICS_COSMETIC, groups, scratch);
+    float value = pose_scalar(skeleton, pose, scalar);
     arena_rewind(scratch, mark);
     return value;
 }

@@ -4,6 +4,7 @@
 
 #include "base/datum.h"
 #include "world/bodies.h"
+#include "world/latch.h"
 #include "world/lifecycle.h"
 #include "world/poses.h"
 
@@ -95,12 +96,19 @@ static void step_set(World *world, PhysicsSet set, ActorFilter *runs)
 
 void world_tick_physics(World *world)
 {
+    for (int i = 0; i < world->actors.count; i++) {
+        Actor *actor = world->actors.items[i];
+        if (actor->character->rigging.stage_count && actor->started)
+            actor_latch(actor, (float)(1 / world->definition->tick_rate), world_scratch(world));
+    }
     step_set(world, PHYSICS_AUTHORITATIVE, has_authoritative);
     step_set(world, PHYSICS_COSMETIC, is_watched);
 }
 
 void actor_start_physics(Actor *actor, PhysicsSet set)
 {
+    if (set == PHYSICS_AUTHORITATIVE && actor->character->rigging.stage_count)
+        actor_latch(actor, 0, world_scratch(actor->world));
     actor->sets_running = (int)set + 1;
     if (!actor->character->physics[set].state_rows)
         return;

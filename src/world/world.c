@@ -85,6 +85,7 @@ static uint64_t hash_actor(Actor *actor, uint64_t hash)
     hash = hash_text(hash_text(hash, actor->name), actor->character->name);
     hash = hash_bytes(hash, &actor->placement, sizeof actor->placement);
     hash = hash_bytes(hash, &actor->posed_at, sizeof actor->posed_at);
+    hash = hash_bytes(hash, actor->rig, rig_state_size(actor->character));
     hash = hash_bytes(hash, actor->physics[PHYSICS_AUTHORITATIVE],
                       sizeof(Row) *
                           (size_t)actor->character->physics[PHYSICS_AUTHORITATIVE].state_rows);

@@ -4,6 +4,7 @@
 #include "graph/run.h"
 #include "world/definition.h"
 #include "world/events.h"
+#include "world/rig_state.h"
 
 typedef struct World World;
 typedef struct Actor Actor;
@@ -11,7 +12,8 @@ typedef struct Actor Actor;
 struct Actor {
     World *world;
     const Character *character;
-    GraphRun run; /* run.state starts its one block of state; the next two lie within it */
+    GraphRun run; /* run.state starts its one block of state; the next three lie within it */
+    RigState *rig;
     Row *physics[PHYSICS_SETS];
     Op *ops; /* the recipe of its pose, as the last tick left it */
     int op_count;

@@ -1,0 +1,97 @@
+#include "rig/rigging.h"
+
+#include <string.h>
+
+void stage_init_groups(Arena *arena, const Skeleton *skeleton, PoseStage *stage)
+{
+    stage->reads = ARENA_NEW(arena, bool, skeleton->group_count + 1);
+    stage->writes = ARENA_NEW(arena, bool, skeleton->group_count + 1);
+}
+
+void stage_read_joint(const Skeleton *skeleton, PoseStage *stage, int joint)
+{
+    if (!stage->reads[joint / LANES])
+        skeleton_want_joint(skeleton, stage->reads, joint);
+}
+
+void stage_write_joint(const Skeleton *skeleton, PoseStage *stage, int joint)
+{
+    stage_read_joint(skeleton, stage, joint);
+    stage->writes[joint / LANES] = true;
+}
+
+void stage_write_scalars(const Skeleton *skeleton, PoseStage *stage)
+{
+    stage->reads[skeleton->group_count] = stage->writes[skeleton->group_count] = true;
+}
+
+Rigging rigging_prepare(PoseStage *stages, int count)
+{
+    Rigging rigging = {.stages = stages, .stage_count = count};
+    for (int i = 0; i < count; i++) {
+        PoseStage *stage = &stages[i];
+        if (!stage->state_size)
+            stage->state_size = sizeof(float) * (size_t)stage->input_count;
+        stage->first_input = rigging.input_count;
+        stage->offset = rigging.latched_size;
+        rigging.input_count += stage->input_count;
+        rigging.latched_size += stage->state_size;
+    }
+    return rigging;
+}
+
+void stage_latch(const PoseStage *stage, void *latched, const Latching *latching)
+{
+    void *state = (char *)latched + stage->offset;
+    if (stage->kind->latch) {
+        stage->kind->latch(stage, state, latching);
+        return;
+    }
+    for (int i = 0; i < stage->input_count; i++)
+        ((float *)state)[i] = (float)latching->inputs[i];
+}
+
+StagePlan rigging_plan(const Rigging *rigging, int stage_count, const Skeleton *skeleton,
+                       const bool *groups, Arena *scratch)
+{
+    int flags = skeleton->group_count + 1;
+    bool *runs = ARENA_NEW(scratch, bool, rigging->stage_count);
+    bool *needed = groups ? arena_copy(scratch, groups, sizeof(bool) * (size_t)flags) : NULL;
+    for (int i = stage_count - 1; i >= 0; i--) {
+        const PoseStage *stage = &rigging->stages[i];
+        runs[i] = !needed;
+        for (int group = 0; !runs[i] && group < flags; group++)
+            runs[i] = needed[group] && stage->writes[group];
+        for (int group = 0; needed && runs[i] && group < flags; group++)
+            needed[group] |= stage->reads[group];
+    }
+    return (StagePlan){needed, runs};
+}
+
+void rigging_apply(const Rigging *rigging, StagePlan plan, bool after_physics, const void *latched,
+                   const Posing *posing)
+{
+    for (int i = 0; i < rigging->stage_count; i++) {
+        const PoseStage *stage = &rigging->stages[i];
+        if (!plan.runs[i] || stage->kind->after_physics != after_physics)
+            continue;
+        ArenaMark mark = arena_mark(posing->scratch);
+        stage->kind->apply(stage, (const char *)latched + stage->offset, posing);
+        arena_rewind(posing->scratch, mark);
+    }
+}
+
+void rigging_migrate(const Rigging *old, const void *old_latched, const Rigging *next,
+                     void *latched)
+{
+    for (int i = 0; i < next->stage_count; i++) {
+        const PoseStage *stage = &next->stages[i];
+        for (int j = 0; j < old->stage_count; j++) {
+            const PoseStage *was = &old->stages[j];
+            if (was->kind == stage->kind && was->state_size == stage->state_size &&
+                strcmp(was->name, stage->name) == 0)
+                memcpy((char *)latched + stage->offset, (const char *)old_latched + was->offset,
+                       stage->state_size);
+        }
+    }
+}

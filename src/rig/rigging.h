@@ -1,0 +1,106 @@
+/* What is done to a pose after its layers: a list of stages, such as a shape or an IK chain.
+ *
+ * Once a tick each stage latches what it needs into its part of the actor's state. Applying it then
+ * depends on that and the pose alone, so it waits until someone asks, and can be done again later.
+ */
+#pragma once
+#include "pose/skeleton.h"
+
+/* A local pose that is being worked on. */
+typedef struct {
+    const Skeleton *skeleton;
+    float scale; /* the character's */
+    Row *pose;
+    Arena *scratch;
+} Posing;
+
+typedef struct Latching Latching;
+typedef struct PoseStage PoseStage;
+
+typedef struct {
+    const char *name;
+    /* NULL stores the stage's inputs as floats. */
+    void (*latch)(const PoseStage *stage, void *state, const Latching *latching);
+    /* State that is all zero, as it is before the first latch, must be safe. */
+    void (*apply)(const PoseStage *stage, const void *state, const Posing *posing);
+    bool after_physics;
+} StageKind;
+
+struct PoseStage {
+    const StageKind *kind;
+    const char *name;
+    const void *part; /* the kind's own definition */
+    int input_count;  /* of live numbers */
+    /* Without pointers or padding, and aligned for floats. 0 is a float for each input. */
+    size_t state_size;
+    /* Sets of groups, with the flag for the scalars. It may touch only what it reads. */
+    bool *reads, *writes;
+    /* Set by rigging_prepare. */
+    int first_input;
+    size_t offset;
+};
+
+typedef struct {
+    const PoseStage *stages;
+    int stage_count, input_count;
+    size_t latched_size;
+} Rigging;
+
+/* A joint or socket to reach for. */
+typedef struct {
+    const char *joint; /* NULL if the target is a point */
+    const char *actor; /* a name, or NULL */
+    bool on_parent;    /* of the actor that this one is attached to */
+    int actor_input;   /* else the stage's input that holds an actor's id, or -1 for this actor */
+} JointTarget;
+
+typedef struct {
+    float height;
+    Vec3 normal;
+} Ground;
+
+/* What a stage may know as it latches. Each hook takes `owner`. */
+struct Latching {
+    const double *inputs; /* the stage's own */
+    Placement placement;
+    float seconds; /* since the last latch: a tick, or 0 at a spawn or reload */
+    void *owner;
+    /* The pose as it reaches the stage, defined for the groups that it reads. */
+    Posing (*pose_before)(void *owner, const PoseStage *stage);
+    /* In world space. These return false if there is no such thing now. */
+    bool (*find_joint)(void *owner, const PoseStage *stage, const JointTarget *target,
+                       Placement *found);
+    bool (*find_ground)(void *owner, int function, Vec3 point, Ground *found);
+};
+
+/* Gives the stage empty sets. */
+void stage_init_groups(Arena *arena, const Skeleton *skeleton, PoseStage *stage);
+
+/* These add a joint to the sets. One that is written is also read, and so are its ancestors. */
+void stage_read_joint(const Skeleton *skeleton, PoseStage *stage, int joint);
+void stage_write_joint(const Skeleton *skeleton, PoseStage *stage, int joint);
+void stage_write_scalars(const Skeleton *skeleton, PoseStage *stage);
+
+/* Lays out the inputs and the state. Stages that follow physics must come last. */
+Rigging rigging_prepare(PoseStage *stages, int count);
+
+void stage_latch(const PoseStage *stage, void *latched, const Latching *latching);
+
+/* The work that some groups of a pose take. */
+typedef struct {
+    const bool *groups; /* to evaluate, which may be more than were asked for */
+    const bool *runs;   /* for each stage */
+} StagePlan;
+
+/* For the first `stage_count` stages. The groups asked for come out the same, bit for bit, whatever
+ * else is asked for with them. */
+StagePlan rigging_plan(const Rigging *rigging, int stage_count, const Skeleton *skeleton,
+                       const bool *groups, Arena *scratch);
+
+/* Applies the planned stages that come before physics, or those that come after. */
+void rigging_apply(const Rigging *rigging, StagePlan plan, bool after_physics, const void *latched,
+                   const Posing *posing);
+
+/* Copies the state of the stages that have kept their name, kind and size. */
+void rigging_migrate(const Rigging *old, const void *old_latched, const Rigging *next,
+                     void *latched);
