@@ -17,7 +17,8 @@ LANGUAGE = -std=c17 -D_GNU_SOURCE -Isrc -Iclients/c $(PACKAGE_CFLAGS)
 COMPILE  = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(EXACT) -MMD -MP
 # Lua is linked statically so that its `^` operator reaches our pow and not the C library's.
 LIBS = -Wl,--wrap=pow -Wl,-Bstatic $(shell pkg-config --libs-only-L --libs-only-l lua5.4) \
-       -Wl,-Bdynamic $(shell pkg-config --libs libuv libcjson libwebsockets) -lm -ldl -pthread
+       -Wl,-Bdynamic $(shell pkg-config --libs libuv libcjson libwebsockets) -lmeshoptimizer \
+       -lm -ldl -pthread
 
 # A file named *_wide.c is compiled once for each kernel set.
 KERNEL_SETS = scalar $(if $(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),sse2 avx2)

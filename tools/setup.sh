@@ -54,6 +54,7 @@ probe_group() {
         need libuv1-dev "libuv" has_library libuv
         need libcjson-dev "cJSON" has_library libcjson
         need libcglm-dev "cglm" has_library cglm
+        need libmeshoptimizer-dev "meshoptimizer" has_header meshoptimizer.h
         need libwebsockets-dev "libwebsockets" has_library libwebsockets
         need libwebsockets-evlib-uv "libwebsockets' support for libuv" has_websockets_on_libuv
         ;;

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     int buffer;
     size_t offset, size, stride;
+    const uint8_t *expanded; /* of a compressed view, once it is needed */
 } GltfView;
 
 /* Where an accessor's values, or its sparse indices or values, are stored. */
@@ -54,7 +55,7 @@ typedef struct {
     LIST(GltfFile) files; /* the model's own first */
     /* Objects can share data or stand for zeroes, so a small file could ask for any amount of
      * memory and time. These are held in proportion to each other. */
-    size_t bytes_read, floats_decoded, floats_used;
+    size_t bytes_read, bytes_expanded, floats_decoded, floats_used;
 } Gltf;
 
 /* Reads each object of `list` in turn, and puts its place in front of an error. */
@@ -76,6 +77,7 @@ bool gltf_read_animations(Gltf *gltf, Error *err);
 bool gltf_read_mesh(Gltf *gltf, Error *err);
 bool gltf_read_skins(Gltf *gltf, Error *err);
 bool gltf_read_meshes(Gltf *gltf, Error *err);
+bool gltf_read_vrm(Gltf *gltf, Error *err);
 
 /* Decodes the accessor that a member names, which must have `width` components. NULL if absent. */
 bool gltf_decode_member(Gltf *gltf, const cJSON *object, const char *key, Presence presence,
@@ -83,6 +85,14 @@ bool gltf_decode_member(Gltf *gltf, const cJSON *object, const char *key, Presen
 
 /* The first byte of a buffer view, whose buffer is loaded if need be. */
 bool gltf_view_data(Gltf *gltf, int view, const uint8_t **data, Error *err);
+
+/* Reads and checks a run of a buffer, as a view or its compression gives it; and loads that run. */
+bool gltf_read_span(const Gltf *gltf, const cJSON *object, GltfView *span, Error *err);
+bool gltf_span_data(Gltf *gltf, const GltfView *span, const uint8_t **data, Error *err);
+
+/* A view's EXT_meshopt_compression, or NULL; and what sets `expanded` from it. */
+const cJSON *gltf_meshopt_extension(const cJSON *view);
+bool gltf_expand_view(Gltf *gltf, int view, Error *err);
 
 /* Sets the `floats` of an accessor of scalars or vectors. They are finite, and the model's own. */
 bool gltf_decode_accessor(Gltf *gltf, int accessor, Error *err);

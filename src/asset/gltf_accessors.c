@@ -219,8 +219,9 @@ static bool decode(Gltf *gltf, int index, Error *err)
         return false;
     size_t count = accessor->dense.count * accessor->width;
     gltf->floats_decoded += count;
-    if (count > INT32_MAX ||
-        gltf->floats_decoded > FREE_FLOATS + FLOATS_PER_BYTE * gltf->bytes_read)
+    if (count > INT32_MAX || gltf->floats_decoded > FREE_FLOATS +
+                                                        FLOATS_PER_BYTE * gltf->bytes_read +
+                                                        gltf->bytes_expanded)
         return FAIL(err, "count: %zu makes far more keys than %zu bytes of file can hold",
                     accessor->dense.count, gltf->bytes_read);
     accessor->floats = ARENA_NEW(&gltf->model->arena, float, count);

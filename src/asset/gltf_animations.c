@@ -29,7 +29,7 @@ static bool decode_as(Gltf *gltf, int index, const char *type, Error *err)
     if (!gltf_decode_accessor(gltf, index, err))
         return false;
     gltf->floats_used += accessor->dense.count * accessor->width;
-    if (gltf->floats_used > FREE_USES + USES_PER_BYTE * gltf->bytes_read)
+    if (gltf->floats_used > FREE_USES + USES_PER_BYTE * gltf->bytes_read + gltf->bytes_expanded)
         return FAIL(
             err,
             "accessors[%d].count: the channels have far more keys than %zu bytes of file can hold",

@@ -27,13 +27,11 @@ static bool read_buffer(Gltf *gltf, const cJSON *object, int index, Error *err)
     return !is_chunk || fill_buffer(buffer, gltf->binary_chunk, err);
 }
 
-static bool read_view(Gltf *gltf, const cJSON *object, int index, Error *err)
+bool gltf_read_span(const Gltf *gltf, const cJSON *object, GltfView *view, Error *err)
 {
-    GltfView *view = &gltf->views[index];
     if (!field_index(object, "buffer", REQUIRED, &gltf->json.buffers, &view->buffer, err) ||
         !field_size(object, "byteOffset", OPTIONAL, 0, &view->offset, err) ||
-        !field_size(object, "byteLength", REQUIRED, 0, &view->size, err) ||
-        !field_size(object, "byteStride", OPTIONAL, 0, &view->stride, err))
+        !field_size(object, "byteLength", REQUIRED, 0, &view->size, err))
         return false;
     size_t room = gltf->buffers[view->buffer].size;
     if (view->offset > room)
@@ -44,6 +42,15 @@ static bool read_view(Gltf *gltf, const cJSON *object, int index, Error *err)
                     "byteLength: %zu bytes from byteOffset %zu do not fit in buffers[%d], whose "
                     "byteLength is %zu",
                     view->size, view->offset, view->buffer, room);
+    return true;
+}
+
+static bool read_view(Gltf *gltf, const cJSON *object, int index, Error *err)
+{
+    GltfView *view = &gltf->views[index];
+    if (!gltf_read_span(gltf, object, view, err) ||
+        !field_size(object, "byteStride", OPTIONAL, 0, &view->stride, err))
+        return false;
     if (view->stride > LONGEST_STRIDE)
         return FAIL(err, "byteStride: must be at most %d, not %zu", LONGEST_STRIDE, view->stride);
     return true;
@@ -95,13 +102,24 @@ static bool load_buffer(Gltf *gltf, int index, Error *err)
     return fill_buffer(&gltf->buffers[index], data, err);
 }
 
+bool gltf_span_data(Gltf *gltf, const GltfView *span, const uint8_t **data, Error *err)
+{
+    if (!gltf->buffers[span->buffer].data && !load_buffer(gltf, span->buffer, err))
+        return FAIL_IN(err, "buffers[%d].", span->buffer);
+    *data = gltf->buffers[span->buffer].data + span->offset;
+    return true;
+}
+
 bool gltf_view_data(Gltf *gltf, int view, const uint8_t **data, Error *err)
 {
-    int buffer = gltf->views[view].buffer;
-    if (!gltf_check_extensions(gltf, gltf->json.views.items[view], err))
+    const cJSON *object = gltf->json.views.items[view];
+    if (gltf_meshopt_extension(object)) {
+        if (!gltf->views[view].expanded && !gltf_expand_view(gltf, view, err))
+            return false;
+        *data = gltf->views[view].expanded;
+        return true;
+    }
+    if (!gltf_check_extensions(gltf, object, err))
         return FAIL_IN(err, "bufferViews[%d].", view);
-    if (!gltf->buffers[buffer].data && !load_buffer(gltf, buffer, err))
-        return FAIL_IN(err, "buffers[%d].", buffer);
-    *data = gltf->buffers[buffer].data + gltf->views[view].offset;
-    return true;
+    return gltf_span_data(gltf, &gltf->views[view], data, err);
 }

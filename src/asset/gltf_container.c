@@ -13,11 +13,6 @@ typedef struct {
     char type[4];
 } ChunkHeader;
 
-static bool starts_with(Bytes bytes, const char *prefix)
-{
-    return bytes.size >= strlen(prefix) && memcmp(bytes.data, prefix, strlen(prefix)) == 0;
-}
-
 /* Leaves the chunks in `rest`. */
 static bool take_header(Bytes *rest, Error *err)
 {
@@ -72,9 +67,7 @@ bool gltf_open_container(Bytes contents, Bytes *json, Bytes *binary_chunk, Error
 {
     *json = contents;
     *binary_chunk = (Bytes){0};
-    if (starts_with(contents, "version https://git-lfs"))
-        return FAIL(err, "is a Git LFS pointer, not the model itself; run 'git lfs pull'");
-    if (!starts_with(contents, "glTF"))
+    if (!bytes_start_with(contents, "glTF"))
         return true;
     return take_header(&contents, err) && read_chunks(contents, json, binary_chunk, err);
 }

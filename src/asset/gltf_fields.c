@@ -70,6 +70,18 @@ bool field_size(const cJSON *object, const char *key, Presence presence, size_t 
     return true;
 }
 
+bool field_float(const cJSON *object, const char *key, float *value, Error *err)
+{
+    const cJSON *member;
+    if (!find_member(object, key, OPTIONAL, "a number", &member, err))
+        return false;
+    if (member && fabs(member->valuedouble) > LARGEST_MODEL_NUMBER)
+        return FAIL(err, "%s: %g is too large", key, member->valuedouble);
+    if (member)
+        *value = (float)member->valuedouble;
+    return true;
+}
+
 bool field_floats(const cJSON *object, const char *key, int count, float *values, Error *err)
 {
     const cJSON *array, *item;

@@ -31,6 +31,8 @@ bool field_flag(const cJSON *object, const char *key, bool *value, Error *err);
 bool field_size(const cJSON *object, const char *key, Presence presence, size_t least,
                 size_t *value, Error *err);
 
+bool field_float(const cJSON *object, const char *key, float *value, Error *err);
+
 /* An optional array of exactly `count` numbers. */
 bool field_floats(const cJSON *object, const char *key, int count, float *values, Error *err);
 

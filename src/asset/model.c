@@ -1,31 +1,8 @@
 #include "asset/model.h"
 
-#include <string.h>
-#include <strings.h>
-
 #include "asset/file.h"
-#include "asset/gltf.h"
 #include "asset/model_tree.h"
-
-bool model_is_model_path(const char *path)
-{
-    static const char *const endings[] = {".gltf", ".glb", ".vrm", ".vrma"};
-    const char *ending = strrchr(path, '.');
-    for (int i = 0; ending && i < COUNT_OF(endings); i++) {
-        if (strcasecmp(ending, endings[i]) == 0)
-            return true;
-    }
-    return false;
-}
-
-static bool read_model(Model *model, const char *path, Bytes contents, Error *err)
-{
-    if (gltf_read(model, path, contents, err))
-        return true;
-    if (!model_is_model_path(path))
-        return FAIL(err, "%.500s: is not a .gltf, .glb, .vrm or .vrma file", path);
-    return FAIL_IN(err, "%.300s: ", path);
-}
+#include "base/memory.h"
 
 static Model *load(const char *path, Model wanted, Error *err)
 {
@@ -33,7 +10,7 @@ static Model *load(const char *path, Model wanted, Error *err)
     *model = wanted;
     Arena scratch = {0};
     Bytes contents;
-    bool done = file_read(&scratch, path, &contents, err) && read_model(model, path, contents, err);
+    bool done = file_read(&scratch, path, &contents, err) && model_read(model, path, contents, err);
     arena_free(&scratch);
     if (done)
         return model;

@@ -1,5 +1,7 @@
 /* What animd reads from a model file, whatever its format: nodes, morphs and animations. */
 #pragma once
+#include "asset/vrm.h"
+#include "base/buffer.h"
 #include "pose/keyframes.h"
 #include "pose/mesh.h"
 
@@ -48,7 +50,11 @@ typedef struct {
     int file_count;
     const char *const *references; /* the buffer and image files that it names, relative to it */
     int reference_count;
+    const Vrm *vrm; /* NULL if it has no VRM extension */
+    Bytes as_glb;   /* for a file that is not glTF: what a renderer gets, with the same nodes */
 } Model;
+
+#define MODEL_FILE_KINDS "a .gltf, .glb, .vrm, .vrma, .bvh, .fbx or .dae file"
 
 /* Whether `path` is named like a file that model_load reads. */
 bool model_is_model_path(const char *path);
@@ -56,7 +62,11 @@ bool model_is_model_path(const char *path);
 /* Returns NULL and sets `err`, naming the file and the field, if it cannot be read whole. */
 Model *model_load(const char *path, Error *err);
 
-/* The same, and fills in `mesh`, whose `node` and `frame` are given, from the model's memory. */
+/* The same for an empty model and `contents`, the bytes of the file at `path`. */
+bool model_read(Model *model, const char *path, Bytes contents, Error *err);
+
+/* As model_load, and fills in `mesh`, whose `node` and `frame` are given, from the model's memory.
+ */
 Model *model_load_mesh(const char *path, ModelMesh *mesh, Error *err);
 
 /* As model_load, with every mesh. */

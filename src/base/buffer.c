@@ -71,3 +71,8 @@ bool bytes_take(Bytes *bytes, void *out, size_t size)
     }
     return true;
 }
+
+bool bytes_start_with(Bytes bytes, const char *prefix)
+{
+    return bytes.size >= strlen(prefix) && memcmp(bytes.data, prefix, strlen(prefix)) == 0;
+}

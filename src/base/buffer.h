@@ -53,3 +53,4 @@ void buffer_free(Buffer *buffer);
 
 /* Moves the first `size` bytes into `out`. Returns false, and moves none, if there are fewer. */
 bool bytes_take(Bytes *bytes, void *out, size_t size);
+bool bytes_start_with(Bytes bytes, const char *prefix);

@@ -110,7 +110,7 @@ static int run_inspect(const Command *command, int argc, char **argv)
     const char *path = NULL;
     bool json = false;
     const Option options[] = {
-        {"FILE", .help = "a .gltf, .glb, .vrm or .vrma file", .required = true, .text = &path},
+        {"FILE", .help = MODEL_FILE_KINDS, .required = true, .text = &path},
         {"--json", .help = "print JSON, with each joint's local rest transform", .flag = &json},
         {0},
     };

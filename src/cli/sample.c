@@ -41,12 +41,13 @@ static int find_clip(Arena *arena, const Model *model, const Request *request, E
     return -1;
 }
 
-static void write_joints(Buffer *out, const Skeleton *skeleton, const Transform *transforms)
+static void write_joints(Buffer *out, const Model *model, const Skeleton *skeleton,
+                         const Transform *transforms)
 {
     json_open_object(out, "joints");
     for (int joint = 0; joint < skeleton->joint_count; joint++) {
         json_open_object(out, skeleton->joints.items[joint]);
-        if (skeleton->nodes[joint] < 0)
+        if (model->as_glb.size)
             json_null(out, "node");
         else
             json_integer(out, "node", skeleton->nodes[joint]);
@@ -110,7 +111,7 @@ static bool write_sample(Buffer *out, Arena *arena, const Model *model, const Re
     pose_to_model(kernels, skeleton, NULL, pose, 1, transforms, arena);
 
     json_open_object(out, NULL);
-    write_joints(out, skeleton, transforms);
+    write_joints(out, model, skeleton, transforms);
     write_morphs(out, model, skeleton, pose);
     json_close_object(out);
     return true;
@@ -120,8 +121,7 @@ static int run_sample(const Command *command, int argc, char **argv)
 {
     Request request = {.clip_index = -1};
     const Option options[] = {
-        {"FILE", .help = "a .gltf, .glb, .vrm or .vrma file", .required = true,
-         .text = &request.path},
+        {"FILE", .help = MODEL_FILE_KINDS, .required = true, .text = &request.path},
         {"--clip", "NAME", "the clip to sample", .text = &request.clip_name},
         {"--clip-index", "N", "or its place in the file, from 0", .integer = &request.clip_index,
          .most = INT_MAX},

@@ -115,7 +115,7 @@ def test_a_bad_container_is_named(animd, tmp_path, offset, value, message):
 @pytest.mark.parametrize("name, contents, message", [
     ("a.glb", b"", "is empty"), ("a.gltf", b"[]", "is not glTF"),
     ("a.glb", b"version https://git-lfs", "Git LFS pointer"),
-    ("a.fbx", b"Kaydara FBX Binary", "is not a .gltf, .glb")])
+    ("a.blend", b"BLENDER-v304", "is not a .gltf, .glb")])
 def test_other_kinds_of_file_are_recognised(animd, tmp_path, name, contents, message):
     (tmp_path / name).write_bytes(contents)
     assert message in refusal(animd, tmp_path / name)

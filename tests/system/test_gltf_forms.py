@@ -114,8 +114,9 @@ def test_what_is_not_read_may_be_absent_or_compressed(animd, tmp_path):
         "extensions": {"KHR_animation_pointer": {"pointer": "/materials/0/emissiveFactor"}}}})
     assert position(animd, gltf.save(tmp_path / "a.gltf"), 0.5, "arm") == [2, 1, 0]
 
-    gltf.json["bufferViews"][0]["extensions"] = {"EXT_meshopt_compression": {}}
-    assert "needs EXT_meshopt_compression" in refusal(animd, gltf.save(tmp_path / "a.gltf"))
+    gltf.json["extensionsRequired"].append("EXT_unheard_of")
+    gltf.json["bufferViews"][0]["extensions"] = {"EXT_unheard_of": {}}
+    assert "needs EXT_unheard_of" in refusal(animd, gltf.save(tmp_path / "a.gltf"))
 
 
 def test_a_very_deep_hierarchy_loads_unless_it_is_all_skeleton(animd, tmp_path):

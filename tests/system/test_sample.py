@@ -13,16 +13,14 @@ from gltf_reference import (DEGREES_TOLERANCE, MORPH_TOLERANCE, POSITION_TOLERAN
 
 def expected_files(assets):
     files = [json.loads(path.read_text()) for path in sorted((assets / "expected").glob("*.json"))]
-    files = [file for file in files if file["asset"].endswith((".gltf", ".glb", ".vrma"))]
     assert files
     return files
 
 
 def assert_as_expected(pose, wanted, size, place):
-    by_node = {joint["node"]: joint for joint in pose["joints"].values()}
     for name, joint in wanted["joints"].items():
-        got = by_node[joint["node"]]
-        assert pose["joints"][name] is got, (place, name)
+        got = pose["joints"][name]
+        assert got["node"] == joint["node"], (place, name)
         distance = np.linalg.norm(np.subtract(got["position"], joint["p"]))
         assert distance <= POSITION_TOLERANCE * size, (place, name)
         assert degrees_between(got["rotation"], joint["q"]) <= DEGREES_TOLERANCE, (place, name)
@@ -47,6 +45,8 @@ def test_every_real_clip_matches_numpy_at_a_key(animd, assets):
     """tests/unit/asset/test_every_key.c tries every key, but trusts the reader's numbers."""
     random = np.random.default_rng(1)
     for file in expected_files(assets):
+        if file["asset"].endswith(".bvh"):
+            continue
         reference = Reference(assets / file["asset"])
         for clip in range(len(reference.json["animations"])):
             time = random.choice(reference.key_times(clip))

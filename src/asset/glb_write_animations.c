@@ -1,0 +1,194 @@
+/* The animations of a GLB. glTF is stricter than a Channel: times must rise, rotations must be unit
+ * length, and one channel holds all the weights of a node. */
+#include <string.h>
+
+#include "asset/glb_write.h"
+#include "base/json_write.h"
+#include "base/memory.h"
+
+typedef struct {
+    GlbBuilder *glb;
+    const Model *model;
+    Arena scratch;
+    Buffer channels, samplers;
+    int sampler_count;
+    Channel last_timed; /* channels in a row mostly share their times */
+    int last_times;
+} Writer;
+
+static int add_times(Writer *writer, const Channel *channel)
+{
+    size_t count = (size_t)channel->key_count;
+    if (writer->last_timed.key_count == channel->key_count &&
+        memcmp(writer->last_timed.times, channel->times, sizeof(float) * count) == 0)
+        return writer->last_times;
+    float *times = arena_copy(&writer->scratch, channel->times, sizeof(float) * count);
+    /* Two keys at one time are a jump, which is now made in the least time there is. */
+    for (size_t key = 1; key < count; key++) {
+        if (times[key] <= times[key - 1])
+            times[key] = MAX(nextafterf(times[key - 1], INFINITY), 1e-6f);
+    }
+    writer->last_timed = *channel;
+    return writer->last_times =
+               glb_add_accessor(writer->glb, GLB_TIMES, GLB_FLOAT, 1, count, times);
+}
+
+static int add_values(Writer *writer, const Channel *channel)
+{
+    size_t per_key = channel->interpolation == INTERPOLATE_CUBIC ? 3 : 1;
+    size_t count = (size_t)channel->key_count * per_key;
+    if (channel->kind == CHANNEL_SCALARS)
+        return glb_add_accessor(writer->glb, GLB_PLAIN, GLB_FLOAT, 1, count * channel->width,
+                                channel->values);
+    if (channel->kind != CHANNEL_ROTATION)
+        return glb_add_accessor(writer->glb, GLB_PLAIN, GLB_FLOAT, 3, count, channel->values);
+    Quat *keys = arena_copy(&writer->scratch, channel->values, sizeof *keys * count);
+    for (size_t i = per_key / 2; i < count; i += per_key) {
+        keys[i] = quat_normalize(keys[i]);
+        if (per_key == 1 && i > 0)
+            keys[i] = quat_align(keys[i], keys[i - 1]);
+    }
+    return glb_add_accessor(writer->glb, GLB_PLAIN, GLB_FLOAT, 4, count, keys);
+}
+
+static void write_channel(Writer *writer, Channel channel, int node)
+{
+    static const char *const paths[] = {"translation", "rotation", "scale", "weights"};
+    static const char *const interpolations[] = {"STEP", "LINEAR", "CUBICSPLINE"};
+    if (channel.key_count == 1) {
+        channel.values = channel_key(&channel, 0);
+        channel.interpolation = INTERPOLATE_LINEAR;
+    }
+    Buffer *out = &writer->samplers;
+    json_open_object(out, NULL);
+    json_integer(out, "input", add_times(writer, &channel));
+    json_integer(out, "output", add_values(writer, &channel));
+    json_text(out, "interpolation", interpolations[channel.interpolation]);
+    json_close_object(out);
+
+    out = &writer->channels;
+    json_open_object(out, NULL);
+    json_integer(out, "sampler", writer->sampler_count++);
+    json_open_object(out, "target");
+    json_integer(out, "node", node);
+    json_text(out, "path", paths[channel.kind]);
+    json_close_object(out);
+    json_close_object(out);
+}
+
+static bool weighs(const Channel *channel, const ModelNode *node)
+{
+    return channel->kind == CHANNEL_SCALARS &&
+           channel->target < node->first_morph + node->morph_count &&
+           channel->target + channel->width > node->first_morph;
+}
+
+static int compare_times(const void *first, const void *second)
+{
+    float a = *(const float *)first, b = *(const float *)second;
+    return (a > b) - (a < b);
+}
+
+static int list_times(Arena *arena, const Channel *parts, int count, const float **result)
+{
+    size_t total = 0;
+    for (int i = 0; i < count; i++)
+        total += (size_t)parts[i].key_count;
+    float *times = ARENA_TAKE(arena, float, total), *end = times;
+    for (int i = 0; i < count; end += parts[i++].key_count)
+        memcpy(end, parts[i].times, sizeof *end * (size_t)parts[i].key_count);
+    qsort(times, total, sizeof *times, compare_times);
+    int kept = 0;
+    for (size_t i = 0; i < total; i++) {
+        if (!kept || times[i] > times[kept - 1])
+            times[kept++] = times[i];
+    }
+    *result = times;
+    return kept;
+}
+
+/* One channel for all of a node's weights, with a key wherever any of `parts` has one. */
+static Channel merge_weights(Writer *writer, const Channel *parts, int count, const ModelNode *node)
+{
+    Channel merged = {CHANNEL_SCALARS, node->first_morph, node->morph_count,
+                      .interpolation = INTERPOLATE_STEP};
+    merged.key_count = list_times(&writer->scratch, parts, count, &merged.times);
+    size_t width = (size_t)merged.width;
+    float *values = ARENA_TAKE(&writer->scratch, float, width *merged.key_count);
+    float *all = ARENA_NEW(&writer->scratch, float, MAX_SCALARS);
+    memcpy(all + merged.target, writer->model->morph_weights + merged.target, sizeof *all * width);
+    for (int key = 0; key < merged.key_count; key++) {
+        for (int i = 0; i < count; i++) {
+            channel_evaluate(&parts[i], merged.times[key], all + parts[i].target);
+            if (parts[i].interpolation != INTERPOLATE_STEP)
+                merged.interpolation = INTERPOLATE_LINEAR;
+        }
+        memcpy(values + width * key, all + merged.target, sizeof *all * width);
+    }
+    merged.values = values;
+    return merged;
+}
+
+static void write_weights(Writer *writer, const ModelAnimation *animation, int index)
+{
+    const ModelNode *node = &writer->model->nodes[index];
+    Channel *parts = ARENA_TAKE(&writer->scratch, Channel, animation->channel_count);
+    int count = 0;
+    for (int i = 0; i < animation->channel_count; i++) {
+        if (weighs(&animation->channels[i], node))
+            parts[count++] = animation->channels[i];
+    }
+    if (count == 1 && parts->target == node->first_morph && parts->width == node->morph_count)
+        write_channel(writer, *parts, index);
+    else if (count)
+        write_channel(writer, merge_weights(writer, parts, count, node), index);
+}
+
+/* An animation must have a channel, so one that moves nothing holds a node at rest. */
+static void write_stillness(Writer *writer, const ModelAnimation *animation)
+{
+    int node = MAX(writer->model->root_joint, 0);
+    Channel still = {CHANNEL_POSITION,
+                     node,
+                     3,
+                     INTERPOLATE_LINEAR,
+                     1,
+                     &animation->duration,
+                     writer->model->nodes[node].rest.position.raw};
+    write_channel(writer, still, node);
+}
+
+static void write_animation(Writer *writer, const ModelAnimation *animation, Buffer *out)
+{
+    for (int i = 0; i < animation->channel_count; i++) {
+        if (animation->channels[i].kind != CHANNEL_SCALARS)
+            write_channel(writer, animation->channels[i], animation->channels[i].target);
+    }
+    for (int node = 0; node < writer->model->node_names.count; node++) {
+        if (writer->model->nodes[node].morph_count)
+            write_weights(writer, animation, node);
+    }
+    if (!writer->sampler_count)
+        write_stillness(writer, animation);
+    json_open_object(out, NULL);
+    if (animation->name)
+        json_text(out, "name", animation->name);
+    glb_write_list(out, "channels", &writer->channels);
+    glb_write_list(out, "samplers", &writer->samplers);
+    json_close_object(out);
+}
+
+void glb_write_animations(GlbBuilder *glb, const Model *model, const ModelAnimation *animations,
+                          int count)
+{
+    Buffer all = {0};
+    for (int i = 0; i < count && model->node_names.count; i++) {
+        Writer writer = {.glb = glb, .model = model};
+        write_animation(&writer, &animations[i], &all);
+        buffer_free(&writer.channels);
+        buffer_free(&writer.samplers);
+        arena_free(&writer.scratch);
+    }
+    glb_write_list(&glb->json, "animations", &all);
+    buffer_free(&all);
+}
