@@ -1,0 +1,156 @@
+#include "rig/avatar.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "rig/survey.h"
+
+void survey_assign(Survey *survey, int bone, int joint)
+{
+    if (survey->settled[bone] && !survey->overriding)
+        return;
+    for (int other = 0; other < HUMAN_BONE_COUNT && !survey->overriding; other++) {
+        if (other != bone && survey->bones[other] == joint)
+            joint = -1;
+    }
+    survey->bones[bone] = joint;
+    survey->settled[bone] = survey->overriding;
+}
+
+int avatar_find_chain(const Avatar *avatar, const char *name)
+{
+    for (int i = 0; i < avatar->chain_count; i++) {
+        if (avatar->chains[i].count > 0 && strcmp(avatar->chains[i].name, name) == 0)
+            return i;
+    }
+    return -1;
+}
+
+int avatar_bone_above(const Avatar *avatar, int bone)
+{
+    do
+        bone = human_bone_parent(bone);
+    while (bone >= 0 && avatar->bones[bone] < 0);
+    return bone;
+}
+
+bool avatar_is_detached(const Avatar *avatar, int bone)
+{
+    int above = avatar_bone_above(avatar, bone);
+    return avatar->bones[bone] >= 0 && above >= 0 &&
+           !hierarchy_is_within(avatar->skeleton, avatar->bones[bone], avatar->bones[above]);
+}
+
+bool avatar_is_humanoid(const Avatar *avatar)
+{
+    for (int part = 0; part < BODY_PART_COUNT; part++) {
+        if (avatar->chains[part].count == 0 && !avatar->waived[part])
+            return false;
+    }
+    return true;
+}
+
+/* The joints from a part's main bone to its first and last, as far as they hang together. */
+static AvatarChain link_part(Arena *arena, const Avatar *avatar, int index)
+{
+    HumanPart part = human_part(index);
+    bool is_limb = index >= PART_LEFT_ARM && index < BODY_PART_COUNT;
+    bool has_prefix = index == PART_HEAD || index == PART_LEFT_ARM || index == PART_RIGHT_ARM;
+    int chief = part.first + has_prefix, first = avatar->bones[chief], last = first;
+    if (first < 0 || (is_limb && avatar->bones[chief + 1] < 0))
+        return (AvatarChain){part.name, NULL, 0};
+    if (has_prefix && avatar->bones[part.first] >= 0 && !avatar_is_detached(avatar, chief))
+        first = avatar->bones[part.first];
+    for (int bone = chief + 1; bone <= part.last && !avatar_is_detached(avatar, bone); bone++)
+        last = MAX(last, avatar->bones[bone]);
+    const Skeleton *skeleton = avatar->skeleton;
+    JointPath path = hierarchy_path(arena, skeleton, skeleton->parents[first], last);
+    return (AvatarChain){part.name, path.joints, path.count};
+}
+
+static const char *why_detached(Arena *arena, const Avatar *avatar, int bone)
+{
+    const char *const *names = avatar->skeleton->joints.items;
+    return arena_format(arena, "'%s' is not below '%s', so it is no link of that chain",
+                        names[avatar->bones[bone]],
+                        names[avatar->bones[avatar_bone_above(avatar, bone)]]);
+}
+
+static bool is_limb_end(int bone)
+{
+    int left = MIN(bone, human_bone_opposite(bone));
+    return left == BONE_HAND || left == BONE_FOOT;
+}
+
+static void list_gaps(const Survey *survey, Avatar *avatar)
+{
+    AvatarGap *gaps = ARENA_NEW(survey->arena, AvatarGap, BODY_PART_COUNT + HUMAN_BONE_COUNT);
+    int count = 0;
+    for (int part = 0; part < BODY_PART_COUNT; part++) {
+        bool foreleg = survey->on_all_fours && (part == PART_LEFT_ARM || part == PART_RIGHT_ARM);
+        if (avatar->chains[part].count == 0 && !avatar->waived[part])
+            gaps[count++] = (AvatarGap){human_part(part).name,
+                                        foreleg ? "the body stands on it, as on a foreleg"
+                                                : "no joints are named or shaped like it"};
+    }
+    for (int bone = 0; bone < HUMAN_BONE_COUNT; bone++) {
+        if (avatar_is_detached(avatar, bone))
+            gaps[count++] =
+                (AvatarGap){human_bone_name(bone), why_detached(survey->arena, avatar, bone)};
+        else if (is_limb_end(bone) && avatar->bones[bone] < 0 && avatar->bones[bone - 1] >= 0 &&
+                 !survey->settled[bone])
+            gaps[count++] = (AvatarGap){human_bone_name(bone), "the limb has no joint for it"};
+    }
+    avatar->gaps = gaps;
+    avatar->gap_count = count;
+}
+
+static Survey start_survey(Arena *arena, const AvatarSpec *spec, Avatar *avatar)
+{
+    const Skeleton *skeleton = spec->skeleton;
+    JointLabel *labels = ARENA_NEW(arena, JointLabel, skeleton->joint_count);
+    for (int joint = 0; joint < skeleton->joint_count; joint++)
+        labels[joint] = label_read(arena, skeleton->joints.items[joint]);
+    Transform *rest = ARENA_NEW(arena, Transform, skeleton->joint_count);
+    hierarchy_place(skeleton, skeleton->rest, QUAT_IDENTITY, rest);
+    for (int bone = 0; bone < HUMAN_BONE_COUNT; bone++)
+        avatar->bones[bone] = -1;
+    avatar->skeleton = skeleton;
+    avatar->labels = labels;
+    return (Survey){.arena = arena,
+                    .skeleton = skeleton,
+                    .is_bone = spec->is_bone,
+                    .labels = labels,
+                    .rest = rest,
+                    .bones = avatar->bones};
+}
+
+static void find_bones(Survey *survey, const int *declared)
+{
+    if (declared) {
+        for (int bone = 0; bone < HUMAN_BONE_COUNT; bone++)
+            survey_assign(survey, bone, declared[bone]);
+        return;
+    }
+    survey_limbs_by_name(survey);
+    survey_limbs_by_shape(survey);
+    survey_trunk(survey);
+    survey_fingers(survey);
+}
+
+const Avatar *avatar_build(Arena *arena, const AvatarSpec *spec, Error *err)
+{
+    Avatar *avatar = ARENA_NEW(arena, Avatar, 1);
+    AvatarChain *chains = ARENA_NEW(arena, AvatarChain, HUMAN_PART_COUNT + spec->overrides.count);
+    avatar->chains = chains;
+    avatar->chain_count = HUMAN_PART_COUNT;
+    Survey survey = start_survey(arena, spec, avatar);
+    if (!survey_override(&survey, spec->overrides, avatar, chains, err))
+        return NULL;
+    find_bones(&survey, spec->declared);
+    for (int part = 0; part < HUMAN_PART_COUNT; part++)
+        chains[part] = link_part(arena, avatar, part);
+    list_gaps(&survey, avatar);
+    survey_pose(&survey, avatar);
+    return avatar;
+}

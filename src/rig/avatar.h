@@ -1,0 +1,71 @@
+/* An avatar says which joints of a skeleton are which parts of a body, so that clips, masks and IK
+ * can speak of a left arm whatever its bones are called, and however many there are. */
+#pragma once
+#include "pose/skeleton.h"
+#include "rig/label.h"
+
+/* Each joint is a child of the one before. */
+typedef struct {
+    const char *name;
+    const int *joints;
+    int count;
+} AvatarChain;
+
+/* Something that the user should know was left out. */
+typedef struct {
+    const char *name; /* of a bone or a part */
+    const char *reason;
+} AvatarGap;
+
+typedef struct {
+    const Skeleton *skeleton;
+    const JointLabel *labels;
+    int bones[HUMAN_BONE_COUNT]; /* joints, or -1 */
+    /* The human parts, which are empty where they are missing, and then the user's own. */
+    const AvatarChain *chains;
+    int chain_count;
+    bool waived[BODY_PART_COUNT]; /* the user said that there is no such part */
+    const AvatarGap *gaps;
+    int gap_count;
+    Quat facing; /* from body space, where +X is left, +Y up and +Z forward, to model space */
+    /* Each joint in body space: at rest, and with the limbs straightened into a T. */
+    const Transform *rest, *t_pose;
+} Avatar;
+
+/* A bone is given one joint, and a chain its joints from the root on; those between may be left
+ * out. With no joints, the bone or part is unmapped. */
+typedef struct {
+    const char *name;
+    const char *const *joints;
+    int joint_count;
+    bool is_chain;
+} AvatarEntry;
+
+typedef struct {
+    const AvatarEntry *items;
+    int count;
+} AvatarEntries;
+
+typedef struct {
+    const Skeleton *skeleton;
+    const bool *is_bone; /* for each joint: false for meshes, cameras and the like */
+    const int *declared; /* each bone's joint or -1, if the file says; NULL to detect them */
+    AvatarEntries overrides;
+} AvatarSpec;
+
+/* Fails only for a wrong override; a skeleton that is no humanoid has empty parts. The result lives
+ * in `arena`, and refers to the skeleton. */
+const Avatar *avatar_build(Arena *arena, const AvatarSpec *spec, Error *err);
+
+/* An index into `chains`, or -1 if there is none of that name with joints. */
+int avatar_find_chain(const Avatar *avatar, const char *name);
+
+/* The nearest bone above `bone` that the avatar has, or -1. */
+int avatar_bone_above(const Avatar *avatar, int bone);
+
+/* Whether the bone's joint does not hang from that of the bone above, as with a foot under the
+ * root. It is then in no chain with it. */
+bool avatar_is_detached(const Avatar *avatar, int bone);
+
+/* Whether it has all of the six parts that were not waived. */
+bool avatar_is_humanoid(const Avatar *avatar);
