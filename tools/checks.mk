@@ -56,7 +56,8 @@ test-threads:
 	+@$(SUBMAKE) other-compiler
 	+@$(SUBMAKE) $(THREAD_CHECKED) all
 	+@if tools/sanitized.sh $(BUILD)/threads $(BUILD)/threads/animd --version; then \
-	    tools/sanitized.sh $(BUILD)/threads $(RUN_TESTS) $(THREAD_CHECKED) system-tests; \
+	    tools/sanitized.sh $(BUILD)/threads $(RUN_TESTS) $(THREAD_CHECKED) system-tests \
+	        MARKERS="$(MARKERS) and not spins"; \
 	else echo "SKIPPED: ThreadSanitizer does not start on this kernel." >&2; fi
 
 test-full:

@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "asset/fence.h"
+
 enum { LARGEST_FILE_MIB = 2048 };
 
 static bool fail_with_errno(Error *err)
@@ -28,6 +30,8 @@ static bool read_open_file(Arena *arena, int file, Bytes *contents, Error *err)
     if (fstat(file, &status) != 0)
         return fail_with_errno(err);
     if (!check_regular(&status, err))
+        return false;
+    if (!fence_check_size(status.st_size, err))
         return false;
     if (status.st_size > (int64_t)LARGEST_FILE_MIB << 20)
         return FAIL(err, "is larger than %d MiB", LARGEST_FILE_MIB);
@@ -50,6 +54,8 @@ static bool read_open_file(Arena *arena, int file, Bytes *contents, Error *err)
 
 bool file_read(Arena *arena, const char *path, Bytes *contents, Error *err)
 {
+    if (!fence_check_path(path, err))
+        return FAIL_IN(err, "%.500s: ", path);
     /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     bool done = file < 0 ? fail_with_errno(err) : read_open_file(arena, file, contents, err);

@@ -162,6 +162,7 @@ static int run(const Command *command, int argc, char **argv)
 {
     Bench bench = {.threads = 1};
     TextList assets = {0};
+    Limits limits = limits_default();
     const Option options[] = {
         {"SCRIPT", .help = "A Lua script", .required = true, .text = &bench.path},
         {"--character", "NAME", "What to spawn", true, .text = &bench.character},
@@ -173,11 +174,12 @@ static int run(const Command *command, int argc, char **argv)
          .most = MOST_THREADS},
         {"--json", .help = "Print the result as JSON", .flag = &bench.json},
         assets_option(&assets),
+        limit_option(&limits),
         {0},
     };
     int status;
     if (options_parse(command, options, argc, argv, &status))
-        status = measure(&bench, script_options(&assets));
+        status = measure(&bench, limited_script_options(&assets, &limits));
     free(assets.items);
     return status;
 }

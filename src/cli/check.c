@@ -46,14 +46,16 @@ static int run(const Command *command, int argc, char **argv)
 {
     const char *path = NULL;
     TextList assets = {0};
+    Limits limits = limits_default();
     const Option options[] = {
         {"SCRIPT", .help = "A Lua script", .required = true, .text = &path},
         assets_option(&assets),
+        limit_option(&limits),
         {0},
     };
     int status;
     if (options_parse(command, options, argc, argv, &status))
-        status = check(path, script_options(&assets));
+        status = check(path, limited_script_options(&assets, &limits));
     free(assets.items);
     return status;
 }

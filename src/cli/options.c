@@ -9,7 +9,7 @@
 #include "base/names.h"
 #include "base/text.h"
 
-enum { MAX_OPTIONS = 32 };
+enum { MAX_OPTIONS = 48 };
 
 static void complain(const char *message)
 {
@@ -50,11 +50,12 @@ static void print_help(const Command *command, const Option *options)
         const Option *option = &options[i];
         snprintf(spelt[i], sizeof spelt[i], "%s%s%s", option->name, option->value ? " " : "",
                  option->value ? option->value : "");
-        printf(option->required ? " %s%s" : " [%s]%s", spelt[i], option->texts ? "..." : "");
+        printf(option->required ? " %s%s" : " [%s]%s", spelt[i],
+               option->texts || option->limits ? "..." : "");
     }
     printf("\n\n%s.\n\n", command->summary);
     for (int i = 0; options[i].name; i++)
-        printf("  %-18s %s\n", spelt[i], options[i].help);
+        printf("  %-24s %s\n", spelt[i], options[i].help);
 }
 
 static bool store(const Option *option, const char *text, Error *err)
@@ -71,6 +72,8 @@ static bool store(const Option *option, const char *text, Error *err)
         *option->number = strtod(text, &end);
         if (end == text || *end || !isfinite(*option->number))
             return FAIL(err, "%s needs a finite number, not '%s'", option->name, text);
+    } else if (option->limits) {
+        return limits_set(option->limits, text, err);
     } else if (option->texts) {
         LIST_PUSH(*option->texts, text);
     } else {

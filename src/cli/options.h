@@ -1,6 +1,6 @@
 /* Command-line options, described as data, with the help that follows from them. */
 #pragma once
-#include "base/error.h"
+#include "base/limits.h"
 #include "base/memory.h"
 
 enum { EXIT_USAGE = 2 };
@@ -19,6 +19,7 @@ typedef struct {
     TextList *texts; /* may be repeated; the caller frees `items` */
     long *integer;
     double *number;
+    Limits *limits;   /* may be repeated */
     long least, most; /* the range of an integer */
 } Option;
 

@@ -11,7 +11,21 @@ static inline Option assets_option(TextList *assets)
                     .texts = assets};
 }
 
+static inline Option limit_option(Limits *limits)
+{
+    return (Option){"--limit", "NAME=VALUE", "Change one of the limits that 'animd limits' lists",
+                    .limits = limits};
+}
+
 static inline ScriptOptions script_options(const TextList *assets)
 {
-    return (ScriptOptions){assets->items, assets->count, .log = log_for_world};
+    return (ScriptOptions){assets->items, assets->count, .log = log_for_world,
+                           .limits = limits_default()};
+}
+
+static inline ScriptOptions limited_script_options(const TextList *assets, const Limits *limits)
+{
+    ScriptOptions options = script_options(assets);
+    options.limits = *limits;
+    return options;
 }

@@ -28,6 +28,7 @@ static int run(const Command *command, int argc, char **argv)
     ServerSettings settings = {0};
     TextList listen = {0}, assets = {0};
     long threads = 0;
+    Limits limits = limits_default();
     const Option options[] = {
         {"FILE", .help = "A Lua script, or a model to serve with a state for each clip",
          .required = true, .text = &settings.script},
@@ -41,12 +42,13 @@ static int run(const Command *command, int argc, char **argv)
         {"--watch", .help = "Reload when a script, module or model changes",
          .flag = &settings.watch},
         assets_option(&assets),
+        limit_option(&limits),
         {0},
     };
     int status;
     if (options_parse(command, options, argc, argv, &status)) {
         settings.threads = (int)threads;
-        settings.script_options = script_options(&assets);
+        settings.script_options = limited_script_options(&assets, &limits);
         status = serve(command, &settings, &listen);
     }
     free(listen.items);

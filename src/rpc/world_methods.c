@@ -6,7 +6,7 @@
 #include "rpc/method.h"
 #include "rpc/state_json.h"
 
-enum { PROTOCOL_VERSION = 1, MOST_STEPS = 100 * 1000 * 1000 };
+enum { PROTOCOL_VERSION = 1 };
 
 static bool hello(Call *call)
 {
@@ -120,8 +120,10 @@ static bool step(Call *call)
     const double *given = call_numbers(call, "ticks");
     int64_t ticks = given ? (int64_t)*given : 1;
     Progress *progress = call->progress;
-    if (ticks < 0 || ticks > MOST_STEPS)
-        return FAIL(&call->err, "argument 'ticks' must be from 0 to %d", MOST_STEPS);
+    if (ticks < 0)
+        return FAIL(&call->err, "argument 'ticks' cannot be negative");
+    if (!limit_allows(&call->host->settings->script.limits, LIMIT_STEP, ticks, &call->err))
+        return FAIL_IN(&call->err, "argument 'ticks': ");
     call->code = RPC_WRONG_STATE;
     if (!call->host->paused)
         return FAIL(&call->err,

@@ -5,8 +5,7 @@
 
 #include "script/interpreter.h"
 
-/* Pushes "file:line: " for the innermost frame of the user's code, or "" if there is none. */
-static const char *push_place(lua_State *lua)
+const char *script_push_place(lua_State *lua)
 {
     lua_Debug frame;
     for (int level = 0; lua_getstack(lua, level, &frame); level++) {
@@ -24,7 +23,7 @@ _Noreturn void script_fail(lua_State *lua, const char *format, ...)
     vsnprintf(err.message, sizeof err.message, format, args);
     va_end(args);
     luaL_checkstack(lua, 4, NULL);
-    push_place(lua);
+    script_push_place(lua);
     lua_pushstring(lua, err.message);
     lua_concat(lua, 2);
     lua_error(lua);
@@ -37,6 +36,14 @@ void script_require_writable(lua_State *lua, const char *action)
         script_fail(lua,
                     "cannot %s here: a function that gives a value or a condition may only read",
                     action);
+    callback_count_write(lua);
+}
+
+void script_check_limit(lua_State *lua, Limit limit, int64_t amount)
+{
+    Error err;
+    if (!limit_allows(&script_of(lua)->options.limits, limit, amount, &err))
+        script_fail(lua, "%s", err.message);
 }
 
 const char *script_check_text(lua_State *lua, int index, const char *what)
@@ -77,7 +84,7 @@ static int locate_error(lua_State *lua)
         lua_isstring(lua, 1)
             ? lua_tostring(lua, 1)
             : lua_pushfstring(lua, "error raised with a %s value", luaL_typename(lua, 1));
-    const char *cause = after_place(message), *place = push_place(lua);
+    const char *cause = after_place(message), *place = script_push_place(lua);
     bool built_in = strncmp(message, "animd.", strlen("animd.")) == 0 && cause;
     if (!cause || is_cut_from(place, message, cause) || (built_in && *place))
         lua_pushfstring(lua, "%s%s", place, cause ? cause : message);
@@ -86,17 +93,31 @@ static int locate_error(lua_State *lua)
     return 1;
 }
 
-bool script_protect(Script *script, lua_CFunction body, void *argument, Error *err)
+void script_push_locator(lua_State *lua)
+{
+    lua_pushcfunction(lua, locate_error);
+}
+
+int script_try(Script *script, lua_CFunction body, void *argument, Error *err)
 {
     lua_State *lua = script->lua;
-    if (!lua_checkstack(lua, 3))
-        return FAIL(err, "callbacks are nested too deeply");
-    lua_pushcfunction(lua, locate_error);
+    if (!lua_checkstack(lua, 3)) {
+        error_format(err, "callbacks are nested too deeply");
+        return LUA_ERRRUN;
+    }
+    script_push_locator(lua);
     lua_pushcfunction(lua, body);
     lua_pushlightuserdata(lua, argument);
-    bool succeeded = lua_pcall(lua, 1, 0, -3) == LUA_OK;
-    if (!succeeded)
+    int status = lua_pcall(lua, 1, 0, -3);
+    if (status == LUA_ERRMEM)
+        limit_fail(&script->options.limits, LIMIT_LUA_MEMORY, err);
+    else if (status != LUA_OK)
         error_format(err, "%s", lua_tostring(lua, -1));
-    lua_pop(lua, succeeded ? 1 : 2);
-    return succeeded;
+    lua_pop(lua, status == LUA_OK ? 1 : 2);
+    return status;
+}
+
+bool script_protect(Script *script, lua_CFunction body, void *argument, Error *err)
+{
+    return script_try(script, body, argument, err) == LUA_OK;
 }

@@ -82,12 +82,23 @@ static int run_call(lua_State *lua)
     return 0;
 }
 
+/* on_start may spawn a great many actors, which counts against the time to load. */
+static bool run_starting(Script *script, ScriptCall *call, Error *err)
+{
+    Watch watch = {script->lua, &script->options.limits, .limit = LIMIT_LOAD_TIME};
+    watch_begin(&watch);
+    bool succeeded = callback_run(script, run_call, call, err);
+    watch_end(&watch);
+    return succeeded;
+}
+
 static bool call_function(void *context, ScriptCall *call, Error *err)
 {
     Script *script = context;
     bool was_read_only = script->read_only;
     script->read_only = call->kind == CALL_NUMBER || call->kind == CALL_CONDITION;
-    bool succeeded = script_protect(script, run_call, call, err);
+    bool succeeded = call->kind == CALL_WORLD ? run_starting(script, call, err)
+                                              : callback_run(script, run_call, call, err);
     script->read_only = was_read_only;
     return succeeded;
 }

@@ -3,8 +3,10 @@
 #include <lauxlib.h>
 #include <lua.h>
 
+#include "asset/fence.h"
 #include "asset/model.h"
 #include "script/script.h"
+#include "script/watchdog.h"
 
 enum { REMEMBERED_ERRORS = 16 };
 
@@ -13,12 +15,24 @@ typedef struct {
     Model *model;
 } OpenModel;
 
+/* A user's function while it runs. */
+typedef struct {
+    Watch watch;
+    ScriptStop progress;
+    int64_t last_write; /* in a replay, that after which it stops; otherwise -1 */
+} Callback;
+
 struct Script {
     lua_State *lua;
     Arena arena; /* holds the definition */
     WorldDefinition definition;
     ScriptOptions options;
-    const char *folder;
+    Fence fence;
+    size_t memory;      /* Lua's, in bytes */
+    Callback *callback; /* the innermost, or NULL */
+    int64_t calls;
+    Error last_stop;
+    LIST(ScriptStop) stops, expected_stops;
     World *world;   /* NULL while loading */
     bool read_only; /* in a function that gives a value or a condition */
     int world_handle;
@@ -45,6 +59,23 @@ void script_log(const Script *script, LogLevel level, const char *message);
 /* Runs `body` with `argument` as a light userdata at index 1. Any Lua error ends up in `err`. */
 bool script_protect(Script *script, lua_CFunction body, void *argument, Error *err);
 
+/* The same, giving Lua's status. */
+int script_try(Script *script, lua_CFunction body, void *argument, Error *err);
+
+/* The same for a body that calls the user's function, which is switched off if it runs away. One
+ * that is off fails with an empty message. */
+bool callback_run(Script *script, lua_CFunction body, ScriptCall *call, Error *err);
+void callback_count_write(lua_State *lua);
+
+/* Pushes "file:line: " for the innermost frame of the user's code, or "" if there is none. */
+const char *script_push_place(lua_State *lua);
+
+/* Pushes the message handler that those use. */
+void script_push_locator(lua_State *lua);
+
+/* Raises the error of a limit that `amount` is past. */
+void script_check_limit(lua_State *lua, Limit limit, int64_t amount);
+
 /* Raises a Lua error that starts with the file and line of the user's code. */
 _Noreturn void script_fail(lua_State *lua, const char *format, ...) PRINTF_LIKE(2, 3);
 
@@ -56,6 +87,8 @@ const char *script_check_text(lua_State *lua, int index, const char *what);
 
 /* Opens the standard library in its deterministic form. */
 void library_open(lua_State *lua);
+
+extern const luaL_Reg string_library[], table_library[];
 
 /* math.random with `state` as the generator, and its arguments from `first` on. */
 int library_random(lua_State *lua, uint64_t *state, int first);

@@ -1,5 +1,5 @@
 /* The parts of Lua's standard library that must be replaced in C to give the same results on every
- * run and machine. */
+ * run and machine, and to be stoppable. */
 #include <lualib.h>
 #include <math.h>
 
@@ -85,6 +85,32 @@ static int print_line(lua_State *lua)
     return 0;
 }
 
+/* Lua runs the handler of an error from a hook with hooks off, where nothing could stop it. */
+static int handle_unless_stopping(lua_State *lua)
+{
+    lua_settop(lua, 1);
+    if (!watchdog_is_stopping()) {
+        lua_pushvalue(lua, lua_upvalueindex(1));
+        lua_insert(lua, 1);
+        lua_call(lua, 1, 1);
+    }
+    return 1;
+}
+
+static int call_with_handler(lua_State *lua)
+{
+    luaL_checktype(lua, 2, LUA_TFUNCTION);
+    lua_pushvalue(lua, 2);
+    lua_pushcclosure(lua, handle_unless_stopping, 1);
+    lua_copy(lua, 1, 2);
+    lua_replace(lua, 1);
+    lua_pushboolean(lua, true);
+    lua_insert(lua, 2);
+    lua_pushboolean(lua, lua_pcall(lua, lua_gettop(lua) - 3, LUA_MULTRET, 1) == LUA_OK);
+    lua_replace(lua, 2);
+    return lua_gettop(lua) - 1;
+}
+
 static void replace_math(lua_State *lua)
 {
     /* The names set to NULL are Lua 5.3's, which some builds keep, and which use the C library. */
@@ -109,6 +135,13 @@ static void replace_math(lua_State *lua)
     lua_pop(lua, 1);
 }
 
+static void replace_functions(lua_State *lua, const char *library, const luaL_Reg *functions)
+{
+    lua_getglobal(lua, library);
+    luaL_setfuncs(lua, functions, 0);
+    lua_pop(lua, 1);
+}
+
 void library_open(lua_State *lua)
 {
     /* These globals are the built-in modules'. A user's script gets a choice of them. */
@@ -121,7 +154,10 @@ void library_open(lua_State *lua)
         lua_pop(lua, 1);
     }
     replace_math(lua);
+    replace_functions(lua, LUA_STRLIBNAME, string_library);
+    replace_functions(lua, LUA_TABLIBNAME, table_library);
     lua_register(lua, "print", print_line);
+    lua_register(lua, "xpcall", call_with_handler);
     lua_register(lua, "pairs", order_pairs);
     lua_register(lua, "next", order_next);
 }

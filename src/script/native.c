@@ -18,7 +18,7 @@ static void note_file(Script *script, const char *path)
 static const char *find_file(Script *script, const char *name)
 {
     for (int i = -1; i < script->options.asset_folder_count; i++) {
-        const char *folder = i < 0 ? script->folder : script->options.asset_folders[i];
+        const char *folder = i < 0 ? script->fence.folder : script->options.asset_folders[i];
         const char *path = path_join(&script->arena, folder, name);
         note_file(script, path);
         if (file_exists(path))
@@ -29,9 +29,15 @@ static const char *find_file(Script *script, const char *name)
 
 static int push_not_found(lua_State *lua, const char *name)
 {
-    const Script *script = script_of(lua);
+    Script *script = script_of(lua);
+    const char *beside = path_join(&script->arena, script->fence.folder, name);
+    Error err;
     lua_pushnil(lua);
-    lua_pushfstring(lua, "no file '%s' in '%s'", name, script->folder);
+    if (!fence_admits(&script->fence, beside, &err)) {
+        lua_pushfstring(lua, "%s: %s", beside, err.message);
+        return 2;
+    }
+    lua_pushfstring(lua, "no file '%s' in '%s'", name, script->fence.folder);
     for (int i = 0; i < script->options.asset_folder_count; i++) {
         lua_pushfstring(lua, " or '%s'", script->options.asset_folders[i]);
         lua_concat(lua, 2);
@@ -161,6 +167,7 @@ static int open_model(lua_State *lua)
     }
     Error err;
     Model *model = model_load(path, &err);
+    watchdog_excuse();
     if (!model) {
         lua_pushnil(lua);
         lua_pushstring(lua, err.message);
@@ -261,6 +268,17 @@ static int warn(lua_State *lua)
     return 0;
 }
 
+static int call_watched(lua_State *lua)
+{
+    Watch watch = {lua, &script_of(lua)->options.limits, .limit = LIMIT_CALLBACK_TIME};
+    watch_begin(&watch);
+    script_push_locator(lua);
+    lua_insert(lua, 1);
+    int status = lua_pcall(lua, lua_gettop(lua) - 2, LUA_MULTRET, 1);
+    watch_end(&watch);
+    return status == LUA_OK ? lua_gettop(lua) - 1 : lua_error(lua);
+}
+
 static int raw_next(lua_State *lua)
 {
     lua_settop(lua, 2);
@@ -280,6 +298,7 @@ void native_push(lua_State *lua)
                                          {"is_vec3", is_vec3},
                                          {"warn", warn},
                                          {"raw_next", raw_next},
+                                         {"call_watched", call_watched},
                                          {"vec3", vector_new_vec3},
                                          {"quat", vector_new_quat},
                                          {"turn", vector_new_turn},

@@ -21,6 +21,11 @@ static void item_character(const Reader *outer, void *item)
     character->live_values =
         READ_LIST(&reader, "live_values", Value, item_value, &character->live_value_count);
     read_clips(&reader, character);
+    Error err;
+    if (!limit_allows(&script_of(reader.lua)->options.limits, LIMIT_JOINTS,
+                      character->skeleton->joint_count, &err))
+        script_fail(reader.lua, "%s: character '%s' has %d joints, but %s", character->model_path,
+                    character->name, character->skeleton->joint_count, err.message);
     read_graph(&reader, character);
     read_rigging(&reader, character);
     read_physics(&reader, character);

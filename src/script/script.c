@@ -13,6 +13,22 @@ void script_log(const Script *script, LogLevel level, const char *message)
         script->options.log(script->options.log_context, level, message);
 }
 
+/* Only the user's code is refused memory, so that the daemon can always read and write vars. */
+static void *allocate(void *context, void *block, size_t old_size, size_t size)
+{
+    Script *script = context;
+    size_t held = block ? old_size : 0, total = script->memory - held + size;
+    bool is_users = script->callback || !script->world;
+    if (size > held && is_users && total > (size_t)script->options.limits.of[LIMIT_LUA_MEMORY])
+        return NULL;
+    void *moved = size ? realloc(block, size) : NULL;
+    if (!size)
+        free(block);
+    if (moved || !size)
+        script->memory = total;
+    return moved;
+}
+
 static int load_and_compile(lua_State *lua)
 {
     Script *script = script_of(lua);
@@ -47,14 +63,24 @@ Script *script_load(const char *path, const ScriptOptions *options, PathList *fi
     Script *script = memory_new(sizeof *script);
     script->options = *options;
     script->files = files;
-    script->folder = path_folder(&script->arena, path);
-    script->lua = luaL_newstate();
+    char *own_path = arena_text(&script->arena, path);
+    script->fence = (Fence){own_path, path_folder(&script->arena, path), options->asset_folders,
+                            options->asset_folder_count, &script->options.limits};
+    script->definition.limits = options->limits;
+    script->lua = lua_newstate(allocate, script);
     if (!script->lua)
         abort();
     *(Script **)lua_getextraspace(script->lua) = script;
-    bool loaded = script_protect(script, load_and_compile, arena_text(&script->arena, path), err);
+    Watch watch = {script->lua, &script->options.limits, .limit = LIMIT_LOAD_TIME};
+    fence_raise(&script->fence);
+    watch_begin(&watch);
+    int status = script_try(script, load_and_compile, own_path, err);
+    watch_end(&watch);
+    fence_raise(NULL);
+    if (status == LUA_ERRMEM)
+        error_prepend(err, "%s: ", path);
     finish_loading(script);
-    if (!loaded) {
+    if (status != LUA_OK) {
         script_free(script);
         return NULL;
     }
@@ -70,12 +96,19 @@ void script_free(Script *script)
     lua_close(script->lua);
     arena_free(&script->arena);
     buffer_free(&script->datum);
+    free(script->stops.items);
+    free(script->expected_stops.items);
     free(script);
 }
 
 const WorldDefinition *script_definition(const Script *script)
 {
     return &script->definition;
+}
+
+size_t script_memory(const Script *script)
+{
+    return script->memory;
 }
 
 static int call_watcher(lua_State *lua)

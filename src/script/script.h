@@ -1,11 +1,9 @@
 /* A user's Lua script, loaded and compiled: a world's definition, and the functions it refers to.
  */
 #pragma once
-#include "world/world.h"
+#include "script/stops.h"
 
-typedef struct Script Script;
-
-typedef enum { LOG_INFO, LOG_WARNING, LOG_ERROR } LogLevel;
+typedef enum { LOG_DEBUG, LOG_INFO, LOG_WARNING, LOG_ERROR } LogLevel;
 
 typedef LIST(char *) PathList;
 
@@ -16,6 +14,7 @@ typedef struct {
     /* Gets `print`, warnings and script errors, on whichever thread runs the script. */
     void (*log)(const void *context, LogLevel level, const char *message);
     const void *log_context;
+    Limits limits;
 } ScriptOptions;
 
 /* `path` is a script, or a model file, which gets one actor with a state for each clip. On failure
@@ -26,6 +25,9 @@ void script_free(Script *script);
 
 const WorldDefinition *script_definition(const Script *script);
 ScriptHooks script_hooks(Script *script);
+
+/* Bytes that its Lua state takes. */
+size_t script_memory(const Script *script);
 
 /* Warns, once for each, of upvalues and module tables that callbacks have changed. */
 void script_warn_of_hidden_state(Script *script);

@@ -70,6 +70,8 @@ static int spawn(lua_State *lua)
     Actor *actor = world_spawn(world, character, name, &initial, true, &err);
     if (!actor)
         script_fail(lua, "%s", err.message);
+    if (world->starting)
+        watchdog_excuse();
     handle_push_actor(lua, actor);
     return 1;
 }

@@ -7,7 +7,7 @@
 
 void log_for_world(const void *world_name, LogLevel level, const char *message)
 {
-    static const char *const labels[] = {"", "warning: ", "error: "};
+    static const char *const labels[] = {"debug: ", "", "warning: ", "error: "};
     Buffer line = {0};
     if (world_name) {
         buffer_add_byte(&line, '[');

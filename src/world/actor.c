@@ -8,9 +8,6 @@
 
 static const double DEFAULT_FADE = 0.2;
 
-/* Stops events that breed events before they take all memory. */
-enum { MOST_WAITING_EVENTS = 1 << 20 };
-
 bool name_check(const char *what, const char *name, Error *err)
 {
     size_t length = strlen(name);
@@ -147,17 +144,37 @@ bool actor_follow(Actor *actor, const FollowRequest *request, Error *err)
     return true;
 }
 
-static bool check_event(const World *world, const char *name, Error *err)
+/* Small data is bounded well enough by the count, and is spared the walk. */
+static size_t timers_size(const World *world, size_t new_size)
 {
-    if (world->events.records.count + world->queued.records.count + world->timers.count >=
-        MOST_WAITING_EVENTS)
-        return FAIL(err, "the world already has %d events and timers waiting", MOST_WAITING_EVENTS);
-    return name_check("an event's name", name, err);
+    enum { SMALL_DATA = 256 };
+    size_t size = 0;
+    for (int i = 0; new_size > SMALL_DATA && i < world->timers.count; i++)
+        size += world->timers.items[i].data.size;
+    return size;
+}
+
+/* Stops events that breed events before they take all memory. Those of a tick that is over have
+ * gone out, and no longer count. */
+static bool check_event(const World *world, const char *name, Bytes data, Error *err)
+{
+    const Limits *limits = &world->definition->limits;
+    int64_t count = 1 + world->queued.records.count + world->timers.count;
+    size_t size = data.size + world->queued.bytes.size;
+    if (world->ticking) {
+        count += world->events.records.count;
+        size += world->events.bytes.size;
+    }
+    return limit_allows(limits, LIMIT_EVENTS, count, err) &&
+           limit_allows(limits, LIMIT_VARS, (int64_t)data.size, err) &&
+           limit_allows(limits, LIMIT_EVENT_DATA, (int64_t)(size + timers_size(world, data.size)),
+                        err) &&
+           name_check("an event's name", name, err);
 }
 
 bool actor_emit(Actor *actor, const char *name, Bytes data, Error *err)
 {
-    if (!check_event(actor->world, name, err))
+    if (!check_event(actor->world, name, data, err))
         return false;
     world_raise(actor->world, actor, EVENT_PLAIN, name, data);
     return true;
@@ -166,7 +183,7 @@ bool actor_emit(Actor *actor, const char *name, Bytes data, Error *err)
 bool actor_after(Actor *actor, double seconds, const char *name, Bytes data, Error *err)
 {
     World *world = actor->world;
-    if (!check_seconds("a delay", &seconds, err) || !check_event(world, name, err))
+    if (!check_seconds("a delay", &seconds, err) || !check_event(world, name, data, err))
         return false;
     double ticks = ceil(MAX(seconds - TIME_TOLERANCE, 0) * world->definition->tick_rate);
     Timer timer = {world->tick + (int64_t)ticks, actor->id, memory_copy_text(name), {0}};

@@ -1,6 +1,7 @@
 /* What a script compiles to. Immutable. */
 #pragma once
 #include "base/buffer.h"
+#include "base/limits.h"
 #include "graph/graph.h"
 #include "physics/physics.h"
 #include "pose/recipe.h"
@@ -33,6 +34,7 @@ typedef struct {
 
 typedef struct {
     double tick_rate, physics_rate;
+    Limits limits;
     Weather weather;
     uint64_t random; /* the state of its generator, after loading */
     const Character *characters;

@@ -108,10 +108,35 @@ static bool check_new_name(const World *world, const char *name, Error *err)
     return !world_actor_named(world, name) || FAIL(err, "there is already an actor '%s'", name);
 }
 
+static int64_t particles_of(const Character *character)
+{
+    int64_t count = 0;
+    for (PhysicsSet set = 0; set < PHYSICS_SETS; set++) {
+        for (int i = 0; i < character->physics[set].body_names.count; i++)
+            count += character->physics[set].bodies[i].particle_count;
+    }
+    return count;
+}
+
+static bool check_room(const World *world, const Character *character, Error *err)
+{
+    const WorldDefinition *definition = world->definition;
+    int64_t particles = particles_of(character), most = 0;
+    for (int i = 0; particles && i < definition->character_names.count; i++)
+        most = MAX(most, particles_of(&definition->characters[i]));
+    /* They need counting only if a world of the largest character would be too much. */
+    bool is_near = most * (world->actors.count + 1) > definition->limits.of[LIMIT_PARTICLES];
+    for (int i = 0; is_near && i < world->actors.count; i++)
+        particles += particles_of(world->actors.items[i]->character);
+    return limit_allows(&definition->limits, LIMIT_ACTORS, world->actors.count + 1, err) &&
+           limit_allows(&definition->limits, LIMIT_PARTICLES, particles, err);
+}
+
 Actor *world_spawn(World *world, const Character *character, const char *name,
                    const ActorChange *initial, bool deferred, Error *err)
 {
-    if ((name && !check_new_name(world, name, err)) || !actor_check_change(character, initial, err))
+    if ((name && !check_new_name(world, name, err)) ||
+        !actor_check_change(character, initial, err) || !check_room(world, character, err))
         return NULL;
     Actor *actor = memory_new(sizeof *actor);
     actor->world = world;

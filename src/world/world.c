@@ -67,7 +67,8 @@ bool world_call(World *world, ScriptCall *call)
     Error err;
     if (world->script.call(world->script.context, call, &err))
         return true;
-    world_report_error(world, call->actor, err.message);
+    if (err.message[0])
+        world_report_error(world, call->actor, err.message);
     return false;
 }
 

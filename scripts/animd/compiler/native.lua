@@ -33,6 +33,7 @@
 ---@field pack fun(vars: table): string A datum; raises an error for what vars cannot hold.
 ---@field to_json fun(value: any): string
 ---@field is_vec3 fun(value: any): boolean
+---@field call_watched fun(fn: function, ...): ... Calls a user's function, and stops a runaway.
 ---@field warn fun(message: string)
 ---@field vec3 fun(x?: number|animd.Vector, y?: number, z?: number): animd.Vec3
 ---@field quat fun(x?: number, y?: number, z?: number, w?: number): animd.Quat

@@ -84,7 +84,7 @@ function environment.run_script(path)
   if not text then
     error(problem, 0)
   end
-  run(text, path)
+  native.call_watched(run, text, path)
 end
 
 return environment

@@ -1,0 +1,140 @@
+#include "base/limits.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/memory.h"
+#include "base/names.h"
+
+#define KIB INT64_C(1024)
+#define MIB (1024 * KIB)
+#define GIB (1024 * MIB)
+
+typedef struct {
+    const char *name; /* NULL ends a list */
+    int64_t size;
+} Unit;
+
+/* Largest first. */
+static const Unit COUNT[] = {{"", 1}, {0}};
+static const Unit BYTES[] = {{"GiB", GIB}, {"MiB", MIB}, {"KiB", KIB}, {"B", 1}, {0}};
+static const Unit TIME[] = {{"s", 1000}, {"ms", 1}, {0}};
+
+static const struct {
+    const char *name;
+    const Unit *units;
+    int64_t usual, least, most;
+    const char *before, *after; /* the value, in a sentence */
+} rules[LIMIT_COUNT] = {
+    [LIMIT_CONNECTIONS] = {"connections", COUNT, 10000, 1, 1000000,
+                           "too many connections: there can be at most", ""},
+    [LIMIT_HELLO_TIME] = {"hello-time", TIME, 5000, 10, 3600000,
+                          "a client must present its token within", ""},
+    [LIMIT_MESSAGE] = {"message", BYTES, 16 * MIB, KIB, GIB, "a message can be at most", " long"},
+    [LIMIT_NESTING] = {"nesting", COUNT, 256, 4, 256, "a message can be nested at most", " deep"},
+    [LIMIT_BATCH] = {"batch", COUNT, 250000, 1, 10000000, "a batch can hold at most", " requests"},
+    [LIMIT_INPUT] = {"input", BYTES, 4 * MIB, KIB, GIB, "reading from a client pauses while",
+                     " of its requests wait"},
+    [LIMIT_OUTPUT] = {"output", BYTES, 64 * MIB, MIB, 16 * GIB, "a client can leave at most",
+                      " unread"},
+    [LIMIT_SUBSCRIPTIONS] = {"subscriptions", COUNT, 256, 1, 65536, "a client can have at most",
+                             " subscriptions to a world"},
+    [LIMIT_STEP] = {"step", COUNT, 100000000, 1, 1000000000000, "a step can be at most", " ticks"},
+    [LIMIT_WORLDS] = {"worlds", COUNT, 4096, 1, 1000000, "a daemon can have at most", " worlds"},
+    [LIMIT_ACTORS] = {"actors", COUNT, 250000, 1, 100000000, "a world can have at most", " actors"},
+    [LIMIT_JOINTS] = {"joints", COUNT, 4096, 1, 4096, "a character can have at most", " joints"},
+    [LIMIT_PARTICLES] = {"particles", COUNT, 32000000, 1, 2000000000, "a world can have at most",
+                         " particles"},
+    [LIMIT_SNAPSHOTS] = {"snapshots", COUNT, 256, 1, 1000000, "a world can keep at most",
+                         " snapshots"},
+    [LIMIT_EVENTS] = {"events", COUNT, 1000000, 1, 100000000, "a world can have at most",
+                      " events and timers waiting"},
+    [LIMIT_EVENT_DATA] = {"event-data", BYTES, 64 * MIB, KIB, 16 * GIB,
+                          "a world's waiting events and timers can hold at most", ""},
+    [LIMIT_VARS] = {"vars", BYTES, 16 * MIB, KIB, GIB,
+                    "one actor's or world's vars, or one event's data, can hold at most", ""},
+    [LIMIT_FILE] = {"file", BYTES, GIB, KIB, 2 * GIB, "a file can be at most", " long"},
+    [LIMIT_LUA_MEMORY] = {"lua-memory", BYTES, 512 * MIB, 4 * MIB, 1024 * GIB,
+                          "a world's script can use at most", " of memory"},
+    [LIMIT_CALLBACK_TIME] = {"callback-time", TIME, 200, 10, 3600000,
+                             "a script's code can run for at most", " at a time"},
+    [LIMIT_LOAD_TIME] = {"load-time", TIME, 60000, 100, 3600000,
+                         "loading or starting a world can take at most", ""},
+};
+
+typedef struct {
+    char text[32];
+} Amount;
+
+static Amount spell(Limit limit, int64_t value, const char *space)
+{
+    const Unit *unit = rules[limit].units;
+    while (value % unit->size)
+        unit++;
+    Amount amount;
+    snprintf(amount.text, sizeof amount.text, "%" PRId64 "%s%s", value / unit->size,
+             *unit->name ? space : "", unit->name);
+    return amount;
+}
+
+Limits limits_default(void)
+{
+    Limits limits;
+    for (int i = 0; i < LIMIT_COUNT; i++)
+        limits.of[i] = rules[i].usual;
+    return limits;
+}
+
+/* -1 if it is no amount. Bytes may go without their unit, but a bare time would be a guess. */
+static int64_t read_amount(const char *text, const Unit *units)
+{
+    size_t digits = strspn(text, "0123456789");
+    const char *suffix = text + digits + (text[digits] == ' ');
+    if (!digits || digits > 15)
+        return -1;
+    int64_t number = strtoll(text, NULL, 10);
+    if (!*suffix && units != TIME)
+        return number;
+    for (const Unit *unit = units; unit->name; unit++) {
+        if (strcasecmp(suffix, unit->name) == 0 && number <= INT64_MAX / unit->size)
+            return number * unit->size;
+    }
+    return -1;
+}
+
+bool limits_set(Limits *limits, const char *assignment, Error *err)
+{
+    const char *equals = strchr(assignment, '='), *names[LIMIT_COUNT];
+    if (!equals)
+        return FAIL(err, "a limit is set as NAME=VALUE, such as actors=1000, not '%s'", assignment);
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)(equals - assignment), assignment);
+    for (Limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        names[limit] = rules[limit].name;
+        if (strcmp(name, rules[limit].name) != 0)
+            continue;
+        int64_t value = read_amount(equals + 1, rules[limit].units);
+        if (value < rules[limit].least || value > rules[limit].most)
+            return FAIL(err, "the limit '%s' must be from %s to %s, not '%s'", name,
+                        spell(limit, rules[limit].least, "").text,
+                        spell(limit, rules[limit].most, "").text, equals + 1);
+        limits->of[limit] = value;
+        return true;
+    }
+    return names_report(names, LIMIT_COUNT, "limit", name, err);
+}
+
+void limits_describe(const Limits *limits, Buffer *out)
+{
+    for (Limit limit = 0; limit < LIMIT_COUNT; limit++)
+        buffer_add_format(out, "%s=%s\n", rules[limit].name,
+                          spell(limit, limits->of[limit], "").text);
+}
+
+bool limit_fail(const Limits *limits, Limit limit, Error *err)
+{
+    return FAIL(err, "%s %s%s (--limit %s)", rules[limit].before,
+                spell(limit, limits->of[limit], " ").text, rules[limit].after, rules[limit].name);
+}

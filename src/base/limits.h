@@ -1,0 +1,52 @@
+/* What one client, script or file may cost. The operator sets each with --limit NAME=VALUE. */
+#pragma once
+#include <stdint.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+typedef enum {
+    LIMIT_CONNECTIONS,
+    LIMIT_HELLO_TIME,
+    LIMIT_MESSAGE,
+    LIMIT_NESTING,
+    LIMIT_BATCH,
+    LIMIT_INPUT,
+    LIMIT_OUTPUT,
+    LIMIT_SUBSCRIPTIONS,
+    LIMIT_STEP,
+    LIMIT_WORLDS,
+    LIMIT_ACTORS,
+    LIMIT_JOINTS,
+    LIMIT_PARTICLES,
+    LIMIT_SNAPSHOTS,
+    LIMIT_EVENTS,
+    LIMIT_EVENT_DATA,
+    LIMIT_VARS,
+    LIMIT_FILE,
+    LIMIT_LUA_MEMORY,
+    LIMIT_CALLBACK_TIME,
+    LIMIT_LOAD_TIME,
+    LIMIT_COUNT
+} Limit;
+
+/* Counts, bytes or milliseconds. */
+typedef struct {
+    int64_t of[LIMIT_COUNT];
+} Limits;
+
+Limits limits_default(void);
+
+/* Takes "actors=1000", "message=64KiB" or "callback-time=50ms". */
+bool limits_set(Limits *limits, const char *assignment, Error *err);
+
+/* Adds a line for each, as limits_set takes it. */
+void limits_describe(const Limits *limits, Buffer *out);
+
+/* Says what the limit is and how to change it, and returns false. */
+bool limit_fail(const Limits *limits, Limit limit, Error *err);
+
+static inline bool limit_allows(const Limits *limits, Limit limit, int64_t amount, Error *err)
+{
+    return amount <= limits->of[limit] || limit_fail(limits, limit, err);
+}

@@ -1,0 +1,105 @@
+#include "script/stops.h"
+
+#include "script/interpreter.h"
+
+void script_recount_calls(Script *script)
+{
+    script->calls = 0;
+}
+
+const ScriptStop *script_stops(const Script *script, int *count)
+{
+    *count = script->stops.count;
+    return script->stops.items;
+}
+
+void script_forget_stops(Script *script, int count)
+{
+    script->stops.count = MIN(count, script->stops.count);
+}
+
+void script_expect_stop(Script *script, ScriptStop stop)
+{
+    LIST_PUSH(script->expected_stops, stop);
+}
+
+static bool is_off(const Script *script, FunctionId function)
+{
+    for (int i = 0; i < script->stops.count; i++) {
+        if (script->stops.items[i].function == function)
+            return true;
+    }
+    return false;
+}
+
+/* The writes after which this call is to stop, or -1. */
+static int64_t take_expected_stop(Script *script, ScriptStop call)
+{
+    for (int i = 0; i < script->expected_stops.count; i++) {
+        ScriptStop *expected = &script->expected_stops.items[i];
+        if (expected->call != call.call || expected->function != call.function)
+            continue;
+        int64_t writes = expected->writes;
+        *expected = script->expected_stops.items[--script->expected_stops.count];
+        return writes;
+    }
+    return -1;
+}
+
+static void stop_as_expected(Callback *callback)
+{
+    callback->watch.limit = LIMIT_CALLBACK_TIME;
+    watch_stop(&callback->watch);
+}
+
+void callback_count_write(lua_State *lua)
+{
+    Callback *callback = script_of(lua)->callback;
+    if (!callback)
+        return;
+    if (callback->progress.writes == callback->last_write)
+        stop_as_expected(callback);
+    watchdog_poll(lua);
+    if (++callback->progress.writes == callback->last_write) {
+        callback->watch.spent = 0;
+        callback->watch.limit = LIMIT_CALLBACK_TIME;
+    }
+}
+
+static void switch_off(Script *script, ScriptStop stop, Error *err)
+{
+    LIST_PUSH(script->stops, stop);
+    lua_Debug info;
+    lua_rawgeti(script->lua, LUA_REGISTRYINDEX, stop.function);
+    lua_getinfo(script->lua, ">S", &info);
+    Error cause = *err;
+    error_format(err, "%.500s; the function at %s:%d is switched off until the next reload",
+                 cause.message, info.source + 1, info.linedefined);
+}
+
+bool callback_run(Script *script, lua_CFunction body, ScriptCall *call, Error *err)
+{
+    err->message[0] = 0;
+    if (is_off(script, call->function))
+        return false;
+    Callback callback = {.progress = {call->function, ++script->calls, 0}},
+             *outer = script->callback;
+    callback.last_write = take_expected_stop(script, callback.progress);
+    /* A replay may be slower than the run that it repeats, so its clock starts at the last write.
+     */
+    callback.watch =
+        (Watch){script->lua, &script->options.limits,
+                .limit = callback.last_write > 0 ? LIMIT_LOAD_TIME : LIMIT_CALLBACK_TIME};
+    script->callback = &callback;
+    watch_begin(&callback.watch);
+    int status = script_try(script, body, call, err);
+    watch_end(&callback.watch);
+    script->callback = outer;
+    bool stopped = callback.watch.stopped || callback.last_write >= 0 || status == LUA_ERRMEM;
+    /* After `return pcall(...)` there is no instruction left to raise the error again. */
+    if (stopped && status == LUA_OK)
+        *err = callback.watch.is_raised ? script->last_stop : (Error){"stopped, as recorded"};
+    if (stopped)
+        switch_off(script, callback.progress, err);
+    return status == LUA_OK && !stopped;
+}

@@ -1,0 +1,24 @@
+/* Callbacks that ran away or out of memory, and are switched off. When that happens depends on the
+ * machine, so a recording keeps each stop and a replay has it happen again. */
+#pragma once
+#include "world/world.h"
+
+typedef struct Script Script;
+
+/* All that a callback changes, it changes by a counted write, so this fixes its whole effect. */
+typedef struct {
+    FunctionId function;
+    int64_t call;   /* which of the script's calls, from 1, since script_recount_calls */
+    int64_t writes; /* how many it had made */
+} ScriptStop;
+
+void script_recount_calls(Script *script);
+
+/* The callbacks that are off, in the order in which they were stopped. */
+const ScriptStop *script_stops(const Script *script, int *count);
+
+/* Switches all but the first `count` of those on again. */
+void script_forget_stops(Script *script, int count);
+
+/* Has that call stop after as many writes. */
+void script_expect_stop(Script *script, ScriptStop stop);
