@@ -18,6 +18,10 @@ anim.world = declare.world
 ---@type fun(name: string): fun(settings: animd.LayerSettings): animd.Part
 anim.layer = declare.named "layer"
 
+--- A part of the avatar, such as "left_arm", for a mask or an IK chain.
+---@type fun(name: string): animd.BodyPart|fun(settings: { weight: number }): animd.BodyPart
+anim.part = declare.named "part"
+
 --- A state, which plays something or holds child states.
 ---@type fun(name: string): animd.Item|fun(settings: animd.StateSettings): animd.Item
 anim.state = declare.named "state"

@@ -34,8 +34,14 @@
 ---@field on_reload? fun(world: animd.World)
 ---@field [integer] animd.Part|animd.Part[] Colliders.
 
+---@class animd.BodyPart
+
+--- A joint for each bone, the joints of each part or chain, or false for what is not there.
+---@alias animd.AvatarMap table<string, string|string[]|false>
+
 ---@class animd.CharacterSettings
 ---@field model string A file, relative to the script or an asset folder.
+---@field avatar? animd.AvatarMap Overrides what is detected.
 ---@field scale? number
 ---@field params? table<string, number|boolean|animd.Vector|animd.Param>
 ---@field vars? table<string, animd.Data>
@@ -62,7 +68,7 @@
 ---@field buffer? number Seconds that it waits to be used.
 
 ---@class animd.LayerSettings
----@field mask? string|table<integer|string, string|number> Joints, or joints with weights.
+---@field mask? string|animd.BodyPart|table<integer|string, string|number|animd.BodyPart>
 ---@field weight? animd.Value
 ---@field mode? "override"|"additive"
 ---@field space? "local"|"model" Where rotations are blended.

@@ -2,6 +2,7 @@
 #include "base/json_write.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/inspect_avatar.h"
 
 /* Deeper joints are not indented further. */
 enum { DEEPEST_INDENT = 32 };
@@ -64,6 +65,7 @@ static void write_json(Buffer *out, const Model *model, const Skeleton *skeleton
     write_joints(out, model, skeleton);
     write_clips(out, model);
     write_morphs(out, model);
+    inspect_avatar_json(out, model);
     json_close_object(out);
 }
 
@@ -103,6 +105,7 @@ static void write_text(Buffer *out, const Model *model, const Skeleton *skeleton
         buffer_add_text(out, "\n  ");
         text_add_printable(out, model->morph_names.items[i]);
     }
+    inspect_avatar_text(out, model);
 }
 
 static int run_inspect(const Command *command, int argc, char **argv)
@@ -132,5 +135,5 @@ static int run_inspect(const Command *command, int argc, char **argv)
     return status;
 }
 
-const Command inspect_command = {"inspect", "List a model file's joints, clips and morphs",
+const Command inspect_command = {"inspect", "List a model file's joints, clips, morphs and avatar",
                                  run_inspect};

@@ -3,6 +3,7 @@
 
 #include "asset/file.h"
 #include "base/datum.h"
+#include "script/avatar_native.h"
 #include "script/interpreter.h"
 #include "script/values.h"
 #include "script/vector.h"
@@ -289,6 +290,7 @@ void native_push(lua_State *lua)
 {
     static const luaL_Reg functions[] = {{"open_model", open_model},
                                          {"read_mesh", read_mesh},
+                                         {"read_avatar", native_read_avatar},
                                          {"read_module", read_module},
                                          {"read_script", read_script},
                                          {"report_name", report_name},

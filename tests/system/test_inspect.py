@@ -15,7 +15,9 @@ def animate(gltf, *nodes):
 
 def test_json_lists_joints_clips_and_morphs(animd, tmp_path):
     still = {"rotation": [0, 0, 0, 1], "scale": [1, 1, 1]}
-    assert inspect(animd, small_character().save(tmp_path / "a.glb")) == {
+    report = inspect(animd, small_character().save(tmp_path / "a.glb"))
+    assert not report.pop("avatar")["humanoid"]
+    assert report == {
         "root_joint": "arm",
         "joints": [{"name": "root", "node": 0, "parent": None, "skin": False, "animated": False,
                     "position": [0, 1, 0], **still},
@@ -30,10 +32,10 @@ def test_text_shows_the_tree_and_escapes_control_characters(animd, tmp_path):
     gltf = small_character()
     gltf.json["nodes"][1]["name"] = "腕\x1b[2J"
     gltf.animation()
-    assert run(animd, "inspect", gltf.save(tmp_path / "a.glb")).stdout.splitlines() == [
+    assert run(animd, "inspect", gltf.save(tmp_path / "a.glb")).stdout.splitlines()[:13] == [
         "Joints: 2", "  root", "    腕\\x1b[2J  (root joint)", "",
         "Clips: 2", "    0    2.000 s  reach", "    1    0.000 s  (no name; clip(2) in a script)",
-        "", "Morphs: 2", "  smile", "  blink"]
+        "", "Morphs: 2", "  smile", "  blink", ""]
 
 
 @pytest.mark.parametrize("file, skin_joints, clips, morphs", [

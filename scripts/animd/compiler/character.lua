@@ -22,6 +22,7 @@ local DEFAULT_TELEPORT_DISTANCE = 3
 
 local KEYS = {
   model = check.text,
+  avatar = check.table,
   scale = check.range(1e-6, 1e6, "a positive number"),
   params = check.table,
   vars = check.table,
@@ -88,7 +89,7 @@ return function(place, world_colliders)
   local root_motion = fields.root_motion or "off"
   ---@type Scope
   local scope = {
-    rig = Rig.open(place, check.required(place, fields, "model")),
+    rig = Rig.open(place, check.required(place, fields, "model"), fields.avatar),
     params = Params.new(place, all_params(fields.params, parts.layer)),
     root_motion = root_motion ~= "off",
     scale = fields.scale or 1,

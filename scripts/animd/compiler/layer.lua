@@ -1,7 +1,9 @@
 -- A layer: its states, flattened with parents first, and its mask.
 local check = require "animd.compiler.check"
+local compile_mask = require "animd.compiler.mask"
 local compile_transition = require "animd.compiler.transitions"
 local compile_tree = require "animd.compiler.tree"
+local declare = require "animd.compiler.declare"
 local functions = require "animd.compiler.functions"
 
 local MAX_DEPTH = 64
@@ -25,8 +27,8 @@ for name, other_spelling in pairs(CALLBACKS) do
 end
 
 local LAYER_KEYS = {
-  mask = check.where("a list of joints", function(value)
-    return check.table(value) or check.text(value)
+  mask = check.where("a list of joints and parts", function(value)
+    return check.table(value) or check.text(value) or declare.is(value, "part")
   end),
   weight = check.any,
   mode = check.one_of("override", "additive"),
@@ -95,26 +97,6 @@ local function compile_transitions(scope, layer, declarations, owner)
     transitions[i], descriptions[i] = compile_transition(scope, place, owner, layer.by_path)
   end
   return transitions, descriptions
-end
-
---- A weight for each of the model's nodes, which holds for all below it until another is given.
---- Morphs and curves belong to no joint, so the layer takes those that its clips animate.
----@param scope Scope
----@param place Declaration
----@param written table|string
----@return table
-local function compile_mask(scope, place, written)
-  local given, nodes = {}, {}
-  for key, value in pairs(type(written) == "table" and written or { written }) do
-    local listed = math.type(key) == "integer"
-    local name = check.that(place, "mask", listed and value or key, check.name)
-    local weight = listed and 1 or value
-    given[scope.rig:joint(place, name)] = check.that(place, name, weight, check.range(0, 1))
-  end
-  for _, node in ipairs(scope.rig.model.depth_first) do
-    nodes[node] = given[node] or nodes[scope.rig.model.nodes[node].parent] or 0
-  end
-  return { nodes = nodes, scalars = check.keys_of(scope.animated) }
 end
 
 ---@param scope Scope

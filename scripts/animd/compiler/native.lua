@@ -26,6 +26,7 @@
 ---@class Native
 ---@field open_model fun(path: string): ModelInfo?, string?
 ---@field read_mesh fun(handle: integer, node: integer, frame: integer): ModelMesh?, string?
+---@field read_avatar fun(request: { model: integer, entries: AvatarEntry[] }): Avatar?, string
 ---@field read_module fun(name: string): string?, string Its text and path, or nil and why not.
 ---@field read_script fun(path: string): string?, string?
 ---@field report_name fun(names: string[], what: string, name: string): string

@@ -1,4 +1,5 @@
 -- A character's model: the joints, clips and curves that its script names.
+local avatars = require "animd.compiler.avatar"
 local check = require "animd.compiler.check"
 local native = require "animd.compiler.native"
 
@@ -18,6 +19,9 @@ local native = require "animd.compiler.native"
 ---@field loose_joints string[] Made for the points of cloth.
 ---@field curves string[]
 ---@field variants ClipVariant[]
+---@field place Declaration The character.
+---@field avatar_entries AvatarEntry[]
+---@field private mapped? Avatar
 ---@field private variant_index table<string, integer>
 ---@field private node_index table<string, integer>
 local Rig = {}
@@ -25,8 +29,9 @@ Rig.__index = Rig
 
 ---@param place Declaration
 ---@param path string
+---@param avatar? table
 ---@return Rig
-function Rig.open(place, path)
+function Rig.open(place, path, avatar)
   local model, problem = native.open_model(path)
   if not model then
     check.fail(place, "model", "%s", problem)
@@ -37,8 +42,18 @@ function Rig.open(place, path)
   for index, node in ipairs(model.nodes) do
     self.node_index[node.name] = index
   end
+  self.place, self.avatar_entries = place, avatars.entries(place, avatar)
+  self.mapped = avatar and avatars.read(place, model, self.avatar_entries)
   return setmetatable(self, Rig)
 end
+
+---@return Avatar
+function Rig:avatar()
+  self.mapped = self.mapped or avatars.read(self.place, self.model, {})
+  return self.mapped
+end
+
+Rig.part = avatars.part
 
 --- Makes a node part of the skeleton.
 ---@param node integer

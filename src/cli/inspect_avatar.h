@@ -1,0 +1,7 @@
+/* The part of `animd inspect` that shows what a model's joints were taken for. */
+#pragma once
+#include "asset/model.h"
+
+/* Adds the member "avatar" to an open object. */
+void inspect_avatar_json(Buffer *out, const Model *model);
+void inspect_avatar_text(Buffer *out, const Model *model);
