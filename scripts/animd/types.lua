@@ -27,6 +27,7 @@
 ---@field wind? animd.Vector Metres a second.
 ---@field gusts? number Their strength, as a part of the wind's.
 ---@field gust_period? number Seconds; 2.
+---@field rollback? number Seconds by which an input may be late, from 0 to 10 (default 1).
 ---@field seed? integer Changes every random number in the world.
 ---@field vars? table<string, animd.Data>
 ---@field on_start? fun(world: animd.World)

@@ -34,3 +34,12 @@ void *list_make_room(void *items, int count, int *capacity, size_t item_size)
     *capacity = *capacity ? *capacity * 2 : 8;
     return memory_resize(items, (size_t)*capacity * item_size);
 }
+
+void *list_copy_items(void *items, int *capacity, const void *from, int count, size_t item_size)
+{
+    if (count > *capacity) {
+        *capacity = MAX(count, *capacity * 2);
+        items = memory_resize(items, (size_t)*capacity * item_size);
+    }
+    return count ? memcpy(items, from, (size_t)count * item_size) : items;
+}

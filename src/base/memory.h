@@ -30,3 +30,11 @@ void *list_make_room(void *items, int count, int *capacity, size_t item_size);
     ((list).items =                                                                                \
          list_make_room((list).items, (list).count, &(list).capacity, sizeof *(list).items),       \
      (list).items[(list).count++] = (__VA_ARGS__))
+
+void *list_copy_items(void *items, int *capacity, const void *from, int count, size_t item_size);
+
+/* Makes `to` hold the items of `from`, in the room that it has if that is enough. */
+#define LIST_COPY(to, from)                                                                        \
+    ((to).items = list_copy_items((to).items, &(to).capacity, (from).items, (from).count,          \
+                                  sizeof *(to).items),                                             \
+     (to).count = (from).count)

@@ -6,6 +6,7 @@
 
 typedef struct {
     LIST(Row *) poses;
+    LIST(Row *) spare; /* left over when a copy made the pool smaller */
     LIST(int) unused, released;
 } PosePool;
 
@@ -16,6 +17,9 @@ int pool_store(PosePool *pool, const Skeleton *skeleton, const Row *pose);
 void pool_release(PosePool *pool, int *slot);
 void pool_recycle(PosePool *pool);
 void pool_free(PosePool *pool);
+
+/* Makes `to` the same as `from`, down to the slots that it will give out next. */
+void pool_copy(PosePool *to, const PosePool *from, const Skeleton *skeleton);
 
 static inline const Row *pool_pose(const PosePool *pool, int slot)
 {

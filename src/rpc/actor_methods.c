@@ -3,7 +3,7 @@
 #include "rpc/method.h"
 #include "rpc/state_json.h"
 
-static bool read_change(Call *call, const Character *character, ActorChange *change)
+bool call_actor_change(Call *call, const Character *character, ActorChange *change)
 {
     *change = (ActorChange){.position = call_numbers(call, "position"),
                             .rotation = call_numbers(call, "rotation"),
@@ -19,14 +19,14 @@ static bool spawn(Call *call)
     const Character *character =
         world_find_character(world, call_text(call, "character", NULL), &call->err);
     ActorChange initial;
-    if (!character || !read_change(call, character, &initial))
+    if (!character || !call_actor_change(call, character, &initial))
         return false;
     const Actor *actor =
         world_spawn(world, character, call_text(call, "name", NULL), &initial, false, &call->err);
     if (!actor)
         return false;
     json_text(call->result, "actor", actor->name);
-    json_integer(call->result, "id", actor->id);
+    json_integer(call->result, "id", actor->public_id);
     return true;
 }
 
@@ -42,7 +42,7 @@ static bool set(Call *call)
 {
     Actor *actor = call_actor(call, "actor");
     ActorChange change;
-    return actor && read_change(call, actor->character, &change) &&
+    return actor && call_actor_change(call, actor->character, &change) &&
            actor_change(actor, &change, &call->err);
 }
 
@@ -110,11 +110,11 @@ static const Arg follow_args[] = {{"actor", ARG_TEXT, true},   {"leader", ARG_TE
                                   {"fade", ARG_NUMBER, false}, {0}};
 
 const Method actor_methods[] = {
-    {"actor.spawn", NEEDS_WORLD, spawn, spawn_args},
-    {"actor.despawn", NEEDS_WORLD, despawn, (const Arg[]){{"actor", ARG_TEXT, true}, {0}}},
-    {"actor.set", NEEDS_WORLD, set, set_args},
-    {"actor.send", NEEDS_WORLD, send_event, send_args},
-    {"actor.go", NEEDS_WORLD, go, go_args},
-    {"actor.follow", NEEDS_WORLD, follow, follow_args},
+    {"actor.spawn", CHANGES_WORLD, spawn, spawn_args},
+    {"actor.despawn", CHANGES_WORLD, despawn, (const Arg[]){{"actor", ARG_TEXT, true}, {0}}},
+    {"actor.set", CHANGES_WORLD, set, set_args},
+    {"actor.send", CHANGES_WORLD, send_event, send_args},
+    {"actor.go", CHANGES_WORLD, go, go_args},
+    {"actor.follow", CHANGES_WORLD, follow, follow_args},
     {0},
 };

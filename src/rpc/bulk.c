@@ -40,8 +40,13 @@ static bool read_header(Reader *reader, BulkHeader *header, Error *err)
                     WIRE_BULK, WIRE_VERSION, start[0], start[1]);
     header->request = read_u32(reader);
     Bytes world = read_text(reader);
-    if (start[2] || start[3])
-        return FAIL(err, "bytes 2 and 3 of a bulk message must be 0");
+    if (start[2] > BULK_STAMPED || start[3])
+        return FAIL(err, "bytes 2 and 3 of a bulk message must be 0, or 1 and 0 if it has a tick");
+    header->stamped = start[2] == BULK_STAMPED;
+    if (header->stamped)
+        read_into(reader, &header->tick, sizeof header->tick);
+    if (header->tick < 0 || header->tick > (int64_t)1 << 53)
+        return FAIL(err, "the tick of a bulk message can be at most 2^53");
     if (world.size > LONGEST_NAME)
         return FAIL(err, "a world's name is at most %d bytes", LONGEST_NAME);
     memcpy(header->world, world.data, world.size);
@@ -132,8 +137,8 @@ static bool run_entries(World *world, Reader reader, Columns *columns, bool appl
     Entry entry;
     for (int left = read_count(&reader, SMALLEST_ENTRY); left > 0; left--) {
         uint32_t id = read_u32(&reader);
-        entry.actor = world_actor_with_id(world, id);
-        if (!entry.actor || !entry.actor->started)
+        entry.actor = world_actor_with_public_id(world, id);
+        if (!entry.actor)
             return check_whole(&reader, err) && FAIL(err, "no actor has the id %u", id);
         if (!read_change(&reader, columns, &entry, err) ||
             !(apply ? actor_change(entry.actor, &entry.change, err)
@@ -145,7 +150,7 @@ static bool run_entries(World *world, Reader reader, Columns *columns, bool appl
     return check_whole(&reader, err);
 }
 
-bool bulk_apply(World *world, Bytes message, Error *err)
+static bool run_message(World *world, Bytes message, bool apply, Error *err)
 {
     Arena *scratch = world_scratch(world);
     ArenaMark mark = arena_mark(scratch);
@@ -157,8 +162,18 @@ bool bulk_apply(World *world, Bytes message, Error *err)
         int cells = world->definition->character_names.count * columns.count;
         columns.indexes = ARENA_NEW(scratch, int, cells);
         done = run_entries(world, reader, &columns, false, err) &&
-               run_entries(world, reader, &columns, true, err);
+               (!apply || run_entries(world, reader, &columns, true, err));
     }
     arena_rewind(scratch, mark);
     return done;
+}
+
+bool bulk_check(World *world, Bytes message, Error *err)
+{
+    return run_message(world, message, false, err);
+}
+
+bool bulk_apply(World *world, Bytes message, Error *err)
+{
+    return run_message(world, message, true, err);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/json_write.h"
+#include "rpc/timeline.h"
 
 /* Each may cost a reply a hundred times its size. */
 enum { LONGEST_BATCH = 250000 };
@@ -163,6 +164,16 @@ bool exchange_next(Exchange *exchange, Needs *needs, const char **world)
     return true;
 }
 
+static bool handle(const Exchange *exchange, Call *call)
+{
+    if (exchange->binary.data || exchange->method->needs == CHANGES_WORLD)
+        return timeline_submit(call->host->timeline,
+                               (Input){exchange->method, call->args, exchange->binary}, call);
+    if (call->host)
+        timeline_settle(call->host->timeline);
+    return exchange->method->handle(call);
+}
+
 void exchange_run(Exchange *exchange, Call *call)
 {
     Buffer *out = &exchange->replies;
@@ -178,9 +189,7 @@ void exchange_run(Exchange *exchange, Call *call)
     call->code = RPC_INVALID_PARAMS;
 
     ArenaMark mark = arena_mark(call->scratch);
-    bool succeeded = exchange->binary.data
-                         ? bulk_apply(call->host->world, exchange->binary, &call->err)
-                         : exchange->method->handle(call);
+    bool succeeded = handle(exchange, call);
     arena_rewind(call->scratch, mark);
     if (succeeded && exchange->progress.unfinished)
         return;

@@ -30,7 +30,7 @@ bool exchange_next(Exchange *exchange, Needs *needs, const char **world);
 void exchange_run(Exchange *exchange, Call *call);
 void exchange_refuse(Exchange *exchange, int code, const Error *err);
 
-/* Sends the replies, if there are any. */
+/* Sends the replies, if there are any. First settle the timeline of each world that was used. */
 void exchange_finish(Exchange *exchange);
 
 /* Sends an error that answers no request in particular. */

@@ -90,12 +90,6 @@ void feed_move(Feed *feed, Sphere near)
     feed->settings.near = near;
 }
 
-static int compare_ids(const void *left, const void *right)
-{
-    const Actor *a = *(Actor *const *)left, *b = *(Actor *const *)right;
-    return (a->id > b->id) - (a->id < b->id);
-}
-
 static void find_named_actors(Feed *feed)
 {
     const Names *names = feed->settings.actors;
@@ -107,7 +101,7 @@ static void find_named_actors(Feed *feed)
             LIST_PUSH(feed->named, actor);
     }
     if (feed->named.count)
-        qsort(feed->named.items, (size_t)feed->named.count, sizeof(Actor *), compare_ids);
+        qsort(feed->named.items, (size_t)feed->named.count, sizeof(Actor *), compare_public_ids);
 }
 
 static bool is_within(const Sphere *sphere, const Actor *actor)
@@ -120,15 +114,16 @@ static bool is_within(const Sphere *sphere, const Actor *actor)
     return square <= sphere->radius * sphere->radius;
 }
 
-/* The actors of the next frame, in spawn order. */
+/* The actors of the next frame, in order of public id. */
 static Actor **choose_actors(Feed *feed, int *count, Arena *scratch)
 {
     const World *world = feed->world;
     bool by_name = feed->settings.actors != NULL;
     if (by_name && feed->named_version != world->roster_version + 1)
         find_named_actors(feed);
-    Actor *const *candidates = by_name ? feed->named.items : world->actors.items;
-    int candidate_count = by_name ? feed->named.count : world->actors.count;
+    int candidate_count = feed->named.count;
+    Actor *const *candidates =
+        by_name ? feed->named.items : world_actors_by_public_id(feed->world, &candidate_count);
     Actor **chosen = ARENA_TAKE(scratch, Actor *, candidate_count);
     *count = 0;
     for (int i = 0; i < candidate_count; i++) {
@@ -193,7 +188,7 @@ static void write_json_actor(Buffer *out, const View *view, const Actor *actor, 
     for (int joint = 0; joint < view->skeleton->joint_count; joint++)
         locals[joint] = pose_joint(pose, joint);
     json_open_object(out, actor->name);
-    json_integer(out, "id", actor->id);
+    json_integer(out, "id", actor->public_id);
     json_text(out, "character", actor->character->name);
     json_integer(out, "teleports", actor->teleports);
     json_placement(out, actor);
@@ -222,7 +217,7 @@ static const Subject *list_subjects(Actor *const *actors, int count, Arena *scra
         const Actor *actor = actors[i];
         bool travels = actor->character->root_motion != ROOT_MOTION_OFF;
         Travel total = travels ? actor->run.state->travelled : (Travel){0};
-        subjects[i] = (Subject){.id = actor->id,
+        subjects[i] = (Subject){.id = actor->public_id,
                                 .teleports = actor->teleports,
                                 .rig = character_index(actor),
                                 .name = actor->name,

@@ -1,6 +1,7 @@
 #include "rpc/host.h"
 
 #include "base/json_write.h"
+#include "rpc/timeline.h"
 
 Revision revision_compile(const char *name, const char *path, const HostSettings *settings)
 {
@@ -42,12 +43,14 @@ Host *host_open(const char *name, const char *path, const HostSettings *settings
     host->world = world_new(script_definition(host->script), script_hooks(host->script),
                             settings->workers, settings->simd);
     host->stream = stream_new(host->name, host->world);
+    host->timeline = timeline_new(host);
     return host;
 }
 
 void host_close(Host *host)
 {
     if (host->world) {
+        timeline_free(host->timeline);
         stream_free(host->stream);
         world_free(host->world);
     }
@@ -68,13 +71,14 @@ void host_tick(Host *host, bool stepped)
 {
     world_tick(host->world);
     stream_publish(host->stream, stepped);
+    timeline_ticked(host->timeline);
     /* Often at first, when someone is likely to be reading the log, and then rarely. */
     int64_t tick = host->world->tick;
     if ((tick & (tick - 1)) == 0 || tick % 1024 == 0)
         script_warn_of_hidden_state(host->script);
 }
 
-static void announce(Host *host, const char *method, const char *message)
+void host_announce(Host *host, const char *method, const char *message)
 {
     Buffer params = {0};
     json_open_object(&params, NULL);
@@ -101,13 +105,14 @@ bool host_reload(Host *host, Revision *revision, Error *err)
     if (reloaded) {
         revision->script = host->script;
         host->script = script;
+        timeline_reloaded(host->timeline);
         path_list_free(&host->files);
-        announce(host, "world.reloaded", NULL);
+        host_announce(host, "world.reloaded", NULL);
         stream_restart(host->stream);
         log_line(host, LOG_INFO, "reloaded");
     } else {
         *err = revision->error;
-        announce(host, "world.reload_failed", err->message);
+        host_announce(host, "world.reload_failed", err->message);
         error_prepend(&revision->error, "not reloaded, so the old version runs on: ");
         log_line(host, LOG_ERROR, revision->error.message);
     }

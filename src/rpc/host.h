@@ -10,16 +10,20 @@ typedef struct {
     ScriptOptions script; /* each world logs with its name as the context */
 } HostSettings;
 
+typedef struct Timeline Timeline;
+
 typedef struct {
     char *name, *path; /* these two never change, so any thread may read them */
     const HostSettings *settings;
     Script *script;
     World *world;
     Stream *stream;
+    Timeline *timeline;
     PathList files; /* whose change calls for a reload */
     uint32_t loads; /* counts attempts, each of which may have changed `files` */
     bool paused;
-    double tick_seconds; /* what a tick costs, smoothed; the server measures it */
+    uint64_t stage_nanoseconds[3]; /* in all: graphs, physics, publishing */
+    double tick_seconds;           /* what a tick costs, smoothed; the server measures it */
 } Host;
 
 /* A version of a host's script, compiled without holding the host. */
@@ -37,6 +41,9 @@ void host_close(Host *host);
 void host_end_subscriptions(Host *host);
 
 void host_tick(Host *host, bool stepped);
+
+/* Sends subscribers a notification with the world, its tick and any `message`. */
+void host_announce(Host *host, const char *method, const char *message);
 
 Revision revision_compile(const char *name, const char *path, const HostSettings *settings);
 void revision_free(Revision *revision);

@@ -7,8 +7,9 @@
 
 enum { MOST_NAMES = 64 };
 
-const Method *const method_lists[] = {world_methods,   actor_methods,  query_methods,
-                                      physics_methods, stream_methods, NULL};
+const Method *const method_lists[] = {
+    world_methods,  actor_methods,    query_methods, physics_methods,
+    stream_methods, snapshot_methods, NULL};
 
 const Method *method_find(const char *name, Error *err)
 {
@@ -34,6 +35,11 @@ static bool is_finite_number(const cJSON *value)
 static bool is_text(const cJSON *value)
 {
     return cJSON_IsString(value);
+}
+
+static bool is_object(const cJSON *value)
+{
+    return cJSON_IsObject(value);
 }
 
 /* `length` is -1 for any. */
@@ -70,6 +76,8 @@ static const char *mismatch(const cJSON *value, ArgType type)
         return is_array_of(value, is_finite_number, 4) ? NULL : "[x, y, z, w], four finite numbers";
     case ARG_TEXTS:
         return is_array_of(value, is_text, -1) ? NULL : "an array of strings";
+    case ARG_OBJECTS:
+        return is_array_of(value, is_object, -1) ? NULL : "an array of objects";
     case ARG_OBJECT:
         return cJSON_IsObject(value) ? NULL : "an object";
     default:
@@ -79,11 +87,12 @@ static const char *mismatch(const cJSON *value, ArgType type)
 
 static bool check_arg(const Method *method, const cJSON *value, Error *err)
 {
-    static const Arg world = {"world", ARG_TEXT, false};
-    const Arg *found =
-        method->needs != NEEDS_NOTHING && strcmp(value->string, world.name) == 0 ? &world : NULL;
-    const char *names[MOST_NAMES] = {world.name};
-    int count = method->needs != NEEDS_NOTHING;
+    static const Arg common[] = {{"world", ARG_TEXT, false}, {"tick", ARG_INTEGER, false}};
+    const char *names[MOST_NAMES] = {common[0].name, common[1].name};
+    int count = (method->needs != NEEDS_NOTHING) + (method->needs == CHANGES_WORLD);
+    const Arg *found = NULL;
+    for (int i = 0; i < count && !found; i++)
+        found = strcmp(common[i].name, value->string) == 0 ? &common[i] : NULL;
     for (const Arg *arg = method->args; arg && arg->name && !found; arg++) {
         names[count++] = arg->name;
         found = strcmp(arg->name, value->string) == 0 ? arg : NULL;
@@ -112,6 +121,13 @@ bool method_check_args(const Method *method, const cJSON *args, Error *err)
             return FAIL(err, "argument '%s' is missing", arg->name);
     }
     return true;
+}
+
+bool method_check_input(const Method *method, const cJSON *args, Error *err)
+{
+    if (method->needs != CHANGES_WORLD)
+        return FAIL(err, "%s is not an input, such as actor.set", method->name);
+    return method_check_args(method, args, err);
 }
 
 const cJSON *call_arg(const Call *call, const char *name)

@@ -3,6 +3,7 @@
 #pragma once
 #include "asset/json_read.h"
 #include "rpc/host.h"
+#include "world/actor.h"
 
 typedef enum {
     ARG_TEXT,
@@ -13,6 +14,7 @@ typedef enum {
     ARG_QUATERNION,
     ARG_TEXTS,
     ARG_OBJECT,
+    ARG_OBJECTS,
     ARG_ANY,
 } ArgType;
 
@@ -74,6 +76,7 @@ typedef enum {
     NEEDS_NOTHING,
     NEEDS_WORLD,    /* it also takes the arg `world` */
     NEEDS_REVISION, /* and that world's script compiled anew */
+    CHANGES_WORLD,  /* an input: it takes `world` and `tick`, and may be run later or again */
 } Needs;
 
 typedef struct {
@@ -83,6 +86,7 @@ typedef struct {
     const Arg *args;
 } Method;
 
+extern const Method snapshot_methods[];
 extern const Method world_methods[], actor_methods[], query_methods[], physics_methods[],
     stream_methods[];
 
@@ -91,6 +95,9 @@ extern const Method *const method_lists[];
 
 const Method *method_find(const char *name, Error *err);
 bool method_check_args(const Method *method, const cJSON *args, Error *err);
+
+/* The same, for a method that must be an input. */
+bool method_check_input(const Method *method, const cJSON *args, Error *err);
 
 /* Each gives NULL, or the fallback, for an arg that is absent. */
 const cJSON *call_arg(const Call *call, const char *name);
@@ -104,3 +111,12 @@ int call_choice(Call *call, const char *name, const char *const *choices, int co
 
 /* The started actor that an arg names, or NULL and an error. */
 Actor *call_actor(Call *call, const char *name);
+
+/* Reads `params`, `vars`, `position`, `rotation` and `teleport`. */
+bool call_actor_change(Call *call, const Character *character, ActorChange *change);
+
+/* Writes the world's `tick` and `time`, and returns true. */
+bool call_write_clock(Call *call);
+
+/* Writes events into an open array, as the arg `states` asks. `ticks` is NULL for the world's. */
+void call_write_events(Call *call, const EventList *events, const int64_t *ticks);

@@ -62,8 +62,8 @@ static const Arg weather_args[] = {
 
 const Method physics_methods[] = {
     {"actor.points", NEEDS_WORLD, points, points_args},
-    {"actor.impulse", NEEDS_WORLD, impulse, impulse_args},
-    {"actor.reset_physics", NEEDS_WORLD, reset, reset_args},
-    {"world.set", NEEDS_WORLD, set_weather, weather_args},
+    {"actor.impulse", CHANGES_WORLD, impulse, impulse_args},
+    {"actor.reset_physics", CHANGES_WORLD, reset, reset_args},
+    {"world.set", CHANGES_WORLD, set_weather, weather_args},
     {0},
 };

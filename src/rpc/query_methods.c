@@ -34,7 +34,7 @@ static bool get(Call *call)
         return false;
     Buffer *out = call->result;
     const Graph *graph = actor->run.graph;
-    json_integer(out, "id", actor->id);
+    json_integer(out, "id", actor->public_id);
     json_text(out, "character", actor->character->name);
     json_placement(out, actor);
     json_open_object(out, "params");

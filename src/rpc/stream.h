@@ -1,6 +1,7 @@
 /* A world's subscribers, and the frames and events they are sent. Used only by the thread that
  * holds the world. */
 #pragma once
+#include "rpc/corrections.h"
 #include "rpc/peer.h"
 #include "world/world.h"
 
@@ -16,8 +17,11 @@ void stream_free(Stream *stream);
  * come in a burst of thousands, so more is queued before a slow reader loses frames. */
 void stream_publish(Stream *stream, bool stepped);
 
-/* After a reload, when nothing of the old definition is left: raises the epoch, and sends every
- * subscriber a key frame at once. */
+/* After a rollback: sends the corrections from `first` on. The next frames have the poses. */
+void stream_correct(Stream *stream, const Corrections *corrections, int first);
+
+/* After a restore, or a reload when nothing of the old definition is left: raises the epoch, and
+ * sends every subscriber a key frame at once. */
 void stream_restart(Stream *stream);
 
 /* Sends a notification, whose `params` are a JSON object, once to each peer that is subscribed. */

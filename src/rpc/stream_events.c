@@ -5,6 +5,18 @@
 /* Above all that frames may queue, so that frames are what a slow reader loses first. */
 enum { EVENT_BACKLOG = 32 << 20 };
 
+/* The events of a list from `first` on. `ticks` is NULL if all are of the world's tick. */
+typedef struct {
+    const EventList *list;
+    const int64_t *ticks;
+    int first;
+} News;
+
+static int64_t tick_of(const Stream *stream, const News *news, int index)
+{
+    return news->ticks ? news->ticks[news->first + index] : stream->world->tick;
+}
+
 void subscription_report_loss(Stream *stream, Subscription *subscription, bool now)
 {
     Peer *peer = subscription->peer;
@@ -28,13 +40,13 @@ static bool wants(const Subscription *subscription, const Names *actors, const E
 }
 
 /* Events are written when someone first wants them, once for all subscribers. */
-static Bytes event_text(Stream *stream, int index)
+static Bytes event_text(Stream *stream, const News *news, int index)
 {
     Buffer *texts = &stream->event_texts;
     while (stream->event_ends.count <= index) {
-        Event event = event_list_get(&stream->world->events, stream->event_ends.count);
+        Event event = event_list_get(news->list, news->first + stream->event_ends.count);
         buffer_add_byte(texts, ',');
-        event_write_json(texts, &event, stream->world->tick);
+        event_write_json(texts, &event, tick_of(stream, news, stream->event_ends.count));
         buffer_add_text(texts, "}}");
         LIST_PUSH(stream->event_ends, texts->size);
     }
@@ -42,30 +54,36 @@ static Bytes event_text(Stream *stream, int index)
     return (Bytes){texts->data + start, stream->event_ends.items[index] - start};
 }
 
-static void send_events(Stream *stream, Subscription *subscription, const Names *actors)
+static void note_loss(Subscription *subscription, int64_t tick)
+{
+    bool first = !subscription->lost.count++;
+    subscription->lost.from = first ? tick : MIN(subscription->lost.from, tick);
+    subscription->lost.to = first ? tick : MAX(subscription->lost.to, tick);
+}
+
+static void send_events(Stream *stream, const News *news, Subscription *subscription,
+                        const Names *actors)
 {
     Peer *peer = subscription->peer;
     size_t backlog = peer->backlog(peer);
     Bytes head = buffer_bytes(subscription_open_notification(stream, subscription, "event"));
-    for (int i = 0; i < stream->world->events.records.count; i++) {
-        Event event = event_list_get(&stream->world->events, i);
+    for (int i = 0; news->first + i < news->list->records.count; i++) {
+        Event event = event_list_get(news->list, news->first + i);
         if (!wants(subscription, actors, &event))
             continue;
         if (subscription->lost.count || backlog > EVENT_BACKLOG) {
-            if (!subscription->lost.count++)
-                subscription->lost.from = stream->world->tick;
-            subscription->lost.to = stream->world->tick;
+            note_loss(subscription, tick_of(stream, news, i));
             continue;
         }
-        Bytes text = event_text(stream, i);
+        Bytes text = event_text(stream, news, i);
         peer->send(peer, MESSAGE_TEXT, head, text);
         backlog += head.size + text.size;
     }
 }
 
-void stream_send_events(Stream *stream)
+static void send_news(Stream *stream, const News *news)
 {
-    if (!stream->world->events.records.count)
+    if (news->first == news->list->records.count)
         return;
     stream->event_texts.size = 0;
     stream->event_ends.count = 0;
@@ -74,7 +92,17 @@ void stream_send_events(Stream *stream)
         for (int member = 0; member < audience->members.count; member++) {
             Subscription *subscription = &audience->members.items[member];
             if (subscription->events)
-                send_events(stream, subscription, feed_settings(audience->feed)->actors);
+                send_events(stream, news, subscription, feed_settings(audience->feed)->actors);
         }
     }
+}
+
+void stream_send_events(Stream *stream)
+{
+    send_news(stream, &(News){.list = &stream->world->events});
+}
+
+void stream_correct(Stream *stream, const Corrections *corrections, int first)
+{
+    send_news(stream, &(News){&corrections->events, corrections->ticks.items, first});
 }

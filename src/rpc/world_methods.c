@@ -5,6 +5,7 @@
 #include "base/version.h"
 #include "rpc/method.h"
 #include "rpc/state_json.h"
+#include "rpc/timeline.h"
 
 enum { PROTOCOL_VERSION = 1 };
 
@@ -39,7 +40,7 @@ static bool list(Call *call)
     return true;
 }
 
-static bool write_clock(Call *call)
+bool call_write_clock(Call *call)
 {
     json_integer(call->result, "tick", call->host->world->tick);
     json_double(call->result, "time", world_time(call->host->world));
@@ -50,7 +51,7 @@ static bool get(Call *call)
 {
     World *world = call->host->world;
     Buffer *out = call->result;
-    write_clock(call);
+    call_write_clock(call);
     json_double(out, "tick_rate", world->definition->tick_rate);
     json_bool(out, "paused", call->host->paused);
     json_open_array(out, "actors");
@@ -71,7 +72,7 @@ static bool stats(Call *call)
     int actors = 0;
     for (int i = 0; i < world->actors.count; i++)
         actors += world->actors.items[i]->started;
-    write_clock(call);
+    call_write_clock(call);
     json_bool(call->result, "paused", call->host->paused);
     json_integer(call->result, "actors", actors);
     json_float(call->result, "tick_seconds", (float)call->host->tick_seconds);
@@ -81,28 +82,28 @@ static bool stats(Call *call)
 static bool pause_world(Call *call)
 {
     call->host->paused = true;
-    return write_clock(call);
+    return call_write_clock(call);
 }
 
 static bool resume_world(Call *call)
 {
     call->host->paused = false;
-    return write_clock(call);
+    return call_write_clock(call);
 }
 
 static bool reload(Call *call)
 {
     call->code = RPC_SCRIPT_FAILED;
-    return host_reload(call->host, call->revision, &call->err) && write_clock(call);
+    return host_reload(call->host, call->revision, &call->err) && call_write_clock(call);
 }
 
-static void write_events(Call *call)
+void call_write_events(Call *call, const EventList *events, const int64_t *ticks)
 {
     const World *world = call->host->world;
     Buffer *out = call->result;
     bool states = call_bool(call, "states", false);
-    for (int i = 0; i < world->events.records.count; i++) {
-        Event event = event_list_get(&world->events, i);
+    for (int i = 0; i < events->records.count; i++) {
+        Event event = event_list_get(events, i);
         if (event.kind == EVENT_STATE && !states)
             continue;
         if (out->size > LARGEST_REPLY) {
@@ -110,7 +111,7 @@ static void write_events(Call *call)
             continue;
         }
         json_open_object(out, NULL);
-        event_write_json(out, &event, world->tick);
+        event_write_json(out, &event, ticks ? ticks[i] : world->tick);
         json_close_object(out);
     }
 }
@@ -129,11 +130,15 @@ static bool step(Call *call)
         return FAIL(&call->err,
                     "world '%s' is running; call world.pause first, or serve with --paused",
                     call->host->name);
-    if (!progress->done)
+    if (!progress->done) {
+        Corrections *corrections = &call->host->timeline->corrections;
         json_open_array(call->result, "events");
+        call_write_events(call, &corrections->events, corrections->ticks.items);
+        corrections_clear(corrections);
+    }
     if (ticks) {
         call->worlds->tick(call->host, true);
-        write_events(call);
+        call_write_events(call, &call->host->world->events, NULL);
     }
     progress->unfinished = ++progress->done < ticks;
     if (progress->unfinished)
@@ -141,7 +146,7 @@ static bool step(Call *call)
     json_close_array(call->result);
     if (progress->left_out)
         json_integer(call->result, "events_lost", progress->left_out);
-    return write_clock(call);
+    return call_write_clock(call);
 }
 
 const Method world_methods[] = {

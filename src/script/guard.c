@@ -78,10 +78,25 @@ void guard_check(lua_State *lua, int index)
         check_value(lua, index, 0, NULL, &budget);
 }
 
+static bool has_item(lua_State *lua, lua_Integer index)
+{
+    bool has = lua_rawgeti(lua, -1, index) != LUA_TNIL;
+    lua_pop(lua, 1);
+    return has;
+}
+
+/* Lua's own length of a list with holes depends on how it was filled, which a restore changes. */
 static int guarded_length(lua_State *lua)
 {
     guard_push_contents(lua, 1);
-    lua_pushinteger(lua, (lua_Integer)lua_rawlen(lua, -1));
+    lua_Integer present = 0, absent = 1;
+    for (; absent <= INT32_MAX && has_item(lua, absent); absent *= 2)
+        present = absent;
+    while (absent - present > 1) {
+        lua_Integer middle = (present + absent) / 2;
+        *(has_item(lua, middle) ? &present : &absent) = middle;
+    }
+    lua_pushinteger(lua, present);
     return 1;
 }
 
@@ -95,7 +110,7 @@ static void set_function(lua_State *lua, const char *key, lua_CFunction function
 static void wrap_table(lua_State *lua, int index)
 {
     bool list = guard_is_list(lua, index);
-    lua_createtable(lua, 1, 4);
+    lua_createtable(lua, 2, 4);
     lua_createtable(lua, (int)lua_rawlen(lua, index), 0);
     for (lua_pushnil(lua); lua_next(lua, index);) {
         lua_pushvalue(lua, -2);
@@ -117,7 +132,7 @@ static void wrap_table(lua_State *lua, int index)
     lua_setmetatable(lua, index);
 }
 
-/* Each table's metatable keeps its depth at index 1. */
+/* Each table's metatable keeps its depth at index 1. Index 2 is for all_vars.c. */
 void guard_value(lua_State *lua, int index, int depth)
 {
     if (!lua_istable(lua, index))

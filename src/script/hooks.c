@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/hash.h"
+#include "script/all_vars.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
 #include "script/values.h"
@@ -139,8 +140,7 @@ static int forget(lua_State *lua)
     return 0;
 }
 
-/* For work that only a lack of memory can make fail. */
-static void run_or_log(Script *script, lua_CFunction body, void *argument)
+void script_run_or_log(Script *script, lua_CFunction body, void *argument)
 {
     Error err;
     if (!script_protect(script, body, argument, &err))
@@ -151,19 +151,19 @@ static void save_vars(void *script, Actor *actor, Buffer *out)
 {
     VarsJob job = {actor, actor ? actor->character->vars : ((Script *)script)->world_vars};
     if (!actor || actor->script_handle)
-        run_or_log(script, pack_vars, &job);
+        script_run_or_log(script, pack_vars, &job);
     buffer_add(out, job.vars.data, job.vars.size);
 }
 
 static void merge_vars(void *script, Actor *actor, Bytes vars)
 {
-    run_or_log(script, set_vars, &(VarsJob){actor, vars});
+    script_run_or_log(script, set_vars, &(VarsJob){actor, vars});
 }
 
 static void forget_actor(void *script, Actor *actor)
 {
     if (actor->script_handle)
-        run_or_log(script, forget, actor);
+        script_run_or_log(script, forget, actor);
 }
 
 static void report(void *context, const char *message)
@@ -190,6 +190,6 @@ static void attach(void *script, World *world)
 
 ScriptHooks script_hooks(Script *script)
 {
-    return (ScriptHooks){script,     attach,       call_function, save_vars,
-                         merge_vars, forget_actor, report};
+    return (ScriptHooks){script,        attach,        call_function, save_vars, merge_vars,
+                         all_vars_save, all_vars_load, forget_actor,  report};
 }

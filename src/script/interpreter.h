@@ -76,6 +76,9 @@ void script_push_locator(lua_State *lua);
 /* Raises the error of a limit that `amount` is past. */
 void script_check_limit(lua_State *lua, Limit limit, int64_t amount);
 
+/* The same, for work that only a lack of memory can make fail. */
+void script_run_or_log(Script *script, lua_CFunction body, void *argument);
+
 /* Raises a Lua error that starts with the file and line of the user's code. */
 _Noreturn void script_fail(lua_State *lua, const char *format, ...) PRINTF_LIKE(2, 3);
 

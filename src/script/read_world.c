@@ -41,6 +41,7 @@ void define_world(Script *script)
         (Weather){read_vec3(&reader, "gravity"), read_vec3(&reader, "wind"),
                   (float)read_number(&reader, "gusts"), (float)read_number(&reader, "gust_period")};
     world->random = hash_word(world->random, (uint64_t)(int64_t)read_number(&reader, "seed"));
+    world->rollback = read_number(&reader, "rollback");
     world->on_start = read_int(&reader, "on_start");
     world->on_tick = read_int(&reader, "on_tick");
     world->on_reload = read_int(&reader, "on_reload");

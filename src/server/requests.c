@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "rpc/timeline.h"
+
 static Stage *held_stage(const Requests *requests, const char *world)
 {
     for (int i = requests->held.count - 1; i >= 0; i--) {
@@ -108,6 +110,8 @@ static void take_up(Requests *requests, Needs needs, const char *world)
 /* The reply goes out before the next tick's frames can. */
 static void finish(Requests *requests)
 {
+    for (int i = 0; i < requests->held.count; i++)
+        timeline_settle(requests->held.items[i]->host->timeline);
     exchange_finish(&requests->exchange);
     while (requests->held.count)
         let_go(requests, requests->held.items[requests->held.count - 1]);

@@ -32,7 +32,7 @@ void stage_notice(Stage *stage)
     stage->running = !stage->host->paused;
     if (resumed) {
         stage->origin = clock_now();
-        stage->origin_tick = stage->host->world->tick;
+        stage->ticks_run = 0;
     }
     if (resumed || stage->destroyed)
         threads_hasten(stage->threads, &stage->clock.job);
@@ -49,7 +49,7 @@ void stage_tick(Host *host, bool stepped)
 static uint64_t next_deadline(const Stage *stage)
 {
     const World *world = stage->host->world;
-    double ticks = (double)(world->tick + 1 - stage->origin_tick);
+    double ticks = (double)(stage->ticks_run + 1);
     return stage->origin + (uint64_t)(ticks * (double)SECOND / world->definition->tick_rate);
 }
 
@@ -78,6 +78,7 @@ static uint64_t keep_time(Stage *stage)
     if (now >= next_deadline(stage)) {
         forgive_lag(stage, now);
         stage_tick(stage->host, false);
+        stage->ticks_run++;
     }
     return next_deadline(stage);
 }

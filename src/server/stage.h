@@ -23,8 +23,8 @@ struct Stage {
     bool running; /* whether the clock has seen it run since it was last paused */
     uint32_t loads_seen;
     Turn clock;
-    uint64_t origin; /* the moment of `origin_tick`, from which every deadline is counted */
-    int64_t origin_tick;
+    uint64_t origin;   /* the moment from which every deadline is counted */
+    int64_t ticks_run; /* since then; a restore moves the world's tick, and not this */
     uint64_t lag_logged_at;
 };
 

@@ -36,6 +36,7 @@ typedef struct {
     double tick_rate, physics_rate;
     Limits limits;
     Weather weather;
+    double rollback; /* seconds by which an input may be late */
     uint64_t random; /* the state of its generator, after loading */
     const Character *characters;
     Names character_names;

@@ -19,23 +19,68 @@ static const char *text_at(const EventList *list, size_t offset)
     return (const char *)list->bytes.data + offset;
 }
 
-void event_list_add(EventList *list, const Event *event)
+static const char *actor_text(const Event *event)
 {
-    const char *actor = event->actor ? event->actor : "";
-    int *bucket = &list->buckets[hash_text(hash_text(0, actor), event->name) % EVENT_BUCKETS];
-    EventRecord record = {event->kind, event->actor_id, .earlier = *bucket};
-    for (int at = *bucket; at && !record.ordinal; at = list->records.items[at - 1].earlier) {
-        const EventRecord *other = &list->records.items[at - 1];
-        if (strcmp(text_at(list, other->actor), actor) == 0 &&
-            strcmp(text_at(list, other->name), event->name) == 0)
-            record.ordinal = other->ordinal + 1;
+    return event->actor ? event->actor : "";
+}
+
+static int bucket_of(const Event *event)
+{
+    return (int)(hash_text(hash_text(0, actor_text(event)), event->name) % EVENT_BUCKETS);
+}
+
+/* Follows a bucket from `at` to the latest record with the event's actor and name, or NULL. */
+static const EventRecord *find_namesake(const EventList *list, int at, const Event *event)
+{
+    for (; at; at = list->records.items[at - 1].earlier) {
+        const EventRecord *record = &list->records.items[at - 1];
+        if (strcmp(text_at(list, record->actor), actor_text(event)) == 0 &&
+            strcmp(text_at(list, record->name), event->name) == 0)
+            return record;
     }
-    record.actor = keep(list, actor, strlen(actor) + 1);
+    return NULL;
+}
+
+static void add_record(EventList *list, const Event *event, int ordinal, int *bucket)
+{
+    EventRecord record = {event->kind, event->actor_id, .ordinal = ordinal, .earlier = *bucket};
+    record.actor = keep(list, actor_text(event), strlen(actor_text(event)) + 1);
     record.name = keep(list, event->name, strlen(event->name) + 1);
     record.data = keep(list, event->data.data, event->data.size);
     record.data_size = event->data.size;
     LIST_PUSH(list->records, record);
     *bucket = list->records.count;
+}
+
+void event_list_add(EventList *list, const Event *event)
+{
+    int *bucket = &list->buckets[bucket_of(event)];
+    const EventRecord *namesake = find_namesake(list, *bucket, event);
+    add_record(list, event, namesake ? namesake->ordinal + 1 : 0, bucket);
+}
+
+void event_list_add_numbered(EventList *list, const Event *event)
+{
+    add_record(list, event, event->ordinal, &list->buckets[bucket_of(event)]);
+}
+
+bool event_list_has(const EventList *list, const Event *event)
+{
+    const EventRecord *record = find_namesake(list, list->buckets[bucket_of(event)], event);
+    while (record && record->ordinal > event->ordinal)
+        record = find_namesake(list, record->earlier, event);
+    return record && record->ordinal == event->ordinal && record->data_size == event->data.size &&
+           (!record->data_size ||
+            memcmp(list->bytes.data + record->data, event->data.data, record->data_size) == 0);
+}
+
+void event_list_copy(EventList *to, const EventList *from)
+{
+    if (to->records.count || from->records.count)
+        memcpy(to->buckets, from->buckets, sizeof to->buckets);
+    LIST_COPY(to->records, from->records);
+    to->bytes.size = 0;
+    buffer_add(&to->bytes, from->bytes.data, from->bytes.size);
 }
 
 Event event_list_get(const EventList *list, int index)
@@ -78,8 +123,8 @@ uint64_t event_list_hash(const EventList *list, uint64_t hash)
 
 void event_add_id(Buffer *out, const Event *event, int64_t tick)
 {
-    buffer_add_format(out, "%" PRId64 ":%s:%s:%d", tick, event->actor ? event->actor : "",
-                      event->name, event->ordinal);
+    buffer_add_format(out, "%" PRId64 ":%s:%s:%d", tick, actor_text(event), event->name,
+                      event->ordinal);
 }
 
 void event_write_json(Buffer *out, const Event *event, int64_t tick)

@@ -37,6 +37,14 @@ typedef struct {
 
 /* Copies `event`, which must not point into this list, and gives it its ordinal. */
 void event_list_add(EventList *list, const Event *event);
+
+/* The same, but it keeps the ordinal that it has. */
+void event_list_add_numbered(EventList *list, const Event *event);
+
+/* Whether one has the same actor, name, ordinal and data. */
+bool event_list_has(const EventList *list, const Event *event);
+
+void event_list_copy(EventList *to, const EventList *from);
 Event event_list_get(const EventList *list, int index);
 void event_list_clear(EventList *list);
 void event_list_free(EventList *list);

@@ -8,6 +8,9 @@ void troupes_free(Troupe *troupes, const WorldDefinition *definition);
 /* Gives the actor a fresh block for one of its world's characters. */
 void actor_bind(Actor *actor, const Character *character, uint64_t seed);
 
+/* Puts the actor last among the world's, where it is found by name. */
+void world_enrol(World *world, Actor *actor);
+
 /* Step 4 of a tick, unless the actor has had it. */
 void actor_advance(Actor *actor);
 

@@ -64,7 +64,7 @@ Actor *world_find_actor(const World *world, const char *name, Error *err)
     return NULL;
 }
 
-static void enrol(World *world, Actor *actor)
+void world_enrol(World *world, Actor *actor)
 {
     LIST_PUSH(world->actors, actor);
     int first = world->actors.count - 1;
@@ -146,7 +146,9 @@ Actor *world_spawn(World *world, const Character *character, const char *name,
     /* Seeded by name, so an actor's luck does not depend on who was spawned before it. */
     actor_bind(actor, character,
                hash_text(hash_word(world->definition->random, (uint64_t)world->tick), actor->name));
-    enrol(world, actor);
+    actor->public_id = public_ids_issue(
+        &world->public_ids, spawn_key(world->tick, character->name, actor->name), actor->id);
+    world_enrol(world, actor);
     actor_change(actor, initial, err);
     actor->posed_at = actor->placement;
     if (deferred && !world->starting) {

@@ -40,6 +40,7 @@ void world_free(World *world)
     event_list_free(&world->events);
     event_list_free(&world->queued);
     buffer_free(&world->note);
+    public_ids_free(&world->public_ids);
     free(world->timers.items);
     free(world->actors.items);
     free(world->buckets);

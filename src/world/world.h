@@ -4,6 +4,7 @@
 #include "graph/run.h"
 #include "world/definition.h"
 #include "world/events.h"
+#include "world/public_ids.h"
 #include "world/rig_state.h"
 
 typedef struct World World;
@@ -24,7 +25,8 @@ struct Actor {
     int64_t advanced_tick;
     Placement placement;
     Placement posed_at; /* where the last tick left it */
-    uint32_t id;        /* from 1, in spawn order, never reused */
+    uint32_t id;        /* from 1, in spawn order */
+    uint32_t public_id; /* what clients call its id */
     uint32_t teleports; /* counts them, so that a stream can tell of each */
     int script_handle;  /* the script's own; 0 until it makes one */
     char *name;
@@ -61,6 +63,9 @@ typedef struct {
     void (*save_vars)(void *context, Actor *actor, Buffer *out);
     /* Sets the entries of a datum map; nil removes one. */
     void (*merge_vars)(void *context, Actor *actor, Bytes vars);
+    /* Everyone's vars at once, in a form of the script's own, for snapshots. */
+    void (*save_all_vars)(void *context, Buffer *out);
+    void (*load_all_vars)(void *context, Bytes saved);
     void (*forget_actor)(void *context, Actor *actor);
     /* Told of each script.error at once, since its event may have to wait for a tick. */
     void (*report)(void *context, const char *message);
@@ -89,6 +94,7 @@ struct World {
     uint64_t random;
     Weather weather;
     uint32_t last_id;
+    PublicIds public_ids;
     LIST(Actor *) actors; /* in spawn order; skip those that have not started */
     Actor **buckets;      /* by name */
     int bucket_count;

@@ -88,7 +88,7 @@ def test_a_bad_message_is_refused_whole(client):
         (good.replace(b"speed\0", b"speed\4"), "unknown type 4"),
         (good + b"\0", "after its last actor"),
         (b"\1" + good[1:], "type 2 and version 1"),
-        (good[:2] + b"\1" + good[3:], "must be 0"),
+        (good[:2] + b"\2" + good[3:], "must be 0"),
         (good[:8] + struct.pack("BB", 128, 2) + b"w" * 256, "at most 255"),
         *[(good[:size], "cut short") for size in range(len(good))],
     ]:

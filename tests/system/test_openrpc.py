@@ -74,6 +74,10 @@ TOUR = [
     ("world.set", {"wind": [1, 0, 0], "gusts": 0.5}),
     ("world.get", {}),
     ("world.stats", {}),
+    ("world.snapshot", {}),
+    ("world.what_if", {"inputs": [{"method": "actor.send", "params": {**HERO, "name": "poke"}}]}),
+    ("world.restore", {"snapshot": 1}),
+    ("world.release", {"snapshot": 1}),
     ("world.reload", {}),
     ("actor.despawn", HERO),
     ("unsubscribe", {"subscription": 2}),
@@ -122,7 +126,8 @@ def test_results_and_notifications_fit_their_schemas(daemon):
         for key, value in params.items():
             validate(value, described[key]["schema"])
         validate(client.call(name, **params), METHODS[name]["result"]["schema"])
-    assert validate_notifications(client) == {"frame", "event", "world.reloaded", "world.destroyed"}
+    assert validate_notifications(client) == {
+        "frame", "event", "world.reloaded", "world.restored", "world.destroyed"}
 
 
 def test_a_value_outside_its_schema_is_refused_and_changes_nothing(daemon):
@@ -155,6 +160,7 @@ def test_errors_are_those_that_the_method_lists(daemon):
 def test_the_manual_lists_every_method_with_its_params():
     rows = re.findall(r"^\| `([\w.]+)` \|(.*)\|.*\|$", (ROOT / "docs/protocol.md").read_text(),
                       re.MULTILINE)
-    assert {name: set(re.findall(r"`(\w+)`", params)) - {"world"} for name, params in rows} == {
-        name: {resolve(each)["name"] for each in method["params"]} - {"world"}
+    common = {"world", "tick"}
+    assert {name: set(re.findall(r"`(\w+)`", params)) - common for name, params in rows} == {
+        name: {resolve(each)["name"] for each in method["params"]} - common
         for name, method in METHODS.items()}

@@ -11,7 +11,21 @@ interface OfActor extends InWorld {
   actor: string;
 }
 
-export interface ActorChange {
+interface Stamped {
+  /** Acts as if sent while the world was at this tick: it waits, or rolls the world back. */
+  tick?: number;
+}
+
+export interface WhatIfParams extends InWorld {
+  inputs?: { method: Method; params?: object }[];
+  ticks?: number;
+  states?: boolean;
+  actors?: string[];
+  joints?: string[];
+  space?: "local" | "model" | "world";
+}
+
+export interface ActorChange extends Stamped {
   /** `true` fires a trigger. */
   params?: Record<string, results.ParamValue>;
   vars?: Record<string, results.Json>;
@@ -40,7 +54,7 @@ export interface SubscribeParams extends InWorld {
   states?: boolean;
 }
 
-export interface GoParams extends OfActor {
+export interface GoParams extends OfActor, Stamped {
   state: string;
   layer?: string;
   fade?: number;
@@ -49,7 +63,7 @@ export interface GoParams extends OfActor {
   restart?: boolean;
 }
 
-export interface FollowParams extends OfActor {
+export interface FollowParams extends OfActor, Stamped {
   leader?: string;
   layer?: string;
   leader_layer?: string;
@@ -74,13 +88,24 @@ export interface Methods {
     InWorld & { ticks?: number; states?: boolean },
     results.Clock & { events: results.WorldEvent[] },
   ];
+  "world.snapshot": [InWorld, results.Clock & { snapshot: number }];
+  "world.restore": [InWorld & { snapshot: number }, results.Clock];
+  "world.release": [InWorld & { snapshot: number }, Nothing];
+  "world.what_if": [
+    WhatIfParams,
+    results.Clock & {
+      events: results.WorldEvent[];
+      hash: string;
+      actors: Record<string, results.ActorPose>;
+    },
+  ];
   "actor.spawn": [
     InWorld & ActorChange & { character: string; name?: string },
     { actor: string; id: number },
   ];
-  "actor.despawn": [OfActor, Nothing];
+  "actor.despawn": [OfActor & Stamped, Nothing];
   "actor.set": [OfActor & ActorChange & { teleport?: boolean }, Nothing];
-  "actor.send": [OfActor & { name: string; data?: results.Json }, Nothing];
+  "actor.send": [OfActor & Stamped & { name: string; data?: results.Json }, Nothing];
   "actor.go": [GoParams, Nothing];
   "actor.follow": [FollowParams, Nothing];
   "actor.get": [OfActor, results.ActorState];
@@ -90,9 +115,12 @@ export interface Methods {
   ];
   "actor.explain": [OfActor, results.Explanation];
   "actor.points": [OfActor & { part: string }, results.Points];
-  "actor.impulse": [OfActor & { velocity: Vector; part?: string } & Partial<Sphere>, Nothing];
-  "actor.reset_physics": [OfActor & { part?: string }, Nothing];
-  "world.set": [InWorld & Partial<results.Weather>, results.Weather];
+  "actor.impulse": [
+    OfActor & Stamped & { velocity: Vector; part?: string } & Partial<Sphere>,
+    Nothing,
+  ];
+  "actor.reset_physics": [OfActor & Stamped & { part?: string }, Nothing];
+  "world.set": [InWorld & Stamped & Partial<results.Weather>, results.Weather];
   "character.describe": [InWorld & { character: string }, results.CharacterDescription];
   subscribe: [SubscribeParams, Subscribed];
   unsubscribe: [InWorld & Subscribed, Subscribed];

@@ -69,8 +69,8 @@ static bool has_type(const cJSON *schema, ArgType type)
         [ARG_INTEGER] = "integer", [ARG_OBJECT] = "object", [ARG_ANY] = ""};
     if (type == ARG_VECTOR || type == ARG_QUATERNION)
         return is_array_of(schema, "number", type == ARG_VECTOR ? 3 : 4);
-    if (type == ARG_TEXTS)
-        return is_array_of(schema, "string", -1);
+    if (type == ARG_TEXTS || type == ARG_OBJECTS)
+        return is_array_of(schema, type == ARG_TEXTS ? "string" : "object", -1);
     return strcmp(text_of(schema, "type"), plain[type]) == 0;
 }
 
@@ -94,6 +94,10 @@ static void compare_method(const Method *method)
     int count = method->needs != NEEDS_NOTHING;
     if (count)
         compare_arg(method, &(Arg){"world", ARG_TEXT, false}, params);
+    if (method->needs == CHANGES_WORLD) {
+        compare_arg(method, &(Arg){"tick", ARG_INTEGER, false}, params);
+        count++;
+    }
     for (const Arg *arg = method->args; arg && arg->name; arg++, count++)
         compare_arg(method, arg, params);
     if (count != cJSON_GetArraySize(params))

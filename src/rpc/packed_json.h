@@ -1,0 +1,14 @@
+/* JSON values as bytes. Printing and parsing numbers would cost more than most inputs do. */
+#pragma once
+#include "asset/json_read.h"
+#include "base/arena.h"
+#include "wire/fields.h"
+
+/* NULL is packed as null. */
+void json_pack(Buffer *out, const cJSON *value);
+
+/* The tree lives in `arena`, and is not for cJSON_Delete. It is whole unless the reader fails. */
+cJSON *json_unpack(Reader *reader, Arena *arena);
+
+/* As read_text, with a zero byte after it. */
+char *read_text_into(Reader *reader, Arena *arena);

@@ -1,0 +1,249 @@
+#include "rpc/past.h"
+
+#include "world/snapshot.h"
+
+/* Ticks between checkpoints. A checkpoint costs about as much as a tick or two, so they are close
+ * only in a world that has had a late input within QUIET_WINDOWS windows. */
+enum { QUIET_STRIDE = 30, BUSY_STRIDE = 4, QUIET_WINDOWS = 10, MOST_CHECKPOINTS = 32 };
+
+enum { MOST_BYTES = 256 << 20, LARGEST_IDLE_BUFFER = 1 << 20 };
+
+static const int64_t UNCHANGED = INT64_MAX;
+
+typedef struct {
+    Snapshot *checkpoint; /* after the tick, before its inputs; mostly NULL */
+    Buffer inputs;
+    /* The tick's events: as they were sent, and as they now are. NULL for none. */
+    EventList *sent, *actual;
+} Moment;
+
+struct Past {
+    Host *host;
+    int window, quiet_stride, busy_stride;
+    int64_t start, present, last_checkpoint, busy_until;
+    Moment *moments; /* a ring, by tick */
+    int moment_count;
+    size_t bytes; /* of inputs and sent events */
+    LIST(Snapshot *) spare;
+    bool visited;
+    Snapshot *departure; /* the present, while it is visited */
+    int64_t changed;     /* the first tick to get an input in this visit */
+};
+
+static Moment *moment_at(const Past *past, int64_t tick)
+{
+    return &past->moments[tick % past->moment_count];
+}
+
+static const EventList *or_empty(const EventList *events)
+{
+    static const EventList empty;
+    return events ? events : &empty;
+}
+
+static size_t moment_size(const Moment *moment)
+{
+    return moment->inputs.size + or_empty(moment->sent)->bytes.size;
+}
+
+static void drop_events(EventList **events)
+{
+    if (*events)
+        event_list_free(*events);
+    free(*events);
+    *events = NULL;
+}
+
+static void keep_events(EventList **kept, const EventList *events)
+{
+    if (*kept && (*kept)->bytes.capacity > MAX(4 * events->bytes.size, LARGEST_IDLE_BUFFER))
+        drop_events(kept);
+    if (!*kept && events->records.count)
+        *kept = memory_new(sizeof(EventList));
+    if (*kept)
+        event_list_copy(*kept, events);
+}
+
+static void take_checkpoint(Past *past)
+{
+    World *world = past->host->world;
+    Moment *moment = moment_at(past, world->tick);
+    if (!moment->checkpoint)
+        moment->checkpoint =
+            past->spare.count ? past->spare.items[--past->spare.count] : snapshot_new();
+    snapshot_take(moment->checkpoint, world, false);
+    past->last_checkpoint = world->tick;
+}
+
+static bool is_checkpoint_due(const Past *past)
+{
+    int stride = past->present < past->busy_until ? past->busy_stride : past->quiet_stride;
+    return past->host->world->tick - past->last_checkpoint >= stride;
+}
+
+Past *past_new(Host *host)
+{
+    const WorldDefinition *definition = host->world->definition;
+    int window = (int)ceil(MAX(definition->rollback - TIME_TOLERANCE, 0) * definition->tick_rate);
+    int busy_stride = MAX(BUSY_STRIDE, window / MOST_CHECKPOINTS);
+    Past *past = memory_new(sizeof *past);
+    *past = (Past){.host = host,
+                   .window = window,
+                   .quiet_stride = MAX(QUIET_STRIDE, busy_stride),
+                   .busy_stride = busy_stride,
+                   .start = host->world->tick,
+                   .present = host->world->tick,
+                   .changed = UNCHANGED};
+    past->moment_count = window ? window + past->quiet_stride : 1;
+    past->moments = memory_new(sizeof(Moment) * (size_t)past->moment_count);
+    if (window)
+        take_checkpoint(past);
+    return past;
+}
+
+void past_free(Past *past)
+{
+    if (!past)
+        return;
+    for (Moment *moment = past->moments; moment < past->moments + past->moment_count; moment++) {
+        snapshot_free(moment->checkpoint);
+        buffer_free(&moment->inputs);
+        drop_events(&moment->sent);
+        drop_events(&moment->actual);
+    }
+    for (int i = 0; i < past->spare.count; i++)
+        snapshot_free(past->spare.items[i]);
+    snapshot_free(past->departure);
+    free(past->spare.items);
+    free(past->moments);
+    free(past);
+}
+
+static void clear_moment(Past *past, Moment *moment)
+{
+    if (moment->checkpoint)
+        LIST_PUSH(past->spare, moment->checkpoint);
+    moment->checkpoint = NULL;
+    if (moment->inputs.capacity > MAX(4 * moment->inputs.size, LARGEST_IDLE_BUFFER))
+        buffer_free(&moment->inputs);
+    moment->inputs.size = 0;
+}
+
+void past_add_tick(Past *past, Buffer *waiting)
+{
+    World *world = past->host->world;
+    Moment *moment = moment_at(past, world->tick);
+    past->present = world->tick;
+    past->bytes -= moment_size(moment);
+    clear_moment(past, moment);
+    if (past->window)
+        keep_events(&moment->sent, &world->events);
+    if (past->window && is_checkpoint_due(past))
+        take_checkpoint(past);
+    inputs_move(waiting, world->tick, &moment->inputs);
+    past->bytes += moment_size(moment);
+    inputs_run(buffer_bytes(&moment->inputs), past->host);
+}
+
+void past_add_input(Past *past, const Input *input)
+{
+    if (!past->window)
+        return;
+    int64_t tick = past->host->world->tick;
+    Moment *moment = moment_at(past, tick);
+    past->bytes -= moment_size(moment);
+    inputs_add(&moment->inputs, tick, input);
+    past->bytes += moment_size(moment);
+    if (past->visited)
+        past->changed = MIN(past->changed, tick);
+}
+
+bool past_is_full(const Past *past)
+{
+    return past->bytes > MOST_BYTES;
+}
+
+int64_t past_present(const Past *past)
+{
+    return past->present;
+}
+
+int64_t past_earliest(const Past *past)
+{
+    return MAX(past->start, past->present - past->window);
+}
+
+bool past_is_visited(const Past *past)
+{
+    return past->visited;
+}
+
+static void go_back(Past *past, int64_t tick)
+{
+    while (!moment_at(past, tick)->checkpoint)
+        tick--;
+    const Moment *moment = moment_at(past, tick);
+    snapshot_restore(moment->checkpoint, past->host->world);
+    past->last_checkpoint = tick;
+    inputs_run(buffer_bytes(&moment->inputs), past->host);
+}
+
+static void tick_again(Past *past)
+{
+    World *world = past->host->world;
+    world_tick(world);
+    Moment *moment = moment_at(past, world->tick);
+    bool differs = world->tick > past->changed;
+    if (differs)
+        keep_events(&moment->actual, &world->events);
+    if (moment->checkpoint && !differs)
+        past->last_checkpoint = world->tick;
+    else if (moment->checkpoint || is_checkpoint_due(past))
+        take_checkpoint(past);
+    inputs_run(buffer_bytes(&moment->inputs), past->host);
+}
+
+void past_visit(Past *past, int64_t tick)
+{
+    World *world = past->host->world;
+    if (!past->visited) {
+        past->departure = past->departure ? past->departure : snapshot_new();
+        snapshot_take(past->departure, world, true);
+        past->visited = true;
+        past->busy_until = past->present + (int64_t)QUIET_WINDOWS * past->window;
+    }
+    if (tick < world->tick)
+        go_back(past, tick);
+    while (world->tick < tick)
+        tick_again(past);
+}
+
+/* Every retraction comes before any new event, which may be the same one a tick earlier. */
+static void correct_events(Past *past, Corrections *corrections)
+{
+    for (int64_t tick = past->changed + 1; tick <= past->present; tick++) {
+        const Moment *moment = moment_at(past, tick);
+        corrections_retract(corrections, or_empty(moment->sent), or_empty(moment->actual), tick);
+    }
+    for (int64_t tick = past->changed + 1; tick <= past->present; tick++) {
+        Moment *moment = moment_at(past, tick);
+        corrections_supply(corrections, or_empty(moment->sent), or_empty(moment->actual), tick);
+        past->bytes -= moment_size(moment);
+        keep_events(&moment->sent, or_empty(moment->actual));
+        past->bytes += moment_size(moment);
+    }
+}
+
+/* Cosmetic physics goes on from where it was, as if the corrected pose were the next one. */
+void past_return(Past *past, Corrections *corrections)
+{
+    if (past->changed == UNCHANGED) {
+        snapshot_restore(past->departure, past->host->world);
+    } else {
+        past_visit(past, past->present);
+        snapshot_restore_cosmetic(past->departure, past->host->world);
+        correct_events(past, corrections);
+    }
+    past->visited = false;
+    past->changed = UNCHANGED;
+}

@@ -1,0 +1,122 @@
+#include "world/public_ids.h"
+
+#include <string.h>
+
+#include "base/hash.h"
+#include "world/world.h"
+
+/* A spawn that has been forgotten gets a new id if it happens again. */
+enum { MOST_REMEMBERED = 1 << 15 };
+
+uint64_t spawn_key(int64_t tick, const char *character, const char *name)
+{
+    return hash_text(hash_text(hash_word(0, (uint64_t)tick), character), name);
+}
+
+static void remove_spawnings(Spawnings *list, int first, int count)
+{
+    list->count -= count;
+    memmove(list->items + first, list->items + first + count,
+            sizeof(Spawning) * (size_t)(list->count - first));
+}
+
+static void remember(Spawnings *list, Spawning spawning)
+{
+    if (list->count == MOST_REMEMBERED)
+        remove_spawnings(list, 0, MOST_REMEMBERED / 2);
+    LIST_PUSH(*list, spawning);
+}
+
+/* The spawn that was undone last comes again first, so the search is short. */
+static uint32_t claim(PublicIds *ids, uint64_t key)
+{
+    for (int i = ids->undone.count - 1; i >= 0; i--) {
+        Spawning found = ids->undone.items[i];
+        if (found.key == key) {
+            remove_spawnings(&ids->undone, i, 1);
+            return found.public_id;
+        }
+    }
+    return ++ids->last;
+}
+
+uint32_t public_ids_issue(PublicIds *ids, uint64_t key, uint32_t id)
+{
+    uint32_t public_id = claim(ids, key);
+    remember(&ids->done, (Spawning){key, id, public_id});
+    return public_id;
+}
+
+uint32_t public_ids_reserve(PublicIds *ids, uint64_t key)
+{
+    uint32_t public_id = claim(ids, key);
+    remember(&ids->undone, (Spawning){key, 0, public_id});
+    return public_id;
+}
+
+void public_ids_rewind(PublicIds *ids, uint32_t last_id)
+{
+    while (ids->done.count && ids->done.items[ids->done.count - 1].id > last_id)
+        remember(&ids->undone, ids->done.items[--ids->done.count]);
+}
+
+PublicIds public_ids_copy(const PublicIds *ids)
+{
+    PublicIds copy = {.last = ids->last};
+    LIST_COPY(copy.done, ids->done);
+    LIST_COPY(copy.undone, ids->undone);
+    return copy;
+}
+
+void public_ids_free(PublicIds *ids)
+{
+    free(ids->done.items);
+    free(ids->undone.items);
+    free(ids->sorted.items);
+}
+
+int compare_public_ids(const void *left, const void *right)
+{
+    const Actor *a = *(Actor *const *)left, *b = *(Actor *const *)right;
+    return (a->public_id > b->public_id) - (a->public_id < b->public_id);
+}
+
+static void sort_actors(World *world)
+{
+    PublicIds *ids = &world->public_ids;
+    bool in_order = true;
+    ids->sorted.count = 0;
+    ids->sorted_version = world->roster_version + 1;
+    for (int i = 0; i < world->actors.count; i++) {
+        Actor *actor = world->actors.items[i];
+        in_order &= !i || world->actors.items[i - 1]->public_id < actor->public_id;
+        if (actor->started)
+            LIST_PUSH(ids->sorted, actor);
+    }
+    if (!in_order && ids->sorted.count)
+        qsort(ids->sorted.items, (size_t)ids->sorted.count, sizeof(Actor *), compare_public_ids);
+}
+
+Actor *const *world_actors_by_public_id(World *world, int *count)
+{
+    if (world->public_ids.sorted_version != world->roster_version + 1)
+        sort_actors(world);
+    *count = world->public_ids.sorted.count;
+    return world->public_ids.sorted.items;
+}
+
+Actor *world_actor_with_public_id(World *world, uint32_t public_id)
+{
+    int low = 0, high;
+    Actor *const *actors = world_actors_by_public_id(world, &high);
+    while (low < high) {
+        int middle = low + (high - low) / 2;
+        if (actors[middle]->public_id == public_id)
+            return actors[middle];
+        if (actors[middle]->public_id < public_id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}

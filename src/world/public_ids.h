@@ -1,0 +1,51 @@
+/* The numbers by which clients know actors.
+ *
+ * An actor's own id is its place in the order of spawning, which a restore or a late input can give
+ * to another. A public id never goes to another, and a spawn that is undone and then happens again
+ * gets the one that it had. It is no part of the simulation, and until something is undone the two
+ * are equal. */
+#pragma once
+#include <stdint.h>
+
+#include "base/memory.h"
+
+typedef struct World World;
+typedef struct Actor Actor;
+
+typedef struct {
+    uint64_t key; /* from spawn_key */
+    uint32_t id, public_id;
+} Spawning;
+
+typedef LIST(Spawning) Spawnings;
+
+/* All zeroes is empty. */
+typedef struct {
+    uint32_t last;
+    Spawnings done, undone; /* the latest of each */
+    LIST(Actor *) sorted;
+    uint64_t sorted_version; /* the roster's when `sorted` was filled, plus one */
+} PublicIds;
+
+uint64_t spawn_key(int64_t tick, const char *character, const char *name);
+
+/* For the spawn that has just given an actor `id`. */
+uint32_t public_ids_issue(PublicIds *ids, uint64_t key, uint32_t id);
+
+/* For a spawn that is still to come. */
+uint32_t public_ids_reserve(PublicIds *ids, uint64_t key);
+
+/* Notes that the spawns after that of `last_id` are undone. */
+void public_ids_rewind(PublicIds *ids, uint32_t last_id);
+
+PublicIds public_ids_copy(const PublicIds *ids);
+void public_ids_free(PublicIds *ids);
+
+/* The started actors, in order of public id. Valid until one starts or goes. */
+Actor *const *world_actors_by_public_id(World *world, int *count);
+
+/* A started actor, or NULL. */
+Actor *world_actor_with_public_id(World *world, uint32_t public_id);
+
+/* For qsort, over pointers to actors. */
+int compare_public_ids(const void *left, const void *right);

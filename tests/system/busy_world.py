@@ -1,0 +1,117 @@
+"""A world with every kind of state, and random inputs for it."""
+import random
+
+SCRIPT = """
+local anim = require "animd"
+local clip, state, to = anim.clip, anim.state, anim.to
+anim.character "figure" {
+  model = "mannequin.glb",
+  params = { speed = anim.float { smooth = 0.2 }, jump = anim.trigger { buffer = 0.1 },
+             attack = anim.trigger {} },
+  vars = { luck = 0, heard = {} },
+  root_motion = "apply", root_joint = "hips",
+  on_event = function(actor, event)
+    local vars = actor.vars
+    table.insert(vars.heard, event.name)
+    if #vars.heard > 5 then table.remove(vars.heard, 1) end
+    if event.name == "poke" then
+      vars.luck = actor:random() + math.random()
+      vars.tally = actor.world.vars.tally
+      actor:after(vars.luck / 4, "echo")
+    elseif event.name == "echo" then
+      vars.tally.echoes = vars.tally.echoes + 1
+      actor:emit("count", { echoes = vars.tally.echoes, hand = actor:joint("leftHand").position })
+    elseif event.name == "hit" then
+      actor.world:spawn("spark")
+    end
+  end,
+  anim.layer "base" {
+    state "move" {
+      play = anim.blend1d { by = "speed", { 0, clip "idle" },
+                            { 2, clip "walk" { events = { { "step", at = 0.1 } } } } },
+      to "jump" { on = "jump", freeze = true },
+    },
+    state "jump" { play = clip "jump" { loop = false },
+                   to "move" { at_end = 0.5, curve = "inertial" } },
+  },
+  anim.layer "arms" { mask = { "chest" },
+    state "free" { to "swing" { on = "attack", fade = 0.05 } },
+    state "swing" {
+      play = clip "attack" { loop = false, events = { { "hit", from = 0.1, to = 0.2 } } },
+      to "free" { at_end = true, curve = "inertial" },
+    },
+  },
+  anim.chain "tail" { root = "ponytail1", stiffness = 1 },
+  anim.cloth "cape" { root = "cape*_1", cosmetic = true },
+}
+anim.character "spark" {
+  model = "mannequin.glb",
+  on_event = function(actor, event)
+    if event.name == "out" then actor.world:despawn(actor) end
+  end,
+  anim.layer "life" { state "lit" { on_enter = function(actor) actor:after(0.2, "out") end } },
+}
+anim.world {
+  vars = { tally = { echoes = 0 } },
+  on_start = function(world)
+    for _, name in ipairs { "a", "b", "c" } do world:spawn("figure", { name = name }) end
+  end,
+}
+"""
+
+
+def random_input(dice):
+    actor = dice.choice("abc")
+    place = [dice.uniform(-3, 3) for _ in range(3)]
+    return dice.choice([
+        ("actor.set", {"actor": actor, "params": {"speed": dice.uniform(0, 2)}}),
+        ("actor.set", {"actor": actor, "params": {"jump": True}}),
+        ("actor.set", {"actor": actor, "params": {"attack": True}}),
+        ("actor.set", {"actor": actor, "position": place, "teleport": dice.random() < 0.5}),
+        ("actor.set", {"actor": actor, "vars": {"note": [dice.random(), {"at": None}, []]}}),
+        ("actor.send", {"actor": actor, "name": "poke", "data": place}),
+        ("actor.go", {"actor": actor, "state": "jump", "curve": "inertial", "restart": True}),
+        ("actor.impulse", {"actor": actor, "velocity": place}),
+        ("world.set", {"wind": place, "gusts": 1}),
+    ])
+
+
+def random_inputs(seed, first, last):
+    """Maps ticks to (method, params). A guest comes and goes among them."""
+    dice = random.Random(seed)
+    ticks = sorted(dice.sample(range(first, last), (last - first) // 3))
+    inputs = {tick: random_input(dice) for tick in ticks}
+    name = f"guest{seed}"
+    inputs[ticks[1]] = "actor.spawn", {"character": "figure", "name": name}
+    inputs[ticks[-2]] = "actor.despawn", {"actor": name}
+    return inputs
+
+
+def play(client, inputs, ticks, **world):
+    """Sends each input on time, without a stamp, and returns the events."""
+    start, calls = client.call("world.get", **world)["tick"], []
+    for tick in range(start, start + ticks):
+        if tick in inputs:
+            calls.append((inputs[tick][0], {**inputs[tick][1], **world}))
+        calls.append(("world.step", {"states": True, **world}))
+    return [event for result in client.batch(*calls) for event in result.get("events", [])]
+
+
+def hash_of(client, **world):
+    return client.call("world.get", **world)["hash"]
+
+
+def standing(events):
+    """The events that are not retracted, by id. None may come while its twin stands."""
+    kept = {}
+    for event in events:
+        if event["name"] == "event.retracted":
+            del kept[event["data"]["id"]]
+        else:
+            assert event["id"] not in kept
+            kept[event["id"]] = {key: event[key] for key in ("tick", "actor", "name", "data")}
+    return kept
+
+
+def serve_busy(serve, examples, *flags, **options):
+    return serve(SCRIPT, "--assets", examples, *flags, **options)
