@@ -70,7 +70,11 @@ anim.chain = declare.named "chain"
 ---@type fun(name: string): fun(settings: animd.ClothSettings): animd.Part
 anim.cloth = declare.named "cloth"
 
---- A sphere, capsule, box or plane that chains and cloth stay out of, or in.
+--- Guide strands on a joint, which clients draw as a full head of hair.
+---@type fun(name: string): fun(settings: animd.HairSettings): animd.Part
+anim.hair = declare.named "hair"
+
+--- A sphere, capsule, box or plane that chains, cloth and hair stay out of, or in.
 ---@type fun(name: string): fun(settings: animd.ColliderSettings): animd.Part
 anim.collider = declare.named "collider"
 

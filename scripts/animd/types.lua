@@ -190,6 +190,36 @@
 ---@field shear? animd.Gradient From 0 to 1.
 ---@field lift? animd.Gradient How strongly the air pushes on its face.
 
+---@alias animd.Strands string|(string|animd.Vector[])[] A file, or a list of files and strands.
+
+---@class animd.HairSettings
+---@field strands animd.Strands|fun(): animd.Strands
+---@field node? string The only object or node to take from the files.
+---@field joint? string What the roots follow.
+---@field space? "model"|"joint" What the strands are given in; the model's space at rest.
+---@field scale? number
+---@field offset? animd.Vector
+---@field rotation? animd.Quat
+---@field points? integer Resamples each strand to this many.
+---@field stiffness? animd.Gradient Hertz of the return to the style.
+---@field fade? animd.Value The part of the stiffness that is lost by the tip.
+---@field bending? animd.Gradient From 0 to 1: keeps curls.
+---@field damping? animd.Gradient Velocity through the air or water decays as exp(-damping * t).
+---@field gravity? animd.Gradient A factor.
+---@field wind? animd.Gradient A factor.
+---@field flow? animd.LiveVector The water's velocity in the world.
+---@field inertia? animd.Value How much of the actor's own movement is felt, from 0 to 1.
+---@field radius? animd.Gradient
+---@field weight? animd.Gradient Of physics against the style.
+---@field detail? animd.Value The share of the strands that is simulated.
+---@field colliders? string[]
+---@field settle? number Seconds to run before the first frame.
+---@field sleep? boolean
+---@field cosmetic? boolean Simulate only while watched, and stay out of the hash.
+---@field color? [number, number, number] For renderers, in sRGB.
+---@field width? number For renderers: metres, at the root.
+---@field followers? integer For renderers: strands to draw for each guide, besides itself.
+
 ---@alias animd.Pinned string|integer|fun(position: animd.Vec3, number: integer): any
 
 ---@class animd.Grid

@@ -75,6 +75,7 @@ bool gltf_read_nodes(Gltf *gltf, Error *err);
 bool gltf_read_morphs(Gltf *gltf, Error *err);
 bool gltf_read_animations(Gltf *gltf, Error *err);
 bool gltf_read_mesh(Gltf *gltf, Error *err);
+bool gltf_read_lines(Gltf *gltf, Error *err);
 bool gltf_read_skins(Gltf *gltf, Error *err);
 bool gltf_read_meshes(Gltf *gltf, Error *err);
 bool gltf_read_vrm(Gltf *gltf, Error *err);

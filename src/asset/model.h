@@ -32,7 +32,8 @@ typedef struct {
 
 typedef struct {
     Arena arena;
-    ModelMesh *mesh; /* only from model_load_mesh */
+    ModelMesh *mesh;                /* only from model_load_mesh */
+    const struct ModelLines *lines; /* only from strands_read */
     bool wants_meshes;
     const Mesh *meshes; /* only from model_load_meshes */
     const Skin *skins;

@@ -2,8 +2,6 @@
 #include "base/memory.h"
 #include "physics/solver.h"
 
-/* Metres a second below which a body counts as still. */
-static const float STILL_SPEED = 1e-3f;
 /* Less than this is the rounding of a pose that does not move. */
 static const float POSE_NOISE = 2e-6f, SIGNATURE_NOISE = 1e-5f;
 /* Gives a pinned particle a finite mass, for the springs. */
@@ -228,10 +226,10 @@ static Wide signature_of(const Solver *solver)
     }
     for (int index = 0; index < body->collider_count; index++) {
         const Obstacle *obstacle = &solver->obstacles[body->colliders[index]];
-        sign_value(&signature, solver, &obstacle->collider->radius);
+        sign(&signature, obstacle->radius);
         sign_value(&signature, solver, &obstacle->collider->friction);
-        for (int i = 0; i < 3; i++)
-            sign_value(&signature, solver, &obstacle->collider->size[i]);
+        for (int i = 0; i < 3 && obstacle->collider->shape == SHAPE_BOX; i++)
+            sign(&signature, obstacle->half[i]);
         for (int i = 0; i < obstacle->vectors; i++)
             sign_vector(&signature, obstacle->after.v[i]);
     }

@@ -125,6 +125,8 @@ typedef struct {
     bool is_rotation;
 } Result;
 
+typedef struct Hair Hair;
+
 /* One set of a character's bodies: the authoritative ones, or the cosmetic. Immutable. */
 typedef struct {
     const Skeleton *skeleton;
@@ -132,9 +134,12 @@ typedef struct {
     float teleport_distance;
     const Body *bodies;
     const Collider *colliders;
-    Names body_names, collider_names;
+    const Hair *hairs;
+    Names body_names, collider_names, hair_names;
     /* Derived by physics_prepare. */
     int state_rows, result_count;
+    int body_rows;           /* those of the state's that come before the hair's */
+    const float *rest_sizes; /* of each joint in model space, by which its colliders grow */
     const Result *results;
     const bool *groups; /* those that the simulation reads */
 } Physics;
@@ -176,8 +181,14 @@ typedef struct {
 
 SIMD_DECLARE(PhysicsKernels, physics_kernels);
 
-/* Completes the definitions, which `physics` points to and which are still writable. */
+/* Completes the definitions, which `physics` points to and which are still writable. Each hair is
+ * then added in turn by hair_prepare. */
 void physics_prepare(Arena *arena, Physics *physics);
+
+static inline const char *physics_frame_name(const Physics *physics, int frame)
+{
+    return frame < 0 ? "" : physics->skeleton->joints.items[frame];
+}
 
 /* The same times get the same substeps and gusts at any tick rate. `air` lives in `arena`. */
 Substeps physics_substeps(Arena *arena, int64_t tick, double tick_rate, double physics_rate,

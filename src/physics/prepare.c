@@ -1,6 +1,7 @@
 /* What follows from a character's physics definitions, worked out once. */
 #include "base/memory.h"
 #include "math/exact.h"
+#include "physics/hair.h"
 #include "physics/state.h"
 
 /* The tree that the solver sees. A carried particle is outside it, pinned to its animation. */
@@ -75,9 +76,24 @@ static void list_results(Arena *arena, Physics *physics)
     physics->result_count = (int)(next - results);
 }
 
+static const float *measure_joints(Arena *arena, const Physics *physics)
+{
+    const Skeleton *skeleton = physics->skeleton;
+    float *sizes = ARENA_TAKE(arena, float, skeleton->joint_count);
+    for (int joint = 0; joint < skeleton->joint_count; joint++) {
+        int parent = skeleton->parents[joint];
+        float own = fabsf(pose_joint(skeleton->rest, joint).scale.x);
+        sizes[joint] = own * (parent < 0 ? physics->scale : sizes[parent]);
+    }
+    /* A joint that is shrunk away at rest has no size to compare with. */
+    for (int joint = 0; joint < skeleton->joint_count; joint++)
+        sizes[joint] = sizes[joint] > 1e-12f ? sizes[joint] : physics->scale;
+    return sizes;
+}
+
 void physics_prepare(Arena *arena, Physics *physics)
 {
-    if (!physics->body_names.count)
+    if (!physics->body_names.count && !physics->hair_names.count)
         return;
     const Skeleton *skeleton = physics->skeleton;
     bool *groups = ARENA_NEW(arena, bool, skeleton->group_count + 1);
@@ -98,7 +114,10 @@ void physics_prepare(Arena *arena, Physics *physics)
         want_frame(skeleton, groups, physics->colliders[i].at.frame);
         want_frame(skeleton, groups, physics->colliders[i].to.frame);
     }
+    for (int i = 0; i < physics->hair_names.count; i++)
+        want_frame(skeleton, groups, physics->hairs[i].frame);
     list_results(arena, physics);
     physics->groups = groups;
-    physics->state_rows = (floats + LANES - 1) / LANES;
+    physics->rest_sizes = measure_joints(arena, physics);
+    physics->state_rows = physics->body_rows = (floats + LANES - 1) / LANES;
 }

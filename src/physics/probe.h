@@ -1,5 +1,6 @@
 /* How near a segment is to a collider's core: its centre, axis or box, without its radius. */
 #pragma once
+#include "physics/nearest.h"
 #include "physics/solver.h"
 
 typedef struct {
@@ -15,13 +16,6 @@ WIDE_INLINE WideVec core_point(const Obstacle *obstacle, const Place *place, con
     for (int i = 1; i < obstacle->vectors; i++)
         point = wvec_add_scaled(point, place->v[i], probe->on[i - 1]);
     return point;
-}
-
-/* How far along `way` from `start` the point nearest to `point` is, from 0 to 1. */
-WIDE_INLINE Wide nearest_part(WideVec start, WideVec way, WideVec point)
-{
-    return wide_clamp(
-        wvec_dot(wvec_sub(point, start), way) / wide_max(wvec_dot(way, way), wide(1e-18f)), 0, 1);
 }
 
 WIDE_INLINE void set_gap(Probe *probe, WideVec gap)
@@ -50,20 +44,6 @@ WIDE_INLINE void probe_capsule(const Place *place, WideVec a, WideVec way, bool 
 WIDE_INLINE WideVec along_axes(const Place *place, WideVec v)
 {
     return (WideVec){wvec_dot(v, place->v[1]), wvec_dot(v, place->v[2]), wvec_dot(v, place->v[3])};
-}
-
-/* The way out of a box at the origin, not normalised. `p` is at least `depth` outside. */
-WIDE_INLINE WideVec way_out(const Wide half[3], WideVec p, Wide *depth)
-{
-    WideVec out = {wide_abs(p.x) - half[0], wide_abs(p.y) - half[1], wide_abs(p.z) - half[2]};
-    *depth = wide_max(wide_max(out.x, out.y), out.z);
-    const Wide zero = wide(0), one = wide(1);
-    WideVec face = {wide_if_less(out.x, *depth, zero, one), wide_if_less(out.y, *depth, zero, one),
-                    wide_if_less(out.z, *depth, zero, one)};
-    out = wvec_if_less(
-        zero, *depth,
-        (WideVec){wide_max(out.x, zero), wide_max(out.y, zero), wide_max(out.z, zero)}, face);
-    return (WideVec){wide_flip(out.x, p.x), wide_flip(out.y, p.y), wide_flip(out.z, p.z)};
 }
 
 WIDE_INLINE void probe_box(const Obstacle *box, const Place *place, WideVec a, WideVec way,

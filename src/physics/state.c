@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "physics/hair_state.h"
+
 static Vec3 load_vec3(const Row *state, int offset)
 {
     Vec3 value;
@@ -112,6 +114,8 @@ void physics_teleport(const Physics *physics, Row *state, Placement from, Placem
         for (int i = 0; i < body->particle_count; i++)
             turn_vectors(state, particle_offset(body, i), PARTICLE_LOCAL_POSITION / 3, turn);
     }
+    for (int i = 0; i < physics->hair_names.count; i++)
+        hair_teleport(&physics->hairs[i], state, from, to);
 }
 
 void physics_detect_teleport(const Physics *physics, Row *state, Placement to)
@@ -122,11 +126,6 @@ void physics_detect_teleport(const Physics *physics, Row *state, Placement to)
         physics_teleport(physics, state, from, to);
 }
 
-static const char *frame_name(const Physics *physics, int frame)
-{
-    return frame < 0 ? "" : physics->skeleton->joints.items[frame];
-}
-
 static bool same_particles(const Physics *old, const Body *before, const Physics *next,
                            const Body *body)
 {
@@ -134,7 +133,7 @@ static bool same_particles(const Physics *old, const Body *before, const Physics
     for (int i = 0; same && i < body->particle_count; i++) {
         const Particle *a = &before->particles[i], *b = &body->particles[i];
         same = a->kind == b->kind && a->parent == b->parent && a->above == b->above &&
-               strcmp(frame_name(old, a->frame), frame_name(next, b->frame)) == 0;
+               strcmp(physics_frame_name(old, a->frame), physics_frame_name(next, b->frame)) == 0;
     }
     return same;
 }
@@ -145,6 +144,7 @@ void physics_migrate(const Physics *old, const Row *old_state, const Physics *ne
         return;
     const float *from = (const float *)old_state;
     store(state, STATE_ORIGIN, from, sizeof(float) * STATE_SWEEPS);
+    hair_migrate(old, old_state, next, state);
     for (int index = 0; index < next->body_names.count; index++) {
         int found = names_find(&old->body_names, next->body_names.items[index]);
         const Body *body = &next->bodies[index];

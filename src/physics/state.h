@@ -1,8 +1,9 @@
 /* An actor's physics state, and what can be done to it between steps.
  *
  * It is a run of floats: the placement it was last simulated at, each collider, then each body with
- * its particles. Points are relative to that placement's position, along the world's axes, so they
- * keep their precision far from the origin. */
+ * its particles; and after those its hair, as in physics/hair.h. Points are relative to that
+ * placement's position, along the world's axes, so they keep their precision far from the origin.
+ */
 #pragma once
 #include "physics/physics.h"
 
@@ -40,6 +41,8 @@ enum {
 
 /* A body that has been still this long sleeps, until anything that acts on it changes. */
 #define SLEEP_SECONDS 0.5f
+/* Metres a second below which it counts as still. */
+#define STILL_SPEED 1e-3f
 
 static inline int particle_offset(const Body *body, int particle)
 {

@@ -17,12 +17,21 @@ WideMatrix solver_frame(const Solver *solver, int frame)
                         wquat_rotate(solver->facing, m.z), wquat_rotate(solver->facing, m.origin)};
 }
 
+/* How many times its size at rest a frame is. */
+static Wide growth_of(const Solver *solver, int frame)
+{
+    return frame < 0
+               ? wide(1)
+               : wvec_length(solver_matrix(solver, frame).x) / solver->physics->rest_sizes[frame];
+}
+
 WideVec solver_anchor(const Solver *solver, const Anchor *anchor)
 {
     WideVec offset = {solver_value(solver, &anchor->offset[0]),
                       solver_value(solver, &anchor->offset[1]),
                       solver_value(solver, &anchor->offset[2])};
-    return wmatrix_point(solver_frame(solver, anchor->frame), offset);
+    return wmatrix_point(solver_frame(solver, anchor->frame),
+                         wvec_scale(offset, growth_of(solver, anchor->frame)));
 }
 
 static void follow_actor(Solver *solver)
@@ -51,10 +60,11 @@ static void follow_actor(Solver *solver)
     wide_store(state + STATE_SWEEPS, lane, wide(SWEEPS_ALL));
 }
 
-static void size_box(const Solver *solver, Obstacle *box)
+static void size_box(const Solver *solver, Obstacle *box, Wide growth)
 {
     for (int i = 0; i < 3; i++)
-        box->half[i] = wide_max(solver_value(solver, &box->collider->size[i]), wide(0)) * 0.5f;
+        box->half[i] =
+            wide_max(solver_value(solver, &box->collider->size[i]), wide(0)) * growth * 0.5f;
     Wide thinnest = wide_min(wide_min(box->half[0], box->half[1]), box->half[2]);
     box->radius = box->collider->inside ? wide(0) : wide_min(thinnest, wide(BOX_ROUNDING));
     for (int i = 0; i < 3; i++)
@@ -69,10 +79,11 @@ static void place_obstacle(const Solver *solver, int index)
     Obstacle *obstacle = &solver->obstacles[index];
     obstacle->collider = collider;
     obstacle->vectors = vectors[collider->shape];
-    obstacle->radius = wide_max(solver_value(solver, &collider->radius), wide(0));
+    Wide growth = growth_of(solver, collider->at.frame);
+    obstacle->radius = wide_max(solver_value(solver, &collider->radius), wide(0)) * growth;
     obstacle->friction = wide_max(solver_value(solver, &collider->friction), wide(0));
     if (collider->shape == SHAPE_BOX)
-        size_box(solver, obstacle);
+        size_box(solver, obstacle, growth);
 
     WideVec *after = obstacle->after.v;
     after[0] = solver_anchor(solver, &collider->at);
@@ -100,7 +111,7 @@ static void take_scratch(Solver *solver, Arena *scratch)
         size_t each = 4 * (size_t)body->particle_count + 3 * (size_t)body->link_count;
         contacts = MAX(contacts, each * (size_t)body->collider_count);
     }
-    solver->state = ARENA_TAKE(scratch, Row, LANES * physics->state_rows);
+    solver->state = ARENA_TAKE(scratch, Row, LANES * physics->body_rows);
     solver->obstacles = ARENA_TAKE(scratch, Obstacle, physics->collider_names.count);
     solver->particles = ARENA_TAKE(scratch, Moving, particles);
     solver->sweep = ARENA_TAKE(scratch, Sweep, particles);
@@ -111,7 +122,7 @@ static void take_scratch(Solver *solver, Arena *scratch)
 
 static void scatter_state(const Solver *solver, int count, Arena *scratch)
 {
-    int row_count = solver->physics->state_rows;
+    int row_count = solver->physics->body_rows;
     Row *spare = ARENA_TAKE(scratch, Row, row_count), *states[LANES];
     for (int lane = 0; lane < LANES; lane++)
         states[lane] = lane < count ? solver->actors[lane]->state : spare;
@@ -140,7 +151,7 @@ static void step_actors(const Physics *physics, const PhysicsActor *actors, int 
     }
     Solver solver = {.physics = physics, .actors = lanes, .substeps = substeps, .poses = poses};
     take_scratch(&solver, scratch);
-    for (int row = 0; row < physics->state_rows; row++)
+    for (int row = 0; row < physics->body_rows; row++)
         wide_transpose(rows, row, solver.state + row * LANES, 1);
 
     for (; solver.lane < count; solver.lane += WIDE_LANES) {

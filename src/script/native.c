@@ -5,6 +5,7 @@
 #include "base/datum.h"
 #include "script/avatar_native.h"
 #include "script/interpreter.h"
+#include "script/strands_native.h"
 #include "script/values.h"
 #include "script/vector.h"
 
@@ -218,6 +219,13 @@ static int read_mesh(lua_State *lua)
     return status == LUA_OK ? 1 : lua_error(lua);
 }
 
+static int read_strands(lua_State *lua)
+{
+    const char *path = find_file(script_of(lua), luaL_checkstring(lua, 1));
+    return path ? strands_push(lua, path, lua_tostring(lua, 2))
+                : push_not_found(lua, lua_tostring(lua, 1));
+}
+
 static int report_name(lua_State *lua)
 {
     int count = (int)luaL_len(lua, 1);
@@ -293,6 +301,7 @@ void native_push(lua_State *lua)
                                          {"read_avatar", native_read_avatar},
                                          {"read_module", read_module},
                                          {"read_script", read_script},
+                                         {"read_strands", read_strands},
                                          {"report_name", report_name},
                                          {"keep_function", keep_function},
                                          {"pack", pack},

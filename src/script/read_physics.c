@@ -1,6 +1,7 @@
 /* A character's chains, cloth and colliders, from the compiler's tables. */
 #include <string.h>
 
+#include "physics/hair.h"
 #include "script/reader.h"
 
 static int read_frame(const Reader *reader)
@@ -97,22 +98,74 @@ static void item_body(const Reader *reader, void *item)
     read_values_into(reader, "at_tip", body->at_tip, SETTING_COUNT);
 }
 
-static Physics read_set(const Reader *reader, const char *key, float scale)
+static void item_hair(const Reader *reader, void *item)
 {
-    Physics physics = {reader->skeleton, scale,
+    Hair *hair = item;
+    *hair = (Hair){.frame = read_frame(reader),
+                   .settle = read_number(reader, "settle"),
+                   .sleeps = read_flag(reader, "sleeps")};
+    hair->colliders = READ_LIST(reader, "colliders", int, item_int, &hair->collider_count);
+    read_values_into(reader, "at_root", hair->at_root, HAIR_SETTING_COUNT);
+    read_values_into(reader, "at_tip", hair->at_tip, HAIR_SETTING_COUNT);
+    read_values_into(reader, "flow", hair->flow, 3);
+}
+
+/* The points stay in the table's string. */
+static HairSource read_hair_source(const Reader *reader)
+{
+    double q[4];
+    read_numbers_into(reader, "rotation", q, 4);
+    float scale = (float)read_number(reader, "scale");
+    HairSource source = {.resample = read_int(reader, "resample"),
+                         .transform = {read_vec3(reader, "offset"),
+                                       {{(float)q[0], (float)q[1], (float)q[2], (float)q[3]}},
+                                       VEC3(scale, scale, scale)},
+                         .on_joint = read_flag(reader, "on_joint")};
+    size_t size;
+    lua_getfield(reader->lua, -1, "packed");
+    source.points = (const StrandPoint *)lua_tolstring(reader->lua, -1, &size);
+    source.count = (int)(size / sizeof(StrandPoint));
+    lua_pop(reader->lua, 1);
+    return source;
+}
+
+static void prepare_hairs(const Reader *reader, const Graph *graph, Physics *physics)
+{
+    if (!physics->hair_names.count)
+        return;
+    double *cells =
+        arena_copy(reader->arena, graph->initial_cells, sizeof(double) * (size_t)graph->cell_count);
+    for (int i = 0; i < graph->param_names.count; i++)
+        param_reset(&graph->params[i], cells);
+    lua_getfield(reader->lua, -1, "hairs");
+    for (int i = 0; i < physics->hair_names.count; i++) {
+        lua_rawgeti(reader->lua, -1, i + 1);
+        HairSource source = read_hair_source(reader);
+        hair_prepare(reader->arena, physics, (Hair *)&physics->hairs[i], &source, cells);
+        lua_pop(reader->lua, 1);
+    }
+    lua_pop(reader->lua, 1);
+}
+
+static Physics read_set(const Reader *reader, const char *key, const Character *character)
+{
+    Physics physics = {reader->skeleton, character->scale,
                        .teleport_distance = (float)read_number(reader, "teleport_distance")};
     lua_getfield(reader->lua, -1, key);
     physics.bodies = READ_LIST(reader, "bodies", Body, item_body, NULL);
     physics.body_names = read_names(reader, "bodies", "name");
     physics.colliders = READ_LIST(reader, "colliders", Collider, item_collider, NULL);
     physics.collider_names = read_names(reader, "colliders", "name");
-    lua_pop(reader->lua, 1);
+    physics.hairs = READ_LIST(reader, "hairs", Hair, item_hair, NULL);
+    physics.hair_names = read_names(reader, "hairs", "name");
     physics_prepare(reader->arena, &physics);
+    prepare_hairs(reader, &character->graph, &physics);
+    lua_pop(reader->lua, 1);
     return physics;
 }
 
 void read_physics(const Reader *reader, Character *character)
 {
-    character->physics[PHYSICS_AUTHORITATIVE] = read_set(reader, "physics", character->scale);
-    character->physics[PHYSICS_COSMETIC] = read_set(reader, "cosmetic", character->scale);
+    character->physics[PHYSICS_AUTHORITATIVE] = read_set(reader, "physics", character);
+    character->physics[PHYSICS_COSMETIC] = read_set(reader, "cosmetic", character);
 }

@@ -1,5 +1,6 @@
 #include "world/bodies.h"
 
+#include "physics/hair_state.h"
 #include "world/actor.h"
 #include "world/poses.h"
 
@@ -10,17 +11,24 @@ bool actor_find_body(const Actor *actor, const char *part, LiveBody *found, Erro
 {
     const char *names[64];
     int count = 0;
+    HairPart hair;
+    if (character_find_hair(actor->character, part, &hair)) {
+        *found = (LiveBody){NULL, actor->physics[hair.set], hair};
+        return true;
+    }
+    for (; count < MIN(character_hair_count(actor->character), COUNT_OF(names)); count++)
+        names[count] = character_hair(actor->character, count).name;
     for (int set = 0; set < PHYSICS_SETS; set++) {
         const Physics *physics = &actor->character->physics[set];
         int index = names_find(&physics->body_names, part);
         if (index >= 0) {
-            *found = (LiveBody){&physics->bodies[index], actor->physics[set]};
+            *found = (LiveBody){&physics->bodies[index], .state = actor->physics[set]};
             return true;
         }
         for (int i = 0; i < physics->body_names.count && count < COUNT_OF(names); i++)
             names[count++] = physics->body_names.items[i];
     }
-    names_report(names, count, "chain or cloth", part, err);
+    names_report(names, count, "chain, cloth or hair", part, err);
     return false;
 }
 
@@ -37,7 +45,11 @@ static bool for_part(const Actor *actor, const char *part, BodyAction *act, cons
     for (int set = 0; set < PHYSICS_SETS && !part; set++) {
         const Physics *physics = &actor->character->physics[set];
         for (int i = 0; i < physics->body_names.count; i++)
-            act(actor, (LiveBody){&physics->bodies[i], actor->physics[set]}, argument);
+            act(actor, (LiveBody){&physics->bodies[i], .state = actor->physics[set]}, argument);
+    }
+    for (int i = 0; i < character_hair_count(actor->character) && !part; i++) {
+        HairPart hair = character_hair(actor->character, i);
+        act(actor, (LiveBody){NULL, actor->physics[hair.set], hair}, argument);
     }
     return true;
 }
@@ -55,8 +67,11 @@ static bool read_vector(const char *what, const double *numbers, double largest,
 
 static void push(const Actor *actor, LiveBody live, const void *impulse)
 {
-    physics_impulse(live.body, live.state, impulse,
-                    (float)(1 / actor->world->definition->physics_rate));
+    float seconds = (float)(1 / actor->world->definition->physics_rate);
+    if (live.body)
+        physics_impulse(live.body, live.state, impulse, seconds);
+    else
+        hair_impulse(live.hair.hair, live.state, impulse, seconds);
 }
 
 bool actor_impulse(Actor *actor, const ImpulseRequest *request, Error *err)
@@ -76,7 +91,10 @@ static void reset(const Actor *actor, LiveBody live, const void *unused)
 {
     (void)actor;
     (void)unused;
-    physics_reset(live.body, live.state);
+    if (live.body)
+        physics_reset(live.body, live.state);
+    else
+        hair_reset(live.hair.hair, live.state);
 }
 
 bool actor_reset_physics(Actor *actor, const char *part, Error *err)

@@ -1,12 +1,13 @@
 /* Actors' chains and cloth, and the weather that acts on them. */
 #pragma once
 #include "physics/state.h"
-#include "world/world.h"
+#include "world/hair.h"
 
-/* A chain or cloth of one actor. */
+/* A chain, cloth or hair of one actor. */
 typedef struct {
-    const Body *body;
+    const Body *body; /* NULL for hair */
     Row *state;
+    HairPart hair;
 } LiveBody;
 
 bool actor_find_body(const Actor *actor, const char *part, LiveBody *found, Error *err);

@@ -4,6 +4,7 @@
 
 #include "base/datum.h"
 #include "world/bodies.h"
+#include "world/hair.h"
 #include "world/latch.h"
 #include "world/lifecycle.h"
 #include "world/poses.h"
@@ -87,6 +88,7 @@ static void step_set(World *world, PhysicsSet set, ActorFilter *runs)
     ArenaMark mark = arena_mark(scratch);
     Step step = step_of(world, set, scratch);
     world_for_batches(world, runs, step_batch, &step);
+    world_step_hair(world, set, runs, &step.substeps);
     arena_rewind(scratch, mark);
     for (int i = 0; i < world->actors.count; i++) {
         if (world->actors.items[i]->started && runs(world->actors.items[i]))
@@ -117,6 +119,7 @@ void actor_start_physics(Actor *actor, PhysicsSet set)
     Step step = step_of(actor->world, set, scratch);
     step.substeps.count = 0;
     step_batch(&step, &(ActorBatch){actor->character, {actor}, .count = 1}, scratch);
+    actor_step_hair(actor, set, &step.substeps);
     arena_rewind(scratch, mark);
 }
 

@@ -350,7 +350,7 @@ def test_a_reload_may_add_change_or_remove_any_part_while_it_is_watched(puppet):
                 assert actor.points()[-1] == pytest.approx([0, -depths[parts], 0], abs=1e-3)
             else:
                 refusal = actor.client.refusal("actor.points", actor="a", part="p")
-                assert "no chain or cloth 'p'" in refusal.message
+                assert "no chain, cloth or hair 'p'" in refusal.message
 
 
 def test_a_reload_keeps_the_wind_unless_the_script_changed_it(puppet):

@@ -85,7 +85,7 @@ end
 ---@return table
 return function(place, world_colliders)
   local fields, entries = check.fields(place, KEYS, true)
-  local parts = check.sort_entries(place, entries, { "layer", "chain", "cloth", "collider" })
+  local parts = check.sort_entries(place, entries, { "layer", "chain", "cloth", "hair", "collider" })
   local root_motion = fields.root_motion or "off"
   ---@type Scope
   local scope = {

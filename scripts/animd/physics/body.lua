@@ -1,12 +1,12 @@
 -- A chain or a cloth, from its declaration.
 local bones = require "animd.physics.bones"
 local check = require "animd.compiler.check"
+local choose = require "animd.physics.choose"
 local layout = require "animd.physics.layout"
 local live = require "animd.physics.live"
 local points = require "animd.physics.points"
 local settings = require "animd.physics.settings"
 
-local MOST_COLLIDERS = 64
 local CONSTRAINTS = { "shape", "links", "tether", "limits", "collide", "length" }
 
 local LINK_KEYS = { length = check.any, stiffness = check.any, slack = check.boolean }
@@ -78,13 +78,6 @@ local function build_net(scope, place, fields)
   return net
 end
 
----@param place Declaration
----@param list? table
----@return any[]
-local function entries_of(place, list)
-  return (select(2, check.fields(place, {}, true, list or {})))
-end
-
 ---@param scope Scope
 ---@param place Declaration
 ---@param net Net
@@ -94,7 +87,7 @@ local function add_own_links(scope, place, net, written)
   for i, particle in ipairs(net.particles) do
     by_name[particle.name], names[i] = net.simulated(particle), tostring(particle.name)
   end
-  for _, entry in ipairs(entries_of(place, written)) do
+  for _, entry in ipairs(choose.entries(place, written)) do
     local fields, ends = check.fields(place, LINK_KEYS, true, entry)
     if #ends ~= 2 or ends[1] == ends[2] then
       check.fail(place, "links", 'a link joins two particles, as in { "left3", "right3" }')
@@ -107,29 +100,6 @@ local function add_own_links(scope, place, net, written)
     link.stiffness = live.number(scope, place, LINK_STIFFNESS, fields.stiffness)
     table.insert(net.links, link)
   end
-end
-
---- Where each of `written` is in `known`, from 0. A name with `*` stands for all that it fits.
----@param place Declaration
----@param what string
----@param written table
----@param known string[]
----@return integer[]
-local function indexes_of(place, what, written, known)
-  local index_of, found = {}, {}
-  for index, name in ipairs(known) do
-    index_of[name] = index - 1
-  end
-  for _, pattern in ipairs(entries_of(place, written)) do
-    local names = bones.matching(check.that(place, "a " .. what, pattern, check.text), known)
-    if #names == 0 then
-      check.unknown(place, what, pattern, known)
-    end
-    for _, name in ipairs(names) do
-      table.insert(found, index_of[name])
-    end
-  end
-  return found
 end
 
 ---@param scope Scope
@@ -146,12 +116,9 @@ return function(scope, place, collider_names)
     settle = fields.settle,
     hinge = fields.hinge,
     iterations = fields.iterations or place.kind == "cloth" and 4 or 2,
-    order = indexes_of(place, "constraint", fields.order or CONSTRAINTS, CONSTRAINTS),
-    colliders = indexes_of(place, "collider", fields.colliders or {}, collider_names),
+    order = choose.indexes(place, "constraint", fields.order or CONSTRAINTS, CONSTRAINTS),
+    colliders = choose.colliders(place, fields.colliders, collider_names),
   }
-  if #body.colliders > MOST_COLLIDERS then
-    check.fail(place, "colliders", "can have at most %d colliders", MOST_COLLIDERS)
-  end
   settings.add(scope, place, fields, body)
   settings.add_pin(scope, place, fields, body)
   local net = build_net(scope, place, fields)

@@ -2,6 +2,7 @@
 local check = require "animd.compiler.check"
 local compile_body = require "animd.physics.body"
 local compile_collider = require "animd.physics.colliders"
+local compile_hair = require "animd.physics.hair"
 
 ---@param ... Declaration[]
 ---@return Declaration[]
@@ -16,7 +17,7 @@ end
 ---@param set table
 ---@param body table
 ---@param colliders table[]
-local function add_to_set(set, body, colliders)
+local function add_colliders(set, body, colliders)
   for i, index in ipairs(body.colliders) do
     if not set.place_of[index] then
       set.place_of[index] = #set.colliders
@@ -24,7 +25,6 @@ local function add_to_set(set, body, colliders)
     end
     body.colliders[i] = set.place_of[index]
   end
-  table.insert(set.bodies, body)
 end
 
 --- Adds `physics` and `cosmetic` to the character, and returns the descriptions of the parts.
@@ -40,13 +40,17 @@ return function(scope, character, parts, world_colliders)
   for i, place in ipairs(declared) do
     colliders[i], descriptions[i] = compile_collider(scope, place, i > #parts.collider)
   end
-  character.physics = { bodies = {}, colliders = {}, place_of = {} }
-  character.cosmetic = { bodies = {}, colliders = {}, place_of = {} }
-  local bodies = joined(parts.chain, parts.cloth)
+  character.physics = { bodies = {}, hairs = {}, colliders = {}, place_of = {} }
+  character.cosmetic = { bodies = {}, hairs = {}, colliders = {}, place_of = {} }
+  local bodies = joined(parts.chain, parts.cloth, parts.hair)
   check.unique_names(bodies)
   for _, place in ipairs(bodies) do
-    local body, description = compile_body(scope, place, collider_names)
-    add_to_set(body.cosmetic and character.cosmetic or character.physics, body, colliders)
+    local is_hair = place.kind == "hair"
+    local compile = is_hair and compile_hair or compile_body
+    local body, description = compile(scope, place, collider_names)
+    local set = body.cosmetic and character.cosmetic or character.physics
+    add_colliders(set, body, colliders)
+    table.insert(is_hair and set.hairs or set.bodies, body)
     table.insert(descriptions, description)
   end
   return descriptions

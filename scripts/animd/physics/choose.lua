@@ -1,0 +1,51 @@
+-- Lists of names in a part's settings.
+local bones = require "animd.physics.bones"
+local check = require "animd.compiler.check"
+
+local choose = {}
+
+local MOST_COLLIDERS = 64
+
+---@param place Declaration
+---@param list? table
+---@return any[]
+function choose.entries(place, list)
+  return (select(2, check.fields(place, {}, true, list or {})))
+end
+
+--- Where each of `written` is in `known`, from 0. A name with `*` stands for all that it fits.
+---@param place Declaration
+---@param what string
+---@param written table
+---@param known string[]
+---@return integer[]
+function choose.indexes(place, what, written, known)
+  local index_of, found = {}, {}
+  for index, name in ipairs(known) do
+    index_of[name] = index - 1
+  end
+  for _, pattern in ipairs(choose.entries(place, written)) do
+    local names = bones.matching(check.that(place, "a " .. what, pattern, check.text), known)
+    if #names == 0 then
+      check.unknown(place, what, pattern, known)
+    end
+    for _, name in ipairs(names) do
+      table.insert(found, index_of[name])
+    end
+  end
+  return found
+end
+
+---@param place Declaration
+---@param written? table
+---@param known string[]
+---@return integer[]
+function choose.colliders(place, written, known)
+  local found = choose.indexes(place, "collider", written or {}, known)
+  if #found > MOST_COLLIDERS then
+    check.fail(place, "colliders", "can have at most %d colliders", MOST_COLLIDERS)
+  end
+  return found
+end
+
+return choose

@@ -1,0 +1,53 @@
+#include "asset/strands.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "asset/gltf.h"
+
+/* Beyond any real hairstyle in any unit, and small enough to be squared. */
+static const float FARTHEST = 1e9f;
+
+bool strands_add(StrandList *strands, Vec3 at, uint32_t flags, Error *err)
+{
+    if (!(fabsf(at.x) <= FARTHEST && fabsf(at.y) <= FARTHEST && fabsf(at.z) <= FARTHEST))
+        return FAIL(err, "a point is not finite, or is further out than %g", FARTHEST);
+    if (strands->count == MOST_STRAND_POINTS)
+        return FAIL(err, "there are more than %d points", MOST_STRAND_POINTS);
+    LIST_PUSH(*strands, (StrandPoint){at, flags});
+    return true;
+}
+
+static bool read_gltf(const char *path, Bytes contents, const char *node, StrandList *strands,
+                      Error *err)
+{
+    Model model = {.lines = &(ModelLines){node, strands}};
+    bool done = gltf_read(&model, path, contents, err);
+    arena_free(&model.arena);
+    return done;
+}
+
+static bool read_by_ending(const char *path, Bytes contents, const char *node, StrandList *strands,
+                           Error *err)
+{
+    const char *dot = strrchr(path, '.'), *ending = dot ? dot : "";
+    if (strcasecmp(ending, ".obj") == 0)
+        return strands_read_obj(contents, node, strands, err);
+    if (strcasecmp(ending, ".gltf") == 0 || strcasecmp(ending, ".glb") == 0)
+        return read_gltf(path, contents, node, strands, err);
+    if (strcasecmp(ending, ".tfx") != 0)
+        return FAIL(err, "is not a .tfx, .obj, .gltf or .glb file");
+    return node ? FAIL(err, "has no nodes to choose from; leave out `node`")
+                : strands_read_tfx(contents, strands, err);
+}
+
+bool strands_read(const char *path, Bytes contents, const char *node, StrandList *strands,
+                  Error *err)
+{
+    int before = strands->count;
+    if (!read_by_ending(path, contents, node, strands, err))
+        return FAIL_IN(err, "%.300s: ", path);
+    return strands->count > before ||
+           FAIL(err, "%.300s: has no lines%s; export the hair as curves, or as loose edges", path,
+                node ? " in that node" : "");
+}

@@ -1,0 +1,91 @@
+/* Colliders, as a hair's joint sees them. */
+#include "base/memory.h"
+#include "physics/hair_parts.h"
+
+/* Metres. Keeps the squares of what a script gives within a float. */
+static const double LARGEST = 1e7;
+static const float MOST_GROWTH = 1e3f;
+
+_Static_assert((int)OBSTACLE_CAPSULE == SHAPE_CAPSULE && (int)OBSTACLE_BOX == SHAPE_BOX &&
+                   (int)OBSTACLE_PLANE == SHAPE_PLANE &&
+                   (int)HAIR_MOST_COLLIDERS == MAX_BODY_COLLIDERS,
+               "strands meet the colliders of chains");
+
+static bool is_sound(Transform transform)
+{
+    return glms_vec3_norm2(transform.position) < LARGEST * LARGEST &&
+           quat_dot(transform.rotation, transform.rotation) < 2;
+}
+
+Transform hair_frame(const Physics *physics, int frame, const Transform *joints)
+{
+    if (frame < 0 || !is_sound(joints[frame]))
+        return TRANSFORM_IDENTITY;
+    Transform own = joints[frame];
+    float growth = fabsf(own.scale.x) / physics->rest_sizes[frame];
+    growth = CLAMP(growth, 1 / MOST_GROWTH, MOST_GROWTH);
+    for (int axis = 0; axis < 3; axis++)
+        own.scale.raw[axis] = own.scale.raw[axis] < 0 ? -growth : growth;
+    return own;
+}
+
+static Transform frame_on_joint(const Hair *hair, int frame, const HairInputs *inputs)
+{
+    Transform own = hair_frame(inputs->physics, frame, inputs->joints), seen = TRANSFORM_IDENTITY;
+    Transform in_model = hair_frame(inputs->physics, hair->frame, inputs->joints);
+    float growth = fabsf(in_model.scale.x);
+    seen.scale = glms_vec3_divs(own.scale, growth);
+    if (frame == hair->frame)
+        return seen;
+    Placement joint = placement_of(in_model);
+    if (frame == FRAME_WORLD)
+        joint = placement_mul(inputs->actor.placement, joint);
+    seen.position = glms_vec3_divs(placement_undo(joint, own.position), growth);
+    seen.rotation = quat_mul(quat_inverse(joint.rotation), own.rotation);
+    return seen;
+}
+
+static Vec3 direction_in(Transform frame, Vec3 v)
+{
+    return quat_rotate(frame.rotation, glms_vec3_mul(v, frame.scale));
+}
+
+static float number_of(const Value *value, double least, const HairInputs *inputs)
+{
+    double number = value_get(value, inputs->actor.cells);
+    return (float)CLAMP(number, least, LARGEST);
+}
+
+static Vec3 anchor_on_joint(const Hair *hair, const Anchor *anchor, const HairInputs *inputs)
+{
+    Transform frame = frame_on_joint(hair, anchor->frame, inputs);
+    Vec3 offset;
+    for (int axis = 0; axis < 3; axis++)
+        offset.raw[axis] = number_of(&anchor->offset[axis], -LARGEST, inputs);
+    return glms_vec3_add(frame.position, direction_in(frame, offset));
+}
+
+StrandObstacle hair_obstacle(const Hair *hair, int index, const HairInputs *inputs)
+{
+    const Collider *collider = &inputs->physics->colliders[hair->colliders[index]];
+    Vec3 centre = anchor_on_joint(hair, &collider->at, inputs);
+    Transform frame = frame_on_joint(hair, collider->at.frame, inputs);
+    float growth = fabsf(frame.scale.x);
+    StrandObstacle obstacle = {.shape = (int)collider->shape,
+                               .side = collider->inside ? -1 : 1,
+                               .centre = triple_of(centre),
+                               .half_size = {number_of(&collider->size[0], 0, inputs) * growth / 2,
+                                             number_of(&collider->size[1], 0, inputs) * growth / 2,
+                                             number_of(&collider->size[2], 0, inputs) * growth / 2},
+                               .radius = number_of(&collider->radius, 0, inputs) * growth,
+                               .friction = number_of(&collider->friction, 0, inputs)};
+    if (collider->shape == SHAPE_CAPSULE) {
+        obstacle.axes[0] =
+            triple_of(glms_vec3_sub(anchor_on_joint(hair, &collider->to, inputs), centre));
+    } else if (collider->shape != SHAPE_SPHERE) {
+        for (int i = 0; i < 3; i++)
+            obstacle.axes[i] =
+                triple_of(glms_vec3_divs(direction_in(frame, collider->axes[i]), growth));
+    }
+    return obstacle;
+}

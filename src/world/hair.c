@@ -1,0 +1,150 @@
+#include "world/hair.h"
+
+#include <string.h>
+
+#include "physics/state.h"
+
+/* About a twentieth of a millisecond, so that one head's strands spread evenly over the threads. */
+enum { POINTS_PER_TASK = 256 * LANES };
+
+typedef struct {
+    const HairStep *step;
+    int first, end;
+    float furthest;
+} Tuft;
+
+typedef struct {
+    Tuft *tufts;
+    Simd simd;
+} Job;
+
+int character_hair_count(const Character *character)
+{
+    return character->physics[PHYSICS_AUTHORITATIVE].hair_names.count +
+           character->physics[PHYSICS_COSMETIC].hair_names.count;
+}
+
+HairPart character_hair(const Character *character, int index)
+{
+    int first_cosmetic = character->physics[PHYSICS_AUTHORITATIVE].hair_names.count;
+    PhysicsSet set = index < first_cosmetic ? PHYSICS_AUTHORITATIVE : PHYSICS_COSMETIC;
+    index -= set == PHYSICS_COSMETIC ? first_cosmetic : 0;
+    const Physics *physics = &character->physics[set];
+    return (HairPart){&physics->hairs[index], physics->hair_names.items[index], set};
+}
+
+bool character_find_hair(const Character *character, const char *name, HairPart *found)
+{
+    for (int i = 0; i < character_hair_count(character); i++) {
+        *found = character_hair(character, i);
+        if (strcmp(found->name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static Transform *model_joints(const Actor *actor, PhysicsSet set, Arena *scratch)
+{
+    const bool *groups = actor->character->physics[set].groups;
+    PoseInputs pose = actor_pose_inputs(actor, (int)set + 1);
+    return pose_transforms(&pose, pose_evaluate(&pose, groups, scratch), groups, SPACE_MODEL,
+                           scratch);
+}
+
+HairPlace actor_hair_place(const Actor *actor, HairPart part, Arena *scratch)
+{
+    ArenaMark mark = arena_mark(scratch);
+    Transform joint = hair_frame(&actor->character->physics[part.set], part.hair->frame,
+                                 model_joints(actor, part.set, scratch));
+    arena_rewind(scratch, mark);
+    return (HairPlace){{placement_apply(actor->placement, joint.position),
+                        quat_mul(actor->placement.rotation, joint.rotation)},
+                       fabsf(joint.scale.x)};
+}
+
+/* Adds a step for each of the actor's hairs to `steps`, and returns the end of those. */
+static HairStep *begin_steps(Actor *actor, PhysicsSet set, const Substeps *substeps,
+                             HairStep *steps, Arena *scratch)
+{
+    const Physics *physics = &actor->character->physics[set];
+    HairInputs inputs = {
+        physics,
+        {actor->physics[set], actor->run.state->cells, actor->placement},
+        model_joints(actor, set, scratch),
+        substeps,
+        actor->world->tick,
+        actor->world->simd,
+    };
+    for (int i = 0; i < physics->hair_names.count; i++)
+        *steps++ = hair_begin_step(&physics->hairs[i], &inputs, scratch);
+    return steps;
+}
+
+static void run_tuft(void *argument, int index, Arena *scratch)
+{
+    (void)scratch;
+    const Job *job = argument;
+    Tuft *tuft = &job->tufts[index];
+    tuft->furthest = hair_run_blocks(tuft->step, job->simd, tuft->first, tuft->end);
+}
+
+static void run_steps(World *world, HairDevice *device, const HairStep *steps, int count,
+                      Arena *scratch)
+{
+    int most = 0, tuft_count = 0;
+    for (int i = 0; i < count; i++)
+        most += 1 + steps[i].blocks / (POINTS_PER_TASK / LANES / steps[i].hair->points);
+    Job job = {ARENA_TAKE(scratch, Tuft, most), world->simd};
+    for (const HairStep *step = steps; step < steps + count; step++) {
+        float furthest;
+        if (device && step->blocks && device->run(device, step, &furthest)) {
+            hair_end_step(step, furthest);
+            continue;
+        }
+        int size = POINTS_PER_TASK / LANES / step->hair->points;
+        for (int first = 0; first < step->blocks; first += size)
+            job.tufts[tuft_count++] = (Tuft){step, first, MIN(first + size, step->blocks), 0};
+    }
+    world->workers.parallel_for(world->workers.context, tuft_count, run_tuft, &job);
+    for (Tuft *tuft = job.tufts; tuft < job.tufts + tuft_count; tuft++) {
+        if (tuft->first)
+            tuft->furthest = MAX(tuft->furthest, tuft[-1].furthest);
+        if (tuft->end == tuft->step->blocks)
+            hair_end_step(tuft->step, tuft->furthest);
+    }
+}
+
+static void step_actors(Actor *const *actors, int count, PhysicsSet set, ActorFilter *runs,
+                        const Substeps *substeps)
+{
+    int most = 0;
+    for (int i = 0; i < count; i++)
+        most += actors[i]->character->physics[set].hair_names.count;
+    if (!most)
+        return;
+    World *world = actors[0]->world;
+    Arena *scratch = world_scratch(world);
+    ArenaMark mark = arena_mark(scratch);
+    HairStep *steps = ARENA_TAKE(scratch, HairStep, most), *end = steps;
+    for (int i = 0; i < count; i++) {
+        if (actors[i]->character->physics[set].hair_names.count &&
+            (!runs || (actors[i]->started && runs(actors[i]))))
+            end = begin_steps(actors[i], set, substeps, end, scratch);
+    }
+    run_steps(world, NULL, steps, (int)(end - steps), scratch);
+    arena_rewind(scratch, mark);
+}
+
+void world_step_hair(World *world, PhysicsSet set, ActorFilter *runs, const Substeps *substeps)
+{
+    bool any = false;
+    for (int i = 0; i < world->definition->character_names.count; i++)
+        any |= world->definition->characters[i].physics[set].hair_names.count > 0;
+    if (any)
+        step_actors(world->actors.items, world->actors.count, set, runs, substeps);
+}
+
+void actor_step_hair(Actor *actor, PhysicsSet set, const Substeps *substeps)
+{
+    step_actors(&actor, 1, set, NULL, substeps);
+}
