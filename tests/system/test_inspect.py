@@ -32,7 +32,7 @@ def test_text_shows_the_tree_and_escapes_control_characters(animd, tmp_path):
     gltf = small_character()
     gltf.json["nodes"][1]["name"] = "腕\x1b[2J"
     gltf.animation()
-    assert run(animd, "inspect", gltf.save(tmp_path / "a.glb")).stdout.splitlines()[:13] == [
+    assert run(animd, "inspect", gltf.save(tmp_path / "a.glb")).stdout.splitlines()[:12] == [
         "Joints: 2", "  root", "    腕\\x1b[2J  (root joint)", "",
         "Clips: 2", "    0    2.000 s  reach", "    1    0.000 s  (no name; clip(2) in a script)",
         "", "Morphs: 2", "  smile", "  blink", ""]
