@@ -48,6 +48,7 @@
 ---@field vars? table<string, animd.Data>
 ---@field root_motion? "off"|"report"|"apply"
 ---@field root_joint? string
+---@field springs? boolean|table<string, false|table> Switches off or changes a VRM's own chains.
 ---@field root_yaw? boolean
 ---@field teleport_distance? number A longer move in one tick is a teleport; 3 m.
 ---@field on_tick? fun(actor: animd.Actor, dt: number)
@@ -106,7 +107,14 @@
 ---@field from? number
 ---@field to? number
 
----@class animd.PoseSettings
+---@class animd.ClipSource
+---@field from? string The file that has the clip, if it is not the model.
+---@field trim? number[] The start and end, in seconds, of the part to keep.
+---@field unit? number What the clip's lengths are multiplied by.
+---@field up? "y"|"z" The axis that is up in the clip's file.
+---@field make_loop? boolean|number Ends it as it starts, correcting over this many last seconds.
+
+---@class animd.PoseSettings: animd.ClipSource
 ---@field time? animd.Value
 ---@field phase? animd.Value
 ---@field curves? table<string, number|number[][]> Constants, or `{ time, value }` keys.
@@ -114,7 +122,7 @@
 ---@field reference_time? number
 ---@field root_motion? boolean
 
----@class animd.ClipSettings
+---@class animd.ClipSettings: animd.ClipSource
 ---@field loop? boolean
 ---@field speed? animd.Value
 ---@field events? animd.ClipEvent[]

@@ -1,4 +1,5 @@
 /* The words and numbers of a BVH file. */
+#include <iconv.h>
 #include <string.h>
 #include <strings.h>
 
@@ -9,50 +10,25 @@
 
 enum { LONGEST_NUMBER = 400, LONGEST_SHOWN = 40, DOS_END_OF_FILE = 0x1a };
 
-static uint8_t *put_utf8(uint8_t *out, unsigned code)
+/* As much as is valid, with a zero byte after it. */
+static Bytes to_utf8(Arena *arena, Bytes text, const char *encoding)
 {
-    static const uint8_t lead[] = {0, 0xc0, 0xe0, 0xf0};
-    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    *out++ = (uint8_t)(lead[more] | code >> 6 * more);
-    while (more--)
-        *out++ = (uint8_t)(0x80 | (code >> 6 * more & 0x3f));
-    return out;
-}
-
-/* `low` is the place of the less significant byte in each pair. */
-static Bytes from_utf16(Arena *arena, Bytes text, size_t low)
-{
-    uint8_t *start = arena_take(arena, text.size / 2 * 3), *out = start;
-    unsigned first_half = 0;
-    for (size_t at = 0; at + 1 < text.size; at += 2) {
-        unsigned unit = text.data[at + low] | (unsigned)text.data[at + 1 - low] << 8;
-        if (unit >> 10 == 0x37 && first_half)
-            out = put_utf8(out, 0x10000 + ((first_half & 0x3ff) << 10 | (unit & 0x3ff)));
-        else if (unit >> 11 != 0x1b)
-            out = put_utf8(out, unit);
-        first_half = unit >> 10 == 0x36 ? unit : 0;
+    size_t room = 2 * text.size;
+    char *start = arena_zeroed(arena, room + 1), *out = start, *in = (char *)text.data;
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter != -1) {
+        iconv(converter, &in, &text.size, &out, &room);
+        iconv_close(converter);
     }
-    return (Bytes){start, (size_t)(out - start)};
-}
-
-static bool drop_mark(Bytes *text, const char *mark)
-{
-    size_t size = strlen(mark);
-    if (text->size < size || memcmp(text->data, mark, size) != 0)
-        return false;
-    *text = (Bytes){text->data + size, text->size - size};
-    return true;
+    return (Bytes){(const uint8_t *)start, (size_t)(out - start)};
 }
 
 BvhText bvh_text_open(Arena *arena, Bytes contents)
 {
-    if (drop_mark(&contents, "\xff\xfe"))
-        contents = from_utf16(arena, contents, 0);
-    else if (drop_mark(&contents, "\xfe\xff"))
-        contents = from_utf16(arena, contents, 1);
-    else
-        drop_mark(&contents, "\xef\xbb\xbf");
-    return (BvhText){contents.data, contents.data + contents.size, 1};
+    if (bytes_start_with(contents, "\xff\xfe") || bytes_start_with(contents, "\xfe\xff"))
+        contents = to_utf8(arena, contents, "UTF-16");
+    size_t mark = bytes_start_with(contents, "\xef\xbb\xbf") ? 3 : 0;
+    return (BvhText){contents.data + mark, contents.data + contents.size, 1};
 }
 
 static bool is_line_end(uint8_t c)
@@ -176,19 +152,16 @@ const char *bvh_name(BvhText *text, Arena *arena)
     const uint8_t *start = text->at;
     while (text->at < text->end && !is_line_end(*text->at) && *text->at != '{')
         text->at++;
-    size_t size = (size_t)(text->at - start);
-    bool is_utf8 = utf8_is_valid(start, size);
-    uint8_t *name = arena_take(arena, 2 * size + 1), *out = name;
+    uint8_t *name = arena_zeroed(arena, (size_t)(text->at - start) + 1);
+    size_t size = 0;
     for (const uint8_t *at = start; at < text->at; at++) {
         if (is_space(*at))
             continue;
-        if (out > name && is_space(at[-1]))
-            *out++ = ' ';
-        if (is_utf8)
-            *out++ = *at;
-        else
-            out = put_utf8(out, *at);
+        if (size && is_space(at[-1]))
+            name[size++] = ' ';
+        name[size++] = *at;
     }
-    *out = 0;
-    return (const char *)name;
+    if (utf8_is_valid(name, size))
+        return (const char *)name;
+    return (const char *)to_utf8(arena, (Bytes){name, size}, "ISO-8859-1").data;
 }

@@ -45,7 +45,7 @@ typedef struct {
     Names morph_names;          /* all different */
     const float *morph_weights; /* at rest */
     const ModelAnimation *animations;
-    int animation_count;
+    int animation_count, added_count; /* those that were added follow the file's own */
     int root_joint;           /* the topmost skin joint, else the topmost animated node, else -1 */
     const char *const *files; /* every file that was read, the model's own first */
     int file_count;

@@ -24,7 +24,7 @@ bool model_is_model_path(const char *path)
 
 static Bytes keep(Model *model, Buffer *buffer)
 {
-    Bytes kept = {arena_copy(&model->arena, buffer->data, buffer->size), buffer->size};
+    Bytes kept = bytes_copy(&model->arena, buffer_bytes(buffer));
     buffer_free(buffer);
     return kept;
 }

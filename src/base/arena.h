@@ -2,7 +2,7 @@
 #pragma once
 #include <stddef.h>
 
-#include "base/error.h"
+#include "base/buffer.h"
 
 typedef struct ArenaBlock ArenaBlock;
 
@@ -35,6 +35,11 @@ void *arena_zeroed(Arena *arena, size_t size);
 void *arena_copy(Arena *arena, const void *data, size_t size);
 char *arena_text(Arena *arena, const char *text);
 char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+
+static inline Bytes bytes_copy(Arena *arena, Bytes bytes)
+{
+    return (Bytes){arena_copy(arena, bytes.data, bytes.size), bytes.size};
+}
 
 #define ARENA_NEW(arena, Type, count) ((Type *)arena_zeroed(arena, sizeof(Type) * (size_t)(count)))
 #define ARENA_TAKE(arena, Type, count) ((Type *)arena_take(arena, sizeof(Type) * (size_t)(count)))

@@ -80,6 +80,8 @@ const char *model_route(Arena *arena, const char *world, const Character *charac
     for (int i = 0; i < depth; i++)
         add_folder(&route, "_");
     buffer_add_text(&route, reference ? reference : slash ? slash + 1 : character->model_path);
+    if (!reference && character->model_glb.size)
+        buffer_add_text(&route, ".glb");
     char *text = arena_text(arena, buffer_text(&route));
     buffer_free(&route);
     remove_dots(text);

@@ -4,10 +4,12 @@
 #include "asset/file.h"
 #include "base/datum.h"
 #include "script/avatar_native.h"
+#include "script/adapt_clip.h"
 #include "script/interpreter.h"
 #include "script/strands_native.h"
 #include "script/values.h"
 #include "script/vector.h"
+#include "script/vrm_native.h"
 
 static void note_file(Script *script, const char *path)
 {
@@ -297,7 +299,9 @@ static int raw_next(lua_State *lua)
 void native_push(lua_State *lua)
 {
     static const luaL_Reg functions[] = {{"open_model", open_model},
+                                         {"adapt_clip", native_adapt_clip},
                                          {"read_mesh", read_mesh},
+{"read_springs", native_read_springs},
                                          {"read_avatar", native_read_avatar},
                                          {"read_module", read_module},
                                          {"read_script", read_script},

@@ -18,6 +18,7 @@ static void item_character(const Reader *outer, void *item)
                              .on_event = read_int(&reader, "on_event"),
                              .vars = read_bytes(&reader, "vars"),
                              .description = read_bytes(&reader, "description")};
+    character->model_glb = bytes_copy(reader.arena, reader.model->as_glb);
     character->live_values =
         READ_LIST(&reader, "live_values", Value, item_value, &character->live_value_count);
     read_clips(&reader, character);

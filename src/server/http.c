@@ -96,15 +96,25 @@ static const char *content_type(const char *path)
     return "application/octet-stream";
 }
 
-static int send_model_file(struct lws *link, const char *path)
+static int send_model_file(struct lws *link, WebClient *client, const char *path)
 {
     char origin[LONGEST_HEADER] = "";
-    uint8_t headers[1024], *at = headers, *end = headers + sizeof headers;
+    uint8_t room[LWS_PRE + 1024], *headers = room + LWS_PRE, *at = headers,
+                                  *end = room + sizeof room;
     lws_hdr_copy(link, origin, sizeof origin, WSI_TOKEN_ORIGIN);
+    client->unsent = buffer_bytes(&client->model);
+    if (client->unsent.size &&
+        lws_add_http_common_headers(link, HTTP_STATUS_OK, content_type(".glb"), client->unsent.size,
+                                    &at, end))
+        return -1;
     if (!add_header(link, "cache-control:", "no-cache", &at, end) ||
         !add_header(link, "x-content-type-options:", "nosniff", &at, end) ||
         (origin[0] && !add_header(link, "access-control-allow-origin:", origin, &at, end)))
         return -1;
+    if (client->unsent.size) {
+        lws_callback_on_writable(link);
+        return lws_finalize_write_http_header(link, headers, &at, end) ? -1 : 0;
+    }
     int status = lws_serve_http_file(link, path, content_type(path), (const char *)headers,
                                      (int)(at - headers));
     return status < 0 ? -1 : status > 0 ? complete(link) : 0;
@@ -134,8 +144,10 @@ static int answer(Switchboard *board, struct lws *link, WebClient *client)
     read_route(link, route, sizeof route);
     if (strcmp(route, "/") == 0 || strcmp(route, "/index.html") == 0)
         return send_viewer(link, client);
-    char *path = board->closing ? NULL : registry_find_model_file(board->registry, route);
-    int status = path && file_exists(path) ? send_model_file(link, path)
+    client->model.size = 0;
+    char *path =
+        board->closing ? NULL : registry_find_model_file(board->registry, route, &client->model);
+    int status = path && file_exists(path) ? send_model_file(link, client, path)
                                            : http_refuse(link, HTTP_STATUS_NOT_FOUND);
     free(path);
     return status;

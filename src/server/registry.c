@@ -9,6 +9,7 @@
 
 typedef struct {
     const char *route, *path;
+    Bytes contents; /* sent in place of the file, if there are any */
 } ModelFile;
 
 /* A world, with copies of what other threads want to know without holding it. */
@@ -56,8 +57,9 @@ static void list_model_files(Entry *entry, const char *world, const Character *c
         const char *route = model_route(&entry->arena, world, character, reference);
         const char *path = reference ? path_join(&entry->arena, folder, reference)
                                      : arena_text(&entry->arena, character->model_path);
+        Bytes contents = reference ? (Bytes){0} : bytes_copy(&entry->arena, character->model_glb);
         if (route)
-            LIST_PUSH(entry->models, (ModelFile){route, path});
+            LIST_PUSH(entry->models, (ModelFile){route, path, contents});
     }
 }
 
@@ -217,19 +219,21 @@ static bool is_misread_as(const char *route, const char *asked)
     return !*asked;
 }
 
-char *registry_find_model_file(Registry *registry, const char *route)
+char *registry_find_model_file(Registry *registry, const char *route, Buffer *contents)
 {
-    const char *found = NULL;
+    const ModelFile *found = NULL;
     uv_mutex_lock(&registry->lock);
     for (int i = 0; i < registry->entries.count; i++) {
         const Entry *entry = &registry->entries.items[i];
         for (int j = 0; j < entry->models.count; j++) {
             const ModelFile *file = &entry->models.items[j];
             if (found ? strcmp(file->route, route) == 0 : is_misread_as(file->route, route))
-                found = file->path;
+                found = file;
         }
     }
-    char *path = found ? memory_copy_text(found) : NULL;
+    char *path = found ? memory_copy_text(found->path) : NULL;
+    if (found && found->contents.size)
+        buffer_add(contents, found->contents.data, found->contents.size);
     uv_mutex_unlock(&registry->lock);
     return path;
 }

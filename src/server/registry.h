@@ -39,8 +39,9 @@ void registry_list(Registry *registry, Buffer *out);
 /* Returns a new reference, or NULL and an error. */
 Stage *registry_find(Registry *registry, const char *name, Error *err);
 
-/* The file that a decoded URL path stands for, which the caller frees; or NULL. */
-char *registry_find_model_file(Registry *registry, const char *route);
+/* The file that a decoded URL path stands for, which the caller frees; or NULL. A model that is
+ * not glTF also adds its GLB to `contents`. */
+char *registry_find_model_file(Registry *registry, const char *route, Buffer *contents);
 
 /* Calls `visit` for every file whose change should reload a world. It must not use the registry. */
 void registry_visit_files(Registry *registry,

@@ -25,6 +25,11 @@ static int on_event(struct lws *link, enum lws_callback_reasons reason, void *cl
     case LWS_CALLBACK_HTTP:
     case LWS_CALLBACK_HTTP_WRITEABLE:
         return http_handle(board_of(link), link, reason, client);
+    case LWS_CALLBACK_HTTP_DROP_PROTOCOL:
+    case LWS_CALLBACK_CLOSED_HTTP:
+        if (client)
+            buffer_free(&((WebClient *)client)->model);
+        return 0;
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
         return http_is_trusted(link) ? 0 : http_refuse(link, HTTP_STATUS_FORBIDDEN);
     case LWS_CALLBACK_FILTER_PROTOCOL_CONNECTION: /* a WebSocket within HTTP/2 meets only this */

@@ -8,8 +8,8 @@
 typedef struct {
     struct lws *link;
     Connection *connection; /* of a WebSocket */
-    Buffer input, output;
-    Bytes unsent;  /* of `output` or the page */
+    Buffer input, output, model;
+    Bytes unsent;  /* of `output`, `model` or the page */
     Bytes message; /* what is left of the one being sent in pieces */
 } WebClient;
 

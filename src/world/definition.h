@@ -16,6 +16,7 @@ typedef struct {
     const char *name;
     const char *model_path;
     Names model_references; /* the buffers and images that it names, relative to it */
+    Bytes model_glb;        /* what a renderer gets in its place, if it is not glTF */
     const Skeleton *skeleton;
     float scale;
     PoseLibrary library;

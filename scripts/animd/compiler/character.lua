@@ -2,6 +2,7 @@
 local Params = require "animd.compiler.params"
 local Rig = require "animd.compiler.rig"
 local add_physics = require "animd.physics.parts"
+local add_springs = require "animd.compiler.springs"
 local check = require "animd.compiler.check"
 local compile_layer = require "animd.compiler.layer"
 local functions = require "animd.compiler.functions"
@@ -15,6 +16,8 @@ local DEFAULT_TELEPORT_DISTANCE = 3
 ---@field rig Rig
 ---@field params Params
 ---@field root_motion boolean
+---@field root_node? integer From 0, or -1.
+---@field root_yaw boolean
 ---@field scale number
 ---@field live_values CompiledValue[] Functions that only physics reads.
 ---@field animated table<integer, boolean> The morphs and curves of the layer at hand, from 0.
@@ -30,6 +33,9 @@ local KEYS = {
   root_joint = check.text,
   root_yaw = check.boolean,
   teleport_distance = check.range(0, math.huge, "a number of metres"),
+  springs = check.where("true, false or a table", function(value)
+    return type(value) == "boolean" or check.table(value)
+  end),
   on_tick = check.callback,
   on_event = check.callback,
 }
@@ -92,11 +98,14 @@ return function(place, world_colliders)
     rig = Rig.open(place, check.required(place, fields, "model"), fields.avatar),
     params = Params.new(place, all_params(fields.params, parts.layer)),
     root_motion = root_motion ~= "off",
+    root_yaw = fields.root_yaw ~= false,
     scale = fields.scale or 1,
     live_values = {},
     animated = {},
     swung = {},
   }
+  scope.root_node = root_node(scope, place, fields.root_joint)
+  add_springs(scope, place, fields.springs, parts, world_colliders)
   local character = {
     place = place,
     name = place.name,
@@ -105,8 +114,8 @@ return function(place, world_colliders)
     scale = scope.scale,
     teleport_distance = fields.teleport_distance or DEFAULT_TELEPORT_DISTANCE,
     root_motion = root_motion,
-    root_node = root_node(scope, place, fields.root_joint),
-    root_yaw = fields.root_yaw ~= false,
+    root_node = scope.root_node,
+    root_yaw = scope.root_yaw,
     on_tick = functions.keep(fields.on_tick),
     on_event = functions.keep(fields.on_event),
     vars = check.vars(place, fields.vars),

@@ -1,6 +1,7 @@
 -- The leaves of a blend tree: clips and held poses, with their events, markers and curves.
 local check = require "animd.compiler.check"
 local declare = require "animd.compiler.declare"
+local sources = require "animd.compiler.sources"
 
 local clips = {}
 
@@ -133,7 +134,11 @@ local function compile_reference(scope, place, fields, own)
   elseif name ~= nil and type(name) ~= "string" and type(name) ~= "number" then
     check.fail(place, "reference", 'reference must be a clip or "rest", not %s', check.show(name))
   end
-  local animation, clip = scope.rig:clip(place, name or place.name)
+  local source = name == nil and fields or {}
+  if declare.is(fields.reference, "clip") then
+    source = check.fields(fields.reference, clips.KEYS)
+  end
+  local animation, clip = sources.find(scope, place, name or place.name, source)
   phase_of(place, "reference_time", fields.reference_time or 0, clip.duration)
   local curves = name == nil and own.curves or {}
   return scope.rig:variant { animation = animation - 1, curves = curves, in_place = own.in_place }
@@ -145,7 +150,7 @@ end
 ---@param context ClipContext
 ---@return integer variant, number duration
 local function compile_variant(scope, place, fields, context)
-  local animation, clip = scope.rig:clip(place, place.name)
+  local animation, clip = sources.find(scope, place, place.name, fields)
   ---@type ClipVariant
   local variant = {
     animation = animation - 1,
@@ -170,10 +175,13 @@ end
 local function with_shared_keys(own)
   own.curves, own.root_motion = check.table, check.boolean
   own.reference, own.reference_time = check.any, check.seconds
+  for key, checker in pairs(sources.KEYS) do
+    own[key] = checker
+  end
   return own
 end
 
-local CLIP_KEYS = with_shared_keys {
+clips.KEYS = with_shared_keys {
   loop = check.boolean,
   speed = check.any,
   events = check.table,
@@ -200,7 +208,7 @@ end
 ---@param context ClipContext
 ---@return CompiledLeaf
 function clips.compile(scope, place, context)
-  local fields = check.fields(place, place.kind == "pose" and POSE_KEYS or CLIP_KEYS)
+  local fields = check.fields(place, place.kind == "pose" and POSE_KEYS or clips.KEYS)
   local variant, duration = compile_variant(scope, place, fields, context)
   local speed = scope.params:value(place, "speed", fields.speed, 1)
   ---@type CompiledLeaf

@@ -9,6 +9,7 @@ local declare = {}
 ---@field body? any
 ---@field file string
 ---@field line integer
+---@field below? integer[] For a VRM's chain, the nodes that swing.
 ---@field needs? table<string, Declaration> Params that a ready-made part brings along.
 
 --- All that the script has declared; `open` until it has run to its end.

@@ -25,8 +25,10 @@
 
 ---@class Native
 ---@field open_model fun(path: string): ModelInfo?, string?
+---@field adapt_clip fun(request: ClipRequest): AdaptedClip?, string?
 ---@field read_mesh fun(handle: integer, node: integer, frame: integer): ModelMesh?, string?
 ---@field read_avatar fun(request: { model: integer, entries: AvatarEntry[] }): Avatar?, string
+---@field read_springs fun(handle: integer): VrmSprings
 ---@field read_module fun(name: string): string?, string Its text and path, or nil and why not.
 ---@field read_script fun(path: string): string?, string?
 ---@field read_strands fun(path: string, node?: string): string?, integer|string Points, and a count.

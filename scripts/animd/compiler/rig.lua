@@ -15,6 +15,7 @@ local native = require "animd.compiler.native"
 
 ---@class Rig
 ---@field model ModelInfo
+---@field path string As the script gives it.
 ---@field named_nodes integer[] From 0.
 ---@field loose_joints string[] Made for the points of cloth.
 ---@field curves string[]
@@ -38,7 +39,7 @@ function Rig.open(place, path, avatar)
   end
   ---@cast model -nil
   local self = { model = model, named_nodes = {}, loose_joints = {}, curves = {}, variants = {} }
-  self.variant_index, self.node_index = {}, {}
+  self.path, self.variant_index, self.node_index = path, {}, {}
   for index, node in ipairs(model.nodes) do
     self.node_index[node.name] = index
   end
@@ -117,23 +118,6 @@ function Rig:descendants(root)
     end
   end
   return found
-end
-
----@param place Declaration
----@param name string|number
----@return integer animation, ModelClip
-function Rig:clip(place, name)
-  local clips, names = self.model.clips, {}
-  for index, clip in ipairs(clips) do
-    if clip.name == name or index == name then
-      return index, clip
-    end
-    table.insert(names, clip.name)
-  end
-  if type(name) == "number" or #names == 0 and #clips > 0 then
-    check.fail(place, nil, "no such clip; the model has %d, from clip(1) on", #clips)
-  end
-  error(check.message(place, name, "%s", native.report_name(names, "clip", tostring(name))), 0)
 end
 
 --- The index of a curve, from 0, which is added if it is new.

@@ -1,0 +1,29 @@
+/* Changes that a script asks for in a clip. Results live in `arena`, and may share memory with what
+ * they are made from. */
+#pragma once
+#include "asset/model.h"
+
+/* The part from `start` to `end`, moved to begin at 0. */
+ModelAnimation clip_trim(Arena *arena, const ModelAnimation *clip, float start, float end);
+
+/* A model with the same nodes and `clip` as its one animation, all its lengths times `unit`, and
+ * with `z_up` stood up so that its +Z is +Y. */
+const Model *clip_convert(Arena *arena, const Model *model, const ModelAnimation *clip, float unit,
+                          bool z_up);
+
+/* Makes a clip of `model` end as it starts, by spreading the difference over its last `seconds`.
+ * The node `traveller`, unless it is -1, keeps its way across the ground, and with `keep_yaw` its
+ * turning. */
+ModelAnimation clip_close_loop(Arena *arena, const Model *model, const ModelAnimation *clip,
+                               float seconds, int traveller, bool keep_yaw);
+
+/* For a joint's channel: the same motion with `before` applied outside it and `after` inside. Both
+ * have an even scale, and `after` no position. */
+Channel channel_reframe(Arena *arena, const Channel *channel, Transform before, Transform after);
+Transform transform_reframe(Transform transform, Transform before, Transform after);
+
+/* Puts a clip after the model's own, and returns its index. */
+int model_add_animation(Model *model, ModelAnimation clip);
+
+/* The transform of a node at rest in the scene; the identity for -1. */
+Transform model_rest_in_scene(const Model *model, int node);
