@@ -10,6 +10,7 @@ typedef enum {
 } SkeletonLikeness;
 
 /* Sets `result`, which lives in `arena` and may share the source's keys; for SKELETONS_DIFFER it
- * has only the morphs, and `err` gives the reason. Joints that the model lacks are left out if it has none below them. */
+ * has only the morphs, and `err` gives the reason. Joints that the model lacks are left out if it
+ * has none below them. */
 SkeletonLikeness clip_transfer(Arena *arena, const Model *model, const Model *source,
                                const ModelAnimation *clip, ModelAnimation *result, Error *err);

@@ -3,8 +3,8 @@
 
 #include "asset/file.h"
 #include "base/datum.h"
-#include "script/avatar_native.h"
 #include "script/adapt_clip.h"
+#include "script/avatar_native.h"
 #include "script/interpreter.h"
 #include "script/strands_native.h"
 #include "script/values.h"
@@ -301,7 +301,7 @@ void native_push(lua_State *lua)
     static const luaL_Reg functions[] = {{"open_model", open_model},
                                          {"adapt_clip", native_adapt_clip},
                                          {"read_mesh", read_mesh},
-{"read_springs", native_read_springs},
+                                         {"read_springs", native_read_springs},
                                          {"read_avatar", native_read_avatar},
                                          {"read_module", read_module},
                                          {"read_script", read_script},

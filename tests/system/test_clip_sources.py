@@ -96,7 +96,7 @@ def test_a_trimmed_clip_is_that_part_of_the_whole(show, tmp_path, how, start, en
     path = limb(how=how).save(tmp_path / "rig.glb")
     stage = show(f"clip(1) {{ trim = {{ {start}, {end} }}, loop = false }}")
     assert_plays(stage, path, start, int((end - start) * 60))
-    stage.go("only", fade=0)
+    stage.go("only", fade=0, time=0)
     stage.step(6)
     assert stage.layer()["phase"] == near(0.1 / (end - start))
 
