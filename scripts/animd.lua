@@ -78,6 +78,14 @@ anim.hair = declare.named "hair"
 ---@type fun(name: string): fun(settings: animd.ColliderSettings): animd.Part
 anim.collider = declare.named "collider"
 
+--- A sphere, capsule or box that queries and weapons can hit. Physics can use it as a collider.
+---@type fun(name: string): fun(settings: animd.HitboxSettings): animd.Part
+anim.hitbox = declare.named "hitbox"
+
+--- A shape that is swept while a ranged event is open, and reports what it hits.
+---@type fun(name: string): fun(settings: animd.WeaponSettings): animd.Part
+anim.weapon = declare.named "weapon"
+
 --- A float param with limits or smoothing.
 ---@type fun(settings: animd.FloatSettings|number): animd.Param
 anim.float = declare.param "float"

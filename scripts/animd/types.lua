@@ -23,6 +23,7 @@
 ---@class animd.WorldSettings
 ---@field tick_rate? number Ticks a second; 60.
 ---@field physics_rate? number Physics substeps a second; 120.
+---@field history? number Seconds that poses and queries can look back; 1.
 ---@field gravity? animd.Vector
 ---@field wind? animd.Vector Metres a second.
 ---@field gusts? number Their strength, as a part of the wind's.
@@ -258,6 +259,61 @@
 ---@field inside? boolean Keep particles in.
 ---@field friction? animd.Value
 
+---@alias animd.Names string|string[]
+
+---@class animd.ShapeSettings
+---@field joint? string
+---@field offset? animd.LiveVector
+---@field radius? animd.Value Of a sphere or a capsule.
+---@field to? string The joint at a capsule's other end.
+---@field to_offset? animd.LiveVector
+---@field size? animd.LiveVector Of a box.
+---@field rotation? animd.Rotation Of a box.
+
+---@class animd.HitboxSettings: animd.ShapeSettings
+---@field normal? animd.Vector Of a plane.
+---@field friction? animd.Value For physics that uses it.
+---@field tags? animd.Names
+---@field enabled? boolean|string|fun(actor: animd.Actor): any
+---@field states? animd.Names On only in these.
+---@field during? animd.Names On only while one of these ranged events is open.
+---@field except_states? animd.Names
+---@field except_during? animd.Names
+
+---@class animd.WeaponSettings: animd.ShapeSettings
+---@field during animd.Names The ranged events that are its swings.
+---@field against? animd.Names Only hitboxes with one of these tags.
+---@field max_targets? integer In one swing; 32.
+
+---@class animd.Query
+---@field time? number
+---@field rate? number
+---@field ignore? animd.Actor|string|(animd.Actor|string)[]
+---@field tags? animd.Names
+
+---@class animd.Ray: animd.Query
+---@field origin animd.Vector
+---@field direction animd.Vector
+---@field distance? number
+
+---@class animd.Sweep: animd.Ray
+---@field radius number
+
+---@class animd.Overlap: animd.Query
+---@field position animd.Vector
+---@field radius? number
+---@field to? animd.Vector
+---@field size? animd.Vector
+---@field rotation? animd.Rotation
+
+---@class animd.Hit
+---@field actor string
+---@field hitbox string
+---@field distance number
+---@field position animd.Vec3
+---@field normal animd.Vec3
+---@field tags string[]
+
 ---@class animd.ImpulseOptions
 ---@field part? string
 ---@field position? animd.Vector
@@ -335,6 +391,9 @@
 ---@field despawn fun(self: animd.World, actor: animd.Actor|string)
 ---@field actor fun(self: animd.World, name: string): animd.Actor?
 ---@field actors fun(self: animd.World): animd.Actor[]
+---@field raycast fun(self: animd.World, ray: animd.Ray): animd.Hit[]
+---@field sweep fun(self: animd.World, sweep: animd.Sweep): animd.Hit[]
+---@field overlap fun(self: animd.World, overlap: animd.Overlap): animd.Hit[]
 
 ---@class animd.Vec3
 ---@field x number

@@ -11,8 +11,8 @@
 #include "world/bodies.h"
 #include "world/poses.h"
 
-enum { STAGE_GRAPH, STAGE_PHYSICS, STAGE_POSE, STAGE_COUNT };
-static const char *const STAGE_NAMES[] = {"graph", "physics", "pose"};
+enum { STAGE_GRAPH, STAGE_PHYSICS, STAGE_HISTORY, STAGE_POSE, STAGE_COUNT };
+static const char *const STAGE_NAMES[] = {"graph", "physics", "history", "pose"};
 
 typedef struct {
     const char *path, *character;
@@ -73,6 +73,8 @@ static void run_ticks(Bench *bench)
         marks[STAGE_GRAPH + 1] = clock_now();
         world_tick_physics(world);
         marks[STAGE_PHYSICS + 1] = clock_now();
+        world_tick_history(world);
+        marks[STAGE_HISTORY + 1] = clock_now();
         world_for_batches(world, NULL, pose_batch, NULL);
         marks[STAGE_POSE + 1] = clock_now();
         for (int stage = 0; stage < STAGE_COUNT; stage++)

@@ -88,7 +88,7 @@ typedef struct {
 
 extern const Method snapshot_methods[];
 extern const Method world_methods[], actor_methods[], query_methods[], physics_methods[],
-    stream_methods[];
+    hit_methods[], stream_methods[];
 
 /* The lists above, then NULL. */
 extern const Method *const method_lists[];

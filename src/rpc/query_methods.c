@@ -6,6 +6,7 @@
 #include "rpc/pose_json.h"
 #include "rpc/state_json.h"
 #include "world/bodies.h"
+#include "world/moment.h"
 
 static void write_layers(Buffer *out, const Actor *actor)
 {
@@ -67,24 +68,49 @@ static bool choose_joints(Call *call, const Skeleton *skeleton, bool **wanted, b
     return true;
 }
 
-static bool pose(Call *call)
+static bool present_pose(Call *call, Space space)
 {
-    static const char *const spaces[] = {"local", "model", "world"};
     Actor *actor = call_actor(call, "actor");
-    int space = actor ? call_choice(call, "space", spaces, COUNT_OF(spaces), SPACE_WORLD) : -1;
     bool *wanted = NULL, *groups = NULL;
-    if (space < 0 || !choose_joints(call, actor->character->skeleton, &wanted, &groups))
+    if (!actor || !choose_joints(call, actor->character->skeleton, &wanted, &groups))
         return false;
     actor_watch(actor, 0);
     const Row *local = actor_local_pose(actor, groups, call->scratch);
-    json_integer(call->result, "tick", actor->world->tick);
-    json_double(call->result, "time", world_time(actor->world));
-    json_joints(
-        call->result, actor->character->skeleton,
-        actor_transforms(actor, local, groups, (Space)space, actor->placement, call->scratch),
-        wanted);
+    json_joints(call->result, actor->character->skeleton,
+                actor_transforms(actor, local, groups, space, actor->placement, call->scratch),
+                wanted);
     json_scalars(call->result, actor->character->skeleton, local);
     return true;
+}
+
+static bool past_pose(Call *call, const Moment *moment, Space space)
+{
+    Sighting actor;
+    bool *wanted = NULL, *groups = NULL;
+    if (!moment_find_actor(moment, call_text(call, "actor", ""), &actor, &call->err))
+        return false;
+    const Skeleton *skeleton = sighting_character(&actor)->skeleton;
+    if (!choose_joints(call, skeleton, &wanted, &groups))
+        return false;
+    const Row *local = sighting_pose(&actor, PHYSICS_SETS, groups, call->scratch);
+    json_joints(call->result, skeleton,
+                sighting_transforms(&actor, local, groups, space, call->scratch), wanted);
+    json_scalars(call->result, skeleton, local);
+    return true;
+}
+
+static bool pose(Call *call)
+{
+    static const char *const spaces[] = {"local", "model", "world"};
+    int space = call_choice(call, "space", spaces, COUNT_OF(spaces), SPACE_WORLD);
+    Moment moment;
+    if (space < 0 || !moment_find(call->host->world, call_numbers(call, "time"),
+                                  call_numbers(call, "rate"), &moment, &call->err))
+        return false;
+    json_integer(call->result, "tick", moment.tick);
+    json_double(call->result, "time", moment.time);
+    return moment.is_present ? present_pose(call, (Space)space)
+                             : past_pose(call, &moment, (Space)space);
 }
 
 static bool explain(Call *call)
@@ -164,8 +190,9 @@ static bool describe(Call *call)
 }
 
 static const Arg actor_only[] = {{"actor", ARG_TEXT, true}, {0}};
-static const Arg pose_args[] = {
-    {"actor", ARG_TEXT, true}, {"space", ARG_TEXT, false}, {"joints", ARG_TEXTS, false}, {0}};
+static const Arg pose_args[] = {{"actor", ARG_TEXT, true},    {"space", ARG_TEXT, false},
+                                {"joints", ARG_TEXTS, false}, {"time", ARG_NUMBER, false},
+                                {"rate", ARG_NUMBER, false},  {0}};
 
 const Method query_methods[] = {
     {"actor.get", NEEDS_WORLD, get, actor_only},

@@ -20,6 +20,9 @@ void handle_push_actor(lua_State *lua, Actor *actor);
 void handle_push_world(lua_State *lua);
 void handle_forget_actor(lua_State *lua, Actor *actor);
 
+/* Fails unless the first argument is the world. */
+World *handle_check_world(lua_State *lua);
+
 /* NULL if the value is not an actor. */
 ActorHandle *handle_test_actor(lua_State *lua, int index);
 

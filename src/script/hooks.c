@@ -188,8 +188,18 @@ static void attach(void *script, World *world)
     ((Script *)script)->world = world;
 }
 
+static void retain(void *script)
+{
+    ((Script *)script)->other_holders++;
+}
+
+static void release(void *script)
+{
+    script_free(script);
+}
+
 ScriptHooks script_hooks(Script *script)
 {
     return (ScriptHooks){script,        attach,        call_function, save_vars, merge_vars,
-                         all_vars_save, all_vars_load, forget_actor,  report};
+                         all_vars_save, all_vars_load, forget_actor,  report, retain, release};
 }

@@ -23,6 +23,7 @@ typedef struct {
 } Callback;
 
 struct Script {
+    int other_holders; /* each of which will call script_free too */
     lua_State *lua;
     Arena arena; /* holds the definition */
     WorldDefinition definition;

@@ -30,6 +30,7 @@ static void item_character(const Reader *outer, void *item)
     read_graph(&reader, character);
     read_rigging(&reader, character);
     read_physics(&reader, character);
+    read_hitboxes(&reader, character);
 }
 
 void define_world(Script *script)
@@ -38,6 +39,7 @@ void define_world(Script *script)
     WorldDefinition *world = &script->definition;
     world->tick_rate = reader.tick_rate = read_number(&reader, "tick_rate");
     world->physics_rate = read_number(&reader, "physics_rate");
+    world->history = read_number(&reader, "history");
     world->weather =
         (Weather){read_vec3(&reader, "gravity"), read_vec3(&reader, "wind"),
                   (float)read_number(&reader, "gusts"), (float)read_number(&reader, "gust_period")};

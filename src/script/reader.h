@@ -39,7 +39,7 @@ void *read_list(const Reader *reader, const char *key, size_t item_size, ItemRea
 #define READ_LIST(reader, key, Type, read_item, count)                                             \
     ((Type *)read_list(reader, key, sizeof(Type), read_item, count))
 
-ItemReader item_double, item_float, item_int, item_text, item_value, item_vec3;
+ItemReader item_double, item_float, item_int, item_text, item_shape, item_value, item_vec3;
 
 /* The field `field` of each table in a list. */
 Names read_names(const Reader *reader, const char *key, const char *field);
@@ -49,3 +49,4 @@ void read_clips(Reader *reader, Character *character);
 void read_graph(const Reader *reader, Character *character);
 void read_rigging(const Reader *reader, Character *character);
 void read_physics(const Reader *reader, Character *character);
+void read_hitboxes(const Reader *reader, Character *character);

@@ -91,7 +91,7 @@ Script *script_load(const char *path, const ScriptOptions *options, PathList *fi
 
 void script_free(Script *script)
 {
-    if (!script)
+    if (!script || script->other_holders-- > 0)
         return;
     lua_close(script->lua);
     arena_free(&script->arena);

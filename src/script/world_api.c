@@ -3,10 +3,11 @@
 #include "script/handles.h"
 #include "script/interpreter.h"
 #include "script/order.h"
+#include "script/query_api.h"
 #include "script/values.h"
 #include "script/vector.h"
 
-static World *self(lua_State *lua)
+World *handle_check_world(lua_State *lua)
 {
     handle_push_world(lua);
     if (!lua_rawequal(lua, 1, -1))
@@ -49,7 +50,7 @@ static int spawn(lua_State *lua)
     static const char *const keys[] = {"name", "position", "rotation", "params", "vars"};
     enum { OPTIONS = 3 };
     lua_settop(lua, OPTIONS);
-    World *world = self(lua);
+    World *world = handle_check_world(lua);
     script_require_writable(lua, "spawn an actor");
     options_check(lua, OPTIONS, keys, COUNT_OF(keys));
     Error err;
@@ -78,7 +79,7 @@ static int spawn(lua_State *lua)
 
 static int despawn(lua_State *lua)
 {
-    World *world = self(lua);
+    World *world = handle_check_world(lua);
     script_require_writable(lua, "despawn an actor");
     world_despawn(world, handle_check_actor(lua, 2, true), true);
     return 0;
@@ -86,7 +87,7 @@ static int despawn(lua_State *lua)
 
 static int find_actor(lua_State *lua)
 {
-    const World *world = self(lua);
+    const World *world = handle_check_world(lua);
     Actor *actor = world_actor_named(world, script_check_text(lua, 2, "an actor's name"));
     if (actor)
         handle_push_actor(lua, actor);
@@ -97,7 +98,7 @@ static int find_actor(lua_State *lua)
 
 static int list_actors(lua_State *lua)
 {
-    const World *world = self(lua);
+    const World *world = handle_check_world(lua);
     lua_createtable(lua, world->actors.count, 0);
     for (int i = 0, count = 0; i < world->actors.count; i++) {
         if (!world->actors.items[i]->started)
@@ -108,8 +109,7 @@ static int list_actors(lua_State *lua)
     return 1;
 }
 
-const luaL_Reg world_api[] = {{"spawn", spawn},
-                              {"despawn", despawn},
-                              {"actor", find_actor},
-                              {"actors", list_actors},
-                              {NULL, NULL}};
+const luaL_Reg world_api[] = {{"spawn", spawn},           {"despawn", despawn},
+                              {"actor", find_actor},      {"actors", list_actors},
+                              {"raycast", query_raycast}, {"sweep", query_sweep},
+                              {"overlap", query_overlap}, {NULL, NULL}};

@@ -6,6 +6,7 @@
 #include "physics/physics.h"
 #include "pose/recipe.h"
 #include "rig/rigging.h"
+#include "world/hitboxes.h"
 
 typedef enum { ROOT_MOTION_OFF, ROOT_MOTION_REPORT, ROOT_MOTION_APPLY } RootMotion;
 
@@ -24,6 +25,7 @@ typedef struct {
     Rigging rigging;
     const Value *stage_inputs; /* the live numbers of its rigging */
     Physics physics[PHYSICS_SETS];
+    Hitboxes hitboxes;
     RootMotion root_motion;
     FunctionId on_tick, on_event;
     /* Values that no graph reads, and whose functions must still be called each tick. */
@@ -36,6 +38,7 @@ typedef struct {
 typedef struct {
     double tick_rate, physics_rate;
     Limits limits;
+    double history; /* seconds that can be looked back on */
     Weather weather;
     double rollback; /* seconds by which an input may be late */
     uint64_t random; /* the state of its generator, after loading */

@@ -2,6 +2,7 @@
 
 #include "base/datum.h"
 #include "world/actor.h"
+#include "world/weapons.h"
 
 static void read_number(void *owner, FunctionId function, double *number)
 {
@@ -38,6 +39,7 @@ static void state_changed(void *owner, const StateInfo *info)
 static void fire(void *owner, const char *event)
 {
     Actor *actor = owner;
+    weapons_hear(actor, event);
     world_raise(actor->world, actor, EVENT_PLAIN, event, (Bytes){0});
 }
 
@@ -83,8 +85,8 @@ void actor_bind(Actor *actor, const Character *character, uint64_t seed)
 {
     Troupe *troupe = &actor->world->troupes[character - actor->world->definition->characters];
     const Graph *graph = &character->graph;
-    size_t graph_rows =
-        (graph->state_size + rig_state_size(character) + sizeof(Row) - 1) / sizeof(Row);
+    size_t swings = graph->state_size + rig_state_size(character);
+    size_t graph_rows = (swings + character->hitboxes.swings_size + sizeof(Row) - 1) / sizeof(Row);
     size_t physics_rows = (size_t)character->physics[PHYSICS_AUTHORITATIVE].state_rows;
     size_t rows =
         graph_rows + physics_rows + (size_t)character->physics[PHYSICS_COSMETIC].state_rows;
@@ -93,6 +95,7 @@ void actor_bind(Actor *actor, const Character *character, uint64_t seed)
     actor->run = (GraphRun){graph, (GraphState *)block, &graph_hooks,
                             actor, &troupe->evaluator,  &troupe->pool};
     actor->rig = (RigState *)((char *)block + graph->state_size);
+    actor->swings = (char *)block + swings;
     actor->physics[PHYSICS_AUTHORITATIVE] = block + graph_rows;
     actor->physics[PHYSICS_COSMETIC] = block + graph_rows + physics_rows;
     actor->ops = (Op *)(block + rows);

@@ -4,6 +4,7 @@
 #include "world/actor.h"
 #include "world/lifecycle.h"
 #include "world/poses.h"
+#include "world/weapons.h"
 
 typedef struct {
     Actor was; /* a copy that keeps the old block */
@@ -50,6 +51,7 @@ static void rebind(Actor *actor, const Carried *carried)
     actor->script_handle = 0;
     actor_bind(actor, successor(world->definition, &carried->was), 0);
     graph_migrate_copy(&carried->was.run, &actor->run);
+    weapons_migrate(&carried->was, actor);
     if (carried->vars.size)
         world->script.merge_vars(world->script.context, actor, buffer_bytes(&carried->vars));
 }
@@ -151,6 +153,7 @@ bool world_reload(World *world, const WorldDefinition *definition, ScriptHooks s
     free(carried);
     buffer_free(&vars);
     troupes_free(old_troupes, old_definition);
+    history_reload(world);
     if (definition->on_reload)
         world_call(world, &(ScriptCall){.kind = CALL_WORLD, .function = definition->on_reload});
     return true;

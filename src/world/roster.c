@@ -99,6 +99,7 @@ static void start(World *world, Actor *actor)
     actor_read_live_values(actor);
     actor_write_recipe(actor);
     actor_start_physics(actor, PHYSICS_AUTHORITATIVE);
+    history_amend(actor);
 }
 
 static bool check_new_name(const World *world, const char *name, Error *err)
@@ -186,6 +187,7 @@ void world_despawn(World *world, Actor *actor, bool deferred)
     if (actor->started)
         graph_stop(&actor->run);
     world->script.forget_actor(world->script.context, actor);
+    history_note_departure(actor);
     cancel_timers(world, actor->id);
     *link_to(world, actor->name) = actor->next_in_bucket;
     int index = position_of(world, actor->id);

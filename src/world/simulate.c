@@ -134,4 +134,5 @@ void actor_watch(Actor *actor, int64_t ticks)
         return;
     memset(actor->physics[PHYSICS_COSMETIC], 0, sizeof(Row) * (size_t)rows);
     actor_start_physics(actor, PHYSICS_COSMETIC);
+    history_amend(actor);
 }

@@ -26,6 +26,7 @@ struct Snapshot {
     LIST(SavedTimer) timers;
     LIST(PosePool) pools;
     EventList events, queued;
+    History history;
     Buffer bytes, vars;
 };
 
@@ -45,6 +46,7 @@ void snapshot_free(Snapshot *snapshot)
     free(snapshot->timers.items);
     event_list_free(&snapshot->events);
     event_list_free(&snapshot->queued);
+    history_drop(&snapshot->history);
     buffer_free(&snapshot->bytes);
     buffer_free(&snapshot->vars);
     free(snapshot);
@@ -117,6 +119,7 @@ void snapshot_take(Snapshot *snapshot, World *world, bool cosmetic)
         pool_copy(&snapshot->pools.items[i], &world->troupes[i].pool,
                   world->definition->characters[i].skeleton);
     }
+    history_share(&snapshot->history, &world->history);
     event_list_copy(&snapshot->events, &world->events);
     event_list_copy(&snapshot->queued, &world->queued);
     world->script.save_all_vars(world->script.context, &snapshot->vars);
@@ -230,6 +233,7 @@ void snapshot_restore(const Snapshot *snapshot, World *world)
     for (int i = 0; i < world->definition->character_names.count; i++)
         pool_copy(&world->troupes[i].pool, &snapshot->pools.items[i],
                   world->definition->characters[i].skeleton);
+    history_share(&world->history, &snapshot->history);
     event_list_copy(&world->events, &snapshot->events);
     event_list_copy(&world->queued, &snapshot->queued);
     world->script.load_all_vars(world->script.context, buffer_bytes(&snapshot->vars));

@@ -3,6 +3,7 @@
  * settles. */
 #include "world/actor.h"
 #include "world/lifecycle.h"
+#include "world/weapons.h"
 
 /* Writing a recipe is too quick to be worth a task of its own. */
 enum { RECIPES_PER_TASK = 256 };
@@ -128,8 +129,15 @@ void world_tick_graphs(World *world)
         pool_recycle(&world->troupes[i].pool);
 }
 
+void world_tick_history(World *world)
+{
+    history_record(world);
+    weapons_sweep(world);
+}
+
 void world_tick(World *world)
 {
     world_tick_graphs(world);
     world_tick_physics(world);
+    world_tick_history(world);
 }

@@ -16,6 +16,7 @@ World *world_new(const WorldDefinition *definition, ScriptHooks script, Workers 
     world->random = definition->random;
     world->weather = definition->weather;
     script.attach(script.context, world);
+    history_restart(world);
     world->starting = true;
     if (definition->on_start)
         world_call(world, &(ScriptCall){.kind = CALL_WORLD, .function = definition->on_start});
@@ -36,6 +37,7 @@ void world_free(World *world)
         actor_free(world->actors.items[i]);
     for (int i = 0; i < world->timers.count; i++)
         timer_free(&world->timers.items[i]);
+    history_drop(&world->history);
     troupes_free(world->troupes, world->definition);
     event_list_free(&world->events);
     event_list_free(&world->queued);
@@ -88,6 +90,7 @@ static uint64_t hash_actor(Actor *actor, uint64_t hash)
     hash = hash_bytes(hash, &actor->placement, sizeof actor->placement);
     hash = hash_bytes(hash, &actor->posed_at, sizeof actor->posed_at);
     hash = hash_bytes(hash, actor->rig, rig_state_size(actor->character));
+    hash = hash_bytes(hash, actor->swings, actor->character->hitboxes.swings_size);
     hash = hash_bytes(hash, actor->physics[PHYSICS_AUTHORITATIVE],
                       sizeof(Row) *
                           (size_t)actor->character->physics[PHYSICS_AUTHORITATIVE].state_rows);

@@ -4,6 +4,7 @@
 #include "graph/run.h"
 #include "world/definition.h"
 #include "world/events.h"
+#include "world/history.h"
 #include "world/public_ids.h"
 #include "world/rig_state.h"
 
@@ -13,8 +14,9 @@ typedef struct Actor Actor;
 struct Actor {
     World *world;
     const Character *character;
-    GraphRun run; /* run.state starts its one block of state; the next three lie within it */
+    GraphRun run; /* run.state starts its one block of state; the next four lie within it */
     RigState *rig;
+    char *swings; /* see world/weapons.h */
     Row *physics[PHYSICS_SETS];
     Op *ops; /* the recipe of its pose, as the last tick left it */
     int op_count;
@@ -69,6 +71,9 @@ typedef struct {
     void (*forget_actor)(void *context, Actor *actor);
     /* Told of each script.error at once, since its event may have to wait for a tick. */
     void (*report)(void *context, const char *message);
+    /* History keeps the definition alive after a reload. */
+    void (*retain)(void *context);
+    void (*release)(void *context);
 } ScriptHooks;
 
 typedef struct {
@@ -107,6 +112,7 @@ struct World {
     EventList events; /* of the last tick */
     EventList queued; /* for the next */
     LIST(Timer) timers;
+    History history;
     Buffer note; /* for building a datum that is copied at once */
 };
 
@@ -114,9 +120,10 @@ struct World {
 World *world_new(const WorldDefinition *definition, ScriptHooks script, Workers workers, Simd simd);
 void world_free(World *world);
 
-/* A tick is these two in turn; they are apart so that they can be timed. */
+/* A tick is these three in turn; they are apart so that they can be timed. */
 void world_tick_graphs(World *world);
 void world_tick_physics(World *world);
+void world_tick_history(World *world);
 void world_tick(World *world);
 
 static inline double world_time(const World *world)

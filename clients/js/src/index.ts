@@ -2,6 +2,7 @@ export { Bulk, type BulkChange } from "./bulk.js";
 export { Client, connect, type ClientEvents, type ConnectOptions } from "./client.js";
 export { AnimdError, ConnectionError, FrameError, RpcError } from "./errors.js";
 export * from "./frame.js";
+export type * from "./hits.js";
 export { jointMatrices, jointTransforms } from "./joints.js";
 export type * from "./methods.js";
 export type * from "./results.js";

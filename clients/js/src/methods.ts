@@ -1,5 +1,6 @@
 // The params and result of each method.
 import type { Quaternion, Vector } from "./frame.js";
+import type * as hits from "./hits.js";
 import type * as results from "./results.js";
 
 interface InWorld {
@@ -110,9 +111,13 @@ export interface Methods {
   "actor.follow": [FollowParams, Nothing];
   "actor.get": [OfActor, results.ActorState];
   "actor.pose": [
-    OfActor & { space?: "local" | "model" | "world"; joints?: string[] },
+    OfActor & { space?: "local" | "model" | "world"; joints?: string[] } & hits.Moment,
     results.ActorPose,
   ];
+  "world.raycast": [InWorld & hits.RayParams, hits.Hits];
+  "world.sweep": [InWorld & hits.RayParams & { radius: number }, hits.Hits];
+  "world.overlap": [InWorld & hits.OverlapParams, hits.Hits];
+  "world.history": [InWorld & hits.Moment & { actors?: string[]; poses?: boolean }, hits.History];
   "actor.explain": [OfActor, results.Explanation];
   "actor.points": [OfActor & { part: string }, results.Points];
   "actor.impulse": [

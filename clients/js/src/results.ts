@@ -1,5 +1,6 @@
 // What the daemon sends as JSON, in its own spelling.
 import type { Quaternion, Transform, Vector } from "./frame.js";
+import type { HitboxDescription } from "./hits.js";
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 export type ParamValue = number | boolean | Vector;
@@ -174,7 +175,7 @@ export interface BodyDescription {
   mesh?: { node: number; vertices: number[] };
 }
 
-export type PartDescription = ColliderDescription | BodyDescription;
+export type PartDescription = ColliderDescription | HitboxDescription | BodyDescription;
 
 export interface Points {
   tick: number;

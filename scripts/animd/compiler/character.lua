@@ -6,10 +6,12 @@ local add_springs = require "animd.compiler.springs"
 local check = require "animd.compiler.check"
 local compile_layer = require "animd.compiler.layer"
 local functions = require "animd.compiler.functions"
+local hits = require "animd.hits.parts"
 local native = require "animd.compiler.native"
 
 local MAX_LAYERS = 256
 local DEFAULT_TELEPORT_DISTANCE = 3
+local PARTS = { "layer", "chain", "cloth", "hair", "collider", "hitbox", "weapon" }
 
 --- What the parts of one character are compiled against.
 ---@class Scope
@@ -82,7 +84,10 @@ local function add_parts(scope, character, parts, world_colliders)
     end
     character.layers[i], layers[i] = compile_layer(scope, place)
   end
+  local shapes = hits.add(scope, character, parts)
   local others = add_physics(scope, character, parts, world_colliders)
+  hits.check_joints(scope, character, parts)
+  table.move(shapes, 1, #shapes, #others + 1, others)
   character.description = native.to_json({ layers = layers, parts = others }):sub(2, -2)
 end
 
@@ -91,7 +96,7 @@ end
 ---@return table
 return function(place, world_colliders)
   local fields, entries = check.fields(place, KEYS, true)
-  local parts = check.sort_entries(place, entries, { "layer", "chain", "cloth", "hair", "collider" })
+  local parts = check.sort_entries(place, entries, PARTS)
   local root_motion = fields.root_motion or "off"
   ---@type Scope
   local scope = {

@@ -9,6 +9,7 @@ local hidden_state = require "animd.sandbox.hidden_state"
 local KEYS = {
   tick_rate = check.range(0.1, 10000),
   physics_rate = check.range(1, 10000),
+  history = check.range(0, 60, "a number of seconds from 0 to 60"),
   gravity = check.vector,
   wind = check.vector,
   gusts = check.range(0, 10),
@@ -28,6 +29,7 @@ local function compile_settings(place)
   return {
     tick_rate = fields.tick_rate or 60,
     physics_rate = fields.physics_rate or 120,
+    history = fields.history or 1,
     gravity = fields.gravity or { 0, -9.81, 0 },
     wind = fields.wind,
     gusts = fields.gusts,

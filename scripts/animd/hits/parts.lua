@@ -1,0 +1,177 @@
+-- Hitboxes and weapons. Their shapes are written as those of colliders are.
+local check = require "animd.compiler.check"
+local compile_collider = require "animd.physics.colliders"
+local cues = require "animd.hits.cues"
+local functions = require "animd.compiler.functions"
+local live = require "animd.physics.live"
+
+local DEFAULT_MAX_TARGETS = 32
+
+local hits = {}
+
+local SHAPE_KEYS = { "joint", "offset", "radius", "to", "to_offset", "size", "rotation" }
+
+--- A name, or a list of them. Gives a list.
+---@type Checker
+local function names(value)
+  local list = check.table(value) or { value }
+  local tuple = check.tuple(#list, check.name, "a name, or a list of names")
+  local _, wanted = tuple(list)
+  if wanted then
+    return nil, wanted
+  end
+  return check.list { table.unpack(list) }
+end
+
+--- The same, where an empty list could only be a mistake.
+---@type Checker
+local function some_names(value)
+  return names(check.table(value) and next(value) == nil and "" or value)
+end
+
+local HITBOX_KEYS = {
+  tags = names,
+  enabled = check.any,
+  states = some_names,
+  during = some_names,
+  except_states = names,
+  except_during = names,
+}
+
+local WEAPON_KEYS = {
+  during = some_names,
+  against = some_names,
+  max_targets = check.where("a whole number from 1 to 1024", function(value)
+    return check.whole(value) and value >= 1 and value <= 1024
+  end),
+}
+
+--- Compiles the keys that make the shape, and checks the others.
+---@param scope Scope
+---@param place Declaration
+---@param own_keys table<string, Checker>
+---@param ... string More keys of the shape.
+---@return table part, table fields, table description
+local function compile_shape(scope, place, own_keys, ...)
+  local keys, shape = {}, {}
+  for _, key in ipairs(table.move(SHAPE_KEYS, 1, #SHAPE_KEYS, select("#", ...) + 1, { ... })) do
+    keys[key] = check.any
+  end
+  for key, checker in pairs(own_keys) do
+    keys[key] = checker
+  end
+  local fields = check.fields(place, keys)
+  for key, value in pairs(fields) do
+    shape[key] = not own_keys[key] and value or nil
+  end
+  local only_shape = { kind = place.kind, name = place.name, body = shape }
+  only_shape.file, only_shape.line = place.file, place.line
+  local part, description = compile_collider(scope, only_shape)
+  description.kind = place.kind
+  for key in pairs(own_keys) do
+    if type(fields[key]) ~= "function" then
+      description[key] = fields[key]
+    end
+  end
+  return part, fields, description
+end
+
+---@param condition fun(actor: animd.Actor): any
+---@return fun(actor: animd.Actor): number
+local function as_number(condition)
+  table.insert(functions.kept, condition)
+  return function(actor)
+    local result = condition(actor)
+    return result and result ~= 0 and 1 or 0
+  end
+end
+
+---@param scope Scope
+---@param place Declaration
+---@param layers table[]
+---@return table hitbox, table description
+local function compile_hitbox(scope, place, layers)
+  local hitbox, fields, description = compile_shape(scope, place, HITBOX_KEYS, "normal", "friction")
+  local enabled = fields.enabled
+  if type(enabled) == "boolean" then
+    enabled = enabled and 1 or 0
+  elseif type(enabled) == "function" then
+    enabled = as_number(enabled)
+  end
+  hitbox.enabled = live.number(scope, place, { key = "enabled", default = 1 }, enabled)
+  hitbox.tags = fields.tags
+  hitbox.states = cues.add_states({}, place, layers, fields.states)
+  hitbox.during = cues.add_events({}, place, layers, fields.during)
+  hitbox.except = cues.add_states({}, place, layers, fields.except_states)
+  cues.add_events(hitbox.except, place, layers, fields.except_during)
+  return hitbox, description
+end
+
+---@param scope Scope
+---@param place Declaration
+---@param layers table[]
+---@return table weapon, table description
+local function compile_weapon(scope, place, layers)
+  local weapon, fields, description = compile_shape(scope, place, WEAPON_KEYS)
+  weapon.events = check.required(place, fields, "during")
+  weapon.during = cues.add_events({}, place, layers, weapon.events)
+  weapon.against, weapon.max_targets = fields.against, fields.max_targets or DEFAULT_MAX_TARGETS
+  return weapon, description
+end
+
+--- Adds `hitboxes` and `weapons` to a character whose layers are compiled.
+---@param scope Scope
+---@param character table
+---@param parts table<string, Declaration[]>
+---@return table[] descriptions
+function hits.add(scope, character, parts)
+  local descriptions = {}
+  character.hitboxes, character.weapons = {}, {}
+  check.unique_names(parts.hitbox)
+  check.unique_names(parts.weapon)
+  for i, place in ipairs(parts.hitbox) do
+    character.hitboxes[i], descriptions[i] = compile_hitbox(scope, place, character.layers)
+  end
+  for i, place in ipairs(parts.weapon) do
+    local at = #descriptions + 1
+    character.weapons[i], descriptions[at] = compile_weapon(scope, place, character.layers)
+  end
+  return descriptions
+end
+
+--- The cosmetic part that moves a node, or one above it.
+---@param scope Scope
+---@param cosmetic table<string, boolean>
+---@param node? integer
+---@return string?
+local function cosmetic_part_over(scope, cosmetic, node)
+  while node and scope.rig.model.nodes[node] do
+    if cosmetic[scope.swung[node]] then
+      return scope.swung[node]
+    end
+    node = scope.rig.model.nodes[node].parent
+  end
+end
+
+--- Once physics is compiled. Cosmetic parts move only while watched, which must decide nothing.
+---@param scope Scope
+---@param character table
+---@param parts table<string, Declaration[]>
+function hits.check_joints(scope, character, parts)
+  local cosmetic = {}
+  for _, body in ipairs(character.cosmetic.bodies) do
+    cosmetic[body.name] = true
+  end
+  for kind, compiled in pairs { hitbox = character.hitboxes, weapon = character.weapons } do
+    for i, shape in ipairs(compiled) do
+      local part = cosmetic_part_over(scope, cosmetic, shape.at.frame + 1)
+        or cosmetic_part_over(scope, cosmetic, shape.to.frame + 1)
+      if part then
+        local problem = "its joint is moved by '%s', which is cosmetic and runs only while watched"
+        check.fail(parts[kind][i], "joint", problem, part)
+      end
+    end
+  end
+end
+
+return hits

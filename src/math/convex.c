@@ -1,0 +1,240 @@
+/* The distance is Gilbert, Johnson and Keerthi's; the time of contact is by conservative
+ * advancement. */
+#include "math/convex.h"
+
+#include "base/memory.h"
+
+enum { MOST_CORNERS = 4, MOST_REFINEMENTS = 32, MOST_ADVANCES = 128 };
+
+/* Cores nearer than this have no direction between them that rounding has not spoilt. */
+static const double TOUCHING = 1e-10;
+
+Basis basis_of(Placement placement)
+{
+    double x = placement.rotation.x, y = placement.rotation.y, z = placement.rotation.z;
+    double w = placement.rotation.w, s = 2 / (x * x + y * y + z * z + w * w);
+    return (Basis){{{1 - s * (y * y + z * z), s * (x * y + z * w), s * (x * z - y * w)},
+                    {s * (x * y - z * w), 1 - s * (x * x + z * z), s * (y * z + x * w)},
+                    {s * (x * z + y * w), s * (y * z - x * w), 1 - s * (x * x + y * y)}},
+                   point_of(placement.position)};
+}
+
+Basis basis_inverse(const Basis *rigid)
+{
+    const Point *a = rigid->axes;
+    Basis inverse = {
+        .axes = {{a[0].x, a[1].x, a[2].x}, {a[0].y, a[1].y, a[2].y}, {a[0].z, a[1].z, a[2].z}}};
+    inverse.origin = point_scale(basis_direction(&inverse, rigid->origin), -1);
+    return inverse;
+}
+
+Point basis_direction(const Basis *basis, Point direction)
+{
+    Point sum = point_scale(basis->axes[0], direction.x);
+    sum = point_add_scaled(sum, basis->axes[1], direction.y);
+    return point_add_scaled(sum, basis->axes[2], direction.z);
+}
+
+Point basis_point(const Basis *basis, Point point)
+{
+    return point_add_scaled(basis_direction(basis, point), basis->origin, 1);
+}
+
+Convex convex_capsule(Point from, Point to, double radius)
+{
+    return (Convex){
+        point_lerp(from, to, 0.5), {point_scale(point_sub(to, from), 0.5)}, 1, radius, false};
+}
+
+Convex convex_moved(const Convex *shape, const Basis *by)
+{
+    Convex moved = *shape;
+    moved.centre = basis_point(by, shape->centre);
+    for (int i = 0; i < shape->axis_count + shape->is_half_space; i++)
+        moved.axes[i] = basis_direction(by, shape->axes[i]);
+    return moved;
+}
+
+double convex_extent(const Convex *shape)
+{
+    double extent = shape->is_half_space ? INFINITY : shape->radius;
+    for (int i = 0; i < shape->axis_count; i++)
+        extent += point_length(shape->axes[i]);
+    return extent;
+}
+
+/* The corner of the core that is furthest along `direction`. */
+static Point support(const Convex *shape, Point direction)
+{
+    Point corner = shape->centre;
+    for (int i = 0; i < shape->axis_count; i++)
+        corner = point_add_scaled(corner, shape->axes[i],
+                                  point_dot(shape->axes[i], direction) < 0 ? -1 : 1);
+    return corner;
+}
+
+/* Corners of the set of differences between the two cores, and the point among them that is nearest
+ * to zero. Each has the point of the second core that it comes from. */
+typedef struct {
+    Point corners[MOST_CORNERS], on_second[MOST_CORNERS];
+    int count;
+    Point nearest, nearest_on_second;
+} Simplex;
+
+/* Gaussian elimination on the edges' dot products. Fails if the edges are dependent. */
+static bool solve_weights(const Point *edges, int count, Point start, double *weights)
+{
+    double rows[3][4];
+    for (int i = 0; i < count; i++) {
+        for (int j = 0; j < count; j++)
+            rows[i][j] = point_dot(edges[i], edges[j]);
+        rows[i][count] = -point_dot(edges[i], start);
+    }
+    for (int i = 0; i < count; i++) {
+        if (!(rows[i][i] > 1e-14 * point_dot(edges[i], edges[i])))
+            return false;
+        for (int other = 0; other < count; other++) {
+            double factor = other == i ? 0 : rows[other][i] / rows[i][i];
+            for (int j = i; j <= count; j++)
+                rows[other][j] -= factor * rows[i][j];
+        }
+    }
+    for (int i = 0; i < count; i++)
+        weights[i] = rows[i][count] / rows[i][i];
+    return true;
+}
+
+/* Sets the nearest point, unless it would lie outside the corners. */
+static bool project(Simplex *face)
+{
+    Point edges[3];
+    double weights[3], total = 0;
+    int count = face->count - 1;
+    for (int i = 0; i < count; i++)
+        edges[i] = point_sub(face->corners[i + 1], face->corners[0]);
+    if (!solve_weights(edges, count, face->corners[0], weights))
+        return false;
+    face->nearest = face->corners[0];
+    face->nearest_on_second = face->on_second[0];
+    for (int i = 0; i < count; i++) {
+        total += weights[i];
+        if (weights[i] < 0 || total > 1)
+            return false;
+        face->nearest = point_add_scaled(face->nearest, edges[i], weights[i]);
+        face->nearest_on_second =
+            point_add_scaled(face->nearest_on_second,
+                             point_sub(face->on_second[i + 1], face->on_second[0]), weights[i]);
+    }
+    return true;
+}
+
+/* Moves on to the best face that has the new corner. Returns false if none is nearer. */
+static bool refine(Simplex *simplex, Point corner, Point on_second)
+{
+    const Simplex old = *simplex;
+    bool improved = false;
+    for (unsigned kept = 0; kept < 1U << old.count; kept++) {
+        Simplex face = {{corner}, {on_second}, .count = 1};
+        for (int i = 0; i < old.count; i++) {
+            if (kept >> i & 1) {
+                face.corners[face.count] = old.corners[i];
+                face.on_second[face.count++] = old.on_second[i];
+            }
+        }
+        if (project(&face) &&
+            point_dot(face.nearest, face.nearest) < point_dot(simplex->nearest, simplex->nearest)) {
+            *simplex = face;
+            improved = true;
+        }
+    }
+    return improved;
+}
+
+static Gap gap_from(Point between, Point on_core, const Convex *a, const Convex *b)
+{
+    double apart = point_length(between);
+    Point normal = point_scale(between, apart > TOUCHING ? 1 / apart : 0);
+    return (Gap){(apart > TOUCHING ? apart : 0) - a->radius - b->radius, normal,
+                 point_add_scaled(on_core, normal, MIN(b->radius, apart))};
+}
+
+static Gap gap_by_search(const Convex *a, const Convex *b)
+{
+    Point between = point_sub(a->centre, b->centre);
+    Simplex simplex = {{between}, {b->centre}, 1, between, b->centre};
+    for (int i = 0; i < MOST_REFINEMENTS && simplex.count < MOST_CORNERS; i++) {
+        Point nearest = simplex.nearest, on_second = support(b, nearest);
+        Point corner = point_sub(support(a, point_scale(nearest, -1)), on_second);
+        double square = point_dot(nearest, nearest);
+        if (square - point_dot(nearest, corner) <= 1e-14 * square ||
+            !refine(&simplex, corner, on_second))
+            break;
+    }
+    return gap_from(simplex.count == MOST_CORNERS ? (Point){0} : simplex.nearest,
+                    simplex.nearest_on_second, a, b);
+}
+
+/* The usual case of a query, which needs no search. */
+static Gap gap_to_segment(const Convex *point, const Convex *b)
+{
+    double square = b->axis_count ? point_dot(b->axes[0], b->axes[0]) : 0;
+    Point on_core = b->centre;
+    if (square > 0) {
+        double along = point_dot(point_sub(point->centre, b->centre), b->axes[0]) / square;
+        on_core = point_add_scaled(on_core, b->axes[0], CLAMP(along, -1, 1));
+    }
+    return gap_from(point_sub(point->centre, on_core), on_core, point, b);
+}
+
+static Gap gap_to_half_space(const Convex *a, const Convex *b)
+{
+    Point normal = b->axes[0], lowest = support(a, point_scale(normal, -1));
+    double height = point_dot(point_sub(lowest, b->centre), normal);
+    return (Gap){height - a->radius, normal, point_add_scaled(lowest, normal, -MAX(height, 0))};
+}
+
+Gap convex_gap(const Convex *a, const Convex *b)
+{
+    if (b->is_half_space)
+        return gap_to_half_space(a, b);
+    return a->axis_count == 0 && b->axis_count <= 1 ? gap_to_segment(a, b) : gap_by_search(a, b);
+}
+
+static Convex shape_at(const Convex ends[2], double t)
+{
+    Convex shape = ends[0];
+    shape.centre = point_lerp(ends[0].centre, ends[1].centre, t);
+    shape.radius += (ends[1].radius - ends[0].radius) * t;
+    for (int i = 0; i < shape.axis_count; i++)
+        shape.axes[i] = point_lerp(ends[0].axes[i], ends[1].axes[i], t);
+    return shape;
+}
+
+static double gap_along(const Convex *a, const Convex *b, Point normal)
+{
+    Point between = point_sub(support(a, point_scale(normal, -1)), support(b, normal));
+    return point_dot(between, normal) - a->radius - b->radius;
+}
+
+/* The gap along a fixed direction is concave in time, so it stays above the straight line to its
+ * final value, and the shapes cannot meet before that line reaches zero. */
+double convex_meet(const Convex a[2], const Convex b[2], double tolerance, Gap *contact)
+{
+    double t = 0;
+    Point approach = {0};
+    for (int i = 0; i < MOST_ADVANCES; i++) {
+        Convex first = shape_at(a, t), second = shape_at(b, t);
+        *contact = convex_gap(&first, &second);
+        if (contact->distance <= tolerance) {
+            if (point_dot(contact->normal, contact->normal) == 0)
+                contact->normal = approach;
+            return t;
+        }
+        approach = contact->normal;
+        double at_end = gap_along(&a[1], &b[1], approach);
+        if (!(at_end <= tolerance / 2))
+            return -1;
+        t += (1 - t) * MIN(contact->distance / (contact->distance - at_end), 1);
+    }
+    return -1;
+}

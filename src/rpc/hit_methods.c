@@ -1,0 +1,168 @@
+/* Methods that test against hitboxes, and that look into history. They change nothing. */
+#include "base/json_write.h"
+#include "rpc/method.h"
+#include "rpc/pose_json.h"
+#include "rpc/state_json.h"
+#include "world/query.h"
+
+static Names call_names(const Call *call, const char *name)
+{
+    const cJSON *list = call_arg(call, name);
+    if (!list)
+        return (Names){0};
+    const char **texts = ARENA_TAKE(call->scratch, const char *, cJSON_GetArraySize(list));
+    int count = 0;
+    for (const cJSON *item = list->child; item; item = item->next)
+        texts[count++] = item->valuestring;
+    return names_build(call->scratch, texts, count);
+}
+
+static void write_point(Buffer *out, const char *key, Point point)
+{
+    json_doubles(out, key, (const double[]){point.x + 0.0, point.y + 0.0, point.z + 0.0}, 3);
+}
+
+static void write_hit(Buffer *out, const Hit *hit)
+{
+    json_open_object(out, NULL);
+    json_text(out, "actor", hit->actor);
+    json_text(out, "hitbox", hit->name);
+    json_double(out, "distance", hit->distance);
+    write_point(out, "position", hit->position);
+    write_point(out, "normal", hit->normal);
+    json_names(out, "tags", &hit->hitbox->tags);
+    json_close_object(out);
+}
+
+static bool run_query(Call *call, QueryKind kind)
+{
+    Query query = {.kind = kind,
+                   .origin = call_numbers(call, kind == QUERY_OVERLAP ? "position" : "origin"),
+                   .direction = call_numbers(call, "direction"),
+                   .distance = call_numbers(call, "distance"),
+                   .radius = call_numbers(call, "radius"),
+                   .to = call_numbers(call, "to"),
+                   .size = call_numbers(call, "size"),
+                   .rotation = call_numbers(call, "rotation"),
+                   .time = call_numbers(call, "time"),
+                   .rate = call_numbers(call, "rate"),
+                   .ignore = call_names(call, "ignore"),
+                   .tags = call_names(call, "tags")};
+    Hits hits;
+    if (!world_query(call->host->world, &query, call->scratch, &hits, &call->err))
+        return false;
+    json_integer(call->result, "tick", hits.tick);
+    json_double(call->result, "time", hits.time);
+    json_open_array(call->result, "hits");
+    for (int i = 0; i < hits.count; i++) {
+        if (call->result->size > LARGEST_REPLY)
+            return FAIL(&call->err, "%d hits are too many for one reply", hits.count);
+        write_hit(call->result, &hits.items[i]);
+    }
+    json_close_array(call->result);
+    return true;
+}
+
+static bool raycast(Call *call)
+{
+    return run_query(call, QUERY_RAY);
+}
+
+static bool sweep(Call *call)
+{
+    return run_query(call, QUERY_SWEEP);
+}
+
+static bool overlap(Call *call)
+{
+    return run_query(call, QUERY_OVERLAP);
+}
+
+static void write_actor(Buffer *out, const Sighting *sighting, bool with_pose, Arena *scratch)
+{
+    const Character *character = sighting_character(sighting);
+    const Hitboxes *hitboxes = &character->hitboxes;
+    json_open_object(out, moment_actor_name(sighting->moment, sighting->from->id));
+    json_text(out, "character", character->name);
+    json_floats(out, "position", sighting->placement.position.raw, 3);
+    json_floats(out, "rotation", sighting->placement.rotation.raw, 4);
+    json_open_array(out, "hitboxes_off");
+    for (int i = 0; i < hitboxes->names.count; i++) {
+        if (!record_has_on(sighting->moment->from, sighting->from, &hitboxes->items[i]))
+            json_text(out, NULL, hitboxes->names.items[i]);
+    }
+    json_close_array(out);
+    if (with_pose) {
+        ArenaMark mark = arena_mark(scratch);
+        const Row *pose = sighting_pose(sighting, PHYSICS_SETS, NULL, scratch);
+        json_joints(out, character->skeleton,
+                    sighting_transforms(sighting, pose, NULL, SPACE_LOCAL, scratch), NULL);
+        json_scalars(out, character->skeleton, pose);
+        arena_rewind(scratch, mark);
+    }
+    json_close_object(out);
+}
+
+static bool write_actors(Call *call, const Moment *moment)
+{
+    Names chosen = call_names(call, "actors");
+    bool all = !call_arg(call, "actors"), with_poses = call_bool(call, "poses", true);
+    for (int i = 0; moment->from && i < moment->from->records.count; i++) {
+        const Record *record = &moment->from->records.items[i];
+        const char *name = moment_actor_name(moment, record->id);
+        Sighting sighting;
+        if ((all || names_find(&chosen, name) >= 0) &&
+            moment_find_actor(moment, name, &sighting, &call->err) && sighting.from == record)
+            write_actor(call->result, &sighting, with_poses, call->scratch);
+        if (call->result->size > LARGEST_REPLY)
+            return FAIL(&call->err, "the actors are too many for one reply; choose with `actors`");
+    }
+    return true;
+}
+
+static bool history(Call *call)
+{
+    World *world = call->host->world;
+    Moment moment;
+    if (!moment_find(world, call_numbers(call, "time"), call_numbers(call, "rate"), &moment,
+                     &call->err))
+        return false;
+    Span span = world_span(world);
+    json_double(call->result, "earliest", span.earliest);
+    json_double(call->result, "latest", span.latest);
+    json_integer(call->result, "tick", moment.tick);
+    json_double(call->result, "time", moment.time);
+    json_open_object(call->result, "actors");
+    if (!write_actors(call, &moment))
+        return false;
+    json_close_object(call->result);
+    return true;
+}
+
+static const Arg raycast_args[] = {{"origin", ARG_VECTOR, true},    {"direction", ARG_VECTOR, true},
+                                   {"distance", ARG_NUMBER, false}, {"time", ARG_NUMBER, false},
+                                   {"rate", ARG_NUMBER, false},     {"ignore", ARG_TEXTS, false},
+                                   {"tags", ARG_TEXTS, false},      {0}};
+static const Arg sweep_args[] = {
+    {"origin", ARG_VECTOR, true},    {"direction", ARG_VECTOR, true}, {"radius", ARG_NUMBER, true},
+    {"distance", ARG_NUMBER, false}, {"time", ARG_NUMBER, false},     {"rate", ARG_NUMBER, false},
+    {"ignore", ARG_TEXTS, false},    {"tags", ARG_TEXTS, false},      {0}};
+static const Arg overlap_args[] = {
+    {"position", ARG_VECTOR, true},      {"radius", ARG_NUMBER, false},
+    {"to", ARG_VECTOR, false},           {"size", ARG_VECTOR, false},
+    {"rotation", ARG_QUATERNION, false}, {"time", ARG_NUMBER, false},
+    {"rate", ARG_NUMBER, false},         {"ignore", ARG_TEXTS, false},
+    {"tags", ARG_TEXTS, false},          {0}};
+static const Arg history_args[] = {{"time", ARG_NUMBER, false},
+                                   {"rate", ARG_NUMBER, false},
+                                   {"actors", ARG_TEXTS, false},
+                                   {"poses", ARG_BOOL, false},
+                                   {0}};
+
+const Method hit_methods[] = {
+    {"world.raycast", NEEDS_WORLD, raycast, raycast_args},
+    {"world.sweep", NEEDS_WORLD, sweep, sweep_args},
+    {"world.overlap", NEEDS_WORLD, overlap, overlap_args},
+    {"world.history", NEEDS_WORLD, history, history_args},
+    {0},
+};

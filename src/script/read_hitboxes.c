@@ -1,0 +1,62 @@
+/* A character's hitboxes and weapons, from the compiler's tables. */
+#include "script/reader.h"
+#include "world/reach.h"
+
+static Names read_texts(const Reader *reader, const char *key)
+{
+    int count;
+    const char **texts = READ_LIST(reader, key, const char *, item_text, &count);
+    return names_build(reader->arena, texts, count);
+}
+
+static void item_cue(const Reader *reader, void *item)
+{
+    *(Cue *)item =
+        (Cue){read_int(reader, "layer"), read_int(reader, "state"), read_int(reader, "slot")};
+}
+
+static Cues read_cues(const Reader *reader, const char *key)
+{
+    Cues cues;
+    cues.items = READ_LIST(reader, key, Cue, item_cue, &cues.count);
+    return cues;
+}
+
+static void item_hitbox(const Reader *reader, void *item)
+{
+    Hitbox *hitbox = item;
+    *hitbox = (Hitbox){.tags = read_texts(reader, "tags"),
+                       .enabled = read_value(reader, "enabled"),
+                       .states = read_cues(reader, "states"),
+                       .during = read_cues(reader, "during"),
+                       .except = read_cues(reader, "except")};
+    item_shape(reader, &hitbox->shape);
+}
+
+static void item_weapon(const Reader *reader, void *item)
+{
+    Weapon *weapon = item;
+    *weapon = (Weapon){.against = read_texts(reader, "against"),
+                       .events = read_texts(reader, "events"),
+                       .during = read_cues(reader, "during"),
+                       .most_targets = read_int(reader, "max_targets")};
+    item_shape(reader, &weapon->shape);
+}
+
+static void item_is_additive(const Reader *reader, void *item)
+{
+    *(bool *)item = read_flag(reader, "additive");
+}
+
+void read_hitboxes(const Reader *reader, Character *character)
+{
+    character->hitboxes =
+        (Hitboxes){.items = READ_LIST(reader, "hitboxes", Hitbox, item_hitbox, NULL),
+                   .weapons = READ_LIST(reader, "weapons", Weapon, item_weapon, NULL),
+                   .names = read_names(reader, "hitboxes", "name"),
+                   .weapon_names = read_names(reader, "weapons", "name")};
+    hitboxes_prepare(reader->arena, &character->hitboxes, character->skeleton, character->scale);
+    int clip_count;
+    const bool *additive = READ_LIST(reader, "variants", bool, item_is_additive, &clip_count);
+    reach_prepare(reader->arena, character, additive, clip_count);
+}

@@ -1,0 +1,142 @@
+#include "world/history.h"
+
+#include <string.h>
+
+#include "world/page.h"
+
+/* Seconds kept before the span, for the frame that a client of a low rate interpolates from. */
+static const double MARGIN = 0.25;
+
+static void release_pages(History *history)
+{
+    for (int i = 0; i < history->pages.count; i++)
+        page_release(history->pages.items[i]);
+    history->pages.count = 0;
+}
+
+void history_share(History *into, const History *from)
+{
+    for (int i = 0; i < from->pages.count; i++)
+        from->pages.items[i]->references++;
+    release_pages(into);
+    for (int i = 0; i < from->pages.count; i++)
+        LIST_PUSH(into->pages, from->pages.items[i]);
+}
+
+void history_drop(History *history)
+{
+    release_pages(history);
+    free(history->pages.items);
+    *history = (History){0};
+}
+
+/* Queries read the last page, and weapons the one before it too. */
+static int pages_wanted(const WorldDefinition *definition)
+{
+    double seconds = definition->history + MIN(definition->history, MARGIN);
+    int least = 0;
+    for (int i = 0; i < definition->character_names.count; i++) {
+        const Hitboxes *hitboxes = &definition->characters[i].hitboxes;
+        if (hitboxes->names.count || hitboxes->weapon_names.count)
+            least = 2;
+    }
+    return seconds > 0 ? (int)ceil(seconds * definition->tick_rate) + 1 : least;
+}
+
+static Page *newest(const History *history)
+{
+    return history->pages.count ? history->pages.items[history->pages.count - 1] : NULL;
+}
+
+static void keep_newest(History *history, int count)
+{
+    int extra = history->pages.count - count;
+    if (extra <= 0)
+        return;
+    for (int i = 0; i < extra; i++)
+        page_release(history->pages.items[i]);
+    history->pages.count = count;
+    memmove(history->pages.items, history->pages.items + extra, sizeof(Page *) * (size_t)count);
+}
+
+/* Of the present, in an era of its own; or NULL if the world keeps none. */
+static Page *write_first_page(const World *world)
+{
+    if (!pages_wanted(world->definition))
+        return NULL;
+    Era *era = era_open(world);
+    Page *page = page_new(era, world->tick);
+    era_release(era);
+    page_write(page, world, NULL);
+    return page;
+}
+
+void history_restart(World *world)
+{
+    release_pages(&world->history);
+    Page *page = write_first_page(world);
+    if (page)
+        LIST_PUSH(world->history.pages, page);
+}
+
+void history_record(World *world)
+{
+    History *history = &world->history;
+    const Page *before = newest(history);
+    if (!before)
+        return;
+    keep_newest(history, pages_wanted(world->definition) - 1);
+    Page *page = page_new(before->era, world->tick);
+    page_write(page, world, before);
+    LIST_PUSH(history->pages, page);
+}
+
+/* What has happened since the tick that both pages are of belongs to the next. */
+static void carry_over(Page *page, const Page *old)
+{
+    for (int i = 0; i < old->departures.count; i++)
+        page_add_departure(page, old->departures.items[i].id, page_departed_name(old, i));
+    for (int i = 0; i < page->records.count; i++) {
+        const Record *was = page_find(old, page->records.items[i].id);
+        if (was)
+            page->records.items[i].teleports = was->teleports;
+    }
+}
+
+void history_reload(World *world)
+{
+    History *history = &world->history;
+    Page *old = newest(history), *page = write_first_page(world);
+    if (old && page) {
+        carry_over(page, old);
+        page_release(old);
+        history->pages.count--;
+    }
+    if (page)
+        LIST_PUSH(history->pages, page);
+    keep_newest(history, pages_wanted(world->definition));
+}
+
+static Page *newest_to_change(History *history)
+{
+    Page *page = newest(history);
+    if (page && page->references > 1) {
+        history->pages.items[history->pages.count - 1] = page_copy(page);
+        page_release(page);
+    }
+    return newest(history);
+}
+
+void history_amend(const Actor *actor)
+{
+    Page *page = actor->world->ticking ? NULL : newest_to_change(&actor->world->history);
+    if (page)
+        page_amend(page, actor);
+}
+
+void history_note_departure(const Actor *actor)
+{
+    Page *page = actor->started ? newest_to_change(&actor->world->history) : NULL;
+    if (page)
+        page_add_departure(page, actor->id, actor->name);
+}

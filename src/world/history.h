@@ -1,0 +1,32 @@
+/* The last second or so of a world, as a page for each tick. world/moment.h reads it. It follows
+ * from the state that is hashed, and is not hashed itself. */
+#pragma once
+#include "base/memory.h"
+
+typedef struct World World;
+typedef struct Actor Actor;
+typedef struct Page Page;
+
+/* All zeroes is empty. */
+typedef struct {
+    LIST(Page *) pages; /* of consecutive ticks, the oldest first; none if nothing needs them */
+} History;
+
+/* Makes `into` hold what `from` does. This copies references, and no poses. */
+void history_share(History *into, const History *from);
+void history_drop(History *history);
+
+/* Forgets the past, and starts from the world as it stands. */
+void history_restart(World *world);
+
+/* The last step of a tick. */
+void history_record(World *world);
+
+/* Once a reload has given every actor its new character. Earlier ticks keep the old ones. */
+void history_reload(World *world);
+
+/* An actor that starts between ticks, or whose cosmetic physics does, is part of the last tick. */
+void history_amend(const Actor *actor);
+
+/* Before an actor is freed: it stays in the past, and so its name must. */
+void history_note_departure(const Actor *actor);

@@ -1,0 +1,95 @@
+/* A character's hitboxes and weapons. Immutable. */
+#pragma once
+#include "graph/state.h"
+#include "math/convex.h"
+#include "physics/physics.h"
+
+/* A state being current, and if `slot` is not -1, that event of its tree being open. */
+typedef struct {
+    int layer, state, slot;
+} Cue;
+
+typedef struct {
+    const Cue *items;
+    int count;
+} Cues;
+
+typedef struct {
+    Collider shape;
+    Names tags;
+    /* It is on while `enabled` is not 0, a cue of each list that has any holds, and none of
+     * `except` does. */
+    Value enabled;
+    Cues states, during, except;
+    int switch_index; /* among those that can be off, or -1 */
+} Hitbox;
+
+typedef struct {
+    Collider shape;
+    Names against; /* tags; none means any hitbox */
+    Names events;  /* each of which begins a swing */
+    Cues during;
+    int most_targets; /* in one swing */
+    size_t offset;    /* of its Swing within the actor's */
+} Weapon;
+
+/* What a pose has beyond the usual reach; see world/reach.h. */
+typedef struct {
+    float shift; /* metres further */
+    float swell; /* at least the logarithm of a factor on the whole */
+} Excess;
+
+/* The most that a joint has in the rest pose and in any clip that is not additive. */
+typedef struct {
+    int joint;
+    float span, scale; /* local */
+    float above;       /* its parent's scale in model space */
+} JointRange;
+
+typedef struct {
+    float usual;              /* from the actor's origin; 0 if it has no hitboxes */
+    float growth;             /* the most that any of their joints has */
+    const JointRange *ranges; /* of the joints that carry a hitbox, and their ancestors */
+    int range_count;
+    const Excess *added; /* for each clip; zero unless it is additive */
+    bool varies;         /* a pose can exceed the usual, even without one from the pool */
+} Reach;
+
+typedef struct {
+    const Hitbox *items;
+    const Weapon *weapons;
+    Names names, weapon_names;
+    /* Derived by hitboxes_prepare and reach_prepare. */
+    const bool *groups, *weapon_groups; /* of the joints that they are on */
+    const float *rest_scales;           /* of each joint's X axis, in model space */
+    const int *live_cells;              /* that the shapes' sizes and offsets are read from */
+    int live_cell_count, switch_count;
+    size_t swings_size;
+    Reach reach;
+} Hitboxes;
+
+/* Completes the definitions, which `hitboxes` points to and which are still writable. */
+void hitboxes_prepare(Arena *arena, Hitboxes *hitboxes, const Skeleton *skeleton, float scale);
+
+bool cues_hold(Cues cues, const Graph *graph, const GraphState *state);
+bool hitbox_is_on(const Hitbox *hitbox, const Graph *graph, const GraphState *state);
+
+/* Whether it has one of `tags`, or there are none. */
+bool hitbox_has_tag(const Hitbox *hitbox, const Names *tags);
+
+/* One lane of a batch, and the numbers that live sizes are read from. */
+typedef struct {
+    const Hitboxes *hitboxes;
+    const Row *model;
+    int lane;
+    const double *cells;
+} Stance;
+
+/* In model space. Sizes and offsets are metres in the rest pose, and grow as their joint does. */
+Convex stance_shape(const Stance *stance, const Collider *shape);
+
+/* A sphere that holds the shape, for much less work. */
+Convex stance_bound(const Stance *stance, const Collider *shape);
+
+/* How far the shape can be from its joints, before growth. For NULL `cells`, live numbers are 0. */
+double shape_overhang(const Collider *shape, const double *cells);

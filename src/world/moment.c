@@ -1,0 +1,180 @@
+#include "world/moment.h"
+
+#include <string.h>
+
+#include "world/actor.h"
+
+/* NULL for a tick that is not kept. */
+static const Page *page_at(const World *world, int64_t tick)
+{
+    const History *history = &world->history;
+    int64_t index = history->pages.count ? tick - history->pages.items[0]->tick : -1;
+    return index >= 0 && index < history->pages.count ? history->pages.items[index] : NULL;
+}
+
+/* While a tick runs, its own page has not been written. */
+static int64_t newest_tick(const World *world)
+{
+    const History *history = &world->history;
+    return history->pages.count ? history->pages.items[history->pages.count - 1]->tick
+                                : world->tick;
+}
+
+static int64_t oldest_tick(const World *world)
+{
+    return world->history.pages.count ? world->history.pages.items[0]->tick : world->tick;
+}
+
+Span world_span(const World *world)
+{
+    double now = world_time(world);
+    double oldest = (double)oldest_tick(world) / world->definition->tick_rate;
+    return (Span){MAX(now - world->definition->history, oldest), now};
+}
+
+static bool check_time(const World *world, double time, Error *err)
+{
+    Span span = world_span(world);
+    if (time >= span.earliest - TIME_TOLERANCE && time <= span.latest + TIME_TOLERANCE)
+        return true;
+    return FAIL(err,
+                "time %.10g is outside the history, which spans %.10g to %.10g s (the world keeps "
+                "%g s)",
+                time, span.earliest, span.latest, world->definition->history);
+}
+
+/* A client holds its newest frame, and does not blend across a reload. */
+static bool find_frames(Moment *moment, int64_t interval, Error *err)
+{
+    const World *world = moment->world;
+    double tick_rate = world->definition->tick_rate, ticks = moment->time * tick_rate;
+    if (fabs(ticks - round(ticks)) <= TIME_TOLERANCE * tick_rate)
+        ticks = round(ticks);
+    ticks = CLAMP(ticks, (double)oldest_tick(world), (double)newest_tick(world));
+    moment->tick = (int64_t)ticks / interval * interval;
+    if (moment->tick < oldest_tick(world))
+        return FAIL(err,
+                    "at that rate, time %.10g needs the frame of %.10g s, which is outside the "
+                    "history; it spans %.10g to %.10g s",
+                    moment->time, (double)moment->tick / tick_rate, world_span(world).earliest,
+                    world_time(world));
+    moment->from = page_at(world, moment->tick);
+    moment->amount = (float)((ticks - (double)moment->tick) / (double)interval);
+    const Page *to = moment->amount > 0 ? page_at(world, moment->tick + interval) : NULL;
+    moment->to = to && to->era == moment->from->era ? to : NULL;
+    return true;
+}
+
+bool moment_find(World *world, const double *time, const double *rate, Moment *moment, Error *err)
+{
+    if (rate && !(*rate > 0))
+        return FAIL(err, "'rate' must be more than 0 frames a second");
+    if (time && !check_time(world, *time, err))
+        return false;
+    double interval = rate ? round(world->definition->tick_rate / *rate) : 1;
+    *moment = (Moment){.world = world, .time = time ? *time : world_time(world)};
+    if (!find_frames(moment, (int64_t)CLAMP(interval, 1, UINT32_MAX), err))
+        return false;
+    moment->is_present = (!time && !rate) || !moment->from;
+    moment->has_moves = moment->is_present && !world->ticking;
+    return true;
+}
+
+Placement placement_between(Placement from, Placement to, float amount)
+{
+    Vec3 step = glms_vec3_scale(glms_vec3_sub(to.position, from.position), amount);
+    return (Placement){glms_vec3_add(from.position, step),
+                       quat_nlerp(from.rotation, to.rotation, amount)};
+}
+
+Sighting moment_sighting(const Moment *moment, const Record *from, const Record *to)
+{
+    if (!to || to->teleports != from->teleports)
+        return (Sighting){moment, from, NULL, from->placement};
+    return (Sighting){moment, from, to,
+                      placement_between(from->placement, to->placement, moment->amount)};
+}
+
+/* A name may have passed from one actor to another since. */
+static const Record *find_named(const Moment *moment, const char *name)
+{
+    const Page *page;
+    for (int64_t tick = moment->tick; (page = page_at(moment->world, tick)); tick++) {
+        for (int i = 0; i < page->departures.count; i++) {
+            const Record *record = strcmp(page_departed_name(page, i), name) == 0
+                                       ? page_find(moment->from, page->departures.items[i].id)
+                                       : NULL;
+            if (record)
+                return record;
+        }
+    }
+    const Actor *actor = world_actor_named(moment->world, name);
+    return actor ? page_find(moment->from, actor->id) : NULL;
+}
+
+static bool report_absence(const Moment *moment, const char *name, Error *err)
+{
+    if (world_actor_named(moment->world, name))
+        return FAIL(err, "actor '%s' had not been spawned at time %.10g (tick %lld)", name,
+                    moment->time, (long long)moment->tick);
+    const char *names[256];
+    int count = MIN(moment->from->records.count, COUNT_OF(names));
+    for (int i = 0; i < count; i++)
+        names[i] = moment_actor_name(moment, moment->from->records.items[i].id);
+    names_report(names, count, "actor", name, err);
+    error_prepend(err, "at time %.10g: ", moment->time);
+    return false;
+}
+
+bool moment_find_actor(const Moment *moment, const char *name, Sighting *found, Error *err)
+{
+    const Record *record = find_named(moment, name);
+    if (!record)
+        return report_absence(moment, name, err);
+    *found = moment_sighting(moment, record, moment->to ? page_find(moment->to, record->id) : NULL);
+    return true;
+}
+
+const char *moment_actor_name(const Moment *moment, uint32_t id)
+{
+    const Actor *actor = world_actor_with_id(moment->world, id);
+    const Page *page;
+    for (int64_t tick = moment->tick; !actor && (page = page_at(moment->world, tick)); tick++) {
+        for (int i = 0; i < page->departures.count; i++) {
+            if (page->departures.items[i].id == id)
+                return page_departed_name(page, i);
+        }
+    }
+    return actor ? actor->name : "";
+}
+
+Row *sighting_pose(const Sighting *sighting, int sets, const bool *groups, Arena *scratch)
+{
+    const Moment *moment = sighting->moment;
+    Row *pose = record_pose(moment->from, sighting->from, sets, groups, scratch);
+    if (sighting->to)
+        SIMD_PICK(moment->world->simd, pose_kernels)
+            ->override(sighting_character(sighting)->skeleton, groups, pose,
+                       record_pose(moment->to, sighting->to, sets, groups, scratch), NULL,
+                       moment->amount);
+    return pose;
+}
+
+const double *sighting_cells(const Sighting *sighting, Arena *scratch)
+{
+    const Moment *moment = sighting->moment;
+    double *cells = record_cells(moment->from, sighting->from, scratch);
+    const double *later = sighting->to ? record_cells(moment->to, sighting->to, scratch) : NULL;
+    for (int i = 0; later && i < sighting_character(sighting)->graph.cell_count; i++)
+        cells[i] += (later[i] - cells[i]) * moment->amount;
+    return cells;
+}
+
+Transform *sighting_transforms(const Sighting *sighting, const Row *pose, const bool *groups,
+                               Space space, Arena *scratch)
+{
+    Evaluator evaluator = {.kernels = SIMD_PICK(sighting->moment->world->simd, pose_kernels)};
+    PoseInputs inputs = {sighting_character(sighting), &evaluator,
+                         .placement = sighting->placement};
+    return pose_transforms(&inputs, pose, groups, space, scratch);
+}

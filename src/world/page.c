@@ -1,0 +1,349 @@
+#include "world/page.h"
+
+#include <string.h>
+
+typedef LIST(KeptPose *) KeptPoses;
+
+/* Where the parts of a body start, after its ops. */
+typedef struct {
+    size_t latched, results[PHYSICS_SETS], switches, size;
+} BodyLayout;
+
+typedef struct {
+    Evaluator evaluator;
+    BodyLayout layout;
+    KeptPoses spare;
+} Cast;
+
+struct Era {
+    int references;
+    const WorldDefinition *definition;
+    ScriptHooks script;
+    LIST(Page *) spare;
+    Cast casts[]; /* for each character */
+};
+
+static size_t whole_doubles(size_t size)
+{
+    return (size + sizeof(double) - 1) & ~(sizeof(double) - 1);
+}
+
+/* The cosmetic results come last, so that they take no room while nobody watches. */
+static BodyLayout lay_out(const Character *character)
+{
+    BodyLayout layout = {.latched = sizeof(double) * (size_t)character->hitboxes.live_cell_count};
+    layout.switches = layout.latched + character->rigging.latched_size;
+    layout.size = whole_doubles(layout.switches + (size_t)character->hitboxes.switch_count);
+    for (int set = 0; set < PHYSICS_SETS; set++) {
+        layout.results[set] = layout.size;
+        layout.size += sizeof(float) * RESULT_FLOATS * (size_t)character->physics[set].result_count;
+    }
+    return layout;
+}
+
+Era *era_open(const World *world)
+{
+    int count = world->definition->character_names.count;
+    Era *era = memory_new(sizeof *era + sizeof(Cast) * (size_t)count);
+    era->references = 1;
+    era->definition = world->definition;
+    era->script = world->script;
+    era->script.retain(era->script.context);
+    for (int i = 0; i < count; i++)
+        era->casts[i] = (Cast){.evaluator = world->troupes[i].evaluator,
+                               .layout = lay_out(&world->definition->characters[i])};
+    return era;
+}
+
+static void page_free(Page *page)
+{
+    free(page->records.items);
+    free(page->departures.items);
+    free(page->pool.poses.items);
+    buffer_free(&page->bytes);
+    free(page);
+}
+
+void era_release(Era *era)
+{
+    if (--era->references)
+        return;
+    for (int i = 0; i < era->spare.count; i++)
+        page_free(era->spare.items[i]);
+    free(era->spare.items);
+    for (int i = 0; i < era->definition->character_names.count; i++) {
+        const KeptPoses *spare = &era->casts[i].spare;
+        for (int j = 0; j < spare->count; j++)
+            free(spare->items[j]);
+        free(spare->items);
+    }
+    era->script.release(era->script.context);
+    free(era);
+}
+
+Page *page_new(Era *era, int64_t tick)
+{
+    Page *page = era->spare.count ? era->spare.items[--era->spare.count] : memory_new(sizeof *page);
+    era->references++;
+    page->references = 1;
+    page->era = era;
+    page->tick = tick;
+    page->records.count = page->departures.count = page->pool.poses.count = 0;
+    page->bytes.size = 0;
+    return page;
+}
+
+KeptPose *page_kept_pose(const Page *page, int slot)
+{
+    return (KeptPose *)((char *)page->pool.poses.items[slot - 1] - offsetof(KeptPose, rows));
+}
+
+void page_release(Page *page)
+{
+    if (--page->references)
+        return;
+    Era *era = page->era;
+    for (int slot = 1; slot <= page->pool.poses.count; slot++) {
+        KeptPose *kept = page_kept_pose(page, slot);
+        if (!--kept->references)
+            LIST_PUSH(era->casts[kept->character].spare, kept);
+    }
+    LIST_PUSH(era->spare, page);
+    era_release(era);
+}
+
+/* Returns its slot in the page. */
+static int hold(Page *page, KeptPose *kept)
+{
+    kept->references++;
+    LIST_PUSH(page->pool.poses, kept->rows);
+    return page->pool.poses.count;
+}
+
+static void reserve_records(Page *page, int count)
+{
+    if (count <= page->records.capacity)
+        return;
+    page->records.capacity = count + count / 8;
+    page->records.items =
+        memory_resize(page->records.items, sizeof(Record) * (size_t)page->records.capacity);
+}
+
+Page *page_copy(const Page *page)
+{
+    Page *copy = page_new(page->era, page->tick);
+    reserve_records(copy, page->records.count);
+    for (int i = 0; i < page->records.count; i++)
+        copy->records.items[copy->records.count++] = page->records.items[i];
+    for (int i = 0; i < page->departures.count; i++)
+        LIST_PUSH(copy->departures, page->departures.items[i]);
+    for (int slot = 1; slot <= page->pool.poses.count; slot++)
+        hold(copy, page_kept_pose(page, slot));
+    buffer_add(&copy->bytes, page->bytes.data, page->bytes.size);
+    return copy;
+}
+
+static int position_of(const Page *page, uint32_t id)
+{
+    int low = 0, high = page->records.count;
+    while (low < high) {
+        int middle = low + (high - low) / 2;
+        if (page->records.items[middle].id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+Record *page_find(const Page *page, uint32_t id)
+{
+    int at = position_of(page, id);
+    return at < page->records.count && page->records.items[at].id == id ? &page->records.items[at]
+                                                                        : NULL;
+}
+
+const Character *record_character(const Page *page, const Record *record)
+{
+    return &page->era->definition->characters[record->character];
+}
+
+RecordBody record_body(const Page *page, const Record *record)
+{
+    const BodyLayout *layout = &page->era->casts[record->character].layout;
+    const Op *ops = (const Op *)(page->bytes.data + sizeof(double) * record->body);
+    const char *rest = (const char *)(ops + record->op_count);
+    RecordBody body = {{ops, record->op_count},
+                       (const double *)rest,
+                       rest + layout->latched,
+                       .switches = (const bool *)(rest + layout->switches)};
+    for (int set = 0; set < record->sets; set++)
+        body.results[set] = (const float *)(rest + layout->results[set]);
+    return body;
+}
+
+bool record_has_on(const Page *page, const Record *record, const Hitbox *hitbox)
+{
+    return hitbox->switch_index < 0 || record_body(page, record).switches[hitbox->switch_index];
+}
+
+static bool names_slot(const Op *op)
+{
+    return op->kind == OP_STORED || op->kind == OP_OFFSET;
+}
+
+/* A slot that is given up rests for a tick, so one that two ticks in a row name has not changed. */
+static KeptPose *find_kept(const Page *before, const Actor *actor, int slot)
+{
+    const Record *record = before ? page_find(before, actor->id) : NULL;
+    Recipe recipe = record ? record_body(before, record).recipe : (Recipe){0};
+    for (int i = 0; i < recipe.count; i++) {
+        KeptPose *kept =
+            names_slot(&recipe.ops[i]) ? page_kept_pose(before, recipe.ops[i].index) : NULL;
+        if (kept && kept->slot == slot)
+            return kept;
+    }
+    return NULL;
+}
+
+static KeptPose *keep_pose(Era *era, const Actor *actor, int character, int slot)
+{
+    KeptPoses *spare = &era->casts[character].spare;
+    size_t size = pose_size(actor->character->skeleton);
+    KeptPose *kept = spare->count ? spare->items[--spare->count] : memory_new(sizeof *kept + size);
+    kept->character = character;
+    kept->slot = slot;
+    kept->measured = false;
+    memcpy(kept->rows, pool_pose(actor->run.pool, slot), size);
+    return kept;
+}
+
+static void write_results(float *out, const Physics *physics, const Row *state)
+{
+    for (int i = 0; i < physics->result_count; i++)
+        memcpy(out + RESULT_FLOATS * i, (const float *)state + physics->results[i].in_state,
+               sizeof(float) * (physics->results[i].is_rotation ? 4 : 3));
+}
+
+static void write_rest(char *out, const BodyLayout *layout, const Actor *actor)
+{
+    const Character *character = actor->character;
+    const Hitboxes *hitboxes = &character->hitboxes;
+    for (int i = 0; i < hitboxes->live_cell_count; i++)
+        ((double *)out)[i] = actor->run.state->cells[hitboxes->live_cells[i]];
+    memcpy(out + layout->latched, actor->rig->latched, character->rigging.latched_size);
+    for (int i = 0; hitboxes->switch_count && i < hitboxes->names.count; i++) {
+        const Hitbox *hitbox = &hitboxes->items[i];
+        if (hitbox->switch_index >= 0)
+            ((bool *)(out + layout->switches))[hitbox->switch_index] =
+                hitbox_is_on(hitbox, actor->run.graph, actor->run.state);
+    }
+    for (int set = 0; set < actor->sets_running; set++)
+        write_results((float *)(out + layout->results[set]), &character->physics[set],
+                      actor->physics[set]);
+}
+
+static void write_record(Page *page, Record *record, const Actor *actor, const Page *before)
+{
+    const Character *character = actor->character;
+    int index = (int)(character - page->era->definition->characters), op_count = actor->op_count;
+    const BodyLayout *layout = &page->era->casts[index].layout;
+    size_t rest =
+        actor->sets_running == PHYSICS_SETS ? layout->size : layout->results[PHYSICS_COSMETIC];
+    size_t size = sizeof(Op) * (size_t)op_count + rest;
+    Op *ops = (Op *)buffer_reserve(&page->bytes, size);
+    bool varies = character->hitboxes.reach.varies;
+    for (int i = 0; i < op_count; i++) {
+        ops[i] = actor->ops[i];
+        if (!names_slot(&actor->ops[i]))
+            continue;
+        KeptPose *kept = find_kept(before, actor, ops[i].index);
+        ops[i].index = hold(page, kept ? kept : keep_pose(page->era, actor, index, ops[i].index));
+        varies = true;
+    }
+    if (rest)
+        write_rest((char *)(ops + op_count), layout, actor);
+    *record = (Record){.id = actor->id,
+                       .teleports = actor->teleports,
+                       .placement = actor->posed_at,
+                       .reach = varies ? -1 : character->hitboxes.reach.usual,
+                       .character = index,
+                       .op_count = op_count,
+                       .body = (uint32_t)(page->bytes.size / sizeof(double)) & 0x3FFFFFFF,
+                       .sets = (uint32_t)actor->sets_running & 3};
+    page->bytes.size += size;
+}
+
+void page_write(Page *page, const World *world, const Page *before)
+{
+    reserve_records(page, world->actors.count);
+    for (int i = 0; i < world->actors.count; i++) {
+        const Actor *actor = world->actors.items[i];
+        if (actor->started)
+            write_record(page, &page->records.items[page->records.count++], actor, before);
+    }
+}
+
+void page_amend(Page *page, const Actor *actor)
+{
+    Record fresh, *old = page_find(page, actor->id);
+    write_record(page, &fresh, actor, NULL);
+    if (old) {
+        fresh.teleports = old->teleports;
+        fresh.placement = old->placement;
+        *old = fresh;
+        return;
+    }
+    int at = position_of(page, actor->id);
+    reserve_records(page, page->records.count + 1);
+    Record *records = page->records.items;
+    memmove(records + at + 1, records + at, sizeof(Record) * (size_t)(page->records.count++ - at));
+    records[at] = fresh;
+}
+
+void page_add_departure(Page *page, uint32_t id, const char *name)
+{
+    size_t length = strlen(name) + 1;
+    LIST_PUSH(page->departures, (Departure){id, page->bytes.size});
+    memcpy(buffer_reserve(&page->bytes, whole_doubles(length)), name, length);
+    page->bytes.size += whole_doubles(length);
+}
+
+static const Row *unpack_results(const float *packed, const Physics *physics, Arena *scratch)
+{
+    Row *state = ARENA_TAKE(scratch, Row, physics->state_rows);
+    for (int i = 0; i < physics->result_count; i++)
+        memcpy((float *)state + physics->results[i].in_state, packed + RESULT_FLOATS * i,
+               sizeof(float) * (physics->results[i].is_rotation ? 4 : 3));
+    return state;
+}
+
+Row *record_pose(const Page *page, const Record *record, int sets, const bool *groups,
+                 Arena *scratch)
+{
+    const Character *character = record_character(page, record);
+    Evaluator evaluator = page->era->casts[record->character].evaluator;
+    evaluator.pool = &page->pool;
+    RecordBody body = record_body(page, record);
+    PoseInputs inputs = {character,    &evaluator, body.recipe,
+                         body.latched, {NULL},     record->placement};
+    for (int set = 0; set < MIN(sets, (int)record->sets); set++) {
+        if (character->physics[set].result_count)
+            inputs.physics[set] =
+                unpack_results(body.results[set], &character->physics[set], scratch);
+    }
+    return pose_evaluate(&inputs, groups, scratch);
+}
+
+double *record_cells(const Page *page, const Record *record, Arena *scratch)
+{
+    const Character *character = record_character(page, record);
+    const Hitboxes *hitboxes = &character->hitboxes;
+    if (!hitboxes->live_cell_count)
+        return NULL;
+    double *cells = ARENA_NEW(scratch, double, character->graph.cell_count);
+    const double *numbers = record_body(page, record).live_numbers;
+    for (int i = 0; i < hitboxes->live_cell_count; i++)
+        cells[hitboxes->live_cells[i]] = numbers[i];
+    return cells;
+}

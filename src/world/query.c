@@ -1,0 +1,287 @@
+/* A query narrows down in three steps: the actors that could reach it, whose hitboxes' joints are
+ * then posed eight at a time; the hitboxes whose bounding spheres it meets; and their shapes. */
+#include "world/query.h"
+
+#include "world/actor.h"
+#include "world/reach.h"
+
+/* Metres within which a ray has met a surface. */
+static const double TOLERANCE = 1e-8;
+
+/* A shape that travels `length` along `direction`. An overlap's goes nowhere. */
+typedef struct {
+    Convex shape;
+    Point origin, direction;
+    double length, extent;
+} Probe;
+
+typedef struct {
+    const Query *query;
+    Moment moment;
+    Probe probe;
+    Arena *scratch;
+    Sighting *candidates;
+    Hit *hits;
+    int candidate_count, hit_count;
+} Search;
+
+static Point point_at(const double *numbers)
+{
+    return (Point){numbers[0], numbers[1], numbers[2]};
+}
+
+static bool check_place(const char *what, const double *numbers, Error *err)
+{
+    return !numbers || point_length(point_at(numbers)) <= FARTHEST_POSITION ||
+           FAIL(err, "%s must be finite, and within 1e9 m of the origin", what);
+}
+
+static bool check_metres(const char *what, const double *numbers, int count, Error *err)
+{
+    for (int i = 0; numbers && i < count; i++) {
+        if (!(numbers[i] >= 0 && numbers[i] <= FARTHEST_POSITION))
+            return FAIL(err, "%s must be from 0 to 1e9 metres", what);
+    }
+    return true;
+}
+
+static bool aim_probe(const Query *query, Probe *probe, Error *err)
+{
+    Point way = point_at(query->direction);
+    double largest = fmax(fabs(way.x), fmax(fabs(way.y), fabs(way.z)));
+    way = (Point){way.x / largest, way.y / largest, way.z / largest};
+    if (!isfinite(point_length(way)))
+        return FAIL(err, "direction must be finite, and not zero");
+    if (query->distance && !(*query->distance >= 0))
+        return FAIL(err, "distance must be 0 or more metres");
+    probe->direction = point_scale(way, 1 / point_length(way));
+    probe->length = fmin(query->distance ? *query->distance : INFINITY, 4 * FARTHEST_POSITION);
+    return true;
+}
+
+static bool shape_box(const Query *query, Convex *box, Error *err)
+{
+    const double *q = query->rotation ? query->rotation : (const double[]){0, 0, 0, 1};
+    Quat turn = {{(float)q[0], (float)q[1], (float)q[2], (float)q[3]}};
+    if (!(quat_dot(turn, turn) > 1e-12f && quat_dot(turn, turn) < 1e12f))
+        return FAIL(err, "rotation must be a quaternion [x, y, z, w] that is finite and not zero");
+    Basis basis = basis_of((Placement){.rotation = turn});
+    for (; box->axis_count < 3; box->axis_count++)
+        box->axes[box->axis_count] =
+            point_scale(basis.axes[box->axis_count], query->size[box->axis_count] / 2);
+    return true;
+}
+
+static bool shape_probe(const Query *query, Probe *probe, Error *err)
+{
+    if (query->size ? query->radius || query->to : !query->radius || query->rotation)
+        return FAIL(err, "an overlap needs `radius` (with `to` for a capsule), or else `size` "
+                         "(with `rotation`) for a box");
+    if (query->to)
+        probe->shape = convex_capsule(probe->origin, point_at(query->to), *query->radius);
+    return !query->size || shape_box(query, &probe->shape, err);
+}
+
+static bool make_probe(const Query *query, Probe *probe, Error *err)
+{
+    bool overlaps = query->kind == QUERY_OVERLAP;
+    if (!check_place(overlaps ? "position" : "origin", query->origin, err) ||
+        !check_place("to", query->to, err) || !check_metres("radius", query->radius, 1, err) ||
+        !check_metres("size", query->size, 3, err))
+        return false;
+    Point origin = point_at(query->origin);
+    *probe = (Probe){{origin, .radius = query->radius ? *query->radius : 0}, .origin = origin};
+    if (!(overlaps ? shape_probe : aim_probe)(query, probe, err))
+        return false;
+    probe->extent = convex_extent(&probe->shape);
+    return true;
+}
+
+static inline bool comes_within(const Probe *probe, Point centre, double radius)
+{
+    Point offset = point_sub(centre, probe->shape.centre);
+    double along = point_dot(offset, probe->direction), limit = radius + probe->extent + 1e-6;
+    offset = point_add_scaled(offset, probe->direction, -CLAMP(along, 0, probe->length));
+    return point_dot(offset, offset) <= limit * limit;
+}
+
+static void add_candidate(Search *search, Sighting sighting)
+{
+    const Names *ignored = &search->query->ignore;
+    if (!ignored->count ||
+        names_find(ignored, moment_actor_name(&search->moment, sighting.from->id)) < 0)
+        search->candidates[search->candidate_count++] = sighting;
+}
+
+static float reach_of(const Search *search, const Record *from, const Record *to)
+{
+    if (from->reach >= 0 && (!to || to->reach >= 0))
+        return from->reach;
+    return reach_between(search->moment.from, from, search->moment.to, to, search->scratch);
+}
+
+/* Records and actors are both in the order of their ids. */
+static void find_present(Search *search)
+{
+    const Moment *moment = &search->moment;
+    const Record *record = moment->from->records.items;
+    int left = moment->from->records.count;
+    for (int i = 0; i < moment->world->actors.count; i++) {
+        const Actor *actor = moment->world->actors.items[i];
+        for (; left && record->id < actor->id; left--)
+            record++;
+        if (!left || record->id != actor->id)
+            continue;
+        const Placement *placement = moment->has_moves ? &actor->placement : &record->placement;
+        float reach = reach_of(search, record, NULL);
+        if (reach > 0 && comes_within(&search->probe, point_of(placement->position), reach))
+            add_candidate(search, (Sighting){moment, record, NULL, *placement});
+    }
+}
+
+static void find_past(Search *search)
+{
+    const Moment *moment = &search->moment;
+    const Record *next = moment->to ? moment->to->records.items : NULL;
+    int left = moment->to ? moment->to->records.count : 0;
+    for (int i = 0; i < moment->from->records.count; i++) {
+        const Record *from = &moment->from->records.items[i];
+        for (; left && next->id < from->id; left--)
+            next++;
+        const Record *to =
+            left && next->id == from->id && next->teleports == from->teleports ? next : NULL;
+        Point centre = point_of(from->placement.position);
+        if (to)
+            centre = point_lerp(centre, point_of(to->placement.position), moment->amount);
+        float reach = reach_of(search, from, to);
+        if (reach > 0 && comes_within(&search->probe, centre, reach))
+            add_candidate(search, moment_sighting(moment, from, to));
+    }
+}
+
+/* A probe that starts inside hits at once, and faces back the way it came. */
+static bool cast(const Probe *probe, const Convex *shape, Hit *hit)
+{
+    Convex way[2] = {probe->shape, probe->shape};
+    way[1].centre = point_add_scaled(way[0].centre, probe->direction, probe->length);
+    Gap contact;
+    double t = convex_meet(way, (Convex[]){*shape, *shape}, TOLERANCE, &contact);
+    hit->distance = t * probe->length;
+    hit->position = contact.position;
+    hit->normal = t > 0 ? contact.normal : point_scale(probe->direction, -1);
+    return t >= 0;
+}
+
+static bool overlap(const Probe *probe, const Convex *shape, Hit *hit)
+{
+    if (!(convex_gap(&probe->shape, shape).distance <= TOLERANCE))
+        return false;
+    Gap gap = convex_gap(&(Convex){.centre = probe->origin}, shape);
+    hit->distance = MAX(gap.distance, 0);
+    hit->position = gap.position;
+    hit->normal = gap.normal;
+    return true;
+}
+
+static Probe probe_moved(const Probe *probe, const Basis *by)
+{
+    return (Probe){convex_moved(&probe->shape, by), basis_point(by, probe->origin),
+                   basis_direction(by, probe->direction), probe->length, probe->extent};
+}
+
+/* The probe is taken to model space, which is less work than bringing the hitboxes out of it. */
+static void test_actor(Search *search, const Sighting *sighting, const Stance *stance)
+{
+    const Hitboxes *hitboxes = &sighting_character(sighting)->hitboxes;
+    Basis to_world = basis_of(sighting->placement), to_model = basis_inverse(&to_world);
+    Probe probe = probe_moved(&search->probe, &to_model);
+    for (int i = 0; i < hitboxes->names.count; i++) {
+        const Hitbox *hitbox = &hitboxes->items[i];
+        Convex bound = stance_bound(stance, &hitbox->shape);
+        if (!comes_within(&probe, bound.centre, bound.radius) ||
+            !record_has_on(search->moment.from, sighting->from, hitbox) ||
+            !hitbox_has_tag(hitbox, &search->query->tags))
+            continue;
+        Convex shape = stance_shape(stance, &hitbox->shape);
+        Hit hit = {sighting->from->id, .name = hitboxes->names.items[i], .hitbox = hitbox};
+        if (!(search->query->kind == QUERY_OVERLAP ? overlap : cast)(&probe, &shape, &hit))
+            continue;
+        hit.actor = moment_actor_name(&search->moment, hit.actor_id);
+        hit.position = basis_point(&to_world, hit.position);
+        hit.normal = basis_direction(&to_world, hit.normal);
+        search->hits[search->hit_count++] = hit;
+    }
+}
+
+static void test_batch(Search *search, const Sighting *batch, int count)
+{
+    Arena *scratch = search->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    const Character *character = sighting_character(batch);
+    const bool *groups = character->hitboxes.groups;
+    const Row *poses[LANES];
+    for (int lane = 0; lane < LANES; lane++)
+        poses[lane] = lane < count ? sighting_pose(&batch[lane], PHYSICS_COSMETIC, groups, scratch)
+                                   : poses[0];
+    PoseBatch posed = batch_new(scratch, character->skeleton);
+    SIMD_PICK(search->moment.world->simd, pose_kernels)
+        ->to_model(character->skeleton, groups, poses, character->scale, posed);
+    for (int lane = 0; lane < count; lane++)
+        test_actor(search, &batch[lane],
+                   &(Stance){&character->hitboxes, posed.model, lane,
+                             sighting_cells(&batch[lane], scratch)});
+    arena_rewind(scratch, mark);
+}
+
+static int compare_characters(const void *left, const void *right)
+{
+    const Sighting *a = left, *b = right;
+    return a->from->character - b->from->character;
+}
+
+static void test_candidates(Search *search)
+{
+    Sighting *candidates = search->candidates;
+    int count = search->candidate_count;
+    size_t most = 0;
+    bool mixed = false;
+    for (int i = 0; i < count; i++) {
+        most += (size_t)sighting_character(&candidates[i])->hitboxes.names.count;
+        mixed |= compare_characters(&candidates[i], candidates) != 0;
+    }
+    search->hits = ARENA_TAKE(search->scratch, Hit, most);
+    if (mixed)
+        qsort(candidates, (size_t)count, sizeof *candidates, compare_characters);
+    for (int first = 0, end = 0; first < count; first = end) {
+        while (end < MIN(first + LANES, count) &&
+               !compare_characters(&candidates[first], &candidates[end]))
+            end++;
+        test_batch(search, candidates + first, end - first);
+    }
+}
+
+static int compare_hits(const void *left, const void *right)
+{
+    const Hit *a = left, *b = right;
+    if (a->distance != b->distance)
+        return a->distance < b->distance ? -1 : 1;
+    if (a->actor_id != b->actor_id)
+        return a->actor_id < b->actor_id ? -1 : 1;
+    return (int)(a->hitbox - b->hitbox);
+}
+
+bool world_query(World *world, const Query *query, Arena *scratch, Hits *hits, Error *err)
+{
+    Search search = {query, .scratch = scratch};
+    if (!make_probe(query, &search.probe, err) ||
+        !moment_find(world, query->time, query->rate, &search.moment, err))
+        return false;
+    if (search.moment.from) {
+        search.candidates = ARENA_TAKE(scratch, Sighting, search.moment.from->records.count);
+        (search.moment.is_present ? find_present : find_past)(&search);
+        test_candidates(&search);
+        qsort(search.hits, (size_t)search.hit_count, sizeof *search.hits, compare_hits);
+    }
+    *hits = (Hits){search.moment.tick, search.moment.time, search.hits, search.hit_count};
+    return true;
+}

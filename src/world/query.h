@@ -1,0 +1,36 @@
+/* Rays, sweeps and overlaps against the hitboxes at a moment. Lua and the protocol both end here.
+ */
+#pragma once
+#include "world/moment.h"
+
+typedef enum { QUERY_RAY, QUERY_SWEEP, QUERY_OVERLAP } QueryKind;
+
+/* Members that are NULL were not given. */
+typedef struct {
+    QueryKind kind;
+    const double *origin;               /* an overlap's `position` */
+    const double *direction, *distance; /* of a ray or sweep */
+    const double *radius;
+    const double *to, *size, *rotation; /* of an overlap's capsule or box */
+    const double *time, *rate;
+    Names ignore, tags;
+} Query;
+
+typedef struct {
+    uint32_t actor_id;
+    const char *actor; /* valid until the world next changes */
+    const char *name;  /* of the hitbox */
+    const Hitbox *hitbox;
+    double distance; /* along the way; for an overlap, from its position */
+    Point position, normal;
+} Hit;
+
+typedef struct {
+    int64_t tick;
+    double time;
+    Hit *items; /* nearest first, and otherwise in the order of spawning and of the script */
+    int count;
+} Hits;
+
+/* The hits are in `scratch`. Nothing that is hashed changes. */
+bool world_query(World *world, const Query *query, Arena *scratch, Hits *hits, Error *err);

@@ -1,0 +1,252 @@
+#include "world/reach.h"
+
+#include "math/exact.h"
+
+/* For rounding. */
+static const float SPARE_PART = 1.001f, SPARE_METRES = 0.001f;
+
+static float largest_part(Vec3 v)
+{
+    return fmaxf(fabsf(v.x), fmaxf(fabsf(v.y), fabsf(v.z)));
+}
+
+static void add_excess(Excess *sum, Excess part, float times)
+{
+    sum->shift += part.shift * times;
+    sum->swell += part.swell * times;
+}
+
+typedef enum { POSE_WHOLE, POSE_ADDITIVE, POSE_OFFSET } PoseRole;
+
+static Excess joint_excess(const JointRange *range, Transform local, PoseRole role)
+{
+    float span = glms_vec3_norm(local.position), scale = largest_part(local.scale);
+    if (role == POSE_ADDITIVE)
+        return (Excess){span * range->above, largest_part(glms_vec3_subs(local.scale, 1))};
+    if (role == POSE_OFFSET)
+        return (Excess){span * range->above, scale / fminf(range->scale, 1)};
+    return (Excess){fmaxf(span - range->span, 0) * range->above,
+                    fmaxf(scale / range->scale - 1, 0)};
+}
+
+static Excess pose_excess(const Reach *reach, const Row *pose, PoseRole role)
+{
+    Excess sum = {0};
+    for (int i = 0; i < reach->range_count; i++) {
+        const JointRange *range = &reach->ranges[i];
+        add_excess(&sum, joint_excess(range, pose_joint(pose, range->joint), role), 1);
+    }
+    return sum;
+}
+
+static void mark_lineage(const Skeleton *skeleton, int joint, bool *marked)
+{
+    for (; joint >= 0; joint = skeleton->parents[joint])
+        marked[joint] = true;
+}
+
+static JointRange *list_joints(Arena *arena, const Character *character, int *count)
+{
+    const Skeleton *skeleton = character->skeleton;
+    bool *marked = ARENA_NEW(arena, bool, skeleton->joint_count);
+    for (int i = 0; i < character->hitboxes.names.count; i++) {
+        mark_lineage(skeleton, character->hitboxes.items[i].shape.at.frame, marked);
+        mark_lineage(skeleton, character->hitboxes.items[i].shape.to.frame, marked);
+    }
+    /* No scale is quite 0, so that one can be divided by. */
+    JointRange *ranges = ARENA_NEW(arena, JointRange, skeleton->joint_count);
+    for (int joint = 0; joint < skeleton->joint_count; joint++) {
+        if (marked[joint])
+            ranges[(*count)++] = (JointRange){.joint = joint, .scale = 1e-6f};
+    }
+    return ranges;
+}
+
+static void widen_ranges(JointRange *ranges, int count, const Row *pose)
+{
+    for (int i = 0; i < count; i++) {
+        Transform local = pose_joint(pose, ranges[i].joint);
+        ranges[i].span = fmaxf(ranges[i].span, glms_vec3_norm(local.position));
+        ranges[i].scale = fmaxf(ranges[i].scale, largest_part(local.scale));
+    }
+}
+
+/* The most that a joint has in model space. */
+typedef struct {
+    float distance, scale, growth;
+} Extreme;
+
+/* Sets each range's `above`. The result has an entry at -1 too, for the actor. */
+static const Extreme *walk_ranges(Arena *arena, const Character *character, JointRange *ranges,
+                                  int count)
+{
+    const Skeleton *skeleton = character->skeleton;
+    Extreme *extremes = ARENA_NEW(arena, Extreme, skeleton->joint_count + 1) + 1;
+    extremes[-1] = (Extreme){0, character->scale, 1};
+    for (JointRange *range = ranges; range < ranges + count; range++) {
+        Extreme parent = extremes[skeleton->parents[range->joint]];
+        float scale = parent.scale * range->scale;
+        range->above = parent.scale;
+        extremes[range->joint] = (Extreme){parent.distance + parent.scale * range->span, scale,
+                                           scale / character->hitboxes.rest_scales[range->joint]};
+    }
+    return extremes;
+}
+
+static void find_usual(Hitboxes *hitboxes, const Extreme *extremes)
+{
+    Reach *reach = &hitboxes->reach;
+    for (int i = 0; i < hitboxes->names.count; i++) {
+        const Collider *shape = &hitboxes->items[i].shape;
+        Extreme at = extremes[shape->at.frame], to = extremes[shape->to.frame];
+        float growth = fmaxf(at.growth, to.growth);
+        float far = fmaxf(at.distance, to.distance) + growth * (float)shape_overhang(shape, NULL);
+        reach->usual = fmaxf(reach->usual, far * SPARE_PART + SPARE_METRES);
+        reach->growth = fmaxf(reach->growth, growth);
+    }
+}
+
+static Excess clip_excess(const Reach *reach, const Clip *clip, const Skeleton *skeleton, Row *pose)
+{
+    Excess most = {0};
+    for (int frame = 0; frame < clip->frame_count; frame++) {
+        clip_unpack_frame(clip, skeleton, frame, pose);
+        Excess excess = pose_excess(reach, pose, POSE_ADDITIVE);
+        most = (Excess){fmaxf(most.shift, excess.shift), fmaxf(most.swell, excess.swell)};
+    }
+    return most;
+}
+
+static const JointRange *range_moved_by(const Reach *reach, const Result *result)
+{
+    int joint = result->group * LANES + result->in_pose % LANES;
+    for (int i = 0; i < reach->range_count && !result->is_rotation; i++) {
+        if (reach->ranges[i].joint == joint)
+            return &reach->ranges[i];
+    }
+    return NULL;
+}
+
+static bool has_other_excess(const Character *character)
+{
+    bool has = character->hitboxes.live_cell_count > 0 || character->rigging.stage_count > 0;
+    const Physics *physics = &character->physics[PHYSICS_AUTHORITATIVE];
+    for (int i = 0; i < physics->result_count; i++)
+        has |= range_moved_by(&character->hitboxes.reach, &physics->results[i]) != NULL;
+    return has;
+}
+
+void reach_prepare(Arena *arena, Character *character, const bool *additive, int clip_count)
+{
+    const Skeleton *skeleton = character->skeleton;
+    const Clip *const *clips = character->library.clips;
+    Hitboxes *hitboxes = &character->hitboxes;
+    Reach *reach = &hitboxes->reach;
+    if (!hitboxes->names.count)
+        return;
+    JointRange *ranges = list_joints(arena, character, &reach->range_count);
+    Row *pose = pose_copy(arena, skeleton, skeleton->rest);
+    widen_ranges(ranges, reach->range_count, pose);
+    for (int clip = 0; clip < clip_count; clip++) {
+        for (int frame = 0; !additive[clip] && frame < clips[clip]->frame_count; frame++) {
+            clip_unpack_frame(clips[clip], skeleton, frame, pose);
+            widen_ranges(ranges, reach->range_count, pose);
+        }
+    }
+    find_usual(hitboxes, walk_ranges(arena, character, ranges, reach->range_count));
+    Excess *added = ARENA_NEW(arena, Excess, clip_count);
+    reach->ranges = ranges;
+    reach->added = added;
+    reach->varies = has_other_excess(character);
+    for (int clip = 0; clip < clip_count; clip++) {
+        if (additive[clip])
+            added[clip] = clip_excess(reach, clips[clip], skeleton, pose);
+        reach->varies |= added[clip].shift > 0 || added[clip].swell > 0;
+    }
+}
+
+static Excess kept_excess(const Page *page, const Character *character, const Op *op)
+{
+    KeptPose *kept = page_kept_pose(page, op->index);
+    if (!kept->measured) {
+        PoseRole role = op->kind == OP_OFFSET                           ? POSE_OFFSET
+                        : character->library.layers[op->layer].additive ? POSE_ADDITIVE
+                                                                        : POSE_WHOLE;
+        kept->excess = pose_excess(&character->hitboxes.reach, kept->rows, role);
+        kept->measured = true;
+    }
+    return kept->excess;
+}
+
+static void add_recipe(Excess *sum, const Page *page, const Character *character, Recipe recipe)
+{
+    Excess own = {0};
+    float times = 1;
+    for (const Op *op = recipe.ops; op < recipe.ops + recipe.count; op++) {
+        if (op->kind == OP_SAMPLE)
+            add_excess(&own, character->hitboxes.reach.added[op->index], 1);
+        else if (op->kind == OP_STORED)
+            add_excess(&own, kept_excess(page, character, op), 1);
+        else if (op->kind == OP_OFFSET)
+            add_excess(&own, kept_excess(page, character, op), fabsf(op->weight));
+        else if (op->kind == OP_ADD)
+            times *= fmaxf(fabsf(op->weight), 1);
+    }
+    add_excess(sum, own, times);
+}
+
+static void add_stages(Excess *sum, const Rigging *rigging, const void *latched)
+{
+    (void)latched;
+    if (rigging->stage_count)
+        sum->shift = INFINITY;
+}
+
+static void add_physics(Excess *sum, const Character *character, const float *results)
+{
+    const Physics *physics = &character->physics[PHYSICS_AUTHORITATIVE];
+    for (int i = 0; i < physics->result_count; i++) {
+        const JointRange *range = range_moved_by(&character->hitboxes.reach, &physics->results[i]);
+        const float *at = results + RESULT_FLOATS * i;
+        if (range)
+            sum->shift +=
+                fmaxf(glms_vec3_norm(VEC3(at[0], at[1], at[2])) - range->span, 0) * range->above;
+    }
+}
+
+static void add_live_sizes(Excess *sum, const Hitboxes *hitboxes, const double *cells)
+{
+    double most = 0;
+    for (int i = 0; cells && i < hitboxes->names.count; i++)
+        most = fmax(most, shape_overhang(&hitboxes->items[i].shape, cells));
+    sum->shift += (float)most * hitboxes->reach.growth;
+}
+
+static void add_record(Excess *sum, const Page *page, const Record *record, Arena *scratch)
+{
+    const Character *character = record_character(page, record);
+    RecordBody body = record_body(page, record);
+    ArenaMark mark = arena_mark(scratch);
+    add_recipe(sum, page, character, body.recipe);
+    add_stages(sum, &character->rigging, body.latched);
+    add_physics(sum, character, body.results[PHYSICS_AUTHORITATIVE]);
+    add_live_sizes(sum, &character->hitboxes, record_cells(page, record, scratch));
+    arena_rewind(scratch, mark);
+}
+
+float reach_between(const Page *page, const Record *first, const Page *next, const Record *second,
+                    Arena *scratch)
+{
+    float usual = record_character(page, first)->hitboxes.reach.usual;
+    if (usual == 0)
+        return 0;
+    Excess excess = {0};
+    if (first->reach < 0)
+        add_record(&excess, page, first, scratch);
+    if (second && second->reach < 0)
+        add_record(&excess, next, second, scratch);
+    /* For a small swell, the first is a little more than the exponential, and much quicker. */
+    float factor = excess.swell < 0.1f ? 1 / (1 - excess.swell) : (float)exact_exp(excess.swell);
+    float most = (usual + excess.shift * SPARE_PART) * factor;
+    return isnan(most) ? INFINITY : most;
+}

@@ -1,0 +1,16 @@
+/* How far from an actor's origin its hitboxes can be, found without making its pose. This is the
+ * broad phase of queries, so it may say too much and never too little.
+ *
+ * Turning joints cannot carry a shape beyond the sum of the bones down to it, and a blend of clips
+ * has no longer bones than they have. What can go further (additive clips, poses from the pool,
+ * stages and physics) adds an excess. */
+#pragma once
+#include "world/page.h"
+
+/* `additive` has a flag for each of the character's clips. */
+void reach_prepare(Arena *arena, Character *character, const bool *additive, int clip_count);
+
+/* At `first` and anywhere on the way to `second`. That may be NULL,
+ * and is otherwise of the same era. */
+float reach_between(const Page *page, const Record *first, const Page *next, const Record *second,
+                    Arena *scratch);

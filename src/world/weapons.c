@@ -1,0 +1,400 @@
+/* A tick's motion is followed through as many instants as a batch has lanes, with local poses
+ * interpolated as a client would, so a blade moves along its arc. Between instants, it and its
+ * target each move in a straight line. */
+#include "world/weapons.h"
+
+#include <string.h>
+
+#include "base/datum.h"
+#include "world/actor.h"
+#include "world/moment.h"
+#include "world/reach.h"
+
+enum { PIECES = LANES - 1 };
+
+/* Metres within which a weapon has touched. */
+static const double TOLERANCE = 1e-4;
+
+/* An actor from the last tick to this one. One that is new, or has teleported, stands still. */
+typedef struct {
+    const Page *pages[2];
+    const Record *records[2];
+} Passage;
+
+/* A passage at each instant. */
+typedef struct {
+    Stance stances[LANES];
+    Basis bases[LANES];
+} Path;
+
+typedef struct {
+    const Record *target;
+    int hitbox;
+    double when; /* as a part of the tick */
+    Gap contact;
+} Strike;
+
+typedef struct {
+    Actor *actor;
+    int weapon;
+    Convex blade[LANES];
+    Convex bound; /* a sphere, around all of those */
+    Arena *scratch;
+} Stroke;
+
+static bool is_end_of(const char *event, const char *name)
+{
+    size_t length = strlen(name);
+    return strncmp(event, name, length) == 0 && strcmp(event + length, ".end") == 0;
+}
+
+static void forget_targets(Swing *swing)
+{
+    memset(swing->targets, 0, sizeof(uint32_t) * (size_t)swing->target_count);
+    swing->target_count = 0;
+}
+
+/* An end that comes before the clocks have moved is an interruption, and sweeps nothing. */
+void weapons_hear(Actor *actor, const char *event)
+{
+    const Hitboxes *hitboxes = &actor->character->hitboxes;
+    bool has_moved = actor->world->ticking && actor->advanced_tick == actor->world->tick;
+    for (int index = 0; index < hitboxes->weapon_names.count; index++) {
+        const Weapon *weapon = &hitboxes->weapons[index];
+        Swing *swing = actor_swing(actor, weapon);
+        for (int i = 0; i < weapon->events.count; i++) {
+            if (strcmp(event, weapon->events.items[i]) == 0)
+                forget_targets(swing);
+            else if (has_moved && is_end_of(event, weapon->events.items[i]))
+                swing->ended = true;
+        }
+    }
+}
+
+void weapons_migrate(const Actor *was, Actor *actor)
+{
+    const Hitboxes *old = &was->character->hitboxes, *next = &actor->character->hitboxes;
+    for (int index = 0; index < next->weapon_names.count; index++) {
+        int found = names_find(&old->weapon_names, next->weapon_names.items[index]);
+        if (found < 0)
+            continue;
+        const Swing *from = actor_swing(was, &old->weapons[found]);
+        Swing *swing = actor_swing(actor, &next->weapons[index]);
+        swing->target_count = MIN(from->target_count, next->weapons[index].most_targets);
+        memcpy(swing->targets, from->targets, sizeof(uint32_t) * (size_t)swing->target_count);
+    }
+}
+
+static Passage passage_of(const History *history, const Record *now)
+{
+    const Page *page = history->pages.items[history->pages.count - 1];
+    const Page *before = history->pages.items[history->pages.count - 2];
+    const Record *was = page_find(before, now->id);
+    if (!was || was->teleports != now->teleports)
+        return (Passage){{page, page}, {now, now}};
+    return (Passage){{before, page}, {was, now}};
+}
+
+static const double *cells_between(const double *from, const double *to, int count, double amount,
+                                   Arena *scratch)
+{
+    double *cells = from ? ARENA_TAKE(scratch, double, count) : NULL;
+    for (int i = 0; cells && i < count; i++)
+        cells[i] = from[i] + (to[i] - from[i]) * amount;
+    return cells;
+}
+
+static void follow(const Passage *passage, const bool *groups, Simd simd, Path *path,
+                   Arena *scratch)
+{
+    const Character *character = record_character(passage->pages[1], passage->records[1]);
+    const Skeleton *skeleton = character->skeleton;
+    const PoseKernels *kernels = SIMD_PICK(simd, pose_kernels);
+    const Row *ends[2], *poses[LANES];
+    const double *cells[2];
+    for (int i = 0; i < 2; i++) {
+        ends[i] =
+            record_pose(passage->pages[i], passage->records[i], PHYSICS_COSMETIC, groups, scratch);
+        cells[i] = record_cells(passage->pages[i], passage->records[i], scratch);
+    }
+    PoseBatch batch = batch_new(scratch, skeleton);
+    for (int lane = 0; lane < LANES; lane++) {
+        float amount = (float)lane / PIECES;
+        Row *pose = pose_copy(scratch, skeleton, ends[0]);
+        kernels->override(skeleton, groups, pose, ends[1], NULL, amount);
+        poses[lane] = pose;
+        path->bases[lane] = basis_of(placement_between(passage->records[0]->placement,
+                                                       passage->records[1]->placement, amount));
+        path->stances[lane] = (Stance){
+            &character->hitboxes, batch.model, lane,
+            cells_between(cells[0], cells[1], character->graph.cell_count, amount, scratch)};
+    }
+    kernels->to_model(skeleton, groups, poses, character->scale, batch);
+}
+
+static void trace(const Path *path, const Collider *shape, Convex shapes[LANES])
+{
+    for (int lane = 0; lane < LANES; lane++) {
+        Convex in_model = stance_shape(&path->stances[lane], shape);
+        shapes[lane] = convex_moved(&in_model, &path->bases[lane]);
+    }
+}
+
+static bool are_near(const Convex *sphere, Point centre, double radius)
+{
+    Point between = point_sub(sphere->centre, centre);
+    double limit = sphere->radius + radius + TOLERANCE;
+    return point_dot(between, between) <= limit * limit;
+}
+
+static bool could_reach(const Stroke *stroke, const Path *path, const Collider *shape)
+{
+    Point first = {0};
+    double radius = 0;
+    for (int lane = 0; lane < LANES; lane++) {
+        Convex bound = stance_bound(&path->stances[lane], shape);
+        Point centre = basis_point(&path->bases[lane], bound.centre);
+        first = lane ? first : centre;
+        radius = MAX(radius, point_length(point_sub(centre, first)) + bound.radius);
+    }
+    return are_near(&stroke->bound, first, radius);
+}
+
+static void strike_hitbox(const Stroke *stroke, const Path *path, const Collider *shape, int hitbox,
+                          Strike *earliest)
+{
+    Convex shapes[LANES];
+    trace(path, shape, shapes);
+    for (int piece = 0; piece < PIECES && piece < earliest->when * PIECES; piece++) {
+        Gap contact;
+        double t = convex_meet(stroke->blade + piece, shapes + piece, TOLERANCE, &contact);
+        if (t >= 0 && (piece + t) / PIECES < earliest->when)
+            *earliest = (Strike){earliest->target, hitbox, (piece + t) / PIECES, contact};
+    }
+}
+
+/* Its `hitbox` is -1 for a miss. */
+static Strike strike_target(const Stroke *stroke, const Passage *passage)
+{
+    const Page *page = passage->pages[1];
+    const Record *target = passage->records[1];
+    const Hitboxes *hitboxes = &record_character(page, target)->hitboxes;
+    const Weapon *weapon = &stroke->actor->character->hitboxes.weapons[stroke->weapon];
+    ArenaMark mark = arena_mark(stroke->scratch);
+    Path path;
+    follow(passage, hitboxes->groups, stroke->actor->world->simd, &path, stroke->scratch);
+    Strike earliest = {target, -1, .when = 2};
+    for (int i = 0; i < hitboxes->names.count; i++) {
+        const Hitbox *hitbox = &hitboxes->items[i];
+        if (record_has_on(page, target, hitbox) && hitbox_has_tag(hitbox, &weapon->against) &&
+            could_reach(stroke, &path, &hitbox->shape))
+            strike_hitbox(stroke, &path, &hitbox->shape, i, &earliest);
+    }
+    arena_rewind(stroke->scratch, mark);
+    return earliest;
+}
+
+/* Actors that are attached to one another, as a sword is to its owner, have the same bearer. */
+static uint32_t bearer_of(const World *world, uint32_t id)
+{
+    for (const Actor *actor; (actor = world_actor_with_id(world, id));
+         id = actor->rig->attachment.parent) {
+        if (!actor->rig->attachment.parent)
+            break;
+    }
+    return id;
+}
+
+static bool is_fair_game(const Stroke *stroke, uint32_t id)
+{
+    const Actor *actor = stroke->actor;
+    const Swing *swing = actor_swing(actor, &actor->character->hitboxes.weapons[stroke->weapon]);
+    for (int i = 0; i < swing->target_count; i++) {
+        if (swing->targets[i] == id)
+            return false;
+    }
+    return bearer_of(actor->world, id) != bearer_of(actor->world, actor->id);
+}
+
+/* A sphere that holds an actor's hitboxes all through the tick. */
+typedef struct {
+    Point centre;
+    double radius;
+    Passage passage;
+} Quarry;
+
+/* In the order of their centres along one axis, so that a stroke looks only at a strip of them. */
+typedef struct {
+    Quarry *items;
+    int count;
+    double widest;
+} Field;
+
+static int compare_quarries(const void *left, const void *right)
+{
+    const Quarry *a = left, *b = right;
+    return (a->centre.x > b->centre.x) - (a->centre.x < b->centre.x);
+}
+
+static Field survey(const History *history, Arena *scratch)
+{
+    const Page *page = history->pages.items[history->pages.count - 1];
+    Field field = {.items = ARENA_TAKE(scratch, Quarry, page->records.count)};
+    for (int i = 0; i < page->records.count; i++) {
+        Passage passage = passage_of(history, &page->records.items[i]);
+        Point from = point_of(passage.records[0]->placement.position);
+        Point to = point_of(passage.records[1]->placement.position);
+        double reach =
+            reach_between(passage.pages[0], passage.records[0], page, passage.records[1], scratch);
+        if (reach == 0)
+            continue;
+        double radius = reach + point_length(point_sub(to, from)) / 2;
+        field.items[field.count++] = (Quarry){point_lerp(from, to, 0.5), radius, passage};
+        field.widest = MAX(field.widest, radius);
+    }
+    qsort(field.items, (size_t)field.count, sizeof *field.items, compare_quarries);
+    return field;
+}
+
+static int first_beyond(const Field *field, double x)
+{
+    int low = 0, high = field->count;
+    while (low < high) {
+        int middle = low + (high - low) / 2;
+        if (field->items[middle].centre.x < x)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static int compare_strikes(const void *left, const void *right)
+{
+    const Strike *a = left, *b = right;
+    if (a->when != b->when)
+        return a->when < b->when ? -1 : 1;
+    return a->target->id < b->target->id ? -1 : 1;
+}
+
+/* Returns how many, the earliest first. */
+static int find_strikes(const Stroke *stroke, const Field *field, Strike *strikes)
+{
+    double margin = stroke->bound.radius + field->widest + TOLERANCE;
+    int count = 0;
+    for (int i = first_beyond(field, stroke->bound.centre.x - margin);
+         i < field->count && field->items[i].centre.x <= stroke->bound.centre.x + margin; i++) {
+        const Quarry *quarry = &field->items[i];
+        if (!are_near(&stroke->bound, quarry->centre, quarry->radius) ||
+            !is_fair_game(stroke, quarry->passage.records[1]->id))
+            continue;
+        strikes[count] = strike_target(stroke, &quarry->passage);
+        count += strikes[count].hitbox >= 0;
+    }
+    qsort(strikes, (size_t)count, sizeof *strikes, compare_strikes);
+    return count;
+}
+
+static void add_text(Buffer *data, const char *key, const char *text)
+{
+    datum_add_text(data, key);
+    datum_add_text(data, text);
+}
+
+static void add_vector(Buffer *data, const char *key, Point v)
+{
+    datum_add_text(data, key);
+    datum_add(data, (DatumItem){DATUM_VECTOR, .components = {v.x, v.y, v.z}});
+}
+
+static void report(const Stroke *stroke, const Strike *strike)
+{
+    World *world = stroke->actor->world;
+    const Actor *target = world_actor_with_id(world, strike->target->id);
+    const Hitboxes *hitboxes = &target->character->hitboxes;
+    const Names *tags = &hitboxes->items[strike->hitbox].tags;
+    double time = ((double)world->tick - 1 + strike->when) / world->definition->tick_rate;
+    Buffer *data = &world->note;
+    data->size = 0;
+    datum_add(data, (DatumItem){.kind = DATUM_MAP});
+    add_text(data, "hitbox", hitboxes->names.items[strike->hitbox]);
+    add_vector(data, "normal", strike->contact.normal);
+    add_vector(data, "position", strike->contact.position);
+    datum_add_text(data, "tags");
+    datum_add(data, (DatumItem){.kind = DATUM_LIST});
+    for (int i = 0; i < tags->count; i++)
+        datum_add_text(data, tags->items[i]);
+    datum_add(data, (DatumItem){.kind = DATUM_END});
+    add_text(data, "target", target->name);
+    datum_add_text(data, "time");
+    datum_add(data, (DatumItem){DATUM_NUMBER, .number = time});
+    add_text(data, "weapon", stroke->actor->character->hitboxes.weapon_names.items[stroke->weapon]);
+    datum_add(data, (DatumItem){.kind = DATUM_END});
+    world_raise(world, stroke->actor, EVENT_PLAIN, "weapon.hit", buffer_bytes(data));
+}
+
+static void trace_blade(Stroke *stroke)
+{
+    const Actor *actor = stroke->actor;
+    const History *history = &actor->world->history;
+    const Hitboxes *own = &actor->character->hitboxes;
+    Passage passage =
+        passage_of(history, page_find(history->pages.items[history->pages.count - 1], actor->id));
+    Path path;
+    follow(&passage, own->weapon_groups, actor->world->simd, &path, stroke->scratch);
+    trace(&path, &own->weapons[stroke->weapon].shape, stroke->blade);
+    Convex *bound = &stroke->bound;
+    bound->centre = stroke->blade[LANES / 2].centre;
+    for (const Convex *blade = stroke->blade; blade < stroke->blade + LANES; blade++)
+        bound->radius = fmax(bound->radius, point_length(point_sub(blade->centre, bound->centre)) +
+                                                convex_extent(blade));
+}
+
+static void sweep(Actor *actor, int index, const Field *field, Arena *scratch)
+{
+    const Weapon *weapon = &actor->character->hitboxes.weapons[index];
+    Swing *swing = actor_swing(actor, weapon);
+    ArenaMark mark = arena_mark(scratch);
+    Stroke stroke = {actor, index, .scratch = scratch};
+    trace_blade(&stroke);
+    Strike *strikes = ARENA_TAKE(scratch, Strike, field->count);
+    int count = find_strikes(&stroke, field, strikes);
+    for (int i = 0; i < count && swing->target_count < weapon->most_targets; i++) {
+        swing->targets[swing->target_count++] = strikes[i].target->id;
+        report(&stroke, &strikes[i]);
+    }
+    arena_rewind(scratch, mark);
+}
+
+static void sweep_actor(Actor *actor, Field *field, Arena *scratch)
+{
+    const Hitboxes *hitboxes = &actor->character->hitboxes;
+    for (int index = 0; index < hitboxes->weapon_names.count; index++) {
+        const Weapon *weapon = &hitboxes->weapons[index];
+        Swing *swing = actor_swing(actor, weapon);
+        bool is_open = cues_hold(weapon->during, actor->run.graph, actor->run.state);
+        if ((is_open || swing->ended) && swing->target_count < weapon->most_targets) {
+            if (!field->items)
+                *field = survey(&actor->world->history, scratch);
+            sweep(actor, index, field, scratch);
+        }
+        swing->ended = false;
+        if (!is_open)
+            forget_targets(swing);
+    }
+}
+
+void weapons_sweep(World *world)
+{
+    bool any = false;
+    for (int i = 0; i < world->definition->character_names.count; i++)
+        any |= world->definition->characters[i].hitboxes.weapon_names.count > 0;
+    Arena *scratch = world_scratch(world);
+    ArenaMark mark = arena_mark(scratch);
+    Field field = {0};
+    for (int i = 0; any && i < world->actors.count; i++) {
+        if (world->actors.items[i]->started)
+            sweep_actor(world->actors.items[i], &field, scratch);
+    }
+    arena_rewind(scratch, mark);
+}

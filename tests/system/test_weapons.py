@@ -1,0 +1,113 @@
+"""Shapes that are swept between ticks while a ranged event is open."""
+import math
+
+import pytest
+
+from hit_tools import build_figure, hand_at
+from rigs import Stage, near, script
+
+POST = """anim.character "post" { model = "rig.glb",
+  anim.hitbox "head" { offset = { 0, 1.5, 0 }, radius = 0.02, tags = { "flesh" } },
+  anim.hitbox "hat" { offset = { 0, 1.5, 0 }, radius = 0.01, tags = "felt" } }"""
+BLADE = 'joint = "arm", to = "hand", radius = 0.01'
+
+
+def fencer(clip="whirl", span=(0, 0.099), weapon=BLADE, loop="false"):
+    """With "whirl", the blade goes once round in six ticks."""
+    return f"""
+      vars = {{ heard = 0 }},
+      on_event = function(actor, event)
+        actor.vars.heard = actor.vars.heard + (event.name == "weapon.hit" and 1 or 0)
+      end,
+      layer "base" {{
+        state "idle" {{}},
+        state "cut" {{ play = clip "{clip}" {{ loop = {loop},
+                       events = {{ {{ "hit", from = {span[0]}, to = {span[1]} }} }} }} }},
+      }},
+      anim.hitbox "own" {{ joint = "arm", radius = 0.3 }},
+      anim.weapon "sword" {{ {weapon}, during = "hit" }},"""
+
+
+@pytest.fixture
+def fight(serve, tmp_path):
+    build_figure().save(tmp_path / "rig.glb")
+
+    def start(body, turns=(), distance=0.9):
+        stage = Stage(serve(script(body, top=POST)))
+        for turn in turns:
+            x, _, z = hand_at(turn)
+            stage.call("actor.spawn", character="post", name=f"at {turn}",
+                       position=[x * distance, 0, z * distance])
+        stage.go("cut", fade=0)
+        return stage
+    return start
+
+
+def hits(stage, ticks):
+    return [event for event in stage.client.step(ticks) if event["name"] == "weapon.hit"]
+
+
+def targets(stage, ticks):
+    return [event["data"]["target"] for event in hits(stage, ticks)]
+
+
+def test_a_thin_blade_meets_a_small_target_between_ticks_on_its_arc(fight):
+    # At 60 degrees a tick, the chord from one tick's tip to the next passes 11 cm short of it.
+    stage = fight(fencer(), [0.25], distance=0.98)
+    [event] = hits(stage, 20)
+    touch = 0.25 - math.asin(0.03 / 0.98) / math.tau
+    assert (event["tick"], event["actor"]) == (3, "hero")
+    assert event["data"] == {"weapon": "sword", "target": "at 0.25", "hitbox": "head",
+                             "tags": ["flesh"], "time": near(touch * 0.1, 1e-4),
+                             "position": near([0.02, 1.5, -0.98], 2e-3),
+                             "normal": near([1, 0, 0], 0.05)}
+    assert stage.get()["vars"]["heard"] == 1
+
+
+def test_a_target_just_out_of_reach_is_missed(fight):
+    assert hits(fight(fencer(), [0.25, 0.4], distance=1.035), 20) == []
+
+
+def test_each_target_is_reported_once_a_swing_in_the_order_that_it_was_met(fight):
+    stage = fight(fencer("circle", (0.1, 0.6), 'joint = "hand", radius = 0.2', loop="true"),
+                  [0.8, 0.301, 0.3, 0.5])
+    assert targets(stage, 120) == ["at 0.3", "at 0.301", "at 0.5"] * 2
+
+
+def test_a_swing_that_opens_and_closes_within_a_tick_is_swept(fight):
+    assert targets(fight(fencer(span=(0.02, 0.03)), [0.1, 0.25, 0.4]), 20) == ["at 0.25"]
+
+
+def test_a_cancelled_swing_hits_no_more_and_a_restarted_one_hits_again(fight):
+    stage = fight(fencer("circle", (0, 0.9), 'joint = "hand", radius = 0.05'), [0.1, 0.225], 1)
+    assert targets(stage, 12) == ["at 0.1"]
+    stage.go("idle", fade=0.5)
+    assert targets(stage, 40) == []
+    stage.go("cut", fade=0)
+    assert targets(stage, 8) == ["at 0.1"]
+    stage.go("cut", fade=0, restart=True)
+    assert targets(stage, 8) == ["at 0.1"]
+
+
+def test_against_and_max_targets_narrow_what_is_hit(fight):
+    stage = fight(fencer(weapon=BLADE + ', against = "felt", max_targets = 2'), [0.3, 0.25, 0.2])
+    assert [(event["data"]["target"], event["data"]["hitbox"]) for event in hits(stage, 20)] == [
+        ("at 0.2", "hat"), ("at 0.25", "hat")]
+
+
+@pytest.mark.parametrize("teleport, wanted", [(False, ["runner"]), (True, [])])
+def test_a_target_that_runs_through_the_blade_is_hit_and_one_that_teleports_is_not(
+        fight, teleport, wanted):
+    stage = fight(fencer("rest", (0, 0.9), 'joint = "hand", size = { 0.5, 0.5, 0.001 }'))
+    stage.call("actor.spawn", character="post", name="runner", position=[1, 0, -2])
+    stage.step(2)
+    stage.call("actor.set", actor="runner", position=[1, 0, 2], teleport=teleport)
+    assert targets(stage, 5) == wanted
+
+
+def test_a_swing_remembers_its_targets_over_a_reload(fight):
+    body = fencer("rest", (0, 0.9), 'joint = "hand", radius = 0.5')
+    stage = fight(body, [0])
+    assert targets(stage, 5) == ["at 0"]
+    stage.reload(script('anim.weapon "new" { radius = 0, during = "hit" },' + body, top=POST))
+    assert targets(stage, 5) == []
