@@ -200,6 +200,7 @@ static void release(void *script)
 
 ScriptHooks script_hooks(Script *script)
 {
-    return (ScriptHooks){script,        attach,        call_function, save_vars, merge_vars,
-                         all_vars_save, all_vars_load, forget_actor,  report, retain, release};
+    return (ScriptHooks){script,     attach,        call_function, save_vars,
+                         merge_vars, all_vars_save, all_vars_load, forget_actor,
+                         report,     retain,        release};
 }
