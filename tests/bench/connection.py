@@ -4,29 +4,42 @@ import socket
 import struct
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+Request = tuple[str, dict[str, Any]]
+
 
 class Connection:
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, pid: int) -> None:
+        self.pid = pid
         self.socket = socket.create_connection(("127.0.0.1", port))
         self.stream = self.socket.makefile("rb")
         self.frames = self.frame_bytes = 0
 
     def call(self, method: str, **params: Any) -> Any:
-        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        self.socket.sendall(json.dumps(request).encode() + b"\n")
+        return self.batch([(method, params)])[0]
+
+    def batch(self, requests: list[Request]) -> list[Any]:
+        message = [{"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+                   for method, params in requests]
+        self.socket.sendall(json.dumps(message).encode() + b"\n")
         while (first := self.stream.read(1)) == b"\0":
             size, = struct.unpack("<I", self.stream.read(4))
             self.frames += 1
             self.frame_bytes += 5 + len(self.stream.read(size))
-        reply = json.loads(first + self.stream.readline())
-        if "result" not in reply:
-            sys.exit(f"{method}: {reply}")
-        return reply["result"]
+        replies = json.loads(first + self.stream.readline())
+        for (method, _), reply in zip(requests, replies):
+            if "result" not in reply:
+                sys.exit(f"{method}: {reply}")
+        return [reply["result"] for reply in replies]
+
+    def daemon_cpu_ns(self) -> int:
+        """Of all its threads. This is the clock that Linux's clock_getcpuclockid names."""
+        return time.clock_gettime_ns(~self.pid << 3 | 2)
 
 
 def announced_port(daemon: subprocess.Popen[str]) -> int:
@@ -38,11 +51,11 @@ def announced_port(daemon: subprocess.Popen[str]) -> int:
 
 
 @contextmanager
-def serve(animd: Path, script: Path, assets: Path) -> Iterator[Connection]:
+def serve(animd: Path, script: Path, assets: Path, *flags: str) -> Iterator[Connection]:
     command = [str(animd), "serve", str(script), "--paused", "--assets", str(assets),
-               "--listen", "tcp://127.0.0.1:0"]
+               "--listen", "tcp://127.0.0.1:0", *flags]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as daemon:
         try:
-            yield Connection(announced_port(daemon))
+            yield Connection(announced_port(daemon), daemon.pid)
         finally:
             daemon.terminate()

@@ -4,10 +4,12 @@ local anim = require "animd"
 local clip, state, to = anim.clip, anim.state, anim.to
 
 ---@param on_stay? animd.StayCallback
-return function(on_stay)
+---@param parts? animd.Part[]
+return function(on_stay, parts)
   anim.character "knight" {
     model = "characters/Knight.glb",
     params = { walk = 0.5, run = 0.3, sprint = 0.2, moving = true },
+    parts or {},
     anim.layer "base" {
       state "move" {
         play = anim.blend {

@@ -10,13 +10,14 @@ import re
 import sys
 from pathlib import Path
 
+import authority
 import crowd
 import springs
 import wire
 from report import print_table, verdict
 from timing import ANIMD, HERE, ROUNDS, output_of
 
-WORKLOADS = ["crowd", "springs", "wire"]
+WORKLOADS = ["crowd", "springs", "wire", "authority"]
 WIRE_BUDGET = 100
 
 
@@ -52,7 +53,8 @@ def measure(workload: str) -> bool:
         print(f"\nSKIPPED {workload}: set ANIMD_TEST_ASSETS to the folder that holds "
               "characters/Knight.glb")
         return True
-    return {"crowd": crowd.measure, "wire": measure_wire}[workload](Path(assets))
+    on_knights = {"crowd": crowd.measure, "wire": measure_wire, "authority": authority.measure}
+    return on_knights[workload](Path(assets))
 
 
 def main() -> None:

@@ -1,0 +1,91 @@
+"""What a game server's requests cost a daemon that holds 1,000 Knights with 12 hitboxes each."""
+import math
+import random
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from connection import Connection, Request, serve
+from report import print_table, verdict
+from timing import ANIMD, HERE, ROUNDS, Animd, Workload
+
+ACTORS, COLUMNS, SPACING = 1000, 32, 2
+TICKS, RAYS, SNAPSHOTS = 300, 2000, 100
+SHOT_METRES = 20
+SCRIPT = HERE / "authority.lua"
+UNWATCHED, RAY = "Unwatched tick", f"Rewound ray of {SHOT_METRES} m"
+
+
+def place_of(index: int) -> list[float]:
+    return [index % COLUMNS * SPACING, 0, index // COLUMNS * SPACING]
+
+
+def populate(connection: Connection, rng: random.Random) -> None:
+    for index in range(ACTORS):
+        half_turn = rng.uniform(0, math.pi)
+        connection.batch([
+            ("actor.spawn", {"character": "knight", "name": str(index), "position": place_of(index),
+                             "rotation": [0, math.sin(half_turn), 0, math.cos(half_turn)]}),
+            ("actor.go", {"actor": str(index), "state": "move", "fade": 0, "restart": True,
+                          "time": rng.random()})])
+    connection.call("world.step", ticks=120)
+
+
+def shot(rng: random.Random, now: float, metres: float) -> Request:
+    """From one Knight's chest at another's, at a time between two ticks."""
+    shooter, target = rng.sample(range(ACTORS), 2)
+    x, _, z = place_of(shooter)
+    way = [b - a + rng.uniform(-0.3, 0.3) for a, b in zip(place_of(shooter), place_of(target))]
+    return "world.raycast", {"origin": [x, 1, z], "direction": way, "distance": metres,
+                             "time": now - rng.uniform(0.05, 0.25), "ignore": [str(shooter)]}
+
+
+def cost_of(connection: Connection, requests: list[Request]) -> tuple[float, list[Any]]:
+    """The daemon's CPU nanoseconds for each, from reading it to sending its reply."""
+    start = connection.daemon_cpu_ns()
+    results = connection.batch(requests)
+    return (connection.daemon_cpu_ns() - start) / len(requests), results
+
+
+def run_round(connection: Connection, rng: random.Random, note: Callable[[str, float], None],
+              hits: dict[str, float]) -> None:
+    cost, [clock] = cost_of(connection, [("world.step", {"ticks": TICKS})])
+    note(UNWATCHED, cost / TICKS)
+    for name, metres in (RAY, SHOT_METRES), ("Rewound ray out of the crowd", 1000):
+        cost, results = cost_of(connection, [shot(rng, clock["time"], metres) for _ in range(RAYS)])
+        note(name, cost)
+        hits[name] = sum(len(result["hits"]) for result in results) / RAYS
+    taking = 0.0
+    for _ in range(SNAPSHOTS):
+        cost, [kept] = cost_of(connection, [("world.snapshot", {})])
+        taking += cost / SNAPSHOTS
+        connection.call("world.release", snapshot=kept["snapshot"])
+    note("Snapshot", taking)
+    kept = {"snapshot": connection.call("world.snapshot")["snapshot"]}
+    note("Restore", cost_of(connection, [("world.restore", kept)] * SNAPSHOTS)[0])
+    connection.call("world.release", **kept)
+
+
+def measure(assets: Path) -> bool:
+    workload = Workload(SCRIPT, assets, "knight", ACTORS, TICKS)
+    posed, rng = Animd(workload, workload.kernel_sets()[0]), random.Random(1)
+    costs: dict[str, float] = {}
+    hits: dict[str, float] = {}
+
+    def note(name: str, cost: float) -> None:
+        costs[name] = min(cost, costs.get(name, math.inf))
+
+    with serve(ANIMD, SCRIPT, assets, "--threads", "1") as connection:
+        populate(connection, rng)
+        for _ in range(ROUNDS):
+            posed.run_round()
+            run_round(connection, rng, note, hits)
+    whole = posed.best().cpu * ACTORS
+    print_table(f"authority: {ACTORS:,} Knights with 12 hitboxes, {SPACING} m apart", [
+        ["Work", "CPU µs", "Of a posed tick", "Hits"],
+        *([name, f"{cost / 1000:,.1f}", f"{cost / whole:.3f}",
+           f"{hits[name]:.1f}" if name in hits else ""]
+          for name, cost in {"Fully posed tick": whole, **costs}.items())])
+    cheap_tick = verdict("an unwatched tick is at most 1/3 of a posed one",
+                         costs[UNWATCHED] <= whole / 3)
+    return verdict("a rewound ray is at most 1/20 of one", costs[RAY] <= whole / 20) and cheap_tick
