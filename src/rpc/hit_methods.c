@@ -17,9 +17,10 @@ static Names call_names(const Call *call, const char *name)
     return names_build(call->scratch, texts, count);
 }
 
+/* As floats, which is all that poses have, and which are far quicker to write. */
 static void write_point(Buffer *out, const char *key, Point point)
 {
-    json_doubles(out, key, (const double[]){point.x + 0.0, point.y + 0.0, point.z + 0.0}, 3);
+    json_floats(out, key, (const float[]){(float)point.x + 0.0f, (float)point.y + 0.0f, (float)point.z + 0.0f}, 3);
 }
 
 static void write_hit(Buffer *out, const Hit *hit)
@@ -27,7 +28,7 @@ static void write_hit(Buffer *out, const Hit *hit)
     json_open_object(out, NULL);
     json_text(out, "actor", hit->actor);
     json_text(out, "hitbox", hit->name);
-    json_double(out, "distance", hit->distance);
+    json_float(out, "distance", (float)hit->distance);
     write_point(out, "position", hit->position);
     write_point(out, "normal", hit->normal);
     json_names(out, "tags", &hit->hitbox->tags);
