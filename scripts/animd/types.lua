@@ -41,9 +41,13 @@
 --- A joint for each bone, the joints of each part or chain, or false for what is not there.
 ---@alias animd.AvatarMap table<string, string|string[]|false>
 
+--- A rotation for each bone or joint, or `{ time, rotation }` keys.
+---@alias animd.Corrections table<string, animd.Quat|[number, animd.Quat][]>
+
 ---@class animd.CharacterSettings
 ---@field model string A file, relative to the script or an asset folder.
 ---@field avatar? animd.AvatarMap Overrides what is detected.
+---@field corrections? animd.Corrections For every clip that is `from` another file.
 ---@field scale? number
 ---@field params? table<string, number|boolean|animd.Vector|animd.Param>
 ---@field vars? table<string, animd.Data>
@@ -113,6 +117,11 @@
 ---@field trim? number[] The start and end, in seconds, of the part to keep.
 ---@field unit? number What the clip's lengths are multiplied by.
 ---@field up? "y"|"z" The axis that is up in the clip's file.
+---@field retarget? boolean By default, only if the skeleton of `from` differs.
+---@field avatar? animd.AvatarMap For the skeleton of `from`.
+---@field ground? boolean False does not hold a retargeted clip's feet to the floor.
+---@field mirror? boolean
+---@field corrections? animd.Corrections
 ---@field make_loop? boolean|number Ends it as it starts, correcting over this many last seconds.
 
 ---@class animd.PoseSettings: animd.ClipSource

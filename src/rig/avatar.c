@@ -154,3 +154,8 @@ const Avatar *avatar_build(Arena *arena, const AvatarSpec *spec, Error *err)
     survey_pose(&survey, avatar);
     return avatar;
 }
+
+void avatar_place(const Avatar *avatar, const Row *pose, Transform *placed)
+{
+    hierarchy_place(avatar->skeleton, pose, quat_inverse(avatar->facing), placed);
+}

@@ -69,3 +69,12 @@ bool avatar_is_detached(const Avatar *avatar, int bone);
 
 /* Whether it has all of the six parts that were not waived. */
 bool avatar_is_humanoid(const Avatar *avatar);
+
+/* How far a joint has turned from the T-pose, given all the joints in body space. */
+static inline Quat avatar_turn(const Avatar *avatar, const Transform *placed, int joint)
+{
+    return quat_mul(placed[joint].rotation, quat_inverse(avatar->t_pose[joint].rotation));
+}
+
+/* Fills in each joint's transform in body space. */
+void avatar_place(const Avatar *avatar, const Row *pose, Transform *placed);

@@ -1,8 +1,30 @@
 #include "script/adapt_clip.h"
 
 #include "asset/clip_edit.h"
-#include "asset/clip_transfer.h"
-#include "script/reader.h"
+#include "asset/clip_fit.h"
+#include "script/avatar_native.h"
+
+static void item_correction(const Reader *reader, void *item)
+{
+    Correction *correction = item;
+    correction->name = read_string(reader, "name");
+    correction->times = READ_LIST(reader, "times", float, item_float, &correction->key_count);
+    correction->turns = read_list(reader, "turns", sizeof(float), item_float, NULL);
+}
+
+static FitSettings read_fit(const Reader *request)
+{
+    static const char *const whens[] = {"auto", "always", "never", NULL};
+    FitSettings fit = {.retarget = read_choice(request, "retarget", whens),
+                       .source_map = read_avatar_entries(request, "source_map"),
+                       .model_map = read_avatar_entries(request, "model_map"),
+                       .root_node = read_int(request, "root_node"),
+                       .floats = read_flag(request, "floats"),
+                       .mirror = read_flag(request, "mirror")};
+    fit.corrections =
+        READ_LIST(request, "corrections", Correction, item_correction, &fit.correction_count);
+    return fit;
+}
 
 /* Puts the clip on the model's own nodes. */
 static bool bring_over(const Reader *request, Model *model, const Model *source,
@@ -14,8 +36,8 @@ static bool bring_over(const Reader *request, Model *model, const Model *source,
         source = clip_convert(&model->arena, source, clip, unit, z_up);
         *clip = source->animations[0];
     }
-    return source == model ||
-           clip_transfer(&model->arena, model, source, clip, clip, err) != SKELETONS_DIFFER;
+    FitSettings fit = read_fit(request);
+    return clip_fit(&model->arena, model, source, &fit, clip, err);
 }
 
 static bool adapt(const Reader *request, Model *model, ModelAnimation *clip, Error *err)

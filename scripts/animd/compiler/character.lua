@@ -5,6 +5,7 @@ local add_physics = require "animd.physics.parts"
 local add_springs = require "animd.compiler.springs"
 local check = require "animd.compiler.check"
 local compile_layer = require "animd.compiler.layer"
+local fitting = require "animd.compiler.fitting"
 local functions = require "animd.compiler.functions"
 local hits = require "animd.hits.parts"
 local native = require "animd.compiler.native"
@@ -18,6 +19,7 @@ local PARTS = { "layer", "chain", "cloth", "hair", "collider", "hitbox", "weapon
 ---@field rig Rig
 ---@field params Params
 ---@field root_motion boolean
+---@field corrections? table<integer, Correction> For borrowed clips, by node.
 ---@field root_node? integer From 0, or -1.
 ---@field root_yaw boolean
 ---@field scale number
@@ -28,6 +30,7 @@ local PARTS = { "layer", "chain", "cloth", "hair", "collider", "hitbox", "weapon
 local KEYS = {
   model = check.text,
   avatar = check.table,
+  corrections = check.table,
   scale = check.range(1e-6, 1e6, "a positive number"),
   params = check.table,
   vars = check.table,
@@ -109,6 +112,7 @@ return function(place, world_colliders)
     animated = {},
     swung = {},
   }
+  scope.corrections = fitting.corrections(scope.rig, place, fields.corrections)
   scope.root_node = root_node(scope, place, fields.root_joint)
   add_springs(scope, place, fields.springs, parts, world_colliders)
   local character = {

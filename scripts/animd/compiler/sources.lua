@@ -1,12 +1,13 @@
 -- Where a clip comes from, and how it is changed on the way: `from`, `trim`, `unit`, `up` and
 -- `make_loop`.
 local check = require "animd.compiler.check"
+local fitting = require "animd.compiler.fitting"
 local native = require "animd.compiler.native"
 
 local sources = {}
 
 --- What `native.adapt_clip` is asked for. Indexes count from 0.
----@class ClipRequest
+---@class ClipRequest: FitRequest
 ---@field model integer The handle of the character's model.
 ---@field from integer The handle of the model that has the clip.
 ---@field animation integer
@@ -38,6 +39,9 @@ sources.KEYS = {
     return type(value) == "boolean" or check.seconds(value) and value > 0
   end),
 }
+for key, checker in pairs(fitting.KEYS) do
+  sources.KEYS[key] = checker
+end
 
 ---@type table<Scope, table<string, AdaptedClip>>
 local adapted = setmetatable({}, { __mode = "k" })
@@ -128,6 +132,7 @@ function sources.find(scope, place, name, fields)
     unit = fields.unit or 1,
     z_up = fields.up == "z",
   }
+  local refitted = fitting.add(scope, place, fields, source, request)
   if fields.trim then
     add_trim(place, request, fields.trim, source.clips[index].duration)
   end
@@ -135,7 +140,7 @@ function sources.find(scope, place, name, fields)
     local travels = scope.root_motion and fields.root_motion ~= false
     request.closing = fields.make_loop == true and source.clips[index].duration or fields.make_loop
     request.traveller, request.keep_yaw = travels and scope.root_node or -1, scope.root_yaw
-  elseif not (fields.from or fields.trim or fields.unit or fields.up) then
+  elseif not (refitted or fields.from or fields.trim or fields.unit or fields.up) then
     return index, model.clips[index]
   end
   local clip = adapt(scope, place, request, path)

@@ -1,0 +1,22 @@
+/* Fits a clip to a model: retargets it if it is another skeleton's, mirrors it, and corrects it.
+ * Scripts and `animd retarget` both come here. */
+#pragma once
+#include "asset/model.h"
+#include "rig/correction.h"
+
+typedef enum { RETARGET_IF_DIFFERENT, RETARGET_ALWAYS, RETARGET_NEVER } RetargetWhen;
+
+typedef struct {
+    RetargetWhen retarget;
+    AvatarEntries source_map, model_map;
+    int root_node; /* the model's node that root motion is taken from, or -1 */
+    bool floats;   /* the feet are not held to the floor */
+    bool mirror;
+    const Correction *corrections;
+    int correction_count;
+} FitSettings;
+
+/* Replaces `clip`, an animation of `source`, with one of `model` that lives in `arena` and may
+ * share the original's keys. The two models may be one. */
+bool clip_fit(Arena *arena, const Model *model, const Model *source, const FitSettings *settings,
+              ModelAnimation *clip, Error *err);

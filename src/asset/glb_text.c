@@ -1,0 +1,42 @@
+#include "asset/glb_text.h"
+
+#include <string.h>
+
+#include "asset/gltf.h"
+
+static void add_base64(Buffer *out, Bytes data)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    for (size_t at = 0; at < data.size; at += 3) {
+        size_t count = MIN(data.size - at, 3);
+        unsigned bits = 0;
+        for (size_t i = 0; i < count; i++)
+            bits |= (unsigned)data.data[at + i] << (16 - 8 * i);
+        char group[] = "====";
+        for (size_t i = 0; i <= count; i++)
+            group[i] = digits[bits >> (18 - 6 * i) & 63];
+        buffer_add_text(out, group);
+    }
+}
+
+bool glb_to_text(Buffer *file, Error *err)
+{
+    static const char FIRST_BUFFER[] = "\"buffers\":[{";
+    Bytes json, binary;
+    if (!gltf_open_container(buffer_bytes(file), &json, &binary, err))
+        return false;
+    /* The quotes would be escaped if this were inside a string. */
+    const uint8_t *found = memmem(json.data, json.size, FIRST_BUFFER, strlen(FIRST_BUFFER));
+    size_t split = found ? (size_t)(found - json.data) + strlen(FIRST_BUFFER) : json.size;
+    Buffer text = {0};
+    buffer_add(&text, json.data, split);
+    if (found) {
+        buffer_add_text(&text, "\"uri\":\"data:application/octet-stream;base64,");
+        add_base64(&text, binary);
+        buffer_add_text(&text, "\",");
+    }
+    buffer_add(&text, json.data + split, json.size - split);
+    buffer_free(file);
+    *file = text;
+    return true;
+}

@@ -1,0 +1,138 @@
+#include <string.h>
+#include <strings.h>
+
+#include "asset/clip_fit.h"
+#include "asset/file.h"
+#include "asset/glb_text.h"
+#include "asset/glb_write.h"
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "cli/retarget_options.h"
+
+typedef struct {
+    const char *source, *model, *output;
+    TextList clips;
+    FitSettings settings;
+} Request;
+
+/* Sets a flag for each of the source's clips. */
+static bool choose_clips(Arena *arena, const Request *request, const Model *source, bool *chosen,
+                         Error *err)
+{
+    if (source->animation_count == 0)
+        return FAIL(err, "%.300s: has no clips; the file with the motion comes first",
+                    request->source);
+    const char **names = ARENA_NEW(arena, const char *, source->animation_count);
+    for (int i = 0; i < source->animation_count; i++) {
+        names[i] = source->animations[i].name ? source->animations[i].name : "";
+        chosen[i] = request->clips.count == 0;
+    }
+    Names known = names_build(arena, names, source->animation_count);
+    for (int i = 0; i < request->clips.count; i++) {
+        int clip = names_require(&known, "clip", request->clips.items[i], err);
+        if (clip < 0)
+            return FAIL_IN(err, "%.300s: ", request->source);
+        chosen[clip] = true;
+    }
+    return true;
+}
+
+static bool fit_clips(Arena *arena, const Request *request, const Model *source, const Model *model,
+                      ModelAnimation *clips, int *count, Error *err)
+{
+    bool *chosen = ARENA_NEW(arena, bool, source->animation_count);
+    bool done = choose_clips(arena, request, source, chosen, err);
+    FitSettings settings = request->settings;
+    settings.root_node = model->root_joint;
+    Progress progress = progress_start("Retargeting");
+    for (int i = 0; done && i < source->animation_count; i++) {
+        if (!chosen[i])
+            continue;
+        ModelAnimation *clip = &clips[(*count)++];
+        *clip = source->animations[i];
+        progress_show(&progress, (double)i / source->animation_count, clip->name);
+        done = clip_fit(arena, model, source, &settings, clip, err) ||
+               FAIL_IN(err, "the clip '%.100s' does not fit: ", clip->name ? clip->name : "");
+    }
+    progress_end(&progress);
+    return done;
+}
+
+static bool write_clips(Arena *arena, const Request *request, const Model *source,
+                        const Model *model, Buffer *report, Error *err)
+{
+    ModelAnimation *clips = ARENA_NEW(arena, ModelAnimation, source->animation_count);
+    int count = 0;
+    if (!fit_clips(arena, request, source, model, clips, &count, err))
+        return false;
+    Buffer file = {0};
+    glb_write(&file, model, clips, count);
+    const char *ending = strrchr(request->output, '.');
+    bool as_text = ending && strcasecmp(ending, ".gltf") == 0;
+    bool done = (!as_text || glb_to_text(&file, err)) &&
+                file_write(request->output, buffer_bytes(&file), err);
+    buffer_add_format(report, "Wrote %d clip%s, %zu bytes", count, count == 1 ? "" : "s",
+                      file.size);
+    buffer_free(&file);
+    return done;
+}
+
+static int retarget(Arena *arena, const Request *request)
+{
+    Error err;
+    Buffer report = {0};
+    Model *source = model_load(request->source, &err);
+    Model *model = source ? model_load(request->model, &err) : NULL;
+    bool done = model && write_clips(arena, request, source, model, &report, &err);
+    model_free(source);
+    model_free(model);
+    if (done)
+        return command_print(&report);
+    buffer_free(&report);
+    return command_failed(&err);
+}
+
+static int run_retarget(const Command *command, int argc, char **argv)
+{
+    Request request = {0};
+    FitOptions given = {0};
+    const Option options[] = {
+        {"SOURCE", .help = "the clips: " MODEL_FILE_KINDS, .required = true,
+         .text = &request.source},
+        {"MODEL", .help = "the body that is to play them", .required = true,
+         .text = &request.model},
+        {"-o", "OUT", "the .glb or .gltf file to write", .required = true, .text = &request.output},
+        {"--clip", "NAME", "only this clip; may be repeated, as may the next three",
+         .texts = &request.clips},
+        {"--map", "NAME=JOINT[,JOINT...]", "a bone, part or chain of MODEL",
+         .texts = &given.model_map},
+        {"--source-map", "NAME=JOINT[,JOINT...]", "the same for SOURCE",
+         .texts = &given.source_map},
+        {"--correct", "JOINT=X,Y,Z[@T]",
+         "turn a bone or joint by degrees about the body's axes, at T seconds",
+         .texts = &given.corrections},
+        {"--mirror", .help = "swap left and right", .flag = &request.settings.mirror},
+        {"--no-ground", .help = "do not hold the feet to the floor",
+         .flag = &request.settings.floats},
+        {0},
+    };
+    Arena arena = {0};
+    Error err;
+    int status;
+    if (options_parse(command, options, argc, argv, &status)) {
+        if (!fit_options_read(&arena, &given, &request.settings, &err))
+            status = command_misused(command, "%s", err.message);
+        else if (file_is_same(request.output, request.source) ||
+                 file_is_same(request.output, request.model))
+            status = command_misused(command, "OUT would replace a file that is being read");
+        else
+            status = retarget(&arena, &request);
+    }
+    free(request.clips.items);
+    fit_options_free(&given);
+    arena_free(&arena);
+    return status;
+}
+
+const Command retarget_command = {"retarget", "Write clips of one body as glTF for another",
+                                  run_retarget};

@@ -1,0 +1,11 @@
+/* The maps and corrections of `animd retarget`, from the words of its command line. */
+#pragma once
+#include "asset/clip_fit.h"
+#include "cli/options.h"
+
+typedef struct {
+    TextList model_map, source_map, corrections;
+} FitOptions;
+
+bool fit_options_read(Arena *arena, const FitOptions *given, FitSettings *settings, Error *err);
+void fit_options_free(FitOptions *given);

@@ -1,0 +1,193 @@
+#include "rig/carriage.h"
+
+#include "base/memory.h"
+#include "math/exact.h"
+#include "math/turns.h"
+#include "rig/hierarchy.h"
+#include "rig/links.h"
+
+/* These are parts of the source's height. Feet are fully followed below the first, and not at all
+ * above the second. */
+static const float PLANTED = 0.05f, AIRBORNE = 0.3f;
+/* Feet deeper than this are under the floor on purpose, as a swimmer's are. */
+static const float SUNK = 0.15f;
+/* A clip whose hips end this far from their start, or turned this much, goes somewhere. */
+static const float SOME_WAY = 0.2f;
+static const double SOME_TURN = 30 * PI / 180;
+
+static const Vec3 UP = {{0, 1, 0}};
+
+static int find_hips(const Avatar *avatar)
+{
+    if (avatar->bones[BONE_HIPS] >= 0 || avatar->chain_count == HUMAN_PART_COUNT)
+        return avatar->bones[BONE_HIPS];
+    int fork = avatar->chains[HUMAN_PART_COUNT].joints[0];
+    for (int i = HUMAN_PART_COUNT; i < avatar->chain_count; i++)
+        fork = hierarchy_common_ancestor(avatar->skeleton, fork, avatar->chains[i].joints[0]);
+    return fork;
+}
+
+Vec3 carriage_pelvis(const Carried *body, const Transform *placed)
+{
+    const int *bones = body->avatar->bones;
+    if (body->soles.count == 0)
+        return placed[body->hips].position;
+    return glms_vec3_center(placed[bones[BONE_UPPER_LEG]].position,
+                            placed[bones[bone_on(SIDE_RIGHT, BONE_UPPER_LEG)]].position);
+}
+
+/* For bodies without legs to compare. */
+static float ratio_of_chains(const Avatar *source, const Avatar *target)
+{
+    float from = 0, to = 0;
+    for (int i = 0; i < target->chain_count; i++) {
+        int twin = avatar_find_chain(source, target->chains[i].name);
+        if (twin >= 0 && target->chains[i].count > 0) {
+            from += links_chain_length(source, source->chains[twin]);
+            to += links_chain_length(target, target->chains[i]);
+        }
+    }
+    return from > 0 && to > 0 ? to / from : 1;
+}
+
+static void compare_sizes(Carriage *carriage)
+{
+    Carried *source = &carriage->source, *target = &carriage->target;
+    carriage->on_feet = source->soles.count > 0 && target->soles.count > 0;
+    if (!carriage->on_feet)
+        source->soles = target->soles = (Soles){0};
+    source->origin = carriage_pelvis(source, source->avatar->rest);
+    target->origin = carriage_pelvis(target, target->avatar->rest);
+    if (!carriage->on_feet) {
+        carriage->stride = carriage->stature = ratio_of_chains(source->avatar, target->avatar);
+        return;
+    }
+    carriage->stride = target->soles.leg_length / source->soles.leg_length;
+    carriage->stature = target->soles.height / source->soles.height;
+    /* Motion capture may rest wherever its take began. */
+    if (glms_vec3_norm(vec3_across(source->origin, UP)) > SOME_WAY * source->soles.height)
+        source->origin = VEC3(0, 0, 0);
+    source->origin.y = target->origin.y = 0;
+}
+
+/* The nearest joint above the hips that is not a part of the body, or -1. */
+static int find_root(const Carried *body)
+{
+    const Avatar *avatar = body->avatar;
+    int root = avatar->skeleton->parents[body->hips];
+    while (root >= 0 &&
+           glms_vec3_distance(avatar->rest[root].position, avatar->rest[body->hips].position) <
+               SOME_WAY * body->soles.height)
+        root = avatar->skeleton->parents[root];
+    return root;
+}
+
+static int compare_floats(const void *a, const void *b)
+{
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+/* A skeleton that does not rest on the floor does not say where its soles are. Its clip does. */
+static float find_floor(const Carried *body, float *lows, int count)
+{
+    if (body->soles.rests_on_zero)
+        return 0;
+    qsort(lows, (size_t)count, sizeof *lows, compare_floats);
+    float usual = lows[count / 4], at_rest = soles_lowest(&body->soles, body->avatar->rest);
+    float likely = fabsf(usual - at_rest) < fabsf(usual) ? at_rest : 0;
+    return fabsf(usual - likely) < SUNK * body->soles.height ? usual : likely;
+}
+
+static bool differ(Transform a, Transform b, float distance, double angle)
+{
+    return glms_vec3_norm(vec3_across(glms_vec3_sub(a.position, b.position), UP)) > distance ||
+           quat_angle_between(quat_twist(quat_mul(a.rotation, quat_inverse(b.rotation)), UP),
+                              QUAT_IDENTITY) > angle;
+}
+
+/* Yaw means nothing for a body that is upside down. */
+static bool is_upended(Quat turn)
+{
+    return quat_rotate(turn, UP).y < -0.7f;
+}
+
+static void study_clip(Carriage *carriage, const Clip *clip, Arena *scratch)
+{
+    const Carried *body = &carriage->source;
+    const Avatar *avatar = body->avatar;
+    Row *pose = arena_take(scratch, pose_size(avatar->skeleton));
+    Transform *placed = ARENA_TAKE(scratch, Transform, avatar->skeleton->joint_count);
+    float *lows = ARENA_TAKE(scratch, float, clip->frame_count);
+    int root = find_root(body), joints[] = {MAX(root, 0), body->hips};
+    Transform starts[2] = {0};
+    bool root_moves = false, upended[2] = {false};
+    float size = carriage->on_feet ? body->soles.height : glms_vec3_norm(body->origin);
+    for (int frame = 0; frame < clip->frame_count; frame++) {
+        clip_unpack_frame(clip, avatar->skeleton, frame, pose);
+        avatar_place(avatar, pose, placed);
+        lows[frame] = soles_lowest(&body->soles, placed);
+        for (int i = 0; i < 2; i++) {
+            starts[i] = frame == 0 ? placed[joints[i]] : starts[i];
+            upended[i] |= is_upended(avatar_turn(avatar, placed, joints[i]));
+        }
+        root_moves |= root >= 0 && differ(placed[root], starts[0], 1e-4f * size, 1e-3);
+    }
+    if (root_moves || differ(placed[body->hips], starts[1], SOME_WAY * size, SOME_TURN))
+        carriage->traveller = joints[!root_moves];
+    carriage->steers = !upended[!root_moves];
+    carriage->floor = carriage->on_feet ? find_floor(body, lows, clip->frame_count) : 0;
+}
+
+Carriage carriage_measure(const Avatar *source, const Avatar *target, const Clip *clip)
+{
+    Carriage carriage = {.source = {source, soles_find(source), .hips = find_hips(source)},
+                         .target = {target, soles_find(target), .hips = find_hips(target)},
+                         .traveller = -1};
+    if (carriage.source.hips < 0 || carriage.target.hips < 0) {
+        carriage.target.hips = -1;
+        return carriage;
+    }
+    compare_sizes(&carriage);
+    Arena scratch = {0};
+    study_clip(&carriage, clip, &scratch);
+    arena_free(&scratch);
+    return carriage;
+}
+
+Vec3 carriage_target_pelvis(const Carriage *carriage, const Transform *source_placed)
+{
+    Vec3 moved =
+        glms_vec3_sub(carriage_pelvis(&carriage->source, source_placed), carriage->source.origin);
+    moved.y -= carriage->floor;
+    Vec3 scale = VEC3(carriage->stride, carriage->stature, carriage->stride);
+    return glms_vec3_add(carriage->target.origin, glms_vec3_mul(moved, scale));
+}
+
+Placement carriage_travel(const Carriage *carriage, const Transform *source_placed)
+{
+    const Carried *body = &carriage->source;
+    int joint = carriage->traveller;
+    if (joint < 0)
+        return (Placement){VEC3(0, 0, 0), QUAT_IDENTITY};
+    Vec3 moved =
+        joint == body->hips
+            ? glms_vec3_sub(carriage_pelvis(body, source_placed), body->origin)
+            : glms_vec3_sub(source_placed[joint].position, body->avatar->rest[joint].position);
+    Quat yaw = quat_twist(avatar_turn(body->avatar, source_placed, joint), UP);
+    return (Placement){glms_vec3_scale(vec3_across(moved, UP), carriage->stride),
+                       carriage->steers ? yaw : QUAT_IDENTITY};
+}
+
+float carriage_lift(const Carriage *carriage, const Transform *source_placed,
+                    const Transform *target_placed)
+{
+    if (!carriage->on_feet)
+        return 0;
+    const Soles *source = &carriage->source.soles, *target = &carriage->target.soles;
+    float clearance = (soles_lowest(source, source_placed) - carriage->floor) / source->height;
+    float now = soles_lowest(target, target_placed) / target->height;
+    float least = MAX(MIN(2 * (clearance + SUNK), 0), MIN(clearance, 0));
+    float weight = CLAMP((AIRBORNE - fabsf(clearance)) / (AIRBORNE - PLANTED), 0, 1);
+    float wanted = now + (MAX(clearance, least) - now) * weight;
+    return (MAX(wanted, least) - now) * target->height;
+}

@@ -1,0 +1,37 @@
+/* Where a retargeted body is: its way over the ground and its height above it, in proportion to its
+ * legs. All in body space, where `placed` is the transforms of an avatar's joints. */
+#pragma once
+#include "pose/clip.h"
+#include "rig/soles.h"
+
+typedef struct {
+    const Avatar *avatar;
+    Soles soles;
+    int hips;    /* what the parts hang from, or -1 */
+    Vec3 origin; /* where the pelvis is when the body has not moved */
+} Carried;
+
+typedef struct {
+    Carried source, target;
+    bool on_feet;
+    float stride, stature; /* the target's lengths over the source's: along the ground, and up */
+    float floor;           /* the source's; the target's is 0 */
+    int traveller;         /* the joint of the source whose motion is root motion, or -1 */
+    bool steers;           /* and so is its yaw */
+} Carriage;
+
+/* Studies a clip of the source, for where its floor is and whether it goes anywhere. */
+Carriage carriage_measure(const Avatar *source, const Avatar *target, const Clip *clip);
+
+/* Between the hips' sockets, since rigs put the hips' own joint anywhere near. */
+Vec3 carriage_pelvis(const Carried *body, const Transform *placed);
+
+/* Where the target's pelvis belongs, before its feet are considered. */
+Vec3 carriage_target_pelvis(const Carriage *carriage, const Transform *source_placed);
+
+/* The move along the ground and the yaw that belong on the target's root. */
+Placement carriage_travel(const Carriage *carriage, const Transform *source_placed);
+
+/* How far to raise the target, so that its feet touch the floor when the source's do. */
+float carriage_lift(const Carriage *carriage, const Transform *source_placed,
+                    const Transform *target_placed);

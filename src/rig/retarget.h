@@ -1,0 +1,21 @@
+/* Poses one avatar as another is posed. */
+#pragma once
+#include "rig/carriage.h"
+#include "rig/links.h"
+
+typedef struct {
+    const Avatar *source, *target;
+    const Link *links;
+    Carriage carriage;
+    int root;     /* the target's joint that takes root motion, or -1 */
+    bool grounds; /* the feet are kept on the floor */
+    int detached[HUMAN_BONE_COUNT], detached_count; /* bones of the target */
+    Transform *source_placed, *placed;              /* working space */
+} Retarget;
+
+/* For the poses of `clip`, once links_check has passed. `root` is used if it is above the hips. */
+Retarget retarget_plan(Arena *arena, const Avatar *source, const Avatar *target, const Clip *clip,
+                       int root, bool grounds);
+
+/* `result` must hold the target's rest pose, which stays in the joints that are not mapped. */
+void retarget_pose(const Retarget *plan, const Row *pose, Row *result);
