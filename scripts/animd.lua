@@ -86,6 +86,18 @@ anim.hitbox = declare.named "hitbox"
 ---@type fun(name: string): fun(settings: animd.WeaponSettings): animd.Part
 anim.weapon = declare.named "weapon"
 
+--- Weighs a morph target, which may be derived from a sculpted copy of a mesh.
+---@type fun(name: string): fun(settings: animd.MorphSettings): animd.Part
+anim.morph = declare.named "morph"
+
+--- A named mix of morphs: a new one, or one of a VRM's.
+---@type fun(name: string): fun(settings: animd.ExpressionSettings): animd.Part
+anim.expression = declare.named "expression"
+
+--- Mouth shapes, of which `by` picks one.
+---@type fun(settings: animd.VisemesSettings): animd.Part
+anim.visemes = declare.plain "visemes"
+
 --- A float param with limits or smoothing.
 ---@type fun(settings: animd.FloatSettings|number): animd.Param
 anim.float = declare.param "float"

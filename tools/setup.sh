@@ -71,6 +71,7 @@ probe_group() {
     test)
         need clang "clang, to compare two compilers' results" has_program clang
         need libcmocka-dev "cmocka" has_library cmocka
+        need liblo-dev "liblo, to receive VMC" has_library liblo
         need python3-pytest "pytest" has_module pytest
         need python3-numpy "NumPy" has_module numpy
         need python3-websockets "a WebSocket client for Python" has_module websockets

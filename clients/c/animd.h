@@ -72,6 +72,32 @@ enum { ANIMD_MODEL_SPACE, ANIMD_WORLD_SPACE };
 void animd_joint_transforms(const AnimdActor *actor, int32_t space, AnimdTransform *out);
 void animd_joint_matrices(const AnimdActor *actor, int32_t space, float *out);
 
+/* Skinning */
+
+/* From animd_fetch_skins, or filled in from a model that you have loaded. */
+typedef struct {
+    const char *name;
+    const char *const *joint_names;
+    const float *inverse_binds; /* a column-major 4x4 matrix for each joint */
+    int32_t joint_count;
+} AnimdSkin;
+
+typedef struct {
+    const AnimdSkin *skins; /* in the order of the model's file */
+    int32_t count;
+} AnimdSkins;
+
+/* Asks the daemon, as animd_call does; `world` may be NULL for "main". NULL on failure. Fetch them
+ * again when a frame's epoch changes, since the model may have. */
+AnimdSkins *animd_fetch_skins(AnimdClient *client, const char *world, const char *character,
+                              int32_t timeout);
+void animd_skins_free(AnimdSkins *skins);
+
+/* Writes each of the skin's joints' matrix times its inverse bind matrix. Returns 0 if the rig
+ * lacks one of them, as that of a subscription to some `joints` may; that one is left as bound. */
+int32_t animd_skin_palette(const AnimdActor *actor, const AnimdSkin *skin, int32_t space,
+                           float *out);
+
 /* Connections */
 
 /* `address` is unix:PATH or tcp://HOST:PORT, or NULL for the daemon's default. Never returns NULL:

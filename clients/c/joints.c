@@ -80,6 +80,38 @@ void animd_joint_matrices(const AnimdActor *actor, int32_t space, float *out)
     }
 }
 
+/* A skin mostly lists its joints in the rig's order, so the search starts after the last found. */
+static int find_joint_after(const AnimdRig *rig, int last, const char *name)
+{
+    for (int i = 1; i <= rig->joint_count; i++) {
+        int joint = (last + i) % rig->joint_count;
+        if (strcmp(rig->joint_names[joint], name) == 0)
+            return joint;
+    }
+    return -1;
+}
+
+int32_t animd_skin_palette(const AnimdActor *actor, const AnimdSkin *skin, int32_t space,
+                           float *out)
+{
+    const AnimdRig *rig = actor->rig;
+    const AnimdTransform root = root_of(actor, space);
+    float *matrices = memory_resize(NULL, sizeof(float) * MATRIX_FLOATS * (size_t)rig->joint_count);
+    animd_joint_matrices(actor, space, matrices);
+    int32_t complete = 1;
+    for (int i = 0, joint = -1; i < skin->joint_count; i++, out += MATRIX_FLOATS) {
+        joint = find_joint_after(rig, joint, skin->joint_names[i]);
+        complete &= joint >= 0;
+        if (joint < 0)
+            to_matrix(&root, out);
+        else
+            multiply_matrices(matrices + MATRIX_FLOATS * joint,
+                              skin->inverse_binds + MATRIX_FLOATS * i, out);
+    }
+    free(matrices);
+    return complete;
+}
+
 static void multiply_rotations(const float *a, const float *b, float *out)
 {
     out[0] = a[3] * b[0] + a[0] * b[3] + a[1] * b[2] - a[2] * b[1];

@@ -45,6 +45,15 @@ bool scan_next_member(Bytes *object, Bytes *key, Bytes *value)
     return key->size && value->size;
 }
 
+bool scan_next_item(Bytes *array, bool first, Bytes *item)
+{
+    if (first && array->size)
+        *array = (Bytes){array->data + 1, array->size - 1};
+    skip(array, ", \t\r\n");
+    *item = take_value(array);
+    return item->size;
+}
+
 bool scan_is_text(Bytes value, const char *text)
 {
     size_t length = strlen(text);

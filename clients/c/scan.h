@@ -6,6 +6,9 @@
 /* Takes the next member off the text of an object. `key` keeps its quotes. */
 bool scan_next_member(Bytes *object, Bytes *key, Bytes *value);
 
+/* The same for an array, which `first` says is still whole. */
+bool scan_next_item(Bytes *array, bool first, Bytes *item);
+
 bool scan_is_text(Bytes value, const char *text);
 Bytes scan_member(Bytes object, const char *key);
 

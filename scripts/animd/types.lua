@@ -323,6 +323,34 @@
 ---@field normal animd.Vec3
 ---@field tags string[]
 
+---@class animd.MorphSettings
+---@field weight? animd.Value
+---@field mode? "override"|"additive" What it does to the weight that clips give.
+---@field min? number
+---@field max? number
+---@field curve? string Multiplies the weight.
+---@field joint? string Its angle from rest multiplies the weight.
+---@field angle? [number, number] The degrees that give 0 and 1.
+---@field axis? animd.Vector In the joint's frame.
+---@field mesh? string The node whose morph is meant.
+---@field sculpt? string A node with a sculpted copy of that mesh.
+---@field from? string The file that has the copy.
+
+---@alias animd.Override "none"|"block"|"blend"
+
+---@class animd.ExpressionSettings
+---@field morphs? table<string, number>|string[]
+---@field weight? animd.Value
+---@field binary? boolean
+---@field group? "blink"|"look_at"|"mouth"|"none"
+---@field overrides? { blink?: animd.Override, look_at?: animd.Override, mouth?: animd.Override }
+
+---@class animd.VisemesSettings
+---@field by animd.Value 1 picks the first, and 0 is silence.
+---@field weight? animd.Value
+---@field fade? animd.Value Seconds.
+---@field [integer] string Expressions or morphs.
+
 ---@class animd.ImpulseOptions
 ---@field part? string
 ---@field position? animd.Vector

@@ -77,6 +77,20 @@ static bool check_size(const SkeletonSpec *spec, Error *err)
     return true;
 }
 
+static void list_morphs(Arena *scratch, const Model *model, const Names *extra, SkeletonSpec *spec)
+{
+    int own = model->morph_names.count, count = own + extra->count;
+    const char **names = ARENA_TAKE(scratch, const char *, count);
+    float *weights = ARENA_TAKE(scratch, float, count);
+    for (int i = 0; i < count; i++) {
+        names[i] = i < own ? model->morph_names.items[i] : extra->items[i - own];
+        weights[i] = i < own ? model->morph_weights[i] : 0;
+    }
+    spec->morph_names = names;
+    spec->morph_weights = weights;
+    spec->morph_count = count;
+}
+
 const Skeleton *model_build_skeleton(Arena *arena, const Model *model, SkeletonExtras extras,
                                      Error *err)
 {
@@ -86,12 +100,10 @@ const Skeleton *model_build_skeleton(Arena *arena, const Model *model, SkeletonE
     SkeletonSpec spec = {
         .joints = joints,
         .joint_count = list_joints(&scratch, model, extras, joints),
-        .morph_names = model->morph_names.items,
-        .morph_weights = model->morph_weights,
-        .morph_count = model->morph_names.count,
         .curve_names = extras.curve_names,
         .curve_count = extras.curve_count,
     };
+    list_morphs(&scratch, model, &extras.morphs, &spec);
     const Skeleton *skeleton = check_size(&spec, err) ? skeleton_build(arena, &spec) : NULL;
     if (!skeleton)
         error_prepend(err, "%.300s: ", model->files[0]);

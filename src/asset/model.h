@@ -78,6 +78,7 @@ void model_free(Model *model);
 typedef struct {
     const int *nodes;
     int node_count;
+    Names morphs; /* not in the file: they follow its own, and rest at 0 */
     const char *const *curve_names;
     int curve_count;
     const char *const *loose_joints; /* not in the file: they have no parent, and come last */

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/inspect_avatar.h"
+#include "cli/inspect_expressions.h"
 
 /* Deeper joints are not indented further. */
 enum { DEEPEST_INDENT = 32 };
@@ -65,6 +66,7 @@ static void write_json(Buffer *out, const Model *model, const Skeleton *skeleton
     write_joints(out, model, skeleton);
     write_clips(out, model);
     write_morphs(out, model);
+    inspect_expressions_json(out, model);
     inspect_avatar_json(out, model);
     json_close_object(out);
 }
@@ -105,6 +107,7 @@ static void write_text(Buffer *out, const Model *model, const Skeleton *skeleton
         buffer_add_text(out, "\n  ");
         text_add_printable(out, model->morph_names.items[i]);
     }
+    inspect_expressions_text(out, model);
     inspect_avatar_text(out, model);
 }
 

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/script_options.h"
 #include "server/server.h"
+#include "server/vmc.h"
 
 static int serve(const Command *command, ServerSettings *settings, TextList *listen)
 {
@@ -23,11 +24,26 @@ static int serve(const Command *command, ServerSettings *settings, TextList *lis
     return status;
 }
 
+static int open_vmc(const Command *command, ServerSettings *settings, const TextList *destinations,
+                    long rate)
+{
+    Error err;
+    for (int i = 0; i < destinations->count; i++) {
+        if (!vmc_check_destination(destinations->items[i], &err))
+            return command_misused(command, "%s", err.message);
+    }
+    if (!destinations->count)
+        return EXIT_SUCCESS;
+    settings->script_options.marionettes = true;
+    settings->vmc = vmc_open(destinations->items, destinations->count, (int)rate, &err);
+    return settings->vmc ? EXIT_SUCCESS : command_failed(&err);
+}
+
 static int run(const Command *command, int argc, char **argv)
 {
     ServerSettings settings = {0};
-    TextList listen = {0}, assets = {0};
-    long threads = 0;
+    TextList listen = {0}, assets = {0}, vmc = {0};
+    long threads = 0, vmc_rate = VMC_DEFAULT_RATE;
     Limits limits = limits_default();
     const Option options[] = {
         {"FILE", .help = "A Lua script, or a model to serve with a state for each clip",
@@ -41,6 +57,9 @@ static int run(const Command *command, int argc, char **argv)
          .integer = &threads, .least = 1, .most = MOST_THREADS},
         {"--watch", .help = "Reload when a script, module or model changes",
          .flag = &settings.watch},
+        {"--vmc", "DEST", "Send an actor to a VMC receiver: [ACTOR@]HOST[:PORT]", .texts = &vmc},
+        {"--vmc-rate", "HZ", "VMC frames a second (default: 60)", .integer = &vmc_rate, .least = 1,
+         .most = 1000},
         assets_option(&assets),
         limit_option(&limits),
         {0},
@@ -49,8 +68,11 @@ static int run(const Command *command, int argc, char **argv)
     if (options_parse(command, options, argc, argv, &status)) {
         settings.threads = (int)threads;
         settings.script_options = limited_script_options(&assets, &limits);
-        status = serve(command, &settings, &listen);
+        status = open_vmc(command, &settings, &vmc, vmc_rate);
+        status = status ? status : serve(command, &settings, &listen);
     }
+    vmc_close(settings.vmc);
+    free(vmc.items);
     free(listen.items);
     free(assets.items);
     return status;

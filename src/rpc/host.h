@@ -8,6 +8,7 @@ typedef struct {
     Workers workers;
     Simd simd;
     ScriptOptions script; /* each world logs with its name as the context */
+    struct Vmc *vmc;      /* the server's, or NULL */
 } HostSettings;
 
 typedef struct Timeline Timeline;

@@ -86,7 +86,7 @@ typedef struct {
     const Arg *args;
 } Method;
 
-extern const Method snapshot_methods[];
+extern const Method snapshot_methods[], skin_methods[];
 extern const Method world_methods[], actor_methods[], query_methods[], physics_methods[],
     hit_methods[], stream_methods[];
 

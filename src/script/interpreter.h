@@ -39,10 +39,9 @@ struct Script {
     int world_handle;
     Bytes world_vars; /* as the script gave them */
     FunctionId warn_of_hidden_state;
-    Buffer datum; /* for packing a value; kept here so that a Lua error cannot leak it */
-    /* While loading. */
-    LIST(OpenModel) models;
-    PathList *files;
+    Buffer datum;           /* for packing a value; kept here so that a Lua error cannot leak it */
+    LIST(OpenModel) models; /* while loading, and later those whose meshes a client asks for */
+    PathList *files;        /* while loading */
     /* Errors that were logged lately, so that one that repeats every tick is not. */
     struct {
         uint64_t hash;
@@ -103,6 +102,10 @@ void modules_require(lua_State *lua, const char *name);
 
 /* Pushes the table that scripts/animd/compiler/native.lua describes. */
 void native_push(lua_State *lua);
+
+/* Gives the table on top of the stack a model's `morphs` and `expressions`. */
+void native_set_morphs(lua_State *lua, const Model *model);
+int native_read_expression_keys(lua_State *lua);
 
 /* Reads the compiler's result, on top of the stack, into the script's definition. */
 void define_world(Script *script);

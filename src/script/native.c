@@ -150,6 +150,7 @@ static int push_model(lua_State *lua, int handle)
     lua_setfield(lua, -2, "morph_count");
     set_index(lua, "root_joint", model->root_joint);
     set_nodes(lua, model);
+    native_set_morphs(lua, model);
     lua_newtable(lua);
     for (int i = 0; i < model->animation_count; i++) {
         push_clip(lua, &model->animations[i]);
@@ -301,6 +302,7 @@ void native_push(lua_State *lua)
     static const luaL_Reg functions[] = {{"open_model", open_model},
                                          {"adapt_clip", native_adapt_clip},
                                          {"read_mesh", read_mesh},
+                                         {"read_expression_keys", native_read_expression_keys},
                                          {"read_springs", native_read_springs},
                                          {"read_avatar", native_read_avatar},
                                          {"read_module", read_module},

@@ -21,6 +21,7 @@ static void read_skeleton(Reader *reader)
 {
     SkeletonExtras extras;
     extras.nodes = READ_LIST(reader, "named_nodes", int, item_int, &extras.node_count);
+    extras.morphs = read_names(reader, "sculpts", "name");
     extras.curve_names = READ_LIST(reader, "curves", const char *, item_text, &extras.curve_count);
     extras.loose_joints =
         READ_LIST(reader, "loose_joints", const char *, item_text, &extras.loose_count);

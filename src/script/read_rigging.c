@@ -7,6 +7,8 @@ static const struct {
     const char *kind;
     StageReader *read;
 } readers[] = {
+    {"visemes", read_visemes_stage},
+    {"morphs", read_morphs_stage},
     {NULL, NULL},
 };
 

@@ -5,3 +5,5 @@
 #include "script/reader.h"
 
 typedef void StageReader(const Reader *reader, PoseStage *stage);
+
+StageReader read_morphs_stage, read_visemes_stage;

@@ -46,6 +46,8 @@ Names read_names(const Reader *reader, const char *key, const char *field);
 
 /* The parts of a character, each from the character's table. */
 void read_clips(Reader *reader, Character *character);
+void read_surface(const Reader *reader, Character *character);
+void read_marionette(const Reader *reader, Character *character);
 void read_graph(const Reader *reader, Character *character);
 void read_rigging(const Reader *reader, Character *character);
 void read_physics(const Reader *reader, Character *character);

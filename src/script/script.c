@@ -54,7 +54,7 @@ static void finish_loading(Script *script)
     }
     free(script->models.items);
     script->models.items = NULL;
-    script->models.count = 0;
+    script->models.count = script->models.capacity = 0;
     script->files = NULL;
 }
 
@@ -93,6 +93,7 @@ void script_free(Script *script)
 {
     if (!script || script->other_holders-- > 0)
         return;
+    finish_loading(script);
     lua_close(script->lua);
     arena_free(&script->arena);
     buffer_free(&script->datum);

@@ -30,7 +30,8 @@ static bool open_first_world(Server *server, Error *err)
     const ServerSettings *settings = server->settings;
     server->watcher = settings->watch ? watcher_new(&server->loop) : NULL;
     server->board.registry = registry_new(&(RegistrySettings){
-        .hosts = {threads_workers(server->threads), settings->simd, settings->script_options},
+        .hosts = {threads_workers(server->threads), settings->simd, settings->script_options,
+                  .vmc = settings->vmc},
         .threads = server->threads,
         .paused = settings->paused,
         .script_folder = path_folder(&server->arena, settings->script),

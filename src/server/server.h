@@ -11,6 +11,7 @@ typedef struct {
     bool paused, watch;
     Simd simd;
     ScriptOptions script_options;
+    struct Vmc *vmc; /* may be NULL */
 } ServerSettings;
 
 /* Serves until SIGINT or SIGTERM. Returns false and sets `err` if it cannot start. */

@@ -1,6 +1,7 @@
 #include "server/stage.h"
 
 #include "server/log.h"
+#include "server/vmc.h"
 
 static const uint64_t SECOND = 1000000000;
 
@@ -42,6 +43,7 @@ void stage_tick(Host *host, bool stepped)
 {
     uint64_t start = clock_now();
     host_tick(host, stepped);
+    vmc_send(host, false);
     double seconds = (double)(clock_now() - start) / (double)SECOND;
     host->tick_seconds += (seconds - host->tick_seconds) * (host->tick_seconds > 0 ? 0.05 : 1);
 }
@@ -73,6 +75,7 @@ static uint64_t keep_time(Stage *stage)
     uint64_t now = clock_now();
     if (stage->host->paused) {
         stream_tend(stage->host->stream);
+        vmc_send(stage->host, true);
         return now + TEND_INTERVAL;
     }
     if (now >= next_deadline(stage)) {

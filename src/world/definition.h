@@ -5,6 +5,8 @@
 #include "graph/graph.h"
 #include "physics/physics.h"
 #include "pose/recipe.h"
+#include "pose/surface.h"
+#include "rig/marionette.h"
 #include "rig/rigging.h"
 #include "world/hitboxes.h"
 
@@ -20,6 +22,8 @@ typedef struct {
     Bytes model_glb;        /* what a renderer gets in its place, if it is not glTF */
     const Skeleton *skeleton;
     float scale;
+    Surface surface;
+    const Marionette *marionette; /* NULL unless it is a humanoid and the daemon sends VMC */
     PoseLibrary library;
     Graph graph;
     Rigging rigging;

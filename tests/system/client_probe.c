@@ -1,5 +1,5 @@
 /* Uses the C client as a program would, and prints what it sees for test_client_c.py.
- * Usage: client_probe ADDRESS (tour | follow | error TICKS) */
+ * Usage: client_probe ADDRESS (tour | follow | error TICKS | palettes PARAMS) */
 #include <animd.h>
 #include <math.h>
 #include <stdbool.h>
@@ -127,11 +127,31 @@ static void measure_error(AnimdClient *client, int ticks)
     printf("%ld %g\n", compared, worst);
 }
 
+/* Of the first actor, in world space. */
+static void show_palettes(AnimdClient *client, const char *params)
+{
+    if (!animd_fetch_skins(client, NULL, "nobody", TIMEOUT))
+        printf("%s\n", animd_error(client));
+    animd_subscribe(client, params, TIMEOUT);
+    const AnimdActor *actor = &animd_poll(client, TIMEOUT)->frame->actors[0];
+    AnimdSkins *skins = animd_fetch_skins(client, NULL, actor->rig->character, TIMEOUT);
+    for (const AnimdSkin *skin = skins->skins; skin < skins->skins + skins->count; skin++) {
+        float palette[16 * MOST_JOINTS];
+        printf("%s %d", skin->name, animd_skin_palette(actor, skin, ANIMD_WORLD_SPACE, palette));
+        for (int i = 0; i < 16 * skin->joint_count; i++)
+            printf(" %.9g", palette[i]);
+        printf("\n");
+    }
+    animd_skins_free(skins);
+}
+
 int main(int argc, char **argv)
 {
     AnimdClient *client = animd_connect(argv[1], TIMEOUT);
     if (!animd_is_connected(client))
         printf("%s\n", animd_error(client));
+    else if (strcmp(argv[2], "palettes") == 0)
+        show_palettes(client, argv[3]);
     else if (argc > 3)
         measure_error(client, atoi(argv[3]));
     else

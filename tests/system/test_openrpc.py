@@ -1,6 +1,7 @@
 """What a real daemon says, against the schemas in protocol/openrpc.json."""
 import json
 import re
+import shutil
 from itertools import filterfalse
 from pathlib import Path
 
@@ -34,6 +35,8 @@ anim.character "figure" {
     state "still" { to "outer" { on = "unheard", when = { armed = true } } },
   },
   anim.layer "arm" { mask = { "arm" }, mode = "additive", state "reach" { play = reach } },
+  anim.morph "puff" { mesh = "face", from = "puffed.glb", weight = "speed" },
+  anim.visemes { by = "count", "smile" },
   anim.collider "ball" { joint = "root", radius = 0.1 },
   anim.collider "live" { radius = "speed" },
   anim.collider "crate" { space = "world", offset = "aim", size = { 1, 1, 1 },
@@ -74,6 +77,11 @@ TOUR = [
     ("world.sweep", {"origin": [1, 0, -5], "direction": [0, 0, 1], "radius": 1, "tags": ["flesh"]}),
     ("world.overlap", {"position": [0, 0, 0], "radius": 2, "ignore": ["twin"]}),
     ("world.history", {"time": 0.01}),
+    ("character.skins", {"character": "figure"}),
+    ("character.meshes", {"character": "figure", "meshes": ["face"]}),
+    ("character.sculpt", {"character": "figure", "morph": "puff"}),
+    ("actor.palette", {**HERO, "space": "model"}),
+    ("actor.vertices", {**HERO, "normals": True}),
     ("actor.impulse", {**HERO, "velocity": [1, 0, 0], "position": [0, 0, 0], "radius": 2}),
     ("actor.points", {**HERO, "part": "flag"}),
     ("actor.reset_physics", {**HERO, "part": "tail"}),
@@ -113,6 +121,7 @@ def validate_notifications(client):
 
 @pytest.fixture
 def daemon(serve, small_world):
+    shutil.copy(small_world.with_name("figure.glb"), small_world.with_name("puffed.glb"))
     return serve(SCRIPT)
 
 

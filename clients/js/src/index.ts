@@ -6,6 +6,7 @@ export type * from "./hits.js";
 export { jointMatrices, jointTransforms } from "./joints.js";
 export type * from "./methods.js";
 export type * from "./results.js";
+export * from "./skins.js";
 export type { SubscribeOptions, Subscription, SubscriptionEvents } from "./subscription.js";
 export { now, Timeline } from "./timeline.js";
 export { Decoder } from "./wire/decoder.js";

@@ -2,7 +2,7 @@
 import { localTransform } from "./frame.js";
 import type { Actor, Quaternion, Transform, Vector } from "./frame.js";
 
-type Space = "model" | "world";
+export type Space = "model" | "world";
 
 function origin(actor: Actor, space: Space): Transform {
   const scale: Vector = [actor.rig.scale, actor.rig.scale, actor.rig.scale];
@@ -20,7 +20,7 @@ function toMatrix({ position, rotation: [x, y, z, w], scale }: Transform): numbe
   return [...axes.flatMap((axis, i) => axis.map((value) => value * scale[i])), ...position, 1];
 }
 
-function multiplyMatrices(a: number[], b: number[]): number[] {
+export function multiplyMatrices(a: number[], b: number[]): number[] {
   return a.map((_, index) => {
     const row = index % 4;
     let sum = 0;

@@ -2,6 +2,7 @@
 import type { Quaternion, Vector } from "./frame.js";
 import type * as hits from "./hits.js";
 import type * as results from "./results.js";
+import type * as skins from "./skins.js";
 
 interface InWorld {
   /** "main" unless given. */
@@ -127,6 +128,14 @@ export interface Methods {
   "actor.reset_physics": [OfActor & Stamped & { part?: string }, Nothing];
   "world.set": [InWorld & Stamped & Partial<results.Weather>, results.Weather];
   "character.describe": [InWorld & { character: string }, results.CharacterDescription];
+  "character.skins": [InWorld & { character: string }, { skins: skins.Skin[] }];
+  "character.meshes": [InWorld & { character: string; meshes?: string[] }, skins.Meshes];
+  "character.sculpt": [InWorld & { character: string; morph: string }, skins.Sculpt];
+  "actor.palette": [OfActor & { space?: "model" | "world" }, skins.Palettes];
+  "actor.vertices": [
+    OfActor & { space?: "model" | "world"; meshes?: string[]; normals?: boolean },
+    skins.Vertices,
+  ];
   subscribe: [SubscribeParams, Subscribed];
   unsubscribe: [InWorld & Subscribed, Subscribed];
   "subscription.update": [InWorld & Subscribed & { near: Sphere }, Subscribed];

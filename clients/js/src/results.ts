@@ -200,6 +200,11 @@ export interface CharacterDescription {
   /** In the order of the model's nodes, and then of each one's morph targets. */
   morphs: string[];
   curves: string[];
+  /** Each has its weight in the curve of its name. */
+  expressions?: string[];
+  visemes?: string[];
+  /** The last of `morphs`, which the script derives; `character.sculpt` gives each. */
+  sculpts?: string[];
   params: ParamDescription[];
   layers: LayerDescription[];
   parts: PartDescription[];

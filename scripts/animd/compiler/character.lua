@@ -8,11 +8,23 @@ local compile_layer = require "animd.compiler.layer"
 local fitting = require "animd.compiler.fitting"
 local functions = require "animd.compiler.functions"
 local hits = require "animd.hits.parts"
+local morphs = require "animd.morphs.parts"
 local native = require "animd.compiler.native"
 
 local MAX_LAYERS = 256
 local DEFAULT_TELEPORT_DISTANCE = 3
-local PARTS = { "layer", "chain", "cloth", "hair", "collider", "hitbox", "weapon" }
+local PARTS = {
+  "layer",
+  "chain",
+  "cloth",
+  "hair",
+  "collider",
+  "hitbox",
+  "weapon",
+  "morph",
+  "expression",
+  "visemes",
+}
 
 --- What the parts of one character are compiled against.
 ---@class Scope
@@ -80,6 +92,7 @@ end
 ---@param world_colliders Declaration[]
 local function add_parts(scope, character, parts, world_colliders)
   local layers = check.list {}
+  morphs.derive(scope, character, parts)
   check.unique_names(parts.layer)
   for i, place in ipairs(parts.layer) do
     if i > MAX_LAYERS then
@@ -91,7 +104,9 @@ local function add_parts(scope, character, parts, world_colliders)
   local others = add_physics(scope, character, parts, world_colliders)
   hits.check_joints(scope, character, parts)
   table.move(shapes, 1, #shapes, #others + 1, others)
-  character.description = native.to_json({ layers = layers, parts = others }):sub(2, -2)
+  local description = { layers = layers, parts = others }
+  morphs.add(scope, character, parts, description)
+  character.description = native.to_json(description):sub(2, -2)
 end
 
 ---@param place Declaration
@@ -131,6 +146,7 @@ return function(place, world_colliders)
     params = scope.params.list,
     cells = scope.params.cells,
     named_nodes = scope.rig.named_nodes,
+    avatar_entries = scope.rig.avatar_entries,
     loose_joints = scope.rig.loose_joints,
     curves = scope.rig.curves,
     variants = scope.rig.variants,

@@ -2,6 +2,7 @@
 local check = require "animd.compiler.check"
 local declare = require "animd.compiler.declare"
 local sources = require "animd.compiler.sources"
+local with_expressions = require "animd.morphs.tracks"
 
 local clips = {}
 
@@ -151,10 +152,11 @@ end
 ---@return integer variant, number duration
 local function compile_variant(scope, place, fields, context)
   local animation, clip = sources.find(scope, place, place.name, fields)
+  local curves = with_expressions(scope, place.name, fields, clip.duration)
   ---@type ClipVariant
   local variant = {
     animation = animation - 1,
-    curves = compile_curves(scope, place, fields.curves or {}, clip.duration),
+    curves = compile_curves(scope, place, curves, clip.duration),
     in_place = scope.root_motion and fields.root_motion ~= false,
   }
   if context.additive then

@@ -10,6 +10,16 @@
 ---@field duration number
 ---@field morphs integer[] Those that it animates.
 
+---@class ModelMorph
+---@field name string
+---@field node integer
+
+---@class ModelExpression
+---@field name string
+---@field file_name string
+---@field binds { morph: integer, weight: number }[] Their morphs count from 0.
+---@field binary boolean
+
 --- Indexes count from 1 here, and from 0 in all that the compiler hands back.
 ---@class ModelInfo
 ---@field handle integer
@@ -17,6 +27,8 @@
 ---@field depth_first integer[]
 ---@field root_joint? integer
 ---@field morph_count integer
+---@field morphs ModelMorph[]
+---@field expressions ModelExpression[]
 ---@field clips ModelClip[]
 
 ---@class ModelMesh
@@ -29,6 +41,7 @@
 ---@field read_mesh fun(handle: integer, node: integer, frame: integer): ModelMesh?, string?
 ---@field read_avatar fun(request: { model: integer, entries: AvatarEntry[] }): Avatar?, string
 ---@field read_springs fun(handle: integer): VrmSprings
+---@field read_expression_keys fun(handle: integer, clip: integer, from: number, to: number): table
 ---@field read_module fun(name: string): string?, string Its text and path, or nil and why not.
 ---@field read_script fun(path: string): string?, string?
 ---@field read_strands fun(path: string, node?: string): string?, integer|string Points, and a count.

@@ -111,7 +111,12 @@ export class Cast extends Emitter<CastEvents> {
     let description;
     try {
       description = await this.client.call("character.describe", { world, character });
-      return await loadModel(description, this.modelAddress);
+      const sculpts = await Promise.all(
+        (description.sculpts ?? []).map((morph) =>
+          this.client.call("character.sculpt", { world, character, morph }),
+        ),
+      );
+      return await loadModel(description, this.modelAddress, sculpts);
     } catch (cause) {
       if (cause instanceof ConnectionError) return undefined;
       const message = `cannot load the model of '${character}': ${asError(cause).message}`;

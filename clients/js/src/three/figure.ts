@@ -4,7 +4,7 @@ import { clone } from "three/addons/utils/SkeletonUtils.js";
 import { JOINT_STRIDE, type Actor, type Rig } from "../frame.js";
 import type { CharacterDescription } from "../results.js";
 import { Cloth } from "./cloth.js";
-import { meshesOf, nodeOf, type Model } from "./model.js";
+import { meshesOf, nodeOf, ownMeshes, type Model } from "./model.js";
 
 interface Morph {
   meshes: Mesh[];
@@ -22,12 +22,6 @@ function indexNodes(scene: Object3D): Map<number | undefined, Object3D> {
   const nodes = new Map<number | undefined, Object3D>();
   scene.traverse((object) => nodes.set(nodeOf(object), object));
   return nodes;
-}
-
-/** The meshes that a node shows itself: one for each primitive, and none of its child nodes'. */
-function ownMeshes(object: Object3D): Mesh[] {
-  const below = object.children.filter((child) => nodeOf(child) === undefined).flatMap(ownMeshes);
-  return "isMesh" in object ? [object as Mesh, ...below] : below;
 }
 
 /** One actor in a three.js scene. */

@@ -5,6 +5,8 @@ import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 
 import { AnimdError } from "../errors.js";
 import type { CharacterDescription } from "../results.js";
+import type { Sculpt } from "../skins.js";
+import { addTarget } from "./sculpt.js";
 
 export interface Model {
   description: CharacterDescription;
@@ -50,7 +52,11 @@ function listMorphs({ nodes = [], meshes = [] }: GltfJson): Model["morphs"] {
   });
 }
 
-export async function loadModel(description: CharacterDescription, base: string): Promise<Model> {
+export async function loadModel(
+  description: CharacterDescription,
+  base: string,
+  sculpts: Sculpt[],
+): Promise<Model> {
   if (!description.model_url) throw new AnimdError("the daemon does not serve it");
   const url = new URL(description.model_url, base);
   const response = await fetch(url);
@@ -61,7 +67,34 @@ export async function loadModel(description: CharacterDescription, base: string)
     return { name: "animd_nodes" };
   });
   const gltf = await loader.parseAsync(await response.arrayBuffer(), new URL(".", url).href);
-  return { description, scene: gltf.scene, morphs: listMorphs(gltf.parser.json as GltfJson) };
+  const morphs = listMorphs(gltf.parser.json as GltfJson);
+  for (const sculpt of sculpts) {
+    const target = morphs.filter(({ node }) => node === sculpt.node).length;
+    addTarget(meshesOfNode(gltf.scene, sculpt.node), sculpt, target);
+    morphs.push({ node: sculpt.node, target });
+    meshesOfNode(gltf.scene, sculpt.copy).forEach(hide);
+  }
+  return { description, scene: gltf.scene, morphs };
+}
+
+/** The meshes that a node shows itself: one for each primitive, and none of its child nodes'. */
+export function ownMeshes(object: Object3D): Mesh[] {
+  const below = object.children.filter((child) => nodeOf(child) === undefined).flatMap(ownMeshes);
+  return "isMesh" in object ? [object as Mesh, ...below] : below;
+}
+
+/** Without hiding the nodes below it. */
+function hide(mesh: Mesh): void {
+  if (mesh.children.length) mesh.layers.disableAll();
+  else mesh.removeFromParent();
+}
+
+function meshesOfNode(scene: Object3D, node: number | null): Mesh[] {
+  const meshes: Mesh[] = [];
+  scene.traverse((object) => {
+    if (nodeOf(object) === node) meshes.push(...ownMeshes(object));
+  });
+  return meshes;
 }
 
 /** Joints alone, to stand in for a model that cannot be loaded. */

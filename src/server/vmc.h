@@ -1,0 +1,18 @@
+/* Sends actors of the world "main" to VMC receivers over UDP. Only the operator names those. */
+#pragma once
+#include "rpc/host.h"
+
+enum { VMC_PORT = 39539, VMC_DEFAULT_RATE = 60 };
+
+typedef struct Vmc Vmc;
+
+/* Checks the form of a destination: [ACTOR@]HOST[:PORT]. */
+bool vmc_check_destination(const char *text, Error *err);
+
+/* Looks the hosts up, and opens a socket for each. NULL on failure. `rate` is in Hz. */
+Vmc *vmc_open(const char *const *destinations, int count, int rate, Error *err);
+void vmc_close(Vmc *vmc);
+
+/* Called by the host's holder after each tick, and now and then while it is `idle`, so that a
+ * receiver that starts late still gets the pose. It never waits. */
+void vmc_send(const Host *host, bool idle);
