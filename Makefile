@@ -11,13 +11,13 @@ SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(J
 EXACT    = -ffp-contract=off -fno-fast-math -fno-math-errno
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
            $(if $(WERROR),-Werror)
-PACKAGES = lua5.4 libuv libcjson cglm libwebsockets
+PACKAGES = lua5.4 libuv libcjson cglm libwebsockets openssl
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
 LANGUAGE = -std=c17 -D_GNU_SOURCE -Isrc -Iclients/c $(PACKAGE_CFLAGS)
 COMPILE  = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(EXACT) -MMD -MP
 # Lua is linked statically so that its `^` operator reaches our pow and not the C library's.
 LIBS = -Wl,--wrap=pow -Wl,-Bstatic $(shell pkg-config --libs-only-L --libs-only-l lua5.4) \
-       -Wl,-Bdynamic $(shell pkg-config --libs libuv libcjson libwebsockets) -lmeshoptimizer \
+       -Wl,-Bdynamic $(shell pkg-config --libs libuv libcjson libwebsockets openssl) -lmeshoptimizer \
        -lm -ldl -pthread
 
 # A file named *_wide.c is compiled once for each kernel set.

@@ -55,6 +55,7 @@ probe_group() {
         need libcjson-dev "cJSON" has_library libcjson
         need libcglm-dev "cglm" has_library cglm
         need libmeshoptimizer-dev "meshoptimizer" has_header meshoptimizer.h
+        need libssl-dev "OpenSSL" has_library openssl
         need libwebsockets-dev "libwebsockets" has_library libwebsockets
         need libwebsockets-evlib-uv "libwebsockets' support for libuv" has_websockets_on_libuv
         ;;
@@ -73,6 +74,9 @@ probe_group() {
         need libcmocka-dev "cmocka" has_library cmocka
         need liblo-dev "liblo, to receive VMC" has_library liblo
         need python3-pytest "pytest" has_module pytest
+        need python3-pytest-xdist "a way to run tests side by side" has_module xdist
+        need python3-prometheus-client "a reader of metrics" has_module prometheus_client
+        need openssl "openssl, to make certificates" has_program openssl
         need python3-numpy "NumPy" has_module numpy
         need python3-websockets "a WebSocket client for Python" has_module websockets
         need python3-jsonschema "a JSON Schema validator" has_module jsonschema

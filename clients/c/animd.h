@@ -104,6 +104,10 @@ int32_t animd_skin_palette(const AnimdActor *actor, const AnimdSkin *skin, int32
  * if the daemon cannot be reached, animd_is_connected gives 0 and animd_error says why, and later
  * calls try again. */
 AnimdClient *animd_connect(const char *address, int32_t timeout);
+
+/* Presents a token, now and on every later connection. Returns 0 if it was not accepted. */
+int32_t animd_authenticate(AnimdClient *client, const char *token, int32_t timeout);
+
 void animd_close(AnimdClient *client);
 int32_t animd_is_connected(const AnimdClient *client);
 

@@ -94,6 +94,8 @@ static void wait_for_connection(AnimdClient *client, double deadline)
     client->connections++;
     if (client->next_try > 0)
         inbox_add(client, ANIMD_CONNECTED, (Bytes){0});
+    if (client->hello.size)
+        client_send_request(client, 0, "hello", buffer_bytes(&client->hello));
     subscriptions_renew(client);
 }
 
@@ -169,6 +171,7 @@ void animd_close(AnimdClient *client)
     subscriptions_free(client);
     inbox_free(client);
     buffer_free(&client->reply);
+    buffer_free(&client->hello);
     buffer_free(&client->result);
     free(client);
 }
@@ -235,7 +238,7 @@ bool client_check_params(AnimdClient *client, const char *params, Bytes *text)
     params = params ? params + strspn(params, " \t\r\n") : "{}";
     *text = (Bytes){(const uint8_t *)params, strlen(params)};
     Error err = {"they do not start with '{'"};
-    return (*params == '{' && json_check(*text, &err)) ||
+    return (*params == '{' && json_check(*text, JSON_MAX_DEPTH, &err)) ||
            client_fail(client, "the params are not a JSON object: %s", err.message);
 }
 
@@ -288,4 +291,18 @@ const char *animd_call(AnimdClient *client, const char *method, const char *para
     double deadline = deadline_after(timeout);
     uint32_t request = send_call(client, method, params, deadline);
     return request ? client_await(client, request, deadline) : NULL;
+}
+
+int32_t animd_authenticate(AnimdClient *client, const char *token, int32_t timeout)
+{
+    Buffer params = {0};
+    json_open_object(&params, NULL);
+    json_text(&params, "token", token);
+    json_close_object(&params);
+    buffer_free(&client->hello);
+    if (animd_call(client, "hello", buffer_text(&params), timeout))
+        client->hello = params;
+    else
+        buffer_free(&params);
+    return client->hello.size > 0;
 }

@@ -37,6 +37,7 @@ struct AnimdClient {
     uint32_t last_request, last_subscription;
     uint32_t awaited; /* the request that animd_call waits for, until its reply is in `reply` */
     Buffer reply, result;
+    Buffer hello; /* its params, once a token has been accepted */
     LIST(Subscription) subscriptions;
     Letter *first, *last;
     size_t inbox_size;

@@ -12,6 +12,9 @@
  * "id" also keeps its exact spelling in `valuestring`. */
 cJSON *json_parse(Bytes text, Error *err);
 
+/* The same, with a lower limit on nesting. */
+cJSON *json_parse_within(Bytes text, int most_depth, Error *err);
+
 /* The member called exactly `key`; NULL if it is absent or `object` is not an object. */
 const cJSON *json_member(const cJSON *object, const char *key);
 

@@ -15,9 +15,10 @@ static bool check_params(const char *params, Error *err)
 
 static int run_call(const Command *command, int argc, char **argv)
 {
-    const char *address = NULL, *method = NULL, *params = "{}";
+    const char *address = NULL, *token_file = NULL, *method = NULL, *params = "{}";
     const Option options[] = {
         connect_option(&address),
+        token_option(&token_file),
         {"METHOD", .help = "such as world.get", .required = true, .text = &method},
         {"JSON", .help = "its params, as a JSON object", .text = &params},
         {0},
@@ -28,7 +29,7 @@ static int run_call(const Command *command, int argc, char **argv)
         return status;
     if (!check_params(params, &err))
         return command_misused(command, "%s", err.message);
-    AnimdClient *client = command_connect(command, address, &status);
+    AnimdClient *client = command_connect(command, address, token_file, &status);
     if (!client)
         return status;
     const char *result = animd_call(client, method, params, -1);

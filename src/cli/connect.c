@@ -1,5 +1,6 @@
 #include "cli/connect.h"
 
+#include "server/tokens.h"
 #include "wire/address.h"
 
 enum { CONNECT_TIMEOUT = 10000 };
@@ -11,11 +12,18 @@ Option connect_option(const char **address)
                     .text = address};
 }
 
-AnimdClient *command_connect(const Command *command, const char *address, int *status)
+Option token_option(const char **file)
+{
+    return (Option){"--token-file", "FILE",
+                    "The daemon's token (default: $" CONTROL_TOKEN_VARIABLE ")", .text = file};
+}
+
+AnimdClient *command_connect(const Command *command, const char *address, const char *token_file,
+                             int *status)
 {
     Address parsed;
     Error err;
-    if (address && (!address_parse(address, &parsed, &err) || parsed.kind == ADDRESS_HTTP)) {
+    if (address && (!address_parse(address, &parsed, &err) || parsed.kind >= ADDRESS_HTTP)) {
         *status = command_misused(command,
                                   "cannot connect to '%.300s': write unix:PATH or tcp://HOST:PORT, "
                                   "as the daemon logs it after 'listening on' (http:// is for "
@@ -23,10 +31,17 @@ AnimdClient *command_connect(const Command *command, const char *address, int *s
                                   address, LONGEST_SOCKET_PATH);
         return NULL;
     }
+    Secret token;
+    if (!token_read(token_file, CONTROL_TOKEN_VARIABLE, &token, &err)) {
+        *status = command_failed(&err);
+        return NULL;
+    }
     AnimdClient *client = animd_connect(address, CONNECT_TIMEOUT);
-    if (animd_is_connected(client))
+    bool reached = animd_is_connected(client);
+    if (reached && (!token.text[0] || animd_authenticate(client, token.text, CONNECT_TIMEOUT)))
         return client;
-    error_format(&err, "%s; is 'animd serve' running there?", animd_error(client));
+    error_format(&err, "%s%s", animd_error(client),
+                 reached ? "" : "; is 'animd serve' running there?");
     *status = command_failed(&err);
     animd_close(client);
     return NULL;

@@ -6,10 +6,12 @@
 
 /* The option --connect, whose value goes to `*address`. */
 Option connect_option(const char **address);
+Option token_option(const char **file);
 
 /* `address` may be NULL for the default. Returns NULL, having said why, if the command should end
  * with `status`. */
-AnimdClient *command_connect(const Command *command, const char *address, int *status);
+AnimdClient *command_connect(const Command *command, const char *address, const char *token_file,
+                             int *status);
 
 /* Prints the client's error, and returns the exit status. */
 int command_client_failed(const AnimdClient *client);

@@ -1,7 +1,28 @@
+#include <string.h>
+
 #include "cli/commands.h"
 #include "cli/script_options.h"
 #include "server/server.h"
 #include "server/vmc.h"
+
+static bool check_web(const ServerSettings *settings, Error *err)
+{
+    const WebSettings *web = &settings->web;
+    bool secure = false;
+    for (int i = 0; i < settings->address_count; i++)
+        secure |= settings->addresses[i].kind == ADDRESS_HTTPS;
+    if (secure != (web->certificate != NULL) || secure != (web->key != NULL))
+        return FAIL(err, "--tls-cert, --tls-key and an https:// address for --listen go together");
+    for (int i = 0; i < web->origin_count; i++) {
+        const char *host = strstr(web->origins[i], "://");
+        if (!host || !host[3] || strpbrk(host + 3, "/*"))
+            return FAIL(err,
+                        "--allow-origin needs a scheme and a host with no path, such as "
+                        "https://game.example, not '%s'",
+                        web->origins[i]);
+    }
+    return true;
+}
 
 static int serve(const Command *command, ServerSettings *settings, TextList *listen)
 {
@@ -18,6 +39,8 @@ static int serve(const Command *command, ServerSettings *settings, TextList *lis
                            &addresses[settings->address_count], &err))
             status = command_misused(command, "%s", err.message);
     }
+    if (!status && !check_web(settings, &err))
+        status = command_misused(command, "%s", err.message);
     if (!status && !(command_choose_simd(&settings->simd, &err) && server_run(settings, &err)))
         status = command_failed(&err);
     free(addresses);
@@ -42,14 +65,15 @@ static int open_vmc(const Command *command, ServerSettings *settings, const Text
 static int run(const Command *command, int argc, char **argv)
 {
     ServerSettings settings = {0};
-    TextList listen = {0}, assets = {0}, vmc = {0};
+    TextList listen = {0}, assets = {0}, vmc = {0}, origins = {0};
+    const char *log_level = NULL, *log_format = NULL;
     long threads = 0, vmc_rate = VMC_DEFAULT_RATE;
     Limits limits = limits_default();
     const Option options[] = {
         {"FILE", .help = "A Lua script, or a model to serve with a state for each clip",
          .required = true, .text = &settings.script},
         {"--listen", "ADDR",
-         "unix:PATH, tcp://HOST:PORT or http://HOST:PORT (default: ports 7420 and 7421)",
+         "unix:PATH, or tcp://, http:// or https:// and HOST:PORT (default: ports 7420 and 7421)",
          .texts = &listen},
         {"--paused", .help = "Start worlds stopped, so that a client owns the clock",
          .flag = &settings.paused},
@@ -62,19 +86,36 @@ static int run(const Command *command, int argc, char **argv)
          .most = 1000},
         assets_option(&assets),
         limit_option(&limits),
+        {"--token-file", "FILE", "The token that gives control (default: $ANIMD_TOKEN)",
+         .text = &settings.token_file},
+        {"--watch-token-file", "FILE",
+         "The token that may only watch (default: $ANIMD_WATCH_TOKEN)",
+         .text = &settings.watch_token_file},
+        {"--tls-cert", "FILE", "The PEM certificate chain for https://",
+         .text = &settings.web.certificate},
+        {"--tls-key", "FILE", "Its PEM key", .text = &settings.web.key},
+        {"--allow-origin", "ORIGIN", "Another site whose pages may connect", .texts = &origins},
+        {"--log-level", "LEVEL", "debug, info (the default), warning or error", .text = &log_level},
+        {"--log-format", "FORMAT", "text (the default) or json", .text = &log_format},
         {0},
     };
     int status;
     if (options_parse(command, options, argc, argv, &status)) {
         settings.threads = (int)threads;
         settings.script_options = limited_script_options(&assets, &limits);
-        status = open_vmc(command, &settings, &vmc, vmc_rate);
+        settings.web.origins = origins.items;
+        settings.web.origin_count = origins.count;
+        Error err;
+        status = log_configure(log_level, log_format, &err)
+                     ? open_vmc(command, &settings, &vmc, vmc_rate)
+                     : command_misused(command, "%s", err.message);
         status = status ? status : serve(command, &settings, &listen);
     }
     vmc_close(settings.vmc);
     free(vmc.items);
     free(listen.items);
     free(assets.items);
+    free(origins.items);
     return status;
 }
 

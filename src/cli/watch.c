@@ -158,14 +158,15 @@ static int show_stream(Watch *watch, AnimdClient *client)
     return EXIT_SUCCESS;
 }
 
-static int watch_daemon(const Command *command, Watch *watch, const char *address)
+static int watch_daemon(const Command *command, Watch *watch, const char *address,
+                        const char *token_file)
 {
     if (strcmp(watch->format, "packed") != 0 && strcmp(watch->format, "raw") != 0)
         return command_misused(command, "--format needs packed or raw; for JSON, use --json");
     if (watch->rate <= 0)
         return command_misused(command, "--rate needs more than 0 frames a second");
     int status;
-    AnimdClient *client = command_connect(command, address, &status);
+    AnimdClient *client = command_connect(command, address, token_file, &status);
     if (!client)
         return status;
     Buffer params = {0};
@@ -190,10 +191,11 @@ static bool has_terminal(void)
 static int run_watch(const Command *command, int argc, char **argv)
 {
     Watch watch = {.world = "main", .format = "packed", .rate = NAN, .frames = -1};
-    const char *address = NULL;
+    const char *address = NULL, *token_file = NULL;
     bool json = false;
     const Option options[] = {
         connect_option(&address),
+        token_option(&token_file),
         {"--world", "NAME", "the world to watch (default main)", .text = &watch.world},
         {"--actors", "A,B", "only these actors", .texts = &watch.actors},
         {"--format", "NAME", "packed (the default) or raw", .text = &watch.format},
@@ -206,7 +208,7 @@ static int run_watch(const Command *command, int argc, char **argv)
     int status;
     if (options_parse(command, options, argc, argv, &status)) {
         watch.show = json ? SHOW_JSON : has_terminal() ? SHOW_DASHBOARD : SHOW_LINES;
-        status = watch_daemon(command, &watch, address);
+        status = watch_daemon(command, &watch, address, token_file);
     }
     free(watch.actors.items);
     return status;

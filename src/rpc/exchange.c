@@ -5,9 +5,6 @@
 #include "base/json_write.h"
 #include "rpc/timeline.h"
 
-/* Each may cost a reply a hundred times its size. */
-enum { LONGEST_BATCH = 250000 };
-
 static void open_reply(Buffer *out)
 {
     json_open_object(out, NULL);
@@ -79,9 +76,9 @@ static const char *world_of(const cJSON *request)
 
 static void begin_batch(Exchange *exchange)
 {
-    if (cJSON_GetArraySize(exchange->root) > LONGEST_BATCH) {
-        Error err;
-        error_format(&err, "a batch can hold at most %d requests", LONGEST_BATCH);
+    Error err;
+    if (!limit_allows(exchange->peer->limits, LIMIT_BATCH, cJSON_GetArraySize(exchange->root),
+                      &err)) {
         rpc_complain(exchange->peer, RPC_INVALID_REQUEST, err.message);
         return;
     }
@@ -95,7 +92,8 @@ static void begin_batch(Exchange *exchange)
 static void begin_text(Exchange *exchange, Bytes message)
 {
     Error err;
-    exchange->root = json_parse(message, &err);
+    exchange->root =
+        json_parse_within(message, (int)exchange->peer->limits->of[LIMIT_NESTING], &err);
     if (!exchange->root)
         rpc_complain(exchange->peer, RPC_PARSE_ERROR, err.message);
     else if (cJSON_IsArray(exchange->root) && exchange->root->child)

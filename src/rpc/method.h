@@ -32,6 +32,7 @@ enum {
     RPC_INVALID_PARAMS = -32602,
     RPC_SCRIPT_FAILED = -32000,
     RPC_WRONG_STATE = -32001, /* such as stepping a world that is running */
+    RPC_NOT_ALLOWED = -32002, /* to this connection's role */
 };
 
 /* Bytes of replies to one message, past which nothing more is collected for it. */
@@ -48,6 +49,8 @@ typedef struct {
     void (*list)(void *context, Buffer *out);
     /* Ticks a world that the caller holds. */
     void (*tick)(Host *host, bool stepped);
+    /* Seconds by which such a world is behind real time. */
+    double (*lag)(void *context, Host *host);
 } Worlds;
 
 /* Long work is done in pieces, so that it does not keep a thread from other worlds. A handler that

@@ -88,12 +88,14 @@ const char *model_route(Arena *arena, const char *world, const Character *charac
     return text;
 }
 
-const char *model_url(Arena *arena, const char *world, const Character *character)
+const char *model_url(Arena *arena, const char *key, const char *world, const Character *character)
 {
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~/";
     const char *route = model_route(arena, world, character, NULL);
     Buffer url = {0};
+    if (*key)
+        buffer_add_format(&url, MODEL_KEY_PREFIX "%s", key);
     for (const char *at = route; *at; at++)
         buffer_add_format(&url, strchr(plain, *at) ? "%c" : "%%%02X", (unsigned char)*at);
     const char *text = arena_text(arena, buffer_text(&url));

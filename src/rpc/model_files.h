@@ -3,8 +3,11 @@
 #pragma once
 #include "world/definition.h"
 
-/* Percent-encoded, in `arena`. */
-const char *model_url(Arena *arena, const char *world, const Character *character);
+/* With tokens, this and the key of rpc/access.h come first. */
+#define MODEL_KEY_PREFIX "/key/"
+
+/* Percent-encoded, in `arena`. `key` may be empty. */
+const char *model_url(Arena *arena, const char *key, const char *world, const Character *character);
 
 /* The decoded URL path of the model, or of the file that it calls `reference`, in `arena`. NULL if
  * that file is not served: its path is absolute, or it lies outside the model's folder and is no

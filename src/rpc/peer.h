@@ -1,7 +1,9 @@
 /* The other end of a connection, as the server lends it to methods and streams. Any thread may use
  * it, and it stays valid, though it may close, while a reference is held. */
 #pragma once
-#include "base/buffer.h"
+#include "base/limits.h"
+#include "rpc/access.h"
+#include "rpc/traffic.h"
 
 typedef struct Peer Peer;
 
@@ -16,6 +18,19 @@ struct Peer {
     bool (*is_closed)(Peer *peer);
     void (*retain)(Peer *peer);
     void (*release)(Peer *peer);
-    /* Only the peer's own requests use this, and they run one at a time. */
+    /* Gives it a role. ROLE_NONE ends the connection, after the reply. */
+    void (*admit)(Peer *peer, Role role);
+    Access *access;
+    const Limits *limits;
+    Traffic *traffic;
+    /* Only the peer's own requests use these, and they run one at a time. */
+    Role role;
     uint32_t last_subscription;
 };
+
+/* `bytes` of backlog, or less in step with a limit on output that is below the usual 64 MiB. */
+static inline size_t peer_scale_backlog(const Peer *peer, size_t bytes)
+{
+    size_t mebibytes = (size_t)(peer->limits->of[LIMIT_OUTPUT] >> 20);
+    return mebibytes < 64 ? bytes / 64 * mebibytes : bytes;
+}

@@ -180,7 +180,9 @@ static bool describe(Call *call)
     Buffer *out = call->result;
     json_text(out, "name", character->name);
     json_text(out, "model", character->model_path);
-    json_text(out, "model_url", model_url(call->scratch, call->host->name, character));
+    json_text(out, "model_url",
+              model_url(call->scratch, access_model_key(call->peer->access).text, call->host->name,
+                        character));
     json_float(out, "scale", character->scale);
     json_text(out, "root_motion", modes[character->root_motion]);
     write_skeleton(out, character->skeleton);

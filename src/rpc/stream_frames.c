@@ -13,14 +13,17 @@ static size_t backlog(const Subscription *subscription)
 
 bool subscription_has_caught_up(const Subscription *subscription)
 {
-    return subscription->frames == FRAMES_BEHIND && backlog(subscription) <= CAUGHT_UP_BACKLOG;
+    return subscription->frames == FRAMES_BEHIND &&
+           backlog(subscription) <= peer_scale_backlog(subscription->peer, CAUGHT_UP_BACKLOG);
 }
 
 /* Key frames are allowed for, or a crowd's would itself put the reader behind, again and again. */
 static bool is_overloaded(const Subscription *subscription, bool stepped)
 {
     size_t allowance = MIN(2 * subscription->key_size, (size_t)MOST_KEY_ALLOWANCE);
-    return backlog(subscription) > allowance + (stepped ? STEPPED_BACKLOG : RUNNING_BACKLOG);
+    return backlog(subscription) >
+           peer_scale_backlog(subscription->peer,
+                              allowance + (stepped ? STEPPED_BACKLOG : RUNNING_BACKLOG));
 }
 
 static void send_frame(Stream *stream, Subscription *to, Format format, Bytes body, bool key)
@@ -34,6 +37,7 @@ static void send_frame(Stream *stream, Subscription *to, Format format, Bytes bo
                                                 to->sequence, stream->world->tick});
     to->peer->send(to->peer, format == FORMAT_JSON ? MESSAGE_TEXT : MESSAGE_BINARY,
                    buffer_bytes(head), body);
+    traffic_count(to->peer->traffic, TRAFFIC_FRAMES_SENT, 1);
     to->sequence++;
     if (key)
         to->key_size = body.size;
@@ -65,6 +69,8 @@ void audience_send_frame(Stream *stream, Audience *audience, bool stepped)
     for (int i = 0; i < audience->members.count; i++) {
         Subscription *member = &audience->members.items[i];
         if (member->frames == FRAMES_OFF || member->frames == FRAMES_BEHIND) {
+            traffic_count(member->peer->traffic, TRAFFIC_FRAMES_DROPPED,
+                          member->frames == FRAMES_BEHIND);
             member->sequence++;
             continue;
         }

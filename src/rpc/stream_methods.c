@@ -7,9 +7,6 @@
 #include "rpc/subscription.h"
 #include "world/actor.h"
 
-/* For one connection to one world, since each may cost a pose of every actor. */
-enum { MOST_SUBSCRIPTIONS = 256 };
-
 static const double DEFAULT_PRECISION = 0.001, FINEST_PRECISION = 1e-5, COARSEST_PRECISION = 1;
 
 static int compare_texts(const void *a, const void *b)
@@ -115,10 +112,11 @@ static bool handle_subscribe(Call *call)
     if (!read_quality(call, &settings) || !read_selection(call, &settings) ||
         (settings.has_near && !read_near(call, &settings.near)))
         return false;
-    if (stream_count_subscriptions(call->host->stream, call->peer) >= MOST_SUBSCRIPTIONS) {
+    /* Each may cost a pose of every actor. */
+    if (!limit_allows(call->peer->limits, LIMIT_SUBSCRIPTIONS,
+                      stream_count_subscriptions(call->host->stream, call->peer) + 1, &call->err)) {
         call->code = RPC_WRONG_STATE;
-        return FAIL(&call->err, "a connection may have %d subscriptions to a world; end one first",
-                    MOST_SUBSCRIPTIONS);
+        return false;
     }
     Subscription subscription = {
         .peer = call->peer,

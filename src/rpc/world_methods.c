@@ -11,9 +11,17 @@ enum { PROTOCOL_VERSION = 1 };
 
 static bool hello(Call *call)
 {
+    Peer *peer = call->peer;
+    const char *token = call_text(call, "token", NULL);
+    if (token && access_needs_token(peer->access))
+        peer->admit(peer, access_role_of(peer->access, token));
+    call->code = RPC_NOT_ALLOWED;
+    if (peer->role == ROLE_NONE)
+        return FAIL(&call->err, token ? "that token is wrong"
+                                      : "this daemon needs a token, and has had no right one");
     json_integer(call->result, "protocol", PROTOCOL_VERSION);
     json_text(call->result, "version", ANIMD_VERSION);
-    json_text(call->result, "role", "control");
+    json_text(call->result, "role", role_name(peer->role));
     return true;
 }
 
@@ -75,6 +83,8 @@ static bool stats(Call *call)
     call_write_clock(call);
     json_bool(call->result, "paused", call->host->paused);
     json_integer(call->result, "actors", actors);
+    json_float(call->result, "lag_seconds",
+               (float)call->worlds->lag(call->worlds->context, call->host));
     json_float(call->result, "tick_seconds", (float)call->host->tick_seconds);
     return true;
 }

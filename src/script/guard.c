@@ -5,8 +5,14 @@
 #include "script/interpreter.h"
 #include "script/vector.h"
 
-/* One table that is reached by many paths counts each time, so this also bounds the work. */
-enum { MOST_ITEMS = 1 << 22 };
+/* In a guarded table's metatable. The root is the vars that it is in, whose ROOM is how many bytes
+ * can surely still be added to them. */
+enum { DEPTH = 1, ALL_VARS_OWN, ROOT, ROOM };
+
+enum { ITEM_SIZE = 9 };
+
+/* The key in the registry of the root that tables are being put into. */
+static const char current_root = 0;
 
 static int write_guarded(lua_State *lua);
 
@@ -42,12 +48,22 @@ static void check_key(lua_State *lua, int index)
         script_fail(lua, "a key in vars or event data cannot be a %s", luaL_typename(lua, index));
 }
 
-/* `holder` is the guarded table that the value is going into, or NULL. */
-static void check_value(lua_State *lua, int index, int depth, const void *holder, int *budget)
+static int64_t own_size(lua_State *lua, int index)
 {
     int type = lua_type(lua, index);
-    if (--*budget < 0)
-        script_fail(lua, "vars or event data can hold at most %d items", MOST_ITEMS);
+    return type == LUA_TNIL        ? 0
+           : type == LUA_TUSERDATA ? 4 * ITEM_SIZE
+           : type == LUA_TSTRING   ? ITEM_SIZE + (int64_t)lua_rawlen(lua, index)
+                                   : ITEM_SIZE;
+}
+
+/* Adds to `size`, where a table that many paths reach counts each time, so the limit also bounds
+ * the work. `holder` is the guarded table that the value is going into, or NULL. */
+static void check_value(lua_State *lua, int index, int depth, const void *holder, int64_t *size)
+{
+    int type = lua_type(lua, index);
+    *size += own_size(lua, index);
+    script_check_limit(lua, LIMIT_VARS, *size);
     if (type <= LUA_TBOOLEAN || type == LUA_TNUMBER || type == LUA_TSTRING ||
         vector_test(lua, index))
         return;
@@ -66,16 +82,17 @@ static void check_value(lua_State *lua, int index, int depth, const void *holder
     guard_push_contents(lua, index);
     for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
         check_key(lua, -2);
-        check_value(lua, lua_gettop(lua), depth + 1, holder, budget);
+        *size += own_size(lua, -2);
+        check_value(lua, lua_gettop(lua), depth + 1, holder, size);
     }
     lua_pop(lua, 1);
 }
 
 void guard_check(lua_State *lua, int index)
 {
-    int budget = MOST_ITEMS;
+    int64_t size = 0;
     if (!lua_istable(lua, index) || !is_guarded(lua, index))
-        check_value(lua, index, 0, NULL, &budget);
+        check_value(lua, index, 0, NULL, &size);
 }
 
 static bool has_item(lua_State *lua, lua_Integer index)
@@ -110,7 +127,7 @@ static void set_function(lua_State *lua, const char *key, lua_CFunction function
 static void wrap_table(lua_State *lua, int index)
 {
     bool list = guard_is_list(lua, index);
-    lua_createtable(lua, 2, 4);
+    lua_createtable(lua, ROOM, 4);
     lua_createtable(lua, (int)lua_rawlen(lua, index), 0);
     for (lua_pushnil(lua); lua_next(lua, index);) {
         lua_pushvalue(lua, -2);
@@ -132,7 +149,6 @@ static void wrap_table(lua_State *lua, int index)
     lua_setmetatable(lua, index);
 }
 
-/* Each table's metatable keeps its depth at index 1. Index 2 is for all_vars.c. */
 void guard_value(lua_State *lua, int index, int depth)
 {
     if (!lua_istable(lua, index))
@@ -142,26 +158,97 @@ void guard_value(lua_State *lua, int index, int depth)
         wrap_table(lua, index);
     lua_getmetatable(lua, index);
     lua_pushinteger(lua, depth);
-    lua_rawseti(lua, -2, 1);
+    lua_rawseti(lua, -2, DEPTH);
+    if (!depth) {
+        lua_pushvalue(lua, index);
+        lua_rawsetp(lua, LUA_REGISTRYINDEX, &current_root);
+    }
+    lua_rawgetp(lua, LUA_REGISTRYINDEX, &current_root);
+    lua_rawseti(lua, -2, ROOT);
     guard_push_contents(lua, index);
     for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1))
         guard_value(lua, lua_gettop(lua), depth + 1);
     lua_pop(lua, 2);
 }
 
+/* As check_value counts it, but giving up past `most`. */
+static int64_t measure(lua_State *lua, int index, int depth, int64_t most)
+{
+    int64_t size = own_size(lua, index);
+    if (!lua_istable(lua, index) || depth > 2 * DATUM_MAX_DEPTH)
+        return size;
+    luaL_checkstack(lua, 8, NULL);
+    int top = lua_gettop(lua);
+    guard_push_contents(lua, index);
+    for (lua_pushnil(lua); size <= most && lua_next(lua, top + 1); lua_pop(lua, 1))
+        size += own_size(lua, -2) + measure(lua, lua_gettop(lua), depth + 1, most - size);
+    lua_settop(lua, top);
+    return size;
+}
+
+/* Vars are measured only when what was added since the last time could have filled them. */
+static void take_room(lua_State *lua, int table, int64_t growth)
+{
+    int top = lua_gettop(lua), root = top + 2, meta = top + 3;
+    lua_getmetatable(lua, table);
+    lua_rawgeti(lua, -1, ROOT);
+    lua_pushvalue(lua, root);
+    lua_rawsetp(lua, LUA_REGISTRYINDEX, &current_root);
+    lua_getmetatable(lua, root);
+    lua_rawgeti(lua, meta, ROOM);
+    int64_t room = lua_tointeger(lua, -1), limit = script_of(lua)->options.limits.of[LIMIT_VARS];
+    if (growth > room) {
+        room = limit - measure(lua, root, 0, limit);
+        script_check_limit(lua, LIMIT_VARS, limit - room + growth);
+    }
+    lua_pushinteger(lua, room - growth);
+    lua_rawseti(lua, meta, ROOM);
+    lua_settop(lua, top);
+}
+
+/* How much the table at `contents` grows if it takes the key and a value of `size`. */
+static int64_t growth_of(lua_State *lua, int contents, int key, int64_t size)
+{
+    lua_pushvalue(lua, key);
+    bool is_new = lua_rawget(lua, contents) == LUA_TNIL;
+    int64_t old = measure(lua, lua_gettop(lua), 0, script_of(lua)->options.limits.of[LIMIT_VARS]);
+    lua_pop(lua, 1);
+    return size - old + (size ? is_new : -!is_new) * own_size(lua, key);
+}
+
+void guard_make_room(lua_State *lua, int vars, int entries)
+{
+    guard_push_contents(lua, vars);
+    int contents = lua_gettop(lua);
+    int64_t growth = 0;
+    for (lua_pushnil(lua); lua_next(lua, entries); lua_pop(lua, 1))
+        growth += growth_of(lua, contents, contents + 1, measure(lua, contents + 2, 0, INT64_MAX));
+    lua_pop(lua, 1);
+    take_room(lua, vars, MAX(growth, 0));
+}
+
+void guard_enter(lua_State *lua, int vars)
+{
+    take_room(lua, vars, 0);
+}
+
 static int write_guarded(lua_State *lua)
 {
-    enum { TABLE = 1, KEY, VALUE, META };
+    enum { TABLE = 1, KEY, VALUE, META, CONTENTS };
     script_require_writable(lua, "write to vars");
     check_key(lua, KEY);
     lua_getmetatable(lua, TABLE);
-    lua_rawgeti(lua, META, 1);
-    int depth = (int)lua_tointeger(lua, -1) + 1, budget = MOST_ITEMS;
-    check_value(lua, VALUE, depth, lua_topointer(lua, TABLE), &budget);
-    guard_value(lua, VALUE, depth);
     lua_getfield(lua, META, "__index");
+    lua_rawgeti(lua, META, DEPTH);
+    int depth = (int)lua_tointeger(lua, -1) + 1;
+    int64_t size = 0;
+    check_value(lua, VALUE, depth, lua_topointer(lua, TABLE), &size);
+    int64_t growth = growth_of(lua, CONTENTS, KEY, size);
+    if (growth > 0 || lua_istable(lua, VALUE))
+        take_room(lua, TABLE, MAX(growth, 0));
+    guard_value(lua, VALUE, depth);
     lua_pushvalue(lua, KEY);
     lua_pushvalue(lua, VALUE);
-    lua_rawset(lua, -3);
+    lua_rawset(lua, CONTENTS);
     return 0;
 }

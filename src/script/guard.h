@@ -8,8 +8,14 @@
 /* Raises a Lua error unless the value is one that vars can hold. */
 void guard_check(lua_State *lua, int index);
 
-/* Guards a checked value and all within it. `depth` is how many tables it is inside. */
+/* Guards a checked value and all within it. `depth` is how many tables it is inside: 0 for an
+ * actor's or world's vars, and otherwise it joins those that were last guarded or entered. */
 void guard_value(lua_State *lua, int index, int depth);
+
+void guard_enter(lua_State *lua, int vars);
+
+/* Raises a Lua error unless the vars can take the entries of a plain table within their limit. */
+void guard_make_room(lua_State *lua, int vars, int entries);
 
 /* Pushes the plain table behind a guarded one, or else the table itself. Takes any index. */
 void guard_push_contents(lua_State *lua, int index);

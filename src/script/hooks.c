@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "script/all_vars.h"
+#include "script/guard.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
 #include "script/values.h"
@@ -134,6 +135,28 @@ static int set_vars(lua_State *lua)
     return 0;
 }
 
+static int make_room(lua_State *lua)
+{
+    const VarsJob *job = lua_touserdata(lua, 1);
+    const Script *script = script_of(lua);
+    int64_t most = script->options.limits.of[LIMIT_LUA_MEMORY];
+    script_check_limit(lua, LIMIT_VARS, (int64_t)job->vars.size);
+    if ((int64_t)(script->memory + job->vars.size) > most)
+        lua_gc(lua, LUA_GCCOLLECT);
+    script_check_limit(lua, LIMIT_LUA_MEMORY, (int64_t)(script->memory + job->vars.size));
+    if (!job->actor)
+        return 0;
+    push_vars(lua, job->actor);
+    values_push(lua, job->vars);
+    guard_make_room(lua, lua_gettop(lua) - 1, lua_gettop(lua));
+    return 0;
+}
+
+static bool admit_vars(void *script, Actor *actor, Bytes vars, Error *err)
+{
+    return script_protect(script, make_room, &(VarsJob){actor, vars}, err);
+}
+
 static int forget(lua_State *lua)
 {
     handle_forget_actor(lua, lua_touserdata(lua, 1));
@@ -178,6 +201,15 @@ static void report(void *context, const char *message)
         if (script->logged[i].quiet_until < script->logged[oldest].quiet_until)
             oldest = i;
     }
+    /* Errors that differ each time, by a tick or a name, are held to as many as are remembered. */
+    if (script->logged[oldest].quiet_until > now) {
+        if (!script->is_flooded)
+            script_log(script, LOG_ERROR,
+                       "more errors follow; each is sent as a script.error event");
+        script->is_flooded = true;
+        return;
+    }
+    script->is_flooded = false;
     script->logged[oldest].hash = hash;
     script->logged[oldest].quiet_until = now + QUIET_SECONDS;
     script_log(script, LOG_ERROR, message);
@@ -202,5 +234,5 @@ ScriptHooks script_hooks(Script *script)
 {
     return (ScriptHooks){script,     attach,        call_function, save_vars,
                          merge_vars, all_vars_save, all_vars_load, forget_actor,
-                         report,     retain,        release};
+                         report,     retain,        release,       admit_vars};
 }

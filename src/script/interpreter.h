@@ -47,6 +47,7 @@ struct Script {
         uint64_t hash;
         double quiet_until;
     } logged[REMEMBERED_ERRORS];
+    bool is_flooded;
 };
 
 static inline Script *script_of(lua_State *lua)

@@ -8,6 +8,8 @@
 #include "script/order.h"
 #include "script/vector.h"
 
+enum { SHARING_ALLOWANCE = 4 };
+
 static void pack_value(lua_State *lua, int index, int depth, bool as_map, Buffer *out);
 
 /* Whether the sorted keys, on top of the stack, are just 1 to `count`. */
@@ -69,6 +71,9 @@ static void pack_value(lua_State *lua, int index, int depth, bool as_map, Buffer
             item.components[i] = canonical(vector->at[i]);
     }
     datum_add(out, item);
+    /* Vars can outgrow their limit only through a table that is in them many times over. */
+    if (out->size / SHARING_ALLOWANCE > (size_t)script_of(lua)->options.limits.of[LIMIT_VARS])
+        script_check_limit(lua, LIMIT_VARS, (int64_t)out->size);
 }
 
 Bytes values_pack(lua_State *lua, int index, bool as_map)
@@ -156,6 +161,7 @@ void values_push_vars(lua_State *lua, Bytes map)
 void values_merge_vars(lua_State *lua, int index, Bytes map)
 {
     index = lua_absindex(lua, index);
+    guard_enter(lua, index);
     guard_push_contents(lua, index);
     datum_next(&map);
     for (DatumItem key = datum_next(&map); key.kind != DATUM_END; key = datum_next(&map)) {

@@ -3,14 +3,16 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "server/log.h"
 #include "server/requests.h"
 #include "wire/framing.h"
 
 enum {
-    MOST_QUEUED_INPUT = 4 << 20,
-    MOST_QUEUED_OUTPUT = 64 << 20,
+    STRANGERS_INPUT = 16 << 10,
     SLICE_NANOSECONDS = 2000000, /* before other clients and worlds get the thread */
     SPARE_DESCRIPTORS = 64,
+    DOORMAN_MILLISECONDS = 50,
+    FAREWELL_MILLISECONDS = 1000,
 };
 
 /* Queued like a message, so that it follows the replies to those before it. */
@@ -23,6 +25,8 @@ struct Connection {
     /* The loop thread's. */
     void (*attend)(void *transport);
     void *transport;
+    uint64_t hello_deadline; /* on the loop's clock */
+    size_t received;
     /* The job's. */
     Requests requests;
     Buffer taken;
@@ -32,7 +36,7 @@ struct Connection {
     uv_mutex_t lock;
     Buffer input, output;
     size_t writing;
-    bool working, calling, input_ended, closed, overflowed;
+    bool admitted, barred, working, calling, input_ended, closed, overflowed;
 };
 
 static Connection *of_peer(Peer *peer)
@@ -72,12 +76,52 @@ static void call_transport(Connection *connection)
     uv_async_send(&board->wake);
 }
 
+static void note_refusal(Switchboard *board, LogThrottle *throttle, const char *why)
+{
+    Error line;
+    error_format(&line, "refused a client: %.500s", why);
+    log_throttled(throttle, line.message);
+    traffic_count(&board->traffic, TRAFFIC_CLIENTS_REFUSED, 1);
+}
+
+/* One wrong token ends the connection, so that each guess costs a new one. */
+static void admit(Peer *peer, Role role)
+{
+    static LogThrottle throttle;
+    Connection *connection = of_peer(peer);
+    uv_mutex_lock(&connection->lock);
+    connection->barred |= role == ROLE_NONE;
+    connection->input_ended |= connection->barred;
+    connection->admitted = !connection->barred;
+    peer->role = connection->barred ? ROLE_NONE : role;
+    call_transport(connection);
+    uv_mutex_unlock(&connection->lock);
+    if (role == ROLE_NONE)
+        note_refusal(connection->board, &throttle, "its token is wrong");
+}
+
+static size_t limit_of(const Connection *connection, Limit limit)
+{
+    return (size_t)connection->peer.limits->of[limit];
+}
+
+static void overflow(Connection *connection)
+{
+    static LogThrottle throttle;
+    connection->overflowed = true;
+    traffic_count(connection->peer.traffic, TRAFFIC_CLIENTS_DROPPED, 1);
+    log_throttled(&throttle,
+                  "disconnected a client that does not read what it is sent (--limit output)");
+}
+
 static void send_message(Peer *peer, MessageKind kind, Bytes head, Bytes body)
 {
     Connection *connection = of_peer(peer);
     Buffer *out = &connection->output;
     uv_mutex_lock(&connection->lock);
-    connection->overflowed |= out->size + connection->writing > MOST_QUEUED_OUTPUT;
+    if (!connection->overflowed &&
+        out->size + connection->writing > limit_of(connection, LIMIT_OUTPUT))
+        overflow(connection);
     if (!connection->closed && !connection->overflowed) {
         if (kind == MESSAGE_BINARY)
             framing_add_binary_prefix(out, head.size + body.size);
@@ -122,7 +166,7 @@ static void swap_in(Buffer *spent, Buffer *full)
 static bool take_input(Connection *connection)
 {
     uv_mutex_lock(&connection->lock);
-    bool was_busy = connection->input.size >= MOST_QUEUED_INPUT;
+    bool was_busy = connection->input.size >= limit_of(connection, LIMIT_INPUT);
     swap_in(&connection->taken, &connection->input);
     connection->unread = buffer_bytes(&connection->taken);
     bool working = connection->working = connection->unread.size && !connection->overflowed;
@@ -169,10 +213,78 @@ static void work(Job *job)
     threads_post(connection->board->threads, job);
 }
 
-Connection *connection_open(Switchboard *board, void (*attend)(void *transport), void *transport)
+static void give_up_on(Connection *connection)
+{
+    uv_mutex_lock(&connection->lock);
+    connection->overflowed = true;
+    call_transport(connection);
+    uv_mutex_unlock(&connection->lock);
+}
+
+static void turn_strangers_away(uv_timer_t *timer)
+{
+    static LogThrottle throttle;
+    Switchboard *board = CONTAINER_OF(timer, Switchboard, doorman);
+    Error err;
+    limit_fail(board->limits, LIMIT_HELLO_TIME, &err);
+    int kept = 0;
+    for (int i = 0; i < board->strangers.count; i++) {
+        Connection *connection = board->strangers.items[i];
+        uv_mutex_lock(&connection->lock);
+        bool waits = !connection->admitted && !connection->closed, told = connection->input_ended;
+        uv_mutex_unlock(&connection->lock);
+        if (!waits) {
+            release(&connection->peer);
+            continue;
+        }
+        board->strangers.items[kept++] = connection;
+        if (uv_now(timer->loop) < connection->hello_deadline)
+            continue;
+        connection->hello_deadline = uv_now(timer->loop) + FAREWELL_MILLISECONDS;
+        if (told) {
+            give_up_on(connection);
+        } else {
+            note_refusal(board, &throttle, err.message);
+            connection_end_input(connection, err.message);
+        }
+    }
+    board->strangers.count = kept;
+    if (!kept)
+        uv_timer_stop(timer);
+}
+
+/* A client without a role has until a deadline to get one, or to hear why not and leave. */
+static void watch_stranger(Connection *connection, uint64_t milliseconds)
+{
+    Switchboard *board = connection->board;
+    connection->hello_deadline = uv_now(board->doorman.loop) + milliseconds;
+    retain(&connection->peer);
+    LIST_PUSH(board->strangers, connection);
+    if (board->strangers.count == 1)
+        uv_timer_start(&board->doorman, turn_strangers_away, DOORMAN_MILLISECONDS,
+                       DOORMAN_MILLISECONDS);
+}
+
+bool switchboard_has_room(Switchboard *board, Error *err)
+{
+    static LogThrottle throttle;
+    if (board->count < board->limit)
+        return true;
+    if (board->limit < board->limits->of[LIMIT_CONNECTIONS])
+        error_format(err, "too many connections; raise the daemon's limit on open files");
+    else
+        limit_fail(board->limits, LIMIT_CONNECTIONS, err);
+    note_refusal(board, &throttle, err->message);
+    return false;
+}
+
+Connection *connection_open(Switchboard *board, Role role, void (*attend)(void *transport),
+                            void *transport)
 {
     Connection *connection = memory_new(sizeof *connection);
-    connection->peer = (Peer){send_message, backlog, is_closed, retain, release, 0};
+    connection->peer = (Peer){send_message,  backlog,       is_closed,       retain, release, admit,
+                              board->access, board->limits, &board->traffic, role,   0};
+    connection->admitted = role != ROLE_NONE;
     connection->board = board;
     connection->attend = attend;
     connection->transport = transport;
@@ -180,6 +292,9 @@ Connection *connection_open(Switchboard *board, void (*attend)(void *transport),
         (Requests){.turn.job.run = work, .registry = board->registry, .threads = board->threads};
     atomic_init(&connection->references, 1);
     uv_mutex_init(&connection->lock);
+    log_line(LOG_DEBUG, "a client connected, with the role %s", role_name(role));
+    if (role == ROLE_NONE)
+        watch_stranger(connection, limit_of(connection, LIMIT_HELLO_TIME));
     return connection;
 }
 
@@ -190,6 +305,7 @@ void connection_close(Connection *connection)
     buffer_free(&connection->output);
     uv_mutex_unlock(&connection->lock);
     connection->transport = NULL;
+    log_line(LOG_DEBUG, "a client left, after sending %zu bytes", connection->received);
     release(&connection->peer);
 }
 
@@ -212,6 +328,9 @@ static void queue_input(Connection *connection, uint8_t kind, Bytes message)
 
 void connection_receive(Connection *connection, MessageKind kind, Bytes message)
 {
+    connection->received += message.size + 1;
+    traffic_count(connection->peer.traffic, TRAFFIC_MESSAGES_RECEIVED, 1);
+    traffic_count(connection->peer.traffic, TRAFFIC_BYTES_RECEIVED, message.size);
     queue_input(connection, (uint8_t)kind, message);
 }
 
@@ -226,10 +345,12 @@ void connection_end_input(Connection *connection, const char *complaint)
     uv_mutex_unlock(&connection->lock);
 }
 
-bool connection_is_busy(Connection *connection)
+bool connection_is_busy(Connection *connection, size_t unfinished)
 {
     uv_mutex_lock(&connection->lock);
-    bool busy = connection->input.size >= MOST_QUEUED_INPUT || connection->input_ended;
+    bool busy = connection->input.size >= limit_of(connection, LIMIT_INPUT) ||
+                connection->input_ended ||
+                (!connection->admitted && connection->received + unfinished > STRANGERS_INPUT);
     uv_mutex_unlock(&connection->lock);
     return busy;
 }
@@ -239,6 +360,7 @@ void connection_take_output(Connection *connection, Buffer *spent)
     uv_mutex_lock(&connection->lock);
     swap_in(spent, &connection->output);
     connection->writing = spent->size;
+    traffic_count(connection->peer.traffic, TRAFFIC_BYTES_SENT, spent->size);
     uv_mutex_unlock(&connection->lock);
 }
 
@@ -280,17 +402,25 @@ static void on_wake(uv_async_t *wake)
 }
 
 /* Past the system's limit, libuv drops clients without a word, so a lower one is kept. */
-static int connection_limit(void)
+static int connection_limit(const Limits *limits)
 {
     struct rlimit limit = {1024, 1024};
     getrlimit(RLIMIT_NOFILE, &limit);
+    int wanted = (int)limits->of[LIMIT_CONNECTIONS];
+    struct rlimit raised = {MIN((rlim_t)wanted + 4 * (rlim_t)SPARE_DESCRIPTORS, limit.rlim_max),
+                            limit.rlim_max};
+    if (raised.rlim_cur > limit.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0)
+        limit = raised;
     int descriptors = (int)MIN(limit.rlim_cur, 1u << 20);
-    return MAX(descriptors - SPARE_DESCRIPTORS, descriptors / 2);
+    return MIN(wanted, MAX(descriptors - SPARE_DESCRIPTORS, descriptors / 2));
 }
 
-void switchboard_open(Switchboard *board, uv_loop_t *loop, Threads *threads)
+void switchboard_open(Switchboard *board, uv_loop_t *loop, Threads *threads, Access *access,
+                      const Limits *limits)
 {
-    *board = (Switchboard){.threads = threads, .limit = connection_limit()};
+    *board = (Switchboard){
+        .threads = threads, .access = access, .limits = limits, .limit = connection_limit(limits)};
+    uv_timer_init(loop, &board->doorman);
     uv_mutex_init(&board->lock);
     uv_async_init(loop, &board->wake, on_wake);
 }
@@ -298,6 +428,10 @@ void switchboard_open(Switchboard *board, uv_loop_t *loop, Threads *threads)
 void switchboard_close(Switchboard *board)
 {
     switchboard_flush(board);
+    for (int i = 0; i < board->strangers.count; i++)
+        release(&board->strangers.items[i]->peer);
+    free(board->strangers.items);
+    uv_close((uv_handle_t *)&board->doorman, NULL);
     uv_close((uv_handle_t *)&board->wake, NULL);
     uv_mutex_destroy(&board->lock);
     free(board->calling.items);

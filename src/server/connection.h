@@ -3,7 +3,7 @@
 #pragma once
 #include "server/registry.h"
 
-enum { LONGEST_MESSAGE = 16 << 20, LARGEST_KEPT_BUFFER = 1 << 20 };
+enum { LARGEST_KEPT_BUFFER = 1 << 20 };
 
 typedef struct Connection Connection;
 
@@ -11,14 +11,20 @@ typedef struct Connection Connection;
 typedef struct {
     Registry *registry;
     Threads *threads;
+    Access *access;
+    const Limits *limits;
+    Traffic traffic;
     uv_async_t wake;
+    uv_timer_t doorman;
+    LIST(Connection *) strangers; /* in order of arrival, until their time for a token is up */
     uv_mutex_t lock;
     LIST(Connection *) calling, called; /* those with news for their transport */
     int count, limit;                   /* of open sockets */
     bool closing;                       /* no more messages are taken */
 } Switchboard;
 
-void switchboard_open(Switchboard *board, uv_loop_t *loop, Threads *threads);
+void switchboard_open(Switchboard *board, uv_loop_t *loop, Threads *threads, Access *access,
+                      const Limits *limits);
 
 /* Gives the transports their news now. */
 void switchboard_flush(Switchboard *board);
@@ -26,8 +32,12 @@ void switchboard_flush(Switchboard *board);
 /* Once the threads have finished, and the connections are closed. */
 void switchboard_close(Switchboard *board);
 
+/* Counts a client that is one too many, and says so in `err`. */
+bool switchboard_has_room(Switchboard *board, Error *err);
+
 /* `attend` is called when there is output to take, input may resume, or it is time to close. */
-Connection *connection_open(Switchboard *board, void (*attend)(void *transport), void *transport);
+Connection *connection_open(Switchboard *board, Role role, void (*attend)(void *transport),
+                            void *transport);
 
 /* The transport has gone. Messages that were received are still carried out. */
 void connection_close(Connection *connection);
@@ -37,8 +47,9 @@ void connection_receive(Connection *connection, MessageKind kind, Bytes message)
 /* No more input will come. With a `complaint`, the client is told why, after its replies. */
 void connection_end_input(Connection *connection, const char *complaint);
 
-/* Whether so much waits to be carried out that reading should pause. */
-bool connection_is_busy(Connection *connection);
+/* Whether reading should pause: much waits to be carried out, or a client with no token yet has
+ * sent more than a token needs. `unfinished` is what has come of its next message. */
+bool connection_is_busy(Connection *connection, size_t unfinished);
 
 /* Swaps what is waiting, framed as in wire/framing.h, into `spent`, whose old bytes have now been
  * written. */
@@ -47,5 +58,5 @@ void connection_take_output(Connection *connection, Buffer *spent);
 typedef enum { CONNECTION_OPEN, CONNECTION_FINISHED, CONNECTION_OVERFLOWED } ConnectionState;
 
 /* FINISHED: no more messages will be taken, and all is answered and written. OVERFLOWED: it does
- * not read. */
+ * not read, or does not leave when told to. */
 ConnectionState connection_state(Connection *connection);

@@ -1,54 +1,14 @@
-/* Plain HTTP: the viewer, the models that loaded characters use, and no other file. */
+/* Plain HTTP: the viewer, health, metrics, the models that loaded characters use, and no other
+ * file. */
 #include <string.h>
 
 #include "asset/file.h"
+#include "rpc/model_files.h"
+#include "server/metrics.h"
 #include "server/viewer_page.h"
 #include "server/web_handlers.h"
 
-enum { LONGEST_HEADER = 300, LONGEST_ROUTE = 4096 };
-
-/* The host in "host", "host:port" or "[address]:port". */
-static void cut_to_host(char *authority, char **host)
-{
-    *host = authority + (authority[0] == '[');
-    (*host)[strcspn(*host, authority[0] == '[' ? "]" : ":")] = 0;
-}
-
-static bool is_numeric(const char *host)
-{
-    struct in6_addr parsed;
-    return uv_inet_pton(AF_INET, host, &parsed) == 0 || uv_inet_pton(AF_INET6, host, &parsed) == 0;
-}
-
-static bool is_loopback(const char *host)
-{
-    /* A listener on [::] sees IPv4 addresses in this form. */
-    if (strncmp(host, "::ffff:", 7) == 0)
-        host += 7;
-    return strcasecmp(host, "localhost") == 0 || strcmp(host, "::1") == 0 ||
-           (strncmp(host, "127.", 4) == 0 && is_numeric(host));
-}
-
-bool http_is_trusted(struct lws *link)
-{
-    char origin[LONGEST_HEADER], asked[LONGEST_HEADER], local[LONGEST_HEADER] = "", *host;
-    if (lws_hdr_copy(link, origin, sizeof origin, WSI_TOKEN_ORIGIN) < 0 ||
-        lws_hdr_copy(link, asked, sizeof asked, WSI_TOKEN_HOST) < 0)
-        return false;
-    char *page = strstr(origin, "://");
-    bool trusted = !origin[0] || (page && strcmp(page + 3, asked) == 0);
-    if (!trusted && page) {
-        cut_to_host(page + 3, &host);
-        trusted = is_loopback(host);
-    }
-    /* On loopback, any other name is one that somebody has pointed here. */
-    struct sockaddr_storage address = {0};
-    socklen_t size = sizeof address;
-    if (getsockname(lws_get_socket_fd(link), (struct sockaddr *)&address, &size) == 0)
-        uv_ip_name((struct sockaddr *)&address, local, sizeof local);
-    cut_to_host(asked, &host);
-    return trusted && (!is_loopback(local) || !host[0] || is_numeric(host) || is_loopback(host));
-}
+enum { LONGEST_ROUTE = 4096 };
 
 static int complete(struct lws *link)
 {
@@ -68,19 +28,46 @@ static bool add_header(struct lws *link, const char *name, const char *value, ui
                                         (int)strlen(value), at, end);
 }
 
-static int send_viewer(struct lws *link, WebClient *client)
+static int send_body(struct lws *link, WebClient *client, unsigned status, const char *type,
+                     Bytes body)
 {
     uint8_t headers[LWS_PRE + 1024], *start = headers + LWS_PRE, *at = start,
                                      *end = headers + sizeof headers;
-    client->unsent = viewer_page();
-    if (lws_add_http_common_headers(link, HTTP_STATUS_OK, "text/html; charset=utf-8",
-                                    client->unsent.size, &at, end) ||
+    client->unsent = body;
+    if (lws_add_http_common_headers(link, status, type, client->unsent.size, &at, end) ||
         !add_header(link, "cache-control:", "no-cache", &at, end) ||
+        (status == HTTP_STATUS_UNAUTHORIZED &&
+         !add_header(link, "www-authenticate:", "Bearer", &at, end)) ||
+        !add_header(link, "x-content-type-options:", "nosniff", &at, end) ||
         !add_header(link, "x-frame-options:", "DENY", &at, end) ||
         lws_finalize_write_http_header(link, start, &at, end))
         return -1;
     lws_callback_on_writable(link);
     return 0;
+}
+
+static int send_line(struct lws *link, WebClient *client, unsigned status, const char *line)
+{
+    client->body.size = 0;
+    buffer_add_format(&client->body, "%s\n", line);
+    return send_body(link, client, status, "text/plain; charset=utf-8",
+                     buffer_bytes(&client->body));
+}
+
+static int send_health(Switchboard *board, struct lws *link, WebClient *client)
+{
+    const char *health = metrics_health(board);
+    return send_line(link, client,
+                     strcmp(health, "ok") == 0 ? HTTP_STATUS_OK : HTTP_STATUS_SERVICE_UNAVAILABLE,
+                     health);
+}
+
+static int send_metrics(Switchboard *board, struct lws *link, WebClient *client)
+{
+    client->body.size = 0;
+    metrics_write(board, &client->body);
+    return send_body(link, client, HTTP_STATUS_OK, "text/plain; version=0.0.4; charset=utf-8",
+                     buffer_bytes(&client->body));
 }
 
 static const char *content_type(const char *path)
@@ -102,7 +89,7 @@ static int send_model_file(struct lws *link, WebClient *client, const char *path
     uint8_t room[LWS_PRE + 1024], *headers = room + LWS_PRE, *at = headers,
                                   *end = room + sizeof room;
     lws_hdr_copy(link, origin, sizeof origin, WSI_TOKEN_ORIGIN);
-    client->unsent = buffer_bytes(&client->model);
+    client->unsent = buffer_bytes(&client->body);
     if (client->unsent.size &&
         lws_add_http_common_headers(link, HTTP_STATUS_OK, content_type(".glb"), client->unsent.size,
                                     &at, end))
@@ -134,6 +121,20 @@ static void read_route(struct lws *link, char *route, int size)
     route[MAX(used - 1, 0)] = 0;
 }
 
+/* The rest of a route that starts with the key to the models; otherwise NULL. */
+static const char *after_model_key(Access *access, char *route)
+{
+    if (strncmp(route, MODEL_KEY_PREFIX, strlen(MODEL_KEY_PREFIX)) != 0)
+        return NULL;
+    char *key = route + strlen(MODEL_KEY_PREFIX), *rest = strchr(key, '/');
+    if (!rest)
+        return NULL;
+    *rest = 0;
+    bool fits = access_is_model_key(access, key);
+    *rest = '/';
+    return fits ? rest : NULL;
+}
+
 static int answer(Switchboard *board, struct lws *link, WebClient *client)
 {
     if (!http_is_trusted(link))
@@ -143,10 +144,19 @@ static int answer(Switchboard *board, struct lws *link, WebClient *client)
     char route[LONGEST_ROUTE];
     read_route(link, route, sizeof route);
     if (strcmp(route, "/") == 0 || strcmp(route, "/index.html") == 0)
-        return send_viewer(link, client);
-    client->model.size = 0;
-    char *path =
-        board->closing ? NULL : registry_find_model_file(board->registry, route, &client->model);
+        return send_body(link, client, HTTP_STATUS_OK, "text/html; charset=utf-8", viewer_page());
+    if (strcmp(route, "/health") == 0)
+        return send_health(board, link, client);
+    if (board->closing)
+        return http_refuse(link, HTTP_STATUS_SERVICE_UNAVAILABLE);
+    const char *keyed = after_model_key(board->access, route);
+    if (!keyed && http_role(board, link) == ROLE_NONE)
+        return send_line(link, client, HTTP_STATUS_UNAUTHORIZED,
+                         "this needs a token, in the header 'Authorization: Bearer TOKEN'");
+    if (strcmp(route, "/metrics") == 0)
+        return send_metrics(board, link, client);
+    client->body.size = 0;
+    char *path = registry_find_model_file(board->registry, keyed ? keyed : route, &client->body);
     int status = path && file_exists(path) ? send_model_file(link, client, path)
                                            : http_refuse(link, HTTP_STATUS_NOT_FOUND);
     free(path);
@@ -162,8 +172,8 @@ int http_handle(Switchboard *board, struct lws *link, enum lws_callback_reasons 
         return 0;
     if (!web_write(link, &client->unsent, LWS_WRITE_HTTP, LWS_WRITE_HTTP_FINAL))
         return -1;
-    if (!client->unsent.size)
-        return complete(link);
-    lws_callback_on_writable(link);
-    return 0;
+    if (client->unsent.size)
+        return lws_callback_on_writable(link) < 0;
+    buffer_free(&client->body);
+    return complete(link);
 }

@@ -11,7 +11,7 @@
 #include "asset/file.h"
 #include "server/log.h"
 
-enum { BACKLOG = 511 };
+enum { BACKLOG = 511, NEEDS_TOKEN = 1 /* libuv's errors are negative */ };
 
 static void on_connection(uv_stream_t *stream, int status)
 {
@@ -19,7 +19,7 @@ static void on_connection(uv_stream_t *stream, int status)
     if (status < 0)
         log_line(LOG_WARNING, "cannot accept a client: %s", uv_strerror(status));
     else if (listener->web)
-        web_accept(listener->web, stream);
+        web_accept(listener->web, stream, listener->address.kind == ADDRESS_HTTPS);
     else
         socket_accept(listener->board, stream);
 }
@@ -55,6 +55,7 @@ static int listen_on_path(Listener *listener)
     if (is_stale_socket(path))
         unlink(path);
     int status = uv_pipe_bind(&listener->io.pipe, path);
+    /* Nobody can connect before it listens. */
     if (status == 0 && chmod(path, S_IRUSR | S_IWUSR) != 0)
         status = uv_translate_sys_error(errno);
     if (status == 0)
@@ -74,10 +75,14 @@ static void note_bound_address(Listener *listener)
     uv_tcp_getsockname(&listener->io.tcp, &bound.any, &size);
     bool is_v4 = bound.any.sa_family == AF_INET;
     listener->address.port = ntohs(is_v4 ? bound.v4.sin_port : bound.v6.sin6_port);
-    if (is_v4 ? ntohl(bound.v4.sin_addr.s_addr) >> 24 != IN_LOOPBACKNET
-              : !IN6_IS_ADDR_LOOPBACK(&bound.v6.sin6_addr))
-        log_line(LOG_WARNING, "anyone who can reach %s has full control of this daemon",
-                 address_format(&listener->address).text);
+}
+
+static bool is_loopback(const struct sockaddr *address)
+{
+    if (address->sa_family == AF_INET)
+        return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 ==
+               IN_LOOPBACKNET;
+    return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address)->sin6_addr);
 }
 
 static int listen_on_port(Listener *listener, uv_loop_t *loop)
@@ -93,12 +98,18 @@ static int listen_on_port(Listener *listener, uv_loop_t *loop)
     const struct addrinfo *chosen = lookup.addrinfo;
     while (chosen->ai_family != AF_INET && chosen->ai_next)
         chosen = chosen->ai_next;
-    status = uv_tcp_bind(&listener->io.tcp, chosen->ai_addr, 0);
+    bool is_local = is_loopback(chosen->ai_addr);
+    status = is_local || access_needs_token(listener->board->access)
+                 ? uv_tcp_bind(&listener->io.tcp, chosen->ai_addr, 0)
+                 : NEEDS_TOKEN;
     uv_freeaddrinfo(lookup.addrinfo);
     if (status == 0)
         status = uv_listen(&listener->io.stream, BACKLOG, on_connection);
     if (status == 0)
         note_bound_address(listener);
+    if (status == 0 && !is_local && listener->address.kind != ADDRESS_HTTPS)
+        log_line(LOG_WARNING, "%s is not encrypted, so its network can read tokens",
+                 address_format(&listener->address).text);
     return status;
 }
 
@@ -112,6 +123,11 @@ bool listener_open(Listener *listener, uv_loop_t *loop, Error *err)
     int status = is_unix ? listen_on_path(listener) : listen_on_port(listener, loop);
     if (status == 0)
         return true;
+    if (status == NEEDS_TOKEN)
+        return FAIL(err,
+                    "%s can be reached from other machines, so it needs a token; give --token-file "
+                    "or --watch-token-file, or set ANIMD_TOKEN",
+                    address_format(&listener->address).text);
     return FAIL(err, "cannot listen on %s: %s%s", address_format(&listener->address).text,
                 uv_strerror(status),
                 status == UV_EADDRINUSE ? "; stop what is using it, or choose another with --listen"

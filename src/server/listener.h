@@ -8,7 +8,7 @@ typedef struct {
     AnyStream io;
     Address address; /* with the real port, once it is open */
     Switchboard *board;
-    Web *web; /* for an http:// address */
+    Web *web; /* for an http:// or https:// address */
 } Listener;
 
 /* Whether or not it succeeds, the listener must be closed. */

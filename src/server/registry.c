@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "asset/fence.h"
 #include "asset/file.h"
 #include "base/json_write.h"
 #include "rpc/model_files.h"
+#include "server/log.h"
 #include "world/actor.h"
 
 typedef struct {
@@ -24,6 +26,7 @@ typedef struct {
 struct Registry {
     RegistrySettings settings;
     Gate gate;
+    Timekeeping timekeeping;
     atomic_bool stopping;
     uv_mutex_t lock;
     LIST(Entry) entries; /* in order of creation */
@@ -47,6 +50,13 @@ static void forget_files(Entry *entry)
     entry->models.items = NULL;
     entry->sources.count = entry->sources.capacity = 0;
     entry->models.count = entry->models.capacity = 0;
+}
+
+static Fence fence_of(const Registry *registry, const char *script, const char *folder)
+{
+    const ScriptOptions *options = &registry->settings.hosts.script;
+    return (Fence){script, folder, options->asset_folders, options->asset_folder_count,
+                   &options->limits};
 }
 
 static void list_model_files(Entry *entry, const char *world, const Character *character)
@@ -85,28 +95,42 @@ static void copy_files(void *context, Stage *stage)
     files_changed(registry);
 }
 
-/* As given if it is there, else beside the first script or in an asset folder. */
-static const char *find_script(const Registry *registry, const char *script, Arena *arena)
+/* As given, beside the first script or in an asset folder. It and the folder that it would read
+ * from must be inside those that the operator named. */
+static const char *find_script(const Registry *registry, const char *script, Arena *arena,
+                               Error *err)
 {
-    const ScriptOptions *options = &registry->settings.hosts.script;
-    for (int i = -1; i < options->asset_folder_count && !file_exists(script); i++) {
-        const char *path = path_join(
-            arena, i < 0 ? registry->settings.script_folder : options->asset_folders[i], script);
-        if (file_exists(path))
+    const RegistrySettings *settings = &registry->settings;
+    if (strcmp(script, settings->script) == 0)
+        return script;
+    Fence fence = fence_of(registry, NULL, settings->script_folder);
+    const char *beside = path_join(arena, fence.folder, script);
+    for (int i = -2; i < fence.asset_folder_count; i++) {
+        const char *path = i == -2   ? script
+                           : i == -1 ? beside
+                                     : path_join(arena, fence.asset_folders[i], script);
+        if (fence_admits(&fence, path, err) &&
+            fence_admits(&fence, path_folder(arena, path), err) && file_exists(path))
             return path;
     }
-    return script;
+    if (fence_admits(&fence, beside, err) && fence_admits(&fence, path_folder(arena, beside), err))
+        return beside;
+    error_prepend(err, "%.300s: ", script);
+    return NULL;
 }
 
 /* Adds the stage, or with NULL only checks that it could. */
 static bool claim_name(Registry *registry, const char *name, Stage *stage, Error *err)
 {
     uv_mutex_lock(&registry->lock);
-    bool is_free = !entry_named(registry, name);
+    bool is_free =
+        (!entry_named(registry, name) || FAIL(err, "there is already a world '%s'", name)) &&
+        limit_allows(&registry->settings.hosts.script.limits, LIMIT_WORLDS,
+                     registry->entries.count + 1, err);
     if (is_free && stage)
         LIST_PUSH(registry->entries, (Entry){.stage = stage_retain(stage)});
     uv_mutex_unlock(&registry->lock);
-    return is_free || FAIL(err, "there is already a world '%s'", name);
+    return is_free;
 }
 
 Stage *registry_create(Registry *registry, const char *name, const char *script, const bool *paused,
@@ -115,20 +139,21 @@ Stage *registry_create(Registry *registry, const char *name, const char *script,
     if (!name_check("a world's name", name, err) || !claim_name(registry, name, NULL, err))
         return NULL;
     Arena arena = {0};
-    Host *host =
-        host_open(name, find_script(registry, script, &arena), &registry->settings.hosts, err);
-    arena_free(&arena);
-    if (!host) {
+    const char *path = find_script(registry, script, &arena, err);
+    Host *host = path ? host_open(name, path, &registry->settings.hosts, err) : NULL;
+    if (path && !host)
         *code = RPC_SCRIPT_FAILED;
+    arena_free(&arena);
+    if (!host)
         return NULL;
-    }
     host->paused = paused ? *paused : registry->settings.paused;
     Stage *stage = stage_new(&(Stage){host, registry->settings.threads, &registry->stopping,
-                                      copy_files, .context = registry});
+                                      &registry->timekeeping, copy_files, .context = registry});
     if (!claim_name(registry, name, stage, err)) {
         stage_release(stage);
         return NULL;
     }
+    log_for_world(host->name, LOG_DEBUG, "created");
     stage_start(stage);
     return stage;
 }
@@ -143,6 +168,7 @@ void registry_destroy(Registry *registry, Stage *stage)
     forget_files(entry);
     memmove(entry, entry + 1, sizeof *entry * (size_t)(end - entry));
     uv_mutex_unlock(&registry->lock);
+    log_for_world(stage->host->name, LOG_DEBUG, "destroyed");
     stage->destroyed = true;
     stage_release(stage);
     files_changed(registry);
@@ -235,7 +261,13 @@ char *registry_find_model_file(Registry *registry, const char *route, Buffer *co
     if (found && found->contents.size)
         buffer_add(contents, found->contents.data, found->contents.size);
     uv_mutex_unlock(&registry->lock);
-    return path;
+    /* A model names images that the daemon never read, and a link can change. */
+    Fence fence = fence_of(registry, registry->settings.script, registry->settings.script_folder);
+    Error err;
+    if (!path || fence_admits(&fence, path, &err))
+        return path;
+    free(path);
+    return NULL;
 }
 
 void registry_visit_files(Registry *registry,
@@ -249,6 +281,19 @@ void registry_visit_files(Registry *registry,
             visit(context, entry->stage->host->name, entry->sources.items[j]);
     }
     uv_mutex_unlock(&registry->lock);
+}
+
+void registry_visit(Registry *registry, void (*visit)(void *context, Stage *stage), void *context)
+{
+    uv_mutex_lock(&registry->lock);
+    for (int i = 0; i < registry->entries.count; i++)
+        visit(context, registry->entries.items[i].stage);
+    uv_mutex_unlock(&registry->lock);
+}
+
+Timekeeping *registry_timekeeping(Registry *registry)
+{
+    return &registry->timekeeping;
 }
 
 typedef struct {
@@ -295,17 +340,24 @@ static void run_reload(Job *job)
     free(reload);
 }
 
-void registry_reload(Registry *registry, const char *name)
+static void ask_for_reload(Registry *registry, Entry *entry)
 {
-    uv_mutex_lock(&registry->lock);
-    Entry *entry = entry_named(registry, name);
-    if (entry && entry->reload == RELOAD_IDLE) {
+    if (entry->reload == RELOAD_IDLE) {
         Reload *reload = memory_new(sizeof *reload);
         *reload = (Reload){
             .turn.job.run = run_reload, .registry = registry, .stage = stage_retain(entry->stage)};
         threads_post(registry->settings.threads, &reload->turn.job);
     }
-    if (entry)
-        entry->reload = entry->reload == RELOAD_IDLE ? RELOAD_RUNNING : RELOAD_AGAIN;
+    entry->reload = entry->reload == RELOAD_IDLE ? RELOAD_RUNNING : RELOAD_AGAIN;
+}
+
+void registry_reload(Registry *registry, const char *name)
+{
+    uv_mutex_lock(&registry->lock);
+    for (int i = 0; i < registry->entries.count; i++) {
+        Entry *entry = &registry->entries.items[i];
+        if (!name || strcmp(entry->stage->host->name, name) == 0)
+            ask_for_reload(registry, entry);
+    }
     uv_mutex_unlock(&registry->lock);
 }

@@ -8,8 +8,9 @@ typedef struct Registry Registry;
 typedef struct {
     HostSettings hosts;
     Threads *threads;
-    bool paused;               /* how worlds start */
-    const char *script_folder; /* where a relative path is also looked for */
+    bool paused; /* how worlds start */
+    const char *script,
+        *script_folder; /* the first world's; others' are there or in the asset folders */
     /* Called, on any thread, when the files that worlds are made from may have changed. */
     void (*files_changed)(void *context);
     void *context;
@@ -48,5 +49,10 @@ void registry_visit_files(Registry *registry,
                           void (*visit)(void *context, const char *world, const char *path),
                           void *context);
 
-/* Reloads a world in the background. */
+/* Calls `visit` for every world, without holding it. It must not use the registry. */
+void registry_visit(Registry *registry, void (*visit)(void *context, Stage *stage), void *context);
+
+Timekeeping *registry_timekeeping(Registry *registry);
+
+/* Reloads a world in the background; with NULL, all of them. */
 void registry_reload(Registry *registry, const char *name);

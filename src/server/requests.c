@@ -4,6 +4,8 @@
 
 #include "rpc/timeline.h"
 
+enum { SLICES_PER_HOLD = 50 };
+
 static Stage *held_stage(const Requests *requests, const char *world)
 {
     for (int i = requests->held.count - 1; i >= 0; i--) {
@@ -54,10 +56,16 @@ static void list_worlds(void *context, Buffer *out)
     registry_list(((Requests *)context)->registry, out);
 }
 
+static double lag_of_world(void *context, Host *host)
+{
+    return stage_gauges(held_stage(context, host->name)).of[GAUGE_LAG];
+}
+
 /* `stage` is NULL for a request that is about no world. */
 static void run_request(Requests *requests, Needs needs, Stage *stage)
 {
-    const Worlds worlds = {requests, create_world, destroy_world, list_worlds, stage_tick};
+    const Worlds worlds = {requests,    create_world, destroy_world,
+                           list_worlds, stage_tick,   lag_of_world};
     Workers workers = threads_workers(requests->threads);
     if (stage && needs == NEEDS_REVISION)
         compile(requests, stage->host);
@@ -99,12 +107,30 @@ static bool take_wanted(Requests *requests)
 static void take_up(Requests *requests, Needs needs, const char *world)
 {
     Stage *stage = needs == NEEDS_NOTHING ? NULL : held_stage(requests, world);
-    if (registry_is_stopping(requests->registry))
+    const Method *method = requests->exchange.method;
+    Error err;
+    if (!role_may_call(requests->exchange.peer->role, method ? method->name : NULL, &err))
+        exchange_refuse(&requests->exchange, RPC_NOT_ALLOWED, &err);
+    else if (registry_is_stopping(requests->registry))
         exchange_refuse(&requests->exchange, RPC_WRONG_STATE, &(Error){"the daemon is stopping"});
     else if (stage || needs == NEEDS_NOTHING)
         run_request(requests, needs, stage);
     else
         approach(requests, needs, world);
+}
+
+/* A long step that is no part of a batch lets those who wait for its world in between its ticks. */
+static void give_way(Requests *requests)
+{
+    const Exchange *exchange = &requests->exchange;
+    bool is_lone_step = !exchange->is_batch && exchange->progress.unfinished &&
+                        strcmp(exchange->method->name, "world.step") == 0;
+    requests->slices_held = is_lone_step ? requests->slices_held + 1 : 0;
+    if (requests->slices_held < SLICES_PER_HOLD)
+        return;
+    requests->slices_held = 0;
+    requests->wanted = stage_retain(requests->held.items[0]);
+    let_go(requests, requests->wanted);
 }
 
 /* The reply goes out before the next tick's frames can. */
@@ -118,6 +144,7 @@ static void finish(Requests *requests)
     if (requests->may_hold_several)
         gate_leave(registry_gate(requests->registry));
     requests->may_hold_several = false;
+    requests->slices_held = 0;
 }
 
 bool requests_continue(Requests *requests, uint64_t slice_end)
@@ -133,6 +160,7 @@ bool requests_continue(Requests *requests, uint64_t slice_end)
         if (requests->wanted && !take_wanted(requests))
             return false;
         if (!first && clock_now() > slice_end) {
+            give_way(requests);
             threads_post(requests->threads, &requests->turn.job);
             return false;
         }

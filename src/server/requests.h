@@ -14,6 +14,7 @@ typedef struct {
     LIST(Stage *) held;
     Stage *wanted; /* for the next request */
     bool may_hold_several;
+    int slices_held;
     Revision revision;
     bool compiled;
 } Requests;

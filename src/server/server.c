@@ -6,17 +6,18 @@
 #include "asset/file.h"
 #include "server/listener.h"
 #include "server/log.h"
+#include "server/tokens.h"
 #include "server/watcher.h"
 
 enum { SHUTDOWN_SECONDS = 5, FAREWELL_MILLISECONDS = 500, MOST_DEFAULT_THREADS = 16 };
 
-static const int STOP_SIGNALS[] = {SIGINT, SIGTERM};
+static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
 
 typedef struct {
     const ServerSettings *settings;
     Arena arena;
     uv_loop_t loop;
-    uv_signal_t signals[COUNT_OF(STOP_SIGNALS)];
+    uv_signal_t signals[COUNT_OF(SIGNALS)];
     Threads *threads;
     Switchboard board;
     Listener *listeners;
@@ -34,6 +35,7 @@ static bool open_first_world(Server *server, Error *err)
                   .vmc = settings->vmc},
         .threads = server->threads,
         .paused = settings->paused,
+        .script = settings->script,
         .script_folder = path_folder(&server->arena, settings->script),
         .files_changed = server->watcher ? watcher_refresh : NULL,
         .context = server->watcher,
@@ -50,17 +52,25 @@ static bool open_first_world(Server *server, Error *err)
     return true;
 }
 
+static bool open_web(Server *server, Error *err)
+{
+    const WebSettings *settings = &server->settings->web;
+    if (server->web)
+        return true;
+    server->web = web_open(&server->loop, &server->board, settings, err);
+    return server->web && (!settings->certificate || web_load_certificate(server->web, err));
+}
+
 static bool open_listeners(Server *server, Error *err)
 {
     for (int i = 0; i < server->settings->address_count; i++) {
         Listener *listener = &server->listeners[i];
         listener->address = server->settings->addresses[i];
         listener->board = &server->board;
-        if (listener->address.kind == ADDRESS_HTTP) {
-            server->web = server->web ? server->web : web_open(&server->loop, &server->board, err);
-            listener->web = server->web;
-            if (!listener->web)
+        if (listener->address.kind >= ADDRESS_HTTP) {
+            if (!open_web(server, err))
                 return false;
+            listener->web = server->web;
         }
         if (!listener_open(listener, &server->loop, err))
             return false;
@@ -68,17 +78,33 @@ static bool open_listeners(Server *server, Error *err)
     return true;
 }
 
+static void reload_everything(Server *server)
+{
+    const ServerSettings *settings = server->settings;
+    Error err;
+    if (!tokens_load(server->board.access, settings->token_file, settings->watch_token_file, &err))
+        log_line(LOG_ERROR, "the old tokens stay: %s", err.message);
+    if (server->web && settings->web.certificate && !web_load_certificate(server->web, &err))
+        log_line(LOG_ERROR, "the old certificate stays: %s", err.message);
+    log_line(LOG_INFO, "reloading on SIGHUP");
+    registry_reload(server->board.registry, NULL);
+}
+
 static void on_signal(uv_signal_t *handle, int number)
 {
+    if (number == SIGHUP) {
+        reload_everything(CONTAINER_OF(handle->loop, Server, loop));
+        return;
+    }
     log_line(LOG_INFO, "stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
     uv_stop(handle->loop);
 }
 
 static void catch_signals(Server *server)
 {
-    for (int i = 0; i < COUNT_OF(STOP_SIGNALS); i++) {
+    for (int i = 0; i < COUNT_OF(SIGNALS); i++) {
         uv_signal_init(&server->loop, &server->signals[i]);
-        uv_signal_start(&server->signals[i], on_signal, STOP_SIGNALS[i]);
+        uv_signal_start(&server->signals[i], on_signal, SIGNALS[i]);
     }
 }
 
@@ -88,10 +114,10 @@ static void block_signals(Server *server)
 {
     sigset_t blocked;
     sigemptyset(&blocked);
-    for (int i = 0; i < COUNT_OF(STOP_SIGNALS); i++)
-        sigaddset(&blocked, STOP_SIGNALS[i]);
+    for (int i = 0; i < COUNT_OF(SIGNALS); i++)
+        sigaddset(&blocked, SIGNALS[i]);
     pthread_sigmask(SIG_BLOCK, &blocked, NULL);
-    for (int i = 0; i < COUNT_OF(STOP_SIGNALS) && server->signals[i].loop; i++)
+    for (int i = 0; i < COUNT_OF(SIGNALS) && server->signals[i].loop; i++)
         uv_close((uv_handle_t *)&server->signals[i], NULL);
 }
 
@@ -104,7 +130,7 @@ static bool serve(Server *server, Error *err)
     if (!open_listeners(server, err))
         return false;
     for (int i = 0; i < server->settings->address_count; i++)
-        log_line(LOG_INFO, "listening on %s", address_format(&server->listeners[i].address).text);
+        log_address(address_format(&server->listeners[i].address).text);
     uv_run(&server->loop, UV_RUN_DEFAULT);
     return true;
 }
@@ -166,7 +192,7 @@ static void shut_down(Server *server)
     free(server->watcher);
 }
 
-bool server_run(const ServerSettings *settings, Error *err)
+static bool run_with(const ServerSettings *settings, Access *access, Error *err)
 {
     /* With two at least, loading a script does not hold up the ticks. */
     int fitting = CLAMP((int)uv_available_parallelism(), 2, MOST_DEFAULT_THREADS);
@@ -175,7 +201,8 @@ bool server_run(const ServerSettings *settings, Error *err)
     if (!server.threads)
         return false;
     uv_loop_init(&server.loop);
-    switchboard_open(&server.board, &server.loop, server.threads);
+    switchboard_open(&server.board, &server.loop, server.threads, access,
+                     &settings->script_options.limits);
     server.listeners = ARENA_NEW(&server.arena, Listener, settings->address_count);
 
     bool started = serve(&server, err);
@@ -183,5 +210,14 @@ bool server_run(const ServerSettings *settings, Error *err)
     uv_loop_close(&server.loop);
     threads_free(server.threads);
     arena_free(&server.arena);
+    return started;
+}
+
+bool server_run(const ServerSettings *settings, Error *err)
+{
+    Access *access = access_new();
+    bool started = tokens_load(access, settings->token_file, settings->watch_token_file, err) &&
+                   run_with(settings, access, err);
+    access_free(access);
     return started;
 }

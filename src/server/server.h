@@ -1,6 +1,7 @@
 /* The daemon, from start to shutdown. */
 #pragma once
 #include "rpc/host.h"
+#include "server/web.h"
 #include "wire/address.h"
 
 typedef struct {
@@ -12,7 +13,10 @@ typedef struct {
     Simd simd;
     ScriptOptions script_options;
     struct Vmc *vmc; /* may be NULL */
+    const char *token_file, *watch_token_file;
+    WebSettings web;
 } ServerSettings;
 
-/* Serves until SIGINT or SIGTERM. Returns false and sets `err` if it cannot start. */
+/* Serves until SIGINT or SIGTERM, and reloads on SIGHUP. Returns false and sets `err` if it cannot
+ * start. */
 bool server_run(const ServerSettings *settings, Error *err);

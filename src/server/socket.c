@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "server/log.h"
 #include "wire/framing.h"
 
 enum { READ_SIZE = 64 * 1024, KEEPALIVE_SECONDS = 60 };
@@ -54,13 +53,17 @@ static bool is_http(Bytes line)
 }
 
 /* Passes on the whole messages. Returns what is wrong if the stream cannot go on. */
-static const char *deliver(Socket *socket)
+static const char *deliver(Socket *socket, Error *err)
 {
+    const Limits *limits = ((Switchboard *)socket->io.handle.data)->limits;
     Bytes stream = buffer_bytes(&socket->input), message;
     Framing framing;
-    while ((framing = framing_take(&stream, &socket->scanned, LONGEST_MESSAGE, &message))) {
-        if (framing == FRAMING_TOO_LONG)
-            return "a message can be at most 16 MiB long";
+    while ((framing = framing_take(&stream, &socket->scanned, (size_t)limits->of[LIMIT_MESSAGE],
+                                   &message))) {
+        if (framing == FRAMING_TOO_LONG) {
+            limit_fail(limits, LIMIT_MESSAGE, err);
+            return err->message;
+        }
         if (framing == FRAMING_TEXT && is_blank(message))
             continue;
         if (framing == FRAMING_TEXT && !socket->spoke && is_http(message))
@@ -87,7 +90,8 @@ static void offer_buffer(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer
 static void take_bytes(Socket *socket, size_t size)
 {
     socket->input.size += size;
-    const char *complaint = deliver(socket);
+    Error err;
+    const char *complaint = deliver(socket, &err);
     if (!complaint)
         return;
     connection_end_input(socket->connection, complaint);
@@ -100,7 +104,8 @@ static void take_end(Socket *socket)
     /* A last line needs no line end. */
     if (socket->input.size && socket->input.data[0])
         buffer_add_byte(&socket->input, '\n');
-    const char *complaint = deliver(socket);
+    Error err;
+    const char *complaint = deliver(socket, &err);
     if (!complaint && socket->input.size)
         complaint = "the connection ended in the middle of a binary message";
     connection_end_input(socket->connection, complaint);
@@ -148,8 +153,6 @@ static void attend(void *transport)
     Socket *socket = transport;
     bool sound = socket->writing || write_more(socket);
     ConnectionState state = connection_state(socket->connection);
-    if (state == CONNECTION_OVERFLOWED)
-        log_line(LOG_WARNING, "disconnected a client that does not read what it is sent");
     if (!sound ||
         (state != CONNECTION_OPEN && !(state == CONNECTION_FINISHED && socket->draining))) {
         hang_up(socket);
@@ -159,7 +162,7 @@ static void attend(void *transport)
         socket->shut = true;
         uv_shutdown(&socket->shutdown, &socket->io.stream, NULL);
     }
-    bool reading = socket->draining || !connection_is_busy(socket->connection);
+    bool reading = socket->draining || !connection_is_busy(socket->connection, socket->input.size);
     if (reading && !socket->reading)
         uv_read_start(&socket->io.stream, offer_buffer, on_read);
     else if (!reading && socket->reading)
@@ -181,7 +184,11 @@ void socket_accept(Switchboard *board, uv_stream_t *listener)
     else
         uv_pipe_init(listener->loop, &socket->io.pipe, false);
     socket->io.handle.data = board;
-    socket->connection = connection_open(board, attend, socket);
+    Error err;
+    bool has_room = switchboard_has_room(board, &err);
+    /* Who may use a Unix socket is up to its file's permissions. */
+    bool trusted = listener->type != UV_TCP || !access_needs_token(board->access);
+    socket->connection = connection_open(board, trusted ? ROLE_CONTROL : ROLE_NONE, attend, socket);
     board->count++;
     if (uv_accept(listener, &socket->io.stream) < 0) {
         hang_up(socket);
@@ -189,9 +196,8 @@ void socket_accept(Switchboard *board, uv_stream_t *listener)
     }
     if (listener->type == UV_TCP)
         socket_tune(&socket->io.tcp);
-    if (board->count > board->limit)
-        connection_end_input(socket->connection,
-                             "too many connections; raise the daemon's limit on open files");
+    if (!has_room)
+        connection_end_input(socket->connection, err.message);
     attend(socket);
 }
 

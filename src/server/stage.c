@@ -5,6 +5,8 @@
 
 static const uint64_t SECOND = 1000000000;
 
+static const uint64_t OVERLOAD_MEMORY = 10000000000;
+
 /* How often a paused world looks after its subscribers. */
 static const uint64_t TEND_INTERVAL = 100000000;
 
@@ -23,6 +25,52 @@ void stage_release(Stage *stage)
     free(stage);
 }
 
+static uint64_t next_deadline(const Stage *stage)
+{
+    const World *world = stage->host->world;
+    double ticks = (double)(stage->ticks_run + 1);
+    return stage->origin + (uint64_t)(ticks * (double)SECOND / world->definition->tick_rate);
+}
+
+static void set_gauge(Stage *stage, int gauge, double value)
+{
+    atomic_store_explicit(&stage->gauges[gauge], value, memory_order_relaxed);
+}
+
+static void publish_gauges(Stage *stage)
+{
+    const Host *host = stage->host;
+    int stopped;
+    script_stops(host->script, &stopped);
+    set_gauge(stage, GAUGE_ACTORS, host->world->actors.count);
+    set_gauge(stage, GAUGE_PAUSED, host->paused);
+    set_gauge(stage, GAUGE_TICK, (double)host->world->tick);
+    set_gauge(stage, GAUGE_LUA_MEMORY, (double)script_memory(host->script));
+    set_gauge(stage, GAUGE_STOPPED, stopped);
+    for (int i = 0; i < GAUGE_COUNT - GAUGE_STAGES; i++)
+        set_gauge(stage, GAUGE_STAGES + i, (double)host->stage_nanoseconds[i] / (double)SECOND);
+    atomic_store_explicit(&stage->due_at, host->paused ? UINT64_MAX : next_deadline(stage),
+                          memory_order_relaxed);
+}
+
+/* The lag is worked out here, so that it grows while the world is stuck. */
+Gauges stage_gauges(Stage *stage)
+{
+    Gauges gauges;
+    for (int i = 0; i < GAUGE_COUNT; i++)
+        gauges.of[i] = stage->gauges[i];
+    uint64_t due_at = stage->due_at, now = clock_now();
+    gauges.of[GAUGE_LAG] = now > due_at ? (double)(now - due_at) / (double)SECOND : 0;
+    return gauges;
+}
+
+bool stage_is_overloaded(Stage *stage)
+{
+    uint64_t skipped_at = stage->skipped_at;
+    return stage_gauges(stage).of[GAUGE_LAG] > 1 ||
+           (skipped_at && clock_now() < skipped_at + OVERLOAD_MEMORY);
+}
+
 void stage_notice(Stage *stage)
 {
     if (stage->loads_seen != stage->host->loads && !stage->destroyed) {
@@ -35,6 +83,7 @@ void stage_notice(Stage *stage)
         stage->origin = clock_now();
         stage->ticks_run = 0;
     }
+    publish_gauges(stage);
     if (resumed || stage->destroyed)
         threads_hasten(stage->threads, &stage->clock.job);
 }
@@ -48,13 +97,6 @@ void stage_tick(Host *host, bool stepped)
     host->tick_seconds += (seconds - host->tick_seconds) * (host->tick_seconds > 0 ? 0.05 : 1);
 }
 
-static uint64_t next_deadline(const Stage *stage)
-{
-    const World *world = stage->host->world;
-    double ticks = (double)(stage->ticks_run + 1);
-    return stage->origin + (uint64_t)(ticks * (double)SECOND / world->definition->tick_rate);
-}
-
 /* A world makes up for a stall of up to a second. Past that, it lets the time go. */
 static void forgive_lag(Stage *stage, uint64_t now)
 {
@@ -62,11 +104,31 @@ static void forgive_lag(Stage *stage, uint64_t now)
     if (now < deadline + SECOND)
         return;
     stage->origin += now - deadline;
+    stage->skipped_at = now;
+    set_gauge(stage, GAUGE_SKIPPED,
+              stage->gauges[GAUGE_SKIPPED] + (double)(now - deadline) / (double)SECOND);
     if (now > stage->lag_logged_at + 10 * SECOND) {
         stage->lag_logged_at = now;
         log_for_world(stage->host->name, LOG_WARNING,
                       "more than a second behind real time, which it will not make up");
     }
+}
+
+/* When two more ticks are due already, this one leaves out what only looks good. */
+static void tick_on_time(Stage *stage, uint64_t now)
+{
+    World *world = stage->host->world;
+    uint64_t lateness = now - next_deadline(stage);
+    bool hurried = (double)lateness * world->definition->tick_rate > 2 * (double)SECOND;
+    forgive_lag(stage, now);
+    world->hurried = hurried;
+    stage_tick(stage->host, false);
+    world->hurried = false;
+    stage->ticks_run++;
+    histogram_add(&stage->timekeeping->lateness, lateness);
+    histogram_add(&stage->timekeeping->duration, clock_now() - now);
+    set_gauge(stage, GAUGE_HURRIED, stage->gauges[GAUGE_HURRIED] + hurried);
+    publish_gauges(stage);
 }
 
 /* Ticks if it is time to, and returns when to look again. */
@@ -78,11 +140,8 @@ static uint64_t keep_time(Stage *stage)
         vmc_send(stage->host, true);
         return now + TEND_INTERVAL;
     }
-    if (now >= next_deadline(stage)) {
-        forgive_lag(stage, now);
-        stage_tick(stage->host, false);
-        stage->ticks_run++;
-    }
+    if (now >= next_deadline(stage))
+        tick_on_time(stage, now);
     return next_deadline(stage);
 }
 
@@ -104,6 +163,7 @@ Stage *stage_new(const Stage *settings)
     Stage *stage = memory_new(sizeof *stage);
     *stage = *settings;
     atomic_init(&stage->references, 1);
+    atomic_init(&stage->due_at, UINT64_MAX);
     gate_init(&stage->gate, stage->threads, true);
     stage->clock.job.run = run_clock;
     return stage;

@@ -6,17 +6,46 @@
 
 #include "rpc/host.h"
 #include "server/gate.h"
+#include "server/histogram.h"
+
+/* Of all worlds' real-time ticks. */
+typedef struct {
+    Histogram duration, lateness;
+} Timekeeping;
+
+enum {
+    GAUGE_ACTORS,
+    GAUGE_PAUSED,
+    GAUGE_TICK,
+    GAUGE_LAG,
+    GAUGE_SKIPPED,
+    GAUGE_HURRIED,
+    GAUGE_LUA_MEMORY,
+    GAUGE_STOPPED,
+    GAUGE_STAGES, /* and one for each further stage of a tick */
+    GAUGE_COUNT = GAUGE_STAGES + 3
+};
+
+typedef struct {
+    double of[GAUGE_COUNT];
+} Gauges;
 
 typedef struct Stage Stage;
 struct Stage {
     Host *host; /* its name and path may always be read; the rest is the holder's */
     Threads *threads;
     const atomic_bool *stopping;
+    Timekeeping *timekeeping;
     /* Told, by the holder, when the host has loaded a script or tried to. */
     void (*loaded)(void *context, Stage *stage);
     void *context;
     atomic_int references;
     Gate gate;
+
+    /* The holder writes these, and anyone may read them. */
+    _Atomic double gauges[GAUGE_COUNT];
+    _Atomic uint64_t due_at;     /* of the next tick; UINT64_MAX while paused */
+    _Atomic uint64_t skipped_at; /* when it last let time go */
 
     /* The holder's. */
     bool destroyed;
@@ -40,6 +69,10 @@ void stage_release(Stage *stage);
 
 /* The holder calls this after it may have paused, resumed, reloaded or destroyed the world. */
 void stage_notice(Stage *stage);
+
+/* These need no hold on it. Overloaded is a second behind, now or a moment ago. */
+Gauges stage_gauges(Stage *stage);
+bool stage_is_overloaded(Stage *stage);
 
 /* One tick, timed. */
 void stage_tick(Host *host, bool stepped);

@@ -1,34 +1,56 @@
 #include "server/web.h"
 
 #include <fcntl.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
 #include <string.h>
 
 #include "server/socket.h"
 #include "server/web_handlers.h"
 
+enum { SPARE_SLOTS = 8 };
+
 struct Web {
     struct lws_context *context; /* the library clears it when it has finally gone */
-    struct lws_vhost *host;
+    struct lws_vhost *host, *secure_host;
+    SSL_CTX *tls;
+    const WebSettings *settings;
     Switchboard *board;
     void *loop;
 };
 
+static Web *web_of(struct lws *link)
+{
+    return lws_context_user(lws_get_context(link));
+}
+
 static Switchboard *board_of(struct lws *link)
 {
-    return ((Web *)lws_context_user(lws_get_context(link)))->board;
+    return web_of(link)->board;
+}
+
+const WebSettings *web_settings(struct lws *link)
+{
+    return web_of(link)->settings;
 }
 
 static int on_event(struct lws *link, enum lws_callback_reasons reason, void *client, void *in,
                     size_t size)
 {
     switch (reason) {
+    case LWS_CALLBACK_WSI_DESTROY:
+        board_of(link)->count -= lws_get_opaque_user_data(link) != NULL;
+        return 0;
+    case LWS_CALLBACK_OPENSSL_LOAD_EXTRA_SERVER_VERIFY_CERTS:
+        web_of(link)->tls = client;
+        return 0;
     case LWS_CALLBACK_HTTP:
     case LWS_CALLBACK_HTTP_WRITEABLE:
         return http_handle(board_of(link), link, reason, client);
     case LWS_CALLBACK_HTTP_DROP_PROTOCOL:
     case LWS_CALLBACK_CLOSED_HTTP:
         if (client)
-            buffer_free(&((WebClient *)client)->model);
+            buffer_free(&((WebClient *)client)->body);
         return 0;
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
         return http_is_trusted(link) ? 0 : http_refuse(link, HTTP_STATUS_FORBIDDEN);
@@ -56,20 +78,77 @@ bool web_write(struct lws *link, Bytes *bytes, enum lws_write_protocol more,
     return lws_write(link, piece + LWS_PRE, size, bytes->size ? more : last) >= 0;
 }
 
-Web *web_open(uv_loop_t *loop, Switchboard *board, Error *err)
+static const struct lws_protocols protocols[] = {{.name = "animd",
+                                                  .callback = on_event,
+                                                  .per_session_data_size = sizeof(WebClient),
+                                                  .rx_buffer_size = 64 * 1024},
+                                                 {0}};
+
+static bool fail_in_file(const char *what, const char *path, Error *err)
 {
-    static const struct lws_protocols protocols[] = {{.name = "animd",
-                                                      .callback = on_event,
-                                                      .per_session_data_size = sizeof(WebClient),
-                                                      .rx_buffer_size = 64 * 1024},
-                                                     {0}};
+    unsigned long code = ERR_get_error();
+    const char *reason =
+        ERR_SYSTEM_ERROR(code) ? strerror(ERR_GET_REASON(code)) : ERR_reason_error_string(code);
+    ERR_clear_error();
+    return FAIL(err, "%.500s: cannot be used as %s: %s", path, what,
+                reason ? reason : "it does not fit");
+}
+
+/* Or OpenSSL would ask for one on the terminal. */
+static int give_no_password(char *password, int size, int writing, void *context)
+{
+    (void)size, (void)writing, (void)context;
+    *password = 0;
+    return 0;
+}
+
+static bool use_certificate(SSL_CTX *tls, const WebSettings *settings, Error *err)
+{
+    SSL_CTX_set_default_passwd_cb(tls, give_no_password);
+    if (SSL_CTX_use_certificate_chain_file(tls, settings->certificate) != 1)
+        return fail_in_file("a PEM certificate", settings->certificate, err);
+    return (SSL_CTX_use_PrivateKey_file(tls, settings->key, SSL_FILETYPE_PEM) == 1 &&
+            SSL_CTX_check_private_key(tls) == 1) ||
+           fail_in_file("that certificate's unencrypted PEM key", settings->key, err);
+}
+
+static bool open_secure_host(Web *web, Error *err)
+{
+    web->secure_host =
+        lws_create_vhost(web->context, &(struct lws_context_creation_info){
+                                           .port = CONTEXT_PORT_NO_LISTEN_SERVER,
+                                           .vhost_name = "secure",
+                                           .protocols = protocols,
+                                           .options = LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT,
+                                           .ssl_cert_filepath = web->settings->certificate,
+                                           .ssl_private_key_filepath = web->settings->key,
+                                           .ssl_options_set = SSL_OP_NO_TLSv1 | SSL_OP_NO_TLSv1_1 |
+                                                              SSL_OP_NO_RENEGOTIATION,
+                                           .alpn = "http/1.1",
+                                       });
+    return (web->secure_host && web->tls) || FAIL(err, "libwebsockets cannot start TLS");
+}
+
+/* Tried apart first, since a failure would leave a context with half of the pair. */
+bool web_load_certificate(Web *web, Error *err)
+{
+    SSL_CTX *trial = SSL_CTX_new(TLS_server_method());
+    bool usable = use_certificate(trial, web->settings, err);
+    SSL_CTX_free(trial);
+    return usable &&
+           (web->tls ? use_certificate(web->tls, web->settings, err) : open_secure_host(web, err));
+}
+
+Web *web_open(uv_loop_t *loop, Switchboard *board, const WebSettings *settings, Error *err)
+{
     Web *web = memory_new(sizeof *web);
-    *web = (Web){.board = board, .loop = loop};
+    *web = (Web){.settings = settings, .board = board, .loop = loop};
     struct lws_context_creation_info info = {
         .port = CONTEXT_PORT_NO_LISTEN_SERVER,
         .protocols = protocols,
-        .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
-                   LWS_SERVER_OPTION_UV_NO_SIGSEGV_SIGFPE_SPIN,
+        .options = LWS_SERVER_OPTION_LIBUV |
+                   (settings->certificate ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0) |
+                   LWS_SERVER_OPTION_EXPLICIT_VHOSTS | LWS_SERVER_OPTION_UV_NO_SIGSEGV_SIGFPE_SPIN,
         .foreign_loops = &web->loop,
         .pcontext = &web->context,
         .user = web,
@@ -77,7 +156,7 @@ Web *web_open(uv_loop_t *loop, Switchboard *board, Error *err)
         .uid = -1,
         .pt_serv_buf_size = 64 * 1024,
         /* Its tables are sized by this, and a client past it is dropped. */
-        .fd_limit_per_thread = (unsigned)MIN(board->limit, 16384),
+        .fd_limit_per_thread = (unsigned)board->limit + SPARE_SLOTS,
     };
     lws_set_log_level(0, NULL);
     web->context = lws_create_context(&info);
@@ -96,26 +175,48 @@ static void free_handle(uv_handle_t *handle)
     free(handle);
 }
 
+static void say_unavailable(uv_tcp_t *client, const char *why)
+{
+    Buffer reply = {0};
+    buffer_add_format(
+        &reply,
+        "HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\ncontent-length: %zu\r\n\r\n%s\n",
+        strlen(why) + 1, why);
+    uv_try_write((uv_stream_t *)client, &(uv_buf_t){(char *)reply.data, reply.size}, 1);
+    buffer_free(&reply);
+}
+
 /* libuv accepts, so that all addresses are opened alike, and the library adopts the descriptor. */
-void web_accept(Web *web, uv_stream_t *listener)
+void web_accept(Web *web, uv_stream_t *listener, bool secure)
 {
     uv_tcp_t *client = memory_new(sizeof *client);
     uv_tcp_init(listener->loop, client);
     uv_os_fd_t descriptor = -1;
-    if (uv_accept(listener, (uv_stream_t *)client) == 0 && web->board->count < web->board->limit) {
+    Error err;
+    bool accepted = uv_accept(listener, (uv_stream_t *)client) == 0;
+    if (accepted && switchboard_has_room(web->board, &err)) {
         socket_tune(client);
         uv_fileno((uv_handle_t *)client, &descriptor);
         descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    } else if (accepted && !secure) {
+        say_unavailable(client, err.message);
     }
     uv_close((uv_handle_t *)client, free_handle);
-    if (descriptor >= 0)
-        lws_adopt_socket_vhost(web->host, descriptor);
+    struct lws *link =
+        descriptor < 0 ? NULL
+                       : lws_adopt_socket_vhost(secure ? web->secure_host : web->host, descriptor);
+    /* The mark says that it is counted. */
+    if (link)
+        lws_set_opaque_user_data(link, web);
+    web->board->count += link != NULL;
 }
 
 void web_finish(Web *web)
 {
-    lws_callback_on_writable_all_protocol(web->context,
-                                          lws_vhost_name_to_protocol(web->host, "animd"));
+    struct lws_vhost *hosts[] = {web->host, web->secure_host};
+    for (int i = 0; i < COUNT_OF(hosts) && hosts[i]; i++)
+        lws_callback_on_writable_all_protocol_vhost(hosts[i],
+                                                    lws_vhost_name_to_protocol(hosts[i], "animd"));
 }
 
 void web_close(Web *web)

@@ -4,11 +4,20 @@
 
 typedef struct Web Web;
 
+typedef struct {
+    const char *certificate, *key; /* files, for https:// */
+    const char *const *origins;    /* of other pages that may connect */
+    int origin_count;
+} WebSettings;
+
 /* Returns NULL and sets `err` if the library cannot start. */
-Web *web_open(uv_loop_t *loop, Switchboard *board, Error *err);
+Web *web_open(uv_loop_t *loop, Switchboard *board, const WebSettings *settings, Error *err);
+
+/* Reads the certificate and its key, for the first time or anew. On failure the old ones stay. */
+bool web_load_certificate(Web *web, Error *err);
 
 /* Takes the client that is waiting on `listener`. */
-void web_accept(Web *web, uv_stream_t *listener);
+void web_accept(Web *web, uv_stream_t *listener, bool secure);
 
 /* Once the board is closing: lets each WebSocket close when its output is written. */
 void web_finish(Web *web);

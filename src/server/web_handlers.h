@@ -2,14 +2,16 @@
 #pragma once
 #include <libwebsockets.h>
 
-#include "server/connection.h"
+#include "server/web.h"
+
+enum { LONGEST_HEADER = 300 };
 
 /* One client's state, which libwebsockets allocates zeroed. */
 typedef struct {
     struct lws *link;
     Connection *connection; /* of a WebSocket */
-    Buffer input, output, model;
-    Bytes unsent;  /* of `output`, `model` or the page */
+    Buffer input, output, body;
+    Bytes unsent;  /* of `output`, `body` or the page */
     Bytes message; /* what is left of the one being sent in pieces */
 } WebClient;
 
@@ -20,9 +22,14 @@ int http_refuse(struct lws *link, unsigned status);
 int websocket_handle(Switchboard *board, struct lws *link, enum lws_callback_reasons reason,
                      WebClient *client, Bytes piece);
 
-/* Whether a browser, if it is one, is showing a page from this daemon or this machine. Any other
- * page could otherwise drive a daemon on its visitor's loopback. */
+/* Whether a browser, if it is one, is showing a page from this daemon, this machine or an allowed
+ * origin. Any other page could otherwise drive a daemon on its visitor's loopback. */
 bool http_is_trusted(struct lws *link);
+
+/* By its Authorization header. */
+Role http_role(Switchboard *board, struct lws *link);
+
+const WebSettings *web_settings(struct lws *link);
 
 /* Writes the front of `bytes`, and takes that off. Returns false if the client has gone. */
 bool web_write(struct lws *link, Bytes *bytes, enum lws_write_protocol more,

@@ -1,5 +1,4 @@
 /* Clients on WebSocket. */
-#include "server/log.h"
 #include "server/web_handlers.h"
 #include "wire/framing.h"
 
@@ -7,30 +6,33 @@ static void attend(void *transport)
 {
     WebClient *client = transport;
     if (connection_state(client->connection) == CONNECTION_OVERFLOWED) {
-        log_line(LOG_WARNING, "disconnected a client that does not read what it is sent");
         lws_set_timeout(client->link, PENDING_TIMEOUT_CLOSE_SEND, LWS_TO_KILL_SYNC);
         return;
     }
-    lws_rx_flow_control(client->link, !connection_is_busy(client->connection));
+    lws_rx_flow_control(client->link, !connection_is_busy(client->connection, client->input.size));
     lws_callback_on_writable(client->link);
 }
 
-/* One message may come in many pieces. */
-static int receive(WebClient *client, Bytes piece)
+static void deliver(WebClient *client)
 {
-    if (client->input.size + piece.size > LONGEST_MESSAGE) {
-        lws_close_reason(client->link, LWS_CLOSE_STATUS_MESSAGE_TOO_LARGE, NULL, 0);
-        return -1;
-    }
-    buffer_add(&client->input, piece.data, piece.size);
-    if (!lws_is_final_fragment(client->link) || lws_remaining_packet_payload(client->link))
-        return 0;
     MessageKind kind = lws_frame_is_binary(client->link) ? MESSAGE_BINARY : MESSAGE_TEXT;
     connection_receive(client->connection, kind, buffer_bytes(&client->input));
     client->input.size = 0;
     if (client->input.capacity > LARGEST_KEPT_BUFFER)
         buffer_free(&client->input);
-    if (connection_is_busy(client->connection))
+}
+
+/* One message may come in many pieces. */
+static int receive(const Limits *limits, WebClient *client, Bytes piece)
+{
+    if (client->input.size + piece.size > (size_t)limits->of[LIMIT_MESSAGE]) {
+        lws_close_reason(client->link, LWS_CLOSE_STATUS_MESSAGE_TOO_LARGE, NULL, 0);
+        return -1;
+    }
+    buffer_add(&client->input, piece.data, piece.size);
+    if (lws_is_final_fragment(client->link) && !lws_remaining_packet_payload(client->link))
+        deliver(client);
+    if (connection_is_busy(client->connection, client->input.size))
         lws_rx_flow_control(client->link, false);
     return 0;
 }
@@ -76,14 +78,14 @@ int websocket_handle(Switchboard *board, struct lws *link, enum lws_callback_rea
                      WebClient *client, Bytes piece)
 {
     if (reason == LWS_CALLBACK_ESTABLISHED) {
-        *client = (WebClient){link, .connection = connection_open(board, attend, client)};
-        board->count++;
+        *client = (WebClient){
+            link, .connection = connection_open(board, http_role(board, link), attend, client)};
         return 0;
     }
     if (!client || !client->connection)
         return 0;
     if (reason == LWS_CALLBACK_RECEIVE)
-        return receive(client, piece);
+        return receive(board->limits, client, piece);
     if (reason == LWS_CALLBACK_SERVER_WRITEABLE)
         return send_more(client);
     if (reason == LWS_CALLBACK_TIMER)
@@ -92,6 +94,5 @@ int websocket_handle(Switchboard *board, struct lws *link, enum lws_callback_rea
     buffer_free(&client->input);
     buffer_free(&client->output);
     *client = (WebClient){0};
-    board->count--;
     return 0;
 }

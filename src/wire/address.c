@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const prefixes[] = {"unix:", "tcp://", "http://"};
+static const char *const prefixes[] = {"unix:", "tcp://", "http://", "https://"};
 
 static bool parse_host_and_port(const char *text, Address *address, Error *err)
 {
@@ -33,7 +33,7 @@ static bool parse_path(const char *path, Address *address, Error *err)
 
 bool address_parse(const char *text, Address *address, Error *err)
 {
-    for (AddressKind kind = ADDRESS_UNIX; kind <= ADDRESS_HTTP; kind++) {
+    for (AddressKind kind = ADDRESS_UNIX; kind <= ADDRESS_HTTPS; kind++) {
         size_t length = strlen(prefixes[kind]);
         if (strncmp(text, prefixes[kind], length) != 0)
             continue;
@@ -42,8 +42,10 @@ bool address_parse(const char *text, Address *address, Error *err)
                                                                          err) ||
                FAIL_IN(err, "bad address '%s': ", text);
     }
-    return FAIL(err, "bad address '%s': write unix:PATH, tcp://HOST:PORT or http://HOST:PORT",
-                text);
+    return FAIL(
+        err,
+        "bad address '%s': write unix:PATH, tcp://HOST:PORT, http://HOST:PORT or https://HOST:PORT",
+        text);
 }
 
 AddressText address_format(const Address *address)

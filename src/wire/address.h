@@ -1,4 +1,4 @@
-/* Where a daemon listens: unix:PATH, tcp://HOST:PORT or http://HOST:PORT. */
+/* Where a daemon listens: unix:PATH, or tcp://, http:// or https:// and HOST:PORT. */
 #pragma once
 #include "base/error.h"
 
@@ -8,7 +8,7 @@
 /* The system cuts a longer path short without a word. */
 enum { LONGEST_SOCKET_PATH = 107 };
 
-typedef enum { ADDRESS_UNIX, ADDRESS_TCP, ADDRESS_HTTP } AddressKind;
+typedef enum { ADDRESS_UNIX, ADDRESS_TCP, ADDRESS_HTTP, ADDRESS_HTTPS } AddressKind;
 
 typedef struct {
     AddressKind kind;

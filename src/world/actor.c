@@ -63,13 +63,16 @@ static void move(Actor *actor, const ActorChange *change)
 
 bool actor_change(Actor *actor, const ActorChange *change, Error *err)
 {
-    if (!actor_check_change(actor->character, change, err))
+    const ScriptHooks *script = &actor->world->script;
+    if (!actor_check_change(actor->character, change, err) ||
+        (change->vars.size && actor->started &&
+         !script->admit_vars(script->context, actor, change->vars, err)))
         return false;
     for (int i = 0; i < change->param_count; i++)
         param_write(&actor->run.graph->params[change->params[i].param], actor->run.state->cells,
                     &change->params[i].value, !actor->started);
     if (change->vars.size)
-        actor->world->script.merge_vars(actor->world->script.context, actor, change->vars);
+        script->merge_vars(script->context, actor, change->vars);
     move(actor, change);
     return true;
 }

@@ -137,7 +137,9 @@ Actor *world_spawn(World *world, const Character *character, const char *name,
                    const ActorChange *initial, bool deferred, Error *err)
 {
     if ((name && !check_new_name(world, name, err)) ||
-        !actor_check_change(character, initial, err) || !check_room(world, character, err))
+        !actor_check_change(character, initial, err) || !check_room(world, character, err) ||
+        (initial->vars.size &&
+         !world->script.admit_vars(world->script.context, NULL, initial->vars, err)))
         return NULL;
     Actor *actor = memory_new(sizeof *actor);
     actor->world = world;

@@ -74,6 +74,8 @@ typedef struct {
     /* History keeps the definition alive after a reload. */
     void (*retain)(void *context);
     void (*release)(void *context);
+    /* Whether merging these stays within the limits. Here NULL is an actor yet to be spawned. */
+    bool (*admit_vars)(void *context, Actor *actor, Bytes vars, Error *err);
 } ScriptHooks;
 
 typedef struct {
@@ -108,6 +110,7 @@ struct World {
     bool starting;           /* in on_start, where spawns happen at once */
     int waiting_followers;   /* in step 4, those whose leaders are being advanced first */
     bool ticking;
+    bool hurried;     /* the daemon is behind, so cosmetic work is left out of this tick */
     bool gathering;   /* events raised now belong to this tick */
     EventList events; /* of the last tick */
     EventList queued; /* for the next */

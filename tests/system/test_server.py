@@ -168,7 +168,8 @@ def test_more_signals_do_not_spoil_a_shutdown(serve, small_world, socket_path):
 @pytest.mark.slow
 def test_a_runaway_script_cannot_prevent_a_shutdown(serve, socket_path):
     script = 'require("animd").world { on_tick = function() print "in" while true do end end }'
-    daemon = serve(script, listen=[f"unix:{socket_path}"], paused=False)
+    daemon = serve(script, "--limit", "callback-time=100s", listen=[f"unix:{socket_path}"],
+                   paused=False)
     daemon.wait_for_log(r"\] in$")
     assert daemon.stop() == 1
     assert "still running" in daemon.log and not socket_path.exists()

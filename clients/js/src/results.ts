@@ -32,6 +32,8 @@ export interface WorldStats extends Clock {
   paused: boolean;
   actors: number;
   /** How long a tick takes to compute. */
+  /** How far behind real time it is. */
+  lag_seconds: number;
   tick_seconds: number;
 }
 

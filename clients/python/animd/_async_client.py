@@ -26,19 +26,23 @@ class AsyncClient:
     Any number of tasks may use it at once, and each message goes to one of those that poll.
     """
 
-    def __init__(self, address: str = DEFAULT_ADDRESS, timeout: Optional[float] = None) -> None:
+    def __init__(self, address: str = DEFAULT_ADDRESS, timeout: Optional[float] = None,
+                 token: Optional[str] = None) -> None:
         self.address, self.timeout = address, timeout
         self._target = parse_address(address)
-        self._session = Session()
+        self._session = Session(token)
         self._link: Optional[Link] = None
         self._dialling: Optional[asyncio.Task[None]] = None
         self._dial_error = ""
         self._waiters: set[asyncio.Future[None]] = set()
         self._is_closed = False
+        self._has_token = token is not None
 
     async def __aenter__(self) -> "AsyncClient":
         try:
             await self._reach()
+            if self._has_token:
+                await self.call("hello")
         except BaseException:
             await self.close()
             raise

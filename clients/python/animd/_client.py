@@ -21,17 +21,21 @@ class Client:
 
     It has no threads: bytes move only inside its methods, and one thread at a time may use it. A
     request raises ConnectionLost if the daemon cannot be reached, and TimeoutError after `timeout`
-    seconds, which leaves it to run and its answer to be dropped.
+    seconds, which leaves it to run and its answer to be dropped. A `token` is presented on each
+    connection.
     """
 
-    def __init__(self, address: str = DEFAULT_ADDRESS, timeout: Optional[float] = None) -> None:
+    def __init__(self, address: str = DEFAULT_ADDRESS, timeout: Optional[float] = None,
+                 token: Optional[str] = None) -> None:
         self.address, self.timeout = address, timeout
         self._target = parse_address(address)
-        self._session = Session()
+        self._session = Session(token)
         self._line: Optional[Line] = None
         self._is_dialling = self._is_closed = False
         try:
             self._reach()
+            if token is not None:
+                self.call("hello")
         except BaseException:
             self.close()
             raise

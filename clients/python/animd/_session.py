@@ -38,7 +38,8 @@ def read_notification(method: str, params: dict[str, Any]) -> Union[Event, Notif
 class Session:
     """Its owner sends `requests.outgoing`, and closes the connection once `is_open` is false."""
 
-    def __init__(self) -> None:
+    def __init__(self, token: Optional[str] = None) -> None:
+        self._token = token
         self.requests = Requests()
         self.subscriptions = Subscriptions(self.requests, self._post)
         self.is_open = False
@@ -56,6 +57,8 @@ class Session:
             self._post(Connected())
         self.is_open, self._opened_at = True, monotonic()
         self._splitter = Splitter()
+        if self._token is not None:
+            self.requests.call("hello", {"token": self._token})
         self.subscriptions.renew()
 
     def lose(self, reason: str) -> None:

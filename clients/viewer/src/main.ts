@@ -1,18 +1,26 @@
-import { connect, type Client } from "animd";
+import { connect, RpcError, type Client } from "animd";
 
 import { listenForShortcuts } from "./keys.js";
 import { Banners } from "./panels/banners.js";
 import { setUpTabs } from "./panels/tabs.js";
 import { sleep } from "./sleep.js";
+import { askForToken, keptToken } from "./token.js";
 import { Viewer } from "./viewer.js";
 
+const NOT_ALLOWED = -32002;
+
 async function connectPatiently(banners: Banners): Promise<Client> {
-  for (;;) {
+  for (let token = keptToken(); ; ) {
     try {
-      const client = await connect(location.origin, { timeout: 20 });
+      const client = await connect(location.origin, { timeout: 20, token });
       banners.hide("connection");
       return client;
     } catch (error) {
+      if (error instanceof RpcError && error.code === NOT_ALLOWED) {
+        banners.hide("connection");
+        token = await askForToken(token !== undefined);
+        continue;
+      }
       banners.show("connection", error);
       await sleep(1);
     }

@@ -1,0 +1,135 @@
+#include "rpc/access.h"
+
+#include <ctype.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+
+#include "base/memory.h"
+
+struct Access {
+    pthread_mutex_t lock;
+    Secret tokens[ROLE_COUNT], model_key;
+};
+
+/* Those that change nothing and run no script. Any other needs control. */
+static const char *const WATCHING_METHODS[] = {
+    "world.list",       "world.get",          "world.stats",     "world.raycast",
+    "world.sweep",      "world.overlap",      "world.history",   "actor.get",
+    "actor.pose",       "actor.points",       "actor.explain",   "actor.palette",
+    "actor.vertices",   "character.describe", "character.skins", "character.meshes",
+    "character.sculpt", "subscribe",          "unsubscribe",     "subscription.update"};
+
+Access *access_new(void)
+{
+    Access *access = memory_new(sizeof *access);
+    pthread_mutex_init(&access->lock, NULL);
+    return access;
+}
+
+void access_free(Access *access)
+{
+    pthread_mutex_destroy(&access->lock);
+    explicit_bzero(access, sizeof *access);
+    free(access);
+}
+
+bool secret_parse(Bytes text, Secret *secret, Error *err)
+{
+    static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
+    size_t start = bytes_start_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0,
+           end = text.size;
+    while (start < end && isspace(text.data[start]))
+        start++;
+    while (start < end && isspace(text.data[end - 1]))
+        end--;
+    bool valid = end - start >= SHORTEST_TOKEN && end - start <= LONGEST_TOKEN;
+    for (size_t i = start; valid && i < end; i++)
+        valid = isgraph(text.data[i]);
+    if (!valid)
+        return FAIL(err,
+                    "a token must be %d to %d ASCII characters without spaces; make one with "
+                    "'openssl rand -hex 16'",
+                    SHORTEST_TOKEN, LONGEST_TOKEN);
+    *secret = (Secret){0};
+    memcpy(secret->text, text.data + start, end - start);
+    return true;
+}
+
+static bool secret_matches(const Secret *secret, const char *text)
+{
+    size_t length = strnlen(text, sizeof secret->text);
+    volatile unsigned difference = !secret->text[0];
+    for (size_t i = 0; i < sizeof secret->text; i++)
+        difference |= (unsigned char)(secret->text[i] ^ (i < length ? text[i] : 0));
+    return !difference;
+}
+
+static Secret random_key(void)
+{
+    uint8_t bytes[16];
+    if (getrandom(bytes, sizeof bytes, 0) != sizeof bytes)
+        abort();
+    Secret key = {0};
+    for (size_t i = 0; i < sizeof bytes; i++)
+        snprintf(key.text + 2 * i, 3, "%02x", bytes[i]);
+    return key;
+}
+
+void access_set_tokens(Access *access, const Secret *control, const Secret *watch)
+{
+    const Secret tokens[ROLE_COUNT] = {[ROLE_CONTROL] = *control, [ROLE_WATCH] = *watch};
+    pthread_mutex_lock(&access->lock);
+    if (memcmp(access->tokens, tokens, sizeof tokens) != 0)
+        access->model_key = control->text[0] || watch->text[0] ? random_key() : (Secret){0};
+    memcpy(access->tokens, tokens, sizeof tokens);
+    pthread_mutex_unlock(&access->lock);
+}
+
+Secret access_model_key(Access *access)
+{
+    pthread_mutex_lock(&access->lock);
+    Secret key = access->model_key;
+    pthread_mutex_unlock(&access->lock);
+    return key;
+}
+
+bool access_needs_token(Access *access)
+{
+    return access_model_key(access).text[0] != 0;
+}
+
+bool access_is_model_key(Access *access, const char *key)
+{
+    Secret own = access_model_key(access);
+    return secret_matches(&own, key);
+}
+
+Role access_role_of(Access *access, const char *token)
+{
+    pthread_mutex_lock(&access->lock);
+    bool controls = secret_matches(&access->tokens[ROLE_CONTROL], token),
+         watches = secret_matches(&access->tokens[ROLE_WATCH], token);
+    pthread_mutex_unlock(&access->lock);
+    return controls ? ROLE_CONTROL : watches ? ROLE_WATCH : ROLE_NONE;
+}
+
+const char *role_name(Role role)
+{
+    return role == ROLE_CONTROL ? "control" : role == ROLE_WATCH ? "watch" : "none";
+}
+
+bool role_may_call(Role role, const char *method, Error *err)
+{
+    if (role == ROLE_CONTROL || (method && strcmp(method, "hello") == 0))
+        return true;
+    if (role == ROLE_NONE)
+        return FAIL(err, "this daemon needs a token; call hello with it first");
+    for (int i = 0; method && i < COUNT_OF(WATCHING_METHODS); i++) {
+        if (strcmp(method, WATCHING_METHODS[i]) == 0)
+            return true;
+    }
+    return FAIL(err, "%s needs the control token; this connection may only watch",
+                method ? method : "a binary message");
+}

@@ -1,0 +1,9 @@
+/* What the daemon says of itself. Neither waits for a world, so both answer while one is busy. */
+#pragma once
+#include "server/connection.h"
+
+/* In Prometheus's text format. */
+void metrics_write(Switchboard *board, Buffer *out);
+
+/* "ok", "behind" while a world is more than a second late, or "stopping". */
+const char *metrics_health(Switchboard *board);

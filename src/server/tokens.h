@@ -1,0 +1,13 @@
+/* Where tokens come from: files and the environment, never the command line, which others can read.
+ */
+#pragma once
+#include "rpc/access.h"
+
+#define CONTROL_TOKEN_VARIABLE "ANIMD_TOKEN"
+#define WATCH_TOKEN_VARIABLE "ANIMD_WATCH_TOKEN"
+
+/* From `file` if that is given, or else from `variable`. With neither, the token is empty. */
+bool token_read(const char *file, const char *variable, Secret *token, Error *err);
+
+/* On failure the tokens stay as they were. */
+bool tokens_load(Access *access, const char *control_file, const char *watch_file, Error *err);
