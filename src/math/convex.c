@@ -174,7 +174,7 @@ static Gap gap_by_search(const Convex *a, const Convex *b)
                     simplex.nearest_on_second, a, b);
 }
 
-/* The usual case of a query, which needs no search. */
+/* This and the next are the usual cases of a query, which need no search. */
 static Gap gap_to_segment(const Convex *point, const Convex *b)
 {
     double square = b->axis_count ? point_dot(b->axes[0], b->axes[0]) : 0;
@@ -184,6 +184,29 @@ static Gap gap_to_segment(const Convex *point, const Convex *b)
         on_core = point_add_scaled(on_core, b->axes[0], CLAMP(along, -1, 1));
     }
     return gap_from(point_sub(point->centre, on_core), on_core, point, b);
+}
+
+static bool are_square(Point a, Point b)
+{
+    double dot = point_dot(a, b);
+    return dot * dot < 1e-12 * point_dot(a, a) * point_dot(b, b);
+}
+
+static bool is_square_box(const Convex *shape)
+{
+    const Point *axes = shape->axes;
+    return shape->axis_count == 3 && are_square(axes[0], axes[1]) && are_square(axes[1], axes[2]) &&
+           are_square(axes[2], axes[0]);
+}
+
+static Gap gap_to_box(const Convex *point, const Convex *box)
+{
+    Point offset = point_sub(point->centre, box->centre), between = {0};
+    for (const Point *axis = box->axes; axis < box->axes + 3; axis++) {
+        double along = point_dot(offset, *axis) / point_dot(*axis, *axis);
+        between = point_add_scaled(between, *axis, along - CLAMP(along, -1, 1));
+    }
+    return gap_from(between, point_sub(point->centre, between), point, box);
 }
 
 static Gap gap_to_half_space(const Convex *a, const Convex *b)
@@ -197,7 +220,9 @@ Gap convex_gap(const Convex *a, const Convex *b)
 {
     if (b->is_half_space)
         return gap_to_half_space(a, b);
-    return a->axis_count == 0 && b->axis_count <= 1 ? gap_to_segment(a, b) : gap_by_search(a, b);
+    if (a->axis_count == 0 && b->axis_count <= 1)
+        return gap_to_segment(a, b);
+    return a->axis_count == 0 && is_square_box(b) ? gap_to_box(a, b) : gap_by_search(a, b);
 }
 
 static Convex shape_at(const Convex ends[2], double t)

@@ -43,11 +43,6 @@ static int pages_wanted(const WorldDefinition *definition)
     return seconds > 0 ? (int)ceil(seconds * definition->tick_rate) + 1 : least;
 }
 
-static Page *newest(const History *history)
-{
-    return history->pages.count ? history->pages.items[history->pages.count - 1] : NULL;
-}
-
 static void keep_newest(History *history, int count)
 {
     int extra = history->pages.count - count;
@@ -82,7 +77,7 @@ void history_restart(World *world)
 void history_record(World *world)
 {
     History *history = &world->history;
-    const Page *before = newest(history);
+    const Page *before = history_page(history, 0);
     if (!before)
         return;
     keep_newest(history, pages_wanted(world->definition) - 1);
@@ -106,7 +101,7 @@ static void carry_over(Page *page, const Page *old)
 void history_reload(World *world)
 {
     History *history = &world->history;
-    Page *old = newest(history), *page = write_first_page(world);
+    Page *old = history_page(history, 0), *page = write_first_page(world);
     if (old && page) {
         carry_over(page, old);
         page_release(old);
@@ -119,12 +114,12 @@ void history_reload(World *world)
 
 static Page *newest_to_change(History *history)
 {
-    Page *page = newest(history);
+    Page *page = history_page(history, 0);
     if (page && page->references > 1) {
         history->pages.items[history->pages.count - 1] = page_copy(page);
         page_release(page);
     }
-    return newest(history);
+    return history_page(history, 0);
 }
 
 void history_amend(const Actor *actor)

@@ -12,6 +12,13 @@ typedef struct {
     LIST(Page *) pages; /* of consecutive ticks, the oldest first; none if nothing needs them */
 } History;
 
+/* That many before the newest, or NULL. */
+static inline Page *history_page(const History *history, int back)
+{
+    return back < history->pages.count ? history->pages.items[history->pages.count - 1 - back]
+                                       : NULL;
+}
+
 /* Makes `into` hold what `from` does. This copies references, and no poses. */
 void history_share(History *into, const History *from);
 void history_drop(History *history);

@@ -76,7 +76,9 @@ void hitboxes_prepare(Arena *arena, Hitboxes *hitboxes, const Skeleton *skeleton
     for (int i = 0; i < hitboxes->names.count; i++) {
         Hitbox *hitbox = (Hitbox *)&hitboxes->items[i];
         hitbox->switch_index = can_be_off(hitbox) ? hitboxes->switch_count++ : -1;
+        int live_before = hitboxes->live_cell_count;
         note_shape(hitboxes, &hitbox->shape, skeleton, groups);
+        hitbox->overhang = hitboxes->live_cell_count > live_before ? INFINITY : (float)shape_overhang(&hitbox->shape, NULL);
     }
     for (int i = 0; i < hitboxes->weapon_names.count; i++) {
         Weapon *weapon = (Weapon *)&hitboxes->weapons[i];

@@ -15,9 +15,8 @@ static const Page *page_at(const World *world, int64_t tick)
 /* While a tick runs, its own page has not been written. */
 static int64_t newest_tick(const World *world)
 {
-    const History *history = &world->history;
-    return history->pages.count ? history->pages.items[history->pages.count - 1]->tick
-                                : world->tick;
+    const Page *page = history_page(&world->history, 0);
+    return page ? page->tick : world->tick;
 }
 
 static int64_t oldest_tick(const World *world)
@@ -87,12 +86,21 @@ Placement placement_between(Placement from, Placement to, float amount)
                        quat_nlerp(from.rotation, to.rotation, amount)};
 }
 
-Sighting moment_sighting(const Moment *moment, const Record *from, const Record *to)
+bool moment_sight(const Moment *moment, const Record *record, Sighting *sighting)
 {
-    if (!to || to->teleports != from->teleports)
-        return (Sighting){moment, from, NULL, from->placement};
-    return (Sighting){moment, from, to,
-                      placement_between(from->placement, to->placement, moment->amount)};
+    *sighting = (Sighting){moment, record, NULL, record->placement};
+    if (moment->is_present) {
+        const Actor *actor = world_actor_with_id(moment->world, record->id);
+        if (actor && moment->has_moves)
+            sighting->placement = actor->placement;
+        return actor != NULL;
+    }
+    const Record *to = moment->to ? page_follow(moment->to, moment->from, record) : NULL;
+    if (to) {
+        sighting->to = to;
+        sighting->placement = placement_between(record->placement, to->placement, moment->amount);
+    }
+    return true;
 }
 
 /* A name may have passed from one actor to another since. */
@@ -129,10 +137,7 @@ static bool report_absence(const Moment *moment, const char *name, Error *err)
 bool moment_find_actor(const Moment *moment, const char *name, Sighting *found, Error *err)
 {
     const Record *record = find_named(moment, name);
-    if (!record)
-        return report_absence(moment, name, err);
-    *found = moment_sighting(moment, record, moment->to ? page_find(moment->to, record->id) : NULL);
-    return true;
+    return (record && moment_sight(moment, record, found)) || report_absence(moment, name, err);
 }
 
 const char *moment_actor_name(const Moment *moment, uint32_t id)

@@ -32,9 +32,8 @@ Span world_span(const World *world);
  * moves only between ticks. A moment is valid until the world next changes. */
 bool moment_find(World *world, const double *time, const double *rate, Moment *moment, Error *err);
 
-/* `from` is one of the moment's own records, and `to` the same actor's in its other page or NULL.
- */
-Sighting moment_sighting(const Moment *moment, const Record *from, const Record *to);
+/* For a record of the moment's `from`. Returns false if the actor has gone by then. */
+bool moment_sight(const Moment *moment, const Record *record, Sighting *sighting);
 
 /* For a moment with a page. An actor that has since despawned is found too. */
 bool moment_find_actor(const Moment *moment, const char *name, Sighting *found, Error *err);

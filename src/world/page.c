@@ -60,6 +60,7 @@ static void page_free(Page *page)
     free(page->records.items);
     free(page->departures.items);
     free(page->pool.poses.items);
+    free(page->bounds.blocks);
     buffer_free(&page->bytes);
     free(page);
 }
@@ -90,6 +91,7 @@ Page *page_new(Era *era, int64_t tick)
     page->tick = tick;
     page->records.count = page->departures.count = page->pool.poses.count = 0;
     page->bytes.size = 0;
+    page->bounds.is_valid = false;
     return page;
 }
 
@@ -161,6 +163,14 @@ Record *page_find(const Page *page, uint32_t id)
     int at = position_of(page, id);
     return at < page->records.count && page->records.items[at].id == id ? &page->records.items[at]
                                                                         : NULL;
+}
+
+const Record *page_follow(const Page *page, const Page *from, const Record *record)
+{
+    ptrdiff_t at = record - from->records.items;
+    bool in_place = at < page->records.count && page->records.items[at].id == record->id;
+    const Record *found = in_place ? &page->records.items[at] : page_find(page, record->id);
+    return found && found->teleports == record->teleports ? found : NULL;
 }
 
 const Character *record_character(const Page *page, const Record *record)
@@ -252,25 +262,24 @@ static void write_record(Page *page, Record *record, const Actor *actor, const P
         actor->sets_running == PHYSICS_SETS ? layout->size : layout->results[PHYSICS_COSMETIC];
     size_t size = sizeof(Op) * (size_t)op_count + rest;
     Op *ops = (Op *)buffer_reserve(&page->bytes, size);
-    bool varies = character->hitboxes.reach.varies;
+    bool uses_pool = false;
     for (int i = 0; i < op_count; i++) {
         ops[i] = actor->ops[i];
         if (!names_slot(&actor->ops[i]))
             continue;
         KeptPose *kept = find_kept(before, actor, ops[i].index);
         ops[i].index = hold(page, kept ? kept : keep_pose(page->era, actor, index, ops[i].index));
-        varies = true;
+        uses_pool = true;
     }
     if (rest)
         write_rest((char *)(ops + op_count), layout, actor);
     *record = (Record){.id = actor->id,
                        .teleports = actor->teleports,
                        .placement = actor->posed_at,
-                       .reach = varies ? -1 : character->hitboxes.reach.usual,
                        .character = index,
                        .op_count = op_count,
-                       .body = (uint32_t)(page->bytes.size / sizeof(double)) & 0x3FFFFFFF,
-                       .sets = (uint32_t)actor->sets_running & 3};
+                       .body = (uint32_t)(page->bytes.size / sizeof(double)) & 0x1FFFFFFF,
+                       .sets = (uint32_t)actor->sets_running & 3, .uses_pool = uses_pool};
     page->bytes.size += size;
 }
 
@@ -288,6 +297,7 @@ void page_amend(Page *page, const Actor *actor)
 {
     Record fresh, *old = page_find(page, actor->id);
     write_record(page, &fresh, actor, NULL);
+    page->bounds.is_valid = false;
     if (old) {
         fresh.teleports = old->teleports;
         fresh.placement = old->placement;

@@ -6,6 +6,7 @@
 #include "world/poses.h"
 
 typedef struct Era Era;
+typedef struct Bounds Bounds;
 
 /* A copy of a pose from a pool, shared by the pages of all the ticks that used it. */
 typedef struct {
@@ -18,17 +19,24 @@ typedef struct {
 typedef struct {
     uint32_t id, teleports;
     Placement placement;
-    float reach; /* of its hitboxes; 0 if it has none, and negative if it is not the usual */
     int32_t character;
     int32_t op_count;
-    uint32_t body : 30; /* where the rest is in the page's bytes, in doubles */
+    uint32_t body : 29; /* where the rest is in the page's bytes, in doubles */
     uint32_t sets : 2;  /* of physics that were running */
+    uint32_t uses_pool : 1;
 } Record;
 
 typedef struct {
     uint32_t id;
     size_t name; /* within the page's bytes */
 } Departure;
+
+/* For world/culling.h. */
+typedef struct {
+    Bounds *blocks;
+    int capacity;
+    bool is_valid;
+} BoundsCache;
 
 struct Page {
     int references;
@@ -38,6 +46,7 @@ struct Page {
     LIST(Departure) departures; /* of those that despawned before the next page was written */
     PosePool pool;              /* the rows of KeptPoses, which its recipes name */
     Buffer bytes;
+    BoundsCache bounds;
 };
 
 /* One version of the script, kept alive for as long as a page uses its definitions. */
@@ -59,6 +68,9 @@ void page_add_departure(Page *page, uint32_t id, const char *name);
 
 /* NULL if it has no such actor. */
 Record *page_find(const Page *page, uint32_t id);
+
+/* The same actor as a record of `from`, or NULL if the page lacks it or it has teleported between. */
+const Record *page_follow(const Page *page, const Page *from, const Record *record);
 
 static inline const char *page_departed_name(const Page *page, int departure)
 {

@@ -3,7 +3,7 @@
 #include "world/query.h"
 
 #include "world/actor.h"
-#include "world/reach.h"
+#include "world/culling.h"
 
 /* Metres within which a ray has met a surface. */
 static const double TOLERANCE = 1e-8;
@@ -12,7 +12,7 @@ static const double TOLERANCE = 1e-8;
 typedef struct {
     Convex shape;
     Point origin, direction;
-    double length, extent;
+    double length;
 } Probe;
 
 typedef struct {
@@ -91,72 +91,25 @@ static bool make_probe(const Query *query, Probe *probe, Error *err)
         return false;
     Point origin = point_at(query->origin);
     *probe = (Probe){{origin, .radius = query->radius ? *query->radius : 0}, .origin = origin};
-    if (!(overlaps ? shape_probe : aim_probe)(query, probe, err))
-        return false;
-    probe->extent = convex_extent(&probe->shape);
-    return true;
+    return (overlaps ? shape_probe : aim_probe)(query, probe, err);
 }
 
-static inline bool comes_within(const Probe *probe, Point centre, double radius)
-{
-    Point offset = point_sub(centre, probe->shape.centre);
-    double along = point_dot(offset, probe->direction), limit = radius + probe->extent + 1e-6;
-    offset = point_add_scaled(offset, probe->direction, -CLAMP(along, 0, probe->length));
-    return point_dot(offset, offset) <= limit * limit;
-}
-
-static void add_candidate(Search *search, Sighting sighting)
-{
-    const Names *ignored = &search->query->ignore;
-    if (!ignored->count ||
-        names_find(ignored, moment_actor_name(&search->moment, sighting.from->id)) < 0)
-        search->candidates[search->candidate_count++] = sighting;
-}
-
-static float reach_of(const Search *search, const Record *from, const Record *to)
-{
-    if (from->reach >= 0 && (!to || to->reach >= 0))
-        return from->reach;
-    return reach_between(search->moment.from, from, search->moment.to, to, search->scratch);
-}
-
-/* Records and actors are both in the order of their ids. */
-static void find_present(Search *search)
+static void find_candidates(Search *search)
 {
     const Moment *moment = &search->moment;
-    const Record *record = moment->from->records.items;
-    int left = moment->from->records.count;
-    for (int i = 0; i < moment->world->actors.count; i++) {
-        const Actor *actor = moment->world->actors.items[i];
-        for (; left && record->id < actor->id; left--)
-            record++;
-        if (!left || record->id != actor->id)
-            continue;
-        const Placement *placement = moment->has_moves ? &actor->placement : &record->placement;
-        float reach = reach_of(search, record, NULL);
-        if (reach > 0 && comes_within(&search->probe, point_of(placement->position), reach))
-            add_candidate(search, (Sighting){moment, record, NULL, *placement});
-    }
-}
-
-static void find_past(Search *search)
-{
-    const Moment *moment = &search->moment;
-    const Record *next = moment->to ? moment->to->records.items : NULL;
-    int left = moment->to ? moment->to->records.count : 0;
-    for (int i = 0; i < moment->from->records.count; i++) {
-        const Record *from = &moment->from->records.items[i];
-        for (; left && next->id < from->id; left--)
-            next++;
-        const Record *to =
-            left && next->id == from->id && next->teleports == from->teleports ? next : NULL;
-        Point centre = point_of(from->placement.position);
-        if (to)
-            centre = point_lerp(centre, point_of(to->placement.position), moment->amount);
-        float reach = reach_of(search, from, to);
-        if (reach > 0 && comes_within(&search->probe, centre, reach))
-            add_candidate(search, moment_sighting(moment, from, to));
-    }
+    const Probe *probe = &search->probe;
+    Arena *scratch = search->scratch;
+    Crowd crowd = moment->has_moves
+                      ? crowd_as_moved(moment->from, moment->world, scratch)
+                      : crowd_between(moment->from, moment->to, moment->amount, scratch);
+    Course course = {probe->shape.centre, probe->direction, probe->length,
+                     convex_extent(&probe->shape)};
+    int *near = ARENA_TAKE(scratch, int, moment->from->records.count);
+    int count = SIMD_PICK(moment->world->simd, culling_kernels)->near_actors(&crowd, &course, near);
+    search->candidates = ARENA_TAKE(scratch, Sighting, count);
+    for (int i = 0; i < count; i++)
+        search->candidate_count += moment_sight(moment, &moment->from->records.items[near[i]],
+                                                &search->candidates[search->candidate_count]);
 }
 
 /* A probe that starts inside hits at once, and faces back the way it came. */
@@ -186,30 +139,51 @@ static bool overlap(const Probe *probe, const Convex *shape, Hit *hit)
 static Probe probe_moved(const Probe *probe, const Basis *by)
 {
     return (Probe){convex_moved(&probe->shape, by), basis_point(by, probe->origin),
-                   basis_direction(by, probe->direction), probe->length, probe->extent};
+                   basis_direction(by, probe->direction), probe->length};
 }
 
-/* The probe is taken to model space, which is less work than bringing the hitboxes out of it. */
-static void test_actor(Search *search, const Sighting *sighting, const Stance *stance)
+static void test_actor(Search *search, const Sighting *sighting, const Stance *stance,
+                       const Probe *probe, const Row *near)
 {
-    const Hitboxes *hitboxes = &sighting_character(sighting)->hitboxes;
-    Basis to_world = basis_of(sighting->placement), to_model = basis_inverse(&to_world);
-    Probe probe = probe_moved(&search->probe, &to_model);
+    const Hitboxes *hitboxes = stance->hitboxes;
+    const char *actor = NULL;
     for (int i = 0; i < hitboxes->names.count; i++) {
         const Hitbox *hitbox = &hitboxes->items[i];
-        Convex bound = stance_bound(stance, &hitbox->shape);
-        if (!comes_within(&probe, bound.centre, bound.radius) ||
+        if (near[i].lane[stance->lane] == 0 ||
             !record_has_on(search->moment.from, sighting->from, hitbox) ||
             !hitbox_has_tag(hitbox, &search->query->tags))
             continue;
         Convex shape = stance_shape(stance, &hitbox->shape);
         Hit hit = {sighting->from->id, .name = hitboxes->names.items[i], .hitbox = hitbox};
-        if (!(search->query->kind == QUERY_OVERLAP ? overlap : cast)(&probe, &shape, &hit))
+        if (!(search->query->kind == QUERY_OVERLAP ? overlap : cast)(probe, &shape, &hit))
             continue;
-        hit.actor = moment_actor_name(&search->moment, hit.actor_id);
+        hit.actor = actor = actor ? actor : moment_actor_name(&search->moment, hit.actor_id);
+        if (search->query->ignore.count && names_find(&search->query->ignore, actor) >= 0)
+            return;
+        Basis to_world = basis_of(sighting->placement);
         hit.position = basis_point(&to_world, hit.position);
         hit.normal = basis_direction(&to_world, hit.normal);
         search->hits[search->hit_count++] = hit;
+    }
+}
+
+static void set_lane(Row rows[3], int lane, Point point)
+{
+    rows[0].lane[lane] = (float)point.x;
+    rows[1].lane[lane] = (float)point.y;
+    rows[2].lane[lane] = (float)point.z;
+}
+
+/* Taking the probe to model space is less work than bringing the hitboxes out of it. */
+static void enter_model_spaces(const Probe *probe, const Sighting *batch, int count, Probe *probes,
+                               Courses *courses)
+{
+    for (int lane = 0; lane < count; lane++) {
+        Basis to_world = basis_of(batch[lane].placement), to_model = basis_inverse(&to_world);
+        probes[lane] = probe_moved(probe, &to_model);
+        set_lane(courses->origin, lane, probes[lane].shape.centre);
+        set_lane(courses->direction, lane, probes[lane].direction);
+        courses->radius.lane[lane] = (float)convex_extent(&probe->shape);
     }
 }
 
@@ -217,19 +191,27 @@ static void test_batch(Search *search, const Sighting *batch, int count)
 {
     Arena *scratch = search->scratch;
     ArenaMark mark = arena_mark(scratch);
+    Simd simd = search->moment.world->simd;
     const Character *character = sighting_character(batch);
-    const bool *groups = character->hitboxes.groups;
+    const Hitboxes *hitboxes = &character->hitboxes;
     const Row *poses[LANES];
     for (int lane = 0; lane < LANES; lane++)
-        poses[lane] = lane < count ? sighting_pose(&batch[lane], PHYSICS_COSMETIC, groups, scratch)
-                                   : poses[0];
+        poses[lane] = lane < count
+                          ? sighting_pose(&batch[lane], PHYSICS_COSMETIC, hitboxes->groups, scratch)
+                          : poses[0];
     PoseBatch posed = batch_new(scratch, character->skeleton);
-    SIMD_PICK(search->moment.world->simd, pose_kernels)
-        ->to_model(character->skeleton, groups, poses, character->scale, posed);
-    for (int lane = 0; lane < count; lane++)
-        test_actor(search, &batch[lane],
-                   &(Stance){&character->hitboxes, posed.model, lane,
-                             sighting_cells(&batch[lane], scratch)});
+    SIMD_PICK(simd, pose_kernels)
+        ->to_model(character->skeleton, hitboxes->groups, poses, character->scale, posed);
+
+    Probe probes[LANES];
+    Courses courses = {0};
+    enter_model_spaces(&search->probe, batch, count, probes, &courses);
+    Row *near = ARENA_TAKE(scratch, Row, hitboxes->names.count);
+    SIMD_PICK(simd, culling_kernels)->near_hitboxes(hitboxes, posed.model, &courses, near);
+    for (int lane = 0; lane < count; lane++) {
+        Stance stance = {hitboxes, posed.model, lane, sighting_cells(&batch[lane], scratch)};
+        test_actor(search, &batch[lane], &stance, &probes[lane], near);
+    }
     arena_rewind(scratch, mark);
 }
 
@@ -277,8 +259,7 @@ bool world_query(World *world, const Query *query, Arena *scratch, Hits *hits, E
         !moment_find(world, query->time, query->rate, &search.moment, err))
         return false;
     if (search.moment.from) {
-        search.candidates = ARENA_TAKE(scratch, Sighting, search.moment.from->records.count);
-        (search.moment.is_present ? find_present : find_past)(&search);
+        find_candidates(&search);
         test_candidates(&search);
         qsort(search.hits, (size_t)search.hit_count, sizeof *search.hits, compare_hits);
     }

@@ -222,31 +222,22 @@ static void add_live_sizes(Excess *sum, const Hitboxes *hitboxes, const double *
     sum->shift += (float)most * hitboxes->reach.growth;
 }
 
-static void add_record(Excess *sum, const Page *page, const Record *record, Arena *scratch)
+float reach_factor(const Page *page, const Record *record, Arena *scratch)
 {
     const Character *character = record_character(page, record);
+    float usual = character->hitboxes.reach.usual;
+    if (usual == 0 || isinf(usual))
+        return 1;
     RecordBody body = record_body(page, record);
-    ArenaMark mark = arena_mark(scratch);
-    add_recipe(sum, page, character, body.recipe);
-    add_stages(sum, &character->rigging, body.latched);
-    add_physics(sum, character, body.results[PHYSICS_AUTHORITATIVE]);
-    add_live_sizes(sum, &character->hitboxes, record_cells(page, record, scratch));
-    arena_rewind(scratch, mark);
-}
-
-float reach_between(const Page *page, const Record *first, const Page *next, const Record *second,
-                    Arena *scratch)
-{
-    float usual = record_character(page, first)->hitboxes.reach.usual;
-    if (usual == 0)
-        return 0;
     Excess excess = {0};
-    if (first->reach < 0)
-        add_record(&excess, page, first, scratch);
-    if (second && second->reach < 0)
-        add_record(&excess, next, second, scratch);
+    ArenaMark mark = arena_mark(scratch);
+    add_recipe(&excess, page, character, body.recipe);
+    add_stages(&excess, &character->rigging, body.latched);
+    add_physics(&excess, character, body.results[PHYSICS_AUTHORITATIVE]);
+    add_live_sizes(&excess, &character->hitboxes, record_cells(page, record, scratch));
+    arena_rewind(scratch, mark);
     /* For a small swell, the first is a little more than the exponential, and much quicker. */
-    float factor = excess.swell < 0.1f ? 1 / (1 - excess.swell) : (float)exact_exp(excess.swell);
-    float most = (usual + excess.shift * SPARE_PART) * factor;
-    return isnan(most) ? INFINITY : most;
+    float growth = excess.swell < 0.1f ? 1 / (1 - excess.swell) : (float)exact_exp(excess.swell);
+    float factor = (1 + excess.shift * SPARE_PART / usual) * growth;
+    return isnan(factor) ? INFINITY : factor;
 }

@@ -10,7 +10,5 @@
 /* `additive` has a flag for each of the character's clips. */
 void reach_prepare(Arena *arena, Character *character, const bool *additive, int clip_count);
 
-/* At `first` and anywhere on the way to `second`. That may be NULL,
- * and is otherwise of the same era. */
-float reach_between(const Page *page, const Record *first, const Page *next, const Record *second,
-                    Arena *scratch);
+/* How many times the usual reach a record's can be. Between two records, the product will do. */
+float reach_factor(const Page *page, const Record *record, Arena *scratch);

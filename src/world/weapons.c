@@ -7,8 +7,8 @@
 
 #include "base/datum.h"
 #include "world/actor.h"
+#include "world/culling.h"
 #include "world/moment.h"
-#include "world/reach.h"
 
 enum { PIECES = LANES - 1 };
 
@@ -87,10 +87,9 @@ void weapons_migrate(const Actor *was, Actor *actor)
 
 static Passage passage_of(const History *history, const Record *now)
 {
-    const Page *page = history->pages.items[history->pages.count - 1];
-    const Page *before = history->pages.items[history->pages.count - 2];
-    const Record *was = page_find(before, now->id);
-    if (!was || was->teleports != now->teleports)
+    const Page *page = history_page(history, 0), *before = history_page(history, 1);
+    const Record *was = page_follow(before, page, now);
+    if (!was)
         return (Passage){{page, page}, {now, now}};
     return (Passage){{before, page}, {was, now}};
 }
@@ -216,59 +215,6 @@ static bool is_fair_game(const Stroke *stroke, uint32_t id)
     return bearer_of(actor->world, id) != bearer_of(actor->world, actor->id);
 }
 
-/* A sphere that holds an actor's hitboxes all through the tick. */
-typedef struct {
-    Point centre;
-    double radius;
-    Passage passage;
-} Quarry;
-
-/* In the order of their centres along one axis, so that a stroke looks only at a strip of them. */
-typedef struct {
-    Quarry *items;
-    int count;
-    double widest;
-} Field;
-
-static int compare_quarries(const void *left, const void *right)
-{
-    const Quarry *a = left, *b = right;
-    return (a->centre.x > b->centre.x) - (a->centre.x < b->centre.x);
-}
-
-static Field survey(const History *history, Arena *scratch)
-{
-    const Page *page = history->pages.items[history->pages.count - 1];
-    Field field = {.items = ARENA_TAKE(scratch, Quarry, page->records.count)};
-    for (int i = 0; i < page->records.count; i++) {
-        Passage passage = passage_of(history, &page->records.items[i]);
-        Point from = point_of(passage.records[0]->placement.position);
-        Point to = point_of(passage.records[1]->placement.position);
-        double reach =
-            reach_between(passage.pages[0], passage.records[0], page, passage.records[1], scratch);
-        if (reach == 0)
-            continue;
-        double radius = reach + point_length(point_sub(to, from)) / 2;
-        field.items[field.count++] = (Quarry){point_lerp(from, to, 0.5), radius, passage};
-        field.widest = MAX(field.widest, radius);
-    }
-    qsort(field.items, (size_t)field.count, sizeof *field.items, compare_quarries);
-    return field;
-}
-
-static int first_beyond(const Field *field, double x)
-{
-    int low = 0, high = field->count;
-    while (low < high) {
-        int middle = low + (high - low) / 2;
-        if (field->items[middle].centre.x < x)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static int compare_strikes(const void *left, const void *right)
 {
     const Strike *a = left, *b = right;
@@ -278,20 +224,24 @@ static int compare_strikes(const void *left, const void *right)
 }
 
 /* Returns how many, the earliest first. */
-static int find_strikes(const Stroke *stroke, const Field *field, Strike *strikes)
+static int find_strikes(const Stroke *stroke, const Crowd *crowd, Strike **strikes)
 {
-    double margin = stroke->bound.radius + field->widest + TOLERANCE;
+    const World *world = stroke->actor->world;
+    const Page *page = history_page(&world->history, 0);
+    int *near = ARENA_TAKE(stroke->scratch, int, page->records.count);
+    Course course = {stroke->bound.centre, .radius = stroke->bound.radius};
+    int candidates = SIMD_PICK(world->simd, culling_kernels)->near_actors(crowd, &course, near);
     int count = 0;
-    for (int i = first_beyond(field, stroke->bound.centre.x - margin);
-         i < field->count && field->items[i].centre.x <= stroke->bound.centre.x + margin; i++) {
-        const Quarry *quarry = &field->items[i];
-        if (!are_near(&stroke->bound, quarry->centre, quarry->radius) ||
-            !is_fair_game(stroke, quarry->passage.records[1]->id))
+    *strikes = ARENA_TAKE(stroke->scratch, Strike, candidates);
+    for (int i = 0; i < candidates; i++) {
+        const Record *record = &page->records.items[near[i]];
+        if (!is_fair_game(stroke, record->id))
             continue;
-        strikes[count] = strike_target(stroke, &quarry->passage);
-        count += strikes[count].hitbox >= 0;
+        Passage passage = passage_of(&world->history, record);
+        (*strikes)[count] = strike_target(stroke, &passage);
+        count += (*strikes)[count].hitbox >= 0;
     }
-    qsort(strikes, (size_t)count, sizeof *strikes, compare_strikes);
+    qsort(*strikes, (size_t)count, sizeof **strikes, compare_strikes);
     return count;
 }
 
@@ -339,7 +289,7 @@ static void trace_blade(Stroke *stroke)
     const History *history = &actor->world->history;
     const Hitboxes *own = &actor->character->hitboxes;
     Passage passage =
-        passage_of(history, page_find(history->pages.items[history->pages.count - 1], actor->id));
+        passage_of(history, page_find(history_page(history, 0), actor->id));
     Path path;
     follow(&passage, own->weapon_groups, actor->world->simd, &path, stroke->scratch);
     trace(&path, &own->weapons[stroke->weapon].shape, stroke->blade);
@@ -350,15 +300,15 @@ static void trace_blade(Stroke *stroke)
                                                 convex_extent(blade));
 }
 
-static void sweep(Actor *actor, int index, const Field *field, Arena *scratch)
+static void sweep(Actor *actor, int index, const Crowd *crowd, Arena *scratch)
 {
     const Weapon *weapon = &actor->character->hitboxes.weapons[index];
     Swing *swing = actor_swing(actor, weapon);
     ArenaMark mark = arena_mark(scratch);
     Stroke stroke = {actor, index, .scratch = scratch};
     trace_blade(&stroke);
-    Strike *strikes = ARENA_TAKE(scratch, Strike, field->count);
-    int count = find_strikes(&stroke, field, strikes);
+    Strike *strikes;
+    int count = find_strikes(&stroke, crowd, &strikes);
     for (int i = 0; i < count && swing->target_count < weapon->most_targets; i++) {
         swing->targets[swing->target_count++] = strikes[i].target->id;
         report(&stroke, &strikes[i]);
@@ -366,7 +316,15 @@ static void sweep(Actor *actor, int index, const Field *field, Arena *scratch)
     arena_rewind(scratch, mark);
 }
 
-static void sweep_actor(Actor *actor, Field *field, Arena *scratch)
+static Crowd survey(const History *history, Arena *scratch)
+{
+    Crowd crowd = crowd_between(history_page(history, 0), history_page(history, 1), 0.5f, scratch);
+    crowd.spread = 0.5f;
+    return crowd;
+}
+
+/* The crowd is surveyed by the first weapon that needs it. */
+static void sweep_actor(Actor *actor, Crowd *crowd, Arena *scratch)
 {
     const Hitboxes *hitboxes = &actor->character->hitboxes;
     for (int index = 0; index < hitboxes->weapon_names.count; index++) {
@@ -374,9 +332,9 @@ static void sweep_actor(Actor *actor, Field *field, Arena *scratch)
         Swing *swing = actor_swing(actor, weapon);
         bool is_open = cues_hold(weapon->during, actor->run.graph, actor->run.state);
         if ((is_open || swing->ended) && swing->target_count < weapon->most_targets) {
-            if (!field->items)
-                *field = survey(&actor->world->history, scratch);
-            sweep(actor, index, field, scratch);
+            if (!crowd->from)
+                *crowd = survey(&actor->world->history, scratch);
+            sweep(actor, index, crowd, scratch);
         }
         swing->ended = false;
         if (!is_open)
@@ -391,10 +349,10 @@ void weapons_sweep(World *world)
         any |= world->definition->characters[i].hitboxes.weapon_names.count > 0;
     Arena *scratch = world_scratch(world);
     ArenaMark mark = arena_mark(scratch);
-    Field field = {0};
+    Crowd crowd = {0};
     for (int i = 0; any && i < world->actors.count; i++) {
         if (world->actors.items[i]->started)
-            sweep_actor(world->actors.items[i], &field, scratch);
+            sweep_actor(world->actors.items[i], &crowd, scratch);
     }
     arena_rewind(scratch, mark);
 }

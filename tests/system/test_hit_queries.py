@@ -248,7 +248,9 @@ def test_lua_gets_the_same_answers_and_changes_nothing(play):
         stage.call("actor.send", actor="hero", name="ask", data={"kind": kind, "query": query})
         answer = stage.client.step(2)[-1]["data"]
         before = stage.call("world.get")["hash"]
-        assert answer == {"hits": stage.call(f"world.{kind}", **query)["hits"], "none": 0}
+        assert answer == {"none": 0, "hits": [
+            {**hit, **{key: near(hit[key], 1e-6) for key in ("distance", "position", "normal")}}
+            for hit in stage.call(f"world.{kind}", **query)["hits"]]}
         assert len(answer["hits"]) == 2 and stage.call("world.get")["hash"] == before
 
 

@@ -1,0 +1,102 @@
+#include "world/culling.h"
+
+#include <string.h>
+
+#include "world/reach.h"
+
+static int blocks_of(const Page *page)
+{
+    return (page->records.count + LANES - 1) / LANES;
+}
+
+static void set_position(Bounds *block, int lane, Vec3 position)
+{
+    for (int axis = 0; axis < 3; axis++)
+        block->position[axis].lane[lane] = position.raw[axis];
+}
+
+/* Worked out when a page is first searched, so that ticks which nobody asks about pay nothing. */
+static const Bounds *bounds_of(const Page *page, Arena *scratch)
+{
+    BoundsCache *cache = &((Page *)page)->bounds;
+    int count = blocks_of(page);
+    if (cache->is_valid || !count)
+        return cache->blocks;
+    if (count > cache->capacity) {
+        free(cache->blocks);
+        cache->capacity = count + count / 8;
+        cache->blocks = memory_new(sizeof(Bounds) * (size_t)cache->capacity);
+    }
+    memset(&cache->blocks[count - 1], 0, sizeof(Bounds));
+    const Character *characters = record_character(page, &(Record){0});
+    for (unsigned i = 0; i < (unsigned)page->records.count; i++) {
+        const Record *record = &page->records.items[i];
+        const Reach *reach = &characters[record->character].hitboxes.reach;
+        Bounds *block = &cache->blocks[i / LANES];
+        int lane = (int)(i % LANES);
+        set_position(block, lane, record->placement.position);
+        block->usual.lane[lane] = reach->usual;
+        block->factor.lane[lane] =
+            reach->varies || record->uses_pool ? reach_factor(page, record, scratch) : 1;
+        block->who.ids[lane] = record->id;
+        block->who.teleports[lane] = record->teleports;
+    }
+    cache->is_valid = true;
+    return cache->blocks;
+}
+
+static bool have_same_actors(const Crowd *crowd, const Page *other)
+{
+    bool same = crowd->block_count <= blocks_of(other);
+    for (int i = 0; same && i < crowd->block_count; i++)
+        same = memcmp(&crowd->from[i].who, &crowd->to[i].who, sizeof crowd->from->who) == 0;
+    return same;
+}
+
+/* Both pages' records are in the order of their ids. */
+static const Bounds *line_up(const Crowd *crowd, const Page *page, const Page *other,
+                             Arena *scratch)
+{
+    Bounds *lined = arena_copy(scratch, crowd->from, sizeof(Bounds) * (size_t)crowd->block_count);
+    const Record *records = page->records.items, *others = other->records.items;
+    for (int i = 0, j = 0; i < page->records.count && j < other->records.count;) {
+        if (records[i].id == others[j].id && records[i].teleports == others[j].teleports) {
+            set_position(&lined[i / LANES], i % LANES, others[j].placement.position);
+            lined[i / LANES].factor.lane[i % LANES] = crowd->to[j / LANES].factor.lane[j % LANES];
+        }
+        records[i].id <= others[j].id ? i++ : j++;
+    }
+    return lined;
+}
+
+Crowd crowd_between(const Page *page, const Page *other, float amount, Arena *scratch)
+{
+    Crowd crowd = {bounds_of(page, scratch), NULL, blocks_of(page), amount, 0};
+    if (!other)
+        return crowd;
+    crowd.to = bounds_of(other, scratch);
+    if (!have_same_actors(&crowd, other))
+        crowd.to = line_up(&crowd, page, other, scratch);
+    return crowd;
+}
+
+Crowd crowd_as_moved(const Page *page, const World *world, Arena *scratch)
+{
+    Crowd crowd = crowd_between(page, NULL, 0, scratch);
+    if (!crowd.block_count)
+        return crowd;
+    Bounds *moved = arena_copy(scratch, crowd.from, sizeof(Bounds) * (size_t)crowd.block_count);
+    Actor *const *actors = world->actors.items;
+    for (unsigned i = 0, j = 0, count = (unsigned)world->actors.count;
+         i < (unsigned)page->records.count; i++) {
+        uint32_t id = page->records.items[i].id;
+        while (j < count && actors[j]->id < id)
+            j++;
+        if (j < count && actors[j]->id == id)
+            set_position(&moved[i / LANES], (int)(i % LANES), actors[j]->placement.position);
+        else
+            moved[i / LANES].usual.lane[i % LANES] = 0;
+    }
+    crowd.from = moved;
+    return crowd;
+}

@@ -1,0 +1,48 @@
+/* The quick tests that come before exact ones: which actors, and then which of their hitboxes, a
+ * moving sphere could touch. They may keep too many and never too few, so no result depends on them.
+ */
+#pragma once
+#include "world/page.h"
+
+/* A sphere that travels `length` along a unit `direction`, or stays where it is. */
+typedef struct {
+    Point origin, direction;
+    double length, radius;
+} Course;
+
+/* LANES records of a page, laid out for the kernel. Lanes past the last are zero. */
+struct Bounds {
+    Row position[3];
+    Row usual, factor; /* their product is the reach of its hitboxes */
+    struct {
+        uint32_t ids[LANES], teleports[LANES];
+    } who;
+};
+
+/* The actors of a page, each somewhere on the way from one place to another. */
+typedef struct {
+    const Bounds *from, *to;
+    int block_count;
+    float amount, spread; /* how far along, give or take */
+} Crowd;
+
+/* `other` is a page of the same era, or NULL. An actor that it lacks, or has teleported, stays put. */
+Crowd crowd_between(const Page *page, const Page *other, float amount, Arena *scratch);
+
+/* Where the world's actors have been put since the page was written. The departed are left out. */
+Crowd crowd_as_moved(const Page *page, const World *world, Arena *scratch);
+
+/* A course for each lane, in that lane's model space. */
+typedef struct {
+    Row origin[3], direction[3], radius;
+} Courses;
+
+typedef struct {
+    /* Lists indexes of the page's records, ascending, and returns how many. */
+    int (*near_actors)(const Crowd *crowd, const Course *course, int *found);
+    /* Gives each hitbox a row that is 1 where it is near the course's whole line, and otherwise 0. */
+    void (*near_hitboxes)(const Hitboxes *hitboxes, const Row *model, const Courses *courses,
+                          Row *near);
+} CullingKernels;
+
+SIMD_DECLARE(CullingKernels, culling_kernels);

@@ -1,0 +1,90 @@
+#include "math/wide_geometry.h"
+#include "world/culling.h"
+
+/* What rounding to floats could take off a distance: metres, and a part of the numbers' size. */
+static const float SPARE_METRES = 1e-3f, SPARE_PART = 2e-6f;
+
+WIDE_INLINE WideVec wvec_of_point(Point point)
+{
+    return wvec((float)point.x, (float)point.y, (float)point.z);
+}
+
+WIDE_INLINE Wide sum_of_parts(WideVec v)
+{
+    return wide_abs(v.x) + wide_abs(v.y) + wide_abs(v.z);
+}
+
+static int near_actors(const Crowd *crowd, const Course *course, int *found)
+{
+    WideVec origin = wvec_of_point(course->origin), direction = wvec_of_point(course->direction);
+    Wide radius = wide((float)course->radius * (1 + SPARE_PART) + SPARE_METRES) +
+                  sum_of_parts(origin) * SPARE_PART;
+    float length = (float)course->length;
+    int count = 0;
+    for (int block = 0; block < crowd->block_count; block++) {
+        const Bounds *from = &crowd->from[block];
+        FOR_EACH_WIDE (lane) {
+            WideVec centre = wvec_load(from->position, lane);
+            Wide reach = wide_load(&from->usual, lane) * wide_load(&from->factor, lane);
+            if (crowd->to) {
+                WideVec step = wvec_sub(wvec_load(crowd->to[block].position, lane), centre);
+                centre = wvec_add_scaled(centre, step, wide(crowd->amount));
+                reach = reach * wide_load(&crowd->to[block].factor, lane) +
+                        sum_of_parts(step) * (crowd->spread + SPARE_PART);
+            }
+            WideVec offset = wvec_sub(centre, origin);
+            Wide along = wide_clamp(wvec_dot(offset, direction), 0, length);
+            offset = wvec_sub(offset, wvec_scale(direction, along));
+            Wide limit = reach + radius + along * SPARE_PART, square = wvec_dot(offset, offset);
+            if (!wide_any_less(square, limit * limit))
+                continue;
+            Row near;
+            wide_store(&near, lane,
+                       wide_if_less(square, limit * limit, wide_load(&from->usual, lane), wide(0)));
+            for (int i = lane; i < lane + WIDE_LANES; i++) {
+                if (near.lane[i] > 0)
+                    found[count++] = block * LANES + i;
+            }
+        }
+    }
+    return count;
+}
+
+typedef struct {
+    WideVec origin;
+    Wide growth;
+} Spot;
+
+WIDE_INLINE Spot spot_of(const Hitboxes *hitboxes, const Row *model, int frame, int lane)
+{
+    if (frame < 0)
+        return (Spot){wvec(0, 0, 0), wide(1)};
+    const Row *matrix = model + frame * MATRIX_ROWS;
+    return (Spot){wvec_load(matrix + MATRIX_ROWS - 3, lane),
+                  wvec_length(wvec_load(matrix, lane)) / hitboxes->rest_scales[frame]};
+}
+
+static void near_hitboxes(const Hitboxes *hitboxes, const Row *model, const Courses *courses,
+                          Row *near)
+{
+    FOR_EACH_WIDE (lane) {
+        WideVec origin = wvec_load(courses->origin, lane);
+        WideVec direction = wvec_load(courses->direction, lane);
+        Wide radius = wide_load(&courses->radius, lane) + SPARE_METRES;
+        for (int i = 0; i < hitboxes->names.count; i++) {
+            const Hitbox *hitbox = &hitboxes->items[i];
+            Spot at = spot_of(hitboxes, model, hitbox->shape.at.frame, lane);
+            Spot to = spot_of(hitboxes, model, hitbox->shape.to.frame, lane);
+            WideVec half = wvec_scale(wvec_sub(to.origin, at.origin), wide(0.5f));
+            WideVec offset = wvec_sub(wvec_add(at.origin, half), origin);
+            Wide limit = radius + wvec_length(half) +
+                         wide_max(at.growth, to.growth) * hitbox->overhang +
+                         sum_of_parts(offset) * SPARE_PART;
+            Wide distance = wvec_length(wvec_without(offset, direction));
+            wide_store(&near[i], lane,
+                       wide_if_less(limit * (1 + SPARE_PART), distance, wide(0), wide(1)));
+        }
+    }
+}
+
+const CullingKernels WIDE_NAME(culling_kernels) = {near_actors, near_hitboxes};
