@@ -299,6 +299,7 @@
 ---@field rate? number
 ---@field ignore? animd.Actor|string|(animd.Actor|string)[]
 ---@field tags? animd.Names
+---@field limit? integer Only this many of the nearest hits.
 
 ---@class animd.Ray: animd.Query
 ---@field origin animd.Vector

@@ -241,6 +241,15 @@ static double gap_along(const Convex *a, const Convex *b, Point normal)
     return point_dot(between, normal) - a->radius - b->radius;
 }
 
+/* A contact between cores takes its normal from the step before. */
+static bool has_touched(Gap *gap, double tolerance, Point *approach)
+{
+    if (point_dot(gap->normal, gap->normal) == 0)
+        gap->normal = *approach;
+    *approach = gap->normal;
+    return gap->distance <= tolerance;
+}
+
 /* The gap along a fixed direction is concave in time, so it stays above the straight line to its
  * final value, and the shapes cannot meet before that line reaches zero. */
 double convex_meet(const Convex a[2], const Convex b[2], double tolerance, Gap *contact)
@@ -250,16 +259,32 @@ double convex_meet(const Convex a[2], const Convex b[2], double tolerance, Gap *
     for (int i = 0; i < MOST_ADVANCES; i++) {
         Convex first = shape_at(a, t), second = shape_at(b, t);
         *contact = convex_gap(&first, &second);
-        if (contact->distance <= tolerance) {
-            if (point_dot(contact->normal, contact->normal) == 0)
-                contact->normal = approach;
+        if (has_touched(contact, tolerance, &approach))
             return t;
-        }
-        approach = contact->normal;
         double at_end = gap_along(&a[1], &b[1], approach);
         if (!(at_end <= tolerance / 2))
             return -1;
         t += (1 - t) * MIN(contact->distance / (contact->distance - at_end), 1);
+    }
+    return -1;
+}
+
+double convex_cast(const Convex *a, Point direction, double length, const Convex *b,
+                   double tolerance, Gap *contact)
+{
+    Convex moved = *a;
+    Point approach = {0};
+    double travelled = 0;
+    for (int i = 0; i < MOST_ADVANCES; i++) {
+        *contact = convex_gap(&moved, b);
+        if (has_touched(contact, tolerance, &approach))
+            return travelled;
+        double closing = -point_dot(approach, direction);
+        if (!(closing > 0) || contact->distance - closing * (length - travelled) > tolerance / 2)
+            return -1;
+        double step = MIN(contact->distance / closing, length - travelled);
+        travelled += step;
+        moved.centre = point_add_scaled(moved.centre, direction, step);
     }
     return -1;
 }

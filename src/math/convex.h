@@ -79,3 +79,8 @@ Gap convex_gap(const Convex *a, const Convex *b);
 /* Each shape changes evenly from its first form, at time 0, to its second, at 1. Returns when they
  * first come within `tolerance`, and sets `contact`; or -1 if they never do. */
 double convex_meet(const Convex a[2], const Convex b[2], double tolerance, Gap *contact);
+
+/* The same for `a` travelling at most `length` along a unit direction while `b` stands still.
+ * Returns how far it gets, or -1. */
+double convex_cast(const Convex *a, Point direction, double length, const Convex *b,
+                   double tolerance, Gap *contact);

@@ -20,7 +20,9 @@ static Names call_names(const Call *call, const char *name)
 /* As floats, which is all that poses have, and which are far quicker to write. */
 static void write_point(Buffer *out, const char *key, Point point)
 {
-    json_floats(out, key, (const float[]){(float)point.x + 0.0f, (float)point.y + 0.0f, (float)point.z + 0.0f}, 3);
+    json_floats(
+        out, key,
+        (const float[]){(float)point.x + 0.0f, (float)point.y + 0.0f, (float)point.z + 0.0f}, 3);
 }
 
 static void write_hit(Buffer *out, const Hit *hit)
@@ -47,6 +49,7 @@ static bool run_query(Call *call, QueryKind kind)
                    .rotation = call_numbers(call, "rotation"),
                    .time = call_numbers(call, "time"),
                    .rate = call_numbers(call, "rate"),
+                   .limit = call_numbers(call, "limit"),
                    .ignore = call_names(call, "ignore"),
                    .tags = call_names(call, "tags")};
     Hits hits;
@@ -140,20 +143,26 @@ static bool history(Call *call)
     return true;
 }
 
-static const Arg raycast_args[] = {{"origin", ARG_VECTOR, true},    {"direction", ARG_VECTOR, true},
-                                   {"distance", ARG_NUMBER, false}, {"time", ARG_NUMBER, false},
-                                   {"rate", ARG_NUMBER, false},     {"ignore", ARG_TEXTS, false},
-                                   {"tags", ARG_TEXTS, false},      {0}};
-static const Arg sweep_args[] = {
-    {"origin", ARG_VECTOR, true},    {"direction", ARG_VECTOR, true}, {"radius", ARG_NUMBER, true},
-    {"distance", ARG_NUMBER, false}, {"time", ARG_NUMBER, false},     {"rate", ARG_NUMBER, false},
-    {"ignore", ARG_TEXTS, false},    {"tags", ARG_TEXTS, false},      {0}};
-static const Arg overlap_args[] = {
-    {"position", ARG_VECTOR, true},      {"radius", ARG_NUMBER, false},
-    {"to", ARG_VECTOR, false},           {"size", ARG_VECTOR, false},
-    {"rotation", ARG_QUATERNION, false}, {"time", ARG_NUMBER, false},
-    {"rate", ARG_NUMBER, false},         {"ignore", ARG_TEXTS, false},
-    {"tags", ARG_TEXTS, false},          {0}};
+static const Arg raycast_args[] = {
+    {"origin", ARG_VECTOR, true}, {"direction", ARG_VECTOR, true}, {"distance", ARG_NUMBER, false},
+    {"time", ARG_NUMBER, false},  {"rate", ARG_NUMBER, false},     {"ignore", ARG_TEXTS, false},
+    {"tags", ARG_TEXTS, false},   {"limit", ARG_INTEGER, false},   {0}};
+static const Arg sweep_args[] = {{"origin", ARG_VECTOR, true},  {"direction", ARG_VECTOR, true},
+                                 {"radius", ARG_NUMBER, true},  {"distance", ARG_NUMBER, false},
+                                 {"time", ARG_NUMBER, false},   {"rate", ARG_NUMBER, false},
+                                 {"ignore", ARG_TEXTS, false},  {"tags", ARG_TEXTS, false},
+                                 {"limit", ARG_INTEGER, false}, {0}};
+static const Arg overlap_args[] = {{"position", ARG_VECTOR, true},
+                                   {"radius", ARG_NUMBER, false},
+                                   {"to", ARG_VECTOR, false},
+                                   {"size", ARG_VECTOR, false},
+                                   {"rotation", ARG_QUATERNION, false},
+                                   {"time", ARG_NUMBER, false},
+                                   {"rate", ARG_NUMBER, false},
+                                   {"ignore", ARG_TEXTS, false},
+                                   {"tags", ARG_TEXTS, false},
+                                   {"limit", ARG_INTEGER, false},
+                                   {0}};
 static const Arg history_args[] = {{"time", ARG_NUMBER, false},
                                    {"rate", ARG_NUMBER, false},
                                    {"actors", ARG_TEXTS, false},

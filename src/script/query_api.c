@@ -90,9 +90,10 @@ static void push_hit(lua_State *lua, const Hit *hit)
 /* Reads the options that all queries have, and returns the list of hits. */
 static int answer(lua_State *lua, Query query)
 {
-    double time, rate;
+    double time, rate, limit;
     query.time = number_option(lua, "time", &time);
     query.rate = number_option(lua, "rate", &rate);
+    query.limit = number_option(lua, "limit", &limit);
     Texts ignore = names_option(lua, "ignore", "each entry of ignore");
     Texts tags = names_option(lua, "tags", "a tag");
     World *world = script_of(lua)->world;
@@ -125,8 +126,8 @@ static void begin(lua_State *lua, const char *const *keys, int count)
 
 static int cast(lua_State *lua, QueryKind kind)
 {
-    static const char *const keys[] = {"origin", "direction", "distance", "time",
-                                       "rate",   "ignore",    "tags",     "radius"};
+    static const char *const keys[] = {"origin", "direction", "distance", "time",  "rate",
+                                       "ignore", "tags",      "limit",    "radius"};
     begin(lua, keys, COUNT_OF(keys) - (kind == QUERY_RAY));
     double origin[3], direction[3], distance, radius;
     Query query = {.kind = kind, .distance = number_option(lua, "distance", &distance)};
@@ -151,7 +152,7 @@ int query_sweep(lua_State *lua)
 int query_overlap(lua_State *lua)
 {
     static const char *const keys[] = {"position", "radius", "to",     "size", "rotation",
-                                       "time",     "rate",   "ignore", "tags"};
+                                       "time",     "rate",   "ignore", "tags", "limit"};
     begin(lua, keys, COUNT_OF(keys));
     double position[3], to[3], size[3], rotation[4], radius;
     Query query = {.kind = QUERY_OVERLAP, .radius = number_option(lua, "radius", &radius)};

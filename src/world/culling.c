@@ -100,3 +100,10 @@ Crowd crowd_as_moved(const Page *page, const World *world, Arena *scratch)
     crowd.from = moved;
     return crowd;
 }
+
+float crowd_reach(const Crowd *crowd, int index)
+{
+    int block = index / LANES, lane = index % LANES;
+    return crowd->from[block].usual.lane[lane] * crowd->from[block].factor.lane[lane] *
+           (crowd->to ? crowd->to[block].factor.lane[lane] : 1);
+}

@@ -1,5 +1,6 @@
 /* The quick tests that come before exact ones: which actors, and then which of their hitboxes, a
- * moving sphere could touch. They may keep too many and never too few, so no result depends on them.
+ * moving sphere could touch. They may keep too many and never too few, so no result depends on
+ * them.
  */
 #pragma once
 #include "world/page.h"
@@ -26,11 +27,15 @@ typedef struct {
     float amount, spread; /* how far along, give or take */
 } Crowd;
 
-/* `other` is a page of the same era, or NULL. An actor that it lacks, or has teleported, stays put. */
+/* `other` is a page of the same era, or NULL. An actor that it lacks, or has teleported, stays put.
+ */
 Crowd crowd_between(const Page *page, const Page *other, float amount, Arena *scratch);
 
 /* Where the world's actors have been put since the page was written. The departed are left out. */
 Crowd crowd_as_moved(const Page *page, const World *world, Arena *scratch);
+
+/* Of one actor's hitboxes, from its origin. */
+float crowd_reach(const Crowd *crowd, int index);
 
 /* A course for each lane, in that lane's model space. */
 typedef struct {
@@ -40,7 +45,8 @@ typedef struct {
 typedef struct {
     /* Lists indexes of the page's records, ascending, and returns how many. */
     int (*near_actors)(const Crowd *crowd, const Course *course, int *found);
-    /* Gives each hitbox a row that is 1 where it is near the course's whole line, and otherwise 0. */
+    /* Gives each hitbox a row that is 1 where it is near the course's whole line, and otherwise 0.
+     */
     void (*near_hitboxes)(const Hitboxes *hitboxes, const Row *model, const Courses *courses,
                           Row *near);
 } CullingKernels;

@@ -78,7 +78,9 @@ void hitboxes_prepare(Arena *arena, Hitboxes *hitboxes, const Skeleton *skeleton
         hitbox->switch_index = can_be_off(hitbox) ? hitboxes->switch_count++ : -1;
         int live_before = hitboxes->live_cell_count;
         note_shape(hitboxes, &hitbox->shape, skeleton, groups);
-        hitbox->overhang = hitboxes->live_cell_count > live_before ? INFINITY : (float)shape_overhang(&hitbox->shape, NULL);
+        hitbox->overhang = hitboxes->live_cell_count > live_before
+                               ? INFINITY
+                               : (float)shape_overhang(&hitbox->shape, NULL);
     }
     for (int i = 0; i < hitboxes->weapon_names.count; i++) {
         Weapon *weapon = (Weapon *)&hitboxes->weapons[i];
@@ -152,18 +154,26 @@ static Basis frame_basis(const Stance *stance, int frame)
     return basis;
 }
 
+static Point anchor_point(const Stance *stance, const Anchor *anchor)
+{
+    Point offset = vector_of(anchor->offset, stance->cells);
+    if (point_dot(offset, offset) == 0)
+        return matrix_column(stance, anchor->frame, 3);
+    Basis basis = frame_basis(stance, anchor->frame);
+    return basis_point(&basis, offset);
+}
+
 Convex stance_shape(const Stance *stance, const Collider *shape)
 {
+    Point centre = anchor_point(stance, &shape->at);
+    double radius =
+        MAX(number_of(&shape->radius, stance->cells), 0) * growth_of(stance, shape->at.frame);
+    if (shape->shape == SHAPE_SPHERE)
+        return (Convex){centre, .radius = radius};
+    if (shape->shape == SHAPE_CAPSULE)
+        return convex_capsule(centre, anchor_point(stance, &shape->to), radius);
     Basis basis = frame_basis(stance, shape->at.frame);
-    Convex placed = {basis_point(&basis, vector_of(shape->at.offset, stance->cells)),
-                     .radius = MAX(number_of(&shape->radius, stance->cells), 0) *
-                               growth_of(stance, shape->at.frame)};
-    if (shape->shape == SHAPE_CAPSULE) {
-        Basis far = frame_basis(stance, shape->to.frame);
-        return convex_capsule(placed.centre,
-                              basis_point(&far, vector_of(shape->to.offset, stance->cells)),
-                              placed.radius);
-    }
+    Convex placed = {.centre = centre};
     if (shape->shape == SHAPE_PLANE) {
         placed.is_half_space = true;
         placed.axes[0] = unit(basis_direction(&basis, point_of(shape->axes[0])));

@@ -21,7 +21,7 @@ typedef struct {
      * `except` does. */
     Value enabled;
     Cues states, during, except;
-    float overhang; /* as shape_overhang gives it, or infinity if that is live */
+    float overhang;   /* as shape_overhang gives it, or infinity if that is live */
     int switch_index; /* among those that can be off, or -1 */
 } Hitbox;
 

@@ -279,7 +279,8 @@ static void write_record(Page *page, Record *record, const Actor *actor, const P
                        .character = index,
                        .op_count = op_count,
                        .body = (uint32_t)(page->bytes.size / sizeof(double)) & 0x1FFFFFFF,
-                       .sets = (uint32_t)actor->sets_running & 3, .uses_pool = uses_pool};
+                       .sets = (uint32_t)actor->sets_running & 3,
+                       .uses_pool = uses_pool};
     page->bytes.size += size;
 }
 

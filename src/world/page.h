@@ -69,7 +69,8 @@ void page_add_departure(Page *page, uint32_t id, const char *name);
 /* NULL if it has no such actor. */
 Record *page_find(const Page *page, uint32_t id);
 
-/* The same actor as a record of `from`, or NULL if the page lacks it or it has teleported between. */
+/* The same actor as a record of `from`, or NULL if the page lacks it or it has teleported between.
+ */
 const Record *page_follow(const Page *page, const Page *from, const Record *record);
 
 static inline const char *page_departed_name(const Page *page, int departure)

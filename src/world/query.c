@@ -2,6 +2,8 @@
  * then posed eight at a time; the hitboxes whose bounding spheres it meets; and their shapes. */
 #include "world/query.h"
 
+#include <limits.h>
+
 #include "world/actor.h"
 #include "world/culling.h"
 
@@ -16,13 +18,18 @@ typedef struct {
 } Probe;
 
 typedef struct {
+    Sighting sighting;
+    double least; /* that the distance of a hit on it could be */
+} Candidate;
+
+typedef struct {
     const Query *query;
     Moment moment;
     Probe probe;
     Arena *scratch;
-    Sighting *candidates;
+    Candidate *candidates;
     Hit *hits;
-    int candidate_count, hit_count;
+    int candidate_count, hit_count, limit;
 } Search;
 
 static Point point_at(const double *numbers)
@@ -94,6 +101,14 @@ static bool make_probe(const Query *query, Probe *probe, Error *err)
     return (overlaps ? shape_probe : aim_probe)(query, probe, err);
 }
 
+static double least_distance(const Probe *probe, Vec3 position, double reach)
+{
+    Point offset = point_sub(point_of(position), probe->origin);
+    if (point_dot(probe->direction, probe->direction) == 0)
+        return point_length(offset) - reach;
+    return point_dot(offset, probe->direction) - reach - probe->shape.radius;
+}
+
 static void find_candidates(Search *search)
 {
     const Moment *moment = &search->moment;
@@ -106,23 +121,25 @@ static void find_candidates(Search *search)
                      convex_extent(&probe->shape)};
     int *near = ARENA_TAKE(scratch, int, moment->from->records.count);
     int count = SIMD_PICK(moment->world->simd, culling_kernels)->near_actors(&crowd, &course, near);
-    search->candidates = ARENA_TAKE(scratch, Sighting, count);
-    for (int i = 0; i < count; i++)
-        search->candidate_count += moment_sight(moment, &moment->from->records.items[near[i]],
-                                                &search->candidates[search->candidate_count]);
+    search->candidates = ARENA_TAKE(scratch, Candidate, count);
+    for (int i = 0; i < count; i++) {
+        Candidate *next = &search->candidates[search->candidate_count];
+        search->candidate_count +=
+            moment_sight(moment, &moment->from->records.items[near[i]], &next->sighting);
+        next->least =
+            least_distance(probe, next->sighting.placement.position, crowd_reach(&crowd, near[i]));
+    }
 }
 
 /* A probe that starts inside hits at once, and faces back the way it came. */
 static bool cast(const Probe *probe, const Convex *shape, Hit *hit)
 {
-    Convex way[2] = {probe->shape, probe->shape};
-    way[1].centre = point_add_scaled(way[0].centre, probe->direction, probe->length);
     Gap contact;
-    double t = convex_meet(way, (Convex[]){*shape, *shape}, TOLERANCE, &contact);
-    hit->distance = t * probe->length;
+    hit->distance =
+        convex_cast(&probe->shape, probe->direction, probe->length, shape, TOLERANCE, &contact);
     hit->position = contact.position;
-    hit->normal = t > 0 ? contact.normal : point_scale(probe->direction, -1);
-    return t >= 0;
+    hit->normal = hit->distance > 0 ? contact.normal : point_scale(probe->direction, -1);
+    return hit->distance >= 0;
 }
 
 static bool overlap(const Probe *probe, const Convex *shape, Hit *hit)
@@ -175,11 +192,12 @@ static void set_lane(Row rows[3], int lane, Point point)
 }
 
 /* Taking the probe to model space is less work than bringing the hitboxes out of it. */
-static void enter_model_spaces(const Probe *probe, const Sighting *batch, int count, Probe *probes,
+static void enter_model_spaces(const Probe *probe, const Candidate *batch, int count, Probe *probes,
                                Courses *courses)
 {
     for (int lane = 0; lane < count; lane++) {
-        Basis to_world = basis_of(batch[lane].placement), to_model = basis_inverse(&to_world);
+        Basis to_world = basis_of(batch[lane].sighting.placement),
+              to_model = basis_inverse(&to_world);
         probes[lane] = probe_moved(probe, &to_model);
         set_lane(courses->origin, lane, probes[lane].shape.centre);
         set_lane(courses->direction, lane, probes[lane].direction);
@@ -187,18 +205,18 @@ static void enter_model_spaces(const Probe *probe, const Sighting *batch, int co
     }
 }
 
-static void test_batch(Search *search, const Sighting *batch, int count)
+static void test_batch(Search *search, const Candidate *batch, int count)
 {
     Arena *scratch = search->scratch;
     ArenaMark mark = arena_mark(scratch);
     Simd simd = search->moment.world->simd;
-    const Character *character = sighting_character(batch);
+    const Character *character = sighting_character(&batch->sighting);
     const Hitboxes *hitboxes = &character->hitboxes;
     const Row *poses[LANES];
     for (int lane = 0; lane < LANES; lane++)
-        poses[lane] = lane < count
-                          ? sighting_pose(&batch[lane], PHYSICS_COSMETIC, hitboxes->groups, scratch)
-                          : poses[0];
+        poses[lane] = lane < count ? sighting_pose(&batch[lane].sighting, PHYSICS_COSMETIC,
+                                                   hitboxes->groups, scratch)
+                                   : poses[0];
     PoseBatch posed = batch_new(scratch, character->skeleton);
     SIMD_PICK(simd, pose_kernels)
         ->to_model(character->skeleton, hitboxes->groups, poses, character->scale, posed);
@@ -209,37 +227,23 @@ static void test_batch(Search *search, const Sighting *batch, int count)
     Row *near = ARENA_TAKE(scratch, Row, hitboxes->names.count);
     SIMD_PICK(simd, culling_kernels)->near_hitboxes(hitboxes, posed.model, &courses, near);
     for (int lane = 0; lane < count; lane++) {
-        Stance stance = {hitboxes, posed.model, lane, sighting_cells(&batch[lane], scratch)};
-        test_actor(search, &batch[lane], &stance, &probes[lane], near);
+        Stance stance = {hitboxes, posed.model, lane,
+                         sighting_cells(&batch[lane].sighting, scratch)};
+        test_actor(search, &batch[lane].sighting, &stance, &probes[lane], near);
     }
     arena_rewind(scratch, mark);
 }
 
 static int compare_characters(const void *left, const void *right)
 {
-    const Sighting *a = left, *b = right;
-    return a->from->character - b->from->character;
+    const Candidate *a = left, *b = right;
+    return a->sighting.from->character - b->sighting.from->character;
 }
 
-static void test_candidates(Search *search)
+static int compare_nearness(const void *left, const void *right)
 {
-    Sighting *candidates = search->candidates;
-    int count = search->candidate_count;
-    size_t most = 0;
-    bool mixed = false;
-    for (int i = 0; i < count; i++) {
-        most += (size_t)sighting_character(&candidates[i])->hitboxes.names.count;
-        mixed |= compare_characters(&candidates[i], candidates) != 0;
-    }
-    search->hits = ARENA_TAKE(search->scratch, Hit, most);
-    if (mixed)
-        qsort(candidates, (size_t)count, sizeof *candidates, compare_characters);
-    for (int first = 0, end = 0; first < count; first = end) {
-        while (end < MIN(first + LANES, count) &&
-               !compare_characters(&candidates[first], &candidates[end]))
-            end++;
-        test_batch(search, candidates + first, end - first);
-    }
+    const Candidate *a = left, *b = right;
+    return (a->least > b->least) - (a->least < b->least);
 }
 
 static int compare_hits(const void *left, const void *right)
@@ -252,16 +256,64 @@ static int compare_hits(const void *left, const void *right)
     return (int)(a->hitbox - b->hitbox);
 }
 
+static void keep_nearest(Search *search)
+{
+    qsort(search->hits, (size_t)search->hit_count, sizeof *search->hits, compare_hits);
+    search->hit_count = MIN(search->hit_count, search->limit);
+}
+
+/* With a limit the nearest go first, so that the rest need not be posed. Without, whatever fills
+ * batches is best. */
+static void order_candidates(Search *search)
+{
+    bool mixed = false;
+    for (int i = 0; i < search->candidate_count; i++)
+        mixed |= compare_characters(&search->candidates[i], search->candidates) != 0;
+    if (mixed || search->query->limit)
+        qsort(search->candidates, (size_t)search->candidate_count, sizeof(Candidate),
+              search->query->limit ? compare_nearness : compare_characters);
+}
+
+static void test_candidates(Search *search)
+{
+    const Candidate *candidates = search->candidates;
+    int count = search->candidate_count;
+    size_t most = 0;
+    for (int i = 0; i < count; i++)
+        most += (size_t)sighting_character(&candidates[i].sighting)->hitboxes.names.count;
+    search->hits = ARENA_TAKE(search->scratch, Hit, most);
+    for (int first = 0, end = 0; first < count; first = end) {
+        while (end < MIN(first + LANES, count) &&
+               !compare_characters(&candidates[first], &candidates[end]))
+            end++;
+        test_batch(search, candidates + first, end - first);
+        if (search->hit_count < search->limit || end == count)
+            continue;
+        keep_nearest(search);
+        if (search->hits[search->limit - 1].distance < candidates[end].least)
+            return;
+    }
+    keep_nearest(search);
+}
+
+static bool read_limit(const double *given, int *limit, Error *err)
+{
+    if (given && !(*given >= 1 && *given == floor(*given)))
+        return FAIL(err, "limit must be a whole number, 1 or more");
+    *limit = given && *given < INT_MAX ? (int)*given : INT_MAX;
+    return true;
+}
+
 bool world_query(World *world, const Query *query, Arena *scratch, Hits *hits, Error *err)
 {
     Search search = {query, .scratch = scratch};
-    if (!make_probe(query, &search.probe, err) ||
+    if (!make_probe(query, &search.probe, err) || !read_limit(query->limit, &search.limit, err) ||
         !moment_find(world, query->time, query->rate, &search.moment, err))
         return false;
     if (search.moment.from) {
         find_candidates(&search);
+        order_candidates(&search);
         test_candidates(&search);
-        qsort(search.hits, (size_t)search.hit_count, sizeof *search.hits, compare_hits);
     }
     *hits = (Hits){search.moment.tick, search.moment.time, search.hits, search.hit_count};
     return true;

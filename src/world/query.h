@@ -13,6 +13,7 @@ typedef struct {
     const double *radius;
     const double *to, *size, *rotation; /* of an overlap's capsule or box */
     const double *time, *rate;
+    const double *limit; /* on the number of hits */
     Names ignore, tags;
 } Query;
 

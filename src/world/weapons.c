@@ -288,8 +288,7 @@ static void trace_blade(Stroke *stroke)
     const Actor *actor = stroke->actor;
     const History *history = &actor->world->history;
     const Hitboxes *own = &actor->character->hitboxes;
-    Passage passage =
-        passage_of(history, page_find(history_page(history, 0), actor->id));
+    Passage passage = passage_of(history, page_find(history_page(history, 0), actor->id));
     Path path;
     follow(&passage, own->weapon_groups, actor->world->simd, &path, stroke->scratch);
     trace(&path, &own->weapons[stroke->weapon].shape, stroke->blade);

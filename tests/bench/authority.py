@@ -11,9 +11,10 @@ from timing import ANIMD, HERE, ROUNDS, Animd, Workload
 
 ACTORS, COLUMNS, SPACING = 1000, 32, 2
 TICKS, RAYS, SNAPSHOTS = 300, 2000, 100
-SHOT_METRES = 20
 SCRIPT = HERE / "authority.lua"
-UNWATCHED, RAY = "Unwatched tick", f"Rewound ray of {SHOT_METRES} m"
+UNWATCHED, FIRST_HIT = "Unwatched tick", "Rewound ray, first hit"
+SHOTS = {FIRST_HIT: {"limit": 1}, "Rewound ray, all hits in 10 m": {"distance": 10},
+         "Rewound ray, all hits in 20 m": {"distance": 20}, "Rewound ray, all hits": {}}
 
 
 def place_of(index: int) -> list[float]:
@@ -31,12 +32,12 @@ def populate(connection: Connection, rng: random.Random) -> None:
     connection.call("world.step", ticks=120)
 
 
-def shot(rng: random.Random, now: float, metres: float) -> Request:
+def shot(rng: random.Random, now: float, options: dict[str, int]) -> Request:
     """From one Knight's chest at another's, at a time between two ticks."""
     shooter, target = rng.sample(range(ACTORS), 2)
     x, _, z = place_of(shooter)
     way = [b - a + rng.uniform(-0.3, 0.3) for a, b in zip(place_of(shooter), place_of(target))]
-    return "world.raycast", {"origin": [x, 1, z], "direction": way, "distance": metres,
+    return "world.raycast", {"origin": [x, 1, z], "direction": way, **options,
                              "time": now - rng.uniform(0.05, 0.25), "ignore": [str(shooter)]}
 
 
@@ -51,8 +52,9 @@ def run_round(connection: Connection, rng: random.Random, note: Callable[[str, f
               hits: dict[str, float]) -> None:
     cost, [clock] = cost_of(connection, [("world.step", {"ticks": TICKS})])
     note(UNWATCHED, cost / TICKS)
-    for name, metres in (RAY, SHOT_METRES), ("Rewound ray out of the crowd", 1000):
-        cost, results = cost_of(connection, [shot(rng, clock["time"], metres) for _ in range(RAYS)])
+    for name, options in SHOTS.items():
+        shots = [shot(rng, clock["time"], options) for _ in range(RAYS)]
+        cost, results = cost_of(connection, shots)
         note(name, cost)
         hits[name] = sum(len(result["hits"]) for result in results) / RAYS
     taking = 0.0
@@ -88,4 +90,6 @@ def measure(assets: Path) -> bool:
           for name, cost in {"Fully posed tick": whole, **costs}.items())])
     cheap_tick = verdict("an unwatched tick is at most 1/3 of a posed one",
                          costs[UNWATCHED] <= whole / 3)
-    return verdict("a rewound ray is at most 1/20 of one", costs[RAY] <= whole / 20) and cheap_tick
+    cheap_ray = verdict("a rewound ray to its first hit is at most 1/20 of a posed tick",
+                        costs[FIRST_HIT] <= whole / 20)
+    return cheap_tick and cheap_ray

@@ -230,6 +230,21 @@ def test_a_crowd_of_two_characters_is_hit_in_order(play):
         (str(z), near(z - 0.6)) for z in range(1, 30)]
 
 
+def test_a_limit_gives_just_the_first_of_all_the_hits(play):
+    stage, rng = play(playing('clip "circle"', SHAPES)), random.Random(2)
+    for _ in range(80):
+        stage.client.batch(("world.step", {}), ("actor.spawn", {
+            "character": "rig", "position": [rng.uniform(-1, 1), 0, rng.uniform(0, 20)]}))
+    for method, query in [("raycast", {"direction": Z}), ("sweep", {"direction": Z, "radius": 0.4}),
+                          ("overlap", {"radius": 5})] * 5:
+        query = {**query, "time": rng.uniform(1, 1.3),
+                 "position" if method == "overlap" else "origin": [0, 1.37, rng.uniform(0, 5)]}
+        every = stage.call(f"world.{method}", **query)["hits"]
+        for limit in 1, 3, 1000:
+            assert stage.call(f"world.{method}", **query, limit=limit)["hits"] == every[:limit]
+        assert len(every) > 3
+
+
 def test_lua_gets_the_same_answers_and_changes_nothing(play):
     stage = play(playing('clip "circle"', SHAPES + """
       on_event = function(actor, event)

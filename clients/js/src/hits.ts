@@ -13,6 +13,8 @@ export interface QueryParams extends Moment {
   ignore?: string[];
   /** Only hitboxes that have one of these. */
   tags?: string[];
+  /** Only this many of the nearest hits. */
+  limit?: number;
 }
 
 export interface RayParams extends QueryParams {
