@@ -29,7 +29,7 @@ WIDE_FLAGS_avx2   = -DWIDE_AVX2 -mavx2
 # `call` and `watch` are built on the C client.
 CLIENT_OBJECT = $(BUILD)/animd-client.o
 
-SOURCES      = $(wildcard src/*/*.c)
+SOURCES      = $(filter-out src/import/%,$(wildcard src/*/*.c))
 WIDE_SOURCES = $(filter %_wide.c,$(SOURCES))
 SCRIPTS      = $(sort $(wildcard scripts/*.lua scripts/animd/*.lua scripts/animd/*/*.lua))
 OBJECTS      = $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(WIDE_SOURCES) src/cli/main.c,$(SOURCES))) \
@@ -88,6 +88,7 @@ $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/libanimd.a
 clean:
 	rm -rf $(BUILD) $(MANNEQUIN) clients/js/dist clients/viewer/dist
 
+include src/import/import.mk
 include clients/c/client.mk
 include clients/js/client.mk
 -include tools/checks.mk

@@ -18,6 +18,7 @@ FOLDERS: dict[str, set[str]] = {
     "script": {"Lua", "the operating system"},
     "rpc": {"cJSON"},
     "server": {"libuv", "libwebsockets", "libnats", "the operating system"},
+    "import": {"assimp", "the operating system"},
     "cli": {"the C client", "the operating system"},
 }
 
@@ -28,6 +29,7 @@ HEADER_OWNERS = {
     "cglm": r"cglm/.*",
     "cJSON": r"(cjson/)?cJSON.*",
     "meshoptimizer": r"meshoptimizer\.h",
+    "assimp": r"assimp/.*",
     "Lua": r"(lua[\d.]*/)?(lua|lauxlib|lualib|luaconf)\.h",
     "libuv": r"uv(\.h|/.*)",
     "libwebsockets": r"libwebsockets.*",

@@ -58,6 +58,8 @@ probe_group() {
         need libssl-dev "OpenSSL" has_library openssl
         need libwebsockets-dev "libwebsockets" has_library libwebsockets
         need libwebsockets-evlib-uv "libwebsockets' support for libuv" has_websockets_on_libuv
+        # Everything else builds without it.
+        $list_only || need libassimp-dev "assimp, to read FBX and Collada" has_library assimp
         ;;
     viewer)
         need nodejs "Node.js 18 or later" has_recent_node

@@ -55,7 +55,7 @@ typedef struct {
     Bytes as_glb;   /* for a file that is not glTF: what a renderer gets, with the same nodes */
 } Model;
 
-#define MODEL_FILE_KINDS "a .gltf, .glb, .vrm, .vrma, .bvh, .fbx or .dae file"
+#define MODEL_FILE_KINDS "a .gltf, .glb, .vrm, .vrma, .bvh, .fbx, .dae or .pack file"
 
 /* Whether `path` is named like a file that model_load reads. */
 bool model_is_model_path(const char *path);
