@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "asset/fence.h"
+#include "asset/file_source.h"
 
 enum { LARGEST_FILE_MIB = 2048 };
 
@@ -54,6 +55,8 @@ static bool read_open_file(Arena *arena, int file, Bytes *contents, Error *err)
 
 bool file_read(Arena *arena, const char *path, Bytes *contents, Error *err)
 {
+    if (file_source)
+        return file_source->read(file_source, arena, path, contents, err);
     if (!fence_check_path(path, err))
         return FAIL_IN(err, "%.500s: ", path);
     /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
@@ -66,6 +69,8 @@ bool file_read(Arena *arena, const char *path, Bytes *contents, Error *err)
 
 bool file_exists(const char *path)
 {
+    if (file_source)
+        return file_source->exists(file_source, path);
     struct stat status;
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }

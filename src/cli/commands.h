@@ -5,7 +5,7 @@
 #include "math/simd.h"
 
 extern const Command serve_command, check_command, inspect_command, sample_command, call_command,
-    watch_command, bench_command, limits_command, retarget_command;
+    watch_command, bench_command, replay_command, limits_command, retarget_command;
 
 /* The kernel set that ANIMD_SIMD asks for, or the fastest. */
 bool command_choose_simd(Simd *simd, Error *err);

@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/script_options.h"
+#include "cli/serve.h"
 #include "server/server.h"
 #include "server/vmc.h"
 
@@ -47,6 +48,13 @@ static int serve(const Command *command, ServerSettings *settings, TextList *lis
     return status;
 }
 
+int serve_playback(const Command *command, Playback *playback, ReplayServing *serving)
+{
+    ServerSettings settings = {serving->path, .paused = serving->paused, .playback = playback,
+                               .script_options = script_options(&(TextList){0})};
+    return serve(command, &settings, &serving->listen);
+}
+
 static int open_vmc(const Command *command, ServerSettings *settings, const TextList *destinations,
                     long rate)
 {
@@ -64,7 +72,7 @@ static int open_vmc(const Command *command, ServerSettings *settings, const Text
 
 static int run(const Command *command, int argc, char **argv)
 {
-    ServerSettings settings = {0};
+    ServerSettings settings = {.hash_interval = 1};
     TextList listen = {0}, assets = {0}, vmc = {0}, origins = {0};
     const char *log_level = NULL, *log_format = NULL;
     long threads = 0, vmc_rate = VMC_DEFAULT_RATE;
@@ -84,6 +92,9 @@ static int run(const Command *command, int argc, char **argv)
         {"--vmc", "DEST", "Send an actor to a VMC receiver: [ACTOR@]HOST[:PORT]", .texts = &vmc},
         {"--vmc-rate", "HZ", "VMC frames a second (default: 60)", .integer = &vmc_rate, .least = 1,
          .most = 1000},
+        {"--record", "FILE", "Write a recording, for 'animd replay'", .text = &settings.record},
+        {"--record-every", "N", "Ticks between the recording's hashes (default: 1)",
+         .integer = &settings.hash_interval, .least = 1, .most = 1000000},
         assets_option(&assets),
         limit_option(&limits),
         {"--token-file", "FILE", "The token that gives control (default: $ANIMD_TOKEN)",

@@ -165,7 +165,8 @@ bool exchange_next(Exchange *exchange, Needs *needs, const char **world)
 static bool handle(const Exchange *exchange, Call *call)
 {
     if (exchange->binary.data || exchange->method->needs == CHANGES_WORLD)
-        return timeline_submit(call->host->timeline,
+        return call_may_change(call) &&
+               timeline_submit(call->host->timeline,
                                (Input){exchange->method, call->args, exchange->binary}, call);
     if (call->host)
         timeline_settle(call->host->timeline);

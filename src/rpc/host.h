@@ -1,17 +1,24 @@
 /* A world as it is served: its name, script, subscribers and whether it runs. */
 #pragma once
+#include "asset/file_set.h"
+#include "asset/journal.h"
 #include "rpc/stream.h"
 #include "script/script.h"
+
+typedef struct Timeline Timeline;
+typedef struct Recorder Recorder;
+typedef struct Playback Playback;
 
 /* What all the worlds of a daemon share. */
 typedef struct {
     Workers workers;
     Simd simd;
-    ScriptOptions script; /* each world logs with its name as the context */
-    struct Vmc *vmc;      /* the server's, or NULL */
+    ScriptOptions script;    /* each world logs with its name as the context */
+    struct Vmc *vmc;         /* the server's, or NULL */
+    uint64_t (*clock)(void); /* nanoseconds, for timing ticks; or NULL */
+    Journal *journal;        /* to record them in, or NULL */
+    int64_t hash_interval;   /* ticks between the hashes that it gets */
 } HostSettings;
-
-typedef struct Timeline Timeline;
 
 typedef struct {
     char *name, *path; /* these two never change, so any thread may read them */
@@ -20,8 +27,10 @@ typedef struct {
     World *world;
     Stream *stream;
     Timeline *timeline;
-    PathList files; /* whose change calls for a reload */
-    uint32_t loads; /* counts attempts, each of which may have changed `files` */
+    Recorder *recorder; /* NULL unless it is being recorded */
+    Playback *playback; /* NULL unless a recording drives it, and so no client may */
+    PathList files;     /* whose change calls for a reload */
+    uint32_t loads;     /* counts attempts, each of which may have changed `files` */
     bool paused;
     uint64_t stage_nanoseconds[3]; /* in all: graphs, physics, publishing */
     double tick_seconds;           /* what a tick costs, smoothed; the server measures it */
@@ -31,17 +40,31 @@ typedef struct {
 typedef struct {
     Script *script; /* NULL if it is broken */
     PathList files;
+    FileSet contents; /* of those that it read, if it is to be recorded */
     Error error;
 } Revision;
 
 /* Returns NULL and sets `err` if the script does not load. */
 Host *host_open(const char *name, const char *path, const HostSettings *settings, Error *err);
+
+/* The same, from a revision that has compiled, which it uses up. */
+Host *host_start(const char *name, const char *path, const HostSettings *settings,
+                 Revision *revision);
 void host_close(Host *host);
 
 /* Tells the subscribers that the world has gone, and forgets them. */
 void host_end_subscriptions(Host *host);
 
+/* Fails if a recording drives the world. */
+bool host_check_changeable(const Host *host, Error *err);
+
 void host_tick(Host *host, bool stepped);
+
+/* These two are host_tick and host_reload for the recording that drives it. */
+void host_run_tick(Host *host, bool stepped);
+bool host_swap(Host *host, Revision *revision, Error *err);
+
+void host_log(const Host *host, LogLevel level, const char *message);
 
 /* Sends subscribers a notification with the world, its tick and any `message`. */
 void host_announce(Host *host, const char *method, const char *message);

@@ -5,11 +5,11 @@
 
 static bool snapshot(Call *call)
 {
+    int64_t number;
     call->code = RPC_WRONG_STATE;
-    if (!limit_allows(&call->host->world->definition->limits, LIMIT_SNAPSHOTS,
-                      call->host->timeline->snapshots.count + 1, &call->err))
-        return FAIL_IN(&call->err, "call world.release first: ");
-    json_integer(call->result, "snapshot", timeline_snapshot(call->host->timeline));
+    if (!call_may_change(call) || !timeline_snapshot(call->host->timeline, &number, &call->err))
+        return false;
+    json_integer(call->result, "snapshot", number);
     return call_write_clock(call);
 }
 
@@ -20,13 +20,15 @@ static int64_t snapshot_number(const Call *call)
 
 static bool restore(Call *call)
 {
-    return timeline_restore(call->host->timeline, snapshot_number(call), &call->err) &&
+    return call_may_change(call) &&
+           timeline_restore(call->host->timeline, snapshot_number(call), &call->err) &&
            call_write_clock(call);
 }
 
 static bool release(Call *call)
 {
-    return timeline_release(call->host->timeline, snapshot_number(call), &call->err);
+    return call_may_change(call) &&
+           timeline_release(call->host->timeline, snapshot_number(call), &call->err);
 }
 
 static const Arg snapshot_only[] = {{"snapshot", ARG_INTEGER, true}, {0}};

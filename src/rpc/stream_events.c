@@ -20,7 +20,8 @@ static int64_t tick_of(const Stream *stream, const News *news, int index)
 void subscription_report_loss(Stream *stream, Subscription *subscription, bool now)
 {
     Peer *peer = subscription->peer;
-    if (!subscription->lost.count || (!now && peer->backlog(peer) > EVENT_BACKLOG / 2))
+    if (!subscription->lost.count ||
+        (!now && peer->backlog(peer) > peer_scale_backlog(peer, EVENT_BACKLOG) / 2))
         return;
     Buffer *message = subscription_open_notification(stream, subscription, "events.lost");
     json_integer(message, "from", subscription->lost.from);
@@ -56,6 +57,7 @@ static Bytes event_text(Stream *stream, const News *news, int index)
 
 static void note_loss(Subscription *subscription, int64_t tick)
 {
+    traffic_count(subscription->peer->traffic, TRAFFIC_EVENTS_LOST, 1);
     bool first = !subscription->lost.count++;
     subscription->lost.from = first ? tick : MIN(subscription->lost.from, tick);
     subscription->lost.to = first ? tick : MAX(subscription->lost.to, tick);
@@ -71,7 +73,7 @@ static void send_events(Stream *stream, const News *news, Subscription *subscrip
         Event event = event_list_get(news->list, news->first + i);
         if (!wants(subscription, actors, &event))
             continue;
-        if (subscription->lost.count || backlog > EVENT_BACKLOG) {
+        if (subscription->lost.count || backlog > peer_scale_backlog(peer, EVENT_BACKLOG)) {
             note_loss(subscription, tick_of(stream, news, i));
             continue;
         }

@@ -1,10 +1,10 @@
 #include "rpc/timeline.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "rpc/early_input.h"
 #include "rpc/past.h"
+#include "rpc/recorder.h"
 #include "world/actor.h"
 
 static void begin_anew(Timeline *timeline, const char *why)
@@ -15,17 +15,43 @@ static void begin_anew(Timeline *timeline, const char *why)
     timeline->began_at = timeline->host->world->tick;
 }
 
-static void bound_the_past(Timeline *timeline)
+void timeline_begin_change(Timeline *timeline)
 {
-    if (past_is_full(timeline->past) && !past_is_visited(timeline->past))
+    script_forget_stops(timeline->host->script, timeline->stops);
+    script_recount_calls(timeline->host->script);
+}
+
+/* Ticks from before a stop could not be run again as they were, with that callback off. */
+static void end_change(Timeline *timeline)
+{
+    int known = timeline->stops;
+    recorder_add_stops(timeline->host->recorder, timeline->host->script, known);
+    script_stops(timeline->host->script, &timeline->stops);
+    timeline->has_new_stop |= timeline->stops > known;
+    if (past_is_visited(timeline->past))
+        return;
+    if (timeline->has_new_stop)
+        begin_anew(timeline, "had a callback stopped");
+    else if (past_is_full(timeline->past))
         begin_anew(timeline, "had too many inputs and events to keep");
+    timeline->has_new_stop = false;
+}
+
+static void begin_version(Timeline *timeline, const char *why)
+{
+    Host *host = timeline->host;
+    begin_anew(timeline, why);
+    recorder_add_stops(host->recorder, host->script, 0);
+    script_stops(host->script, &timeline->stops);
+    recorder_add_state(host->recorder, RECORD_LOAD);
+    recorder_flush(host->recorder);
 }
 
 Timeline *timeline_new(Host *host)
 {
     Timeline *timeline = memory_new(sizeof *timeline);
     timeline->host = host;
-    begin_anew(timeline, "began");
+    begin_version(timeline, "began");
     return timeline;
 }
 
@@ -56,13 +82,15 @@ void timeline_ticked(Timeline *timeline)
 {
     corrections_clear(&timeline->corrections);
     past_add_tick(timeline->past, &timeline->waiting);
-    bound_the_past(timeline);
+    end_change(timeline);
+    recorder_add_state(timeline->host->recorder, RECORD_TICK);
+    recorder_flush(timeline->host->recorder);
 }
 
 void timeline_reloaded(Timeline *timeline)
 {
     drop_snapshots(timeline);
-    begin_anew(timeline, "was reloaded");
+    begin_version(timeline, "was reloaded");
 }
 
 static bool check_not_too_late(const Timeline *timeline, int64_t tick, Call *call)
@@ -105,22 +133,7 @@ static bool carry_out(Timeline *timeline, Input input, Call *call)
     return true;
 }
 
-bool timeline_submit(Timeline *timeline, Input input, Call *call)
-{
-    int64_t present = past_present(timeline->past), tick = input_tick(&input, present);
-    if (!check_stamp(timeline, &input, tick, call))
-        return false;
-    if (tick >= present)
-        timeline_settle(timeline);
-    else
-        past_visit(timeline->past, tick);
-    bool taken = tick > present ? early_input_keep(&timeline->waiting, &input, tick, call)
-                                : carry_out(timeline, input, call);
-    bound_the_past(timeline);
-    return taken;
-}
-
-void timeline_settle(Timeline *timeline)
+static void return_to_present(Timeline *timeline)
 {
     if (!past_is_visited(timeline->past))
         return;
@@ -129,18 +142,50 @@ void timeline_settle(Timeline *timeline)
     if (corrections->events.bytes.size > LARGEST_REPLY)
         corrections_clear(corrections);
     int first = corrections->ticks.count;
+    timeline_begin_change(timeline);
     past_return(timeline->past, corrections);
     stream_correct(timeline->host->stream, corrections, first);
-    bound_the_past(timeline);
+    end_change(timeline);
+    recorder_add_number(timeline->host->recorder, RECORD_SETTLE, past_present(timeline->past));
 }
 
-int64_t timeline_snapshot(Timeline *timeline)
+bool timeline_submit(Timeline *timeline, Input input, Call *call)
 {
+    int64_t present = past_present(timeline->past), tick = input_tick(&input, present);
+    if (!check_stamp(timeline, &input, tick, call))
+        return false;
+    if (tick >= present)
+        return_to_present(timeline);
+    timeline_begin_change(timeline);
+    if (tick < present)
+        past_visit(timeline->past, tick);
+    bool taken = tick > present ? early_input_keep(&timeline->waiting, &input, tick, call)
+                                : carry_out(timeline, input, call);
+    end_change(timeline);
+    if (taken || tick < present)
+        recorder_add_input(timeline->host->recorder, taken ? RECORD_INPUT : RECORD_REFUSED_INPUT,
+                           &input);
+    return taken;
+}
+
+void timeline_settle(Timeline *timeline)
+{
+    return_to_present(timeline);
+    recorder_flush(timeline->host->recorder);
+}
+
+bool timeline_snapshot(Timeline *timeline, int64_t *number, Error *err)
+{
+    if (!limit_allows(&timeline->host->world->definition->limits, LIMIT_SNAPSHOTS,
+                      timeline->snapshots.count + 1, err))
+        return FAIL_IN(err, "call world.release first: ");
     KeptSnapshot kept = {++timeline->last_snapshot, snapshot_new(), {0}};
     snapshot_take(kept.snapshot, timeline->host->world, true);
     buffer_add(&kept.waiting, timeline->waiting.data, timeline->waiting.size);
     LIST_PUSH(timeline->snapshots, kept);
-    return kept.number;
+    recorder_add_number(timeline->host->recorder, RECORD_SNAPSHOT, kept.number);
+    *number = kept.number;
+    return true;
 }
 
 static KeptSnapshot *find_snapshot(const Timeline *timeline, int64_t number, Error *err)
@@ -167,6 +212,7 @@ bool timeline_restore(Timeline *timeline, int64_t number, Error *err)
     buffer_add(&timeline->waiting, kept->waiting.data, kept->waiting.size);
     corrections_clear(&timeline->corrections);
     begin_anew(timeline, "was restored");
+    recorder_add_number(timeline->host->recorder, RECORD_RESTORE, number);
     host_announce(timeline->host, "world.restored", NULL);
     stream_restart(timeline->host->stream);
     return true;
@@ -175,7 +221,9 @@ bool timeline_restore(Timeline *timeline, int64_t number, Error *err)
 bool timeline_release(Timeline *timeline, int64_t number, Error *err)
 {
     KeptSnapshot *kept = find_snapshot(timeline, number, err);
-    if (kept)
-        drop_snapshot(timeline, kept);
-    return kept != NULL;
+    if (!kept)
+        return false;
+    drop_snapshot(timeline, kept);
+    recorder_add_number(timeline->host->recorder, RECORD_RELEASE, number);
+    return true;
 }

@@ -1,5 +1,5 @@
 /* The course of a served world: when each input takes effect, and the snapshots that clients keep.
- * Every change from outside comes through here. */
+ * Every change comes through here, and is recorded here. */
 #pragma once
 #include "rpc/corrections.h"
 #include "rpc/input.h"
@@ -22,10 +22,16 @@ struct Timeline {
     Corrections corrections; /* in a paused world, for the reply to the next world.step */
     LIST(KeptSnapshot) snapshots;
     int64_t last_snapshot;
+    int stops; /* how many of the script's have happened in a change */
+    bool has_new_stop;
 };
 
 Timeline *timeline_new(Host *host);
 void timeline_free(Timeline *timeline);
+
+/* Before a tick or a reload. A callback that was stopped since the last change was only answering a
+ * question, which must have no effect, so it is switched on again. */
+void timeline_begin_change(Timeline *timeline);
 
 /* After a tick has been published. */
 void timeline_ticked(Timeline *timeline);
@@ -38,7 +44,6 @@ void timeline_reloaded(Timeline *timeline);
 bool timeline_submit(Timeline *timeline, Input input, Call *call);
 void timeline_settle(Timeline *timeline);
 
-/* Returns the new snapshot's number. The others fail if there is none with that number. */
-int64_t timeline_snapshot(Timeline *timeline);
+bool timeline_snapshot(Timeline *timeline, int64_t *number, Error *err);
 bool timeline_restore(Timeline *timeline, int64_t number, Error *err);
 bool timeline_release(Timeline *timeline, int64_t number, Error *err);

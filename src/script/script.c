@@ -107,6 +107,11 @@ const WorldDefinition *script_definition(const Script *script)
     return &script->definition;
 }
 
+void script_log_as(Script *script, const void *log_context)
+{
+    script->options.log_context = log_context;
+}
+
 size_t script_memory(const Script *script)
 {
     return script->memory;

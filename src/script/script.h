@@ -27,6 +27,9 @@ void script_free(Script *script);
 const WorldDefinition *script_definition(const Script *script);
 ScriptHooks script_hooks(Script *script);
 
+/* Replaces the `log_context` of its options. */
+void script_log_as(Script *script, const void *log_context);
+
 /* Bytes that its Lua state takes. */
 size_t script_memory(const Script *script);
 

@@ -157,8 +157,9 @@ static int answer(Switchboard *board, struct lws *link, WebClient *client)
         return send_metrics(board, link, client);
     client->body.size = 0;
     char *path = registry_find_model_file(board->registry, keyed ? keyed : route, &client->body);
-    int status = path && file_exists(path) ? send_model_file(link, client, path)
-                                           : http_refuse(link, HTTP_STATUS_NOT_FOUND);
+    int status = path && (client->body.size || file_exists(path))
+                     ? send_model_file(link, client, path)
+                     : http_refuse(link, HTTP_STATUS_NOT_FOUND);
     free(path);
     return status;
 }

@@ -6,6 +6,7 @@
 #include "asset/file.h"
 #include "base/json_write.h"
 #include "rpc/model_files.h"
+#include "rpc/playback.h"
 #include "server/log.h"
 #include "world/actor.h"
 
@@ -68,7 +69,11 @@ static void list_model_files(Entry *entry, const char *world, const Character *c
         const char *path = reference ? path_join(&entry->arena, folder, reference)
                                      : arena_text(&entry->arena, character->model_path);
         Bytes contents = reference ? (Bytes){0} : bytes_copy(&entry->arena, character->model_glb);
-        if (route)
+        /* A recording may name any path, so the disk is never asked for it. */
+        const Playback *playback = entry->stage->host->playback;
+        if (playback && !contents.size)
+            contents = playback_file(playback, path);
+        if (route && (contents.size || !playback))
             LIST_PUSH(entry->models, (ModelFile){route, path, contents});
     }
 }
@@ -133,6 +138,18 @@ static bool claim_name(Registry *registry, const char *name, Stage *stage, Error
     return is_free;
 }
 
+static Host *open_host(Registry *registry, const char *name, const char *path, Error *err)
+{
+    Playback *playback = registry->settings.playback;
+    if (!playback)
+        return host_open(name, path, &registry->settings.hosts, err);
+    registry->settings.playback = NULL;
+    Host *host = playback_take_host(playback, &registry->settings.hosts, err);
+    if (!host)
+        error_prepend(err, "%.300s: ", path);
+    return host;
+}
+
 Stage *registry_create(Registry *registry, const char *name, const char *script, const bool *paused,
                        int *code, Error *err)
 {
@@ -140,7 +157,7 @@ Stage *registry_create(Registry *registry, const char *name, const char *script,
         return NULL;
     Arena arena = {0};
     const char *path = find_script(registry, script, &arena, err);
-    Host *host = path ? host_open(name, path, &registry->settings.hosts, err) : NULL;
+    Host *host = path ? open_host(registry, name, path, err) : NULL;
     if (path && !host)
         *code = RPC_SCRIPT_FAILED;
     arena_free(&arena);
@@ -264,7 +281,7 @@ char *registry_find_model_file(Registry *registry, const char *route, Buffer *co
     /* A model names images that the daemon never read, and a link can change. */
     Fence fence = fence_of(registry, registry->settings.script, registry->settings.script_folder);
     Error err;
-    if (!path || fence_admits(&fence, path, &err))
+    if (!path || contents->size || fence_admits(&fence, path, &err))
         return path;
     free(path);
     return NULL;

@@ -8,7 +8,8 @@ typedef struct Registry Registry;
 typedef struct {
     HostSettings hosts;
     Threads *threads;
-    bool paused; /* how worlds start */
+    Playback *playback; /* gives the first world, if it is not NULL */
+    bool paused;        /* how worlds start */
     const char *script,
         *script_folder; /* the first world's; others' are there or in the asset folders */
     /* Called, on any thread, when the files that worlds are made from may have changed. */

@@ -23,8 +23,14 @@ typedef struct {
     Listener *listeners;
     Web *web;
     Watcher *watcher;
+    Journal *journal;
     uv_timer_t farewell;
 } Server;
+
+static void log_error(const char *message)
+{
+    log_line(LOG_ERROR, "%s", message);
+}
 
 static bool open_first_world(Server *server, Error *err)
 {
@@ -32,9 +38,11 @@ static bool open_first_world(Server *server, Error *err)
     server->watcher = settings->watch ? watcher_new(&server->loop) : NULL;
     server->board.registry = registry_new(&(RegistrySettings){
         .hosts = {threads_workers(server->threads), settings->simd, settings->script_options,
-                  .vmc = settings->vmc},
+                  .vmc = settings->vmc, .clock = clock_now, .journal = server->journal,
+                  .hash_interval = settings->hash_interval},
         .threads = server->threads,
         .paused = settings->paused,
+        .playback = settings->playback,
         .script = settings->script,
         .script_folder = path_folder(&server->arena, settings->script),
         .files_changed = server->watcher ? watcher_refresh : NULL,
@@ -200,6 +208,12 @@ static bool run_with(const ServerSettings *settings, Access *access, Error *err)
                      .threads = threads_new(settings->threads ? settings->threads : fitting, err)};
     if (!server.threads)
         return false;
+    server.journal = settings->record ? journal_create(settings->record, log_error, err) : NULL;
+    if (settings->record && !server.journal) {
+        threads_finish(server.threads);
+        threads_free(server.threads);
+        return false;
+    }
     uv_loop_init(&server.loop);
     switchboard_open(&server.board, &server.loop, server.threads, access,
                      &settings->script_options.limits);
@@ -210,7 +224,10 @@ static bool run_with(const ServerSettings *settings, Access *access, Error *err)
     uv_loop_close(&server.loop);
     threads_free(server.threads);
     arena_free(&server.arena);
-    return started;
+    Error ignored;
+    bool recorded =
+        !server.journal || journal_close(server.journal, started, started ? err : &ignored);
+    return started && recorded;
 }
 
 bool server_run(const ServerSettings *settings, Error *err)

@@ -10,6 +10,9 @@ typedef struct {
     int address_count;
     int threads; /* 0 to fit the machine */
     bool paused, watch;
+    const char *record; /* the file to record in, or NULL */
+    long hash_interval;
+    Playback *playback; /* of `script`, if that is a recording */
     Simd simd;
     ScriptOptions script_options;
     struct Vmc *vmc; /* may be NULL */

@@ -97,6 +97,23 @@ def play(client, inputs, ticks, **world):
     return [event for result in client.batch(*calls) for event in result.get("events", [])]
 
 
+def deliver(client, inputs, seed, ticks):
+    """Sends each input up to 40 ticks early or late, alone or in a batch. Returns the events."""
+    dice, arrivals, events = random.Random(seed), {}, []
+    for tick, (method, params) in inputs.items():
+        # A guest must come before it can go.
+        lag = dice.randint(0 if method == "actor.despawn" else -9, 40)
+        arrivals.setdefault(min(max((tick + lag) // 3 * 3, 0), ticks), []).append(
+            (method, {**params, "tick": tick}))
+    for now in range(ticks + 1):
+        calls = arrivals.get(now, [])
+        dice.shuffle(calls)
+        for batch in [calls] if calls and dice.random() < 0.5 else [[call] for call in calls]:
+            client.batch(*batch)
+        events += client.step(int(now < ticks), states=True)
+    return events
+
+
 def hash_of(client, **world):
     return client.call("world.get", **world)["hash"]
 

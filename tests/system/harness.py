@@ -113,9 +113,9 @@ class Client:
 
 class Daemon:
     def __init__(self, program, script, log_path, flags=(), listen=("tcp://127.0.0.1:0",),
-                 env=None):
+                 env=None, command="serve"):
         self.script, self.log_path, self.clients = script, log_path, []
-        arguments = [program, "serve", script, *flags]
+        arguments = [program, command, script, *flags]
         for address in listen:
             arguments += ["--listen", address]
         with open(log_path, "wb") as log:

@@ -1,10 +1,9 @@
 """Inputs that are stamped with a tick, early and late."""
-import random
 import struct
 
 import pytest
 
-from busy_world import SCRIPT, hash_of, play, random_inputs, serve_busy, standing
+from busy_world import SCRIPT, deliver, hash_of, play, random_inputs, serve_busy, standing
 
 ATTACK = {"actor": "a", "params": {"attack": True}}
 
@@ -12,23 +11,6 @@ ATTACK = {"actor": "a", "params": {"attack": True}}
 @pytest.fixture
 def busy(serve, examples):
     return lambda *flags, **options: serve_busy(serve, examples, *flags, **options).connect()
-
-
-def deliver(client, inputs, seed, ticks):
-    """Sends each input up to 40 ticks early or late, alone or in a batch. Returns the events."""
-    dice, arrivals, events = random.Random(seed), {}, []
-    for tick, (method, params) in inputs.items():
-        # A guest must come before it can go.
-        lag = dice.randint(*{"actor.spawn": (-9, 20), "actor.despawn": (0, 9)}.get(method, (-9, 40)))
-        arrivals.setdefault(min(max((tick + lag) // 3 * 3, 0), ticks), []).append(
-            (method, {**params, "tick": tick}))
-    for now in range(ticks + 1):
-        calls = arrivals.get(now, [])
-        dice.shuffle(calls)
-        for batch in [calls] if calls and dice.random() < 0.5 else [[call] for call in calls]:
-            client.batch(*batch)
-        events += client.step(int(now < ticks), states=True)
-    return events
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -1,0 +1,124 @@
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "cli/script_options.h"
+#include "cli/serve.h"
+#include "rpc/playback.h"
+
+static PlaybackState play_all(Playback *playback, Buffer *events, Error *err)
+{
+    Progress progress = progress_start("Replaying");
+    PlaybackState state;
+    do {
+        state = playback_advance(playback, err);
+        if (!events) {
+            progress_show(&progress, playback_part_done(playback), NULL);
+        } else if (events->size) {
+            fwrite(events->data, 1, events->size, stdout);
+            events->size = 0;
+        }
+    } while (state == PLAYBACK_GOING);
+    progress_end(&progress);
+    return state;
+}
+
+/* With the events on standard output, the verdicts go to standard error. */
+static int check(Playback *playback, const char *path, Buffer *events)
+{
+    Error err;
+    bool failed = play_all(playback, events, &err) == PLAYBACK_FAILED, differs = false;
+    for (int i = 0; playback_verdict(playback, i); i++) {
+        const Verdict *verdict = playback_verdict(playback, i);
+        differs |= verdict->differs;
+        if (!verdict->ticks && !verdict->ended && failed)
+            continue;
+        Buffer line = {0};
+        playback_describe(playback, verdict, &line);
+        fprintf(events ? stderr : stdout, "%s\n", buffer_text(&line));
+        buffer_free(&line);
+    }
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return command_failed(&(Error){"cannot write to standard output"});
+    if (!failed)
+        return differs ? EXIT_FAILURE : EXIT_SUCCESS;
+    error_prepend(&err, "%.300s: ", path);
+    return command_failed(&err);
+}
+
+static int replay(const Command *command, const PlaybackSettings *settings, ReplayServing *serving)
+{
+    Error err;
+    Bytes recording = {0};
+    Playback *playback = journal_map(serving->path, &recording, &err)
+                             ? playback_new(recording, settings, &err)
+                             : NULL;
+    int status;
+    if (playback) {
+        status = serving->listen.count ? serve_playback(command, playback, serving)
+                                       : check(playback, serving->path, settings->events);
+        playback_free(playback);
+    } else {
+        error_prepend(&err, "%.300s: ", serving->path);
+        status = command_failed(&err);
+    }
+    journal_unmap(recording);
+    return status;
+}
+
+static const char *misuse(const PlaybackSettings *settings, const ReplayServing *serving)
+{
+    bool listens = serving->listen.count > 0;
+    if (settings->hosts.script.asset_folder_count && !settings->script)
+        return "--assets is for --script; a recording has its own files";
+    if (serving->paused && !listens)
+        return "--paused is for --listen";
+    return settings->events && listens ? "give --events or --listen, not both" : NULL;
+}
+
+static int run(const Command *command, int argc, char **argv)
+{
+    PlaybackSettings settings = {0};
+    ReplayServing serving = {0};
+    TextList assets = {0};
+    bool print_events = false;
+    const Option options[] = {
+        {"FILE", .help = "A recording from 'animd serve --record'", .required = true,
+         .text = &serving.path},
+        {"--world", "NAME", "Only this world (default: all, or main with --script or --listen)",
+         .text = &settings.world},
+        {"--script", "FILE", "Give the recorded inputs to this script", .text = &settings.script},
+        assets_option(&assets),
+        {"--events", .help = "Print each event as a line of JSON", .flag = &print_events},
+        {"--listen", "ADDR", "Serve it in real time; the viewer is at an http:// address",
+         .texts = &serving.listen},
+        {"--paused", .help = "Serve it stopped, so that a client owns the clock",
+         .flag = &serving.paused},
+        {0},
+    };
+    int status;
+    Arena scratch = {0};
+    Buffer events = {0};
+    if (options_parse(command, options, argc, argv, &status)) {
+        Error err;
+        settings.hosts =
+            (HostSettings){workers_serial(&scratch), .script = script_options(&assets)};
+        settings.events = print_events ? &events : NULL;
+        if (!settings.world && (settings.script || serving.listen.count))
+            settings.world = "main";
+        const char *wrong = misuse(&settings, &serving);
+        if (wrong)
+            status = command_misused(command, "%s", wrong);
+        else if (!command_choose_simd(&settings.hosts.simd, &err))
+            status = command_failed(&err);
+        else
+            status = replay(command, &settings, &serving);
+    }
+    buffer_free(&events);
+    arena_free(&scratch);
+    free(serving.listen.items);
+    free(assets.items);
+    return status;
+}
+
+const Command replay_command = {"replay", "Run a recording again, and check that it agrees", run};

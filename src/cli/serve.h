@@ -1,0 +1,13 @@
+/* What `replay` has `serve` do for it. */
+#pragma once
+#include "cli/options.h"
+#include "rpc/host.h"
+
+typedef struct {
+    const char *path;
+    TextList listen;
+    bool paused;
+} ReplayServing;
+
+/* Runs the daemon with a recording as its world "main", and returns the exit status. */
+int serve_playback(const Command *command, Playback *playback, ReplayServing *serving);

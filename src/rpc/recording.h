@@ -1,0 +1,20 @@
+/* The records of a recording. protocol/recording.md gives their bodies, and the numbers are kept
+ * for good. */
+#pragma once
+
+typedef enum {
+    RECORD_FILE = 1,
+    RECORD_WORLD,
+    RECORD_COMPILE,
+    RECORD_STOP,
+    /* The rest are changes. Each comes after the stops that happened in it. */
+    RECORD_LOAD,
+    RECORD_TICK,
+    RECORD_INPUT,
+    RECORD_REFUSED_INPUT, /* a late one, for which the world went back all the same */
+    RECORD_SETTLE,
+    RECORD_SNAPSHOT,
+    RECORD_RESTORE,
+    RECORD_RELEASE,
+    RECORD_END,
+} RecordType;
