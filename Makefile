@@ -91,5 +91,6 @@ clean:
 include src/import/import.mk
 include clients/c/client.mk
 include clients/js/client.mk
+include packaging/package.mk
 -include tools/checks.mk
 -include $(wildcard $(BUILD)/*.d $(BUILD)/src/*/*.d $(BUILD)/tests/unit/*/*.d)

@@ -80,7 +80,7 @@ system-tests:
 
 # Linters. All of them run, whichever fail.
 
-CODE_FOLDERS = $(wildcard src scripts protocol clients tests tools examples)
+CODE_FOLDERS = $(wildcard src scripts protocol clients tests tools examples packaging)
 files_named  = $(sort $(shell find $(CODE_FOLDERS) -name node_modules -prune -o -name '$(1)' -print))
 PURE_FOLDERS = base math pose rig graph physics world
 STRICT       = WERROR=1 CFLAGS=-O2
@@ -111,7 +111,7 @@ lint-python:
 	    $(filter-out tests/%,$(call files_named,*.py)) $(wildcard tests/bench/*.py)
 
 lint-shell:
-	@shellcheck .ci/run $(call files_named,*.sh)
+	@shellcheck .ci/run packaging/animd.bash $(call files_named,*.sh)
 
 lint-gcc:
 	+@$(SUBMAKE) --silent BUILD=$(BUILD)/lint-gcc CC=gcc $(STRICT) strict-objects

@@ -5,7 +5,7 @@ set -eu
 
 usage() {
     echo "Usage: tools/setup.sh [--list] GROUP..."
-    echo "Installs the missing packages of each group: build, viewer, test, browser, lint, bench."
+    echo "Installs the missing packages of each group: build, viewer, test, browser, lint, bench, fuzz, package."
     echo "With --list, or without apt, it only names them, and fails if there are any."
 }
 
@@ -64,6 +64,9 @@ probe_group() {
     viewer)
         need nodejs "Node.js 18 or later" has_recent_node
         need npm "npm" has_program npm
+        ;;
+    package)
+        need dpkg-dev "the tools that make a Debian package" has_program dpkg-shlibdeps
         ;;
     browser)
         # Ubuntu has it only as a snap. Without it, the browser tests say that they skipped.

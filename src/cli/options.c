@@ -55,7 +55,7 @@ static void print_help(const Command *command, const Option *options)
     }
     printf("\n\n%s.\n\n", command->summary);
     for (int i = 0; options[i].name; i++)
-        printf("  %-24s %s\n", spelt[i], options[i].help);
+        printf("  %-24s  %s\n", spelt[i], options[i].help);
 }
 
 static bool store(const Option *option, const char *text, Error *err)

@@ -104,7 +104,8 @@ void world_tick_physics(World *world)
             actor_latch(actor, (float)(1 / world->definition->tick_rate), world_scratch(world));
     }
     step_set(world, PHYSICS_AUTHORITATIVE, has_authoritative);
-    step_set(world, PHYSICS_COSMETIC, is_watched);
+    if (!world->hurried)
+        step_set(world, PHYSICS_COSMETIC, is_watched);
 }
 
 void actor_start_physics(Actor *actor, PhysicsSet set)

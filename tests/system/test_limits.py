@@ -148,7 +148,9 @@ def test_actors(limited, small_world):
 def test_joints(limited, tmp_path):
     _, client = limited("joints=3")
     physics_rigs.strand_rig(6).save(tmp_path / "long.glb")
-    assert "--limit joints" in client.refusal("world.create", world="w", script="long.glb").message
+    (tmp_path / "long.lua").write_text(
+        physics_rigs.script('anim.chain "c" { root = "j0" }', model="long.glb"))
+    assert "--limit joints" in client.refusal("world.create", world="w", script="long.lua").message
 
 
 def test_particles(limited, tmp_path):

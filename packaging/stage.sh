@@ -1,0 +1,31 @@
+#!/bin/sh
+# Usage: packaging/stage.sh BUILD STAGE PREFIX
+# Lays out in STAGE all that is to be installed in PREFIX.
+set -eu
+umask 022
+build=$1 stage=$2 prefix=$3
+
+put() { install -D -m 644 "$1" "$stage/$2"; }
+
+install -D "$build/animd" "$stage/bin/animd"
+for helper in "$build"/animd-*; do
+    if [ -x "$helper" ]; then install -D "$helper" "$stage/libexec/animd/${helper##*/}"; fi
+done
+cp -RP --no-preserve=mode "$build/client/include" "$build/client/lib" "$stage"
+
+find examples -type f \( -name '*.lua' -o -name '*.glb' -o -name '*.md' \) | while read -r file; do
+    put "$file" "share/animd/$file"
+done
+for file in README.md LICENSE docs/* protocol/binary.md protocol/openrpc.json; do
+    put "$file" "share/doc/animd/$file"
+done
+# For editors: the Lua language server completes the API from these.
+for file in animd.lua animd/types.lua animd/behaviours.lua; do
+    put "scripts/$file" "share/animd/lua/$file"
+done
+
+put packaging/animd.bash share/bash-completion/completions/animd
+put packaging/animd.zsh share/zsh/site-functions/_animd
+mkdir -p "$stage/share/man/man1" "$stage/lib/systemd/system"
+"${LUA:-lua5.4}" packaging/manual.lua "$build/animd" "$prefix" >"$stage/share/man/man1/animd.1"
+sed "s|@PREFIX@|$prefix|g" packaging/animd.service >"$stage/lib/systemd/system/animd.service"
