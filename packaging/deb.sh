@@ -11,8 +11,7 @@ rm "$root/usr/share/animd/installed-files"
 mv "$root/usr/share/doc/animd/LICENSE" "$root/usr/share/doc/animd/copyright"
 mv "$root/usr/share/zsh/site-functions" "$root/usr/share/zsh/vendor-completions"
 gzip -9n "$root/usr/share/man/man1/animd.1"
-find "$root/usr/bin" "$root/usr/libexec" "$root/usr/lib/libanimd.so.0" -type f \
-    -exec strip --strip-unneeded {} +
+strip --strip-unneeded "$root"/usr/bin/* "$root/usr/lib/libanimd.so.0"
 install -D -m 644 packaging/animd.default "$root/etc/default/animd"
 
 # dpkg-shlibdeps wants to be in a source package.
@@ -20,7 +19,7 @@ mkdir -p "$folder/debian" "$root/DEBIAN"
 touch "$folder/debian/control"
 libraries_of() { (cd "$folder" && dpkg-shlibdeps -O "$@" 2>/dev/null) | sed 's/^shlibs:Depends=//'; }
 depends=$(libraries_of root/usr/bin/animd)
-recommends=$(libraries_of "$(realpath "$root")"/usr/libexec/animd/*)
+recommends=$(libraries_of root/usr/bin/animd-import)
 
 cat >"$root/DEBIAN/control" <<END
 Package: animd

@@ -23,7 +23,7 @@ install: staged
 uninstall:
 	@[ -f '$(ROOT)/$(MANIFEST)' ] || { echo "animd is not installed in $(ROOT)" >&2; exit 1; }
 	cd '$(ROOT)' && xargs -d '\n' rm -f < $(MANIFEST) && \
-	    find share/animd share/doc/animd $$(ls -d libexec/animd 2>/dev/null) -type d -empty -delete
+	    find share/animd share/doc/animd -type d -empty -delete
 
 # The committed source, with the viewer already bundled, so that building it needs no Node.
 dist:

@@ -8,9 +8,7 @@ build=$1 stage=$2 prefix=$3
 put() { install -D -m 644 "$1" "$stage/$2"; }
 
 install -D "$build/animd" "$stage/bin/animd"
-for helper in "$build"/animd-*; do
-    if [ -x "$helper" ]; then install -D "$helper" "$stage/libexec/animd/${helper##*/}"; fi
-done
+[ ! -x "$build/animd-import" ] || install "$build/animd-import" "$stage/bin"
 cp -RP --no-preserve=mode "$build/client/include" "$build/client/lib" "$stage"
 
 find examples -type f \( -name '*.lua' -o -name '*.glb' -o -name '*.md' \) | while read -r file; do
