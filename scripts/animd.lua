@@ -62,6 +62,26 @@ anim.random = declare.plain "random"
 ---@type fun(settings: animd.AdditiveSettings): animd.Node
 anim.additive = declare.plain "additive"
 
+--- A place on a joint, which can be named wherever a joint can.
+---@type fun(name: string): fun(settings: animd.SocketSettings): animd.Part
+anim.socket = declare.named "socket"
+
+--- Changes the lengths and sizes of bones.
+---@type fun(name: string): fun(settings: animd.ShapeSettings): animd.Part
+anim.shape = declare.named "shape"
+
+--- Offsets joints' positions, rotations and scales.
+---@type fun(name: string): fun(settings: animd.AdjustSettings): animd.Part
+anim.adjust = declare.named "adjust"
+
+--- Turns a chain of joints to reach a target, or to look at it.
+---@type fun(name: string): fun(settings: animd.IkSettings): animd.Part
+anim.ik = declare.named "ik"
+
+--- Stands feet on uneven ground, and keeps them from sliding.
+---@type fun(name: string): fun(settings: animd.FeetSettings): animd.Part
+anim.feet = declare.named "feet"
+
 --- Joints that swing under physics.
 ---@type fun(name: string): fun(settings: animd.ChainSettings): animd.Part
 anim.chain = declare.named "chain"

@@ -411,6 +411,9 @@
 ---@field go fun(self: animd.Actor, state: string, options?: animd.GoOptions)
 ---@field state fun(self: animd.Actor, layer?: string): animd.StateInfo
 ---@field follow fun(self: animd.Actor, leader?: animd.Actor|string, options?: animd.FollowOptions)
+---@field attach fun(self: animd.Actor, to: animd.Who, socket?: string, how?: animd.AttachOptions)
+---@field detach fun(self: animd.Actor)
+---@field parent fun(self: animd.Actor): animd.Actor?
 ---@field teleport fun(self: animd.Actor, position: animd.Vector, rotation?: animd.Rotation)
 ---@field joint fun(self: animd.Actor, name: string): animd.Transform
 ---@field impulse fun(self: animd.Actor, velocity: animd.Vector, options?: animd.ImpulseOptions)

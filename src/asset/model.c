@@ -40,6 +40,19 @@ void model_free(Model *model)
     free(model);
 }
 
+/* Adds those on `node`, which is the joint `parent`. Returns the new count. */
+static int list_sockets(const Model *model, SkeletonExtras extras, int node, int parent,
+                        JointSpec *joints, int count)
+{
+    for (int i = 0; i < extras.socket_count; i++) {
+        if (extras.sockets[i].parent != node)
+            continue;
+        joints[count] = (JointSpec){extras.sockets[i].name, parent, -1, extras.sockets[i].rest};
+        count = list_sockets(model, extras, model->node_names.count + i, count, joints, count + 1);
+    }
+    return count;
+}
+
 /* Returns how many joints were written to `joints`, which has room for every node. */
 static int list_joints(Arena *scratch, const Model *model, SkeletonExtras extras, JointSpec *joints)
 {
@@ -60,7 +73,9 @@ static int list_joints(Arena *scratch, const Model *model, SkeletonExtras extras
         joints[count++] =
             (JointSpec){model->node_names.items[node], parent < 0 ? -1 : joint_of_node[parent],
                         node, model->nodes[node].rest};
+        count = list_sockets(model, extras, node, count - 1, joints, count);
     }
+    count = list_sockets(model, extras, -1, -1, joints, count);
     for (int i = 0; i < extras.loose_count; i++)
         joints[count++] = (JointSpec){extras.loose_joints[i], -1, -1, TRANSFORM_IDENTITY};
     return count;
@@ -95,8 +110,8 @@ const Skeleton *model_build_skeleton(Arena *arena, const Model *model, SkeletonE
                                      Error *err)
 {
     Arena scratch = {0};
-    JointSpec *joints =
-        ARENA_TAKE(&scratch, JointSpec, model->node_names.count + extras.loose_count);
+    JointSpec *joints = ARENA_TAKE(
+        &scratch, JointSpec, model->node_names.count + extras.loose_count + extras.socket_count);
     SkeletonSpec spec = {
         .joints = joints,
         .joint_count = list_joints(&scratch, model, extras, joints),

@@ -83,6 +83,10 @@ typedef struct {
     int curve_count;
     const char *const *loose_joints; /* not in the file: they have no parent, and come last */
     int loose_count;
+    /* Not in the file either. A parent is a node, or counting on from the last, an earlier socket.
+     */
+    const JointSpec *sockets;
+    int socket_count;
 } SkeletonExtras;
 
 /* The skin joints, animated nodes and extra nodes with all their ancestors, and all the morphs.

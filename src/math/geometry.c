@@ -96,3 +96,16 @@ Vec3 placement_apply(Placement placement, Vec3 point)
 {
     return glms_vec3_add(placement.position, quat_rotate(placement.rotation, point));
 }
+
+Placement placement_compose(Placement parent, Placement child)
+{
+    return (Placement){placement_apply(parent, child.position),
+                       quat_normalize(quat_mul(parent.rotation, child.rotation))};
+}
+
+Placement placement_within(Placement parent, Placement placement)
+{
+    Quat undo = quat_inverse(parent.rotation);
+    return (Placement){quat_rotate(undo, glms_vec3_sub(placement.position, parent.position)),
+                       quat_normalize(quat_mul(undo, placement.rotation))};
+}

@@ -56,3 +56,7 @@ double quat_angle_between(Quat a, Quat b);
 /* Rotations and scales are multiplied apart, so shear is dropped. */
 Transform transform_mul(Transform parent, Transform child);
 Vec3 placement_apply(Placement placement, Vec3 point);
+
+/* From within `parent` to the space that it is in, and back. */
+Placement placement_compose(Placement parent, Placement child);
+Placement placement_within(Placement parent, Placement placement);

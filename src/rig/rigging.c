@@ -2,6 +2,17 @@
 
 #include <string.h>
 
+Vec3 inputs_vector(const double *inputs)
+{
+    return VEC3((float)inputs[0], (float)inputs[1], (float)inputs[2]);
+}
+
+Quat inputs_rotation(const double *inputs)
+{
+    return quat_normalize(
+        (Quat){{(float)inputs[0], (float)inputs[1], (float)inputs[2], (float)inputs[3]}});
+}
+
 void stage_init_groups(Arena *arena, const Skeleton *skeleton, PoseStage *stage)
 {
     stage->reads = ARENA_NEW(arena, bool, skeleton->group_count + 1);
@@ -36,6 +47,7 @@ Rigging rigging_prepare(PoseStage *stages, int count)
         stage->offset = rigging.latched_size;
         rigging.input_count += stage->input_count;
         rigging.latched_size += stage->state_size;
+        rigging.looks_outside |= stage->looks_outside;
     }
     return rigging;
 }
@@ -79,6 +91,19 @@ void rigging_apply(const Rigging *rigging, StagePlan plan, bool after_physics, c
         stage->kind->apply(stage, (const char *)latched + stage->offset, posing);
         arena_rewind(posing->scratch, mark);
     }
+}
+
+Stretch rigging_stretch(const Rigging *rigging, const void *latched)
+{
+    Stretch whole = {0, 1};
+    for (int i = 0; i < rigging->stage_count; i++) {
+        const PoseStage *stage = &rigging->stages[i];
+        if (!stage->kind->stretch)
+            continue;
+        Stretch own = stage->kind->stretch(stage, (const char *)latched + stage->offset);
+        whole = (Stretch){whole.shift + own.shift / whole.growth, whole.growth * own.growth};
+    }
+    return whole;
 }
 
 void rigging_migrate(const Rigging *old, const void *old_latched, const Rigging *next,

@@ -4,6 +4,7 @@
  * depends on that and the pose alone, so it waits until someone asks, and can be done again later.
  */
 #pragma once
+#include "base/memory.h"
 #include "pose/skeleton.h"
 
 /* A local pose that is being worked on. */
@@ -17,6 +18,12 @@ typedef struct {
 typedef struct Latching Latching;
 typedef struct PoseStage PoseStage;
 
+/* A bound on what a stage does. A joint that was within some distance of the actor's origin, going
+ * by way of its bones, is afterwards within that plus `shift` metres, times `growth`. */
+typedef struct {
+    float shift, growth;
+} Stretch;
+
 typedef struct {
     const char *name;
     /* NULL stores the stage's inputs as floats. */
@@ -24,6 +31,9 @@ typedef struct {
     /* State that is all zero, as it is before the first latch, must be safe. */
     void (*apply)(const PoseStage *stage, const void *state, const Posing *posing);
     bool after_physics;
+    bool starts_with_goal; /* its state does: see rig/aim.h */
+    /* NULL if it only turns joints. */
+    Stretch (*stretch)(const PoseStage *stage, const void *state);
 } StageKind;
 
 struct PoseStage {
@@ -35,6 +45,7 @@ struct PoseStage {
     size_t state_size;
     /* Sets of groups, with the flag for the scalars. It may touch only what it reads. */
     bool *reads, *writes;
+    bool looks_outside; /* it calls find_joint or find_ground, and so cannot latch in parallel */
     /* Set by rigging_prepare. */
     int first_input;
     size_t offset;
@@ -44,14 +55,16 @@ typedef struct {
     const PoseStage *stages;
     int stage_count, input_count;
     size_t latched_size;
+    bool looks_outside;
 } Rigging;
+
+typedef enum { JOINT_OF_SELF, JOINT_OF_PARENT, JOINT_OF_NAMED, JOINT_OF_ID } JointOwner;
 
 /* A joint or socket to reach for. */
 typedef struct {
-    const char *joint; /* NULL if the target is a point */
-    const char *actor; /* a name, or NULL */
-    bool on_parent;    /* of the actor that this one is attached to */
-    int actor_input;   /* else the stage's input that holds an actor's id, or -1 for this actor */
+    const char *name;  /* NULL if the target is a point */
+    const char *actor; /* for JOINT_OF_NAMED */
+    JointOwner whose;
 } JointTarget;
 
 typedef struct {
@@ -64,14 +77,19 @@ struct Latching {
     const double *inputs; /* the stage's own */
     Placement placement;
     float seconds; /* since the last latch: a tick, or 0 at a spawn or reload */
+    bool jumped;   /* the actor has teleported since then */
     void *owner;
     /* The pose as it reaches the stage, defined for the groups that it reads. */
     Posing (*pose_before)(void *owner, const PoseStage *stage);
     /* In world space. These return false if there is no such thing now. */
-    bool (*find_joint)(void *owner, const PoseStage *stage, const JointTarget *target,
+    bool (*find_joint)(void *owner, const PoseStage *stage, const JointTarget *target, double id,
                        Placement *found);
     bool (*find_ground)(void *owner, int function, Vec3 point, Ground *found);
 };
+
+/* From three inputs, and from four. A rotation is normalised, and zero is no turn. */
+Vec3 inputs_vector(const double *inputs);
+Quat inputs_rotation(const double *inputs);
 
 /* Gives the stage empty sets. */
 void stage_init_groups(Arena *arena, const Skeleton *skeleton, PoseStage *stage);
@@ -100,6 +118,9 @@ StagePlan rigging_plan(const Rigging *rigging, int stage_count, const Skeleton *
 /* Applies the planned stages that come before physics, or those that come after. */
 void rigging_apply(const Rigging *rigging, StagePlan plan, bool after_physics, const void *latched,
                    const Posing *posing);
+
+/* Of all the stages together. */
+Stretch rigging_stretch(const Rigging *rigging, const void *latched);
 
 /* Copies the state of the stages that have kept their name, kind and size. */
 void rigging_migrate(const Rigging *old, const void *old_latched, const Rigging *next,

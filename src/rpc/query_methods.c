@@ -4,6 +4,7 @@
 #include "rpc/method.h"
 #include "rpc/model_files.h"
 #include "rpc/pose_json.h"
+#include "rpc/rig_json.h"
 #include "rpc/state_json.h"
 #include "world/bodies.h"
 #include "world/moment.h"
@@ -45,6 +46,7 @@ static bool get(Call *call)
     json_close_object(out);
     json_vars(out, actor->world, actor);
     write_layers(out, actor);
+    json_rig(out, actor);
     return true;
 }
 

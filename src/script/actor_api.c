@@ -3,6 +3,7 @@
 #include "script/interpreter.h"
 #include "script/values.h"
 #include "script/vector.h"
+#include "world/attach.h"
 #include "world/bodies.h"
 #include "world/poses.h"
 
@@ -86,6 +87,38 @@ static int follow(lua_State *lua)
     request.fade = number_option(lua, 3, "fade", &fade);
     Error err;
     return finish(lua, actor_follow(actor, &request, &err), &err);
+}
+
+static int attach(lua_State *lua)
+{
+    static const char *const keys[] = {"offset", "rotation", "stay"};
+    lua_settop(lua, 4);
+    Actor *actor = self(lua);
+    script_require_writable(lua, "attach an actor");
+    options_check(lua, 4, keys, COUNT_OF(keys));
+    double offset[3], rotation[4];
+    AttachRequest request = {.parent = handle_check_actor(lua, 2, true)};
+    request.socket = lua_isnil(lua, 3) ? NULL : script_check_text(lua, 3, "a socket's name");
+    request.offset = option_vector(lua, 4, "offset", offset, 3);
+    request.rotation = option_vector(lua, 4, "rotation", rotation, 4);
+    request.stay = option_push(lua, 4, "stay") && lua_toboolean(lua, -1);
+    Error err;
+    return finish(lua, actor_attach(actor, &request, &err), &err);
+}
+
+static int detach(lua_State *lua)
+{
+    script_require_writable(lua, "detach an actor");
+    actor_detach(self(lua));
+    return 0;
+}
+
+static int parent(lua_State *lua)
+{
+    Actor *found = actor_parent(self(lua));
+    if (found)
+        handle_push_actor(lua, found);
+    return found != NULL;
 }
 
 static int teleport(lua_State *lua)
@@ -182,6 +215,9 @@ const luaL_Reg actor_api[] = {{"emit", emit},
                               {"go", go},
                               {"state", state},
                               {"follow", follow},
+                              {"attach", attach},
+                              {"detach", detach},
+                              {"parent", parent},
                               {"teleport", teleport},
                               {"joint", joint},
                               {"curve", curve},

@@ -43,6 +43,8 @@ static void push_arguments(lua_State *lua, const ScriptCall *call)
         handle_push_actor(lua, call->actor);
     else
         handle_push_world(lua);
+    for (int i = 0; call->numbers && i < 3; i++)
+        lua_pushnumber(lua, call->numbers[i]);
     if (call->event)
         push_event(lua, call->event);
     if (call->info) {
@@ -76,7 +78,9 @@ static int run_call(lua_State *lua)
     ScriptCall *call = lua_touserdata(lua, 1);
     lua_rawgeti(lua, LUA_REGISTRYINDEX, call->function);
     push_arguments(lua, call);
-    lua_call(lua, lua_gettop(lua) - 2, 1);
+    lua_call(lua, lua_gettop(lua) - 2, call->numbers ? GROUND_NUMBERS : 1);
+    for (int i = 0; call->numbers && i < GROUND_NUMBERS; i++)
+        call->numbers[i] = lua_tonumber(lua, i - GROUND_NUMBERS);
     if (call->kind == CALL_NUMBER)
         call->result = take_number(lua, call->function);
     else if (call->kind == CALL_CONDITION)
@@ -98,7 +102,8 @@ static bool call_function(void *context, ScriptCall *call, Error *err)
 {
     Script *script = context;
     bool was_read_only = script->read_only;
-    script->read_only = call->kind == CALL_NUMBER || call->kind == CALL_CONDITION;
+    script->read_only =
+        call->kind == CALL_NUMBER || call->kind == CALL_CONDITION || call->kind == CALL_GROUND;
     bool succeeded = call->kind == CALL_WORLD ? run_starting(script, call, err)
                                               : callback_run(script, run_call, call, err);
     script->read_only = was_read_only;

@@ -6,6 +6,7 @@
 #include "script/adapt_clip.h"
 #include "script/avatar_native.h"
 #include "script/interpreter.h"
+#include "script/model_gaze.h"
 #include "script/strands_native.h"
 #include "script/values.h"
 #include "script/vector.h"
@@ -151,6 +152,7 @@ static int push_model(lua_State *lua, int handle)
     set_index(lua, "root_joint", model->root_joint);
     set_nodes(lua, model);
     native_set_morphs(lua, model);
+    model_set_gaze(lua, model);
     lua_newtable(lua);
     for (int i = 0; i < model->animation_count; i++) {
         push_clip(lua, &model->animations[i]);

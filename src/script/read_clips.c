@@ -17,6 +17,17 @@ _Noreturn static void fail_in_character(const Reader *reader, const Error *err)
                 read_string(reader, "name"), err->message);
 }
 
+static void item_socket(const Reader *reader, void *item)
+{
+    double q[4] = {0};
+    read_numbers_into(reader, "turn", q, 4);
+    *(JointSpec *)item =
+        (JointSpec){read_string(reader, "name"),
+                    read_int(reader, "parent") - 1,
+                    -1,
+                    {read_vec3(reader, "position"), inputs_rotation(q), VEC3(1, 1, 1)}};
+}
+
 static void read_skeleton(Reader *reader)
 {
     SkeletonExtras extras;
@@ -25,13 +36,20 @@ static void read_skeleton(Reader *reader)
     extras.curve_names = READ_LIST(reader, "curves", const char *, item_text, &extras.curve_count);
     extras.loose_joints =
         READ_LIST(reader, "loose_joints", const char *, item_text, &extras.loose_count);
+    extras.sockets = READ_LIST(reader, "sockets", JointSpec, item_socket, &extras.socket_count);
     Error err;
     reader->skeleton = model_build_skeleton(reader->arena, reader->model, extras, &err);
     if (!reader->skeleton)
         fail_in_character(reader, &err);
-    int *joint_of_node = ARENA_NEW(reader->arena, int, reader->model->node_names.count);
-    for (int joint = 0; joint < reader->skeleton->joint_count - extras.loose_count; joint++)
-        joint_of_node[reader->skeleton->nodes[joint]] = joint;
+    int node_count = reader->model->node_names.count;
+    int *joint_of_node = ARENA_NEW(reader->arena, int, node_count + extras.socket_count);
+    for (int joint = 0; joint < reader->skeleton->joint_count; joint++) {
+        if (reader->skeleton->nodes[joint] >= 0)
+            joint_of_node[reader->skeleton->nodes[joint]] = joint;
+    }
+    for (int i = 0; i < extras.socket_count; i++)
+        joint_of_node[node_count + i] =
+            names_find(&reader->skeleton->joints, extras.sockets[i].name);
     reader->joint_of_node = joint_of_node;
 }
 

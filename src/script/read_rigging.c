@@ -7,9 +7,10 @@ static const struct {
     const char *kind;
     StageReader *read;
 } readers[] = {
-    {"visemes", read_visemes_stage},
-    {"morphs", read_morphs_stage},
-    {NULL, NULL},
+    {"visemes", read_visemes_stage}, {"morphs", read_morphs_stage},
+    {"shape", read_shape_stage},     {"adjust", read_adjust_stage},
+    {"feet", read_feet_stage},       {"reach", read_reach_stage},
+    {"look_at", read_look_at_stage}, {NULL, NULL},
 };
 
 static void item_stage(const Reader *reader, void *item)

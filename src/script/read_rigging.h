@@ -7,3 +7,5 @@
 typedef void StageReader(const Reader *reader, PoseStage *stage);
 
 StageReader read_morphs_stage, read_visemes_stage;
+StageReader read_shape_stage, read_adjust_stage, read_feet_stage, read_reach_stage,
+    read_look_at_stage;

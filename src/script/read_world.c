@@ -21,6 +21,7 @@ static void item_character(const Reader *outer, void *item)
     character->model_glb = bytes_copy(reader.arena, reader.model->as_glb);
     character->live_values =
         READ_LIST(&reader, "live_values", Value, item_value, &character->live_value_count);
+    reader.scale = character->scale;
     read_clips(&reader, character);
     Error err;
     if (!limit_allows(&script_of(reader.lua)->options.limits, LIMIT_JOINTS,

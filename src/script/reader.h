@@ -10,6 +10,7 @@ typedef struct {
     double tick_rate;
     /* Of the character being read. */
     const Model *model;
+    float scale;
     const Skeleton *skeleton;
     const int *joint_of_node;
     const RootTrack *const *root_tracks; /* for each clip */

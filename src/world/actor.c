@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "physics/state.h"
+#include "world/attach.h"
 
 static const double DEFAULT_FADE = 0.2;
 
@@ -42,29 +43,42 @@ bool actor_check_change(const Character *character, const ActorChange *change, E
     return true;
 }
 
-static void move(Actor *actor, const ActorChange *change)
+void actor_place(Actor *actor, Placement placement, bool teleport)
 {
     Placement from = actor->placement;
-    const double *p = change->position, *q = change->rotation;
-    if (p) {
-        actor->placement.position = VEC3((float)p[0], (float)p[1], (float)p[2]);
-        memset(actor->run.state->unapplied, 0, sizeof actor->run.state->unapplied);
-    }
-    if (q)
-        actor->placement.rotation =
-            quat_normalize((Quat){{(float)q[0], (float)q[1], (float)q[2], (float)q[3]}});
-    if (!change->teleport || !actor->sets_running)
+    actor->placement = placement;
+    actor_carry_attached(actor, teleport);
+    if (!teleport || !actor->sets_running)
         return;
     for (int set = 0; set < actor->sets_running; set++)
         physics_teleport(&actor->character->physics[set], actor->physics[set], from,
                          actor->placement);
     actor->teleports++;
+    actor->rig->jumped = actor->character->rigging.stage_count > 0;
+}
+
+static void move(Actor *actor, const ActorChange *change)
+{
+    Placement placement = actor->placement;
+    if (change->position) {
+        placement.position = inputs_vector(change->position);
+        memset(actor->run.state->unapplied, 0, sizeof actor->run.state->unapplied);
+    }
+    if (change->rotation)
+        placement.rotation = inputs_rotation(change->rotation);
+    actor_place(actor, placement, change->teleport);
+}
+
+bool actor_can_change(const Actor *actor, const ActorChange *change, Error *err)
+{
+    return actor_check_change(actor->character, change, err) &&
+           (!(change->position || change->rotation) || actor_check_free(actor, err));
 }
 
 bool actor_change(Actor *actor, const ActorChange *change, Error *err)
 {
     const ScriptHooks *script = &actor->world->script;
-    if (!actor_check_change(actor->character, change, err) ||
+    if (!actor_can_change(actor, change, err) ||
         (change->vars.size && actor->started &&
          !script->admit_vars(script->context, actor, change->vars, err)))
         return false;

@@ -39,7 +39,11 @@ void world_despawn(World *world, Actor *actor, bool deferred);
 void world_settle_roster(World *world);
 
 bool actor_check_change(const Character *character, const ActorChange *change, Error *err);
+bool actor_can_change(const Actor *actor, const ActorChange *change, Error *err);
 bool actor_change(Actor *actor, const ActorChange *change, Error *err);
+
+/* Moves it unchecked, with all that is attached to it. */
+void actor_place(Actor *actor, Placement placement, bool teleport);
 
 typedef struct {
     const char *state, *layer; /* the layer may be NULL */

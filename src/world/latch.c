@@ -1,34 +1,213 @@
+/* Most actors need nothing of another, and latch in parallel. The rest go in spawn order, and one
+ * that needs another's joint latches that actor first. Where that comes round in a circle, as for a
+ * second hand on a sword that the first holds, the pose is taken as far as it has got. */
 #include "world/latch.h"
 
+#include "base/memory.h"
+#include "world/actor.h"
+#include "world/attach.h"
+#include "world/lifecycle.h"
 #include "world/poses.h"
+
+/* A latch may be as quick as copying a few numbers. */
+enum { ACTORS_PER_TASK = 64 };
+
+typedef struct {
+    float seconds;
+    int depth; /* of actors that wait for one another */
+    Arena *scratch;
+} Pass;
 
 typedef struct {
     Actor *actor;
-    Arena *scratch;
+    Pass *pass;
 } Latcher;
+
+static void settle(Pass *pass, Actor *actor);
+static void locate(Pass *pass, Actor *actor);
+
+static bool is_settled(const Actor *actor)
+{
+    return !actor->settling.due && !actor->settling.busy && !actor->settling.adrift;
+}
+
+static bool is_swung(const Actor *actor, int joint)
+{
+    const Physics *physics = &actor->character->physics[PHYSICS_AUTHORITATIVE];
+    for (; joint >= 0; joint = actor->character->skeleton->parents[joint]) {
+        for (int i = 0; i < physics->result_count; i++) {
+            const Result *result = &physics->results[i];
+            if (result->group == joint / LANES && result->in_pose % LANES == joint % LANES)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* In model space. The actor's own placement is up to date afterwards too. */
+static Placement fresh_joint(Pass *pass, Actor *actor, int joint)
+{
+    settle(pass, actor);
+    locate(pass, actor);
+    if (pass->seconds > 0 && actor->started && is_settled(actor) && !actor->settling.stepped &&
+        is_swung(actor, joint))
+        actor_step_physics_early(actor);
+    PoseInputs inputs = actor_pose_inputs(actor, PHYSICS_COSMETIC);
+    int stages = actor->settling.busy ? actor->settling.stage : -1;
+    return pose_find_placement(&inputs, stages, joint, pass->scratch);
+}
+
+static void locate(Pass *pass, Actor *actor)
+{
+    if (!actor->settling.adrift)
+        return;
+    Attachment *attachment = &actor->rig->attachment;
+    Actor *parent = actor_parent(actor);
+    attachment->seat =
+        placement_compose(fresh_joint(pass, parent, attachment->joint), attachment->offset);
+    actor->placement = placement_compose(parent->placement, attachment->seat);
+    actor->posed_at = placement_compose(parent->posed_at, attachment->seat);
+    actor->settling.adrift = !is_settled(parent);
+}
 
 static Posing pose_before(void *owner, const PoseStage *stage)
 {
     const Latcher *latcher = owner;
     PoseInputs inputs = actor_pose_inputs(latcher->actor, 0);
-    return pose_before_stage(&inputs, stage, latcher->scratch);
+    return pose_before_stage(&inputs, stage, latcher->pass->scratch);
 }
 
-void actor_latch(Actor *actor, float seconds, Arena *scratch)
+static Actor *owner_of(Actor *actor, const JointTarget *target, double id)
+{
+    switch (target->whose) {
+    case JOINT_OF_PARENT:
+        return actor_parent(actor);
+    case JOINT_OF_NAMED:
+        return world_actor_named(actor->world, target->actor);
+    case JOINT_OF_ID:
+        return world_actor_with_id(actor->world, (uint32_t)CLAMP(id, 0, UINT32_MAX));
+    default:
+        return actor;
+    }
+}
+
+static bool find_joint(void *owner, const PoseStage *stage, const JointTarget *target, double id,
+                       Placement *found)
+{
+    const Latcher *latcher = owner;
+    Actor *actor = latcher->actor, *other = owner_of(actor, target, id);
+    if (!other || !other->started)
+        return false;
+    Error err;
+    int joint = names_require(&other->character->skeleton->joints, "joint", target->name, &err);
+    if (joint < 0) {
+        error_prepend(&err, "ik '%s' of actor '%s': actor '%s' has ", stage->name, actor->name,
+                      other->name);
+        world_report_error(actor->world, actor, err.message);
+        return false;
+    }
+    Placement in_model = fresh_joint(latcher->pass, other, joint);
+    *found = placement_compose(other->posed_at, in_model);
+    return true;
+}
+
+static bool find_ground(void *owner, int function, Vec3 point, Ground *found)
+{
+    Actor *actor = ((const Latcher *)owner)->actor;
+    double numbers[GROUND_NUMBERS] = {point.x, point.y, point.z};
+    if (!world_call(actor->world, &(ScriptCall){CALL_GROUND, function, actor, .numbers = numbers}))
+        return false;
+    *found = (Ground){(float)numbers[0], inputs_vector(numbers + 1)};
+    return true;
+}
+
+static void latch_stages(Pass *pass, Actor *actor)
 {
     const Character *character = actor->character;
     const Rigging *rigging = &character->rigging;
-    ArenaMark mark = arena_mark(scratch);
-    double *inputs = ARENA_TAKE(scratch, double, rigging->input_count);
+    ArenaMark mark = arena_mark(pass->scratch);
+    double *inputs = ARENA_TAKE(pass->scratch, double, rigging->input_count);
     for (int i = 0; i < rigging->input_count; i++)
         inputs[i] = value_get(&character->stage_inputs[i], actor->run.state->cells);
     Latching latching = {.placement = actor->posed_at,
-                         .seconds = seconds,
-                         .owner = &(Latcher){actor, scratch},
-                         .pose_before = pose_before};
+                         .seconds = pass->seconds,
+                         .jumped = actor->rig->jumped,
+                         .owner = &(Latcher){actor, pass},
+                         .pose_before = pose_before,
+                         .find_joint = find_joint,
+                         .find_ground = find_ground};
     for (int i = 0; i < rigging->stage_count; i++) {
+        actor->settling.stage = i;
         latching.inputs = inputs + rigging->stages[i].first_input;
         stage_latch(&rigging->stages[i], actor->rig->latched, &latching);
     }
-    arena_rewind(scratch, mark);
+    actor->settling.stage = 0;
+    actor->rig->jumped &= pass->seconds == 0;
+    arena_rewind(pass->scratch, mark);
+}
+
+/* Further down a line than the stack should go, an actor makes do with the other's last latch. */
+static void settle(Pass *pass, Actor *actor)
+{
+    if (!actor->settling.due || pass->depth >= LONGEST_LINE)
+        return;
+    actor->settling.due = false;
+    actor->settling.busy = true;
+    pass->depth++;
+    locate(pass, actor);
+    latch_stages(pass, actor);
+    pass->depth--;
+    actor->settling.busy = false;
+}
+
+typedef struct {
+    Actor **actors;
+    int count;
+    float seconds;
+} Loners;
+
+static void latch_loners(void *argument, int task, Arena *scratch)
+{
+    const Loners *loners = argument;
+    Pass pass = {loners->seconds, .scratch = scratch};
+    for (int i = task * ACTORS_PER_TASK; i < MIN((task + 1) * ACTORS_PER_TASK, loners->count); i++)
+        latch_stages(&pass, loners->actors[i]);
+}
+
+void world_latch(World *world, float seconds)
+{
+    Pass pass = {seconds, .scratch = world_scratch(world)};
+    ArenaMark mark = arena_mark(pass.scratch);
+    Loners loners = {ARENA_TAKE(pass.scratch, Actor *, world->actors.count), 0, seconds};
+    Actor **linked = ARENA_TAKE(pass.scratch, Actor *, world->actors.count);
+    int linked_count = 0;
+    for (int i = 0; i < world->actors.count; i++) {
+        Actor *actor = world->actors.items[i];
+        const Rigging *rigging = &actor->character->rigging;
+        bool attached = actor->rig->attachment.parent != 0;
+        if (actor->started && (attached || rigging->looks_outside)) {
+            actor->settling = (Settling){.due = true, .adrift = attached};
+            linked[linked_count++] = actor;
+        } else if (actor->started && rigging->stage_count) {
+            loners.actors[loners.count++] = actor;
+        }
+    }
+    if (loners.count)
+        world->workers.parallel_for(world->workers.context,
+                                    (loners.count + ACTORS_PER_TASK - 1) / ACTORS_PER_TASK,
+                                    latch_loners, &loners);
+    for (int i = 0; i < linked_count; i++)
+        settle(&pass, linked[i]);
+    for (int i = 0; i < linked_count; i++)
+        locate(&pass, linked[i]);
+    arena_rewind(pass.scratch, mark);
+}
+
+void actor_latch(Actor *actor)
+{
+    if (!actor->character->rigging.stage_count)
+        return;
+    actor->settling.busy = true;
+    latch_stages(&(Pass){.scratch = world_scratch(actor->world)}, actor);
+    actor->settling.busy = false;
 }

@@ -1,7 +1,10 @@
-/* The step of a tick that fixes what each actor's pose stages will work from. */
+/* The step of a tick that places attached actors, and fixes what pose stages will work from. */
 #pragma once
 #include "world/world.h"
 
-/* Latches the actor's stages where the last tick left it. `seconds` have passed since it last did.
- */
-void actor_latch(Actor *actor, float seconds, Arena *scratch);
+/* For every actor, each after those whose joints it needs. `seconds` have passed since the last
+ * time; if any have, physics that moves such a joint is stepped on the way. */
+void world_latch(World *world, float seconds);
+
+/* For one actor outside that step, from where the others are now. */
+void actor_latch(Actor *actor);

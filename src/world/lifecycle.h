@@ -20,6 +20,9 @@ void actor_write_recipe(Actor *actor);
 /* Puts the bodies that have not started at rest in the animated pose, and settles them. */
 void actor_start_physics(Actor *actor, PhysicsSet set);
 
+/* This tick's authoritative physics for one actor, on whose swinging joint another depends. */
+void actor_step_physics_early(Actor *actor);
+
 /* Frees the actor without running anything. */
 void actor_free(Actor *actor);
 void timer_free(Timer *timer);

@@ -1,6 +1,7 @@
 #include "world/poses.h"
 
 #include "physics/state.h"
+#include "rig/affine.h"
 
 PoseInputs actor_pose_inputs(const Actor *actor, int sets)
 {
@@ -84,6 +85,27 @@ Transform pose_find_joint(const PoseInputs *inputs, int joint, Arena *scratch)
     Transform transform = pose_transforms(inputs, pose, groups, SPACE_WORLD, scratch)[joint];
     arena_rewind(scratch, mark);
     return transform;
+}
+
+Placement pose_find_placement(const PoseInputs *inputs, int stages, int joint, Arena *scratch)
+{
+    if (joint < 0)
+        return (Placement){.rotation = QUAT_IDENTITY};
+    const Character *character = inputs->character;
+    const Skeleton *skeleton = character->skeleton;
+    ArenaMark mark = arena_mark(scratch);
+    bool *groups = ARENA_NEW(scratch, bool, skeleton->group_count + 1);
+    skeleton_want_joint(skeleton, groups, joint);
+    Posing posing = {skeleton, character->scale, .scratch = scratch};
+    if (stages < 0)
+        posing.pose = pose_evaluate(inputs, groups, scratch);
+    else
+        posing = pose_up_to_physics(
+            inputs, rigging_plan(&character->rigging, stages, skeleton, groups, scratch), scratch);
+    Placement found = {posing_frame(&posing, joint).origin,
+                       quat_normalize(posing_rotation(&posing, joint))};
+    arena_rewind(scratch, mark);
+    return found;
 }
 
 Row *actor_animated_pose(const Actor *actor, const bool *groups, Arena *scratch)

@@ -34,6 +34,10 @@ Transform *pose_transforms(const PoseInputs *inputs, const Row *pose, const bool
 /* One joint in world space. */
 Transform pose_find_joint(const PoseInputs *inputs, int joint, Arena *scratch);
 
+/* One joint in model space, or the origin for -1. With `stages` of 0 or more the pose is taken
+ * after just that many, and without physics. */
+Placement pose_find_placement(const PoseInputs *inputs, int stages, int joint, Arena *scratch);
+
 /* The pose as the graph made it, and as physics then left it. Both live in `scratch`, and may be
  * asked for on several threads at once. */
 Row *actor_animated_pose(const Actor *actor, const bool *groups, Arena *scratch);

@@ -8,12 +8,22 @@ typedef struct {
     uint32_t parent, first_child, next_sibling;
     int32_t joint;    /* of the parent, or -1 for its origin */
     Placement offset; /* from that joint */
+    Placement seat;   /* the two together, in the parent's model space */
 } Attachment;
 
 typedef struct {
     Attachment attachment;
+    uint32_t jumped; /* 1 from a teleport until the next tick has latched */
     float latched[]; /* the rigging's latched_size bytes: all of this that a pose depends on */
 } RigState;
+
+/* How far an actor has got in world/latch.c. All zero between ticks, and so not state. */
+typedef struct {
+    bool due, busy;
+    bool adrift;  /* it is attached, and not yet in its final place */
+    bool stepped; /* its physics has had this tick ahead of the others' */
+    int stage;    /* the one being latched */
+} Settling;
 
 static inline size_t rig_state_size(const Character *character)
 {

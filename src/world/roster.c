@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "world/actor.h"
+#include "world/attach.h"
 #include "world/lifecycle.h"
 
 const Character *world_find_character(const World *world, const char *name, Error *err)
@@ -188,6 +189,7 @@ void world_despawn(World *world, Actor *actor, bool deferred)
     }
     if (actor->started)
         graph_stop(&actor->run);
+    actor_cut_loose(actor);
     world->script.forget_actor(world->script.context, actor);
     history_note_departure(actor);
     cancel_timers(world, actor->id);

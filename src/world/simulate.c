@@ -38,9 +38,10 @@ static Step step_of(const World *world, PhysicsSet set, Arena *scratch)
                                    definition->physics_rate, &world->weather, definition->random)};
 }
 
-static bool has_authoritative(const Actor *actor)
+static bool awaits_authoritative(const Actor *actor)
 {
-    return actor->character->physics[PHYSICS_AUTHORITATIVE].state_rows > 0;
+    return actor->character->physics[PHYSICS_AUTHORITATIVE].state_rows > 0 &&
+           !actor->settling.stepped;
 }
 
 static bool is_watched(const Actor *actor)
@@ -93,25 +94,33 @@ static void step_set(World *world, PhysicsSet set, ActorFilter *runs)
     for (int i = 0; i < world->actors.count; i++) {
         if (world->actors.items[i]->started && runs(world->actors.items[i]))
             report_failures(world, world->actors.items[i], set);
+        world->actors.items[i]->settling.stepped = false;
     }
+}
+
+void actor_step_physics_early(Actor *actor)
+{
+    Arena *scratch = world_scratch(actor->world);
+    ArenaMark mark = arena_mark(scratch);
+    Step step = step_of(actor->world, PHYSICS_AUTHORITATIVE, scratch);
+    step_batch(&step, &(ActorBatch){actor->character, {actor}, .count = 1}, scratch);
+    arena_rewind(scratch, mark);
+    report_failures(actor->world, actor, PHYSICS_AUTHORITATIVE);
+    actor->settling.stepped = true;
 }
 
 void world_tick_physics(World *world)
 {
-    for (int i = 0; i < world->actors.count; i++) {
-        Actor *actor = world->actors.items[i];
-        if (actor->character->rigging.stage_count && actor->started)
-            actor_latch(actor, (float)(1 / world->definition->tick_rate), world_scratch(world));
-    }
-    step_set(world, PHYSICS_AUTHORITATIVE, has_authoritative);
+    world_latch(world, (float)(1 / world->definition->tick_rate));
+    step_set(world, PHYSICS_AUTHORITATIVE, awaits_authoritative);
     if (!world->hurried)
         step_set(world, PHYSICS_COSMETIC, is_watched);
 }
 
 void actor_start_physics(Actor *actor, PhysicsSet set)
 {
-    if (set == PHYSICS_AUTHORITATIVE && actor->character->rigging.stage_count)
-        actor_latch(actor, 0, world_scratch(actor->world));
+    if (set == PHYSICS_AUTHORITATIVE)
+        actor_latch(actor);
     actor->sets_running = (int)set + 1;
     if (!actor->character->physics[set].state_rows)
         return;

@@ -3,6 +3,7 @@
 #include "base/datum.h"
 #include "base/hash.h"
 #include "world/actor.h"
+#include "world/latch.h"
 #include "world/lifecycle.h"
 
 World *world_new(const WorldDefinition *definition, ScriptHooks script, Workers workers, Simd simd)
@@ -22,6 +23,7 @@ World *world_new(const WorldDefinition *definition, ScriptHooks script, Workers 
         world_call(world, &(ScriptCall){.kind = CALL_WORLD, .function = definition->on_start});
     world->starting = false;
     world_settle_roster(world);
+    world_latch(world, 0);
     return world;
 }
 

@@ -17,6 +17,7 @@ struct Actor {
     GraphRun run; /* run.state starts its one block of state; the next four lie within it */
     RigState *rig;
     char *swings; /* see world/weapons.h */
+    Settling settling;
     Row *physics[PHYSICS_SETS];
     Op *ops; /* the recipe of its pose, as the last tick left it */
     int op_count;
@@ -44,7 +45,10 @@ typedef enum {
     CALL_STATE_TICK, /* f(actor, info, dt) */
     CALL_NUMBER,     /* f(actor), read-only, giving `result` */
     CALL_CONDITION,  /* the same, giving 0 or 1 */
+    CALL_GROUND,     /* f(actor, x, y, z), read-only, giving a height and a normal */
 } CallKind;
+
+enum { GROUND_NUMBERS = 4 };
 
 typedef struct {
     CallKind kind;
@@ -53,6 +57,7 @@ typedef struct {
     const StateInfo *info;
     const Event *event;
     double result;
+    double *numbers; /* for CALL_GROUND: the point, and then the results */
 } ScriptCall;
 
 /* How a world reaches its script. Where `actor` is NULL, the world itself is meant. */

@@ -22,6 +22,8 @@ anim.character "figure" {
   params = { speed = anim.float { default = 0, min = 0, max = 9, smooth = 0.1 }, armed = false,
              count = anim.int(1), aim = anim.vec3(0, 0, 1), wave = anim.trigger { buffer = 0.02 },
              unheard = anim.trigger {} },
+  anim.socket "palm" { joint = "arm" },
+  anim.ik "point" { solver = "ccd", root = "arm", tip = "palm", target = "aim" },
   anim.layer "base" {
     to "still" { on = "wave" },
     state "outer" {
@@ -64,6 +66,9 @@ TOUR = [
     ("subscribe", {"format": "json", "states": True, "near": NEAR}),
     ("subscription.update", {"subscription": 2, "near": NEAR}),
     ("actor.follow", {**HERO, "leader": "twin"}),
+    ("actor.attach", {**HERO, "to": "twin", "socket": "arm"}),
+    ("actor.get", HERO),
+    ("actor.detach", HERO),
     ("actor.explain", HERO),
     ("actor.set", {**HERO, "params": {"wave": True, "unheard": True}, "teleport": True}),
     ("actor.send", {**HERO, "name": "poke", "data": {"hard": True}}),

@@ -72,6 +72,14 @@ export interface FollowParams extends OfActor, Stamped {
   fade?: number;
 }
 
+export interface AttachParams extends OfActor, Stamped {
+  to: string;
+  socket?: string;
+  offset?: Vector;
+  rotation?: Quaternion;
+  stay?: boolean;
+}
+
 type Nothing = Record<string, never>;
 type Subscribed = { subscription: number };
 
@@ -110,6 +118,8 @@ export interface Methods {
   "actor.send": [OfActor & Stamped & { name: string; data?: results.Json }, Nothing];
   "actor.go": [GoParams, Nothing];
   "actor.follow": [FollowParams, Nothing];
+  "actor.attach": [AttachParams, Nothing];
+  "actor.detach": [OfActor & Stamped, Nothing];
   "actor.get": [OfActor, results.ActorState];
   "actor.pose": [
     OfActor & { space?: "local" | "model" | "world"; joints?: string[] } & hits.Moment,

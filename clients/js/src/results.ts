@@ -54,7 +54,12 @@ export interface ActorState {
   params: Record<string, ParamValue>;
   vars: Json;
   layers: Record<string, LayerState>;
+  attached?: { to: string; socket: string | null; offset: Vector; rotation: Quaternion };
+  ik?: Goals;
 }
+
+/** What each `ik` part aimed at in the last tick, in world space. */
+export type Goals = Record<string, { weight: number; target?: Vector } | undefined>;
 
 export interface ActorPose extends Clock {
   joints: Record<string, Transform>;
@@ -177,7 +182,26 @@ export interface BodyDescription {
   mesh?: { node: number; vertices: number[] };
 }
 
-export type PartDescription = ColliderDescription | HitboxDescription | BodyDescription;
+/** Its offset and rotation are those of the joint with its name. */
+export interface SocketDescription {
+  kind: "socket";
+  name: string;
+  joint?: string;
+}
+
+export interface RiggingDescription {
+  kind: "shape" | "adjust" | "ik" | "feet";
+  name: string;
+  solver?: "two_bone" | "ccd" | "fabrik" | "look_at";
+  joints: string[];
+}
+
+export type PartDescription =
+  | SocketDescription
+  | RiggingDescription
+  | ColliderDescription
+  | HitboxDescription
+  | BodyDescription;
 
 export interface Points {
   tick: number;

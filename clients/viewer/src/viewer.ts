@@ -138,7 +138,7 @@ export class Viewer {
     this.header.showStats(stats);
     if (this.selected === undefined) return this.inspector.clear();
     const state = await this.inspector.refresh({ world, actor: this.selected }, stats.time);
-    this.stage?.showParams(state.params);
+    this.stage?.showState(state);
   }
 
   private async setPaused(paused: boolean): Promise<void> {

@@ -3,6 +3,7 @@ local Params = require "animd.compiler.params"
 local Rig = require "animd.compiler.rig"
 local add_physics = require "animd.physics.parts"
 local add_springs = require "animd.compiler.springs"
+local add_rigging = require "animd.rigging.parts"
 local check = require "animd.compiler.check"
 local compile_layer = require "animd.compiler.layer"
 local fitting = require "animd.compiler.fitting"
@@ -15,6 +16,11 @@ local MAX_LAYERS = 256
 local DEFAULT_TELEPORT_DISTANCE = 3
 local PARTS = {
   "layer",
+  "socket",
+  "shape",
+  "adjust",
+  "feet",
+  "ik",
   "chain",
   "cloth",
   "hair",
@@ -37,6 +43,7 @@ local PARTS = {
 ---@field scale number
 ---@field live_values CompiledValue[] Functions that only physics reads.
 ---@field animated table<integer, boolean> The morphs and curves of the layer at hand, from 0.
+---@field foreign_joints? table[] Those that its IK wants of other actors.
 ---@field swung table<integer, string> The chain that each node is in.
 
 local KEYS = {
@@ -93,6 +100,7 @@ end
 local function add_parts(scope, character, parts, world_colliders)
   local layers = check.list {}
   morphs.derive(scope, character, parts)
+  local rigged = add_rigging(scope, character, parts)
   check.unique_names(parts.layer)
   for i, place in ipairs(parts.layer) do
     if i > MAX_LAYERS then
@@ -104,6 +112,7 @@ local function add_parts(scope, character, parts, world_colliders)
   local others = add_physics(scope, character, parts, world_colliders)
   hits.check_joints(scope, character, parts)
   table.move(shapes, 1, #shapes, #others + 1, others)
+  table.move(rigged, 1, #rigged, #others + 1, others)
   local description = { layers = layers, parts = others }
   morphs.add(scope, character, parts, description)
   character.description = native.to_json(description):sub(2, -2)

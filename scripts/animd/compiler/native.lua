@@ -3,7 +3,8 @@
 ---@class ModelNode: animd.Transform
 ---@field name string
 ---@field parent? integer
----@field is_skin_joint boolean
+---@field is_skin_joint? boolean
+---@field is_socket? boolean
 
 ---@class ModelClip
 ---@field name? string
@@ -26,6 +27,7 @@
 ---@field nodes ModelNode[]
 ---@field depth_first integer[]
 ---@field root_joint? integer
+---@field gaze? ModelGaze
 ---@field morph_count integer
 ---@field morphs ModelMorph[]
 ---@field expressions ModelExpression[]

@@ -59,7 +59,22 @@ Rig.part = avatars.part
 --- Makes a node part of the skeleton.
 ---@param node integer
 function Rig:keep_node(node)
-  table.insert(self.named_nodes, node - 1)
+  if not self.model.nodes[node].is_socket then
+    table.insert(self.named_nodes, node - 1)
+  end
+end
+
+--- Adds a socket after the model's own nodes. It is not among any node's descendants.
+---@param place Declaration
+---@param socket ModelNode
+---@return integer node
+function Rig:add_node(place, socket)
+  if self.node_index[socket.name] then
+    check.fail(place, nil, "the model has a node of that name; rename the socket")
+  end
+  table.insert(self.model.nodes, socket)
+  self.node_index[socket.name] = #self.model.nodes
+  return #self.model.nodes
 end
 
 ---@param place Declaration

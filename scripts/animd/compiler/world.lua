@@ -64,6 +64,7 @@ return function(path, is_model, lint)
   for i, place in ipairs(script.characters) do
     world.characters[i] = compile_character(place, world.colliders)
   end
+  require("animd.rigging.targets").resolve(world.characters)
   if lint and not is_model then
     require "animd.compiler.lint"(world.characters)
   end

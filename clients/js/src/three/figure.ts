@@ -80,8 +80,8 @@ export class Figure extends Group {
 
   private findParts(model: Model): void {
     const nodes = indexNodes(this);
-    for (const { name, node } of model.description.joints) {
-      const joint = node === null ? this.addPoint() : nodes.get(node);
+    for (const { name, node, parent } of model.description.joints) {
+      const joint = node === null ? this.addPoint(parent) : nodes.get(node);
       if (joint) this.joints.set(name, joint);
     }
     this.addCloths(nodes);
@@ -92,10 +92,10 @@ export class Figure extends Group {
     });
   }
 
-  /** A point of cloth is a joint that the model does not have. */
-  private addPoint(): Object3D {
+  /** A socket, or a point of cloth, is a joint that the model does not have. */
+  private addPoint(parent: string | null): Object3D {
     const point = new Object3D();
-    this.add(point);
+    ((parent !== null && this.joints.get(parent)) || this).add(point);
     return point;
   }
 

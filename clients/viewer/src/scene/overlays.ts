@@ -1,10 +1,11 @@
 // What can be drawn over the figures. Each entry gets a button and a key.
-import type { ParamValue } from "animd";
+import type { Goals, ParamValue } from "animd";
 import type { Figure } from "animd/three";
 import type { Quaternion } from "three";
 
 import { drawColliders } from "./overlays/colliders.js";
 import { drawParticles } from "./overlays/particles.js";
+import { drawRigging } from "./overlays/rigging.js";
 import { drawSkeleton } from "./overlays/skeleton.js";
 import type { Pen } from "./pen.js";
 
@@ -13,6 +14,7 @@ export interface Subject {
   isSelected: boolean;
   /** Known only for the selected actor. */
   params: Record<string, ParamValue>;
+  goals: Goals;
   cameraRotation: Quaternion;
 }
 
@@ -38,6 +40,12 @@ export const OVERLAYS: Overlay[] = [
     key: "C",
     hint: "Show the selected actor's colliders",
     draw: drawColliders,
+  },
+  {
+    label: "IK",
+    key: "K",
+    hint: "Show sockets, IK chains and the selected actor's targets",
+    draw: drawRigging,
   },
   {
     label: "Physics",

@@ -1,4 +1,4 @@
-import type { ParamValue } from "animd";
+import type { ActorState } from "animd";
 import type { Cast, Figure } from "animd/three";
 import { NeutralToneMapping, PMREMGenerator, Raycaster, Scene } from "three";
 import { Vector2, Vector3, WebGLRenderer } from "three";
@@ -7,11 +7,12 @@ import { RoomEnvironment } from "three/addons/environments/RoomEnvironment.js";
 import { byId } from "../dom.js";
 import { measure, pick, roughBounds, unionOf } from "./bounds.js";
 import { Orbit } from "./orbit.js";
-import { OVERLAYS } from "./overlays.js";
+import { OVERLAYS, type Subject } from "./overlays.js";
 import { Pen } from "./pen.js";
 import { BACKGROUND, Studio } from "./studio.js";
 
 /** Pixels that the pointer may move in a click. Any more is a drag. */
+const NO_STATE: Pick<Subject, "params" | "goals"> = { params: {}, goals: {} };
 const CLICK_SLACK = 4;
 
 function isMetallic(figure: Figure): boolean {
@@ -31,7 +32,7 @@ export class Stage {
   private readonly pen = new Pen();
   private cast?: Cast;
   private selected?: string;
-  private params: Record<string, ParamValue> = {};
+  private state = NO_STATE;
   private isStale = true;
   private framed: "all" | "selected" = "all";
   /** The models that the camera has allowed for. A new one may be of any size. */
@@ -70,15 +71,16 @@ export class Stage {
   select(actor: string | undefined): void {
     if (actor === this.selected) return;
     this.selected = actor;
-    this.params = {};
+    this.state = NO_STATE;
     this.followed = this.ringRadius = undefined;
     this.framed = "all";
     this.isStale = true;
   }
 
-  showParams(params: Record<string, ParamValue>): void {
-    this.isStale ||= JSON.stringify(params) !== JSON.stringify(this.params);
-    this.params = params;
+  showState({ params, ik }: ActorState): void {
+    const state = { params, goals: ik ?? {} };
+    this.isStale ||= JSON.stringify(state) !== JSON.stringify(this.state);
+    this.state = state;
   }
 
   /** Returns whether it is now on. */
@@ -184,7 +186,12 @@ export class Stage {
     const cameraRotation = this.orbit.camera.quaternion;
     for (const figure of this.figures) {
       const isSelected = figure.name === this.selected;
-      const subject = { figure, isSelected, params: isSelected ? this.params : {}, cameraRotation };
+      const subject = {
+        figure,
+        isSelected,
+        cameraRotation,
+        ...(isSelected ? this.state : NO_STATE),
+      };
       for (const overlay of OVERLAYS) {
         const isShown = this.options.has(overlay.label) || overlay.isNeeded?.(figure);
         if (isShown) overlay.draw(this.pen, subject);

@@ -10,7 +10,7 @@ const PINNED = new Color("#ff4040");
 
 export function drawParticles(pen: Pen, { figure }: Subject): void {
   for (const part of figure.description.parts) {
-    if (part.kind === "collider") continue;
+    if (part.kind !== "chain" && part.kind !== "cloth") continue;
     const points = part.particles.map(({ joint, offset }) => placeOn(figure, joint, offset).centre);
     for (const [a, b] of part.links) pen.line(points[a], points[b], LINK);
     part.particles.forEach(({ pinned }, index) => pen.dot(points[index], pinned ? PINNED : FREE));

@@ -1,0 +1,170 @@
+-- A `feet` part: legs that stand on ground of any height.
+local Inputs = require "animd.rigging.inputs"
+local add_two_bone = require "animd.rigging.two_bone"
+local check = require "animd.compiler.check"
+local functions = require "animd.compiler.functions"
+local joints = require "animd.rigging.joints"
+local native = require "animd.compiler.native"
+local stages = require "animd.rigging.stages"
+
+local DEFAULT_SMOOTH, DEFAULT_MAX_TILT = 0.05, 45
+--- Defaults as parts of a leg's length.
+local MAX_STEP, LOCK_HEIGHT, LOCK_DISTANCE, PROBE = 0.6, 0.02, 0.3, 0.05
+
+local metres = check.range(0, 1e6, "a number of metres")
+
+local KEYS = {
+  ground = check.callback,
+  pelvis = check.where("a joint's name or false", function(value)
+    return value == false or check.text(value)
+  end),
+  weight = check.any,
+  align = check.any,
+  lock = check.any,
+  lock_height = metres,
+  lock_distance = metres,
+  max_step = metres,
+  max_tilt = check.range(0, 80, "from 0 to 80 degrees"),
+  smooth = check.seconds,
+}
+
+local LEG_KEYS = {
+  part = joints.part_name,
+  root = check.text,
+  tip = check.text,
+  middle = check.any,
+  twist = check.any,
+  toe = check.text,
+  ground = check.any,
+  normal = check.any,
+  planted = check.any,
+}
+
+--- The gentler of the slopes on either side, so that the edge of a step is not taken for a ramp.
+---@param before? number
+---@param here number
+---@param after? number
+---@return number
+local function gentler(before, here, after)
+  local up, on = here - (before or here), (after or here) - here
+  return up * on <= 0 and 0 or math.abs(up) < math.abs(on) and up or on
+end
+
+--- The user's function, as one from a point to a height and a normal, all as numbers.
+---@param place Declaration
+---@param fn function
+---@param probe number How far to look to each side for a normal that it does not give.
+---@return function
+local function as_numbers(place, fn, probe)
+  local function ask(actor, x, y, z)
+    local height, normal = fn(actor, native.vec3(x, y, z))
+    if height and not check.number(height) then
+      check.that(place, "the height that `ground` gives", height, check.number)
+    end
+    return height, normal
+  end
+  table.insert(functions.kept, fn)
+  return function(actor, x, y, z)
+    local height, normal = ask(actor, x, y, z)
+    if not height then
+      return actor.position.y, 0, 1, 0
+    elseif normal then
+      normal = check.that(place, "the normal that `ground` gives", normal, check.vector)
+      return height, normal[1], normal[2], normal[3]
+    end
+    local along_x = gentler(ask(actor, x - probe, y, z), height, (ask(actor, x + probe, y, z)))
+    local along_z = gentler(ask(actor, x, y, z - probe), height, (ask(actor, x, y, z + probe)))
+    return height, -along_x, probe, -along_z
+  end
+end
+
+--- The avatar's toes, if this is one of its feet; otherwise the ankle has to do.
+---@param scope Scope
+---@param ankle integer
+---@return integer
+local function toe_of(scope, ankle)
+  local bones = scope.rig:avatar().bones
+  local toe = ankle == bones.left_foot and bones.left_toes
+    or ankle == bones.right_foot and bones.right_toes
+    or ankle
+  scope.rig:keep_node(toe)
+  return toe
+end
+
+---@param inputs Inputs
+---@param written any
+---@param has_function boolean
+---@return table
+local function compile_leg(inputs, written, has_function)
+  local scope, place = inputs.scope, inputs.place
+  local body = joints.part_name(written) and { part = written } or written
+  local fields = check.fields(place, LEG_KEYS, false, body)
+  local nodes, middle = joints.line(scope, place, fields)
+  local leg = { solver = "two_bone", nodes = nodes, forward = scope.rig:avatar().forward }
+  add_two_bone(scope, place, leg, fields, middle)
+  leg.toe = fields.toe and scope.rig:joint(place, fields.toe) or toe_of(scope, nodes[#nodes])
+  leg.has_ground, leg.has_planted = fields.ground ~= nil, fields.planted ~= nil
+  if fields.normal and not leg.has_ground then
+    local advice = has_function and "; the function can give one after its height" or ""
+    check.fail(place, "normal", "a leg's `normal` goes with its `ground`%s", advice)
+  end
+  inputs:number({ key = "ground", default = 0 }, fields.ground)
+  inputs:vector({ key = "normal" }, fields.normal)
+  inputs:flag("planted", fields.planted, false)
+  return leg
+end
+
+---@param scope Scope
+---@param place Declaration
+---@param legs table[]
+---@param written? string|false
+---@return integer?
+local function find_pelvis(scope, place, legs, written)
+  if written == false then
+    return nil
+  end
+  local above = {}
+  for i, leg in ipairs(legs) do
+    above[i] = scope.rig.model.nodes[leg.nodes[1]].parent or leg.nodes[1]
+  end
+  local common = joints.common_ancestor(scope, above)
+  local pelvis = written and scope.rig:joint(place, written) or common
+  if not common or not joints.path(scope, pelvis, common) then
+    check.fail(place, "pelvis", "its pelvis must be a joint above all the legs, or false")
+  end
+  return pelvis
+end
+
+---@param scope Scope
+---@param character table
+---@param place Declaration
+---@return table description
+return function(scope, character, place)
+  local fields, entries = check.fields(place, KEYS, true)
+  local inputs, legs, feet, length = Inputs.new(scope, place), {}, {}, math.huge
+  inputs:number({ key = "weight", default = 1, least = 0, most = 1 }, fields.weight)
+  inputs:flag("lock", fields.lock, false)
+  inputs:flag("align", fields.align, true)
+  for i, written in ipairs(#entries > 0 and entries or { "left_leg", "right_leg" }) do
+    legs[i] = compile_leg(inputs, written, fields.ground ~= nil)
+    local hip, ankle = legs[i].nodes[1], legs[i].nodes[#legs[i].nodes]
+    feet[i] = joints.name(scope, ankle)
+    length = math.min(length, (joints.at_rest(scope, ankle) - joints.at_rest(scope, hip)):length())
+  end
+  if length == 0 then
+    check.fail(place, nil, "a leg has no length at rest")
+  end
+  stages.add(character, {
+    kind = "feet",
+    name = place.name,
+    legs = legs,
+    pelvis = find_pelvis(scope, place, legs, fields.pelvis),
+    ground = fields.ground and functions.keep(as_numbers(place, fields.ground, PROBE * length)),
+    smooth = fields.smooth or DEFAULT_SMOOTH,
+    max_step = fields.max_step or MAX_STEP * length,
+    max_tilt = fields.max_tilt or DEFAULT_MAX_TILT,
+    lock_height = fields.lock_height or LOCK_HEIGHT * length,
+    lock_distance = fields.lock_distance or LOCK_DISTANCE * length,
+  }, inputs.list)
+  return { kind = "feet", name = place.name, joints = feet }
+end

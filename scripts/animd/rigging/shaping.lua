@@ -1,0 +1,113 @@
+-- Shapes, which change the sizes of bones, and adjustments, which offset joints.
+local Inputs = require "animd.rigging.inputs"
+local check = require "animd.compiler.check"
+local joints = require "animd.rigging.joints"
+local stages = require "animd.rigging.stages"
+
+local shaping = {}
+
+local SHAPE_KEYS = {
+  joint = check.text,
+  joints = check.any,
+  length = check.any,
+  scale = check.any,
+  inherit = check.boolean,
+  grounded = check.any,
+}
+
+local ADJUST_KEYS = {
+  joint = check.text,
+  joints = check.any,
+  position = check.any,
+  rotation = check.any,
+  angle = check.any,
+  axis = check.any,
+  scale = check.any,
+  space = check.one_of("model", "local", "joint"),
+  weight = check.any,
+}
+
+---@param key string
+---@return Setting
+local function factor(key)
+  return { key = key, default = 1, least = 0, most = 100 }
+end
+
+--- The joints that the body stands on, and the one that lifts it.
+---@param scope Scope
+---@param place Declaration
+---@param grounded any
+---@return integer[]? soles, integer? lifted
+local function footing(scope, place, grounded)
+  if not grounded then
+    return nil, nil
+  end
+  local soles = grounded == true
+      and { scope.rig:part(place, "left_leg").tip, scope.rig:part(place, "right_leg").tip }
+    or joints.list(scope, place, "grounded", grounded)
+  local above = joints.common_ancestor(scope, soles)
+  if not above then
+    check.fail(place, "grounded", "the joints of `grounded` have no common ancestor to lift")
+  end
+  local top = scope.rig.model.root_joint
+  ---@cast above -nil
+  local is_above = top and joints.path(scope, top, above)
+  return soles, is_above and top or joints.path(scope, nil, above)[1]
+end
+
+---@param scope Scope
+---@param character table
+---@param place Declaration
+---@return table description
+function shaping.shape(scope, character, place)
+  local fields, inputs = check.fields(place, SHAPE_KEYS), Inputs.new(scope, place)
+  local stage = { kind = "shape", name = place.name, inherit = fields.inherit ~= false }
+  stage.nodes = joints.of_part(scope, place, fields)
+  stage.soles, stage.lifted = footing(scope, place, fields.grounded)
+  if fields.length == nil and fields.scale == nil then
+    check.fail(place, nil, "needs `length` or `scale`")
+  end
+  inputs:number(factor "length", fields.length)
+  if not inputs:factors(factor "scale", fields.scale) and not stage.inherit then
+    check.fail(place, "inherit", "a scale by axes would shear the joints below; give one number")
+  end
+  stages.add(character, stage, inputs.list)
+  return { kind = "shape", name = place.name, joints = joints.names(scope, stage.nodes) }
+end
+
+---@param scope Scope
+---@param character table
+---@param place Declaration
+---@param nodes integer[]
+---@param fields table
+---@param position_key string What the script calls the position.
+function shaping.add_adjustment(scope, character, place, nodes, fields, position_key)
+  local inputs = Inputs.new(scope, place)
+  inputs:number({ key = "weight", default = 1 }, fields.weight)
+  inputs:vector({ key = position_key }, fields.position)
+  inputs:rotation("rotation", fields.rotation)
+  inputs:vector({ key = "axis" }, fields.axis)
+  inputs:number({ key = "angle", default = 0 }, fields.angle)
+  inputs:factors(factor "scale", fields.scale)
+  local stage = { kind = "adjust", name = place.name, nodes = nodes, share = 1 / #nodes }
+  stage.space = fields.space or "model"
+  stages.add(character, stage, inputs.list)
+end
+
+---@param scope Scope
+---@param character table
+---@param place Declaration
+---@return table description
+function shaping.adjust(scope, character, place)
+  local fields = check.fields(place, ADJUST_KEYS)
+  local nodes = joints.of_part(scope, place, fields)
+  if (fields.angle == nil) ~= (fields.axis == nil) then
+    check.fail(place, fields.angle and "angle" or "axis", "`angle` and `axis` go together")
+  elseif not (fields.position or fields.rotation or fields.angle or fields.scale) then
+    check.fail(place, nil, "needs `position`, `rotation`, `angle` with `axis`, or `scale`")
+  end
+  shaping.add_adjustment(scope, character, place, nodes, fields, "position")
+  return { kind = "adjust", name = place.name, joints = joints.names(scope, nodes) }
+end
+
+return shaping

@@ -1,0 +1,89 @@
+#include "rig/adjust.h"
+
+#include "math/exact.h"
+#include "rig/affine.h"
+#include "rig/angles.h"
+#include "rig/shape.h"
+
+/* For each joint. All zero changes nothing. */
+typedef struct {
+    Vec3 shift;
+    Quat turn;
+    Vec3 growth; /* the scale, less 1 */
+} AdjustState;
+
+static void latch(const PoseStage *stage, void *memory, const Latching *latching)
+{
+    const Adjustment *adjustment = stage->part;
+    const double *inputs = latching->inputs;
+    double weight = CLAMP(inputs[ADJUST_WEIGHT], -1e3, 1e3), share = weight * adjustment->share;
+    AdjustState state = {
+        .shift = glms_vec3_scale(inputs_vector(inputs + ADJUST_POSITION), (float)share)};
+    Vec3 axis = vec3_unit(inputs_vector(inputs + ADJUST_AXIS));
+    Quat turn = inputs_rotation(inputs + ADJUST_ROTATION);
+    if (fabsf(turn.w) != 1)
+        turn = quat_slerp(QUAT_IDENTITY, turn, share);
+    if (inputs[ADJUST_ANGLE] != 0 && glms_vec3_norm2(axis) > 0)
+        turn = quat_mul(quat_about(axis, fmod(inputs[ADJUST_ANGLE] * share, 720) / 180 * PI), turn);
+    if (turn.x != 0 || turn.y != 0 || turn.z != 0)
+        state.turn = turn;
+    for (int i = 0; i < 3; i++)
+        state.growth.raw[i] = shape_factor(1 + weight * (inputs[ADJUST_SCALE + i] - 1)) - 1;
+    *(AdjustState *)memory = state;
+}
+
+static void shift_joint(AdjustAxes axes, int joint, Vec3 shift, const Posing *posing)
+{
+    if (axes != AXES_OF_MODEL) {
+        int owner = axes == AXES_OF_JOINT ? joint : posing->skeleton->parents[joint];
+        shift = quat_rotate(posing_rotation(posing, owner), shift);
+    }
+    posing_shift(posing, joint, shift);
+}
+
+static Quat turned(AdjustAxes axes, int joint, Quat turn, const Posing *posing)
+{
+    Quat local = pose_rotation(posing->pose, joint);
+    if (axes == AXES_OF_MODEL) {
+        Affine parent = posing_frame(posing, posing->skeleton->parents[joint]);
+        turn = affine_local_turn(&parent, turn);
+    }
+    return quat_normalize(axes == AXES_OF_JOINT ? quat_mul(local, turn) : quat_mul(turn, local));
+}
+
+static void apply(const PoseStage *stage, const void *memory, const Posing *posing)
+{
+    const Adjustment *adjustment = stage->part;
+    const AdjustState *state = memory;
+    for (int i = 0; i < adjustment->count; i++) {
+        int joint = adjustment->joints[i];
+        if (glms_vec3_norm2(state->shift) > 0)
+            shift_joint(adjustment->axes, joint, state->shift, posing);
+        Transform local = pose_joint(posing->pose, joint);
+        if (quat_dot(state->turn, state->turn) > 0)
+            local.rotation = turned(adjustment->axes, joint, state->turn, posing);
+        local.scale = glms_vec3_mul(local.scale, glms_vec3_adds(state->growth, 1));
+        pose_set_joint(posing->pose, joint, local);
+    }
+}
+
+static Stretch stretch(const PoseStage *stage, const void *memory)
+{
+    const AdjustState *state = memory;
+    Stretch whole = {0, 1};
+    for (int i = 0; i < ((const Adjustment *)stage->part)->count; i++) {
+        whole.shift += glms_vec3_norm(state->shift);
+        whole.growth *= 1 + MAX(glms_vec3_max(state->growth), 0);
+    }
+    return whole;
+}
+
+void adjustment_make_stage(const Adjustment *adjustment, const Skeleton *skeleton, PoseStage *stage)
+{
+    static const StageKind kind = {"adjust", latch, apply, .stretch = stretch};
+    stage->kind = &kind;
+    stage->part = adjustment;
+    stage->state_size = sizeof(AdjustState);
+    for (int i = 0; i < adjustment->count; i++)
+        stage_write_joint(skeleton, stage, adjustment->joints[i]);
+}

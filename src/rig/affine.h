@@ -1,0 +1,33 @@
+/* Where joints are in a pose that is being worked on. Frames are full matrices, so positions agree
+ * with the final pose's under uneven and negative scales too. */
+#pragma once
+#include "rig/rigging.h"
+
+typedef struct {
+    Vec3 x, y, z, origin;
+} Affine;
+
+#define AFFINE_IDENTITY ((Affine){VEC3(1, 0, 0), VEC3(0, 1, 0), VEC3(0, 0, 1), VEC3(0, 0, 0)})
+
+Affine affine_of_child(const Affine *parent, Transform local);
+
+/* Out of the frame, and into it. Nothing comes into a flattened frame but zero. */
+Vec3 affine_vector(const Affine *frame, Vec3 local);
+Vec3 affine_point(const Affine *frame, Vec3 local);
+Vec3 affine_local_vector(const Affine *frame, Vec3 vector);
+Vec3 affine_local_point(const Affine *frame, Vec3 point);
+
+/* The unit axis of a turn, which a mirror reverses. */
+Vec3 affine_axis(const Affine *frame, Vec3 local);
+Vec3 affine_local_axis(const Affine *frame, Vec3 axis);
+Quat affine_local_turn(const Affine *frame, Quat turn);
+
+/* In model space, for which joint -1 stands. The rotation is the product of the local ones. */
+Affine posing_frame(const Posing *posing, int joint);
+Quat posing_rotation(const Posing *posing, int joint);
+
+/* Moves a joint, and all below it, by a vector in model space. */
+void posing_shift(const Posing *posing, int joint, Vec3 shift);
+
+/* The rest pose, for measuring. It must not be written to. */
+Posing posing_at_rest(const Skeleton *skeleton, float scale, Arena *arena);

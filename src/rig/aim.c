@@ -1,0 +1,33 @@
+#include "rig/aim.h"
+
+/* Further than this only a target's direction matters, and its square might not fit a float. */
+static const float FARTHEST = 1e6f;
+
+bool aim_find(const Aim *aim, const PoseStage *stage, const Latching *latching, Placement *found)
+{
+    const double *inputs = latching->inputs + aim->first_input;
+    *found = (Placement){inputs_vector(inputs + AIM_POINT), QUAT_IDENTITY};
+    if (aim->joint.name) {
+        Placement joint;
+        if (!latching->find_joint(latching->owner, stage, &aim->joint, inputs[AIM_ACTOR], &joint))
+            return false;
+        *found = placement_compose(joint, *found);
+    }
+    if (aim->joint.name || !aim->in_model_space)
+        *found = placement_within(latching->placement, *found);
+    float distance = glms_vec3_norm(found->position);
+    if (distance > FARTHEST)
+        found->position = glms_vec3_scale(found->position, FARTHEST / distance);
+    return true;
+}
+
+Goal goal_latch(const Aim *aim, const PoseStage *stage, const Latching *latching, Quat *rotation)
+{
+    float weight = (float)CLAMP(latching->inputs[IK_WEIGHT], 0, 1);
+    Placement found;
+    if (weight == 0 || !aim_find(aim, stage, latching, &found))
+        return (Goal){.weight = 0};
+    if (rotation)
+        *rotation = found.rotation;
+    return (Goal){found.position, weight};
+}

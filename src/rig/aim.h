@@ -1,0 +1,27 @@
+/* The points that IK aims at, as a stage latches them. */
+#pragma once
+#include "rig/rigging.h"
+
+/* The inputs of one target. They are a point, or else an offset from a joint. */
+enum { AIM_POINT = 0, AIM_ACTOR = 3, AIM_INPUTS };
+
+typedef struct {
+    JointTarget joint;
+    int first_input;
+    bool in_model_space; /* for a point; otherwise it is in the world */
+} Aim;
+
+/* Where the target is in model space. False if it is on an actor that is not there. */
+bool aim_find(const Aim *aim, const PoseStage *stage, const Latching *latching, Placement *found);
+
+/* The inputs of every IK stage start with these. */
+enum { IK_WEIGHT, IK_TARGET, IK_COMMON_INPUTS = IK_TARGET + AIM_INPUTS };
+
+/* And so does its state. In model space. */
+typedef struct {
+    Vec3 point;
+    float weight;
+} Goal;
+
+/* A goal without weight is all zero. `rotation`, which may be NULL, gets the target's. */
+Goal goal_latch(const Aim *aim, const PoseStage *stage, const Latching *latching, Quat *rotation);

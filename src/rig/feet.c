@@ -1,0 +1,217 @@
+/* Memory is kept in world space, so that it holds while the actor moves, and is turned into a
+ * change in model space on each tick. */
+#include "rig/feet.h"
+
+#include <string.h>
+
+#include "math/exact.h"
+#include "rig/angles.h"
+
+#define UP VEC3(0, 1, 0)
+
+/* As parts of a leg's length: the lifts between which a sole stops following the slope, and the
+ * most that a leg is straightened before the pelvis comes down to help it. */
+static const float ALIGNED_BELOW = 0.1f, LEVEL_ABOVE = 0.4f, STRAIGHTEST = 0.995f;
+
+/* The time constant, in seconds, with which a lifted foot returns to its animated path. */
+static const double RELEASE = 0.06;
+
+typedef struct {
+    Vec3 ankle, toe; /* where the animation last had them */
+    Vec3 slip;       /* from there to where the lock holds the foot */
+    float planted;
+    Ground ground; /* smoothed */
+    /* The result. */
+    Vec3 shift;
+    Quat tilt;
+} Foot;
+
+typedef struct {
+    float weight;
+    Vec3 pelvis_shift;
+    Foot feet[];
+} FeetState;
+
+/* One leg on one tick. */
+typedef struct {
+    const Feet *feet;
+    const Leg *leg;
+    const double *inputs; /* the leg's */
+    const Latching *latching;
+    bool afresh;     /* nothing is remembered */
+    Vec3 ankle, toe; /* in model space */
+    float ankle_lift, toe_lift, lift;
+} Stride;
+
+static float kept_over(double seconds, double time_constant)
+{
+    return time_constant > 0 ? (float)exact_exp(-seconds / time_constant) : 0;
+}
+
+/* Takes back the motion of whichever end of the foot is down, so it can still roll onto its toes.
+ */
+static void lock_foot(const Stride *stride, Foot *foot)
+{
+    const Latching *latching = stride->latching;
+    Vec3 ankle = placement_apply(latching->placement, stride->ankle);
+    Vec3 toe = placement_apply(latching->placement, stride->toe);
+    Vec3 moved = stride->toe_lift < stride->ankle_lift - stride->feet->lock_height / 4
+                     ? glms_vec3_sub(toe, foot->toe)
+                     : glms_vec3_sub(ankle, foot->ankle);
+    moved.y = 0;
+    bool planted = stride->leg->has_planted ? stride->inputs[LEG_PLANTED] >= 0.5
+                                            : stride->lift <= stride->feet->lock_height;
+    planted &= latching->inputs[FEET_LOCK] >= 0.5;
+    if (stride->afresh || glms_vec3_norm(moved) > stride->leg->length)
+        foot->slip = VEC3(0, 0, 0);
+    else if (planted && foot->planted != 0)
+        foot->slip = glms_vec3_sub(foot->slip, moved);
+    else if (!planted)
+        foot->slip = glms_vec3_scale(foot->slip, kept_over(latching->seconds, RELEASE));
+    float distance = glms_vec3_norm(foot->slip);
+    if (distance > stride->feet->lock_distance)
+        foot->slip = glms_vec3_scale(foot->slip, stride->feet->lock_distance / distance);
+    foot->ankle = ankle;
+    foot->toe = toe;
+    foot->planted = planted;
+}
+
+/* Where there is none, it is level with the actor. */
+static Ground ground_under(const Stride *stride, const Foot *foot)
+{
+    const Latching *latching = stride->latching;
+    Ground ground = {(float)stride->inputs[LEG_GROUND], inputs_vector(stride->inputs + LEG_NORMAL)};
+    if (!stride->leg->has_ground &&
+        !(stride->feet->ground_function &&
+          latching->find_ground(latching->owner, stride->feet->ground_function,
+                                glms_vec3_add(foot->ankle, foot->slip), &ground)))
+        ground = (Ground){latching->placement.position.y, UP};
+    Vec3 axis = vec3_unit(glms_vec3_cross(UP, ground.normal));
+    double slope = glms_vec3_norm2(axis) > 0 ? vec3_angle_between(UP, ground.normal) : 0;
+    ground.normal = quat_rotate(quat_about(axis, MIN(slope, stride->feet->max_tilt)), UP);
+    return ground;
+}
+
+/* A foot in the air eases over a change of height, but never so slowly as to go under it. */
+static void follow_ground(const Stride *stride, Foot *foot)
+{
+    Ground ground = ground_under(stride, foot);
+    float kept = stride->afresh ? 0 : kept_over(stride->latching->seconds, stride->feet->smooth);
+    float height = ground.height + kept * (foot->ground.height - ground.height);
+    float level = stride->latching->placement.position.y, step = stride->feet->max_step;
+    height = MAX(height, ground.height - stride->lift);
+    foot->ground.height = CLAMP(height, level - step, level + step);
+    Vec3 behind = glms_vec3_scale(glms_vec3_sub(foot->ground.normal, ground.normal), kept);
+    foot->ground.normal = vec3_unit(glms_vec3_add(ground.normal, behind));
+}
+
+static void place_foot(const Stride *stride, Foot *foot)
+{
+    const Latching *latching = stride->latching;
+    float lift = stride->lift / stride->leg->length;
+    float follows = (LEVEL_ABOVE - lift) / (LEVEL_ABOVE - ALIGNED_BELOW);
+    follows = CLAMP(follows, 0, 1) * (float)CLAMP(latching->inputs[FEET_ALIGN], 0, 1);
+    Quat to_model = quat_inverse(latching->placement.rotation);
+    Vec3 normal = quat_rotate(to_model, foot->ground.normal);
+    foot->tilt = quat_nlerp(QUAT_IDENTITY, quat_arc(UP, normal), follows);
+    /* The ankle stays as far from the slope as it was from the floor. */
+    float cosine = 1 + follows * (foot->ground.normal.y - 1);
+    float height = foot->ground.height + stride->ankle.y / cosine;
+    foot->shift = quat_rotate(to_model, VEC3(foot->slip.x, height - foot->ankle.y, foot->slip.z));
+}
+
+/* The highest that the pelvis can be, from its animated place, for the leg to reach its foot. */
+static float pelvis_for(const Leg *leg, const Limb *limb, const Foot *foot, float level)
+{
+    Vec3 span = affine_vector(&limb->base, limb_span(limb, 0, limb->count - 1));
+    float animated = glms_vec3_norm(span);
+    float bent = glms_vec3_norm(limb_span(limb, 0, limb->count - 1));
+    float straight = bent > 0 ? animated * two_bone_length(&leg->chain, limb) / bent : 0;
+    float most = MAX(animated, STRAIGHTEST * straight);
+    span = glms_vec3_add(span, foot->shift);
+    float rise = most * most - span.x * span.x - span.z * span.z;
+    return MIN(foot->ground.height - level, span.y + sqrtf(MAX(rise, 0)));
+}
+
+static float latch_leg(Stride stride, Foot *foot, const Posing *posing)
+{
+    const Leg *leg = stride.leg;
+    Limb limb = limb_take(posing, leg->chain.joints, leg->chain.count);
+    stride.ankle = affine_point(&limb.base, limb_position(&limb, limb.count - 1));
+    stride.toe = posing_frame(posing, leg->toe).origin;
+    stride.ankle_lift = stride.ankle.y - leg->ankle_height;
+    stride.toe_lift = stride.toe.y - leg->toe_height;
+    stride.lift = MAX(MIN(stride.ankle_lift, stride.toe_lift), 0);
+    lock_foot(&stride, foot);
+    follow_ground(&stride, foot);
+    place_foot(&stride, foot);
+    return pelvis_for(leg, &limb, foot, stride.latching->placement.position.y);
+}
+
+static void latch(const PoseStage *stage, void *memory, const Latching *latching)
+{
+    const Feet *feet = stage->part;
+    FeetState *state = memory;
+    bool afresh = state->weight == 0 || latching->jumped;
+    state->weight = (float)CLAMP(latching->inputs[FEET_WEIGHT], 0, 1);
+    if (state->weight == 0) {
+        memset(state, 0, stage->state_size);
+        return;
+    }
+    Posing posing = latching->pose_before(latching->owner, stage);
+    float pelvis = feet->max_step;
+    for (int i = 0; i < feet->leg_count; i++) {
+        Stride stride = {feet, &feet->legs[i], latching->inputs + FEET_INPUTS + i * LEG_INPUTS,
+                         latching, .afresh = afresh};
+        float most = latch_leg(stride, &state->feet[i], &posing);
+        pelvis = MIN(pelvis, most);
+    }
+    state->pelvis_shift = VEC3(0, state->weight * MAX(pelvis, -feet->max_step), 0);
+}
+
+static void apply(const PoseStage *stage, const void *memory, const Posing *posing)
+{
+    const Feet *feet = stage->part;
+    const FeetState *state = memory;
+    if (state->weight == 0)
+        return;
+    IkRequest *reaches = ARENA_TAKE(posing->scratch, IkRequest, feet->leg_count);
+    for (int i = 0; i < feet->leg_count; i++) {
+        const IkChain *chain = &feet->legs[i].chain;
+        int ankle = chain->joints[chain->count - 1];
+        Vec3 shift = glms_vec3_scale(state->feet[i].shift, state->weight);
+        Quat tilt = quat_nlerp(QUAT_IDENTITY, state->feet[i].tilt, state->weight);
+        reaches[i] =
+            (IkRequest){glms_vec3_add(posing_frame(posing, ankle).origin, shift), .weight = 1,
+                        .rotation = quat_mul(tilt, posing_rotation(posing, ankle))};
+    }
+    if (feet->pelvis >= 0)
+        posing_shift(posing, feet->pelvis, state->pelvis_shift);
+    for (int i = 0; i < feet->leg_count; i++)
+        ik_chain_reach(&feet->legs[i].chain, &reaches[i], posing);
+}
+
+static Stretch stretch(const PoseStage *stage, const void *state)
+{
+    (void)stage;
+    return (Stretch){fabsf(((const FeetState *)state)->pelvis_shift.y), 1};
+}
+
+void feet_make_stage(Feet *feet, const Posing *rest, PoseStage *stage)
+{
+    static const StageKind kind = {"feet", latch, apply, .stretch = stretch};
+    stage->kind = &kind;
+    stage->part = feet;
+    stage->state_size = sizeof(FeetState) + sizeof(Foot) * (size_t)feet->leg_count;
+    stage->looks_outside = feet->ground_function != 0;
+    if (feet->pelvis >= 0)
+        stage_write_joint(rest->skeleton, stage, feet->pelvis);
+    for (Leg *leg = feet->legs; leg < feet->legs + feet->leg_count; leg++) {
+        Vec3 ankle = posing_frame(rest, leg->chain.joints[leg->chain.count - 1]).origin;
+        leg->ankle_height = ankle.y;
+        leg->toe_height = posing_frame(rest, leg->toe).origin.y;
+        leg->length = glms_vec3_distance(ankle, posing_frame(rest, leg->chain.joints[0]).origin);
+        ik_chain_claim(&leg->chain, rest->skeleton, stage);
+        stage_read_joint(rest->skeleton, stage, leg->toe);
+    }
+}

@@ -1,0 +1,57 @@
+/* A line of joints that reaches for a point, and the solvers that make it do so. */
+#pragma once
+#include "rig/joint_limit.h"
+#include "rig/limb.h"
+
+/* A joint that takes some of the roll of the upper bone, or of the tip. */
+typedef struct {
+    int joint;
+    int held; /* its child in the chain, which must not move, or -1 */
+    bool is_upper;
+    float share; /* of that roll, beyond what it inherits */
+} TwistBone;
+
+typedef struct IkChain IkChain;
+
+/* What a chain is asked to do, in model space. No pointers, no padding. */
+typedef struct {
+    Vec3 point;
+    float weight, softness;
+    Quat rotation; /* of the tip; all zero leaves it to follow its parent */
+    Vec3 bend;     /* the side that an elbow goes to; zero for the nearest to the animated one */
+} IkRequest;
+
+/* `reach` is in the limb's space here. */
+typedef void IkSolver(const IkChain *chain, Limb *limb, const IkRequest *reach, Arena *scratch);
+
+IkSolver solve_two_bone, solve_ccd, solve_fabrik;
+
+struct IkChain {
+    IkSolver *solve;
+    const int *joints; /* from the root to the tip */
+    int count;
+    bool ends_in_socket; /* then it is the joint before that turns, to give the tip its rotation */
+    /* For each joint, the axis that it folds about when the pose does not show it, in its parent's
+     * space. */
+    const Vec3 *folds;
+    /* For two bones. */
+    const int *elbows; /* places in `joints` */
+    int elbow_count;
+    const TwistBone *twists;
+    int twist_count;
+    /* For CCD and FABRIK. */
+    const JointLimit *limits; /* one for each joint, or NULL */
+    int iterations;
+};
+
+/* Works out `folds` from the rest pose. A straight limb that hangs is taken for a leg, whose knee
+ * goes to `forward`, and any other for an arm. */
+void ik_chain_prepare(IkChain *chain, const Posing *rest, Vec3 forward);
+
+/* Adds the joints that the chain turns to a stage's sets. */
+void ik_chain_claim(const IkChain *chain, const Skeleton *skeleton, PoseStage *stage);
+
+void ik_chain_reach(const IkChain *chain, const IkRequest *reach, const Posing *posing);
+
+/* The length of a two-bone limb when its elbows are straight. */
+float two_bone_length(const IkChain *chain, const Limb *limb);

@@ -1,0 +1,16 @@
+/* How far a joint may turn from its rest rotation. */
+#pragma once
+#include "math/geometry.h"
+
+typedef enum { LIMIT_NONE, LIMIT_CONE, LIMIT_HINGE } LimitKind;
+
+typedef struct {
+    LimitKind kind;
+    Quat rest;
+    Vec3 axis;       /* in the joint's own space: along a cone's bone, or a hinge's pin */
+    float min, max;  /* radians about the axis */
+    float max_swing; /* radians away from it */
+} JointLimit;
+
+/* Moves a local rotation to the nearest that is allowed. Returns whether it was out of range. */
+bool joint_limit_apply(const JointLimit *limit, Quat *rotation);

@@ -1,0 +1,182 @@
+/* Turns are a yaw and a pitch about the body's own axes, so the head does not roll and never goes
+ * round by the back. */
+#include "rig/look_at.h"
+
+#include "math/exact.h"
+#include "rig/affine.h"
+#include "rig/angles.h"
+
+/* A limited yaw eases back to the middle within these angles of straight behind, and of straight up
+ * or down, where it would otherwise jump from side to side. */
+static const double BEHIND = PI / 6, OVERHEAD = PI / 18;
+
+/* Turning moves the tip, and so changes where it must look. */
+enum { MOST_CORRECTIONS = 8 };
+
+typedef struct {
+    Goal goal;
+    float max_yaw, max_pitch;
+} LookState;
+
+typedef struct {
+    double yaw, pitch; /* to the left, and up */
+} Gaze;
+
+static Gaze gaze_along(Quat facing, Vec3 way)
+{
+    Vec3 v = quat_rotate(quat_inverse(facing), way);
+    return (Gaze){exact_atan2(v.x, v.z), exact_atan2(v.y, sqrtf(v.x * v.x + v.z * v.z))};
+}
+
+static Quat gaze_rotation(Gaze gaze)
+{
+    return quat_mul(quat_from_yaw(gaze.yaw), quat_about(VEC3(-1, 0, 0), gaze.pitch));
+}
+
+static Gaze within_limits(Gaze gaze, const LookState *state)
+{
+    if (state->max_yaw < (float)PI) {
+        double behind = (PI - fabs(gaze.yaw)) / MIN(BEHIND, PI - state->max_yaw);
+        double overhead = (PI / 2 - fabs(gaze.pitch)) / OVERHEAD;
+        gaze.yaw =
+            CLAMP(gaze.yaw, -state->max_yaw, state->max_yaw) * MIN(behind, 1) * MIN(overhead, 1);
+    }
+    gaze.pitch = CLAMP(gaze.pitch, -state->max_pitch, state->max_pitch);
+    return gaze;
+}
+
+typedef struct {
+    const LookAt *look;
+    const Posing *posing;
+    Quat body;      /* its facing, in model space */
+    Gaze animated;  /* the tip's */
+    Quat *was, *is; /* in model space: the root's parent, and then each joint */
+} Turning;
+
+static void turn_joints(const Turning *turning, int first, Gaze wanted, double weight)
+{
+    Gaze from = turning->animated;
+    Quat to_ahead = quat_inverse(quat_mul(turning->body, gaze_rotation(from)));
+    for (int i = first; i < turning->look->count; i++) {
+        double part = weight * turning->look->turned[i];
+        Gaze gaze = {from.yaw + part * (wanted.yaw - from.yaw),
+                     from.pitch + part * (wanted.pitch - from.pitch)};
+        Quat turn = quat_mul(quat_mul(turning->body, gaze_rotation(gaze)), to_ahead);
+        turning->is[i + 1] = quat_mul(turn, turning->was[i + 1]);
+        Quat local = quat_mul(quat_inverse(turning->is[i]), turning->is[i + 1]);
+        pose_set_rotation(turning->posing->pose, turning->look->joints[i], quat_normalize(local));
+    }
+}
+
+static void turn_chain(const LookAt *look, const LookState *state, const Posing *posing)
+{
+    int count = look->count, last_to_turn = 0;
+    Turning turning = {look, posing, .was = ARENA_TAKE(posing->scratch, Quat, count + 1),
+                       .is = ARENA_TAKE(posing->scratch, Quat, count + 1)};
+    turning.was[0] = posing_rotation(posing, posing->skeleton->parents[look->joints[0]]);
+    turning.is[0] = turning.was[0];
+    for (int i = 0; i < count; i++) {
+        turning.was[i + 1] = quat_mul(turning.was[i], pose_rotation(posing->pose, look->joints[i]));
+        last_to_turn += look->turned[i] < 1;
+    }
+    turning.body = quat_mul(turning.was[0], look->body_facing);
+    Vec3 ahead = quat_rotate(quat_mul(turning.was[count], look->tip_facing), VEC3(0, 0, 1));
+    turning.animated = gaze_along(turning.body, ahead);
+
+    Vec3 last_way = VEC3(0, 0, 0);
+    for (int pass = 0; pass <= MOST_CORRECTIONS; pass++) {
+        Vec3 tip = posing_frame(posing, look->joints[count - 1]).origin;
+        Vec3 way = vec3_unit(glms_vec3_sub(state->goal.point, tip));
+        if (glms_vec3_norm2(way) == 0 || glms_vec3_distance(way, last_way) < 1e-5f)
+            break;
+        turn_joints(&turning, pass ? last_to_turn : 0,
+                    within_limits(gaze_along(turning.body, way), state), state->goal.weight);
+        last_way = way;
+    }
+}
+
+static double through_range(const GazeRange *range, double angle)
+{
+    return angle <= 0 ? 0 : range->output * (angle < range->input ? angle / range->input : 1);
+}
+
+static void turn_eye(const Eye *eye, const Affine *head, Quat facing, const Goal *goal,
+                     const Posing *posing)
+{
+    Vec3 origin =
+        eye->from_joint ? posing_frame(posing, eye->joint).origin : affine_point(head, eye->origin);
+    Gaze gaze = gaze_along(facing, glms_vec3_sub(goal->point, origin));
+    double weight = goal->weight * MIN((PI - fabs(gaze.yaw)) / BEHIND, 1);
+    double ways[GAZE_WAYS] = {gaze.yaw, -gaze.yaw, gaze.pitch, -gaze.pitch};
+    for (int way = 0; way < GAZE_WAYS; way++) {
+        ways[way] = weight * through_range(&eye->ranges[way], ways[way]);
+        int scalar = eye->scalars[way];
+        if (scalar >= 0)
+            pose_set_scalar(posing->skeleton, posing->pose, scalar,
+                            pose_scalar(posing->skeleton, posing->pose, scalar) + (float)ways[way]);
+    }
+    if (eye->joint < 0)
+        return;
+    Quat turn =
+        gaze_rotation((Gaze){ways[GAZE_LEFT] - ways[GAZE_RIGHT], ways[GAZE_UP] - ways[GAZE_DOWN]});
+    Quat parent = posing_rotation(posing, posing->skeleton->parents[eye->joint]);
+    Quat to_local = quat_mul(quat_inverse(parent), facing);
+    turn = quat_mul(quat_mul(to_local, turn), quat_inverse(to_local));
+    /* The look takes the place of what a clip does with the eye. */
+    Quat start = quat_nlerp(pose_rotation(posing->pose, eye->joint),
+                            pose_rotation(posing->skeleton->rest, eye->joint), goal->weight);
+    pose_set_rotation(posing->pose, eye->joint, quat_normalize(quat_mul(turn, start)));
+}
+
+static void apply(const PoseStage *stage, const void *memory, const Posing *posing)
+{
+    const LookAt *look = stage->part;
+    const LookState *state = memory;
+    if (state->goal.weight == 0)
+        return;
+    if (look->turned[look->count - 1] > 0)
+        turn_chain(look, state, posing);
+    if (!look->eye_count)
+        return;
+    Affine head = posing_frame(posing, look->head);
+    Quat facing = quat_mul(posing_rotation(posing, look->head), look->head_facing);
+    for (int i = 0; i < look->eye_count; i++)
+        turn_eye(&look->eyes[i], &head, facing, &state->goal, posing);
+}
+
+static void latch(const PoseStage *stage, void *memory, const Latching *latching)
+{
+    const LookAt *look = stage->part;
+    *(LookState *)memory =
+        (LookState){goal_latch(&look->target, stage, latching, NULL),
+                    (float)(CLAMP(latching->inputs[LOOK_MAX_YAW], 0, 180) / 180 * PI),
+                    (float)(CLAMP(latching->inputs[LOOK_MAX_PITCH], 0, 90) / 180 * PI)};
+}
+
+static Quat facing_of(const Posing *rest, int joint, Vec3 forward)
+{
+    Quat facing = gaze_rotation(gaze_along(QUAT_IDENTITY, forward));
+    return quat_normalize(quat_mul(quat_inverse(posing_rotation(rest, joint)), facing));
+}
+
+void look_at_make_stage(LookAt *look, const Posing *rest, Vec3 forward, PoseStage *stage)
+{
+    static const StageKind kind = {"look_at", latch, apply, .starts_with_goal = true};
+    const Skeleton *skeleton = rest->skeleton;
+    look->body_facing = facing_of(rest, skeleton->parents[look->joints[0]], forward);
+    look->tip_facing = facing_of(rest, look->joints[look->count - 1], forward);
+    look->head_facing = facing_of(rest, look->head, forward);
+    stage->kind = &kind;
+    stage->part = look;
+    stage->state_size = sizeof(LookState);
+    stage->looks_outside = look->target.joint.name != NULL;
+    for (int i = 0; i < look->count; i++)
+        stage_write_joint(skeleton, stage, look->joints[i]);
+    stage_read_joint(skeleton, stage, look->head);
+    for (int i = 0; i < look->eye_count; i++) {
+        if (look->eyes[i].joint >= 0)
+            stage_write_joint(skeleton, stage, look->eyes[i].joint);
+        else
+            stage_write_scalars(skeleton, stage);
+    }
+}

@@ -1,0 +1,116 @@
+#include "rig/shape.h"
+
+#include "rig/affine.h"
+
+/* How many times its size at rest a body may already be, and still be lifted in full. */
+static const float LIFT_ALLOWANCE = 4;
+
+typedef struct {
+    float length; /* 0 before the first latch */
+    Vec3 scale;
+} ShapeState;
+
+static void latch(const PoseStage *stage, void *memory, const Latching *latching)
+{
+    const BodyShape *shape = stage->part;
+    ShapeState *state = memory;
+    state->length = shape_factor(latching->inputs[SHAPE_LENGTH]);
+    for (int axis = 0; axis < 3; axis++)
+        state->scale.raw[axis] =
+            shape_factor(latching->inputs[SHAPE_SCALE + (shape->is_inherited ? axis : 0)]);
+}
+
+/* Each bone on the way to a joint may bring in the factor again. */
+static Stretch stretch(const PoseStage *stage, const void *memory)
+{
+    const BodyShape *shape = stage->part;
+    const ShapeState *state = memory;
+    if (state->length == 0)
+        return (Stretch){0, 1};
+    float most = MAX(state->length, 1), least = MIN(state->length, 1);
+    for (int i = 0; i < (shape->is_inherited ? shape->count : 1); i++) {
+        most *= MAX(glms_vec3_max(state->scale), 1);
+        least *= MIN(glms_vec3_min(state->scale), 1);
+    }
+    return (Stretch){LIFT_ALLOWANCE * shape->sole_distance * (most - least), most};
+}
+
+static float lowest_sole(const BodyShape *shape, const Posing *posing)
+{
+    float lowest = INFINITY;
+    for (int i = 0; i < shape->sole_count; i++) {
+        float height = posing_frame(posing, shape->soles[i]).origin.y;
+        lowest = MIN(lowest, height);
+    }
+    return lowest;
+}
+
+static void reshape(const BodyShape *shape, const ShapeState *state, const Posing *posing)
+{
+    for (int i = 0; i < shape->count; i++) {
+        Transform local = pose_joint(posing->pose, shape->joints[i]);
+        local.scale = glms_vec3_mul(local.scale, state->scale);
+        pose_set_joint(posing->pose, shape->joints[i], local);
+    }
+    for (int i = 0; i < shape->child_count; i++) {
+        int child = shape->children[i];
+        /* A socket is on the bone's flesh, and so grows with it. */
+        bool follows = shape->is_inherited || posing->skeleton->nodes[child] < 0;
+        float undo = follows ? 1 : 1 / state->scale.x;
+        Transform local = pose_joint(posing->pose, child);
+        local.position = glms_vec3_scale(local.position, state->length * undo);
+        local.scale = glms_vec3_scale(local.scale, undo);
+        pose_set_joint(posing->pose, child, local);
+    }
+}
+
+static void apply(const PoseStage *stage, const void *memory, const Posing *posing)
+{
+    const BodyShape *shape = stage->part;
+    const ShapeState *state = memory;
+    if (state->length == 0 || (state->length == 1 && glms_vec3_eq(state->scale, 1)))
+        return;
+    float before = lowest_sole(shape, posing);
+    reshape(shape, state, posing);
+    if (!shape->sole_count)
+        return;
+    float lift = before - lowest_sole(shape, posing), most = stretch(stage, state).shift;
+    posing_shift(posing, shape->lifted, VEC3(0, CLAMP(lift, -most, most), 0));
+}
+
+static float distance_down_to(const Posing *rest, int joint)
+{
+    if (joint < 0)
+        return 0;
+    int parent = rest->skeleton->parents[joint];
+    return distance_down_to(rest, parent) +
+           glms_vec3_distance(posing_frame(rest, joint).origin, posing_frame(rest, parent).origin);
+}
+
+void shape_make_stage(BodyShape *shape, const Posing *rest, PoseStage *stage)
+{
+    static const StageKind kind = {"shape", latch, apply, .stretch = stretch};
+    const Skeleton *skeleton = rest->skeleton;
+    stage->kind = &kind;
+    stage->part = shape;
+    stage->state_size = sizeof(ShapeState);
+    bool *shaped = ARENA_NEW(rest->scratch, bool, skeleton->joint_count);
+    for (int i = 0; i < shape->count; i++) {
+        shaped[shape->joints[i]] = true;
+        stage_write_joint(skeleton, stage, shape->joints[i]);
+    }
+    int *children = ARENA_NEW(rest->scratch, int, skeleton->joint_count);
+    shape->children = children;
+    for (int joint = 0; joint < skeleton->joint_count; joint++) {
+        if (skeleton->parents[joint] < 0 || !shaped[skeleton->parents[joint]])
+            continue;
+        children[shape->child_count++] = joint;
+        stage_write_joint(skeleton, stage, joint);
+    }
+    for (int i = 0; i < shape->sole_count; i++) {
+        float distance = distance_down_to(rest, shape->soles[i]);
+        shape->sole_distance = MAX(shape->sole_distance, distance);
+        stage_read_joint(skeleton, stage, shape->soles[i]);
+        stage_write_joint(skeleton, stage, shape->lifted);
+    }
+}

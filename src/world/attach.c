@@ -1,0 +1,151 @@
+#include "world/attach.h"
+
+#include "base/memory.h"
+#include "world/actor.h"
+#include "world/poses.h"
+
+static Actor *with_id(const Actor *beside, uint32_t id)
+{
+    return id ? world_actor_with_id(beside->world, id) : NULL;
+}
+
+Actor *actor_parent(const Actor *actor)
+{
+    return with_id(actor, actor->rig->attachment.parent);
+}
+
+static Actor *first_child(const Actor *actor)
+{
+    return with_id(actor, actor->rig->attachment.first_child);
+}
+
+static Actor *next_sibling(const Actor *actor)
+{
+    return with_id(actor, actor->rig->attachment.next_sibling);
+}
+
+static int levels_below(const Actor *actor)
+{
+    int most = 0;
+    for (const Actor *child = first_child(actor); child; child = next_sibling(child)) {
+        int levels = 1 + levels_below(child);
+        most = MAX(most, levels);
+    }
+    return most;
+}
+
+static bool check_line(const Actor *actor, const Actor *parent, Error *err)
+{
+    if (actor == parent)
+        return FAIL(err, "actor '%s' cannot be attached to itself", actor->name);
+    int levels = levels_below(actor);
+    for (const Actor *above = parent; above; above = actor_parent(above), levels++) {
+        if (above == actor)
+            return FAIL(err, "attaching '%s' to '%s' would make a cycle, since '%s' rides on '%s'",
+                        actor->name, parent->name, parent->name, actor->name);
+    }
+    return levels <= LONGEST_LINE ||
+           FAIL(err, "attachments can be %d deep, and this would be %d", LONGEST_LINE, levels);
+}
+
+static bool check_offset(const Actor *actor, const AttachRequest *request, Error *err)
+{
+    if (request->stay && (request->offset || request->rotation))
+        return FAIL(err, "stay works out the offset and the rotation, so give it or them");
+    return actor_check_change(actor->character, &(ActorChange){.rotation = request->rotation},
+                              err) &&
+           (actor_check_change(actor->character, &(ActorChange){.position = request->offset},
+                               err) ||
+            FAIL(err, "offset must be finite, and within 1e9 m"));
+}
+
+bool actor_attach(Actor *actor, const AttachRequest *request, Error *err)
+{
+    Actor *parent = request->parent;
+    const Names *joints = &parent->character->skeleton->joints;
+    int joint = request->socket ? names_require(joints, "socket", request->socket, err) : -1;
+    if (request->socket && joint < 0)
+        return FAIL_IN(err, "actor '%s' has ", parent->name);
+    if (!check_line(actor, parent, err) || !check_offset(actor, request, err))
+        return false;
+
+    PoseInputs inputs = actor_pose_inputs(parent, PHYSICS_COSMETIC);
+    Placement socket = pose_find_placement(&inputs, -1, joint, world_scratch(actor->world));
+    Placement offset = {request->offset ? inputs_vector(request->offset) : VEC3(0, 0, 0),
+                        request->rotation ? inputs_rotation(request->rotation) : QUAT_IDENTITY};
+    if (request->stay)
+        offset = placement_within(placement_compose(parent->placement, socket), actor->placement);
+    actor_detach(actor);
+    Attachment *own = &actor->rig->attachment, *above = &parent->rig->attachment;
+    *own = (Attachment){parent->id, own->first_child, above->first_child,
+                        joint,      offset,           placement_compose(socket, offset)};
+    above->first_child = actor->id;
+    actor_place(actor, placement_compose(parent->placement, own->seat), !request->stay);
+    return true;
+}
+
+void actor_detach(Actor *actor)
+{
+    Actor *parent = actor_parent(actor);
+    if (!parent)
+        return;
+    Attachment *own = &actor->rig->attachment;
+    uint32_t *link = &parent->rig->attachment.first_child;
+    while (*link != actor->id)
+        link = &with_id(actor, *link)->rig->attachment.next_sibling;
+    *link = own->next_sibling;
+    *own = (Attachment){.first_child = own->first_child};
+}
+
+bool actor_check_free(const Actor *actor, Error *err)
+{
+    const Actor *parent = actor_parent(actor);
+    return !parent || FAIL(err, "actor '%s' is attached to '%s', which moves it; detach it first",
+                           actor->name, parent->name);
+}
+
+void actor_carry_attached(const Actor *actor, bool teleport)
+{
+    for (Actor *child = first_child(actor); child; child = next_sibling(child))
+        actor_place(child, placement_compose(actor->placement, child->rig->attachment.seat),
+                    teleport);
+}
+
+void actor_cut_loose(Actor *actor)
+{
+    actor_detach(actor);
+    for (Actor *child = first_child(actor); child; child = first_child(actor))
+        actor_detach(child);
+}
+
+void actor_migrate_rig(Actor *actor, const Actor *was)
+{
+    *actor->rig = *was->rig;
+    rigging_migrate(&was->character->rigging, was->rig->latched, &actor->character->rigging,
+                    actor->rig->latched);
+}
+
+static void migrate_seat(Actor *actor, const WorldDefinition *was)
+{
+    Attachment *own = &actor->rig->attachment;
+    const Actor *parent = actor_parent(actor);
+    if (!parent || own->joint < 0)
+        return;
+    const Character *parent_was =
+        &was->characters[names_find(&was->character_names, parent->character->name)];
+    const char *socket = parent_was->skeleton->joints.items[own->joint];
+    own->joint = names_find(&parent->character->skeleton->joints, socket);
+    if (own->joint >= 0)
+        return;
+    Error text;
+    error_format(&text, "actor '%s' is detached, since '%s' no longer has the socket '%s'",
+                 actor->name, parent->name, socket);
+    actor_detach(actor);
+    world_report_error(actor->world, actor, text.message);
+}
+
+void world_migrate_seats(World *world, const WorldDefinition *was)
+{
+    for (int i = 0; i < world->actors.count; i++)
+        migrate_seat(world->actors.items[i], was);
+}

@@ -1,0 +1,33 @@
+/* Actors that ride on another's joint. Whatever takes an Error checks first, and changes nothing if
+ * it fails. */
+#pragma once
+#include "world/world.h"
+
+typedef struct {
+    Actor *parent;
+    const char *socket;              /* or any joint; NULL for the parent's origin */
+    const double *offset, *rotation; /* from there, or NULL */
+    bool stay;                       /* takes those two from where the actor is now */
+} AttachRequest;
+
+bool actor_attach(Actor *actor, const AttachRequest *request, Error *err);
+
+/* It stays where it is. Does nothing to one that is not attached. */
+void actor_detach(Actor *actor);
+
+/* NULL if it is not attached. */
+Actor *actor_parent(const Actor *actor);
+
+/* Only its parent may move an actor that is attached. */
+bool actor_check_free(const Actor *actor, Error *err);
+
+/* After an actor has been moved: brings along those attached to it. */
+void actor_carry_attached(const Actor *actor, bool teleport);
+
+/* Before an actor goes: detaches it, and those attached to it. */
+void actor_cut_loose(Actor *actor);
+
+/* On a reload, these carry over the stages' state and the attachments, by name: the first for each
+ * fresh block, and the second when all have theirs. */
+void actor_migrate_rig(Actor *actor, const Actor *was);
+void world_migrate_seats(World *world, const WorldDefinition *was);
