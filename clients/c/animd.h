@@ -49,6 +49,18 @@ typedef struct {
     float position[3], rotation[4];
 } AnimdActor;
 
+/* The guide strands of one `hair` part of one actor. */
+typedef struct {
+    const char *actor, *part, *joint; /* `joint` is empty if it is on the actor itself */
+    const float *positions;           /* three for each point, in metres along the joint's axes */
+    const uint8_t
+        *counts; /* of each strand's points; one with fewer than `points` repeats its tip */
+    const int32_t *neighbours; /* the two strands that are nearest to each */
+    int32_t strand_count, points;
+    uint32_t id, teleports;                /* the actor's */
+    float position[3], rotation[4], scale; /* take `positions` into the world */
+} AnimdHair;
+
 typedef struct {
     const char *world;
     const AnimdActor *actors; /* by ascending id */
@@ -59,6 +71,8 @@ typedef struct {
     uint32_t interval; /* ticks from one frame to the next */
     uint32_t size;     /* of its message, in bytes */
     int32_t is_key;
+    int32_t hair_count;
+    const AnimdHair *hair; /* in the format "hair", which has no actors */
 } AnimdFrame;
 
 /* NULL, or -1, if there is none of that name. */
@@ -97,6 +111,36 @@ void animd_skins_free(AnimdSkins *skins);
  * lacks one of them, as that of a subscription to some `joints` may; that one is left as bound. */
 int32_t animd_skin_palette(const AnimdActor *actor, const AnimdSkin *skin, int32_t space,
                            float *out);
+
+/* Hair */
+
+typedef struct {
+    int32_t followers; /* strands for each guide, besides itself */
+    int32_t samples;   /* points along each strand, 2 at least */
+    float spread;      /* 0 to 1: how far toward a guide's neighbours its followers go */
+    float scatter;     /* metres by which they stray besides */
+    float width;       /* metres, at the root */
+    float taper;       /* the part of the width that is lost by the tip */
+} AnimdHairLook;
+
+static const AnimdHairLook ANIMD_HAIR_LOOK = {4, 24, 1, 0.002f, 0.001f, 0.8f};
+
+typedef struct {
+    float position[3], tangent[3];
+    float along, across; /* 0 to 1, and -1 or 1 */
+} AnimdHairVertex;
+
+/* The guides and their followers as smooth curves in the world: three floats for each sample of
+ * each strand. The guides come first, and any start of the list covers the head. */
+int32_t animd_hair_strand_count(const AnimdHair *hair, const AnimdHairLook *look);
+void animd_hair_grow(const AnimdHair *hair, const AnimdHairLook *look, float *points);
+
+/* Two vertices for each of those points, which make tapering ribbons that face `eye`. */
+void animd_hair_ribbons(const float *points, int32_t strand_count, const AnimdHairLook *look,
+                        const float eye[3], AnimdHairVertex *vertices);
+
+/* Their triangles, which never change: 6 * (samples - 1) for each strand, anticlockwise. */
+void animd_hair_indices(int32_t strand_count, const AnimdHairLook *look, uint32_t *indices);
 
 /* Connections */
 

@@ -6,7 +6,7 @@ CLIENT  = $(BUILD)/client
 CLIENT_SONAME  = libanimd.so.0
 CLIENT_SOURCES = $(wildcard clients/c/*.c) src/asset/json_check.c \
                  $(patsubst %,src/base/%.c,arena buffer error json_write memory text) \
-                 $(patsubst %,src/wire/%.c,address decoder fields frame framing unpack)
+                 $(patsubst %,src/wire/%.c,address decoder fields frame framing hair_decoder unpack)
 CLIENT_OBJECTS = $(CLIENT_SOURCES:%.c=$(BUILD)/pic/%.o)
 OBJCOPY ?= objcopy
 

@@ -10,6 +10,7 @@ struct AnimdDecoder {
     AnimdFrame frame;
     LIST(AnimdRig) rigs;
     LIST(AnimdActor) actors;
+    LIST(AnimdHair) hair;
 };
 
 AnimdDecoder *animd_decoder_new(void)
@@ -24,6 +25,7 @@ void animd_decoder_free(AnimdDecoder *decoder)
     decoder_free(&decoder->decoder);
     free(decoder->rigs.items);
     free(decoder->actors.items);
+    free(decoder->hair.items);
     free(decoder);
 }
 
@@ -56,12 +58,32 @@ static AnimdActor show_actor(const DecodedActor *from, const AnimdRig *rig)
     return actor;
 }
 
+static AnimdHair show_hair(const DecodedHead *head)
+{
+    AnimdHair hair = {head->actor,
+                      head->part,
+                      head->joint,
+                      head->positions,
+                      head->counts,
+                      head->neighbours,
+                      head->strand_count,
+                      head->points,
+                      head->id,
+                      head->teleports,
+                      .scale = head->place[7]};
+    memcpy(hair.position, head->place, sizeof hair.position);
+    memcpy(hair.rotation, head->place + 3, sizeof hair.rotation);
+    return hair;
+}
+
 const AnimdFrame *animd_decode(AnimdDecoder *decoder, const void *message, size_t size)
 {
     Decoder *from = &decoder->decoder;
     if (!decoder_read(from, (Bytes){message, size}, &decoder->error))
         return NULL;
-    decoder->rigs.count = decoder->actors.count = 0;
+    decoder->rigs.count = decoder->actors.count = decoder->hair.count = 0;
+    for (int i = 0; i < from->heads.count; i++)
+        LIST_PUSH(decoder->hair, show_hair(&from->heads.items[i]));
     for (int i = 0; i < from->rigs.count; i++)
         LIST_PUSH(decoder->rigs, show_rig(&from->rigs.items[i]));
     for (int i = 0; i < from->actors.count; i++) {
@@ -79,7 +101,9 @@ const AnimdFrame *animd_decode(AnimdDecoder *decoder, const void *message, size_
                                   .sequence = from->header.sequence,
                                   .interval = from->interval,
                                   .size = (uint32_t)size,
-                                  .is_key = from->header.key};
+                                  .is_key = from->header.key,
+                                  .hair_count = decoder->hair.count,
+                                  .hair = decoder->hair.items};
     return &decoder->frame;
 }
 

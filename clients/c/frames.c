@@ -1,6 +1,7 @@
 #include "frames.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/memory.h"
 
@@ -42,6 +43,23 @@ static const AnimdRig *copy_rig(Arena *arena, const AnimdRig *rig, RigCopies *kn
     return copy;
 }
 
+static const AnimdHair *copy_hair(Arena *arena, const AnimdFrame *frame)
+{
+    AnimdHair *all = copy_array(arena, frame->hair, sizeof *all, frame->hair_count);
+    for (int i = 0; i < frame->hair_count; i++) {
+        AnimdHair *hair = &all[i];
+        hair->actor = arena_text(arena, hair->actor);
+        hair->part = arena_text(arena, hair->part);
+        hair->joint = arena_text(arena, hair->joint);
+        hair->positions = copy_array(arena, hair->positions, 3 * sizeof(float),
+                                     hair->strand_count * hair->points);
+        hair->counts = copy_array(arena, hair->counts, 1, hair->strand_count);
+        hair->neighbours =
+            copy_array(arena, hair->neighbours, 2 * sizeof(int32_t), hair->strand_count);
+    }
+    return all;
+}
+
 AnimdFrame frame_copy(Arena *arena, const AnimdFrame *frame)
 {
     RigCopies rigs = {0};
@@ -57,6 +75,7 @@ AnimdFrame frame_copy(Arena *arena, const AnimdFrame *frame)
     AnimdFrame copy = *frame;
     copy.world = arena_text(arena, frame->world);
     copy.actors = actors;
+    copy.hair = copy_hair(arena, frame);
     return copy;
 }
 
@@ -109,6 +128,24 @@ static bool is_continuous(const AnimdActor *a, const AnimdActor *b)
            a->rig->morph_count == b->rig->morph_count && a->rig->curve_count == b->rig->curve_count;
 }
 
+static AnimdHair blend_hair(Arena *arena, const AnimdHair *a, const AnimdFrame *to, float amount)
+{
+    AnimdHair hair = *a;
+    for (int i = 0; i < to->hair_count; i++) {
+        const AnimdHair *b = &to->hair[i];
+        if (a->id != b->id || strcmp(a->part, b->part) != 0 || a->teleports != b->teleports ||
+            a->strand_count != b->strand_count || a->points != b->points)
+            continue;
+        int count = 3 * a->strand_count * a->points;
+        hair.positions = blend_floats(a->positions, b->positions, count, amount,
+                                      ARENA_TAKE(arena, float, count));
+        blend_floats(a->position, b->position, 3, amount, hair.position);
+        blend_rotation(a->rotation, b->rotation, amount, hair.rotation);
+        blend_floats(&a->scale, &b->scale, 1, amount, &hair.scale);
+    }
+    return hair;
+}
+
 AnimdFrame frame_blend(Arena *arena, const AnimdFrame *from, const AnimdFrame *to, double amount)
 {
     AnimdActor *actors = ARENA_TAKE(arena, AnimdActor, from->actor_count);
@@ -119,7 +156,11 @@ AnimdFrame frame_blend(Arena *arena, const AnimdFrame *from, const AnimdFrame *t
         bool blends = next < to->actor_count && is_continuous(actor, &to->actors[next]);
         actors[i] = blends ? blend_actor(arena, actor, &to->actors[next], (float)amount) : *actor;
     }
+    AnimdHair *hair = ARENA_TAKE(arena, AnimdHair, from->hair_count);
+    for (int i = 0; i < from->hair_count; i++)
+        hair[i] = blend_hair(arena, &from->hair[i], to, (float)amount);
     AnimdFrame blend = *from;
+    blend.hair = hair;
     blend.actors = actors;
     return blend;
 }

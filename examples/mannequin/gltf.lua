@@ -184,7 +184,9 @@ function gltf.encode(body, face, clips)
     skins = { encode_skin(buffer) },
     meshes = { encode_mesh(buffer, body, materials), encode_mesh(buffer, face, materials) },
     materials = materials,
-    animations = map(clips, function(clip) return encode_clip(buffer, clip, face.morphs) end),
+    animations = clips[1] and map(clips, function(clip)
+      return encode_clip(buffer, clip, face.morphs)
+    end),
   }, buffer)
 end
 

@@ -90,8 +90,16 @@ local function tail_skin(_, section)
 end
 
 ---@param figure mannequin.Mesh
-function hair.add_to(figure)
+local function add_cap(figure)
   figure:add("hair", shapes.sheet(40, 14, cap_point), head.skin)
+end
+
+-- The cap alone, for a head that wears strands.
+hair.cropped = { add_to = add_cap }
+
+---@param figure mannequin.Mesh
+function hair.add_to(figure)
+  add_cap(figure)
   for _, lock in ipairs(LOCKS) do
     figure:add("hair", lock_grid(lock), head.skin)
   end

@@ -218,6 +218,7 @@ void hair_prepare(Arena *arena, Physics *physics, Hair *hair, const HairSource *
     measure_clearances(hair, style, &rest, &scratch);
     hair->style_hash =
         hash_bytes(0, style, sizeof(Row) * (size_t)style_row(hair, hair->block_count * LANES, 0));
+    physics->hair_points += (int64_t)hair->block_count * LANES * hair->points;
     hair->first_row = physics->state_rows;
     physics->state_rows += hair_state_rows(hair);
     arena_free(&scratch);

@@ -138,6 +138,7 @@ typedef struct {
     Names body_names, collider_names, hair_names;
     /* Derived by physics_prepare. */
     int state_rows, result_count;
+    int64_t hair_points;
     int body_rows;           /* those of the state's that come before the hair's */
     const float *rest_sizes; /* of each joint in model space, by which its colliders grow */
     const Result *results;

@@ -7,6 +7,7 @@
 #include "rpc/pose_json.h"
 #include "rpc/view.h"
 #include "wire/encoder.h"
+#include "wire/hair_encoder.h"
 #include "world/actor.h"
 #include "world/bodies.h"
 
@@ -19,6 +20,7 @@ struct Feed {
     Arena arena;
     View *views; /* one for each character */
     Encoder *encoder;
+    HairEncoder *hair;
     LIST(Actor *) named;
     uint64_t named_version; /* the roster's when `named` was filled, plus one */
     Buffer delta, key;
@@ -44,6 +46,8 @@ Feed *feed_new(const char *world_name, World *world, const FeedSettings *setting
 void feed_restart(Feed *feed)
 {
     encoder_free(feed->encoder);
+    hair_encoder_free(feed->hair);
+    feed->hair = NULL;
     arena_free(&feed->arena);
     feed->encoder = NULL;
     feed->views = NULL;
@@ -81,7 +85,9 @@ bool feed_serves(const Feed *feed, const FeedSettings *settings)
     const FeedSettings *own = &feed->settings;
     return !own->has_near && !settings->has_near && own->format == settings->format &&
            own->interval == settings->interval && own->morphs == settings->morphs &&
-           (own->format != FORMAT_PACKED || own->precision == settings->precision) &&
+           own->share == settings->share &&
+           (own->format == FORMAT_RAW || own->format == FORMAT_JSON ||
+            own->precision == settings->precision) &&
            same_names(own->actors, settings->actors) && same_names(own->joints, settings->joints);
 }
 
@@ -171,7 +177,9 @@ static void prepare(Feed *feed)
     for (int i = 0; i < definition->character_names.count; i++)
         feed->views[i] = view_build(&feed->arena, &definition->characters[i], settings->joints,
                                     settings->morphs);
-    if (settings->format != FORMAT_JSON)
+    if (settings->format == FORMAT_HAIR)
+        feed->hair = hair_encoder_new(settings->share, settings->precision);
+    else if (settings->format != FORMAT_JSON)
         feed->encoder = make_encoder(feed);
 }
 
@@ -228,6 +236,16 @@ static const Subject *list_subjects(Actor *const *actors, int count, Arena *scra
     return subjects;
 }
 
+static void write_hair(Feed *feed, Actor *const *actors, int count, bool delta, bool key,
+                       Arena *scratch)
+{
+    if (key)
+        frame_write_world(&feed->key, feed->world_name, feed->world->definition->tick_rate,
+                          feed->settings.interval);
+    hair_encoder_write(feed->hair, actors, count, delta ? &feed->delta : NULL,
+                       key ? &feed->key : NULL, scratch);
+}
+
 FrameBodies feed_advance(Feed *feed, bool delta, bool key)
 {
     if (!feed->views)
@@ -239,13 +257,16 @@ FrameBodies feed_advance(Feed *feed, bool delta, bool key)
     for (int i = 0; i < count; i++)
         actor_watch(actors[i], feed->settings.interval);
     feed->delta.size = feed->key.size = 0;
-    if (feed->encoder)
+    if (feed->hair)
+        write_hair(feed, actors, count, delta, key, scratch);
+    else if (feed->encoder)
         encoder_write(feed->encoder, list_subjects(actors, count, scratch), count,
                       delta ? &feed->delta : NULL, key ? &feed->key : NULL);
     else
         write_json(feed, actors, count, scratch);
     arena_rewind(scratch, mark);
     /* A JSON frame is always whole. */
-    return (FrameBodies){buffer_bytes(feed->encoder ? &feed->delta : &feed->key),
-                         buffer_bytes(&feed->key)};
+    return (FrameBodies){
+        buffer_bytes(feed->settings.format == FORMAT_JSON ? &feed->key : &feed->delta),
+        buffer_bytes(&feed->key)};
 }

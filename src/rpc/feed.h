@@ -3,11 +3,13 @@
 #include "wire/frame.h"
 #include "world/world.h"
 
-typedef enum { FORMAT_RAW, FORMAT_PACKED, FORMAT_JSON } Format;
+typedef enum { FORMAT_RAW, FORMAT_PACKED, FORMAT_JSON, FORMAT_HAIR } Format;
 
 static inline Encoding format_encoding(Format binary)
 {
-    return binary == FORMAT_RAW ? ENCODING_RAW : ENCODING_PACKED;
+    return binary == FORMAT_RAW    ? ENCODING_RAW
+           : binary == FORMAT_HAIR ? ENCODING_HAIR
+                                   : ENCODING_PACKED;
 }
 
 typedef struct {
@@ -18,6 +20,7 @@ typedef struct {
     Format format;
     uint32_t interval; /* ticks from one frame to the next */
     double precision;
+    double share;                 /* of the strands, for hair */
     const Names *actors, *joints; /* sorted, without repeats; NULL for all */
     bool morphs;
     bool has_near;

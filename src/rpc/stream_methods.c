@@ -89,7 +89,7 @@ static bool read_near(Call *call, Sphere *near)
 
 static bool read_quality(Call *call, FeedSettings *settings)
 {
-    static const char *const formats[] = {"raw", "packed", "json"};
+    static const char *const formats[] = {"raw", "packed", "json", "hair"};
     int format = call_choice(call, "format", formats, COUNT_OF(formats), FORMAT_PACKED);
     if (format < 0)
         return false;
@@ -99,6 +99,11 @@ static bool read_quality(Call *call, FeedSettings *settings)
     if (precision && (*precision < FINEST_PRECISION || *precision > COARSEST_PRECISION))
         return FAIL(&call->err, "'precision' must be from %g to %g metres", FINEST_PRECISION,
                     COARSEST_PRECISION);
+    const double *share = call_numbers(call, "share");
+    if (share && (format != FORMAT_HAIR || *share <= 0 || *share > 1))
+        return FAIL(&call->err,
+                    "'share' is for the format 'hair', and is more than 0 and at most 1");
+    settings->share = share ? *share : 1;
     double interval = rate ? round(call->host->world->definition->tick_rate / *rate) : 1;
     settings->format = (Format)format;
     settings->interval = (uint32_t)CLAMP(interval, 1, UINT32_MAX);
@@ -165,17 +170,10 @@ static bool handle_update(Call *call)
 }
 
 static const Arg subscribe_args[] = {
-    {"actors", ARG_TEXTS, false},
-    {"joints", ARG_TEXTS, false},
-    {"morphs", ARG_BOOL, false},
-    {"near", ARG_OBJECT, false},
-    {"rate", ARG_NUMBER, false},
-    {"format", ARG_TEXT, false},
-    {"precision", ARG_NUMBER, false},
-    {"frames", ARG_BOOL, false},
-    {"events", ARG_BOOL, false},
-    {"states", ARG_BOOL, false},
-    {0},
+    {"actors", ARG_TEXTS, false},     {"joints", ARG_TEXTS, false}, {"morphs", ARG_BOOL, false},
+    {"near", ARG_OBJECT, false},      {"rate", ARG_NUMBER, false},  {"format", ARG_TEXT, false},
+    {"precision", ARG_NUMBER, false}, {"share", ARG_NUMBER, false}, {"frames", ARG_BOOL, false},
+    {"events", ARG_BOOL, false},      {"states", ARG_BOOL, false},  {0},
 };
 static const Arg unsubscribe_args[] = {{"subscription", ARG_INTEGER, true}, {0}};
 static const Arg update_args[] = {

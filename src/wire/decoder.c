@@ -22,6 +22,7 @@ void decoder_free(Decoder *decoder)
         actor_free(&decoder->actors.items[i]);
     free(decoder->actors.items);
     free(decoder->rigs.items);
+    heads_free(&decoder->heads);
     arena_free(&decoder->arena);
     *decoder = (Decoder){0};
 }
@@ -231,7 +232,9 @@ static bool read_frame(Decoder *decoder, Bytes message, Error *err)
         decoder_free(decoder);
     decoder->header = header;
     bool valid = (!header.key || read_world(decoder, &reader, err)) &&
-                 read_roster(decoder, &reader, err) && read_poses(decoder, &reader, err);
+                 (header.encoding == ENCODING_HAIR
+                      ? heads_read(&decoder->heads, &reader, err)
+                      : read_roster(decoder, &reader, err) && read_poses(decoder, &reader, err));
     return reader.failed ? FAIL(err, "the frame is cut short or malformed") : valid;
 }
 

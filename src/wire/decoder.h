@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "wire/channel.h"
 #include "wire/frame.h"
+#include "wire/hair_decoder.h"
 
 /* An actor's pose is its position and rotation, these for each joint, then morphs and curves. */
 enum { PLACEMENT_FLOATS = 7, JOINT_FLOATS = 10 };
@@ -39,6 +40,7 @@ typedef struct {
     uint32_t interval;
     LIST(DecodedRig) rigs;
     DecodedActors actors; /* by ascending id */
+    DecodedHeads heads;   /* a frame has these or actors */
     size_t channel_total;
     Arena arena;
 } Decoder;

@@ -188,9 +188,8 @@ static void write_delta_roster(Buffer *out, const Encoder *encoder, const Subjec
 
 static void write_key_roster(Buffer *out, const Encoder *encoder, const Subject *subjects)
 {
-    write_text(out, encoder->settings.world);
-    buffer_add(out, &encoder->settings.tick_rate, sizeof(double));
-    buffer_add_u32(out, encoder->settings.interval);
+    frame_write_world(out, encoder->settings.world, encoder->settings.tick_rate,
+                      encoder->settings.interval);
     write_rigs(out, encoder, 0);
     write_varint(out, 0);
     write_arrivals(out, encoder, subjects, true);

@@ -11,6 +11,13 @@ void frame_write_header(Buffer *out, const FrameHeader *header)
     buffer_add(out, &header->tick, sizeof header->tick);
 }
 
+void frame_write_world(Buffer *out, const char *name, double tick_rate, uint32_t interval)
+{
+    write_text(out, name);
+    buffer_add(out, &tick_rate, sizeof tick_rate);
+    buffer_add_u32(out, interval);
+}
+
 bool frame_read_header(Reader *reader, FrameHeader *header, Error *err)
 {
     uint8_t type = read_u8(reader), version = read_u8(reader);
@@ -25,7 +32,7 @@ bool frame_read_header(Reader *reader, FrameHeader *header, Error *err)
     if (type != WIRE_FRAME || version != WIRE_VERSION)
         return FAIL(err, "a frame has type %d and version %d, not %d and %d", WIRE_FRAME,
                     WIRE_VERSION, type, version);
-    if (encoding > ENCODING_PACKED || flags > FRAME_KEY)
+    if (encoding > ENCODING_HAIR || flags > FRAME_KEY)
         return FAIL(err, "the frame has an unknown encoding or flag");
     return (uint64_t)header->tick >> 53 == 0 || FAIL(err, "the frame's tick is out of range");
 }

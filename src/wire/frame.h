@@ -3,7 +3,7 @@
 #pragma once
 #include "wire/fields.h"
 
-typedef enum { ENCODING_RAW, ENCODING_PACKED } Encoding;
+typedef enum { ENCODING_RAW, ENCODING_PACKED, ENCODING_HAIR } Encoding;
 
 enum { FRAME_HEADER_SIZE = 24, FRAME_KEY = 1 };
 enum { RIG_ROOT_MOTION = 1, RIG_MOST_JOINTS = 4096, RIG_MOST_SCALARS = 4096 };
@@ -16,4 +16,6 @@ typedef struct {
 } FrameHeader;
 
 void frame_write_header(Buffer *out, const FrameHeader *header);
+/* What the body of a key frame starts with. */
+void frame_write_world(Buffer *out, const char *name, double tick_rate, uint32_t interval);
 bool frame_read_header(Reader *reader, FrameHeader *header, Error *err);

@@ -116,6 +116,7 @@ static int64_t particles_of(const Character *character)
     for (PhysicsSet set = 0; set < PHYSICS_SETS; set++) {
         for (int i = 0; i < character->physics[set].body_names.count; i++)
             count += character->physics[set].bodies[i].particle_count;
+        count += character->physics[set].hair_points;
     }
     return count;
 }

@@ -1,5 +1,6 @@
 // Poses between two frames.
 import { JOINT_STRIDE, type Actor, type Frame, type Quaternion } from "./frame.js";
+import type { Hair } from "./hair.js";
 
 type Numbers = Float32Array | number[];
 
@@ -47,6 +48,24 @@ function isContinuous(from: Actor, to: Actor): boolean {
     from.morphs.length === to.morphs.length &&
     from.curves.length === to.curves.length
   );
+}
+
+/** Hair that teleports or leaves holds its place. */
+export function blendHair(from: Hair, later: readonly Hair[], amount: number): Hair {
+  const to = later.find(({ id, part }) => id === from.id && part === from.part);
+  if (to?.teleports !== from.teleports || to.positions.length !== from.positions.length)
+    return from;
+  const rotation: Quaternion = [0, 0, 0, 1];
+  blendRotation(from.rotation, to.rotation, amount, rotation, 0);
+  const position = lerp(from.position, to.position, amount);
+  const [scale] = lerp([from.scale], [to.scale], amount);
+  return {
+    ...from,
+    position,
+    rotation,
+    scale,
+    positions: lerp(from.positions, to.positions, amount),
+  };
 }
 
 /** The actors of `from`. One that teleports or leaves holds its pose. */

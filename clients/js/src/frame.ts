@@ -1,4 +1,5 @@
 // Decoded frames. Nothing changes one after it is made, so they are safe to keep.
+import type { Hair } from "./hair.js";
 
 export type Vector = [x: number, y: number, z: number];
 export type Quaternion = [x: number, y: number, z: number, w: number];
@@ -59,6 +60,8 @@ export interface Frame {
   readonly size: number;
   /** By ascending id. */
   readonly actors: readonly Actor[];
+  /** In the format "hair", which has no actors. */
+  readonly hair?: readonly Hair[];
 }
 
 export function findActor(frame: Frame, name: string): Actor | undefined {

@@ -3,6 +3,8 @@ export { Client, connect, type ClientEvents, type ConnectOptions } from "./clien
 export { AnimdError, ConnectionError, FrameError, RpcError } from "./errors.js";
 export * from "./frame.js";
 export type * from "./hits.js";
+export { DEFAULT_HAIR_LOOK, growHair, hairIndices, hairRibbons, RIBBON_STRIDE } from "./hair.js";
+export type { Hair, HairLook } from "./hair.js";
 export { jointMatrices, jointTransforms } from "./joints.js";
 export type * from "./methods.js";
 export type * from "./results.js";

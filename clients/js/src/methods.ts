@@ -47,9 +47,11 @@ export interface SubscribeParams extends InWorld {
   near?: Sphere;
   /** Frames a second. */
   rate?: number;
-  format?: "packed" | "raw" | "json";
+  format?: "packed" | "raw" | "json" | "hair";
   /** Metres. */
   precision?: number;
+  /** Of each head's strands, for hair. */
+  share?: number;
   frames?: boolean;
   events?: boolean;
   /** Whether to send the event `state.change` too. */

@@ -201,7 +201,20 @@ export type PartDescription =
   | RiggingDescription
   | ColliderDescription
   | HitboxDescription
-  | BodyDescription;
+  | BodyDescription
+  | HairDescription;
+
+/** The last three are as the script gave them, for renderers. */
+export interface HairDescription {
+  kind: "hair";
+  name: string;
+  cosmetic: boolean;
+  joint?: string;
+  strands: number;
+  color?: Vector;
+  width?: number;
+  followers?: number;
+}
 
 export interface Points {
   tick: number;

@@ -11,7 +11,7 @@ import { Decoder } from "./wire/decoder.js";
 const RETRY_MILLISECONDS = 500;
 
 export interface SubscribeOptions extends SubscribeParams {
-  format?: "packed" | "raw";
+  format?: "packed" | "raw" | "hair";
   /** Seconds by which `sample` shows the world late: two frame intervals and 50 ms. */
   delay?: number;
 }
@@ -21,6 +21,8 @@ export interface SubscriptionEvents {
   event: [event: WorldEvent];
   /** This client read too slowly for the events of these ticks. */
   lost: [span: { from: number; to: number; count: number }];
+  /** By `move`. */
+  moved: [near: { position: Vector; radius: number }];
   /** Characters may have changed. */
   reloaded: [];
   reloadFailed: [message: string];
@@ -41,7 +43,8 @@ export class Subscription extends Emitter<SubscriptionEvents> {
   /** The newest frame, as it arrived. */
   latest?: Frame;
   hasEnded = false;
-  private readonly params: SubscribeParams;
+  /** @internal */
+  readonly params: SubscribeParams;
   private readonly decoder = new Decoder();
   /** Where it runs now. */
   private route?: { connection: Connection; id: number };
@@ -68,6 +71,7 @@ export class Subscription extends Emitter<SubscriptionEvents> {
     const near = { position: [...position] satisfies Vector, radius };
     await this.tell("subscription.update", { near });
     this.params.near = near;
+    this.emit("moved", near);
   }
 
   async close(): Promise<void> {

@@ -1,4 +1,4 @@
-import { blendFrames } from "./blend.js";
+import { blendFrames, blendHair } from "./blend.js";
 import type { Frame } from "./frame.js";
 
 /** Seconds of frames that are kept beyond the delay, and the most frames in all. */
@@ -65,8 +65,9 @@ export class Timeline {
     const [from, to] = [this.frames[next - 1], this.frames[next]];
     if (time === from.time) return from;
     const amount = (time - from.time) / (to.time - from.time);
-    const actors = follows(from, to) ? blendFrames(from, to, amount) : from.actors;
-    return { ...from, time, actors };
+    if (!follows(from, to)) return { ...from, time };
+    const hair = from.hair?.map((each) => blendHair(each, to.hair ?? [], amount));
+    return { ...from, time, actors: blendFrames(from, to, amount), ...(hair && { hair }) };
   }
 
   private delayAt(frame: Frame): number {

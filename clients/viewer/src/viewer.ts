@@ -77,6 +77,7 @@ export class Viewer {
     this.events.clear();
     this.inspector.forget();
     cast.on("error", (error) => this.banners.show("model", error));
+    cast.on("hair", (frame) => this.header.countBytes(frame.size));
     this.listen(cast.subscription);
     document.title = `${world} · animd`;
     history.replaceState(null, "", world === "main" ? "/" : `?world=${encodeURIComponent(world)}`);

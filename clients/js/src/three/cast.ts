@@ -8,25 +8,30 @@ import type { SubscribeOptions, Subscription } from "../subscription.js";
 import { isWebAddress } from "../websocket.js";
 import { Figure } from "./figure.js";
 import { bareModel, disposeModel, loadModel, type Model } from "./model.js";
+import { Salon, type HairOptions } from "./salon.js";
 
 export interface WatchOptions extends SubscribeOptions {
   /** The daemon's http:// address, if the client is connected to another. */
   models?: string;
+  /** False leaves strand hair out. */
+  hair?: HairOptions | false;
 }
 
 export interface CastEvents {
   /** An actor has appeared, or its character was reloaded. It is already posed. */
   added: [figure: Figure];
   removed: [figure: Figure];
+  /** A frame of strand hair has arrived, on a subscription of its own. */
+  hair: [frame: Frame];
   /** A character could not be described, or its model not loaded, so its figures have no meshes. */
   error: [error: Error];
 }
 
 /** Subscribes, and keeps a figure for each actor. */
 export async function watch(client: Client, options: WatchOptions = {}): Promise<Cast> {
-  const { models = client.address, ...params } = options;
+  const { models = client.address, hair = {}, ...params } = options;
   if (!isWebAddress(models)) throw new TypeError("models come from the daemon's http:// address");
-  return new Cast(client, await client.subscribe(params), models.replace(/^ws/, "http"));
+  return new Cast(client, await client.subscribe(params), models.replace(/^ws/, "http"), hair);
 }
 
 /** The actors of a subscription, in three.js. */
@@ -39,14 +44,24 @@ export class Cast extends Emitter<CastEvents> {
   /** A token for each character that was asked for since the last reload. */
   private readonly requests = new Map<string, symbol>();
   private shown?: Frame;
+  private readonly salon?: Salon;
 
   /** @internal */
   constructor(
     private readonly client: Client,
     readonly subscription: Subscription,
     private readonly modelAddress: string,
+    hair: HairOptions | false,
   ) {
     super();
+    const arrived = (frame: Frame) => {
+      this.shown = undefined;
+      this.emit("hair", frame);
+    };
+    const failed = (error: unknown) => {
+      if (!(error instanceof ConnectionError)) this.emit("error", asError(error));
+    };
+    if (hair) this.salon = new Salon(client, subscription, hair, { arrived, failed });
     subscription.on("reloaded", () => this.forgetRequests());
     subscription.on("resumed", () => this.forgetRequests());
     subscription.on("end", () => this.clear());
@@ -62,6 +77,7 @@ export class Cast extends Emitter<CastEvents> {
       if (!names.has(figure.name)) this.remove(figure);
     }
     for (const actor of frame.actors) this.show(actor);
+    this.salon?.dress(this.figures, frame.time);
     return true;
   }
 
@@ -84,6 +100,7 @@ export class Cast extends Emitter<CastEvents> {
     figure.pose(figure.actor);
     this.figures.set(figure.name, figure);
     this.group.add(figure);
+    this.salon?.welcome(figure);
     this.emit("added", figure);
   }
 

@@ -4,6 +4,7 @@ import { clone } from "three/addons/utils/SkeletonUtils.js";
 import { JOINT_STRIDE, type Actor, type Rig } from "../frame.js";
 import type { CharacterDescription } from "../results.js";
 import { Cloth } from "./cloth.js";
+import type { HairMesh } from "./hair_mesh.js";
 import { meshesOf, nodeOf, ownMeshes, type Model } from "./model.js";
 
 interface Morph {
@@ -30,6 +31,8 @@ export class Figure extends Group {
   /** By the daemon's names for them. */
   readonly joints = new Map<string, Object3D>();
   readonly meshes: Mesh[];
+  /** By the name of the part. */
+  readonly hair = new Map<string, HairMesh>();
   private readonly morphs = new Map<string, Morph>();
   private readonly cloths: Cloth[] = [];
   private binding?: Binding;
@@ -76,6 +79,7 @@ export class Figure extends Group {
     this.removeFromParent();
     for (const mesh of meshesOf(this)) mesh.skeleton?.dispose();
     for (const cloth of this.cloths) cloth.discard();
+    for (const hair of this.hair.values()) hair.discard();
   }
 
   private findParts(model: Model): void {

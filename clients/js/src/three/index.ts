@@ -1,2 +1,4 @@
 export { Cast, watch, type CastEvents, type WatchOptions } from "./cast.js";
 export { Figure } from "./figure.js";
+export { HairMesh } from "./hair_mesh.js";
+export type { HairOptions } from "./salon.js";

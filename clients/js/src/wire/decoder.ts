@@ -1,5 +1,6 @@
 import type { Frame } from "../frame.js";
 import { ByteReader, check } from "./bytes.js";
+import { Heads } from "./hair.js";
 import { Roster } from "./roster.js";
 
 type Header = Pick<Frame, "isKey" | "subscription" | "epoch" | "sequence" | "tick">;
@@ -8,15 +9,18 @@ type World = Pick<Frame, "world" | "tickRate" | "interval">;
 interface Stream {
   header: Header;
   world: World;
-  roster: Roster;
+  encoding: number;
+  roster: Roster | Heads;
 }
 
-function readIsPacked(reader: ByteReader): boolean {
+const [PACKED, HAIR] = [1, 2];
+
+function readEncoding(reader: ByteReader): number {
   check(reader.u8() === 1, "the message is not a frame");
   check(reader.u8() === 1, "the frame is of an unknown version");
   const encoding = reader.u8();
-  check(encoding <= 1, "the frame has an unknown encoding");
-  return encoding === 1;
+  check(encoding <= HAIR, "the frame has an unknown encoding");
+  return encoding;
 }
 
 function readHeader(reader: ByteReader): Header {
@@ -35,9 +39,9 @@ function readWorld(reader: ByteReader): World {
   return world;
 }
 
-function continued(stream: Stream | undefined, header: Header, isPacked: boolean): Stream {
+function continued(stream: Stream | undefined, header: Header, encoding: number): Stream {
   check(
-    stream?.roster.isPacked === isPacked &&
+    stream?.encoding === encoding &&
       header.subscription === stream.header.subscription &&
       header.epoch === stream.header.epoch &&
       header.sequence === (stream.header.sequence + 1) >>> 0,
@@ -46,12 +50,22 @@ function continued(stream: Stream | undefined, header: Header, isPacked: boolean
   return { ...stream, header };
 }
 
+function rosterFor(encoding: number): Roster | Heads {
+  return encoding === HAIR ? new Heads() : new Roster(encoding === PACKED);
+}
+
+function readBody(reader: ByteReader, { roster }: Stream): Pick<Frame, "actors" | "hair"> {
+  if (roster instanceof Heads) return { actors: [], hair: roster.read(reader) };
+  roster.readChanges(reader);
+  return { actors: roster.readActors(reader) };
+}
+
 /** The subscription that a binary message is for, if it is long enough to say. */
 export function subscriptionOf(message: Uint8Array): number | undefined {
   return message.length < 8 ? undefined : new ByteReader(message.subarray(4)).u32();
 }
 
-/** Decodes the raw or packed frames of one subscription. */
+/** Decodes the raw, packed or hair frames of one subscription. */
 export class Decoder {
   private stream?: Stream;
 
@@ -63,16 +77,15 @@ export class Decoder {
     const previous = this.stream;
     this.stream = undefined;
     const reader = new ByteReader(message);
-    const isPacked = readIsPacked(reader);
+    const encoding = readEncoding(reader);
     const header = readHeader(reader);
     const stream = header.isKey
-      ? { header, world: readWorld(reader), roster: new Roster(isPacked) }
-      : continued(previous, header, isPacked);
-    stream.roster.readChanges(reader);
-    const actors = stream.roster.readActors(reader);
+      ? { header, world: readWorld(reader), encoding, roster: rosterFor(encoding) }
+      : continued(previous, header, encoding);
+    const body = readBody(reader, stream);
     check(reader.left === 0, "bytes follow the last record");
     this.stream = stream;
     const time = header.tick / stream.world.tickRate;
-    return { ...stream.world, ...header, time, size: message.length, actors };
+    return { ...stream.world, ...header, time, size: message.length, ...body };
   }
 }

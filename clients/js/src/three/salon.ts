@@ -1,0 +1,101 @@
+import { Color, SRGBColorSpace, Vector3, type Object3D } from "three";
+
+import type { Client } from "../client.js";
+import type { Frame, Vector } from "../frame.js";
+import { DEFAULT_HAIR_LOOK, type Hair, type HairLook } from "../hair.js";
+import type { HairDescription } from "../results.js";
+import type { SubscribeOptions, Subscription } from "../subscription.js";
+import type { Figure } from "./figure.js";
+import { HairMesh } from "./hair_mesh.js";
+
+/** The stream's `share`, `rate` and `precision`, and a look that overrides the script's. */
+export type HairOptions = Pick<SubscribeOptions, "share" | "rate" | "precision"> &
+  Partial<HairLook>;
+
+/** Highlights follow the directions of segments, which need finer points than their places do. */
+const PRECISION = 0.00025;
+const COLOR: Vector = [0.42, 0.25, 0.14];
+/** Unless the script gives `followers`, a head gets about this many strands. */
+const STRANDS = 16000;
+const MOST_FOLLOWERS = 15;
+
+function meshFor(hair: Hair, part: HairDescription, options: HairOptions): HairMesh {
+  const filling = Math.min(Math.floor(STRANDS / part.strands), MOST_FOLLOWERS);
+  // With a share of the guides, each stands in for more.
+  const strands = part.strands * (1 + (part.followers ?? filling));
+  const look = {
+    ...DEFAULT_HAIR_LOOK,
+    followers: Math.max(Math.round(strands / hair.strandCount) - 1, 0),
+    samples: Math.max(Math.ceil(1.5 * hair.points), 8),
+    width: part.width ?? DEFAULT_HAIR_LOOK.width,
+    ...options,
+  };
+  return new HairMesh(hair, look, new Color().setRGB(...(part.color ?? COLOR), SRGBColorSpace));
+}
+
+/** Hair is in metres, whatever the units of the joint that it is on. */
+function attach(mesh: HairMesh, figure: Figure): void {
+  const joint = figure.joints.get(mesh.hair.joint) ?? figure;
+  const size = new Vector3(1, 1, 1).multiply(figure.scale);
+  for (let above: Object3D | null = joint; above && above !== figure; above = above.parent) {
+    size.multiply(above.scale);
+  }
+  mesh.scale.setScalar(mesh.hair.scale).divide(size);
+  if (mesh.parent !== joint) joint.add(mesh);
+}
+
+/** Puts hair on the figures of a cast. It subscribes once one of them has any. */
+export class Salon {
+  private subscription?: Subscription;
+  private hasAsked = false;
+
+  constructor(
+    private readonly client: Client,
+    private readonly poses: Subscription,
+    private readonly options: HairOptions,
+    private readonly tell: { arrived(frame: Frame): void; failed(error: unknown): void },
+  ) {
+    poses.on("moved", ({ position, radius }) => {
+      this.subscription?.move(position, radius).catch((error) => tell.failed(error));
+    });
+    poses.on("end", () => void this.subscription?.close().catch(() => undefined));
+  }
+
+  /** @param time Of the poses, on the world's clock. */
+  dress(figures: ReadonlyMap<string, Figure>, time: number): void {
+    for (const hair of this.subscription?.timeline.at(time)?.hair ?? []) {
+      const figure = figures.get(hair.actor);
+      const part = figure?.description.parts.find(
+        ({ name, kind }) => name === hair.part && kind === "hair",
+      );
+      if (!figure || part?.kind !== "hair") continue;
+      let mesh = figure.hair.get(hair.part);
+      if (!mesh?.fits(hair)) {
+        mesh?.discard();
+        mesh = meshFor(hair, part, this.options);
+        figure.hair.set(hair.part, mesh);
+      }
+      if (mesh.hair !== hair) mesh.show(hair);
+      attach(mesh, figure);
+    }
+  }
+
+  welcome({ description }: Figure): void {
+    if (this.hasAsked || !description.parts.some(({ kind }) => kind === "hair")) return;
+    this.hasAsked = true;
+    this.subscribe().catch((error) => {
+      this.hasAsked = false;
+      this.tell.failed(error);
+    });
+  }
+
+  private async subscribe(): Promise<void> {
+    const { world, actors, near } = this.poses.params;
+    const { share, rate = this.poses.params.rate, precision = PRECISION } = this.options;
+    const params = { world, actors, near, share, rate, precision, events: false };
+    const subscription = await this.client.subscribe({ ...params, format: "hair" });
+    if (this.poses.hasEnded) return subscription.close();
+    this.subscription = subscription;
+    subscription.on("frame", (frame) => this.tell.arrived(frame));
+  }
+}
