@@ -229,6 +229,10 @@ double animd_now(void);
 AnimdBulk *animd_bulk_new(const char *world);
 void animd_bulk_free(AnimdBulk *bulk);
 
+/* Has the next message wait for a tick, or roll the world back to it, as actor.set's `tick` does.
+ */
+void animd_bulk_tick(AnimdBulk *bulk, int64_t tick);
+
 /* Starts the changes to the actor with this id. `position` and `rotation` may be NULL. */
 void animd_bulk_actor(AnimdBulk *bulk, uint32_t id, const float position[3],
                       const float rotation[4], int32_t teleport);

@@ -24,6 +24,8 @@ typedef struct {
 
 struct AnimdBulk {
     char *world;
+    bool stamped;
+    int64_t tick;
     LIST(Column) columns;
     LIST(Entry) entries;
     LIST(Value) values;
@@ -44,6 +46,7 @@ static void empty(AnimdBulk *bulk)
         free(bulk->columns.items[i].name);
     bulk->columns.count = bulk->entries.count = bulk->values.count = 0;
     bulk->fault = NULL;
+    bulk->stamped = false;
 }
 
 void animd_bulk_free(AnimdBulk *bulk)
@@ -57,6 +60,12 @@ void animd_bulk_free(AnimdBulk *bulk)
     free(bulk->values.items);
     buffer_free(&bulk->message);
     free(bulk);
+}
+
+void animd_bulk_tick(AnimdBulk *bulk, int64_t tick)
+{
+    bulk->stamped = true;
+    bulk->tick = tick;
 }
 
 void animd_bulk_actor(AnimdBulk *bulk, uint32_t id, const float position[3],
@@ -142,9 +151,11 @@ static Bytes write_message(AnimdBulk *bulk, uint32_t request)
 {
     Buffer *out = &bulk->message;
     out->size = 0;
-    buffer_add(out, (const uint8_t[]){WIRE_BULK, WIRE_VERSION, 0, 0}, 4);
+    buffer_add(out, (const uint8_t[]){WIRE_BULK, WIRE_VERSION, bulk->stamped ? BULK_STAMPED : 0, 0},
+               4);
     buffer_add_u32(out, request);
     write_text(out, bulk->world);
+    buffer_add(out, &bulk->tick, bulk->stamped ? sizeof bulk->tick : 0);
     buffer_add_byte(out, (uint8_t)bulk->columns.count);
     for (int i = 0; i < bulk->columns.count; i++) {
         write_text(out, bulk->columns.items[i].name);

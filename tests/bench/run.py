@@ -12,12 +12,13 @@ from pathlib import Path
 
 import authority
 import crowd
+import rollback
 import springs
 import wire
 from report import print_table, verdict
 from timing import ANIMD, HERE, ROUNDS, output_of
 
-WORKLOADS = ["crowd", "springs", "wire", "authority"]
+WORKLOADS = ["crowd", "springs", "wire", "authority", "rollback"]
 WIRE_BUDGET = 100
 
 
@@ -53,7 +54,8 @@ def measure(workload: str) -> bool:
         print(f"\nSKIPPED {workload}: set ANIMD_TEST_ASSETS to the folder that holds "
               "characters/Knight.glb")
         return True
-    on_knights = {"crowd": crowd.measure, "wire": measure_wire, "authority": authority.measure}
+    on_knights = {"crowd": crowd.measure, "wire": measure_wire, "authority": authority.measure,
+                  "rollback": rollback.measure}
     return on_knights[workload](Path(assets))
 
 

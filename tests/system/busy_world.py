@@ -21,6 +21,9 @@ anim.character "figure" {
     elseif event.name == "echo" then
       vars.tally.echoes = vars.tally.echoes + 1
       actor:emit("count", { echoes = vars.tally.echoes, hand = actor:joint("leftHand").position })
+      local past = math.max(actor.world.time - 0.11, 0)
+      local seen = actor.world:overlap { position = { 0, 1, 0 }, radius = 9, time = past }
+      vars.seen = seen[1].position
     elseif event.name == "hit" then
       actor.world:spawn("spark")
     end
@@ -41,6 +44,10 @@ anim.character "figure" {
       to "free" { at_end = true, curve = "inertial" },
     },
   },
+  anim.hitbox "body" { joint = "hips", to = "head", radius = 0.5 },
+  anim.weapon "fist" { joint = "rightHand", radius = 0.6, during = "hit" },
+  anim.hair "locks" { strands = { { { 0, 1.7, 0 }, { 0.1, 1.7, 0 }, { 0.2, 1.7, 0 } } },
+                      joint = "head", cosmetic = false },
   anim.chain "tail" { root = "ponytail1", stiffness = 1 },
   anim.cloth "cape" { root = "cape*_1", cosmetic = true },
 }
@@ -132,3 +139,11 @@ def standing(events):
 
 def serve_busy(serve, examples, *flags, **options):
     return serve(SCRIPT, "--assets", examples, *flags, **options)
+
+
+def remembered(client):
+    """Poses from history, on ticks and between them. Cosmetic joints are left out."""
+    now = client.call("world.get")["time"]
+    joints = ["leftFoot", "rightHand", "ponytail2"]
+    return client.batch(*(("actor.pose", {"actor": name, "time": now - ago, "joints": joints})
+                          for name in "abc" for ago in (0, 0.02, 0.1, 0.25, 0.31) if ago <= now))

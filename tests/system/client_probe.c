@@ -37,6 +37,7 @@ static void call(AnimdClient *client, const char *method, const char *params)
 static void send_bulk(AnimdClient *client)
 {
     AnimdBulk *bulk = animd_bulk_new(NULL);
+    animd_bulk_tick(bulk, 9);
     animd_bulk_actor(bulk, 1, NULL, (const float[]){0, 1, 0, 0}, 0);
     animd_bulk_number(bulk, "speed", 9);
     animd_bulk_bool(bulk, "alert", 1);

@@ -110,6 +110,15 @@ def test_a_bulk_message_does_what_actor_set_does(client, small_world):
     assert client.call("world.get", world="twin") == client.call("world.get")
 
 
+def test_a_bulk_message_waits_for_its_tick(client):
+    bulk = Bulk(tick=2)
+    bulk.set(1, position=(7, 0, 0))
+    client.call_bulk(bulk)
+    for x in (0, 7):
+        client.call("world.step")
+        assert client.call("actor.get", actor="hero")["position"][0] == x
+
+
 @pytest.mark.parametrize("encoding, tolerance", [("raw", 1e-5), ("packed", 0.001)])
 def test_frames_agree_with_actor_pose(serve, connect, examples, encoding, tolerance):
     client = connect(serve(examples / "demo.lua").address)

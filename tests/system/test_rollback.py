@@ -3,7 +3,9 @@ import struct
 
 import pytest
 
-from busy_world import SCRIPT, deliver, hash_of, play, random_inputs, serve_busy, standing
+from busy_world import (SCRIPT, deliver, hash_of, play, random_inputs, remembered, serve_busy,
+                        standing)
+from stream_tools import Frames, assert_close
 
 ATTACK = {"actor": "a", "params": {"attack": True}}
 
@@ -21,6 +23,9 @@ def test_early_and_late_inputs_give_what_they_would_have_on_time(busy, seed):
     tardy.call("subscribe", states=True, format="json", rate=7)
     events = deliver(tardy, inputs, seed, 240)
     assert hash_of(tardy) == hash_of(punctual)
+    assert remembered(tardy) == remembered(punctual)
+    assert {event["name"] for event in expected.values()} >= {"count", "weapon.hit"}
+    assert "script.error" not in {event["name"] for event in events}
     assert standing(events) == expected == standing(tardy.take("event"))
     retractions = [event["id"] for event in events if event["name"] == "event.retracted"]
     assert len(set(retractions)) == len(retractions) > 3
@@ -73,8 +78,12 @@ def test_a_hit_that_moves_is_retracted_before_it_comes_again(busy):
     client.call("subscribe", frames=False, actors=["b"])
     client.call("actor.set", **ATTACK, tick=8)
     events = client.take("event")
-    assert [(each["subscription"], each["name"], each["tick"], each["data"]) for each in events] == [
-        (1, "event.retracted", 16, {"id": "16:a:hit:0", "name": "hit"}), (1, "hit", 14, None)]
+    assert {event["subscription"] for event in events} == {1}
+    # The fist meets the other two actors, and tells of it a tick later.
+    assert [(event["name"], event["tick"]) for event in events] == [
+        ("event.retracted", 16), ("event.retracted", 17), ("event.retracted", 17),
+        ("hit", 14), ("weapon.hit", 15), ("weapon.hit", 15)]
+    assert events[0]["data"] == {"id": "16:a:hit:0", "name": "hit"}
 
 
 def test_an_event_whose_data_changes_is_retracted_and_sent_with_its_id(serve, small_world):
@@ -175,6 +184,24 @@ def test_a_late_spawn_takes_no_other_actors_id_or_name(serve, small_world):
     assert {name: (each["id"], each["position"][0]) for name, each in actors.items()} == {
         "hero": (1, 0), "figure-2": (2, 1), "late": (3, 2), "early": (4, 3)}
     assert [first["id"], late["id"], early["id"]] == [2, 3, 4]
+
+
+def test_packed_frames_go_on_from_their_deltas_through_rollbacks(busy):
+    client = busy()
+    frames = Frames(client)
+    client.step(3)
+    client.call("actor.spawn", character="figure", name="young")
+    client.call("actor.despawn", actor="b")
+    client.step(3)
+    client.batch(("actor.spawn", {"character": "figure", "name": "old", "tick": 1}),
+                 ("actor.go", {"actor": "a", "state": "jump", "tick": 2}),
+                 ("actor.despawn", {"actor": "c", "tick": 2}))
+    client.step()
+    frame = frames.last()
+    assert set(frame["actors"]) == {"a", "old", "young"}
+    assert {header.epoch for header in frames.headers} == {0}
+    for name in frame["actors"]:
+        assert_close(client, frames, frame, name)
 
 
 def test_a_rollback_leaves_cosmetic_physics_where_it_was(busy):

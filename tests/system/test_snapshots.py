@@ -1,7 +1,7 @@
 """world.snapshot, world.restore, world.release and world.what_if."""
 import pytest
 
-from busy_world import hash_of, play, random_inputs, serve_busy
+from busy_world import hash_of, play, random_inputs, remembered, serve_busy
 
 
 @pytest.fixture
@@ -28,6 +28,17 @@ def test_a_rerun_from_a_snapshot_gives_the_same_hashes_and_events(busy):
         assert client.call("world.restore", snapshot=snapshot)["tick"] == before[0]["tick"]
         assert everything(client) == before
         assert (play(client, inputs, 70), everything(client)) == first
+
+
+def test_a_restore_brings_back_the_history(busy):
+    client = busy()
+    play(client, random_inputs(1, 0, 40), 40)
+    then, snapshot = remembered(client), client.call("world.snapshot")["snapshot"]
+    play(client, random_inputs(2, 40, 140), 100)
+    client.call("world.restore", snapshot=snapshot)
+    assert remembered(client) == then
+    client.call("world.what_if", ticks=100)
+    assert remembered(client) == then
 
 
 def test_a_restored_world_goes_on_like_one_that_never_left(busy):

@@ -70,7 +70,15 @@ export class Bulk {
   private readonly columns = new Map<string, Column>();
   private readonly entries: Entry[] = [];
 
-  constructor(readonly world = "main") {}
+  /** With a `tick` it waits for that, or rolls the world back, as `actor.set` does. */
+  constructor(
+    readonly world = "main",
+    readonly tick?: number,
+  ) {
+    if (tick !== undefined && !(Number.isSafeInteger(tick) && tick >= 0)) {
+      throw new TypeError("a tick is a whole number from 0");
+    }
+  }
 
   /** As `actor.set`, for the actor with this id. Vectors are copied. */
   set(id: number, change: BulkChange): this {
@@ -96,9 +104,13 @@ export class Bulk {
       throw new RangeError(`a bulk message can name ${MOST_PARAMS} params at most`);
     }
     const out = new ByteWriter();
-    out.raw([2, 1, 0, 0]);
+    out.raw([2, 1, Number(this.tick !== undefined), 0]);
     out.u32(request);
     out.text(this.world);
+    if (this.tick !== undefined) {
+      out.u32(this.tick % 2 ** 32);
+      out.u32(Math.floor(this.tick / 2 ** 32));
+    }
     out.u8(columns.length);
     for (const { name, type } of columns) {
       out.text(name);

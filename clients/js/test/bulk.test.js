@@ -16,6 +16,13 @@ test("the specification's example is encoded byte for byte", () => {
   assert.equal(Buffer.from(message).toString("hex"), expected.replaceAll(" ", ""));
 });
 
+test("a tick follows the world's name", () => {
+  const message = new Bulk("main", 2 ** 32 + 5).encode();
+  const expected = "02010100 00000000 046d61696e 0500000001000000 00 00";
+  assert.equal(Buffer.from(message).toString("hex"), expected.replaceAll(" ", ""));
+  assert.throws(() => new Bulk("main", -1), TypeError);
+});
+
 test("what would shift the bytes after it is refused", () => {
   assert.throws(() => new Bulk().set("hero", {}), TypeError);
   assert.throws(() => new Bulk().set(1, { position: [1, 2] }), TypeError);

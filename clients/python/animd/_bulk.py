@@ -28,10 +28,13 @@ def pack_param(name: str, value: ParamValue) -> tuple[int, bytes]:
 
 
 class Bulk:
-    """Collects changes to many actors of one world, to be applied all or not at all."""
+    """Collects changes to many actors of one world, to be applied all or not at all.
 
-    def __init__(self, world: str = "main") -> None:
-        self.world = world
+    With a `tick` it waits for that, or rolls the world back, as `actor.set` does.
+    """
+
+    def __init__(self, world: str = "main", tick: Optional[int] = None) -> None:
+        self.world, self.tick = world, tick
         self._columns: dict[tuple[str, int], int] = {}  # by a param's name and type
         self._entries: list[tuple[bytes, int, bytes]] = []  # placement, columns as bits, values
 
@@ -51,8 +54,9 @@ class Bulk:
 
     def encode(self, request: int = 0) -> bytes:
         """The message, without a transport's framing."""
-        parts = [struct.pack("<BB2xI", BULK_TYPE, VERSION, request), encode_text(self.world),
-                 bytes([len(self._columns)])]
+        stamp = b"" if self.tick is None else pack("the tick", "<Q", self.tick)
+        parts = [struct.pack("<BB?xI", BULK_TYPE, VERSION, bool(stamp), request),
+                 encode_text(self.world), stamp, bytes([len(self._columns)])]
         parts += [encode_text(name) + bytes([kind]) for name, kind in self._columns]
         parts.append(encode_varint(len(self._entries)))
         mask_size = (len(self._columns) + 7) // 8
