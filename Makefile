@@ -36,7 +36,7 @@ OBJECTS      = $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(WIDE_SOURCES) src/cli/
                $(foreach set,$(KERNEL_SETS),$(WIDE_SOURCES:%.c=$(BUILD)/%.$(set).o)) \
                $(BUILD)/embedded.o $(CLIENT_OBJECT)
 UNIT_TESTS   = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
-MANNEQUIN    = examples/mannequin.glb
+MANNEQUIN    = examples/mannequin.glb $(foreach build,cropped stout lanky,examples/mannequin_$(build).glb)
 
 .PHONY: all clean libraries
 .SECONDARY:
@@ -80,7 +80,7 @@ $(BUILD)/src/server/viewer_page.o: $(VIEWER_PAGE)
 $(BUILD)/src/server/viewer_page.o: override CPPFLAGS += -DVIEWER_PAGE='"$(VIEWER_PAGE)"'
 
 $(MANNEQUIN): $(wildcard examples/mannequin/*.lua) | libraries
-	$(LUA) examples/mannequin/generate.lua $@
+	$(LUA) examples/mannequin/generate.lua $@ $(word 2,$(subst _, ,$(basename $@)))
 
 $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/libanimd.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(shell pkg-config --libs cmocka)

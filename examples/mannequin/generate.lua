@@ -1,10 +1,11 @@
--- Writes the demo character: lua5.4 generate.lua OUT.glb
+-- Writes the demo character: lua5.4 generate.lua OUT.glb [cropped|stout|lanky]
 
 -- This folder is the "mannequin" package, so modules are found from its parent.
 local folder = arg[0]:match("^(.*)[/\\]") or "."
 package.path = folder .. "/../?.lua;" .. package.path
 
 local body = require("mannequin.body")
+local builds = require("mannequin.builds")
 local cape = require("mannequin.cape")
 local face = require("mannequin.face")
 local gait = require("mannequin.gait")
@@ -15,11 +16,17 @@ local hair = require("mannequin.hair")
 local head = require("mannequin.head")
 local mesh = require("mannequin.mesh")
 
+---@param variant? string "cropped" has no ponytail or cape, and any other is a build
 ---@return string glb
-local function build()
-  local figure = mesh.new("body")
-  for _, part in ipairs({ body, head, hair, cape }) do
+local function build(variant)
+  local figure, features = mesh.new("body"), face.build()
+  local parts = variant == "cropped" and { body, head, hair.cropped } or { body, head, hair, cape }
+  for _, part in ipairs(parts) do
     part.add_to(figure)
+  end
+  if builds.NAMED[variant] then
+    builds.apply(builds.NAMED[variant], { figure, features })
+    return gltf.encode(figure, features, {})
   end
   local clips = { gestures.idle }
   for _, style in ipairs(gaits) do
@@ -28,7 +35,7 @@ local function build()
   for _, clip in ipairs({ gestures.jump, gestures.wave, gestures.attack }) do
     clips[#clips + 1] = clip
   end
-  return gltf.encode(figure, face.build(), clips)
+  return gltf.encode(figure, features, clips)
 end
 
 ---@param path string
@@ -62,11 +69,12 @@ local function replace_file(path, bytes)
   return ok, problem
 end
 
-if #arg ~= 1 or arg[1]:sub(1, 1) == "-" then
-  io.stderr:write("usage: lua5.4 generate.lua OUT.glb\n")
+local known = arg[2] == nil or arg[2] == "cropped" or builds.NAMED[arg[2]]
+if #arg < 1 or #arg > 2 or not known or arg[1]:sub(1, 1) == "-" then
+  io.stderr:write("usage: lua5.4 generate.lua OUT.glb [cropped|stout|lanky]\n")
   os.exit(2)
 end
-local ok, problem = replace_file(arg[1], build())
+local ok, problem = replace_file(arg[1], build(arg[2]))
 if not ok then
   io.stderr:write(("cannot write %s: %s\n"):format(arg[1], problem))
   os.exit(1)

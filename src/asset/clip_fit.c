@@ -4,6 +4,7 @@
 
 #include "asset/clip_transfer.h"
 #include "asset/model_avatar.h"
+#include "asset/model_hulls.h"
 #include "asset/model_tree.h"
 #include "base/memory.h"
 #include "rig/mirror.h"
@@ -86,8 +87,11 @@ static bool retarget(Fitting *work, const Model *source, const Avatar *from,
     const Skeleton *skeleton = work->avatar->skeleton;
     int node = work->settings->root_node;
     int root = node < 0 ? -1 : names_find(&skeleton->joints, work->model->node_names.items[node]);
-    Retarget plan =
-        retarget_plan(&work->scratch, from, work->avatar, baked, root, !work->settings->floats);
+    const Hull **hulls = work->settings->hulls;
+    if (!*hulls && !work->settings->floats)
+        *hulls = model_hulls(work->arena, work->model);
+    RetargetSpec spec = {from, work->avatar, *hulls, root, !work->settings->floats};
+    Retarget plan = retarget_plan(&work->scratch, spec, baked);
     Resampling how = {from->skeleton, skeleton, map_retarget, .context = &plan};
     resample_into(work, baked, &how, alike ? find_extras(work, &plan) : NULL, result);
     return true;

@@ -3,14 +3,16 @@
 #pragma once
 #include "asset/model.h"
 #include "rig/correction.h"
+#include "rig/soles.h"
 
 typedef enum { RETARGET_IF_DIFFERENT, RETARGET_ALWAYS, RETARGET_NEVER } RetargetWhen;
 
 typedef struct {
     RetargetWhen retarget;
     AvatarEntries source_map, model_map;
-    int root_node; /* the model's node that root motion is taken from, or -1 */
-    bool floats;   /* the feet are not held to the floor */
+    int root_node;      /* the model's node that root motion is taken from, or -1 */
+    bool floats;        /* the feet are not held to the floor */
+    const Hull **hulls; /* where the model's are kept from clip to clip, in the results' arena */
     bool mirror;
     const Correction *corrections;
     int correction_count;

@@ -43,7 +43,9 @@ static bool fit_clips(Arena *arena, const Request *request, const Model *source,
     bool *chosen = ARENA_NEW(arena, bool, source->animation_count);
     bool done = choose_clips(arena, request, source, chosen, err);
     FitSettings settings = request->settings;
+    const Hull *hulls = NULL;
     settings.root_node = model->root_joint;
+    settings.hulls = &hulls;
     Progress progress = progress_start("Retargeting");
     for (int i = 0; done && i < source->animation_count; i++) {
         if (!chosen[i])

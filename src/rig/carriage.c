@@ -6,11 +6,8 @@
 #include "rig/hierarchy.h"
 #include "rig/links.h"
 
-/* These are parts of the source's height. Feet are fully followed below the first, and not at all
- * above the second. */
-static const float PLANTED = 0.05f, AIRBORNE = 0.3f;
-/* Feet deeper than this are under the floor on purpose, as a swimmer's are. */
-static const float SUNK = 0.15f;
+/* These are parts of the source's height. A clip stands on its floor if its feet are this near. */
+static const float NEAR_FLOOR = 0.15f;
 /* A clip whose hips end this far from their start, or turned this much, goes somewhere. */
 static const float SOME_WAY = 0.2f;
 static const double SOME_TURN = 30 * PI / 180;
@@ -30,7 +27,7 @@ static int find_hips(const Avatar *avatar)
 Vec3 carriage_pelvis(const Carried *body, const Transform *placed)
 {
     const int *bones = body->avatar->bones;
-    if (body->soles.count == 0)
+    if (body->soles.height == 0)
         return placed[body->hips].position;
     return glms_vec3_center(placed[bones[BONE_UPPER_LEG]].position,
                             placed[bones[bone_on(SIDE_RIGHT, BONE_UPPER_LEG)]].position);
@@ -53,7 +50,7 @@ static float ratio_of_chains(const Avatar *source, const Avatar *target)
 static void compare_sizes(Carriage *carriage)
 {
     Carried *source = &carriage->source, *target = &carriage->target;
-    carriage->on_feet = source->soles.count > 0 && target->soles.count > 0;
+    carriage->on_feet = source->soles.height > 0 && target->soles.height > 0;
     if (!carriage->on_feet)
         source->soles = target->soles = (Soles){0};
     source->origin = carriage_pelvis(source, source->avatar->rest);
@@ -95,7 +92,7 @@ static float find_floor(const Carried *body, float *lows, int count)
     qsort(lows, (size_t)count, sizeof *lows, compare_floats);
     float usual = lows[count / 4], at_rest = soles_lowest(&body->soles, body->avatar->rest);
     float likely = fabsf(usual - at_rest) < fabsf(usual) ? at_rest : 0;
-    return fabsf(usual - likely) < SUNK * body->soles.height ? usual : likely;
+    return fabsf(usual - likely) < NEAR_FLOOR * body->soles.height ? usual : likely;
 }
 
 static bool differ(Transform a, Transform b, float distance, double angle)
@@ -138,19 +135,19 @@ static void study_clip(Carriage *carriage, const Clip *clip, Arena *scratch)
     carriage->floor = carriage->on_feet ? find_floor(body, lows, clip->frame_count) : 0;
 }
 
-Carriage carriage_measure(const Avatar *source, const Avatar *target, const Clip *clip)
+Carriage carriage_measure(Arena *arena, const Avatar *source, const Avatar *target,
+                          const Hull *hulls, const Clip *clip)
 {
-    Carriage carriage = {.source = {source, soles_find(source), .hips = find_hips(source)},
-                         .target = {target, soles_find(target), .hips = find_hips(target)},
-                         .traveller = -1};
+    Carriage carriage = {
+        .source = {source, soles_find(arena, source, NULL), .hips = find_hips(source)},
+        .target = {target, soles_find(arena, target, hulls), .hips = find_hips(target)},
+        .traveller = -1};
     if (carriage.source.hips < 0 || carriage.target.hips < 0) {
         carriage.target.hips = -1;
         return carriage;
     }
     compare_sizes(&carriage);
-    Arena scratch = {0};
-    study_clip(&carriage, clip, &scratch);
-    arena_free(&scratch);
+    study_clip(&carriage, clip, arena);
     return carriage;
 }
 
@@ -176,18 +173,4 @@ Placement carriage_travel(const Carriage *carriage, const Transform *source_plac
     Quat yaw = quat_twist(avatar_turn(body->avatar, source_placed, joint), UP);
     return (Placement){glms_vec3_scale(vec3_across(moved, UP), carriage->stride),
                        carriage->steers ? yaw : QUAT_IDENTITY};
-}
-
-float carriage_lift(const Carriage *carriage, const Transform *source_placed,
-                    const Transform *target_placed)
-{
-    if (!carriage->on_feet)
-        return 0;
-    const Soles *source = &carriage->source.soles, *target = &carriage->target.soles;
-    float clearance = (soles_lowest(source, source_placed) - carriage->floor) / source->height;
-    float now = soles_lowest(target, target_placed) / target->height;
-    float least = MAX(MIN(2 * (clearance + SUNK), 0), MIN(clearance, 0));
-    float weight = CLAMP((AIRBORNE - fabsf(clearance)) / (AIRBORNE - PLANTED), 0, 1);
-    float wanted = now + (MAX(clearance, least) - now) * weight;
-    return (MAX(wanted, least) - now) * target->height;
 }

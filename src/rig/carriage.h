@@ -20,8 +20,10 @@ typedef struct {
     bool steers;           /* and so is its yaw */
 } Carriage;
 
-/* Studies a clip of the source, for where its floor is and whether it goes anywhere. */
-Carriage carriage_measure(const Avatar *source, const Avatar *target, const Clip *clip);
+/* Studies a clip of the source, for where its floor is and whether it goes anywhere. `hulls` are
+ * the target's. */
+Carriage carriage_measure(Arena *arena, const Avatar *source, const Avatar *target,
+                          const Hull *hulls, const Clip *clip);
 
 /* Between the hips' sockets, since rigs put the hips' own joint anywhere near. */
 Vec3 carriage_pelvis(const Carried *body, const Transform *placed);
@@ -31,7 +33,3 @@ Vec3 carriage_target_pelvis(const Carriage *carriage, const Transform *source_pl
 
 /* The move along the ground and the yaw that belong on the target's root. */
 Placement carriage_travel(const Carriage *carriage, const Transform *source_placed);
-
-/* How far to raise the target, so that its feet touch the floor when the source's do. */
-float carriage_lift(const Carriage *carriage, const Transform *source_placed,
-                    const Transform *target_placed);

@@ -1,20 +1,25 @@
 #include "rig/retarget.h"
 
+#include "base/memory.h"
+#include "math/turns.h"
+#include "rig/footing.h"
 #include "rig/hierarchy.h"
 
-Retarget retarget_plan(Arena *arena, const Avatar *source, const Avatar *target, const Clip *clip,
-                       int root, bool grounds)
+enum { LEVELLING_STEPS = 6 };
+
+Retarget retarget_plan(Arena *arena, RetargetSpec spec, const Clip *clip)
 {
+    const Avatar *source = spec.source, *target = spec.target;
     Retarget plan = {
         .source = source,
         .target = target,
         .links = links_build(arena, source, target),
-        .carriage = carriage_measure(source, target, clip),
-        .grounds = grounds,
+        .carriage = carriage_measure(arena, source, target, spec.hulls, clip),
         .source_placed = ARENA_NEW(arena, Transform, source->skeleton->joint_count),
         .placed = ARENA_NEW(arena, Transform, target->skeleton->joint_count),
     };
-    int hips = plan.carriage.target.hips;
+    plan.grounds = spec.grounds && plan.carriage.on_feet;
+    int hips = plan.carriage.target.hips, root = spec.root;
     bool carries = root >= 0 && root != hips && hierarchy_is_within(target->skeleton, hips, root);
     plan.root = carries && plan.links[root].from < 0 ? root : -1;
     for (int bone = 0; bone < HUMAN_BONE_COUNT; bone++) {
@@ -43,20 +48,54 @@ static void shift(const Retarget *plan, Row *result, int joint, Vec3 by)
     pose_set_joint(result, joint, local);
 }
 
+/* Places a joint under its parent, after giving it `turn` unless that is NULL. */
+static void place_joint(const Retarget *plan, int joint, const Quat *turn, Row *result)
+{
+    Transform parent = parent_of(plan, joint);
+    if (turn) {
+        Quat wanted = quat_mul(*turn, plan->target->t_pose[joint].rotation);
+        pose_set_rotation(result, joint,
+                          quat_normalize(quat_mul(quat_inverse(parent.rotation), wanted)));
+    }
+    plan->placed[joint] = transform_mul(parent, pose_joint(result, joint));
+}
+
 static void turn_joints(const Retarget *plan, Quat root_yaw, Row *result)
 {
-    const Avatar *target = plan->target;
-    for (int joint = 0; joint < target->skeleton->joint_count; joint++) {
+    for (int joint = 0; joint < plan->target->skeleton->joint_count; joint++) {
         const Link *link = &plan->links[joint];
-        Transform parent = parent_of(plan, joint);
-        if (link->from >= 0 || joint == plan->root) {
-            Quat turn =
-                link->from < 0 ? root_yaw : link_turn(link, plan->source, plan->source_placed);
-            Quat wanted = quat_mul(turn, target->t_pose[joint].rotation);
-            pose_set_rotation(result, joint,
-                              quat_normalize(quat_mul(quat_inverse(parent.rotation), wanted)));
-        }
-        plan->placed[joint] = transform_mul(parent, pose_joint(result, joint));
+        Quat turn = link->from < 0 ? root_yaw : link_turn(link, plan->source, plan->source_placed);
+        place_joint(plan, joint, link->from >= 0 || joint == plan->root ? &turn : NULL, result);
+    }
+}
+
+/* Turns a foot that much of the way to flat, and returns how low it then reaches. */
+static float flatten_foot(const Retarget *plan, int side, float amount, Row *result)
+{
+    int foot = plan->target->bones[bone_on(side, BONE_FOOT)];
+    int end = hierarchy_subtree_end(plan->target->skeleton, foot);
+    Quat flat =
+        quat_twist(link_turn(&plan->links[foot], plan->source, plan->source_placed), VEC3(0, 1, 0));
+    for (int joint = foot; joint < end; joint++) {
+        const Link *link = &plan->links[joint];
+        Quat turn = link->from < 0 ? flat : link_turn(link, plan->source, plan->source_placed);
+        turn = quat_nlerp(turn, flat, amount);
+        place_joint(plan, joint, link->from < 0 ? NULL : &turn, result);
+    }
+    return sole_lowest(&plan->carriage.target.soles, side, plan->placed);
+}
+
+/* A fixed number of steps, each along the chord to flat, keeps the result continuous. */
+static void level_foot(const Retarget *plan, int side, Row *result)
+{
+    float excess = footing_excess(&plan->carriage, side, plan->source_placed, plan->placed);
+    if (!(excess > 0))
+        return;
+    float best = flatten_foot(plan, side, 1, result), now = flatten_foot(plan, side, 0, result);
+    float wanted = now + excess, amount = 0;
+    for (int step = 0; step < LEVELLING_STEPS && now < wanted && now < best; step++) {
+        amount += (1 - amount) * MIN((wanted - now) / (best - now), 1);
+        now = flatten_foot(plan, side, amount, result);
     }
 }
 
@@ -74,18 +113,26 @@ static void attach(const Retarget *plan, Row *result)
     }
 }
 
+static void move_body(const Retarget *plan, Vec3 by, Row *result)
+{
+    shift(plan, result, plan->carriage.target.hips, by);
+    attach(plan, result);
+}
+
 static void carry(const Retarget *plan, Row *result)
 {
     const Carriage *carriage = &plan->carriage;
-    shift(plan, result, carriage->target.hips,
-          glms_vec3_sub(carriage_target_pelvis(carriage, plan->source_placed),
-                        carriage_pelvis(&carriage->target, plan->placed)));
-    attach(plan, result);
+    const Transform *source = plan->source_placed, *target = plan->placed;
+    move_body(plan,
+              glms_vec3_sub(carriage_target_pelvis(carriage, source),
+                            carriage_pelvis(&carriage->target, target)),
+              result);
     if (!plan->grounds)
         return;
-    float lift = carriage_lift(carriage, plan->source_placed, plan->placed);
-    shift(plan, result, carriage->target.hips, VEC3(0, lift, 0));
-    attach(plan, result);
+    move_body(plan, VEC3(0, footing_settle(carriage, source, target), 0), result);
+    for (int side = 0; side < 2; side++)
+        level_foot(plan, side, result);
+    move_body(plan, VEC3(0, footing_clear(carriage, source, target), 0), result);
 }
 
 void retarget_pose(const Retarget *plan, const Row *pose, Row *result)

@@ -13,9 +13,15 @@ typedef struct {
     Transform *source_placed, *placed;              /* working space */
 } Retarget;
 
-/* For the poses of `clip`, once links_check has passed. `root` is used if it is above the hips. */
-Retarget retarget_plan(Arena *arena, const Avatar *source, const Avatar *target, const Clip *clip,
-                       int root, bool grounds);
+typedef struct {
+    const Avatar *source, *target;
+    const Hull *hulls; /* of the target's nodes, or NULL */
+    int root;          /* used if it is above the hips */
+    bool grounds;
+} RetargetSpec;
+
+/* For the poses of `clip`, once links_check has passed. */
+Retarget retarget_plan(Arena *arena, RetargetSpec spec, const Clip *clip);
 
 /* `result` must hold the target's rest pose, which stays in the joints that are not mapped. */
 void retarget_pose(const Retarget *plan, const Row *pose, Row *result);

@@ -30,32 +30,55 @@ static bool rests_on_zero(const Avatar *avatar, int foot, float leg_length)
            ankle - depth_of(avatar, foot) >= -DEEPEST_TOE * leg_length;
 }
 
-static void add_point(Soles *soles, const Avatar *avatar, int joint, Vec3 offset)
+static void add_point(Sole *sole, const Avatar *avatar, int joint, Vec3 offset)
 {
     Quat to_joint = quat_inverse(avatar->t_pose[joint].rotation);
-    soles->points[soles->count++] = (SolePoint){joint, quat_rotate(to_joint, offset)};
+    sole->points[sole->count++] = (SolePoint){joint, quat_rotate(to_joint, offset)};
 }
 
-static void add_foot(Soles *soles, const Avatar *avatar, int side, float ankle)
+static void add_guesses(Sole *sole, const Avatar *avatar, int foot, int toes, float ankle)
 {
-    int foot = avatar->bones[bone_on(side, BONE_FOOT)];
-    int toes = avatar->bones[bone_on(side, BONE_TOES)];
-    add_point(soles, avatar, foot, VEC3(0, 0, 0));
-    add_point(soles, avatar, foot, VEC3(0, -ankle, -HEEL_BEHIND_ANKLE * ankle));
+    add_point(sole, avatar, foot, VEC3(0, -ankle, -HEEL_BEHIND_ANKLE * ankle));
     if (toes < 0) {
-        add_point(soles, avatar, foot,
+        add_point(sole, avatar, foot,
                   VEC3(0, -ankle, (BALL_BEFORE_ANKLE + TIP_BEFORE_BALL) * ankle));
         return;
     }
     Vec3 ball = glms_vec3_sub(avatar->t_pose[toes].position, avatar->t_pose[foot].position);
-    add_point(soles, avatar, foot, VEC3(ball.x, -ankle, ball.z));
-    add_point(soles, avatar, toes, VEC3(0, 0, 0));
-    add_point(soles, avatar, toes, VEC3(0, -ankle - ball.y, TIP_BEFORE_BALL * ankle));
+    add_point(sole, avatar, foot, VEC3(ball.x, -ankle, ball.z));
+    add_point(sole, avatar, toes, VEC3(0, -ankle - ball.y, TIP_BEFORE_BALL * ankle));
 }
 
-Soles soles_find(const Avatar *avatar)
+static Hull hull_of(const Avatar *avatar, const Hull *hulls, int joint)
 {
-    Soles soles = {.rests_on_zero = true};
+    return hulls ? hulls[avatar->skeleton->nodes[joint]] : (Hull){0};
+}
+
+static Sole find_sole(Arena *arena, const Avatar *avatar, const Hull *hulls, int side, float ankle)
+{
+    enum { MOST_GUESSES = 3, JOINTS = 2 };
+    int foot = avatar->bones[bone_on(side, BONE_FOOT)];
+    int toes = avatar->bones[bone_on(side, BONE_TOES)];
+    int end = hierarchy_subtree_end(avatar->skeleton, foot), room = MOST_GUESSES + JOINTS;
+    for (int joint = foot; joint < end; joint++)
+        room += hull_of(avatar, hulls, joint).count;
+    Sole sole = {ARENA_NEW(arena, SolePoint, room), 0};
+    for (int joint = foot; joint < end; joint++) {
+        Hull hull = hull_of(avatar, hulls, joint);
+        for (int i = 0; i < hull.count; i++)
+            sole.points[sole.count++] =
+                (SolePoint){joint, glms_vec3_mul(hull.points[i], avatar->rest[joint].scale)};
+    }
+    if (sole.count == 0)
+        add_guesses(&sole, avatar, foot, toes, ankle);
+    add_point(&sole, avatar, foot, VEC3(0, 0, 0));
+    add_point(&sole, avatar, MAX(foot, toes), VEC3(0, 0, 0));
+    return sole;
+}
+
+Soles soles_find(Arena *arena, const Avatar *avatar, const Hull *hulls)
+{
+    Soles soles = {0};
     for (int side = 0; side < 2; side++) {
         int thigh = bone_on(side, BONE_UPPER_LEG);
         if (avatar->bones[thigh] < 0 || avatar->bones[thigh + 1] < 0 ||
@@ -75,16 +98,22 @@ Soles soles_find(const Avatar *avatar)
         ankle = MAX(avatar->rest[lower].position.y, depth);
     soles.height = soles.leg_length + ankle;
     for (int side = 0; side < 2; side++)
-        add_foot(&soles, avatar, side, ankle);
+        soles.sides[side] = find_sole(arena, avatar, hulls, side, ankle);
     return soles;
+}
+
+float sole_lowest(const Soles *soles, int side, const Transform *placed)
+{
+    float lowest = INFINITY;
+    for (int i = 0; i < soles->sides[side].count; i++) {
+        SolePoint point = soles->sides[side].points[i];
+        Transform joint = placed[point.joint];
+        lowest = MIN(lowest, joint.position.y + quat_rotate(joint.rotation, point.offset).y);
+    }
+    return lowest;
 }
 
 float soles_lowest(const Soles *soles, const Transform *placed)
 {
-    float lowest = INFINITY;
-    for (const SolePoint *point = soles->points; point < soles->points + soles->count; point++) {
-        Transform joint = placed[point->joint];
-        lowest = MIN(lowest, joint.position.y + quat_rotate(joint.rotation, point->offset).y);
-    }
-    return lowest;
+    return fminf(sole_lowest(soles, SIDE_LEFT, placed), sole_lowest(soles, SIDE_RIGHT, placed));
 }

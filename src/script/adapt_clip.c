@@ -37,6 +37,7 @@ static bool bring_over(const Reader *request, Model *model, const Model *source,
         *clip = source->animations[0];
     }
     FitSettings fit = read_fit(request);
+    fit.hulls = &script_of(request->lua)->models.items[read_int(request, "model")].hulls;
     return clip_fit(&model->arena, model, source, &fit, clip, err);
 }
 

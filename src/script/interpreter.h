@@ -5,6 +5,7 @@
 
 #include "asset/fence.h"
 #include "asset/model.h"
+#include "rig/soles.h"
 #include "script/script.h"
 #include "script/watchdog.h"
 
@@ -13,6 +14,7 @@ enum { REMEMBERED_ERRORS = 16 };
 typedef struct {
     char *path;
     Model *model;
+    const Hull *hulls; /* NULL until a clip is retargeted to it */
 } OpenModel;
 
 /* A user's function while it runs. */

@@ -180,7 +180,7 @@ static int open_model(lua_State *lua)
         lua_pushstring(lua, err.message);
         return 2;
     }
-    LIST_PUSH(script->models, (OpenModel){memory_copy_text(path), model});
+    LIST_PUSH(script->models, (OpenModel){memory_copy_text(path), model, NULL});
     for (int i = 1; i < model->file_count; i++)
         note_file(script, model->files[i]);
     return push_model(lua, script->models.count - 1);

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 import numpy as np
 
 DTYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
-WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
+WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 POSITION_TOLERANCE, DEGREES_TOLERANCE, MORPH_TOLERANCE = 0.0005, 0.1, 0.001
 
 

@@ -38,7 +38,7 @@ def inverse(q):
 
 
 def rotate(q, v):
-    return multiply(multiply(q, np.array([*v, 0])), inverse(q))[:3]
+    return multiply(multiply(np.array(q), np.array([*v, 0])), inverse(q))[:3]
 
 
 def degrees_apart(a, b):
@@ -47,7 +47,7 @@ def degrees_apart(a, b):
 
 class Humanoid:
     """`bones` maps our name for each to its parent, its place in the T-pose and the file's name.
-    `seed` gives every bone random axes, and `split` puts a joint in the middle of each limb bone."""
+    `seed` gives every bone random axes, and `split` puts a joint inside each limb bone."""
 
     def __init__(self, style="mixamo", rest=None, spines=3, legs=1.0, arms=1.0, seed=None,
                  split=False, root=True, unit=1.0, yaw=0):
@@ -174,3 +174,27 @@ class Motion:
 
 def direction(joints, start, end):
     return np.subtract(joints[end]["position"], joints[start]["position"])
+
+
+def sole_height(model, motion, joints):
+    """Gives a function of time: the lowest skinned vertex of `model` that these joints move most.
+    `motion` must have the model's nodes."""
+    file, feet = Reference(model), []
+    for node in (node for node in file.json["nodes"] if "skin" in node):
+        skin = file.json["skins"][node["skin"]]
+        binds = file.accessor(skin["inverseBindMatrices"]).reshape(-1, 4, 4).transpose(0, 2, 1)
+        wanted = [i for i, joint in enumerate(skin["joints"])
+                  if file.json["nodes"][joint].get("name") in joints]
+        for primitive in file.json["meshes"][node["mesh"]]["primitives"]:
+            points, slots, weights = (file.accessor(primitive["attributes"][name])
+                                      for name in ("POSITION", "JOINTS_0", "WEIGHTS_0"))
+            chosen = (np.isin(slots, wanted) * weights).sum(axis=1) > 0.5
+            feet.append((skin["joints"], binds, np.insert(points[chosen], 3, 1, axis=1),
+                         slots[chosen].astype(int), weights[chosen]))
+
+    def lowest(time):
+        nodes, known = motion.file.posed_nodes(motion.clip, time), {}
+        return min(np.einsum("vk,vkc,vc->v", weights, (np.array(
+            [motion.file.place(nodes, joint, known)[0] for joint in skin]) @ binds)[slots, 1],
+            points).min() for skin, binds, points, slots, weights in feet if len(points))
+    return lowest

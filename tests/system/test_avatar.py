@@ -5,8 +5,9 @@ from gltf_builder import inspect, run, turn
 from humanoids import A_POSE, Humanoid
 from rigs import Stage, degrees_between
 
-MAIN_BONES = ["hips", "neck", "head"] + [f"{side}_{bone}" for side in ("left", "right") for bone in (
-    "shoulder upper_arm lower_arm hand upper_leg lower_leg foot toes".split())]
+MAIN_BONES = ["hips", "neck", "head"] + [
+    f"{side}_{bone}" for side in ("left", "right")
+    for bone in "shoulder upper_arm lower_arm hand upper_leg lower_leg foot toes".split()]
 PARTS = ["torso", "head", "left_arm", "right_arm", "left_leg", "right_leg"]
 
 

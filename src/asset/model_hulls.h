@@ -1,0 +1,8 @@
+/* The rough shape of what each node of a model carries, so that soles can be put on the floor. */
+#pragma once
+#include "asset/model.h"
+#include "rig/soles.h"
+
+/* A hull for each node, in `arena`. The file is read again for its meshes; all the hulls are empty
+ * if that fails, as it does for compressed ones. */
+const Hull *model_hulls(Arena *arena, const Model *model);
