@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -79,6 +80,8 @@ Journal *journal_create(const char *path, void (*report)(const char *message), E
             close(file);
         return NULL;
     }
+    /* Reaching the limit on a file's size is then a write that fails, and not the end. */
+    signal(SIGXFSZ, SIG_IGN);
     Journal *journal = memory_new(sizeof *journal);
     *journal = (Journal){file, memory_copy_text(path), .report = report};
     pthread_mutex_init(&journal->lock, NULL);

@@ -44,6 +44,8 @@ anim.character "figure" {
       to "free" { at_end = true, curve = "inertial" },
     },
   },
+  anim.feet "feet" { ground = function(_, at) return 0.1 * at.x end, lock = true },
+  anim.ik "gaze" { solver = "look_at", root = "chest", tip = "head", target = { 1, 2, 3 } },
   anim.hitbox "body" { joint = "hips", to = "head", radius = 0.5 },
   anim.weapon "fist" { joint = "rightHand", radius = 0.6, during = "hit" },
   anim.hair "locks" { strands = { { { 0, 1.7, 0 }, { 0.1, 1.7, 0 }, { 0.2, 1.7, 0 } } },
@@ -65,6 +67,9 @@ anim.world {
   end,
 }
 """
+
+# A guest must come before anything else can happen to it.
+LAGS = {"actor.spawn": (-9, 20), "actor.attach": (0, 9), "actor.despawn": (0, 40)}
 
 
 def random_input(dice):
@@ -90,6 +95,7 @@ def random_inputs(seed, first, last):
     inputs = {tick: random_input(dice) for tick in ticks}
     name = f"guest{seed}"
     inputs[ticks[1]] = "actor.spawn", {"character": "figure", "name": name}
+    inputs[ticks[len(ticks) // 2]] = "actor.attach", {"actor": name, "to": "b", "socket": "head"}
     inputs[ticks[-2]] = "actor.despawn", {"actor": name}
     return inputs
 
@@ -108,8 +114,7 @@ def deliver(client, inputs, seed, ticks):
     """Sends each input up to 40 ticks early or late, alone or in a batch. Returns the events."""
     dice, arrivals, events = random.Random(seed), {}, []
     for tick, (method, params) in inputs.items():
-        # A guest must come before it can go.
-        lag = dice.randint(0 if method == "actor.despawn" else -9, 40)
+        lag = dice.randint(*LAGS.get(method, (-9, 40)))
         arrivals.setdefault(min(max((tick + lag) // 3 * 3, 0), ticks), []).append(
             (method, {**params, "tick": tick}))
     for now in range(ticks + 1):

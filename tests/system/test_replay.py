@@ -198,10 +198,14 @@ def test_other_versions_are_told_apart(short_match, recording, replay):
     assert "a recording of format 2" in replay().stderr
 
 
-def test_the_kept_recording_of_format_1_still_replays(replay):
-    """If it differs, the simulation has changed: raise SIMULATION_VERSION, and keep the file.
+@pytest.mark.parametrize("kept", sorted(KEPT.parent.glob("*.rec")), ids=lambda path: path.name)
+def test_no_kept_recording_differs(replay, kept):
+    result = replay(file=kept)
+    assert result.returncode == 0, "if the simulation was meant to change, raise SIMULATION_VERSION"
 
-    Its hero made noise in ticks 1 to 3, until a late input silenced it from tick 3. It was poked in
+
+def test_the_kept_recording_of_format_1_still_replays(replay):
+    """Its hero made noise in ticks 1 to 3, until a late input silenced it from tick 3. It was poked in
     tick 6, which a restore then ran again. After a reload, a bulk message asked for noise in 8."""
     result = replay("--events", file=KEPT)
     assert result.returncode == 0 and "replayed 9 ticks and 4 inputs\n" in result.stderr

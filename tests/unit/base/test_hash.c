@@ -34,12 +34,26 @@ TEST(one_flipped_bit_changes_half_of_the_hash)
     assert_near(changed / (8 * sizeof data), 32, 1.5);
 }
 
+TEST(in_a_long_run_every_byte_and_its_place_count)
+{
+    uint8_t data[333] = {0};
+    uint64_t hashes[sizeof data + 1] = {hash_bytes(0, data, sizeof data)};
+    for (size_t at = 0; at < sizeof data; at++) {
+        data[at] = 1;
+        hashes[at + 1] = hash_bytes(0, data, sizeof data);
+        data[at] = 0;
+        for (size_t earlier = 0; earlier <= at; earlier++)
+            assert_true(hashes[earlier] != hashes[at + 1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(random_numbers_are_those_of_splitmix64),
         CASE(length_order_and_grouping_all_count),
         CASE(one_flipped_bit_changes_half_of_the_hash),
+        CASE(in_a_long_run_every_byte_and_its_place_count),
     };
     return cmocka_run_group_tests_name("base/hash", tests, NULL, NULL);
 }
