@@ -10,7 +10,10 @@
  */
 static const float CLOSED = 1e-5f, STALLED = 1e-7f;
 
-enum { MOST_CLOSING_STEPS = 64 };
+/* A step that closes less than this part of the gap is the last. */
+static const float CRAWL = 1e-3f;
+
+enum { MOST_CLOSING_STEPS = 64, FRESH_STARTS = 6 };
 
 typedef struct {
     const IkChain *chain;
@@ -151,7 +154,8 @@ static void closing_step(const Solving *s, float *freedom, float damping)
     limb_refresh(s->limb, 0, s->limb->count);
 }
 
-static void close_gap(const Solving *s)
+/* Returns whether it is closed, or as good as. */
+static bool close_gap(const Solving *s)
 {
     size_t size = sizeof(Transform) * (size_t)s->limb->count;
     Transform *best = arena_copy(s->scratch, s->limb->local, size);
@@ -164,6 +168,8 @@ static void close_gap(const Solving *s)
         closing_step(s, freedom, damping);
         float left = glms_vec3_norm(gap_of(s));
         if (left < gap - STALLED * s->length) {
+            if (gap - left < CRAWL * gap)
+                break;
             gap = left;
             damping = MAX(damping / 4, 1e-6f);
             memcpy(best, s->limb->local, size);
@@ -172,6 +178,45 @@ static void close_gap(const Solving *s)
         damping *= 4;
         memcpy(s->limb->local, best, size);
         limb_refresh(s->limb, 0, s->limb->count);
+    }
+    return gap <= 20 * CLOSED * s->length;
+}
+
+/* One of a series of poses that are spread over what the joints can do. */
+static void start_afresh(const Solving *s, int attempt)
+{
+    for (int at = 0; at < s->tip; at++) {
+        /* Steps of the golden ratio leave no large gap, however few are taken. */
+        double part = fmod(0.5 + 0.6180339887 * attempt * (at + 1), 1);
+        Quat *rotation = &s->limb->local[at].rotation;
+        if (is_hinge(s, at)) {
+            const JointLimit *limit = &s->chain->limits[at];
+            double angle = limit->min + part * (limit->max - limit->min);
+            *rotation = quat_mul(limit->rest, quat_about(limit->axis, angle));
+        } else if (at > 0) {
+            *rotation = quat_mul(quat_about(s->chain->folds[at], (part - 0.25) * 2), *rotation);
+            hold_in_limit(s, at);
+        }
+    }
+    limb_refresh(s->limb, 0, s->limb->count);
+}
+
+/* Hinges, and a chain that has folded flat, can be trapped short of a target that is within reach.
+ * Unless another start does reach it, the nearest to the animated pose is kept. */
+static void escape(const Solving *s)
+{
+    bool can_be_trapped = !s->chain->limits;
+    for (int at = 0; at < s->tip; at++)
+        can_be_trapped |= is_hinge(s, at);
+    if (!can_be_trapped || glms_vec3_distance(s->goal, limb_position(s->limb, 0)) > s->length)
+        return;
+    size_t size = sizeof(Transform) * (size_t)s->limb->count;
+    const Transform *trapped = arena_copy(s->scratch, s->limb->local, size);
+    for (int attempt = 0; attempt < FRESH_STARTS; attempt++) {
+        start_afresh(s, attempt);
+        if (close_gap(s))
+            return;
+        memcpy(s->limb->local, trapped, size);
     }
 }
 
@@ -196,7 +241,8 @@ static void solve(const IkChain *chain, Limb *limb, Vec3 goal, void (*pass)(cons
         buckle(&s);
         pass(&s);
     }
-    close_gap(&s);
+    if (!close_gap(&s))
+        escape(&s);
 }
 
 void solve_ccd(const IkChain *chain, Limb *limb, const IkRequest *reach, Arena *scratch)

@@ -82,12 +82,12 @@ void solve_two_bone(const IkChain *chain, Limb *limb, const IkRequest *reach, Ar
     Vec3 way = glms_vec3_sub(reach->point, limb_position(limb, 0));
     float length = two_bone_length(chain, limb);
     float distance = soften(glms_vec3_norm(way), length, reach->softness);
-    Vec3 axis = fold_elbows(chain, limb, distance, 1e-6f * length);
+    Vec3 animated = limb_span(limb, 0, limb->count - 1);
+    Vec3 axis = fold_elbows(chain, limb, distance, 1e-6f * length), bend = reach->bend;
+    if (glms_vec3_norm2(bend) == 0)
+        bend = quat_rotate(turn_between(animated, way, axis), glms_vec3_cross(animated, axis));
     Quat swing = turn_between(limb_span(limb, 0, limb->count - 1), way, axis);
-    if (glms_vec3_norm2(reach->bend) > 0) {
-        way = vec3_unit(way);
-        Vec3 side = glms_vec3_cross(way, quat_rotate(swing, axis));
-        swing = quat_mul(quat_about(way, angle_about(side, reach->bend, way)), swing);
-    }
-    limb_turn(limb, 0, swing);
+    way = vec3_unit(way);
+    Vec3 side = glms_vec3_cross(way, quat_rotate(swing, axis));
+    limb_turn(limb, 0, quat_mul(turn_between(side, vec3_across(bend, way), way), swing));
 }
