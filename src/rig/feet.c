@@ -13,14 +13,14 @@
  * most that a leg is straightened before the pelvis comes down to help it. */
 static const float ALIGNED_BELOW = 0.1f, LEVEL_ABOVE = 0.4f, STRAIGHTEST = 0.995f;
 
-/* The time constant, in seconds, with which a lifted foot returns to its animated path. */
-static const double RELEASE = 0.06;
+/* The seconds that a lifted foot takes to return to its animated path. */
+static const float RELEASE = 0.25f;
 
 typedef struct {
-    Vec3 ankle, toe; /* where the animation last had them */
-    Vec3 slip;       /* from there to where the lock holds the foot */
-    float planted;
-    Ground ground; /* smoothed */
+    Vec3 heel, toe; /* where the animation last had them */
+    Vec3 slip;      /* from there to where the lock holds the foot */
+    float lifted;   /* seconds since it was planted, up to RELEASE */
+    Ground ground;  /* smoothed */
     /* The result. */
     Vec3 shift;
     Quat tilt;
@@ -38,8 +38,8 @@ typedef struct {
     const Leg *leg;
     const double *inputs; /* the leg's */
     const Latching *latching;
-    bool afresh;     /* nothing is remembered */
-    Vec3 ankle, toe; /* in model space */
+    bool afresh;           /* nothing is remembered */
+    Vec3 ankle, heel, toe; /* in model space */
     float ankle_lift, toe_lift, lift;
 } Stride;
 
@@ -48,43 +48,57 @@ static float kept_over(double seconds, double time_constant)
     return time_constant > 0 ? (float)exact_exp(-seconds / time_constant) : 0;
 }
 
+/* From 1 to 0, starting and ending gently. */
+static float slip_left(float lifted)
+{
+    float part = lifted / RELEASE;
+    return (1 - part) * (1 - part) * (1 + 2 * part);
+}
+
+static bool is_planted(const Stride *stride)
+{
+    if (stride->latching->inputs[FEET_LOCK] < 0.5)
+        return false;
+    return stride->leg->has_planted ? stride->inputs[LEG_PLANTED] >= 0.5
+                                    : stride->lift <= stride->feet->lock_height;
+}
+
 /* Takes back the motion of whichever end of the foot is down, so it can still roll onto its toes.
  */
 static void lock_foot(const Stride *stride, Foot *foot)
 {
     const Latching *latching = stride->latching;
-    Vec3 ankle = placement_apply(latching->placement, stride->ankle);
+    Vec3 heel = placement_apply(latching->placement, stride->heel);
     Vec3 toe = placement_apply(latching->placement, stride->toe);
     Vec3 moved = stride->toe_lift < stride->ankle_lift - stride->feet->lock_height / 4
                      ? glms_vec3_sub(toe, foot->toe)
-                     : glms_vec3_sub(ankle, foot->ankle);
+                     : glms_vec3_sub(heel, foot->heel);
     moved.y = 0;
-    bool planted = stride->leg->has_planted ? stride->inputs[LEG_PLANTED] >= 0.5
-                                            : stride->lift <= stride->feet->lock_height;
-    planted &= latching->inputs[FEET_LOCK] >= 0.5;
-    if (stride->afresh || glms_vec3_norm(moved) > stride->leg->length)
+    float lifted = is_planted(stride) ? 0 : MIN(foot->lifted + latching->seconds, RELEASE);
+    if (stride->afresh || lifted == RELEASE || glms_vec3_norm(moved) > stride->leg->length)
         foot->slip = VEC3(0, 0, 0);
-    else if (planted && foot->planted != 0)
+    else if (lifted > 0)
+        foot->slip = glms_vec3_scale(foot->slip, slip_left(lifted) / slip_left(foot->lifted));
+    else if (foot->lifted == 0)
         foot->slip = glms_vec3_sub(foot->slip, moved);
-    else if (!planted)
-        foot->slip = glms_vec3_scale(foot->slip, kept_over(latching->seconds, RELEASE));
     float distance = glms_vec3_norm(foot->slip);
     if (distance > stride->feet->lock_distance)
         foot->slip = glms_vec3_scale(foot->slip, stride->feet->lock_distance / distance);
-    foot->ankle = ankle;
+    foot->heel = heel;
     foot->toe = toe;
-    foot->planted = planted;
+    foot->lifted = lifted;
 }
 
 /* Where there is none, it is level with the actor. */
 static Ground ground_under(const Stride *stride, const Foot *foot)
 {
     const Latching *latching = stride->latching;
+    Vec3 ankle = placement_apply(latching->placement, stride->ankle);
     Ground ground = {(float)stride->inputs[LEG_GROUND], inputs_vector(stride->inputs + LEG_NORMAL)};
     if (!stride->leg->has_ground &&
         !(stride->feet->ground_function &&
           latching->find_ground(latching->owner, stride->feet->ground_function,
-                                glms_vec3_add(foot->ankle, foot->slip), &ground)))
+                                glms_vec3_add(ankle, foot->slip), &ground)))
         ground = (Ground){latching->placement.position.y, UP};
     Vec3 axis = vec3_unit(glms_vec3_cross(UP, ground.normal));
     double slope = glms_vec3_norm2(axis) > 0 ? vec3_angle_between(UP, ground.normal) : 0;
@@ -117,7 +131,8 @@ static void place_foot(const Stride *stride, Foot *foot)
     /* The ankle stays as far from the slope as it was from the floor. */
     float cosine = 1 + follows * (foot->ground.normal.y - 1);
     float height = foot->ground.height + stride->ankle.y / cosine;
-    foot->shift = quat_rotate(to_model, VEC3(foot->slip.x, height - foot->ankle.y, foot->slip.z));
+    float rise = height - placement_apply(latching->placement, stride->ankle).y;
+    foot->shift = quat_rotate(to_model, VEC3(foot->slip.x, rise, foot->slip.z));
 }
 
 /* The highest that the pelvis can be, from its animated place, for the leg to reach its foot. */
@@ -138,6 +153,7 @@ static float latch_leg(Stride stride, Foot *foot, const Posing *posing)
     const Leg *leg = stride.leg;
     Limb limb = limb_take(posing, leg->chain.joints, leg->chain.count);
     stride.ankle = affine_point(&limb.base, limb_position(&limb, limb.count - 1));
+    stride.heel = affine_point(&limb.base, affine_point(&limb.above[limb.count], leg->heel));
     stride.toe = posing_frame(posing, leg->toe).origin;
     stride.ankle_lift = stride.ankle.y - leg->ankle_height;
     stride.toe_lift = stride.toe.y - leg->toe_height;
@@ -207,7 +223,9 @@ void feet_make_stage(Feet *feet, const Posing *rest, PoseStage *stage)
     if (feet->pelvis >= 0)
         stage_write_joint(rest->skeleton, stage, feet->pelvis);
     for (Leg *leg = feet->legs; leg < feet->legs + feet->leg_count; leg++) {
-        Vec3 ankle = posing_frame(rest, leg->chain.joints[leg->chain.count - 1]).origin;
+        Affine frame = posing_frame(rest, leg->chain.joints[leg->chain.count - 1]);
+        Vec3 ankle = frame.origin;
+        leg->heel = affine_local_point(&frame, VEC3(ankle.x, 0, ankle.z));
         leg->ankle_height = ankle.y;
         leg->toe_height = posing_frame(rest, leg->toe).origin.y;
         leg->length = glms_vec3_distance(ankle, posing_frame(rest, leg->chain.joints[0]).origin);

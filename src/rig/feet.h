@@ -13,6 +13,7 @@ typedef struct {
     bool has_planted; /* among its inputs; otherwise its height shows it */
     /* At rest, in metres. Set by feet_make_stage. */
     float ankle_height, toe_height, length;
+    Vec3 heel; /* the sole below the ankle, in the ankle's space */
 } Leg;
 
 typedef struct {

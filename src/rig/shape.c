@@ -32,6 +32,9 @@ static Stretch stretch(const PoseStage *stage, const void *memory)
         most *= MAX(glms_vec3_max(state->scale), 1);
         least *= MIN(glms_vec3_min(state->scale), 1);
     }
+    /* Half way between two ticks, a scale and the children's undoing of it do not cancel. */
+    if (!shape->is_inherited)
+        most *= MAX(1 / state->scale.x, 1);
     return (Stretch){LIFT_ALLOWANCE * shape->sole_distance * (most - least), most};
 }
 

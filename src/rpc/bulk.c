@@ -142,7 +142,7 @@ static bool run_entries(World *world, Reader reader, Columns *columns, bool appl
             return check_whole(&reader, err) && FAIL(err, "no actor has the id %u", id);
         if (!read_change(&reader, columns, &entry, err) ||
             !(apply ? actor_change(entry.actor, &entry.change, err)
-                    : actor_check_change(entry.actor->character, &entry.change, err)))
+                    : actor_can_change(entry.actor, &entry.change, err)))
             return FAIL_IN(err, "actor '%s' (id %u): ", entry.actor->name, id);
     }
     if (reader.rest.size)

@@ -2,6 +2,8 @@
 #include "graph/migrate.h"
 #include "physics/state.h"
 #include "world/actor.h"
+#include "world/attach.h"
+#include "world/latch.h"
 #include "world/lifecycle.h"
 #include "world/poses.h"
 #include "world/weapons.h"
@@ -51,6 +53,7 @@ static void rebind(Actor *actor, const Carried *carried)
     actor->script_handle = 0;
     actor_bind(actor, successor(world->definition, &carried->was), 0);
     graph_migrate_copy(&carried->was.run, &actor->run);
+    actor_migrate_rig(actor, &carried->was);
     weapons_migrate(&carried->was, actor);
     if (carried->vars.size)
         world->script.merge_vars(world->script.context, actor, buffer_bytes(&carried->vars));
@@ -144,6 +147,7 @@ bool world_reload(World *world, const WorldDefinition *definition, ScriptHooks s
     for (int i = 0; i < count; i++)
         rebind(world->actors.items[i], &carried[i]);
     renumber_leaders(world, carried, count);
+    world_migrate_seats(world, old_definition);
     for (int i = 0; i < count; i++) {
         if (carried[i].was.started)
             resume(world->actors.items[i], &carried[i].was);
@@ -153,6 +157,7 @@ bool world_reload(World *world, const WorldDefinition *definition, ScriptHooks s
     free(carried);
     buffer_free(&vars);
     troupes_free(old_troupes, old_definition);
+    world_latch(world, 0);
     history_reload(world);
     if (definition->on_reload)
         world_call(world, &(ScriptCall){.kind = CALL_WORLD, .function = definition->on_reload});

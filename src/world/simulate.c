@@ -111,7 +111,9 @@ void actor_step_physics_early(Actor *actor)
 
 void world_tick_physics(World *world)
 {
+    world->ticking = true; /* so that a ground function's error belongs to this tick */
     world_latch(world, (float)(1 / world->definition->tick_rate));
+    world->ticking = false;
     step_set(world, PHYSICS_AUTHORITATIVE, awaits_authoritative);
     if (!world->hurried)
         step_set(world, PHYSICS_COSMETIC, is_watched);

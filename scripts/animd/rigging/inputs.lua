@@ -59,6 +59,8 @@ function Inputs:vector(setting, written)
       self:number(setting, written and written[i] or setting.default or 0)
     end
     return
+  elseif written == false then
+    check.that(self.place, setting.key, written, check.vector)
   end
   local values = live.vector(self.scope, self.place, setting.key, written, setting.least)
   table.move(values, 1, 3, #self.list + 1, self.list)

@@ -1,0 +1,132 @@
+"""Foot placement on the mannequin, whose ankles rest 0.09 m above its soles and toes 0.025 m."""
+import numpy as np
+import pytest
+
+from gltf_builder import turn
+from gltf_reference import degrees_between
+from ik_rigs import MM, direction, mannequin, pose_of, poses_after, rotate
+from physics_rigs import angle_between
+
+ANKLE, TOE, HIPS = 0.09, 0.025, 0.98
+SIDES = ["left", "right"]
+JOINTS = ["hips", *(side + part for side in SIDES for part in ["Foot", "Toes"])]
+BY_PARAMS = """params = { left = 0, right = 0, normal = anim.vec3(0, 1, 0), weight = 1 },
+  anim.feet "f" { weight = "weight", smooth = %g,
+    { part = "left_leg", ground = "left", normal = "normal" },
+    { root = "rightUpperLeg", tip = "rightFoot", ground = "right" } }"""
+WALKING = 'playing(anim.clip "walk"), '
+
+
+@pytest.fixture
+def man(serve, examples):
+    return lambda *parts: serve(mannequin(*parts), "--assets", examples).connect()
+
+
+def heights(pose):
+    return [pose.at(joint)[1] for joint in ("leftFoot", "rightFoot", "hips")]
+
+
+def walk(client, speed, ticks=120, ground=lambda z: 0):
+    places = [speed * tick / 60 for tick in range(1, ticks + 1)]
+    return poses_after(client, [{"position": [0, ground(z), z]} for z in places], joints=JOINTS)
+
+
+def test_on_level_ground_the_clip_is_left_as_it_is(man):
+    for plain, placed in zip(walk(man(WALKING), 1.4, 60), walk(man(WALKING + 'anim.feet "f" {}'), 1.4, 60)):
+        for joint in JOINTS:
+            assert placed.at(joint) == pytest.approx(plain.at(joint), abs=1e-5)
+
+
+def test_feet_stand_on_heights_from_params_and_the_pelvis_follows_the_lower(man):
+    client = man(BY_PARAMS % 0)
+    step, half, cliff = poses_after(client, [
+        {"position": [4, 10, 0], "params": {"left": 10.2, "right": 9.9}},
+        {"params": {"weight": 0.5}}, {"params": {"weight": 1, "left": 10, "right": -50}}])
+    assert heights(step) == pytest.approx([10.2 + ANKLE, 9.9 + ANKLE, 9.9 + HIPS], abs=MM)
+    assert degrees_between(step.turn("leftFoot"), [0, 0, 0, 1]) < 0.01
+    assert step.at("leftLowerLeg")[2] > 0.1
+    assert heights(half) == pytest.approx([10.1 + ANKLE, 9.95 + ANKLE, 9.95 + HIPS], abs=MM)
+    assert heights(cliff)[1] == pytest.approx(10 - 0.6 * 0.84 + ANKLE, abs=MM)
+
+
+def test_a_drop_is_eased_but_a_foot_is_never_left_in_the_ground(man):
+    poses = poses_after(man(BY_PARAMS % 0.1), [{"params": {"left": 0.2, "right": -0.2}}] * 6)
+    assert heights(poses[0])[0] == pytest.approx(0.2 + ANKLE, abs=MM)
+    assert heights(poses[5])[1] == pytest.approx(-0.2 * (1 - 1 / np.e) + ANKLE, abs=MM)
+
+
+@pytest.mark.parametrize("normal", ["", ", { -0.3, 1, 0.2 }"], ids=["found", "given"])
+def test_soles_lie_on_a_slope(man, normal):
+    client = man(f"""anim.feet "f" {{
+      ground = function(_, at) return 0.3 * at.x - 0.2 * at.z {normal} end }}""")
+    pose, = poses_after(client, [{"position": [10, 3, 0], "rotation": turn([0, 1, 0], 130),
+                                  "teleport": True}])
+    up = direction([-0.3, 1, 0.2])
+    for side in SIDES:
+        assert angle_between(rotate(pose.turn(side + "Foot"), [0, 1, 0]), up) < 0.02
+        assert [pose.at(side + "Foot") @ up, pose.at(side + "Toes") @ up] == pytest.approx(
+            [ANKLE, TOE], abs=MM)
+
+
+def test_the_edge_of_a_step_is_not_taken_for_a_slope(man):
+    pose = pose_of(man('anim.feet "f" { ground = function(_, at) return at.x > 0.08 and 0.2 or 0 end }'))
+    assert heights(pose)[:2] == pytest.approx([0.2 + ANKLE, ANKLE], abs=MM)
+    assert degrees_between(pose.turn("leftFoot"), [0, 0, 0, 1]) < 0.01
+
+
+@pytest.mark.parametrize("slope", [0.3, -0.3])
+def test_a_walk_on_a_hill_touches_the_ground_and_never_goes_under(man, slope):
+    client = man(WALKING + f'anim.feet "f" {{ ground = function(_, at) return {slope} * at.z end }}')
+    poses, up = walk(client, 1.4, ground=lambda z: slope * z), direction([0, 1, -slope])
+    clearances = np.array([[pose.at(side + part) @ up - rest for side in SIDES
+                            for part, rest in (("Foot", ANKLE), ("Toes", TOE))] for pose in poses])
+    assert clearances.min() > -3 * MM
+    assert np.median(clearances.min(axis=1)) < 3 * MM
+
+
+def slide(poses):
+    """How far the left ankle travels while the clip has the sole flat."""
+    return np.linalg.norm(poses[60 + 17].at("leftFoot") - poses[60 + 7].at("leftFoot"))
+
+
+@pytest.mark.parametrize("speed", [1.1, 1.7])
+def test_a_locked_foot_stays_put_at_the_wrong_speed_and_leaves_smoothly(man, speed):
+    free = walk(man(WALKING), speed)
+    locked = walk(man(WALKING + 'anim.feet "f" { lock = true }'), speed)
+    assert slide(free) == pytest.approx(0.3 * 10 / 60, abs=3 * MM)
+    assert slide(locked) < MM
+    away = np.array([a.at("leftFoot") - b.at("leftFoot") for a, b in zip(locked, free)])
+    assert np.linalg.norm(np.diff(away, axis=0), axis=1).max() < 0.04
+    assert np.linalg.norm(away[58]) < 2 * MM
+
+
+def test_locked_feet_hold_through_a_turn_are_dragged_when_left_behind_and_teleport(man):
+    client = man('anim.feet "f" { lock = true, lock_distance = 0.2 }')
+    start = pose_of(client).at("leftFoot")
+    turned = poses_after(client, [{"rotation": turn([0, 1, 0], 5 * i)} for i in range(10)])[-1]
+    assert turned.at("leftFoot") == pytest.approx(start, abs=MM)
+    poses_after(client, [{"rotation": [0, 0, 0, 1]}])
+    assert walk(client, 1, 30)[-1].at("leftFoot") == pytest.approx(start + [0, 0, 0.3], abs=MM)
+    moved, = poses_after(client, [{"position": [0, 0, 0.6], "teleport": True}])
+    assert moved.at("leftFoot") == pytest.approx(start + [0, 0, 0.6], abs=MM)
+
+
+def test_planted_can_be_given(man):
+    client = man("""params = { down = true }, anim.feet "f" { lock = true,
+      { part = "left_leg", planted = "down" },
+      { part = "right_leg", planted = function() return false end } }""")
+    start, moved = pose_of(client), walk(client, 1, 6)[-1]
+    assert moved.at("leftFoot") == pytest.approx(start.at("leftFoot"), abs=MM)
+    assert moved.at("rightFoot") == pytest.approx(start.at("rightFoot") + [0, 0, 0.1], abs=MM)
+
+
+@pytest.mark.parametrize("body, complaint", [
+    ("return nil", None), ('return "high"', "must be a finite number"),
+    ("return 0 / 0", "must be a finite number"), ("return 1, 5", "must be a vector"),
+    ("actor.vars.x = 1", "cannot")])
+def test_ground_that_is_missing_or_wrong_is_level_with_the_actor(man, body, complaint):
+    client = man(f'anim.feet "f" {{ smooth = 0, ground = function(actor) {body} end }}')
+    client.call("actor.set", actor="a", position=[0, 2, 0])
+    messages = [event["data"]["message"] for event in client.step()]
+    assert complaint in messages[0] if complaint else not messages
+    assert heights(pose_of(client)) == pytest.approx([2 + ANKLE, 2 + ANKLE, 2 + HIPS], abs=MM)
