@@ -80,6 +80,21 @@ def test_a_muscle_follows_physics(play):
     assert stage.pose()["morphs"]["smile"] == near(0.5, 0.01)  # it hangs straight down
 
 
+def test_a_muscle_follows_ik(serve, tmp_path):
+    gltf = Builder()
+    gltf.node("upper", children=[1])
+    gltf.node("lower", translation=[1, 0, 0], children=[2])
+    gltf.node("hand", translation=[1, 0, 0], mesh=gltf.mesh(1))
+    gltf.save(tmp_path / "rig.glb")
+    stage = Stage(serve(script("""params = { aim = anim.vec3(2, 0, 0) },
+        anim.ik "reach" { solver = "two_bone", root = "upper", tip = "hand", target = "aim",
+                          pole = { 1, 5, 0 } },
+        anim.morph "morph0" { joint = "lower", angle = { 0, 160 } },""")))
+    stage.set(aim=[1, 0, 0])  # an equilateral triangle, so the elbow bends by 120 degrees
+    stage.step()
+    assert stage.pose()["morphs"]["morph0"] == near(0.75)
+
+
 def test_a_name_means_every_mesh_that_has_it(serve, tmp_path):
     gltf = Builder()
     for name in ("face", "teeth", "beard"):
@@ -139,6 +154,25 @@ def test_visemes_never_jump_or_pass_one_in_all(play):
         now = weights(stage, a=chance.randrange(-1, 4))
         assert min(now) >= 0 and sum(now) <= 1 + 1e-6 and now == near(before, 0.25 + 1e-6)
         before = now
+
+
+def test_a_fade_between_visemes_is_hashed_and_goes_on_over_a_reload(play):
+    text = VISEMES % '"smile", "blink"'
+    stages = [play(text), play(text)]
+    for stage, first in zip(stages, (1, 2)):
+        weights(stage, a=first)
+        weights(stage, a=1)
+    assert stages[0].call("world.get")["hash"] != stages[1].call("world.get")["hash"]
+    stages[0].reload(script(text + 'anim.morph "blink" { max = 1 },'))
+    assert weights(stages[0]) == near([0.75, 0])
+
+
+def test_history_has_the_weights_of_its_time(play):
+    stage = play(VISEMES % '"smile"' + 'anim.morph "blink" { weight = "b" },')
+    weights(stage, a=1)
+    weights(stage, a=0, b=0.5)
+    past = stage.call("actor.pose", actor="hero", time=1 / 60)
+    assert past["morphs"] == near({"smile": 0.25, "blink": 1})
 
 
 def test_frames_carry_the_weights(play):
