@@ -37,11 +37,13 @@ static const Clip *bake(Fitting *work, const Model *model, const Avatar *avatar,
 }
 
 /* Replaces the joints' channels in `clip`, except where `kept`, a flag for each node, is set. */
-static void resample_into(Fitting *work, const Clip *baked, const Resampling *how, const bool *kept,
+static bool resample_into(Fitting *work, const Clip *baked, const Resampling *how, const bool *kept,
                           ModelAnimation *clip)
 {
     int count;
-    const Channel *made = clip_resample(work->arena, baked, how, &count);
+    const Channel *made = clip_resample(work->arena, baked, how, &count, work->err);
+    if (!made)
+        return false;
     Channel *channels = ARENA_TAKE(work->arena, Channel, count + clip->channel_count);
     for (int i = 0; i < count; i++) {
         channels[i] = made[i];
@@ -54,6 +56,7 @@ static void resample_into(Fitting *work, const Clip *baked, const Resampling *ho
     }
     clip->channels = channels;
     clip->channel_count = count;
+    return true;
 }
 
 static void map_retarget(void *plan, float time, const Row *pose, Row *result)
@@ -69,8 +72,8 @@ static const bool *find_extras(Fitting *work, const Retarget *plan)
     int count = work->model->node_names.count;
     bool *chosen = ARENA_NEW(&work->scratch, bool, count);
     for (int joint = 0; joint < skeleton->joint_count; joint++)
-        chosen[skeleton->nodes[joint]] = plan->links[joint].from >= 0;
-    chosen[skeleton->nodes[0]] = true;
+        chosen[skeleton->nodes[joint]] =
+            plan->links[joint].from >= 0 || joint == plan->carriage.target.hips || joint == 0;
     model_choose_ancestors(work->model, count, chosen);
     for (int node = 0; node < count; node++)
         chosen[node] = !chosen[node];
@@ -93,8 +96,7 @@ static bool retarget(Fitting *work, const Model *source, const Avatar *from,
     RetargetSpec spec = {from, work->avatar, *hulls, root, !work->settings->floats};
     Retarget plan = retarget_plan(&work->scratch, spec, baked);
     Resampling how = {from->skeleton, skeleton, map_retarget, .context = &plan};
-    resample_into(work, baked, &how, alike ? find_extras(work, &plan) : NULL, result);
-    return true;
+    return resample_into(work, baked, &how, alike ? find_extras(work, &plan) : NULL, result);
 }
 
 /* Files often share a "root" or an "Armature" and nothing else. */
@@ -180,8 +182,7 @@ static bool mirror(Fitting *work, ModelAnimation *clip)
     Mirror plan = mirror_plan(&work->scratch, work->avatar);
     Resampling how = {work->avatar->skeleton, work->avatar->skeleton, map_mirror, .context = &plan};
     mirror_morphs(work, clip);
-    resample_into(work, baked, &how, NULL, clip);
-    return true;
+    return resample_into(work, baked, &how, NULL, clip);
 }
 
 static void map_correct(void *context, float time, const Row *pose, Row *result)
@@ -202,8 +203,7 @@ static bool correct(Fitting *work, ModelAnimation *clip)
         return false;
     const Skeleton *skeleton = work->avatar->skeleton;
     Resampling how = {skeleton, skeleton, map_correct, &plan, plan.times, plan.time_count};
-    resample_into(work, baked, &how, NULL, clip);
-    return true;
+    return resample_into(work, baked, &how, NULL, clip);
 }
 
 bool clip_fit(Arena *arena, const Model *model, const Model *source, const FitSettings *settings,

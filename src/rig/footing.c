@@ -11,6 +11,8 @@ static const float SUNK = 0.15f;
 static const float WEIGHT_SHIFT = 0.04f;
 /* The body rises by this much before a foot is turned. */
 static const float SLACK = 0.02f;
+/* A foot is turned in full only if it gains this much. */
+static const float WORTHWHILE = 0.1f;
 
 static float source_clearance(const Carriage *carriage, int side, const Transform *source)
 {
@@ -51,13 +53,17 @@ float footing_settle(const Carriage *carriage, const Transform *source, const Tr
 float footing_excess(const Carriage *carriage, int side, const Transform *source,
                      const Transform *target)
 {
-    const Carried *body = &carriage->target;
     float allowed = fminf(source_clearance(carriage, side, source), 0) - SLACK;
-    float depth = fmaxf(allowed - target_clearance(carriage, side, target), 0);
-    /* A foot that lies on its instep, as when kneeling, is left to lie. */
-    float upright =
-        quat_rotate(avatar_turn(body->avatar, target, foot_of(body, side)), VEC3(0, 1, 0)).y;
-    return depth * CLAMP(1 + 2 * upright, 0, 1) * body->soles.height;
+    return (allowed - target_clearance(carriage, side, target)) * carriage->target.soles.height;
+}
+
+/* A foot that is well past upright, as when kneeling, is left to lie. */
+float footing_freedom(const Carriage *carriage, int side, const Transform *target, float gain)
+{
+    const Carried *body = &carriage->target;
+    Quat turn = avatar_turn(body->avatar, target, foot_of(body, side));
+    float level = quat_rotate(turn, VEC3(0, 1, 0)).y;
+    return CLAMP(1 + 1.5f * level, 0, 1) * CLAMP(gain / (WORTHWHILE * body->soles.height), 0, 1);
 }
 
 float footing_clear(const Carriage *carriage, const Transform *source, const Transform *target)

@@ -11,5 +11,8 @@ float footing_settle(const Carriage *carriage, const Transform *source, const Tr
 float footing_excess(const Carriage *carriage, int side, const Transform *source,
                      const Transform *target);
 
+/* How much of the way to flat it may go, 0 to 1, if lying flat would raise it by `gain`. */
+float footing_freedom(const Carriage *carriage, int side, const Transform *target, float gain);
+
 /* How far to raise the target for neither foot to be under the floor. */
 float footing_clear(const Carriage *carriage, const Transform *source, const Transform *target);

@@ -12,7 +12,7 @@ static const float SHORTEST_GAP = 0.01f;
 static const float TURN_TOLERANCE = 0.0022f, PLACE_TOLERANCE = 3e-4f;
 static const float ROUNDING = 2e-6f;
 
-enum { MOST_HALVINGS = 6 };
+enum { MOST_HALVINGS = 6, LARGEST_RESULT_MIB = 512 };
 
 typedef struct {
     float time;
@@ -24,6 +24,7 @@ typedef struct {
     Arena kept, scratch;
     LIST(Key) keys;
     float place_tolerance;
+    int key_limit;
 } Resampler;
 
 static Row *pose_between(Arena *arena, const Skeleton *skeleton, const Row *a, const Row *b,
@@ -120,7 +121,8 @@ static void make_keys(Resampler *work, const Clip *clip)
     const Resampling *how = work->how;
     const Row *pose = clip_unpack(&work->kept, clip, how->from);
     int extra = 0, rows = how->from->row_count;
-    for (int frame = 0; frame < clip->frame_count; frame++, pose += rows) {
+    for (int frame = 0; frame < clip->frame_count && work->keys.count <= work->key_limit;
+         frame++, pose += rows) {
         float time = clip->times[frame], before = clip->times[MAX(frame - 1, 0)];
         for (; extra < how->time_count && how->times[extra] < time; extra++) {
             if (how->times[extra] > before)
@@ -180,26 +182,51 @@ static Channel make_channel(Arena *arena, const Resampler *work, int joint, Chan
     return (Channel){kind, joint, width, INTERPOLATE_LINEAR, count, times, values};
 }
 
-Channel *clip_resample(Arena *arena, const Clip *clip, const Resampling *how, int *channel_count)
+static Channel *make_channels(Arena *arena, const Resampler *work, int *count)
 {
-    Resampler work = {.how = how};
-    work.place_tolerance = PLACE_TOLERANCE * rest_extent(&work.kept, how->to);
-    make_keys(&work, clip);
-    float *times = ARENA_TAKE(arena, float, work.keys.count);
-    for (int key = 0; key < work.keys.count; key++)
-        times[key] = work.keys.items[key].time;
-
-    Channel *channels = ARENA_TAKE(arena, Channel, how->to->joint_count * CHANNEL_SCALARS);
-    int count = 0;
-    for (int joint = 0; joint < how->to->joint_count; joint++) {
+    const Skeleton *skeleton = work->how->to;
+    float *times = ARENA_TAKE(arena, float, work->keys.count);
+    for (int key = 0; key < work->keys.count; key++)
+        times[key] = work->keys.items[key].time;
+    Channel *channels = ARENA_TAKE(arena, Channel, skeleton->joint_count * CHANNEL_SCALARS);
+    *count = 0;
+    for (int joint = 0; joint < skeleton->joint_count; joint++) {
         for (int kind = 0; kind < CHANNEL_SCALARS; kind++) {
-            if (!stays_at(&work, joint, kind, how->to->rest))
-                channels[count++] = make_channel(arena, &work, joint, kind, times);
+            if (!stays_at(work, joint, kind, skeleton->rest))
+                channels[(*count)++] = make_channel(arena, work, joint, kind, times);
         }
     }
-    if (count == 0 && how->to->joint_count > 0)
-        channels[count++] = make_channel(arena, &work, 0, CHANNEL_ROTATION, times);
-    *channel_count = count;
+    if (*count == 0 && skeleton->joint_count > 0)
+        channels[(*count)++] = make_channel(arena, work, 0, CHANNEL_ROTATION, times);
+    return channels;
+}
+
+static bool check_keys(const Resampler *work, Error *err)
+{
+    const Skeleton *skeleton = work->how->to;
+    if (work->keys.count > work->key_limit)
+        return FAIL(err, "it needs more than %d keys of %d joints, which is over %d MiB; trim it",
+                    work->key_limit, skeleton->joint_count, LARGEST_RESULT_MIB);
+    for (const Key *key = work->keys.items; key < work->keys.items + work->keys.count; key++) {
+        for (int joint = 0; joint < skeleton->joint_count; joint++) {
+            Transform local = pose_joint(key->result, joint);
+            if (!isfinite(glms_vec3_dot(local.position, local.scale) +
+                          quat_dot(local.rotation, local.rotation)))
+                return FAIL(err, "the numbers are too large to place '%.200s' at %g s",
+                            skeleton->joints.items[joint], key->time);
+        }
+    }
+    return true;
+}
+
+Channel *clip_resample(Arena *arena, const Clip *clip, const Resampling *how, int *channel_count,
+                       Error *err)
+{
+    Resampler work = {.how = how};
+    work.key_limit = (int)(((size_t)LARGEST_RESULT_MIB << 20) / (pose_size(how->to) + sizeof(Key)));
+    work.place_tolerance = PLACE_TOLERANCE * rest_extent(&work.kept, how->to);
+    make_keys(&work, clip);
+    Channel *channels = check_keys(&work, err) ? make_channels(arena, &work, channel_count) : NULL;
     free(work.keys.items);
     arena_free(&work.kept);
     arena_free(&work.scratch);

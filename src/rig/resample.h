@@ -13,5 +13,6 @@ typedef struct {
 
 /* Gives channels for the joints of `to` that leave their rest, and at least one, in `arena`. Keys
  * are added where straight lines between them would stray from the function. Times strictly ascend,
- * so a jump becomes the shortest possible slope. */
-Channel *clip_resample(Arena *arena, const Clip *clip, const Resampling *how, int *channel_count);
+ * so a jump becomes the shortest possible slope. NULL if the result is too large, or not finite. */
+Channel *clip_resample(Arena *arena, const Clip *clip, const Resampling *how, int *channel_count,
+                       Error *err);

@@ -85,16 +85,18 @@ static float flatten_foot(const Retarget *plan, int side, float amount, Row *res
     return sole_lowest(&plan->carriage.target.soles, side, plan->placed);
 }
 
-/* A fixed number of steps, each along the chord to flat, keeps the result continuous. */
+/* A fixed number of steps along the chord to flat keeps the result continuous. */
 static void level_foot(const Retarget *plan, int side, Row *result)
 {
-    float excess = footing_excess(&plan->carriage, side, plan->source_placed, plan->placed);
+    const Carriage *carriage = &plan->carriage;
+    float excess = footing_excess(carriage, side, plan->source_placed, plan->placed);
     if (!(excess > 0))
         return;
     float best = flatten_foot(plan, side, 1, result), now = flatten_foot(plan, side, 0, result);
+    float most = footing_freedom(carriage, side, plan->placed, best - now);
     float wanted = now + excess, amount = 0;
     for (int step = 0; step < LEVELLING_STEPS && now < wanted && now < best; step++) {
-        amount += (1 - amount) * MIN((wanted - now) / (best - now), 1);
+        amount += (most - amount) * MIN((wanted - now) / (best - now), 1);
         now = flatten_foot(plan, side, amount, result);
     }
 }

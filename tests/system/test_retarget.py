@@ -6,6 +6,7 @@ from gltf_builder import inspect, run, small_character, turn
 from gltf_reference import degrees_between, multiply
 from humanoids import (A_POSE, IDENTITY, LIMBS, Humanoid, Motion, degrees_apart, direction, inverse,
                        rotate, sole_height)
+from khronos import assert_valid
 from rigs import Stage
 
 X, Y, Z = np.eye(3)
@@ -112,6 +113,28 @@ def test_steps_stay_sudden_and_a_single_key_stays_a_pose(animd, tmp_path):
         assert (np.diff(motion.file.accessor(sampler["input"])[:, 0]) > 0).all()
     held = Motion(tmp_path / "out.glb", "held")
     assert list(held.times) == [0] and limb_error(model, held.at(0), poses[2]) < 0.01
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["out.glb", "out.gltf"])
+def test_the_output_is_valid_gltf(animd, examples, tmp_path, name):
+    poses = [random_pose(key) for key in range(3)]
+    source = Humanoid().clip("steps", poses, interpolation="STEP").clip("held", [{}], 0)
+    retarget(animd, tmp_path, source, Humanoid("unreal", A_POSE, seed=1), name=name)
+    assert_valid(tmp_path / name)
+    retarget(animd, tmp_path, examples / "mannequin.glb", examples / "mannequin_stout.glb",
+             "--mirror", name=name)
+    assert_valid(tmp_path / name)
+
+
+@pytest.mark.parametrize("model", [{"rest": A_POSE}, {"seed": 1}, {"legs": 0.98},
+                                   {"rest": {"left_upper_arm": turn(Z, -4)}}])
+def test_a_skeleton_with_the_same_names_is_not_taken_for_the_same(animd, tmp_path, model):
+    pose, model = random_pose(12) | {"move": 0 * Y}, Humanoid(**model)
+    source = Humanoid().clip("moves", [{}, pose])
+    motion = retarget(animd, tmp_path, source, model)
+    assert limb_error(model, motion.at(1), pose) < 0.01
+    assert motion.at(0)[model.name("left_foot")]["position"][1] == pytest.approx(0.08, abs=1e-3)
 
 
 def test_a_bend_is_shared_along_a_longer_spine_and_a_twist_along_a_forearm(animd, tmp_path):
@@ -348,3 +371,17 @@ def test_the_example_walks_three_bodies_in_step(serve, examples):
     for joints in (stout, lanky):
         for bones in (("leftUpperLeg", "leftLowerLeg"), ("rightLowerLeg", "rightFoot")):
             assert degrees_apart(direction(joints, *bones), direction(usual, *bones)) < 0.5
+
+
+@pytest.mark.parametrize("source, clip, metres", [
+    (QUATERNIUS, "Roll_RM", 4.99 * 0.84 / 0.8298), ("bvh/02_01.bvh", "02_01", None)])
+def test_real_clips_carry_the_actor(animd, assets, examples, serve, source, clip, metres):
+    if metres is None:
+        # The hips' own way, from the first and last frames, over the legs' length in the file.
+        frames = np.loadtxt((assets / source).read_text().split("Time:")[1].splitlines()[1:])
+        metres = np.linalg.norm((frames[-1] - frames[0])[[0, 2]]) * 0.84 / 14.84
+    stage = Stage(serve(playing(f'from = "{source}", loop = false', 'root_motion = "apply",',
+                                f'"{clip}"', "mannequin.glb"),
+                        "--assets", assets, "--assets", examples))
+    stage.step(200)
+    assert np.linalg.norm(stage.get()["position"]) == pytest.approx(metres, rel=0.01)
