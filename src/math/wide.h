@@ -26,6 +26,7 @@
 /* Each back end defines Wide, WIDE_LANES, WIDE_NAME(name) and:
  *   wide(x)                     x in every lane
  *   wide_load, wide_store       the part of a row that starts at a lane
+ *   wide_load_integers(at, lane)  the same of a row of int32_t, which need not be aligned
  *   wide_sqrt
  *   wide_flip(x, by)            x, negated where the sign bit of `by` is set
  *   wide_min, wide_max          a < b ? a : b and a > b ? a : b, for zeros and NaNs too

@@ -19,6 +19,12 @@ WIDE_INLINE Wide wide_load(const Row *row, int lane)
     return *(const Wide *)row->lane;
 }
 
+WIDE_INLINE Wide wide_load_integers(const uint8_t *at, int lane)
+{
+    (void)lane;
+    return _mm256_cvtepi32_ps(_mm256_loadu_si256((const void *)at));
+}
+
 WIDE_INLINE void wide_store(Row *row, int lane, Wide x)
 {
     (void)lane;

@@ -171,19 +171,26 @@ WIDE_INLINE WideVec wmatrix_point(WideMatrix m, WideVec v)
     return wvec_add(wmatrix_direction(m, v), m.origin);
 }
 
-/* Stores `parent` times the matrix of a translation, rotation and scale. */
-WIDE_INLINE void wmatrix_store_child(Row *rows, int lane, WideMatrix parent, WideVec position,
-                                     WideQuat q, WideVec scale)
+/* The matrix of a translation, rotation and scale. */
+WIDE_INLINE WideMatrix wmatrix_of(WideVec position, WideQuat q, WideVec scale)
 {
     Wide x2 = q.x + q.x, y2 = q.y + q.y, z2 = q.z + q.z;
     Wide xx = q.x * x2, yy = q.y * y2, zz = q.z * z2;
     Wide xy = q.x * y2, xz = q.x * z2, yz = q.y * z2;
     Wide wx = q.w * x2, wy = q.w * y2, wz = q.w * z2;
-    WideVec x = wvec_scale((WideVec){1.0f - (yy + zz), xy + wz, xz - wy}, scale.x);
-    wvec_store(rows, lane, wmatrix_direction(parent, x));
-    WideVec y = wvec_scale((WideVec){xy - wz, 1.0f - (xx + zz), yz + wx}, scale.y);
-    wvec_store(rows + 3, lane, wmatrix_direction(parent, y));
-    WideVec z = wvec_scale((WideVec){xz + wy, yz - wx, 1.0f - (xx + yy)}, scale.z);
-    wvec_store(rows + 6, lane, wmatrix_direction(parent, z));
+    return (WideMatrix){wvec_scale((WideVec){1.0f - (yy + zz), xy + wz, xz - wy}, scale.x),
+                        wvec_scale((WideVec){xy - wz, 1.0f - (xx + zz), yz + wx}, scale.y),
+                        wvec_scale((WideVec){xz + wy, yz - wx, 1.0f - (xx + yy)}, scale.z),
+                        position};
+}
+
+/* Stores `parent` times the matrix of a translation, rotation and scale. */
+WIDE_INLINE void wmatrix_store_child(Row *rows, int lane, WideMatrix parent, WideVec position,
+                                     WideQuat q, WideVec scale)
+{
+    WideMatrix local = wmatrix_of(position, q, scale);
+    wvec_store(rows, lane, wmatrix_direction(parent, local.x));
+    wvec_store(rows + 3, lane, wmatrix_direction(parent, local.y));
+    wvec_store(rows + 6, lane, wmatrix_direction(parent, local.z));
     wvec_store(rows + 9, lane, wmatrix_point(parent, position));
 }

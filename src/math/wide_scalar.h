@@ -15,6 +15,13 @@ WIDE_INLINE Wide wide_load(const Row *row, int lane)
     return row->lane[lane];
 }
 
+WIDE_INLINE Wide wide_load_integers(const uint8_t *at, int lane)
+{
+    int32_t integer;
+    memcpy(&integer, at + sizeof integer * lane, sizeof integer);
+    return (float)integer;
+}
+
 WIDE_INLINE void wide_store(Row *row, int lane, Wide x)
 {
     row->lane[lane] = x;

@@ -16,6 +16,11 @@ WIDE_INLINE Wide wide_load(const Row *row, int lane)
     return _mm_load_ps(row->lane + lane);
 }
 
+WIDE_INLINE Wide wide_load_integers(const uint8_t *at, int lane)
+{
+    return _mm_cvtepi32_ps(_mm_loadu_si128((const void *)(at + sizeof(int32_t) * lane)));
+}
+
 WIDE_INLINE void wide_store(Row *row, int lane, Wide x)
 {
     _mm_store_ps(row->lane + lane, x);

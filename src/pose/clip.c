@@ -2,11 +2,13 @@
 
 #include <string.h>
 
+#include "base/memory.h"
+
 /* Exporters leave this much noise on scales that the artist never touched. */
 static const float SCALE_NOISE = 5e-6f;
 
 typedef struct {
-    int row, width;
+    int kind, row, width;
 } RowSpan;
 
 static int track_count(const Skeleton *skeleton)
@@ -16,12 +18,20 @@ static int track_count(const Skeleton *skeleton)
 
 static RowSpan rows_of_track(const Skeleton *skeleton, int track)
 {
-    static const RowSpan channels[] = {{ROW_POSITION, 3}, {ROW_ROTATION, 4}, {ROW_SCALE, 3}};
+    static const RowSpan channels[] = {{TRACK_POSITION, ROW_POSITION, 3},
+                                       {TRACK_ROTATION, ROW_ROTATION, 4},
+                                       {TRACK_SCALE, ROW_SCALE, 3}};
     int scalar_row = track - skeleton->group_count * GROUP_TRACKS;
     if (scalar_row >= 0)
-        return (RowSpan){skeleton->group_count * GROUP_ROWS + scalar_row, 1};
+        return (RowSpan){TRACK_SCALARS, skeleton->group_count * GROUP_ROWS + scalar_row, 1};
     RowSpan channel = channels[track % GROUP_TRACKS];
-    return (RowSpan){track / GROUP_TRACKS * GROUP_ROWS + channel.row, channel.width};
+    channel.row += track / GROUP_TRACKS * GROUP_ROWS;
+    return channel;
+}
+
+static int unit_row(RowSpan span, int component)
+{
+    return span.kind == TRACK_ROTATION ? 0 : component;
 }
 
 /* Puts each rotation on the side of the one before, so the sampler need not look at signs. */
@@ -40,31 +50,224 @@ static void tidy_frame(const Skeleton *skeleton, const Row *neutral, const Row *
     }
 }
 
-static Track pack_track(Arena *arena, const Skeleton *skeleton, const Row *neutral,
-                        const Row *poses, int count, RowSpan span)
-{
-    size_t size = sizeof(Row) * (size_t)span.width, pose_rows = (size_t)skeleton->row_count;
-    const Row *first = poses + span.row;
-    bool constant = true;
-    for (int frame = 1; frame < count && constant; frame++)
-        constant = memcmp(first, first + frame * pose_rows, size) == 0;
-    if (constant && memcmp(first, neutral + span.row, size) == 0)
-        return (Track){neutral + span.row, 0};
-    if (constant)
-        return (Track){arena_copy(arena, first, size), 0};
+typedef struct {
+    float low, high;
+} Range;
 
-    Row *keys = arena_take(arena, size * (size_t)count);
-    for (size_t frame = 0; frame < (size_t)count; frame++)
-        memcpy(keys + frame * span.width, first + frame * pose_rows, size);
-    return (Track){keys, size};
+typedef struct {
+    int first, end;
+} LaneSpan;
+
+enum { KEY_SIZE = sizeof(int32_t), BEND = 4 };
+
+/* A value that has keys, and how they are made. */
+typedef struct {
+    int row, lane;
+    float base, unit;
+    bool is_bend; /* of the rotation that starts at `row` */
+} Column;
+
+typedef struct {
+    Arena *arena;
+    const Skeleton *skeleton;
+    const Row *poses;
+    size_t frame_count;
+    Clip *clip;
+    LIST(Column) columns;
+} Packer;
+
+static void *take(Packer *packer, size_t size)
+{
+    packer->clip->size += (size + ARENA_ALIGNMENT - 1) / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
+    return arena_zeroed(packer->arena, size);
 }
 
-static void index_times(Arena *arena, Clip *clip)
+/* Frames past the end repeat the last. */
+static float value_at(const Packer *packer, size_t frame, int row, int lane)
 {
+    frame = MIN(frame, packer->frame_count - 1);
+    return packer->poses[frame * (size_t)packer->skeleton->row_count + row].lane[lane];
+}
+
+static Range range_of(const Packer *packer, int row, int lane)
+{
+    Range range = {INFINITY, -INFINITY};
+    for (size_t frame = 0; frame < packer->frame_count; frame++) {
+        float value = value_at(packer, frame, row, lane);
+        range = (Range){MIN(range.low, value), MAX(range.high, value)};
+    }
+    return range;
+}
+
+static bool lane_moves(const Packer *packer, RowSpan span, int lane)
+{
+    for (int row = span.row; row < span.row + span.width; row++) {
+        Range range = range_of(packer, row, lane);
+        if (range.low < range.high)
+            return true;
+    }
+    return false;
+}
+
+/* Whole keys get a power of two for a unit, so that they hold floats as they are. */
+static Column plan_column(const Packer *packer, RowSpan span, int row, int lane)
+{
+    Range range = range_of(packer, row, lane);
+    if (span.kind == TRACK_ROTATION && lane_moves(packer, span, lane))
+        return (Column){row, lane, 0, CLIP_ROTATION_UNIT, false};
+    float reach = range.high / 2 - range.low / 2;
+    if (reach < 1e-25f)
+        return (Column){row, lane, range.low, 0, false};
+    if (packer->clip->halved)
+        return (Column){row, lane, range.low + reach, reach * 0x1.001p-31f, false};
+    int exponent;
+    frexpf(MAX(-range.low, range.high), &exponent);
+    return (Column){row, lane, 0, ldexpf(1, exponent - 31), false};
+}
+
+/* Adds the columns of a moving track's component, and fills in their bases and units. */
+static void plan_component(Packer *packer, RowSpan span, int component, LaneSpan lanes, Track track)
+{
+    for (int lane = lanes.first; lane < lanes.end; lane++) {
+        if (component == BEND) {
+            LIST_PUSH(packer->columns, (Column){span.row, lane, 0, CLIP_ROTATION_UNIT, true});
+            continue;
+        }
+        Column column = plan_column(packer, span, span.row + component, lane);
+        ((Row *)track.bases)[component].lane[lane] = column.base;
+        ((Row *)track.units)[unit_row(span, component)].lane[lane] = column.unit;
+        LIST_PUSH(packer->columns, column);
+    }
+}
+
+static LaneSpan moving_lanes(const Packer *packer, RowSpan span)
+{
+    LaneSpan lanes = {0, LANES};
+    while (lanes.first < lanes.end && !lane_moves(packer, span, lanes.first))
+        lanes.first++;
+    while (lanes.first < lanes.end && !lane_moves(packer, span, lanes.end - 1))
+        lanes.end--;
+    return lanes;
+}
+
+static Track start_track(Packer *packer, RowSpan span, bool moves)
+{
+    static const Row no_units[3];
+    const Row *neutral = packer->clip->neutral + span.row, *start = packer->poses + span.row;
+    size_t size = sizeof(Row) * (size_t)span.width;
+    Track track = {neutral, no_units, 0};
+    if (moves || memcmp(start, neutral, size) != 0)
+        track.bases = memcpy(take(packer, size), start, size);
+    if (moves)
+        track.units = take(packer, span.kind == TRACK_ROTATION ? sizeof(Row) : size);
+    return track;
+}
+
+static void plan_kind(Packer *packer, int kind, Track *tracks, const LaneSpan *lanes)
+{
+    static const int key_counts[TRACK_KINDS] = {3, BEND + 1, 3, 1};
+    int start = packer->columns.count;
+    for (int component = 0; component < key_counts[kind]; component++) {
+        for (int i = 0; i < track_count(packer->skeleton); i++) {
+            RowSpan span = rows_of_track(packer->skeleton, i);
+            if (span.kind != kind || lanes[i].first == lanes[i].end)
+                continue;
+            if (component == 0)
+                tracks[i].offset = (ptrdiff_t)(packer->columns.count - lanes[i].first) * KEY_SIZE;
+            plan_component(packer, span, component, lanes[i], tracks[i]);
+        }
+        if (component == 0)
+            packer->clip->pitches[kind] = (packer->columns.count - start) * KEY_SIZE;
+    }
+}
+
+static void plan_tracks(Packer *packer)
+{
+    const Skeleton *skeleton = packer->skeleton;
+    Clip *clip = packer->clip;
+    Track *tracks = take(packer, sizeof(Track) * (size_t)track_count(skeleton));
+    LaneSpan *lanes = memory_new(sizeof *lanes * (size_t)track_count(skeleton));
+    bool *still_groups = take(packer, (size_t)skeleton->group_count);
+    memset(still_groups, true, (size_t)skeleton->group_count);
+    for (int i = 0; i < track_count(skeleton); i++) {
+        RowSpan span = rows_of_track(skeleton, i);
+        lanes[i] = moving_lanes(packer, span);
+        tracks[i] = start_track(packer, span, lanes[i].first < lanes[i].end);
+        bool differs = tracks[i].bases != clip->neutral + span.row;
+        clip->scales |= differs && span.kind == TRACK_SCALE;
+        if (differs && span.kind != TRACK_SCALARS)
+            still_groups[i / GROUP_TRACKS] = false;
+    }
+    for (int kind = 0; kind < TRACK_KINDS; kind++)
+        plan_kind(packer, kind, tracks, lanes);
+    free(lanes);
+    clip->tracks = tracks;
+    clip->still_groups = still_groups;
+    clip->any_still = memchr(still_groups, true, (size_t)skeleton->group_count) != NULL;
+}
+
+static double exact_key(const Packer *packer, size_t frame, Column column)
+{
+    if (column.unit == 0)
+        return 0;
+    if (!column.is_bend)
+        return ((double)value_at(packer, frame, column.row, column.lane) - column.base) /
+               column.unit;
+    double squared_chord = 0;
+    for (int row = column.row; row < column.row + 4; row++) {
+        double step = value_at(packer, frame + 1, row, column.lane) -
+                      value_at(packer, frame, row, column.lane);
+        squared_chord += step * step;
+    }
+    return -squared_chord / 2 / column.unit;
+}
+
+static double nearest_within(double value, double low, double high)
+{
+    return fmin(fmax(floor(value + 0.5), low), high);
+}
+
+static void write_whole_keys(const Packer *packer, size_t frame, int32_t *keys)
+{
+    for (int i = 0; i < packer->columns.count; i++) {
+        double key = exact_key(packer, frame, packer->columns.items[i]);
+        keys[i] = (int32_t)nearest_within(key, INT32_MIN, INT32_MAX);
+    }
+}
+
+/* Of `frame` and the next. Each is rounded knowing the half before it, which is read with it. */
+static void write_halved_keys(const Packer *packer, size_t frame, int16_t *halves)
+{
+    for (int i = 0; i < 2 * packer->columns.count; i++) {
+        double key = exact_key(packer, frame + i % 2, packer->columns.items[i / 2]);
+        halves[i + 1] =
+            (int16_t)nearest_within((key - (uint16_t)halves[i]) / 65536, INT16_MIN, INT16_MAX);
+    }
+}
+
+static void write_keys(Packer *packer)
+{
+    Clip *clip = packer->clip;
+    size_t blocks = ((size_t)clip->frame_count + clip->halved) >> clip->halved;
+    clip->frame_size = KEY_SIZE * (size_t)packer->columns.count;
+    /* The lanes that have no keys read up to a row beyond either end. */
+    uint8_t *keys = take(packer, blocks * clip->frame_size + 2 * sizeof(Row));
+    clip->keys = keys += sizeof(Row);
+    for (size_t block = 0; block < blocks; block++, keys += clip->frame_size) {
+        if (clip->halved)
+            write_halved_keys(packer, 2 * block, (int16_t *)keys);
+        else
+            write_whole_keys(packer, block, (int32_t *)keys);
+    }
+}
+
+static void index_times(Packer *packer)
+{
+    Clip *clip = packer->clip;
     if (clip->duration <= 0)
         return;
     int count = clip->frame_count;
-    int *buckets = ARENA_NEW(arena, int, count + 1);
+    int *buckets = take(packer, sizeof(int) * ((size_t)count + 1));
     clip->buckets_per_second = fminf((float)(count - 1) / clip->duration, 1e30f);
     /* Frames are put in buckets by the same rounding as the times that will be looked up. */
     for (int bucket = 0, frame = 0; bucket <= count; bucket++) {
@@ -76,6 +279,24 @@ static void index_times(Arena *arena, Clip *clip)
     clip->buckets = buckets;
 }
 
+static const Clip *build_clip(Packer packer, const Row *neutral, const float *times, bool halved)
+{
+    int count = (int)packer.frame_count;
+    Clip *clip = packer.clip = ARENA_NEW(packer.arena, Clip, 1);
+    *clip = (Clip){.duration = times[count - 1],
+                   .frame_count = MAX(count, 2),
+                   .halved = halved,
+                   .size = sizeof *clip,
+                   .neutral = neutral};
+    clip->times = memcpy(take(&packer, sizeof *times * (size_t)clip->frame_count), times,
+                         sizeof *times * (size_t)count);
+    index_times(&packer);
+    plan_tracks(&packer);
+    write_keys(&packer);
+    free(packer.columns.items);
+    return clip;
+}
+
 const Clip *clip_pack(Arena *arena, const Skeleton *skeleton, const Row *neutral,
                       const float *times, Row *poses, int count)
 {
@@ -83,36 +304,35 @@ const Clip *clip_pack(Arena *arena, const Skeleton *skeleton, const Row *neutral
         Row *pose = poses + frame * skeleton->row_count;
         tidy_frame(skeleton, neutral, frame ? pose - skeleton->row_count : neutral, pose);
     }
-    Clip *clip = ARENA_NEW(arena, Clip, 1);
-    Track *tracks = ARENA_NEW(arena, Track, track_count(skeleton));
-    bool *still_groups = ARENA_NEW(arena, bool, skeleton->group_count);
-    memset(still_groups, true, (size_t)skeleton->group_count);
-    for (int track = 0; track < track_count(skeleton); track++) {
-        RowSpan span = rows_of_track(skeleton, track);
-        tracks[track] = pack_track(arena, skeleton, neutral, poses, count, span);
-        bool is_scale = span.width == 3 && span.row % GROUP_ROWS == ROW_SCALE;
-        bool moves = tracks[track].keys != neutral + span.row;
-        clip->scales |= is_scale && moves;
-        if (moves && track < skeleton->group_count * GROUP_TRACKS)
-            still_groups[track / GROUP_TRACKS] = false;
-    }
-    static const float held[] = {0, 0};
-    clip->tracks = tracks;
-    clip->still_groups = still_groups;
-    clip->duration = times[count - 1];
-    clip->frame_count = count > 1 ? count : 2;
-    clip->times = count > 1 ? arena_copy(arena, times, sizeof *times * (size_t)count) : held;
-    index_times(arena, clip);
-    return clip;
+    Packer packer = {arena, skeleton, poses, .frame_count = (size_t)count};
+    return build_clip(packer, neutral, times, false);
+}
+
+const Clip *clip_copy(Arena *arena, const Skeleton *skeleton, const Clip *clip, bool halved)
+{
+    Arena scratch = {0};
+    Packer packer = {arena, skeleton, clip_unpack(&scratch, clip, skeleton),
+                     .frame_count = (size_t)clip->frame_count};
+    const Clip *copy = build_clip(packer, clip->neutral, clip->times, halved);
+    arena_free(&scratch);
+    return copy;
 }
 
 void clip_unpack_frame(const Clip *clip, const Skeleton *skeleton, int frame, Row *pose)
 {
+    const uint8_t *frame_keys = clip_frame_keys(clip, (size_t)frame);
     for (int index = 0; index < track_count(skeleton); index++) {
         RowSpan span = rows_of_track(skeleton, index);
         Track track = clip->tracks[index];
-        memcpy(pose + span.row, (const char *)track.keys + track.stride * (size_t)frame,
-               sizeof(Row) * (size_t)span.width);
+        memcpy(pose + span.row, track.bases, sizeof(Row) * (size_t)span.width);
+        for (int i = 0; i < span.width; i++) {
+            int32_t keys[LANES];
+            memcpy(keys, frame_keys + track.offset + (ptrdiff_t)i * clip->pitches[span.kind],
+                   sizeof keys);
+            const Row *units = track.units + unit_row(span, i);
+            for (int lane = 0; lane < LANES; lane++)
+                pose[span.row + i].lane[lane] += (float)keys[lane] * units->lane[lane];
+        }
     }
 }
 

@@ -7,13 +7,22 @@
  */
 #define CLIP_MAX_TURN_DEGREES 60.0
 
-/* The rows of one channel of one group, frame after frame. */
+/* What a stored key of a rotation is multiplied by. */
+#define CLIP_ROTATION_UNIT 0x1p-31f
+
+/* One channel of one group. A value is base + unit * key, and a key is a 32-bit integer. Only the
+ * lanes from the first that moves to the last have keys. The others read their neighbours' bytes,
+ * which a unit of 0 cancels.
+ *
+ * A rotation has a fifth key, its bend: the dot product with the next frame's, less 1. */
 typedef struct {
-    const Row *keys;
-    size_t stride; /* bytes from a frame to the next; 0 when the track is constant */
+    const Row *bases;
+    const Row *units; /* a rotation's components share one row */
+    ptrdiff_t offset; /* bytes from the start of a frame to where lane 0 would be */
 } Track;
 
-enum { TRACK_POSITION, TRACK_ROTATION, TRACK_SCALE, GROUP_TRACKS };
+enum { TRACK_POSITION, TRACK_ROTATION, TRACK_SCALE, TRACK_SCALARS, TRACK_KINDS };
+enum { GROUP_TRACKS = TRACK_SCALARS };
 
 typedef struct {
     float duration;
@@ -21,9 +30,21 @@ typedef struct {
     const float *times; /* from 0 to `duration`; a jump is two frames at the same time */
     const int *buckets; /* for equal spans of time, a frame at or before the span's start */
     float buckets_per_second;
-    const Track *tracks;      /* GROUP_TRACKS for each group, then one for each row of scalars */
-    const bool *still_groups; /* those whose tracks all point into the pose it was packed against */
-    bool scales;              /* false when every scale is that of the pose it was packed against */
+    const Track *tracks; /* GROUP_TRACKS for each group, then one for each row of scalars */
+    const uint8_t *keys;
+    size_t frame_size;
+    /* For each kind of track, the bytes from a component's keys to the next's. A frame has the x of
+     * every position, then every y, and so on, so that the sampler's pointers serve all groups. */
+    int32_t pitches[TRACK_KINDS];
+    /* 1 if two frames share `frame_size` bytes, with their keys interleaved in 16-bit halves. A key
+     * is then read with its neighbour as its low half, which was allowed for when it was rounded.
+     * So both forms are sampled by the same instructions. */
+    unsigned halved;
+    size_t size;              /* all the memory that it takes */
+    const Row *neutral;       /* the pose that it was packed against */
+    const bool *still_groups; /* those whose tracks all point into `neutral` */
+    bool any_still;
+    bool scales; /* false when every scale is that of `neutral` */
 } Clip;
 
 /* A time as the part `t` of the way from `frame` to the next. */
@@ -37,6 +58,14 @@ typedef struct {
  * identity pose) take no memory. */
 const Clip *clip_pack(Arena *arena, const Skeleton *skeleton, const Row *neutral,
                       const float *times, Row *poses, int count);
+
+/* A copy in `arena`, which with `halved` has keys of 16 bits. */
+const Clip *clip_copy(Arena *arena, const Skeleton *skeleton, const Clip *clip, bool halved);
+
+static inline const uint8_t *clip_frame_keys(const Clip *clip, size_t frame)
+{
+    return clip->keys + (frame >> clip->halved) * clip->frame_size + (frame & clip->halved) * 2;
+}
 
 /* Writes out the pose of one frame. */
 void clip_unpack_frame(const Clip *clip, const Skeleton *skeleton, int frame, Row *pose);

@@ -7,11 +7,11 @@ typedef struct {
     Wide c0, c1, c2;
 } SlerpSeries;
 
-WIDE_INLINE SlerpSeries slerp_series(Wide t, Wide weight)
+/* For a y that is counted in `unit`s. */
+WIDE_INLINE SlerpSeries slerp_series(Wide t, float unit)
 {
-    Wide c0 = t * weight;
-    Wide c1 = c0 * (t * t - 1.0f) * (1.0f / 3);
-    return (SlerpSeries){c0, c1, c1 * (t * t - 4.0f) * 0.1f};
+    Wide c1 = t * (t * t - 1.0f) * (unit / 3);
+    return (SlerpSeries){t, c1, c1 * (t * t - 4.0f) * (unit / 10)};
 }
 
 WIDE_INLINE Wide slerp_weight(SlerpSeries series, Wide y)
@@ -19,112 +19,178 @@ WIDE_INLINE Wide slerp_weight(SlerpSeries series, Wide y)
     return series.c0 + y * (series.c1 + y * series.c2);
 }
 
-/* What a clip's term needs in every group, worked out once. */
+/* A blend takes its terms one after another, each over a run of groups, and adds them up in the
+ * result. So what belongs to a term stays in registers. The first term stores, and does not add. */
 typedef struct {
+    int first, end;
+} Run;
+
+/* What a clip's term needs in every group. */
+typedef struct {
+    const Clip *clip;
+    const uint8_t *from, *to; /* the keys of the two frames that it lies between */
     Wide t, weight;
-    SlerpSeries from, to; /* with the term's weight folded in */
-    const Track *tracks;
-    const bool *still_groups;
-    size_t frame;
 } Sample;
 
+WIDE_INLINE Sample sample_of(const BlendTerm *term)
+{
+    ClipCursor at = clip_locate(term->clip, term->time);
+    return (Sample){term->clip, clip_frame_keys(term->clip, (size_t)at.frame),
+                    clip_frame_keys(term->clip, (size_t)at.frame + 1), wide(at.t),
+                    wide(term->weight)};
+}
+
+/* Where each component's keys start in a frame. */
 typedef struct {
-    const Sample *samples, *samples_end;
-    const BlendTerm *poses, *poses_end;
+    const uint8_t *components[5];
+} Frame;
+
+WIDE_INLINE Frame frame_at(const uint8_t *keys, ptrdiff_t pitch)
+{
+    return (Frame){{keys, keys + pitch, keys + 2 * pitch, keys + 3 * pitch, keys + 4 * pitch}};
+}
+
+WIDE_INLINE Wide load_key(Frame frame, Track track, int component, int lane)
+{
+    return wide_load_integers(frame.components[component] + track.offset, lane);
+}
+
+WIDE_INLINE void add_row(Row *sum, int lane, Wide value, Wide weight, bool first)
+{
+    wide_store(sum, lane, first ? value * weight : wide_load(sum, lane) + value * weight);
+}
+
+WIDE_INLINE void add_rotation(Row *sum, int lane, WideQuat rotation, Wide weight, bool first)
+{
+    wquat_store(sum, lane,
+                first ? wquat_scale(rotation, weight)
+                      : wquat_accumulate(wquat_load(sum, lane), rotation, weight));
+}
+
+/* Adds a track of positions, scales or scalars, with `width` components. */
+WIDE_INLINE void add_track(Sample sample, Frame from, Frame to, Track track, int width, Row *sum,
+                           bool first)
+{
+    FOR_EACH_WIDE (lane) {
+#pragma GCC unroll 3
+        for (int i = 0; i < width; i++) {
+            Wide a = load_key(from, track, i, lane), b = load_key(to, track, i, lane);
+            Wide moved = (a + (b - a) * sample.t) * wide_load(track.units + i, lane);
+            add_row(sum + i, lane, moved + wide_load(track.bases + i, lane), sample.weight, first);
+        }
+    }
+}
+
+WIDE_INLINE void add_vectors(Sample sample, Run run, int kind, int row, Row *out, bool first)
+{
+    ptrdiff_t pitch = sample.clip->pitches[kind];
+    Frame from = frame_at(sample.from, pitch), to = frame_at(sample.to, pitch);
+    const Track *track = sample.clip->tracks + run.first * GROUP_TRACKS + kind;
+    for (Row *sum = out + run.first * GROUP_ROWS; sum != out + run.end * GROUP_ROWS;
+         sum += GROUP_ROWS, track += GROUP_TRACKS)
+        add_track(sample, from, to, *track, 3, sum + row, first);
+}
+
+WIDE_INLINE WideQuat load_rotation_key(Frame frame, Track track, int lane)
+{
+    return (WideQuat){load_key(frame, track, 0, lane), load_key(frame, track, 1, lane),
+                      load_key(frame, track, 2, lane), load_key(frame, track, 3, lane)};
+}
+
+WIDE_INLINE void add_rotations(Sample sample, Run run, Row *out, bool first)
+{
+    ptrdiff_t pitch = sample.clip->pitches[TRACK_ROTATION];
+    Frame from = frame_at(sample.from, pitch), to = frame_at(sample.to, pitch);
+    SlerpSeries leaving = slerp_series(1.0f - sample.t, CLIP_ROTATION_UNIT);
+    SlerpSeries arriving = slerp_series(sample.t, CLIP_ROTATION_UNIT);
+    const Track *track = sample.clip->tracks + run.first * GROUP_TRACKS + TRACK_ROTATION;
+    for (Row *sum = out + run.first * GROUP_ROWS; sum != out + run.end * GROUP_ROWS;
+         sum += GROUP_ROWS, track += GROUP_TRACKS) {
+        FOR_EACH_WIDE (lane) {
+            Wide bend = load_key(from, *track, 4, lane), unit = wide_load(track->units, lane);
+            WideQuat turn = wquat_load(track->bases, lane);
+            turn = wquat_add_scaled(turn, load_rotation_key(from, *track, lane),
+                                    slerp_weight(leaving, bend) * unit);
+            turn = wquat_add_scaled(turn, load_rotation_key(to, *track, lane),
+                                    slerp_weight(arriving, bend) * unit);
+            add_rotation(sum + ROW_ROTATION, lane, turn, sample.weight, first);
+        }
+    }
+}
+
+WIDE_INLINE void add_pose_rows(const BlendTerm *term, int row, int count, Row *out, bool first)
+{
+    FOR_EACH_WIDE (lane) {
+#pragma GCC unroll 3
+        for (int i = row; i < row + count; i++)
+            add_row(out + i, lane, wide_load(term->pose + i, lane), wide(term->weight), first);
+    }
+}
+
+WIDE_INLINE void add_term(const BlendTerm *term, Run run, bool scales, Row *out, bool first)
+{
+    if (term->clip) {
+        Sample sample = sample_of(term);
+        add_vectors(sample, run, TRACK_POSITION, ROW_POSITION, out, first);
+        if (scales)
+            add_vectors(sample, run, TRACK_SCALE, ROW_SCALE, out, first);
+        add_rotations(sample, run, out, first);
+        return;
+    }
+    for (int row = run.first * GROUP_ROWS; row < run.end * GROUP_ROWS; row += GROUP_ROWS) {
+        add_pose_rows(term, row + ROW_POSITION, 3, out, first);
+        add_pose_rows(term, row + ROW_SCALE, 3, out, first);
+        FOR_EACH_WIDE (lane)
+            add_rotation(out + row + ROW_ROTATION, lane,
+                         wquat_load(term->pose + row + ROW_ROTATION, lane), wide(term->weight),
+                         first);
+    }
+}
+
+WIDE_INLINE void copy_rows(const Row *from, Row *to, int count)
+{
+    FOR_EACH_WIDE (lane) {
+#pragma GCC unroll 16
+        for (int row = 0; row < count; row++)
+            wide_store(to + row, lane, wide_load(from + row, lane));
+    }
+}
+
+typedef struct {
+    const BlendTerm *terms, *end;
+    const Row *neutral; /* has the scales of all the terms; NULL if they differ */
 } Blend;
 
-WIDE_INLINE const Row *frame_keys(Track track, size_t frame)
+static void blend_run(const Blend *blend, Run run, Row *out)
 {
-    return (const Row *)((const char *)track.keys + track.stride * frame);
-}
-
-WIDE_INLINE const Row *next_keys(Track track, const Row *keys)
-{
-    return (const Row *)((const char *)keys + track.stride);
-}
-
-WIDE_INLINE WideVec sample_vector(const Sample *sample, int index, int lane)
-{
-    Track track = sample->tracks[index];
-    const Row *keys = frame_keys(track, sample->frame);
-    return wvec_lerp(wvec_load(keys, lane), wvec_load(next_keys(track, keys), lane), sample->t);
-}
-
-/* The rotation times the sample's weight. */
-WIDE_INLINE WideQuat sample_rotation(const Sample *sample, int index, int lane)
-{
-    Track track = sample->tracks[index];
-    const Row *keys = frame_keys(track, sample->frame);
-    WideQuat a = wquat_load(keys, lane), b = wquat_load(next_keys(track, keys), lane);
-    Wide y = wquat_dot(a, b) - 1.0f;
-    return wquat_add_scaled(wquat_scale(a, slerp_weight(sample->from, y)), b,
-                            slerp_weight(sample->to, y));
-}
-
-WIDE_INLINE void blend_vectors(Blend blend, int track, int row, int lane, Row *out)
-{
-    WideVec sum = wvec(0, 0, 0);
-    for (const Sample *sample = blend.samples; sample < blend.samples_end; sample++)
-        sum = wvec_add_scaled(sum, sample_vector(sample, track, lane), sample->weight);
-    for (const BlendTerm *term = blend.poses; term < blend.poses_end; term++)
-        sum = wvec_add_scaled(sum, wvec_load(term->pose + row, lane), wide(term->weight));
-    wvec_store(out + row, lane, sum);
-}
-
-WIDE_INLINE void blend_rotations(Blend blend, int track, int row, int lane, Row *out)
-{
-    const Sample *sample = blend.samples;
-    const BlendTerm *term = blend.poses;
-    WideQuat sum;
-    if (sample < blend.samples_end) {
-        sum = sample_rotation(sample++, track, lane);
-    } else {
-        sum = wquat_scale(wquat_load(term->pose + row, lane), wide(term->weight));
-        term++;
+    const Row *neutral = blend->neutral;
+    add_term(blend->terms, run, !neutral, out, true);
+    for (const BlendTerm *term = blend->terms + 1; term < blend->end; term++)
+        add_term(term, run, !neutral, out, false);
+    for (ptrdiff_t row = run.first * GROUP_ROWS; row < run.end * GROUP_ROWS; row += GROUP_ROWS) {
+        Row *rotations = out + row + ROW_ROTATION;
+        FOR_EACH_WIDE (lane)
+            wquat_store(rotations, lane, wquat_normalize(wquat_load(rotations, lane)));
+        if (neutral)
+            copy_rows(neutral + row + ROW_SCALE, out + row + ROW_SCALE, 3);
     }
-    for (; sample < blend.samples_end; sample++)
-        sum = wquat_accumulate(sum, sample_rotation(sample, track, lane), wide(1));
-    for (; term < blend.poses_end; term++)
-        sum = wquat_accumulate(sum, wquat_load(term->pose + row, lane), wide(term->weight));
-    wquat_store(out + row, lane, wquat_normalize(sum));
 }
 
-WIDE_INLINE void blend_scalars(Blend blend, int index, int row, int lane, Row *out)
+static void blend_scalars(const Blend *blend, const Skeleton *skeleton, Row *out)
 {
-    Wide sum = wide(0);
-    for (const Sample *sample = blend.samples; sample < blend.samples_end; sample++) {
-        Track track = sample->tracks[index];
-        const Row *keys = frame_keys(track, sample->frame);
-        Wide a = wide_load(keys, lane), b = wide_load(next_keys(track, keys), lane);
-        sum = sum + (a + (b - a) * sample->t) * sample->weight;
-    }
-    for (const BlendTerm *term = blend.poses; term < blend.poses_end; term++)
-        sum = sum + wide_load(term->pose + row, lane) * term->weight;
-    wide_store(out + row, lane, sum);
-}
-
-/* Sorts the terms into clips and poses. Sets `scales` unless all have the same, constant scales. */
-WIDE_INLINE Blend prepare_blend(const BlendTerm *terms, int count, bool *scales, Arena *scratch)
-{
-    Sample *samples = ARENA_TAKE(scratch, Sample, count), *sample = samples;
-    BlendTerm *poses = ARENA_TAKE(scratch, BlendTerm, count), *pose = poses;
-    for (const BlendTerm *term = terms; term < terms + count; term++) {
-        *scales |= !term->clip || term->clip->scales;
+    int row = skeleton->group_count * GROUP_ROWS, count = skeleton->scalar_rows;
+    memset(out + row, 0, sizeof(Row) * (size_t)count);
+    for (const BlendTerm *term = blend->terms; term < blend->end; term++) {
         if (!term->clip) {
-            *pose++ = *term;
+            add_pose_rows(term, row, count, out, false);
             continue;
         }
-        ClipCursor at = clip_locate(term->clip, term->time);
-        Wide t = wide(at.t), weight = wide(term->weight);
-        *sample++ = (Sample){.t = t,
-                             .weight = weight,
-                             .from = slerp_series(1.0f - t, weight),
-                             .to = slerp_series(t, weight),
-                             .tracks = term->clip->tracks,
-                             .still_groups = term->clip->still_groups,
-                             .frame = (size_t)at.frame};
+        Sample sample = sample_of(term);
+        const Track *tracks = term->clip->tracks + skeleton->group_count * GROUP_TRACKS;
+        for (int i = 0; i < count; i++)
+            add_track(sample, frame_at(sample.from, 0), frame_at(sample.to, 0), tracks[i], 1,
+                      out + row + i, false);
     }
-    return (Blend){samples, sample, poses, pose};
 }
 
 WIDE_INLINE bool is_wanted(const bool *groups, int group)
@@ -138,67 +204,45 @@ WIDE_INLINE int wanted_scalar_rows(const Skeleton *skeleton, const bool *groups)
 }
 
 /* Whether no term moves the group from one and the same pose, as with the joints of hair. */
-WIDE_INLINE bool is_still(Blend blend, int group)
+WIDE_INLINE bool is_still(const Blend *blend, int group)
 {
-    for (const Sample *sample = blend.samples; sample < blend.samples_end; sample++) {
-        if (!sample->still_groups[group])
-            return false;
+    const BlendTerm *term = blend->terms;
+    while (term->clip && term->clip->still_groups[group]) {
+        if (++term == blend->end)
+            return true;
     }
-    return blend.poses == blend.poses_end;
+    return false;
 }
 
-WIDE_INLINE void copy_rows(const Row *from, Row *to, int count)
+static void blend_some_groups(const Blend *blend, int group_count, const bool *groups, Row *out)
 {
-    FOR_EACH_WIDE (lane) {
-#pragma GCC unroll 16
-        for (int row = 0; row < count; row++)
-            wide_store(to + row, lane, wide_load(from + row, lane));
-    }
-}
-
-WIDE_INLINE void blend_groups(const Skeleton *skeleton, const bool *groups, Blend blend,
-                              bool scales, Row *out)
-{
-    int group_count = skeleton->group_count;
     for (int group = 0; group < group_count; group++) {
-        if (!is_wanted(groups, group))
-            continue;
-        int track = group * GROUP_TRACKS, row = group * GROUP_ROWS;
-        if (is_still(blend, group)) {
-            copy_rows(blend.samples->tracks[track].keys, out + row, GROUP_ROWS);
-            continue;
-        }
-        FOR_EACH_WIDE (lane) {
-            blend_vectors(blend, track + TRACK_POSITION, row + ROW_POSITION, lane, out);
-            blend_rotations(blend, track + TRACK_ROTATION, row + ROW_ROTATION, lane, out);
-            if (scales)
-                blend_vectors(blend, track + TRACK_SCALE, row + ROW_SCALE, lane, out);
-            else
-                wvec_store(out + row + ROW_SCALE, lane,
-                           wvec_load(blend.samples->tracks[track + TRACK_SCALE].keys, lane));
-        }
-    }
-    for (int i = 0; i < wanted_scalar_rows(skeleton, groups); i++) {
-        FOR_EACH_WIDE (lane)
-            blend_scalars(blend, group_count * GROUP_TRACKS + i, group_count * GROUP_ROWS + i, lane,
-                          out);
+        int first = group;
+        while (group < group_count && is_wanted(groups, group) && !is_still(blend, group))
+            group++;
+        if (first < group)
+            blend_run(blend, (Run){first, group}, out);
+        if (group < group_count && is_wanted(groups, group))
+            copy_rows(blend->terms->clip->neutral + group * GROUP_ROWS, out + group * GROUP_ROWS,
+                      GROUP_ROWS);
     }
 }
 
 static void blend_terms(const Skeleton *skeleton, const bool *groups, const BlendTerm *terms,
                         int count, Row *out, Arena *scratch)
 {
-    ArenaMark mark = arena_mark(scratch);
-    bool scales = false;
-    Blend blend = prepare_blend(terms, count, &scales, scratch);
-    /* The usual case gets a copy of the loops with no trace of the others. */
-    if (!scales)
-        blend_groups(skeleton, groups,
-                     (Blend){blend.samples, blend.samples_end, blend.poses, blend.poses}, false,
-                     out);
+    (void)scratch;
+    Blend blend = {terms, terms + count, terms->clip ? terms->clip->neutral : NULL};
+    for (const BlendTerm *term = terms; term < blend.end; term++) {
+        if (!term->clip || term->clip->scales)
+            blend.neutral = NULL;
+    }
+    if (groups || (terms->clip && terms->clip->any_still))
+        blend_some_groups(&blend, skeleton->group_count, groups, out);
     else
-        blend_groups(skeleton, groups, blend, true, out);
-    arena_rewind(scratch, mark);
+        blend_run(&blend, (Run){0, skeleton->group_count}, out);
+    if (wanted_scalar_rows(skeleton, groups))
+        blend_scalars(&blend, skeleton, out);
 }
 
 typedef struct {
@@ -236,8 +280,8 @@ WIDE_INLINE WideQuat part_of_turn(WideQuat q, Wide t)
     for (int i = 0; i < 3; i++)
         eighth = half_turn_of(eighth);
     Wide y = eighth.w - 1.0f;
-    WideQuat part = wquat_scale(eighth, slerp_weight(slerp_series(t, wide(1)), y));
-    part.w = part.w + slerp_weight(slerp_series(1.0f - t, wide(1)), y);
+    WideQuat part = wquat_scale(eighth, slerp_weight(slerp_series(t, 1), y));
+    part.w = part.w + slerp_weight(slerp_series(1.0f - t, 1), y);
     for (int i = 0; i < 3; i++)
         part = wquat_mul(part, part);
     return part;
@@ -315,6 +359,24 @@ static void offset_pose(const Skeleton *skeleton, const bool *groups, Row *pose,
     combine(COMBINE_OFFSET, skeleton, groups, pose, offset, NULL, amount);
 }
 
+/* Takes the parent's matrix a third at a time, so that everything fits in sixteen registers. */
+WIDE_INLINE void place_joint(const Row *parent, const Row *local, int lane, Row *out)
+{
+    WideTransform joint = load_transform(local, lane);
+    WideMatrix own = wmatrix_of(joint.position, joint.rotation, joint.scale);
+#pragma GCC unroll 3
+    for (int i = 0; i < 3; i++) {
+        WideVec across = {wide_load(parent + i, lane), wide_load(parent + 3 + i, lane),
+                          wide_load(parent + 6 + i, lane)};
+        wide_store(out + i, lane, wvec_dot(across, own.x));
+        wide_store(out + 3 + i, lane, wvec_dot(across, own.y));
+        wide_store(out + 6 + i, lane, wvec_dot(across, own.z));
+        wide_store(out + 9 + i, lane,
+                   wvec_dot(across, wvec_load(local + ROW_POSITION, lane)) +
+                       wide_load(parent + 9 + i, lane));
+    }
+}
+
 /* The hierarchy is serial within a pose, so it is walked with a pose in each lane. */
 static void to_model(const Skeleton *skeleton, const bool *groups, const Row *const *poses,
                      float scale, PoseBatch out)
@@ -322,7 +384,10 @@ static void to_model(const Skeleton *skeleton, const bool *groups, const Row *co
     const Row *in[LANES];
     memcpy(in, poses, sizeof in);
     for (int group = 0; group < skeleton->group_count; group++) {
-        for (int row = 0; row < GROUP_ROWS && is_wanted(groups, group); row++)
+        if (!is_wanted(groups, group))
+            continue;
+#pragma GCC unroll 10
+        for (int row = 0; row < GROUP_ROWS; row++)
             wide_transpose(in, group * GROUP_ROWS + row,
                            out.local + group * LANES * GROUP_ROWS + row, GROUP_ROWS);
     }
@@ -336,11 +401,9 @@ static void to_model(const Skeleton *skeleton, const bool *groups, const Row *co
             continue;
         int parent = skeleton->parents[joint];
         const Row *above = parent < 0 ? root : out.model + parent * MATRIX_ROWS;
-        FOR_EACH_WIDE (lane) {
-            WideTransform local = load_transform(out.local + joint * GROUP_ROWS, lane);
-            wmatrix_store_child(out.model + joint * MATRIX_ROWS, lane, wmatrix_load(above, lane),
-                                local.position, local.rotation, local.scale);
-        }
+        FOR_EACH_WIDE (lane)
+            place_joint(above, out.local + joint * GROUP_ROWS, lane,
+                        out.model + joint * MATRIX_ROWS);
     }
 }
 

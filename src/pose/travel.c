@@ -84,6 +84,14 @@ const Clip *clip_extract_root(Arena *arena, const Skeleton *skeleton, const Clip
     return clip;
 }
 
+const RootTrack *root_track_copy(Arena *arena, const RootTrack *track, const Clip *clip)
+{
+    if (!track)
+        return NULL;
+    const Travel *keys = arena_copy(arena, track->keys, sizeof *keys * (size_t)clip->frame_count);
+    return arena_copy(arena, &(RootTrack){clip, keys}, sizeof(RootTrack));
+}
+
 /* Where an actor must be for the held pose to stand where the original did. */
 static Travel place_at(const RootTrack *track, double phase)
 {

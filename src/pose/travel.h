@@ -29,5 +29,8 @@ typedef struct {
 const Clip *clip_extract_root(Arena *arena, const Skeleton *skeleton, const Clip *clip,
                               RootSettings settings, const RootTrack **track);
 
+/* A copy in `arena`, for a copy of the track's clip. NULL stays NULL. */
+const RootTrack *root_track_copy(Arena *arena, const RootTrack *track, const Clip *clip);
+
 /* The travel between two phases, in either order. Each whole number is the end of a loop. */
 Travel root_track_travel(const RootTrack *track, double from, double to);

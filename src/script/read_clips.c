@@ -1,4 +1,5 @@
 /* A character's skeleton, and the clips that its graph plays, baked as each is used. */
+#include "pose/compact.h"
 #include "pose/difference.h"
 #include "script/reader.h"
 
@@ -80,12 +81,13 @@ static const Clip *make_additive(const Reader *reader, const Clip *clip, const V
                                  const Clip *const *clips)
 {
     const Skeleton *skeleton = reader->skeleton;
-    Row *reference = pose_copy(reader->arena, skeleton, skeleton->rest);
+    Arena *drafts = &script_of(reader->lua)->drafts;
+    Row *reference = pose_copy(drafts, skeleton, skeleton->rest);
     if (variant->reference >= 0) {
         BlendTerm moment = {clips[variant->reference], NULL, variant->reference_time, 1};
-        pose_kernels_scalar.blend(skeleton, NULL, &moment, 1, reference, reader->arena);
+        pose_kernels_scalar.blend(skeleton, NULL, &moment, 1, reference, drafts);
     }
-    return clip_make_additive(reader->arena, skeleton, clip, reference, variant->model_space);
+    return clip_make_additive(drafts, skeleton, clip, reference, variant->model_space);
 }
 
 void read_clips(Reader *reader, Character *character)
@@ -95,21 +97,27 @@ void read_clips(Reader *reader, Character *character)
     const Variant *variants = READ_LIST(reader, "variants", Variant, item_variant, &count);
     const Clip **clips = ARENA_NEW(reader->arena, const Clip *, count);
     const RootTrack **tracks = ARENA_NEW(reader->arena, const RootTrack *, count);
+    Arena *drafts = &script_of(reader->lua)->drafts;
     RootSettings root = {root_node < 0 ? -1 : reader->joint_of_node[root_node],
                          read_flag(reader, "root_yaw"), character->scale};
     for (int i = 0; i < count; i++) {
         const Variant *variant = &variants[i];
         Error err;
-        clips[i] = model_bake_clip(reader->arena, reader->model, variant->animation,
-                                   reader->skeleton, variant->curves, variant->curve_count, &err);
+        clips[i] = model_bake_clip(drafts, reader->model, variant->animation, reader->skeleton,
+                                   variant->curves, variant->curve_count, &err);
         if (!clips[i])
             fail_in_character(reader, &err);
         if (variant->in_place)
-            clips[i] =
-                clip_extract_root(reader->arena, reader->skeleton, clips[i], root, &tracks[i]);
+            clips[i] = clip_extract_root(drafts, reader->skeleton, clips[i], root, &tracks[i]);
         if (variant->additive)
             clips[i] = make_additive(reader, clips[i], variant, clips);
     }
+    for (int i = 0; i < count; i++) {
+        clips[i] =
+            clip_compact(reader->arena, reader->skeleton, clips[i], reader->model->spare_error);
+        tracks[i] = root_track_copy(reader->arena, tracks[i], clips[i]);
+    }
+    arena_free(drafts);
     reader->root_tracks = tracks;
     character->skeleton = character->library.skeleton = reader->skeleton;
     character->library.clips = clips;

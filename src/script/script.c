@@ -56,6 +56,7 @@ static void finish_loading(Script *script)
     script->models.items = NULL;
     script->models.count = script->models.capacity = 0;
     script->files = NULL;
+    arena_free(&script->drafts);
 }
 
 Script *script_load(const char *path, const ScriptOptions *options, PathList *files, Error *err)

@@ -1,0 +1,36 @@
+#include "pose/compact.h"
+
+#include "math/exact.h"
+#include "pose/deviation.h"
+
+static const float PART_OF_SIZE = 1e-4f, TURN_TOLERANCE = (float)(0.02 * PI / 180);
+static const float SCALAR_TOLERANCE = 5e-5f;
+
+/* Keys that take less than this are left exact. */
+enum { SMALL_KEYS = 4096 };
+
+static bool halves_well(const Skeleton *skeleton, const Clip *clip, float most_error)
+{
+    Arena scratch = {0};
+    const Clip *halved = clip_copy(&scratch, skeleton, clip, true);
+    Gauge gauge = gauge_start(&scratch, skeleton, 0);
+    float size = gauge_size(&gauge), tolerance = PART_OF_SIZE * size;
+    gauge.shell = DEVIATION_SHELL * size / 2; /* in any units, as if it were two metres tall */
+    Row *wanted = arena_take(&scratch, pose_size(skeleton));
+    Row *got = arena_take(&scratch, pose_size(skeleton));
+    for (int frame = 0; frame < clip->frame_count; frame++) {
+        clip_unpack_frame(clip, skeleton, frame, wanted);
+        clip_unpack_frame(halved, skeleton, frame, got);
+        gauge_compare(&gauge, wanted, got);
+    }
+    arena_free(&scratch);
+    return gauge.worst.distance <= tolerance && gauge.worst.turn <= TURN_TOLERANCE &&
+           gauge.worst.scalar <= SCALAR_TOLERANCE &&
+           (most_error == 0 || gauge.worst.distance <= most_error);
+}
+
+const Clip *clip_compact(Arena *arena, const Skeleton *skeleton, const Clip *clip, float most_error)
+{
+    bool large = clip->frame_size * (size_t)clip->frame_count >= SMALL_KEYS;
+    return clip_copy(arena, skeleton, clip, large && halves_well(skeleton, clip, most_error));
+}
