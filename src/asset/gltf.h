@@ -43,7 +43,7 @@ typedef struct {
     Model *model;
     Arena scratch;
     const cJSON *root;
-    Bytes binary_chunk;
+    Bytes binary_chunk, packed_clips;
     struct {
         ObjectList buffers, views, accessors, nodes, meshes, skins, scenes, animations;
     } json;
@@ -57,6 +57,11 @@ typedef struct {
      * memory and time. These are held in proportion to each other. */
     size_t bytes_read, bytes_expanded, floats_decoded, floats_used;
 } Gltf;
+
+/* As gltf_read, and then shows the document to `visit` before it is released. */
+typedef bool GltfVisitor(Gltf *gltf, void *context, Error *err);
+bool gltf_visit(Model *model, const char *path, Bytes contents, GltfVisitor *visit, void *context,
+                Error *err);
 
 /* Reads each object of `list` in turn, and puts its place in front of an error. */
 typedef bool GltfObjectReader(Gltf *gltf, const cJSON *object, int index, Error *err);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/memory.h"
+
 size_t utf8_character_size(const uint8_t *text, size_t size)
 {
     if (text[0] < 0x80)
@@ -42,6 +44,33 @@ void text_add_printable(Buffer *out, const char *text)
             buffer_add(out, at, length);
             at += length;
         }
+    }
+}
+
+char *text_percent_encode(Arena *arena, const char *path)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~/";
+    Buffer url = {0};
+    for (const char *at = path; *at; at++)
+        buffer_add_format(&url, strchr(plain, *at) ? "%c" : "%%%02X", (unsigned char)*at);
+    char *text = arena_text(arena, buffer_text(&url));
+    buffer_free(&url);
+    return text;
+}
+
+void text_add_base64(Buffer *out, Bytes data)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    for (size_t at = 0; at < data.size; at += 3) {
+        size_t count = MIN(data.size - at, 3);
+        unsigned bits = 0;
+        for (size_t i = 0; i < count; i++)
+            bits |= (unsigned)data.data[at + i] << (16 - 8 * i);
+        char group[] = "====";
+        for (size_t i = 0; i <= count; i++)
+            group[i] = digits[bits >> (18 - 6 * i) & 63];
+        buffer_add_text(out, group);
     }
 }
 

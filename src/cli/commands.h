@@ -4,8 +4,9 @@
 #include "cli/options.h"
 #include "math/simd.h"
 
-extern const Command serve_command, check_command, inspect_command, sample_command, call_command,
-    watch_command, bench_command, replay_command, limits_command, retarget_command;
+extern const Command serve_command, check_command, inspect_command, sample_command, pack_command,
+    bake_command, call_command, watch_command, bench_command, replay_command, limits_command,
+    retarget_command;
 
 /* The kernel set that ANIMD_SIMD asks for, or the fastest. */
 bool command_choose_simd(Simd *simd, Error *err);

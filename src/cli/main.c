@@ -7,8 +7,9 @@
 #include "cli/commands.h"
 
 static const Command *const commands[] = {
-    &serve_command, &check_command, &inspect_command, &sample_command, &call_command,
-    &watch_command, &bench_command, &replay_command,  &limits_command, &retarget_command,
+    &serve_command, &check_command,  &inspect_command, &sample_command,
+    &pack_command,  &bake_command,   &call_command,    &watch_command,
+    &bench_command, &replay_command, &limits_command,  &retarget_command,
 };
 
 static void print_usage(FILE *to)

@@ -56,6 +56,11 @@ void progress_show(Progress *progress, double part_done, const char *item)
     progress->next_draw = now() + REDRAW_NANOSECONDS;
 }
 
+void progress_report(void *progress, double part_done, const char *item)
+{
+    progress_show(progress, part_done, item);
+}
+
 void progress_end(Progress *progress)
 {
     if (progress->drawn)

@@ -54,10 +54,6 @@ typedef struct {
     float low, high;
 } Range;
 
-typedef struct {
-    int first, end;
-} LaneSpan;
-
 enum { KEY_SIZE = sizeof(int32_t), BEND = 4 };
 
 /* A value that has keys, and how they are made. */
@@ -113,7 +109,7 @@ static bool lane_moves(const Packer *packer, RowSpan span, int lane)
 static Column plan_column(const Packer *packer, RowSpan span, int row, int lane)
 {
     Range range = range_of(packer, row, lane);
-    if (span.kind == TRACK_ROTATION && lane_moves(packer, span, lane))
+    if (span.kind == TRACK_ROTATION)
         return (Column){row, lane, 0, CLIP_ROTATION_UNIT, false};
     float reach = range.high / 2 - range.low / 2;
     if (reach < 1e-25f)
@@ -125,28 +121,30 @@ static Column plan_column(const Packer *packer, RowSpan span, int row, int lane)
     return (Column){row, lane, 0, ldexpf(1, exponent - 31), false};
 }
 
-/* Adds the columns of a moving track's component, and fills in their bases and units. */
-static void plan_component(Packer *packer, RowSpan span, int component, LaneSpan lanes, Track track)
+/* Sets the columns of a moving track's component, and fills in their bases and units. */
+static void plan_component(Packer *packer, RowSpan span, int component, unsigned lanes, Track track,
+                           ptrdiff_t first_column)
 {
-    for (int lane = lanes.first; lane < lanes.end; lane++) {
+    for (int lane = 0; lane < LANES; lane++) {
+        if (!(lanes >> lane & 1))
+            continue;
+        Column *column = &packer->columns.items[first_column + lane];
         if (component == BEND) {
-            LIST_PUSH(packer->columns, (Column){span.row, lane, 0, CLIP_ROTATION_UNIT, true});
+            *column = (Column){span.row, lane, 0, CLIP_ROTATION_UNIT, true};
             continue;
         }
-        Column column = plan_column(packer, span, span.row + component, lane);
-        ((Row *)track.bases)[component].lane[lane] = column.base;
-        ((Row *)track.units)[unit_row(span, component)].lane[lane] = column.unit;
-        LIST_PUSH(packer->columns, column);
+        *column = plan_column(packer, span, span.row + component, lane);
+        ((Row *)track.bases)[component].lane[lane] = column->base;
+        ((Row *)track.units)[unit_row(span, component)].lane[lane] = column->unit;
     }
 }
 
-static LaneSpan moving_lanes(const Packer *packer, RowSpan span)
+/* A bit for each. */
+static unsigned moving_lanes(const Packer *packer, RowSpan span)
 {
-    LaneSpan lanes = {0, LANES};
-    while (lanes.first < lanes.end && !lane_moves(packer, span, lanes.first))
-        lanes.first++;
-    while (lanes.first < lanes.end && !lane_moves(packer, span, lanes.end - 1))
-        lanes.end--;
+    unsigned lanes = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        lanes |= (unsigned)lane_moves(packer, span, lane) << lane;
     return lanes;
 }
 
@@ -163,21 +161,43 @@ static Track start_track(Packer *packer, RowSpan span, bool moves)
     return track;
 }
 
-static void plan_kind(Packer *packer, int kind, Track *tracks, const LaneSpan *lanes)
+/* Slides a track along until its moving lanes fall on free slots, which it takes. Returns the slot
+ * of its lane 0, and raises `*end` to cover it. */
+static int claim_slots(bool *taken, unsigned lanes, int *end)
+{
+    int slot = -__builtin_ctz(lanes);
+    for (int lane = 0; lane < LANES;) {
+        bool clashes = lanes >> lane & 1 && taken[slot + lane];
+        slot += clashes;
+        lane = clashes ? 0 : lane + 1;
+    }
+    for (int lane = 0; lane < LANES; lane++) {
+        if (lanes >> lane & 1) {
+            taken[slot + lane] = true;
+            *end = MAX(*end, slot + lane + 1);
+        }
+    }
+    return slot;
+}
+
+static void plan_kind(Packer *packer, int kind, Track *tracks, const unsigned *lanes)
 {
     static const int key_counts[TRACK_KINDS] = {3, BEND + 1, 3, 1};
-    int start = packer->columns.count;
-    for (int component = 0; component < key_counts[kind]; component++) {
-        for (int i = 0; i < track_count(packer->skeleton); i++) {
-            RowSpan span = rows_of_track(packer->skeleton, i);
-            if (span.kind != kind || lanes[i].first == lanes[i].end)
-                continue;
-            if (component == 0)
-                tracks[i].offset = (ptrdiff_t)(packer->columns.count - lanes[i].first) * KEY_SIZE;
-            plan_component(packer, span, component, lanes[i], tracks[i]);
-        }
-        if (component == 0)
-            packer->clip->pitches[kind] = (packer->columns.count - start) * KEY_SIZE;
+    int count = track_count(packer->skeleton), start = packer->columns.count, slots = 0;
+    bool *taken = memory_new((size_t)count * LANES);
+    for (int i = 0; i < count; i++) {
+        if (lanes[i] && rows_of_track(packer->skeleton, i).kind == kind)
+            tracks[i].offset = (ptrdiff_t)(start + claim_slots(taken, lanes[i], &slots)) * KEY_SIZE;
+    }
+    free(taken);
+    packer->clip->pitches[kind] = slots * KEY_SIZE;
+    for (int i = 0; i < slots * key_counts[kind]; i++)
+        LIST_PUSH(packer->columns, (Column){0});
+    for (int i = 0; i < count; i++) {
+        RowSpan span = rows_of_track(packer->skeleton, i);
+        for (int key = 0; key < key_counts[kind] && span.kind == kind; key++)
+            plan_component(packer, span, key, lanes[i], tracks[i],
+                           tracks[i].offset / KEY_SIZE + (ptrdiff_t)key * slots);
     }
 }
 
@@ -186,13 +206,13 @@ static void plan_tracks(Packer *packer)
     const Skeleton *skeleton = packer->skeleton;
     Clip *clip = packer->clip;
     Track *tracks = take(packer, sizeof(Track) * (size_t)track_count(skeleton));
-    LaneSpan *lanes = memory_new(sizeof *lanes * (size_t)track_count(skeleton));
+    unsigned *lanes = memory_new(sizeof *lanes * (size_t)track_count(skeleton));
     bool *still_groups = take(packer, (size_t)skeleton->group_count);
     memset(still_groups, true, (size_t)skeleton->group_count);
     for (int i = 0; i < track_count(skeleton); i++) {
         RowSpan span = rows_of_track(skeleton, i);
         lanes[i] = moving_lanes(packer, span);
-        tracks[i] = start_track(packer, span, lanes[i].first < lanes[i].end);
+        tracks[i] = start_track(packer, span, lanes[i] != 0);
         bool differs = tracks[i].bases != clip->neutral + span.row;
         clip->scales |= differs && span.kind == TRACK_SCALE;
         if (differs && span.kind != TRACK_SCALARS)

@@ -11,8 +11,8 @@
 #define CLIP_ROTATION_UNIT 0x1p-31f
 
 /* One channel of one group. A value is base + unit * key, and a key is a 32-bit integer. Only the
- * lanes from the first that moves to the last have keys. The others read their neighbours' bytes,
- * which a unit of 0 cancels.
+ * lanes that move have keys, and tracks fit into each other's gaps. The other lanes read whatever
+ * is there, which a unit of 0 cancels.
  *
  * A rotation has a fifth key, its bend: the dot product with the next frame's, less 1. */
 typedef struct {

@@ -15,11 +15,12 @@ struct Access {
 
 /* Those that change nothing and run no script. Any other needs control. */
 static const char *const WATCHING_METHODS[] = {
-    "world.list",       "world.get",          "world.stats",     "world.raycast",
-    "world.sweep",      "world.overlap",      "world.history",   "actor.get",
-    "actor.pose",       "actor.points",       "actor.explain",   "actor.palette",
-    "actor.vertices",   "character.describe", "character.skins", "character.meshes",
-    "character.sculpt", "subscribe",          "unsubscribe",     "subscription.update"};
+    "world.list",         "world.get",          "world.stats",     "world.raycast",
+    "world.sweep",        "world.overlap",      "world.history",   "actor.get",
+    "actor.pose",         "actor.points",       "actor.explain",   "actor.palette",
+    "actor.vertices",     "character.describe", "character.skins", "character.bake",
+    "character.meshes",   "character.sculpt",   "subscribe",       "unsubscribe",
+    "subscription.update"};
 
 Access *access_new(void)
 {

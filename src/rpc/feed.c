@@ -4,6 +4,7 @@
 
 #include "base/json_write.h"
 #include "math/exact.h"
+#include "rpc/clip_view.h"
 #include "rpc/pose_json.h"
 #include "rpc/view.h"
 #include "wire/encoder.h"
@@ -85,7 +86,7 @@ bool feed_serves(const Feed *feed, const FeedSettings *settings)
     const FeedSettings *own = &feed->settings;
     return !own->has_near && !settings->has_near && own->format == settings->format &&
            own->interval == settings->interval && own->morphs == settings->morphs &&
-           own->share == settings->share &&
+           own->share == settings->share && own->clips == settings->clips &&
            (own->format == FORMAT_RAW || own->format == FORMAT_JSON ||
             own->precision == settings->precision) &&
            same_names(own->actors, settings->actors) && same_names(own->joints, settings->joints);
@@ -175,7 +176,7 @@ static void prepare(Feed *feed)
     const FeedSettings *settings = &feed->settings;
     feed->views = ARENA_NEW(&feed->arena, View, definition->character_names.count);
     for (int i = 0; i < definition->character_names.count; i++)
-        feed->views[i] = view_build(&feed->arena, &definition->characters[i], settings->joints,
+        feed->views[i] = settings->clips ? (View){clip_view_skeleton(&feed->arena), .clips = true} : view_build(&feed->arena, &definition->characters[i], settings->joints,
                                     settings->morphs);
     if (settings->format == FORMAT_HAIR)
         feed->hair = hair_encoder_new(settings->share, settings->precision);
@@ -254,7 +255,7 @@ FrameBodies feed_advance(Feed *feed, bool delta, bool key)
     ArenaMark mark = arena_mark(scratch);
     int count;
     Actor **actors = choose_actors(feed, &count, scratch);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count && !feed->settings.clips; i++)
         actor_watch(actors[i], feed->settings.interval);
     feed->delta.size = feed->key.size = 0;
     if (feed->hair)

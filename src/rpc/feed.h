@@ -22,7 +22,7 @@ typedef struct {
     double precision;
     double share;                 /* of the strands, for hair */
     const Names *actors, *joints; /* sorted, without repeats; NULL for all */
-    bool morphs;
+    bool morphs, clips;
     bool has_near;
     Sphere near;
 } FeedSettings;

@@ -8,8 +8,8 @@
 enum { MOST_NAMES = 64 };
 
 const Method *const method_lists[] = {
-    world_methods, actor_methods,  query_methods,    physics_methods, rig_methods,
-    hit_methods,   stream_methods, snapshot_methods, skin_methods,    NULL};
+    world_methods,  actor_methods,    query_methods, physics_methods, rig_methods, hit_methods,
+    stream_methods, snapshot_methods, skin_methods,  bake_methods,    NULL};
 
 const Method *method_find(const char *name, Error *err)
 {

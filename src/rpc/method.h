@@ -89,7 +89,7 @@ typedef struct {
     const Arg *args;
 } Method;
 
-extern const Method snapshot_methods[], skin_methods[], rig_methods[];
+extern const Method snapshot_methods[], skin_methods[], bake_methods[], rig_methods[];
 extern const Method world_methods[], actor_methods[], query_methods[], physics_methods[],
     hit_methods[], stream_methods[];
 

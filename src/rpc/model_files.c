@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 static const char PREFIX[] = "/models/";
 
@@ -90,15 +91,6 @@ const char *model_route(Arena *arena, const char *world, const Character *charac
 
 const char *model_url(Arena *arena, const char *key, const char *world, const Character *character)
 {
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~/";
-    const char *route = model_route(arena, world, character, NULL);
-    Buffer url = {0};
-    if (*key)
-        buffer_add_format(&url, MODEL_KEY_PREFIX "%s", key);
-    for (const char *at = route; *at; at++)
-        buffer_add_format(&url, strchr(plain, *at) ? "%c" : "%%%02X", (unsigned char)*at);
-    const char *text = arena_text(arena, buffer_text(&url));
-    buffer_free(&url);
-    return text;
+    const char *url = text_percent_encode(arena, model_route(arena, world, character, NULL));
+    return *key ? arena_format(arena, MODEL_KEY_PREFIX "%s%s", key, url) : url;
 }

@@ -57,6 +57,9 @@ static bool read_selection(Call *call, FeedSettings *settings)
     settings->actors = read_names(call, "actors");
     settings->joints = read_names(call, "joints");
     settings->morphs = call_bool(call, "morphs", true);
+    settings->clips = call_bool(call, "clips", false);
+    if (settings->clips && settings->joints)
+        return FAIL(&call->err, "'clips' are sent in place of joints, so leave out 'joints'");
     for (int i = 0; settings->actors && i < settings->actors->count; i++) {
         if (!name_check("each name in 'actors'", settings->actors->items[i], &call->err))
             return false;
@@ -170,7 +173,7 @@ static bool handle_update(Call *call)
 }
 
 static const Arg subscribe_args[] = {
-    {"actors", ARG_TEXTS, false},     {"joints", ARG_TEXTS, false}, {"morphs", ARG_BOOL, false},
+    {"actors", ARG_TEXTS, false},     {"joints", ARG_TEXTS, false}, {"morphs", ARG_BOOL, false}, {"clips", ARG_BOOL, false},
     {"near", ARG_OBJECT, false},      {"rate", ARG_NUMBER, false},  {"format", ARG_TEXT, false},
     {"precision", ARG_NUMBER, false}, {"share", ARG_NUMBER, false}, {"frames", ARG_BOOL, false},
     {"events", ARG_BOOL, false},      {"states", ARG_BOOL, false},  {0},

@@ -1,5 +1,7 @@
 #include "rpc/view.h"
 
+#include "rpc/clip_view.h"
+
 static bool *joints_with_ancestors(Arena *arena, const Skeleton *skeleton, const Names *names)
 {
     bool *wanted = ARENA_NEW(arena, bool, skeleton->joint_count);
@@ -47,11 +49,13 @@ View view_build(Arena *arena, const Character *character, const Names *joints, b
     groups[whole->group_count] = scalars;
     if (scalars)
         keep_scalars(arena, whole, &spec);
-    return (View){skeleton_build(arena, &spec), sources, groups};
+    return (View){skeleton_build(arena, &spec), sources, groups, false};
 }
 
 const Row *view_pose(const View *view, const Actor *actor, Arena *scratch)
 {
+    if (view->clips)
+        return clip_view_pose(view->skeleton, actor, scratch);
     const Row *whole = actor_local_pose(actor, view->groups, scratch);
     if (!view->sources)
         return whole;

@@ -6,6 +6,7 @@ typedef struct {
     const Skeleton *skeleton; /* the character's own, or one that has only what is asked for */
     const int *sources;       /* for the latter, each joint's index in the character's */
     const bool *groups;       /* of the character's skeleton: those to evaluate */
+    bool clips;               /* it is of rpc/clip_view.h instead */
 } View;
 
 /* Of the named `joints` that the character has and their ancestors, or for NULL of all. `scalars`

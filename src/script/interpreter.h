@@ -44,11 +44,7 @@ struct Script {
     Buffer datum;           /* for packing a value; kept here so that a Lua error cannot leak it */
     LIST(OpenModel) models; /* while loading, and later those whose meshes a client asks for */
     PathList *files;        /* while loading */
-    Buffer datum; /* for packing a value; kept here so that a Lua error cannot leak it */
-    /* While loading. */
-    LIST(OpenModel) models;
-    Arena drafts; /* clips on their way to being compact */
-    PathList *files;
+    Arena drafts;           /* while loading: clips on their way to being compact */
     /* Errors that were logged lately, so that one that repeats every tick is not. */
     struct {
         uint64_t hash;

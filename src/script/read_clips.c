@@ -96,6 +96,7 @@ void read_clips(Reader *reader, Character *character)
     int count, root_node = read_int(reader, "root_node");
     const Variant *variants = READ_LIST(reader, "variants", Variant, item_variant, &count);
     const Clip **clips = ARENA_NEW(reader->arena, const Clip *, count);
+    const char **names = ARENA_NEW(reader->arena, const char *, count);
     const RootTrack **tracks = ARENA_NEW(reader->arena, const RootTrack *, count);
     Arena *drafts = &script_of(reader->lua)->drafts;
     RootSettings root = {root_node < 0 ? -1 : reader->joint_of_node[root_node],
@@ -115,10 +116,14 @@ void read_clips(Reader *reader, Character *character)
     for (int i = 0; i < count; i++) {
         clips[i] =
             clip_compact(reader->arena, reader->skeleton, clips[i], reader->model->spare_error);
+        const char *name = reader->model->animations[variants[i].animation].name;
+        names[i] = name ? arena_text(reader->arena, name) : NULL;
         tracks[i] = root_track_copy(reader->arena, tracks[i], clips[i]);
     }
     arena_free(drafts);
     reader->root_tracks = tracks;
     character->skeleton = character->library.skeleton = reader->skeleton;
     character->library.clips = clips;
+    character->clip_names = names;
+    character->clip_count = count;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "asset/file.h"
+#include "asset/pack.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
 #include "script/vector.h"
@@ -39,7 +40,7 @@ static int load_and_compile(lua_State *lua)
     modules_open(lua);
     modules_require(lua, "animd.compiler.world");
     lua_pushstring(lua, path);
-    lua_pushboolean(lua, model_is_model_path(path));
+    lua_pushboolean(lua, model_is_model_path(path) || pack_is_pack_file(path));
     lua_pushboolean(lua, script->options.lint);
     lua_call(lua, 3, 1);
     define_world(script);

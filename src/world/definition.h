@@ -25,6 +25,8 @@ typedef struct {
     Surface surface;
     const Marionette *marionette; /* NULL unless it is a humanoid and the daemon sends VMC */
     PoseLibrary library;
+    const char *const *clip_names; /* of the library's clips; NULL where one has none */
+    int clip_count;
     Graph graph;
     Rigging rigging;
     const Value *stage_inputs; /* the live numbers of its rigging */

@@ -83,6 +83,7 @@ TOUR = [
     ("world.overlap", {"position": [0, 0, 0], "radius": 2, "ignore": ["twin"]}),
     ("world.history", {"time": 0.01}),
     ("character.skins", {"character": "figure"}),
+    ("character.bake", {"character": "figure", "error": 0.01}),
     ("character.meshes", {"character": "figure", "meshes": ["face"]}),
     ("character.sculpt", {"character": "figure", "morph": "puff"}),
     ("actor.palette", {**HERO, "space": "model"}),

@@ -1,4 +1,5 @@
 // Poses between two frames.
+import { blendClips, carriesClips } from "./clips.js";
 import { JOINT_STRIDE, type Actor, type Frame, type Quaternion } from "./frame.js";
 import type { Hair } from "./hair.js";
 
@@ -36,7 +37,7 @@ function blendActors(from: Actor, to: Actor, amount: number): Actor {
     rotation,
     joints,
     morphs: lerp(from.morphs, to.morphs, amount),
-    curves: lerp(from.curves, to.curves, amount),
+    curves: (carriesClips(from.rig) ? blendClips : lerp)(from.curves, to.curves, amount),
     rootMotion: lerp(from.rootMotion, to.rootMotion, amount),
   };
 }

@@ -1,5 +1,12 @@
 export { Bulk, type BulkChange } from "./bulk.js";
 export { Client, connect, type ClientEvents, type ConnectOptions } from "./client.js";
+export {
+  locateFrame,
+  playingClips,
+  type BakedClip,
+  type BakeManifest,
+  type Playing,
+} from "./clips.js";
 export { AnimdError, ConnectionError, FrameError, RpcError } from "./errors.js";
 export * from "./frame.js";
 export type * from "./hits.js";

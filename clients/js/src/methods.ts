@@ -1,4 +1,5 @@
 // The params and result of each method.
+import type { BakeManifest } from "./clips.js";
 import type { Quaternion, Vector } from "./frame.js";
 import type * as hits from "./hits.js";
 import type * as results from "./results.js";
@@ -44,6 +45,8 @@ export interface SubscribeParams extends InWorld {
   actors?: string[];
   joints?: string[];
   morphs?: boolean;
+  /** What each actor is playing, in place of its joints: see `playingClips`. */
+  clips?: boolean;
   near?: Sphere;
   /** Frames a second. */
   rate?: number;
@@ -140,6 +143,10 @@ export interface Methods {
   "actor.reset_physics": [OfActor & Stamped & { part?: string }, Nothing];
   "world.set": [InWorld & Stamped & Partial<results.Weather>, results.Weather];
   "character.describe": [InWorld & { character: string }, results.CharacterDescription];
+  "character.bake": [
+    InWorld & { character: string; error?: number },
+    { manifest: BakeManifest; image: string },
+  ];
   "character.skins": [InWorld & { character: string }, { skins: skins.Skin[] }];
   "character.meshes": [InWorld & { character: string; meshes?: string[] }, skins.Meshes];
   "character.sculpt": [InWorld & { character: string; morph: string }, skins.Sculpt];

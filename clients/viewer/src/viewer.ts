@@ -1,6 +1,7 @@
 import { ConnectionError, RpcError, type Client, type Frame, type Subscription } from "animd";
-import { watch, type Cast } from "animd/three";
+import { Cast, watch, watchCrowd, type Crowd } from "animd/three";
 
+import { addressOf, IS_CROWD } from "./crowd.js";
 import { Inspector } from "./inspector.js";
 import { ActorList } from "./panels/actors.js";
 import type { Banners } from "./panels/banners.js";
@@ -15,7 +16,7 @@ const WORLD_LIST_SECONDS = 1;
 
 /** Keeps the scene and the panels on one world and one actor. */
 export class Viewer {
-  cast?: Cast;
+  cast?: Cast | Crowd;
   private readonly stage?: Stage;
   private readonly inspector: Inspector;
   private readonly actors = new ActorList((name) => this.select(name));
@@ -68,7 +69,7 @@ export class Viewer {
   private async chooseWorld(world: string): Promise<void> {
     const choice = ++this.choices;
     this.world = world;
-    const cast = await watch(this.client, { world, states: true });
+    const cast = await (IS_CROWD ? watchCrowd : watch)(this.client, { world, states: true });
     if (choice !== this.choices) return cast.close();
     this.leaveWorld();
     this.cast = cast;
@@ -76,11 +77,11 @@ export class Viewer {
     this.banners.clear();
     this.events.clear();
     this.inspector.forget();
-    cast.on("error", (error) => this.banners.show("model", error));
-    cast.on("hair", (frame) => this.header.countBytes(frame.size));
+    (cast as Pick<Crowd, "on">).on("error", (error) => this.banners.show("model", error));
+    if (cast instanceof Cast) cast.on("hair", (frame) => this.header.countBytes(frame.size));
     this.listen(cast.subscription);
     document.title = `${world} · animd`;
-    history.replaceState(null, "", world === "main" ? "/" : `?world=${encodeURIComponent(world)}`);
+    history.replaceState(null, "", addressOf(world, IS_CROWD));
   }
 
   private listen(subscription: Subscription): void {

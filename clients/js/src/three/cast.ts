@@ -27,11 +27,17 @@ export interface CastEvents {
   error: [error: Error];
 }
 
+/** @internal */
+export function modelAddressOf(client: Client, models = client.address): string {
+  if (!isWebAddress(models)) throw new TypeError("models come from the daemon's http:// address");
+  return models.replace(/^ws/, "http");
+}
+
 /** Subscribes, and keeps a figure for each actor. */
 export async function watch(client: Client, options: WatchOptions = {}): Promise<Cast> {
-  const { models = client.address, hair = {}, ...params } = options;
-  if (!isWebAddress(models)) throw new TypeError("models come from the daemon's http:// address");
-  return new Cast(client, await client.subscribe(params), models.replace(/^ws/, "http"), hair);
+  const { models, hair = {}, ...params } = options;
+  const address = modelAddressOf(client, models);
+  return new Cast(client, await client.subscribe(params), address, hair);
 }
 
 /** The actors of a subscription, in three.js. */

@@ -89,7 +89,7 @@ function hide(mesh: Mesh): void {
   else mesh.removeFromParent();
 }
 
-function meshesOfNode(scene: Object3D, node: number | null): Mesh[] {
+export function meshesOfNode(scene: Object3D, node: number | null): Mesh[] {
   const meshes: Mesh[] = [];
   scene.traverse((object) => {
     if (nodeOf(object) === node) meshes.push(...ownMeshes(object));

@@ -1,9 +1,10 @@
 import type { ActorState } from "animd";
-import type { Cast, Figure } from "animd/three";
+import { Crowd, type Cast, type Figure } from "animd/three";
 import { NeutralToneMapping, PMREMGenerator, Raycaster, Scene } from "three";
 import { Vector2, Vector3, WebGLRenderer } from "three";
 import { RoomEnvironment } from "three/addons/environments/RoomEnvironment.js";
 
+import { crowdBounds } from "../crowd.js";
 import { byId } from "../dom.js";
 import { measure, pick, roughBounds, unionOf } from "./bounds.js";
 import { Orbit } from "./orbit.js";
@@ -15,7 +16,7 @@ import { BACKGROUND, Studio } from "./studio.js";
 const NO_STATE: Pick<Subject, "params" | "goals"> = { params: {}, goals: {} };
 const CLICK_SLACK = 4;
 
-function isMetallic(figure: Figure): boolean {
+function isMetallic(figure: Pick<Figure, "meshes">): boolean {
   const materials = figure.meshes.flatMap((mesh) => mesh.material);
   return materials.some((material) => "metalness" in material && Number(material.metalness) > 0.5);
 }
@@ -30,7 +31,7 @@ export class Stage {
   private readonly orbit = new Orbit(this.canvas, () => (this.isStale = true));
   private readonly studio = new Studio();
   private readonly pen = new Pen();
-  private cast?: Cast;
+  private cast?: Cast | Crowd;
   private selected?: string;
   private state = NO_STATE;
   private isStale = true;
@@ -56,7 +57,7 @@ export class Stage {
     this.renderer.setAnimationLoop(() => this.draw());
   }
 
-  show(cast: Cast | undefined): void {
+  show(cast: Cast | Crowd | undefined): void {
     this.cast?.group.removeFromParent();
     this.cast = cast;
     this.isStale = true;
@@ -64,7 +65,8 @@ export class Stage {
     // The camera stays where it is when the same world comes back.
     if (cast.subscription.world !== this.framedWorld) this.framedModels.clear();
     this.framedWorld = cast.subscription.world;
-    cast.on("added", (figure) => this.welcome(figure));
+    if (cast instanceof Crowd) cast.on("loaded", () => this.welcomeCrowd(cast));
+    else cast.on("added", (figure) => this.welcome(figure));
     this.scene.add(cast.group);
   }
 
@@ -93,15 +95,17 @@ export class Stage {
   frameNext(): void {
     const figure = this.framed === "all" ? this.selectedFigure : undefined;
     this.framed = figure ? "selected" : "all";
-    if (this.figures.length) this.orbit.frame(measure(figure ? [figure] : this.figures));
+    if (this.cast instanceof Crowd) this.orbit.frame(crowdBounds(this.cast));
+    else if (this.figures.length) this.orbit.frame(measure(figure ? [figure] : this.figures));
   }
 
   private get figures(): Figure[] {
-    return [...(this.cast?.figures.values() ?? [])];
+    return this.cast instanceof Crowd ? [] : [...(this.cast?.figures.values() ?? [])];
   }
 
   private get selectedFigure(): Figure | undefined {
-    return this.selected === undefined ? undefined : this.cast?.figures.get(this.selected);
+    if (this.selected === undefined || this.cast instanceof Crowd) return undefined;
+    return this.cast?.figures.get(this.selected);
   }
 
   private welcome(figure: Figure): void {
@@ -110,6 +114,13 @@ export class Stage {
     this.framedModels.add(model);
     this.ringRadius = undefined;
     if (!this.scene.environment && isMetallic(figure)) this.addReflections();
+  }
+
+  private welcomeCrowd(crowd: Crowd): void {
+    if (!this.framedModels.has("crowd")) this.frameNext();
+    this.framedModels.add("crowd");
+    if (!this.scene.environment && [...crowd.instances.values()].some(isMetallic))
+      this.addReflections();
   }
 
   /** Metal is black without something to reflect. The rest is spared the cost. */

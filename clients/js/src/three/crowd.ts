@@ -1,0 +1,122 @@
+import { Group } from "three";
+
+import type { Client } from "../client.js";
+import { Emitter } from "../emitter.js";
+import { AnimdError, asError, ConnectionError } from "../errors.js";
+import type { Frame } from "../frame.js";
+import type { Subscription } from "../subscription.js";
+import { BakedInstances } from "./baked.js";
+import { modelAddressOf, type WatchOptions } from "./cast.js";
+import { disposeModel, loadModel } from "./model.js";
+
+export interface CrowdEvents {
+  /** A character's bake has arrived, or arrived anew after a reload. */
+  loaded: [instances: BakedInstances];
+  /** A character could not be baked or loaded, so its actors are not drawn. */
+  error: [error: Error];
+}
+
+/** Subscribes to what actors are playing, not to their joints, and skins them on the GPU. */
+export async function watchCrowd(
+  client: Client,
+  options: Omit<WatchOptions, "hair"> = {},
+): Promise<Crowd> {
+  const { models, ...params } = options;
+  const address = modelAddressOf(client, models);
+  return new Crowd(client, await client.subscribe({ ...params, clips: true }), address);
+}
+
+function decodeBase64(text: string): ArrayBuffer {
+  const characters = atob(text);
+  const bytes = new Uint8Array(characters.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = characters.charCodeAt(i);
+  return bytes.buffer;
+}
+
+function discard(instances: BakedInstances | undefined): void {
+  instances?.discard();
+  if (instances) disposeModel(instances.model);
+}
+
+/** The actors of a subscription, as instances in three.js. */
+export class Crowd extends Emitter<CrowdEvents> {
+  /** Add this to a scene. */
+  readonly group = new Group();
+  /** By the character's name. */
+  readonly instances = new Map<string, BakedInstances>();
+  /** Those that were asked for since the last reload, which replaces the set. */
+  private requested = new Set<string>();
+  private shown?: Frame;
+
+  /** @internal */
+  constructor(
+    private readonly client: Client,
+    readonly subscription: Subscription,
+    private readonly modelAddress: string,
+  ) {
+    super();
+    subscription.on("reloaded", () => this.startAfresh());
+    subscription.on("resumed", () => this.startAfresh());
+    subscription.on("end", () => {
+      this.startAfresh();
+      this.instances.forEach(discard);
+      this.instances.clear();
+    });
+  }
+
+  /** Call it before each render. Returns false if nothing has changed. */
+  update(moment?: number): boolean {
+    const frame = this.subscription.sample(moment);
+    if (!frame || frame === this.shown || this.subscription.hasEnded) return false;
+    this.shown = frame;
+    for (const { rig } of frame.actors) {
+      if (!this.requested.has(rig.character)) void this.request(rig.character, this.requested);
+    }
+    for (const [character, instances] of this.instances) {
+      instances.pose(frame.actors.filter(({ rig }) => rig.character === character));
+    }
+    return true;
+  }
+
+  /** Ends the subscription, and frees the models and textures. */
+  async close(): Promise<void> {
+    await this.subscription.close();
+  }
+
+  private startAfresh(): void {
+    this.requested = new Set();
+    this.shown = undefined;
+  }
+
+  private async request(character: string, requested: Set<string>): Promise<void> {
+    requested.add(character);
+    try {
+      const instances = await this.load(character);
+      if (requested !== this.requested) return discard(instances);
+      discard(this.instances.get(character));
+      this.instances.set(character, instances);
+      this.group.add(instances);
+      this.shown = undefined;
+      this.emit("loaded", instances);
+    } catch (cause) {
+      if (cause instanceof ConnectionError) return;
+      const message = `cannot draw '${character}' as a crowd: ${asError(cause).message}`;
+      this.emit("error", new AnimdError(message, { cause }));
+    }
+  }
+
+  private async load(character: string): Promise<BakedInstances> {
+    const params = { world: this.subscription.world, character };
+    const [description, { manifest, image }] = await this.client.batch([
+      ["character.describe", params],
+      ["character.bake", params],
+    ]);
+    const sculpts = await Promise.all(
+      (description.sculpts ?? []).map((morph) =>
+        this.client.call("character.sculpt", { ...params, morph }),
+      ),
+    );
+    const model = await loadModel(description, this.modelAddress, sculpts);
+    return new BakedInstances(model, manifest, decodeBase64(image));
+  }
+}

@@ -1,0 +1,292 @@
+/* Copies a glTF document without its animations, or the data that only they use. Nodes, meshes,
+ * skins and extensions keep their indexes, so whatever understood the original understands this. */
+#include <string.h>
+
+#include "asset/file.h"
+#include "asset/glb_builder.h"
+#include "asset/gltf.h"
+#include "asset/pack.h"
+#include "asset/uri.h"
+#include "base/json_write.h"
+#include "base/text.h"
+
+typedef struct {
+    Gltf *gltf;
+    const char *meshes_name;
+    Pack *pack;
+    cJSON *document, *accessors, *views;
+    int *new_accessors, *new_views; /* for each of the original's, 1 + its index here, or 0 */
+    int accessor_count, view_count;
+    Buffer inside;
+    Buffer *data; /* where views are being put: `inside`, or the pack's meshes */
+} Scene;
+
+static cJSON *member(cJSON *object, const char *key)
+{
+    return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+}
+
+static int add_view(Scene *scene, Bytes bytes, const cJSON *original)
+{
+    static const char *const kept[] = {"byteStride", "target"};
+    while (scene->data->size % 4)
+        buffer_add_byte(scene->data, 0);
+    cJSON *view = cJSON_CreateObject();
+    cJSON_AddNumberToObject(view, "buffer", scene->data != &scene->inside && scene->inside.size);
+    cJSON_AddNumberToObject(view, "byteOffset", (double)scene->data->size);
+    cJSON_AddNumberToObject(view, "byteLength", (double)bytes.size);
+    for (int i = 0; i < COUNT_OF(kept); i++)
+        cJSON_AddItemToObject(view, kept[i], cJSON_Duplicate(json_member(original, kept[i]), true));
+    cJSON_AddItemToArray(scene->views, view);
+    buffer_add(scene->data, bytes.data, bytes.size);
+    return scene->view_count++;
+}
+
+static bool keep_view(Scene *scene, cJSON *reference, Error *err)
+{
+    Gltf *gltf = scene->gltf;
+    int view;
+    const uint8_t *data;
+    if (!value_index(reference, &gltf->json.views, &view, err))
+        return FAIL_IN(err, "a bufferView: ");
+    if (!scene->new_views[view]) {
+        if (!gltf_view_data(gltf, view, &data, err))
+            return false;
+        scene->new_views[view] = 1 + add_view(scene, (Bytes){data, gltf->views[view].size},
+                                              gltf->json.views.items[view]);
+    }
+    cJSON_SetNumberValue(reference, scene->new_views[view] - 1);
+    return true;
+}
+
+/* The core and every extension call their reference to a view by the same name. */
+static bool keep_views_under(Scene *scene, cJSON *parent, Error *err)
+{
+    cJSON *child;
+    cJSON_ArrayForEach (child, parent) {
+        const char *key = child->string ? child->string : "";
+        bool kept = strcmp(key, "bufferView") == 0 && cJSON_IsNumber(child)
+                        ? keep_view(scene, child, err)
+                        : strcmp(key, "extras") == 0 || keep_views_under(scene, child, err);
+        if (!kept)
+            return false;
+    }
+    return true;
+}
+
+static bool keep_accessor(Scene *scene, cJSON *reference, Error *err)
+{
+    const ObjectList *list = &scene->gltf->json.accessors;
+    int index;
+    if (!reference)
+        return true;
+    if (!value_index(reference, list, &index, err))
+        return FAIL_IN(err, "%.100s: ", reference->string ? reference->string : "an accessor");
+    if (!scene->new_accessors[index]) {
+        cJSON *copy = cJSON_Duplicate(list->items[index], true);
+        cJSON_AddItemToArray(scene->accessors, copy);
+        scene->new_accessors[index] = ++scene->accessor_count;
+        if (!keep_views_under(scene, copy, err))
+            return false;
+    }
+    cJSON_SetNumberValue(reference, scene->new_accessors[index] - 1);
+    return true;
+}
+
+/* Follows a path of member names, in which "*" is every child, to references to accessors. */
+static bool keep_accessors_at(Scene *scene, cJSON *at, const char *const *path, Error *err)
+{
+    if (!*path)
+        return keep_accessor(scene, at, err);
+    if (strcmp(*path, "*") != 0)
+        return keep_accessors_at(scene, member(at, *path), path + 1, err);
+    cJSON *child;
+    cJSON_ArrayForEach (child, at) {
+        if (!keep_accessors_at(scene, child, path + 1, err))
+            return false;
+    }
+    return true;
+}
+
+static const char *image_type(Bytes bytes)
+{
+    static const char *const types[][2] = {{"\x89PNG", "image/png"},
+                                           {"\xff\xd8\xff", "image/jpeg"},
+                                           {"RIFF", "image/webp"},
+                                           {"\xabKTX 20", "image/ktx2"}};
+    for (int i = 0; i < COUNT_OF(types); i++) {
+        if (bytes_start_with(bytes, types[i][0]))
+            return types[i][1];
+    }
+    return NULL;
+}
+
+/* The pack may be written to another folder. An image that cannot be read keeps its URI. */
+static void embed_image(Scene *scene, cJSON *image)
+{
+    Arena *scratch = &scene->gltf->scratch;
+    const char *uri = cJSON_GetStringValue(member(image, "uri")), *name;
+    const char *folder = path_folder(scratch, scene->gltf->files.items[0].path);
+    Bytes bytes;
+    Error ignored;
+    bool read = uri && (uri_is_data(uri) ? uri_decode_data(scratch, uri, &bytes, &ignored)
+                                         : uri_decode_path(scratch, uri, &name, &ignored) &&
+                                               file_read(scratch, path_join(scratch, folder, name),
+                                                         &bytes, &ignored));
+    if (!read || !image_type(bytes))
+        return;
+    cJSON_DeleteItemFromObjectCaseSensitive(image, "uri");
+    cJSON_DeleteItemFromObjectCaseSensitive(image, "mimeType");
+    cJSON_AddStringToObject(image, "mimeType", image_type(bytes));
+    cJSON_AddNumberToObject(image, "bufferView", add_view(scene, bytes, NULL));
+}
+
+/* The daemon needs the skins, so they stay inside the pack. */
+static bool keep_data(Scene *scene, Error *err)
+{
+    static const char *const skins[] = {"skins", "*", "inverseBindMatrices", NULL};
+    static const char *const drawn[][8] = {
+        {"meshes", "*", "primitives", "*", "attributes", "*"},
+        {"meshes", "*", "primitives", "*", "indices"},
+        {"meshes", "*", "primitives", "*", "targets", "*", "*"},
+        {"nodes", "*", "extensions", "EXT_mesh_gpu_instancing", "attributes", "*"}};
+    scene->data = &scene->inside;
+    if (!keep_accessors_at(scene, scene->document, skins, err))
+        return false;
+    if (scene->meshes_name)
+        scene->data = &scene->pack->meshes;
+    for (int i = 0; i < COUNT_OF(drawn); i++) {
+        if (!keep_accessors_at(scene, scene->document, drawn[i], err))
+            return false;
+    }
+    if (!keep_views_under(scene, scene->document, err))
+        return false;
+    cJSON *image, *images = member(scene->document, "images");
+    cJSON_ArrayForEach (image, images)
+        embed_image(scene, image);
+    return true;
+}
+
+static bool is_among(const char *name, const char *const *names)
+{
+    while (*names && (!name || strcmp(name, *names) != 0))
+        names++;
+    return *names != NULL;
+}
+
+static cJSON *copy_without(const cJSON *original, const char *const *dropped)
+{
+    bool is_list = cJSON_IsArray(original);
+    cJSON *copy = is_list ? cJSON_CreateArray() : cJSON_CreateObject();
+    const cJSON *child;
+    cJSON_ArrayForEach (child, original) {
+        if (!is_among(is_list ? child->valuestring : child->string, dropped))
+            cJSON_AddItemToArray(copy, cJSON_Duplicate(child, true));
+    }
+    return copy;
+}
+
+/* Most numbers are floats that were printed as doubles, at twice the length. */
+static void write_value(Buffer *out, const char *key, const cJSON *value)
+{
+    double number = value->valuedouble;
+    if (cJSON_IsObject(value) || cJSON_IsArray(value)) {
+        bool is_object = cJSON_IsObject(value);
+        (is_object ? json_open_object : json_open_array)(out, key);
+        for (const cJSON *child = value->child; child; child = child->next)
+            write_value(out, is_object ? child->string : NULL, child);
+        (is_object ? json_close_object : json_close_array)(out);
+    } else if (cJSON_IsBool(value)) {
+        json_bool(out, key, cJSON_IsTrue(value));
+    } else if (!cJSON_IsNumber(value)) {
+        json_text(out, key, value->valuestring);
+    } else if (fabs(number) < 1e6 && (float)number == number) {
+        json_float(out, key, (float)number);
+    } else {
+        json_double(out, key, number);
+    }
+}
+
+/* glTF forbids an empty list. */
+static void write_and_delete(Buffer *out, const char *key, cJSON *list)
+{
+    if (list->child)
+        write_value(out, key, list);
+    cJSON_Delete(list);
+}
+
+static void write_buffers(Buffer *out, const Scene *scene)
+{
+    const Buffer *buffers[] = {&scene->inside, &scene->pack->meshes};
+    cJSON *list = cJSON_CreateArray();
+    for (int i = 0; i < COUNT_OF(buffers); i++) {
+        if (!buffers[i]->size)
+            continue;
+        cJSON *buffer = cJSON_CreateObject();
+        cJSON_AddNumberToObject(buffer, "byteLength", (double)buffers[i]->size);
+        if (buffers[i] != &scene->inside)
+            cJSON_AddStringToObject(buffer, "uri",
+                                    text_percent_encode(&scene->gltf->scratch, scene->meshes_name));
+        cJSON_AddItemToArray(list, buffer);
+    }
+    write_and_delete(out, "buffers", list);
+}
+
+static void write_document(Buffer *out, const Scene *scene)
+{
+    static const char *const undone[] = {"EXT_meshopt_compression", "KHR_meshopt_compression",
+                                         "KHR_animation_pointer", NULL};
+    static const char *const lists[] = {"extensionsUsed", "extensionsRequired"};
+    const cJSON *root = scene->gltf->root, *child, *asset = json_member(root, "asset");
+    json_open_object(out, NULL);
+    json_open_object(out, "asset");
+    json_text(out, "generator", PACK_GENERATOR);
+    cJSON_ArrayForEach (child, asset) {
+        if (strcmp(child->string, "generator") != 0)
+            write_value(out, child->string, child);
+    }
+    json_close_object(out);
+    cJSON_ArrayForEach (child, scene->document)
+        write_value(out, child->string, child);
+    for (int i = 0; i < COUNT_OF(lists); i++)
+        write_and_delete(out, lists[i], copy_without(json_member(root, lists[i]), undone));
+    write_and_delete(out, "accessors", scene->accessors);
+    write_and_delete(out, "bufferViews", scene->views);
+    write_buffers(out, scene);
+    json_close_object(out);
+}
+
+static bool copy_scene(Gltf *gltf, void *context, Error *err)
+{
+    static const char *const rewritten[] = {
+        "asset",   "animations",     "accessors",          "bufferViews",
+        "buffers", "extensionsUsed", "extensionsRequired", NULL};
+    Scene *scene = context;
+    scene->gltf = gltf;
+    scene->document = copy_without(gltf->root, rewritten);
+    scene->accessors = cJSON_CreateArray();
+    scene->views = cJSON_CreateArray();
+    scene->new_accessors = ARENA_NEW(&gltf->scratch, int, gltf->json.accessors.count);
+    scene->new_views = ARENA_NEW(&gltf->scratch, int, gltf->json.views.count);
+    bool done = keep_data(scene, err);
+    Buffer json = {0};
+    write_document(&json, scene);
+    glb_write_container(&scene->pack->file, buffer_bytes(&json), buffer_bytes(&scene->inside));
+    buffer_free(&json);
+    buffer_free(&scene->inside);
+    cJSON_Delete(scene->document);
+    return done;
+}
+
+bool pack_write_scene(const Model *model, const char *meshes_name, Pack *pack, Error *err)
+{
+    Scene scene = {.meshes_name = meshes_name, .pack = pack};
+    Model *copy = memory_new(sizeof *copy);
+    const char *path = model->files[0];
+    Bytes contents = model->as_glb;
+    bool done = (contents.size || file_read(&copy->arena, path, &contents, err)) &&
+                (gltf_visit(copy, path, contents, copy_scene, &scene, err) ||
+                 FAIL_IN(err, "%.300s: ", path));
+    model_free(copy);
+    return done;
+}
