@@ -176,8 +176,9 @@ static void prepare(Feed *feed)
     const FeedSettings *settings = &feed->settings;
     feed->views = ARENA_NEW(&feed->arena, View, definition->character_names.count);
     for (int i = 0; i < definition->character_names.count; i++)
-        feed->views[i] = settings->clips ? (View){clip_view_skeleton(&feed->arena), .clips = true} : view_build(&feed->arena, &definition->characters[i], settings->joints,
-                                    settings->morphs);
+        feed->views[i] = settings->clips ? (View){clip_view_skeleton(&feed->arena), .clips = true}
+                                         : view_build(&feed->arena, &definition->characters[i],
+                                                      settings->joints, settings->morphs);
     if (settings->format == FORMAT_HAIR)
         feed->hair = hair_encoder_new(settings->share, settings->precision);
     else if (settings->format != FORMAT_JSON)

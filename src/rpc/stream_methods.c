@@ -173,10 +173,19 @@ static bool handle_update(Call *call)
 }
 
 static const Arg subscribe_args[] = {
-    {"actors", ARG_TEXTS, false},     {"joints", ARG_TEXTS, false}, {"morphs", ARG_BOOL, false}, {"clips", ARG_BOOL, false},
-    {"near", ARG_OBJECT, false},      {"rate", ARG_NUMBER, false},  {"format", ARG_TEXT, false},
-    {"precision", ARG_NUMBER, false}, {"share", ARG_NUMBER, false}, {"frames", ARG_BOOL, false},
-    {"events", ARG_BOOL, false},      {"states", ARG_BOOL, false},  {0},
+    {"actors", ARG_TEXTS, false},
+    {"joints", ARG_TEXTS, false},
+    {"morphs", ARG_BOOL, false},
+    {"clips", ARG_BOOL, false},
+    {"near", ARG_OBJECT, false},
+    {"rate", ARG_NUMBER, false},
+    {"format", ARG_TEXT, false},
+    {"precision", ARG_NUMBER, false},
+    {"share", ARG_NUMBER, false},
+    {"frames", ARG_BOOL, false},
+    {"events", ARG_BOOL, false},
+    {"states", ARG_BOOL, false},
+    {0},
 };
 static const Arg unsubscribe_args[] = {{"subscription", ARG_INTEGER, true}, {0}};
 static const Arg update_args[] = {
