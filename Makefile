@@ -92,5 +92,5 @@ include src/import/import.mk
 include clients/c/client.mk
 include clients/js/client.mk
 include packaging/package.mk
--include tools/checks.mk
+-include tools/checks.mk tests/fuzz/fuzz.mk
 -include $(wildcard $(BUILD)/*.d $(BUILD)/src/*/*.d $(BUILD)/tests/unit/*/*.d)

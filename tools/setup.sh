@@ -35,6 +35,8 @@ has_websockets_on_libuv() {
         { [ ! -f /etc/debian_version ] || ls /usr/lib/*/libwebsockets-evlib_uv.so; }
 }
 
+has_fuzzer() { ls "$(clang -print-resource-dir)"/lib/*/libclang_rt.fuzzer*; }
+
 has_recent_node() { node -e 'process.exit(parseInt(process.versions.node) < 18 ? 1 : 0)'; }
 
 has_module() {
@@ -67,6 +69,9 @@ probe_group() {
         ;;
     package)
         need dpkg-dev "the tools that make a Debian package" has_program dpkg-shlibdeps
+        ;;
+    fuzz)
+        need libclang-rt-dev "libFuzzer" has_fuzzer
         ;;
     browser)
         # Ubuntu has it only as a snap. Without it, the browser tests say that they skipped.

@@ -1,15 +1,13 @@
 #include "rpc/access.h"
 
 #include <ctype.h>
-#include <pthread.h>
-#include <stdio.h>
+#include <stdatomic.h>
 #include <string.h>
-#include <sys/random.h>
 
 #include "base/memory.h"
 
 struct Access {
-    pthread_mutex_t lock;
+    atomic_bool locked; /* for no longer than a token takes to compare */
     Secret tokens[ROLE_COUNT], model_key;
 };
 
@@ -22,16 +20,24 @@ static const char *const WATCHING_METHODS[] = {
     "character.meshes",   "character.sculpt",   "subscribe",       "unsubscribe",
     "subscription.update"};
 
+static void lock(Access *access)
+{
+    while (atomic_exchange(&access->locked, true)) {
+    }
+}
+
+static void unlock(Access *access)
+{
+    access->locked = false;
+}
+
 Access *access_new(void)
 {
-    Access *access = memory_new(sizeof *access);
-    pthread_mutex_init(&access->lock, NULL);
-    return access;
+    return memory_new(sizeof(Access));
 }
 
 void access_free(Access *access)
 {
-    pthread_mutex_destroy(&access->lock);
     explicit_bzero(access, sizeof *access);
     free(access);
 }
@@ -67,32 +73,22 @@ static bool secret_matches(const Secret *secret, const char *text)
     return !difference;
 }
 
-static Secret random_key(void)
-{
-    uint8_t bytes[16];
-    if (getrandom(bytes, sizeof bytes, 0) != sizeof bytes)
-        abort();
-    Secret key = {0};
-    for (size_t i = 0; i < sizeof bytes; i++)
-        snprintf(key.text + 2 * i, 3, "%02x", bytes[i]);
-    return key;
-}
-
-void access_set_tokens(Access *access, const Secret *control, const Secret *watch)
+void access_set_tokens(Access *access, const Secret *control, const Secret *watch,
+                       const Secret *new_key)
 {
     const Secret tokens[ROLE_COUNT] = {[ROLE_CONTROL] = *control, [ROLE_WATCH] = *watch};
-    pthread_mutex_lock(&access->lock);
+    lock(access);
     if (memcmp(access->tokens, tokens, sizeof tokens) != 0)
-        access->model_key = control->text[0] || watch->text[0] ? random_key() : (Secret){0};
+        access->model_key = control->text[0] || watch->text[0] ? *new_key : (Secret){0};
     memcpy(access->tokens, tokens, sizeof tokens);
-    pthread_mutex_unlock(&access->lock);
+    unlock(access);
 }
 
 Secret access_model_key(Access *access)
 {
-    pthread_mutex_lock(&access->lock);
+    lock(access);
     Secret key = access->model_key;
-    pthread_mutex_unlock(&access->lock);
+    unlock(access);
     return key;
 }
 
@@ -109,10 +105,10 @@ bool access_is_model_key(Access *access, const char *key)
 
 Role access_role_of(Access *access, const char *token)
 {
-    pthread_mutex_lock(&access->lock);
+    lock(access);
     bool controls = secret_matches(&access->tokens[ROLE_CONTROL], token),
          watches = secret_matches(&access->tokens[ROLE_WATCH], token);
-    pthread_mutex_unlock(&access->lock);
+    unlock(access);
     return controls ? ROLE_CONTROL : watches ? ROLE_WATCH : ROLE_NONE;
 }
 

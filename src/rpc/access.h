@@ -19,8 +19,9 @@ void access_free(Access *access);
 /* Takes `text` without the white space around it. The error does not quote it. */
 bool secret_parse(Bytes text, Secret *secret, Error *err);
 
-/* Either may be empty. With both empty, nobody needs a token. */
-void access_set_tokens(Access *access, const Secret *control, const Secret *watch);
+/* Either may be empty. With both empty, nobody needs a token. `new_key` is random. */
+void access_set_tokens(Access *access, const Secret *control, const Secret *watch,
+                       const Secret *new_key);
 bool access_needs_token(Access *access);
 
 /* Takes the same time whatever the tokens are. */

@@ -1,7 +1,9 @@
 #include "server/tokens.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 
 #include "asset/file.h"
 
@@ -21,6 +23,17 @@ bool token_read(const char *file, const char *variable, Secret *token, Error *er
     return read;
 }
 
+static Secret random_key(void)
+{
+    uint8_t bytes[16];
+    if (getrandom(bytes, sizeof bytes, 0) != sizeof bytes)
+        abort();
+    Secret key = {0};
+    for (size_t i = 0; i < sizeof bytes; i++)
+        snprintf(key.text + 2 * i, 3, "%02x", bytes[i]);
+    return key;
+}
+
 bool tokens_load(Access *access, const char *control_file, const char *watch_file, Error *err)
 {
     Secret control, watch;
@@ -29,6 +42,7 @@ bool tokens_load(Access *access, const char *control_file, const char *watch_fil
         return false;
     if (control.text[0] && strcmp(control.text, watch.text) == 0)
         return FAIL(err, "the control token and the watch token are the same; make two");
-    access_set_tokens(access, &control, &watch);
+    Secret key = random_key();
+    access_set_tokens(access, &control, &watch, &key);
     return true;
 }

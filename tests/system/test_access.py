@@ -180,6 +180,15 @@ def test_the_commands_and_the_python_clients_present_a_token(guarded, animd, tmp
     assert asyncio.run(role()) == "control"
 
 
+def test_a_client_presents_its_token_again_when_it_reconnects(guarded):
+    daemon = guarded()
+    with library.Client(daemon.address, timeout=TIMEOUT, token=WATCH) as client:
+        daemon.stop()
+        assert isinstance(client.poll(), library.Disconnected)
+        guarded(listen=[daemon.address])
+        assert client.call("hello")["role"] == "watch"
+
+
 def test_sighup_takes_a_new_token_and_keeps_the_old_over_a_broken_one(guarded, tmp_path):
     daemon = guarded()
     url = admitted(daemon, WATCH).call("character.describe", character="figure")["model_url"]

@@ -1,0 +1,28 @@
+# Fuzzing. `make fuzz` is short and seeded. For example: make fuzz FUZZ_SECONDS=600 FUZZ_TARGETS=gltf
+# What it finds is left in build/fuzz/found. Once mended, keep it in tests/fuzz/findings.
+.PHONY: fuzz fuzzers
+
+FUZZ_TARGETS = $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZ_SECONDS = 0
+FUZZED = BUILD=$(BUILD)/fuzz CC=clang CFLAGS="-O1 -gline-tables-only -fno-sanitize-recover=all \
+         -fsanitize=fuzzer-no-link,address,undefined"
+NO_CHECKSUM = $(BUILD)/tests/fuzz/no_checksum.o
+
+fuzz:
+	@tools/setup.sh build test fuzz
+	+@$(SUBMAKE) $(FUZZED) fuzzers
+	@PYTHONPATH=tests/system:clients/python $(PYTHON) tests/fuzz/run.py $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+fuzzers: $(FUZZ_TARGETS:%=$(BUILD)/fuzz_%) $(BUILD)/seeder $(MANNEQUIN)
+
+$(BUILD)/fuzz_%: $(BUILD)/tests/fuzz/fuzz_%.o $(NO_CHECKSUM) $(BUILD)/libanimd.a
+	@$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(BUILD)/libanimd.a $(LIBS)
+
+# The C client keeps this to itself.
+$(BUILD)/fuzz_stream: $(BUILD)/pic/clients/c/scan.o
+
+# The daemon without checksums, which writes the seeds of stored formats.
+$(BUILD)/seeder: $(BUILD)/src/cli/main.o $(NO_CHECKSUM) $(BUILD)/libanimd.a
+	@$(CC) $(CFLAGS) -o $@ $^ $(LIBS)
+
+-include $(wildcard $(BUILD)/tests/fuzz/*.d)

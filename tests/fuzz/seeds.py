@@ -1,0 +1,134 @@
+"""Small valid inputs for each fuzz target, made by the tests' own builders and by the daemon."""
+import json
+import shutil
+import struct
+import subprocess
+from pathlib import Path
+
+import numpy as np
+
+import busy_world
+from animd import Bulk
+from gltf_builder import small_character
+from hair_rigs import tfx_bytes
+from harness import Daemon
+from small_world import write_small_world
+from test_bvh import CLEAN
+
+ROOT = Path(__file__).resolve().parents[2]
+
+# A plausible value for each name that methods take.
+ARGUMENTS = {
+    "actor": "a", "character": "figure", "name": "poke", "state": "jump", "to": "b", "leader": "b",
+    "tick": 0, "ticks": 3, "snapshot": 1, "subscription": 1, "time": 0.01, "rate": 20,
+    "position": [0, 1, 0], "origin": [0, 1, -3], "direction": [0, 0, 1], "velocity": [1, 0, 0],
+    "wind": [1, 0, 0], "rotation": [0, 0, 0, 1], "radius": 0.5, "distance": 9, "fade": 0.1,
+    "params": {"speed": 1, "jump": True}, "vars": {"v": [1, {"w": None}]}, "data": {"d": 1.5},
+    "actors": ["a"], "joints": ["head"], "ignore": ["b"], "space": "model", "format": "raw",
+    "socket": "head", "teleport": True, "near": {"position": [0, 0, 0], "radius": 5},
+    "inputs": [{"method": "actor.go", "params": {"actor": "a", "state": "jump"}}],
+}
+
+SPHERE = {"offset": {"x": 0, "y": 0, "z": 0}, "radius": 0.1}
+VRM_EXTENSIONS = [
+    {"VRM": {
+        "humanoid": {"humanBones": [{"bone": "hips", "node": 0}, {"bone": "head", "node": 1}]},
+        "blendShapeMaster": {"blendShapeGroups": [{"name": "Joy", "presetName": "joy", "binds": [
+            {"mesh": 0, "index": 1, "weight": 100}]}]},
+        "firstPerson": {"firstPersonBone": 1, "lookAtTypeName": "Bone"},
+        "secondaryAnimation": {
+            "colliderGroups": [{"node": 0, "colliders": [SPHERE]}],
+            "boneGroups": [{"bones": [0], "colliderGroups": [0], "stiffiness": 1, "center": -1}]}}},
+    {"VRMC_vrm": {
+        "specVersion": "1.0", "humanoid": {"humanBones": {"hips": {"node": 0}}},
+        "expressions": {"preset": {"happy": {"morphTargetBinds": [
+            {"node": 2, "index": 0, "weight": 1}]}}},
+        "lookAt": {"type": "bone", "rangeMapVerticalUp": {"inputMaxValue": 9, "outputScale": 1}}},
+     "VRMC_springBone": {
+         "colliders": [{"node": 0, "shape": {"capsule": {"radius": 1, "tail": [0, 1, 0]}}}],
+         "colliderGroups": [{"colliders": [0]}],
+         "springs": [{"joints": [{"node": 0}, {"node": 1}], "colliderGroups": [0]}]}},
+    {"VRMC_vrm_animation": {"humanoid": {"humanBones": {"hips": {"node": 1}}},
+                            "expressions": {"preset": {"happy": {"node": 0}}}}},
+]
+
+
+def line(method, **params):
+    return json.dumps(dict(jsonrpc="2.0", id=1, method=method, params=params)).encode() + b"\n"
+
+
+def binary(payload):
+    return struct.pack("<BI", 0, len(payload)) + payload
+
+
+def gltf(work, animd):
+    for name in ("a.glb", "a.gltf"):
+        yield small_character().save(work / name).read_bytes()
+    for extensions in VRM_EXTENSIONS:
+        model = small_character()
+        model.json["extensions"] = extensions
+        yield model.save(work / "b.gltf").read_bytes()
+    (work / "a.bvh").write_text(CLEAN)
+    for source in ("a.glb", "a.bvh"):
+        subprocess.run([animd, "pack", work / source, "-o", work / "a.pack"], check=True,
+                       capture_output=True)
+        yield (work / "a.pack").read_bytes()
+
+
+def motion(_work, _animd):
+    yield CLEAN.encode()
+    for version in (3, 4):
+        yield tfx_bytes(np.arange(24.).reshape(2, 4, 3), version)
+    yield b"o hair\nv 0 0 0\nv 0 1 0\nv 1 2 0\nl 1 2 3\ng other\nl -1/1 -2\nl 2 \\\n 3\n"
+
+
+def stream(_work, _animd):
+    for path in sorted(ROOT.glob("protocol/vectors/*.json")):
+        steps = json.loads(path.read_text())["steps"][:6]
+        yield b"".join(binary(bytes.fromhex(step["message"])) for step in steps)
+    yield line("event", text="\u00e9\n\U0001f600", list=[1, "a", {"tick": 3}])
+
+
+def requests(_work, _animd):
+    document = json.loads((ROOT / "protocol/openrpc.json").read_text())
+    shared = document["components"]["contentDescriptors"]
+    for method in document["methods"]:
+        names = [param.get("name") or shared[param["$ref"].split("/")[-1]]["name"]
+                 for param in method["params"]]
+        given = {name: ARGUMENTS[name] for name in names if name in ARGUMENTS}
+        yield line("world.step") + line(method["name"], **given) + line("world.step", ticks=2)
+    yield b"[" + line("subscribe").strip() + b"," + line("world.step").strip() + b"]\n"
+    bulk = Bulk()
+    bulk.set(1, params={"speed": 1.5, "jump": True}, position=[1, 2, 3])
+    yield binary(bulk.encode(7))
+
+
+def recording(work, animd):
+    daemon = Daemon(animd, write_small_world(work), work / "log",
+                    ("--paused", "--record", work / "a.rec"))
+    daemon.connect().batch(
+        ("world.step", {"ticks": 2}), ("world.snapshot", {}),
+        ("actor.set", {"actor": "hero", "params": {"wave": True}, "vars": {"v": [1]}, "tick": 1}),
+        ("actor.spawn", {"character": "figure", "name": "b", "tick": 3}),
+        ("world.step", {"ticks": 2}), ("world.restore", {"snapshot": 1}), ("world.reload", {}))
+    assert daemon.stop() == 0
+    yield (work / "a.rec").read_bytes()
+
+
+def texts(_work, _animd):
+    yield from (b"tcp://[::1]:7420", b"unix:/run/a", b"message=64KiB", b"0123456789abcdef\n",
+                b"hero@localhost:39539", b"data:a/b;base64,QUJD", b"a%20b/%C3%A9.bin",
+                b"^(%a+)%s*[^%d-]-%b()%f[%w]%1$\nab (c)ab")
+
+
+def write(folder, animd):
+    shutil.rmtree(folder, ignore_errors=True)
+    for target in (gltf, motion, stream, requests, recording, texts):
+        work = folder / "work" / target.__name__
+        work.mkdir(parents=True)
+        (folder / target.__name__).mkdir()
+        for number, seed in enumerate(target(work, animd)):
+            (folder / target.__name__ / str(number)).write_bytes(seed)
+    shutil.copy(ROOT / "examples/mannequin.glb", folder)
+    (folder / "world.lua").write_text(busy_world.SCRIPT.replace(
+        'anim.layer "base"', 'anim.hitbox "h" { joint = "head", radius = 1 }, anim.layer "base"'))
