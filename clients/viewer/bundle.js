@@ -7,6 +7,16 @@ import { build } from "esbuild";
 
 const path = (name) => fileURLToPath(new URL(name, import.meta.url));
 
+async function dracoFile(name) {
+  const folder = "../node_modules/three/examples/jsm/libs/draco/gltf/";
+  return `data:application/octet-stream;base64,${await readFile(path(folder + name), "base64")}`;
+}
+
+const draco = {
+  js: await dracoFile("draco_wasm_wrapper.js"),
+  wasm: await dracoFile("draco_decoder.wasm"),
+};
+
 async function bundle(entry) {
   const { outputFiles } = await build({
     entryPoints: [path(entry)],
@@ -14,6 +24,7 @@ async function bundle(entry) {
     minify: true,
     format: "esm",
     target: "es2022",
+    define: { DRACO_DECODER: JSON.stringify(draco) },
     write: false,
   });
   return outputFiles[0].text;
@@ -31,6 +42,7 @@ const policy = [
   `script-src ${hashSource(script)} 'wasm-unsafe-eval'`,
   `style-src ${hashSource(style)}`,
   "connect-src 'self' blob: data:",
+  "worker-src blob:",
   "img-src 'self' blob: data:",
 ].join("; ");
 

@@ -85,6 +85,13 @@ ModelAnimation clip_trim(Arena *arena, const ModelAnimation *clip, float start, 
                             .channel_count = clip->channel_count};
 }
 
+float *transform_part(Transform *transform, ChannelKind kind)
+{
+    return kind == CHANNEL_POSITION   ? transform->position.raw
+           : kind == CHANNEL_ROTATION ? transform->rotation.raw
+                                      : transform->scale.raw;
+}
+
 Transform transform_reframe(Transform transform, Transform before, Transform after)
 {
     return transform_mul(transform_mul(before, transform), after);
@@ -97,15 +104,12 @@ Channel channel_reframe(Arena *arena, const Channel *channel, Transform before, 
     float *values = arena_copy(arena, channel->values, sizeof *values * width * count);
     for (size_t i = 0; i < count; i++) {
         Transform key = TRANSFORM_IDENTITY, outside = before;
-        float *part = channel->kind == CHANNEL_POSITION   ? key.position.raw
-                      : channel->kind == CHANNEL_ROTATION ? key.rotation.raw
-                                                          : key.scale.raw;
         bool is_tangent = cubic && i % 3 != 1;
         if (is_tangent)
             outside.position = VEC3(0, 0, 0);
-        memcpy(part, values + width * i, sizeof *values * width);
+        memcpy(transform_part(&key, channel->kind), values + width * i, sizeof *values * width);
         key = transform_reframe(key, outside, after);
-        memcpy(values + width * i, part, sizeof *values * width);
+        memcpy(values + width * i, transform_part(&key, channel->kind), sizeof *values * width);
     }
     Channel reframed = *channel;
     reframed.values = values;

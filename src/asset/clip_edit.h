@@ -22,6 +22,9 @@ ModelAnimation clip_close_loop(Arena *arena, const Model *model, const ModelAnim
 Channel channel_reframe(Arena *arena, const Channel *channel, Transform before, Transform after);
 Transform transform_reframe(Transform transform, Transform before, Transform after);
 
+/* The floats of a transform that a joint's channel sets. */
+float *transform_part(Transform *transform, ChannelKind kind);
+
 /* Puts a clip after the model's own, and returns its index. */
 int model_add_animation(Model *model, ModelAnimation clip);
 

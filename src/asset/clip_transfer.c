@@ -178,7 +178,6 @@ static void add_rests(Transfer *transfer, Arena *arena, int node, bool same_leng
     Transform own = transfer->model->nodes[pair->twin].rest;
     Transform rest =
         transform_reframe(transfer->source->nodes[node].rest, pair->before, pair->after);
-    const float *values[] = {rest.position.raw, rest.rotation.raw, rest.scale.raw};
     bool differs[] = {(same_lengths || pair->is_top) && !vectors_match(own.position, rest.position),
                       !rotations_match(own.rotation, rest.rotation),
                       !vectors_match(own.scale, rest.scale)};
@@ -187,7 +186,8 @@ static void add_rests(Transfer *transfer, Arena *arena, int node, bool same_leng
         if (differs[kind] && !pair->has_channel[kind])
             LIST_PUSH(transfer->channels,
                       (Channel){(ChannelKind)kind, pair->twin, width, INTERPOLATE_LINEAR, 1, &start,
-                                arena_copy(arena, values[kind], sizeof(float) * width)});
+                                arena_copy(arena, transform_part(&rest, (ChannelKind)kind),
+                                           sizeof(float) * width)});
     }
 }
 

@@ -3,6 +3,7 @@
  * also read with the pieces as nodes, and for such nodes they are folded here. */
 #include <string.h>
 
+#include "asset/clip_edit.h"
 #include "import/scene.h"
 
 static const char MARK[] = "_$AssimpFbx$_";
@@ -27,7 +28,7 @@ void pivots_index(Scene *scene)
 static const char *role_of(const SourceNode *piece, const char *name)
 {
     size_t length = strlen(name);
-    const char *own = piece ? piece->mName.data : "";
+    const char *own = piece->mName.data;
     bool belongs =
         strncmp(own, name, length) == 0 && strncmp(own + length, MARK, strlen(MARK)) == 0;
     return belongs ? own + length + strlen(MARK) : NULL;
@@ -38,7 +39,7 @@ Pivots pivots_of(const Scene *scene, const char *name)
     Pivots pivots = {.geometry = TRANSFORM_IDENTITY, .post_rotation = QUAT_IDENTITY};
     int index = names_find(&scene->piece_names, name);
     const SourceNode *node = index < 0 ? NULL : scene->pieces.items[index]->mParent;
-    for (const char *role; (role = role_of(node, name)) && pivots.count < MOST_PIECES;
+    for (const char *role; node && (role = role_of(node, name)) && pivots.count < MOST_PIECES;
          node = node->mParent) {
         Transform rest = scene_transform_of(node);
         pivots.needed |= strcmp(role, "Translation") != 0 && strcmp(role, "PreRotation") != 0 &&
@@ -58,9 +59,9 @@ Transform pivots_fold(const Pivots *pivots, float time)
     Transform product = TRANSFORM_IDENTITY;
     for (const Piece *piece = pivots->pieces; piece < pivots->pieces + pivots->count; piece++) {
         Transform own = piece->rest;
-        float *parts[] = {own.position.raw, own.rotation.raw, own.scale.raw};
         for (int i = 0; i < piece->channel_count; i++)
-            channel_evaluate(&piece->channels[i], time, parts[piece->channels[i].kind]);
+            channel_evaluate(&piece->channels[i], time,
+                             transform_part(&own, piece->channels[i].kind));
         product = transform_mul(own, product);
     }
     return product;

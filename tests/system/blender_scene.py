@@ -119,7 +119,7 @@ def read(path):
             continue
         rig.animation_data.action = action
         first, last = map(round, action.frame_range)
-        poses = takes[re.sub(r"^[^|]*\||\|[^|]*Layer[^|]*$", "", action.name)] = []
+        poses = takes[re.sub(r"^[^|]*\||\|[^|]*Base[^|]*$", "", action.name)] = []
         for frame in [first, *range(first + 1, last, 5), last]:
             scene.frame_set(frame)
             seconds = (frame - first) * scene.render.fps_base / scene.render.fps

@@ -1,6 +1,7 @@
 """The BVH reader, against matrices multiplied out separately."""
 import itertools
 import re
+import shutil
 import urllib.request
 
 import numpy as np
@@ -161,7 +162,8 @@ def test_a_renderer_is_given_a_glb_with_the_same_nodes(serve, tmp_path):
         with urllib.request.urlopen(daemon.addresses[1] + character["model_url"]) as reply:
             assert reply.headers["content-type"] == "model/gltf-binary"
             nodes = Reference(write(tmp_path, reply.read(), "a.glb")).json["nodes"]
-    assert [nodes[joint["node"]]["name"] for joint in character["joints"]] == ["Hips", "Left Up Leg"]
+    names = [nodes[joint["node"]]["name"] for joint in character["joints"]]
+    assert names == ["Hips", "Left Up Leg"]
     assert nodes[2] == {"name": "Left Up Leg_end", "translation": [0, -3, 0]}
 
 
@@ -171,3 +173,22 @@ def test_a_script_can_use_an_end_site_and_call_the_clip_by_its_file(animd, tmp_p
         anim.character "c" { model = "a.bvh", anim.chain "leg" { root = "Left Up Leg" },
           anim.layer "base" { anim.state "s" { play = anim.clip "a" } } }""", "a.lua")
     assert run(animd, "check", path).returncode == 0
+
+
+@pytest.mark.slow
+def test_work_and_memory_grow_linearly_with_a_recordings_length(animd, assets, tmp_path):
+    """Instructions and the heap's peak, from Valgrind: the file at 1 and 10 times its length."""
+    if not shutil.which("valgrind"):
+        pytest.skip("needs Valgrind")
+    head, motion = (assets / "bvh/131_03.bvh").read_text().split("MOTION")
+    _, frame_time, *frames = motion.strip().splitlines()
+    costs = []
+    for times in (1, 10):
+        lines = [f"{head}MOTION", f"Frames: {times * len(frames)}", frame_time, *frames * times]
+        run("valgrind", "--tool=massif", f"--massif-out-file={tmp_path}/out", animd, "sample",
+            write(tmp_path, "\n".join(lines)), "--clip-index", 0, "--time", 1, check=True)
+        report = (tmp_path / "out").read_text()
+        costs.append([max(map(int, re.findall(rf"^{key}=(\d+)", report, re.MULTILINE)))
+                      for key in ("time", "mem_heap_B")])
+    print(costs)
+    assert np.divide(*costs[::-1]).max() <= 11

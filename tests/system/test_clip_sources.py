@@ -141,7 +141,8 @@ def test_morphs_from_another_file_are_matched_by_name(play, tmp_path):
 
 def test_an_additive_clip_is_measured_from_its_own_first_frame_after_trimming(play):
     stage = play('''layer "base" { state "a" { play = clip "x1" } },
-        layer "add" { mode = "additive", state "b" { play = clip "second" { trim = { 0.5 } } } },''')
+        layer "add" { mode = "additive",
+                      state "b" { play = clip "second" { trim = { 0.5 } } } },''')
     stage.step(15)
     assert stage.position() == near([1, 0.25, 0])
 

@@ -81,8 +81,9 @@ def test_an_fbx_comes_in_metres(animd, tmp_path, text):
     ("ScalingOffset", "100,0,0", [1, 1.5, 0]), ("GeometricTranslation", "9,9,9", [1, 0.5, 0]),
     ("PreRotation", "90,0,0", [1, 0, 0.5]), ("PostRotation", "0,90,0", [1, 0, 0.5])])
 def test_pivots_are_baked_away(animd, tmp_path, name, value, position):
-    text = ASCII_FBX.replace("100,0,0\n", f'100,0,0\nP: "{name}", "Vector3D", "Vector", "",{value}\n'
-                             'P: "RotationActive", "bool", "", "",1\n')
+    text = ASCII_FBX.replace("100,0,0\n", f"""100,0,0
+        P: "{name}", "Vector3D", "Vector", "",{value}
+        P: "RotationActive", "bool", "", "",1\n""")
     joints = sample(animd, write(tmp_path / "a.fbx", text), 1)["joints"]
     assert list(joints) == ["RootNode", "rig:upper", "lower"]
     assert joints["lower"]["position"] == pytest.approx(position, abs=1e-5)
@@ -167,7 +168,7 @@ def skinned_vertices(reference, time):
     for weight, target in zip(node["weights"], primitive["targets"]):
         points = points + weight * reference.accessor(target["POSITION"])
     binds = reference.accessor(skin["inverseBindMatrices"]).reshape(-1, 4, 4).transpose(0, 2, 1)
-    palette = np.array([reference.place(nodes, joint, known)[0] for joint in skin["joints"]]) @ binds
+    palette = [reference.place(nodes, joint, known)[0] for joint in skin["joints"]] @ binds
     matrices = np.einsum("vi,virc->vrc", weights, palette[joints.astype(int)])
     return np.einsum("vrc,vc->vr", matrices[:, :3, :3], points) + matrices[:, :3, 3]
 

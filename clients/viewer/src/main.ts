@@ -1,5 +1,6 @@
 import { connect, RpcError, type Client } from "animd";
 
+import { enableDraco } from "./draco.js";
 import { listenForShortcuts } from "./keys.js";
 import { Banners } from "./panels/banners.js";
 import { setUpTabs } from "./panels/tabs.js";
@@ -10,7 +11,7 @@ import { Viewer } from "./viewer.js";
 const NOT_ALLOWED = -32002;
 
 async function connectPatiently(banners: Banners): Promise<Client> {
-  for (let token = keptToken(); ; ) {
+  for (let token = keptToken(); ;) {
     try {
       const client = await connect(location.origin, { timeout: 20, token });
       banners.hide("connection");
@@ -28,6 +29,7 @@ async function connectPatiently(banners: Banners): Promise<Client> {
 }
 
 const banners = new Banners();
+enableDraco();
 setUpTabs();
 listenForShortcuts();
 const client = await connectPatiently(banners);

@@ -13,7 +13,11 @@ export function keptToken(): string | undefined {
 
 export function askForToken(wasWrong: boolean): Promise<string> {
   const input = element("input", { type: "password", required: true, ariaLabel: "Token" });
-  const title = element("strong", {}, wasWrong ? "That token is wrong" : "This daemon needs a token");
+  const title = element(
+    "strong",
+    {},
+    wasWrong ? "That token is wrong" : "This daemon needs a token",
+  );
   const button = element("button", {}, "Connect");
   const form = element("form", { className: "banner" }, title, input, button);
   byId("banners").append(form);

@@ -5,6 +5,7 @@
 -- a damped spring, whose terms are matched here at the frame rate that avatars are tuned at.
 
 local FRAME_RATE = 60
+local USUAL_PHYSICS_RATE = 120
 local EARTH = 9.81
 --- The solver may shiver above this many hertz.
 local STIFFEST = 10
@@ -29,9 +30,11 @@ local function settings_at(joint, length, scale)
   local pull = joint.stiffness / FRAME_RATE / length
   local mass = 1 - joint.drag / 2 + pull / 2
   local least = math.min(joint.drag + pull, 2 * LEAST_RATIO * math.sqrt(pull * mass))
+  -- Heavy drag takes much of the velocity within one substep, where decay is no longer linear.
+  local loss = math.min(FRAME_RATE * math.max(joint.drag, least) / mass / USUAL_PHYSICS_RATE, 0.9)
   return {
     stiffness = math.min(FRAME_RATE * math.sqrt(pull / mass) / (2 * math.pi), STIFFEST),
-    damping = FRAME_RATE * math.max(joint.drag, least) / mass,
+    damping = USUAL_PHYSICS_RATE * math.log(1 / (1 - loss)),
     gravity = math.max(math.min(-joint.gravity.y * FRAME_RATE / mass / EARTH * scale, 1e3), -1e3),
     radius = math.min(joint.radius * scale, 1e6),
   }

@@ -43,14 +43,19 @@ local SHORTEST = 1e-5
 local MOST_COLLIDERS = 64
 
 --- Gives each part a name that no other has.
----@param ... Declaration[]
+---@param parts table<string, Declaration[]>
+---@param world_colliders Declaration[]
 ---@return fun(wanted: string): string
-local function namer(...)
+local function namer(parts, world_colliders)
   local taken = {}
-  for _, list in ipairs { ... } do
+  local function take(list)
     for _, place in ipairs(list) do
       taken[place.name] = true
     end
+  end
+  take(world_colliders)
+  for kind, list in pairs(parts) do
+    take(kind == "layer" and {} or list)
   end
   return function(wanted)
     local name = #wanted < 240 and wanted or "spring"
@@ -93,8 +98,8 @@ local function claimed_by_script(scope, parts)
   for index, node in ipairs(nodes) do
     names[index] = node.name
   end
-  local own = table.move(parts.cloth, 1, #parts.cloth, #parts.chain + 1, { table.unpack(parts.chain) })
-  for _, place in ipairs(own) do
+  for index = 1, #parts.chain + #parts.cloth do
+    local place = parts.chain[index] or parts.cloth[index - #parts.chain]
     local root = (check.table(place.body) or {}).root
     for _, pattern in ipairs(check.table(root) or { root }) do
       for _, name in ipairs(check.text(pattern) and bones.matching(pattern, names) or {}) do
@@ -108,10 +113,10 @@ local function claimed_by_script(scope, parts)
   return claimed
 end
 
---- For each node that swings, the spring that says so first.
+--- For each node that swings, the spring that says so first, and whether its parent swings it.
 ---@param model ModelInfo
 ---@param vrm VrmSprings
----@return table<integer, VrmSpring> springs, table<integer, boolean> is_bone It swings from its parent.
+---@return table<integer, VrmSpring> owners, table<integer, boolean> is_bone
 local function assign_nodes(model, vrm)
   local owners, is_bone = {}, {}
   for _, spring in ipairs(vrm.springs) do
@@ -200,7 +205,8 @@ local function chain_fields(scope, tree, vrm)
     return nil
   end
   local joints = tree.spring.joints
-  local fields = spring_settings(joints[1], joints[#joints - 1] or joints[1], length, count, scope.scale)
+  local last = joints[#joints - 1] or joints[1]
+  local fields = spring_settings(joints[1], last, length, count, scope.scale)
   fields.root = scope.rig.model.nodes[tree.root].name
   fields.tip = vrm.whole_trees and math.max(OLD_TIP * scope.scale, 1e-6) or nil
   fields.inertia = tree.spring.has_center and 0 or nil
@@ -254,7 +260,7 @@ return function(scope, place, written, parts, world_colliders)
   if not vrm or #vrm.springs + #vrm.colliders == 0 and not written then
     return
   end
-  local name_for = namer(parts.chain, parts.cloth, parts.collider, parts.hitbox or {}, world_colliders)
+  local name_for = namer(parts, world_colliders)
   local function declared(kind, wanted, fields)
     local part = declare.here(kind, fields, name_for(wanted))
     part.file, part.line = place.file, place.line

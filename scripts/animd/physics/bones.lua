@@ -105,7 +105,7 @@ end
 ---@return Particle[] leaves
 local function add_tree(scope, place, net, root)
   local nodes, made, is_parent = scope.rig.model.nodes, {}, {}
-  local members = { root, table.unpack(swinging_nodes(scope, root)) }
+  local members = { root, table.unpack(place.below or swinging_nodes(scope, root)) }
   for _, node in ipairs(members) do
     local name, parent = nodes[node].name, nodes[node].parent
     if scope.swung[node] then

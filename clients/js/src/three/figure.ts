@@ -33,6 +33,8 @@ export class Figure extends Group {
   readonly meshes: Mesh[];
   /** By the name of the part. */
   readonly hair = new Map<string, HairMesh>();
+  /** Its model faces -Z, as VRM 0.x does. */
+  readonly facesBack: boolean;
   private readonly morphs = new Map<string, Morph>();
   private readonly cloths: Cloth[] = [];
   private binding?: Binding;
@@ -45,6 +47,7 @@ export class Figure extends Group {
     super();
     this.name = actor.name;
     this.description = model.description;
+    this.facesBack = model.facesBack ?? false;
     this.add(clone(model.scene));
     this.meshes = meshesOf(this);
     for (const mesh of this.meshes) {

@@ -4,3 +4,4 @@ export { Crowd, watchCrowd, type CrowdEvents } from "./crowd.js";
 export { Figure } from "./figure.js";
 export { HairMesh } from "./hair_mesh.js";
 export type { HairOptions } from "./salon.js";
+export { setDracoLoader } from "./model.js";

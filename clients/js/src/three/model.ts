@@ -1,6 +1,7 @@
 // A character's model, ready to be cloned for each actor.
 import { Bone, Group, Texture, type Mesh, type Object3D, type SkinnedMesh } from "three";
 import { MeshoptDecoder } from "three/addons/libs/meshopt_decoder.module.js";
+import type { DRACOLoader } from "three/addons/loaders/DRACOLoader.js";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 
 import { AnimdError } from "../errors.js";
@@ -13,13 +14,23 @@ export interface Model {
   scene: Object3D;
   /** For each of the description's morphs. */
   morphs: { node: number; target: number }[];
+  /** It is VRM 0.x, which faces -Z. */
+  facesBack?: boolean;
 }
 
 interface GltfJson {
+  extensions?: { VRM?: unknown };
   scene?: number;
   scenes?: { nodes?: number[] }[];
   nodes?: { mesh?: number; extras?: unknown }[];
   meshes?: { primitives?: { targets?: unknown[] }[] }[];
+}
+
+let dracoLoader: DRACOLoader | undefined;
+
+/** Lets models with Draco-compressed meshes load. Without one, they show as joints alone. */
+export function setDracoLoader(loader: DRACOLoader): void {
+  dracoLoader = loader;
 }
 
 /** The glTF node that an object stands for. three.js changes names, so they cannot tell. */
@@ -66,6 +77,7 @@ export async function loadModel(
     chooseScene(parser.json as GltfJson, description);
     return { name: "animd_nodes" };
   });
+  if (dracoLoader) loader.setDRACOLoader(dracoLoader);
   const gltf = await loader.parseAsync(await response.arrayBuffer(), new URL(".", url).href);
   const morphs = listMorphs(gltf.parser.json as GltfJson);
   for (const sculpt of sculpts) {
@@ -74,7 +86,8 @@ export async function loadModel(
     morphs.push({ node: sculpt.node, target });
     meshesOfNode(gltf.scene, sculpt.copy).forEach(hide);
   }
-  return { description, scene: gltf.scene, morphs };
+  const facesBack = (gltf.parser.json as GltfJson).extensions?.VRM !== undefined;
+  return { description, scene: gltf.scene, morphs, facesBack };
 }
 
 /** The meshes that a node shows itself: one for each primitive, and none of its child nodes'. */

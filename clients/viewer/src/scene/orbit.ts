@@ -48,6 +48,13 @@ export class Orbit {
     this.lookAt(centre, distances.reduce((a, b) => Math.max(a, b), 0) || 3);
   }
 
+  /** Goes round to the front of models that face +Z, for 1, or -Z, for -1. */
+  face(side: number): void {
+    const direction = FIRST_DIRECTION.clone().multiply(new Vector3(side, 1, side));
+    this.camera.position.addVectors(this.target, direction.setLength(this.distance));
+    this.controls.update();
+  }
+
   shift(offset: Vector3): void {
     this.camera.position.add(offset);
     this.target.add(offset);

@@ -175,6 +175,8 @@ export class Stage {
   private moveCamera(): void {
     if (this.hasNewModel && this.figures.length) {
       const boxes = measure(this.figures);
+      const side = this.figures.every((figure) => figure.facesBack) ? -1 : 1;
+      if (side !== this.studio.side) this.orbit.face((this.studio.side = side));
       this.studio.fitFloor(unionOf(boxes));
       this.orbit.frame(boxes);
       this.hasNewModel = false;

@@ -21,6 +21,8 @@ const SHADOW_TEXELS = 2048;
 /** The floor and the lights. They travel with the camera's target, and scale with its distance. */
 export class Studio {
   readonly group = new Group();
+  /** 1 lights the front of models that face +Z, and -1 of those that face -Z. */
+  side = 1;
   private readonly sun = new DirectionalLight("#fff3e2", 2.6);
   private readonly grid = new Grid();
   private readonly shadows = new Mesh(
@@ -67,7 +69,8 @@ export class Studio {
 
   private aimSun(target: Vector3, reach: number): void {
     this.sun.target.position.copy(target);
-    this.sun.position.copy(target).addScaledVector(TO_THE_SUN, 2 * reach);
+    const toTheSun = TO_THE_SUN.clone().multiply(new Vector3(this.side, 1, this.side));
+    this.sun.position.copy(target).addScaledVector(toTheSun, 2 * reach);
     const { shadow } = this.sun;
     const sides = { left: -reach, right: reach, bottom: -reach, top: reach };
     Object.assign(shadow.camera, sides, { near: 0, far: 4 * reach }).updateProjectionMatrix();
