@@ -61,7 +61,7 @@ static void compare_sizes(Carriage *carriage)
     }
     carriage->stride = target->soles.leg_length / source->soles.leg_length;
     carriage->stature = target->soles.height / source->soles.height;
-    /* Motion capture may rest wherever its take began. */
+    /* A file may rest wherever its first clip begins. */
     if (glms_vec3_norm(vec3_across(source->origin, UP)) > SOME_WAY * source->soles.height)
         source->origin = VEC3(0, 0, 0);
     source->origin.y = target->origin.y = 0;
@@ -108,6 +108,16 @@ static bool is_upended(Quat turn)
     return quat_rotate(turn, UP).y < -0.7f;
 }
 
+/* A capture begins wherever the performer stood in the studio, which is not where an actor should.
+ */
+static void start_at_origin(Carried *body, const Transform *placed)
+{
+    Vec3 start = vec3_across(carriage_pelvis(body, placed), UP);
+    bool is_capture = body->soles.height > 0 && !body->soles.rests_on_zero;
+    if (is_capture && glms_vec3_distance(start, body->origin) > SOME_WAY * body->soles.height)
+        body->origin = start;
+}
+
 static void study_clip(Carriage *carriage, const Clip *clip, Arena *scratch)
 {
     const Carried *body = &carriage->source;
@@ -122,6 +132,8 @@ static void study_clip(Carriage *carriage, const Clip *clip, Arena *scratch)
     for (int frame = 0; frame < clip->frame_count; frame++) {
         clip_unpack_frame(clip, avatar->skeleton, frame, pose);
         avatar_place(avatar, pose, placed);
+        if (frame == 0)
+            start_at_origin(&carriage->source, placed);
         lows[frame] = soles_lowest(&body->soles, placed);
         for (int i = 0; i < 2; i++) {
             starts[i] = frame == 0 ? placed[joints[i]] : starts[i];

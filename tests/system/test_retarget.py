@@ -385,3 +385,23 @@ def test_real_clips_carry_the_actor(animd, assets, examples, serve, source, clip
                         "--assets", assets, "--assets", examples))
     stage.step(200)
     assert np.linalg.norm(stage.get()["position"]) == pytest.approx(metres, rel=0.01)
+    assert np.abs(stage.position("root", "model")).max() < 0.01
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_mangled_rig_is_retargeted_or_refused(animd, pair, tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    body = Humanoid(["mixamo", "rigify", "nameless"][seed % 3], A_POSE, seed=seed)
+    bones = list(body.bones)
+    for index in rng.integers(1, len(bones), 8):
+        parent, place, name = body.bones[bones[index]]
+        body.reparented[bones[index]] = rng.choice([parent, None, bones[rng.integers(index)]])
+        body.bones[bones[index]] = (parent, place * rng.choice([0, 1, -1]),
+                                    rng.choice([name, body.name(rng.choice(bones)), "L" * 600]))
+    mangled = body.clip("moves", [random_pose(seed), {}]).save(tmp_path / "mangled.glb")
+    for files in ((mangled, pair / "model.glb"), (pair / "source.glb", mangled), (mangled, mangled)):
+        result = run(animd, "retarget", *files, "--mirror", "-o", tmp_path / "out.glb")
+        if result.returncode == 0:
+            assert inspect(animd, tmp_path / "out.glb")["clips"][0]["duration"] == 1
+        else:
+            assert result.returncode == 1 and " has no " in result.stderr, result.stderr
