@@ -37,12 +37,13 @@ OBJECTS      = $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(WIDE_SOURCES) src/cli/
                $(BUILD)/embedded.o $(CLIENT_OBJECT)
 UNIT_TESTS   = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
 MANNEQUIN    = examples/mannequin.glb $(foreach build,cropped stout lanky,examples/mannequin_$(build).glb)
+PROPS        = examples/horse.glb examples/hills.glb
 
 .PHONY: all clean libraries
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/animd $(MANNEQUIN)
+all: $(BUILD)/animd $(MANNEQUIN) $(PROPS)
 
 libraries:
 	@tools/setup.sh --list build
@@ -82,11 +83,14 @@ $(BUILD)/src/server/viewer_page.o: override CPPFLAGS += -DVIEWER_PAGE='"$(VIEWER
 $(MANNEQUIN): $(wildcard examples/mannequin/*.lua) | libraries
 	$(LUA) examples/mannequin/generate.lua $@ $(word 2,$(subst _, ,$(basename $@)))
 
+$(PROPS): $(wildcard examples/props/*.lua) examples/mannequin/glb.lua | libraries
+	$(LUA) examples/props/generate.lua $@ $(notdir $(basename $@))
+
 $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/libanimd.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(shell pkg-config --libs cmocka)
 
 clean:
-	rm -rf $(BUILD) $(MANNEQUIN) clients/js/dist clients/viewer/dist
+	rm -rf $(BUILD) $(MANNEQUIN) $(PROPS) clients/js/dist clients/viewer/dist
 
 include src/import/import.mk
 include clients/c/client.mk

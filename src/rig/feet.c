@@ -28,6 +28,7 @@ typedef struct {
 
 typedef struct {
     float weight;
+    float pelvis_floor; /* the height of the floor that the pelvis stands as if on */
     Vec3 pelvis_shift;
     Foot feet[];
 } FeetState;
@@ -89,20 +90,40 @@ static void lock_foot(const Stride *stride, Foot *foot)
     foot->lifted = lifted;
 }
 
+static bool ask_for_ground(const Stride *stride, int function, Vec3 point, Ground *found)
+{
+    return function &&
+           stride->latching->find_ground(stride->latching->owner, function, point, found);
+}
+
+/* Ground under the toes that is higher than the slope under the ankle, as a step is, bears the
+ * whole foot. */
+static float bearing_height(const Stride *stride, Ground under_ankle, Vec3 ankle, Vec3 toe)
+{
+    Ground under_toe;
+    Vec3 way = glms_vec3_sub(toe, ankle), normal = under_ankle.normal;
+    if (glms_vec3_norm2(way) < 1e-8f ||
+        !ask_for_ground(stride, stride->feet->height_function, toe, &under_toe))
+        return under_ankle.height;
+    float height = under_toe.height + (normal.x * way.x + normal.z * way.z) / normal.y;
+    bool is_a_wall = height > under_ankle.height + stride->feet->max_step;
+    return is_a_wall ? under_ankle.height : MAX(height, under_ankle.height);
+}
+
 /* Where there is none, it is level with the actor. */
 static Ground ground_under(const Stride *stride, const Foot *foot)
 {
-    const Latching *latching = stride->latching;
-    Vec3 ankle = placement_apply(latching->placement, stride->ankle);
+    Placement placement = stride->latching->placement;
+    Vec3 ankle = glms_vec3_add(placement_apply(placement, stride->ankle), foot->slip);
     Ground ground = {(float)stride->inputs[LEG_GROUND], inputs_vector(stride->inputs + LEG_NORMAL)};
-    if (!stride->leg->has_ground &&
-        !(stride->feet->ground_function &&
-          latching->find_ground(latching->owner, stride->feet->ground_function,
-                                glms_vec3_add(ankle, foot->slip), &ground)))
-        ground = (Ground){latching->placement.position.y, UP};
+    bool is_given = stride->leg->has_ground;
+    if (!is_given && !ask_for_ground(stride, stride->feet->ground_function, ankle, &ground))
+        return (Ground){placement.position.y, UP};
     Vec3 axis = vec3_unit(glms_vec3_cross(UP, ground.normal));
     double slope = glms_vec3_norm2(axis) > 0 ? vec3_angle_between(UP, ground.normal) : 0;
     ground.normal = quat_rotate(quat_about(axis, MIN(slope, stride->feet->max_tilt)), UP);
+    if (!is_given)
+        ground.height = bearing_height(stride, ground, ankle, glms_vec3_add(foot->toe, foot->slip));
     return ground;
 }
 
@@ -182,7 +203,13 @@ static void latch(const PoseStage *stage, void *memory, const Latching *latching
         float most = latch_leg(stride, &state->feet[i], &posing);
         pelvis = MIN(pelvis, most);
     }
-    state->pelvis_shift = VEC3(0, state->weight * MAX(pelvis, -feet->max_step), 0);
+    /* It may rise late, which only bends the knees, but must sink in time. */
+    float level = latching->placement.position.y, below = state->pelvis_floor - level - pelvis;
+    if (!afresh && below < 0)
+        pelvis += below * kept_over(latching->seconds, feet->smooth);
+    pelvis = MAX(pelvis, -feet->max_step);
+    state->pelvis_floor = level + pelvis;
+    state->pelvis_shift = VEC3(0, state->weight * pelvis, 0);
 }
 
 static void apply(const PoseStage *stage, const void *memory, const Posing *posing)

@@ -136,6 +136,7 @@ void read_feet_stage(const Reader *reader, PoseStage *stage)
     Feet *feet = ARENA_NEW(reader->arena, Feet, 1);
     *feet = (Feet){.pelvis = read_joint(reader, "pelvis"),
                    .ground_function = read_int(reader, "ground"),
+                   .height_function = read_int(reader, "height"),
                    .smooth = (float)read_number(reader, "smooth"),
                    .max_step = (float)read_number(reader, "max_step"),
                    .max_tilt = read_radians(reader, "max_tilt"),

@@ -118,7 +118,7 @@ static bool find_ground(void *owner, int function, Vec3 point, Ground *found)
     if (!world_call(actor->world, &(ScriptCall){CALL_GROUND, function, actor, .numbers = numbers}))
         return false;
     *found = (Ground){(float)numbers[0], inputs_vector(numbers + 1)};
-    return true;
+    return isfinite(found->height);
 }
 
 static void latch_stages(Pass *pass, Actor *actor)

@@ -74,6 +74,13 @@ def test_the_edge_of_a_step_is_not_taken_for_a_slope(man):
     assert degrees_between(pose.turn("leftFoot"), [0, 0, 0, 1]) < 0.01
 
 
+@pytest.mark.parametrize("height, stands_at", [(0.15, 0.15), (-0.15, 0), (3, 0), ("nil", 0)])
+def test_toes_on_a_step_bear_the_foot_but_a_wall_or_a_drop_does_not(man, height, stands_at):
+    pose = pose_of(man(f"""anim.feet "f" {{
+      ground = function(_, at) if at.z > 0.1 then return {height} end return 0 end }}"""))
+    assert heights(pose)[0] == pytest.approx(stands_at + ANKLE, abs=MM)
+
+
 @pytest.mark.parametrize("slope", [0.3, -0.3])
 def test_a_walk_on_a_hill_touches_the_ground_and_never_goes_under(man, slope):
     client = man(WALKING + f'anim.feet "f" {{ ground = function(_, at) return {slope} * at.z end }}')

@@ -53,6 +53,8 @@ anim.character "draped" {
   anim.collider "limb" { joint = "hips", to = "head", radius = 0.1 },
   anim.collider "crate" { space = "world", size = { 1, 1, 1 }, rotation = anim.turn(20) },
   anim.chain "tail" { root = "ponytail1", tip = 0.1 },
+  anim.socket "palm" { joint = "leftHand", offset = { 0.1, 0.05, 0 } },
+  anim.ik "reach" { solver = "two_bone", part = "left_arm", tip = "palm", target = { 1, 2, 2.5 } },
   anim.cloth "rope" { grid = { columns = 1, rows = 3 } },
   anim.cloth "flag" { joint = "head", grid = { columns = 3, rows = 4 }, pinned = "left" },
 }
@@ -115,8 +117,14 @@ describe("the viewer", { skip: NO_BROWSER }, () => {
       assertNear(vertices[index], strands.flat()[joint.split(".")[1] - 1], 1e-3, joint);
     });
 
+    const palm = await page.evaluate(() =>
+      window.animd.cast.figures.get("a").joints.get("palm").matrixWorld.elements.slice(12, 15),
+    );
+    const { joints } = await client.call("actor.pose", { actor: "a", joints: ["palm"] });
+    assertNear(palm, joints.palm.position, 1e-3, "the socket");
+
     const clip = { x: 0, y: 60, width: 500, height: 250 };
-    for (const overlay of ["Physics", "Colliders"]) {
+    for (const overlay of ["IK", "Physics", "Colliders"]) {
       const without = await page.screenshot({ clip });
       await button(page, overlay).click();
       await until(async () => !without.equals(await page.screenshot({ clip })));

@@ -50,10 +50,11 @@ local function gentler(before, here, after)
   return up * on <= 0 and 0 or math.abs(up) < math.abs(on) and up or on
 end
 
---- The user's function, as one from a point to a height and a normal, all as numbers.
+--- The user's function, as one from a point to a height and a normal, all as numbers. No ground
+--- is infinitely far down.
 ---@param place Declaration
 ---@param fn function
----@param probe number How far to look to each side for a normal that it does not give.
+---@param probe? number How far to look to each side for a normal that it does not give.
 ---@return function
 local function as_numbers(place, fn, probe)
   local function ask(actor, x, y, z)
@@ -67,7 +68,9 @@ local function as_numbers(place, fn, probe)
   return function(actor, x, y, z)
     local height, normal = ask(actor, x, y, z)
     if not height then
-      return actor.position.y, 0, 1, 0
+      return -math.huge
+    elseif not probe then
+      return height
     elseif normal then
       normal = check.that(place, "the normal that `ground` gives", normal, check.vector)
       return height, normal[1], normal[2], normal[3]
@@ -160,6 +163,7 @@ return function(scope, character, place)
     legs = legs,
     pelvis = find_pelvis(scope, place, legs, fields.pelvis),
     ground = fields.ground and functions.keep(as_numbers(place, fields.ground, PROBE * length)),
+    height = fields.ground and functions.keep(as_numbers(place, fields.ground)),
     smooth = fields.smooth or DEFAULT_SMOOTH,
     max_step = fields.max_step or MAX_STEP * length,
     max_tilt = fields.max_tilt or DEFAULT_MAX_TILT,
