@@ -2,6 +2,7 @@
 -- edit this file: every save shows at once.
 local anim = require "animd"
 local behaviours = require "animd.behaviours"
+local hitboxes = require "demo.hitboxes"
 local routines = require "demo.routines"
 local swinging_parts = require "demo.swinging_parts"
 
@@ -57,6 +58,7 @@ anim.character "mannequin" {
     },
   },
 
+  hitboxes,
   swinging_parts,
 }
 

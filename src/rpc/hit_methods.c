@@ -88,6 +88,7 @@ static void write_actor(Buffer *out, const Sighting *sighting, bool with_pose, A
     const Hitboxes *hitboxes = &character->hitboxes;
     json_open_object(out, moment_actor_name(sighting->moment, sighting->from->id));
     json_text(out, "character", character->name);
+    json_float(out, "scale", character->scale);
     json_floats(out, "position", sighting->placement.position.raw, 3);
     json_floats(out, "rotation", sighting->placement.rotation.raw, 4);
     json_open_array(out, "hitboxes_off");

@@ -43,6 +43,8 @@ export interface Hits extends Clock {
 
 export interface PastActor {
   character: string;
+  /** From the file's units to model space. */
+  scale: number;
   position: Vector;
   rotation: Quaternion;
   hitboxes_off: string[];

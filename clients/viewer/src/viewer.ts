@@ -7,6 +7,7 @@ import { ActorList } from "./panels/actors.js";
 import type { Banners } from "./panels/banners.js";
 import { EventLog } from "./panels/events.js";
 import { Header } from "./panels/header.js";
+import { Scrubber } from "./panels/scrubber.js";
 import { setUpTools } from "./panels/tools.js";
 import { Stage } from "./scene/stage.js";
 import { repeat } from "./sleep.js";
@@ -19,6 +20,7 @@ export class Viewer {
   cast?: Cast | Crowd;
   private readonly stage?: Stage;
   private readonly inspector: Inspector;
+  private readonly scrubber: Scrubber;
   private readonly actors = new ActorList((name) => this.select(name));
   private readonly events = new EventLog();
   private readonly header = new Header({
@@ -36,6 +38,11 @@ export class Viewer {
     private readonly banners: Banners,
   ) {
     this.inspector = new Inspector(client, (action) => this.attempt(action));
+    this.scrubber = new Scrubber(
+      client,
+      (actors) => this.stage?.showSwitches(actors),
+      (action) => this.attempt(action),
+    );
     try {
       this.stage = new Stage((name) => this.select(name));
       setUpTools(this.stage);
@@ -138,6 +145,8 @@ export class Viewer {
     const { world } = subscription;
     const stats = await this.client.call("world.stats", { world });
     this.header.showStats(stats);
+    const withSwitches = this.stage?.options.has("Hitboxes") ?? false;
+    if (this.cast) await this.scrubber.refresh(this.cast, stats, withSwitches);
     if (this.selected === undefined) return this.inspector.clear();
     const state = await this.inspector.refresh({ world, actor: this.selected }, stats.time);
     this.stage?.showState(state);

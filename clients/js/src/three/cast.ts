@@ -50,6 +50,7 @@ export class Cast extends Emitter<CastEvents> {
   /** A token for each character that was asked for since the last reload. */
   private readonly requests = new Map<string, symbol>();
   private shown?: Frame;
+  private held?: Frame;
   private readonly salon?: Salon;
 
   /** @internal */
@@ -75,7 +76,7 @@ export class Cast extends Emitter<CastEvents> {
 
   /** Call it before each render. Returns false if nothing has changed. */
   update(moment?: number): boolean {
-    const frame = this.subscription.sample(moment);
+    const frame = this.held ?? this.subscription.sample(moment);
     if (!frame || frame === this.shown || this.subscription.hasEnded) return false;
     this.shown = frame;
     const names = new Set(frame.actors.map((actor) => actor.name));
@@ -85,6 +86,11 @@ export class Cast extends Emitter<CastEvents> {
     for (const actor of frame.actors) this.show(actor);
     this.salon?.dress(this.figures, frame.time);
     return true;
+  }
+
+  /** Shows this frame in place of the stream, until it is given undefined. */
+  hold(frame: Frame | undefined): void {
+    this.held = frame;
   }
 
   /** Ends the subscription, and frees the models. */

@@ -4,6 +4,7 @@ import type { Figure } from "animd/three";
 import type { Quaternion } from "three";
 
 import { drawColliders } from "./overlays/colliders.js";
+import { drawHitboxes } from "./overlays/hitboxes.js";
 import { drawParticles } from "./overlays/particles.js";
 import { drawRigging } from "./overlays/rigging.js";
 import { drawSkeleton } from "./overlays/skeleton.js";
@@ -12,6 +13,7 @@ import type { Pen } from "./pen.js";
 export interface Subject {
   figure: Figure;
   isSelected: boolean;
+  hitboxesOff: string[];
   /** Known only for the selected actor. */
   params: Record<string, ParamValue>;
   goals: Goals;
@@ -35,6 +37,7 @@ export const OVERLAYS: Overlay[] = [
     draw: drawSkeleton,
     isNeeded: (figure) => figure.meshes.length === 0,
   },
+  { label: "Hitboxes", key: "H", hint: "Show hitboxes and weapons", draw: drawHitboxes },
   {
     label: "Colliders",
     key: "C",

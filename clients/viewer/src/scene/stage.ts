@@ -1,4 +1,4 @@
-import type { ActorState } from "animd";
+import type { ActorState, History } from "animd";
 import { Crowd, type Cast, type Figure } from "animd/three";
 import { NeutralToneMapping, PMREMGenerator, Raycaster, Scene } from "three";
 import { Vector2, Vector3, WebGLRenderer } from "three";
@@ -35,6 +35,7 @@ export class Stage {
   private selected?: string;
   private state = NO_STATE;
   private isStale = true;
+  private hitboxesOff = new Map<string, string[]>();
   private framed: "all" | "selected" = "all";
   /** The models that the camera has allowed for. A new one may be of any size. */
   private readonly framedModels = new Set<string>();
@@ -83,6 +84,12 @@ export class Stage {
     const state = { params, goals: ik ?? {} };
     this.isStale ||= JSON.stringify(state) !== JSON.stringify(this.state);
     this.state = state;
+  }
+
+  showSwitches(actors: History["actors"]): void {
+    const off = new Map(Object.entries(actors).map(([name, actor]) => [name, actor.hitboxes_off]));
+    this.isStale ||= JSON.stringify([...off]) !== JSON.stringify([...this.hitboxesOff]);
+    this.hitboxesOff = off;
   }
 
   /** Returns whether it is now on. */
@@ -203,6 +210,7 @@ export class Stage {
         figure,
         isSelected,
         cameraRotation,
+        hitboxesOff: this.hitboxesOff.get(figure.name) ?? [],
         ...(isSelected ? this.state : NO_STATE),
       };
       for (const overlay of OVERLAYS) {
