@@ -9,6 +9,8 @@ enum { MOST_CORNERS = 4, MOST_REFINEMENTS = 32, MOST_ADVANCES = 128 };
 /* Cores nearer than this have no direction between them that rounding has not spoilt. */
 static const double TOUCHING = 1e-10;
 
+static const double LEAST_STEP = 1.0 / 4096;
+
 Basis basis_of(Placement placement)
 {
     double x = placement.rotation.x, y = placement.rotation.y, z = placement.rotation.z;
@@ -251,22 +253,23 @@ static bool has_touched(Gap *gap, double tolerance, Point *approach)
 }
 
 /* The gap along a fixed direction is concave in time, so it stays above the straight line to its
- * final value, and the shapes cannot meet before that line reaches zero. */
+ * final value, and the shapes cannot meet before that line reaches zero. Turning faces that are nearly
+ * touching would creep for ever by that rule, so a step has a least length. */
 double convex_meet(const Convex a[2], const Convex b[2], double tolerance, Gap *contact)
 {
     double t = 0;
     Point approach = {0};
-    for (int i = 0; i < MOST_ADVANCES; i++) {
+    for (;;) {
         Convex first = shape_at(a, t), second = shape_at(b, t);
         *contact = convex_gap(&first, &second);
         if (has_touched(contact, tolerance, &approach))
             return t;
         double at_end = gap_along(&a[1], &b[1], approach);
-        if (!(at_end <= tolerance / 2))
+        if (t == 1 || !(at_end <= tolerance / 2))
             return -1;
-        t += (1 - t) * MIN(contact->distance / (contact->distance - at_end), 1);
+        double safe = (1 - t) * contact->distance / (contact->distance - at_end);
+        t = fmin(t + fmax(safe, LEAST_STEP), 1);
     }
-    return -1;
 }
 
 double convex_cast(const Convex *a, Point direction, double length, const Convex *b,

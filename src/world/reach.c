@@ -129,7 +129,9 @@ static const JointRange *range_moved_by(const Reach *reach, const Result *result
 
 static bool has_other_excess(const Character *character)
 {
-    bool has = character->hitboxes.live_cell_count > 0 || character->rigging.stage_count > 0;
+    bool has = character->hitboxes.live_cell_count > 0;
+    for (int i = 0; i < character->rigging.stage_count; i++)
+        has |= character->rigging.stages[i].kind->stretch != NULL;
     const Physics *physics = &character->physics[PHYSICS_AUTHORITATIVE];
     for (int i = 0; i < physics->result_count; i++)
         has |= range_moved_by(&character->hitboxes.reach, &physics->results[i]) != NULL;
@@ -195,13 +197,6 @@ static void add_recipe(Excess *sum, const Page *page, const Character *character
     add_excess(sum, own, times);
 }
 
-static void add_stages(Excess *sum, const Rigging *rigging, const void *latched)
-{
-    (void)latched;
-    if (rigging->stage_count)
-        sum->shift = INFINITY;
-}
-
 static void add_physics(Excess *sum, const Character *character, const float *results)
 {
     const Physics *physics = &character->physics[PHYSICS_AUTHORITATIVE];
@@ -229,15 +224,15 @@ float reach_factor(const Page *page, const Record *record, Arena *scratch)
     if (usual == 0 || isinf(usual))
         return 1;
     RecordBody body = record_body(page, record);
-    Excess excess = {0};
+    Stretch stages = rigging_stretch(&character->rigging, body.latched);
+    Excess excess = {stages.shift, 0};
     ArenaMark mark = arena_mark(scratch);
     add_recipe(&excess, page, character, body.recipe);
-    add_stages(&excess, &character->rigging, body.latched);
     add_physics(&excess, character, body.results[PHYSICS_AUTHORITATIVE]);
     add_live_sizes(&excess, &character->hitboxes, record_cells(page, record, scratch));
     arena_rewind(scratch, mark);
     /* For a small swell, the first is a little more than the exponential, and much quicker. */
     float growth = excess.swell < 0.1f ? 1 / (1 - excess.swell) : (float)exact_exp(excess.swell);
-    float factor = (1 + excess.shift * SPARE_PART / usual) * growth;
+    float factor = (1 + excess.shift * SPARE_PART / usual) * growth * stages.growth;
     return isnan(factor) ? INFINITY : factor;
 }

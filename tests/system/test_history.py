@@ -18,6 +18,10 @@ layer "base" {
   state "d" { play = clip "swell" }, state "e" { play = clip "bob" },
   state "f" { play = clip "stretch" },
 },
+anim.ik "point" { solver = "look_at", root = "hips", tip = "arm", target = "aim",
+                  forward = { 0, 0, 1 } },
+anim.ik "grab" { solver = "two_bone", root = "hips", tip = "hand", target = "aim", weight = "pace" },
+anim.shape "long" { joint = "arm", length = function(actor) return 1 + actor.params.pace end },
 anim.chain "tail" { root = "tail", tip = 0.2, stretch = 0.2, cosmetic = %s },
 """
 
@@ -186,3 +190,36 @@ def test_a_reload_can_turn_history_off_and_on(play):
         stage.step(30)
         assert hand(stage, time=earliest) == near(hand_at(earliest))
         assert stage.client.refusal("actor.pose", actor="hero", time=earliest - 0.1)
+
+
+def test_a_restore_brings_back_the_history_of_its_time(play):
+    stage, rng = play(BUSY % "false"), random.Random(9)
+
+    def run(ticks):
+        for _ in range(ticks):
+            stage.client.batch(random_input(rng), ("world.step", {}))
+
+    def past():
+        return stage.client.batch(*[("world.history", {"time": t / 60}) for t in range(20, 81)])
+    stage.call("actor.spawn", character="rig", name="guest")
+    run(80)
+    kept, wanted = stage.call("world.snapshot")["snapshot"], past()
+    for ticks in 0, 100:
+        stage.call("actor.despawn", actor="guest")
+        stage.call("actor.spawn", character="rig", name="usurper")
+        run(ticks)
+        stage.call("world.restore", snapshot=kept)
+        assert past() == wanted
+
+
+def test_a_late_input_rewrites_the_history_that_follows_it(play):
+    on_time, late = play(BUSY % "false"), play(BUSY % "false")
+    turn_to = {"actor": "hero", "state": "b", "curve": "inertial", "tick": 10}
+    on_time.call("actor.go", **turn_to)
+    for stage in on_time, late:
+        stage.step(30)
+    before = hand(late, time=0.3)
+    late.call("actor.go", **turn_to)
+    asks = [("world.history", {"time": tick / 60}) for tick in range(31)]
+    assert late.client.batch(*asks) == on_time.client.batch(*asks)
+    assert hand(late, time=0.3) != before

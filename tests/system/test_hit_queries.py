@@ -202,6 +202,8 @@ FAR_REACHING = {
     "an inertial overshoot": 'layer "base" { state "a" { play = clip "leap" { speed = 6 }, '
                              'to "b" { window = { 0.85, 0.95 }, curve = "inertial", fade = 1 } }, '
                              'state "b" { play = clip "rest" } },',
+    "a shape": 'anim.shape "long" { joints = { "hips", "arm" }, length = 3, scale = 1.5 },',
+    "an adjustment": 'anim.adjust "aside" { joint = "hips", position = { 9, 0, 0 } },',
     "a chain that stretches": 'anim.chain "limp" { root = "arm", stretch = 1, gravity = 30, '
                               'stiffness = 0 },',
 }
@@ -243,6 +245,20 @@ def test_a_limit_gives_just_the_first_of_all_the_hits(play):
         for limit in 1, 3, 1000:
             assert stage.call(f"world.{method}", **query, limit=limit)["hits"] == every[:limit]
         assert len(every) > 3
+
+
+def test_physics_can_use_a_hitbox_as_a_collider(play):
+    stage = play("""anim.hitbox "seat" { offset = { 0, 0.4, -0.4 }, size = { 2, 1, 2 } },
+                    anim.chain "tail" { root = "tail", stiffness = 0, damping = 5, radius = 0.01,
+                                        colliders = { "seat" } },""")
+    stage.step(120)
+    assert stage.position("tail_tip", "world")[1] == near(0.91, 2e-3)
+
+
+def test_a_hitbox_can_be_on_a_socket(play):
+    stage = play("""anim.hitbox "tip" { joint = "grip", radius = 0.1 },
+                    anim.socket "grip" { joint = "hand", offset = { 2, 0, 0 } },""")
+    assert ray(stage, **down_through([3, 1.5, 0]))[0]["position"] == near([3, 1.6, 0])
 
 
 def test_lua_gets_the_same_answers_and_changes_nothing(play):

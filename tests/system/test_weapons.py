@@ -1,9 +1,11 @@
 """Shapes that are swept between ticks while a ranged event is open."""
 import math
+from random import Random
 
 import pytest
 
 from hit_tools import build_figure, hand_at
+from physics_rigs import kernel_sets
 from rigs import Stage, near, script
 
 POST = """anim.character "post" { model = "rig.glb",
@@ -111,3 +113,38 @@ def test_a_swing_remembers_its_targets_over_a_reload(fight):
     assert targets(stage, 5) == ["at 0"]
     stage.reload(script('anim.weapon "new" { radius = 0, during = "hit" },' + body, top=POST))
     assert targets(stage, 5) == []
+
+
+def test_a_weapon_spares_those_that_it_is_attached_to(fight):
+    stage = fight(fencer(), [0.2, 0.3])
+    stage.call("actor.attach", actor="hero", to="at 0.2", stay=True)
+    assert targets(stage, 20) == ["at 0.3"]
+
+
+def test_a_rollback_retracts_a_hit_that_is_dodged_and_keeps_the_others(fight):
+    stage = fight(fencer("circle", (0, 0.9)), [0.1, 0.2])
+    stays, dodged = hits(stage, 20)
+    stage.call("actor.set", actor="at 0.2", position=[9, 0, 0], teleport=True, tick=3)
+    assert [(event["name"], event["data"]["id"]) for event in stage.client.step(10)] == [
+        ("event.retracted", dodged["id"])]
+    assert stays["data"]["target"] == "at 0.1"
+
+
+def test_hits_and_hashes_are_the_same_for_every_kernel_set_and_with_queries(serve, tmp_path):
+    build_figure().save(tmp_path / "rig.glb")
+
+    def brawl(simd, asks):
+        stage, rng = Stage(serve(script(fencer(loop="true")), env={"ANIMD_SIMD": simd})), Random(4)
+        events, answers = [], []
+        for index in range(20):
+            stage.call("actor.spawn", character="rig", name=str(index),
+                       position=[rng.uniform(0, 5), rng.uniform(0, 0.3), rng.uniform(0, 5)])
+            stage.go("cut", str(index))
+            events += hits(stage, 2)
+            if asks:
+                answers.append(stage.call("world.sweep", origin=[0, 1.5, 0], direction=[1, 0, 1],
+                                          radius=0.5, time=index / 50))
+        return events, stage.call("world.get")["hash"], answers
+    first, *others = [brawl(simd, True) for simd in kernel_sets()]
+    assert len(first[0]) > 20 and all(other == first for other in others)
+    assert brawl("scalar", False)[:2] == first[:2]
