@@ -127,7 +127,8 @@ static bool project(Simplex *face)
             point_add_scaled(face->nearest_on_second,
                              point_sub(face->on_second[i + 1], face->on_second[0]), weights[i]);
     }
-    return true;
+    /* Four corners hold zero, unless they lie in one plane and only rounding said otherwise. */
+    return face->count < MOST_CORNERS || point_length(face->nearest) < 1e-7;
 }
 
 /* Moves on to the best face that has the new corner. Returns false if none is nearer. */
@@ -253,8 +254,8 @@ static bool has_touched(Gap *gap, double tolerance, Point *approach)
 }
 
 /* The gap along a fixed direction is concave in time, so it stays above the straight line to its
- * final value, and the shapes cannot meet before that line reaches zero. Turning faces that are nearly
- * touching would creep for ever by that rule, so a step has a least length. */
+ * final value, and the shapes cannot meet before that line reaches zero. Turning faces that are
+ * nearly touching would creep for ever by that rule, so a step has a least length. */
 double convex_meet(const Convex a[2], const Convex b[2], double tolerance, Gap *contact)
 {
     double t = 0;

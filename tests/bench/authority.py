@@ -13,8 +13,9 @@ ACTORS, COLUMNS, SPACING = 1000, 32, 2
 TICKS, RAYS, SNAPSHOTS = 300, 2000, 100
 SCRIPT = HERE / "authority.lua"
 UNWATCHED, FIRST_HIT = "Unwatched tick", "Rewound ray, first hit"
-SHOTS = {FIRST_HIT: {"limit": 1}, "Rewound ray, all hits in 10 m": {"distance": 10},
-         "Rewound ray, all hits in 20 m": {"distance": 20}, "Rewound ray, all hits": {}}
+SHOTS: dict[str, dict[str, int]] = {
+    FIRST_HIT: {"limit": 1}, "Rewound ray, all hits in 10 m": {"distance": 10},
+    "Rewound ray, all hits in 20 m": {"distance": 20}, "Rewound ray, all hits": {}}
 
 
 def place_of(index: int) -> list[float]:

@@ -85,7 +85,8 @@ def first_contact(distance_to, origin, direction, length):
     low, high = 0, length
     for _ in range(45):
         third = (high - low) / 3
-        low, high = (low, high - third) if at(low + third) < at(high - third) else (low + third, high)
+        near, far = low + third, high - third
+        low, high = (low, far) if at(near) < at(far) else (near, high)
     least, low = at(high), 0
     if least > 0:
         return None, least

@@ -20,7 +20,8 @@ layer "base" {
 },
 anim.ik "point" { solver = "look_at", root = "hips", tip = "arm", target = "aim",
                   forward = { 0, 0, 1 } },
-anim.ik "grab" { solver = "two_bone", root = "hips", tip = "hand", target = "aim", weight = "pace" },
+anim.ik "grab" { solver = "two_bone", root = "hips", tip = "hand", target = "aim",
+                 weight = "pace" },
 anim.shape "long" { joint = "arm", length = function(actor) return 1 + actor.params.pace end },
 anim.chain "tail" { root = "tail", tip = 0.2, stretch = 0.2, cosmetic = %s },
 """

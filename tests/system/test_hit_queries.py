@@ -196,9 +196,9 @@ FAR_REACHING = {
     "a clip that travels": playing('clip "leap"'),
     "a clip that scales": playing('clip "swell"'),
     "a weight above 1": playing('anim.additive { base = clip "circle", weight = 6, add = '
-                                 'anim.blend { { 1, clip "stretch" }, { 1, clip "swell" } } }'),
-    "an additive layer": playing('clip "stretch"') + 'layer "more" { mode = "additive", '
-                         'state "leap" { play = clip "leap" } },',
+                                'anim.blend { { 1, clip "stretch" }, { 1, clip "swell" } } }'),
+    "an additive layer": playing('clip "stretch"') + """
+        layer "more" { mode = "additive", state "leap" { play = clip "leap" } },""",
     "an inertial overshoot": 'layer "base" { state "a" { play = clip "leap" { speed = 6 }, '
                              'to "b" { window = { 0.85, 0.95 }, curve = "inertial", fade = 1 } }, '
                              'state "b" { play = clip "rest" } },',
@@ -321,7 +321,8 @@ def test_bad_queries_are_refused(play):
     ('anim.hitbox "a" { radius = 1, during = "pary" }', "did you mean 'parry'"),
     ('anim.hitbox "gun" { radius = 1 }', "the name is taken"),
     ('anim.weapon "a" { radius = 1 }', "needs `during`"),
-    ('anim.chain "c" { root = "arm", cosmetic = true }, anim.hitbox "a" { to = "hand", radius = 1 }',
+    ('anim.chain "c" { root = "arm", cosmetic = true }, '
+     'anim.hitbox "a" { to = "hand", radius = 1 }',
      "moved by 'c', which is cosmetic"),
 ])
 def test_a_bad_part_is_an_error_at_load(play, part, message):
