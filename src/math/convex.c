@@ -255,12 +255,12 @@ static bool has_touched(Gap *gap, double tolerance, Point *approach)
 
 /* The gap along a fixed direction is concave in time, so it stays above the straight line to its
  * final value, and the shapes cannot meet before that line reaches zero. Turning faces that are
- * nearly touching would creep for ever by that rule, so a step has a least length. */
+ * nearly touching would creep for ever by that rule, so in the end a step has a least length. */
 double convex_meet(const Convex a[2], const Convex b[2], double tolerance, Gap *contact)
 {
     double t = 0;
     Point approach = {0};
-    for (;;) {
+    for (int i = 0;; i++) {
         Convex first = shape_at(a, t), second = shape_at(b, t);
         *contact = convex_gap(&first, &second);
         if (has_touched(contact, tolerance, &approach))
@@ -269,7 +269,7 @@ double convex_meet(const Convex a[2], const Convex b[2], double tolerance, Gap *
         if (t == 1 || !(at_end <= tolerance / 2))
             return -1;
         double safe = (1 - t) * contact->distance / (contact->distance - at_end);
-        t = fmin(t + fmax(safe, LEAST_STEP), 1);
+        t = fmin(t + fmax(safe, i < MOST_ADVANCES ? 0 : LEAST_STEP), 1);
     }
 }
 

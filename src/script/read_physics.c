@@ -24,7 +24,7 @@ static Anchor read_anchor(const Reader *reader, const char *key)
     return anchor;
 }
 
-static void item_collider(const Reader *reader, void *item)
+void item_shape(const Reader *reader, void *item)
 {
     static const char *const shapes[] = {"sphere", "capsule", "box", "plane", NULL};
     Collider *collider = item;
@@ -154,7 +154,7 @@ static Physics read_set(const Reader *reader, const char *key, const Character *
     lua_getfield(reader->lua, -1, key);
     physics.bodies = READ_LIST(reader, "bodies", Body, item_body, NULL);
     physics.body_names = read_names(reader, "bodies", "name");
-    physics.colliders = READ_LIST(reader, "colliders", Collider, item_collider, NULL);
+    physics.colliders = READ_LIST(reader, "colliders", Collider, item_shape, NULL);
     physics.collider_names = read_names(reader, "colliders", "name");
     physics.hairs = READ_LIST(reader, "hairs", Hair, item_hair, NULL);
     physics.hair_names = read_names(reader, "hairs", "name");
