@@ -31,10 +31,11 @@ def measure(assets: Path) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         forgetful = Path(folder) / "forgetful.lua"
         forgetful.write_text(f'require "{SCRIPT.stem}"; require "animd".world {{ rollback = 0 }}')
-        cases = [("With rollback = 0", forgetful, False, ["--assets", str(SCRIPT.parent)]),
-                 ("With the default window", SCRIPT, False, []),
-                 (f"After an input {LATENESS} ticks late", SCRIPT, True, []),
-                 ("Recorded, with its hash", SCRIPT, False, ["--record", f"{folder}/bench.rec"])]
+        cases: list[tuple[str, Path, bool, list[str]]] = [
+            ("With rollback = 0", forgetful, False, ["--assets", str(SCRIPT.parent)]),
+            ("With the default window", SCRIPT, False, []),
+            (f"After an input {LATENESS} ticks late", SCRIPT, True, []),
+            ("Recorded, with its hash", SCRIPT, False, ["--record", f"{folder}/bench.rec"])]
         for name, script, late, flags in cases:
             with serve(ANIMD, script, assets, "--threads", "1", *flags) as connection:
                 populate(connection, random.Random(1))

@@ -37,10 +37,10 @@ def short_match(serve, small_world, recording):
     """30 ticks, in which the hero waves at tick 10 and is poked at tick 20."""
     def record(*flags):
         daemon = serve(small_world, "--record", recording, *flags)
+        ten = "world.step", {"ticks": 10}
         daemon.connect().batch(
-            ("world.step", {"ticks": 10}), ("actor.set", {"actor": "hero", "params": {"wave": True}}),
-            ("world.step", {"ticks": 10}), ("actor.send", {"actor": "hero", "name": "poke"}),
-            ("world.step", {"ticks": 10}))
+            ten, ("actor.set", {"actor": "hero", "params": {"wave": True}}),
+            ten, ("actor.send", {"actor": "hero", "name": "poke"}), ten)
         assert daemon.stop() == 0
         return recording.read_bytes()
     return record
@@ -96,7 +96,7 @@ def test_a_whole_session_replays_without_its_files(serve, examples, recording, r
     assert (result.returncode, result.stdout) == (0, (
         "main: agrees; replayed 170 ticks and 51 inputs\n"
         "second: agrees; replayed 7 ticks and 1 input\n")), result.stderr
-    printed = [json.loads(line) for line in replay("--events", "--world", "main").stdout.splitlines()]
+    printed = list(map(json.loads, replay("--events", "--world", "main").stdout.splitlines()))
     assert standing(printed[:len(events)]) == standing(events)
     assert "did you mean 'second'" in replay("--world", "secnd").stderr
     model = (examples / "mannequin.glb").read_bytes()
@@ -205,8 +205,8 @@ def test_no_kept_recording_differs(replay, kept):
 
 
 def test_the_kept_recording_of_format_1_still_replays(replay):
-    """Its hero made noise in ticks 1 to 3, until a late input silenced it from tick 3. It was poked in
-    tick 6, which a restore then ran again. After a reload, a bulk message asked for noise in 8."""
+    """Its hero made noise in ticks 1 to 3, until a late input silenced it from tick 3. It was poked
+    in tick 6, which a restore ran again. After a reload, a bulk message asked for noise in 8."""
     result = replay("--events", file=KEPT)
     assert result.returncode == 0 and "replayed 9 ticks and 4 inputs\n" in result.stderr
     assert [json.loads(line)["id"] for line in result.stdout.splitlines()] == [

@@ -5,7 +5,7 @@ import pytest
 
 from busy_world import (SCRIPT, deliver, hash_of, play, random_inputs, remembered, serve_busy,
                         standing)
-from stream_tools import Frames, assert_close
+from stream_tools import Frames, assert_close, run
 
 ATTACK = {"actor": "a", "params": {"attack": True}}
 
@@ -46,6 +46,25 @@ def test_the_hash_ignores_watchers_queries_the_process_and_fma(busy):
                       ("actor.points", {"actor": "c", "part": "cape"}), ("world.snapshot", {}),
                       ("world.what_if", {"ticks": 7}))
     assert hash_of(plain) == hash_of(masked) == hash_of(watched)
+
+
+def test_a_running_world_takes_late_inputs_and_replays(serve, examples, animd, tmp_path):
+    recording = tmp_path / "running.rec"
+    daemon = serve(SCRIPT.replace("anim.world {", "anim.world { rollback = 10,"), "--assets",
+                   examples, "--record", recording, paused=False)
+    client, twin = daemon.connect(), serve_busy(serve, examples).connect()
+    client.call("subscribe", format="json")
+    inputs = {}
+    for method, params in random_inputs(3, 0, 30).values():
+        tick = max(inputs, default=client.call("world.stats")["tick"]) + 1
+        while client.wait_for("frame")["tick"] <= tick + 2:
+            pass
+        client.call(method, **params, tick=tick)
+        inputs[tick] = method, params
+    play(twin, inputs, client.call("world.pause")["tick"])
+    assert hash_of(client) == hash_of(twin)
+    assert daemon.stop() == 0
+    assert "main: agrees" in run(animd, "replay", recording).stdout
 
 
 def hits(events):
