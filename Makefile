@@ -93,6 +93,7 @@ clean:
 	rm -rf $(BUILD) $(MANNEQUIN) $(PROPS) clients/js/dist clients/viewer/dist
 
 include src/import/import.mk
+include src/server/hair_device.mk
 include clients/c/client.mk
 include clients/js/client.mk
 include packaging/package.mk

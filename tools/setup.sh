@@ -83,6 +83,8 @@ probe_group() {
         need clang "clang, to compare two compilers' results" has_program clang
         need libcmocka-dev "cmocka" has_library cmocka
         need liblo-dev "liblo, to receive VMC" has_library liblo
+        need ocl-icd-opencl-dev "OpenCL's headers and loader" has_library OpenCL
+        need pocl-opencl-icd "PoCL, to run OpenCL without a GPU" test -f /etc/OpenCL/vendors/pocl.icd
         need python3-pytest "pytest" has_module pytest
         need python3-pytest-xdist "a way to run tests side by side" has_module xdist
         need python3-prometheus-client "a reader of metrics" has_module prometheus_client

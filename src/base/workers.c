@@ -16,5 +16,5 @@ static Arena *own_scratch(void *scratch)
 
 Workers workers_serial(Arena *scratch)
 {
-    return (Workers){scratch, run_in_turn, own_scratch};
+    return (Workers){scratch, run_in_turn, own_scratch, NULL};
 }

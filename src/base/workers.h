@@ -12,6 +12,7 @@ typedef struct {
     void (*parallel_for)(void *context, int count, WorkerTask *task, void *argument);
     /* The calling thread's scratch memory. Rewind it to where it was found. */
     Arena *(*scratch)(void *context);
+    struct HairDevice *hair_device; /* runs cosmetic hair; may be NULL */
 } Workers;
 
 /* Workers that run everything on the calling thread, in `scratch`. */

@@ -19,6 +19,7 @@ typedef struct {
     long actors, ticks, threads;
     bool json;
     Simd simd;
+    HairDevice *hair_device;
     World *world;
     uint64_t nanoseconds[STAGE_COUNT];
     double actor_ticks;
@@ -83,7 +84,7 @@ static void run_ticks(Bench *bench)
     }
 }
 
-/* Of every matrix of the last tick, to show that two runs did the same work. */
+/* Of every matrix and strand of the last tick, to show that two runs did the same work. */
 static uint64_t hash_poses(World *world)
 {
     size_t size = sizeof(uint64_t) * (size_t)world->actors.count;
@@ -91,6 +92,8 @@ static uint64_t hash_poses(World *world)
     world_for_batches(world, NULL, pose_batch, hashes);
     uint64_t hash = hash_bytes(0, hashes, size);
     free(hashes);
+    for (int i = 0; i < world->actors.count; i++)
+        hash = actor_hash_hair(world->actors.items[i], hash);
     return hash;
 }
 
@@ -148,8 +151,9 @@ static int measure(Bench *bench, ScriptOptions options)
         script_free(script);
         return command_failed(&err);
     }
-    bench->world = world_new(script_definition(script), script_hooks(script),
-                             threads_workers(threads), bench->simd);
+    Workers workers = threads_workers(threads);
+    workers.hair_device = bench->hair_device;
+    bench->world = world_new(script_definition(script), script_hooks(script), workers, bench->simd);
     bool spawned = spawn_crowd(bench, &err);
     if (spawned)
         run_ticks(bench);
@@ -164,6 +168,7 @@ static int run(const Command *command, int argc, char **argv)
 {
     Bench bench = {.threads = 1};
     TextList assets = {0};
+    const char *hair_device = NULL;
     Limits limits = limits_default();
     const Option options[] = {
         {"SCRIPT", .help = "A Lua script", .required = true, .text = &bench.path},
@@ -175,13 +180,16 @@ static int run(const Command *command, int argc, char **argv)
         {"--threads", "N", "Threads to use (default: 1)", .integer = &bench.threads, .least = 1,
          .most = MOST_THREADS},
         {"--json", .help = "Print the result as JSON", .flag = &bench.json},
+        hair_device_option(&hair_device),
         assets_option(&assets),
         limit_option(&limits),
         {0},
     };
     int status;
-    if (options_parse(command, options, argc, argv, &status))
+    if (options_parse(command, options, argc, argv, &status) &&
+        !(status = command_open_hair_device(command, hair_device, &bench.hair_device)))
         status = measure(&bench, limited_script_options(&assets, &limits));
+    hair_device_close(bench.hair_device);
     free(assets.items);
     return status;
 }

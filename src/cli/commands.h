@@ -11,5 +11,10 @@ extern const Command serve_command, check_command, inspect_command, sample_comma
 /* The kernel set that ANIMD_SIMD asks for, or the fastest. */
 bool command_choose_simd(Simd *simd, Error *err);
 
+/* Opens what --hair-device names, and returns an exit status. */
+struct HairDevice;
+int command_open_hair_device(const Command *command, const char *choice,
+                             struct HairDevice **device);
+
 /* Prints `result` and a line end on standard output, frees it, and returns the exit status. */
 int command_print(Buffer *result);

@@ -1,6 +1,7 @@
 /* What the commands that load a script have in common. */
 #pragma once
 #include "cli/options.h"
+#include "server/hair_device.h"
 #include "server/log.h"
 
 enum { MOST_THREADS = 256 };
@@ -15,6 +16,12 @@ static inline Option limit_option(Limits *limits)
 {
     return (Option){"--limit", "NAME=VALUE", "Change one of the limits that 'animd limits' lists",
                     .limits = limits};
+}
+
+static inline Option hair_device_option(const char **choice)
+{
+    return (Option){"--hair-device", "DEVICE",
+                    "For cosmetic hair: cpu (the default), opencl or opencl:NAME", .text = choice};
 }
 
 static inline ScriptOptions script_options(const TextList *assets)

@@ -74,7 +74,7 @@ static int run(const Command *command, int argc, char **argv)
 {
     ServerSettings settings = {.hash_interval = 1};
     TextList listen = {0}, assets = {0}, vmc = {0}, origins = {0};
-    const char *log_level = NULL, *log_format = NULL;
+    const char *log_level = NULL, *log_format = NULL, *hair_device = NULL;
     long threads = 0, vmc_rate = VMC_DEFAULT_RATE;
     Limits limits = limits_default();
     const Option options[] = {
@@ -95,6 +95,7 @@ static int run(const Command *command, int argc, char **argv)
         {"--record", "FILE", "Write a recording, for 'animd replay'", .text = &settings.record},
         {"--record-every", "N", "Ticks between the recording's hashes (default: 1)",
          .integer = &settings.hash_interval, .least = 1, .most = 1000000},
+        hair_device_option(&hair_device),
         assets_option(&assets),
         limit_option(&limits),
         {"--token-file", "FILE", "The token that gives control (default: $ANIMD_TOKEN)",
@@ -120,8 +121,11 @@ static int run(const Command *command, int argc, char **argv)
         status = log_configure(log_level, log_format, &err)
                      ? open_vmc(command, &settings, &vmc, vmc_rate)
                      : command_misused(command, "%s", err.message);
+        status =
+            status ? status : command_open_hair_device(command, hair_device, &settings.hair_device);
         status = status ? status : serve(command, &settings, &listen);
     }
+    hair_device_close(settings.hair_device);
     vmc_close(settings.vmc);
     free(vmc.items);
     free(listen.items);

@@ -58,11 +58,11 @@ WIDE_INLINE Wide box_distance(SHARED const StrandObstacle *box, WideVec from_cen
 {
     WideMatrix axes = {wvec_triple(box->axes[0]), wvec_triple(box->axes[1]),
                        wvec_triple(box->axes[2]), from_centre};
-    WideVec local = {wvec_dot(from_centre, axes.x), wvec_dot(from_centre, axes.y),
+    WideVec along = {wvec_dot(from_centre, axes.x), wvec_dot(from_centre, axes.y),
                      wvec_dot(from_centre, axes.z)};
     Wide half_size[3] = {wide(box->half_size.x), wide(box->half_size.y), wide(box->half_size.z)};
     Wide depth;
-    *out = wmatrix_direction(axes, way_out(half_size, local, &depth));
+    *out = wmatrix_direction(axes, way_out(half_size, along, &depth));
     return wide_if_less(wide(0), depth, wvec_length(*out), depth);
 }
 

@@ -36,9 +36,11 @@ static bool open_first_world(Server *server, Error *err)
 {
     const ServerSettings *settings = server->settings;
     server->watcher = settings->watch ? watcher_new(&server->loop) : NULL;
+    Workers workers = threads_workers(server->threads);
+    workers.hair_device = settings->hair_device;
     server->board.registry = registry_new(&(RegistrySettings){
-        .hosts = {threads_workers(server->threads), settings->simd, settings->script_options,
-                  .vmc = settings->vmc, .clock = clock_now, .journal = server->journal,
+        .hosts = {workers, settings->simd, settings->script_options, .vmc = settings->vmc,
+                  .clock = clock_now, .journal = server->journal,
                   .hash_interval = settings->hash_interval},
         .threads = server->threads,
         .paused = settings->paused,

@@ -14,6 +14,7 @@ typedef struct {
     long hash_interval;
     Playback *playback; /* of `script`, if that is a recording */
     Simd simd;
+    struct HairDevice *hair_device; /* may be NULL */
     ScriptOptions script_options;
     struct Vmc *vmc; /* may be NULL */
     const char *token_file, *watch_token_file;

@@ -256,5 +256,5 @@ static Arena *own_scratch(void *context)
 
 Workers threads_workers(Threads *threads)
 {
-    return (Workers){threads, parallel_for, own_scratch};
+    return (Workers){threads, parallel_for, own_scratch, NULL};
 }

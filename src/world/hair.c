@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/hash.h"
 #include "physics/state.h"
 
 /* About a twentieth of a millisecond, so that one head's strands spread evenly over the threads. */
@@ -41,6 +42,16 @@ bool character_find_hair(const Character *character, const char *name, HairPart 
             return true;
     }
     return false;
+}
+
+uint64_t actor_hash_hair(const Actor *actor, uint64_t hash)
+{
+    for (int i = 0; i < character_hair_count(actor->character); i++) {
+        HairPart part = character_hair(actor->character, i);
+        hash = hash_bytes(hash, hair_state(part.hair, actor->physics[part.set]),
+                          sizeof(Row) * (size_t)hair_state_rows(part.hair));
+    }
+    return hash;
 }
 
 static Transform *model_joints(const Actor *actor, PhysicsSet set, Arena *scratch)
@@ -131,7 +142,8 @@ static void step_actors(Actor *const *actors, int count, PhysicsSet set, ActorFi
             (!runs || (actors[i]->started && runs(actors[i]))))
             end = begin_steps(actors[i], set, substeps, end, scratch);
     }
-    run_steps(world, NULL, steps, (int)(end - steps), scratch);
+    run_steps(world, set == PHYSICS_COSMETIC ? world->workers.hair_device : NULL, steps,
+              (int)(end - steps), scratch);
     arena_rewind(scratch, mark);
 }
 

@@ -20,6 +20,9 @@ bool character_find_hair(const Character *character, const char *name, HairPart 
 void world_step_hair(World *world, PhysicsSet set, ActorFilter *runs, const Substeps *substeps);
 void actor_step_hair(Actor *actor, PhysicsSet set, const Substeps *substeps);
 
+/* Folds in all of the actor's hair, the cosmetic too. */
+uint64_t actor_hash_hair(const Actor *actor, uint64_t hash);
+
 /* What takes the points of hair_trace into the world. */
 typedef struct {
     Placement joint;

@@ -12,13 +12,14 @@ from pathlib import Path
 
 import authority
 import crowd
+import hair
 import rollback
 import springs
 import wire
 from report import print_table, verdict
 from timing import ANIMD, HERE, ROUNDS, output_of
 
-WORKLOADS = ["crowd", "springs", "wire", "authority", "rollback"]
+WORKLOADS = ["crowd", "springs", "hair", "wire", "authority", "rollback"]
 WIRE_BUDGET = 100
 
 
@@ -45,10 +46,10 @@ def measure_wire(assets: Path) -> bool:
 
 
 def measure(workload: str) -> bool:
-    if workload == "springs":
+    if workload in ("springs", "hair"):
         folder = ANIMD.parent / "bench"
         folder.mkdir(exist_ok=True)
-        return springs.measure(folder)
+        return {"springs": springs.measure, "hair": hair.measure}[workload](folder)
     assets = os.environ.get("ANIMD_TEST_ASSETS")
     if not assets:
         print(f"\nSKIPPED {workload}: set ANIMD_TEST_ASSETS to the folder that holds "

@@ -4,6 +4,7 @@ import struct
 import numpy as np
 
 from gltf_builder import Builder
+from physics_rigs import distance_to_segment
 
 PONYTAIL = [f"ponytail_{part}.tfx" for part in ("front_top", "side", "back", "tail")]
 PONYTAIL_SCALE = 0.004
@@ -88,3 +89,23 @@ def unplaced(points, position=(0, 0, 0), rotation=(0, 0, 0, 1)):
     axis, points = -np.asarray(rotation[:3], float), points - np.asarray(position)
     twice = 2 * np.cross(axis, points)
     return points + rotation[3] * twice + np.cross(axis, twice)
+
+
+def box_clearance(points, centre, half):
+    out = abs(points - centre) - half
+    return np.linalg.norm(np.maximum(out, 0), axis=-1) + np.minimum(out.max(-1), 0)
+
+
+# Each with how far a point is clear of it.
+COLLIDER_SHAPES = {
+    "offset = { 0, -0.25, 0 }, radius = 0.2":
+        lambda x: np.linalg.norm(x - [0, -0.25, 0], axis=-1) - 0.2,
+    "offset = { -1, -0.2, 0 }, to_offset = { 1, -0.2, 0 }, radius = 0.15":
+        lambda x: distance_to_segment(x, [-1, -0.2, 0], [1, -0.2, 0]) - 0.15,
+    "offset = { 0, -0.25, 0 }, size = { 0.3, 0.3, 0.2 }, rotation = anim.turn(90)":
+        lambda x: box_clearance(x, [0, -0.25, 0], [0.1, 0.15, 0.15]),
+    'space = "world", offset = { 0, -0.1, 0 }, normal = { 0, 1, 0 }': lambda x: x[..., 1] + 0.1,
+    "offset = { 0, 0.9, 0 }, radius = 1, inside = true":
+        lambda x: 1 - np.linalg.norm(x - [0, 0.9, 0], axis=-1),
+    "size = { 1, 0.2, 1 }, inside = true": lambda x: -box_clearance(x, 0, [0.5, 0.1, 0.5]),
+}

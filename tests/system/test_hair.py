@@ -2,10 +2,10 @@
 import numpy as np
 import pytest
 
-from hair_rigs import (PONYTAIL, PONYTAIL_SCALE, SKULL, SKULL_RADIUS, drive, hair, head_rig,
-                       ponytail_parts, read_tfx, shake, straight, unplaced, wig)
-from physics_rigs import (G, Puppet, angle_between, bone_lengths, distance_to_segment, kernel_sets,
-                          period_of, script, strand_rig, violent)
+from hair_rigs import (COLLIDER_SHAPES, PONYTAIL, PONYTAIL_SCALE, SKULL, SKULL_RADIUS, drive, hair,
+                       head_rig, ponytail_parts, read_tfx, shake, straight, unplaced, wig)
+from physics_rigs import (G, Puppet, angle_between, bone_lengths, kernel_sets, period_of, script,
+                          strand_rig, violent)
 
 LIMP = "stiffness = 0, bending = 0,"
 ON_SKULL = 'anim.collider "skull" { joint = "head", radius = 0.1 },'
@@ -117,32 +117,13 @@ def test_settings_are_live_and_wake_sleeping_hair(puppet):
     assert not p.asleep()
 
 
-def box_clearance(points, centre, half):
-    out = abs(points - centre) - half
-    return np.linalg.norm(np.maximum(out, 0), axis=-1) + np.minimum(out.max(-1), 0)
-
-
-SHAPES = {
-    "offset = { 0, -0.25, 0 }, radius = 0.2":
-        lambda x: np.linalg.norm(x - [0, -0.25, 0], axis=-1) - 0.2,
-    "offset = { -1, -0.2, 0 }, to_offset = { 1, -0.2, 0 }, radius = 0.15":
-        lambda x: distance_to_segment(x, [-1, -0.2, 0], [1, -0.2, 0]) - 0.15,
-    "offset = { 0, -0.25, 0 }, size = { 0.3, 0.3, 0.2 }, rotation = anim.turn(90)":
-        lambda x: box_clearance(x, [0, -0.25, 0], [0.1, 0.15, 0.15]),
-    'space = "world", offset = { 0, -0.1, 0 }, normal = { 0, 1, 0 }': lambda x: x[..., 1] + 0.1,
-    "offset = { 0, 0.9, 0 }, radius = 1, inside = true":
-        lambda x: 1 - np.linalg.norm(x - [0, 0.9, 0], axis=-1),
-    "size = { 1, 0.2, 1 }, inside = true": lambda x: -box_clearance(x, 0, [0.5, 0.1, 0.5]),
-}
-
-
-@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("shape", COLLIDER_SHAPES)
 def test_strands_rest_on_each_kind_of_collider(puppet, shape):
     fan = [straight((np.cos(a), 0, np.sin(a)), points=16) for a in np.arange(0.3, 6, 0.7)]
     p = puppet(head_rig((0, 0.3, 0), rotation=TURN), f'anim.collider "c" {{ {shape} }},' +
                hair(fan, LIMP + 'radius = 0.005, colliders = { "c" }'))
     record = p.record(90)
-    assert SHAPES[shape](record).min() == pytest.approx(0.005, abs=1e-4)
+    assert COLLIDER_SHAPES[shape](record).min() == pytest.approx(0.005, abs=1e-4)
     assert abs(bone_lengths(record) - 0.02).max() < 1e-6
 
 
@@ -249,7 +230,7 @@ def test_violence_breaks_no_length_and_every_kernel_set_and_thread_count_agrees(
     strands = [strand[:random.integers(2, 13)] for strand in wig(300, seed=seed)]
     strands += [np.zeros((4, 3)), straight((0, 1, 0), 1e-6), np.repeat(straight((1, 0, 0)), 2, 0)]
     head_rig((0, 0.05, 0)).save(tmp_path / "rig.glb")
-    colliders = "".join(f'anim.collider "c{i}" {{ {shape} }},' for i, shape in enumerate(SHAPES))
+    colliders = "".join(f'anim.collider "c{i}" {{ {shape} }},' for i, shape in enumerate(COLLIDER_SHAPES))
     settings = (f'colliders = {{ "*" }}, radius = 0.01, detail = 0.8, damping = {seed},'
                 f"stiffness = {[0, 4, 1e9][seed]}, bending = {random.random()}")
     text = script(ON_SKULL + colliders + hair(strands, settings), "wind = { 9, 0, 0 }, gusts = 1")

@@ -40,6 +40,17 @@ return function(scope, character, parts, world_colliders)
   for i, place in ipairs(declared) do
     colliders[i], descriptions[i] = compile_collider(scope, place, i > #parts.collider)
   end
+  -- A hitbox serves too, unless a collider has its name.
+  local is_taken = {}
+  for _, name in ipairs(collider_names) do
+    is_taken[name] = true
+  end
+  for _, hitbox in ipairs(character.hitboxes) do
+    if not is_taken[hitbox.name] then
+      table.insert(collider_names, hitbox.name)
+      table.insert(colliders, hitbox)
+    end
+  end
   character.physics = { bodies = {}, hairs = {}, colliders = {}, place_of = {} }
   character.cosmetic = { bodies = {}, hairs = {}, colliders = {}, place_of = {} }
   local bodies = joined(parts.chain, parts.cloth, parts.hair)

@@ -145,6 +145,10 @@ end
 ---@param node integer
 ---@return table<string, Particle[]>
 local function add_mesh(loom, node)
+  local own = loom.scope.rig.model.nodes[node]
+  if own.is_socket then
+    check.fail(loom.place, "mesh", "'%s' is a socket, which has no mesh", own.name)
+  end
   local mesh, problem = native.read_mesh(loom.scope.rig.model.handle, node - 1, loom.frame)
   if not mesh then
     check.fail(loom.place, "mesh", "%s", problem)

@@ -4,20 +4,23 @@ import { MeshDepthMaterial, MeshLambertMaterial, DoubleSide } from "three";
 import type { ColorRepresentation, IUniform, Material } from "three";
 
 export const TEXTURE_WIDTH = 2048;
+/** Strands in an instance. One to each would be far too many for some drivers. */
+export const BATCH = 256;
 
 const VERTEX_HEAD = /* glsl */ `
-uniform highp sampler2D hairGuides;
-uniform int hairPoints;
+uniform highp sampler2D hairGuides, hairFollowers;
+uniform int hairPoints, hairStrands;
 uniform float hairWidth, hairTaper, hairLeastWidth;
 uniform vec3 hairCentre;
-attribute vec4 sources;   // three guides, and the part of their length
-attribute vec4 mixture;   // their weights, and a random number
-attribute vec3 stray;
 varying vec3 vStrand;
 varying vec3 vLook;       // along, the strand's random number, and its lock's
 
+ivec2 texelOf(int index) {
+  return ivec2(index & ${TEXTURE_WIDTH - 1}, index >> ${Math.log2(TEXTURE_WIDTH)});
+}
+
 vec4 guidePoint(int index) {
-  return texelFetch(hairGuides, ivec2(index % ${TEXTURE_WIDTH}, index / ${TEXTURE_WIDTH}), 0);
+  return texelFetch(hairGuides, texelOf(index), 0);
 }
 
 void addSpline(float guide, float along, float weight, inout vec3 point, inout vec3 tangent) {
@@ -37,11 +40,16 @@ vec3 unitOr(vec3 v, vec3 otherwise) {
   return dot(v, v) > 1e-14 ? normalize(v) : otherwise;
 }
 
-// The attribute "position" is how far along the vertex is, and on which edge.
+// The attribute "position" is how far along the vertex is, its edge, and its strand in the batch.
 void growRibbon(out vec3 point, out vec3 outward) {
+  int strand = min(gl_InstanceID * ${BATCH} + int(position.z), hairStrands - 1);
+  vec4 sources = texelFetch(hairFollowers, texelOf(3 * strand), 0);
+  vec4 mixture = texelFetch(hairFollowers, texelOf(3 * strand + 1), 0);
   vec3 tangent = vec3(0.0);
-  point = stray;
-  for (int i = 0; i < 3; i++) addSpline(sources[i], position.x * sources.w, mixture[i], point, tangent);
+  point = texelFetch(hairFollowers, texelOf(3 * strand + 2), 0).xyz;
+  addSpline(sources.x, position.x * sources.w, mixture.x, point, tangent);
+  addSpline(sources.y, position.x * sources.w, mixture.y, point, tangent);
+  addSpline(sources.z, position.x * sources.w, mixture.z, point, tangent);
   tangent = unitOr(tangent, vec3(0.0, 1.0, 0.0));
   outward = unitOr(point - hairCentre, tangent);
   outward = unitOr(outward - 0.7 * dot(outward, tangent) * tangent, outward);
@@ -126,7 +134,9 @@ export function hairMaterial(color: ColorRepresentation, uniforms: Uniforms): Me
   return growing(new MeshLambertMaterial({ color }), uniforms);
 }
 
-/** For shadows, where the ribbons face the light. */
+/** For shadows, where the ribbons face the light, and are fewer and wider. */
 export function hairDepthMaterial(uniforms: Uniforms): MeshDepthMaterial {
-  return growing(new MeshDepthMaterial(), { ...uniforms, hairLeastWidth: { value: 1 / 2048 } });
+  const hairWidth = { value: 3 * Number(uniforms.hairWidth.value) };
+  const wider = { ...uniforms, hairWidth, hairLeastWidth: { value: 1 / 2048 } };
+  return growing(new MeshDepthMaterial(), wider);
 }

@@ -1,45 +1,49 @@
-import {
-  Box3,
-  BufferAttribute,
-  Color,
-  DataTexture,
-  FloatType,
-  InstancedBufferAttribute,
-} from "three";
-import { InstancedBufferGeometry, Mesh, RGBAFormat, Sphere, Vector2, Vector3 } from "three";
+import { Box3, BufferAttribute, DataTexture, FloatType, InstancedBufferGeometry } from "three";
+import { Mesh, RGBAFormat, Sphere, Vector2, Vector3 } from "three";
 import type { Camera, ColorRepresentation, MeshLambertMaterial, WebGLRenderer } from "three";
 
 import { followerOf, hairIndices, randomFrom, type Hair, type HairLook } from "../hair.js";
-import { hairDepthMaterial, hairMaterial, TEXTURE_WIDTH } from "./hair_material.js";
+import { BATCH, hairDepthMaterial, hairMaterial, TEXTURE_WIDTH } from "./hair_material.js";
 
 const LEAST_PIXELS = 0.8;
 /** Strands that are drawn for each pixel of the hair's radius on the screen. More add nothing. */
 const STRANDS_PER_PIXEL = 80;
+/** The share of those that cast the shadow. */
+const SHADOW_SHARE = 0.25;
 
-function ribbonGeometry(hair: Hair, look: HairLook): InstancedBufferGeometry {
+function batchGeometry(look: HairLook): InstancedBufferGeometry {
   const geometry = new InstancedBufferGeometry();
-  const ribbon = new Float32Array(6 * look.samples);
-  for (let vertex = 0; vertex < 2 * look.samples; vertex++) {
-    ribbon.set([(vertex >> 1) / (look.samples - 1), vertex % 2 ? 1 : -1], 3 * vertex);
+  const vertices = new Float32Array(6 * look.samples * BATCH);
+  for (let vertex = 0; vertex < 2 * look.samples * BATCH; vertex++) {
+    const [strand, sample] = [Math.floor(vertex / 2 / look.samples), (vertex >> 1) % look.samples];
+    vertices.set([sample / (look.samples - 1), vertex % 2 ? 1 : -1, strand], 3 * vertex);
   }
-  geometry.setAttribute("position", new BufferAttribute(ribbon, 3));
-  // Unused, but three.js shades flat without it.
-  geometry.setAttribute("normal", new BufferAttribute(ribbon, 3));
-  geometry.setIndex(new BufferAttribute(hairIndices(1, look), 1));
-  const count = hair.strandCount * (1 + look.followers);
-  const [sources, mixture, stray] = [4, 4, 3].map((size) => new Float32Array(size * count));
-  const random = randomFrom(0);
+  const position = new BufferAttribute(vertices, 3);
+  // The normal is unused, but three.js shades flat without one.
+  geometry.setAttribute("position", position).setAttribute("normal", position);
+  geometry.instanceCount = 1;
+  return geometry.setIndex(new BufferAttribute(hairIndices(BATCH, look), 1));
+}
+
+function texelsFor(count: number): Float32Array {
+  return new Float32Array(4 * TEXTURE_WIDTH * Math.ceil(count / TEXTURE_WIDTH));
+}
+
+function textureOf(texels: Float32Array): DataTexture {
+  const rows = texels.length / 4 / TEXTURE_WIDTH;
+  const texture = new DataTexture(texels, TEXTURE_WIDTH, rows, RGBAFormat, FloatType);
+  texture.needsUpdate = true;
+  return texture;
+}
+
+/** Three texels for each strand, with a random number for its shade. */
+function followerTexels(hair: Hair, look: HairLook, count: number): Float32Array {
+  const [texels, random] = [texelsFor(3 * count), randomFrom(0)];
   for (let strand = 0; strand < count; strand++) {
     const { guides, weights, offset, length } = followerOf(hair, look, strand);
-    sources.set([...guides, length], 4 * strand);
-    mixture.set([...weights, random()], 4 * strand);
-    stray.set(offset, 3 * strand);
+    texels.set([...guides, length, ...weights, random(), ...offset], 12 * strand);
   }
-  for (const [name, numbers] of Object.entries({ sources, mixture, stray })) {
-    geometry.setAttribute(name, new InstancedBufferAttribute(numbers, numbers.length / count));
-  }
-  geometry.instanceCount = count;
-  return geometry;
+  return texels;
 }
 
 /** One head of hair, along its joint's axes. Only its guides go to the GPU in each frame. */
@@ -54,19 +58,20 @@ export class HairMesh extends Mesh<InstancedBufferGeometry, MeshLambertMaterial>
     look: HairLook,
     color: ColorRepresentation,
   ) {
-    super(ribbonGeometry(hair, look));
-    const rows = Math.ceil((hair.strandCount * hair.points) / TEXTURE_WIDTH);
-    this.texels = new Float32Array(4 * TEXTURE_WIDTH * rows);
-    const guides = new DataTexture(this.texels, TEXTURE_WIDTH, rows, RGBAFormat, FloatType);
+    super(batchGeometry(look));
+    const strands = hair.strandCount * (1 + look.followers);
+    this.texels = texelsFor(hair.strandCount * hair.points);
     this.uniforms = {
-      hairGuides: { value: guides },
+      hairGuides: { value: textureOf(this.texels) },
+      hairFollowers: { value: textureOf(followerTexels(hair, look, strands)) },
+      hairStrands: { value: strands },
       hairPoints: { value: hair.points },
       hairWidth: { value: look.width },
       hairTaper: { value: look.taper },
       hairLeastWidth: { value: 0 },
       hairCentre: { value: new Vector3() },
     };
-    this.material = hairMaterial(new Color(color), this.uniforms);
+    this.material = hairMaterial(color, this.uniforms);
     this.customDepthMaterial = hairDepthMaterial(this.uniforms);
     this.castShadow = this.receiveShadow = true;
     this.measure(look);
@@ -100,6 +105,7 @@ export class HairMesh extends Mesh<InstancedBufferGeometry, MeshLambertMaterial>
     this.material.dispose();
     this.customDepthMaterial?.dispose();
     this.uniforms.hairGuides.value.dispose();
+    this.uniforms.hairFollowers.value.dispose();
   }
 
   /** Its vertices exist only on the GPU, so for bounds the tips of guides stand in for them. */
@@ -114,6 +120,14 @@ export class HairMesh extends Mesh<InstancedBufferGeometry, MeshLambertMaterial>
     const height =
       renderer.getRenderTarget()?.height ?? renderer.getDrawingBufferSize(new Vector2()).y;
     this.uniforms.hairLeastWidth.value = LEAST_PIXELS / height;
+    this.geometry.instanceCount = Math.ceil(this.strandsFor(camera, height) / BATCH);
+  }
+
+  override onBeforeShadow(renderer: WebGLRenderer, _: unknown, camera: Camera): void {
+    this.geometry.instanceCount = Math.ceil((SHADOW_SHARE * this.strandsFor(camera, renderer.domElement.height)) / BATCH);
+  }
+
+  private strandsFor(camera: Camera, height: number): number {
     const seen = this.roots
       .clone()
       .applyMatrix4(this.matrixWorld)
@@ -121,7 +135,7 @@ export class HairMesh extends Mesh<InstancedBufferGeometry, MeshLambertMaterial>
     const projection = camera.projectionMatrix.elements;
     const depth = projection[11] ? seen.center.length() : 1;
     const wanted = (STRANDS_PER_PIXEL * seen.radius * projection[5] * height) / 2 / depth;
-    this.geometry.instanceCount = Math.min(Math.ceil(wanted), this.geometry.attributes.stray.count);
+    return Math.min(wanted, this.uniforms.hairStrands.value);
   }
 
   private measure(look: HairLook): void {
