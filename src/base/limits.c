@@ -49,6 +49,8 @@ static const struct {
                          " particles"},
     [LIMIT_SNAPSHOTS] = {"snapshots", COUNT, 256, 1, 1000000, "a world can keep at most",
                          " snapshots"},
+    [LIMIT_HISTORY] = {"history", COUNT, 10000000, 1, 2000000000,
+                       "a world's history can have at most", " actor-ticks"},
     [LIMIT_EVENTS] = {"events", COUNT, 1000000, 1, 100000000, "a world can have at most",
                       " events and timers waiting"},
     [LIMIT_EVENT_DATA] = {"event-data", BYTES, 64 * MIB, KIB, 16 * GIB,

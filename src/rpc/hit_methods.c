@@ -108,17 +108,24 @@ static void write_actor(Buffer *out, const Sighting *sighting, bool with_pose, A
     json_close_object(out);
 }
 
+/* A name may have changed hands since the tick. It goes to the first there, as in actor.pose. */
 static bool write_actors(Call *call, const Moment *moment)
 {
+    int count = 0, most = moment->from ? moment->from->records.count : 0;
+    Sighting *sightings = ARENA_TAKE(call->scratch, Sighting, most);
+    const char **names = ARENA_TAKE(call->scratch, const char *, most);
     Names chosen = call_names(call, "actors");
     bool all = !call_arg(call, "actors"), with_poses = call_bool(call, "poses", true);
-    for (int i = 0; moment->from && i < moment->from->records.count; i++) {
+    for (int i = 0; i < most && (all || chosen.count); i++) {
         const Record *record = &moment->from->records.items[i];
-        const char *name = moment_actor_name(moment, record->id);
-        Sighting sighting;
-        if ((all || names_find(&chosen, name) >= 0) &&
-            moment_find_actor(moment, name, &sighting, &call->err) && sighting.from == record)
-            write_actor(call->result, &sighting, with_poses, call->scratch);
+        names[count] = moment_actor_name(moment, record->id);
+        if (all || names_find(&chosen, names[count]) >= 0)
+            count += moment_sight(moment, record, &sightings[count]);
+    }
+    Names index = names_build(call->scratch, names, count);
+    for (int i = 0; i < count; i++) {
+        if (names_find(&index, names[i]) == i)
+            write_actor(call->result, &sightings[i], with_poses, call->scratch);
         if (call->result->size > LARGEST_REPLY)
             return FAIL(&call->err, "the actors are too many for one reply; choose with `actors`");
     }

@@ -80,7 +80,8 @@ void history_record(World *world)
     const Page *before = history_page(history, 0);
     if (!before)
         return;
-    keep_newest(history, pages_wanted(world->definition) - 1);
+    int64_t allowed = world->definition->limits.of[LIMIT_HISTORY] / MAX(world->actors.count, 1);
+    keep_newest(history, (int)MIN(pages_wanted(world->definition), MAX(allowed, 2)) - 1);
     Page *page = page_new(before->era, world->tick);
     page_write(page, world, before);
     LIST_PUSH(history->pages, page);
@@ -132,6 +133,13 @@ void history_amend(const Actor *actor)
 void history_note_departure(const Actor *actor)
 {
     Page *page = actor->started ? newest_to_change(&actor->world->history) : NULL;
-    if (page)
-        page_add_departure(page, actor->id, actor->name);
+    if (!page)
+        return;
+    page_add_departure(page, actor->id, actor->name);
+    Departure *departures = page->departures.items;
+    Departure added = departures[page->departures.count - 1];
+    int at = page->departures.count - 1;
+    for (; at > 0 && departures[at - 1].id > added.id; at--)
+        departures[at] = departures[at - 1];
+    departures[at] = added;
 }

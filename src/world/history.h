@@ -35,5 +35,6 @@ void history_reload(World *world);
 /* An actor that starts between ticks, or whose cosmetic physics does, is part of the last tick. */
 void history_amend(const Actor *actor);
 
-/* Before an actor is freed: it stays in the past, and so its name must. */
+/* Before an actor is freed: it stays in the past, and so its name must. A page's departures
+ * are in the order of their ids. */
 void history_note_departure(const Actor *actor);

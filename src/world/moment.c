@@ -140,15 +140,23 @@ bool moment_find_actor(const Moment *moment, const char *name, Sighting *found, 
     return (record && moment_sight(moment, record, found)) || report_absence(moment, name, err);
 }
 
+static int compare_departure(const void *id, const void *departure)
+{
+    uint32_t a = *(const uint32_t *)id, b = ((const Departure *)departure)->id;
+    return (a > b) - (a < b);
+}
+
 const char *moment_actor_name(const Moment *moment, uint32_t id)
 {
     const Actor *actor = world_actor_with_id(moment->world, id);
     const Page *page;
     for (int64_t tick = moment->tick; !actor && (page = page_at(moment->world, tick)); tick++) {
-        for (int i = 0; i < page->departures.count; i++) {
-            if (page->departures.items[i].id == id)
-                return page_departed_name(page, i);
-        }
+        const Departure *first = page->departures.items;
+        size_t count = (size_t)page->departures.count;
+        const Departure *found =
+            count ? bsearch(&id, first, count, sizeof *first, compare_departure) : NULL;
+        if (found)
+            return page_departed_name(page, (int)(found - first));
     }
     return actor ? actor->name : "";
 }

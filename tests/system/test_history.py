@@ -156,6 +156,28 @@ def test_an_actor_that_has_despawned_is_still_there_in_the_past(play):
                                                          time=0).message
 
 
+def test_names_outlast_despawns_in_any_order_and_a_respawn_within_a_tick(play):
+    stage, names = play(FIST), [str(number) for number in range(12)]
+    stage.client.batch(*[("actor.spawn", {"character": "rig", "name": name}) for name in names])
+    stage.client.batch(*[("actor.despawn", {"actor": name})
+                         for name in random.Random(1).sample(names, 12)])
+    stage.call("actor.spawn", character="rig", name="3", position=[5, 0, 0])
+    assert list(stage.call("world.history")["actors"]) == ["hero", "3"]
+    assert stage.call("world.history")["actors"]["3"]["position"] == [5, 0, 0]
+    stage.step()
+    past = stage.call("world.history", time=0)["actors"]
+    assert list(past) == ["hero", *names]
+    assert (past["3"]["position"], hand(stage, "3", time=0)) == ([0, 0, 0], [1, 1.5, 0])
+
+
+def test_a_crowd_past_the_limit_gets_a_shorter_span(serve, tmp_path):
+    build_figure().save(tmp_path / "rig.glb")
+    stage = Stage(serve(script(CIRCLING), "--limit", "history=62"))
+    stage.call("actor.spawn", character="rig")
+    stage.step(120)
+    assert stage.call("world.history")["earliest"] == 1.5
+
+
 def test_actors_that_lua_spawns_and_despawns_are_there_for_just_their_ticks(play):
     stage = play(FIST, world="""on_tick = function(world)
         world:spawn("rig", { name = "born" .. world.tick })

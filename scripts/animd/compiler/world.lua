@@ -6,6 +6,8 @@ local environment = require "animd.sandbox.environment"
 local functions = require "animd.compiler.functions"
 local hidden_state = require "animd.sandbox.hidden_state"
 
+local MOST_HISTORY_TICKS = 10000
+
 local KEYS = {
   tick_rate = check.range(0.1, 10000),
   physics_rate = check.range(1, 10000),
@@ -26,6 +28,9 @@ local KEYS = {
 ---@return table
 local function compile_settings(place)
   local fields, entries = check.fields(place, KEYS, true)
+  if (fields.history or 1) * (fields.tick_rate or 60) > MOST_HISTORY_TICKS then
+    check.fail(place, "history", "history can span at most %d ticks", MOST_HISTORY_TICKS)
+  end
   return {
     tick_rate = fields.tick_rate or 60,
     physics_rate = fields.physics_rate or 120,
