@@ -1,0 +1,137 @@
+"""`animd bake` against NumPy's skinning, and the stream of clips that goes with it."""
+import base64
+import json
+import struct
+
+import numpy as np
+import pytest
+
+from gltf_builder import Builder, run, turn
+from gltf_reference import Reference
+
+TIP = [2, 0, 0, 1]
+
+SCRIPT = """local anim = require "animd"
+local clip, state = anim.clip, anim.state
+anim.character "arm" {
+  model = "arm.glb", scale = 2, params = { mix = 0.25 },
+  anim.layer "base" {
+    state "both" { play = anim.blend1d { by = "mix", { 0, clip "swing" }, { 1, clip "hop" } } },
+    state "hop" { play = clip "hop" },
+  },
+  anim.layer "nod" { mode = "additive", state "nod" { play = clip "swing" } },
+}
+anim.world { on_start = function(world) world:spawn("arm", { name = "a" }) end }"""
+
+
+@pytest.fixture
+def arm(tmp_path):
+    """A skinned triangle that reaches to TIP, and a rigid one that hangs from the same joint."""
+    gltf = Builder()
+    gltf.node("root", children=[1])
+    gltf.node("arm", translation=[1, 0, 0], children=[3])
+    points = {"POSITION": gltf.accessor([[1, 0, 0], TIP[:3], [1, 0.1, 0]])}
+    skinning = {"JOINTS_0": gltf.accessor([[1, 0, 0, 0]] * 3, "u1"),
+                "WEIGHTS_0": gltf.accessor([[1, 0, 0, 0]] * 3)}
+    gltf.node("skin", skin=0, mesh=gltf.add("meshes", primitives=[{"attributes": points | skinning}]))
+    gltf.node("tool", translation=[0, 0, 1],
+              mesh=gltf.add("meshes", primitives=[{"attributes": points}]))
+    unbind = np.eye(4)
+    unbind[3, 0] = -1
+    gltf.add("skins", joints=[0, 1], inverseBindMatrices=gltf.accessor([np.eye(4), unbind]))
+    gltf.animation("swing")
+    gltf.channel(1, "rotation", [0, 1], [turn([0, 0, 1], 0), turn([0, 0, 1], 170)])
+    gltf.animation("hop")
+    gltf.channel(0, "translation", [0, 0.5, 1], [[0, 0, 0], [0, 1, 0], [0, 1, 0]], "STEP")
+    return gltf.save(tmp_path / "arm.glb")
+
+
+def read_exr(data, width, height):
+    assert data[:8] == struct.pack("<II", 20000630, 2)
+    row = np.dtype([("y", "<i4"), ("size", "<i4"), ("abgr", "<f4", (4, width))])
+    start = len(data) - height * row.itemsize
+    assert struct.unpack_from("<Q", data, start - 8 * height) == (start,)
+    return np.frombuffer(data, row, height, start)["abgr"][:, ::-1].transpose(0, 2, 1)
+
+
+class Baked:
+    def __init__(self, animd, source, *flags):
+        result = run(animd, "bake", source, "-o", source.with_name("out"), *flags)
+        assert (result.returncode, result.stderr) == (0, "")
+        self.manifest = manifest = json.loads(source.with_name("out.json").read_text())
+        self.image = source.with_name(manifest["image"]).read_bytes()
+        texels = read_exr(self.image, manifest["width"], manifest["height"])
+        self.frames = texels.reshape(-1, manifest["matrices"], 3, 4)
+
+    def palette(self, clip, time):
+        clip = self.manifest["clips"][clip]
+        times = clip["times"]
+        key = min(np.searchsorted(times, time, side="right"), len(times) - 1) - 1
+        part = (time - times[key]) / (times[key + 1] - times[key])
+        frame = clip["first_frame"] + key
+        return self.frames[frame] * (1 - part) + self.frames[frame + 1] * part
+
+
+@pytest.mark.parametrize("error", [0.01, 0.001, 0.0001])
+def test_vertices_are_within_the_error_at_any_time(animd, arm, error):
+    baked, reference = Baked(animd, arm, "--error", error), Reference(arm)
+    skinned, rigid = (mesh["first_matrix"] for mesh in baked.manifest["meshes"])
+    worst = 0
+    for clip, time in [(0, t) for t in np.linspace(0, 1, 97)] + [(1, 0.4999), (1, 0.5)]:
+        nodes, palette = reference.posed_nodes(clip, time), baked.palette(clip, time)
+        for node, slot, point in [(1, skinned + 1, [1, 0, 0, 1]), (3, rigid, TIP)]:
+            wanted = reference.place(nodes, node, {})[0] @ point
+            worst = max(worst, np.linalg.norm(palette[slot] @ TIP - wanted[:3]))
+    assert error / 4 < worst <= error
+
+
+def test_a_rate_spaces_frames_evenly_and_tells_its_error(animd, arm):
+    clip = Baked(animd, arm, "--rate", 10).manifest["clips"][0]
+    assert clip["times"] == pytest.approx(np.linspace(0, 1, 11))
+    # The sagitta of 17 degrees, at the furthest corner of the tool.
+    assert clip["error"] == pytest.approx(np.hypot(2, 0.1) * (1 - np.cos(np.radians(8.5))), rel=0.01)
+
+
+def test_frames_go_side_by_side_in_a_long_bake(animd, arm):
+    baked = Baked(animd, arm, "--rate", 5000)
+    assert (baked.manifest["frames"], baked.manifest["frames_per_row"]) == (10003, 3)
+    assert baked.palette(1, 0.75)[1] @ TIP == pytest.approx([2, 1, 0])
+
+
+def test_a_script_gives_what_its_daemon_does(animd, arm, serve):
+    script = arm.with_name("arm.lua")
+    script.write_text(SCRIPT)
+    baked = Baked(animd, script)
+    assert baked.frames[0, 1] @ TIP == pytest.approx([4, 0, 0])
+    assert [bool(clip["times"]) for clip in baked.manifest["clips"]] == [True, True, False]
+    served = serve(script).connect().call("character.bake", character="arm")
+    assert served["manifest"] == baked.manifest | {"image": None}
+    assert base64.b64decode(served["image"]) == baked.image
+
+
+def playing(client):
+    client.call("subscribe", clips=True, format="json")
+    actor = [each for each in client.notifications if each["method"] == "frame"][-1]
+    actor = actor["params"]["actors"]["a"]
+    assert actor["joints"] == {}
+    slots = [[actor["curves"][f"{field}.{slot}"] for field in ("clip", "ms", "length", "weight")]
+             for slot in range(4)]
+    return np.array([slot for slot in slots if slot[3]])
+
+
+def test_the_stream_of_clips_follows_blends_and_fades(arm, serve):
+    client = serve(SCRIPT).connect()
+    client.call("world.step", ticks=15)
+    assert playing(client) == pytest.approx(np.array([[0, 250, 1000, 0.75], [1, 250, 1000, 0.25]]))
+    client.call("actor.go", actor="a", state="hop", fade=0.2)
+    client.call("world.step", ticks=6)
+    assert playing(client) == pytest.approx(
+        np.array([[0, 350, 1000, 0.375], [1, 350, 1000, 0.125], [1, 100, 1000, 0.5]]))
+
+
+def test_a_model_without_meshes_is_refused(animd, tmp_path):
+    gltf = Builder()
+    gltf.channel(gltf.node("a"), "translation", [0], [[0, 0, 0]])
+    result = run(animd, "bake", gltf.save(tmp_path / "bare.glb"), "-o", tmp_path / "out")
+    assert result.returncode == 1 and "bare.glb: has no meshes" in result.stderr
+    assert not list(tmp_path.glob("out*"))
