@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/json_write.h"
+#include "rpc/playback.h"
 #include "rpc/timeline.h"
 
 static void open_reply(Buffer *out)
@@ -170,7 +171,11 @@ static bool handle(const Exchange *exchange, Call *call)
                                (Input){exchange->method, call->args, exchange->binary}, call);
     if (call->host)
         timeline_settle(call->host->timeline);
-    return exchange->method->handle(call);
+    if (call->host && call->host->playback)
+        file_source = playback_files(call->host->playback);
+    bool succeeded = exchange->method->handle(call);
+    file_source = NULL;
+    return succeeded;
 }
 
 void exchange_run(Exchange *exchange, Call *call)

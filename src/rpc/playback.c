@@ -220,3 +220,9 @@ Bytes playback_file(const Playback *playback, const char *path)
     const HeldFile *file = file_set_find(&playback->players.items[0]->files, path);
     return file ? file->contents : (Bytes){0};
 }
+
+FileSource *playback_files(const Playback *playback)
+{
+    return file_set_source(&playback->players.items[0]->files,
+                           playback->showing.settings.script ? FILES_AFTER_DISK : FILES_ONLY);
+}

@@ -48,3 +48,6 @@ void playback_tick(Playback *playback, bool stepped);
 
 /* A file of the version that the host now runs, or nothing. It outlives the host. */
 Bytes playback_file(const Playback *playback, const char *path);
+
+/* All of those files, for a request that reads a model again. */
+FileSource *playback_files(const Playback *playback);

@@ -262,6 +262,7 @@ def test_a_served_replay_can_be_watched_and_not_changed(animd, serve, small_worl
     client.step(5)
     client.call("actor.set", actor="hero", position=[1, 2, 3], tick=3)
     client.step(5)
+    skins = client.call("character.skins", character="figure")
     frames, final = client.take("frame"), hash_of(client)
     assert daemon.stop() == 0
     model = (tmp_path / "figure.glb").read_bytes()
@@ -278,6 +279,7 @@ def test_a_served_replay_can_be_watched_and_not_changed(animd, serve, small_worl
         url = client.call("character.describe", character="figure")["model_url"]
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         assert direct.open(served.addresses[1] + url).read() == model
+        assert client.call("character.skins", character="figure") == skins
         client.step(4)
         client.call("world.resume")
         served.wait_for_log("the recording is over. main: agrees")
