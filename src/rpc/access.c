@@ -8,7 +8,7 @@
 
 struct Access {
     atomic_bool locked; /* for no longer than a token takes to compare */
-    Secret tokens[ROLE_COUNT], model_key;
+    Secret tokens[ACCESS_ROLES], model_key;
 };
 
 /* Those that change nothing and run no script. Any other needs control. */
@@ -76,7 +76,7 @@ static bool secret_matches(const Secret *secret, const char *text)
 void access_set_tokens(Access *access, const Secret *control, const Secret *watch,
                        const Secret *new_key)
 {
-    const Secret tokens[ROLE_COUNT] = {[ROLE_CONTROL] = *control, [ROLE_WATCH] = *watch};
+    const Secret tokens[ACCESS_ROLES] = {[ACCESS_CONTROL] = *control, [ACCESS_WATCH] = *watch};
     lock(access);
     if (memcmp(access->tokens, tokens, sizeof tokens) != 0)
         access->model_key = control->text[0] || watch->text[0] ? *new_key : (Secret){0};
@@ -103,25 +103,25 @@ bool access_is_model_key(Access *access, const char *key)
     return secret_matches(&own, key);
 }
 
-Role access_role_of(Access *access, const char *token)
+AccessRole access_role_of(Access *access, const char *token)
 {
     lock(access);
-    bool controls = secret_matches(&access->tokens[ROLE_CONTROL], token),
-         watches = secret_matches(&access->tokens[ROLE_WATCH], token);
+    bool controls = secret_matches(&access->tokens[ACCESS_CONTROL], token),
+         watches = secret_matches(&access->tokens[ACCESS_WATCH], token);
     unlock(access);
-    return controls ? ROLE_CONTROL : watches ? ROLE_WATCH : ROLE_NONE;
+    return controls ? ACCESS_CONTROL : watches ? ACCESS_WATCH : ACCESS_NONE;
 }
 
-const char *role_name(Role role)
+const char *role_name(AccessRole role)
 {
-    return role == ROLE_CONTROL ? "control" : role == ROLE_WATCH ? "watch" : "none";
+    return role == ACCESS_CONTROL ? "control" : role == ACCESS_WATCH ? "watch" : "none";
 }
 
-bool role_may_call(Role role, const char *method, Error *err)
+bool role_may_call(AccessRole role, const char *method, Error *err)
 {
-    if (role == ROLE_CONTROL || (method && strcmp(method, "hello") == 0))
+    if (role == ACCESS_CONTROL || (method && strcmp(method, "hello") == 0))
         return true;
-    if (role == ROLE_NONE)
+    if (role == ACCESS_NONE)
         return FAIL(err, "this daemon needs a token; call hello with it first");
     for (int i = 0; method && i < COUNT_OF(WATCHING_METHODS); i++) {
         if (strcmp(method, WATCHING_METHODS[i]) == 0)

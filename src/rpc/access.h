@@ -3,7 +3,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-typedef enum { ROLE_NONE, ROLE_WATCH, ROLE_CONTROL, ROLE_COUNT } Role;
+typedef enum { ACCESS_NONE, ACCESS_WATCH, ACCESS_CONTROL, ACCESS_ROLES } AccessRole;
 
 enum { SHORTEST_TOKEN = 16, LONGEST_TOKEN = 255 };
 
@@ -25,14 +25,14 @@ void access_set_tokens(Access *access, const Secret *control, const Secret *watc
 bool access_needs_token(Access *access);
 
 /* Takes the same time whatever the tokens are. */
-Role access_role_of(Access *access, const char *token);
+AccessRole access_role_of(Access *access, const char *token);
 
 /* A random text that stands in for a token in models' URLs, since loaders of models and images
  * often cannot send a header. It changes with the tokens, and is empty when there are none. */
 Secret access_model_key(Access *access);
 bool access_is_model_key(Access *access, const char *key);
 
-const char *role_name(Role role);
+const char *role_name(AccessRole role);
 
 /* `method` is NULL for a binary message. */
-bool role_may_call(Role role, const char *method, Error *err);
+bool role_may_call(AccessRole role, const char *method, Error *err);

@@ -18,13 +18,13 @@ struct Peer {
     bool (*is_closed)(Peer *peer);
     void (*retain)(Peer *peer);
     void (*release)(Peer *peer);
-    /* Gives it a role. ROLE_NONE ends the connection, after the reply. */
-    void (*admit)(Peer *peer, Role role);
+    /* Gives it a role. ACCESS_NONE ends the connection, after the reply. */
+    void (*admit)(Peer *peer, AccessRole role);
     Access *access;
     const Limits *limits;
     Traffic *traffic;
     /* Only the peer's own requests use these, and they run one at a time. */
-    Role role;
+    AccessRole role;
     uint32_t last_subscription;
 };
 

@@ -16,7 +16,7 @@ static bool hello(Call *call)
     if (token && access_needs_token(peer->access))
         peer->admit(peer, access_role_of(peer->access, token));
     call->code = RPC_NOT_ALLOWED;
-    if (peer->role == ROLE_NONE)
+    if (peer->role == ACCESS_NONE)
         return FAIL(&call->err, token ? "that token is wrong"
                                       : "this daemon needs a token, and has had no right one");
     json_integer(call->result, "protocol", PROTOCOL_VERSION);

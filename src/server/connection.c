@@ -85,18 +85,18 @@ static void note_refusal(Switchboard *board, LogThrottle *throttle, const char *
 }
 
 /* One wrong token ends the connection, so that each guess costs a new one. */
-static void admit(Peer *peer, Role role)
+static void admit(Peer *peer, AccessRole role)
 {
     static LogThrottle throttle;
     Connection *connection = of_peer(peer);
     uv_mutex_lock(&connection->lock);
-    connection->barred |= role == ROLE_NONE;
+    connection->barred |= role == ACCESS_NONE;
     connection->input_ended |= connection->barred;
     connection->admitted = !connection->barred;
-    peer->role = connection->barred ? ROLE_NONE : role;
+    peer->role = connection->barred ? ACCESS_NONE : role;
     call_transport(connection);
     uv_mutex_unlock(&connection->lock);
-    if (role == ROLE_NONE)
+    if (role == ACCESS_NONE)
         note_refusal(connection->board, &throttle, "its token is wrong");
 }
 
@@ -278,13 +278,13 @@ bool switchboard_has_room(Switchboard *board, Error *err)
     return false;
 }
 
-Connection *connection_open(Switchboard *board, Role role, void (*attend)(void *transport),
+Connection *connection_open(Switchboard *board, AccessRole role, void (*attend)(void *transport),
                             void *transport)
 {
     Connection *connection = memory_new(sizeof *connection);
     connection->peer = (Peer){send_message,  backlog,       is_closed,       retain, release, admit,
                               board->access, board->limits, &board->traffic, role,   0};
-    connection->admitted = role != ROLE_NONE;
+    connection->admitted = role != ACCESS_NONE;
     connection->board = board;
     connection->attend = attend;
     connection->transport = transport;
@@ -293,7 +293,7 @@ Connection *connection_open(Switchboard *board, Role role, void (*attend)(void *
     atomic_init(&connection->references, 1);
     uv_mutex_init(&connection->lock);
     log_line(LOG_DEBUG, "a client connected, with the role %s", role_name(role));
-    if (role == ROLE_NONE)
+    if (role == ACCESS_NONE)
         watch_stranger(connection, limit_of(connection, LIMIT_HELLO_TIME));
     return connection;
 }

@@ -36,7 +36,7 @@ void switchboard_close(Switchboard *board);
 bool switchboard_has_room(Switchboard *board, Error *err);
 
 /* `attend` is called when there is output to take, input may resume, or it is time to close. */
-Connection *connection_open(Switchboard *board, Role role, void (*attend)(void *transport),
+Connection *connection_open(Switchboard *board, AccessRole role, void (*attend)(void *transport),
                             void *transport);
 
 /* The transport has gone. Messages that were received are still carried out. */

@@ -150,7 +150,7 @@ static int answer(Switchboard *board, struct lws *link, WebClient *client)
     if (board->closing)
         return http_refuse(link, HTTP_STATUS_SERVICE_UNAVAILABLE);
     const char *keyed = after_model_key(board->access, route);
-    if (!keyed && http_role(board, link) == ROLE_NONE)
+    if (!keyed && http_role(board, link) == ACCESS_NONE)
         return send_line(link, client, HTTP_STATUS_UNAUTHORIZED,
                          "this needs a token, in the header 'Authorization: Bearer TOKEN'");
     if (strcmp(route, "/metrics") == 0)

@@ -73,14 +73,14 @@ bool http_is_trusted(struct lws *link)
            is_trusted_host(web_settings(link), link, asked);
 }
 
-Role http_role(Switchboard *board, struct lws *link)
+AccessRole http_role(Switchboard *board, struct lws *link)
 {
     static const char SCHEME[] = "Bearer ";
     char header[LONGEST_HEADER];
     if (!access_needs_token(board->access))
-        return ROLE_CONTROL;
+        return ACCESS_CONTROL;
     if (lws_hdr_copy(link, header, sizeof header, WSI_TOKEN_HTTP_AUTHORIZATION) <= 0 ||
         strncasecmp(header, SCHEME, strlen(SCHEME)) != 0)
-        return ROLE_NONE;
+        return ACCESS_NONE;
     return access_role_of(board->access, header + strlen(SCHEME));
 }

@@ -188,7 +188,8 @@ void socket_accept(Switchboard *board, uv_stream_t *listener)
     bool has_room = switchboard_has_room(board, &err);
     /* Who may use a Unix socket is up to its file's permissions. */
     bool trusted = listener->type != UV_TCP || !access_needs_token(board->access);
-    socket->connection = connection_open(board, trusted ? ROLE_CONTROL : ROLE_NONE, attend, socket);
+    socket->connection =
+        connection_open(board, trusted ? ACCESS_CONTROL : ACCESS_NONE, attend, socket);
     board->count++;
     if (uv_accept(listener, &socket->io.stream) < 0) {
         hang_up(socket);

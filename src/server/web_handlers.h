@@ -27,7 +27,7 @@ int websocket_handle(Switchboard *board, struct lws *link, enum lws_callback_rea
 bool http_is_trusted(struct lws *link);
 
 /* By its Authorization header. */
-Role http_role(Switchboard *board, struct lws *link);
+AccessRole http_role(Switchboard *board, struct lws *link);
 
 const WebSettings *web_settings(struct lws *link);
 

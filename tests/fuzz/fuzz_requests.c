@@ -48,7 +48,7 @@ static double no_lag(void *context, Host *own)
     return 0;
 }
 
-static Peer peer = {check_reply, no_backlog, never_closed, keep, keep, .role = ROLE_CONTROL};
+static Peer peer = {check_reply, no_backlog, never_closed, keep, keep, .role = ACCESS_CONTROL};
 
 static void carry_out(MessageKind kind, Bytes message)
 {
