@@ -24,7 +24,7 @@ static void latch(const PoseStage *stage, void *memory, const Latching *latching
     if (fabsf(turn.w) != 1)
         turn = quat_slerp(QUAT_IDENTITY, turn, share);
     if (inputs[ADJUST_ANGLE] != 0 && glms_vec3_norm2(axis) > 0)
-        turn = quat_mul(quat_about(axis, fmod(inputs[ADJUST_ANGLE] * share, 720) / 180 * PI), turn);
+        turn = quat_mul(quick_turn(axis, inputs[ADJUST_ANGLE] * share / 180 * PI), turn);
     if (turn.x != 0 || turn.y != 0 || turn.z != 0)
         state.turn = turn;
     for (int i = 0; i < 3; i++)

@@ -2,28 +2,44 @@
 
 #include "rig/angles.h"
 
+static inline Vec3 mix_axes(const Affine *frame, float x, float y, float z)
+{
+    return VEC3(frame->x.x * x + frame->y.x * y + frame->z.x * z,
+                frame->x.y * x + frame->y.y * y + frame->z.y * z,
+                frame->x.z * x + frame->y.z * y + frame->z.z * z);
+}
+
 Vec3 affine_vector(const Affine *frame, Vec3 local)
 {
-    return glms_vec3_add(
-        glms_vec3_add(glms_vec3_scale(frame->x, local.x), glms_vec3_scale(frame->y, local.y)),
-        glms_vec3_scale(frame->z, local.z));
+    return mix_axes(frame, local.x, local.y, local.z);
 }
 
 Vec3 affine_point(const Affine *frame, Vec3 local)
 {
-    return glms_vec3_add(frame->origin, affine_vector(frame, local));
+    return glms_vec3_add(frame->origin, mix_axes(frame, local.x, local.y, local.z));
 }
 
-Affine affine_of_child(const Affine *parent, Transform local)
+/* `local` is the ten floats of a transform, `stride` apart. */
+static inline void descend(const Affine *parent, const float *local, int stride, Affine *child)
 {
-    float x = local.rotation.x, y = local.rotation.y, z = local.rotation.z, w = local.rotation.w;
-    Vec3 right = VEC3(1 - 2 * (y * y + z * z), 2 * (x * y + z * w), 2 * (x * z - y * w));
-    Vec3 up = VEC3(2 * (x * y - z * w), 1 - 2 * (x * x + z * z), 2 * (y * z + x * w));
-    Vec3 ahead = VEC3(2 * (x * z + y * w), 2 * (y * z - x * w), 1 - 2 * (x * x + y * y));
-    return (Affine){affine_vector(parent, glms_vec3_scale(right, local.scale.x)),
-                    affine_vector(parent, glms_vec3_scale(up, local.scale.y)),
-                    affine_vector(parent, glms_vec3_scale(ahead, local.scale.z)),
-                    affine_point(parent, local.position)};
+    const float *q = local + ROW_ROTATION * stride, *scale = local + ROW_SCALE * stride;
+    float x = q[0], y = q[stride], z = q[2 * stride], w = q[3 * stride];
+    float sx = 2 * scale[0], sy = 2 * scale[stride], sz = 2 * scale[2 * stride];
+    Affine above = *parent;
+    child->x =
+        mix_axes(&above, sx * (0.5f - y * y - z * z), sx * (x * y + z * w), sx * (x * z - y * w));
+    child->y =
+        mix_axes(&above, sy * (x * y - z * w), sy * (0.5f - x * x - z * z), sy * (y * z + x * w));
+    child->z =
+        mix_axes(&above, sz * (x * z + y * w), sz * (y * z - x * w), sz * (0.5f - x * x - y * y));
+    child->origin =
+        glms_vec3_add(above.origin, mix_axes(&above, local[0], local[stride], local[2 * stride]));
+}
+
+void affine_descend(const Affine *parent, const Transform *local, Affine *child)
+{
+    _Static_assert(sizeof *local == sizeof(float[GROUP_ROWS]), "laid out as a pose's rows are");
+    descend(parent, (const float *)local, 1, child);
 }
 
 static float volume_of(const Affine *frame)
@@ -32,7 +48,7 @@ static float volume_of(const Affine *frame)
 }
 
 /* The vector in the frame, times the frame's volume. */
-static Vec3 scaled_local(const Affine *frame, Vec3 vector)
+static inline Vec3 scaled_local(const Affine *frame, Vec3 vector)
 {
     return VEC3(glms_vec3_dot(vector, glms_vec3_cross(frame->y, frame->z)),
                 glms_vec3_dot(vector, glms_vec3_cross(frame->z, frame->x)),
@@ -69,13 +85,25 @@ Quat affine_local_turn(const Affine *frame, Quat turn)
     return (Quat){{axis.x, axis.y, axis.z, turn.w}};
 }
 
+static const float *lanes_of(const Posing *posing, int joint)
+{
+    return (const float *)(posing->pose + joint / LANES * GROUP_ROWS) + joint % LANES;
+}
+
+void posing_descend(const Posing *posing, int from, int joint, Affine *frame)
+{
+    if (joint == from)
+        return;
+    posing_descend(posing, from, posing->skeleton->parents[joint], frame);
+    descend(frame, lanes_of(posing, joint), LANES, frame);
+}
+
 Affine posing_frame(const Posing *posing, int joint)
 {
     float scale = posing->scale;
-    if (joint < 0)
-        return (Affine){VEC3(scale, 0, 0), VEC3(0, scale, 0), VEC3(0, 0, scale), VEC3(0, 0, 0)};
-    Affine parent = posing_frame(posing, posing->skeleton->parents[joint]);
-    return affine_of_child(&parent, pose_joint(posing->pose, joint));
+    Affine frame = {VEC3(scale, 0, 0), VEC3(0, scale, 0), VEC3(0, 0, scale), VEC3(0, 0, 0)};
+    posing_descend(posing, -1, joint, &frame);
+    return frame;
 }
 
 Quat posing_rotation(const Posing *posing, int joint)

@@ -9,7 +9,7 @@ typedef struct {
 
 #define AFFINE_IDENTITY ((Affine){VEC3(1, 0, 0), VEC3(0, 1, 0), VEC3(0, 0, 1), VEC3(0, 0, 0)})
 
-Affine affine_of_child(const Affine *parent, Transform local);
+void affine_descend(const Affine *parent, const Transform *local, Affine *child);
 
 /* Out of the frame, and into it. Nothing comes into a flattened frame but zero. */
 Vec3 affine_vector(const Affine *frame, Vec3 local);
@@ -25,6 +25,9 @@ Quat affine_local_turn(const Affine *frame, Quat turn);
 /* In model space, for which joint -1 stands. The rotation is the product of the local ones. */
 Affine posing_frame(const Posing *posing, int joint);
 Quat posing_rotation(const Posing *posing, int joint);
+
+/* Turns the frame of the joint `from` into that of one at or below it. */
+void posing_descend(const Posing *posing, int from, int joint, Affine *frame);
 
 /* Moves a joint, and all below it, by a vector in model space. */
 void posing_shift(const Posing *posing, int joint, Vec3 shift);

@@ -1,6 +1,14 @@
-/* What the solvers need beyond math/turns.h. */
+/* What the solvers need beyond math/turns.h. Their trigonometry is as repeatable as math/exact.h,
+ * but only as accurate as a float, which makes it many times quicker. */
 #pragma once
 #include "math/turns.h"
+
+/* 0 at the origin. */
+double quick_atan2(double y, double x);
+
+/* As quat_about and vec3_angle_between. */
+Quat quick_turn(Vec3 unit_axis, double radians);
+double quick_angle(Vec3 a, Vec3 b);
 
 /* As quat_arc, but opposite directions turn about `spare_axis`, as nearly as they can. */
 Quat turn_between(Vec3 from, Vec3 to, Vec3 spare_axis);

@@ -120,8 +120,8 @@ static Ground ground_under(const Stride *stride, const Foot *foot)
     if (!is_given && !ask_for_ground(stride, stride->feet->ground_function, ankle, &ground))
         return (Ground){placement.position.y, UP};
     Vec3 axis = vec3_unit(glms_vec3_cross(UP, ground.normal));
-    double slope = glms_vec3_norm2(axis) > 0 ? vec3_angle_between(UP, ground.normal) : 0;
-    ground.normal = quat_rotate(quat_about(axis, MIN(slope, stride->feet->max_tilt)), UP);
+    double slope = glms_vec3_norm2(axis) > 0 ? quick_angle(UP, ground.normal) : 0;
+    ground.normal = quat_rotate(quick_turn(axis, MIN(slope, stride->feet->max_tilt)), UP);
     if (!is_given)
         ground.height = bearing_height(stride, ground, ankle, glms_vec3_add(foot->toe, foot->slip));
     return ground;

@@ -41,7 +41,7 @@ static void roll_bone(const TwistBone *bone, Vec3 model_axis, double radians, co
 {
     Affine parent = posing_frame(posing, posing->skeleton->parents[bone->joint]);
     Quat before = pose_rotation(posing->pose, bone->joint);
-    Quat roll = quat_about(affine_local_axis(&parent, model_axis), radians);
+    Quat roll = quick_turn(affine_local_axis(&parent, model_axis), radians);
     Quat after = quat_normalize(quat_mul(roll, before));
     pose_set_rotation(posing->pose, bone->joint, after);
     if (bone->held < 0)

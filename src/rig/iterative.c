@@ -2,7 +2,6 @@
  * full reach or against a limit, so damped least squares closes what gap they leave. */
 #include <string.h>
 
-#include "math/exact.h"
 #include "rig/angles.h"
 #include "rig/ik_chain.h"
 
@@ -10,10 +9,10 @@
  */
 static const float CLOSED = 1e-5f, STALLED = 1e-7f;
 
-/* A step that closes less than this part of the gap is the last. */
+/* A pass or a step that closes less than this part of the gap is a sign to stop. */
 static const float CRAWL = 1e-3f;
 
-enum { MOST_CLOSING_STEPS = 64, FRESH_STARTS = 6 };
+enum { MOST_CLOSING_STEPS = 64, MOST_CRAWLS = 4, FRESH_STARTS = 6 };
 
 typedef struct {
     const IkChain *chain;
@@ -115,7 +114,7 @@ static void buckle(const Solving *s)
             const JointLimit *limit = &s->chain->limits[at];
             axis = glms_vec3_scale(pin_of(s, at), limit->max >= -limit->min ? 1 : -1);
         }
-        limb_turn(s->limb, at, quat_about(axis, angle));
+        limb_turn(s->limb, at, quick_turn(axis, angle));
         hold_in_limit(s, at);
     }
     limb_refresh(s->limb, 1, s->limb->count);
@@ -162,13 +161,14 @@ static bool close_gap(const Solving *s)
     float *freedom = ARENA_TAKE(s->scratch, float, s->tip);
     for (int at = 0; at < s->tip; at++)
         freedom[at] = 1;
+    int crawls = 0;
     float gap = glms_vec3_norm(gap_of(s)), damping = 0.01f;
     for (int step = 0; step < MOST_CLOSING_STEPS && gap > CLOSED * s->length && damping < 1e3f;
          step++) {
         closing_step(s, freedom, damping);
         float left = glms_vec3_norm(gap_of(s));
         if (left < gap - STALLED * s->length) {
-            if (gap - left < CRAWL * gap)
+            if (gap - left < CRAWL * gap && ++crawls == MOST_CRAWLS)
                 break;
             gap = left;
             damping = MAX(damping / 4, 1e-6f);
@@ -192,9 +192,9 @@ static void start_afresh(const Solving *s, int attempt)
         if (is_hinge(s, at)) {
             const JointLimit *limit = &s->chain->limits[at];
             double angle = limit->min + part * (limit->max - limit->min);
-            *rotation = quat_mul(limit->rest, quat_about(limit->axis, angle));
+            *rotation = quat_mul(limit->rest, quick_turn(limit->axis, angle));
         } else if (at > 0) {
-            *rotation = quat_mul(quat_about(s->chain->folds[at], (part - 0.25) * 2), *rotation);
+            *rotation = quat_mul(quick_turn(s->chain->folds[at], (part - 0.25) * 2), *rotation);
             hold_in_limit(s, at);
         }
     }
@@ -238,8 +238,11 @@ static void solve(const IkChain *chain, Limb *limb, Vec3 goal, void (*pass)(cons
     }
     limb_refresh(limb, 0, limb->count);
     for (int i = 0; i < chain->iterations && glms_vec3_norm(gap_of(&s)) > CLOSED * s.length; i++) {
+        float gap = glms_vec3_norm(gap_of(&s));
         buckle(&s);
         pass(&s);
+        if (fabsf(gap - glms_vec3_norm(gap_of(&s))) < CRAWL * gap)
+            break;
     }
     if (!close_gap(&s))
         escape(&s);

@@ -22,8 +22,8 @@ bool joint_limit_apply(const JointLimit *limit, Quat *rotation)
     bool outside = allowed <= limit->min || allowed >= limit->max;
     if (limit->kind == LIMIT_CONE) {
         Vec3 bone = quat_rotate(change, limit->axis);
-        if (vec3_angle_between(limit->axis, bone) > limit->max_swing) {
-            swing = quat_about(vec3_unit(glms_vec3_cross(limit->axis, bone)), limit->max_swing);
+        if (quick_angle(limit->axis, bone) > limit->max_swing) {
+            swing = quick_turn(vec3_unit(glms_vec3_cross(limit->axis, bone)), limit->max_swing);
             outside = true;
         } else if (outside) {
             swing = quat_arc(limit->axis, bone);
@@ -32,6 +32,6 @@ bool joint_limit_apply(const JointLimit *limit, Quat *rotation)
         }
     }
     *rotation =
-        quat_normalize(quat_mul(quat_mul(limit->rest, swing), quat_about(limit->axis, allowed)));
+        quat_normalize(quat_mul(quat_mul(limit->rest, swing), quick_turn(limit->axis, allowed)));
     return outside;
 }

@@ -49,5 +49,5 @@ void limb_aim(Limb *limb, int at, Vec3 from, Vec3 to, Vec3 spare_axis)
 void limb_refresh(Limb *limb, int first, int end)
 {
     for (int i = first; i < end; i++)
-        limb->above[i + 1] = affine_of_child(&limb->above[i], limb->local[i]);
+        affine_descend(&limb->above[i], &limb->local[i], &limb->above[i + 1]);
 }

@@ -25,12 +25,12 @@ typedef struct {
 static Gaze gaze_along(Quat facing, Vec3 way)
 {
     Vec3 v = quat_rotate(quat_inverse(facing), way);
-    return (Gaze){exact_atan2(v.x, v.z), exact_atan2(v.y, sqrtf(v.x * v.x + v.z * v.z))};
+    return (Gaze){quick_atan2(v.x, v.z), quick_atan2(v.y, sqrtf(v.x * v.x + v.z * v.z))};
 }
 
 static Quat gaze_rotation(Gaze gaze)
 {
-    return quat_mul(quat_from_yaw(gaze.yaw), quat_about(VEC3(-1, 0, 0), gaze.pitch));
+    return quat_mul(quick_turn(VEC3(0, 1, 0), gaze.yaw), quick_turn(VEC3(-1, 0, 0), gaze.pitch));
 }
 
 static Gaze within_limits(Gaze gaze, const LookState *state)
@@ -83,10 +83,13 @@ static void turn_chain(const LookAt *look, const LookState *state, const Posing 
     Vec3 ahead = quat_rotate(quat_mul(turning.was[count], look->tip_facing), VEC3(0, 0, 1));
     turning.animated = gaze_along(turning.body, ahead);
 
+    int above = posing->skeleton->parents[look->joints[0]];
+    Affine base = posing_frame(posing, above);
     Vec3 last_way = VEC3(0, 0, 0);
     for (int pass = 0; pass <= MOST_CORRECTIONS; pass++) {
-        Vec3 tip = posing_frame(posing, look->joints[count - 1]).origin;
-        Vec3 way = vec3_unit(glms_vec3_sub(state->goal.point, tip));
+        Affine tip = base;
+        posing_descend(posing, above, look->joints[count - 1], &tip);
+        Vec3 way = vec3_unit(glms_vec3_sub(state->goal.point, tip.origin));
         if (glms_vec3_norm2(way) == 0 || glms_vec3_distance(way, last_way) < 1e-5f)
             break;
         turn_joints(&turning, pass ? last_to_turn : 0,

@@ -23,13 +23,12 @@ static Vec3 follow_pole(const ReachState *was, Vec3 to_target, Vec3 to_pole, flo
     if (glms_vec3_norm2(was->bend) == 0)
         return wanted;
     Vec3 carried = quat_rotate(turn_between(was->to_target, to_target, was->bend), was->bend);
-    double moved =
-        vec3_angle_between(was->to_target, to_target) + vec3_angle_between(was->to_pole, to_pole);
+    double moved = quick_angle(was->to_target, to_target) + quick_angle(was->to_pole, to_pole);
     double most = SWIVEL_RATIO * moved + SWIVEL_RATE * seconds;
     double angle = angle_about(carried, wanted, to_target);
     if (fabs(angle) <= most && glms_vec3_norm2(wanted) > 0)
         return wanted;
-    return vec3_unit(quat_rotate(quat_about(to_target, CLAMP(angle, -most, most)), carried));
+    return vec3_unit(quat_rotate(quick_turn(to_target, CLAMP(angle, -most, most)), carried));
 }
 
 static void latch_pole(const PoseStage *stage, ReachState *state, const ReachState *was,

@@ -73,7 +73,8 @@ def test_real_hands_meet_their_targets(serve, assets, model, clip, solver):
     dice = np.random.default_rng(1)
     for _ in range(10):
         client.step(4)
-        line = np.array([pose_of(client, "plain").at(joint) for joint in joints])
+        plain = pose_of(client, "plain")
+        line = np.array([plain.at(joint) for joint in joints])
         length = np.linalg.norm(np.diff(line, axis=0), axis=1).sum()
         target = line[0] + direction(dice.normal(size=3)) * length * dice.uniform(0.4, 0.85)
         pose, = poses_after(client, [{"params": {"off": target.tolist()}}])

@@ -32,7 +32,8 @@ def walk(client, speed, ticks=120, ground=lambda z: 0):
 
 
 def test_on_level_ground_the_clip_is_left_as_it_is(man):
-    for plain, placed in zip(walk(man(WALKING), 1.4, 60), walk(man(WALKING + 'anim.feet "f" {}'), 1.4, 60)):
+    walks = [walk(man(WALKING + feet), 1.4, 60) for feet in ("", 'anim.feet "f" {}')]
+    for plain, placed in zip(*walks):
         for joint in JOINTS:
             assert placed.at(joint) == pytest.approx(plain.at(joint), abs=1e-5)
 
@@ -69,7 +70,8 @@ def test_soles_lie_on_a_slope(man, normal):
 
 
 def test_the_edge_of_a_step_is_not_taken_for_a_slope(man):
-    pose = pose_of(man('anim.feet "f" { ground = function(_, at) return at.x > 0.08 and 0.2 or 0 end }'))
+    pose = pose_of(man("""anim.feet "f" {
+      ground = function(_, at) return at.x > 0.08 and 0.2 or 0 end }"""))
     assert heights(pose)[:2] == pytest.approx([0.2 + ANKLE, ANKLE], abs=MM)
     assert degrees_between(pose.turn("leftFoot"), [0, 0, 0, 1]) < 0.01
 
@@ -83,7 +85,7 @@ def test_toes_on_a_step_bear_the_foot_but_a_wall_or_a_drop_does_not(man, height,
 
 @pytest.mark.parametrize("slope", [0.3, -0.3])
 def test_a_walk_on_a_hill_touches_the_ground_and_never_goes_under(man, slope):
-    client = man(WALKING + f'anim.feet "f" {{ ground = function(_, at) return {slope} * at.z end }}')
+    client = man(WALKING + f'anim.feet "f" {{ ground = function(_, p) return {slope} * p.z end }}')
     poses, up = walk(client, 1.4, ground=lambda z: slope * z), direction([0, 1, -slope])
     clearances = np.array([[pose.at(side + part) @ up - rest for side in SIDES
                             for part, rest in (("Foot", ANKLE), ("Toes", TOE))] for pose in poses])

@@ -150,6 +150,7 @@ def test_real_characters_look_the_way_they_face(serve, assets, model, forward):
     client.call("actor.spawn", character="rig", name="a")
     head = client.call("character.describe", character="rig")["parts"][-1]["joints"][-1]
     target = [2, 2, 3 * forward]
-    rest, pose = pose_of(client), poses_after(client, [{"params": {"weight": 1, "target": target}}])[0]
+    rest = pose_of(client)
+    pose, = poses_after(client, [{"params": {"weight": 1, "target": target}}])
     way = rotate(pose.turn_from(rest, head), forward * AHEAD)
     assert angle_between(way, target - pose.at(head)) < 0.02

@@ -12,13 +12,18 @@ EVERYTHING = mannequin("""
     if not actor:parent() then actor.position = actor.position + { 0, 0, 0.02 } end
   end,
   anim.socket "perch" { joint = "ponytail3" },
-  anim.shape "s" { joints = { anim.part "left_leg", anim.part "right_leg" }, length = "n", grounded = true },
-  anim.adjust "a" { joints = anim.part "torso", axis = "aim", angle = 10, position = { 0, 0, "n" } },
+  anim.shape "s" { joints = { anim.part "left_leg", anim.part "right_leg" }, length = "n",
+                   grounded = true },
+  anim.adjust "a" { joints = anim.part "torso", axis = "aim", angle = 10,
+                    position = { 0, 0, "n" } },
   anim.feet "f" { lock = true, ground = function(_, at) return 0.1 * math.sin(3 * at.z) end },
   anim.ik "look" { solver = "look_at", part = "head", target = "aim", max_yaw = 70 },
-  anim.ik "left" { solver = "two_bone", part = "left_arm", target = "aim", pole = { 1, 1, 0 }, softness = 0.1 },
-  anim.ik "right" { solver = "ccd", part = "right_arm", limit = 80, target = { joint = "head", actor = "a" } },
-  anim.ik "cape" { solver = "fabrik", root = "cape3_1", tip = "cape3_6", target = "aim", weight = 0.5 },
+  anim.ik "left" { solver = "two_bone", part = "left_arm", target = "aim",
+                   pole = { 1, 1, 0 }, softness = 0.1 },
+  anim.ik "right" { solver = "ccd", part = "right_arm", limit = 80,
+                    target = { joint = "head", actor = "a" } },
+  anim.ik "cape" { solver = "fabrik", root = "cape3_1", tip = "cape3_6",
+                   target = "aim", weight = 0.5 },
   anim.chain "tail" { root = "ponytail1" },
   anim.hitbox "hand" { joint = "leftHand", radius = 0.1 },
 """)
@@ -97,6 +102,22 @@ def test_reloading_the_same_script_moves_nothing(serve, examples):
     for name, was in zip("abc", before):
         now = pose_of(client, name)
         assert max(np.linalg.norm(now.at(joint) - was.at(joint)) for joint in was.joints) < 1e-4
+
+
+def test_wild_inputs_leave_every_pose_finite_and_the_body_recovers(serve, examples):
+    client, dice = start(serve, examples), np.random.default_rng(3)
+    wild = [0, 1e-30, -1, 1e-3, 7, 1e6, -1e15, 1e15]
+    for _ in range(40):
+        client.call("actor.set", actor="a", rotation=dice.normal(size=4).tolist(),
+                    position=dice.choice(wild[:6], 3).tolist(),
+                    params={"n": dice.choice(wild), "aim": dice.choice(wild, 3).tolist()})
+        client.step()
+        joints = pose_of(client, space="local").joints.values()
+        assert np.isfinite([[*each["position"], *each["rotation"]] for each in joints]).all()
+    client.call("actor.set", actor="a", position=[0, 0, 0], rotation=[0, 0, 0, 1],
+                params={"n": 0, "aim": [0.3, 1.2, 0.3]})
+    client.step(60)
+    assert np.linalg.norm(pose_of(client).at("hips") - [0, 0.5, 1.2]) < 1
 
 
 ARM = 'anim.ik "k" {{ part = "left_arm", target = {{ 0, 0, 0 }}, solver = "{}", {} }}'.format

@@ -25,10 +25,12 @@ def test_length_is_live_and_for_each_actor_and_sockets_follow(puppet):
     assert pose.joints["j2"]["scale"] == [1, 1, 1]
 
 
-@pytest.mark.parametrize("inherit, line, below", [("true", [1, 2, 4, 6], 2), ("false", [1, 2, 3, 4], 1)])
+@pytest.mark.parametrize("inherit, line, below",
+                         [("true", [1, 2, 4, 6], 2), ("false", [1, 2, 3, 4], 1)])
 def test_scale_may_be_kept_from_the_joints_below(puppet, inherit, line, below):
-    pose = pose_of(puppet(line_rig(LINE), SOCKET + f"""
-      anim.shape "p" {{ joint = "j1", scale = function() return 2 end, inherit = {inherit} }}""").client)
+    a = puppet(line_rig(LINE), SOCKET + f"""
+      anim.shape "p" {{ joint = "j1", scale = function() return 2 end, inherit = {inherit} }}""")
+    pose = pose_of(a.client)
     assert [*ys(pose), pose.at("s")[1]] == pytest.approx([*line, 3])
     assert [pose.joints[joint]["scale"] for joint in ("j1", "j2")] == [[2] * 3, [below] * 3]
 
@@ -42,15 +44,16 @@ def test_wild_factors_leave_the_pose_finite(puppet):
 
 
 def test_longer_legs_keep_the_lower_foot_where_the_clip_has_it(serve, examples):
-    client = serve(mannequin("""params = { n = 1 }, playing(anim.clip "walk"),
+    text = mannequin("""params = { n = 1 }, playing(anim.clip "walk"),
       anim.shape "p" { length = "n", grounded = true,
-        joints = { "leftUpperLeg", "leftLowerLeg", "rightUpperLeg", "rightLowerLeg" } }"""),
-        "--assets", examples).connect()
+        joints = { "leftUpperLeg", "leftLowerLeg", "rightUpperLeg", "rightLowerLeg" } }""")
+    client = serve(text, "--assets", examples).connect()
     client.call("actor.spawn", character="man", name="tall", params={"n": 1.3})
     for _ in range(10):
         client.step(6)
         plain, tall = pose_of(client), pose_of(client, "tall")
-        lowest = [min(pose.at(foot)[1] for foot in ("leftFoot", "rightFoot")) for pose in (plain, tall)]
+        lowest = [min(pose.at(foot)[1] for foot in ("leftFoot", "rightFoot"))
+                  for pose in (plain, tall)]
         assert lowest[1] == pytest.approx(lowest[0], abs=1e-5)
         assert tall.at("hips")[1] > plain.at("hips")[1] + 0.2
 
@@ -76,22 +79,25 @@ def test_a_chain_follows_a_change_of_shape(puppet):
 def test_a_collider_grows_with_its_joint(puppet):
     a = puppet(strand_rig(1, bone=(0, -1, 0), start=(0.05, 0.25, 0)), """params = { n = 1 },
       anim.socket "ball" {}, anim.shape "s" { joint = "ball", scale = "n" },
-      anim.collider "c" { joint = "ball", offset = { 0, -0.25, 0 }, radius = 0.1, friction = 0 },
+      anim.collider "c" { joint = "ball", offset = { 0, -0.25, 0 },
+                          radius = 0.1, friction = 0 },
       anim.chain "p" { root = "j0", stiffness = 0, damping = 5, radius = 0, colliders = { "c" } }""")
     for n in np.linspace(1, 2, 30):
         a.set(n=n)
         a.step(2)
     a.step(300)
     root, tip = a.points()
-    assert np.linalg.norm(np.cross(tip - root, [0, -0.5, 0] - root)) == pytest.approx(0.2, abs=2 * MM)
+    from_centre = np.linalg.norm(np.cross(tip - root, [0, -0.5, 0] - root))
+    assert from_centre == pytest.approx(0.2, abs=2 * MM)
 
 
 @pytest.mark.parametrize("space", ["model", "local", "joint"])
 def test_an_adjustment_offsets_a_joint_along_the_axes_asked_for(puppet, space):
     rig = line_rig(np.array(LINE) / 100, seed=1, base={"scale": [100] * 3})
     a = puppet(rig, f"""params = {{ kick = 0, w = 1 }},
-      anim.adjust "p" {{ joint = "j1", space = "{space}", weight = "w", position = {{ 0, 0, "kick" }},
-                         axis = {{ 2, 0, 0 }}, angle = function(a) return 100 * a.params.kick end }}""")
+      anim.adjust "p" {{ joint = "j1", space = "{space}", weight = "w",
+                         position = {{ 0, 0, "kick" }}, axis = {{ 2, 0, 0 }},
+                         angle = function(a) return 100 * a.params.kick end }}""")
     rest = pose_of(a.client)
     axes = {"model": [0, 0, 0, 1], "local": rest.turn("j0"), "joint": rest.turn("j1")}[space]
     poses = poses_after(a.client, [{"params": {"kick": 0.4, "w": w}} for w in (1, -0.5)])

@@ -10,7 +10,9 @@ LINE = [[0, 1, 0], [0, 2, 0], [0, 3, 0]]
 
 WORLD = """
 local anim = require "animd"
-local function playing(clip) return anim.layer "base" { anim.state "s" { play = anim.clip(clip) } } end
+local function playing(clip)
+  return anim.layer "base" { anim.state "s" { play = anim.clip(clip) } }
+end
 anim.character "mount" {
   model = "mannequin.glb", playing "run",
   on_tick = function(actor)
@@ -23,11 +25,13 @@ anim.character "mount" {
 }
 anim.character "rider" {
   model = "mannequin.glb", playing "idle",
-  anim.ik "hold" { solver = "two_bone", part = "left_arm", target = { socket = "reins", parent = true } },
+  anim.ik "hold" { solver = "two_bone", part = "left_arm",
+                   target = { socket = "reins", parent = true } },
 }
 anim.character "fighter" {
   model = "mannequin.glb", playing "walk",
-  anim.ik "wield" { solver = "two_bone", part = "right_arm", space = "model", rotation = anim.turn(0),
+  anim.ik "wield" { solver = "two_bone", part = "right_arm", space = "model",
+    rotation = anim.turn(0),
     target = function(actor) return { 0.1 * math.sin(9 * actor.world.time), 1.2, 0.3 } end },
   anim.ik "steady" { solver = "two_bone", part = "left_arm", rotation = true,
                      target = { socket = "grip", actor = "sword" } },
@@ -67,6 +71,10 @@ class Yard:
         assert state["position"] == pytest.approx(pose.at(socket), abs=1e-5)
         assert degrees_between(state["rotation"], pose.turn(socket)) < 0.001
 
+    def check_reins(self):
+        reins = self.pose("mount").at("reins")
+        assert self.pose("rider").at("leftHand") == pytest.approx(reins, abs=MM)
+
     def reload(self, text):
         self.daemon.script.write_text(text)
         self.call("world.reload")
@@ -84,9 +92,11 @@ def test_a_socket_is_metres_along_its_joints_axes_in_world_space(puppet):
       anim.socket "end" { joint = "s", offset = { 0, 0, 1 } },
       anim.socket "aura" { offset = { 0, 3, 0 } }""", position=[1, 2, 3], rotation=facing)
     pose = pose_of(a.client, joints=["j1", "s", "end", "aura"])
-    assert pose.at("s") == pytest.approx(pose.at("j1") + rotate(pose.turn("j1"), [0.1, 0.2, 0.3]), abs=1e-5)
-    assert degrees_between(pose.turn("s"), multiply(pose.turn("j1"), np.array(turn([0, 1, 0], 30)))) < 0.001
-    assert pose.at("end") == pytest.approx(pose.at("s") + rotate(pose.turn("s"), [0, 0, 1]), abs=1e-5)
+    for socket, joint, offset in ("s", "j1", [0.1, 0.2, 0.3]), ("end", "s", [0, 0, 1]):
+        wanted = pose.at(joint) + rotate(pose.turn(joint), offset)
+        assert pose.at(socket) == pytest.approx(wanted, abs=1e-5)
+    turned = multiply(pose.turn("j1"), np.array(turn([0, 1, 0], 30)))
+    assert degrees_between(pose.turn("s"), turned) < 0.001
     assert pose.at("aura") == pytest.approx([1, 2, 3] + rotate(facing, [0, 3, 0]), abs=1e-5)
 
 
@@ -95,9 +105,11 @@ def test_a_socket_may_be_live_and_is_named_wherever_a_joint_is(puppet):
       on_tick = function(actor) actor.vars.x = actor:joint("s").position.x end,
       anim.socket "s" { joint = "j1", offset = "out" },
       anim.hitbox "h" { joint = "s", radius = 0.5 }""")
-    assert poses_after(a.client, [{"params": {"out": [4, 0, 0]}}] * 2)[0].at("s").tolist() == [4, 2, 0]
+    pose, _ = poses_after(a.client, [{"params": {"out": [4, 0, 0]}}] * 2)
+    assert pose.at("s").tolist() == [4, 2, 0]
     assert a.call("actor.get")["vars"] == {"x": 4}
-    hit, = a.client.call("world.raycast", origin=[4, 2, -3], direction=[0, 0, 1], distance=9)["hits"]
+    hit, = a.client.call("world.raycast", origin=[4, 2, -3], direction=[0, 0, 1],
+                         distance=9)["hits"]
     assert hit["distance"] == pytest.approx(2.5)
     a.client.call("subscribe", format="json", joints=["s"])
     assert a.client.wait_for("frame")["actors"]["a"]["joints"]["s"]["position"] == [4, 0, 0]
@@ -179,7 +191,8 @@ def test_cycles_and_other_bad_requests_are_refused_and_change_nothing(yard):
             ("actor.attach", {"actor": "sword", "to": "mount", "socket": "sadle"}, "mean 'saddle'"),
             ("actor.attach", {"actor": "sword", "to": "mount", "rotation": [0] * 4}, "rotation"),
             ("actor.attach", {"actor": "sword", "to": "mount", "offset": [1e12] * 3}, "offset"),
-            ("actor.attach", {"actor": "sword", "to": "mount", "offset": [0] * 3, "stay": True}, "stay"),
+            ("actor.attach", {"actor": "sword", "to": "mount", "offset": [0] * 3, "stay": True},
+             "stay"),
             ("actor.set", {"actor": "rider", "position": [0, 0, 0]}, "detach it first")]:
         assert complaint in yard.client.refusal(method, **params).message
     assert yard.call("world.get")["hash"] == before
@@ -219,7 +232,8 @@ def test_a_teleport_carries_attached_actors_and_their_physics(yard):
     yard.call("actor.set", actor="a", position=place, teleport=True)
     yard.check_seated("a2", "a", "saddle")
     yard.step(3)
-    assert yard.pose("a2").at("plume") == pytest.approx(yard.pose("b2").at("plume") + [2, 0, 0], abs=MM)
+    apart = yard.pose("a2").at("plume") - yard.pose("b2").at("plume")
+    assert apart == pytest.approx([2, 0, 0], abs=MM)
 
 
 def test_detaching_and_despawning_leave_actors_where_they_are(yard):
@@ -255,8 +269,10 @@ def test_lua_attaches_at_the_start_and_to_actors_that_it_has_just_spawned(serve,
           world:actor("rider"):detach()
         end
       end }""", "--assets", examples))
-    assert yard.pose("rider").at("leftHand") == pytest.approx(yard.pose("mount").at("reins"), abs=MM)
+    yard.check_reins()
+    at_first = yard.pose("rider").joints
     yard.step()
+    assert pose_of(yard.client, "rider", time=0).joints == at_first
     yard.check_seated("sword", "late", "saddle")
     assert "attached" not in yard.get("rider")
 
@@ -269,6 +285,6 @@ def test_a_reload_keeps_attachments_by_the_sockets_name(yard):
     yard.reload(WORLD.replace('"plume" { joint = "ponytail5" }', '"spur" { joint = "hips" }')
                 .replace("0, 0.3, -0.2", "0, 0.35, -0.2"))
     yard.check_seated("rider", "mount", "saddle")
-    assert yard.pose("rider").at("leftHand") == pytest.approx(yard.pose("mount").at("reins"), abs=MM)
+    yard.check_reins()
     assert "no longer has the socket 'plume'" in yard.step()[0]["data"]["message"]
     assert "attached" not in yard.get("sword")
