@@ -193,26 +193,27 @@ static void start_afresh(const Solving *s, int attempt)
             const JointLimit *limit = &s->chain->limits[at];
             double angle = limit->min + part * (limit->max - limit->min);
             *rotation = quat_mul(limit->rest, quick_turn(limit->axis, angle));
+        } else if (s->chain->limits && s->chain->limits[at].kind == LIMIT_CONE) {
+            *rotation = s->chain->limits[at].rest;
         } else if (at > 0) {
             *rotation = quat_mul(quick_turn(s->chain->folds[at], (part - 0.25) * 2), *rotation);
-            hold_in_limit(s, at);
         }
     }
     limb_refresh(s->limb, 0, s->limb->count);
 }
 
-/* Hinges, and a chain that has folded flat, can be trapped short of a target that is within reach.
+/* Limits, and a chain that has folded flat, can be trapped short of a target that is within reach.
  * Unless another start does reach it, the nearest to the animated pose is kept. */
 static void escape(const Solving *s)
 {
-    bool can_be_trapped = !s->chain->limits;
-    for (int at = 0; at < s->tip; at++)
-        can_be_trapped |= is_hinge(s, at);
-    if (!can_be_trapped || glms_vec3_distance(s->goal, limb_position(s->limb, 0)) > s->length)
+    bool all_cones = s->chain->limits;
+    for (int at = 0; all_cones && at < s->tip; at++)
+        all_cones = s->chain->limits[at].kind == LIMIT_CONE;
+    if (glms_vec3_distance(s->goal, limb_position(s->limb, 0)) > s->length)
         return;
     size_t size = sizeof(Transform) * (size_t)s->limb->count;
     const Transform *trapped = arena_copy(s->scratch, s->limb->local, size);
-    for (int attempt = 0; attempt < FRESH_STARTS; attempt++) {
+    for (int attempt = 0; attempt < (all_cones ? 1 : FRESH_STARTS); attempt++) {
         start_afresh(s, attempt);
         if (close_gap(s))
             return;

@@ -24,6 +24,7 @@ World *world_new(const WorldDefinition *definition, ScriptHooks script, Workers 
     world->starting = false;
     world_settle_roster(world);
     world_latch(world, 0);
+    history_restart(world);
     return world;
 }
 

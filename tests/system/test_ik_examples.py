@@ -69,7 +69,8 @@ def walking(serve, assets, model, clip, parts):
 def test_real_hands_meet_their_targets(serve, assets, model, clip, solver):
     client, joints = walking(serve, assets, model, clip, f"""
       params = {{ weight = 1, off = anim.vec3() }},
-      anim.ik "k" {{ solver = "{solver}", part = "left_arm", weight = "weight", target = "off" }}""")
+      anim.ik "k" {{ solver = "{solver}", part = "left_arm",
+                     weight = "weight", target = "off" }}""")
     dice = np.random.default_rng(1)
     for _ in range(10):
         client.step(4)

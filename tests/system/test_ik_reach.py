@@ -144,7 +144,8 @@ def test_softening_leaves_nearer_targets_alone(puppet):
 def test_a_socket_as_the_tip_takes_the_position_and_the_rotation(puppet, solver):
     palm = 'anim.socket "palm" { joint = "j2", offset = { 0, 0.1, 0 }, rotation = anim.turn(40) },'
     rotation = "rotation = function(a) return anim.turn(a.params.roll, { 1, 1, 0 }) end"
-    a = puppet(line_rig(ARM, seed=1), ik(solver, "palm", rotation, palm), rotation=turn([0, 1, 0], 50))
+    a = puppet(line_rig(ARM, seed=1), ik(solver, "palm", rotation, palm),
+               rotation=turn([0, 1, 0], 50))
     a.set(roll=75)
     pose, = reaching(a.client, [[0.3, 0.4, 0.2]])
     assert pose.at("palm") == pytest.approx([0.3, 0.4, 0.2], abs=MM)
@@ -201,7 +202,7 @@ def test_several_middle_joints_share_the_bend(puppet):
 
 
 def posed_tip(points, turns):
-    """Where a line's tip goes when its joints turn so, each about axes that the last has carried."""
+    """Where a line's tip goes when its joints turn so, each about axes carried by the last."""
     tip, carried = np.array(points[0], float), unit([0, 0, 0, 1])
     for bone, own in zip(np.diff(points, axis=0), turns):
         carried = multiply(carried, unit(own))
@@ -211,7 +212,8 @@ def posed_tip(points, turns):
 
 @pytest.mark.parametrize("solver", ["ccd", "fabrik"])
 def test_cones_hold_and_what_they_allow_is_reached(puppet, solver):
-    a, dice = puppet(line_rig(TAIL, seed=1), ik(solver, "j5", "limit = 30")), np.random.default_rng(9)
+    a = puppet(line_rig(TAIL, seed=1), ik(solver, "j5", "limit = 30"))
+    dice = np.random.default_rng(9)
     allowed = [posed_tip(TAIL, [turn([dice.normal(), 0, dice.normal()], dice.uniform(0, 30))
                                 for _ in range(5)]) for _ in range(60)]
     poses = reaching(a.client, [*allowed, *within_reach(1, 30, 0, 2)])
@@ -225,7 +227,8 @@ def test_cones_hold_and_what_they_allow_is_reached(puppet, solver):
 @pytest.mark.parametrize("solver", ["ccd", "fabrik"])
 def test_hinges_hold_and_what_they_allow_is_reached(puppet, solver):
     crane, dice = TAIL[:5], np.random.default_rng(10)
-    hinges = [([0, 1, 0], -180, 180), ([1, 0, 0], -20, 80), ([1, 0, 0], 0, 120), ([1, 0, 0], -60, 60)]
+    hinges = [([0, 1, 0], -180, 180), ([1, 0, 0], -20, 80), ([1, 0, 0], 0, 120),
+              ([1, 0, 0], -60, 60)]
     limits = ", ".join(f"j{i} = {{ hinge = {{ {x}, {y}, {z} }}, min = {low}, max = {high} }}"
                        for i, ((x, y, z), low, high) in enumerate(hinges))
     a = puppet(line_rig(crane, seed=1), ik(solver, "j4", f"limits = {{ {limits} }}"))

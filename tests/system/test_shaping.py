@@ -81,7 +81,8 @@ def test_a_collider_grows_with_its_joint(puppet):
       anim.socket "ball" {}, anim.shape "s" { joint = "ball", scale = "n" },
       anim.collider "c" { joint = "ball", offset = { 0, -0.25, 0 },
                           radius = 0.1, friction = 0 },
-      anim.chain "p" { root = "j0", stiffness = 0, damping = 5, radius = 0, colliders = { "c" } }""")
+      anim.chain "p" { root = "j0", stiffness = 0, damping = 5, radius = 0,
+                       colliders = { "c" } }""")
     for n in np.linspace(1, 2, 30):
         a.set(n=n)
         a.step(2)
