@@ -277,7 +277,8 @@ def without(body, *tops):
 
 
 def test_a_skeleton_that_cannot_be_mapped_has_its_missing_parts_named(animd, tmp_path):
-    source = Humanoid().clip("moves", [random_pose(0), random_pose(1)]).save(tmp_path / "source.glb")
+    source = Humanoid().clip("moves", [random_pose(0), random_pose(1)]).save(
+        tmp_path / "source.glb")
     model = without(Humanoid("unreal"), "left_shoulder", "right_upper_leg").save(
         tmp_path / "model.glb")
     (tmp_path / "a.lua").write_text(playing('from = "source.glb"'))
@@ -350,8 +351,8 @@ def test_real_walks_keep_their_limbs_directions_and_soles_on_the_floor(
     stage = Stage(serve(playing(f'from = "{source}"', clip=f'"{clip}"', model=model.name),
                         "--assets", assets, "--assets", model.parent))
     offline = retarget(animd, tmp_path, assets / source, model, "--clip", clip)
-    lowest = sole_height(model, offline, [ours["bones"][f"{side}_{bone}"]
-                                          for side in ("left", "right") for bone in ("foot", "toes")])
+    lowest = sole_height(model, offline, [
+        ours["bones"][f"{side}_{bone}"] for side in ("left", "right") for bone in ("foot", "toes")])
     facing = np.array([ours["forward"][2], 1, ours["forward"][2]])
     for tick in range(0, int(original.times[-1] * 60), 3):
         joints, wanted = stage.pose("model")["joints"], original.at(tick / 60)
@@ -365,7 +366,8 @@ def test_real_walks_keep_their_limbs_directions_and_soles_on_the_floor(
 def test_the_example_walks_three_bodies_in_step(serve, examples):
     stage = Stage(serve(examples / "retarget.lua"))
     stage.step(10)
-    usual, stout, lanky = (stage.pose("model", name)["joints"] for name in ("usual", "stout", "lanky"))
+    usual, stout, lanky = (stage.pose("model", name)["joints"]
+                           for name in ("usual", "stout", "lanky"))
     assert stout["hips"]["position"][1] + 0.3 < usual["hips"]["position"][1]
     assert lanky["hips"]["position"][1] - 0.3 > usual["hips"]["position"][1]
     for joints in (stout, lanky):
@@ -399,7 +401,7 @@ def test_a_mangled_rig_is_retargeted_or_refused(animd, pair, tmp_path, seed):
         body.bones[bones[index]] = (parent, place * rng.choice([0, 1, -1]),
                                     rng.choice([name, body.name(rng.choice(bones)), "L" * 600]))
     mangled = body.clip("moves", [random_pose(seed), {}]).save(tmp_path / "mangled.glb")
-    for files in ((mangled, pair / "model.glb"), (pair / "source.glb", mangled), (mangled, mangled)):
+    for files in ((mangled, pair / "model.glb"), (pair / "source.glb", mangled), (mangled,) * 2):
         result = run(animd, "retarget", *files, "--mirror", "-o", tmp_path / "out.glb")
         if result.returncode == 0:
             assert inspect(animd, tmp_path / "out.glb")["clips"][0]["duration"] == 1
