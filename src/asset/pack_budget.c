@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "pose/deviation.h"
 
-enum { MOST_ROUNDS = 200 };
+enum { USUAL_ROUNDS = 10, MOST_ROUNDS = 200 };
 
 /* Tracks that do this part of the worst one's harm are tightened with it, by at least one step. */
 static const float SHARED_BLAME = 0.6f, ONE_STEP = 0.84f, MOST_STEPS = 0.25f;
@@ -282,7 +282,7 @@ PackedClip packed_clip_fit(Arena *arena, const Model *model, int animation,
         .times = arena_copy(arena, clip->times, sizeof(float) * (size_t)clip->frame_count)};
     start_tracks(&budget, &model->animations[animation], &packed);
     Worst *worst = ARENA_TAKE(arena, Worst, joints);
-    for (int round = 0; round < MOST_ROUNDS && tighten(&budget, worst);)
-        round++;
+    for (int round = 1; round <= MOST_ROUNDS && tighten(&budget, worst); round++)
+        bounds.progress(bounds.context, (double)round / (round + USUAL_ROUNDS / 2.0));
     return packed;
 }

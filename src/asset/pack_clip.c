@@ -11,8 +11,8 @@ enum { KINDS = CHANNEL_SCALARS + 1, LEVELS = 14, MOST_FRAMES = 1 << 24 };
 
 typedef struct {
     Coder coder;
-    Arena *arena; /* for what is read */
-    size_t *allowance;
+    Arena *arena; /* for the parts that a clip lacks, since it is being read */
+    size_t allowance;
     int frame_count;
     int last_shape, last_step[KINDS];
     struct {
@@ -21,16 +21,11 @@ typedef struct {
     } odds;
 } Stream;
 
-static bool is_reading(const Stream *stream)
-{
-    return !stream->coder.out;
-}
-
 static bool spend(Stream *stream, size_t floats, Error *err)
 {
-    if (floats > *stream->allowance)
+    if (floats > stream->allowance)
         return FAIL(err, "has far more keys than the file can hold");
-    *stream->allowance -= floats;
+    stream->allowance -= floats;
     return true;
 }
 
@@ -101,7 +96,7 @@ static bool code_curve(Stream *stream, ChannelKind kind, Curve *curve, Error *er
         curve->order = 1;
     else if (!code_in_range(stream, &stream->odds.order, 2, 1, HIGHEST_ORDER, &curve->order))
         return FAIL(err, "its order is out of range");
-    if (is_reading(stream)) {
+    if (!curve->points) {
         if (!spend(stream, (size_t)count, err))
             return false;
         curve->points = ARENA_NEW(stream->arena, int32_t, count);
@@ -111,7 +106,7 @@ static bool code_curve(Stream *stream, ChannelKind kind, Curve *curve, Error *er
 
 static bool code_track(Stream *stream, PackedTrack *track, Error *err)
 {
-    if (is_reading(stream))
+    if (!track->curves)
         track->curves = ARENA_NEW(stream->arena, Curve, track->curve_count);
     for (int i = 0; i < track->curve_count; i++) {
         if (!code_curve(stream, track->kind, &track->curves[i], err))
@@ -153,7 +148,7 @@ static bool code_clip(Stream *stream, const Model *model, int node_count, Packed
     if (!code_in_range(stream, &stream->odds.count, 0, 2, MOST_FRAMES, &clip->frame_count))
         return FAIL(err, "its number of frames is out of range");
     stream->frame_count = clip->frame_count;
-    if (is_reading(stream)) {
+    if (!clip->times) {
         if (!spend(stream, (size_t)clip->frame_count + (size_t)node_count, err))
             return false;
         clip->times = ARENA_NEW(stream->arena, float, clip->frame_count);
@@ -233,12 +228,13 @@ bool packed_clip_read(Arena *arena, const Model *model, int node_count, Bytes by
 {
     Arena scratch = {0};
     Stream stream = {.coder = coder_start_reading(bytes), .arena = &scratch};
-    stream.allowance = allowance;
+    stream.allowance = *allowance;
     PackedClip clip = {0};
     bool done = code_clip(&stream, model, node_count, &clip, err);
     if (stream.coder.overran)
         done = FAIL(err, "is cut short");
     done = done && expand_clip(&stream, arena, model, clip, animation, err);
+    *allowance = stream.allowance;
     arena_free(&scratch);
     return done;
 }

@@ -34,6 +34,8 @@ typedef struct {
     float shell;
     float turn, morph;
     bool splines;
+    void (*progress)(void *context, double part_done);
+    void *context;
 } PackBounds;
 
 /* Compresses one of the model's animations, which `clip` is baked from. The result is in `arena`.

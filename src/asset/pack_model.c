@@ -2,6 +2,7 @@
 #include "asset/pack.h"
 #include "asset/pack_clip.h"
 #include "base/memory.h"
+#include "math/exact.h"
 #include "pose/compact.h"
 #include "pose/kernels.h"
 
@@ -21,8 +22,18 @@ typedef struct {
     const PackOptions *options;
     const Skeleton *skeleton;
     float error; /* in the file's units */
+    int index;   /* of the animation being packed */
     Arena scratch;
 } Packer;
+
+static void report_progress(void *context, double part_of_clip)
+{
+    const Packer *packer = context;
+    const Model *model = packer->model;
+    packer->options->progress(packer->options->context,
+                              (packer->index + part_of_clip) / model->animation_count,
+                              model->animations[packer->index].name);
+}
 
 static Deviation measure(Packer *packer, const Clip *source, const Clip *packed)
 {
@@ -69,10 +80,14 @@ static bool pack_clip(Packer *packer, int index, Buffer *stream, ClipReport *rep
         return false;
     ArenaMark mark = arena_mark(&packer->scratch);
     float part = 1 - SPARE;
-    for (int tries = 0; tries < MOST_TRIES; tries++, part *= NARROWING) {
-        PackBounds bounds = {part * packer->error, DEVIATION_SHELL / options->scale,
-                             part * options->error / TURN_LEVER, part * options->error,
-                             options->splines};
+    for (int tries = 0; tries < MOST_TRIES; tries++) {
+        PackBounds bounds = {part * packer->error,
+                             DEVIATION_SHELL / options->scale,
+                             part * options->error / TURN_LEVER,
+                             part * options->error,
+                             options->splines,
+                             report_progress,
+                             packer};
         arena_rewind(&packer->scratch, mark);
         stream->size = 0;
         packed_clip_write(
@@ -83,24 +98,25 @@ static bool pack_clip(Packer *packer, int index, Buffer *stream, ClipReport *rep
             return false;
         *report = (ClipReport){stream->size, played->size, source->frame_count,
                                measure(packer, source, played)};
-        if (report->worst.distance <= options->error)
+        if (report->worst.distance <= options->error && report->worst.scalar <= options->error &&
+            report->worst.turn <= options->error / TURN_LEVER)
             return true;
+        part *= NARROWING;
     }
-    return FAIL(
-        err,
-        "%.300s: animations[%d]: cannot be kept within %g m, only %.2g m; raise --error, or "
-        "give --scale if the file is not in metres",
-        model->files[0], index, options->error, report->worst.distance);
+    return FAIL(err,
+                "%.300s: animations[%d]: cannot be kept within %g m, only %.2g m and %.2g degrees; "
+                "raise --error, or give --scale if the file is not in metres",
+                model->files[0], index, options->error, report->worst.distance,
+                report->worst.turn * 180 / PI);
 }
 
 static bool pack_clips(Packer *packer, Buffer *streams, ClipReport *reports, Error *err)
 {
     const Model *model = packer->model;
-    const PackOptions *options = packer->options;
     ArenaMark mark = arena_mark(&packer->scratch);
     for (int i = 0; i < model->animation_count; i++) {
-        options->progress(options->context, (double)i / model->animation_count,
-                          model->animations[i].name);
+        packer->index = i;
+        report_progress(packer, 0);
         if (!pack_clip(packer, i, &streams[i], &reports[i], err))
             return false;
         arena_rewind(&packer->scratch, mark);

@@ -26,7 +26,8 @@ static bool halves_well(const Skeleton *skeleton, const Clip *clip, float most_e
     arena_free(&scratch);
     return gauge.worst.distance <= tolerance && gauge.worst.turn <= TURN_TOLERANCE &&
            gauge.worst.scalar <= SCALAR_TOLERANCE &&
-           (most_error == 0 || gauge.worst.distance <= most_error);
+           (most_error == 0 ||
+            (gauge.worst.distance <= most_error && gauge.worst.scalar <= most_error));
 }
 
 const Clip *clip_compact(Arena *arena, const Skeleton *skeleton, const Clip *clip, float most_error)
