@@ -65,6 +65,8 @@ static const struct aiScene *import(Bytes input, const char *format, bool unfold
     const char *reason = aiGetErrorString();
     if (strstr(reason, "bad_alloc") || strstr(reason, "max_size"))
         reason = "a count in it needs far more memory than a file of its size can";
+    if (strstr(reason, "malformed XML") && !memmem(input.data, input.size, "</COLLADA", 9))
+        reason = "its XML is cut short before </COLLADA>";
     error_format(err, "%s", *reason ? reason : "has no scene");
     return NULL;
 }

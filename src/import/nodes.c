@@ -86,6 +86,25 @@ static bool is_skinned_leaf(const Scene *scene, const SourceNode *source)
     return false;
 }
 
+/* 3ds Max calls what one looks at "NAME.Target". */
+static bool is_or_aims(const struct aiString *owner, const char *name)
+{
+    size_t length = strlen(owner->data);
+    return strncmp(owner->data, name, length) == 0 &&
+           (!name[length] || strcmp(name + length, ".Target") == 0);
+}
+
+/* A camera or a light, which is no part of a character. */
+static bool is_stagecraft(const Scene *scene, const SourceNode *node)
+{
+    bool found = false;
+    for (unsigned i = 0; i < scene->source->mNumCameras; i++)
+        found |= is_or_aims(&scene->source->mCameras[i]->mName, node->mName.data);
+    for (unsigned i = 0; i < scene->source->mNumLights; i++)
+        found |= is_or_aims(&scene->source->mLights[i]->mName, node->mName.data);
+    return found && !node->mNumChildren && !node->mNumMeshes;
+}
+
 /* Blender writes metres under objects of scale 100 in a file of centimetres. The two are cancelled,
  * so that joints have a scale of 1. */
 static void add_child(Scene *scene, int parent, const SourceNode *source)
@@ -104,7 +123,8 @@ static void add_child(Scene *scene, int parent, const SourceNode *source)
         rest = TRANSFORM_IDENTITY;
     }
     LIST_PUSH(scene->nodes, (ModelNode){source->mName.data, parent, .rest = rest});
-    LIST_PUSH(scene->origins, (SceneNode){source, pivots.geometry, inner});
+    LIST_PUSH(scene->origins, (SceneNode){source, pivots.geometry,
+                                          parent < 0 || is_stagecraft(scene, source), inner});
 }
 
 static Names list_bones(Scene *scene)
@@ -120,16 +140,6 @@ static Names list_bones(Scene *scene)
     return names;
 }
 
-static bool is_camera_or_light(const struct aiScene *source, const char *name)
-{
-    bool found = false;
-    for (unsigned i = 0; i < source->mNumCameras; i++)
-        found |= strcmp(source->mCameras[i]->mName.data, name) == 0;
-    for (unsigned i = 0; i < source->mNumLights; i++)
-        found |= strcmp(source->mLights[i]->mName.data, name) == 0;
-    return found;
-}
-
 /* assimp knows a bone only by the mesh that it moves. Others are found by what they are not. */
 static void mark_joints(Scene *scene)
 {
@@ -137,11 +147,10 @@ static void mark_joints(Scene *scene)
     for (int index = 1; index < scene->nodes.count; index++) {
         ModelNode *node = &scene->nodes.items[index];
         const SourceNode *source = scene->origins.items[index].source;
-        if (node->parent < 0)
+        if (scene->origins.items[index].is_kept_still)
             continue;
         const bool *is_null = find_metadata(source->mMetaData, "IsNull", AI_BOOL);
-        bool is_bare = !source->mNumMeshes && !(is_null && *is_null) &&
-                       !is_camera_or_light(scene->source, node->file_name);
+        bool is_bare = !source->mNumMeshes && !(is_null && *is_null);
         bool in_skeleton = scene->nodes.items[node->parent].is_skin_joint ||
                            (scene->is_fbx && !bones.count && source->mNumChildren);
         bool is_bone = names_find(&bones, node->file_name) >= 0 && !source->mNumMeshes;
@@ -157,7 +166,7 @@ bool scene_read_nodes(Scene *scene, Error *err)
     if (!read_root(scene, &root, &unit, err))
         return false;
     LIST_PUSH(scene->nodes, (ModelNode){top->mName.data, -1, .rest = root});
-    LIST_PUSH(scene->origins, (SceneNode){top, TRANSFORM_IDENTITY, unit});
+    LIST_PUSH(scene->origins, (SceneNode){top, TRANSFORM_IDENTITY, true, unit});
     for (int node = 0; node < scene->nodes.count; node++) {
         const SourceNode *source = scene->origins.items[node].source;
         for (unsigned i = 0; i < source->mNumChildren; i++)

@@ -11,7 +11,8 @@ typedef struct aiMesh SourceMesh;
 typedef struct {
     const SourceNode *source;
     Transform geometry; /* of its meshes alone */
-    float unit;         /* what lengths in its own space are multiplied by */
+    bool is_kept_still;
+    float unit; /* what lengths in its own space are multiplied by */
 } SceneNode;
 
 typedef struct {

@@ -130,6 +130,22 @@ static void convert_channels(Take *take, int first, int node)
     }
 }
 
+static bool stays_at_rest(const Take *take, int first, Transform rest)
+{
+    for (int i = first; i < take->channels.count; i++) {
+        Channel with_rest = take->channels.items[i];
+        size_t width = (size_t)with_rest.width;
+        float values[2 * 4];
+        memcpy(values, with_rest.values, sizeof *values * width);
+        memcpy(values + width, transform_part(&rest, with_rest.kind), sizeof *values * width);
+        with_rest.values = values;
+        if (!channel_is_constant(&take->channels.items[i]) || channel_keys_differ(&with_rest, 0, 1))
+            return false;
+    }
+    return true;
+}
+
+/* Exporters key everything in the scene, which would make it all part of the skeleton. */
 static void add_node(Take *take, unsigned index, int node)
 {
     const Scene *scene = take->scene;
@@ -144,6 +160,9 @@ static void add_node(Take *take, unsigned index, int node)
         add_node_channels(take, find_keys(source, name), node);
     }
     convert_channels(take, first, node);
+    const ModelNode *own = &scene->nodes.items[node];
+    if (!own->is_skin_joint && stays_at_rest(take, first, own->rest))
+        take->channels.count = first;
 }
 
 /* A key lists only the morphs that have one at that time. */
@@ -188,7 +207,7 @@ static bool read_take(Scene *scene, unsigned index, ModelAnimation *animation, E
     Take take = {scene,
                  .rate = source->mTicksPerSecond > 0 ? source->mTicksPerSecond : USUAL_TICK_RATE};
     for (int node = 0; node < scene->nodes.count; node++) {
-        if (scene->nodes.items[node].parent >= 0)
+        if (!scene->origins.items[node].is_kept_still)
             add_node(&take, index, node);
     }
     for (unsigned i = 0; i < source->mNumMorphMeshChannels; i++)

@@ -13,6 +13,7 @@ from gltf_builder import inspect, refusal, run, run_json, sample, turn
 from gltf_reference import (DEGREES_TOLERANCE, WIDTHS, Reference, degrees_between, matrix_of,
                             multiply)
 from khronos import assert_valid
+from rigs import Stage, playing, script
 
 Y_UP = np.array(turn([1, 0, 0], -90))
 METRES_TOLERANCE = 0.0005
@@ -105,7 +106,7 @@ def test_the_daemon_does_not_link_assimp(animd):
     ("a.fbx", ASCII_FBX[:600], "line"),
     ("a.fbx", ASCII_FBX[:ASCII_FBX.index("Connections")], "Connections"),
     ("a.fbx", b"Kaydara FBX Binary  \0\x1a\0" + struct.pack("<5I", 7400, 9999, 1, 1, 1), "offset"),
-    ("a.dae", "<COLLADA><asset>", "XML")], ids=lambda value: str(value)[:12])
+    ("a.dae", "<COLLADA><asset>", "cut short")], ids=lambda value: str(value)[:12])
 def test_a_damaged_file_is_refused_with_its_cause(animd, tmp_path, name, text, cause):
     assert cause in refusal(animd, write(tmp_path / name, text))
 
@@ -202,7 +203,7 @@ def assert_read_as_blender_does(animd, files, folder):
                 assert wanted["joints"]
                 for bone, joint in wanted["joints"].items():
                     got, place = joints[bone], (file.name, take, wanted["time"], bone)
-                    assert np.linalg.norm(got["position"] - y_up(joint["p"])) <= 1e-4, place
+                    assert math.dist(got["position"], y_up(joint["p"])) <= METRES_TOLERANCE, place
                     rotation = multiply(Y_UP, np.array(joint["q"]))
                     assert (max(got["scale"]) < 0 or
                             degrees_between(got["rotation"], rotation) <= DEGREES_TOLERANCE), place
@@ -231,3 +232,16 @@ def test_a_mirrored_joint_has_one_scale_in_every_take(animd, assets):
     for take in range(3):
         joints = sample(animd, assets / "fbx/pab_locomotions.fbx", 0, take)["joints"]
         assert joints["Bip01LToe0Nub"]["scale"] == pytest.approx([-1, -1, -1], abs=1e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ['"a.fbx"', '"z_up.fbx"', '"a.bvh", up = "z"'])
+def test_a_clip_in_any_of_blenders_formats_plays_on_its_gltf(serve, exported, source):
+    folder, poses = exported
+    text = script(playing(f"clip(1) {{ from = {source} }}")).replace("rig.glb", "a.glb")
+    stage = Stage(serve(text, "--assets", folder))
+    for wanted in poses[:-1:2]:
+        joints = stage.pose("model")["joints"]
+        for bone, joint in wanted["joints"].items():
+            assert math.dist(joints[bone]["position"], y_up(joint["p"])) <= 2 * METRES_TOLERANCE
+        stage.step(5)

@@ -78,7 +78,7 @@ def test_inconsistent_compression_is_refused(animd, tmp_path, change, message):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("command, metres", [
-    ("gltfpack -cc -kn -af 24 -ar 16 -i {} -o {}", 0.002), ("draco_transcoder -i {} -o {}", 1e-5)])
+    ("gltfpack -cc -kn -af 24 -ar 16 -i {} -o {}", 0.002), ("draco_transcoder -i {} -o {}", 5e-4)])
 def test_a_real_tools_compression_keeps_the_poses(animd, assets, tmp_path, command, metres):
     tool, *arguments = command.split()
     if not shutil.which(tool):

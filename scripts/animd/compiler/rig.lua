@@ -23,6 +23,7 @@ local native = require "animd.compiler.native"
 ---@field place Declaration The character.
 ---@field avatar_entries AvatarEntry[]
 ---@field private mapped? Avatar
+---@field private rests table<number, table<ModelNode, animd.Transform>> By scale.
 ---@field private variant_index table<string, integer>
 ---@field private node_index table<string, integer>
 local Rig = {}
@@ -40,6 +41,7 @@ function Rig.open(place, path, avatar)
   ---@cast model -nil
   local self = { model = model, named_nodes = {}, loose_joints = {}, curves = {}, variants = {} }
   self.path, self.variant_index, self.node_index = path, {}, {}
+  self.rests = {}
   for index, node in ipairs(model.nodes) do
     self.node_index[node.name] = index
   end
@@ -109,16 +111,22 @@ function Rig:rest(node, scale)
     local origin, all_ways = native.vec3(), native.vec3(scale, scale, scale)
     return { position = origin, rotation = native.quat(), scale = all_ways }
   end
+  self.rests[scale] = self.rests[scale] or {}
+  local known = self.rests[scale]
+  if known[own] then
+    return known[own]
+  end
   local above = self:rest(own.parent, scale)
   local function scaled(v)
     return native.vec3(v.x * above.scale.x, v.y * above.scale.y, v.z * above.scale.z)
   end
   local size = scaled(own.scale)
-  return {
+  known[own] = {
     position = above.position + above.rotation * scaled(own.position),
     rotation = above.rotation * own.rotation,
     scale = native.vec3(math.abs(size.x), math.abs(size.y), math.abs(size.z)),
   }
+  return known[own]
 end
 
 --- Every node below `root`.
