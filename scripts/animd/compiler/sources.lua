@@ -116,6 +116,7 @@ end
 ---@return integer animation, ModelClip
 function sources.find(scope, place, name, fields)
   local model, path = scope.rig.model, fields.from or scope.rig.path
+  ---@type ModelInfo?, string?
   local source, problem = model, nil
   if fields.from then
     source, problem = native.open_model(path)
