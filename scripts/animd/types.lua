@@ -36,7 +36,7 @@
 ---@field on_reload? fun(world: animd.World)
 ---@field [integer] animd.Part|animd.Part[] Colliders.
 
----@class animd.BodyPart
+---@alias animd.BodyPart animd.Item|function
 
 --- A joint for each bone, the joints of each part or chain, or false for what is not there.
 ---@alias animd.AvatarMap table<string, string|string[]|false>
