@@ -12,7 +12,7 @@ local function go_round(actor, dt)
   local distance = actor.params.speed * dt
   actor.rotation = actor.rotation * anim.turn(math.deg(distance / RING_RADIUS))
   local at = actor.position + actor.rotation * anim.vec3(0, 0, distance)
-  actor.position = { at.x, height_at(at.x, at.z), at.z }
+  actor.position = anim.vec3(at.x, height_at(at.x, at.z), at.z)
 end
 
 anim.character "walker" {

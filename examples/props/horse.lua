@@ -5,6 +5,7 @@ local COAT, DARK, LEATHER = { 0.3, 0.13, 0.05 }, { 0.04, 0.025, 0.02 }, { 0.35, 
 local CYCLE, KEYS, BACK = 0.7, 20, 1.05
 
 ---Name, parent, place in the parent, then the centre, size and colour of its box.
+---@type any[][]
 local PARTS = {
   { "body", "root", { 0, BACK, 0 }, { 0, 0, 0 }, { 0.38, 0.48, 1.3 }, COAT },
   { "blanket", "body", { 0, 0, 0 }, { 0, 0.14, 0 }, { 0.4, 0.24, 0.5 }, LEATHER },

@@ -154,3 +154,25 @@ def test_real_characters_look_the_way_they_face(serve, assets, model, forward):
     pose, = poses_after(client, [{"params": {"weight": 1, "target": target}}])
     way = rotate(pose.turn_from(rest, head), forward * AHEAD)
     assert angle_between(way, target - pose.at(head)) < 0.02
+
+
+def glance(serve, assets, model, target):
+    """The poses before and after, with the head held still."""
+    parts = """params = { target = anim.vec3(), weight = 0 }, anim.ik "k" { solver = "look_at",
+      part = "head", target = "target", weight = "weight", max_yaw = 0, max_pitch = 0 }"""
+    client = serve(script(parts, model=model), "--assets", assets).connect()
+    client.call("actor.spawn", character="rig", name="a")
+    return pose_of(client), *poses_after(client, [{"params": {"weight": 1, "target": target}}])
+
+
+def test_the_robots_eye_bones_turn_towards_the_target(serve, assets):
+    rest, pose = glance(serve, assets, "vrm/debug_robot.vrm", [2, 4, 3])
+    ways = [rotate(pose.turn_from(rest, joint), AHEAD) for joint in pose.joints
+            if degrees_between(pose.turn(joint), rest.turn(joint)) > 0.1]
+    assert len(ways) >= 2 and all(way[0] > 0 and way[1] > 0 for way in ways)
+
+
+def test_godette_faces_the_other_way_and_looks_by_morphs(serve, assets):
+    _, pose = glance(serve, assets, "vrm/Godette_vrm_v4.vrm", [2, 4, -3])
+    up, down, left, right = list(pose.morphs.values())[10:14]
+    assert (down, left) == (0, 0) and 0 < up <= 1 and 0 < right <= 1

@@ -14,7 +14,7 @@
 ---@field offset? animd.LiveTriple Metres along the joint's axes.
 ---@field rotation? animd.LiveRotation
 
----@class animd.ShapeSettings
+---@class animd.BodyShapeSettings
 ---@field joint? string
 ---@field joints? animd.Joints
 ---@field length? animd.Value A factor.
