@@ -34,8 +34,9 @@ Crowd crowd_between(const Page *page, const Page *other, float amount, Arena *sc
 /* Where the world's actors have been put since the page was written. The departed are left out. */
 Crowd crowd_as_moved(const Page *page, const World *world, Arena *scratch);
 
-/* Of one actor's hitboxes, from its origin. */
-float crowd_reach(const Crowd *crowd, int index);
+/* The least that a hit on one actor could be from the course's origin, along it if it has a
+ * direction. */
+double crowd_least_distance(const Crowd *crowd, int index, const Course *course);
 
 /* A course for each lane, in that lane's model space. */
 typedef struct {

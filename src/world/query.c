@@ -18,7 +18,7 @@ typedef struct {
 } Probe;
 
 typedef struct {
-    Sighting sighting;
+    const Record *record;
     double least; /* that the distance of a hit on it could be */
 } Candidate;
 
@@ -101,14 +101,6 @@ static bool make_probe(const Query *query, Probe *probe, Error *err)
     return (overlaps ? shape_probe : aim_probe)(query, probe, err);
 }
 
-static double least_distance(const Probe *probe, Vec3 position, double reach)
-{
-    Point offset = point_sub(point_of(position), probe->origin);
-    if (point_dot(probe->direction, probe->direction) == 0)
-        return point_length(offset) - reach;
-    return point_dot(offset, probe->direction) - reach - probe->shape.radius;
-}
-
 static void find_candidates(Search *search)
 {
     const Moment *moment = &search->moment;
@@ -122,13 +114,10 @@ static void find_candidates(Search *search)
     int *near = ARENA_TAKE(scratch, int, moment->from->records.count);
     int count = SIMD_PICK(moment->world->simd, culling_kernels)->near_actors(&crowd, &course, near);
     search->candidates = ARENA_TAKE(scratch, Candidate, count);
-    for (int i = 0; i < count; i++) {
-        Candidate *next = &search->candidates[search->candidate_count];
-        search->candidate_count +=
-            moment_sight(moment, &moment->from->records.items[near[i]], &next->sighting);
-        next->least =
-            least_distance(probe, next->sighting.placement.position, crowd_reach(&crowd, near[i]));
-    }
+    search->candidate_count = count;
+    for (int i = 0; i < count; i++)
+        search->candidates[i] = (Candidate){&moment->from->records.items[near[i]],
+                                            crowd_least_distance(&crowd, near[i], &course)};
 }
 
 /* A probe that starts inside hits at once, and faces back the way it came. */
@@ -175,8 +164,6 @@ static void test_actor(Search *search, const Sighting *sighting, const Stance *s
         if (!(search->query->kind == QUERY_OVERLAP ? overlap : cast)(probe, &shape, &hit))
             continue;
         hit.actor = actor = actor ? actor : moment_actor_name(&search->moment, hit.actor_id);
-        if (search->query->ignore.count && names_find(&search->query->ignore, actor) >= 0)
-            return;
         Basis to_world = basis_of(sighting->placement);
         hit.position = basis_point(&to_world, hit.position);
         hit.normal = basis_direction(&to_world, hit.normal);
@@ -192,12 +179,11 @@ static void set_lane(Row rows[3], int lane, Point point)
 }
 
 /* Taking the probe to model space is less work than bringing the hitboxes out of it. */
-static void enter_model_spaces(const Probe *probe, const Candidate *batch, int count, Probe *probes,
+static void enter_model_spaces(const Probe *probe, const Sighting *batch, int count, Probe *probes,
                                Courses *courses)
 {
     for (int lane = 0; lane < count; lane++) {
-        Basis to_world = basis_of(batch[lane].sighting.placement),
-              to_model = basis_inverse(&to_world);
+        Basis to_world = basis_of(batch[lane].placement), to_model = basis_inverse(&to_world);
         probes[lane] = probe_moved(probe, &to_model);
         set_lane(courses->origin, lane, probes[lane].shape.centre);
         set_lane(courses->direction, lane, probes[lane].direction);
@@ -205,18 +191,18 @@ static void enter_model_spaces(const Probe *probe, const Candidate *batch, int c
     }
 }
 
-static void test_batch(Search *search, const Candidate *batch, int count)
+static void test_batch(Search *search, const Sighting *batch, int count)
 {
     Arena *scratch = search->scratch;
     ArenaMark mark = arena_mark(scratch);
     Simd simd = search->moment.world->simd;
-    const Character *character = sighting_character(&batch->sighting);
+    const Character *character = sighting_character(batch);
     const Hitboxes *hitboxes = &character->hitboxes;
     const Row *poses[LANES];
     for (int lane = 0; lane < LANES; lane++)
-        poses[lane] = lane < count ? sighting_pose(&batch[lane].sighting, PHYSICS_COSMETIC,
-                                                   hitboxes->groups, scratch)
-                                   : poses[0];
+        poses[lane] = lane < count
+                          ? sighting_pose(&batch[lane], PHYSICS_COSMETIC, hitboxes->groups, scratch)
+                          : poses[0];
     PoseBatch posed = batch_new(scratch, character->skeleton);
     SIMD_PICK(simd, pose_kernels)
         ->to_model(character->skeleton, hitboxes->groups, poses, character->scale, posed);
@@ -227,9 +213,8 @@ static void test_batch(Search *search, const Candidate *batch, int count)
     Row *near = ARENA_TAKE(scratch, Row, hitboxes->names.count);
     SIMD_PICK(simd, culling_kernels)->near_hitboxes(hitboxes, posed.model, &courses, near);
     for (int lane = 0; lane < count; lane++) {
-        Stance stance = {hitboxes, posed.model, lane,
-                         sighting_cells(&batch[lane].sighting, scratch)};
-        test_actor(search, &batch[lane].sighting, &stance, &probes[lane], near);
+        Stance stance = {hitboxes, posed.model, lane, sighting_cells(&batch[lane], scratch)};
+        test_actor(search, &batch[lane], &stance, &probes[lane], near);
     }
     arena_rewind(scratch, mark);
 }
@@ -237,7 +222,7 @@ static void test_batch(Search *search, const Candidate *batch, int count)
 static int compare_characters(const void *left, const void *right)
 {
     const Candidate *a = left, *b = right;
-    return a->sighting.from->character - b->sighting.from->character;
+    return a->record->character - b->record->character;
 }
 
 static int compare_nearness(const void *left, const void *right)
@@ -274,19 +259,40 @@ static void order_candidates(Search *search)
               search->query->limit ? compare_nearness : compare_characters);
 }
 
+static bool is_ignored(const Search *search, const Record *record)
+{
+    const Names *names = &search->query->ignore;
+    return names->count && names_find(names, moment_actor_name(&search->moment, record->id)) >= 0;
+}
+
+/* Takes candidates of one character from `*next` on, and returns how many it has kept. */
+static int fill_batch(const Search *search, int *next, Sighting batch[LANES])
+{
+    int filled = 0, character = search->candidates[*next].record->character;
+    for (; *next < search->candidate_count && filled < LANES; ++*next) {
+        const Record *record = search->candidates[*next].record;
+        if (record->character != character)
+            break;
+        filled +=
+            !is_ignored(search, record) && moment_sight(&search->moment, record, &batch[filled]);
+    }
+    return filled;
+}
+
 static void test_candidates(Search *search)
 {
     const Candidate *candidates = search->candidates;
     int count = search->candidate_count;
     size_t most = 0;
     for (int i = 0; i < count; i++)
-        most += (size_t)sighting_character(&candidates[i].sighting)->hitboxes.names.count;
+        most += (size_t)record_character(search->moment.from, candidates[i].record)
+                    ->hitboxes.names.count;
     search->hits = ARENA_TAKE(search->scratch, Hit, most);
-    for (int first = 0, end = 0; first < count; first = end) {
-        while (end < MIN(first + LANES, count) &&
-               !compare_characters(&candidates[first], &candidates[end]))
-            end++;
-        test_batch(search, candidates + first, end - first);
+    for (int end = 0; end < count;) {
+        Sighting batch[LANES];
+        int filled = fill_batch(search, &end, batch);
+        if (filled)
+            test_batch(search, batch, filled);
         if (search->hit_count < search->limit || end == count)
             continue;
         keep_nearest(search);
