@@ -1,5 +1,5 @@
--- A thousand mannequins on circular lanes. Serve it with `build/animd serve examples/crowd.lua`, and
--- open http://127.0.0.1:7421/?crowd to draw them from a baked texture.
+-- A thousand mannequins on circular lanes. Serve it with `build/animd serve examples/crowd.lua`,
+-- and open http://127.0.0.1:7421/?crowd to draw them from a baked texture.
 local anim = require "animd"
 
 local clip, state = anim.clip, anim.state

@@ -33,7 +33,8 @@ def arm(tmp_path):
     points = {"POSITION": gltf.accessor([[1, 0, 0], TIP[:3], [1, 0.1, 0]])}
     skinning = {"JOINTS_0": gltf.accessor([[1, 0, 0, 0]] * 3, "u1"),
                 "WEIGHTS_0": gltf.accessor([[1, 0, 0, 0]] * 3)}
-    gltf.node("skin", skin=0, mesh=gltf.add("meshes", primitives=[{"attributes": points | skinning}]))
+    gltf.node("skin", skin=0,
+              mesh=gltf.add("meshes", primitives=[{"attributes": points | skinning}]))
     gltf.node("tool", translation=[0, 0, 1],
               mesh=gltf.add("meshes", primitives=[{"attributes": points}]))
     unbind = np.eye(4)
@@ -89,7 +90,8 @@ def test_a_rate_spaces_frames_evenly_and_tells_its_error(animd, arm):
     clip = Baked(animd, arm, "--rate", 10).manifest["clips"][0]
     assert clip["times"] == pytest.approx(np.linspace(0, 1, 11))
     # The sagitta of 17 degrees, at the furthest corner of the tool.
-    assert clip["error"] == pytest.approx(np.hypot(2, 0.1) * (1 - np.cos(np.radians(8.5))), rel=0.01)
+    sagitta = np.hypot(2, 0.1) * (1 - np.cos(np.radians(8.5)))
+    assert clip["error"] == pytest.approx(sagitta, rel=0.01)
 
 
 def test_frames_go_side_by_side_in_a_long_bake(animd, arm):

@@ -146,7 +146,7 @@ export class Viewer {
     const stats = await this.client.call("world.stats", { world });
     this.header.showStats(stats);
     const withSwitches = this.stage?.options.has("Hitboxes") ?? false;
-    if (this.cast) await this.scrubber.refresh(this.cast, stats, withSwitches);
+    if (this.cast instanceof Cast) await this.scrubber.refresh(this.cast, stats, withSwitches);
     if (this.selected === undefined) return this.inspector.clear();
     const state = await this.inspector.refresh({ world, actor: this.selected }, stats.time);
     this.stage?.showState(state);

@@ -11,23 +11,30 @@ anim.world { on_start = function(world) world:spawn("c", { name = "a" }) end }`;
 
 const hasMeshes = () => window.animd?.cast?.figures.get("a")?.meshes.length;
 
-test("the viewer asks for a token, or takes it from its address", { skip: NO_BROWSER }, async (t) => {
-  process.env.ANIMD_TOKEN = TOKEN;
-  const daemon = await serve(t, { files: { "world.lua": WORLD } });
-  const browser = await launchBrowser();
-  t.after(() => browser.close());
-  const page = await browser.newPage({ viewport: { width: 640, height: 300 } });
-  await page.goto(daemon.http);
-  for (const [title, token] of [["needs a token", "guess"], ["is wrong", TOKEN]]) {
-    await page.locator("form.banner", { hasText: title }).getByLabel("Token").fill(token);
-    if (process.env.SHOT) await page.screenshot({ path: process.env.SHOT });
-    await page.keyboard.press("Enter");
-  }
-  await until(() => page.evaluate(hasMeshes));
-  await page.close();
+test(
+  "the viewer asks for a token, or takes it from its address",
+  { skip: NO_BROWSER },
+  async (t) => {
+    process.env.ANIMD_TOKEN = TOKEN;
+    const daemon = await serve(t, { files: { "world.lua": WORLD } });
+    const browser = await launchBrowser();
+    t.after(() => browser.close());
+    const page = await browser.newPage({ viewport: { width: 640, height: 300 } });
+    await page.goto(daemon.http);
+    for (const [title, token] of [
+      ["needs a token", "guess"],
+      ["is wrong", TOKEN],
+    ]) {
+      await page.locator("form.banner", { hasText: title }).getByLabel("Token").fill(token);
+      if (process.env.SHOT) await page.screenshot({ path: process.env.SHOT });
+      await page.keyboard.press("Enter");
+    }
+    await until(() => page.evaluate(hasMeshes));
+    await page.close();
 
-  const linked = await browser.newPage({ viewport: { width: 640, height: 300 } });
-  await linked.goto(`${daemon.http}/#token=${encodeURIComponent(TOKEN)}`);
-  await until(() => linked.evaluate(hasMeshes));
-  assert.equal(linked.url(), `${daemon.http}/`);
-});
+    const linked = await browser.newPage({ viewport: { width: 640, height: 300 } });
+    await linked.goto(`${daemon.http}/#token=${encodeURIComponent(TOKEN)}`);
+    await until(() => linked.evaluate(hasMeshes));
+    assert.equal(linked.url(), `${daemon.http}/`);
+  },
+);
