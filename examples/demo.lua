@@ -5,6 +5,7 @@ local behaviours = require "animd.behaviours"
 local hitboxes = require "demo.hitboxes"
 local routines = require "demo.routines"
 local swinging_parts = require "demo.swinging_parts"
+require "demo.long_hair"
 
 local clip, state, to = anim.clip, anim.state, anim.to
 
@@ -63,9 +64,12 @@ anim.character "mannequin" {
 }
 
 anim.world {
+  wind = { 1.2, 0, -0.9 },
+  gusts = 0.7,
   on_start = function(world)
     -- The hero has no routine: it is yours to drive, from the viewer or with `animd call`.
     world:spawn("mannequin", { name = "hero", params = { wave = true } })
+    world:spawn("swimmer", { name = "swimmer", position = { 0.9, 0, 0.3 } })
     routines.spawn_cast(world)
   end,
 }

@@ -146,6 +146,6 @@ static inline Vec3 hair_point(const Hair *hair, const Row *traced, int strand, i
                 rows[2].lane[strand % LANES]);
 }
 
-/* The `count` strands before `limit` that are nearest to one, which is not itself among them. It
+/* The strands before `limit` that are nearest to one, in order, which is not itself among them. It
  * fills in for any that are lacking. */
-void hair_find_nearest(const Hair *hair, int strand, int limit, int count, int *nearest);
+void hair_find_nearest(const Hair *hair, int strand, int limit, int nearest[HAIR_GUIDES]);

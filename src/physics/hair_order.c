@@ -78,10 +78,10 @@ float hair_key_distance(const StrandKey *a, const StrandKey *b)
     return square;
 }
 
-static void offer(int strand, float square, int count, int *nearest, float *squares)
+static void offer(int strand, float square, int *nearest, float *squares)
 {
-    for (int i = count - 1; i >= 0 && square < squares[i]; i--) {
-        if (i + 1 < count) {
+    for (int i = HAIR_GUIDES - 1; i >= 0 && square < squares[i]; i--) {
+        if (i + 1 < HAIR_GUIDES) {
             nearest[i + 1] = nearest[i];
             squares[i + 1] = squares[i];
         }
@@ -90,10 +90,10 @@ static void offer(int strand, float square, int count, int *nearest, float *squa
     }
 }
 
-void hair_find_nearest(const Hair *hair, int strand, int limit, int count, int *nearest)
+void hair_find_nearest(const Hair *hair, int strand, int limit, int nearest[HAIR_GUIDES])
 {
     float squares[HAIR_GUIDES];
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < HAIR_GUIDES; i++) {
         nearest[i] = strand;
         squares[i] = INFINITY;
     }
@@ -104,12 +104,12 @@ void hair_find_nearest(const Hair *hair, int strand, int limit, int count, int *
     const StrandKey *own = &hair->keys[strand];
     for (int depth = 1; depth--;) {
         int node = waiting[depth].node;
-        if (!(waiting[depth].least < squares[count - 1]))
+        if (!(waiting[depth].least < squares[HAIR_GUIDES - 1]))
             continue;
         while (node >= 0 && node < limit) {
             const StrandKey *key = &hair->keys[node];
             if (node != strand)
-                offer(node, hair_key_distance(own, key), count, nearest, squares);
+                offer(node, hair_key_distance(own, key), nearest, squares);
             float beyond = own->at[key->axis] - key->at[key->axis];
             waiting[depth].node = key->children[beyond < 0];
             waiting[depth++].least = beyond * beyond;

@@ -129,7 +129,7 @@ static void order_strands(Arena *arena, Hair *hair, const Reading *reading)
 static void choose_guides(const Hair *hair, int rank, HairStrand *strand)
 {
     float total = 0;
-    hair_find_nearest(hair, rank, rank / LANES * LANES, HAIR_GUIDES, strand->guides);
+    hair_find_nearest(hair, rank, rank / LANES * LANES, strand->guides);
     for (int i = 0; i < HAIR_GUIDES; i++) {
         float square = hair_key_distance(&hair->keys[rank], &hair->keys[strand->guides[i]]);
         total += strand->weights[i] = 1 / (square + 1e-10f);

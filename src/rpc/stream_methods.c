@@ -60,6 +60,8 @@ static bool read_selection(Call *call, FeedSettings *settings)
     settings->clips = call_bool(call, "clips", false);
     if (settings->clips && settings->joints)
         return FAIL(&call->err, "'clips' are sent in place of joints, so leave out 'joints'");
+    if (settings->format == FORMAT_HAIR && (settings->clips || settings->joints))
+        return FAIL(&call->err, "the format 'hair' has no 'joints' or 'clips'; subscribe apart");
     for (int i = 0; settings->actors && i < settings->actors->count; i++) {
         if (!name_check("each name in 'actors'", settings->actors->items[i], &call->err))
             return false;

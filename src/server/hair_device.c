@@ -194,8 +194,8 @@ bool hair_device_open(const char *choice, HairDevice **opened, Error *err)
                      "ocl-icd-opencl-dev, then make clean and make");
 }
 
-void hair_device_close(HairDevice *device)
+void hair_device_close(HairDevice *base)
 {
-    (void)device;
+    (void)base;
 }
 #endif

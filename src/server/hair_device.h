@@ -6,5 +6,5 @@
 bool hair_device_check_choice(const char *choice, Error *err);
 
 /* Gives NULL for "cpu" or no choice. "opencl" takes a GPU if there is one, else any device. */
-bool hair_device_open(const char *choice, HairDevice **device, Error *err);
-void hair_device_close(HairDevice *device);
+bool hair_device_open(const char *choice, HairDevice **opened, Error *err);
+void hair_device_close(HairDevice *base);

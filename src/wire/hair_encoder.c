@@ -70,8 +70,11 @@ static Sent meet(const HairEncoder *encoder, uint64_t key, const Hair *hair)
     Sent sent = {key, hair, count, memory_new(2 * sizeof(int32_t) * numbers),
                  .neighbours = memory_new(sizeof(int) * HEAD_NEIGHBOURS * (size_t)count)};
     sent.velocity = sent.at + numbers;
-    for (int i = 0; i < count; i++)
-        hair_find_nearest(hair, i, count, HEAD_NEIGHBOURS, sent.neighbours + HEAD_NEIGHBOURS * i);
+    for (int i = 0; i < count; i++) {
+        int nearest[HAIR_GUIDES];
+        hair_find_nearest(hair, i, count, nearest);
+        memcpy(sent.neighbours + HEAD_NEIGHBOURS * i, nearest, sizeof(int) * HEAD_NEIGHBOURS);
+    }
     return sent;
 }
 

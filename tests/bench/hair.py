@@ -57,7 +57,8 @@ def measure_speed(folder: Path) -> bool:
 
 
 def measure_stream(folder: Path, assets: Path) -> bool:
-    with serve(ANIMD, HERE / "ponytail.lua", folder, "--assets", str(assets / "hair")) as connection:
+    more_assets = ["--assets", str(assets / "hair")]
+    with serve(ANIMD, HERE / "ponytail.lua", folder, *more_assets) as connection:
         connection.call("actor.spawn", character="head")
         connection.call("subscribe", format="hair")
         for _ in range(30):

@@ -83,7 +83,7 @@ def motion(_work, _animd):
 
 
 def stream(_work, _animd):
-    for path in sorted(ROOT.glob("protocol/vectors/*.json")):
+    for path in sorted(ROOT.glob("protocol/vectors/**/*.json")):
         steps = json.loads(path.read_text())["steps"][:6]
         yield b"".join(binary(bytes.fromhex(step["message"])) for step in steps)
     yield line("event", text="\u00e9\n\U0001f600", list=[1, "a", {"tick": 3}])

@@ -65,7 +65,8 @@ def test_the_mohawk_keeps_its_lengths_stands_up_and_returns(serve, assets, tmp_p
 
 def test_a_limp_strand_swings_like_a_pendulum(puppet):
     p = puppet(head_rig(), hair([straight((0.1, -0.995, 0), 0.5, 2)], LIMP + "damping = 0"))
-    assert period_of(p.record(400)[:, 0, -1, 0]) == pytest.approx(2 * np.pi * (0.5 / G) ** 0.5, 0.01)
+    period = period_of(p.record(400)[:, 0, -1, 0])
+    assert period == pytest.approx(2 * np.pi * (0.5 / G) ** 0.5, 0.01)
 
 
 @pytest.mark.parametrize("points", [2, 16])
@@ -93,8 +94,8 @@ def test_bending_keeps_a_curl_that_has_turned_as_a_whole(puppet):
     assert straightening(0) > 3 and straightening(1) < 2
 
 
-@pytest.mark.parametrize("settings, world", [("", "wind = { 2, 0, 0 }"),
-                                             ("flow = { 2, 0, 0 }, wind = 0", "wind = { 0, 0, 9 }")])
+@pytest.mark.parametrize("settings, world", [
+    ("", "wind = { 2, 0, 0 }"), ("flow = { 2, 0, 0 }, wind = 0", "wind = { 0, 0, 9 }")])
 def test_wind_and_water_blow_a_limp_strand_to_where_drag_balances_weight(puppet, settings, world):
     p = puppet(head_rig(), hair([straight((0, -1, 0))], LIMP + "damping = 5, " + settings), world,
                rotation=TURN)
@@ -128,7 +129,8 @@ def test_strands_rest_on_each_kind_of_collider(puppet, shape):
 
 
 def test_a_moving_collider_pushes_through_the_style(puppet):
-    ball = 'params = { at = anim.vec3(-0.5, -0.2, 0) }, anim.collider "c" { offset = "at", radius = 0.1 },'
+    ball = """params = { at = anim.vec3(-0.5, -0.2, 0) },
+      anim.collider "c" { offset = "at", radius = 0.1 },"""
     p = puppet(head_rig(), ball + hair([straight((0, -1, 0), points=16)], 'colliders = { "c" }'))
     p.record(30, lambda tick: {"params": {"at": [-0.5 + tick / 60, -0.2, 0]}})
     p.step(60)
@@ -178,6 +180,17 @@ def test_roots_follow_a_joint_that_a_chain_swings(puppet):
     assert p.points()[0, 1] < -0.01
 
 
+def test_hair_and_its_colliders_grow_with_their_joint(puppet):
+    rig = head_rig()
+    rig.animation("grow")
+    rig.channel(0, "scale", [0, 1], [[2, 2, 2]] * 2)
+    p = puppet(rig, 'anim.layer "l" { anim.state "s" { play = anim.clip "grow" } },' + ON_SKULL +
+               hair(wig(9), LIMP + 'colliders = { "skull" }'))
+    assert p.strands() == pytest.approx(2 * wig(9), abs=1e-6)
+    p.step(60)
+    assert np.linalg.norm(p.strands()[:, 3:], axis=-1).min() == pytest.approx(0.2, abs=1e-4)
+
+
 def test_a_tenth_of_the_strands_stands_in_for_the_rest(puppet):
     strands = wig(600, points=8)
     p = puppet(head_rig(), "params = { detail = 1 }," + ON_SKULL +
@@ -221,16 +234,18 @@ def test_a_snapshot_holds_the_hair_and_cosmetic_hair_stays_out_of_the_hash(puppe
     watched = p.strands(part="q")
     drive(p, range(5, 10), shake)
     assert (p.strands() == strands).all() and p.client.call("world.get")["hash"] == state
-    assert furthest(unplaced(p.strands(part="q"), **shake(9)), unplaced(watched, **shake(4))).min() > 0
+    moved = furthest(unplaced(p.strands(part="q"), **shake(9)), unplaced(watched, **shake(4)))
+    assert moved.min() > 0.001
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_violence_breaks_no_length_and_every_kernel_set_and_thread_count_agrees(serve, tmp_path, seed):
+def test_violence_breaks_no_length_and_all_kernel_sets_and_threads_agree(serve, tmp_path, seed):
     random = np.random.default_rng(seed)
     strands = [strand[:random.integers(2, 13)] for strand in wig(300, seed=seed)]
     strands += [np.zeros((4, 3)), straight((0, 1, 0), 1e-6), np.repeat(straight((1, 0, 0)), 2, 0)]
     head_rig((0, 0.05, 0)).save(tmp_path / "rig.glb")
-    colliders = "".join(f'anim.collider "c{i}" {{ {shape} }},' for i, shape in enumerate(COLLIDER_SHAPES))
+    colliders = "".join(f'anim.collider "c{i}" {{ {shape} }},'
+                        for i, shape in enumerate(COLLIDER_SHAPES))
     settings = (f'colliders = {{ "*" }}, radius = 0.01, detail = 0.8, damping = {seed},'
                 f"stiffness = {[0, 4, 1e9][seed]}, bending = {random.random()}")
     text = script(ON_SKULL + colliders + hair(strands, settings), "wind = { 9, 0, 0 }, gusts = 1")

@@ -38,8 +38,8 @@ def test_the_device_agrees_with_the_processor_and_leaves_the_hash_alone(serve, d
     parts = 'anim.collider "skull" { joint = "head", radius = 0.1 },' + hair(wig(5), name="own")
     parts += hair(ragged, 'cosmetic = true, colliders = { "skull" }, settle = 0.2, detail = 0.9')
     for i, shape in enumerate(COLLIDER_SHAPES):
-        parts += f'anim.collider "c{i}" {{ {shape} }},' + hair(
-            wig(9, seed=i) * 1.5, f'cosmetic = true, stiffness = 3, colliders = {{ "c{i}" }}', f"p{i}")
+        settings = f'cosmetic = true, stiffness = 3, colliders = {{ "c{i}" }}'
+        parts += f'anim.collider "c{i}" {{ {shape} }},' + hair(wig(9) * 1.5, settings, f"p{i}")
     text = script(parts, "wind = { 2, 0, 0 }, gusts = 0.5")
     ours, theirs = (Puppet(serve(text, "--hair-device", choice, env=ENVIRONMENT))
                     for choice in ("cpu", device))

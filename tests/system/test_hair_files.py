@@ -1,4 +1,5 @@
 """Where guide strands come from."""
+import shutil
 import subprocess
 
 import numpy as np
@@ -27,7 +28,8 @@ def refusal(animd, tmp_path):
     def check(parts):
         head_rig().save(tmp_path / "rig.glb")
         (tmp_path / "bad.lua").write_text(script(parts))
-        done = subprocess.run([animd, "check", tmp_path / "bad.lua"], capture_output=True, text=True)
+        done = subprocess.run([animd, "check", tmp_path / "bad.lua"],
+                              capture_output=True, text=True)
         assert done.returncode == 1 and "bad.lua:2: hair 'p': " in done.stderr
         return done.stderr
     return check
@@ -60,7 +62,8 @@ def test_obj_lines_become_strands(load, text):
 
 def test_one_object_of_an_obj_can_be_chosen(load):
     text = VERTICES + "o brows\nl 1 2 3 4 5\no my hair\ng top\nl 6 7 8 9 10\n"
-    assert load("h.obj", text, 'node = "my hair"').strands() == pytest.approx(STRANDS[1:2], abs=1e-6)
+    p = load("h.obj", text, 'node = "my hair"')
+    assert p.strands() == pytest.approx(STRANDS[1:2], abs=1e-6)
 
 
 @pytest.mark.parametrize("form", ["strips", "indexed lines", "lines"])
@@ -68,7 +71,7 @@ def test_gltf_lines_become_strands_under_their_nodes(load, tmp_path, form):
     gltf = Builder()
 
     def primitive(points, mode, **more):
-        return {"attributes": {"POSITION": gltf.accessor(points.reshape(-1, 3))}, "mode": mode, **more}
+        return {"attributes": {"POSITION": gltf.accessor(points)}, "mode": mode, **more}
     vertices = (STRANDS.reshape(-1, 3) - [1, 2, 3]) / 2
     primitives = {
         "strips": [primitive(strand, 3) for strand in vertices.reshape(3, 5, 3)],
@@ -81,9 +84,39 @@ def test_gltf_lines_become_strands_under_their_nodes(load, tmp_path, form):
     assert load("h.glb", content).strands() == pytest.approx(STRANDS, abs=1e-5)
 
 
+BLENDER = """import bpy
+bpy.ops.wm.read_factory_settings(use_empty=True)
+curve = bpy.data.curves.new("hair", "CURVE")
+curve.dimensions = "3D"
+for strand in {strands}:
+    spline = curve.splines.new("POLY")
+    spline.points.add(len(strand) - 1)
+    for point, (x, y, z) in zip(spline.points, strand):
+        point.co = (x, -z, y, 1)
+hair = bpy.data.objects.new("hair", curve)
+bpy.context.collection.objects.link(hair)
+bpy.ops.wm.obj_export(filepath="b.obj")
+bpy.context.view_layer.objects.active = hair
+hair.select_set(True)
+bpy.ops.object.convert(target="MESH")
+bpy.ops.export_scene.gltf(filepath="b.glb", use_mesh_edges=True)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("blender"), reason="needs Blender")
+def test_curves_come_from_blender_by_obj_and_by_gltf(puppet, tmp_path):
+    subprocess.run(["blender", "-b", "--factory-startup", "--python-exit-code", "1",
+                    "--python-expr", BLENDER.format(strands=STRANDS.tolist())],
+                   cwd=tmp_path, check=True, env={"PATH": "/usr/bin:/bin", "HOME": str(tmp_path)})
+    for name in ("b.obj", "b.glb"):
+        assert puppet(head_rig(), hair(name)).strands() == pytest.approx(STRANDS, abs=1e-5)
+
+
 def test_a_function_gives_strands_which_can_be_placed_on_the_joint(puppet):
     p = puppet(head_rig((0, 1, 0), scale=[0.01] * 3), """scale = 2, anim.hair "p" {
-      joint = "head", space = "joint", scale = 0.5, offset = { 0, 0.1, 0 }, rotation = anim.turn(90),
+      joint = "head", space = "joint", scale = 0.5, offset = { 0, 0.1, 0 },
+      rotation = anim.turn(90),
       strands = function() return { { { 0, 0, 0 }, anim.vec3(0, 0, 0.3) } } end }""")
     assert p.points() == pytest.approx(np.array([[0, 2.1, 0], [0.3, 2.1, 0]]), abs=1e-6)
 

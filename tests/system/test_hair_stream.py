@@ -86,10 +86,11 @@ def test_still_hair_takes_two_bits_a_strand(puppet):
     assert len(p.client.binary[-1]) == 24 + 1 + 36 + 200 // 4
 
 
-@pytest.mark.parametrize("params", [{"format": "hair", "share": 0}, {"share": 0.5},
-                                    {"format": "hair", "share": 1.5}])
-def test_a_wrong_share_is_refused(puppet, params):
-    assert "'share'" in puppet(head_rig(), "").client.refusal("subscribe", **params).message
+def test_params_that_do_not_fit_hair_are_refused(puppet):
+    client = puppet(head_rig(), "").client
+    for name, value in [("share", 0), ("share", 1.5), ("clips", True), ("joints", [])]:
+        assert f"'{name}'" in client.refusal("subscribe", format="hair", **{name: value}).message
+    assert "'share'" in client.refusal("subscribe", share=0.5).message
 
 
 def test_the_ponytail_takes_at_most_one_and_a_half_bytes_a_point(serve, assets, tmp_path):

@@ -72,6 +72,31 @@ function renderedFlag() {
   });
 }
 
+const ONE_STRAND = `local anim = require "animd"
+anim.character "c" { model = "mannequin.glb", anim.hair "h" { joint = "head", followers = 0,
+  color = { 1, 0, 0 }, width = 0.03, strands = { { { 0, 5, 0 }, { 0, 5.3, 0 } } } } }
+anim.world { on_start = function(world) world:spawn("c", { name = "a" }) end }`;
+
+/** Runs in the page: looks at that strand from one direction. */
+function redPixels(direction) {
+  const { orbit, renderer, scene } = window.animd.stage;
+  orbit.camera.position.fromArray(direction).setLength(1).y += 5.15;
+  orbit.camera.lookAt(0, 5.15, 0);
+  renderer.render(scene, orbit.camera);
+  const gl = renderer.getContext();
+  const pixels = new Uint8Array(4 * gl.drawingBufferWidth * gl.drawingBufferHeight);
+  gl.readPixels(
+    0,
+    0,
+    gl.drawingBufferWidth,
+    gl.drawingBufferHeight,
+    gl.RGBA,
+    gl.UNSIGNED_BYTE,
+    pixels,
+  );
+  return pixels.filter((red, i) => i % 4 === 0 && red > 1.5 * pixels[i + 2]).length;
+}
+
 const shownTick = (actor) =>
   window.animd.cast?.figures.has(actor) && window.animd.cast.subscription.sample().tick;
 
@@ -103,6 +128,19 @@ describe("the viewer", { skip: NO_BROWSER }, () => {
     await page.waitForFunction(() => window.animd?.cast?.figures.size);
     return { daemon, page, client: await daemon.connect() };
   }
+
+  test("draws a strand of hair from every side", async (t) => {
+    const { page } = await open(t, { "world.lua": ONE_STRAND });
+    await page.waitForFunction(() => window.animd.cast.figures.get("a").hair.size);
+    for (const direction of [
+      [0, 0, 1],
+      [1, 0, 0],
+      [-1, 0.5, -1],
+      [0, 1, 0.2],
+    ]) {
+      assert.ok((await page.evaluate(redPixels, direction)) > 20, `from ${direction}`);
+    }
+  });
 
   test("draws cloth where the daemon has its points, and the physics overlays", async (t) => {
     const { page, client } = await open(t, { "world.lua": DRAPED });

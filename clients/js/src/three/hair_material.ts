@@ -68,7 +68,7 @@ void growRibbon(out vec3 point, out vec3 outward) {
 `;
 
 // A fibre's light: diffuse, wrapped around the volume of the hair, and two highlights along it. The
-// first is the light's own colour, off the surface; the second has been through the fibre.
+// first is mostly the light's colour, off the surface; the second has been through the fibre.
 const LIGHTING = /* glsl */ `
 varying vec3 vViewPosition;
 varying vec3 vStrand;
@@ -89,7 +89,7 @@ void lightHair(const in IncidentLight light, const in vec3 point, const in vec3 
   vec3 lit = light.color * facing * RECIPROCAL_PI, halfway = normalize(light.direction + toEye);
   reflected.directDiffuse += lit * material.diffuseColor * mix(0.85, 0.35, slant * slant);
   float tilt = 0.16 * (vLook.y - 0.5) + 0.1 * (vLook.z - 0.5), bare = smoothstep(0.0, 0.12, vLook.x);
-  vec3 shine = vec3(0.16 * highlight(halfway, outward, tilt - 0.08, 110.0)) +
+  vec3 shine = (0.13 + 0.5 * material.diffuseColor) * highlight(halfway, outward, tilt - 0.08, 110.0) +
                0.9 * material.diffuseColor * highlight(halfway, outward, tilt + 0.16, 22.0);
   reflected.directDiffuse += lit * shine * bare * (0.35 + vLook.y);
 }
@@ -106,7 +106,7 @@ void fillHair(const in vec3 irradiance, const in vec3 point, const in vec3 outwa
 `;
 
 const TINT = /* glsl */ `
-diffuseColor.rgb *= (0.55 + 0.6 * vLook.y + 0.35 * vLook.z) * (0.85 + 0.3 * vLook.x);
+diffuseColor.rgb *= (0.45 + 0.55 * vLook.y + 0.6 * vLook.z) * (0.85 + 0.3 * vLook.x);
 `;
 
 type Uniforms = Record<string, IUniform>;

@@ -124,7 +124,9 @@ export class HairMesh extends Mesh<InstancedBufferGeometry, MeshLambertMaterial>
   }
 
   override onBeforeShadow(renderer: WebGLRenderer, _: unknown, camera: Camera): void {
-    this.geometry.instanceCount = Math.ceil((SHADOW_SHARE * this.strandsFor(camera, renderer.domElement.height)) / BATCH);
+    this.geometry.instanceCount = Math.ceil(
+      (SHADOW_SHARE * this.strandsFor(camera, renderer.domElement.height)) / BATCH,
+    );
   }
 
   private strandsFor(camera: Camera, height: number): number {
