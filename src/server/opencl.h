@@ -11,7 +11,8 @@
     EACH(GetPlatformIDs)                                                                           \
     EACH(GetDeviceIDs)                                                                             \
     EACH(GetDeviceInfo)                                                                            \
-    EACH(CreateContext) EACH(ReleaseContext) EACH(CreateCommandQueue) EACH(ReleaseCommandQueue)    \
+    EACH(CreateContext)                                                                            \
+    EACH(ReleaseContext) EACH(CreateCommandQueue) EACH(ReleaseCommandQueue)                        \
         EACH(CreateProgramWithSource) EACH(BuildProgram) EACH(GetProgramBuildInfo)                 \
             EACH(ReleaseProgram) EACH(CreateKernel) EACH(ReleaseKernel) EACH(SetKernelArg)         \
                 EACH(CreateBuffer) EACH(ReleaseMemObject) EACH(EnqueueWriteBuffer)                 \
