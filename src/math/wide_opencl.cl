@@ -2,6 +2,13 @@
 #define WIDE_INLINE static inline
 #define SHARED __global
 
+/* The headers that follow are C, where these are ordinary names. */
+#define constant constant_value
+#define global global_value
+#define half half_value
+#define local local_value
+#define private private_value
+
 enum { LANES = 8 };
 
 typedef float Wide;

@@ -12,11 +12,12 @@
     EACH(GetDeviceIDs)                                                                             \
     EACH(GetDeviceInfo)                                                                            \
     EACH(CreateContext)                                                                            \
-    EACH(ReleaseContext) EACH(CreateCommandQueue) EACH(ReleaseCommandQueue)                        \
-        EACH(CreateProgramWithSource) EACH(BuildProgram) EACH(GetProgramBuildInfo)                 \
-            EACH(ReleaseProgram) EACH(CreateKernel) EACH(ReleaseKernel) EACH(SetKernelArg)         \
-                EACH(CreateBuffer) EACH(ReleaseMemObject) EACH(EnqueueWriteBuffer)                 \
-                    EACH(EnqueueReadBuffer) EACH(EnqueueNDRangeKernel) EACH(Finish)
+    EACH(ReleaseContext)                                                                           \
+    EACH(CreateCommandQueue) EACH(ReleaseCommandQueue) EACH(CreateProgramWithSource)               \
+        EACH(BuildProgram) EACH(GetProgramBuildInfo) EACH(ReleaseProgram) EACH(CreateKernel)       \
+            EACH(ReleaseKernel) EACH(SetKernelArg) EACH(CreateBuffer) EACH(ReleaseMemObject)       \
+                EACH(EnqueueWriteBuffer) EACH(EnqueueReadBuffer) EACH(EnqueueNDRangeKernel)        \
+                    EACH(Finish)
 
 typedef struct {
 #define OPENCL_MEMBER(name) __typeof__(cl##name) *(name);
