@@ -164,7 +164,7 @@ static Row *write_strands(Arena *arena, Hair *hair, const Reading *reading)
 static void measure_clearances(const Hair *hair, Row *style, const HairInputs *rest, Arena *scratch)
 {
     HairStep step = {hair, .motion = ARENA_TAKE(scratch, Row, hair_state_rows(hair)),
-                     .settings = {hair->points, hair->collider_count}};
+                     .settings = {.points = hair->points, .obstacle_count = hair->collider_count}};
     Row *positions = ARENA_TAKE(scratch, Row, 3 * hair->points * hair->block_count);
     hair_lay_in_style(hair, step.motion, 0, hair->block_count);
     hair_kernels_scalar.trace(&step, (Ramp){1, 0}, hair->block_count, positions);
