@@ -13,6 +13,7 @@ FOLDERS: dict[str, set[str]] = {
     "graph": set(),
     "physics": set(),
     "world": set(),
+    "save": set(),
     "asset": {"cJSON", "meshoptimizer", "the operating system"},
     "wire": set(),
     "script": {"Lua", "the operating system"},

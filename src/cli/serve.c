@@ -72,7 +72,7 @@ static int open_vmc(const Command *command, ServerSettings *settings, const Text
 
 static int run(const Command *command, int argc, char **argv)
 {
-    ServerSettings settings = {.hash_interval = 1};
+    ServerSettings settings = {.hash_interval = 1, .save_interval = 30};
     TextList listen = {0}, assets = {0}, vmc = {0}, origins = {0};
     const char *log_level = NULL, *log_format = NULL, *hair_device = NULL;
     long threads = 0, vmc_rate = VMC_DEFAULT_RATE;
@@ -92,6 +92,10 @@ static int run(const Command *command, int argc, char **argv)
         {"--vmc", "DEST", "Send an actor to a VMC receiver: [ACTOR@]HOST[:PORT]", .texts = &vmc},
         {"--vmc-rate", "HZ", "VMC frames a second (default: 60)", .integer = &vmc_rate, .least = 1,
          .most = 1000},
+        {"--state", "DIR", "Save the worlds there, and resume those that are",
+         .text = &settings.state},
+        {"--save-every", "SECONDS", "Between saves; 0 for never (default: 30)",
+         .integer = &settings.save_interval, .least = 0, .most = 1000000},
         {"--record", "FILE", "Write a recording, for 'animd replay'", .text = &settings.record},
         {"--record-every", "N", "Ticks between the recording's hashes (default: 1)",
          .integer = &settings.hash_interval, .least = 1, .most = 1000000},

@@ -3,19 +3,28 @@
 #include "base/json_write.h"
 #include "rpc/playback.h"
 #include "rpc/recorder.h"
+#include "rpc/sources.h"
 #include "rpc/timeline.h"
 
-Revision revision_compile(const char *name, const char *path, const HostSettings *settings)
+Revision revision_compile_over(const char *name, const char *path, const HostSettings *settings,
+                               FileSet files)
 {
-    Revision revision = {0};
+    Revision revision = {.contents = files};
     ScriptOptions options = settings->script;
     options.log_context = name;
     FileSource *outer = file_source;
-    if (settings->journal)
+    if (settings->journal || settings->saved)
         file_source = file_set_source(&revision.contents, FILES_GATHER);
     revision.script = script_load(path, &options, &revision.files, &revision.error);
     file_source = outer;
+    if (settings->saved)
+        sources_describe(&revision.contents, path, &revision.sources);
     return revision;
+}
+
+Revision revision_compile(const char *name, const char *path, const HostSettings *settings)
+{
+    return revision_compile_over(name, path, settings, (FileSet){0});
 }
 
 void revision_free(Revision *revision)
@@ -24,6 +33,7 @@ void revision_free(Revision *revision)
     revision->script = NULL;
     path_list_free(&revision->files);
     file_set_free(&revision->contents);
+    buffer_free(&revision->sources);
 }
 
 /* After a broken edit, the files of both versions matter. */
@@ -34,23 +44,38 @@ static void note_files(Host *host, const PathList *files)
     host->loads++;
 }
 
-Host *host_start(const char *name, const char *path, const HostSettings *settings,
-                 Revision *revision)
+static void take_sources(Host *host, Revision *revision)
+{
+    buffer_free(&host->sources);
+    host->sources = revision->sources;
+    revision->sources = (Buffer){0};
+}
+
+Host *host_adopt(const char *name, const char *path, const HostSettings *settings,
+                 Revision *revision, World *world, Resumption resumption)
 {
     Host *host = memory_new(sizeof *host);
     *host = (Host){memory_copy_text(name), memory_copy_text(path), settings,
-                   .script = revision->script};
+                   .script = revision->script, .world = world};
     revision->script = NULL;
     script_log_as(host->script, host->name);
     note_files(host, &revision->files);
-    host->world = world_new(script_definition(host->script), script_hooks(host->script),
-                            settings->workers, settings->simd);
+    take_sources(host, revision);
     host->stream = stream_new(host->name, host->world);
     host->recorder = recorder_new(host);
     recorder_add_files(host->recorder, &revision->contents);
+    recorder_add_resumption(host->recorder, resumption);
     host->timeline = timeline_new(host);
     revision_free(revision);
     return host;
+}
+
+Host *host_start(const char *name, const char *path, const HostSettings *settings,
+                 Revision *revision)
+{
+    World *world = world_new(script_definition(revision->script), script_hooks(revision->script),
+                             settings->workers, settings->simd);
+    return host_adopt(name, path, settings, revision, world, (Resumption){0});
 }
 
 Host *host_open(const char *name, const char *path, const HostSettings *settings, Error *err)
@@ -71,6 +96,7 @@ void host_close(Host *host)
     world_free(host->world);
     script_free(host->script);
     path_list_free(&host->files);
+    buffer_free(&host->sources);
     free(host->name);
     free(host->path);
     free(host);
@@ -164,6 +190,7 @@ bool host_swap(Host *host, Revision *revision, Error *err)
         recorder_add_files(host->recorder, &revision->contents);
         revision->script = host->script;
         host->script = script;
+        take_sources(host, revision);
         timeline_reloaded(host->timeline);
         path_list_free(&host->files);
         host_announce(host, "world.reloaded", NULL);

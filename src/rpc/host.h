@@ -18,6 +18,7 @@ typedef struct {
     uint64_t (*clock)(void); /* nanoseconds, for timing ticks; or NULL */
     Journal *journal;        /* to record them in, or NULL */
     int64_t hash_interval;   /* ticks between the hashes that it gets */
+    bool saved;              /* whether they can be: see rpc/saving.h */
 } HostSettings;
 
 typedef struct {
@@ -30,6 +31,7 @@ typedef struct {
     Recorder *recorder; /* NULL unless it is being recorded */
     Playback *playback; /* NULL unless a recording drives it, and so no client may */
     PathList files;     /* whose change calls for a reload */
+    Buffer sources;     /* of the script that runs, if it can be saved: see rpc/sources.h */
     uint32_t loads;     /* counts attempts, each of which may have changed `files` */
     bool paused;
     uint64_t stage_nanoseconds[3]; /* in all: graphs, physics, publishing */
@@ -40,9 +42,16 @@ typedef struct {
 typedef struct {
     Script *script; /* NULL if it is broken */
     PathList files;
-    FileSet contents; /* of those that it read, if it is to be recorded */
+    FileSet contents; /* of those that it read, if it is to be recorded or saved */
+    Buffer sources;
     Error error;
 } Revision;
+
+/* What a world has been resumed from. */
+typedef struct {
+    Bytes save;
+    bool edited; /* its script or models differ from those that it was saved with */
+} Resumption;
 
 /* Returns NULL and sets `err` if the script does not load. */
 Host *host_open(const char *name, const char *path, const HostSettings *settings, Error *err);
@@ -50,6 +59,10 @@ Host *host_open(const char *name, const char *path, const HostSettings *settings
 /* The same, from a revision that has compiled, which it uses up. */
 Host *host_start(const char *name, const char *path, const HostSettings *settings,
                  Revision *revision);
+
+/* The same, around a world that has been made from the revision. `resumption` may be empty. */
+Host *host_adopt(const char *name, const char *path, const HostSettings *settings,
+                 Revision *revision, World *world, Resumption resumption);
 void host_close(Host *host);
 
 /* Tells the subscribers that the world has gone, and forgets them. */
@@ -70,6 +83,10 @@ void host_log(const Host *host, LogLevel level, const char *message);
 void host_announce(Host *host, const char *method, const char *message);
 
 Revision revision_compile(const char *name, const char *path, const HostSettings *settings);
+
+/* `files`, which it uses up, are read in place of the disk's. */
+Revision revision_compile_over(const char *name, const char *path, const HostSettings *settings,
+                               FileSet files);
 void revision_free(Revision *revision);
 
 /* Swaps the revision in, and uses it up. A broken one is reported, and the old version runs on. */

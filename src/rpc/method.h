@@ -51,6 +51,10 @@ typedef struct {
     void (*tick)(Host *host, bool stepped);
     /* Seconds by which such a world is behind real time. */
     double (*lag)(void *context, Host *host);
+    /* Starts to save such a world. The request is called again, without the world, when that has
+     * ended; `saved` then says how. */
+    bool (*save)(void *context, Host *host, Error *err);
+    bool (*saved)(void *context, size_t *size, Error *err);
 } Worlds;
 
 /* Long work is done in pieces, so that it does not keep a thread from other worlds. A handler that

@@ -7,6 +7,7 @@
 #include "base/json_write.h"
 #include "rpc/packed_json.h"
 #include "rpc/recording.h"
+#include "rpc/saving.h"
 #include "rpc/timeline.h"
 
 enum { MOST_LOGGED_REFUSALS = 10 };
@@ -153,16 +154,29 @@ static bool compare_state(Player *player, Reader *reader, Error *err)
     return true;
 }
 
+static bool expect_resumption(Player *player, Reader *reader, Error *err)
+{
+    player->resumption.edited = read_u8(reader) || player->showing->settings.script;
+    player->resumption.save = reader->rest;
+    return !player->host || FAIL(err, "a save comes after its world's start");
+}
+
+static bool start(Player *player, Error *err)
+{
+    const char *name = host_name(player);
+    player->host = player->resumption.save.size
+                       ? host_resume_under(name, player->path, &player->settings, &player->next,
+                                           player->resumption, err)
+                       : host_start(name, player->path, &player->settings, &player->next);
+    return player->host != NULL;
+}
+
 static bool load(Player *player, Reader *reader, Error *err)
 {
     if (!player->next.script)
         return FAIL(err, "a script is loaded that was never compiled");
-    if (!player->host)
-        player->host =
-            host_start(host_name(player), player->path, &player->settings, &player->next);
-    else if (!host_swap(player->host, &player->next, err))
-        return false;
-    return compare_state(player, reader, err);
+    bool loaded = player->host ? host_swap(player->host, &player->next, err) : start(player, err);
+    return loaded && compare_state(player, reader, err);
 }
 
 static void write_events(const Player *player, const EventList *events, const int64_t *ticks)
@@ -263,6 +277,8 @@ bool player_play(Player *player, JournalRecord record, Error *err)
         return FAIL(err, "a record comes after its world's end");
     if (record.type == RECORD_COMPILE)
         return compile(player, &reader, err);
+    if (record.type == RECORD_RESUME)
+        return expect_resumption(player, &reader, err);
     if (record.type == RECORD_STOP && (player->host || player->next.script))
         return expect_stop(player, &reader, err);
     if (!player->host)

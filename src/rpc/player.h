@@ -27,6 +27,7 @@ typedef struct {
     Revision next; /* compiled, and not yet loaded */
     Host *host;    /* NULL before its start and after its end */
     int64_t refusals;
+    Resumption resumption; /* that its first load is from, if any */
 } Player;
 
 /* Takes the body of a RECORD_WORLD. Returns NULL and sets `err` if that is malformed. */

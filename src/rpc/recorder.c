@@ -83,6 +83,16 @@ void recorder_add_files(Recorder *recorder, const FileSet *files)
     close_record(recorder, RECORD_COMPILE);
 }
 
+void recorder_add_resumption(Recorder *recorder, Resumption resumption)
+{
+    if (!recorder || !resumption.save.size)
+        return;
+    buffer_add_byte(&recorder->body, resumption.edited);
+    buffer_add(&recorder->body, resumption.save.data, resumption.save.size);
+    close_record(recorder, RECORD_RESUME);
+    buffer_free(&recorder->body);
+}
+
 void recorder_add_stops(Recorder *recorder, const Script *script, int first)
 {
     int count;

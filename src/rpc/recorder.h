@@ -12,6 +12,9 @@ void recorder_free(Recorder *recorder);
 /* The files of a version of the script that is about to be used. */
 void recorder_add_files(Recorder *recorder, const FileSet *files);
 
+/* The save that the world is about to start from, if there is one. */
+void recorder_add_resumption(Recorder *recorder, Resumption resumption);
+
 /* The script's stops from `first` on. */
 void recorder_add_stops(Recorder *recorder, const Script *script, int first);
 

@@ -17,4 +17,5 @@ typedef enum {
     RECORD_RESTORE,
     RECORD_RELEASE,
     RECORD_END,
+    RECORD_RESUME, /* not a change itself: the load that follows is from this save */
 } RecordType;

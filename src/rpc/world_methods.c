@@ -107,6 +107,23 @@ static bool reload(Call *call)
     return host_reload(call->host, call->revision, &call->err) && call_write_clock(call);
 }
 
+static bool save(Call *call)
+{
+    const Worlds *worlds = call->worlds;
+    size_t size;
+    call->code = RPC_WRONG_STATE;
+    call->progress->unfinished = !call->progress->done++;
+    if (call->progress->unfinished) {
+        json_text(call->result, "hash",
+                  arena_format(call->scratch, "%016" PRIx64, world_hash(call->host->world)));
+        return worlds->save(worlds->context, call->host, &call->err) && call_write_clock(call);
+    }
+    if (!worlds->saved(worlds->context, &size, &call->err))
+        return false;
+    json_integer(call->result, "bytes", (int64_t)size);
+    return true;
+}
+
 void call_write_events(Call *call, const EventList *events, const int64_t *ticks)
 {
     const World *world = call->host->world;
@@ -171,6 +188,7 @@ const Method world_methods[] = {
     {"world.pause", NEEDS_WORLD, pause_world, NULL},
     {"world.resume", NEEDS_WORLD, resume_world, NULL},
     {"world.reload", NEEDS_REVISION, reload, NULL},
+    {"world.save", NEEDS_WORLD, save, NULL},
     {"world.step", NEEDS_WORLD, step,
      (const Arg[]){{"ticks", ARG_INTEGER, false}, {"states", ARG_BOOL, false}, {0}}},
     {0},

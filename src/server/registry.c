@@ -7,7 +7,9 @@
 #include "base/json_write.h"
 #include "rpc/model_files.h"
 #include "rpc/playback.h"
+#include "rpc/saving.h"
 #include "server/log.h"
+#include "server/save_names.h"
 #include "world/actor.h"
 
 typedef struct {
@@ -31,6 +33,7 @@ struct Registry {
     atomic_bool stopping;
     uv_mutex_t lock;
     LIST(Entry) entries; /* in order of creation */
+    PathList barred;
 };
 
 static Entry *entry_named(const Registry *registry, const char *name)
@@ -124,12 +127,29 @@ static const char *find_script(const Registry *registry, const char *script, Are
     return NULL;
 }
 
+static bool check_savable(const Registry *registry, const char *name, Error *err)
+{
+    for (int i = 0; i < registry->barred.count; i++) {
+        if (strcmp(registry->barred.items[i], name) == 0)
+            return FAIL(err, "world '%s' has a save that could not be resumed; see the log", name);
+    }
+    return !registry->settings.state || save_check_name(name, err);
+}
+
+void registry_bar_name(Registry *registry, const char *name)
+{
+    uv_mutex_lock(&registry->lock);
+    path_list_add(&registry->barred, name);
+    uv_mutex_unlock(&registry->lock);
+}
+
 /* Adds the stage, or with NULL only checks that it could. */
 static bool claim_name(Registry *registry, const char *name, Stage *stage, Error *err)
 {
     uv_mutex_lock(&registry->lock);
     bool is_free =
         (!entry_named(registry, name) || FAIL(err, "there is already a world '%s'", name)) &&
+        check_savable(registry, name, err) &&
         limit_allows(&registry->settings.hosts.script.limits, LIMIT_WORLDS,
                      registry->entries.count + 1, err);
     if (is_free && stage)
@@ -138,9 +158,12 @@ static bool claim_name(Registry *registry, const char *name, Stage *stage, Error
     return is_free;
 }
 
-static Host *open_host(Registry *registry, const char *name, const char *path, Error *err)
+static Host *open_host(Registry *registry, const char *name, const char *path, Bytes save,
+                       Error *err)
 {
     Playback *playback = registry->settings.playback;
+    if (save.size)
+        return host_resume(name, path, &registry->settings.hosts, save, err);
     if (!playback)
         return host_open(name, path, &registry->settings.hosts, err);
     registry->settings.playback = NULL;
@@ -150,22 +173,23 @@ static Host *open_host(Registry *registry, const char *name, const char *path, E
     return host;
 }
 
-Stage *registry_create(Registry *registry, const char *name, const char *script, const bool *paused,
-                       int *code, Error *err)
+static Stage *add_world(Registry *registry, const char *name, const char *script, Bytes save,
+                        const bool *paused, int *code, Error *err)
 {
     if (!name_check("a world's name", name, err) || !claim_name(registry, name, NULL, err))
         return NULL;
     Arena arena = {0};
     const char *path = find_script(registry, script, &arena, err);
-    Host *host = path ? open_host(registry, name, path, err) : NULL;
+    Host *host = path ? open_host(registry, name, path, save, err) : NULL;
     if (path && !host)
         *code = RPC_SCRIPT_FAILED;
     arena_free(&arena);
     if (!host)
         return NULL;
-    host->paused = paused ? *paused : registry->settings.paused;
+    host->paused = paused ? *paused : host->paused || registry->settings.paused;
     Stage *stage = stage_new(&(Stage){host, registry->settings.threads, &registry->stopping,
-                                      &registry->timekeeping, copy_files, .context = registry});
+                                      &registry->timekeeping, copy_files, .context = registry,
+                                      .state = registry->settings.state});
     if (!claim_name(registry, name, stage, err)) {
         stage_release(stage);
         return NULL;
@@ -173,6 +197,18 @@ Stage *registry_create(Registry *registry, const char *name, const char *script,
     log_for_world(host->name, LOG_DEBUG, "created");
     stage_start(stage);
     return stage;
+}
+
+Stage *registry_create(Registry *registry, const char *name, const char *script, const bool *paused,
+                       int *code, Error *err)
+{
+    return add_world(registry, name, script, (Bytes){0}, paused, code, err);
+}
+
+Stage *registry_resume(Registry *registry, const char *name, const char *script, Bytes save,
+                       Error *err)
+{
+    return add_world(registry, name, script, save, NULL, &(int){0}, err);
 }
 
 void registry_destroy(Registry *registry, Stage *stage)
@@ -218,6 +254,14 @@ bool registry_is_stopping(Registry *registry)
     return atomic_load(&registry->stopping);
 }
 
+bool registry_save_all(Registry *registry)
+{
+    bool saved = true;
+    for (int i = 0; registry->settings.state && i < registry->entries.count; i++)
+        saved &= state_folder_save_now(registry->settings.state, registry->entries.items[i].stage);
+    return saved;
+}
+
 void registry_free(Registry *registry)
 {
     for (int i = 0; i < registry->entries.count; i++) {
@@ -225,6 +269,7 @@ void registry_free(Registry *registry)
         stage_release(registry->entries.items[i].stage);
     }
     free(registry->entries.items);
+    path_list_free(&registry->barred);
     gate_free(&registry->gate);
     uv_mutex_destroy(&registry->lock);
     free(registry);

@@ -1,7 +1,7 @@
 /* The daemon's worlds, by name, and the files that they use. Any thread may use it. */
 #pragma once
 #include "rpc/method.h"
-#include "server/stage.h"
+#include "server/state_folder.h"
 
 typedef struct Registry Registry;
 
@@ -9,6 +9,7 @@ typedef struct {
     HostSettings hosts;
     Threads *threads;
     Playback *playback; /* gives the first world, if it is not NULL */
+    StateFolder *state; /* may be NULL */
     bool paused;        /* how worlds start */
     const char *script,
         *script_folder; /* the first world's; others' are there or in the asset folders */
@@ -24,6 +25,9 @@ void registry_stop(Registry *registry);
 bool registry_is_stopping(Registry *registry);
 void registry_free(Registry *registry);
 
+/* Once the threads have finished. Returns whether every world is on the disk. */
+bool registry_save_all(Registry *registry);
+
 /* Held by whoever may wait for one world while holding another. */
 Gate *registry_gate(Registry *registry);
 
@@ -31,6 +35,14 @@ Gate *registry_gate(Registry *registry);
  * sets `err`, and `code` too if the script is at fault. */
 Stage *registry_create(Registry *registry, const char *name, const char *script, const bool *paused,
                        int *code, Error *err);
+
+/* The same, for a world that goes on from a save. */
+Stage *registry_resume(Registry *registry, const char *name, const char *script, Bytes save,
+                       Error *err);
+
+/* Refuses the name from now on, since a new world would overwrite a save that could not be resumed.
+ */
+void registry_bar_name(Registry *registry, const char *name);
 
 /* Removes a world that the caller holds. */
 void registry_destroy(Registry *registry, Stage *stage);

@@ -47,8 +47,44 @@ static bool create_world(void *context, const char *name, const char *script, co
 
 static void destroy_world(void *context, Host *host)
 {
-    const Requests *requests = context;
-    registry_destroy(requests->registry, held_stage(requests, host->name));
+    Requests *requests = context;
+    Stage *stage = held_stage(requests, host->name);
+    /* Before the name is free, or this could remove the save of its next bearer. */
+    if (stage->state)
+        requests->storing = state_folder_remove(stage->state, host->name);
+    registry_destroy(requests->registry, stage);
+}
+
+static bool save_world(void *context, Host *host, Error *err)
+{
+    Requests *requests = context;
+    Stage *stage = held_stage(requests, host->name);
+    if (!stage->state)
+        return FAIL(err, "this daemon has nowhere to save; serve with --state DIR");
+    requests->storing = state_folder_save(stage->state, stage);
+    return requests->saving = true;
+}
+
+static bool end_save(void *context, size_t *size, Error *err)
+{
+    Requests *requests = context;
+    requests->saving = false;
+    *size = requests->stored.size;
+    *err = requests->stored.error;
+    return !requests->stored.failed;
+}
+
+/* The world runs on meanwhile, unless a batch holds it. */
+static bool await_disk(Requests *requests)
+{
+    if (!requests->storing)
+        return true;
+    if (!requests->exchange.is_batch && requests->held.count)
+        let_go(requests, requests->held.items[0]);
+    if (!storing_await(requests->storing, &requests->turn, &requests->stored))
+        return false;
+    requests->storing = NULL;
+    return true;
 }
 
 static void list_worlds(void *context, Buffer *out)
@@ -64,8 +100,8 @@ static double lag_of_world(void *context, Host *host)
 /* `stage` is NULL for a request that is about no world. */
 static void run_request(Requests *requests, Needs needs, Stage *stage)
 {
-    const Worlds worlds = {requests,    create_world, destroy_world,
-                           list_worlds, stage_tick,   lag_of_world};
+    const Worlds worlds = {requests,   create_world, destroy_world, list_worlds,
+                           stage_tick, lag_of_world, save_world,    end_save};
     Workers workers = threads_workers(requests->threads);
     if (stage && needs == NEEDS_REVISION)
         compile(requests, stage->host);
@@ -109,7 +145,9 @@ static void take_up(Requests *requests, Needs needs, const char *world)
     Stage *stage = needs == NEEDS_NOTHING ? NULL : held_stage(requests, world);
     const Method *method = requests->exchange.method;
     Error err;
-    if (!role_may_call(requests->exchange.peer->role, method ? method->name : NULL, &err))
+    if (requests->saving)
+        run_request(requests, needs, NULL);
+    else if (!role_may_call(requests->exchange.peer->role, method ? method->name : NULL, &err))
         exchange_refuse(&requests->exchange, RPC_NOT_ALLOWED, &err);
     else if (registry_is_stopping(requests->registry))
         exchange_refuse(&requests->exchange, RPC_WRONG_STATE, &(Error){"the daemon is stopping"});
@@ -157,7 +195,7 @@ bool requests_continue(Requests *requests, uint64_t slice_end)
     Needs needs;
     const char *world;
     for (bool first = true; exchange_next(&requests->exchange, &needs, &world); first = false) {
-        if (requests->wanted && !take_wanted(requests))
+        if (!await_disk(requests) || (requests->wanted && !take_wanted(requests)))
             return false;
         if (!first && clock_now() > slice_end) {
             give_way(requests);
@@ -166,6 +204,8 @@ bool requests_continue(Requests *requests, uint64_t slice_end)
         }
         take_up(requests, needs, world);
     }
+    if (!await_disk(requests))
+        return false;
     finish(requests);
     return true;
 }

@@ -17,6 +17,9 @@ typedef struct {
     int slices_held;
     Revision revision;
     bool compiled;
+    Storing *storing; /* that must end before the next step */
+    Stored stored;
+    bool saving; /* the request is a world.save that waits to be answered */
 } Requests;
 
 /* Works through the exchange. Returns false if it has to wait for a world, or has not finished by

@@ -6,6 +6,7 @@
 #include "asset/file.h"
 #include "server/listener.h"
 #include "server/log.h"
+#include "server/resume.h"
 #include "server/tokens.h"
 #include "server/watcher.h"
 
@@ -24,6 +25,8 @@ typedef struct {
     Web *web;
     Watcher *watcher;
     Journal *journal;
+    StateFolder *state;
+    bool saved; /* every world, at the end */
     uv_timer_t farewell;
 } Server;
 
@@ -32,7 +35,7 @@ static void log_error(const char *message)
     log_line(LOG_ERROR, "%s", message);
 }
 
-static bool open_first_world(Server *server, Error *err)
+static bool open_worlds(Server *server, Error *err)
 {
     const ServerSettings *settings = server->settings;
     server->watcher = settings->watch ? watcher_new(&server->loop) : NULL;
@@ -41,8 +44,9 @@ static bool open_first_world(Server *server, Error *err)
     server->board.registry = registry_new(&(RegistrySettings){
         .hosts = {workers, settings->simd, settings->script_options, .vmc = settings->vmc,
                   .clock = clock_now, .journal = server->journal,
-                  .hash_interval = settings->hash_interval},
+                  .hash_interval = settings->hash_interval, .saved = server->state != NULL},
         .threads = server->threads,
+        .state = server->state,
         .paused = settings->paused,
         .playback = settings->playback,
         .script = settings->script,
@@ -50,13 +54,8 @@ static bool open_first_world(Server *server, Error *err)
         .files_changed = server->watcher ? watcher_refresh : NULL,
         .context = server->watcher,
     });
-    int code;
-    Stage *stage =
-        registry_create(server->board.registry, "main", settings->script, NULL, &code, err);
-    if (!stage)
+    if (!resume_worlds(server->board.registry, server->state, settings->script, err))
         return false;
-    gate_leave(&stage->gate);
-    stage_release(stage);
     if (server->watcher)
         watcher_start(server->watcher, server->board.registry);
     return true;
@@ -134,7 +133,7 @@ static void block_signals(Server *server)
 /* Until the script has loaded, a signal simply ends the process, since there is nothing to tidy. */
 static bool serve(Server *server, Error *err)
 {
-    if (!open_first_world(server, err))
+    if (!open_worlds(server, err))
         return false;
     catch_signals(server);
     if (!open_listeners(server, err))
@@ -180,13 +179,16 @@ static void shut_down(Server *server)
 {
     for (int i = 0; i < server->settings->address_count; i++)
         listener_close(&server->listeners[i]);
-    signal(SIGALRM, give_up);
-    alarm(SHUTDOWN_SECONDS);
     server->board.closing = true;
     registry_stop(server->board.registry);
+    if (server->state)
+        state_folder_drain(server->state);
+    signal(SIGALRM, give_up);
+    alarm(SHUTDOWN_SECONDS);
     threads_finish(server->threads);
     alarm(0);
     block_signals(server);
+    server->saved = registry_save_all(server->board.registry);
     if (server->watcher)
         watcher_close(server->watcher);
     registry_free(server->board.registry);
@@ -202,6 +204,18 @@ static void shut_down(Server *server)
     free(server->watcher);
 }
 
+static bool open_storage(Server *server, Error *err)
+{
+    const ServerSettings *settings = server->settings;
+    if (settings->state)
+        server->state =
+            state_folder_open(settings->state, settings->save_interval, server->threads, err);
+    if (settings->state && !server->state)
+        return false;
+    server->journal = settings->record ? journal_create(settings->record, log_error, err) : NULL;
+    return !settings->record || server->journal;
+}
+
 static bool run_with(const ServerSettings *settings, Access *access, Error *err)
 {
     /* With two at least, loading a script does not hold up the ticks. */
@@ -210,8 +224,8 @@ static bool run_with(const ServerSettings *settings, Access *access, Error *err)
                      .threads = threads_new(settings->threads ? settings->threads : fitting, err)};
     if (!server.threads)
         return false;
-    server.journal = settings->record ? journal_create(settings->record, log_error, err) : NULL;
-    if (settings->record && !server.journal) {
+    if (!open_storage(&server, err)) {
+        state_folder_close(server.state);
         threads_finish(server.threads);
         threads_free(server.threads);
         return false;
@@ -224,12 +238,13 @@ static bool run_with(const ServerSettings *settings, Access *access, Error *err)
     bool started = serve(&server, err);
     shut_down(&server);
     uv_loop_close(&server.loop);
+    state_folder_close(server.state);
     threads_free(server.threads);
     arena_free(&server.arena);
     Error ignored;
     bool recorded =
         !server.journal || journal_close(server.journal, started, started ? err : &ignored);
-    return started && recorded;
+    return started && recorded && (server.saved || FAIL(err, "not every world could be saved"));
 }
 
 bool server_run(const ServerSettings *settings, Error *err)

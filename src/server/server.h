@@ -12,6 +12,8 @@ typedef struct {
     bool paused, watch;
     const char *record; /* the file to record in, or NULL */
     long hash_interval;
+    const char *state;  /* the folder to save worlds in, or NULL */
+    long save_interval; /* seconds */
     Playback *playback; /* of `script`, if that is a recording */
     Simd simd;
     struct HairDevice *hair_device; /* may be NULL */

@@ -1,6 +1,7 @@
 #include "server/stage.h"
 
 #include "server/log.h"
+#include "server/state_folder.h"
 #include "server/vmc.h"
 
 static const uint64_t SECOND = 1000000000;
@@ -152,8 +153,12 @@ static void run_clock(Job *job)
     if (!gate_enter(&stage->gate, &stage->clock))
         return;
     /* It is posted before the stage is left, so that whoever holds it next can hasten it. */
-    if (!stage->destroyed && !atomic_load(stage->stopping))
-        threads_post_at(stage->threads, &stage_retain(stage)->clock.job, keep_time(stage));
+    if (!stage->destroyed && !atomic_load(stage->stopping)) {
+        uint64_t next = keep_time(stage);
+        if (stage->state)
+            state_folder_tend(stage->state, stage);
+        threads_post_at(stage->threads, &stage_retain(stage)->clock.job, next);
+    }
     gate_leave(&stage->gate);
     stage_release(stage);
 }

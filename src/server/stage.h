@@ -39,6 +39,7 @@ struct Stage {
     /* Told, by the holder, when the host has loaded a script or tried to. */
     void (*loaded)(void *context, Stage *stage);
     void *context;
+    struct StateFolder *state; /* that it is saved in, or NULL */
     atomic_int references;
     Gate gate;
 
@@ -55,9 +56,13 @@ struct Stage {
     uint64_t origin;   /* the moment from which every deadline is counted */
     int64_t ticks_run; /* since then; a restore moves the world's tick, and not this */
     uint64_t lag_logged_at;
+    struct {
+        uint64_t due_at, fingerprint; /* the second is of the last, or 0 */
+        int under_way;
+    } saves;
 };
 
-/* Takes over the host. The members up to `context` are given. The caller holds the new stage, and
+/* Takes over the host. The members up to `state` are given. The caller holds the new stage, and
  * has its one reference. */
 Stage *stage_new(const Stage *settings);
 

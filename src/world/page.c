@@ -114,8 +114,7 @@ void page_release(Page *page)
     era_release(era);
 }
 
-/* Returns its slot in the page. */
-static int hold(Page *page, KeptPose *kept)
+int page_hold_pose(Page *page, KeptPose *kept)
 {
     kept->references++;
     LIST_PUSH(page->pool.poses, kept->rows);
@@ -140,7 +139,7 @@ Page *page_copy(const Page *page)
     for (int i = 0; i < page->departures.count; i++)
         LIST_PUSH(copy->departures, page->departures.items[i]);
     for (int slot = 1; slot <= page->pool.poses.count; slot++)
-        hold(copy, page_kept_pose(page, slot));
+        page_hold_pose(copy, page_kept_pose(page, slot));
     buffer_add(&copy->bytes, page->bytes.data, page->bytes.size);
     return copy;
 }
@@ -253,13 +252,17 @@ static void write_rest(char *out, const BodyLayout *layout, const Actor *actor)
                       actor->physics[set]);
 }
 
+static size_t size_after_ops(const BodyLayout *layout, int sets)
+{
+    return sets == PHYSICS_SETS ? layout->size : layout->results[PHYSICS_COSMETIC];
+}
+
 static void write_record(Page *page, Record *record, const Actor *actor, const Page *before)
 {
     const Character *character = actor->character;
     int index = (int)(character - page->era->definition->characters), op_count = actor->op_count;
     const BodyLayout *layout = &page->era->casts[index].layout;
-    size_t rest =
-        actor->sets_running == PHYSICS_SETS ? layout->size : layout->results[PHYSICS_COSMETIC];
+    size_t rest = size_after_ops(layout, actor->sets_running);
     size_t size = sizeof(Op) * (size_t)op_count + rest;
     Op *ops = (Op *)buffer_reserve(&page->bytes, size);
     bool uses_pool = false;
@@ -268,7 +271,8 @@ static void write_record(Page *page, Record *record, const Actor *actor, const P
         if (!names_slot(&actor->ops[i]))
             continue;
         KeptPose *kept = find_kept(before, actor, ops[i].index);
-        ops[i].index = hold(page, kept ? kept : keep_pose(page->era, actor, index, ops[i].index));
+        ops[i].index =
+            page_hold_pose(page, kept ? kept : keep_pose(page->era, actor, index, ops[i].index));
         uses_pool = true;
     }
     if (rest)
@@ -310,6 +314,18 @@ void page_amend(Page *page, const Actor *actor)
     Record *records = page->records.items;
     memmove(records + at + 1, records + at, sizeof(Record) * (size_t)(page->records.count++ - at));
     records[at] = fresh;
+}
+
+void page_add_record(Page *page, Record record, const Op *ops)
+{
+    size_t rest = size_after_ops(&page->era->casts[record.character].layout, record.sets);
+    record.body = (uint32_t)(page->bytes.size / sizeof(double)) & 0x1FFFFFFF;
+    for (int i = 0; i < record.op_count; i++)
+        record.uses_pool |= names_slot(&ops[i]);
+    LIST_PUSH(page->records, record);
+    buffer_add(&page->bytes, ops, sizeof(Op) * (size_t)record.op_count);
+    memset(buffer_reserve(&page->bytes, rest), 0, rest);
+    page->bytes.size += rest;
 }
 
 void page_add_departure(Page *page, uint32_t id, const char *name)

@@ -64,6 +64,11 @@ void page_write(Page *page, const World *world, const Page *before);
 /* Adds one actor, or replaces its pose. */
 void page_amend(Page *page, const Actor *actor);
 
+/* For reading a save. The first returns the pose's slot. The second adds a record after the others,
+ * with its recipe and zeroes for the rest of its body. */
+int page_hold_pose(Page *page, KeptPose *kept);
+void page_add_record(Page *page, Record record, const Op *ops);
+
 void page_add_departure(Page *page, uint32_t id, const char *name);
 
 /* NULL if it has no such actor. */

@@ -19,7 +19,7 @@ static const Character *successor(const WorldDefinition *next, const Actor *acto
     return index < 0 ? NULL : &next->characters[index];
 }
 
-static bool check_reload(const World *world, const WorldDefinition *next, Error *err)
+bool world_check_reload(const World *world, const WorldDefinition *next, Error *err)
 {
     if (next->tick_rate != world->definition->tick_rate)
         return FAIL(err, "tick_rate cannot change from %g to %g in a running world; start it anew",
@@ -123,7 +123,7 @@ static void update_weather(Weather *weather, const Weather *was, const Weather *
 
 bool world_reload(World *world, const WorldDefinition *definition, ScriptHooks script, Error *err)
 {
-    if (!check_reload(world, definition, err))
+    if (!world_check_reload(world, definition, err))
         return false;
     leave_lost_states(world, definition);
     int count = world->actors.count;

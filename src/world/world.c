@@ -6,7 +6,8 @@
 #include "world/latch.h"
 #include "world/lifecycle.h"
 
-World *world_new(const WorldDefinition *definition, ScriptHooks script, Workers workers, Simd simd)
+World *world_new_empty(const WorldDefinition *definition, ScriptHooks script, Workers workers,
+                       Simd simd)
 {
     World *world = memory_new(sizeof *world);
     world->definition = definition;
@@ -17,6 +18,12 @@ World *world_new(const WorldDefinition *definition, ScriptHooks script, Workers 
     world->random = definition->random;
     world->weather = definition->weather;
     script.attach(script.context, world);
+    return world;
+}
+
+World *world_new(const WorldDefinition *definition, ScriptHooks script, Workers workers, Simd simd)
+{
+    World *world = world_new_empty(definition, script, workers, simd);
     history_restart(world);
     world->starting = true;
     if (definition->on_start)

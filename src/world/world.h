@@ -128,6 +128,10 @@ struct World {
 World *world_new(const WorldDefinition *definition, ScriptHooks script, Workers workers, Simd simd);
 void world_free(World *world);
 
+/* With no on_start and no history, for a save to fill. */
+World *world_new_empty(const WorldDefinition *definition, ScriptHooks script, Workers workers,
+                       Simd simd);
+
 /* A tick is these three in turn; they are apart so that they can be timed. */
 void world_tick_graphs(World *world);
 void world_tick_physics(World *world);
@@ -150,6 +154,7 @@ uint64_t world_hash(World *world);
 /* Swaps in a new version of the script, between ticks. On failure nothing has changed. Afterwards
  * the old definition and script are no longer used. */
 bool world_reload(World *world, const WorldDefinition *definition, ScriptHooks script, Error *err);
+bool world_check_reload(const World *world, const WorldDefinition *next, Error *err);
 
 /* Raises script.error. `actor` may be NULL. */
 void world_report_error(World *world, const Actor *actor, const char *message);

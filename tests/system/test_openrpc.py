@@ -98,6 +98,7 @@ TOUR = [
     ("world.what_if", {"inputs": [{"method": "actor.send", "params": {**HERO, "name": "poke"}}]}),
     ("world.restore", {"snapshot": 1}),
     ("world.release", {"snapshot": 1}),
+    ("world.save", {}),
     ("world.reload", {}),
     ("actor.despawn", HERO),
     ("unsubscribe", {"subscription": 2}),

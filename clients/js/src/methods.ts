@@ -105,6 +105,7 @@ export interface Methods {
   ];
   "world.snapshot": [InWorld, results.Clock & { snapshot: number }];
   "world.restore": [InWorld & { snapshot: number }, results.Clock];
+  "world.save": [InWorld, results.Clock & { hash: string; bytes: number }];
   "world.release": [InWorld & { snapshot: number }, Nothing];
   "world.what_if": [
     WhatIfParams,

@@ -1,0 +1,235 @@
+#include "rpc/saving.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/checksum.h"
+#include "base/hash.h"
+#include "base/version.h"
+#include "rpc/sources.h"
+#include "rpc/timeline.h"
+#include "save/world_state.h"
+
+static const char MAGIC[] = "ANIMDSAV";
+
+enum { FORMAT = 1, MAGIC_SIZE = sizeof MAGIC - 1, HEADER_SIZE = MAGIC_SIZE + 4 + 8 };
+
+struct Saving {
+    Buffer fields;
+    History history; /* shared pages, which keep the definition alive */
+    const WorldDefinition *definition;
+};
+
+static void put_waiting(Buffer *out, Bytes waiting)
+{
+    int64_t tick;
+    for (Bytes packed; inputs_next(&waiting, &tick, &packed);) {
+        size_t opened = node_open(out, "input");
+        put_integer(out, "tick", tick);
+        put_bytes(out, "packed", packed);
+        node_close(out, opened);
+    }
+}
+
+Saving *saving_begin(Host *host)
+{
+    Saving *saving = memory_new(sizeof *saving);
+    Buffer *out = &saving->fields;
+    timeline_settle(host->timeline);
+    put_text(out, "world", host->name);
+    put_text(out, "script", host->path);
+    put_text(out, "version", ANIMD_VERSION);
+    put_integer(out, "simulation", SIMULATION_VERSION);
+    put_integer(out, "hash", (int64_t)world_hash(host->world));
+    put_integer(out, "paused", host->paused);
+    put_bytes(out, "sources", buffer_bytes(&host->sources));
+    world_put(out, host->world);
+    put_waiting(out, buffer_bytes(&host->timeline->waiting));
+    history_share(&saving->history, &host->world->history);
+    saving->definition = host->world->definition;
+    return saving;
+}
+
+void saving_write(const Saving *saving, Buffer *out)
+{
+    size_t start = out->size;
+    uint64_t size = 0;
+    buffer_add(out, MAGIC, MAGIC_SIZE);
+    buffer_add_u32(out, FORMAT);
+    buffer_add(out, &size, sizeof size);
+    buffer_add(out, saving->fields.data, saving->fields.size);
+    world_put_history(out, &saving->history, saving->definition);
+    size = out->size - start + sizeof(uint32_t);
+    memcpy(out->data + start + HEADER_SIZE - sizeof size, &size, sizeof size);
+    buffer_add_u32(out, checksum_crc32(0, out->data + start, out->size - start));
+}
+
+void saving_free(Saving *saving)
+{
+    history_drop(&saving->history);
+    buffer_free(&saving->fields);
+    free(saving);
+}
+
+void host_save(Host *host, Buffer *out)
+{
+    Saving *saving = saving_begin(host);
+    saving_write(saving, out);
+    saving_free(saving);
+}
+
+uint64_t host_fingerprint(Host *host)
+{
+    timeline_settle(host->timeline);
+    const Buffer *waiting = &host->timeline->waiting;
+    uint64_t hash = hash_word(world_hash(host->world), (uint64_t)host->loads << 1 | host->paused);
+    return hash_bytes(hash_word(hash, host->world->public_ids.last), waiting->data, waiting->size);
+}
+
+static bool check_whole(Bytes save, Error *err)
+{
+    uint32_t format, checksum;
+    uint64_t size;
+    if (!bytes_start_with(save, MAGIC))
+        return FAIL(err, "the save is damaged, or is no save: it does not begin with %s", MAGIC);
+    if (save.size < HEADER_SIZE + sizeof checksum)
+        return FAIL(err, "the save is damaged: it ends after %zu bytes", save.size);
+    memcpy(&format, save.data + MAGIC_SIZE, sizeof format);
+    memcpy(&size, save.data + HEADER_SIZE - sizeof size, sizeof size);
+    memcpy(&checksum, save.data + save.size - sizeof checksum, sizeof checksum);
+    if (size != save.size)
+        return FAIL(err, "the save is damaged: it has %zu bytes, and should have %" PRIu64,
+                    save.size, size);
+    if (checksum != checksum_crc32(0, save.data, save.size - sizeof checksum))
+        return FAIL(err, "the save is damaged: its checksum is wrong");
+    return format == FORMAT ||
+           FAIL(err, "the save has format %u, and this animd reads format %d", format, FORMAT);
+}
+
+static Fields fields_of(Bytes save, Fault *fault)
+{
+    return (Fields){{save.data + HEADER_SIZE, save.size - HEADER_SIZE - sizeof(uint32_t)}, fault};
+}
+
+static uint64_t saved_hash(Fields fields)
+{
+    return (uint64_t)get_integer(fields, "hash", INT64_MIN, INT64_MAX);
+}
+
+bool save_read_heading(Bytes save, SaveHeading *heading, Error *err)
+{
+    if (!check_whole(save, err))
+        return false;
+    Fault fault = {0};
+    Fields fields = fields_of(save, &fault);
+    *heading = (SaveHeading){get_text(fields, "world"), get_text(fields, "script"),
+                             get_integer(fields, "tick", 0, INT64_MAX), saved_hash(fields),
+                             get_integer(fields, "paused", 0, 1)};
+    node_require(fields, heading->world != NULL, "world");
+    return node_require(fields, heading->script != NULL, "script") ||
+           FAIL(err, "%s", fault.error.message);
+}
+
+/* One that this version cannot read raises input.failed at its tick. */
+static void get_waiting(Fields fields, Buffer *waiting)
+{
+    Arena arena = {0};
+    for (Fields saved; node_next(&fields, "input", &saved, NULL);) {
+        Bytes packed = get_bytes(saved, "packed");
+        Input input;
+        bool is_spawn = input_unpack(packed, &input, &arena, &(Error){0}) && input_is_spawn(&input);
+        node_require(saved, !is_spawn || cJSON_IsString(json_member(input.args, "name")), "packed");
+        int64_t tick = get_integer(saved, "tick", 0, INT64_MAX);
+        buffer_add(waiting, &tick, sizeof tick);
+        buffer_add_u32(waiting, (uint32_t)packed.size);
+        buffer_add(waiting, packed.data, packed.size);
+        arena_free(&arena);
+    }
+}
+
+static void check_hash(Host *host, Fields fields)
+{
+    if (get_integer(fields, "simulation", 0, INT64_MAX) == SIMULATION_VERSION &&
+        saved_hash(fields) != world_hash(host->world))
+        host_log(host, LOG_WARNING, "resumed with another hash than it was saved with");
+}
+
+Host *host_resume_under(const char *name, const char *path, const HostSettings *settings,
+                        Revision *revision, Resumption resumption, Error *err)
+{
+    Fault fault = {0};
+    fault.found = !check_whole(resumption.save, &fault.error);
+    Fields fields = fault.found ? (Fields){.fault = &fault} : fields_of(resumption.save, &fault);
+    Buffer waiting = {0};
+    get_waiting(fields, &waiting);
+    bool paused = get_integer(fields, "paused", 0, 1), exact = !resumption.edited;
+    World *world =
+        world_get(fields, script_definition(revision->script), script_hooks(revision->script),
+                  settings->workers, settings->simd, &exact);
+    if (!world) {
+        *err = fault.error;
+        revision_free(revision);
+        buffer_free(&waiting);
+        return NULL;
+    }
+    Host *host = host_adopt(name, path, settings, revision, world, resumption);
+    host->paused = paused;
+    host->timeline->waiting = waiting;
+    host->timeline->began = "was resumed";
+    if (exact)
+        check_hash(host, fields);
+    return host;
+}
+
+static bool is_edited(const Revision *revision, Bytes sources)
+{
+    return revision->sources.size != sources.size ||
+           (sources.size && memcmp(revision->sources.data, sources.data, sources.size) != 0);
+}
+
+/* If the saved Lua no longer loads, as when a model has gone, the new takes the state by its names.
+ */
+static Revision compile_saved(const char *name, const char *path, const HostSettings *settings,
+                              Bytes sources)
+{
+    FileSet lua = {0};
+    sources_add_lua(sources, path, &lua);
+    Revision revision = revision_compile_over(name, path, settings, lua);
+    if (revision.script)
+        return revision;
+    revision_free(&revision);
+    return revision_compile(name, path, settings);
+}
+
+static Host *resume_revision(const char *name, const char *path, const HostSettings *settings,
+                             Revision revision, Bytes save, Error *err)
+{
+    if (!revision.script) {
+        *err = revision.error;
+        revision_free(&revision);
+        return NULL;
+    }
+    Bytes sources = get_bytes(fields_of(save, &(Fault){0}), "sources");
+    return host_resume_under(name, path, settings, &revision,
+                             (Resumption){save, is_edited(&revision, sources)}, err);
+}
+
+Host *host_resume(const char *name, const char *path, const HostSettings *settings, Bytes save,
+                  Error *err)
+{
+    if (!check_whole(save, err))
+        return NULL;
+    Bytes sources = get_bytes(fields_of(save, &(Fault){0}), "sources");
+    Revision latest = revision_compile(name, path, settings);
+    if (!latest.script || !is_edited(&latest, sources))
+        return resume_revision(name, path, settings, latest, save, err);
+    Host *host = resume_revision(name, path, settings, compile_saved(name, path, settings, sources),
+                                 save, err);
+    if (host && world_check_reload(host->world, script_definition(latest.script), err) &&
+        host_swap(host, &latest, err))
+        return host;
+    if (host)
+        host_close(host);
+    revision_free(&latest);
+    return NULL;
+}

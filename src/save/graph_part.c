@@ -1,0 +1,460 @@
+/* An actor's params, layers and fades. */
+#include <math.h>
+#include <string.h>
+
+#include "graph/events.h"
+#include "save/parts.h"
+#include "world/actor.h"
+
+_Static_assert(CURVE_INERTIAL == 2 && NODE_ADDITIVE == 6 && MARK_OPEN == 4 &&
+                   SOUNDING_ON_ENTRY == -2,
+               "saves hold these numbers");
+
+static const Member GRAPH[] = {
+    MEMBER("random", GraphState, random, AS_I64, 1, 0),
+    MEMBER("travelled_x", GraphState, travelled.x, AS_DOUBLE, 1, 0),
+    MEMBER("travelled_z", GraphState, travelled.z, AS_DOUBLE, 1, 0),
+    MEMBER("travelled_yaw", GraphState, travelled.yaw, AS_DOUBLE, 1, 0),
+    MEMBER("unapplied", GraphState, unapplied, AS_DOUBLE, 3, 0),
+    {0},
+};
+
+static const Member LAYER[] = {
+    MEMBER("weight", LayerState, weight, AS_FLOAT, 1, 1),
+    MEMBER("stored", LayerState, stored, AS_I32, 1, 0),
+    MEMBER("stored_weight", LayerState, stored_weight, AS_FLOAT, 1, 2),
+    MEMBER("stored_held", LayerState, stored_held, AS_FLOAT, 1, 2),
+    MEMBER("fading", LayerState, fading, AS_I32, 1, 1),
+    MEMBER("fade_ticks", LayerState, fade_ticks, AS_I32, 1, INT32_MAX - 1),
+    MEMBER("leader", LayerState, leader, AS_U32, 1, 0),
+    MEMBER("catch_up", LayerState, catch_up, AS_DOUBLE, 1, ANY_FINITE),
+    {0},
+};
+
+static const Member FADE[] = {
+    MEMBER("seconds", Fade, seconds, AS_DOUBLE, 1, ANY_FINITE),
+    MEMBER("bezier", Fade, bezier, AS_DOUBLE, 4, ANY_FINITE),
+    MEMBER("curve", Fade, curve, AS_I32, 1, CURVE_INERTIAL),
+    MEMBER("locked", Fade, locked, AS_I32, 1, 1),
+    {0},
+};
+
+static const Member MOVE[] = {
+    MEMBER("restart", Move, restart, AS_BOOL, 1, 0),
+    MEMBER("freeze", Move, freeze, AS_BOOL, 1, 0),
+    MEMBER("sync", Move, sync, AS_BOOL, 1, 0),
+    MEMBER("seek", Move, seek, AS_BOOL, 1, 0),
+    MEMBER("offset", Move, offset, AS_DOUBLE, 1, ANY_FINITE),
+    {0},
+};
+
+static const Member INERTIA[] = {
+    MEMBER("offset", Inertia, offset, AS_I32, 1, 0),
+    MEMBER("velocity", Inertia, velocity, AS_I32, 1, 0),
+    MEMBER("ticks", Inertia, ticks, AS_I32, 1, INT32_MAX - 1),
+    MEMBER("pending", Inertia, pending, AS_I32, 1, 1),
+    MEMBER("seconds", Inertia, seconds, AS_DOUBLE, 1, ANY_FINITE),
+    {0},
+};
+
+static const Member SOURCE[] = {
+    MEMBER("frozen", Source, frozen, AS_BOOL, 1, 0),
+    MEMBER("follows", Source, follows, AS_BOOL, 1, 0),
+    MEMBER("started", Source, started, AS_BOOL, 1, 0),
+    MEMBER("weight", Source, weight, AS_FLOAT, 1, 2),
+    MEMBER("held", Source, held, AS_FLOAT, 1, 2),
+    MEMBER("played", Source, played, AS_DOUBLE, 1, ANY_FINITE),
+    MEMBER("speed", Source, speed, AS_DOUBLE, 1, ANY_FINITE),
+    {0},
+};
+
+static const Member CLOCK[] = {
+    MEMBER("phase", Clock, phase, AS_DOUBLE, 1, 1e6),
+    MEMBER("step", Clock, step, AS_DOUBLE, 1, ANY_FINITE),
+    MEMBER("rate", Clock, rate, AS_DOUBLE, 1, ANY_FINITE),
+    MEMBER("length", Clock, length, AS_DOUBLE, 1, ANY_FINITE),
+    MEMBER("wraps", Clock, wraps, AS_I32, 1, 1e6),
+    MEMBER("heaviest", Clock, heaviest, AS_I32, 1, 0),
+    MEMBER("sounding", Clock, sounding, AS_I32, 1, 0),
+    MEMBER("direction", Clock, direction, AS_I32, 1, 1),
+    {0},
+};
+
+static const Member NODE_WEIGHT[] = {
+    MEMBER("weights", NodeWeight, weight, AS_FLOAT, 1, 1e38),
+    MEMBER("shares", NodeWeight, share, AS_FLOAT, 1, 1e38),
+    {0},
+};
+
+static const Member NOTE[] = {
+    MEMBER("tick", Note, tick, AS_I64, 1, ANY_TICK),
+    MEMBER("by_go", Note, by_go, AS_I32, 1, 1),
+    {0},
+};
+
+static const Member AGES = {"ages", 0, AS_I64, 1, ANY_TICK}, MARKS = {"marks", 0, AS_U8, 1, 7},
+                    RESULTS = {"results", 0, AS_DOUBLE, 1, 0};
+
+/* Within all the cells. */
+static Member param_cells(const Param *param)
+{
+    int width = param->kind == PARAM_FLOAT                              ? 2
+                : param->kind == PARAM_INT || param->kind == PARAM_BOOL ? 1
+                                                                        : 3;
+    return (Member){"cells", sizeof(double) * (size_t)param->cell, AS_DOUBLE, width, ANY_FINITE};
+}
+
+/* The cells after the params' hold the last results of functions. */
+static Span function_cells(const GraphRun *run)
+{
+    int first = 0;
+    for (int i = 0; i < run->graph->param_names.count; i++)
+        first += param_cells(&run->graph->params[i]).width;
+    return ARRAY(run->state->cells + first, run->graph->cell_count - first);
+}
+
+static uint32_t tree_shape(const Tree *tree)
+{
+    uint32_t shape = shape_add_number(0, tree->cycle_count);
+    for (int i = 0; i < tree->node_count; i++)
+        shape = shape_add_number(shape, tree->nodes[i].end * 8 + (int)tree->nodes[i].kind);
+    for (int i = 0; i < tree->slot_count; i++)
+        shape = shape_add_text(shape, tree->slots[i].name);
+    return shape;
+}
+
+static int depth_count(const Layer *layer)
+{
+    return (int)((layer->resume_offset - layer->ages_offset) / sizeof(int64_t));
+}
+
+static const char *path_of(const Layer *layer, int state)
+{
+    return state == NO_STATE ? NULL : layer->paths.items[state];
+}
+
+static void put_struct(Buffer *out, const char *key, const Member *table, const void *value)
+{
+    size_t before = out->size, opened = node_open(out, key);
+    put_members(out, table, ONE(value));
+    node_close(out, opened);
+    if (out->size == opened)
+        out->size = before;
+}
+
+static void put_params(Buffer *out, const GraphRun *run)
+{
+    size_t all = node_open(out, "params");
+    for (int i = 0; i < run->graph->param_names.count; i++) {
+        Member cells = param_cells(&run->graph->params[i]);
+        size_t opened = node_open(out, run->graph->param_names.items[i]);
+        put_text(out, "kind", param_kind_name(run->graph->params[i].kind));
+        put_member(out, &cells, ONE(run->state->cells));
+        node_close(out, opened);
+    }
+    node_close(out, all);
+    Span results = function_cells(run);
+    put_integer(out, "result_count", results.count);
+    put_member(out, &RESULTS, results);
+}
+
+static void put_source(Buffer *out, const Layer *layer, const LayerState *live, int index)
+{
+    const Source *source = layer_source(layer, live, index);
+    const Tree *tree = source_tree(layer, source);
+    size_t opened = node_open(out, "source");
+    put_text(out, "state", path_of(layer, source->state));
+    put_integer(out, "shape", tree_shape(tree));
+    put_members(out, SOURCE, ONE(source));
+    put_members(out, CLOCK, ARRAY(source->clocks, tree->cycle_count));
+    put_members(out, NODE_WEIGHT, ARRAY(source_weights(layer, source), tree->node_count));
+    if (index == live->source_count - 1)
+        put_member(out, &MARKS, ARRAY(layer_marks(layer, live), tree->slot_count));
+    node_close(out, opened);
+}
+
+static void put_request(Buffer *out, const Layer *layer, const Move *move)
+{
+    size_t opened = node_open(out, "request");
+    put_text(out, "state", path_of(layer, move->target));
+    put_members(out, MOVE, ONE(move));
+    put_struct(out, "fade", FADE, &move->fade);
+    node_close(out, opened);
+}
+
+/* Once a leader has gone, or has lost its layer, only the number is left. */
+static void put_leader_layer(Buffer *out, const World *world, const LayerState *live)
+{
+    const Actor *leader = world_actor_with_id(world, live->leader);
+    if (leader)
+        put_text(out, "leader_layer", leader->run.graph->layer_names.items[live->leader_layer]);
+    else
+        put_integer(out, "lost_leader_layer", live->leader_layer);
+}
+
+static void put_layer(Buffer *out, const Actor *actor, int index)
+{
+    const Layer *layer = &actor->run.graph->layers[index];
+    const LayerState *live = layer_state(actor->run.state, layer);
+    size_t opened = node_open(out, actor->run.graph->layer_names.items[index]);
+    put_members(out, LAYER, ONE(live));
+    put_text(out, "from", path_of(layer, live->from));
+    put_struct(out, "fade", FADE, &live->fade);
+    put_struct(out, "inertia", INERTIA, &live->inertia);
+    put_leader_layer(out, actor->world, live);
+    put_member(out, &AGES, ARRAY(layer_ages(layer, live), depth_count(layer)));
+    if (live->request.target != NO_STATE)
+        put_request(out, layer, &live->request);
+    for (int i = 0; i < live->source_count; i++)
+        put_source(out, layer, live, i);
+    size_t children = node_open(out, "last_children");
+    for (int state = 0; state < layer->paths.count; state++) {
+        int last = layer_last_children(layer, live)[state];
+        if (last)
+            node_close(out, node_open(out, layer->paths.items[last]));
+    }
+    node_close(out, children);
+    node_close(out, opened);
+}
+
+static void put_note(Buffer *out, const Graph *graph, const Note *note)
+{
+    size_t opened = node_open(out, "note");
+    put_members(out, NOTE, ONE(note));
+    if (note->layer < 0) {
+        put_text(out, "trigger", graph->param_names.items[note->to]);
+        put_integer(out, "from", note->from);
+    } else {
+        put_text(out, "layer", graph->layer_names.items[note->layer]);
+        put_text(out, "from", path_of(&graph->layers[note->layer], note->from));
+        put_text(out, "to", path_of(&graph->layers[note->layer], note->to));
+    }
+    node_close(out, opened);
+}
+
+void graph_put(Buffer *out, const Actor *actor)
+{
+    const GraphRun *run = &actor->run;
+    put_members(out, GRAPH, ONE(run->state));
+    put_struct(out, "reload", INERTIA, &run->state->reload);
+    put_params(out, run);
+    size_t layers = node_open(out, "layers");
+    for (int i = 0; i < run->graph->layer_names.count; i++)
+        put_layer(out, actor, i);
+    node_close(out, layers);
+    int64_t count = run->state->note_count;
+    put_integer(out, "note_count", count);
+    for (int64_t i = MAX(count - MAX_NOTES, 0); i < count; i++)
+        put_note(out, run->graph, &run->state->notes[i % MAX_NOTES]);
+}
+
+static int find_name(const Names *names, const char *name)
+{
+    return name ? names_find(names, name) : -1;
+}
+
+static bool get_params(Fields node, const GraphRun *run)
+{
+    bool fits = true;
+    Fields all = get_node(node, "params");
+    for (int i = 0; i < run->graph->param_names.count; i++) {
+        Fields saved = get_node(all, run->graph->param_names.items[i]);
+        const char *kind = get_text(saved, "kind");
+        Member cells = param_cells(&run->graph->params[i]);
+        if (kind && strcmp(kind, param_kind_name(run->graph->params[i].kind)) == 0)
+            get_member(saved, &cells, ONE(run->state->cells));
+        else
+            fits = false;
+    }
+    Span results = function_cells(run);
+    if (get_integer(node, "result_count", 0, INT32_MAX) != results.count)
+        return false;
+    get_member(node, &RESULTS, results);
+    for (int i = 0; i < results.count; i++)
+        node_require(node, !isnan(((const double *)results.first)[i]), RESULTS.key);
+    return fits;
+}
+
+/* A recipe has room for only as many children as each kind of node can play at once. */
+static bool weights_are_possible(const Tree *tree, const NodeWeight *weights)
+{
+    for (int index = 0; index < tree->node_count; index++) {
+        const Node *node = &tree->nodes[index];
+        int playing = 0, picked = 0;
+        for (int child = index + 1; child < node->end; child = tree->nodes[child].end) {
+            playing += weights[child].weight != 0;
+            picked += weights[child].weight != 0 || weights[child].share != 0;
+        }
+        if (weights[index].weight < 0 || (weights[index].weight == 0 && playing) ||
+            (node->kind == NODE_BLEND1D && playing > 2) ||
+            (node->kind == NODE_BLEND2D && playing > 3) ||
+            (node->kind == NODE_RANDOM && picked > 1))
+            return false;
+    }
+    return true;
+}
+
+static bool clock_is_possible(const Tree *tree, const Clock *clock)
+{
+    return clock->heaviest >= -1 && clock->heaviest < tree->leaf_count && clock->length >= 0 &&
+           clock->sounding >= SOUNDING_ON_ENTRY && clock->sounding < tree->leaf_count;
+}
+
+/* Of a tree that has changed, only the phases are kept. */
+static bool get_source(Fields node, const Layer *layer, LayerState *live, int state)
+{
+    Source *source = layer_source(layer, live, live->source_count++);
+    const Tree *tree = &layer->states[state].tree;
+    source->state = state;
+    get_members(node, SOURCE, ONE(source));
+    get_members(node, CLOCK, ARRAY(source->clocks, tree->cycle_count));
+    if (!shape_fits(node, tree_shape(tree))) {
+        source->frozen = false;
+        for (int i = 0; i < tree->cycle_count; i++)
+            source->clocks[i] =
+                (Clock){source->clocks[i].phase, .heaviest = -1, .sounding = SOUNDING_NONE};
+        return false;
+    }
+    get_members(node, NODE_WEIGHT, ARRAY(source_weights(layer, source), tree->node_count));
+    get_member(node, &MARKS, ARRAY(layer_marks(layer, live), tree->slot_count));
+    node_require(node, weights_are_possible(tree, source_weights(layer, source)), "weights");
+    for (int i = 0; i < tree->cycle_count; i++)
+        node_require(node, clock_is_possible(tree, &source->clocks[i]), "source");
+    for (int i = 0; i < tree->slot_count; i++)
+        node_require(node, tree->slots[i].end_name || !(layer_marks(layer, live)[i] & MARK_OPEN),
+                     "marks");
+    return true;
+}
+
+/* A layer that has lost its current state is left with no sources. */
+static bool get_sources(Fields node, const Layer *layer, LayerState *live)
+{
+    bool fits = true, has_current = false;
+    for (Fields saved; node_next(&node, "source", &saved, NULL);) {
+        int state = find_name(&layer->paths, get_text(saved, "state"));
+        has_current = state != NO_STATE && layer->states[state].first_child == NO_STATE;
+        if (!node_require(node, live->source_count < MAX_SOURCES, "source"))
+            break;
+        fits &= has_current && get_source(saved, layer, live, state);
+    }
+    if (!has_current) {
+        memset(layer_source(layer, live, 0), 0, layer->source_size * MAX_SOURCES);
+        live->source_count = 0;
+    }
+    return fits;
+}
+
+static bool is_slot(const GraphRun *run, int slot)
+{
+    return slot >= 0 && slot <= run->pool->poses.count;
+}
+
+static void get_inertia(Fields node, const char *key, const GraphRun *run, Inertia *inertia)
+{
+    get_members(get_node(node, key), INERTIA, ONE(inertia));
+    node_require(node,
+                 is_slot(run, inertia->offset) && is_slot(run, inertia->velocity) &&
+                     (!inertia->offset || inertia->seconds > 0) &&
+                     (!inertia->pending || (inertia->offset && inertia->velocity)),
+                 key);
+}
+
+static void get_request(Fields node, const Layer *layer, Move *move)
+{
+    move->target = find_name(&layer->paths, get_text(node, "state"));
+    if (move->target == NO_STATE)
+        return;
+    get_members(node, MOVE, ONE(move));
+    get_members(get_node(node, "fade"), FADE, ONE(&move->fade));
+}
+
+static void get_last_children(Fields node, const Layer *layer, LayerState *live)
+{
+    const char *path;
+    for (Fields empty; node_next(&node, NULL, &empty, &path);) {
+        int child = names_find(&layer->paths, path);
+        if (child != NO_STATE && layer->states[child].parent != NO_STATE)
+            layer_last_children(layer, live)[layer->states[child].parent] = child;
+    }
+}
+
+static bool get_layer(Fields node, const Actor *actor, const Layer *layer)
+{
+    const GraphRun *run = &actor->run;
+    LayerState *live = layer_state(run->state, layer);
+    get_members(node, LAYER, ONE(live));
+    node_require(node, is_slot(run, live->stored) && (live->stored || live->stored_weight == 0),
+                 "stored");
+    live->from = find_name(&layer->paths, get_text(node, "from"));
+    get_members(get_node(node, "fade"), FADE, ONE(&live->fade));
+    get_inertia(node, "inertia", run, &live->inertia);
+    get_request(get_node(node, "request"), layer, &live->request);
+    get_member(node, &AGES, ARRAY(layer_ages(layer, live), depth_count(layer)));
+    get_last_children(get_node(node, "last_children"), layer, live);
+    return !actor->started || (get_sources(node, layer, live) && live->source_count);
+}
+
+static bool get_note(Fields node, const Graph *graph, Note *note)
+{
+    get_members(node, NOTE, ONE(note));
+    note->layer = find_name(&graph->layer_names, get_text(node, "layer"));
+    if (note->layer < 0) {
+        note->to = find_name(&graph->param_names, get_text(node, "trigger"));
+        if (note->to >= 0)
+            note->from = (int32_t)get_integer(node, "from", NO_STATE, 0);
+        return note->to >= 0;
+    }
+    note->from = find_name(&graph->layers[note->layer].paths, get_text(node, "from"));
+    note->to = find_name(&graph->layers[note->layer].paths, get_text(node, "to"));
+    return note->from != NO_STATE && note->to != NO_STATE;
+}
+
+static bool get_notes(Fields node, const GraphRun *run)
+{
+    int64_t count = get_integer(node, "note_count", 0, (int64_t)ANY_TICK);
+    for (int64_t i = MAX(count - MAX_NOTES, 0); i < count; i++) {
+        Fields saved;
+        node_next(&node, "note", &saved, NULL);
+        if (!get_note(saved, run->graph, &run->state->notes[i % MAX_NOTES])) {
+            memset(run->state->notes, 0, sizeof run->state->notes);
+            return false;
+        }
+    }
+    run->state->note_count = count;
+    return true;
+}
+
+bool graph_get(Fields node, Actor *actor)
+{
+    const GraphRun *run = &actor->run;
+    get_members(node, GRAPH, ONE(run->state));
+    get_inertia(node, "reload", run, &run->state->reload);
+    bool fits = get_params(node, run);
+    fits &= get_notes(node, run);
+    Fields layers = get_node(node, "layers"), saved;
+    for (int i = 0; i < run->graph->layer_names.count; i++)
+        fits &= node_find(layers, run->graph->layer_names.items[i], &saved) &&
+                get_layer(saved, actor, &run->graph->layers[i]);
+    return fits;
+}
+
+bool leaders_get(Fields node, Actor *actor)
+{
+    const Graph *graph = actor->run.graph;
+    Fields layers = get_node(node, "layers");
+    bool fits = true;
+    for (int i = 0; i < graph->layer_names.count; i++) {
+        LayerState *live = layer_state(actor->run.state, &graph->layers[i]);
+        Fields saved = get_node(layers, graph->layer_names.items[i]);
+        const Actor *leader = world_actor_with_id(actor->world, live->leader);
+        node_require(node, live->leader <= actor->world->last_id, "leader");
+        live->leader_layer =
+            leader ? find_name(&leader->run.graph->layer_names, get_text(saved, "leader_layer"))
+                   : (int32_t)get_integer(saved, "lost_leader_layer", -1, MAX_LAYERS);
+        if (leader && live->leader_layer < 0) {
+            live->leader = 0;
+            fits = false;
+        }
+    }
+    return fits;
+}

@@ -1,0 +1,424 @@
+/* The pages of history. There are many records, so each field holds a number for all of a page's
+ * actors of one character. Recipes name clips and layers by number, so history is kept only if
+ * those are as they were. */
+#include <string.h>
+
+#include "save/parts.h"
+#include "world/actor.h"
+#include "world/page.h"
+
+_Static_assert(OP_BLEND == 4 && OP_LAYER == 7, "saves hold these numbers");
+
+static const Member RECORD[] = {
+    MEMBER("id", Record, id, AS_U32, 1, 0),
+    MEMBER("teleports", Record, teleports, AS_U32, 1, 0),
+    MEMBER("op_count", Record, op_count, AS_I32, 1, 0),
+    MEMBER("character", Record, character, AS_I32, 1, 0),
+    {0},
+};
+
+static const Member OP[] = {
+    MEMBER("op", Op, kind, AS_I16, 1, 0),
+    MEMBER("layer", Op, layer, AS_I16, 1, 0),
+    MEMBER("index", Op, index, AS_I32, 1, 0),
+    MEMBER("time", Op, time, AS_FLOAT, 1, 1e38),
+    MEMBER("weight", Op, weight, AS_FLOAT, 1, 1e38),
+    {0},
+};
+
+static const Member SETS = {"sets", 0, AS_U8, 1, PHYSICS_SETS}, POSES = {"poses", 0, AS_I32, 1, 0};
+
+/* The parts of a body after its recipe. Each is gathered from a character's records into a run. */
+enum { PART_LIVE, PART_SWITCHES, PART_LATCHED, PART_RESULTS, PARTS = PART_RESULTS + PHYSICS_SETS };
+
+static Member part_member(const Character *character, int part)
+{
+    if (part == PART_LIVE)
+        return (Member){"live_numbers", 0, AS_DOUBLE, character->hitboxes.live_cell_count, 0};
+    if (part == PART_SWITCHES)
+        return (Member){"switches", 0, AS_BOOL, character->hitboxes.switch_count, 0};
+    if (part == PART_LATCHED)
+        return (Member){NULL, 0, AS_FLOAT, (int)(character->rigging.latched_size / sizeof(float)),
+                        0};
+    return (Member){part == PART_RESULTS ? "physics" : "cosmetic", 0, AS_FLOAT,
+                    RESULT_FLOATS * character->physics[part - PART_RESULTS].result_count, 0};
+}
+
+static size_t part_size(const Member *member)
+{
+    size_t each = member->type == AS_DOUBLE ? sizeof(double)
+                  : member->type == AS_BOOL ? sizeof(bool)
+                                            : sizeof(float);
+    return each * (size_t)member->width;
+}
+
+/* NULL if the record is another character's, or lacks the part. */
+static const void *part_in(const Page *page, const Record *record, int character, int part)
+{
+    if (record->character != character)
+        return NULL;
+    RecordBody body = record_body(page, record);
+    return part == PART_LIVE       ? (const void *)body.live_numbers
+           : part == PART_SWITCHES ? (const void *)body.switches
+           : part == PART_LATCHED  ? body.latched
+                                   : body.results[part - PART_RESULTS];
+}
+
+static uint32_t character_shape(uint32_t shape, const Character *character)
+{
+    shape = shape_add_names(shape_add_text(shape, character->name), &character->graph.layer_names);
+    shape = shape_add_names(shape, &character->hitboxes.names);
+    for (int i = 0; i < character->clip_count; i++)
+        shape = shape_add_text(shape, character->clip_names[i]);
+    for (int part = 0; part < PARTS; part++) {
+        if (part != PART_LATCHED)
+            shape = shape_add_number(shape, part_member(character, part).width);
+    }
+    return shape;
+}
+
+static uint32_t history_shape(const WorldDefinition *definition)
+{
+    uint32_t shape = 0;
+    for (int i = 0; i < definition->character_names.count; i++)
+        shape = character_shape(shape, &definition->characters[i]);
+    return shape;
+}
+
+typedef LIST(KeptPose *) KeptPoses;
+
+typedef struct {
+    Buffer *out;
+    const WorldDefinition *definition;
+    KeptPoses poses; /* of all the pages, each once, by address */
+    Buffer run;
+} HistoryWriter;
+
+static int compare_addresses(const void *left, const void *right)
+{
+    uintptr_t a = (uintptr_t) * (KeptPose *const *)left, b = (uintptr_t) * (KeptPose *const *)right;
+    return (a > b) - (a < b);
+}
+
+static void put_poses(HistoryWriter *writer, Page *const *pages, int count)
+{
+    KeptPoses *poses = &writer->poses;
+    for (int i = 0; i < count; i++) {
+        for (int slot = 1; slot <= pages[i]->pool.poses.count; slot++)
+            LIST_PUSH(*poses, page_kept_pose(pages[i], slot));
+    }
+    if (poses->count)
+        qsort(poses->items, (size_t)poses->count, sizeof(KeptPose *), compare_addresses);
+    int distinct = 0;
+    for (int i = 0; i < poses->count; i++) {
+        KeptPose *kept = poses->items[i];
+        if (distinct && kept == poses->items[distinct - 1])
+            continue;
+        poses->items[distinct++] = kept;
+        size_t opened = node_open(writer->out, "pose");
+        put_integer(writer->out, "character", kept->character);
+        pose_put(writer->out, writer->definition->characters[kept->character].skeleton, kept->rows);
+        node_close(writer->out, opened);
+    }
+    poses->count = distinct;
+}
+
+static Span take_run(Buffer *run, size_t item_size)
+{
+    Span span = {run->data, item_size, (int)(run->size / item_size)};
+    run->size = 0;
+    return span;
+}
+
+static void put_slots(HistoryWriter *writer, const Page *page)
+{
+    for (int slot = 1; slot <= page->pool.poses.count; slot++) {
+        KeptPose *kept = page_kept_pose(page, slot);
+        KeptPose **found = bsearch(&kept, writer->poses.items, (size_t)writer->poses.count,
+                                   sizeof(KeptPose *), compare_addresses);
+        buffer_add_u32(&writer->run, (uint32_t)(found - writer->poses.items) + 1);
+    }
+    put_integer(writer->out, "pose_count", page->pool.poses.count);
+    put_member(writer->out, &POSES, take_run(&writer->run, sizeof(int32_t)));
+}
+
+static void put_bodies(HistoryWriter *writer, const Page *page, int index)
+{
+    const Character *character = &writer->definition->characters[index];
+    size_t opened = node_open(writer->out, character->name);
+    for (int part = 0; part < PARTS; part++) {
+        Member member = part_member(character, part);
+        if (!member.width)
+            continue;
+        for (int i = 0; i < page->records.count; i++) {
+            const void *from = part_in(page, &page->records.items[i], index, part);
+            if (from)
+                buffer_add(&writer->run, from, part_size(&member));
+        }
+        Span span = take_run(&writer->run, part_size(&member));
+        if (part == PART_LATCHED)
+            stages_put(writer->out, &character->rigging, span);
+        else
+            put_member(writer->out, &member, span);
+    }
+    node_close(writer->out, opened);
+}
+
+static Span placements_of(const Record *records, int count)
+{
+    return (Span){count ? &records->placement : NULL, sizeof(Record), count};
+}
+
+static void put_page(HistoryWriter *writer, const Page *page)
+{
+    Buffer *out = writer->out;
+    const Record *records = page->records.items;
+    int count = page->records.count;
+    put_slots(writer, page);
+    put_integer(out, "count", count);
+    put_members(out, RECORD, ARRAY(records, count));
+    placement_put(out, "placement", placements_of(records, count));
+    for (int i = 0; i < count; i++)
+        buffer_add_byte(&writer->run, (uint8_t)records[i].sets);
+    put_member(out, &SETS, take_run(&writer->run, 1));
+    for (int i = 0; i < count; i++)
+        buffer_add(&writer->run, record_body(page, &records[i]).recipe.ops,
+                   sizeof(Op) * (size_t)records[i].op_count);
+    put_members(out, OP, take_run(&writer->run, sizeof(Op)));
+    size_t bodies = node_open(out, "bodies");
+    for (int i = 0; i < writer->definition->character_names.count; i++)
+        put_bodies(writer, page, i);
+    node_close(out, bodies);
+    for (int i = 0; i < page->departures.count; i++) {
+        size_t opened = node_open(out, "departure");
+        put_integer(out, "id", page->departures.items[i].id);
+        put_text(out, "name", page_departed_name(page, i));
+        node_close(out, opened);
+    }
+}
+
+/* Pages from before a reload need a script that is no longer there, so they are left out. */
+void history_put(Buffer *out, const History *history, const WorldDefinition *definition)
+{
+    int count = 0;
+    while (history_page(history, count) &&
+           history_page(history, count)->era == history_page(history, 0)->era)
+        count++;
+    if (!count)
+        return;
+    Page *const *pages = history->pages.items + history->pages.count - count;
+    HistoryWriter writer = {.out = out, .definition = definition};
+    put_integer(out, "shape", history_shape(definition));
+    put_integer(out, "first_tick", pages[0]->tick);
+    put_poses(&writer, pages, count);
+    for (int i = 0; i < count; i++) {
+        size_t opened = node_open(out, "page");
+        put_page(&writer, pages[i]);
+        node_close(out, opened);
+    }
+    free(writer.poses.items);
+    buffer_free(&writer.run);
+}
+
+typedef struct {
+    const WorldDefinition *definition;
+    KeptPoses poses;
+    Arena *scratch;
+    bool fits;
+} HistoryReader;
+
+/* The reader has a reference to each. */
+static void get_poses(Fields node, HistoryReader *reader)
+{
+    for (Fields saved; node_next(&node, "pose", &saved, NULL);) {
+        int last = reader->definition->character_names.count - 1;
+        int character = (int)get_integer(saved, "character", 0, last);
+        if (node.fault->found)
+            return;
+        const Skeleton *skeleton = reader->definition->characters[character].skeleton;
+        KeptPose *kept = memory_new(sizeof *kept + pose_size(skeleton));
+        kept->references = 1;
+        kept->character = character;
+        pose_get(saved, skeleton, kept->rows);
+        LIST_PUSH(reader->poses, kept);
+    }
+}
+
+static void get_slots(Fields node, const HistoryReader *reader, Page *page)
+{
+    int count = get_count(node, "pose_count");
+    int32_t *numbers = ARENA_TAKE(reader->scratch, int32_t, count);
+    get_member(node, &POSES, ARRAY(numbers, count));
+    for (int i = 0; i < count; i++) {
+        bool exists = numbers[i] >= 1 && numbers[i] <= reader->poses.count;
+        if (node_require(node, exists, POSES.key) && exists)
+            page_hold_pose(page, reader->poses.items[numbers[i] - 1]);
+    }
+}
+
+static bool op_is_valid(const Op *op, const Page *page, const Record *record)
+{
+    const Character *character = record_character(page, record);
+    if (op->layer < (op->kind == OP_LAYER ? 0 : NO_LAYER) ||
+        op->layer >= character->graph.layer_names.count)
+        return false;
+    if (op->kind == OP_SAMPLE)
+        return op->index >= 0 && op->index < character->clip_count && op->time >= 0;
+    if (op->kind == OP_STORED || op->kind == OP_OFFSET)
+        return op->index >= 1 && op->index <= page->pool.poses.count &&
+               page_kept_pose(page, op->index)->character == record->character;
+    return op->kind >= 0 && op->kind <= OP_LAYER;
+}
+
+/* Runs it on a stack that holds only whether each entry is the result of a blend. */
+static bool recipe_is_valid(const Op *ops, const Page *page, const Record *record, bool *blended)
+{
+    int height = 0;
+    for (const Op *op = ops; op < ops + record->op_count; op++) {
+        int needed = op->kind == OP_ADD ? 2 : op->kind > OP_BLEND;
+        if (!op_is_valid(op, page, record) || height < needed ||
+            (needed && !(blended[height - 1] && blended[height - needed])) ||
+            (op->kind == OP_BLEND && (op->index < 1 || op->index > height)))
+            return false;
+        if (op->kind == OP_BLEND)
+            height -= op->index;
+        if (op->kind <= OP_BLEND)
+            blended[height++] = op->kind == OP_BLEND;
+        else if (op->kind != OP_OFFSET)
+            height--;
+    }
+    return !height || blended[height - 1];
+}
+
+static bool records_are_valid(const Record *records, int count, const WorldDefinition *definition)
+{
+    for (int i = 0; i < count; i++) {
+        const Record *record = &records[i];
+        if (record->id <= (i ? records[i - 1].id : 0) || record->character < 0 ||
+            record->character >= definition->character_names.count || record->op_count < 0 ||
+            record->op_count > definition->characters[record->character].graph.most_ops)
+            return false;
+    }
+    return true;
+}
+
+static void get_records(Fields node, const HistoryReader *reader, Page *page)
+{
+    int count = get_count(node, "count");
+    Record *records = ARENA_NEW(reader->scratch, Record, count);
+    uint8_t *sets = ARENA_TAKE(reader->scratch, uint8_t, count);
+    get_members(node, RECORD, ARRAY(records, count));
+    placement_get(node, "placement", placements_of(records, count));
+    get_member(node, &SETS, ARRAY(sets, count));
+    size_t op_count = 0;
+    for (int i = 0; i < count; i++)
+        op_count += (size_t)MAX(records[i].op_count, 0);
+    if (!node_require(node, records_are_valid(records, count, reader->definition), "id") ||
+        !node_require(node, op_count <= node.fields.size, "op_count"))
+        return;
+    Op *ops = ARENA_TAKE(reader->scratch, Op, op_count);
+    bool *stack = ARENA_TAKE(reader->scratch, bool, op_count);
+    get_members(node, OP, ARRAY(ops, (int)op_count));
+    for (int i = 0; i < count; ops += records[i++].op_count) {
+        records[i].sets = sets[i] & 3;
+        if (node_require(node, recipe_is_valid(ops, page, &records[i], stack), "op"))
+            page_add_record(page, records[i], ops);
+    }
+}
+
+static void get_bodies(Fields node, HistoryReader *reader, Page *page, int index)
+{
+    const Character *character = &reader->definition->characters[index];
+    for (int part = 0; part < PARTS; part++) {
+        Member member = part_member(character, part);
+        size_t size = part_size(&member);
+        Span span = {.stride = size};
+        for (int i = 0; size && i < page->records.count; i++)
+            span.count += part_in(page, &page->records.items[i], index, part) != NULL;
+        if (!span.count)
+            continue;
+        const char *next = span.first = arena_zeroed(reader->scratch, size * (size_t)span.count);
+        if (part == PART_LATCHED)
+            reader->fits &= stages_get(node, &character->rigging, span);
+        else
+            get_member(node, &member, span);
+        for (int i = 0; i < page->records.count; i++) {
+            void *to = (void *)part_in(page, &page->records.items[i], index, part);
+            if (!to)
+                continue;
+            memcpy(to, next, size);
+            next += size;
+        }
+    }
+}
+
+static void get_page(Fields node, HistoryReader *reader, Page *page)
+{
+    ArenaMark mark = arena_mark(reader->scratch);
+    get_slots(node, reader, page);
+    get_records(node, reader, page);
+    Fields bodies = get_node(node, "bodies");
+    for (int i = 0; i < reader->definition->character_names.count; i++)
+        get_bodies(get_node(bodies, reader->definition->characters[i].name), reader, page, i);
+    int64_t id = 0;
+    for (Fields saved; node_next(&node, "departure", &saved, NULL);) {
+        const char *name = get_text(saved, "name");
+        id = get_integer(saved, "id", id + 1, UINT32_MAX);
+        page_add_departure(page, (uint32_t)id, name ? name : "");
+    }
+    arena_rewind(reader->scratch, mark);
+}
+
+static bool has_departure(const Page *page, uint32_t id)
+{
+    for (int i = 0; i < page->departures.count; i++) {
+        if (page->departures.items[i].id == id)
+            return true;
+    }
+    return false;
+}
+
+/* Each of its actors must go on as the same character, or have left its name. */
+static bool leads_to(const Page *page, const Page *next)
+{
+    for (int i = 0; i < page->records.count; i++) {
+        const Record *record = &page->records.items[i], *later = page_find(next, record->id);
+        if (later ? later->character != record->character : !has_departure(page, record->id))
+            return false;
+    }
+    return true;
+}
+
+static bool is_continuous(const History *history, const Page *present)
+{
+    const Page *newest = history_page(history, 0);
+    bool valid = newest && newest->tick == present->tick && leads_to(newest, present);
+    for (int i = 0; valid && i < present->records.count; i++)
+        valid = page_find(newest, present->records.items[i].id) != NULL;
+    for (int i = 1; valid && i < history->pages.count; i++)
+        valid = leads_to(history->pages.items[i - 1], history->pages.items[i]);
+    return valid;
+}
+
+void history_get(Fields node, World *world)
+{
+    const Page *present = history_page(&world->history, 0);
+    if (!present || !node.fields.size || !shape_fits(node, history_shape(world->definition)))
+        return;
+    HistoryReader reader = {world->definition, .scratch = world_scratch(world), .fits = true};
+    History history = {0};
+    int64_t tick = get_integer(node, "first_tick", 0, world->tick);
+    get_poses(node, &reader);
+    for (Fields rest = node, saved; node_next(&rest, "page", &saved, NULL);) {
+        LIST_PUSH(history.pages, page_new(present->era, tick++));
+        get_page(saved, &reader, history_page(&history, 0));
+    }
+    for (int i = 0; i < reader.poses.count; i++) {
+        if (!--reader.poses.items[i]->references)
+            free(reader.poses.items[i]);
+    }
+    free(reader.poses.items);
+    if (node_require(node, is_continuous(&history, present), "history") && reader.fits)
+        history_share(&world->history, &history);
+    history_drop(&history);
+}

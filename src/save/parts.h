@@ -1,0 +1,70 @@
+/* What the files of save/ share. Each writes and reads one part of a world.
+ *
+ * A reader goes by the definition, and looks each thing up by its name. It trusts no number that
+ * will be used as an index or a count. What it does not find starts as new, and it returns false:
+ * the save does not *fit*. */
+#pragma once
+#include <stddef.h>
+
+#include "save/tagged.h"
+#include "world/world.h"
+
+#define MEMBER(key, Type, member, type, width, limit)                                              \
+    {                                                                                              \
+        key, offsetof(Type, member), type, width, limit                                            \
+    }
+
+/* Limits that are far beyond what a world reaches, and keep arithmetic on the numbers defined. */
+#define ANY_TICK 0x1p53
+#define ANY_FINITE 1e300
+
+/* A Placement, as a node. */
+void placement_put(Buffer *out, const char *key, Span placements);
+void placement_get(Fields node, const char *key, Span placements);
+
+/* Folds what gives an index its meaning into a checksum, by which a change is noticed. */
+uint32_t shape_add_number(uint32_t shape, int32_t number);
+uint32_t shape_add_text(uint32_t shape, const char *text);
+uint32_t shape_add_names(uint32_t shape, const Names *names);
+bool shape_fits(Fields node, uint32_t shape);
+
+void graph_put(Buffer *out, const Actor *actor);
+bool graph_get(Fields node, Actor *actor);
+
+/* When all the actors are there. */
+bool leaders_get(Fields node, Actor *actor);
+
+/* `latched` spans the states of one rigging. */
+void stages_put(Buffer *out, const Rigging *rigging, Span latched);
+bool stages_get(Fields node, const Rigging *rigging, Span latched);
+
+void swings_put(Buffer *out, const Actor *actor);
+bool swings_get(Fields node, Actor *actor);
+
+void attachment_put(Buffer *out, const Actor *actor);
+
+/* When all the actors are there. The socket of one whose parent has lost it is SOCKET_LOST. */
+bool attachment_get(Fields node, Actor *actor);
+enum { SOCKET_LOST = -2 };
+bool attachments_are_valid(const World *world);
+
+void physics_put(Buffer *out, const char *key, const Physics *physics, const Row *state);
+bool physics_get(Fields node, const char *key, const Physics *physics, Row *state);
+
+void pose_put(Buffer *out, const Skeleton *skeleton, const Row *pose);
+void pose_get(Fields node, const Skeleton *skeleton, Row *pose);
+
+void pool_put(Buffer *out, const Skeleton *skeleton, const PosePool *pool);
+bool pool_get(Fields node, const Skeleton *skeleton, PosePool *pool);
+
+/* Reads only the pages, so another thread may hold the world meanwhile. */
+void history_put(Buffer *out, const History *history, const WorldDefinition *definition);
+
+/* Replaces the world's history, which has just been restarted, if the saved one fits. */
+void history_get(Fields node, World *world);
+
+/* Whether datum_next can be trusted with them. */
+bool datum_is_valid(Bytes datum);
+
+/* The same for everyone's vars, in the form of script/all_vars.c. */
+bool all_vars_are_valid(Bytes vars, int actor_count);

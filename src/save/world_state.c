@@ -1,0 +1,361 @@
+#include "save/world_state.h"
+
+#include "graph/fade.h"
+#include "graph/machine.h"
+#include "save/parts.h"
+#include "world/actor.h"
+#include "world/attach.h"
+#include "world/lifecycle.h"
+
+_Static_assert(EVENT_ERROR == 1 && EVENT_STATE == 2, "saves hold these numbers");
+
+static const Member WORLD[] = {
+    MEMBER("random", World, random, AS_I64, 1, 0),
+    MEMBER("gravity", World, weather.gravity, AS_FLOAT, 3, 0),
+    MEMBER("wind", World, weather.wind, AS_FLOAT, 3, 0),
+    MEMBER("gusts", World, weather.gusts, AS_FLOAT, 1, 0),
+    MEMBER("gust_period", World, weather.gust_period, AS_FLOAT, 1, 0),
+    MEMBER("last_id", World, last_id, AS_U32, 1, 0),
+    MEMBER("last_public_id", World, public_ids.last, AS_U32, 1, 0),
+    MEMBER("roster_pending", World, roster_pending, AS_BOOL, 1, 0),
+    {0},
+};
+
+static const Member ACTOR[] = {
+    MEMBER("id", Actor, id, AS_U32, 1, 0),
+    MEMBER("public_id", Actor, public_id, AS_U32, 1, 0),
+    MEMBER("started", Actor, started, AS_BOOL, 1, 0),
+    MEMBER("leaving", Actor, leaving, AS_BOOL, 1, 0),
+    MEMBER("teleports", Actor, teleports, AS_U32, 1, 0),
+    MEMBER("watched_until", Actor, watched_until, AS_I64, 1, 0),
+    {0},
+};
+
+static const Member SPAWNING[] = {
+    MEMBER("key", Spawning, key, AS_I64, 1, 0),
+    MEMBER("public_id", Spawning, public_id, AS_U32, 1, 0),
+    {0},
+};
+
+static const Member TICK_RATE = {"tick_rate", 0, AS_DOUBLE, 1, 0};
+static const char *const SET_KEYS[PHYSICS_SETS] = {"physics", "cosmetic"};
+
+static void put_actor(Buffer *out, const Actor *actor)
+{
+    put_text(out, "name", actor->name);
+    put_text(out, "character", actor->character->name);
+    put_members(out, ACTOR, ONE(actor));
+    placement_put(out, "placement", ONE(&actor->placement));
+    placement_put(out, "posed_at", ONE(&actor->posed_at));
+    graph_put(out, actor);
+    attachment_put(out, actor);
+    stages_put(out, &actor->character->rigging, ONE(actor->rig->latched));
+    swings_put(out, actor);
+    put_integer(out, "sets", actor->sets_running);
+    for (int set = 0; set < PHYSICS_SETS; set++) {
+        if (set == PHYSICS_AUTHORITATIVE || set < actor->sets_running)
+            physics_put(out, SET_KEYS[set], &actor->character->physics[set], actor->physics[set]);
+    }
+}
+
+static void put_pending(Buffer *out, const World *world)
+{
+    for (int i = 0; i < world->timers.count; i++) {
+        const Timer *timer = &world->timers.items[i];
+        size_t opened = node_open(out, "timer");
+        put_integer(out, "due", timer->due);
+        put_integer(out, "actor_id", timer->actor_id);
+        put_text(out, "name", timer->name);
+        put_bytes(out, "data", buffer_bytes(&timer->data));
+        node_close(out, opened);
+    }
+    for (int i = 0; i < world->queued.records.count; i++) {
+        Event event = event_list_get(&world->queued, i);
+        size_t opened = node_open(out, "event");
+        put_integer(out, "kind", event.kind);
+        put_integer(out, "actor_id", event.actor_id);
+        put_text(out, "actor", event.actor);
+        put_text(out, "name", event.name);
+        put_bytes(out, "data", event.data);
+        node_close(out, opened);
+    }
+    const Spawnings *promised = &world->public_ids.undone;
+    size_t opened = node_open(out, "promised_ids");
+    put_integer(out, "count", promised->count);
+    put_members(out, SPAWNING, ARRAY(promised->items, promised->count));
+    node_close(out, opened);
+}
+
+void world_put(Buffer *out, World *world)
+{
+    const WorldDefinition *definition = world->definition;
+    put_integer(out, "tick", world->tick);
+    put_member(out, &TICK_RATE, ONE(&definition->tick_rate));
+    put_members(out, WORLD, ONE(world));
+    world->note.size = 0;
+    world->script.save_all_vars(world->script.context, &world->note);
+    put_bytes(out, "vars", buffer_bytes(&world->note));
+    size_t pools = node_open(out, "pools");
+    for (int i = 0; i < definition->character_names.count; i++) {
+        size_t opened = node_open(out, definition->characters[i].name);
+        pool_put(out, definition->characters[i].skeleton, &world->troupes[i].pool);
+        node_close(out, opened);
+    }
+    node_close(out, pools);
+    size_t actors = node_open(out, "actors");
+    for (int i = 0; i < world->actors.count; i++) {
+        size_t opened = node_open(out, "actor");
+        put_actor(out, world->actors.items[i]);
+        node_close(out, opened);
+    }
+    node_close(out, actors);
+    put_pending(out, world);
+}
+
+void world_put_history(Buffer *out, const History *history, const WorldDefinition *definition)
+{
+    size_t opened = node_open(out, "history");
+    history_put(out, history, definition);
+    node_close(out, opened);
+}
+
+static const char *get_name(Fields node, const char *key)
+{
+    const char *name = get_text(node, key);
+    node_require(node, name != NULL, key);
+    return name ? name : "";
+}
+
+static Bytes get_datum(Fields node)
+{
+    Bytes data = get_bytes(node, "data");
+    return node_require(node, datum_is_valid(data), "data") ? data : (Bytes){0};
+}
+
+static const Character *find_character(Fields node, const World *world, Error *err)
+{
+    const char *name = get_name(node, "name"), *character = get_name(node, "character");
+    int index = names_find(&world->definition->character_names, character);
+    if (!node_require(node, name_check("", name, &(Error){0}) && !world_actor_named(world, name),
+                      "name"))
+        return NULL;
+    if (index < 0)
+        error_format(err, "character '%.255s' is gone, but actor '%s' is one", character, name);
+    node.fault->found = index < 0 || !limit_allows(&world->definition->limits, LIMIT_ACTORS,
+                                                   world->actors.count + 1, err);
+    return node.fault->found ? NULL : &world->definition->characters[index];
+}
+
+static bool get_physics(Fields node, Actor *actor)
+{
+    const Physics *sets = actor->character->physics;
+    int most = actor->started ? PHYSICS_SETS : 0;
+    actor->sets_running = (int)get_integer(node, "sets", actor->started, most);
+    if (!sets[PHYSICS_COSMETIC].state_rows)
+        actor->sets_running = MIN(actor->sets_running, PHYSICS_COSMETIC);
+    bool fits = true;
+    for (int set = 0; set < MAX(actor->sets_running, 1); set++)
+        fits &= physics_get(node, SET_KEYS[set], &sets[set], actor->physics[set]);
+    return fits;
+}
+
+static bool get_actor(Fields node, World *world)
+{
+    const Character *character = find_character(node, world, &node.fault->error);
+    if (!character)
+        return false;
+    uint32_t previous = world->actors.count ? world->actors.items[world->actors.count - 1]->id : 0;
+    Actor *actor = memory_new(sizeof *actor);
+    actor->world = world;
+    actor->name = memory_copy_text(get_name(node, "name"));
+    actor->advanced_tick = world->tick;
+    actor_bind(actor, character, 0);
+    world_enrol(world, actor);
+    get_members(node, ACTOR, ONE(actor));
+    node_require(node, actor->id > previous && actor->id <= world->last_id, "id");
+    placement_get(node, "placement", ONE(&actor->placement));
+    placement_get(node, "posed_at", ONE(&actor->posed_at));
+    bool fits = graph_get(node, actor);
+    fits &= stages_get(node, &character->rigging, ONE(actor->rig->latched));
+    fits &= swings_get(node, actor);
+    return get_physics(node, actor) && fits;
+}
+
+static bool public_ids_are_valid(World *world)
+{
+    int count;
+    Actor *const *actors = world_actors_by_public_id(world, &count);
+    for (int i = 0; i < count; i++) {
+        if (actors[i]->public_id <= (i ? actors[i - 1]->public_id : 0) ||
+            actors[i]->public_id > world->public_ids.last)
+            return false;
+    }
+    return true;
+}
+
+static bool get_actors(Fields node, World *world)
+{
+    bool fits = true;
+    Fields all = get_node(node, "actors"), rest = all, saved;
+    while (node_next(&rest, "actor", &saved, NULL))
+        fits &= get_actor(saved, world);
+    for (int i = 0; node_next(&all, "actor", &saved, NULL); i++) {
+        fits &= leaders_get(saved, world->actors.items[i]);
+        fits &= attachment_get(saved, world->actors.items[i]);
+    }
+    world->roster_version++;
+    node_require(node, attachments_are_valid(world), "parent");
+    node_require(node, public_ids_are_valid(world), "public_id");
+    return fits;
+}
+
+static void get_pending(Fields node, World *world)
+{
+    for (Fields rest = node, saved; node_next(&rest, "timer", &saved, NULL);) {
+        Timer timer = {get_integer(saved, "due", 0, INT64_MAX),
+                       (uint32_t)get_integer(saved, "actor_id", 0, world->last_id),
+                       memory_copy_text(get_name(saved, "name")), .data = {0}};
+        Bytes data = get_datum(saved);
+        buffer_add(&timer.data, data.data, data.size);
+        LIST_PUSH(world->timers, timer);
+    }
+    for (Fields rest = node, saved; node_next(&rest, "event", &saved, NULL);) {
+        Event event = {(EventKind)get_integer(saved, "kind", 0, EVENT_STATE),
+                       (uint32_t)get_integer(saved, "actor_id", 0, world->last_id),
+                       get_text(saved, "actor"),
+                       get_name(saved, "name"),
+                       get_datum(saved),
+                       0};
+        event_list_add(&world->queued, &event);
+    }
+    Fields saved = get_node(node, "promised_ids");
+    Spawnings *promised = &world->public_ids.undone;
+    promised->count = promised->capacity = get_count(saved, "count");
+    promised->items = memory_new(sizeof(Spawning) * (size_t)promised->count);
+    get_members(saved, SPAWNING, ARRAY(promised->items, promised->count));
+}
+
+static bool get_state(Fields node, World *world)
+{
+    const WorldDefinition *definition = world->definition;
+    double tick_rate;
+    get_member(node, &TICK_RATE, ONE(&tick_rate));
+    if (!node.fault->found && tick_rate != definition->tick_rate) {
+        node.fault->found = true;
+        error_format(&node.fault->error, "tick_rate cannot change from %g to %g", tick_rate,
+                     definition->tick_rate);
+    }
+    world->tick = get_integer(node, "tick", 0, (int64_t)ANY_TICK);
+    get_members(node, WORLD, ONE(world));
+    bool fits = true;
+    Fields pools = get_node(node, "pools");
+    for (int i = 0; i < definition->character_names.count; i++)
+        fits &= pool_get(get_node(pools, definition->characters[i].name),
+                         definition->characters[i].skeleton, &world->troupes[i].pool);
+    fits &= get_actors(node, world);
+    get_pending(node, world);
+    node_require(node, all_vars_are_valid(get_bytes(node, "vars"), world->actors.count), "vars");
+    return fits;
+}
+
+/* Adds those of `defaults` that were not saved. */
+static void complete_vars(World *world, Actor *actor, Bytes defaults)
+{
+    const ScriptHooks *script = &world->script;
+    Buffer saved = {0};
+    script->save_vars(script->context, actor, &saved);
+    if (defaults.size && saved.size) {
+        script->merge_vars(script->context, actor, defaults);
+        script->merge_vars(script->context, actor, buffer_bytes(&saved));
+    }
+    buffer_free(&saved);
+}
+
+static void get_vars(Fields node, World *world, bool exact)
+{
+    Buffer defaults = {0};
+    world->script.save_vars(world->script.context, NULL, &defaults);
+    world->script.load_all_vars(world->script.context, get_bytes(node, "vars"));
+    if (!exact)
+        complete_vars(world, NULL, buffer_bytes(&defaults));
+    for (int i = 0; !exact && i < world->actors.count; i++)
+        complete_vars(world, world->actors.items[i], world->actors.items[i]->character->vars);
+    buffer_free(&defaults);
+}
+
+/* Stored poses may be of another skeleton, so they are let go, as they are in a reload. A layer
+ * that has lost its state goes to its first. No callback may run until every actor has had this. */
+static void mend_graph(const GraphRun *run)
+{
+    graph_release(run);
+    for (int i = 0; i < run->graph->layer_names.count; i++) {
+        const Layer *layer = &run->graph->layers[i];
+        LayerState *live = layer_state(run->state, layer);
+        live->stored_weight = live->stored_held = 0;
+        if (live->source_count)
+            fade_rebalance(layer, live);
+        else
+            machine_start(run, i, 0, MAX_STATE_DEPTH + 1);
+    }
+}
+
+static void write_recipe(Actor *actor)
+{
+    actor->op_count = graph_write_recipe(actor->run.graph, actor->run.state, actor->ops);
+}
+
+/* The chains start where the last tick left the actor, so that a move since then is felt. */
+static void mend_actor(Actor *actor)
+{
+    const GraphRun *run = &actor->run;
+    for (int i = 0; i < run->graph->layer_names.count; i++) {
+        const Layer *layer = &run->graph->layers[i];
+        if (!layer_current(layer, layer_state(run->state, layer))->started)
+            machine_enter(run, i, 0);
+    }
+    graph_weigh(run);
+    actor_read_live_values(actor);
+    write_recipe(actor);
+    Placement placement = actor->placement;
+    actor->placement = actor->posed_at;
+    actor_start_physics(actor, PHYSICS_AUTHORITATIVE);
+    actor->placement = placement;
+}
+
+static void mend(World *world)
+{
+    for (int i = 0; i < world->actors.count; i++) {
+        Actor *actor = world->actors.items[i];
+        if (actor->rig->attachment.joint == SOCKET_LOST)
+            actor_detach(actor);
+        if (actor->started)
+            mend_graph(&actor->run);
+        write_recipe(actor);
+    }
+    history_restart(world);
+    for (int i = 0; i < world->actors.count; i++) {
+        if (world->actors.items[i]->started)
+            mend_actor(world->actors.items[i]);
+    }
+}
+
+World *world_get(Fields node, const WorldDefinition *definition, ScriptHooks script,
+                 Workers workers, Simd simd, bool *exact)
+{
+    World *world = world_new_empty(definition, script, workers, simd);
+    *exact &= get_state(node, world);
+    if (!node.fault->found) {
+        get_vars(node, world, *exact);
+        for (int i = 0; *exact && i < world->actors.count; i++)
+            write_recipe(world->actors.items[i]);
+        if (!*exact)
+            mend(world);
+        history_restart(world);
+        if (*exact)
+            history_get(get_node(node, "history"), world);
+    }
+    if (!node.fault->found)
+        return world;
+    world_free(world);
+    return NULL;
+}

@@ -1,0 +1,75 @@
+#include "server/resume.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "asset/file.h"
+#include "rpc/saving.h"
+#include "server/log.h"
+
+static void let_go(Stage *stage)
+{
+    gate_leave(&stage->gate);
+    stage_release(stage);
+}
+
+static void log_resumed(const Host *host)
+{
+    Error text;
+    error_format(&text, "resumed at tick %" PRId64 "%s", host->world->tick,
+                 host->paused ? ", paused" : "");
+    log_for_world(host->name, LOG_INFO, text.message);
+}
+
+/* With no `script`, the world has the one that it was created with. */
+static bool resume(Registry *registry, const StateFolder *folder, const char *world,
+                   const char *script, Error *err)
+{
+    Arena arena = {0};
+    const char *path = state_folder_path(folder, world, &arena);
+    Bytes save;
+    SaveHeading heading;
+    Stage *stage = NULL;
+    if (file_read(&arena, path, &save, err)) {
+        if (save_read_heading(save, &heading, err))
+            stage = registry_resume(registry, world, script ? script : heading.script, save, err);
+        if (!stage)
+            error_prepend(err, "%.300s: ", path);
+    }
+    arena_free(&arena);
+    if (!stage)
+        return FAIL_IN(err,
+                       "cannot resume; the save is kept, and without it the world starts anew: ");
+    state_folder_note_resumed(folder, stage);
+    log_resumed(stage->host);
+    let_go(stage);
+    return true;
+}
+
+static bool create_main(Registry *registry, const char *script, Error *err)
+{
+    Stage *stage = registry_create(registry, "main", script, NULL, &(int){0}, err);
+    if (stage)
+        let_go(stage);
+    return stage != NULL;
+}
+
+bool resume_worlds(Registry *registry, const StateFolder *folder, const char *script, Error *err)
+{
+    PathList worlds = folder ? state_folder_list(folder) : (PathList){0};
+    bool has_main = false;
+    for (int i = 0; i < worlds.count; i++)
+        has_main |= strcmp(worlds.items[i], "main") == 0;
+    bool opened = has_main ? resume(registry, folder, "main", script, err)
+                           : create_main(registry, script, err);
+    for (int i = 0; opened && i < worlds.count; i++) {
+        const char *world = worlds.items[i];
+        Error why;
+        if (strcmp(world, "main") == 0 || resume(registry, folder, world, NULL, &why))
+            continue;
+        log_for_world(world, LOG_ERROR, why.message);
+        registry_bar_name(registry, world);
+    }
+    path_list_free(&worlds);
+    return opened;
+}
