@@ -48,11 +48,17 @@ static double no_lag(void *context, Host *own)
     return 0;
 }
 
+static bool no_save(void *context, Host *own, Error *err)
+{
+    (void)context, (void)own;
+    return FAIL(err, "the server's own");
+}
+
 static Peer peer = {check_reply, no_backlog, never_closed, keep, keep, .role = ACCESS_CONTROL};
 
 static void carry_out(MessageKind kind, Bytes message)
 {
-    static const Worlds worlds = {.tick = host_tick, .lag = no_lag};
+    static const Worlds worlds = {.tick = host_tick, .lag = no_lag, .save = no_save};
     Exchange exchange = {0};
     Needs needs;
     const char *world;

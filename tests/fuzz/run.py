@@ -10,10 +10,11 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import kept_save
 import seeds
 
 HERE = Path(__file__).resolve().parent
-SHORT_RUNS = {"recording": 150, "requests": 3000, "gltf": 5000, "motion": 10000}
+SHORT_RUNS = {"recording": 150, "save": 3000, "requests": 3000, "gltf": 5000, "motion": 10000}
 
 
 def fuzz(build, seconds, target):
@@ -21,16 +22,17 @@ def fuzz(build, seconds, target):
     if not seconds:
         shutil.rmtree(corpus, ignore_errors=True)
     corpus.mkdir(parents=True, exist_ok=True)
-    program = [build / f"fuzz_{target}", "-timeout=30", "-rss_limit_mb=2048", "-max_len=20000",
+    program = [build / f"fuzz_{target}", "-timeout=30", "-rss_limit_mb=2048", "-max_len=30000",
                f"-artifact_prefix={build}/found/{target}-", "-print_final_stats=1"]
     length = [f"-max_total_time={seconds}"] if seconds else [
         "-seed=1", f"-runs={SHORT_RUNS.get(target, 50000)}"]
     findings = sorted(HERE.glob(f"findings/{target}-*"))
     fuzzing = [*length, corpus, build / "seeds" / target]
+    worlds = {"FUZZ_WORLD": str(build / "seeds/world.lua"),
+              "FUZZ_SAVED_WORLD": str(kept_save.FOLDER / "world.lua")}
     for arguments in [findings, fuzzing] if findings else [fuzzing]:
         result = subprocess.run([*program, *arguments], capture_output=True, text=True,
-                                errors="replace",
-                                env={**os.environ, "FUZZ_WORLD": str(build / "seeds/world.lua")})
+                                errors="replace", env={**os.environ, **worlds})
         if result.returncode:
             print(f"{target} FAILED:\n{result.stderr[-6000:]}", flush=True)
             return False

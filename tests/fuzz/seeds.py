@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import busy_world
+import kept_save
 from animd import Bulk
 from gltf_builder import small_character
 from hair_rigs import tfx_bytes
@@ -115,6 +116,14 @@ def recording(work, animd):
     yield (work / "a.rec").read_bytes()
 
 
+def save(work, animd):
+    daemon = Daemon(animd, kept_save.FOLDER / "world.lua", work / "log",
+                    ("--paused", "--state", work))
+    daemon.connect().batch(*kept_save.STORY)
+    assert daemon.stop() == 0
+    yield (work / "main.save").read_bytes()
+
+
 def texts(_work, _animd):
     yield from (b"tcp://[::1]:7420", b"unix:/run/a", b"message=64KiB", b"0123456789abcdef\n",
                 b"hero@localhost:39539", b"data:a/b;base64,QUJD", b"a%20b/%C3%A9.bin",
@@ -123,7 +132,7 @@ def texts(_work, _animd):
 
 def write(folder, animd):
     shutil.rmtree(folder, ignore_errors=True)
-    for target in (gltf, motion, stream, requests, recording, texts):
+    for target in (gltf, motion, stream, requests, recording, save, texts):
         work = folder / "work" / target.__name__
         work.mkdir(parents=True)
         (folder / target.__name__).mkdir()

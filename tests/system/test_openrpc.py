@@ -129,7 +129,7 @@ def validate_notifications(client):
 @pytest.fixture
 def daemon(serve, small_world):
     shutil.copy(small_world.with_name("figure.glb"), small_world.with_name("puffed.glb"))
-    return serve(SCRIPT)
+    return serve(SCRIPT, "--state", small_world.with_name("state"))
 
 
 def test_every_schema_is_one():

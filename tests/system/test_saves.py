@@ -7,16 +7,14 @@ import struct
 import subprocess
 import threading
 import zlib
-from pathlib import Path
 
 import pytest
 
 import busy_world
+import kept_save
 from busy_world import hash_of, play, random_inputs, remembered
 from save_format import read_fields, write_save
 from small_world import SCRIPT
-
-KEPT = Path(__file__).resolve().parents[1] / "fixtures/save1"
 
 
 @pytest.fixture
@@ -156,7 +154,7 @@ def test_created_worlds_come_back_and_destroyed_ones_do_not(start, small_world, 
 def test_a_save_that_was_answered_survives_a_kill(start, small_world, state):
     daemon = start(small_world)
     client = daemon.connect()
-    *_, reply, _ = client.batch(("world.step", {"ticks": 7}), ("world.save", {}), ("world.step", {}))
+    _, reply, _ = client.batch(("world.step", {"ticks": 7}), ("world.save", {}), ("world.step", {}))
     assert (reply["tick"], reply["bytes"]) == (7, (state / "main.save").stat().st_size)
     daemon.stop(signal.SIGKILL)
     assert hash_of(start(small_world).connect()) == reply["hash"]
@@ -345,9 +343,32 @@ def test_a_recording_of_a_resumed_world_replays(animd, start, busy, state, tmp_p
         edit(busy, "stiffness = 1", "stiffness = 2")
     daemon = start(busy, "--record", tmp_path / "a.rec")
     play(daemon.connect(), inputs, 50)
-    assert "was resumed" in daemon.connect().refusal("world.set", gusts=0, tick=39).message or edited
+    late = daemon.connect().refusal("world.set", gusts=0, tick=39)
+    assert f"was {'reloaded' if edited else 'resumed'} at tick 40" in late.message
     assert daemon.stop() == 0
     shutil.rmtree(state)
     done = subprocess.run([animd, "replay", tmp_path / "a.rec"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "agrees" in done.stdout
+
+
+def assert_holds(now, then):
+    """A later version may say more, and differ a little."""
+    if isinstance(then, dict):
+        for key, value in then.items():
+            assert_holds(now[key], value)
+    elif isinstance(then, list):
+        for pair in zip(now, then, strict=True):
+            assert_holds(*pair)
+    else:
+        assert now == (pytest.approx(then, abs=1e-3) if isinstance(then, float) else then)
+
+
+def test_the_first_format_opens_for_good(start, state):
+    """The answers are those of the daemon that wrote it, which was never restarted."""
+    state.mkdir()
+    shutil.copy(kept_save.FOLDER / "main.save", state)
+    daemon = start(kept_save.FOLDER / "world.lua")
+    assert_holds(daemon.connect().batch(*kept_save.QUESTIONS),
+                 json.loads((kept_save.FOLDER / "answers.json").read_text()))
+    assert "warning" not in daemon.log and "reloaded" not in daemon.log

@@ -1,0 +1,69 @@
+/* Saves, resumed under the script that FUZZ_SAVED_WORLD names. The world is then used, since what a
+ * reader has let through often shows only then. */
+#include "fuzz.h"
+#include "rpc/saving.h"
+#include "world/page.h"
+
+/* A script is slow to load, so it serves many inputs; but each leaves garbage in it. */
+enum { INPUTS_PER_SCRIPT = 500, SIZE_OFFSET = 12 };
+
+static Arena scratch;
+static HostSettings settings;
+
+static Revision borrow_script(void)
+{
+    static Revision kept;
+    static int inputs;
+    if (inputs++ % INPUTS_PER_SCRIPT == 0) {
+        settings = (HostSettings){workers_serial(&scratch), .script.limits = small_limits()};
+        revision_free(&kept);
+        file_source = NULL;
+        kept = revision_compile("main", getenv("FUZZ_SAVED_WORLD"), &settings);
+    }
+    script_log_as(kept.script, NULL);
+    script_hooks(kept.script).retain(kept.script);
+    return (Revision){.script = kept.script};
+}
+
+static void pose_the_past(const World *world)
+{
+    ArenaMark mark = arena_mark(&scratch);
+    for (int back = 0; back < world->history.pages.count; back++) {
+        const Page *page = history_page(&world->history, back);
+        for (int i = 0; i < page->records.count; i++)
+            record_pose(page, &page->records.items[i], PHYSICS_SETS, NULL, &scratch);
+    }
+    arena_rewind(&scratch, mark);
+}
+
+static void use(Host *host)
+{
+    Buffer again = {0};
+    pose_the_past(host->world);
+    for (int i = 0; i < 4; i++)
+        host_tick(host, true);
+    pose_the_past(host->world);
+    host_save(host, &again);
+    buffer_free(&again);
+    host_close(host);
+}
+
+static void fuzz(Bytes input)
+{
+    Error err;
+    save_read_heading(input, &(SaveHeading){0}, &err);
+    Buffer sized = {0};
+    uint64_t size = input.size;
+    buffer_add(&sized, input.data, input.size);
+    if (size >= SIZE_OFFSET + sizeof size)
+        memcpy(sized.data + SIZE_OFFSET, &size, sizeof size);
+    for (int edited = 0; edited < 2; edited++) {
+        Revision revision = borrow_script();
+        Host *host = host_resume_under("main", "", &settings, &revision,
+                                       (Resumption){buffer_bytes(&sized), edited}, &err);
+        if (!host)
+            break;
+        use(host);
+    }
+    buffer_free(&sized);
+}
