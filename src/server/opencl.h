@@ -7,17 +7,29 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
-#define OPENCL_FUNCTIONS(EACH)                                                                     \
-    EACH(GetPlatformIDs)                                                                           \
-    EACH(GetDeviceIDs)                                                                             \
-    EACH(GetDeviceInfo)                                                                            \
-    EACH(CreateContext)                                                                            \
-    EACH(ReleaseContext)                                                                           \
-    EACH(CreateCommandQueue) EACH(ReleaseCommandQueue) EACH(CreateProgramWithSource)               \
-        EACH(BuildProgram) EACH(GetProgramBuildInfo) EACH(ReleaseProgram) EACH(CreateKernel)       \
-            EACH(ReleaseKernel) EACH(SetKernelArg) EACH(CreateBuffer) EACH(ReleaseMemObject)       \
-                EACH(EnqueueWriteBuffer) EACH(EnqueueReadBuffer) EACH(EnqueueNDRangeKernel)        \
-                    EACH(Finish)
+/* clang-format off */
+#define OPENCL_FUNCTIONS(EACH) \
+    EACH(GetPlatformIDs) \
+    EACH(GetDeviceIDs) \
+    EACH(GetDeviceInfo) \
+    EACH(CreateContext) \
+    EACH(ReleaseContext) \
+    EACH(CreateCommandQueue) \
+    EACH(ReleaseCommandQueue) \
+    EACH(CreateProgramWithSource) \
+    EACH(BuildProgram) \
+    EACH(GetProgramBuildInfo) \
+    EACH(ReleaseProgram) \
+    EACH(CreateKernel) \
+    EACH(ReleaseKernel) \
+    EACH(SetKernelArg) \
+    EACH(CreateBuffer) \
+    EACH(ReleaseMemObject) \
+    EACH(EnqueueWriteBuffer) \
+    EACH(EnqueueReadBuffer) \
+    EACH(EnqueueNDRangeKernel) \
+    EACH(Finish)
+/* clang-format on */
 
 typedef struct {
 #define OPENCL_MEMBER(name) __typeof__(cl##name) *(name);
