@@ -1,5 +1,7 @@
 #include "save/world_state.h"
 
+#include <string.h>
+
 #include "graph/fade.h"
 #include "graph/machine.h"
 #include "save/parts.h"
@@ -136,8 +138,9 @@ static const Character *find_character(Fields node, const World *world, Error *e
 {
     const char *name = get_name(node, "name"), *character = get_name(node, "character");
     int index = names_find(&world->definition->character_names, character);
-    if (!node_require(node, name_check("", name, &(Error){0}) && !world_actor_named(world, name),
-                      "name"))
+    /* A name that the world invented is its character's with numbers after it. */
+    bool is_name = *name && strlen(name) < LONGEST_NAME + 32;
+    if (!node_require(node, is_name && !world_actor_named(world, name), "name"))
         return NULL;
     if (index < 0)
         error_format(err, "character '%.255s' is gone, but actor '%s' is one", character, name);
@@ -212,7 +215,7 @@ static bool get_actors(Fields node, World *world)
 static void get_pending(Fields node, World *world)
 {
     for (Fields rest = node, saved; node_next(&rest, "timer", &saved, NULL);) {
-        Timer timer = {get_integer(saved, "due", 0, INT64_MAX),
+        Timer timer = {get_integer(saved, "due", INT64_MIN, INT64_MAX),
                        (uint32_t)get_integer(saved, "actor_id", 0, world->last_id),
                        memory_copy_text(get_name(saved, "name")), .data = {0}};
         Bytes data = get_datum(saved);
@@ -351,8 +354,9 @@ World *world_get(Fields node, const WorldDefinition *definition, ScriptHooks scr
         if (!*exact)
             mend(world);
         history_restart(world);
+        /* A world is not given up for its history, so a fault in that only leaves it out. */
         if (*exact)
-            history_get(get_node(node, "history"), world);
+            history_get((Fields){get_node(node, "history").fields, &(Fault){0}}, world);
     }
     if (!node.fault->found)
         return world;

@@ -67,3 +67,29 @@ static void fuzz(Bytes input)
     }
     buffer_free(&sized);
 }
+
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
+
+/* Most changes at random would only break the sizes of fields, so most are kept within a value. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
+{
+    enum { FIRST_FIELD = 20, TYPE_NODE = 1, TYPE_AND_SIZE = 5 };
+    uint8_t *chosen = NULL;
+    uint32_t chosen_size = 0, values = 0, length;
+    for (size_t at = FIRST_FIELD; at < size;) {
+        at += strnlen((const char *)data + at, size - at) + 1 + TYPE_AND_SIZE;
+        if (at > size || data[at - TYPE_AND_SIZE] == TYPE_NODE)
+            continue;
+        memcpy(&length, data + at - sizeof length, sizeof length);
+        if (length && length <= size - at && (unsigned)rand_r(&seed) % ++values == 0) {
+            chosen = data + at;
+            chosen_size = length;
+        }
+        at += length;
+    }
+    if (!chosen || rand_r(&seed) % 8 == 0)
+        return LLVMFuzzerMutate(data, size, most);
+    LLVMFuzzerMutate(chosen, chosen_size, chosen_size);
+    return size;
+}

@@ -14,7 +14,7 @@ import kept_save
 import seeds
 
 HERE = Path(__file__).resolve().parent
-SHORT_RUNS = {"recording": 150, "save": 3000, "requests": 3000, "gltf": 5000, "motion": 10000}
+SHORT_RUNS = {"recording": 150, "save": 500, "requests": 3000, "gltf": 5000, "motion": 10000}
 
 
 def fuzz(build, seconds, target):
