@@ -15,7 +15,7 @@ local function go_round(actor, dt)
   local vars = actor.vars
   local angle = (vars.angle + actor.params.speed * dt / vars.radius) % (2 * math.pi)
   vars.angle = angle
-  actor.position = { vars.radius * math.sin(angle), 0, vars.radius * math.cos(angle) }
+  actor.position = anim.vec3(math.sin(angle), 0, math.cos(angle)) * vars.radius
   actor.rotation = anim.turn(math.deg(angle) + 90)
 end
 

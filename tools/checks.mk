@@ -49,7 +49,8 @@ test-sanitize:
 	+@$(SUBMAKE) other-compiler
 	+@$(SUBMAKE) $(SANITIZED) programs
 	+@tools/sanitized.sh $(BUILD)/sanitize $(RUN_TESTS) $(SANITIZED) unit-tests
-	+@tools/sanitized.sh $(BUILD)/sanitize $(RUN_TESTS) $(SANITIZED) system-tests
+	+@tools/sanitized.sh $(BUILD)/sanitize $(RUN_TESTS) $(SANITIZED) system-tests \
+	    MARKERS="$(MARKERS) and not once"
 
 test-threads:
 	@tools/setup.sh build test
@@ -57,7 +58,7 @@ test-threads:
 	+@$(SUBMAKE) $(THREAD_CHECKED) all
 	+@if tools/sanitized.sh $(BUILD)/threads $(BUILD)/threads/animd --version; then \
 	    tools/sanitized.sh $(BUILD)/threads $(RUN_TESTS) $(THREAD_CHECKED) system-tests \
-	        MARKERS="$(MARKERS) and not spins"; \
+	        MARKERS="$(MARKERS) and not once and not spins"; \
 	else echo "SKIPPED: ThreadSanitizer does not start on this kernel." >&2; fi
 
 test-full:
@@ -76,7 +77,7 @@ unit-tests:
 
 system-tests:
 	ANIMD=$(abspath $(BUILD)/animd) ANIMD_OTHER_COMPILER=$(OTHER_COMPILER) \
-	    $(PYTHON) -m pytest -m "$(MARKERS)" $(PYTEST_FLAGS)
+	    $(PYTHON) -m pytest -m "$(MARKERS)" -n $(JOBS) --dist loadfile $(PYTEST_FLAGS)
 
 # Linters. All of them run, whichever fail.
 

@@ -1,9 +1,33 @@
 /* What `animd bake` makes, for a renderer that asks a running daemon. */
 #include "asset/palette_texture.h"
+#include "base/hash.h"
 #include "base/json_write.h"
 #include "base/text.h"
 #include "rpc/method.h"
 #include "script/meshes.h"
+
+static const double USUAL_ERROR = 0.001;
+
+static void write_result(Call *call, const Character *character, float error, Memo *memo)
+{
+    Buffer *out = &memo->bytes;
+    const Model *model = script_open_meshes(call->host->script, character->model_path, &call->err);
+    /* Base64 adds a third, and the manifest needs room too. */
+    TextureOptions options = {error, .most_bytes = LARGEST_REPLY / 8 * 5};
+    PaletteTexture texture;
+    memo->failed =
+        !model || !palette_texture_bake(character, model, &options, &texture, &call->err);
+    if (memo->failed) {
+        buffer_add_text(out, call->err.message);
+        return;
+    }
+    json_verbatim(out, "manifest", buffer_bytes(&texture.manifest));
+    json_key(out, "image");
+    buffer_add_byte(out, '"');
+    text_add_base64(out, buffer_bytes(&texture.image));
+    buffer_add_byte(out, '"');
+    palette_texture_free(&texture);
+}
 
 static bool bake(Call *call)
 {
@@ -15,18 +39,15 @@ static bool bake(Call *call)
     if (!character)
         return false;
     call->code = RPC_WRONG_STATE;
-    const Model *model = script_open_meshes(call->host->script, character->model_path, &call->err);
-    /* Base64 adds a third, and the manifest needs room too. */
-    TextureOptions options = {error ? (float)*error : 0.001f, .most_bytes = LARGEST_REPLY / 8 * 5};
-    PaletteTexture texture;
-    if (!model || !palette_texture_bake(character, model, &options, &texture, &call->err))
-        return false;
-    json_verbatim(call->result, "manifest", buffer_bytes(&texture.manifest));
-    json_key(call->result, "image");
-    buffer_add_byte(call->result, '"');
-    text_add_base64(call->result, buffer_bytes(&texture.image));
-    buffer_add_byte(call->result, '"');
-    palette_texture_free(&texture);
+    /* Baking holds the world up, so it is done once, and for few different errors. */
+    int doublings = (int)floor(log2((error ? *error : USUAL_ERROR) / USUAL_ERROR));
+    Memo *memo = script_memo(call->host->script,
+                             hash_word(hash_text(0, character->name), (uint64_t)doublings));
+    if (!memo->bytes.size)
+        write_result(call, character, (float)ldexp(USUAL_ERROR, doublings), memo);
+    if (memo->failed)
+        return FAIL(&call->err, "%s", buffer_text(&memo->bytes));
+    json_verbatim(call->result, NULL, buffer_bytes(&memo->bytes));
     return true;
 }
 

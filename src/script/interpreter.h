@@ -33,6 +33,7 @@ struct Script {
     Fence fence;
     size_t memory;      /* Lua's, in bytes */
     Callback *callback; /* the innermost, or NULL */
+    LIST(Memo) memos;
     int64_t calls;
     Error last_stop;
     LIST(ScriptStop) stops, expected_stops;

@@ -99,6 +99,9 @@ void script_free(Script *script)
     lua_close(script->lua);
     arena_free(&script->arena);
     buffer_free(&script->datum);
+    for (int i = 0; i < script->memos.count; i++)
+        buffer_free(&script->memos.items[i].bytes);
+    free(script->memos.items);
     free(script->stops.items);
     free(script->expected_stops.items);
     free(script);
@@ -112,6 +115,16 @@ const WorldDefinition *script_definition(const Script *script)
 void script_log_as(Script *script, const void *log_context)
 {
     script->options.log_context = log_context;
+}
+
+Memo *script_memo(Script *script, uint64_t key)
+{
+    for (int i = 0; i < script->memos.count; i++) {
+        if (script->memos.items[i].key == key)
+            return &script->memos.items[i];
+    }
+    LIST_PUSH(script->memos, (Memo){.key = key});
+    return &script->memos.items[script->memos.count - 1];
 }
 
 size_t script_memory(const Script *script)

@@ -30,6 +30,16 @@ ScriptHooks script_hooks(Script *script);
 /* Replaces the `log_context` of its options. */
 void script_log_as(Script *script, const void *log_context);
 
+/* What a caller worked out from this version of the script, or the reason that it could not. */
+typedef struct {
+    uint64_t key;
+    Buffer bytes;
+    bool failed;
+} Memo;
+
+/* Empty the first time. The pointer is valid until the next call. */
+Memo *script_memo(Script *script, uint64_t key);
+
 /* Bytes that its Lua state takes. */
 size_t script_memory(const Script *script);
 

@@ -5,7 +5,7 @@
 FUZZ_TARGETS = $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_SECONDS = 0
 FUZZED = BUILD=$(BUILD)/fuzz CC=clang CFLAGS="-O1 -gline-tables-only -fno-sanitize-recover=all \
-         -fsanitize=fuzzer-no-link,address,undefined"
+         -fsanitize=fuzzer-no-link,address,undefined -fsanitize-coverage-ignorelist=tests/fuzz/unguided.txt"
 NO_CHECKSUM = $(BUILD)/tests/fuzz/no_checksum.o
 
 fuzz:

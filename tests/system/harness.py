@@ -121,7 +121,8 @@ class Daemon:
         with open(log_path, "wb") as log:
             self.process = subprocess.Popen([str(word) for word in arguments], stderr=log,
                                             env={**os.environ, **(env or {})})
-        self.addresses = self.wait_for_log(r'(?:^|"message":")listening on (\S+?)(?:"})?\n', len(listen))
+        listening = r'(?:^|"message":")listening on (\S+?)(?:"})?\n'
+        self.addresses = self.wait_for_log(listening, len(listen))
         self.address = self.addresses[0]
 
     @property

@@ -26,7 +26,6 @@ test(
       ["is wrong", TOKEN],
     ]) {
       await page.locator("form.banner", { hasText: title }).getByLabel("Token").fill(token);
-      if (process.env.SHOT) await page.screenshot({ path: process.env.SHOT });
       await page.keyboard.press("Enter");
     }
     await until(() => page.evaluate(hasMeshes));

@@ -20,7 +20,7 @@ local function names(value)
   if wanted then
     return nil, wanted
   end
-  return check.list { table.unpack(list) }
+  return check.list { table.unpack(list) }, nil
 end
 
 --- The same, where an empty list could only be a mistake.
