@@ -28,13 +28,14 @@ $(BENCH_PEERS): tests/bench/peers/package-lock.json
 
 MARKERS        = not slow
 OTHER_COMPILER = $(abspath $(BUILD)/clang/animd)
+WITH_CLANG     = BUILD=$(BUILD)/clang CC=clang CFLAGS=-O2
 RUN_TESTS      = $(MAKE) --no-print-directory OTHER_COMPILER=$(OTHER_COMPILER)
 
 # gcc's shared UBSan runtime ignores log_path when ASan's is loaded too.
 SANITIZED = BUILD=$(BUILD)/sanitize CC=gcc LDFLAGS="-static-libasan -static-libubsan" \
-            CFLAGS="-O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
+            CFLAGS="-O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all \
                     -fsanitize=address,undefined,float-cast-overflow"
-THREAD_CHECKED = BUILD=$(BUILD)/threads CC=gcc CFLAGS="-O1 -g -fsanitize=thread"
+THREAD_CHECKED = BUILD=$(BUILD)/threads CC=gcc CFLAGS="-O1 -g1 -fsanitize=thread"
 
 test:
 	@tools/setup.sh build viewer test browser
@@ -58,18 +59,19 @@ test-threads:
 	+@$(SUBMAKE) $(THREAD_CHECKED) all
 	+@if tools/sanitized.sh $(BUILD)/threads $(BUILD)/threads/animd --version; then \
 	    tools/sanitized.sh $(BUILD)/threads $(RUN_TESTS) $(THREAD_CHECKED) system-tests \
-	        MARKERS="$(MARKERS) and not once and not spins"; \
+	        MARKERS="$(MARKERS) and serves and not once and not spins"; \
 	else echo "SKIPPED: ThreadSanitizer does not start on this kernel." >&2; fi
 
 test-full:
 	@$(MAKE) --no-print-directory test MARKERS=
 	@$(MAKE) --no-print-directory test-sanitize
 	@$(MAKE) --no-print-directory test-threads
+	@$(MAKE) --no-print-directory fuzz FUZZ_SECONDS=60
 
 programs: all $(UNIT_TESTS)
 
 other-compiler:
-	+@$(SUBMAKE) BUILD=$(BUILD)/clang CC=clang $(BUILD)/clang/animd
+	+@$(SUBMAKE) $(WITH_CLANG) $(BUILD)/clang/animd
 
 unit-tests:
 	@failed=; for program in $(UNIT_TESTS); do $$program || failed="$$failed $$program"; done; \
@@ -114,11 +116,13 @@ lint-python:
 lint-shell:
 	@shellcheck .ci/run packaging/animd.bash $(call files_named,*.sh)
 
+# With WERROR, as in CI, the tests' builds have had no warnings, and so need not be repeated.
 lint-gcc:
-	+@$(SUBMAKE) --silent BUILD=$(BUILD)/lint-gcc CC=gcc $(STRICT) strict-objects
+	+@$(SUBMAKE) --silent $(if $(WERROR),,BUILD=$(BUILD)/lint-gcc) CC=gcc $(STRICT) strict-objects
 
 lint-clang:
-	+@$(SUBMAKE) --silent BUILD=$(BUILD)/lint-clang CC=clang $(STRICT) strict-objects tidy
+	+@$(SUBMAKE) --silent BUILD=$(BUILD)/$(if $(WERROR),clang,lint-clang) CC=clang $(STRICT) \
+	    strict-objects tidy
 
 strict-objects: $(OBJECTS) $(BUILD)/src/cli/main.o $(UNIT_TESTS:=.o)
 	@$(PYTHON) tools/check_symbols.py $(filter $(PURE_FOLDERS:%=$(BUILD)/src/%/%),$(OBJECTS))

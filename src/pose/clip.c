@@ -118,7 +118,9 @@ static Column plan_column(const Packer *packer, RowSpan span, int row, int lane)
         return (Column){row, lane, range.low + reach, reach * 0x1.001p-31f, false};
     int exponent;
     frexpf(MAX(-range.low, range.high), &exponent);
-    return (Column){row, lane, 0, ldexpf(1, exponent - 31), false};
+    /* Beside a huge value, keys are too coarse for a small one, such as a scale of 1. */
+    float unit = ldexpf(1, exponent - 31), smallest = CLAMP(0, range.low, range.high);
+    return (Column){row, lane, fabsf(smallest) < 0x1p23f * unit ? smallest : 0, unit, false};
 }
 
 /* Sets the columns of a moving track's component, and fills in their bases and units. */

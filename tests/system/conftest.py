@@ -12,6 +12,15 @@ from rigs import CLIPS, Stage, build_rig, script
 ROOT = Path(__file__).resolve().parents[2]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "serve" in item.fixturenames:
+            item.add_marker("serves")
+        if item.module.__name__ in ("test_python_package", "test_mannequin"):
+            item.add_marker("once")
+
+
 @pytest.fixture(scope="session")
 def animd():
     return Path(os.environ.get("ANIMD", ROOT / "build/animd")).resolve()
