@@ -276,7 +276,7 @@ void get_members(Fields node, const Member *table, Span span)
 
 int64_t get_integer(Fields node, const char *key, int64_t least, int64_t most)
 {
-    int64_t integer;
+    int64_t integer = 0;
     get_member(node, &(Member){key, 0, AS_I64, 1, 0}, ONE(&integer));
     return node_require(node, integer >= least && integer <= most, key) ? integer : least;
 }

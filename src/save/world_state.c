@@ -157,8 +157,10 @@ static bool get_physics(Fields node, Actor *actor)
     if (!sets[PHYSICS_COSMETIC].state_rows)
         actor->sets_running = MIN(actor->sets_running, PHYSICS_COSMETIC);
     bool fits = true;
-    for (int set = 0; set < MAX(actor->sets_running, 1); set++)
-        fits &= physics_get(node, SET_KEYS[set], &sets[set], actor->physics[set]);
+    for (int set = 0; set < PHYSICS_SETS; set++) {
+        if (set == PHYSICS_AUTHORITATIVE || set < actor->sets_running)
+            fits &= physics_get(node, SET_KEYS[set], &sets[set], actor->physics[set]);
+    }
     return fits;
 }
 

@@ -203,25 +203,26 @@ static void run_storing(Job *job)
     conclude(storing);
 }
 
+static void run_refusal(Job *job)
+{
+    Storing *storing = CONTAINER_OF(job, Storing, turn.job);
+    storing->outcome = (Stored){true, {"the daemon is stopping"}, 0};
+    conclude(storing);
+}
+
 static Storing *begin(StateFolder *folder, const char *world, Stage *stage)
 {
     Storing *storing = memory_new(sizeof *storing);
-    *storing = (Storing){.turn.job.run = run_storing,
-                         .folder = folder,
+    *storing = (Storing){.folder = folder,
                          .world = memory_copy_text(world),
                          .stage = stage ? stage_retain(stage) : NULL,
                          .saving = stage ? saving_begin(stage->host) : NULL};
     atomic_init(&storing->references, 2);
     gate_init(&storing->done, folder->threads, true);
     uv_mutex_lock(&folder->lock);
-    bool drained = folder->drained;
-    if (!drained)
-        threads_post(folder->writer, &storing->turn.job);
+    storing->turn.job.run = folder->drained ? run_refusal : run_storing;
+    threads_post(folder->drained ? folder->threads : folder->writer, &storing->turn.job);
     uv_mutex_unlock(&folder->lock);
-    if (drained) {
-        storing->outcome = (Stored){true, {"the daemon is stopping"}, 0};
-        conclude(storing);
-    }
     return storing;
 }
 
