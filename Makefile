@@ -18,7 +18,7 @@ COMPILE  = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(EXACT) -MMD -MP
 # Lua is linked statically so that its `^` operator reaches our pow and not the C library's.
 LIBS = -Wl,--wrap=pow -Wl,-Bstatic $(shell pkg-config --libs-only-L --libs-only-l lua5.4) \
        -Wl,-Bdynamic $(shell pkg-config --libs libuv libcjson libwebsockets openssl) -lmeshoptimizer \
-       -lm -ldl -pthread
+       $(NATS_LIBS) -lm -ldl -pthread
 
 # A file named *_wide.c is compiled once for each kernel set.
 KERNEL_SETS = scalar $(if $(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),sse2 avx2)
@@ -29,7 +29,9 @@ WIDE_FLAGS_avx2   = -DWIDE_AVX2 -mavx2
 # `call` and `watch` are built on the C client.
 CLIENT_OBJECT = $(BUILD)/animd-client.o
 
-SOURCES      = $(filter-out src/import/%,$(wildcard src/*/*.c))
+include src/fleet/fleet.mk
+
+SOURCES      = $(filter-out src/import/% src/fleet/%,$(wildcard src/*/*.c)) $(FLEET_SOURCES)
 WIDE_SOURCES = $(filter %_wide.c,$(SOURCES))
 SCRIPTS      = $(sort $(wildcard scripts/*.lua scripts/animd/*.lua scripts/animd/*/*.lua))
 OBJECTS      = $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(WIDE_SOURCES) src/cli/main.c,$(SOURCES))) \

@@ -18,7 +18,8 @@ FOLDERS: dict[str, set[str]] = {
     "wire": set(),
     "script": {"Lua", "the operating system"},
     "rpc": {"cJSON"},
-    "server": {"libuv", "libwebsockets", "libnats", "the operating system"},
+    "server": {"libuv", "libwebsockets", "the operating system"},
+    "fleet": {"libuv", "libnats", "the operating system"},
     "import": {"assimp", "the operating system"},
     "cli": {"the C client", "the operating system"},
 }

@@ -62,6 +62,7 @@ probe_group() {
         need libwebsockets-evlib-uv "libwebsockets' support for libuv" has_websockets_on_libuv
         # Everything else builds without it.
         $list_only || need libassimp-dev "assimp, to read FBX and Collada" has_library assimp
+        $list_only || need libnats-dev "libnats, to run many daemons as a fleet" has_library libnats
         ;;
     viewer)
         need nodejs "Node.js 18 or later" has_recent_node
@@ -85,6 +86,7 @@ probe_group() {
         need liblo-dev "liblo, to receive VMC" has_library liblo
         need ocl-icd-opencl-dev "OpenCL's headers and loader" has_library OpenCL
         need pocl-opencl-icd "PoCL, to run OpenCL without a GPU" test -f /etc/OpenCL/vendors/pocl.icd
+        need nats-server "a NATS server" env PATH="$PATH:/usr/sbin" nats-server --version
         need python3-pytest "pytest" has_module pytest
         need python3-pytest-xdist "a way to run tests side by side" has_module xdist
         need python3-prometheus-client "a reader of metrics" has_module prometheus_client

@@ -1,5 +1,6 @@
 #include "cli/connect.h"
 
+#include "fleet/fleet.h"
 #include "server/tokens.h"
 #include "wire/address.h"
 
@@ -8,7 +9,8 @@ enum { CONNECT_TIMEOUT = 10000 };
 Option connect_option(const char **address)
 {
     return (Option){"--connect", "ADDR",
-                    "unix:PATH or tcp://HOST:PORT (default " DEFAULT_TCP_ADDRESS ")",
+                    "unix:PATH, tcp://HOST:PORT or nats://HOST:PORT (default " DEFAULT_TCP_ADDRESS
+                    ")",
                     .text = address};
 }
 
@@ -18,9 +20,32 @@ Option token_option(const char **file)
                     "The daemon's token (default: $" CONTROL_TOKEN_VARIABLE ")", .text = file};
 }
 
+static void connect_to_bridge(void *client, const char *address)
+{
+    *(AnimdClient **)client = animd_connect(address, CONNECT_TIMEOUT);
+}
+
+static AnimdClient *connect_to_fleet(const Command *command, const char *address, int *status)
+{
+    FleetAddress parsed;
+    Error err;
+    AnimdClient *client = NULL;
+    if (!fleet_address_parse(address, &parsed, &err)) {
+        *status = command_misused(command, "--connect: %s", err.message);
+        return NULL;
+    }
+    if (fleet_bridge(&parsed, connect_to_bridge, (void *)&client, &err))
+        return client;
+    *status = command_failed(&err);
+    animd_close(client);
+    return NULL;
+}
+
 AnimdClient *command_connect(const Command *command, const char *address, const char *token_file,
                              int *status)
 {
+    if (address && is_fleet_address(address))
+        return connect_to_fleet(command, address, status);
     Address parsed;
     Error err;
     if (address && (!address_parse(address, &parsed, &err) || parsed.kind >= ADDRESS_HTTP)) {

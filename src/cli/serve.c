@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/script_options.h"
 #include "cli/serve.h"
+#include "fleet/fleet.h"
 #include "server/server.h"
 #include "server/vmc.h"
 
@@ -70,11 +71,31 @@ static int open_vmc(const Command *command, ServerSettings *settings, const Text
     return settings->vmc ? EXIT_SUCCESS : command_failed(&err);
 }
 
+static int join_fleet(const Command *command, ServerSettings *settings, const char *url,
+                      FleetSettings *fleet)
+{
+    Error err;
+    if (!url)
+        return EXIT_SUCCESS;
+    if (!fleet_address_parse(url, &fleet->address, &err))
+        return command_misused(command, "--nats: %s", err.message);
+    if (settings->state)
+        return command_misused(command, "a fleet keeps its saves in NATS, so leave out --state");
+    if (!(fleet->lease >= 0.5 && fleet->lease <= 3600))
+        return command_misused(command, "--nats-lease needs 0.5 to 3600 seconds");
+    if (!(fleet->save_interval >= 0.05 && fleet->save_interval <= 1e6))
+        return command_misused(command, "--nats-save-every needs 0.05 to 1000000 seconds");
+    settings->extension = fleet_new(fleet, &err);
+    return settings->extension ? EXIT_SUCCESS : command_failed(&err);
+}
+
 static int run(const Command *command, int argc, char **argv)
 {
     ServerSettings settings = {.hash_interval = 1, .save_interval = 30};
     TextList listen = {0}, assets = {0}, vmc = {0}, origins = {0};
     const char *log_level = NULL, *log_format = NULL, *hair_device = NULL;
+    const char *nats = NULL;
+    FleetSettings fleet = {.lease = 4, .save_interval = 5, .replicas = 1};
     long threads = 0, vmc_rate = VMC_DEFAULT_RATE;
     Limits limits = limits_default();
     const Option options[] = {
@@ -99,6 +120,13 @@ static int run(const Command *command, int argc, char **argv)
         {"--record", "FILE", "Write a recording, for 'animd replay'", .text = &settings.record},
         {"--record-every", "N", "Ticks between the recording's hashes (default: 1)",
          .integer = &settings.hash_interval, .least = 1, .most = 1000000},
+        {"--nats", "URL", "Join a fleet: nats:// or tls://, and HOST:PORT[/FLEET]", .text = &nats},
+        {"--nats-lease", "SECONDS", "Of silence, until others take its worlds (default: 4)",
+         .number = &fleet.lease},
+        {"--nats-save-every", "SECONDS", "Between saves of the fleet's worlds (default: 5)",
+         .number = &fleet.save_interval},
+        {"--nats-replicas", "N", "Copies that a new fleet keeps in JetStream (default: 1)",
+         .integer = &fleet.replicas, .least = 1, .most = 5},
         hair_device_option(&hair_device),
         assets_option(&assets),
         limit_option(&limits),
@@ -127,8 +155,11 @@ static int run(const Command *command, int argc, char **argv)
                      : command_misused(command, "%s", err.message);
         status =
             status ? status : command_open_hair_device(command, hair_device, &settings.hair_device);
+        status = status ? status : join_fleet(command, &settings, nats, &fleet);
         status = status ? status : serve(command, &settings, &listen);
     }
+    if (settings.extension)
+        settings.extension->free(settings.extension);
     hair_device_close(settings.hair_device);
     vmc_close(settings.vmc);
     free(vmc.items);

@@ -24,6 +24,8 @@ typedef struct {
     bool required;
 } Arg;
 
+enum { PROTOCOL_VERSION = 1 };
+
 /* JSON-RPC's error codes, then animd's own. */
 enum {
     RPC_PARSE_ERROR = -32700,

@@ -3,6 +3,7 @@
 #pragma once
 #include "base/limits.h"
 #include "rpc/access.h"
+#include "rpc/feed.h"
 #include "rpc/traffic.h"
 
 typedef struct Peer Peer;
@@ -26,6 +27,9 @@ struct Peer {
     /* Only the peer's own requests use these, and they run one at a time. */
     AccessRole role;
     uint32_t last_subscription;
+    /* NULL for a connection. Where many share a peer, this answers `subscribe`. */
+    bool (*broadcast)(Peer *peer, const FeedSettings *settings, bool frames, Buffer *result,
+                      Error *err);
 };
 
 /* `bytes` of backlog, or less in step with a limit on output that is below the usual 64 MiB. */

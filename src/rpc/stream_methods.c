@@ -122,6 +122,9 @@ static bool handle_subscribe(Call *call)
     if (!read_quality(call, &settings) || !read_selection(call, &settings) ||
         (settings.has_near && !read_near(call, &settings.near)))
         return false;
+    if (call->peer->broadcast)
+        return call->peer->broadcast(call->peer, &settings, call_bool(call, "frames", true),
+                                     call->result, &call->err);
     /* Each may cost a pose of every actor. */
     if (!limit_allows(call->peer->limits, LIMIT_SUBSCRIPTIONS,
                       stream_count_subscriptions(call->host->stream, call->peer) + 1, &call->err)) {

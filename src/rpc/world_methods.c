@@ -7,8 +7,6 @@
 #include "rpc/state_json.h"
 #include "rpc/timeline.h"
 
-enum { PROTOCOL_VERSION = 1 };
-
 static bool hello(Call *call)
 {
     Peer *peer = call->peer;

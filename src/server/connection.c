@@ -283,7 +283,7 @@ Connection *connection_open(Switchboard *board, AccessRole role, void (*attend)(
 {
     Connection *connection = memory_new(sizeof *connection);
     connection->peer = (Peer){send_message,  backlog,       is_closed,       retain, release, admit,
-                              board->access, board->limits, &board->traffic, role,   0};
+                              board->access, board->limits, &board->traffic, role,   0,       NULL};
     connection->admitted = role != ACCESS_NONE;
     connection->board = board;
     connection->attend = attend;

@@ -59,6 +59,8 @@ static bool save_world(void *context, Host *host, Error *err)
 {
     Requests *requests = context;
     Stage *stage = held_stage(requests, host->name);
+    if (stage->lease)
+        return FAIL(err, "to save a fleet's world, send this through NATS, and not in a batch");
     if (!stage->state)
         return FAIL(err, "this daemon has nowhere to save; serve with --state DIR");
     requests->storing = state_folder_save(stage->state, stage);
@@ -151,6 +153,9 @@ static void take_up(Requests *requests, Needs needs, const char *world)
         exchange_refuse(&requests->exchange, RPC_NOT_ALLOWED, &err);
     else if (registry_is_stopping(requests->registry))
         exchange_refuse(&requests->exchange, RPC_WRONG_STATE, &(Error){"the daemon is stopping"});
+    else if (stage && stage_is_suspended(stage))
+        exchange_refuse(&requests->exchange, RPC_WRONG_STATE,
+                        &(Error){"the world stands still: it is moving, or its lease has run out"});
     else if (stage || needs == NEEDS_NOTHING)
         run_request(requests, needs, stage);
     else

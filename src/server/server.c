@@ -44,7 +44,8 @@ static bool open_worlds(Server *server, Error *err)
     server->board.registry = registry_new(&(RegistrySettings){
         .hosts = {workers, settings->simd, settings->script_options, .vmc = settings->vmc,
                   .clock = clock_now, .journal = server->journal,
-                  .hash_interval = settings->hash_interval, .saved = server->state != NULL},
+                  .hash_interval = settings->hash_interval,
+                  .saved = server->state || settings->extension},
         .threads = server->threads,
         .state = server->state,
         .paused = settings->paused,
@@ -140,6 +141,9 @@ static bool serve(Server *server, Error *err)
         return false;
     for (int i = 0; i < server->settings->address_count; i++)
         log_address(address_format(&server->listeners[i].address).text);
+    Extension *extension = server->settings->extension;
+    if (extension && !extension->start(extension, &server->board, err))
+        return false;
     uv_run(&server->loop, UV_RUN_DEFAULT);
     return true;
 }
@@ -179,6 +183,8 @@ static void shut_down(Server *server)
 {
     for (int i = 0; i < server->settings->address_count; i++)
         listener_close(&server->listeners[i]);
+    Extension *extension = server->settings->extension;
+    bool left = !extension || extension->leave(extension);
     server->board.closing = true;
     registry_stop(server->board.registry);
     if (server->state)
@@ -188,7 +194,7 @@ static void shut_down(Server *server)
     threads_finish(server->threads);
     alarm(0);
     block_signals(server);
-    server->saved = registry_save_all(server->board.registry);
+    server->saved = registry_save_all(server->board.registry) && left;
     if (server->watcher)
         watcher_close(server->watcher);
     registry_free(server->board.registry);

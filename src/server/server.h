@@ -1,6 +1,7 @@
 /* The daemon, from start to shutdown. */
 #pragma once
 #include "rpc/host.h"
+#include "server/extension.h"
 #include "server/web.h"
 #include "wire/address.h"
 
@@ -21,6 +22,7 @@ typedef struct {
     struct Vmc *vmc; /* may be NULL */
     const char *token_file, *watch_token_file;
     WebSettings web;
+    Extension *extension; /* may be NULL; its worlds can be saved, and the caller frees it */
 } ServerSettings;
 
 /* Serves until SIGINT or SIGTERM, and reloads on SIGHUP. Returns false and sets `err` if it cannot

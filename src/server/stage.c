@@ -11,6 +11,9 @@ static const uint64_t OVERLOAD_MEMORY = 10000000000;
 /* How often a paused world looks after its subscribers. */
 static const uint64_t TEND_INTERVAL = 100000000;
 
+/* How often a suspended one looks at its lease. */
+static const uint64_t LEASE_INTERVAL = 10000000;
+
 Stage *stage_retain(Stage *stage)
 {
     atomic_fetch_add(&stage->references, 1);
@@ -70,6 +73,11 @@ bool stage_is_overloaded(Stage *stage)
     uint64_t skipped_at = stage->skipped_at;
     return stage_gauges(stage).of[GAUGE_LAG] > 1 ||
            (skipped_at && clock_now() < skipped_at + OVERLOAD_MEMORY);
+}
+
+bool stage_is_suspended(const Stage *stage)
+{
+    return stage->lease && clock_now() >= *stage->lease;
 }
 
 void stage_notice(Stage *stage)
@@ -136,6 +144,12 @@ static void tick_on_time(Stage *stage, uint64_t now)
 static uint64_t keep_time(Stage *stage)
 {
     uint64_t now = clock_now();
+    if (stage_is_suspended(stage)) {
+        stage->origin = now;
+        stage->ticks_run = 0;
+        publish_gauges(stage);
+        return now + LEASE_INTERVAL;
+    }
     if (stage->host->paused) {
         stream_tend(stage->host->stream);
         vmc_send(stage->host, true);

@@ -50,7 +50,8 @@ struct Stage {
 
     /* The holder's. */
     bool destroyed;
-    bool running; /* whether the clock has seen it run since it was last paused */
+    const _Atomic uint64_t *lease; /* if not NULL, the moment from which it must stand still */
+    bool running;                  /* whether the clock has seen it run since it was last paused */
     uint32_t loads_seen;
     Turn clock;
     uint64_t origin;   /* the moment from which every deadline is counted */
@@ -74,6 +75,9 @@ void stage_release(Stage *stage);
 
 /* The holder calls this after it may have paused, resumed, reloaded or destroyed the world. */
 void stage_notice(Stage *stage);
+
+/* For the holder: whether it may neither tick nor take requests, for want of a lease. */
+bool stage_is_suspended(const Stage *stage);
 
 /* These need no hold on it. Overloaded is a second behind, now or a moment ago. */
 Gauges stage_gauges(Stage *stage);

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import nats_tools
 import physics_rigs
 from harness import Daemon
 from small_world import write_small_world
@@ -93,3 +94,25 @@ def puppet(serve, tmp_path):
         gltf.save(tmp_path / "rig.glb")
         return physics_rigs.Puppet(serve(physics_rigs.script(parts, world)), **spawn)
     return start
+
+
+@pytest.fixture
+def make_fleet(animd, serve, small_world, tmp_path):
+    """Takes the text of nats-server's configuration, and gives a Fleet with no daemons yet."""
+    if not nats_tools.SERVER or b"built without NATS" in animd.read_bytes():
+        pytest.skip("needs nats-server, and a build with libnats")
+    fleets = []
+
+    def start(config=""):
+        server = nats_tools.NatsServer(tmp_path, config)
+        fleets.append(nats_tools.Fleet(server, serve, small_world, animd))
+        return fleets[-1]
+
+    yield start
+    for fleet in fleets:
+        fleet.close()
+
+
+@pytest.fixture
+def fleet(make_fleet):
+    return make_fleet()

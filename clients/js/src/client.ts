@@ -1,6 +1,6 @@
 import { DEFAULT_ADDRESS } from "#dial";
 import type { Bulk } from "./bulk.js";
-import { Connection, type Notice } from "./connection.js";
+import { Connection, type ConnectionListener, type Notice } from "./connection.js";
 import { Emitter } from "./emitter.js";
 import { ConnectionError, FrameError } from "./errors.js";
 import type { Arguments, Call, Method, Result, Results } from "./methods.js";
@@ -17,6 +17,8 @@ export interface ConnectOptions {
   timeout?: number;
   /** Whether to connect again when the connection is lost: true. */
   reconnect?: boolean;
+  /** For a nats:// address: options for `connect` of @nats-io/transport-node, or a connection. */
+  nats?: object;
 }
 
 export interface ClientEvents {
@@ -30,8 +32,8 @@ export interface ClientEvents {
 }
 
 /**
- * @param address http://HOST:PORT, and in Node also tcp://HOST:PORT or unix:PATH. The default is
- * where a daemon listens unless told otherwise.
+ * @param address http://HOST:PORT, and in Node also tcp://HOST:PORT, unix:PATH or a fleet's
+ * nats://HOST:PORT. The default is where a daemon listens unless told otherwise.
  */
 export async function connect(address?: string, options: ConnectOptions = {}): Promise<Client> {
   const client = new Client(address ?? DEFAULT_ADDRESS, options);
@@ -114,12 +116,13 @@ export class Client extends Emitter<ClientEvents> {
   }
 
   private dial(): Connection {
-    return new Connection(this.address, {
+    const listener: ConnectionListener = {
       binary: (message) => this.receiveFrame(message),
       notified: (method, params) => this.receiveNotice(method, params),
       refused: (error) => this.emit("error", error),
       closed: (error) => this.lose(error),
-    });
+    };
+    return new Connection(this.address, listener, this.options.nats);
   }
 
   private live(): Connection {

@@ -1,6 +1,8 @@
 import { dial } from "#dial";
 import { ConnectionError, RpcError } from "./errors.js";
-import type { Link, Message } from "./link.js";
+import { FleetLink } from "./fleet/link.js";
+import { isFleetAddress } from "./fleet/nats.js";
+import type { Link, LinkListener, Message } from "./link.js";
 
 export type Notice = Record<string, unknown>;
 export type Request = readonly [method: string, params?: object];
@@ -50,12 +52,14 @@ export class Connection {
   constructor(
     private readonly address: string,
     private readonly listener: ConnectionListener,
+    nats?: object,
   ) {
-    this.link = dial(address, {
+    const heard: LinkListener = {
       opened: () => this.settle({ id: 0 }),
       received: (message) => this.inTurn(() => this.receive(message)),
       closed: (reason) => this.inTurn(() => this.close(reason)),
-    });
+    };
+    this.link = isFleetAddress(address) ? new FleetLink(address, heard, nats) : dial(address, heard);
     this.opened = this.replyTo(0);
   }
 

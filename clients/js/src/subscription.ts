@@ -23,6 +23,8 @@ export interface SubscriptionEvents {
   lost: [span: { from: number; to: number; count: number }];
   /** By `move`. */
   moved: [near: { position: Vector; radius: number }];
+  /** A fleet's world is on another daemon. Unless `exact`, it has gone back to its save at `tick`. */
+  relocated: [move: { tick: number; exact: boolean }];
   /** Characters may have changed. */
   reloaded: [];
   reloadFailed: [message: string];
@@ -132,6 +134,7 @@ export class Subscription extends Emitter<SubscriptionEvents> {
   notify(method: string, params: Notice): void {
     if (method === "event") this.emit("event", params as unknown as WorldEvent);
     else if (method === "events.lost") this.emit("lost", params as SubscriptionEvents["lost"][0]);
+    else if (method === "world.moved") this.emit("relocated", params as SubscriptionEvents["relocated"][0]);
     else if (method === "world.reloaded") this.emit("reloaded");
     else if (method === "world.reload_failed") this.emit("reloadFailed", String(params.message));
     else if (method === "world.destroyed") this.loseWorld();

@@ -1,6 +1,7 @@
 import { connect, type NetConnectOpts } from "node:net";
 import NodeWebSocket from "ws";
 
+import type { FleetAddress, NatsConnection } from "../fleet/nats.js";
 import type { Dial, Link, LinkListener } from "../link.js";
 import { isWebAddress, linkWebSocket, webSocketUrl } from "../websocket.js";
 import { frameMessage, LONGEST_MESSAGE, Splitter } from "./framing.js";
@@ -29,6 +30,16 @@ function linkSocket(options: NetConnectOpts, listener: LinkListener): Link {
     // What was sent without waiting for its reply still goes out.
     close: () => (socket.connecting ? void socket.destroy() : socket.destroySoon()),
   };
+}
+
+/** The package is optional, so it is loaded only now. */
+export async function openNats(fleet: FleetAddress, options: object): Promise<NatsConnection> {
+  const nats = await import("@nats-io/transport-node").catch(() => {
+    throw new Error("a NATS address needs a package: npm install @nats-io/transport-node");
+  });
+  const patience = { maxReconnectAttempts: -1, reconnectTimeWait: 200, pingInterval: 5000 };
+  const tls = fleet.secure ? {} : undefined;
+  return nats.connect({ ...patience, tls, ...options, servers: fleet.servers });
 }
 
 export const dial: Dial = (address, listener) => {

@@ -11,7 +11,7 @@ import { connect } from "../../dist/index.js";
 
 export const ROOT = fileURLToPath(new URL("../../../..", import.meta.url));
 export const DEMO = join(ROOT, "examples/demo.lua");
-const PROGRAM = process.env.ANIMD ?? join(ROOT, "build/animd");
+export const PROGRAM = process.env.ANIMD ?? join(ROOT, "build/animd");
 const PATIENCE = 30000;
 
 export function temporaryFolder() {

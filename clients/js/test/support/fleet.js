@@ -1,0 +1,66 @@
+// A real nats-server and daemons for one test.
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+import { connect } from "../../dist/index.js";
+import { PROGRAM, ROOT, temporaryFolder, until } from "./daemon.js";
+
+const env = { ...process.env, PATH: `${process.env.PATH}:/usr/sbin` };
+
+export const NO_NATS =
+  (spawnSync("nats-server", ["--version"], { env }).status !== 0 ||
+    readFileSync(PROGRAM).includes("built without NATS")) &&
+  "needs nats-server, and a build with libnats";
+
+export class Fleet {
+  folder = temporaryFolder();
+  processes = [];
+  clients = [];
+  port = "-1";
+
+  static async start(t, script, config = "") {
+    const fleet = new Fleet();
+    writeFileSync(join(fleet.folder, "world.lua"), script);
+    writeFileSync(join(fleet.folder, "nats.conf"), `${config}\n`);
+    t.after(() => {
+      for (const client of fleet.clients) client.close();
+      for (const each of fleet.processes) each.kill("SIGKILL");
+    });
+    await fleet.startServer();
+    return fleet;
+  }
+
+  async run(program, words, ready) {
+    const child = spawn(program, words, { env, cwd: this.folder });
+    this.processes.push(child);
+    child.log = "";
+    child.stderr.on("data", (text) => (child.log += text));
+    child.stop = (signal) => child.kill(signal) && once(child, "exit");
+    await until(() => child.log.includes(ready));
+    return child;
+  }
+
+  /** After the first time, on the same port and with the same storage. */
+  async startServer() {
+    const words = ["-a", "127.0.0.1", "-p", this.port, "-js", "-sd", ".", "-c", "nats.conf"];
+    this.server = await this.run("nats-server", words, "is ready");
+    this.port = /client connections on \S+:(\d+)/.exec(this.server.log)[1];
+    this.url = `nats://127.0.0.1:${this.port}`;
+  }
+
+  async join(lease = "60") {
+    const places = ["--assets", join(ROOT, "examples"), "--listen", "tcp://127.0.0.1:0"];
+    const nats = ["--nats", this.url, "--nats-lease", lease, "--nats-save-every", "1000"];
+    const words = ["serve", "world.lua", "--paused", ...places, ...nats];
+    const daemon = await this.run(PROGRAM, words, "joined the fleet");
+    daemon.address = /listening on (\S+)/.exec(daemon.log)[1];
+    return daemon;
+  }
+
+  async connect(options, address = this.url) {
+    this.clients.push(await connect(address, options));
+    return this.clients.at(-1);
+  }
+}

@@ -1,0 +1,142 @@
+/* Shows a fleet as one daemon on a socket, so that the commands need only one kind of client. */
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "fleet/caller.h"
+#include "fleet/deed.h"
+#include "fleet/envelope.h"
+#include "fleet/fleet.h"
+#include "fleet/follower.h"
+#include "rpc/method.h"
+#include "wire/framing.h"
+
+enum { READ_SIZE = 64 << 10, LONGEST_REQUEST = 64 << 20 };
+
+/* A process has one. */
+static struct {
+    FleetAddress address;
+    NatsLink link;
+    Queue queue;
+    Follower follower;
+    bool follows, runs;
+    int socket;
+    uv_thread_t thread;
+} bridge;
+
+static void deliver(void *context, MessageKind kind, Bytes message)
+{
+    (void)context;
+    Buffer out = {0};
+    if (kind == MESSAGE_BINARY)
+        framing_add_binary_prefix(&out, message.size);
+    buffer_add(&out, message.data, message.size);
+    if (kind == MESSAGE_TEXT)
+        buffer_add_byte(&out, '\n');
+    for (ssize_t sent = 0; out.size && (sent >= 0 || errno == EINTR);) {
+        sent = send(bridge.socket, out.data, out.size, MSG_NOSIGNAL);
+        buffer_drop_front(&out, (size_t)MAX(sent, 0));
+    }
+    buffer_free(&out);
+}
+
+static void pass_on(Bytes request)
+{
+    cJSON *parsed = json_parse(request, &(Error){0});
+    if (strcmp(envelope_method(parsed), "subscribe") == 0 && !bridge.follower.link) {
+        bridge.follower = (Follower){&bridge.link, &bridge.queue, .deliver = deliver};
+        bridge.follows = follower_start(&bridge.follower, request);
+    } else if (json_member(parsed, "id")) {
+        Buffer reply = {0};
+        caller_call(&bridge.link, request, &reply, &(uint64_t){0});
+        deliver(NULL, MESSAGE_TEXT, buffer_bytes(&reply));
+        buffer_free(&reply);
+    }
+    cJSON_Delete(parsed);
+}
+
+/* Returns false once the client has hung up. */
+static bool read_requests(Buffer *input)
+{
+    if (poll(&(struct pollfd){bridge.socket, POLLIN, 0}, 1, bridge.follows ? 0 : -1) <= 0)
+        return true;
+    ssize_t size = recv(bridge.socket, buffer_reserve(input, READ_SIZE), READ_SIZE, 0);
+    if (size <= 0)
+        return false;
+    input->size += (size_t)size;
+    Bytes rest = buffer_bytes(input), request;
+    while (framing_take(&rest, &(size_t){0}, LONGEST_REQUEST, &request) == FRAMING_TEXT)
+        pass_on(request);
+    buffer_drop_front(input, input->size - rest.size);
+    return true;
+}
+
+static void serve(void *context)
+{
+    (void)context;
+    Buffer input = {0};
+    while (read_requests(&input)) {
+        if (bridge.follows)
+            follower_work(&bridge.follower);
+        if (bridge.follows && bridge.link.troubled) {
+            Buffer complaint = {0};
+            envelope_write_error(&complaint, NULL, RPC_NOT_ALLOWED, bridge.link.trouble.message);
+            deliver(NULL, MESSAGE_TEXT, buffer_bytes(&complaint));
+            buffer_free(&complaint);
+            bridge.follows = false;
+        }
+    }
+    follower_end(&bridge.follower);
+    buffer_free(&input);
+    close(bridge.socket);
+    nats_ReleaseThreadMemory();
+}
+
+static void dismantle(void)
+{
+    if (bridge.runs)
+        uv_thread_join(&bridge.thread);
+    links_close((NatsLink *[]){&bridge.link}, 1);
+    queue_free(&bridge.queue);
+}
+
+/* The socket is in a folder that only this user can enter, and only until it is connected. */
+static bool meet_client(void (*connect)(void *context, const char *address), void *context,
+                        Error *err)
+{
+    char folder[] = "/tmp/animd-XXXXXX";
+    if (!mkdtemp(folder))
+        return FAIL(err, "cannot make a folder in /tmp: %s", strerror(errno));
+    struct sockaddr_un path = {.sun_family = AF_UNIX};
+    snprintf(path.sun_path, sizeof path.sun_path, "%s/socket", folder);
+    int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    bool listens =
+        listener >= 0 && !bind(listener, (void *)&path, sizeof path) && !listen(listener, 1);
+    if (listens)
+        connect(context, subject_format("unix:%s", path.sun_path).text);
+    bridge.socket = listens ? accept4(listener, NULL, NULL, SOCK_CLOEXEC) : -1;
+    error_format(err, "cannot open a socket in /tmp: %s", strerror(errno));
+    if (listener >= 0)
+        close(listener);
+    unlink(path.sun_path);
+    rmdir(folder);
+    return bridge.socket >= 0;
+}
+
+bool fleet_bridge(const FleetAddress *address, void (*connect)(void *context, const char *address),
+                  void *context, Error *err)
+{
+    bridge.address = *address;
+    queue_init(&bridge.queue);
+    bridge.runs = link_open(&bridge.link, &bridge.address, LINK_CALLER, err) &&
+                  meet_client(connect, context, err) &&
+                  (uv_thread_create(&bridge.thread, serve, NULL) == 0 ||
+                   FAIL(err, "the system refuses a thread"));
+    /* After OpenSSL and libnats have registered theirs, so that this runs first. */
+    atexit(dismantle);
+    return bridge.runs;
+}

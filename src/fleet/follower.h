@@ -1,0 +1,33 @@
+/* A client's subscription to a world of a fleet. It passes on only what a socket would have
+ * carried: no frame after a gap until a key frame, every event once and in order, and nothing from
+ * a daemon that has lost the world. */
+#pragma once
+#include "asset/json_read.h"
+#include "fleet/queue.h"
+#include "rpc/peer.h"
+
+typedef struct {
+    NatsLink *link;
+    Queue *queue; /* which must outlive the link */
+    void (*deliver)(void *context, MessageKind kind, Bytes message);
+    void *context;
+
+    Buffer request;
+    cJSON *parsed;
+    const char *world;
+    Subject inbox, subject;
+    natsSubscription *replies, *frames, *events;
+    Assembly assembly;
+    uint64_t term, event_term, last_event;
+    bool in_step;
+    uint32_t sequence; /* of the next frame */
+    uint64_t heard_at, asked_at;
+} Follower;
+
+/* The members up to `context` are given. Delivers the reply to `request`, which is a `subscribe`.
+ */
+bool follower_start(Follower *follower, Bytes request);
+
+/* Deals with one message, or waits a moment for one. */
+void follower_work(Follower *follower);
+void follower_end(Follower *follower);

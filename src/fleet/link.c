@@ -1,0 +1,243 @@
+#include "fleet/link.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "asset/file.h"
+#include "server/log.h"
+
+enum { HEADER_ROOM = 512, LARGEST_PART = 1 << 20, LARGEST_WHOLE = 256 << 20 };
+
+bool link_succeeded(natsStatus status, Error *err)
+{
+    if (status == NATS_OK)
+        return true;
+    /* The detail reads "(file.c:12): what happened", and may be of an earlier failure. */
+    natsStatus last;
+    const char *detail = nats_GetLastError(&last);
+    detail = detail && last == status ? strstr(detail, "): ") : NULL;
+    return FAIL(err, "%.500s", detail ? detail + 3 : natsStatus_GetText(status));
+}
+
+static const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static bool check_files(Error *err)
+{
+    static const char *const names[] = {"NATS_CREDS", "NATS_CA", "NATS_CERT", "NATS_KEY"};
+    for (int i = 0; i < COUNT_OF(names); i++) {
+        if (variable(names[i]) && !file_exists(variable(names[i])))
+            return FAIL(err, "%s should name a file, and there is no such file", names[i]);
+    }
+    return !variable("NATS_CERT") == !variable("NATS_KEY") ||
+           FAIL(err, "NATS_CERT and NATS_KEY go together");
+}
+
+static bool set_credentials(natsOptions *options, const FleetAddress *address, Error *err)
+{
+    const char *authority = variable("NATS_CA"), *certificate = variable("NATS_CERT");
+    natsStatus status = NATS_OK;
+    if (variable("NATS_USER"))
+        natsOptions_SetUserInfo(options, variable("NATS_USER"), variable("NATS_PASSWORD"));
+    if (variable("NATS_TOKEN"))
+        natsOptions_SetToken(options, variable("NATS_TOKEN"));
+    if (variable("NATS_CREDS"))
+        natsOptions_SetUserCredentialsFromFiles(options, variable("NATS_CREDS"), NULL);
+    if (address->secure || authority || certificate)
+        status = natsOptions_SetSecure(options, true);
+    if (status == NATS_OK && authority)
+        status = natsOptions_LoadCATrustedCertificates(options, authority);
+    if (status == NATS_OK && certificate)
+        status = natsOptions_LoadCertificatesChain(options, certificate, variable("NATS_KEY"));
+    return check_files(err) && (link_succeeded(status, err) || FAIL_IN(err, "TLS for NATS: "));
+}
+
+static void describe_trouble(natsConnection *connection, natsStatus status, Error *err)
+{
+    const char *detail = NULL;
+    bool refused = status == NATS_NOT_PERMITTED;
+    if (refused)
+        natsConnection_GetLastError(connection, &detail);
+    error_format(err, "NATS: %.500s", detail ? detail : natsStatus_GetText(status));
+}
+
+static void keep_trouble(natsConnection *connection, natsSubscription *subscription,
+                         natsStatus status, void *context)
+{
+    (void)subscription;
+    NatsLink *link = context;
+    if (link->troubled || status != NATS_NOT_PERMITTED)
+        return;
+    describe_trouble(connection, status, &link->trouble);
+    link->troubled = true;
+}
+
+static void log_trouble(natsConnection *connection, natsSubscription *subscription,
+                        natsStatus status, void *context)
+{
+    (void)subscription, (void)context;
+    static LogThrottle throttle;
+    Error err;
+    describe_trouble(connection, status, &err);
+    log_throttled(&throttle, err.message);
+}
+
+static void log_loss(natsConnection *connection, void *context)
+{
+    (void)context;
+    if (!natsConnection_IsClosed(connection))
+        log_line(LOG_WARNING, "lost the connection to NATS, and keeps trying");
+}
+
+static void log_return(natsConnection *connection, void *context)
+{
+    (void)connection, (void)context;
+    log_line(LOG_INFO, "connected to NATS again");
+}
+
+static natsOptions *options_for(NatsLink *link, const FleetAddress *address, LinkUse use)
+{
+    natsOptions *options;
+    if (natsOptions_Create(&options) != NATS_OK)
+        abort();
+    const char *servers[MOST_SERVERS];
+    for (int i = 0; i < address->server_count; i++)
+        servers[i] = address->servers[i];
+    natsOptions_SetServers(options, servers, address->server_count);
+    natsOptions_SetName(options, use == LINK_CALLER ? "animd client" : "animd");
+    natsOptions_SetTimeout(options, PATIENCE_MILLISECONDS);
+    natsOptions_SetWriteDeadline(options, PATIENCE_MILLISECONDS);
+    natsOptions_SetPingInterval(options, PATIENCE_MILLISECONDS);
+    natsOptions_SetMaxPingsOut(options, 3);
+    natsOptions_SetMaxReconnect(options, -1);
+    natsOptions_SetReconnectWait(options, 100);
+    natsOptions_SetReconnectJitter(options, 100, 400);
+    natsOptions_SetFailRequestsOnDisconnect(options, true);
+    /* Otherwise each subscription has a thread. */
+    natsOptions_UseGlobalMessageDelivery(options, true);
+    natsOptions_SetSendAsap(options, use != LINK_TRAFFIC);
+    natsOptions_SetErrorHandler(options, use == LINK_CALLER ? keep_trouble : log_trouble, link);
+    /* Callers may be allowed all of _INBOX, and saves must not pass through it. */
+    if (use != LINK_CALLER)
+        natsOptions_SetCustomInboxPrefix(options, subject_format("%s.inbox", address->name).text);
+    if (use == LINK_STORE) {
+        natsOptions_SetDisconnectedCB(options, log_loss, NULL);
+        natsOptions_SetReconnectedCB(options, log_return, NULL);
+    }
+    return options;
+}
+
+bool link_check_settings(const FleetAddress *address, Error *err)
+{
+    natsOptions *options = options_for(NULL, address, LINK_CALLER);
+    bool valid = set_credentials(options, address, err);
+    natsOptions_Destroy(options);
+    return valid;
+}
+
+bool link_open(NatsLink *link, const FleetAddress *address, LinkUse use, Error *err)
+{
+    link->fleet = address->name;
+    natsOptions *options = options_for(link, address, use);
+    jsOptions patience = {.Wait = PATIENCE_MILLISECONDS};
+    bool opened = set_credentials(options, address, err) &&
+                  link_succeeded(natsConnection_Connect(&link->connection, options), err) &&
+                  link_succeeded(
+                      natsConnection_JetStream(&link->jetstream, link->connection, &patience), err);
+    natsOptions_Destroy(options);
+    return opened || FAIL_IN(err, "cannot connect to NATS at %s: ", address->servers[0] + 7);
+}
+
+bool link_is_up(const NatsLink *link)
+{
+    return link->connection &&
+           natsConnection_Status(link->connection) == NATS_CONN_STATUS_CONNECTED;
+}
+
+void links_close(NatsLink *const *links, int count)
+{
+    for (int i = 0; i < count; i++) {
+        jsCtx_Destroy(links[i]->jetstream);
+        natsConnection_Destroy(links[i]->connection);
+    }
+    nats_CloseAndWait(PATIENCE_MILLISECONDS);
+}
+
+size_t link_room(const NatsLink *link)
+{
+    int64_t most = natsConnection_GetMaxPayload(link->connection);
+    return (size_t)(CLAMP(most, 2 * (int64_t)HEADER_ROOM, LARGEST_PART) - HEADER_ROOM);
+}
+
+static void set_number(natsMsg *message, const char *header, uint64_t number)
+{
+    if (number)
+        natsMsgHeader_Set(message, header, subject_format("%" PRIu64, number).text);
+}
+
+natsMsg *message_new(const Envelope *envelope, Bytes body)
+{
+    natsMsg *message;
+    if (natsMsg_Create(&message, envelope->subject, envelope->reply, (const char *)body.data,
+                       (int)body.size) != NATS_OK)
+        abort();
+    set_number(message, TERM_HEADER, envelope->term);
+    set_number(message, FRAMES_HEADER, envelope->frames);
+    set_number(message, EVENTS_HEADER, envelope->events);
+    return message;
+}
+
+bool link_publish(NatsLink *link, const Envelope *envelope, Bytes body)
+{
+    size_t room = link_room(link), count = body.size ? (body.size + room - 1) / room : 1;
+    bool sent = link_is_up(link);
+    for (size_t i = 0; i < count && sent; i++) {
+        Bytes part = i ? (Bytes){body.data + i * room, body.size - i * room} : body;
+        natsMsg *message = message_new(envelope, (Bytes){part.data, MIN(part.size, room)});
+        if (count > 1)
+            natsMsgHeader_Set(message, PART_HEADER, subject_format("%zu/%zu", i + 1, count).text);
+        sent = natsConnection_PublishMsg(link->connection, message) == NATS_OK;
+        natsMsg_Destroy(message);
+    }
+    return sent;
+}
+
+Bytes message_body(const natsMsg *message)
+{
+    return (Bytes){(const uint8_t *)natsMsg_GetData(message),
+                   (size_t)natsMsg_GetDataLength(message)};
+}
+
+uint64_t message_number(natsMsg *message, const char *header)
+{
+    const char *text;
+    return natsMsgHeader_Get(message, header, &text) == NATS_OK ? strtoull(text, NULL, 10) : 0;
+}
+
+const char *message_inbox(const natsMsg *request)
+{
+    const char *reply = natsMsg_GetReply(request);
+    return reply && strncmp(reply, "_INBOX", 6) == 0 ? reply : NULL;
+}
+
+bool assembly_add(Assembly *assembly, natsMsg *message)
+{
+    const char *text;
+    uint32_t number = 1, count = 1;
+    if (natsMsgHeader_Get(message, PART_HEADER, &text) == NATS_OK &&
+        !part_parse(text, &number, &count))
+        return false;
+    if (number == 1)
+        assembly->whole.size = assembly->parts = 0;
+    if (number != assembly->parts + 1 || assembly->whole.size > LARGEST_WHOLE) {
+        assembly->parts = 0;
+        return false;
+    }
+    Bytes body = message_body(message);
+    buffer_add(&assembly->whole, body.data, body.size);
+    assembly->parts = number < count ? number : 0;
+    return number == count;
+}

@@ -1,0 +1,86 @@
+#include "fleet/queue.h"
+
+#include <string.h>
+
+enum { MESSAGE_OVERHEAD = 256, MOST_SUBSCRIBED = 64 << 20 };
+
+void queue_init(Queue *queue)
+{
+    *queue = (Queue){0};
+    uv_mutex_init(&queue->lock);
+    uv_cond_init(&queue->filled);
+}
+
+void queue_free(Queue *queue)
+{
+    for (int i = queue->first; i < queue->messages.count; i++)
+        natsMsg_Destroy(queue->messages.items[i]);
+    free(queue->messages.items);
+    uv_cond_destroy(&queue->filled);
+    uv_mutex_destroy(&queue->lock);
+}
+
+bool queue_add(Queue *queue, natsMsg *message, size_t most)
+{
+    uv_mutex_lock(&queue->lock);
+    bool has_room = queue->bytes <= most;
+    if (has_room) {
+        LIST_PUSH(queue->messages, message);
+        queue->bytes += message_body(message).size + MESSAGE_OVERHEAD;
+        uv_cond_signal(&queue->filled);
+    }
+    uv_mutex_unlock(&queue->lock);
+    return has_room;
+}
+
+static natsMsg *take_first(Queue *queue)
+{
+    natsMsg **items = queue->messages.items, *message = items[queue->first++];
+    queue->bytes -= message_body(message).size + MESSAGE_OVERHEAD;
+    if (2 * queue->first >= queue->messages.count) {
+        queue->messages.count -= queue->first;
+        memmove((void *)items, (void *)(items + queue->first),
+                sizeof(natsMsg *) * (size_t)queue->messages.count);
+        queue->first = 0;
+    }
+    return message;
+}
+
+natsMsg *queue_take(Queue *queue, uint64_t nanoseconds)
+{
+    uv_mutex_lock(&queue->lock);
+    if (!queue->messages.count && nanoseconds)
+        uv_cond_timedwait(&queue->filled, &queue->lock, nanoseconds);
+    natsMsg *message = queue->messages.count ? take_first(queue) : NULL;
+    uv_mutex_unlock(&queue->lock);
+    return message;
+}
+
+static void deliver(natsConnection *connection, natsSubscription *subscription, natsMsg *message,
+                    void *queue)
+{
+    (void)connection, (void)subscription;
+    if (!queue_add(queue, message, MOST_SUBSCRIBED))
+        natsMsg_Destroy(message);
+}
+
+natsSubscription *queue_subscribe(Queue *queue, NatsLink *link, const char *subject,
+                                  const char *group)
+{
+    natsSubscription *subscription = NULL;
+    if (group)
+        natsConnection_QueueSubscribe(&subscription, link->connection, subject, group, deliver,
+                                      queue);
+    else
+        natsConnection_Subscribe(&subscription, link->connection, subject, deliver, queue);
+    return subscription;
+}
+
+void subscription_drain(natsSubscription **subscription, const NatsLink *link)
+{
+    if (*subscription && link && link_is_up(link) &&
+        natsSubscription_DrainTimeout(*subscription, PATIENCE_MILLISECONDS) == NATS_OK)
+        natsSubscription_WaitForDrainCompletion(*subscription, PATIENCE_MILLISECONDS);
+    natsSubscription_Destroy(*subscription);
+    *subscription = NULL;
+}

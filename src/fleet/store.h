@@ -1,0 +1,40 @@
+/* What a fleet keeps in JetStream: keys, saves and events. Every call waits for NATS.
+ *
+ * Keys are read and written through the bucket's stream. libnats' own calls for them cannot tell a
+ * conflict from another failure, and may read from a replica that is behind. */
+#pragma once
+#include "fleet/deed.h"
+#include "fleet/link.h"
+
+/* After FAILED, a write may or may not have happened. */
+typedef enum { STORE_DONE, STORE_CONFLICT, STORE_FAILED } Outcome;
+
+/* Creates what is missing, and leaves the rest as it is. */
+bool store_prepare(NatsLink *link, int replicas, Error *err);
+
+/* `value` is empty if there is no such key. `revision` is what a write must then expect. */
+bool store_get(NatsLink *link, const char *key, Buffer *value, uint64_t *revision, Error *err);
+
+/* Each succeeds only if the key is still at `*revision`. */
+Outcome store_put(NatsLink *link, const char *key, Bytes value, uint64_t *revision, Error *err);
+Outcome store_remove(NatsLink *link, const char *key, uint64_t revision, Error *err);
+
+typedef LIST(const char *) KeyList;
+
+/* The keys KIND.*, without that beginning, and sorted. */
+bool store_list(NatsLink *link, const char *kind, Arena *arena, KeyList *keys, Error *err);
+
+/* Adds the chunks and notes them in `deed`, which makes them the world's save once it is put.
+ * `first` is their place in the stream. */
+bool store_write_save(NatsLink *link, const char *token, Bytes save, Deed *deed, uint64_t *first,
+                      Error *err);
+bool store_read_save(NatsLink *link, const char *token, const Deed *deed, Buffer *save, Error *err);
+
+/* Removes a world's chunks from before a place in the stream. */
+void store_drop_saves(NatsLink *link, const char *token, uint64_t before);
+void store_drop_save(NatsLink *link, const char *token, const Id *save);
+
+/* `deed->save` is empty if there is no such world. */
+bool store_get_deed(NatsLink *link, const char *token, Deed *deed, uint64_t *revision, Error *err);
+Outcome store_put_deed(NatsLink *link, const char *token, const Deed *deed, uint64_t *revision,
+                       Error *err);

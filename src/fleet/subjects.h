@@ -1,0 +1,43 @@
+/* A fleet's address, and the names of its subjects. docs/scaling.md lists them. */
+#pragma once
+#include "base/buffer.h"
+#include "world/actor.h"
+
+enum { LONGEST_FLEET_NAME = 32, MOST_SERVERS = 8, LONGEST_SERVER = 280 };
+
+typedef struct {
+    char servers[MOST_SERVERS][LONGEST_SERVER]; /* each a URL */
+    int server_count;
+    bool secure;
+    char name[LONGEST_FLEET_NAME + 1];
+} FleetAddress;
+
+/* Whether it begins with nats:// or tls://. */
+bool is_fleet_address(const char *text);
+
+/* SCHEME://HOST[:PORT][,HOST[:PORT]...][/FLEET]. The error never quotes what may be a secret. */
+bool fleet_address_parse(const char *text, FleetAddress *address, Error *err);
+
+/* A world's name as one token of a subject. */
+typedef struct {
+    char text[3 * LONGEST_NAME + 1];
+} Token;
+
+typedef struct {
+    char text[LONGEST_NAME + 1];
+} WorldName;
+
+/* Letters, digits, - and _ stay. Any other byte is = and two hexadecimal digits. */
+Token token_of(const char *world);
+
+/* Fails for all that token_of does not give. */
+bool token_read_world(const char *token, WorldName *world);
+
+typedef struct {
+    char text[1024];
+} Subject;
+
+Subject subject_format(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* The value of the header Animd-Part: "2/5". */
+bool part_parse(const char *text, uint32_t *number, uint32_t *count);

@@ -1,0 +1,13 @@
+/* A further way into the daemon, with threads of its own, such as a fleet's. */
+#pragma once
+#include "server/connection.h"
+
+typedef struct Extension Extension;
+struct Extension {
+    /* Once the daemon listens. */
+    bool (*start)(Extension *extension, Switchboard *board, Error *err);
+    /* At shutdown, while the worlds still run. Returns whether all of its own are safe. */
+    bool (*leave)(Extension *extension);
+    /* After the pool has finished, or without a start. */
+    void (*free)(Extension *extension);
+};
