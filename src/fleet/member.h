@@ -126,8 +126,8 @@ void mailbox_open(Mailbox *mailbox);
 /* broadcast.c */
 
 /* Peer's `broadcast`. */
-bool broadcast_subscribe(Peer *peer, const FeedSettings *settings, bool frames,
-                         Buffer *result, Error *err);
+bool broadcast_subscribe(Peer *peer, const FeedSettings *settings, bool frames, Buffer *result,
+                         Error *err);
 
 /* NATS has said that a heartbeat found nobody. `subject` is its reply's. */
 void broadcast_note_silence(Member *member, const char *subject);
