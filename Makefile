@@ -99,5 +99,6 @@ include src/server/hair_device.mk
 include clients/c/client.mk
 include clients/js/client.mk
 include packaging/package.mk
+include tests/bench/bench.mk
 -include tools/checks.mk tests/fuzz/fuzz.mk
 -include $(wildcard $(BUILD)/*.d $(BUILD)/src/*/*.d $(BUILD)/tests/unit/*/*.d)

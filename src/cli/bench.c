@@ -1,5 +1,7 @@
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
+#include <time.h>
 
 #include "base/hash.h"
 #include "base/json_write.h"
@@ -15,15 +17,32 @@ enum { STAGE_GRAPH, STAGE_PHYSICS, STAGE_HISTORY, STAGE_POSE, STAGE_COUNT };
 static const char *const STAGE_NAMES[] = {"graph", "physics", "history", "pose"};
 
 typedef struct {
-    const char *path, *character;
-    long actors, ticks, threads;
-    bool json;
-    Simd simd;
-    HairDevice *hair_device;
-    World *world;
     uint64_t nanoseconds[STAGE_COUNT];
     double actor_ticks;
+} Tally;
+
+/* One world, with a script of its own as in the daemon. */
+typedef struct {
+    Script *script;
+    World *world;
+    Tally tally;
+} Crowd;
+
+typedef struct {
+    const char *path, *character;
+    long actors, ticks, warm_up, threads, worlds;
+    bool unwatched, json;
+    Simd simd;
+    HairDevice *hair_device;
+    Workers workers;
+    Crowd *crowds;
 } Bench;
+
+/* Nanoseconds per actor-tick. The stages are shares of `wall`, since worlds run side by side. */
+typedef struct {
+    double wall, processor, stages[STAGE_COUNT];
+    int actors;
+} Costs;
 
 /* Actors in step would all read the same keys, and flatter the cache. */
 static void scatter(Actor *actor, uint64_t *random)
@@ -38,18 +57,49 @@ static void scatter(Actor *actor, uint64_t *random)
     }
 }
 
-static bool spawn_crowd(Bench *bench, Error *err)
+static bool spawn_crowd(const Bench *bench, World *world, long count, uint64_t *random, Error *err)
 {
-    const Character *character = world_find_character(bench->world, bench->character, err);
-    uint64_t random = 0;
-    for (long i = 0; character && i < bench->actors; i++) {
+    const Character *character = world_find_character(world, bench->character, err);
+    for (long i = 0; character && i < count; i++) {
         const long column = i % 100, row = i / 100;
         const double position[] = {2.0 * (double)column, 0, 2.0 * (double)row};
-        scatter(world_spawn(bench->world, character, NULL, &(ActorChange){.position = position},
-                            false, err),
-                &random);
+        Actor *actor =
+            world_spawn(world, character, NULL, &(ActorChange){.position = position}, false, err);
+        if (!actor)
+            return false;
+        scatter(actor, random);
+    }
+    for (int i = 0; i < world->actors.count && !bench->unwatched; i++) {
+        if (world->actors.items[i]->started)
+            actor_watch(world->actors.items[i], bench->warm_up + bench->ticks);
     }
     return character != NULL;
+}
+
+static bool open_crowds(Bench *bench, const ScriptOptions *options, Error *err)
+{
+    uint64_t random = 0;
+    for (long i = 0; i < bench->worlds; i++) {
+        Crowd *crowd = &bench->crowds[i];
+        crowd->script = script_load(bench->path, options, NULL, err);
+        if (!crowd->script)
+            return false;
+        crowd->world = world_new(script_definition(crowd->script), script_hooks(crowd->script),
+                                 bench->workers, bench->simd);
+        long count = bench->actors / bench->worlds + (i < bench->actors % bench->worlds);
+        if (!spawn_crowd(bench, crowd->world, count, &random, err))
+            return false;
+    }
+    return true;
+}
+
+static void close_crowds(Bench *bench)
+{
+    for (long i = 0; i < bench->worlds && bench->crowds[i].world; i++) {
+        world_free(bench->crowds[i].world);
+        script_free(bench->crowds[i].script);
+    }
+    free(bench->crowds);
 }
 
 static void pose_batch(void *hashes, const ActorBatch *batch, Arena *scratch)
@@ -61,112 +111,153 @@ static void pose_batch(void *hashes, const ActorBatch *batch, Arena *scratch)
                        sizeof(Row) * MATRIX_ROWS * (size_t)batch->character->skeleton->joint_count);
 }
 
-static void run_ticks(Bench *bench)
+static void tick_crowd(void *argument, int index, Arena *scratch)
 {
-    World *world = bench->world;
-    for (int i = 0; i < world->actors.count; i++) {
-        if (world->actors.items[i]->started)
-            actor_watch(world->actors.items[i], bench->ticks);
-    }
-    for (long tick = 0; tick < bench->ticks; tick++) {
-        uint64_t marks[STAGE_COUNT + 1] = {clock_now()};
-        world_tick_graphs(world);
-        marks[STAGE_GRAPH + 1] = clock_now();
-        world_tick_physics(world);
-        marks[STAGE_PHYSICS + 1] = clock_now();
-        world_tick_history(world);
-        marks[STAGE_HISTORY + 1] = clock_now();
+    (void)scratch;
+    const Bench *bench = argument;
+    World *world = bench->crowds[index].world;
+    uint64_t marks[STAGE_COUNT + 1] = {clock_now()};
+    world_tick_graphs(world);
+    marks[STAGE_GRAPH + 1] = clock_now();
+    world_tick_physics(world);
+    marks[STAGE_PHYSICS + 1] = clock_now();
+    world_tick_history(world);
+    marks[STAGE_HISTORY + 1] = clock_now();
+    if (!bench->unwatched)
         world_for_batches(world, NULL, pose_batch, NULL);
-        marks[STAGE_POSE + 1] = clock_now();
+    marks[STAGE_POSE + 1] = clock_now();
+    Tally *tally = &bench->crowds[index].tally;
+    for (int stage = 0; stage < STAGE_COUNT; stage++)
+        tally->nanoseconds[stage] += marks[stage + 1] - marks[stage];
+    tally->actor_ticks += world->actors.count;
+}
+
+static void run_ticks(Bench *bench, long ticks)
+{
+    for (long i = 0; i < bench->worlds; i++)
+        bench->crowds[i].tally = (Tally){0};
+    for (long tick = 0; tick < ticks; tick++)
+        bench->workers.parallel_for(bench->workers.context, (int)bench->worlds, tick_crowd, bench);
+}
+
+static double processor_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+static Costs time_ticks(Bench *bench)
+{
+    run_ticks(bench, bench->warm_up);
+    double processor = processor_now(), actor_ticks = 0;
+    uint64_t start = clock_now();
+    run_ticks(bench, bench->ticks);
+    Costs costs = {.wall = (double)(clock_now() - start), .processor = processor_now() - processor};
+    for (const Crowd *crowd = bench->crowds; crowd < bench->crowds + bench->worlds; crowd++) {
+        costs.actors += crowd->world->actors.count;
+        actor_ticks += crowd->tally.actor_ticks;
         for (int stage = 0; stage < STAGE_COUNT; stage++)
-            bench->nanoseconds[stage] += marks[stage + 1] - marks[stage];
-        bench->actor_ticks += MAX(world->actors.count, 1);
+            costs.stages[stage] += (double)crowd->tally.nanoseconds[stage];
     }
+    actor_ticks = MAX(actor_ticks, 1);
+    costs.wall /= actor_ticks;
+    costs.processor /= actor_ticks;
+    double busy = 0;
+    for (int stage = 0; stage < STAGE_COUNT; stage++)
+        busy += costs.stages[stage];
+    for (int stage = 0; stage < STAGE_COUNT; stage++)
+        costs.stages[stage] *= costs.wall / MAX(busy, 1);
+    return costs;
 }
 
 /* Of every matrix and strand of the last tick, to show that two runs did the same work. */
-static uint64_t hash_poses(World *world)
+static uint64_t hash_poses(World *world, uint64_t hash)
 {
     size_t size = sizeof(uint64_t) * (size_t)world->actors.count;
     uint64_t *hashes = memory_new(size);
     world_for_batches(world, NULL, pose_batch, hashes);
-    uint64_t hash = hash_bytes(0, hashes, size);
+    hash = hash_bytes(hash, hashes, size);
     free(hashes);
     for (int i = 0; i < world->actors.count; i++)
         hash = actor_hash_hair(world->actors.items[i], hash);
     return hash;
 }
 
-static double stage_cost(const Bench *bench, int stage)
+/* Its record, name and block, which ends with its recipe. History and pooled poses are left out. */
+static size_t size_of(const Actor *actor)
 {
-    return (double)bench->nanoseconds[stage] / bench->actor_ticks;
+    const Op *end = actor->ops + actor->run.graph->most_ops;
+    return sizeof *actor + strlen(actor->name) + 1 +
+           (size_t)((const char *)end - (const char *)actor->run.state);
 }
 
-static void write_json(Buffer *out, const Bench *bench, double total)
+static void write_json(Buffer *out, const Bench *bench, const Costs *costs)
 {
-    char hash[17];
-    snprintf(hash, sizeof hash, "%016" PRIx64, hash_poses(bench->world));
+    uint64_t hash = 0;
+    size_t bytes = 0;
+    for (long i = 0; i < bench->worlds; i++) {
+        World *world = bench->crowds[i].world;
+        hash = hash_poses(world, hash);
+        for (int j = 0; j < world->actors.count; j++)
+            bytes += size_of(world->actors.items[j]);
+    }
+    char text[17];
+    snprintf(text, sizeof text, "%016" PRIx64, hash);
     json_open_object(out, NULL);
     json_text(out, "character", bench->character);
-    json_integer(out, "actors", bench->world->actors.count);
+    json_integer(out, "actors", costs->actors);
+    json_integer(out, "worlds", bench->worlds);
     json_integer(out, "ticks", bench->ticks);
     json_integer(out, "threads", bench->threads);
     json_text(out, "simd", simd_name(bench->simd));
-    json_float(out, "ns_per_actor_tick", (float)total);
+    json_float(out, "ns_per_actor_tick", (float)costs->wall);
+    json_float(out, "cpu_ns_per_actor_tick", (float)costs->processor);
     json_open_object(out, "stages");
     for (int stage = 0; stage < STAGE_COUNT; stage++)
-        json_float(out, STAGE_NAMES[stage], (float)stage_cost(bench, stage));
+        json_float(out, STAGE_NAMES[stage], (float)costs->stages[stage]);
     json_close_object(out);
-    json_text(out, "pose_hash", hash);
+    json_integer(out, "bytes_per_actor", (int64_t)bytes / MAX(costs->actors, 1));
+    json_text(out, "pose_hash", text);
     json_close_object(out);
 }
 
-static int report(const Bench *bench)
+static int report(const Bench *bench, Costs costs)
 {
-    double total = 0;
-    for (int stage = 0; stage < STAGE_COUNT; stage++)
-        total += stage_cost(bench, stage);
     Buffer out = {0};
     if (bench->json) {
-        write_json(&out, bench, total);
+        write_json(&out, bench, &costs);
         return command_print(&out);
     }
     buffer_add_format(&out, "%d actors, %ld ticks, %ld thread%s, %s\nns_per_actor_tick %9.1f",
-                      bench->world->actors.count, bench->ticks, bench->threads,
-                      bench->threads == 1 ? "" : "s", simd_name(bench->simd), total);
+                      costs.actors, bench->ticks, bench->threads, bench->threads == 1 ? "" : "s",
+                      simd_name(bench->simd), costs.wall);
     for (int stage = 0; stage < STAGE_COUNT; stage++)
-        buffer_add_format(&out, "\n  %-15s %9.1f", STAGE_NAMES[stage], stage_cost(bench, stage));
+        buffer_add_format(&out, "\n  %-15s %9.1f", STAGE_NAMES[stage], costs.stages[stage]);
     return command_print(&out);
 }
 
 static int measure(Bench *bench, ScriptOptions options)
 {
     Error err;
-    Script *script = command_choose_simd(&bench->simd, &err)
-                         ? script_load(bench->path, &options, NULL, &err)
-                         : NULL;
     /* This thread is one of them. */
-    Threads *threads = script ? threads_new((int)bench->threads - 1, &err) : NULL;
-    if (!threads) {
-        script_free(script);
+    Threads *threads =
+        command_choose_simd(&bench->simd, &err) ? threads_new((int)bench->threads - 1, &err) : NULL;
+    if (!threads)
         return command_failed(&err);
-    }
-    Workers workers = threads_workers(threads);
-    workers.hair_device = bench->hair_device;
-    bench->world = world_new(script_definition(script), script_hooks(script), workers, bench->simd);
-    bool spawned = spawn_crowd(bench, &err);
-    if (spawned)
-        run_ticks(bench);
-    int status = spawned ? report(bench) : command_failed(&err);
-    world_free(bench->world);
+    bench->workers = threads_workers(threads);
+    bench->workers.hair_device = bench->hair_device;
+    bench->crowds = memory_new(sizeof(Crowd) * (size_t)bench->worlds);
+    int status = open_crowds(bench, &options, &err) ? report(bench, time_ticks(bench))
+                                                    : command_failed(&err);
+    close_crowds(bench);
     threads_free(threads);
-    script_free(script);
     return status;
 }
 
 static int run(const Command *command, int argc, char **argv)
 {
-    Bench bench = {.threads = 1};
+    Bench bench = {.threads = 1, .worlds = 1};
     TextList assets = {0};
     const char *hair_device = NULL;
     Limits limits = limits_default();
@@ -179,6 +270,12 @@ static int run(const Command *command, int argc, char **argv)
          .most = 1000000000},
         {"--threads", "N", "Threads to use (default: 1)", .integer = &bench.threads, .least = 1,
          .most = MOST_THREADS},
+        {"--worlds", "N", "Worlds to share the actors among (default: 1)", .integer = &bench.worlds,
+         .least = 1, .most = 4096},
+        {"--warm-up", "N", "Ticks to run first, untimed (default: 0)", .integer = &bench.warm_up,
+         .least = 0, .most = 1000000000},
+        {"--unwatched", .help = "Ask for no poses, as with no subscriber",
+         .flag = &bench.unwatched},
         {"--json", .help = "Print the result as JSON", .flag = &bench.json},
         hair_device_option(&hair_device),
         assets_option(&assets),

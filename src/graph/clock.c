@@ -40,7 +40,7 @@ static void move_looping(Clock *clock, double step, double tolerance)
     }
 }
 
-void clock_move(Clock *clock, bool loop, double step)
+void clock_move_anywhere(Clock *clock, bool loop, double step)
 {
     clock->wraps = 0;
     if (loop)

@@ -21,7 +21,21 @@ enum { SOUNDING_NONE = -1, SOUNDING_ON_ENTRY = -2 };
 /* TIME_TOLERANCE as a part of the cycle. */
 double clock_tolerance(const Clock *clock);
 
-void clock_move(Clock *clock, bool loop, double step);
+void clock_move_anywhere(Clock *clock, bool loop, double step);
+
+static inline void clock_move(Clock *clock, bool loop, double step)
+{
+    /* No tolerance reaches this far from the end. */
+    const double clear_of_end = 0.98;
+    double phase = clock->phase + step;
+    if (!(step > 0 && phase < clear_of_end)) {
+        clock_move_anywhere(clock, loop, step);
+        return;
+    }
+    clock->wraps = 0;
+    clock->step = loop ? step : phase - clock->phase;
+    clock->phase = phase;
+}
 
 /* The phase, within 0 to 1. */
 double clock_phase(const Clock *clock);

@@ -16,16 +16,11 @@ static void put(Writer *writer, OpKind kind, int index, float time, float weight
     *writer->next++ = (Op){(int16_t)kind, writer->layer, index, time, weight};
 }
 
-static float clip_time(const Writer *writer, const Tree *tree, const Source *source,
-                       const Leaf *leaf)
+static inline double shown_phase(const Writer *writer, const Clock *clock)
 {
-    const Cycle *cycle = &tree->cycles[leaf->cycle];
-    const Clock *clock = &source->clocks[leaf->cycle];
     double phase = CLAMP(clock->phase, 0, 1);
     /* Looking back stops at a loop's seam, where a jump would pass for a great velocity. */
-    if (writer->tick_ago)
-        phase = CLAMP(phase - clock->step, 0, 1);
-    return leaf_time(cycle, leaf, phase);
+    return writer->tick_ago ? CLAMP(phase - clock->step, 0, 1) : phase;
 }
 
 /* Nested blends flatten into one weighted sum. Returns how many terms it pushed. */
@@ -42,7 +37,9 @@ static int put_nodes(Writer *writer, const Layer *layer, const Source *source, i
             index = node->end;
         } else if (node->kind == NODE_CLIP) {
             const Leaf *leaf = &tree->leaves[node->leaf];
-            put(writer, OP_SAMPLE, leaf->clip, clip_time(writer, tree, source, leaf), weight);
+            double phase = shown_phase(writer, &source->clocks[leaf->cycle]);
+            put(writer, OP_SAMPLE, leaf->clip, leaf_time(&tree->cycles[leaf->cycle], leaf, phase),
+                weight);
             terms++;
             index++;
         } else if (node->kind == NODE_ADDITIVE) {
@@ -62,6 +59,29 @@ static int put_nodes(Writer *writer, const Layer *layer, const Source *source, i
             index++;
         }
     }
+    return terms;
+}
+
+/* What put_nodes does for a flat tree, without walking it. */
+__attribute__((always_inline)) static inline int put_leaves(Writer *writer, const Layer *layer,
+                                                            const Source *source)
+{
+    const Tree *tree = source_tree(layer, source);
+    const NodeWeight *weights = source_weights(layer, source);
+    const Leaf *leaf = tree->leaves;
+    const float scale = source->weight;
+    Writer own = *writer;
+    for (int i = 0; i < tree->cycle_count; i++) {
+        const Cycle *cycle = &tree->cycles[i];
+        double phase = shown_phase(&own, &source->clocks[i]);
+        for (const Leaf *end = leaf + cycle->leaf_count; leaf < end; leaf++) {
+            float weight = weights[leaf->node].weight * scale;
+            if (weight != 0)
+                put(&own, OP_SAMPLE, leaf->clip, leaf_time(cycle, leaf, phase), weight);
+        }
+    }
+    int terms = (int)(own.next - writer->next);
+    writer->next = own.next;
     return terms;
 }
 
@@ -93,7 +113,9 @@ static void put_layer_pose(Writer *writer, const Layer *layer, Excerpt excerpt)
     float empty = 0;
     for (int i = 0; i < excerpt.source_count; i++) {
         const Source *source = layer_source(layer, live, i);
-        if (source_tree(layer, source)->node_count)
+        if (layer->digests[source->state].flat)
+            terms += put_leaves(writer, layer, source);
+        else if (source_tree(layer, source)->node_count)
             terms += put_nodes(writer, layer, source, 0, source->weight);
         else
             empty += source->weight;
@@ -143,7 +165,8 @@ static void put_layers(Writer *writer, int count)
     writer->layer = NO_LAYER;
 }
 
-int graph_write_recipe(const Graph *graph, const GraphState *state, Op *ops)
+__attribute__((noinline)) static int write_any_recipe(const Graph *graph, const GraphState *state,
+                                                      Op *ops)
 {
     Writer writer = {graph, state, false, NO_LAYER, ops};
     put_layers(&writer, graph->layer_names.count);
@@ -153,6 +176,43 @@ int graph_write_recipe(const Graph *graph, const GraphState *state, Op *ops)
         put_inertia(&writer, &state->reload);
     }
     return (int)(writer.next - ops);
+}
+
+static inline bool is_at_one_state(const LayerState *live)
+{
+    return live->source_count == 1 && !live->stored && !live->inertia.offset;
+}
+
+/* Whether the pose is that of the first layer's current state, whose tree is flat. */
+static inline bool is_plain(const Graph *graph, const GraphState *state)
+{
+    if (!graph->layer_names.count || state->reload.offset)
+        return false;
+    for (int index = 1; index < graph->layer_names.count; index++) {
+        const Layer *layer = &graph->layers[index];
+        const LayerState *live = layer_state(state, layer);
+        if (live->weight != 0 && (!is_at_one_state(live) ||
+                                  source_tree(layer, layer_source(layer, live, 0))->node_count))
+            return false;
+    }
+    const LayerState *live = layer_state(state, graph->layers);
+    const Source *source = layer_source(graph->layers, live, 0);
+    return live->weight != 0 && is_at_one_state(live) && graph->layers->digests[source->state].flat;
+}
+
+/* Most actors are plain on most ticks. They get the same ops, with fewer questions asked. */
+int graph_write_recipe(const Graph *graph, const GraphState *state, Op *ops)
+{
+    if (!is_plain(graph, state))
+        return write_any_recipe(graph, state, ops);
+    const LayerState *live = layer_state(state, graph->layers);
+    Writer writer = {graph, state, false, 0, ops};
+    int terms = put_leaves(&writer, graph->layers, layer_source(graph->layers, live, 0));
+    if (!terms)
+        return write_any_recipe(graph, state, ops);
+    put(&writer, OP_BLEND, terms, 0, 1);
+    put(&writer, OP_LAYER, 0, 0, live->weight);
+    return terms + 2;
 }
 
 Row *compose_layer(const GraphRun *run, int layer, Excerpt excerpt, Arena *scratch)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "graph/digest.h"
 #include "graph/state.h"
 
 /* The most ops that the subtree at `index` can write at one time. */
@@ -65,6 +66,16 @@ static void prepare_layer(Graph *graph, Layer *layer)
     graph->most_ops += MAX_SOURCES * ops + 5;
 }
 
+static void prepare_memo(Arena *arena, Graph *graph, Layer *layer)
+{
+    layer->digests = digest_states(arena, layer);
+    int inputs = 0;
+    for (int i = 0; i < layer->paths.count; i++)
+        inputs = MAX(inputs, layer->digests[i].input_count);
+    layer->memo_offset = reserve(&graph->state_size, sizeof(Memo), 1);
+    reserve(&graph->state_size, sizeof(uint64_t), inputs);
+}
+
 void graph_prepare(Arena *arena, Graph *graph, Layer *layers)
 {
     int *triggers = ARENA_NEW(arena, int, graph->param_names.count);
@@ -81,6 +92,9 @@ void graph_prepare(Arena *arena, Graph *graph, Layer *layers)
     graph->most_ops = 3; /* to smooth over a reload */
     for (int layer = 0; layer < graph->layer_names.count; layer++)
         prepare_layer(graph, &layers[layer]);
+    graph->hashed_size = graph->state_size;
+    for (int layer = 0; layer < graph->layer_names.count; layer++)
+        prepare_memo(arena, graph, &layers[layer]);
 }
 
 static bool path_ends_with(const char *path, const char *tail)

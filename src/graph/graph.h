@@ -142,15 +142,25 @@ typedef struct {
     Tree tree;
 } State;
 
+/* What graph_prepare finds out about a state, so that a tick can do less. */
 typedef struct {
-    const State *states; /* the first is the start */
-    Names paths;         /* one per state */
+    const int *inputs; /* the cells that its weights and speeds follow from */
+    int input_count;
+    bool calls; /* a script function, which must be asked on every tick */
+    bool flat;  /* its pose is one weighted sum of its leaves, in their order */
+} Digest;
+
+typedef struct {
+    const State *states;   /* the first is the start */
+    const Digest *digests; /* one per state */
+    Names paths;           /* one per state */
     Transitions transitions;
     Value weight;
     bool additive, masked;
     /* Where its parts are, in bytes: the layer within an actor's state, the rest within that. */
     size_t offset, ages_offset, resume_offset, marks_offset, sources_offset;
     size_t source_size, weights_offset; /* of and within one source */
+    size_t memo_offset;                 /* within an actor's state */
 } Layer;
 
 typedef struct {
@@ -165,8 +175,8 @@ typedef struct {
     const int *triggers, *smoothed;
     int trigger_count, smoothed_count;
     bool has_on_stay, has_transitions, travels;
-    size_t state_size;
-    int most_ops; /* in any recipe */
+    size_t state_size, hashed_size; /* the layers' memos lie between the two */
+    int most_ops;                   /* in any recipe */
 } Graph;
 
 /* Completes a graph whose definitions are filled in. `layers` is the array that it points to. */

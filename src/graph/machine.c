@@ -16,7 +16,7 @@ static bool is_active(const Layer *layer, const LayerState *live, int state)
     return depth <= innermost->depth && innermost->lineage[depth] == state;
 }
 
-bool test_holds(const Test *test, const double *cells)
+static inline bool holds(const Test *test, const double *cells)
 {
     double value = cells[test->cell];
     switch (test->kind) {
@@ -29,6 +29,11 @@ bool test_holds(const Test *test, const double *cells)
     default:
         return value == test->a;
     }
+}
+
+bool test_holds(const Test *test, const double *cells)
+{
+    return holds(test, cells);
 }
 
 static unsigned timing_blocks(const Layer *layer, const LayerState *live,
@@ -137,6 +142,7 @@ void machine_start(const GraphRun *run, int index, int target, int depth)
 {
     const Layer *layer = &run->graph->layers[index];
     LayerState *live = layer_state(run->state, layer);
+    layer_memo(run->state, layer)->is_valid = false;
     live->source_count = 1;
     Source *source = layer_current(layer, live);
     source->state = machine_innermost(layer, live, target);
@@ -175,6 +181,7 @@ static void take(const GraphRun *run, int index, const Move *move, Note note)
     Clock left_clock = left.clock ? *left.clock : (Clock){0};
     left.clock = left.clock ? &left_clock : NULL;
     bool fresh = fade_begin(run, index, to, move);
+    layer_memo(run->state, layer)->is_valid = false;
     live->from = from;
     if (fresh && (move->sync || move->seek))
         place_source(run, layer, live, move, left);
@@ -225,7 +232,7 @@ static void age_triggers(const GraphRun *run, const Transition *const *taken, in
     }
 }
 
-void graph_take_transitions(const GraphRun *run, int64_t tick)
+__attribute__((noinline)) static void take_transitions(const GraphRun *run, int64_t tick)
 {
     const Graph *graph = run->graph;
     for (int i = 0; i < graph->trigger_count; i++)
@@ -250,6 +257,50 @@ void graph_take_transitions(const GraphRun *run, int64_t tick)
         }
     }
     age_triggers(run, taken, taken_count, tick);
+}
+
+/* While no trigger is live. */
+static inline bool params_rule_out(Transitions candidates, const double *cells)
+{
+    for (int i = 0; i < candidates.count; i++) {
+        const Transition *transition = &candidates.items[i];
+        if (transition->trigger >= 0)
+            continue;
+        int passed = 0;
+        while (passed < transition->test_count && holds(&transition->tests[passed], cells))
+            passed++;
+        if (passed == transition->test_count)
+            return false;
+    }
+    return true;
+}
+
+/* A quick look, which on most ticks shows that nothing can happen. */
+static inline bool is_quiet(const Graph *graph, const GraphState *state)
+{
+    for (int i = 0; i < graph->trigger_count; i++) {
+        const double *cell = state->cells + graph->params[graph->triggers[i]].cell;
+        if (cell[TRIGGER_JUST_FIRED] != 0 || cell[TRIGGER_TICKS_LEFT] != 0)
+            return false;
+    }
+    for (int index = 0; index < graph->layer_names.count; index++) {
+        const Layer *layer = &graph->layers[index];
+        const LayerState *live = layer_state(state, layer);
+        if (live->request.target != NO_STATE || !params_rule_out(layer->transitions, state->cells))
+            return false;
+        for (int active = layer_current(layer, live)->state; active != NO_STATE;
+             active = layer->states[active].parent) {
+            if (!params_rule_out(layer->states[active].transitions, state->cells))
+                return false;
+        }
+    }
+    return true;
+}
+
+void graph_take_transitions(const GraphRun *run, int64_t tick)
+{
+    if (!is_quiet(run->graph, run->state))
+        take_transitions(run, tick);
 }
 
 void graph_stay(const GraphRun *run)

@@ -21,7 +21,7 @@ void graph_init(const Graph *graph, GraphState *state, uint64_t seed)
     }
 }
 
-static void read_weight(const GraphRun *run, const Layer *layer, LayerState *live)
+static inline void read_weight(const GraphRun *run, const Layer *layer, LayerState *live)
 {
     double weight = graph_read(run, &layer->weight);
     live->weight = (float)CLAMP(weight, 0, 1);
@@ -33,6 +33,7 @@ void graph_weigh(const GraphRun *run)
         const Layer *layer = &run->graph->layers[index];
         LayerState *live = layer_state(run->state, layer);
         read_weight(run, layer, live);
+        layer_memo(run->state, layer)->is_valid = false;
         for (int i = 0; i < live->source_count; i++) {
             Source *source = layer_source(layer, live, i);
             if (!source->started)
@@ -79,6 +80,23 @@ static void join_beat(const GraphRun *run, const Layer *layer, Source *source, B
     tree_seek_beat(layer, source, (Beat){beat.cycle, &before}, run->graph->tick_rate);
 }
 
+/* Most actors, on most ticks, have the params that they had on the last. */
+static void weigh_if_changed(const GraphRun *run, const Layer *layer, Source *source)
+{
+    const Digest *digest = &layer->digests[source->state];
+    Memo *memo = layer_memo(run->state, layer);
+    uint64_t differences = !memo->is_valid;
+    for (int i = 0; i < digest->input_count; i++) {
+        uint64_t bits;
+        memcpy(&bits, &run->state->cells[digest->inputs[i]], sizeof bits);
+        differences |= bits ^ memo->inputs[i];
+        memo->inputs[i] = bits;
+    }
+    if (differences)
+        memo->is_valid =
+            tree_weigh(run, layer, source, 1 / run->graph->tick_rate) && !digest->calls;
+}
+
 static void advance_current(const GraphRun *run, const Layer *layer, LayerState *live)
 {
     Beat beat = {NULL, NULL};
@@ -86,12 +104,12 @@ static void advance_current(const GraphRun *run, const Layer *layer, LayerState 
         live->leader = 0;
     Source *source = layer_current(layer, live);
     if (source->started) {
-        tree_weigh(run, layer, source, 1 / run->graph->tick_rate);
+        weigh_if_changed(run, layer, source);
     } else {
         fade_start_source(run, layer, source, 0);
         join_beat(run, layer, source, beat);
     }
-    tree_advance(run, layer, source, &beat, live->catch_up);
+    tree_advance(run, layer, source, beat.clock ? &beat : NULL, live->catch_up);
 }
 
 static void advance_outgoing(const GraphRun *run, const Layer *layer, LayerState *live)
@@ -191,7 +209,7 @@ static uint64_t hash_slot(const GraphRun *run, uint64_t hash, int slot)
 
 uint64_t graph_hash(const GraphRun *run, uint64_t hash)
 {
-    hash = hash_bytes(hash, run->state, run->graph->state_size);
+    hash = hash_bytes(hash, run->state, run->graph->hashed_size);
     hash = hash_slot(run, hash, run->state->reload.offset);
     for (int index = 0; index < run->graph->layer_names.count; index++) {
         const LayerState *live = layer_state(run->state, &run->graph->layers[index]);

@@ -70,6 +70,19 @@ typedef struct {
     double cells[];
 } GraphState;
 
+/* The numbers that a layer's current state was last weighed with. While they stay the same, so do
+ * its weights and rates. It changes no result, so it is neither hashed nor saved, and all zeroes is
+ * always right. */
+typedef struct {
+    bool is_valid;
+    uint64_t inputs[]; /* the bits of the cells that the state's digest lists */
+} Memo;
+
+static inline Memo *layer_memo(const GraphState *state, const Layer *layer)
+{
+    return (Memo *)((char *)state + layer->memo_offset);
+}
+
 static inline LayerState *layer_state(const GraphState *state, const Layer *layer)
 {
     return (LayerState *)((char *)state + layer->offset);

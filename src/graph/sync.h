@@ -13,11 +13,11 @@ static inline double leaf_phase(const Cycle *cycle, const Leaf *leaf, double pha
     return leaf->reversed ? 1 - phase : phase;
 }
 
-/* The same, as a time within its clip. */
+/* The same for a phase from 0 to 1, as a time within its clip. */
 static inline float leaf_time(const Cycle *cycle, const Leaf *leaf, double phase)
 {
     phase = leaf_phase(cycle, leaf, phase);
-    if (cycle->loop && (phase < -1e-9 || phase > 1 + 1e-9))
+    if (leaf->knots && cycle->loop && (phase < -1e-9 || phase > 1 + 1e-9))
         phase -= floor(phase);
     return (float)(phase * leaf->duration);
 }

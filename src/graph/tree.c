@@ -89,12 +89,11 @@ static double step_after(const Cycle *cycle, const Clock *clock, Beat beat, doub
     return clock_chase(clock, target, pace, catch_up);
 }
 
-void tree_advance(const GraphRun *run, const Layer *layer, Source *source, const Beat *beat,
-                  double catch_up)
+__attribute__((noinline)) static void move_clocks(const GraphRun *run, const Layer *layer,
+                                                  Source *source, const Beat *beat, double catch_up)
 {
     const Tree *tree = source_tree(layer, source);
     int chaser = beat && beat->clock ? tree_main_cycle(layer, source) : -1;
-    source->played += source->speed;
     for (int i = 0; i < tree->cycle_count; i++) {
         const Cycle *cycle = &tree->cycles[i];
         Clock *clock = &source->clocks[i];
@@ -113,6 +112,18 @@ void tree_advance(const GraphRun *run, const Layer *layer, Source *source, const
                                    clock->phase, step);
         clock_move(clock, cycle->loop, step);
     }
+}
+
+void tree_advance(const GraphRun *run, const Layer *layer, Source *source, const Beat *beat,
+                  double catch_up)
+{
+    const Tree *tree = source_tree(layer, source);
+    const Cycle *cycle = tree->cycles;
+    source->played += source->speed;
+    if (beat || tree->cycle_count != 1 || cycle->held || cycle->rewinds || cycle->knot_count)
+        move_clocks(run, layer, source, beat, catch_up);
+    else
+        clock_move(source->clocks, cycle->loop, source->clocks->rate / run->graph->tick_rate);
 }
 
 Travel tree_travel(const Layer *layer, const Source *source)

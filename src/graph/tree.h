@@ -3,8 +3,8 @@
 #include "graph/run.h"
 
 /* Reads the tree's values, and sets its node weights and its clocks' rates. `dt` is the time that
- * selects move on by. */
-void tree_weigh(const GraphRun *run, const Layer *layer, Source *source, double dt);
+ * selects move on by. Returns false if one is still on its way. */
+bool tree_weigh(const GraphRun *run, const Layer *layer, Source *source, double dt);
 
 /* The cycle that gives the source its phase, that of its heaviest clip; -1 if it has none. */
 int tree_main_cycle(const Layer *layer, const Source *source);

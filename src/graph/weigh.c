@@ -11,6 +11,7 @@ typedef struct {
     const Node *nodes;
     NodeWeight *weights;
     double dt;
+    bool *settled;
 } Weighing;
 
 static void share_by_key(const Weighing *w, int index)
@@ -71,6 +72,7 @@ static void share_by_choice(const Weighing *w, int index, bool at_once)
     }
     double others = 1.0 - w->weights[chosen].share;
     bool arrives = at_once || others * node->fade <= w->dt + TIME_TOLERANCE;
+    *w->settled &= arrives;
     double left = arrives ? 0 : others - w->dt / node->fade;
     for (int child = index + 1; child < node->end; child = w->nodes[child].end)
         w->weights[child].share = arrives ? 0 : (float)(w->weights[child].share * left / others);
@@ -174,7 +176,7 @@ static void time_cycle(const GraphRun *run, const Tree *tree, const Cycle *cycle
     clock->rate = total > 0 && !stopped ? direction * speed * total / seconds : 0;
 }
 
-void tree_weigh(const GraphRun *run, const Layer *layer, Source *source, double dt)
+bool tree_weigh(const GraphRun *run, const Layer *layer, Source *source, double dt)
 {
     const State *state = &layer->states[source->state];
     const Tree *tree = &state->tree;
@@ -184,8 +186,9 @@ void tree_weigh(const GraphRun *run, const Layer *layer, Source *source, double 
         source->speed = CLAMP(speed, -LARGEST_NUMBER, LARGEST_NUMBER);
     }
     if (!tree->node_count)
-        return;
-    Weighing weighing = {run, tree->nodes, source_weights(layer, source), dt};
+        return true;
+    bool settled = true;
+    Weighing weighing = {run, tree->nodes, source_weights(layer, source), dt, &settled};
     weigh_node(&weighing, 0, 1);
     for (int i = 0; i < tree->cycle_count; i++) {
         const Cycle *cycle = &tree->cycles[i];
@@ -198,4 +201,5 @@ void tree_weigh(const GraphRun *run, const Layer *layer, Source *source, double 
     }
     if (tree->node_count == 1)
         source->speed *= value_get(&tree->leaves[0].speed, run->state->cells);
+    return settled;
 }

@@ -111,7 +111,8 @@ static void run_op(Machine *machine, const Op *op)
     }
 }
 
-Row *recipe_evaluate(const Evaluator *evaluator, Recipe recipe, const bool *groups, Arena *scratch)
+__attribute__((noinline)) static Row *run_ops(const Evaluator *evaluator, Recipe recipe,
+                                              const bool *groups, Arena *scratch)
 {
     const Skeleton *skeleton = evaluator->library->skeleton;
     BlendTerm *stack = ARENA_TAKE(scratch, BlendTerm, recipe.count);
@@ -121,6 +122,37 @@ Row *recipe_evaluate(const Evaluator *evaluator, Recipe recipe, const bool *grou
     if (machine.top > stack)
         return top_pose(&machine);
     return machine.result ? machine.result : pose_copy(scratch, skeleton, skeleton->rest);
+}
+
+/* Whether the ops from `op` on only blend what came before, and make that the whole pose. */
+static bool ends_plainly(const PoseLibrary *library, const Op *op, const Op *end)
+{
+    if (end - op != 2 || op[0].kind != OP_BLEND || op[1].kind != OP_LAYER || op[1].weight != 1)
+        return false;
+    const PoseLayer *layer = &library->layers[op[1].layer];
+    return !layer->additive && !layer->mask;
+}
+
+/* The commonest recipe, one layer of blended clips, needs no stack. */
+Row *recipe_evaluate(const Evaluator *evaluator, Recipe recipe, const bool *groups, Arena *scratch)
+{
+    enum { MOST_TERMS = 12 };
+    const PoseLibrary *library = evaluator->library;
+    int count = 0;
+    float total = 0;
+    for (; count < recipe.count && recipe.ops[count].kind == OP_SAMPLE; count++)
+        total += recipe.ops[count].weight;
+    if (!count || count > MOST_TERMS ||
+        !ends_plainly(library, recipe.ops + count, recipe.ops + recipe.count))
+        return run_ops(evaluator, recipe, groups, scratch);
+    BlendTerm terms[MOST_TERMS];
+    for (int i = 0; i < count; i++) {
+        const Op *op = &recipe.ops[i];
+        terms[i] = (BlendTerm){library->clips[op->index], NULL, op->time, op->weight / total};
+    }
+    Row *pose = arena_take(scratch, pose_size(library->skeleton));
+    evaluator->kernels->blend(library->skeleton, groups, terms, count, pose, scratch);
+    return pose;
 }
 
 PoseLayer pose_layer_build(Arena *arena, const Skeleton *skeleton, const float *weights,

@@ -60,10 +60,13 @@ static int write_param(lua_State *lua)
 {
     Actor *actor = owner(lua);
     script_require_writable(lua, "write a param");
-    ParamWrite write = {find_param(lua, actor), params_read_value(lua, 3)};
+    const Graph *graph = actor->run.graph;
+    int index = find_param(lua, actor);
+    ParamValue value = params_read_value(lua, 3);
     Error err;
-    if (!actor_change(actor, &(ActorChange){.params = &write, .param_count = 1}, &err))
+    if (!param_check(&graph->params[index], graph->param_names.items[index], &value, &err))
         script_fail(lua, "%s", err.message);
+    param_write(&graph->params[index], actor->run.state->cells, &value, !actor->started);
     return 0;
 }
 

@@ -8,8 +8,8 @@ PoseInputs actor_pose_inputs(const Actor *actor, int sets)
     PoseInputs inputs = {
         actor->character, actor->run.evaluator, {actor->ops, actor->op_count}, actor->rig->latched,
         {NULL},           actor->posed_at};
-    for (int set = 0; set < MIN(sets, actor->sets_running); set++)
-        inputs.physics[set] = actor->physics[set];
+    for (int set = 0; set < PHYSICS_SETS; set++)
+        inputs.physics[set] = set < MIN(sets, actor->sets_running) ? actor->physics[set] : NULL;
     return inputs;
 }
 
@@ -190,14 +190,19 @@ void world_for_batches(World *world, ActorFilter *filter, BatchTask *task, void 
 
 PoseBatch batch_model_poses(const ActorBatch *batch, int sets, const bool *groups, Arena *scratch)
 {
+    const Character *character = batch->character;
+    bool only_animated = !character->rigging.stage_count;
+    for (int set = 0; set < sets; set++)
+        only_animated &= !character->physics[set].state_rows;
     const Row *poses[LANES] = {0};
     for (int lane = 0; lane < LANES; lane++) {
         if (lane >= batch->count)
             poses[lane] = poses[0];
+        else if (only_animated)
+            poses[lane] = actor_animated_pose(batch->actors[lane], groups, scratch);
         else
             poses[lane] = pose_with_physics(batch->actors[lane], sets, groups, scratch);
     }
-    const Character *character = batch->character;
     PoseBatch result = batch_new(scratch, character->skeleton);
     batch->actors[0]->run.evaluator->kernels->to_model(character->skeleton, groups, poses,
                                                        character->scale, result);

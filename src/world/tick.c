@@ -20,11 +20,33 @@ static void open_tick(World *world)
     event_list_clear(&world->queued);
 }
 
+/* A pass over a large world waits for memory, even where it finds nothing to do. */
+static bool any_character(const World *world, bool (*has)(const Character *character))
+{
+    for (int i = 0; i < world->definition->character_names.count; i++) {
+        if (has(&world->definition->characters[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool has_on_tick(const Character *character)
+{
+    return character->on_tick != 0;
+}
+
+static bool has_on_stay(const Character *character)
+{
+    return character->graph.has_on_stay;
+}
+
 static void run_on_tick(World *world)
 {
     if (world->definition->on_tick)
         world_call(world,
                    &(ScriptCall){.kind = CALL_WORLD_TICK, .function = world->definition->on_tick});
+    if (!any_character(world, has_on_tick))
+        return;
     for (int i = 0; i < world->actors.count; i++) {
         Actor *actor = world->actors.items[i];
         if (actor->character->on_tick && actor->started)
@@ -39,7 +61,8 @@ static void run_graphs(World *world)
         if (world->actors.items[i]->started)
             graph_take_transitions(&world->actors.items[i]->run, world->tick);
     }
-    for (int i = 0; i < world->actors.count; i++) {
+    bool stays = any_character(world, has_on_stay);
+    for (int i = 0; stays && i < world->actors.count; i++) {
         if (world->actors.items[i]->run.graph->has_on_stay && world->actors.items[i]->started)
             graph_stay(&world->actors.items[i]->run);
     }

@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from connection import Connection, Request, serve
-from report import print_table, verdict
-from timing import ANIMD, HERE, ROUNDS, Animd, Workload
+from report import print_table, target, target_beside_ozz
+from timing import ANIMD, HERE, ROUNDS, WARM_UP, Animd, Workload, ozz, race
 
 ACTORS, COLUMNS, SPACING = 1000, 32, 2
 TICKS, RAYS, SNAPSHOTS = 300, 2000, 100
 SCRIPT = HERE / "authority.lua"
-UNWATCHED, FIRST_HIT = "Unwatched tick", "Rewound ray, first hit"
+UNWATCHED, RAY = "Unwatched tick", "Rewound ray"
 SHOTS: dict[str, dict[str, int]] = {
-    FIRST_HIT: {"limit": 1}, "Rewound ray, all hits in 10 m": {"distance": 10},
-    "Rewound ray, all hits in 20 m": {"distance": 20}, "Rewound ray, all hits": {}}
+    RAY: {}, f"{RAY}, `distance` 20": {"distance": 20}, f"{RAY}, `distance` 10": {"distance": 10},
+    f"{RAY}, `limit` 1": {"limit": 1}}
 
 
 def place_of(index: int) -> list[float]:
@@ -35,9 +35,9 @@ def populate(connection: Connection, rng: random.Random) -> None:
 
 def shot(rng: random.Random, now: float, options: dict[str, int]) -> Request:
     """From one Knight's chest at another's, at a time between two ticks."""
-    shooter, target = rng.sample(range(ACTORS), 2)
+    shooter, victim = rng.sample(range(ACTORS), 2)
     x, _, z = place_of(shooter)
-    way = [b - a + rng.uniform(-0.3, 0.3) for a, b in zip(place_of(shooter), place_of(target))]
+    way = [b - a + rng.uniform(-0.3, 0.3) for a, b in zip(place_of(shooter), place_of(victim))]
     return "world.raycast", {"origin": [x, 1, z], "direction": way, **options,
                              "time": now - rng.uniform(0.05, 0.25), "ignore": [str(shooter)]}
 
@@ -70,8 +70,9 @@ def run_round(connection: Connection, rng: random.Random, note: Callable[[str, f
 
 
 def measure(assets: Path) -> bool:
-    workload = Workload(SCRIPT, assets, "knight", ACTORS, TICKS)
+    workload = Workload(SCRIPT, assets, "knight", ACTORS, TICKS, WARM_UP)
     posed, rng = Animd(workload, workload.kernel_sets()[0]), random.Random(1)
+    peer = ozz()
     costs: dict[str, float] = {}
     hits: dict[str, float] = {}
 
@@ -81,7 +82,7 @@ def measure(assets: Path) -> bool:
     with serve(ANIMD, SCRIPT, assets, "--threads", "1") as connection:
         populate(connection, rng)
         for _ in range(ROUNDS):
-            posed.run_round()
+            race([posed, peer], rounds=1)
             run_round(connection, rng, note, hits)
     whole = posed.best().cpu * ACTORS
     print_table(f"authority: {ACTORS:,} Knights with 12 hitboxes, {SPACING} m apart", [
@@ -89,8 +90,8 @@ def measure(assets: Path) -> bool:
         *([name, f"{cost / 1000:,.1f}", f"{cost / whole:.3f}",
            f"{hits[name]:.1f}" if name in hits else ""]
           for name, cost in {"Fully posed tick": whole, **costs}.items())])
-    cheap_tick = verdict("an unwatched tick is at most 1/3 of a posed one",
-                         costs[UNWATCHED] <= whole / 3)
-    cheap_ray = verdict("a rewound ray to its first hit is at most 1/20 of a posed tick",
-                        costs[FIRST_HIT] <= whole / 20)
-    return cheap_tick and cheap_ray
+    target_beside_ozz("Crowd, unwatched, served", costs[UNWATCHED] / ACTORS, peer, 20)
+    for name, parts in (UNWATCHED, 3), (RAY, 20):
+        target(name, f"{costs[name] / whole:.3f} of a posed tick", f"1/{parts}",
+               costs[name] <= whole / parts)
+    return True

@@ -1,7 +1,9 @@
 """Prints tables and verdicts."""
 from collections.abc import Sequence
 
-from timing import Animd, Timing
+from timing import Animd, Peer, Timing
+
+TARGETS: list[list[str]] = []
 
 
 def print_table(title: str, rows: Sequence[Sequence[str]]) -> None:
@@ -18,6 +20,23 @@ def print_table(title: str, rows: Sequence[Sequence[str]]) -> None:
 def verdict(claim: str, holds: bool) -> bool:
     print(f"{'met   ' if holds else 'MISSED'} {claim}", flush=True)
     return holds
+
+
+def target(workload: str, figure: str, goal: str, holds: bool) -> bool:
+    """Adds a row to the table that ends the run."""
+    TARGETS.append([workload, figure, goal, "met" if holds else "missed"])
+    return holds
+
+
+def target_beside_ozz(workload: str, cpu: float, peer: Peer | None, least: float) -> None:
+    if peer:
+        ratio = peer.best().cpu / cpu
+        target(workload, f"{ratio:.1f} × ozz", f"{least:g} ×", ratio >= least)
+
+
+def print_targets() -> None:
+    if TARGETS:
+        print_table("targets", [["Workload", "Figure", "Target", "Result"], *TARGETS])
 
 
 def label(run: Animd) -> str:

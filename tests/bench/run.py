@@ -1,6 +1,7 @@
 """Runs the benchmarks that docs/performance.md describes, and prints their tables.
 
-It fails if a count is over its budget, or if poses depend on the kernel set or the threads.
+It fails if a count is over its budget, or if poses depend on the kernel set or the threads. A timed
+target depends on the machine's load, so missing one is reported and is no failure.
 """
 import argparse
 import json
@@ -8,18 +9,24 @@ import os
 import platform
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import authority
+import budgets
 import crowd
 import hair
+import latency
 import rollback
+import scale
+import small_knight
 import springs
 import wire
-from report import print_table, verdict
-from timing import ANIMD, HERE, ROUNDS, output_of
+from report import print_table, print_targets, verdict
+from timing import ANIMD, HERE, Ozz, output_of
 
-WORKLOADS = ["crowd", "springs", "hair", "wire", "authority", "rollback"]
+FOLDER = ANIMD.parent / "bench"
+ASSETS = os.environ.get("ANIMD_TEST_ASSETS")
 WIRE_BUDGET = 100
 
 
@@ -31,8 +38,7 @@ def processor() -> str:
 
 def print_conditions() -> None:
     peers = json.loads((HERE / "peers" / "package.json").read_text())["dependencies"]
-    print(f"{processor()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}; "
-          f"times are the best of {ROUNDS} runs")
+    print(f"{processor()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
     print(f"Node {output_of(['node', '--version']).strip()}",
           *(f"{name} {version}" for name, version in peers.items()), sep=", ", flush=True)
 
@@ -45,27 +51,40 @@ def measure_wire(assets: Path) -> bool:
     return verdict(f"at most {WIRE_BUDGET} bytes", costs["packed"]["mean"] <= WIRE_BUDGET)
 
 
-def measure(workload: str) -> bool:
-    if workload in ("springs", "hair"):
-        folder = ANIMD.parent / "bench"
-        folder.mkdir(exist_ok=True)
-        return {"springs": springs.measure, "hair": hair.measure}[workload](folder)
-    assets = os.environ.get("ANIMD_TEST_ASSETS")
-    if not assets:
-        print(f"\nSKIPPED {workload}: set ANIMD_TEST_ASSETS to the folder that holds "
-              "characters/Knight.glb")
-        return True
-    on_knights = {"crowd": crowd.measure, "wire": measure_wire, "authority": authority.measure,
-                  "rollback": rollback.measure}
-    return on_knights[workload](Path(assets))
+def on_knights(measure: Callable[[Path], bool]) -> Callable[[], bool]:
+    def run() -> bool:
+        if not ASSETS:
+            print(f"SKIPPED: set ANIMD_TEST_ASSETS to the folder that holds {small_knight.KNIGHT}")
+        return not ASSETS or measure(FOLDER)
+    return run
+
+
+WORKLOADS: dict[str, Callable[[], bool]] = {
+    "crowd": on_knights(lambda folder: crowd.measure(folder, Path(ASSETS or ""))),
+    "instructions": lambda: budgets.measure(FOLDER, FOLDER if ASSETS else None),
+    "mix": on_knights(crowd.measure_mix),
+    "scale": on_knights(scale.measure),
+    "authority": on_knights(authority.measure),
+    "rollback": on_knights(rollback.measure),
+    "latency": on_knights(latency.measure),
+    "wire": on_knights(measure_wire),
+    "springs": lambda: springs.measure(FOLDER),
+    "hair": lambda: hair.measure(FOLDER),
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=WORKLOADS, help="run one workload")
-    only = parser.parse_args().only
+    parser.add_argument("--only", choices=WORKLOADS, nargs="+", help="run some of the workloads")
+    parser.add_argument("--ozz", metavar="PROGRAM", help="runs the crowd on ozz-animation")
+    arguments = parser.parse_args()
+    Ozz.program = arguments.ozz
     print_conditions()
-    passed = [measure(workload) for workload in ([only] if only else WORKLOADS)]
+    FOLDER.mkdir(exist_ok=True)
+    if ASSETS:
+        small_knight.write_into(FOLDER, Path(ASSETS))
+    passed = [WORKLOADS[name]() for name in arguments.only or WORKLOADS]
+    print_targets()
     sys.exit(0 if all(passed) else 1)
 
 

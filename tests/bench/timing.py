@@ -2,7 +2,6 @@
 import json
 import os
 import re
-import resource
 import subprocess
 import sys
 import tempfile
@@ -14,6 +13,8 @@ from typing import Any, Protocol
 HERE = Path(__file__).resolve().parent
 ANIMD = Path(os.environ.get("ANIMD", HERE.parents[1] / "build" / "animd"))
 ROUNDS = 5
+# Enough ticks to fill the history, whose memory is then used again.
+WARM_UP = 80
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,6 @@ def output_of(command: Sequence[object], **environment: str) -> str:
     return done.stdout
 
 
-def children_cpu_ns() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return (usage.ru_utime + usage.ru_stime) * 1e9
-
-
 @dataclass(frozen=True)
 class Workload:
     script: Path
@@ -50,10 +46,13 @@ class Workload:
     character: str
     actors: int
     ticks: int
+    warm_up: int = 0
+    flags: tuple[object, ...] = ()
 
     def command(self, ticks: int, threads: int = 1) -> list[object]:
         return [ANIMD, "bench", self.script, "--assets", self.assets, "--character", self.character,
-                "--actors", self.actors, "--ticks", ticks, "--threads", threads, "--json"]
+                "--actors", self.actors, "--ticks", ticks, "--threads", threads, "--json",
+                *self.flags]
 
     def kernel_sets(self) -> list[str]:
         """Those of this machine, the fastest first."""
@@ -63,43 +62,37 @@ class Workload:
 
     def instructions_per_actor_tick(self, simd: str) -> float:
         """Loading costs both runs the same, and so drops out."""
-        short, long = 2, 12
-        extra = self.instructions(long, simd) - self.instructions(short, simd)
-        return extra / (long - short) / self.actors
+        ticks = min(self.ticks, 30)
+        short, long = (self.instructions(self.warm_up + 2 + more, simd) for more in (0, ticks))
+        return (long - short) / ticks
 
-    def instructions(self, ticks: int, simd: str) -> int:
+    def instructions(self, ticks: int, simd: str) -> float:
+        """Of a whole run, for each actor."""
         with tempfile.NamedTemporaryFile("r") as profile:
-            output_of(["valgrind", "--tool=callgrind", f"--callgrind-out-file={profile.name}",
-                       *self.command(ticks)], ANIMD_SIMD=simd)
-            return int(re.findall(r"^summary: (\d+)", profile.read(), re.MULTILINE)[0])
+            report = output_of(["valgrind", "--tool=callgrind",
+                                f"--callgrind-out-file={profile.name}", *self.command(ticks)],
+                               ANIMD_SIMD=simd)
+            total = int(re.findall(r"^summary: (\d+)", profile.read(), re.MULTILINE)[0])
+        return total / int(json.loads(report)["actors"])
 
 
 class Animd:
-    """`animd bench`, whose own clock is the wall's. CPU time is a run's, less a one-tick run's."""
+    """`animd bench`, which times its ticks itself."""
 
     def __init__(self, workload: Workload, simd: str, threads: int = 1) -> None:
         self.workload, self.simd, self.threads = workload, simd, threads
-        self.loading_cpu: list[float] = []
-        self.total_cpu: list[float] = []
         self.reports: list[dict[str, Any]] = []
 
-    def run_ticks(self, ticks: int) -> tuple[float, dict[str, Any]]:
-        start = children_cpu_ns()
-        report = output_of(self.workload.command(ticks, self.threads), ANIMD_SIMD=self.simd)
-        return children_cpu_ns() - start, json.loads(report)
-
     def run_round(self) -> None:
-        self.loading_cpu.append(self.run_ticks(1)[0])
-        cpu, report = self.run_ticks(1 + self.workload.ticks)
-        self.total_cpu.append(cpu)
-        self.reports.append(report)
+        command = self.workload.command(self.workload.ticks, self.threads)
+        report = output_of([*command, "--warm-up", self.workload.warm_up], ANIMD_SIMD=self.simd)
+        self.reports.append(json.loads(report))
 
     def best(self) -> Timing:
-        actor_ticks = self.workload.actors * self.workload.ticks
         hashes = sorted({report["pose_hash"] for report in self.reports})
         if len(hashes) > 1:
             sys.exit(f"{self.workload.script.name}: equal runs gave the pose hashes {hashes}")
-        return Timing((min(self.total_cpu) - min(self.loading_cpu)) / actor_ticks,
+        return Timing(min(report["cpu_ns_per_actor_tick"] for report in self.reports),
                       min(report["ns_per_actor_tick"] for report in self.reports), hashes[0])
 
 
@@ -107,7 +100,7 @@ class Peer:
     """A script in peers/, which times itself."""
 
     def __init__(self, script: str, model: Path, actors: int, ticks: int) -> None:
-        self.command = ["node", HERE / "peers" / script, model, actors, ticks]
+        self.command: list[object] = ["node", HERE / "peers" / script, model, actors, ticks]
         self.reports: list[dict[str, Any]] = []
 
     def run_round(self) -> None:
@@ -118,8 +111,21 @@ class Peer:
                       min(report["wall"] for report in self.reports))
 
 
-def race(contestants: Sequence[Contestant]) -> None:
+class Ozz(Peer):
+    """A program of the user's that runs the crowd on ozz-animation. See docs/performance.md."""
+    program: str | None = None
+
+    def __init__(self) -> None:
+        self.command = [self.program, 1000, 60]
+        self.reports = []
+
+
+def ozz() -> Peer | None:
+    return Ozz() if Ozz.program else None
+
+
+def race(contestants: Sequence[Contestant | None], rounds: int = ROUNDS) -> None:
     """They take turns, so that a busy spell on the machine does not fall on one alone."""
-    for _ in range(ROUNDS):
-        for contestant in contestants:
+    for _ in range(rounds):
+        for contestant in filter(None, contestants):
             contestant.run_round()

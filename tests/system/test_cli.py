@@ -102,6 +102,11 @@ def test_bench_does_the_same_work_on_any_number_of_threads(animd, small_world):
     assert (one["actors"], one["ticks"], three["threads"]) == (21, 10, 3)
     assert one["pose_hash"] == three["pose_hash"] != longer["pose_hash"]
     assert sum(one["stages"].values()) == pytest.approx(one["ns_per_actor_tick"], rel=1e-6)
+    spread = [run_json(animd, "bench", small_world, *CROWD, "--json", "--worlds", 3, *flags)
+              for flags in (["--ticks", 11], ["--threads", 3, "--warm-up", 1],
+                            ["--ticks", 11, "--unwatched"])]
+    assert {(report["actors"], report["pose_hash"]) for report in spread} == {
+        (23, spread[0]["pose_hash"])}
     assert "ns_per_actor_tick" in run(animd, "bench", small_world, *CROWD).stdout
     unknown = run(animd, "bench", small_world, *CROWD, "--character", "figur")
     assert "'figure'" in complaint(unknown, 1)

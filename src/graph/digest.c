@@ -1,0 +1,68 @@
+#include "graph/digest.h"
+
+#include "base/memory.h"
+
+typedef struct {
+    LIST(int) cells;
+    bool calls;
+} Inputs;
+
+static void add_input(Inputs *inputs, const Value *value)
+{
+    inputs->calls |= value->function != 0;
+    if (value->cell >= 0 &&
+        (!inputs->cells.count || inputs->cells.items[inputs->cells.count - 1] != value->cell))
+        LIST_PUSH(inputs->cells, value->cell);
+}
+
+/* Everything that tree_weigh reads. */
+static void list_inputs(Inputs *inputs, const Layer *layer, const State *state)
+{
+    const Tree *tree = &state->tree;
+    for (int depth = 0; depth <= state->depth; depth++)
+        add_input(inputs, &layer->states[state->lineage[depth]].speed);
+    for (int i = 0; i < tree->node_count; i++) {
+        const Node *node = &tree->nodes[i];
+        if (node->kind != NODE_CLIP && node->kind != NODE_BLEND && node->kind != NODE_RANDOM)
+            add_input(inputs, &node->x);
+        if (node->kind == NODE_BLEND2D)
+            add_input(inputs, &node->y);
+        if (i > 0)
+            add_input(inputs, &node->key);
+    }
+    for (int i = 0; i < tree->leaf_count; i++)
+        add_input(inputs, &tree->leaves[i].speed);
+    for (int i = 0; i < tree->cycle_count; i++) {
+        if (tree->cycles[i].held)
+            add_input(inputs, &tree->cycles[i].held_at);
+    }
+}
+
+static bool is_flat(const Tree *tree)
+{
+    bool flat = tree->node_count > 0;
+    for (int i = 0; i < tree->node_count; i++)
+        flat &= tree->nodes[i].kind != NODE_ADDITIVE;
+    int next = 0;
+    for (int i = 0; i < tree->cycle_count; next += tree->cycles[i++].leaf_count)
+        flat &= tree->cycles[i].first_leaf == next;
+    for (int i = 1; i < tree->leaf_count; i++)
+        flat &= tree->leaves[i - 1].node < tree->leaves[i].node;
+    return flat;
+}
+
+const Digest *digest_states(Arena *arena, const Layer *layer)
+{
+    Digest *digests = ARENA_NEW(arena, Digest, layer->paths.count);
+    for (int i = 0; i < layer->paths.count; i++) {
+        Inputs inputs = {0};
+        list_inputs(&inputs, layer, &layer->states[i]);
+        int *cells = ARENA_NEW(arena, int, inputs.cells.count);
+        for (int j = 0; j < inputs.cells.count; j++)
+            cells[j] = inputs.cells.items[j];
+        digests[i] =
+            (Digest){cells, inputs.cells.count, inputs.calls, is_flat(&layer->states[i].tree)};
+        free(inputs.cells.items);
+    }
+    return digests;
+}

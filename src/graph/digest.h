@@ -1,0 +1,6 @@
+/* Studies a layer's states once, at load. */
+#pragma once
+#include "graph/graph.h"
+
+/* One for each state, in `arena`. */
+const Digest *digest_states(Arena *arena, const Layer *layer);

@@ -1,0 +1,103 @@
+"""How long a game server waits for a step, and how late real-time ticks begin under load."""
+import json
+import re
+import socket
+import statistics
+import tempfile
+import time
+import urllib.request
+from pathlib import Path
+
+from authority import cost_of
+from connection import Connection, serve
+from report import print_table
+from timing import ANIMD, HERE, WARM_UP
+
+TRIPS, CROWDS = 3000, [1, 100, 1000]
+LOAD, SECONDS, TICK_RATE, TRIAL_ACTORS = 0.7, 8, 60, 10_000
+
+
+def spawn(connection: Connection, first: int, end: int) -> None:
+    connection.batch([("actor.spawn", {"character": "knight", "name": str(index)})
+                      for index in range(first, end)])
+    connection.call("world.step", ticks=WARM_UP)
+
+
+def round_trips(path: Path) -> list[float]:
+    """In microseconds. The client's own system calls count."""
+    messages = [json.dumps([
+        {"jsonrpc": "2.0", "id": 1, "method": "actor.set",
+         "params": {"actor": "0", "params": {"walk": trip / TRIPS}}},
+        {"jsonrpc": "2.0", "id": 2, "method": "world.step"}]).encode() + b"\n"
+        for trip in range(TRIPS)]
+    times = []
+    with socket.socket(socket.AF_UNIX) as client:
+        client.connect(str(path))
+        replies = client.makefile("rb")
+        for message in messages:
+            start = time.perf_counter_ns()
+            client.sendall(message)
+            reply = replies.readline()
+            times.append((time.perf_counter_ns() - start) / 1000)
+            assert reply.count(b'"result"') == 2, reply
+    return times
+
+
+def measure_round_trip(assets: Path) -> None:
+    rows = [["Knights", "Median µs", "99th percentile µs"]]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "socket"
+        with serve(ANIMD, HERE / "authority.lua", assets, "--listen", f"unix://{path}") as daemon:
+            for before, count in zip([0, *CROWDS], CROWDS):
+                spawn(daemon, before, count)
+                centiles = statistics.quantiles(round_trips(path), n=100)
+                rows.append([f"{count:,}", f"{centiles[49]:,.0f}", f"{centiles[98]:,.0f}"])
+    print_table("round trip: actor.set and world.step on a Unix socket", rows)
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def bound_of(metrics: str, part: float) -> str:
+    """The histogram gives only the bucket that a percentile falls in."""
+    buckets = re.findall(r'^animd_tick_lateness_seconds_bucket{le="(.*)"} (\d+)', metrics, re.M)
+    bound = next(le for le, count in buckets if int(count) >= part * int(buckets[-1][1]))
+    return f"≤ {float(bound) * 1000:g} ms"
+
+
+def fill_to_load(daemon: Connection) -> int:
+    """In two goes, since a larger world costs a little more for each actor."""
+    count = 0
+    for share in None, 0.8, 1:
+        wanted = TRIAL_ACTORS
+        if share:
+            tick = cost_of(daemon, [("world.step", {"ticks": 30})])[0] / 30
+            wanted = max(round(share * count * LOAD * 1e9 / TICK_RATE / tick), count + 1)
+        spawn(daemon, count, wanted)
+        count = wanted
+    return count
+
+
+def measure_lateness(assets: Path) -> None:
+    url = f"http://127.0.0.1:{free_port()}"
+    with serve(ANIMD, HERE / "crowd_on_stay.lua", assets, "--threads", "1",
+               "--listen", url) as daemon:
+        count = fill_to_load(daemon)
+        start = daemon.daemon_cpu_ns()
+        daemon.call("world.resume")
+        time.sleep(SECONDS)
+        load = (daemon.daemon_cpu_ns() - start) / 1e9 / SECONDS
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        metrics = direct.open(f"{url}/metrics").read().decode()
+    print_table("lateness: one world of unwatched Knights with a Lua on_stay, on one thread", [
+        ["Knights", "Load", "Median", "99th percentile"],
+        [f"{count:,}", f"{load:.0%}", bound_of(metrics, 0.5), bound_of(metrics, 0.99)]])
+
+
+def measure(assets: Path) -> bool:
+    measure_round_trip(assets)
+    measure_lateness(assets)
+    return True
