@@ -72,7 +72,7 @@ static void prepare_memo(Arena *arena, Graph *graph, Layer *layer)
     int inputs = 0;
     for (int i = 0; i < layer->paths.count; i++)
         inputs = MAX(inputs, layer->digests[i].input_count);
-    layer->memo_offset = reserve(&graph->state_size, sizeof(Memo), 1);
+    layer->memo_offset = reserve(&graph->state_size, sizeof(WeighMemo), 1);
     reserve(&graph->state_size, sizeof(uint64_t), inputs);
 }
 

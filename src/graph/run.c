@@ -84,7 +84,7 @@ static void join_beat(const GraphRun *run, const Layer *layer, Source *source, B
 static void weigh_if_changed(const GraphRun *run, const Layer *layer, Source *source)
 {
     const Digest *digest = &layer->digests[source->state];
-    Memo *memo = layer_memo(run->state, layer);
+    WeighMemo *memo = layer_memo(run->state, layer);
     uint64_t differences = !memo->is_valid;
     for (int i = 0; i < digest->input_count; i++) {
         uint64_t bits;

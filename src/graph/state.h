@@ -76,11 +76,11 @@ typedef struct {
 typedef struct {
     bool is_valid;
     uint64_t inputs[]; /* the bits of the cells that the state's digest lists */
-} Memo;
+} WeighMemo;
 
-static inline Memo *layer_memo(const GraphState *state, const Layer *layer)
+static inline WeighMemo *layer_memo(const GraphState *state, const Layer *layer)
 {
-    return (Memo *)((char *)state + layer->memo_offset);
+    return (WeighMemo *)((char *)state + layer->memo_offset);
 }
 
 static inline LayerState *layer_state(const GraphState *state, const Layer *layer)
