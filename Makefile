@@ -21,10 +21,12 @@ LIBS = -Wl,--wrap=pow -Wl,-Bstatic $(shell pkg-config --libs-only-L --libs-only-
        $(NATS_LIBS) -lm -ldl -pthread
 
 # A file named *_wide.c is compiled once for each kernel set.
-KERNEL_SETS = scalar $(if $(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),sse2 avx2)
+MACHINE    := $(shell $(CC) -dumpmachine 2>/dev/null)
+KERNEL_SETS = scalar $(if $(filter x86_64%,$(MACHINE)),sse2 avx2) $(if $(filter aarch64%,$(MACHINE)),neon)
 WIDE_FLAGS_scalar = -DWIDE_SCALAR -fno-tree-vectorize -fno-tree-slp-vectorize
 WIDE_FLAGS_sse2   = -DWIDE_SSE2 -msse2
 WIDE_FLAGS_avx2   = -DWIDE_AVX2 -mavx2
+WIDE_FLAGS_neon   = -DWIDE_NEON
 
 # `call` and `watch` are built on the C client.
 CLIENT_OBJECT = $(BUILD)/animd-client.o
@@ -100,5 +102,5 @@ include clients/c/client.mk
 include clients/js/client.mk
 include packaging/package.mk
 include tests/bench/bench.mk
--include tools/checks.mk tests/fuzz/fuzz.mk
+-include tools/checks.mk tools/arm64.mk tests/fuzz/fuzz.mk
 -include $(wildcard $(BUILD)/*.d $(BUILD)/src/*/*.d $(BUILD)/tests/unit/*/*.d)

@@ -67,6 +67,7 @@ test-full:
 	@$(MAKE) --no-print-directory test-sanitize
 	@$(MAKE) --no-print-directory test-threads
 	@$(MAKE) --no-print-directory fuzz FUZZ_SECONDS=60
+	@$(MAKE) --no-print-directory test-arm64
 
 programs: all $(UNIT_TESTS)
 

@@ -5,7 +5,7 @@ set -eu
 
 usage() {
     echo "Usage: tools/setup.sh [--list] GROUP..."
-    echo "Installs the missing packages of each group: build, viewer, test, browser, lint, bench, fuzz, package."
+    echo "Installs the missing packages of each group: build, viewer, test, browser, lint, bench, fuzz, package, arm64."
     echo "With --list, or without apt, it only names them, and fails if there are any."
 }
 
@@ -70,6 +70,11 @@ probe_group() {
         ;;
     package)
         need dpkg-dev "the tools that make a Debian package" has_program dpkg-shlibdeps
+        ;;
+    arm64)
+        need gcc-aarch64-linux-gnu "a compiler for ARM64" has_program aarch64-linux-gnu-gcc
+        need libc6-dev-arm64-cross "its C library" test -f /usr/aarch64-linux-gnu/include/stdio.h
+        need qemu-user "qemu, to run ARM64 programs" has_program qemu-aarch64
         ;;
     fuzz)
         need libclang-rt-dev "libFuzzer" has_fuzzer

@@ -11,6 +11,8 @@ static Simd fastest_supported(void)
 {
 #if defined(__x86_64__)
     return __builtin_cpu_supports("avx2") ? SIMD_AVX2 : SIMD_SSE2;
+#elif defined(__aarch64__)
+    return SIMD_NEON;
 #else
     return SIMD_SCALAR;
 #endif
@@ -18,8 +20,14 @@ static Simd fastest_supported(void)
 
 const char *simd_name(Simd simd)
 {
-    static const char *const names[] = {"scalar", "sse2", "avx2"};
+    static const char *const names[] = {"scalar", "sse2", "avx2", "neon"};
     return names[simd];
+}
+
+static bool is_supported(Simd simd)
+{
+    Simd fastest = fastest_supported();
+    return simd == SIMD_SCALAR || simd == fastest || (simd == SIMD_SSE2 && fastest == SIMD_AVX2);
 }
 
 bool simd_choose(const char *name, Simd *simd, Error *err)
@@ -29,11 +37,12 @@ bool simd_choose(const char *name, Simd *simd, Error *err)
     if (!name || !*name)
         return true;
     for (*simd = SIMD_SCALAR; *simd <= fastest; (*simd)++) {
-        if (strcmp(name, simd_name(*simd)) == 0)
+        if (is_supported(*simd) && strcmp(name, simd_name(*simd)) == 0)
             return true;
     }
-    return FAIL(err, "no kernel set '%s' on this machine; it has scalar%s%s", name,
-                fastest >= SIMD_SSE2 ? ", sse2" : "", fastest >= SIMD_AVX2 ? ", avx2" : "");
+    return FAIL(err, "no kernel set '%s' on this machine; it has scalar%s%s%s", name,
+                is_supported(SIMD_SSE2) ? ", sse2" : "", is_supported(SIMD_AVX2) ? ", avx2" : "",
+                is_supported(SIMD_NEON) ? ", neon" : "");
 }
 
 void simd_prepare_thread(void)

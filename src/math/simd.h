@@ -1,5 +1,7 @@
 /* The kernel sets, and the lane layout that all of them share. */
 #pragma once
+#include <stdint.h>
+
 #include "base/error.h"
 
 /* Data is always laid out in rows of this many floats; a narrower kernel set takes several steps
@@ -10,7 +12,11 @@ typedef struct {
     _Alignas(32) float lane[LANES];
 } Row;
 
-typedef enum { SIMD_SCALAR, SIMD_SSE2, SIMD_AVX2 } Simd;
+typedef struct {
+    _Alignas(32) int32_t lane[LANES];
+} IntegerRow;
+
+typedef enum { SIMD_SCALAR, SIMD_SSE2, SIMD_AVX2, SIMD_NEON } Simd;
 
 /* Picks the set called `name`, or for NULL or "" the fastest that this processor runs. */
 bool simd_choose(const char *name, Simd *simd, Error *err);
@@ -20,10 +26,13 @@ const char *simd_name(Simd simd);
 void simd_prepare_thread(void);
 
 /* Declare, and choose among, the versions of what a *_wide.c file defines as WIDE_NAME(name). */
-#define SIMD_DECLARE(Type, name) extern const Type name##_scalar, name##_sse2, name##_avx2
+#define SIMD_DECLARE(Type, name)                                                                   \
+    extern const Type name##_scalar, name##_sse2, name##_avx2, name##_neon
 #if defined(__x86_64__)
 #define SIMD_PICK(simd, name)                                                                      \
     ((simd) == SIMD_AVX2 ? &name##_avx2 : (simd) == SIMD_SSE2 ? &name##_sse2 : &name##_scalar)
+#elif defined(__aarch64__)
+#define SIMD_PICK(simd, name) ((simd) == SIMD_NEON ? &name##_neon : &name##_scalar)
 #else
 #define SIMD_PICK(simd, name) ((void)(simd), &name##_scalar)
 #endif

@@ -19,6 +19,8 @@
 #include "math/wide_avx2.h"
 #elif defined(WIDE_SSE2)
 #include "math/wide_sse2.h"
+#elif defined(WIDE_NEON)
+#include "math/wide_neon.h"
 #else
 #include "math/wide_scalar.h"
 #endif

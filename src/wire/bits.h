@@ -30,12 +30,12 @@ typedef struct {
     int count;
 } BitWriter;
 
-/* `count` is 1 to 56. */
+/* `count` is 0 to 56. */
 static inline void bits_put(BitWriter *writer, uint64_t value, int count)
 {
     writer->pending = writer->pending << count | value;
     writer->count += count;
-    uint64_t bytes = __builtin_bswap64(writer->pending << (64 - writer->count));
+    uint64_t bytes = __builtin_bswap64(writer->pending << (-writer->count & 63));
     memcpy(writer->at, &bytes, sizeof bytes);
     writer->at += writer->count >> 3;
     writer->count &= 7;

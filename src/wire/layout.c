@@ -24,6 +24,7 @@ Layout layout_build(Arena *arena, const Skeleton *skeleton, double scale, double
     int groups = 1 + skeleton->group_count;
     Layout layout = {.skeleton = skeleton,
                      .kernels = SIMD_PICK(simd, layout_kernels),
+                     .motion = SIMD_PICK(simd, motion_kernels),
                      .scale = scale,
                      .precision = precision,
                      .channel_count = ACTOR_CHANNELS + JOINT_CHANNELS * skeleton->joint_count +
@@ -51,11 +52,13 @@ static void fill_own_group(const Subject *subject, Row *group)
 {
     /* Small enough that a float keeps what is left over to a few millionths. */
     static const double coarse_units[] = {32, 32, 1024};
-    memset(group, 0, sizeof(Row) * GROUP_ROWS);
-    for (int lane = 0; lane < LANES; lane++)
-        group[ROW_ROTATION + 3].lane[lane] = 1;
+#pragma GCC unroll 10
+    for (int row = 0; row < GROUP_ROWS; row++)
+        group[row] = row == ROW_ROTATION + 3 ? (Row){{1, 1, 1, 1, 1, 1, 1, 1}} : (Row){{0}};
+#pragma GCC unroll 4
     for (int i = 0; i < 4; i++)
         group[ROW_ROTATION + i].lane[PLACEMENT_LANE] = subject->placement.rotation.raw[i];
+#pragma GCC unroll 3
     for (int i = 0; i < 3; i++) {
         double total = subject->root_motion[i], unit = coarse_units[i];
         float coarse = fabs(total) < unit / 2 ? 0 : (float)(rint(total / unit) * unit);

@@ -1,8 +1,8 @@
 /* Where the encoder keeps a rig's channels: in rows, as a pose is, so that whole rows can be
  * converted and checked at once. The first group of rows holds the actor's own channels. */
 #pragma once
-#include "wire/channel.h"
 #include "wire/encoder.h"
+#include "wire/motion.h"
 
 enum { SIDE_ROWS = 4 };
 
@@ -19,6 +19,7 @@ SIMD_DECLARE(LayoutKernels, layout_kernels);
 typedef struct {
     const Skeleton *skeleton;
     const LayoutKernels *kernels;
+    const MotionKernels *motion;
     double scale, precision;
     int channel_count, row_count, side_rows;
     const int *slots;  /* for each channel, its place among the floats of the rows */

@@ -1,4 +1,4 @@
-#include "math/wide.h"
+#include "math/wide_integer.h"
 #include "wire/layout.h"
 
 /* Three numbers for a rotation, by stereographic projection: they vary smoothly, and an error in
@@ -43,24 +43,16 @@ static void convert(const Row *pose, int group_count, Row *sides, Row *values)
 
 static bool within(const Row *values, const Row *low, const Row *high, int row_count)
 {
-    Row excess;
-    FOR_EACH_WIDE (lane) {
-        /* A NaN makes the sum one too. */
-        Wide sum = wide(0);
-        for (int row = 0; row < row_count; row++) {
+    WideInt inside = wide_at_most(wide(0), wide(0));
+#pragma GCC unroll 9
+    for (int row = 0; row < row_count; row++) {
+        FOR_EACH_WIDE (lane) {
             Wide value = wide_load(values + row, lane);
-            Wide nearest =
-                wide_max(wide_min(value, wide_load(high + row, lane)), wide_load(low + row, lane));
-            Wide gap = value - nearest;
-            sum += wide_flip(gap, gap);
+            inside &= wide_at_most(wide_load(low + row, lane), value) &
+                      wide_at_most(value, wide_load(high + row, lane));
         }
-        wide_store(&excess, lane, sum);
     }
-    for (int lane = 0; lane < LANES; lane++) {
-        if (excess.lane[lane] != 0)
-            return false;
-    }
-    return true;
+    return !wide_any_less(wide(-1), wint_to_wide(inside));
 }
 
 const LayoutKernels WIDE_NAME(layout_kernels) = {convert, within};

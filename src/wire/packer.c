@@ -2,14 +2,16 @@
 
 #include <math.h>
 
+#include "wire/live.h"
 #include "wire/replan.h"
 
 /* A live channel that stands still costs a bit a frame; over this many, as much as holding it and
  * waking it again. */
 enum { REVIEW_FRAMES = 128 };
 
-/* A code is shortest when its order is about this much below the length of a typical value. */
-static const double ORDER_BELOW_LENGTH = 1.25;
+/* While an actor stays within its box and nothing stops, a new plan gains little, and costs as much
+ * as twenty frames. So this many reviews in a row keep the old one. */
+enum { LIGHT_REVIEWS = 7 };
 
 /* Bounds on what is written, in bytes. */
 enum { RECORD_BYTES = 24, SETTING_BYTES = 40, RESIDUAL_BYTES = 7 };
@@ -37,6 +39,7 @@ void packer_free(Packer *packer)
 {
     free(packer->low);
     free(packer->live.items);
+    free(packer->rows);
 }
 
 static void write_setting(BitWriter *bits, const Setting *setting)
@@ -81,8 +84,8 @@ void packer_write_whole(const Packer *packer, const Layout *layout, Buffer *out,
     Settings settings = {ARENA_TAKE(scratch, Setting, layout->channel_count), 0};
     for (int i = 0, live = 0; i < layout->channel_count; i++) {
         bool is_live = live < packer->live.count && packer->live.items[live].channel == i;
-        WireChannel wire =
-            is_live ? packer->live.items[live++].wire : (WireChannel){.origin = packer->origins[i]};
+        WireChannel wire = is_live ? live_channel(packer, live++).wire
+                                   : (WireChannel){.origin = packer->origins[i]};
         /* By bits, so that a late joiner agrees with the others even on the sign of a zero. */
         bool has_origin = memcmp(&wire.origin, &layout->rest[i], sizeof wire.origin) != 0;
         if (is_live || has_origin)
@@ -91,76 +94,27 @@ void packer_write_whole(const Packer *packer, const Layout *layout, Buffer *out,
     close_record(out, open_record(out, settings, 0));
 }
 
-/* Finds the change of velocity that takes each live channel to its value. Returns the gain that
- * best predicts these from the last ones. It is near 1 in smooth motion, and between the keys of a
- * clip it is whatever their timing makes it, alike for all of an actor's channels. */
-static int measure_changes(Packer *packer, const float *values, int32_t *changes, bool *any)
+static Settings follow_values(Packer *packer, const Layout *layout, Row *rows, Arena *scratch)
 {
-    int64_t along = 0, square = 0;
-    int32_t all = 0;
-    for (int i = 0; i < packer->live.count; i++) {
-        LiveChannel *live = &packer->live.items[i];
-        float value = values[live->slot];
-        live->recent = (Span){MIN(live->recent.low, value), MAX(live->recent.high, value)};
-        int32_t count = (int32_t)lrint(((double)value - live->wire.origin) * live->steps_per_unit);
-        all |= changes[i] = count - live->wire.count - live->wire.velocity;
-        along += (int64_t)changes[i] * live->wire.change;
-        square += (int64_t)live->wire.change * live->wire.change;
+    float *values = (float *)rows;
+    bool within = layout->kernels->within(rows, packer->low, packer->high, layout->row_count);
+    bool due = ++packer->frames % REVIEW_FRAMES == 0 && packer->live.count;
+    if (within && !due)
+        return (Settings){0};
+    if (within && packer->light_reviews && live_review_lightly(packer, values)) {
+        packer->light_reviews--;
+        return (Settings){0};
     }
-    *any = all != 0;
-    double gain = square ? GAIN_ONE * (double)along / (double)square : 0;
-    return (int)lrint(CLAMP(gain, -GAIN_BIAS, (1 << GAIN_BITS) - 1 - GAIN_BIAS));
-}
-
-/* Returns the shift that suits the orders of the codes to this frame's residuals. */
-static int measure_residuals(const Packer *packer, const int32_t *changes, int gain,
-                             uint32_t *residuals)
-{
-    int surplus = 0;
-    for (int i = 0; i < packer->live.count; i++) {
-        const WireChannel *wire = &packer->live.items[i].wire;
-        residuals[i] = zigzag(changes[i] - channel_predict(wire, gain));
-        surplus += bit_length(residuals[i]) - bit_length(wire->level);
-    }
-    int shift = (int)lrint((double)surplus / packer->live.count - ORDER_BELOW_LENGTH);
-    return CLAMP(shift, -SHIFT_BIAS, (1 << SHIFT_BITS) - 1 - SHIFT_BIAS);
-}
-
-static BitWriter write_motion(BitWriter bits, Packer *packer, const float *values, Arena *scratch)
-{
-    int count = packer->live.count;
-    LiveChannel *live = packer->live.items;
-    int32_t *changes = ARENA_TAKE(scratch, int32_t, count);
-    uint32_t *residuals = ARENA_TAKE(scratch, uint32_t, count);
-    bool coded;
-    int gain = measure_changes(packer, values, changes, &coded);
-    bits_put(&bits, coded, 1);
-    if (!coded) {
-        for (int i = 0; i < count; i++)
-            channel_advance(&live[i].wire, 0, 0);
-        return bits;
-    }
-    int shift = measure_residuals(packer, changes, gain, residuals);
-    bits_put(&bits, (uint32_t)(gain + GAIN_BIAS), GAIN_BITS);
-    bits_put(&bits, (uint32_t)(shift + SHIFT_BIAS), SHIFT_BITS);
-    for (int i = 0; i < count; i++) {
-        uint32_t residual = residuals[i];
-        int order = channel_order(&live[i].wire, shift);
-        channel_advance(&live[i].wire, changes[i], residual);
-        bits_put_code(&bits, residual, order);
-    }
-    return bits;
+    packer->light_reviews = due ? LIGHT_REVIEWS : 0;
+    return packer_replan(packer, layout, values, due ? REPLAN_REVIEW : REPLAN_ESCAPE, scratch);
 }
 
 void packer_write_delta(Packer *packer, const Layout *layout, const Subject *subject,
                         const Row *pose, Buffer *out, Arena *scratch)
 {
     Row *rows = layout_values(layout, subject, pose, packer->sides, scratch);
-    Settings settings = {0};
-    if (++packer->frames % REVIEW_FRAMES == 0 && packer->live.count)
-        settings = packer_replan(packer, layout, (float *)rows, REPLAN_REVIEW, scratch);
-    else if (!layout->kernels->within(rows, packer->low, packer->high, layout->row_count))
-        settings = packer_replan(packer, layout, (float *)rows, REPLAN_ESCAPE, scratch);
+    Settings settings = follow_values(packer, layout, rows, scratch);
     BitWriter bits = open_record(out, settings, packer->live.count);
-    close_record(out, write_motion(bits, packer, (float *)rows, scratch));
+    layout->motion->write(&bits, packer->rows, packer->live.count, (float *)rows, scratch);
+    close_record(out, bits);
 }

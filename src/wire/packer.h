@@ -7,20 +7,27 @@ typedef struct {
     float low, high;
 } Span;
 
+static inline Span span_with(Span span, Span other)
+{
+    return (Span){MIN(span.low, other.low), MAX(span.high, other.high)};
+}
+
 typedef struct {
     WireChannel wire;
     int channel, slot;
-    double steps_per_unit;
-    Span recent, earlier; /* since the last review, and between the last two */
+    Span recent, earlier; /* since the last review, and before that */
 } LiveChannel;
 
 /* All zeroes until it is started. */
 typedef struct {
     Row *low, *high; /* the box of its plan; one allocation, with the next two */
     Row *sides;
-    float *origins; /* of each channel */
-    LIST(LiveChannel) live;
-    uint32_t frames; /* counts from its id, so that actors' reviews fall on different frames */
+    float *origins;         /* of each channel */
+    LIST(LiveChannel) live; /* as the last plan left them; `rows` has what changes in each frame */
+    LiveRow *rows;
+    int row_capacity;
+    int light_reviews; /* that may still stand in for thorough ones */
+    uint32_t frames;   /* counts from its id, so that actors' reviews fall on different frames */
 } Packer;
 
 void packer_start(Packer *packer, const Layout *layout, const Subject *subject, const Row *pose,

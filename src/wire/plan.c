@@ -7,6 +7,8 @@
 /* Shares of the precision. The rest covers second-order effects and the rounding of floats. */
 static const double LIVE_SHARE = 0.84, HELD_SHARE = 0.1;
 
+static const double STEP_ERROR = 0.5 + 1.0 / 80; /* see MOTION_RANGE */
+
 static const double SHELL = 0.03; /* metres out from a joint */
 static const double MOST_ANGLE = 0.5 * PI / 180, MORPH_ERROR = 1.0 / 255, YAW_ERROR = 0.05;
 
@@ -125,17 +127,18 @@ static Node *measure_nodes(const Layout *layout, ChannelPlan *channels, Arena *s
     return nodes;
 }
 
-/* The most that a value is off by: half a step, and the rounding of the result to a float. */
+/* The most that a value is off by: a little over half a step, since steps are counted in floats,
+ * and the rounding of the result to a float. */
 static double error_of(int code, double rounding)
 {
-    double half = code ? channel_step(code) / 2 : 0;
+    double half = code ? channel_step(code) * STEP_ERROR : 0;
     return half + MIN(half, rounding);
 }
 
 /* The largest step with at most that error, or 0 if there is none. */
 static int code_for(double error, double rounding)
 {
-    double step = MAX(error, 2 * (error - rounding));
+    double step = MAX(error / 2, error - rounding) / STEP_ERROR;
     if (!(step >= channel_step(1)))
         return 0;
     int exponent;

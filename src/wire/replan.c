@@ -3,16 +3,12 @@
 #include <float.h>
 #include <math.h>
 
+#include "wire/live.h"
 #include "wire/plan.h"
 
-/* Steps from its origin at which a channel gets a new one. Well within MOST_COUNT, this also keeps
- * the rounding of a decoded value to a float far below a step. */
-enum { RANGE = 1 << 16 };
-
-static Span span_with(Span span, Span other)
-{
-    return (Span){MIN(span.low, other.low), MAX(span.high, other.high)};
-}
+/* Steps from its origin at which a channel gets a new one. This also keeps the rounding of a
+ * decoded value to a float far below a step. */
+enum { RANGE = MOTION_RANGE };
 
 /* Every channel as a LiveChannel; a held one has the code 0. */
 static LiveChannel *spread(const Packer *packer, const Layout *layout, Arena *scratch)
@@ -20,10 +16,10 @@ static LiveChannel *spread(const Packer *packer, const Layout *layout, Arena *sc
     LiveChannel *all = ARENA_TAKE(scratch, LiveChannel, layout->channel_count);
     for (int i = 0; i < layout->channel_count; i++) {
         Span held = {packer->origins[i], packer->origins[i]};
-        all[i] = (LiveChannel){{.origin = held.low}, i, layout->slots[i], 0, held, held};
+        all[i] = (LiveChannel){{.origin = held.low}, i, layout->slots[i], held, held};
     }
     for (int i = 0; i < packer->live.count; i++)
-        all[packer->live.items[i].channel] = packer->live.items[i];
+        all[packer->live.items[i].channel] = live_channel(packer, i);
     return all;
 }
 
@@ -35,9 +31,7 @@ static ChannelPlan describe(LiveChannel *channel, float value, bool escaped, Rep
         return (ChannelPlan){.value = value, .low = value, .high = value};
     channel->recent = span_with(channel->recent, now);
     if (reason == REPLAN_REVIEW) {
-        double steps =
-            ((double)channel->recent.high - channel->recent.low) * channel->steps_per_unit;
-        moves = !channel->wire.code || steps > 1.0 / 32;
+        moves = !channel->wire.code || !live_has_stopped(channel);
         channel->earlier = channel->recent;
         channel->recent = now;
     }
@@ -49,7 +43,13 @@ static ChannelPlan describe(LiveChannel *channel, float value, bool escaped, Rep
 static float inner_edge(float centre, double offset)
 {
     float edge = (float)CLAMP(centre + offset, -FLT_MAX, FLT_MAX);
-    return fabs((double)edge - centre) <= fabs(offset) ? edge : nextafterf(edge, centre);
+    /* Floats of one sign are in the order of their bits. */
+    uint32_t pattern;
+    memcpy(&pattern, &edge, sizeof pattern);
+    uint32_t inward = (edge < centre) == (pattern >> 31) ? -1u : 1;
+    pattern += fabs((double)edge - centre) > fabs(offset) ? inward : 0;
+    memcpy(&edge, &pattern, sizeof edge);
+    return edge;
 }
 
 static int32_t in_steps(double steps)
@@ -91,7 +91,6 @@ static void keep(Packer *packer, LiveChannel *channel, const ChannelPlan *plan)
     double room = plan->tolerance > 0 ? plan->tolerance : 0;
     if (plan->code) {
         room = RANGE * channel_step(plan->code);
-        channel->steps_per_unit = 1 / channel_step(plan->code);
         LIST_PUSH(packer->live, *channel);
     }
     float low = inner_edge(origin, -room), high = inner_edge(origin, room);
@@ -119,5 +118,6 @@ Settings packer_replan(Packer *packer, const Layout *layout, float *values, Repl
             channels[i].wire = settings.items[settings.count++].wire;
         keep(packer, &channels[i], &plans[i]);
     }
+    live_fill_rows(packer);
     return settings;
 }

@@ -3,13 +3,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import springs_contacts
-from report import check_hashes, label, print_table, speed, verdict
+from report import check_hashes, label, print_table, speed, target
 from springs_rig import BONES_PER_STRAND, STRANDS, write_model, write_script
 from timing import Animd, Peer, Timing, Workload, race
 
 ACTORS, TICKS, PEER_TICKS = 100, 300, 15
 JOINTS = STRANDS * BONES_PER_STRAND
-TARGET_RATIO = 30
+TARGET_RATIO = 60
 
 
 def row(name: str, steps: int, timing: Timing, ratio: float, touching: float) -> list[str]:
@@ -35,6 +35,6 @@ def measure(folder: Path) -> bool:
         row(label(two_steps), 2, two_steps.best(), speed(two_steps, peer),
             springs_contacts.in_animd(two_steps.workload.script)),
         row("three-vrm", 1, peer, 1, springs_contacts.in_three_vrm(model))])
-    # A timed target depends on the machine's load, so missing it is no failure.
-    verdict(f"at least {TARGET_RATIO} times three-vrm", speed(one_step[0], peer) >= TARGET_RATIO)
+    ratio = speed(one_step[0], peer)
+    target("springs", f"{ratio:.0f} × three-vrm", f"{TARGET_RATIO} ×", ratio >= TARGET_RATIO)
     return check_hashes(one_step)

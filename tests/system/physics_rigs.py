@@ -42,6 +42,8 @@ anim.world {{ {world} }}"""
 
 
 def kernel_sets():
+    if platform.machine() == "aarch64":
+        return ["scalar", "neon"]
     flags = Path("/proc/cpuinfo").read_text() if platform.machine() == "x86_64" else ""
     return ["scalar", *(name for name in ("sse2", "avx2") if name in flags.split())]
 
