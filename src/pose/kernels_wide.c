@@ -216,9 +216,11 @@ WIDE_INLINE bool is_still(const Blend *blend, int group)
 
 static void blend_some_groups(const Blend *blend, int group_count, const bool *groups, Row *out)
 {
+    bool any_still = blend->terms->clip && blend->terms->clip->any_still;
     for (int group = 0; group < group_count; group++) {
         int first = group;
-        while (group < group_count && is_wanted(groups, group) && !is_still(blend, group))
+        while (group < group_count && is_wanted(groups, group) &&
+               !(any_still && is_still(blend, group)))
             group++;
         if (first < group)
             blend_run(blend, (Run){first, group}, out);

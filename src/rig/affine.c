@@ -1,5 +1,6 @@
 #include "rig/affine.h"
 
+#include "math/four.h"
 #include "rig/angles.h"
 
 static inline Vec3 mix_axes(const Affine *frame, float x, float y, float z)
@@ -19,27 +20,55 @@ Vec3 affine_point(const Affine *frame, Vec3 local)
     return glms_vec3_add(frame->origin, mix_axes(frame, local.x, local.y, local.z));
 }
 
-/* `local` is the ten floats of a transform, `stride` apart. */
-static inline void descend(const Affine *parent, const float *local, int stride, Affine *child)
+/* An Affine on its way down a skeleton, with each vector in one register. */
+typedef struct {
+    Four x, y, z, origin;
+} Descent;
+
+static inline Four four_of(Vec3 v)
 {
-    const float *q = local + ROW_ROTATION * stride, *scale = local + ROW_SCALE * stride;
-    float x = q[0], y = q[stride], z = q[2 * stride], w = q[3 * stride];
-    float sx = 2 * scale[0], sy = 2 * scale[stride], sz = 2 * scale[2 * stride];
-    Affine above = *parent;
-    child->x =
-        mix_axes(&above, sx * (0.5f - y * y - z * z), sx * (x * y + z * w), sx * (x * z - y * w));
-    child->y =
-        mix_axes(&above, sy * (x * y - z * w), sy * (0.5f - x * x - z * z), sy * (y * z + x * w));
-    child->z =
-        mix_axes(&above, sz * (x * z + y * w), sz * (y * z - x * w), sz * (0.5f - x * x - y * y));
-    child->origin =
-        glms_vec3_add(above.origin, mix_axes(&above, local[0], local[stride], local[2 * stride]));
+    return (Four){v.x, v.y, v.z, 0};
+}
+
+static inline Vec3 vec3_of(Four four)
+{
+    return VEC3(four[0], four[1], four[2]);
+}
+
+static inline Descent descent_of(const Affine *frame)
+{
+    return (Descent){four_of(frame->x), four_of(frame->y), four_of(frame->z),
+                     four_of(frame->origin)};
+}
+
+static inline Affine affine_of(Descent at)
+{
+    return (Affine){vec3_of(at.x), vec3_of(at.y), vec3_of(at.z), vec3_of(at.origin)};
+}
+
+/* `local` is the ten floats of a transform, `stride` apart. */
+__attribute__((always_inline)) static inline Descent descend(Descent above, const float *local,
+                                                             int stride)
+{
+    const float *turn = local + ROW_ROTATION * stride, *scale = local + ROW_SCALE * stride;
+    Four q = {turn[0], turn[stride], turn[2 * stride], turn[3 * stride]};
+    Four next = FOUR_PICK(q, 1, 2, 0, 3), last = FOUR_PICK(q, 2, 0, 1, 3), squares = q * q;
+    /* Half the rotation's matrix: its diagonal, and what lies to either side of that. */
+    Four diagonal = 0.5f - FOUR_PICK(squares, 1, 0, 0, 3) - FOUR_PICK(squares, 2, 2, 1, 3);
+    Four twice = 2.0f * (Four){scale[0], scale[stride], scale[2 * stride], 0};
+    Four own = diagonal * twice, after = (q * next + last * q[3]) * twice,
+         before = (q * last - next * q[3]) * twice;
+    return (Descent){above.x * own[0] + above.y * after[0] + above.z * before[0],
+                     above.x * before[1] + above.y * own[1] + above.z * after[1],
+                     above.x * after[2] + above.y * before[2] + above.z * own[2],
+                     above.origin + (above.x * local[0] + above.y * local[stride] +
+                                     above.z * local[2 * stride])};
 }
 
 void affine_descend(const Affine *parent, const Transform *local, Affine *child)
 {
     _Static_assert(sizeof *local == sizeof(float[GROUP_ROWS]), "laid out as a pose's rows are");
-    descend(parent, (const float *)local, 1, child);
+    *child = affine_of(descend(descent_of(parent), (const float *)local, 1));
 }
 
 static float volume_of(const Affine *frame)
@@ -87,15 +116,22 @@ Quat affine_local_turn(const Affine *frame, Quat turn)
 
 static const float *lanes_of(const Posing *posing, int joint)
 {
-    return (const float *)(posing->pose + joint / LANES * GROUP_ROWS) + joint % LANES;
+    size_t place = (size_t)joint;
+    return (const float *)(posing->pose + place / LANES * GROUP_ROWS) + place % LANES;
 }
 
 void posing_descend(const Posing *posing, int from, int joint, Affine *frame)
 {
-    if (joint == from)
-        return;
-    posing_descend(posing, from, posing->skeleton->parents[joint], frame);
-    descend(frame, lanes_of(posing, joint), LANES, frame);
+    enum { MOST_STEPS = 32 };
+    int path[MOST_STEPS], count = 0;
+    for (; joint != from && count < MOST_STEPS; joint = posing->skeleton->parents[joint])
+        path[count++] = joint;
+    if (joint != from)
+        posing_descend(posing, from, joint, frame);
+    Descent at = descent_of(frame);
+    while (count)
+        at = descend(at, lanes_of(posing, path[--count]), LANES);
+    *frame = affine_of(at);
 }
 
 Affine posing_frame(const Posing *posing, int joint)

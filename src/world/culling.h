@@ -38,9 +38,11 @@ Crowd crowd_as_moved(const Page *page, const World *world, Arena *scratch);
  * direction. */
 double crowd_least_distance(const Crowd *crowd, int index, const Course *course);
 
-/* A course for each lane, in that lane's model space. */
+/* One course, as the actor in each lane has it. */
 typedef struct {
-    Row origin[3], direction[3], radius;
+    Row origin[3];   /* from the actor's position */
+    Row rotation[4]; /* the actor's */
+    const Course *course;
 } Courses;
 
 typedef struct {

@@ -64,23 +64,34 @@ WIDE_INLINE Spot spot_of(const Hitboxes *hitboxes, const Row *model, int frame, 
                   wvec_length(wvec_load(matrix, lane)) / hitboxes->rest_scales[frame]};
 }
 
+/* From the origin to the nearest point between `a` and `b`. */
+WIDE_INLINE Wide distance_to_segment(WideVec a, WideVec b)
+{
+    WideVec step = wvec_sub(b, a);
+    Wide part = -wvec_dot(a, step) / wide_max(wvec_dot(step, step), wide(1e-20f));
+    return wvec_length(wvec_add_scaled(a, step, wide_clamp(part, 0, 1)));
+}
+
+/* A hitbox is within its overhang of the bone between its joints, which is looked at along the
+ * course. */
 static void near_hitboxes(const Hitboxes *hitboxes, const Row *model, const Courses *courses,
                           Row *near)
 {
     FOR_EACH_WIDE (lane) {
-        WideVec origin = wvec_load(courses->origin, lane);
-        WideVec direction = wvec_load(courses->direction, lane);
-        Wide radius = wide_load(&courses->radius, lane) + SPARE_METRES;
+        WideQuat to_model = wquat_normalize(wquat_load(courses->rotation, lane));
+        to_model.w = -to_model.w;
+        WideVec origin = wquat_rotate(to_model, wvec_load(courses->origin, lane));
+        WideVec direction = wquat_rotate(to_model, wvec_of_point(courses->course->direction));
+        Wide radius = wide((float)courses->course->radius + SPARE_METRES);
         for (int i = 0; i < hitboxes->names.count; i++) {
             const Hitbox *hitbox = &hitboxes->items[i];
             Spot at = spot_of(hitboxes, model, hitbox->shape.at.frame, lane);
             Spot to = spot_of(hitboxes, model, hitbox->shape.to.frame, lane);
-            WideVec half = wvec_scale(wvec_sub(to.origin, at.origin), wide(0.5f));
-            WideVec offset = wvec_sub(wvec_add(at.origin, half), origin);
-            Wide limit = radius + wvec_length(half) +
-                         wide_max(at.growth, to.growth) * hitbox->overhang +
-                         sum_of_parts(offset) * SPARE_PART;
-            Wide distance = wvec_length(wvec_without(offset, direction));
+            WideVec a = wvec_sub(at.origin, origin), b = wvec_sub(to.origin, origin);
+            Wide limit = radius + wide_max(at.growth, to.growth) * hitbox->overhang +
+                         (sum_of_parts(origin) + sum_of_parts(a) + sum_of_parts(b)) * SPARE_PART;
+            Wide distance =
+                distance_to_segment(wvec_without(a, direction), wvec_without(b, direction));
             wide_store(&near[i], lane,
                        wide_if_less(limit * (1 + SPARE_PART), distance, wide(0), wide(1)));
         }

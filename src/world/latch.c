@@ -8,6 +8,7 @@
 #include "world/attach.h"
 #include "world/lifecycle.h"
 #include "world/poses.h"
+#include "world/prefetch.h"
 
 /* A latch may be as quick as copying a few numbers. */
 enum { ACTORS_PER_TASK = 64 };
@@ -182,7 +183,7 @@ void world_latch(World *world, float seconds)
     Actor **linked = ARENA_TAKE(pass.scratch, Actor *, world->actors.count);
     int linked_count = 0;
     for (int i = 0; i < world->actors.count; i++) {
-        Actor *actor = world->actors.items[i];
+        Actor *actor = world_visit(world, i, NEED_RIG);
         const Rigging *rigging = &actor->character->rigging;
         bool attached = actor->rig->attachment.parent != 0;
         if (actor->started && (attached || rigging->looks_outside)) {

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "world/prefetch.h"
+
 typedef LIST(KeptPose *) KeptPoses;
 
 /* Where the parts of a body start, after its ops. */
@@ -196,9 +198,11 @@ bool record_has_on(const Page *page, const Record *record, const Hitbox *hitbox)
     return hitbox->switch_index < 0 || record_body(page, record).switches[hitbox->switch_index];
 }
 
+enum { POOLED_KINDS = 1 << OP_STORED | 1 << OP_OFFSET };
+
 static bool names_slot(const Op *op)
 {
-    return op->kind == OP_STORED || op->kind == OP_OFFSET;
+    return POOLED_KINDS >> op->kind & 1;
 }
 
 /* A slot that is given up rests for a tick, so one that two ticks in a row name has not changed. */
@@ -234,7 +238,8 @@ static void write_results(float *out, const Physics *physics, const Row *state)
                sizeof(float) * (physics->results[i].is_rotation ? 4 : 3));
 }
 
-static void write_rest(char *out, const BodyLayout *layout, const Actor *actor)
+__attribute__((noinline)) static void write_rest(char *out, const BodyLayout *layout,
+                                                 const Actor *actor)
 {
     const Character *character = actor->character;
     const Hitboxes *hitboxes = &character->hitboxes;
@@ -257,7 +262,22 @@ static size_t size_after_ops(const BodyLayout *layout, int sets)
     return sets == PHYSICS_SETS ? layout->size : layout->results[PHYSICS_COSMETIC];
 }
 
-static void write_record(Page *page, Record *record, const Actor *actor, const Page *before)
+/* Points the copy of an actor's recipe at the page's own poses. */
+__attribute__((noinline)) static void keep_poses(Page *page, Op *ops, const Actor *actor,
+                                                 const Page *before)
+{
+    int character = (int)(actor->character - page->era->definition->characters);
+    for (Op *op = ops; op < ops + actor->op_count; op++) {
+        if (!names_slot(op))
+            continue;
+        KeptPose *kept = find_kept(before, actor, op->index);
+        op->index =
+            page_hold_pose(page, kept ? kept : keep_pose(page->era, actor, character, op->index));
+    }
+}
+
+__attribute__((always_inline)) static inline void
+write_record(Page *page, Record *record, const Actor *actor, const Page *before)
 {
     const Character *character = actor->character;
     int index = (int)(character - page->era->definition->characters), op_count = actor->op_count;
@@ -265,16 +285,15 @@ static void write_record(Page *page, Record *record, const Actor *actor, const P
     size_t rest = size_after_ops(layout, actor->sets_running);
     size_t size = sizeof(Op) * (size_t)op_count + rest;
     Op *ops = (Op *)buffer_reserve(&page->bytes, size);
-    bool uses_pool = false;
+    const Op *own = actor->ops;
+    unsigned kinds = 0;
     for (int i = 0; i < op_count; i++) {
-        ops[i] = actor->ops[i];
-        if (!names_slot(&actor->ops[i]))
-            continue;
-        KeptPose *kept = find_kept(before, actor, ops[i].index);
-        ops[i].index =
-            page_hold_pose(page, kept ? kept : keep_pose(page->era, actor, index, ops[i].index));
-        uses_pool = true;
+        ops[i] = own[i];
+        kinds |= 1u << own[i].kind;
     }
+    bool uses_pool = kinds & POOLED_KINDS;
+    if (uses_pool)
+        keep_poses(page, ops, actor, before);
     if (rest)
         write_rest((char *)(ops + op_count), layout, actor);
     *record = (Record){.id = actor->id,
@@ -292,7 +311,7 @@ void page_write(Page *page, const World *world, const Page *before)
 {
     reserve_records(page, world->actors.count);
     for (int i = 0; i < world->actors.count; i++) {
-        const Actor *actor = world->actors.items[i];
+        const Actor *actor = world_visit(world, i, NEED_RECIPE);
         if (actor->started)
             write_record(page, &page->records.items[page->records.count++], actor, before);
     }

@@ -2,6 +2,7 @@
 
 #include "physics/state.h"
 #include "rig/affine.h"
+#include "world/prefetch.h"
 
 PoseInputs actor_pose_inputs(const Actor *actor, int sets)
 {
@@ -155,11 +156,19 @@ typedef struct {
     const ActorBatch *batches;
     BatchTask *task;
     void *argument;
+    int count;
 } BatchJob;
 
 static void run_batch(void *argument, int index, Arena *scratch)
 {
     const BatchJob *job = argument;
+    if (job->count >= LEAST_ACTORS_TO_PREFETCH / LANES && index + 2 < job->count) {
+        const ActorBatch *next = &job->batches[index + 1];
+        for (int i = 0; i < next[1].count; i++)
+            prefetch_record(next[1].actors[i]);
+        for (int i = 0; i < next->count; i++)
+            prefetch_state(next->actors[i], NEED_RECIPE);
+    }
     job->task(job->argument, &job->batches[index], scratch);
 }
 
@@ -171,7 +180,7 @@ void world_for_batches(World *world, ActorFilter *filter, BatchTask *task, void 
     ActorBatch *batches = ARENA_TAKE(scratch, ActorBatch, world->actors.count / LANES + characters);
     ActorBatch **filling = ARENA_NEW(scratch, ActorBatch *, characters);
     for (int i = 0; i < world->actors.count; i++) {
-        Actor *actor = world->actors.items[i];
+        Actor *actor = world_visit(world, i, 0);
         if (!actor->started || (filter && !filter(actor)))
             continue;
         ActorBatch **batch = &filling[actor->character - world->definition->characters];
@@ -184,7 +193,7 @@ void world_for_batches(World *world, ActorFilter *filter, BatchTask *task, void 
     for (int i = 1; i < count; i++)
         batches[i].first = batches[i - 1].first + batches[i - 1].count;
     world->workers.parallel_for(world->workers.context, count, run_batch,
-                                &(BatchJob){batches, task, argument});
+                                &(BatchJob){batches, task, argument, count});
     arena_rewind(scratch, mark);
 }
 

@@ -4,6 +4,7 @@
 
 #include <limits.h>
 
+#include "math/head_start.h"
 #include "world/actor.h"
 #include "world/culling.h"
 
@@ -26,6 +27,7 @@ typedef struct {
     const Query *query;
     Moment moment;
     Probe probe;
+    Course course;
     Arena *scratch;
     Candidate *candidates;
     Hit *hits;
@@ -109,26 +111,34 @@ static void find_candidates(Search *search)
     Crowd crowd = moment->has_moves
                       ? crowd_as_moved(moment->from, moment->world, scratch)
                       : crowd_between(moment->from, moment->to, moment->amount, scratch);
-    Course course = {probe->shape.centre, probe->direction, probe->length,
-                     convex_extent(&probe->shape)};
+    search->course = (Course){probe->shape.centre, probe->direction, probe->length,
+                              convex_extent(&probe->shape)};
+    const Course *course = &search->course;
     int *near = ARENA_TAKE(scratch, int, moment->from->records.count);
-    int count = SIMD_PICK(moment->world->simd, culling_kernels)->near_actors(&crowd, &course, near);
+    int count = SIMD_PICK(moment->world->simd, culling_kernels)->near_actors(&crowd, course, near);
     search->candidates = ARENA_TAKE(scratch, Candidate, count);
     search->candidate_count = count;
     for (int i = 0; i < count; i++)
-        search->candidates[i] = (Candidate){&moment->from->records.items[near[i]],
-                                            crowd_least_distance(&crowd, near[i], &course)};
+        search->candidates[i] = (Candidate){
+            &moment->from->records.items[near[i]],
+            search->query->limit ? crowd_least_distance(&crowd, near[i], course) : -INFINITY};
 }
 
 /* A probe that starts inside hits at once, and faces back the way it came. */
 static bool cast(const Probe *probe, const Convex *shape, Hit *hit)
 {
+    double start = head_start(&probe->shape, probe->direction, shape);
+    if (start > probe->length)
+        return false;
+    Convex moved = probe->shape;
+    moved.centre = point_add_scaled(moved.centre, probe->direction, start);
     Gap contact;
-    hit->distance =
-        convex_cast(&probe->shape, probe->direction, probe->length, shape, TOLERANCE, &contact);
+    double rest =
+        convex_cast(&moved, probe->direction, probe->length - start, shape, TOLERANCE, &contact);
+    hit->distance = start + rest;
     hit->position = contact.position;
     hit->normal = hit->distance > 0 ? contact.normal : point_scale(probe->direction, -1);
-    return hit->distance >= 0;
+    return rest >= 0;
 }
 
 static bool overlap(const Probe *probe, const Convex *shape, Hit *hit)
@@ -148,10 +158,22 @@ static Probe probe_moved(const Probe *probe, const Basis *by)
                    basis_direction(by, probe->direction), probe->length};
 }
 
+static bool is_any_near(const Hitboxes *hitboxes, const Row *near, int lane)
+{
+    for (int i = 0; i < hitboxes->names.count; i++) {
+        if (near[i].lane[lane] != 0)
+            return true;
+    }
+    return false;
+}
+
+/* Taking the probe to model space is less work than bringing the hitboxes out of it. */
 static void test_actor(Search *search, const Sighting *sighting, const Stance *stance,
-                       const Probe *probe, const Row *near)
+                       const Row *near)
 {
     const Hitboxes *hitboxes = stance->hitboxes;
+    Basis to_world = basis_of(sighting->placement), to_model = basis_inverse(&to_world);
+    Probe probe = probe_moved(&search->probe, &to_model);
     const char *actor = NULL;
     for (int i = 0; i < hitboxes->names.count; i++) {
         const Hitbox *hitbox = &hitboxes->items[i];
@@ -161,34 +183,32 @@ static void test_actor(Search *search, const Sighting *sighting, const Stance *s
             continue;
         Convex shape = stance_shape(stance, &hitbox->shape);
         Hit hit = {sighting->from->id, .name = hitboxes->names.items[i], .hitbox = hitbox};
-        if (!(search->query->kind == QUERY_OVERLAP ? overlap : cast)(probe, &shape, &hit))
+        if (!(search->query->kind == QUERY_OVERLAP ? overlap : cast)(&probe, &shape, &hit))
             continue;
         hit.actor = actor = actor ? actor : moment_actor_name(&search->moment, hit.actor_id);
-        Basis to_world = basis_of(sighting->placement);
+        const Names *ignored = &search->query->ignore;
+        if (ignored->count && names_find(ignored, actor) >= 0)
+            return;
         hit.position = basis_point(&to_world, hit.position);
         hit.normal = basis_direction(&to_world, hit.normal);
         search->hits[search->hit_count++] = hit;
     }
 }
 
-static void set_lane(Row rows[3], int lane, Point point)
+/* Spare lanes repeat the first. */
+static Courses courses_for(const Course *course, const Sighting *batch, int count)
 {
-    rows[0].lane[lane] = (float)point.x;
-    rows[1].lane[lane] = (float)point.y;
-    rows[2].lane[lane] = (float)point.z;
-}
-
-/* Taking the probe to model space is less work than bringing the hitboxes out of it. */
-static void enter_model_spaces(const Probe *probe, const Sighting *batch, int count, Probe *probes,
-                               Courses *courses)
-{
-    for (int lane = 0; lane < count; lane++) {
-        Basis to_world = basis_of(batch[lane].placement), to_model = basis_inverse(&to_world);
-        probes[lane] = probe_moved(probe, &to_model);
-        set_lane(courses->origin, lane, probes[lane].shape.centre);
-        set_lane(courses->direction, lane, probes[lane].direction);
-        courses->radius.lane[lane] = (float)convex_extent(&probe->shape);
+    Courses courses = {.course = course};
+    for (int lane = 0; lane < LANES; lane++) {
+        const Placement *placement = &batch[lane < count ? lane : 0].placement;
+        Point origin = point_sub(course->origin, point_of(placement->position));
+        courses.origin[0].lane[lane] = (float)origin.x;
+        courses.origin[1].lane[lane] = (float)origin.y;
+        courses.origin[2].lane[lane] = (float)origin.z;
+        for (int i = 0; i < 4; i++)
+            courses.rotation[i].lane[lane] = placement->rotation.raw[i];
     }
+    return courses;
 }
 
 static void test_batch(Search *search, const Sighting *batch, int count)
@@ -207,14 +227,14 @@ static void test_batch(Search *search, const Sighting *batch, int count)
     SIMD_PICK(simd, pose_kernels)
         ->to_model(character->skeleton, hitboxes->groups, poses, character->scale, posed);
 
-    Probe probes[LANES];
-    Courses courses = {0};
-    enter_model_spaces(&search->probe, batch, count, probes, &courses);
+    Courses courses = courses_for(&search->course, batch, count);
     Row *near = ARENA_TAKE(scratch, Row, hitboxes->names.count);
     SIMD_PICK(simd, culling_kernels)->near_hitboxes(hitboxes, posed.model, &courses, near);
     for (int lane = 0; lane < count; lane++) {
+        if (!is_any_near(hitboxes, near, lane))
+            continue;
         Stance stance = {hitboxes, posed.model, lane, sighting_cells(&batch[lane], scratch)};
-        test_actor(search, &batch[lane], &stance, &probes[lane], near);
+        test_actor(search, &batch[lane], &stance, near);
     }
     arena_rewind(scratch, mark);
 }
@@ -259,12 +279,6 @@ static void order_candidates(Search *search)
               search->query->limit ? compare_nearness : compare_characters);
 }
 
-static bool is_ignored(const Search *search, const Record *record)
-{
-    const Names *names = &search->query->ignore;
-    return names->count && names_find(names, moment_actor_name(&search->moment, record->id)) >= 0;
-}
-
 /* Takes candidates of one character from `*next` on, and returns how many it has kept. */
 static int fill_batch(const Search *search, int *next, Sighting batch[LANES])
 {
@@ -273,8 +287,7 @@ static int fill_batch(const Search *search, int *next, Sighting batch[LANES])
         const Record *record = search->candidates[*next].record;
         if (record->character != character)
             break;
-        filled +=
-            !is_ignored(search, record) && moment_sight(&search->moment, record, &batch[filled]);
+        filled += moment_sight(&search->moment, record, &batch[filled]);
     }
     return filled;
 }

@@ -3,6 +3,7 @@
  * settles. */
 #include "world/actor.h"
 #include "world/lifecycle.h"
+#include "world/prefetch.h"
 #include "world/weapons.h"
 
 /* Writing a recipe is too quick to be worth a task of its own. */
@@ -58,17 +59,20 @@ static void run_on_tick(World *world)
 static void run_graphs(World *world)
 {
     for (int i = 0; i < world->actors.count; i++) {
-        if (world->actors.items[i]->started)
-            graph_take_transitions(&world->actors.items[i]->run, world->tick);
+        Actor *actor = world_visit(world, i, NEED_GRAPH);
+        if (actor->started)
+            graph_take_transitions(&actor->run, world->tick);
     }
     bool stays = any_character(world, has_on_stay);
     for (int i = 0; stays && i < world->actors.count; i++) {
-        if (world->actors.items[i]->run.graph->has_on_stay && world->actors.items[i]->started)
-            graph_stay(&world->actors.items[i]->run);
+        Actor *actor = world_visit(world, i, NEED_GRAPH);
+        if (actor->run.graph->has_on_stay && actor->started)
+            graph_stay(&actor->run);
     }
     for (int i = 0; i < world->actors.count; i++) {
-        if (world->actors.items[i]->started)
-            actor_advance(world->actors.items[i]);
+        Actor *actor = world_visit(world, i, NEED_GRAPH);
+        if (actor->started)
+            actor_advance(actor);
     }
 }
 
@@ -130,8 +134,9 @@ static void write_recipes(void *argument, int task, Arena *scratch)
     World *world = argument;
     int end = MIN((task + 1) * RECIPES_PER_TASK, world->actors.count);
     for (int i = task * RECIPES_PER_TASK; i < end; i++) {
-        if (world->actors.items[i]->started)
-            actor_write_recipe(world->actors.items[i]);
+        Actor *actor = world_visit(world, i, NEED_GRAPH | NEED_RECIPE);
+        if (actor->started)
+            actor_write_recipe(actor);
     }
 }
 

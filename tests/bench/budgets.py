@@ -45,7 +45,7 @@ def measure(folder: Path, knight: Path | None, record: bool = False) -> bool:
         budgets |= {name: 10 * math.ceil(count * HEADROOM / 10) for name, count in counts.items()}
         BUDGETS.write_text(json.dumps(budgets, indent=2) + "\n")
     over = [name for name, count in counts.items() if count > budgets[name]]
-    print_table(f"instructions per actor-tick, on {SIMD}", [
+    print_table(f"instructions: per actor-tick, on {SIMD}", [
         ["Workload", "Count", "Budget"],
         *([name[0].upper() + name[1:], f"{count:,.0f}", f"{budgets[name]:,}"]
           for name, count in counts.items())])

@@ -1,8 +1,11 @@
 """Prints tables and verdicts."""
+import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from timing import Animd, Peer, Timing
 
+TABLES: dict[str, str] = {}
 TARGETS: list[list[str]] = []
 
 
@@ -10,11 +13,20 @@ def print_table(title: str, rows: Sequence[Sequence[str]]) -> None:
     """In Markdown, for docs/performance.md. The first row is the heading."""
     widths = [max(4, *map(len, column)) for column in zip(*rows)]
     rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
-    print(f"\n{title}\n")
+    text = ""
     for row in [rows[0], rule, *rows[1:]]:
         cells = [row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]
-        print("| " + " | ".join(cells) + " |")
-    print(flush=True)
+        text += "| " + " | ".join(cells) + " |\n"
+    TABLES[re.split("[:,]", title)[0]] = text
+    print(f"\n{title}\n\n{text}", flush=True)
+
+
+def publish(page: Path) -> None:
+    """Puts each table of this run in place of the one under its comment, as in `<!-- crowd -->`."""
+    def replace(found: re.Match[str]) -> str:
+        return f"<!-- {found[1]} -->\n\n{TABLES[found[1]]}" if found[1] in TABLES else found[0]
+
+    page.write_text(re.sub(r"<!-- ([a-z ]+) -->\n\n(\|.*\n)+", replace, page.read_text()))
 
 
 def verdict(claim: str, holds: bool) -> bool:

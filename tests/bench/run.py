@@ -8,12 +8,14 @@ import json
 import os
 import platform
 import re
+import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
 import authority
 import budgets
+import chart
 import crowd
 import hair
 import latency
@@ -22,7 +24,7 @@ import scale
 import small_knight
 import springs
 import wire
-from report import print_table, print_targets, verdict
+from report import TABLES, print_table, print_targets, publish, verdict
 from timing import ANIMD, HERE, Ozz, output_of
 
 FOLDER = ANIMD.parent / "bench"
@@ -32,15 +34,17 @@ WIRE_BUDGET = 100
 
 def processor() -> str:
     cpuinfo = Path("/proc/cpuinfo")
-    found = cpuinfo.exists() and re.search(r"^model name\s*: (.*)", cpuinfo.read_text(), re.M)
-    return found[1] if found else platform.machine()
+    found = cpuinfo.exists() and re.search(r"^cpu family\s*: (.*)\n.*\nmodel name\s*: (.*)",
+                                           cpuinfo.read_text(), re.M)
+    return f"{found[2]}, family {found[1]}" if found else platform.machine()
 
 
 def print_conditions() -> None:
     peers = json.loads((HERE / "peers" / "package.json").read_text())["dependencies"]
-    print(f"{processor()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
-    print(f"Node {output_of(['node', '--version']).strip()}",
-          *(f"{name} {version}" for name, version in peers.items()), sep=", ", flush=True)
+    versions = {"Node": output_of(["node", "--version"]).strip()} | peers
+    print_table("machine", [
+        ["Processor", "Cores", "Load before", *versions],
+        [processor(), str(os.cpu_count()), f"{os.getloadavg()[0]:.1f}", *versions.values()]])
 
 
 def measure_wire(assets: Path) -> bool:
@@ -73,10 +77,21 @@ WORKLOADS: dict[str, Callable[[], bool]] = {
 }
 
 
+def publish_run(whole: bool) -> None:
+    docs = HERE.parents[1] / "docs"
+    if not whole:
+        TABLES.pop("targets", None)
+    publish(docs / "performance.md")
+    if "crowd" in TABLES:
+        shutil.copy(chart.PATH, docs / "performance.svg")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=WORKLOADS, nargs="+", help="run some of the workloads")
     parser.add_argument("--ozz", metavar="PROGRAM", help="runs the crowd on ozz-animation")
+    parser.add_argument("--publish", action="store_true",
+                        help="put the tables and the chart into docs/")
     arguments = parser.parse_args()
     Ozz.program = arguments.ozz
     print_conditions()
@@ -85,6 +100,8 @@ def main() -> None:
         small_knight.write_into(FOLDER, Path(ASSETS))
     passed = [WORKLOADS[name]() for name in arguments.only or WORKLOADS]
     print_targets()
+    if arguments.publish:
+        publish_run(whole=not arguments.only)
     sys.exit(0 if all(passed) else 1)
 
 

@@ -1,5 +1,6 @@
 #include "../check.h"
 #include "math/convex.h"
+#include "math/head_start.h"
 
 static Point random_point(uint64_t *seed, double size)
 {
@@ -112,12 +113,35 @@ TEST(a_ray_meets_a_box_of_no_thickness_and_one_along_its_face_does_not)
     assert_true(convex_cast(&beside, (Point){1, 0, 0}, 10, &sheet, 1e-8, &contact) < 0);
 }
 
+TEST(a_head_start_never_passes_a_contact_and_mostly_ends_just_short_of_it)
+{
+    uint64_t seed = 5;
+    int hits = 0, close = 0;
+    for (int i = 0; i < 20000; i++) {
+        Convex shape = random_shape(&seed);
+        Convex probe = {random_point(&seed, 3), .radius = i % 2 ? 0.2 : 0};
+        Point way = point_sub(random_point(&seed, 1), probe.centre);
+        way = i % 16 == 0 && shape.axis_count ? shape.axes[0] : way;
+        way = point_scale(way, 1 / point_length(way));
+        Gap contact;
+        double distance = convex_cast(&probe, way, 100, &shape, 1e-8, &contact);
+        if (distance < 0)
+            continue;
+        double start = head_start(&probe, way, &shape);
+        assert_true(start >= 0 && start <= distance);
+        hits += shape.axis_count <= 1;
+        close += shape.axis_count <= 1 && distance - start < 1e-3;
+    }
+    assert_true(hits > 500 && close > 0.95 * hits);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(a_gap_lies_between_what_descent_and_a_separating_plane_give),
         CASE(moving_shapes_meet_when_they_touch_and_never_later),
         CASE(a_ray_meets_a_box_of_no_thickness_and_one_along_its_face_does_not),
+        CASE(a_head_start_never_passes_a_contact_and_mostly_ends_just_short_of_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,56 @@
+/* A large world does not fit in the caches, so a pass over its actors asks for their memory some
+ * way ahead: first for an actor's record, and later for what that points to. */
+#pragma once
+#include "world/world.h"
+
+enum { LEAST_ACTORS_TO_PREFETCH = 2000, CACHE_LINE = 64 };
+
+typedef enum { NEED_GRAPH = 1, NEED_RECIPE = 2, NEED_RIG = 4 } Need;
+
+/* These must be inlined, or gcc sees a call that has no effect, and drops it. */
+#define PREFETCHER static inline __attribute__((always_inline))
+
+PREFETCHER void prefetch_lines(const void *start, int count)
+{
+#pragma GCC unroll 4
+    for (int line = 0; line < count; line++)
+        __builtin_prefetch((const void *)((uintptr_t)start + (uintptr_t)line * CACHE_LINE));
+}
+
+PREFETCHER void prefetch_record(const Actor *actor)
+{
+    prefetch_lines(actor, 4);
+}
+
+PREFETCHER void prefetch_state(const Actor *actor, unsigned needs)
+{
+    const Graph *graph = actor->run.graph;
+    const GraphState *state = actor->run.state;
+    if (needs & NEED_GRAPH) {
+        prefetch_lines(&state->reload, 1);
+        prefetch_lines(state->cells, 1);
+        for (int i = 0; i < graph->layer_names.count; i++) {
+            const Layer *layer = &graph->layers[i];
+            prefetch_lines(layer_state(state, layer), 3);
+            prefetch_lines(layer_source(layer, layer_state(state, layer), 0), 3);
+            prefetch_lines(layer_memo(state, layer), 1);
+        }
+    }
+    if (needs & NEED_RECIPE)
+        prefetch_lines(actor->ops, 2);
+    if (needs & NEED_RIG)
+        prefetch_lines(actor->rig, 1);
+}
+
+/* The actor at `index`, in a pass that has `needs`. */
+PREFETCHER Actor *world_visit(const World *world, int index, unsigned needs)
+{
+    enum { RECORDS_AHEAD = 16, STATES_AHEAD = 6 };
+    Actor *const *actors = world->actors.items + index;
+    int count = world->actors.count;
+    if (count >= LEAST_ACTORS_TO_PREFETCH && index + RECORDS_AHEAD < count) {
+        prefetch_record(actors[RECORDS_AHEAD]);
+        prefetch_state(actors[STATES_AHEAD], needs);
+    }
+    return *actors;
+}
