@@ -115,6 +115,7 @@ probe_group() {
         ;;
     bench)
         need python3 "Python 3" has_module json
+        need nats-server "a NATS server" env PATH="$PATH:/usr/sbin" nats-server --version
         need valgrind "Valgrind, to count instructions" has_program valgrind
         need nodejs "Node.js, to run three.js" has_program node
         need npm "npm" has_program npm

@@ -10,7 +10,7 @@ enum {
     NAP_MILLISECONDS = 20,
     JOIN_RETRY_MILLISECONDS = 250,
     SURVEYS_PER_LEASE = 6,
-    LEASES_PER_SEARCH = 8, /* besides whenever a daemon has gone, or this one has room again */
+    LEASES_PER_SEARCH = 4, /* besides whenever a daemon has gone, or this one has room again */
 };
 
 static void hear_echo(natsConnection *connection, natsSubscription *subscription, natsMsg *message,
@@ -73,7 +73,9 @@ static void list_strays(Member *member)
     strays->count = 0;
     arena_free(&member->strays_arena);
     bool listed = store_list(&member->store, "world", &member->strays_arena, strays, &(Error){0});
-    member->search_at = listed ? clock_now() + LEASES_PER_SEARCH * member->lease.duration : 0;
+    /* More daemons search less often each, so the fleet as a whole keeps its pace. */
+    uint64_t leases = LEASES_PER_SEARCH * ((uint64_t)member->survey.count + 1);
+    member->search_at = listed ? clock_now() + leases * member->lease.duration : 0;
     uint64_t random = clock_now();
     for (int i = strays->count - 1; i > 0; i--) {
         int other = (int)(random_next(&random) * (i + 1));
@@ -248,7 +250,7 @@ Extension *fleet_new(const FleetSettings *settings, Error *err)
     bool valid = link_check_settings(&settings->address, err);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     Member *member = memory_new(sizeof *member);
-    member->extension = (Extension){start, leave, free_member};
+    member->extension = (Extension){start, member_write_metrics, leave, free_member};
     member->settings = *settings;
     member->handed_over = true;
     member->lease.link = &member->store;

@@ -148,8 +148,10 @@ bool lease_survey(Lease *own, Survey *survey)
     return one_left;
 }
 
-bool lease_is_gone(NatsLink *link, const Id *daemon)
+bool lease_is_gone(NatsLink *link, const Survey *survey, const Id *daemon)
 {
+    if (sighting_of(survey, daemon))
+        return false;
     Buffer value = {0};
     uint64_t revision;
     bool gone =

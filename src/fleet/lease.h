@@ -40,5 +40,5 @@ typedef LIST(Sighting) Survey;
  * gone since the last look. */
 bool lease_survey(Lease *own, Survey *survey);
 
-/* Whether that daemon's worlds may be taken. */
-bool lease_is_gone(NatsLink *link, const Id *daemon);
+/* Whether that daemon's worlds may be taken. One that the survey saw is taken to be there. */
+bool lease_is_gone(NatsLink *link, const Survey *survey, const Id *daemon);

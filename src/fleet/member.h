@@ -81,6 +81,7 @@ struct Member {
     uv_thread_t threads[3];
     int thread_count;
     atomic_bool leaving, silent; /* the second ends the courier and the herald */
+    _Atomic uint64_t saves, failed_saves, recoveries;
     atomic_int receivers;        /* mailboxes that libnats may still call */
 
     uv_mutex_t lock;
@@ -117,6 +118,10 @@ void member_run(Member *member, Stage *stage, void (*task)(void *context), void 
 
 /* Returns a new reference, or NULL. */
 Tenant *member_find(Member *member, const char *token);
+
+/* metrics.c */
+
+void member_write_metrics(Extension *extension, Buffer *out);
 
 /* mailbox.c */
 

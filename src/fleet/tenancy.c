@@ -83,6 +83,7 @@ static void settle_in(Tenant *tenant)
     tenant->save_at = clock_now() + interval - interval / 16 * (tenant->term % 13);
     uv_mutex_lock(&member->lock);
     LIST_PUSH(member->tenants, tenant);
+    uv_cond_signal(&member->has_events);
     uv_mutex_unlock(&member->lock);
     member_run(member, tenant->stage, start_running, tenant);
     for (int i = 0; i < COUNT_OF(tenant->mailboxes); i++)
@@ -206,6 +207,8 @@ static Outcome save(Tenant *tenant, Deed deed, bool only_if_changed, Error *err)
     member_run(tenant->member, tenant->stage, end_capture, &capture);
     Outcome outcome = commit(tenant, buffer_bytes(&bytes), deed, err);
     tenant->fingerprint = outcome == STORE_DONE ? capture.fingerprint : 0;
+    tenant->member->saves += outcome == STORE_DONE;
+    tenant->member->failed_saves += outcome != STORE_DONE;
     tenant->saved_size = bytes.size;
     tenant->saved_time = capture.time;
     buffer_free(&bytes);
@@ -247,7 +250,7 @@ bool tenancy_create(Member *member, const char *world, const char *script, const
 static bool is_stray(Member *member, const char *token, const Deed *deed)
 {
     if (strcmp(deed->daemon.text, member->lease.id.text) != 0)
-        return deed->save.text[0] && lease_is_gone(&member->store, &deed->daemon);
+        return deed->save.text[0] && lease_is_gone(&member->store, &member->survey, &deed->daemon);
     Tenant *tenant = member_find(member, token);
     if (tenant)
         tenant_release(tenant);
@@ -292,6 +295,7 @@ void tenancy_adopt(Member *member, const char *token)
         store_put_deed(&member->store, token, &found, &revision, &err);
         return;
     }
+    member->recoveries += !found.exact;
     tenant->deed = claim;
     tenant->deed.exact = found.exact;
     tenant->revision = revision;
@@ -405,6 +409,9 @@ bool tenancy_hand_over(Tenant *tenant)
         error_prepend(&err, "not handed over, so it will go on from its last save: ");
     }
     log_for_world(tenant->stage->host->name, saved ? LOG_INFO : LOG_ERROR, err.message);
+    bool is_whole = !tenant->unstored;
+    if (!is_whole)
+        log_for_world(tenant->stage->host->name, LOG_ERROR, "its last events were not stored");
     tenancy_evict(tenant);
-    return saved;
+    return saved && is_whole;
 }

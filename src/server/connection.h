@@ -13,6 +13,7 @@ typedef struct {
     Threads *threads;
     Access *access;
     const Limits *limits;
+    struct Extension *extension; /* may be NULL */
     Traffic traffic;
     uv_async_t wake;
     uv_timer_t doorman;

@@ -1,4 +1,5 @@
 #include "server/metrics.h"
+#include "server/extension.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -139,6 +140,8 @@ void metrics_write(Switchboard *board, Buffer *out)
     write_histogram(out, "animd_tick_seconds", "How long real-time ticks took", &clocks->duration);
     write_histogram(out, "animd_tick_lateness_seconds", "How late they began", &clocks->lateness);
     write_worlds(out, &survey);
+    if (board->extension)
+        board->extension->write_metrics(board->extension, out);
     write_process(out);
     free(survey.worlds.items);
     arena_free(&survey.arena);

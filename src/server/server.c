@@ -141,7 +141,7 @@ static bool serve(Server *server, Error *err)
         return false;
     for (int i = 0; i < server->settings->address_count; i++)
         log_address(address_format(&server->listeners[i].address).text);
-    Extension *extension = server->settings->extension;
+    Extension *extension = server->board.extension = server->settings->extension;
     if (extension && !extension->start(extension, &server->board, err))
         return false;
     uv_run(&server->loop, UV_RUN_DEFAULT);

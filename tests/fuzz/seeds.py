@@ -130,9 +130,17 @@ def texts(_work, _animd):
                 b"^(%a+)%s*[^%d-]-%b()%f[%w]%1$\nab (c)ab")
 
 
+def fleet(_work, _animd):
+    yield from (b"tls://a.b:4222,nats://[::1]/staging", b"=C3=A9=2E-a", b"2/15",
+                b'{"format":1,"daemon":"0a","script":"a.lua","save":"1b","chunks":2,"tick":3,'
+                b'"hash":"2c","moves":4,"exact":true}',
+                b'[{"id":1,"method":"world.step","params":{"world":null}},{"method":"world.get"},'
+                b'{"id":"b","method":"world.get","params":{"world":"a"}}]')
+
+
 def write(folder, animd):
     shutil.rmtree(folder, ignore_errors=True)
-    for target in (gltf, motion, stream, requests, recording, save, texts):
+    for target in (gltf, motion, stream, requests, recording, save, texts, fleet):
         work = folder / "work" / target.__name__
         work.mkdir(parents=True)
         (folder / target.__name__).mkdir()

@@ -1,8 +1,11 @@
 """Requests, frames and events through a real nats-server."""
 import json
+import os
+import re
 import socket
 import struct
 import subprocess
+import urllib.request
 
 import pytest
 
@@ -258,3 +261,28 @@ def test_tls_credentials_and_permissions(make_fleet, tmp_path):
         assert "cannot connect to NATS" in failed.stderr and "secret" not in failed.stderr
     assert "no such file" in call({"NATS_CREDS": str(tmp_path / "absent")}, "world.get").stderr
     assert "secret" not in daemon.log
+
+
+def test_metrics_show_the_lease_and_the_fleets_worlds(fleet):
+    daemon = fleet.join(listen=["http://127.0.0.1:0"])
+    fleet.create(fleet.connect(), "a", "b")
+    with urllib.request.urlopen(daemon.address + "/metrics") as page:
+        values = dict(line.rsplit(" ", 1) for line in page.read().decode().splitlines())
+    assert (values["animd_fleet_worlds"], values["animd_worlds"]) == ("2", "3")
+    assert 0 < float(values["animd_fleet_lease_seconds"]) <= 54
+    assert values["animd_fleet_failed_saves_total"] == "0"
+
+
+@pytest.mark.slow
+def test_the_example_starts_a_fleet_and_tidies_up(fleet, animd, examples):
+    with subprocess.Popen([examples / "fleet.sh"], stdout=subprocess.PIPE, text=True,
+                          env={**os.environ, "ANIMD": str(animd)}) as example:
+        try:
+            lines = [example.stdout.readline() for _ in range(5)]
+            url = re.search(r"nats://\S+\d", lines[-1])[0]
+            assert len(json.loads(fleet.command("call", "world.list", url=url).stdout)["worlds"]) == 6
+            assert fleet.command("watch", "--world", "match1", "--frames", "3", url=url).returncode == 0
+        finally:
+            example.terminate()
+    assert example.returncode == 0
+    assert not any(os.path.exists(f"/proc/{pid}") for pid in re.findall(r"process (\d+)", "".join(lines)))

@@ -124,7 +124,7 @@ def test_a_daemon_frozen_past_its_lease_is_not_heard_and_overwrites_no_save(flee
     frozen, nats = fleet.join(lease=2, save_every=0.05), fleet.connect()
     fleet.create(nats, "a", paused=False)
     nats.call("actor.set", world="a", actor="hero", params={"count": 1})
-    watcher, local = fleet.watch("a", "--json"), frozen.connect()
+    watcher, local = fleet.watch("a", "--json", "--format", "raw"), frozen.connect()
     heir = fleet.join(lease=2)
     frozen.process.send_signal(signal.SIGSTOP)
     assert "daemon was lost" in fleet.command("call", "world.pause", '{"world":"a"}').stderr

@@ -1,0 +1,70 @@
+/* What a fleet reads: addresses, tokens of subjects, headers, deeds and the outside of requests. */
+#include "fleet/deed.h"
+#include "fleet/envelope.h"
+#include "fleet/subjects.h"
+#include "fuzz.h"
+#include "rpc/method.h"
+
+static void read_name(const char *text)
+{
+    WorldName world;
+    token_read_world(text, &world);
+    if (name_check("", text, &(Error){0}) &&
+        (!token_read_world(token_of(text).text, &world) || strcmp(world.text, text) != 0))
+        abort();
+}
+
+static void read_deed(Bytes input)
+{
+    Deed deed;
+    Buffer written = {0};
+    if (!deed_read(input, &deed, &(Error){0}))
+        return;
+    deed_write(&written, &deed);
+    if (!deed_read(buffer_bytes(&written), &deed, &(Error){0}))
+        abort();
+    buffer_free(&written);
+}
+
+/* Whatever the exchange would then run must be about that world. */
+static void check_confined(const cJSON *request)
+{
+    Error err;
+    const Method *method = method_find(envelope_method(request), &err);
+    if (!method || strcmp(method->name, "hello") == 0 ||
+        !method_check_args(method, json_member(request, "params"), &err))
+        return;
+    const char *world = cJSON_GetStringValue(envelope_param(request, "world"));
+    if (method->needs == NEEDS_NOTHING || !world || strcmp(world, "a") != 0)
+        abort();
+}
+
+static void read_request(Bytes input)
+{
+    Buffer reply = {0};
+    cJSON *message = json_parse(input, &(Error){0});
+    envelope_write_error(&reply, message, 1, "no");
+    cJSON *parsed = json_parse(buffer_bytes(&reply), &(Error){0});
+    if (!parsed)
+        abort();
+    if (message && envelope_confine(message, "a", &(Error){0})) {
+        check_confined(message);
+        for (const cJSON *each = message->child; cJSON_IsArray(message) && each; each = each->next)
+            check_confined(each);
+    }
+    cJSON_Delete(parsed);
+    cJSON_Delete(message);
+    buffer_free(&reply);
+}
+
+static void fuzz(Bytes input)
+{
+    Bytes contents = terminated(input);
+    const char *text = (const char *)contents.data;
+    fleet_address_parse(text, &(FleetAddress){0}, &(Error){0});
+    part_parse(text, &(uint32_t){0}, &(uint32_t){0});
+    read_name(text);
+    read_deed(input);
+    read_request(input);
+    free((void *)contents.data);
+}
