@@ -82,7 +82,7 @@ struct Member {
     int thread_count;
     atomic_bool leaving, silent; /* the second ends the courier and the herald */
     _Atomic uint64_t saves, failed_saves, recoveries;
-    atomic_int receivers;        /* mailboxes that libnats may still call */
+    atomic_int receivers; /* mailboxes that libnats may still call */
 
     uv_mutex_t lock;
     LIST(Tenant *) tenants; /* only the keeper changes it */
