@@ -221,6 +221,10 @@ static void write_record(const Job *job, int index, Chunk *chunk, Arena *scratch
 {
     const EncoderSettings *settings = &job->encoder->settings;
     const Subject *subject = &job->subjects[index];
+    Member *member = &job->encoder->members.items[index];
+    const Layout *layout = &job->encoder->rigs[subject->rig].layout;
+    if (settings->encoding == ENCODING_PACKED && !member->is_new)
+        packer_prefetch(&member->packer, layout);
     const Row *pose = settings->read_pose(settings->context, subject, scratch);
     if (settings->encoding == ENCODING_RAW) {
         if (job->delta)
@@ -229,8 +233,6 @@ static void write_record(const Job *job, int index, Chunk *chunk, Arena *scratch
             write_raw(&chunk->key, &settings->rigs[subject->rig], subject, pose);
         return;
     }
-    Member *member = &job->encoder->members.items[index];
-    const Layout *layout = &job->encoder->rigs[subject->rig].layout;
     if (member->is_new)
         packer_start(&member->packer, layout, subject, pose, scratch);
     else

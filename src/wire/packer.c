@@ -94,6 +94,21 @@ void packer_write_whole(const Packer *packer, const Layout *layout, Buffer *out,
     close_record(out, open_record(out, settings, 0));
 }
 
+/* Into the second-level cache, which takes many more requests at once than the first. */
+static void prefetch(const void *start, size_t size)
+{
+    enum { CACHE_LINE = 64, SECOND_LEVEL = 2 };
+#pragma GCC unroll 8
+    for (size_t at = 0; at < size; at += CACHE_LINE)
+        __builtin_prefetch((const char *)start + at, 0, SECOND_LEVEL);
+}
+
+void packer_prefetch(const Packer *packer, const Layout *layout)
+{
+    prefetch(packer->low, sizeof(Row) * (size_t)(2 * layout->row_count + layout->side_rows));
+    prefetch(packer->rows, sizeof(LiveRow) * (size_t)live_row_count(packer->live.count));
+}
+
 static Settings follow_values(Packer *packer, const Layout *layout, Row *rows, Arena *scratch)
 {
     float *values = (float *)rows;

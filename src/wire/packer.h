@@ -34,6 +34,10 @@ void packer_start(Packer *packer, const Layout *layout, const Subject *subject, 
                   Arena *scratch);
 void packer_free(Packer *packer);
 
+/* A crowd's packers do not fit the nearer caches. This starts to fetch what packer_write_delta
+ * reads, and is best called before the pose is evaluated. */
+void packer_prefetch(const Packer *packer, const Layout *layout);
+
 /* Moves on to the next frame, and adds the record for decoders that had the last. */
 void packer_write_delta(Packer *packer, const Layout *layout, const Subject *subject,
                         const Row *pose, Buffer *out, Arena *scratch);
