@@ -14,7 +14,7 @@ typedef struct {
     bool *settled;
 } Weighing;
 
-static void share_by_key(const Weighing *w, int index)
+static inline void share_by_key(const Weighing *w, int index)
 {
     double total = 0;
     for (int child = index + 1; child < w->nodes[index].end; child = w->nodes[child].end) {

@@ -37,6 +37,20 @@ static lua_Debug describe_function(lua_State *lua, FunctionId function, const ch
     return info;
 }
 
+/* Most callbacks do, and so need no table made for them. */
+static bool takes_actor_alone(lua_State *lua, FunctionId function)
+{
+    Script *script = script_of(lua);
+    FunctionId *known = &script->unary[(unsigned)function % COUNT_OF(script->unary)];
+    if (*known == function)
+        return true;
+    lua_Debug info = describe_function(lua, function, ">u");
+    if (info.nparams >= 2 || info.isvararg)
+        return false;
+    *known = function;
+    return true;
+}
+
 static void push_arguments(lua_State *lua, const ScriptCall *call)
 {
     if (call->actor)
@@ -48,9 +62,7 @@ static void push_arguments(lua_State *lua, const ScriptCall *call)
     if (call->event)
         push_event(lua, call->event);
     if (call->info) {
-        /* Most callbacks take the actor alone, and so need no table made for them. */
-        lua_Debug function = describe_function(lua, call->function, ">u");
-        if (function.nparams < 2 && !function.isvararg)
+        if (takes_actor_alone(lua, call->function))
             return;
         handle_push_state_info(lua, call->info);
     }

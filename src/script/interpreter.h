@@ -42,6 +42,7 @@ struct Script {
     int world_handle;
     Bytes world_vars; /* as the script gave them */
     FunctionId warn_of_hidden_state;
+    FunctionId unary[16];   /* callbacks that were lately found to take one argument */
     Buffer datum;           /* for packing a value; kept here so that a Lua error cannot leak it */
     LIST(OpenModel) models; /* while loading, and later those whose meshes a client asks for */
     PathList *files;        /* while loading */

@@ -1,19 +1,28 @@
-/* `actor.params`. Each character has a metatable whose functions hold its names as an upvalue, so a
- * look-up is one read of a table keyed by Lua's interned strings. */
+/* `actor.params`. Each character has a metatable whose functions hold its names as an upvalue. Lua
+ * interns strings, so the first few are found more quickly still, by their addresses. */
+#include <string.h>
+
 #include "script/handles.h"
 #include "script/interpreter.h"
 #include "script/order.h"
 #include "script/vector.h"
 
-static Actor *owner(lua_State *lua)
+enum { QUICK_NAMES = 16 };
+
+typedef struct {
+    Actor *actor;             /* NULL once it has despawned */
+    const void *const *names; /* the addresses of the first QUICK_NAMES, as Lua has them */
+} Params;
+
+static inline const Params *check_params(lua_State *lua)
 {
-    Actor *actor = *(Actor **)lua_touserdata(lua, 1);
-    if (!actor)
+    const Params *params = lua_touserdata(lua, 1);
+    if (!params->actor)
         script_fail(lua, "this actor has despawned");
-    return actor;
+    return params;
 }
 
-static int find_param(lua_State *lua, const Actor *actor)
+__attribute__((noinline)) static int look_up_param(lua_State *lua, const Actor *actor)
 {
     lua_pushvalue(lua, 2);
     if (lua_rawget(lua, lua_upvalueindex(1)) == LUA_TNUMBER)
@@ -25,7 +34,17 @@ static int find_param(lua_State *lua, const Actor *actor)
     script_fail(lua, "%s", err.message);
 }
 
-static void push_param(lua_State *lua, const Actor *actor, int index)
+static inline int find_param(lua_State *lua, const Params *params)
+{
+    const void *key = lua_topointer(lua, 2);
+    for (int i = 0; params->names[i]; i++) {
+        if (params->names[i] == key)
+            return i;
+    }
+    return look_up_param(lua, params->actor);
+}
+
+static inline void push_param(lua_State *lua, const Actor *actor, int index)
 {
     const Param *param = &actor->run.graph->params[index];
     const double *cell = actor->run.state->cells + param->cell;
@@ -41,8 +60,8 @@ static void push_param(lua_State *lua, const Actor *actor, int index)
 
 static int read_param(lua_State *lua)
 {
-    const Actor *actor = owner(lua);
-    push_param(lua, actor, find_param(lua, actor));
+    const Params *params = check_params(lua);
+    push_param(lua, params->actor, find_param(lua, params));
     return 1;
 }
 
@@ -58,10 +77,11 @@ ParamValue params_read_value(lua_State *lua, int index)
 
 static int write_param(lua_State *lua)
 {
-    Actor *actor = owner(lua);
+    const Params *params = check_params(lua);
+    Actor *actor = params->actor;
     script_require_writable(lua, "write a param");
     const Graph *graph = actor->run.graph;
-    int index = find_param(lua, actor);
+    int index = find_param(lua, params);
     ParamValue value = params_read_value(lua, 3);
     Error err;
     if (!param_check(&graph->params[index], graph->param_names.items[index], &value, &err))
@@ -72,7 +92,7 @@ static int write_param(lua_State *lua)
 
 static int list_params(lua_State *lua)
 {
-    const Actor *actor = owner(lua);
+    const Actor *actor = check_params(lua)->actor;
     const Names *names = &actor->run.graph->param_names;
     lua_createtable(lua, 0, names->count);
     for (int i = 0; i < names->count; i++) {
@@ -93,10 +113,16 @@ static void push_metatable(lua_State *lua, const Graph *graph)
         return;
     lua_pop(lua, 1);
     lua_newtable(lua);
+    const void **quick = lua_newuserdatauv(lua, sizeof(void * [QUICK_NAMES + 1]), 0);
+    memset(quick, 0, sizeof(void * [QUICK_NAMES + 1]));
+    lua_rawseti(lua, -2, 1);
     lua_createtable(lua, 0, graph->param_names.count);
     for (int i = 0; i < graph->param_names.count; i++) {
+        lua_pushstring(lua, graph->param_names.items[i]);
+        if (i < QUICK_NAMES)
+            quick[i] = lua_topointer(lua, -1);
         lua_pushinteger(lua, i);
-        lua_setfield(lua, -2, graph->param_names.items[i]);
+        lua_rawset(lua, -3);
     }
     luaL_setfuncs(lua, functions, 1);
     lua_pushliteral(lua, "params");
@@ -107,12 +133,15 @@ static void push_metatable(lua_State *lua, const Graph *graph)
 
 void params_push(lua_State *lua, Actor *actor)
 {
-    *(Actor **)lua_newuserdatauv(lua, sizeof(Actor *), 0) = actor;
+    Params *params = lua_newuserdatauv(lua, sizeof *params, 0);
     push_metatable(lua, actor->run.graph);
+    lua_rawgeti(lua, -1, 1);
+    *params = (Params){actor, lua_touserdata(lua, -1)};
+    lua_pop(lua, 1);
     lua_setmetatable(lua, -2);
 }
 
 void params_forget(lua_State *lua, int index)
 {
-    *(Actor **)lua_touserdata(lua, index) = NULL;
+    ((Params *)lua_touserdata(lua, index))->actor = NULL;
 }

@@ -233,9 +233,14 @@ static KeptPose *keep_pose(Era *era, const Actor *actor, int character, int slot
 
 static void write_results(float *out, const Physics *physics, const Row *state)
 {
-    for (int i = 0; i < physics->result_count; i++)
-        memcpy(out + RESULT_FLOATS * i, (const float *)state + physics->results[i].in_state,
-               sizeof(float) * (physics->results[i].is_rotation ? 4 : 3));
+    const Result *results = physics->results;
+    for (int i = 0, count = physics->result_count; i < count; i++, out += RESULT_FLOATS) {
+        const float *from = (const float *)state + results[i].in_state;
+        if (results[i].is_rotation)
+            memcpy(out, from, sizeof(Quat));
+        else
+            memcpy(out, from, sizeof(Vec3));
+    }
 }
 
 __attribute__((noinline)) static void write_rest(char *out, const BodyLayout *layout,

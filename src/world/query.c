@@ -7,6 +7,7 @@
 #include "math/head_start.h"
 #include "world/actor.h"
 #include "world/culling.h"
+#include "world/prefetch.h"
 
 /* Metres within which a ray has met a surface. */
 static const double TOLERANCE = 1e-8;
@@ -103,6 +104,16 @@ static bool make_probe(const Query *query, Probe *probe, Error *err)
     return (overlaps ? shape_probe : aim_probe)(query, probe, err);
 }
 
+/* History is seldom in the caches. An actor mostly has the same place in both pages. */
+PREFETCHER void prefetch_records(const Page *page, const int *near, int count)
+{
+    for (int i = 0; page && i < count && near[i] < page->records.count; i++) {
+        const Record *record = &page->records.items[near[i]];
+        prefetch_lines(page->bytes.data + sizeof(double) * record->body, 2);
+        prefetch_lines(record, 1);
+    }
+}
+
 static void find_candidates(Search *search)
 {
     const Moment *moment = &search->moment;
@@ -116,6 +127,8 @@ static void find_candidates(Search *search)
     const Course *course = &search->course;
     int *near = ARENA_TAKE(scratch, int, moment->from->records.count);
     int count = SIMD_PICK(moment->world->simd, culling_kernels)->near_actors(&crowd, course, near);
+    prefetch_records(moment->from, near, count);
+    prefetch_records(moment->to, near, count);
     search->candidates = ARENA_TAKE(scratch, Candidate, count);
     search->candidate_count = count;
     for (int i = 0; i < count; i++)

@@ -38,8 +38,9 @@ def measure(folder: Path, knight: Path | None, record: bool = False) -> bool:
         print(f"SKIPPED the budgets, which are for {SIMD}")
         return True
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        counts = dict(zip(chosen, pool.map(lambda one: one.instructions_per_actor_tick(SIMD),
-                                           chosen.values())))
+        jobs = {name: pool.submit(workload.instructions_per_actor_tick, SIMD)
+                for name, workload in chosen.items()}
+    counts = {name: job.result() for name, job in jobs.items()}
     budgets: dict[str, int] = json.loads(BUDGETS.read_text())
     if record:
         budgets |= {name: 10 * math.ceil(count * HEADROOM / 10) for name, count in counts.items()}

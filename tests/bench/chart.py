@@ -13,7 +13,8 @@ def write(costs: dict[str, float]) -> None:
     lines = [f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" '
              'font-family="sans-serif" font-size="14" fill="#222">',
              f'<rect width="{WIDTH}" height="{height}" fill="#fff"/>',
-             '<text x="12" y="26" font-weight="bold">Knights that one core animates at 60 Hz</text>']
+             '<text x="12" y="26" font-weight="bold">'
+             "Knights that one core animates at 60 Hz</text>"]
     for index, (count, name) in enumerate(counts):
         y, length = TOP + PITCH * index, max(LONGEST_BAR * count / counts[0][0], 1)
         colour = "#2b6cb0" if name.startswith("animd") else "#888"

@@ -50,7 +50,7 @@ def measure_mix(assets: Path) -> bool:
     race(list(runs.values()))
     rows = [["Run", "CPU ns", *(name.capitalize() for name in runs["mix"].reports[0]["stages"])]]
     for name, run in runs.items():
-        best = min(run.reports, key=lambda report: report["ns_per_actor_tick"])
+        best = min(run.reports, key=lambda report: float(report["ns_per_actor_tick"]))
         rows.append([name.capitalize(), f"{run.best().cpu:,.0f}",
                      *(f"{cost:,.0f}" for cost in best["stages"].values())])
     print_table(f"mix: {runs['mix'].reports[0]['actors']} actors, per actor-tick", rows)

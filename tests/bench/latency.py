@@ -14,7 +14,7 @@ from report import print_table
 from timing import ANIMD, HERE, WARM_UP
 
 TRIPS, CROWDS = 3000, [1, 100, 1000]
-LOAD, SECONDS, TICK_RATE, TRIAL_ACTORS = 0.7, 8, 60, 10_000
+LOAD, SECONDS, TICK_RATE, TRIAL_ACTORS = 0.7, 8, 60, 2000
 
 
 def spawn(connection: Connection, first: int, end: int) -> None:

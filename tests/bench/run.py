@@ -23,13 +23,14 @@ import rollback
 import scale
 import small_knight
 import springs
+import subscribers
 import wire
-from report import TABLES, print_table, print_targets, publish, verdict
+from report import TABLES, print_table, print_targets, publish, target
 from timing import ANIMD, HERE, Ozz, output_of
 
 FOLDER = ANIMD.parent / "bench"
 ASSETS = os.environ.get("ANIMD_TEST_ASSETS")
-WIRE_BUDGET = 100
+WIRE_BUDGET = 55
 
 
 def processor() -> str:
@@ -52,7 +53,8 @@ def measure_wire(assets: Path) -> bool:
     print_table(f"wire: {wire.ACTORS} Knights, bytes per actor-frame", [
         ["Format", *(name.capitalize() for name in costs["packed"])],
         *([name, *(f"{cost:,.1f}" for cost in row.values())] for name, row in costs.items())])
-    return verdict(f"at most {WIRE_BUDGET} bytes", costs["packed"]["mean"] <= WIRE_BUDGET)
+    cost = costs["packed"]["mean"]
+    return target("Wire", f"{cost:.1f} B an actor-frame", f"{WIRE_BUDGET} B", cost <= WIRE_BUDGET)
 
 
 def on_knights(measure: Callable[[Path], bool]) -> Callable[[], bool]:
@@ -72,6 +74,7 @@ WORKLOADS: dict[str, Callable[[], bool]] = {
     "rollback": on_knights(rollback.measure),
     "latency": on_knights(latency.measure),
     "wire": on_knights(measure_wire),
+    "subscribers": on_knights(subscribers.measure),
     "springs": lambda: springs.measure(FOLDER),
     "hair": lambda: hair.measure(FOLDER),
 }

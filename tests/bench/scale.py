@@ -23,7 +23,8 @@ def measure_sizes(assets: Path) -> None:
     race(list(runs.values()), rounds=2)
     rows = [["Knights", "CPU ns", "Of that at 1,000"]]
     for (actors, worlds), run in runs.items():
-        name, growth = f"{actors:,} in {in_worlds(worlds)}", run.best().cpu / runs[SIZES[0]].best().cpu
+        name = f"{actors:,} in {in_worlds(worlds)}"
+        growth = run.best().cpu / runs[SIZES[0]].best().cpu
         rows.append([name, f"{run.best().cpu:,.0f}", f"{growth:.2f}"])
         if (actors, worlds) != SIZES[0]:
             target(name, f"{growth:.2f} × the cost at 1,000", f"{MOST_GROWTH} ×",
