@@ -11,6 +11,7 @@
 #include "wire/hair_encoder.h"
 #include "world/actor.h"
 #include "world/bodies.h"
+#include "world/prefetch.h"
 
 struct Feed {
     const char *world_name;
@@ -21,6 +22,7 @@ struct Feed {
     Arena arena;
     View *views; /* one for each character */
     Encoder *encoder;
+    const Subject *subjects_end; /* of the frame that is being made */
     HairEncoder *hair;
     LIST(Actor *) named;
     uint64_t named_version; /* the roster's when `named` was filled, plus one */
@@ -141,9 +143,15 @@ static Actor **choose_actors(Feed *feed, int *count, Arena *scratch)
     return chosen;
 }
 
-static const Row *read_pose(const void *views, const Subject *subject, Arena *scratch)
+static const Row *read_pose(const void *context, const Subject *subject, Arena *scratch)
 {
-    return view_pose((const View *)views + subject->rig, subject->source, scratch);
+    const Feed *feed = context;
+    /* The encoder's own state drives the actors out of the caches, even in a small crowd. */
+    if (feed->subjects_end - subject > 2) {
+        prefetch_record(subject[2].source);
+        prefetch_state(subject[1].source, NEED_RECIPE | NEED_RIG);
+    }
+    return view_pose(&feed->views[subject->rig], subject->source, scratch);
 }
 
 static Encoder *make_encoder(Feed *feed)
@@ -164,7 +172,7 @@ static Encoder *make_encoder(Feed *feed)
         .rigs = rigs,
         .rig_count = definition->character_names.count,
         .read_pose = read_pose,
-        .context = feed->views,
+        .context = feed,
         .workers = feed->world->workers,
         .simd = feed->world->simd,
     });
@@ -238,6 +246,15 @@ static const Subject *list_subjects(Actor *const *actors, int count, Arena *scra
     return subjects;
 }
 
+static void write_poses(Feed *feed, Actor *const *actors, int count, bool delta, bool key,
+                        Arena *scratch)
+{
+    const Subject *subjects = list_subjects(actors, count, scratch);
+    feed->subjects_end = subjects + count;
+    encoder_write(feed->encoder, subjects, count, delta ? &feed->delta : NULL,
+                  key ? &feed->key : NULL);
+}
+
 static void write_hair(Feed *feed, Actor *const *actors, int count, bool delta, bool key,
                        Arena *scratch)
 {
@@ -262,8 +279,7 @@ FrameBodies feed_advance(Feed *feed, bool delta, bool key)
     if (feed->hair)
         write_hair(feed, actors, count, delta, key, scratch);
     else if (feed->encoder)
-        encoder_write(feed->encoder, list_subjects(actors, count, scratch), count,
-                      delta ? &feed->delta : NULL, key ? &feed->key : NULL);
+        write_poses(feed, actors, count, delta, key, scratch);
     else
         write_json(feed, actors, count, scratch);
     arena_rewind(scratch, mark);

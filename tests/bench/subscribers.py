@@ -28,7 +28,8 @@ class Audience:
                 ("actor.go", {"actor": name, "state": "move", "fade": 0, "restart": True,
                               "time": index * GOLDEN_RATIO % 1})])
         port = control.socket.getpeername()[1]
-        self.subscribers = [control, *(Connection(port, control.pid) for _ in range(1, subscribers))]
+        self.subscribers = [control]
+        self.subscribers += [Connection(port, control.pid) for _ in range(1, subscribers)]
         for subscriber in self.subscribers:
             subscriber.call("subscribe", format="packed", events=False)
         self.whole: list[float] = []
