@@ -44,6 +44,7 @@ Layout layout_build(Arena *arena, const Skeleton *skeleton, double scale, double
     }
     layout.slots = slots;
     layout.rest = rest;
+    layout.rest_rows = (const Row *)values;
     layout.rest_sides = sides;
     return layout;
 }

@@ -2,6 +2,7 @@
  * converted and checked at once. The first group of rows holds the actor's own channels. */
 #pragma once
 #include "wire/encoder.h"
+#include "wire/guard.h"
 #include "wire/motion.h"
 
 enum { SIDE_ROWS = 4 };
@@ -12,6 +13,7 @@ typedef struct {
     void (*convert)(const Row *pose, int group_count, Row *sides, Row *values);
     /* Whether every value is a number from its `low` to its `high`. */
     bool (*within)(const Row *values, const Row *low, const Row *high, int row_count);
+    bool (*passes)(const Guard *guard, const Row *values, const Row *rest);
 } LayoutKernels;
 
 SIMD_DECLARE(LayoutKernels, layout_kernels);
@@ -24,7 +26,7 @@ typedef struct {
     int channel_count, row_count, side_rows;
     const int *slots;  /* for each channel, its place among the floats of the rows */
     const float *rest; /* for each channel */
-    const Row *rest_sides;
+    const Row *rest_rows, *rest_sides;
 } Layout;
 
 /* The result lives in `arena`. */

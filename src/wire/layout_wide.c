@@ -55,4 +55,28 @@ static bool within(const Row *values, const Row *low, const Row *high, int row_c
     return !wide_any_less(wide(-1), wint_to_wide(inside));
 }
 
-const LayoutKernels WIDE_NAME(layout_kernels) = {convert, within};
+static bool passes(const Guard *guard, const Row *values, const Row *rest)
+{
+    WideInt inside = wide_at_most(wide(0), wide(0));
+    const RestingRow *next = guard->rows, *resting_end = next + guard->resting_count;
+#pragma GCC unroll 4
+    for (; next < resting_end; next++) {
+        FOR_EACH_WIDE (lane) {
+            Wide gap = wide_load(values + next->row, lane) - wide_load(rest + next->row, lane);
+            inside &= wide_at_most(wide_abs(gap), wide(next->radius));
+        }
+    }
+    next += guard->bounded_count;
+#pragma GCC unroll 4
+    for (const RowBounds *bounds = guard->bounds; next > resting_end; bounds++) {
+        next--;
+        FOR_EACH_WIDE (lane) {
+            Wide value = wide_load(values + next->row, lane);
+            inside &= wide_at_most(wide_load(&bounds->low, lane), value) &
+                      wide_at_most(value, wide_load(&bounds->high, lane));
+        }
+    }
+    return !wide_any_less(wide(-1), wint_to_wide(inside));
+}
+
+const LayoutKernels WIDE_NAME(layout_kernels) = {convert, within, passes};

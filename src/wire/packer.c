@@ -16,6 +16,12 @@ enum { LIGHT_REVIEWS = 7 };
 /* Bounds on what is written, in bytes. */
 enum { RECORD_BYTES = 24, SETTING_BYTES = 40, RESIDUAL_BYTES = 7 };
 
+static void build_guard(Packer *packer, const Layout *layout, const Row *values)
+{
+    guard_build(&packer->guard, values, packer->low, packer->high, layout->rest_rows,
+                layout->row_count);
+}
+
 void packer_start(Packer *packer, const Layout *layout, const Subject *subject, const Row *pose,
                   Arena *scratch)
 {
@@ -33,6 +39,7 @@ void packer_start(Packer *packer, const Layout *layout, const Subject *subject, 
     memcpy(packer->origins, layout->rest, origins_size);
     Row *values = layout_values(layout, subject, pose, packer->sides, scratch);
     packer_replan(packer, layout, (float *)values, REPLAN_START, scratch);
+    build_guard(packer, layout, values);
 }
 
 void packer_free(Packer *packer)
@@ -40,6 +47,7 @@ void packer_free(Packer *packer)
     free(packer->low);
     free(packer->live.items);
     free(packer->rows);
+    free(packer->guard.rows);
 }
 
 static void write_setting(BitWriter *bits, const Setting *setting)
@@ -105,14 +113,27 @@ static void prefetch(const void *start, size_t size)
 
 void packer_prefetch(const Packer *packer, const Layout *layout)
 {
-    prefetch(packer->low, sizeof(Row) * (size_t)(2 * layout->row_count + layout->side_rows));
+    const Guard *guard = &packer->guard;
+    prefetch(packer->sides, sizeof(Row) * (size_t)layout->side_rows);
+    prefetch(guard->rows,
+             (size_t)((char *)(guard->bounds + guard->bounded_count) - (char *)guard->rows));
     prefetch(packer->rows, sizeof(LiveRow) * (size_t)live_row_count(packer->live.count));
+}
+
+static bool is_within_box(Packer *packer, const Layout *layout, const Row *values)
+{
+    if (layout->kernels->passes(&packer->guard, values, layout->rest_rows))
+        return true;
+    if (!layout->kernels->within(values, packer->low, packer->high, layout->row_count))
+        return false;
+    build_guard(packer, layout, values);
+    return true;
 }
 
 static Settings follow_values(Packer *packer, const Layout *layout, Row *rows, Arena *scratch)
 {
     float *values = (float *)rows;
-    bool within = layout->kernels->within(rows, packer->low, packer->high, layout->row_count);
+    bool within = is_within_box(packer, layout, rows);
     bool due = ++packer->frames % REVIEW_FRAMES == 0 && packer->live.count;
     if (within && !due)
         return (Settings){0};
@@ -121,7 +142,10 @@ static Settings follow_values(Packer *packer, const Layout *layout, Row *rows, A
         return (Settings){0};
     }
     packer->light_reviews = due ? LIGHT_REVIEWS : 0;
-    return packer_replan(packer, layout, values, due ? REPLAN_REVIEW : REPLAN_ESCAPE, scratch);
+    Settings settings =
+        packer_replan(packer, layout, values, due ? REPLAN_REVIEW : REPLAN_ESCAPE, scratch);
+    build_guard(packer, layout, rows);
+    return settings;
 }
 
 void packer_write_delta(Packer *packer, const Layout *layout, const Subject *subject,

@@ -25,6 +25,7 @@ typedef struct {
     float *origins;         /* of each channel */
     LIST(LiveChannel) live; /* as the last plan left them; `rows` has what changes in each frame */
     LiveRow *rows;
+    Guard guard;
     int row_capacity;
     int light_reviews; /* that may still stand in for thorough ones */
     uint32_t frames;   /* counts from its id, so that actors' reviews fall on different frames */
