@@ -23,8 +23,8 @@ LIBS = -Wl,--wrap=pow -Wl,-Bstatic $(shell pkg-config --libs-only-L --libs-only-
 # A file named *_wide.c is compiled once for each kernel set.
 MACHINE    := $(shell $(CC) -dumpmachine 2>/dev/null)
 KERNEL_SETS = scalar $(if $(filter x86_64%,$(MACHINE)),sse2 avx2) $(if $(filter aarch64%,$(MACHINE)),neon)
-WIDE_FLAGS_scalar = -DWIDE_SCALAR -fno-tree-vectorize -fno-tree-slp-vectorize
-WIDE_FLAGS_sse2   = -DWIDE_SSE2 -msse2
+WIDE_FLAGS_scalar = -DWIDE_SCALAR -fno-tree-vectorize -fno-tree-slp-vectorize $(NARROW_FLAGS)
+WIDE_FLAGS_sse2   = -DWIDE_SSE2 -msse2 $(NARROW_FLAGS)
 WIDE_FLAGS_avx2   = -DWIDE_AVX2 -mavx2
 WIDE_FLAGS_neon   = -DWIDE_NEON
 

@@ -31,11 +31,16 @@ OTHER_COMPILER = $(abspath $(BUILD)/clang/animd)
 WITH_CLANG     = BUILD=$(BUILD)/clang CC=clang CFLAGS=-O2
 RUN_TESTS      = $(MAKE) --no-print-directory OTHER_COMPILER=$(OTHER_COMPILER)
 
+# The narrower kernel sets are the same source as the widest, and slow to compile with sanitizers.
+ONLY_WIDEST = NARROW_FLAGS=-fno-sanitize=all
+# The tests on real files take too long for CI under a sanitizer. `test-full` has them.
+SANITIZED_MARKERS = not slow and not once and not real
+
 # gcc's shared UBSan runtime ignores log_path when ASan's is loaded too.
-SANITIZED = BUILD=$(BUILD)/sanitize CC=gcc LDFLAGS="-static-libasan -static-libubsan" \
+SANITIZED = $(ONLY_WIDEST) BUILD=$(BUILD)/sanitize CC=gcc LDFLAGS="-static-libasan -static-libubsan" \
             CFLAGS="-O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all \
                     -fsanitize=address,undefined,float-cast-overflow"
-THREAD_CHECKED = BUILD=$(BUILD)/threads CC=gcc CFLAGS="-O1 -g1 -fsanitize=thread"
+THREAD_CHECKED = $(ONLY_WIDEST) BUILD=$(BUILD)/threads CC=gcc CFLAGS="-O1 -g1 -fsanitize=thread"
 
 test:
 	@tools/setup.sh build viewer test browser
@@ -51,7 +56,7 @@ test-sanitize:
 	+@$(SUBMAKE) $(SANITIZED) programs
 	+@tools/sanitized.sh $(BUILD)/sanitize $(RUN_TESTS) $(SANITIZED) unit-tests
 	+@tools/sanitized.sh $(BUILD)/sanitize $(RUN_TESTS) $(SANITIZED) system-tests \
-	    MARKERS="$(MARKERS) and not once"
+	    MARKERS="$(SANITIZED_MARKERS)"
 
 test-threads:
 	@tools/setup.sh build test
@@ -59,13 +64,12 @@ test-threads:
 	+@$(SUBMAKE) $(THREAD_CHECKED) all
 	+@if tools/sanitized.sh $(BUILD)/threads $(BUILD)/threads/animd --version; then \
 	    tools/sanitized.sh $(BUILD)/threads $(RUN_TESTS) $(THREAD_CHECKED) system-tests \
-	        MARKERS="$(MARKERS) and serves and not once and not spins"; \
+	        MARKERS="$(SANITIZED_MARKERS) and serves and not spins"; \
 	else echo "SKIPPED: ThreadSanitizer does not start on this kernel." >&2; fi
 
 test-full:
 	@$(MAKE) --no-print-directory test MARKERS=
-	@$(MAKE) --no-print-directory test-sanitize
-	@$(MAKE) --no-print-directory test-threads
+	@$(MAKE) --no-print-directory test-sanitize test-threads SANITIZED_MARKERS="not slow and not once"
 	@$(MAKE) --no-print-directory fuzz FUZZ_SECONDS=60
 	@$(MAKE) --no-print-directory test-arm64
 
@@ -134,8 +138,11 @@ TIDIED = $(filter-out %.sse2.o %.avx2.o,$(filter $(BUILD)/src/%,$(OBJECTS))) \
          $(filter $(BUILD)/src/wire/%.sse2.o $(BUILD)/src/wire/%.avx2.o,$(OBJECTS))
 tidy: $(patsubst %.o,%.tidy,$(TIDIED) $(BUILD)/src/cli/main.o)
 
+# The analyzer's usual depth takes four times as long.
+TIDY_FLAGS = $(LANGUAGE) -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=10000
+
 # The stem of a wide object ends in its kernel set.
 $(BUILD)/%.tidy: $(BUILD)/%.o .clang-tidy
-	@clang-tidy --quiet $(basename $*).c -- $(LANGUAGE) -fno-caret-diagnostics \
+	@clang-tidy --quiet $(basename $*).c -- $(TIDY_FLAGS) \
 	    $(filter-out -fno-tree-%,$(WIDE_FLAGS_$(subst .,,$(suffix $*))))
 	@touch $@

@@ -50,7 +50,7 @@ $(CLIENT)/lib/pkgconfig/animd.pc: clients/c/animd.pc.in src/base/version.h
 tidy: $(patsubst %.c,$(BUILD)/pic/%.tidy,$(wildcard clients/c/*.c))
 
 $(BUILD)/pic/%.tidy: $(BUILD)/pic/%.o .clang-tidy
-	@clang-tidy --quiet $*.c -- $(LANGUAGE) -fno-caret-diagnostics
+	@clang-tidy --quiet $*.c -- $(TIDY_FLAGS)
 	@touch $@
 
 -include $(wildcard $(CLIENT_OBJECTS:.o=.d))

@@ -1,17 +1,22 @@
 # Fuzzing. `make fuzz` is short and seeded. For example: make fuzz FUZZ_SECONDS=600 FUZZ_TARGETS=gltf
-# What it finds is left in build/fuzz/found. Once mended, keep it in tests/fuzz/findings.
+# What it finds is left in build/fuzz*/found. Once mended, keep it in tests/fuzz/findings.
 .PHONY: fuzz fuzzers
 
 FUZZ_TARGETS = $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_SECONDS = 0
-FUZZED = BUILD=$(BUILD)/fuzz CC=clang CFLAGS="-O1 -gline-tables-only -fno-sanitize-recover=all \
-         -fsanitize=fuzzer-no-link,address,undefined -fsanitize-coverage-ignorelist=tests/fuzz/unguided.txt"
+# For a short run, optimising would take longer than it saves.
+FUZZ_LEVEL = $(if $(filter 0,$(FUZZ_SECONDS)),0,1)
+FUZZ_BUILD = $(BUILD)/fuzz$(FUZZ_LEVEL)
+FUZZED = $(ONLY_WIDEST) BUILD=$(FUZZ_BUILD) CC=clang \
+         CFLAGS="-O$(FUZZ_LEVEL) -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined \
+         -fno-sanitize-recover=all -fsanitize-coverage-ignorelist=tests/fuzz/unguided.txt"
 NO_CHECKSUM = $(BUILD)/tests/fuzz/no_checksum.o
 
 fuzz:
 	@tools/setup.sh build test fuzz
 	+@$(SUBMAKE) $(FUZZED) fuzzers
-	@PYTHONPATH=tests/system:clients/python $(PYTHON) tests/fuzz/run.py $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+	@PYTHONPATH=tests/system:clients/python $(PYTHON) tests/fuzz/run.py $(FUZZ_BUILD) \
+	    $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 fuzzers: $(FUZZ_TARGETS:%=$(BUILD)/fuzz_%) $(BUILD)/seeder $(MANNEQUIN)
 

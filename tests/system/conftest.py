@@ -16,8 +16,10 @@ ROOT = Path(__file__).resolve().parents[2]
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "serve" in item.fixturenames:
+        if {"serve", "make_fleet"} & set(item.fixturenames):
             item.add_marker("serves")
+        if "assets" in item.fixturenames:
+            item.add_marker("real")
         if item.module.__name__ in ("test_python_package", "test_mannequin"):
             item.add_marker("once")
 

@@ -89,7 +89,7 @@ TEST(whatever_passes_the_check_is_parsed)
             changed[at] = replacements[i];
             text.data = (const uint8_t *)changed;
             cJSON *root = parse(text, &err);
-            assert_int_equal(root != NULL, json_check(text, &err));
+            assert_int_equal(root != NULL, json_check(text, JSON_MAX_DEPTH, &err));
             cJSON_Delete(root);
         }
     }
