@@ -14,7 +14,7 @@ PREFETCHER void prefetch_lines(const void *start, int count)
 {
 #pragma GCC unroll 4
     for (int line = 0; line < count; line++)
-        __builtin_prefetch((const void *)((uintptr_t)start + (uintptr_t)line * CACHE_LINE));
+        __builtin_prefetch((const char *)start + (ptrdiff_t)line * CACHE_LINE);
 }
 
 PREFETCHER void prefetch_record(const Actor *actor)
@@ -52,5 +52,21 @@ PREFETCHER Actor *world_visit(const World *world, int index, unsigned needs)
         prefetch_record(actors[RECORDS_AHEAD]);
         prefetch_state(actors[STATES_AHEAD], needs);
     }
+    return *actors;
+}
+
+/* For a tick's first pass. A small world stays in the caches through its tick, but other worlds may
+ * have pushed it out since the last. */
+PREFETCHER Actor *world_visit_first(const World *world, int index)
+{
+    enum { RECORDS_AHEAD = 6, STATES_AHEAD = 3 };
+    Actor *const *actors = world->actors.items + index;
+    int count = world->actors.count;
+    if (count >= LEAST_ACTORS_TO_PREFETCH)
+        return world_visit(world, index, NEED_GRAPH);
+    if (index + RECORDS_AHEAD < count)
+        prefetch_record(actors[RECORDS_AHEAD]);
+    if (index + STATES_AHEAD < count)
+        prefetch_state(actors[STATES_AHEAD], NEED_GRAPH | NEED_RECIPE | NEED_RIG);
     return *actors;
 }

@@ -59,7 +59,7 @@ static void run_on_tick(World *world)
 static void run_graphs(World *world)
 {
     for (int i = 0; i < world->actors.count; i++) {
-        Actor *actor = world_visit(world, i, NEED_GRAPH);
+        Actor *actor = world_visit_first(world, i);
         if (actor->started)
             graph_take_transitions(&actor->run, world->tick);
     }

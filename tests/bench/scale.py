@@ -18,9 +18,10 @@ def in_worlds(count: int) -> str:
 
 def measure_sizes(assets: Path) -> None:
     runs = {(actors, worlds): Animd(knights("crowd.lua", assets, "--worlds", worlds, actors=actors,
-                                            ticks=max(300_000 // actors, 10)), "")
+                                            ticks=max(300_000 // actors, 20)), "")
             for actors, worlds in SIZES}
-    race(list(runs.values()), rounds=2)
+    race(list(runs.values()), rounds=1)
+    race([run for (actors, worlds), run in runs.items() if actors * worlds <= 10_000], rounds=2)
     rows = [["Knights", "CPU ns", "Of that at 1,000"]]
     for (actors, worlds), run in runs.items():
         name = f"{actors:,} in {in_worlds(worlds)}"
