@@ -35,14 +35,14 @@ url=nats://$(sed -n 's/.*client connections on //p' "$folder/nats.log")
 
 for number in 1 2 3; do
     log=$folder/daemon$number.log
-    "$animd" serve "$examples/demo.lua" --paused --nats "$url" --listen http://127.0.0.1:0 2>"$log" &
+    "$animd" serve "$examples/terrain.lua" --paused --nats "$url" --listen http://127.0.0.1:0 2>"$log" &
     await "$log" "joined the fleet"
     echo "daemon $(sed -n 's/.*as daemon //p' "$log") is process $!, and logs to $log"
 done
 
 for number in 1 2 3 4 5 6; do
     "$animd" call --connect "$url" world.create \
-        "{\"world\": \"match$number\", \"script\": \"demo.lua\", \"paused\": false}" >/dev/null
+        "{\"world\": \"match$number\", \"script\": \"terrain.lua\", \"paused\": false}" >/dev/null
 done
 
 cat <<TEXT

@@ -143,13 +143,13 @@ void broadcasts_free(Tenant *tenant);
 Letter *letter_new(Tenant *tenant, Envelope envelope, Bytes head, Bytes body);
 void letter_post(Letter *letter);
 void letter_free(Letter *letter);
-void courier_run(void *member);
+void courier_run(void *context);
 
 /* herald.c */
 
 /* The holder subscribes it to the world's events. */
 void herald_listen(Tenant *tenant);
-void herald_run(void *member);
+void herald_run(void *context);
 
 /* tenancy.c, for the keeper */
 

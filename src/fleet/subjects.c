@@ -23,7 +23,8 @@ static bool add_server(FleetAddress *address, const char *text, size_t length, E
 {
     bool bracketed = text[0] == '[';
     size_t host = bracketed ? 1 + strspn(text + 1, PLAIN ":.") : strspn(text, PLAIN ".");
-    bool has_host = bracketed ? host > 1 && text[host++] == ']' : host > 0;
+    bool has_host = bracketed ? host > 1 && text[host] == ']' : host > 0;
+    host += bracketed && has_host;
     size_t digits = text[host] == ':' ? strspn(text + host + 1, DIGITS) : 0;
     long port = !digits ? 4222 : digits <= 5 ? strtol(text + host + 1, NULL, 10) : 0;
     if (!has_host || host > 255 || length != host + (digits ? digits + 1 : 0) || !port ||

@@ -101,9 +101,9 @@ class Bench:
             start, before = time.monotonic(), (cpu_seconds(self.daemon), cpu_seconds(self.server))
             self.read(selector, received, SECONDS)
             seconds = time.monotonic() - start
-            return ((cpu_seconds(self.daemon) - before[0]) / seconds,
-                    (cpu_seconds(self.server) - before[1]) / seconds,
-                    min(received.values(), default=0) / seconds)
+            after = cpu_seconds(self.daemon), cpu_seconds(self.server)
+        return ((after[0] - before[0]) / seconds, (after[1] - before[1]) / seconds,
+                min(received.values(), default=0) / seconds)
 
     @staticmethod
     def read(selector: selectors.BaseSelector, received: dict[int, int], seconds: float) -> None:
@@ -165,7 +165,7 @@ def measure(assets: Path) -> bool:
         bench = Bench(port, daemon, server)
         is_flat = measure_viewers(bench)
         measure_worlds(bench)
-        return is_flat
+    return is_flat
 
 
 if __name__ == "__main__":

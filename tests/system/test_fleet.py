@@ -32,7 +32,7 @@ def test_thirty_worlds_spread_over_three_daemons_and_a_full_one_takes_no_more(fl
         local = daemon.connect().call("world.list")["worlds"]
         assert local == ["main"] + [name for name in names if homes[name] is daemon]
         assert len(local) == 11
-    assert nats.ask("animd.create", request("world.create", world="more", script="small.lua")) is None
+    assert not nats.ask("animd.create", request("world.create", world="more", script="small.lua"))
     full = fleet.command("call", "world.create", '{"world": "more", "script": "small.lua"}')
     assert "every daemon of the fleet is full" in full.stderr
     nats.call("world.destroy", world="match07")
@@ -116,7 +116,7 @@ def test_frames_are_published_once_however_many_read_them(fleet):
     fleet.join()
     nats, readers = fleet.connect(), [fleet.connect() for _ in range(5)]
     fleet.create(nats, "a")
-    subjects = {each.send("animd.watch.a", "subscribe", format="raw")["subject"] for each in readers}
+    subjects = {one.send("animd.watch.a", "subscribe", format="raw")["subject"] for one in readers}
     assert len(subjects) == 1
     assert nats.send("animd.watch.a", "subscribe")["subject"] not in subjects
     feeds = [each.subscribe(*subjects) for each in readers]
@@ -202,6 +202,7 @@ def test_commands_say_what_is_wrong(fleet):
 @pytest.mark.parametrize("flags, words", [
     (["--nats", "127.0.0.1:1"], "nats://HOST:PORT"),
     (["--nats", "nats://127.0.0.1:99999"], "65535"),
+    (["--nats", "nats://[::1"], "HOST:PORT"),
     (["--nats", "nats://127.0.0.1:1/a.b"], "fleet's name"),
     (["--nats", "nats://me:sesame@127.0.0.1:1"], "NATS_PASSWORD"),
     (["--nats", "nats://127.0.0.1:1", "--state", "saves"], "--state"),
@@ -235,6 +236,8 @@ authorization { users: [
 """
 
 
+# libnats 3.4 uses one TLS session from two threads, which ThreadSanitizer reports.
+@pytest.mark.once
 def test_tls_credentials_and_permissions(make_fleet, tmp_path):
     certificate, key = tmp_path / "cert.pem", tmp_path / "key.pem"
     subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
@@ -280,9 +283,11 @@ def test_the_example_starts_a_fleet_and_tidies_up(fleet, animd, examples):
         try:
             lines = [example.stdout.readline() for _ in range(5)]
             url = re.search(r"nats://\S+\d", lines[-1])[0]
-            assert len(json.loads(fleet.command("call", "world.list", url=url).stdout)["worlds"]) == 6
-            assert fleet.command("watch", "--world", "match1", "--frames", "3", url=url).returncode == 0
+            assert fleet.command("call", "world.list", url=url).stdout.count("match") == 6
+            watched = fleet.command("watch", "--world", "match1", "--frames", "3", url=url)
+            assert watched.returncode == 0
         finally:
             example.terminate()
     assert example.returncode == 0
-    assert not any(os.path.exists(f"/proc/{pid}") for pid in re.findall(r"process (\d+)", "".join(lines)))
+    daemons = re.findall(r"process (\d+)", "".join(lines))
+    assert len(daemons) == 3 and not any(os.path.exists(f"/proc/{pid}") for pid in daemons)

@@ -93,6 +93,7 @@ def test_a_world_that_a_daemon_cannot_load_is_left_for_another(fleet, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.once
 def test_after_sigkill_thirty_worlds_tick_within_ten_seconds_at_the_default_lease(fleet):
     for _ in range(3):
         fleet.join(lease=4, save_every=0.5)

@@ -59,7 +59,9 @@ export class Connection {
       received: (message) => this.inTurn(() => this.receive(message)),
       closed: (reason) => this.inTurn(() => this.close(reason)),
     };
-    this.link = isFleetAddress(address) ? new FleetLink(address, heard, nats) : dial(address, heard);
+    this.link = isFleetAddress(address)
+      ? new FleetLink(address, heard, nats)
+      : dial(address, heard);
     this.opened = this.replyTo(0);
   }
 

@@ -134,7 +134,8 @@ export class Subscription extends Emitter<SubscriptionEvents> {
   notify(method: string, params: Notice): void {
     if (method === "event") this.emit("event", params as unknown as WorldEvent);
     else if (method === "events.lost") this.emit("lost", params as SubscriptionEvents["lost"][0]);
-    else if (method === "world.moved") this.emit("relocated", params as SubscriptionEvents["relocated"][0]);
+    else if (method === "world.moved")
+      this.emit("relocated", params as SubscriptionEvents["relocated"][0]);
     else if (method === "world.reloaded") this.emit("reloaded");
     else if (method === "world.reload_failed") this.emit("reloadFailed", String(params.message));
     else if (method === "world.destroyed") this.loseWorld();

@@ -169,7 +169,7 @@ export class Follower {
     if (this.isCatchingUp || !this.events) return;
     this.isCatchingUp = true;
     const next = () => this.caller.nextEvents(this.world, this.lastEvent).catch(() => undefined);
-    for (let batch; !this.hasEnded && (batch = await next()); ) this.takeEvents(batch);
+    for (let batch; !this.hasEnded && (batch = await next());) this.takeEvents(batch);
     this.isCatchingUp = false;
   }
 

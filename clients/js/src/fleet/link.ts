@@ -104,7 +104,10 @@ export class FleetLink implements Link {
     const reply = () => this.listener.received(JSON.stringify({ id, result: { subscription } }));
     const deliver = (message: Message) => this.listener.received(message);
     if (method === "subscribe") {
-      this.followers.set(subscription, new Follower(caller, this.lastSubscription, params, deliver));
+      this.followers.set(
+        subscription,
+        new Follower(caller, this.lastSubscription, params, deliver),
+      );
     }
     const follower = this.followers.get(subscription);
     if (!follower) throw new RpcError(`there is no subscription ${subscription}`, -32602);
