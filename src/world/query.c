@@ -231,7 +231,7 @@ static void test_batch(Search *search, const Sighting *batch, int count)
     Simd simd = search->moment.world->simd;
     const Character *character = sighting_character(batch);
     const Hitboxes *hitboxes = &character->hitboxes;
-    const Row *poses[LANES];
+    const Row *poses[LANES] = {0};
     for (int lane = 0; lane < LANES; lane++)
         poses[lane] = lane < count
                           ? sighting_pose(&batch[lane], PHYSICS_COSMETIC, hitboxes->groups, scratch)

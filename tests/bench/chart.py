@@ -2,7 +2,7 @@
 from timing import ANIMD
 
 PATH = ANIMD.parent / "bench" / "crowd.svg"
-WIDTH, LABELS, LONGEST_BAR, TOP, PITCH = 760, 220, 460, 44, 28
+WIDTH, LABELS, LONGEST_BAR, TOP, PITCH = 800, 260, 460, 44, 28
 TICK_NANOSECONDS = 1e9 / 60
 
 
@@ -14,7 +14,7 @@ def write(costs: dict[str, float]) -> None:
              'font-family="sans-serif" font-size="14" fill="#222">',
              f'<rect width="{WIDTH}" height="{height}" fill="#fff"/>',
              '<text x="12" y="26" font-weight="bold">'
-             "Knights that one core animates at 60 Hz</text>"]
+             "Knights that one core animates at 60 Hz, going by the cost of 1,000</text>"]
     for index, (count, name) in enumerate(counts):
         y, length = TOP + PITCH * index, max(LONGEST_BAR * count / counts[0][0], 1)
         colour = "#2b6cb0" if name.startswith("animd") else "#888"
