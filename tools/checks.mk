@@ -54,7 +54,8 @@ test-sanitize:
 	@tools/setup.sh build test
 	+@$(SUBMAKE) other-compiler
 	+@$(SUBMAKE) $(SANITIZED) programs
-	+@tools/sanitized.sh $(BUILD)/sanitize $(RUN_TESTS) $(SANITIZED) unit-tests
+	+@$(if $(findstring not real,$(SANITIZED_MARKERS)),ANIMD_TEST_ASSETS=) \
+	    tools/sanitized.sh $(BUILD)/sanitize $(RUN_TESTS) $(SANITIZED) unit-tests
 	+@tools/sanitized.sh $(BUILD)/sanitize $(RUN_TESTS) $(SANITIZED) system-tests \
 	    MARKERS="$(SANITIZED_MARKERS)"
 
@@ -79,7 +80,8 @@ other-compiler:
 	+@$(SUBMAKE) $(WITH_CLANG) $(BUILD)/clang/animd
 
 unit-tests:
-	@failed=; for program in $(UNIT_TESTS); do $$program || failed="$$failed $$program"; done; \
+	@PATH='$(abspath $(BUILD))':$$PATH; failed=; \
+	for program in $(UNIT_TESTS); do $$program || failed="$$failed $$program"; done; \
 	[ -z "$$failed" ] || { echo "FAILED:$$failed" >&2; exit 1; }
 
 system-tests:

@@ -3,21 +3,7 @@
 #include <string.h>
 
 #include "asset/gltf.h"
-
-static void add_base64(Buffer *out, Bytes data)
-{
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t at = 0; at < data.size; at += 3) {
-        size_t count = MIN(data.size - at, 3);
-        unsigned bits = 0;
-        for (size_t i = 0; i < count; i++)
-            bits |= (unsigned)data.data[at + i] << (16 - 8 * i);
-        char group[] = "====";
-        for (size_t i = 0; i <= count; i++)
-            group[i] = digits[bits >> (18 - 6 * i) & 63];
-        buffer_add_text(out, group);
-    }
-}
+#include "base/text.h"
 
 bool glb_to_text(Buffer *file, Error *err)
 {
@@ -32,7 +18,7 @@ bool glb_to_text(Buffer *file, Error *err)
     buffer_add(&text, json.data, split);
     if (found) {
         buffer_add_text(&text, "\"uri\":\"data:application/octet-stream;base64,");
-        add_base64(&text, binary);
+        text_add_base64(&text, binary);
         buffer_add_text(&text, "\",");
     }
     buffer_add(&text, json.data + split, json.size - split);

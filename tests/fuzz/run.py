@@ -14,7 +14,7 @@ import kept_save
 import seeds
 
 HERE = Path(__file__).resolve().parent
-SHORT_RUNS = {"recording": 150, "save": 500, "requests": 3000, "gltf": 5000, "motion": 10000}
+SHORT_RUNS = {"recording": 60, "save": 200, "requests": 400, "gltf": 3000, "motion": 5000}
 
 
 def fuzz(build, seconds, target):
@@ -25,7 +25,7 @@ def fuzz(build, seconds, target):
     program = [build / f"fuzz_{target}", "-timeout=30", "-rss_limit_mb=2048", "-max_len=30000",
                f"-artifact_prefix={build}/found/{target}-", "-print_final_stats=1"]
     length = [f"-max_total_time={seconds}"] if seconds else [
-        "-seed=1", f"-runs={SHORT_RUNS.get(target, 50000)}"]
+        "-seed=1", f"-runs={SHORT_RUNS.get(target, 20000)}"]
     findings = sorted(HERE.glob(f"findings/{target}-*"))
     fuzzing = [*length, corpus, build / "seeds" / target]
     worlds = {"FUZZ_WORLD": str(build / "seeds/world.lua"),

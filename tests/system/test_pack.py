@@ -12,7 +12,7 @@ from gltf_reference import Reference, degrees_between
 from khronos import assert_valid
 from test_sample import random_model
 
-FIXTURE = Path(__file__).with_name("fixtures") / "version1.pack"
+FIXTURE = Path(__file__).resolve().parents[1] / "fixtures/version1.pack"
 
 
 def pack(animd, source, *flags, name="out.pack"):
