@@ -31,6 +31,8 @@ def measure(assets: Path, whole_assets: Path) -> bool:
               Animd(workloads["posed"], fastest, 2)]
     rival, three = ozz(), Peer("crowd.js", whole_assets / KNIGHT, ACTORS, PEER_TICKS)
     race([*kinds.values(), *others, rival, three])
+    # These are short, and the targets rest on them.
+    race([*kinds.values(), rival], rounds=10)
 
     runs = {f"{label(run)}, {name}": run for name, run in kinds.items()}
     runs |= {f"{label(run)}, posed": run for run in others}
