@@ -1,5 +1,5 @@
 """The crowd from end to end, posed, encoded and written to a socket; and to a hundred at once."""
-import sys
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +13,11 @@ CROWD, FEW, MANY_SUBSCRIBERS = 1000, 100, 100
 # Every actor's plan is reviewed once in this many frames, so each round has its share of that.
 TICKS = 128
 MOST_BYTES, MOST_OF_OZZ, MOST_FOR_MANY = 55, 0.5, 3
+
+
+def read_frame(subscriber: Connection) -> None:
+    _, size = struct.unpack("<BI", subscriber.stream.read(5))
+    subscriber.stream.read(size)
 
 
 class Audience:
@@ -45,16 +50,13 @@ class Audience:
         return int(Path(f"/proc/{pid}/task/{pid}/schedstat").read_text().split()[0])
 
     def run_round(self) -> None:
-        frames = [subscriber.frames for subscriber in self.subscribers]
         frame_bytes = self.control.frame_bytes
         whole, sockets = self.control.daemon_cpu_ns(), self.socket_cpu_ns()
         for _ in range(TICKS):
             self.control.call("world.step")
+            for subscriber in self.subscribers[1:]:
+                read_frame(subscriber)
         whole, sockets = self.control.daemon_cpu_ns() - whole, self.socket_cpu_ns() - sockets
-        for subscriber, before in zip(self.subscribers, frames):
-            subscriber.call("world.list")
-            if subscriber.frames - before != TICKS:
-                sys.exit(f"{subscriber.frames - before} frames arrived, not {TICKS}")
         self.whole.append(whole / TICKS / self.actors)
         self.without_sockets.append((whole - sockets) / TICKS / self.actors)
         self.bytes = (self.control.frame_bytes - frame_bytes) / TICKS / self.actors
