@@ -41,7 +41,8 @@ local function comb(up, random)
 end
 
 --- Roots on a spiral over the scalp, which ends higher at the brow than at the nape.
----@return animd.Vec3[][]
+--- Each strand is a function, since combing them all in one could pass for a runaway.
+---@return (fun(): animd.Vec3[])[]
 local function hairstyle()
   local strands, count = {}, 2 * GUIDES
   for i = 1, count do
@@ -49,7 +50,9 @@ local function hairstyle()
     local ring, angle = math.sqrt(1 - height ^ 2), i * GOLDEN_ANGLE
     local up = vec3(ring * math.sin(angle), height, ring * math.cos(angle))
     if up.y > 0.08 + 0.66 * up.z then
-      table.insert(strands, comb(up, i * 0.754878 % 1))
+      table.insert(strands, function()
+        return comb(up, i * 0.754878 % 1)
+      end)
     end
   end
   return strands

@@ -208,7 +208,7 @@
 ---@field shear? animd.Gradient From 0 to 1.
 ---@field lift? animd.Gradient How strongly the air pushes on its face.
 
----@alias animd.Strands string|(string|animd.Vector[])[] A file, or a list of files and strands.
+---@alias animd.Strands string|(string|animd.Vector[]|fun(): animd.Vector[])[] Files, or strands.
 
 ---@class animd.HairSettings
 ---@field strands animd.Strands|fun(): animd.Strands

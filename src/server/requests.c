@@ -4,7 +4,7 @@
 
 #include "rpc/timeline.h"
 
-enum { SLICES_PER_HOLD = 50 };
+enum { SLICES_PER_HOLD = 500 };
 
 static Stage *held_stage(const Requests *requests, const char *world)
 {

@@ -169,11 +169,11 @@ def test_steps_from_many_connections_never_interleave(daemon):
     assert sorted(sum(in_parallel(daemon, *[task] * 4), [])) == list(range(200, 16001, 200))
 
 
-def test_a_later_request_waits_for_an_earlier_one_of_another_connection(daemon):
+def test_a_later_request_waits_for_an_earlier_batch_of_another_connection(daemon):
     first, second = daemon.connect(), daemon.connect()
     second.call("subscribe", format="json", rate=60 / 10000)
     second.take("frame")
-    first.send(first.request("world.step", ticks=50000))
+    first.send([first.request("world.step", ticks=50000)])
     second.wait_for("frame")
     assert second.call("world.get")["tick"] == 50000
 

@@ -30,7 +30,8 @@ local function pack(place, strand, number)
   return table.concat(points)
 end
 
---- `written` is a file, a list of files and strands, or a function that gives either.
+--- `written` is a file, a list of files and strands, or a function that gives either. An entry
+--- may be a function too, which gets its own time to run.
 ---@param place Declaration
 ---@param written any
 ---@param node? string
@@ -47,6 +48,9 @@ function strands.read(place, written, node)
   local packed, count, size, has_file = {}, 0, 0, false
   for i, entry in ipairs(select(2, check.fields(place, {}, true, entries))) do
     local added ---@type any
+    if type(entry) == "function" then
+      entry = native.call_watched(entry)
+    end
     if check.text(entry) then
       packed[i], added = native.read_strands(entry, node)
       if not packed[i] then
