@@ -89,83 +89,106 @@ static int join_fleet(const Command *command, ServerSettings *settings, const ch
     return settings->extension ? EXIT_SUCCESS : command_failed(&err);
 }
 
-static int run(const Command *command, int argc, char **argv)
+/* What the command line says. */
+typedef struct {
+    ServerSettings settings;
+    FleetSettings fleet;
+    Limits limits;
+    TextList listen, assets, vmc, origins;
+    const char *log_level, *log_format, *hair_device, *nats;
+    long threads, vmc_rate;
+} Given;
+
+static bool parse(const Command *command, int argc, char **argv, Given *given, int *status)
 {
-    ServerSettings settings = {.hash_interval = 1, .save_interval = 30};
-    TextList listen = {0}, assets = {0}, vmc = {0}, origins = {0};
-    const char *log_level = NULL, *log_format = NULL, *hair_device = NULL;
-    const char *nats = NULL;
-    FleetSettings fleet = {.lease = 4, .save_interval = 5, .replicas = 1};
-    long threads = 0, vmc_rate = VMC_DEFAULT_RATE;
-    Limits limits = limits_default();
     const Option options[] = {
         {"FILE", .help = "A Lua script, or a model to serve with a state for each clip",
-         .required = true, .text = &settings.script},
+         .required = true, .text = &given->settings.script},
         {"--listen", "ADDR",
          "unix:PATH, or tcp://, http:// or https:// and HOST:PORT (default: ports 7420 and 7421)",
-         .texts = &listen},
+         .texts = &given->listen},
         {"--paused", .help = "Start worlds stopped, so that a client owns the clock",
-         .flag = &settings.paused},
+         .flag = &given->settings.paused},
         {"--threads", "N", "Threads for ticks and requests (default: one per core)",
-         .integer = &threads, .least = 1, .most = MOST_THREADS},
+         .integer = &given->threads, .least = 1, .most = MOST_THREADS},
         {"--watch", .help = "Reload when a script, module or model changes",
-         .flag = &settings.watch},
-        {"--vmc", "DEST", "Send an actor to a VMC receiver: [ACTOR@]HOST[:PORT]", .texts = &vmc},
-        {"--vmc-rate", "HZ", "VMC frames a second (default: 60)", .integer = &vmc_rate, .least = 1,
-         .most = 1000},
+         .flag = &given->settings.watch},
+        {"--vmc", "DEST", "Send an actor to a VMC receiver: [ACTOR@]HOST[:PORT]",
+         .texts = &given->vmc},
+        {"--vmc-rate", "HZ", "VMC frames a second (default: 60)", .integer = &given->vmc_rate,
+         .least = 1, .most = 1000},
         {"--state", "DIR", "Save the worlds there, and resume those that are",
-         .text = &settings.state},
+         .text = &given->settings.state},
         {"--save-every", "SECONDS", "Between saves; 0 for never (default: 30)",
-         .integer = &settings.save_interval, .least = 0, .most = 1000000},
-        {"--record", "FILE", "Write a recording, for 'animd replay'", .text = &settings.record},
+         .integer = &given->settings.save_interval, .least = 0, .most = 1000000},
+        {"--record", "FILE", "Write a recording, for 'animd replay'",
+         .text = &given->settings.record},
         {"--record-every", "N", "Ticks between the recording's hashes (default: 1)",
-         .integer = &settings.hash_interval, .least = 1, .most = 1000000},
-        {"--nats", "URL", "Join a fleet: nats:// or tls://, and HOST:PORT[/FLEET]", .text = &nats},
+         .integer = &given->settings.hash_interval, .least = 1, .most = 1000000},
+        {"--nats", "URL", "Join a fleet: nats:// or tls://, and HOST:PORT[/FLEET]",
+         .text = &given->nats},
         {"--nats-lease", "SECONDS", "Of silence, until others take its worlds (default: 4)",
-         .number = &fleet.lease},
+         .number = &given->fleet.lease},
         {"--nats-save-every", "SECONDS", "Between saves of the fleet's worlds (default: 5)",
-         .number = &fleet.save_interval},
+         .number = &given->fleet.save_interval},
         {"--nats-replicas", "N", "Copies that a new fleet keeps in JetStream (default: 1)",
-         .integer = &fleet.replicas, .least = 1, .most = 5},
-        hair_device_option(&hair_device),
-        assets_option(&assets),
-        limit_option(&limits),
+         .integer = &given->fleet.replicas, .least = 1, .most = 5},
+        hair_device_option(&given->hair_device),
+        assets_option(&given->assets),
+        limit_option(&given->limits),
         {"--token-file", "FILE", "The token that gives control (default: $ANIMD_TOKEN)",
-         .text = &settings.token_file},
+         .text = &given->settings.token_file},
         {"--watch-token-file", "FILE",
          "The token that may only watch (default: $ANIMD_WATCH_TOKEN)",
-         .text = &settings.watch_token_file},
+         .text = &given->settings.watch_token_file},
         {"--tls-cert", "FILE", "The PEM certificate chain for https://",
-         .text = &settings.web.certificate},
-        {"--tls-key", "FILE", "Its PEM key", .text = &settings.web.key},
-        {"--allow-origin", "ORIGIN", "Another site whose pages may connect", .texts = &origins},
-        {"--log-level", "LEVEL", "debug, info (the default), warning or error", .text = &log_level},
-        {"--log-format", "FORMAT", "text (the default) or json", .text = &log_format},
+         .text = &given->settings.web.certificate},
+        {"--tls-key", "FILE", "Its PEM key", .text = &given->settings.web.key},
+        {"--allow-origin", "ORIGIN", "Another site whose pages may connect",
+         .texts = &given->origins},
+        {"--log-level", "LEVEL", "debug, info (the default), warning or error",
+         .text = &given->log_level},
+        {"--log-format", "FORMAT", "text (the default) or json", .text = &given->log_format},
         {0},
     };
+    return options_parse(command, options, argc, argv, status);
+}
+
+static int open_and_serve(const Command *command, Given *given)
+{
+    ServerSettings *settings = &given->settings;
+    settings->threads = (int)given->threads;
+    settings->script_options = limited_script_options(&given->assets, &given->limits);
+    settings->web.origins = given->origins.items;
+    settings->web.origin_count = given->origins.count;
+    Error err;
+    if (!log_configure(given->log_level, given->log_format, &err))
+        return command_misused(command, "%s", err.message);
+    int status = open_vmc(command, settings, &given->vmc, given->vmc_rate);
+    if (!status)
+        status = command_open_hair_device(command, given->hair_device, &settings->hair_device);
+    if (!status)
+        status = join_fleet(command, settings, given->nats, &given->fleet);
+    return status ? status : serve(command, settings, &given->listen);
+}
+
+static int run(const Command *command, int argc, char **argv)
+{
+    Given given = {.settings = {.hash_interval = 1, .save_interval = 30},
+                   .fleet = {.lease = 4, .save_interval = 5, .replicas = 1},
+                   .limits = limits_default(),
+                   .vmc_rate = VMC_DEFAULT_RATE};
     int status;
-    if (options_parse(command, options, argc, argv, &status)) {
-        settings.threads = (int)threads;
-        settings.script_options = limited_script_options(&assets, &limits);
-        settings.web.origins = origins.items;
-        settings.web.origin_count = origins.count;
-        Error err;
-        status = log_configure(log_level, log_format, &err)
-                     ? open_vmc(command, &settings, &vmc, vmc_rate)
-                     : command_misused(command, "%s", err.message);
-        status =
-            status ? status : command_open_hair_device(command, hair_device, &settings.hair_device);
-        status = status ? status : join_fleet(command, &settings, nats, &fleet);
-        status = status ? status : serve(command, &settings, &listen);
-    }
-    if (settings.extension)
-        settings.extension->free(settings.extension);
-    hair_device_close(settings.hair_device);
-    vmc_close(settings.vmc);
-    free(vmc.items);
-    free(listen.items);
-    free(assets.items);
-    free(origins.items);
+    if (parse(command, argc, argv, &given, &status))
+        status = open_and_serve(command, &given);
+    if (given.settings.extension)
+        given.settings.extension->free(given.settings.extension);
+    hair_device_close(given.settings.hair_device);
+    vmc_close(given.settings.vmc);
+    free(given.vmc.items);
+    free(given.listen.items);
+    free(given.assets.items);
+    free(given.origins.items);
     return status;
 }
 

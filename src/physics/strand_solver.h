@@ -103,6 +103,7 @@ WIDE_INLINE void hang_point(const Strands *strands, int point, Bead *bead, const
 {
     bead->drift = wmatrix_point(*drift, bead->at);
     WideVec step = wvec_add(bead->step, wmatrix_direction(*drift, bead->step));
+    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it takes `points` to change meanwhile */
     step = wvec_add_scaled(wvec_lerp(current, step, bead->kept), fall, bead->gravity);
     Wide mass = point_style(strands, point, STYLE_MASS), own = wide_min(mass, wide(1));
     hanging->load = wvec_add_scaled(hanging->load, wvec_add(step, bead->drift), own);
