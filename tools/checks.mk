@@ -33,8 +33,9 @@ RUN_TESTS      = $(MAKE) --no-print-directory OTHER_COMPILER=$(OTHER_COMPILER)
 
 # The narrower kernel sets are the same source as the widest, and slow to compile with sanitizers.
 ONLY_WIDEST = NARROW_FLAGS=-fno-sanitize=all
-# The tests on real files take too long for CI under a sanitizer. `test-full` has them.
+# What is left out here takes too long for CI under a sanitizer. `test-full` has it.
 SANITIZED_MARKERS = not slow and not once and not real
+THREAD_MARKERS    = $(SANITIZED_MARKERS) and not variant
 
 # gcc's shared UBSan runtime ignores log_path when ASan's is loaded too.
 SANITIZED = $(ONLY_WIDEST) BUILD=$(BUILD)/sanitize CC=gcc LDFLAGS="-static-libasan -static-libubsan" \
@@ -65,12 +66,13 @@ test-threads:
 	+@$(SUBMAKE) $(THREAD_CHECKED) all
 	+@if tools/sanitized.sh $(BUILD)/threads $(BUILD)/threads/animd --version; then \
 	    tools/sanitized.sh $(BUILD)/threads $(RUN_TESTS) $(THREAD_CHECKED) system-tests \
-	        MARKERS="$(SANITIZED_MARKERS) and serves and not spins"; \
+	        MARKERS="$(THREAD_MARKERS) and serves and not spins"; \
 	else echo "SKIPPED: ThreadSanitizer does not start on this kernel." >&2; fi
 
 test-full:
 	@$(MAKE) --no-print-directory test MARKERS=
-	@$(MAKE) --no-print-directory test-sanitize test-threads SANITIZED_MARKERS="not slow and not once"
+	@$(MAKE) --no-print-directory test-sanitize test-threads \
+	    SANITIZED_MARKERS="not slow and not once" THREAD_MARKERS="not slow and not once"
 	@$(MAKE) --no-print-directory fuzz FUZZ_SECONDS=60
 	@$(MAKE) --no-print-directory test-arm64
 

@@ -9,7 +9,8 @@ FUZZ_LEVEL = $(if $(filter 0,$(FUZZ_SECONDS)),0,1)
 FUZZ_BUILD = $(BUILD)/fuzz$(FUZZ_LEVEL)
 FUZZED = $(ONLY_WIDEST) BUILD=$(FUZZ_BUILD) CC=clang \
          CFLAGS="-O$(FUZZ_LEVEL) -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined \
-         -fno-sanitize-recover=all -fsanitize-coverage-ignorelist=tests/fuzz/unguided.txt"
+         -Wno-unused-command-line-argument -fno-sanitize-recover=all \
+         -fsanitize-coverage-ignorelist=tests/fuzz/unguided.txt"
 NO_CHECKSUM = $(BUILD)/tests/fuzz/no_checksum.o
 
 fuzz:

@@ -15,7 +15,11 @@ ROOT = Path(__file__).resolve().parents[2]
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    seen = set()
     for item in items:
+        if item.function in seen:
+            item.add_marker("variant")
+        seen.add(item.function)
         if {"serve", "make_fleet"} & set(item.fixturenames):
             item.add_marker("serves")
         if "assets" in item.fixturenames:
@@ -50,7 +54,7 @@ def small_world(tmp_path):
 
 
 @pytest.fixture
-def serve(animd, tmp_path):
+def serve(animd, tmp_path, request):
     """Starts a daemon, paused unless told otherwise, on a file or on the text of a script, which
     goes in tmp_path. Each must exit cleanly at the end, unless the test has stopped it."""
     daemons, numbers = [], itertools.count(1)
@@ -62,6 +66,9 @@ def serve(animd, tmp_path):
             path.write_text(script)
             script = path
         flags = (*flags, "--paused") if paused else flags
+        # A sanitizer or a busy machine must not get a test's sound script stopped.
+        if not request.node.get_closest_marker("spins"):
+            flags = ("--limit", "callback-time=30s", *flags)
         daemons.append(Daemon(program, script, tmp_path / f"daemon{number}.log", flags, **options))
         return daemons[-1]
 

@@ -1,7 +1,7 @@
 """Keeping clips in step: inside a blend, across a transition, and between actors."""
 import pytest
 
-from rigs import Stage, near, playing, script
+from rigs import near, playing
 
 # From left to right takes a quarter of one clip, and half of the other, across its end.
 MARKED_SECOND = 'clip "second" { markers = { left = 0.25, right = 0.5 } }'
@@ -161,8 +161,8 @@ def test_actors_cannot_follow_in_a_ring(play):
         assert "following itself" in error.message
 
 
-def test_a_very_long_line_of_followers_still_ticks(serve, rig):
-    text = script(RIDE, world="""on_tick = function(world)
+def test_a_very_long_line_of_followers_still_ticks(play):
+    stage = play(RIDE, world="""on_tick = function(world)
       local last = world:actor "hero"
       for _ = 1, world.tick == 1 and 40000 or 0 do
         local ahead = world:spawn "rig"
@@ -170,6 +170,5 @@ def test_a_very_long_line_of_followers_still_ticks(serve, rig):
         last = ahead
       end
     end""")
-    stage = Stage(serve(text, "--limit", "callback-time=60s"))
     stage.step(3)
     assert stage.layer()["leader"] == "rig-2"
