@@ -17,6 +17,9 @@ static const double MOST_ANGLE = 0.5 * PI / 180, MORPH_ERROR = 1.0 / 255, YAW_ER
 static const double LEAST_SCALE = 1e-6, MOST_STRETCH = 64;
 static const float MOST_SHRINK = 4;
 
+/* An actor that is sent without joints still has a body, which its rotation turns. */
+static const double UNSEEN_REACH = 3;
+
 /* Keep the product of the scales down a long chain from becoming 0 or infinite. */
 static const double LEAST_UNIT = 1e-30, MOST_UNIT = 1e100;
 
@@ -109,6 +112,7 @@ static Node *measure_nodes(const Layout *layout, ChannelPlan *channels, Arena *s
     Node *nodes = ARENA_TAKE(scratch, Node, skeleton->joint_count + 1);
     nodes[0] = (Node){channels + ACTOR_POSITION, channels + ACTOR_ROTATION,
                       .unit = MAX(fabs(layout->scale), LEAST_SCALE), .stretch = 1, .depth = 1};
+    nodes[0].reach = skeleton->joint_count ? 0 : UNSEEN_REACH * nodes[0].unit;
     unbound(channels, ACTOR_CHANNELS);
     for (int joint = 0; joint < skeleton->joint_count; joint++) {
         ChannelPlan *first = channels + ACTOR_CHANNELS + joint * JOINT_CHANNELS;

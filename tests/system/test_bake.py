@@ -1,11 +1,13 @@
 """`animd bake` against NumPy's skinning, and the stream of clips that goes with it."""
 import base64
 import json
+import math
 import struct
 
 import numpy as np
 import pytest
 
+from animd import Client
 from gltf_builder import Builder, run, turn
 from gltf_reference import Reference
 
@@ -137,3 +139,15 @@ def test_a_model_without_meshes_is_refused(animd, tmp_path):
     result = run(animd, "bake", gltf.save(tmp_path / "bare.glb"), "-o", tmp_path / "out")
     assert result.returncode == 1 and "bare.glb: has no meshes" in result.stderr
     assert not list(tmp_path.glob("out*"))
+
+
+def test_a_crowds_rotation_keeps_a_point_three_metres_out_within_the_precision(serve, small_world):
+    with Client(serve(small_world).address, timeout=60) as client:
+        client.subscribe(clips=True, precision=0.001, events=False)
+        client.poll()
+        for degrees in range(7, 360, 13):
+            half = math.radians(degrees) / 2
+            client.call("actor.set", actor="hero", rotation=[0, math.sin(half), 0, math.cos(half)])
+            client.call("world.step")
+            _, y, _, w = client.poll().actors["hero"].rotation
+            assert 3 * abs(math.remainder(2 * (math.atan2(y, w) - half), math.tau)) <= 0.001

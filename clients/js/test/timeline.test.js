@@ -10,6 +10,7 @@ const HALF = Math.SQRT1_2;
 function actor(x, { rotation = [0, 0, 0, 1], ...rest } = {}) {
   return {
     ...{ id: 1, teleports: 0, position: [x, 0, 0], rotation, rootMotion: [x, 0, 10 * x] },
+    rig: { jointNames: ["only"], curveNames: ["curve"] },
     joints: Float32Array.of(0, x, 0, ...rotation, 1, 1, 1 + x),
     morphs: Float32Array.of(x),
     curves: Float32Array.of(-x),

@@ -11,4 +11,8 @@ function readSteps(name) {
 }
 
 /** The steps of each file, by its name. */
-export const VECTORS = new Map(readdirSync(FOLDER).map((name) => [name, readSteps(name)]));
+export const VECTORS = new Map(
+  readdirSync(FOLDER)
+    .filter((name) => name.endsWith(".json"))
+    .map((name) => [name, readSteps(name)]),
+);
