@@ -44,7 +44,7 @@ MANNEQUIN    = examples/mannequin.glb $(foreach build,cropped stout lanky,exampl
 PROPS        = examples/horse.glb examples/hills.glb
 
 .PHONY: all clean libraries
-.SECONDARY:
+.SECONDARY: $(UNIT_TESTS:=.o)
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/animd $(MANNEQUIN) $(PROPS)

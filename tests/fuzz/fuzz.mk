@@ -32,3 +32,4 @@ $(BUILD)/seeder: $(BUILD)/src/cli/main.o $(NO_CHECKSUM) $(BUILD)/libanimd.a
 	@$(CC) $(CFLAGS) -o $@ $^ $(LIBS)
 
 -include $(wildcard $(BUILD)/tests/fuzz/*.d)
+.SECONDARY: $(FUZZ_TARGETS:%=$(BUILD)/tests/fuzz/fuzz_%.o)
