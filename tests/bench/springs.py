@@ -36,5 +36,5 @@ def measure(folder: Path) -> bool:
             springs_contacts.in_animd(two_steps.workload.script)),
         row("three-vrm", 1, peer, 1, springs_contacts.in_three_vrm(model))])
     ratio = speed(one_step[0], peer)
-    target("springs", f"{ratio:.0f} × three-vrm", f"{TARGET_RATIO} ×", ratio >= TARGET_RATIO)
+    target("Springs", f"{ratio:.0f} × three-vrm", f"{TARGET_RATIO} ×", ratio >= TARGET_RATIO)
     return check_hashes(one_step)

@@ -86,7 +86,7 @@ def measure(assets: Path) -> bool:
         crowd.row(), one.row(), many.row()])
     if peer:
         share = crowd.best().cpu / peer.best().cpu
-        target("crowd, end to end", f"{share:.2f} of ozz's time", f"{MOST_OF_OZZ}",
+        target("Crowd, end to end", f"{share:.2f} of ozz's time", f"{MOST_OF_OZZ}",
                share <= MOST_OF_OZZ)
     growth = min(many.without_sockets) / min(one.without_sockets)
     target(f"{MANY_SUBSCRIBERS} subscribers, sockets aside", f"{growth:.1f} × one's CPU",
