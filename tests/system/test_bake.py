@@ -3,6 +3,7 @@ import base64
 import json
 import math
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,8 +11,10 @@ import pytest
 from animd import Client
 from gltf_builder import Builder, run, turn
 from gltf_reference import Reference
+from manual import block_with
 
 TIP = [2, 0, 0, 1]
+KEPT = Path(__file__).parents[1] / "fixtures/bake1/out.json"
 
 SCRIPT = """local anim = require "animd"
 local clip, state = anim.clip, anim.state
@@ -58,13 +61,21 @@ def read_exr(data, width, height):
 
 
 class Baked:
-    def __init__(self, animd, source, *flags):
-        result = run(animd, "bake", source, "-o", source.with_name("out"), *flags)
-        assert (result.returncode, result.stderr) == (0, "")
-        self.manifest = manifest = json.loads(source.with_name("out.json").read_text())
-        self.image = source.with_name(manifest["image"]).read_bytes()
-        texels = read_exr(self.image, manifest["width"], manifest["height"])
-        self.frames = texels.reshape(-1, manifest["matrices"], 3, 4)
+    """Reads a manifest and its texture, as docs/crowds.md says to."""
+
+    def __init__(self, path):
+        self.manifest = manifest = json.loads(path.read_text())
+        self.image = path.with_name(manifest["image"]).read_bytes()
+        self.texels = read_exr(self.image, manifest["width"], manifest["height"])
+        self.place = compile(block_with("docs/crowds.md", "frames_per_row").text, "place", "exec")
+
+    def frame(self, f):
+        matrices = []
+        for m in range(self.manifest["matrices"]):
+            names = {**self.manifest, "f": f, "m": m}
+            exec(self.place, names)
+            matrices.append(self.texels[int(names["y"]), names["x"]:names["x"] + 3])
+        return np.array(matrices)
 
     def palette(self, clip, time):
         clip = self.manifest["clips"][clip]
@@ -72,12 +83,18 @@ class Baked:
         key = min(np.searchsorted(times, time, side="right"), len(times) - 1) - 1
         part = (time - times[key]) / (times[key + 1] - times[key])
         frame = clip["first_frame"] + key
-        return self.frames[frame] * (1 - part) + self.frames[frame + 1] * part
+        return self.frame(frame) * (1 - part) + self.frame(frame + 1) * part
+
+
+def bake(animd, source, *flags):
+    result = run(animd, "bake", source, "-o", source.with_name("out"), *flags)
+    assert (result.returncode, result.stderr) == (0, "")
+    return Baked(source.with_name("out.json"))
 
 
 @pytest.mark.parametrize("error", [0.01, 0.001, 0.0001])
 def test_vertices_are_within_the_error_at_any_time(animd, arm, error):
-    baked, reference = Baked(animd, arm, "--error", error), Reference(arm)
+    baked, reference = bake(animd, arm, "--error", error), Reference(arm)
     skinned, rigid = (mesh["first_matrix"] for mesh in baked.manifest["meshes"])
     worst = 0
     for clip, time in [(0, t) for t in np.linspace(0, 1, 97)] + [(1, 0.4999), (1, 0.5)]:
@@ -89,7 +106,7 @@ def test_vertices_are_within_the_error_at_any_time(animd, arm, error):
 
 
 def test_a_rate_spaces_frames_evenly_and_tells_its_error(animd, arm):
-    clip = Baked(animd, arm, "--rate", 10).manifest["clips"][0]
+    clip = bake(animd, arm, "--rate", 10).manifest["clips"][0]
     assert clip["times"] == pytest.approx(np.linspace(0, 1, 11))
     # The sagitta of 17 degrees, at the furthest corner of the tool.
     sagitta = np.hypot(2, 0.1) * (1 - np.cos(np.radians(8.5)))
@@ -97,16 +114,40 @@ def test_a_rate_spaces_frames_evenly_and_tells_its_error(animd, arm):
 
 
 def test_frames_go_side_by_side_in_a_long_bake(animd, arm):
-    baked = Baked(animd, arm, "--rate", 5000)
+    baked = bake(animd, arm, "--rate", 5000)
     assert (baked.manifest["frames"], baked.manifest["frames_per_row"]) == (10003, 3)
     assert baked.palette(1, 0.75)[1] @ TIP == pytest.approx([2, 1, 0])
+
+
+def assert_keeps(old, new):
+    """A version may gain keys, but none goes or changes its type."""
+    if isinstance(old, dict):
+        for key in old:
+            assert_keeps(old[key], new[key])
+    elif isinstance(old, list):
+        assert_keeps(old[0], new[0])
+    else:
+        assert type(old) is type(new) or {type(old), type(new)} == {int, float}
+
+
+def test_one_reader_serves_for_the_first_bake_and_todays(animd, arm):
+    kept, today = Baked(KEPT), bake(animd, arm, "--rate", 4)
+    assert kept.manifest["version"] == today.manifest["version"] == 1
+    assert_keeps(kept.manifest, today.manifest)
+    for baked in kept, today:
+        joint = baked.manifest["meshes"][0]["first_matrix"] + 1
+        angle = math.radians(85)
+        assert [clip["name"] for clip in baked.manifest["clips"]] == ["swing", "hop"]
+        assert baked.palette(0, 0.5)[joint] @ TIP == pytest.approx(
+            [1 + math.cos(angle), math.sin(angle), 0], abs=1e-4)
+        assert baked.palette(1, 0.75)[joint] @ TIP == pytest.approx([2, 1, 0])
 
 
 def test_a_script_gives_what_its_daemon_does(animd, arm, serve):
     script = arm.with_name("arm.lua")
     script.write_text(SCRIPT)
-    baked = Baked(animd, script)
-    assert baked.frames[0, 1] @ TIP == pytest.approx([4, 0, 0])
+    baked = bake(animd, script)
+    assert baked.frame(0)[1] @ TIP == pytest.approx([4, 0, 0])
     assert [bool(clip["times"]) for clip in baked.manifest["clips"]] == [True, True, False]
     served = serve(script).connect().call("character.bake", character="arm")
     assert served["manifest"] == baked.manifest | {"image": None}

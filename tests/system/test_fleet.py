@@ -10,6 +10,7 @@ import urllib.request
 import pytest
 
 from harness import RpcError
+from manual import block_with
 from nats_tools import eventually, request, token
 
 
@@ -224,16 +225,14 @@ def test_a_server_that_never_answers_holds_up_neither_ticks_nor_sockets(fleet, s
     daemon.wait_for_log("has not joined the fleet yet: cannot connect to NATS")
 
 
-# The permissions that docs/scaling.md gives.
 SECURED = """
 tls { cert_file: "%s", key_file: "%s" }
 authorization { users: [
   { user: daemon, password: first-secret }
   { user: viewer, password: second-secret, permissions: {
-    publish: ["animd.fleet", "animd.watch.>", "$JS.API.DIRECT.GET.animd-events"]
-    subscribe: ["animd.frames.>", "animd.events.>", "_INBOX.>"] } }
+VIEWER } }
 ] }
-"""
+""".replace("VIEWER", block_with("docs/scaling.md", "publish:").text)
 
 
 # libnats 3.4 uses one TLS session from two threads, which ThreadSanitizer reports.
