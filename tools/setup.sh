@@ -5,7 +5,7 @@ set -eu
 
 usage() {
     echo "Usage: tools/setup.sh [--list] GROUP..."
-    echo "Installs the missing packages of each group: build, viewer, test, browser, lint, bench, fuzz, package, arm64."
+    echo "Installs the missing packages of each group: build, viewer, arena, test, browser, lint, bench, fuzz, package, arm64."
     echo "With --list, or without apt, it only names them, and fails if there are any."
 }
 
@@ -85,7 +85,11 @@ probe_group() {
             need chromium "Chromium, to test the viewer" has_program "${CHROMIUM:-chromium}"
         fi
         ;;
+    arena)
+        need python3-aiohttp "aiohttp, for the arena's server" has_module aiohttp
+        ;;
     test)
+        probe_group arena
         need clang "clang, to compare two compilers' results" has_program clang
         need libcmocka-dev "cmocka" has_library cmocka
         need liblo-dev "liblo, to receive VMC" has_library liblo
@@ -96,6 +100,7 @@ probe_group() {
         need python3-pytest-xdist "a way to run tests side by side" has_module xdist
         need python3-prometheus-client "a reader of metrics" has_module prometheus_client
         need openssl "openssl, to make certificates" has_program openssl
+        need netcat-openbsd "nc, which the manual uses" has_program nc
         need python3-numpy "NumPy" has_module numpy
         need python3-websockets "a WebSocket client for Python" has_module websockets
         need python3-jsonschema "a JSON Schema validator" has_module jsonschema
@@ -104,6 +109,7 @@ probe_group() {
         need python3-wheel "wheel, to build it" has_module wheel
         ;;
     lint)
+        probe_group arena
         need gcc "gcc" has_program gcc
         need clang "clang" has_program clang
         need clang-format "clang-format" has_program clang-format
