@@ -64,7 +64,7 @@ anim.world {
   on_start = function(world)
     local horse = world:spawn("horse", { name = "horse", position = { -RING_RADIUS, 0, 0 } })
     local rider = world:spawn("rider", { name = "rider" })
-    rider:attach(horse, "saddle", { offset = { 0, -HIP_HEIGHT, 0 } })
+    rider:attach(horse, { socket = "saddle", offset = { 0, -HIP_HEIGHT, 0 } })
     rider:follow(horse)
   end,
 }

@@ -67,7 +67,7 @@ anim.additive = declare.plain "additive"
 anim.socket = declare.named "socket"
 
 --- Changes the lengths and sizes of bones.
----@type fun(name: string): fun(settings: animd.BodyShapeSettings): animd.Part
+---@type fun(name: string): fun(settings: animd.ShapeSettings): animd.Part
 anim.shape = declare.named "shape"
 
 --- Offsets joints' positions, rotations and scales.

@@ -100,7 +100,7 @@ anim.character "swimmer" {
     colliders = { "*" },
     radius = 0.003,
     stiffness = by_medium(1.8, 0.7),
-    fade = 0.7,
+    falloff = 0.7,
     damping = by_medium(3, 14),
     gravity = by_medium(1, -0.05),
     wind = by_medium(1, 0),

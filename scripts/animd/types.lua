@@ -3,8 +3,11 @@
 
 ---@alias animd.Value number|string|fun(actor: animd.Actor): number A number, a param or a function.
 ---@alias animd.Vector animd.Vec3|number[]
----@alias animd.LiveVector animd.Vector|string|fun(actor: animd.Actor): animd.Vector
+---@alias animd.LiveVector animd.Vector|animd.Value[]|string|fun(actor: animd.Actor): animd.Vector
+---@alias animd.LiveFlag boolean|number|string|fun(actor: animd.Actor): any
 ---@alias animd.Rotation animd.Quat|number[]
+---@alias animd.Names string|string[]
+---@alias animd.Who animd.Actor|string An actor, or its name.
 ---@alias animd.Data boolean|number|string|table Vectors count as tables here.
 ---@alias animd.Gradient animd.Value|{ root: animd.Value, tip: animd.Value }
 ---@alias animd.StateCallback fun(actor: animd.Actor, info: animd.StateInfo)
@@ -102,7 +105,7 @@
 ---@field curve? "linear"|"inertial"|number[]
 ---@field freeze? boolean Stop the state that is left.
 ---@field sync? boolean Start at the phase of the state that is left.
----@field offset? number Start this many seconds in.
+---@field time? number Start this many seconds in.
 ---@field restart? boolean Take it even if the target is active.
 ---@field interruptible? boolean
 
@@ -168,7 +171,7 @@
 ---@field add animd.Node
 ---@field weight? animd.Value
 
----@class animd.BodySettings
+---@class animd.PhysicsSettings
 ---@field tip? number|animd.Vector A particle beyond each last joint.
 ---@field stiffness? animd.Gradient Hertz of the return to the animated shape.
 ---@field damping? animd.Gradient Velocity decays as exp(-damping * t).
@@ -186,7 +189,7 @@
 ---@field pin? true|animd.LiveVector|{ joint?: string, offset?: animd.LiveVector }
 ---@field pin_weight? animd.Value
 ---@field links? animd.Link[]
----@field colliders? string[]
+---@field colliders? animd.Names
 ---@field weight? animd.Gradient Of physics against the animation.
 ---@field order? ("shape"|"links"|"tether"|"limits"|"collide"|"length")[]
 ---@field iterations? integer
@@ -194,11 +197,11 @@
 ---@field sleep? boolean
 ---@field cosmetic? boolean Simulate only while watched, and stay out of the hash.
 
----@class animd.ChainSettings: animd.BodySettings
----@field root string|string[] Joints, by name or by a pattern with `*`.
+---@class animd.ChainSettings: animd.PhysicsSettings
+---@field root animd.Names Joints, by name or by a pattern with `*`.
 
----@class animd.ClothSettings: animd.BodySettings
----@field root? string|string[] Its columns, in order.
+---@class animd.ClothSettings: animd.PhysicsSettings
+---@field root? animd.Names Its columns, in order.
 ---@field grid? animd.Grid
 ---@field mesh? string A node of the model.
 ---@field joint? string What carries a grid or a skinned mesh.
@@ -217,10 +220,10 @@
 ---@field space? "model"|"joint" What the strands are given in; the model's space at rest.
 ---@field scale? number
 ---@field offset? animd.Vector
----@field rotation? animd.Quat
+---@field rotation? animd.Rotation
 ---@field points? integer Resamples each strand to this many.
 ---@field stiffness? animd.Gradient Hertz of the return to the style.
----@field fade? animd.Value The part of the stiffness that is lost by the tip.
+---@field falloff? animd.Value The part of the stiffness that is lost by the tip.
 ---@field bending? animd.Gradient From 0 to 1: keeps curls.
 ---@field damping? animd.Gradient Velocity through the air or water decays as exp(-damping * t).
 ---@field gravity? animd.Gradient A factor.
@@ -230,7 +233,7 @@
 ---@field radius? animd.Gradient
 ---@field weight? animd.Gradient Of physics against the style.
 ---@field detail? animd.Value The share of the strands that is simulated.
----@field colliders? string[]
+---@field colliders? animd.Names
 ---@field settle? number Seconds to run before the first frame.
 ---@field sleep? boolean
 ---@field cosmetic? boolean Simulate only while watched, and stay out of the hash.
@@ -255,22 +258,13 @@
 ---@field stiffness? animd.Value
 ---@field slack? boolean It pulls, and never pushes.
 
----@class animd.ColliderSettings
----@field joint? string
+---@class animd.ColliderSettings: animd.VolumeSettings
 ---@field space? "world"
----@field offset? animd.LiveVector
----@field radius? animd.Value Of a sphere or a capsule.
----@field to? string The joint at a capsule's other end.
----@field to_offset? animd.LiveVector
----@field size? animd.LiveVector Of a box.
----@field rotation? animd.Rotation Of a box.
 ---@field normal? animd.Vector Of a plane.
 ---@field inside? boolean Keep particles in.
 ---@field friction? animd.Value
 
----@alias animd.Names string|string[]
-
----@class animd.ShapeSettings
+---@class animd.VolumeSettings
 ---@field joint? string
 ---@field offset? animd.LiveVector
 ---@field radius? animd.Value Of a sphere or a capsule.
@@ -279,17 +273,17 @@
 ---@field size? animd.LiveVector Of a box.
 ---@field rotation? animd.Rotation Of a box.
 
----@class animd.HitboxSettings: animd.ShapeSettings
+---@class animd.HitboxSettings: animd.VolumeSettings
 ---@field normal? animd.Vector Of a plane.
 ---@field friction? animd.Value For physics that uses it.
 ---@field tags? animd.Names
----@field enabled? boolean|string|fun(actor: animd.Actor): any
+---@field enabled? animd.LiveFlag
 ---@field states? animd.Names On only in these.
 ---@field during? animd.Names On only while one of these ranged events is open.
 ---@field except_states? animd.Names
 ---@field except_during? animd.Names
 
----@class animd.WeaponSettings: animd.ShapeSettings
+---@class animd.WeaponSettings: animd.VolumeSettings
 ---@field during animd.Names The ranged events that are its swings.
 ---@field against? animd.Names Only hitboxes with one of these tags.
 ---@field max_targets? integer In one swing; 32.
@@ -297,7 +291,7 @@
 ---@class animd.Query
 ---@field time? number
 ---@field rate? number
----@field ignore? animd.Actor|string|(animd.Actor|string)[]
+---@field ignore? animd.Who|animd.Who[]
 ---@field tags? animd.Names
 ---@field limit? integer Only this many of the nearest hits.
 
@@ -365,6 +359,9 @@
 ---@field from? string
 ---@field to? string
 
+---@class animd.LayerInfo: animd.StateInfo
+---@field weight number The layer's.
+
 ---@class animd.Event
 ---@field id string
 ---@field tick integer
@@ -376,6 +373,11 @@
 ---@field position animd.Vec3
 ---@field rotation animd.Quat
 ---@field scale animd.Vec3
+
+--- The totals since the spawn.
+---@class animd.RootMotion
+---@field position animd.Vec3
+---@field yaw number Degrees.
 
 ---@class animd.GoOptions
 ---@field layer? string
@@ -398,20 +400,20 @@
 
 ---@class animd.Actor
 ---@field name string
----@field id integer
 ---@field character string
 ---@field alive boolean
 ---@field params table<string, any>
 ---@field vars table<any, any>
 ---@field position animd.Vec3
 ---@field rotation animd.Quat
+---@field root_motion? animd.RootMotion Nil while the character's is "off".
 ---@field world animd.World
 ---@field emit fun(self: animd.Actor, name: string, data?: animd.Data)
 ---@field after fun(self: animd.Actor, seconds: number, name: string, data?: animd.Data)
 ---@field go fun(self: animd.Actor, state: string, options?: animd.GoOptions)
----@field state fun(self: animd.Actor, layer?: string): animd.StateInfo
----@field follow fun(self: animd.Actor, leader?: animd.Actor|string, options?: animd.FollowOptions)
----@field attach fun(self: animd.Actor, to: animd.Who, socket?: string, how?: animd.AttachOptions)
+---@field state fun(self: animd.Actor, layer?: string): animd.LayerInfo
+---@field follow fun(self: animd.Actor, leader?: animd.Who, options?: animd.FollowOptions)
+---@field attach fun(self: animd.Actor, to: animd.Who, options?: animd.AttachOptions)
 ---@field detach fun(self: animd.Actor)
 ---@field parent fun(self: animd.Actor): animd.Actor?
 ---@field teleport fun(self: animd.Actor, position: animd.Vector, rotation?: animd.Rotation)
@@ -424,12 +426,13 @@
 ---@class animd.World
 ---@field tick integer
 ---@field time number
+---@field tick_rate number
 ---@field vars table<any, any>
 ---@field gravity animd.Vec3
 ---@field wind animd.Vec3
 ---@field gusts number
 ---@field spawn fun(self: animd.World, character: string, options?: animd.SpawnOptions): animd.Actor
----@field despawn fun(self: animd.World, actor: animd.Actor|string)
+---@field despawn fun(self: animd.World, actor: animd.Who)
 ---@field actor fun(self: animd.World, name: string): animd.Actor?
 ---@field actors fun(self: animd.World): animd.Actor[]
 ---@field raycast fun(self: animd.World, ray: animd.Ray): animd.Hit[]

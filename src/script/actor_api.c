@@ -91,17 +91,17 @@ static int follow(lua_State *lua)
 
 static int attach(lua_State *lua)
 {
-    static const char *const keys[] = {"offset", "rotation", "stay"};
-    lua_settop(lua, 4);
+    static const char *const keys[] = {"socket", "offset", "rotation", "stay"};
+    lua_settop(lua, 3);
     Actor *actor = self(lua);
     script_require_writable(lua, "attach an actor");
-    options_check(lua, 4, keys, COUNT_OF(keys));
+    options_check(lua, 3, keys, COUNT_OF(keys));
     double offset[3], rotation[4];
     AttachRequest request = {.parent = handle_check_actor(lua, 2, true)};
-    request.socket = lua_isnil(lua, 3) ? NULL : script_check_text(lua, 3, "a socket's name");
-    request.offset = option_vector(lua, 4, "offset", offset, 3);
-    request.rotation = option_vector(lua, 4, "rotation", rotation, 4);
-    request.stay = option_push(lua, 4, "stay") && lua_toboolean(lua, -1);
+    request.socket = text_option(lua, 3, "socket");
+    request.offset = option_vector(lua, 3, "offset", offset, 3);
+    request.rotation = option_vector(lua, 3, "rotation", rotation, 4);
+    request.stay = option_push(lua, 3, "stay") && lua_toboolean(lua, -1);
     Error err;
     return finish(lua, actor_attach(actor, &request, &err), &err);
 }
@@ -180,6 +180,8 @@ static int state(lua_State *lua)
         return 0;
     StateInfo info = graph_describe(graph, actor->run.state, layer, NO_STATE);
     handle_push_state_info(lua, &info);
+    lua_pushnumber(lua, layer_state(actor->run.state, &graph->layers[layer])->weight);
+    lua_setfield(lua, -2, "weight");
     return 1;
 }
 

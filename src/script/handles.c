@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "math/exact.h"
 #include "script/guard.h"
 #include "script/interpreter.h"
 #include "script/values.h"
@@ -62,15 +63,31 @@ static bool key_is(lua_State *lua, const char *name)
     return lua_type(lua, 2) == LUA_TSTRING && strcmp(lua_tostring(lua, 2), name) == 0;
 }
 
+static void push_root_motion(lua_State *lua, const Actor *actor)
+{
+    if (actor->character->root_motion == ROOT_MOTION_OFF) {
+        lua_pushnil(lua);
+        return;
+    }
+    Travel total = actor->run.state->travelled;
+    lua_createtable(lua, 0, 2);
+    vector_push(lua, (const double[]){total.x, 0, total.z}, 3);
+    lua_setfield(lua, -2, "position");
+    lua_pushnumber(lua, total.yaw * (180 / PI));
+    lua_setfield(lua, -2, "yaw");
+}
+
 static int read_actor(lua_State *lua)
 {
-    static const char *const fields[] = {"name", "id",       "character", "alive", "params",
-                                         "vars", "position", "rotation",  "world"};
+    static const char *const fields[] = {"name",     "character", "alive",       "params", "vars",
+                                         "position", "rotation",  "root_motion", "world"};
     lua_rawgetp(lua, 1, &HANDLE_KEY);
     if (key_is(lua, "position"))
         vector_push_floats(lua, handle_check_actor(lua, -1, false)->placement.position.raw, 3);
     else if (key_is(lua, "rotation"))
         vector_push_floats(lua, handle_check_actor(lua, -1, false)->placement.rotation.raw, 4);
+    else if (key_is(lua, "root_motion"))
+        push_root_motion(lua, handle_check_actor(lua, -1, false));
     else if (key_is(lua, "alive"))
         lua_pushboolean(lua, handle_test_actor(lua, -1)->actor != NULL);
     else
@@ -99,7 +116,8 @@ static int write_actor(lua_State *lua)
 
 static int read_world(lua_State *lua)
 {
-    static const char *const fields[] = {"tick", "time", "vars", "gravity", "wind", "gusts"};
+    static const char *const fields[] = {"tick",    "time", "tick_rate", "vars",
+                                         "gravity", "wind", "gusts"};
     const Weather *weather = &script_of(lua)->world->weather;
     if (key_is(lua, "tick"))
         lua_pushinteger(lua, script_of(lua)->world->tick);
@@ -179,6 +197,8 @@ void handle_push_world(lua_State *lua)
         lua_newtable(lua);
         values_push_vars(lua, script->world_vars);
         lua_setfield(lua, -2, "vars");
+        lua_pushnumber(lua, script->definition.tick_rate);
+        lua_setfield(lua, -2, "tick_rate");
         script->world_handle = finish_handle(lua, "world", &WORLD_FALLBACK, write_world);
     }
     lua_rawgeti(lua, LUA_REGISTRYINDEX, script->world_handle);
@@ -202,8 +222,6 @@ static int make_actor_handle(lua_State *lua, Actor *actor)
     lua_setfield(lua, -2, "vars");
     handle_push_world(lua);
     lua_setfield(lua, -2, "world");
-    lua_pushinteger(lua, actor->id);
-    lua_setfield(lua, -2, "id");
     set_text(lua, "name", actor->name);
     set_text(lua, "character", actor->character->name);
     return finish_handle(lua, "actor", &ACTOR_FALLBACK, write_actor);

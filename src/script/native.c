@@ -5,6 +5,7 @@
 #include "base/datum.h"
 #include "script/adapt_clip.h"
 #include "script/avatar_native.h"
+#include "script/handles.h"
 #include "script/interpreter.h"
 #include "script/model_gaze.h"
 #include "script/strands_native.h"
@@ -276,6 +277,13 @@ static int is_vec3(lua_State *lua)
     return 1;
 }
 
+static int actor_id(lua_State *lua)
+{
+    const ActorHandle *handle = handle_test_actor(lua, 1);
+    lua_pushinteger(lua, handle ? handle->id : 0);
+    return 1;
+}
+
 static int warn(lua_State *lua)
 {
     script_log(script_of(lua), LOG_WARNING, luaL_checkstring(lua, 1));
@@ -315,6 +323,7 @@ void native_push(lua_State *lua)
                                          {"pack", pack},
                                          {"to_json", to_json},
                                          {"is_vec3", is_vec3},
+                                         {"actor_id", actor_id},
                                          {"warn", warn},
                                          {"raw_next", raw_next},
                                          {"call_watched", call_watched},

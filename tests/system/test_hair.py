@@ -71,7 +71,7 @@ def test_a_limp_strand_swings_like_a_pendulum(puppet):
 
 @pytest.mark.parametrize("points", [2, 16])
 def test_a_whole_strand_returns_to_its_style_at_the_rate_of_its_stiffness(puppet, points):
-    settings = "stiffness = 2, fade = 0, bending = 0, damping = 0, gravity = 0"
+    settings = "stiffness = 2, falloff = 0, bending = 0, damping = 0, gravity = 0"
     p = puppet(head_rig(), hair([straight((0, 1, 0), points=points)], settings))
     p.call("actor.impulse", velocity=[0.1, 0, 0])
     assert period_of(p.record(120)[:, 0, -1, 0]) == pytest.approx(0.5, 0.05)
@@ -79,7 +79,7 @@ def test_a_whole_strand_returns_to_its_style_at_the_rate_of_its_stiffness(puppet
 
 def test_the_style_holds_less_toward_the_tip_and_short_strands_droop_alike(puppet):
     strands = [straight((1, 0, 0), length) for length in (0.2, 0.01)]
-    p = puppet(head_rig(), hair(strands, "bending = 0, fade = 0.6, settle = 4"))
+    p = puppet(head_rig(), hair(strands, "bending = 0, falloff = 0.6, settle = 4"))
     droops = angle_between(np.diff(p.strands(), axis=1), np.array([1, 0, 0]))
     assert (np.diff(droops[0]) > 0).all() and droops[1] == pytest.approx(droops[0], abs=0.1)
 

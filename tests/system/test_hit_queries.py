@@ -118,6 +118,14 @@ def test_a_live_size_is_kept_in_history(play):
     assert tops == near([0.2, 20.1, 40])
 
 
+def test_each_component_of_an_offset_can_be_live(play):
+    stage = play("""params = { x = 1 },
+        anim.hitbox "ball" { radius = 0.5, offset = { "x", function() return 2 end, 3 } },""")
+    stage.set(x=4)
+    stage.step()
+    assert ray(stage, [100, 2, 3], [-1, 0, 0])[0]["position"] == near([4.5, 2, 3])
+
+
 SWITCHED = """
 params = { armed = false },
 layer "base" {
@@ -250,7 +258,7 @@ def test_a_limit_gives_just_the_first_of_all_the_hits(play):
 def test_physics_can_use_a_hitbox_as_a_collider(play):
     stage = play("""anim.hitbox "seat" { offset = { 0, 0.4, -0.4 }, size = { 2, 1, 2 } },
                     anim.chain "tail" { root = "tail", stiffness = 0, damping = 5, radius = 0.01,
-                                        colliders = { "seat" } },""")
+                                        colliders = "seat" },""")
     stage.step(120)
     assert stage.position("tail_tip", "world")[1] == near(0.91, 2e-3)
 

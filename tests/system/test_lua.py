@@ -220,3 +220,12 @@ def test_constants_in_upvalues_get_no_warning(play):
                  "local limits, gain = { top = 2 }, 3")
     stage.step(20)
     assert "warning" not in stage.daemon.log
+
+
+def test_lua_reads_the_tick_rate_and_a_layers_weight(play):
+    stage = play("""layer "base" { weight = 0.25, state "a" },
+        on_tick = function(actor)
+          actor.vars.seen = { actor.world.tick_rate, actor:state("base").weight }
+        end,""", world="tick_rate = 20")
+    stage.step()
+    assert stage.get()["vars"]["seen"] == [20, 0.25]

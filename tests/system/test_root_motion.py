@@ -123,3 +123,23 @@ def test_a_real_roll_covers_4_99_metres(serve, assets):
     stage.call("actor.spawn", character="roller", name="hero")
     stage.step(180)
     assert stage.get()["position"] == near([0, 0, 4.99], 0.005)
+
+
+@pytest.mark.parametrize("mode", ["report", "apply"])
+def test_the_totals_do_not_depend_on_how_the_actor_is_placed(play, mode):
+    stage = play(playing('clip "walk"', f'root_motion = "{mode}",'))
+    stage.call("actor.set", actor="hero", position=[5, 0, 0], rotation=turn(Y, 90))
+    stage.step(30)
+    assert stage.get()["root_motion"] == {"position": near([0, 0, 0.5]), "yaw": 0}
+    assert stage.get()["position"] == near([5.5 if mode == "apply" else 5, 0, 0])
+
+
+@pytest.mark.parametrize("mode, wanted", [("report", {"z": near(1), "yaw": near(90)}), ("off", {})])
+def test_lua_reads_the_totals(play, mode, wanted):
+    stage = play(playing('clip "corner" { loop = false }', f"""root_motion = "{mode}",
+        on_tick = function(actor)
+          local total = actor.root_motion
+          actor.vars.z, actor.vars.yaw = total and total.position.z, total and total.yaw
+        end,"""))
+    stage.step(61)
+    assert stage.get()["vars"] == wanted

@@ -259,12 +259,12 @@ def test_lua_attaches_at_the_start_and_to_actors_that_it_has_just_spawned(serve,
     yard = Yard(serve(WORLD + """anim.world {
       on_start = function(world)
         local rider = world:spawn("rider", { name = "rider" })
-        rider:attach(world:spawn("mount", { name = "mount" }), "saddle")
+        rider:attach(world:spawn("mount", { name = "mount" }), { socket = "saddle" })
       end,
       on_tick = function(world)
         if world.tick == 1 then
           local sword = world:spawn("sword", { name = "sword" })
-          sword:attach(world:spawn("mount", { name = "late" }), "saddle")
+          sword:attach(world:spawn("mount", { name = "late" }), { socket = "saddle" })
           world.vars.parent = sword:parent().name
           world:actor("rider"):detach()
         end

@@ -77,7 +77,7 @@ def test_an_inertial_fade_keeps_position_and_velocity_and_arrives(play):
     assert ys[-2:] == near([0, 0], 1e-6)
 
 
-@pytest.mark.parametrize("settings, time", [("offset = 1.5", 1.5), ("sync = true", 0.5)])
+@pytest.mark.parametrize("settings, time", [("time = 1.5", 1.5), ("sync = true", 0.5)])
 def test_the_target_can_start_at_an_offset_or_at_the_phase_of_the_source(play, settings, time):
     stage = fired(play(pair(settings + ", fade = 0", 'clip "second"', 'clip "double"')), after=15)
     assert stage.track(1, axis=2) == near([time + 1 / 60])

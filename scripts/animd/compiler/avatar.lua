@@ -47,7 +47,7 @@ function avatars.entries(place, written)
     check.that(place, "a key of avatar", name, check.name)
     check.that(place, name, value, mapping)
     local entry = { name = name, is_chain = type(value) == "table" }
-    entry.joints = entry.is_chain and select(2, check.fields(place, {}, true, value))
+    entry.joints = entry.is_chain and check.entries(place, value)
       or { value or nil }
     for _, joint in ipairs(entry.joints) do
       check.that(place, name, joint, check.text)

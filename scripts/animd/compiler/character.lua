@@ -41,7 +41,7 @@ local PARTS = {
 ---@field root_node? integer From 0, or -1.
 ---@field root_yaw boolean
 ---@field scale number
----@field live_values CompiledValue[] Functions that only physics reads.
+---@field live_values CompiledValue[] Functions that parts read, and not the graph.
 ---@field animated table<integer, boolean> The morphs and curves of the layer at hand, from 0.
 ---@field foreign_joints? table[] Those that its IK wants of other actors.
 ---@field swung table<integer, string> The chain that each node is in.

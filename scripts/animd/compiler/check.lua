@@ -108,6 +108,14 @@ function check.fields(place, checkers, has_entries, body)
   return fields, entries
 end
 
+--- The entries of a table that may have nothing else.
+---@param place Declaration
+---@param list any
+---@return any[]
+function check.entries(place, list)
+  return (select(2, check.fields(place, {}, true, list)))
+end
+
 ---@param place Declaration
 ---@param fields table<string, any>
 ---@param key string
@@ -132,7 +140,7 @@ function check.sort_entries(place, entries, kinds)
   local function add(list)
     for _, entry in ipairs(list) do
       if is_plain_table(entry) then
-        add(select(2, check.fields(place, {}, true, entry)))
+        add(check.entries(place, entry))
       elseif declare.is(entry) and sorted[entry.kind] then
         table.insert(sorted[entry.kind], entry)
       else
@@ -233,6 +241,26 @@ check.whole = check.where("a whole number", function(value)
   return check.number(value) and value % 1 == 0
 end)
 check.seconds = check.range(0, 1e9, "a number of seconds, 0 or more")
+
+---@param low integer
+---@param high integer
+---@return Checker
+function check.count(low, high)
+  return check.where(("a whole number from %d to %d"):format(low, high), function(value)
+    return check.whole(value) and value >= low and value <= high
+  end)
+end
+
+--- A name, or a list of them. Gives a list.
+---@type Checker
+function check.names(value)
+  local list = check.table(value) or { value }
+  local _, wanted = check.tuple(#list, check.name, "a name, or a list of names")(list)
+  if wanted then
+    return nil, wanted
+  end
+  return check.list(table.move(list, 1, #list, 1, {})), nil
+end
 
 local three_numbers = check.tuple(3, check.number, "a vector { x, y, z }")
 

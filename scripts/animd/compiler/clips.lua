@@ -106,7 +106,7 @@ local function compile_curves(scope, place, written, duration)
     check.that(place, "a curve's name", name, check.name)
     local curve = { curve = scope.rig:curve(name), times = {}, values = {} }
     keys = type(keys) == "number" and { { 0, keys } } or keys
-    for i, key in ipairs((select(2, check.fields(place, {}, true, keys)))) do
+    for i, key in ipairs(check.entries(place, keys)) do
       check.that(place, name, key, curve_key)
       curve.times[i], curve.values[i] = phase_of(place, name, key[1], duration) * duration, key[2]
       if i > 1 and curve.times[i] < curve.times[i - 1] then

@@ -38,7 +38,7 @@ local timed_turn = check.tuple(2, check.any, "a { time, rotation } key")
 local function compile_correction(place, name, keys)
   local correction = { name = name, times = {}, turns = {} }
   local keyed = check.table(keys) and type(keys[1]) == "table"
-  keys = keyed and select(2, check.fields(place, {}, true, keys)) or { { 0, keys } }
+  keys = keyed and check.entries(place, keys) or { { 0, keys } }
   for i, key in ipairs(keys) do
     check.that(place, name, key, timed_turn)
     correction.times[i] = check.that(place, name, key[1], check.seconds)

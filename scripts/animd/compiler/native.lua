@@ -52,6 +52,7 @@
 ---@field pack fun(vars: table): string A datum; raises an error for what vars cannot hold.
 ---@field to_json fun(value: any): string
 ---@field is_vec3 fun(value: any): boolean
+---@field actor_id fun(actor: animd.Actor): integer Its place in the order of spawning, from 1.
 ---@field call_watched fun(fn: function, ...): ... Calls a user's function, and stops a runaway.
 ---@field warn fun(message: string)
 ---@field vec3 fun(x?: number|animd.Vector, y?: number, z?: number): animd.Vec3

@@ -24,7 +24,7 @@ local KEYS = {
   end),
   freeze = check.boolean,
   sync = check.boolean,
-  offset = check.seconds,
+  time = check.seconds,
   restart = check.boolean,
   interruptible = check.boolean,
 }
@@ -94,15 +94,15 @@ end
 return function(scope, place, owner, by_path)
   local fields = check.fields(place, KEYS)
   local target = find_target(place, owner, by_path)
-  if fields.sync and fields.offset then
-    check.fail(place, "offset", "takes `sync` or `offset`, not both")
+  if fields.sync and fields.time then
+    check.fail(place, "time", "takes `sync` or `time`, not both")
   end
   local transition = {
     target = target.index,
     restart = fields.restart,
     freeze = fields.freeze,
     sync = fields.sync,
-    offset = fields.offset,
+    offset = fields.time,
     fade = scope.params:value(place, "fade", fields.fade, DEFAULT_FADE),
     curve = type(fields.curve) == "table" and "bezier" or fields.curve or "linear",
     bezier = check.table(fields.curve),

@@ -2,8 +2,7 @@
 local check = require "animd.compiler.check"
 local compile_collider = require "animd.physics.colliders"
 local cues = require "animd.hits.cues"
-local functions = require "animd.compiler.functions"
-local live = require "animd.physics.live"
+local live = require "animd.compiler.live"
 
 local DEFAULT_MAX_TARGETS = 32
 
@@ -11,39 +10,25 @@ local hits = {}
 
 local SHAPE_KEYS = { "joint", "offset", "radius", "to", "to_offset", "size", "rotation" }
 
---- A name, or a list of them. Gives a list.
----@type Checker
-local function names(value)
-  local list = check.table(value) or { value }
-  local tuple = check.tuple(#list, check.name, "a name, or a list of names")
-  local _, wanted = tuple(list)
-  if wanted then
-    return nil, wanted
-  end
-  return check.list { table.unpack(list) }, nil
-end
-
---- The same, where an empty list could only be a mistake.
+--- Names, where an empty list could only be a mistake.
 ---@type Checker
 local function some_names(value)
-  return names(check.table(value) and next(value) == nil and "" or value)
+  return check.names(check.table(value) and next(value) == nil and "" or value)
 end
 
 local HITBOX_KEYS = {
-  tags = names,
+  tags = check.names,
   enabled = check.any,
   states = some_names,
   during = some_names,
-  except_states = names,
-  except_during = names,
+  except_states = check.names,
+  except_during = check.names,
 }
 
 local WEAPON_KEYS = {
   during = some_names,
   against = some_names,
-  max_targets = check.where("a whole number from 1 to 1024", function(value)
-    return check.whole(value) and value >= 1 and value <= 1024
-  end),
+  max_targets = check.count(1, 1024),
 }
 
 --- Compiles the keys that make the shape, and checks the others.
@@ -76,29 +61,13 @@ local function compile_shape(scope, place, own_keys, ...)
   return part, fields, description
 end
 
----@param condition fun(actor: animd.Actor): any
----@return fun(actor: animd.Actor): number
-local function as_number(condition)
-  table.insert(functions.kept, condition)
-  return function(actor)
-    local result = condition(actor)
-    return result and result ~= 0 and 1 or 0
-  end
-end
-
 ---@param scope Scope
 ---@param place Declaration
 ---@param layers table[]
 ---@return table hitbox, table description
 local function compile_hitbox(scope, place, layers)
   local hitbox, fields, description = compile_shape(scope, place, HITBOX_KEYS, "normal", "friction")
-  local enabled = fields.enabled
-  if type(enabled) == "boolean" then
-    enabled = enabled and 1 or 0
-  elseif type(enabled) == "function" then
-    enabled = as_number(enabled)
-  end
-  hitbox.enabled = live.number(scope, place, { key = "enabled", default = 1 }, enabled)
+  hitbox.enabled = live.flag(scope, place, { key = "enabled", default = 1 }, fields.enabled)
   hitbox.tags = fields.tags
   hitbox.states = cues.add_states({}, place, layers, fields.states)
   hitbox.during = cues.add_events({}, place, layers, fields.during)

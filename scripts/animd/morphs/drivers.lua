@@ -1,6 +1,6 @@
 -- `anim.morph`: a morph's weight from a live value, a curve or a joint's angle.
 local check = require "animd.compiler.check"
-local live = require "animd.physics.live"
+local live = require "animd.compiler.live"
 local native = require "animd.compiler.native"
 local targets = require "animd.morphs.targets"
 

@@ -1,6 +1,6 @@
 -- Named mixes of morphs: `anim.expression`, a VRM's own, and the visemes that pick among them.
 local check = require "animd.compiler.check"
-local live = require "animd.physics.live"
+local live = require "animd.compiler.live"
 local targets = require "animd.morphs.targets"
 
 --- The expressions that a character uses. A VRM's others cost nothing.

@@ -3,7 +3,7 @@ local bones = require "animd.physics.bones"
 local check = require "animd.compiler.check"
 local choose = require "animd.physics.choose"
 local layout = require "animd.physics.layout"
-local live = require "animd.physics.live"
+local live = require "animd.compiler.live"
 local points = require "animd.physics.points"
 local settings = require "animd.physics.settings"
 
@@ -22,12 +22,10 @@ local function keys_for(kind)
       local tip = check.range(1e-6, 1e6)(value) or check.vector(value)
       return tip, not tip and "a length in metres, or a vector" or nil
     end,
-    colliders = check.table,
+    colliders = check.names,
     links = check.table,
-    order = check.table,
-    iterations = check.where("a whole number from 1 to 100", function(value)
-      return check.whole(value) and value >= 1 and value <= 100
-    end),
+    order = check.names,
+    iterations = check.count(1, 100),
     hinge = check.vector,
     settle = check.range(0, 60),
     sleep = check.boolean,
@@ -87,7 +85,7 @@ local function add_own_links(scope, place, net, written)
   for i, particle in ipairs(net.particles) do
     by_name[particle.name], names[i] = net.simulated(particle), tostring(particle.name)
   end
-  for _, entry in ipairs(choose.entries(place, written)) do
+  for _, entry in ipairs(check.entries(place, written or {})) do
     local fields, ends = check.fields(place, LINK_KEYS, true, entry)
     if #ends ~= 2 or ends[1] == ends[2] then
       check.fail(place, "links", 'a link joins two particles, as in { "left3", "right3" }')

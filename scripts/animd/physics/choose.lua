@@ -6,17 +6,10 @@ local choose = {}
 
 local MOST_COLLIDERS = 64
 
----@param place Declaration
----@param list? table
----@return any[]
-function choose.entries(place, list)
-  return (select(2, check.fields(place, {}, true, list or {})))
-end
-
 --- Where each of `written` is in `known`, from 0. A name with `*` stands for all that it fits.
 ---@param place Declaration
 ---@param what string
----@param written table
+---@param written string[]
 ---@param known string[]
 ---@return integer[]
 function choose.indexes(place, what, written, known)
@@ -24,8 +17,8 @@ function choose.indexes(place, what, written, known)
   for index, name in ipairs(known) do
     index_of[name] = index - 1
   end
-  for _, pattern in ipairs(choose.entries(place, written)) do
-    local names = bones.matching(check.that(place, "a " .. what, pattern, check.text), known)
+  for _, pattern in ipairs(written) do
+    local names = bones.matching(pattern, known)
     if #names == 0 then
       check.unknown(place, what, pattern, known)
     end
@@ -37,7 +30,7 @@ function choose.indexes(place, what, written, known)
 end
 
 ---@param place Declaration
----@param written? table
+---@param written? string[]
 ---@param known string[]
 ---@return integer[]
 function choose.colliders(place, written, known)

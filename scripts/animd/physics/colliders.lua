@@ -1,6 +1,6 @@
 -- Colliders: spheres, capsules, boxes and planes, on a joint, on the actor or in the world.
 local check = require "animd.compiler.check"
-local live = require "animd.physics.live"
+local live = require "animd.compiler.live"
 local native = require "animd.compiler.native"
 
 local DEFAULT_FRICTION = 0.1
@@ -67,15 +67,17 @@ local function axes_of(place, fields, shape)
   return axes
 end
 
---- What a viewer needs to draw it. A live value shows as its param's name; a function does not.
+--- What a viewer needs to draw it. A param shows as its name, and other live values not at all.
 ---@param collider table
 ---@param fields table
 ---@return table
 local function describe(collider, fields)
   local description = { kind = "collider", name = collider.name, shape = collider.shape }
   for key, value in pairs(fields) do
-    if type(value) ~= "function" then
-      description[key] = check.vector(value) or value or nil
+    if type(value) == "table" or native.is_vec3(value) then
+      description[key] = check.vector(value)
+    elseif type(value) ~= "function" then
+      description[key] = value or nil
     end
   end
   if fields.offset == nil then
@@ -98,15 +100,17 @@ return function(scope, place, in_world)
   local frame = fields.space and live.WORLD or live.frame(scope, place, fields.joint)
   local far_frame = fields.to and live.frame(scope, place, fields.to) or frame
   local size = shape == "box" and check.required(place, fields, "size") or nil
+  local offset = live.vector(scope, place, { key = "offset" }, fields.offset)
+  local far_offset = live.vector(scope, place, { key = "to_offset" }, fields.to_offset)
   local collider = {
     name = place.name,
     shape = shape,
     inside = fields.inside,
-    at = { frame = frame, offset = live.vector(scope, place, "offset", fields.offset) },
-    to = { frame = far_frame, offset = live.vector(scope, place, "to_offset", fields.to_offset) },
+    at = { frame = frame, offset = offset },
+    to = { frame = far_frame, offset = far_offset },
     axes = axes_of(place, fields, shape),
     radius = live.number(scope, place, { key = "radius", default = 0, least = 0 }, fields.radius),
-    size = live.vector(scope, place, "size", size, 0),
+    size = live.vector(scope, place, { key = "size", least = 0 }, size),
   }
   local friction = { key = "friction", default = DEFAULT_FRICTION, least = 0 }
   collider.friction = live.number(scope, place, friction, fields.friction)

@@ -1,14 +1,14 @@
 -- Strand hair, from its declaration.
 local check = require "animd.compiler.check"
 local choose = require "animd.physics.choose"
-local live = require "animd.physics.live"
+local live = require "animd.compiler.live"
 local native = require "animd.compiler.native"
 local strands = require "animd.physics.strands"
 
 local MOST_STRANDS = 100000
 
 --- In the solver's order.
----@type (Setting|{ single?: boolean })[]
+---@type Setting[]
 local SETTINGS = {
   { key = "stiffness", default = 4, least = 0 },
   { key = "bending", default = 0.1, least = 0, most = 1 },
@@ -17,7 +17,7 @@ local SETTINGS = {
   { key = "wind", default = 1 },
   { key = "radius", default = 0, least = 0 },
   { key = "weight", default = 1, least = 0, most = 1 },
-  { key = "fade", default = 0.4, least = 0, most = 1, single = true },
+  { key = "falloff", default = 0.4, least = 0, most = 1, single = true },
   { key = "inertia", default = 1, least = 0, most = 1, single = true },
   { key = "detail", default = 1, least = 0, most = 1, single = true },
 }
@@ -30,20 +30,16 @@ local KEYS = {
   scale = check.range(1e-6, 1e6, "a positive number"),
   offset = check.vector,
   rotation = check.rotation,
-  points = check.where("a whole number from 2 to 64", function(value)
-    return check.whole(value) and value >= 2 and value <= 64
-  end),
+  points = check.count(2, 64),
   flow = check.any,
-  colliders = check.table,
+  colliders = check.names,
   settle = check.range(0, 60),
   sleep = check.boolean,
   cosmetic = check.boolean,
   -- Only passed on to renderers.
   color = check.tuple(3, check.range(0, 1), "{ red, green, blue }, each from 0 to 1"),
   width = check.range(1e-6, 1, "a number of metres, up to 1"),
-  followers = check.where("a whole number from 0 to 255", function(value)
-    return check.whole(value) and value >= 0 and value <= 255
-  end),
+  followers = check.count(0, 255),
 }
 for _, setting in ipairs(SETTINGS) do
   KEYS[setting.key] = check.any
@@ -55,19 +51,11 @@ end
 ---@param hair table
 local function add_settings(scope, place, fields, hair)
   -- A stiffness that is given for the tip is meant as it stands.
-  if fields.fade == nil and check.table(fields.stiffness) then
-    fields.fade = 0
+  if fields.falloff == nil and check.table(fields.stiffness) then
+    fields.falloff = 0
   end
-  hair.at_root, hair.at_tip = {}, {}
-  for i, setting in ipairs(SETTINGS) do
-    if setting.single then
-      hair.at_root[i] = live.number(scope, place, setting, fields[setting.key])
-      hair.at_tip[i] = hair.at_root[i]
-    else
-      hair.at_root[i], hair.at_tip[i] = live.gradient(scope, place, setting, fields[setting.key])
-    end
-  end
-  hair.flow = live.vector(scope, place, "flow", fields.flow)
+  hair.at_root, hair.at_tip = live.along(scope, place, SETTINGS, fields)
+  hair.flow = live.vector(scope, place, { key = "flow" }, fields.flow)
 end
 
 ---@param scope Scope

@@ -2,7 +2,7 @@
 -- own, without a parent, so that poses, frames and clients carry it like any other.
 local Net = require "animd.physics.net"
 local check = require "animd.compiler.check"
-local live = require "animd.physics.live"
+local live = require "animd.compiler.live"
 local native = require "animd.compiler.native"
 
 local points = {}

@@ -1,11 +1,11 @@
 -- The settings of a chain or a cloth that may change while it runs.
 local check = require "animd.compiler.check"
-local live = require "animd.physics.live"
+local live = require "animd.compiler.live"
 
 local settings = {}
 
 --- In the solver's order. `cloth` is the default there, and `only` is where the key is known.
----@type (Setting|{ cloth?: number, only?: string, single?: boolean })[]
+---@type (Setting|{ cloth?: number, only?: string })[]
 local SETTINGS = {
   { key = "stiffness", default = 2, cloth = 0, least = 0 },
   { key = "damping", default = 4, cloth = 2, least = 0 },
@@ -42,18 +42,14 @@ end
 ---@param fields table
 ---@param body table
 function settings.add(scope, place, fields, body)
-  body.at_root, body.at_tip, body.setting_index = {}, {}, {}
+  for _, setting in ipairs(place.kind == "cloth" and SETTINGS or {}) do
+    if fields[setting.key] == nil then
+      fields[setting.key] = setting.cloth
+    end
+  end
+  body.at_root, body.at_tip = live.along(scope, place, SETTINGS, fields)
+  body.setting_index = {}
   for i, setting in ipairs(SETTINGS) do
-    local written = fields[setting.key]
-    if written == nil and place.kind == "cloth" then
-      written = setting.cloth
-    end
-    if setting.single then
-      body.at_root[i] = live.number(scope, place, setting, written)
-      body.at_tip[i] = body.at_root[i]
-    else
-      body.at_root[i], body.at_tip[i] = live.gradient(scope, place, setting, written)
-    end
     if body.at_root[i].constant ~= 0 or body.at_tip[i].constant ~= 0 then
       body.setting_index[setting.key] = i - 1
     end
@@ -68,17 +64,17 @@ function settings.add_pin(scope, place, fields, body)
   local pin = fields.pin
   body.has_pin, body.pins_in_place = pin and true, pin == true
   body.two_way = fields.two_way ~= false
-  body.pin = { frame = live.WORLD, offset = live.vector(scope, place, "pin", nil) }
+  body.pin = { frame = live.WORLD, offset = live.vector(scope, place, { key = "pin" }, nil) }
   if not pin and fields.pin_weight ~= nil then
     check.fail(place, "pin_weight", "pin_weight needs a `pin`")
   elseif pin and not body.two_way then
     check.fail(place, "two_way", "a pinned tip pulls on its parents, so it needs two_way")
-  elseif check.table(pin) and not check.vector(pin) then
+  elseif live.is_anchor(pin) then
     local anchor = check.fields(place, { joint = check.text, offset = check.any }, false, pin)
     body.pin.frame = live.frame(scope, place, anchor.joint)
-    body.pin.offset = live.vector(scope, place, "offset", anchor.offset)
+    body.pin.offset = live.vector(scope, place, { key = "offset" }, anchor.offset)
   elseif pin and pin ~= true then
-    body.pin.offset = live.vector(scope, place, "pin", pin)
+    body.pin.offset = live.vector(scope, place, { key = "pin" }, pin)
   end
 end
 

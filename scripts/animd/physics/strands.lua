@@ -46,7 +46,7 @@ function strands.read(place, written, node)
     check.fail(place, "strands", "strands must be %s, not %s", wanted, check.show(written))
   end
   local packed, count, size, has_file = {}, 0, 0, false
-  for i, entry in ipairs(select(2, check.fields(place, {}, true, entries))) do
+  for i, entry in ipairs(check.entries(place, entries)) do
     local added ---@type any
     if type(entry) == "function" then
       entry = native.call_watched(entry)

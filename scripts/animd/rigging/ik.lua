@@ -5,6 +5,7 @@ local add_two_bone = require "animd.rigging.two_bone"
 local check = require "animd.compiler.check"
 local compile_limits = require "animd.rigging.limits"
 local joints = require "animd.rigging.joints"
+local live = require "animd.compiler.live"
 local native = require "animd.compiler.native"
 local stages = require "animd.rigging.stages"
 local targets = require "animd.rigging.targets"
@@ -26,9 +27,7 @@ local KEYS = {
   twist = check.any,
   limit = check.any,
   limits = check.table,
-  iterations = check.where("a whole number from 1 to 100", function(value)
-    return check.whole(value) and value >= 1 and value <= 100
-  end),
+  iterations = check.count(1, 100),
   forward = check.where("a direction { x, y, z }", function(value)
     return check.vector(value) and native.vec3(value):length() > 0
   end),
@@ -76,7 +75,7 @@ end
 ---@return string rule
 local function add_rotation(inputs, fields)
   local written = fields.rotation
-  if written == true and not targets.is_joint(fields.target) then
+  if written == true and not live.is_anchor(fields.target) then
     check.fail(inputs.place, "rotation", "rotation = true needs a target that is a socket")
   end
   local is_rule = not written or written == true or written == "animated"

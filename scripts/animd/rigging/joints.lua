@@ -11,7 +11,7 @@ local joints = {}
 ---@param written any
 ---@return integer[]
 function joints.list(scope, place, key, written)
-  local entries = check.table(written) and select(2, check.fields(place, {}, true, written))
+  local entries = check.table(written) and check.entries(place, written)
   local nodes, seen = {}, {}
   for _, entry in ipairs(entries or { written }) do
     local found = declare.is(entry, "part") and scope.rig:part(entry, entry.name).nodes

@@ -5,7 +5,7 @@ local native = require "animd.compiler.native"
 
 local degrees = check.range(0, 180, "from 0 to 180 degrees")
 local signed = check.range(-180, 180, "from -180 to 180 degrees")
-local CONE_KEYS = { swing = degrees, twist = degrees }
+local CONE_KEYS = { cone = degrees, twist = degrees }
 local HINGE_KEYS = { hinge = check.vector, min = signed, max = signed }
 
 --- From a direction in model space to one in a node's own, at rest.
@@ -14,8 +14,7 @@ local HINGE_KEYS = { hinge = check.vector, min = signed, max = signed }
 ---@param way animd.Vec3
 ---@return animd.Vec3
 local function in_space_of(scope, node, way)
-  local q = scope.rig:rest(node, scope.scale).rotation
-  return (native.quat(-q.x, -q.y, -q.z, q.w) * way):normalized()
+  return (scope.rig:rest(node, scope.scale).rotation:inverse() * way):normalized()
 end
 
 ---@param scope Scope
@@ -50,7 +49,7 @@ local function cone(scope, place, nodes, index, written)
   end
   local axis = in_space_of(scope, nodes[index], bone:length() > 0 and bone or native.vec3(0, 1, 0))
   local twist = fields.twist or 180
-  return { kind = "cone", axis = axis, swing = fields.swing or 180, min = -twist, max = twist }
+  return { kind = "cone", axis = axis, swing = fields.cone or 180, min = -twist, max = twist }
 end
 
 ---@param scope Scope
@@ -63,7 +62,7 @@ local function compile_limit(scope, place, nodes, index, written)
   if not written then
     return { kind = "none" }
   elseif not check.table(written) then
-    written = { swing = check.that(place, "a limit", written, degrees) }
+    written = { cone = check.that(place, "a limit", written, degrees) }
   end
   if written.hinge or written.min or written.max then
     return hinge(scope, place, nodes[index], written)

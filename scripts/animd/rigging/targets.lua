@@ -1,6 +1,8 @@
 -- What IK aims at: a point, or a joint of this actor or of another.
 local check = require "animd.compiler.check"
 local functions = require "animd.compiler.functions"
+local live = require "animd.compiler.live"
+local native = require "animd.compiler.native"
 
 local targets = {}
 
@@ -13,13 +15,6 @@ local KEYS = {
     return check.name(value) or check.callback(value)
   end),
 }
-
---- Whether a target is written as a joint, and not as a point.
----@param written any
----@return boolean
-function targets.is_joint(written)
-  return check.table(written) ~= nil and written[1] == nil and written.x == nil
-end
 
 --- A function that gives an actor, its name or nil, as one that gives an id or 0.
 ---@param place Declaration
@@ -34,7 +29,7 @@ local function giving_id(place, fn)
     elseif other and getmetatable(other) ~= getmetatable(actor) then
       check.fail(place, "actor", "`actor` must give an actor or a name, not %s", check.show(other))
     end
-    return other and other.id or 0
+    return other and native.actor_id(other) or 0
   end
 end
 
@@ -69,7 +64,7 @@ end
 ---@param space? string Of a point.
 ---@return table
 function targets.add(inputs, key, written, space)
-  if targets.is_joint(written) then
+  if live.is_anchor(written) then
     return on_joint(inputs, key, written)
   end
   inputs:vector({ key = key }, written)

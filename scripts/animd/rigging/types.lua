@@ -2,47 +2,44 @@
 -- The settings of sockets, shapes, adjustments and IK, for editors.
 
 ---@alias animd.Joints string|animd.Item|(string|animd.Item)[] Joints' names and `anim.part`s.
----@alias animd.LiveTriple animd.LiveVector|animd.Value[]
 ---@alias animd.LiveRotation animd.Rotation|animd.Value[]|fun(actor: animd.Actor): animd.Rotation
----@alias animd.LiveFlag boolean|animd.Value|fun(actor: animd.Actor): boolean
----@alias animd.Who animd.Actor|string
----@alias animd.Target animd.LiveTriple|animd.JointTarget
+---@alias animd.Target animd.LiveVector|animd.JointTarget
 ---@alias animd.Limit number|animd.ConeLimit|animd.HingeLimit|false
 
 ---@class animd.SocketSettings
 ---@field joint? string Without one, it is on the actor.
----@field offset? animd.LiveTriple Metres along the joint's axes.
+---@field offset? animd.LiveVector Metres along the joint's axes.
 ---@field rotation? animd.LiveRotation
 
----@class animd.BodyShapeSettings
+---@class animd.ShapeSettings
 ---@field joint? string
 ---@field joints? animd.Joints
 ---@field length? animd.Value A factor.
----@field scale? animd.Value|animd.LiveTriple
+---@field scale? animd.Value|animd.LiveVector
 ---@field inherit? boolean False leaves the joints below as they were.
 ---@field grounded? boolean|animd.Joints Keeps the lowest of these, or of the feet, as high.
 
 ---@class animd.AdjustSettings
 ---@field joint? string
 ---@field joints? animd.Joints They share the position and the rotation.
----@field position? animd.LiveTriple
+---@field position? animd.LiveVector
 ---@field rotation? animd.LiveRotation
 ---@field angle? animd.Value Degrees about `axis`.
----@field axis? animd.LiveTriple
----@field scale? animd.Value|animd.LiveTriple
+---@field axis? animd.LiveVector
+---@field scale? animd.Value|animd.LiveVector
 ---@field space? "model"|"local"|"joint"
 ---@field weight? animd.Value
 
 ---@class animd.JointTarget
 ---@field socket? string
 ---@field joint? string
----@field offset? animd.LiveTriple
+---@field offset? animd.LiveVector
 ---@field parent? boolean Of the actor that this one is attached to.
----@field actor? string|fun(actor: animd.Actor): (animd.Actor|string)?
+---@field actor? string|fun(actor: animd.Actor): animd.Who?
 
 ---@class animd.ConeLimit
----@field swing? number
----@field twist? number
+---@field cone? number Degrees that the bone may swing.
+---@field twist? number Degrees that it may roll.
 
 ---@class animd.HingeLimit
 ---@field hinge animd.Vector In model space, at rest.
@@ -80,7 +77,7 @@
 ---@field twist? animd.Joints|false
 ---@field toe? string
 ---@field ground? animd.Value Its height in the world.
----@field normal? animd.LiveTriple
+---@field normal? animd.LiveVector
 ---@field planted? animd.LiveFlag
 
 ---@class animd.FeetSettings
@@ -97,6 +94,7 @@
 ---@field smooth? number
 
 ---@class animd.AttachOptions
+---@field socket? string Or a joint. Without one, the other actor's origin.
 ---@field offset? animd.Vector
 ---@field rotation? animd.Rotation
 ---@field stay? boolean Keep its place in the world.
