@@ -11,10 +11,12 @@ install -D "$build/animd" "$stage/bin/animd"
 [ ! -x "$build/animd-import" ] || install "$build/animd-import" "$stage/bin"
 cp -RP --no-preserve=mode "$build/client/include" "$build/client/lib" "$stage"
 
-find examples -type f \( -name '*.lua' -o -name '*.glb' -o -name '*.md' \) | while read -r file; do
+# The arena is built and run from the source tree.
+find examples \( -name arena -o -name '*_fighter.glb' \) -prune -o \
+    -type f \( -name '*.lua' -o -name '*.glb' -o -name '*.md' \) -print | while read -r file; do
     put "$file" "share/animd/$file"
 done
-for file in README.md LICENSE docs/* protocol/binary.md protocol/openrpc.json; do
+for file in README.md LICENSE docs/* protocol/*.md protocol/openrpc.json; do
     put "$file" "share/doc/animd/$file"
 done
 # For editors: the Lua language server completes the API from these.

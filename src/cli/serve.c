@@ -1,4 +1,5 @@
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/script_options.h"
@@ -113,6 +114,8 @@ static bool parse(const Command *command, int argc, char **argv, Given *given, i
          .integer = &given->threads, .least = 1, .most = MOST_THREADS},
         {"--watch", .help = "Reload when a script, module or model changes",
          .flag = &given->settings.watch},
+        {"--stop-on-eof", .help = "Stop when standard input, a pipe from the parent, is closed",
+         .flag = &given->settings.stop_on_eof},
         {"--vmc", "DEST", "Send an actor to a VMC receiver: [ACTOR@]HOST[:PORT]",
          .texts = &given->vmc},
         {"--vmc-rate", "HZ", "VMC frames a second (default: 60)", .integer = &given->vmc_rate,
@@ -164,6 +167,8 @@ static int open_and_serve(const Command *command, Given *given)
     Error err;
     if (!log_configure(given->log_level, given->log_format, &err))
         return command_misused(command, "%s", err.message);
+    if (settings->stop_on_eof && uv_guess_handle(STDIN_FILENO) != UV_NAMED_PIPE)
+        return command_misused(command, "--stop-on-eof needs a pipe as standard input");
     int status = open_vmc(command, settings, &given->vmc, given->vmc_rate);
     if (!status)
         status = command_open_hair_device(command, given->hair_device, &settings->hair_device);

@@ -1,5 +1,6 @@
 #include "server/server.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -19,6 +20,7 @@ typedef struct {
     Arena arena;
     uv_loop_t loop;
     uv_signal_t signals[COUNT_OF(SIGNALS)];
+    uv_poll_t input;
     Threads *threads;
     Switchboard board;
     Listener *listeners;
@@ -131,13 +133,34 @@ static void block_signals(Server *server)
         uv_close((uv_handle_t *)&server->signals[i], NULL);
 }
 
+static void on_input(uv_poll_t *input, int status, int events)
+{
+    (void)events;
+    char ignored[4096];
+    ssize_t size = read(STDIN_FILENO, ignored, sizeof ignored);
+    if (status == 0 && (size > 0 || (size < 0 && (errno == EAGAIN || errno == EINTR))))
+        return;
+    log_line(LOG_INFO, "stopping, as standard input has ended");
+    uv_poll_stop(input);
+    uv_stop(input->loop);
+}
+
+static bool watch_input(Server *server, Error *err)
+{
+    int status = uv_poll_init(&server->loop, &server->input, STDIN_FILENO);
+    if (status == 0)
+        status = uv_poll_start(&server->input, UV_READABLE, on_input);
+    return status == 0 || FAIL(err, "cannot watch standard input: %s", uv_strerror(status));
+}
+
 /* Until the script has loaded, a signal simply ends the process, since there is nothing to tidy. */
 static bool serve(Server *server, Error *err)
 {
     if (!open_worlds(server, err))
         return false;
     catch_signals(server);
-    if (!open_listeners(server, err))
+    if ((server->settings->stop_on_eof && !watch_input(server, err)) ||
+        !open_listeners(server, err))
         return false;
     for (int i = 0; i < server->settings->address_count; i++)
         log_address(address_format(&server->listeners[i].address).text);
@@ -183,6 +206,8 @@ static void shut_down(Server *server)
 {
     for (int i = 0; i < server->settings->address_count; i++)
         listener_close(&server->listeners[i]);
+    if (server->input.loop)
+        uv_close((uv_handle_t *)&server->input, NULL);
     Extension *extension = server->settings->extension;
     bool left = !extension || extension->leave(extension);
     server->board.closing = true;

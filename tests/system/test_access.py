@@ -59,6 +59,15 @@ def test_a_weak_token_is_refused_and_not_shown(animd, small_world, token):
     assert not token or token not in result.stderr
 
 
+def test_with_a_watch_token_alone_only_the_unix_socket_has_control(serve, small_world, tmp_path):
+    daemon = serve(small_world, listen=(LISTEN[0], f"unix:{tmp_path}/socket"),
+                   env={"ANIMD_WATCH_TOKEN": WATCH})
+    assert daemon.connect().refusal("world.get").code == NOT_ALLOWED
+    assert daemon.connect().refusal("hello", token="").code == NOT_ALLOWED
+    assert admitted(daemon, WATCH).refusal("world.step").code == NOT_ALLOWED
+    assert daemon.connect(daemon.addresses[1]).call("world.step")["tick"] == 1
+
+
 def test_without_a_token_nothing_but_hello_is_answered(guarded):
     daemon = guarded()
     client = daemon.connect()

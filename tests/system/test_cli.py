@@ -1,10 +1,12 @@
 """What every command shares, and `serve`, `check` and `bench`."""
 import os
 import re
+import subprocess
 
 import pytest
 
 from gltf_builder import run, run_json
+from harness import TIMEOUT, Client
 from small_world import SCRIPT
 
 COMMANDS = ["serve", "check", "inspect", "sample", "call", "watch", "bench"]
@@ -110,3 +112,18 @@ def test_bench_does_the_same_work_on_any_number_of_threads(animd, small_world):
     assert "ns_per_actor_tick" in run(animd, "bench", small_world, *CROWD).stdout
     unknown = run(animd, "bench", small_world, *CROWD, "--character", "figur")
     assert "'figure'" in complaint(unknown, 1)
+
+
+def test_a_daemon_can_stop_with_its_parent(animd, small_world, tmp_path):
+    command = [animd, "serve", small_world, *ANY_PORT, "--stop-on-eof", "--state", tmp_path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as own:
+        client = Client(own.stderr.readline().split()[-1])
+        own.stdin.write("What comes before the end is dropped.\n")
+        own.stdin.flush()
+        assert [client.call("world.list") for _ in range(3)] == [{"worlds": ["main"]}] * 3
+        client.close()
+        own.stdin.close()
+        assert (own.wait(TIMEOUT), own.stderr.read()) == (
+            0, "stopping, as standard input has ended\n")
+    assert (tmp_path / "main.save").exists()
+    assert "needs a pipe" in complaint(run(*command, stdin=subprocess.DEVNULL), 2)
