@@ -26,6 +26,7 @@ KERNEL_SETS = scalar $(if $(filter x86_64%,$(MACHINE)),sse2 avx2) $(if $(filter 
 WIDE_FLAGS_scalar = -DWIDE_SCALAR -fno-tree-vectorize -fno-tree-slp-vectorize $(NARROW_FLAGS)
 WIDE_FLAGS_sse2   = -DWIDE_SSE2 -msse2 $(NARROW_FLAGS)
 WIDE_FLAGS_avx2   = -DWIDE_AVX2 -mavx2
+WIDE_FLAGS_avx512 = -DWIDE_AVX512 -mavx512f -mavx512dq
 WIDE_FLAGS_neon   = -DWIDE_NEON
 
 # `call` and `watch` are built on the C client.
@@ -35,10 +36,12 @@ include src/fleet/fleet.mk
 
 SOURCES      = $(filter-out src/import/% src/fleet/%,$(wildcard src/*/*.c)) $(FLEET_SOURCES)
 WIDE_SOURCES = $(filter %_wide.c,$(SOURCES))
+# Only the solver of chains and cloth is not bound to rows of eight, and so can use AVX-512.
+WIDEST_SOURCES = $(if $(filter x86_64%,$(MACHINE)),$(filter-out %/hair_wide.c,$(filter src/physics/%,$(WIDE_SOURCES))))
 SCRIPTS      = $(sort $(wildcard scripts/*.lua scripts/animd/*.lua scripts/animd/*/*.lua))
 OBJECTS      = $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(WIDE_SOURCES) src/cli/main.c,$(SOURCES))) \
                $(foreach set,$(KERNEL_SETS),$(WIDE_SOURCES:%.c=$(BUILD)/%.$(set).o)) \
-               $(BUILD)/embedded.o $(CLIENT_OBJECT)
+               $(WIDEST_SOURCES:%.c=$(BUILD)/%.avx512.o) $(BUILD)/embedded.o $(CLIENT_OBJECT)
 UNIT_TESTS   = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
 MANNEQUIN    = examples/mannequin.glb $(foreach build,cropped stout lanky,examples/mannequin_$(build).glb)
 PROPS        = examples/horse.glb examples/hills.glb
@@ -70,7 +73,7 @@ $(BUILD)/%.$(1).o: %.c | libraries
 	@echo "CC $$< ($(1))"
 	@$$(COMPILE) $$(WIDE_FLAGS_$(1)) -c -o $$@ $$<
 endef
-$(foreach set,$(KERNEL_SETS),$(eval $(call wide_rule,$(set))))
+$(foreach set,$(KERNEL_SETS) avx512,$(eval $(call wide_rule,$(set))))
 
 $(BUILD)/embedded.c: tools/embed.lua $(SCRIPTS) | libraries
 	@mkdir -p $(@D)

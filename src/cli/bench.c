@@ -124,7 +124,7 @@ static void tick_crowd(void *argument, int index, Arena *scratch)
     world_tick_history(world);
     marks[STAGE_HISTORY + 1] = clock_now();
     if (!bench->unwatched)
-        world_for_batches(world, NULL, pose_batch, NULL);
+        world_for_batches(world, LANES, NULL, pose_batch, NULL);
     marks[STAGE_POSE + 1] = clock_now();
     Tally *tally = &bench->crowds[index].tally;
     for (int stage = 0; stage < STAGE_COUNT; stage++)
@@ -176,7 +176,7 @@ static uint64_t hash_poses(World *world, uint64_t hash)
 {
     size_t size = sizeof(uint64_t) * (size_t)world->actors.count;
     uint64_t *hashes = memory_new(size);
-    world_for_batches(world, NULL, pose_batch, hashes);
+    world_for_batches(world, LANES, NULL, pose_batch, hashes);
     hash = hash_bytes(hash, hashes, size);
     free(hashes);
     for (int i = 0; i < world->actors.count; i++)

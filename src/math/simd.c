@@ -10,6 +10,8 @@
 static Simd fastest_supported(void)
 {
 #if defined(__x86_64__)
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq"))
+        return SIMD_AVX512;
     return __builtin_cpu_supports("avx2") ? SIMD_AVX2 : SIMD_SSE2;
 #elif defined(__aarch64__)
     return SIMD_NEON;
@@ -20,14 +22,14 @@ static Simd fastest_supported(void)
 
 const char *simd_name(Simd simd)
 {
-    static const char *const names[] = {"scalar", "sse2", "avx2", "neon"};
+    static const char *const names[] = {"scalar", "sse2", "avx2", "avx512", "neon"};
     return names[simd];
 }
 
 static bool is_supported(Simd simd)
 {
     Simd fastest = fastest_supported();
-    return simd == SIMD_SCALAR || simd == fastest || (simd == SIMD_SSE2 && fastest == SIMD_AVX2);
+    return simd == SIMD_SCALAR || simd == fastest || (simd < fastest && fastest != SIMD_NEON);
 }
 
 bool simd_choose(const char *name, Simd *simd, Error *err)
@@ -40,9 +42,9 @@ bool simd_choose(const char *name, Simd *simd, Error *err)
         if (is_supported(*simd) && strcmp(name, simd_name(*simd)) == 0)
             return true;
     }
-    return FAIL(err, "no kernel set '%s' on this machine; it has scalar%s%s%s", name,
+    return FAIL(err, "no kernel set '%s' on this machine; it has scalar%s%s%s%s", name,
                 is_supported(SIMD_SSE2) ? ", sse2" : "", is_supported(SIMD_AVX2) ? ", avx2" : "",
-                is_supported(SIMD_NEON) ? ", neon" : "");
+                is_supported(SIMD_AVX512) ? ", avx512" : "", is_supported(SIMD_NEON) ? ", neon" : "");
 }
 
 void simd_prepare_thread(void)

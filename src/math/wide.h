@@ -15,7 +15,9 @@
 /* Visits a row in steps of the set's width. */
 #define FOR_EACH_WIDE(lane) for (int(lane) = 0; (lane) < LANES; (lane) += WIDE_LANES)
 
-#if defined(WIDE_AVX2)
+#if defined(WIDE_AVX512)
+#include "math/wide_avx512.h"
+#elif defined(WIDE_AVX2)
 #include "math/wide_avx2.h"
 #elif defined(WIDE_SSE2)
 #include "math/wide_sse2.h"
@@ -35,8 +37,31 @@
  *   wide_if_less(a, b, x, y)    a < b ? x : y
  *   wide_any_less(a, b)         whether a < b in any lane. Use it only to skip work that leaves
  *                               every lane where it is false exactly as it was.
- *   wide_transpose(in, row, out, stride)
- *                               out[j * stride].lane[i] = in[i][row].lane[j], for LANES poses */
+ *   wide_from_rows(in, row, out)   lane i of out[j] = in[i][row].lane[j], for WIDE_LANES of `in`
+ *   wide_to_rows(in, out, row)  the reverse
+ * Those of four lanes define transpose_block in place of the last two. */
+
+#if WIDE_LANES == 4
+WIDE_INLINE void wide_from_rows(const Row *const *in, int row, Wide out[LANES])
+{
+#pragma GCC unroll 8
+    for (int i = 0; i < LANES; i++)
+        out[i] = wide_load(in[i % 4] + row, i / 4 * 4);
+    transpose_block(out);
+    transpose_block(out + 4);
+}
+
+WIDE_INLINE void wide_to_rows(const Wide in[LANES], Row *const *out, int row)
+{
+    Wide blocks[LANES];
+    memcpy(blocks, in, sizeof blocks);
+    transpose_block(blocks);
+    transpose_block(blocks + 4);
+#pragma GCC unroll 8
+    for (int i = 0; i < LANES; i++)
+        wide_store(out[i % 4] + row, i / 4 * 4, blocks[i]);
+}
+#endif
 
 WIDE_INLINE Wide wide_abs(Wide x)
 {

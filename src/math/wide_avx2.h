@@ -68,21 +68,35 @@ WIDE_INLINE Wide load_halves(const Row *const *in, int row, int lane)
     return _mm256_loadu2_m128(in[4][row].lane + lane, in[0][row].lane + lane);
 }
 
-/* Loading by halves does the step that crosses the two 128-bit halves, the costly one. */
-WIDE_INLINE void transpose_half(const Row *const *in, int row, int lane, Row *out, int stride)
+/* Transposes each of the two 4 x 4 blocks that lie side by side. */
+WIDE_INLINE void transpose_blocks(Wide a, Wide b, Wide c, Wide d, Wide out[4])
 {
-    Wide a = load_halves(in, row, lane), b = load_halves(in + 1, row, lane);
-    Wide c = load_halves(in + 2, row, lane), d = load_halves(in + 3, row, lane);
     Wide ab_low = _mm256_unpacklo_ps(a, b), ab_high = _mm256_unpackhi_ps(a, b);
     Wide cd_low = _mm256_unpacklo_ps(c, d), cd_high = _mm256_unpackhi_ps(c, d);
-    wide_store(out, 0, _mm256_shuffle_ps(ab_low, cd_low, 0x44));
-    wide_store(out + stride, 0, _mm256_shuffle_ps(ab_low, cd_low, 0xee));
-    wide_store(out + 2 * stride, 0, _mm256_shuffle_ps(ab_high, cd_high, 0x44));
-    wide_store(out + 3 * stride, 0, _mm256_shuffle_ps(ab_high, cd_high, 0xee));
+    out[0] = _mm256_shuffle_ps(ab_low, cd_low, 0x44);
+    out[1] = _mm256_shuffle_ps(ab_low, cd_low, 0xee);
+    out[2] = _mm256_shuffle_ps(ab_high, cd_high, 0x44);
+    out[3] = _mm256_shuffle_ps(ab_high, cd_high, 0xee);
 }
 
-WIDE_INLINE void wide_transpose(const Row *const *in, int row, Row *out, int stride)
+/* Loading by halves does the step that crosses the two 128-bit halves, the costly one. */
+WIDE_INLINE void wide_from_rows(const Row *const *in, int row, Wide out[LANES])
 {
-    transpose_half(in, row, 0, out, stride);
-    transpose_half(in, row, 4, out + 4 * stride, stride);
+#pragma GCC unroll 2
+    for (int lane = 0; lane < LANES; lane += 4)
+        transpose_blocks(load_halves(in, row, lane), load_halves(in + 1, row, lane),
+                         load_halves(in + 2, row, lane), load_halves(in + 3, row, lane),
+                         out + lane);
+}
+
+WIDE_INLINE void wide_to_rows(const Wide in[LANES], Row *const *out, int row)
+{
+    Wide low[4], high[4];
+    transpose_blocks(in[0], in[1], in[2], in[3], low);
+    transpose_blocks(in[4], in[5], in[6], in[7], high);
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+        wide_store(out[i] + row, 0, _mm256_permute2f128_ps(low[i], high[i], 0x20));
+        wide_store(out[i + 4] + row, 0, _mm256_permute2f128_ps(low[i], high[i], 0x31));
+    }
 }

@@ -1,5 +1,4 @@
-/* Vectors, quaternions and affine matrices with one instance in each lane. In memory each
- * component is one row. */
+/* Vectors, quaternions and affine matrices with one instance in each lane. */
 #pragma once
 #include "math/wide.h"
 
@@ -11,6 +10,12 @@ typedef struct {
     Wide x, y, z, w;
 } WideQuat;
 
+typedef struct {
+    WideVec position;
+    WideQuat rotation;
+    WideVec scale;
+} WideTransform;
+
 /* The images of the three axes, and of the origin. */
 typedef struct {
     WideVec x, y, z, origin;
@@ -19,18 +24,6 @@ typedef struct {
 WIDE_INLINE WideVec wvec(float x, float y, float z)
 {
     return (WideVec){wide(x), wide(y), wide(z)};
-}
-
-WIDE_INLINE WideVec wvec_load(const Row *rows, int lane)
-{
-    return (WideVec){wide_load(rows, lane), wide_load(rows + 1, lane), wide_load(rows + 2, lane)};
-}
-
-WIDE_INLINE void wvec_store(Row *rows, int lane, WideVec v)
-{
-    wide_store(rows, lane, v.x);
-    wide_store(rows + 1, lane, v.y);
-    wide_store(rows + 2, lane, v.z);
 }
 
 WIDE_INLINE WideVec wvec_add(WideVec a, WideVec b)
@@ -96,18 +89,6 @@ WIDE_INLINE WideVec wvec_if_less(Wide a, Wide b, WideVec x, WideVec y)
                      wide_if_less(a, b, x.z, y.z)};
 }
 
-WIDE_INLINE WideQuat wquat_load(const Row *rows, int lane)
-{
-    WideVec v = wvec_load(rows, lane);
-    return (WideQuat){v.x, v.y, v.z, wide_load(rows + 3, lane)};
-}
-
-WIDE_INLINE void wquat_store(Row *rows, int lane, WideQuat q)
-{
-    wvec_store(rows, lane, (WideVec){q.x, q.y, q.z});
-    wide_store(rows + 3, lane, q.w);
-}
-
 WIDE_INLINE WideQuat wquat_if_less(Wide a, Wide b, WideQuat x, WideQuat y)
 {
     return (WideQuat){wide_if_less(a, b, x.x, y.x), wide_if_less(a, b, x.y, y.y),
@@ -155,12 +136,6 @@ WIDE_INLINE WideVec wquat_rotate(WideQuat q, WideVec v)
     return wvec_add(wvec_add_scaled(v, twice, q.w), wvec_cross(axis, twice));
 }
 
-WIDE_INLINE WideMatrix wmatrix_load(const Row *rows, int lane)
-{
-    return (WideMatrix){wvec_load(rows, lane), wvec_load(rows + 3, lane), wvec_load(rows + 6, lane),
-                        wvec_load(rows + 9, lane)};
-}
-
 WIDE_INLINE WideVec wmatrix_direction(WideMatrix m, WideVec v)
 {
     return wvec_add_scaled(wvec_add_scaled(wvec_scale(m.x, v.x), m.y, v.y), m.z, v.z);
@@ -184,13 +159,37 @@ WIDE_INLINE WideMatrix wmatrix_of(WideVec position, WideQuat q, WideVec scale)
                         position};
 }
 
-/* Stores `parent` times the matrix of a translation, rotation and scale. */
-WIDE_INLINE void wmatrix_store_child(Row *rows, int lane, WideMatrix parent, WideVec position,
-                                     WideQuat q, WideVec scale)
+/* `parent` times the matrix of a transform. */
+WIDE_INLINE WideMatrix wmatrix_child(WideMatrix parent, WideTransform child)
 {
-    WideMatrix local = wmatrix_of(position, q, scale);
-    wvec_store(rows, lane, wmatrix_direction(parent, local.x));
-    wvec_store(rows + 3, lane, wmatrix_direction(parent, local.y));
-    wvec_store(rows + 6, lane, wmatrix_direction(parent, local.z));
-    wvec_store(rows + 9, lane, wmatrix_point(parent, position));
+    WideMatrix own = wmatrix_of(child.position, child.rotation, child.scale);
+    return (WideMatrix){wmatrix_direction(parent, own.x), wmatrix_direction(parent, own.y),
+                        wmatrix_direction(parent, own.z), wmatrix_point(parent, child.position)};
 }
+
+/* In rows, each component is one row. AVX-512 is wider than they are. */
+#ifndef WIDE_AVX512
+WIDE_INLINE WideVec wvec_load(const Row *rows, int lane)
+{
+    return (WideVec){wide_load(rows, lane), wide_load(rows + 1, lane), wide_load(rows + 2, lane)};
+}
+
+WIDE_INLINE void wvec_store(Row *rows, int lane, WideVec v)
+{
+    wide_store(rows, lane, v.x);
+    wide_store(rows + 1, lane, v.y);
+    wide_store(rows + 2, lane, v.z);
+}
+
+WIDE_INLINE WideQuat wquat_load(const Row *rows, int lane)
+{
+    WideVec v = wvec_load(rows, lane);
+    return (WideQuat){v.x, v.y, v.z, wide_load(rows + 3, lane)};
+}
+
+WIDE_INLINE void wquat_store(Row *rows, int lane, WideQuat q)
+{
+    wvec_store(rows, lane, (WideVec){q.x, q.y, q.z});
+    wide_store(rows + 3, lane, q.w);
+}
+#endif

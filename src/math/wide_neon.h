@@ -58,17 +58,11 @@ WIDE_INLINE bool wide_any_less(Wide a, Wide b)
     return vmaxvq_u32(vcltq_f32(a, b)) != 0;
 }
 
-WIDE_INLINE void wide_transpose(const Row *const *in, int row, Row *out, int stride)
+WIDE_INLINE void transpose_block(Wide block[4])
 {
-    FOR_EACH_WIDE (i) {
-        FOR_EACH_WIDE (j) {
-            float32x4x2_t ac = vzipq_f32(wide_load(in[i] + row, j), wide_load(in[i + 2] + row, j));
-            float32x4x2_t bd =
-                vzipq_f32(wide_load(in[i + 1] + row, j), wide_load(in[i + 3] + row, j));
-            wide_store(out + j * stride, i, vzip1q_f32(ac.val[0], bd.val[0]));
-            wide_store(out + (j + 1) * stride, i, vzip2q_f32(ac.val[0], bd.val[0]));
-            wide_store(out + (j + 2) * stride, i, vzip1q_f32(ac.val[1], bd.val[1]));
-            wide_store(out + (j + 3) * stride, i, vzip2q_f32(ac.val[1], bd.val[1]));
-        }
-    }
+    float32x4x2_t ac = vzipq_f32(block[0], block[2]), bd = vzipq_f32(block[1], block[3]);
+    block[0] = vzip1q_f32(ac.val[0], bd.val[0]);
+    block[1] = vzip2q_f32(ac.val[0], bd.val[0]);
+    block[2] = vzip1q_f32(ac.val[1], bd.val[1]);
+    block[3] = vzip2q_f32(ac.val[1], bd.val[1]);
 }

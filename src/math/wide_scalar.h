@@ -62,10 +62,12 @@ WIDE_INLINE bool wide_any_less(Wide a, Wide b)
     return a < b;
 }
 
-WIDE_INLINE void wide_transpose(const Row *const *in, int row, Row *out, int stride)
+WIDE_INLINE void wide_from_rows(const Row *const *in, int row, Wide out[LANES])
 {
-    for (int j = 0; j < LANES; j++, out += stride) {
-        for (int i = 0; i < LANES; i++)
-            out->lane[i] = in[i][row].lane[j];
-    }
+    memcpy(out, in[0][row].lane, sizeof(Row));
+}
+
+WIDE_INLINE void wide_to_rows(const Wide in[LANES], Row *const *out, int row)
+{
+    memcpy(out[0][row].lane, in, sizeof(Row));
 }

@@ -57,17 +57,7 @@ WIDE_INLINE bool wide_any_less(Wide a, Wide b)
     return _mm_movemask_ps(_mm_cmplt_ps(a, b)) != 0;
 }
 
-WIDE_INLINE void wide_transpose(const Row *const *in, int row, Row *out, int stride)
+WIDE_INLINE void transpose_block(Wide block[4])
 {
-    FOR_EACH_WIDE (i) {
-        FOR_EACH_WIDE (j) {
-            Wide a = wide_load(in[i] + row, j), b = wide_load(in[i + 1] + row, j);
-            Wide c = wide_load(in[i + 2] + row, j), d = wide_load(in[i + 3] + row, j);
-            _MM_TRANSPOSE4_PS(a, b, c, d);
-            wide_store(out + j * stride, i, a);
-            wide_store(out + (j + 1) * stride, i, b);
-            wide_store(out + (j + 2) * stride, i, c);
-            wide_store(out + (j + 3) * stride, i, d);
-        }
-    }
+    _MM_TRANSPOSE4_PS(block[0], block[1], block[2], block[3]);
 }

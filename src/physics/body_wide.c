@@ -24,12 +24,12 @@ WIDE_INLINE WideVec carry_point(const Carry *carry, WideVec v)
     return wvec_add(carry_direction(carry, v), carry->shift);
 }
 
-WIDE_INLINE Row *body_rows(const Solver *solver)
+WIDE_INLINE Wide *body_state(const Solver *solver)
 {
     return solver->state + solver->body->offset;
 }
 
-WIDE_INLINE Row *particle_rows(const Solver *solver, int particle)
+WIDE_INLINE Wide *particle_state(const Solver *solver, int particle)
 {
     return solver->state + particle_offset(solver->body, particle);
 }
@@ -74,13 +74,13 @@ static void load_surroundings(Solver *solver, const Carry *carry, Wide started)
                            obstacle->after.v[i]);
         }
     }
-    Row *pin = body_rows(solver) + BODY_PIN;
+    Wide *pin = body_state(solver) + BODY_PIN;
     solver->pin_after =
         body->has_pin && !body->pins_in_place ? solver_anchor(solver, &body->pin) : wvec(0, 0, 0);
     solver->pin_before =
         comes_from(solver, body->pin.frame, started,
-                   carry_point(carry, wvec_load(pin, solver->lane)), solver->pin_after);
-    wvec_store(pin, solver->lane, finite_or_zero(solver->pin_after));
+                   carry_point(carry, wvec_at(pin)), solver->pin_after);
+    wvec_put(pin, finite_or_zero(solver->pin_after));
 }
 
 /* exp(-damping * seconds), in a form that only falls as damping grows. */
@@ -107,12 +107,12 @@ static Wide load_particles(const Solver *solver, const Carry *carry, Wide starte
     Wide moved = wide(0);
     for (int i = 0; i < solver->body->particle_count; i++) {
         const Particle *particle = &solver->body->particles[i];
-        const Row *rows = particle_rows(solver, i);
+        const Wide *state = particle_state(solver, i);
         Moving *p = &solver->particles[i];
         p->to = animated_position(solver, particle);
-        p->at = carry_point(carry, wvec_load(rows + PARTICLE_POSITION, solver->lane));
-        p->previous = carry_point(carry, wvec_load(rows + PARTICLE_PREVIOUS, solver->lane));
-        p->from = carry_point(carry, wvec_load(rows + PARTICLE_ANIMATED, solver->lane));
+        p->at = carry_point(carry, wvec_at(state + PARTICLE_POSITION));
+        p->previous = carry_point(carry, wvec_at(state + PARTICLE_PREVIOUS));
+        p->from = carry_point(carry, wvec_at(state + PARTICLE_ANIMATED));
         if (some_start) {
             p->at = wvec_if_less(started, half, p->to, p->at);
             p->previous = wvec_if_less(started, half, p->to, p->previous);
@@ -239,9 +239,9 @@ static Wide signature_of(const Solver *solver)
 static void store_motion(const Solver *solver)
 {
     for (int i = 0; i < solver->body->particle_count; i++) {
-        Row *rows = particle_rows(solver, i);
-        wvec_store(rows + PARTICLE_POSITION, solver->lane, solver->particles[i].at);
-        wvec_store(rows + PARTICLE_PREVIOUS, solver->lane, solver->particles[i].previous);
+        Wide *state = particle_state(solver, i);
+        wvec_put(state + PARTICLE_POSITION, solver->particles[i].at);
+        wvec_put(state + PARTICLE_PREVIOUS, solver->particles[i].previous);
     }
 }
 
@@ -261,11 +261,11 @@ static void run_lanes(Solver *solver, Wide chosen, int count, bool settling)
                     substeps->air ? &substeps->air[settling ? 0 : i] : NULL);
     }
     for (int i = 0; some_wait && i < solver->body->particle_count; i++) {
-        const Row *rows = particle_rows(solver, i);
+        const Wide *state = particle_state(solver, i);
         Moving *p = &solver->particles[i];
         p->at =
-            wvec_if_less(chosen, half, wvec_load(rows + PARTICLE_POSITION, solver->lane), p->at);
-        p->previous = wvec_if_less(chosen, half, wvec_load(rows + PARTICLE_PREVIOUS, solver->lane),
+            wvec_if_less(chosen, half, wvec_at(state + PARTICLE_POSITION), p->at);
+        p->previous = wvec_if_less(chosen, half, wvec_at(state + PARTICLE_PREVIOUS),
                                    p->previous);
     }
 }
@@ -294,7 +294,7 @@ static Wide store_particles(const Solver *solver, Wide awake, Wide *fastest)
         *fastest = wide_max(*fastest, wvec_dot(step, step));
         size = size + wvec_dot(step, step) + wvec_dot(p->to, p->to);
         /* A sleeper keeps the pose that it fell asleep in, so that a slow drift adds up. */
-        wvec_store(particle_rows(solver, i) + PARTICLE_ANIMATED, solver->lane,
+        wvec_put(particle_state(solver, i) + PARTICLE_ANIMATED,
                    wvec_if_less(awake, wide(0.5f), p->from, p->to));
     }
     store_motion(solver);
@@ -302,26 +302,24 @@ static Wide store_particles(const Solver *solver, Wide awake, Wide *fastest)
     if (!wide_any_less(sound, wide(0.5f)))
         return sound;
     for (int i = 0; i < solver->body->particle_count; i++) {
-        for (Row *row = particle_rows(solver, i);
-             row < particle_rows(solver, i) + PARTICLE_LOCAL_POSITION; row++)
-            wide_store(row, solver->lane,
-                       wide_if_less(sound, wide(0.5f), wide(0), wide_load(row, solver->lane)));
+        Wide *motion = particle_state(solver, i);
+        for (int j = 0; j < PARTICLE_LOCAL_POSITION; j++)
+            motion[j] = wide_if_less(sound, wide(0.5f), wide(0), motion[j]);
     }
     return sound;
 }
 
 void solve_body(Solver *solver)
 {
-    int lane = solver->lane;
-    Row *rows = body_rows(solver);
-    Wide started = wide_load(rows + BODY_STARTED, lane);
+    Wide *state = body_state(solver);
+    Wide started = state[BODY_STARTED];
     read_settings(solver);
     Carry carry = carry_of(solver);
     load_surroundings(solver, &carry, started);
     Wide moved = load_particles(solver, &carry, started);
 
-    Wide signature = signature_of(solver), remembered = wide_load(rows + BODY_SIGNATURE, lane);
-    Wide still = wide_load(rows + BODY_STILL, lane) * started;
+    Wide signature = signature_of(solver), remembered = state[BODY_SIGNATURE];
+    Wide still = state[BODY_STILL] * started;
     still = wide_if_less(moved, wide(POSE_NOISE * POSE_NOISE), still, wide(0));
     still = wide_if_less(wide_abs(signature - remembered), wide(SIGNATURE_NOISE), still, wide(0));
     Wide awake = wide_if_less(still, wide(SLEEP_SECONDS), wide(1), wide(0));
@@ -331,10 +329,9 @@ void solve_body(Solver *solver)
     float seconds = solver->substeps->seconds,
           creep = solver->body->sleeps ? STILL_SPEED * seconds : 0;
     still = wide_min(still + seconds * (float)solver->substeps->count, wide(SLEEP_SECONDS));
-    wide_store(rows + BODY_STILL, lane,
-               wide_if_less(fastest, wide(creep * creep), still * sound, wide(0)));
-    wide_store(rows + BODY_SIGNATURE, lane, wide_if_less(awake, wide(0.5f), remembered, signature));
-    wide_store(rows + BODY_STARTED, lane, sound);
-    wide_store(rows + BODY_FAILED, lane, 1.0f - sound);
+    state[BODY_STILL] = wide_if_less(fastest, wide(creep * creep), still * sound, wide(0));
+    state[BODY_SIGNATURE] = wide_if_less(awake, wide(0.5f), remembered, signature);
+    state[BODY_STARTED] = sound;
+    state[BODY_FAILED] = 1.0f - sound;
     write_results(solver, sound);
 }

@@ -172,15 +172,27 @@ typedef struct {
     Row *state; /* `state_rows` of them. All zeroes starts at rest in the animated pose. */
     const double *cells;
     Placement placement;
+    const Row *pose; /* animated, with the physics' `groups` */
 } PhysicsActor;
 
 typedef struct {
-    /* Steps `count` actors, whose animated poses are in the lanes of `poses`. Uses those up. */
-    void (*step)(const Physics *physics, const PhysicsActor *actors, int count, PoseBatch poses,
+    void (*step)(const Physics *physics, const PhysicsActor *actors, int count,
                  const Substeps *substeps, Arena *scratch);
+    int lanes; /* how many actors it steps in the time of one */
 } PhysicsKernels;
 
 SIMD_DECLARE(PhysicsKernels, physics_kernels);
+
+/* The quickest kernels for `count` actors. */
+static inline const PhysicsKernels *physics_kernels_for(Simd simd, int count)
+{
+#if defined(__x86_64__)
+    if (simd == SIMD_AVX512 && count > LANES)
+        return &physics_kernels_avx512;
+#endif
+    (void)count;
+    return SIMD_PICK(simd, physics_kernels);
+}
 
 /* Completes the definitions, which `physics` points to and which are still writable. Each hair is
  * then added in turn by hair_prepare. */

@@ -39,8 +39,7 @@ static void gather(const Solver *solver)
         Sweep *parent = &solver->sweep[particle->above];
         WideVec offset = wvec_of(particle->offset);
         if (particle->kind == PARTICLE_BONE)
-            offset = wvec_load(solver->poses.local + particle->joint * GROUP_ROWS + ROW_POSITION,
-                               solver->lane);
+            offset = solver->local[particle->joint].position;
         parent->direction = wvec_add(parent->direction, wvec_sub(sweep->move, parent->move));
         parent->yield = wvec_add(parent->yield, offset);
     }
@@ -78,34 +77,23 @@ WIDE_INLINE WideVec shifted(const Solver *solver, int index, WideMatrix parent, 
     return with_length(wvec_lerp(animated, simulated, weight), length);
 }
 
-WIDE_INLINE WideMatrix parent_matrix(const Solver *solver, int joint)
+WIDE_INLINE void write_bone(const Solver *solver, int index, Wide weight, Wide *out)
 {
-    int parent = solver->physics->skeleton->parents[joint];
-    float scale = solver->physics->scale;
-    if (parent < 0)
-        return (WideMatrix){wvec(scale, 0, 0), wvec(0, scale, 0), wvec(0, 0, scale), wvec(0, 0, 0)};
-    return solver_matrix(solver, parent);
-}
-
-WIDE_INLINE void write_bone(const Solver *solver, int index, Wide weight, Row *out)
-{
-    int lane = solver->lane;
     const Particle *particle = &solver->body->particles[index];
     const Sweep *sweep = &solver->sweep[index];
-    const Row *local = solver->poses.local + particle->joint * GROUP_ROWS;
     WideMatrix parent = parent_matrix(solver, particle->joint);
-    WideVec position = wvec_load(local + ROW_POSITION, lane),
-            scale = wvec_load(local + ROW_SCALE, lane);
-    WideQuat rotation = wquat_load(local + ROW_ROTATION, lane);
+    const WideTransform *local = &solver->local[particle->joint];
+    WideVec position = local->position, scale = local->scale;
+    WideQuat rotation = local->rotation;
     if (particle->shifts)
-        wvec_store(out + PARTICLE_LOCAL_POSITION, lane,
+        wvec_put(out + PARTICLE_LOCAL_POSITION,
                    wvec_if_less(wide(0), weight, shifted(solver, index, parent, position, weight),
                                 position));
     if (particle->child_count) {
         WideQuat aimed = aim(sweep, parent, rotation, scale, weight, solver->body->is_blended);
         /* This also leaves out a result that is not a number. */
         Wide usable = wquat_dot(aimed, aimed) * weight;
-        wquat_store(out + PARTICLE_LOCAL_ROTATION, lane,
+        wquat_put(out + PARTICLE_LOCAL_ROTATION,
                     wquat_if_less(wide(0), usable, aimed, rotation));
     }
 }
@@ -113,18 +101,16 @@ WIDE_INLINE void write_bone(const Solver *solver, int index, Wide weight, Row *o
 static void update_matrix(const Solver *solver, int index)
 {
     const Particle *particle = &solver->body->particles[index];
-    const Row *local = solver->poses.local + particle->joint * GROUP_ROWS;
-    const Row *out = solver->state + particle_offset(solver->body, index);
-    int lane = solver->lane;
-    wmatrix_store_child(
-        solver->poses.model + particle->joint * MATRIX_ROWS, lane,
-        parent_matrix(solver, particle->joint),
-        wvec_load(particle->shifts ? out + PARTICLE_LOCAL_POSITION : local + ROW_POSITION, lane),
-        wquat_load(out + PARTICLE_LOCAL_ROTATION, lane), wvec_load(local + ROW_SCALE, lane));
+    const WideTransform *local = &solver->local[particle->joint];
+    const Wide *out = solver->state + particle_offset(solver->body, index);
+    WideTransform moved = {
+        particle->shifts ? wvec_at(out + PARTICLE_LOCAL_POSITION) : local->position,
+        wquat_at(out + PARTICLE_LOCAL_ROTATION), local->scale};
+    solver->model[particle->joint] = wmatrix_child(parent_matrix(solver, particle->joint), moved);
 }
 
 /* A tip follows its joint, which has just turned. A point's joint has no parent. */
-static void write_point(const Solver *solver, int index, Wide weight, Row *out)
+static void write_point(const Solver *solver, int index, Wide weight, Wide *out)
 {
     const Particle *particle = &solver->body->particles[index];
     WideVec position =
@@ -134,13 +120,13 @@ static void write_point(const Solver *solver, int index, Wide weight, Row *out)
                                 wvec_lerp(position, solver->sweep[index].move, weight), position);
         position = wvec_scale(position, wide(1 / solver->physics->scale));
     }
-    wvec_store(out + PARTICLE_LOCAL_POSITION, solver->lane, finite_or_zero(position));
+    wvec_put(out + PARTICLE_LOCAL_POSITION, finite_or_zero(position));
 }
 
 WIDE_INLINE void write_particle(const Solver *solver, int index, Wide sound)
 {
     const Particle *particle = &solver->body->particles[index];
-    Row *out = solver->state + particle_offset(solver->body, index);
+    Wide *out = solver->state + particle_offset(solver->body, index);
     Wide weight = sound;
     if (solver->body->is_blended)
         weight = weight * wide_clamp(solver_setting(solver, SETTING_WEIGHT, particle->along), 0, 1);

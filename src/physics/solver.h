@@ -64,11 +64,11 @@ typedef struct {
 
 typedef struct {
     const Physics *physics;
-    const PhysicsActor *const *actors; /* one for every lane */
+    const PhysicsActor *actors[WIDE_LANES];
     const Substeps *substeps;
-    PoseBatch poses;
-    Row *state; /* a row for each float of an actor's state */
-    int lane;
+    WideTransform *local; /* for each joint */
+    WideMatrix *model;    /* likewise, and at -1 the root's parent */
+    Wide *state; /* one for each float of an actor's state */
     WideVec origin, shift; /* shift: from where the actor is, to where it was */
     WideQuat facing, turn; /* turn: since the last tick */
     WideMatrix axes;       /* `facing` again, in the form that turns a vector in less time */
@@ -91,10 +91,36 @@ WIDE_INLINE Wide solver_value(const Solver *solver, const Value *value)
 {
     if (value->cell < 0)
         return wide((float)value->constant);
-    Row row;
-    for (int lane = 0; lane < LANES; lane++)
-        row.lane[lane] = (float)solver->actors[lane]->cells[value->cell];
-    return wide_load(&row, solver->lane);
+    union {
+        float lanes[WIDE_LANES];
+        Wide all;
+    } result;
+    for (int lane = 0; lane < WIDE_LANES; lane++)
+        result.lanes[lane] = (float)solver->actors[lane]->cells[value->cell];
+    return result.all;
+}
+
+WIDE_INLINE WideVec wvec_at(const Wide *at)
+{
+    return (WideVec){at[0], at[1], at[2]};
+}
+
+WIDE_INLINE void wvec_put(Wide *at, WideVec v)
+{
+    at[0] = v.x;
+    at[1] = v.y;
+    at[2] = v.z;
+}
+
+WIDE_INLINE WideQuat wquat_at(const Wide *at)
+{
+    return (WideQuat){at[0], at[1], at[2], at[3]};
+}
+
+WIDE_INLINE void wquat_put(Wide *at, WideQuat q)
+{
+    wvec_put(at, (WideVec){q.x, q.y, q.z});
+    at[3] = q.w;
 }
 
 WIDE_INLINE Wide solver_setting(const Solver *solver, Setting setting, float along)
@@ -127,7 +153,12 @@ WIDE_INLINE WideMatrix solver_matrix(const Solver *solver, int frame)
 {
     if (frame < 0)
         return (WideMatrix){wvec(1, 0, 0), wvec(0, 1, 0), wvec(0, 0, 1), wvec(0, 0, 0)};
-    return wmatrix_load(solver->poses.model + frame * MATRIX_ROWS, solver->lane);
+    return solver->model[frame];
+}
+
+WIDE_INLINE WideMatrix parent_matrix(const Solver *solver, int joint)
+{
+    return solver->model[solver->physics->skeleton->parents[joint]];
 }
 
 WIDE_INLINE WideMatrix unscaled(WideMatrix m)

@@ -36,28 +36,29 @@ WideVec solver_anchor(const Solver *solver, const Anchor *anchor)
 
 static void follow_actor(Solver *solver)
 {
-    Row rows[7], *state = solver->state;
-    for (int lane = 0; lane < LANES; lane++) {
+    Row placements[WIDE_LANES] = {0};
+    const Row *rows[WIDE_LANES];
+    for (int lane = 0; lane < WIDE_LANES; lane++) {
         const Placement *placement = &solver->actors[lane]->placement;
-        for (int i = 0; i < 3; i++)
-            rows[i].lane[lane] = placement->position.raw[i];
-        for (int i = 0; i < 4; i++)
-            rows[3 + i].lane[lane] = placement->rotation.raw[i];
+        memcpy(placements[lane].lane, &placement->position, sizeof(Vec3));
+        memcpy(placements[lane].lane + 3, &placement->rotation, sizeof(Quat));
+        rows[lane] = &placements[lane];
     }
-    int lane = solver->lane;
-    WideQuat undo = wquat_load(state + STATE_FACING, lane);
+    Wide now[LANES], *state = solver->state;
+    wide_from_rows(rows, 0, now);
+    WideQuat undo = wquat_at(state + STATE_FACING);
     undo.w = -undo.w;
-    solver->origin = wvec_load(rows, lane);
-    solver->facing = wquat_load(rows + 3, lane);
+    solver->origin = wvec_at(now);
+    solver->facing = wquat_at(now + 3);
     solver->axes = (WideMatrix){wquat_rotate(solver->facing, wvec(1, 0, 0)),
                                 wquat_rotate(solver->facing, wvec(0, 1, 0)),
                                 wquat_rotate(solver->facing, wvec(0, 0, 1)), wvec(0, 0, 0)};
-    solver->shift = wvec_sub(wvec_load(state + STATE_ORIGIN, lane), solver->origin);
+    solver->shift = wvec_sub(wvec_at(state + STATE_ORIGIN), solver->origin);
     solver->turn = wquat_mul(solver->facing, undo);
-    solver->sweeps = wide_load(state + STATE_SWEEPS, lane);
-    wvec_store(state + STATE_ORIGIN, lane, solver->origin);
-    wquat_store(state + STATE_FACING, lane, solver->facing);
-    wide_store(state + STATE_SWEEPS, lane, wide(SWEEPS_ALL));
+    solver->sweeps = state[STATE_SWEEPS];
+    wvec_put(state + STATE_ORIGIN, solver->origin);
+    wquat_put(state + STATE_FACING, solver->facing);
+    state[STATE_SWEEPS] = wide(SWEEPS_ALL);
 }
 
 static void size_box(const Solver *solver, Obstacle *box, Wide growth)
@@ -93,11 +94,20 @@ static void place_obstacle(const Solver *solver, int index)
                        : wmatrix_direction(solver_frame(solver, collider->at.frame),
                                            wvec_of(collider->axes[i - 1]));
     for (int i = 0; i < obstacle->vectors; i++) {
-        Row *rows = solver->state + STATE_COLLIDERS + COLLIDER_FLOATS * index + 3 * i;
-        obstacle->stored.v[i] = wvec_load(rows, solver->lane);
-        wvec_store(rows, solver->lane, finite_or_zero(after[i]));
+        Wide *state = solver->state + STATE_COLLIDERS + COLLIDER_FLOATS * index + 3 * i;
+        obstacle->stored.v[i] = wvec_at(state);
+        wvec_put(state, finite_or_zero(after[i]));
     }
 }
+
+/* An arena aligns for a row, and a Wide can be twice that. */
+static void *take_aligned(Arena *scratch, size_t size)
+{
+    char *memory = arena_take(scratch, size + sizeof(Wide));
+    return memory + (uintptr_t)memory % sizeof(Wide);
+}
+
+#define TAKE_WIDES(scratch, Type, count) ((Type *)take_aligned(scratch, sizeof(Type) * (size_t)(count)))
 
 static void take_scratch(Solver *solver, Arena *scratch)
 {
@@ -111,60 +121,78 @@ static void take_scratch(Solver *solver, Arena *scratch)
         size_t each = 4 * (size_t)body->particle_count + 3 * (size_t)body->link_count;
         contacts = MAX(contacts, each * (size_t)body->collider_count);
     }
-    solver->state = ARENA_TAKE(scratch, Row, LANES * physics->body_rows);
-    solver->obstacles = ARENA_TAKE(scratch, Obstacle, physics->collider_names.count);
-    solver->particles = ARENA_TAKE(scratch, Moving, particles);
-    solver->sweep = ARENA_TAKE(scratch, Sweep, particles);
-    solver->limits = ARENA_TAKE(scratch, Limit, particles);
-    solver->links = ARENA_TAKE(scratch, Stretch, links);
-    solver->contacts = ARENA_TAKE(scratch, Contact, contacts);
+    solver->state = TAKE_WIDES(scratch, Wide, LANES * physics->body_rows);
+    solver->local = TAKE_WIDES(scratch, WideTransform, LANES * physics->skeleton->group_count);
+    solver->model = TAKE_WIDES(scratch, WideMatrix, physics->skeleton->joint_count + 1) + 1;
+    solver->obstacles = TAKE_WIDES(scratch, Obstacle, physics->collider_names.count);
+    solver->particles = TAKE_WIDES(scratch, Moving, particles);
+    solver->sweep = TAKE_WIDES(scratch, Sweep, particles);
+    solver->limits = TAKE_WIDES(scratch, Limit, particles);
+    solver->links = TAKE_WIDES(scratch, Stretch, links);
+    solver->contacts = TAKE_WIDES(scratch, Contact, contacts);
 }
 
-static void scatter_state(const Solver *solver, int count, Arena *scratch)
+/* A pose has joints in the lanes, and the solver has actors there. */
+static void gather_group(const Row *const *poses, int group, WideTransform *joints)
 {
-    int row_count = solver->physics->body_rows;
-    Row *spare = ARENA_TAKE(scratch, Row, row_count), *states[LANES];
-    for (int lane = 0; lane < LANES; lane++)
-        states[lane] = lane < count ? solver->actors[lane]->state : spare;
-    for (int row = 0; row < row_count; row++) {
-        const Row *in = solver->state + row * LANES;
-        Row out[LANES];
-        wide_transpose(
-            (const Row *const[]){in, in + 1, in + 2, in + 3, in + 4, in + 5, in + 6, in + 7}, 0,
-            out, 1);
+    for (int row = 0; row < GROUP_ROWS; row++) {
+        Wide components[LANES];
+        wide_from_rows(poses, group * GROUP_ROWS + row, components);
 #pragma GCC unroll 8
-        for (int i = 0; i < LANES; i++) {
-            FOR_EACH_WIDE (lane)
-                wide_store(states[i] + row, lane, wide_load(out + i, lane));
-        }
+        for (int joint = 0; joint < LANES; joint++)
+            memcpy((Wide *)&joints[joint] + row, &components[joint], sizeof(Wide));
     }
+}
+
+static void place_joints(const Solver *solver)
+{
+    const Physics *physics = solver->physics;
+    const Row *poses[WIDE_LANES];
+    for (int lane = 0; lane < WIDE_LANES; lane++)
+        poses[lane] = solver->actors[lane]->pose;
+    float scale = physics->scale;
+    solver->model[-1] =
+        (WideMatrix){wvec(scale, 0, 0), wvec(0, scale, 0), wvec(0, 0, scale), wvec(0, 0, 0)};
+    for (int group = 0; group < physics->skeleton->group_count; group++) {
+        if (!physics->groups[group])
+            continue;
+        gather_group(poses, group, solver->local + group * LANES);
+        int end = MIN((group + 1) * LANES, physics->skeleton->joint_count);
+        for (int joint = group * LANES; joint < end; joint++)
+            solver->model[joint] = wmatrix_child(parent_matrix(solver, joint), solver->local[joint]);
+    }
+}
+
+/* Spare lanes repeat the first actor, and so store what it does. */
+static void step_lanes(Solver *solver, const PhysicsActor *actors, int count)
+{
+    const Physics *physics = solver->physics;
+    Row *states[WIDE_LANES];
+    for (int lane = 0; lane < WIDE_LANES; lane++) {
+        solver->actors[lane] = &actors[lane < count ? lane : 0];
+        states[lane] = solver->actors[lane]->state;
+    }
+    place_joints(solver);
+    for (int row = 0; row < physics->body_rows; row++)
+        wide_from_rows((const Row *const *)states, row, solver->state + row * LANES);
+    follow_actor(solver);
+    for (int i = 0; i < physics->collider_names.count; i++)
+        place_obstacle(solver, i);
+    for (int i = 0; i < physics->body_names.count; i++) {
+        solver->body = &physics->bodies[i];
+        solve_body(solver);
+    }
+    for (int row = 0; row < physics->body_rows; row++)
+        wide_to_rows(solver->state + row * LANES, states, row);
 }
 
 static void step_actors(const Physics *physics, const PhysicsActor *actors, int count,
-                        PoseBatch poses, const Substeps *substeps, Arena *scratch)
+                        const Substeps *substeps, Arena *scratch)
 {
-    const PhysicsActor *lanes[LANES];
-    const Row *rows[LANES];
-    for (int lane = 0; lane < LANES; lane++) {
-        lanes[lane] = &actors[lane < count ? lane : 0];
-        rows[lane] = lanes[lane]->state;
-    }
-    Solver solver = {.physics = physics, .actors = lanes, .substeps = substeps, .poses = poses};
+    Solver solver = {.physics = physics, .substeps = substeps};
     take_scratch(&solver, scratch);
-    for (int row = 0; row < physics->body_rows; row++)
-        wide_transpose(rows, row, solver.state + row * LANES, 1);
-
-    for (; solver.lane < count; solver.lane += WIDE_LANES) {
-        follow_actor(&solver);
-        for (int i = 0; i < physics->collider_names.count; i++)
-            place_obstacle(&solver, i);
-        for (int i = 0; i < physics->body_names.count; i++) {
-            solver.body = &physics->bodies[i];
-            solve_body(&solver);
-        }
-    }
-
-    scatter_state(&solver, count, scratch);
+    for (int first = 0; first < count; first += WIDE_LANES)
+        step_lanes(&solver, actors + first, count - first);
 }
 
-const PhysicsKernels WIDE_NAME(physics_kernels) = {step_actors};
+const PhysicsKernels WIDE_NAME(physics_kernels) = {step_actors, WIDE_LANES};

@@ -247,12 +247,6 @@ static void blend_terms(const Skeleton *skeleton, const bool *groups, const Blen
         blend_scalars(&blend, skeleton, out);
 }
 
-typedef struct {
-    WideVec position;
-    WideQuat rotation;
-    WideVec scale;
-} WideTransform;
-
 WIDE_INLINE WideTransform load_transform(const Row *rows, int lane)
 {
     return (WideTransform){wvec_load(rows + ROW_POSITION, lane),
@@ -379,6 +373,18 @@ WIDE_INLINE void place_joint(const Row *parent, const Row *local, int lane, Row 
     }
 }
 
+/* Takes one row of each pose, with joints in its lanes, to a row of each of those joints. */
+WIDE_INLINE void transpose(const Row *const *poses, int row, Row *out)
+{
+    FOR_EACH_WIDE (lane) {
+        Wide joints[LANES];
+        wide_from_rows(poses + lane, row, joints);
+#pragma GCC unroll 8
+        for (int joint = 0; joint < LANES; joint++)
+            wide_store(out + joint * GROUP_ROWS, lane, joints[joint]);
+    }
+}
+
 /* The hierarchy is serial within a pose, so it is walked with a pose in each lane. */
 static void to_model(const Skeleton *skeleton, const bool *groups, const Row *const *poses,
                      float scale, PoseBatch out)
@@ -390,8 +396,7 @@ static void to_model(const Skeleton *skeleton, const bool *groups, const Row *co
             continue;
 #pragma GCC unroll 10
         for (int row = 0; row < GROUP_ROWS; row++)
-            wide_transpose(in, group * GROUP_ROWS + row,
-                           out.local + group * LANES * GROUP_ROWS + row, GROUP_ROWS);
+            transpose(in, group * GROUP_ROWS + row, out.local + group * LANES * GROUP_ROWS + row);
     }
     Row root[MATRIX_ROWS] = {0};
     FOR_EACH_WIDE (lane) {

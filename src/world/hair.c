@@ -80,7 +80,7 @@ static HairStep *begin_steps(Actor *actor, PhysicsSet set, const Substeps *subst
     const Physics *physics = &actor->character->physics[set];
     HairInputs inputs = {
         physics,
-        {actor->physics[set], actor->run.state->cells, actor->placement},
+        {actor->physics[set], actor->run.state->cells, actor->placement, NULL},
         model_joints(actor, set, scratch),
         substeps,
         actor->world->tick,

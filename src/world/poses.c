@@ -115,7 +115,7 @@ Row *actor_animated_pose(const Actor *actor, const bool *groups, Arena *scratch)
                            scratch);
 }
 
-static Row *pose_with_physics(const Actor *actor, int sets, const bool *groups, Arena *scratch)
+Row *actor_pose_with(const Actor *actor, int sets, const bool *groups, Arena *scratch)
 {
     PoseInputs inputs = actor_pose_inputs(actor, sets);
     return pose_evaluate(&inputs, groups, scratch);
@@ -123,7 +123,7 @@ static Row *pose_with_physics(const Actor *actor, int sets, const bool *groups, 
 
 Row *actor_local_pose(const Actor *actor, const bool *groups, Arena *scratch)
 {
-    return pose_with_physics(actor, PHYSICS_SETS, groups, scratch);
+    return actor_pose_with(actor, PHYSICS_SETS, groups, scratch);
 }
 
 Transform *actor_transforms(const Actor *actor, const Row *pose, const bool *groups, Space space,
@@ -146,7 +146,7 @@ float actor_scalar(const Actor *actor, int scalar)
     ArenaMark mark = arena_mark(scratch);
     bool *groups = ARENA_NEW(scratch, bool, skeleton->group_count + 1);
     groups[skeleton->group_count] = true;
-    const Row *pose = pose_with_physics(actor, PHYSICS_COSMETIC, groups, scratch);
+    const Row *pose = actor_pose_with(actor, PHYSICS_COSMETIC, groups, scratch);
     float value = pose_scalar(skeleton, pose, scalar);
     arena_rewind(scratch, mark);
     return value;
@@ -156,13 +156,13 @@ typedef struct {
     const ActorBatch *batches;
     BatchTask *task;
     void *argument;
-    int count;
+    int count, size;
 } BatchJob;
 
 static void run_batch(void *argument, int index, Arena *scratch)
 {
     const BatchJob *job = argument;
-    if (job->count >= LEAST_ACTORS_TO_PREFETCH / LANES && index + 2 < job->count) {
+    if (job->count * job->size >= LEAST_ACTORS_TO_PREFETCH && index + 2 < job->count) {
         const ActorBatch *next = &job->batches[index + 1];
         for (int i = 0; i < next[1].count; i++)
             prefetch_record(next[1].actors[i]);
@@ -172,19 +172,19 @@ static void run_batch(void *argument, int index, Arena *scratch)
     job->task(job->argument, &job->batches[index], scratch);
 }
 
-void world_for_batches(World *world, ActorFilter *filter, BatchTask *task, void *argument)
+void world_for_batches(World *world, int size, ActorFilter *filter, BatchTask *task, void *argument)
 {
     Arena *scratch = world_scratch(world);
     ArenaMark mark = arena_mark(scratch);
     int characters = world->definition->character_names.count, count = 0;
-    ActorBatch *batches = ARENA_TAKE(scratch, ActorBatch, world->actors.count / LANES + characters);
+    ActorBatch *batches = ARENA_TAKE(scratch, ActorBatch, world->actors.count / size + characters);
     ActorBatch **filling = ARENA_NEW(scratch, ActorBatch *, characters);
     for (int i = 0; i < world->actors.count; i++) {
         Actor *actor = world_visit(world, i, 0);
         if (!actor->started || (filter && !filter(actor)))
             continue;
         ActorBatch **batch = &filling[actor->character - world->definition->characters];
-        if (!*batch || (*batch)->count == LANES) {
+        if (!*batch || (*batch)->count == size) {
             *batch = &batches[count++];
             **batch = (ActorBatch){.character = actor->character};
         }
@@ -193,7 +193,7 @@ void world_for_batches(World *world, ActorFilter *filter, BatchTask *task, void 
     for (int i = 1; i < count; i++)
         batches[i].first = batches[i - 1].first + batches[i - 1].count;
     world->workers.parallel_for(world->workers.context, count, run_batch,
-                                &(BatchJob){batches, task, argument, count});
+                                &(BatchJob){batches, task, argument, count, size});
     arena_rewind(scratch, mark);
 }
 
@@ -210,7 +210,7 @@ PoseBatch batch_model_poses(const ActorBatch *batch, int sets, const bool *group
         else if (only_animated)
             poses[lane] = actor_animated_pose(batch->actors[lane], groups, scratch);
         else
-            poses[lane] = pose_with_physics(batch->actors[lane], sets, groups, scratch);
+            poses[lane] = actor_pose_with(batch->actors[lane], sets, groups, scratch);
     }
     PoseBatch result = batch_new(scratch, character->skeleton);
     batch->actors[0]->run.evaluator->kernels->to_model(character->skeleton, groups, poses,

@@ -43,6 +43,9 @@ Placement pose_find_placement(const PoseInputs *inputs, int stages, int joint, A
 Row *actor_animated_pose(const Actor *actor, const bool *groups, Arena *scratch);
 Row *actor_local_pose(const Actor *actor, const bool *groups, Arena *scratch);
 
+/* The same, with only the first `sets` of physics. */
+Row *actor_pose_with(const Actor *actor, int sets, const bool *groups, Arena *scratch);
+
 /* A transform for each joint of `groups`, in `scratch`. World space is that of `placement`. */
 Transform *actor_transforms(const Actor *actor, const Row *pose, const bool *groups, Space space,
                             Placement placement, Arena *scratch);
@@ -52,10 +55,12 @@ Transform *actor_transforms(const Actor *actor, const Row *pose, const bool *gro
 Transform actor_joint(const Actor *actor, int joint);
 float actor_scalar(const Actor *actor, int scalar);
 
-/* Up to LANES actors of one character. */
+enum { MOST_BATCHED = 2 * LANES };
+
+/* Some actors of one character. */
 typedef struct {
     const Character *character;
-    Actor *actors[LANES];
+    Actor *actors[MOST_BATCHED];
     int count;
     int first; /* how many actors the batches before this one hold */
 } ActorBatch;
@@ -64,8 +69,9 @@ typedef void BatchTask(void *argument, const ActorBatch *batch, Arena *scratch);
 
 typedef bool ActorFilter(const Actor *actor);
 
-/* Runs `task` over the workers for the started actors that pass `filter`, which may be NULL. */
-void world_for_batches(World *world, ActorFilter *filter, BatchTask *task, void *argument);
+/* Runs `task` over the workers for the started actors that pass `filter`, which may be NULL, in
+ * batches of up to `size`. */
+void world_for_batches(World *world, int size, ActorFilter *filter, BatchTask *task, void *argument);
 
 /* The batch's poses in model space, an actor in each lane, in `scratch`. They have the first
  * `sets` of physics. */

@@ -18,16 +18,16 @@ static void step_batch(void *argument, const ActorBatch *batch, Arena *scratch)
 {
     const Step *step = argument;
     const Physics *physics = &batch->character->physics[step->set];
-    PhysicsActor actors[LANES];
+    PhysicsActor actors[MOST_BATCHED];
     for (int i = 0; i < batch->count; i++) {
         Actor *actor = batch->actors[i];
         actors[i] =
-            (PhysicsActor){actor->physics[step->set], actor->run.state->cells, actor->placement};
+            (PhysicsActor){actor->physics[step->set], actor->run.state->cells, actor->placement,
+ actor_pose_with(actor, (int)step->set, physics->groups, scratch)};
         physics_detect_teleport(physics, actors[i].state, actor->placement);
     }
-    PoseBatch poses = batch_model_poses(batch, (int)step->set, physics->groups, scratch);
-    SIMD_PICK(batch->actors[0]->world->simd, physics_kernels)
-        ->step(physics, actors, batch->count, poses, &step->substeps, scratch);
+    physics_kernels_for(batch->actors[0]->world->simd, batch->count)
+        ->step(physics, actors, batch->count, &step->substeps, scratch);
 }
 
 static Step step_of(const World *world, PhysicsSet set, Arena *scratch)
@@ -88,7 +88,8 @@ static void step_set(World *world, PhysicsSet set, ActorFilter *runs)
     Arena *scratch = world_scratch(world);
     ArenaMark mark = arena_mark(scratch);
     Step step = step_of(world, set, scratch);
-    world_for_batches(world, runs, step_batch, &step);
+    int size = MAX(physics_kernels_for(world->simd, MOST_BATCHED)->lanes, LANES);
+    world_for_batches(world, size, runs, step_batch, &step);
     world_step_hair(world, set, runs, &step.substeps);
     arena_rewind(scratch, mark);
     for (int i = 0; i < world->actors.count; i++) {
