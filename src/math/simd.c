@@ -44,7 +44,8 @@ bool simd_choose(const char *name, Simd *simd, Error *err)
     }
     return FAIL(err, "no kernel set '%s' on this machine; it has scalar%s%s%s%s", name,
                 is_supported(SIMD_SSE2) ? ", sse2" : "", is_supported(SIMD_AVX2) ? ", avx2" : "",
-                is_supported(SIMD_AVX512) ? ", avx512" : "", is_supported(SIMD_NEON) ? ", neon" : "");
+                is_supported(SIMD_AVX512) ? ", avx512" : "",
+                is_supported(SIMD_NEON) ? ", neon" : "");
 }
 
 void simd_prepare_thread(void)

@@ -4,8 +4,6 @@
 
 /* Less than this is the rounding of a pose that does not move. */
 static const float POSE_NOISE = 2e-6f, SIGNATURE_NOISE = 1e-5f;
-/* Gives a pinned particle a finite mass, for the springs. */
-static const float LEAST_MOBILITY = 1e-3f;
 
 /* Takes what was stored a tick ago to where the body feels it to be now. */
 typedef struct {
@@ -31,7 +29,7 @@ WIDE_INLINE Wide *body_state(const Solver *solver)
 
 WIDE_INLINE Wide *particle_state(const Solver *solver, int particle)
 {
-    return solver->state + particle_offset(solver->body, particle);
+    return solver->state + solver->body->particles[particle].motion_at;
 }
 
 static void read_settings(Solver *solver)
@@ -77,9 +75,8 @@ static void load_surroundings(Solver *solver, const Carry *carry, Wide started)
     Wide *pin = body_state(solver) + BODY_PIN;
     solver->pin_after =
         body->has_pin && !body->pins_in_place ? solver_anchor(solver, &body->pin) : wvec(0, 0, 0);
-    solver->pin_before =
-        comes_from(solver, body->pin.frame, started,
-                   carry_point(carry, wvec_at(pin)), solver->pin_after);
+    solver->pin_before = comes_from(solver, body->pin.frame, started,
+                                    carry_point(carry, wvec_at(pin)), solver->pin_after);
     wvec_put(pin, finite_or_zero(solver->pin_after));
 }
 
@@ -124,41 +121,30 @@ static Wide load_particles(const Solver *solver, const Carry *carry, Wide starte
     return moved;
 }
 
-/* The settings of a particle that is `along` of the way from root to tip. */
-typedef struct {
-    float along;
-    Wide radius, kept, fall, mobility, mass;
-} Material;
-
-WIDE_INLINE Material material_at(const Solver *solver, float along)
+static void prepare_materials(const Solver *solver)
 {
-    Wide mobility = 1.0f / wide_clamp(solver_setting(solver, SETTING_MASS, along), 1e-3f, 1e3f);
-    return (Material){
-        along,
-        wide_max(solver_setting(solver, SETTING_RADIUS, along), wide(0)),
-        velocity_kept(solver_setting(solver, SETTING_DAMPING, along), solver->substeps->seconds),
-        solver_setting(solver, SETTING_GRAVITY, along),
-        mobility,
-        1.0f / wide_max(mobility, wide(LEAST_MOBILITY))};
+    for (int i = 0; i < solver->body->sample_count; i++) {
+        float along = solver->body->samples[i], seconds = solver->substeps->seconds;
+        Wide mobility = 1.0f / wide_clamp(solver_setting(solver, SETTING_MASS, along), 1e-3f, 1e3f);
+        solver->materials[i] =
+            (Material){wide_max(solver_setting(solver, SETTING_RADIUS, along), wide(0)),
+                       velocity_kept(solver_setting(solver, SETTING_DAMPING, along), seconds),
+                       solver_setting(solver, SETTING_GRAVITY, along),
+                       mobility,
+                       1.0f / wide_max(mobility, wide(LEAST_MOBILITY)),
+                       spring_at(solver, along)};
+    }
 }
 
 static void prepare_particles(const Solver *solver)
 {
-    Material material = material_at(solver, 0);
     for (int i = 0; i < solver->body->particle_count; i++) {
         const Particle *particle = &solver->body->particles[i];
         Moving *p = &solver->particles[i];
-        /* Particles are in order of depth, so neighbours mostly share their settings. */
-        if (particle->along != material.along)
-            material = material_at(solver, particle->along);
         const Moving *parent = particle->parent < 0 ? p : &solver->particles[particle->parent];
         p->length = wvec_length(wvec_sub(p->to, parent->to));
         p->reach = particle->parent < 0 ? wide(0) : parent->reach + p->length;
-        p->radius = material.radius;
-        p->kept = material.kept;
-        p->fall = material.fall;
-        p->mobility = particle->pinned ? wide(0) : material.mobility;
-        p->mass = particle->pinned ? wide(1 / LEAST_MOBILITY) : material.mass;
+        p->mobility = particle->pinned ? wide(0) : material_of(solver, i)->mobility;
     }
 }
 
@@ -263,10 +249,8 @@ static void run_lanes(Solver *solver, Wide chosen, int count, bool settling)
     for (int i = 0; some_wait && i < solver->body->particle_count; i++) {
         const Wide *state = particle_state(solver, i);
         Moving *p = &solver->particles[i];
-        p->at =
-            wvec_if_less(chosen, half, wvec_at(state + PARTICLE_POSITION), p->at);
-        p->previous = wvec_if_less(chosen, half, wvec_at(state + PARTICLE_PREVIOUS),
-                                   p->previous);
+        p->at = wvec_if_less(chosen, half, wvec_at(state + PARTICLE_POSITION), p->at);
+        p->previous = wvec_if_less(chosen, half, wvec_at(state + PARTICLE_PREVIOUS), p->previous);
     }
 }
 
@@ -295,7 +279,7 @@ static Wide store_particles(const Solver *solver, Wide awake, Wide *fastest)
         size = size + wvec_dot(step, step) + wvec_dot(p->to, p->to);
         /* A sleeper keeps the pose that it fell asleep in, so that a slow drift adds up. */
         wvec_put(particle_state(solver, i) + PARTICLE_ANIMATED,
-                   wvec_if_less(awake, wide(0.5f), p->from, p->to));
+                 wvec_if_less(awake, wide(0.5f), p->from, p->to));
     }
     store_motion(solver);
     Wide sound = wide_if_less(size, wide(SOUND_SQUARE), wide(1), wide(0));
@@ -303,35 +287,70 @@ static Wide store_particles(const Solver *solver, Wide awake, Wide *fastest)
         return sound;
     for (int i = 0; i < solver->body->particle_count; i++) {
         Wide *motion = particle_state(solver, i);
-        for (int j = 0; j < PARTICLE_LOCAL_POSITION; j++)
+        for (int j = 0; j < PARTICLE_FLOATS; j++)
             motion[j] = wide_if_less(sound, wide(0.5f), wide(0), motion[j]);
     }
     return sound;
 }
 
+/* The squares of the most that a particle's animated position has moved in this tick, and that a
+ * particle itself did in the last substep. */
+typedef struct {
+    Wide moved, fastest, sound;
+} Outcome;
+
+static Outcome solve_islands(Solver *solver, const Carry *carry, Wide started, Wide awake)
+{
+    const Body *body = solver->body;
+    Outcome outcome = {wide(0), wide(0), wide(1)};
+    for (solver->body = body->islands; solver->body < body->islands + body->island_count;
+         solver->body++) {
+        outcome.moved = wide_max(outcome.moved, load_particles(solver, carry, started));
+        simulate(solver, started, awake);
+        Wide sound = store_particles(solver, awake, &outcome.fastest);
+        write_results(solver, sound);
+        outcome.sound = outcome.sound * sound;
+    }
+    solver->body = body;
+    return outcome;
+}
+
+WIDE_INLINE Wide unless_moved(Wide still, Wide moved)
+{
+    return wide_if_less(moved, wide(POSE_NOISE * POSE_NOISE), still, wide(0));
+}
+
+/* 0 where the body has been still for long enough, and its pose has not moved now. */
+static Wide is_awake(const Solver *solver, const Carry *carry, Wide started, Wide still)
+{
+    Wide awake = wide_if_less(still, wide(SLEEP_SECONDS), wide(1), wide(0));
+    if (!wide_any_less(awake, wide(0.5f)))
+        return awake;
+    still = unless_moved(still, load_particles(solver, carry, started));
+    return wide_if_less(still, wide(SLEEP_SECONDS), wide(1), wide(0));
+}
+
 void solve_body(Solver *solver)
 {
-    Wide *state = body_state(solver);
-    Wide started = state[BODY_STARTED];
+    Wide *state = body_state(solver), started = state[BODY_STARTED];
     read_settings(solver);
+    prepare_materials(solver);
     Carry carry = carry_of(solver);
     load_surroundings(solver, &carry, started);
-    Wide moved = load_particles(solver, &carry, started);
 
     Wide signature = signature_of(solver), remembered = state[BODY_SIGNATURE];
-    Wide still = state[BODY_STILL] * started;
-    still = wide_if_less(moved, wide(POSE_NOISE * POSE_NOISE), still, wide(0));
-    still = wide_if_less(wide_abs(signature - remembered), wide(SIGNATURE_NOISE), still, wide(0));
-    Wide awake = wide_if_less(still, wide(SLEEP_SECONDS), wide(1), wide(0));
-    simulate(solver, started, awake);
+    Wide still = wide_if_less(wide_abs(signature - remembered), wide(SIGNATURE_NOISE),
+                              state[BODY_STILL] * started, wide(0));
+    Wide awake = is_awake(solver, &carry, started, still);
+    Outcome outcome = solve_islands(solver, &carry, started, awake);
 
-    Wide fastest = wide(0), sound = store_particles(solver, awake, &fastest);
     float seconds = solver->substeps->seconds,
           creep = solver->body->sleeps ? STILL_SPEED * seconds : 0;
-    still = wide_min(still + seconds * (float)solver->substeps->count, wide(SLEEP_SECONDS));
-    state[BODY_STILL] = wide_if_less(fastest, wide(creep * creep), still * sound, wide(0));
+    still = wide_min(unless_moved(still, outcome.moved) + seconds * (float)solver->substeps->count,
+                     wide(SLEEP_SECONDS));
+    state[BODY_STILL] =
+        wide_if_less(outcome.fastest, wide(creep * creep), still * outcome.sound, wide(0));
     state[BODY_SIGNATURE] = wide_if_less(awake, wide(0.5f), remembered, signature);
-    state[BODY_STARTED] = sound;
-    state[BODY_FAILED] = 1.0f - sound;
-    write_results(solver, sound);
+    state[BODY_STARTED] = outcome.sound;
+    state[BODY_FAILED] = 1.0f - outcome.sound;
 }

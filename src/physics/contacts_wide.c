@@ -105,8 +105,8 @@ WIDE_INLINE Segment segment_of(const Solver *solver, int a, int b)
                      wvec_sub(to->previous, from->previous),
                      wvec_add(by_a, turn),
                      wvec_length(turn),
-                     from->radius,
-                     to->radius - from->radius};
+                     material_of(solver, a)->radius,
+                     material_of(solver, b)->radius - material_of(solver, a)->radius};
 }
 
 WIDE_INLINE Wide room_for(const Obstacle *obstacle, const Segment *segment, Wide part)
@@ -252,8 +252,9 @@ static void touch_walls(Solver *solver, const Obstacle *obstacle, int index)
 {
     const Moving *p = &solver->particles[index];
     const Place *place = &obstacle->end;
+    Wide radius = material_of(solver, index)->radius;
     if (obstacle->collider->shape == SHAPE_PLANE) {
-        add_wall(solver, obstacle, index, &(Probe){.normal = place->v[1]}, p->radius);
+        add_wall(solver, obstacle, index, &(Probe){.normal = place->v[1]}, radius);
     } else if (obstacle->collider->shape == SHAPE_BOX) {
         WideVec local = along_axes(place, wvec_sub(p->at, place->v[0]));
         const Wide sides[] = {local.x, local.y, local.z};
@@ -262,13 +263,13 @@ static void touch_walls(Solver *solver, const Obstacle *obstacle, int index)
                           .normal =
                               wvec_scale(place->v[axis + 1], wide_flip(wide(-1), sides[axis]))};
             face.on[axis] = wide_flip(obstacle->half[axis], sides[axis]);
-            add_wall(solver, obstacle, index, &face, wide_min(p->radius, obstacle->half[axis]));
+            add_wall(solver, obstacle, index, &face, wide_min(radius, obstacle->half[axis]));
         }
     } else {
         Probe probe =
             probe_shape(obstacle->collider->shape, obstacle, place, p->at, wvec(0, 0, 0), true);
         probe.normal = wvec_scale(probe.normal, wide(-1));
-        add_wall(solver, obstacle, index, &probe, wide_min(p->radius - obstacle->radius, wide(0)));
+        add_wall(solver, obstacle, index, &probe, wide_min(radius - obstacle->radius, wide(0)));
     }
 }
 

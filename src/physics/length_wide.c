@@ -75,7 +75,67 @@ WIDE_INLINE void hang_on(Sweep *parent, Sweep *child, Wide give)
     parent->zz = parent->zz - gain.z * u.z;
 }
 
-static void solve_together(const Solver *solver, bool first, bool stretches)
+/* The trace of give keeps a rope that is taut between two pins solvable. */
+WIDE_INLINE Wide give_of(const Solver *solver, int index, bool stretches)
+{
+    Wide give = solver->particles[index].mobility * 1e-4f;
+    return stretches ? give + softness_of(solver, index) : give;
+}
+
+WIDE_INLINE void pull_bone(const Solver *solver, int index, Wide impulse, bool stretches)
+{
+    Moving *p = &solver->particles[index];
+    Moving *parent = &solver->particles[solver->body->particles[index].parent];
+    WideVec direction = solver->sweep[index].direction;
+    if (stretches)
+        p->stretched = wide_max(p->length + impulse * softness_of(solver, index), 0.1f * p->length);
+    Wide most = STRONGEST_PULL * p->stretched / wide_max(p->mobility, parent->mobility);
+    impulse = wide_min(wide_max(impulse, -most), most);
+    p->at = wvec_add_scaled(p->at, direction, -impulse * mobility_of(solver, index));
+    parent->at = wvec_add_scaled(parent->at, direction, impulse * parent->mobility);
+}
+
+/* Without branches a bone meets only the one above and the one below, so the system is tridiagonal.
+ * On the way up each bone finds its impulse as `impulse` plus `error` times that of the bone above.
+ */
+WIDE_INLINE void solve_strands(const Solver *solver, bool first, bool stretches)
+{
+    const Body *body = solver->body;
+    for (int i = body->particle_count - 1; i >= 0; i--) {
+        const Particle *particle = &body->particles[i];
+        Sweep *sweep = &solver->sweep[i];
+        if (particle->parent < 0) {
+            sweep->impulse = wide(0);
+            continue;
+        }
+        const Moving *parent = &solver->particles[particle->parent];
+        Sweep bone;
+        measure_bone(&solver->particles[i], parent, first, &bone);
+        Wide yield = mobility_of(solver, i);
+        if (particle->child >= 0) {
+            Sweep *child = &solver->sweep[particle->child];
+            Wide coupling = yield * wvec_dot(bone.direction, child->direction);
+            child->error = coupling * child->softness;
+            yield = wide_max(yield - coupling * child->error, wide(0));
+            bone.error = bone.error + coupling * child->impulse;
+        }
+        Wide softness = 1.0f / (yield + parent->mobility + give_of(solver, i, stretches));
+        sweep->direction = bone.direction;
+        sweep->softness = softness;
+        sweep->impulse = bone.error * softness;
+        sweep->error = wide(0);
+    }
+    for (int i = 0; i < body->particle_count; i++) {
+        int above = body->particles[i].parent;
+        if (above < 0)
+            continue;
+        Sweep *sweep = &solver->sweep[i];
+        sweep->impulse = sweep->impulse + sweep->error * solver->sweep[above].impulse;
+        pull_bone(solver, i, sweep->impulse, stretches);
+    }
+}
+
+static void solve_trees(const Solver *solver, bool first, bool stretches)
 {
     const Body *body = solver->body;
     const Wide zero = wide(0);
@@ -89,27 +149,19 @@ static void solve_together(const Solver *solver, bool first, bool stretches)
                          first, sweep);
     }
     for (int i = body->particle_count - 1; i >= 0; i--) {
-        /* The trace of give keeps a rope that is taut between two pins solvable. */
-        Wide give = solver->particles[i].mobility * 1e-4f;
         if (body->particles[i].parent >= 0)
             hang_on(&solver->sweep[body->particles[i].parent], &solver->sweep[i],
-                    stretches ? give + softness_of(solver, i) : give);
+                    give_of(solver, i, stretches));
     }
     for (int i = 0; i < body->particle_count; i++) {
         int above = body->particles[i].parent;
         if (above < 0)
             continue;
         Sweep *sweep = &solver->sweep[i];
-        Moving *p = &solver->particles[i], *parent = &solver->particles[above];
         Wide impulse = (sweep->error - wvec_dot(sweep->direction, solver->sweep[above].move)) /
                        sweep->softness;
         sweep->move = wvec_add_scaled(sweep->move, sweep->yield, -impulse);
-        if (stretches)
-            p->stretched = wide_max(p->length + impulse * softness_of(solver, i), 0.1f * p->length);
-        Wide most = STRONGEST_PULL * p->stretched / wide_max(p->mobility, parent->mobility);
-        impulse = wide_min(wide_max(impulse, -most), most);
-        p->at = wvec_add_scaled(p->at, sweep->direction, -impulse * mobility_of(solver, i));
-        parent->at = wvec_add_scaled(parent->at, sweep->direction, impulse * parent->mobility);
+        pull_bone(solver, i, impulse, stretches);
     }
 }
 
@@ -130,8 +182,10 @@ void keep_lengths(const Solver *solver, bool first)
 {
     /* An elastic bone finds its length in the first pass, and then holds it as a rigid one does. */
     bool stretches = first && !solver_lacks(solver, SETTING_STRETCH);
-    if (solver->body->two_way)
-        solve_together(solver, first, stretches);
+    if (solver->body->two_way && solver->body->is_branched)
+        solve_trees(solver, first, stretches);
+    else if (solver->body->two_way)
+        solve_strands(solver, first, stretches);
     else if (stretches)
         stretch_one_way(solver);
 }
@@ -147,8 +201,9 @@ void finish_lengths(const Solver *solver, bool with_limits)
         WideVec bone = wvec_sub(p->at, parent->at);
         /* Two particles on one spot have no direction of their own. */
         if (wide_any_less(wvec_dot(bone, bone), wide(1e-18f)))
-            bone = wvec_if_less(wvec_dot(bone, bone), wide(1e-18f),
-                                wvec_sub(p->animated, parent->animated), bone);
+            bone =
+                wvec_if_less(wvec_dot(bone, bone), wide(1e-18f),
+                             wvec_sub(animated_now(solver, p), animated_now(solver, parent)), bone);
         bone = wvec_normalize(bone);
         p->at = wvec_add_scaled(parent->at, with_limits ? limit_bone(solver, i, bone) : bone,
                                 p->stretched);

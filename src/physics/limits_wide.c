@@ -38,11 +38,13 @@ WideVec limit_bone(const Solver *solver, int particle, WideVec direction)
     const Limit *limit = &solver->limits[particle];
     WideQuat turn = {wide(0), wide(0), wide(0), wide(1)};
     if (higher >= 0)
-        turn = wquat_normalize(
-            turn_between(wvec_sub(parent->animated, solver->particles[higher].animated),
-                         wvec_sub(parent->at, solver->particles[higher].at)));
+        turn =
+            wquat_normalize(turn_between(wvec_sub(animated_now(solver, parent),
+                                                  animated_now(solver, &solver->particles[higher])),
+                                         wvec_sub(parent->at, solver->particles[higher].at)));
     WideVec rest = wquat_rotate(
-        turn, wvec_normalize(wvec_sub(solver->particles[particle].animated, parent->animated)));
+        turn, wvec_normalize(wvec_sub(animated_now(solver, &solver->particles[particle]),
+                                      animated_now(solver, parent))));
     if (body->has_hinge) {
         /* About a hinge, the part of the bone that lies along the axis cannot change. */
         WideVec axis = wquat_rotate(turn, limit->axis), flat = wvec_without(rest, axis);

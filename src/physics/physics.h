@@ -73,6 +73,10 @@ typedef struct {
     /* Derived by physics_prepare. */
     int parent; /* that the solver hangs it from: `above`, or its carrier */
     int root, depth, child_count;
+    int child;  /* in an island, one that hangs from it, or -1. A pinned particle has none. */
+    int sample; /* which of its body's `samples` has its settings */
+    /* Where its floats are in an actor's state. Each result is -1 if it has no such. */
+    int motion_at, position_at, rotation_at;
     bool is_tip; /* what the body's pin holds */
     bool shifts; /* its joint's position is written as well as its rotation */
     float flutter[2];
@@ -92,7 +96,8 @@ typedef struct {
     int count;
 } Strand;
 
-typedef struct {
+typedef struct Body Body;
+struct Body {
     const Particle *particles; /* by depth, so that neighbours in the list are independent */
     const Link *links;
     const Strand *strands;
@@ -110,7 +115,12 @@ typedef struct {
     int offset; /* of its floats in an actor's state */
     int depth;
     bool has_limits, is_blended;
-} Body;
+    const float *samples; /* each place along it at which the settings differ */
+    int sample_count;
+    const Body *islands; /* see physics/islands.h */
+    int island_count;
+    bool is_branched; /* of an island: a free particle has several children */
+};
 
 /* Whether a setting can ever be anything but `off`. */
 static inline bool body_sets(const Body *body, Setting setting, double off)
@@ -119,9 +129,11 @@ static inline bool body_sets(const Body *body, Setting setting, double off)
     return root->cell >= 0 || tip->cell >= 0 || root->constant != off || tip->constant != off;
 }
 
-/* A position or rotation to copy from an actor's state into its pose, by the floats' offsets. */
+enum { RESULT_FLOATS = 4 };
+
+/* Where a position or rotation goes in a pose, by the offset of its first float. */
 typedef struct {
-    int in_state, in_pose, group;
+    int in_pose, group;
     bool is_rotation;
 } Result;
 
@@ -139,8 +151,8 @@ typedef struct {
     /* Derived by physics_prepare. */
     int state_rows, result_count;
     int64_t hair_points;
-    int body_rows;           /* those of the state's that come before the hair's */
-    const float *rest_sizes; /* of each joint in model space, by which its colliders grow */
+    int motion_rows, body_rows; /* those of the state's before the results, and before the hair */
+    const float *rest_sizes;    /* of each joint in model space, by which its colliders grow */
     const Result *results;
     const bool *groups; /* those that the simulation reads */
 } Physics;

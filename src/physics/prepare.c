@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "math/exact.h"
 #include "physics/hair.h"
+#include "physics/islands.h"
 #include "physics/state.h"
 
 /* The tree that the solver sees. A carried particle is outside it, pinned to its animation. */
@@ -15,6 +16,7 @@ static void hang_particles(Body *body)
         if (parent >= 0 && particles[parent].carrier >= 0)
             parent = particles[parent].carrier;
         particle->parent = parent;
+        particle->child = -1;
         particle->root = parent < 0 ? i : particles[parent].root;
         if (parent >= 0) {
             particle->is_tip = true;
@@ -49,31 +51,82 @@ static void want_frame(const Skeleton *skeleton, bool *groups, int frame)
         skeleton_want_joint(skeleton, groups, frame);
 }
 
-static Result result_for(int joint, int in_state, int row)
+static bool tapers(const Body *body)
 {
-    int group = joint / LANES;
-    return (Result){in_state, (group * GROUP_ROWS + row) * LANES + joint % LANES, group,
-                    row == ROW_ROTATION};
+    for (int i = 0; i < SETTING_COUNT; i++) {
+        const Value *root = &body->at_root[i], *tip = &body->at_tip[i];
+        if (root->cell != tip->cell || (root->cell < 0 && root->constant != tip->constant))
+            return true;
+    }
+    return false;
 }
 
-static void list_results(Arena *arena, Physics *physics)
+/* Particles are in order of depth, so neighbours mostly share their settings. */
+static void choose_samples(Arena *arena, Body *body)
 {
-    Result *results = ARENA_NEW(arena, Result, 2 * physics->skeleton->joint_count), *next = results;
-    for (const Body *body = physics->bodies; body < physics->bodies + physics->body_names.count;
-         body++) {
-        for (int i = 0; i < body->particle_count; i++) {
-            const Particle *particle = &body->particles[i];
-            int offset = particle_offset(body, i);
-            if (particle->joint >= 0 && particle->shifts)
-                *next++ =
-                    result_for(particle->joint, offset + PARTICLE_LOCAL_POSITION, ROW_POSITION);
-            if (particle->kind == PARTICLE_BONE && particle->child_count)
-                *next++ =
-                    result_for(particle->joint, offset + PARTICLE_LOCAL_ROTATION, ROW_ROTATION);
+    Particle *particles = (Particle *)body->particles;
+    float *samples = ARENA_NEW(arena, float, body->particle_count + 1);
+    int last = 0;
+    for (int i = 0, count = tapers(body) ? body->particle_count : 0; i < count; i++) {
+        if (particles[i].along != samples[last])
+            samples[++last] = particles[i].along;
+        particles[i].sample = last;
+    }
+    body->samples = samples;
+    body->sample_count = last + 1;
+}
+
+/* Returns where the result is in the state. */
+static int add_result(Physics *physics, int joint, int row)
+{
+    int group = joint / LANES, index = physics->result_count++;
+    ((Result *)physics->results)[index] =
+        (Result){(group * GROUP_ROWS + row) * LANES + joint % LANES, group, row == ROW_ROTATION};
+    return physics->motion_rows * LANES + RESULT_FLOATS * index;
+}
+
+static void list_results(Physics *physics, const Body *body)
+{
+    Particle *particles = (Particle *)body->particles;
+    for (Particle *particle = particles; particle < particles + body->particle_count; particle++) {
+        bool shifts = particle->joint >= 0 && particle->shifts;
+        bool turns = particle->kind == PARTICLE_BONE && particle->child_count;
+        particle->position_at = shifts ? add_result(physics, particle->joint, ROW_POSITION) : -1;
+        particle->rotation_at = turns ? add_result(physics, particle->joint, ROW_ROTATION) : -1;
+    }
+}
+
+/* Returns the end of their floats. */
+static int place_jointless(const Body *body, int floats)
+{
+    Particle *particles = (Particle *)body->particles;
+    for (Particle *particle = particles; particle < particles + body->particle_count; particle++) {
+        if (particle->joint < 0) {
+            particle->position_at = floats;
+            floats += RESULT_FLOATS;
         }
     }
-    physics->results = results;
-    physics->result_count = (int)(next - results);
+    return floats;
+}
+
+static void lay_out_state(Arena *arena, Physics *physics)
+{
+    Body *bodies = (Body *)physics->bodies, *end = bodies + physics->body_names.count;
+    int floats = STATE_COLLIDERS + COLLIDER_FLOATS * physics->collider_names.count;
+    for (Body *body = bodies; body < end; body++) {
+        body->offset = floats;
+        for (int i = 0; i < body->particle_count; i++)
+            ((Particle *)body->particles)[i].motion_at = particle_offset(body, i);
+        floats = particle_offset(body, body->particle_count);
+    }
+    physics->motion_rows = (floats + LANES - 1) / LANES;
+    physics->results = ARENA_NEW(arena, Result, 2 * physics->skeleton->joint_count);
+    for (Body *body = bodies; body < end; body++)
+        list_results(physics, body);
+    floats = physics->motion_rows * LANES + RESULT_FLOATS * physics->result_count;
+    for (Body *body = bodies; body < end; body++)
+        floats = place_jointless(body, floats);
+    physics->state_rows = physics->body_rows = (floats + LANES - 1) / LANES;
 }
 
 static const float *measure_joints(Arena *arena, const Physics *physics)
@@ -97,15 +150,13 @@ void physics_prepare(Arena *arena, Physics *physics)
         return;
     const Skeleton *skeleton = physics->skeleton;
     bool *groups = ARENA_NEW(arena, bool, skeleton->group_count + 1);
-    int floats = STATE_COLLIDERS + COLLIDER_FLOATS * physics->collider_names.count;
     for (int index = 0; index < physics->body_names.count; index++) {
         Body *body = (Body *)&physics->bodies[index];
         hang_particles(body);
         prepare_particles(body);
         body->has_limits = body->has_hinge || body_sets(body, SETTING_CONE, 180);
         body->is_blended = body_sets(body, SETTING_WEIGHT, 1);
-        body->offset = floats;
-        floats = particle_offset(body, body->particle_count);
+        choose_samples(arena, body);
         want_frame(skeleton, groups, body->pin.frame);
         for (int i = 0; i < body->particle_count; i++)
             want_frame(skeleton, groups, body->particles[i].frame);
@@ -116,8 +167,9 @@ void physics_prepare(Arena *arena, Physics *physics)
     }
     for (int i = 0; i < physics->hair_names.count; i++)
         want_frame(skeleton, groups, physics->hairs[i].frame);
-    list_results(arena, physics);
+    lay_out_state(arena, physics);
+    for (int i = 0; i < physics->body_names.count; i++)
+        body_split(arena, skeleton, (Body *)&physics->bodies[i]);
     physics->groups = groups;
     physics->rest_sizes = measure_joints(arena, physics);
-    physics->state_rows = physics->body_rows = (floats + LANES - 1) / LANES;
 }

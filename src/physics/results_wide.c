@@ -77,7 +77,13 @@ WIDE_INLINE WideVec shifted(const Solver *solver, int index, WideMatrix parent, 
     return with_length(wvec_lerp(animated, simulated, weight), length);
 }
 
-WIDE_INLINE void write_bone(const Solver *solver, int index, Wide weight, Wide *out)
+WIDE_INLINE void put_position(const Solver *solver, const Particle *particle, WideVec position)
+{
+    wquat_put(solver->state + particle->position_at,
+              (WideQuat){position.x, position.y, position.z, wide(0)});
+}
+
+WIDE_INLINE void write_bone(const Solver *solver, int index, Wide weight)
 {
     const Particle *particle = &solver->body->particles[index];
     const Sweep *sweep = &solver->sweep[index];
@@ -86,15 +92,15 @@ WIDE_INLINE void write_bone(const Solver *solver, int index, Wide weight, Wide *
     WideVec position = local->position, scale = local->scale;
     WideQuat rotation = local->rotation;
     if (particle->shifts)
-        wvec_put(out + PARTICLE_LOCAL_POSITION,
-                   wvec_if_less(wide(0), weight, shifted(solver, index, parent, position, weight),
-                                position));
+        put_position(solver, particle,
+                     wvec_if_less(wide(0), weight, shifted(solver, index, parent, position, weight),
+                                  position));
     if (particle->child_count) {
         WideQuat aimed = aim(sweep, parent, rotation, scale, weight, solver->body->is_blended);
         /* This also leaves out a result that is not a number. */
         Wide usable = wquat_dot(aimed, aimed) * weight;
-        wquat_put(out + PARTICLE_LOCAL_ROTATION,
-                    wquat_if_less(wide(0), usable, aimed, rotation));
+        wquat_put(solver->state + particle->rotation_at,
+                  wquat_if_less(wide(0), usable, aimed, rotation));
     }
 }
 
@@ -102,15 +108,14 @@ static void update_matrix(const Solver *solver, int index)
 {
     const Particle *particle = &solver->body->particles[index];
     const WideTransform *local = &solver->local[particle->joint];
-    const Wide *out = solver->state + particle_offset(solver->body, index);
-    WideTransform moved = {
-        particle->shifts ? wvec_at(out + PARTICLE_LOCAL_POSITION) : local->position,
-        wquat_at(out + PARTICLE_LOCAL_ROTATION), local->scale};
+    WideTransform moved = {particle->shifts ? wvec_at(solver->state + particle->position_at)
+                                            : local->position,
+                           wquat_at(solver->state + particle->rotation_at), local->scale};
     solver->model[particle->joint] = wmatrix_child(parent_matrix(solver, particle->joint), moved);
 }
 
 /* A tip follows its joint, which has just turned. A point's joint has no parent. */
-static void write_point(const Solver *solver, int index, Wide weight, Wide *out)
+static void write_point(const Solver *solver, int index, Wide weight)
 {
     const Particle *particle = &solver->body->particles[index];
     WideVec position =
@@ -120,21 +125,20 @@ static void write_point(const Solver *solver, int index, Wide weight, Wide *out)
                                 wvec_lerp(position, solver->sweep[index].move, weight), position);
         position = wvec_scale(position, wide(1 / solver->physics->scale));
     }
-    wvec_put(out + PARTICLE_LOCAL_POSITION, finite_or_zero(position));
+    put_position(solver, particle, finite_or_zero(position));
 }
 
 WIDE_INLINE void write_particle(const Solver *solver, int index, Wide sound)
 {
     const Particle *particle = &solver->body->particles[index];
-    Wide *out = solver->state + particle_offset(solver->body, index);
     Wide weight = sound;
     if (solver->body->is_blended)
         weight = weight * wide_clamp(solver_setting(solver, SETTING_WEIGHT, particle->along), 0, 1);
     /* A pinned point is where the pose has it now, and not where the last substep left it. */
     if (particle->kind != PARTICLE_BONE)
-        write_point(solver, index, particle->pinned ? wide(0) : weight, out);
+        write_point(solver, index, particle->pinned ? wide(0) : weight);
     else if (particle->child_count || particle->shifts)
-        write_bone(solver, index, weight, out);
+        write_bone(solver, index, weight);
 }
 
 /* A matrix is brought up to date when a child first needs it. By then the processor has had the

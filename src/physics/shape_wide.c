@@ -30,6 +30,13 @@ static float share_of_new(const Body *body)
     return (1 + smoothing(body)) * (1 + smoothing(body)) / 4;
 }
 
+Wide spring_at(const Solver *solver, float along)
+{
+    return spring_strength(solver_setting(solver, SETTING_STIFFNESS, along),
+                           solver->substeps->seconds) *
+           share_of_new(solver->body);
+}
+
 /* With z as a particle's offset from its animated place, the springs give z = (load + spring *
  * z of its parent) / divisor, and hand `passed` of each particle's load up to its parent. */
 void prepare_shape(const Solver *solver)
@@ -39,24 +46,17 @@ void prepare_shape(const Solver *solver)
         return;
     for (int i = 0; i < body->particle_count; i++) {
         Moving *p = &solver->particles[i];
-        p->divisor = p->mass;
+        p->divisor = mass_of(solver, i);
         solver->sweep[i].impulse = p->divisor * p->reach;
     }
-    float of_new = share_of_new(body), along = -1;
-    Wide strength = wide(0);
     for (int i = body->particle_count - 1; i >= 0; i--) {
         int parent = body->particles[i].parent;
         Moving *p = &solver->particles[i];
         if (parent < 0)
             continue;
-        if (body->particles[i].along != along) {
-            along = body->particles[i].along;
-            strength = spring_strength(solver_setting(solver, SETTING_STIFFNESS, along),
-                                       solver->substeps->seconds);
-        }
         Wide load = body->two_way ? solver->sweep[i].impulse / wide_max(p->length, wide(1e-5f))
                                   : p->divisor;
-        p->spring = strength * load * of_new;
+        p->spring = material_of(solver, i)->spring * load;
         p->passed = body->two_way ? p->spring / (p->divisor + p->spring) : wide(0);
         solver->particles[parent].divisor =
             solver->particles[parent].divisor + p->passed * p->divisor;
@@ -78,7 +78,7 @@ void keep_shape(const Solver *solver, float part, float span)
         offset = wvec_add_scaled(offset, wvec_sub(p->at, p->previous), wide(of_new));
         offset = wvec_add_scaled(offset, wvec_sub(p->older, p->previous), wide(of_oldest));
         solver->sweep[i].direction = offset;
-        solver->sweep[i].move = wvec_scale(offset, p->mass);
+        solver->sweep[i].move = wvec_scale(offset, mass_of(solver, i));
     }
     for (int i = body->particle_count - 1; i >= 0; i--) {
         int parent = body->particles[i].parent;

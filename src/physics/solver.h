@@ -6,16 +6,20 @@
 #include "math/wide_geometry.h"
 #include "physics/state.h"
 
-/* A particle, while its body is being solved. */
+/* A body's settings at one place along it. */
+typedef struct {
+    Wide radius, kept, fall, mobility, mass;
+    Wide spring; /* for each unit of load */
+} Material;
+
+/* A particle, while its island is being solved. */
 typedef struct {
     WideVec at, previous, older; /* at the end of this substep and of the two before */
     WideVec from, to;            /* its animated position at the start and end of the tick */
-    WideVec animated;            /* and at the end of this substep */
     Wide length;                 /* of the bone from its parent */
     Wide stretched;              /* the same, as this substep has stretched it */
     Wide reach;                  /* along the bones from its root */
     Wide mobility;               /* 1 / mass, or 0 if it is pinned */
-    Wide mass, radius, kept, fall;
     /* The shape's springs, factorised: see prepare_shape. */
     Wide spring, passed, divisor;
     WideVec sprung; /* how far they have moved it in this substep */
@@ -23,10 +27,9 @@ typedef struct {
 
 /* Scratch for one pass up and down the bones. */
 typedef struct {
-    WideVec move, direction;
-    Wide xx, xy, xz, yy, yz, zz; /* how it yields to a force, with all that hangs from it */
-    WideVec yield;
+    WideVec move, direction, yield;
     Wide error, softness, impulse;
+    Wide xx, xy, xz, yy, yz, zz; /* how it yields to a force, with all that hangs from it */
 } Sweep;
 
 typedef struct {
@@ -66,16 +69,18 @@ typedef struct {
     const Physics *physics;
     const PhysicsActor *actors[WIDE_LANES];
     const Substeps *substeps;
-    WideTransform *local; /* for each joint */
-    WideMatrix *model;    /* likewise, and at -1 the root's parent */
-    Wide *state; /* one for each float of an actor's state */
+    WideTransform *local;  /* for each joint */
+    WideMatrix *model;     /* likewise, and at -1 the root's parent */
+    Wide *state;           /* one for each float of an actor's state */
     WideVec origin, shift; /* shift: from where the actor is, to where it was */
     WideQuat facing, turn; /* turn: since the last tick */
     WideMatrix axes;       /* `facing` again, in the form that turns a vector in less time */
     Wide sweeps;
     Obstacle *obstacles;
 
-    const Body *body;
+    const Body *body;    /* or the island of it that is being solved */
+    Material *materials; /* for each of its samples */
+    float part;          /* of the tick, at the end of this substep */
     Wide at_root[SETTING_COUNT], to_tip[SETTING_COUNT];
     WideVec pin_before, pin_after, pin;
     Moving *particles;
@@ -132,6 +137,26 @@ WIDE_INLINE Wide solver_setting(const Solver *solver, Setting setting, float alo
 WIDE_INLINE bool solver_lacks(const Solver *solver, Setting setting)
 {
     return !body_sets(solver->body, setting, 0);
+}
+
+WIDE_INLINE const Material *material_of(const Solver *solver, int particle)
+{
+    return &solver->materials[solver->body->particles[particle].sample];
+}
+
+/* Gives a pinned particle a finite mass, for the springs. */
+#define LEAST_MOBILITY 1e-3f
+
+WIDE_INLINE Wide mass_of(const Solver *solver, int particle)
+{
+    return solver->body->particles[particle].pinned ? wide(1 / LEAST_MOBILITY)
+                                                    : material_of(solver, particle)->mass;
+}
+
+/* Where the animation has a particle at the end of this substep. */
+WIDE_INLINE WideVec animated_now(const Solver *solver, const Moving *p)
+{
+    return wvec_lerp(p->from, p->to, wide(solver->part));
 }
 
 /* How readily a particle gives way to another. Without two-way coupling it never does to a deeper
@@ -200,6 +225,7 @@ WIDE_INLINE WideQuat turn_between(WideVec from, WideVec to)
 #define solver_anchor WIDE_NAME(solver_anchor)
 #define solve_body WIDE_NAME(solve_body)
 #define run_substep WIDE_NAME(run_substep)
+#define spring_at WIDE_NAME(spring_at)
 #define prepare_shape WIDE_NAME(prepare_shape)
 #define keep_shape WIDE_NAME(keep_shape)
 #define ease_shape WIDE_NAME(ease_shape)
@@ -222,6 +248,7 @@ void solve_body(Solver *solver);
 /* The substep that ends `part` of the way through the tick, and lasts `span` of it. */
 void run_substep(Solver *solver, float part, float span, const Air *air);
 
+Wide spring_at(const Solver *solver, float along);
 void prepare_shape(const Solver *solver);
 void keep_shape(const Solver *solver, float part, float span);
 

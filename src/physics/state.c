@@ -33,15 +33,14 @@ static void store_float(Row *state, int offset, float value)
     state[offset / LANES].lane[offset % LANES] = value;
 }
 
-void physics_apply(const Physics *physics, const Row *state, const bool *groups, Row *pose)
+void physics_apply(const Physics *physics, const float *results, const bool *groups, Row *pose)
 {
-    const float *from = (const float *)state;
     float *to = (float *)pose;
-    for (const Result *result = physics->results; result < physics->results + physics->result_count;
-         result++) {
+    const float *value = results;
+    for (const Result *result = physics->results, *end = result + physics->result_count;
+         result < end; result++, value += RESULT_FLOATS) {
         if (groups && !groups[result->group])
             continue;
-        const float *value = from + result->in_state;
         float *lane = to + result->in_pose;
         lane[0] = value[0];
         lane[LANES] = value[1];
@@ -53,7 +52,7 @@ void physics_apply(const Physics *physics, const Row *state, const bool *groups,
 
 Vec3 physics_tip(const Body *body, const Row *state, int particle)
 {
-    return load_vec3(state, particle_offset(body, particle) + PARTICLE_LOCAL_POSITION);
+    return load_vec3(state, body->particles[particle].position_at);
 }
 
 bool physics_is_asleep(const Body *body, const Row *state)
@@ -112,7 +111,7 @@ void physics_teleport(const Physics *physics, Row *state, Placement from, Placem
          body++) {
         turn_vectors(state, body->offset + BODY_PIN, 1, turn);
         for (int i = 0; i < body->particle_count; i++)
-            turn_vectors(state, particle_offset(body, i), PARTICLE_LOCAL_POSITION / 3, turn);
+            turn_vectors(state, particle_offset(body, i), PARTICLE_FLOATS / 3, turn);
     }
     for (int i = 0; i < physics->hair_names.count; i++)
         hair_teleport(&physics->hairs[i], state, from, to);

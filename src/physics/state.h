@@ -1,8 +1,10 @@
 /* An actor's physics state, and what can be done to it between steps.
  *
  * It is a run of floats: the placement it was last simulated at, each collider, then each body with
- * its particles; and after those its hair, as in physics/hair.h. Points are relative to that
- * placement's position, along the world's axes, so they keep their precision far from the origin.
+ * its particles. From a new row come the results, RESULT_FLOATS each, and then the model-space
+ * positions of the particles without a joint. Last is its hair, as in physics/hair.h. Points are
+ * relative to that placement's position, along the world's axes, so they keep their precision far
+ * from the origin.
  */
 #pragma once
 #include "physics/physics.h"
@@ -33,10 +35,7 @@ enum {
     PARTICLE_POSITION = 0,
     PARTICLE_PREVIOUS = 3, /* a substep ago */
     PARTICLE_ANIMATED = 6, /* where the last tick's pose had it */
-    /* The results. For a particle without a joint, the position is in model space. */
-    PARTICLE_LOCAL_POSITION = 9,
-    PARTICLE_LOCAL_ROTATION = 12,
-    PARTICLE_FLOATS = 16,
+    PARTICLE_FLOATS = 9,
 };
 
 /* A body that has been still this long sleeps, until anything that acts on it changes. */
@@ -49,8 +48,13 @@ static inline int particle_offset(const Body *body, int particle)
     return body->offset + BODY_FLOATS + PARTICLE_FLOATS * particle;
 }
 
-/* Puts the results into a local pose. */
-void physics_apply(const Physics *physics, const Row *state, const bool *groups, Row *pose);
+static inline const float *physics_results(const Physics *physics, const Row *state)
+{
+    return (const float *)(state + physics->motion_rows);
+}
+
+/* Puts results into a local pose. */
+void physics_apply(const Physics *physics, const float *results, const bool *groups, Row *pose);
 
 /* Where a particle without a joint is, in model space. */
 Vec3 physics_tip(const Body *body, const Row *state, int particle);

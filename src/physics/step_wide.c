@@ -107,7 +107,8 @@ static void *take_aligned(Arena *scratch, size_t size)
     return memory + (uintptr_t)memory % sizeof(Wide);
 }
 
-#define TAKE_WIDES(scratch, Type, count) ((Type *)take_aligned(scratch, sizeof(Type) * (size_t)(count)))
+#define TAKE_WIDES(scratch, Type, count)                                                           \
+    ((Type *)take_aligned(scratch, sizeof(Type) * (size_t)(count)))
 
 static void take_scratch(Solver *solver, Arena *scratch)
 {
@@ -126,6 +127,7 @@ static void take_scratch(Solver *solver, Arena *scratch)
     solver->model = TAKE_WIDES(scratch, WideMatrix, physics->skeleton->joint_count + 1) + 1;
     solver->obstacles = TAKE_WIDES(scratch, Obstacle, physics->collider_names.count);
     solver->particles = TAKE_WIDES(scratch, Moving, particles);
+    solver->materials = TAKE_WIDES(scratch, Material, particles + 1);
     solver->sweep = TAKE_WIDES(scratch, Sweep, particles);
     solver->limits = TAKE_WIDES(scratch, Limit, particles);
     solver->links = TAKE_WIDES(scratch, Stretch, links);
@@ -159,7 +161,8 @@ static void place_joints(const Solver *solver)
         gather_group(poses, group, solver->local + group * LANES);
         int end = MIN((group + 1) * LANES, physics->skeleton->joint_count);
         for (int joint = group * LANES; joint < end; joint++)
-            solver->model[joint] = wmatrix_child(parent_matrix(solver, joint), solver->local[joint]);
+            solver->model[joint] =
+                wmatrix_child(parent_matrix(solver, joint), solver->local[joint]);
     }
 }
 
@@ -173,7 +176,9 @@ static void step_lanes(Solver *solver, const PhysicsActor *actors, int count)
         states[lane] = solver->actors[lane]->state;
     }
     place_joints(solver);
-    for (int row = 0; row < physics->body_rows; row++)
+    /* The results are only written, and may not fill their last row. */
+    memset(solver->state + (physics->body_rows - 1) * LANES, 0, sizeof(Wide) * LANES);
+    for (int row = 0; row < physics->motion_rows; row++)
         wide_from_rows((const Row *const *)states, row, solver->state + row * LANES);
     follow_actor(solver);
     for (int i = 0; i < physics->collider_names.count; i++)

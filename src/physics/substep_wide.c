@@ -24,7 +24,7 @@ WIDE_INLINE WideVec after_lift(const Solver *solver, const Particle *particle, W
                            -wvec_dot(normal, through_air) * drag / (1.0f + drag));
 }
 
-static void integrate(Solver *solver, float part, const Air *air)
+static void integrate(Solver *solver, const Air *air)
 {
     const Body *body = solver->body;
     float seconds = solver->substeps->seconds;
@@ -32,17 +32,17 @@ static void integrate(Solver *solver, float part, const Air *air)
     for (Moving *p = solver->particles; p < solver->particles + body->particle_count; p++) {
         p->older = p->previous;
         p->previous = p->at;
-        p->animated = wvec_lerp(p->from, p->to, wide(part));
         p->stretched = p->length;
     }
     Wide yank = wide(0);
     for (int i = 0; i < body->particle_count; i++) {
         const Particle *particle = &body->particles[i];
         Moving *p = &solver->particles[i];
+        const Material *material = material_of(solver, i);
         if (particle->pinned) {
-            p->at = p->animated;
+            p->at = animated_now(solver, p);
             WideVec step = wvec_add_scaled(wvec_sub(p->at, p->previous),
-                                           wvec_sub(p->older, p->previous), p->kept);
+                                           wvec_sub(p->older, p->previous), material->kept);
             yank = wide_max(yank, wvec_dot(step, step));
             continue;
         }
@@ -50,7 +50,8 @@ static void integrate(Solver *solver, float part, const Air *air)
         WideVec through_air = wvec_sub(wvec_sub(p->previous, p->older), wind);
         if (body->is_cloth)
             through_air = after_lift(solver, particle, through_air);
-        WideVec step = wvec_add_scaled(wvec_add_scaled(wind, through_air, p->kept), fall, p->fall);
+        WideVec step = wvec_add_scaled(wvec_add_scaled(wind, through_air, material->kept), fall,
+                                       material->fall);
         p->at = wvec_add(p->previous, step);
     }
     solver->yank = wide_sqrt(yank);
@@ -68,7 +69,7 @@ static void keep_pin(const Solver *solver, bool first)
             continue;
         Moving *p = &solver->particles[i];
         WideVec root = solver->particles[body->particles[i].root].at;
-        WideVec way = wvec_sub(body->pins_in_place ? p->animated : solver->pin, root);
+        WideVec way = wvec_sub(body->pins_in_place ? animated_now(solver, p) : solver->pin, root);
         Wide reach =
             p->reach *
             (1.0f + wide_max(solver_setting(solver, SETTING_STRETCH, 0.5f), wide(0)) * 1e6f);
@@ -185,7 +186,8 @@ static void relax(Solver *solver, Constraint constraint, Pass pass)
 void run_substep(Solver *solver, float part, float span, const Air *air)
 {
     const Body *body = solver->body;
-    integrate(solver, part, air);
+    solver->part = part;
+    integrate(solver, air);
     move_obstacles(solver, part, span);
     solver->pin = wvec_lerp(solver->pin_before, solver->pin_after, wide(part));
     for (int iteration = 0; iteration < body->iterations; iteration++) {

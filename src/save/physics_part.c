@@ -1,4 +1,7 @@
 /* Colliders, chains, cloth and hair. */
+#include <string.h>
+
+#include "base/memory.h"
 #include "physics/hair_parts.h"
 #include "physics/state.h"
 #include "save/parts.h"
@@ -26,13 +29,14 @@ static const Member BODY[] = {
     {0},
 };
 
+/* A save has a particle's results beside its motion, and zeroes for those that it lacks. */
+enum { LOCAL_POSITION = PARTICLE_FLOATS, LOCAL_ROTATION = LOCAL_POSITION + 3 };
+typedef float SavedParticle[LOCAL_ROTATION + 4];
+
 static const Member PARTICLE[] = {
-    FLOATS("position", PARTICLE_POSITION, 3),
-    FLOATS("previous", PARTICLE_PREVIOUS, 3),
-    FLOATS("animated", PARTICLE_ANIMATED, 3),
-    FLOATS("local_position", PARTICLE_LOCAL_POSITION, 3),
-    FLOATS("local_rotation", PARTICLE_LOCAL_ROTATION, 4),
-    {0},
+    FLOATS("position", PARTICLE_POSITION, 3),    FLOATS("previous", PARTICLE_PREVIOUS, 3),
+    FLOATS("animated", PARTICLE_ANIMATED, 3),    FLOATS("local_position", LOCAL_POSITION, 3),
+    FLOATS("local_rotation", LOCAL_ROTATION, 4), {0},
 };
 
 static const Member HAIR[] = {
@@ -74,10 +78,20 @@ static Span collider_at(const Row *state, int index)
     return ONE((const float *)state + STATE_COLLIDERS + COLLIDER_FLOATS * index);
 }
 
-static Span particles_of(const Body *body, const Row *state)
+static void copy_floats(float *state, int at, float *saved, size_t count, bool saving)
 {
-    return (Span){(const float *)state + particle_offset(body, 0), sizeof(float) * PARTICLE_FLOATS,
-                  body->particle_count};
+    if (at >= 0)
+        memcpy(saving ? saved : state + at, saving ? state + at : saved, sizeof(float) * count);
+}
+
+static void copy_particles(const Body *body, float *state, SavedParticle *saved, bool saving)
+{
+    for (int i = 0; i < body->particle_count; i++) {
+        const Particle *particle = &body->particles[i];
+        copy_floats(state, particle->motion_at, saved[i], PARTICLE_FLOATS, saving);
+        copy_floats(state, particle->position_at, saved[i] + LOCAL_POSITION, 3, saving);
+        copy_floats(state, particle->rotation_at, saved[i] + LOCAL_ROTATION, 4, saving);
+    }
 }
 
 static Span motion_of(const HairStep *rest)
@@ -110,7 +124,10 @@ static void put_body(Buffer *out, const Physics *physics, int index, const Row *
     const Body *body = &physics->bodies[index];
     put_integer(out, "shape", body_shape(physics, body));
     put_members(out, BODY, ONE((const float *)state + body->offset));
-    put_members(out, PARTICLE, particles_of(body, state));
+    SavedParticle *saved = memory_new(sizeof *saved * (size_t)body->particle_count);
+    copy_particles(body, (float *)state, saved, true);
+    put_members(out, PARTICLE, ARRAY(saved, body->particle_count));
+    free(saved);
 }
 
 static void put_collider(Buffer *out, const Physics *physics, int index, const Row *state)
@@ -138,7 +155,10 @@ static bool get_body(Fields node, const Physics *physics, int index, Row *state)
     if (!shape_fits(node, body_shape(physics, body)))
         return false;
     get_members(node, BODY, ONE((float *)state + body->offset));
-    get_members(node, PARTICLE, particles_of(body, state));
+    SavedParticle *saved = memory_new(sizeof *saved * (size_t)body->particle_count);
+    get_members(node, PARTICLE, ARRAY(saved, body->particle_count));
+    copy_particles(body, (float *)state, saved, false);
+    free(saved);
     return true;
 }
 

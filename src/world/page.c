@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "physics/state.h"
 #include "world/prefetch.h"
 
 typedef LIST(KeptPose *) KeptPoses;
@@ -231,18 +232,6 @@ static KeptPose *keep_pose(Era *era, const Actor *actor, int character, int slot
     return kept;
 }
 
-static void write_results(float *out, const Physics *physics, const Row *state)
-{
-    const Result *results = physics->results;
-    for (int i = 0, count = physics->result_count; i < count; i++, out += RESULT_FLOATS) {
-        const float *from = (const float *)state + results[i].in_state;
-        if (results[i].is_rotation)
-            memcpy(out, from, sizeof(Quat));
-        else
-            memcpy(out, from, sizeof(Vec3));
-    }
-}
-
 __attribute__((noinline)) static void write_rest(char *out, const BodyLayout *layout,
                                                  const Actor *actor)
 {
@@ -257,9 +246,12 @@ __attribute__((noinline)) static void write_rest(char *out, const BodyLayout *la
             ((bool *)(out + layout->switches))[hitbox->switch_index] =
                 hitbox_is_on(hitbox, actor->run.graph, actor->run.state);
     }
-    for (int set = 0; set < actor->sets_running; set++)
-        write_results((float *)(out + layout->results[set]), &character->physics[set],
-                      actor->physics[set]);
+    for (int set = 0; set < actor->sets_running; set++) {
+        const Physics *physics = &character->physics[set];
+        if (physics->result_count)
+            memcpy(out + layout->results[set], physics_results(physics, actor->physics[set]),
+                   sizeof(float) * RESULT_FLOATS * (size_t)physics->result_count);
+    }
 }
 
 static size_t size_after_ops(const BodyLayout *layout, int sets)
@@ -360,15 +352,6 @@ void page_add_departure(Page *page, uint32_t id, const char *name)
     page->bytes.size += whole_doubles(length);
 }
 
-static const Row *unpack_results(const float *packed, const Physics *physics, Arena *scratch)
-{
-    Row *state = ARENA_TAKE(scratch, Row, physics->state_rows);
-    for (int i = 0; i < physics->result_count; i++)
-        memcpy((float *)state + physics->results[i].in_state, packed + RESULT_FLOATS * i,
-               sizeof(float) * (physics->results[i].is_rotation ? 4 : 3));
-    return state;
-}
-
 Row *record_pose(const Page *page, const Record *record, int sets, const bool *groups,
                  Arena *scratch)
 {
@@ -378,11 +361,8 @@ Row *record_pose(const Page *page, const Record *record, int sets, const bool *g
     RecordBody body = record_body(page, record);
     PoseInputs inputs = {character,    &evaluator, body.recipe,
                          body.latched, {NULL},     record->placement};
-    for (int set = 0; set < MIN(sets, (int)record->sets); set++) {
-        if (character->physics[set].result_count)
-            inputs.physics[set] =
-                unpack_results(body.results[set], &character->physics[set], scratch);
-    }
+    for (int set = 0; set < MIN(sets, (int)record->sets); set++)
+        inputs.results[set] = body.results[set];
     return pose_evaluate(&inputs, groups, scratch);
 }
 

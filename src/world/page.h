@@ -85,8 +85,6 @@ static inline const char *page_departed_name(const Page *page, int departure)
 
 const Character *record_character(const Page *page, const Record *record);
 
-enum { RESULT_FLOATS = 4 };
-
 /* The parts of a record's body. They point into the page. */
 typedef struct {
     Recipe recipe;

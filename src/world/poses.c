@@ -9,16 +9,19 @@ PoseInputs actor_pose_inputs(const Actor *actor, int sets)
     PoseInputs inputs = {
         actor->character, actor->run.evaluator, {actor->ops, actor->op_count}, actor->rig->latched,
         {NULL},           actor->posed_at};
-    for (int set = 0; set < PHYSICS_SETS; set++)
-        inputs.physics[set] = set < MIN(sets, actor->sets_running) ? actor->physics[set] : NULL;
+    for (int set = 0; set < MIN(sets, actor->sets_running); set++) {
+        const Physics *physics = &actor->character->physics[set];
+        if (physics->result_count)
+            inputs.results[set] = physics_results(physics, actor->physics[set]);
+    }
     return inputs;
 }
 
 static void lay_on_physics(const PoseInputs *inputs, const bool *groups, Row *pose)
 {
     for (int set = 0; set < PHYSICS_SETS; set++) {
-        if (inputs->physics[set] && inputs->character->physics[set].state_rows)
-            physics_apply(&inputs->character->physics[set], inputs->physics[set], groups, pose);
+        if (inputs->results[set])
+            physics_apply(&inputs->character->physics[set], inputs->results[set], groups, pose);
     }
 }
 

@@ -12,10 +12,9 @@ typedef struct {
     const Character *character;
     const Evaluator *evaluator; /* its pool holds the slots that the recipe names */
     Recipe recipe;
-    const void *latched; /* the character's rigging.latched_size bytes */
-    /* Only the floats that the sets' `results` name are read. NULL leaves a set out. */
-    const Row *physics[PHYSICS_SETS];
-    Placement placement; /* only for world space */
+    const void *latched;                /* the character's rigging.latched_size bytes */
+    const float *results[PHYSICS_SETS]; /* of physics; NULL leaves a set out */
+    Placement placement;                /* only for world space */
 } PoseInputs;
 
 /* As the last tick left them, with the first `sets` of physics. They point into the actor. */
@@ -71,7 +70,8 @@ typedef bool ActorFilter(const Actor *actor);
 
 /* Runs `task` over the workers for the started actors that pass `filter`, which may be NULL, in
  * batches of up to `size`. */
-void world_for_batches(World *world, int size, ActorFilter *filter, BatchTask *task, void *argument);
+void world_for_batches(World *world, int size, ActorFilter *filter, BatchTask *task,
+                       void *argument);
 
 /* The batch's poses in model space, an actor in each lane, in `scratch`. They have the first
  * `sets` of physics. */

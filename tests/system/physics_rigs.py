@@ -45,7 +45,8 @@ def kernel_sets():
     if platform.machine() == "aarch64":
         return ["scalar", "neon"]
     flags = Path("/proc/cpuinfo").read_text() if platform.machine() == "x86_64" else ""
-    return ["scalar", *(name for name in ("sse2", "avx2") if name in flags.split())]
+    return ["scalar", *(name for name in ("sse2", "avx2") if name in flags.split()),
+            *(["avx512"] if "avx512dq" in flags.split() else [])]
 
 
 class Puppet:
