@@ -3,21 +3,10 @@
 #include "rpc/method.h"
 #include "rpc/state_json.h"
 
-bool call_actor_change(Call *call, const Character *character, ActorChange *change)
-{
-    *change = (ActorChange){.position = call_numbers(call, "position"),
-                            .rotation = call_numbers(call, "rotation"),
-                            .teleport = call_bool(call, "teleport", false)};
-    return json_to_params(call->scratch, call_arg(call, "params"), &character->graph, change,
-                          &call->err) &&
-           json_to_datum(call->scratch, call_arg(call, "vars"), "vars", &change->vars, &call->err);
-}
-
 static bool spawn(Call *call)
 {
     World *world = call->host->world;
-    const Character *character =
-        world_find_character(world, call_text(call, "character", NULL), &call->err);
+    const Character *character = call_character(call);
     ActorChange initial;
     if (!character || !call_actor_change(call, character, &initial))
         return false;

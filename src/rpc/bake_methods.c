@@ -34,8 +34,7 @@ static bool bake(Call *call)
     const double *error = call_numbers(call, "error");
     if (error && (*error < 1e-4 || *error > 1))
         return FAIL(&call->err, "'error' must be from 0.0001 to 1 metre");
-    const Character *character =
-        world_find_character(call->host->world, call_text(call, "character", NULL), &call->err);
+    const Character *character = call_character(call);
     if (!character)
         return false;
     call->code = RPC_WRONG_STATE;

@@ -6,6 +6,8 @@
 #include "rpc/playback.h"
 #include "rpc/timeline.h"
 
+#define EXAMPLE_REQUEST "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"world.get\",\"params\":{}}"
+
 static void open_reply(Buffer *out)
 {
     json_open_object(out, NULL);
@@ -95,12 +97,16 @@ static void begin_text(Exchange *exchange, Bytes message)
     Error err;
     exchange->root =
         json_parse_within(message, (int)exchange->peer->limits->of[LIMIT_NESTING], &err);
-    if (!exchange->root)
-        rpc_complain(exchange->peer, RPC_PARSE_ERROR, err.message);
-    else if (cJSON_IsArray(exchange->root) && exchange->root->child)
+    if (!exchange->root) {
+        Error advised;
+        error_format(&advised, "%.300s; a request is one line of JSON, as in %s", err.message,
+                     EXAMPLE_REQUEST);
+        rpc_complain(exchange->peer, RPC_PARSE_ERROR, advised.message);
+    } else if (cJSON_IsArray(exchange->root) && exchange->root->child) {
         begin_batch(exchange);
-    else
+    } else {
         exchange->request = exchange->root;
+    }
 }
 
 void exchange_begin(Exchange *exchange, Peer *peer, MessageKind kind, Bytes message)
@@ -115,14 +121,26 @@ void exchange_begin(Exchange *exchange, Peer *peer, MessageKind kind, Bytes mess
         rpc_complain(peer, RPC_INVALID_REQUEST, err.message);
 }
 
+/* Other members are ignored, unless they may be the missing params, misspelt or misplaced. */
+static bool check_members(const cJSON *request, Error *err)
+{
+    if (json_member(request, "params"))
+        return true;
+    for (const cJSON *member = request->child; member; member = member->next) {
+        const char *name = member->string;
+        if (strcmp(name, "jsonrpc") != 0 && strcmp(name, "id") != 0 && strcmp(name, "method") != 0)
+            return FAIL(err, "a request has no member '%.200s'; its arguments go in \"params\"",
+                        name);
+    }
+    return true;
+}
+
 static bool check_envelope(const cJSON *request, Error *err)
 {
     const cJSON *id = json_member(request, "id");
     const char *version = cJSON_GetStringValue(json_member(request, "jsonrpc"));
     if (!cJSON_IsObject(request))
-        return FAIL(
-            err,
-            "a request is an object, as in {\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"hello\"}");
+        return FAIL(err, "a request is an object, as in %s", EXAMPLE_REQUEST);
     if (!version || strcmp(version, "2.0") != 0)
         return FAIL(err, "a request needs \"jsonrpc\":\"2.0\"");
     if (id && !is_valid_id(id))
@@ -141,7 +159,8 @@ static void check_request(Exchange *exchange)
     exchange->method = method_find(json_member(exchange->request, "method")->valuestring, &err);
     if (!exchange->method)
         fail(exchange, RPC_NO_METHOD, &err);
-    else if (!method_check_args(exchange->method, json_member(exchange->request, "params"), &err))
+    else if (!check_members(exchange->request, &err) ||
+             !method_check_args(exchange->method, json_member(exchange->request, "params"), &err))
         fail(exchange, RPC_INVALID_PARAMS, &err);
     else if (exchange->replies.size > LARGEST_REPLY)
         fail(exchange, RPC_WRONG_STATE, &(Error){"not run: the batch has 32 MiB of replies"});

@@ -176,7 +176,6 @@ void explain_actor(Buffer *out, Actor *actor)
 {
     const Graph *graph = actor->run.graph;
     const GraphState *state = actor->run.state;
-    json_integer(out, "tick", actor->world->tick);
     json_open_object(out, "layers");
     for (int i = 0; i < graph->layer_names.count; i++)
         write_layer(&(Explanation){out, actor, graph, state, &graph->layers[i],

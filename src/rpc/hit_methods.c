@@ -1,21 +1,9 @@
 /* Methods that test against hitboxes, and that look into history. They change nothing. */
 #include "base/json_write.h"
-#include "rpc/method.h"
+#include "rpc/call_moment.h"
 #include "rpc/pose_json.h"
 #include "rpc/state_json.h"
 #include "world/query.h"
-
-static Names call_names(const Call *call, const char *name)
-{
-    const cJSON *list = call_arg(call, name);
-    if (!list)
-        return (Names){0};
-    const char **texts = ARENA_TAKE(call->scratch, const char *, cJSON_GetArraySize(list));
-    int count = 0;
-    for (const cJSON *item = list->child; item; item = item->next)
-        texts[count++] = item->valuestring;
-    return names_build(call->scratch, texts, count);
-}
 
 /* As floats, which is all that poses have, and which are far quicker to write. */
 static void write_point(Buffer *out, const char *key, Point point)
@@ -136,14 +124,11 @@ static bool history(Call *call)
 {
     World *world = call->host->world;
     Moment moment;
-    if (!moment_find(world, call_numbers(call, "time"), call_numbers(call, "rate"), &moment,
-                     &call->err))
+    if (!call_moment(call, &moment))
         return false;
     Span span = world_span(world);
     json_double(call->result, "earliest", span.earliest);
     json_double(call->result, "latest", span.latest);
-    json_integer(call->result, "tick", moment.tick);
-    json_double(call->result, "time", moment.time);
     json_open_object(call->result, "actors");
     if (!write_actors(call, &moment))
         return false;

@@ -3,13 +3,30 @@
 #include <math.h>
 #include <string.h>
 
-#include "world/actor.h"
-
 enum { MOST_NAMES = 64 };
 
 const Method *const method_lists[] = {
     world_methods,  actor_methods,    query_methods, physics_methods, rig_methods, hit_methods,
     stream_methods, snapshot_methods, skin_methods,  bake_methods,    NULL};
+
+/* Names that are right elsewhere, mostly in Lua, and whose nearest method is the wrong one. */
+static const char *advice_for(const char *name)
+{
+    static const char *const advice[][2] = {
+        {"world.spawn", "did you mean 'actor.spawn'?"},
+        {"world.despawn", "did you mean 'actor.despawn'?"},
+        {"world.actors", "'world.get' lists the actors"},
+        {"actor.emit", "did you mean 'actor.send'?"},
+        {"actor.teleport", "'actor.set' takes \"teleport\": true"},
+        {"actor.joint", "'actor.pose' gives joints"},
+        {"actor.state", "'actor.get' gives each layer's state"},
+        {"world.locate", "only a fleet has it, at its nats:// address"}};
+    for (int i = 0; i < COUNT_OF(advice); i++) {
+        if (strcmp(advice[i][0], name) == 0)
+            return advice[i][1];
+    }
+    return NULL;
+}
 
 const Method *method_find(const char *name, Error *err)
 {
@@ -23,7 +40,10 @@ const Method *method_find(const char *name, Error *err)
                 names[count++] = method->name;
         }
     }
-    names_report(names, count, "method", name, err);
+    if (advice_for(name))
+        error_format(err, "no method '%s'; %s", name, advice_for(name));
+    else
+        names_report(names, count, "method", name, err);
     return NULL;
 }
 
@@ -85,6 +105,21 @@ static const char *mismatch(const cJSON *value, ArgType type)
     }
 }
 
+/* With the list too, since an argument is as often misplaced as misspelt. */
+static bool report_unknown_arg(const Method *method, const char *const *names, int count,
+                               const char *name, Error *err)
+{
+    Error nearest;
+    names_report(names, count, "argument", name, &nearest);
+    Buffer list = {0};
+    for (int i = 0; i < count; i++)
+        buffer_add_format(&list, "%s%s", i ? ", " : "", names[i]);
+    error_format(err, "%.300s (%s takes %.200s)", nearest.message, method->name,
+                 count ? buffer_text(&list) : "none");
+    buffer_free(&list);
+    return false;
+}
+
 static bool check_arg(const Method *method, const cJSON *value, Error *err)
 {
     static const Arg common[] = {{"world", ARG_TEXT, false}, {"tick", ARG_INTEGER, false}};
@@ -98,7 +133,7 @@ static bool check_arg(const Method *method, const cJSON *value, Error *err)
         found = strcmp(arg->name, value->string) == 0 ? arg : NULL;
     }
     if (!found)
-        return names_report(names, count, "argument", value->string, err);
+        return report_unknown_arg(method, names, count, value->string, err);
     const char *wanted = cJSON_IsNull(value) ? NULL : mismatch(value, found->type);
     return !wanted || FAIL(err, "argument '%s' must be %s", found->name, wanted);
 }
@@ -128,52 +163,4 @@ bool method_check_input(const Method *method, const cJSON *args, Error *err)
     if (method->needs != CHANGES_WORLD)
         return FAIL(err, "%s is not an input, such as actor.set", method->name);
     return method_check_args(method, args, err);
-}
-
-const cJSON *call_arg(const Call *call, const char *name)
-{
-    const cJSON *value = json_member(call->args, name);
-    return cJSON_IsNull(value) ? NULL : value;
-}
-
-const char *call_text(const Call *call, const char *name, const char *fallback)
-{
-    const cJSON *value = call_arg(call, name);
-    return value ? value->valuestring : fallback;
-}
-
-bool call_bool(const Call *call, const char *name, bool fallback)
-{
-    const cJSON *value = call_arg(call, name);
-    return value ? cJSON_IsTrue(value) : fallback;
-}
-
-const double *call_numbers(const Call *call, const char *name)
-{
-    const cJSON *value = call_arg(call, name);
-    if (!value)
-        return NULL;
-    double *numbers = ARENA_NEW(call->scratch, double, 4), *next = numbers;
-    *numbers = value->valuedouble;
-    for (const cJSON *item = value->child; item; item = item->next)
-        *next++ = item->valuedouble;
-    return numbers;
-}
-
-int call_choice(Call *call, const char *name, const char *const *choices, int count, int fallback)
-{
-    const char *text = call_text(call, name, NULL);
-    if (!text)
-        return fallback;
-    for (int i = 0; i < count; i++) {
-        if (strcmp(choices[i], text) == 0)
-            return i;
-    }
-    names_report(choices, count, name, text, &call->err);
-    return -1;
-}
-
-Actor *call_actor(Call *call, const char *name)
-{
-    return world_find_actor(call->host->world, call_text(call, name, ""), &call->err);
 }

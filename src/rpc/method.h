@@ -115,17 +115,25 @@ bool call_bool(const Call *call, const char *name, bool fallback);
 /* A number, vector or quaternion, in the call's scratch memory. */
 const double *call_numbers(const Call *call, const char *name);
 
+/* An array of texts, indexed in the call's scratch memory. Empty if it is absent. */
+Names call_names(const Call *call, const char *name);
+
 /* The index in `choices` of a text arg, or -1 and an error. */
 int call_choice(Call *call, const char *name, const char *const *choices, int count, int fallback);
 
 /* The started actor that an arg names, or NULL and an error. */
 Actor *call_actor(Call *call, const char *name);
 
+/* The character that the arg `character` names, or NULL and an error. */
+const Character *call_character(Call *call);
+
 /* Reads `params`, `vars`, `position`, `rotation` and `teleport`. */
 bool call_actor_change(Call *call, const Character *character, ActorChange *change);
 
 /* Writes the world's `tick` and `time`, and returns true. */
 bool call_write_clock(Call *call);
+void call_write_hash(Call *call);
+void call_write_weather(Call *call);
 
 /* Writes events into an open array, as the arg `states` asks. `ticks` is NULL for the world's. */
 void call_write_events(Call *call, const EventList *events, const int64_t *ticks);

@@ -11,7 +11,7 @@ static bool hair_points(Call *call, const Actor *actor, LiveBody live)
     const Row *traced =
         hair_trace(hair, live.state, hair->strand_count, actor->world->simd, call->scratch);
     HairPlace place = actor_hair_place(actor, live.hair, call->scratch);
-    json_integer(call->result, "tick", actor->world->tick);
+    call_write_clock(call);
     json_bool(call->result, "asleep", hair_is_asleep(hair, live.state));
     json_open_array(call->result, "strands");
     for (int source = 0; source < hair->strand_count; source++) {
@@ -38,7 +38,7 @@ static bool points(Call *call)
     if (!live.body)
         return hair_points(call, actor, live);
     const Vec3 *positions = actor_body_points(actor, live, call->scratch);
-    json_integer(call->result, "tick", actor->world->tick);
+    call_write_clock(call);
     json_bool(call->result, "asleep", physics_is_asleep(live.body, live.state));
     json_open_array(call->result, "strands");
     for (const Strand *strand = live.body->strands;
@@ -73,9 +73,7 @@ static bool set_weather(Call *call)
                             call_numbers(call, "gusts")};
     if (!world_change_weather(world, &change, &call->err))
         return false;
-    json_floats(call->result, "gravity", world->weather.gravity.raw, 3);
-    json_floats(call->result, "wind", world->weather.wind.raw, 3);
-    json_float(call->result, "gusts", world->weather.gusts);
+    call_write_weather(call);
     return true;
 }
 

@@ -1,13 +1,12 @@
 /* Methods that read actors and characters, and change nothing. */
 #include "base/json_write.h"
+#include "rpc/call_moment.h"
 #include "rpc/explain.h"
-#include "rpc/method.h"
 #include "rpc/model_files.h"
 #include "rpc/pose_json.h"
 #include "rpc/rig_json.h"
 #include "rpc/state_json.h"
 #include "world/bodies.h"
-#include "world/moment.h"
 
 static void write_layers(Buffer *out, const Actor *actor)
 {
@@ -106,11 +105,8 @@ static bool pose(Call *call)
     static const char *const spaces[] = {"local", "model", "world"};
     int space = call_choice(call, "space", spaces, COUNT_OF(spaces), SPACE_WORLD);
     Moment moment;
-    if (space < 0 || !moment_find(call->host->world, call_numbers(call, "time"),
-                                  call_numbers(call, "rate"), &moment, &call->err))
+    if (space < 0 || !call_moment(call, &moment))
         return false;
-    json_integer(call->result, "tick", moment.tick);
-    json_double(call->result, "time", moment.time);
     return moment.is_present ? present_pose(call, (Space)space)
                              : past_pose(call, &moment, (Space)space);
 }
@@ -118,9 +114,11 @@ static bool pose(Call *call)
 static bool explain(Call *call)
 {
     Actor *actor = call_actor(call, "actor");
-    if (actor)
-        explain_actor(call->result, actor);
-    return actor != NULL;
+    if (!actor)
+        return false;
+    call_write_clock(call);
+    explain_actor(call->result, actor);
+    return true;
 }
 
 static void write_skeleton(Buffer *out, const Skeleton *skeleton)
@@ -175,8 +173,7 @@ static void write_params(Buffer *out, const Graph *graph)
 static bool describe(Call *call)
 {
     static const char *const modes[] = {"off", "report", "apply"};
-    const Character *character =
-        world_find_character(call->host->world, call_text(call, "character", NULL), &call->err);
+    const Character *character = call_character(call);
     if (!character)
         return false;
     Buffer *out = call->result;

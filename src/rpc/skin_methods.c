@@ -3,7 +3,7 @@
 
 #include "asset/skins.h"
 #include "base/json_write.h"
-#include "rpc/method.h"
+#include "rpc/call_moment.h"
 #include "script/meshes.h"
 #include "world/actor.h"
 #include "world/bodies.h"
@@ -11,11 +11,6 @@
 
 /* At about 11 bytes each, as many as fit LARGEST_REPLY. */
 enum { MOST_NUMBERS = LARGEST_REPLY / 11 };
-
-static const Character *call_character(Call *call)
-{
-    return world_find_character(call->host->world, call_text(call, "character", NULL), &call->err);
-}
 
 static bool check_skins(Call *call, const Character *character)
 {
@@ -84,25 +79,42 @@ typedef struct {
     const SkinMatrix *joints;
 } Posed;
 
+static bool find_pose(Call *call, const Moment *moment, Posed *posed, Placement *placement)
+{
+    if (moment->is_present) {
+        Actor *actor = call_actor(call, "actor");
+        if (!actor)
+            return false;
+        actor_watch(actor, 0);
+        *posed = (Posed){actor->character, actor_local_pose(actor, NULL, call->scratch), NULL};
+        *placement = actor->placement;
+        return true;
+    }
+    Sighting seen;
+    if (!moment_find_actor(moment, call_text(call, "actor", ""), &seen, &call->err))
+        return false;
+    *posed = (Posed){sighting_character(&seen),
+                     sighting_pose(&seen, PHYSICS_SETS, NULL, call->scratch), NULL};
+    *placement = seen.placement;
+    return true;
+}
+
 /* Also writes the moment into the result. */
 static bool pose_actor(Call *call, Posed *posed)
 {
     static const char *const spaces[] = {"model", "world"};
-    Actor *actor = call_actor(call, "actor");
-    int in_world = actor ? call_choice(call, "space", spaces, COUNT_OF(spaces), true) : -1;
-    if (in_world < 0 || !check_skins(call, actor->character))
+    int in_world = call_choice(call, "space", spaces, COUNT_OF(spaces), true);
+    Moment moment;
+    Placement placement;
+    if (in_world < 0 || !call_moment(call, &moment) ||
+        !find_pose(call, &moment, posed, &placement) || !check_skins(call, posed->character))
         return false;
-    const Character *character = actor->character;
     Transform root = TRANSFORM_IDENTITY;
     if (in_world)
-        root = (Transform){actor->placement.position, actor->placement.rotation, root.scale};
-    root.scale = glms_vec3_broadcast(character->scale);
-    actor_watch(actor, 0);
-    const Row *pose = actor_local_pose(actor, NULL, call->scratch);
-    *posed = (Posed){character, pose,
-                     skin_joint_matrices(call->scratch, character->skeleton, pose, root)};
-    json_integer(call->result, "tick", actor->world->tick);
-    json_double(call->result, "time", world_time(actor->world));
+        root = (Transform){placement.position, placement.rotation, root.scale};
+    root.scale = glms_vec3_broadcast(posed->character->scale);
+    posed->joints =
+        skin_joint_matrices(call->scratch, posed->character->skeleton, posed->pose, root);
     return true;
 }
 
@@ -327,9 +339,15 @@ static bool vertices(Call *call)
 static const Arg skins_args[] = {{"character", ARG_TEXT, true}, {0}};
 static const Arg sculpt_args[] = {{"character", ARG_TEXT, true}, {"morph", ARG_TEXT, true}, {0}};
 static const Arg meshes_args[] = {{"character", ARG_TEXT, true}, {"meshes", ARG_TEXTS, false}, {0}};
-static const Arg palette_args[] = {{"actor", ARG_TEXT, true}, {"space", ARG_TEXT, false}, {0}};
+static const Arg palette_args[] = {{"actor", ARG_TEXT, true},
+                                   {"space", ARG_TEXT, false},
+                                   {"time", ARG_NUMBER, false},
+                                   {"rate", ARG_NUMBER, false},
+                                   {0}};
 static const Arg vertices_args[] = {{"actor", ARG_TEXT, true},
                                     {"space", ARG_TEXT, false},
+                                    {"time", ARG_NUMBER, false},
+                                    {"rate", ARG_NUMBER, false},
                                     {"meshes", ARG_TEXTS, false},
                                     {"normals", ARG_BOOL, false},
                                     {0}};

@@ -145,8 +145,7 @@ static bool write_poses(Call *call)
 
 static bool write_outcome(Call *call)
 {
-    json_text(call->result, "hash",
-              arena_format(call->scratch, "%016" PRIx64, world_hash(call->host->world)));
+    call_write_hash(call);
     return call_write_clock(call) && write_poses(call);
 }
 

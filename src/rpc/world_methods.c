@@ -1,6 +1,4 @@
 /* Methods about the daemon and its worlds. */
-#include <inttypes.h>
-
 #include "base/json_write.h"
 #include "base/version.h"
 #include "rpc/method.h"
@@ -46,13 +44,6 @@ static bool list(Call *call)
     return true;
 }
 
-bool call_write_clock(Call *call)
-{
-    json_integer(call->result, "tick", call->host->world->tick);
-    json_double(call->result, "time", world_time(call->host->world));
-    return true;
-}
-
 static bool get(Call *call)
 {
     World *world = call->host->world;
@@ -68,7 +59,8 @@ static bool get(Call *call)
     json_close_array(out);
     json_names(out, "characters", &world->definition->character_names);
     json_vars(out, world, NULL);
-    json_text(out, "hash", arena_format(call->scratch, "%016" PRIx64, world_hash(world)));
+    call_write_weather(call);
+    call_write_hash(call);
     return true;
 }
 
@@ -80,7 +72,7 @@ static bool stats(Call *call)
         actors += world->actors.items[i]->started;
     call_write_clock(call);
     json_bool(call->result, "paused", call->host->paused);
-    json_integer(call->result, "actors", actors);
+    json_integer(call->result, "actor_count", actors);
     json_float(call->result, "lag_seconds",
                (float)call->worlds->lag(call->worlds->context, call->host));
     json_float(call->result, "tick_seconds", (float)call->host->tick_seconds);
@@ -112,33 +104,13 @@ static bool save(Call *call)
     call->code = RPC_WRONG_STATE;
     call->progress->unfinished = !call->progress->done++;
     if (call->progress->unfinished) {
-        json_text(call->result, "hash",
-                  arena_format(call->scratch, "%016" PRIx64, world_hash(call->host->world)));
+        call_write_hash(call);
         return worlds->save(worlds->context, call->host, &call->err) && call_write_clock(call);
     }
     if (!worlds->saved(worlds->context, &size, &call->err))
         return false;
     json_integer(call->result, "bytes", (int64_t)size);
     return true;
-}
-
-void call_write_events(Call *call, const EventList *events, const int64_t *ticks)
-{
-    const World *world = call->host->world;
-    Buffer *out = call->result;
-    bool states = call_bool(call, "states", false);
-    for (int i = 0; i < events->records.count; i++) {
-        Event event = event_list_get(events, i);
-        if (event.kind == EVENT_STATE && !states)
-            continue;
-        if (out->size > LARGEST_REPLY) {
-            call->progress->left_out++;
-            continue;
-        }
-        json_open_object(out, NULL);
-        event_write_json(out, &event, ticks ? ticks[i] : world->tick);
-        json_close_object(out);
-    }
 }
 
 static bool step(Call *call)

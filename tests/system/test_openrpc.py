@@ -10,7 +10,8 @@ from jsonschema import Draft7Validator
 
 ROOT = Path(__file__).resolve().parents[2]
 DOCUMENT = json.loads((ROOT / "protocol/openrpc.json").read_text())
-METHODS = {method["name"]: method for method in DOCUMENT["methods"]}
+ALL_METHODS = {method["name"]: method for method in DOCUMENT["methods"]}
+METHODS = {name: method for name, method in ALL_METHODS.items() if "x-fleet-only" not in method}
 NOTIFICATIONS = {each["name"]: each["params"] for each in DOCUMENT["x-notifications"]}
 
 # Something of every kind that a result can hold.
@@ -185,4 +186,33 @@ def test_the_manual_lists_every_method_with_its_params():
     common = {"world", "tick"}
     assert {name: set(re.findall(r"`(\w+)`", params)) - common for name, params in rows} == {
         name: {resolve(each)["name"] for each in method["params"]} - common
-        for name, method in METHODS.items()}
+        for name, method in ALL_METHODS.items()}
+
+
+def test_the_manual_lists_every_notification_with_its_params():
+    table = (ROOT / "docs/streaming.md").read_text().split("| Notification |")[1].split("\n\n")[0]
+    listed = {name: set(re.findall(r"`(\w+)`", params))
+              for names, params in re.findall(r"^\| (`.*?) \| (.*?) \|", table, re.MULTILINE)
+              for name in names.split("`")[1::2]}
+    assert listed == {name: set(schema["properties"]) for name, schema in NOTIFICATIONS.items()}
+
+
+def test_the_javascript_client_knows_which_methods_only_watch():
+    def names(path, start):
+        return set((ROOT / path).read_text().split(start)[1].split(";")[0].split('"')[1::2])
+    # A fleet answers the first itself, and the client the other two.
+    assert names("src/rpc/access.c", "WATCHING_METHODS[] =") - names(
+        "clients/js/src/fleet/caller.ts", "WATCHING_METHODS =") == {
+        "world.list", "unsubscribe", "subscription.update"}
+
+
+def test_what_only_a_fleet_says_fits_its_schemas(fleet):
+    first, nats = fleet.join(), fleet.connect()
+    fleet.create(nats, "a")
+    validate(nats.call("world.locate", world="a"), ALL_METHODS["world.locate"]["result"]["schema"])
+    events = nats.subscribe("animd.events.a")
+    fleet.join()
+    assert first.stop() == 0
+    moved = json.loads(nats.take(events).body)
+    assert moved["method"] == "world.moved"
+    validate(moved["params"], NOTIFICATIONS["world.moved"])

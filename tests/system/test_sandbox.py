@@ -104,7 +104,7 @@ def test_a_runaway_edit_leaves_the_old_version_and_other_worlds_running(serve, r
 def test_spawning_a_crowd_at_the_start_is_not_taken_for_a_runaway(serve, rig):
     text = world("").replace('world:spawn("c", { name = "a" })',
                              'for _ = 1, 60000 do world:spawn("c") end')
-    assert serve(text, *QUICK).connect().call("world.stats")["actors"] == 60000
+    assert serve(text, *QUICK).connect().call("world.stats")["actor_count"] == 60000
 
 
 def test_work_that_takes_no_time_is_not_refused(serve, rig):

@@ -203,3 +203,19 @@ def test_the_c_client_makes_the_same_palettes(serve, creature, probe):  # noqa: 
     assert (hide[:2], plain[:2]) == (["hide", "1"], ["skin1", "1"])
     assert_close(columns(np.array(hide[2:], float)), creature.palette("world"))
     assert [line[1] for line in palettes(joints=["j2"])] == ["0", "1"]
+
+
+def test_palettes_and_vertices_of_the_past_are_those_that_were_live(serve, examples):
+    stage = Stage(serve(examples / "demo.lua"))
+    stage.set("hero", speed=4)
+    stage.step(30)
+
+    def ask(**moment):
+        return (stage.call("actor.palette", actor="hero", **moment),
+                stage.call("actor.vertices", actor="hero", meshes=["face"], **moment))
+    ask()  # Cosmetic physics runs from the first look.
+    stage.step(3)
+    live = ask()
+    stage.step(9)
+    assert ask(time=0.55) == live != ask()
+    assert "history" in stage.client.refusal("actor.palette", actor="hero", time=9).message

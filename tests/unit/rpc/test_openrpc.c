@@ -111,7 +111,10 @@ TEST(the_document_has_the_methods_of_the_table_and_no_others)
         for (const Method *method = *list; method->name; method++, count++)
             compare_method(method);
     }
-    assert_int_equal(cJSON_GetArraySize(json_member(document, "methods")), count);
+    const cJSON *described;
+    cJSON_ArrayForEach (described, json_member(document, "methods"))
+        count -= !json_member(described, "x-fleet-only");
+    assert_int_equal(count, 0);
 }
 
 TEST(the_document_is_of_this_version)
