@@ -2,8 +2,8 @@
  *
  * It has no threads and no event loop: bytes move only inside animd_poll, animd_call and the other
  * functions that take a client. One thread at a time may use a client and what it returned.
- * Requests and replies are JSON text; frames arrive decoded. Texts are UTF-8. Time-outs are in
- * milliseconds: 0 does not wait, and -1 waits for ever. Running out of memory ends the process. */
+ * Requests and replies are JSON text; frames arrive decoded. Texts are UTF-8. Times are in seconds:
+ * a time-out of 0 does not wait, and -1 waits for ever. Running out of memory ends the process. */
 #ifndef ANIMD_H
 #define ANIMD_H
 
@@ -39,11 +39,16 @@ typedef struct {
 } AnimdRig;
 
 typedef struct {
+    double position[3];
+    double yaw; /* degrees */
+} AnimdRootMotion;
+
+typedef struct {
     const char *name;
     const AnimdRig *rig;
     const AnimdTransform *joints; /* in local space */
     const float *morphs, *curves;
-    double root_motion[3]; /* in all so far: x, z, and yaw in degrees */
+    AnimdRootMotion root_motion; /* in all so far */
     uint32_t id;
     uint32_t teleports; /* in all so far */
     float position[3], rotation[4];
@@ -86,6 +91,10 @@ enum { ANIMD_MODEL_SPACE, ANIMD_WORLD_SPACE };
 void animd_joint_transforms(const AnimdActor *actor, int32_t space, AnimdTransform *out);
 void animd_joint_matrices(const AnimdActor *actor, int32_t space, float *out);
 
+/* For one joint. Returns 0 if the rig has none of that name. */
+int32_t animd_joint_transform(const AnimdActor *actor, const char *name, int32_t space,
+                              AnimdTransform *out);
+
 /* Skinning */
 
 /* From animd_fetch_skins, or filled in from a model that you have loaded. */
@@ -104,7 +113,7 @@ typedef struct {
 /* Asks the daemon, as animd_call does; `world` may be NULL for "main". NULL on failure. Fetch them
  * again when a frame's epoch changes, since the model may have. */
 AnimdSkins *animd_fetch_skins(AnimdClient *client, const char *world, const char *character,
-                              int32_t timeout);
+                              double timeout);
 void animd_skins_free(AnimdSkins *skins);
 
 /* Writes each of the skin's joints' matrix times its inverse bind matrix. Returns 0 if the rig
@@ -123,7 +132,7 @@ typedef struct {
     float taper;       /* the part of the width that is lost by the tip */
 } AnimdHairLook;
 
-static const AnimdHairLook ANIMD_HAIR_LOOK = {4, 24, 1, 0.002f, 0.001f, 0.8f};
+static const AnimdHairLook ANIMD_DEFAULT_HAIR_LOOK = {4, 24, 1, 0.002f, 0.001f, 0.8f};
 
 typedef struct {
     float position[3], tangent[3];
@@ -133,7 +142,7 @@ typedef struct {
 /* The guides and their followers as smooth curves in the world: three floats for each sample of
  * each strand. The guides come first, and any start of the list covers the head. */
 int32_t animd_hair_strand_count(const AnimdHair *hair, const AnimdHairLook *look);
-void animd_hair_grow(const AnimdHair *hair, const AnimdHairLook *look, float *points);
+void animd_grow_hair(const AnimdHair *hair, const AnimdHairLook *look, float *points);
 
 /* Two vertices for each of those points, which make tapering ribbons that face `eye`. */
 void animd_hair_ribbons(const float *points, int32_t strand_count, const AnimdHairLook *look,
@@ -144,13 +153,11 @@ void animd_hair_indices(int32_t strand_count, const AnimdHairLook *look, uint32_
 
 /* Connections */
 
-/* `address` is unix:PATH or tcp://HOST:PORT, or NULL for the daemon's default. Never returns NULL:
- * if the daemon cannot be reached, animd_is_connected gives 0 and animd_error says why, and later
- * calls try again. */
-AnimdClient *animd_connect(const char *address, int32_t timeout);
-
-/* Presents a token, now and on every later connection. Returns 0 if it was not accepted. */
-int32_t animd_authenticate(AnimdClient *client, const char *token, int32_t timeout);
+/* `address` is unix:PATH or tcp://HOST:PORT, or NULL for the daemon's default. `token`, unless it
+ * is NULL, is presented on each connection. Never returns NULL: if the daemon cannot be reached or
+ * refuses the token, animd_is_connected gives 0, animd_error says why, and later calls try again.
+ */
+AnimdClient *animd_connect(const char *address, const char *token, double timeout);
 
 void animd_close(AnimdClient *client);
 int32_t animd_is_connected(const AnimdClient *client);
@@ -162,8 +169,18 @@ int32_t animd_error_code(const AnimdClient *client);
 /* Sends a request, whose `params` are a JSON object or NULL, and waits for its reply. Returns the
  * result as JSON, valid until the next animd_call, or NULL. What else arrives meanwhile is kept for
  * animd_poll. */
-const char *animd_call(AnimdClient *client, const char *method, const char *params,
-                       int32_t timeout);
+const char *animd_call(AnimdClient *client, const char *method, const char *params, double timeout);
+
+/* One call of a batch. Set the first two members; animd_batch sets the rest. */
+typedef struct {
+    const char *method, *params;
+    const char *result, *error; /* one is NULL; valid until the next animd_batch */
+    int32_t error_code;
+} AnimdCall;
+
+/* Runs the calls in order, with no ticks between them. All run whichever fail. Returns 0 if any
+ * did, and animd_error is then the first one's. */
+int32_t animd_batch(AnimdClient *client, AnimdCall *calls, int32_t count, double timeout);
 
 /* As animd_call, without waiting. Returns the `request` of the ANIMD_REPLY or ANIMD_FAILURE that
  * will answer it, or 0. After ANIMD_DISCONNECTED no answer comes. */
@@ -172,7 +189,7 @@ uint32_t animd_send(AnimdClient *client, const char *method, const char *params)
 /* Subscribes with the params of the method `subscribe`, and again after each reconnection. Returns
  * a number that names the subscription for as long as the client lives, or 0. Frames and events
  * are delivered only for subscriptions made this way. */
-uint32_t animd_subscribe(AnimdClient *client, const char *params, int32_t timeout);
+uint32_t animd_subscribe(AnimdClient *client, const char *params, double timeout);
 
 /* These do not wait, and return 0 on failure. The first is for one that was made with `near`. */
 int32_t animd_move_subscription(AnimdClient *client, uint32_t number, const double position[3],
@@ -180,11 +197,11 @@ int32_t animd_move_subscription(AnimdClient *client, uint32_t number, const doub
 int32_t animd_unsubscribe(AnimdClient *client, uint32_t number);
 
 enum {
-    ANIMD_FRAME = 1,    /* `frame` and `subscription` */
-    ANIMD_EVENT,        /* `name`, `actor` (NULL for the world's), `json` and `subscription` */
+    ANIMD_FRAME = 1, /* `frame` and `subscription` */
+    ANIMD_EVENT, /* `subscription`, `id`, `tick`, `actor` (NULL for the world's), `name`, `data` */
     ANIMD_NOTIFICATION, /* any other: `name` is its method and `json` its params */
     ANIMD_REPLY,        /* `request`, and its result in `json` */
-    ANIMD_FAILURE, /* `error`; maybe `request`, `subscription`, and the daemon's error in `json` */
+    ANIMD_FAILURE,      /* `error`; maybe `error_code`, `request` and `subscription` */
     ANIMD_DISCONNECTED, /* `error`; animd_poll goes on trying to connect */
     ANIMD_CONNECTED,    /* anew; the subscriptions start again from key frames */
 };
@@ -194,11 +211,15 @@ typedef struct {
     int32_t kind;
     uint32_t subscription, request;
     const AnimdFrame *frame;
-    const char *name, *actor, *json, *error;
+    const char *id, *actor, *name;
+    int64_t tick;
+    const char *data, *json; /* JSON; an event has all its params in `json` too */
+    const char *error;
+    int32_t error_code;
 } AnimdMessage;
 
 /* The next message, valid until the next animd_poll, or NULL if none came in time. */
-const AnimdMessage *animd_poll(AnimdClient *client, int32_t timeout);
+const AnimdMessage *animd_poll(AnimdClient *client, double timeout);
 
 /* For an event loop of your own: call animd_poll until it gives NULL whenever this is readable, and
  * a few times a second. It is -1 while there is no connection, and changes with each. */
@@ -206,8 +227,9 @@ int32_t animd_socket(const AnimdClient *client);
 
 /* Interpolation */
 
-/* A jitter buffer for one subscription, which shows the world `delay` seconds late. Two frame
- * intervals plus the network's jitter is enough. */
+/* A jitter buffer for one subscription, which shows the world `delay` seconds late. The default is
+ * two frame intervals and 50 ms. */
+enum { ANIMD_DEFAULT_DELAY = -1 };
 AnimdTimeline *animd_timeline_new(double delay);
 void animd_timeline_free(AnimdTimeline *timeline);
 
@@ -224,26 +246,26 @@ double animd_now(void);
 
 /* Bulk input */
 
-/* Collects changes to many actors of one world (NULL for "main"), to be applied all or not at all.
- */
+/* Changes to many actors of one world (NULL for "main"), to be applied all or not at all. */
 AnimdBulk *animd_bulk_new(const char *world);
 void animd_bulk_free(AnimdBulk *bulk);
 
-/* Has the next message wait for a tick, or roll the world back to it, as actor.set's `tick` does.
- */
+/* Has the next message wait for a tick, or roll the world back to it, as in actor.set. */
 void animd_bulk_tick(AnimdBulk *bulk, int64_t tick);
 
 /* Starts the changes to the actor with this id. `position` and `rotation` may be NULL. */
-void animd_bulk_actor(AnimdBulk *bulk, uint32_t id, const float position[3],
-                      const float rotation[4], int32_t teleport);
+void animd_bulk_set(AnimdBulk *bulk, uint32_t id, const float position[3], const float rotation[4],
+                    int32_t teleport);
 
 /* Each sets a param of that actor. A bool that is not 0 fires a trigger. */
 void animd_bulk_number(AnimdBulk *bulk, const char *param, double value);
 void animd_bulk_bool(AnimdBulk *bulk, const char *param, int32_t value);
 void animd_bulk_vector(AnimdBulk *bulk, const char *param, const float value[3]);
 
-/* Sends what was collected and empties `bulk`. Returns as animd_send does. */
-uint32_t animd_bulk_send(AnimdClient *client, AnimdBulk *bulk);
+/* Each sends what was collected and empties `bulk`. The first waits, and returns 0 on failure. The
+ * second returns as animd_send does. */
+int32_t animd_call_bulk(AnimdClient *client, AnimdBulk *bulk, double timeout);
+uint32_t animd_send_bulk(AnimdClient *client, AnimdBulk *bulk);
 
 /* Decoding, for a transport of your own */
 

@@ -68,8 +68,8 @@ void animd_bulk_tick(AnimdBulk *bulk, int64_t tick)
     bulk->tick = tick;
 }
 
-void animd_bulk_actor(AnimdBulk *bulk, uint32_t id, const float position[3],
-                      const float rotation[4], int32_t teleport)
+void animd_bulk_set(AnimdBulk *bulk, uint32_t id, const float position[3], const float rotation[4],
+                    int32_t teleport)
 {
     Entry entry = {.id = id,
                    .flags = (position ? BULK_POSITION : 0) | (rotation ? BULK_ROTATION : 0) |
@@ -100,7 +100,7 @@ static void add_value(AnimdBulk *bulk, const char *name, BulkType type, const vo
     Value value = {find_column(bulk, name, type), (uint8_t)size, {0}};
     if (value.column < 0 || !bulk->entries.count) {
         bulk->fault = value.column < 0 ? "a bulk message may name at most 255 params"
-                                       : "animd_bulk_actor must come before the actor's params";
+                                       : "animd_bulk_set must come before the actor's params";
         return;
     }
     memcpy(value.bytes, data, size);
@@ -167,11 +167,24 @@ static Bytes write_message(AnimdBulk *bulk, uint32_t request)
     return buffer_bytes(out);
 }
 
-uint32_t animd_bulk_send(AnimdClient *client, AnimdBulk *bulk)
+static uint32_t send_bulk(AnimdClient *client, AnimdBulk *bulk, double deadline)
 {
     uint32_t request = client_next_request(client);
     bool sent = (!bulk->fault || client_fail(client, "%s", bulk->fault)) &&
-                client_reach(client, 0) && client_send_binary(client, write_message(bulk, request));
+                client_reach(client, deadline) &&
+                client_send_binary(client, write_message(bulk, request));
     empty(bulk);
     return sent ? request : 0;
+}
+
+int32_t animd_call_bulk(AnimdClient *client, AnimdBulk *bulk, double timeout)
+{
+    double deadline = deadline_after(timeout);
+    uint32_t request = send_bulk(client, bulk, deadline);
+    return request && client_await(client, request, deadline);
+}
+
+uint32_t animd_send_bulk(AnimdClient *client, AnimdBulk *bulk)
+{
+    return send_bulk(client, bulk, 0);
 }

@@ -1,4 +1,4 @@
-/* Connecting, and requests. */
+/* Connecting, and connecting again. */
 #include "client.h"
 
 #include <math.h>
@@ -8,16 +8,14 @@
 #include <string.h>
 #include <time.h>
 
-#include "asset/json_check.h"
 #include "base/json_write.h"
-#include "scan.h"
 
 /* Seconds between tries at connecting: the wait doubles from the first to the second. */
 static const double FIRST_RETRY = 0.05, LONGEST_RETRY = 2;
 
-/* Bytes that may wait to be sent, and to be polled. */
-enum { MOST_OUTGOING = 64 << 20, MOST_INBOX = 512 << 20 };
-enum { CLOSING_TIMEOUT = 1000 };
+/* Bytes that may wait to be polled. */
+enum { MOST_INBOX = 512 << 20 };
+enum { CLOSING_TIMEOUT = 1 };
 
 double animd_now(void)
 {
@@ -26,9 +24,9 @@ double animd_now(void)
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
-double deadline_after(int32_t timeout)
+double deadline_after(double timeout)
 {
-    return timeout < 0 ? INFINITY : animd_now() + timeout * 1e-3;
+    return timeout < 0 ? INFINITY : animd_now() + timeout;
 }
 
 static int timeout_until(double deadline)
@@ -56,13 +54,14 @@ static void schedule_retry(AnimdClient *client)
 void client_hang_up(AnimdClient *client)
 {
     line_close(&client->line);
+    client->unanswered = 0;
     subscriptions_lose(client);
     schedule_retry(client);
     const char *reason = client->error.message;
     inbox_add(client, ANIMD_DISCONNECTED, (Bytes){(const uint8_t *)reason, strlen(reason)});
 }
 
-static bool lose_connection(AnimdClient *client, const char *reason)
+bool client_lose(AnimdClient *client, const char *reason)
 {
     client_fail(client, "lost the connection to %s: %s", address_format(&client->address).text,
                 reason);
@@ -72,7 +71,8 @@ static bool lose_connection(AnimdClient *client, const char *reason)
 
 static void miss_connection(AnimdClient *client, const char *reason)
 {
-    client_fail(client, "cannot connect to %s: %s", address_format(&client->address).text, reason);
+    client_fail(client, "cannot connect to %s: %s; is 'animd serve' running there?",
+                address_format(&client->address).text, reason);
     line_close(&client->line);
     schedule_retry(client);
 }
@@ -99,19 +99,29 @@ static void wait_for_connection(AnimdClient *client, double deadline)
     subscriptions_renew(client);
 }
 
+/* Why the connection cannot go on, or NULL. */
+static const char *object_to(const AnimdClient *client, Framing framing, Bytes message)
+{
+    if (framing == FRAMING_TOO_LONG)
+        return "a message is too long";
+    if (framing == FRAMING_TEXT && message.size >= 5 && memcmp(message.data, "HTTP/", 5) == 0)
+        return "that port speaks HTTP; use the one that the daemon logs after "
+               "'listening on tcp://', by default 7420";
+    return client->inbox_size > MOST_INBOX ? "too many messages are waiting for animd_poll" : NULL;
+}
+
 static void wait_for_messages(AnimdClient *client, double deadline)
 {
     Error err;
     if (!line_wait(&client->line, timeout_until(deadline), &err)) {
-        lose_connection(client, err.message);
+        client_lose(client, err.message);
         return;
     }
     Bytes message;
     for (Framing framing; (framing = line_take(&client->line, &message)) != FRAMING_INCOMPLETE;) {
-        if (framing == FRAMING_TOO_LONG || client->inbox_size > MOST_INBOX) {
-            lose_connection(client, framing == FRAMING_TOO_LONG
-                                        ? "a message is too long"
-                                        : "too many messages are waiting for animd_poll");
+        const char *objection = object_to(client, framing, message);
+        if (objection) {
+            client_lose(client, objection);
             return;
         }
         client->try_every = 0;
@@ -145,18 +155,42 @@ bool client_reach(AnimdClient *client, double deadline)
     return client->line.state == LINE_OPEN;
 }
 
-AnimdClient *animd_connect(const char *address, int32_t timeout)
+static bool take_address(AnimdClient *client, const char *address)
+{
+    if (strncmp(address, "nats://", 7) == 0 || strncmp(address, "tls://", 6) == 0)
+        return client_fail(client, "this client does not speak NATS; use a daemon's tcp:// or "
+                                   "unix: address");
+    if (strncmp(address, "http://", 7) == 0 || strncmp(address, "https://", 8) == 0)
+        return client_fail(client,
+                           "'%.300s' is for browsers; use the daemon's tcp:// or unix: "
+                           "address, by default " DEFAULT_TCP_ADDRESS,
+                           address);
+    return address_parse(address, &client->address, &client->error);
+}
+
+/* Only the first time is the answer awaited. Later, a refusal shows in the next call's. */
+static void present_token(AnimdClient *client, const char *token, double deadline)
+{
+    json_open_object(&client->hello, NULL);
+    json_text(&client->hello, "token", token);
+    json_close_object(&client->hello);
+    uint32_t request = client_next_request(client);
+    if (!animd_is_connected(client) ||
+        !client_send_request(client, request, "hello", buffer_bytes(&client->hello)))
+        return;
+    if (!client_await(client, request, deadline) && animd_is_connected(client))
+        client_hang_up(client);
+}
+
+AnimdClient *animd_connect(const char *address, const char *token, double timeout)
 {
     AnimdClient *client = memory_new(sizeof *client);
-    address = address ? address : DEFAULT_TCP_ADDRESS;
-    client->has_address = address_parse(address, &client->address, &client->error) &&
-                          (client->address.kind != ADDRESS_HTTP ||
-                           client_fail(client,
-                                       "'%s' is for browsers; use one of the daemon's "
-                                       "unix: or tcp:// addresses",
-                                       address));
-    if (!client_reach(client, deadline_after(timeout)))
+    double deadline = deadline_after(timeout);
+    client->has_address = take_address(client, address ? address : DEFAULT_TCP_ADDRESS);
+    if (!client_reach(client, deadline))
         client->next_try = client->has_address ? animd_now() : INFINITY;
+    if (token)
+        present_token(client, token, deadline);
     return client;
 }
 
@@ -173,6 +207,7 @@ void animd_close(AnimdClient *client)
     buffer_free(&client->reply);
     buffer_free(&client->hello);
     buffer_free(&client->result);
+    arena_free(&client->outcomes);
     free(client);
 }
 
@@ -194,115 +229,4 @@ const char *animd_error(const AnimdClient *client)
 int32_t animd_error_code(const AnimdClient *client)
 {
     return client->error_code;
-}
-
-uint32_t client_next_request(AnimdClient *client)
-{
-    client->last_request = client->last_request % UINT32_MAX + 1;
-    return client->last_request;
-}
-
-static bool flush(AnimdClient *client)
-{
-    Error err;
-    if (!line_flush(&client->line, &err))
-        return lose_connection(client, err.message);
-    return client->line.outgoing.size <= MOST_OUTGOING ||
-           lose_connection(client, "the daemon does not read what is sent");
-}
-
-bool client_send_request(AnimdClient *client, uint32_t request, const char *method, Bytes params)
-{
-    Buffer *out = &client->line.outgoing;
-    buffer_add_text(out, "{\"jsonrpc\":\"2.0\"");
-    if (request)
-        json_integer(out, "id", request);
-    json_text(out, "method", method);
-    json_key(out, "params");
-    /* A message is one line, and in valid JSON a line end can only be white space. */
-    for (size_t i = 0; i < params.size; i++)
-        buffer_add_byte(out, params.data[i] == '\n' ? ' ' : params.data[i]);
-    buffer_add_text(out, "}\n");
-    return flush(client);
-}
-
-bool client_send_binary(AnimdClient *client, Bytes message)
-{
-    framing_add_binary_prefix(&client->line.outgoing, message.size);
-    buffer_add(&client->line.outgoing, message.data, message.size);
-    return flush(client);
-}
-
-bool client_check_params(AnimdClient *client, const char *params, Bytes *text)
-{
-    params = params ? params + strspn(params, " \t\r\n") : "{}";
-    *text = (Bytes){(const uint8_t *)params, strlen(params)};
-    Error err = {"they do not start with '{'"};
-    return (*params == '{' && json_check(*text, JSON_MAX_DEPTH, &err)) ||
-           client_fail(client, "the params are not a JSON object: %s", err.message);
-}
-
-static uint32_t send_call(AnimdClient *client, const char *method, const char *params,
-                          double deadline)
-{
-    Bytes text;
-    if (!client_check_params(client, params, &text) || !client_reach(client, deadline))
-        return 0;
-    uint32_t request = client_next_request(client);
-    return client_send_request(client, request, method, text) ? request : 0;
-}
-
-uint32_t animd_send(AnimdClient *client, const char *method, const char *params)
-{
-    return send_call(client, method, params, 0);
-}
-
-static const char *read_reply(AnimdClient *client)
-{
-    Bytes reply = buffer_bytes(&client->reply), result = scan_member(reply, "result");
-    if (result.size) {
-        client->result.size = 0;
-        buffer_add(&client->result, result.data, result.size);
-        return buffer_text(&client->result);
-    }
-    Bytes error = scan_member(reply, "error");
-    const char *message = scan_text(scan_member(error, "message"), &client->result);
-    client_fail(client, "%s", message ? message : "the daemon's reply is malformed");
-    client->error_code = (int)scan_integer(scan_member(error, "code"));
-    return NULL;
-}
-
-const char *client_await(AnimdClient *client, uint32_t request, double deadline)
-{
-    client->awaited = request;
-    do
-        client_work(client, deadline);
-    while (client->awaited && client->line.state == LINE_OPEN && animd_now() < deadline);
-    if (!client->awaited)
-        return read_reply(client);
-    client->awaited = 0;
-    if (client->line.state == LINE_OPEN)
-        client_fail(client, "the daemon did not answer in time");
-    return NULL;
-}
-
-const char *animd_call(AnimdClient *client, const char *method, const char *params, int32_t timeout)
-{
-    double deadline = deadline_after(timeout);
-    uint32_t request = send_call(client, method, params, deadline);
-    return request ? client_await(client, request, deadline) : NULL;
-}
-
-int32_t animd_authenticate(AnimdClient *client, const char *token, int32_t timeout)
-{
-    Buffer params = {0};
-    json_open_object(&params, NULL);
-    json_text(&params, "token", token);
-    json_close_object(&params);
-    buffer_free(&client->hello);
-    if (animd_call(client, "hello", buffer_text(&params), timeout))
-        client->hello = params;
-    else
-        buffer_free(&params);
-    return client->hello.size > 0;
 }

@@ -1,6 +1,7 @@
 /* What the files of the client share. */
 #pragma once
 #include "animd.h"
+#include "base/arena.h"
 #include "base/memory.h"
 #include "line.h"
 
@@ -35,18 +36,20 @@ struct AnimdClient {
     Error error;
     int error_code;
     uint32_t last_request, last_subscription;
-    uint32_t awaited; /* the request that animd_call waits for, until its reply is in `reply` */
+    uint32_t awaited;    /* the request that animd_call waits for, until its reply is in `reply` */
+    uint32_t unanswered; /* messages on this connection */
     Buffer reply, result;
-    Buffer hello; /* its params, once a token has been accepted */
+    Arena outcomes; /* of the last batch */
+    Buffer hello;   /* its params, if there is a token */
     LIST(Subscription) subscriptions;
     Letter *first, *last;
     size_t inbox_size;
     AnimdMessage message; /* what animd_poll last returned, and its texts */
-    Buffer name, actor, json, problem;
+    Buffer id, name, actor, data, json, problem;
 };
 
 /* A moment on animd_now's clock. */
-double deadline_after(int32_t timeout);
+double deadline_after(double timeout);
 
 /* Sets the client's error, with the code 0, and returns false. */
 bool client_fail(AnimdClient *client, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -60,15 +63,27 @@ void client_work(AnimdClient *client, double deadline);
 /* Closes the connection, for the reason in the client's error. */
 void client_hang_up(AnimdClient *client);
 
+/* Does that with a new error, and returns false. */
+bool client_lose(AnimdClient *client, const char *reason);
+
 /* Both need an open line. A `request` of 0 makes a notification. */
 bool client_send_request(AnimdClient *client, uint32_t request, const char *method, Bytes params);
 bool client_send_binary(AnimdClient *client, Bytes message);
 uint32_t client_next_request(AnimdClient *client);
 
-/* Checks that `params` are a JSON object; NULL is an empty one. */
+/* The two halves of client_send_request, for a message of several requests. */
+void client_write_request(AnimdClient *client, uint32_t request, const char *method, Bytes params);
+bool client_end_line(AnimdClient *client, bool expects_reply);
+
+/* NULL is an empty object. The second also checks that they are a JSON object. */
+Bytes params_text(const char *params);
 bool client_check_params(AnimdClient *client, const char *params, Bytes *text);
 
-/* Waits for the reply to a request, and returns as animd_call does. */
+/* Waits until the reply to a request is in `reply`. */
+bool client_wait(AnimdClient *client, uint32_t request, double deadline);
+
+/* Each returns as animd_call does. The second waits first. */
+const char *client_read_reply(AnimdClient *client, Bytes reply);
 const char *client_await(AnimdClient *client, uint32_t request, double deadline);
 
 Letter *inbox_add(AnimdClient *client, int kind, Bytes data);

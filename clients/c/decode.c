@@ -45,14 +45,15 @@ static AnimdActor show_actor(const DecodedActor *from, const AnimdRig *rig)
 {
     const float *joints = from->pose + PLACEMENT_FLOATS;
     const float *morphs = joints + JOINT_FLOATS * rig->joint_count;
+    const double *travel = from->root_motion;
     AnimdActor actor = {.name = from->name,
                         .rig = rig,
                         .joints = (const AnimdTransform *)joints,
                         .morphs = morphs,
                         .curves = morphs + rig->morph_count,
+                        .root_motion = {{travel[0], 0, travel[1]}, travel[2]},
                         .id = from->id,
                         .teleports = from->teleports};
-    memcpy(actor.root_motion, from->root_motion, sizeof actor.root_motion);
     memcpy(actor.position, from->pose, sizeof actor.position);
     memcpy(actor.rotation, from->pose + 3, sizeof actor.rotation);
     return actor;

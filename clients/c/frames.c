@@ -116,8 +116,10 @@ static AnimdActor blend_actor(Arena *arena, const AnimdActor *a, const AnimdActo
                                 ARENA_TAKE(arena, float, rig->curve_count));
     blend_floats(a->position, b->position, 3, amount, actor.position);
     blend_rotation(a->rotation, b->rotation, amount, actor.rotation);
+    AnimdRootMotion *travel = &actor.root_motion;
     for (int i = 0; i < 3; i++)
-        actor.root_motion[i] += (b->root_motion[i] - a->root_motion[i]) * amount;
+        travel->position[i] += (b->root_motion.position[i] - travel->position[i]) * amount;
+    travel->yaw += (b->root_motion.yaw - travel->yaw) * amount;
     return actor;
 }
 

@@ -85,7 +85,7 @@ int32_t animd_hair_strand_count(const AnimdHair *hair, const AnimdHairLook *look
     return hair->strand_count * (1 + look->followers);
 }
 
-void animd_hair_grow(const AnimdHair *hair, const AnimdHairLook *look, float *points)
+void animd_grow_hair(const AnimdHair *hair, const AnimdHairLook *look, float *points)
 {
     for (int32_t strand = 0; strand < animd_hair_strand_count(hair, look); strand++) {
         Follower follower = follower_of(hair, look, strand);

@@ -29,21 +29,35 @@ void inbox_free(AnimdClient *client)
 {
     while (client->first)
         free(take_letter(client));
+    buffer_free(&client->id);
+    buffer_free(&client->data);
     buffer_free(&client->name);
     buffer_free(&client->actor);
     buffer_free(&client->json);
     buffer_free(&client->problem);
 }
 
+/* A batch goes by its first request. An error has no id if the daemon could not read the message,
+ * but replies come in order, so the last that is owed is the awaited one. */
+static uint32_t request_of(const AnimdClient *client, Bytes reply)
+{
+    if (reply.size && reply.data[0] == '[')
+        scan_next_item(&(Bytes){reply.data, reply.size}, true, &reply);
+    uint32_t request = (uint32_t)scan_integer(scan_member(reply, "id"));
+    bool is_last_error = client->unanswered == 1 && scan_member(reply, "error").size;
+    return !request && is_last_error ? client->awaited : request;
+}
+
 static void receive_reply(AnimdClient *client, Bytes reply)
 {
-    uint32_t request = (uint32_t)scan_integer(scan_member(reply, "id"));
+    uint32_t request = request_of(client, reply);
+    client->unanswered -= client->unanswered > 0;
     bool taken = request && subscriptions_take_reply(client, request, reply);
     if (request && request == client->awaited) {
         client->awaited = 0;
         client->reply.size = 0;
         buffer_add(&client->reply, reply.data, reply.size);
-    } else if (!taken) {
+    } else if (!taken && reply.size && reply.data[0] != '[') {
         inbox_add(client, ANIMD_REPLY, reply);
     }
 }
@@ -54,15 +68,23 @@ static void address_letter(const AnimdClient *client, Letter *letter, uint32_t r
     letter->subscription = subscription_number_of(client, remote);
 }
 
+static void receive_binary(AnimdClient *client, Bytes message)
+{
+    FrameHeader header;
+    Error err;
+    /* A later daemon may send other types. */
+    if (message.size && message.data[0] != WIRE_FRAME)
+        return;
+    if (frame_read_header(&(Reader){.rest = message}, &header, &err))
+        address_letter(client, inbox_add(client, ANIMD_FRAME, message), header.subscription);
+    else
+        inbox_add(client, ANIMD_FAILURE, (Bytes){(uint8_t *)err.message, strlen(err.message)});
+}
+
 void inbox_receive(AnimdClient *client, Framing framing, Bytes message)
 {
     if (framing == FRAMING_BINARY) {
-        FrameHeader header;
-        Error err;
-        if (frame_read_header(&(Reader){.rest = message}, &header, &err))
-            address_letter(client, inbox_add(client, ANIMD_FRAME, message), header.subscription);
-        else
-            inbox_add(client, ANIMD_FAILURE, (Bytes){(uint8_t *)err.message, strlen(err.message)});
+        receive_binary(client, message);
         return;
     }
     Bytes method = scan_member(message, "method");
@@ -110,7 +132,7 @@ static void open_reply(AnimdClient *client, Bytes reply)
     const char *problem = scan_text(scan_member(error, "message"), &client->problem);
     message->kind = ANIMD_FAILURE;
     message->error = problem ? problem : "the daemon's reply is malformed";
-    message->json = error.size ? keep(&client->json, error) : NULL;
+    message->error_code = (int32_t)scan_integer(scan_member(error, "code"));
 }
 
 static void open_notification(AnimdClient *client, Bytes text)
@@ -121,8 +143,13 @@ static void open_notification(AnimdClient *client, Bytes text)
     const char *name = scan_text(
         is_event ? scan_member(params, "name") : scan_member(text, "method"), &client->name);
     message->name = name ? name : "";
-    message->actor = is_event ? scan_text(scan_member(params, "actor"), &client->actor) : NULL;
-    message->json = keep(&client->json, params);
+    message->json = keep(&client->json, params.size ? params : params_text(NULL));
+    if (!is_event)
+        return;
+    message->id = scan_text(scan_member(params, "id"), &client->id);
+    message->tick = scan_integer(scan_member(params, "tick"));
+    message->actor = scan_text(scan_member(params, "actor"), &client->actor);
+    message->data = keep(&client->data, scan_member(params, "data"));
 }
 
 /* Returns false if it is for a subscription that has ended. */
@@ -151,7 +178,7 @@ static bool is_ready(const AnimdClient *client, const Letter *letter)
            (!letter->remote || letter->subscription || !subscriptions_are_pending(client));
 }
 
-const AnimdMessage *animd_poll(AnimdClient *client, int32_t timeout)
+const AnimdMessage *animd_poll(AnimdClient *client, double timeout)
 {
     double deadline = deadline_after(timeout);
     for (bool last_look = false;;) {

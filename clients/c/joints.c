@@ -136,3 +136,16 @@ void animd_joint_transforms(const AnimdActor *actor, int32_t space, AnimdTransfo
     }
     free(matrices);
 }
+
+int32_t animd_joint_transform(const AnimdActor *actor, const char *name, int32_t space,
+                              AnimdTransform *out)
+{
+    int joint = animd_find_joint(actor->rig, name);
+    if (joint < 0)
+        return 0;
+    AnimdTransform *all = memory_resize(NULL, sizeof *all * (size_t)actor->rig->joint_count);
+    animd_joint_transforms(actor, space, all);
+    *out = all[joint];
+    free(all);
+    return 1;
+}

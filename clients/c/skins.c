@@ -73,7 +73,7 @@ static AnimdSkins *read_skins(const char *json)
 }
 
 AnimdSkins *animd_fetch_skins(AnimdClient *client, const char *world, const char *character,
-                              int32_t timeout)
+                              double timeout)
 {
     Buffer params = {0};
     json_open_object(&params, NULL);

@@ -1,6 +1,5 @@
 /* Subscriptions, which are made again on each new connection. */
 #include <math.h>
-#include <string.h>
 
 #include "base/json_write.h"
 #include "client.h"
@@ -36,7 +35,7 @@ bool subscriptions_are_pending(const AnimdClient *client)
 
 static Bytes params_of(const Subscription *subscription)
 {
-    return (Bytes){(const uint8_t *)subscription->params, strlen(subscription->params)};
+    return params_text(subscription->params);
 }
 
 /* Sends a notification about a subscription that the daemon knows. */
@@ -147,7 +146,7 @@ void subscriptions_free(AnimdClient *client)
     free(client->subscriptions.items);
 }
 
-uint32_t animd_subscribe(AnimdClient *client, const char *params, int32_t timeout)
+uint32_t animd_subscribe(AnimdClient *client, const char *params, double timeout)
 {
     double deadline = deadline_after(timeout);
     Bytes text;

@@ -6,21 +6,25 @@
 #include "frames.h"
 
 /* Seconds of frames that are kept beyond the delay, and the most frames in all. */
-static const double SPARE_TIME = 0.25;
+static const double SPARE_TIME = 0.25, DEFAULT_JITTER = 0.05;
 enum { MOST_FRAMES = 256 };
 
 /* The share of its error that the clock makes up with each frame. Delays only ever make a frame
  * late, so an early one says more. */
 static const double EARLY_PULL = 0.1, LATE_PULL = 0.02;
 
+/* Seconds in which it makes up an error that every kept frame shows: a change of latency. */
+static const double SETTLING_TIME = 0.2;
+
 typedef struct {
     Arena arena;
     AnimdFrame frame;
+    double lead;  /* that it alone would give */
     bool follows; /* the frame before it, so that the two may be blended */
 } Kept;
 
 struct AnimdTimeline {
-    double delay;
+    double asked_delay, delay;
     double lead;  /* of the world's clock over the caller's, for a frame that is on time */
     double shown; /* the latest world time that was sampled */
     LIST(Kept) frames;
@@ -31,7 +35,7 @@ struct AnimdTimeline {
 AnimdTimeline *animd_timeline_new(double delay)
 {
     AnimdTimeline *timeline = memory_new(sizeof *timeline);
-    timeline->delay = delay > 0 ? delay : 0;
+    timeline->asked_delay = delay;
     return timeline;
 }
 
@@ -61,21 +65,35 @@ void animd_timeline_free(AnimdTimeline *timeline)
     free(timeline);
 }
 
-static void follow_clock(AnimdTimeline *timeline, double lead)
-{
-    double error = lead - timeline->lead;
-    if (!timeline->frames.count || error > SPARE_TIME)
-        timeline->lead = lead;
-    else if (error < -timeline->delay) /* The world paused: show this frame now, and fall back. */
-        timeline->lead = lead + timeline->delay;
-    else
-        timeline->lead += error * (error > 0 ? EARLY_PULL : LATE_PULL);
-}
-
 /* There must be one. */
 static const AnimdFrame *newest(const AnimdTimeline *timeline)
 {
     return &timeline->frames.items[timeline->frames.count - 1].frame;
+}
+
+static void settle(AnimdTimeline *timeline, double lead, double elapsed)
+{
+    double least = lead, most = lead;
+    for (int i = 0; i < timeline->frames.count; i++) {
+        least = MIN(least, timeline->frames.items[i].lead);
+        most = MAX(most, timeline->frames.items[i].lead);
+    }
+    double error = CLAMP(timeline->lead, least, most) - timeline->lead;
+    timeline->lead += error * MIN(elapsed / SETTLING_TIME, 1);
+}
+
+static void follow_clock(AnimdTimeline *timeline, double time, double lead)
+{
+    double error = lead - timeline->lead;
+    if (!timeline->frames.count || error > SPARE_TIME) {
+        timeline->lead = lead;
+        return;
+    }
+    if (error < -timeline->delay) /* The world paused: show this frame now, and fall back. */
+        timeline->lead = lead + timeline->delay;
+    else
+        timeline->lead += error * (error > 0 ? EARLY_PULL : LATE_PULL);
+    settle(timeline, lead, time - newest(timeline)->time);
 }
 
 /* The sequence starts again with a new subscription, which may be to a new daemon. */
@@ -91,12 +109,14 @@ void animd_timeline_add(AnimdTimeline *timeline, const AnimdFrame *frame, double
         drop_all(timeline);
     if (!timeline->frames.count)
         timeline->shown = -INFINITY;
-    follow_clock(timeline, frame->time - now);
+    double usual = 2.0 * frame->interval / frame->tick_rate + DEFAULT_JITTER;
+    timeline->delay = timeline->asked_delay >= 0 ? timeline->asked_delay : usual;
+    follow_clock(timeline, frame->time, frame->time - now);
     double oldest = frame->time - timeline->delay - SPARE_TIME;
     while (timeline->frames.count >= MOST_FRAMES ||
            (timeline->frames.count > 1 && timeline->frames.items[1].frame.time <= oldest))
         drop_frame(timeline, 0);
-    Kept kept = {.arena = timeline->spare, .follows = follows};
+    Kept kept = {.arena = timeline->spare, .lead = frame->time - now, .follows = follows};
     timeline->spare = (Arena){0};
     arena_rewind(&kept.arena, (ArenaMark){0});
     kept.frame = frame_copy(&kept.arena, frame);

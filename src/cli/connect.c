@@ -4,7 +4,7 @@
 #include "server/tokens.h"
 #include "wire/address.h"
 
-enum { CONNECT_TIMEOUT = 10000 };
+enum { CONNECT_TIMEOUT = 10 };
 
 Option connect_option(const char **address)
 {
@@ -22,7 +22,7 @@ Option token_option(const char **file)
 
 static void connect_to_bridge(void *client, const char *address)
 {
-    *(AnimdClient **)client = animd_connect(address, CONNECT_TIMEOUT);
+    *(AnimdClient **)client = animd_connect(address, NULL, CONNECT_TIMEOUT);
 }
 
 static AnimdClient *connect_to_fleet(const Command *command, const char *address, int *status)
@@ -61,13 +61,11 @@ AnimdClient *command_connect(const Command *command, const char *address, const 
         *status = command_failed(&err);
         return NULL;
     }
-    AnimdClient *client = animd_connect(address, CONNECT_TIMEOUT);
-    bool reached = animd_is_connected(client);
-    if (reached && (!token.text[0] || animd_authenticate(client, token.text, CONNECT_TIMEOUT)))
+    AnimdClient *client =
+        animd_connect(address, token.text[0] ? token.text : NULL, CONNECT_TIMEOUT);
+    if (animd_is_connected(client))
         return client;
-    error_format(&err, "%s%s", animd_error(client),
-                 reached ? "" : "; is 'animd serve' running there?");
-    *status = command_failed(&err);
+    *status = command_client_failed(client);
     animd_close(client);
     return NULL;
 }

@@ -34,10 +34,9 @@ static void write_actor(Buffer *out, const AnimdActor *actor)
     json_floats(out, "position", actor->position, 3);
     json_floats(out, "rotation", actor->rotation, 4);
     if (rig->has_root_motion) {
-        const double *travel = actor->root_motion;
         json_open_object(out, "root_motion");
-        json_doubles(out, "position", (const double[]){travel[0], 0, travel[1]}, 3);
-        json_double(out, "yaw", travel[2]);
+        json_doubles(out, "position", actor->root_motion.position, 3);
+        json_double(out, "yaw", actor->root_motion.yaw);
         json_close_object(out);
     }
     write_joints(out, actor);

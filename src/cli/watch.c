@@ -15,7 +15,7 @@
 #include "cli/frame_json.h"
 
 static const double REDRAW_SECONDS = 1.0 / 30;
-enum { IDLE_REDRAW_TIMEOUT = 250 };
+static const double IDLE_REDRAW_TIMEOUT = 0.25;
 
 typedef enum { SHOW_JSON, SHOW_LINES, SHOW_DASHBOARD } Show;
 

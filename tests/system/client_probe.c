@@ -1,5 +1,5 @@
 /* Uses the C client as a program would, and prints what it sees for test_client_c.py.
- * Usage: client_probe ADDRESS (tour | follow | error TICKS | palettes PARAMS) */
+ * Usage: client_probe ADDRESS (tour | batches | follow | error TICKS | palettes PARAMS) */
 #include <animd.h>
 #include <math.h>
 #include <stdbool.h>
@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TIMEOUT = 60000, MOST_JOINTS = 256, MOST_ACTORS = 100 };
+enum { TIMEOUT = 60, MOST_JOINTS = 256, MOST_ACTORS = 100 };
 
 static void show(const AnimdMessage *message)
 {
@@ -18,8 +18,11 @@ static void show(const AnimdMessage *message)
         printf(" %s tick %d", message->frame->is_key ? "key" : "delta", (int)message->frame->tick);
     for (int i = 0; message->frame && i < message->frame->actor_count; i++)
         printf(" %s", message->frame->actors[i].name);
-    const char *texts[] = {message->actor, message->name, message->error, message->json};
-    for (int i = 0; i < 4; i++)
+    if (message->tick || message->error_code)
+        printf(" %d", (int)message->tick + message->error_code);
+    const char *texts[] = {message->id,   message->actor, message->name,
+                           message->data, message->error, message->json};
+    for (int i = 0; i < 6; i++)
         printf("%s%s", texts[i] ? " " : "", texts[i] ? texts[i] : "");
     printf("\n");
     fflush(stdout);
@@ -38,18 +41,18 @@ static void send_bulk(AnimdClient *client)
 {
     AnimdBulk *bulk = animd_bulk_new(NULL);
     animd_bulk_tick(bulk, 9);
-    animd_bulk_actor(bulk, 1, NULL, (const float[]){0, 1, 0, 0}, 0);
+    animd_bulk_set(bulk, 1, NULL, (const float[]){0, 1, 0, 0}, 0);
     animd_bulk_number(bulk, "speed", 9);
     animd_bulk_bool(bulk, "alert", 1);
-    animd_bulk_actor(bulk, 2, (const float[]){6, 0, 0}, NULL, 1);
+    animd_bulk_set(bulk, 2, (const float[]){6, 0, 0}, NULL, 1);
     animd_bulk_vector(bulk, "aim", (const float[]){1, 2, 3});
     animd_bulk_number(bulk, "speed", 9);
     animd_bulk_number(bulk, "speed", 0.1);
-    animd_bulk_send(client, bulk);
-    animd_bulk_actor(bulk, 99, NULL, NULL, 0);
-    animd_bulk_send(client, bulk);
+    animd_send_bulk(client, bulk);
+    animd_bulk_set(bulk, 99, NULL, NULL, 0);
+    animd_send_bulk(client, bulk);
     animd_bulk_number(bulk, "speed", 1);
-    if (!animd_bulk_send(client, bulk))
+    if (!animd_send_bulk(client, bulk))
         printf("%s\n", animd_error(client));
     animd_bulk_free(bulk);
 }
@@ -67,6 +70,30 @@ static void tour(AnimdClient *client)
     animd_unsubscribe(client, near);
     send_bulk(client);
     animd_send(client, "world.step", "{\"ticks\": 6}");
+    call(client, "world.pause", NULL);
+}
+
+static void batch(AnimdClient *client, AnimdCall *calls, int count)
+{
+    printf("batch %s\n", animd_batch(client, calls, count, TIMEOUT) ? "ran" : animd_error(client));
+    for (int i = 0; i < count; i++)
+        printf("%d %s\n", calls[i].error_code, calls[i].result ? calls[i].result : calls[i].error);
+}
+
+/* The daemon takes three calls in a batch at most. */
+static void batches(AnimdClient *client)
+{
+    const AnimdCall step = {.method = "world.step", .params = "{\n}"};
+    batch(client, (AnimdCall[]){step, {.method = "world.pause"}}, 2);
+    batch(client, (AnimdCall[]){{.method = "world.stp"}, {.method = "actor.get"}, step}, 3);
+    batch(client, (AnimdCall[]){step, {.method = "actor.get", .params = "{"}}, 2);
+    batch(client, (AnimdCall[]){step, step, step, step}, 4);
+    AnimdBulk *bulk = animd_bulk_new(NULL);
+    for (uint32_t id = 2; id <= 3; id++) {
+        animd_bulk_set(bulk, id, NULL, NULL, 0);
+        printf("bulk %s\n", animd_call_bulk(client, bulk, TIMEOUT) ? "ran" : animd_error(client));
+    }
+    animd_bulk_free(bulk);
     call(client, "world.pause", NULL);
 }
 
@@ -148,11 +175,13 @@ static void show_palettes(AnimdClient *client, const char *params)
 
 int main(int argc, char **argv)
 {
-    AnimdClient *client = animd_connect(argv[1], TIMEOUT);
+    AnimdClient *client = animd_connect(argv[1], getenv("TOKEN"), TIMEOUT);
     if (!animd_is_connected(client))
         printf("%s\n", animd_error(client));
     else if (strcmp(argv[2], "palettes") == 0)
         show_palettes(client, argv[3]);
+    else if (strcmp(argv[2], "batches") == 0)
+        batches(client);
     else if (argc > 3)
         measure_error(client, atoi(argv[3]));
     else

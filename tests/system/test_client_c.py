@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from manual import block_with, blocks_of
 from stream_tools import SCRIPT, run
 from stream_tools import client_fixture, daemon_fixture  # noqa: F401
 from wire_vectors import delta, key
@@ -57,16 +58,25 @@ def test_the_library_exports_just_what_the_header_declares(prefix, library, flag
     assert set(re.findall(r"^\w+ \w (\S+)$", table, re.MULTILINE)) == declared
 
 
-@pytest.mark.parametrize("static", [False, True])
-def test_the_example_in_the_readme(prefix, daemon, client, tmp_path, static):
+README = "clients/c/README.md"
+EXAMPLES = [
+    (README, "got->frame->actor_count", r"(\w+ is at x = .*\n){99,}bob is at x = 5.00\n"),
+    (README, "animd_timeline_new", r"(play the .* step\n|\w+ has its head at 1.\d\d m\n){60,}"),
+    (README, "animd_batch", r'{"events":.*"tick":\d+,.*}\n')]
+
+
+def test_the_readme_has_no_other_examples():
+    assert sum(block.language == "c" for block in blocks_of(README)) == len(EXAMPLES)
+
+
+@pytest.mark.parametrize("page, words, output, static",
+                         [(*EXAMPLES[0], True), *((*each, False) for each in EXAMPLES)])
+def test_an_example(prefix, daemon, client, tmp_path, page, words, output, static):
     source = tmp_path / "example.c"
-    source.write_text(re.search(r"```c\n(.*?)```", (ROOT / "clients/c/README.md").read_text(),
-                                re.DOTALL)[1])
+    source.write_text(block_with(page, words).text)
     client.call("world.resume")
     done = run(build(prefix, source, static), daemon.address)
-    assert done.returncode == 0
-    lines = done.stdout.splitlines()
-    assert len(lines) >= 100 and lines[-1].endswith("bob is at x = 5.00")
+    assert done.returncode == 0 and re.fullmatch(output, done.stdout)
 
 
 def test_calls_events_frames_and_bulk_input(probe, daemon, client):
@@ -77,12 +87,12 @@ def test_calls_events_frames_and_bulk_input(probe, daemon, client):
         "'rate' must be more than 0",
         "call 0 {",
         "frame 2 0 key tick 0 ann",
-        'event 2 0 ann step {"world":"main"',
+        'event 2 0 6 6:ann:step:0 ann step null {"world":"main"',
         "frame 2 0 delta tick 6 bob",
-        "animd_bulk_actor must come before",
+        "animd_bulk_set must come before",
         "call 0 {",
         "reply 0 5 {}",
-        'failure 0 6 no actor has the id 99 {"code":-32602',
+        "failure 0 6 -32602 no actor has the id 99",
         "reply 0 8 {",
     ]
     assert [line[:len(start)] for line, start in zip(lines, starts, strict=True)] == starts
@@ -92,6 +102,20 @@ def test_calls_events_frames_and_bulk_input(probe, daemon, client):
     assert (ann["rotation"], ann["params"]["speed"], ann["params"]["alert"]) == ([0, 1, 0, 0], 9, 1)
     assert (bob["position"], bob["params"]["speed"]) == ([6, 0, 0], 0.1)
     assert (bob["params"]["aim"], bob["params"]["alert"]) == ([1, 2, 3], False)
+
+
+def test_batches_and_their_errors(probe, serve, examples):
+    daemon = serve(SCRIPT, "--assets", examples, "--limit", "batch=3")
+    patterns = [
+        "batch ran", r'0 .*"tick":1,', r'0 {"tick":1,',
+        "batch no method 'world.stp'",
+        "-32601 .*'world.step'", "-32602 .*'actor'", r'0 .*"tick":2,',
+        "batch call 1, actor.get: the params are not a JSON object", *["0 call 1"] * 2,
+        "batch .*--limit batch", *["-32600 .*--limit batch"] * 4,
+        "bulk ran", "bulk no actor has the id 3", r'call 0 {"tick":2,']
+    lines = run(probe, daemon.address, "batches").stdout.splitlines()
+    for line, pattern in zip(lines, patterns, strict=True):
+        assert re.match(pattern, line)
 
 
 def test_it_reconnects_and_subscribes_again_where_it_had_moved_to(probe, serve, examples, address):
@@ -133,9 +157,33 @@ def test_a_bad_frame_is_reported_and_a_key_frame_fetched(probe, address):
     assert "out of sequence" in lines[1] and follower.returncode == 0
 
 
-def test_an_address_that_will_not_do_is_explained(probe):
-    assert "is for browsers" in run(probe, "http://127.0.0.1:0", "tour").stdout
-    assert "write unix:PATH" in run(probe, "nowhere", "tour").stdout
+def test_what_a_later_daemon_may_add_is_passed_over(probe, address):
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.settimeout(60)
+        listener.bind(address.removeprefix("unix:"))
+        listener.listen()
+        with subprocess.Popen([probe, address, "follow"], stdout=subprocess.PIPE,
+                              text=True) as follower, listener.accept()[0] as link:
+            link.sendall(b'{"new":[{"id":1}],"method":"world.new"}\n')
+            answer_subscriptions(link, 2, b"\x63", key(), b"\x63" * 40, key())
+            lines = follower.stdout.readlines()
+    assert lines[0] == "notification 0 0 world.new {}\n"
+    assert [line.split()[0] for line in lines[1:]] == ["frame", "frame"]
+
+
+def test_each_mistake_in_connecting_says_what_to_do(probe, serve, small_world, address):
+    daemon = serve(small_world, listen=["tcp://127.0.0.1:0", "http://127.0.0.1:0"],
+                   env={"ANIMD_TOKEN": "a-token-that-is-long-enough"})
+    tcp, web = daemon.addresses
+    for place, token, advice in [
+            (web, {}, "is for browsers; use the daemon's tcp://"),
+            (web.replace("http", "tcp"), {}, "HTTP.*tcp://"),
+            (web.replace("http", "nats"), {}, "does not speak NATS"),
+            ("nowhere", {}, "write unix:PATH"),
+            (address, {}, "is 'animd serve' running there"),
+            (tcp, {}, "call -32002 .*token"),
+            (tcp, {"TOKEN": "wrong"}, "^that token is wrong\n$")]:
+        assert re.search(advice, run(probe, place, "tour", env={**os.environ, **token}).stdout)
 
 
 @pytest.mark.parametrize("ticks", [300, pytest.param(36000, marks=pytest.mark.slow)])

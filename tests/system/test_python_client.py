@@ -8,13 +8,15 @@ import socket
 import struct
 import tempfile
 import threading
+from array import array
 from pathlib import Path
+from time import monotonic
 
 import pytest
 from pytest import approx
 
-from animd import (AsyncClient, Bulk, Client, Connected, ConnectionLost, DecodeError, Disconnected,
-                   Event, Failure, Frame, Notification, Reply, RpcError)
+from animd import (AnimdError, AsyncClient, Bulk, Client, Connected, ConnectionError, DecodeError,
+                   Disconnected, Event, Failure, Frame, Notification, Reply, RpcError)
 from harness import TIMEOUT
 from small_world import ENDLESS
 
@@ -25,7 +27,7 @@ class Awaited:
     """An AsyncClient that is used like a Client, so that one test serves for both."""
 
     def __init__(self, address, timeout):
-        self.loop, self.client = asyncio.new_event_loop(), AsyncClient(address, timeout)
+        self.loop, self.client = asyncio.new_event_loop(), AsyncClient(address, timeout=timeout)
 
     def __getattr__(self, name):
         def run(*arguments, **keywords):
@@ -39,7 +41,8 @@ def connect(request):
     clients = []
 
     def make(address, timeout=TIMEOUT):
-        clients.append((Client if request.param == "blocking" else Awaited)(address, timeout))
+        clients.append((Client if request.param == "blocking" else Awaited)(
+            address, timeout=timeout))
         if request.param == "asyncio":
             clients[-1].__getattr__("__aenter__")()
         return clients[-1]
@@ -78,16 +81,20 @@ def test_calls_and_their_errors(client):
             client.call("actor.set", actor="hero", vars={"value": value})
     client.call("actor.set", actor="hero", vars={"text": "é\n" * 1000000})
     assert client.call("actor.get", actor="hero")["vars"] == {"text": "é\n" * 1000000}
+    client.call("actor.set", actor="hero", position=array("f", [1, 2, 3]))
+    assert client.call("actor.get", actor="hero")["position"] == [1, 2, 3]
     assert client.poll(0) is None
 
 
 def test_batches(client):
     calls = ("world.step", {}), ("nothing", {}), ("world.step", {"ticks": 2})
     with pytest.raises(RpcError, match="nothing"):
-        client.batch(*calls)
-    first, error, last = client.batch(*calls, return_errors=True)
+        client.batch(calls)
+    first, error, last = client.batch(calls, return_errors=True)
     assert (first["tick"], error.code, last["tick"]) == (4, -32601, 6)
-    assert client.batch() == [] and client.batch(calls[0])[0]["tick"] == 7
+    assert client.batch([]) == [] and client.batch(calls[:1])[0]["tick"] == 7
+    with pytest.raises(TypeError, match="a list of pairs"):
+        client.batch(calls[0])
 
 
 def test_what_is_sent_without_waiting_is_answered_by_a_message(client):
@@ -123,10 +130,12 @@ def test_a_bulk_message_waits_for_its_tick(client):
 def test_frames_agree_with_actor_pose(serve, connect, examples, encoding, tolerance):
     client = connect(serve(examples / "demo.lua").address)
     name = client.call("world.get")["actors"][0]
-    number = client.subscribe(format=encoding, actors=[name], events=False)
+    subscription = client.subscribe(format=encoding, actors=[name], events=False)
     client.call("world.step", ticks=40)
     frames = expect(client, *[Frame] * 41)
-    assert [(each.subscription, each.tick) for each in frames] == [(number, n) for n in range(41)]
+    assert [(each.subscription, each.tick) for each in frames] == [
+        (subscription.id, tick) for tick in range(41)]
+    assert subscription.latest is frames[-1] is subscription.sample(monotonic() + 10)
     actor = frames[-1].actors[name]
     for space in ("model", "world"):
         wanted = client.call("actor.pose", actor=name, space=space)["joints"]
@@ -139,15 +148,15 @@ def test_events_notifications_and_unsubscribing(client):
     gone, kept = client.subscribe(), client.subscribe(format="json", rate=1)
     client.call("actor.send", actor="hero", name="poke", data={"hard": True})
     client.call("world.step")
-    client.unsubscribe(gone)
+    gone.close()
     client.call("world.destroy")
     frame, event, end = expect(client, Notification, Event, Notification)
-    assert (frame.method, frame.subscription, end.method) == ("frame", kept, "world.destroyed")
-    assert event == Event("main", kept, "1:hero:poke:0", 1, "hero", "poke", {"hard": True})
+    assert (frame.method, frame.subscription, end.method) == ("frame", kept.id, "world.destroyed")
+    assert event == Event("main", kept.id, "1:hero:poke:0", 1, "hero", "poke", {"hard": True})
     with pytest.raises(RpcError):
         client.subscribe()
-    with pytest.raises(ValueError):
-        client.unsubscribe(gone)
+    assert (gone.is_closed, kept.is_closed) == (True, False)
+    gone.close()
     assert client.poll(0.01) is None
 
 
@@ -156,22 +165,22 @@ def test_subscriptions_outlast_the_daemon(serve, connect, small_world):
         daemon = serve(small_world, listen=[f"unix:{folder}/animd"])
         client = connect(daemon.address)
         client.call("world.create", world="other", script=small_world.name)
-        client.unsubscribe(client.subscribe())
+        client.subscribe().close()
         moving = client.subscribe(near={"position": [100, 0, 0], "radius": 1})
         orphan = client.subscribe(world="other", frames=False)
         assert expect(client, Frame)[0].actors == {}
         assert daemon.stop() == 0
         expect(client, Notification, Notification, Disconnected)
-        client.move_subscription(moving, (0, 0, 0), 5)
-        with pytest.raises(ConnectionLost):
+        moving.move((0, 0, 0), 5)
+        with pytest.raises(ConnectionError):
             client.call("hello")
         assert client.poll(0.1) is None
 
         serve(small_world, listen=[daemon.address])
         _, key, failure = expect(client, Connected, Frame, Failure)
-        assert (key.subscription, key.is_key, list(key.actors)) == (moving, True, ["hero"])
-        assert failure.subscription == orphan and "other" in str(failure.error)
-        client.move_subscription(moving, (100, 0, 0), 1)
+        assert (key.subscription, key.is_key, list(key.actors)) == (moving.id, True, ["hero"])
+        assert failure.subscription == orphan.id and "other" in str(failure.error)
+        moving.move((100, 0, 0), 1)
         client.call("world.step")
         assert expect(client, Frame)[0].actors == {}
 
@@ -196,11 +205,21 @@ def test_a_daemon_that_is_not_there(connect, tmp_path):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         for address in (f"tcp://localhost:{deaf.getsockname()[1]}", f"unix:{tmp_path}/none"):
-            with pytest.raises(ConnectionLost, match="cannot connect"):
+            with pytest.raises(ConnectionError, match="cannot connect.*is 'animd serve' running"):
                 connect(address)
-    for address in ("http://localhost:1", "tcp://localhost", "tcp://localhost:65536", "unix:"):
-        with pytest.raises(ValueError):
+    for address in ("localhost:1", "tcp://localhost", "tcp://localhost:65536", "unix:"):
+        with pytest.raises(ValueError, match="write unix:PATH or tcp://HOST:PORT"):
             connect(address)
+
+
+def test_an_address_of_another_protocol_is_explained(connect, serve, small_world):
+    web = serve(small_world, listen=["http://127.0.0.1:0"]).address
+    with pytest.raises(ValueError, match="is for browsers; use the daemon's tcp://"):
+        connect(web)
+    with pytest.raises(ValueError, match="does not speak NATS"):
+        connect(web.replace("http", "nats"))
+    with pytest.raises(AnimdError, match="HTTP.*tcp://"):
+        connect(web.replace("http", "tcp")).call("world.get")
 
 
 @pytest.fixture
@@ -228,10 +247,23 @@ def test_a_frame_out_of_sequence_is_one_failure_and_then_a_key_frame(connect, im
     key, _, *later = [struct.pack("<BI", 0, len(message)) + message for message in messages]
     start = key + b'{"id":ID,"result":{"subscription":1}}\n'
     client = connect(impostor(start + b"".join(later), start))
-    number = client.subscribe()
+    number = client.subscribe().id
     _, failure, _, _, again = expect(client, Frame, Failure, Disconnected, Connected, Frame)
     assert isinstance(failure.error, DecodeError) and failure.subscription == number
     assert again.is_key
+
+
+def test_what_a_later_daemon_may_add_is_passed_over(connect, impostor):
+    steps = json.loads((VECTORS / "packed_first.json").read_text())["steps"]
+    key = bytes.fromhex(steps[0]["message"])
+    event = {"world": "main", "subscription": 1, "id": "1::a:0", "tick": 1, "actor": None,
+             "name": "a", "data": None, "new": 1}
+    client = connect(impostor(
+        b'{"id":ID,"result":{"subscription":1,"new":1},"new":1}\n' + b"\0\1\0\0\0\x63"
+        + b'{"method":"world.new"}\n' + json.dumps({"method": "event", "params": event}).encode()
+        + b"\n" + struct.pack("<BI", 0, len(key)) + key))
+    client.subscribe()
+    assert expect(client, Notification, Event, Frame)[0].method == "world.new"
 
 
 def test_nonsense_ends_the_connection_with_an_error(connect, impostor):
@@ -241,9 +273,9 @@ def test_nonsense_ends_the_connection_with_an_error(connect, impostor):
                b"\0\xff\xff\xff\xff"]
     client = connect(impostor(*scripts, b""))
     for _ in scripts:
-        with pytest.raises(ConnectionLost, match="closed the connection"):
+        with pytest.raises(ConnectionError, match="closed the connection"):
             client.subscribe()
-    with pytest.raises(ConnectionLost, match="hung up"):
+    with pytest.raises(ConnectionError, match="hung up"):
         client.call("hello")
     expect(client, *[Failure, Disconnected, Connected] * len(scripts), Disconnected)
 
@@ -253,7 +285,7 @@ def test_tasks_share_a_client_and_closing_it_ends_them_all(daemon):
         return [message.tick async for message in client]
 
     async def main():
-        async with AsyncClient(daemon.address, TIMEOUT) as client:
+        async with AsyncClient(daemon.address, timeout=TIMEOUT) as client:
             await client.subscribe(rate=60 / 10 ** 9)
             watcher = asyncio.create_task(collect(client))
             steps = await asyncio.gather(*[client.call("world.step") for _ in range(50)])
@@ -261,7 +293,7 @@ def test_tasks_share_a_client_and_closing_it_ends_them_all(daemon):
             endless = asyncio.create_task(client.call("world.step", ticks=ENDLESS))
             await asyncio.sleep(0.01)
         assert await watcher == [0]
-        with pytest.raises(ConnectionLost):
+        with pytest.raises(ConnectionError):
             await endless
 
     asyncio.run(asyncio.wait_for(main(), TIMEOUT))

@@ -2,6 +2,7 @@
 import json
 import random
 from array import array
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -47,8 +48,8 @@ def actor_json(actor):
     if actor.curves:
         shown["curves"] = dict(zip(rig.curve_names, actor.curves))
     if actor.root_motion:
-        x, z, yaw = actor.root_motion
-        shown["root_motion"] = {"position": [x, 0, z], "yaw": yaw}
+        position, yaw = actor.root_motion
+        shown["root_motion"] = {"position": list(position), "yaw": yaw}
     return shown
 
 
@@ -125,3 +126,30 @@ def test_the_channels_of_all_actors_are_bounded():
     assert Decoder(most_channels=30).decode(message).actors
     with pytest.raises(DecodeError, match="too many channels"):
         Decoder(most_channels=29).decode(message)
+
+
+HAIR = steps_of(VECTORS[0].parent / "hair/guides.json")
+
+
+def test_hair_decodes_exactly():
+    decoder = Decoder()
+    for step, frame in [(step, decoder.decode(step["message"])) for step in HAIR]:
+        assert frame.actors == {}
+        assert [(each.actor, each.part, each.neighbours, each.strands) for each in frame.hair] == [
+            (head["actor"], head["part"], tuple(map(tuple, head["neighbours"])),
+             tuple(tuple(map(as_f32, strand)) for strand in head["strands"]))
+            for head in step["heads"]]
+
+
+def test_damaged_hair_gives_a_frame_or_an_error():
+    chance = random.Random(1)
+    for index, step in enumerate(HAIR[:3]):
+        for length in range(len(step["message"])):
+            with pytest.raises(DecodeError):
+                decoder_after(HAIR[:index]).decode(step["message"][:length])
+        for _ in range(200):
+            with suppress(DecodeError):
+                decoder_after(HAIR[:index]).decode(damaged(step["message"], chance))
+    # Three strands of up to four points.
+    with pytest.raises(DecodeError, match="too many channels"):
+        Decoder(most_channels=35).decode(HAIR[0]["message"])

@@ -13,7 +13,7 @@ from gltf_builder import run
 SOURCE = Path(__file__).resolve().parents[2] / "clients/python"
 EXAMPLES = re.findall(r"```python\n(.*?)```", (SOURCE / "README.md").read_text(), re.DOTALL)
 OUTPUTS = [r"the guest was in state \w+\n", r"(\S+ has its head at \(.*\)\n)+",
-           r"\S+ heard hello\n"]
+           r"\S+ heard hello\n", r"the viewer is on http://127.0.0.1:[1-9]\d*\ntick 30\n"]
 
 
 @pytest.fixture(scope="module")
@@ -34,9 +34,10 @@ def test_it_is_typed_and_has_the_version_of_the_daemon(animd, installed):
 
 
 @pytest.mark.parametrize("index", range(len(EXAMPLES)))
-def test_an_example_runs_with_the_standard_library_alone(serve, examples, installed, index):
+def test_an_example_runs_with_the_standard_library_alone(animd, serve, examples, installed, index):
     daemon = serve(examples / "demo.lua", paused=False)
     result = run(sys.executable, "-S", "-X", "dev", "-c", EXAMPLES[index], daemon.address,
-                 cwd=installed.parent, env={**os.environ, "PYTHONPATH": str(installed)})
-    assert (result.returncode, result.stderr) == (0, "")
+                 cwd=examples.parent, env={**os.environ, "PYTHONPATH": str(installed),
+                                           "ANIMD": str(animd)})
+    assert (result.returncode, re.sub("^stop.*\n", "", result.stderr)) == (0, "")
     assert re.fullmatch(OUTPUTS[index], result.stdout)

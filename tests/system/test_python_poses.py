@@ -5,7 +5,7 @@ from math import sqrt
 import pytest
 from pytest import approx
 
-from animd import Actor, Bulk, Frame, Rig, RootMotion, Timeline, Transform
+from animd import Actor, Bulk, Frame, Hair, Rig, RootMotion, Timeline, Transform
 
 HALF = sqrt(0.5)
 STILL, ONES = (0, 0, 0, 1), (1, 1, 1)
@@ -15,7 +15,7 @@ RIG = Rig("figure", ("hip",), (-1,), ("smile",), ("grip",), has_root_motion=True
 def actor(x, rotation=STILL, **changes):
     joint = Transform((0, 2 * x, 0), rotation, (1 + x, 1, 1))
     return replace(Actor("hero", 1, RIG, 0, (x, 0, 0), rotation, (joint,), (x / 8,), (-x,),
-                         RootMotion(x, 0, 100 * x)), **changes)
+                         RootMotion((x, 0, 0), 100 * x)), **changes)
 
 
 def frame(tick, *actors, **changes):
@@ -36,7 +36,17 @@ def test_everything_is_blended():
     hero = timeline_of(frame(0, actor(0)), frame(1, actor(4))).at(0.025).actors["hero"]
     assert hero.position + hero.joints[0].position + hero.joints[0].scale == approx(
         (1, 0, 0, 0, 2, 0, 2, 1, 1))
-    assert hero.morphs + hero.curves + hero.root_motion == approx((0.125, -1, 1, 0, 100))
+    assert hero.morphs + hero.curves == approx((0.125, -1))
+    assert (*hero.root_motion.position, hero.root_motion.yaw) == approx((1, 0, 0, 100))
+
+
+@pytest.mark.parametrize("teleports, x", [(0, 1), (1, 0)])
+def test_hair_is_blended_unless_it_teleports(teleports, x):
+    def hair(x, teleports):
+        strands = (((0, 0, 0), (x, -1, 0)),)
+        return (Hair("hero", "mane", "", 1, teleports, (x, 0, 0), STILL, 1, strands, ((0, 0),)),)
+    timeline = timeline_of(frame(0, hair=hair(0, 0)), frame(1, hair=hair(4, teleports)))
+    assert timeline.at(0.025).hair == hair(x, 0)
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -81,6 +91,19 @@ def test_a_sample_is_the_delay_late_and_jitter_hardly_moves_it():
     assert timeline.sample(200).time == 0.4
 
 
+def test_the_usual_delay_is_two_frames_and_50_ms():
+    timeline = timeline_of(*[frame(tick) for tick in range(5)], delay=None)
+    assert timeline.sample(100.4).time == approx(0.15)
+
+
+@pytest.mark.parametrize("change", [0.2, 0.1, -0.1, -0.2])
+def test_the_delay_comes_back_after_a_change_of_latency(change):
+    timeline = timeline_of(*[frame(tick) for tick in range(10)], delay=0.15)
+    for tick in range(10, 23):
+        timeline.add(frame(tick), 100 + change + tick / 10)
+    assert timeline.sample(102.2 + change).time == approx(2.2 - 0.15, abs=0.01)
+
+
 def test_a_paused_or_restarted_world_shows_at_once():
     timeline = timeline_of(frame(50, actor(0)))
     timeline.add(frame(51, actor(1)), 300)
@@ -100,13 +123,17 @@ def test_joints_in_model_and_world_space():
               Transform((1, 0, 0), STILL, ONES))
     hero = Actor("hero", 1, rig, 0, (10, 0, 0), (HALF, 0, 0, HALF), joints)
     # The shoulder stretches +X threefold and turns it to +Y, and the actor turns +Y to +Z.
-    assert sum(hero.joint("hand", "model"), ()) == approx((0, 8, 0, 0, 0, HALF, HALF, 6, 2, 2))
-    assert sum(hero.joint("hand"), ()) == approx((10, 0, 8, 0.5, -0.5, 0.5, 0.5, 6, 2, 2))
+    assert sum(hero.joint_transform("hand", "model"), ()) == approx(
+        (0, 8, 0, 0, 0, HALF, HALF, 6, 2, 2))
+    assert sum(hero.joint_transform("hand"), ()) == approx((10, 0, 8, 0.5, -0.5, 0.5, 0.5, 6, 2, 2))
     assert hero.joint_matrices()[1] == approx((0, 0, 6, 0, -2, 0, 0, 0, 0, -2, 0, 0, 10, 0, 8, 1))
-    with pytest.raises(KeyError):
-        hero.joint("foot")
+    # Bound one unit along the hand's +X, which is +Z in the world and six times as long.
+    skin = {"joints": ["hand"], "inverse_binds": [[1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 1, 0, 0, 1]]}
+    assert hero.skin_palette(skin)[0][12:] == approx((10, 0, 14, 1))
+    with pytest.raises(KeyError, match="no joint 'hnad'; did you mean 'hand'"):
+        hero.joint_transform("hnad")
     with pytest.raises(ValueError):
-        hero.joint("hand", "local")
+        hero.joint_transform("hand", "local")
 
 
 def test_a_bulk_message_is_as_specified_and_a_mistake_leaves_no_trace():

@@ -38,7 +38,10 @@ function blendActors(from: Actor, to: Actor, amount: number): Actor {
     joints,
     morphs: lerp(from.morphs, to.morphs, amount),
     curves: (carriesClips(from.rig) ? blendClips : lerp)(from.curves, to.curves, amount),
-    rootMotion: lerp(from.rootMotion, to.rootMotion, amount),
+    rootMotion: {
+      position: lerp(from.rootMotion.position, to.rootMotion.position, amount),
+      yaw: from.rootMotion.yaw + (to.rootMotion.yaw - from.rootMotion.yaw) * amount,
+    },
   };
 }
 

@@ -65,7 +65,7 @@ function writeEntry(out: ByteWriter, entry: Entry, row: number, columns: Column[
   }
 }
 
-/** Changes to many actors of one world, which `Client.sendBulk` applies all or not at all. */
+/** Changes to many actors of one world, which `Client.callBulk` applies all or not at all. */
 export class Bulk {
   private readonly columns = new Map<string, Column>();
   private readonly entries: Entry[] = [];

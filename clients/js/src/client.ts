@@ -2,10 +2,11 @@ import { DEFAULT_ADDRESS } from "#dial";
 import type { Bulk } from "./bulk.js";
 import { Connection, type ConnectionListener, type Notice } from "./connection.js";
 import { Emitter } from "./emitter.js";
-import { ConnectionError, FrameError } from "./errors.js";
-import type { Arguments, Call, Method, Result, Results } from "./methods.js";
+import { ConnectionError, DecodeError, RpcError } from "./errors.js";
+import type { Arguments, Call, Method, Outcomes, Result, Results } from "./methods.js";
 import { Router } from "./router.js";
 import { Subscription, type SubscribeOptions } from "./subscription.js";
+import { FRAME_TYPE } from "./wire/decoder.js";
 
 const FIRST_RETRY_MILLISECONDS = 100;
 const LONGEST_RETRY_MILLISECONDS = 2000;
@@ -19,6 +20,11 @@ export interface ConnectOptions {
   reconnect?: boolean;
   /** For a nats:// address: options for `connect` of @nats-io/transport-node, or a connection. */
   nats?: object;
+}
+
+export interface BatchOptions {
+  /** Lists each RpcError in place of its result, and throws none. */
+  returnErrors?: boolean;
 }
 
 export interface ClientEvents {
@@ -71,11 +77,24 @@ export class Client extends Emitter<ClientEvents> {
   }
 
   /** Runs calls in order with no tick between them. All run, and the first failure is thrown. */
-  async batch<const Calls extends readonly Call[]>(calls: Calls): Promise<Results<Calls>> {
-    return (await this.live().batch(calls)) as Results<Calls>;
+  batch<const Calls extends readonly Call[]>(calls: Calls): Promise<Results<Calls>>;
+  batch<const Calls extends readonly Call[]>(
+    calls: Calls,
+    options: BatchOptions,
+  ): Promise<Outcomes<Calls>>;
+  async batch(calls: readonly Call[], { returnErrors }: BatchOptions = {}): Promise<unknown> {
+    const keep = (error: unknown) => {
+      if (returnErrors && error instanceof RpcError) return error;
+      throw error;
+    };
+    return Promise.all(
+      this.live()
+        .batch(calls)
+        .map((reply) => reply.catch(keep)),
+    );
   }
 
-  async sendBulk(bulk: Bulk): Promise<void> {
+  async callBulk(bulk: Bulk): Promise<void> {
     await this.live().exchange((id) => bulk.encode(id));
   }
 
@@ -127,12 +146,16 @@ export class Client extends Emitter<ClientEvents> {
 
   private live(): Connection {
     if (this.isConnected && this.connection) return this.connection;
-    throw new ConnectionError(`${this.address}: not connected`);
+    const advice =
+      this.state === "closed" ? "the client was closed" : "wait for the event 'connected'";
+    throw new ConnectionError(`not connected to ${this.address}; ${advice}`);
   }
 
   private receiveFrame(message: Uint8Array): void {
+    // A later daemon may send other types.
+    if (message.length && message[0] !== FRAME_TYPE) return;
     if (this.router.deliverFrame(message)) return;
-    this.emit("error", new FrameError("the frame is truncated"));
+    this.emit("error", new DecodeError("the frame is truncated"));
   }
 
   private receiveNotice(method: string, params: Notice): void {

@@ -3,6 +3,7 @@ import { ConnectionError, RpcError } from "./errors.js";
 import { FleetLink } from "./fleet/link.js";
 import { isFleetAddress } from "./fleet/nats.js";
 import type { Link, LinkListener, Message } from "./link.js";
+import { isWebAddress } from "./websocket.js";
 
 export type Notice = Record<string, unknown>;
 export type Request = readonly [method: string, params?: object];
@@ -24,8 +25,24 @@ interface Incoming {
 }
 
 interface Waiter {
+  /** The id of the first request in its message. */
+  message: number;
   resolve(result: unknown): void;
   reject(error: Error): void;
+}
+
+/** The id that stands for the opening of the link. */
+const OPENING = 0;
+
+function adviceFor(address: string): string {
+  if (isFleetAddress(address)) return "is nats-server running there?";
+  if (!isWebAddress(address)) return "is 'animd serve' running there?";
+  return "does 'animd serve' listen there with http://, and allow this origin?";
+}
+
+function whyNotJson(text: string): string {
+  if (!text.startsWith("HTTP/")) return "it sent something other than JSON-RPC";
+  return "that port speaks HTTP; write http:// in place of tcp://";
 }
 
 function parse(text: string): Incoming[] | undefined {
@@ -55,14 +72,14 @@ export class Connection {
     nats?: object,
   ) {
     const heard: LinkListener = {
-      opened: () => this.settle({ id: 0 }),
+      opened: () => this.settle({ id: OPENING }),
       received: (message) => this.inTurn(() => this.receive(message)),
       closed: (reason) => this.inTurn(() => this.close(reason)),
     };
     this.link = isFleetAddress(address)
       ? new FleetLink(address, heard, nats)
       : dial(address, heard);
-    this.opened = this.replyTo(0);
+    this.opened = this.replyTo(OPENING);
   }
 
   /** `replied` runs before any later message is handled, which a promise cannot offer. */
@@ -70,18 +87,21 @@ export class Connection {
     return this.exchange((id) => JSON.stringify(envelope(request, id)), replied);
   }
 
-  batch(requests: readonly Request[]): Promise<unknown[]> {
-    if (this.ending) return Promise.reject(this.ending);
+  batch(requests: readonly Request[]): Promise<unknown>[] {
+    if (this.ending) throw this.ending;
+    if (requests.some((request) => !Array.isArray(request))) {
+      throw new TypeError('a batch is a list of pairs, as in [["world.step", {}]]');
+    }
     const envelopes = requests.map((request) => envelope(request, this.nextId()));
     if (envelopes.length) this.link.send(JSON.stringify(envelopes));
-    return Promise.all(envelopes.map(({ id }) => this.replyTo(id)));
+    return envelopes.map(({ id }) => this.replyTo(id, envelopes[0].id));
   }
 
   exchange(write: (id: number) => Message, replied?: (result: unknown) => void): Promise<unknown> {
     if (this.ending) return Promise.reject(this.ending);
     const id = this.nextId();
     this.link.send(write(id));
-    return this.replyTo(id, replied);
+    return this.replyTo(id, id, replied);
   }
 
   /** Lets code that awaits a reply run, and then `task`, before any later message is handled. */
@@ -95,7 +115,11 @@ export class Connection {
 
   close(reason: string): void {
     if (this.ending) return;
-    this.ending = new ConnectionError(`${this.address}: ${reason}`);
+    this.ending = new ConnectionError(
+      this.waiters.has(OPENING)
+        ? `cannot connect to ${this.address}: ${reason}; ${adviceFor(this.address)}`
+        : `lost the connection to ${this.address}: ${reason}`,
+    );
     this.link.close();
     for (const waiter of this.waiters.values()) waiter.reject(this.ending);
     this.waiters.clear();
@@ -112,20 +136,20 @@ export class Connection {
     else if (!this.ending) task();
   }
 
-  private replyTo(id: number, replied?: (result: unknown) => void): Promise<unknown> {
+  private replyTo(id: number, message = id, replied?: (result: unknown) => void): Promise<unknown> {
     return new Promise((fulfil, reject) => {
       const resolve = (result: unknown) => {
         replied?.(result);
         fulfil(result);
       };
-      this.waiters.set(id, { resolve, reject });
+      this.waiters.set(id, { message, resolve, reject });
     });
   }
 
   private receive(message: Message): void {
     if (typeof message !== "string") return this.listener.binary(message);
     const items = parse(message);
-    if (!items) return this.close("it sent something other than JSON-RPC");
+    if (!items) return this.close(whyNotJson(message));
     for (const item of items) {
       if (item.method) this.listener.notified(item.method, item.params ?? {});
       else this.settle(item);
@@ -137,7 +161,18 @@ export class Connection {
     this.waiters.delete(id ?? -1);
     if (!error) waiter?.resolve(result ?? {});
     else if (waiter) waiter.reject(new RpcError(error.message, error.code));
-    else this.listener.refused(new RpcError(error.message, error.code));
+    else this.refuseOldest(new RpcError(error.message, error.code));
+  }
+
+  /** An error has no id if the daemon could not take the message. Only a socket answers in order. */
+  private refuseOldest(error: RpcError): void {
+    const [oldest] = this.waiters.values();
+    if (!oldest || isFleetAddress(this.address)) return this.listener.refused(error);
+    for (const [id, waiter] of this.waiters) {
+      if (waiter.message !== oldest.message) break;
+      this.waiters.delete(id);
+      waiter.reject(error);
+    }
   }
 }
 

@@ -20,10 +20,14 @@ export class ConnectionError extends AnimdError {
 }
 
 /** A frame is truncated, malformed or out of sequence. */
-export class FrameError extends AnimdError {
-  override name = "FrameError";
+export class DecodeError extends AnimdError {
+  override name = "DecodeError";
 }
 
 export function asError(thrown: unknown): Error {
   return thrown instanceof Error ? thrown : new AnimdError(String(thrown));
+}
+
+export function unknownName(kind: string, name: string, known: Iterable<string>): AnimdError {
+  return new AnimdError(`no ${kind} '${name}'; there are: ${[...known].join(", ") || "none"}`);
 }

@@ -26,6 +26,12 @@ export interface Rig {
   readonly parents: readonly number[];
 }
 
+export interface RootMotion {
+  readonly position: Vector;
+  /** Degrees. */
+  readonly yaw: number;
+}
+
 export interface Pose {
   readonly position: Vector;
   readonly rotation: Quaternion;
@@ -34,7 +40,7 @@ export interface Pose {
   readonly morphs: Float32Array;
   readonly curves: Float32Array;
   /** In all so far. Zero if the rig has none. */
-  readonly rootMotion: [x: number, z: number, yawDegrees: number];
+  readonly rootMotion: RootMotion;
 }
 
 export interface Actor extends Pose {

@@ -1,5 +1,11 @@
 export { Bulk, type BulkChange } from "./bulk.js";
-export { Client, connect, type ClientEvents, type ConnectOptions } from "./client.js";
+export {
+  Client,
+  connect,
+  type BatchOptions,
+  type ClientEvents,
+  type ConnectOptions,
+} from "./client.js";
 export {
   locateFrame,
   playingClips,
@@ -7,13 +13,14 @@ export {
   type BakeManifest,
   type Playing,
 } from "./clips.js";
-export { AnimdError, ConnectionError, FrameError, RpcError } from "./errors.js";
+export { AnimdError, ConnectionError, DecodeError, RpcError } from "./errors.js";
 export * from "./frame.js";
 export type * from "./hits.js";
 export { DEFAULT_HAIR_LOOK, growHair, hairIndices, hairRibbons, RIBBON_STRIDE } from "./hair.js";
 export type { Hair, HairLook } from "./hair.js";
-export { jointMatrices, jointTransforms } from "./joints.js";
+export { jointMatrices, jointTransform, jointTransforms, type Space } from "./joints.js";
 export type * from "./methods.js";
+export type * from "./notifications.js";
 export type * from "./results.js";
 export * from "./skins.js";
 export type { SubscribeOptions, Subscription, SubscriptionEvents } from "./subscription.js";

@@ -1,5 +1,6 @@
 // From local space to model or world space.
-import { localTransform } from "./frame.js";
+import { unknownName } from "./errors.js";
+import { findJoint, localTransform } from "./frame.js";
 import type { Actor, Quaternion, Transform, Vector } from "./frame.js";
 
 export type Space = "model" | "world";
@@ -64,4 +65,11 @@ export function jointTransforms(actor: Actor, space: Space = "world"): Transform
     });
   });
   return transforms;
+}
+
+/** For more than a few joints, call `jointTransforms` once instead. */
+export function jointTransform(actor: Actor, name: string, space: Space = "world"): Transform {
+  const joint = findJoint(actor.rig, name);
+  if (joint < 0) throw unknownName("joint", name, actor.rig.jointNames);
+  return jointTransforms(actor, space)[joint];
 }

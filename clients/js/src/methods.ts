@@ -1,5 +1,6 @@
 // The params and result of each method.
 import type { BakeManifest } from "./clips.js";
+import type { RpcError } from "./errors.js";
 import type { Quaternion, Vector } from "./frame.js";
 import type * as hits from "./hits.js";
 import type * as results from "./results.js";
@@ -94,6 +95,7 @@ export interface Methods {
   "world.create": [InWorld & { script: string; paused?: boolean }, { world: string }];
   "world.destroy": [InWorld, Nothing];
   "world.list": [Nothing, { worlds: string[] }];
+  "world.locate": [InWorld, results.WorldLocation];
   "world.get": [InWorld, results.WorldState];
   "world.stats": [InWorld, results.WorldStats];
   "world.pause": [InWorld, results.Clock];
@@ -101,7 +103,7 @@ export interface Methods {
   "world.reload": [InWorld, results.Clock];
   "world.step": [
     InWorld & { ticks?: number; states?: boolean },
-    results.Clock & { events: results.WorldEvent[] },
+    results.Clock & { events: results.WorldEvent[]; events_lost?: number },
   ];
   "world.snapshot": [InWorld, results.Clock & { snapshot: number }];
   "world.restore": [InWorld & { snapshot: number }, results.Clock];
@@ -151,9 +153,9 @@ export interface Methods {
   "character.skins": [InWorld & { character: string }, { skins: skins.Skin[] }];
   "character.meshes": [InWorld & { character: string; meshes?: string[] }, skins.Meshes];
   "character.sculpt": [InWorld & { character: string; morph: string }, skins.Sculpt];
-  "actor.palette": [OfActor & { space?: "model" | "world" }, skins.Palettes];
+  "actor.palette": [OfActor & hits.Moment & { space?: "model" | "world" }, skins.Palettes];
   "actor.vertices": [
-    OfActor & { space?: "model" | "world"; meshes?: string[]; normals?: boolean },
+    OfActor & hits.Moment & { space?: "model" | "world"; meshes?: string[]; normals?: boolean },
     skins.Vertices,
   ];
   subscribe: [SubscribeParams, Subscribed];
@@ -173,4 +175,8 @@ export type Call = { [Name in Method]: readonly [Name, ...Arguments<Name>] }[Met
 
 export type Results<Calls extends readonly Call[]> = {
   -readonly [Index in keyof Calls]: Result<Calls[Index][0]>;
+};
+
+export type Outcomes<Calls extends readonly Call[]> = {
+  -readonly [Index in keyof Calls]: Result<Calls[Index][0]> | RpcError;
 };

@@ -1,5 +1,5 @@
 // What the daemon sends as JSON, in its own spelling.
-import type { Quaternion, Transform, Vector } from "./frame.js";
+import type { Quaternion, RootMotion, Transform, Vector } from "./frame.js";
 import type { HitboxDescription } from "./hits.js";
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
@@ -19,7 +19,7 @@ export interface WorldEvent {
   data?: Json;
 }
 
-export interface WorldState extends Clock {
+export interface WorldState extends Clock, Weather {
   tick_rate: number;
   paused: boolean;
   actors: string[];
@@ -28,12 +28,20 @@ export interface WorldState extends Clock {
   hash: string;
 }
 
+/** Where a fleet's world is. */
+export interface WorldLocation {
+  /** Null while it is between daemons. */
+  daemon: string | null;
+  moves: number;
+  save: { tick: number; hash: string };
+}
+
 export interface WorldStats extends Clock {
   paused: boolean;
-  actors: number;
-  /** How long a tick takes to compute. */
+  actor_count: number;
   /** How far behind real time it is. */
   lag_seconds: number;
+  /** How long a tick takes to compute. */
   tick_seconds: number;
 }
 
@@ -50,7 +58,7 @@ export interface ActorState {
   character: string;
   position: Vector;
   rotation: Quaternion;
-  root_motion?: { position: Vector; yaw: number };
+  root_motion?: RootMotion;
   params: Record<string, ParamValue>;
   vars: Json;
   layers: Record<string, LayerState>;
@@ -97,8 +105,7 @@ export type Note = { tick: number } & (
   | { kind: "expired"; trigger: string }
 );
 
-export interface Explanation {
-  tick: number;
+export interface Explanation extends Clock {
   layers: Record<string, ExplainedLayer>;
   recent: Note[];
 }
@@ -216,8 +223,7 @@ export interface HairDescription {
   followers?: number;
 }
 
-export interface Points {
-  tick: number;
+export interface Points extends Clock {
   asleep: boolean;
   strands: Vector[][];
 }

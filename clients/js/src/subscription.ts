@@ -1,8 +1,9 @@
 import type { Connection, Notice } from "./connection.js";
 import { Emitter } from "./emitter.js";
-import { asError, ConnectionError, FrameError } from "./errors.js";
+import { asError, ConnectionError, DecodeError } from "./errors.js";
 import type { Frame, Vector } from "./frame.js";
-import type { SubscribeParams } from "./methods.js";
+import type { Sphere, SubscribeParams } from "./methods.js";
+import type { Notifications } from "./notifications.js";
 import type { WorldEvent } from "./results.js";
 import type { Router } from "./router.js";
 import { Timeline } from "./timeline.js";
@@ -16,26 +17,20 @@ export interface SubscribeOptions extends SubscribeParams {
   delay?: number;
 }
 
-export interface SubscriptionEvents {
+type NotificationEvents = { [Name in keyof Notifications]: [params: Notifications[Name]] };
+
+/** Those with dotted names are the protocol's notifications. */
+export interface SubscriptionEvents extends NotificationEvents {
   frame: [frame: Frame];
   event: [event: WorldEvent];
-  /** This client read too slowly for the events of these ticks. */
-  lost: [span: { from: number; to: number; count: number }];
   /** By `move`. */
-  moved: [near: { position: Vector; radius: number }];
-  /** A fleet's world is on another daemon. Unless `exact`, it has gone back to its save at `tick`. */
-  relocated: [move: { tick: number; exact: boolean }];
-  /** Characters may have changed. */
-  reloaded: [];
-  reloadFailed: [message: string];
+  moved: [near: Sphere];
   /** It started again, after a lost connection or a bad frame. Characters may have changed. */
   resumed: [];
   /** A frame did not decode, or starting again failed. It keeps trying. */
   error: [error: Error];
-  /** Its world is gone, or the daemon is stopping. It starts again with the next connection. */
-  destroyed: [];
   /** For good: it or its client was closed. */
-  end: [];
+  closed: [];
 }
 
 /** A stream of frames and events that outlives any one connection. */
@@ -44,7 +39,7 @@ export class Subscription extends Emitter<SubscriptionEvents> {
   readonly timeline: Timeline;
   /** The newest frame, as it arrived. */
   latest?: Frame;
-  hasEnded = false;
+  isClosed = false;
   /** @internal */
   readonly params: SubscribeParams;
   private readonly decoder = new Decoder();
@@ -64,8 +59,8 @@ export class Subscription extends Emitter<SubscriptionEvents> {
   }
 
   /** The world as it should be drawn now. */
-  sample(moment?: number): Frame | undefined {
-    return this.timeline.sample(moment);
+  sample(now?: number): Frame | undefined {
+    return this.timeline.sample(now);
   }
 
   /** For one that was made with `near`. Without a connection, the next one gets the new place. */
@@ -91,7 +86,7 @@ export class Subscription extends Emitter<SubscriptionEvents> {
   start(connection: Connection): Promise<unknown> {
     return this.router.subscribe(connection, this.params, (id, firstMessage) => {
       this.route = { connection, id };
-      if (this.hasEnded) return this.abandon();
+      if (this.isClosed) return this.abandon();
       const frame = firstMessage && this.decode(firstMessage);
       // The caller has had no chance to listen yet.
       connection.holdUntil(() => this.announce(frame));
@@ -103,7 +98,7 @@ export class Subscription extends Emitter<SubscriptionEvents> {
     this.start(connection).then(
       () => this.emit("resumed"),
       (error) => {
-        if (error instanceof ConnectionError || this.hasEnded) return;
+        if (error instanceof ConnectionError || this.isClosed) return;
         this.resumeSoon(connection);
         this.emit("error", asError(error));
       },
@@ -118,11 +113,11 @@ export class Subscription extends Emitter<SubscriptionEvents> {
 
   /** @internal */
   end(): void {
-    if (this.hasEnded) return;
-    this.hasEnded = true;
+    if (this.isClosed) return;
+    this.isClosed = true;
     this.suspend();
     this.router.subscriptions.delete(this);
-    this.emit("end");
+    this.emit("closed");
   }
 
   /** @internal */
@@ -132,34 +127,25 @@ export class Subscription extends Emitter<SubscriptionEvents> {
 
   /** @internal */
   notify(method: string, params: Notice): void {
-    if (method === "event") this.emit("event", params as unknown as WorldEvent);
-    else if (method === "events.lost") this.emit("lost", params as SubscriptionEvents["lost"][0]);
-    else if (method === "world.moved")
-      this.emit("relocated", params as SubscriptionEvents["relocated"][0]);
-    else if (method === "world.reloaded") this.emit("reloaded");
-    else if (method === "world.reload_failed") this.emit("reloadFailed", String(params.message));
-    else if (method === "world.destroyed") this.loseWorld();
+    if (method === "world.destroyed") this.suspend();
+    // Only dotted names, so that no later notification is taken for one of the events above.
+    if (method === "event" || method.includes(".")) this.emit(method as "event", params as never);
   }
 
-  private loseWorld(): void {
-    this.suspend();
-    this.emit("destroyed");
-  }
-
-  private decode(message: Uint8Array): Frame | FrameError {
+  private decode(message: Uint8Array): Frame | DecodeError {
     try {
       this.latest = this.decoder.decode(message);
     } catch (error) {
-      if (error instanceof FrameError) return error;
+      if (error instanceof DecodeError) return error;
       throw error;
     }
     this.timeline.add(this.latest);
     return this.latest;
   }
 
-  private announce(outcome: Frame | FrameError | undefined): void {
+  private announce(outcome: Frame | DecodeError | undefined): void {
     if (!outcome || !this.route) return;
-    if (!(outcome instanceof FrameError)) return this.emit("frame", outcome);
+    if (!(outcome instanceof DecodeError)) return this.emit("frame", outcome);
     // Only a new subscription brings a key frame.
     const { connection } = this.route;
     this.abandon();

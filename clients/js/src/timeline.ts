@@ -12,6 +12,8 @@ const ROUNDING = 1e-6;
 // late, so an early one says more.
 const EARLY_PULL = 0.1;
 const LATE_PULL = 0.02;
+/** Seconds in which it makes up an error that every kept frame shows: a change of latency. */
+const SETTLING_TIME = 0.2;
 
 /** Seconds on a steady clock. */
 export function now(): number {
@@ -29,6 +31,8 @@ function follows(earlier: Frame, later: Frame): boolean {
  */
 export class Timeline {
   private frames: Frame[] = [];
+  /** The `lead` that each of those would give. */
+  private leads: number[] = [];
   /** Of the world's clock over the caller's, for a frame that is on time. */
   private lead = 0;
   /** The latest world time that was sampled. */
@@ -40,13 +44,14 @@ export class Timeline {
   /** @param arrival On the same clock as the argument of `sample`. */
   add(frame: Frame, arrival = now()): void {
     if (frame.time < (this.frames.at(-1)?.time ?? Infinity)) {
-      this.frames = [];
+      [this.frames, this.leads] = [[], []];
       this.shown = -Infinity;
     }
     const delay = this.delayAt(frame);
-    this.followClock(frame.time - arrival, delay);
+    this.followClock(frame.time, frame.time - arrival, delay);
     this.dropBefore(frame.time - delay - SPARE_TIME);
     this.frames.push(frame);
+    this.leads.push(frame.time - arrival);
   }
 
   /** The world as it should be drawn now. Undefined before the first frame. */
@@ -74,18 +79,27 @@ export class Timeline {
     return Math.max(this.delay ?? (2 * frame.interval) / frame.tickRate + DEFAULT_JITTER, 0);
   }
 
-  private followClock(lead: number, delay: number): void {
+  private followClock(time: number, lead: number, delay: number): void {
     const error = lead - this.lead;
-    if (!this.frames.length || error > SPARE_TIME) this.lead = lead;
+    const newest = this.frames.at(-1);
+    if (!newest || error > SPARE_TIME) this.lead = lead;
     // The world paused: show this frame now, and fall back to the delay if more follow.
     else if (error < -delay) this.lead = lead + delay;
     else this.lead += error * (error > 0 ? EARLY_PULL : LATE_PULL);
+    if (newest) this.settle(lead, time - newest.time);
+  }
+
+  private settle(lead: number, elapsed: number): void {
+    const [least, most] = [Math.min(lead, ...this.leads), Math.max(lead, ...this.leads)];
+    const error = Math.min(Math.max(this.lead, least), most) - this.lead;
+    this.lead += error * Math.min(elapsed / SETTLING_TIME, 1);
   }
 
   private dropBefore(time: number): void {
     const { frames } = this;
     while (frames.length >= MOST_FRAMES || (frames.length > 1 && frames[1].time <= time)) {
       frames.shift();
+      this.leads.shift();
     }
   }
 }

@@ -43,9 +43,9 @@ test("a daemon applies every kind of value, all or not at all", async (t) => {
     position[0] = index + 1;
     bulk.set(id, { position, rotation: [0, 1, 0, 0], params: { p1: 2 } });
   }
-  await client.sendBulk(bulk.set(crowd[0].id, { params }));
+  await client.callBulk(bulk.set(crowd[0].id, { params }));
   const doomed = new Bulk().set(crowd[0].id, { params: { p2: 0 } }).set(9999, {});
-  await assert.rejects(client.sendBulk(doomed), RpcError);
+  await assert.rejects(client.callBulk(doomed), RpcError);
 
   const [first, other] = await client.batch(
     [0, 100].map((index) => ["actor.get", { actor: crowd[index].actor }]),

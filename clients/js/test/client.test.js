@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 
-import { connect, findActor, jointMatrices, jointTransforms } from "animd";
+import { connect, findActor, jointMatrices, jointTransform, jointTransforms } from "animd";
 
 import { serve, until } from "./support/daemon.js";
 import { assertNear, assertSameRotation } from "./support/near.js";
@@ -61,6 +61,8 @@ describe("with a daemon", { timeout: 60000 }, () => {
         const actor = findActor(subscription.latest, "near");
         const [transforms, matrices] = [jointTransforms(actor, space), jointMatrices(actor, space)];
         assert.deepEqual(actor.rig.jointNames, Object.keys(joints));
+        assertNear(jointTransform(actor, "head", space).position, joints.head.position, metres);
+        assert.throws(() => jointTransform(actor, "haed"), /no joint 'haed'; there are: .*head/);
         Object.values(joints).forEach(({ position, rotation, scale }, i) => {
           assertNear(transforms[i].position, position, metres);
           assertNear(transforms[i].scale, scale, 1e-4);
@@ -84,8 +86,27 @@ describe("with a daemon", { timeout: 60000 }, () => {
       client.batch([["world.step"], ["actor.get", { actor: "nobody" }]]),
       refusal,
     );
+    const calls = [["actor.get", { actor: "nobody" }], ["world.step"]];
+    const [error, step] = await client.batch(calls, { returnErrors: true });
+    assert.deepEqual([error.code, step.tick], [-32602, 7]);
+    await assert.rejects(client.batch(["world.step", {}]), /a list of pairs/);
     await assert.rejects(client.subscribe({ joints: ["nobody"] }), refusal);
     await assert.rejects(client.request("no.such"), { code: -32601 });
+  });
+
+  test("a message that the daemon cannot take fails its own calls alone", async (t) => {
+    const client = await (await serve(t, WORLD)).connect();
+    const unreadable = ["actor.get", { actor: "\0" }];
+    const outcomes = await Promise.allSettled([
+      client.call("world.step"),
+      client.call(...unreadable),
+      client.batch([["world.step"], unreadable]),
+      client.call("world.step"),
+    ]);
+    assert.deepEqual(
+      outcomes.map(({ value, reason }) => value?.tick ?? reason.code),
+      [1, -32700, -32700, 2],
+    );
   });
 
   test("a subscription hears of its own world's reloads and end", async (t) => {
@@ -93,14 +114,20 @@ describe("with a daemon", { timeout: 60000 }, () => {
     const client = await daemon.connect();
     await client.call("world.create", { world: "other", script: daemon.file });
     const [main, other] = [await client.subscribe(), await client.subscribe({ world: "other" })];
-    const [reloads, failures] = [record(main, "reloaded"), record(other, "reloadFailed")];
+    const [reloads, failures] = [
+      record(main, "world.reloaded"),
+      record(other, "world.reload_failed"),
+    ];
     await client.call("world.reload");
     daemon.write("world.lua", "error('broken')");
     await assert.rejects(client.call("world.reload", { world: "other" }));
-    await Promise.all([other.next("destroyed"), client.call("world.destroy", { world: "other" })]);
+    await Promise.all([
+      other.next("world.destroyed"),
+      client.call("world.destroy", { world: "other" }),
+    ]);
     await client.call("world.step");
     assert.deepEqual([reloads.length, main.latest.epoch, main.latest.tick], [1, 1, 1]);
-    assert.match(failures.join(), /broken/);
+    assert.match(failures[0].message, /broken/);
   });
 
   for (const scheme of ["tcp", "http"]) {
@@ -127,8 +154,18 @@ describe("with a daemon", { timeout: 60000 }, () => {
   test("without reconnection, a lost connection ends everything", async (t) => {
     const daemon = await serve(t, WORLD);
     const subscription = await (await daemon.connect("tcp", { reconnect: false })).subscribe();
-    await Promise.all([subscription.next("end"), daemon.stop()]);
+    await Promise.all([subscription.next("closed"), daemon.stop()]);
     await assert.rejects(connect(daemon.unix), { name: "ConnectionError" });
-    await assert.rejects(connect("localhost"), TypeError);
+  });
+
+  test("each mistake with an address says what to do", async (t) => {
+    const daemon = await serve(t, WORLD);
+    await assert.rejects(connect("localhost"), /TypeError.*write unix:PATH, tcp:/);
+    await assert.rejects(connect(daemon.http.replace("http", "tcp")), /HTTP.*http:\/\//);
+    await assert.rejects(connect(daemon.tcp.replace("tcp", "http")), /listen there with http:/);
+    await daemon.stop();
+    for (const address of [daemon.tcp, daemon.unix, daemon.http]) {
+      await assert.rejects(connect(address), /cannot connect to .*'animd serve'/);
+    }
   });
 });

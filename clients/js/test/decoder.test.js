@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Decoder, FrameError, localTransform } from "animd";
+import { Decoder, DecodeError, localTransform } from "animd";
 
 import { VECTORS } from "./support/vectors.js";
 
@@ -9,13 +9,12 @@ const named = (names, valueAt) => Object.fromEntries(names.map((name, i) => [nam
 
 function actorAsJson(actor) {
   const { id, rig, teleports, position, rotation } = actor;
-  const [x, z, yaw] = actor.rootMotion;
   return {
     ...{ id, character: rig.character, teleports, position, rotation },
     joints: named(rig.jointNames, (joint) => localTransform(actor, joint)),
     morphs: named(rig.morphNames, (morph) => actor.morphs[morph]),
     ...(rig.curveNames.length && { curves: named(rig.curveNames, (i) => actor.curves[i]) }),
-    ...(rig.hasRootMotion && { root_motion: { position: [x, 0, z], yaw } }),
+    ...(rig.hasRootMotion && { root_motion: actor.rootMotion }),
   };
 }
 
@@ -47,7 +46,7 @@ function tryToDecode(decoder, message) {
   try {
     return decoder.decode(message);
   } catch (error) {
-    if (!(error instanceof FrameError)) throw error;
+    if (!(error instanceof DecodeError)) throw error;
   }
 }
 
@@ -80,7 +79,7 @@ for (const [name, steps] of VECTORS) {
     steps.forEach(({ message, error }, index) => {
       for (let length = 0; !error && length < message.length; length++) {
         const decoder = decoderAfter(steps.slice(0, index));
-        assert.throws(() => decoder.decode(message.subarray(0, length)), FrameError);
+        assert.throws(() => decoder.decode(message.subarray(0, length)), DecodeError);
       }
     });
   });
@@ -93,7 +92,7 @@ function seededRandom(state) {
   };
 }
 
-test("a corrupted frame decodes or gives a FrameError, and a key frame always recovers", () => {
+test("a corrupted frame decodes or gives a DecodeError, and a key frame always recovers", () => {
   const random = seededRandom(2026);
   const files = [...VECTORS.values()].filter((steps) => steps.every((step) => !step.error));
   let failures = 0;

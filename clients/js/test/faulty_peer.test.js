@@ -4,7 +4,7 @@ import { createServer } from "node:net";
 import { createInterface } from "node:readline";
 import { describe, test } from "node:test";
 
-import { connect, FrameError } from "animd";
+import { connect, DecodeError } from "animd";
 
 import { Splitter } from "../dist/node/framing.js";
 import { until } from "./support/daemon.js";
@@ -48,9 +48,26 @@ describe("a faulty peer", { timeout: 60000 }, () => {
       return [frameFor(subscription, KEY), reply({ subscription }), frameFor(subscription, next)];
     });
     const subscription = await client.subscribe();
-    assert.ok((await subscription.next("error")) instanceof FrameError);
+    assert.ok((await subscription.next("error")) instanceof DecodeError);
     await until(() => !subscription.latest.isKey);
     assert.deepEqual(methods, ["subscribe", "unsubscribe", "subscribe"]);
+  });
+
+  test("what a later daemon may add is passed over", async (t) => {
+    const notice = (method) =>
+      Buffer.from(`${JSON.stringify({ method, params: { world: "main" } })}\n`);
+    const client = await connectToMock(t, (method, reply) => {
+      if (method === "subscribe") return [frameFor(1, KEY), reply({ subscription: 1, new: 1 })];
+      const unknown = [framed(Buffer.of(99)), frameFor(1, Buffer.alloc(30, 99))];
+      return [...unknown, notice("closed"), notice("world.new"), frameFor(1, DELTA), reply({})];
+    });
+    const subscription = await client.subscribe();
+    const heard = [];
+    for (const name of ["error", "closed", "world.new"])
+      subscription.on(name, () => heard.push(name));
+    client.on("error", () => heard.push("error"));
+    await client.call("world.step");
+    assert.deepEqual([heard, subscription.latest.isKey], [["world.new"], false]);
   });
 
   const RUBBISH = { text: "HTTP/1.1 400\n", JSON: "[null]\n", length: "\0\xff\xff\xff\xff" };

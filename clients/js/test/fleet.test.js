@@ -56,7 +56,7 @@ describe("with a fleet", { timeout: 120000, skip: NO_NATS }, () => {
     const subscription = await client.subscribe({ world, near, format: "raw" });
     const names = () => subscription.latest.actors.map(({ name }) => name).join();
     assert.equal(names(), "near");
-    await client.sendBulk(new Bulk(world).set(1, { position: [1, 2, 3] }));
+    await client.callBulk(new Bulk(world).set(1, { position: [1, 2, 3] }));
     const [, { position }] = await client.batch([
       ["world.step", { world }],
       ["actor.get", { world, actor: "near" }],
@@ -65,7 +65,7 @@ describe("with a fleet", { timeout: 120000, skip: NO_NATS }, () => {
     await until(() => subscription.latest.tick === 1);
     await subscription.move([100, 0, 0], 5);
     await until(() => names() === "far");
-    const destroyed = record(subscription, "destroyed");
+    const destroyed = record(subscription, "world.destroyed");
     await client.call("world.destroy", { world });
     await until(() => destroyed.length);
   });
@@ -73,7 +73,7 @@ describe("with a fleet", { timeout: 120000, skip: NO_NATS }, () => {
   test("calls stay in order, and events whole, through a hand-over and a restart", async (t) => {
     const { fleet, daemon, client } = await start(t);
     const subscription = await client.subscribe({ world, actors: ["far"] });
-    const [events, moves] = [record(subscription, "event"), record(subscription, "relocated")];
+    const [events, moves] = [record(subscription, "event"), record(subscription, "world.moved")];
     const heir = await fleet.join();
     const steps = upTo(200).map(() => client.call("world.step", { world }));
     await steps[5];

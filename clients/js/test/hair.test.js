@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { Decoder, DEFAULT_HAIR_LOOK, FrameError, Timeline } from "animd";
+import { Decoder, DEFAULT_HAIR_LOOK, DecodeError, Timeline } from "animd";
 import { growHair, hairIndices, hairRibbons, RIBBON_STRIDE } from "animd";
 import { watch } from "animd/three";
 import { Triangle, Vector3 } from "three";
@@ -56,7 +56,7 @@ test("a hair frame that is cut short fails", () => {
     for (let size = 0; size < message.length; size++) {
       const decoder = new Decoder();
       if (step) decoder.decode(messages[0]);
-      assert.throws(() => decoder.decode(message.subarray(0, size)), FrameError);
+      assert.throws(() => decoder.decode(message.subarray(0, size)), DecodeError);
     }
   }
 });

@@ -9,6 +9,7 @@ import { promisify } from "node:util";
 
 import { build } from "esbuild";
 
+import { agreementWithDocument } from "./support/agreement.js";
 import { launchBrowser, NO_BROWSER } from "./support/browser.js";
 import { DEMO, ROOT, serve, temporaryFolder, until } from "./support/daemon.js";
 import { listen } from "./support/listener.js";
@@ -82,10 +83,11 @@ describe("the installed package", () => {
     assert.equal(outputs[1], "[ 9, 0, -12 ]\n");
   });
 
-  test("has types that catch wrong calls", async () => {
+  test("has types that catch wrong calls, and that agree with openrpc.json", async () => {
     writeFileSync(join(project, "use.ts"), TYPED_USE);
+    writeFileSync(join(project, "agree.ts"), agreementWithDocument());
     const flags = ["--strict", "--noEmit", "--module", "nodenext", "--target", "es2022"];
-    await run(join(MODULES, ".bin/tsc"), ...flags, "--lib", "es2022", "use.ts");
+    await run(join(MODULES, ".bin/tsc"), ...flags, "--lib", "es2022", "use.ts", "agree.ts");
   });
 
   test("draws the README's three.js example in a browser", { skip: NO_BROWSER }, async (t) => {

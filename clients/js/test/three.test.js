@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
+import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -8,6 +9,7 @@ import { Vector3 } from "three";
 
 import { serve, until } from "./support/daemon.js";
 import { awkwardModel } from "./support/glb.js";
+import { listen } from "./support/listener.js";
 import { assertNear } from "./support/near.js";
 
 const script = (model) => `local anim = require "animd"
@@ -86,4 +88,60 @@ test("a model that cannot be loaded is reported, and its joints still move", asy
   assert.match((await error).message, /model of 'c'.*404/);
   const [, moving] = figure.joints.values();
   assertNear(moving.getWorldPosition(new Vector3()).toArray(), [4, 0, 10], 1e-3);
+});
+
+const DRESSED = `local anim = require "animd"
+anim.character "c" {
+  model = "mannequin.glb",
+  anim.layer "base" { anim.state "only" { play = anim.clip "walk" {
+    events = { { "step", at = 0.1 } }, curves = { grip = { { 0, 0 }, { 1, 2 } } } } } },
+  anim.cloth "flag" { grid = { columns = 2, rows = 2 } },
+}
+anim.world { on_start = function(world)
+  world:spawn("c", { name = "one" })
+  world:spawn("c", { name = "two" })
+end }`;
+
+test("an event waits for its pose, whose time and curves can be read", async (t) => {
+  const client = await (await serve(t, { files: { "world.lua": DRESSED } })).connect("http");
+  const cast = await watch(client, { actors: ["one"], format: "raw" });
+  const heard = [];
+  cast.on("event", ({ id }) => heard.push(id));
+  const figure = await figureOf(cast, "one");
+  await client.call("world.step", { ticks: 9 });
+  const show = (time) => {
+    cast.hold(cast.subscription.timeline.at(time));
+    cast.update();
+    return [cast.frame.time, [...heard]];
+  };
+  assert.deepEqual(show(0.09), [0.09, []]);
+  assert.deepEqual(show(0.1), [0.1, ["6:one:step:0"]]);
+  assert.deepEqual(show(0.12), [0.12, ["6:one:step:0"]]);
+  // A clip keeps the span of 2 in 16 bits.
+  assertNear([figure.curve("grip")], [0.24], 2 / 2 ** 16);
+  assert.throws(() => figure.curve("grp"), /no curve 'grp'; there are: grip/);
+});
+
+test("a figure's material is its own", async (t) => {
+  const client = await (await serve(t, { files: { "world.lua": DRESSED } })).connect("http");
+  const cast = await watch(client);
+  const [one, two] = [await figureOf(cast, "one"), await figureOf(cast, "two")];
+  const shared = two.meshes[0].material;
+  const own = one.material(shared.name);
+  assert.ok(own !== shared && own.color.equals(shared.color));
+  assert.ok(own === one.meshes[0].material && own === one.material(shared.name));
+  assert.equal(two.meshes[0].material, shared);
+  assert.equal(one.material("flag"), one.getObjectByName("flag").children[0].material);
+  assert.throws(() => one.material("none"), /no material 'none'; there are: .*flag/);
+});
+
+test("models are fetched below the path of a proxy", async (t) => {
+  const daemon = await serve(t, WORLD);
+  const proxy = createServer(({ url }, response) => {
+    if (!url.startsWith("/game/animd/")) return response.writeHead(404).end();
+    request(daemon.http + url.slice("/game/animd".length), (got) => got.pipe(response)).end();
+  });
+  const models = `http://${await listen(t, proxy)}/game/animd`;
+  const cast = await watch(await daemon.connect("tcp"), { models });
+  assert.ok((await figureOf(cast, "one")).meshes.length);
 });

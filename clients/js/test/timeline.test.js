@@ -9,7 +9,13 @@ const HALF = Math.SQRT1_2;
 
 function actor(x, { rotation = [0, 0, 0, 1], ...rest } = {}) {
   return {
-    ...{ id: 1, teleports: 0, position: [x, 0, 0], rotation, rootMotion: [x, 0, 10 * x] },
+    ...{
+      id: 1,
+      teleports: 0,
+      position: [x, 0, 0],
+      rotation,
+      rootMotion: { position: [x, 0, 0], yaw: 10 * x },
+    },
     rig: { jointNames: ["only"], curveNames: ["curve"] },
     joints: Float32Array.of(0, x, 0, ...rotation, 1, 1, 1 + x),
     morphs: Float32Array.of(x),
@@ -47,7 +53,11 @@ test("every part of a pose is interpolated", () => {
   const [blend] = timelineOf(0.2, frame(0), frame(4)).at(0.1).actors;
   const { position, scale } = localTransform(blend, 0);
   assertNear([...blend.position, ...position, ...scale], [1, 0, 0, 0, 1, 0, 1, 1, 2], 1e-6);
-  assertNear([...blend.morphs, ...blend.curves, ...blend.rootMotion], [1, -1, 1, 0, 10], 1e-6);
+  assertNear(
+    [...blend.morphs, ...blend.curves, ...blend.rootMotion.position, blend.rootMotion.yaw],
+    [1, -1, 1, 0, 0, 10],
+    1e-6,
+  );
 });
 
 test("a rotation goes the short way, whichever sign it has", () => {
@@ -97,6 +107,14 @@ test("a late frame barely moves the clock, and time never runs back", () => {
   // 50 ms late, of which the clock takes 2%.
   assertAt(timeline.sample(100.4), 1.99);
 });
+
+for (const change of [0.2, 0.1, -0.1, -0.2]) {
+  test(`when latency changes by ${change} s, the delay is back within 10 ms in 1.2 s`, () => {
+    const timeline = timelineOf(0.15, ...Array.from({ length: 10 }, (_, tick) => frame(tick)));
+    for (let tick = 10; tick <= 22; tick++) timeline.add(frame(tick), 100 + change + tick / 10);
+    assertNear([timeline.sample(102.2 + change).time], [2.2 - 0.15], 0.01);
+  });
+}
 
 test("a step in a paused world shows at once, as does a reload", () => {
   const timeline = timelineOf(0.2, frame(0), frame(1));

@@ -2,16 +2,18 @@
 from ._async_client import AsyncClient
 from ._bulk import Bulk
 from ._client import Client
+from ._daemon import Daemon
 from ._decoder import Decoder
-from ._errors import ConnectionLost, DecodeError, Error, RpcError
+from ._errors import AnimdError, ConnectionError, DecodeError, RpcError
 from ._geometry import Matrix, Quaternion, Transform, Vector
 from ._messages import Connected, Disconnected, Event, Failure, Message, Notification, Reply
-from ._poses import Actor, Frame, Rig, RootMotion, Space
+from ._poses import Actor, Frame, Hair, Rig, RootMotion, Space
+from ._subscriptions import Subscription
 from ._timeline import Timeline
 
 __all__ = [
-    "Actor", "AsyncClient", "Bulk", "Client", "Connected", "ConnectionLost", "DecodeError",
-    "Decoder", "Disconnected", "Error", "Event", "Failure", "Frame", "Matrix", "Message",
-    "Notification", "Quaternion", "Reply", "Rig", "RootMotion", "RpcError", "Space", "Timeline",
-    "Transform", "Vector",
+    "Actor", "AnimdError", "AsyncClient", "Bulk", "Client", "Connected", "ConnectionError",
+    "Daemon", "DecodeError", "Decoder", "Disconnected", "Event", "Failure", "Frame", "Hair",
+    "Matrix", "Message", "Notification", "Quaternion", "Reply", "Rig", "RootMotion", "RpcError",
+    "Space", "Subscription", "Timeline", "Transform", "Vector",
 ]

@@ -5,14 +5,15 @@ from math import inf
 from time import monotonic
 from typing import Any, Optional
 
-from ._address import DEFAULT_ADDRESS, parse_address
+from ._address import DEFAULT_ADDRESS, parse_address, unreachable
 from ._bulk import Bulk
 from ._deadline import Deadline
-from ._errors import ConnectionLost
+from ._errors import ConnectionError
 from ._link import Link
 from ._messages import Message
-from ._requests import Params, Request, raise_first_error
+from ._requests import Call, Request, raise_first_error
 from ._session import Session
+from ._subscriptions import Subscription
 
 
 def settle(waiter: "asyncio.Future[None]") -> None:
@@ -26,8 +27,8 @@ class AsyncClient:
     Any number of tasks may use it at once, and each message goes to one of those that poll.
     """
 
-    def __init__(self, address: str = DEFAULT_ADDRESS, timeout: Optional[float] = None,
-                 token: Optional[str] = None) -> None:
+    def __init__(self, address: str = DEFAULT_ADDRESS, *, token: Optional[str] = None,
+                 timeout: Optional[float] = None) -> None:
         self.address, self.timeout = address, timeout
         self._target = parse_address(address)
         self._session = Session(token)
@@ -74,7 +75,7 @@ class AsyncClient:
         deadline = await self._reach()
         return await self._wait(self._session.requests.call(method, params), deadline)
 
-    async def batch(self, *calls: tuple[str, Params], return_errors: bool = False) -> list[Any]:
+    async def batch(self, calls: Sequence[Call], *, return_errors: bool = False) -> list[Any]:
         deadline = await self._reach()
         outcomes = await self._wait(self._session.requests.batch(calls), deadline) if calls else []
         return list(outcomes) if return_errors else raise_first_error(outcomes)
@@ -91,23 +92,16 @@ class AsyncClient:
         deadline = await self._reach()
         return await self._dispatch(self._session.requests.bulk(bulk), deadline)
 
-    async def subscribe(self, **params: Any) -> int:
+    async def subscribe(self, *, delay: Optional[float] = None, **params: Any) -> Subscription:
         deadline = await self._reach()
-        number, request = self._session.subscriptions.add(params)
+        feed, request = self._session.subscriptions.add(params, delay)
+        subscription = Subscription(feed, self._session.subscriptions, self._flush)
         try:
             await self._wait(request, deadline)
         except BaseException:
-            self.unsubscribe(number)
+            subscription.close()
             raise
-        return number
-
-    def move_subscription(self, number: int, position: Sequence[float], radius: float) -> None:
-        self._session.subscriptions.move(number, position, radius)
-        self._flush()
-
-    def unsubscribe(self, number: int) -> None:
-        self._session.subscriptions.cancel(number)
-        self._flush()
+        return subscription
 
     async def poll(self, timeout: Optional[float] = None) -> Optional[Message]:
         deadline, is_late = Deadline(timeout), False
@@ -178,9 +172,9 @@ class AsyncClient:
             self._dial()
             await self._until(lambda: not self._dialling or self._is_closed, deadline)
         if self._is_closed:
-            raise ConnectionLost("the client is closed")
+            raise ConnectionError("the client is closed")
         if not self.is_connected:
-            raise ConnectionLost(f"cannot connect to {self.address}: {self._dial_error}")
+            raise unreachable(self.address, self._dial_error)
         return deadline
 
     async def _wait(self, request: Request, deadline: Deadline) -> Any:
@@ -190,6 +184,6 @@ class AsyncClient:
     async def _dispatch(self, request: Request, deadline: Deadline) -> int:
         number, link = self._session.detach(request), self._link
         await self._until(lambda: request.is_done or not (link and link.is_choked), deadline)
-        if isinstance(request.error, ConnectionLost):
+        if isinstance(request.error, ConnectionError):
             raise request.error
         return number

@@ -4,14 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, Optional
 
-from ._address import DEFAULT_ADDRESS, parse_address
+from ._address import DEFAULT_ADDRESS, parse_address, unreachable
 from ._bulk import Bulk
 from ._deadline import Deadline
-from ._errors import ConnectionLost
+from ._errors import ConnectionError
 from ._line import Line
 from ._messages import Message
-from ._requests import Params, Request, raise_first_error
+from ._requests import Call, Request, raise_first_error
 from ._session import Session
+from ._subscriptions import Subscription
 
 MOST_IDLE_READS = 4
 
@@ -20,13 +21,13 @@ class Client:
     """A connection to a daemon at unix:PATH or tcp://HOST:PORT, made again if it is lost.
 
     It has no threads: bytes move only inside its methods, and one thread at a time may use it. A
-    request raises ConnectionLost if the daemon cannot be reached, and TimeoutError after `timeout`
+    request raises ConnectionError if the daemon cannot be reached, and TimeoutError after `timeout`
     seconds, which leaves it to run and its answer to be dropped. A `token` is presented on each
     connection.
     """
 
-    def __init__(self, address: str = DEFAULT_ADDRESS, timeout: Optional[float] = None,
-                 token: Optional[str] = None) -> None:
+    def __init__(self, address: str = DEFAULT_ADDRESS, *, token: Optional[str] = None,
+                 timeout: Optional[float] = None) -> None:
         self.address, self.timeout = address, timeout
         self._target = parse_address(address)
         self._session = Session(token)
@@ -70,7 +71,7 @@ class Client:
         deadline = self._reach()
         return self._wait(self._session.requests.call(method, params), deadline)
 
-    def batch(self, *calls: tuple[str, Params], return_errors: bool = False) -> list[Any]:
+    def batch(self, calls: Sequence[Call], *, return_errors: bool = False) -> list[Any]:
         """Runs (method, params) pairs with no ticks between them, and returns their results. All
         run whichever fail; the first RpcError is raised, or with `return_errors` each is listed."""
         deadline = self._reach()
@@ -90,26 +91,18 @@ class Client:
         deadline = self._reach()
         return self._dispatch(self._session.requests.bulk(bulk), deadline)
 
-    def subscribe(self, **params: Any) -> int:
+    def subscribe(self, *, delay: Optional[float] = None, **params: Any) -> Subscription:
         """Subscribes with the params of the method `subscribe`, and again after each reconnection.
-        Returns a number that names the subscription for as long as the client lives."""
+        `delay` is that of its Timeline."""
         deadline = self._reach()
-        number, request = self._session.subscriptions.add(params)
+        feed, request = self._session.subscriptions.add(params, delay)
+        subscription = Subscription(feed, self._session.subscriptions, self._catch_up)
         try:
             self._wait(request, deadline)
         except BaseException:
-            self._session.subscriptions.cancel(number)
+            subscription.close()
             raise
-        return number
-
-    def move_subscription(self, number: int, position: Sequence[float], radius: float) -> None:
-        """For one that was made with `near`. Like unsubscribe, it needs no connection."""
-        self._session.subscriptions.move(number, position, radius)
-        self._catch_up()
-
-    def unsubscribe(self, number: int) -> None:
-        self._session.subscriptions.cancel(number)
-        self._catch_up()
+        return subscription
 
     def poll(self, timeout: Optional[float] = None) -> Optional[Message]:
         """The next message, or None if none came in time. With 0 it does not wait."""
@@ -136,7 +129,7 @@ class Client:
             self._is_dialling = not self._line.connect(deadline.left())
         except OSError as error:
             self._hang_up(str(error))
-            raise ConnectionLost(f"cannot connect to {self.address}: {error}") from None
+            raise unreachable(self.address, error.strerror or error) from None
         if not self._is_dialling:
             self._session.open()
 
@@ -156,7 +149,7 @@ class Client:
             return self._exchange(deadline.left())
         time.sleep(deadline.left(self._session.retry_at))
         if time.monotonic() >= self._session.retry_at:
-            with suppress(ConnectionLost):
+            with suppress(ConnectionError):
                 self._dial(deadline)
         return False
 
@@ -168,7 +161,7 @@ class Client:
 
     def _reach(self) -> Deadline:
         if self._is_closed:
-            raise ConnectionLost("the client is closed")
+            raise ConnectionError("the client is closed")
         deadline = Deadline(self.timeout)
         self._catch_up()
         while not self.is_connected:
@@ -190,6 +183,6 @@ class Client:
     def _dispatch(self, request: Request, deadline: Deadline) -> int:
         number = self._session.detach(request)
         self._exchange_until(lambda: not self._session.requests.outgoing, deadline)
-        if isinstance(request.error, ConnectionLost):
+        if isinstance(request.error, ConnectionError):
             raise request.error
         return number

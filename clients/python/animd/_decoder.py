@@ -4,16 +4,18 @@ from math import inf
 from typing import NamedTuple, Optional
 
 from ._errors import DecodeError
-from ._fields import BitReader, Reader, require
+from ._fields import Reader, require
+from ._hair import Heads
 from ._poses import Actor, Frame, Rig
 from ._records import ACTOR_CHANNELS, Channels, Record, count_channels, read_raw
 
 FRAME_TYPE, VERSION = 1, 1
+PACKED, HAIR = 1, 2
 MOST_JOINTS = MOST_SCALARS = 4096
 
 
 class Header(NamedTuple):
-    is_packed: bool
+    encoding: int
     is_key: bool
     subscription: int
     epoch: int
@@ -21,17 +23,17 @@ class Header(NamedTuple):
     tick: int
 
     def follows(self, last: "Header") -> bool:
-        return ((self.is_packed, self.subscription, self.epoch, self.sequence)
-                == (last.is_packed, last.subscription, last.epoch, (last.sequence + 1) % (1 << 32)))
+        return ((self.encoding, self.subscription, self.epoch, self.sequence)
+                == (last.encoding, last.subscription, last.epoch, (last.sequence + 1) % (1 << 32)))
 
 
 def read_header(reader: Reader) -> Header:
     kind, version, encoding, flags, subscription, epoch, sequence, tick = reader.unpack("<4B3IQ")
     require(kind == FRAME_TYPE, f"a message of type {kind} is no frame")
     require(version == VERSION, f"frames of version {version} are not known")
-    require(encoding <= 1 and flags <= 1, "the frame's encoding or flags are not known")
+    require(encoding <= HAIR and flags <= 1, "the frame's encoding or flags are not known")
     require(tick < 1 << 53, "the frame's tick is out of range")
-    return Header(bool(encoding), bool(flags), subscription, epoch, sequence, tick)
+    return Header(encoding, bool(flags), subscription, epoch, sequence, tick)
 
 
 def read_rig(reader: Reader) -> Rig:
@@ -61,32 +63,26 @@ class Member:
                      record.root_motion)
 
 
-class Stream:
-    """What holds from one key frame to the next."""
+class Roster:
+    """The rigs and actors of one subscription."""
 
-    def __init__(self, reader: Reader, header: Header, most_channels: int) -> None:
-        self.last = header
-        self._world = reader.text()
-        self._tick_rate, self._interval = reader.unpack("<dI")
-        require(0 < self._tick_rate < inf and self._interval > 0, "the frame's rate is not valid")
+    def __init__(self, is_packed: bool, most_channels: int) -> None:
+        self._is_packed = is_packed
         self._rigs: list[tuple[Rig, tuple[float, ...]]] = []  # each with its rest values
         self._members: dict[int, Member] = {}
         self._spare_channels = most_channels
 
-    def read(self, reader: Reader, header: Header, size: int) -> Frame:
-        self.last = header
+    def read(self, reader: Reader) -> dict[str, Actor]:
         for read_item in (self._read_rig, self._read_departure, self._read_arrival,
                           self._read_teleport):
             for _ in reader.items():
                 read_item(reader)
-        actors = {actor.name: actor for actor in self._read_actors(reader)}
-        return Frame(self._world, header.subscription, header.epoch, header.sequence, header.tick,
-                     header.tick / self._tick_rate, self._tick_rate, self._interval, header.is_key,
-                     size, actors)
+        members = (self._members[number] for number in sorted(self._members))
+        return {each.name: each.posed(self._read_record(reader, each)) for each in members}
 
     def _read_rig(self, reader: Reader) -> None:
         rig = read_rig(reader)
-        rest = count_channels(rig) - ACTOR_CHANNELS if self.last.is_packed else 0
+        rest = count_channels(rig) - ACTOR_CHANNELS if self._is_packed else 0
         self._rigs.append((rig, reader.finite_floats(rest)))
 
     def _read_member(self, reader: Reader) -> Member:
@@ -111,24 +107,38 @@ class Stream:
         member = self._read_member(reader)
         member.teleports = reader.varint()
 
-    def _read_actors(self, reader: Reader) -> list[Actor]:
-        members = [self._members[number] for number in sorted(self._members)]
-        if self.last.is_packed:
-            bits = BitReader(reader.take(reader.left))
-            actors = [each.posed(each.channels.read(bits, each.rig)) for each in members]
-            left = bits.left
-        else:
-            actors = [each.posed(read_raw(reader, each.rig)) for each in members]
-            left = reader.left
-        require(left == 0, "bytes are left over after the frame")
-        return actors
+    def _read_record(self, reader: Reader, member: Member) -> Record:
+        if self._is_packed:
+            return member.channels.read(reader, member.rig)
+        return read_raw(reader, member.rig)
+
+
+class Stream:
+    """What holds from one key frame to the next."""
+
+    def __init__(self, reader: Reader, header: Header, most_channels: int) -> None:
+        self.last = header
+        self._world = reader.text()
+        self._tick_rate, self._interval = reader.unpack("<dI")
+        require(0 < self._tick_rate < inf and self._interval > 0, "the frame's rate is not valid")
+        self._roster = Roster(header.encoding == PACKED, most_channels)
+        self._heads = Heads(most_channels)
+
+    def read(self, reader: Reader, header: Header, size: int) -> Frame:
+        self.last = header
+        actors = {} if header.encoding == HAIR else self._roster.read(reader)
+        hair = self._heads.read(reader) if header.encoding == HAIR else ()
+        require(reader.left == 0, "bytes are left over after the frame")
+        return Frame(self._world, header.subscription, header.epoch, header.sequence, header.tick,
+                     header.tick / self._tick_rate, self._tick_rate, self._interval, header.is_key,
+                     size, actors, hair)
 
 
 class Decoder:
     """Decodes the frames of one subscription, for a transport of your own.
 
     A few bytes can announce a large actor, so all actors together may have `most_channels`: 9 for
-    each joint, 1 for each morph and curve, and 12 for each actor.
+    each joint, 1 for each morph and curve, and 12 for each actor. A point of hair has 3.
     """
 
     def __init__(self, most_channels: int = 1 << 23) -> None:

@@ -1,7 +1,9 @@
 """The types that binary messages are made of."""
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from math import isfinite
-from typing import Any
+from typing import Any, Optional
 
 from ._errors import DecodeError
 
@@ -16,6 +18,7 @@ def require(condition: bool, problem: str) -> None:
 class Reader:
     def __init__(self, message: bytes) -> None:
         self._message, self._at = message, 0
+        self._bits: Optional[BitReader] = None
 
     @property
     def left(self) -> int:
@@ -61,33 +64,42 @@ class Reader:
         except UnicodeDecodeError:
             raise DecodeError("a text is not UTF-8") from None
 
+    @contextmanager
+    def bits(self) -> Iterator["BitReader"]:
+        """Reads bits from here, and then goes on from the next whole byte."""
+        self._bits = self._bits or BitReader(self._message)
+        self._bits.at = 8 * self._at
+        yield self._bits
+        self._at = (self._bits.at + 7) // 8
+
 
 class BitReader:
     """Holds the bits as a string of digits, which Python searches and converts in C."""
 
     def __init__(self, data: bytes) -> None:
-        self._digits, self._at = bin(int.from_bytes(b"\1" + data, "big"))[3:], 0
+        self._digits, self.at = bin(int.from_bytes(b"\1" + data, "big"))[3:], 0
 
     @property
     def left(self) -> int:
-        return len(self._digits) - self._at
+        return len(self._digits) - self.at
 
     def bits(self, count: int) -> int:
         require(count <= self.left, CUT_SHORT)
-        self._at += count
-        return int(self._digits[self._at - count:self._at], 2)
+        self.at += count
+        return int(self._digits[self.at - count:self.at], 2)
 
     def code(self, order: int) -> int:
         """Exp-Golomb."""
-        digits, start = self._digits, self._at
+        digits, start = self._digits, self.at
         one = digits.find("1", start, start + 30 - order)
-        self._at = end = 2 * one - start + order + 1
+        self.at = end = 2 * one - start + order + 1
         if one < 0 or end > len(digits):
             raise DecodeError("a code is too long or cut short")
         return int(digits[one:end], 2) - (1 << order)
 
-    def skip_padding(self) -> None:
-        self._at += -self._at % 8
+
+def signed(code: int) -> int:
+    return (code >> 1) ^ -(code & 1)
 
 
 def encode_varint(value: int) -> bytes:

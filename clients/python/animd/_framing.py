@@ -16,8 +16,16 @@ def check_length(message: bytes) -> bytes:
     return message
 
 
+def as_list(value: Any) -> Any:
+    """So that NumPy's arrays and scalars, and `array.array`, serve as params."""
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"a {type(value).__name__} cannot be sent; use a list, dict or plain value")
+    return value.tolist()
+
+
 def frame_json(value: Any) -> bytes:
-    text = json.dumps(value, separators=(",", ":"), allow_nan=False, ensure_ascii=False)
+    text = json.dumps(value, separators=(",", ":"), allow_nan=False, ensure_ascii=False,
+                      default=as_list)
     return check_length(text.encode()) + b"\n"
 
 

@@ -1,4 +1,5 @@
 """The little vector arithmetic that a client needs."""
+from collections.abc import Sequence
 from math import sqrt
 from typing import NamedTuple
 
@@ -11,6 +12,14 @@ class Transform(NamedTuple):
     position: Vector
     rotation: Quaternion
     scale: Vector
+
+
+def vector_at(values: Sequence[float], at: int) -> Vector:
+    return values[at], values[at + 1], values[at + 2]
+
+
+def quaternion_at(values: Sequence[float], at: int) -> Quaternion:
+    return values[at], values[at + 1], values[at + 2], values[at + 3]
 
 
 def to_matrix(transform: Transform) -> Matrix:

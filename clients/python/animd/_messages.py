@@ -2,7 +2,7 @@
 from dataclasses import dataclass
 from typing import Any, Optional, Union
 
-from ._errors import Error
+from ._errors import AnimdError
 from ._poses import Frame
 
 
@@ -38,7 +38,7 @@ class Reply:
 class Failure:
     """Of a request that was not waited for, of a subscription, or of the stream."""
 
-    error: Error
+    error: AnimdError
     request: Optional[int] = None
     subscription: Optional[int] = None
 

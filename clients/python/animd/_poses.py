@@ -1,7 +1,8 @@
 """Decoded frames. They never change, so they may be kept and shared."""
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Optional
+from difflib import get_close_matches
+from typing import Any, Literal, NamedTuple, Optional
 
 from ._geometry import (Matrix, Quaternion, Transform, Vector, multiply_matrices,
                         multiply_rotations, to_matrix)
@@ -24,15 +25,16 @@ class Rig:
     def find_joint(self, name: str) -> int:
         """Raises KeyError if there is none of that name."""
         if name not in self.joint_names:
-            raise KeyError(name)
+            nearest = get_close_matches(name, self.joint_names, 1, 0)
+            raise KeyError(f"no joint {name!r}" + (f"; did you mean {nearest[0]!r}?" if nearest
+                                                   else "; there are none"))
         return self.joint_names.index(name)
 
 
 class RootMotion(NamedTuple):
     """In all so far."""
 
-    x: float
-    z: float
+    position: Vector
     yaw: float  # degrees
 
 
@@ -70,9 +72,15 @@ class Actor:
             transforms.append(Transform((matrix[12], matrix[13], matrix[14]), rotation, (x, y, z)))
         return transforms
 
-    def joint(self, name: str, space: Space = "world") -> Transform:
+    def joint_transform(self, name: str, space: Space = "world") -> Transform:
         """For more than a few joints, call joint_transforms once instead."""
         return self.joint_transforms(space)[self.rig.find_joint(name)]
+
+    def skin_palette(self, skin: Mapping[str, Any], space: Space = "world") -> list[Matrix]:
+        """For each joint of a skin from `character.skins`, its matrix times its inverse bind."""
+        matrices = self.joint_matrices(space)
+        return [multiply_matrices(matrices[self.rig.find_joint(name)], inverse_bind)
+                for name, inverse_bind in zip(skin["joints"], skin["inverse_binds"])]
 
     def _root(self, space: Space) -> Transform:
         scale = self.rig.scale, self.rig.scale, self.rig.scale
@@ -81,6 +89,22 @@ class Actor:
         if space == "model":
             return Transform((0.0, 0.0, 0.0), (0.0, 0.0, 0.0, 1.0), scale)
         raise ValueError(f"no space {space!r}: use 'model' or 'world', or `joints` for local space")
+
+
+@dataclass(frozen=True)
+class Hair:
+    """The guide strands of one `hair` part of one actor."""
+
+    actor: str
+    part: str
+    joint: str  # empty if it is on the actor itself
+    id: int  # the actor's
+    teleports: int
+    position: Vector  # these three take the strands into the world
+    rotation: Quaternion
+    scale: float
+    strands: tuple[tuple[Vector, ...], ...]  # in metres along the joint's axes
+    neighbours: tuple[tuple[int, int], ...]  # the two strands that are nearest to each
 
 
 @dataclass(frozen=True)
@@ -96,3 +120,4 @@ class Frame:
     is_key: bool
     size: int  # of its message, in bytes
     actors: Mapping[str, Actor]  # by name, in ascending order of id
+    hair: tuple[Hair, ...] = ()  # in the format "hair", which has no actors

@@ -7,8 +7,8 @@ from math import isfinite
 from typing import NamedTuple, Optional
 
 from ._errors import DecodeError
-from ._fields import BitReader, Reader, require
-from ._geometry import Quaternion, Transform, Vector
+from ._fields import BitReader, Reader, require, signed
+from ._geometry import Quaternion, Transform, Vector, quaternion_at, vector_at
 from ._poses import Rig, RootMotion
 
 ACTOR_CHANNELS, JOINT_CHANNELS, RAW_JOINT_FLOATS = 12, 9, 10
@@ -31,12 +31,8 @@ def count_channels(rig: Rig) -> int:
     return ACTOR_CHANNELS + JOINT_CHANNELS * len(rig.joint_names) + count_scalars(rig)
 
 
-def vector_at(values: Sequence[float], at: int) -> Vector:
-    return values[at], values[at + 1], values[at + 2]
-
-
-def quaternion_at(values: Sequence[float], at: int) -> Quaternion:
-    return values[at], values[at + 1], values[at + 2], values[at + 3]
+def to_root_motion(x: float, z: float, yaw: float) -> RootMotion:
+    return RootMotion((x, 0.0, z), yaw)
 
 
 def read_raw(reader: Reader, rig: Rig) -> Record:
@@ -46,11 +42,7 @@ def read_raw(reader: Reader, rig: Rig) -> Record:
         for at in range(0, len(values), RAW_JOINT_FLOATS))
     return Record(vector_at(placement, 0), quaternion_at(placement, 3), joints,
                   reader.floats(count_scalars(rig)),
-                  RootMotion(*reader.unpack("<3d")) if rig.has_root_motion else None)
-
-
-def signed(code: int) -> int:
-    return (code >> 1) ^ -(code & 1)
+                  to_root_motion(*reader.unpack("<3d")) if rig.has_root_motion else None)
 
 
 def unproject(values: Sequence[float], at: int) -> Quaternion:
@@ -90,12 +82,12 @@ class Channels:
         self._live: dict[int, LiveChannel] = {}  # by ascending index
         self._has_arrived = False
 
-    def read(self, bits: BitReader, rig: Rig) -> Record:
-        self._read_settings(bits)
-        if self._has_arrived:
-            self._read_motion(bits)
+    def read(self, reader: Reader, rig: Rig) -> Record:
+        with reader.bits() as bits:
+            self._read_settings(bits)
+            if self._has_arrived:
+                self._read_motion(bits)
         self._has_arrived = True
-        bits.skip_padding()
         return self._record(rig)
 
     def _read_settings(self, bits: BitReader) -> None:
@@ -138,6 +130,6 @@ class Channels:
         joints = tuple(
             Transform(vector_at(values, at), unproject(values, at + 3), vector_at(values, at + 6))
             for at in range(ACTOR_CHANNELS, end, JOINT_CHANNELS))
-        travel = RootMotion(*(values[6 + i] + values[9 + i] for i in range(3)))
+        travel = to_root_motion(*(values[6 + i] + values[9 + i] for i in range(3)))
         return Record(vector_at(values, 0), unproject(values, 3), joints, tuple(values[end:]),
                       travel if rig.has_root_motion else None)

@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Optional
 
 from ._bulk import Bulk
-from ._errors import ConnectionLost, DecodeError, Error, RpcError
+from ._errors import AnimdError, ConnectionError, DecodeError, RpcError
 from ._fields import require
 from ._framing import frame_binary, frame_json
 
 Params = Mapping[str, Any]
+Call = tuple[str, Params]
 
 
 class Request:
@@ -18,7 +19,7 @@ class Request:
         self.number, self.batch_size = number, batch_size
         self.is_done = False
         self.result: Any = None
-        self.error: Optional[Error] = None
+        self.error: Optional[AnimdError] = None
         self.on_answer: Optional[Callable[[Request], None]] = None
 
     def outcome(self) -> Any:
@@ -34,7 +35,7 @@ def read_outcome(reply: Any, number: int) -> Any:
         return reply["result"]
     try:
         require(reply["id"] in (number, None), "a reply is to another request")
-        return RpcError(int(reply["error"]["code"]), str(reply["error"]["message"]))
+        return RpcError(str(reply["error"]["message"]), int(reply["error"]["code"]))
     except (KeyError, TypeError, ValueError, OverflowError):
         raise DecodeError("a reply is malformed or out of order") from None
 
@@ -57,7 +58,9 @@ class Requests:
     def call(self, method: str, params: Params) -> Request:
         return self._add(frame_json(self._envelope(0, method, params)))
 
-    def batch(self, calls: Sequence[tuple[str, Params]]) -> Request:
+    def batch(self, calls: Sequence[Call]) -> Request:
+        if any(isinstance(call, str) or len(call) != 2 for call in calls):
+            raise TypeError('a batch is a list of pairs, as in [("world.step", {})]')
         envelopes = [self._envelope(offset, *call) for offset, call in enumerate(calls)]
         return self._add(frame_json(envelopes), len(calls))
 
@@ -84,7 +87,7 @@ class Requests:
         """None is sent again, since the daemon may have carried it out."""
         self.outgoing.clear()
         for request in self.pending:
-            request.is_done, request.error = True, ConnectionLost(reason)
+            request.is_done, request.error = True, ConnectionError(reason)
         self.pending.clear()
 
     def _envelope(self, offset: int, method: str, params: Params) -> Params:

@@ -5,15 +5,15 @@ from dataclasses import replace
 from time import monotonic
 from typing import Any, NamedTuple, Optional, Union
 
-from ._decoder import read_header
-from ._errors import DecodeError, Error
+from ._decoder import FRAME_TYPE, read_header
+from ._errors import AnimdError, DecodeError
 from ._fields import Reader, require
 from ._framing import Splitter
 from ._messages import Connected, Disconnected, Event, Failure, Message, Notification, Reply
 from ._requests import Request, Requests, read_outcome
-from ._subscriptions import Subscription, Subscriptions
+from ._subscriptions import Feed, Subscriptions
 
-FIRST_RETRY, SLOWEST_RETRY = 0.05, 1.0
+FIRST_RETRY, SLOWEST_RETRY = 0.05, 2.0
 MOST_UNREAD_BYTES = 256 << 20
 
 
@@ -22,7 +22,8 @@ class Letter(NamedTuple):
 
     content: Union[Message, bytes]
     size: int = 0
-    subscription: Optional[Subscription] = None
+    subscription: Optional[Feed] = None
+    arrival: float = 0.0
 
 
 def read_notification(method: str, params: dict[str, Any]) -> Union[Event, Notification]:
@@ -86,8 +87,7 @@ class Session:
         try:
             for is_binary, message in self._splitter.split(data):
                 if is_binary:
-                    self._route(read_header(Reader(message)).subscription,
-                                Letter(message, len(message)))
+                    self._receive_binary(message)
                 else:
                     self._receive_line(message)
         except DecodeError as error:
@@ -95,17 +95,17 @@ class Session:
         if self.unread_bytes > MOST_UNREAD_BYTES:
             self._inbox.clear()
             self.unread_bytes = 0
-            self._give_up(Error("dropped 256 MiB of messages that were never polled for"))
+            self._give_up(AnimdError("dropped 256 MiB of messages that were never polled for"))
 
     def take(self) -> Optional[Message]:
         while self._inbox:
-            content, size, subscription = self._inbox.popleft()
+            content, size, subscription, arrival = self._inbox.popleft()
             self.unread_bytes -= size
             if subscription and subscription.is_cancelled:
                 continue
             if not isinstance(content, bytes):
                 return content
-            if subscription and (message := self._decode(content, subscription)):
+            if subscription and (message := self._decode(content, subscription, arrival)):
                 return message
         return None
 
@@ -116,23 +116,31 @@ class Session:
         self._inbox.append(letter)
         self.unread_bytes += letter.size
 
-    def _give_up(self, error: Error) -> None:
+    def _give_up(self, error: AnimdError) -> None:
         self._post(Failure(error))
         self.lose(f"closed the connection: {error}")
 
+    def _receive_binary(self, message: bytes) -> None:
+        """A later daemon may send other types."""
+        if not message or message[0] == FRAME_TYPE:
+            self._route(read_header(Reader(message)).subscription,
+                        Letter(message, len(message), arrival=monotonic()))
+
     def _receive_line(self, line: bytes) -> None:
+        require(not line.startswith(b"HTTP/"), "that port speaks HTTP; use the one that the daemon "
+                "logs after 'listening on tcp://', by default 7420")
         try:
             message = json.loads(line)
         except (ValueError, RecursionError):
             raise DecodeError("a line is not JSON; is this an animd daemon?") from None
         if isinstance(message, dict) and "method" in message:
-            self._receive_notification(message["method"], message.get("params"), len(line))
+            self._receive_notification(message["method"], message.get("params", {}), len(line))
         elif self.requests.pending:
             self.requests.answer(message)
             self._route_early()
         else:
             complaint = read_outcome(message, 0)
-            require(isinstance(complaint, Error), "a reply is to no request")
+            require(isinstance(complaint, AnimdError), "a reply is to no request")
             self._post(Failure(complaint))
 
     def _receive_notification(self, method: Any, params: Any, size: int) -> None:
@@ -150,7 +158,7 @@ class Session:
         if subscription:
             if isinstance(content, (Event, Notification)):
                 content = replace(content, subscription=subscription.number)
-            self._file(Letter(content, letter.size, subscription))
+            self._file(Letter(content, letter.size, subscription, letter.arrival))
         elif self.subscriptions.unanswered:
             self._early.append((remote, letter))
 
@@ -159,7 +167,7 @@ class Session:
         for remote, letter in early:
             self._route(remote, letter)
 
-    def _decode(self, message: bytes, subscription: Subscription) -> Optional[Message]:
+    def _decode(self, message: bytes, subscription: Feed, arrival: float) -> Optional[Message]:
         if subscription.is_broken and not read_header(Reader(message)).is_key:
             return None
         try:
@@ -170,4 +178,6 @@ class Session:
             self.lose(f"closed the connection after a bad frame: {error}")
             return Failure(error, subscription=subscription.number)
         subscription.is_broken = False
-        return replace(frame, subscription=subscription.number)
+        frame = subscription.latest = replace(frame, subscription=subscription.number)
+        subscription.timeline.add(frame, arrival)
+        return frame

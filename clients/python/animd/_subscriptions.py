@@ -5,15 +5,21 @@ from typing import Any, Optional
 
 from ._decoder import Decoder
 from ._fields import require
+from ._framing import frame_json
 from ._messages import Failure
+from ._poses import Frame
 from ._requests import Params, Request, Requests
+from ._timeline import Timeline
 
 
-class Subscription:
-    def __init__(self, number: int, params: Params) -> None:
+class Feed:
+    """The client's own side of a Subscription."""
+
+    def __init__(self, number: int, params: Params, delay: Optional[float]) -> None:
         self.number = number
-        self.params: dict[str, Any] = json.loads(json.dumps(dict(params), allow_nan=False))
-        self.decoder = Decoder()
+        self.params: dict[str, Any] = json.loads(frame_json(dict(params)))
+        self.decoder, self.timeline = Decoder(), Timeline(delay)
+        self.latest: Optional[Frame] = None
         self.is_cancelled = False
         self.is_broken = False  # from a bad frame until the next good one
         self.has_moved = False  # since it was last requested
@@ -27,89 +33,116 @@ class Subscription:
 class Subscriptions:
     def __init__(self, requests: Requests, report: Callable[[Failure], None]) -> None:
         self._requests, self._report = requests, report
-        self._by_number: dict[int, Subscription] = {}
-        self.by_remote: dict[int, Subscription] = {}
+        self._by_number: dict[int, Feed] = {}
+        self.by_remote: dict[int, Feed] = {}
         self.unanswered = 0
         self._last_number = 0
 
-    def add(self, params: Params) -> tuple[int, Request]:
-        subscription = Subscription(self._last_number + 1, params)
-        request = self._request(subscription, is_renewal=False)
-        self._last_number = subscription.number
-        self._by_number[subscription.number] = subscription
-        return subscription.number, request
+    def add(self, params: Params, delay: Optional[float]) -> tuple[Feed, Request]:
+        feed = Feed(self._last_number + 1, params, delay)
+        request = self._request(feed, is_renewal=False)
+        self._last_number = feed.number
+        self._by_number[feed.number] = feed
+        return feed, request
 
-    def cancel(self, number: int) -> None:
-        subscription = self._find(number)
-        del self._by_number[number]
-        subscription.is_cancelled = True
-        self._end(subscription)
+    def cancel(self, feed: Feed) -> None:
+        if self._by_number.pop(feed.number, None):
+            feed.is_cancelled = True
+            self._end(feed)
 
-    def move(self, number: int, position: Sequence[float], radius: float) -> None:
-        subscription = self._find(number)
-        if subscription.params.get("near") is None:
-            raise ValueError(f"subscription {number} was made without 'near'")
+    def move(self, feed: Feed, position: Sequence[float], radius: float) -> None:
+        if feed.params.get("near") is None:
+            raise ValueError("that subscription was made without 'near', so it cannot move")
         x, y, z = map(float, position)
         if not (abs(x) + abs(y) + abs(z) + radius <= 1e15 and radius >= 0):
             raise ValueError("the position must be finite, and the radius 0 or more")
-        subscription.params["near"] = {"position": [x, y, z], "radius": float(radius)}
-        subscription.has_moved = True
-        self._update(subscription)
+        feed.params["near"] = {"position": [x, y, z], "radius": float(radius)}
+        feed.has_moved = True
+        self._update(feed)
 
     def renew(self) -> None:
-        for subscription in self._by_number.values():
-            self._request(subscription, is_renewal=True)
+        for feed in self._by_number.values():
+            self._request(feed, is_renewal=True)
 
     def lose_all(self) -> None:
-        for subscription in self._by_number.values():
-            subscription.remote = None
+        for feed in self._by_number.values():
+            feed.remote = None
         self.by_remote.clear()
         self.unanswered = 0
 
     def lose_world(self, world: Any) -> None:
         """They are kept for the next connection: a daemon that stops destroys its worlds too."""
-        for remote, subscription in list(self.by_remote.items()):
-            if subscription.world == world:
+        for remote, feed in list(self.by_remote.items()):
+            if feed.world == world:
                 self.by_remote.pop(remote).remote = None
 
-    def _find(self, number: int) -> Subscription:
-        if number not in self._by_number:
-            raise ValueError(f"there is no subscription {number}")
-        return self._by_number[number]
-
-    def _request(self, subscription: Subscription, is_renewal: bool) -> Request:
+    def _request(self, feed: Feed, is_renewal: bool) -> Request:
         def on_answer(request: Request) -> None:
             self.unanswered -= 1
             if not request.error:
-                self._confirm(subscription, request.result)
-            elif is_renewal and not subscription.is_cancelled:
-                self._report(Failure(request.error, subscription=subscription.number))
+                self._confirm(feed, request.result)
+            elif is_renewal and not feed.is_cancelled:
+                self._report(Failure(request.error, subscription=feed.number))
 
-        request = self._requests.call("subscribe", subscription.params)
+        request = self._requests.call("subscribe", feed.params)
         request.on_answer = on_answer
-        subscription.has_moved = False
+        feed.has_moved = False
         self.unanswered += 1
         return request
 
-    def _confirm(self, subscription: Subscription, result: Any) -> None:
+    def _confirm(self, feed: Feed, result: Any) -> None:
         require(isinstance(result, dict) and isinstance(result.get("subscription"), int),
                 "the reply to subscribe has no number")
-        subscription.remote = result["subscription"]
-        self.by_remote[result["subscription"]] = subscription
-        if subscription.is_cancelled:
-            self._end(subscription)
-        elif subscription.has_moved:
-            self._update(subscription)
+        feed.remote = result["subscription"]
+        self.by_remote[result["subscription"]] = feed
+        if feed.is_cancelled:
+            self._end(feed)
+        elif feed.has_moved:
+            self._update(feed)
 
-    def _update(self, subscription: Subscription) -> None:
-        self._tell(subscription, "subscription.update", near=subscription.params["near"])
+    def _update(self, feed: Feed) -> None:
+        self._tell(feed, "subscription.update", near=feed.params["near"])
 
-    def _end(self, subscription: Subscription) -> None:
-        self._tell(subscription, "unsubscribe")
-        if subscription.remote is not None:
-            self.by_remote.pop(subscription.remote, None)
+    def _end(self, feed: Feed) -> None:
+        self._tell(feed, "unsubscribe")
+        if feed.remote is not None:
+            self.by_remote.pop(feed.remote, None)
+        feed.remote = None
 
-    def _tell(self, subscription: Subscription, method: str, **params: Any) -> None:
-        if subscription.remote is not None:
-            self._requests.call(method, {"world": subscription.world,
-                                         "subscription": subscription.remote, **params})
+    def _tell(self, feed: Feed, method: str, **params: Any) -> None:
+        if feed.remote is not None:
+            self._requests.call(method, {"world": feed.world,
+                                         "subscription": feed.remote, **params})
+
+
+class Subscription:
+    """A stream of frames and events that outlives any one connection. They arrive through the
+    client's `poll`, with this one's `id` as their `subscription`."""
+
+    def __init__(self, feed: Feed, owner: Subscriptions, flush: Callable[[], None]) -> None:
+        self._feed, self._owner, self._flush = feed, owner, flush
+        self.id = feed.number
+        self.world: str = feed.world
+        self.timeline = feed.timeline
+
+    @property
+    def latest(self) -> Optional[Frame]:
+        """The newest frame that `poll` has given."""
+        return self._feed.latest
+
+    @property
+    def is_closed(self) -> bool:
+        return self._feed.is_cancelled
+
+    def sample(self, now: Optional[float] = None) -> Optional[Frame]:
+        """The world as it should be drawn now, from the frames that `poll` has given."""
+        return self.timeline.sample(now)
+
+    def move(self, position: Sequence[float], radius: float) -> None:
+        """For one that was made with `near`. Like `close`, it needs no connection."""
+        self._owner.move(self._feed, position, radius)
+        self._flush()
+
+    def close(self) -> None:
+        self._owner.cancel(self._feed)
+        self._flush()

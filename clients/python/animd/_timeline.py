@@ -6,14 +6,17 @@ from time import monotonic
 from typing import Optional
 
 from ._geometry import blend_number, blend_rotation, blend_transform, blend_vector
-from ._poses import Actor, Frame, RootMotion
+from ._poses import Actor, Frame, Hair, RootMotion
 
 # Seconds of frames that are kept beyond the delay, and the most frames in all.
 SPARE_TIME, MOST_FRAMES = 0.25, 256
+DEFAULT_JITTER = 0.05
 
 # The share of its error that the clock makes up with each frame. Delays only ever make a frame
 # late, so an early one says more.
 EARLY_PULL, LATE_PULL = 0.1, 0.02
+# Seconds in which it makes up an error that every kept frame shows: a change of latency.
+SETTLING_TIME = 0.2
 
 
 def blend_actor(a: Actor, b: Optional[Actor], amount: float) -> Actor:
@@ -21,7 +24,8 @@ def blend_actor(a: Actor, b: Optional[Actor], amount: float) -> Actor:
         return a
     travel = a.root_motion
     if travel and b.root_motion:
-        travel = RootMotion(*blend_vector(travel, b.root_motion, amount))
+        travel = RootMotion(blend_vector(travel.position, b.root_motion.position, amount),
+                            blend_number(travel.yaw, b.root_motion.yaw, amount))
     return replace(
         a, position=blend_vector(a.position, b.position, amount),
         rotation=blend_rotation(a.rotation, b.rotation, amount),
@@ -31,38 +35,57 @@ def blend_actor(a: Actor, b: Optional[Actor], amount: float) -> Actor:
         root_motion=travel)
 
 
+def blend_hair(a: Hair, later: tuple[Hair, ...], amount: float) -> Hair:
+    b = next((each for each in later if (each.id, each.part) == (a.id, a.part)), None)
+    if b is None or (a.teleports, a.neighbours) != (b.teleports, b.neighbours):
+        return a
+    strands = tuple(tuple(blend_vector(x, y, amount) for x, y in zip(*pair))
+                    for pair in zip(a.strands, b.strands))
+    return replace(a, position=blend_vector(a.position, b.position, amount),
+                   rotation=blend_rotation(a.rotation, b.rotation, amount),
+                   scale=blend_number(a.scale, b.scale, amount), strands=strands)
+
+
 def blend_frame(a: Frame, b: Frame, time: float) -> Frame:
     # The sequence starts again with a new subscription, which may be to a new daemon.
     if a.epoch != b.epoch or b.sequence <= a.sequence:
         return replace(a, time=time)
     amount = (time - a.time) / (b.time - a.time)
-    return replace(a, time=time, actors={name: blend_actor(actor, b.actors.get(name), amount)
-                                         for name, actor in a.actors.items()})
+    actors = {name: blend_actor(each, b.actors.get(name), amount)
+              for name, each in a.actors.items()}
+    return replace(a, time=time, actors=actors,
+                   hair=tuple(blend_hair(each, b.hair, amount) for each in a.hair))
 
 
 class Timeline:
     """A jitter buffer for one subscription, which shows the world `delay` seconds late.
 
-    Two frame intervals plus the network's jitter is enough. It never extrapolates, and never blends
+    The default is two frame intervals and 50 ms. It never extrapolates, and never blends
     across a teleport or an epoch. `now` is seconds on any steady clock, by default time.monotonic.
     """
 
-    def __init__(self, delay: float = 0.1) -> None:
-        self._delay = max(0.0, delay)
+    def __init__(self, delay: Optional[float] = None) -> None:
+        self._asked_delay, self._delay = delay, 0.0
         self._lead = 0.0  # of the world's clock over the caller's, for a frame that is on time
         self._shown = -inf  # the latest world time that was sampled
         self._frames: deque[Frame] = deque(maxlen=MOST_FRAMES)
+        self._leads: deque[float] = deque(maxlen=MOST_FRAMES)  # that each alone would give
 
     def add(self, frame: Frame, now: Optional[float] = None) -> None:
         """Takes a frame that arrived at `now`."""
-        frames = self._frames
+        frames, usual = self._frames, 2 * frame.interval / frame.tick_rate + DEFAULT_JITTER
+        self._delay = usual if self._asked_delay is None else max(0.0, self._asked_delay)
         if frames and frame.time < frames[-1].time:
             frames.clear()
+            self._leads.clear()
             self._shown = -inf
-        self._follow_clock(frame.time - (monotonic() if now is None else now))
+        lead = frame.time - (monotonic() if now is None else now)
+        self._follow_clock(frame.time, lead)
         while len(frames) > 1 and frames[1].time <= frame.time - self._delay - SPARE_TIME:
             frames.popleft()
+            self._leads.popleft()
         frames.append(frame)
+        self._leads.append(lead)
 
     def sample(self, now: Optional[float] = None) -> Optional[Frame]:
         """The world as it should be drawn at `now`, or None before the first frame."""
@@ -81,11 +104,17 @@ class Timeline:
             later = frame
         return later
 
-    def _follow_clock(self, lead: float) -> None:
+    def _follow_clock(self, time: float, lead: float) -> None:
         error = lead - self._lead
         if not self._frames or error > SPARE_TIME:
             self._lead = lead
-        elif error < -self._delay:  # The world paused: show this frame now, and fall back.
+            return
+        if error < -self._delay:  # The world paused: show this frame now, and fall back.
             self._lead = lead + self._delay
         else:
             self._lead += error * (EARLY_PULL if error > 0 else LATE_PULL)
+        self._settle([lead, *self._leads], time - self._frames[-1].time)
+
+    def _settle(self, leads: list[float], elapsed: float) -> None:
+        error = min(max(self._lead, min(leads)), max(leads)) - self._lead
+        self._lead += error * min(elapsed / SETTLING_TIME, 1)

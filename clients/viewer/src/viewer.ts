@@ -98,15 +98,15 @@ export class Viewer {
       if (event.name !== "script.error") return;
       this.banners.show("script", (event.data as { message: string }).message);
     });
-    subscription.on("lost", ({ to, count }) => this.events.note(to, "events.lost", count));
+    subscription.on("events.lost", ({ to, count }) => this.events.note(to, "events.lost", count));
     subscription.on("error", (error) => this.banners.show("stream", error));
-    subscription.on("reloadFailed", (message) => this.banners.show("reload", message));
-    subscription.on("reloaded", () => {
+    subscription.on("world.reload_failed", ({ message }) => this.banners.show("reload", message));
+    subscription.on("world.reloaded", () => {
       this.events.note(subscription.latest?.tick ?? 0, "world.reloaded");
       this.startAfresh();
     });
     subscription.on("resumed", () => this.startAfresh());
-    subscription.on("destroyed", () => {
+    subscription.on("world.destroyed", () => {
       this.leaveWorld();
       this.banners.show("world", `'${subscription.world}' was destroyed.`);
     });

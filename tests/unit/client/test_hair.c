@@ -114,7 +114,7 @@ TEST(a_spline_follows_a_parabola_and_is_put_in_the_world)
     hair.position[2] = 5;
     hair.scale = 2;
     Vec3 *points = ARENA_NEW(arena, Vec3, 3 * 7);
-    animd_hair_grow(&hair, &(AnimdHairLook){.samples = 7}, points->raw);
+    animd_grow_hair(&hair, &(AnimdHairLook){.samples = 7}, points->raw);
     /* Half way is (0, 2.25, 1.5), and a quarter turn about Y takes Z to X. */
     assert_near(glms_vec3_distance(points[3], VEC3(3, 4.5f, 5)), 0, 1e-5);
     assert_near(glms_vec3_distance(points[6], VEC3(6, 18, 5)), 0, 1e-5);
@@ -126,7 +126,7 @@ TEST(followers_fill_the_triangle_of_their_guides)
     AnimdHairLook look = {.followers = 200, .samples = 2, .spread = 1};
     int count = animd_hair_strand_count(&hair, &look);
     Vec3 *points = ARENA_NEW(arena, Vec3, 2 * count);
-    animd_hair_grow(&hair, &look, points->raw);
+    animd_grow_hair(&hair, &look, points->raw);
     double mean = 0;
     for (int strand = 0; strand < count; strand++) {
         Vec3 root = points[2 * strand];

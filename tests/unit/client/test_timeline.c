@@ -25,7 +25,7 @@ static void add(AnimdTimeline *timeline, Moment moment, double now)
                         joints,
                         &morph,
                         NULL,
-                        {moment.tick, 0, 0},
+                        {{moment.tick, 0, 0}, 0},
                         1,
                         moment.teleports,
                         {(float)moment.tick, 0, 0},
@@ -56,7 +56,7 @@ TEST(between_two_frames_everything_is_blended)
                                           (Moment){.tick = 12, .degrees = 80, .negated = true});
     const AnimdActor *actor = animd_find_actor(animd_timeline_at(timeline, 9 / 60.0), "ann");
     assert_near(actor->position[0], 9, 1e-5);
-    assert_near(actor->root_motion[0], 9, 1e-5);
+    assert_near(actor->root_motion.position[0], 9, 1e-5);
     assert_near(actor->morphs[0], 0.09, 1e-6);
     /* The shorter way is 50 degrees, and the rig's scale of 2 is the length of the bone. */
     AnimdTransform world[2];
@@ -132,6 +132,21 @@ TEST(jittery_frames_give_steady_motion_before_and_after_a_pause)
     animd_timeline_free(timeline);
 }
 
+TEST(the_usual_delay_comes_back_after_a_change_of_latency)
+{
+    static const double changes[] = {0.2, 0.1, -0.1, -0.2};
+    for (int i = 0; i < 4; i++) {
+        AnimdTimeline *timeline = animd_timeline_new(ANIMD_DEFAULT_DELAY);
+        for (int tick = 0; tick <= 132; tick += 3) {
+            AnimdFrame frame = {
+                "main", NULL, tick, tick / 60.0, 60, .sequence = (uint32_t)tick, .interval = 3};
+            animd_timeline_add(timeline, &frame, frame.time + (tick >= 60) * changes[i]);
+        }
+        assert_near(animd_timeline_sample(timeline, 2.2 + changes[i])->time, 2.2 - 0.15, 0.01);
+        animd_timeline_free(timeline);
+    }
+}
+
 TEST(positions_are_exact_under_uneven_scale)
 {
     /* The upper joint stretches X threefold, and the lower one is turned a quarter about Z. */
@@ -151,6 +166,9 @@ TEST(positions_are_exact_under_uneven_scale)
     assert_near(model[animd_find_joint(&RIG, "lower")].position[0], 6, 1e-6);
     assert_near(model[1].rotation[2], M_SQRT1_2, 1e-6);
     assert_int_equal(animd_find_joint(&RIG, "hand"), -1);
+    assert_false(animd_joint_transform(&actor, "hand", ANIMD_WORLD_SPACE, model));
+    assert_true(animd_joint_transform(&actor, "lower", ANIMD_WORLD_SPACE, model));
+    assert_near(model[0].position[0], 4, 1e-5);
 }
 
 int main(void)
@@ -161,6 +179,7 @@ int main(void)
         CASE(it_does_not_blend_across_a_teleport_an_epoch_or_a_despawn),
         CASE(a_world_that_goes_back_in_time_is_shown_at_once),
         CASE(jittery_frames_give_steady_motion_before_and_after_a_pause),
+        CASE(the_usual_delay_comes_back_after_a_change_of_latency),
         CASE(positions_are_exact_under_uneven_scale),
     };
     return cmocka_run_group_tests_name("client/timeline", tests, NULL, NULL);

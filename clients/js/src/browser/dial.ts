@@ -8,6 +8,9 @@ export const openNats: (fleet: FleetAddress, options: object) => Promise<NatsCon
   Promise.reject(new Error("in a browser, `nats` must be a connection that `wsconnect` has made"));
 
 export const dial: Dial = (address, listener) => {
-  if (!isWebAddress(address)) throw new TypeError("a browser needs the daemon's http:// address");
+  if (!isWebAddress(address))
+    throw new TypeError(
+      `a browser needs the daemon's http:// address, by default ${DEFAULT_ADDRESS}`,
+    );
   return linkWebSocket(new WebSocket(webSocketUrl(address)), listener);
 };

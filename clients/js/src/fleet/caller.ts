@@ -18,9 +18,23 @@ const ENQUIRIES = ["hello", "world.list", "world.locate"];
 
 /** These go to a watcher's subject, whoever calls them. */
 export const WATCHING_METHODS = new Set([
-  ...["get", "stats", "raycast", "sweep", "overlap", "history"].map((each) => `world.${each}`),
-  ...["get", "pose", "points", "explain", "palette", "vertices"].map((each) => `actor.${each}`),
-  ...["describe", "skins", "bake", "meshes", "sculpt"].map((each) => `character.${each}`),
+  "world.get",
+  "world.stats",
+  "world.raycast",
+  "world.sweep",
+  "world.overlap",
+  "world.history",
+  "actor.get",
+  "actor.pose",
+  "actor.points",
+  "actor.explain",
+  "actor.palette",
+  "actor.vertices",
+  "character.describe",
+  "character.skins",
+  "character.bake",
+  "character.meshes",
+  "character.sculpt",
   "subscribe",
 ]);
 

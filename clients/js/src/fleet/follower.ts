@@ -8,6 +8,7 @@ import { Assembly, type NatsMessage, numberIn, parseJson, textOf } from "./nats.
 const CHECK_MILLISECONDS = 250;
 const SILENCE_MILLISECONDS = 2500;
 const FIRST_FRAME_MILLISECONDS = 20000;
+const OPENING_BRACE = 0x7b;
 const FRAME = { headerSize: 24, type: 1, flags: 3, subscription: 4, sequence: 12 };
 
 interface Notification {
@@ -140,7 +141,8 @@ export class Follower {
     if (!message.data.length) return this.hearHeartbeat(message);
     const frame = this.assembly.add(message);
     if (frame?.[0] === FRAME.type) this.hearBinaryFrame(frame);
-    else if (frame) this.inStep = this.notify(parseJson<Notification>(textOf(frame)));
+    else if (frame?.[0] === OPENING_BRACE)
+      this.inStep = this.notify(parseJson<Notification>(textOf(frame)));
     if (this.inStep) this.onFirstFrame?.();
   }
 
@@ -191,7 +193,7 @@ export class Follower {
   /** A world's events are stored once for everybody, so each reader chooses its own. */
   private wants({ method, params: { name, actor } }: Notification): boolean {
     const { events = true, states = false, actors } = this.params;
-    if (!method.startsWith("event")) return true;
+    if (method !== "event" && method !== "events.lost") return true;
     if (!events || (name === "state.change" && !states)) return false;
     return !actors || !actor || name === "script.error" || actors.includes(actor as string);
   }

@@ -5,7 +5,7 @@ import type { Link, LinkListener, Message } from "../link.js";
 import type { SubscribeParams } from "../methods.js";
 import { Caller, WRONG_STATE } from "./caller.js";
 import { Follower } from "./follower.js";
-import { type NatsConnection, parseFleetAddress, textOf } from "./nats.js";
+import { type NatsConnection, parseFleetAddress, parseJson, textOf } from "./nats.js";
 
 interface Request {
   id: number;
@@ -96,7 +96,10 @@ export class FleetLink implements Link {
 
   private async passOn(caller: Caller, methods: string[], world: string, message: Message) {
     const reply = await caller.call(caller.route(methods, world), message);
-    this.listener.received(textOf(reply.data));
+    const text = textOf(reply.data);
+    const { id, error } = parseJson<{ id?: unknown; error?: RpcError }>(text) ?? {};
+    if (error && id === null) throw new RpcError(error.message, error.code);
+    this.listener.received(text);
   }
 
   private async changeSubscription(caller: Caller, { id, method, params }: Request) {

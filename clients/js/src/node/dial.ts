@@ -11,7 +11,10 @@ export const DEFAULT_ADDRESS: string = "tcp://127.0.0.1:7420";
 function socketOptions(address: string): NetConnectOpts {
   if (address.startsWith("unix:")) return { path: address.slice("unix:".length) };
   const match = /^tcp:\/\/\[?(.+?)\]?:(\d+)$/.exec(address);
-  if (!match) throw new TypeError("an address is unix:PATH, tcp://HOST:PORT or http://HOST:PORT");
+  if (!match)
+    throw new TypeError(
+      `bad address '${address}': write unix:PATH, tcp://HOST:PORT or http://HOST:PORT`,
+    );
   const [, host, port] = match;
   return { host, port: Number(port), noDelay: true, keepAlive: true, keepAliveInitialDelay: 10000 };
 }
@@ -23,7 +26,9 @@ function linkSocket(options: NetConnectOpts, listener: LinkListener): Link {
   socket.on("data", (chunk) => {
     if (!splitter.add(chunk)) listener.closed("the daemon sent a message that is too long");
   });
-  socket.on("error", (error) => listener.closed(error.message));
+  socket.on("error", (error) =>
+    listener.closed(error.message || String((error as NodeJS.ErrnoException).code)),
+  );
   socket.on("close", () => listener.closed("the daemon hung up"));
   return {
     send: (message) => void socket.write(frameMessage(message)),

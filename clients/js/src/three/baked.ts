@@ -115,7 +115,8 @@ export class BakedInstances extends Group {
     image: ArrayBuffer,
   ) {
     super();
-    if (manifest.version !== 1) throw new AnimdError("the bake is of an unknown version");
+    if (manifest.version !== 1)
+      throw new AnimdError(`the bake is of version ${manifest.version}; upgrade this package`);
     this.texture = readTexture(image);
     for (const { node, first_matrix, skinned } of manifest.meshes) {
       for (const mesh of meshesOfNode(model.scene, node)) this.addMesh(mesh, first_matrix, skinned);

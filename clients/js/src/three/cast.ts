@@ -4,8 +4,10 @@ import type { Client } from "../client.js";
 import { Emitter } from "../emitter.js";
 import { AnimdError, asError, ConnectionError } from "../errors.js";
 import type { Actor, Frame } from "../frame.js";
+import type { WorldEvent } from "../results.js";
 import type { SubscribeOptions, Subscription } from "../subscription.js";
 import { isWebAddress } from "../websocket.js";
+import { Cues } from "./cues.js";
 import { Figure } from "./figure.js";
 import { bareModel, disposeModel, loadModel, type Model } from "./model.js";
 import { Salon, type HairOptions } from "./salon.js";
@@ -21,6 +23,8 @@ export interface CastEvents {
   /** An actor has appeared, or its character was reloaded. It is already posed. */
   added: [figure: Figure];
   removed: [figure: Figure];
+  /** From `update`, once the poses of its tick are drawn. */
+  event: [event: WorldEvent];
   /** A frame of strand hair has arrived, on a subscription of its own. */
   hair: [frame: Frame];
   /** A character could not be described, or its model not loaded, so its figures have no meshes. */
@@ -29,8 +33,11 @@ export interface CastEvents {
 
 /** @internal */
 export function modelAddressOf(client: Client, models = client.address): string {
-  if (!isWebAddress(models)) throw new TypeError("models come from the daemon's http:// address");
-  return models.replace(/^ws/, "http");
+  if (!isWebAddress(models))
+    throw new TypeError(
+      "models come over HTTP: connect to the daemon's http:// address, or give that as `models`",
+    );
+  return models.replace(/^ws/, "http").replace(/\/?$/, "/");
 }
 
 /** Subscribes, and keeps a figure for each actor. */
@@ -46,6 +53,9 @@ export class Cast extends Emitter<CastEvents> {
   readonly group = new Group();
   /** By the actor's name. */
   readonly figures = new Map<string, Figure>();
+  /** What `update` last drew. Its `time` is the one to pass to a query. */
+  frame?: Frame;
+  private readonly cues: Cues;
   private readonly models = new Map<string, Model>();
   /** A token for each character that was asked for since the last reload. */
   private readonly requests = new Map<string, symbol>();
@@ -61,6 +71,7 @@ export class Cast extends Emitter<CastEvents> {
     hair: HairOptions | false,
   ) {
     super();
+    this.cues = new Cues(subscription);
     const arrived = (frame: Frame) => {
       this.shown = undefined;
       this.emit("hair", frame);
@@ -69,22 +80,23 @@ export class Cast extends Emitter<CastEvents> {
       if (!(error instanceof ConnectionError)) this.emit("error", asError(error));
     };
     if (hair) this.salon = new Salon(client, subscription, hair, { arrived, failed });
-    subscription.on("reloaded", () => this.forgetRequests());
+    subscription.on("world.reloaded", () => this.forgetRequests());
     subscription.on("resumed", () => this.forgetRequests());
-    subscription.on("end", () => this.clear());
+    subscription.on("closed", () => this.clear());
   }
 
   /** Call it before each render. Returns false if nothing has changed. */
-  update(moment?: number): boolean {
-    const frame = this.held ?? this.subscription.sample(moment);
-    if (!frame || frame === this.shown || this.subscription.hasEnded) return false;
-    this.shown = frame;
+  update(now?: number): boolean {
+    const frame = this.held ?? this.subscription.sample(now);
+    if (!frame || frame === this.shown || this.subscription.isClosed) return false;
+    this.frame = this.shown = frame;
     const names = new Set(frame.actors.map((actor) => actor.name));
     for (const figure of this.figures.values()) {
       if (!names.has(figure.name)) this.remove(figure);
     }
     for (const actor of frame.actors) this.show(actor);
     this.salon?.dress(this.figures, frame.time);
+    for (const event of this.cues.take(frame)) this.emit("event", event);
     return true;
   }
 

@@ -12,7 +12,7 @@ const UP = new Vector3(0, 1, 0);
 function plainMaterial(name: string): MeshStandardMaterial {
   const hue = [...name].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 360, 0);
   const color = new Color().setHSL(hue / 360, 0.55, 0.35);
-  return new MeshStandardMaterial({ color, roughness: 0.85 });
+  return new MeshStandardMaterial({ name, color, roughness: 0.85 });
 }
 
 /** A mesh whose vertices follow particles. */

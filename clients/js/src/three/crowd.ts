@@ -46,6 +46,8 @@ export class Crowd extends Emitter<CrowdEvents> {
   readonly instances = new Map<string, BakedInstances>();
   /** Those that were asked for since the last reload, which replaces the set. */
   private requested = new Set<string>();
+  /** What `update` last drew. */
+  frame?: Frame;
   private shown?: Frame;
 
   /** @internal */
@@ -55,9 +57,9 @@ export class Crowd extends Emitter<CrowdEvents> {
     private readonly modelAddress: string,
   ) {
     super();
-    subscription.on("reloaded", () => this.startAfresh());
+    subscription.on("world.reloaded", () => this.startAfresh());
     subscription.on("resumed", () => this.startAfresh());
-    subscription.on("end", () => {
+    subscription.on("closed", () => {
       this.startAfresh();
       this.instances.forEach(discard);
       this.instances.clear();
@@ -65,10 +67,10 @@ export class Crowd extends Emitter<CrowdEvents> {
   }
 
   /** Call it before each render. Returns false if nothing has changed. */
-  update(moment?: number): boolean {
-    const frame = this.subscription.sample(moment);
-    if (!frame || frame === this.shown || this.subscription.hasEnded) return false;
-    this.shown = frame;
+  update(now?: number): boolean {
+    const frame = this.subscription.sample(now);
+    if (!frame || frame === this.shown || this.subscription.isClosed) return false;
+    this.frame = this.shown = frame;
     for (const { rig } of frame.actors) {
       if (!this.requested.has(rig.character)) void this.request(rig.character, this.requested);
     }

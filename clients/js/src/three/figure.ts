@@ -1,6 +1,7 @@
-import { Group, Object3D, type Mesh } from "three";
+import { Group, Object3D, type Material, type Mesh, type MeshStandardMaterial } from "three";
 import { clone } from "three/addons/utils/SkeletonUtils.js";
 
+import { unknownName } from "../errors.js";
 import { JOINT_STRIDE, type Actor, type Rig } from "../frame.js";
 import type { CharacterDescription } from "../results.js";
 import { Cloth } from "./cloth.js";
@@ -25,7 +26,7 @@ function indexNodes(scene: Object3D): Map<number | undefined, Object3D> {
   return nodes;
 }
 
-/** One actor in a three.js scene. */
+/** One actor in a three.js scene, at the actor's position and rotation. */
 export class Figure extends Group {
   readonly description: CharacterDescription;
   /** By the daemon's names for them. */
@@ -37,6 +38,7 @@ export class Figure extends Group {
   readonly facesBack: boolean;
   private readonly morphs = new Map<string, Morph>();
   private readonly cloths: Cloth[] = [];
+  private readonly ownMaterials = new Map<string, Material>();
   private binding?: Binding;
 
   /** @internal */
@@ -77,12 +79,37 @@ export class Figure extends Group {
     for (const cloth of this.cloths) cloth.update();
   }
 
-  /** @internal Geometry and materials belong to the model. */
+  /** The value of a curve, in the pose that is shown. */
+  curve(name: string): number {
+    const { rig, curves } = this.actor;
+    if (!rig.curveNames.includes(name)) throw unknownName("curve", name, rig.curveNames);
+    return curves[rig.curveNames.indexOf(name)];
+  }
+
+  /** This figure's own copy of a material, by its name in the model, or that of a bare cloth. */
+  material(name: string): MeshStandardMaterial {
+    if (!this.ownMaterials.has(name)) this.ownMaterials.set(name, this.copyMaterial(name));
+    return this.ownMaterials.get(name) as MeshStandardMaterial;
+  }
+
+  /** @internal Geometry and most materials belong to the model. */
   discard(): void {
     this.removeFromParent();
     for (const mesh of meshesOf(this)) mesh.skeleton?.dispose();
     for (const cloth of this.cloths) cloth.discard();
     for (const hair of this.hair.values()) hair.discard();
+    for (const material of this.ownMaterials.values()) material.dispose();
+  }
+
+  private copyMaterial(name: string): Material {
+    const meshes = [...this.meshes, ...this.cloths.flatMap(meshesOf)] as Mesh<never, Material>[];
+    const users = meshes.filter(({ material }) => material.name === name);
+    // A cloth's comes last, and has two sides.
+    const copy = users.at(-1)?.material.clone();
+    if (!copy)
+      throw unknownName("material", name, new Set(meshes.map(({ material }) => material.name)));
+    for (const mesh of users) mesh.material = copy;
+    return copy;
   }
 
   private findParts(model: Model): void {

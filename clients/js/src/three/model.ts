@@ -69,7 +69,8 @@ export async function loadModel(
   sculpts: Sculpt[],
 ): Promise<Model> {
   if (!description.model_url) throw new AnimdError("the daemon does not serve it");
-  const url = new URL(description.model_url, base);
+  // Below the address's own path, which a proxy may have given it.
+  const url = new URL(`.${description.model_url}`, base);
   const response = await fetch(url);
   if (!response.ok) throw new AnimdError(`${url.pathname} gives ${response.status}`);
   const loader = new GLTFLoader().setMeshoptDecoder(MeshoptDecoder).register((parser) => {

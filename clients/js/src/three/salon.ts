@@ -58,7 +58,7 @@ export class Salon {
     poses.on("moved", ({ position, radius }) => {
       this.subscription?.move(position, radius).catch((error) => tell.failed(error));
     });
-    poses.on("end", () => void this.subscription?.close().catch(() => undefined));
+    poses.on("closed", () => void this.subscription?.close().catch(() => undefined));
   }
 
   /** @param time Of the poses, on the world's clock. */
@@ -94,7 +94,7 @@ export class Salon {
     const { share, rate = this.poses.params.rate, precision = PRECISION } = this.options;
     const params = { world, actors, near, share, rate, precision, events: false };
     const subscription = await this.client.subscribe({ ...params, format: "hair" });
-    if (this.poses.hasEnded) return subscription.close();
+    if (this.poses.isClosed) return subscription.close();
     this.subscription = subscription;
     subscription.on("frame", (frame) => this.tell.arrived(frame));
   }

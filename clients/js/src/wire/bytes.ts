@@ -1,9 +1,9 @@
-import { FrameError } from "../errors.js";
+import { DecodeError } from "../errors.js";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 export function check(holds: boolean, fault: string): asserts holds {
-  if (!holds) throw new FrameError(fault);
+  if (!holds) throw new DecodeError(fault);
 }
 
 /** Reads the types of protocol/binary.md, and never past the end. */
@@ -64,7 +64,7 @@ export class ByteReader {
     try {
       return utf8.decode(bytes);
     } catch {
-      throw new FrameError("a text is not UTF-8");
+      throw new DecodeError("a text is not UTF-8");
     }
   }
 

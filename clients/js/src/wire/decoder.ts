@@ -13,10 +13,11 @@ interface Stream {
   roster: Roster | Heads;
 }
 
+export const FRAME_TYPE = 1;
 const [PACKED, HAIR] = [1, 2];
 
 function readEncoding(reader: ByteReader): number {
-  check(reader.u8() === 1, "the message is not a frame");
+  check(reader.u8() === FRAME_TYPE, "the message is not a frame");
   check(reader.u8() === 1, "the frame is of an unknown version");
   const encoding = reader.u8();
   check(encoding <= HAIR, "the frame has an unknown encoding");
@@ -71,7 +72,7 @@ export class Decoder {
 
   /**
    * Takes one binary message, without its transport's framing.
-   * @throws FrameError, after which only a key frame will decode.
+   * @throws DecodeError, after which only a key frame will decode.
    */
   decode(message: Uint8Array): Frame {
     const previous = this.stream;

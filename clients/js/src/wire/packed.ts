@@ -39,6 +39,6 @@ export function unpackPose(values: Float32Array, rig: Rig): Pose {
     joints: unpackJoints(values, rig.jointNames.length),
     morphs: values.slice(firstCurve - rig.morphNames.length, firstCurve),
     curves: values.slice(firstCurve),
-    rootMotion: [travel(0), travel(1), travel(2)],
+    rootMotion: { position: [travel(0), 0, travel(1)], yaw: travel(2) },
   };
 }

@@ -14,10 +14,11 @@ export const DEMO = join(ROOT, "examples/demo.lua");
 export const PROGRAM = process.env.ANIMD ?? join(ROOT, "build/animd");
 const PATIENCE = 30000;
 
+const SCRATCH = mkdtempSync(join(tmpdir(), "animd-"));
+process.once("exit", () => rmSync(SCRATCH, { recursive: true, force: true }));
+
 export function temporaryFolder() {
-  const folder = mkdtempSync(join(tmpdir(), "animd-"));
-  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
-  return folder;
+  return mkdtempSync(join(SCRATCH, "test-"));
 }
 
 /** Polls until `look` gives something truthy, and returns that. */

@@ -37,7 +37,7 @@ function actorOf(name: string, past: PastActor): Actor {
     joints: numbers,
     morphs: Float32Array.from(Object.values(morphs)),
     curves: Float32Array.from(Object.values(curves)),
-    rootMotion: [0, 0, 0],
+    rootMotion: { position: [0, 0, 0], yaw: 0 },
   };
 }
 
