@@ -1,4 +1,4 @@
--- Writes the demo character: lua5.4 generate.lua OUT.glb [cropped|stout|lanky]
+-- Writes the demo character: lua5.4 generate.lua OUT.glb [cropped|fighter|stout|lanky]
 
 -- This folder is the "mannequin" package, so modules are found from its parent.
 local folder = arg[0]:match("^(.*)[/\\]") or "."
@@ -7,6 +7,7 @@ package.path = folder .. "/../?.lua;" .. package.path
 local body = require("mannequin.body")
 local builds = require("mannequin.builds")
 local cape = require("mannequin.cape")
+local combat = require("mannequin.combat")
 local face = require("mannequin.face")
 local gait = require("mannequin.gait")
 local gaits = require("mannequin.gaits")
@@ -16,7 +17,7 @@ local hair = require("mannequin.hair")
 local head = require("mannequin.head")
 local mesh = require("mannequin.mesh")
 
----@param variant? string "cropped" has no ponytail or cape, and any other is a build
+---@param variant? string "cropped" has no ponytail or cape, "fighter" more clips; else a build
 ---@return string glb
 local function build(variant)
   local figure, features = mesh.new("body"), face.build()
@@ -34,6 +35,9 @@ local function build(variant)
   end
   for _, clip in ipairs({ gestures.jump, gestures.wave, gestures.attack }) do
     clips[#clips + 1] = clip
+  end
+  if variant == "fighter" then
+    table.move(combat, 1, #combat, #clips + 1, clips)
   end
   return gltf.encode(figure, features, clips)
 end
@@ -69,9 +73,9 @@ local function replace_file(path, bytes)
   return ok, problem
 end
 
-local known = arg[2] == nil or arg[2] == "cropped" or builds.NAMED[arg[2]]
+local known = arg[2] == nil or arg[2] == "cropped" or arg[2] == "fighter" or builds.NAMED[arg[2]]
 if #arg < 1 or #arg > 2 or not known or arg[1]:sub(1, 1) == "-" then
-  io.stderr:write("usage: lua5.4 generate.lua OUT.glb [cropped|stout|lanky]\n")
+  io.stderr:write("usage: lua5.4 generate.lua OUT.glb [cropped|fighter|stout|lanky]\n")
   os.exit(2)
 end
 local ok, problem = replace_file(arg[1], build(arg[2]))

@@ -1,35 +1,8 @@
 -- The keyed clips. Times are in frames; rig.lua explains the controls.
-local curve = require("mannequin.curve")
+local keyed = require("mannequin.keyed")
 local rig = require("mannequin.rig")
 
 local gestures = {}
-
----Every track starts and ends at ease, so these clips join each other without a jump.
----@param name string
----@param frames integer
----@param tracks table<string, mannequin.Keys> by control; "both_" stands for left and right
----@return mannequin.Clip
-local function keyed(name, frames, tracks)
-  local curves = {}
-  for track, keys in pairs(tracks) do
-    for _, side in ipairs({ "left", "right" }) do
-      local control = track:gsub("^both", side)
-      local padded = table.move(keys, 1, #keys, 2, { { 0, rig.at_ease(control) } })
-      table.insert(padded, { frames, rig.at_ease(control) })
-      curves[control] = padded
-    end
-  end
-  ---@param frame integer
-  ---@return mannequin.Controls
-  local function controls(frame)
-    local values = {}
-    for control, keys in pairs(curves) do
-      values[control] = curve.sample(keys, frame)
-    end
-    return values
-  end
-  return { name = name, frames = frames, controls = controls, moves_face = true }
-end
 
 -- Two breaths, a shift of weight to each side and a glance.
 gestures.idle = keyed("idle", 180, {

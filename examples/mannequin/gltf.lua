@@ -147,6 +147,10 @@ local function tracks_of(clip, morphs)
       tracks[#tracks + 1] = { joint.index, "rotation", rotations }
     end
   end
+  if poses[1].controls.travel then
+    local path = map(poses, function(pose) return { 0, 0, pose.controls.travel } end)
+    tracks[#tracks + 1] = { skeleton.named.root.index, "translation", path }
+  end
   if clip.moves_face then
     tracks[#tracks + 1] = { FACE_NODE, "weights", morph_keys(poses, morphs) }
   end

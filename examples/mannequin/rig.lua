@@ -10,6 +10,8 @@
 -- SIDE_wrist, _wag                     bends the hand towards the palm; towards the thumb
 -- SIDE_foot_x, _y, _z                  the spot on the floor under the flat foot's ankle (x is +X)
 -- SIDE_heel, _toe_out                  lifts the heel (the toes, if negative); turns the foot out
+-- body_pitch, _yaw, _y                 turns the posed body about its hips, and lifts it, feet too
+-- travel                               moves the root ahead, for root motion
 -- blink, smile, aa, frown              morph weights
 local curve = require("mannequin.curve")
 local quat = require("mannequin.quat")
@@ -135,6 +137,16 @@ local function pose_leg(pose, side)
   rotations[side .. "Toes"] = quat.about(vec.X, -toes_bent)
 end
 
+---Comes after the legs are solved, so that they keep their bend in a roll or a fall.
+---@param pose mannequin.Pose
+local function carry(pose)
+  if pose.controls.body_pitch or pose.controls.body_yaw or pose.controls.body_y then
+    local get = controls_of(pose, "body")
+    pose.rotations.hips = quat.euler(get("pitch"), get("yaw"), 0) * pose.rotations.hips
+    pose.hips = pose.hips + vec.Y * get("y")
+  end
+end
+
 ---@param controls mannequin.Controls
 ---@return mannequin.Pose
 local function solve(controls)
@@ -148,6 +160,7 @@ local function solve(controls)
     pose_arm(pose, side)
     pose_leg(pose, side)
   end
+  carry(pose)
   return pose
 end
 
