@@ -154,4 +154,4 @@ anim.quat = native.quat
 ---@type fun(degrees: number, axis?: animd.Vector): animd.Quat
 anim.turn = native.turn
 
-return declare.seal(anim)
+return declare.seal("anim", anim)

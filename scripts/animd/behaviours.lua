@@ -128,4 +128,4 @@ function behaviours.combo(name)
   end
 end
 
-return behaviours
+return declare.seal("behaviours", behaviours)

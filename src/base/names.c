@@ -1,12 +1,13 @@
 #include "base/names.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/hash.h"
 #include "base/memory.h"
 
-enum { LONGEST_COMPARED = 64 };
+enum { LONGEST_COMPARED = 64, LONGEST_LIST = 312 };
 
 Names names_build(Arena *arena, const char *const *items, int count)
 {
@@ -70,22 +71,43 @@ static int edit_distance(const char *a, const char *b)
     return cost[a_length][b_length];
 }
 
+Nearest names_nearest(const char *const *items, int count, const char *name)
+{
+    Nearest nearest = {NULL, false};
+    int least = INT_MAX, length = (int)strnlen(name, LONGEST_COMPARED);
+    for (int i = 0; i < count; i++) {
+        int edits = edit_distance(name, items[i]);
+        /* "walk" means "Walking_A" rather than the closer "Idle". */
+        bool is_within = length >= 3 && strcasestr(items[i], name);
+        int distance = is_within ? edits : 4 * edits;
+        if (distance < least) {
+            least = distance;
+            nearest = (Nearest){items[i], is_within || edits <= MIN(1 + length / 6, 3)};
+        }
+    }
+    return nearest;
+}
+
+/* Only if they are few: the start of a long list helps nobody. */
+static void add_choices(const char *const *items, int count, Error *err)
+{
+    char list[LONGEST_LIST];
+    size_t size = 0;
+    for (int i = 0; i < count && size < sizeof list; i++)
+        size += (size_t)snprintf(list + size, sizeof list - size, "%s%s", i ? ", " : "", items[i]);
+    const Error start = *err;
+    if (size < sizeof list)
+        error_format(err, "%.440s There are: %s", start.message, list);
+}
+
 bool names_report(const char *const *items, int count, const char *what, const char *name,
                   Error *err)
 {
-    const char *nearest = NULL;
-    int least = INT_MAX;
-    for (int i = 0; i < count; i++) {
-        int distance = 4 * edit_distance(name, items[i]);
-        /* "walk" means "Walking_A" rather than the closer "Idle". */
-        if (strlen(name) >= 3 && strcasestr(items[i], name))
-            distance /= 4;
-        if (distance < least) {
-            least = distance;
-            nearest = items[i];
-        }
-    }
-    if (!nearest)
+    Nearest nearest = names_nearest(items, count, name);
+    if (!nearest.name)
         return FAIL(err, "no %s '%.200s'; there are none", what, name);
-    return FAIL(err, "no %s '%.200s'; did you mean '%.200s'?", what, name, nearest);
+    error_format(err, "no %s '%.200s'; did you mean '%.200s'?", what, name, nearest.name);
+    if (!nearest.is_close && count > 1)
+        add_choices(items, count, err);
+    return false;
 }

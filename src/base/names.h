@@ -19,6 +19,14 @@ int names_find(const Names *names, const char *name);
 /* As names_find, but a miss sets `err` as names_report does. */
 int names_require(const Names *names, const char *what, const char *name, Error *err);
 
-/* Sets `err` to "no WHAT 'NAME'; did you mean 'NEAREST'?" and returns false. */
+typedef struct {
+    const char *name; /* NULL if there are none */
+    bool is_close;    /* enough for a slip of the pen */
+} Nearest;
+
+Nearest names_nearest(const char *const *items, int count, const char *name);
+
+/* Sets `err` to "no WHAT 'NAME'; did you mean 'NEAREST'?" and returns false. If that one is not
+ * close, and there are few, the choices follow. */
 bool names_report(const char *const *items, int count, const char *what, const char *name,
                   Error *err);

@@ -1,6 +1,8 @@
 /* An actor's methods in Lua. */
+#include "script/fields.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
+#include "script/options.h"
 #include "script/values.h"
 #include "script/vector.h"
 #include "world/attach.h"
@@ -19,21 +21,6 @@ static int finish(lua_State *lua, bool succeeded, const Error *err)
     return 0;
 }
 
-static const char *text_option(lua_State *lua, int options, const char *key)
-{
-    return option_push(lua, options, key) ? script_check_text(lua, -1, key) : NULL;
-}
-
-static const double *number_option(lua_State *lua, int options, const char *key, double *storage)
-{
-    if (!option_push(lua, options, key))
-        return NULL;
-    if (lua_type(lua, -1) != LUA_TNUMBER)
-        script_fail(lua, "%s must be a number, not %s", key, luaL_typename(lua, -1));
-    *storage = lua_tonumber(lua, -1);
-    return storage;
-}
-
 static int emit(lua_State *lua)
 {
     lua_settop(lua, 3);
@@ -49,7 +36,9 @@ static int after(lua_State *lua)
     lua_settop(lua, 4);
     Actor *actor = self(lua);
     script_require_writable(lua, "set a timer");
-    double seconds = luaL_checknumber(lua, 2);
+    if (lua_type(lua, 2) != LUA_TNUMBER || lua_type(lua, 3) != LUA_TSTRING)
+        script_fail(lua, "write actor:after(seconds, \"name\"), and handle that event in on_event");
+    double seconds = lua_tonumber(lua, 2);
     const char *name = script_check_text(lua, 3, "the event that a timer sends");
     Error err;
     return finish(lua, actor_after(actor, seconds, name, values_pack(lua, 4, false), &err), &err);
@@ -64,11 +53,11 @@ static int go(lua_State *lua)
     options_check(lua, 3, keys, COUNT_OF(keys));
     double fade, time;
     GoRequest request = {.state = script_check_text(lua, 2, "a state's name")};
-    request.layer = text_option(lua, 3, "layer");
-    request.curve = text_option(lua, 3, "curve");
-    request.fade = number_option(lua, 3, "fade", &fade);
-    request.time = number_option(lua, 3, "time", &time);
-    request.restart = option_push(lua, 3, "restart") && lua_toboolean(lua, -1);
+    request.layer = option_text(lua, 3, "layer");
+    request.curve = option_text(lua, 3, "curve");
+    request.fade = option_number(lua, 3, "fade", &fade);
+    request.time = option_number(lua, 3, "time", &time);
+    request.restart = option_flag(lua, 3, "restart");
     Error err;
     return finish(lua, actor_go(actor, &request, &err), &err);
 }
@@ -82,9 +71,9 @@ static int follow(lua_State *lua)
     options_check(lua, 3, keys, COUNT_OF(keys));
     double fade;
     FollowRequest request = {.leader = lua_isnil(lua, 2) ? NULL : handle_check_actor(lua, 2, true)};
-    request.layer = text_option(lua, 3, "layer");
-    request.leader_layer = text_option(lua, 3, "leader_layer");
-    request.fade = number_option(lua, 3, "fade", &fade);
+    request.layer = option_text(lua, 3, "layer");
+    request.leader_layer = option_text(lua, 3, "leader_layer");
+    request.fade = option_number(lua, 3, "fade", &fade);
     Error err;
     return finish(lua, actor_follow(actor, &request, &err), &err);
 }
@@ -98,10 +87,10 @@ static int attach(lua_State *lua)
     options_check(lua, 3, keys, COUNT_OF(keys));
     double offset[3], rotation[4];
     AttachRequest request = {.parent = handle_check_actor(lua, 2, true)};
-    request.socket = text_option(lua, 3, "socket");
+    request.socket = option_text(lua, 3, "socket");
     request.offset = option_vector(lua, 3, "offset", offset, 3);
     request.rotation = option_vector(lua, 3, "rotation", rotation, 4);
-    request.stay = option_push(lua, 3, "stay") && lua_toboolean(lua, -1);
+    request.stay = option_flag(lua, 3, "stay");
     Error err;
     return finish(lua, actor_attach(actor, &request, &err), &err);
 }
@@ -145,9 +134,9 @@ static int impulse(lua_State *lua)
     options_check(lua, 3, keys, COUNT_OF(keys));
     double velocity[3], position[3], radius;
     vector_check(lua, 2, velocity, 3, "the velocity");
-    ImpulseRequest request = {.part = text_option(lua, 3, "part"), .velocity = velocity};
+    ImpulseRequest request = {.part = option_text(lua, 3, "part"), .velocity = velocity};
     request.position = option_vector(lua, 3, "position", position, 3);
-    request.radius = number_option(lua, 3, "radius", &radius);
+    request.radius = option_number(lua, 3, "radius", &radius);
     Error err;
     return finish(lua, actor_impulse(actor, &request, &err), &err);
 }
@@ -180,8 +169,7 @@ static int state(lua_State *lua)
         return 0;
     StateInfo info = graph_describe(graph, actor->run.state, layer, NO_STATE);
     handle_push_state_info(lua, &info);
-    lua_pushnumber(lua, layer_state(actor->run.state, &graph->layers[layer])->weight);
-    lua_setfield(lua, -2, "weight");
+    set_number(lua, "weight", layer_state(actor->run.state, &graph->layers[layer])->weight);
     return 1;
 }
 
@@ -191,7 +179,7 @@ static int joint(lua_State *lua)
     Transform transform =
         actor_joint(actor, require_name(lua, &actor->character->skeleton->joints, "joint"));
     lua_createtable(lua, 0, 3);
-    vector_set_transform(lua, transform);
+    set_transform(lua, transform);
     return 1;
 }
 

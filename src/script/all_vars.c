@@ -10,9 +10,6 @@
 #include "script/interpreter.h"
 #include "script/values.h"
 
-/* In a guarded table's metatable: its depth, and the number that a save last gave it. */
-enum { META_DEPTH = 1, META_NUMBER };
-
 /* Its address is a key in the registry. Numbers go on from one save to the next, so that those of
  * earlier saves need no clearing. */
 static const char NEXT_NUMBER = 0;
@@ -30,12 +27,7 @@ static bool has_vars(const World *world, int owner)
 
 static void push_vars(lua_State *lua, int owner)
 {
-    if (owner < 0)
-        handle_push_world(lua);
-    else
-        handle_push_actor(lua, script_of(lua)->world->actors.items[owner]);
-    lua_getfield(lua, -1, "vars");
-    lua_remove(lua, -2);
+    handle_push_vars(lua, owner < 0 ? NULL : script_of(lua)->world->actors.items[owner]);
 }
 
 static void add_kind(Saver *saver, DatumKind kind)
@@ -62,7 +54,7 @@ static void number_table(lua_State *lua, Saver *saver)
 {
     lua_getmetatable(lua, -1);
     lua_pushinteger(lua, saver->next++);
-    lua_rawseti(lua, -2, META_NUMBER);
+    lua_rawseti(lua, -2, GUARD_NUMBER);
     lua_pop(lua, 1);
 }
 
@@ -73,12 +65,12 @@ static void save_value(lua_State *lua, Saver *saver, int depth)
     if (!lua_istable(lua, -1)) {
         Bytes datum = values_pack(lua, -1, false);
         buffer_add(saver->out, datum.data, datum.size);
-    } else if (read_meta(lua, META_NUMBER) >= saver->first) {
+    } else if (read_meta(lua, GUARD_NUMBER) >= saver->first) {
         add_kind(saver, DATUM_NIL);
-        add_integer(saver, read_meta(lua, META_NUMBER) - saver->first);
+        add_integer(saver, read_meta(lua, GUARD_NUMBER) - saver->first);
     } else {
         add_kind(saver, guard_is_list(lua, lua_gettop(lua)) ? DATUM_LIST : DATUM_MAP);
-        add_integer(saver, read_meta(lua, META_DEPTH));
+        add_integer(saver, read_meta(lua, GUARD_DEPTH));
         number_table(lua, saver);
         save_entries(lua, saver, depth + 1);
     }
@@ -136,9 +128,9 @@ static void list_table(lua_State *lua)
     lua_rawseti(lua, TABLES, (lua_Integer)lua_rawlen(lua, TABLES) + 1);
 }
 
-static void load_entries(lua_State *lua, Bytes *rest);
+static void load_entries(lua_State *lua, int root, Bytes *rest);
 
-static void load_value(lua_State *lua, Bytes *rest)
+static void load_value(lua_State *lua, int root, Bytes *rest)
 {
     Bytes start = *rest;
     DatumKind kind = datum_next(rest).kind;
@@ -147,21 +139,21 @@ static void load_value(lua_State *lua, Bytes *rest)
     } else if (kind == DATUM_LIST || kind == DATUM_MAP) {
         const uint8_t empty[] = {(uint8_t)kind, DATUM_END};
         values_push(lua, (Bytes){empty, sizeof empty});
-        guard_value(lua, lua_gettop(lua), (int)datum_next(rest).integer);
+        guard_value(lua, lua_gettop(lua), root, (int)datum_next(rest).integer);
         list_table(lua);
-        load_entries(lua, rest);
+        load_entries(lua, root, rest);
     } else {
         values_push(lua, start);
     }
 }
 
-static void load_entries(lua_State *lua, Bytes *rest)
+static void load_entries(lua_State *lua, int root, Bytes *rest)
 {
     luaL_checkstack(lua, 8, NULL);
     guard_push_contents(lua, -1);
     while (rest->size && rest->data[0] != DATUM_END) {
-        load_value(lua, rest);
-        load_value(lua, rest);
+        load_value(lua, root, rest);
+        load_value(lua, root, rest);
         lua_rawset(lua, -3);
     }
     datum_next(rest);
@@ -200,7 +192,7 @@ static int load_all(lua_State *lua)
     lua_Integer owners = (lua_Integer)lua_rawlen(lua, TABLES);
     for (lua_Integer i = 1; i <= owners; i++) {
         lua_rawgeti(lua, TABLES, i);
-        load_entries(lua, rest);
+        load_entries(lua, lua_gettop(lua), rest);
         lua_pop(lua, 1);
     }
     return 0;

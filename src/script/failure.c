@@ -77,6 +77,29 @@ static bool is_cut_from(const char *place, const char *message, const char *caus
     return length >= kept && strncmp(place + length - kept, message + 3, kept) == 0;
 }
 
+/* What to do about one of Lua's own errors, or "". */
+static const char *advice_on(const char *cause)
+{
+    static const char *const advice[][2] = {
+        {"(global 'os')", "; scripts have no clock or files, and the time is world.time"},
+        {"(global 'io')", "; scripts have no files, and print writes to the log"},
+        {"(global 'unpack')", "; write table.unpack"},
+        {"(global '", "; nothing here has that name, so check it and the function's arguments"},
+        {"(field 'pow')", "; write x ^ y"},
+        {"(field 'atan2')", "; write math.atan(y, x)"},
+        {"(for iterator", "; go through a list with: for _, item in ipairs(list)"},
+        {"arithmetic on a nil value (field", "; a var needs a first value, in `vars`"},
+        {"index a function value", "; call it first, with ()"},
+        {"call a nil value", ""},
+        {"to call a ", "; is a comma missing?"},
+    };
+    for (int i = 0; i < COUNT_OF(advice) && strncmp(cause, "attempt to", 10) == 0; i++) {
+        if (strstr(cause, advice[i][0]) && !strchr(cause, ';'))
+            return advice[i][1];
+    }
+    return "";
+}
+
 /* Lua cuts the front off a long path, and blames built-in code for what the user's passed to it. */
 static int locate_error(lua_State *lua)
 {
@@ -90,6 +113,8 @@ static int locate_error(lua_State *lua)
         lua_pushfstring(lua, "%s%s", place, cause ? cause : message);
     else
         lua_pushstring(lua, message);
+    lua_pushstring(lua, advice_on(cause ? cause : message));
+    lua_concat(lua, 2);
     return 1;
 }
 
@@ -120,4 +145,11 @@ int script_try(Script *script, lua_CFunction body, void *argument, Error *err)
 bool script_protect(Script *script, lua_CFunction body, void *argument, Error *err)
 {
     return script_try(script, body, argument, err) == LUA_OK;
+}
+
+void script_run_or_log(Script *script, lua_CFunction body, void *argument)
+{
+    Error err;
+    if (!script_protect(script, body, argument, &err))
+        script_log(script, LOG_ERROR, err.message);
 }

@@ -1,18 +1,16 @@
 #include "script/guard.h"
 
 #include "base/datum.h"
+#include "script/fields.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
 #include "script/vector.h"
 
-/* In a guarded table's metatable. The root is the vars that it is in, whose ROOM is how many bytes
- * can surely still be added to them. */
-enum { DEPTH = 1, ALL_VARS_OWN, ROOT, ROOM };
+/* In a guarded table's metatable, after the two that guard.h names. The root is the vars that it is
+ * in, whose ROOM is how many bytes can surely still be added to them. */
+enum { ROOT = GUARD_NUMBER + 1, ROOM };
 
 enum { ITEM_SIZE = 9 };
-
-/* The key in the registry of the root that tables are being put into. */
-static const char current_root = 0;
 
 static int write_guarded(lua_State *lua);
 
@@ -117,12 +115,6 @@ static int guarded_length(lua_State *lua)
     return 1;
 }
 
-static void set_function(lua_State *lua, const char *key, lua_CFunction function)
-{
-    lua_pushcfunction(lua, function);
-    lua_setfield(lua, -2, key);
-}
-
 /* Moves a plain table's contents behind it. */
 static void wrap_table(lua_State *lua, int index)
 {
@@ -143,13 +135,12 @@ static void wrap_table(lua_State *lua, int index)
     lua_pushliteral(lua, "vars");
     lua_setfield(lua, -2, "__metatable");
     if (list) {
-        lua_pushboolean(lua, true);
-        lua_setfield(lua, -2, "__list");
+        set_flag(lua, "__list", true);
     }
     lua_setmetatable(lua, index);
 }
 
-void guard_value(lua_State *lua, int index, int depth)
+void guard_value(lua_State *lua, int index, int root, int depth)
 {
     if (!lua_istable(lua, index))
         return;
@@ -158,16 +149,12 @@ void guard_value(lua_State *lua, int index, int depth)
         wrap_table(lua, index);
     lua_getmetatable(lua, index);
     lua_pushinteger(lua, depth);
-    lua_rawseti(lua, -2, DEPTH);
-    if (!depth) {
-        lua_pushvalue(lua, index);
-        lua_rawsetp(lua, LUA_REGISTRYINDEX, &current_root);
-    }
-    lua_rawgetp(lua, LUA_REGISTRYINDEX, &current_root);
+    lua_rawseti(lua, -2, GUARD_DEPTH);
+    lua_pushvalue(lua, root);
     lua_rawseti(lua, -2, ROOT);
     guard_push_contents(lua, index);
     for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1))
-        guard_value(lua, lua_gettop(lua), depth + 1);
+        guard_value(lua, lua_gettop(lua), root, depth + 1);
     lua_pop(lua, 2);
 }
 
@@ -187,13 +174,9 @@ static int64_t measure(lua_State *lua, int index, int depth, int64_t most)
 }
 
 /* Vars are measured only when what was added since the last time could have filled them. */
-static void take_room(lua_State *lua, int table, int64_t growth)
+static void take_room(lua_State *lua, int root, int64_t growth)
 {
-    int top = lua_gettop(lua), root = top + 2, meta = top + 3;
-    lua_getmetatable(lua, table);
-    lua_rawgeti(lua, -1, ROOT);
-    lua_pushvalue(lua, root);
-    lua_rawsetp(lua, LUA_REGISTRYINDEX, &current_root);
+    int top = lua_gettop(lua), meta = top + 1;
     lua_getmetatable(lua, root);
     lua_rawgeti(lua, meta, ROOM);
     int64_t room = lua_tointeger(lua, -1), limit = script_of(lua)->options.limits.of[LIMIT_VARS];
@@ -227,11 +210,6 @@ void guard_make_room(lua_State *lua, int vars, int entries)
     take_room(lua, vars, MAX(growth, 0));
 }
 
-void guard_enter(lua_State *lua, int vars)
-{
-    take_room(lua, vars, 0);
-}
-
 static int write_guarded(lua_State *lua)
 {
     enum { TABLE = 1, KEY, VALUE, META, CONTENTS };
@@ -239,14 +217,16 @@ static int write_guarded(lua_State *lua)
     check_key(lua, KEY);
     lua_getmetatable(lua, TABLE);
     lua_getfield(lua, META, "__index");
-    lua_rawgeti(lua, META, DEPTH);
+    lua_rawgeti(lua, META, GUARD_DEPTH);
     int depth = (int)lua_tointeger(lua, -1) + 1;
     int64_t size = 0;
     check_value(lua, VALUE, depth, lua_topointer(lua, TABLE), &size);
     int64_t growth = growth_of(lua, CONTENTS, KEY, size);
-    if (growth > 0 || lua_istable(lua, VALUE))
-        take_room(lua, TABLE, MAX(growth, 0));
-    guard_value(lua, VALUE, depth);
+    if (growth > 0 || lua_istable(lua, VALUE)) {
+        lua_rawgeti(lua, META, ROOT);
+        take_room(lua, lua_gettop(lua), MAX(growth, 0));
+        guard_value(lua, VALUE, lua_gettop(lua), depth);
+    }
     lua_pushvalue(lua, KEY);
     lua_pushvalue(lua, VALUE);
     lua_rawset(lua, CONTENTS);

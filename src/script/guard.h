@@ -5,14 +5,15 @@
 #include <lua.h>
 #include <stdbool.h>
 
+/* In a guarded table's metatable: its depth, and the number that a snapshot last gave it. */
+enum { GUARD_DEPTH = 1, GUARD_NUMBER };
+
 /* Raises a Lua error unless the value is one that vars can hold. */
 void guard_check(lua_State *lua, int index);
 
-/* Guards a checked value and all within it. `depth` is how many tables it is inside: 0 for an
- * actor's or world's vars, and otherwise it joins those that were last guarded or entered. */
-void guard_value(lua_State *lua, int index, int depth);
-
-void guard_enter(lua_State *lua, int vars);
+/* Guards a checked value and all within it. It is `depth` tables deep in the actor's or world's
+ * vars at `root`, and at 0 is those itself. */
+void guard_value(lua_State *lua, int index, int root, int depth);
 
 /* Raises a Lua error unless the vars can take the entries of a plain table within their limit. */
 void guard_make_room(lua_State *lua, int vars, int entries);

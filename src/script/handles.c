@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "math/exact.h"
-#include "script/guard.h"
+#include "script/fields.h"
 #include "script/interpreter.h"
 #include "script/values.h"
 #include "script/vector.h"
@@ -40,27 +40,64 @@ Actor *handle_check_actor(lua_State *lua, int index, bool by_name)
     return handle->actor;
 }
 
-/* Gives the method of that name, or fails with the nearest of `fields` and the methods. */
-static int push_method(lua_State *lua, const char *owner, const char *const *fields, int count,
-                       const luaL_Reg *api)
+World *handle_check_world(lua_State *lua)
 {
-    const char *key = lua_type(lua, 2) == LUA_TSTRING ? lua_tostring(lua, 2) : "?", *names[32];
-    memcpy(names, fields, sizeof *names * (size_t)count);
-    for (; api->name; api++) {
-        if (strcmp(api->name, key) == 0) {
-            lua_pushcfunction(lua, api->func);
-            return 1;
-        }
-        names[count++] = api->name;
-    }
-    Error err;
-    names_report(names, count, "field", key, &err);
-    script_fail(lua, "%s has %s", owner, err.message);
+    handle_push_world(lua);
+    if (!lua_rawequal(lua, 1, -1))
+        script_fail(lua, "expected the world; write world:method(), with a colon");
+    lua_pop(lua, 1);
+    return script_of(lua)->world;
 }
 
 static bool key_is(lua_State *lua, const char *name)
 {
     return lua_type(lua, 2) == LUA_TSTRING && strcmp(lua_tostring(lua, 2), name) == 0;
+}
+
+static bool push_method(lua_State *lua, const luaL_Reg *api)
+{
+    const char *key = lua_type(lua, 2) == LUA_TSTRING ? lua_tostring(lua, 2) : "";
+    while (api->name && strcmp(api->name, key) != 0)
+        api++;
+    if (api->name)
+        lua_pushcfunction(lua, api->func);
+    return api->name != NULL;
+}
+
+_Noreturn static void refuse_key(lua_State *lua, const char *owner, const char *const *fields,
+                                 int count, const luaL_Reg *api)
+{
+    const char *names[32];
+    memcpy(names, fields, sizeof *names * (size_t)count);
+    for (; api->name && count < COUNT_OF(names); api++)
+        names[count++] = api->name;
+    Error err;
+    names_report(names, count, "field",
+                 lua_type(lua, 2) == LUA_TSTRING ? lua_tostring(lua, 2) : "?", &err);
+    script_fail(lua, "%s has %s", owner, err.message);
+}
+
+/* Fails for a key that is a param, or that other engines' objects have. */
+static void refuse_habit(lua_State *lua, const Actor *actor)
+{
+    static const struct {
+        const char *words, *advice;
+    } habits[] = {
+        {" set setfloat setbool setinteger settrigger get getfloat getbool parameters ",
+         "its params are fields, as in actor.params.speed = 1; true fires a trigger"},
+        {" play crossfade travel ", "write actor:go(\"state\")"},
+        {" transform ", "it has a `position` and a `rotation`"},
+        {" id ", "an actor goes by its `name`"},
+    };
+    if (lua_type(lua, 2) != LUA_TSTRING)
+        return;
+    const char *key = lua_tostring(lua, 2), *word = lua_pushfstring(lua, " %s ", key);
+    if (actor && names_find(&actor->run.graph->param_names, key) >= 0)
+        script_fail(lua, "an actor has no field '%s'; write actor.params.%s", key, key);
+    for (int i = 0; i < COUNT_OF(habits); i++) {
+        if (strcasestr(habits[i].words, word))
+            script_fail(lua, "an actor has no field '%s'; %s", key, habits[i].advice);
+    }
 }
 
 static void push_root_motion(lua_State *lua, const Actor *actor)
@@ -73,8 +110,7 @@ static void push_root_motion(lua_State *lua, const Actor *actor)
     lua_createtable(lua, 0, 2);
     vector_push(lua, (const double[]){total.x, 0, total.z}, 3);
     lua_setfield(lua, -2, "position");
-    lua_pushnumber(lua, total.yaw * (180 / PI));
-    lua_setfield(lua, -2, "yaw");
+    set_number(lua, "yaw", total.yaw * (180 / PI));
 }
 
 static int read_actor(lua_State *lua)
@@ -90,19 +126,23 @@ static int read_actor(lua_State *lua)
         push_root_motion(lua, handle_check_actor(lua, -1, false));
     else if (key_is(lua, "alive"))
         lua_pushboolean(lua, handle_test_actor(lua, -1)->actor != NULL);
-    else
-        return push_method(lua, "an actor", fields, COUNT_OF(fields), actor_api);
+    else if (!push_method(lua, actor_api)) {
+        refuse_habit(lua, handle_test_actor(lua, -1)->actor);
+        refuse_key(lua, "an actor", fields, COUNT_OF(fields), actor_api);
+    }
     return 1;
 }
 
 static int write_actor(lua_State *lua)
 {
     bool position = key_is(lua, "position");
-    if (!position && !key_is(lua, "rotation"))
+    if (!position && !key_is(lua, "rotation")) {
+        refuse_habit(lua, handle_test_actor(lua, 1)->actor);
         script_fail(
             lua,
             "cannot set actor.%s; set its position, its rotation, or a field of its params or vars",
             luaL_tolstring(lua, 2, NULL));
+    }
     script_require_writable(lua, "move an actor");
     double numbers[4];
     vector_check(lua, 3, numbers, position ? 3 : 4, lua_tostring(lua, 2));
@@ -129,8 +169,8 @@ static int read_world(lua_State *lua)
         vector_push_floats(lua, weather->wind.raw, 3);
     else if (key_is(lua, "gusts"))
         lua_pushnumber(lua, weather->gusts);
-    else
-        return push_method(lua, "the world", fields, COUNT_OF(fields), world_api);
+    else if (!push_method(lua, world_api))
+        refuse_key(lua, "the world", fields, COUNT_OF(fields), world_api);
     return 1;
 }
 
@@ -157,8 +197,7 @@ static int write_world(lua_State *lua)
 static void register_fallback(lua_State *lua, const void *key, lua_CFunction read)
 {
     lua_createtable(lua, 0, 1);
-    lua_pushcfunction(lua, read);
-    lua_setfield(lua, -2, "__index");
+    set_function(lua, "__index", read);
     lua_rawsetp(lua, LUA_REGISTRYINDEX, key);
 }
 
@@ -179,12 +218,9 @@ static int finish_handle(lua_State *lua, const char *name, const void *fallback,
     lua_createtable(lua, 0, 4);
     lua_insert(lua, -2);
     lua_setfield(lua, -2, "__index");
-    lua_pushcfunction(lua, write);
-    lua_setfield(lua, -2, "__newindex");
-    lua_pushstring(lua, name);
-    lua_setfield(lua, -2, "__name");
-    lua_pushstring(lua, name);
-    lua_setfield(lua, -2, "__metatable");
+    set_function(lua, "__newindex", write);
+    set_text(lua, "__name", name);
+    set_text(lua, "__metatable", name);
     lua_setmetatable(lua, -2);
     return luaL_ref(lua, LUA_REGISTRYINDEX);
 }
@@ -197,17 +233,10 @@ void handle_push_world(lua_State *lua)
         lua_newtable(lua);
         values_push_vars(lua, script->world_vars);
         lua_setfield(lua, -2, "vars");
-        lua_pushnumber(lua, script->definition.tick_rate);
-        lua_setfield(lua, -2, "tick_rate");
+        set_number(lua, "tick_rate", script->definition.tick_rate);
         script->world_handle = finish_handle(lua, "world", &WORLD_FALLBACK, write_world);
     }
     lua_rawgeti(lua, LUA_REGISTRYINDEX, script->world_handle);
-}
-
-static void set_text(lua_State *lua, const char *key, const char *text)
-{
-    lua_pushstring(lua, text);
-    lua_setfield(lua, -2, key);
 }
 
 static int make_actor_handle(lua_State *lua, Actor *actor)
@@ -234,6 +263,16 @@ void handle_push_actor(lua_State *lua, Actor *actor)
     lua_rawgeti(lua, LUA_REGISTRYINDEX, actor->script_handle);
 }
 
+void handle_push_vars(lua_State *lua, Actor *actor)
+{
+    if (actor)
+        handle_push_actor(lua, actor);
+    else
+        handle_push_world(lua);
+    lua_getfield(lua, -1, "vars");
+    lua_remove(lua, -2);
+}
+
 void handle_forget_actor(lua_State *lua, Actor *actor)
 {
     lua_rawgeti(lua, LUA_REGISTRYINDEX, actor->script_handle);
@@ -251,42 +290,6 @@ void handle_push_state_info(lua_State *lua, const StateInfo *info)
     set_text(lua, "layer", info->layer);
     set_text(lua, "from", info->from);
     set_text(lua, "to", info->to);
-    lua_pushnumber(lua, info->time);
-    lua_setfield(lua, -2, "time");
-    lua_pushnumber(lua, info->phase);
-    lua_setfield(lua, -2, "phase");
-}
-
-void options_check(lua_State *lua, int index, const char *const *keys, int count)
-{
-    if (lua_isnoneornil(lua, index))
-        return;
-    if (!lua_istable(lua, index))
-        script_fail(lua, "options go in a table, as in { %s = ... }", keys[0]);
-    guard_push_contents(lua, index);
-    for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
-        const char *key = script_check_text(lua, -2, "an option's name");
-        int known = 0;
-        while (known < count && strcmp(keys[known], key) != 0)
-            known++;
-        Error err;
-        if (known == count && !names_report(keys, count, "option", key, &err))
-            script_fail(lua, "%s", err.message);
-    }
-    lua_pop(lua, 1);
-}
-
-bool option_push(lua_State *lua, int index, const char *key)
-{
-    luaL_checkstack(lua, 8, NULL);
-    return lua_istable(lua, index) && lua_getfield(lua, index, key) != LUA_TNIL;
-}
-
-const double *option_vector(lua_State *lua, int options, const char *key, double *storage,
-                            int count)
-{
-    if (!option_push(lua, options, key))
-        return NULL;
-    vector_check(lua, -1, storage, count, key);
-    return storage;
+    set_number(lua, "time", info->time);
+    set_number(lua, "phase", info->phase);
 }

@@ -18,6 +18,10 @@ void handles_open(lua_State *lua);
 /* An actor gets its handle, and its vars, when Lua first needs them. */
 void handle_push_actor(lua_State *lua, Actor *actor);
 void handle_push_world(lua_State *lua);
+
+/* Pushes the vars of an actor, or for NULL the world's. */
+void handle_push_vars(lua_State *lua, Actor *actor);
+
 void handle_forget_actor(lua_State *lua, Actor *actor);
 
 /* Fails unless the first argument is the world. */
@@ -32,19 +36,13 @@ Actor *handle_check_actor(lua_State *lua, int index, bool by_name);
 /* Pushes the `info` table of a state's callbacks. */
 void handle_push_state_info(lua_State *lua, const StateInfo *info);
 
-/* Fails if the value at `index` is neither nil nor a table whose keys are all in `keys`. */
-void options_check(lua_State *lua, int index, const char *const *keys, int count);
-
-/* Pushes an option, and returns whether it is given. */
-bool option_push(lua_State *lua, int index, const char *key);
-
-/* Reads an option into `storage` and returns that, or NULL if it is not given. */
-const double *option_vector(lua_State *lua, int options, const char *key, double *storage,
-                            int count);
-
 /* The `params` object of an actor. */
 void params_push(lua_State *lua, Actor *actor);
 void params_forget(lua_State *lua, int index);
 ParamValue params_read_value(lua_State *lua, int index);
 
+/* The methods of an actor and of the world. */
+int query_raycast(lua_State *lua);
+int query_sweep(lua_State *lua);
+int query_overlap(lua_State *lua);
 extern const luaL_Reg actor_api[], world_api[];

@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "script/all_vars.h"
+#include "script/fields.h"
 #include "script/guard.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
@@ -17,14 +18,10 @@ static void push_event(lua_State *lua, const Event *event)
     lua_createtable(lua, 0, 5);
     script->datum.size = 0;
     event_add_id(&script->datum, event, script->world->tick);
-    lua_pushstring(lua, buffer_text(&script->datum));
-    lua_setfield(lua, -2, "id");
-    lua_pushinteger(lua, script->world->tick);
-    lua_setfield(lua, -2, "tick");
-    lua_pushstring(lua, event->actor);
-    lua_setfield(lua, -2, "actor");
-    lua_pushstring(lua, event->name);
-    lua_setfield(lua, -2, "name");
+    set_text(lua, "id", buffer_text(&script->datum));
+    set_integer(lua, "tick", script->world->tick);
+    set_text(lua, "actor", event->actor);
+    set_text(lua, "name", event->name);
     values_push(lua, event->data);
     lua_setfield(lua, -2, "data");
 }
@@ -127,19 +124,10 @@ typedef struct {
     Bytes vars;
 } VarsJob;
 
-static void push_vars(lua_State *lua, Actor *actor)
-{
-    if (actor)
-        handle_push_actor(lua, actor);
-    else
-        handle_push_world(lua);
-    lua_getfield(lua, -1, "vars");
-}
-
 static int pack_vars(lua_State *lua)
 {
     VarsJob *job = lua_touserdata(lua, 1);
-    push_vars(lua, job->actor);
+    handle_push_vars(lua, job->actor);
     job->vars = values_pack(lua, -1, true);
     return 0;
 }
@@ -147,7 +135,7 @@ static int pack_vars(lua_State *lua)
 static int set_vars(lua_State *lua)
 {
     const VarsJob *job = lua_touserdata(lua, 1);
-    push_vars(lua, job->actor);
+    handle_push_vars(lua, job->actor);
     values_merge_vars(lua, -1, job->vars);
     return 0;
 }
@@ -163,7 +151,7 @@ static int make_room(lua_State *lua)
     script_check_limit(lua, LIMIT_LUA_MEMORY, (int64_t)(script->memory + job->vars.size));
     if (!job->actor)
         return 0;
-    push_vars(lua, job->actor);
+    handle_push_vars(lua, job->actor);
     values_push(lua, job->vars);
     guard_make_room(lua, lua_gettop(lua) - 1, lua_gettop(lua));
     return 0;
@@ -178,13 +166,6 @@ static int forget(lua_State *lua)
 {
     handle_forget_actor(lua, lua_touserdata(lua, 1));
     return 0;
-}
-
-void script_run_or_log(Script *script, lua_CFunction body, void *argument)
-{
-    Error err;
-    if (!script_protect(script, body, argument, &err))
-        script_log(script, LOG_ERROR, err.message);
 }
 
 static void save_vars(void *script, Actor *actor, Buffer *out)

@@ -68,6 +68,9 @@ bool script_protect(Script *script, lua_CFunction body, void *argument, Error *e
 /* The same, giving Lua's status. */
 int script_try(Script *script, lua_CFunction body, void *argument, Error *err);
 
+/* The same, for work that only a lack of memory can make fail. */
+void script_run_or_log(Script *script, lua_CFunction body, void *argument);
+
 /* The same for a body that calls the user's function, which is switched off if it runs away. One
  * that is off fails with an empty message. */
 bool callback_run(Script *script, lua_CFunction body, ScriptCall *call, Error *err);
@@ -76,14 +79,11 @@ void callback_count_write(lua_State *lua);
 /* Pushes "file:line: " for the innermost frame of the user's code, or "" if there is none. */
 const char *script_push_place(lua_State *lua);
 
-/* Pushes the message handler that those use. */
+/* Pushes the message handler that gives every error its place. */
 void script_push_locator(lua_State *lua);
 
 /* Raises the error of a limit that `amount` is past. */
 void script_check_limit(lua_State *lua, Limit limit, int64_t amount);
-
-/* The same, for work that only a lack of memory can make fail. */
-void script_run_or_log(Script *script, lua_CFunction body, void *argument);
 
 /* Raises a Lua error that starts with the file and line of the user's code. */
 _Noreturn void script_fail(lua_State *lua, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -105,13 +105,6 @@ int library_random(lua_State *lua, uint64_t *state, int first);
 /* Gives the built-in modules their `require`, and pushes the one called `name`. */
 void modules_open(lua_State *lua);
 void modules_require(lua_State *lua, const char *name);
-
-/* Pushes the table that scripts/animd/compiler/native.lua describes. */
-void native_push(lua_State *lua);
-
-/* Gives the table on top of the stack a model's `morphs` and `expressions`. */
-void native_set_morphs(lua_State *lua, const Model *model);
-int native_read_expression_keys(lua_State *lua);
 
 /* Reads the compiler's result, on top of the stack, into the script's definition. */
 void define_world(Script *script);

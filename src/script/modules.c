@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "script/embedded.h"
-#include "script/interpreter.h"
+#include "script/native.h"
 
 static const char NATIVE[] = "animd.compiler.native";
 

@@ -1,17 +1,6 @@
 /* What the compiler is told of a model's morphs and expressions. */
-#include "script/interpreter.h"
-
-static void set_text(lua_State *lua, const char *key, const char *text)
-{
-    lua_pushstring(lua, text);
-    lua_setfield(lua, -2, key);
-}
-
-static void set_integer(lua_State *lua, const char *key, int value)
-{
-    lua_pushinteger(lua, value);
-    lua_setfield(lua, -2, key);
-}
+#include "script/fields.h"
+#include "script/native.h"
 
 static void set_morphs(lua_State *lua, const Model *model)
 {
@@ -37,14 +26,12 @@ static void push_expression(lua_State *lua, const VrmExpression *expression)
     set_text(lua, "blink", overrides[expression->blink]);
     set_text(lua, "look_at", overrides[expression->look_at]);
     set_text(lua, "mouth", overrides[expression->mouth]);
-    lua_pushboolean(lua, expression->is_binary);
-    lua_setfield(lua, -2, "binary");
+    set_flag(lua, "binary", expression->is_binary);
     lua_newtable(lua);
     for (int i = 0; i < expression->bind_count; i++) {
         lua_newtable(lua);
         set_integer(lua, "morph", expression->binds[i].morph);
-        lua_pushnumber(lua, expression->binds[i].weight);
-        lua_setfield(lua, -2, "weight");
+        set_number(lua, "weight", expression->binds[i].weight);
         lua_rawseti(lua, -2, i + 1);
     }
     lua_setfield(lua, -2, "binds");
@@ -78,7 +65,7 @@ static void append_key(const Excerpt *excerpt, float time, float weight)
     lua_rawseti(lua, -2, 1);
     lua_pushnumber(lua, CLAMP(weight, 0, 1));
     lua_rawseti(lua, -2, 2);
-    lua_rawseti(lua, -2, (lua_Integer)lua_rawlen(lua, -2) + 1);
+    append(lua);
 }
 
 /* A jump is two keys at one time. */

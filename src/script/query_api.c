@@ -1,23 +1,13 @@
 /* The world's queries in Lua. They only read, so any function may use them. */
-#include "script/query_api.h"
-
+#include "script/fields.h"
 #include "script/guard.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
+#include "script/options.h"
 #include "script/vector.h"
 #include "world/query.h"
 
 enum { OPTIONS = 2 };
-
-static const double *number_option(lua_State *lua, const char *key, double *storage)
-{
-    if (!option_push(lua, OPTIONS, key))
-        return NULL;
-    if (lua_type(lua, -1) != LUA_TNUMBER)
-        script_fail(lua, "%s must be a number, not %s", key, luaL_typename(lua, -1));
-    *storage = lua_tonumber(lua, -1);
-    return storage;
-}
 
 static const double *required(lua_State *lua, const char *key, const double *value)
 {
@@ -71,12 +61,9 @@ static void set_point(lua_State *lua, const char *key, Point point)
 static void push_hit(lua_State *lua, const Hit *hit)
 {
     lua_createtable(lua, 0, 6);
-    lua_pushstring(lua, hit->actor);
-    lua_setfield(lua, -2, "actor");
-    lua_pushstring(lua, hit->name);
-    lua_setfield(lua, -2, "hitbox");
-    lua_pushnumber(lua, hit->distance);
-    lua_setfield(lua, -2, "distance");
+    set_text(lua, "actor", hit->actor);
+    set_text(lua, "hitbox", hit->name);
+    set_number(lua, "distance", hit->distance);
     set_point(lua, "position", hit->position);
     set_point(lua, "normal", hit->normal);
     lua_createtable(lua, hit->hitbox->tags.count, 0);
@@ -91,9 +78,9 @@ static void push_hit(lua_State *lua, const Hit *hit)
 static int answer(lua_State *lua, Query query)
 {
     double time, rate, limit;
-    query.time = number_option(lua, "time", &time);
-    query.rate = number_option(lua, "rate", &rate);
-    query.limit = number_option(lua, "limit", &limit);
+    query.time = option_number(lua, OPTIONS, "time", &time);
+    query.rate = option_number(lua, OPTIONS, "rate", &rate);
+    query.limit = option_number(lua, OPTIONS, "limit", &limit);
     Texts ignore = names_option(lua, "ignore", "each entry of ignore");
     Texts tags = names_option(lua, "tags", "a tag");
     World *world = script_of(lua)->world;
@@ -130,12 +117,12 @@ static int cast(lua_State *lua, QueryKind kind)
                                        "ignore", "tags",      "limit",    "radius"};
     begin(lua, keys, COUNT_OF(keys) - (kind == QUERY_RAY));
     double origin[3], direction[3], distance, radius;
-    Query query = {.kind = kind, .distance = number_option(lua, "distance", &distance)};
+    Query query = {.kind = kind, .distance = option_number(lua, OPTIONS, "distance", &distance)};
     query.origin = required(lua, "origin", option_vector(lua, OPTIONS, "origin", origin, 3));
     query.direction =
         required(lua, "direction", option_vector(lua, OPTIONS, "direction", direction, 3));
     if (kind == QUERY_SWEEP)
-        query.radius = required(lua, "radius", number_option(lua, "radius", &radius));
+        query.radius = required(lua, "radius", option_number(lua, OPTIONS, "radius", &radius));
     return answer(lua, query);
 }
 
@@ -155,7 +142,7 @@ int query_overlap(lua_State *lua)
                                        "time",     "rate",   "ignore", "tags", "limit"};
     begin(lua, keys, COUNT_OF(keys));
     double position[3], to[3], size[3], rotation[4], radius;
-    Query query = {.kind = QUERY_OVERLAP, .radius = number_option(lua, "radius", &radius)};
+    Query query = {.kind = QUERY_OVERLAP, .radius = option_number(lua, OPTIONS, "radius", &radius)};
     query.origin = required(lua, "position", option_vector(lua, OPTIONS, "position", position, 3));
     query.to = option_vector(lua, OPTIONS, "to", to, 3);
     query.size = option_vector(lua, OPTIONS, "size", size, 3);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/datum.h"
+#include "script/fields.h"
 #include "script/guard.h"
 #include "script/interpreter.h"
 #include "script/order.h"
@@ -99,8 +100,7 @@ static void push_list(lua_State *lua, Bytes *rest)
     if (count)
         return;
     lua_newtable(lua);
-    lua_pushboolean(lua, true);
-    lua_setfield(lua, -2, "__list");
+    set_flag(lua, "__list", true);
     lua_setmetatable(lua, -2);
 }
 
@@ -155,19 +155,18 @@ void values_push(lua_State *lua, Bytes datum)
 void values_push_vars(lua_State *lua, Bytes map)
 {
     values_push(lua, map);
-    guard_value(lua, lua_gettop(lua), 0);
+    guard_value(lua, lua_gettop(lua), lua_gettop(lua), 0);
 }
 
 void values_merge_vars(lua_State *lua, int index, Bytes map)
 {
     index = lua_absindex(lua, index);
-    guard_enter(lua, index);
     guard_push_contents(lua, index);
     datum_next(&map);
     for (DatumItem key = datum_next(&map); key.kind != DATUM_END; key = datum_next(&map)) {
         push_item(lua, key, &map);
         push_item(lua, datum_next(&map), &map);
-        guard_value(lua, lua_gettop(lua), 1);
+        guard_value(lua, lua_gettop(lua), index, 1);
         lua_rawset(lua, -3);
     }
     lua_pop(lua, 1);

@@ -25,16 +25,6 @@ void vector_push_floats(lua_State *lua, const float *components, int count)
     vector_push(lua, wide, count);
 }
 
-void vector_set_transform(lua_State *lua, Transform transform)
-{
-    vector_push_floats(lua, transform.position.raw, 3);
-    lua_setfield(lua, -2, "position");
-    vector_push_floats(lua, transform.rotation.raw, 4);
-    lua_setfield(lua, -2, "rotation");
-    vector_push_floats(lua, transform.scale.raw, 3);
-    lua_setfield(lua, -2, "scale");
-}
-
 const Vector *vector_test(lua_State *lua, int index)
 {
     return lua_type(lua, index) == LUA_TUSERDATA ? luaL_testudata(lua, index, TYPE) : NULL;
@@ -64,12 +54,15 @@ void vector_check(lua_State *lua, int index, double *components, int count, cons
 {
     if (!vector_read(lua, index, components, count))
         script_fail(lua, "%s must be %s", what,
-                    count == 3 ? "a vector { x, y, z }" : "a quaternion { x, y, z, w }");
+                    count == 3 ? "a vector { x, y, z }"
+                               : "a quaternion { x, y, z, w }, such as anim.turn(degrees, axis)");
 }
 
 static Vector operand(lua_State *lua, int index, int count)
 {
     Vector vector = {.count = count};
+    if (lua_isnone(lua, index))
+        script_fail(lua, "an operand is missing; a method needs a colon, as in v:length()");
     vector_check(lua, index, vector.at, count, "each operand");
     return vector;
 }
@@ -139,7 +132,10 @@ static int meta_multiply(lua_State *lua)
         return give(lua, scaled(operand(lua, 2, 3), lua_tonumber(lua, 1)));
     if (lua_type(lua, 2) == LUA_TNUMBER)
         return give(lua, scaled(operand(lua, 1, 3), lua_tonumber(lua, 2)));
-    Vector q = operand(lua, 1, 4), other = {.count = 4};
+    Vector q = {.count = 4}, other = {.count = 4};
+    if (!vector_read(lua, 1, q.at, 4))
+        script_fail(lua, "* takes a vector and a number, or a quaternion and then either; two "
+                         "vectors have :dot and :cross");
     if (vector_read(lua, 2, other.at, 4)) {
         Vector product = add_scaled(add_scaled(cross(q, other), other, q.at[3]), q, other.at[3]);
         product.count = 4;
@@ -186,8 +182,10 @@ static int meta_index(lua_State *lua)
         position = strchr(AXES, key[0]) - AXES + 1;
     if (position >= 1 && position <= vector->count)
         lua_pushnumber(lua, vector->at[position - 1]);
-    else
-        lua_rawget(lua, lua_upvalueindex(1));
+    else if (lua_rawget(lua, lua_upvalueindex(1)) == LUA_TNIL && strlen(key) > 1)
+        script_fail(lua,
+                    "a vector has x, y, z, :length(), :normalized(), :dot(v) and :cross(v), and "
+                    "a quaternion x, y, z, w and :inverse()");
     return 1;
 }
 
@@ -231,6 +229,9 @@ static int construct(lua_State *lua, int count)
     Vector vector = {count, {0, 0, 0, 1}};
     if (lua_istable(lua, 1) || lua_isuserdata(lua, 1))
         return give(lua, operand(lua, 1, count));
+    if (lua_gettop(lua) && lua_gettop(lua) < count)
+        script_fail(lua, "a %s takes %d numbers, or none", count == 3 ? "vector" : "quaternion",
+                    count);
     for (int i = 0; i < count && lua_gettop(lua); i++)
         vector.at[i] = luaL_checknumber(lua, i + 1);
     return give(lua, vector);

@@ -13,9 +13,6 @@ void vector_open(lua_State *lua);
 void vector_push(lua_State *lua, const double *components, int count);
 void vector_push_floats(lua_State *lua, const float *components, int count);
 
-/* Sets `position`, `rotation` and `scale` in the table on top of the stack. */
-void vector_set_transform(lua_State *lua, Transform transform);
-
 /* NULL if the value is neither. */
 const Vector *vector_test(lua_State *lua, int index);
 

@@ -2,27 +2,10 @@
 #include "script/guard.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
+#include "script/options.h"
 #include "script/order.h"
-#include "script/query_api.h"
 #include "script/values.h"
 #include "script/vector.h"
-
-World *handle_check_world(lua_State *lua)
-{
-    handle_push_world(lua);
-    if (!lua_rawequal(lua, 1, -1))
-        script_fail(lua, "expected the world; write world:method(), with a colon");
-    lua_pop(lua, 1);
-    return script_of(lua)->world;
-}
-
-static bool table_option(lua_State *lua, int options, const char *key)
-{
-    bool given = option_push(lua, options, key);
-    if (given && !lua_istable(lua, -1))
-        script_fail(lua, "%s must be a table, not %s", key, luaL_typename(lua, -1));
-    return given;
-}
 
 /* Reads the table on top of the stack. The writes are kept in a userdata that stays there. */
 static void read_params(lua_State *lua, const Graph *graph, ActorChange *change)
@@ -62,11 +45,10 @@ static int spawn(lua_State *lua)
     double position[3], rotation[4];
     ActorChange initial = {.position = option_vector(lua, OPTIONS, "position", position, 3)};
     initial.rotation = option_vector(lua, OPTIONS, "rotation", rotation, 4);
-    const char *name =
-        option_push(lua, OPTIONS, "name") ? script_check_text(lua, -1, "name") : NULL;
-    if (table_option(lua, OPTIONS, "params"))
+    const char *name = option_text(lua, OPTIONS, "name");
+    if (option_table(lua, OPTIONS, "params"))
         read_params(lua, &character->graph, &initial);
-    if (table_option(lua, OPTIONS, "vars"))
+    if (option_table(lua, OPTIONS, "vars"))
         initial.vars = values_pack(lua, -1, true);
     Actor *actor = world_spawn(world, character, name, &initial, true, &err);
     if (!actor)

@@ -389,7 +389,7 @@ def test_a_reload_keeps_the_wind_unless_the_script_changed_it(puppet):
     ('anim.cloth "p" { grid = { columns = 1e6, rows = 1e6 } }', "at most 4000 points"),
     ('anim.cloth "p" { grid = { columns = 2, rows = 2 }, pinned = "tpo" }', "did you mean 'top'?"),
     ('anim.cloth "p" { grid = { columns = 2, rows = 2 }, pinned = { 5 } }', "no point 5"),
-    ('anim.cloth "p" { mesh = "j0" }', "nodes[1].mesh"),
+    ('anim.cloth "p" { mesh = "j0" }', "a node without a mesh"),
 ])
 def test_a_mistake_is_named_with_its_line(animd, tmp_path, parts, message):
     strand_rig(2).save(tmp_path / "rig.glb")

@@ -50,7 +50,7 @@ def in_to(line):
 
 @pytest.mark.parametrize("body, wanted", [
     ("root_moton = 'off' --!", "did you mean 'root_motion'"),
-    ("root_motion = 'on' --!", '"off" or "report" or "apply"'),
+    ("root_motion = 'on' --!", '"off", "report" or "apply"'),
     ("root_joint = 'rot' --!", "did you mean 'root'"),
     ("scale = 0 --!", "positive"),
     ("model = 'gone.glb', --!", "no file 'gone.glb'"),
@@ -117,7 +117,7 @@ def test_a_mistake_in_a_character(check, body, wanted):
     ("function helper() end --!", "cannot assign the global 'helper'"),
     ("error('stop', 0) --!", "stop"),
     ("require 'absent' --!", "no file 'absent.lua'"),
-    ("require 'animd.compiler.native' --!", "no file"),
+    ("require 'animd.compiler.native' --!", "no module"),
     ("anim.character 'a' {} --!", "needs `model`"),
     ("state { } --!", "needs a name"),
     ("setmetatable({}, { __gc = print }) --!", "__gc"),

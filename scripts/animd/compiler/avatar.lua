@@ -18,8 +18,6 @@ local avatars = {}
 ---@field gaps table<string, string> Why a bone or part was left out.
 ---@field facing animd.Quat From +X left, +Y up and +Z forward to model space.
 ---@field forward animd.Vec3
----@field up animd.Vec3
----@field t_pose table<integer, animd.Quat> In model space.
 
 --- For a limb, the three joints are its upper bone, its lower bone, and its hand or foot.
 ---@class AvatarPart
@@ -68,7 +66,6 @@ function avatars.read(place, model, entries)
   end
   ---@cast avatar -nil
   avatar.forward = avatar.facing * native.vec3(0, 0, 1)
-  avatar.up = avatar.facing * native.vec3(0, 1, 0)
   return avatar
 end
 

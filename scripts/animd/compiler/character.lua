@@ -6,31 +6,16 @@ local add_springs = require "animd.compiler.springs"
 local add_rigging = require "animd.rigging.parts"
 local check = require "animd.compiler.check"
 local compile_layer = require "animd.compiler.layer"
+local declare = require "animd.compiler.declare"
 local fitting = require "animd.compiler.fitting"
 local functions = require "animd.compiler.functions"
 local hits = require "animd.hits.parts"
 local morphs = require "animd.morphs.parts"
 local native = require "animd.compiler.native"
+local proportions = require "animd.advice.proportions"
 
 local MAX_LAYERS = 256
 local DEFAULT_TELEPORT_DISTANCE = 3
-local PARTS = {
-  "layer",
-  "socket",
-  "shape",
-  "adjust",
-  "feet",
-  "ik",
-  "chain",
-  "cloth",
-  "hair",
-  "collider",
-  "hitbox",
-  "weapon",
-  "morph",
-  "expression",
-  "visemes",
-}
 
 --- What the parts of one character are compiled against.
 ---@class Scope
@@ -123,7 +108,7 @@ end
 ---@return table
 return function(place, world_colliders)
   local fields, entries = check.fields(place, KEYS, true)
-  local parts = check.sort_entries(place, entries, PARTS)
+  local parts = check.sort_entries(place, entries, declare.PARTS)
   local root_motion = fields.root_motion or "off"
   ---@type Scope
   local scope = {
@@ -136,6 +121,7 @@ return function(place, world_colliders)
     animated = {},
     swung = {},
   }
+  proportions.check_model(scope.rig, place, fields.scale)
   scope.corrections = fitting.corrections(scope.rig, place, fields.corrections)
   scope.root_node = root_node(scope, place, fields.root_joint)
   add_springs(scope, place, fields.springs, parts, world_colliders)

@@ -28,6 +28,15 @@ function check.fail(place, word, format, ...)
   error(check.message(place, word, format, ...), 0)
 end
 
+--- The same declaration, but at the line of `entry`, if that knows its own.
+---@param place Declaration
+---@param entry any
+---@return Declaration
+function check.at(place, entry)
+  local own = declare.is(entry) and entry or place
+  return { kind = place.kind, name = place.name, file = own.file, line = own.line }
+end
+
 ---@param place Declaration
 ---@param what string
 ---@param name any
@@ -36,13 +45,23 @@ function check.unknown(place, what, name, known)
   check.fail(place, name, "%s", native.report_name(known, what, tostring(name)))
 end
 
+local LONGEST_SHOWN = 4
+
+--- A short list is shown in full, since the mistake is often in its length.
 ---@param value any
+---@param is_inner? boolean
 ---@return string
-function check.show(value)
+function check.show(value, is_inner)
   if declare.is(value) then
     return value.name and ("%s '%s'"):format(value.kind, value.name) or value.kind
   elseif type(value) == "string" then
     return ('"%s"'):format(value)
+  elseif type(value) == "table" and not is_inner and rawlen(value) > 0 then
+    local items = {}
+    for i = 1, math.min(rawlen(value), LONGEST_SHOWN + 1) do
+      items[i] = i > LONGEST_SHOWN and "..." or check.show(rawget(value, i), true)
+    end
+    return ("{ %s }"):format(table.concat(items, ", "))
   elseif type(value) == "table" or type(value) == "function" then
     return "a " .. type(value)
   end
@@ -86,19 +105,24 @@ end
 ---@param body? any
 ---@return table<string, any> fields, any[] entries
 function check.fields(place, checkers, has_entries, body)
-  body = body == nil and place.body or body
+  body, place.is_read = body == nil and place.body or body, true
   if body ~= nil and not is_plain_table(body) then
     check.fail(place, nil, "expected a table in { }, not %s", check.show(body))
   end
   local fields, entries = {}, {}
   for key, value in pairs(body or {}) do
     if math.type(key) ~= "integer" then
-      if not checkers[key] then
-        check.unknown(place, "key", key, check.keys_of(checkers))
+      if not next(checkers) and has_entries then
+        local advice = "a list here has `%s` in it; is there a comma too many before its {?"
+        check.fail(place, key, advice, key)
+      elseif not checkers[key] then
+        check.fail(place, key, "%s", declare.report(place.kind, "key", key, checkers))
       end
       fields[key] = check.that(place, key, value, checkers[key])
     elseif not has_entries then
-      check.fail(place, value, "%s is out of place; write key = value", check.show(value))
+      local advice = type(value) == "table" and "is a comma or a } missing above it?"
+        or "write key = value"
+      check.fail(place, value, "%s is out of place; %s", check.show(value), advice)
     elseif key ~= #entries + 1 then
       check.fail(place, nil, "entry %d is nil; is a name misspelt?", #entries + 1)
     else
@@ -127,6 +151,20 @@ function check.required(place, fields, key)
   return fields[key]
 end
 
+---@param value any
+---@return boolean
+local function is_tree(value)
+  return declare.is(value, "clip") or declare.is(value) and value.kind:find("^blend") ~= nil
+end
+
+---@param words string[]
+---@param conjunction string
+---@return string
+local function listed(words, conjunction)
+  local others = table.concat(words, ", ", 1, #words - 1)
+  return #words > 1 and ("%s %s %s"):format(others, conjunction, words[#words]) or words[1]
+end
+
 --- Sorts entries by their kind. Lists of them are spliced in, so that a function can make several.
 ---@param place Declaration
 ---@param entries any[]
@@ -144,10 +182,12 @@ function check.sort_entries(place, entries, kinds)
       elseif declare.is(entry) and sorted[entry.kind] then
         table.insert(sorted[entry.kind], entry)
       else
-        local at = declare.is(entry) and { kind = place.kind, name = place.name } or place
-        at.file, at.line = at.file or entry.file, at.line or entry.line
-        local allowed = table.concat(kinds, " and ")
-        check.fail(at, nil, "holds %s entries, not %s", allowed, check.show(entry))
+        local at = check.at(place, entry)
+        local advice = place.kind == "state" and is_tree(entry) and "; write play = before it"
+          or declare.is(entry, "state") and "; put it in an anim.layer"
+          or ""
+        local allowed = listed(kinds, "and")
+        check.fail(at, nil, "holds %s entries, not %s%s", allowed, check.show(entry), advice)
       end
     end
   end
@@ -195,8 +235,11 @@ end
 ---@param ... string
 ---@return Checker
 function check.one_of(...)
-  local choices = { ... }
-  return check.where('"' .. table.concat(choices, '" or "') .. '"', function(value)
+  local choices, quoted = { ... }, {}
+  for i, choice in ipairs(choices) do
+    quoted[i] = check.show(choice)
+  end
+  return check.where(listed(quoted, "or"), function(value)
     for _, choice in ipairs(choices) do
       if value == choice then
         return true

@@ -1,4 +1,5 @@
 -- Declarations: what a script wrote, and where, before anything is checked.
+local habits = require "animd.advice.habits"
 local native = require "animd.compiler.native"
 
 local declare = {}
@@ -10,11 +11,23 @@ local declare = {}
 ---@field file string
 ---@field line integer
 ---@field below? integer[] For a VRM's chain, the nodes that swing.
+---@field is_read? boolean Its settings have been checked.
 ---@field needs? table<string, Declaration> Params that a ready-made part brings along.
 
 --- All that the script has declared; `open` until it has run to its end.
----@type { open: boolean, characters: Declaration[], world?: Declaration }
-declare.script = { open = true, characters = {} }
+---@type { open: boolean, characters: Declaration[], parts: Declaration[], world?: Declaration }
+declare.script = { open = true, characters = {}, parts = {} }
+
+--- The kinds of declaration that a character lists.
+declare.PARTS = {
+  "layer", "socket", "shape", "adjust", "feet", "ik", "chain", "cloth", "hair", "collider",
+  "hitbox", "weapon", "morph", "expression", "visemes",
+}
+
+local IS_PART = {}
+for _, kind in ipairs(declare.PARTS) do
+  IS_PART[kind] = true
+end
 
 local Declaration = { __metatable = "declaration", __name = "declaration" }
 
@@ -71,13 +84,32 @@ end
 function Declaration:__call(body)
   if self.body ~= nil then
     refuse(("%s already has its settings; is a comma missing?"):format(self.kind))
+  elseif type(body) == "string" then
+    refuse(('%s "%s" is followed by "%s"; is a comma missing?'):format(self.kind, self.name, body))
   end
-  return filled(self, body)
+  local whole = filled(self, body)
+  if IS_PART[self.kind] and declare.script.open then
+    table.insert(declare.script.parts, whole)
+  end
+  return whole
+end
+
+---@param kind string
+---@param first any The first argument, which after a colon is the module.
+local function require_dot(kind, first)
+  if getmetatable(first) == "module" then
+    refuse(("write anim.%s, with a dot"):format(kind))
+  end
 end
 
 ---@param kind string
 ---@param name any
-local function require_name(kind, name)
+---@param settings any
+local function require_name(kind, name, settings)
+  require_dot(kind, name)
+  if type(settings) == "table" then
+    refuse(('the settings follow the name, as in %s "%s" { ... }'):format(kind, name))
+  end
   local numbered = (kind == "clip" or kind == "pose") and type(name) == "number"
   if type(name) ~= "string" and not numbered then
     refuse(('%s needs a name first, as in %s "name" { ... }'):format(kind, kind))
@@ -85,11 +117,20 @@ local function require_name(kind, name)
 end
 
 ---@param kind string
----@return fun(name: any): any
+---@return fun(name: any, settings?: any): any
 function declare.named(kind)
-  return function(name)
-    require_name(kind, name)
+  return function(name, settings)
+    require_name(kind, name, settings)
     return declare.here(kind, nil, name)
+  end
+end
+
+---@param kind string
+---@param body any
+local function require_no_name(kind, body)
+  require_dot(kind, body)
+  if type(body) == "string" then
+    refuse(("anim.%s takes no name; write anim.%s { ... }"):format(kind, kind))
   end
 end
 
@@ -97,6 +138,7 @@ end
 ---@return fun(body: any): any
 function declare.plain(kind)
   return function(body)
+    require_no_name(kind, body)
     return declare.here(kind, body or {})
   end
 end
@@ -105,6 +147,7 @@ end
 ---@return fun(body: any): any
 function declare.param(kind)
   return function(body)
+    require_no_name(kind, body)
     return declare.here(kind, type(body) == "number" and { default = body } or body or {})
   end
 end
@@ -113,6 +156,7 @@ end
 ---@return fun(a: number, b?: number): any
 function declare.test(kind)
   return function(a, b)
+    require_dot(kind, a)
     return declare.here(kind, { a, b })
   end
 end
@@ -156,10 +200,11 @@ local function require_loading(what)
 end
 
 ---@param name string
+---@param settings? any
 ---@return fun(body: any)
-function declare.character(name)
+function declare.character(name, settings)
   require_loading "character"
-  require_name("character", name)
+  require_name("character", name, settings)
   local character = declare.here("character", nil, name)
   table.insert(declare.script.characters, character)
   return function(body)
@@ -170,6 +215,7 @@ end
 ---@param body any
 function declare.world(body)
   require_loading "world"
+  require_no_name("world", body)
   local first = declare.script.world
   if first then
     refuse(("anim.world is already given at %s:%d"):format(first.file, first.line))
@@ -177,19 +223,34 @@ function declare.world(body)
   declare.script.world = declare.here("world", body or {})
 end
 
---- Makes a misspelt member of the module an error that suggests the right one.
----@generic T: table
----@param module T
----@return T
-function declare.seal(module)
-  local names = {}
-  for name in pairs(module) do
+--- Says that `word` is none of the keys of `known`, and what was probably meant.
+---@param kind string Whose keys they are.
+---@param what string
+---@param word any
+---@param known table<string, any>
+---@return string
+function declare.report(kind, what, word, known)
+  local names, advice = {}, habits.advise(kind, tostring(word), known)
+  for name in pairs(known) do
     names[#names + 1] = name
   end
+  return advice and ("no %s '%s'; %s"):format(what, word, advice)
+    or native.report_name(names, what, tostring(word))
+end
+
+--- Makes a misspelt member of the module an error that suggests the right one.
+---@generic T: table
+---@param title string
+---@param module T
+---@return T
+function declare.seal(title, module)
   return setmetatable(module, {
     __metatable = "module",
     __index = function(_, name)
-      refuse("anim has " .. native.report_name(names, "member", tostring(name)))
+      if name == "x" then
+        refuse "write anim.vec3 and anim.quat with a dot"
+      end
+      refuse(title .. " has " .. declare.report(title, "member", name, module))
     end,
   })
 end

@@ -42,6 +42,9 @@ return function(scope, place, written)
       table.insert(parts, read_part(value))
     else
       local name = check.that(place, "mask", listed and value or key, check.name)
+      if not scope.rig:has_node(name) and scope.rig:avatar().chains[name] then
+        check.fail(place, name, "no joint '%s'; write anim.part \"%s\"", name, name)
+      end
       local weight = listed and 1 or value
       of_joints[scope.rig:joint(place, name)] = check.that(place, name, weight, check.range(0, 1))
     end

@@ -4,6 +4,7 @@
 ---@field name string
 ---@field parent? integer
 ---@field is_skin_joint? boolean
+---@field has_mesh? boolean
 ---@field is_socket? boolean
 
 ---@class ModelClip

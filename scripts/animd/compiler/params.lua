@@ -76,6 +76,10 @@ end
 function Params.new(place, written)
   local self = setmetatable({ list = {}, by_name = {}, cells = {} }, Params)
   for name, value in pairs(written) do
+    if math.type(name) == "integer" then
+      local advice = "a param is written name = default, as in { speed = 0 }, not as %s"
+      check.fail(place, "params", advice, check.show(value))
+    end
     check.that(place, "a key of params", name, check.name)
     local param = compile_param(place, name, value)
     param.name, param.index, param.cell = name, #self.list, #self.cells
@@ -94,7 +98,11 @@ end
 ---@return CompiledParam
 function Params:find(place, name)
   local param = self.by_name[name]
-  if not param then
+  if not param and tonumber(name) then
+    check.fail(place, name, "no param '%s'; write a number without quotes", name)
+  elseif not param and not self.list[1] then
+    check.fail(place, name, "no param '%s'; declare it in the character's `params`", name)
+  elseif not param then
     check.unknown(place, "param", name, check.keys_of(self.by_name))
   end
   param.read = true
@@ -170,6 +178,9 @@ function Params:test(place, name, wanted)
     test.kind, test.a = "between", check.that(wanted, "low", wanted.body[1], check.number)
     test.b = check.that(wanted, "high", wanted.body[2], check.range(test.a, 1e15))
     test.text = ("%g <= %s <= %g"):format(test.a, name, test.b)
+  elseif type(wanted) == "string" then
+    local advice = "%s must be a number, anim.above(x), anim.below(x) or anim.between(a, b), not %s"
+    check.fail(place, name, advice, name, check.show(wanted))
   else
     test.a = check.that(place, name, wanted, param.kind == "int" and check.whole or check.number)
     test.text = ("%s = %g"):format(name, test.a)

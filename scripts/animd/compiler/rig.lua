@@ -79,13 +79,20 @@ function Rig:add_node(place, socket)
   return #self.model.nodes
 end
 
+---@param name any
+---@return boolean
+function Rig:has_node(name)
+  return self.node_index[name] ~= nil
+end
+
 ---@param place Declaration
 ---@param name any
+---@param what? string What the script takes it for, if not a joint.
 ---@return integer node
-function Rig:joint(place, name)
+function Rig:joint(place, name, what)
   local node = self.node_index[name]
   if not node then
-    check.unknown(place, "joint", name, check.keys_of(self.node_index))
+    check.unknown(place, what or "joint", name, check.keys_of(self.node_index))
   end
   self:keep_node(node)
   return node

@@ -2,8 +2,10 @@
 -- mistake inside it is found by reading.
 local source = {}
 
+--- By path, with every line ending in \n.
 ---@type table<string, string>
 local texts = {}
+source.texts = texts
 
 ---@param path string
 ---@param text string
@@ -26,7 +28,7 @@ function source.line_of(place, word)
   if type(word) ~= "string" or not texts[place.file] then
     return place.line
   end
-  local pattern = "[^%w_]" .. word:gsub("%p", "%%%0") .. "[^%w_]"
+  local pattern = "[^%w_.]" .. word:gsub("%p", "%%%0") .. "[^%w_]"
   local found, found_depth, depth, number = place.line, math.huge, 0, 0
   for line in texts[place.file]:gmatch("([^\n]*)\n") do
     number = number + 1

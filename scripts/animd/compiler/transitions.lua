@@ -1,15 +1,18 @@
 -- A layer's `to` entries.
 local check = require "animd.compiler.check"
 local functions = require "animd.compiler.functions"
+local native = require "animd.compiler.native"
 
 local DEFAULT_FADE = 0.2
+--- A longer fade was most likely given in milliseconds.
+local LONGEST_LIKELY_FADE = 30
 
 local bezier = check.tuple(4, check.number, "")
 
 local KEYS = {
-  on = check.name,
-  when = check.where("a table of params or a function", function(value)
-    return check.table(value) or check.callback(value)
+  on = check.where("one trigger's name", check.name),
+  when = check.where("like { grounded = true, speed = anim.above(2) }, or a function", function(v)
+    return check.table(v) and v[1] == nil or check.callback(v)
   end),
   at_end = check.where("true or a number of seconds", function(value)
     return type(value) == "boolean" or check.seconds(value)
@@ -58,7 +61,7 @@ local function add_conditions(scope, place, fields, transition)
   if fields.on then
     local param = scope.params:find(place, fields.on)
     if param.kind ~= "trigger" then
-      local problem = "'%s' is a %s, not a trigger; use `when`"
+      local problem = "'%s' is a %s, not a trigger; use `when`, or declare it as anim.trigger {}"
       check.fail(place, fields.on, problem, param.name, param.kind)
     end
     transition.trigger = param.index
@@ -96,6 +99,8 @@ return function(scope, place, owner, by_path)
   local target = find_target(place, owner, by_path)
   if fields.sync and fields.time then
     check.fail(place, "time", "takes `sync` or `time`, not both")
+  elseif type(fields.fade) == "number" and fields.fade > LONGEST_LIKELY_FADE then
+    native.warn(check.message(place, "fade", "it fades for %g s; times are seconds", fields.fade))
   end
   local transition = {
     target = target.index,

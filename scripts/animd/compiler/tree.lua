@@ -50,7 +50,7 @@ local function rows_of(place, entries, shape, size)
     check.fail(place, nil, "needs at least one %s entry", shape)
   end
   for i, entry in ipairs(entries) do
-    check.that(place, "entry " .. i, entry, check.tuple(size, check.any, shape))
+    check.that(check.at(place, entry), "entry " .. i, entry, check.tuple(size, check.any, shape))
   end
   return entries
 end
@@ -108,7 +108,7 @@ function compilers.blend1d(branch, place, node)
   node.fade = fields.fade or DEFAULT_FADE
   local rows = rows_of(place, entries, "{ number, node }", 2)
   for i, row in ipairs(rows) do
-    check.that(place, ("the number in entry %d"):format(i), row[1], check.number)
+    check.that(check.at(place, row[1]), ("the number in entry %d"):format(i), row[1], check.number)
   end
   table.sort(rows, function(a, b)
     return a[1] < b[1]
@@ -166,7 +166,8 @@ end
 function add_node(branch, place, written)
   if not declare.is(written) or not compilers[written.kind] then
     local hint = type(written) == "string" and ('; write clip "%s"'):format(written) or ""
-    check.fail(place, "play", "expected a clip or a blend, not %s%s", check.show(written), hint)
+    local word = type(written) == "string" and written or "play"
+    check.fail(place, word, "expected a clip or a blend, not %s%s", check.show(written), hint)
   elseif branch.depth > MAX_DEPTH or #branch.tree.nodes >= MAX_NODES then
     check.fail(written, nil, "a tree can be %d deep, with %d nodes", MAX_DEPTH, MAX_NODES)
   end

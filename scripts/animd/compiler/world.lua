@@ -71,7 +71,8 @@ return function(path, is_model, lint)
   end
   require("animd.rigging.targets").resolve(world.characters)
   if lint and not is_model then
-    require "animd.compiler.lint"(world.characters)
+    require "animd.advice.proofread"(world.characters)
+    require "animd.advice.unused"(world.characters)
   end
   world.warn_of_hidden_state = functions.keep(hidden_state.watch(functions.kept))
   return world

@@ -72,7 +72,10 @@ end
 function cues.add_events(found, place, layers, names)
   local events = names and ranged_events(layers) or {}
   for _, name in ipairs(names or {}) do
-    if not events[name] then
+    if not next(events) then
+      local advice = "no ranged event '%s'; give a clip events = { { \"%s\", from = A, to = B } }"
+      check.fail(place, name, advice, name, name)
+    elseif not events[name] then
       check.unknown(place, "ranged event", name, check.keys_of(events))
     end
     table.move(events[name], 1, #events[name], #found + 1, found)

@@ -115,7 +115,7 @@ return function(scope, place, collider_names)
     hinge = fields.hinge,
     iterations = fields.iterations or place.kind == "cloth" and 4 or 2,
     order = choose.indexes(place, "constraint", fields.order or CONSTRAINTS, CONSTRAINTS),
-    colliders = choose.colliders(place, fields.colliders, collider_names),
+    colliders = choose.colliders(scope, place, fields.colliders, collider_names),
   }
   settings.add(scope, place, fields, body)
   settings.add_pin(scope, place, fields, body)

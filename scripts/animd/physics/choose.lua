@@ -29,11 +29,18 @@ function choose.indexes(place, what, written, known)
   return found
 end
 
+---@param scope Scope
 ---@param place Declaration
 ---@param written? string[]
 ---@param known string[]
 ---@return integer[]
-function choose.colliders(place, written, known)
+function choose.colliders(scope, place, written, known)
+  for _, name in ipairs(written or {}) do
+    if scope.rig:has_node(name) and #bones.matching(name, known) == 0 then
+      local advice = 'to make one, add anim.collider "%s" { joint = "%s", radius = ... }'
+      check.fail(place, name, "no collider '%s'; " .. advice, name, name, name)
+    end
+  end
   local found = choose.indexes(place, "collider", written or {}, known)
   if #found > MOST_COLLIDERS then
     check.fail(place, "colliders", "can have at most %d colliders", MOST_COLLIDERS)

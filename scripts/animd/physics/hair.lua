@@ -3,6 +3,7 @@ local check = require "animd.compiler.check"
 local choose = require "animd.physics.choose"
 local live = require "animd.compiler.live"
 local native = require "animd.compiler.native"
+local proportions = require "animd.advice.proportions"
 local strands = require "animd.physics.strands"
 
 local MOST_STRANDS = 100000
@@ -71,7 +72,7 @@ return function(scope, place, collider_names)
     cosmetic = fields.cosmetic,
     sleeps = fields.sleep ~= false,
     settle = fields.settle,
-    colliders = choose.colliders(place, fields.colliders, collider_names),
+    colliders = choose.colliders(scope, place, fields.colliders, collider_names),
     on_joint = fields.space == "joint",
     scale = (fields.scale or 1) * scope.scale,
     offset = fields.offset,
@@ -82,6 +83,9 @@ return function(scope, place, collider_names)
   local packed, count = strands.read(place, check.required(place, fields, "strands"), fields.node)
   if count > MOST_STRANDS then
     check.fail(place, "strands", "has %d strands, and the limit is %d", count, MOST_STRANDS)
+  end
+  if not fields.scale then
+    proportions.check_strand(scope, place, strands.first_length(packed))
   end
   hair.packed = packed
   return hair,

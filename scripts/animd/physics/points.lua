@@ -146,8 +146,10 @@ end
 ---@return table<string, Particle[]>
 local function add_mesh(loom, node)
   local own = loom.scope.rig.model.nodes[node]
-  if own.is_socket then
-    check.fail(loom.place, "mesh", "'%s' is a socket, which has no mesh", own.name)
+  if not own.has_mesh then
+    local what = own.is_socket and "a socket" or "a node"
+    local advice = "'%s' is %s without a mesh; cloth on bones takes `root`, and a sheet `grid`"
+    check.fail(loom.place, "mesh", advice, own.name, what)
   end
   local mesh, problem = native.read_mesh(loom.scope.rig.model.handle, node - 1, loom.frame)
   if not mesh then
@@ -249,7 +251,7 @@ end
 ---@param fields table
 ---@return Net
 function points.build(scope, place, fields)
-  local mesh = fields.mesh and scope.rig:joint(place, fields.mesh)
+  local mesh = fields.mesh and scope.rig:joint(place, fields.mesh, "node")
   local frame = live.frame(scope, place, fields.joint or fields.mesh)
   local rest = scope.rig:rest(frame + 1, scope.scale)
   ---@type Loom

@@ -71,4 +71,18 @@ function strands.read(place, written, node)
   return table.concat(packed), count
 end
 
+---@param packed string
+---@return number
+function strands.first_length(packed)
+  local length, last = 0, nil
+  for at = 1, #packed, POINT_SIZE do
+    local x, y, z, flags = POINT:unpack(packed, at)
+    if last and flags & ROOT ~= 0 then
+      break
+    end
+    length, last = length + (last and (last - { x, y, z }):length() or 0), native.vec3(x, y, z)
+  end
+  return length
+end
+
 return strands

@@ -67,6 +67,11 @@ function targets.add(inputs, key, written, space)
   if live.is_anchor(written) then
     return on_joint(inputs, key, written)
   end
+  local scope = inputs.scope
+  if not scope.params.by_name[written] and scope.rig:has_node(written) then
+    local advice = "no param '%s'; to aim at the joint, write %s = { joint = \"%s\" }"
+    check.fail(inputs.place, key, advice, written, key, written)
+  end
   inputs:vector({ key = key }, written)
   inputs:number({ key = "actor" }, 0)
   return { whose = "own", in_model_space = space == "model" }

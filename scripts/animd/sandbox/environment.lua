@@ -1,6 +1,7 @@
--- The globals that a user's script sees, and its `require`.
+-- Runs a user's script, and the modules that it requires.
 local check = require "animd.compiler.check"
 local declare = require "animd.compiler.declare"
+local globals = require "animd.sandbox.globals"
 local library = require "animd.sandbox.library"
 local native = require "animd.compiler.native"
 local source = require "animd.compiler.source"
@@ -10,26 +11,9 @@ local environment = {}
 local PUBLIC_MODULES = { ["animd"] = true, ["animd.behaviours"] = true }
 local LOADING = {}
 
-local globals = setmetatable({}, {
-  __index = library,
-  __metatable = "globals",
-  __newindex = function(_, name)
-    local advice = "make it local, or keep what must last in actor.vars or world.vars"
-    error(("cannot assign the global '%s'; %s"):format(name, advice), 2)
-  end,
-})
-
----@param path string
----@param problem string Lua's message, which may have cut the path short.
----@return string
-local function syntax_error(path, problem)
-  local message = path .. (problem:match("^.-(:%d+:.*)$") or (":1: " .. problem))
-  if problem:find("near '<\\%d+>'$") then
-    return message .. "; a special character, such as a curly quote or a no-break space, "
-      .. "can only be in a string or a comment"
-  end
-  return message
-end
+--- The file that Lua could not read, and the message that was raised for it.
+---@type { path: string, problem: string, raised: string }?
+local unreadable
 
 ---@param text string
 ---@param path string
@@ -42,12 +26,23 @@ local function run(text, path, ...)
   -- Editors add a byte-order mark, and people a #! line. Neither may shift the line numbers.
   text = text:gsub("^\239\187\191", ""):gsub("^#[^\r\n]*", "")
   source.remember(path, text)
-  local chunk, problem = load(text, "@" .. path, "t", globals)
+  local chunk, problem = load(text, "@" .. path, "t", globals.environment)
   if not chunk then
     ---@cast problem -nil
-    error(syntax_error(path, problem), 0)
+    local raised = path .. (problem:match("^.-(:%d+:.*)$") or (":1: " .. problem))
+    unreadable = { path = path, problem = problem, raised = raised }
+    error(raised, 0)
   end
   return (chunk(...))
+end
+
+---@param name string Of a module that has no file.
+---@return string?
+local function advise_on_module(name)
+  if name:lower():find("^animd?%f[.\0]") then
+    return native.report_name(check.keys_of(PUBLIC_MODULES), "module", name)
+  end
+  return name:find("%.lua$") and ("no module '%s'; leave out the .lua"):format(name) or nil
 end
 
 local modules = {}
@@ -68,7 +63,7 @@ function library.require(name)
   end
   local text, path = native.read_module(name)
   if not text then
-    error(path, 2)
+    error(advise_on_module(name) or path, 2)
   end
   modules[name] = LOADING
   local module = run(text, path, name, path)
@@ -76,15 +71,21 @@ function library.require(name)
   return modules[name]
 end
 
-library._G = globals
-
 ---@param path string
 function environment.run_script(path)
   local text, problem = native.read_script(path)
   if not text then
     error(problem, 0)
   end
-  native.call_watched(run, text, path)
+  local ran, failure = pcall(native.call_watched, run, text, path)
+  -- Working out the advice is no part of the script's own time.
+  if unreadable and failure == unreadable.raised then
+    local explain = require "animd.advice.syntax"
+    failure = explain(unreadable.path, source.texts[unreadable.path], unreadable.problem)
+  end
+  if not ran then
+    error(failure, 0)
+  end
 end
 
 return environment

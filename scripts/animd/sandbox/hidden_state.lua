@@ -1,43 +1,13 @@
 -- Finds state that callbacks keep in upvalues or module tables, which no hash, snapshot or reload
 -- knows of. Plain assignments show in the compiled code; the rest show when a value has changed.
+local bytecode = require "animd.sandbox.bytecode"
 local native = require "animd.compiler.native"
 
 local hidden_state = {}
 
-local OP_SETUPVAL, OP_SETTABUP = 10, 15
 local MOST_WATCHED = 20000
 local WARNING = "%s: '%s' holds state between ticks; it is lost on a reload and left out of the "
   .. "hash, so keep it in actor.vars or world.vars"
-
---- The upvalues that a function's own code assigns, or assigns a field of.
----@param fn function
----@return table<integer, boolean>
-local function assigned_upvalues(fn)
-  local code, at = native.dump(fn, true), 33
-  local function count()
-    local total = 0
-    repeat
-      local byte = code:byte(at)
-      total, at = total << 7 | byte & 0x7f, at + 1
-    until byte >= 0x80
-    return total
-  end
-  -- After the header come the name, two line numbers, three sizes, and then the instructions.
-  for _ = 1, 3 do
-    count()
-  end
-  at = at + 3
-  local assigned = {}
-  for i = 0, count() - 1 do
-    local instruction = string.unpack("=I4", code, at + 4 * i)
-    if instruction & 0x7f == OP_SETUPVAL then
-      assigned[(instruction >> 16 & 0xff) + 1] = true
-    elseif instruction & 0x7f == OP_SETTABUP then
-      assigned[(instruction >> 7 & 0xff) + 1] = true
-    end
-  end
-  return assigned
-end
 
 ---@class Watched
 ---@field name string
@@ -87,7 +57,7 @@ function hidden_state.watch(callbacks)
 
   local function visit_function(fn, info)
     local where = ("%s:%d"):format(info.source:sub(2), info.linedefined)
-    local assigned = assigned_upvalues(fn)
+    local assigned = bytecode.assigned_upvalues(bytecode.read(fn))
     for i = 1, info.nups do
       local name, value = debug.getupvalue(fn, i)
       local upvalue = { name = name, where = where }

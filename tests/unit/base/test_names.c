@@ -38,6 +38,20 @@ TEST(a_miss_suggests_the_nearest_name)
     }
 }
 
+TEST(the_choices_are_listed_when_none_is_close_and_they_are_few)
+{
+    Error err;
+    names_report(CLIPS, 3, "clip", "dance", &err);
+    assert_contains(err.message, "? There are: Idle, Walking_A, slash");
+    names_report(CLIPS, 3, "clip", "slsh", &err);
+    assert_string_equal(err.message, "no clip 'slsh'; did you mean 'slash'?");
+    const char *many[100];
+    for (int i = 0; i < COUNT_OF(many); i++)
+        many[i] = "joint";
+    names_report(many, COUNT_OF(many), "joint", "dance", &err);
+    assert_string_equal(err.message, "no joint 'dance'; did you mean 'joint'?");
+}
+
 TEST(a_report_copes_with_no_names_and_with_long_ones)
 {
     Error err;
@@ -53,6 +67,7 @@ int main(void)
         CASE(every_name_is_found_at_its_index),
         CASE(the_first_of_equal_names_is_found),
         CASE(a_miss_suggests_the_nearest_name),
+        CASE(the_choices_are_listed_when_none_is_close_and_they_are_few),
         CASE(a_report_copes_with_no_names_and_with_long_ones),
     };
     return cmocka_run_group_tests_name("base/names", tests, NULL, NULL);

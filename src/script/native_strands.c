@@ -1,7 +1,7 @@
-#include "script/strands_native.h"
-
+/* Strand files, for the compiler. */
 #include "asset/file.h"
 #include "asset/strands.h"
+#include "script/native.h"
 
 static int push_points(lua_State *lua)
 {
@@ -15,12 +15,16 @@ static int push_points(lua_State *lua)
     return 2;
 }
 
-int strands_push(lua_State *lua, const char *path, const char *node)
+int native_read_strands(lua_State *lua)
 {
+    Error err;
+    const char *path = native_find_file(script_of(lua), luaL_checkstring(lua, 1), &err);
+    if (!path)
+        return native_push_failure(lua, &err);
+    const char *node = lua_tostring(lua, 2);
     Arena scratch = {0};
     Bytes contents;
     StrandList strands = {0};
-    Error err;
     bool read = file_read(&scratch, path, &contents, &err) &&
                 strands_read(path, contents, node, &strands, &err);
     arena_free(&scratch);
@@ -28,9 +32,7 @@ int strands_push(lua_State *lua, const char *path, const char *node)
     lua_pushlightuserdata(lua, &strands);
     int status = read ? lua_pcall(lua, 1, 2, 0) : LUA_OK;
     free(strands.items);
-    if (read)
-        return status == LUA_OK ? 2 : lua_error(lua);
-    lua_pushnil(lua);
-    lua_pushstring(lua, err.message);
-    return 2;
+    if (!read)
+        return native_push_failure(lua, &err);
+    return status == LUA_OK ? 2 : lua_error(lua);
 }

@@ -1,31 +1,11 @@
-#include "script/vrm_native.h"
-
-#include "script/interpreter.h"
-#include "script/vector.h"
-
-static void set_number(lua_State *lua, const char *key, double number)
-{
-    lua_pushnumber(lua, number);
-    lua_setfield(lua, -2, key);
-}
-
-static void set_flag(lua_State *lua, const char *key, bool flag)
-{
-    lua_pushboolean(lua, flag);
-    lua_setfield(lua, -2, key);
-}
-
-static void set_vector(lua_State *lua, const char *key, Vec3 vector)
-{
-    vector_push_floats(lua, vector.raw, 3);
-    lua_setfield(lua, -2, key);
-}
+/* A VRM's springs, as scripts/animd/compiler/springs.lua describes them. */
+#include "script/fields.h"
+#include "script/native.h"
 
 static void push_on_node(lua_State *lua, int node, float radius)
 {
     lua_newtable(lua);
-    lua_pushinteger(lua, node + 1);
-    lua_setfield(lua, -2, "node");
+    set_integer(lua, "node", node + 1);
     set_number(lua, "radius", MAX(radius, 0));
 }
 

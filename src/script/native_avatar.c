@@ -1,7 +1,7 @@
-#include "script/avatar_native.h"
-
+/* Avatars for the compiler; scripts/animd/compiler/avatar.lua describes the tables. */
 #include "asset/model_avatar.h"
-#include "script/vector.h"
+#include "script/fields.h"
+#include "script/native.h"
 
 static void item_entry(const Reader *reader, void *item)
 {
@@ -24,8 +24,7 @@ static void set_bones(lua_State *lua, const Avatar *avatar)
     for (int bone = 0; bone < HUMAN_BONE_COUNT; bone++) {
         if (avatar->bones[bone] < 0)
             continue;
-        lua_pushinteger(lua, avatar->skeleton->nodes[avatar->bones[bone]] + 1);
-        lua_setfield(lua, -2, human_bone_name(bone));
+        set_integer(lua, human_bone_name(bone), avatar->skeleton->nodes[avatar->bones[bone]] + 1);
     }
     lua_setfield(lua, -2, "bones");
 }
@@ -47,22 +46,9 @@ static void set_chains(lua_State *lua, const Avatar *avatar)
     lua_setfield(lua, -2, "chains");
     lua_newtable(lua);
     for (int i = 0; i < avatar->gap_count; i++) {
-        lua_pushstring(lua, avatar->gaps[i].reason);
-        lua_setfield(lua, -2, avatar->gaps[i].name);
+        set_text(lua, avatar->gaps[i].name, avatar->gaps[i].reason);
     }
     lua_setfield(lua, -2, "gaps");
-}
-
-static void set_pose(lua_State *lua, const Avatar *avatar)
-{
-    vector_push_floats(lua, avatar->facing.raw, 4);
-    lua_setfield(lua, -2, "facing");
-    lua_newtable(lua);
-    for (int joint = 0; joint < avatar->skeleton->joint_count; joint++) {
-        vector_push_floats(lua, quat_mul(avatar->facing, avatar->t_pose[joint].rotation).raw, 4);
-        lua_rawseti(lua, -2, avatar->skeleton->nodes[joint] + 1);
-    }
-    lua_setfield(lua, -2, "t_pose");
 }
 
 int native_read_avatar(lua_State *lua)
@@ -78,11 +64,9 @@ int native_read_avatar(lua_State *lua)
         lua_newtable(lua);
         set_bones(lua, avatar);
         set_chains(lua, avatar);
-        set_pose(lua, avatar);
-    } else {
-        lua_pushnil(lua);
-        lua_pushstring(lua, err.message);
+        vector_push_floats(lua, avatar->facing.raw, 4);
+        lua_setfield(lua, -2, "facing");
     }
     arena_rewind(&script->arena, mark);
-    return avatar ? 1 : 2;
+    return avatar ? 1 : native_push_failure(lua, &err);
 }

@@ -1,14 +1,20 @@
--- Warnings of what is legal but probably not meant.
+-- Warnings of what a script declares and never uses.
+local bytecode = require "animd.sandbox.bytecode"
 local check = require "animd.compiler.check"
 local declare = require "animd.compiler.declare"
 local functions = require "animd.compiler.functions"
 local native = require "animd.compiler.native"
 
---- The text of every function that the script gave. A state or param that one of them mentions is
---- given the benefit of the doubt, as are those in the helpers that they call.
----@return string
-local function text_of_functions()
-  local texts, seen = {}, {}
+--- The strings in every function that the script gave. A state or param that one of them mentions
+--- is given the benefit of the doubt, as are those in the helpers that they call.
+---@return table<string, boolean>
+local function mentioned_words()
+  local words, seen = {}, {}
+  local function note(prototype)
+    for _, text in pairs(prototype.texts) do
+      words[text] = true
+    end
+  end
   local function visit(value)
     if seen[value] or type(value) ~= "function" and type(value) ~= "table" then
       return
@@ -19,29 +25,20 @@ local function text_of_functions()
         visit(item)
       end
     elseif debug.getinfo(value, "S").source:sub(1, 1) == "@" then
-      table.insert(texts, native.dump(value, true))
+      bytecode.walk(bytecode.read(value), note)
       for i = 1, debug.getinfo(value, "u").nups do
         visit((select(2, debug.getupvalue(value, i))))
       end
     end
   end
   visit(functions.kept)
-  return table.concat(texts)
-end
-
---- Compiled Lua holds a short string as its length plus 129, and then its bytes.
----@param code string
----@param word string
----@return boolean
-local function mentions(code, word)
-  local length = #word < 126 and string.char(#word + 129) or ""
-  return code:find(length .. word, 1, true) ~= nil
+  return words
 end
 
 ---@param layer table
----@param code string
+---@param mentioned table<string, boolean>
 ---@return table<integer, boolean>
-local function reachable_states(layer, code)
+local function reachable_states(layer, mentioned)
   local reached, entered = {}, {}
   local enter
   local function reach(state)
@@ -65,7 +62,7 @@ local function reachable_states(layer, code)
     enter(transition.target)
   end
   for _, state in ipairs(layer.states) do
-    if mentions(code, state.path) or mentions(code, state.place.name) then
+    if mentioned[state.path] or mentioned[state.place.name] then
       enter(state.index)
     end
   end
@@ -77,10 +74,15 @@ return function(characters)
   if #characters == 0 and not declare.script.world then
     native.warn(declare.main_file .. ":1: the script declares no character and no world")
   end
-  local code = text_of_functions()
+  for _, part in ipairs(declare.script.parts) do
+    if not part.is_read and part.file == declare.main_file then
+      native.warn(check.message(part, nil, "it is in no character; list it inside one's { }"))
+    end
+  end
+  local mentioned = mentioned_words()
   for _, character in ipairs(characters) do
     for _, layer in ipairs(character.layers) do
-      local reached = reachable_states(layer, code)
+      local reached = reachable_states(layer, mentioned)
       for _, state in ipairs(layer.states) do
         if not reached[state.index] and (not state.above or reached[state.parent]) then
           native.warn(check.message(state.place, nil, "nothing reaches it; only actor.go can"))
@@ -88,7 +90,7 @@ return function(characters)
       end
     end
     for _, param in ipairs(character.params) do
-      if not param.read and not mentions(code, param.name) then
+      if not param.read and not mentioned[param.name] then
         local name = param.name
         native.warn(check.message(character.place, name, "nothing reads param '%s'", name))
       end

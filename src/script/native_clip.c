@@ -1,8 +1,8 @@
-#include "script/adapt_clip.h"
-
+/* Makes a clip for a character's model out of one that a script borrows or edits. */
 #include "asset/clip_edit.h"
 #include "asset/clip_fit.h"
-#include "script/avatar_native.h"
+#include "script/fields.h"
+#include "script/native.h"
 
 static void item_correction(const Reader *reader, void *item)
 {
@@ -81,16 +81,11 @@ int native_adapt_clip(lua_State *lua)
     Error err;
     bool done = adapt(&request, model, &clip, &err);
     watchdog_excuse();
-    if (!done) {
-        lua_pushnil(lua);
-        lua_pushstring(lua, err.message);
-        return 2;
-    }
+    if (!done)
+        return native_push_failure(lua, &err);
     lua_newtable(lua);
-    lua_pushinteger(lua, model_add_animation(model, clip) + 1);
-    lua_setfield(lua, -2, "animation");
-    lua_pushnumber(lua, clip.duration);
-    lua_setfield(lua, -2, "duration");
+    set_integer(lua, "animation", model_add_animation(model, clip) + 1);
+    set_number(lua, "duration", clip.duration);
     set_targets(lua, &clip, true);
     set_targets(lua, &clip, false);
     return 1;

@@ -1,0 +1,107 @@
+-- Warnings of mistakes in a script's text that would show only when the code ran, or never.
+local bytecode = require "animd.sandbox.bytecode"
+local check = require "animd.compiler.check"
+local globals = require "animd.sandbox.globals"
+local native = require "animd.compiler.native"
+local nesting = require "animd.advice.nesting"
+local source = require "animd.compiler.source"
+local tokenize = require "animd.advice.tokens"
+
+---@alias Complain fun(line: integer, message: string)
+
+--- The names that any character has. A state goes by its path, or the end of that.
+---@alias Vocabulary { param: table<string, boolean>, state: table<string, boolean> }
+
+---@param characters table[]
+---@return Vocabulary
+local function vocabulary_of(characters)
+  local words = { param = {}, state = {} }
+  for _, character in ipairs(characters) do
+    for _, param in ipairs(character.params) do
+      words.param[param.name] = true
+    end
+    for _, layer in ipairs(character.layers) do
+      for _, state in ipairs(layer.states) do
+        for start in ("/" .. state.path):gmatch("()/") do
+          words.state[state.path:sub(start)] = true
+        end
+      end
+    end
+  end
+  return words
+end
+
+---@param text string
+---@param complain Complain
+local function find_globals(text, complain)
+  bytecode.walk(bytecode.read(assert(load(text, "=", "t"))), function(prototype)
+    for _, use in ipairs(bytecode.globals(prototype)) do
+      if use.is_assigned then
+        complain(use.line, globals.assigned(use.name))
+      elseif not globals.is_known(use.name) then
+        complain(use.line, globals.undefined(use.name))
+      end
+    end
+  end)
+end
+
+--- Lua keeps the last, and says nothing.
+---@param tokens Token[]
+---@param complain Complain
+local function find_repeated_keys(tokens, complain)
+  local openers, lines = nesting.openers(tokens), {}
+  for i = 2, #tokens - 1 do
+    local key, opener = tokens[i], openers[i]
+    if key.kind == "name" and tokens[i + 1].text == "=" and opener and opener.text == "{" then
+      local id = opener.at .. key.text
+      if lines[id] then
+        complain(key.line, ("this `%s` replaces the one on line %d"):format(key.text, lines[id]))
+      end
+      lines[id] = key.line
+    end
+  end
+end
+
+--- What follows the names that callbacks usually give their first argument.
+---@param tokens Token[]
+---@param words Vocabulary
+---@param complain Complain
+local function find_slips(tokens, words, complain)
+  for i, token in ipairs(tokens) do
+    local owner, following = token.text, {}
+    for j = i + 1, (owner == "actor" or owner == "world") and math.min(i + 5, #tokens) or 0 do
+      table.insert(following, tokens[j].text)
+    end
+    local code = table.concat(following, " ") .. " "
+    local method, first = code:match("^%. (%S+) %( (%S+)")
+    method = first ~= owner and method or code:match("^%. (%S+) [\"'{]")
+    if method then
+      complain(token.line, ("write %s:%s, with a colon"):format(owner, method))
+    end
+    for what, name in pairs {
+      param = code:match("^%. params %. (%S+)"),
+      state = code:match("^: go %(? ?[\"']([^\"'\\]*)[\"'] [^.]"),
+    } do
+      if not words[what][name] then
+        complain(token.line, native.report_name(check.keys_of(words[what]), what, name))
+      end
+    end
+  end
+end
+
+---@param characters table[]
+return function(characters)
+  local words = vocabulary_of(characters)
+  for path, text in pairs(source.texts) do
+    local said, tokens = {}, tokenize(text)
+    local function complain(line, message)
+      if not said[message] then
+        said[message] = true
+        native.warn(("%s:%d: %s"):format(path, line, message))
+      end
+    end
+    find_globals(text, complain)
+    find_repeated_keys(tokens, complain)
+    find_slips(tokens, words, complain)
+  end
+end

@@ -1,0 +1,85 @@
+-- A script's globals. None can be assigned, so one that is not there is a mistake.
+local declare = require "animd.compiler.declare"
+local library = require "animd.sandbox.library"
+
+local globals = {}
+
+--- Other Luas have these, and portable code asks whether they are there.
+local LEFT_OUT = {}
+for name in ([[arg bit bit32 collectgarbage coroutine debug dofile ffi getfenv io jit load loadfile
+  loadstring module newproxy os package setfenv unpack warn]]):gmatch("%w+") do
+  LEFT_OUT[name] = true
+end
+
+local REQUIRE = 'begin the file with: local anim = require "animd"'
+local IN_CALLBACK = "it is an argument of a callback, as in function(%s) ... end"
+
+local ADVICE = {
+  anim = REQUIRE,
+  animd = REQUIRE,
+  actor = IN_CALLBACK:format "actor",
+  dt = IN_CALLBACK:format "actor, dt",
+  world = IN_CALLBACK:format "world" .. ", and an actor has actor.world",
+  self = "a callback's first argument is its actor",
+  this = "a callback's first argument is its actor",
+  True = "write true",
+  False = "write false",
+  None = "write nil",
+  null = "write nil",
+  Vector3 = "write { x, y, z } or anim.vec3(x, y, z)",
+  Quaternion = "write anim.turn(degrees, axis) or anim.quat(x, y, z, w)",
+  Time = "on_tick is given dt, and the world has `time`",
+}
+
+---@param name any
+---@return boolean
+function globals.is_known(name)
+  return rawget(library, name) ~= nil or LEFT_OUT[name] == true
+end
+
+---@param name any
+---@return string
+function globals.undefined(name)
+  local advice = ADVICE[name]
+    or rawget(require "animd", name) and ("write anim.%s"):format(name)
+    or "put it in quotes if it is a name, or else declare it above with `local`; "
+      .. "what must last goes in actor.vars or world.vars"
+  return ("there is no local or global '%s'; %s"):format(name, advice)
+end
+
+---@param name any
+---@return string
+function globals.assigned(name)
+  local advice = "make it local, or keep what must last in actor.vars or world.vars"
+  return ("cannot assign the global '%s'; %s"):format(name, advice)
+end
+
+---@param index any
+---@return table
+local function unassignable(index)
+  return setmetatable({}, {
+    __index = index,
+    __metatable = "globals",
+    __newindex = function(_, name)
+      error(globals.assigned(name), 2)
+    end,
+  })
+end
+
+-- `loop = False` and `on = jump` would otherwise be settings that were never given.
+setmetatable(library, {
+  __index = function(_, name)
+    if declare.script.open and not LEFT_OUT[name] then
+      error(globals.undefined(name), 2)
+    end
+  end,
+})
+
+globals.environment = unassignable(library)
+
+-- By this, a script can ask whether there is a global.
+library._G = unassignable(function(_, name)
+  return rawget(library, name)
+end)
+
+return globals

@@ -1,0 +1,123 @@
+/* Finding and reading the files that a script names. */
+#include <dirent.h>
+#include <string.h>
+
+#include "asset/file.h"
+#include "script/native.h"
+
+void native_note_file(Script *script, const char *path)
+{
+    if (script->files)
+        path_list_add(script->files, path);
+}
+
+/* Folder -1 is the script's own. */
+static const char *path_in_folder(Script *script, int folder, const char *name)
+{
+    return path_join(&script->arena,
+                     folder < 0 ? script->fence.folder : script->options.asset_folders[folder],
+                     name);
+}
+
+/* A miss is noted too, so that a watcher sees the file arrive. */
+static const char *look_for(Script *script, const char *name)
+{
+    for (int folder = -1; folder < script->options.asset_folder_count; folder++) {
+        const char *path = path_in_folder(script, folder, name);
+        native_note_file(script, path);
+        if (file_exists(path))
+            return path;
+    }
+    return NULL;
+}
+
+/* Adds the files beside `path` that the script could have named. */
+static void list_neighbours(Script *script, const char *path, PathList *names)
+{
+    const char *folder = path_folder(&script->arena, path);
+    Error ignored;
+    DIR *listing = fence_admits(&script->fence, path, &ignored) ? opendir(folder) : NULL;
+    if (!listing)
+        return;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        if (entry->d_name[0] != '.')
+            LIST_PUSH(*names, memory_copy_text(entry->d_name));
+    }
+    closedir(listing);
+}
+
+static const char *advise(Script *script, const char *name)
+{
+    if (strchr(name, '\\'))
+        return "; write / between folders";
+    const char *slash = strrchr(name, '/'), *base = slash ? slash + 1 : name;
+    PathList names = {0};
+    for (int folder = -1; folder < script->options.asset_folder_count; folder++)
+        list_neighbours(script, path_in_folder(script, folder, name), &names);
+    Nearest nearest = names_nearest((const char *const *)names.items, names.count, base);
+    const char *advice = nearest.is_close && strcmp(nearest.name, base) != 0
+                             ? arena_format(&script->arena, "; did you mean '%.*s%s'?",
+                                            (int)(base - name), name, nearest.name)
+                         : script->options.asset_folder_count
+                             ? ""
+                             : "; --assets adds a folder to look in";
+    path_list_free(&names);
+    return advice;
+}
+
+static void report_missing(Script *script, const char *name, Error *err)
+{
+    const char *beside = path_in_folder(script, -1, name), *folders = "";
+    if (!fence_admits(&script->fence, beside, err)) {
+        error_prepend(err, "%s: ", beside);
+        return;
+    }
+    for (int i = 0; i < script->options.asset_folder_count; i++)
+        folders =
+            arena_format(&script->arena, "%s or '%s'", folders, script->options.asset_folders[i]);
+    error_format(err, "no file '%s' in '%s'%s%s", name, script->fence.folder, folders,
+                 advise(script, name));
+}
+
+const char *native_find_file(Script *script, const char *name, Error *err)
+{
+    const char *path = look_for(script, name);
+    if (!path)
+        report_missing(script, name, err);
+    return path;
+}
+
+/* Pushes the file's text and path, or nil and the error. */
+static int push_file(lua_State *lua, const char *path)
+{
+    Script *script = script_of(lua);
+    ArenaMark mark = arena_mark(&script->arena);
+    Bytes text;
+    Error err;
+    bool read = file_read(&script->arena, path, &text, &err);
+    if (read)
+        lua_pushlstring(lua, (const char *)text.data, text.size);
+    else
+        lua_pushnil(lua);
+    arena_rewind(&script->arena, mark);
+    lua_pushstring(lua, read ? path : err.message);
+    return 2;
+}
+
+int native_read_script(lua_State *lua)
+{
+    native_note_file(script_of(lua), luaL_checkstring(lua, 1));
+    return push_file(lua, lua_tostring(lua, 1));
+}
+
+int native_read_module(lua_State *lua)
+{
+    Script *script = script_of(lua);
+    const char *stem = luaL_gsub(lua, luaL_checkstring(lua, 1), ".", "/");
+    stem += strspn(stem, "/");
+    Error err;
+    const char *path = native_find_file(script, lua_pushfstring(lua, "%s.lua", stem), &err);
+    if (!path)
+        path = look_for(script, lua_pushfstring(lua, "%s/init.lua", stem));
+    return path ? push_file(lua, path) : native_push_failure(lua, &err);
+}
