@@ -49,6 +49,7 @@ WIDE_INLINE void add_contact(Solver *solver, Contact contact, Wide gap, Wide nea
 {
     Wide excused = wide_max(-gap - ESCAPE_SPEED * solver->substeps->seconds, wide(0));
     contact.offset = wide_if_less(wide(0.5f), near, contact.offset - excused, wide(NO_PLANE));
+    contact.round = solver->round;
     if (wide_any_less(wide(0.5f), near))
         solver->contacts[solver->contact_count++] = contact;
 }
@@ -124,7 +125,7 @@ WIDE_INLINE Contact contact_at(const Path *path, Shape shape, const Segment *seg
         slide = wvec_sub(core, core_point(obstacle, &obstacle->start, probe));
     }
     return (Contact){
-        segment->a,         segment->b,    probe->part, wvec_dot(probe->normal, core) + room,
+        segment->a,         segment->b, 0, probe->part, wvec_dot(probe->normal, core) + room,
         obstacle->friction, probe->normal, slide};
 }
 
@@ -215,11 +216,13 @@ static void touch_solids(Solver *solver, const Path *paths, int path_count, int 
         if (!wide_any_less(square, reach))
             continue;
         Wide near = wide_if_less(square, reach, wide(1), wide(0));
+        solver->round = 1 + 2 * (int)(path - paths);
         bool is_sphere = path->obstacle->collider->shape == SHAPE_SPHERE;
         near = is_sphere ? touch(solver, path, SHAPE_SPHERE, &segment, near)
                          : touch_any_shape(solver, path, segment, near);
         if (!with_end || !wide_any_less(wide(0.5f), near))
             continue;
+        solver->round++;
         if (is_sphere)
             prop_end(solver, path, &segment, near);
         else
@@ -235,7 +238,7 @@ WIDE_INLINE void add_wall(Solver *solver, const Obstacle *obstacle, int index, c
     WideVec start = core_point(obstacle, &obstacle->start, probe),
             end = core_point(obstacle, &obstacle->end, probe);
     Contact contact = {index,
-                       index,
+                       index, 0,
                        wide(1),
                        wvec_dot(probe->normal, end) + room,
                        obstacle->friction,
@@ -273,12 +276,25 @@ static void touch_walls(Solver *solver, const Obstacle *obstacle, int index)
     }
 }
 
+static void order_contacts(const Solver *solver, int rounds)
+{
+    int starts[2 * MAX_BODY_COLLIDERS + 2];
+    memset(starts, 0, sizeof(int) * (size_t)(rounds + 1));
+    const Contact *end = solver->contacts + solver->contact_count;
+    for (const Contact *contact = solver->contacts; contact < end; contact++)
+        starts[contact->round + 1]++;
+    for (int round = 1; round < rounds; round++)
+        starts[round] += starts[round - 1];
+    for (const Contact *contact = solver->contacts; contact < end; contact++)
+        solver->turns[starts[contact->round]++] = contact;
+}
+
 void find_contacts(Solver *solver)
 {
     const Body *body = solver->body;
     Path paths[MAX_BODY_COLLIDERS];
     int path_count = 0;
-    solver->contact_count = 0;
+    solver->contact_count = solver->round = 0;
     for (int index = 0; index < body->collider_count; index++) {
         const Obstacle *obstacle = &solver->obstacles[body->colliders[index]];
         bool is_wall = obstacle->collider->inside || obstacle->collider->shape == SHAPE_PLANE;
@@ -298,12 +314,13 @@ void find_contacts(Solver *solver)
         if (body->links[i].collides)
             touch_solids(solver, paths, path_count, body->links[i].a, body->links[i].b, false);
     }
+    order_contacts(solver, 1 + 2 * path_count);
 }
 
 void keep_contacts(const Solver *solver)
 {
-    for (const Contact *contact = solver->contacts;
-         contact < solver->contacts + solver->contact_count; contact++) {
+    for (int i = 0; i < solver->contact_count; i++) {
+        const Contact *contact = solver->turns[i];
         Moving *a = &solver->particles[contact->a], *b = &solver->particles[contact->b];
         WideVec point = contact_point(solver, contact);
         Wide depth = contact->offset - wvec_dot(contact->normal, point);

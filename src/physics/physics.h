@@ -155,6 +155,8 @@ typedef struct {
     const float *rest_sizes;    /* of each joint in model space, by which its colliders grow */
     const Result *results;
     const bool *groups; /* those that the simulation reads */
+    const bool *moving; /* those of them that may not be at rest */
+    const Transform *rest; /* for each joint */
 } Physics;
 
 /* The moving air in one substep. At a particle it is `wind`, plus each flutter times the particle's
@@ -184,7 +186,7 @@ typedef struct {
     Row *state; /* `state_rows` of them. All zeroes starts at rest in the animated pose. */
     const double *cells;
     Placement placement;
-    const Row *pose; /* animated, with the physics' `groups` */
+    const Row *pose; /* animated, with the physics' `moving` groups */
 } PhysicsActor;
 
 typedef struct {
@@ -207,8 +209,8 @@ static inline const PhysicsKernels *physics_kernels_for(Simd simd, int count)
 }
 
 /* Completes the definitions, which `physics` points to and which are still writable. Each hair is
- * then added in turn by hair_prepare. */
-void physics_prepare(Arena *arena, Physics *physics);
+ * then added in turn by hair_prepare. Groups of joints outside `moving` are taken to be at rest. */
+void physics_prepare(Arena *arena, Physics *physics, const bool *moving);
 
 static inline const char *physics_frame_name(const Physics *physics, int frame)
 {

@@ -144,7 +144,20 @@ static const float *measure_joints(Arena *arena, const Physics *physics)
     return sizes;
 }
 
-void physics_prepare(Arena *arena, Physics *physics)
+static void note_rest(Arena *arena, Physics *physics, const bool *moving)
+{
+    const Skeleton *skeleton = physics->skeleton;
+    bool *both = ARENA_NEW(arena, bool, skeleton->group_count + 1);
+    for (int group = 0; group < skeleton->group_count; group++)
+        both[group] = physics->groups[group] && moving[group];
+    Transform *rest = ARENA_TAKE(arena, Transform, skeleton->joint_count);
+    for (int joint = 0; joint < skeleton->joint_count; joint++)
+        rest[joint] = pose_joint(skeleton->rest, joint);
+    physics->moving = both;
+    physics->rest = rest;
+}
+
+void physics_prepare(Arena *arena, Physics *physics, const bool *moving)
 {
     if (!physics->body_names.count && !physics->hair_names.count)
         return;
@@ -171,5 +184,6 @@ void physics_prepare(Arena *arena, Physics *physics)
     for (int i = 0; i < physics->body_names.count; i++)
         body_split(arena, skeleton, (Body *)&physics->bodies[i]);
     physics->groups = groups;
+    note_rest(arena, physics, moving);
     physics->rest_sizes = measure_joints(arena, physics);
 }

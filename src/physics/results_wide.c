@@ -39,7 +39,7 @@ static void gather(const Solver *solver)
         Sweep *parent = &solver->sweep[particle->above];
         WideVec offset = wvec_of(particle->offset);
         if (particle->kind == PARTICLE_BONE)
-            offset = solver->local[particle->joint].position;
+            offset = solver_local(solver, particle->joint).position;
         parent->direction = wvec_add(parent->direction, wvec_sub(sweep->move, parent->move));
         parent->yield = wvec_add(parent->yield, offset);
     }
@@ -88,9 +88,9 @@ WIDE_INLINE void write_bone(const Solver *solver, int index, Wide weight)
     const Particle *particle = &solver->body->particles[index];
     const Sweep *sweep = &solver->sweep[index];
     WideMatrix parent = parent_matrix(solver, particle->joint);
-    const WideTransform *local = &solver->local[particle->joint];
-    WideVec position = local->position, scale = local->scale;
-    WideQuat rotation = local->rotation;
+    WideTransform local = solver_local(solver, particle->joint);
+    WideVec position = local.position, scale = local.scale;
+    WideQuat rotation = local.rotation;
     if (particle->shifts)
         put_position(solver, particle,
                      wvec_if_less(wide(0), weight, shifted(solver, index, parent, position, weight),
@@ -107,10 +107,10 @@ WIDE_INLINE void write_bone(const Solver *solver, int index, Wide weight)
 static void update_matrix(const Solver *solver, int index)
 {
     const Particle *particle = &solver->body->particles[index];
-    const WideTransform *local = &solver->local[particle->joint];
+    WideTransform local = solver_local(solver, particle->joint);
     WideTransform moved = {particle->shifts ? wvec_at(solver->state + particle->position_at)
-                                            : local->position,
-                           wquat_at(solver->state + particle->rotation_at), local->scale};
+                                            : local.position,
+                           wquat_at(solver->state + particle->rotation_at), local.scale};
     solver->model[particle->joint] = wmatrix_child(parent_matrix(solver, particle->joint), moved);
 }
 

@@ -60,6 +60,7 @@ typedef struct {
 /* Keeps the point `part` of the way from a to b on one side of a plane. */
 typedef struct {
     int a, b;
+    int round; /* see find_contacts */
     Wide part, offset, friction;
     WideVec normal;
     WideVec slide; /* of the collider's surface in this substep */
@@ -69,7 +70,7 @@ typedef struct {
     const Physics *physics;
     const PhysicsActor *actors[WIDE_LANES];
     const Substeps *substeps;
-    WideTransform *local;  /* for each joint */
+    WideTransform *local;  /* for each joint of the groups that move */
     WideMatrix *model;     /* likewise, and at -1 the root's parent */
     Wide *state;           /* one for each float of an actor's state */
     WideVec origin, shift; /* shift: from where the actor is, to where it was */
@@ -88,7 +89,8 @@ typedef struct {
     Limit *limits;
     Stretch *links;
     Contact *contacts;
-    int contact_count;
+    const Contact **turns; /* the same, in the order in which they are kept */
+    int contact_count, round;
     Wide yank; /* the most that a pinned particle outruns what hangs from it in this substep */
 } Solver;
 
@@ -194,6 +196,18 @@ WIDE_INLINE WideMatrix unscaled(WideMatrix m)
 WIDE_INLINE WideVec wvec_of(Vec3 v)
 {
     return wvec(v.x, v.y, v.z);
+}
+
+/* A joint's animated transform. */
+WIDE_INLINE WideTransform solver_local(const Solver *solver, int joint)
+{
+    if (solver->physics->moving[(unsigned)joint / LANES])
+        return solver->local[joint];
+    const Transform *rest = &solver->physics->rest[joint];
+    const float *q = rest->rotation.raw;
+    return (WideTransform){wvec_of(rest->position),
+                           {wide(q[0]), wide(q[1]), wide(q[2]), wide(q[3])},
+                           wvec_of(rest->scale)};
 }
 
 /* A squared length past which a vector counts as not finite. Products of two smaller ones fit. */

@@ -132,6 +132,7 @@ static void take_scratch(Solver *solver, Arena *scratch)
     solver->limits = TAKE_WIDES(scratch, Limit, particles);
     solver->links = TAKE_WIDES(scratch, Stretch, links);
     solver->contacts = TAKE_WIDES(scratch, Contact, contacts);
+    solver->turns = ARENA_TAKE(scratch, const Contact *, contacts);
 }
 
 /* A pose has joints in the lanes, and the solver has actors there. */
@@ -158,11 +159,12 @@ static void place_joints(const Solver *solver)
     for (int group = 0; group < physics->skeleton->group_count; group++) {
         if (!physics->groups[group])
             continue;
+        if (physics->moving[group])
         gather_group(poses, group, solver->local + group * LANES);
         int end = MIN((group + 1) * LANES, physics->skeleton->joint_count);
         for (int joint = group * LANES; joint < end; joint++)
             solver->model[joint] =
-                wmatrix_child(parent_matrix(solver, joint), solver->local[joint]);
+                wmatrix_child(parent_matrix(solver, joint), solver_local(solver, joint));
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include "physics/hair.h"
 #include "script/reader.h"
+#include "world/animated.h"
 
 static int read_frame(const Reader *reader)
 {
@@ -147,18 +148,18 @@ static void prepare_hairs(const Reader *reader, const Graph *graph, Physics *phy
     lua_pop(reader->lua, 1);
 }
 
-static Physics read_set(const Reader *reader, const char *key, const Character *character)
+static Physics read_set(const Reader *reader, const Character *character, PhysicsSet set)
 {
     Physics physics = {reader->skeleton, character->scale,
                        .teleport_distance = (float)read_number(reader, "teleport_distance")};
-    lua_getfield(reader->lua, -1, key);
+    lua_getfield(reader->lua, -1, set == PHYSICS_COSMETIC ? "cosmetic" : "physics");
     physics.bodies = READ_LIST(reader, "bodies", Body, item_body, NULL);
     physics.body_names = read_names(reader, "bodies", "name");
     physics.colliders = READ_LIST(reader, "colliders", Collider, item_shape, NULL);
     physics.collider_names = read_names(reader, "colliders", "name");
     physics.hairs = READ_LIST(reader, "hairs", Hair, item_hair, NULL);
     physics.hair_names = read_names(reader, "hairs", "name");
-    physics_prepare(reader->arena, &physics);
+    physics_prepare(reader->arena, &physics, character_moving_groups(reader->arena, character, (int)set));
     prepare_hairs(reader, &character->graph, &physics);
     lua_pop(reader->lua, 1);
     return physics;
@@ -166,6 +167,6 @@ static Physics read_set(const Reader *reader, const char *key, const Character *
 
 void read_physics(const Reader *reader, Character *character)
 {
-    character->physics[PHYSICS_AUTHORITATIVE] = read_set(reader, "physics", character);
-    character->physics[PHYSICS_COSMETIC] = read_set(reader, "cosmetic", character);
+    character->physics[PHYSICS_AUTHORITATIVE] = read_set(reader, character, PHYSICS_AUTHORITATIVE);
+    character->physics[PHYSICS_COSMETIC] = read_set(reader, character, PHYSICS_COSMETIC);
 }

@@ -23,7 +23,7 @@ static void step_batch(void *argument, const ActorBatch *batch, Arena *scratch)
         Actor *actor = batch->actors[i];
         actors[i] =
             (PhysicsActor){actor->physics[step->set], actor->run.state->cells, actor->placement,
-                           actor_pose_with(actor, (int)step->set, physics->groups, scratch)};
+                           actor_pose_with(actor, (int)step->set, physics->moving, scratch)};
         physics_detect_teleport(physics, actors[i].state, actor->placement);
     }
     physics_kernels_for(batch->actors[0]->world->simd, batch->count)
