@@ -22,3 +22,12 @@ void error_prepend(Error *err, const char *format, ...)
     size_t used = strlen(err->message);
     snprintf(err->message + used, sizeof err->message - used, "%s", cause.message);
 }
+
+void error_append(Error *err, const char *format, ...)
+{
+    size_t used = strlen(err->message);
+    va_list args;
+    va_start(args, format);
+    vsnprintf(err->message + used, sizeof err->message - used, format, args);
+    va_end(args);
+}

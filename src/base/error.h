@@ -10,6 +10,7 @@ typedef struct {
 
 void error_format(Error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 void error_prepend(Error *err, const char *format, ...) PRINTF_LIKE(2, 3);
+void error_append(Error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Both yield false, so that a check can end with `return FAIL(err, ...)`. FAIL_IN puts the place
  * in front of the message that a callee left. */

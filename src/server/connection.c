@@ -1,7 +1,6 @@
 #include "server/connection.h"
 
 #include <string.h>
-#include <sys/resource.h>
 
 #include "server/log.h"
 #include "server/requests.h"
@@ -10,9 +9,6 @@
 enum {
     STRANGERS_INPUT = 16 << 10,
     SLICE_NANOSECONDS = 2000000, /* before other clients and worlds get the thread */
-    SPARE_DESCRIPTORS = 64,
-    DOORMAN_MILLISECONDS = 50,
-    FAREWELL_MILLISECONDS = 1000,
 };
 
 /* Queued like a message, so that it follows the replies to those before it. */
@@ -25,7 +21,6 @@ struct Connection {
     /* The loop thread's. */
     void (*attend)(void *transport);
     void *transport;
-    uint64_t hello_deadline; /* on the loop's clock */
     size_t received;
     /* The job's. */
     Requests requests;
@@ -36,7 +31,7 @@ struct Connection {
     uv_mutex_t lock;
     Buffer input, output;
     size_t writing;
-    bool admitted, barred, working, calling, input_ended, closed, overflowed;
+    bool admitted, barred, working, calling, input_ended, closed, dropped;
 };
 
 static Connection *of_peer(Peer *peer)
@@ -76,14 +71,6 @@ static void call_transport(Connection *connection)
     uv_async_send(&board->wake);
 }
 
-static void note_refusal(Switchboard *board, LogThrottle *throttle, const char *why)
-{
-    Error line;
-    error_format(&line, "refused a client: %.500s", why);
-    log_throttled(throttle, line.message);
-    traffic_count(&board->traffic, TRAFFIC_CLIENTS_REFUSED, 1);
-}
-
 /* One wrong token ends the connection, so that each guess costs a new one. */
 static void admit(Peer *peer, AccessRole role)
 {
@@ -97,7 +84,7 @@ static void admit(Peer *peer, AccessRole role)
     call_transport(connection);
     uv_mutex_unlock(&connection->lock);
     if (role == ACCESS_NONE)
-        note_refusal(connection->board, &throttle, "its token is wrong");
+        doorman_note_refusal(&connection->board->doorman, &throttle, "its token is wrong");
 }
 
 static size_t limit_of(const Connection *connection, Limit limit)
@@ -108,7 +95,7 @@ static size_t limit_of(const Connection *connection, Limit limit)
 static void overflow(Connection *connection)
 {
     static LogThrottle throttle;
-    connection->overflowed = true;
+    connection->dropped = true;
     traffic_count(connection->peer.traffic, TRAFFIC_CLIENTS_DROPPED, 1);
     log_throttled(&throttle,
                   "disconnected a client that does not read what it is sent (--limit output)");
@@ -119,10 +106,10 @@ static void send_message(Peer *peer, MessageKind kind, Bytes head, Bytes body)
     Connection *connection = of_peer(peer);
     Buffer *out = &connection->output;
     uv_mutex_lock(&connection->lock);
-    if (!connection->overflowed &&
+    if (!connection->dropped &&
         out->size + connection->writing > limit_of(connection, LIMIT_OUTPUT))
         overflow(connection);
-    if (!connection->closed && !connection->overflowed) {
+    if (!connection->closed && !connection->dropped) {
         if (kind == MESSAGE_BINARY)
             framing_add_binary_prefix(out, head.size + body.size);
         buffer_add(out, head.data, head.size);
@@ -147,7 +134,7 @@ static bool is_closed(Peer *peer)
 {
     Connection *connection = of_peer(peer);
     uv_mutex_lock(&connection->lock);
-    bool closed = connection->closed || connection->overflowed;
+    bool closed = connection->closed || connection->dropped;
     uv_mutex_unlock(&connection->lock);
     return closed;
 }
@@ -169,7 +156,7 @@ static bool take_input(Connection *connection)
     bool was_busy = connection->input.size >= limit_of(connection, LIMIT_INPUT);
     swap_in(&connection->taken, &connection->input);
     connection->unread = buffer_bytes(&connection->taken);
-    bool working = connection->working = connection->unread.size && !connection->overflowed;
+    bool working = connection->working = connection->unread.size && !connection->dropped;
     if (was_busy || (!working && connection->input_ended))
         call_transport(connection);
     if (!working)
@@ -213,69 +200,27 @@ static void work(Job *job)
     threads_post(connection->board->threads, job);
 }
 
-static void give_up_on(Connection *connection)
+Peer *connection_peer(Connection *connection)
+{
+    return &connection->peer;
+}
+
+Standing connection_standing(Connection *connection)
 {
     uv_mutex_lock(&connection->lock);
-    connection->overflowed = true;
+    Standing standing = connection->admitted || connection->closed ? STANDING_SETTLED
+                        : connection->input_ended                  ? STANDING_DISMISSED
+                                                                   : STANDING_STRANGER;
+    uv_mutex_unlock(&connection->lock);
+    return standing;
+}
+
+void connection_drop(Connection *connection)
+{
+    uv_mutex_lock(&connection->lock);
+    connection->dropped = true;
     call_transport(connection);
     uv_mutex_unlock(&connection->lock);
-}
-
-static void turn_strangers_away(uv_timer_t *timer)
-{
-    static LogThrottle throttle;
-    Switchboard *board = CONTAINER_OF(timer, Switchboard, doorman);
-    Error err;
-    limit_fail(board->limits, LIMIT_HELLO_TIME, &err);
-    int kept = 0;
-    for (int i = 0; i < board->strangers.count; i++) {
-        Connection *connection = board->strangers.items[i];
-        uv_mutex_lock(&connection->lock);
-        bool waits = !connection->admitted && !connection->closed, told = connection->input_ended;
-        uv_mutex_unlock(&connection->lock);
-        if (!waits) {
-            release(&connection->peer);
-            continue;
-        }
-        board->strangers.items[kept++] = connection;
-        if (uv_now(timer->loop) < connection->hello_deadline)
-            continue;
-        connection->hello_deadline = uv_now(timer->loop) + FAREWELL_MILLISECONDS;
-        if (told) {
-            give_up_on(connection);
-        } else {
-            note_refusal(board, &throttle, err.message);
-            connection_end_input(connection, err.message);
-        }
-    }
-    board->strangers.count = kept;
-    if (!kept)
-        uv_timer_stop(timer);
-}
-
-/* A client without a role has until a deadline to get one, or to hear why not and leave. */
-static void watch_stranger(Connection *connection, uint64_t milliseconds)
-{
-    Switchboard *board = connection->board;
-    connection->hello_deadline = uv_now(board->doorman.loop) + milliseconds;
-    retain(&connection->peer);
-    LIST_PUSH(board->strangers, connection);
-    if (board->strangers.count == 1)
-        uv_timer_start(&board->doorman, turn_strangers_away, DOORMAN_MILLISECONDS,
-                       DOORMAN_MILLISECONDS);
-}
-
-bool switchboard_has_room(Switchboard *board, Error *err)
-{
-    static LogThrottle throttle;
-    if (board->count < board->limit)
-        return true;
-    if (board->limit < board->limits->of[LIMIT_CONNECTIONS])
-        error_format(err, "too many connections; raise the daemon's limit on open files");
-    else
-        limit_fail(board->limits, LIMIT_CONNECTIONS, err);
-    note_refusal(board, &throttle, err->message);
-    return false;
 }
 
 Connection *connection_open(Switchboard *board, AccessRole role, void (*attend)(void *transport),
@@ -294,7 +239,7 @@ Connection *connection_open(Switchboard *board, AccessRole role, void (*attend)(
     uv_mutex_init(&connection->lock);
     log_line(LOG_DEBUG, "a client connected, with the role %s", role_name(role));
     if (role == ACCESS_NONE)
-        watch_stranger(connection, limit_of(connection, LIMIT_HELLO_TIME));
+        doorman_watch(&board->doorman, connection);
     return connection;
 }
 
@@ -370,9 +315,9 @@ ConnectionState connection_state(Connection *connection)
     bool ended = connection->input_ended || connection->board->closing;
     bool finished =
         ended && !connection->working && !connection->output.size && !connection->writing;
-    ConnectionState state = connection->overflowed ? CONNECTION_OVERFLOWED
-                            : finished             ? CONNECTION_FINISHED
-                                                   : CONNECTION_OPEN;
+    ConnectionState state = connection->dropped ? CONNECTION_DROPPED
+                            : finished          ? CONNECTION_FINISHED
+                                                : CONNECTION_OPEN;
     uv_mutex_unlock(&connection->lock);
     return state;
 }
@@ -401,26 +346,11 @@ static void on_wake(uv_async_t *wake)
     switchboard_flush(CONTAINER_OF(wake, Switchboard, wake));
 }
 
-/* Past the system's limit, libuv drops clients without a word, so a lower one is kept. */
-static int connection_limit(const Limits *limits)
-{
-    struct rlimit limit = {1024, 1024};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    int wanted = (int)limits->of[LIMIT_CONNECTIONS];
-    struct rlimit raised = {MIN((rlim_t)wanted + 4 * (rlim_t)SPARE_DESCRIPTORS, limit.rlim_max),
-                            limit.rlim_max};
-    if (raised.rlim_cur > limit.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0)
-        limit = raised;
-    int descriptors = (int)MIN(limit.rlim_cur, 1u << 20);
-    return MIN(wanted, MAX(descriptors - SPARE_DESCRIPTORS, descriptors / 2));
-}
-
 void switchboard_open(Switchboard *board, uv_loop_t *loop, Threads *threads, Access *access,
                       const Limits *limits)
 {
-    *board = (Switchboard){
-        .threads = threads, .access = access, .limits = limits, .limit = connection_limit(limits)};
-    uv_timer_init(loop, &board->doorman);
+    *board = (Switchboard){.threads = threads, .access = access, .limits = limits};
+    doorman_open(&board->doorman, loop, limits, &board->traffic);
     uv_mutex_init(&board->lock);
     uv_async_init(loop, &board->wake, on_wake);
 }
@@ -428,10 +358,7 @@ void switchboard_open(Switchboard *board, uv_loop_t *loop, Threads *threads, Acc
 void switchboard_close(Switchboard *board)
 {
     switchboard_flush(board);
-    for (int i = 0; i < board->strangers.count; i++)
-        release(&board->strangers.items[i]->peer);
-    free(board->strangers.items);
-    uv_close((uv_handle_t *)&board->doorman, NULL);
+    doorman_close(&board->doorman);
     uv_close((uv_handle_t *)&board->wake, NULL);
     uv_mutex_destroy(&board->lock);
     free(board->calling.items);

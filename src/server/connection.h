@@ -1,7 +1,9 @@
 /* A client, whatever it came by: the queues between the loop thread, which moves its bytes, and the
  * pool, which answers it. These functions are for the loop thread. */
 #pragma once
+#include "server/doorman.h"
 #include "server/registry.h"
+#include "wire/address.h"
 
 enum { LARGEST_KEPT_BUFFER = 1 << 20 };
 
@@ -16,11 +18,10 @@ typedef struct {
     struct Extension *extension; /* may be NULL */
     Traffic traffic;
     uv_async_t wake;
-    uv_timer_t doorman;
-    LIST(Connection *) strangers; /* in order of arrival, until their time for a token is up */
+    Doorman doorman;
+    int ports[ADDRESS_HTTPS + 1]; /* one that is listened on, for each kind of address, or 0 */
     uv_mutex_t lock;
     LIST(Connection *) calling, called; /* those with news for their transport */
-    int count, limit;                   /* of open sockets */
     bool closing;                       /* no more messages are taken */
 } Switchboard;
 
@@ -32,9 +33,6 @@ void switchboard_flush(Switchboard *board);
 
 /* Once the threads have finished, and the connections are closed. */
 void switchboard_close(Switchboard *board);
-
-/* Counts a client that is one too many, and says so in `err`. */
-bool switchboard_has_room(Switchboard *board, Error *err);
 
 /* `attend` is called when there is output to take, input may resume, or it is time to close. */
 Connection *connection_open(Switchboard *board, AccessRole role, void (*attend)(void *transport),
@@ -48,6 +46,12 @@ void connection_receive(Connection *connection, MessageKind kind, Bytes message)
 /* No more input will come. With a `complaint`, the client is told why, after its replies. */
 void connection_end_input(Connection *connection, const char *complaint);
 
+/* For the doorman. SETTLED: it has a role, or has gone. DISMISSED: it has been told to go. */
+typedef enum { STANDING_STRANGER, STANDING_DISMISSED, STANDING_SETTLED } Standing;
+Standing connection_standing(Connection *connection);
+Peer *connection_peer(Connection *connection);
+void connection_drop(Connection *connection);
+
 /* Whether reading should pause: much waits to be carried out, or a client with no token yet has
  * sent more than a token needs. `unfinished` is what has come of its next message. */
 bool connection_is_busy(Connection *connection, size_t unfinished);
@@ -56,8 +60,8 @@ bool connection_is_busy(Connection *connection, size_t unfinished);
  * written. */
 void connection_take_output(Connection *connection, Buffer *spent);
 
-typedef enum { CONNECTION_OPEN, CONNECTION_FINISHED, CONNECTION_OVERFLOWED } ConnectionState;
+typedef enum { CONNECTION_OPEN, CONNECTION_FINISHED, CONNECTION_DROPPED } ConnectionState;
 
-/* FINISHED: no more messages will be taken, and all is answered and written. OVERFLOWED: it does
+/* FINISHED: no more messages will be taken, and all is answered and written. DROPPED: it does
  * not read, or does not leave when told to. */
 ConnectionState connection_state(Connection *connection);

@@ -15,10 +15,31 @@ static int complete(struct lws *link)
     return lws_http_transaction_completed(link) ? -1 : 0;
 }
 
-int http_refuse(struct lws *link, unsigned status)
+/* `advice` is HTML. */
+static int refuse(struct lws *link, unsigned status, const char *advice)
 {
-    lws_return_http_status(link, status, NULL);
+    lws_return_http_status(link, status, advice);
     return -1;
+}
+
+/* A browser tells its page nothing of why, so the log does. */
+int http_refuse_stranger(struct lws *link)
+{
+    static LogThrottle throttle;
+    char origin[LONGEST_HEADER] = "", host[LONGEST_HEADER] = "";
+    lws_hdr_copy(link, origin, sizeof origin, WSI_TOKEN_ORIGIN);
+    lws_hdr_copy(link, host, sizeof host, WSI_TOKEN_HOST);
+    Error line;
+    if (strcmp(origin, "null") == 0)
+        error_format(&line,
+                     "refused a page with no origin, such as a file; serve it from localhost");
+    else
+        error_format(
+            &line,
+            "refused a request for '%s'%s%s; if that site is yours, name it with --allow-origin",
+            host, *origin ? " from a page of " : "", origin);
+    log_throttled(&throttle, line.message);
+    return refuse(link, HTTP_STATUS_FORBIDDEN, "The daemon needs --allow-origin for this site.");
 }
 
 static bool add_header(struct lws *link, const char *name, const char *value, uint8_t **at,
@@ -138,9 +159,11 @@ static const char *after_model_key(Access *access, char *route)
 static int answer(Switchboard *board, struct lws *link, WebClient *client)
 {
     if (!http_is_trusted(link))
-        return http_refuse(link, HTTP_STATUS_FORBIDDEN);
+        return http_refuse_stranger(link);
     if (!lws_hdr_total_length(link, WSI_TOKEN_GET_URI))
-        return http_refuse(link, HTTP_STATUS_METHOD_NOT_ALLOWED);
+        return refuse(link, HTTP_STATUS_METHOD_NOT_ALLOWED,
+                      "Only GET is served. Send JSON-RPC over a WebSocket here, or to a tcp:// "
+                      "address, as 'animd call' does.");
     char route[LONGEST_ROUTE];
     read_route(link, route, sizeof route);
     if (strcmp(route, "/") == 0 || strcmp(route, "/index.html") == 0)
@@ -148,7 +171,7 @@ static int answer(Switchboard *board, struct lws *link, WebClient *client)
     if (strcmp(route, "/health") == 0)
         return send_health(board, link, client);
     if (board->closing)
-        return http_refuse(link, HTTP_STATUS_SERVICE_UNAVAILABLE);
+        return refuse(link, HTTP_STATUS_SERVICE_UNAVAILABLE, "The daemon is stopping.");
     const char *keyed = after_model_key(board->access, route);
     if (!keyed && http_role(board, link) == ACCESS_NONE)
         return send_line(link, client, HTTP_STATUS_UNAUTHORIZED,
@@ -157,9 +180,12 @@ static int answer(Switchboard *board, struct lws *link, WebClient *client)
         return send_metrics(board, link, client);
     client->body.size = 0;
     char *path = registry_find_model_file(board->registry, keyed ? keyed : route, &client->body);
-    int status = path && (client->body.size || file_exists(path))
-                     ? send_model_file(link, client, path)
-                     : http_refuse(link, HTTP_STATUS_NOT_FOUND);
+    int status =
+        path && (client->body.size || file_exists(path))
+            ? send_model_file(link, client, path)
+            : refuse(
+                  link, HTTP_STATUS_NOT_FOUND,
+                  "There are only /, /health, /metrics, and the model_url of character.describe.");
     free(path);
     return status;
 }

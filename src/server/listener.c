@@ -19,7 +19,7 @@ static void on_connection(uv_stream_t *stream, int status)
     if (status < 0)
         log_line(LOG_WARNING, "cannot accept a client: %s", uv_strerror(status));
     else if (listener->web)
-        web_accept(listener->web, stream, listener->address.kind == ADDRESS_HTTPS);
+        web_accept(listener->web, stream, listener->address.kind);
     else
         socket_accept(listener->board, stream);
 }
@@ -75,6 +75,7 @@ static void note_bound_address(Listener *listener)
     uv_tcp_getsockname(&listener->io.tcp, &bound.any, &size);
     bool is_v4 = bound.any.sa_family == AF_INET;
     listener->address.port = ntohs(is_v4 ? bound.v4.sin_port : bound.v6.sin6_port);
+    listener->board->ports[listener->address.kind] = listener->address.port;
 }
 
 static bool is_loopback(const struct sockaddr *address)
@@ -113,6 +114,24 @@ static int listen_on_port(Listener *listener, uv_loop_t *loop)
     return status;
 }
 
+static void explain_failure(const Address *address, int status, Error *err)
+{
+    struct stat there;
+    bool is_unix = address->kind == ADDRESS_UNIX;
+    const char *why = uv_strerror(status), *advice = "check the address";
+    if (is_unix && lstat(address->place, &there) == 0 && !S_ISSOCK(there.st_mode))
+        why = "a file that is no socket is there", advice = "choose another path";
+    else if (status == UV_EADDRINUSE)
+        advice = "stop what is using it, or choose another with --listen";
+    else if (status == UV_ENOENT)
+        advice = "make its folder first";
+    else if (status == UV_EACCES)
+        advice = is_unix ? "choose a folder that you may write to" : "choose a port from 1024 up";
+    else if (!is_unix)
+        advice = "the host must be this machine, as 127.0.0.1 is, or 0.0.0.0 for all its addresses";
+    error_append(err, "%s; %s", why, advice);
+}
+
 bool listener_open(Listener *listener, uv_loop_t *loop, Error *err)
 {
     bool is_unix = listener->address.kind == ADDRESS_UNIX;
@@ -128,10 +147,9 @@ bool listener_open(Listener *listener, uv_loop_t *loop, Error *err)
                     "%s can be reached from other machines, so it needs a token; give --token-file "
                     "or --watch-token-file, or set ANIMD_TOKEN",
                     address_format(&listener->address).text);
-    return FAIL(err, "cannot listen on %s: %s%s", address_format(&listener->address).text,
-                uv_strerror(status),
-                status == UV_EADDRINUSE ? "; stop what is using it, or choose another with --listen"
-                                        : "");
+    error_format(err, "cannot listen on %s: ", address_format(&listener->address).text);
+    explain_failure(&listener->address, status, err);
+    return false;
 }
 
 void listener_close(Listener *listener)

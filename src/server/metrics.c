@@ -133,7 +133,8 @@ void metrics_write(Switchboard *board, Buffer *out)
     introduce(out, (Metric){"animd_build_info", "gauge", "The daemon's version, as a label"});
     buffer_add_text(out, "animd_build_info{version=\"" ANIMD_VERSION "\"} 1\n");
     write_single(out, (Metric){"animd_worlds", "gauge", "Worlds"}, survey.worlds.count);
-    write_single(out, (Metric){"animd_connections", "gauge", "Open connections"}, board->count);
+    write_single(out, (Metric){"animd_connections", "gauge", "Open connections"},
+                 board->doorman.count);
     for (int i = 0; i < TRAFFIC_COUNT; i++)
         write_single(out, TRAFFIC_METRICS[i], (double)board->traffic.of[i]);
     Timekeeping *clocks = registry_timekeeping(board->registry);

@@ -196,7 +196,7 @@ static void bid_farewell(Server *server)
     sockets_finish_all(&server->loop, &server->board);
     if (server->web)
         web_finish(server->web);
-    while (server->board.count && uv_is_active((uv_handle_t *)&server->farewell))
+    while (server->board.doorman.count && uv_is_active((uv_handle_t *)&server->farewell))
         uv_run(&server->loop, UV_RUN_ONCE);
     uv_close((uv_handle_t *)&server->farewell, NULL);
 }

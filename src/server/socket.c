@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "server/wrong_port.h"
 #include "wire/framing.h"
 
 enum { READ_SIZE = 64 * 1024, KEEPALIVE_SECONDS = 60 };
@@ -22,7 +23,7 @@ typedef struct {
 static void on_closed(uv_handle_t *handle)
 {
     Socket *socket = (Socket *)handle;
-    ((Switchboard *)handle->data)->count--;
+    ((Switchboard *)handle->data)->doorman.count--;
     buffer_free(&socket->input);
     buffer_free(&socket->output);
     free(socket);
@@ -52,23 +53,39 @@ static bool is_http(Bytes line)
            memmem(line.data, line.size, " HTTP/1.", 8);
 }
 
-/* Passes on the whole messages. Returns what is wrong if the stream cannot go on. */
-static const char *deliver(Socket *socket, Error *err)
+/* These return false, as the stream cannot go on. */
+static bool end_input(Socket *socket, const char *complaint)
 {
+    connection_end_input(socket->connection, complaint);
+    return false;
+}
+
+static bool redirect(Socket *socket, AddressKind meant)
+{
+    wrong_port_answer(socket->io.handle.data, &socket->io.stream, ADDRESS_TCP, meant);
+    return end_input(socket, NULL);
+}
+
+/* Passes on the whole messages, and returns whether more may follow. */
+static bool deliver(Socket *socket)
+{
+    if (!socket->spoke && socket->input.size &&
+        wrong_port_guess(socket->input.data[0]) == ADDRESS_HTTPS)
+        return redirect(socket, ADDRESS_HTTPS);
     const Limits *limits = ((Switchboard *)socket->io.handle.data)->limits;
     Bytes stream = buffer_bytes(&socket->input), message;
     Framing framing;
     while ((framing = framing_take(&stream, &socket->scanned, (size_t)limits->of[LIMIT_MESSAGE],
                                    &message))) {
         if (framing == FRAMING_TOO_LONG) {
-            limit_fail(limits, LIMIT_MESSAGE, err);
-            return err->message;
+            Error err;
+            limit_fail(limits, LIMIT_MESSAGE, &err);
+            return end_input(socket, err.message);
         }
         if (framing == FRAMING_TEXT && is_blank(message))
             continue;
         if (framing == FRAMING_TEXT && !socket->spoke && is_http(message))
-            return "this port takes lines of JSON-RPC; for HTTP and WebSocket use an http:// "
-                   "address";
+            return redirect(socket, ADDRESS_HTTP);
         socket->spoke = true;
         connection_receive(socket->connection,
                            framing == FRAMING_TEXT ? MESSAGE_TEXT : MESSAGE_BINARY, message);
@@ -76,7 +93,7 @@ static const char *deliver(Socket *socket, Error *err)
     buffer_drop_front(&socket->input, socket->input.size - stream.size);
     if (!socket->input.size && socket->input.capacity > LARGEST_KEPT_BUFFER)
         buffer_free(&socket->input);
-    return NULL;
+    return true;
 }
 
 static void attend(void *transport);
@@ -90,11 +107,8 @@ static void offer_buffer(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer
 static void take_bytes(Socket *socket, size_t size)
 {
     socket->input.size += size;
-    Error err;
-    const char *complaint = deliver(socket, &err);
-    if (!complaint)
+    if (deliver(socket))
         return;
-    connection_end_input(socket->connection, complaint);
     buffer_free(&socket->input);
     socket->draining = true;
 }
@@ -104,11 +118,10 @@ static void take_end(Socket *socket)
     /* A last line needs no line end. */
     if (socket->input.size && socket->input.data[0])
         buffer_add_byte(&socket->input, '\n');
-    Error err;
-    const char *complaint = deliver(socket, &err);
-    if (!complaint && socket->input.size)
-        complaint = "the connection ended in the middle of a binary message";
-    connection_end_input(socket->connection, complaint);
+    if (deliver(socket))
+        end_input(socket, socket->input.size
+                              ? "the connection ended in the middle of a binary message"
+                              : NULL);
 }
 
 static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
@@ -185,12 +198,12 @@ void socket_accept(Switchboard *board, uv_stream_t *listener)
         uv_pipe_init(listener->loop, &socket->io.pipe, false);
     socket->io.handle.data = board;
     Error err;
-    bool has_room = switchboard_has_room(board, &err);
+    bool has_room = doorman_has_room(&board->doorman, &err);
     /* Who may use a Unix socket is up to its file's permissions. */
     bool trusted = listener->type != UV_TCP || !access_needs_token(board->access);
     socket->connection =
         connection_open(board, trusted ? ACCESS_CONTROL : ACCESS_NONE, attend, socket);
-    board->count++;
+    board->doorman.count++;
     if (uv_accept(listener, &socket->io.stream) < 0) {
         hang_up(socket);
         return;

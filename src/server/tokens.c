@@ -17,8 +17,10 @@ bool token_read(const char *file, const char *variable, Secret *token, Error *er
     }
     Arena arena = {0};
     Bytes text;
-    bool read = file_read(&arena, file, &text, err) &&
-                (secret_parse(text, token, err) || FAIL_IN(err, "%.500s: ", file));
+    bool read = file_read(&arena, file, &text, err);
+    if (!read)
+        error_append(err, "; name a file that holds the token, or set %s", variable);
+    read = read && (secret_parse(text, token, err) || FAIL_IN(err, "%.500s: ", file));
     arena_free(&arena);
     return read;
 }

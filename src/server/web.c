@@ -1,11 +1,10 @@
 #include "server/web.h"
 
-#include <fcntl.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <string.h>
 
-#include "server/socket.h"
+#include "server/porch.h"
 #include "server/web_handlers.h"
 
 enum { SPARE_SLOTS = 8 };
@@ -16,6 +15,7 @@ struct Web {
     SSL_CTX *tls;
     const WebSettings *settings;
     Switchboard *board;
+    Porch porch;
     void *loop;
 };
 
@@ -39,7 +39,7 @@ static int on_event(struct lws *link, enum lws_callback_reasons reason, void *cl
 {
     switch (reason) {
     case LWS_CALLBACK_WSI_DESTROY:
-        board_of(link)->count -= lws_get_opaque_user_data(link) != NULL;
+        board_of(link)->doorman.count -= lws_get_opaque_user_data(link) != NULL;
         return 0;
     case LWS_CALLBACK_OPENSSL_LOAD_EXTRA_SERVER_VERIFY_CERTS:
         web_of(link)->tls = client;
@@ -53,7 +53,7 @@ static int on_event(struct lws *link, enum lws_callback_reasons reason, void *cl
             buffer_free(&((WebClient *)client)->body);
         return 0;
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
-        return http_is_trusted(link) ? 0 : http_refuse(link, HTTP_STATUS_FORBIDDEN);
+        return http_is_trusted(link) ? 0 : http_refuse_stranger(link);
     case LWS_CALLBACK_FILTER_PROTOCOL_CONNECTION: /* a WebSocket within HTTP/2 meets only this */
         return http_is_trusted(link) ? 0 : -1;
     case LWS_CALLBACK_ESTABLISHED:
@@ -91,7 +91,10 @@ static bool fail_in_file(const char *what, const char *path, Error *err)
         ERR_SYSTEM_ERROR(code) ? strerror(ERR_GET_REASON(code)) : ERR_reason_error_string(code);
     ERR_clear_error();
     return FAIL(err, "%.500s: cannot be used as %s: %s", path, what,
-                reason ? reason : "it does not fit");
+                ERR_GET_REASON(code) == PEM_R_NO_START_LINE
+                    ? "it has no '-----BEGIN' line of that kind"
+                : reason ? reason
+                         : "it does not fit");
 }
 
 /* Or OpenSSL would ask for one on the terminal. */
@@ -139,6 +142,18 @@ bool web_load_certificate(Web *web, Error *err)
            (web->tls ? use_certificate(web->tls, web->settings, err) : open_secure_host(web, err));
 }
 
+/* libuv accepts, so that all addresses are opened alike, and the library adopts the descriptor. */
+static void adopt(Porch *porch, int descriptor, AddressKind kind)
+{
+    Web *web = CONTAINER_OF(porch, Web, porch);
+    struct lws *link =
+        lws_adopt_socket_vhost(kind == ADDRESS_HTTPS ? web->secure_host : web->host, descriptor);
+    /* The mark says that it is counted. */
+    if (link)
+        lws_set_opaque_user_data(link, web);
+    web->board->doorman.count += link != NULL;
+}
+
 Web *web_open(uv_loop_t *loop, Switchboard *board, const WebSettings *settings, Error *err)
 {
     Web *web = memory_new(sizeof *web);
@@ -156,13 +171,16 @@ Web *web_open(uv_loop_t *loop, Switchboard *board, const WebSettings *settings, 
         .uid = -1,
         .pt_serv_buf_size = 64 * 1024,
         /* Its tables are sized by this, and a client past it is dropped. */
-        .fd_limit_per_thread = (unsigned)board->limit + SPARE_SLOTS,
+        .fd_limit_per_thread = (unsigned)board->doorman.limit + SPARE_SLOTS,
     };
     lws_set_log_level(0, NULL);
     web->context = lws_create_context(&info);
     web->host = web->context ? lws_create_vhost(web->context, &info) : NULL;
-    if (web->host)
+    if (web->host) {
+        web->porch = (Porch){board, .let_in = adopt};
+        porch_open(&web->porch, loop);
         return web;
+    }
     error_format(err,
                  "cannot serve HTTP: libwebsockets needs its libuv plug-in (on Debian and Ubuntu, "
                  "libwebsockets-evlib-uv); or choose other addresses with --listen");
@@ -170,49 +188,14 @@ Web *web_open(uv_loop_t *loop, Switchboard *board, const WebSettings *settings, 
     return NULL;
 }
 
-static void free_handle(uv_handle_t *handle)
+void web_accept(Web *web, uv_stream_t *listener, AddressKind kind)
 {
-    free(handle);
-}
-
-static void say_unavailable(uv_tcp_t *client, const char *why)
-{
-    Buffer reply = {0};
-    buffer_add_format(
-        &reply,
-        "HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\ncontent-length: %zu\r\n\r\n%s\n",
-        strlen(why) + 1, why);
-    uv_try_write((uv_stream_t *)client, &(uv_buf_t){(char *)reply.data, reply.size}, 1);
-    buffer_free(&reply);
-}
-
-/* libuv accepts, so that all addresses are opened alike, and the library adopts the descriptor. */
-void web_accept(Web *web, uv_stream_t *listener, bool secure)
-{
-    uv_tcp_t *client = memory_new(sizeof *client);
-    uv_tcp_init(listener->loop, client);
-    uv_os_fd_t descriptor = -1;
-    Error err;
-    bool accepted = uv_accept(listener, (uv_stream_t *)client) == 0;
-    if (accepted && switchboard_has_room(web->board, &err)) {
-        socket_tune(client);
-        uv_fileno((uv_handle_t *)client, &descriptor);
-        descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
-    } else if (accepted && !secure) {
-        say_unavailable(client, err.message);
-    }
-    uv_close((uv_handle_t *)client, free_handle);
-    struct lws *link =
-        descriptor < 0 ? NULL
-                       : lws_adopt_socket_vhost(secure ? web->secure_host : web->host, descriptor);
-    /* The mark says that it is counted. */
-    if (link)
-        lws_set_opaque_user_data(link, web);
-    web->board->count += link != NULL;
+    porch_accept(&web->porch, listener, kind);
 }
 
 void web_finish(Web *web)
 {
+    porch_close(&web->porch);
     struct lws_vhost *hosts[] = {web->host, web->secure_host};
     for (int i = 0; i < COUNT_OF(hosts) && hosts[i]; i++)
         lws_callback_on_writable_all_protocol_vhost(hosts[i],

@@ -17,7 +17,7 @@ Web *web_open(uv_loop_t *loop, Switchboard *board, const WebSettings *settings, 
 bool web_load_certificate(Web *web, Error *err);
 
 /* Takes the client that is waiting on `listener`. */
-void web_accept(Web *web, uv_stream_t *listener, bool secure);
+void web_accept(Web *web, uv_stream_t *listener, AddressKind kind);
 
 /* Once the board is closing: lets each WebSocket close when its output is written. */
 void web_finish(Web *web);

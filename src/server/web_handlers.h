@@ -18,7 +18,7 @@ typedef struct {
 /* Each returns what a libwebsockets callback should. */
 int http_handle(Switchboard *board, struct lws *link, enum lws_callback_reasons reason,
                 WebClient *client);
-int http_refuse(struct lws *link, unsigned status);
+int http_refuse_stranger(struct lws *link);
 int websocket_handle(Switchboard *board, struct lws *link, enum lws_callback_reasons reason,
                      WebClient *client, Bytes piece);
 

@@ -5,7 +5,7 @@
 static void attend(void *transport)
 {
     WebClient *client = transport;
-    if (connection_state(client->connection) == CONNECTION_OVERFLOWED) {
+    if (connection_state(client->connection) == CONNECTION_DROPPED) {
         lws_set_timeout(client->link, PENDING_TIMEOUT_CLOSE_SEND, LWS_TO_KILL_SYNC);
         return;
     }

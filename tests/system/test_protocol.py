@@ -219,6 +219,5 @@ def test_a_longer_one_is_refused_after_earlier_replies_and_ends_the_connection(d
 
 def test_a_command_in_the_body_of_an_http_request_is_not_run(daemon, client):
     client.send(b"POST / HTTP/1.1\r\nHost: localhost\r\n\r\n" + request("world.step", "{}") + b"\n")
-    assert "http://" in client.reply()["error"]["message"]
-    assert client.receive() is None
+    assert client.stream.read().startswith(b"HTTP/1.1 400 ")
     assert daemon.connect().call("world.get")["tick"] == 0
