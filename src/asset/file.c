@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,7 +23,9 @@ static bool fail_with_errno(Error *err)
 static bool check_regular(const struct stat *status, Error *err)
 {
     return S_ISREG(status->st_mode) ||
-           FAIL(err, "is %s", S_ISDIR(status->st_mode) ? "a folder" : "not a regular file");
+           FAIL(err, "is %s",
+                S_ISDIR(status->st_mode) ? "a folder, where a file should be"
+                                         : "not a regular file");
 }
 
 static bool read_open_file(Arena *arena, int file, Bytes *contents, Error *err)
@@ -108,6 +111,21 @@ static void sync_folder(const char *path)
     close(folder);
 }
 
+bool file_fail_to_create(const char *path, Error *err)
+{
+    int cause = errno;
+    Arena arena = {0};
+    const char *folder = path_folder(&arena, path);
+    if (cause == ENOENT && access(folder, F_OK) != 0)
+        error_format(err, "there is no folder '%.300s'; make it first", folder);
+    else
+        error_format(err, "%s%s", strerror(cause),
+                     cause == EACCES || cause == EROFS ? "; choose a place that you may write to"
+                                                       : "");
+    arena_free(&arena);
+    return false;
+}
+
 static bool replace_file(Arena *arena, const char *path, Bytes contents, Error *err)
 {
     struct stat old;
@@ -117,7 +135,7 @@ static bool replace_file(Arena *arena, const char *path, Bytes contents, Error *
     const char *folder = path_folder(arena, path), *draft;
     int file = create_draft(arena, folder, &draft);
     if (file < 0)
-        return fail_with_errno(err);
+        return file_fail_to_create(path, err);
     if (exists)
         fchmod(file, old.st_mode & 0777);
     bool done = (write_durably(file, contents) && rename(draft, path) == 0) || fail_with_errno(err);
@@ -165,4 +183,10 @@ char *path_join(Arena *arena, const char *folder, const char *path)
         return arena_text(arena, path);
     return arena_format(arena, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/",
                         path);
+}
+
+bool path_has_ending(const char *path, const char *ending)
+{
+    const char *own = strrchr(path, '.');
+    return own && strcasecmp(own, ending) == 0;
 }

@@ -11,6 +11,9 @@ bool file_exists(const char *path);
  * is on the disk when this returns. A symbolic link is followed, and permissions are kept. */
 bool file_write(const char *path, Bytes contents, Error *err);
 
+/* Sets `err` from errno, after a failure to create `path`, and returns false. */
+bool file_fail_to_create(const char *path, Error *err);
+
 /* Whether two paths, however spelt, lead to one existing file. */
 bool file_is_same(const char *path, const char *other);
 
@@ -19,3 +22,6 @@ char *path_folder(Arena *arena, const char *path);
 
 /* `path` itself if it is absolute or `folder` is ".". */
 char *path_join(Arena *arena, const char *folder, const char *path);
+
+/* In any case. `ending` starts with its dot. */
+bool path_has_ending(const char *path, const char *ending);

@@ -2,6 +2,7 @@
  * images may be absent. */
 #include "asset/gltf.h"
 
+#include "asset/fence.h"
 #include "asset/file.h"
 #include "asset/uri.h"
 
@@ -72,8 +73,11 @@ static bool read_file_once(Gltf *gltf, const char *path, Bytes *data, Error *err
             return true;
         }
     }
-    if (!file_read(&gltf->scratch, path, data, err))
+    if (!file_read(&gltf->scratch, path, data, err)) {
+        if (!file_exists(path) && fence_check_path(path, &(Error){0}))
+            error_append(err, "; keep it beside the model, or export one .glb file");
         return false;
+    }
     LIST_PUSH(gltf->files, (GltfFile){path, *data});
     gltf->bytes_read += data->size;
     return true;

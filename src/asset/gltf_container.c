@@ -23,7 +23,9 @@ static bool take_header(Bytes *rest, Error *err)
     if (header.version != 2)
         return FAIL(err, "GLB header.version: is %u, and only 2 is supported", header.version);
     if (header.length > file_size)
-        return FAIL(err, "GLB header.length: is %u, but the file is cut short at %zu bytes",
+        return FAIL(err,
+                    "GLB header.length: is %u, but the file is cut short at %zu bytes; copy or "
+                    "export it again",
                     header.length, file_size);
     if (header.length <= sizeof header)
         return FAIL(err, "GLB header.length: is %u, which leaves no room for JSON", header.length);

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "asset/file.h"
 #include "base/checksum.h"
 #include "base/memory.h"
 #include "base/version.h"
@@ -63,7 +64,7 @@ static void write_all(Journal *journal, Bytes bytes)
 static bool check_unused(int file, Error *err)
 {
     struct stat status;
-    if (file < 0 || fstat(file, &status) != 0)
+    if (fstat(file, &status) != 0)
         return FAIL(err, "%s", strerror(errno));
     if (S_ISREG(status.st_mode) &&
         (status.st_size > 0 || (flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)))
@@ -74,7 +75,7 @@ static bool check_unused(int file, Error *err)
 Journal *journal_create(const char *path, void (*report)(const char *message), Error *err)
 {
     int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666);
-    if (!check_unused(file, err)) {
+    if (file < 0 ? !file_fail_to_create(path, err) : !check_unused(file, err)) {
         error_prepend(err, "cannot record to %.500s: ", path);
         if (file >= 0)
             close(file);
@@ -161,7 +162,8 @@ bool journal_open(JournalReader *reader, Bytes bytes, Error *err)
     if (bytes.size < HEADER_SIZE || !is_sound(bytes.data, HEADER_SIZE))
         return FAIL(err, "is damaged: its header is cut short or fails its checksum");
     if (u32_at(bytes.data + 8) != FORMAT_VERSION)
-        return FAIL(err, "is a recording of format %u, and this animd reads format %d",
+        return FAIL(err,
+                    "is a recording of format %u, and this animd reads format %d; upgrade animd",
                     u32_at(bytes.data + 8), FORMAT_VERSION);
     *reader = (JournalReader){u32_at(bytes.data + 12), bytes.size,
                               .rest = {bytes.data + HEADER_SIZE, bytes.size - HEADER_SIZE}};

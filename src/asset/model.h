@@ -58,7 +58,7 @@ typedef struct {
 
 #define MODEL_FILE_KINDS "a .gltf, .glb, .vrm, .vrma, .bvh, .fbx, .dae or .pack file"
 
-/* Whether `path` is named like a file that model_load reads. */
+/* Whether `path` is named like a model, of a kind that model_load reads or has advice for. */
 bool model_is_model_path(const char *path);
 
 /* Returns NULL and sets `err`, naming the file and the field, if it cannot be read whole. */

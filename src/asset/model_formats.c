@@ -1,27 +1,40 @@
 /* Chooses the reader for a file, by its contents where they tell and otherwise by its name. */
-#include <string.h>
-#include <strings.h>
-
 #include "asset/bvh.h"
+#include "asset/file.h"
 #include "asset/glb_write.h"
 #include "asset/gltf.h"
 #include "asset/importer.h"
 
-static bool ends_with(const char *path, const char *ending)
+static const char *const ENDINGS[] = {".gltf", ".glb", ".vrm",  ".vrma", ".bvh",
+                                      ".fbx",  ".dae", ".pack", NULL};
+
+/* What people take for models, and animd does not read. */
+static const char *const PROJECTS[] = {".blend", ".max",  ".ma",    ".mb",     ".c4d",
+                                       ".usd",   ".usda", ".usdc",  ".usdz",   ".abc",
+                                       ".pmx",   ".vmd",  ".vroid", ".uasset", NULL};
+static const char *const RIGLESS[] = {".obj", ".stl", ".ply", NULL};
+static const char *const ARCHIVES[] = {".zip", ".7z", ".rar", ".gz", ".unitypackage", NULL};
+
+static bool ends_in_one_of(const char *path, const char *const *endings)
 {
-    const char *own = strrchr(path, '.');
-    return own && strcasecmp(own, ending) == 0;
+    while (*endings && !path_has_ending(path, *endings))
+        endings++;
+    return *endings != NULL;
+}
+
+/* What to do about a file whose name says that it is of another kind; or NULL. */
+static const char *advice_for(const char *path)
+{
+    if (ends_in_one_of(path, PROJECTS))
+        return "export it as glTF 2.0 (.glb), with its animations";
+    if (ends_in_one_of(path, RIGLESS))
+        return "that format holds no skeleton or clips, so rig the mesh and export it as .glb";
+    return ends_in_one_of(path, ARCHIVES) ? "unpack it first" : NULL;
 }
 
 bool model_is_model_path(const char *path)
 {
-    static const char *const endings[] = {".gltf", ".glb", ".vrm", ".vrma",
-                                          ".bvh",  ".fbx", ".dae", ".pack"};
-    for (int i = 0; i < COUNT_OF(endings); i++) {
-        if (ends_with(path, endings[i]))
-            return true;
-    }
-    return false;
+    return ends_in_one_of(path, ENDINGS) || advice_for(path);
 }
 
 static Bytes keep(Model *model, Buffer *buffer)
@@ -51,20 +64,35 @@ static bool read_imported(Model *model, const char *path, const char *format, By
            (gltf_read(model, path, model->as_glb, err) || FAIL_IN(err, "as glTF, "));
 }
 
+/* For a file that could not be read as glTF, and perhaps was never meant to be. */
+static bool explain_stranger(const char *path, Bytes contents, Error *err)
+{
+    const char *advice = path_has_ending(path, ".lua")
+                             ? "a script is for 'animd check' and 'animd serve'"
+                             : advice_for(path);
+    if (!ends_in_one_of(path, ENDINGS))
+        return FAIL(err, "is not " MODEL_FILE_KINDS "%s%s", advice ? "; " : "",
+                    advice ? advice : "");
+    if (!contents.size)
+        return FAIL(err, "is empty; copy or export it again");
+    if (contents.data[0] == '<')
+        return FAIL(err, "is a web page or XML, not a model; download the raw file");
+    return false;
+}
+
 static bool read_by_format(Model *model, const char *path, Bytes contents, Error *err)
 {
     if (bytes_start_with(contents, "version https://git-lfs"))
         return FAIL(err, "is a Git LFS pointer, not the model itself; run 'git lfs pull'");
     if (bytes_start_with(contents, "glTF"))
         return gltf_read(model, path, contents, err);
-    if (bytes_start_with(contents, "Kaydara FBX") || ends_with(path, ".fbx"))
+    if (bytes_start_with(contents, "Kaydara FBX") || path_has_ending(path, ".fbx"))
         return read_imported(model, path, "fbx", contents, err);
-    if (ends_with(path, ".dae"))
+    if (path_has_ending(path, ".dae"))
         return read_imported(model, path, "dae", contents, err);
-    if (bvh_is_start(contents) || ends_with(path, ".bvh"))
+    if (bvh_is_start(contents) || path_has_ending(path, ".bvh"))
         return read_bvh(model, path, contents, err);
-    return gltf_read(model, path, contents, err) ||
-           (!model_is_model_path(path) && FAIL(err, "is not " MODEL_FILE_KINDS));
+    return gltf_read(model, path, contents, err) || explain_stranger(path, contents, err);
 }
 
 bool model_read(Model *model, const char *path, Bytes contents, Error *err)

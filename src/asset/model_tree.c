@@ -81,3 +81,21 @@ void model_choose_root_joint(Model *model)
     free(depths);
     model->root_joint = best;
 }
+
+float model_span(const Model *model)
+{
+    Transform *placed = memory_new(sizeof *placed * (size_t)model->node_names.count);
+    Vec3 least = VEC3(INFINITY, INFINITY, INFINITY), most = glms_vec3_negate(least);
+    for (int i = 0; i < model->node_names.count; i++) {
+        int index = model->depth_first[i];
+        const ModelNode *node = &model->nodes[index];
+        placed[index] =
+            node->parent < 0 ? node->rest : transform_mul(placed[node->parent], node->rest);
+        if (node->is_skin_joint) {
+            least = glms_vec3_minv(least, placed[index].position);
+            most = glms_vec3_maxv(most, placed[index].position);
+        }
+    }
+    free(placed);
+    return MAX(glms_vec3_max(glms_vec3_sub(most, least)), 0);
+}

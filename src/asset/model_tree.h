@@ -16,3 +16,7 @@ void model_choose_root_joint(Model *model);
 
 /* Adds to `chosen`, a flag for each node, all the ancestors of those in it. */
 void model_choose_ancestors(const Model *model, int node_count, bool *chosen);
+
+/* Of a complete model: the longest side of the box around its skin joints at rest, in the file's
+ * units; or 0. */
+float model_span(const Model *model);

@@ -64,8 +64,9 @@ bool pack_open(Bytes contents, Bytes *clips, Error *err)
         return FAIL(err, "the pack is damaged: its checksum is %08x, but its bytes give %08x",
                     seal.checksum, sum);
     if (seal.version != VERSION)
-        return FAIL(err, "the pack is of version %u, and this animd reads only version %d",
-                    seal.version, VERSION);
+        return FAIL(
+            err, "the pack is of version %u, and this animd reads only version %d; upgrade animd",
+            seal.version, VERSION);
     size_t before = contents.size - sizeof seal;
     if (seal.size > before)
         return FAIL(err, "the pack's clips take %u bytes, which is more than the file", seal.size);

@@ -43,8 +43,5 @@ bool pack_open(Bytes contents, Bytes *clips, Error *err);
 /* Gives animations to a model that has its nodes and morphs, and marks the nodes that they move. */
 bool pack_read_clips(Model *model, ModelNode *nodes, int node_count, Bytes clips, Error *err);
 
-/* The parts of the writer. The first adds the chunk of clips to a GLB, and seals it. */
+/* For the writer: adds the chunk of clips to a GLB, and seals it. */
 void pack_seal(Buffer *file, const Model *model, float spare_error, const Buffer *streams);
-
-/* Writes the model as a GLB without its animations. */
-bool pack_write_scene(const Model *model, const char *meshes_name, Pack *pack, Error *err);

@@ -1,4 +1,5 @@
 /* Packs each clip, and measures it by reading it back and playing it beside the original. */
+#include "asset/glb_copy.h"
 #include "asset/pack.h"
 #include "asset/pack_clip.h"
 #include "base/memory.h"
@@ -140,8 +141,12 @@ bool pack_model(const Model *model, const PackOptions *options, Pack *pack, Erro
     Packer packer = {model, options, .error = options->error / options->scale};
     Buffer *streams = ARENA_NEW(&packer.scratch, Buffer, count);
     packer.skeleton = model_build_skeleton(&packer.scratch, model, (SkeletonExtras){0}, err);
-    bool done = packer.skeleton && pack_write_scene(model, options->meshes_name, pack, err) &&
-                pack_clips(&packer, streams, pack->clips, err);
+    bool done =
+        packer.skeleton &&
+        glb_copy(&pack->file, model,
+                 &(GlbChanges){PACK_GENERATOR, options->meshes_name, .meshes = &pack->meshes},
+                 err) &&
+        pack_clips(&packer, streams, pack->clips, err);
     if (done)
         pack_seal(&pack->file, model, SPARE * packer.error, streams);
     done = done && reads_back(model, buffer_bytes(&pack->file), err);

@@ -1,8 +1,6 @@
 #include "asset/strands.h"
 
-#include <string.h>
-#include <strings.h>
-
+#include "asset/file.h"
 #include "asset/gltf.h"
 
 /* Beyond any real hairstyle in any unit, and small enough to be squared. */
@@ -30,12 +28,11 @@ static bool read_gltf(const char *path, Bytes contents, const char *node, Strand
 static bool read_by_ending(const char *path, Bytes contents, const char *node, StrandList *strands,
                            Error *err)
 {
-    const char *dot = strrchr(path, '.'), *ending = dot ? dot : "";
-    if (strcasecmp(ending, ".obj") == 0)
+    if (path_has_ending(path, ".obj"))
         return strands_read_obj(contents, node, strands, err);
-    if (strcasecmp(ending, ".gltf") == 0 || strcasecmp(ending, ".glb") == 0)
+    if (path_has_ending(path, ".gltf") || path_has_ending(path, ".glb"))
         return read_gltf(path, contents, node, strands, err);
-    if (strcasecmp(ending, ".tfx") != 0)
+    if (!path_has_ending(path, ".tfx"))
         return FAIL(err, "is not a .tfx, .obj, .gltf or .glb file");
     return node ? FAIL(err, "has no nodes to choose from; leave out `node`")
                 : strands_read_tfx(contents, strands, err);

@@ -1,6 +1,6 @@
 #include <string.h>
-#include <strings.h>
 
+#include "asset/file.h"
 #include "asset/palette_texture.h"
 #include "cli/commands.h"
 #include "cli/output.h"
@@ -15,16 +15,15 @@ typedef struct {
     const char *manifest_path, *image_path;
     double error, rate;
     TextList assets;
+    Limits limits;
 } Request;
 
 /* OUT may name either file, or their stem. */
 static void name_outputs(Arena *arena, Request *request)
 {
-    const char *ending = strrchr(request->out, '.');
-    bool is_manifest = ending && strcasecmp(ending, ".json") == 0;
-    bool is_image = ending && strcasecmp(ending, ".exr") == 0;
-    int stem =
-        (int)(is_manifest || is_image ? (size_t)(ending - request->out) : strlen(request->out));
+    bool is_manifest = path_has_ending(request->out, ".json");
+    bool is_image = path_has_ending(request->out, ".exr");
+    int stem = (int)(strrchr(request->out, is_manifest || is_image ? '.' : 0) - request->out);
     request->manifest_path =
         is_manifest ? request->out : arena_format(arena, "%.*s.json", stem, request->out);
     request->image_path =
@@ -80,15 +79,14 @@ static bool bake_script(const Request *request, Script *script, Buffer *out, Err
 
 static int bake(const Command *command, Request *request)
 {
-    if (request->error < 1e-6 || request->error > 1000)
-        return command_misused(command, "--error must be from 1e-6 to 1000 metres");
-    if (request->rate < 0 || request->rate > 10000)
-        return command_misused(command, "--rate must be from 0 to 10000");
+    if (!*output_name(request->out))
+        return command_misused(command, "-o needs a name in that folder, as in '%scrowd'",
+                               request->out);
     Error err;
     Arena arena = {0};
     Buffer out = {0};
     name_outputs(&arena, request);
-    ScriptOptions options = script_options(&request->assets);
+    ScriptOptions options = script_options(&request->assets, request->limits);
     Script *script = script_load(request->path, &options, NULL, &err);
     bool done = script && bake_script(request, script, &out, &err);
     if (script)
@@ -99,17 +97,19 @@ static int bake(const Command *command, Request *request)
 
 static int run_bake(const Command *command, int argc, char **argv)
 {
-    Request request = {.error = 0.001};
+    Request request = {.error = 0.001, .limits = limits_default()};
     const Option options[] = {
-        {"FILE", .help = "a model, for all its clips, or a script, for those of a character",
+        {"FILE", .help = "A model, for all its clips, or a script, for those of a character",
          .required = true, .text = &request.path},
-        {"-o", "OUT", "writes OUT.exr and OUT.json", .required = true, .text = &request.out},
-        {"--character", "NAME", "which, if the script has several", .text = &request.character},
-        {"--error", "METRES", "the most that a vertex may be off by (default 0.001)",
-         .number = &request.error},
-        {"--rate", "HZ", "evenly spaced frames instead, whatever the error",
-         .number = &request.rate},
+        {"-o", "OUT", "The name of the files to write, OUT.exr and OUT.json", .required = true,
+         .text = &request.out},
+        {"--character", "NAME", "Which, if the script has several", .text = &request.character},
+        {"--error", "METRES", "The most that a vertex may be off by (default: 0.001)",
+         .number = &request.error, .least = 1e-6, .most = 1000},
+        {"--rate", "HZ", "Evenly spaced frames instead, whatever the error",
+         .number = &request.rate, .most = 10000},
         assets_option(&request.assets),
+        limit_option(&request.limits),
         {0},
     };
     int status;

@@ -285,7 +285,7 @@ static int run(const Command *command, int argc, char **argv)
     int status;
     if (options_parse(command, options, argc, argv, &status) &&
         !(status = command_open_hair_device(command, hair_device, &bench.hair_device)))
-        status = measure(&bench, limited_script_options(&assets, &limits));
+        status = measure(&bench, script_options(&assets, limits));
     hair_device_close(bench.hair_device);
     free(assets.items);
     return status;

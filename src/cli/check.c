@@ -55,7 +55,7 @@ static int run(const Command *command, int argc, char **argv)
     };
     int status;
     if (options_parse(command, options, argc, argv, &status))
-        status = check(path, limited_script_options(&assets, &limits));
+        status = check(path, script_options(&assets, limits));
     free(assets.items);
     return status;
 }

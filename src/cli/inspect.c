@@ -1,9 +1,10 @@
-#include "asset/model.h"
+#include "asset/model_tree.h"
 #include "base/json_write.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/inspect_avatar.h"
 #include "cli/inspect_expressions.h"
+#include "cli/model_option.h"
 
 /* Deeper joints are not indented further. */
 enum { DEEPEST_INDENT = 32 };
@@ -63,6 +64,7 @@ static void write_json(Buffer *out, const Model *model, const Skeleton *skeleton
     json_open_object(out, NULL);
     json_text(out, "root_joint",
               model->root_joint < 0 ? NULL : model->node_names.items[model->root_joint]);
+    json_float(out, "span", model_span(model));
     write_joints(out, model, skeleton);
     write_clips(out, model);
     write_morphs(out, model);
@@ -85,6 +87,14 @@ static void list_joints(Buffer *out, const Model *model, const Skeleton *skeleto
     }
 }
 
+static void describe_span(Buffer *out, float span)
+{
+    if (span > 0)
+        buffer_add_format(out, "\n\nSpan: %.4g m at rest", span);
+    if (span > MOST_LIKELY_SPAN)
+        buffer_add_text(out, "; if it is in centimetres, give the character scale = 0.01");
+}
+
 static void list_clips(Buffer *out, const Model *model)
 {
     buffer_add_format(out, "\n\nClips: %d", model->animation_count);
@@ -101,6 +111,7 @@ static void list_clips(Buffer *out, const Model *model)
 static void write_text(Buffer *out, const Model *model, const Skeleton *skeleton)
 {
     list_joints(out, model, skeleton);
+    describe_span(out, model_span(model));
     list_clips(out, model);
     buffer_add_format(out, "\n\nMorphs: %d", model->morph_names.count);
     for (int i = 0; i < model->morph_names.count; i++) {
@@ -116,8 +127,8 @@ static int run_inspect(const Command *command, int argc, char **argv)
     const char *path = NULL;
     bool json = false;
     const Option options[] = {
-        {"FILE", .help = MODEL_FILE_KINDS, .required = true, .text = &path},
-        {"--json", .help = "print JSON, with each joint's local rest transform", .flag = &json},
+        model_option(&path),
+        {"--json", .help = "Print JSON, with each joint's local rest transform", .flag = &json},
         {0},
     };
     int status;

@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdarg.h>
@@ -9,7 +10,7 @@
 #include "base/names.h"
 #include "base/text.h"
 
-enum { MAX_OPTIONS = 48 };
+enum { MAX_OPTIONS = 48, MOST_IN_USAGE = 4 };
 
 static void complain(const char *message)
 {
@@ -42,44 +43,93 @@ static bool is_positional(const Option *option)
     return option->name[0] != '-';
 }
 
+static bool may_repeat(const Option *option)
+{
+    return option->texts || option->limits;
+}
+
 static void print_help(const Command *command, const Option *options)
 {
     char spelt[MAX_OPTIONS][64];
-    printf("Usage: animd %s", command->name);
+    int optional = 0, width = 0;
     for (int i = 0; options[i].name; i++) {
         const Option *option = &options[i];
-        snprintf(spelt[i], sizeof spelt[i], "%s%s%s", option->name, option->value ? " " : "",
-                 option->value ? option->value : "");
-        printf(option->required ? " %s%s" : " [%s]%s", spelt[i],
-               option->texts || option->limits ? "..." : "");
+        int length = snprintf(spelt[i], sizeof spelt[i], "%s%s%s", option->name,
+                              option->value ? " " : "", option->value ? option->value : "");
+        width = MAX(width, length);
+        optional += !option->required && !is_positional(option);
     }
-    printf("\n\n%s.\n\n", command->summary);
+    printf("Usage: animd %s", command->name);
+    for (int i = 0; options[i].name; i++) {
+        if (options[i].required)
+            printf(" %s", spelt[i]);
+        else if (is_positional(&options[i]) || optional <= MOST_IN_USAGE)
+            printf(" [%s]%s", spelt[i], may_repeat(&options[i]) ? "..." : "");
+    }
+    printf("%s\n\n%s.\n\n", optional > MOST_IN_USAGE ? " [OPTION]..." : "", command->summary);
     for (int i = 0; options[i].name; i++)
-        printf("  %-24s  %s\n", spelt[i], options[i].help);
+        printf("  %-*s  %s%s\n", width, spelt[i], options[i].help,
+               may_repeat(&options[i]) ? "; may be repeated" : "");
+}
+
+static bool store_integer(const Option *option, const char *text, Error *err)
+{
+    char *end;
+    errno = 0;
+    long value = *option->integer = strtol(text, &end, 10);
+    return (!errno && end != text && !*end && (double)value >= option->least &&
+            (double)value <= option->most) ||
+           FAIL(err, "%s needs a whole number from %.0f to %.0f, not '%s'", option->name,
+                option->least, option->most, text);
+}
+
+static bool store_number(const Option *option, const char *text, Error *err)
+{
+    char *end;
+    double value = *option->number = strtod(text, &end);
+    bool is_number = end != text && !*end && isfinite(value);
+    if (!option->most)
+        return is_number || FAIL(err, "%s needs a finite number, not '%s'", option->name, text);
+    return (is_number && value >= option->least && value <= option->most) ||
+           FAIL(err, "%s %s needs a plain number from %.9g to %.9g, not '%s'", option->name,
+                option->value, option->least, option->most, text);
 }
 
 static bool store(const Option *option, const char *text, Error *err)
 {
-    char *end = NULL;
-    errno = 0;
-    if (option->integer) {
-        *option->integer = strtol(text, &end, 10);
-        if (errno || end == text || *end || *option->integer < option->least ||
-            *option->integer > option->most)
-            return FAIL(err, "%s needs a whole number from %ld to %ld, not '%s'", option->name,
-                        option->least, option->most, text);
-    } else if (option->number) {
-        *option->number = strtod(text, &end);
-        if (end == text || *end || !isfinite(*option->number))
-            return FAIL(err, "%s needs a finite number, not '%s'", option->name, text);
-    } else if (option->limits) {
+    if (option->integer)
+        return store_integer(option, text, err);
+    if (option->number)
+        return store_number(option, text, err);
+    if (option->limits)
         return limits_set(option->limits, text, err);
-    } else if (option->texts) {
+    if (option->texts)
         LIST_PUSH(*option->texts, text);
-    } else {
+    else
         *option->text = text;
-    }
     return true;
+}
+
+static const Option *first_missing(const Option *options, const bool *seen)
+{
+    for (int i = 0; options[i].name; i++) {
+        if (options[i].required && !seen[i])
+            return &options[i];
+    }
+    return NULL;
+}
+
+static void report_surplus(const Option *options, const bool *seen, const char *word, Error *err)
+{
+    const Option *missing = first_missing(options, seen);
+    if (missing)
+        error_format(err, "unexpected argument '%s'; did you mean '%s %s'?", word, missing->name,
+                     word);
+    else
+        error_format(err,
+                     "unexpected argument '%s'; put single quotes around JSON, and around a name "
+                     "that has spaces",
+                     word);
 }
 
 /* The option that `word` names, or the next free positional one. Returns -1 if there is none. */
@@ -102,8 +152,22 @@ static int find_option(const Option *options, const bool *seen, const char *word
     if (named)
         names_report(names, name_count, "option", word, err);
     else
-        error_format(err, "unexpected argument '%s'", word);
+        report_surplus(options, seen, word, err);
     return -1;
+}
+
+static bool check_complete(const Option *options, const bool *seen, Error *err)
+{
+    const Option *missing = first_missing(options, seen);
+    if (missing)
+        return FAIL(err, "%s%s%s is missing: %c%s", missing->name, missing->value ? " " : "",
+                    missing->value ? missing->value : "", tolower(missing->help[0]),
+                    missing->help + 1);
+    for (int i = 0; options[i].name; i++) {
+        if (seen[i] && options[i].needs && !seen[find_option(options, seen, options[i].needs, err)])
+            return FAIL(err, "%s does nothing without %s", options[i].name, options[i].needs);
+    }
+    return true;
 }
 
 static bool read_arguments(const Option *options, int argc, char **argv, Error *err)
@@ -125,11 +189,7 @@ static bool read_arguments(const Option *options, int argc, char **argv, Error *
         else if (!store(option, equals ? equals + 1 : argv[at], err))
             return false;
     }
-    for (int i = 0; options[i].name; i++) {
-        if (options[i].required && !seen[i])
-            return FAIL(err, "%s is missing", options[i].name);
-    }
-    return true;
+    return check_complete(options, seen, err);
 }
 
 bool options_parse(const Command *command, const Option *options, int argc, char **argv,

@@ -8,10 +8,9 @@ enum { EXIT_USAGE = 2 };
 typedef LIST(const char *) TextList;
 
 typedef struct {
-    const char *name; /* "--threads", or "FILE" for a positional argument; NULL ends the list */
-    const char
-        *value; /* its placeholder in the help, such as "N"; NULL for flags and positionals */
-    const char *help;
+    const char *name;  /* "--threads", or "FILE" for a positional argument; NULL ends the list */
+    const char *value; /* its placeholder, such as "N"; NULL for flags and positionals */
+    const char *help;  /* capitalised, and ending in "(default: ...)" if there is one */
     bool required;
     /* Exactly one of these says where the value goes. It is left alone if the option is absent. */
     bool *flag;
@@ -19,8 +18,9 @@ typedef struct {
     TextList *texts; /* may be repeated; the caller frees `items` */
     long *integer;
     double *number;
-    Limits *limits;   /* may be repeated */
-    long least, most; /* the range of an integer */
+    Limits *limits;     /* may be repeated */
+    double least, most; /* the range of an integer, and of a number if `most` is not 0 */
+    const char *needs;  /* another option, without which this one would do nothing */
 } Option;
 
 typedef struct Command Command;

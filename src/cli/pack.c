@@ -2,13 +2,15 @@
 
 #include <string.h>
 
-#include "asset/file.h"
+#include "asset/model_tree.h"
 #include "base/json_write.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/model_option.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "math/exact.h"
+#include "server/log.h"
 
 typedef struct {
     const char *path, *out, *meshes_path;
@@ -88,6 +90,11 @@ static bool pack_and_report(const Request *request, const Model *model, Buffer *
     if (!output_spares_model(request->out, model, err) ||
         (!request->one_file && !output_spares_model(request->meshes_path, model, err)))
         return false;
+    if (request->scale == 1 && model_span(model) > MOST_LIKELY_SPAN)
+        log_line(LOG_WARNING,
+                 "%.300s: its skeleton spans %.0f m; if it is in centimetres, give --scale 0.01, "
+                 "or the pack is a hundred times finer than it need be",
+                 request->path, model_span(model));
     Progress progress = progress_start("Packing");
     PackOptions options = {
         (float)request->error, (float)request->scale,
@@ -110,27 +117,23 @@ static int run_pack(const Command *command, int argc, char **argv)
 {
     Request request = {.error = 0.001, .scale = 1};
     const Option options[] = {
-        {"FILE", .help = MODEL_FILE_KINDS, .required = true, .text = &request.path},
-        {"-o", "OUT", "the pack to write, such as hero.pack", .required = true,
+        model_option(&request.path),
+        {"-o", "OUT", "The pack to write, such as hero.pack", .required = true,
          .text = &request.out},
-        {"--error", "METRES", "the most that a point 3 cm from a joint may move (default 0.001)",
-         .number = &request.error},
-        {"--scale", "METRES", "the length of the file's unit, as in a character (default 1)",
-         .number = &request.scale},
-        {"--one-file", .help = "keep meshes and images in OUT, not in OUT.bin beside it",
+        {"--error", "METRES", "The most that a point 3 cm from a joint may move (default: 0.001)",
+         .number = &request.error, .least = 1e-9, .most = 1000},
+        {"--scale", "METRES", "The length of the file's unit, as in a character (default: 1)",
+         .number = &request.scale, .least = 1e-6, .most = 1e6},
+        {"--one-file", .help = "Keep meshes and images in OUT, not in OUT.bin beside it",
          .flag = &request.one_file},
-        {"--no-splines", .help = "store every frame, and fit no B-splines",
+        {"--no-splines", .help = "Store every frame, and fit no B-splines",
          .flag = &request.no_splines},
-        {"--json", .help = "report in JSON", .flag = &request.json},
+        {"--json", .help = "Print the result as JSON", .flag = &request.json},
         {0},
     };
     int status;
     if (!options_parse(command, options, argc, argv, &status))
         return status;
-    if (request.error < 1e-9 || request.error > 1000)
-        return command_misused(command, "--error must be from 1e-9 to 1000 metres");
-    if (request.scale < 1e-6 || request.scale > 1e6)
-        return command_misused(command, "--scale must be from 1e-6 to 1e6");
 
     Error err;
     Arena arena = {0};

@@ -68,12 +68,9 @@ static int replay(const Command *command, const PlaybackSettings *settings, Repl
 
 static const char *misuse(const PlaybackSettings *settings, const ReplayServing *serving)
 {
-    bool listens = serving->listen.count > 0;
     if (settings->hosts.script.asset_folder_count && !settings->script)
         return "--assets is for --script; a recording has its own files";
-    if (serving->paused && !listens)
-        return "--paused is for --listen";
-    return settings->events && listens ? "give --events or --listen, not both" : NULL;
+    return settings->events && serving->listen.count ? "give --events or --listen, not both" : NULL;
 }
 
 static int run(const Command *command, int argc, char **argv)
@@ -93,7 +90,7 @@ static int run(const Command *command, int argc, char **argv)
         {"--listen", "ADDR", "Serve it in real time; the viewer is at an http:// address",
          .texts = &serving.listen},
         {"--paused", .help = "Serve it stopped, so that a client owns the clock",
-         .flag = &serving.paused},
+         .flag = &serving.paused, .needs = "--listen"},
         {0},
     };
     int status;
@@ -101,8 +98,8 @@ static int run(const Command *command, int argc, char **argv)
     Buffer events = {0};
     if (options_parse(command, options, argc, argv, &status)) {
         Error err;
-        settings.hosts =
-            (HostSettings){workers_serial(&scratch), .script = script_options(&assets)};
+        settings.hosts = (HostSettings){workers_serial(&scratch),
+                                        .script = script_options(&assets, limits_default())};
         settings.events = print_events ? &events : NULL;
         if (!settings.world && (settings.script || serving.listen.count))
             settings.world = "main";

@@ -1,11 +1,10 @@
-#include <string.h>
-#include <strings.h>
-
 #include "asset/clip_fit.h"
 #include "asset/file.h"
+#include "asset/glb_copy.h"
 #include "asset/glb_text.h"
 #include "asset/glb_write.h"
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/retarget_options.h"
 
@@ -13,6 +12,7 @@ typedef struct {
     const char *source, *model, *output;
     TextList clips;
     FitSettings settings;
+    bool no_meshes;
 } Request;
 
 /* Sets a flag for each of the source's clips. */
@@ -53,8 +53,10 @@ static bool fit_clips(Arena *arena, const Request *request, const Model *source,
         ModelAnimation *clip = &clips[(*count)++];
         *clip = source->animations[i];
         progress_show(&progress, (double)i / source->animation_count, clip->name);
-        done = clip_fit(arena, model, source, &settings, clip, err) ||
-               FAIL_IN(err, "the clip '%.100s' does not fit: ", clip->name ? clip->name : "");
+        done =
+            clip_fit(arena, model, source, &settings, clip, err) ||
+            FAIL_IN(err,
+                    "the clip '%.100s' does not fit: ", clip->name ? clip->name : request->source);
     }
     progress_end(&progress);
     return done;
@@ -68,13 +70,15 @@ static bool write_clips(Arena *arena, const Request *request, const Model *sourc
     if (!fit_clips(arena, request, source, model, clips, &count, err))
         return false;
     Buffer file = {0};
-    glb_write(&file, model, clips, count);
-    const char *ending = strrchr(request->output, '.');
-    bool as_text = ending && strcasecmp(ending, ".gltf") == 0;
-    bool done = (!as_text || glb_to_text(&file, err)) &&
+    if (request->no_meshes)
+        glb_write(&file, model, clips, count);
+    bool done = (request->no_meshes ||
+                 glb_copy(&file, model,
+                          &(GlbChanges){.animations = clips, .animation_count = count}, err)) &&
+                (!path_has_ending(request->output, ".gltf") || glb_to_text(&file, err)) &&
                 file_write(request->output, buffer_bytes(&file), err);
-    buffer_add_format(report, "Wrote %d clip%s, %zu bytes", count, count == 1 ? "" : "s",
-                      file.size);
+    buffer_add_format(report, "Wrote %s: %d clip%s, %zu bytes", request->output, count,
+                      count == 1 ? "" : "s", file.size);
     buffer_free(&file);
     return done;
 }
@@ -85,7 +89,9 @@ static int retarget(Arena *arena, const Request *request)
     Buffer report = {0};
     Model *source = model_load(request->source, &err);
     Model *model = source ? model_load(request->model, &err) : NULL;
-    bool done = model && write_clips(arena, request, source, model, &report, &err);
+    bool done = model && output_spares_model(request->output, source, &err) &&
+                output_spares_model(request->output, model, &err) &&
+                write_clips(arena, request, source, model, &report, &err);
     model_free(source);
     model_free(model);
     if (done)
@@ -99,23 +105,22 @@ static int run_retarget(const Command *command, int argc, char **argv)
     Request request = {0};
     FitOptions given = {0};
     const Option options[] = {
-        {"SOURCE", .help = "the clips: " MODEL_FILE_KINDS, .required = true,
+        {"SOURCE", .help = "The clips: " MODEL_FILE_KINDS, .required = true,
          .text = &request.source},
-        {"MODEL", .help = "the body that is to play them", .required = true,
+        {"MODEL", .help = "The body that is to play them", .required = true,
          .text = &request.model},
-        {"-o", "OUT", "the .glb or .gltf file to write", .required = true, .text = &request.output},
-        {"--clip", "NAME", "only this clip; may be repeated, as may the next three",
-         .texts = &request.clips},
-        {"--map", "NAME=JOINT[,JOINT...]", "a bone, part or chain of MODEL",
+        {"-o", "OUT", "The .glb or .gltf file to write", .required = true, .text = &request.output},
+        {"--clip", "NAME", "Only this clip", .texts = &request.clips},
+        {"--avatar", "NAME=JOINTS", "A bone, part or chain of MODEL, with commas between joints",
          .texts = &given.model_map},
-        {"--source-map", "NAME=JOINT[,JOINT...]", "the same for SOURCE",
-         .texts = &given.source_map},
-        {"--correct", "JOINT=X,Y,Z[@T]",
-         "turn a bone or joint by degrees about the body's axes, at T seconds",
-         .texts = &given.corrections},
-        {"--mirror", .help = "swap left and right", .flag = &request.settings.mirror},
-        {"--no-ground", .help = "do not hold the feet to the floor",
+        {"--source-avatar", "NAME=JOINTS", "The same for SOURCE", .texts = &given.source_map},
+        {"--correction", "JOINT=X,Y,Z[@T]",
+         "Turn it by degrees about the body's axes, at T seconds", .texts = &given.corrections},
+        {"--mirror", .help = "Swap left and right", .flag = &request.settings.mirror},
+        {"--no-ground", .help = "Do not hold the feet to the floor",
          .flag = &request.settings.floats},
+        {"--no-meshes", .help = "Write only the skeleton and the clips",
+         .flag = &request.no_meshes},
         {0},
     };
     Arena arena = {0};
@@ -124,6 +129,10 @@ static int run_retarget(const Command *command, int argc, char **argv)
     if (options_parse(command, options, argc, argv, &status)) {
         if (!fit_options_read(&arena, &given, &request.settings, &err))
             status = command_misused(command, "%s", err.message);
+        else if (!path_has_ending(request.output, ".glb") &&
+                 !path_has_ending(request.output, ".gltf") &&
+                 !path_has_ending(request.output, ".vrm"))
+            status = command_misused(command, "it writes glTF, so end OUT with .glb or .gltf");
         else if (file_is_same(request.output, request.source) ||
                  file_is_same(request.output, request.model))
             status = command_misused(command, "OUT would replace a file that is being read");
@@ -136,5 +145,5 @@ static int run_retarget(const Command *command, int argc, char **argv)
     return status;
 }
 
-const Command retarget_command = {"retarget", "Write clips of one body as glTF for another",
-                                  run_retarget};
+const Command retarget_command = {
+    "retarget", "Write a model as glTF, with the clips of another body", run_retarget};

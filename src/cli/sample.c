@@ -4,6 +4,7 @@
 #include "asset/model.h"
 #include "base/json_write.h"
 #include "cli/commands.h"
+#include "cli/model_option.h"
 #include "pose/batch.h"
 #include "pose/compact.h"
 
@@ -123,11 +124,11 @@ static int run_sample(const Command *command, int argc, char **argv)
 {
     Request request = {.clip_index = -1};
     const Option options[] = {
-        {"FILE", .help = MODEL_FILE_KINDS, .required = true, .text = &request.path},
-        {"--clip", "NAME", "the clip to sample", .text = &request.clip_name},
-        {"--clip-index", "N", "or its place in the file, from 0", .integer = &request.clip_index,
+        model_option(&request.path),
+        {"--clip", "NAME", "The clip to sample", .text = &request.clip_name},
+        {"--clip-index", "N", "Or its place in the file, from 0", .integer = &request.clip_index,
          .most = INT_MAX},
-        {"--time", "T", "seconds on the file's time line, clamped to the clip", .required = true,
+        {"--time", "T", "Seconds on the file's time line, clamped to the clip", .required = true,
          .number = &request.time},
         {0},
     };

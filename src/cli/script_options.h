@@ -21,18 +21,10 @@ static inline Option limit_option(Limits *limits)
 static inline Option hair_device_option(const char **choice)
 {
     return (Option){"--hair-device", "DEVICE",
-                    "For cosmetic hair: cpu (the default), opencl or opencl:NAME", .text = choice};
+                    "For cosmetic hair: cpu, opencl or opencl:NAME (default: cpu)", .text = choice};
 }
 
-static inline ScriptOptions script_options(const TextList *assets)
+static inline ScriptOptions script_options(const TextList *assets, Limits limits)
 {
-    return (ScriptOptions){assets->items, assets->count, .log = log_for_world,
-                           .limits = limits_default()};
-}
-
-static inline ScriptOptions limited_script_options(const TextList *assets, const Limits *limits)
-{
-    ScriptOptions options = script_options(assets);
-    options.limits = *limits;
-    return options;
+    return (ScriptOptions){assets->items, assets->count, .log = log_for_world, .limits = limits};
 }

@@ -8,6 +8,8 @@
 #include "server/server.h"
 #include "server/vmc.h"
 
+enum { SAVE_SECONDS = 30, FLEET_SAVE_SECONDS = 5 };
+
 static bool check_web(const ServerSettings *settings, Error *err)
 {
     const WebSettings *web = &settings->web;
@@ -53,7 +55,7 @@ static int serve(const Command *command, ServerSettings *settings, TextList *lis
 int serve_playback(const Command *command, Playback *playback, ReplayServing *serving)
 {
     ServerSettings settings = {serving->path, .paused = serving->paused, .playback = playback,
-                               .script_options = script_options(&(TextList){0})};
+                               .script_options = script_options(&(TextList){0}, limits_default())};
     return serve(command, &settings, &serving->listen);
 }
 
@@ -82,10 +84,9 @@ static int join_fleet(const Command *command, ServerSettings *settings, const ch
         return command_misused(command, "--nats: %s", err.message);
     if (settings->state)
         return command_misused(command, "a fleet keeps its saves in NATS, so leave out --state");
-    if (!(fleet->lease >= 0.5 && fleet->lease <= 3600))
-        return command_misused(command, "--nats-lease needs 0.5 to 3600 seconds");
-    if (!(fleet->save_interval >= 0.05 && fleet->save_interval <= 1e6))
-        return command_misused(command, "--nats-save-every needs 0.05 to 1000000 seconds");
+    if (settings->save_interval == 0)
+        return command_misused(command, "a fleet needs its saves, so --save-every cannot be 0");
+    fleet->save_interval = settings->save_interval;
     settings->extension = fleet_new(fleet, &err);
     return settings->extension ? EXIT_SUCCESS : command_failed(&err);
 }
@@ -106,39 +107,37 @@ static bool parse(const Command *command, int argc, char **argv, Given *given, i
         {"FILE", .help = "A Lua script, or a model to serve with a state for each clip",
          .required = true, .text = &given->settings.script},
         {"--listen", "ADDR",
-         "unix:PATH, or tcp://, http:// or https:// and HOST:PORT (default: ports 7420 and 7421)",
+         "Serve at unix:PATH, or tcp|http|https://HOST:PORT (default: TCP 7420, HTTP 7421)",
          .texts = &given->listen},
         {"--paused", .help = "Start worlds stopped, so that a client owns the clock",
          .flag = &given->settings.paused},
-        {"--threads", "N", "Threads for ticks and requests (default: one per core)",
-         .integer = &given->threads, .least = 1, .most = MOST_THREADS},
         {"--watch", .help = "Reload when a script, module or model changes",
          .flag = &given->settings.watch},
+        assets_option(&given->assets),
+        {"--threads", "N", "Threads for ticks and requests (default: one per core)",
+         .integer = &given->threads, .least = 1, .most = MOST_THREADS},
+        limit_option(&given->limits),
         {"--stop-on-eof", .help = "Stop when standard input, a pipe from the parent, is closed",
          .flag = &given->settings.stop_on_eof},
+        {"--state", "DIR", "Save the worlds there, and resume those that are",
+         .text = &given->settings.state},
+        {"--save-every", "SECONDS", "Between saves, or 0 for never (default: 30; with --nats, 5)",
+         .number = &given->settings.save_interval, .most = 1e6},
+        {"--record", "FILE", "Write a recording, for 'animd replay'",
+         .text = &given->settings.record},
+        {"--hash-every", "TICKS", "Between the recording's hashes (default: 1)",
+         .integer = &given->settings.hash_interval, .least = 1, .most = 1e6, .needs = "--record"},
+        {"--nats", "ADDR", "Join a fleet: nats:// or tls://, and HOST:PORT[/FLEET]",
+         .text = &given->nats},
+        {"--nats-lease", "SECONDS", "Of silence, until others take its worlds (default: 4)",
+         .number = &given->fleet.lease, .least = 0.5, .most = 3600, .needs = "--nats"},
+        {"--nats-replicas", "N", "Copies that a new fleet keeps in JetStream (default: 1)",
+         .integer = &given->fleet.replicas, .least = 1, .most = 5, .needs = "--nats"},
         {"--vmc", "DEST", "Send an actor to a VMC receiver: [ACTOR@]HOST[:PORT]",
          .texts = &given->vmc},
         {"--vmc-rate", "HZ", "VMC frames a second (default: 60)", .integer = &given->vmc_rate,
-         .least = 1, .most = 1000},
-        {"--state", "DIR", "Save the worlds there, and resume those that are",
-         .text = &given->settings.state},
-        {"--save-every", "SECONDS", "Between saves; 0 for never (default: 30)",
-         .integer = &given->settings.save_interval, .least = 0, .most = 1000000},
-        {"--record", "FILE", "Write a recording, for 'animd replay'",
-         .text = &given->settings.record},
-        {"--record-every", "N", "Ticks between the recording's hashes (default: 1)",
-         .integer = &given->settings.hash_interval, .least = 1, .most = 1000000},
-        {"--nats", "URL", "Join a fleet: nats:// or tls://, and HOST:PORT[/FLEET]",
-         .text = &given->nats},
-        {"--nats-lease", "SECONDS", "Of silence, until others take its worlds (default: 4)",
-         .number = &given->fleet.lease},
-        {"--nats-save-every", "SECONDS", "Between saves of the fleet's worlds (default: 5)",
-         .number = &given->fleet.save_interval},
-        {"--nats-replicas", "N", "Copies that a new fleet keeps in JetStream (default: 1)",
-         .integer = &given->fleet.replicas, .least = 1, .most = 5},
+         .least = 1, .most = 1000, .needs = "--vmc"},
         hair_device_option(&given->hair_device),
-        assets_option(&given->assets),
-        limit_option(&given->limits),
         {"--token-file", "FILE", "The token that gives control (default: $ANIMD_TOKEN)",
          .text = &given->settings.token_file},
         {"--watch-token-file", "FILE",
@@ -149,9 +148,10 @@ static bool parse(const Command *command, int argc, char **argv, Given *given, i
         {"--tls-key", "FILE", "Its PEM key", .text = &given->settings.web.key},
         {"--allow-origin", "ORIGIN", "Another site whose pages may connect",
          .texts = &given->origins},
-        {"--log-level", "LEVEL", "debug, info (the default), warning or error",
+        {"--log-level", "LEVEL", "The least to log: debug, info, warning or error (default: info)",
          .text = &given->log_level},
-        {"--log-format", "FORMAT", "text (the default) or json", .text = &given->log_format},
+        {"--log-format", "FORMAT", "Of the log: text or json (default: text)",
+         .text = &given->log_format},
         {0},
     };
     return options_parse(command, options, argc, argv, status);
@@ -161,12 +161,18 @@ static int open_and_serve(const Command *command, Given *given)
 {
     ServerSettings *settings = &given->settings;
     settings->threads = (int)given->threads;
-    settings->script_options = limited_script_options(&given->assets, &given->limits);
+    settings->script_options = script_options(&given->assets, given->limits);
     settings->web.origins = given->origins.items;
     settings->web.origin_count = given->origins.count;
     Error err;
     if (!log_configure(given->log_level, given->log_format, &err))
         return command_misused(command, "%s", err.message);
+    if (settings->save_interval < 0)
+        settings->save_interval = given->nats ? FLEET_SAVE_SECONDS : SAVE_SECONDS;
+    else if (!settings->state && !given->nats)
+        return command_misused(command, "--save-every does nothing without --state or --nats");
+    else if (settings->save_interval > 0 && settings->save_interval < 0.05)
+        return command_misused(command, "--save-every needs at least 0.05 seconds");
     if (settings->stop_on_eof && uv_guess_handle(STDIN_FILENO) != UV_NAMED_PIPE)
         return command_misused(command, "--stop-on-eof needs a pipe as standard input");
     int status = open_vmc(command, settings, &given->vmc, given->vmc_rate);
@@ -179,8 +185,8 @@ static int open_and_serve(const Command *command, Given *given)
 
 static int run(const Command *command, int argc, char **argv)
 {
-    Given given = {.settings = {.hash_interval = 1, .save_interval = 30},
-                   .fleet = {.lease = 4, .save_interval = 5, .replicas = 1},
+    Given given = {.settings = {.hash_interval = 1, .save_interval = -1},
+                   .fleet = {.lease = 4, .replicas = 1},
                    .limits = limits_default(),
                    .vmc_rate = VMC_DEFAULT_RATE};
     int status;
@@ -197,4 +203,4 @@ static int run(const Command *command, int argc, char **argv)
     return status;
 }
 
-const Command serve_command = {"serve", "Run a script as the world \"main\"", run};
+const Command serve_command = {"serve", "Run a script or a model as the world \"main\"", run};

@@ -14,9 +14,9 @@ typedef struct {
     bool stop_on_eof;   /* of standard input, which is a pipe */
     const char *record; /* the file to record in, or NULL */
     long hash_interval;
-    const char *state;  /* the folder to save worlds in, or NULL */
-    long save_interval; /* seconds */
-    Playback *playback; /* of `script`, if that is a recording */
+    const char *state;    /* the folder to save worlds in, or NULL */
+    double save_interval; /* seconds */
+    Playback *playback;   /* of `script`, if that is a recording */
     Simd simd;
     struct HairDevice *hair_device; /* may be NULL */
     ScriptOptions script_options;

@@ -15,8 +15,6 @@
 #include "server/log.h"
 #include "server/save_names.h"
 
-static const uint64_t SECOND = 1000000000;
-
 /* What file_read will take. */
 static const size_t LARGEST_SAVE = (size_t)2047 << 20;
 
@@ -44,11 +42,13 @@ static bool lock_folder(StateFolder *folder, Error *err)
 {
     if ((mkdir(folder->path, 0700) != 0 && errno != EEXIST) ||
         access(folder->path, R_OK | W_OK) != 0)
-        return FAIL(err, "%s", strerror(errno));
+        return file_fail_to_create(folder->path, err);
     folder->entries = opendir(folder->path);
     if (folder->entries && flock(dirfd(folder->entries), LOCK_EX | LOCK_NB) == 0)
         return true;
-    return FAIL(err, "%s", errno == EWOULDBLOCK ? "another daemon is using it" : strerror(errno));
+    if (errno == EWOULDBLOCK)
+        return FAIL(err, "another daemon is using it; give each a folder of its own");
+    return FAIL(err, "%s", errno == ENOTDIR ? "it is a file; name a folder" : strerror(errno));
 }
 
 /* Those of file_write, which a crash has left behind. */
@@ -60,10 +60,10 @@ static void remove_drafts(const StateFolder *folder)
     }
 }
 
-StateFolder *state_folder_open(const char *path, long interval, Threads *threads, Error *err)
+StateFolder *state_folder_open(const char *path, double interval, Threads *threads, Error *err)
 {
     StateFolder *folder = memory_new(sizeof *folder);
-    *folder = (StateFolder){memory_copy_text(path), .interval = (uint64_t)interval * SECOND,
+    *folder = (StateFolder){memory_copy_text(path), .interval = (uint64_t)(interval * 1e9),
                             .threads = threads};
     uv_mutex_init(&folder->lock);
     folder->writer = lock_folder(folder, err) ? threads_new(1, err) : NULL;

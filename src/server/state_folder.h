@@ -15,7 +15,7 @@ typedef struct {
 } Stored;
 
 /* Makes the folder if need be, and locks it. `interval` is in seconds, and 0 is never. */
-StateFolder *state_folder_open(const char *path, long interval, Threads *threads, Error *err);
+StateFolder *state_folder_open(const char *path, double interval, Threads *threads, Error *err);
 
 /* Waits for what is under way. From then on only state_folder_save_now stores anything. */
 void state_folder_drain(StateFolder *folder);

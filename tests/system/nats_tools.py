@@ -182,7 +182,7 @@ class Fleet:
 
     def join(self, *flags, lease=60, save_every=1000, url=None, **options):
         daemon = self.serve(self.script, "--nats", url or self.server.url, "--nats-lease", lease,
-                            "--nats-save-every", save_every, "--threads", 2, *flags, paused=False,
+                            "--save-every", save_every, "--threads", 2, *flags, paused=False,
                             **options)
         self.daemons[daemon.wait_for_log(r"joined the fleet .* as daemon (\w+)")[0]] = daemon
         return daemon

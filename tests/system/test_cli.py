@@ -9,7 +9,8 @@ from gltf_builder import run, run_json
 from harness import TIMEOUT, Client
 from small_world import SCRIPT
 
-COMMANDS = ["serve", "check", "inspect", "sample", "call", "watch", "bench"]
+COMMANDS = ["serve", "check", "call", "watch", "replay", "inspect", "sample", "pack", "bake",
+            "retarget", "bench", "limits"]
 ANY_PORT = ["--listen", "tcp://127.0.0.1:0"]
 CROWD = ["--character", "figure", "--actors", 20, "--ticks", 10]
 LOADERS = {"serve": ANY_PORT, "check": [], "bench": CROWD}
@@ -23,7 +24,7 @@ def complaint(result, status):
 def test_help_and_version_go_to_standard_output(animd):
     result = run(animd, "--help")
     assert (result.returncode, result.stderr) == (0, "")
-    assert set(re.findall(r"^  (\w+) ", result.stdout, re.MULTILINE)) >= set(COMMANDS)
+    assert set(re.findall(r"^  (\w+) ", result.stdout, re.MULTILINE)) == set(COMMANDS)
     assert re.fullmatch(r"animd \d+\.\d+\.\d+\n", run(animd, "--version").stdout)
 
 

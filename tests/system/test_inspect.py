@@ -18,6 +18,7 @@ def test_json_lists_joints_clips_and_morphs(animd, tmp_path):
     report = inspect(animd, small_character().save(tmp_path / "a.glb"))
     assert not report.pop("avatar")["humanoid"]
     assert report == {
+        "span": 0,
         "root_joint": "arm",
         "joints": [{"name": "root", "node": 0, "parent": None, "skin": False, "animated": False,
                     "position": [0, 1, 0], **still},

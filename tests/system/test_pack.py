@@ -176,7 +176,7 @@ def test_nonsense_with_a_good_checksum_plays_or_is_refused(animd, tmp_path):
 
 
 @pytest.mark.parametrize("arguments, status, message", [
-    ("-o out.pack --error 0", 2, "--error must be"),
+    ("-o out.pack --error 0", 2, "from 1e-09 to 1000"),
     ("-o out.pack --error 1e-9", 1, "animations[0]: cannot be kept within 1e-09 m"),
     ("-o arm.glb", 1, "arm.glb: is part of the input"),
     ("-o no/out.pack", 1, "no/out.pack"),

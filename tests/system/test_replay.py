@@ -117,7 +117,7 @@ def test_the_file_is_as_its_description_says(short_match):
     (8, "differs at tick 16, the first with a hash since tick 8; ")])
 def test_an_edited_script_differs_at_the_first_tick_that_it_changes(short_match, replay, tmp_path,
                                                                     every, verdict):
-    short_match("--record-every", every)
+    short_match("--hash-every", every)
     edited = tmp_path / "elsewhere/edited.lua"
     edited.parent.mkdir()
     edited.write_text("-- only a comment\n" + SCRIPT)

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from gltf_builder import inspect, run, small_character, turn
-from gltf_reference import degrees_between, multiply
+from gltf_reference import Reference, degrees_between, multiply
 from humanoids import (A_POSE, IDENTITY, LIMBS, Humanoid, Motion, degrees_apart, direction, inverse,
                        rotate, sole_height)
 from khronos import assert_valid
@@ -101,6 +101,23 @@ def test_31_keys_over_a_second_keep_their_length_and_ends(animd, tmp_path, name)
     assert motion.times == pytest.approx(np.linspace(0, 1, 31))
     assert limb_error(model, motion.at(0), poses[0]) < 0.01
     assert limb_error(model, motion.at(1), poses[-1]) < 0.01
+
+
+@pytest.mark.parametrize("name", ["out.glb", "out.gltf"])
+def test_the_models_meshes_come_along_unless_refused(animd, examples, tmp_path, name):
+    source, model = examples / "mannequin.glb", examples / "mannequin_stout.glb"
+    whole = retarget(animd, tmp_path, source, model, "--clip", "wave", name=name)
+    bare = retarget(animd, tmp_path, source, model, "--clip", "wave", "--no-meshes", name="b.glb")
+    original = Reference(model)
+
+    def vertices(file):
+        return [file.accessor(index).tolist() for mesh in file.json["meshes"]
+                for primitive in mesh["primitives"] for index in primitive["attributes"].values()]
+    assert vertices(whole.file) == vertices(original) != vertices(bare.file)
+    assert whole.file.json["materials"] == original.json["materials"]
+    assert [clip["name"] for clip in whole.file.json["animations"]] == ["wave"]
+    assert whole.at(0.7)["rightHand"]["position"] == pytest.approx(
+        bare.at(0.7)["rightHand"]["position"], abs=1e-6)
 
 
 def test_steps_stay_sudden_and_a_single_key_stays_a_pose(animd, tmp_path):
@@ -233,8 +250,9 @@ def spread(joints, side, x):
 
 def test_corrections_are_fixed_or_keyframed_and_follow_the_body(animd, serve, tmp_path):
     source, model = Humanoid().clip("moves", [ARMS_DOWN] * 2), Humanoid("unreal", A_POSE, seed=11)
-    offline = retarget(animd, tmp_path, source, model, "--correct", "left_upper_arm=0,0,15",
-                       "--correct", "upperarm_r=0,0,0@0.1", "--correct", "upperarm_r=0,0,-30@0.4")
+    offline = retarget(animd, tmp_path, source, model, "--correction", "left_upper_arm=0,0,15",
+                       "--correction", "upperarm_r=0,0,0@0.1",
+                       "--correction", "upperarm_r=0,0,-30@0.4")
     stage = Stage(serve(playing(
         """from = "source.glb", corrections = {
              upperarm_r = { { 0.1, anim.quat() }, { 0.4, anim.turn(-30, { 0, 0, 1 }) } } }""",
@@ -259,8 +277,8 @@ def snake(prefix, count, length):
 def test_creatures_share_clips_through_their_own_chains(animd, serve, tmp_path):
     pose = {"s1": turn(Y, 30), "s2": turn(Y, 30), "move": 0, "travel": Z}
     source, model = snake("a", 3, 1).clip("moves", [pose] * 2), snake("b", 5, 3)
-    offline = retarget(animd, tmp_path, source, model, "--map", "body=b0,b4",
-                       "--source-map", "body=a0,a2")
+    offline = retarget(animd, tmp_path, source, model, "--avatar", "body=b0,b4",
+                       "--source-avatar", "body=a0,a2")
     stage = Stage(serve(playing('from = "source.glb", avatar = { body = { "a0", "a2" } }',
                                 'avatar = { body = { "b0", "b4" } },')))
     for joints in (offline.at(0), stage.pose("model")["joints"]):
@@ -287,7 +305,8 @@ def test_a_skeleton_that_cannot_be_mapped_has_its_missing_parts_named(animd, tmp
         result = run(animd, *words)
         assert result.returncode == 1 and "model.glb has no left_arm, right_leg\n" in result.stderr
     assert not (tmp_path / "out.glb").exists()
-    motion = retarget(animd, tmp_path, source, model, "--map", "left_arm=", "--map", "right_leg=")
+    motion = retarget(animd, tmp_path, source, model, "--avatar", "left_arm=",
+                      "--avatar", "right_leg=")
     wanted = Humanoid().place(random_pose(0))
     assert degrees_apart(direction(motion.at(0), "thigh_l", "calf_l"),
                          wanted["left_lower_leg"][0] - wanted["left_upper_leg"][0]) < 0.01
@@ -303,12 +322,12 @@ def pair(tmp_path_factory):
 
 @pytest.mark.parametrize("flags, status, message", [
     (["--clip", "move"], 1, "no clip 'move'; did you mean 'moves'?"),
-    (["--map", "left_hand=hand_x"], 1, "left_hand: no joint 'hand_x'; did you mean"),
-    (["--map", "left_hand"], 2, "a map is NAME=JOINT"),
-    (["--correct", "left_uper_arm=0,0,1"], 1, "did you mean 'left_upper_arm'?"),
-    *((["--correct", f"head={key}"], 2, "a correction is JOINT=X,Y,Z")
+    (["--avatar", "left_hand=hand_x"], 1, "left_hand: no joint 'hand_x'; did you mean"),
+    (["--avatar", "left_hand"], 2, "a map is NAME=JOINT"),
+    (["--correction", "left_uper_arm=0,0,1"], 1, "did you mean 'left_upper_arm'?"),
+    *((["--correction", f"head={key}"], 2, "a correction is JOINT=X,Y,Z")
       for key in ("1,2", "1,2,3,4", "1,2,nan", "1,2,3@", "1,2,3@-1")),
-    (["--correct", "head=0,0,1@1", "--correct", "head=0,0,1@0"], 2, "in order of time"),
+    (["--correction", "head=0,0,1@1", "--correction", "head=0,0,1@0"], 2, "in order of time"),
 ])
 def test_wrong_flags_are_explained(animd, pair, flags, status, message):
     result = run(animd, "retarget", "source.glb", "model.glb", "-o", "out.glb", *flags, cwd=pair)

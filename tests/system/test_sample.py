@@ -126,7 +126,7 @@ def test_time_is_clamped_to_the_clip(animd, character):
     ("--time 0", 2, "either --clip or --clip-index"),
     ("--clip reach --clip-index 0 --time 0", 2, "either --clip or --clip-index"),
     ("--clip-index -1 --time 0", 2, "--clip-index needs a whole number"),
-    ("--clip reach", 2, "--time is missing"),
+    ("--clip reach", 2, "--time T is missing"),
     ("--clip reach --time nan", 2, "--time needs a finite number"),
 ])
 def test_a_bad_request_says_what_is_wrong(animd, character, arguments, status, message):

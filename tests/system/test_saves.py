@@ -322,7 +322,8 @@ def test_a_failure_to_write_is_reported_and_the_world_runs_on(start, small_world
     (state / "main.save").unlink()
     (state / "main.save").mkdir()
     error = client.refusal("world.save")
-    assert (error.code, error.message) == (-32001, f"cannot write {state}/main.save: is a folder")
+    assert error.code == -32001
+    assert error.message.startswith(f"cannot write {state}/main.save: is a folder")
     client.step()
     assert daemon.stop() == 1
 

@@ -52,7 +52,7 @@ export class Fleet {
 
   async join(lease = "60") {
     const places = ["--assets", join(ROOT, "examples"), "--listen", "tcp://127.0.0.1:0"];
-    const nats = ["--nats", this.url, "--nats-lease", lease, "--nats-save-every", "1000"];
+    const nats = ["--nats", this.url, "--nats-lease", lease, "--save-every", "1000"];
     const words = ["serve", "world.lua", "--paused", ...places, ...nats];
     const daemon = await this.run(PROGRAM, words, "joined the fleet");
     daemon.address = /listening on (\S+)/.exec(daemon.log)[1];

@@ -1,24 +1,25 @@
-/* Copies a glTF document without its animations, or the data that only they use. Nodes, meshes,
- * skins and extensions keep their indexes, so whatever understood the original understands this. */
+#include "asset/glb_copy.h"
+
 #include <string.h>
 
 #include "asset/file.h"
-#include "asset/glb_builder.h"
+#include "asset/glb_write.h"
 #include "asset/gltf.h"
-#include "asset/pack.h"
 #include "asset/uri.h"
 #include "base/json_write.h"
 #include "base/text.h"
+#include "base/version.h"
 
 typedef struct {
     Gltf *gltf;
-    const char *meshes_name;
-    Pack *pack;
+    const Model *model;
+    const GlbChanges *changes;
+    Buffer *out;
     cJSON *document, *accessors, *views;
     int *new_accessors, *new_views; /* for each of the original's, 1 + its index here, or 0 */
     int accessor_count, view_count;
     Buffer inside;
-    Buffer *data; /* where views are being put: `inside`, or the pack's meshes */
+    Buffer *data; /* where views are being put: `inside`, or the file of meshes */
 } Scene;
 
 static cJSON *member(cJSON *object, const char *key)
@@ -121,7 +122,7 @@ static const char *image_type(Bytes bytes)
     return NULL;
 }
 
-/* The pack may be written to another folder. An image that cannot be read keeps its URI. */
+/* The copy may be written to another folder. An image that cannot be read keeps its URI. */
 static void embed_image(Scene *scene, cJSON *image)
 {
     Arena *scratch = &scene->gltf->scratch;
@@ -141,7 +142,7 @@ static void embed_image(Scene *scene, cJSON *image)
     cJSON_AddNumberToObject(image, "bufferView", add_view(scene, bytes, NULL));
 }
 
-/* The daemon needs the skins, so they stay inside the pack. */
+/* The daemon needs the skins, so they stay inside. */
 static bool keep_data(Scene *scene, Error *err)
 {
     static const char *const skins[] = {"skins", "*", "inverseBindMatrices", NULL};
@@ -153,8 +154,8 @@ static bool keep_data(Scene *scene, Error *err)
     scene->data = &scene->inside;
     if (!keep_accessors_at(scene, scene->document, skins, err))
         return false;
-    if (scene->meshes_name)
-        scene->data = &scene->pack->meshes;
+    if (scene->changes->meshes_name)
+        scene->data = scene->changes->meshes;
     for (int i = 0; i < COUNT_OF(drawn); i++) {
         if (!keep_accessors_at(scene, scene->document, drawn[i], err))
             return false;
@@ -217,22 +218,52 @@ static void write_and_delete(Buffer *out, const char *key, cJSON *list)
 
 static void write_buffers(Buffer *out, const Scene *scene)
 {
-    const Buffer *buffers[] = {&scene->inside, &scene->pack->meshes};
+    const Buffer *buffers[] = {&scene->inside, scene->changes->meshes};
     cJSON *list = cJSON_CreateArray();
     for (int i = 0; i < COUNT_OF(buffers); i++) {
-        if (!buffers[i]->size)
+        if (!buffers[i] || !buffers[i]->size)
             continue;
         cJSON *buffer = cJSON_CreateObject();
         cJSON_AddNumberToObject(buffer, "byteLength", (double)buffers[i]->size);
         if (buffers[i] != &scene->inside)
-            cJSON_AddStringToObject(buffer, "uri",
-                                    text_percent_encode(&scene->gltf->scratch, scene->meshes_name));
+            cJSON_AddStringToObject(
+                buffer, "uri",
+                text_percent_encode(&scene->gltf->scratch, scene->changes->meshes_name));
         cJSON_AddItemToArray(list, buffer);
     }
     write_and_delete(out, "buffers", list);
 }
 
-static void write_document(Buffer *out, const Scene *scene)
+/* Each list has the items that were kept, and then those of the new animations. */
+static void write_joined(Buffer *out, const char *key, cJSON *kept, Buffer *added)
+{
+    Buffer items = {0};
+    for (const cJSON *item = kept->child; item; item = item->next)
+        write_value(&items, NULL, item);
+    if (added->size)
+        json_verbatim(&items, NULL, buffer_bytes(added));
+    glb_write_list(out, key, &items);
+    buffer_free(&items);
+    buffer_free(added);
+    cJSON_Delete(kept);
+}
+
+static void write_animations_and_data(Buffer *out, Scene *scene)
+{
+    GlbBuilder glb = {*out, .binary = scene->inside, .accessor_count = scene->accessor_count,
+                      .view_count = scene->view_count};
+    while (scene->changes->animation_count && glb.binary.size % 4)
+        buffer_add_byte(&glb.binary, 0);
+    glb_write_animations(&glb, scene->model, scene->changes->animations,
+                         scene->changes->animation_count);
+    *out = glb.json;
+    scene->inside = glb.binary;
+    write_joined(out, "accessors", scene->accessors, &glb.accessors);
+    write_joined(out, "bufferViews", scene->views, &glb.views);
+    write_buffers(out, scene);
+}
+
+static void write_document(Buffer *out, Scene *scene)
 {
     static const char *const undone[] = {"EXT_meshopt_compression", "KHR_meshopt_compression",
                                          "KHR_animation_pointer", NULL};
@@ -240,7 +271,8 @@ static void write_document(Buffer *out, const Scene *scene)
     const cJSON *root = scene->gltf->root, *child, *asset = json_member(root, "asset");
     json_open_object(out, NULL);
     json_open_object(out, "asset");
-    json_text(out, "generator", PACK_GENERATOR);
+    json_text(out, "generator",
+              scene->changes->generator ? scene->changes->generator : "animd " ANIMD_VERSION);
     cJSON_ArrayForEach (child, asset) {
         if (strcmp(child->string, "generator") != 0)
             write_value(out, child->string, child);
@@ -250,9 +282,7 @@ static void write_document(Buffer *out, const Scene *scene)
         write_value(out, child->string, child);
     for (int i = 0; i < COUNT_OF(lists); i++)
         write_and_delete(out, lists[i], copy_without(json_member(root, lists[i]), undone));
-    write_and_delete(out, "accessors", scene->accessors);
-    write_and_delete(out, "bufferViews", scene->views);
-    write_buffers(out, scene);
+    write_animations_and_data(out, scene);
     json_close_object(out);
 }
 
@@ -271,16 +301,16 @@ static bool copy_scene(Gltf *gltf, void *context, Error *err)
     bool done = keep_data(scene, err);
     Buffer json = {0};
     write_document(&json, scene);
-    glb_write_container(&scene->pack->file, buffer_bytes(&json), buffer_bytes(&scene->inside));
+    glb_write_container(scene->out, buffer_bytes(&json), buffer_bytes(&scene->inside));
     buffer_free(&json);
     buffer_free(&scene->inside);
     cJSON_Delete(scene->document);
     return done;
 }
 
-bool pack_write_scene(const Model *model, const char *meshes_name, Pack *pack, Error *err)
+bool glb_copy(Buffer *out, const Model *model, const GlbChanges *changes, Error *err)
 {
-    Scene scene = {.meshes_name = meshes_name, .pack = pack};
+    Scene scene = {.model = model, .changes = changes, .out = out};
     Model *copy = memory_new(sizeof *copy);
     const char *path = model->files[0];
     Bytes contents = model->as_glb;

@@ -1,0 +1,12 @@
+/* What the commands that read a model have in common. */
+#pragma once
+#include "asset/model.h"
+#include "cli/options.h"
+
+/* A skeleton that spans more metres than this is more likely to be in centimetres. */
+enum { MOST_LIKELY_SPAN = 20 };
+
+static inline Option model_option(const char **path)
+{
+    return (Option){"FILE", .help = "The model: " MODEL_FILE_KINDS, .required = true, .text = path};
+}
