@@ -180,7 +180,7 @@ def test_the_commands_and_the_python_clients_present_a_token(guarded, animd, tmp
     assert "main" in run(animd, *call, ANIMD_TOKEN=WATCH).stdout
     assert run(animd, "watch", "--connect", address, "--frames", "1", "--token-file",
                tmp_path / "token").returncode == 0
-    with pytest.raises((library.RpcError, library.ConnectionLost)):
+    with pytest.raises((library.RpcError, library.ConnectionError)):
         library.Client(address, token="x" * 20)
 
     async def role():
