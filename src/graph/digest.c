@@ -22,13 +22,9 @@ static void list_inputs(Inputs *inputs, const Layer *layer, const State *state)
     for (int depth = 0; depth <= state->depth; depth++)
         add_input(inputs, &layer->states[state->lineage[depth]].speed);
     for (int i = 0; i < tree->node_count; i++) {
-        const Node *node = &tree->nodes[i];
-        if (node->kind != NODE_CLIP && node->kind != NODE_BLEND && node->kind != NODE_RANDOM)
-            add_input(inputs, &node->x);
-        if (node->kind == NODE_BLEND2D)
-            add_input(inputs, &node->y);
-        if (i > 0)
-            add_input(inputs, &node->key);
+        add_input(inputs, &tree->nodes[i].x);
+        add_input(inputs, &tree->nodes[i].y);
+        add_input(inputs, &tree->nodes[i].key);
     }
     for (int i = 0; i < tree->leaf_count; i++)
         add_input(inputs, &tree->leaves[i].speed);

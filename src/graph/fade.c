@@ -12,7 +12,8 @@ static double bezier_at(double first, double second, double t)
     return 3 * u * t * (u * first + t * second) + t * t * t;
 }
 
-double bezier_ease(const double control[4], double x)
+/* The height of a CSS-style cubic Bezier {x1, y1, x2, y2} at `x`, held within 0 to 1. */
+static double bezier_ease(const double control[4], double x)
 {
     double low = 0, high = 1;
     for (int i = 0; i < 30; i++) {

@@ -20,6 +20,3 @@ void fade_advance_inertia(const GraphRun *run, int layer);
 
 void inertia_advance(const GraphRun *run, Inertia *inertia);
 void inertia_release(const GraphRun *run, Inertia *inertia);
-
-/* The height of a CSS-style cubic Bezier {x1, y1, x2, y2} at `x`, held within 0 to 1. */
-double bezier_ease(const double control[4], double x);

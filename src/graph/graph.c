@@ -16,20 +16,10 @@ static int most_ops_of(const Tree *tree, int index)
         sum += ops;
         largest = MAX(largest, ops);
     }
-    switch (node->kind) {
-    case NODE_CLIP:
+    if (node->kind == NODE_CLIP)
         return 1;
-    case NODE_BLEND1D:
-        return MIN(sum, 2 * largest);
-    case NODE_BLEND2D:
-        return MIN(sum, 3 * largest);
-    case NODE_RANDOM:
-        return largest;
-    case NODE_ADDITIVE:
-        return sum + 3;
-    default:
-        return sum;
-    }
+    int playing = node_most_playing(node->kind);
+    return (playing ? MIN(sum, playing * largest) : sum) + (node->kind == NODE_ADDITIVE ? 3 : 0);
 }
 
 static size_t reserve(size_t *size, size_t item_size, int count)

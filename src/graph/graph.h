@@ -6,6 +6,7 @@
 
 enum { NO_STATE = -1, MAX_STATE_DEPTH = 64, MAX_LAYERS = 256 };
 
+/* Saves hold these numbers, so a new kind goes last. */
 typedef enum {
     NODE_CLIP,
     NODE_BLEND,
@@ -16,13 +17,19 @@ typedef enum {
     NODE_ADDITIVE, /* two children: the base, and what is added */
 } NodeKind;
 
+/* The most children that have weight at one time, or 0 if all may. It only keeps recipes small. */
+static inline int node_most_playing(NodeKind kind)
+{
+    return kind == NODE_RANDOM ? 1 : kind == NODE_BLEND1D ? 2 : kind == NODE_BLEND2D ? 3 : 0;
+}
+
 /* Nodes are in depth-first order: the first child follows its parent, and each ends where the next
  * begins. */
 typedef struct {
     NodeKind kind;
     int end;     /* one past the last descendant */
     int leaf;    /* of a clip */
-    Value x, y;  /* what it blends by; x is also an additive node's amount */
+    Value x, y;  /* what it blends by, or constants; x is also an additive node's amount */
     double fade; /* seconds that a select takes to change */
     const BlendSpace *space;
     /* As a child: its weight in a blend or a random pick, its position in a blend1d (ascending), or

@@ -95,7 +95,8 @@ static const Transition *choose(const GraphRun *run, const Layer *layer, const L
     return chosen;
 }
 
-int machine_innermost(const Layer *layer, const LayerState *live, int target)
+/* The innermost state that entering `target` leads to. */
+static int innermost_entered(const Layer *layer, const LayerState *live, int target)
 {
     while (layer->states[target].first_child != NO_STATE) {
         int last = layer->states[target].resume ? layer_last_children(layer, live)[target] : 0;
@@ -145,7 +146,7 @@ void machine_start(const GraphRun *run, int index, int target, int depth)
     layer_memo(run->state, layer)->is_valid = false;
     live->source_count = 1;
     Source *source = layer_current(layer, live);
-    source->state = machine_innermost(layer, live, target);
+    source->state = innermost_entered(layer, live, target);
     source->weight = source->held = 1;
     machine_enter(run, index, depth);
 }
@@ -169,7 +170,7 @@ static void take(const GraphRun *run, int index, const Move *move, Note note)
 {
     const Layer *layer = &run->graph->layers[index];
     LayerState *live = layer_state(run->state, layer);
-    int from = layer_current(layer, live)->state, to = machine_innermost(layer, live, move->target);
+    int from = layer_current(layer, live)->state, to = innermost_entered(layer, live, move->target);
     const State *target = &layer->states[move->target];
     int shared = 0;
     while (shared < target->depth && is_active(layer, live, target->lineage[shared]))

@@ -18,9 +18,6 @@ unsigned machine_blocks(const Graph *graph, const GraphState *state, const Layer
                         const Transition *transition, bool from_any);
 bool test_holds(const Test *test, const double *cells);
 
-/* The innermost state that entering `target` leads to. */
-int machine_innermost(const Layer *layer, const LayerState *live, int target);
-
 /* Leaves the active states of layer `index` from the innermost out to `depth`, on the way to `to`.
  */
 void machine_leave(const GraphRun *run, int index, int depth, const char *to);

@@ -3,7 +3,8 @@
 
 #include "graph/sync.h"
 
-int tree_main_cycle(const Layer *layer, const Source *source)
+/* The one with most weight, of those that are not additive; -1 if there are none. */
+static int heaviest_cycle(const Layer *layer, const Source *source)
 {
     const Tree *tree = source_tree(layer, source);
     if (tree->cycle_count <= 1)
@@ -26,7 +27,7 @@ int tree_main_cycle(const Layer *layer, const Source *source)
 
 Beat tree_beat(const Layer *layer, const Source *source)
 {
-    int cycle = tree_main_cycle(layer, source);
+    int cycle = heaviest_cycle(layer, source);
     if (cycle < 0)
         return (Beat){NULL, NULL};
     return (Beat){&source_tree(layer, source)->cycles[cycle], &source->clocks[cycle]};
@@ -67,7 +68,7 @@ void tree_seek(const Layer *layer, Source *source, double seconds, double tick_r
 
 void tree_seek_beat(const Layer *layer, Source *source, Beat beat, double tick_rate)
 {
-    int index = tree_main_cycle(layer, source);
+    int index = heaviest_cycle(layer, source);
     if (index < 0 || !beat.clock)
         return;
     const Cycle *cycle = &source_tree(layer, source)->cycles[index];
@@ -93,7 +94,7 @@ __attribute__((noinline)) static void move_clocks(const GraphRun *run, const Lay
                                                   Source *source, const Beat *beat, double catch_up)
 {
     const Tree *tree = source_tree(layer, source);
-    int chaser = beat && beat->clock ? tree_main_cycle(layer, source) : -1;
+    int chaser = beat && beat->clock ? heaviest_cycle(layer, source) : -1;
     for (int i = 0; i < tree->cycle_count; i++) {
         const Cycle *cycle = &tree->cycles[i];
         Clock *clock = &source->clocks[i];

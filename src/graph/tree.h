@@ -6,8 +6,7 @@
  * selects move on by. Returns false if one is still on its way. */
 bool tree_weigh(const GraphRun *run, const Layer *layer, Source *source, double dt);
 
-/* The cycle that gives the source its phase, that of its heaviest clip; -1 if it has none. */
-int tree_main_cycle(const Layer *layer, const Source *source);
+/* The clock that gives the source its phase. */
 Beat tree_beat(const Layer *layer, const Source *source);
 
 /* Puts a weighed source `seconds` from its start. */

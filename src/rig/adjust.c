@@ -12,6 +12,13 @@ typedef struct {
     Vec3 growth; /* the scale, less 1 */
 } AdjustState;
 
+static const StateField FIELDS[] = {
+    STATE_FIELD("shift", AdjustState, shift),
+    STATE_FIELD("turn", AdjustState, turn),
+    STATE_FIELD("growth", AdjustState, growth),
+    {0},
+};
+
 static void latch(const PoseStage *stage, void *memory, const Latching *latching)
 {
     const Adjustment *adjustment = stage->part;
@@ -80,7 +87,7 @@ static Stretch stretch(const PoseStage *stage, const void *memory)
 
 void adjustment_make_stage(const Adjustment *adjustment, const Skeleton *skeleton, PoseStage *stage)
 {
-    static const StageKind kind = {"adjust", latch, apply, .stretch = stretch};
+    static const StageKind kind = {"adjust", latch, apply, .stretch = stretch, .fields = FIELDS};
     stage->kind = &kind;
     stage->part = adjustment;
     stage->state_size = sizeof(AdjustState);

@@ -26,12 +26,31 @@ typedef struct {
     Quat tilt;
 } Foot;
 
+static const StateField FOOT_FIELDS[] = {
+    STATE_FIELD("heel", Foot, heel),
+    STATE_FIELD("toe", Foot, toe),
+    STATE_FIELD("slip", Foot, slip),
+    STATE_FIELD("lifted", Foot, lifted),
+    STATE_FIELD("ground", Foot, ground.height),
+    STATE_FIELD("normal", Foot, ground.normal),
+    STATE_FIELD("shift", Foot, shift),
+    STATE_FIELD("tilt", Foot, tilt),
+    {0},
+};
+
 typedef struct {
     float weight;
     float pelvis_floor; /* the height of the floor that the pelvis stands as if on */
     Vec3 pelvis_shift;
     Foot feet[];
 } FeetState;
+
+static const StateField FIELDS[] = {
+    STATE_FIELD("weight", FeetState, weight),
+    STATE_FIELD("pelvis_floor", FeetState, pelvis_floor),
+    STATE_FIELD("pelvis_shift", FeetState, pelvis_shift),
+    {0},
+};
 
 /* One leg on one tick. */
 typedef struct {
@@ -242,7 +261,12 @@ static Stretch stretch(const PoseStage *stage, const void *state)
 
 void feet_make_stage(Feet *feet, const Posing *rest, PoseStage *stage)
 {
-    static const StageKind kind = {"feet", latch, apply, .stretch = stretch};
+    static const StageKind kind = {"feet",
+                                   latch,
+                                   apply,
+                                   .stretch = stretch,
+                                   .fields = FIELDS,
+                                   .items = {FOOT_FIELDS, offsetof(FeetState, feet), sizeof(Foot)}};
     stage->kind = &kind;
     stage->part = feet;
     stage->state_size = sizeof(FeetState) + sizeof(Foot) * (size_t)feet->leg_count;

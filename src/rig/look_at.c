@@ -18,6 +18,14 @@ typedef struct {
     float max_yaw, max_pitch;
 } LookState;
 
+static const StateField FIELDS[] = {
+    STATE_FIELD("goal", LookState, goal.point),
+    STATE_FIELD("weight", LookState, goal.weight),
+    STATE_FIELD("max_yaw", LookState, max_yaw),
+    STATE_FIELD("max_pitch", LookState, max_pitch),
+    {0},
+};
+
 typedef struct {
     double yaw, pitch; /* to the left, and up */
 } Gaze;
@@ -164,7 +172,8 @@ static Quat facing_of(const Posing *rest, int joint, Vec3 forward)
 
 void look_at_make_stage(LookAt *look, const Posing *rest, Vec3 forward, PoseStage *stage)
 {
-    static const StageKind kind = {"look_at", latch, apply, .starts_with_goal = true};
+    static const StageKind kind = {"look_at", latch, apply, .starts_with_goal = true,
+                                   .fields = FIELDS};
     const Skeleton *skeleton = rest->skeleton;
     look->body_facing = facing_of(rest, skeleton->parents[look->joints[0]], forward);
     look->tip_facing = facing_of(rest, look->joints[look->count - 1], forward);

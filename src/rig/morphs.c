@@ -100,6 +100,12 @@ typedef struct {
     float shares[]; /* silence's, then each viseme's; they add up to 1, or to 0 before a latch */
 } VisemesState;
 
+static const StateField VISEMES_FIELDS[] = {
+    STATE_FIELD("weight", VisemesState, weight),
+    {"shares", offsetof(VisemesState, shares), 0},
+    {0},
+};
+
 size_t visemes_state_size(const Visemes *visemes)
 {
     return sizeof(VisemesState) + sizeof(float) * (size_t)(visemes->count + 1);
@@ -135,4 +141,5 @@ static void apply_visemes(const PoseStage *stage, const void *state, const Posin
     }
 }
 
-const StageKind visemes_stage = {"visemes", latch_visemes, apply_visemes, .after_physics = true};
+const StageKind visemes_stage = {"visemes", latch_visemes, apply_visemes, .after_physics = true,
+                                 .fields = VISEMES_FIELDS};

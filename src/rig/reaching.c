@@ -16,6 +16,13 @@ typedef struct {
     Vec3 to_target, to_pole; /* from the root */
 } ReachState;
 
+static const StateField FIELDS[] = {
+    STATE_FIELD("goal", ReachState, goal.point),   STATE_FIELD("weight", ReachState, goal.weight),
+    STATE_FIELD("softness", ReachState, softness), STATE_FIELD("rotation", ReachState, rotation),
+    STATE_FIELD("bend", ReachState, bend),         STATE_FIELD("to_target", ReachState, to_target),
+    STATE_FIELD("to_pole", ReachState, to_pole),   {0},
+};
+
 static Vec3 follow_pole(const ReachState *was, Vec3 to_target, Vec3 to_pole, float seconds)
 {
     Vec3 wanted = vec3_across(to_pole, to_target);
@@ -74,7 +81,8 @@ static void apply(const PoseStage *stage, const void *memory, const Posing *posi
 
 void reaching_make_stage(const Reaching *reaching, const Skeleton *skeleton, PoseStage *stage)
 {
-    static const StageKind kind = {"reach", latch, apply, .starts_with_goal = true};
+    static const StageKind kind = {"reach", latch, apply, .starts_with_goal = true,
+                                   .fields = FIELDS};
     stage->kind = &kind;
     stage->part = reaching;
     stage->state_size = sizeof(ReachState);

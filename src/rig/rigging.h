@@ -4,6 +4,8 @@
  * depends on that and the pose alone, so it waits until someone asks, and can be done again later.
  */
 #pragma once
+#include <stddef.h>
+
 #include "base/memory.h"
 #include "pose/skeleton.h"
 
@@ -24,6 +26,25 @@ typedef struct {
     float shift, growth;
 } Stretch;
 
+/* A member of a stage's state, made of floats, and the key that saves know it by. A table of them
+ * ends with a NULL key. */
+typedef struct {
+    const char *key;
+    size_t offset;
+    size_t size; /* 0 for an array that fills the rest */
+} StateField;
+
+#define STATE_FIELD(key, Type, member)                                                             \
+    {                                                                                              \
+        key, offsetof(Type, member), sizeof((Type *)0)->member                                     \
+    }
+
+/* An array of structs that ends a stage's state. */
+typedef struct {
+    const StateField *fields;
+    size_t offset, size; /* of the first */
+} StateItems;
+
 typedef struct {
     const char *name;
     /* NULL stores the stage's inputs as floats. */
@@ -34,6 +55,9 @@ typedef struct {
     bool starts_with_goal; /* its state does: see rig/aim.h */
     /* NULL if it only turns joints. */
     Stretch (*stretch)(const PoseStage *stage, const void *state);
+    /* With a `latch`, every member of the state. */
+    const StateField *fields;
+    StateItems items;
 } StageKind;
 
 struct PoseStage {

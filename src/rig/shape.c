@@ -10,6 +10,12 @@ typedef struct {
     Vec3 scale;
 } ShapeState;
 
+static const StateField FIELDS[] = {
+    STATE_FIELD("length", ShapeState, length),
+    STATE_FIELD("scale", ShapeState, scale),
+    {0},
+};
+
 static void latch(const PoseStage *stage, void *memory, const Latching *latching)
 {
     const BodyShape *shape = stage->part;
@@ -92,7 +98,7 @@ static float distance_down_to(const Posing *rest, int joint)
 
 void shape_make_stage(BodyShape *shape, const Posing *rest, PoseStage *stage)
 {
-    static const StageKind kind = {"shape", latch, apply, .stretch = stretch};
+    static const StageKind kind = {"shape", latch, apply, .stretch = stretch, .fields = FIELDS};
     const Skeleton *skeleton = rest->skeleton;
     stage->kind = &kind;
     stage->part = shape;

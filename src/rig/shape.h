@@ -2,7 +2,7 @@
 #pragma once
 #include "rig/rigging.h"
 
-enum { SHAPE_LENGTH, SHAPE_SCALE, SHAPE_INPUTS = SHAPE_SCALE + 3 };
+enum { SHAPE_LENGTH, SHAPE_SCALE };
 
 typedef struct {
     const int *joints;

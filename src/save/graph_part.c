@@ -280,15 +280,13 @@ static bool weights_are_possible(const Tree *tree, const NodeWeight *weights)
 {
     for (int index = 0; index < tree->node_count; index++) {
         const Node *node = &tree->nodes[index];
-        int playing = 0, picked = 0;
+        int playing = 0, picked = 0, most = node_most_playing(node->kind);
         for (int child = index + 1; child < node->end; child = tree->nodes[child].end) {
             playing += weights[child].weight != 0;
             picked += weights[child].weight != 0 || weights[child].share != 0;
         }
         if (weights[index].weight < 0 || (weights[index].weight == 0 && playing) ||
-            (node->kind == NODE_BLEND1D && playing > 2) ||
-            (node->kind == NODE_BLEND2D && playing > 3) ||
-            (node->kind == NODE_RANDOM && picked > 1))
+            (most && playing > most) || (node->kind == NODE_RANDOM && picked > 1))
             return false;
     }
     return true;

@@ -1,4 +1,4 @@
-/* A VRM's springs, as scripts/animd/compiler/springs.lua describes them. */
+/* A VRM's springs, as scripts/animd/physics/springs.lua describes them. */
 #include "script/fields.h"
 #include "script/native.h"
 

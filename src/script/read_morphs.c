@@ -1,18 +1,12 @@
 /* The stages that write morph weights, from the compiler's tables. */
-#include "math/exact.h"
 #include "rig/morphs.h"
-#include "script/read_rigging.h"
+#include "script/reader.h"
 
 /* A field that counts curves, as a scalar. -1 stays so. */
 static int read_curve(const Reader *reader, const char *key)
 {
     int curve = read_int(reader, key);
     return curve < 0 ? -1 : reader->skeleton->morphs.count + curve;
-}
-
-static float read_radians(const Reader *reader, const char *key)
-{
-    return (float)(read_number(reader, key) * (PI / 180));
 }
 
 static void item_driver(const Reader *reader, void *item)

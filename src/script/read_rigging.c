@@ -1,16 +1,176 @@
 /* A character's pose stages, from the compiler's tables. */
-#include "script/read_rigging.h"
-
 #include <string.h>
+
+#include "rig/adjust.h"
+#include "rig/feet.h"
+#include "rig/look_at.h"
+#include "rig/reaching.h"
+#include "rig/shape.h"
+#include "script/reader.h"
+
+/* The compiler gives nodes, from 1; none is -1 here. */
+static int joint_of(const Reader *reader, int node)
+{
+    return node > 0 ? reader->joint_of_node[node - 1] : -1;
+}
+
+static int read_joint(const Reader *reader, const char *key)
+{
+    return joint_of(reader, read_int(reader, key));
+}
+
+static void item_joint(const Reader *reader, void *item)
+{
+    *(int *)item = joint_of(reader, (int)lua_tointeger(reader->lua, -1));
+}
+
+static Posing rest_of(const Reader *reader)
+{
+    return posing_at_rest(reader->skeleton, reader->scale, reader->arena);
+}
+
+static Aim read_aim(const Reader *reader, const char *key, int first_input)
+{
+    static const char *const owners[] = {"own", "parent", "named", "id", NULL};
+    Aim aim = {.first_input = first_input};
+    if (lua_getfield(reader->lua, -1, key) == LUA_TTABLE) {
+        aim.joint = (JointTarget){read_string(reader, "joint"), read_string(reader, "actor"),
+                                  read_choice(reader, "whose", owners)};
+        aim.in_model_space = read_flag(reader, "in_model_space");
+    }
+    lua_pop(reader->lua, 1);
+    return aim;
+}
+
+static void item_twist(const Reader *reader, void *item)
+{
+    *(TwistBone *)item =
+        (TwistBone){read_joint(reader, "node"), read_joint(reader, "held"),
+                    read_flag(reader, "is_upper"), (float)read_number(reader, "share")};
+}
+
+static void item_limit(const Reader *reader, void *item)
+{
+    static const char *const kinds[] = {"none", "cone", "hinge", NULL};
+    int joint = read_joint(reader, "node");
+    *(JointLimit *)item = (JointLimit){
+        read_choice(reader, "kind", kinds), pose_rotation(reader->skeleton->rest, joint),
+        read_vec3(reader, "axis"),          read_radians(reader, "min"),
+        read_radians(reader, "max"),        read_radians(reader, "swing")};
+}
+
+static void read_chain(const Reader *reader, IkChain *chain)
+{
+    static const char *const names[] = {"two_bone", "ccd", "fabrik", NULL};
+    static IkSolver *const solvers[] = {solve_two_bone, solve_ccd, solve_fabrik};
+    chain->solve = solvers[read_choice(reader, "solver", names)];
+    chain->joints = READ_LIST(reader, "nodes", int, item_joint, &chain->count);
+    chain->ends_in_socket = read_flag(reader, "ends_in_socket");
+    chain->elbows = READ_LIST(reader, "elbows", int, item_int, &chain->elbow_count);
+    chain->twists = READ_LIST(reader, "twists", TwistBone, item_twist, &chain->twist_count);
+    chain->limits = READ_LIST(reader, "limits", JointLimit, item_limit, NULL);
+    chain->iterations = read_int(reader, "iterations");
+    Posing rest = rest_of(reader);
+    ik_chain_prepare(chain, &rest, read_vec3(reader, "forward"));
+}
+
+static void read_reach_stage(const Reader *reader, PoseStage *stage)
+{
+    static const char *const rules[] = {"follows", "animated", "given", NULL};
+    Reaching *reaching = ARENA_NEW(reader->arena, Reaching, 1);
+    read_chain(reader, &reaching->chain);
+    reaching->target = read_aim(reader, "target", IK_TARGET);
+    reaching->pole = read_aim(reader, "pole", REACH_POLE);
+    reaching->has_pole = read_flag(reader, "pole");
+    reaching->tip_rule = read_choice(reader, "tip_rule", rules);
+    reaching_make_stage(reaching, reader->skeleton, stage);
+}
+
+static void item_range(const Reader *reader, void *item)
+{
+    float output = read_flag(reader, "is_weight") ? (float)read_number(reader, "output")
+                                                  : read_radians(reader, "output");
+    *(GazeRange *)item = (GazeRange){read_radians(reader, "input"), output};
+}
+
+static void item_eye(const Reader *reader, void *item)
+{
+    Eye *eye = item;
+    *eye = (Eye){read_joint(reader, "node"), .origin = read_vec3(reader, "origin"),
+                 .from_joint = !read_flag(reader, "origin")};
+    const GazeRange *ranges = READ_LIST(reader, "ranges", GazeRange, item_range, NULL);
+    const int *curves = READ_LIST(reader, "curves", int, item_int, NULL);
+    for (int way = 0; way < GAZE_WAYS; way++) {
+        eye->ranges[way] = ranges[way];
+        eye->scalars[way] = curves ? reader->skeleton->morphs.count + curves[way] : -1;
+    }
+}
+
+static void read_look_at_stage(const Reader *reader, PoseStage *stage)
+{
+    LookAt *look = ARENA_NEW(reader->arena, LookAt, 1);
+    look->target = read_aim(reader, "target", IK_TARGET);
+    look->joints = READ_LIST(reader, "nodes", int, item_joint, &look->count);
+    look->turned = READ_LIST(reader, "turned", float, item_float, NULL);
+    look->eyes = READ_LIST(reader, "eyes", Eye, item_eye, &look->eye_count);
+    look->head = read_joint(reader, "head");
+    Posing rest = rest_of(reader);
+    look_at_make_stage(look, &rest, read_vec3(reader, "forward"), stage);
+}
+
+static void item_leg(const Reader *reader, void *item)
+{
+    Leg *leg = item;
+    read_chain(reader, &leg->chain);
+    leg->toe = read_joint(reader, "toe");
+    leg->has_ground = read_flag(reader, "has_ground");
+    leg->has_planted = read_flag(reader, "has_planted");
+}
+
+static void read_feet_stage(const Reader *reader, PoseStage *stage)
+{
+    Feet *feet = ARENA_NEW(reader->arena, Feet, 1);
+    *feet = (Feet){.pelvis = read_joint(reader, "pelvis"),
+                   .ground_function = read_int(reader, "ground"),
+                   .height_function = read_int(reader, "height"),
+                   .smooth = (float)read_number(reader, "smooth"),
+                   .max_step = (float)read_number(reader, "max_step"),
+                   .max_tilt = read_radians(reader, "max_tilt"),
+                   .lock_height = (float)read_number(reader, "lock_height"),
+                   .lock_distance = (float)read_number(reader, "lock_distance")};
+    feet->legs = READ_LIST(reader, "legs", Leg, item_leg, &feet->leg_count);
+    Posing rest = rest_of(reader);
+    feet_make_stage(feet, &rest, stage);
+}
+
+static void read_shape_stage(const Reader *reader, PoseStage *stage)
+{
+    BodyShape *shape = ARENA_NEW(reader->arena, BodyShape, 1);
+    shape->joints = READ_LIST(reader, "nodes", int, item_joint, &shape->count);
+    shape->is_inherited = read_flag(reader, "inherit");
+    shape->soles = READ_LIST(reader, "soles", int, item_joint, &shape->sole_count);
+    shape->lifted = read_joint(reader, "lifted");
+    Posing rest = rest_of(reader);
+    shape_make_stage(shape, &rest, stage);
+}
+
+static void read_adjust_stage(const Reader *reader, PoseStage *stage)
+{
+    static const char *const spaces[] = {"model", "local", "joint", NULL};
+    Adjustment *adjustment = ARENA_NEW(reader->arena, Adjustment, 1);
+    adjustment->joints = READ_LIST(reader, "nodes", int, item_joint, &adjustment->count);
+    adjustment->axes = read_choice(reader, "space", spaces);
+    adjustment->share = (float)read_number(reader, "share");
+    adjustment_make_stage(adjustment, reader->skeleton, stage);
+}
 
 static const struct {
     const char *kind;
     StageReader *read;
-} readers[] = {
-    {"visemes", read_visemes_stage}, {"morphs", read_morphs_stage},
-    {"shape", read_shape_stage},     {"adjust", read_adjust_stage},
-    {"feet", read_feet_stage},       {"reach", read_reach_stage},
-    {"look_at", read_look_at_stage}, {NULL, NULL},
+} STAGES[] = {
+    {"shape", read_shape_stage},   {"adjust", read_adjust_stage},   {"feet", read_feet_stage},
+    {"reach", read_reach_stage},   {"look_at", read_look_at_stage}, {"visemes", read_visemes_stage},
+    {"morphs", read_morphs_stage},
 };
 
 static void item_stage(const Reader *reader, void *item)
@@ -20,10 +180,12 @@ static void item_stage(const Reader *reader, void *item)
     stage->input_count = read_int(reader, "input_count");
     stage_init_groups(reader->arena, reader->skeleton, stage);
     const char *kind = read_string(reader, "kind");
-    for (int i = 0; readers[i].kind; i++) {
-        if (strcmp(readers[i].kind, kind) == 0)
-            readers[i].read(reader, stage);
+    for (int i = 0; i < COUNT_OF(STAGES); i++) {
+        if (strcmp(STAGES[i].kind, kind) == 0)
+            STAGES[i].read(reader, stage);
     }
+    if (!stage->kind || (stage->kind->latch && !stage->kind->fields))
+        script_fail(reader->lua, "stages of the kind '%s' lack a reader, or their fields", kind);
 }
 
 void read_rigging(const Reader *reader, Character *character)

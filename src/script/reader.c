@@ -1,5 +1,6 @@
 #include "script/reader.h"
 
+#include "math/exact.h"
 #include "script/vector.h"
 
 bool read_flag(const Reader *reader, const char *key)
@@ -21,6 +22,11 @@ double read_number(const Reader *reader, const char *key)
 int read_int(const Reader *reader, const char *key)
 {
     return (int)read_number(reader, key);
+}
+
+float read_radians(const Reader *reader, const char *key)
+{
+    return (float)(read_number(reader, key) / 180 * PI);
 }
 
 Bytes read_bytes(const Reader *reader, const char *key)

@@ -19,6 +19,7 @@ typedef struct {
 bool read_flag(const Reader *reader, const char *key);
 double read_number(const Reader *reader, const char *key);
 int read_int(const Reader *reader, const char *key);
+float read_radians(const Reader *reader, const char *key); /* of a field in degrees */
 const char *read_string(const Reader *reader, const char *key);
 Bytes read_bytes(const Reader *reader, const char *key);
 Value read_value(const Reader *reader, const char *key);
@@ -44,6 +45,12 @@ ItemReader item_double, item_float, item_int, item_text, item_shape, item_value,
 
 /* The field `field` of each table in a list. */
 Names read_names(const Reader *reader, const char *key, const char *field);
+
+/* Has a pose stage's table on top of the stack, and a stage whose name, inputs and empty sets are
+ * in place. It gives the stage its kind and its part, and fills the sets. */
+typedef void StageReader(const Reader *reader, PoseStage *stage);
+
+StageReader read_morphs_stage, read_visemes_stage;
 
 /* The parts of a character, each from the character's table. */
 void read_clips(Reader *reader, Character *character);

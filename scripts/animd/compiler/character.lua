@@ -2,7 +2,7 @@
 local Params = require "animd.compiler.params"
 local Rig = require "animd.compiler.rig"
 local add_physics = require "animd.physics.parts"
-local add_springs = require "animd.compiler.springs"
+local add_springs = require "animd.physics.springs"
 local add_rigging = require "animd.rigging.parts"
 local check = require "animd.compiler.check"
 local compile_layer = require "animd.compiler.layer"

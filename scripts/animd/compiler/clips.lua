@@ -1,7 +1,7 @@
 -- The leaves of a blend tree: clips and held poses, with their events, markers and curves.
 local check = require "animd.compiler.check"
 local declare = require "animd.compiler.declare"
-local sources = require "animd.compiler.sources"
+local sources = require "animd.compiler.clip_sources"
 local with_expressions = require "animd.morphs.tracks"
 
 local clips = {}
@@ -38,9 +38,6 @@ local clips = {}
 ---@field knots? number[]
 ---@field edges? table[]
 
---- A time typed from a tool's rounded display may be this far past the end.
-local END_SLACK = 1e-3
-
 local MOMENT_KEYS = { at = check.any, from = check.any, to = check.any }
 local MOMENT_SHAPE = 'write { "name", at = T } or { "name", from = A, to = B } for each of its %s'
 
@@ -51,7 +48,7 @@ local MOMENT_SHAPE = 'write { "name", at = T } or { "name", from = A, to = B } f
 ---@return number
 local function phase_of(place, what, seconds, duration)
   local wanted = ("a time within the clip's %.4g s"):format(duration)
-  check.that(place, what, seconds, check.range(0, duration + END_SLACK, wanted))
+  check.that(place, what, seconds, check.range(0, duration + sources.END_SLACK, wanted))
   return duration > 0 and math.min(seconds / duration, 1) or 0
 end
 

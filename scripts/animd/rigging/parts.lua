@@ -2,15 +2,15 @@
 local check = require "animd.compiler.check"
 local shaping = require "animd.rigging.shaping"
 
-local COMPILERS = {
-  socket = require "animd.rigging.sockets",
-  shape = shaping.shape,
-  adjust = shaping.adjust,
-  feet = require "animd.rigging.feet",
-  ik = require "animd.rigging.ik",
+--- Sockets come first, so that all else can name them; then the stages, in the order they apply.
+local KINDS = {
+  { "socket", require "animd.rigging.sockets" },
+  { "shape", shaping.shape },
+  { "adjust", shaping.adjust },
+  { "feet", require "animd.rigging.feet" },
+  { "ik", require "animd.rigging.ik" },
 }
 
---- Sockets come first, so that all else can name them; then the stages, in the order they apply.
 ---@param scope Scope
 ---@param character table
 ---@param parts table<string, Declaration[]>
@@ -18,10 +18,11 @@ local COMPILERS = {
 return function(scope, character, parts)
   local descriptions = {}
   character.scope, character.sockets, scope.foreign_joints = scope, {}, {}
-  for _, kind in ipairs { "socket", "shape", "adjust", "feet", "ik" } do
+  for _, row in ipairs(KINDS) do
+    local kind, compile = row[1], row[2]
     check.unique_names(parts[kind])
     for _, place in ipairs(parts[kind]) do
-      table.insert(descriptions, COMPILERS[kind](scope, character, place))
+      table.insert(descriptions, compile(scope, character, place))
     end
   end
   return descriptions

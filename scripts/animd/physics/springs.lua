@@ -3,7 +3,7 @@ local bones = require "animd.physics.bones"
 local check = require "animd.compiler.check"
 local declare = require "animd.compiler.declare"
 local native = require "animd.compiler.native"
-local spring_settings = require "animd.compiler.spring_settings"
+local spring_settings = require "animd.physics.spring_settings"
 
 ---@class VrmJoint
 ---@field node integer

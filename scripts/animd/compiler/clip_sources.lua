@@ -25,7 +25,7 @@ local sources = {}
 ---@field nodes integer[] Those that it animates.
 
 --- A time typed from a tool's rounded display may be this far past the end.
-local END_SLACK = 1e-3
+sources.END_SLACK = 1e-3
 
 ---@type table<string, Checker>
 sources.KEYS = {
@@ -78,7 +78,7 @@ end
 ---@param duration number
 local function add_trim(place, request, trim, duration)
   local start, stop = trim[1], trim[2] or duration
-  if math.max(start, stop) > duration + END_SLACK then
+  if math.max(start, stop) > duration + sources.END_SLACK then
     check.fail(place, "trim", "trim must be within the clip's %.4g s", duration)
   elseif trim[2] and stop < start then
     check.fail(place, "trim", "trim must end after it starts")

@@ -1,0 +1,38 @@
+/* Whom each weapon has hit in its present swing. */
+#include "save/parts.h"
+#include "world/weapons.h"
+
+static const Member TARGETS = {"targets", 0, AS_U32, 1, 0};
+
+void swings_put(Buffer *out, const Actor *actor)
+{
+    const Hitboxes *hitboxes = &actor->character->hitboxes;
+    if (!hitboxes->weapon_names.count)
+        return;
+    size_t all = node_open(out, "swings");
+    for (int i = 0; i < hitboxes->weapon_names.count; i++) {
+        const Swing *swing = actor_swing(actor, &hitboxes->weapons[i]);
+        size_t opened = node_open(out, hitboxes->weapon_names.items[i]);
+        put_integer(out, "ended", swing->ended);
+        put_integer(out, "count", swing->target_count);
+        put_member(out, &TARGETS, ARRAY(swing->targets, swing->target_count));
+        node_close(out, opened);
+    }
+    node_close(out, all);
+}
+
+bool swings_get(Fields node, Actor *actor)
+{
+    const Hitboxes *hitboxes = &actor->character->hitboxes;
+    Fields all = get_node(node, "swings"), saved;
+    bool fits = true;
+    for (int i = 0; i < hitboxes->weapon_names.count; i++) {
+        Swing *swing = actor_swing(actor, &hitboxes->weapons[i]);
+        fits &= node_find(all, hitboxes->weapon_names.items[i], &saved);
+        int count = get_count(saved, "count");
+        swing->ended = (int32_t)get_integer(saved, "ended", 0, 1);
+        swing->target_count = MIN(count, hitboxes->weapons[i].most_targets);
+        get_member(saved, &TARGETS, ARRAY(swing->targets, swing->target_count));
+    }
+    return fits;
+}
