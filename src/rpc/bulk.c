@@ -62,9 +62,8 @@ static bool read_columns(Reader *reader, Columns *columns, Arena *scratch, Error
 {
     columns->count = read_u8(reader);
     for (int i = 0; i < columns->count; i++) {
-        Bytes name = read_text(reader);
+        columns->names[i] = read_text_into(reader, scratch);
         uint8_t type = read_u8(reader);
-        columns->names[i] = memcpy(arena_zeroed(scratch, name.size + 1), name.data, name.size);
         columns->types[i] = (BulkType)type;
         if (type > BULK_VECTOR)
             return FAIL(err, "param '%.255s' has the unknown type %d", columns->names[i], type);

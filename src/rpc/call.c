@@ -81,6 +81,14 @@ bool call_actor_change(Call *call, const Character *character, ActorChange *chan
            json_to_datum(call->scratch, call_arg(call, "vars"), "vars", &change->vars, &call->err);
 }
 
+bool call_may_change(Call *call)
+{
+    if (host_check_changeable(call->host, &call->err))
+        return true;
+    call->code = RPC_WRONG_STATE;
+    return false;
+}
+
 bool call_write_clock(Call *call)
 {
     json_integer(call->result, "tick", call->host->world->tick);

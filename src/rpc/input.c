@@ -18,14 +18,6 @@ int64_t input_tick(const Input *input, int64_t otherwise)
     return cJSON_IsNumber(tick) ? (int64_t)tick->valuedouble : otherwise;
 }
 
-bool call_may_change(Call *call)
-{
-    if (host_check_changeable(call->host, &call->err))
-        return true;
-    call->code = RPC_WRONG_STATE;
-    return false;
-}
-
 bool input_is_spawn(const Input *input)
 {
     return input->method && strcmp(input->method->name, "actor.spawn") == 0;

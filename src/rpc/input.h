@@ -12,9 +12,6 @@ typedef struct {
 /* The tick that it is stamped with, or `otherwise`. */
 int64_t input_tick(const Input *input, int64_t otherwise);
 
-/* Whether clients may change the call's world. */
-bool call_may_change(Call *call);
-
 bool input_is_spawn(const Input *input);
 
 /* Carries it out at once, whatever its stamp. `call` brings the host, the scratch memory and a

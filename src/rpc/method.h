@@ -130,6 +130,9 @@ const Character *call_character(Call *call);
 /* Reads `params`, `vars`, `position`, `rotation` and `teleport`. */
 bool call_actor_change(Call *call, const Character *character, ActorChange *change);
 
+/* Whether clients may change the call's world. */
+bool call_may_change(Call *call);
+
 /* Writes the world's `tick` and `time`, and returns true. */
 bool call_write_clock(Call *call);
 void call_write_hash(Call *call);

@@ -1,7 +1,6 @@
 #include "rpc/packed_json.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Recordings hold these, so they keep their numbers. */
 typedef enum { TAG_NULL, TAG_FALSE, TAG_TRUE, TAG_NUMBER, TAG_TEXT, TAG_ARRAY, TAG_OBJECT } Tag;
@@ -35,12 +34,6 @@ void json_pack(Buffer *out, const cJSON *value)
     } else {
         pack_items(out, value);
     }
-}
-
-char *read_text_into(Reader *reader, Arena *arena)
-{
-    Bytes text = read_text(reader);
-    return memcpy(arena_zeroed(arena, text.size + 1), text.data, text.size);
 }
 
 static cJSON *unpack_value(Reader *reader, Arena *arena, int depth);

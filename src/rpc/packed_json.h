@@ -9,6 +9,3 @@ void json_pack(Buffer *out, const cJSON *value);
 
 /* The tree lives in `arena`, and is not for cJSON_Delete. It is whole unless the reader fails. */
 cJSON *json_unpack(Reader *reader, Arena *arena);
-
-/* As read_text, with a zero byte after it. */
-char *read_text_into(Reader *reader, Arena *arena);

@@ -15,14 +15,14 @@ typedef struct {
     Buffer inputs;
     /* The tick's events: as they were sent, and as they now are. NULL for none. */
     EventList *sent, *actual;
-} Moment;
+} PastTick;
 
 struct Past {
     Host *host;
     int window, quiet_stride, busy_stride;
     int64_t start, present, last_checkpoint, busy_until;
-    Moment *moments; /* a ring, by tick */
-    int moment_count;
+    PastTick *entries; /* a ring, by tick */
+    int entry_count;
     size_t bytes; /* of inputs and sent events */
     LIST(Snapshot *) spare;
     bool visited;
@@ -30,9 +30,9 @@ struct Past {
     int64_t changed;     /* the first tick to get an input in this visit */
 };
 
-static Moment *moment_at(const Past *past, int64_t tick)
+static PastTick *entry_at(const Past *past, int64_t tick)
 {
-    return &past->moments[tick % past->moment_count];
+    return &past->entries[tick % past->entry_count];
 }
 
 static const EventList *or_empty(const EventList *events)
@@ -41,9 +41,9 @@ static const EventList *or_empty(const EventList *events)
     return events ? events : &empty;
 }
 
-static size_t moment_size(const Moment *moment)
+static size_t entry_size(const PastTick *entry)
 {
-    return moment->inputs.size + or_empty(moment->sent)->bytes.size;
+    return entry->inputs.size + or_empty(entry->sent)->bytes.size;
 }
 
 static void drop_events(EventList **events)
@@ -67,11 +67,11 @@ static void keep_events(EventList **kept, const EventList *events)
 static void take_checkpoint(Past *past)
 {
     World *world = past->host->world;
-    Moment *moment = moment_at(past, world->tick);
-    if (!moment->checkpoint)
-        moment->checkpoint =
+    PastTick *entry = entry_at(past, world->tick);
+    if (!entry->checkpoint)
+        entry->checkpoint =
             past->spare.count ? past->spare.items[--past->spare.count] : snapshot_new();
-    snapshot_take(moment->checkpoint, world, false);
+    snapshot_take(entry->checkpoint, world, false);
     past->last_checkpoint = world->tick;
 }
 
@@ -94,8 +94,8 @@ Past *past_new(Host *host)
                    .start = host->world->tick,
                    .present = host->world->tick,
                    .changed = UNCHANGED};
-    past->moment_count = window ? window + past->quiet_stride : 1;
-    past->moments = memory_new(sizeof(Moment) * (size_t)past->moment_count);
+    past->entry_count = window ? window + past->quiet_stride : 1;
+    past->entries = memory_new(sizeof(PastTick) * (size_t)past->entry_count);
     if (window)
         take_checkpoint(past);
     return past;
@@ -105,44 +105,44 @@ void past_free(Past *past)
 {
     if (!past)
         return;
-    for (Moment *moment = past->moments; moment < past->moments + past->moment_count; moment++) {
-        snapshot_free(moment->checkpoint);
-        buffer_free(&moment->inputs);
-        drop_events(&moment->sent);
-        drop_events(&moment->actual);
+    for (PastTick *entry = past->entries; entry < past->entries + past->entry_count; entry++) {
+        snapshot_free(entry->checkpoint);
+        buffer_free(&entry->inputs);
+        drop_events(&entry->sent);
+        drop_events(&entry->actual);
     }
     for (int i = 0; i < past->spare.count; i++)
         snapshot_free(past->spare.items[i]);
     snapshot_free(past->departure);
     free(past->spare.items);
-    free(past->moments);
+    free(past->entries);
     free(past);
 }
 
-static void clear_moment(Past *past, Moment *moment)
+static void clear_entry(Past *past, PastTick *entry)
 {
-    if (moment->checkpoint)
-        LIST_PUSH(past->spare, moment->checkpoint);
-    moment->checkpoint = NULL;
-    if (moment->inputs.capacity > MAX(4 * moment->inputs.size, LARGEST_IDLE_BUFFER))
-        buffer_free(&moment->inputs);
-    moment->inputs.size = 0;
+    if (entry->checkpoint)
+        LIST_PUSH(past->spare, entry->checkpoint);
+    entry->checkpoint = NULL;
+    if (entry->inputs.capacity > MAX(4 * entry->inputs.size, LARGEST_IDLE_BUFFER))
+        buffer_free(&entry->inputs);
+    entry->inputs.size = 0;
 }
 
 void past_add_tick(Past *past, Buffer *waiting)
 {
     World *world = past->host->world;
-    Moment *moment = moment_at(past, world->tick);
+    PastTick *entry = entry_at(past, world->tick);
     past->present = world->tick;
-    past->bytes -= moment_size(moment);
-    clear_moment(past, moment);
+    past->bytes -= entry_size(entry);
+    clear_entry(past, entry);
     if (past->window)
-        keep_events(&moment->sent, &world->events);
+        keep_events(&entry->sent, &world->events);
     if (past->window && is_checkpoint_due(past))
         take_checkpoint(past);
-    inputs_move(waiting, world->tick, &moment->inputs);
-    past->bytes += moment_size(moment);
-    inputs_run(buffer_bytes(&moment->inputs), past->host);
+    inputs_move(waiting, world->tick, &entry->inputs);
+    past->bytes += entry_size(entry);
+    inputs_run(buffer_bytes(&entry->inputs), past->host);
 }
 
 void past_add_input(Past *past, const Input *input)
@@ -150,10 +150,10 @@ void past_add_input(Past *past, const Input *input)
     if (!past->window)
         return;
     int64_t tick = past->host->world->tick;
-    Moment *moment = moment_at(past, tick);
-    past->bytes -= moment_size(moment);
-    inputs_add(&moment->inputs, tick, input);
-    past->bytes += moment_size(moment);
+    PastTick *entry = entry_at(past, tick);
+    past->bytes -= entry_size(entry);
+    inputs_add(&entry->inputs, tick, input);
+    past->bytes += entry_size(entry);
     if (past->visited)
         past->changed = MIN(past->changed, tick);
 }
@@ -180,27 +180,27 @@ bool past_is_visited(const Past *past)
 
 static void go_back(Past *past, int64_t tick)
 {
-    while (!moment_at(past, tick)->checkpoint)
+    while (!entry_at(past, tick)->checkpoint)
         tick--;
-    const Moment *moment = moment_at(past, tick);
-    snapshot_restore(moment->checkpoint, past->host->world);
+    const PastTick *entry = entry_at(past, tick);
+    snapshot_restore(entry->checkpoint, past->host->world);
     past->last_checkpoint = tick;
-    inputs_run(buffer_bytes(&moment->inputs), past->host);
+    inputs_run(buffer_bytes(&entry->inputs), past->host);
 }
 
 static void tick_again(Past *past)
 {
     World *world = past->host->world;
     world_tick(world);
-    Moment *moment = moment_at(past, world->tick);
+    PastTick *entry = entry_at(past, world->tick);
     bool differs = world->tick > past->changed;
     if (differs)
-        keep_events(&moment->actual, &world->events);
-    if (moment->checkpoint && !differs)
+        keep_events(&entry->actual, &world->events);
+    if (entry->checkpoint && !differs)
         past->last_checkpoint = world->tick;
-    else if (moment->checkpoint || is_checkpoint_due(past))
+    else if (entry->checkpoint || is_checkpoint_due(past))
         take_checkpoint(past);
-    inputs_run(buffer_bytes(&moment->inputs), past->host);
+    inputs_run(buffer_bytes(&entry->inputs), past->host);
 }
 
 void past_visit(Past *past, int64_t tick)
@@ -222,15 +222,15 @@ void past_visit(Past *past, int64_t tick)
 static void correct_events(Past *past, Corrections *corrections)
 {
     for (int64_t tick = past->changed + 1; tick <= past->present; tick++) {
-        const Moment *moment = moment_at(past, tick);
-        corrections_retract(corrections, or_empty(moment->sent), or_empty(moment->actual), tick);
+        const PastTick *entry = entry_at(past, tick);
+        corrections_retract(corrections, or_empty(entry->sent), or_empty(entry->actual), tick);
     }
     for (int64_t tick = past->changed + 1; tick <= past->present; tick++) {
-        Moment *moment = moment_at(past, tick);
-        corrections_supply(corrections, or_empty(moment->sent), or_empty(moment->actual), tick);
-        past->bytes -= moment_size(moment);
-        keep_events(&moment->sent, or_empty(moment->actual));
-        past->bytes += moment_size(moment);
+        PastTick *entry = entry_at(past, tick);
+        corrections_supply(corrections, or_empty(entry->sent), or_empty(entry->actual), tick);
+        past->bytes -= entry_size(entry);
+        keep_events(&entry->sent, or_empty(entry->actual));
+        past->bytes += entry_size(entry);
     }
 }
 

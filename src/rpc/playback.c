@@ -42,11 +42,6 @@ void playback_free(Playback *playback)
     free(playback);
 }
 
-bool playback_is_comparable(const Playback *playback)
-{
-    return playback->showing.comparable;
-}
-
 static bool store_file(Playback *playback, JournalRecord record, Error *err)
 {
     StoredFile file = {.contents = record.body};

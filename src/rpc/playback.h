@@ -25,9 +25,6 @@ typedef enum { PLAYBACK_GOING, PLAYBACK_ENDED, PLAYBACK_CUT_OFF, PLAYBACK_FAILED
 Playback *playback_new(Bytes recording, const PlaybackSettings *settings, Error *err);
 void playback_free(Playback *playback);
 
-/* Whether it was made by this version of the simulation, so that hashes can be compared. */
-bool playback_is_comparable(const Playback *playback);
-
 /* Plays records until a world has started or ticked. `err` is set if it fails. */
 PlaybackState playback_advance(Playback *playback, Error *err);
 

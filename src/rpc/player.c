@@ -5,10 +5,10 @@
 
 #include "asset/file.h"
 #include "base/json_write.h"
-#include "rpc/packed_json.h"
 #include "rpc/recording.h"
 #include "rpc/saving.h"
 #include "rpc/timeline.h"
+#include "wire/fields.h"
 
 enum { MOST_LOGGED_REFUSALS = 10 };
 

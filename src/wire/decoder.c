@@ -27,23 +27,17 @@ void decoder_free(Decoder *decoder)
     *decoder = (Decoder){0};
 }
 
-static const char *keep_text(Decoder *decoder, Reader *reader)
-{
-    Bytes text = read_text(reader);
-    return memcpy(arena_zeroed(&decoder->arena, text.size + 1), text.data, text.size);
-}
-
 static const char *const *keep_texts(Decoder *decoder, Reader *reader, int count)
 {
     const char **texts = ARENA_TAKE(&decoder->arena, const char *, count);
     for (int i = 0; i < count; i++)
-        texts[i] = keep_text(decoder, reader);
+        texts[i] = read_text_into(reader, &decoder->arena);
     return texts;
 }
 
 static bool read_world(Decoder *decoder, Reader *reader, Error *err)
 {
-    decoder->world = keep_text(decoder, reader);
+    decoder->world = read_text_into(reader, &decoder->arena);
     decoder->tick_rate = read_f64(reader);
     decoder->interval = read_u32(reader);
     return (isfinite(decoder->tick_rate) && decoder->tick_rate > 0 && decoder->interval) ||
@@ -78,7 +72,7 @@ static bool read_rest(Decoder *decoder, Reader *reader, DecodedRig *rig, Error *
 
 static bool read_rig(Decoder *decoder, Reader *reader, Error *err)
 {
-    DecodedRig rig = {.character = keep_text(decoder, reader)};
+    DecodedRig rig = {.character = read_text_into(reader, &decoder->arena)};
     rig.scale = read_f32(reader);
     uint8_t flags = read_u8(reader);
     rig.has_root_motion = flags & RIG_ROOT_MOTION;

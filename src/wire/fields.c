@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 
 static void fail(Reader *reader)
@@ -81,6 +82,13 @@ Bytes read_text(Reader *reader)
         return (Bytes){(const uint8_t *)"", 0};
     reader->rest = (Bytes){text + size, reader->rest.size - size};
     return (Bytes){text, size};
+}
+
+char *read_text_into(Reader *reader, Arena *arena)
+{
+    Bytes text = read_text(reader);
+    return memcpy(arena ? arena_zeroed(arena, text.size + 1) : memory_new(text.size + 1), text.data,
+                  text.size);
 }
 
 void write_varint(Buffer *out, uint32_t value)

@@ -1,5 +1,6 @@
 /* The byte-aligned fields of binary messages, as in protocol/binary.md. */
 #pragma once
+#include "base/arena.h"
 #include "base/buffer.h"
 
 enum { WIRE_VERSION = 1 };
@@ -24,6 +25,9 @@ int read_count(Reader *reader, size_t item_size);
 
 /* UTF-8 without a zero byte, within the message. */
 Bytes read_text(Reader *reader);
+
+/* A copy with a zero byte after it: in `arena`, or if that is NULL, for the caller to free. */
+char *read_text_into(Reader *reader, Arena *arena);
 
 void write_varint(Buffer *out, uint32_t value);
 

@@ -23,12 +23,6 @@ void heads_free(DecodedHeads *heads)
     *heads = (DecodedHeads){0};
 }
 
-static char *copy_text(Reader *reader)
-{
-    Bytes text = read_text(reader);
-    return memcpy(memory_new(text.size + 1), text.data, text.size);
-}
-
 static bool store(int32_t *at, int64_t steps)
 {
     *at = (int32_t)steps;
@@ -103,9 +97,9 @@ static bool read_strands(DecodedHead *head, bool whole, Reader *reader)
 
 static bool read_layout(DecodedHead *head, int room, Reader *reader, Error *err)
 {
-    head->actor = copy_text(reader);
-    head->part = copy_text(reader);
-    head->joint = copy_text(reader);
+    head->actor = read_text_into(reader, NULL);
+    head->part = read_text_into(reader, NULL);
+    head->joint = read_text_into(reader, NULL);
     head->step = read_f32(reader);
     head->strand_count = read_count(reader, LEAST_STRAND_BYTES);
     head->points = read_u8(reader);
