@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from manual import block_with, blocks_of
+from manual import PAGES, block_with, blocks_of
 from stream_tools import SCRIPT, run
 from stream_tools import client_fixture, daemon_fixture  # noqa: F401
 from wire_vectors import delta, key
@@ -62,15 +62,18 @@ README = "clients/c/README.md"
 EXAMPLES = [
     (README, "got->frame->actor_count", r"(\w+ is at x = .*\n){99,}bob is at x = 5.00\n"),
     (README, "animd_timeline_new", r"(play the .* step\n|\w+ has its head at 1.\d\d m\n){60,}"),
-    (README, "animd_batch", r'{"events":.*"tick":\d+,.*}\n')]
+    (README, "animd_batch", r'{"events":.*"tick":\d+,.*}\n'),
+    ("docs/skinning.md", "animd_skin_palette", r"\d\d matrices for ann\n")]
 
 
-def test_the_readme_has_no_other_examples():
-    assert sum(block.language == "c" for block in blocks_of(README)) == len(EXAMPLES)
+def test_the_manual_has_no_other_examples():
+    blocks = [block for page in {README, *PAGES} for block in blocks_of(page)]
+    assert sum(block.language == "c" and not block.source for block in blocks) == len(EXAMPLES)
 
 
 @pytest.mark.parametrize("page, words, output, static",
-                         [(*EXAMPLES[0], True), *((*each, False) for each in EXAMPLES)])
+                         [(*EXAMPLES[0], True), *((*each, False) for each in EXAMPLES)],
+                         ids=["static", *(words for _, words, _ in EXAMPLES)])
 def test_an_example(prefix, daemon, client, tmp_path, page, words, output, static):
     source = tmp_path / "example.c"
     source.write_text(block_with(page, words).text)

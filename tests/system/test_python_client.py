@@ -158,6 +158,8 @@ def test_events_notifications_and_unsubscribing(client):
     assert (gone.is_closed, kept.is_closed) == (True, False)
     gone.close()
     assert client.poll(0.01) is None
+    client.close()
+    assert kept.is_closed
 
 
 def test_subscriptions_outlast_the_daemon(serve, connect, small_world):

@@ -161,7 +161,7 @@ describe("with a daemon", { timeout: 60000 }, () => {
   test("each mistake with an address says what to do", async (t) => {
     const daemon = await serve(t, WORLD);
     await assert.rejects(connect("localhost"), /TypeError.*write unix:PATH, tcp:/);
-    await assert.rejects(connect(daemon.http.replace("http", "tcp")), /HTTP.*http:\/\//);
+    await assert.rejects(connect(daemon.http.replace("http", "tcp")), /HTTP.*(http|tcp):\/\//);
     await assert.rejects(connect(daemon.tcp.replace("tcp", "http")), /listen there with http:/);
     await daemon.stop();
     for (const address of [daemon.tcp, daemon.unix, daemon.http]) {

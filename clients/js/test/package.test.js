@@ -1,7 +1,7 @@
-// The package as a user gets it: packed, installed elsewhere, and used as its README shows.
+// The package as a user gets it: packed, installed elsewhere, and used as the manual shows.
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { before, describe, test } from "node:test";
@@ -15,8 +15,22 @@ import { DEMO, ROOT, serve, temporaryFolder, until } from "./support/daemon.js";
 import { listen } from "./support/listener.js";
 
 const MODULES = join(ROOT, "clients/node_modules");
-const README = readFileSync(join(ROOT, "clients/js/README.md"), "utf8");
-const EXAMPLES = [...README.matchAll(/^```js\n(.*?)^```/gms)].map((match) => match[1]);
+const PAGES = [
+  "clients/js/README.md",
+  ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`),
+];
+// One whose first line is a comment is an excerpt of that file, which has tests of its own.
+const EXAMPLES = PAGES.filter((page) => page.endsWith(".md"))
+  .flatMap((page) => [
+    ...readFileSync(join(ROOT, page), "utf8").matchAll(/^```js\n(?!\/\/)(.*?)^```/gms),
+  ])
+  .map((match) => match[1]);
+/** By a word of each example for Node. */
+const OUTPUTS = {
+  footfall: /^hero step\nhead at 1\.\d\d m\n$/,
+  callBulk: /^\[ 9, 0, -12 \]\n$/,
+  skinPalette: /^\d\d matrices/,
+};
 const isForBrowsers = (example) => example.includes('"animd/three"');
 
 const TYPED_USE = `import { connect } from "animd";
@@ -56,6 +70,16 @@ async function install() {
   await run("npm", "install", ...flags, ...archives);
 }
 
+async function siteFor(t, contents) {
+  const stdin = { contents, resolveDir: project };
+  const { outputFiles } = await build({ stdin, bundle: true, format: "esm", write: false });
+  const html = `<!doctype html><body><script type="module">${outputFiles[0].text}</script>`;
+  return `http://${await listen(
+    t,
+    createServer((_, response) => response.end(html)),
+  )}`;
+}
+
 /** Runs in the page, straight after the example's own callback has drawn. */
 function countLitPixels() {
   return new Promise((resolve) =>
@@ -72,15 +96,15 @@ function countLitPixels() {
 describe("the installed package", () => {
   before(install);
 
-  test("runs the README's examples for Node, without three.js", async (t) => {
+  test("runs the manual's examples for Node, without three.js", async (t) => {
     const daemon = await serve(t, { file: DEMO, paused: false });
-    const outputs = [];
-    for (const example of EXAMPLES.filter((each) => !isForBrowsers(each))) {
+    const examples = EXAMPLES.filter((each) => !isForBrowsers(each));
+    assert.equal(examples.length, Object.keys(OUTPUTS).length);
+    for (const [word, output] of Object.entries(OUTPUTS)) {
+      const example = examples.find((each) => each.includes(word));
       writeFileSync(join(project, "example.js"), pointedAt(daemon, example));
-      outputs.push((await run(process.execPath, "example.js")).stdout);
+      assert.match((await run(process.execPath, "example.js")).stdout, output);
     }
-    assert.match(outputs[0], /^hero step\nhead at 1\.\d\d m\n$/);
-    assert.equal(outputs[1], "[ 9, 0, -12 ]\n");
   });
 
   test("has types that catch wrong calls, and that agree with openrpc.json", async () => {
@@ -90,26 +114,21 @@ describe("the installed package", () => {
     await run(join(MODULES, ".bin/tsc"), ...flags, "--lib", "es2022", "use.ts", "agree.ts");
   });
 
-  test("draws the README's three.js example in a browser", { skip: NO_BROWSER }, async (t) => {
+  test("draws the manual's three.js examples in a browser", { skip: NO_BROWSER }, async (t) => {
     const daemon = await serve(t, { file: DEMO });
     for (const part of ["package.json", "build", "examples/jsm"]) {
       const copy = join(project, "node_modules/three", part);
       cpSync(join(MODULES, "three", part), copy, { recursive: true });
     }
-    const stdin = {
-      contents: pointedAt(daemon, EXAMPLES.find(isForBrowsers)),
-      resolveDir: project,
-    };
-    const { outputFiles } = await build({ stdin, bundle: true, format: "esm", write: false });
-    const html = `<!doctype html><body><script type="module">${outputFiles[0].text}</script>`;
-    const site = await listen(
-      t,
-      createServer((_, response) => response.end(html)),
-    );
     const browser = await launchBrowser();
     t.after(() => browser.close());
-    const page = await browser.newPage({ viewport: { width: 200, height: 150 } });
-    await page.goto(`http://${site}`);
-    await until(async () => (await page.evaluate(countLitPixels)) > 30);
+    const examples = EXAMPLES.filter(isForBrowsers);
+    assert.ok(examples.length >= 2);
+    for (const example of examples) {
+      const page = await browser.newPage({ viewport: { width: 200, height: 150 } });
+      await page.goto(await siteFor(t, pointedAt(daemon, example)));
+      await until(async () => (await page.evaluate(countLitPixels)) > 30);
+      await page.close();
+    }
   });
 });

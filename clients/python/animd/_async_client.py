@@ -62,7 +62,7 @@ class AsyncClient:
         return self._session.is_open
 
     async def close(self) -> None:
-        self._is_closed = True
+        self._is_closed = self._session.subscriptions.is_closed = True
         if dialling := self._dialling:
             dialling.cancel()
             await asyncio.wait([dialling])

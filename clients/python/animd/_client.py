@@ -63,7 +63,7 @@ class Client:
         return self._line.fileno() if self._line and self.is_connected else -1
 
     def close(self) -> None:
-        self._is_closed = True
+        self._is_closed = self._session.subscriptions.is_closed = True
         self._hang_up("the client is closed")
 
     def call(self, method: str, /, **params: Any) -> Any:

@@ -36,6 +36,7 @@ class Subscriptions:
         self._by_number: dict[int, Feed] = {}
         self.by_remote: dict[int, Feed] = {}
         self.unanswered = 0
+        self.is_closed = False  # with their client
         self._last_number = 0
 
     def add(self, params: Params, delay: Optional[float]) -> tuple[Feed, Request]:
@@ -132,7 +133,7 @@ class Subscription:
 
     @property
     def is_closed(self) -> bool:
-        return self._feed.is_cancelled
+        return self._feed.is_cancelled or self._owner.is_closed
 
     def sample(self, now: Optional[float] = None) -> Optional[Frame]:
         """The world as it should be drawn now, from the frames that `poll` has given."""
