@@ -11,6 +11,8 @@ _animd() {
         choices="debug info warning error"
     elif [[ $before == --log-format ]]; then
         choices="text json"
+    elif [[ $before == --format ]]; then
+        choices="packed raw hair"
     elif [[ $word == -* ]]; then
         choices="--help $("$1" "${COMP_WORDS[1]}" --help 2>/dev/null |
             sed -n 's/^  \(-[-a-z]*\).*/\1/p')"

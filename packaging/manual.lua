@@ -54,6 +54,8 @@ io.write(escape(output_of "limits"), ".fi\n")
 print ".SH ENVIRONMENT"
 define("ANIMD_TOKEN, ANIMD_WATCH_TOKEN", "The tokens for control and for watching.")
 define("ANIMD_SIMD", "Forces a kernel set, such as scalar. All give the same results.")
+define("NATS_CREDS, NATS_USER, NATS_PASSWORD, NATS_TOKEN", "Credentials for a fleet.")
+define("NATS_CA, NATS_CERT, NATS_KEY", "PEM files for TLS to a fleet.")
 print ".SH SIGNALS"
 define("SIGHUP", "Reloads the worlds' scripts, the token files and the certificate.")
 define("SIGINT, SIGTERM", "Stops the daemon.")

@@ -138,8 +138,8 @@ strict-objects: $(OBJECTS) $(BUILD)/src/cli/main.o $(UNIT_TESTS:=.o)
 
 # One stamp for each object, so that clang-tidy looks again only at what was compiled again.
 # A wide file is the same text for every kernel set, so one file is enough to reach each back end.
-TIDIED = $(filter-out %.sse2.o %.avx2.o,$(filter $(BUILD)/src/%,$(OBJECTS))) \
-         $(filter $(BUILD)/src/wire/%.sse2.o $(BUILD)/src/wire/%.avx2.o,$(OBJECTS))
+TIDIED = $(filter-out %.sse2.o %.avx2.o %.avx512.o,$(filter $(BUILD)/src/%,$(OBJECTS))) \
+         $(filter $(BUILD)/src/wire/%.sse2.o $(BUILD)/src/wire/%.avx2.o %/step_wide.avx512.o,$(OBJECTS))
 tidy: $(patsubst %.o,%.tidy,$(TIDIED) $(BUILD)/src/cli/main.o)
 
 # The analyzer's usual depth takes four times as long.

@@ -19,8 +19,9 @@ static int run_call(const Command *command, int argc, char **argv)
     const Option options[] = {
         connect_option(&address),
         token_option(&token_file),
-        {"METHOD", .help = "such as world.get", .required = true, .text = &method},
-        {"JSON", .help = "its params, as a JSON object", .text = &params},
+        {"METHOD", .help = "The method's name, such as world.get", .required = true,
+         .text = &method},
+        {"JSON", .help = "Its params, as a JSON object in single quotes", .text = &params},
         {0},
     };
     int status;

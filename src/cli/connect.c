@@ -8,10 +8,10 @@ enum { CONNECT_TIMEOUT = 10 };
 
 Option connect_option(const char **address)
 {
-    return (Option){"--connect", "ADDR",
-                    "unix:PATH, tcp://HOST:PORT or nats://HOST:PORT (default " DEFAULT_TCP_ADDRESS
-                    ")",
-                    .text = address};
+    return (Option){
+        "--connect", "ADDR",
+        "The daemon, at unix:PATH or tcp|nats://HOST:PORT (default: " DEFAULT_TCP_ADDRESS ")",
+        .text = address};
 }
 
 Option token_option(const char **file)

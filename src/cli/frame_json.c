@@ -1,6 +1,9 @@
 #include "cli/frame_json.h"
 
+#include <string.h>
+
 #include "base/json_write.h"
+#include "math/geometry.h"
 
 static void write_joints(Buffer *out, const AnimdActor *actor)
 {
@@ -46,7 +49,38 @@ static void write_actor(Buffer *out, const AnimdActor *actor)
     json_close_object(out);
 }
 
-void frame_write_json(Buffer *out, const AnimdFrame *frame)
+static void write_strand(Buffer *out, const AnimdHair *hair, int strand)
+{
+    Placement head;
+    memcpy(head.position.raw, hair->position, sizeof hair->position);
+    memcpy(head.rotation.raw, hair->rotation, sizeof hair->rotation);
+    const float *point = hair->positions + 3 * (size_t)strand * (size_t)hair->points;
+    json_open_array(out, NULL);
+    for (int i = 0; i < hair->counts[strand]; i++, point += 3) {
+        Vec3 local = glms_vec3_scale(VEC3(point[0], point[1], point[2]), hair->scale);
+        json_floats(out, NULL, placement_apply(head, local).raw, 3);
+    }
+    json_close_array(out);
+}
+
+static void write_hair(Buffer *out, const AnimdFrame *frame)
+{
+    json_open_array(out, "hair");
+    for (int i = 0; i < frame->hair_count; i++) {
+        const AnimdHair *hair = &frame->hair[i];
+        json_open_object(out, NULL);
+        json_text(out, "actor", hair->actor);
+        json_text(out, "part", hair->part);
+        json_open_array(out, "strands");
+        for (int strand = 0; strand < hair->strand_count; strand++)
+            write_strand(out, hair, strand);
+        json_close_array(out);
+        json_close_object(out);
+    }
+    json_close_array(out);
+}
+
+void frame_write_json(Buffer *out, const AnimdFrame *frame, bool is_hair)
 {
     json_open_object(out, NULL);
     json_text(out, "world", frame->world);
@@ -58,5 +92,7 @@ void frame_write_json(Buffer *out, const AnimdFrame *frame)
     for (int i = 0; i < frame->actor_count; i++)
         write_actor(out, &frame->actors[i]);
     json_close_object(out);
+    if (is_hair)
+        write_hair(out, frame);
     json_close_object(out);
 }

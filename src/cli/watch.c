@@ -1,6 +1,5 @@
 #include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -21,15 +20,36 @@ typedef enum { SHOW_JSON, SHOW_LINES, SHOW_DASHBOARD } Show;
 
 typedef struct {
     const char *world, *format;
-    TextList actors;
-    double rate; /* NaN for every tick */
-    long frames; /* left to show, or -1 */
+    TextList actors, joints;
+    double rate, precision, share; /* NaN for the daemon's default */
+    long frames;                   /* left to show, or -1 */
     Show show;
     Dashboard dashboard;
     AnimdTimeline *latest; /* keeps the last frame for the dashboard */
     double drawn_at;
     Buffer out;
 } Watch;
+
+static void write_names(Buffer *out, const char *key, const TextList *lists)
+{
+    if (!lists->count)
+        return;
+    json_open_array(out, key);
+    for (int i = 0; i < lists->count; i++) {
+        for (const char *name = lists->items[i]; *name; name += *name == ',') {
+            size_t length = strcspn(name, ",");
+            json_sized_text(out, NULL, (Bytes){(const uint8_t *)name, length});
+            name += length;
+        }
+    }
+    json_close_array(out);
+}
+
+static void write_if_given(Buffer *out, const char *key, double number)
+{
+    if (!isnan(number))
+        json_double(out, key, number);
+}
 
 static void write_params(Buffer *out, const Watch *watch)
 {
@@ -38,20 +58,27 @@ static void write_params(Buffer *out, const Watch *watch)
     json_text(out, "format", watch->format);
     json_bool(out, "events", watch->show != SHOW_JSON);
     json_bool(out, "states", true);
-    if (!isnan(watch->rate))
-        json_double(out, "rate", watch->rate);
-    if (watch->actors.count) {
-        json_open_array(out, "actors");
-        for (int i = 0; i < watch->actors.count; i++) {
-            for (const char *name = watch->actors.items[i]; *name; name += *name == ',') {
-                size_t length = strcspn(name, ",");
-                json_sized_text(out, NULL, (Bytes){(const uint8_t *)name, length});
-                name += length;
-            }
-        }
-        json_close_array(out);
-    }
+    write_if_given(out, "rate", watch->rate);
+    write_if_given(out, "precision", watch->precision);
+    write_if_given(out, "share", watch->share);
+    write_names(out, "actors", &watch->actors);
+    write_names(out, "joints", &watch->joints);
     json_close_object(out);
+}
+
+static bool wants_hair(const Watch *watch)
+{
+    return strcmp(watch->format, "hair") == 0;
+}
+
+static void describe_frame(Buffer *out, const AnimdFrame *frame, bool is_hair)
+{
+    int count = is_hair ? 0 : frame->actor_count;
+    for (int i = 0; i < frame->hair_count; i++)
+        count += frame->hair[i].strand_count;
+    buffer_add_format(out, "tick %" PRId64 "  %.3f s  %d %s%s  %u bytes%s", frame->tick,
+                      frame->time, count, is_hair ? "strand" : "actor", count == 1 ? "" : "s",
+                      frame->size, frame->is_key ? "  key frame" : "");
 }
 
 static void show_frame(Watch *watch, const AnimdFrame *frame)
@@ -63,12 +90,9 @@ static void show_frame(Watch *watch, const AnimdFrame *frame)
         return;
     }
     if (watch->show == SHOW_JSON)
-        frame_write_json(&watch->out, frame);
+        frame_write_json(&watch->out, frame, wants_hair(watch));
     else
-        buffer_add_format(&watch->out, "tick %" PRId64 "  %.3f s  %d actor%s  %u bytes%s",
-                          frame->tick, frame->time, frame->actor_count,
-                          frame->actor_count == 1 ? "" : "s", frame->size,
-                          frame->is_key ? "  key frame" : "");
+        describe_frame(&watch->out, frame, wants_hair(watch));
     buffer_add_byte(&watch->out, '\n');
 }
 
@@ -161,8 +185,9 @@ static int show_stream(Watch *watch, AnimdClient *client)
 static int watch_daemon(const Command *command, Watch *watch, const char *address,
                         const char *token_file)
 {
-    if (strcmp(watch->format, "packed") != 0 && strcmp(watch->format, "raw") != 0)
-        return command_misused(command, "--format needs packed or raw; for JSON, use --json");
+    if (strcmp(watch->format, "packed") != 0 && strcmp(watch->format, "raw") != 0 &&
+        !wants_hair(watch))
+        return command_misused(command, "--format needs packed, raw or hair; for JSON, use --json");
     if (watch->rate <= 0)
         return command_misused(command, "--rate needs more than 0 frames a second");
     int status;
@@ -190,27 +215,41 @@ static bool has_terminal(void)
 
 static int run_watch(const Command *command, int argc, char **argv)
 {
-    Watch watch = {.world = "main", .format = "packed", .rate = NAN, .frames = -1};
+    Watch watch = {.world = "main",
+                   .format = "packed",
+                   .rate = NAN,
+                   .precision = NAN,
+                   .share = NAN,
+                   .frames = -1};
     const char *address = NULL, *token_file = NULL;
     bool json = false;
     const Option options[] = {
         connect_option(&address),
         token_option(&token_file),
-        {"--world", "NAME", "the world to watch (default main)", .text = &watch.world},
-        {"--actors", "A,B", "only these actors", .texts = &watch.actors},
-        {"--format", "NAME", "packed (the default) or raw", .text = &watch.format},
-        {"--rate", "HZ", "frames a second (default: every tick)", .number = &watch.rate},
-        {"--frames", "N", "stop after this many", .integer = &watch.frames, .least = 1,
-         .most = LONG_MAX},
-        {"--json", .help = "print each frame as a line of JSON", .flag = &json},
+        {"--world", "NAME", "The world to watch (default: main)", .text = &watch.world},
+        {"--actors", "A,B", "Only these actors", .texts = &watch.actors},
+        {"--joints", "A,B", "Only these joints, and those above them", .texts = &watch.joints},
+        {"--rate", "HZ", "Frames a second (default: every tick)", .number = &watch.rate},
+        {"--format", "FORMAT", "Of the stream: packed, raw or hair (default: packed)",
+         .text = &watch.format},
+        {"--precision", "METRES", "For packed and hair (default: 0.001)",
+         .number = &watch.precision},
+        {"--share", "PART", "For hair: of each head's strands (default: 1)",
+         .number = &watch.share},
+        {"--frames", "N", "Stop after this many", .integer = &watch.frames, .least = 1,
+         .most = 1e15},
+        {"--json", .help = "Print each frame as a line of JSON", .flag = &json},
         {0},
     };
     int status;
     if (options_parse(command, options, argc, argv, &status)) {
-        watch.show = json ? SHOW_JSON : has_terminal() ? SHOW_DASHBOARD : SHOW_LINES;
+        watch.show = json                                    ? SHOW_JSON
+                     : has_terminal() && !wants_hair(&watch) ? SHOW_DASHBOARD
+                                                             : SHOW_LINES;
         status = watch_daemon(command, &watch, address, token_file);
     }
     free(watch.actors.items);
+    free(watch.joints.items);
     return status;
 }
 

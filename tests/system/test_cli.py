@@ -37,6 +37,7 @@ def test_every_command_has_help_and_every_option_is_in_the_manual(animd, example
     section = manual.split(f"\n## {command}\n")[1].split("\n## ")[0]
     options = r"(?<![\w-])--[a-z][a-z-]*"
     assert set(re.findall(options, result.stdout)) <= set(re.findall(options, section))
+    assert re.findall(r"(?m)^  \S.*?  +([a-z].*)", result.stdout) == []
     assert f"animd {command} --help" in complaint(run(animd, command, "--nonsense"), 2)
 
 

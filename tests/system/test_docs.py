@@ -336,7 +336,8 @@ def anchors_of(path):
 
 def test_every_link_leads_somewhere():
     links, broken = 0, []
-    for page in [*map(ROOT.joinpath, PAGES), *ROOT.glob("clients/*/README.md")]:
+    for page in [*map(ROOT.joinpath, PAGES), *ROOT.glob("clients/*.md"),
+                 *ROOT.glob("clients/*/*.md")]:
         for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose_of(page)):
             name, _, anchor = unquote(link).partition("#")
             target = page.parent / name if name else page

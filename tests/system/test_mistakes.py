@@ -192,11 +192,12 @@ def test_the_wrong_protocol_is_sent_to_the_right_port(serve, small_world, tmp_pa
     assert daemon.connect().call("world.get")["tick"] == 0
 
 
-def test_a_daemon_without_the_right_port_says_how_to_open_one(serve, small_world):
+def test_a_daemon_without_the_right_port_says_how_to_open_one(animd, serve, small_world):
     port = int(serve(small_world).address.split(":")[2])
     assert "start the daemon with --listen http://HOST:PORT" in speak("http", port)
-    port = int(serve(small_world, listen=["http://127.0.0.1:0"]).address.split(":")[2])
-    assert "start the daemon with --listen tcp://HOST:PORT" in speak("json", port)
+    address = serve(small_world, listen=["http://127.0.0.1:0"]).address
+    result = run(animd, "call", "--connect", address.replace("http", "tcp"), "world.get")
+    assert result.returncode == 1 and "--listen tcp://HOST:PORT" in result.stderr
 
 
 def test_a_client_that_never_speaks_does_not_hold_up_a_stop(serve, small_world):

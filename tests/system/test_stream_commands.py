@@ -6,6 +6,7 @@ import re
 import socket
 import subprocess
 
+import numpy as np
 import pytest
 
 from stream_tools import SCRIPT, Frames, run
@@ -28,7 +29,7 @@ def test_call_reports_an_error_on_standard_error(animd, daemon):
 @pytest.mark.parametrize("words, complaint", [
     (["call", "hello", "[1]"], "must be a JSON object"),
     (["call", "hello", "{actor: 1}"], "must be a JSON object"),
-    (["watch", "--format", "json"], "packed or raw"),
+    (["watch", "--format", "json"], "packed, raw or hair"),
     (["watch", "--rate", "0"], "more than 0"),
     (["watch", "--frames", "0"], "whole number"),
 ])
@@ -99,3 +100,26 @@ def test_watch_draws_figures_in_a_terminal(animd, serve, examples, locale, ink):
     assert "3 actors" in screen and "ann" in screen and len(re.findall(ink, screen)) > 100
     assert screen.isascii() == (locale == "C")
     assert "\\x1b]0;title\\x07" in screen and "\x07" not in screen
+
+
+def test_watch_can_choose_joints(animd, serve, examples):
+    daemon = serve(examples / "mannequin.glb")
+    frame = json.loads(run(animd, "watch", "--connect", daemon.address, "--json", "--frames", "1",
+                           "--joints", "spine,leftUpperLeg", "--precision", "0.01").stdout)
+    (actor,) = frame["actors"].values()
+    assert set(actor["joints"]) - {"root"} == {"hips", "spine", "leftUpperLeg"}
+
+
+def test_watch_gives_hair_as_actor_points_does(animd, serve, examples):
+    daemon = serve(examples / "demo.lua")
+    client = daemon.connect()
+    client.call("actor.set", actor="swimmer", rotation=[0, 0.6, 0, 0.8])
+    client.step(5)
+    words = ["watch", "--connect", daemon.address, "--format", "hair", "--frames", "1"]
+    (head,) = json.loads(run(animd, *words, "--json").stdout)["hair"]
+    strands = client.call("actor.points", actor=head["actor"], part=head["part"])["strands"]
+    assert sorted(map(len, head["strands"])) == sorted(map(len, strands))
+    tips = np.array([strand[-1] for strand in strands])
+    for strand in head["strands"]:
+        assert np.linalg.norm(tips - strand[-1], axis=1).min() <= 0.001
+    assert f"  {len(strands)} strands  " in run(animd, *words).stdout
