@@ -4,7 +4,6 @@
 #include <strings.h>
 
 #include "asset/bvh.h"
-#include "asset/gltf_fields.h"
 #include "base/memory.h"
 #include "base/text.h"
 

@@ -153,25 +153,3 @@ const Model *clip_convert(Arena *arena, const Model *model, const ModelAnimation
     copy->added_count = 0;
     return copy;
 }
-
-int model_add_animation(Model *model, ModelAnimation clip)
-{
-    int index = model->animation_count + model->added_count++;
-    /* Room is made for twice as many whenever the added ones number a power of two. */
-    if ((model->added_count & (model->added_count - 1)) == 0) {
-        ModelAnimation *all = ARENA_TAKE(&model->arena, ModelAnimation, index + model->added_count);
-        for (int i = 0; i < index; i++)
-            all[i] = model->animations[i];
-        model->animations = all;
-    }
-    ((ModelAnimation *)model->animations)[index] = clip;
-    return index;
-}
-
-Transform model_rest_in_scene(const Model *model, int node)
-{
-    Transform rest = TRANSFORM_IDENTITY;
-    for (; node >= 0; node = model->nodes[node].parent)
-        rest = transform_mul(model->nodes[node].rest, rest);
-    return rest;
-}

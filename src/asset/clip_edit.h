@@ -24,9 +24,3 @@ Transform transform_reframe(Transform transform, Transform before, Transform aft
 
 /* The floats of a transform that a joint's channel sets. */
 float *transform_part(Transform *transform, ChannelKind kind);
-
-/* Puts a clip after the model's own, and returns its index. */
-int model_add_animation(Model *model, ModelAnimation clip);
-
-/* The transform of a node at rest in the scene; the identity for -1. */
-Transform model_rest_in_scene(const Model *model, int node);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "asset/clip_transfer.h"
+#include "asset/file.h"
 #include "asset/model_avatar.h"
 #include "asset/model_hulls.h"
 #include "asset/model_tree.h"
@@ -126,12 +127,6 @@ static bool name_bones_alike(const Avatar *a, const Avatar *b)
     return true;
 }
 
-static const char *file_name(const Model *model)
-{
-    const char *slash = strrchr(model->files[0], '/');
-    return slash ? slash + 1 : model->files[0];
-}
-
 static bool bring_over(Fitting *work, const Model *source, ModelAnimation *clip)
 {
     ModelAnimation original = *clip;
@@ -144,7 +139,7 @@ static bool bring_over(Fitting *work, const Model *source, ModelAnimation *clip)
         model_avatar(&work->scratch, source, work->settings->source_map, work->err);
     if (!from)
         return false;
-    const char *names[] = {file_name(source), file_name(work->model)};
+    const char *names[] = {path_name(source->files[0]), path_name(work->model->files[0])};
     bool mapped = links_check(from, work->avatar, names, work->err);
     bool related = likeness != SKELETONS_DIFFER &&
                    (mapped ? name_bones_alike(from, work->avatar)

@@ -110,7 +110,7 @@ ModelAnimation clip_close_loop(Arena *arena, const Model *model, const ModelAnim
         if (channel_is_constant(channel) || closing.start >= closing.end)
             continue;
         if (channel->kind != CHANNEL_SCALARS && carries(model, channel->target, traveller)) {
-            Transform parent = model_rest_in_scene(model, model->nodes[channel->target].parent);
+            Transform parent = model_rest_below(model, -1, model->nodes[channel->target].parent);
             closing.up = quat_rotate(quat_inverse(parent.rotation), VEC3(0, 1, 0));
             closing.keep_yaw = keep_yaw;
         }

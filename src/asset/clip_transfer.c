@@ -113,10 +113,7 @@ static bool find_ancestor(const Transfer *transfer, int node, Error *err)
 /* The product of the rest transforms between `ancestor` and `node`, without either's own. */
 static Transform rest_between(const Model *model, int ancestor, int node)
 {
-    Transform product = TRANSFORM_IDENTITY;
-    for (node = model->nodes[node].parent; node != ancestor; node = model->nodes[node].parent)
-        product = transform_mul(model->nodes[node].rest, product);
-    return product;
+    return model_rest_below(model, ancestor, model->nodes[node].parent);
 }
 
 /* Exporters put their changes of unit and axis on the nodes above the joints, so those are always

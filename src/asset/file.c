@@ -177,6 +177,12 @@ char *path_folder(Arena *arena, const char *path)
     return arena_format(arena, "%.*s", slash == path ? 1 : (int)(slash - path), path);
 }
 
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 char *path_join(Arena *arena, const char *folder, const char *path)
 {
     if (path[0] == '/' || !folder[0] || strcmp(folder, ".") == 0)

@@ -20,6 +20,9 @@ bool file_is_same(const char *path, const char *other);
 /* The folder that holds `path`: "." if it names none. */
 char *path_folder(Arena *arena, const char *path);
 
+/* The last part of a path, by which a file beside it refers to it. */
+const char *path_name(const char *path);
+
 /* `path` itself if it is absolute or `folder` is ".". */
 char *path_join(Arena *arena, const char *folder, const char *path);
 

@@ -129,7 +129,7 @@ static bool read_document(Gltf *gltf, Error *err)
         !gltf_read_accessors(gltf, err) || !gltf_read_nodes(gltf, err) ||
         !gltf_read_morphs(gltf, err) || !read_animations(gltf, err) ||
         (gltf->model->lines && !gltf_read_lines(gltf, err)) || !gltf_read_vrm(gltf, err) ||
-        (gltf->model->mesh && !gltf_read_mesh(gltf, err)) || !gltf_read_skins(gltf, err) ||
+        (gltf->model->mesh && !gltf_read_cloth(gltf, err)) || !gltf_read_skins(gltf, err) ||
         (gltf->model->wants_meshes && !gltf_read_meshes(gltf, err)))
         return false;
     model_name_nodes(gltf->model, gltf->json.nodes.count);

@@ -79,7 +79,7 @@ bool gltf_read_accessors(Gltf *gltf, Error *err);
 bool gltf_read_nodes(Gltf *gltf, Error *err);
 bool gltf_read_morphs(Gltf *gltf, Error *err);
 bool gltf_read_animations(Gltf *gltf, Error *err);
-bool gltf_read_mesh(Gltf *gltf, Error *err);
+bool gltf_read_cloth(Gltf *gltf, Error *err);
 bool gltf_read_lines(Gltf *gltf, Error *err);
 bool gltf_read_skins(Gltf *gltf, Error *err);
 bool gltf_read_meshes(Gltf *gltf, Error *err);
@@ -88,6 +88,10 @@ bool gltf_read_vrm(Gltf *gltf, Error *err);
 /* Decodes the accessor that a member names, which must have `width` components. NULL if absent. */
 bool gltf_decode_member(Gltf *gltf, const cJSON *object, const char *key, Presence presence,
                         int width, const GltfAccessor **accessor, Error *err);
+
+/* The same for a primitive's positions, and for its indices, which it may lack. */
+bool gltf_decode_primitive(Gltf *gltf, const cJSON *primitive, const GltfAccessor **positions,
+                           const GltfAccessor **indices, Error *err);
 
 /* The first byte of a buffer view, whose buffer is loaded if need be. */
 bool gltf_view_data(Gltf *gltf, int view, const uint8_t **data, Error *err);

@@ -234,3 +234,30 @@ bool gltf_decode_accessor(Gltf *gltf, int accessor, Error *err)
     return gltf->accessors[accessor].floats || decode(gltf, accessor, err) ||
            FAIL_IN(err, "accessors[%d].", accessor);
 }
+
+bool gltf_decode_member(Gltf *gltf, const cJSON *object, const char *key, Presence presence,
+                        int width, const GltfAccessor **accessor, Error *err)
+{
+    int index = -1;
+    *accessor = NULL;
+    if (!field_index(object, key, presence, &gltf->json.accessors, &index, err))
+        return false;
+    if (index < 0)
+        return true;
+    *accessor = &gltf->accessors[index];
+    if ((*accessor)->width != width)
+        return FAIL(err, "%s: accessors[%d] cannot be of type %s", key, index, (*accessor)->type);
+    return gltf_decode_accessor(gltf, index, err) || FAIL_IN(err, "%s: ", key);
+}
+
+bool gltf_decode_primitive(Gltf *gltf, const cJSON *primitive, const GltfAccessor **positions,
+                           const GltfAccessor **indices, Error *err)
+{
+    const cJSON *attributes;
+    if (!gltf_check_extensions(gltf, primitive, err) ||
+        !field_object(primitive, "attributes", REQUIRED, &attributes, err) ||
+        !gltf_decode_member(gltf, primitive, "indices", OPTIONAL, 1, indices, err))
+        return false;
+    return gltf_decode_member(gltf, attributes, "POSITION", REQUIRED, 3, positions, err) ||
+           FAIL_IN(err, "attributes.");
+}

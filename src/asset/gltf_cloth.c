@@ -8,34 +8,13 @@ typedef struct {
     LIST(int) corners;
 } Soup;
 
-bool gltf_decode_member(Gltf *gltf, const cJSON *object, const char *key, Presence presence,
-                        int width, const GltfAccessor **accessor, Error *err)
-{
-    int index = -1;
-    *accessor = NULL;
-    if (!field_index(object, key, presence, &gltf->json.accessors, &index, err))
-        return false;
-    if (index < 0)
-        return true;
-    *accessor = &gltf->accessors[index];
-    if ((*accessor)->width != width)
-        return FAIL(err, "%s: accessors[%d] cannot be of type %s", key, index, (*accessor)->type);
-    return gltf_decode_accessor(gltf, index, err) || FAIL_IN(err, "%s: ", key);
-}
-
 static bool add_primitive(Gltf *gltf, const cJSON *primitive, Soup *soup, Error *err)
 {
-    const cJSON *attributes;
     const GltfAccessor *positions, *indices;
     size_t mode = MODE_TRIANGLES;
-    if (!gltf_check_extensions(gltf, primitive, err) ||
-        !field_size(primitive, "mode", OPTIONAL, 0, &mode, err) ||
-        !field_object(primitive, "attributes", REQUIRED, &attributes, err) ||
-        !gltf_decode_member(gltf, primitive, "indices", OPTIONAL, 1, &indices, err))
+    if (!field_size(primitive, "mode", OPTIONAL, 0, &mode, err) ||
+        !gltf_decode_primitive(gltf, primitive, &positions, &indices, err))
         return false;
-    if (!gltf_decode_member(gltf, attributes, "POSITION", REQUIRED, 3, &positions, err) ||
-        !positions)
-        return FAIL_IN(err, "attributes.");
     if (mode != MODE_TRIANGLES)
         return FAIL(err, "mode: cloth needs a list of triangles, which is 4, not %zu", mode);
     size_t count = positions->dense.count,
@@ -109,7 +88,7 @@ static bool read_soup(Gltf *gltf, const ModelMesh *wanted, Soup *soup, Error *er
            (skin < 0 || unbind(gltf, skin, wanted->frame, soup, err));
 }
 
-bool gltf_read_mesh(Gltf *gltf, Error *err)
+bool gltf_read_cloth(Gltf *gltf, Error *err)
 {
     ModelMesh *mesh = gltf->model->mesh;
     Soup soup = {0};

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/names.h"
+#include "asset/model.h"
 
 /* Sets `value` to NULL for an optional member that is absent. */
 static bool find_member(const cJSON *object, const char *key, Presence presence, const char *type,

@@ -16,9 +16,6 @@ typedef struct {
     int count;
 } ObjectList;
 
-/* Far beyond any real length or time, and small enough that products of two stay finite. */
-#define LARGEST_MODEL_NUMBER 1e15
-
 bool field_object(const cJSON *object, const char *key, Presence presence, const cJSON **value,
                   Error *err);
 bool field_array(const cJSON *object, const char *key, Presence presence, const cJSON **value,

@@ -31,15 +31,9 @@ static int implied_index(const Drawn *drawn, int i)
 
 static bool read_drawn(Gltf *gltf, const cJSON *primitive, int node, Drawn *drawn, Error *err)
 {
-    const cJSON *attributes;
     const GltfAccessor *positions, *indices;
-    if (!gltf_check_extensions(gltf, primitive, err) ||
-        !field_object(primitive, "attributes", REQUIRED, &attributes, err) ||
-        !gltf_decode_member(gltf, primitive, "indices", OPTIONAL, 1, &indices, err))
+    if (!gltf_decode_primitive(gltf, primitive, &positions, &indices, err))
         return false;
-    if (!gltf_decode_member(gltf, attributes, "POSITION", REQUIRED, 3, &positions, err) ||
-        !positions)
-        return FAIL_IN(err, "attributes.");
     size_t vertex_count = positions->dense.count,
            count = (indices ? indices : positions)->dense.count;
     if (MAX(vertex_count, count / 2) > MOST_STRAND_POINTS)

@@ -5,6 +5,9 @@
 #include "pose/keyframes.h"
 #include "pose/mesh.h"
 
+/* Far beyond any real length or time, and small enough that products of two stay finite. */
+#define LARGEST_MODEL_NUMBER 1e15
+
 typedef struct {
     const char *file_name; /* the file's own, or node<index> */
     int parent;            /* -1 for a root; parents may come after their children */
@@ -74,6 +77,13 @@ Model *model_load_mesh(const char *path, ModelMesh *mesh, Error *err);
 /* As model_load, with every mesh. */
 Model *model_load_meshes(const char *path, Error *err);
 void model_free(Model *model);
+
+/* Puts a clip after the model's own, and returns its index. */
+int model_add_animation(Model *model, ModelAnimation clip);
+
+/* The rest transform from `ancestor` down to `node`, or from the scene if it is not one. The
+ * identity if `node` is -1. */
+Transform model_rest_below(const Model *model, int ancestor, int node);
 
 /* What a skeleton needs beyond the file's skin joints and animated nodes. */
 typedef struct {

@@ -9,15 +9,6 @@ typedef struct {
     float scale;
 } Source;
 
-/* The rest transform from `ancestor` down to `node`, or from model space if it is not one. */
-static Transform rest_below(const Model *model, int ancestor, int node)
-{
-    Transform rest = TRANSFORM_IDENTITY;
-    for (; node >= 0 && node != ancestor; node = model->nodes[node].parent)
-        rest = transform_mul(model->nodes[node].rest, rest);
-    return rest;
-}
-
 /* A bone that no clip moves and no skin uses is not in the skeleton. */
 static CarriedFrame frame_of_node(const Source *source, int node)
 {
@@ -26,7 +17,7 @@ static CarriedFrame frame_of_node(const Source *source, int node)
     while (carrier >= 0 &&
            (joint = names_find(&source->skeleton->joints, model->node_names.items[carrier])) < 0)
         carrier = model->nodes[carrier].parent;
-    return (CarriedFrame){joint, rest_below(model, carrier, node)};
+    return (CarriedFrame){joint, model_rest_below(model, carrier, node)};
 }
 
 static CarriedFrame turned(CarriedFrame frame, Quat turn)
@@ -63,8 +54,9 @@ static MarionetteBone original_bone(const Source *source, int bone, Quat facing)
     int node = node_of_bone(source->avatar, bone), parent = model->nodes[node].parent;
     int above = node_of_bone(source->avatar, avatar_bone_above(source->avatar, bone));
     CarriedFrame parent_frame = frame_of_node(source, above);
-    parent_frame.offset = transform_mul(parent_frame.offset, rest_below(model, above, parent));
-    Vec3 unit = glms_vec3_scale(rest_below(model, -1, parent).scale, source->scale);
+    parent_frame.offset =
+        transform_mul(parent_frame.offset, model_rest_below(model, above, parent));
+    Vec3 unit = glms_vec3_scale(model_rest_below(model, -1, parent).scale, source->scale);
     for (int axis = 0; axis < 3; axis++)
         unit.raw[axis] = unit.raw[axis] == 0 ? 1 : unit.raw[axis];
     return (MarionetteBone){bone, turned(frame_of_node(source, node), facing),

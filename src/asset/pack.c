@@ -42,8 +42,7 @@ bool pack_is_pack(Bytes contents)
 
 bool pack_is_pack_file(const char *path)
 {
-    const char *ending = strrchr(path, '.');
-    if (ending && strcmp(ending, ".lua") == 0)
+    if (path_has_ending(path, ".lua"))
         return false;
     Arena arena = {0};
     Bytes contents;

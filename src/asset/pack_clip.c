@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "asset/gltf_fields.h"
 #include "asset/pack_coder.h"
 #include "base/memory.h"
 

@@ -63,12 +63,8 @@ static bool bake_script(const Request *request, Script *script, Buffer *out, Err
         !output_spares_model(request->image_path, model, err))
         return false;
     Progress progress = progress_start("Baking");
-    TextureOptions options = {(float)request->error,
-                              (float)request->rate,
-                              MOST_BYTES,
-                              output_name(request->image_path),
-                              progress_report,
-                              &progress};
+    TextureOptions options = {(float)request->error,          (float)request->rate, MOST_BYTES,
+                              path_name(request->image_path), progress_report,      &progress};
     PaletteTexture texture;
     bool done = palette_texture_bake(character, model, &options, &texture, err);
     progress_end(&progress);
@@ -79,7 +75,7 @@ static bool bake_script(const Request *request, Script *script, Buffer *out, Err
 
 static int bake(const Command *command, Request *request)
 {
-    if (!*output_name(request->out))
+    if (!*path_name(request->out))
         return command_misused(command, "-o needs a name in that folder, as in '%scrowd'",
                                request->out);
     Error err;

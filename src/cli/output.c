@@ -16,12 +16,6 @@ bool output_spares_model(const char *path, const Model *model, Error *err)
     return !clashes || FAIL(err, "%.500s: is part of the input; choose another output", path);
 }
 
-const char *output_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 bool output_write_pair(const char *path, Bytes contents, const char *companion_path,
                        Bytes companion, Error *err)
 {

@@ -5,9 +5,6 @@
 /* Fails if `path` is one of the files that the model is made of. */
 bool output_spares_model(const char *path, const Model *model, Error *err);
 
-/* The last part of a path, by which a file beside it refers to it. */
-const char *output_name(const char *path);
-
 /* Writes a file after the companion that it refers to, unless that is empty. If the file then
  * cannot be written, a companion that is new is taken away again. */
 bool output_write_pair(const char *path, Bytes contents, const char *companion_path,

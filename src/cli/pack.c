@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "asset/file.h"
 #include "asset/model_tree.h"
 #include "base/json_write.h"
 #include "base/text.h"
@@ -98,7 +99,7 @@ static bool pack_and_report(const Request *request, const Model *model, Buffer *
     Progress progress = progress_start("Packing");
     PackOptions options = {
         (float)request->error, (float)request->scale,
-        !request->no_splines,  request->one_file ? NULL : output_name(request->meshes_path),
+        !request->no_splines,  request->one_file ? NULL : path_name(request->meshes_path),
         progress_report,       &progress};
     Pack pack;
     bool done = pack_model(model, &options, &pack, err);

@@ -44,7 +44,7 @@ static void send_frame(Peer *peer, MessageKind kind, Bytes head, Bytes body)
 {
     const Broadcast *broadcast = CONTAINER_OF(peer, Broadcast, outlet.peer);
     if (kind == MESSAGE_BINARY || body.size)
-        letter_post(letter_new(tenant_of(peer), (Envelope){.subject = broadcast->subject.text},
+        letter_post(letter_new(tenant_of(peer), (Postmark){.subject = broadcast->subject.text},
                                head, body));
 }
 
@@ -86,7 +86,7 @@ static void beat(Broadcast *broadcast)
     Subject echo = subject_format("%s.%s.%" PRIu32 ".%d", tenant->member->echo_subject.text,
                                   tenant->token.text, broadcast->id, broadcast->pulses);
     letter_post(letter_new(tenant,
-                           (Envelope){broadcast->subject.text, echo.text,
+                           (Postmark){broadcast->subject.text, echo.text,
                                       .frames = subscription->sequence, .events = tenant->stored},
                            (Bytes){0}, (Bytes){0}));
 }

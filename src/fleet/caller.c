@@ -188,5 +188,5 @@ void caller_call(NatsLink *link, Bytes request, Buffer *reply, uint64_t *term)
 void caller_send(NatsLink *link, const char *world, Bytes request, const char *inbox)
 {
     Route route = route_of(link, "subscribe", world);
-    link_publish(link, &(Envelope){route.subject.text, .reply = inbox}, request);
+    link_publish(link, &(Postmark){route.subject.text, .reply = inbox}, request);
 }

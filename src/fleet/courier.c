@@ -6,9 +6,9 @@
 struct Letter {
     Letter *next;
     Tenant *tenant;
-    Envelope envelope;
+    Postmark postmark;
     size_t size;
-    uint8_t body[]; /* and after it the envelope's texts */
+    uint8_t body[]; /* and after it the postmark's texts */
 };
 
 static const char *keep_text(char **room, const char *text)
@@ -20,20 +20,20 @@ static const char *keep_text(char **room, const char *text)
     return kept;
 }
 
-Letter *letter_new(Tenant *tenant, Envelope envelope, Bytes head, Bytes body)
+Letter *letter_new(Tenant *tenant, Postmark postmark, Bytes head, Bytes body)
 {
     size_t size = head.size + body.size;
-    size_t texts = strlen(envelope.subject) + (envelope.reply ? strlen(envelope.reply) : 0) + 2;
+    size_t texts = strlen(postmark.subject) + (postmark.reply ? strlen(postmark.reply) : 0) + 2;
     Letter *letter = memory_resize(NULL, sizeof *letter + size + texts);
-    *letter = (Letter){.tenant = tenant_retain(tenant), .envelope = envelope, .size = size};
+    *letter = (Letter){.tenant = tenant_retain(tenant), .postmark = postmark, .size = size};
     if (head.size)
         memcpy(letter->body, head.data, head.size);
     if (body.size)
         memcpy(letter->body + head.size, body.data, body.size);
     char *room = (char *)letter->body + size;
-    letter->envelope.subject = keep_text(&room, envelope.subject);
-    letter->envelope.reply = keep_text(&room, envelope.reply);
-    letter->envelope.term = tenant->term;
+    letter->postmark.subject = keep_text(&room, postmark.subject);
+    letter->postmark.reply = keep_text(&room, postmark.reply);
+    letter->postmark.term = tenant->term;
     return letter;
 }
 
@@ -79,7 +79,7 @@ void courier_run(void *context)
         for (; letter; letter = next) {
             next = letter->next;
             if (tenant_may_speak(letter->tenant) &&
-                link_publish(&member->traffic, &letter->envelope,
+                link_publish(&member->traffic, &letter->postmark,
                              (Bytes){letter->body, letter->size}))
                 traffic_count(&member->board->traffic, TRAFFIC_BYTES_SENT, letter->size);
             letter->tenant->queued -= sizeof *letter + letter->size;

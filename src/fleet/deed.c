@@ -60,7 +60,7 @@ static bool read_count(const cJSON *json, const char *key, int64_t *count)
 bool deed_read(Bytes json, Deed *deed, Error *err)
 {
     cJSON *root = json_parse(json, err);
-    int64_t format;
+    int64_t format = 0;
     *deed = (Deed){.exact = cJSON_IsTrue(json_member(root, "exact"))};
     bool valid = read_count(root, "format", &format) && format == FORMAT &&
                  read_id(root, "daemon", &deed->daemon) && read_id(root, "save", &deed->save) &&
@@ -68,5 +68,10 @@ bool deed_read(Bytes json, Deed *deed, Error *err)
                  read_count(root, "tick", &deed->tick) && read_count(root, "moves", &deed->moves) &&
                  read_text(root, "script", deed->script, sizeof deed->script);
     cJSON_Delete(root);
-    return valid || FAIL(err, "its key in NATS is damaged, or is not of format %d", FORMAT);
+    if (format > FORMAT)
+        return FAIL(err,
+                    "its key in NATS is of format %" PRId64
+                    ", and this animd reads format %d; upgrade animd",
+                    format, FORMAT);
+    return valid || FAIL(err, "its key in NATS is damaged");
 }

@@ -186,7 +186,7 @@ static void answer(Member *member, const char *subject, const natsMsg *message)
     }
     /* On the link that a new world's subjects were subscribed on, so that it follows them. */
     if (message_inbox(message))
-        link_publish(&member->traffic, &(Envelope){.subject = message_inbox(message)},
+        link_publish(&member->traffic, &(Postmark){.subject = message_inbox(message)},
                      buffer_bytes(&out));
     cJSON_Delete(request);
     arena_free(&arena);
@@ -201,9 +201,9 @@ static void decline(Member *member, const natsMsg *message)
     listen_if(member, false, &member->offers, "adopt");
     const char *inbox = message_inbox(message);
     if (inbox)
-        link_publish(&member->traffic, &(Envelope){.subject = inbox}, (Bytes){0});
+        link_publish(&member->traffic, &(Postmark){.subject = inbox}, (Bytes){0});
     else
-        link_publish(&member->traffic, &(Envelope){.subject = natsMsg_GetSubject(message)},
+        link_publish(&member->traffic, &(Postmark){.subject = natsMsg_GetSubject(message)},
                      message_body(message));
 }
 

@@ -98,7 +98,7 @@ static bool send_batch(Tenant *tenant, const char *receipt_subject)
     if (!tenant->batch.size)
         take_batch(tenant, link_room(link));
     Subject subject = subject_format("%s.store.events.%s", link->fleet, tenant->token.text);
-    natsMsg *message = message_new(&(Envelope){subject.text, receipt_subject, .term = tenant->term},
+    natsMsg *message = message_new(&(Postmark){subject.text, receipt_subject, .term = tenant->term},
                                    buffer_bytes(&tenant->batch));
     natsMsgHeader_Set(message, "Nats-Msg-Id",
                       subject_format("%" PRIu64 "-%" PRIu64, tenant->term, tenant->batches).text);

@@ -148,6 +148,8 @@ bool link_open(NatsLink *link, const FleetAddress *address, LinkUse use, Error *
                   link_succeeded(
                       natsConnection_JetStream(&link->jetstream, link->connection, &patience), err);
     natsOptions_Destroy(options);
+    if (!opened && strstr(err->message, natsStatus_GetText(NATS_NO_SERVER)))
+        error_append(err, "; is 'nats-server -js' running there?");
     return opened || FAIL_IN(err, "cannot connect to NATS at %s: ", address->servers[0] + 7);
 }
 
@@ -178,25 +180,25 @@ static void set_number(natsMsg *message, const char *header, uint64_t number)
         natsMsgHeader_Set(message, header, subject_format("%" PRIu64, number).text);
 }
 
-natsMsg *message_new(const Envelope *envelope, Bytes body)
+natsMsg *message_new(const Postmark *postmark, Bytes body)
 {
     natsMsg *message;
-    if (natsMsg_Create(&message, envelope->subject, envelope->reply, (const char *)body.data,
+    if (natsMsg_Create(&message, postmark->subject, postmark->reply, (const char *)body.data,
                        (int)body.size) != NATS_OK)
         abort();
-    set_number(message, TERM_HEADER, envelope->term);
-    set_number(message, FRAMES_HEADER, envelope->frames);
-    set_number(message, EVENTS_HEADER, envelope->events);
+    set_number(message, TERM_HEADER, postmark->term);
+    set_number(message, FRAMES_HEADER, postmark->frames);
+    set_number(message, EVENTS_HEADER, postmark->events);
     return message;
 }
 
-bool link_publish(NatsLink *link, const Envelope *envelope, Bytes body)
+bool link_publish(NatsLink *link, const Postmark *postmark, Bytes body)
 {
     size_t room = link_room(link), count = body.size ? (body.size + room - 1) / room : 1;
     bool sent = link_is_up(link);
     for (size_t i = 0; i < count && sent; i++) {
         Bytes part = i ? (Bytes){body.data + i * room, body.size - i * room} : body;
-        natsMsg *message = message_new(envelope, (Bytes){part.data, MIN(part.size, room)});
+        natsMsg *message = message_new(postmark, (Bytes){part.data, MIN(part.size, room)});
         if (count > 1)
             natsMsgHeader_Set(message, PART_HEADER, subject_format("%zu/%zu", i + 1, count).text);
         sent = natsConnection_PublishMsg(link->connection, message) == NATS_OK;

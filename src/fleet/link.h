@@ -41,16 +41,16 @@ bool link_succeeded(natsStatus status, Error *err);
 /* The most that one message should carry, beside its headers. */
 size_t link_room(const NatsLink *link);
 
-/* A header that would be 0 is left out. */
+/* Where a message goes, and its headers. One that would be 0 is left out. */
 typedef struct {
     const char *subject, *reply;
     uint64_t term, frames, events;
-} Envelope;
+} Postmark;
 
-natsMsg *message_new(const Envelope *envelope, Bytes body);
+natsMsg *message_new(const Postmark *postmark, Bytes body);
 
 /* In parts, if it is too long for one message. */
-bool link_publish(NatsLink *link, const Envelope *envelope, Bytes body);
+bool link_publish(NatsLink *link, const Postmark *postmark, Bytes body);
 
 Bytes message_body(const natsMsg *message);
 

@@ -10,7 +10,7 @@ enum { SLICE_MILLISECONDS = 2, LAPSE_POLL_MILLISECONDS = 20 };
 static void reply(Tenant *tenant, const natsMsg *request, Bytes head, Bytes body)
 {
     if (message_inbox(request))
-        letter_post(letter_new(tenant, (Envelope){.subject = message_inbox(request)}, head, body));
+        letter_post(letter_new(tenant, (Postmark){.subject = message_inbox(request)}, head, body));
 }
 
 static void send_reply(Peer *peer, MessageKind kind, Bytes head, Bytes body)
@@ -22,7 +22,7 @@ static void send_reply(Peer *peer, MessageKind kind, Bytes head, Bytes body)
     mailbox->replied = true;
     if (!inbox)
         return;
-    Letter *letter = letter_new(tenant, (Envelope){.subject = inbox}, head, body);
+    Letter *letter = letter_new(tenant, (Postmark){.subject = inbox}, head, body);
     uv_mutex_lock(&tenant->lock);
     bool kept = tenant->destroyed && !tenant->has_ended && !tenant->last_word &&
                 peer->role == ACCESS_CONTROL;
@@ -57,7 +57,7 @@ static void refer_to_desk(Mailbox *mailbox)
     enum { MOST_WAITING = 64 << 20 };
     const natsMsg *request = mailbox->current;
     natsMsg *copy =
-        message_new(&(Envelope){natsMsg_GetSubject(request), .reply = message_inbox(request)},
+        message_new(&(Postmark){natsMsg_GetSubject(request), .reply = message_inbox(request)},
                     message_body(request));
     if (!queue_add(&mailbox->outlet.tenant->member->desk, copy, MOST_WAITING))
         natsMsg_Destroy(copy);

@@ -140,7 +140,7 @@ void broadcasts_free(Tenant *tenant);
 
 /* courier.c */
 
-Letter *letter_new(Tenant *tenant, Envelope envelope, Bytes head, Bytes body);
+Letter *letter_new(Tenant *tenant, Postmark postmark, Bytes head, Bytes body);
 void letter_post(Letter *letter);
 void letter_free(Letter *letter);
 void courier_run(void *context);

@@ -1,12 +1,5 @@
+#include "server/metrics.h"
 #include "fleet/member.h"
-
-static void write_metric(Buffer *out, const char *name, const char *type, const char *help,
-                         double value)
-{
-    buffer_add_format(out, "# HELP animd_fleet_%s %s\n# TYPE animd_fleet_%s %s\n", name, help, name,
-                      type);
-    buffer_add_format(out, "animd_fleet_%s %.15g\n", name, value);
-}
 
 void member_write_metrics(Extension *extension, Buffer *out)
 {
@@ -18,14 +11,20 @@ void member_write_metrics(Extension *extension, Buffer *out)
     for (int i = 0; i < worlds; i++)
         unstored += member->tenants.items[i]->unstored;
     uv_mutex_unlock(&member->lock);
-    write_metric(out, "worlds", "gauge", "The fleet's worlds on this daemon", worlds);
-    write_metric(out, "lease_seconds", "gauge", "What is left of the lease",
-                 until > now ? (double)(until - now) * 1e-9 : 0);
-    write_metric(out, "unstored_event_bytes", "gauge", "Events that JetStream does not have yet",
-                 (double)unstored);
-    write_metric(out, "saves_total", "counter", "Saves that were stored", (double)member->saves);
-    write_metric(out, "failed_saves_total", "counter", "Saves that were not",
-                 (double)member->failed_saves);
-    write_metric(out, "recoveries_total", "counter", "Worlds resumed from a lost daemon's save",
-                 (double)member->recoveries);
+    metrics_add(out, (Metric){"animd_fleet_worlds", "gauge", "The fleet's worlds on this daemon"},
+                worlds);
+    metrics_add(out, (Metric){"animd_fleet_lease_seconds", "gauge", "What is left of the lease"},
+                until > now ? (double)(until - now) * 1e-9 : 0);
+    metrics_add(out,
+                (Metric){"animd_fleet_unstored_event_bytes", "gauge",
+                         "Events that JetStream does not have yet"},
+                (double)unstored);
+    metrics_add(out, (Metric){"animd_fleet_saves_total", "counter", "Saves that were stored"},
+                (double)member->saves);
+    metrics_add(out, (Metric){"animd_fleet_failed_saves_total", "counter", "Saves that were not"},
+                (double)member->failed_saves);
+    metrics_add(out,
+                (Metric){"animd_fleet_recoveries_total", "counter",
+                         "Worlds resumed from a lost daemon's save"},
+                (double)member->recoveries);
 }

@@ -402,7 +402,7 @@ bool tenancy_hand_over(Tenant *tenant)
     bool saved = save(tenant, deed, false, &err) == STORE_DONE;
     if (saved) {
         link_publish(&member->store,
-                     &(Envelope){.subject = subject_format("%s.adopt", member->store.fleet).text},
+                     &(Postmark){.subject = subject_format("%s.adopt", member->store.fleet).text},
                      (Bytes){(const uint8_t *)tenant->token.text, strlen(tenant->token.text)});
         error_format(&err, "handed over at tick %" PRId64, tenant->deed.tick);
     } else {

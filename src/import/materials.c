@@ -1,9 +1,10 @@
 /* Enough of the materials to know a character by: a colour, and a PNG or JPEG. */
 #include <assimp/material.h>
 #include <string.h>
-#include <strings.h>
 
+#include "asset/file.h"
 #include "base/json_write.h"
+#include "base/text.h"
 #include "import/scene.h"
 
 typedef struct {
@@ -59,22 +60,18 @@ static int add_embedded(Writer *writer, int index)
 /* An absolute path is of the artist's machine, so that image is looked for beside the model. */
 static int add_external(Writer *writer, const char *path)
 {
-    const char *ending = strrchr(path, '.');
-    if (!ending || (strcasecmp(ending, ".png") != 0 && strcasecmp(ending, ".jpg") != 0 &&
-                    strcasecmp(ending, ".jpeg") != 0))
+    if (!path_has_ending(path, ".png") && !path_has_ending(path, ".jpg") &&
+        !path_has_ending(path, ".jpeg"))
         return -1;
     if (path[0] == '/' || path[0] == '\\' || strchr(path, ':'))
         path = last_name(path);
-    Buffer uri = {0};
-    for (; *path; path++) {
-        unsigned char c = *path == '\\' ? '/' : (unsigned char)*path;
-        bool is_plain = (c >= '-' && c <= '9') || ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_';
-        buffer_add_format(&uri, is_plain ? "%c" : "%%%02X", c);
-    }
+    Arena *arena = &writer->scene->model.arena;
+    char *own = arena_text(arena, path);
+    for (char *slash = own; (slash = strchr(slash, '\\'));)
+        *slash = '/';
     open_image(writer);
-    json_text(&writer->images, "uri", buffer_text(&uri));
+    json_text(&writer->images, "uri", text_percent_encode(arena, own));
     json_close_object(&writer->images);
-    buffer_free(&uri);
     return writer->image_count - 1;
 }
 

@@ -96,9 +96,8 @@ static const char *content_type(const char *path)
     static const char *const types[][2] = {
         {".glb", "model/gltf-binary"}, {".gltf", "model/gltf+json"}, {".png", "image/png"},
         {".jpg", "image/jpeg"},        {".jpeg", "image/jpeg"},      {".webp", "image/webp"}};
-    const char *extension = strrchr(path, '.');
-    for (int i = 0; extension && i < COUNT_OF(types); i++) {
-        if (strcasecmp(extension, types[i][0]) == 0)
+    for (int i = 0; i < COUNT_OF(types); i++) {
+        if (path_has_ending(path, types[i][0]))
             return types[i][1];
     }
     return "application/octet-stream";

@@ -1,5 +1,4 @@
 #include "server/metrics.h"
-#include "server/extension.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -7,10 +6,7 @@
 
 #include "base/text.h"
 #include "base/version.h"
-
-typedef struct {
-    const char *name, *type, *help;
-} Metric;
+#include "server/extension.h"
 
 static const Metric TRAFFIC_METRICS[TRAFFIC_COUNT] = {
     {"animd_received_bytes_total", "counter", "Bytes of messages from clients"},
@@ -76,7 +72,7 @@ static void introduce(Buffer *out, Metric metric)
                       metric.type);
 }
 
-static void write_single(Buffer *out, Metric metric, double value)
+void metrics_add(Buffer *out, Metric metric, double value)
 {
     introduce(out, metric);
     buffer_add_format(out, "%s %.15g\n", metric.name, value);
@@ -119,11 +115,11 @@ static void write_process(Buffer *out)
     uv_rusage_t usage = {0};
     uv_resident_set_memory(&resident);
     uv_getrusage(&usage);
-    write_single(out, (Metric){"process_resident_memory_bytes", "gauge", "Resident memory"},
-                 (double)resident);
-    write_single(out, (Metric){"process_cpu_seconds_total", "counter", "Processor time"},
-                 (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-                     (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6);
+    metrics_add(out, (Metric){"process_resident_memory_bytes", "gauge", "Resident memory"},
+                (double)resident);
+    metrics_add(out, (Metric){"process_cpu_seconds_total", "counter", "Processor time"},
+                (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                    (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6);
 }
 
 void metrics_write(Switchboard *board, Buffer *out)
@@ -132,11 +128,11 @@ void metrics_write(Switchboard *board, Buffer *out)
     registry_visit(board->registry, sample_world, &survey);
     introduce(out, (Metric){"animd_build_info", "gauge", "The daemon's version, as a label"});
     buffer_add_text(out, "animd_build_info{version=\"" ANIMD_VERSION "\"} 1\n");
-    write_single(out, (Metric){"animd_worlds", "gauge", "Worlds"}, survey.worlds.count);
-    write_single(out, (Metric){"animd_connections", "gauge", "Open connections"},
-                 board->doorman.count);
+    metrics_add(out, (Metric){"animd_worlds", "gauge", "Worlds"}, survey.worlds.count);
+    metrics_add(out, (Metric){"animd_connections", "gauge", "Open connections"},
+                board->doorman.count);
     for (int i = 0; i < TRAFFIC_COUNT; i++)
-        write_single(out, TRAFFIC_METRICS[i], (double)board->traffic.of[i]);
+        metrics_add(out, TRAFFIC_METRICS[i], (double)board->traffic.of[i]);
     Timekeeping *clocks = registry_timekeeping(board->registry);
     write_histogram(out, "animd_tick_seconds", "How long real-time ticks took", &clocks->duration);
     write_histogram(out, "animd_tick_lateness_seconds", "How late they began", &clocks->lateness);

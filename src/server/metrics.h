@@ -2,6 +2,13 @@
 #pragma once
 #include "server/connection.h"
 
+typedef struct {
+    const char *name, *type, *help;
+} Metric;
+
+/* Writes one that has no labels. */
+void metrics_add(Buffer *out, Metric metric, double value);
+
 /* In Prometheus's text format. */
 void metrics_write(Switchboard *board, Buffer *out);
 

@@ -5,24 +5,17 @@
 #include "asset/fence.h"
 #include "asset/file.h"
 #include "base/json_write.h"
-#include "rpc/model_files.h"
 #include "rpc/playback.h"
 #include "rpc/saving.h"
 #include "server/log.h"
 #include "server/save_names.h"
+#include "server/world_files.h"
 #include "world/actor.h"
-
-typedef struct {
-    const char *route, *path;
-    Bytes contents; /* sent in place of the file, if there are any */
-} ModelFile;
 
 /* A world, with copies of what other threads want to know without holding it. */
 typedef struct {
     Stage *stage;
-    Arena arena;
-    LIST(const char *) sources;
-    LIST(ModelFile) models;
+    WorldFiles files;
     enum { RELOAD_IDLE, RELOAD_RUNNING, RELOAD_AGAIN } reload;
 } Entry;
 
@@ -45,40 +38,11 @@ static Entry *entry_named(const Registry *registry, const char *name)
     return NULL;
 }
 
-static void forget_files(Entry *entry)
-{
-    arena_free(&entry->arena);
-    free(entry->sources.items);
-    free(entry->models.items);
-    entry->sources.items = NULL;
-    entry->models.items = NULL;
-    entry->sources.count = entry->sources.capacity = 0;
-    entry->models.count = entry->models.capacity = 0;
-}
-
 static Fence fence_of(const Registry *registry, const char *script, const char *folder)
 {
     const ScriptOptions *options = &registry->settings.hosts.script;
     return (Fence){script, folder, options->asset_folders, options->asset_folder_count,
                    &options->limits};
-}
-
-static void list_model_files(Entry *entry, const char *world, const Character *character)
-{
-    const char *folder = path_folder(&entry->arena, character->model_path);
-    for (int i = -1; i < character->model_references.count; i++) {
-        const char *reference = i < 0 ? NULL : character->model_references.items[i];
-        const char *route = model_route(&entry->arena, world, character, reference);
-        const char *path = reference ? path_join(&entry->arena, folder, reference)
-                                     : arena_text(&entry->arena, character->model_path);
-        Bytes contents = reference ? (Bytes){0} : bytes_copy(&entry->arena, character->model_glb);
-        /* A recording may name any path, so the disk is never asked for it. */
-        const Playback *playback = entry->stage->host->playback;
-        if (playback && !contents.size)
-            contents = playback_file(playback, path);
-        if (route && (contents.size || !playback))
-            LIST_PUSH(entry->models, (ModelFile){route, path, contents});
-    }
 }
 
 static void files_changed(const Registry *registry)
@@ -90,15 +54,8 @@ static void files_changed(const Registry *registry)
 static void copy_files(void *context, Stage *stage)
 {
     Registry *registry = context;
-    const Host *host = stage->host;
-    const WorldDefinition *definition = host->world->definition;
     uv_mutex_lock(&registry->lock);
-    Entry *entry = entry_named(registry, host->name);
-    forget_files(entry);
-    for (int i = 0; i < host->files.count; i++)
-        LIST_PUSH(entry->sources, arena_text(&entry->arena, host->files.items[i]));
-    for (int i = 0; i < definition->character_names.count; i++)
-        list_model_files(entry, host->name, &definition->characters[i]);
+    world_files_copy(&entry_named(registry, stage->host->name)->files, stage->host);
     uv_mutex_unlock(&registry->lock);
     files_changed(registry);
 }
@@ -218,7 +175,7 @@ void registry_destroy(Registry *registry, Stage *stage)
     uv_mutex_lock(&registry->lock);
     Entry *entry = entry_named(registry, stage->host->name),
           *end = registry->entries.items + --registry->entries.count;
-    forget_files(entry);
+    world_files_free(&entry->files);
     memmove(entry, entry + 1, sizeof *entry * (size_t)(end - entry));
     uv_mutex_unlock(&registry->lock);
     log_for_world(stage->host->name, LOG_DEBUG, "destroyed");
@@ -265,7 +222,7 @@ bool registry_save_all(Registry *registry)
 void registry_free(Registry *registry)
 {
     for (int i = 0; i < registry->entries.count; i++) {
-        forget_files(&registry->entries.items[i]);
+        world_files_free(&registry->entries.items[i].files);
         stage_release(registry->entries.items[i].stage);
     }
     free(registry->entries.items);
@@ -296,29 +253,12 @@ Stage *registry_find(Registry *registry, const char *name, Error *err)
     return stage;
 }
 
-/* A model may spell + and ; unescaped, and libwebsockets reads those as a space and as &. */
-static bool is_misread_as(const char *route, const char *asked)
-{
-    for (; *route; route++, asked++) {
-        if (*asked != *route && !(*route == '+' && *asked == ' ') &&
-            !(*route == ';' && *asked == '&'))
-            return false;
-    }
-    return !*asked;
-}
-
 char *registry_find_model_file(Registry *registry, const char *route, Buffer *contents)
 {
     const ModelFile *found = NULL;
     uv_mutex_lock(&registry->lock);
-    for (int i = 0; i < registry->entries.count; i++) {
-        const Entry *entry = &registry->entries.items[i];
-        for (int j = 0; j < entry->models.count; j++) {
-            const ModelFile *file = &entry->models.items[j];
-            if (found ? strcmp(file->route, route) == 0 : is_misread_as(file->route, route))
-                found = file;
-        }
-    }
+    for (int i = 0; i < registry->entries.count; i++)
+        found = world_files_find(&registry->entries.items[i].files, route, found);
     char *path = found ? memory_copy_text(found->path) : NULL;
     if (found && found->contents.size)
         buffer_add(contents, found->contents.data, found->contents.size);
@@ -339,8 +279,8 @@ void registry_visit_files(Registry *registry,
     uv_mutex_lock(&registry->lock);
     for (int i = 0; i < registry->entries.count; i++) {
         const Entry *entry = &registry->entries.items[i];
-        for (int j = 0; j < entry->sources.count; j++)
-            visit(context, entry->stage->host->name, entry->sources.items[j]);
+        for (int j = 0; j < entry->files.sources.count; j++)
+            visit(context, entry->stage->host->name, entry->files.sources.items[j]);
     }
     uv_mutex_unlock(&registry->lock);
 }

@@ -64,8 +64,7 @@ static void reload_soon(Watcher *watcher, const char *world)
 /* This is how libuv tells that the folder itself was moved or removed. */
 static bool is_own_name(const Folder *folder, const char *name)
 {
-    const char *slash = strrchr(folder->path, '/');
-    return strcmp(slash ? slash + 1 : folder->path, name) == 0;
+    return strcmp(path_name(folder->path), name) == 0;
 }
 
 static void on_change(uv_fs_event_t *events, const char *name, int kinds, int status)
@@ -114,8 +113,8 @@ static void watch_path(Watcher *watcher, const char *world, const char *path)
     if (folder) {
         const char *copy = arena_text(&watcher->arena, path);
         LIST_PUSH(watcher->files,
-                  (WatchedFile){folder, copy, slash ? copy + (slash + 1 - path) : copy,
-                                arena_text(&watcher->arena, world), stamp_of(path)});
+                  (WatchedFile){folder, copy, path_name(copy), arena_text(&watcher->arena, world),
+                                stamp_of(path)});
     } else if (slash && slash != path) {
         watch_path(watcher, world, above);
     }

@@ -290,3 +290,15 @@ def test_the_example_starts_a_fleet_and_tidies_up(fleet, animd, examples):
     assert example.returncode == 0
     daemons = re.findall(r"process (\d+)", "".join(lines))
     assert len(daemons) == 3 and not any(os.path.exists(f"/proc/{pid}") for pid in daemons)
+
+
+def test_a_worlds_key_of_the_first_format_is_read_and_a_later_one_refused(fleet):
+    fleet.join()
+    nats = fleet.connect()
+    key = {"format": 1, "daemon": "00ab", "script": "gone.lua", "save": "00cd", "chunks": 1,
+           "tick": 7, "hash": "00ef", "moves": 2, "exact": False}
+    nats.ask("$KV.animd.world.old", key)
+    nats.ask("$KV.animd.world.new", {**key, "format": 2})
+    assert nats.call("world.locate", world="old")["save"] == {"tick": 7, "hash": "00ef"}
+    with pytest.raises(RpcError, match="of format 2, and this animd reads format 1; upgrade"):
+        nats.call("world.locate", world="new")

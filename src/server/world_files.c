@@ -1,0 +1,65 @@
+#include "server/world_files.h"
+
+#include <string.h>
+
+#include "asset/file.h"
+#include "rpc/model_files.h"
+#include "rpc/playback.h"
+
+static void list_model_files(WorldFiles *files, const Host *host, const Character *character)
+{
+    const char *folder = path_folder(&files->arena, character->model_path);
+    for (int i = -1; i < character->model_references.count; i++) {
+        const char *reference = i < 0 ? NULL : character->model_references.items[i];
+        const char *route = model_route(&files->arena, host->name, character, reference);
+        const char *path = reference ? path_join(&files->arena, folder, reference)
+                                     : arena_text(&files->arena, character->model_path);
+        Bytes contents = reference ? (Bytes){0} : bytes_copy(&files->arena, character->model_glb);
+        /* A recording may name any path, so the disk is never asked for it. */
+        const Playback *playback = host->playback;
+        if (playback && !contents.size)
+            contents = playback_file(playback, path);
+        if (route && (contents.size || !playback))
+            LIST_PUSH(files->models, (ModelFile){route, path, contents});
+    }
+}
+
+void world_files_copy(WorldFiles *files, const Host *host)
+{
+    const WorldDefinition *definition = host->world->definition;
+    world_files_free(files);
+    for (int i = 0; i < host->files.count; i++)
+        LIST_PUSH(files->sources, arena_text(&files->arena, host->files.items[i]));
+    for (int i = 0; i < definition->character_names.count; i++)
+        list_model_files(files, host, &definition->characters[i]);
+}
+
+void world_files_free(WorldFiles *files)
+{
+    arena_free(&files->arena);
+    free(files->sources.items);
+    free(files->models.items);
+    *files = (WorldFiles){0};
+}
+
+/* A model may spell + and ; unescaped, and libwebsockets reads those as a space and as &. */
+static bool is_misread_as(const char *route, const char *asked)
+{
+    for (; *route; route++, asked++) {
+        if (*asked != *route && !(*route == '+' && *asked == ' ') &&
+            !(*route == ';' && *asked == '&'))
+            return false;
+    }
+    return !*asked;
+}
+
+const ModelFile *world_files_find(const WorldFiles *files, const char *route,
+                                  const ModelFile *found)
+{
+    for (int i = 0; i < files->models.count; i++) {
+        const ModelFile *file = &files->models.items[i];
+        if (found ? strcmp(file->route, route) == 0 : is_misread_as(file->route, route))
+            found = file;
+    }
+    return found;
+}

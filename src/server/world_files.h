@@ -1,0 +1,23 @@
+/* A copy of the names of the files that a world is made from, for threads that do not hold it. */
+#pragma once
+#include "rpc/host.h"
+
+typedef struct {
+    const char *route, *path;
+    Bytes contents; /* sent in place of the file, if there are any */
+} ModelFile;
+
+/* All zeroes is empty. */
+typedef struct {
+    Arena arena;
+    LIST(const char *) sources; /* whose change should reload it */
+    LIST(ModelFile) models;     /* that renderers may fetch */
+} WorldFiles;
+
+/* Replaces them with the host's. */
+void world_files_copy(WorldFiles *files, const Host *host);
+void world_files_free(WorldFiles *files);
+
+/* The model file that a decoded URL path stands for, or else `found`, the best match so far. */
+const ModelFile *world_files_find(const WorldFiles *files, const char *route,
+                                  const ModelFile *found);
