@@ -93,7 +93,8 @@ static void apply_morphs(const PoseStage *stage, const void *state, const Posing
         limit(&part->drivers[i], posing);
 }
 
-const StageKind morphs_stage = {.name = "morphs", .apply = apply_morphs, .after_physics = true};
+const StageKind morphs_stage = {
+    .name = "morphs", .apply = apply_morphs, .after_physics = true, .keeps_lengths = true};
 
 typedef struct {
     float weight;
@@ -141,5 +142,9 @@ static void apply_visemes(const PoseStage *stage, const void *state, const Posin
     }
 }
 
-const StageKind visemes_stage = {"visemes", latch_visemes, apply_visemes, .after_physics = true,
+const StageKind visemes_stage = {"visemes",
+                                 latch_visemes,
+                                 apply_visemes,
+                                 .after_physics = true,
+                                 .keeps_lengths = true,
                                  .fields = VISEMES_FIELDS};

@@ -53,12 +53,19 @@ typedef struct {
     void (*apply)(const PoseStage *stage, const void *state, const Posing *posing);
     bool after_physics;
     bool starts_with_goal; /* its state does: see rig/aim.h */
-    /* NULL if it only turns joints. */
+    /* Queries pass over an actor by this, so a kind gives it, or says that it only turns joints or
+     * writes scalars. */
     Stretch (*stretch)(const PoseStage *stage, const void *state);
+    bool keeps_lengths;
     /* With a `latch`, every member of the state. */
     const StateField *fields;
     StateItems items;
 } StageKind;
+
+static inline bool stage_kind_is_whole(const StageKind *kind)
+{
+    return (!kind->latch || kind->fields) && (kind->stretch || kind->keeps_lengths);
+}
 
 struct PoseStage {
     const StageKind *kind;

@@ -184,8 +184,9 @@ static void item_stage(const Reader *reader, void *item)
         if (strcmp(STAGES[i].kind, kind) == 0)
             STAGES[i].read(reader, stage);
     }
-    if (!stage->kind || (stage->kind->latch && !stage->kind->fields))
-        script_fail(reader->lua, "stages of the kind '%s' lack a reader, or their fields", kind);
+    if (!stage->kind || !stage_kind_is_whole(stage->kind))
+        script_fail(reader->lua, "stages of the kind '%s' lack a reader, `fields` or `stretch`",
+                    kind);
 }
 
 void read_rigging(const Reader *reader, Character *character)
