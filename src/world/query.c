@@ -336,10 +336,48 @@ static bool read_limit(const double *given, int *limit, Error *err)
     return true;
 }
 
+static bool has_tag(const WorldDefinition *definition, const char *tag)
+{
+    for (int i = 0; i < definition->character_names.count; i++) {
+        const Hitboxes *hitboxes = &definition->characters[i].hitboxes;
+        for (int j = 0; j < hitboxes->names.count; j++) {
+            if (names_find(&hitboxes->items[j].tags, tag) >= 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool report_tag(const WorldDefinition *definition, const char *tag, Error *err)
+{
+    LIST(const char *) all = {0};
+    for (int i = 0; i < definition->character_names.count; i++) {
+        const Hitboxes *hitboxes = &definition->characters[i].hitboxes;
+        for (int j = 0; j < hitboxes->names.count; j++) {
+            for (int k = 0; k < hitboxes->items[j].tags.count; k++)
+                LIST_PUSH(all, hitboxes->items[j].tags.items[k]);
+        }
+    }
+    names_report(all.items, all.count, "tag", tag, err);
+    free((void *)all.items);
+    return false;
+}
+
+/* A misspelt one would make every shot miss. */
+static bool check_tags(const World *world, const Names *tags, Error *err)
+{
+    for (int i = 0; i < tags->count; i++) {
+        if (!has_tag(world->definition, tags->items[i]))
+            return report_tag(world->definition, tags->items[i], err);
+    }
+    return true;
+}
+
 bool world_query(World *world, const Query *query, Arena *scratch, Hits *hits, Error *err)
 {
     Search search = {query, .scratch = scratch};
     if (!make_probe(query, &search.probe, err) || !read_limit(query->limit, &search.limit, err) ||
+        !check_tags(world, &query->tags, err) ||
         !moment_find(world, query->time, query->rate, &search.moment, err))
         return false;
     if (search.moment.from) {

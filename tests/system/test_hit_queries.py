@@ -74,8 +74,12 @@ def test_tags_and_ignore_narrow_a_query(play):
     stage = play(SHAPES)
     stage.call("actor.spawn", character="rig", name="other", position=[-2, 0, 0])
     shot = {"origin": [3, 1.5, 0], "direction": [-1, 0, 0]}
-    assert found(stage.call("world.raycast", **shot, tags=["flesh", "steel"])) == [
+    assert found(stage.call("world.raycast", **shot, tags=["flesh"])) == [
         ("hero", "fist"), ("other", "fist")]
+    assert found(stage.call("world.raycast", **shot, tags=["flesh", "limb"])) == [
+        ("hero", "fist"), ("hero", "arm"), ("other", "fist"), ("other", "arm")]
+    assert stage.client.refusal("world.raycast", **shot, tags=["flesh", "lmib"]).message == (
+        "no tag 'lmib'; did you mean 'limb'?")
     assert found(stage.call("world.raycast", **shot, ignore=["hero", "gone"])) == [
         ("other", "fist"), ("other", "arm")]
 
