@@ -41,7 +41,7 @@ anim.character "figure" {
   anim.morph "puff" { mesh = "face", from = "puffed.glb", weight = "speed" },
   anim.visemes { by = "count", "smile" },
   anim.collider "ball" { joint = "root", radius = 0.1 },
-  anim.collider "live" { radius = "speed" },
+  anim.collider "live" { radius = "speed", offset = { 0, "speed", 0 } },
   anim.collider "crate" { space = "world", offset = "aim", size = { 1, 1, 1 },
                           rotation = anim.turn(9), inside = false, friction = 1 },
   anim.collider "limb" { joint = "root", to = "arm", to_offset = { 0, 1, 0 }, radius = 0.1 },
@@ -151,6 +151,18 @@ def test_results_and_notifications_fit_their_schemas(daemon):
         validate(client.call(name, **params), METHODS[name]["result"]["schema"])
     assert validate_notifications(client) == {
         "frame", "event", "world.reloaded", "world.restored", "world.destroyed"}
+
+
+@pytest.mark.parametrize("name", ["demo", "rider", "terrain"])
+def test_the_examples_characters_fit_the_schemas(serve, examples, name):
+    client = serve(examples / f"{name}.lua").connect()
+    client.step(3)
+    world = client.call("world.get")
+    calls = [*(("character.describe", {"character": each}) for each in world["characters"]),
+             *((method, {"actor": each}) for each in world["actors"][:4]
+               for method in ("actor.get", "actor.explain"))]
+    for method, params in calls:
+        validate(client.call(method, **params), METHODS[method]["result"]["schema"])
 
 
 def test_a_value_outside_its_schema_is_refused_and_changes_nothing(daemon):

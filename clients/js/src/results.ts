@@ -155,7 +155,6 @@ export interface LayerDescription {
   transitions: TransitionDescription[];
 }
 
-/** Each kind has members of its own. Those that are named here are a collider's. */
 /** A live value shows as its param's name, and is absent if a function gives it. */
 export interface ColliderDescription {
   kind: "collider";

@@ -12,8 +12,8 @@ import { OVERLAYS, type Subject } from "./overlays.js";
 import { Pen } from "./pen.js";
 import { BACKGROUND, Studio } from "./studio.js";
 
-/** Pixels that the pointer may move in a click. Any more is a drag. */
 const NO_STATE: Pick<Subject, "params" | "goals"> = { params: {}, goals: {} };
+/** Pixels that the pointer may move in a click. Any more is a drag. */
 const CLICK_SLACK = 4;
 
 function isMetallic(figure: Pick<Figure, "meshes">): boolean {
