@@ -82,6 +82,18 @@ def test_an_example(prefix, daemon, client, tmp_path, page, words, output, stati
     assert done.returncode == 0 and re.fullmatch(output, done.stdout)
 
 
+def test_the_readme_s_commands_build_and_run_an_example(prefix, daemon, tmp_path):
+    if re.search("__[at]san", run("nm", "--undefined-only", prefix / "lib/libanimd.a").stdout):
+        pytest.skip("a sanitizer needs flags that the README leaves out")
+    (tmp_path / "build").mkdir()
+    (tmp_path / "build/client").symlink_to(prefix)
+    (tmp_path / "example.c").write_text(block_with(README, "animd_batch").text)
+    commands = block_with(README, "pkg-config").text
+    assert "tcp://127.0.0.1:7420" in commands
+    done = run("sh", "-ec", commands.replace("tcp://127.0.0.1:7420", daemon.address), cwd=tmp_path)
+    assert json.loads(done.stdout)["tick"] == 2, done.stderr
+
+
 def test_calls_events_frames_and_bulk_input(probe, daemon, client):
     lines = run(probe, daemon.address, "tour").stdout.splitlines()
     starts = [

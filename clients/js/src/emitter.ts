@@ -22,6 +22,8 @@ export class Emitter<Events extends Record<keyof Events, unknown[]>> {
   }
 
   protected emit<Name extends keyof Events>(name: Name, ...values: Events[Name]): void {
+    // Or a model that fails to load would only ever show as an empty scene.
+    if (name === "error" && !this.listeners[name]?.size) console.error(...values);
     for (const listener of [...(this.listeners[name] ?? [])]) {
       try {
         listener(...values);

@@ -90,6 +90,14 @@ test("a model that cannot be loaded is reported, and its joints still move", asy
   assertNear(moving.getWorldPosition(new Vector3()).toArray(), [4, 0, 10], 1e-3);
 });
 
+test("an error that nobody listens for goes to the console", async (t) => {
+  const daemon = await serve(t, WORLD);
+  rmSync(join(daemon.folder, "awkward.glb"));
+  const logged = t.mock.method(console, "error", () => {});
+  await figureOf(await watch(await daemon.connect("http")), "one");
+  assert.match(logged.mock.calls[0].arguments[0].message, /model of 'c'.*404/);
+});
+
 const DRESSED = `local anim = require "animd"
 anim.character "c" {
   model = "mannequin.glb",
