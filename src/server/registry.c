@@ -54,8 +54,11 @@ static void files_changed(const Registry *registry)
 static void copy_files(void *context, Stage *stage)
 {
     Registry *registry = context;
+    WorldFiles files = world_files_of(stage->host);
     uv_mutex_lock(&registry->lock);
-    world_files_copy(&entry_named(registry, stage->host->name)->files, stage->host);
+    Entry *entry = entry_named(registry, stage->host->name);
+    world_files_free(&entry->files);
+    entry->files = files;
     uv_mutex_unlock(&registry->lock);
     files_changed(registry);
 }

@@ -24,14 +24,15 @@ static void list_model_files(WorldFiles *files, const Host *host, const Characte
     }
 }
 
-void world_files_copy(WorldFiles *files, const Host *host)
+WorldFiles world_files_of(const Host *host)
 {
     const WorldDefinition *definition = host->world->definition;
-    world_files_free(files);
+    WorldFiles files = {0};
     for (int i = 0; i < host->files.count; i++)
-        LIST_PUSH(files->sources, arena_text(&files->arena, host->files.items[i]));
+        LIST_PUSH(files.sources, arena_text(&files.arena, host->files.items[i]));
     for (int i = 0; i < definition->character_names.count; i++)
-        list_model_files(files, host, &definition->characters[i]);
+        list_model_files(&files, host, &definition->characters[i]);
+    return files;
 }
 
 void world_files_free(WorldFiles *files)
@@ -39,7 +40,6 @@ void world_files_free(WorldFiles *files)
     arena_free(&files->arena);
     free(files->sources.items);
     free(files->models.items);
-    *files = (WorldFiles){0};
 }
 
 /* A model may spell + and ; unescaped, and libwebsockets reads those as a space and as &. */

@@ -14,8 +14,7 @@ typedef struct {
     LIST(ModelFile) models;     /* that renderers may fetch */
 } WorldFiles;
 
-/* Replaces them with the host's. */
-void world_files_copy(WorldFiles *files, const Host *host);
+WorldFiles world_files_of(const Host *host);
 void world_files_free(WorldFiles *files);
 
 /* The model file that a decoded URL path stands for, or else `found`, the best match so far. */
