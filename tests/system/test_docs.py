@@ -3,6 +3,7 @@
 | A block of | Is |
 | lua | Served, and its characters are spawned and triggered |
 | sh, console, python, a JSON request | Typed in, in the page's order, and what is shown compared |
+| js, in docs/ | Run by clients/js/test/package.test.js, which refuses any that it does not know |
 | Any language, whose first line is a comment with a path | Found in that file, line by line |
 | Anything else | Listed below, in CHECKED_HERE or COVERED_ELSEWHERE |
 """
@@ -36,12 +37,10 @@ NOT_TYPED = {
     "animd serve world.lua --hair-device": "tests/system/test_hair_device.py",
 }
 
-# By page and a few words of the block: the test that checks it.
+# By page and a few words of the block: the test that checks it, which must name the page.
 COVERED_ELSEWHERE = {
-    ("docs/crowds.md", "watchCrowd"): "clients/viewer/test/crowd.test.js",
     ("docs/crowds.md", "frames_per_row"): "tests/system/test_bake.py",
     ("docs/scaling.md", "publish:"): "tests/system/test_fleet.py",
-    ("docs/skinning.md", "skinPalette"): "clients/js/test/skinning.test.js",
     ("docs/skinning.md", "animd_skin_palette"): "tests/system/test_client_c.py",
     # Pseudocode, which independent decoders follow.
     ("protocol/binary.md", "step(step_code) ="): "tests/system/wire_reference.py",
@@ -79,6 +78,10 @@ def is_typed(block):
         block.language in ("sh", "console", "python") or is_request(block))
 
 
+def is_run_by_node(block):
+    return block.language == "js" and block.page.startswith("docs/")
+
+
 def is_diagram(block):
     return not block.language and "──" in block.text
 
@@ -86,7 +89,7 @@ def is_diagram(block):
 def test_every_block_is_covered():
     assert [str(block) for block in BLOCKS if not (
         is_script(block) or is_typed(block) or block.source or is_listed(block)
-        or is_diagram(block))] == []
+        or is_diagram(block) or is_run_by_node(block))] == []
     for page in PAGES:
         assert (ROOT / page).read_text().count("```") == 2 * len(blocks_of(page)), page
     assert {"README.md", "docs/tutorial.md"} <= {block.page for block in BLOCKS if is_script(block)}
@@ -96,7 +99,7 @@ def test_the_lists_of_exceptions_are_up_to_date():
     for page, words in [*CHECKED_HERE, *COVERED_ELSEWHERE]:
         assert block_with(page, words)
     for (page, _), test in COVERED_ELSEWHERE.items():
-        assert (ROOT / test).exists(), test
+        assert page in (ROOT / test).read_text(), test
     used = {excuse_for(command) for block in BLOCKS if block.language in ("sh", "console")
             for command, _ in block.commands()}
     assert set(NOT_TYPED) <= used
