@@ -2,6 +2,7 @@
 import os
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -9,8 +10,8 @@ from gltf_builder import run, run_json
 from harness import TIMEOUT, Client
 from small_world import SCRIPT
 
-COMMANDS = ["serve", "check", "call", "watch", "replay", "inspect", "sample", "pack", "bake",
-            "retarget", "bench", "limits"]
+MANUAL = (Path(__file__).parents[2] / "docs/commands.md").read_text()
+COMMANDS = re.findall(r"(?m)^## ([a-z]+)$", MANUAL)
 ANY_PORT = ["--listen", "tcp://127.0.0.1:0"]
 CROWD = ["--character", "figure", "--actors", 20, "--ticks", 10]
 LOADERS = {"serve": ANY_PORT, "check": [], "bench": CROWD}
@@ -29,12 +30,11 @@ def test_help_and_version_go_to_standard_output(animd):
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_every_command_has_help_and_every_option_is_in_the_manual(animd, examples, command):
+def test_every_command_has_help_and_every_option_is_in_the_manual(animd, command):
     result = run(animd, command, "--help")
     assert (result.returncode, result.stderr) == (0, "")
     assert result.stdout.startswith(f"Usage: animd {command} ")
-    manual = (examples.parent / "docs/commands.md").read_text()
-    section = manual.split(f"\n## {command}\n")[1].split("\n## ")[0]
+    section = MANUAL.split(f"\n## {command}\n")[1].split("\n## ")[0]
     options = r"(?<![\w-])--[a-z][a-z-]*"
     assert set(re.findall(options, result.stdout)) <= set(re.findall(options, section))
     assert re.findall(r"(?m)^  \S.*?  +([a-z].*)", result.stdout) == []
