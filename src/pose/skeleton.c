@@ -44,6 +44,20 @@ const Skeleton *skeleton_build(Arena *arena, const SkeletonSpec *spec)
     return skeleton;
 }
 
+const Skeleton *skeleton_copy(Arena *arena, const Skeleton *skeleton)
+{
+    Skeleton *copy = arena_copy(arena, skeleton, sizeof *skeleton);
+    size_t size = sizeof(int) * (size_t)skeleton->joint_count;
+    copy->parents = arena_copy(arena, skeleton->parents, size);
+    copy->nodes = arena_copy(arena, skeleton->nodes, size);
+    copy->rest = pose_copy(arena, skeleton, skeleton->rest);
+    copy->identity = pose_copy(arena, skeleton, skeleton->identity);
+    copy->joints = names_build(arena, skeleton->joints.items, skeleton->joints.count);
+    copy->morphs = names_build(arena, skeleton->morphs.items, skeleton->morphs.count);
+    copy->curves = names_build(arena, skeleton->curves.items, skeleton->curves.count);
+    return copy;
+}
+
 void skeleton_want_joint(const Skeleton *skeleton, bool *groups, int joint)
 {
     groups[joint / LANES] = true;

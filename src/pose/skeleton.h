@@ -41,6 +41,7 @@ typedef struct {
 
 /* The result lives in `arena`. The counts must be within MAX_JOINTS and MAX_SCALARS. */
 const Skeleton *skeleton_build(Arena *arena, const SkeletonSpec *spec);
+const Skeleton *skeleton_copy(Arena *arena, const Skeleton *skeleton);
 
 /* A set of groups is a flag for each, then one more for all the scalars; NULL means every one.
  * Adds the group of `joint`, and those that any joint in the set descends from. */

@@ -7,6 +7,7 @@
 #include "asset/model.h"
 #include "rig/soles.h"
 #include "script/script.h"
+#include "script/shared_clips.h"
 #include "script/watchdog.h"
 
 enum { REMEMBERED_ERRORS = 16 };
@@ -27,7 +28,8 @@ typedef struct {
 struct Script {
     int other_holders; /* each of which will call script_free too */
     lua_State *lua;
-    Arena arena; /* holds the definition */
+    Arena arena;                     /* holds the definition */
+    LIST(const ClipSet *) clip_sets; /* that the definition points into */
     WorldDefinition definition;
     ScriptOptions options;
     Fence fence;

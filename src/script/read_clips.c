@@ -1,5 +1,4 @@
 /* A character's skeleton, and the clips that its graph plays, baked as each is used. */
-#include "pose/compact.h"
 #include "pose/difference.h"
 #include "script/reader.h"
 
@@ -39,7 +38,8 @@ static void read_skeleton(Reader *reader)
         READ_LIST(reader, "loose_joints", const char *, item_text, &extras.loose_count);
     extras.sockets = READ_LIST(reader, "sockets", JointSpec, item_socket, &extras.socket_count);
     Error err;
-    reader->skeleton = model_build_skeleton(reader->arena, reader->model, extras, &err);
+    reader->skeleton =
+        model_build_skeleton(&script_of(reader->lua)->drafts, reader->model, extras, &err);
     if (!reader->skeleton)
         fail_in_character(reader, &err);
     int node_count = reader->model->node_names.count;
@@ -95,10 +95,10 @@ void read_clips(Reader *reader, Character *character)
     read_skeleton(reader);
     int count, root_node = read_int(reader, "root_node");
     const Variant *variants = READ_LIST(reader, "variants", Variant, item_variant, &count);
-    const Clip **clips = ARENA_NEW(reader->arena, const Clip *, count);
     const char **names = ARENA_NEW(reader->arena, const char *, count);
     const RootTrack **tracks = ARENA_NEW(reader->arena, const RootTrack *, count);
     Arena *drafts = &script_of(reader->lua)->drafts;
+    const Clip **clips = ARENA_NEW(drafts, const Clip *, count);
     RootSettings root = {root_node < 0 ? -1 : reader->joint_of_node[root_node],
                          read_flag(reader, "root_yaw"), character->scale};
     for (int i = 0; i < count; i++) {
@@ -113,17 +113,18 @@ void read_clips(Reader *reader, Character *character)
         if (variant->additive)
             clips[i] = make_additive(reader, clips[i], variant, clips);
     }
+    const ClipSet *set =
+        clip_set_share(&(ClipSet){reader->skeleton, clips, count, reader->model->spare_error});
+    LIST_PUSH(script_of(reader->lua)->clip_sets, set);
     for (int i = 0; i < count; i++) {
-        clips[i] =
-            clip_compact(reader->arena, reader->skeleton, clips[i], reader->model->spare_error);
         const char *name = reader->model->animations[variants[i].animation].name;
         names[i] = name ? arena_text(reader->arena, name) : NULL;
-        tracks[i] = root_track_copy(reader->arena, tracks[i], clips[i]);
+        tracks[i] = root_track_copy(reader->arena, tracks[i], set->clips[i]);
     }
     arena_free(drafts);
     reader->root_tracks = tracks;
-    character->skeleton = character->library.skeleton = reader->skeleton;
-    character->library.clips = clips;
+    character->skeleton = character->library.skeleton = reader->skeleton = set->skeleton;
+    character->library.clips = set->clips;
     character->clip_names = names;
     character->clip_count = count;
 }

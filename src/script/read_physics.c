@@ -159,7 +159,8 @@ static Physics read_set(const Reader *reader, const Character *character, Physic
     physics.collider_names = read_names(reader, "colliders", "name");
     physics.hairs = READ_LIST(reader, "hairs", Hair, item_hair, NULL);
     physics.hair_names = read_names(reader, "hairs", "name");
-    physics_prepare(reader->arena, &physics, character_moving_groups(reader->arena, character, (int)set));
+    physics_prepare(reader->arena, &physics,
+                    character_moving_groups(reader->arena, character, (int)set));
     prepare_hairs(reader, &character->graph, &physics);
     lua_pop(reader->lua, 1);
     return physics;

@@ -98,6 +98,9 @@ void script_free(Script *script)
     finish_loading(script);
     lua_close(script->lua);
     arena_free(&script->arena);
+    for (int i = 0; i < script->clip_sets.count; i++)
+        clip_set_release(script->clip_sets.items[i]);
+    free(script->clip_sets.items);
     buffer_free(&script->datum);
     for (int i = 0; i < script->memos.count; i++)
         buffer_free(&script->memos.items[i].bytes);
