@@ -125,7 +125,7 @@ WIDE_INLINE Contact contact_at(const Path *path, Shape shape, const Segment *seg
         slide = wvec_sub(core, core_point(obstacle, &obstacle->start, probe));
     }
     return (Contact){
-        segment->a,         segment->b, 0, probe->part, wvec_dot(probe->normal, core) + room,
+        segment->a,         segment->b,    0,    probe->part, wvec_dot(probe->normal, core) + room,
         obstacle->friction, probe->normal, slide};
 }
 
@@ -238,7 +238,8 @@ WIDE_INLINE void add_wall(Solver *solver, const Obstacle *obstacle, int index, c
     WideVec start = core_point(obstacle, &obstacle->start, probe),
             end = core_point(obstacle, &obstacle->end, probe);
     Contact contact = {index,
-                       index, 0,
+                       index,
+                       0,
                        wide(1),
                        wvec_dot(probe->normal, end) + room,
                        obstacle->friction,

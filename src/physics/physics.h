@@ -154,8 +154,8 @@ typedef struct {
     int motion_rows, body_rows; /* those of the state's before the results, and before the hair */
     const float *rest_sizes;    /* of each joint in model space, by which its colliders grow */
     const Result *results;
-    const bool *groups; /* those that the simulation reads */
-    const bool *moving; /* those of them that may not be at rest */
+    const bool *groups;    /* those that the simulation reads */
+    const bool *moving;    /* those of them that may not be at rest */
     const Transform *rest; /* for each joint */
 } Physics;
 

@@ -160,7 +160,7 @@ static void place_joints(const Solver *solver)
         if (!physics->groups[group])
             continue;
         if (physics->moving[group])
-        gather_group(poses, group, solver->local + group * LANES);
+            gather_group(poses, group, solver->local + group * LANES);
         int end = MIN((group + 1) * LANES, physics->skeleton->joint_count);
         for (int joint = group * LANES; joint < end; joint++)
             solver->model[joint] =

@@ -65,12 +65,25 @@ static Arena *scratch(void *owner)
 static const GraphHooks graph_hooks = {read_number, read_condition, call_state, state_changed,
                                        fire,        find_beat,      scratch};
 
+/* A graph is read into an arena, with its layers first and their digests last. */
+static Bytes extent_of(const Graph *graph)
+{
+    enum { MOST_BYTES = 8192 };
+    if (!graph->layer_names.count)
+        return (Bytes){0};
+    const Layer *last = &graph->layers[graph->layer_names.count - 1];
+    size_t size = (uintptr_t)(last->digests + last->paths.count) - (uintptr_t)graph->layers;
+    return (Bytes){(const uint8_t *)graph->layers, MIN(size, (size_t)MOST_BYTES)};
+}
+
 Troupe *troupes_new(const WorldDefinition *definition, Simd simd)
 {
     Troupe *troupes = memory_new(sizeof(Troupe) * (size_t)definition->character_names.count);
-    for (int i = 0; i < definition->character_names.count; i++)
+    for (int i = 0; i < definition->character_names.count; i++) {
         troupes[i].evaluator = (Evaluator){SIMD_PICK(simd, pose_kernels),
                                            &definition->characters[i].library, &troupes[i].pool};
+        troupes[i].graph = extent_of(&definition->characters[i].graph);
+    }
     return troupes;
 }
 

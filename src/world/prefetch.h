@@ -55,18 +55,46 @@ PREFETCHER Actor *world_visit(const World *world, int index, unsigned needs)
     return *actors;
 }
 
-/* For a tick's first pass. A small world stays in the caches through its tick, but other worlds may
- * have pushed it out since the last. */
+enum { WARMED_ACTORS = 24, WARMED_CHARACTERS = 4 };
+
+PREFETCHER void prefetch_bytes(const void *start, size_t size)
+{
+    for (size_t at = 0; at < size; at += CACHE_LINE)
+        __builtin_prefetch((const char *)start + at);
+}
+
+/* A small world stays in the caches through its tick, but other worlds may have pushed it out since
+ * the last. Each of its pointers would then be waited for in turn, so all are asked for at once. */
+PREFETCHER void world_warm(const World *world)
+{
+    int count = MIN(world->actors.count, WARMED_ACTORS);
+    prefetch_bytes(world, sizeof *world);
+    prefetch_bytes(world->definition, sizeof *world->definition);
+    prefetch_lines(world->history.pages.items, 1);
+    for (int i = 0; i < count; i++)
+        prefetch_record(world->actors.items[i]);
+    for (int i = 0; i < MIN(world->definition->character_names.count, WARMED_CHARACTERS); i++) {
+        prefetch_bytes(&world->definition->characters[i], sizeof(Character));
+        prefetch_bytes(world->troupes[i].graph.data, world->troupes[i].graph.size);
+    }
+    for (int i = 0; i < count; i++)
+        prefetch_state(world->actors.items[i], NEED_GRAPH | NEED_RECIPE | NEED_RIG);
+    /* The oldest page is the next to be written. */
+    if (world->history.pages.count)
+        prefetch_lines(world->history.pages.items[0], 2);
+}
+
+/* For a tick's first pass, which follows world_warm. */
 PREFETCHER Actor *world_visit_first(const World *world, int index)
 {
-    enum { RECORDS_AHEAD = 6, STATES_AHEAD = 3 };
+    enum { STATES_AHEAD = WARMED_ACTORS / 2 };
     Actor *const *actors = world->actors.items + index;
     int count = world->actors.count;
     if (count >= LEAST_ACTORS_TO_PREFETCH)
         return world_visit(world, index, NEED_GRAPH);
-    if (index + RECORDS_AHEAD < count)
-        prefetch_record(actors[RECORDS_AHEAD]);
-    if (index + STATES_AHEAD < count)
+    if (index + WARMED_ACTORS < count)
+        prefetch_record(actors[WARMED_ACTORS]);
+    if (index >= STATES_AHEAD && index + STATES_AHEAD < count)
         prefetch_state(actors[STATES_AHEAD], NEED_GRAPH | NEED_RECIPE | NEED_RIG);
     return *actors;
 }

@@ -142,6 +142,7 @@ static void write_recipes(void *argument, int task, Arena *scratch)
 
 void world_tick_graphs(World *world)
 {
+    world_warm(world);
     open_tick(world);
     run_on_tick(world);
     run_graphs(world);

@@ -94,6 +94,7 @@ typedef struct {
 typedef struct {
     PosePool pool;
     Evaluator evaluator;
+    Bytes graph; /* roughly where its definition lies, to prefetch */
 } Troupe;
 
 struct World {
