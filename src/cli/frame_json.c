@@ -80,7 +80,7 @@ static void write_hair(Buffer *out, const AnimdFrame *frame)
     json_close_array(out);
 }
 
-void frame_write_json(Buffer *out, const AnimdFrame *frame, bool is_hair)
+static void open_frame(Buffer *out, const AnimdFrame *frame)
 {
     json_open_object(out, NULL);
     json_text(out, "world", frame->world);
@@ -88,11 +88,21 @@ void frame_write_json(Buffer *out, const AnimdFrame *frame, bool is_hair)
     json_integer(out, "epoch", frame->epoch);
     json_integer(out, "tick", frame->tick);
     json_double(out, "time", frame->time);
+}
+
+void frame_write_json(Buffer *out, const AnimdFrame *frame)
+{
+    open_frame(out, frame);
     json_open_object(out, "actors");
     for (int i = 0; i < frame->actor_count; i++)
         write_actor(out, &frame->actors[i]);
     json_close_object(out);
-    if (is_hair)
-        write_hair(out, frame);
+    json_close_object(out);
+}
+
+void frame_write_hair_json(Buffer *out, const AnimdFrame *frame)
+{
+    open_frame(out, frame);
+    write_hair(out, frame);
     json_close_object(out);
 }

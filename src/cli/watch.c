@@ -90,7 +90,7 @@ static void show_frame(Watch *watch, const AnimdFrame *frame)
         return;
     }
     if (watch->show == SHOW_JSON)
-        frame_write_json(&watch->out, frame, wants_hair(watch));
+        (wants_hair(watch) ? frame_write_hair_json : frame_write_json)(&watch->out, frame);
     else
         describe_frame(&watch->out, frame, wants_hair(watch));
     buffer_add_byte(&watch->out, '\n');
