@@ -231,6 +231,16 @@ def test_check_warns_of_what_loads_but_cannot_be_meant(check, right, wrong, advi
     assert f"world.lua:{line_of(right)}: " in warning and advice in warning
 
 
+def test_a_weapon_is_against_a_tag_that_some_hitbox_has(check):
+    parts = """anim.layer "b" { state "c" { play = clip "walk" {
+          events = { { "hit", from = 0, to = 1 } } } } },
+        anim.hitbox "h" { radius = 1, tags = "vital" },
+        anim.weapon "w" { radius = 1, during = "hit", against = "%s" }"""
+    assert check(mistaken(CHAIN, parts % "vital")).returncode == 0
+    wanted = f":{line_of(CHAIN) + 3}: weapon 'w': no hitbox with the tag 'vitl'; did you mean"
+    assert wanted in check(mistaken(CHAIN, parts % "vitl")).stderr
+
+
 def test_check_is_quiet_about_what_only_looks_like_a_slip(check):
     result = check(mistaken(EMIT, """local unpack, a, b = unpack or table.unpack, 1, 2
         a, b = b, a a, b = b, a

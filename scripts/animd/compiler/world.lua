@@ -5,6 +5,8 @@ local declare = require "animd.compiler.declare"
 local environment = require "animd.sandbox.environment"
 local functions = require "animd.compiler.functions"
 local hidden_state = require "animd.sandbox.hidden_state"
+local hits = require "animd.hits.parts"
+local targets = require "animd.rigging.targets"
 
 local MOST_HISTORY_TICKS = 10000
 
@@ -69,7 +71,8 @@ return function(path, is_model, lint)
   for i, place in ipairs(script.characters) do
     world.characters[i] = compile_character(place, world.colliders)
   end
-  require("animd.rigging.targets").resolve(world.characters)
+  targets.resolve(world.characters)
+  hits.check_tags(world.characters)
   if lint and not is_model then
     require "animd.advice.proofread"(world.characters)
     require "animd.advice.unused"(world.characters)

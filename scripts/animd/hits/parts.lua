@@ -82,7 +82,7 @@ end
 ---@return table weapon, table description
 local function compile_weapon(scope, place, layers)
   local weapon, fields, description = compile_shape(scope, place, WEAPON_KEYS)
-  weapon.events = check.required(place, fields, "during")
+  weapon.place, weapon.events = place, check.required(place, fields, "during")
   weapon.during = cues.add_events({}, place, layers, weapon.events)
   weapon.against, weapon.max_targets = fields.against, fields.max_targets or DEFAULT_MAX_TARGETS
   return weapon, description
@@ -138,6 +138,28 @@ function hits.check_joints(scope, character, parts)
       if part then
         local problem = "its joint is moved by '%s', which is cosmetic and runs only while watched"
         check.fail(parts[kind][i], "joint", problem, part)
+      end
+    end
+  end
+end
+
+--- Follows the compiling of all the characters, since a weapon is for the hitboxes of any.
+---@param characters table[]
+function hits.check_tags(characters)
+  local known = {}
+  for _, character in ipairs(characters) do
+    for _, hitbox in ipairs(character.hitboxes) do
+      for _, tag in ipairs(hitbox.tags or {}) do
+        known[tag] = true
+      end
+    end
+  end
+  for _, character in ipairs(characters) do
+    for _, weapon in ipairs(character.weapons) do
+      for _, tag in ipairs(weapon.against or {}) do
+        if not known[tag] then
+          check.unknown(weapon.place, "hitbox with the tag", tag, check.keys_of(known))
+        end
       end
     end
   end
