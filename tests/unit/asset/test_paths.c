@@ -19,7 +19,7 @@ TEST(a_folder_is_not_a_file)
     Error err;
     assert_false(file_exists("."));
     assert_false(file_read(arena, ".", &(Bytes){0}, &err));
-    assert_string_equal(err.message, ".: is a folder");
+    assert_string_equal(err.message, ".: is a folder, where a file should be");
 }
 
 TEST(one_file_has_many_spellings)
