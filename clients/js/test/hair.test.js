@@ -120,7 +120,11 @@ test("a figure wears its hair where the daemon has it, over a reload too", async
   const client = await daemon.connect("http");
   const cast = await watch(client);
   const worn = () => (cast.update(1e9), cast.figures.get("a")?.hair.get("h"));
+  cast.on("added", (figure) => figure.hairColor("h").setRGB(1, 0, 0));
   await until(worn);
+  cast.figures.get("a").hairColor("h").b = 0.5;
+  assert.deepEqual(worn().material.color.toArray(), [1, 0, 0.5]);
+  assert.throws(() => cast.figures.get("a").hairColor("x"), /no hair 'x'; there are: h/);
   await client.call("world.step", { ticks: 9 });
   const { strands } = await client.call("actor.points", { actor: "a", part: "h" });
   const mesh = worn();

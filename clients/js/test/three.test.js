@@ -130,6 +130,22 @@ test("an event waits for its pose, whose time and curves can be read", async (t)
   assert.throws(() => figure.curve("grp"), /no curve 'grp'; there are: grip/);
 });
 
+test("a page that has not been drawing gets no stale events", async (t) => {
+  const client = await (await serve(t, { files: { "world.lua": DRESSED } })).connect("http");
+  const cast = await watch(client, { actors: ["one"] });
+  const ticks = [];
+  cast.on("event", ({ tick }) => ticks.push(tick));
+  const { events } = await client.call("world.step", { ticks: 600 });
+  await figureOf(cast, "one");
+  // Frames are kept for the delay of 5 ticks and 15 more, and events for another 60.
+  const fresh = events.filter(({ actor, tick }) => actor === "one" && tick >= 520);
+  assert.ok(fresh.length && events.length > 10);
+  assert.deepEqual(
+    ticks,
+    fresh.map(({ tick }) => tick),
+  );
+});
+
 test("a figure's material is its own", async (t) => {
   const client = await (await serve(t, { files: { "world.lua": DRESSED } })).connect("http");
   const cast = await watch(client);

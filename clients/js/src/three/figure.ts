@@ -1,12 +1,22 @@
-import { Group, Object3D, type Material, type Mesh, type MeshStandardMaterial } from "three";
+import {
+  Color,
+  Group,
+  Object3D,
+  SRGBColorSpace,
+  type Material,
+  type Mesh,
+  type MeshStandardMaterial,
+} from "three";
 import { clone } from "three/addons/utils/SkeletonUtils.js";
 
 import { unknownName } from "../errors.js";
-import { JOINT_STRIDE, type Actor, type Rig } from "../frame.js";
+import { JOINT_STRIDE, type Actor, type Rig, type Vector } from "../frame.js";
 import type { CharacterDescription } from "../results.js";
 import { Cloth } from "./cloth.js";
 import type { HairMesh } from "./hair_mesh.js";
 import { meshesOf, nodeOf, ownMeshes, type Model } from "./model.js";
+
+const HAIR_COLOR: Vector = [0.42, 0.25, 0.14];
 
 interface Morph {
   meshes: Mesh[];
@@ -39,6 +49,7 @@ export class Figure extends Group {
   private readonly morphs = new Map<string, Morph>();
   private readonly cloths: Cloth[] = [];
   private readonly ownMaterials = new Map<string, Material>();
+  private readonly hairColors = new Map<string, Color>();
   private binding?: Binding;
 
   /** @internal */
@@ -92,6 +103,13 @@ export class Figure extends Group {
     return this.ownMaterials.get(name) as MeshStandardMaterial;
   }
 
+  /** The colour of one of this figure's `hair` parts, to change even before the hair has come. */
+  hairColor(part: string): Color {
+    const color = this.hairColors.get(part);
+    if (!color) throw unknownName("hair", part, this.hairColors.keys());
+    return color;
+  }
+
   /** @internal Geometry and most materials belong to the model. */
   discard(): void {
     this.removeFromParent();
@@ -119,6 +137,13 @@ export class Figure extends Group {
       if (joint) this.joints.set(name, joint);
     }
     this.addCloths(nodes);
+    for (const part of model.description.parts) {
+      if (part.kind !== "hair") continue;
+      this.hairColors.set(
+        part.name,
+        new Color().setRGB(...(part.color ?? HAIR_COLOR), SRGBColorSpace),
+      );
+    }
     model.morphs.forEach(({ node, target }, index) => {
       const object = nodes.get(node);
       const meshes = object ? ownMeshes(object) : [];

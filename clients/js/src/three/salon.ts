@@ -1,7 +1,7 @@
-import { Color, SRGBColorSpace, Vector3, type Object3D } from "three";
+import { Vector3, type Color, type Object3D } from "three";
 
 import type { Client } from "../client.js";
-import type { Frame, Vector } from "../frame.js";
+import type { Frame } from "../frame.js";
 import { DEFAULT_HAIR_LOOK, type Hair, type HairLook } from "../hair.js";
 import type { HairDescription } from "../results.js";
 import type { SubscribeOptions, Subscription } from "../subscription.js";
@@ -14,12 +14,11 @@ export type HairOptions = Pick<SubscribeOptions, "share" | "rate" | "precision">
 
 /** Highlights follow the directions of segments, which need finer points than their places do. */
 const PRECISION = 0.00025;
-const COLOR: Vector = [0.42, 0.25, 0.14];
 /** Unless the script gives `followers`, a head gets about this many strands. */
 const STRANDS = 16000;
 const MOST_FOLLOWERS = 15;
 
-function meshFor(hair: Hair, part: HairDescription, options: HairOptions): HairMesh {
+function meshFor(hair: Hair, part: HairDescription, options: HairOptions, color: Color): HairMesh {
   const filling = Math.min(Math.floor(STRANDS / part.strands), MOST_FOLLOWERS);
   // With a share of the guides, each stands in for more.
   const strands = part.strands * (1 + (part.followers ?? filling));
@@ -30,7 +29,10 @@ function meshFor(hair: Hair, part: HairDescription, options: HairOptions): HairM
     width: part.width ?? DEFAULT_HAIR_LOOK.width,
     ...options,
   };
-  return new HairMesh(hair, look, new Color().setRGB(...(part.color ?? COLOR), SRGBColorSpace));
+  const mesh = new HairMesh(hair, look, color);
+  // The figure's own object, so that a later change to it shows.
+  mesh.material.color = color;
+  return mesh;
 }
 
 /** Hair is in metres, whatever the units of the joint that it is on. */
@@ -72,7 +74,7 @@ export class Salon {
       let mesh = figure.hair.get(hair.part);
       if (!mesh?.fits(hair)) {
         mesh?.discard();
-        mesh = meshFor(hair, part, this.options);
+        mesh = meshFor(hair, part, this.options, figure.hairColor(hair.part));
         figure.hair.set(hair.part, mesh);
       }
       if (mesh.hair !== hair) mesh.show(hair);
