@@ -8,6 +8,9 @@
 ---@field indent integer Of its line.
 ---@field is_first boolean On its line.
 
+--- Bytes. A longer file is generated data, whose tokens might not fit in memory.
+local LONGEST = 1 << 20
+
 local KEYWORDS = {}
 for word in ([[and break do else elseif end false for function goto if in local nil not or repeat
   return then true until while]]):gmatch("%a+") do
@@ -66,10 +69,10 @@ local function scan(text, at)
 end
 
 ---@param text string Whose lines end in \n.
----@return Token[]
+---@return Token[] # None for a very long text.
 return function(text)
   local tokens, line, line_start, indent = {}, 1, 1, 0
-  local at, line_end = text:find("%S"), text:find("\n", 1, true)
+  local at, line_end = #text <= LONGEST and text:find("%S") or nil, text:find("\n", 1, true)
   while at do
     while line_end and line_end < at do
       line, line_start, line_end = line + 1, line_end + 1, text:find("\n", line_end + 1, true)
