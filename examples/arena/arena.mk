@@ -1,0 +1,45 @@
+# The example game. For example: make arena ARENA_FLAGS="--bots 5 --port 0"
+.PHONY: arena arena-files lint-arena format-arena
+
+ARENA_MODEL  = examples/mannequin_fighter.glb
+ARENA_PAGE   = $(BUILD)/arena/index.html
+ARENA_STYLED = '../examples/arena/{web,test}/**'
+ifneq ($(origin JS_TESTS),command line)
+JS_TESTS += examples/arena/test/round.test.js
+endif
+
+arena:
+	@tools/setup.sh build viewer arena
+	+@$(SUBMAKE) all arena-files
+	@ANIMD=$(BUILD)/animd PYTHONPATH=clients/python:examples/arena \
+	    exec $(PYTHON) -m server --page $(dir $(ARENA_PAGE)) $(ARENA_FLAGS)
+
+arena-files: $(ARENA_MODEL) $(ARENA_PAGE)
+	@:
+
+js-tests: arena-files
+
+$(ARENA_MODEL): $(wildcard examples/mannequin/*.lua) | libraries
+	$(LUA) examples/mannequin/generate.lua $@ fighter
+
+# A project of your own would install animd and three; here they are taken from clients/.
+$(ARENA_PAGE): $(JS_CLIENT) $(wildcard examples/arena/web/*)
+	@echo "BUNDLE examples/arena"
+	@NODE_PATH=clients/node_modules clients/node_modules/.bin/esbuild --log-level=warning \
+	    --bundle --minify --sourcemap --format=esm --target=es2022 --outdir=$(@D) \
+	    --tsconfig-raw='{}' --alias:animd/three=./clients/js/dist/three/index.js \
+	    --alias:animd=./clients/js/dist/index.js \
+	    examples/arena/web/main.ts examples/arena/web/style.css
+	@cp examples/arena/web/index.html $@
+
+lint-js: lint-arena
+
+lint-arena: $(JS_CLIENT)
+	@clients/node_modules/.bin/tsc -p examples/arena/web
+	@clients/node_modules/.bin/eslint --max-warnings 0 -c clients/eslint.config.js examples/arena
+	@$(NPM_PROGRAMS) prettier --log-level warn --config .prettierrc.json --check $(ARENA_STYLED)
+
+format-js: format-arena
+
+format-arena: $(NPM_INSTALLED)
+	@$(NPM_PROGRAMS) prettier --log-level warn --config .prettierrc.json --write $(ARENA_STYLED)

@@ -1,0 +1,1 @@
+"""The arena's game server. README.md says where to start reading."""
