@@ -71,6 +71,7 @@ def assert_shown(shown, output):
         assert json.loads(output) == json.loads(shown[0])
     elif shown:
         pattern = re.sub(r"\d+", r"\\d+", re.escape("\n".join(shown)))
+        pattern = re.sub(r"(\\d\+\\ \w+s)\b", r"\1?", pattern)  # "1 tick" for "60 ticks"
         pattern = re.sub(r"(\\ )*\\\.\\\.\\\.", ".*", pattern)
         assert re.fullmatch(pattern, output.rstrip("\n"), re.DOTALL), output
 
