@@ -90,10 +90,10 @@ WIDE_INLINE Wide velocity_kept(Wide damping, float seconds)
 
 WIDE_INLINE WideVec animated_position(const Solver *solver, const Particle *particle)
 {
-    WideMatrix frame = solver_matrix(solver, particle->frame);
-    if (particle->kind != PARTICLE_BONE)
-        frame.origin = wmatrix_point(unscaled(frame), wvec_of(particle->offset));
-    return wmatrix_direction(solver->axes, frame.origin);
+    if (particle->kind == PARTICLE_BONE)
+        return wmatrix_direction(solver->axes, solver_matrix(solver, particle->frame).origin);
+    WideMatrix frame = unscaled(solver_matrix(solver, particle->frame));
+    return wmatrix_direction(solver->axes, wmatrix_point(frame, wvec_of(particle->offset)));
 }
 
 /* Returns the square of the furthest that an animated position has moved. */

@@ -2,6 +2,7 @@
 #pragma once
 #include "graph/params.h"
 #include "pose/kernels.h"
+#include "rig/affine.h"
 
 /* Where a thing is fixed: a joint, or one of these. */
 enum { FRAME_ACTOR = -1, FRAME_WORLD = -2 };
@@ -137,6 +138,13 @@ typedef struct {
     bool is_rotation;
 } Result;
 
+/* A joint that stays at rest. */
+typedef struct {
+    Transform local;
+    int base;     /* the nearest joint above it that may not, or -1 */
+    Affine frame; /* within that one's */
+} RestingJoint;
+
 typedef struct Hair Hair;
 
 /* One set of a character's bodies: the authoritative ones, or the cosmetic. Immutable. */
@@ -154,9 +162,9 @@ typedef struct {
     int motion_rows, body_rows; /* those of the state's before the results, and before the hair */
     const float *rest_sizes;    /* of each joint in model space, by which its colliders grow */
     const Result *results;
-    const bool *groups;    /* those that the simulation reads */
-    const bool *moving;    /* those of them that may not be at rest */
-    const Transform *rest; /* for each joint */
+    const bool *groups;          /* those that the simulation reads */
+    const bool *moving;          /* those of them that may not be at rest */
+    const RestingJoint *resting; /* for each joint outside those */
 } Physics;
 
 /* The moving air in one substep. At a particle it is `wind`, plus each flutter times the particle's

@@ -150,11 +150,18 @@ static void note_rest(Arena *arena, Physics *physics, const bool *moving)
     bool *both = ARENA_NEW(arena, bool, skeleton->group_count + 1);
     for (int group = 0; group < skeleton->group_count; group++)
         both[group] = physics->groups[group] && moving[group];
-    Transform *rest = ARENA_TAKE(arena, Transform, skeleton->joint_count);
-    for (int joint = 0; joint < skeleton->joint_count; joint++)
-        rest[joint] = pose_joint(skeleton->rest, joint);
+    RestingJoint *resting = ARENA_TAKE(arena, RestingJoint, skeleton->joint_count);
+    for (int joint = 0; joint < skeleton->joint_count; joint++) {
+        int parent = skeleton->parents[joint];
+        bool is_first = parent < 0 || moving[parent / LANES];
+        RestingJoint *own = &resting[joint];
+        own->local = pose_joint(skeleton->rest, joint);
+        own->base = is_first ? parent : resting[parent].base;
+        affine_descend(is_first ? &AFFINE_IDENTITY : &resting[parent].frame, &own->local,
+                       &own->frame);
+    }
     physics->moving = both;
-    physics->rest = rest;
+    physics->resting = resting;
 }
 
 void physics_prepare(Arena *arena, Physics *physics, const bool *moving)

@@ -111,7 +111,8 @@ static void update_matrix(const Solver *solver, int index)
     WideTransform moved = {particle->shifts ? wvec_at(solver->state + particle->position_at)
                                             : local.position,
                            wquat_at(solver->state + particle->rotation_at), local.scale};
-    solver->model[particle->joint] = wmatrix_child(parent_matrix(solver, particle->joint), moved);
+    solver->turned[particle->joint] = wmatrix_child(parent_matrix(solver, particle->joint), moved);
+    solver->known[particle->joint] = &solver->turned[particle->joint];
 }
 
 /* A tip follows its joint, which has just turned. A point's joint has no parent. */

@@ -39,7 +39,7 @@ typedef struct {
 
 typedef struct {
     Wide length, softness, impulse;
-} Stretch;
+} Tension;
 
 /* A collider at one moment: a sphere's centre; a capsule's end and the way to the other; a box's
  * centre and axes; or a point of a plane and its normal. */
@@ -70,12 +70,14 @@ typedef struct {
     const Physics *physics;
     const PhysicsActor *actors[WIDE_LANES];
     const Substeps *substeps;
-    WideTransform *local;  /* for each joint of the groups that move */
-    WideMatrix *model;     /* likewise, and at -1 the root's parent */
-    Wide *state;           /* one for each float of an actor's state */
-    WideVec origin, shift; /* shift: from where the actor is, to where it was */
-    WideQuat facing, turn; /* turn: since the last tick */
-    WideMatrix axes;       /* `facing` again, in the form that turns a vector in less time */
+    WideTransform *local;     /* for each joint of the groups that move */
+    WideMatrix *animated;     /* likewise, in model space; and at -1 the roots' parent */
+    WideMatrix *turned;       /* for each joint that a body has turned so far */
+    const WideMatrix **known; /* the later of those two for each joint, or NULL */
+    Wide *state;              /* one for each float of an actor's state */
+    WideVec origin, shift;    /* shift: from where the actor is, to where it was */
+    WideQuat facing, turn;    /* turn: since the last tick */
+    WideMatrix axes;          /* `facing` again, in the form that turns a vector in less time */
     Wide sweeps;
     Obstacle *obstacles;
 
@@ -87,7 +89,7 @@ typedef struct {
     Moving *particles;
     Sweep *sweep;
     Limit *limits;
-    Stretch *links;
+    Tension *links;
     Contact *contacts;
     const Contact **turns; /* the same, in the order in which they are kept */
     int contact_count, round;
@@ -176,16 +178,34 @@ WIDE_INLINE WideVec contact_point(const Solver *solver, const Contact *contact)
                      contact->part);
 }
 
+WIDE_INLINE WideVec wvec_of(Vec3 v)
+{
+    return wvec(v.x, v.y, v.z);
+}
+
+/* Of a joint, or of the roots' parent for -1. Those at rest are worked out only when asked for. */
+WIDE_INLINE WideMatrix joint_matrix(const Solver *solver, int joint)
+{
+    if (solver->known[joint])
+        return *solver->known[joint];
+    const RestingJoint *resting = &solver->physics->resting[joint];
+    WideMatrix base = solver->animated[resting->base];
+    return (WideMatrix){wmatrix_direction(base, wvec_of(resting->frame.x)),
+                        wmatrix_direction(base, wvec_of(resting->frame.y)),
+                        wmatrix_direction(base, wvec_of(resting->frame.z)),
+                        wmatrix_point(base, wvec_of(resting->frame.origin))};
+}
+
 WIDE_INLINE WideMatrix solver_matrix(const Solver *solver, int frame)
 {
     if (frame < 0)
         return (WideMatrix){wvec(1, 0, 0), wvec(0, 1, 0), wvec(0, 0, 1), wvec(0, 0, 0)};
-    return solver->model[frame];
+    return joint_matrix(solver, frame);
 }
 
 WIDE_INLINE WideMatrix parent_matrix(const Solver *solver, int joint)
 {
-    return solver->model[solver->physics->skeleton->parents[joint]];
+    return joint_matrix(solver, solver->physics->skeleton->parents[joint]);
 }
 
 WIDE_INLINE WideMatrix unscaled(WideMatrix m)
@@ -193,17 +213,12 @@ WIDE_INLINE WideMatrix unscaled(WideMatrix m)
     return (WideMatrix){wvec_normalize(m.x), wvec_normalize(m.y), wvec_normalize(m.z), m.origin};
 }
 
-WIDE_INLINE WideVec wvec_of(Vec3 v)
-{
-    return wvec(v.x, v.y, v.z);
-}
-
 /* A joint's animated transform. */
 WIDE_INLINE WideTransform solver_local(const Solver *solver, int joint)
 {
     if (solver->physics->moving[(unsigned)joint / LANES])
         return solver->local[joint];
-    const Transform *rest = &solver->physics->rest[joint];
+    const Transform *rest = &solver->physics->resting[joint].local;
     const float *q = rest->rotation.raw;
     return (WideTransform){wvec_of(rest->position),
                            {wide(q[0]), wide(q[1]), wide(q[2]), wide(q[3])},

@@ -124,13 +124,16 @@ static void take_scratch(Solver *solver, Arena *scratch)
     }
     solver->state = TAKE_WIDES(scratch, Wide, LANES * physics->body_rows);
     solver->local = TAKE_WIDES(scratch, WideTransform, LANES * physics->skeleton->group_count);
-    solver->model = TAKE_WIDES(scratch, WideMatrix, physics->skeleton->joint_count + 1) + 1;
+    int joints = physics->skeleton->joint_count;
+    solver->animated = TAKE_WIDES(scratch, WideMatrix, joints + 1) + 1;
+    solver->turned = TAKE_WIDES(scratch, WideMatrix, joints);
+    solver->known = ARENA_TAKE(scratch, const WideMatrix *, joints + 1) + 1;
     solver->obstacles = TAKE_WIDES(scratch, Obstacle, physics->collider_names.count);
     solver->particles = TAKE_WIDES(scratch, Moving, particles);
     solver->materials = TAKE_WIDES(scratch, Material, particles + 1);
     solver->sweep = TAKE_WIDES(scratch, Sweep, particles);
     solver->limits = TAKE_WIDES(scratch, Limit, particles);
-    solver->links = TAKE_WIDES(scratch, Stretch, links);
+    solver->links = TAKE_WIDES(scratch, Tension, links);
     solver->contacts = TAKE_WIDES(scratch, Contact, contacts);
     solver->turns = ARENA_TAKE(scratch, const Contact *, contacts);
 }
@@ -154,17 +157,19 @@ static void place_joints(const Solver *solver)
     for (int lane = 0; lane < WIDE_LANES; lane++)
         poses[lane] = solver->actors[lane]->pose;
     float scale = physics->scale;
-    solver->model[-1] =
+    solver->known[-1] = &solver->animated[-1];
+    solver->animated[-1] =
         (WideMatrix){wvec(scale, 0, 0), wvec(0, scale, 0), wvec(0, 0, scale), wvec(0, 0, 0)};
     for (int group = 0; group < physics->skeleton->group_count; group++) {
-        if (!physics->groups[group])
+        int first = group * LANES, end = MIN(first + LANES, physics->skeleton->joint_count);
+        for (int joint = first; joint < end; joint++)
+            solver->known[joint] = physics->moving[group] ? &solver->animated[joint] : NULL;
+        if (!physics->moving[group])
             continue;
-        if (physics->moving[group])
-            gather_group(poses, group, solver->local + group * LANES);
-        int end = MIN((group + 1) * LANES, physics->skeleton->joint_count);
-        for (int joint = group * LANES; joint < end; joint++)
-            solver->model[joint] =
-                wmatrix_child(parent_matrix(solver, joint), solver_local(solver, joint));
+        gather_group(poses, group, solver->local + first);
+        for (int joint = first; joint < end; joint++)
+            solver->animated[joint] =
+                wmatrix_child(parent_matrix(solver, joint), solver->local[joint]);
     }
 }
 

@@ -82,17 +82,17 @@ static void keep_links(const Solver *solver, bool first)
 {
     for (int i = 0; i < solver->body->link_count; i++) {
         const Link *link = &solver->body->links[i];
-        Stretch *stretch = &solver->links[i];
+        Tension *tension = &solver->links[i];
         Moving *a = &solver->particles[link->a], *b = &solver->particles[link->b];
         Wide for_a = solver_mobility(solver, link->a, link->b);
         Wide for_b = solver_mobility(solver, link->b, link->a);
         WideVec apart = wvec_sub(b->at, a->at);
         Wide distance = wide_max(wvec_length(apart), wide(1e-9f)),
-             before = first ? wide(0) : stretch->impulse;
-        Wide total = before + (distance - stretch->length - stretch->softness * before) /
-                                  (for_a + for_b + stretch->softness);
-        stretch->impulse = link->slack ? wide_max(total, wide(0)) : total;
-        Wide pull = (stretch->impulse - before) / distance;
+             before = first ? wide(0) : tension->impulse;
+        Wide total = before + (distance - tension->length - tension->softness * before) /
+                                  (for_a + for_b + tension->softness);
+        tension->impulse = link->slack ? wide_max(total, wide(0)) : total;
+        Wide pull = (tension->impulse - before) / distance;
         a->at = wvec_add_scaled(a->at, apart, pull * for_a);
         b->at = wvec_add_scaled(b->at, apart, -pull * for_b);
     }
