@@ -49,9 +49,8 @@ WIDE_INLINE void add_contact(Solver *solver, Contact contact, Wide gap, Wide nea
 {
     Wide excused = wide_max(-gap - ESCAPE_SPEED * solver->substeps->seconds, wide(0));
     contact.offset = wide_if_less(wide(0.5f), near, contact.offset - excused, wide(NO_PLANE));
-    contact.round = solver->round;
-    if (wide_any_less(wide(0.5f), near))
-        solver->contacts[solver->contact_count++] = contact;
+    solver->contacts[solver->contact_count] = contact;
+    solver->contact_count += wide_any_less(wide(0.5f), near);
 }
 
 WIDE_INLINE Place place_at(const Obstacle *obstacle, Wide when)
@@ -86,28 +85,26 @@ static void find_first_touch(const Obstacle *obstacle, const Moving *a, const Mo
     }
 }
 
-/* From particle a to b, or the particle alone if they are the same. */
-typedef struct {
-    int a, b;
-    WideVec start, way; /* when the substep begins */
-    WideVec step;       /* of its middle */
-    Wide spin;          /* the most that an end moves beyond that */
-    Wide radius, taper;
-} Segment;
-
-WIDE_INLINE Segment segment_of(const Solver *solver, int a, int b)
+WIDE_INLINE void trace_segment(const Solver *solver, int a, int b, bool is_bone, Segment *segment)
 {
     const Moving *from = &solver->particles[a], *to = &solver->particles[b];
     WideVec by_a = wvec_sub(from->at, from->previous), by_b = wvec_sub(to->at, to->previous);
     WideVec turn = wvec_scale(wvec_sub(by_b, by_a), wide(0.5f));
-    return (Segment){a,
-                     b,
-                     from->previous,
-                     wvec_sub(to->previous, from->previous),
-                     wvec_add(by_a, turn),
-                     wvec_length(turn),
-                     material_of(solver, a)->radius,
-                     material_of(solver, b)->radius - material_of(solver, a)->radius};
+    WideVec way = wvec_sub(to->previous, from->previous), step = wvec_add(by_a, turn);
+    Wide spin = wvec_length(turn), radius = material_of(solver, a)->radius;
+    Wide end_radius = material_of(solver, b)->radius;
+    segment->centre = wvec_add_scaled(from->previous, wvec_add(way, step), wide(0.5f));
+    segment->reach =
+        0.5f * (wvec_length(way) + wvec_length(step)) + spin + wide_max(radius, end_radius);
+    segment->start = from->previous;
+    segment->way = way;
+    segment->step = step;
+    segment->spin = spin;
+    segment->radius = radius;
+    segment->taper = end_radius - radius;
+    segment->a = a;
+    segment->b = b;
+    segment->is_bone = is_bone;
 }
 
 WIDE_INLINE Wide room_for(const Obstacle *obstacle, const Segment *segment, Wide part)
@@ -125,7 +122,7 @@ WIDE_INLINE Contact contact_at(const Path *path, Shape shape, const Segment *seg
         slide = wvec_sub(core, core_point(obstacle, &obstacle->start, probe));
     }
     return (Contact){
-        segment->a,         segment->b,    0,    probe->part, wvec_dot(probe->normal, core) + room,
+        segment->a,         segment->b,    probe->part, wvec_dot(probe->normal, core) + room,
         obstacle->friction, probe->normal, slide};
 }
 
@@ -184,9 +181,9 @@ WIDE_INLINE Wide touch(Solver *solver, const Path *path, Shape shape, const Segm
     return shape == SHAPE_SPHERE ? wide_if_less(gap, wide(RESTING_GAP), near, wide(0)) : near;
 }
 
-static Wide touch_any_shape(Solver *solver, const Path *path, Segment segment, Wide near)
+static Wide touch_any_shape(Solver *solver, const Path *path, const Segment *segment, Wide near)
 {
-    return touch(solver, path, path->obstacle->collider->shape, &segment, near);
+    return touch(solver, path, path->obstacle->collider->shape, segment, near);
 }
 
 /* A bone that rests on a sphere by one plane would rock about it, so its end is held up too. */
@@ -200,34 +197,56 @@ WIDE_INLINE void prop_end(Solver *solver, const Path *path, const Segment *segme
                 wide_if_less(gap, wide(RESTING_GAP), near, wide(0)));
 }
 
-/* `with_end` also keeps b itself out, which a plane elsewhere along the segment may not. */
-static void touch_solids(Solver *solver, const Path *paths, int path_count, int a, int b,
-                         bool with_end)
+/* A plane elsewhere along a bone may not keep its end out. */
+WIDE_INLINE void touch_end(Solver *solver, const Path *path, bool is_sphere, const Segment *bone)
 {
-    Segment segment = segment_of(solver, a, b);
-    WideVec centre =
-        wvec_add_scaled(segment.start, wvec_add(segment.way, segment.step), wide(0.5f));
-    Wide radius = 0.5f * (wvec_length(segment.way) + wvec_length(segment.step)) + segment.spin +
-                  segment.radius + wide_max(segment.taper, wide(0));
-    for (const Path *path = paths; path < paths + path_count; path++) {
-        WideVec apart = wvec_sub(centre, path->centre);
-        Wide square = wvec_dot(apart, apart),
-             reach = (radius + path->reach) * (radius + path->reach);
-        if (!wide_any_less(square, reach))
-            continue;
-        Wide near = wide_if_less(square, reach, wide(1), wide(0));
-        solver->round = 1 + 2 * (int)(path - paths);
-        bool is_sphere = path->obstacle->collider->shape == SHAPE_SPHERE;
-        near = is_sphere ? touch(solver, path, SHAPE_SPHERE, &segment, near)
-                         : touch_any_shape(solver, path, segment, near);
-        if (!with_end || !wide_any_less(wide(0.5f), near))
-            continue;
-        solver->round++;
-        if (is_sphere)
-            prop_end(solver, path, &segment, near);
-        else
-            touch_any_shape(solver, path, segment_of(solver, b, b), near);
+    if (is_sphere) {
+        prop_end(solver, path, bone, bone->end_is_near);
+        return;
     }
+    Segment end;
+    trace_segment(solver, bone->b, bone->b, false, &end);
+    touch_any_shape(solver, path, &end, bone->end_is_near);
+}
+
+/* The ends come after all the bones, so that no contact has to wait for the one just before it. */
+WIDE_INLINE void touch_solid(Solver *solver, const Path *path, bool is_sphere, int segment_count)
+{
+    int first_end, *last_end = &first_end;
+    for (int i = 0; i < segment_count; i++) {
+        Segment *segment = &solver->segments[i];
+        WideVec apart = wvec_sub(segment->centre, path->centre);
+        Wide square = wvec_dot(apart, apart), reach = segment->reach + path->reach;
+        if (!wide_any_less(square, reach * reach))
+            continue;
+        Wide near = wide_if_less(square, reach * reach, wide(1), wide(0));
+        near = is_sphere ? touch(solver, path, SHAPE_SPHERE, segment, near)
+                         : touch_any_shape(solver, path, segment, near);
+        segment->end_is_near = near;
+        *last_end = i;
+        last_end =
+            segment->is_bone && wide_any_less(wide(0.5f), near) ? &segment->next_end : last_end;
+    }
+    *last_end = -1;
+    for (int i = first_end; i >= 0; i = solver->segments[i].next_end)
+        touch_end(solver, path, is_sphere, &solver->segments[i]);
+}
+
+/* Returns how many there are. */
+static int trace_segments(const Solver *solver)
+{
+    const Body *body = solver->body;
+    Segment *segment = solver->segments;
+    for (int i = 0; i < body->particle_count; i++) {
+        int parent = body->particles[i].parent;
+        if (!body->particles[i].pinned)
+            trace_segment(solver, parent < 0 ? i : parent, i, parent >= 0, segment++);
+    }
+    for (const Link *link = body->links; link < body->links + body->link_count; link++) {
+        if (link->collides)
+            trace_segment(solver, link->a, link->b, false, segment++);
+    }
+    return (int)(segment - solver->segments);
 }
 
 /* Keeps a particle `room` in front of the plane through the end of `probe`'s core. */
@@ -239,7 +258,6 @@ WIDE_INLINE void add_wall(Solver *solver, const Obstacle *obstacle, int index, c
             end = core_point(obstacle, &obstacle->end, probe);
     Contact contact = {index,
                        index,
-                       0,
                        wide(1),
                        wvec_dot(probe->normal, end) + room,
                        obstacle->friction,
@@ -277,51 +295,33 @@ static void touch_walls(Solver *solver, const Obstacle *obstacle, int index)
     }
 }
 
-static void order_contacts(const Solver *solver, int rounds)
-{
-    int starts[2 * MAX_BODY_COLLIDERS + 2];
-    memset(starts, 0, sizeof(int) * (size_t)(rounds + 1));
-    const Contact *end = solver->contacts + solver->contact_count;
-    for (const Contact *contact = solver->contacts; contact < end; contact++)
-        starts[contact->round + 1]++;
-    for (int round = 1; round < rounds; round++)
-        starts[round] += starts[round - 1];
-    for (const Contact *contact = solver->contacts; contact < end; contact++)
-        solver->turns[starts[contact->round]++] = contact;
-}
-
 void find_contacts(Solver *solver)
 {
     const Body *body = solver->body;
-    Path paths[MAX_BODY_COLLIDERS];
-    int path_count = 0;
-    solver->contact_count = solver->round = 0;
+    int segment_count = -1;
+    solver->contact_count = 0;
     for (int index = 0; index < body->collider_count; index++) {
         const Obstacle *obstacle = &solver->obstacles[body->colliders[index]];
-        bool is_wall = obstacle->collider->inside || obstacle->collider->shape == SHAPE_PLANE;
-        if (!is_wall)
-            paths[path_count++] = path_of(solver, obstacle);
-        for (int i = 0; is_wall && i < body->particle_count; i++) {
-            if (!body->particles[i].pinned)
-                touch_walls(solver, obstacle, i);
+        if (obstacle->collider->inside || obstacle->collider->shape == SHAPE_PLANE) {
+            for (int i = 0; i < body->particle_count; i++) {
+                if (!body->particles[i].pinned)
+                    touch_walls(solver, obstacle, i);
+            }
+            continue;
         }
+        segment_count = segment_count < 0 ? trace_segments(solver) : segment_count;
+        Path path = path_of(solver, obstacle);
+        if (obstacle->collider->shape == SHAPE_SPHERE)
+            touch_solid(solver, &path, true, segment_count);
+        else
+            touch_solid(solver, &path, false, segment_count);
     }
-    for (int i = 0; path_count && i < body->particle_count; i++) {
-        int parent = body->particles[i].parent;
-        if (!body->particles[i].pinned)
-            touch_solids(solver, paths, path_count, parent < 0 ? i : parent, i, parent >= 0);
-    }
-    for (int i = 0; path_count && i < body->link_count; i++) {
-        if (body->links[i].collides)
-            touch_solids(solver, paths, path_count, body->links[i].a, body->links[i].b, false);
-    }
-    order_contacts(solver, 1 + 2 * path_count);
 }
 
 void keep_contacts(const Solver *solver)
 {
     for (int i = 0; i < solver->contact_count; i++) {
-        const Contact *contact = solver->turns[i];
+        const Contact *contact = &solver->contacts[i];
         Moving *a = &solver->particles[contact->a], *b = &solver->particles[contact->b];
         WideVec point = contact_point(solver, contact);
         Wide depth = contact->offset - wvec_dot(contact->normal, point);

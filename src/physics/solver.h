@@ -57,10 +57,23 @@ typedef struct {
     Place start, end; /* of this substep */
 } Obstacle;
 
+/* From particle a to b, or the particle alone if they are the same, through one substep. */
+typedef struct {
+    WideVec centre;
+    Wide reach;         /* from there, of all that it passes through */
+    WideVec start, way; /* when the substep begins */
+    WideVec step;       /* of its middle */
+    Wide spin;          /* the most that an end moves beyond that */
+    Wide radius, taper;
+    Wide end_is_near; /* to the collider that it last met */
+    int a, b;
+    bool is_bone;
+    int next_end; /* of those whose ends are near that collider, or -1 */
+} Segment;
+
 /* Keeps the point `part` of the way from a to b on one side of a plane. */
 typedef struct {
     int a, b;
-    int round; /* see find_contacts */
     Wide part, offset, friction;
     WideVec normal;
     WideVec slide; /* of the collider's surface in this substep */
@@ -90,9 +103,9 @@ typedef struct {
     Sweep *sweep;
     Limit *limits;
     Tension *links;
+    Segment *segments;
     Contact *contacts;
-    const Contact **turns; /* the same, in the order in which they are kept */
-    int contact_count, round;
+    int contact_count;
     Wide yank; /* the most that a pinned particle outruns what hangs from it in this substep */
 } Solver;
 

@@ -134,8 +134,8 @@ static void take_scratch(Solver *solver, Arena *scratch)
     solver->sweep = TAKE_WIDES(scratch, Sweep, particles);
     solver->limits = TAKE_WIDES(scratch, Limit, particles);
     solver->links = TAKE_WIDES(scratch, Tension, links);
-    solver->contacts = TAKE_WIDES(scratch, Contact, contacts);
-    solver->turns = ARENA_TAKE(scratch, const Contact *, contacts);
+    solver->contacts = TAKE_WIDES(scratch, Contact, contacts + 1);
+    solver->segments = TAKE_WIDES(scratch, Segment, particles + links);
 }
 
 /* A pose has joints in the lanes, and the solver has actors there. */
