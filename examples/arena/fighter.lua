@@ -8,7 +8,7 @@ local GRIP = anim.turn(-35) * anim.turn(90, { 1, 0, 0 })
 
 --- A roll, at most once a second, can cut short the given part of a state.
 ---@param window? number[]
----@return animd.Item
+---@return animd.Entry
 local function to_roll(window)
   return to "roll" {
     on = "roll",
@@ -22,7 +22,7 @@ end
 ---@param name string
 ---@param cut { [1]: string, from: number, to: number } The event during which a weapon is live.
 ---@param follow_up? string
----@return animd.Item
+---@return animd.Entry
 local function swing(name, cut, follow_up)
   local trail = { { cut.from - 0.02, 0 }, { cut.from, 1 }, { cut.to, 1 }, { cut.to + 0.04, 0 } }
   return state(name) {

@@ -2,6 +2,7 @@
 import argparse
 import asyncio
 import contextlib
+import errno
 import secrets
 import sys
 from pathlib import Path
@@ -55,4 +56,6 @@ if __name__ == "__main__":
         with contextlib.suppress(KeyboardInterrupt):
             main()
     except (animd.AnimdError, OSError) as error:
-        sys.exit(f"arena: {error}")
+        is_taken = isinstance(error, OSError) and error.errno == errno.EADDRINUSE
+        advice = '. For a free port: make arena ARENA_FLAGS="--port 0"' if is_taken else ""
+        sys.exit(f"arena: {error}{advice}")

@@ -51,6 +51,14 @@ test("two players play a round", { skip: NO_BROWSER }, async (t) => {
     await stepUntil(async () => (await ann.sees(bob)).y < 0.01, 8);
   });
 
+  await t.test("strand hair comes through the relay", async () => {
+    const hasCrest = (actor) => {
+      window.match.update(0);
+      return window.match.cast.figures.get(actor).hair.has("crest");
+    };
+    await stepUntil(() => bob.page.evaluate(hasCrest, ann.actor));
+  });
+
   await t.test("a roll moves by its root motion", async () => {
     const start = await bob.sees(bob);
     await bob.page.keyboard.press("Shift");
