@@ -103,6 +103,7 @@ include src/import/import.mk
 include src/server/hair_device.mk
 include clients/c/client.mk
 include clients/js/client.mk
+include examples/arena/arena.mk
 include packaging/package.mk
 include tests/bench/bench.mk
 -include tools/checks.mk tools/arm64.mk tests/fuzz/fuzz.mk

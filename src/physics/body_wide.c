@@ -222,13 +222,11 @@ static Wide signature_of(const Solver *solver)
     return wide_if_less(wide_abs(signature.sum), wide(SOUND_SQUARE), signature.sum, wide(0));
 }
 
-static void store_motion(const Solver *solver)
+WIDE_INLINE void store_motion(const Solver *solver, int particle)
 {
-    for (int i = 0; i < solver->body->particle_count; i++) {
-        Wide *state = particle_state(solver, i);
-        wvec_put(state + PARTICLE_POSITION, solver->particles[i].at);
-        wvec_put(state + PARTICLE_PREVIOUS, solver->particles[i].previous);
-    }
+    Wide *state = particle_state(solver, particle);
+    wvec_put(state + PARTICLE_POSITION, solver->particles[particle].at);
+    wvec_put(state + PARTICLE_PREVIOUS, solver->particles[particle].previous);
 }
 
 /* Runs substeps in the lanes where `chosen` is 1. Settling holds the tick's final pose. */
@@ -239,8 +237,8 @@ static void run_lanes(Solver *solver, Wide chosen, int count, bool settling)
     if (!count || !wide_any_less(half, chosen))
         return;
     bool some_wait = wide_any_less(chosen, half);
-    if (some_wait)
-        store_motion(solver);
+    for (int i = 0; some_wait && i < solver->body->particle_count; i++)
+        store_motion(solver, i);
     for (int i = 0; i < count; i++) {
         float part = settling ? 1 : MIN(substeps->first + substeps->spacing * (float)i, 1);
         run_substep(solver, part, settling ? 0 : substeps->spacing,
@@ -271,17 +269,18 @@ static void simulate(Solver *solver, Wide started, Wide awake)
 /* Stores the particles. Returns 1 where they are sound; elsewhere the body starts again. */
 static Wide store_particles(const Solver *solver, Wide awake, Wide *fastest)
 {
-    Wide size = wide(0);
+    Wide size = wide(0), most = *fastest;
     for (int i = 0; i < solver->body->particle_count; i++) {
         const Moving *p = &solver->particles[i];
         WideVec step = wvec_sub(p->at, p->previous);
-        *fastest = wide_max(*fastest, wvec_dot(step, step));
-        size = size + wvec_dot(step, step) + wvec_dot(p->to, p->to);
+        most = wide_max(most, wvec_dot(step, step));
+        size = size + (wvec_dot(step, step) + wvec_dot(p->to, p->to));
         /* A sleeper keeps the pose that it fell asleep in, so that a slow drift adds up. */
         wvec_put(particle_state(solver, i) + PARTICLE_ANIMATED,
                  wvec_if_less(awake, wide(0.5f), p->from, p->to));
+        store_motion(solver, i);
     }
-    store_motion(solver);
+    *fastest = most;
     Wide sound = wide_if_less(size, wide(SOUND_SQUARE), wide(1), wide(0));
     if (!wide_any_less(sound, wide(0.5f)))
         return sound;

@@ -81,6 +81,8 @@ typedef struct {
     bool is_tip; /* what the body's pin holds */
     bool shifts; /* its joint's position is written as well as its rotation */
     float flutter[2];
+    bool has_fixed_bone; /* its joint and those of its children stay at rest */
+    Vec3 bone;           /* then the sum of the ways to them, along its parent's axes */
 } Particle;
 
 /* Holds two particles as far apart as the animation has them, or at `length`. */

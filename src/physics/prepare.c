@@ -164,6 +164,25 @@ static void note_rest(Arena *arena, Physics *physics, const bool *moving)
     physics->resting = resting;
 }
 
+static void measure_fixed_bones(const Physics *physics, const Body *body)
+{
+    Particle *particles = (Particle *)body->particles;
+    for (Particle *particle = particles; particle < particles + body->particle_count; particle++) {
+        bool is_bone = particle->kind == PARTICLE_BONE;
+        particle->has_fixed_bone = is_bone && !physics->moving[particle->joint / LANES];
+        if (particle->parent < 0 || particle->kind == PARTICLE_POINT)
+            continue;
+        Particle *above = &particles[particle->above];
+        above->has_fixed_bone &= !is_bone || particle->has_fixed_bone;
+        if (!above->has_fixed_bone)
+            continue;
+        const Transform *local = &physics->resting[above->joint].local;
+        Vec3 way = is_bone ? physics->resting[particle->joint].local.position : particle->offset;
+        above->bone = glms_vec3_add(above->bone,
+                                    quat_rotate(local->rotation, glms_vec3_mul(local->scale, way)));
+    }
+}
+
 void physics_prepare(Arena *arena, Physics *physics, const bool *moving)
 {
     if (!physics->body_names.count && !physics->hair_names.count)
@@ -188,9 +207,11 @@ void physics_prepare(Arena *arena, Physics *physics, const bool *moving)
     for (int i = 0; i < physics->hair_names.count; i++)
         want_frame(skeleton, groups, physics->hairs[i].frame);
     lay_out_state(arena, physics);
-    for (int i = 0; i < physics->body_names.count; i++)
-        body_split(arena, skeleton, (Body *)&physics->bodies[i]);
     physics->groups = groups;
     note_rest(arena, physics, moving);
+    for (int i = 0; i < physics->body_names.count; i++) {
+        measure_fixed_bones(physics, &physics->bodies[i]);
+        body_split(arena, skeleton, (Body *)&physics->bodies[i]);
+    }
     physics->rest_sizes = measure_joints(arena, physics);
 }

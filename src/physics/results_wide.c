@@ -33,24 +33,27 @@ static void gather(const Solver *solver)
             sweep->move =
                 wvec_add(solver->sweep[particle->carrier].move, in_model_space(solver, apart));
         }
-        sweep->direction = sweep->yield = wvec(0, 0, 0);
+        sweep->direction = wvec(0, 0, 0);
+        if (!particle->has_fixed_bone)
+            sweep->yield = wvec(0, 0, 0);
         if (particle->parent < 0 || particle->kind == PARTICLE_POINT)
             continue;
         Sweep *parent = &solver->sweep[particle->above];
+        parent->direction = wvec_add(parent->direction, wvec_sub(sweep->move, parent->move));
+        if (body->particles[particle->above].has_fixed_bone)
+            continue;
         WideVec offset = wvec_of(particle->offset);
         if (particle->kind == PARTICLE_BONE)
             offset = solver_local(solver, particle->joint).position;
-        parent->direction = wvec_add(parent->direction, wvec_sub(sweep->move, parent->move));
         parent->yield = wvec_add(parent->yield, offset);
     }
 }
 
 /* The least turn that makes the joint face its children, which so adds no twist. */
-WIDE_INLINE WideQuat aim(const Sweep *sweep, WideMatrix parent, WideQuat rotation, WideVec scale,
-                         Wide weight, bool is_blended)
+WIDE_INLINE WideQuat aim(WideVec bone, WideVec wanted, WideQuat rotation, Wide weight,
+                         bool is_blended)
 {
-    WideVec bone = wquat_rotate(rotation, wvec_mul(scale, sweep->yield));
-    WideQuat turn = turn_between(bone, within(parent, sweep->direction));
+    WideQuat turn = turn_between(bone, wanted);
     if (is_blended) {
         turn = wquat_scale(wquat_normalize(turn), weight);
         turn.w = turn.w + (1.0f - weight);
@@ -96,7 +99,11 @@ WIDE_INLINE void write_bone(const Solver *solver, int index, Wide weight)
                      wvec_if_less(wide(0), weight, shifted(solver, index, parent, position, weight),
                                   position));
     if (particle->child_count) {
-        WideQuat aimed = aim(sweep, parent, rotation, scale, weight, solver->body->is_blended);
+        WideVec bone = particle->has_fixed_bone
+                           ? wvec_of(particle->bone)
+                           : wquat_rotate(rotation, wvec_mul(scale, sweep->yield));
+        WideQuat aimed =
+            aim(bone, within(parent, sweep->direction), rotation, weight, solver->body->is_blended);
         /* This also leaves out a result that is not a number. */
         Wide usable = wquat_dot(aimed, aimed) * weight;
         wquat_put(solver->state + particle->rotation_at,

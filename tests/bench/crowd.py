@@ -25,7 +25,7 @@ def print_crowd(runs: dict[str, Animd], peers: dict[str, Peer]) -> None:
 
 def measure(assets: Path, whole_assets: Path) -> bool:
     workloads = crowds(assets)
-    fastest, *slower = workloads["posed"].kernel_sets()
+    fastest, *slower = workloads["posed"].row_kernel_sets()
     kinds = {name: Animd(workload, fastest) for name, workload in workloads.items()}
     others = [*(Animd(workloads["posed"], simd) for simd in slower),
               Animd(workloads["posed"], fastest, 2)]

@@ -39,7 +39,7 @@ def strands_per_core(run: Animd) -> float:
 
 def measure_speed(folder: Path) -> bool:
     workload = Workload(HERE / "hair.lua", folder, "head", 1, TICKS)
-    single = [Animd(workload, simd) for simd in workload.kernel_sets()]
+    single = [Animd(workload, simd) for simd in workload.row_kernel_sets()]
     double = Animd(workload, single[0].simd, 2)
     race([*single, double])
     print_table(f"hair: {STRANDS:,} strands of {POINTS} points, two substeps a tick", [

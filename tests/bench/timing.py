@@ -57,8 +57,12 @@ class Workload:
     def kernel_sets(self) -> list[str]:
         """Those of this machine, the fastest first."""
         fastest = json.loads(output_of(self.command(1), ANIMD_SIMD=""))["simd"]
-        slower = ["sse2", "scalar"] if fastest == "avx2" else ["scalar"]
-        return list(dict.fromkeys([fastest, *slower]))
+        line = ["avx512", "avx2", "sse2", "scalar"] if fastest != "neon" else ["neon", "scalar"]
+        return line[line.index(fastest):]
+
+    def row_kernel_sets(self) -> list[str]:
+        """Only chains and cloth have kernels for AVX-512."""
+        return [name for name in self.kernel_sets() if name != "avx512"]
 
     def instructions_per_actor_tick(self, simd: str) -> float:
         """Loading costs both runs the same, and so drops out."""
