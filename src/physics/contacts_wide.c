@@ -197,31 +197,24 @@ WIDE_INLINE void prop_end(Solver *solver, const Path *path, const Segment *segme
                 wide_if_less(gap, wide(RESTING_GAP), near, wide(0)));
 }
 
-/* A plane elsewhere along a bone may not keep its end out. */
-WIDE_INLINE void touch_end(Solver *solver, const Path *path, bool is_sphere, const Segment *bone)
+/* 1 where the segment's bounding sphere meets the path's. */
+WIDE_INLINE Wide may_touch(const Segment *segment, const Path *path)
 {
-    if (is_sphere) {
-        prop_end(solver, path, bone, bone->end_is_near);
-        return;
-    }
-    Segment end;
-    trace_segment(solver, bone->b, bone->b, false, &end);
-    touch_any_shape(solver, path, &end, bone->end_is_near);
+    WideVec apart = wvec_sub(segment->centre, path->centre);
+    Wide reach = segment->reach + path->reach;
+    return wide_if_less(wvec_dot(apart, apart), reach * reach, wide(1), wide(0));
 }
 
 /* The ends come after all the bones, so that no contact has to wait for the one just before it. */
-WIDE_INLINE void touch_solid(Solver *solver, const Path *path, bool is_sphere, int segment_count)
+static void touch_sphere(Solver *solver, const Path *path, int segment_count)
 {
     int first_end, *last_end = &first_end;
     for (int i = 0; i < segment_count; i++) {
         Segment *segment = &solver->segments[i];
-        WideVec apart = wvec_sub(segment->centre, path->centre);
-        Wide square = wvec_dot(apart, apart), reach = segment->reach + path->reach;
-        if (!wide_any_less(square, reach * reach))
+        Wide near = may_touch(segment, path);
+        if (!wide_any_less(wide(0.5f), near))
             continue;
-        Wide near = wide_if_less(square, reach * reach, wide(1), wide(0));
-        near = is_sphere ? touch(solver, path, SHAPE_SPHERE, segment, near)
-                         : touch_any_shape(solver, path, segment, near);
+        near = touch(solver, path, SHAPE_SPHERE, segment, near);
         segment->end_is_near = near;
         *last_end = i;
         last_end =
@@ -229,7 +222,25 @@ WIDE_INLINE void touch_solid(Solver *solver, const Path *path, bool is_sphere, i
     }
     *last_end = -1;
     for (int i = first_end; i >= 0; i = solver->segments[i].next_end)
-        touch_end(solver, path, is_sphere, &solver->segments[i]);
+        prop_end(solver, path, &solver->segments[i], solver->segments[i].end_is_near);
+}
+
+/* A plane elsewhere along a bone may not keep its end out. Here that follows the bone at once,
+ * which lets a chain settle sooner on an edge. */
+static void touch_capsule_or_box(Solver *solver, const Path *path, int segment_count)
+{
+    for (int i = 0; i < segment_count; i++) {
+        const Segment *segment = &solver->segments[i];
+        Wide near = may_touch(segment, path);
+        if (!wide_any_less(wide(0.5f), near))
+            continue;
+        near = touch_any_shape(solver, path, segment, near);
+        if (!segment->is_bone || !wide_any_less(wide(0.5f), near))
+            continue;
+        Segment end;
+        trace_segment(solver, segment->b, segment->b, false, &end);
+        touch_any_shape(solver, path, &end, near);
+    }
 }
 
 /* Returns how many there are. */
@@ -312,9 +323,9 @@ void find_contacts(Solver *solver)
         segment_count = segment_count < 0 ? trace_segments(solver) : segment_count;
         Path path = path_of(solver, obstacle);
         if (obstacle->collider->shape == SHAPE_SPHERE)
-            touch_solid(solver, &path, true, segment_count);
+            touch_sphere(solver, &path, segment_count);
         else
-            touch_solid(solver, &path, false, segment_count);
+            touch_capsule_or_box(solver, &path, segment_count);
     }
 }
 

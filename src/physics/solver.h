@@ -65,10 +65,10 @@ typedef struct {
     WideVec step;       /* of its middle */
     Wide spin;          /* the most that an end moves beyond that */
     Wide radius, taper;
-    Wide end_is_near; /* to the collider that it last met */
+    Wide end_is_near; /* to the sphere that it last met */
     int a, b;
     bool is_bone;
-    int next_end; /* of those whose ends are near that collider, or -1 */
+    int next_end; /* of those whose ends are near that sphere, or -1 */
 } Segment;
 
 /* Keeps the point `part` of the way from a to b on one side of a plane. */
