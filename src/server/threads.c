@@ -222,10 +222,10 @@ void threads_hasten(Threads *threads, Job *job)
 static void parallel_for(void *context, int count, WorkerTask *task, void *argument)
 {
     /* Several chunks for each thread even out their work, at few trips to the shared counter. */
-    enum { CHUNKS_PER_THREAD = 8 };
+    enum { CHUNKS_PER_THREAD = 16 };
     Threads *threads = context;
     FanOut fan_out = {task, argument, count,
-                      .chunk = 1 + count / (CHUNKS_PER_THREAD * (threads->count + 1))};
+                      .chunk = MAX(count / (CHUNKS_PER_THREAD * (threads->count + 1)), 1)};
     if (count < 2 || !threads->count) {
         work_on(&fan_out);
         return;
