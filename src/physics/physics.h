@@ -136,7 +136,7 @@ enum { RESULT_FLOATS = 4 };
 
 /* Where a position or rotation goes in a pose, by the offset of its first float. */
 typedef struct {
-    int in_pose, group;
+    int in_pose, joint;
     bool is_rotation;
 } Result;
 

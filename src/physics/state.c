@@ -39,7 +39,7 @@ void physics_apply(const Physics *physics, const float *results, const bool *gro
     const float *value = results;
     for (const Result *result = physics->results, *end = result + physics->result_count;
          result < end; result++, value += RESULT_FLOATS) {
-        if (groups && !groups[result->group])
+        if (groups && !groups[(unsigned)result->joint / LANES])
             continue;
         float *lane = to + result->in_pose;
         lane[0] = value[0];

@@ -48,6 +48,9 @@ static inline int particle_offset(const Body *body, int particle)
     return body->offset + BODY_FLOATS + PARTICLE_FLOATS * particle;
 }
 
+/* Part of physics_prepare: sets the offsets, the numbers of rows and the list of results. */
+void physics_lay_out(Arena *arena, Physics *physics);
+
 static inline const float *physics_results(const Physics *physics, const Row *state)
 {
     return (const float *)(state + physics->motion_rows);

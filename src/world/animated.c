@@ -26,7 +26,7 @@ const bool *character_moving_groups(Arena *arena, const Character *character, in
         moving[group] = is_moved(character, group);
     for (const Physics *set = character->physics; set < character->physics + sets; set++) {
         for (int i = 0; i < set->result_count; i++)
-            moving[set->results[i].group] = true;
+            moving[set->results[i].joint / LANES] = true;
     }
     return moving;
 }

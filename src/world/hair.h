@@ -1,7 +1,7 @@
 /* Actors' strand hair. */
 #pragma once
 #include "physics/hair.h"
-#include "world/poses.h"
+#include "world/batches.h"
 
 /* One head of hair on one actor. */
 typedef struct {

@@ -2,17 +2,8 @@
 
 #include "graph/events.h"
 #include "pose/batch.h"
+#include "world/stance.h"
 #include "world/weapons.h"
-
-/* Columns 0 to 2 are the axes, and 3 the origin. */
-static Point matrix_column(const Stance *stance, int frame, int column)
-{
-    if (frame < 0)
-        return (Point){column == 0, column == 1, column == 2};
-    const Row *rows = stance->model + frame * MATRIX_ROWS + column * 3;
-    return (Point){rows[0].lane[stance->lane], rows[1].lane[stance->lane],
-                   rows[2].lane[stance->lane]};
-}
 
 static void note_cells(const Value *values, int count, int *cells, int *cell_count)
 {
@@ -54,8 +45,7 @@ static const float *measure_rest(Arena *arena, const Skeleton *skeleton, float s
     PoseBatch batch = batch_new(arena, skeleton);
     pose_kernels_scalar.to_model(skeleton, NULL, poses, scale, batch);
     for (int joint = 0; joint < skeleton->joint_count; joint++) {
-        float length =
-            (float)point_length(matrix_column(&(Stance){.model = batch.model}, joint, 0));
+        float length = (float)stance_scale(&(Stance){.model = batch.model}, joint);
         scales[joint] = length > 0 ? length : scale;
     }
     arena_rewind(arena, mark);
@@ -118,99 +108,4 @@ bool hitbox_has_tag(const Hitbox *hitbox, const Names *tags)
             return true;
     }
     return !tags->count;
-}
-
-static double number_of(const Value *value, const double *cells)
-{
-    return cells || value->cell < 0 ? value_get(value, cells) : 0;
-}
-
-static Point vector_of(const Value values[3], const double *cells)
-{
-    return (Point){number_of(&values[0], cells), number_of(&values[1], cells),
-                   number_of(&values[2], cells)};
-}
-
-static Point unit(Point direction)
-{
-    double length = point_length(direction);
-    return point_scale(direction, length > 0 ? 1 / length : 0);
-}
-
-/* How much larger than at rest the joint is. */
-static double growth_of(const Stance *stance, int frame)
-{
-    if (frame < 0)
-        return 1;
-    return point_length(matrix_column(stance, frame, 0)) / stance->hitboxes->rest_scales[frame];
-}
-
-static Basis frame_basis(const Stance *stance, int frame)
-{
-    Basis basis = {.origin = matrix_column(stance, frame, 3)};
-    double growth = growth_of(stance, frame);
-    for (int axis = 0; axis < 3; axis++)
-        basis.axes[axis] = point_scale(unit(matrix_column(stance, frame, axis)), growth);
-    return basis;
-}
-
-static Point anchor_point(const Stance *stance, const Anchor *anchor)
-{
-    Point offset = vector_of(anchor->offset, stance->cells);
-    if (point_dot(offset, offset) == 0)
-        return matrix_column(stance, anchor->frame, 3);
-    Basis basis = frame_basis(stance, anchor->frame);
-    return basis_point(&basis, offset);
-}
-
-Convex stance_shape(const Stance *stance, const Collider *shape)
-{
-    Point centre = anchor_point(stance, &shape->at);
-    double radius =
-        MAX(number_of(&shape->radius, stance->cells), 0) * growth_of(stance, shape->at.frame);
-    if (shape->shape == SHAPE_SPHERE)
-        return (Convex){centre, .radius = radius};
-    if (shape->shape == SHAPE_CAPSULE)
-        return convex_capsule(centre, anchor_point(stance, &shape->to), radius);
-    Basis basis = frame_basis(stance, shape->at.frame);
-    Convex placed = {.centre = centre};
-    if (shape->shape == SHAPE_PLANE) {
-        placed.is_half_space = true;
-        placed.axes[0] = unit(basis_direction(&basis, point_of(shape->axes[0])));
-    }
-    for (; shape->shape == SHAPE_BOX && placed.axis_count < 3; placed.axis_count++) {
-        int axis = placed.axis_count;
-        placed.axes[axis] = point_scale(basis_direction(&basis, point_of(shape->axes[axis])),
-                                        MAX(number_of(&shape->size[axis], stance->cells), 0) / 2);
-    }
-    return placed;
-}
-
-/* Under uneven scale a joint's axes are not square, so parts along them are simply added. */
-static double sum_of_parts(Point v)
-{
-    return fabs(v.x) + fabs(v.y) + fabs(v.z);
-}
-
-double shape_overhang(const Collider *shape, const double *cells)
-{
-    if (shape->shape == SHAPE_PLANE)
-        return INFINITY;
-    double offset = sum_of_parts(vector_of(shape->at.offset, cells));
-    if (shape->shape == SHAPE_CAPSULE)
-        offset = fmax(offset, sum_of_parts(vector_of(shape->to.offset, cells)));
-    for (int axis = 0; shape->shape == SHAPE_BOX && axis < 3; axis++)
-        offset += sum_of_parts(point_of(shape->axes[axis])) *
-                  fabs(number_of(&shape->size[axis], cells)) / 2;
-    return offset + fabs(number_of(&shape->radius, cells));
-}
-
-Convex stance_bound(const Stance *stance, const Collider *shape)
-{
-    Point from = matrix_column(stance, shape->at.frame, 3);
-    Point to = matrix_column(stance, shape->to.frame, 3);
-    double growth = fmax(growth_of(stance, shape->at.frame), growth_of(stance, shape->to.frame));
-    double overhang = shape_overhang(shape, stance->cells) * growth;
-    return (Convex){point_lerp(from, to, 0.5),
-                    .radius = point_length(point_sub(to, from)) / 2 + overhang};
 }

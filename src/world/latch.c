@@ -37,8 +37,7 @@ static bool is_swung(const Actor *actor, int joint)
     const Physics *physics = &actor->character->physics[PHYSICS_AUTHORITATIVE];
     for (; joint >= 0; joint = actor->character->skeleton->parents[joint]) {
         for (int i = 0; i < physics->result_count; i++) {
-            const Result *result = &physics->results[i];
-            if (result->group == joint / LANES && result->in_pose % LANES == joint % LANES)
+            if (physics->results[i].joint == joint)
                 return true;
         }
     }

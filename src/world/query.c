@@ -2,22 +2,14 @@
  * then posed eight at a time; the hitboxes whose bounding spheres it meets; and their shapes. */
 #include "world/query.h"
 
-#include <limits.h>
-
 #include "math/head_start.h"
-#include "world/actor.h"
 #include "world/culling.h"
 #include "world/prefetch.h"
+#include "world/query_check.h"
+#include "world/stance.h"
 
 /* Metres within which a ray has met a surface. */
 static const double TOLERANCE = 1e-8;
-
-/* A shape that travels `length` along `direction`. An overlap's goes nowhere. */
-typedef struct {
-    Convex shape;
-    Point origin, direction;
-    double length;
-} Probe;
 
 typedef struct {
     const Record *record;
@@ -34,75 +26,6 @@ typedef struct {
     Hit *hits;
     int candidate_count, hit_count, limit;
 } Search;
-
-static Point point_at(const double *numbers)
-{
-    return (Point){numbers[0], numbers[1], numbers[2]};
-}
-
-static bool check_place(const char *what, const double *numbers, Error *err)
-{
-    return !numbers || point_length(point_at(numbers)) <= FARTHEST_POSITION ||
-           FAIL(err, "%s must be finite, and within 1e9 m of the origin", what);
-}
-
-static bool check_metres(const char *what, const double *numbers, int count, Error *err)
-{
-    for (int i = 0; numbers && i < count; i++) {
-        if (!(numbers[i] >= 0 && numbers[i] <= FARTHEST_POSITION))
-            return FAIL(err, "%s must be from 0 to 1e9 metres", what);
-    }
-    return true;
-}
-
-static bool aim_probe(const Query *query, Probe *probe, Error *err)
-{
-    Point way = point_at(query->direction);
-    double largest = fmax(fabs(way.x), fmax(fabs(way.y), fabs(way.z)));
-    way = (Point){way.x / largest, way.y / largest, way.z / largest};
-    if (!isfinite(point_length(way)))
-        return FAIL(err, "direction must be finite, and not zero");
-    if (query->distance && !(*query->distance >= 0))
-        return FAIL(err, "distance must be 0 or more metres");
-    probe->direction = point_scale(way, 1 / point_length(way));
-    probe->length = fmin(query->distance ? *query->distance : INFINITY, 4 * FARTHEST_POSITION);
-    return true;
-}
-
-static bool shape_box(const Query *query, Convex *box, Error *err)
-{
-    const double *q = query->rotation ? query->rotation : (const double[]){0, 0, 0, 1};
-    Quat turn = {{(float)q[0], (float)q[1], (float)q[2], (float)q[3]}};
-    if (!(quat_dot(turn, turn) > 1e-12f && quat_dot(turn, turn) < 1e12f))
-        return FAIL(err, "rotation must be a quaternion [x, y, z, w] that is finite and not zero");
-    Basis basis = basis_of((Placement){.rotation = turn});
-    for (; box->axis_count < 3; box->axis_count++)
-        box->axes[box->axis_count] =
-            point_scale(basis.axes[box->axis_count], query->size[box->axis_count] / 2);
-    return true;
-}
-
-static bool shape_probe(const Query *query, Probe *probe, Error *err)
-{
-    if (query->size ? query->radius || query->to : !query->radius || query->rotation)
-        return FAIL(err, "an overlap needs `radius` (with `to` for a capsule), or else `size` "
-                         "(with `rotation`) for a box");
-    if (query->to)
-        probe->shape = convex_capsule(probe->origin, point_at(query->to), *query->radius);
-    return !query->size || shape_box(query, &probe->shape, err);
-}
-
-static bool make_probe(const Query *query, Probe *probe, Error *err)
-{
-    bool overlaps = query->kind == QUERY_OVERLAP;
-    if (!check_place(overlaps ? "position" : "origin", query->origin, err) ||
-        !check_place("to", query->to, err) || !check_metres("radius", query->radius, 1, err) ||
-        !check_metres("size", query->size, 3, err))
-        return false;
-    Point origin = point_at(query->origin);
-    *probe = (Probe){{origin, .radius = query->radius ? *query->radius : 0}, .origin = origin};
-    return (overlaps ? shape_probe : aim_probe)(query, probe, err);
-}
 
 /* History is seldom in the caches. An actor mostly has the same place in both pages. */
 PREFETCHER void prefetch_records(const Page *page, const int *near, int count)
@@ -328,56 +251,10 @@ static void test_candidates(Search *search)
     keep_nearest(search);
 }
 
-static bool read_limit(const double *given, int *limit, Error *err)
-{
-    if (given && !(*given >= 1 && *given == floor(*given)))
-        return FAIL(err, "limit must be a whole number, 1 or more");
-    *limit = given && *given < INT_MAX ? (int)*given : INT_MAX;
-    return true;
-}
-
-static bool has_tag(const WorldDefinition *definition, const char *tag)
-{
-    for (int i = 0; i < definition->character_names.count; i++) {
-        const Hitboxes *hitboxes = &definition->characters[i].hitboxes;
-        for (int j = 0; j < hitboxes->names.count; j++) {
-            if (names_find(&hitboxes->items[j].tags, tag) >= 0)
-                return true;
-        }
-    }
-    return false;
-}
-
-static bool report_tag(const WorldDefinition *definition, const char *tag, Error *err)
-{
-    LIST(const char *) all = {0};
-    for (int i = 0; i < definition->character_names.count; i++) {
-        const Hitboxes *hitboxes = &definition->characters[i].hitboxes;
-        for (int j = 0; j < hitboxes->names.count; j++) {
-            for (int k = 0; k < hitboxes->items[j].tags.count; k++)
-                LIST_PUSH(all, hitboxes->items[j].tags.items[k]);
-        }
-    }
-    names_report(all.items, all.count, "tag", tag, err);
-    free((void *)all.items);
-    return false;
-}
-
-/* A misspelt one would make every shot miss. */
-static bool check_tags(const World *world, const Names *tags, Error *err)
-{
-    for (int i = 0; i < tags->count; i++) {
-        if (!has_tag(world->definition, tags->items[i]))
-            return report_tag(world->definition, tags->items[i], err);
-    }
-    return true;
-}
-
 bool world_query(World *world, const Query *query, Arena *scratch, Hits *hits, Error *err)
 {
     Search search = {query, .scratch = scratch};
-    if (!make_probe(query, &search.probe, err) || !read_limit(query->limit, &search.limit, err) ||
-        !check_tags(world, &query->tags, err) ||
+    if (!query_check(world, query, &search.probe, &search.limit, err) ||
         !moment_find(world, query->time, query->rate, &search.moment, err))
         return false;
     if (search.moment.from) {

@@ -1,6 +1,7 @@
 #include "world/reach.h"
 
 #include "math/exact.h"
+#include "world/stance.h"
 
 /* For rounding. */
 static const float SPARE_PART = 1.001f, SPARE_METRES = 0.001f;
@@ -119,9 +120,8 @@ static Excess clip_excess(const Reach *reach, const Clip *clip, const Skeleton *
 
 static const JointRange *range_moved_by(const Reach *reach, const Result *result)
 {
-    int joint = result->group * LANES + result->in_pose % LANES;
     for (int i = 0; i < reach->range_count && !result->is_rotation; i++) {
-        if (reach->ranges[i].joint == joint)
+        if (reach->ranges[i].joint == result->joint)
             return &reach->ranges[i];
     }
     return NULL;

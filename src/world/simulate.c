@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "base/datum.h"
+#include "world/batches.h"
 #include "world/bodies.h"
 #include "world/hair.h"
 #include "world/latch.h"
 #include "world/lifecycle.h"
-#include "world/poses.h"
 
 typedef struct {
     PhysicsSet set;

@@ -52,11 +52,6 @@ void snapshot_free(Snapshot *snapshot)
     free(snapshot);
 }
 
-int64_t snapshot_tick(const Snapshot *snapshot)
-{
-    return snapshot->tick;
-}
-
 static size_t keep(Snapshot *snapshot, const void *data, size_t size)
 {
     size_t offset = snapshot->bytes.size;

@@ -17,5 +17,3 @@ void snapshot_restore(const Snapshot *snapshot, World *world);
 
 /* Restores only the cosmetic physics, of the actors that are in both. */
 void snapshot_restore_cosmetic(const Snapshot *snapshot, World *world);
-
-int64_t snapshot_tick(const Snapshot *snapshot);

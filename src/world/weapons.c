@@ -9,6 +9,7 @@
 #include "world/actor.h"
 #include "world/culling.h"
 #include "world/moment.h"
+#include "world/stance.h"
 
 enum { PIECES = LANES - 1 };
 

@@ -1,0 +1,26 @@
+/* Work on a world's actors by character, with one in each lane. */
+#pragma once
+#include "world/poses.h"
+
+enum { MOST_BATCHED = 2 * LANES };
+
+/* Some actors of one character. */
+typedef struct {
+    const Character *character;
+    Actor *actors[MOST_BATCHED];
+    int count;
+    int first; /* how many actors the batches before this one hold */
+} ActorBatch;
+
+typedef void BatchTask(void *argument, const ActorBatch *batch, Arena *scratch);
+
+typedef bool ActorFilter(const Actor *actor);
+
+/* Runs `task` over the workers for the started actors that pass `filter`, which may be NULL, in
+ * batches of up to `size`. */
+void world_for_batches(World *world, int size, ActorFilter *filter, BatchTask *task,
+                       void *argument);
+
+/* The batch's poses in model space, an actor in each lane, in `scratch`. They have the first
+ * `sets` of physics. */
+PoseBatch batch_model_poses(const ActorBatch *batch, int sets, const bool *groups, Arena *scratch);

@@ -1,0 +1,12 @@
+/* What is asked of a query, checked and put in the form that the search takes. */
+#pragma once
+#include "world/query.h"
+
+/* A shape that travels `length` along `direction`. An overlap's goes nowhere. */
+typedef struct {
+    Convex shape;
+    Point origin, direction;
+    double length;
+} Probe;
+
+bool query_check(const World *world, const Query *query, Probe *probe, int *limit, Error *err);
