@@ -6,7 +6,8 @@ NPM_INSTALLED = clients/node_modules/.installed
 JS_CLIENT     = clients/js/dist/.built
 VIEWER_BUNDLE = clients/viewer/dist/.built
 NPM_PROGRAMS  = cd clients && PATH="$$PWD/node_modules/.bin:$$PATH" &&
-JS_TESTS      = $(wildcard clients/js/test/*.test.js clients/viewer/test/*.test.js)
+JS_TESTS      = $(wildcard clients/js/test/*.test.js clients/viewer/test/*.test.js \
+                  examples/arena/test/*.test.js)
 
 $(NPM_INSTALLED): clients/package-lock.json
 	cd clients && npm ci --include=dev
@@ -36,9 +37,9 @@ viewer-if-possible:
 
 # For example: make js-tests JS_TESTS=clients/js/test/timeline.test.js
 js-tests:
-	@tools/setup.sh build viewer browser
+	@tools/setup.sh build viewer browser arena
 	+@$(SUBMAKE) viewer-page
-	+@$(SUBMAKE) all
+	+@$(SUBMAKE) all arena-files
 	ANIMD=$(abspath $(BUILD)/animd) node --test --test-reporter=spec $(JS_TESTS)
 
 lint-js: $(JS_CLIENT)

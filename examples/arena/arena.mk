@@ -4,9 +4,6 @@
 ARENA_MODEL  = examples/mannequin_fighter.glb
 ARENA_PAGE   = $(BUILD)/arena/index.html
 ARENA_STYLED = '../examples/arena/{web,test}/**'
-ifneq ($(origin JS_TESTS),command line)
-JS_TESTS += examples/arena/test/round.test.js
-endif
 
 arena:
 	@tools/setup.sh build viewer arena
@@ -16,8 +13,6 @@ arena:
 
 arena-files: $(ARENA_MODEL) $(ARENA_PAGE)
 	@:
-
-js-tests: arena-files
 
 $(ARENA_MODEL): $(wildcard examples/mannequin/*.lua) | libraries
 	$(LUA) examples/mannequin/generate.lua $@ fighter
