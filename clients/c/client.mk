@@ -4,7 +4,7 @@
 PREFIX ?= /usr/local
 CLIENT  = $(BUILD)/client
 CLIENT_SONAME  = libanimd.so.0
-CLIENT_SOURCES = $(wildcard clients/c/*.c) src/asset/json_check.c \
+CLIENT_SOURCES = $(wildcard clients/c/*.c) src/io/json_check.c \
                  $(patsubst %,src/base/%.c,arena buffer decimal error json_write memory text) \
                  $(patsubst %,src/wire/%.c,address decoder fields frame framing hair_decoder unpack)
 CLIENT_OBJECTS = $(CLIENT_SOURCES:%.c=$(BUILD)/pic/%.o)

@@ -1,9 +1,9 @@
 /* Requests, and waiting for their replies. */
 #include <string.h>
 
-#include "asset/json_check.h"
 #include "base/json_write.h"
 #include "client.h"
+#include "io/json_check.h"
 #include "scan.h"
 
 /* Bytes that may wait to be sent. */

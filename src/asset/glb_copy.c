@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#include "asset/file.h"
 #include "asset/glb_write.h"
 #include "asset/gltf.h"
 #include "asset/uri.h"
 #include "base/json_write.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "io/file.h"
 
 typedef struct {
     Gltf *gltf;

@@ -2,9 +2,9 @@
  * images may be absent. */
 #include "asset/gltf.h"
 
-#include "asset/fence.h"
-#include "asset/file.h"
 #include "asset/uri.h"
+#include "io/fence.h"
+#include "io/file.h"
 
 enum { LONGEST_STRIDE = 252 };
 

@@ -4,8 +4,8 @@
  * "accessors[3].byteOffset: ...". An absent optional member leaves the result as it was,
  * except that an object or array becomes NULL. */
 #pragma once
-#include "asset/json_read.h"
 #include "base/arena.h"
+#include "io/json_read.h"
 
 typedef enum { OPTIONAL, REQUIRED } Presence;
 

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "asset/file.h"
+#include "io/file.h"
 
 static const char PROGRAM[] = "animd-import";
 

@@ -1,8 +1,8 @@
 #include "asset/model.h"
 
-#include "asset/file.h"
 #include "asset/model_tree.h"
 #include "base/memory.h"
+#include "io/file.h"
 
 static Model *load(const char *path, Model wanted, Error *err)
 {

@@ -1,9 +1,9 @@
 /* Chooses the reader for a file, by its contents where they tell and otherwise by its name. */
 #include "asset/bvh.h"
-#include "asset/file.h"
 #include "asset/glb_write.h"
 #include "asset/gltf.h"
 #include "asset/importer.h"
+#include "io/file.h"
 
 static const char *const ENDINGS[] = {".gltf", ".glb", ".vrm",  ".vrma", ".bvh",
                                       ".fbx",  ".dae", ".pack", NULL};

@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-#include "asset/file.h"
 #include "asset/pack_clip.h"
 #include "base/checksum.h"
 #include "base/text.h"
+#include "io/file.h"
 
 enum { VERSION = 1, GLB_LENGTH_AT = 8, GLB_JSON_AT = 20 };
 

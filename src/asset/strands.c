@@ -1,7 +1,7 @@
 #include "asset/strands.h"
 
-#include "asset/file.h"
 #include "asset/gltf.h"
+#include "io/file.h"
 
 /* Beyond any real hairstyle in any unit, and small enough to be squared. */
 static const float FARTHEST = 1e9f;

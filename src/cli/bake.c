@@ -1,11 +1,11 @@
 #include <string.h>
 
-#include "asset/file.h"
-#include "asset/palette_texture.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/script_options.h"
+#include "derive/palette_texture.h"
+#include "io/file.h"
 #include "script/meshes.h"
 
 enum { MOST_BYTES = 1 << 30 };

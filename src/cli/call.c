@@ -1,8 +1,8 @@
 #include <string.h>
 
-#include "asset/json_read.h"
 #include "cli/commands.h"
 #include "cli/connect.h"
+#include "io/json_read.h"
 
 static bool check_params(const char *params, Error *err)
 {

@@ -1,8 +1,8 @@
 #include "cli/inspect_avatar.h"
 
-#include "asset/model_avatar.h"
 #include "base/json_write.h"
 #include "base/text.h"
+#include "derive/model_avatar.h"
 #include "math/turns.h"
 
 static Vec3 forward_of(const Avatar *avatar)

@@ -2,10 +2,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "asset/file.h"
 #include "base/names.h"
 #include "base/version.h"
 #include "cli/commands.h"
+#include "io/file.h"
 
 static const Command *const commands[] = {
     &serve_command,  &check_command,    &call_command,   &watch_command,

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "asset/file.h"
+#include "io/file.h"
 
 bool output_spares_model(const char *path, const Model *model, Error *err)
 {

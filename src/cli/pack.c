@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "asset/file.h"
 #include "asset/model_tree.h"
 #include "base/json_write.h"
 #include "base/text.h"
@@ -10,6 +9,7 @@
 #include "cli/model_option.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "io/file.h"
 #include "math/exact.h"
 #include "server/log.h"
 

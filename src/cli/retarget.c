@@ -1,5 +1,3 @@
-#include "asset/clip_fit.h"
-#include "asset/file.h"
 #include "asset/glb_copy.h"
 #include "asset/glb_text.h"
 #include "asset/glb_write.h"
@@ -7,6 +5,8 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/retarget_options.h"
+#include "derive/clip_fit.h"
+#include "io/file.h"
 
 typedef struct {
     const char *source, *model, *output;

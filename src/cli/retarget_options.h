@@ -1,7 +1,7 @@
 /* The maps and corrections of `animd retarget`, from the words of its command line. */
 #pragma once
-#include "asset/clip_fit.h"
 #include "cli/options.h"
+#include "derive/clip_fit.h"
 
 typedef struct {
     TextList model_map, source_map, corrections;

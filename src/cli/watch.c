@@ -5,13 +5,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "asset/json_read.h"
 #include "base/json_write.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/connect.h"
 #include "cli/dashboard.h"
 #include "cli/frame_json.h"
+#include "io/json_read.h"
 
 static const double REDRAW_SECONDS = 1.0 / 30;
 static const double IDLE_REDRAW_TIMEOUT = 0.25;

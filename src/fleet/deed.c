@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/random.h>
 
-#include "asset/json_read.h"
 #include "base/json_write.h"
 #include "base/memory.h"
+#include "io/json_read.h"
 
 enum { FORMAT = 1 };
 

@@ -1,6 +1,6 @@
 /* The outside of JSON-RPC messages, for those who route them and do not carry them out. */
 #pragma once
-#include "asset/json_read.h"
+#include "io/json_read.h"
 
 /* Writes an error in reply to a request, or to each of a batch. `message` may be NULL. */
 void envelope_write_error(Buffer *out, const cJSON *message, int code, const char *text);

@@ -2,8 +2,8 @@
  * carried: no frame after a gap until a key frame, every event once and in order, and nothing from
  * a daemon that has lost the world. */
 #pragma once
-#include "asset/json_read.h"
 #include "fleet/queue.h"
+#include "io/json_read.h"
 #include "rpc/peer.h"
 
 typedef struct {

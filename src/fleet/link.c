@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "asset/file.h"
+#include "io/file.h"
 #include "server/log.h"
 
 enum { HEADER_ROOM = 512, LARGEST_PART = 1 << 20, LARGEST_WHOLE = 256 << 20 };

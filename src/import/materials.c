@@ -2,10 +2,10 @@
 #include <assimp/material.h>
 #include <string.h>
 
-#include "asset/file.h"
 #include "base/json_write.h"
 #include "base/text.h"
 #include "import/scene.h"
+#include "io/file.h"
 
 typedef struct {
     Scene *scene;

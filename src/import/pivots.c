@@ -3,7 +3,7 @@
  * also read with the pieces as nodes, and for such nodes they are folded here. */
 #include <string.h>
 
-#include "asset/clip_edit.h"
+#include "derive/clip_edit.h"
 #include "import/scene.h"
 
 static const char MARK[] = "_$AssimpFbx$_";

@@ -1,7 +1,7 @@
 /* Animations, from assimp's ticks and keys to channels. */
 #include <string.h>
 
-#include "asset/clip_edit.h"
+#include "derive/clip_edit.h"
 #include "import/scene.h"
 
 /* What assimp's own tools assume of a file that gives no rate. */

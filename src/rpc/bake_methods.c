@@ -1,8 +1,8 @@
 /* What `animd bake` makes, for a renderer that asks a running daemon. */
-#include "asset/palette_texture.h"
 #include "base/hash.h"
 #include "base/json_write.h"
 #include "base/text.h"
+#include "derive/palette_texture.h"
 #include "rpc/method.h"
 #include "script/meshes.h"
 

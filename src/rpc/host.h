@@ -1,7 +1,7 @@
 /* A world as it is served: its name, script, subscribers and whether it runs. */
 #pragma once
-#include "asset/file_set.h"
-#include "asset/journal.h"
+#include "io/file_set.h"
+#include "io/journal.h"
 #include "rpc/stream.h"
 #include "script/script.h"
 

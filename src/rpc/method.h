@@ -1,7 +1,7 @@
 /* The protocol's methods, described as data. protocol/openrpc.json says the same to users, and a
  * test compares the two. */
 #pragma once
-#include "asset/json_read.h"
+#include "io/json_read.h"
 #include "rpc/host.h"
 #include "world/actor.h"
 

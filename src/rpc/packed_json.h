@@ -1,7 +1,7 @@
 /* JSON values as bytes. Printing and parsing numbers would cost more than most inputs do. */
 #pragma once
-#include "asset/json_read.h"
 #include "base/arena.h"
+#include "io/json_read.h"
 #include "wire/fields.h"
 
 /* NULL is packed as null. */

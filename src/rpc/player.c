@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "asset/file.h"
 #include "base/json_write.h"
+#include "io/file.h"
 #include "rpc/recording.h"
 #include "rpc/saving.h"
 #include "rpc/timeline.h"

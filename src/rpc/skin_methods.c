@@ -1,8 +1,8 @@
 /* Methods for renderers: skins, palettes, derived morph targets, and deformed vertices. */
 #include <string.h>
 
-#include "asset/skins.h"
 #include "base/json_write.h"
+#include "derive/skins.h"
 #include "rpc/call_moment.h"
 #include "script/meshes.h"
 #include "world/actor.h"

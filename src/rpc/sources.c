@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "asset/file.h"
 #include "asset/model.h"
 #include "asset/pack.h"
 #include "base/checksum.h"
+#include "io/file.h"
 #include "save/tagged.h"
 
 static bool is_lua(const HeldFile *file, const char *script)

@@ -1,7 +1,7 @@
 /* What a version of a script was compiled from, as a save holds it: the Lua in full, and the size
  * and checksum of every other file. Equal bytes mean that nothing has been edited. */
 #pragma once
-#include "asset/file_set.h"
+#include "io/file_set.h"
 
 /* `files` are those that the script at `path` read. */
 void sources_describe(const FileSet *files, const char *path, Buffer *out);

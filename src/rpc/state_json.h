@@ -1,6 +1,6 @@
 /* Params and vars, to and from JSON. */
 #pragma once
-#include "asset/json_read.h"
+#include "io/json_read.h"
 #include "world/actor.h"
 
 void json_names(Buffer *out, const char *key, const Names *names);

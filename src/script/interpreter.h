@@ -3,8 +3,8 @@
 #include <lauxlib.h>
 #include <lua.h>
 
-#include "asset/fence.h"
 #include "asset/model.h"
+#include "io/fence.h"
 #include "rig/soles.h"
 #include "script/script.h"
 #include "script/shared_clips.h"

@@ -1,5 +1,5 @@
 /* Avatars for the compiler; scripts/animd/compiler/avatar.lua describes the tables. */
-#include "asset/model_avatar.h"
+#include "derive/model_avatar.h"
 #include "script/fields.h"
 #include "script/native.h"
 

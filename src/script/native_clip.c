@@ -1,6 +1,6 @@
 /* Makes a clip for a character's model out of one that a script borrows or edits. */
-#include "asset/clip_edit.h"
-#include "asset/clip_fit.h"
+#include "derive/clip_edit.h"
+#include "derive/clip_fit.h"
 #include "script/fields.h"
 #include "script/native.h"
 

@@ -2,7 +2,7 @@
 #include <dirent.h>
 #include <string.h>
 
-#include "asset/file.h"
+#include "io/file.h"
 #include "script/native.h"
 
 void native_note_file(Script *script, const char *path)

@@ -1,6 +1,6 @@
 /* Strand files, for the compiler. */
-#include "asset/file.h"
 #include "asset/strands.h"
+#include "io/file.h"
 #include "script/native.h"
 
 static int push_points(lua_State *lua)

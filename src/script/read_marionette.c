@@ -1,5 +1,5 @@
 /* A character's bones for VMC, which are worked out only if the daemon sends that. */
-#include "asset/model_marionette.h"
+#include "derive/model_marionette.h"
 #include "script/native.h"
 
 void read_marionette(const Reader *reader, Character *character)

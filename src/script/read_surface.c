@@ -1,5 +1,5 @@
 /* A character's skins, and the morph targets that it derives from sculpted copies. */
-#include "asset/skins.h"
+#include "derive/skins.h"
 #include "script/meshes.h"
 #include "script/reader.h"
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "asset/file.h"
 #include "asset/pack.h"
+#include "io/file.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
 #include "script/vector.h"

@@ -2,7 +2,7 @@
  * file. */
 #include <string.h>
 
-#include "asset/file.h"
+#include "io/file.h"
 #include "rpc/model_files.h"
 #include "server/metrics.h"
 #include "server/viewer_page.h"

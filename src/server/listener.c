@@ -8,7 +8,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "asset/file.h"
+#include "io/file.h"
 #include "server/log.h"
 
 enum { BACKLOG = 511, NEEDS_TOKEN = 1 /* libuv's errors are negative */ };

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "asset/fence.h"
-#include "asset/file.h"
 #include "base/json_write.h"
+#include "io/fence.h"
+#include "io/file.h"
 #include "rpc/playback.h"
 #include "rpc/saving.h"
 #include "server/log.h"

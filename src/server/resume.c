@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "asset/file.h"
+#include "io/file.h"
 #include "rpc/saving.h"
 #include "server/log.h"
 

@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "asset/file.h"
+#include "io/file.h"
 #include "server/listener.h"
 #include "server/log.h"
 #include "server/resume.h"

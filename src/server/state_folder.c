@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "asset/file.h"
 #include "base/hash.h"
+#include "io/file.h"
 #include "rpc/saving.h"
 #include "server/log.h"
 #include "server/save_names.h"

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "asset/file.h"
 #include "base/hash.h"
+#include "io/file.h"
 #include "server/log.h"
 
 /* An editor saves in several steps, and an exporter in many. */

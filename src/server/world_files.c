@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "asset/file.h"
+#include "io/file.h"
 #include "rpc/model_files.h"
 #include "rpc/playback.h"
 

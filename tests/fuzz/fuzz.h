@@ -3,8 +3,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "asset/file_set.h"
 #include "base/limits.h"
+#include "io/file_set.h"
 #include "math/simd.h"
 
 static void fuzz(Bytes input);

@@ -1,6 +1,6 @@
 /* What the daemon reads from a client, carried out on the world that FUZZ_WORLD names. */
-#include "asset/json_check.h"
 #include "fuzz.h"
+#include "io/json_check.h"
 #include "rpc/exchange.h"
 #include "rpc/timeline.h"
 #include "wire/framing.h"

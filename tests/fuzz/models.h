@@ -1,7 +1,7 @@
 /* Reads a model, and then uses all that was read, since a reader's fault often shows only then. */
 #pragma once
 #include "asset/model.h"
-#include "asset/model_avatar.h"
+#include "derive/model_avatar.h"
 #include "fuzz.h"
 
 static void use_model(const Model *model)

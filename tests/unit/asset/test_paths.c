@@ -1,7 +1,7 @@
 #include "../check.h"
-#include "asset/file.h"
 #include "asset/model.h"
 #include "asset/uri.h"
+#include "io/file.h"
 
 TEST(folders_are_split_off_and_joined_on)
 {

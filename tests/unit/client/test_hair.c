@@ -1,9 +1,9 @@
 /* The C client's hair. Run it from the top of the repository. */
 #include "../check.h"
 #include "animd.h"
-#include "asset/file.h"
-#include "asset/json_read.h"
 #include "base/text.h"
+#include "io/file.h"
+#include "io/json_read.h"
 #include "math/geometry.h"
 
 static cJSON *read_vector(Arena *arena)

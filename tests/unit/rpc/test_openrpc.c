@@ -1,7 +1,7 @@
 /* The method table and protocol/openrpc.json must say the same. Run from the project's root. */
 #include "../check.h"
-#include "asset/file.h"
 #include "base/version.h"
+#include "io/file.h"
 #include "rpc/method.h"
 
 static cJSON *document;

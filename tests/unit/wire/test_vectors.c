@@ -3,9 +3,9 @@
 #include <stdio.h>
 
 #include "../check.h"
-#include "asset/json_read.h"
 #include "base/text.h"
 #include "cli/frame_json.h"
+#include "io/json_read.h"
 
 enum { LARGEST_VECTOR = 1 << 20, LEAST_VECTORS = 8 };
 

@@ -1,7 +1,7 @@
-#include "asset/json_read.h"
+#include "io/json_read.h"
 
 #include "../check.h"
-#include "asset/json_check.h"
+#include "io/json_check.h"
 
 /* From an exact copy on the heap, so that a sanitizer sees any read past the end. */
 static cJSON *parse(Bytes text, Error *err)
@@ -104,5 +104,5 @@ int main(void)
         CASE(an_id_keeps_its_spelling),
         CASE(whatever_passes_the_check_is_parsed),
     };
-    return cmocka_run_group_tests_name("asset/json_read", tests, NULL, NULL);
+    return cmocka_run_group_tests_name("io/json_read", tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 /* A VRM's bones are sent as its file has them, which is what VMC recommends. Any other model's are
  * sent as those of a VRM 0.x would be: with the body's own axes when it stands in a T. */
-#include "asset/model_marionette.h"
+#include "derive/model_marionette.h"
 
 typedef struct {
     const Model *model;

@@ -1,5 +1,5 @@
 /* Trimming, units and the up axis. */
-#include "asset/clip_edit.h"
+#include "derive/clip_edit.h"
 
 #include <string.h>
 

@@ -1,13 +1,13 @@
-#include "asset/clip_fit.h"
+#include "derive/clip_fit.h"
 
 #include <string.h>
 
-#include "asset/clip_transfer.h"
-#include "asset/file.h"
-#include "asset/model_avatar.h"
-#include "asset/model_hulls.h"
 #include "asset/model_tree.h"
 #include "base/memory.h"
+#include "derive/clip_transfer.h"
+#include "derive/model_avatar.h"
+#include "derive/model_hulls.h"
+#include "io/file.h"
 #include "rig/mirror.h"
 #include "rig/resample.h"
 #include "rig/retarget.h"

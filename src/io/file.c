@@ -1,4 +1,4 @@
-#include "asset/file.h"
+#include "io/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "asset/fence.h"
-#include "asset/file_source.h"
+#include "io/fence.h"
+#include "io/file_source.h"
 
 enum { LARGEST_FILE_MIB = 2048 };
 

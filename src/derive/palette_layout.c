@@ -1,7 +1,7 @@
-#include "asset/palette_layout.h"
+#include "derive/palette_layout.h"
 
-#include "asset/skins.h"
 #include "base/memory.h"
+#include "derive/skins.h"
 
 static void cover_mesh(const Mesh *mesh, Extent *extents)
 {

@@ -1,4 +1,4 @@
-#include "asset/model_hulls.h"
+#include "derive/model_hulls.h"
 
 #include "base/memory.h"
 

@@ -1,4 +1,4 @@
-#include "asset/skins.h"
+#include "derive/skins.h"
 
 static int joint_of_node(const Model *model, const Skeleton *skeleton, int node)
 {

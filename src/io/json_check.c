@@ -1,4 +1,4 @@
-#include "asset/json_check.h"
+#include "io/json_check.h"
 
 #include <string.h>
 

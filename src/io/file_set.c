@@ -1,8 +1,8 @@
-#include "asset/file_set.h"
+#include "io/file_set.h"
 
 #include <string.h>
 
-#include "asset/file.h"
+#include "io/file.h"
 
 void file_set_add(FileSet *set, const char *path, Bytes contents)
 {

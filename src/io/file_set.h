@@ -1,7 +1,7 @@
 /* The files that a load read, held in memory, so that it can be repeated without the disk. */
 #pragma once
-#include "asset/file_source.h"
 #include "base/memory.h"
+#include "io/file_source.h"
 
 typedef struct {
     const char *path;

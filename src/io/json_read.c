@@ -1,8 +1,8 @@
-#include "asset/json_read.h"
+#include "io/json_read.h"
 
 #include <string.h>
 
-#include "asset/json_check.h"
+#include "io/json_check.h"
 
 /* Follows the tree through its text: the k-th number in one is the k-th number in the other. */
 typedef struct {

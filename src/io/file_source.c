@@ -1,3 +1,3 @@
-#include "asset/file_source.h"
+#include "io/file_source.h"
 
 _Thread_local FileSource *file_source;

@@ -1,9 +1,9 @@
-#include "asset/clip_transfer.h"
+#include "derive/clip_transfer.h"
 
 #include <string.h>
 
-#include "asset/clip_edit.h"
 #include "base/memory.h"
+#include "derive/clip_edit.h"
 
 /* Skeletons are the same if their joints' offsets differ by less than this part, in all. */
 static const float SAME_PROPORTIONS = 0.02f;

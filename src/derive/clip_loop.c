@@ -1,8 +1,8 @@
 /* Makes a clip end as it starts. */
 #include <string.h>
 
-#include "asset/clip_edit.h"
 #include "base/memory.h"
+#include "derive/clip_edit.h"
 
 /* Cubic curves become this many straight pieces between two keys. */
 enum { CURVE_PIECES = 32 };

@@ -1,4 +1,4 @@
-#include "asset/model_avatar.h"
+#include "derive/model_avatar.h"
 
 #include "asset/model_tree.h"
 

@@ -1,5 +1,5 @@
 #pragma once
-#include "asset/model_avatar.h"
+#include "derive/model_avatar.h"
 #include "rig/marionette.h"
 
 /* For a character with this avatar, skeleton and scale, all of one model. The result lives in

@@ -1,4 +1,4 @@
-#include "asset/journal.h"
+#include "io/journal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,10 +10,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "asset/file.h"
 #include "base/checksum.h"
 #include "base/memory.h"
 #include "base/version.h"
+#include "io/file.h"
 
 static const char MAGIC[8] = {'A', 'N', 'I', 'M', 'D', 'R', 'E', 'C'};
 

@@ -1,11 +1,11 @@
-#include "asset/palette_texture.h"
+#include "derive/palette_texture.h"
 
 #include <string.h>
 
-#include "asset/exr.h"
-#include "asset/palette_layout.h"
 #include "base/json_write.h"
 #include "base/memory.h"
+#include "derive/exr.h"
+#include "derive/palette_layout.h"
 
 enum { MANIFEST_VERSION = 1, TEXELS_PER_MATRIX = 3, MATRIX_FLOATS = 4 * TEXELS_PER_MATRIX };
 

@@ -1,4 +1,4 @@
-#include "asset/fence.h"
+#include "io/fence.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "asset/exr.h"
+#include "derive/exr.h"
 
 #include <string.h>
 
