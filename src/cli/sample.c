@@ -110,7 +110,7 @@ static bool write_sample(Buffer *out, Arena *arena, const Model *model, const Re
         .clip = clip, .time = (float)CLAMP(request->time, 0, clip->duration), .weight = 1};
     Row *pose = arena_take(arena, pose_size(skeleton));
     Transform *transforms = ARENA_TAKE(arena, Transform, skeleton->joint_count);
-    kernels->blend(skeleton, NULL, &term, 1, pose, arena);
+    kernels->blend(skeleton, NULL, &term, 1, pose);
     pose_to_model(kernels, skeleton, NULL, pose, 1, transforms, arena);
 
     json_open_object(out, NULL);

@@ -40,8 +40,7 @@ static Frame frame_at(Baker *baker, float time)
 {
     const Skeleton *skeleton = baker->character->skeleton;
     Row *pose = arena_take(&baker->scratch, pose_size(skeleton));
-    pose_kernels_scalar.blend(skeleton, NULL, &(BlendTerm){baker->clip, NULL, time, 1}, 1, pose,
-                              &baker->scratch);
+    pose_kernels_scalar.blend(skeleton, NULL, &(BlendTerm){baker->clip, NULL, time, 1}, 1, pose);
     return frame_of_pose(baker, time, pose);
 }
 

@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     /* The weighted sum of `count` >= 1 terms whose weights add up to 1. */
     void (*blend)(const Skeleton *skeleton, const bool *groups, const BlendTerm *terms, int count,
-                  Row *out, Arena *scratch);
+                  Row *out);
     /* Moves `pose` toward `over` by `weight` times the mask. */
     void (*override)(const Skeleton *skeleton, const bool *groups, Row *pose, const Row *over,
                      Mask mask, float weight);

@@ -231,9 +231,8 @@ static void blend_some_groups(const Blend *blend, int group_count, const bool *g
 }
 
 static void blend_terms(const Skeleton *skeleton, const bool *groups, const BlendTerm *terms,
-                        int count, Row *out, Arena *scratch)
+                        int count, Row *out)
 {
-    (void)scratch;
     Blend blend = {terms, terms + count, terms->clip ? terms->clip->neutral : NULL};
     for (const BlendTerm *term = terms; term < blend.end; term++) {
         if (!term->clip || term->clip->scales)

@@ -39,7 +39,7 @@ static void blend(Machine *machine, const Op *op)
         terms[i].weight /= total;
     Row *pose = arena_take(machine->scratch, pose_size(machine->skeleton));
     machine->evaluator->kernels->blend(machine->skeleton, groups_of(machine, op), terms, op->index,
-                                       pose, machine->scratch);
+                                       pose);
     *terms = (BlendTerm){.pose = pose, .weight = op->weight};
     machine->top = terms + 1;
 }
@@ -151,7 +151,7 @@ Row *recipe_evaluate(const Evaluator *evaluator, Recipe recipe, const bool *grou
         terms[i] = (BlendTerm){library->clips[op->index], NULL, op->time, op->weight / total};
     }
     Row *pose = arena_take(scratch, pose_size(library->skeleton));
-    evaluator->kernels->blend(library->skeleton, groups, terms, count, pose, scratch);
+    evaluator->kernels->blend(library->skeleton, groups, terms, count, pose);
     return pose;
 }
 

@@ -85,7 +85,7 @@ static const Clip *make_additive(const Reader *reader, const Clip *clip, const V
     Row *reference = pose_copy(drafts, skeleton, skeleton->rest);
     if (variant->reference >= 0) {
         BlendTerm moment = {clips[variant->reference], NULL, variant->reference_time, 1};
-        pose_kernels_scalar.blend(skeleton, NULL, &moment, 1, reference, drafts);
+        pose_kernels_scalar.blend(skeleton, NULL, &moment, 1, reference);
     }
     return clip_make_additive(drafts, skeleton, clip, reference, variant->model_space);
 }

@@ -74,8 +74,7 @@ static void compare_at(Survey *survey, const ModelAnimation *animation, const Cl
     ArenaMark mark = arena_mark(survey->arena);
     Row *pose = arena_take(survey->arena, pose_size(skeleton));
     Transform *got = ARENA_TAKE(survey->arena, Transform, skeleton->joint_count);
-    survey->kernels->blend(skeleton, NULL, &(BlendTerm){clip, NULL, time, 1}, 1, pose,
-                           survey->arena);
+    survey->kernels->blend(skeleton, NULL, &(BlendTerm){clip, NULL, time, 1}, 1, pose);
     pose_to_model(survey->kernels, skeleton, NULL, pose, 1, got, survey->arena);
 
     const PlainFrame *frames = plain_nodes(survey, animation, time);

@@ -32,7 +32,7 @@ static Row *pose_at(Baked baked, float time)
 {
     Row *pose = arena_take(baked.arena, pose_size(baked.skeleton));
     BlendTerm term = {.clip = baked.clip, .time = time, .weight = 1};
-    pose_kernels_scalar.blend(baked.skeleton, NULL, &term, 1, pose, baked.arena);
+    pose_kernels_scalar.blend(baked.skeleton, NULL, &term, 1, pose);
     return pose;
 }
 

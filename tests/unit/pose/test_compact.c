@@ -50,7 +50,7 @@ static void assert_plays_its_poses(Arena *arena, Scene scene, const Clip *clip, 
     Row *pose = arena_take(arena, pose_size(scene.skeleton));
     for (int frame = 0; frame < FRAMES; frame++) {
         BlendTerm term = {.clip = clip, .time = (float)frame, .weight = 1};
-        pose_kernels_scalar.blend(scene.skeleton, NULL, &term, 1, pose, arena);
+        pose_kernels_scalar.blend(scene.skeleton, NULL, &term, 1, pose);
         for (int joint = 0; joint < JOINTS; joint++) {
             Transform got = pose_joint(pose, joint);
             Transform wanted = pose_joint(scene.poses + frame * scene.skeleton->row_count, joint);

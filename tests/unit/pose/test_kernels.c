@@ -70,7 +70,7 @@ static Row *posed(const Scene *scene, Run *run)
 static Row *run_blend(const Scene *s, const PoseKernels *kernels)
 {
     Row *out = arena_zeroed(s->arena, pose_size(s->skeleton));
-    kernels->blend(s->skeleton, s->groups, s->terms, s->term_count, out, s->arena);
+    kernels->blend(s->skeleton, s->groups, s->terms, s->term_count, out);
     return out;
 }
 
