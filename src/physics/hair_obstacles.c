@@ -39,7 +39,7 @@ static Transform frame_on_joint(const Hair *hair, int frame, const HairInputs *i
         return seen;
     Placement joint = placement_of(in_model);
     if (frame == FRAME_WORLD)
-        joint = placement_mul(inputs->actor.placement, joint);
+        joint = placement_compose(inputs->actor.placement, joint);
     seen.position = glms_vec3_divs(placement_undo(joint, own.position), growth);
     seen.rotation = quat_mul(quat_inverse(joint.rotation), own.rotation);
     return seen;

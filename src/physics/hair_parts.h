@@ -36,12 +36,6 @@ static inline int motion_row(const Hair *hair, int strand, int point)
     return strand / LANES * MOTION_BLOCK_ROWS(hair->points) + (point - 1) * MOTION_ROWS;
 }
 
-static inline Placement placement_mul(Placement parent, Placement child)
-{
-    return (Placement){placement_apply(parent, child.position),
-                       quat_normalize(quat_mul(parent.rotation, child.rotation))};
-}
-
 static inline Vec3 placement_undo(Placement placement, Vec3 point)
 {
     return quat_rotate(quat_inverse(placement.rotation), glms_vec3_sub(point, placement.position));

@@ -48,7 +48,7 @@ void hair_impulse(const Hair *hair, Row *state, const Impulse *impulse, float su
     HairStep rest = hair_at_rest(hair, state);
     if (!rest.state->started)
         return;
-    Placement joint = placement_mul(rest.state->actor, rest.state->joint);
+    Placement joint = placement_compose(rest.state->actor, rest.state->joint);
     float shrink = 1 / rest.state->growth, radius = impulse->radius * shrink;
     Vec3 centre = glms_vec3_scale(placement_undo(joint, impulse->centre), shrink);
     Vec3 velocity = quat_rotate(quat_inverse(joint.rotation), impulse->velocity);
@@ -77,7 +77,7 @@ void hair_teleport(const Hair *hair, Row *state, Placement from, Placement to)
         return;
     Placement behind = {placement_undo(from, head->actor.position),
                         quat_mul(quat_inverse(from.rotation), head->actor.rotation)};
-    head->actor = placement_mul(to, behind);
+    head->actor = placement_compose(to, behind);
     head->sweeps = false;
 }
 
