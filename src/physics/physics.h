@@ -99,6 +99,11 @@ typedef struct {
     int count;
 } Strand;
 
+/* A joint that other bodies have moved. Each of its results is -1 if it has no such. */
+typedef struct {
+    int joint, position_at, rotation_at;
+} CarriedJoint;
+
 typedef struct Body Body;
 struct Body {
     const Particle *particles; /* by depth, so that neighbours in the list are independent */
@@ -120,6 +125,8 @@ struct Body {
     bool has_limits, is_blended;
     const float *samples; /* each place along it at which the settings differ */
     int sample_count;
+    const CarriedJoint *carried; /* parents first; see physics/riding.h */
+    int carried_count;
     const Body *islands; /* see physics/islands.h */
     int island_count;
     bool is_branched; /* of an island: a free particle has several children */
@@ -164,6 +171,7 @@ typedef struct {
     int motion_rows, body_rows; /* those of the state's before the results, and before the hair */
     const float *rest_sizes;    /* of each joint in model space, by which its colliders grow */
     const Result *results;
+    const int *solving_order;    /* of the bodies */
     const bool *groups;          /* those that the simulation reads */
     const bool *moving;          /* those of them that may not be at rest */
     const RestingJoint *resting; /* for each joint outside those */

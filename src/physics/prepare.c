@@ -3,6 +3,7 @@
 #include "math/exact.h"
 #include "physics/hair.h"
 #include "physics/islands.h"
+#include "physics/riding.h"
 #include "physics/state.h"
 
 /* The tree that the solver sees. A carried particle is outside it, pinned to its animation. */
@@ -154,6 +155,7 @@ void physics_prepare(Arena *arena, Physics *physics, const bool *moving)
     for (int i = 0; i < physics->hair_names.count; i++)
         want_frame(skeleton, groups, physics->hairs[i].frame);
     physics_lay_out(arena, physics);
+    physics_order_riders(arena, physics);
     physics->groups = groups;
     note_rest(arena, physics, moving);
     for (int i = 0; i < physics->body_names.count; i++) {

@@ -114,12 +114,7 @@ WIDE_INLINE void write_bone(const Solver *solver, int index, Wide weight)
 static void update_matrix(const Solver *solver, int index)
 {
     const Particle *particle = &solver->body->particles[index];
-    WideTransform local = solver_local(solver, particle->joint);
-    WideTransform moved = {particle->shifts ? wvec_at(solver->state + particle->position_at)
-                                            : local.position,
-                           wquat_at(solver->state + particle->rotation_at), local.scale};
-    solver->turned[particle->joint] = wmatrix_child(parent_matrix(solver, particle->joint), moved);
-    solver->known[particle->joint] = &solver->turned[particle->joint];
+    turn_joint(solver, particle->joint, particle->position_at, particle->rotation_at);
 }
 
 /* A tip follows its joint, which has just turned. A point's joint has no parent. */

@@ -238,6 +238,17 @@ WIDE_INLINE WideTransform solver_local(const Solver *solver, int joint)
                            wvec_of(rest->scale)};
 }
 
+/* Places a joint under its parent anew, with the results at those places in the state, or -1. */
+WIDE_INLINE void turn_joint(const Solver *solver, int joint, int position_at, int rotation_at)
+{
+    WideTransform local = solver_local(solver, joint);
+    WideTransform moved = {position_at < 0 ? local.position : wvec_at(solver->state + position_at),
+                           rotation_at < 0 ? local.rotation : wquat_at(solver->state + rotation_at),
+                           local.scale};
+    solver->turned[joint] = wmatrix_child(parent_matrix(solver, joint), moved);
+    solver->known[joint] = &solver->turned[joint];
+}
+
 /* A squared length past which a vector counts as not finite. Products of two smaller ones fit. */
 #define SOUND_SQUARE 1e24f
 

@@ -173,6 +173,14 @@ static void place_joints(const Solver *solver)
     }
 }
 
+static void carry_joints(const Solver *solver)
+{
+    for (int i = 0; i < solver->body->carried_count; i++) {
+        const CarriedJoint *carried = &solver->body->carried[i];
+        turn_joint(solver, carried->joint, carried->position_at, carried->rotation_at);
+    }
+}
+
 /* Spare lanes repeat the first actor, and so store what it does. */
 static void step_lanes(Solver *solver, const PhysicsActor *actors, int count)
 {
@@ -191,7 +199,8 @@ static void step_lanes(Solver *solver, const PhysicsActor *actors, int count)
     for (int i = 0; i < physics->collider_names.count; i++)
         place_obstacle(solver, i);
     for (int i = 0; i < physics->body_names.count; i++) {
-        solver->body = &physics->bodies[i];
+        solver->body = &physics->bodies[physics->solving_order[i]];
+        carry_joints(solver);
         solve_body(solver);
     }
     for (int row = 0; row < physics->body_rows; row++)
