@@ -1,6 +1,8 @@
 /* The table of native functions, and the small ones among them. */
 #include "script/native.h"
 
+#include <string.h>
+
 #include "base/datum.h"
 #include "script/handles.h"
 #include "script/values.h"
@@ -65,6 +67,16 @@ static int actor_id(lua_State *lua)
     return 1;
 }
 
+static int is_method(lua_State *lua)
+{
+    static const char *const owners[] = {"actor", "world", NULL};
+    const luaL_Reg *api = luaL_checkoption(lua, 1, NULL, owners) ? world_api : actor_api;
+    while (api->name && strcmp(api->name, luaL_checkstring(lua, 2)) != 0)
+        api++;
+    lua_pushboolean(lua, api->name != NULL);
+    return 1;
+}
+
 static int warn(lua_State *lua)
 {
     script_log(script_of(lua), LOG_WARNING, luaL_checkstring(lua, 1));
@@ -105,6 +117,7 @@ void native_push(lua_State *lua)
                                          {"to_json", to_json},
                                          {"is_vec3", is_vec3},
                                          {"actor_id", actor_id},
+                                         {"is_method", is_method},
                                          {"warn", warn},
                                          {"raw_next", raw_next},
                                          {"call_watched", call_watched},

@@ -4,7 +4,7 @@ import re
 import numpy as np
 import pytest
 
-from gltf_builder import run
+from gltf_builder import Builder, run
 from humanoids import Humanoid
 from rigs import Stage
 
@@ -246,6 +246,46 @@ def test_check_is_quiet_about_what_only_looks_like_a_slip(check):
         a, b = b, a a, b = b, a
         actor.emit(actor, "actor.params.x") actor:go("mo" .. "ve") -- actor.params.y
         print(unpack { a = b }, { a = b }, _G.DEBUG, [[ { x = 1, x = 2 } ]])"""))
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_a_table_of_ones_own_may_be_called_world_or_actor(check):
+    result = check(SOUND + """local world, actor = { make = print }, {}
+        function actor.new(name) return world.make(name) end""")
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("code", [
+    "local level = level or 1", "local level = HARD and 2 or 1",
+    "local level = 1 if HARD then level = 2 end", "local level = not HARD and 1",
+    "local level = HARD == nil and 1", 'local level = type(love) == "nil" and 1'])
+def test_a_script_may_ask_for_a_global_that_is_not_there(serve, rig, code):
+    log = serve(f'{SOUND}{code}\nprint("level " .. level)').log
+    assert "level 1" in log and "warning" not in log
+
+
+def test_asking_for_one_global_does_not_excuse_another(check):
+    result = check(mistaken("loop = false", "speed = rate or 1, loop = False"))
+    assert result.returncode == 1 and "write false" in result.stderr
+
+
+@pytest.mark.parametrize("text, problem", [("x = = 1", "unexpected symbol"),
+                                           ('error("too old")', "too old")])
+def test_a_script_can_do_without_a_module_that_fails(check, rig, text, problem):
+    (rig.parent / "extra.lua").write_text(text)
+    result = check(SOUND + f"""for _ = 1, 2 do
+          local loaded, problem = pcall(require, "extra")
+          assert(not loaded and problem:find("{problem}"), problem)
+        end""")
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_a_scene_with_a_distant_camera_is_not_taken_for_centimetres(check, tmp_path):
+    gltf = Builder()
+    gltf.node("door")
+    gltf.node("camera", translation=[0, 0, 50])
+    gltf.save(tmp_path / "scene.glb")
+    result = check('require("animd").character "a" { model = "scene.glb" }')
     assert (result.returncode, result.stderr) == (0, "")
 
 

@@ -31,10 +31,10 @@ local function vocabulary_of(characters)
   return words
 end
 
----@param text string
+---@param chunk function
 ---@param complain Complain
-local function find_globals(text, complain)
-  bytecode.walk(bytecode.read(assert(load(text, "=", "t"))), function(prototype)
+local function find_globals(chunk, complain)
+  bytecode.walk(bytecode.read(chunk), function(prototype)
     for _, use in ipairs(bytecode.globals(prototype)) do
       if use.is_assigned then
         complain(use.line, globals.assigned(use.name))
@@ -75,7 +75,7 @@ local function find_slips(tokens, words, complain)
     local code = table.concat(following, " ") .. " "
     local method, first = code:match("^%. (%S+) %( (%S+)")
     method = first ~= owner and method or code:match("^%. (%S+) [\"'{]")
-    if method then
+    if method and native.is_method(owner, method) then
       complain(token.line, ("write %s:%s, with a colon"):format(owner, method))
     end
     for what, name in pairs {
@@ -93,15 +93,18 @@ end
 return function(characters)
   local words = vocabulary_of(characters)
   for path, text in pairs(source.texts) do
-    local said, tokens = {}, tokenize(text)
+    local said, chunk, tokens = {}, load(text, "=", "t"), tokenize(text)
     local function complain(line, message)
       if not said[message] then
         said[message] = true
         native.warn(("%s:%d: %s"):format(path, line, message))
       end
     end
-    find_globals(text, complain)
-    find_repeated_keys(tokens, complain)
-    find_slips(tokens, words, complain)
+    -- A script can do without a module that is not sound Lua, by pcall.
+    if chunk then
+      find_globals(chunk, complain)
+      find_repeated_keys(tokens, complain)
+      find_slips(tokens, words, complain)
+    end
   end
 end

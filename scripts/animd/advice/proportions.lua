@@ -9,7 +9,7 @@ local LARGEST, SMALLEST_BODY = 20, 0.05
 
 --- The sides of the box around a model's skin joints, or else around all its nodes.
 ---@param rig Rig
----@return animd.Vec3
+---@return animd.Vec3, boolean is_skinned
 local function extent_of(rig)
   local is_skinned, low, high = false, {}, {}
   for _, node in ipairs(rig.model.nodes) do
@@ -23,7 +23,7 @@ local function extent_of(rig)
       end
     end
   end
-  return low[1] and native.vec3(high) - low or native.vec3()
+  return low[1] and native.vec3(high) - low or native.vec3(), is_skinned
 end
 
 --- From a humanoid's knee to its head, at rest.
@@ -48,10 +48,11 @@ end
 ---@param place Declaration The character.
 ---@param scale? number As written. Any says that the units are known.
 function proportions.check_model(rig, place, scale)
-  local extent = extent_of(rig)
+  local extent, is_skinned = extent_of(rig)
   local size = math.max(extent.x, extent.y, extent.z)
   local advice = "its skeleton is %.3g m across; if %s, give the character scale = %g, or else 1"
-  if not scale and size > LARGEST then
+  -- The nodes of a scene, with its lights and cameras, can well be far apart.
+  if not scale and size > LARGEST and (is_skinned or upright_of(rig)) then
     warn(place, "model", advice, size, "the file is in centimetres", 0.01)
   elseif not scale and size > 0 and size < SMALLEST_BODY and upright_of(rig) then
     warn(place, "model", advice, size, "it was exported a hundred times too small", 100)

@@ -54,6 +54,7 @@
 ---@field to_json fun(value: any): string
 ---@field is_vec3 fun(value: any): boolean
 ---@field actor_id fun(actor: animd.Actor): integer Its place in the order of spawning, from 1.
+---@field is_method fun(owner: "actor"|"world", name: string): boolean
 ---@field call_watched fun(fn: function, ...): ... Calls a user's function, and stops a runaway.
 ---@field warn fun(message: string)
 ---@field vec3 fun(x?: number|animd.Vector, y?: number, z?: number): animd.Vec3

@@ -13,6 +13,19 @@ function source.remember(path, text)
   texts[path] = text:gsub("\r\n?", "\n") .. "\n"
 end
 
+---@param path string
+---@param number integer
+---@return string # Empty if there is no such.
+function source.line(path, number)
+  for line in (texts[path] or ""):gmatch("([^\n]*)\n") do
+    number = number - 1
+    if number == 0 then
+      return line
+    end
+  end
+  return ""
+end
+
 --- How many more braces `code` opens than it closes.
 ---@param code string
 ---@return integer

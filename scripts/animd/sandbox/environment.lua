@@ -47,6 +47,14 @@ end
 
 local modules = {}
 
+--- A module that fails can be required again.
+local Attempt = {}
+function Attempt:__close()
+  if modules[self.name] == LOADING then
+    modules[self.name] = nil
+  end
+end
+
 ---@param name string
 ---@return any
 function library.require(name)
@@ -66,6 +74,7 @@ function library.require(name)
     error(advise_on_module(name) or path, 2)
   end
   modules[name] = LOADING
+  local _ <close> = setmetatable({ name = name }, Attempt)
   local module = run(text, path, name, path)
   modules[name] = module == nil or module
   return modules[name]

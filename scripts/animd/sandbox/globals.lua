@@ -1,6 +1,7 @@
 -- A script's globals. None can be assigned, so one that is not there is a mistake.
 local declare = require "animd.compiler.declare"
 local library = require "animd.sandbox.library"
+local source = require "animd.compiler.source"
 
 local globals = {}
 
@@ -66,10 +67,36 @@ local function unassignable(index)
   })
 end
 
+--- The ways to ask whether there is a global, with @ for its name.
+local QUESTIONS = {
+  "@%s+or%f[^%w_]",
+  "@%s+and%f[^%w_]",
+  "@%s*[=~]=%s*nil",
+  "if%s+@%s+then",
+  "not%s+@",
+  "type%s*%(%s*@%s*%)",
+}
+
+--- Whether the code that reads a global allows for its absence, as in `level or 1`.
+---@param name any
+---@param reader { source: string, currentline: integer }
+---@return boolean
+local function is_asked_for(name, reader)
+  local line = source.line(reader.source:sub(2), reader.currentline) .. " "
+  local word = "%f[%w_]" .. tostring(name):gsub("%p", "%%%0") .. "%f[^%w_]"
+  for _, question in ipairs(QUESTIONS) do
+    if line:find((question:gsub("@", { ["@"] = word }))) then
+      return true
+    end
+  end
+  return false
+end
+
 -- `loop = False` and `on = jump` would otherwise be settings that were never given.
 setmetatable(library, {
   __index = function(_, name)
-    if declare.script.open and not LEFT_OUT[name] then
+    local is_needed = declare.script.open and not LEFT_OUT[name]
+    if is_needed and not is_asked_for(name, debug.getinfo(2, "Sl")) then
       error(globals.undefined(name), 2)
     end
   end,
