@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "clips.h"
 
 /* Of the rigs that were copied last, so that actors who share one mostly share its copy. */
 enum { REMEMBERED_RIGS = 32 };
@@ -112,8 +113,12 @@ static AnimdActor blend_actor(Arena *arena, const AnimdActor *a, const AnimdActo
     actor.joints = joints;
     actor.morphs = blend_floats(a->morphs, b->morphs, rig->morph_count, amount,
                                 ARENA_TAKE(arena, float, rig->morph_count));
-    actor.curves = blend_floats(a->curves, b->curves, rig->curve_count, amount,
-                                ARENA_TAKE(arena, float, rig->curve_count));
+    float *curves = ARENA_TAKE(arena, float, rig->curve_count);
+    if (carries_clips(rig))
+        blend_clips(a->curves, b->curves, amount, curves);
+    else
+        blend_floats(a->curves, b->curves, rig->curve_count, amount, curves);
+    actor.curves = curves;
     blend_floats(a->position, b->position, 3, amount, actor.position);
     blend_rotation(a->rotation, b->rotation, amount, actor.rotation);
     AnimdRootMotion *travel = &actor.root_motion;

@@ -40,6 +40,26 @@ def test_everything_is_blended():
     assert (*hero.root_motion.position, hero.root_motion.yaw) == approx((1, 0, 0, 100))
 
 
+@pytest.mark.parametrize("earlier, later, between", [
+    ([3, 990, 1000, 1], [3, 30, 1000, 1], [3, 10, 1000, 1]),
+    ([3, 1000, 1000, 1], [3, 1000, 1000, 1], [3, 1000, 1000, 1]),
+    ([3.002, 100, 1000, 1], [1, 20, 500, 0.5, 2.998, 200, 1000, 0.5],
+     [3, 150, 1000, 0.75, 1, 20, 500, 0.25]),
+    ([3, 600, 1000, 1], [3, 10, 1000, 0.2, 3, 620, 1000, 0.8],
+     [3, 610, 1000, 0.9, 3, 10, 1000, 0.1]),
+    ([1, 0, 0, 0.1, 2, 0, 0, 0.2, 3, 0, 0, 0.3, 4, 0, 0, 0.4], [5, 0, 0, 1],
+     [5, 0, 0, 0.5, 4, 0, 0, 0.2, 3, 0, 0, 0.15, 2, 0, 0, 0.1]),
+], ids=["seam", "finished", "new slot", "restart", "five"])
+def test_playing_clips_are_followed_from_slot_to_slot(earlier, later, between):
+    names = tuple(f"{kind}.{n}" for n in range(4) for kind in ("clip", "ms", "length", "weight"))
+
+    def playing(curves):
+        return actor(0, rig=Rig("walker", (), (), (), names), joints=(), morphs=(),
+                     curves=(*curves, *[0] * 16)[:16])
+    timeline = timeline_of(frame(0, playing(earlier)), frame(1, playing(later)))
+    assert timeline.at(0.05).actors["hero"].curves == approx(playing(between).curves)
+
+
 @pytest.mark.parametrize("teleports, x", [(0, 1), (1, 0)])
 def test_hair_is_blended_unless_it_teleports(teleports, x):
     def hair(x, teleports):

@@ -5,6 +5,7 @@ from math import inf
 from time import monotonic
 from typing import Optional
 
+from ._clips import blend_clips, carries_clips
 from ._geometry import blend_number, blend_rotation, blend_transform, blend_vector
 from ._poses import Actor, Frame, Hair, RootMotion
 
@@ -19,6 +20,10 @@ EARLY_PULL, LATE_PULL = 0.1, 0.02
 SETTLING_TIME = 0.2
 
 
+def blend_numbers(a: tuple[float, ...], b: tuple[float, ...], amount: float) -> tuple[float, ...]:
+    return tuple(blend_number(x, y, amount) for x, y in zip(a, b))
+
+
 def blend_actor(a: Actor, b: Optional[Actor], amount: float) -> Actor:
     if b is None or (a.id, a.teleports, a.rig) != (b.id, b.teleports, b.rig):
         return a
@@ -30,8 +35,8 @@ def blend_actor(a: Actor, b: Optional[Actor], amount: float) -> Actor:
         a, position=blend_vector(a.position, b.position, amount),
         rotation=blend_rotation(a.rotation, b.rotation, amount),
         joints=tuple(blend_transform(x, y, amount) for x, y in zip(a.joints, b.joints)),
-        morphs=tuple(blend_number(x, y, amount) for x, y in zip(a.morphs, b.morphs)),
-        curves=tuple(blend_number(x, y, amount) for x, y in zip(a.curves, b.curves)),
+        morphs=blend_numbers(a.morphs, b.morphs, amount),
+        curves=(blend_clips if carries_clips(a.rig) else blend_numbers)(a.curves, b.curves, amount),
         root_motion=travel)
 
 

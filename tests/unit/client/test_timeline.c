@@ -67,6 +67,41 @@ TEST(between_two_frames_everything_is_blended)
     animd_timeline_free(timeline);
 }
 
+TEST(playing_clips_are_followed_from_slot_to_slot)
+{
+    /* Earlier, later and halfway: a loop's seam, a finished clip, a change of slot, a restart, and
+     * five clips for four slots. */
+    static const float cases[][3][16] = {
+        {{3, 990, 1000, 1}, {3, 30, 1000, 1}, {3, 10, 1000, 1}},
+        {{3, 1000, 1000, 1}, {3, 1000, 1000, 1}, {3, 1000, 1000, 1}},
+        {{3.002f, 100, 1000, 1},
+         {1, 20, 500, 0.5f, 2.998f, 200, 1000, 0.5f},
+         {3, 150, 1000, 0.75f, 1, 20, 500, 0.25f}},
+        {{3, 600, 1000, 1},
+         {3, 10, 1000, 0.2f, 3, 620, 1000, 0.8f},
+         {3, 610, 1000, 0.9f, 3, 10, 1000, 0.1f}},
+        {{1, 0, 0, 0.1f, 2, 0, 0, 0.2f, 3, 0, 0, 0.3f, 4, 0, 0, 0.4f},
+         {5, 0, 0, 1},
+         {5, 0, 0, 0.5f, 4, 0, 0, 0.2f, 3, 0, 0, 0.15f, 2, 0, 0, 0.1f}}};
+    const char *names[16];
+    for (int i = 0; i < 16; i++)
+        names[i] = i ? "" : "clip.0";
+    AnimdRig rig = {.character = "walker", .curve_names = names, .curve_count = 16};
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        AnimdTimeline *timeline = animd_timeline_new(0.1);
+        for (int tick = 0; tick < 2; tick++) {
+            AnimdActor actor = {"ann", &rig, .curves = cases[i][tick]};
+            AnimdFrame frame = {
+                "main", &actor, tick, tick, 1, .actor_count = 1, .sequence = (uint32_t)tick};
+            animd_timeline_add(timeline, &frame, tick);
+        }
+        const float *curves = animd_timeline_at(timeline, 0.5)->actors[0].curves;
+        for (int curve = 0; curve < 16; curve++)
+            assert_near(curves[curve], cases[i][2][curve], 1e-4);
+        animd_timeline_free(timeline);
+    }
+}
+
 TEST(it_does_not_extrapolate)
 {
     AnimdTimeline *timeline = animd_timeline_new(0.1);
@@ -175,6 +210,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(between_two_frames_everything_is_blended),
+        CASE(playing_clips_are_followed_from_slot_to_slot),
         CASE(it_does_not_extrapolate),
         CASE(it_does_not_blend_across_a_teleport_an_epoch_or_a_despawn),
         CASE(a_world_that_goes_back_in_time_is_shown_at_once),
