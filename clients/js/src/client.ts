@@ -2,7 +2,7 @@ import { DEFAULT_ADDRESS } from "#dial";
 import type { Bulk } from "./bulk.js";
 import { Connection, type ConnectionListener, type Notice } from "./connection.js";
 import { Emitter } from "./emitter.js";
-import { ConnectionError, DecodeError, RpcError } from "./errors.js";
+import { ConnectionError, DecodeError, RpcError, TimeoutError } from "./errors.js";
 import type { Arguments, Call, Method, Outcomes, Result, Results } from "./methods.js";
 import { Router } from "./router.js";
 import { Subscription, type SubscribeOptions } from "./subscription.js";
@@ -14,7 +14,7 @@ const LONGEST_RETRY_MILLISECONDS = 2000;
 export interface ConnectOptions {
   /** Presented with `hello` on each connection. */
   token?: string;
-  /** Seconds that an attempt to connect may take: 5. */
+  /** Seconds that a call or an attempt to connect may take: no limit for calls, and 5 to connect. */
   timeout?: number;
   /** Whether to connect again when the connection is lost: true. */
   reconnect?: boolean;
@@ -47,6 +47,11 @@ export async function connect(address?: string, options: ConnectOptions = {}): P
   return client;
 }
 
+/** A timer that overflows, as with Infinity, would fire at once. */
+function after(seconds: number, task: () => void): ReturnType<typeof setTimeout> {
+  return setTimeout(task, Math.min(1000 * seconds, 2 ** 31 - 1));
+}
+
 export class Client extends Emitter<ClientEvents> {
   private readonly router = new Router();
   /** The latest, which may be still opening or already over. */
@@ -66,14 +71,14 @@ export class Client extends Emitter<ClientEvents> {
     return this.state === "connected";
   }
 
-  /** Rejects with an RpcError or a ConnectionError. A call is never sent twice. */
+  /** Rejects with an RpcError, a ConnectionError or a TimeoutError. A call is never sent twice. */
   call<Name extends Method>(method: Name, ...[params]: Arguments<Name>): Promise<Result<Name>> {
     return this.request(method, params) as Promise<Result<Name>>;
   }
 
   /** As `call`, for a method that this package has no types for. */
   async request(method: string, params?: object): Promise<unknown> {
-    return this.live().call([method, params]);
+    return this.inTime(this.live().call([method, params]));
   }
 
   /** Runs calls in order with no tick between them. All run, and the first failure is thrown. */
@@ -87,15 +92,12 @@ export class Client extends Emitter<ClientEvents> {
       if (returnErrors && error instanceof RpcError) return error;
       throw error;
     };
-    return Promise.all(
-      this.live()
-        .batch(calls)
-        .map((reply) => reply.catch(keep)),
-    );
+    const replies = this.live().batch(calls);
+    return this.inTime(Promise.all(replies.map((reply) => reply.catch(keep))));
   }
 
   async callBulk(bulk: Bulk): Promise<void> {
-    await this.live().exchange((id) => bulk.encode(id));
+    await this.inTime(this.live().exchange((id) => bulk.encode(id)));
   }
 
   /** Listeners that are added as soon as this resolves miss nothing, not even the first frame. */
@@ -104,7 +106,12 @@ export class Client extends Emitter<ClientEvents> {
       throw new TypeError('for JSON frames, call "subscribe" and listen for notifications');
     }
     const subscription = new Subscription(this.router, options);
-    await subscription.start(this.live());
+    try {
+      await this.inTime(subscription.start(this.live()));
+    } catch (error) {
+      subscription.end(); // It unsubscribes if the daemon answers after all.
+      throw error;
+    }
     this.router.subscriptions.add(subscription);
     return subscription;
   }
@@ -121,7 +128,7 @@ export class Client extends Emitter<ClientEvents> {
   async open(): Promise<void> {
     const { token, timeout = 5 } = this.options;
     const connection = (this.connection = this.dial());
-    const deadline = setTimeout(() => connection.close("no answer in time"), timeout * 1000);
+    const deadline = after(timeout, () => connection.close("no answer in time"));
     try {
       await connection.opened;
       await connection.call(["hello", { token }]);
@@ -149,6 +156,16 @@ export class Client extends Emitter<ClientEvents> {
     const advice =
       this.state === "closed" ? "the client was closed" : "wait for the event 'connected'";
     throw new ConnectionError(`not connected to ${this.address}; ${advice}`);
+  }
+
+  private inTime<Value>(reply: Promise<Value>): Promise<Value> {
+    const { timeout } = this.options;
+    if (timeout === undefined) return reply;
+    return new Promise((resolve, reject) => {
+      const giveUp = () => reject(new TimeoutError(`${this.address} did not respond in time`));
+      const deadline = after(timeout, giveUp);
+      void reply.then(resolve, reject).finally(() => clearTimeout(deadline));
+    });
   }
 
   private receiveFrame(message: Uint8Array): void {

@@ -19,6 +19,11 @@ export class ConnectionError extends AnimdError {
   override name = "ConnectionError";
 }
 
+/** No reply came in time. The request may still run, and its reply is dropped. */
+export class TimeoutError extends AnimdError {
+  override name = "TimeoutError";
+}
+
 /** A frame is truncated, malformed or out of sequence. */
 export class DecodeError extends AnimdError {
   override name = "DecodeError";

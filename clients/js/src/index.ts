@@ -13,7 +13,7 @@ export {
   type BakeManifest,
   type Playing,
 } from "./clips.js";
-export { AnimdError, ConnectionError, DecodeError, RpcError } from "./errors.js";
+export { AnimdError, ConnectionError, DecodeError, RpcError, TimeoutError } from "./errors.js";
 export * from "./frame.js";
 export type * from "./hits.js";
 export { DEFAULT_HAIR_LOOK, growHair, hairIndices, hairRibbons, RIBBON_STRIDE } from "./hair.js";

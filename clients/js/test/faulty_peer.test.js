@@ -24,7 +24,7 @@ function frameFor(subscription, message) {
 }
 
 /** `answer` gets each request but hello, and a function that makes its reply. */
-async function connectToMock(t, answer) {
+async function connectToMock(t, answer, options) {
   const server = createServer((socket) => {
     const lines = createInterface(socket).on("error", () => {});
     lines.on("line", (line) => {
@@ -33,7 +33,7 @@ async function connectToMock(t, answer) {
       socket.write(Buffer.concat(method === "hello" ? [reply({})] : answer(method, reply)));
     });
   });
-  const client = await connect(`tcp://${await listen(t, server)}`);
+  const client = await connect(`tcp://${await listen(t, server)}`, options);
   t.after(() => client.close());
   return client;
 }
@@ -78,6 +78,22 @@ describe("a faulty peer", { timeout: 60000 }, () => {
       await client.next("connected");
     });
   }
+
+  test("a call runs into the time-out, and its late reply is dropped", async (t) => {
+    const [methods, held, options] = [[], [], {}];
+    const answer = (method, reply) => {
+      methods.push(method);
+      held.push(reply({ method, subscription: 1 }));
+      return method === "world.list" ? held.splice(0) : [];
+    };
+    const client = await connectToMock(t, answer, options);
+    options.timeout = 0.01;
+    await assert.rejects(client.call("world.get"), { name: "TimeoutError" });
+    await assert.rejects(client.subscribe(), { name: "TimeoutError" });
+    options.timeout = Infinity;
+    assert.equal((await client.call("world.list")).method, "world.list");
+    await until(() => methods.includes("unsubscribe"));
+  });
 
   test("silence runs into the time-out", async (t) => {
     const address = `tcp://${await listen(t, createServer())}`;

@@ -9,11 +9,13 @@ import { askForToken, keptToken } from "./token.js";
 import { Viewer } from "./viewer.js";
 
 const NOT_ALLOWED = -32002;
+/** Enough for a crowd's bake on a slow machine. */
+const TIMEOUT_SECONDS = 60;
 
 async function connectPatiently(banners: Banners): Promise<Client> {
   for (let token = keptToken(); ;) {
     try {
-      const client = await connect(location.origin, { timeout: 20, token });
+      const client = await connect(location.origin, { timeout: TIMEOUT_SECONDS, token });
       banners.hide("connection");
       return client;
     } catch (error) {
