@@ -103,7 +103,8 @@ static bool check_whole(Bytes save, Error *err)
     if (checksum != checksum_crc32(0, save.data, save.size - sizeof checksum))
         return FAIL(err, "the save is damaged: its checksum is wrong");
     return format == FORMAT ||
-           FAIL(err, "the save has format %u, and this animd reads format %d", format, FORMAT);
+           FAIL(err, "the save has format %u, and this animd reads format %d; upgrade animd",
+                format, FORMAT);
 }
 
 static Fields fields_of(Bytes save, Fault *fault)
