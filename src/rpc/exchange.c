@@ -121,14 +121,14 @@ void exchange_begin(Exchange *exchange, Peer *peer, MessageKind kind, Bytes mess
         rpc_complain(peer, RPC_INVALID_REQUEST, err.message);
 }
 
-/* Other members are ignored, unless they may be the missing params, misspelt or misplaced. */
-static bool check_members(const cJSON *request, Error *err)
+/* Other members are ignored, unless they look like the missing params, misspelt or misplaced. */
+static bool check_members(const Method *method, const cJSON *request, Error *err)
 {
     if (json_member(request, "params"))
         return true;
     for (const cJSON *member = request->child; member; member = member->next) {
         const char *name = member->string;
-        if (strcmp(name, "jsonrpc") != 0 && strcmp(name, "id") != 0 && strcmp(name, "method") != 0)
+        if (cJSON_IsObject(member) || method_takes(method, name))
             return FAIL(err, "a request has no member '%.200s'; its arguments go in \"params\"",
                         name);
     }
@@ -159,7 +159,7 @@ static void check_request(Exchange *exchange)
     exchange->method = method_find(json_member(exchange->request, "method")->valuestring, &err);
     if (!exchange->method)
         fail(exchange, RPC_NO_METHOD, &err);
-    else if (!check_members(exchange->request, &err) ||
+    else if (!check_members(exchange->method, exchange->request, &err) ||
              !method_check_args(exchange->method, json_member(exchange->request, "params"), &err))
         fail(exchange, RPC_INVALID_PARAMS, &err);
     else if (exchange->replies.size > LARGEST_REPLY)

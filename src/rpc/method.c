@@ -105,35 +105,55 @@ static const char *mismatch(const cJSON *value, ArgType type)
     }
 }
 
-/* With the list too, since an argument is as often misplaced as misspelt. */
-static bool report_unknown_arg(const Method *method, const char *const *names, int count,
-                               const char *name, Error *err)
+/* The common ones come first. NULL just past the last. */
+static const Arg *arg_at(const Method *method, int index)
 {
+    static const Arg common[] = {{"world", ARG_TEXT, false}, {"tick", ARG_INTEGER, false}};
+    int count = (method->needs != NEEDS_NOTHING) + (method->needs == CHANGES_WORLD);
+    if (index < count)
+        return &common[index];
+    return method->args && method->args[index - count].name ? &method->args[index - count] : NULL;
+}
+
+static const Arg *find_arg(const Method *method, const char *name)
+{
+    for (int i = 0;; i++) {
+        const Arg *arg = arg_at(method, i);
+        if (!arg || strcmp(arg->name, name) == 0)
+            return arg;
+    }
+}
+
+bool method_takes(const Method *method, const char *name)
+{
+    return find_arg(method, name) != NULL;
+}
+
+/* With the list too, since an argument is as often misplaced as misspelt. */
+static bool report_unknown_arg(const Method *method, const char *name, Error *err)
+{
+    const char *names[MOST_NAMES];
+    int count = 0;
+    for (const Arg *arg; (arg = arg_at(method, count));)
+        names[count++] = arg->name;
+    if (!count)
+        return FAIL(err, "no argument '%.200s'; %s takes none", name, method->name);
     Error nearest;
     names_report(names, count, "argument", name, &nearest);
     Buffer list = {0};
     for (int i = 0; i < count; i++)
         buffer_add_format(&list, "%s%s", i ? ", " : "", names[i]);
     error_format(err, "%.300s (%s takes %.200s)", nearest.message, method->name,
-                 count ? buffer_text(&list) : "none");
+                 buffer_text(&list));
     buffer_free(&list);
     return false;
 }
 
 static bool check_arg(const Method *method, const cJSON *value, Error *err)
 {
-    static const Arg common[] = {{"world", ARG_TEXT, false}, {"tick", ARG_INTEGER, false}};
-    const char *names[MOST_NAMES] = {common[0].name, common[1].name};
-    int count = (method->needs != NEEDS_NOTHING) + (method->needs == CHANGES_WORLD);
-    const Arg *found = NULL;
-    for (int i = 0; i < count && !found; i++)
-        found = strcmp(common[i].name, value->string) == 0 ? &common[i] : NULL;
-    for (const Arg *arg = method->args; arg && arg->name && !found; arg++) {
-        names[count++] = arg->name;
-        found = strcmp(arg->name, value->string) == 0 ? arg : NULL;
-    }
+    const Arg *found = find_arg(method, value->string);
     if (!found)
-        return report_unknown_arg(method, names, count, value->string, err);
+        return report_unknown_arg(method, value->string, err);
     const char *wanted = cJSON_IsNull(value) ? NULL : mismatch(value, found->type);
     return !wanted || FAIL(err, "argument '%s' must be %s", found->name, wanted);
 }

@@ -105,6 +105,8 @@ extern const Method *const method_lists[];
 const Method *method_find(const char *name, Error *err);
 bool method_check_args(const Method *method, const cJSON *args, Error *err);
 
+bool method_takes(const Method *method, const char *name);
+
 /* The same, for a method that must be an input. */
 bool method_check_input(const Method *method, const cJSON *args, Error *err);
 

@@ -26,12 +26,15 @@ def test_the_request_that_is_held_up_as_an_example_works(serve, small_world):
     example = json.loads(client.reply()["error"]["message"].split("as in ")[1])
     client.send({**example, "traceparent": "other members are passed over"})
     assert client.reply()["result"]["tick"] == 0
+    client.send({"jsonrpc": "2.0", "id": 2, "method": "world.get", "traceparent": "without params"})
+    assert client.reply()["result"]["tick"] == 0
 
 
 def test_each_wrong_call_says_what_to_do(serve, small_world):
     client = serve(small_world, paused=False).connect()
     hero = {"actor": "hero"}
     for method, params, advice in [
+            ("world.list", {"world": "main"}, "no argument 'world'; world.list takes none"),
             ("actor.sett", {}, "did you mean 'actor.set'?"),
             ("spawn", {}, "did you mean 'actor.spawn'?"),
             ("world.spawn", {}, "did you mean 'actor.spawn'?"),
