@@ -207,21 +207,28 @@ void handles_open(lua_State *lua)
     register_fallback(lua, &WORLD_FALLBACK, read_world);
 }
 
-/* Takes a userdata and its table of fields off the stack, joins them, and returns a reference. */
-static int finish_handle(lua_State *lua, const char *name, const void *fallback,
-                         lua_CFunction write)
+/* Gives the userdata on the stack its metatable, and pushes its empty table of fields. */
+static void open_handle(lua_State *lua, const char *name, const void *fallback, lua_CFunction write)
 {
-    lua_pushvalue(lua, -2);
-    lua_rawsetp(lua, -2, &HANDLE_KEY);
-    lua_rawgetp(lua, LUA_REGISTRYINDEX, fallback);
-    lua_setmetatable(lua, -2);
     lua_createtable(lua, 0, 4);
-    lua_insert(lua, -2);
-    lua_setfield(lua, -2, "__index");
     set_function(lua, "__newindex", write);
     set_text(lua, "__name", name);
     set_text(lua, "__metatable", name);
+    lua_createtable(lua, 0, 7);
+    lua_pushvalue(lua, -3);
+    lua_rawsetp(lua, -2, &HANDLE_KEY);
+    lua_rawgetp(lua, LUA_REGISTRYINDEX, fallback);
     lua_setmetatable(lua, -2);
+    lua_pushvalue(lua, -1);
+    lua_setfield(lua, -3, "__index");
+    lua_insert(lua, -2);
+    lua_setmetatable(lua, -3);
+}
+
+/* Takes both off the stack, and returns a reference to the userdata. */
+static int finish_handle(lua_State *lua)
+{
+    lua_pop(lua, 1);
     return luaL_ref(lua, LUA_REGISTRYINDEX);
 }
 
@@ -230,21 +237,23 @@ void handle_push_world(lua_State *lua)
     Script *script = script_of(lua);
     if (!script->world_handle) {
         lua_newuserdatauv(lua, 0, 0);
-        lua_newtable(lua);
+        open_handle(lua, "world", &WORLD_FALLBACK, write_world);
         values_push_vars(lua, script->world_vars);
         lua_setfield(lua, -2, "vars");
         set_number(lua, "tick_rate", script->definition.tick_rate);
-        script->world_handle = finish_handle(lua, "world", &WORLD_FALLBACK, write_world);
+        script->world_handle = finish_handle(lua);
     }
     lua_rawgeti(lua, LUA_REGISTRYINDEX, script->world_handle);
 }
 
+/* What every callback reads is allocated first, and so mostly lies together. */
 static int make_actor_handle(lua_State *lua, Actor *actor)
 {
     luaL_checkstack(lua, 12, NULL);
     ActorHandle *handle = lua_newuserdatauv(lua, sizeof *handle, 0);
     *handle = (ActorHandle){&ACTOR_KIND, actor, actor->id};
-    lua_createtable(lua, 0, 7);
+    actor->script_memory = handle;
+    open_handle(lua, "actor", &ACTOR_FALLBACK, write_actor);
     params_push(lua, actor);
     lua_setfield(lua, -2, "params");
     values_push_vars(lua, actor->character->vars);
@@ -253,7 +262,7 @@ static int make_actor_handle(lua_State *lua, Actor *actor)
     lua_setfield(lua, -2, "world");
     set_text(lua, "name", actor->name);
     set_text(lua, "character", actor->character->name);
-    return finish_handle(lua, "actor", &ACTOR_FALLBACK, write_actor);
+    return finish_handle(lua);
 }
 
 void handle_push_actor(lua_State *lua, Actor *actor)

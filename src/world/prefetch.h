@@ -5,7 +5,7 @@
 
 enum { LEAST_ACTORS_TO_PREFETCH = 2000, CACHE_LINE = 64 };
 
-typedef enum { NEED_GRAPH = 1, NEED_RECIPE = 2, NEED_RIG = 4 } Need;
+typedef enum { NEED_GRAPH = 1, NEED_RECIPE = 2, NEED_RIG = 4, NEED_SCRIPT = 8 } Need;
 
 /* These must be inlined, or gcc sees a call that has no effect, and drops it. */
 #define PREFETCHER static inline __attribute__((always_inline))
@@ -38,6 +38,8 @@ PREFETCHER void prefetch_state(const Actor *actor, unsigned needs)
     }
     if (needs & NEED_RECIPE)
         prefetch_lines(actor->ops, 2);
+    if (needs & NEED_SCRIPT && actor->script_memory)
+        prefetch_lines((const char *)actor->script_memory - CACHE_LINE / 2, 10);
     if (needs & NEED_RIG)
         prefetch_lines(actor->rig, 1);
 }

@@ -49,7 +49,7 @@ static void run_on_tick(World *world)
     if (!any_character(world, has_on_tick))
         return;
     for (int i = 0; i < world->actors.count; i++) {
-        Actor *actor = world->actors.items[i];
+        Actor *actor = world_visit(world, i, NEED_GRAPH | NEED_SCRIPT);
         if (actor->character->on_tick && actor->started)
             world_call(world,
                        &(ScriptCall){CALL_ACTOR_TICK, actor->character->on_tick, .actor = actor});
@@ -65,7 +65,7 @@ static void run_graphs(World *world)
     }
     bool stays = any_character(world, has_on_stay);
     for (int i = 0; stays && i < world->actors.count; i++) {
-        Actor *actor = world_visit(world, i, NEED_GRAPH);
+        Actor *actor = world_visit(world, i, NEED_GRAPH | NEED_SCRIPT);
         if (actor->run.graph->has_on_stay && actor->started)
             graph_stay(&actor->run);
     }

@@ -27,11 +27,12 @@ struct Actor {
     bool leaving;
     int64_t advanced_tick;
     Placement placement;
-    Placement posed_at; /* where the last tick left it */
-    uint32_t id;        /* from 1, in spawn order */
-    uint32_t public_id; /* what clients call its id */
-    uint32_t teleports; /* counts them, so that a stream can tell of each */
-    int script_handle;  /* the script's own; 0 until it makes one */
+    Placement posed_at;        /* where the last tick left it */
+    uint32_t id;               /* from 1, in spawn order */
+    uint32_t public_id;        /* what clients call its id */
+    uint32_t teleports;        /* counts them, so that a stream can tell of each */
+    int script_handle;         /* the script's own; 0 until it makes one */
+    const void *script_memory; /* about where that lies, to prefetch; never followed */
     char *name;
     Actor *next_in_bucket;
 };

@@ -11,6 +11,7 @@ from pathlib import Path
 from authority import cost_of
 from connection import Connection, serve
 from report import print_table
+from rollback import without_rollback
 from timing import ANIMD, HERE, WARM_UP
 
 TRIPS, CROWDS = 3000, [1, 100, 1000]
@@ -81,9 +82,9 @@ def fill_to_load(daemon: Connection) -> int:
     return count
 
 
-def measure_lateness(assets: Path) -> None:
+def lateness_of(script: Path, assets: Path) -> list[str]:
     url = f"http://127.0.0.1:{free_port()}"
-    with serve(ANIMD, HERE / "crowd_on_stay.lua", assets, "--threads", "1",
+    with serve(ANIMD, script, assets, "--assets", str(HERE), "--threads", "1",
                "--listen", url) as daemon:
         count = fill_to_load(daemon)
         start = daemon.daemon_cpu_ns()
@@ -92,9 +93,16 @@ def measure_lateness(assets: Path) -> None:
         load = (daemon.daemon_cpu_ns() - start) / 1e9 / SECONDS
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         metrics = direct.open(f"{url}/metrics").read().decode()
-    print_table("lateness: one world of unwatched Knights with a Lua on_stay, on one thread", [
-        ["Knights", "Load", "Median", "99th percentile"],
-        [f"{count:,}", f"{load:.0%}", bound_of(metrics, 0.5), bound_of(metrics, 0.99)]])
+    return [f"{count:,}", f"{load:.0%}", bound_of(metrics, 0.5), bound_of(metrics, 0.99)]
+
+
+def measure_lateness(assets: Path) -> None:
+    script = HERE / "crowd_on_stay.lua"
+    with tempfile.TemporaryDirectory() as folder:
+        print_table("lateness: one world of unwatched Knights with a Lua on_stay, on one thread", [
+            ["World", "Knights", "Load", "Median", "99th percentile"],
+            ["With the default window", *lateness_of(script, assets)],
+            ["With rollback = 0", *lateness_of(without_rollback(script, Path(folder)), assets)]])
 
 
 def measure(assets: Path) -> bool:

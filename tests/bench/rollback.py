@@ -26,11 +26,17 @@ def tick_cost(connection: Connection, late: bool) -> float:
     return best
 
 
+def without_rollback(script: Path, folder: Path) -> Path:
+    """It needs the script's own folder among its assets."""
+    path = folder / "forgetful.lua"
+    path.write_text(f'require "{script.stem}"; require "animd".world {{ rollback = 0 }}')
+    return path
+
+
 def measure(assets: Path) -> bool:
     rows = [["A tick", "CPU µs"]]
     with tempfile.TemporaryDirectory() as folder:
-        forgetful = Path(folder) / "forgetful.lua"
-        forgetful.write_text(f'require "{SCRIPT.stem}"; require "animd".world {{ rollback = 0 }}')
+        forgetful = without_rollback(SCRIPT, Path(folder))
         cases: list[tuple[str, Path, bool, list[str]]] = [
             ("With rollback = 0", forgetful, False, ["--assets", str(SCRIPT.parent)]),
             ("With the default window", SCRIPT, False, []),
