@@ -173,7 +173,7 @@ typedef struct {
     const Result *results;
     const int *solving_order;    /* of the bodies */
     const bool *groups;          /* those that the simulation reads */
-    const bool *moving;          /* those of them that may not be at rest */
+    const bool *moving;          /* those of them that may not be at rest; a copy may have all */
     const RestingJoint *resting; /* for each joint outside those */
 } Physics;
 

@@ -16,6 +16,12 @@ WIDE_INLINE WideVec in_model_space(const Solver *solver, WideVec v)
     return (WideVec){wvec_dot(axes->x, v), wvec_dot(axes->y, v), wvec_dot(axes->z, v)};
 }
 
+/* A step may be told that more joints move than the particle was prepared for. */
+WIDE_INLINE bool has_fixed_bone(const Solver *solver, const Particle *particle)
+{
+    return particle->has_fixed_bone && !solver->physics->moving[(unsigned)particle->joint / LANES];
+}
+
 /* Leaves each particle's model-space position in its sweep's `move`, the sum of the ways to its
  * children in `direction`, and the same sum as animated, in the joint's own space, in `yield`. */
 static void gather(const Solver *solver)
@@ -34,13 +40,13 @@ static void gather(const Solver *solver)
                 wvec_add(solver->sweep[particle->carrier].move, in_model_space(solver, apart));
         }
         sweep->direction = wvec(0, 0, 0);
-        if (!particle->has_fixed_bone)
+        if (!has_fixed_bone(solver, particle))
             sweep->yield = wvec(0, 0, 0);
         if (particle->parent < 0 || particle->kind == PARTICLE_POINT)
             continue;
         Sweep *parent = &solver->sweep[particle->above];
         parent->direction = wvec_add(parent->direction, wvec_sub(sweep->move, parent->move));
-        if (body->particles[particle->above].has_fixed_bone)
+        if (has_fixed_bone(solver, &body->particles[particle->above]))
             continue;
         WideVec offset = wvec_of(particle->offset);
         if (particle->kind == PARTICLE_BONE)
@@ -99,7 +105,7 @@ WIDE_INLINE void write_bone(const Solver *solver, int index, Wide weight)
                      wvec_if_less(wide(0), weight, shifted(solver, index, parent, position, weight),
                                   position));
     if (particle->child_count) {
-        WideVec bone = particle->has_fixed_bone
+        WideVec bone = has_fixed_bone(solver, particle)
                            ? wvec_of(particle->bone)
                            : wquat_rotate(rotation, wvec_mul(scale, sweep->yield));
         WideQuat aimed =

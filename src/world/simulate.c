@@ -14,20 +14,42 @@ typedef struct {
     Substeps substeps;
 } Step;
 
+/* After a reload the pose eases from the old version's, which may have moved any joint. */
+static bool is_easing(const Actor *actor)
+{
+    return actor->run.state->reload.offset != 0;
+}
+
+/* Steps those that are easing, or the others. Returns how many that is. */
+static int step_some(const Step *step, const ActorBatch *batch, const Physics *physics, bool easing,
+                     Arena *scratch)
+{
+    PhysicsActor actors[MOST_BATCHED];
+    int count = 0;
+    for (int i = 0; i < batch->count; i++) {
+        Actor *actor = batch->actors[i];
+        if (is_easing(actor) != easing)
+            continue;
+        actors[count++] =
+            (PhysicsActor){actor->physics[step->set], actor->run.state->cells, actor->placement,
+                           actor_pose_with(actor, (int)step->set, physics->moving, scratch)};
+        physics_detect_teleport(physics, actor->physics[step->set], actor->placement);
+    }
+    if (count)
+        physics_kernels_for(batch->actors[0]->world->simd, count)
+            ->step(physics, actors, count, &step->substeps, scratch);
+    return count;
+}
+
 static void step_batch(void *argument, const ActorBatch *batch, Arena *scratch)
 {
     const Step *step = argument;
     const Physics *physics = &batch->character->physics[step->set];
-    PhysicsActor actors[MOST_BATCHED];
-    for (int i = 0; i < batch->count; i++) {
-        Actor *actor = batch->actors[i];
-        actors[i] =
-            (PhysicsActor){actor->physics[step->set], actor->run.state->cells, actor->placement,
-                           actor_pose_with(actor, (int)step->set, physics->moving, scratch)};
-        physics_detect_teleport(physics, actors[i].state, actor->placement);
-    }
-    physics_kernels_for(batch->actors[0]->world->simd, batch->count)
-        ->step(physics, actors, batch->count, &step->substeps, scratch);
+    if (step_some(step, batch, physics, false, scratch) == batch->count)
+        return;
+    Physics all_moving = *physics;
+    all_moving.moving = physics->groups;
+    step_some(step, batch, &all_moving, true, scratch);
 }
 
 static Step step_of(const World *world, PhysicsSet set, Arena *scratch)

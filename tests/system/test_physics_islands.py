@@ -56,3 +56,25 @@ def test_a_stiff_chain_follows_a_joint_that_is_moved_far_down_it(puppet, mover):
                              anim.chain "p" {{ root = "j0", stiffness = 10, gravity = 0 }}""")
     actor.step(30)
     assert actor.points()[-1] == pytest.approx([0.4, -1.2, 0], abs=1e-4)
+
+
+@pytest.mark.parametrize("root", ["j0", "j13"])
+def test_a_reload_that_drops_the_only_mover_of_a_joint_eases_it_back(puppet, root):
+    """With a weight of 0 a chain shows the animation, so it must match the rig without one."""
+    gltf = Builder()
+    nodes = add_strand(gltf, gltf.node("base"), "j", [(0, 0, 0)] + [(0, -0.1, 0)] * 16)
+    gltf.add("skins", joints=nodes)
+    gltf.animation("bent")
+    for node in nodes[12:14]:
+        gltf.channel(node, "rotation", [0, 1], [QUARTER, QUARTER])
+
+    def ends(chain):
+        actor = puppet(gltf, f'{MOVERS["clip"]}, {chain}')
+        actor.daemon.script.write_text(script('anim.layer "base" { anim.state "bent" }, ' + chain))
+        actor.client.batch(("world.reload", {}), ("actor.spawn", {"character": "rig"}))
+        return np.array([actor.step(ticks) or actor.call("actor.pose")["joints"]["j16"]["position"]
+                         for ticks in (1, 5, 20)])
+    eased = ends("")
+    assert eased[0, 1] > -1.1 and eased[-1] == pytest.approx([0, -1.6, 0], abs=1e-5)
+    with_chain = ends(f'anim.chain "p" {{ root = "{root}", weight = 0 }}')
+    assert with_chain == pytest.approx(eased, abs=1e-5)
