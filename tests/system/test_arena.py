@@ -15,7 +15,7 @@ sys.path.append(str(EXAMPLES / "arena"))
 
 from server import level  # noqa: E402
 from server.bots import CHARACTERS, Bot  # noqa: E402
-from server.fighter import Fighter, Shot  # noqa: E402
+from server.fighter import JUMP_SPEED, Fighter, Shot  # noqa: E402
 from server.game import Game  # noqa: E402
 from server.player import Player  # noqa: E402
 from server.vector import Vector, direction  # noqa: E402
@@ -107,6 +107,37 @@ def test_a_roll_passes_through_a_sword(play, rolls, health):
         assert victim.health == health
 
     play(scene)
+
+
+async def count_jumps(game, fighter, presses):
+    """`presses` has the action for some of 100 ticks."""
+    jumps = 0
+    for tick in range(100):
+        fighter.controls.pressed |= {presses[tick]} if tick in presses else set()
+        await game.tick()
+        jumps += fighter.velocity.y == JUMP_SPEED
+    return jumps
+
+
+def test_a_jump_counts_in_a_swing_or_a_little_early_but_not_twice(play):
+    async def scene(game):
+        fighter = game.join("a")
+        await run_ticks(game, 5)
+        # A jump lasts 2 * 8.2 / 23 s, or 43 ticks. A roll ends 0.52 s in, after 32.
+        for presses, jumps in [({0: "jump", 36: "jump"}, 2), ({0: "jump", 2: "jump"}, 1),
+                               ({0: "jump", 25: "jump"}, 1), ({0: "slash", 10: "jump"}, 1),
+                               ({0: "roll", 26: "jump"}, 1), ({0: "roll", 5: "jump"}, 0)]:
+            assert await count_jumps(game, fighter, presses) == jumps, presses
+
+    play(scene)
+
+
+@pytest.mark.parametrize("asked_at, is_fired", [(0.4, False), (0.5, True)])
+def test_a_shot_waits_a_little_for_the_reload(asked_at, is_fired):
+    fighter, shot = Fighter("a", "A", "red", 1, health=1, fired_at=0), Shot(direction(0), 0)
+    fighter.controls.shot = shot
+    taken = [fighter.take_shot(now) for now in (asked_at, 0.65, 0.66)]
+    assert taken == [None, shot if is_fired else None, None]
 
 
 def test_bots_fight_a_round_to_its_end(play):

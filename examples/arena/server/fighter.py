@@ -14,6 +14,8 @@ TURN_SPEED = 22  # Radians a second.
 RADIUS = 0.5
 SHOULDER = Vector(-0.7, 1.85, 0)  # Shots start here, and the page's camera looks through it.
 AIM_SECONDS, RELOAD_SECONDS, SHIELD_SECONDS = 0.35, 0.65, 1.5
+# A jump or a shot may come a little early, as a trigger may, and a jump a little past a ledge.
+EARLY_SECONDS, LATE_SECONDS = 0.2, 0.1
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,10 @@ class Fighter:
     spawned_at: float = 0
     fell_at: float = -math.inf
     fired_at: float = -math.inf
+    stood_at: float = -math.inf
+    jump_until: float = -math.inf
+    shot: Shot | None = None
+    shot_until: float = -math.inf
     has_left: bool = False
 
     def is_shielded(self, now: float) -> bool:
@@ -59,6 +65,15 @@ class Fighter:
         return (self.health > 0 and self.state.startswith("free")
                 and now >= self.fired_at + RELOAD_SECONDS)
 
+    def take_shot(self, now: float) -> Shot | None:
+        if self.controls.shot:
+            self.shot, self.shot_until = self.controls.shot, now + EARLY_SECONDS
+            self.controls.shot = None
+        if now > self.shot_until or not self.can_fire(now):
+            return None
+        shot, self.shot = self.shot, None
+        return shot
+
     def advance(self, now: float, foes: list["Fighter"]) -> dict[str, Any]:
         """Moves by one tick, and gives the params of `actor.set` that say so."""
         is_aiming = self.state.startswith("free") and now < self.fired_at + AIM_SECONDS
@@ -67,7 +82,10 @@ class Fighter:
             self.forced_yaw = self.controls.move.yaw if self.controls.move.length else self.yaw
         turn = turn_between(self.yaw, self._wanted_yaw(is_aiming, foes))
         self.yaw += min(max(turn, -TURN_SPEED * TICK), TURN_SPEED * TICK)
-        is_grounded = self._move(AIMING_SPEED if is_aiming else RUN_SPEED, "jump" in pressed, foes)
+        jumps = self._take_jump(now, "jump" in pressed)
+        is_grounded = self._move(AIMING_SPEED if is_aiming else RUN_SPEED, jumps, foes)
+        if is_grounded:
+            self.stood_at = now
         pace = self.velocity.turned(-self.yaw)
         return {
             "actor": self.actor,
@@ -90,13 +108,22 @@ class Fighter:
         move = self.controls.move
         return move.yaw if move.length and not is_aiming else self.controls.yaw
 
-    def _move(self, speed: float, jump: bool, foes: list["Fighter"]) -> bool:
+    def _take_jump(self, now: float, is_pressed: bool) -> bool:
+        if is_pressed:
+            self.jump_until = now + EARLY_SECONDS
+        is_able = self.state.startswith(("free", "swing")) and now < self.stood_at + LATE_SECONDS
+        if now > self.jump_until or not is_able:
+            return False
+        self.jump_until = self.stood_at = -math.inf
+        return True
+
+    def _move(self, speed: float, jumps: bool, foes: list["Fighter"]) -> bool:
         """Returns whether it ends on the ground."""
         is_free = self.state.startswith("free")
         wanted = self.controls.move * speed if is_free else Vector()
         self.velocity += (wanted - self.velocity.flat).at_most(ACCELERATION * TICK)
         self.velocity -= Vector(y=GRAVITY * TICK)
-        if jump and self.state == "free/ground":
+        if jumps:
             self.velocity = self.velocity.flat + Vector(y=JUMP_SPEED)
         position = self.position + self.velocity * TICK
         if self.health > 0 and self.state != "roll":

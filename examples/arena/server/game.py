@@ -64,8 +64,7 @@ class Game:
                 hit = event["data"]
                 self._hurt(hit["target"], attacker, hit["weapon"], position=hit["position"])
         for fighter in fighters:
-            shot, fighter.controls.shot = fighter.controls.shot, None
-            if shot and fighter.can_fire(self.clock.time):
+            if shot := fighter.take_shot(self.clock.time):
                 await self._shoot(fighter, shot)
 
     def scoreboard(self) -> dict[str, Any]:
