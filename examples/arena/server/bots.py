@@ -47,6 +47,7 @@ class Bot:
         self._body.taunts = character.taunts
         self._foe: Fighter | None = None
         self._circling = 1
+        self._was_at = self._body.position
 
     def think(self) -> None:
         body, foes = self._body, self._game.foes_of(self._body)
@@ -63,7 +64,9 @@ class Bot:
     def _move(self, foe: Fighter) -> None:
         body, character = self._body, self._character
         offset = (foe.position - body.position).flat
-        if happens(0.5):
+        speed, self._was_at = (body.position - self._was_at).length / TICK, body.position
+        is_blocked = body.state == "free/ground" and speed < 0.5
+        if happens(3 if is_blocked else 0.5):
             self._circling *= -1
         closing = min(max(offset.length - character.distance, -1), 1)
         wish = Vector(0.5 * self._circling, 0, closing).turned(offset.yaw)
