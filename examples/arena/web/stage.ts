@@ -8,6 +8,8 @@ import { buildScenery } from "./scenery";
 
 const UP = new Vector3(0, 1, 0);
 const BOOM = 4.4;
+/** Looking up shortens the boom, so that the camera stays above the parapet and the low blocks. */
+const LOWEST = 1.15;
 
 export class Stage {
   readonly scene = new Scene();
@@ -32,7 +34,8 @@ export class Stage {
     this.shake *= Math.exp(-9 * dt);
     this.camera.setRotationFromEuler(new Euler(aim.pitch, aim.yaw + Math.PI, roll, "YXZ"));
     this.camera.position.copy(pivot);
-    this.camera.translateZ(BOOM);
+    const room = aim.pitch > 0 ? (pivot.y - LOWEST) / Math.sin(aim.pitch) : BOOM;
+    this.camera.translateZ(Math.min(BOOM, room));
   }
 
   render(): void {
