@@ -139,6 +139,6 @@ class Fighter:
 
     def respawn(self, now: float, position: Vector) -> None:
         self.position, self.velocity = position, Vector()
-        self.yaw = self.forced_yaw = (position * -1).yaw
+        self.yaw = self.forced_yaw = self.controls.yaw = (position * -1).yaw
         self.aim = position + direction(self.yaw)
         self.health, self.spawned_at = FULL_HEALTH, now
