@@ -1,4 +1,4 @@
-# The example game. For example: make arena ARENA_FLAGS="--bots 5 --port 0"
+# The example game. For example: make arena ARENA_FLAGS="--bots 4 --port 0"
 .PHONY: arena arena-files lint-arena format-arena
 
 ARENA_MODEL  = examples/mannequin_fighter.glb

@@ -281,7 +281,7 @@ def test_damage_is_reported_and_never_overwritten(saved, refused, small_world, s
         assert f"{path}: the save is damaged" in refused(small_world)
     later = whole[:8] + struct.pack("<I", 2) + whole[12:-4]
     path.write_bytes(later + struct.pack("<I", zlib.crc32(later)))
-    assert "has format 2" in refused(small_world)
+    assert "has format 2, and this animd reads format 1; upgrade animd" in refused(small_world)
 
 
 def test_a_damaged_world_keeps_its_name_and_the_others_start(saved, start, small_world, state):
