@@ -1,5 +1,7 @@
 #include "cli/connect.h"
 
+#include "base/json_write.h"
+#include "cli/web_bridge.h"
 #include "fleet/fleet.h"
 #include "server/tokens.h"
 #include "wire/address.h"
@@ -10,7 +12,8 @@ Option connect_option(const char **address)
 {
     return (Option){
         "--connect", "ADDR",
-        "The daemon, at unix:PATH or tcp|nats://HOST:PORT (default: " DEFAULT_TCP_ADDRESS ")",
+        "The daemon, at unix:PATH or tcp|http|https|nats://HOST:PORT (default: " DEFAULT_TCP_ADDRESS
+        ")",
         .text = address};
 }
 
@@ -41,6 +44,31 @@ static AnimdClient *connect_to_fleet(const Command *command, const char *address
     return NULL;
 }
 
+static bool present_token(AnimdClient *client, const Secret *token)
+{
+    Buffer params = {0};
+    json_open_object(&params, NULL);
+    json_text(&params, "token", token->text);
+    json_close_object(&params);
+    bool is_admitted = animd_call(client, "hello", buffer_text(&params), CONNECT_TIMEOUT);
+    buffer_free(&params);
+    return is_admitted;
+}
+
+static AnimdClient *connect_to_web(const Address *address, const Secret *token, int *status)
+{
+    Error err;
+    AnimdClient *client = NULL;
+    if (!web_bridge(address, connect_to_bridge, (void *)&client, &err))
+        *status = command_failed(&err);
+    else if (token->text[0] && !present_token(client, token))
+        *status = command_client_failed(client);
+    else
+        return client;
+    animd_close(client);
+    return NULL;
+}
+
 AnimdClient *command_connect(const Command *command, const char *address, const char *token_file,
                              int *status)
 {
@@ -48,11 +76,11 @@ AnimdClient *command_connect(const Command *command, const char *address, const 
         return connect_to_fleet(command, address, status);
     Address parsed;
     Error err;
-    if (address && (!address_parse(address, &parsed, &err) || parsed.kind >= ADDRESS_HTTP)) {
+    if (address && !address_parse(address, &parsed, &err)) {
         *status = command_misused(command,
                                   "cannot connect to '%.300s': write unix:PATH or tcp://HOST:PORT, "
-                                  "as the daemon logs it after 'listening on' (http:// is for "
-                                  "browsers, and a PATH has at most %d bytes)",
+                                  "as the daemon logs it after 'listening on' (a PATH has at most "
+                                  "%d bytes)",
                                   address, LONGEST_SOCKET_PATH);
         return NULL;
     }
@@ -61,6 +89,8 @@ AnimdClient *command_connect(const Command *command, const char *address, const 
         *status = command_failed(&err);
         return NULL;
     }
+    if (address && parsed.kind >= ADDRESS_HTTP)
+        return connect_to_web(&parsed, &token, status);
     AnimdClient *client =
         animd_connect(address, token.text[0] ? token.text : NULL, CONNECT_TIMEOUT);
     if (animd_is_connected(client))

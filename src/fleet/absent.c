@@ -11,8 +11,7 @@ Extension *fleet_new(const FleetSettings *settings, Error *err)
     return NULL;
 }
 
-bool fleet_bridge(const FleetAddress *address, void (*connect)(void *context, const char *address),
-                  void *context, Error *err)
+bool fleet_bridge(const FleetAddress *address, MeetingConnect *connect, void *context, Error *err)
 {
     (void)address, (void)connect, (void)context;
     return FAIL(err, "%s", REASON);

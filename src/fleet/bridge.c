@@ -1,10 +1,7 @@
 /* Shows a fleet as one daemon on a socket, so that the commands need only one kind of client. */
-#include <errno.h>
 #include <poll.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "fleet/caller.h"
@@ -31,17 +28,7 @@ static struct {
 static void deliver(void *context, MessageKind kind, Bytes message)
 {
     (void)context;
-    Buffer out = {0};
-    if (kind == MESSAGE_BINARY)
-        framing_add_binary_prefix(&out, message.size);
-    buffer_add(&out, message.data, message.size);
-    if (kind == MESSAGE_TEXT)
-        buffer_add_byte(&out, '\n');
-    for (ssize_t sent = 0; out.size && (sent >= 0 || errno == EINTR);) {
-        sent = send(bridge.socket, out.data, out.size, MSG_NOSIGNAL);
-        buffer_drop_front(&out, (size_t)MAX(sent, 0));
-    }
-    buffer_free(&out);
+    meeting_send(bridge.socket, kind, message);
 }
 
 static void pass_on(Bytes request)
@@ -104,38 +91,14 @@ static void dismantle(void)
     queue_free(&bridge.queue);
 }
 
-/* The socket is in a folder that only this user can enter, and only until it is connected. */
-static bool meet_client(void (*connect)(void *context, const char *address), void *context,
-                        Error *err)
-{
-    char folder[] = "/tmp/animd-XXXXXX";
-    if (!mkdtemp(folder))
-        return FAIL(err, "cannot make a folder in /tmp: %s", strerror(errno));
-    struct sockaddr_un path = {.sun_family = AF_UNIX};
-    snprintf(path.sun_path, sizeof path.sun_path, "%s/socket", folder);
-    int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    bool listens =
-        listener >= 0 && !bind(listener, (void *)&path, sizeof path) && !listen(listener, 1);
-    if (listens)
-        connect(context, subject_format("unix:%s", path.sun_path).text);
-    bridge.socket = listens ? accept4(listener, NULL, NULL, SOCK_CLOEXEC) : -1;
-    error_format(err, "cannot open a socket in /tmp: %s", strerror(errno));
-    if (listener >= 0)
-        close(listener);
-    unlink(path.sun_path);
-    rmdir(folder);
-    return bridge.socket >= 0;
-}
-
-bool fleet_bridge(const FleetAddress *address, void (*connect)(void *context, const char *address),
-                  void *context, Error *err)
+bool fleet_bridge(const FleetAddress *address, MeetingConnect *connect, void *context, Error *err)
 {
     bridge.address = *address;
     queue_init(&bridge.queue);
-    bridge.runs = link_open(&bridge.link, &bridge.address, LINK_CALLER, err) &&
-                  meet_client(connect, context, err) &&
-                  (uv_thread_create(&bridge.thread, serve, NULL) == 0 ||
-                   FAIL(err, "the system refuses a thread"));
+    bool is_linked = link_open(&bridge.link, &bridge.address, LINK_CALLER, err);
+    bridge.socket = is_linked ? meeting_open(connect, context, err) : -1;
+    bridge.runs = bridge.socket >= 0 && (uv_thread_create(&bridge.thread, serve, NULL) == 0 ||
+                                         FAIL(err, "the system refuses a thread"));
     /* After OpenSSL and libnats have registered theirs, so that this runs first. */
     atexit(dismantle);
     return bridge.runs;

@@ -2,6 +2,7 @@
 #pragma once
 #include "fleet/subjects.h"
 #include "server/extension.h"
+#include "server/meeting.h"
 
 typedef struct {
     FleetAddress address;
@@ -15,5 +16,4 @@ Extension *fleet_new(const FleetSettings *settings, Error *err);
 
 /* Lets a client of the socket protocol use a fleet. Calls `connect` with the address of a private
  * socket, whose one client is served by a thread until it hangs up. */
-bool fleet_bridge(const FleetAddress *address, void (*connect)(void *context, const char *address),
-                  void *context, Error *err);
+bool fleet_bridge(const FleetAddress *address, MeetingConnect *connect, void *context, Error *err);

@@ -297,3 +297,19 @@ def test_a_models_image_outside_those_folders_is_not_served(serve, tmp_path):
     url = daemon.connect().call("character.describe", character="m")["model_url"]
     assert [fetch(daemon, urllib.parse.urljoin(url, name)).status
             for name in ("skin.png", "link.png", "../skin.png")] == [200, 404, 404]
+
+
+def test_call_checks_the_certificate_and_presents_its_token(animd, guarded, tmp_path):
+    make_certificate(tmp_path, "own")
+    url = guarded("--tls-cert", tmp_path / "cert.pem", "--tls-key", tmp_path / "key.pem",
+                  listen=(LISTEN[0], "https://127.0.0.1:0")).addresses[1]
+
+    def call(address=url, **environment):
+        return run(animd, "call", "--connect", address, "world.get", **environment)
+
+    trusting = {"SSL_CERT_FILE": str(tmp_path / "cert.pem")}
+    assert json.loads(call(ANIMD_TOKEN=CONTROL, **trusting).stdout)["actors"] == ["hero"]
+    assert "token" in call(ANIMD_TOKEN="wrong" + CONTROL, **trusting).stderr
+    assert "cannot connect" in call(ANIMD_TOKEN=CONTROL).stderr
+    other_name = url.replace("127.0.0.1", "localhost")
+    assert "cannot connect" in call(other_name, ANIMD_TOKEN=CONTROL, **trusting).stderr

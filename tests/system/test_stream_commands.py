@@ -9,6 +9,7 @@ import subprocess
 import numpy as np
 import pytest
 
+from gltf_builder import run_json
 from stream_tools import SCRIPT, Frames, run
 from stream_tools import client_fixture, daemon_fixture  # noqa: F401
 from wire_reference import as_f32
@@ -43,10 +44,9 @@ def test_an_address_that_will_not_do(animd, tmp_path, words):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         place = "127.0.0.1:%d" % deaf.getsockname()[1]
-        for address in f"http://{place}", place:
-            done = run(animd, *words, "--connect", address)
-            assert done.returncode == 2 and "write unix:PATH or tcp://HOST:PORT" in done.stderr
-        for address in f"tcp://{place}", "unix:none":
+        done = run(animd, *words, "--connect", place)
+        assert done.returncode == 2 and "write unix:PATH or tcp://HOST:PORT" in done.stderr
+        for address in f"tcp://{place}", f"http://{place}", f"https://{place}", "unix:none":
             done = run(animd, *words, "--connect", address, cwd=tmp_path)
             assert done.returncode == 1 and f"cannot connect to {address}" in done.stderr
 
@@ -123,3 +123,17 @@ def test_watch_gives_hair_as_actor_points_does(animd, serve, examples):
     for strand in head["strands"]:
         assert np.linalg.norm(tips - strand[-1], axis=1).min() <= 0.001
     assert f"  {len(strands)} strands  " in run(animd, *words).stdout
+
+
+def test_call_and_watch_reach_a_daemon_by_its_http_address(animd, serve, small_world):
+    tcp, http = serve(small_world, listen=["tcp://127.0.0.1:0", "http://127.0.0.1:0"]).addresses
+    text = "x" * 100_000
+    change = json.dumps({"actor": "hero", "vars": {"text": text}})
+    assert run(animd, "call", "--connect", http, "actor.set", change).returncode == 0
+    state = run_json(animd, "call", "--connect", http, "actor.get", '{"actor": "hero"}')
+    assert state["vars"] == {"text": text}
+    frames = [run_json(animd, "watch", "--connect", address, "--json", "--frames", "1")
+              for address in (tcp, http)]
+    assert frames[0] == frames[1] and "hero" in frames[0]["actors"]
+    refused = run(animd, "call", "--connect", http, "actor.get", '{"actor": "heor"}')
+    assert refused.returncode == 1 and "hero" in refused.stderr
