@@ -12,6 +12,9 @@ static const float CLOSED = 1e-5f, STALLED = 1e-7f;
 /* A pass or a step that closes less than this part of the gap is a sign to stop. */
 static const float CRAWL = 1e-3f;
 
+/* As a part of the chain's length: a bulge that shows which way the chain bends. */
+static const float CLEAR_BULGE = 0.02f;
+
 enum { MOST_CLOSING_STEPS = 64, MOST_CRAWLS = 4, FRESH_STARTS = 6 };
 
 typedef struct {
@@ -221,9 +224,25 @@ static void escape(const Solving *s)
     }
 }
 
-static void solve(const IkChain *chain, Limb *limb, Vec3 goal, void (*pass)(const Solving *),
-                  Arena *scratch)
+/* Swings the whole chain about the line to its tip, so that it bulges toward `side`. A chain that
+ * is nearly straight hardly has a bulge, and is swung less. */
+static void face_pole(const Solving *s, Vec3 side)
 {
+    Vec3 line = vec3_unit(limb_span(s->limb, 0, s->tip)), bulge = VEC3(0, 0, 0);
+    for (int at = 1; at < s->tip; at++)
+        bulge = glms_vec3_add(bulge, vec3_across(limb_span(s->limb, 0, at), line));
+    double share = MIN(glms_vec3_norm(bulge) / (CLEAR_BULGE * s->length), 1);
+    limb_turn(s->limb, 0, quick_turn(line, share * angle_about(bulge, side, line)));
+    bool is_held = hold_in_limit(s, 0);
+    limb_refresh(s->limb, 0, s->limb->count);
+    if (is_held)
+        close_gap(s);
+}
+
+static void solve(const IkChain *chain, Limb *limb, const IkRequest *reach,
+                  void (*pass)(const Solving *), Arena *scratch)
+{
+    Vec3 goal = reach->point;
     Solving s = {chain,  limb, limb->count - 1, goal, 0, ARENA_TAKE(scratch, Vec3, limb->count),
                  scratch};
     for (int at = 0; at < s.tip; at++) {
@@ -247,14 +266,16 @@ static void solve(const IkChain *chain, Limb *limb, Vec3 goal, void (*pass)(cons
     }
     if (!close_gap(&s))
         escape(&s);
+    if (glms_vec3_norm2(reach->bend) > 0)
+        face_pole(&s, reach->bend);
 }
 
 void solve_ccd(const IkChain *chain, Limb *limb, const IkRequest *reach, Arena *scratch)
 {
-    solve(chain, limb, reach->point, ccd_pass, scratch);
+    solve(chain, limb, reach, ccd_pass, scratch);
 }
 
 void solve_fabrik(const IkChain *chain, Limb *limb, const IkRequest *reach, Arena *scratch)
 {
-    solve(chain, limb, reach->point, fabrik_pass, scratch);
+    solve(chain, limb, reach, fabrik_pass, scratch);
 }

@@ -99,8 +99,9 @@ def test_a_straight_leg_bends_forward_and_a_straight_arm_back(puppet):
     assert reaching(arm.client, [[0.6, 0, 0]])[0].at("j1") == pytest.approx([0.3, 0, -0.4], abs=MM)
 
 
-def test_the_elbow_points_to_the_pole(puppet):
-    a = puppet(line_rig(ARM, seed=1), ik(more='pole = "pole"'))
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_the_elbow_points_to_the_pole(puppet, solver):
+    a = puppet(line_rig(ARM, seed=1), ik(solver, more='pole = "pole"'))
     pairs = [(target, pole) for target, pole in zip(within_reach(7, 40, 0.2, 0.95),
                                                     within_reach(8, 40, 1, 3))
              if 20 < angle_between(target, pole) < 160]
@@ -255,3 +256,13 @@ def test_a_long_chain_follows_a_moving_target_smoothly(puppet, solver, limit):
                for t in np.radians(np.arange(0, 180))]
     lines = np.array([pose.line(6) for pose in reaching(a.client, targets)])
     assert np.linalg.norm(np.diff(lines, axis=0), axis=-1).max() < 0.03
+
+
+@pytest.mark.parametrize("solver", ["ccd", "fabrik"])
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_long_chain_bulges_toward_its_pole(puppet, solver, side):
+    a = puppet(line_rig(TAIL, seed=1), ik(solver, "j5", f"pole = {{ 0, 0, {5 * side} }}"))
+    [pose] = reaching(a.client, [np.array([0.5, 0.5, 0])])
+    assert pose.at("j5") == pytest.approx([0.5, 0.5, 0], abs=MM / 2)
+    x, y, z = pose.line(6)[1:5].sum(axis=0)
+    assert x == pytest.approx(y, abs=MM) and z * side > 0.3

@@ -126,7 +126,7 @@ REACHING = 'anim.ik "k" {{ part = "left_arm", solver = "two_bone", target = {} }
 
 @pytest.mark.parametrize("part, complaint", [
     (ARM("two_bones", ""), 'solver must be "two_bone", "ccd"'),
-    (ARM("ccd", "pole = { 0, 0, 0 }"), "`pole` is for two_bone, not ccd"),
+    (ARM("ccd", "softness = 0.1"), "`softness` is for two_bone, not ccd"),
     (ARM("two_bone", 'tip = "leftHnd"'), "did you mean 'leftHand'"),
     (ARM("two_bone", 'tip = "head"'), "'head' is not below its root 'leftUpperArm'"),
     (ARM("two_bone", 'tip = "leftLowerArm"'), "too few bones"),

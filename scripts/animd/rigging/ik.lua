@@ -41,7 +41,7 @@ local KEYS = {
 --- The keys that only some solvers take.
 local SOLVERS_OF_KEY = {
   rotation = "two_bone, ccd or fabrik",
-  pole = "two_bone",
+  pole = "two_bone, ccd or fabrik",
   softness = "two_bone",
   middle = "two_bone",
   twist = "two_bone",
