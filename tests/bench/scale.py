@@ -21,7 +21,7 @@ def measure_sizes(assets: Path) -> None:
                                             ticks=max(300_000 // actors, 20)), "")
             for actors, worlds in SIZES}
     race(list(runs.values()), rounds=1)
-    race([run for (actors, worlds), run in runs.items() if actors * worlds <= 10_000], rounds=2)
+    race([run for (actors, worlds), run in runs.items() if actors * worlds <= 10_000], rounds=4)
     rows = [["Knights", "CPU ns", "Of that at 1,000"]]
     for (actors, worlds), run in runs.items():
         name = f"{actors:,} in {in_worlds(worlds)}"
@@ -38,7 +38,7 @@ def measure_threads(assets: Path) -> bool:
     for name, script, worlds in SPREADS:
         workload = knights(script, assets, "--worlds", worlds, actors=SHARED_ACTORS, ticks=80)
         pairs[name, worlds] = [Animd(workload, "", threads) for threads in (1, 2)]
-    race([run for pair in pairs.values() for run in pair], rounds=3)
+    race([run for pair in pairs.values() for run in pair], rounds=10)
     rows = [["Crowd", "1 thread", "2 threads", "Gain"]]
     for (name, worlds), (one, two) in pairs.items():
         name, gain = f"{name}, {in_worlds(worlds)}", one.best().wall / two.best().wall

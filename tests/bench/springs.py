@@ -26,6 +26,8 @@ def measure(folder: Path) -> bool:
     two_steps = Animd(replace(workload, script=write_script(folder, 120)), kernel_sets[0])
     three_vrm = Peer("springs.js", model, ACTORS, PEER_TICKS)
     race([*one_step, two_steps, three_vrm])
+    # The target rests on these.
+    race([one_step[0], two_steps, three_vrm], rounds=10)
 
     peer = three_vrm.best()
     touching = springs_contacts.in_animd(workload.script)

@@ -65,8 +65,8 @@ class Workload:
         return [name for name in self.kernel_sets() if name != "avx512"]
 
     def instructions_per_actor_tick(self, simd: str) -> float:
-        """Loading costs both runs the same, and so drops out."""
-        ticks = min(self.ticks, 30)
+        """Loading costs both runs nearly the same, and enough ticks drown the difference."""
+        ticks = min(self.ticks, 150)
         short, long = (self.instructions(self.warm_up + 2 + more, simd) for more in (0, ticks))
         return (long - short) / ticks
 
