@@ -1,25 +1,10 @@
 #include "math/geometry.h"
 
-#include <string.h>
-
 #include "math/exact.h"
-#include "math/four.h"
 
 float quat_dot(Quat a, Quat b)
 {
     return (a.x * b.x + a.y * b.y) + (a.z * b.z + a.w * b.w);
-}
-
-Quat quat_mul(Quat a, Quat b)
-{
-    const Four less_for_w = {1, 1, 1, -1};
-    Four p = {a.x, a.y, a.z, a.w}, q = {b.x, b.y, b.z, b.w};
-    Four product = FOUR_PICK(p, 3, 3, 3, 3) * q +
-                   FOUR_PICK(p, 0, 1, 2, 0) * FOUR_PICK(q, 3, 3, 3, 0) * less_for_w +
-                   FOUR_PICK(p, 1, 2, 0, 1) * FOUR_PICK(q, 2, 0, 1, 1) * less_for_w -
-                   FOUR_PICK(p, 2, 0, 1, 2) * FOUR_PICK(q, 1, 2, 0, 2);
-    memcpy(a.raw, &product, sizeof a.raw);
-    return a;
 }
 
 Quat quat_inverse(Quat unit)

@@ -32,8 +32,16 @@ typedef struct {
 #define QUAT_IDENTITY ((Quat){{0, 0, 0, 1}})
 #define TRANSFORM_IDENTITY ((Transform){VEC3(0, 0, 0), QUAT_IDENTITY, VEC3(1, 1, 1)})
 
+/* Inline, since passing its halves through memory would cost more than the product. */
+static inline Quat quat_mul(Quat a, Quat b)
+{
+    return (Quat){{a.w * b.x + a.x * b.w + a.y * b.z - a.z * b.y,
+                   a.w * b.y + a.y * b.w + a.z * b.x - a.x * b.z,
+                   a.w * b.z + a.z * b.w + a.x * b.y - a.y * b.x,
+                   a.w * b.w - a.x * b.x - a.y * b.y - a.z * b.z}};
+}
+
 float quat_dot(Quat a, Quat b);
-Quat quat_mul(Quat a, Quat b);
 Quat quat_inverse(Quat unit);
 Vec3 quat_rotate(Quat unit, Vec3 v);
 
