@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -98,6 +99,17 @@ class Animd:
             sys.exit(f"{self.workload.script.name}: equal runs gave the pose hashes {hashes}")
         return Timing(min(report["cpu_ns_per_actor_tick"] for report in self.reports),
                       min(report["ns_per_actor_tick"] for report in self.reports), hashes[0])
+
+
+class SideBySide(Animd):
+    """Two processes at once, each with one thread: as much as the machine lets two threads gain."""
+
+    def run_round(self) -> None:
+        pair = [Animd(self.workload, self.simd) for _ in range(2)]
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(Animd.run_round, pair))
+        slower = max((run.reports[0] for run in pair), key=lambda one: one["ns_per_actor_tick"])
+        self.reports.append(slower | {"ns_per_actor_tick": slower["ns_per_actor_tick"] / 2})
 
 
 class Peer:

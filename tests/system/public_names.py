@@ -1,4 +1,4 @@
-"""The names that docs/compatibility.md promises to keep. Run this to add new ones to the kept list."""
+"""The names that docs/compatibility.md promises to keep. Run this to add new ones to the list."""
 import json
 import os
 import re
