@@ -6,13 +6,23 @@
 #include "base/memory.h"
 #include "math/simd.h"
 
+enum { MOST_SHARES = 16 };
+
+/* A run of a fan-out's tasks. Each thread starts on the same share every time, so that it finds the
+ * last tick's data in its own caches, and then helps with the others. */
+typedef struct {
+    _Alignas(64) atomic_int next;
+    int end;
+} Share;
+
 /* One call of parallel_for. It lives on the caller's stack. */
 typedef struct FanOut FanOut;
 struct FanOut {
     WorkerTask *task;
     void *argument;
-    int count, chunk;
-    atomic_int claimed;
+    Share *shares;
+    int share_count, chunk;
+    atomic_bool all_claimed;
     int helpers;
     FanOut *next;
 };
@@ -22,7 +32,7 @@ struct Threads {
     /* One idle thread keeps the time, so that a deadline does not wake them all. */
     uv_cond_t work_arrived, deadline_changed, helper_left;
     bool has_timekeeper, finishing;
-    int idle, running;
+    int idle, running, started;
     Job *ready, **ready_end;
     Job *timed; /* earliest first */
     FanOut *fan_outs;
@@ -31,6 +41,7 @@ struct Threads {
 };
 
 static _Thread_local Arena scratch;
+static _Thread_local int thread_number; /* from 1 in a pool, and otherwise 0 */
 
 uint64_t clock_now(void)
 {
@@ -50,22 +61,28 @@ static void make_ready(Threads *threads, Job *job)
     threads->ready_end = &job->next;
 }
 
-static void work_on(FanOut *fan_out)
+static void work_on_share(const FanOut *fan_out, Share *share)
 {
     ArenaMark mark = arena_mark(&scratch);
-    for (int first;
-         (first = atomic_fetch_add(&fan_out->claimed, fan_out->chunk)) < fan_out->count;) {
-        for (int index = first; index < MIN(first + fan_out->chunk, fan_out->count); index++) {
+    for (int first; (first = atomic_fetch_add(&share->next, fan_out->chunk)) < share->end;) {
+        for (int index = first; index < MIN(first + fan_out->chunk, share->end); index++) {
             fan_out->task(fan_out->argument, index, &scratch);
             arena_rewind(&scratch, mark);
         }
     }
 }
 
+static void work_on(FanOut *fan_out)
+{
+    for (int i = 0; i < fan_out->share_count; i++)
+        work_on_share(fan_out, &fan_out->shares[(thread_number + i) % fan_out->share_count]);
+    fan_out->all_claimed = true;
+}
+
 static bool help_out(Threads *threads)
 {
     FanOut *fan_out = threads->fan_outs;
-    while (fan_out && atomic_load(&fan_out->claimed) >= fan_out->count)
+    while (fan_out && fan_out->all_claimed)
         fan_out = fan_out->next;
     if (!fan_out)
         return false;
@@ -129,6 +146,7 @@ static void serve(void *argument)
     Threads *threads = argument;
     simd_prepare_thread();
     uv_mutex_lock(&threads->lock);
+    thread_number = ++threads->started;
     for (;;) {
         if (run_a_job(threads) || help_out(threads))
             continue;
@@ -224,8 +242,14 @@ static void parallel_for(void *context, int count, WorkerTask *task, void *argum
     /* Several chunks for each thread even out their work, at few trips to the shared counter. */
     enum { CHUNKS_PER_THREAD = 16 };
     Threads *threads = context;
-    FanOut fan_out = {task, argument, count,
-                      .chunk = MAX(count / (CHUNKS_PER_THREAD * (threads->count + 1)), 1)};
+    int workers = threads->count + !thread_number, share_count = CLAMP(workers, 1, MOST_SHARES);
+    Share shares[MOST_SHARES];
+    for (int i = 0; i < share_count; i++) {
+        atomic_init(&shares[i].next, (int)((int64_t)count * i / share_count));
+        shares[i].end = (int)((int64_t)count * (i + 1) / share_count);
+    }
+    FanOut fan_out = {task, argument, shares, share_count,
+                      .chunk = MAX(count / (CHUNKS_PER_THREAD * MAX(workers, 1)), 1)};
     if (count < 2 || !threads->count) {
         work_on(&fan_out);
         return;
