@@ -1,5 +1,6 @@
 """Each limit is crossed, in a daemon whose memory is capped, which must then go on serving."""
 import asyncio
+import json
 import re
 import resource
 import subprocess
@@ -109,8 +110,8 @@ def test_input(limited):
 def test_output(limited):
     daemon, client = limited("output=1MiB")
     client.call("actor.set", actor="hero", vars={"v": "x" * 100_000})
-    for _ in range(400):
-        client.send(client.request("actor.get", actor="hero"))
+    # In one write, since the daemon may hang up before a later one.
+    client.send((json.dumps(client.request("actor.get", actor="hero")) + "\n").encode() * 400)
     daemon.wait_for_log("does not read what it is sent")
 
 
