@@ -1,9 +1,9 @@
 #include "cli/connect.h"
 
 #include "base/json_write.h"
-#include "cli/web_bridge.h"
 #include "fleet/fleet.h"
 #include "server/tokens.h"
+#include "server/web_bridge.h"
 #include "wire/address.h"
 
 enum { CONNECT_TIMEOUT = 10 };

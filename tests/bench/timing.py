@@ -108,7 +108,7 @@ class SideBySide(Animd):
         pair = [Animd(self.workload, self.simd) for _ in range(2)]
         with ThreadPoolExecutor(2) as pool:
             list(pool.map(Animd.run_round, pair))
-        slower = max((run.reports[0] for run in pair), key=lambda one: one["ns_per_actor_tick"])
+        slower = max(pair, key=lambda run: run.best().wall).reports[0]
         self.reports.append(slower | {"ns_per_actor_tick": slower["ns_per_actor_tick"] / 2})
 
 

@@ -1,4 +1,4 @@
-#include "cli/web_bridge.h"
+#include "server/web_bridge.h"
 
 #include <stdio.h>
 #include <string.h>
