@@ -30,18 +30,24 @@ typedef struct {
     Buffer out;
 } Watch;
 
-static void write_names(Buffer *out, const char *key, const TextList *lists)
+static void split_at_commas(Arena *arena, TextList *lists)
 {
-    if (!lists->count)
+    TextList names = {0};
+    for (int i = 0; i < lists->count; i++) {
+        for (char *rest = arena_text(arena, lists->items[i]); rest && *rest;)
+            LIST_PUSH(names, strsep(&rest, ","));
+    }
+    free(lists->items);
+    *lists = names;
+}
+
+static void write_names(Buffer *out, const char *key, const TextList *names)
+{
+    if (!names->count)
         return;
     json_open_array(out, key);
-    for (int i = 0; i < lists->count; i++) {
-        for (const char *name = lists->items[i]; *name; name += *name == ',') {
-            size_t length = strcspn(name, ",");
-            json_sized_text(out, NULL, (Bytes){(const uint8_t *)name, length});
-            name += length;
-        }
-    }
+    for (int i = 0; i < names->count; i++)
+        json_text(out, NULL, names->items[i]);
     json_close_array(out);
 }
 
@@ -115,22 +121,44 @@ static void describe_event(Buffer *out, const AnimdMessage *message)
     cJSON_Delete(event);
 }
 
-static void show_notification(Watch *watch, const AnimdMessage *message)
+static void show_note(Watch *watch, const char *text)
 {
-    Buffer text = {0}, line = {0};
-    if (message->kind == ANIMD_EVENT)
-        describe_event(&text, message);
-    else
-        buffer_add_format(&text, "%s %s", message->name, message->json);
-    text_add_printable(&line, buffer_text(&text));
+    Buffer line = {0};
+    text_add_printable(&line, text);
     if (watch->show == SHOW_DASHBOARD)
         dashboard_note(&watch->dashboard, buffer_text(&line));
     else if (watch->show == SHOW_LINES)
         buffer_add_format(&watch->out, "%s\n", buffer_text(&line));
     else
         fprintf(stderr, "%s\n", buffer_text(&line));
-    buffer_free(&text);
     buffer_free(&line);
+}
+
+static void show_notification(Watch *watch, const AnimdMessage *message)
+{
+    Buffer text = {0};
+    if (message->kind == ANIMD_EVENT)
+        describe_event(&text, message);
+    else
+        buffer_add_format(&text, "%s %s", message->name, message->json);
+    show_note(watch, buffer_text(&text));
+    buffer_free(&text);
+}
+
+/* A subscription waits for it in silence, but it is most likely misspelt. */
+static void note_if_absent(Watch *watch, AnimdClient *client, const char *actor)
+{
+    Buffer params = {0};
+    json_open_object(&params, NULL);
+    json_text(&params, "world", watch->world);
+    json_text(&params, "actor", actor);
+    json_close_object(&params);
+    if (!animd_call(client, "actor.get", buffer_text(&params), -1)) {
+        Error note;
+        error_format(&note, "waiting: %s", animd_error(client));
+        show_note(watch, note.message);
+    }
+    buffer_free(&params);
 }
 
 static bool show_message(Watch *watch, const AnimdMessage *message, Error *err)
@@ -165,6 +193,8 @@ static bool flush(Buffer *out)
 static int show_stream(Watch *watch, AnimdClient *client)
 {
     Error err;
+    for (int i = 0; i < watch->actors.count; i++)
+        note_if_absent(watch, client, watch->actors.items[i]);
     while (watch->frames) {
         const AnimdMessage *message = animd_poll(client, IDLE_REDRAW_TIMEOUT);
         if (message && !show_message(watch, message, &err))
@@ -242,7 +272,10 @@ static int run_watch(const Command *command, int argc, char **argv)
         {0},
     };
     int status;
+    Arena names = {0};
     if (options_parse(command, options, argc, argv, &status)) {
+        split_at_commas(&names, &watch.actors);
+        split_at_commas(&names, &watch.joints);
         watch.show = json                                    ? SHOW_JSON
                      : has_terminal() && !wants_hair(&watch) ? SHOW_DASHBOARD
                                                              : SHOW_LINES;
@@ -250,6 +283,7 @@ static int run_watch(const Command *command, int argc, char **argv)
     }
     free(watch.actors.items);
     free(watch.joints.items);
+    arena_free(&names);
     return status;
 }
 

@@ -102,6 +102,13 @@ def test_watch_draws_figures_in_a_terminal(animd, serve, examples, locale, ink):
     assert "\\x1b]0;title\\x07" in screen and "\x07" not in screen
 
 
+def test_watch_tells_of_an_actor_that_is_not_there(animd, daemon, client):
+    done = run(animd, "watch", "--connect", daemon.address, "--json", "--frames", "1",
+               "--actors", "bob,anm")
+    assert list(json.loads(done.stdout)["actors"]) == ["bob"]
+    assert re.fullmatch("waiting: no actor 'anm'; did you mean 'ann'.*\n", done.stderr)
+
+
 def test_watch_can_choose_joints(animd, serve, examples):
     daemon = serve(examples / "mannequin.glb")
     frame = json.loads(run(animd, "watch", "--connect", daemon.address, "--json", "--frames", "1",
