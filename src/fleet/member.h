@@ -11,6 +11,7 @@
 #include "fleet/fleet.h"
 #include "fleet/lease.h"
 #include "fleet/queue.h"
+#include "server/log.h"
 #include "server/requests.h"
 
 typedef struct Member Member;
@@ -98,6 +99,7 @@ struct Member {
     Arena strays_arena;
     KeyList strays; /* tokens of worlds that may have no daemon */
     uint64_t survey_at, search_at;
+    LogThrottle unreadable_deeds;
     int tended; /* the index of the last */
     bool handed_over;
 };

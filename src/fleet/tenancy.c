@@ -271,15 +271,24 @@ static Tenant *resume(Member *member, const char *world, const Deed *deed, Error
     return arrival.tenant;
 }
 
+static void report_unreadable(Member *member, const char *world, Error *err)
+{
+    error_prepend(err, "world '%s' cannot be resumed here, should its daemon fail: ", world);
+    log_throttled(&member->unreadable_deeds, err->message);
+}
+
 void tenancy_adopt(Member *member, const char *token)
 {
     WorldName world;
     Deed found;
-    uint64_t revision;
+    uint64_t revision = 0;
     Error err;
-    if (!token_read_world(token, &world) ||
-        !store_get_deed(&member->store, token, &found, &revision, &err) ||
-        !is_stray(member, token, &found))
+    if (!token_read_world(token, &world))
+        return;
+    bool readable = store_get_deed(&member->store, token, &found, &revision, &err);
+    if (!readable && revision)
+        report_unreadable(member, world.text, &err);
+    if (!readable || !is_stray(member, token, &found))
         return;
     Deed claim = found;
     claim.daemon = member->lease.id;

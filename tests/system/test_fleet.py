@@ -302,3 +302,4 @@ def test_a_worlds_key_of_the_first_format_is_read_and_a_later_one_refused(fleet)
     assert nats.call("world.locate", world="old")["save"] == {"tick": 7, "hash": "00ef"}
     with pytest.raises(RpcError, match="of format 2, and this animd reads format 1; upgrade"):
         nats.call("world.locate", world="new")
+    fleet.join().wait_for_log("world 'new' cannot be resumed here.* of format 2")
