@@ -301,6 +301,8 @@ def test_the_line_of_a_global_is_right_far_into_a_long_function(check):
     (100 * np.eye(3), "scale = 0.01", None),
     (100 * np.eye(3), "scale = 1", None),
     (np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]]), "", "export it with +Y up"),
+    (np.array([[100, 0, 0], [0, 0, -100], [0, 100, 0]]), "scale = 0.01", "export it with +Y up"),
+    (np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]]), "scale = 1", None),
 ])
 def test_serve_warns_of_other_units_and_of_z_up(serve, tmp_path, axes, settings, advice):
     body = Humanoid()

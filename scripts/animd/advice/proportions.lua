@@ -46,7 +46,7 @@ end
 
 ---@param rig Rig
 ---@param place Declaration The character.
----@param scale? number As written. Any says that the units are known.
+---@param scale? number As written. Any says that the units are known, and 1 that all is as meant.
 function proportions.check_model(rig, place, scale)
   local extent, is_skinned = extent_of(rig)
   local size = math.max(extent.x, extent.y, extent.z)
@@ -57,10 +57,11 @@ function proportions.check_model(rig, place, scale)
   elseif not scale and size > 0 and size < SMALLEST_BODY and upright_of(rig) then
     warn(place, "model", advice, size, "it was exported a hundred times too small", 100)
   end
-  local upright = extent.z > 2 * extent.y and upright_of(rig)
+  local upright = scale ~= 1 and extent.z > 2 * extent.y and upright_of(rig)
   if upright and math.abs(upright.z) > 4 * math.abs(upright.y) then
-    advice = "it lies along Z at rest, and Y is up here; export it with +Y up"
-    warn(place, "model", advice .. ', or give a clip from such a file up = "z"')
+    advice = "it lies along Z at rest, and Y is up here; export it with +Y up, or give a clip "
+      .. 'from such a file up = "z". If it is meant to lie so, give the character scale = 1'
+    warn(place, "model", advice)
   end
 end
 
