@@ -208,6 +208,16 @@ def test_a_client_that_never_speaks_does_not_hold_up_a_stop(serve, small_world):
         assert (daemon.stop(), silent.recv(1)) == (0, b"")
 
 
+@pytest.mark.slow
+def test_a_client_that_never_speaks_loses_its_place(serve, small_world):
+    daemon = serve(small_world, "--limit", "connections=1", listen=["http://127.0.0.1:0"])
+    with socket.create_connection(("127.0.0.1", int(daemon.address.split(":")[2])), 60) as silent:
+        with pytest.raises(urllib.error.HTTPError, match="503"):
+            urllib.request.urlopen(f"{daemon.address}/health")
+        assert silent.recv(1) == b""
+        assert urllib.request.urlopen(f"{daemon.address}/health").status == 200
+
+
 @pytest.mark.parametrize("request_of, advice", [
     ({"data": b"{}"}, "Send JSON-RPC over a WebSocket"),
     ({"headers": {"Origin": "https://game.example"}}, "--allow-origin")])
