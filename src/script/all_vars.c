@@ -9,6 +9,7 @@
 #include "script/handles.h"
 #include "script/interpreter.h"
 #include "script/values.h"
+#include "world/prefetch.h"
 
 /* Its address is a key in the registry. Numbers go on from one save to the next, so that those of
  * earlier saves need no clearing. */
@@ -22,7 +23,7 @@ typedef struct {
 /* Owners count from -1, which is the world. */
 static bool has_vars(const World *world, int owner)
 {
-    return owner < 0 || world->actors.items[owner]->script_handle;
+    return owner < 0 || world_visit(world, owner, NEED_VARS)->script_handle;
 }
 
 static void push_vars(lua_State *lua, int owner)
@@ -100,8 +101,9 @@ static int save_all(lua_State *lua)
     lua_rawgetp(lua, LUA_REGISTRYINDEX, &NEXT_NUMBER);
     saver->first = saver->next = lua_tointeger(lua, -1) + 1;
     for (int owner = -1; owner < world->actors.count; owner++) {
-        add_kind(saver, has_vars(world, owner) ? DATUM_TRUE : DATUM_FALSE);
-        if (has_vars(world, owner)) {
+        bool has = has_vars(world, owner);
+        add_kind(saver, has ? DATUM_TRUE : DATUM_FALSE);
+        if (has) {
             push_vars(lua, owner);
             number_table(lua, saver);
             lua_pop(lua, 1);

@@ -246,18 +246,21 @@ void handle_push_world(lua_State *lua)
     lua_rawgeti(lua, LUA_REGISTRYINDEX, script->world_handle);
 }
 
-/* What every callback reads is allocated first, and so mostly lies together. */
+/* What every callback reads is allocated first. Where it all lands is noted, to prefetch. */
 static int make_actor_handle(lua_State *lua, Actor *actor)
 {
     luaL_checkstack(lua, 12, NULL);
+    Footprint *fresh = &script_of(lua)->fresh;
+    fresh->count = 0;
     ActorHandle *handle = lua_newuserdatauv(lua, sizeof *handle, 0);
     *handle = (ActorHandle){&ACTOR_KIND, actor, actor->id};
-    actor->script_memory = handle;
     open_handle(lua, "actor", &ACTOR_FALLBACK, write_actor);
     params_push(lua, actor);
     lua_setfield(lua, -2, "params");
+    actor->callback_lines = fresh->count;
     values_push_vars(lua, actor->character->vars);
     lua_setfield(lua, -2, "vars");
+    actor->script_memory = *fresh;
     handle_push_world(lua);
     lua_setfield(lua, -2, "world");
     set_text(lua, "name", actor->name);

@@ -34,6 +34,7 @@ struct Script {
     ScriptOptions options;
     Fence fence;
     size_t memory;      /* Lua's, in bytes */
+    Footprint fresh;    /* the first that Lua has allocated since it was emptied */
     Callback *callback; /* the innermost, or NULL */
     LIST(Memo) memos;
     int64_t calls;

@@ -27,6 +27,8 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size)
         free(block);
     if (moved || !size)
         script->memory = total;
+    if (moved)
+        footprint_add(&script->fresh, moved, size);
     return moved;
 }
 

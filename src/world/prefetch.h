@@ -3,9 +3,16 @@
 #pragma once
 #include "world/world.h"
 
-enum { LEAST_ACTORS_TO_PREFETCH = 2000, CACHE_LINE = 64 };
+enum { LEAST_ACTORS_TO_PREFETCH = 2000 };
 
-typedef enum { NEED_GRAPH = 1, NEED_RECIPE = 2, NEED_RIG = 4, NEED_SCRIPT = 8 } Need;
+typedef enum {
+    NEED_GRAPH = 1,
+    NEED_RECIPE = 2,
+    NEED_RIG = 4,
+    NEED_SCRIPT = 8,
+    NEED_VARS = 16,
+    NEED_BLOCK = 32, /* all that a checkpoint copies */
+} Need;
 
 /* These must be inlined, or gcc sees a call that has no effect, and drops it. */
 #define PREFETCHER static inline __attribute__((always_inline))
@@ -15,6 +22,28 @@ PREFETCHER void prefetch_lines(const void *start, int count)
 #pragma GCC unroll 4
     for (int line = 0; line < count; line++)
         __builtin_prefetch((const char *)start + (ptrdiff_t)line * CACHE_LINE);
+}
+
+PREFETCHER void prefetch_bytes(const void *start, size_t size)
+{
+    for (size_t at = 0; at < size; at += CACHE_LINE)
+        __builtin_prefetch((const char *)start + at);
+}
+
+PREFETCHER void prefetch_script(const Actor *actor, int lines)
+{
+    for (int i = 0; i < lines; i++)
+        __builtin_prefetch(footprint_line(&actor->script_memory, i));
+}
+
+/* The processor follows a longer block by itself. */
+PREFETCHER void prefetch_block(const Actor *actor)
+{
+    enum { MOST_BYTES = 2048 };
+    const char *start = (const char *)actor->run.state;
+    ptrdiff_t size = (const char *)actor->physics[PHYSICS_COSMETIC] - start;
+    prefetch_bytes(start, (size_t)MIN(size, MOST_BYTES));
+    prefetch_lines(actor->name, 1);
 }
 
 PREFETCHER void prefetch_record(const Actor *actor)
@@ -38,8 +67,12 @@ PREFETCHER void prefetch_state(const Actor *actor, unsigned needs)
     }
     if (needs & NEED_RECIPE)
         prefetch_lines(actor->ops, 2);
-    if (needs & NEED_SCRIPT && actor->script_memory)
-        prefetch_lines((const char *)actor->script_memory - CACHE_LINE / 2, 10);
+    if (needs & NEED_SCRIPT)
+        prefetch_script(actor, actor->callback_lines);
+    if (needs & NEED_VARS)
+        prefetch_script(actor, actor->script_memory.count);
+    if (needs & NEED_BLOCK)
+        prefetch_block(actor);
     if (needs & NEED_RIG)
         prefetch_lines(actor->rig, 1);
 }
@@ -52,18 +85,14 @@ PREFETCHER Actor *world_visit(const World *world, int index, unsigned needs)
     int count = world->actors.count;
     if (count >= LEAST_ACTORS_TO_PREFETCH && index + RECORDS_AHEAD < count) {
         prefetch_record(actors[RECORDS_AHEAD]);
+        if (needs & (NEED_SCRIPT | NEED_VARS | NEED_BLOCK))
+            prefetch_lines(&actors[RECORDS_AHEAD]->script_memory, 3);
         prefetch_state(actors[STATES_AHEAD], needs);
     }
     return *actors;
 }
 
 enum { WARMED_ACTORS = 24, WARMED_CHARACTERS = 4 };
-
-PREFETCHER void prefetch_bytes(const void *start, size_t size)
-{
-    for (size_t at = 0; at < size; at += CACHE_LINE)
-        __builtin_prefetch((const char *)start + at);
-}
 
 /* A small world stays in the caches through its tick, but other worlds may have pushed it out since
  * the last. Each of its pointers would then be waited for in turn, so all are asked for at once. */

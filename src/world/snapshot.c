@@ -4,6 +4,7 @@
 
 #include "world/actor.h"
 #include "world/lifecycle.h"
+#include "world/prefetch.h"
 
 typedef struct {
     Actor was;                         /* of its pointers, only `character` may be followed */
@@ -105,7 +106,7 @@ void snapshot_take(Snapshot *snapshot, World *world, bool cosmetic)
     snapshot->actors.count = snapshot->timers.count = 0;
     snapshot->bytes.size = snapshot->vars.size = 0;
     for (int i = 0; i < world->actors.count; i++)
-        save_actor(snapshot, world->actors.items[i], cosmetic);
+        save_actor(snapshot, world_visit(world, i, NEED_BLOCK | NEED_RECIPE), cosmetic);
     for (int i = 0; i < world->timers.count; i++)
         save_timer(snapshot, &world->timers.items[i]);
     for (int i = 0; i < world->definition->character_names.count; i++) {
@@ -223,7 +224,8 @@ void snapshot_restore(const Snapshot *snapshot, World *world)
     if (!has_same_roster(snapshot, world))
         restore_roster(snapshot, world);
     for (int i = 0; i < world->actors.count; i++)
-        restore_actor(snapshot, &snapshot->actors.items[i], world->actors.items[i]);
+        restore_actor(snapshot, &snapshot->actors.items[i],
+                      world_visit(world, i, NEED_BLOCK | NEED_RECIPE));
     restore_timers(snapshot, world);
     for (int i = 0; i < world->definition->character_names.count; i++)
         pool_copy(&world->troupes[i].pool, &snapshot->pools.items[i],

@@ -1,5 +1,6 @@
 /* A world: its actors, its clock and its events. One thread at a time may use it. */
 #pragma once
+#include "base/footprint.h"
 #include "base/workers.h"
 #include "graph/run.h"
 #include "world/definition.h"
@@ -27,14 +28,15 @@ struct Actor {
     bool leaving;
     int64_t advanced_tick;
     Placement placement;
-    Placement posed_at;        /* where the last tick left it */
-    uint32_t id;               /* from 1, in spawn order */
-    uint32_t public_id;        /* what clients call its id */
-    uint32_t teleports;        /* counts them, so that a stream can tell of each */
-    int script_handle;         /* the script's own; 0 until it makes one */
-    const void *script_memory; /* about where that lies, to prefetch; never followed */
+    Placement posed_at; /* where the last tick left it */
+    uint32_t id;        /* from 1, in spawn order */
+    uint32_t public_id; /* what clients call its id */
+    uint32_t teleports; /* counts them, so that a stream can tell of each */
+    int script_handle;  /* the script's own; 0 until it makes one */
+    int callback_lines; /* how many of script_memory's every callback reads; its vars follow */
     char *name;
     Actor *next_in_bucket;
+    Footprint script_memory;
 };
 
 typedef enum {

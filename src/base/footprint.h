@@ -1,0 +1,34 @@
+/* The cache lines of some scattered blocks of memory. They are only prefetched and never read, so
+ * one that has been freed since, or is too far off for its offset, does no harm. */
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+enum { CACHE_LINE = 64, FOOTPRINT_LINES = 25 };
+
+typedef struct {
+    uintptr_t first; /* the number of the line that the offsets count from */
+    int32_t count;
+    int32_t offsets[FOOTPRINT_LINES];
+} Footprint;
+
+/* What does not fit is left out. */
+static inline void footprint_add(Footprint *footprint, const void *block, size_t size)
+{
+    uintptr_t line = (uintptr_t)block / CACHE_LINE;
+    if (!footprint->count)
+        footprint->first = line;
+    for (; footprint->count < FOOTPRINT_LINES && line * CACHE_LINE < (uintptr_t)block + size;
+         line++) {
+        int32_t offset = (int32_t)(line - footprint->first);
+        if (!footprint->count || footprint->offsets[footprint->count - 1] != offset)
+            footprint->offsets[footprint->count++] = offset;
+    }
+}
+
+static inline const void *footprint_line(const Footprint *footprint, int index)
+{
+    uintptr_t line = footprint->first + (uintptr_t)(intptr_t)footprint->offsets[index];
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it points to nothing that may be read */
+    return (const void *)(line * CACHE_LINE);
+}
