@@ -6,8 +6,14 @@
 #include "world/lifecycle.h"
 #include "world/prefetch.h"
 
+/* The members of an Actor that outlast a tick. */
 typedef struct {
-    Actor was;                         /* of its pointers, only `character` may be followed */
+    const Character *character;
+    int64_t watched_until, advanced_tick;
+    Placement placement, posed_at;
+    uint32_t id, public_id, teleports;
+    int op_count, sets_running;
+    bool started, leaving;
     size_t name, block, ops, cosmetic; /* within `bytes` */
 } SavedActor;
 
@@ -75,9 +81,25 @@ static size_t cosmetic_size(const Actor *actor)
     return (size_t)((char *)actor->ops - (char *)actor->physics[PHYSICS_COSMETIC]);
 }
 
+static SavedActor members_of(const Actor *actor)
+{
+    return (SavedActor){.character = actor->character,
+                        .watched_until = actor->watched_until,
+                        .advanced_tick = actor->advanced_tick,
+                        .placement = actor->placement,
+                        .posed_at = actor->posed_at,
+                        .id = actor->id,
+                        .public_id = actor->public_id,
+                        .teleports = actor->teleports,
+                        .op_count = actor->op_count,
+                        .sets_running = actor->sets_running,
+                        .started = actor->started,
+                        .leaving = actor->leaving};
+}
+
 static void save_actor(Snapshot *snapshot, const Actor *actor, bool cosmetic)
 {
-    LIST_PUSH(snapshot->actors, (SavedActor){.was = *actor});
+    LIST_PUSH(snapshot->actors, members_of(actor));
     SavedActor *saved = &snapshot->actors.items[snapshot->actors.count - 1];
     saved->name = keep(snapshot, actor->name, strlen(actor->name) + 1);
     saved->block = keep(snapshot, actor->run.state, authoritative_size(actor));
@@ -85,7 +107,7 @@ static void save_actor(Snapshot *snapshot, const Actor *actor, bool cosmetic)
     if (cosmetic && actor->sets_running == PHYSICS_SETS)
         saved->cosmetic = keep(snapshot, actor->physics[PHYSICS_COSMETIC], cosmetic_size(actor));
     else
-        saved->was.sets_running = MIN(actor->sets_running, PHYSICS_COSMETIC);
+        saved->sets_running = MIN(actor->sets_running, PHYSICS_COSMETIC);
 }
 
 static void save_timer(Snapshot *snapshot, const Timer *timer)
@@ -131,17 +153,17 @@ static Actor *revive(const Snapshot *snapshot, const SavedActor *saved, World *w
 {
     Actor *actor = memory_new(sizeof *actor);
     actor->world = world;
-    actor->id = saved->was.id;
-    actor->public_id = saved->was.public_id;
+    actor->id = saved->id;
+    actor->public_id = saved->public_id;
     actor->name = memory_copy_text(kept(snapshot, saved->name));
-    actor_bind(actor, saved->was.character, 0);
+    actor_bind(actor, saved->character, 0);
     return actor;
 }
 
 /* In another course of events, the same place in the order of spawning goes to another actor. */
 static bool is_same(const Actor *actor, const SavedActor *saved)
 {
-    return actor->id == saved->was.id && actor->public_id == saved->was.public_id;
+    return actor->id == saved->id && actor->public_id == saved->public_id;
 }
 
 static bool has_same_roster(const Snapshot *snapshot, const World *world)
@@ -163,7 +185,7 @@ static void restore_roster(const Snapshot *snapshot, World *world)
         world->buckets[i] = NULL;
     for (int i = 0; i < snapshot->actors.count; i++) {
         const SavedActor *saved = &snapshot->actors.items[i];
-        while (next < count && present[next]->id <= saved->was.id && !is_same(present[next], saved))
+        while (next < count && present[next]->id <= saved->id && !is_same(present[next], saved))
             discard(present[next++]);
         bool stays = next < count && is_same(present[next], saved);
         world_enrol(world, stays ? present[next++] : revive(snapshot, saved, world));
@@ -175,25 +197,24 @@ static void restore_roster(const Snapshot *snapshot, World *world)
 
 static void restore_cosmetic(const Snapshot *snapshot, const SavedActor *saved, Actor *actor)
 {
-    if (saved->was.sets_running < PHYSICS_SETS || !actor->sets_running)
+    if (saved->sets_running < PHYSICS_SETS || !actor->sets_running)
         return;
     actor->sets_running = PHYSICS_SETS;
-    actor->watched_until = saved->was.watched_until;
+    actor->watched_until = saved->watched_until;
     memcpy(actor->physics[PHYSICS_COSMETIC], kept(snapshot, saved->cosmetic), cosmetic_size(actor));
 }
 
 static void restore_actor(const Snapshot *snapshot, const SavedActor *saved, Actor *actor)
 {
-    const Actor *was = &saved->was;
-    actor->op_count = was->op_count;
-    actor->started = was->started;
-    actor->sets_running = was->sets_running;
+    actor->op_count = saved->op_count;
+    actor->started = saved->started;
+    actor->sets_running = saved->sets_running;
     actor->watched_until = 0;
-    actor->leaving = was->leaving;
-    actor->advanced_tick = was->advanced_tick;
-    actor->placement = was->placement;
-    actor->posed_at = was->posed_at;
-    actor->teleports = was->teleports;
+    actor->leaving = saved->leaving;
+    actor->advanced_tick = saved->advanced_tick;
+    actor->placement = saved->placement;
+    actor->posed_at = saved->posed_at;
+    actor->teleports = saved->teleports;
     memcpy(actor->run.state, kept(snapshot, saved->block), authoritative_size(actor));
     memcpy(actor->ops, kept(snapshot, saved->ops), sizeof(Op) * (size_t)actor->op_count);
     restore_cosmetic(snapshot, saved, actor);
@@ -240,8 +261,8 @@ void snapshot_restore_cosmetic(const Snapshot *snapshot, World *world)
 {
     for (int i = 0; i < snapshot->actors.count; i++) {
         const SavedActor *saved = &snapshot->actors.items[i];
-        Actor *actor = saved->was.sets_running == PHYSICS_SETS
-                           ? world_actor_with_public_id(world, saved->was.public_id)
+        Actor *actor = saved->sets_running == PHYSICS_SETS
+                           ? world_actor_with_public_id(world, saved->public_id)
                            : NULL;
         if (actor)
             restore_cosmetic(snapshot, saved, actor);

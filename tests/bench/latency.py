@@ -1,21 +1,23 @@
 """How long a game server waits for a step, and how late real-time ticks begin under load."""
 import json
+import math
 import re
 import socket
 import statistics
 import tempfile
 import time
 import urllib.request
+from dataclasses import dataclass
 from pathlib import Path
 
-from authority import cost_of
 from connection import Connection, serve
 from report import print_table
 from rollback import without_rollback
 from timing import ANIMD, HERE, WARM_UP
 
 TRIPS, CROWDS = 3000, [1, 100, 1000]
-LOAD, SECONDS, TICK_RATE, TRIAL_ACTORS = 0.7, 8, 60, 2000
+LOAD, LOAD_TOLERANCE, SECONDS = 0.7, 0.04, 8
+FIRST_ACTORS, MOST_TRIALS, DAMPING = 15_000, 6, 0.8
 
 
 def spawn(connection: Connection, first: int, end: int) -> None:
@@ -62,38 +64,49 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def bound_of(metrics: str, part: float) -> str:
-    """The histogram gives only the bucket that a percentile falls in."""
-    buckets = re.findall(r'^animd_tick_lateness_seconds_bucket{le="(.*)"} (\d+)', metrics, re.M)
-    bound = next(le for le, count in buckets if int(count) >= part * int(buckets[-1][1]))
-    return f"≤ {float(bound) * 1000:g} ms"
+def read_buckets(url: str) -> dict[float, int]:
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    metrics = direct.open(f"{url}/metrics").read().decode()
+    found = re.findall(r'^animd_tick_lateness_seconds_bucket{le="(.*)"} (\d+)', metrics, re.M)
+    return {float(bound): int(count) for bound, count in found}
 
 
-def fill_to_load(daemon: Connection) -> int:
-    """In two goes, since a larger world costs a little more for each actor."""
-    count = 0
-    for share in None, 0.8, 1:
-        wanted = TRIAL_ACTORS
-        if share:
-            tick = cost_of(daemon, [("world.step", {"ticks": 30})])[0] / 30
-            wanted = max(round(share * count * LOAD * 1e9 / TICK_RATE / tick), count + 1)
-        spawn(daemon, count, wanted)
-        count = wanted
-    return count
+@dataclass(frozen=True)
+class Trial:
+    actors: int
+    load: float
+    buckets: dict[float, int]
+
+    def bound_of(self, part: float) -> str:
+        """The histogram gives only the bucket that a percentile falls in."""
+        least = part * self.buckets[math.inf]
+        bound = next(bound for bound, count in self.buckets.items() if count >= least)
+        return f"≤ {bound * 1000:g} ms"
 
 
-def lateness_of(script: Path, assets: Path) -> list[str]:
+def run_trial(script: Path, assets: Path, actors: int) -> Trial:
     url = f"http://127.0.0.1:{free_port()}"
     with serve(ANIMD, script, assets, "--assets", str(HERE), "--threads", "1",
                "--listen", url) as daemon:
-        count = fill_to_load(daemon)
+        spawn(daemon, 0, actors)
         start = daemon.daemon_cpu_ns()
         daemon.call("world.resume")
         time.sleep(SECONDS)
         load = (daemon.daemon_cpu_ns() - start) / 1e9 / SECONDS
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        metrics = direct.open(f"{url}/metrics").read().decode()
-    return [f"{count:,}", f"{load:.0%}", bound_of(metrics, 0.5), bound_of(metrics, 0.99)]
+        return Trial(actors, load, read_buckets(url))
+
+
+def lateness_of(script: Path, assets: Path) -> list[str]:
+    """A world's cost does not grow evenly, so its size is corrected until the load is right."""
+    trials: list[Trial] = []
+    actors = FIRST_ACTORS
+    for _ in range(MOST_TRIALS):
+        trials.append(run_trial(script, assets, actors))
+        if abs(trials[-1].load - LOAD) <= LOAD_TOLERANCE:
+            break
+        actors = round(actors * (LOAD / trials[-1].load) ** DAMPING)
+    trial = min(trials, key=lambda trial: abs(trial.load - LOAD))
+    return [f"{trial.actors:,}", f"{trial.load:.0%}", trial.bound_of(0.5), trial.bound_of(0.99)]
 
 
 def measure_lateness(assets: Path) -> None:
