@@ -18,6 +18,8 @@ from timing import ANIMD, HERE, WARM_UP
 TRIPS, CROWDS = 3000, [1, 100, 1000]
 LOAD, LOAD_TOLERANCE, SECONDS = 0.7, 0.04, 8
 FIRST_ACTORS, MOST_TRIALS, DAMPING = 15_000, 6, 0.8
+# Checkpoints hold on to older history, so memory grows for a while after the history is full.
+TICKS_TO_FILL_WINDOW = 180
 
 
 def spawn(connection: Connection, first: int, end: int) -> None:
@@ -89,6 +91,7 @@ def run_trial(script: Path, assets: Path, actors: int) -> Trial:
     with serve(ANIMD, script, assets, "--assets", str(HERE), "--threads", "1",
                "--listen", url) as daemon:
         spawn(daemon, 0, actors)
+        daemon.call("world.step", ticks=TICKS_TO_FILL_WINDOW)
         start = daemon.daemon_cpu_ns()
         daemon.call("world.resume")
         time.sleep(SECONDS)
