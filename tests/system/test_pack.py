@@ -1,4 +1,5 @@
 """`animd pack`: its bound against a NumPy evaluation of the original, and packs in use."""
+import json
 import os
 import struct
 import zlib
@@ -206,11 +207,15 @@ def test_the_knights_clips_are_small_and_within_a_millimetre(animd, assets, tmp_
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["vrm/Godette_vrm_v4.vrm", "vrm/idle_loop.vrma", "bvh/09_01.bvh",
-                                  "characters/mannequin_meshopt.glb", "khronos/Fox.glb"])
-def test_real_files_keep_all_that_inspect_shows(animd, assets, tmp_path, name):
-    report = run_json(animd, "pack", assets / name, "-o", tmp_path / "real.pack", "--json")
-    assert report["error"] <= 0.001
+@pytest.mark.parametrize("name, in_metres", [
+    ("vrm/Godette_vrm_v4.vrm", True), ("vrm/idle_loop.vrma", True), ("bvh/09_01.bvh", False),
+    ("characters/mannequin_meshopt.glb", True), ("khronos/Fox.glb", False)])
+def test_real_files_keep_all_that_inspect_shows(animd, assets, tmp_path, name, in_metres):
+    result = run(animd, "pack", assets / name, "-o", tmp_path / "real.pack", "--json")
+    assert result.returncode == 0
+    advice = ["give --scale 0.01" in line for line in result.stderr.splitlines()]
+    assert advice == ([] if in_metres else [True])
+    assert json.loads(result.stdout)["error"] <= 0.001
     assert inspect(animd, tmp_path / "real.pack") == inspect(animd, assets / name)
 
 
