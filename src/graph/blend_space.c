@@ -26,6 +26,7 @@ struct BlendSpace {
     Vertex *vertices;
     Triangle *triangles;
     Edge *edges; /* the outline, or for points on a line the links between neighbours */
+    uint64_t *neighbours;
 };
 
 /* Twice the signed area. */
@@ -119,6 +120,12 @@ static bool is_outline(const BlendSpace *space, Edge edge)
     return true;
 }
 
+static void link_samples(BlendSpace *space, int a, int b)
+{
+    space->neighbours[a] |= UINT64_C(1) << b;
+    space->neighbours[b] |= UINT64_C(1) << a;
+}
+
 static int compare_vertices(const void *left, const void *right)
 {
     BlendPoint a = ((const Vertex *)left)->at, b = ((const Vertex *)right)->at;
@@ -131,7 +138,8 @@ const BlendSpace *blend_space_build(Arena *arena, const BlendPoint *points, int 
     *space = (BlendSpace){.vertex_count = count,
                           .vertices = ARENA_NEW(arena, Vertex, count),
                           .triangles = ARENA_NEW(arena, Triangle, 2 * count),
-                          .edges = ARENA_NEW(arena, Edge, count * (count - 1) / 2)};
+                          .edges = ARENA_NEW(arena, Edge, count * (count - 1) / 2),
+                          .neighbours = ARENA_NEW(arena, uint64_t, count)};
     for (int i = 0; i < count; i++)
         space->vertices[i] = (Vertex){points[i], i};
     qsort(space->vertices, (size_t)count, sizeof(Vertex), compare_vertices);
@@ -145,11 +153,19 @@ const BlendSpace *blend_space_build(Arena *arena, const BlendPoint *points, int 
     }
     for (int i = 0; i < count; i++) {
         for (int j = i + 1; j < count; j++) {
-            if (is_outline(space, (Edge){i, j}))
+            bool outline = is_outline(space, (Edge){i, j});
+            if (outline)
                 space->edges[space->edge_count++] = (Edge){i, j};
+            if (outline || triangles_with(space, (Edge){i, j}))
+                link_samples(space, space->vertices[i].sample, space->vertices[j].sample);
         }
     }
     return space;
+}
+
+const uint64_t *blend_space_neighbours(const BlendSpace *space)
+{
+    return space->neighbours;
 }
 
 static bool weigh_inside(const BlendSpace *space, Triangle triangle, BlendPoint at,

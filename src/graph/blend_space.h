@@ -21,5 +21,8 @@ typedef struct {
  * weights. The result lives in `arena`. */
 const BlendSpace *blend_space_build(Arena *arena, const BlendPoint *points, int count);
 
+/* For each sample, a bit for each other that can have weight with it. */
+const uint64_t *blend_space_neighbours(const BlendSpace *space);
+
 /* Outside the hull, uses the nearest point on it, so weights stay continuous. */
 BlendWeights blend_space_weigh(const BlendSpace *space, BlendPoint at);

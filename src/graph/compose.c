@@ -16,13 +16,6 @@ static void put(Writer *writer, OpKind kind, int index, float time, float weight
     *writer->next++ = (Op){(int16_t)kind, writer->layer, index, time, weight};
 }
 
-static inline double shown_phase(const Writer *writer, const Clock *clock)
-{
-    double phase = CLAMP(clock->phase, 0, 1);
-    /* Looking back stops at a loop's seam, where a jump would pass for a great velocity. */
-    return writer->tick_ago ? CLAMP(phase - clock->step, 0, 1) : phase;
-}
-
 /* Nested blends flatten into one weighted sum. Returns how many terms it pushed. */
 static int put_nodes(Writer *writer, const Layer *layer, const Source *source, int root,
                      float scale)
@@ -37,7 +30,7 @@ static int put_nodes(Writer *writer, const Layer *layer, const Source *source, i
             index = node->end;
         } else if (node->kind == NODE_CLIP) {
             const Leaf *leaf = &tree->leaves[node->leaf];
-            double phase = shown_phase(writer, &source->clocks[leaf->cycle]);
+            double phase = clock_shown_phase(&source->clocks[leaf->cycle], writer->tick_ago);
             put(writer, OP_SAMPLE, leaf->clip, leaf_time(&tree->cycles[leaf->cycle], leaf, phase),
                 weight);
             terms++;
@@ -73,7 +66,7 @@ __attribute__((always_inline)) static inline int put_leaves(Writer *writer, cons
     Writer own = *writer;
     for (int i = 0; i < tree->cycle_count; i++) {
         const Cycle *cycle = &tree->cycles[i];
-        double phase = shown_phase(&own, &source->clocks[i]);
+        double phase = clock_shown_phase(&source->clocks[i], own.tick_ago);
         for (const Leaf *end = leaf + cycle->leaf_count; leaf < end; leaf++) {
             float weight = weights[leaf->node].weight * scale;
             if (weight != 0)
@@ -125,6 +118,8 @@ static void put_layer_pose(Writer *writer, const Layer *layer, Excerpt excerpt)
         terms++;
     }
     put(writer, OP_BLEND, terms, 0, 1);
+    if (excerpt.correction)
+        put(writer, OP_ROTATIONS, excerpt.correction, 0, 1);
     if (excerpt.with_inertia && live->inertia.offset)
         put_inertia(writer, &live->inertia);
 }
@@ -138,29 +133,37 @@ static bool shows_below(const Op *op, const Op *end)
     return false;
 }
 
+/* `start` is the first op of the layers below. */
+static void put_layer(Writer *writer, int index, Op *start)
+{
+    const Layer *layer = &writer->graph->layers[index];
+    const LayerState *live = layer_state(writer->state, layer);
+    Op *first = writer->next;
+    put_layer_pose(writer, layer, excerpt_shown(writer->state, live));
+    if (writer->next - first == 2 && (first->kind == OP_BELOW || first->kind == OP_IDENTITY)) {
+        writer->next = first;
+        return;
+    }
+    put(writer, OP_LAYER, 0, 0, live->weight);
+    /* What a layer hides altogether is not sampled. */
+    if (first > start && live->weight == 1 && !layer->masked && !layer->additive &&
+        !shows_below(first, writer->next)) {
+        Op *end = writer->next;
+        for (writer->next = start; first < end; first++)
+            *writer->next++ = *first;
+    }
+}
+
 static void put_layers(Writer *writer, int count)
 {
     Op *start = writer->next;
     for (int index = 0; index < count; index++) {
-        const Layer *layer = &writer->graph->layers[index];
-        const LayerState *live = layer_state(writer->state, layer);
-        if (live->weight == 0 || !live->source_count)
-            continue;
-        Op *first = writer->next;
+        const LayerState *live = layer_state(writer->state, &writer->graph->layers[index]);
         writer->layer = (int16_t)index;
-        put_layer_pose(writer, layer, (Excerpt){live->source_count, writer->tick_ago, true});
-        if (writer->next - first == 2 && (first->kind == OP_BELOW || first->kind == OP_IDENTITY)) {
-            writer->next = first;
-            continue;
-        }
-        put(writer, OP_LAYER, 0, 0, live->weight);
-        /* What a layer hides altogether is not sampled. */
-        if (first > start && live->weight == 1 && !layer->masked && !layer->additive &&
-            !shows_below(first, writer->next)) {
-            Op *end = writer->next;
-            for (writer->next = start; first < end; first++)
-                *writer->next++ = *first;
-        }
+        if (live->weight != 0 && live->source_count)
+            put_layer(writer, index, start);
+        if (live->result_correction)
+            put(writer, OP_ROTATIONS, live->result_correction, 0, 1);
     }
     writer->layer = NO_LAYER;
 }
@@ -180,7 +183,8 @@ __attribute__((noinline)) static int write_any_recipe(const Graph *graph, const 
 
 static inline bool is_at_one_state(const LayerState *live)
 {
-    return live->source_count == 1 && !live->stored && !live->inertia.offset;
+    return live->source_count == 1 && !live->stored && !live->inertia.offset &&
+           !layer_is_corrected(live);
 }
 
 /* Whether the pose is that of the first layer's current state, whose tree is flat. */
@@ -191,8 +195,9 @@ static inline bool is_plain(const Graph *graph, const GraphState *state)
     for (int index = 1; index < graph->layer_names.count; index++) {
         const Layer *layer = &graph->layers[index];
         const LayerState *live = layer_state(state, layer);
-        if (live->weight != 0 && (!is_at_one_state(live) ||
-                                  source_tree(layer, layer_source(layer, live, 0))->node_count))
+        if (live->result_correction ||
+            (live->weight != 0 && (!is_at_one_state(live) ||
+                                   source_tree(layer, layer_source(layer, live, 0))->node_count)))
             return false;
     }
     const LayerState *live = layer_state(state, graph->layers);
@@ -215,11 +220,27 @@ int graph_write_recipe(const Graph *graph, const GraphState *state, Op *ops)
     return terms + 2;
 }
 
-Row *compose_layer(const GraphRun *run, int layer, Excerpt excerpt, Arena *scratch)
+static Row *compose(const GraphRun *run, int count, const Layer *own, Excerpt excerpt,
+                    Arena *scratch)
 {
     Op *ops = ARENA_TAKE(scratch, Op, run->graph->most_ops);
-    Writer writer = {run->graph, run->state, excerpt.tick_ago, NO_LAYER, ops};
-    put_layers(&writer, layer);
-    put_layer_pose(&writer, &run->graph->layers[layer], excerpt);
-    return recipe_evaluate(run->evaluator, (Recipe){ops, (int)(writer.next - ops)}, NULL, scratch);
+    Writer writer = {run->graph, excerpt.state, excerpt.tick_ago, NO_LAYER, ops};
+    put_layers(&writer, count);
+    Op *first = writer.next;
+    if (own) {
+        put_layer_pose(&writer, own, excerpt);
+        ops = shows_below(first, writer.next) ? ops : first;
+    }
+    return recipe_evaluate(run->evaluator, (Recipe){ops, (int)(writer.next - ops)}, excerpt.groups,
+                           scratch);
+}
+
+Row *compose_layer(const GraphRun *run, int layer, Excerpt excerpt, Arena *scratch)
+{
+    return compose(run, layer, &run->graph->layers[layer], excerpt, scratch);
+}
+
+Row *compose_layers(const GraphRun *run, int count, Excerpt excerpt, Arena *scratch)
+{
+    return compose(run, count, NULL, excerpt, scratch);
 }

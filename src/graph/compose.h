@@ -1,12 +1,24 @@
-/* Recipes for part of a graph, which fades use to capture a pose. */
+/* Poses of part of a graph, which fades and corrections capture. They live in `scratch`. */
 #pragma once
 #include "graph/run.h"
 
 typedef struct {
+    const GraphState *state;
     int source_count; /* the oldest sources to take, beside the stored pose */
-    bool tick_ago;    /* with the clocks where they were one tick before */
+    int correction;   /* of their blend: a pool slot, or 0 */
     bool with_inertia;
+    bool tick_ago;      /* with the clocks where they were one tick before */
+    const bool *groups; /* those wanted, as in pose/skeleton.h */
 } Excerpt;
 
-/* A layer's own pose, for every joint, before its mask and weight apply. It lives in `scratch`. */
+/* All of a layer, as it is shown. */
+static inline Excerpt excerpt_shown(const GraphState *state, const LayerState *live)
+{
+    return (Excerpt){state, live->source_count, live->pose_correction, .with_inertia = true};
+}
+
+/* A layer's own pose, before its mask and weight apply. */
 Row *compose_layer(const GraphRun *run, int layer, Excerpt excerpt, Arena *scratch);
+
+/* What the first `count` layers make. Each is taken whole. */
+Row *compose_layers(const GraphRun *run, int count, Excerpt excerpt, Arena *scratch);

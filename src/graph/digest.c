@@ -56,8 +56,8 @@ const Digest *digest_states(Arena *arena, const Layer *layer)
         int *cells = ARENA_NEW(arena, int, inputs.cells.count);
         for (int j = 0; j < inputs.cells.count; j++)
             cells[j] = inputs.cells.items[j];
-        digests[i] =
-            (Digest){cells, inputs.cells.count, inputs.calls, is_flat(&layer->states[i].tree)};
+        digests[i] = (Digest){cells, inputs.cells.count, inputs.calls,
+                              .flat = is_flat(&layer->states[i].tree)};
         free(inputs.cells.items);
     }
     return digests;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "graph/compose.h"
+#include "graph/flips.h"
 #include "graph/tree.h"
 #include "pose/difference.h"
 
@@ -47,12 +48,18 @@ static int store(const GraphRun *run, const Row *pose)
     return pool_store(run->pool, run->evaluator->library->skeleton, pose);
 }
 
-/* Freezes the oldest source into the stored pose, to make room. */
+/* Freezes the oldest source into the stored pose, to make room. That shifts the blend of rotations
+ * a little, so the pose as it was becomes the layer's correction. */
 static void merge_oldest(const GraphRun *run, int index, Arena *scratch)
 {
     const Layer *layer = &run->graph->layers[index];
     LayerState *live = layer_state(run->state, layer);
-    int merged = store(run, compose_layer(run, index, (Excerpt){.source_count = 1}, scratch));
+    Excerpt all = {run->state, live->source_count, .correction = live->pose_correction};
+    int shown = store(run, compose_layer(run, index, all, scratch));
+    pool_release(run->pool, &live->pose_correction);
+    live->pose_correction = shown;
+    Excerpt oldest = {run->state, .source_count = 1};
+    int merged = store(run, compose_layer(run, index, oldest, scratch));
     pool_release(run->pool, &live->stored);
     live->stored = merged;
     live->stored_weight += layer_source(layer, live, 0)->weight;
@@ -62,8 +69,15 @@ static void merge_oldest(const GraphRun *run, int index, Arena *scratch)
 /* The layer's pose as it is shown, now or as it was a tick ago. */
 static Row *shown_pose(const GraphRun *run, int index, bool tick_ago, Arena *scratch)
 {
-    int count = layer_state(run->state, &run->graph->layers[index])->source_count;
-    return compose_layer(run, index, (Excerpt){count, tick_ago, true}, scratch);
+    Excerpt excerpt =
+        excerpt_shown(run->state, layer_state(run->state, &run->graph->layers[index]));
+    if (!tick_ago)
+        return compose_layer(run, index, excerpt, scratch);
+    excerpt.tick_ago = true;
+    excerpt.correction = flips_correct_tick_ago(run, index, scratch);
+    Row *pose = compose_layer(run, index, excerpt, scratch);
+    pool_release(run->pool, &excerpt.correction);
+    return pose;
 }
 
 void inertia_release(const GraphRun *run, Inertia *inertia)
@@ -194,8 +208,12 @@ bool fade_begin(const GraphRun *run, int index, int state, const Move *move)
     live->fade = cuts ? (Fade){0} : move->fade;
     live->fading = !cuts;
     live->fade_ticks = 0;
-    if (cuts || move->fade.curve == CURVE_INERTIAL)
+    if (cuts || move->fade.curve == CURVE_INERTIAL) {
         keep_only_current(run, layer, live);
+        pool_release(run->pool, &live->pose_correction);
+    }
+    if (cuts)
+        flips_forget(run, index);
     return resumed < 0;
 }
 

@@ -52,8 +52,9 @@ static void prepare_layer(Graph *graph, Layer *layer)
     layer->marks_offset = reserve(&size, 1, slots);
     layer->sources_offset = reserve(&size, layer->source_size, MAX_SOURCES);
     layer->offset = reserve(&graph->state_size, size, 1);
-    /* Beside the sources: the stored pose, the blend, two offsets and the layer itself. */
-    graph->most_ops += MAX_SOURCES * ops + 5;
+    /* Beside the sources: the stored pose, the blend, two offsets, two corrections and the layer.
+     */
+    graph->most_ops += MAX_SOURCES * ops + 7;
 }
 
 static void prepare_memo(Arena *arena, Graph *graph, Layer *layer)

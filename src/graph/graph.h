@@ -6,6 +6,9 @@
 
 enum { NO_STATE = -1, MAX_STATE_DEPTH = 64, MAX_LAYERS = 256 };
 
+/* How many times over an additive node can add its pose. */
+enum { MAX_ADDED = 4 };
+
 /* Saves hold these numbers, so a new kind goes last. */
 typedef enum {
     NODE_CLIP,
@@ -155,6 +158,9 @@ typedef struct {
     int input_count;
     bool calls; /* a script function, which must be asked on every tick */
     bool flat;  /* its pose is one weighted sum of its leaves, in their order */
+    /* Each is a flag for each joint, or NULL for none: see graph/rotation_bounds.h. */
+    const bool *wide;     /* its own clips can be 180 degrees apart there */
+    const bool *outlying; /* it can be that far from another state, or from the rest pose */
 } Digest;
 
 typedef struct {
@@ -164,6 +170,8 @@ typedef struct {
     Transitions transitions;
     Value weight;
     bool additive, masked;
+    bool has_soft_mask;  /* it takes some joint in part */
+    bool can_flip_alone; /* while it plays one state */
     /* Where its parts are, in bytes: the layer within an actor's state, the rest within that. */
     size_t offset, ages_offset, resume_offset, marks_offset, sources_offset;
     size_t source_size, weights_offset; /* of and within one source */

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "graph/events.h"
 #include "graph/fade.h"
+#include "graph/flips.h"
 #include "graph/machine.h"
 #include "graph/tree.h"
 
@@ -41,6 +42,7 @@ void graph_weigh(const GraphRun *run)
             else if (!source->frozen)
                 tree_weigh(run, layer, source, 0);
         }
+        flips_correct_pose(run, index, run->state);
     }
 }
 
@@ -58,6 +60,8 @@ void graph_release(const GraphRun *run)
         LayerState *live = layer_state(run->state, &run->graph->layers[index]);
         inertia_release(run, &live->inertia);
         pool_release(run->pool, &live->stored);
+        pool_release(run->pool, &live->pose_correction);
+        pool_release(run->pool, &live->result_correction);
     }
 }
 
@@ -125,7 +129,8 @@ static void advance_outgoing(const GraphRun *run, const Layer *layer, LayerState
     }
 }
 
-static void advance_layer(const GraphRun *run, int index)
+/* `before` is the state as the tick found it, or NULL if nothing can flip. */
+static void advance_layer(const GraphRun *run, int index, const GraphState *before)
 {
     const Layer *layer = &run->graph->layers[index];
     LayerState *live = layer_state(run->state, layer);
@@ -135,8 +140,12 @@ static void advance_layer(const GraphRun *run, int index)
     advance_current(run, layer, live);
     if (live->source_count > 1)
         advance_outgoing(run, layer, live);
+    if (before)
+        flips_correct_pose(run, index, before);
     if (live->inertia.offset)
         fade_advance_inertia(run, index);
+    if (before)
+        flips_correct_result(run, index, before);
 
     const State *innermost = &layer->states[layer_current(layer, live)->state];
     for (int depth = 0; depth < innermost->depth; depth++)
@@ -158,7 +167,7 @@ static Travel layer_travel(const Layer *layer, const LayerState *live, Travel be
                              live->weight);
 }
 
-Travel graph_advance(const GraphRun *run)
+static Travel advance(const GraphRun *run, const GraphState *before)
 {
     const Graph *graph = run->graph;
     for (int i = 0; i < graph->smoothed_count; i++)
@@ -169,13 +178,29 @@ Travel graph_advance(const GraphRun *run)
     Travel travel = {0};
     for (int index = 0; index < graph->layer_names.count; index++) {
         const Layer *layer = &graph->layers[index];
-        advance_layer(run, index);
+        advance_layer(run, index, before);
         if (graph->travels && !layer->masked && !layer->additive)
             travel = layer_travel(layer, layer_state(run->state, layer), travel);
     }
     if (graph->travels)
         run->state->travelled = travel_then(run->state->travelled, travel);
     return travel;
+}
+
+__attribute__((noinline)) static Travel advance_with_flips(const GraphRun *run)
+{
+    Arena *scratch = run->hooks->scratch(run->owner);
+    ArenaMark mark = arena_mark(scratch);
+    Travel travel = advance(run, arena_copy(scratch, run->state, run->graph->hashed_size));
+    arena_rewind(scratch, mark);
+    return travel;
+}
+
+/* Inlining all of it drops the look for flips from the usual path. */
+__attribute__((flatten)) Travel graph_advance(const GraphRun *run)
+{
+    return flips_are_possible(run->graph, run->state) ? advance_with_flips(run)
+                                                      : advance(run, NULL);
 }
 
 Beat graph_beat(const Graph *graph, const GraphState *state, int index)
@@ -214,6 +239,8 @@ uint64_t graph_hash(const GraphRun *run, uint64_t hash)
     for (int index = 0; index < run->graph->layer_names.count; index++) {
         const LayerState *live = layer_state(run->state, &run->graph->layers[index]);
         hash = hash_slot(run, hash, live->stored);
+        hash = hash_slot(run, hash, live->pose_correction);
+        hash = hash_slot(run, hash, live->result_correction);
         hash = hash_slot(run, hash, live->inertia.offset);
         hash = hash_slot(run, hash, live->inertia.velocity);
     }

@@ -43,6 +43,7 @@ typedef struct {
     int32_t stored; /* the pool slot that older sources were merged into */
     float stored_weight, stored_held;
     int32_t fading, fade_ticks;
+    int32_t pose_correction, result_correction; /* pool slots: see graph/flips.h */
     Fade fade;
     Inertia inertia;
     Move request; /* from `go`; its target is NO_STATE if there is none */
@@ -86,6 +87,11 @@ static inline WeighMemo *layer_memo(const GraphState *state, const Layer *layer)
 static inline LayerState *layer_state(const GraphState *state, const Layer *layer)
 {
     return (LayerState *)((char *)state + layer->offset);
+}
+
+static inline bool layer_is_corrected(const LayerState *live)
+{
+    return live->pose_correction || live->result_correction;
 }
 
 static inline Source *layer_source(const Layer *layer, const LayerState *live, int index)

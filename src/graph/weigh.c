@@ -4,7 +4,6 @@
 
 /* A smaller weight cannot show in a float pose, so its branch is not played. */
 static const double LEAST_WEIGHT = 1e-7;
-static const double MOST_ADDED = 4;
 
 typedef struct {
     const GraphRun *run;
@@ -97,7 +96,7 @@ static void share_additive(const Weighing *w, int index)
 {
     double amount = graph_read(w->run, &w->nodes[index].x);
     w->weights[index + 1].share = 1;
-    w->weights[w->nodes[index + 1].end].share = (float)CLAMP(amount, -MOST_ADDED, MOST_ADDED);
+    w->weights[w->nodes[index + 1].end].share = (float)CLAMP(amount, -MAX_ADDED, MAX_ADDED);
 }
 
 static void weigh_node(const Weighing *w, int index, double weight)

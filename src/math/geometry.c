@@ -2,11 +2,6 @@
 
 #include "math/exact.h"
 
-float quat_dot(Quat a, Quat b)
-{
-    return (a.x * b.x + a.y * b.y) + (a.z * b.z + a.w * b.w);
-}
-
 Quat quat_inverse(Quat unit)
 {
     return (Quat){{-unit.x, -unit.y, -unit.z, unit.w}};

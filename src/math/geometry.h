@@ -41,7 +41,22 @@ static inline Quat quat_mul(Quat a, Quat b)
                    a.w * b.w - a.x * b.x - a.y * b.y - a.z * b.z}};
 }
 
-float quat_dot(Quat a, Quat b);
+static inline float quat_dot(Quat a, Quat b)
+{
+    return (a.x * b.x + a.y * b.y) + (a.z * b.z + a.w * b.w);
+}
+
+static inline Quat quat_add_scaled(Quat a, Quat b, float scale)
+{
+    return (Quat){{a.x + b.x * scale, a.y + b.y * scale, a.z + b.z * scale, a.w + b.w * scale}};
+}
+
+/* Zero often stands for no rotation having been given. */
+static inline bool quat_is_zero(Quat q)
+{
+    return quat_dot(q, q) == 0;
+}
+
 Quat quat_inverse(Quat unit);
 Vec3 quat_rotate(Quat unit, Vec3 v);
 

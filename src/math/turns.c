@@ -8,6 +8,22 @@ Quat quat_about(Vec3 unit_axis, double radians)
     return (Quat){{v.x, v.y, v.z, (float)exact_cos(radians / 2)}};
 }
 
+Vec3 quat_to_rotation_vector(Quat unit)
+{
+    Vec3 v = VEC3(unit.x, unit.y, unit.z);
+    return glms_vec3_scale(vec3_unit(v), (float)(2 * exact_atan2(glms_vec3_norm(v), unit.w)));
+}
+
+Quat quat_from_rotation_vector(Vec3 v)
+{
+    return quat_about(vec3_unit(v), glms_vec3_norm(v));
+}
+
+Quat quat_power(Quat unit, float amount)
+{
+    return quat_from_rotation_vector(glms_vec3_scale(quat_to_rotation_vector(unit), amount));
+}
+
 Quat quat_arc(Vec3 from, Vec3 to)
 {
     from = vec3_unit(from);

@@ -4,6 +4,13 @@
 
 Quat quat_about(Vec3 unit_axis, double radians);
 
+/* A rotation vector is the axis times the angle, which is over pi where `w` is negative. */
+Vec3 quat_to_rotation_vector(Quat unit);
+Quat quat_from_rotation_vector(Vec3 v);
+
+/* `amount` times the angle about the same axis, the long way round where `w` is negative. */
+Quat quat_power(Quat unit, float amount);
+
 /* The shortest turn from one direction to another. The identity if either is zero. */
 Quat quat_arc(Vec3 from, Vec3 to);
 

@@ -28,7 +28,7 @@ const Quat *model_space_blend(const Skeleton *skeleton, const bool *groups, cons
             continue;
         int parent = skeleton->parents[joint];
         Quat frame = parent < 0 ? QUAT_IDENTITY : blended[parent];
-        float amount = weight * (layer->mask ? layer->mask[joint / LANES].lane[joint % LANES] : 1);
+        float amount = weight * pose_layer_mask(layer, joint);
         if (amount == 0) {
             local[joint] = pose_rotation(base, joint);
             blended[joint] = quat_mul(frame, local[joint]);

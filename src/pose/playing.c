@@ -72,6 +72,7 @@ PlayingClips recipe_playing(const PoseLibrary *library, Recipe recipe, Arena *sc
             top--;
             break;
         case OP_OFFSET:
+        case OP_ROTATIONS:
             break;
         case OP_LAYER:
             top--;

@@ -7,8 +7,8 @@ typedef struct {
     const Skeleton *skeleton;
     const bool *wanted;
     Arena *scratch;
-    BlendTerm *top; /* one past the top of the stack */
-    Row *result;    /* NULL while it is the rest pose */
+    BlendTerm *bottom, *top; /* of the stack; the top is one past its last term */
+    Row *result;             /* NULL while it is the rest pose */
 } Machine;
 
 static const bool *groups_of(const Machine *machine, const Op *op)
@@ -44,6 +44,29 @@ static void blend(Machine *machine, const Op *op)
     machine->top = terms + 1;
 }
 
+static Row *result_pose(Machine *machine)
+{
+    if (!machine->result)
+        machine->result = pose_copy(machine->scratch, machine->skeleton, machine->skeleton->rest);
+    return machine->result;
+}
+
+static Row *latest_pose(Machine *machine)
+{
+    return machine->top > machine->bottom ? top_pose(machine) : result_pose(machine);
+}
+
+static void replace_rotations(Machine *machine, const Op *op)
+{
+    const Row *rotations = pool_pose(machine->evaluator->pool, op->index);
+    Row *pose = latest_pose(machine);
+    for (int joint = 0; joint < machine->skeleton->joint_count; joint++) {
+        Quat rotation = pose_rotation(rotations, joint);
+        if (!quat_is_zero(rotation))
+            pose_set_rotation(pose, joint, rotation);
+    }
+}
+
 static void lay_over(Machine *machine, const Op *op)
 {
     const PoseLayer *layer = &machine->evaluator->library->layers[op->layer];
@@ -56,17 +79,15 @@ static void lay_over(Machine *machine, const Op *op)
     const Skeleton *skeleton = machine->skeleton;
     const PoseKernels *kernels = machine->evaluator->kernels;
     const bool *groups = groups_of(machine, op);
-    if (!machine->result)
-        machine->result = pose_copy(machine->scratch, skeleton, skeleton->rest);
-    const Quat *turned = layer->model_space
-                             ? model_space_blend(skeleton, groups, machine->result, pose, layer,
-                                                 op->weight, machine->scratch)
-                             : NULL;
-    (layer->additive ? kernels->add : kernels->override)(skeleton, groups, machine->result, pose,
-                                                         layer->mask, op->weight);
+    Row *below = result_pose(machine);
+    const Quat *turned = layer->model_space ? model_space_blend(skeleton, groups, below, pose,
+                                                                layer, op->weight, machine->scratch)
+                                            : NULL;
+    (layer->additive ? kernels->add : kernels->override)(skeleton, groups, below, pose, layer->mask,
+                                                         op->weight);
     for (int joint = 0; turned && joint < skeleton->joint_count; joint++) {
         if (!groups || groups[joint / LANES])
-            pose_set_rotation(machine->result, joint, turned[joint]);
+            pose_set_rotation(below, joint, turned[joint]);
     }
 }
 
@@ -108,6 +129,9 @@ static void run_op(Machine *machine, const Op *op)
     case OP_LAYER:
         lay_over(machine, op);
         break;
+    case OP_ROTATIONS:
+        replace_rotations(machine, op);
+        break;
     }
 }
 
@@ -116,12 +140,10 @@ __attribute__((noinline)) static Row *run_ops(const Evaluator *evaluator, Recipe
 {
     const Skeleton *skeleton = evaluator->library->skeleton;
     BlendTerm *stack = ARENA_TAKE(scratch, BlendTerm, recipe.count);
-    Machine machine = {evaluator, skeleton, groups, scratch, stack, NULL};
+    Machine machine = {evaluator, skeleton, groups, scratch, stack, stack, NULL};
     for (int i = 0; i < recipe.count; i++)
         run_op(&machine, &recipe.ops[i]);
-    if (machine.top > stack)
-        return top_pose(&machine);
-    return machine.result ? machine.result : pose_copy(scratch, skeleton, skeleton->rest);
+    return latest_pose(&machine);
 }
 
 /* Whether the ops from `op` on only blend what came before, and make that the whole pose. */

@@ -15,6 +15,9 @@ typedef enum {
     OP_ADD,    /* pops an additive pose, and adds `weight` of it to the next */
     OP_OFFSET, /* adds `weight` of the offset in slot `index` */
     OP_LAYER,  /* pops a pose, and lays it over the layers so far with `weight` */
+    /* Replaces rotations with those of slot `index` that are not zero: in the top pose, or on an
+     * empty stack in the layers so far. */
+    OP_ROTATIONS,
 } OpKind;
 
 enum { NO_LAYER = -1 };
@@ -36,6 +39,11 @@ typedef struct {
     Mask mask;
     const bool *groups; /* those that must be sampled for this mask */
 } PoseLayer;
+
+static inline float pose_layer_mask(const PoseLayer *layer, int joint)
+{
+    return layer->mask ? layer->mask[joint / LANES].lane[joint % LANES] : 1;
+}
 
 /* What the indexes in a character's recipes refer to. Immutable. */
 typedef struct {

@@ -67,6 +67,16 @@ void skeleton_want_joint(const Skeleton *skeleton, bool *groups, int joint)
     }
 }
 
+bool *skeleton_groups_of(Arena *arena, const Skeleton *skeleton, const bool *joints)
+{
+    bool *groups = ARENA_NEW(arena, bool, skeleton->group_count + 1);
+    for (int joint = skeleton->joint_count - 1; joint >= 0; joint--) {
+        if (joints[joint] && !groups[joint / LANES])
+            skeleton_want_joint(skeleton, groups, joint);
+    }
+    return groups;
+}
+
 Row *pose_copy(Arena *arena, const Skeleton *skeleton, const Row *pose)
 {
     return arena_copy(arena, pose, pose_size(skeleton));

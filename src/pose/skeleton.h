@@ -47,6 +47,9 @@ const Skeleton *skeleton_copy(Arena *arena, const Skeleton *skeleton);
  * Adds the group of `joint`, and those that any joint in the set descends from. */
 void skeleton_want_joint(const Skeleton *skeleton, bool *groups, int joint);
 
+/* The same for all of `joints`, which has a flag for each, as a new set in `arena`. */
+bool *skeleton_groups_of(Arena *arena, const Skeleton *skeleton, const bool *joints);
+
 static inline size_t pose_size(const Skeleton *skeleton)
 {
     return sizeof(Row) * (size_t)skeleton->row_count;

@@ -26,6 +26,8 @@ static const Member LAYER[] = {
     MEMBER("stored_held", LayerState, stored_held, AS_FLOAT, 1, 2),
     MEMBER("fading", LayerState, fading, AS_I32, 1, 1),
     MEMBER("fade_ticks", LayerState, fade_ticks, AS_I32, 1, INT32_MAX - 1),
+    MEMBER("pose_correction", LayerState, pose_correction, AS_I32, 1, 0),
+    MEMBER("result_correction", LayerState, result_correction, AS_I32, 1, 0),
     MEMBER("leader", LayerState, leader, AS_U32, 1, 0),
     MEMBER("catch_up", LayerState, catch_up, AS_DOUBLE, 1, ANY_FINITE),
     {0},
@@ -383,6 +385,8 @@ static bool get_layer(Fields node, const Actor *actor, const Layer *layer)
     get_members(node, LAYER, ONE(live));
     node_require(node, is_slot(run, live->stored) && (live->stored || live->stored_weight == 0),
                  "stored");
+    node_require(node, is_slot(run, live->pose_correction), "pose_correction");
+    node_require(node, is_slot(run, live->result_correction), "result_correction");
     live->from = find_name(&layer->paths, get_text(node, "from"));
     get_members(get_node(node, "fade"), FADE, ONE(&live->fade));
     get_inertia(node, "inertia", run, &live->inertia);

@@ -7,7 +7,7 @@
 #include "world/actor.h"
 #include "world/page.h"
 
-_Static_assert(OP_BLEND == 4 && OP_LAYER == 7, "saves hold these numbers");
+_Static_assert(OP_BLEND == 4 && OP_ROTATIONS == 8, "saves hold these numbers");
 
 static const Member RECORD[] = {
     MEMBER("id", Record, id, AS_U32, 1, 0),
@@ -264,7 +264,7 @@ static bool op_is_valid(const Op *op, const Page *page, const Record *record)
         return false;
     if (op->kind == OP_SAMPLE)
         return op->index >= 0 && op->index < character->clip_count && op->time >= 0;
-    if (op->kind == OP_STORED || op->kind == OP_OFFSET)
+    if (op->kind == OP_STORED || op->kind == OP_OFFSET || op->kind == OP_ROTATIONS)
         return op->index >= 1 && op->index <= page->pool.poses.count &&
                page_kept_pose(page, op->index)->character == record->character;
     return op->kind >= 0 && op->kind <= OP_LAYER;
@@ -275,7 +275,9 @@ static bool recipe_is_valid(const Op *ops, const Page *page, const Record *recor
 {
     int height = 0;
     for (const Op *op = ops; op < ops + record->op_count; op++) {
-        int needed = op->kind == OP_ADD ? 2 : op->kind > OP_BLEND;
+        int needed = op->kind == OP_ADD         ? 2
+                     : op->kind == OP_ROTATIONS ? height > 0
+                                                : op->kind > OP_BLEND;
         if (!op_is_valid(op, page, record) || height < needed ||
             (needed && !(blended[height - 1] && blended[height - needed])) ||
             (op->kind == OP_BLEND && (op->index < 1 || op->index > height)))
@@ -284,7 +286,7 @@ static bool recipe_is_valid(const Op *ops, const Page *page, const Record *recor
             height -= op->index;
         if (op->kind <= OP_BLEND)
             blended[height++] = op->kind == OP_BLEND;
-        else if (op->kind != OP_OFFSET)
+        else if (op->kind == OP_ADD || op->kind == OP_LAYER)
             height--;
     }
     return !height || blended[height - 1];

@@ -1,4 +1,5 @@
 /* A character's params, layers, states and blend trees, from the compiler's tables. */
+#include "graph/rotation_bounds.h"
 #include "script/reader.h"
 
 static void item_param(const Reader *reader, void *item)
@@ -214,4 +215,6 @@ void read_graph(const Reader *reader, Character *character)
     graph->layer_names = read_names(reader, "layers", "name");
     graph_prepare(reader->arena, graph, layers);
     character->library.layers = READ_LIST(reader, "layers", PoseLayer, item_pose_layer, NULL);
+    rotation_bounds_prepare(reader->arena, graph, layers, &character->library,
+                            character->clip_count);
 }

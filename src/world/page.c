@@ -199,7 +199,7 @@ bool record_has_on(const Page *page, const Record *record, const Hitbox *hitbox)
     return hitbox->switch_index < 0 || record_body(page, record).switches[hitbox->switch_index];
 }
 
-enum { POOLED_KINDS = 1 << OP_STORED | 1 << OP_OFFSET };
+enum { POOLED_KINDS = 1 << OP_STORED | 1 << OP_OFFSET | 1 << OP_ROTATIONS };
 
 static bool names_slot(const Op *op)
 {
