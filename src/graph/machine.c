@@ -199,18 +199,6 @@ static void take(const GraphRun *run, int index, const Move *move, Note note)
         tree_weigh(run, layer, layer_current(layer, live), 0);
 }
 
-static bool take_request(const GraphRun *run, int index, int64_t tick)
-{
-    const Layer *layer = &run->graph->layers[index];
-    LayerState *live = layer_state(run->state, layer);
-    Move request = live->request;
-    live->request = (Move){.target = NO_STATE};
-    if (!request.restart && !request.seek && is_active(layer, live, request.target))
-        return false;
-    take(run, index, &request, (Note){.tick = tick, .by_go = true});
-    return true;
-}
-
 static bool needs_trigger(const Transition *transition, int trigger)
 {
     for (int i = 0; i < transition->test_count; i++) {
@@ -220,44 +208,92 @@ static bool needs_trigger(const Transition *transition, int trigger)
     return transition->trigger == trigger;
 }
 
-static void age_triggers(const GraphRun *run, const Transition *const *taken, int count,
-                         int64_t tick)
+static void note_requests(const GraphRun *run, Choices *choices)
+{
+    const Graph *graph = run->graph;
+    for (int index = 0; index < graph->layer_names.count; index++)
+        choices->asked[index] =
+            layer_state(run->state, &graph->layers[index])->request.target != NO_STATE;
+    choices->next_layer = 0;
+}
+
+Choices graph_begin_choices(const GraphRun *run, bool shows_triggers, Arena *scratch)
+{
+    const Graph *graph = run->graph;
+    Choices choices = {ARENA_TAKE(scratch, bool, graph->layer_names.count),
+                       ARENA_NEW(scratch, uint8_t, graph->layer_names.count),
+                       .consumed = ARENA_NEW(scratch, bool, graph->trigger_count)};
+    for (int i = 0; i < graph->trigger_count && shows_triggers; i++)
+        trigger_show(&graph->params[graph->triggers[i]], run->state->cells);
+    note_requests(run, &choices);
+    return choices;
+}
+
+void graph_renew_choices(const GraphRun *run, Choices *choices)
+{
+    for (int i = 0; i < run->graph->trigger_count; i++)
+        trigger_show_early(&run->graph->params[run->graph->triggers[i]], run->state->cells);
+    note_requests(run, choices);
+    choices->is_renewed = true;
+}
+
+static bool choose_request(const Layer *layer, LayerState *live, Choices *choices)
+{
+    choices->move = live->request;
+    live->request = (Move){.target = NO_STATE};
+    return choices->move.restart || choices->move.seek ||
+           !is_active(layer, live, choices->move.target);
+}
+
+static bool choose_transition(const GraphRun *run, const Layer *layer, Choices *choices)
+{
+    const Graph *graph = run->graph;
+    const Transition *chosen = choose(run, layer, layer_state(run->state, layer));
+    if (!chosen)
+        return false;
+    for (int i = 0; i < graph->trigger_count; i++) {
+        if (!needs_trigger(chosen, graph->triggers[i]))
+            continue;
+        choices->consumed[i] = true;
+        if (choices->is_renewed)
+            trigger_show(&graph->params[graph->triggers[i]], run->state->cells);
+    }
+    choices->move = chosen->move;
+    choices->move.fade.seconds = graph_read(run, &chosen->fade);
+    return true;
+}
+
+bool graph_choose(const GraphRun *run, Choices *choices)
+{
+    /* Its own, and one that another actor asks for. More could go back and forth for ever. */
+    enum { MAX_MOVES = 2 };
+    while (choices->next_layer < run->graph->layer_names.count) {
+        int index = choices->next_layer++;
+        const Layer *layer = &run->graph->layers[index];
+        choices->by_go = choices->asked[index] && choices->moves[index] < MAX_MOVES &&
+                         choose_request(layer, layer_state(run->state, layer), choices);
+        if (choices->by_go || (!choices->moves[index] && choose_transition(run, layer, choices))) {
+            choices->moves[index]++;
+            return true;
+        }
+    }
+    return false;
+}
+
+void graph_take_choice(const GraphRun *run, const Choices *choices, int64_t tick)
+{
+    take(run, choices->next_layer - 1, &choices->move,
+         (Note){.tick = tick, .by_go = choices->by_go});
+}
+
+void graph_end_choices(const GraphRun *run, const Choices *choices, int64_t tick)
 {
     const Graph *graph = run->graph;
     for (int i = 0; i < graph->trigger_count; i++) {
-        bool consumed = false;
-        for (int j = 0; j < count; j++)
-            consumed |= needs_trigger(taken[j], graph->triggers[i]);
-        if (trigger_age(&graph->params[graph->triggers[i]], run->state->cells, consumed))
+        if (trigger_age(&graph->params[graph->triggers[i]], run->state->cells,
+                        choices->consumed[i]))
             add_note(run->state, (Note){.tick = tick, .layer = -1, .to = graph->triggers[i]});
     }
-}
-
-__attribute__((noinline)) static void take_transitions(const GraphRun *run, int64_t tick)
-{
-    const Graph *graph = run->graph;
-    for (int i = 0; i < graph->trigger_count; i++)
-        trigger_show(&graph->params[graph->triggers[i]], run->state->cells);
-    /* A `go` from the callbacks below waits for the next tick, whichever layer it is for. */
-    bool asked[MAX_LAYERS];
-    int layer_count = graph->layer_names.count, taken_count = 0;
-    for (int index = 0; index < layer_count; index++)
-        asked[index] = layer_state(run->state, &graph->layers[index])->request.target != NO_STATE;
-
-    const Transition *taken[MAX_LAYERS];
-    for (int index = 0; index < layer_count; index++) {
-        const Layer *layer = &graph->layers[index];
-        if ((asked[index] && take_request(run, index, tick)) || !graph->has_transitions)
-            continue;
-        const Transition *chosen = choose(run, layer, layer_state(run->state, layer));
-        if (chosen) {
-            taken[taken_count++] = chosen;
-            Move move = chosen->move;
-            move.fade.seconds = graph_read(run, &chosen->fade);
-            take(run, index, &move, (Note){.tick = tick});
-        }
-    }
-    age_triggers(run, taken, taken_count, tick);
 }
 
 /* While no trigger is live. */
@@ -276,8 +312,7 @@ static inline bool params_rule_out(Transitions candidates, const double *cells)
     return true;
 }
 
-/* A quick look, which on most ticks shows that nothing can happen. */
-static inline bool is_quiet(const Graph *graph, const GraphState *state)
+bool graph_is_quiet(const Graph *graph, const GraphState *state)
 {
     for (int i = 0; i < graph->trigger_count; i++) {
         const double *cell = state->cells + graph->params[graph->triggers[i]].cell;
@@ -296,12 +331,6 @@ static inline bool is_quiet(const Graph *graph, const GraphState *state)
         }
     }
     return true;
-}
-
-void graph_take_transitions(const GraphRun *run, int64_t tick)
-{
-    if (!is_quiet(run->graph, run->state))
-        take_transitions(run, tick);
 }
 
 void graph_stay(const GraphRun *run)

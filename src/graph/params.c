@@ -79,12 +79,17 @@ void param_approach(const Param *param, double *cells)
     cell[0] = fabs(gap) < 1e-6 ? cell[1] : cell[1] + gap;
 }
 
-void trigger_show(const Param *trigger, double *cells)
+void trigger_show_early(const Param *trigger, double *cells)
 {
     double *cell = cells + trigger->cell;
     if (cell[TRIGGER_JUST_FIRED] != 0)
         cell[TRIGGER_TICKS_LEFT] = trigger->lifetime_ticks;
-    cell[TRIGGER_JUST_FIRED] = 0;
+}
+
+void trigger_show(const Param *trigger, double *cells)
+{
+    trigger_show_early(trigger, cells);
+    cells[trigger->cell + TRIGGER_JUST_FIRED] = 0;
 }
 
 bool trigger_age(const Param *trigger, double *cells, bool consumed)

@@ -75,3 +75,7 @@ void param_approach(const Param *param, double *cells);
  * ages it. trigger_age returns whether it expired unused. */
 void trigger_show(const Param *trigger, double *cells);
 bool trigger_age(const Param *trigger, double *cells, bool consumed);
+
+/* Shows one that was fired during this tick's transitions. Unless trigger_show follows, the next
+ * tick still gets it afresh. */
+void trigger_show_early(const Param *trigger, double *cells);

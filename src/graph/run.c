@@ -154,6 +154,31 @@ static void advance_layer(const GraphRun *run, int index, const GraphState *befo
         (live->weight > 0 ? events_fire : events_silence)(run, layer, live);
 }
 
+static void advance(const GraphRun *run, const GraphState *before)
+{
+    if (run->state->reload.offset)
+        inertia_advance(run, &run->state->reload);
+    for (int index = 0; index < run->graph->layer_names.count; index++)
+        advance_layer(run, index, before);
+}
+
+__attribute__((noinline)) static void advance_with_flips(const GraphRun *run)
+{
+    Arena *scratch = run->hooks->scratch(run->owner);
+    ArenaMark mark = arena_mark(scratch);
+    advance(run, arena_copy(scratch, run->state, run->graph->hashed_size));
+    arena_rewind(scratch, mark);
+}
+
+/* Inlining all of it drops the look for flips from the usual path. */
+__attribute__((flatten)) void graph_advance(const GraphRun *run)
+{
+    if (flips_are_possible(run->graph, run->state))
+        advance_with_flips(run);
+    else
+        advance(run, NULL);
+}
+
 /* Travel is blended as the pose is: a state without `play` lets that of lower layers through. */
 static Travel layer_travel(const Layer *layer, const LayerState *live, Travel below)
 {
@@ -167,40 +192,16 @@ static Travel layer_travel(const Layer *layer, const LayerState *live, Travel be
                              live->weight);
 }
 
-static Travel advance(const GraphRun *run, const GraphState *before)
+Travel graph_travel(const GraphRun *run)
 {
-    const Graph *graph = run->graph;
-    for (int i = 0; i < graph->smoothed_count; i++)
-        param_approach(&graph->params[graph->smoothed[i]], run->state->cells);
-    if (run->state->reload.offset)
-        inertia_advance(run, &run->state->reload);
-
     Travel travel = {0};
-    for (int index = 0; index < graph->layer_names.count; index++) {
-        const Layer *layer = &graph->layers[index];
-        advance_layer(run, index, before);
-        if (graph->travels && !layer->masked && !layer->additive)
+    for (int index = 0; index < run->graph->layer_names.count; index++) {
+        const Layer *layer = &run->graph->layers[index];
+        if (!layer->masked && !layer->additive)
             travel = layer_travel(layer, layer_state(run->state, layer), travel);
     }
-    if (graph->travels)
-        run->state->travelled = travel_then(run->state->travelled, travel);
+    run->state->travelled = travel_then(run->state->travelled, travel);
     return travel;
-}
-
-__attribute__((noinline)) static Travel advance_with_flips(const GraphRun *run)
-{
-    Arena *scratch = run->hooks->scratch(run->owner);
-    ArenaMark mark = arena_mark(scratch);
-    Travel travel = advance(run, arena_copy(scratch, run->state, run->graph->hashed_size));
-    arena_rewind(scratch, mark);
-    return travel;
-}
-
-/* Inlining all of it drops the look for flips from the usual path. */
-__attribute__((flatten)) Travel graph_advance(const GraphRun *run)
-{
-    return flips_are_possible(run->graph, run->state) ? advance_with_flips(run)
-                                                      : advance(run, NULL);
 }
 
 Beat graph_beat(const Graph *graph, const GraphState *state, int index)

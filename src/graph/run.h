@@ -50,11 +50,47 @@ void graph_stop(const GraphRun *run);
 /* Reads every value and sets the weights, without moving a clock. */
 void graph_weigh(const GraphRun *run);
 
-void graph_take_transitions(const GraphRun *run, int64_t tick);
+/* A quick look, which on most ticks shows that no transition can be taken. */
+bool graph_is_quiet(const Graph *graph, const GraphState *state);
+
+/* How far one actor has got with a tick's transitions. Choosing is apart from taking, so that all
+ * actors can choose before any callback runs. */
+typedef struct {
+    bool *asked;    /* for each layer: it had a `go` when the choices began or were renewed */
+    uint8_t *moves; /* for each layer, how many it has made */
+    bool *consumed; /* for each trigger */
+    int next_layer;
+    bool is_renewed;
+    Move move; /* chosen for the layer before the next */
+    bool by_go;
+} Choices;
+
+/* Without `shows_triggers`, graph_renew_choices must follow. */
+Choices graph_begin_choices(const GraphRun *run, bool shows_triggers, Arena *scratch);
+
+/* Starts again from the first layer, after another actor has written a param or asked for a `go`.
+ */
+void graph_renew_choices(const GraphRun *run, Choices *choices);
+
+/* Goes on to the next layer that has a move to make. Returns false if there is none. */
+bool graph_choose(const GraphRun *run, Choices *choices);
+void graph_take_choice(const GraphRun *run, const Choices *choices, int64_t tick);
+
+/* Uses up or ages the triggers. */
+void graph_end_choices(const GraphRun *run, const Choices *choices, int64_t tick);
+
 void graph_stay(const GraphRun *run);
 
-/* Returns this tick's root motion. */
-Travel graph_advance(const GraphRun *run);
+static inline void graph_smooth_params(const GraphRun *run)
+{
+    for (int i = 0; i < run->graph->smoothed_count; i++)
+        param_approach(&run->graph->params[run->graph->smoothed[i]], run->state->cells);
+}
+
+void graph_advance(const GraphRun *run);
+
+/* Adds this tick's root motion to the total, and returns it. */
+Travel graph_travel(const GraphRun *run);
 
 /* Writes at most `graph->most_ops` ops, and returns how many. */
 int graph_write_recipe(const Graph *graph, const GraphState *state, Op *ops);

@@ -6,6 +6,7 @@
 #include "script/interpreter.h"
 #include "script/order.h"
 #include "script/vector.h"
+#include "world/transitions.h"
 
 enum { QUICK_NAMES = 16 };
 
@@ -87,6 +88,7 @@ static int write_param(lua_State *lua)
     if (!param_check(&graph->params[index], graph->param_names.items[index], &value, &err))
         script_fail(lua, "%s", err.message);
     param_write(&graph->params[index], actor->run.state->cells, &value, !actor->started);
+    actor_wake(actor);
     return 0;
 }
 

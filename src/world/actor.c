@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "physics/state.h"
 #include "world/attach.h"
+#include "world/transitions.h"
 
 static const double DEFAULT_FADE = 0.2;
 
@@ -116,6 +117,7 @@ bool actor_go(Actor *actor, const GoRequest *request, Error *err)
                .offset = request->time ? *request->time : 0,
                .fade = {.seconds = request->fade ? *request->fade : DEFAULT_FADE,
                         .curve = inertial ? CURVE_INERTIAL : CURVE_LINEAR}};
+    actor_wake(actor);
     return true;
 }
 

@@ -142,8 +142,14 @@ void actor_advance(Actor *actor)
     if (actor->advanced_tick == actor->world->tick)
         return;
     actor->advanced_tick = actor->world->tick;
-    Travel travel = graph_advance(&actor->run);
-    actor_read_live_values(actor);
+    graph_advance(&actor->run);
+}
+
+void actor_apply_root_motion(Actor *actor)
+{
+    if (!actor->run.graph->travels)
+        return;
+    Travel travel = graph_travel(&actor->run);
     if (actor->character->root_motion == ROOT_MOTION_APPLY)
         apply_travel(&actor->placement, actor->run.state->unapplied, travel);
 }

@@ -11,8 +11,9 @@ void actor_bind(Actor *actor, const Character *character, uint64_t seed);
 /* Puts the actor last among the world's, where it is found by name. */
 void world_enrol(World *world, Actor *actor);
 
-/* Step 4 of a tick, unless the actor has had it. */
+/* Moves its fades and clocks on by a tick, unless it has had this one. */
 void actor_advance(Actor *actor);
+void actor_apply_root_motion(Actor *actor);
 
 void actor_read_live_values(Actor *actor);
 void actor_write_recipe(Actor *actor);

@@ -4,6 +4,7 @@
 #include "world/actor.h"
 #include "world/lifecycle.h"
 #include "world/prefetch.h"
+#include "world/transitions.h"
 #include "world/weapons.h"
 
 /* Writing a recipe is too quick to be worth a task of its own. */
@@ -41,6 +42,21 @@ static bool has_on_stay(const Character *character)
     return character->graph.has_on_stay;
 }
 
+static bool has_smoothing(const Character *character)
+{
+    return character->graph.smoothed_count > 0;
+}
+
+static bool has_live_values(const Character *character)
+{
+    return character->live_value_count > 0;
+}
+
+static bool has_root_motion(const Character *character)
+{
+    return character->graph.travels;
+}
+
 static void run_on_tick(World *world)
 {
     if (world->definition->on_tick)
@@ -56,24 +72,42 @@ static void run_on_tick(World *world)
     }
 }
 
-static void run_graphs(World *world)
+static void run_on_stay(World *world)
 {
+    if (!any_character(world, has_on_stay))
+        return;
     for (int i = 0; i < world->actors.count; i++) {
-        Actor *actor = world_visit_first(world, i);
-        if (actor->started)
-            graph_take_transitions(&actor->run, world->tick);
-    }
-    bool stays = any_character(world, has_on_stay);
-    for (int i = 0; stays && i < world->actors.count; i++) {
         Actor *actor = world_visit(world, i, NEED_GRAPH | NEED_SCRIPT);
         if (actor->run.graph->has_on_stay && actor->started)
             graph_stay(&actor->run);
     }
+}
+
+static inline void for_started(World *world, void (*step)(Actor *actor))
+{
     for (int i = 0; i < world->actors.count; i++) {
         Actor *actor = world_visit(world, i, NEED_GRAPH);
         if (actor->started)
-            actor_advance(actor);
+            step(actor);
     }
+}
+
+static void smooth_params(Actor *actor)
+{
+    graph_smooth_params(&actor->run);
+}
+
+/* A value's function may read another actor. So that it sees the same whichever was spawned first,
+ * all params are smoothed before it runs, and all root motion is applied after. */
+static void advance_graphs(World *world)
+{
+    if (any_character(world, has_smoothing))
+        for_started(world, smooth_params);
+    for_started(world, actor_advance);
+    if (any_character(world, has_live_values))
+        for_started(world, actor_read_live_values);
+    if (any_character(world, has_root_motion))
+        for_started(world, actor_apply_root_motion);
 }
 
 static void raise_due_timers(World *world)
@@ -145,7 +179,9 @@ void world_tick_graphs(World *world)
     world_warm(world);
     open_tick(world);
     run_on_tick(world);
-    run_graphs(world);
+    world_take_transitions(world);
+    run_on_stay(world);
+    advance_graphs(world);
     raise_due_timers(world);
     world->gathering = false;
     run_on_event(world);

@@ -55,6 +55,7 @@ void world_free(World *world)
     public_ids_free(&world->public_ids);
     free(world->timers.items);
     free(world->actors.items);
+    free(world->choosing.items);
     free(world->buckets);
     free(world);
 }

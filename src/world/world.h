@@ -37,6 +37,9 @@ struct Actor {
     char *name;
     Actor *next_in_bucket;
     Footprint script_memory;
+    /* Within world/transitions.c. */
+    Choices *choices;
+    bool woken;
 };
 
 typedef enum {
@@ -118,6 +121,8 @@ struct World {
     bool roster_pending;     /* Lua has asked for a spawn or despawn */
     bool starting;           /* in on_start, where spawns happen at once */
     int waiting_followers;   /* in step 4, those whose leaders are being advanced first */
+    LIST(Actor *) choosing;  /* in step 2, those that may yet take a transition */
+    Actor *in_transition;    /* whose callbacks are running there */
     bool ticking;
     bool hurried;     /* the daemon is behind, so cosmetic work is left out of this tick */
     bool gathering;   /* events raised now belong to this tick */

@@ -1,0 +1,16 @@
+/* Step 2 of a tick: `go` and transitions, with results that do not depend on spawn order. */
+#pragma once
+#include "world/world.h"
+
+void world_take_transitions(World *world);
+
+/* Tells of a `go` or a write to a param. If it comes from another actor's transition, the actor
+ * chooses again in this tick. */
+static inline void actor_wake(Actor *actor)
+{
+    World *world = actor->world;
+    if (!world->in_transition || world->in_transition == actor || actor->woken || !actor->started)
+        return;
+    actor->woken = true;
+    LIST_PUSH(world->choosing, actor);
+}
