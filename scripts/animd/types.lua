@@ -178,6 +178,7 @@
 ---@field gravity? animd.Gradient A factor.
 ---@field wind? animd.Gradient A factor.
 ---@field inertia? animd.Value How much of the actor's own movement is felt, from 0 to 1.
+---@field center? string A joint whose movement `inertia` applies to, in place of the actor's.
 ---@field radius? animd.Gradient
 ---@field mass? animd.Gradient
 ---@field stretch? animd.Gradient The part by which a bone lengthens under a mass of 1.

@@ -3,8 +3,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/memory.h"
-
 typedef struct {
     /* 0 to 1. A loop may be a hair outside, having reached its end within the tolerance; keeping
      * that hair is what stops it from drifting. */
@@ -41,14 +39,6 @@ static inline void clock_move(Clock *clock, bool loop, double step)
 
 /* The phase, within 0 to 1. */
 double clock_phase(const Clock *clock);
-
-/* The phase that is posed, now or a tick ago. Looking back stops at a loop's seam, where a jump
- * would pass for a great velocity. */
-static inline double clock_shown_phase(const Clock *clock, bool tick_ago)
-{
-    double phase = CLAMP(clock->phase, 0, 1);
-    return tick_ago ? CLAMP(phase - clock->step, 0, 1) : phase;
-}
 
 /* Whether it has finished, has just wrapped, or will within `lead` seconds at its present rate. */
 bool clock_at_end(const Clock *clock, bool loop, double lead);

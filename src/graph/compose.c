@@ -2,6 +2,7 @@
 #include "graph/compose.h"
 
 #include "graph/sync.h"
+#include "pose/look_back.h"
 
 typedef struct {
     const Graph *graph;
@@ -30,8 +31,9 @@ static int put_nodes(Writer *writer, const Layer *layer, const Source *source, i
             index = node->end;
         } else if (node->kind == NODE_CLIP) {
             const Leaf *leaf = &tree->leaves[node->leaf];
-            double phase = clock_shown_phase(&source->clocks[leaf->cycle], writer->tick_ago);
-            put(writer, OP_SAMPLE, leaf->clip, leaf_time(&tree->cycles[leaf->cycle], leaf, phase),
+            put(writer, OP_SAMPLE, leaf->clip,
+                leaf_shown_time(&tree->cycles[leaf->cycle], leaf, &source->clocks[leaf->cycle],
+                                writer->tick_ago),
                 weight);
             terms++;
             index++;
@@ -66,11 +68,12 @@ __attribute__((always_inline)) static inline int put_leaves(Writer *writer, cons
     Writer own = *writer;
     for (int i = 0; i < tree->cycle_count; i++) {
         const Cycle *cycle = &tree->cycles[i];
-        double phase = clock_shown_phase(&source->clocks[i], own.tick_ago);
+        const Clock clock = source->clocks[i];
         for (const Leaf *end = leaf + cycle->leaf_count; leaf < end; leaf++) {
             float weight = weights[leaf->node].weight * scale;
             if (weight != 0)
-                put(&own, OP_SAMPLE, leaf->clip, leaf_time(cycle, leaf, phase), weight);
+                put(&own, OP_SAMPLE, leaf->clip, leaf_shown_time(cycle, leaf, &clock, own.tick_ago),
+                    weight);
         }
     }
     int terms = (int)(own.next - writer->next);
@@ -169,9 +172,9 @@ static void put_layers(Writer *writer, int count)
 }
 
 __attribute__((noinline)) static int write_any_recipe(const Graph *graph, const GraphState *state,
-                                                      Op *ops)
+                                                      bool tick_ago, Op *ops)
 {
-    Writer writer = {graph, state, false, NO_LAYER, ops};
+    Writer writer = {graph, state, tick_ago, NO_LAYER, ops};
     put_layers(&writer, graph->layer_names.count);
     if (state->reload.offset) {
         put(&writer, OP_BELOW, 0, 0, 1);
@@ -209,30 +212,47 @@ static inline bool is_plain(const Graph *graph, const GraphState *state)
 int graph_write_recipe(const Graph *graph, const GraphState *state, Op *ops)
 {
     if (!is_plain(graph, state))
-        return write_any_recipe(graph, state, ops);
+        return write_any_recipe(graph, state, false, ops);
     const LayerState *live = layer_state(state, graph->layers);
     Writer writer = {graph, state, false, 0, ops};
     int terms = put_leaves(&writer, graph->layers, layer_source(graph->layers, live, 0));
     if (!terms)
-        return write_any_recipe(graph, state, ops);
+        return write_any_recipe(graph, state, false, ops);
     put(&writer, OP_BLEND, terms, 0, 1);
     put(&writer, OP_LAYER, 0, 0, live->weight);
     return terms + 2;
 }
 
-static Row *compose(const GraphRun *run, int count, const Layer *own, Excerpt excerpt,
-                    Arena *scratch)
+int graph_write_earlier_recipe(const Graph *graph, const GraphState *state, Op *ops)
 {
-    Op *ops = ARENA_TAKE(scratch, Op, run->graph->most_ops);
-    Writer writer = {run->graph, excerpt.state, excerpt.tick_ago, NO_LAYER, ops};
+    return write_any_recipe(graph, state, true, ops);
+}
+
+static Recipe write_excerpt(const Graph *graph, int count, const Layer *own, Excerpt excerpt,
+                            Arena *scratch)
+{
+    Op *ops = ARENA_TAKE(scratch, Op, graph->most_ops);
+    Writer writer = {graph, excerpt.state, excerpt.tick_ago, NO_LAYER, ops};
     put_layers(&writer, count);
     Op *first = writer.next;
     if (own) {
         put_layer_pose(&writer, own, excerpt);
         ops = shows_below(first, writer.next) ? ops : first;
     }
-    return recipe_evaluate(run->evaluator, (Recipe){ops, (int)(writer.next - ops)}, excerpt.groups,
-                           scratch);
+    return (Recipe){ops, (int)(writer.next - ops)};
+}
+
+static Row *compose(const GraphRun *run, int count, const Layer *own, Excerpt excerpt,
+                    Arena *scratch)
+{
+    Recipe recipe = write_excerpt(run->graph, count, own, excerpt, scratch);
+    if (excerpt.tick_ago) {
+        excerpt.tick_ago = false;
+        recipe = recipe_look_back(run->evaluator->library,
+                                  write_excerpt(run->graph, count, own, excerpt, scratch), recipe,
+                                  scratch);
+    }
+    return recipe_evaluate(run->evaluator, recipe, excerpt.groups, scratch);
 }
 
 Row *compose_layer(const GraphRun *run, int layer, Excerpt excerpt, Arena *scratch)

@@ -95,6 +95,9 @@ Travel graph_travel(const GraphRun *run);
 /* Writes at most `graph->most_ops` ops, and returns how many. */
 int graph_write_recipe(const Graph *graph, const GraphState *state, Op *ops);
 
+/* The same with the clocks one tick back: see pose/look_back.h. */
+int graph_write_earlier_recipe(const Graph *graph, const GraphState *state, Op *ops);
+
 /* Calls the value's function, if it has one, and returns the value. */
 static inline double graph_read(const GraphRun *run, const Value *value)
 {

@@ -1,5 +1,6 @@
 /* Phases across clips: from a cycle to its leaves, and from one cycle to another. */
 #pragma once
+#include "base/memory.h"
 #include "graph/state.h"
 
 double leaf_warp(const Cycle *cycle, const Leaf *leaf, double phase);
@@ -20,6 +21,18 @@ static inline float leaf_time(const Cycle *cycle, const Leaf *leaf, double phase
     if (leaf->knots && cycle->loop && (phase < -1e-9 || phase > 1 + 1e-9))
         phase -= floor(phase);
     return (float)(phase * leaf->duration);
+}
+
+/* Where in its clip a leaf is posed. A tick ago, that may be beyond either end of a loop. */
+static inline float leaf_shown_time(const Cycle *cycle, const Leaf *leaf, const Clock *clock,
+                                    bool tick_ago)
+{
+    double phase = CLAMP(clock->phase, 0, 1);
+    float time = leaf_time(cycle, leaf, phase);
+    if (!tick_ago)
+        return time;
+    double advance = leaf_phase(cycle, leaf, phase) - leaf_phase(cycle, leaf, phase - clock->step);
+    return (float)(time - advance * leaf->duration);
 }
 
 /* The advance of a cycle with knots, given the `step` it would make without them. Each stretch

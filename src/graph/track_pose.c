@@ -36,9 +36,10 @@ static const Row *sample_leaf(const Tracker *tracker, const Source *source, int 
     const Evaluator *evaluator = tracker->run->evaluator;
     const Tree *tree = source_tree(tracker->layer, source);
     const Leaf *leaf = &tree->leaves[index];
-    double phase = clock_shown_phase(&source->clocks[leaf->cycle], tick_ago);
-    BlendTerm sample = {evaluator->library->clips[leaf->clip], NULL,
-                        leaf_time(&tree->cycles[leaf->cycle], leaf, phase), 1};
+    BlendTerm sample = {
+        evaluator->library->clips[leaf->clip], NULL,
+        leaf_shown_time(&tree->cycles[leaf->cycle], leaf, &source->clocks[leaf->cycle], tick_ago),
+        1};
     Row *pose = arena_take(tracker->scratch, pose_size(evaluator->library->skeleton));
     evaluator->kernels->blend(evaluator->library->skeleton, tracker->groups, &sample, 1, pose);
     return pose;

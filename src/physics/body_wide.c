@@ -40,15 +40,44 @@ static void read_settings(Solver *solver)
     }
 }
 
+WIDE_INLINE WideQuat unfelt_turn(WideQuat turn, Wide felt)
+{
+    turn = wquat_scale(turn, wide_flip(1.0f - felt, turn.w));
+    turn.w = turn.w + felt + 1e-12f;
+    return wquat_normalize(turn);
+}
+
+/* As carry_of for a joint, whose frame it stores. One that has none stored moves with the actor. */
+static Carry carry_of_centre(const Solver *solver, Carry of_actor, Wide felt)
+{
+    Wide *state = solver->state + body_centre_offset(solver->body);
+    WideMatrix frame = solver_frame(solver, solver->body->centre);
+    const WideVec axes[] = {frame.x, frame.y, frame.z};
+    WideVec origin = wvec_at(state), axis = wvec(0, 0, 0);
+    Wide w = wide(1), known = wvec_dot(wvec_at(state + 3), wvec_at(state + 3));
+    wvec_put(state, finite_or_zero(frame.origin));
+    for (int i = 0; i < 3; i++) {
+        WideVec was = wvec_at(state + 3 + 3 * i);
+        axis = wvec_add(axis, wvec_cross(was, axes[i]));
+        w = w + wvec_dot(was, axes[i]);
+        wvec_put(state + 3 + 3 * i, finite_or_zero(axes[i]));
+    }
+    WideQuat turn =
+        unfelt_turn(wquat_normalize((WideQuat){axis.x, axis.y, axis.z, w + 1e-12f}), felt);
+    WideVec shift = wvec_sub(wvec_lerp(frame.origin, wvec_add(origin, solver->shift), felt),
+                             wquat_rotate(turn, origin));
+    return (Carry){true, wquat_if_less(known, wide(0.5f), of_actor.turn, turn),
+                   wvec_if_less(known, wide(0.5f), of_actor.shift, shift)};
+}
+
 /* The part of the actor's move that is not felt simply takes the body along. */
 static Carry carry_of(const Solver *solver)
 {
     const Value *inertia = &solver->body->at_root[SETTING_INERTIA];
     Wide felt = wide_clamp(solver->at_root[SETTING_INERTIA], 0, 1);
-    WideQuat turn = wquat_scale(solver->turn, wide_flip(1.0f - felt, solver->turn.w));
-    turn.w = turn.w + felt + 1e-12f;
-    return (Carry){inertia->cell >= 0 || inertia->constant < 1, wquat_normalize(turn),
+    Carry carry = {inertia->cell >= 0 || inertia->constant < 1, unfelt_turn(solver->turn, felt),
                    wvec_scale(solver->shift, felt)};
+    return solver->body->centre < 0 ? carry : carry_of_centre(solver, carry, felt);
 }
 
 /* Where something in `frame` comes from in this tick. `started` is 0 where it simply appears. */

@@ -42,7 +42,7 @@ void physics_lay_out(Arena *arena, Physics *physics)
         body->offset = floats;
         for (int i = 0; i < body->particle_count; i++)
             ((Particle *)body->particles)[i].motion_at = particle_offset(body, i);
-        floats = particle_offset(body, body->particle_count);
+        floats = body_end_offset(body);
     }
     physics->motion_rows = (floats + LANES - 1) / LANES;
     physics->results = ARENA_NEW(arena, Result, 2 * physics->skeleton->joint_count);

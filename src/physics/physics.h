@@ -117,6 +117,7 @@ struct Body {
     bool two_way, sleeps, is_cloth, has_pin, has_hinge;
     bool pins_in_place; /* its tips are pinned where the animation has them, and not to `pin` */
     Anchor pin;
+    int centre;    /* the frame whose motion `inertia` applies to */
     Vec3 hinge;    /* along each joint's own axes */
     double settle; /* seconds */
     /* Derived by physics_prepare. */

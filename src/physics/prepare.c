@@ -145,6 +145,7 @@ void physics_prepare(Arena *arena, Physics *physics, const bool *moving)
         body->is_blended = body_sets(body, SETTING_WEIGHT, 1);
         choose_samples(arena, body);
         want_frame(skeleton, groups, body->pin.frame);
+        want_frame(skeleton, groups, body->centre);
         for (int i = 0; i < body->particle_count; i++)
             want_frame(skeleton, groups, body->particles[i].frame);
     }

@@ -110,16 +110,28 @@ void physics_teleport(const Physics *physics, Row *state, Placement from, Placem
     for (const Body *body = physics->bodies; body < physics->bodies + physics->body_names.count;
          body++) {
         turn_vectors(state, body->offset + BODY_PIN, 1, turn);
-        for (int i = 0; i < body->particle_count; i++)
-            turn_vectors(state, particle_offset(body, i), PARTICLE_FLOATS / 3, turn);
+        int first = particle_offset(body, 0);
+        turn_vectors(state, first, (body_end_offset(body) - first) / 3, turn);
     }
     for (int i = 0; i < physics->hair_names.count; i++)
         hair_teleport(&physics->hairs[i], state, from, to);
 }
 
+Placement physics_placement(const Row *state)
+{
+    return (Placement){load_vec3(state, STATE_ORIGIN), load_quat(state, STATE_FACING)};
+}
+
+void physics_shift(const Physics *physics, Row *state, Placement shift)
+{
+    Placement from = physics_placement(state);
+    if (load_float(state, STATE_SWEEPS) != SWEEPS_NONE)
+        physics_teleport(physics, state, from, placement_compose(from, shift));
+}
+
 void physics_detect_teleport(const Physics *physics, Row *state, Placement to)
 {
-    Placement from = {load_vec3(state, STATE_ORIGIN), load_quat(state, STATE_FACING)};
+    Placement from = physics_placement(state);
     if (load_float(state, STATE_SWEEPS) != SWEEPS_NONE &&
         glms_vec3_distance(from.position, to.position) > physics->teleport_distance)
         physics_teleport(physics, state, from, to);

@@ -48,6 +48,19 @@ static inline int particle_offset(const Body *body, int particle)
     return body->offset + BODY_FLOATS + PARTICLE_FLOATS * particle;
 }
 
+/* A body whose centre is a joint has that joint's frame next: a point, then three axes. */
+enum { CENTRE_VECTORS = 4 };
+
+static inline int body_centre_offset(const Body *body)
+{
+    return particle_offset(body, body->particle_count);
+}
+
+static inline int body_end_offset(const Body *body)
+{
+    return body_centre_offset(body) + (body->centre >= 0 ? 3 * CENTRE_VECTORS : 0);
+}
+
 /* Part of physics_prepare: sets the offsets, the numbers of rows and the list of results. */
 void physics_lay_out(Arena *arena, Physics *physics);
 
@@ -78,6 +91,10 @@ void physics_impulse(const Body *body, Row *state, const Impulse *impulse, float
 
 /* Carries the particles along from one placement to another, so that they feel nothing. */
 void physics_teleport(const Physics *physics, Row *state, Placement from, Placement to);
+
+/* The same, by a `shift` within the placement that they were last simulated at. */
+void physics_shift(const Physics *physics, Row *state, Placement shift);
+Placement physics_placement(const Row *state);
 
 /* Teleports them if `to` is further from their last step than the character allows. */
 void physics_detect_teleport(const Physics *physics, Row *state, Placement to);

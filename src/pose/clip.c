@@ -301,6 +301,21 @@ static void index_times(Packer *packer)
     clip->buckets = buckets;
 }
 
+static bool ends_as_it_starts(const Packer *packer)
+{
+    const float tolerance = 1e-3f;
+    const Skeleton *skeleton = packer->skeleton;
+    const Row *last = packer->poses + (packer->frame_count - 1) * (size_t)skeleton->row_count;
+    bool same = true;
+    for (int joint = 0; same && joint < skeleton->joint_count; joint++) {
+        Transform a = pose_joint(packer->poses, joint), b = pose_joint(last, joint);
+        same = glms_vec3_distance(a.position, b.position) <= tolerance &&
+               glms_vec3_distance(a.scale, b.scale) <= tolerance &&
+               quat_angle_between(a.rotation, b.rotation) <= 2 * tolerance;
+    }
+    return same;
+}
+
 static const Clip *build_clip(Packer packer, const Row *neutral, const float *times, bool halved)
 {
     int count = (int)packer.frame_count;
@@ -312,6 +327,9 @@ static const Clip *build_clip(Packer packer, const Row *neutral, const float *ti
                    .neutral = neutral};
     clip->times = memcpy(take(&packer, sizeof *times * (size_t)clip->frame_count), times,
                          sizeof *times * (size_t)count);
+    clip->is_cyclic = clip->duration > 0 && ends_as_it_starts(&packer);
+    for (int frame = 1; frame < count; frame++)
+        clip->has_steps |= times[frame] == times[frame - 1];
     index_times(&packer);
     plan_tracks(&packer);
     write_keys(&packer);

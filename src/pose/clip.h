@@ -44,7 +44,9 @@ typedef struct {
     const Row *neutral;       /* the pose that it was packed against */
     const bool *still_groups; /* those whose tracks all point into `neutral` */
     bool any_still;
-    bool scales; /* false when every scale is that of `neutral` */
+    bool has_steps; /* it jumps somewhere */
+    bool is_cyclic; /* it has a length, and ends in the pose that it starts in */
+    bool scales;    /* false when every scale is that of `neutral` */
 } Clip;
 
 /* A time as the part `t` of the way from `frame` to the next. */

@@ -31,3 +31,13 @@ Goal goal_latch(const Aim *aim, const PoseStage *stage, const Latching *latching
         *rotation = found.rotation;
     return (Goal){found.position, weight};
 }
+
+/* A far target is only a direction, so it may move further. */
+bool goal_has_jumped(const void *last, const void *state, float limit)
+{
+    const Goal *was = last, *is = state;
+    float distance = MIN(glms_vec3_norm(was->point), glms_vec3_norm(is->point));
+    float moved = glms_vec3_distance(was->point, is->point) / MAX(distance, 1);
+    return fabsf(is->weight - was->weight) > limit ||
+           moved * MIN(is->weight, was->weight) > 2 * limit;
+}

@@ -25,3 +25,6 @@ typedef struct {
 
 /* A goal without weight is all zero. `rotation`, which may be NULL, gets the target's. */
 Goal goal_latch(const Aim *aim, const PoseStage *stage, const Latching *latching, Quat *rotation);
+
+/* For StageKind.has_jumped. */
+bool goal_has_jumped(const void *last, const void *state, float limit);

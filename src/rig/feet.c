@@ -259,6 +259,13 @@ static Stretch stretch(const PoseStage *stage, const void *state)
     return (Stretch){fabsf(((const FeetState *)state)->pelvis_shift.y), 1};
 }
 
+static bool has_jumped(const void *last, const void *state, float limit)
+{
+    const FeetState *was = last, *is = state;
+    return fabsf(is->weight - was->weight) > limit ||
+           fabsf(is->pelvis_shift.y - was->pelvis_shift.y) > limit;
+}
+
 void feet_make_stage(Feet *feet, const Posing *rest, PoseStage *stage)
 {
     static const StageKind kind = {"feet",
@@ -266,7 +273,8 @@ void feet_make_stage(Feet *feet, const Posing *rest, PoseStage *stage)
                                    apply,
                                    .stretch = stretch,
                                    .fields = FIELDS,
-                                   .items = {FOOT_FIELDS, offsetof(FeetState, feet), sizeof(Foot)}};
+                                   .items = {FOOT_FIELDS, offsetof(FeetState, feet), sizeof(Foot)},
+                                   .has_jumped = has_jumped};
     stage->kind = &kind;
     stage->part = feet;
     stage->state_size = sizeof(FeetState) + sizeof(Foot) * (size_t)feet->leg_count;

@@ -172,8 +172,13 @@ static Quat facing_of(const Posing *rest, int joint, Vec3 forward)
 
 void look_at_make_stage(LookAt *look, const Posing *rest, Vec3 forward, PoseStage *stage)
 {
-    static const StageKind kind = {
-        "look_at", latch, apply, .starts_with_goal = true, .keeps_lengths = true, .fields = FIELDS};
+    static const StageKind kind = {"look_at",
+                                   latch,
+                                   apply,
+                                   .starts_with_goal = true,
+                                   .keeps_lengths = true,
+                                   .fields = FIELDS,
+                                   .has_jumped = goal_has_jumped};
     const Skeleton *skeleton = rest->skeleton;
     look->body_facing = facing_of(rest, skeleton->parents[look->joints[0]], forward);
     look->tip_facing = facing_of(rest, look->joints[look->count - 1], forward);

@@ -81,8 +81,13 @@ static void apply(const PoseStage *stage, const void *memory, const Posing *posi
 
 void reaching_make_stage(const Reaching *reaching, const Skeleton *skeleton, PoseStage *stage)
 {
-    static const StageKind kind = {
-        "reach", latch, apply, .starts_with_goal = true, .keeps_lengths = true, .fields = FIELDS};
+    static const StageKind kind = {"reach",
+                                   latch,
+                                   apply,
+                                   .starts_with_goal = true,
+                                   .keeps_lengths = true,
+                                   .fields = FIELDS,
+                                   .has_jumped = goal_has_jumped};
     stage->kind = &kind;
     stage->part = reaching;
     stage->state_size = sizeof(ReachState);

@@ -93,6 +93,27 @@ void rigging_apply(const Rigging *rigging, StagePlan plan, bool after_physics, c
     }
 }
 
+static bool any_float_jumps(const float *last, const float *now, size_t size, float limit)
+{
+    bool any = false;
+    for (size_t i = 0; i < size / sizeof(float); i++)
+        any |= fabsf(now[i] - last[i]) > limit;
+    return any;
+}
+
+bool rigging_has_jumped(const Rigging *rigging, const void *last, const void *latched, float limit)
+{
+    for (int i = 0; i < rigging->stage_count && !rigging->stages[i].kind->after_physics; i++) {
+        const PoseStage *stage = &rigging->stages[i];
+        const void *was = (const char *)last + stage->offset,
+                   *is = (const char *)latched + stage->offset;
+        if (stage->kind->has_jumped ? stage->kind->has_jumped(was, is, limit)
+                                    : any_float_jumps(was, is, stage->state_size, limit))
+            return true;
+    }
+    return false;
+}
+
 Stretch rigging_stretch(const Rigging *rigging, const void *latched)
 {
     Stretch whole = {0, 1};

@@ -60,6 +60,9 @@ typedef struct {
     /* With a `latch`, every member of the state. */
     const StateField *fields;
     StateItems items;
+    /* Whether the change from one latch to the next is a jump, given the most that a weight can
+     * change smoothly. NULL takes every float for such a weight. */
+    bool (*has_jumped)(const void *last, const void *state, float limit);
 } StageKind;
 
 static inline bool stage_kind_is_whole(const StageKind *kind)
@@ -149,6 +152,9 @@ StagePlan rigging_plan(const Rigging *rigging, int stage_count, const Skeleton *
 /* Applies the planned stages that come before physics, or those that come after. */
 void rigging_apply(const Rigging *rigging, StagePlan plan, bool after_physics, const void *latched,
                    const Posing *posing);
+
+/* Whether any stage before physics has jumped between two latches. */
+bool rigging_has_jumped(const Rigging *rigging, const void *last, const void *latched, float limit);
 
 /* Of all the stages together. */
 Stretch rigging_stretch(const Rigging *rigging, const void *latched);

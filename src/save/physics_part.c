@@ -29,6 +29,8 @@ static const Member BODY[] = {
     {0},
 };
 
+static const Member CENTRE = FLOATS("center", 0, 3 * CENTRE_VECTORS);
+
 /* A save has a particle's results beside its motion, and zeroes for those that it lacks. */
 enum { LOCAL_POSITION = PARTICLE_FLOATS, LOCAL_ROTATION = LOCAL_POSITION + 3 };
 typedef float SavedParticle[LOCAL_ROTATION + 4];
@@ -124,6 +126,8 @@ static void put_body(Buffer *out, const Physics *physics, int index, const Row *
     const Body *body = &physics->bodies[index];
     put_integer(out, "shape", body_shape(physics, body));
     put_members(out, BODY, ONE((const float *)state + body->offset));
+    if (body->centre >= 0)
+        put_member(out, &CENTRE, ONE((const float *)state + body_centre_offset(body)));
     SavedParticle *saved = memory_new(sizeof *saved * (size_t)body->particle_count);
     copy_particles(body, (float *)state, saved, true);
     put_members(out, PARTICLE, ARRAY(saved, body->particle_count));
@@ -155,6 +159,8 @@ static bool get_body(Fields node, const Physics *physics, int index, Row *state)
     if (!shape_fits(node, body_shape(physics, body)))
         return false;
     get_members(node, BODY, ONE((float *)state + body->offset));
+    if (body->centre >= 0)
+        get_member(node, &CENTRE, ONE((float *)state + body_centre_offset(body)));
     SavedParticle *saved = memory_new(sizeof *saved * (size_t)body->particle_count);
     get_members(node, PARTICLE, ARRAY(saved, body->particle_count));
     copy_particles(body, (float *)state, saved, false);

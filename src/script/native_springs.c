@@ -21,7 +21,8 @@ static void push_collider(lua_State *lua, const VrmCollider *collider)
 static void push_spring(lua_State *lua, const VrmSpring *spring)
 {
     lua_newtable(lua);
-    set_flag(lua, "has_center", spring->center >= 0);
+    if (spring->center >= 0)
+        set_integer(lua, "center", spring->center + 1);
     lua_newtable(lua);
     for (int i = 0; i < spring->joint_count; i++) {
         const VrmJoint *joint = &spring->joints[i];

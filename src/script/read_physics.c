@@ -87,6 +87,7 @@ static void item_body(const Reader *reader, void *item)
                    .has_hinge = read_flag(reader, "hinge"),
                    .pins_in_place = read_flag(reader, "pins_in_place"),
                    .pin = read_anchor(reader, "pin"),
+                   .centre = read_frame(reader),
                    .hinge = read_vec3(reader, "hinge"),
                    .settle = read_number(reader, "settle")};
     body->particles =

@@ -36,6 +36,16 @@ static void item_character(const Reader *outer, void *item)
     read_hitboxes(&reader, character);
 }
 
+static void mark_who_minds_jumps(Character *characters, int count)
+{
+    bool weapons = false;
+    for (int i = 0; i < count; i++)
+        weapons |= characters[i].hitboxes.weapon_names.count > 0;
+    for (Character *each = characters; each < characters + count; each++)
+        each->minds_jumps = character_has_physics(each) || each->hitboxes.weapon_names.count ||
+                            (weapons && each->hitboxes.names.count);
+}
+
 void define_world(Script *script)
 {
     Reader reader = {.lua = script->lua, .arena = &script->arena};
@@ -53,6 +63,7 @@ void define_world(Script *script)
     world->on_reload = read_int(&reader, "on_reload");
     world->characters = READ_LIST(&reader, "characters", Character, item_character, NULL);
     world->character_names = read_names(&reader, "characters", "name");
+    mark_who_minds_jumps((Character *)world->characters, world->character_names.count);
     script->world_vars = read_bytes(&reader, "vars");
     script->warn_of_hidden_state = read_int(&reader, "warn_of_hidden_state");
 }

@@ -32,6 +32,7 @@ typedef struct {
     const Value *stage_inputs; /* the live numbers of its rigging */
     Physics physics[PHYSICS_SETS];
     Hitboxes hitboxes;
+    bool minds_jumps; /* it has physics, or a weapon can sweep with it or through it */
     RootMotion root_motion;
     FunctionId on_tick, on_event;
     /* Values that no graph reads, and whose functions must still be called each tick. */
@@ -40,6 +41,12 @@ typedef struct {
     Bytes vars;        /* a datum: what each actor starts with */
     Bytes description; /* members of a JSON object: the graph and parts, as written */
 } Character;
+
+static inline bool character_has_physics(const Character *character)
+{
+    return character->physics[PHYSICS_AUTHORITATIVE].state_rows ||
+           character->physics[PHYSICS_COSMETIC].state_rows;
+}
 
 typedef struct {
     double tick_rate, physics_rate;

@@ -113,6 +113,8 @@ void actor_bind(Actor *actor, const Character *character, uint64_t seed)
     actor->physics[PHYSICS_COSMETIC] = block + graph_rows + physics_rows;
     actor->ops = (Op *)(block + rows);
     actor->op_count = 0;
+    free(actor->last_pose);
+    actor->last_pose = NULL;
     actor->sets_running = 0;
     graph_init(graph, actor->run.state, seed);
 }
@@ -163,6 +165,7 @@ void actor_write_recipe(Actor *actor)
 void actor_free(Actor *actor)
 {
     free(actor->run.state);
+    free(actor->last_pose);
     free(actor->name);
     free(actor);
 }

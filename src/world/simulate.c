@@ -6,6 +6,7 @@
 #include "world/batches.h"
 #include "world/bodies.h"
 #include "world/hair.h"
+#include "world/jumps.h"
 #include "world/latch.h"
 #include "world/lifecycle.h"
 
@@ -123,6 +124,7 @@ static void step_set(World *world, PhysicsSet set, ActorFilter *runs)
 
 void actor_step_physics_early(Actor *actor)
 {
+    actor_skip_jump(actor);
     Arena *scratch = world_scratch(actor->world);
     ArenaMark mark = arena_mark(scratch);
     Step step = step_of(actor->world, PHYSICS_AUTHORITATIVE, scratch);
@@ -132,11 +134,25 @@ void actor_step_physics_early(Actor *actor)
     actor->settling.stepped = true;
 }
 
+/* Cosmetic parts too, even if this tick has no time to step them. */
+static void skip_jumps(World *world)
+{
+    bool any = false;
+    for (int i = 0; i < world->definition->character_names.count; i++)
+        any |= character_has_physics(&world->definition->characters[i]);
+    for (int i = 0; any && i < world->actors.count; i++) {
+        Actor *actor = world->actors.items[i];
+        if (actor->character->physics[PHYSICS_AUTHORITATIVE].state_rows || is_watched(actor))
+            actor_skip_jump(actor);
+    }
+}
+
 void world_tick_physics(World *world)
 {
     world->ticking = true; /* so that a ground function's error belongs to this tick */
     world_latch(world, (float)(1 / world->definition->tick_rate));
     world->ticking = false;
+    skip_jumps(world);
     step_set(world, PHYSICS_AUTHORITATIVE, awaits_authoritative);
     if (!world->hurried)
         step_set(world, PHYSICS_COSMETIC, is_watched);

@@ -2,6 +2,7 @@
  * may add actors to the list, but those have not started, and none is removed until the roster
  * settles. */
 #include "world/actor.h"
+#include "world/jumps.h"
 #include "world/lifecycle.h"
 #include "world/prefetch.h"
 #include "world/transitions.h"
@@ -168,9 +169,12 @@ static void write_recipes(void *argument, int task, Arena *scratch)
     World *world = argument;
     int end = MIN((task + 1) * RECIPES_PER_TASK, world->actors.count);
     for (int i = task * RECIPES_PER_TASK; i < end; i++) {
-        Actor *actor = world_visit(world, i, NEED_GRAPH | NEED_RECIPE);
-        if (actor->started)
-            actor_write_recipe(actor);
+        Actor *actor = world_visit(world, i, NEED_GRAPH | NEED_RECIPE | NEED_RIG);
+        if (!actor->started)
+            continue;
+        if (actor_minds_jumps(actor))
+            actor_keep_last_pose(actor);
+        actor_write_recipe(actor);
     }
 }
 

@@ -8,6 +8,7 @@
 #include "base/datum.h"
 #include "world/actor.h"
 #include "world/culling.h"
+#include "world/jumps.h"
 #include "world/moment.h"
 #include "world/stance.h"
 
@@ -20,6 +21,8 @@ static const double TOLERANCE = 1e-4;
 typedef struct {
     const Page *pages[2];
     const Record *records[2];
+    Placement start;
+    const Actor *jumper; /* if its pose has jumped */
 } Passage;
 
 /* A passage at each instant. */
@@ -86,13 +89,32 @@ void weapons_migrate(const Actor *was, Actor *actor)
     }
 }
 
-static Passage passage_of(const History *history, const Record *now)
+static Passage passage_of(const World *world, const Record *now, Arena *scratch)
 {
-    const Page *page = history_page(history, 0), *before = history_page(history, 1);
+    const Page *page = history_page(&world->history, 0), *before = history_page(&world->history, 1);
     const Record *was = page_follow(before, page, now);
+    Actor *actor = world_actor_with_id(world, now->id);
+    Passage still = {{page, page}, {now, now}, .start = now->placement};
     if (!was)
-        return (Passage){{page, page}, {now, now}};
-    return (Passage){{before, page}, {was, now}};
+        return still;
+    Jump jump = actor_find_jump(actor, scratch);
+    Placement start =
+        jump.in_place ? placement_compose(was->placement, jump.shift) : was->placement;
+    if (glms_vec3_distance(start.position, now->placement.position) >
+        actor->character->physics->teleport_distance)
+        return still;
+    return (Passage){{before, page}, {was, now}, start, jump.in_pose ? actor : NULL};
+}
+
+static const Row *pose_at_start(const Passage *passage, const bool *groups, Arena *scratch)
+{
+    if (!passage->jumper)
+        return record_pose(passage->pages[0], passage->records[0], PHYSICS_COSMETIC, groups,
+                           scratch);
+    PoseInputs inputs = actor_pose_before_motion(passage->jumper, scratch);
+    inputs.results[PHYSICS_AUTHORITATIVE] =
+        actor_pose_inputs(passage->jumper, PHYSICS_COSMETIC).results[PHYSICS_AUTHORITATIVE];
+    return pose_evaluate(&inputs, groups, scratch);
 }
 
 static const double *cells_between(const double *from, const double *to, int count, double amount,
@@ -110,21 +132,21 @@ static void follow(const Passage *passage, const bool *groups, Simd simd, Path *
     const Character *character = record_character(passage->pages[1], passage->records[1]);
     const Skeleton *skeleton = character->skeleton;
     const PoseKernels *kernels = SIMD_PICK(simd, pose_kernels);
-    const Row *ends[2], *poses[LANES];
+    const Row *ends[] = {
+        pose_at_start(passage, groups, scratch),
+        record_pose(passage->pages[1], passage->records[1], PHYSICS_COSMETIC, groups, scratch)};
+    const Row *poses[LANES];
     const double *cells[2];
-    for (int i = 0; i < 2; i++) {
-        ends[i] =
-            record_pose(passage->pages[i], passage->records[i], PHYSICS_COSMETIC, groups, scratch);
+    for (int i = 0; i < 2; i++)
         cells[i] = record_cells(passage->pages[i], passage->records[i], scratch);
-    }
     PoseBatch batch = batch_new(scratch, skeleton);
     for (int lane = 0; lane < LANES; lane++) {
         float amount = (float)lane / PIECES;
         Row *pose = pose_copy(scratch, skeleton, ends[0]);
         kernels->override(skeleton, groups, pose, ends[1], NULL, amount);
         poses[lane] = pose;
-        path->bases[lane] = basis_of(placement_between(passage->records[0]->placement,
-                                                       passage->records[1]->placement, amount));
+        path->bases[lane] =
+            basis_of(placement_between(passage->start, passage->records[1]->placement, amount));
         path->stances[lane] = (Stance){
             &character->hitboxes, batch.model, lane,
             cells_between(cells[0], cells[1], character->graph.cell_count, amount, scratch)};
@@ -238,7 +260,7 @@ static int find_strikes(const Stroke *stroke, const Crowd *crowd, Strike **strik
         const Record *record = &page->records.items[near[i]];
         if (!is_fair_game(stroke, record->id))
             continue;
-        Passage passage = passage_of(&world->history, record);
+        Passage passage = passage_of(world, record, stroke->scratch);
         (*strikes)[count] = strike_target(stroke, &passage);
         count += (*strikes)[count].hitbox >= 0;
     }
@@ -289,7 +311,8 @@ static void trace_blade(Stroke *stroke)
     const Actor *actor = stroke->actor;
     const History *history = &actor->world->history;
     const Hitboxes *own = &actor->character->hitboxes;
-    Passage passage = passage_of(history, page_find(history_page(history, 0), actor->id));
+    Passage passage =
+        passage_of(actor->world, page_find(history_page(history, 0), actor->id), stroke->scratch);
     Path path;
     follow(&passage, own->weapon_groups, actor->world->simd, &path, stroke->scratch);
     trace(&path, &own->weapons[stroke->weapon].shape, stroke->blade);

@@ -11,6 +11,7 @@
 
 typedef struct World World;
 typedef struct Actor Actor;
+typedef struct LastPose LastPose;
 
 struct Actor {
     World *world;
@@ -37,6 +38,7 @@ struct Actor {
     char *name;
     Actor *next_in_bucket;
     Footprint script_memory;
+    LastPose *last_pose; /* see world/jumps.h */
     /* Within world/transitions.c. */
     Choices *choices;
     bool woken;

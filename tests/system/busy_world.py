@@ -9,7 +9,7 @@ anim.character "figure" {
   params = { speed = anim.float { smooth = 0.2 }, jump = anim.trigger { buffer = 0.1 },
              attack = anim.trigger {} },
   vars = { luck = 0, heard = {} },
-  root_motion = "apply", root_joint = "hips",
+  root_motion = "apply", root_joint = "hips", teleport_distance = 8,
   on_event = function(actor, event)
     local vars = actor.vars
     table.insert(vars.heard, event.name)

@@ -365,11 +365,17 @@ def assert_holds(now, then):
         assert now == (pytest.approx(then, abs=1e-3) if isinstance(then, float) else then)
 
 
-def test_the_first_format_opens_for_good(start, state):
-    """The answers are those of the daemon that wrote it, which was never restarted."""
+def test_the_first_format_opens_for_good(serve, start, state):
+    """The answers are those of the daemon that wrote it, which was never restarted. That one let
+    b's tail feel the jump of being attached, so the tail's come from the same story played now."""
     state.mkdir()
     shutil.copy(kept_save.FOLDER / "main.save", state)
     daemon = start(kept_save.FOLDER / "world.lua")
-    assert_holds(daemon.connect().batch(*kept_save.QUESTIONS),
-                 json.loads((kept_save.FOLDER / "answers.json").read_text()))
+    answers = json.loads((kept_save.FOLDER / "answers.json").read_text())
+    unbroken = serve(kept_save.FOLDER / "world.lua").connect()
+    for method, params in kept_save.STORY:
+        unbroken.call(method, **params)
+    joints = unbroken.batch(*kept_save.QUESTIONS)[-2]["joints"]
+    answers[-2]["joints"].update(tail1=joints["tail1"], tail2=joints["tail2"])
+    assert_holds(daemon.connect().batch(*kept_save.QUESTIONS), answers)
     assert "warning" not in daemon.log and "reloaded" not in daemon.log

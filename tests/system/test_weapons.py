@@ -101,9 +101,9 @@ def test_against_and_max_targets_narrow_what_is_hit(fight):
 def test_a_target_that_runs_through_the_blade_is_hit_and_one_that_teleports_is_not(
         fight, teleport, wanted):
     stage = fight(fencer("rest", (0, 0.9), 'joint = "hand", size = { 0.5, 0.5, 0.001 }'))
-    stage.call("actor.spawn", character="post", name="runner", position=[1, 0, -2])
+    stage.call("actor.spawn", character="post", name="runner", position=[1, 0, -1.4])
     stage.step(2)
-    stage.call("actor.set", actor="runner", position=[1, 0, 2], teleport=teleport)
+    stage.call("actor.set", actor="runner", position=[1, 0, 1.4], teleport=teleport)
     assert targets(stage, 5) == wanted
 
 

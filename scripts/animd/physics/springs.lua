@@ -15,7 +15,7 @@ local spring_settings = require "animd.physics.spring_settings"
 ---@class VrmSpring
 ---@field joints VrmJoint[]
 ---@field colliders integer[]
----@field has_center boolean
+---@field center? integer
 
 ---@class VrmCollider
 ---@field node integer
@@ -209,7 +209,9 @@ local function chain_fields(scope, tree, vrm)
   local fields = spring_settings(joints[1], last, length, count, scope.scale)
   fields.root = scope.rig.model.nodes[tree.root].name
   fields.tip = vrm.whole_trees and math.max(OLD_TIP * scope.scale, 1e-6) or nil
-  fields.inertia = tree.spring.has_center and 0 or nil
+  if tree.spring.center then
+    fields.center, fields.inertia = scope.rig.model.nodes[tree.spring.center].name, 0
+  end
   return fields
 end
 

@@ -1,0 +1,147 @@
+#include "world/jumps.h"
+
+#include <string.h>
+
+#include "physics/jump.h"
+#include "pose/look_back.h"
+#include "world/attach.h"
+
+/* A weight that changes by more than this in a second has jumped, and so has a clip's time. */
+static const double MAX_WEIGHT_SPEED = 15, MAX_SCRUB_SPEED = 6;
+
+/* Scratch for one tick, and so not part of the actor's state. */
+struct LastPose {
+    Jump jump;
+    bool is_known, is_skipped;
+    Placement seat;
+    int op_count;
+    Op ops[]; /* room for any recipe, and then what its stages had latched */
+};
+
+static void *latched_of(const Actor *actor)
+{
+    return actor->last_pose->ops + actor->run.graph->most_ops;
+}
+
+void actor_keep_last_pose(Actor *actor)
+{
+    size_t latched_size = actor->character->rigging.latched_size;
+    if (!actor->last_pose)
+        actor->last_pose = memory_new(
+            sizeof(LastPose) + sizeof(Op) * (size_t)actor->run.graph->most_ops + latched_size);
+    *actor->last_pose =
+        (LastPose){.seat = actor->rig->attachment.seat, .op_count = actor->op_count};
+    memcpy(actor->last_pose->ops, actor->ops, sizeof(Op) * (size_t)actor->op_count);
+    memcpy(latched_of(actor), actor->rig->latched, latched_size);
+}
+
+static PoseInputs last_pose_inputs(const Actor *actor)
+{
+    PoseInputs inputs = actor_pose_inputs(actor, 0);
+    inputs.recipe = (Recipe){actor->last_pose->ops, actor->last_pose->op_count};
+    inputs.latched = latched_of(actor);
+    return inputs;
+}
+
+static Recipe earlier_recipe(const Actor *actor, Arena *scratch)
+{
+    Op *ops = ARENA_TAKE(scratch, Op, actor->run.graph->most_ops);
+    return (Recipe){ops, graph_write_earlier_recipe(actor->run.graph, actor->run.state, ops)};
+}
+
+PoseInputs actor_pose_before_motion(const Actor *actor, Arena *scratch)
+{
+    PoseInputs inputs = actor_pose_inputs(actor, 0);
+    inputs.recipe = recipe_look_back(&actor->character->library, inputs.recipe,
+                                     earlier_recipe(actor, scratch), scratch);
+    return inputs;
+}
+
+static bool has_pose_jumped(const Actor *actor, Arena *scratch)
+{
+    const Character *character = actor->character;
+    double seconds = 1 / character->graph.tick_rate;
+    JumpLimits limits = {(float)MIN(MAX_WEIGHT_SPEED * seconds, 0.5),
+                         (float)(MAX_SCRUB_SPEED * seconds)};
+    PoseInputs last = last_pose_inputs(actor);
+    return rigging_has_jumped(&character->rigging, last.latched, actor->rig->latched,
+                              limits.weight) ||
+           recipe_has_jumped(&character->library, last.recipe,
+                             (Recipe){actor->ops, actor->op_count}, earlier_recipe(actor, scratch),
+                             limits, scratch);
+}
+
+static void follow_parent(const Actor *actor, Actor *parent, Jump *jump, Arena *scratch)
+{
+    Jump above = actor_find_jump(parent, scratch);
+    if (!above.in_pose && !above.in_place)
+        return;
+    const Attachment *attachment = &actor->rig->attachment;
+    Placement was = actor->last_pose->seat, seat = was;
+    if (above.in_pose) {
+        PoseInputs last = last_pose_inputs(parent),
+                   before = actor_pose_before_motion(parent, scratch);
+        Placement on_joint =
+            placement_within(pose_find_placement(&last, -1, attachment->joint, scratch), was);
+        seat = placement_compose(pose_find_placement(&before, -1, attachment->joint, scratch),
+                                 on_joint);
+    }
+    jump->in_place = true;
+    jump->shift =
+        placement_within(was, above.in_place ? placement_compose(above.shift, seat) : seat);
+}
+
+Jump actor_find_jump(Actor *actor, Arena *scratch)
+{
+    LastPose *last = actor->last_pose;
+    if (!actor->started || !actor_minds_jumps(actor))
+        return (Jump){0};
+    if (last->is_known)
+        return last->jump;
+    ArenaMark mark = arena_mark(scratch);
+    last->is_known = true;
+    last->jump.in_pose = has_pose_jumped(actor, scratch);
+    Actor *parent = actor_parent(actor);
+    if (parent)
+        follow_parent(actor, parent, &last->jump, scratch);
+    arena_rewind(scratch, mark);
+    return last->jump;
+}
+
+static const Transform *model_joints(const PoseInputs *inputs, const bool *groups, Arena *scratch)
+{
+    return pose_transforms(inputs, pose_evaluate(inputs, groups, scratch), groups, SPACE_MODEL,
+                           scratch);
+}
+
+static void skip_pose_jump(const Actor *actor, PhysicsSet set, Arena *scratch)
+{
+    const Physics *physics = &actor->character->physics[set];
+    ArenaMark mark = arena_mark(scratch);
+    PoseInputs last = last_pose_inputs(actor), before = actor_pose_before_motion(actor, scratch);
+    PoseJump jump = {model_joints(&last, physics->groups, scratch),
+                     model_joints(&before, physics->groups, scratch),
+                     actor->run.state->cells,
+                     actor->world->weather.gravity,
+                     actor->placement.position,
+                     actor->run.graph->tick_rate,
+                     actor->world->definition->physics_rate};
+    physics_skip_jump(physics, actor->physics[set], &jump, scratch);
+    arena_rewind(scratch, mark);
+}
+
+void actor_skip_jump(Actor *actor)
+{
+    Arena *scratch = world_scratch(actor->world);
+    Jump jump = actor_find_jump(actor, scratch);
+    if ((!jump.in_pose && !jump.in_place) || actor->last_pose->is_skipped)
+        return;
+    actor->last_pose->is_skipped = true;
+    for (int set = 0; set < actor->sets_running; set++) {
+        const Physics *physics = &actor->character->physics[set];
+        if (physics->state_rows && jump.in_place)
+            physics_shift(physics, actor->physics[set], jump.shift);
+        if (physics->state_rows && jump.in_pose)
+            skip_pose_jump(actor, (PhysicsSet)set, scratch);
+    }
+}
