@@ -24,7 +24,9 @@ typedef struct {
     BvhText text;
     LIST(ModelNode) nodes;
     LIST(Joint) joints; /* one for each node */
-    int column_count, frame_count;
+    int column_count;
+    int stated_frames, frame_count; /* what Frames says, and how many have been read */
+    int frame_time_line;
     double frame_time;
 } Bvh;
 
@@ -150,17 +152,13 @@ static bool read_motion_header(Bvh *bvh, Error *err)
     if (!bvh_expect(text, "MOTION", err) || !bvh_expect(text, "Frames", err))
         return false;
     bvh_accept(text, ":");
-    if (!read_count(bvh, "the number of frames", INT32_MAX, &bvh->frame_count, err))
+    if (!read_count(bvh, "the number of frames", INT32_MAX, &bvh->stated_frames, err))
         return false;
     if (!bvh_accept(text, "FrameTime") && !(bvh_accept(text, "Frame") && bvh_accept(text, "Time")))
         return bvh_unexpected(text, "Frame Time", err);
     bvh_accept(text, ":");
-    if (!bvh_number(text, "the seconds of a frame", &bvh->frame_time, err))
-        return false;
-    if (bvh->frame_time < 0 || (bvh->frame_time < 1e-6 && bvh->frame_count > 1))
-        return FAIL(err, "line %d: Frame Time must be a positive number of seconds, not %g",
-                    text->line, bvh->frame_time);
-    return true;
+    bvh->frame_time_line = text->line;
+    return bvh_number(text, "the seconds of a frame", &bvh->frame_time, err);
 }
 
 /* `q` times a turn about one axis. */
@@ -195,37 +193,35 @@ static void store_keys(const Joint *joint, Transform local, const double *values
         joint->keys[CHANNEL_ROTATION][4 * frame + i] = (float)rotation[i];
 }
 
-static bool fail_in_frame(const Bvh *bvh, int line, int frame, int found, Error *err)
+static bool fail_in_frame(const Bvh *bvh, int line, int found, Error *err)
 {
     return FAIL(err, "line %d: frame %d of %d has %s%d numbers, but the joints have %d channels",
-                line, frame + 1, bvh->frame_count, found ? "" : "more than ",
+                line, bvh->frame_count + 1, bvh->stated_frames, found ? "" : "more than ",
                 found ? found : bvh->column_count, bvh->column_count);
 }
 
 /* A frame may be wrapped over several lines, but must end where one does. */
-static bool read_numbers(Bvh *bvh, int frame, double *values, Error *err)
+static bool read_numbers(Bvh *bvh, double *values, Error *err)
 {
     BvhText *text = &bvh->text;
-    if (!bvh_skip_space(text))
-        return FAIL(err, "line %d: the file is cut short after %d of its %d frames", text->line,
-                    frame, bvh->frame_count);
     int line = text->line, on_first_line = 0;
     for (int i = 0; i < bvh->column_count; i++) {
         if (!bvh_skip_space(text))
-            return fail_in_frame(bvh, line, frame, i, err);
+            return fail_in_frame(bvh, line, i, err);
         if (!bvh_number(text, "a number", &values[i], err))
             return false;
         on_first_line += text->line == line;
     }
     return bvh_line_is_over(text) ||
-           fail_in_frame(bvh, line, frame, on_first_line % bvh->column_count, err);
+           fail_in_frame(bvh, line, on_first_line % bvh->column_count, err);
 }
 
 static bool read_frames(Bvh *bvh, float *times, Error *err)
 {
     double *values = memory_new(sizeof *values * (size_t)bvh->column_count);
-    int frame = 0;
-    for (; frame < bvh->frame_count && read_numbers(bvh, frame, values, err); frame++) {
+    bool done = true;
+    while (bvh_skip_space(&bvh->text) && (done = read_numbers(bvh, values, err))) {
+        int frame = bvh->frame_count++;
         times[frame] = (float)(frame * bvh->frame_time);
         for (int node = 0, column = 0; node < bvh->nodes.count; node++) {
             const Joint *joint = &bvh->joints.items[node];
@@ -234,10 +230,10 @@ static bool read_frames(Bvh *bvh, float *times, Error *err)
         }
     }
     free(values);
-    return frame == bvh->frame_count;
+    return done;
 }
 
-static void add_channels(Bvh *bvh, const float *times, size_t room, ModelAnimation *animation)
+static Channel *add_channels(Bvh *bvh, const float *times, size_t room, ModelAnimation *animation)
 {
     Arena *arena = &bvh->model->arena;
     Channel *channels = ARENA_TAKE(arena, Channel, KINDS * bvh->nodes.count);
@@ -252,35 +248,50 @@ static void add_channels(Bvh *bvh, const float *times, size_t room, ModelAnimati
             joint->keys[kind] = ARENA_TAKE(arena, float, room *width);
             bvh->nodes.items[node].is_animated = true;
             channels[animation->channel_count++] = (Channel){
-                kind, node, width, INTERPOLATE_LINEAR, bvh->frame_count, times, joint->keys[kind]};
+                kind, node, width, INTERPOLATE_LINEAR, .times = times, .values = joint->keys[kind]};
         }
     }
+    return channels;
 }
 
 static bool read_animation(Bvh *bvh, Error *err)
 {
     /* A number and its space take two bytes, so reading fails before this room is used up. */
     size_t most = ((size_t)(bvh->text.end - bvh->text.at) + 1) / (2 * (size_t)bvh->column_count);
-    size_t room = MIN((size_t)bvh->frame_count, most);
+    size_t room = MIN((size_t)bvh_count_lines(bvh->text), most);
     float *times = ARENA_TAKE(&bvh->model->arena, float, room);
     ModelAnimation *animation = ARENA_NEW(&bvh->model->arena, ModelAnimation, 1);
-    add_channels(bvh, times, room, animation);
+    Channel *channels = add_channels(bvh, times, room, animation);
     if (!read_frames(bvh, times, err))
         return false;
+    for (int i = 0; i < animation->channel_count; i++)
+        channels[i].key_count = bvh->frame_count;
     animation->duration = times[bvh->frame_count - 1];
     bvh->model->animations = animation;
     bvh->model->animation_count = 1;
     return true;
 }
 
+/* Exporters miscount Frames, so every row is read. More than one missing means a truncated file. */
 static bool read_motion(Bvh *bvh, Error *err)
 {
-    if (!read_motion_header(bvh, err) ||
-        (bvh->frame_count && bvh->column_count && !read_animation(bvh, err)))
+    BvhText *text = &bvh->text;
+    if (!read_motion_header(bvh, err))
         return false;
-    return !bvh_skip_space(&bvh->text) ||
-           FAIL(err, "line %d: there is more after the last of the %d frames that Frames gives",
-                bvh->text.line, bvh->frame_count);
+    if (!bvh->column_count)
+        return !bvh_skip_space(text) ||
+               FAIL(err, "line %d: there are frames, but no joint has CHANNELS", text->line);
+    if (bvh_skip_space(text) && !read_animation(bvh, err))
+        return false;
+    if (bvh->frame_count < bvh->stated_frames - 1)
+        return FAIL(err,
+                    "line %d: the file is cut short after %d of its %d frames; if it is whole, "
+                    "correct Frames",
+                    text->line, bvh->frame_count, bvh->stated_frames);
+    if (bvh->frame_time < 0 || (bvh->frame_time < 1e-6 && bvh->frame_count > 1))
+        return FAIL(err, "line %d: Frame Time must be a positive number of seconds, not %g",
+                    bvh->frame_time_line, bvh->frame_time);
+    return true;
 }
 
 static void complete_model(const Bvh *bvh)
@@ -298,7 +309,7 @@ bool bvh_is_start(Bytes contents)
 {
     Arena scratch = {0};
     BvhText text = bvh_text_open(&scratch, (Bytes){contents.data, MIN(contents.size, 4096)});
-    bool is_start = bvh_accept(&text, "HIERARCHY");
+    bool is_start = bvh_accept(&text, "HIERARCHY") && bvh_accept(&text, "ROOT");
     arena_free(&scratch);
     return is_start;
 }

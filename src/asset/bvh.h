@@ -24,6 +24,9 @@ bool bvh_skip_space(BvhText *text);
 /* Whether only white space is left of the line. */
 bool bvh_line_is_over(BvhText *text);
 
+/* How many of the lines that are left are not blank. */
+int bvh_count_lines(BvhText text);
+
 /* Takes the next word if it is `keyword`, in any case. */
 bool bvh_accept(BvhText *text, const char *keyword);
 bool bvh_expect(BvhText *text, const char *keyword, Error *err);

@@ -61,6 +61,16 @@ bool bvh_line_is_over(BvhText *text)
     return text->at == text->end || is_line_end(*text->at);
 }
 
+int bvh_count_lines(BvhText text)
+{
+    int count = 0;
+    for (; bvh_skip_space(&text); count++) {
+        while (text.at < text.end && !is_line_end(*text.at))
+            text.at++;
+    }
+    return count;
+}
+
 /* The length of the next word, which is left in place. */
 static size_t peek(BvhText *text)
 {
@@ -107,7 +117,7 @@ static bool parse_short_decimal(const uint8_t *at, const uint8_t *end, double *n
     if (end - at > 15)
         return false;
     for (; at < end; at++) {
-        if (*at == '.' && !after_point) {
+        if ((*at == '.' || *at == ',') && !after_point) {
             after_point = true;
             continue;
         }
@@ -121,6 +131,7 @@ static bool parse_short_decimal(const uint8_t *at, const uint8_t *end, double *n
     return has_digit;
 }
 
+/* Exporters that follow the locale write a comma for the decimal point. */
 static bool parse_number(const uint8_t *word, size_t length, double *number)
 {
     if (parse_short_decimal(word, word + length, number))
@@ -130,6 +141,9 @@ static bool parse_number(const uint8_t *word, size_t length, double *number)
         return false;
     memcpy(copy, word, length);
     copy[length] = 0;
+    char *comma = strchr(copy, ',');
+    if (comma)
+        *comma = '.';
     *number = strtod(copy, &end);
     return !*end && strspn(copy, "0123456789+-.eE") == length;
 }

@@ -103,6 +103,11 @@ UNTIDY = {
     "colons": CLEAN.replace("Frames: ", "Frames :").replace("Time: ", "Time "),
     "numbers": CLEAN.replace("0.5", ".5").replace(" 90 ", " +9.0E1 ").replace(" 10 ", " 10. "),
     "wrapped frames": CLEAN.replace(" -6", "\n-6"),
+    "decimal commas": CLEAN.replace(".", ",").replace(" 90 ", " 9,0E1 "),
+    "decimal commas in frames only": CLEAN.replace("0.25", "0,2500000000000000000"),
+    "one frame more than it says": CLEAN.replace("Frames: 3", "Frames: 2"),
+    "one frame fewer than it says": CLEAN.replace("Frames: 3", "Frames: 4"),
+    "frames never counted": CLEAN.replace("Frames: 3", "Frames: 0"),
     "named end site": CLEAN.replace("End Site", "End Site Left Foot"),
 }
 
@@ -128,14 +133,16 @@ def test_a_file_without_frames_is_a_skeleton(animd, tmp_path):
 
 @pytest.mark.parametrize("old, new, message", [
     ("Frames: 3", "Frames: 2000000000", "line 22: the file is cut short after 3 of its 2000000000"),
-    ("Frames: 3", "Frames: 2", "line 21: there is more after the last of the 2 frames"),
+    ("Frames: 3", "Frames: 5", "line 22: the file is cut short after 3 of its 5 frames"),
+    ("3\nFrame Time: 0.5", "1\nFrame Time: 0", "line 18: Frame Time must be a positive number"),
     ("Frames: 3", "Frames: -1", "line 17: the number of frames must be a whole number"),
     ("Time: 0.5", "Time: 0", "line 18: Frame Time must be a positive number"),
     ("-6 10\n", "-6\n", "line 20: frame 2 of 3 has 7 numbers, but the joints have 8 channels"),
     ("-6 10\n", "-6 10 1\n", "line 20: frame 2 of 3 has more than 8 numbers"),
     (" 0.25\n", "", "line 21: frame 3 of 3 has 7 numbers"),
     ("0.25", "nan", "line 21: expected a number, not 'nan'"),
-    ("0.25", "0,25", "line 21: expected a number, not '0,25'"),
+    ("0.25", "1,000.25", "line 21: expected a number, not '1,000.25'"),
+    ("0.25", "0,2,5", "line 21: expected a number, not '0,2,5'"),
     ("0.25", "1e99", "line 21: 1e+99 is too large"),
     ("CHANNELS 2", "CHANNELS 3", "line 10: expected a channel such as Xposition or Zrotation"),
     ("CHANNELS 2", "CHANNELS 1", "line 9: expected OFFSET, CHANNELS, JOINT, End Site or }"),
