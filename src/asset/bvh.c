@@ -309,7 +309,7 @@ bool bvh_is_start(Bytes contents)
 {
     Arena scratch = {0};
     BvhText text = bvh_text_open(&scratch, (Bytes){contents.data, MIN(contents.size, 4096)});
-    bool is_start = bvh_accept(&text, "HIERARCHY") && bvh_accept(&text, "ROOT");
+    bool is_start = bvh_accept(&text, "HIERARCHY");
     arena_free(&scratch);
     return is_start;
 }

@@ -134,6 +134,7 @@ static bool read_document(Gltf *gltf, Error *err)
         return false;
     model_name_nodes(gltf->model, gltf->json.nodes.count);
     model_choose_root_joint(gltf->model);
+    gltf_read_mesh_bounds(gltf);
     list_files(gltf);
     list_references(gltf);
     return true;

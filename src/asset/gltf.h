@@ -84,6 +84,7 @@ bool gltf_read_lines(Gltf *gltf, Error *err);
 bool gltf_read_skins(Gltf *gltf, Error *err);
 bool gltf_read_meshes(Gltf *gltf, Error *err);
 bool gltf_read_vrm(Gltf *gltf, Error *err);
+void gltf_read_mesh_bounds(Gltf *gltf);
 
 /* Decodes the accessor that a member names, which must have `width` components. NULL if absent. */
 bool gltf_decode_member(Gltf *gltf, const cJSON *object, const char *key, Presence presence,
@@ -92,6 +93,9 @@ bool gltf_decode_member(Gltf *gltf, const cJSON *object, const char *key, Presen
 /* The same for a primitive's positions, and for its indices, which it may lack. */
 bool gltf_decode_primitive(Gltf *gltf, const cJSON *primitive, const GltfAccessor **positions,
                            const GltfAccessor **indices, Error *err);
+
+/* The `min` and `max` that the file gives for an accessor of positions. False if it gives none. */
+bool gltf_accessor_bounds(const Gltf *gltf, int accessor, Vec3 *min, Vec3 *max);
 
 /* The first byte of a buffer view, whose buffer is loaded if need be. */
 bool gltf_view_data(Gltf *gltf, int view, const uint8_t **data, Error *err);

@@ -153,6 +153,23 @@ static double component_at(const uint8_t *at, int type, bool normalized)
     }
 }
 
+bool gltf_accessor_bounds(const Gltf *gltf, int accessor, Vec3 *min, Vec3 *max)
+{
+    const cJSON *object = gltf->json.accessors.items[accessor];
+    Error ignored;
+    if (!json_member(object, "min") || !field_floats(object, "min", 3, min->raw, &ignored) ||
+        !json_member(object, "max") || !field_floats(object, "max", 3, max->raw, &ignored))
+        return false;
+    /* They are given as stored, before normalizing. */
+    const GltfAccessor *own = &gltf->accessors[accessor];
+    int type = own->dense.component_type;
+    int bits = 8 * (int)component_size(type) - (type == BYTE || type == SHORT);
+    float one = own->normalized ? (float)((1 << bits) - 1) : 1;
+    *min = glms_vec3_divs(*min, one);
+    *max = glms_vec3_divs(*max, one);
+    return true;
+}
+
 static bool first_element(Gltf *gltf, const GltfElements *elements, const uint8_t **at, Error *err)
 {
     if (!gltf_view_data(gltf, elements->view, at, err))

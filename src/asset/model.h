@@ -14,6 +14,7 @@ typedef struct {
     Transform rest;
     bool is_skin_joint, is_animated, has_mesh; /* is_animated: its transform, by any clip */
     int first_morph, morph_count;
+    Vec3 mesh_min, mesh_max; /* the box around its mesh, in its own space */
 } ModelNode;
 
 typedef struct {
@@ -63,6 +64,9 @@ typedef struct {
 
 /* Whether `path` is named like a model, of a kind that model_load reads or has advice for. */
 bool model_is_model_path(const char *path);
+
+/* Whether it is named like a model or starts like one. NAME.lua is always a script. */
+bool model_is_model_file(const char *path);
 
 /* Returns NULL and sets `err`, naming the file and the field, if it cannot be read whole. */
 Model *model_load(const char *path, Error *err);

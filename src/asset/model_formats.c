@@ -1,4 +1,6 @@
 /* Chooses the reader for a file, by its contents where they tell and otherwise by its name. */
+#include <string.h>
+
 #include "asset/bvh.h"
 #include "asset/glb_write.h"
 #include "asset/gltf.h"
@@ -35,6 +37,47 @@ static const char *advice_for(const char *path)
 bool model_is_model_path(const char *path)
 {
     return ends_in_one_of(path, ENDINGS) || advice_for(path);
+}
+
+typedef enum { FORMAT_UNKNOWN, FORMAT_GLTF, FORMAT_FBX, FORMAT_COLLADA, FORMAT_BVH } Format;
+
+/* No Lua script starts like any of these. */
+static Format format_of_contents(Bytes contents)
+{
+    enum { HEAD_SIZE = 4096 };
+    char head[HEAD_SIZE + 1] = "";
+    bytes_take(&(Bytes){contents.data, contents.size}, head, MIN(contents.size, HEAD_SIZE));
+    const char *text = head + (bytes_start_with(contents, "\xef\xbb\xbf") ? 3 : 0);
+    text += strspn(text, " \t\r\n");
+    if (bytes_start_with(contents, "glTF\2") || *text == '{')
+        return FORMAT_GLTF;
+    if (bytes_start_with(contents, "Kaydara FBX") || strncmp(text, "; FBX ", 6) == 0)
+        return FORMAT_FBX;
+    if (*text == '<' && strstr(text, "<COLLADA"))
+        return FORMAT_COLLADA;
+    return bvh_is_start(contents) ? FORMAT_BVH : FORMAT_UNKNOWN;
+}
+
+bool model_is_model_file(const char *path)
+{
+    if (path_has_ending(path, ".lua"))
+        return false;
+    Arena arena = {0};
+    Bytes contents;
+    bool found = model_is_model_path(path) || (file_read(&arena, path, &contents, &(Error){0}) &&
+                                               format_of_contents(contents) != FORMAT_UNKNOWN);
+    arena_free(&arena);
+    return found;
+}
+
+static Format format_of(const char *path, Bytes contents)
+{
+    Format format = format_of_contents(contents);
+    return format != FORMAT_UNKNOWN        ? format
+           : path_has_ending(path, ".fbx") ? FORMAT_FBX
+           : path_has_ending(path, ".dae") ? FORMAT_COLLADA
+           : path_has_ending(path, ".bvh") ? FORMAT_BVH
+                                           : FORMAT_UNKNOWN;
 }
 
 static Bytes keep(Model *model, Buffer *buffer)
@@ -84,15 +127,13 @@ static bool read_by_format(Model *model, const char *path, Bytes contents, Error
 {
     if (bytes_start_with(contents, "version https://git-lfs"))
         return FAIL(err, "is a Git LFS pointer, not the model itself; run 'git lfs pull'");
-    if (bytes_start_with(contents, "glTF"))
-        return gltf_read(model, path, contents, err);
-    if (bytes_start_with(contents, "Kaydara FBX") || path_has_ending(path, ".fbx"))
-        return read_imported(model, path, "fbx", contents, err);
-    if (path_has_ending(path, ".dae"))
-        return read_imported(model, path, "dae", contents, err);
-    if (bvh_is_start(contents) || path_has_ending(path, ".bvh"))
+    Format format = format_of(path, contents);
+    if (format == FORMAT_FBX || format == FORMAT_COLLADA)
+        return read_imported(model, path, format == FORMAT_FBX ? "fbx" : "dae", contents, err);
+    if (format == FORMAT_BVH)
         return read_bvh(model, path, contents, err);
-    return gltf_read(model, path, contents, err) || explain_stranger(path, contents, err);
+    return gltf_read(model, path, contents, err) ||
+           (!bytes_start_with(contents, "glTF") && explain_stranger(path, contents, err));
 }
 
 bool model_read(Model *model, const char *path, Bytes contents, Error *err)

@@ -82,20 +82,40 @@ void model_choose_root_joint(Model *model)
     model->root_joint = best;
 }
 
+typedef struct {
+    Vec3 min, max;
+} Box;
+
+/* Adds the corners of the node's mesh, or without one its origin. */
+static void add_corners(Box *box, const ModelNode *node, Transform placed)
+{
+    for (int corner = 0; corner < 8; corner++) {
+        Transform point = TRANSFORM_IDENTITY;
+        for (int axis = 0; axis < 3 && !node->is_skin_joint; axis++)
+            point.position.raw[axis] =
+                (corner >> axis & 1 ? node->mesh_max : node->mesh_min).raw[axis];
+        Vec3 position = transform_mul(placed, point).position;
+        *box = (Box){glms_vec3_minv(box->min, position), glms_vec3_maxv(box->max, position)};
+    }
+}
+
 float model_span(const Model *model)
 {
+    bool has_skin = false, has_mesh = false;
+    for (int i = 0; i < model->node_names.count; i++) {
+        has_skin |= model->nodes[i].is_skin_joint;
+        has_mesh |= model->nodes[i].has_mesh;
+    }
     Transform *placed = memory_new(sizeof *placed * (size_t)model->node_names.count);
-    Vec3 least = VEC3(INFINITY, INFINITY, INFINITY), most = glms_vec3_negate(least);
+    Box box = {VEC3(INFINITY, INFINITY, INFINITY), VEC3(-INFINITY, -INFINITY, -INFINITY)};
     for (int i = 0; i < model->node_names.count; i++) {
         int index = model->depth_first[i];
         const ModelNode *node = &model->nodes[index];
         placed[index] =
             node->parent < 0 ? node->rest : transform_mul(placed[node->parent], node->rest);
-        if (node->is_skin_joint) {
-            least = glms_vec3_minv(least, placed[index].position);
-            most = glms_vec3_maxv(most, placed[index].position);
-        }
+        if (has_skin ? node->is_skin_joint : !has_mesh || node->has_mesh || node->is_animated)
+            add_corners(&box, node, placed[index]);
     }
     free(placed);
-    return MAX(glms_vec3_max(glms_vec3_sub(most, least)), 0);
+    return MAX(glms_vec3_max(glms_vec3_sub(box.max, box.min)), 0);
 }

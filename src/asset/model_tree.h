@@ -17,6 +17,7 @@ void model_choose_root_joint(Model *model);
 /* Adds to `chosen`, a flag for each node, all the ancestors of those in it. */
 void model_choose_ancestors(const Model *model, int node_count, bool *chosen);
 
-/* Of a complete model: the longest side of the box around its skin joints at rest, in the file's
- * units; or 0. */
+/* Of a complete model at rest, in the file's units: the longest side of the box around its skin
+ * joints. With no skin the box is around its meshes and animated nodes, and with no mesh either,
+ * around all its nodes. */
 float model_span(const Model *model);

@@ -6,7 +6,6 @@
 #include "asset/pack_clip.h"
 #include "base/checksum.h"
 #include "base/text.h"
-#include "io/file.h"
 
 enum { VERSION = 1, GLB_LENGTH_AT = 8, GLB_JSON_AT = 20 };
 
@@ -38,18 +37,6 @@ bool pack_is_pack(Bytes contents)
     return find_seal(contents, &seal) ||
            (contents.size >= GLB_JSON_AT + strlen(OPENING) &&
             memcmp(contents.data + GLB_JSON_AT, OPENING, strlen(OPENING)) == 0);
-}
-
-bool pack_is_pack_file(const char *path)
-{
-    if (path_has_ending(path, ".lua"))
-        return false;
-    Arena arena = {0};
-    Bytes contents;
-    Error ignored;
-    bool found = file_read(&arena, path, &contents, &ignored) && pack_is_pack(contents);
-    arena_free(&arena);
-    return found;
 }
 
 bool pack_open(Bytes contents, Bytes *clips, Error *err)

@@ -34,9 +34,6 @@ void pack_free(Pack *pack);
 /* Whether a file is a pack, or was one before it was damaged. */
 bool pack_is_pack(Bytes contents);
 
-/* The same of a file on disk, since a pack may be called anything but NAME.lua. */
-bool pack_is_pack_file(const char *path);
-
 /* Checks the sum and the version, and finds what pack_read_clips takes. */
 bool pack_open(Bytes contents, Bytes *clips, Error *err);
 

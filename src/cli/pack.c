@@ -93,7 +93,7 @@ static bool pack_and_report(const Request *request, const Model *model, Buffer *
         return false;
     if (request->scale == 1 && model_span(model) > MOST_LIKELY_SPAN)
         log_line(LOG_WARNING,
-                 "%.300s: its skeleton spans %.0f m; if it is in centimetres, give --scale 0.01, "
+                 "%.300s: it spans %.0f m; if it is in centimetres, give --scale 0.01, "
                  "or the pack is a hundred times finer than it need be",
                  request->path, model_span(model));
     Progress progress = progress_start("Packing");

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "asset/model.h"
-#include "asset/pack.h"
 #include "base/checksum.h"
 #include "io/file.h"
 #include "save/tagged.h"
@@ -12,7 +11,7 @@ static bool is_lua(const HeldFile *file, const char *script)
 {
     const char *extension = strrchr(file->path, '.');
     if (strcmp(file->path, script) == 0)
-        return !model_is_model_path(script) && !pack_is_pack_file(script);
+        return !model_is_model_file(script);
     return extension && strcmp(extension, ".lua") == 0;
 }
 

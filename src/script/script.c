@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "asset/pack.h"
+#include "asset/model.h"
 #include "io/file.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
@@ -42,7 +42,7 @@ static int load_and_compile(lua_State *lua)
     modules_open(lua);
     modules_require(lua, "animd.compiler.world");
     lua_pushstring(lua, path);
-    lua_pushboolean(lua, model_is_model_path(path) || pack_is_pack_file(path));
+    lua_pushboolean(lua, model_is_model_file(path));
     lua_pushboolean(lua, script->options.lint);
     lua_call(lua, 3, 1);
     define_world(script);

@@ -174,6 +174,14 @@ def test_a_renderer_is_given_a_glb_with_the_same_nodes(serve, tmp_path):
     assert nodes[2] == {"name": "Left Up Leg_end", "translation": [0, -3, 0]}
 
 
+@pytest.mark.parametrize("name, actor", [("walk.bvh.txt", "walk.bvh"), ("walk", "model")])
+def test_a_model_under_any_name_is_served_as_one(serve, tmp_path, name, actor):
+    client = serve(write(tmp_path, CLEAN, name)).connect()
+    client.step(30)
+    hips = client.call("actor.pose", actor=actor)["joints"]["Hips"]
+    assert hips["position"] == pytest.approx([2, 10, 0], abs=1e-5)
+
+
 def test_a_script_can_use_an_end_site_and_call_the_clip_by_its_file(animd, tmp_path):
     write(tmp_path, CLEAN)
     path = write(tmp_path, """local anim = require "animd"

@@ -90,6 +90,11 @@ def test_pivots_are_baked_away(animd, tmp_path, name, value, position):
     assert joints["lower"]["position"] == pytest.approx(position, abs=1e-5)
 
 
+def test_an_fbx_is_known_by_its_contents(animd, tmp_path):
+    result = run(animd, "check", write(tmp_path / "a.fbx.txt", ASCII_FBX))
+    assert result.stdout.endswith("1 character and 1 actor\n")
+
+
 def test_without_the_helper_the_error_says_what_to_install(animd, tmp_path):
     alone = shutil.copy(animd, tmp_path)
     result = run(alone, "inspect", write(tmp_path / "a.fbx", ASCII_FBX), env={"PATH": "/nowhere"})

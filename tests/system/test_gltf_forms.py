@@ -4,7 +4,7 @@ import json
 import numpy as np
 import pytest
 
-from gltf_builder import Builder, inspect, pack_glb, refusal, sample, small_character, turn
+from gltf_builder import Builder, inspect, pack_glb, refusal, run, sample, small_character, turn
 from gltf_reference import degrees_between, matrix_of
 
 SLIDE = [[0, 0, 0], [2, 4, 6], [0, 0, 8]]
@@ -117,6 +117,12 @@ def test_what_is_not_read_may_be_absent_or_compressed(animd, tmp_path):
     gltf.json["extensionsRequired"].append("EXT_unheard_of")
     gltf.json["bufferViews"][0]["extensions"] = {"EXT_unheard_of": {}}
     assert "needs EXT_unheard_of" in refusal(animd, gltf.save(tmp_path / "a.gltf"))
+
+
+@pytest.mark.parametrize("ending", [".glb", ".gltf"])
+def test_a_model_is_known_by_its_contents(animd, tmp_path, ending):
+    path = small_character().save(tmp_path / f"a{ending}").rename(tmp_path / "a.txt")
+    assert run(animd, "check", path).stdout.endswith("1 character and 1 actor\n")
 
 
 def test_a_very_deep_hierarchy_loads_unless_it_is_all_skeleton(animd, tmp_path):

@@ -29,6 +29,29 @@ def test_json_lists_joints_clips_and_morphs(animd, tmp_path):
                    {"name": "blink", "node": 2, "weight": 0}]}
 
 
+def test_without_a_skin_the_span_is_that_of_the_nodes(animd, tmp_path):
+    gltf = Builder()
+    gltf.node("hips", translation=[0, 90, 0], children=[1, 2])
+    gltf.node("head", translation=[0, 70, 0])
+    gltf.node("foot", translation=[10, -85, 0])
+    assert inspect(animd, gltf.save(tmp_path / "a.glb"))["span"] == 155
+    animate(gltf, 1)
+    assert inspect(animd, gltf.save(tmp_path / "a.glb"))["span"] == 155
+
+
+@pytest.mark.parametrize("one, stored", [(1, {}), (32767, {"dtype": "i2", "normalized": True})])
+def test_without_a_skin_the_span_is_that_of_the_meshes(animd, tmp_path, one, stored):
+    gltf = Builder()
+    points = gltf.accessor([[-one, 0, 0], [one, one, 0]], min=[-one, 0, 0], max=[one, one, 0],
+                           **stored)
+    mesh = gltf.add("meshes", primitives=[{"attributes": {"POSITION": points}}])
+    gltf.node("camera", translation=[0, 0, 50])
+    gltf.node("crate", mesh=mesh, scale=[3, 3, 3])
+    assert inspect(animd, gltf.save(tmp_path / "a.glb"))["span"] == 6
+    gltf.node("other", mesh=mesh, translation=[9, 0, 0])
+    assert inspect(animd, gltf.save(tmp_path / "a.glb"))["span"] == 13
+
+
 def test_text_shows_the_tree_and_escapes_control_characters(animd, tmp_path):
     gltf = small_character()
     gltf.json["nodes"][1]["name"] = "腕\x1b[2J"
