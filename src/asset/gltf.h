@@ -104,7 +104,7 @@ bool gltf_view_data(Gltf *gltf, int view, const uint8_t **data, Error *err);
 bool gltf_read_span(const Gltf *gltf, const cJSON *object, GltfView *span, Error *err);
 bool gltf_span_data(Gltf *gltf, const GltfView *span, const uint8_t **data, Error *err);
 
-/* A view's EXT_meshopt_compression, or NULL; and what sets `expanded` from it. */
+/* A view's EXT_ or KHR_meshopt_compression, or NULL; and what sets `expanded` from it. */
 const cJSON *gltf_meshopt_extension(const cJSON *view);
 bool gltf_expand_view(Gltf *gltf, int view, Error *err);
 

@@ -1,6 +1,7 @@
-"""EXT_meshopt_compression, KHR_mesh_quantization and Draco."""
+"""Meshopt compression, KHR_mesh_quantization and Draco."""
 import ctypes
 import ctypes.util
+import json
 import shutil
 import subprocess
 
@@ -16,6 +17,7 @@ TIMES = np.linspace(0, 1, 40, dtype="f4")
 
 def encoded(rows):
     library = ctypes.CDLL(ctypes.util.find_library("meshoptimizer"))
+    library.meshopt_encodeVertexVersion(0)
     out, size = ctypes.create_string_buffer(rows.nbytes * 2 + 1024), ctypes.c_size_t
     used = library.meshopt_encodeVertexBuffer(out, size(len(out)), rows.tobytes(), size(len(rows)),
                                               size(rows.nbytes // len(rows)))
@@ -52,12 +54,33 @@ def packed_clip():
     return gltf, first, mantissas / 1024, rotations
 
 
-def test_compressed_and_filtered_keys_are_decoded(animd, tmp_path):
+def rename_extension(gltf, name):
+    gltf.json = json.loads(json.dumps(gltf.json).replace(EXTENSION, name))
+
+
+@pytest.mark.parametrize("name", [EXTENSION, "KHR_meshopt_compression"])
+def test_compressed_and_filtered_keys_are_decoded(animd, tmp_path, name):
     gltf, _, positions, rotations = packed_clip()
+    rename_extension(gltf, name)
     for key in (0, 17, 39):
         joint = sample(animd, gltf.save(tmp_path / "a.glb"), TIMES[key])["joints"]["a"]
         assert joint["position"] == pytest.approx(positions[key], abs=1e-5)
         assert degrees_between(joint["rotation"], rotations[key]) < 0.01
+
+
+def test_a_newer_codec_needs_a_fallback_or_other_flags_for_gltfpack(animd, tmp_path):
+    gltf, extension, positions, _ = packed_clip()
+    at = extension["byteOffset"]
+    gltf.data = gltf.data[:at] + b"\xaf" + gltf.data[at + 1:]
+    rename_extension(gltf, "KHR_meshopt_compression")
+    text = refusal(animd, gltf.save(tmp_path / "a.glb"))
+    assert ".extensions.KHR_meshopt_compression." in text and "gltfpack -cc" in text
+
+    (tmp_path / "fallback.bin").write_bytes(TIMES.tobytes())
+    del gltf.json["extensionsRequired"]
+    gltf.json["buffers"][1]["uri"] = "fallback.bin"
+    joint = sample(animd, gltf.save(tmp_path / "a.glb"), TIMES[17])["joints"]["a"]
+    assert joint["position"] == pytest.approx(positions[17], abs=1e-5)
 
 
 @pytest.mark.parametrize("change, message", [
