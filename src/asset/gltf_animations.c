@@ -16,9 +16,18 @@ enum { FREE_USES = 1 << 24, USES_PER_BYTE = 64 };
 typedef struct {
     Gltf *gltf;
     ObjectList samplers;
-    int number;       /* of the animation being read, from 1 */
-    int *animated_in; /* for each path of each node, the last animation that had it */
+    int number; /* of the animation being read, from 1 */
+    /* For each part of each node's transform, and for each morph, the last animation that had it.
+     */
+    int *transform_in, *morph_in;
 } Reader;
+
+typedef struct {
+    int node; /* -1 if the channel is left out */
+    ChannelKind kind;
+    int morph;           /* one of the node's, or -1 for all */
+    const char *pointer; /* KHR_animation_pointer's, or NULL */
+} Target;
 
 static bool decode_as(Gltf *gltf, int index, const char *type, Error *err)
 {
@@ -97,59 +106,107 @@ static bool read_sampler(Gltf *gltf, const cJSON *object, Channel *channel, Erro
     return read_values(gltf, output, channel, err) || FAIL_IN(err, "output: ");
 }
 
-static bool aim_channel(const Reader *reader, int index, ChannelKind kind, Channel *channel,
-                        Error *err)
+static bool aim_channel(const Reader *reader, Target target, Channel *channel, Error *err)
 {
-    ModelNode *node = &reader->gltf->nodes[index];
-    int *animated_in = &reader->animated_in[index * COUNT_OF(PATHS) + kind];
-    if (*animated_in == reader->number)
-        return FAIL(err, "node: an earlier channel already animates the %s of nodes[%d]",
-                    PATHS[kind], index);
-    *animated_in = reader->number;
-    if (kind == CHANNEL_SCALARS) {
-        *channel = (Channel){.kind = kind, .target = node->first_morph, .width = node->morph_count};
-        return node->morph_count ||
-               FAIL(err, "path: is weights, but nodes[%d] has no morph targets", index);
+    ModelNode *node = &reader->gltf->nodes[target.node];
+    int *last = &reader->transform_in[target.node * CHANNEL_SCALARS], count = 1;
+    if (target.kind != CHANNEL_SCALARS) {
+        *channel =
+            (Channel){target.kind, target.node, .width = target.kind == CHANNEL_ROTATION ? 4 : 3};
+        last += target.kind;
+        node->is_animated = true;
+    } else if (MAX(target.morph, 0) < node->morph_count) {
+        count = target.morph < 0 ? node->morph_count : 1;
+        *channel = (Channel){target.kind, node->first_morph + MAX(target.morph, 0), .width = count};
+        last = &reader->morph_in[channel->target];
+    } else if (target.pointer) {
+        return FAIL(err, "is %.100s, but nodes[%d] has %d morph targets", target.pointer,
+                    target.node, node->morph_count);
+    } else {
+        return FAIL(err, "path: is weights, but nodes[%d] has no morph targets", target.node);
     }
-    *channel = (Channel){.kind = kind, .target = index, .width = kind == CHANNEL_ROTATION ? 4 : 3};
-    node->is_animated = true;
+    for (int i = 0; i < count; i++) {
+        if (last[i] == reader->number)
+            return FAIL(err, "%san earlier channel already animates the %s of nodes[%d]",
+                        target.pointer ? "" : "node: ", PATHS[target.kind], target.node);
+        last[i] = reader->number;
+    }
     return true;
 }
 
-/* Extensions animate materials, lights and cameras too, and none of those is part of a pose. */
-static bool points_outside_nodes(const cJSON *target)
+/* Moves `text` past `prefix` and a whole number, which it returns; or returns -1. */
+static int take_index(const char **text, const char *prefix)
+{
+    enum { MAX_DIGITS = 9 };
+    if (strncmp(*text, prefix, strlen(prefix)) != 0)
+        return -1;
+    const char *number = *text + strlen(prefix);
+    size_t digits = strspn(number, "0123456789");
+    if (!digits || digits > MAX_DIGITS)
+        return -1;
+    *text = number + digits;
+    return (int)strtol(number, NULL, 10);
+}
+
+/* Only /nodes/N/PATH and /nodes/N/weights/M are part of a pose. */
+static Target parse_pointer(const char *pointer)
+{
+    const char *rest = pointer;
+    int node = take_index(&rest, "/nodes/");
+    for (int kind = 0; kind < COUNT_OF(PATHS); kind++) {
+        if (*rest == '/' && strcmp(rest + 1, PATHS[kind]) == 0)
+            return (Target){node, (ChannelKind)kind, -1, pointer};
+    }
+    int morph = take_index(&rest, "/weights/");
+    return (Target){morph >= 0 && !*rest ? node : -1, CHANNEL_SCALARS, morph, pointer};
+}
+
+static bool read_pointer(const Reader *reader, const cJSON *extension, Target *target,
+                         Channel *channel, Error *err)
+{
+    const char *pointer = "";
+    if (!field_text(extension, "pointer", REQUIRED, &pointer, err))
+        return false;
+    *target = parse_pointer(pointer);
+    if (target->node >= reader->gltf->json.nodes.count)
+        return FAIL(err, "pointer: there is no nodes[%d]; that array has %d", target->node,
+                    reader->gltf->json.nodes.count);
+    return target->node < 0 || aim_channel(reader, *target, channel, err) ||
+           FAIL_IN(err, "pointer: ");
+}
+
+/* glTF says to ignore a target without a node. */
+static bool read_target(const Reader *reader, const cJSON *object, Target *target, Channel *channel,
+                        Error *err)
 {
     const cJSON *extension =
-        json_member(json_member(target, "extensions"), "KHR_animation_pointer");
-    const char *pointer = cJSON_GetStringValue(json_member(extension, "pointer"));
-    return pointer && strncmp(pointer, "/nodes/", 7) != 0;
-}
-
-/* Leaves the width at 0 for a target without a node, which glTF says to ignore. */
-static bool read_target(const Reader *reader, const cJSON *target, Channel *channel, Error *err)
-{
-    int node = -1, kind = 0;
-    if (points_outside_nodes(target))
-        return true;
-    if (!gltf_check_extensions(reader->gltf, target, err) ||
-        !field_index(target, "node", OPTIONAL, &reader->gltf->json.nodes, &node, err))
+        json_member(json_member(object, "extensions"), "KHR_animation_pointer");
+    if (extension)
+        return read_pointer(reader, extension, target, channel, err) ||
+               FAIL_IN(err, "extensions.KHR_animation_pointer.");
+    int kind = 0;
+    if (!gltf_check_extensions(reader->gltf, object, err) ||
+        !field_index(object, "node", OPTIONAL, &reader->gltf->json.nodes, &target->node, err))
         return false;
-    return node < 0 ||
-           (field_choice(target, "path", REQUIRED, PATHS, COUNT_OF(PATHS), &kind, err) &&
-            aim_channel(reader, node, (ChannelKind)kind, channel, err));
+    if (target->node < 0)
+        return true;
+    if (!field_choice(object, "path", REQUIRED, PATHS, COUNT_OF(PATHS), &kind, err))
+        return false;
+    target->kind = (ChannelKind)kind;
+    return aim_channel(reader, *target, channel, err);
 }
 
-static bool read_channel(const Reader *reader, const cJSON *object, int index, Channel *channel,
-                         Error *err)
+static bool read_channel(const Reader *reader, const cJSON *object, int index, Target *target,
+                         Channel *channel, Error *err)
 {
-    const cJSON *target;
+    const cJSON *member;
     int sampler = 0;
     if (!field_index(object, "sampler", REQUIRED, &reader->samplers, &sampler, err) ||
-        !field_object(object, "target", REQUIRED, &target, err))
+        !field_object(object, "target", REQUIRED, &member, err))
         return FAIL_IN(err, "channels[%d].", index);
-    if (!read_target(reader, target, channel, err))
+    if (!read_target(reader, member, target, channel, err))
         return FAIL_IN(err, "channels[%d].target.", index);
-    return !channel->width ||
+    return target->node < 0 ||
            read_sampler(reader->gltf, reader->samplers.items[sampler], channel, err) ||
            FAIL_IN(err, "samplers[%d].", sampler);
 }
@@ -165,14 +222,20 @@ static bool read_animation(Reader *reader, const cJSON *object, ModelAnimation *
         !field_list(scratch, object, "channels", REQUIRED, &list, err))
         return false;
     Channel *channels = ARENA_NEW(arena, Channel, list.count);
-    *animation =
-        (ModelAnimation){.name = *name ? arena_text(arena, name) : NULL, .channels = channels};
+    const char **left_out = ARENA_TAKE(arena, const char *, list.count);
+    *animation = (ModelAnimation){
+        .name = *name ? arena_text(arena, name) : NULL, .channels = channels, .left_out = left_out};
     for (int i = 0; i < list.count; i++) {
+        Target target = {.node = -1, .morph = -1};
         Channel channel = {0};
-        if (!read_channel(reader, list.items[i], i, &channel, err))
+        if (!read_channel(reader, list.items[i], i, &target, &channel, err))
             return false;
-        if (!channel.key_count)
+        if (target.node < 0) {
+            left_out[animation->left_out_count++] =
+                target.pointer ? arena_text(arena, target.pointer)
+                               : arena_format(arena, "channels[%d] (no node)", i);
             continue;
+        }
         animation->duration = MAX(animation->duration, channel.times[channel.key_count - 1]);
         channels[animation->channel_count++] = channel;
     }
@@ -183,8 +246,10 @@ bool gltf_read_animations(Gltf *gltf, Error *err)
 {
     const ObjectList *list = &gltf->json.animations;
     ModelAnimation *animations = ARENA_NEW(&gltf->model->arena, ModelAnimation, list->count);
-    Reader reader = {gltf, .animated_in = ARENA_NEW(&gltf->scratch, int,
-                                                    gltf->json.nodes.count *COUNT_OF(PATHS))};
+    Reader reader = {gltf,
+                     .transform_in =
+                         ARENA_NEW(&gltf->scratch, int, CHANNEL_SCALARS * gltf->json.nodes.count),
+                     .morph_in = ARENA_NEW(&gltf->scratch, int, gltf->model->morph_names.count)};
     for (int i = 0; i < list->count; i++) {
         reader.number = i + 1;
         if (!read_animation(&reader, list->items[i], &animations[i], err))

@@ -40,6 +40,26 @@ void model_free(Model *model)
     free(model);
 }
 
+bool model_warn_of_left_out(const Model *model, Error *warning)
+{
+    const char *first = NULL;
+    int count = 0;
+    for (int i = 0; i < model->animation_count; i++) {
+        if (!first && model->animations[i].left_out_count)
+            first = model->animations[i].left_out[0];
+        count += model->animations[i].left_out_count;
+    }
+    if (!first)
+        return false;
+    error_format(warning,
+                 "%.300s: only nodes' transforms and morph weights are animated, so %.200s is left "
+                 "out",
+                 model->files[0], first);
+    if (count > 1)
+        error_append(warning, ", with %d more that 'animd inspect' lists", count - 1);
+    return true;
+}
+
 int model_add_animation(Model *model, ModelAnimation clip)
 {
     int index = model->animation_count + model->added_count++;

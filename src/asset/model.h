@@ -23,6 +23,10 @@ typedef struct {
     /* Their targets are nodes, or for CHANNEL_SCALARS the first of the model's morphs. */
     const Channel *channels;
     int channel_count;
+    /* The targets of the file's channels that are no part of a pose, such as a material's colour.
+     */
+    const char *const *left_out;
+    int left_out_count;
 } ModelAnimation;
 
 /* The triangles of one node's mesh. */
@@ -81,6 +85,9 @@ Model *model_load_mesh(const char *path, ModelMesh *mesh, Error *err);
 /* As model_load, with every mesh. */
 Model *model_load_meshes(const char *path, Error *err);
 void model_free(Model *model);
+
+/* Returns whether any clip has channels that are left out, and if so words that in `warning`. */
+bool model_warn_of_left_out(const Model *model, Error *warning);
 
 /* Puts a clip after the model's own, and returns its index. */
 int model_add_animation(Model *model, ModelAnimation clip);

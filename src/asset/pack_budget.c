@@ -236,7 +236,8 @@ static bool has_channel(const ModelAnimation *animation, const ModelNode *node, 
     for (int i = 0; i < animation->channel_count; i++) {
         const Channel *channel = &animation->channels[i];
         if (channel->kind == kind &&
-            (kind == CHANNEL_SCALARS ? node->morph_count && channel->target == node->first_morph
+            (kind == CHANNEL_SCALARS ? channel->target >= node->first_morph &&
+                                           channel->target < node->first_morph + node->morph_count
                                      : channel->target == index))
             return true;
     }

@@ -5,6 +5,7 @@
 #include "cli/inspect_avatar.h"
 #include "cli/inspect_expressions.h"
 #include "cli/model_option.h"
+#include "cli/output.h"
 
 /* Deeper joints are not indented further. */
 enum { DEEPEST_INDENT = 32 };
@@ -38,6 +39,7 @@ static void write_clips(Buffer *out, const Model *model)
         json_integer(out, "index", i);
         json_float(out, "duration", model->animations[i].duration);
         json_integer(out, "channels", model->animations[i].channel_count);
+        output_left_out(out, &model->animations[i]);
         json_close_object(out);
     }
     json_close_array(out);
@@ -105,6 +107,10 @@ static void list_clips(Buffer *out, const Model *model)
             text_add_printable(out, animation->name);
         else
             buffer_add_format(out, "(no name; clip(%d) in a script)", i + 1);
+        for (int j = 0; j < animation->left_out_count; j++) {
+            buffer_add_text(out, "\n                    left out: ");
+            text_add_printable(out, animation->left_out[j]);
+        }
     }
 }
 

@@ -96,6 +96,9 @@ static bool pack_and_report(const Request *request, const Model *model, Buffer *
                  "%.300s: it spans %.0f m; if it is in centimetres, give --scale 0.01, "
                  "or the pack is a hundred times finer than it need be",
                  request->path, model_span(model));
+    Error warning;
+    if (model_warn_of_left_out(model, &warning))
+        log_line(LOG_WARNING, "%s", warning.message);
     Progress progress = progress_start("Packing");
     PackOptions options = {
         (float)request->error, (float)request->scale,

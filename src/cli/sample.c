@@ -5,6 +5,7 @@
 #include "base/json_write.h"
 #include "cli/commands.h"
 #include "cli/model_option.h"
+#include "cli/output.h"
 #include "pose/batch.h"
 #include "pose/compact.h"
 
@@ -116,6 +117,7 @@ static bool write_sample(Buffer *out, Arena *arena, const Model *model, const Re
     json_open_object(out, NULL);
     write_joints(out, model, skeleton, transforms);
     write_morphs(out, model, skeleton, pose);
+    output_left_out(out, &model->animations[animation]);
     json_close_object(out);
     return true;
 }

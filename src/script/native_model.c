@@ -107,6 +107,8 @@ int native_open_model(lua_State *lua)
     watchdog_excuse();
     if (!model)
         return native_push_failure(lua, &err);
+    if (model_warn_of_left_out(model, &err))
+        script_log(script, LOG_WARNING, err.message);
     LIST_PUSH(script->models, (OpenModel){memory_copy_text(path), model, NULL});
     for (int i = 1; i < model->file_count; i++)
         native_note_file(script, model->files[i]);
