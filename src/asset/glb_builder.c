@@ -47,12 +47,14 @@ int glb_add_view(GlbBuilder *glb, Bytes data)
     return add_view(glb, data, GLB_PLAIN);
 }
 
-static void write_bounds(Buffer *out, const float *values, int width, size_t count)
+/* `start` is one more element to include. */
+static void write_bounds(Buffer *out, const float *start, const float *values, int width,
+                         size_t count)
 {
     double least[3], most[3];
     for (int i = 0; i < width; i++) {
-        least[i] = most[i] = values[i];
-        for (size_t element = 1; element < count; element++) {
+        least[i] = most[i] = start[i];
+        for (size_t element = 0; element < count; element++) {
             least[i] = MIN(least[i], values[element * width + i]);
             most[i] = MAX(most[i], values[element * width + i]);
         }
@@ -61,19 +63,50 @@ static void write_bounds(Buffer *out, const float *values, int width, size_t cou
     json_doubles(out, "max", most, width);
 }
 
+static void write_type(Buffer *out, GlbComponent component, int width, size_t count)
+{
+    static const char *const types[] = {"SCALAR", "VEC2", "VEC3", "VEC4"};
+    json_integer(out, "componentType", component);
+    json_integer(out, "count", (int64_t)count);
+    json_text(out, "type", width == 16 ? "MAT4" : types[width - 1]);
+}
+
 int glb_add_accessor(GlbBuilder *glb, GlbUse use, GlbComponent component, int width, size_t count,
                      const void *data)
 {
-    static const char *const types[] = {"SCALAR", "VEC2", "VEC3", "VEC4"};
     size_t size = count * (size_t)width * (component == GLB_U16 ? 2 : 4);
     Buffer *out = &glb->accessors;
     json_open_object(out, NULL);
     json_integer(out, "bufferView", add_view(glb, (Bytes){data, size}, use));
-    json_integer(out, "componentType", component);
-    json_integer(out, "count", (int64_t)count);
-    json_text(out, "type", width == 16 ? "MAT4" : types[width - 1]);
+    write_type(out, component, width, count);
     if (use == GLB_TIMES || use == GLB_POSITIONS)
-        write_bounds(out, data, width, count);
+        write_bounds(out, data, data, width, count);
+    json_close_object(out);
+    return glb->accessor_count++;
+}
+
+int glb_add_sparse_offsets(GlbBuilder *glb, size_t count, const uint32_t *indices,
+                           const float *offsets, size_t moved)
+{
+    Buffer *out = &glb->accessors;
+    json_open_object(out, NULL);
+    write_type(out, GLB_FLOAT, 3, count);
+    write_bounds(out, moved < count ? (const float[3]){0} : offsets, offsets, 3, moved);
+    if (moved) {
+        json_open_object(out, "sparse");
+        json_integer(out, "count", (int64_t)moved);
+        json_open_object(out, "indices");
+        json_integer(out, "bufferView",
+                     glb_add_view(glb, (Bytes){(const uint8_t *)indices, sizeof *indices * moved}));
+        json_integer(out, "componentType", GLB_U32);
+        json_close_object(out);
+        json_open_object(out, "values");
+        json_integer(
+            out, "bufferView",
+            glb_add_view(glb, (Bytes){(const uint8_t *)offsets, 3 * sizeof *offsets * moved}));
+        json_close_object(out);
+        json_close_object(out);
+    }
     json_close_object(out);
     return glb->accessor_count++;
 }

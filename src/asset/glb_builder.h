@@ -22,6 +22,11 @@ int glb_add_accessor(GlbBuilder *glb, GlbUse use, GlbComponent component, int wi
                      const void *data);
 int glb_add_view(GlbBuilder *glb, Bytes data);
 
+/* An accessor of `count` morph offsets that are zero but for `moved` of them, at rising `indices`.
+ */
+int glb_add_sparse_offsets(GlbBuilder *glb, size_t count, const uint32_t *indices,
+                           const float *offsets, size_t moved);
+
 /* Writes an array of items that are already JSON, unless there are none, which glTF forbids. */
 void glb_write_list(Buffer *out, const char *key, const Buffer *items);
 

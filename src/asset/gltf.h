@@ -94,6 +94,17 @@ bool gltf_decode_member(Gltf *gltf, const cJSON *object, const char *key, Presen
 bool gltf_decode_primitive(Gltf *gltf, const cJSON *primitive, const GltfAccessor **positions,
                            const GltfAccessor **indices, Error *err);
 
+/* An attribute of a morph target, without the zeroes that a sparse accessor stands for. */
+typedef struct {
+    const int *vertices; /* rising; NULL if there is a value for every one */
+    const float *values; /* three for each */
+    int count;
+} GltfOffsets;
+
+/* The result lives in `arena`, and is empty if `target` has no such member. */
+bool gltf_decode_offsets(Gltf *gltf, const cJSON *target, const char *key, int vertex_count,
+                         Arena *arena, GltfOffsets *offsets, Error *err);
+
 /* The `min` and `max` that the file gives for an accessor of positions. False if it gives none. */
 bool gltf_accessor_bounds(const Gltf *gltf, int accessor, Vec3 *min, Vec3 *max);
 

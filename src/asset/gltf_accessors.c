@@ -178,7 +178,8 @@ static bool first_element(Gltf *gltf, const GltfElements *elements, const uint8_
     return true;
 }
 
-static bool decode_element(GltfAccessor *accessor, const uint8_t *at, size_t element, Error *err)
+static bool decode_element(const GltfAccessor *accessor, const uint8_t *at, size_t element,
+                           float *out, Error *err)
 {
     int type = accessor->dense.component_type;
     for (int i = 0; i < accessor->width; i++, at += component_size(type)) {
@@ -186,7 +187,7 @@ static bool decode_element(GltfAccessor *accessor, const uint8_t *at, size_t ele
         if (isnan(value) || fabs(value) > LARGEST_MODEL_NUMBER)
             return FAIL(err, "bufferView: element %zu holds %g, which is %s", element, value,
                         isfinite(value) ? "too large" : "not finite");
-        accessor->floats[element * accessor->width + i] = (float)value;
+        out[i] = (float)value;
     }
     return true;
 }
@@ -197,13 +198,16 @@ static bool decode_dense(Gltf *gltf, GltfAccessor *accessor, Error *err)
     if (!first_element(gltf, &accessor->dense, &at, err))
         return false;
     for (size_t i = 0; i < accessor->dense.count; i++) {
-        if (!decode_element(accessor, at + i * accessor->dense.stride, i, err))
+        if (!decode_element(accessor, at + i * accessor->dense.stride, i,
+                            accessor->floats + i * accessor->width, err))
             return false;
     }
     return true;
 }
 
-static bool decode_sparse(Gltf *gltf, GltfAccessor *accessor, Error *err)
+/* Puts each value at its element's place in `floats`; or with `elements`, one after another. */
+static bool decode_sparse(Gltf *gltf, const GltfAccessor *accessor, float *floats, int *elements,
+                          Error *err)
 {
     const GltfElements *indices = &accessor->sparse_indices, *values = &accessor->sparse_values;
     const uint8_t *index_at, *value_at;
@@ -219,7 +223,10 @@ static bool decode_sparse(Gltf *gltf, GltfAccessor *accessor, Error *err)
                 err,
                 "sparse.indices: must rise and stay below the count of %zu, but number %zu is %zu",
                 accessor->dense.count, i, element);
-        if (!decode_element(accessor, value_at + i * values->stride, element, err))
+        if (elements)
+            elements[i] = (int)element;
+        if (!decode_element(accessor, value_at + i * values->stride, element,
+                            floats + (elements ? i : element) * accessor->width, err))
             return FAIL_IN(err, "sparse.values.");
         least = element + 1;
     }
@@ -243,13 +250,46 @@ static bool decode(Gltf *gltf, int index, Error *err)
                     accessor->dense.count, gltf->bytes_read);
     accessor->floats = ARENA_NEW(&gltf->model->arena, float, count);
     return (accessor->dense.view < 0 || decode_dense(gltf, accessor, err)) &&
-           (!accessor->sparse_indices.count || decode_sparse(gltf, accessor, err));
+           (!accessor->sparse_indices.count ||
+            decode_sparse(gltf, accessor, accessor->floats, NULL, err));
 }
 
 bool gltf_decode_accessor(Gltf *gltf, int accessor, Error *err)
 {
     return gltf->accessors[accessor].floats || decode(gltf, accessor, err) ||
            FAIL_IN(err, "accessors[%d].", accessor);
+}
+
+static bool decode_offsets(Gltf *gltf, int index, Arena *arena, GltfOffsets *offsets, Error *err)
+{
+    GltfAccessor copy = gltf->accessors[index];
+    bool is_dense = copy.dense.view >= 0;
+    size_t count = is_dense ? copy.dense.count : copy.sparse_indices.count;
+    int *elements = is_dense ? NULL : ARENA_TAKE(arena, int, count);
+    copy.floats = ARENA_TAKE(arena, float, count *copy.width);
+    *offsets = (GltfOffsets){elements, copy.floats, (int)count};
+    return gltf_check_extensions(gltf, gltf->json.accessors.items[index], err) &&
+           (!is_dense || decode_dense(gltf, &copy, err)) &&
+           (!copy.sparse_indices.count || decode_sparse(gltf, &copy, copy.floats, elements, err));
+}
+
+bool gltf_decode_offsets(Gltf *gltf, const cJSON *target, const char *key, int vertex_count,
+                         Arena *arena, GltfOffsets *offsets, Error *err)
+{
+    int index = -1;
+    *offsets = (GltfOffsets){0};
+    if (!field_index(target, key, OPTIONAL, &gltf->json.accessors, &index, err))
+        return false;
+    if (index < 0)
+        return true;
+    const GltfAccessor *accessor = &gltf->accessors[index];
+    if (accessor->width != 3)
+        return FAIL(err, "%s: accessors[%d] cannot be of type %s", key, index, accessor->type);
+    if (accessor->dense.count != (size_t)vertex_count)
+        return FAIL(err, "%s: has %zu values for %d vertices", key, accessor->dense.count,
+                    vertex_count);
+    return decode_offsets(gltf, index, arena, offsets, err) ||
+           FAIL_IN(err, "%s: accessors[%d].", key, index);
 }
 
 bool gltf_decode_member(Gltf *gltf, const cJSON *object, const char *key, Presence presence,

@@ -1,10 +1,12 @@
 /* Every node's mesh, with its skin weights and morph targets. */
+#include <limits.h>
+
 #include "asset/gltf.h"
 
 enum { MODE_TRIANGLES = 4, MODE_STRIP = 5, MODE_FAN = 6, JOINTS_PER_SET = 4 };
 
-/* For the whole model. Nodes can share a mesh and targets can stand for zeroes, so the size of the
- * file bounds neither. */
+/* For the whole model, beyond what the file's size accounts for. Nodes can share a mesh, and
+ * targets an accessor, so that size bounds neither. */
 enum { MOST_BYTES = 1 << 28, MOST_TARGET_VERTICES = 1 << 26 };
 
 typedef struct {
@@ -26,7 +28,7 @@ typedef struct {
 static bool spend(MeshReader *reader, size_t bytes, Error *err)
 {
     reader->bytes += bytes;
-    return reader->bytes <= MOST_BYTES ||
+    return reader->bytes <= MOST_BYTES + 2 * reader->gltf->bytes_read ||
            FAIL(err, "attributes: the model's meshes need more than %d MB", MOST_BYTES >> 20);
 }
 
@@ -168,44 +170,51 @@ static bool add_primitive(MeshReader *reader, const cJSON *primitive, Error *err
     return true;
 }
 
-/* A target is mostly zeroes, so it is decoded, thinned out and forgotten again. */
+/* The vertex of the value at `place`, or INT_MAX past the last. */
+static int vertex_at(const GltfOffsets *offsets, int place)
+{
+    return place == offsets->count ? INT_MAX : offsets->vertices ? offsets->vertices[place] : place;
+}
+
 static bool add_deltas(MeshReader *reader, const cJSON *target, int first, int count, Error *err)
 {
     Gltf *gltf = reader->gltf;
-    ArenaMark mark = arena_mark(&gltf->model->arena);
-    size_t decoded = gltf->floats_decoded;
-    const float *positions, *normals;
-    reader->target_vertices += (size_t)count;
-    if (reader->target_vertices > MOST_TARGET_VERTICES)
+    Arena *arena = &gltf->model->arena;
+    ArenaMark mark = arena_mark(arena);
+    GltfOffsets positions, normals;
+    if (!gltf_decode_offsets(gltf, target, "POSITION", count, arena, &positions, err) ||
+        !gltf_decode_offsets(gltf, target, "NORMAL", count, arena, &normals, err))
+        return false;
+    reader->target_vertices += (size_t)MAX(MAX(positions.count, normals.count), 1);
+    if (reader->target_vertices > MOST_TARGET_VERTICES + gltf->bytes_read)
         return FAIL(err, "POSITION: the model's targets have more than %d vertices in all",
                     MOST_TARGET_VERTICES);
-    if (!read_attribute(gltf, target, "POSITION", 3, count, &positions, err) ||
-        !read_attribute(gltf, target, "NORMAL", 3, count, &normals, err))
-        return false;
-    for (int vertex = 0; vertex < count; vertex++) {
-        MorphDelta delta = {first + vertex, vector_at(positions, vertex),
-                            vector_at(normals, vertex)};
+    for (int p = 0, n = 0; p < positions.count || n < normals.count;) {
+        int vertex = MIN(vertex_at(&positions, p), vertex_at(&normals, n));
+        MorphDelta delta = {.vertex = first + vertex};
+        if (vertex_at(&positions, p) == vertex)
+            delta.position = vector_at(positions.values, p++);
+        if (vertex_at(&normals, n) == vertex)
+            delta.normal = vector_at(normals.values, n++);
         if (morph_delta_moves(delta))
             LIST_PUSH(reader->deltas, delta);
     }
-    for (const cJSON *attribute = target->child; attribute; attribute = attribute->next)
-        gltf->accessors[attribute->valueint].floats = NULL;
-    gltf->floats_decoded = decoded;
-    arena_rewind(&gltf->model->arena, mark);
+    arena_rewind(arena, mark);
     return true;
 }
 
-static bool read_target(MeshReader *reader, int index, MorphTarget *target, Error *err)
+/* `objects` has each primitive's next target, or NULL. */
+static bool read_target(MeshReader *reader, int index, const cJSON **objects, MorphTarget *target,
+                        Error *err)
 {
     reader->deltas.count = 0;
     for (int i = 0, first = 0; i < reader->primitives.count; i++) {
-        const cJSON *object =
-            cJSON_GetArrayItem(json_member(reader->primitives.items[i], "targets"), index);
         int count = reader->primitive_sizes.items[i], before = reader->deltas.count;
-        if (object && count && !add_deltas(reader, object, first, count, err))
+        if (objects[i] && count && !add_deltas(reader, objects[i], first, count, err))
             return FAIL_IN(err, "primitives[%d].targets[%d].", i, index);
         if (!spend(reader, sizeof(MorphDelta) * (size_t)(reader->deltas.count - before), err))
             return FAIL_IN(err, "primitives[%d].", i);
+        objects[i] = objects[i] ? objects[i]->next : NULL;
         first += count;
     }
     target->deltas = KEEP(reader, reader->deltas);
@@ -243,9 +252,13 @@ static bool read_targets(MeshReader *reader, Mesh *mesh, Error *err)
     MorphTarget *targets = ARENA_NEW(&reader->gltf->model->arena, MorphTarget, node->morph_count);
     mesh->targets = targets;
     mesh->target_count = node->morph_count;
+    const cJSON **objects =
+        ARENA_TAKE(&reader->gltf->scratch, const cJSON *, reader->primitives.count);
+    for (int i = 0; i < reader->primitives.count; i++)
+        objects[i] = cJSON_GetArrayItem(json_member(reader->primitives.items[i], "targets"), 0);
     for (int i = 0; i < node->morph_count; i++) {
         targets[i].morph = node->first_morph + i;
-        if (!read_target(reader, i, &targets[i], err))
+        if (!read_target(reader, i, objects, &targets[i], err))
             return false;
     }
     return true;
