@@ -22,7 +22,7 @@ FOLDERS: dict[str, set[str]] = {
     "rpc": {"cJSON"},
     "server": {"libuv", "libwebsockets", "the operating system"},
     "fleet": {"libuv", "libnats", "the operating system"},
-    "import": {"assimp", "the operating system"},
+    "import": {"assimp", "zlib", "the operating system"},
     "cli": {"the C client", "the operating system"},
 }
 
@@ -34,6 +34,7 @@ HEADER_OWNERS = {
     "cJSON": r"(cjson/)?cJSON.*",
     "meshoptimizer": r"meshoptimizer\.h",
     "assimp": r"assimp/.*",
+    "zlib": r"zlib\.h",
     "Lua": r"(lua[\d.]*/)?(lua|lauxlib|lualib|luaconf)\.h",
     "libuv": r"uv(\.h|/.*)",
     "libwebsockets": r"libwebsockets.*",

@@ -62,6 +62,7 @@ probe_group() {
         need libwebsockets-evlib-uv "libwebsockets' support for libuv" has_websockets_on_libuv
         # Everything else builds without it.
         $list_only || need libassimp-dev "assimp, to read FBX and Collada" has_library assimp
+        $list_only || need zlib1g-dev "zlib, to read FBX" has_library zlib
         $list_only || need libnats-dev "libnats, to run many daemons as a fleet" has_library libnats
         ;;
     viewer)

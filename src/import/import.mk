@@ -1,6 +1,6 @@
-# animd-import reads FBX and Collada for the daemon. It is built only where assimp is installed.
+# animd-import reads FBX and Collada for the daemon. It is built only where assimp and zlib are.
 IMPORT_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/import/*.c))
-ASSIMP_LIBS   := $(shell pkg-config --libs assimp 2>/dev/null)
+ASSIMP_LIBS   := $(shell pkg-config --libs assimp zlib 2>/dev/null)
 
 ifneq ($(ASSIMP_LIBS),)
 all: $(BUILD)/animd-import

@@ -46,8 +46,6 @@ static bool read_input(Buffer *input, Error *err)
 
 static const struct aiScene *import(Bytes input, const char *format, bool unfolded, Error *err)
 {
-    if (bytes_start_with(input, "\xef\xbb\xbf"))
-        input = (Bytes){input.data + 3, input.size - 3};
     struct aiPropertyStore *settings = aiCreatePropertyStore();
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_FBX_PRESERVE_PIVOTS, unfolded);
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_FBX_READ_WEIGHTS, !unfolded);
@@ -71,13 +69,40 @@ static const struct aiScene *import(Bytes input, const char *format, bool unfold
     return NULL;
 }
 
+static bool import_fbx(Scene *scene, Bytes file, Error *err)
+{
+    FbxShapes *fbx = &scene->fbx;
+    if (!fbx_shapes_read(&scene->model.arena, file, fbx, err))
+        return false;
+    scene->source = import(fbx->of_object ? buffer_bytes(&fbx->stripped) : file, "fbx", false, err);
+    if (scene->source)
+        scene->unfolded =
+            import(fbx->of_object ? buffer_bytes(&fbx->numbered) : file, "fbx", true, err);
+    return scene->unfolded != NULL;
+}
+
+/* The file is read as it is first, so that an error is about its own text. That reading stands if
+ * it already has the right takes. */
+static bool import_collada(Scene *scene, Bytes file, Error *err)
+{
+    scene->source = import(file, "dae", false, err);
+    if (!scene->source)
+        return false;
+    ColladaTakes takes = collada_find_takes(&scene->model.arena, file);
+    if (!takes.count ||
+        (!takes.are_declared && (unsigned)takes.count == scene->source->mNumAnimations))
+        return true;
+    aiReleaseImport(scene->source);
+    scene->collada = takes;
+    scene->source = import(takes.regrouped, "dae", false, err);
+    return scene->source != NULL;
+}
+
 static bool convert(Scene *scene, Buffer *out, Error *err)
 {
     pivots_index(scene);
-    if (!scene_read_nodes(scene, err))
-        return false;
-    scene_read_morphs(scene);
-    if (!scene_read_takes(scene, err) || !scene_write_meshes(scene, err))
+    if (!scene_read_nodes(scene, err) || !scene_read_morphs(scene, err) ||
+        !scene_read_takes(scene, err) || !scene_write_meshes(scene, err))
         return false;
     const Model *model = &scene->model;
     scene_write_materials(scene);
@@ -99,12 +124,11 @@ static bool run(const char *format, Error *err)
     if (!read_input(&input, err))
         return false;
     limit_resources(input.size);
-    Scene scene = {import(buffer_bytes(&input), format, false, err), strcmp(format, "fbx") == 0,
-                   .glb = glb_begin()};
-    if (scene.source && scene.is_fbx &&
-        !(scene.unfolded = import(buffer_bytes(&input), format, true, err)))
-        return false;
-    return scene.source && convert(&scene, &out, err) && write_output(buffer_bytes(&out), err);
+    size_t mark = bytes_start_with(buffer_bytes(&input), "\xef\xbb\xbf") ? 3 : 0;
+    Bytes file = {(const uint8_t *)buffer_text(&input) + mark, input.size - mark};
+    Scene scene = {.is_fbx = strcmp(format, "fbx") == 0, .glb = glb_begin()};
+    return (scene.is_fbx ? import_fbx : import_collada)(&scene, file, err) &&
+           convert(&scene, &out, err) && write_output(buffer_bytes(&out), err);
 }
 
 int main(int argc, char **argv)

@@ -1,79 +1,55 @@
 /* Each node's meshes become the primitives of one glTF mesh. */
-#include <string.h>
-
 #include "base/json_write.h"
 #include "import/scene.h"
+
+bool scene_has_triangles(const SourceMesh *mesh)
+{
+    for (unsigned face = 0; mesh->mVertices && face < mesh->mNumFaces; face++) {
+        if (mesh->mFaces[face].mNumIndices == 3)
+            return true;
+    }
+    return false;
+}
 
 const SourceMesh *scene_mesh(const Scene *scene, int node, unsigned i)
 {
     unsigned index = scene->origins.items[node].source->mMeshes[i];
     const SourceMesh *mesh =
         index < scene->source->mNumMeshes ? scene->source->mMeshes[index] : NULL;
-    for (unsigned face = 0; mesh && mesh->mVertices && face < mesh->mNumFaces; face++) {
-        if (mesh->mFaces[face].mNumIndices == 3)
-            return mesh;
-    }
-    return NULL;
+    return mesh && scene_has_triangles(mesh) ? mesh : NULL;
 }
 
-/* The mesh with the most morphs, or NULL if none has triangles. */
-static const SourceMesh *main_mesh(const Scene *scene, int node)
+static bool has_mesh(const Scene *scene, int node)
 {
-    const SourceMesh *best = NULL;
     for (unsigned i = 0; i < scene->origins.items[node].source->mNumMeshes; i++) {
-        const SourceMesh *mesh = scene_mesh(scene, node, i);
-        if (mesh && (!best || mesh->mNumAnimMeshes > best->mNumAnimMeshes))
-            best = mesh;
+        if (scene_mesh(scene, node, i))
+            return true;
     }
-    return best;
+    return false;
 }
 
-/* assimp calls a morph "CHANNEL.SHAPE", and the two are mostly the same. */
-static const char *morph_name(const char *name)
+Transform scene_mesh_frame(const Scene *scene, int node, const SourceMesh *mesh)
 {
-    size_t half = strlen(name) / 2;
-    bool doubled =
-        strlen(name) % 2 && name[half] == '.' && strncmp(name, name + half + 1, half) == 0;
-    return doubled ? name + half + 1 : name;
+    return mesh->mNumBones ? TRANSFORM_IDENTITY : scene->origins.items[node].geometry;
 }
 
-void scene_read_morphs(Scene *scene)
-{
-    int total = 0;
-    for (int index = 0; index < scene->nodes.count; index++) {
-        const SourceMesh *mesh = main_mesh(scene, index);
-        ModelNode *node = &scene->nodes.items[index];
-        node->first_morph = total;
-        node->morph_count =
-            mesh ? (int)MIN(mesh->mNumAnimMeshes, (unsigned)(MAX_SCALARS - total)) : 0;
-        total += node->morph_count;
-    }
-    scene->model.morph_weights = ARENA_NEW(&scene->model.arena, float, total);
-}
+typedef enum { POINTS, NORMALS } VectorKind;
 
-typedef enum { POINTS, MOVES, NORMALS } VectorKind;
-
-/* `source` may be NULL for MOVES, which are measured from the mesh's own vertices. A skinned mesh
- * has its node's geometric transform in its bind matrices. */
 static int add_vectors(Scene *scene, int node, const SourceMesh *mesh, VectorKind kind,
                        const struct aiVector3D *source)
 {
-    const SceneNode *origin = &scene->origins.items[node];
-    Transform frame = mesh->mNumBones ? TRANSFORM_IDENTITY : origin->geometry;
+    Transform frame = scene_mesh_frame(scene, node, mesh);
     Vec3 *vectors = memory_new(sizeof *vectors * mesh->mNumVertices);
-    for (size_t i = 0; source && i < mesh->mNumVertices; i++) {
-        const struct aiVector3D *base = &mesh->mVertices[i];
+    for (size_t i = 0; i < mesh->mNumVertices; i++) {
         Vec3 v = VEC3(source[i].x, source[i].y, source[i].z);
-        if (kind == MOVES)
-            v = glms_vec3_sub(v, VEC3(base->x, base->y, base->z));
         v = quat_rotate(frame.rotation,
                         (kind == NORMALS ? glms_vec3_div : glms_vec3_mul)(v, frame.scale));
         if (kind == NORMALS)
             vectors[i] =
                 isnormal(glms_vec3_norm(v)) ? glms_vec3_divs(v, glms_vec3_norm(v)) : VEC3(0, 1, 0);
         else
-            vectors[i] = glms_vec3_scale(kind == POINTS ? glms_vec3_add(v, frame.position) : v,
-                                         origin->unit);
+            vectors[i] =
+                glms_vec3_scale(glms_vec3_add(v, frame.position), scene->origins.items[node].unit);
     }
     int accessor = glb_add_accessor(&scene->glb, kind == NORMALS ? GLB_ATTRIBUTE : GLB_POSITIONS,
                                     GLB_FLOAT, 3, mesh->mNumVertices, vectors);
@@ -113,25 +89,11 @@ static bool write_indices(Scene *scene, const SourceMesh *mesh, Buffer *out, Err
     return fits || FAIL(err, "a face has a vertex that the mesh does not");
 }
 
-static void write_targets(Scene *scene, int node, const SourceMesh *mesh, Buffer *out)
-{
-    Buffer targets = {0};
-    for (unsigned i = 0; i < (unsigned)scene->nodes.items[node].morph_count; i++) {
-        const struct aiAnimMesh *shape = i < mesh->mNumAnimMeshes ? mesh->mAnimMeshes[i] : NULL;
-        bool fits = shape && shape->mNumVertices == mesh->mNumVertices;
-        json_open_object(&targets, NULL);
-        json_integer(&targets, "POSITION",
-                     add_vectors(scene, node, mesh, MOVES, fits ? shape->mVertices : NULL));
-        json_close_object(&targets);
-    }
-    glb_write_list(out, "targets", &targets);
-    buffer_free(&targets);
-}
-
 /* `skin` is NULL for a rigid node. */
-static bool write_primitive(Scene *scene, int node, const SourceMesh *mesh, SceneSkin *skin,
-                            Buffer *out, Error *err)
+static bool write_primitive(Scene *scene, int node, unsigned index, SceneSkin *skin, Buffer *out,
+                            Error *err)
 {
+    const SourceMesh *mesh = scene->source->mMeshes[index];
     json_open_object(out, NULL);
     if (!write_indices(scene, mesh, out, err))
         return false;
@@ -145,7 +107,7 @@ static bool write_primitive(Scene *scene, int node, const SourceMesh *mesh, Scen
     json_close_object(out);
     if (mesh->mMaterialIndex < scene->source->mNumMaterials)
         json_integer(out, "material", mesh->mMaterialIndex);
-    write_targets(scene, node, mesh, out);
+    morphs_write_targets(scene, node, index, out);
     json_close_object(out);
     return true;
 }
@@ -163,17 +125,15 @@ static bool write_mesh(Scene *scene, int node, SceneSkin *skin, Buffer *out, Err
 {
     json_open_object(out, NULL);
     json_open_array(out, "primitives");
-    for (unsigned i = 0; i < scene->origins.items[node].source->mNumMeshes; i++) {
-        const SourceMesh *mesh = scene_mesh(scene, node, i);
-        if (mesh && !write_primitive(scene, node, mesh, skin, out, err))
+    const SourceNode *source = scene->origins.items[node].source;
+    for (unsigned i = 0; i < source->mNumMeshes; i++) {
+        if (scene_mesh(scene, node, i) &&
+            !write_primitive(scene, node, source->mMeshes[i], skin, out, err))
             return FAIL_IN(err, "mesh '%.200s': ", scene->nodes.items[node].file_name);
     }
     json_close_array(out);
     json_open_object(out, "extras");
-    json_open_array(out, "targetNames");
-    for (int i = 0; i < scene->nodes.items[node].morph_count; i++)
-        json_text(out, NULL, morph_name(main_mesh(scene, node)->mAnimMeshes[i]->mName.data));
-    json_close_array(out);
+    morphs_write_names(scene, node, out);
     json_close_object(out);
     json_close_object(out);
     return true;
@@ -195,7 +155,7 @@ bool scene_write_meshes(Scene *scene, Error *err)
     Buffer meshes = {0}, skins = {0};
     bool *bound = ARENA_NEW(&scene->model.arena, bool, scene->nodes.count), done = true;
     for (int node = 0, mesh_count = 0, skin_count = 0; done && node < scene->nodes.count; node++) {
-        if (!main_mesh(scene, node))
+        if (!has_mesh(scene, node))
             continue;
         SceneSkin skin = {0};
         done = write_mesh(scene, node, is_skinned(scene, node) ? &skin : NULL, &meshes, err);

@@ -123,8 +123,9 @@ static void add_child(Scene *scene, int parent, const SourceNode *source)
         rest = TRANSFORM_IDENTITY;
     }
     LIST_PUSH(scene->nodes, (ModelNode){source->mName.data, parent, .rest = rest});
-    LIST_PUSH(scene->origins, (SceneNode){source, pivots.geometry,
-                                          parent < 0 || is_stagecraft(scene, source), inner});
+    LIST_PUSH(scene->origins,
+              (SceneNode){source, pivots.geometry, parent < 0 || is_stagecraft(scene, source),
+                          .unit = inner});
 }
 
 static Names list_bones(Scene *scene)
@@ -166,11 +167,13 @@ bool scene_read_nodes(Scene *scene, Error *err)
     if (!read_root(scene, &root, &unit, err))
         return false;
     LIST_PUSH(scene->nodes, (ModelNode){top->mName.data, -1, .rest = root});
-    LIST_PUSH(scene->origins, (SceneNode){top, TRANSFORM_IDENTITY, true, unit});
+    LIST_PUSH(scene->origins, (SceneNode){top, TRANSFORM_IDENTITY, true, .unit = unit});
     for (int node = 0; node < scene->nodes.count; node++) {
         const SourceNode *source = scene->origins.items[node].source;
-        for (unsigned i = 0; i < source->mNumChildren; i++)
-            add_child(scene, node, source->mChildren[i]);
+        for (unsigned i = 0; i < source->mNumChildren; i++) {
+            if (strcmp(source->mChildren[i]->mName.data, COLLADA_MARKER) != 0)
+                add_child(scene, node, source->mChildren[i]);
+        }
     }
     mark_joints(scene);
     Model *model = &scene->model;

@@ -4,6 +4,8 @@
 
 #include "asset/glb_write.h"
 #include "base/memory.h"
+#include "import/collada_takes.h"
+#include "import/fbx_shapes.h"
 
 typedef struct aiNode SourceNode;
 typedef struct aiMesh SourceMesh;
@@ -12,12 +14,20 @@ typedef struct {
     const SourceNode *source;
     Transform geometry; /* of its meshes alone */
     bool is_kept_still;
-    float unit; /* what lengths in its own space are multiplied by */
+    float unit;               /* what lengths in its own space are multiplied by */
+    const BlendShape *shapes; /* one for each of its morphs */
 } SceneNode;
+
+typedef struct {
+    BlendShapes shapes;
+    const SourceMesh *numbered; /* gives each vertex's control point; NULL if it is its own */
+} MeshMorphs;
 
 typedef struct {
     const struct aiScene *source;
     bool is_fbx;
+    FbxShapes fbx;
+    ColladaTakes collada; /* none unless the file's animations were regrouped */
     /* An FBX read again, with a node for each piece of a transform. */
     const struct aiScene *unfolded;
     LIST(const SourceNode *) pieces;
@@ -25,6 +35,7 @@ typedef struct {
     Model model;
     LIST(ModelNode) nodes;
     LIST(SceneNode) origins; /* one for each node */
+    MeshMorphs *morphs;      /* for each of the source's meshes */
     GlbBuilder glb;
     Buffer *additions; /* more JSON members for each node */
 } Scene;
@@ -32,7 +43,7 @@ typedef struct {
 /* The steps, in order. */
 void pivots_index(Scene *scene);
 bool scene_read_nodes(Scene *scene, Error *err);
-void scene_read_morphs(Scene *scene);
+bool scene_read_morphs(Scene *scene, Error *err);
 bool scene_read_takes(Scene *scene, Error *err);
 bool scene_write_meshes(Scene *scene, Error *err);
 void scene_write_materials(Scene *scene);
@@ -64,8 +75,17 @@ Transform pivots_fold(const Pivots *pivots, float time);
  * a scale of 0. This scale and half turn, applied inside `scale`, put them on all three or none. */
 Transform scene_mirror_fix(Vec3 scale);
 
+bool scene_has_triangles(const SourceMesh *mesh);
+
 /* A node's `i`th mesh, or NULL if it has no triangles. */
 const SourceMesh *scene_mesh(const Scene *scene, int node, unsigned i);
+
+/* What is applied to a mesh's vertices. A skinned mesh has that in its bind matrices. */
+Transform scene_mesh_frame(const Scene *scene, int node, const SourceMesh *mesh);
+
+/* These write a primitive's `targets` and a mesh's `targetNames`. */
+void morphs_write_targets(Scene *scene, int node, unsigned mesh_index, Buffer *out);
+void morphs_write_names(const Scene *scene, int node, Buffer *out);
 
 /* The joints that the meshes of one node are bound to. */
 typedef struct {

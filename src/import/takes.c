@@ -201,6 +201,23 @@ static void add_morph_channels(Take *take, const struct aiMeshMorphAnim *source)
     }
 }
 
+static bool add_blend_shape_channels(Take *take, const char *name, Error *err)
+{
+    Scene *scene = take->scene;
+    if (!fbx_shapes_animate(&scene->model.arena, &scene->fbx, name, err))
+        return FAIL_IN(err, "take '%.200s': ", name);
+    for (int index = 0; index < scene->nodes.count; index++) {
+        const ModelNode *node = &scene->nodes.items[index];
+        for (int morph = 0; morph < node->morph_count; morph++) {
+            Channel channel = scene->origins.items[index].shapes[morph].weight;
+            channel.target = node->first_morph + morph;
+            if (channel.key_count)
+                LIST_PUSH(take->channels, channel);
+        }
+    }
+    return true;
+}
+
 static bool read_take(Scene *scene, unsigned index, ModelAnimation *animation, Error *err)
 {
     const struct aiAnimation *source = scene->source->mAnimations[index];
@@ -210,7 +227,9 @@ static bool read_take(Scene *scene, unsigned index, ModelAnimation *animation, E
         if (!scene->origins.items[node].is_kept_still)
             add_node(&take, index, node);
     }
-    for (unsigned i = 0; i < source->mNumMorphMeshChannels; i++)
+    if (scene->fbx.of_object && !add_blend_shape_channels(&take, source->mName.data, err))
+        return false;
+    for (unsigned i = 0; !scene->fbx.of_object && i < source->mNumMorphMeshChannels; i++)
         add_morph_channels(&take, source->mMorphMeshChannels[i]);
     *animation = (ModelAnimation){.name = source->mName.length ? source->mName.data : NULL,
                                   .duration = seconds(&take, source->mDuration),
@@ -227,6 +246,28 @@ static bool read_take(Scene *scene, unsigned index, ModelAnimation *animation, E
     return true;
 }
 
+/* Each is a range of one of assimp's animations. */
+static void cut_collada_takes(Scene *scene)
+{
+    Model *model = &scene->model;
+    ModelAnimation *takes = ARENA_TAKE(&model->arena, ModelAnimation, scene->collada.count);
+    int count = 0;
+    for (int i = 0; i < scene->collada.count; i++) {
+        const ColladaTake *take = &scene->collada.items[i];
+        if (take->group >= model->animation_count)
+            continue;
+        ModelAnimation clip = model->animations[take->group];
+        float end = isfinite(take->end) ? take->end : MAX(clip.duration, take->start);
+        if (take->start > 0 || end != clip.duration)
+            clip = clip_trim(&model->arena, &clip, take->start, end);
+        clip.name = take->name;
+        if (clip.channel_count || scene->collada.are_declared)
+            takes[count++] = clip;
+    }
+    model->animations = takes;
+    model->animation_count = count;
+}
+
 bool scene_read_takes(Scene *scene, Error *err)
 {
     unsigned count = scene->source->mNumAnimations;
@@ -237,5 +278,7 @@ bool scene_read_takes(Scene *scene, Error *err)
         if (!read_take(scene, i, &animations[i], err))
             return false;
     }
+    if (scene->collada.count)
+        cut_collada_takes(scene);
     return true;
 }

@@ -27,6 +27,11 @@ $(BUILD)/fuzz_%: $(BUILD)/tests/fuzz/fuzz_%.o $(NO_CHECKSUM) $(BUILD)/libanimd.a
 # The C client keeps this to itself.
 $(BUILD)/fuzz_stream: $(BUILD)/pic/clients/c/scan.o
 
+# The parts of animd-import that need no assimp.
+$(BUILD)/fuzz_importer: $(filter $(addprefix $(BUILD)/src/import/,fbx_% collada_% xml%),\
+                                 $(IMPORT_OBJECTS))
+$(BUILD)/fuzz_importer: LIBS += -lz
+
 # The daemon without checksums, which writes the seeds of stored formats.
 $(BUILD)/seeder: $(BUILD)/src/cli/main.o $(NO_CHECKSUM) $(BUILD)/libanimd.a
 	@$(CC) $(CFLAGS) -o $@ $^ $(LIBS)

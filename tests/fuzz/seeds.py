@@ -10,11 +10,13 @@ import numpy as np
 import busy_world
 import kept_save
 from animd import Bulk
+from fbx_builder import Fbx
 from gltf_builder import small_character
 from hair_rigs import tfx_bytes
 from harness import Daemon
 from small_world import write_small_world
 from test_bvh import CLEAN
+from test_collada import animation, channel, document
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -69,6 +71,14 @@ def gltf(work, animd):
         model = small_character()
         model.json["extensions"] = extensions
         yield model.save(work / "b.gltf").read_bytes()
+    model = small_character()
+    for each, pointer in zip(model.json["animations"][0]["channels"],
+                             ("/nodes/1/scale", "/materials/0/alphaCutoff", "/nodes/2/weights")):
+        each["target"] = {"extensions": {"KHR_animation_pointer": {"pointer": pointer}}}
+    model.json["meshes"][0]["primitives"][0]["targets"][0]["NORMAL"] = model.add(
+        "accessors", componentType=5126, type="VEC3", count=3, min=[0, 0, 0], max=[1, 1, 1],
+        sparse=model.sparse([1], [[1, 1, 1]]))
+    yield model.save(work / "b.gltf").read_bytes()
     (work / "a.bvh").write_text(CLEAN)
     for source in ("a.glb", "a.bvh"):
         subprocess.run([animd, "pack", work / source, "-o", work / "a.pack"], check=True,
@@ -78,9 +88,22 @@ def gltf(work, animd):
 
 def motion(_work, _animd):
     yield CLEAN.encode()
+    yield CLEAN.replace(".", ",").replace("Frames: 3", "Frames: 2").encode()
     for version in (3, 4):
         yield tfx_bytes(np.arange(24.).reshape(2, 4, 3), version)
     yield b"o hair\nv 0 0 0\nv 0 1 0\nv 1 2 0\nl 1 2 3\ng other\nl -1/1 -2\nl 2 \\\n 3\n"
+
+
+def importer(work, _animd):
+    fbx = Fbx(np.eye(3), [[0, 1, 2]])
+    smile = fbx.add_channel("smile", ("smile", [0, 2], np.ones((2, 3))))
+    fbx.add_take("talk", 0, 0, {smile: ([0, 1], [0, 1])})
+    for version in (7400, 7500, None):
+        yield fbx.save(work / "a.fbx", version).read_bytes()
+    takes = [animation(f'id="{name}"', channel("arm/t.X", [0, 1], [0, 1])) for name in "ab"]
+    for clips in ("", """<library_animation_clips><animation_clip name="&lt;" start="1">
+            <instance_animation url="#a"/></animation_clip></library_animation_clips>"""):
+        yield document(takes, clips).encode()
 
 
 def stream(_work, _animd):
@@ -140,7 +163,7 @@ def fleet(_work, _animd):
 
 def write(folder, animd):
     shutil.rmtree(folder, ignore_errors=True)
-    for target in (gltf, motion, stream, requests, recording, save, texts, fleet):
+    for target in (gltf, motion, importer, stream, requests, recording, save, texts, fleet):
         work = folder / "work" / target.__name__
         work.mkdir(parents=True)
         (folder / target.__name__).mkdir()

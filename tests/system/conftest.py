@@ -33,6 +33,13 @@ def animd():
     return Path(os.environ.get("ANIMD", ROOT / "build/animd")).resolve()
 
 
+@pytest.fixture
+def helper(animd):
+    if not (animd.parent / "animd-import").exists():
+        pytest.skip("needs assimp: run `tools/setup.sh build`, then `make`")
+    return animd.parent / "animd-import"
+
+
 @pytest.fixture(scope="session")
 def assets():
     folder = os.environ.get("ANIMD_TEST_ASSETS")

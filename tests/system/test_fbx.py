@@ -15,6 +15,8 @@ from gltf_reference import (DEGREES_TOLERANCE, WIDTHS, Reference, degrees_betwee
 from khronos import assert_valid
 from rigs import Stage, playing, script
 
+pytestmark = pytest.mark.usefixtures("helper")
+
 Y_UP = np.array(turn([1, 0, 0], -90))
 METRES_TOLERANCE = 0.0005
 
@@ -54,13 +56,6 @@ Connections: {
   C: "OP",6,5, "d|Z"
 }
 """.replace("{ ", "{\n").replace(" }", "\n}")
-
-
-@pytest.fixture(autouse=True)
-def helper(animd):
-    if not (animd.parent / "animd-import").exists():
-        pytest.skip("needs assimp: run `tools/setup.sh build`, then `make`")
-    return animd.parent / "animd-import"
 
 
 def write(path, text):
