@@ -102,5 +102,7 @@ bool all_vars_are_valid(Bytes vars, int actor_count)
     for (int table = 0, owners = open.count; valid && table < owners; table++)
         valid = take_entries(&vars, &open, table, 0);
     free(open.items);
-    return valid && !vars.size;
+    for (DatumItem serial; valid && vars.size;)
+        valid = take_item(&vars, &serial) && serial.kind == DATUM_INTEGER;
+    return valid;
 }
