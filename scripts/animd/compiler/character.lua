@@ -28,6 +28,7 @@ local DEFAULT_TELEPORT_DISTANCE = 3
 ---@field scale number
 ---@field live_values CompiledValue[] Functions that parts read, and not the graph.
 ---@field animated table<integer, boolean> The morphs and curves of the layer at hand, from 0.
+---@field adapted table<string, AdaptedClip> Borrowed and edited clips, by their request.
 ---@field foreign_joints? table[] Those that its IK wants of other actors.
 ---@field swung table<integer, string> The chain that each node is in.
 
@@ -119,6 +120,7 @@ return function(place, world_colliders)
     scale = fields.scale or 1,
     live_values = {},
     animated = {},
+    adapted = {},
     swung = {},
   }
   proportions.check_model(scope.rig, place, fields.scale)

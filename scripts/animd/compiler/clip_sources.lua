@@ -43,9 +43,6 @@ for key, checker in pairs(fitting.KEYS) do
   sources.KEYS[key] = checker
 end
 
----@type table<Scope, table<string, AdaptedClip>>
-local adapted = setmetatable({}, { __mode = "k" })
-
 --- A file's only clip also answers to the file's name, since BVH and Mixamo give it no useful one.
 ---@param place Declaration
 ---@param model ModelInfo
@@ -93,9 +90,8 @@ end
 ---@param path string
 ---@return AdaptedClip
 local function adapt(scope, place, request, path)
-  adapted[scope] = adapted[scope] or {}
   local key = native.pack(request)
-  if not adapted[scope][key] then
+  if not scope.adapted[key] then
     local clip, problem = native.adapt_clip(request)
     if not clip then
       check.fail(place, "from", "the clip in '%s' does not fit the model: %s", path, problem)
@@ -104,9 +100,9 @@ local function adapt(scope, place, request, path)
     for _, node in ipairs(clip.nodes) do
       scope.rig:keep_node(node)
     end
-    adapted[scope][key] = clip
+    scope.adapted[key] = clip
   end
-  return adapted[scope][key]
+  return scope.adapted[key]
 end
 
 ---@param scope Scope
