@@ -71,18 +71,39 @@ static int edit_distance(const char *a, const char *b)
     return cost[a_length][b_length];
 }
 
-Nearest names_nearest(const char *const *items, int count, const char *name)
+/* How much of `a` and `b` is one qualifier, such as "actor." or "mixamorig:". */
+static size_t shared_qualifier(const char *a, const char *b)
 {
-    Nearest nearest = {NULL, false};
-    int least = INT_MAX, length = (int)strnlen(name, LONGEST_COMPARED);
-    for (int i = 0; i < count; i++) {
+    size_t length = 0;
+    for (size_t i = 0; a[i] && a[i] == b[i]; i++)
+        length = strchr(".:/_-", a[i]) ? i + 1 : length;
+    return length;
+}
+
+/* Whether `name` could be a slip for `item`, a part of it, or another form of the same word. */
+static bool is_close(const char *name, const char *item, int edits)
+{
+    size_t qualifier = shared_qualifier(name, item);
+    name += qualifier;
+    item += qualifier;
+    size_t length = strnlen(name, LONGEST_COMPARED), item_length = strnlen(item, LONGEST_COMPARED);
+    size_t stem = 0;
+    while (name[stem] && lower_case(name[stem]) == lower_case(item[stem]))
+        stem++;
+    return edits <= MIN(1 + (int)length / 6, 3) || (length >= 3 && strcasestr(item, name)) ||
+           (stem >= 4 && (stem == item_length || 3 * stem >= 2 * MAX(length, item_length)));
+}
+
+const char *names_nearest(const char *const *items, int count, const char *name)
+{
+    const char *nearest = NULL;
+    for (int i = 0, least = INT_MAX; i < count; i++) {
         int edits = edit_distance(name, items[i]);
-        /* "walk" means "Walking_A" rather than the closer "Idle". */
-        bool is_within = length >= 3 && strcasestr(items[i], name);
-        int distance = is_within ? edits : 4 * edits;
-        if (distance < least) {
+        /* The letters that a part of a name lacks count for less than wrong ones. */
+        int distance = strnlen(name, 3) == 3 && strcasestr(items[i], name) ? edits : 4 * edits;
+        if (distance < least && is_close(name, items[i], edits)) {
             least = distance;
-            nearest = (Nearest){items[i], is_within || edits <= MIN(1 + length / 6, 3)};
+            nearest = items[i];
         }
     }
     return nearest;
@@ -95,19 +116,20 @@ static void add_choices(const char *const *items, int count, Error *err)
     size_t size = 0;
     for (int i = 0; i < count && size < sizeof list; i++)
         size += (size_t)snprintf(list + size, sizeof list - size, "%s%s", i ? ", " : "", items[i]);
-    const Error start = *err;
     if (size < sizeof list)
-        error_format(err, "%.440s There are: %s", start.message, list);
+        error_append(err, ". There are: %s", list);
 }
 
 bool names_report(const char *const *items, int count, const char *what, const char *name,
                   Error *err)
 {
-    Nearest nearest = names_nearest(items, count, name);
-    if (!nearest.name)
-        return FAIL(err, "no %s '%.200s'; there are none", what, name);
-    error_format(err, "no %s '%.200s'; did you mean '%.200s'?", what, name, nearest.name);
-    if (!nearest.is_close && count > 1)
+    const char *nearest = names_nearest(items, count, name);
+    error_format(err, "no %s '%.200s'", what, name);
+    if (nearest)
+        error_append(err, "; did you mean '%.200s'?", nearest);
+    else if (count)
         add_choices(items, count, err);
+    else
+        error_append(err, "; there are none");
     return false;
 }

@@ -19,14 +19,10 @@ int names_find(const Names *names, const char *name);
 /* As names_find, but a miss sets `err` as names_report does. */
 int names_require(const Names *names, const char *what, const char *name, Error *err);
 
-typedef struct {
-    const char *name; /* NULL if there are none */
-    bool is_close;    /* enough for a slip of the pen */
-} Nearest;
+/* The one that was most likely meant, or NULL if none is close. */
+const char *names_nearest(const char *const *items, int count, const char *name);
 
-Nearest names_nearest(const char *const *items, int count, const char *name);
-
-/* Sets `err` to "no WHAT 'NAME'; did you mean 'NEAREST'?" and returns false. If that one is not
- * close, and there are few, the choices follow. */
+/* Sets `err` to "no WHAT 'NAME'; did you mean 'NEAREST'?" and returns false. If none is close, and
+ * there are few, it lists them instead. */
 bool names_report(const char *const *items, int count, const char *what, const char *name,
                   Error *err);

@@ -54,10 +54,10 @@ static const char *advise(Script *script, const char *name)
     PathList names = {0};
     for (int folder = -1; folder < script->options.asset_folder_count; folder++)
         list_neighbours(script, path_in_folder(script, folder, name), &names);
-    Nearest nearest = names_nearest((const char *const *)names.items, names.count, base);
-    const char *advice = nearest.is_close && strcmp(nearest.name, base) != 0
+    const char *nearest = names_nearest((const char *const *)names.items, names.count, base);
+    const char *advice = nearest && strcmp(nearest, base) != 0
                              ? arena_format(&script->arena, "; did you mean '%.*s%s'?",
-                                            (int)(base - name), name, nearest.name)
+                                            (int)(base - name), name, nearest)
                          : script->options.asset_folder_count
                              ? ""
                              : "; --assets adds a folder to look in";

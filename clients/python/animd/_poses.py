@@ -25,9 +25,9 @@ class Rig:
     def find_joint(self, name: str) -> int:
         """Raises KeyError if there is none of that name."""
         if name not in self.joint_names:
-            nearest = get_close_matches(name, self.joint_names, 1, 0)
-            raise KeyError(f"no joint {name!r}" + (f"; did you mean {nearest[0]!r}?" if nearest
-                                                   else "; there are none"))
+            nearest = get_close_matches(name, self.joint_names, 1)
+            advice = f"; did you mean {nearest[0]!r}?" if nearest else ""
+            raise KeyError(f"no joint {name!r}{advice}")
         return self.joint_names.index(name)
 
 

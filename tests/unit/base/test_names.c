@@ -38,18 +38,31 @@ TEST(a_miss_suggests_the_nearest_name)
     }
 }
 
+TEST(only_a_close_name_is_suggested)
+{
+    static const char *const items[] = {"emit",       "position",       "actor.set",
+                                        "locomotion", "mixamorig:Head", "leftHand"};
+    static const char *const far[] = {"velocity", "speed", "actor.list", "mixamorig:Tail", "it"};
+    for (int i = 0; i < COUNT_OF(far); i++)
+        assert_null(names_nearest(items, COUNT_OF(items), far[i]));
+    static const char *const close[] = {"emti",     "pos",  "actor.sett",
+                                        "locomote", "head", "leftHandBone"};
+    for (int i = 0; i < COUNT_OF(close); i++)
+        assert_ptr_equal(names_nearest(items, COUNT_OF(items), close[i]), items[i]);
+}
+
 TEST(the_choices_are_listed_when_none_is_close_and_they_are_few)
 {
     Error err;
     names_report(CLIPS, 3, "clip", "dance", &err);
-    assert_contains(err.message, "? There are: Idle, Walking_A, slash");
+    assert_contains(err.message, "no clip 'dance'. There are: Idle, Walking_A, slash");
     names_report(CLIPS, 3, "clip", "slsh", &err);
     assert_string_equal(err.message, "no clip 'slsh'; did you mean 'slash'?");
     const char *many[100];
     for (int i = 0; i < COUNT_OF(many); i++)
         many[i] = "joint";
     names_report(many, COUNT_OF(many), "joint", "dance", &err);
-    assert_string_equal(err.message, "no joint 'dance'; did you mean 'joint'?");
+    assert_string_equal(err.message, "no joint 'dance'");
 }
 
 TEST(a_report_copes_with_no_names_and_with_long_ones)
@@ -58,7 +71,7 @@ TEST(a_report_copes_with_no_names_and_with_long_ones)
     assert_false(names_report(NULL, 0, "clip", "x", &err));
     assert_string_equal(err.message, "no clip 'x'; there are none");
     names_report(CLIPS, 1, "clip", arena_format(arena, "%5000d", 1), &err);
-    assert_contains(err.message, "did you mean 'Idle'?");
+    assert_contains(err.message, "There are: Idle");
 }
 
 int main(void)
@@ -67,6 +80,7 @@ int main(void)
         CASE(every_name_is_found_at_its_index),
         CASE(the_first_of_equal_names_is_found),
         CASE(a_miss_suggests_the_nearest_name),
+        CASE(only_a_close_name_is_suggested),
         CASE(the_choices_are_listed_when_none_is_close_and_they_are_few),
         CASE(a_report_copes_with_no_names_and_with_long_ones),
     };
