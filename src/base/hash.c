@@ -55,8 +55,13 @@ uint64_t hash_text(uint64_t hash, const char *text)
     return hash_bytes(hash, text, strlen(text));
 }
 
-double random_next(uint64_t *state)
+uint64_t random_bits(uint64_t *state)
 {
     *state += GOLDEN_RATIO;
-    return (double)(scramble(*state) >> 11) * 0x1p-53;
+    return scramble(*state);
+}
+
+double random_next(uint64_t *state)
+{
+    return (double)(random_bits(state) >> 11) * 0x1p-53;
 }

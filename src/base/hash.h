@@ -8,5 +8,6 @@ uint64_t hash_word(uint64_t hash, uint64_t word);
 uint64_t hash_bytes(uint64_t hash, const void *data, size_t size);
 uint64_t hash_text(uint64_t hash, const char *text);
 
-/* Any value is a valid `state`. Returns a number in [0, 1). */
+/* Any value is a valid `state`. The second returns a number in [0, 1). */
+uint64_t random_bits(uint64_t *state);
 double random_next(uint64_t *state);

@@ -1,13 +1,14 @@
 /* The form is that of datum items. First comes, for the world and each actor, whether Lua has made
  * its vars; then the entries of those that it has, each lot up to a DATUM_END. Tables are numbered
  * as they are met. A new one is its kind, its depth and its entries; one that has been met is
- * DATUM_NIL and its number. */
+ * DATUM_NIL and its number. Last come the serial numbers of all but the owners' own. */
 #include "script/all_vars.h"
 
 #include "base/datum.h"
 #include "script/guard.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
+#include "script/serial.h"
 #include "script/values.h"
 #include "world/prefetch.h"
 
@@ -72,6 +73,8 @@ static void save_value(lua_State *lua, Saver *saver, int depth)
     } else {
         add_kind(saver, guard_is_list(lua, lua_gettop(lua)) ? DATUM_LIST : DATUM_MAP);
         add_integer(saver, read_meta(lua, GUARD_DEPTH));
+        datum_add(&script_of(lua)->serials,
+                  (DatumItem){DATUM_INTEGER, .integer = (int64_t)serial_get(lua, -1)});
         number_table(lua, saver);
         save_entries(lua, saver, depth + 1);
     }
@@ -98,6 +101,8 @@ static int save_all(lua_State *lua)
 {
     const World *world = script_of(lua)->world;
     Saver *saver = lua_touserdata(lua, 1);
+    Buffer *serials = &script_of(lua)->serials;
+    serials->size = 0;
     lua_rawgetp(lua, LUA_REGISTRYINDEX, &NEXT_NUMBER);
     saver->first = saver->next = lua_tointeger(lua, -1) + 1;
     for (int owner = -1; owner < world->actors.count; owner++) {
@@ -116,6 +121,7 @@ static int save_all(lua_State *lua)
             lua_pop(lua, 1);
         }
     }
+    buffer_add(saver->out, serials->data, serials->size);
     lua_pushinteger(lua, saver->next);
     lua_rawsetp(lua, LUA_REGISTRYINDEX, &NEXT_NUMBER);
     return 0;
@@ -173,6 +179,13 @@ static void empty_table(lua_State *lua)
     lua_pop(lua, 1);
 }
 
+static void fill_with_defaults(lua_State *lua, const Actor *actor)
+{
+    uint64_t start = script_of(lua)->next_serial;
+    values_merge_vars(lua, -1, actor->character->vars);
+    serial_number_defaults(lua, actor->id, start);
+}
+
 /* An owner's own table is kept, and filled again, since its handle refers to it. */
 static int load_all(lua_State *lua)
 {
@@ -188,13 +201,17 @@ static int load_all(lua_State *lua)
         if (saved)
             list_table(lua);
         else if (owner >= 0)
-            values_merge_vars(lua, -1, world->actors.items[owner]->character->vars);
+            fill_with_defaults(lua, world->actors.items[owner]);
         lua_pop(lua, 1);
     }
     lua_Integer owners = (lua_Integer)lua_rawlen(lua, TABLES);
     for (lua_Integer i = 1; i <= owners; i++) {
         lua_rawgeti(lua, TABLES, i);
         load_entries(lua, lua_gettop(lua), rest);
+        lua_pop(lua, 1);
+    }
+    for (lua_Integer i = owners + 1; rest->size && lua_rawgeti(lua, TABLES, i) == LUA_TTABLE; i++) {
+        serial_restore(lua, -1, (uint64_t)datum_next(rest).integer);
         lua_pop(lua, 1);
     }
     return 0;

@@ -84,6 +84,9 @@ static const char *advice_on(const char *cause)
         {"(global 'os')", "; scripts have no clock or files, and the time is world.time"},
         {"(global 'io')", "; scripts have no files, and print writes to the log"},
         {"(global 'unpack')", "; write table.unpack"},
+        {"(global 'coroutine')",
+         "; coroutines are left out on purpose, since one cannot be saved or "
+         "rolled back: keep progress in vars, or use states and actor:after"},
         {"(global '", "; nothing here has that name, so check it and the function's arguments"},
         {"(field 'pow')", "; write x ^ y"},
         {"(field 'atan2')", "; write math.atan(y, x)"},

@@ -238,7 +238,7 @@ void handle_push_world(lua_State *lua)
     if (!script->world_handle) {
         lua_newuserdatauv(lua, 0, 0);
         open_handle(lua, "world", &WORLD_FALLBACK, write_world);
-        values_push_vars(lua, script->world_vars);
+        values_push_vars(lua, script->world_vars, 0);
         lua_setfield(lua, -2, "vars");
         set_number(lua, "tick_rate", script->definition.tick_rate);
         script->world_handle = finish_handle(lua);
@@ -258,7 +258,7 @@ static int make_actor_handle(lua_State *lua, Actor *actor)
     params_push(lua, actor);
     lua_setfield(lua, -2, "params");
     actor->callback_lines = fresh->count;
-    values_push_vars(lua, actor->character->vars);
+    values_push_vars(lua, actor->character->vars, actor->id);
     lua_setfield(lua, -2, "vars");
     actor->script_memory = *fresh;
     handle_push_world(lua);

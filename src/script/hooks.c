@@ -74,9 +74,7 @@ static double take_number(lua_State *lua, FunctionId function)
     bool is_number = lua_type(lua, -1) == LUA_TNUMBER;
     if (is_number && fabs(number) <= LARGEST_NUMBER)
         return number;
-    const char *given = !is_number      ? luaL_typename(lua, -1)
-                        : isnan(number) ? "nan"
-                                        : lua_tostring(lua, -1);
+    const char *given = is_number ? lua_tostring(lua, -1) : luaL_typename(lua, -1);
     lua_Debug info = describe_function(lua, function, ">S");
     script_fail(lua, "%s:%d: this function must return a finite number, not %s", info.source + 1,
                 info.linedefined, given);

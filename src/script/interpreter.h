@@ -33,9 +33,11 @@ struct Script {
     WorldDefinition definition;
     ScriptOptions options;
     Fence fence;
-    size_t memory;      /* Lua's, in bytes */
-    Footprint fresh;    /* the first that Lua has allocated since it was emptied */
-    Callback *callback; /* the innermost, or NULL */
+    size_t memory;        /* Lua's, in bytes */
+    uint64_t next_serial; /* see script/serial.h */
+    bool has_sorted_keys; /* that `next` has kept */
+    Footprint fresh;      /* the first that Lua has allocated since it was emptied */
+    Callback *callback;   /* the innermost, or NULL */
     LIST(Memo) memos;
     int64_t calls;
     Error last_stop;
@@ -47,6 +49,7 @@ struct Script {
     FunctionId warn_of_hidden_state;
     FunctionId unary[16];   /* callbacks that were lately found to take one argument */
     Buffer datum;           /* for packing a value; kept here so that a Lua error cannot leak it */
+    Buffer serials;         /* likewise, for saving vars */
     LIST(OpenModel) models; /* while loading, and later those whose meshes a client asks for */
     PathList *files;        /* while loading */
     Arena drafts;           /* while loading: clips on their way to being compact */

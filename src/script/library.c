@@ -2,17 +2,56 @@
  * run and machine, and to be stoppable. */
 #include <lualib.h>
 #include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "base/hash.h"
 #include "math/exact.h"
 #include "script/interpreter.h"
 #include "script/order.h"
+#include "script/serial.h"
 
 /* The linker sends Lua's `^` here. */
 double __wrap_pow(double x, double y);
 double __wrap_pow(double x, double y)
 {
     return exact_pow(x, y);
+}
+
+/* The sign of a NaN depends on the processor, so it is left out of Lua's text for a number. */
+PRINTF_LIKE(3, 0) static int format_text(char *out, size_t size, const char *format, va_list args)
+{
+    int length = vsnprintf(out, size, format, args);
+    if (length != 4 || size <= 4 || strcmp(out, "-nan") != 0 || strcmp(format, LUA_NUMBER_FMT) != 0)
+        return length;
+    memcpy(out, "nan", sizeof "nan");
+    return 3;
+}
+
+/* `..` calls one of these two, by how liblua was built, and the linker sends both here. */
+PRINTF_LIKE(3, 4) int __wrap_snprintf(char *out, size_t size, const char *format, ...);
+int __wrap_snprintf(char *out, size_t size, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    int length = format_text(out, size, format, args);
+    va_end(args);
+    return length;
+}
+
+PRINTF_LIKE(5, 6)
+int __wrap___snprintf_chk(char *out, size_t size, int flag, size_t room, const char *format, ...);
+int __wrap___snprintf_chk(char *out, size_t size, int flag, size_t room, const char *format, ...)
+{
+    (void)flag;
+    if (size > room)
+        abort();
+    va_list args;
+    va_start(args, format);
+    int length = format_text(out, size, format, args);
+    va_end(args);
+    return length;
 }
 
 static const struct {
@@ -42,6 +81,16 @@ static int math_log(lua_State *lua)
     return 1;
 }
 
+/* From 0 to `most`, for ranges that are too wide for a double. */
+static uint64_t draw_wide(uint64_t *state, uint64_t most)
+{
+    uint64_t drawn;
+    do
+        drawn = random_bits(state) >> __builtin_clzll(most);
+    while (drawn > most);
+    return drawn;
+}
+
 int library_random(lua_State *lua, uint64_t *state, int first)
 {
     script_require_writable(lua, "draw a random number");
@@ -52,11 +101,16 @@ int library_random(lua_State *lua, uint64_t *state, int first)
     bool both = !lua_isnoneornil(lua, first + 1);
     lua_Integer low = both ? luaL_checkinteger(lua, first) : 1,
                 high = luaL_checkinteger(lua, first + both);
-    double span = (double)high - (double)low + 1;
-    if (low > high || span > 0x1p53)
-        script_fail(lua, "the range of a random number must hold from 1 to 2^53 values");
-    lua_Integer drawn = (lua_Integer)(random_next(state) * span);
-    lua_pushinteger(lua, low + MIN(drawn, high - low));
+    if (!both && high == 0) {
+        low = LUA_MININTEGER;
+        high = LUA_MAXINTEGER;
+    }
+    if (low > high)
+        script_fail(lua, "the range of a random number, from %lld to %lld, is empty", low, high);
+    uint64_t most = (uint64_t)high - (uint64_t)low;
+    uint64_t drawn = most < 1ull << 53 ? (uint64_t)(random_next(state) * (double)(most + 1))
+                                       : draw_wide(state, most);
+    lua_pushinteger(lua, (lua_Integer)((uint64_t)low + MIN(drawn, most)));
     return 1;
 }
 
@@ -142,6 +196,15 @@ static void replace_functions(lua_State *lua, const char *library, const luaL_Re
     lua_pop(lua, 1);
 }
 
+/* When a weak table loses an entry depends on the collector, so all tables are kept strong. Lua has
+ * no switch for that, and a metatable can gain `__mode` at any time. So the interned name that the
+ * collector looks for is overwritten, which makes a script's "__mode" another string. */
+static void disable_weak_tables(lua_State *lua)
+{
+    memcpy((char *)lua_pushliteral(lua, "__mode"), "\xff\xfe\x01\xfd\x02\xfc", strlen("__mode"));
+    lua_pop(lua, 1);
+}
+
 void library_open(lua_State *lua)
 {
     /* These globals are the built-in modules'. A user's script gets a choice of them. */
@@ -160,4 +223,10 @@ void library_open(lua_State *lua)
     lua_register(lua, "xpcall", call_with_handler);
     lua_register(lua, "pairs", order_pairs);
     lua_register(lua, "next", order_next);
+    for (int i = 0; i < COUNT_OF(libraries); i++) {
+        lua_getglobal(lua, libraries[i].name);
+        serial_number_functions(lua);
+        lua_pop(lua, 1);
+    }
+    disable_weak_tables(lua);
 }

@@ -5,6 +5,7 @@
 
 #include "base/datum.h"
 #include "script/handles.h"
+#include "script/serial.h"
 #include "script/values.h"
 #include "script/vector.h"
 
@@ -126,6 +127,7 @@ void native_push(lua_State *lua)
                                          {"turn", vector_new_turn},
                                          {NULL, NULL}};
     luaL_newlib(lua, functions);
+    serial_number_functions(lua);
     lua_getglobal(lua, "string");
     lua_getfield(lua, -1, "dump");
     lua_setfield(lua, -3, "dump");

@@ -58,7 +58,9 @@ const double *option_number(lua_State *lua, int options, const char *key, double
 {
     if (!push_typed(lua, options, key, LUA_TNUMBER, "a number"))
         return NULL;
-    *storage = lua_tonumber(lua, -1);
+    /* An error may show it, and the sign of a NaN depends on the processor. */
+    double number = lua_tonumber(lua, -1);
+    *storage = isnan(number) ? NAN : number;
     return storage;
 }
 

@@ -5,9 +5,13 @@
 #include "script/guard.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
+#include "script/serial.h"
+
+/* Its address is a key in the registry, for the sorted keys of each table that `next` is in. */
+static const char SORTED_KEYS = 0;
 
 typedef struct {
-    enum { RANK_BOOLEAN, RANK_NUMBER, RANK_TEXT, RANK_ACTOR } rank;
+    enum { RANK_BOOLEAN, RANK_NUMBER, RANK_TEXT, RANK_ACTOR, RANK_OBJECT } rank;
     double number;
     lua_Integer integer; /* tells apart those that a double cannot */
     const char *text;
@@ -28,11 +32,15 @@ static Key key_at(lua_State *lua, int index)
         key = (Key){.rank = RANK_BOOLEAN, .integer = lua_toboolean(lua, index)};
     } else if (handle_test_actor(lua, index)) {
         key = (Key){.rank = RANK_ACTOR, .integer = handle_test_actor(lua, index)->id};
+    } else if (serial_exists(lua, index)) {
+        /* Keeps the order of the unsigned number. */
+        key = (Key){.rank = RANK_OBJECT,
+                    .integer = (lua_Integer)(serial_get(lua, index) ^ 1ull << 63)};
     } else {
-        script_fail(
-            lua,
-            "cannot go through a table with a %s as a key: the order would differ from run to run",
-            luaL_typename(lua, index));
+        script_fail(lua,
+                    "cannot go through a table with this %s as a key: the order would differ "
+                    "from run to run",
+                    luaL_typename(lua, index));
     }
     return key;
 }
@@ -111,27 +119,101 @@ int order_pairs(lua_State *lua)
     return 2;
 }
 
-int order_next(lua_State *lua)
+enum { TABLE = 1, AFTER, SORTED };
+
+/* One pass, since `next(t)` mostly asks whether a table is empty. */
+static int push_first(lua_State *lua)
 {
-    enum { TABLE = 1, AFTER, BEST };
-    luaL_checktype(lua, TABLE, LUA_TTABLE);
-    lua_settop(lua, AFTER);
+    Key best = {0};
     lua_pushnil(lua);
-    guard_push_contents(lua, TABLE);
-    lua_replace(lua, TABLE);
-    bool first = lua_isnil(lua, AFTER);
-    Key after = first ? (Key){0} : key_at(lua, AFTER), best = {0};
+    int found = lua_gettop(lua);
     for (lua_pushnil(lua); lua_next(lua, TABLE); lua_pop(lua, 1)) {
         Key key = key_at(lua, -2);
-        if ((first || compare_keys(&key, &after) > 0) &&
-            (lua_isnil(lua, BEST) || compare_keys(&key, &best) < 0)) {
+        if (lua_isnil(lua, found) || compare_keys(&key, &best) < 0) {
             best = key;
-            lua_copy(lua, -2, BEST);
+            lua_copy(lua, -2, found);
         }
     }
-    if (lua_isnil(lua, BEST))
+    if (lua_isnil(lua, found))
         return 1;
-    lua_pushvalue(lua, BEST);
+    lua_pushvalue(lua, found);
     lua_rawget(lua, TABLE);
     return 2;
+}
+
+/* Pushes the table that holds each table's sorted keys. */
+static void push_sorted_keys(lua_State *lua)
+{
+    if (script_of(lua)->has_sorted_keys) {
+        lua_rawgetp(lua, LUA_REGISTRYINDEX, &SORTED_KEYS);
+        return;
+    }
+    lua_newtable(lua);
+    lua_pushvalue(lua, -1);
+    lua_rawsetp(lua, LUA_REGISTRYINDEX, &SORTED_KEYS);
+    script_of(lua)->has_sorted_keys = true;
+}
+
+/* Keeps the value on top of the stack, which it pops, as the table's sorted keys. */
+static void keep_keys(lua_State *lua)
+{
+    lua_pushvalue(lua, TABLE);
+    lua_insert(lua, -2);
+    lua_rawset(lua, SORTED);
+}
+
+/* How many of the sorted keys on top of the stack come no later than AFTER. */
+static lua_Integer count_passed(lua_State *lua)
+{
+    Key after = key_at(lua, AFTER);
+    lua_Integer low = 0, high = (lua_Integer)lua_rawlen(lua, -1);
+    while (low < high) {
+        lua_Integer middle = (low + high + 1) / 2;
+        lua_rawgeti(lua, -1, middle);
+        Key key = key_at(lua, -1);
+        lua_pop(lua, 1);
+        if (compare_keys(&key, &after) <= 0)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+/* The keys are sorted at a traversal's second step, and kept until it ends or another starts. */
+static int push_following(lua_State *lua)
+{
+    lua_pushvalue(lua, TABLE);
+    if (lua_rawget(lua, SORTED) == LUA_TNIL) {
+        order_push_keys(lua, TABLE);
+        lua_pushvalue(lua, -1);
+        keep_keys(lua);
+    }
+    for (lua_Integer done = count_passed(lua); lua_rawgeti(lua, -1, ++done) != LUA_TNIL;) {
+        lua_pushvalue(lua, -1);
+        if (lua_rawget(lua, TABLE) != LUA_TNIL)
+            return 2;
+        lua_pop(lua, 2);
+    }
+    lua_pushnil(lua);
+    keep_keys(lua);
+    return 1;
+}
+
+int order_next(lua_State *lua)
+{
+    luaL_checktype(lua, TABLE, LUA_TTABLE);
+    lua_settop(lua, AFTER);
+    guard_push_contents(lua, TABLE);
+    lua_replace(lua, TABLE);
+    bool is_first = lua_isnil(lua, AFTER);
+    if (!is_first || script_of(lua)->has_sorted_keys)
+        push_sorted_keys(lua);
+    if (!is_first)
+        return push_following(lua);
+    if (script_of(lua)->has_sorted_keys) {
+        lua_pushnil(lua);
+        keep_keys(lua);
+    }
+    return push_first(lua);
 }

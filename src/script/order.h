@@ -1,5 +1,5 @@
-/* Going through a table in one fixed order: booleans, numbers, strings, then actors. Lua's own
- * order differs from run to run. */
+/* Going through a table in one fixed order: booleans, numbers, strings, actors, and then tables
+ * and functions by their serial numbers. Lua's own order differs from run to run. */
 #pragma once
 #include <lua.h>
 

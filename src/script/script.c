@@ -6,6 +6,7 @@
 #include "io/file.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
+#include "script/serial.h"
 #include "script/vector.h"
 
 void script_log(const Script *script, LogLevel level, const char *message)
@@ -22,7 +23,13 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size)
     bool is_users = script->callback || !script->world;
     if (size > held && is_users && total > (size_t)script->options.limits.of[LIMIT_LUA_MEMORY])
         return NULL;
-    void *moved = size ? realloc(block, size) : NULL;
+    /* For a new block, Lua gives the type of its object in place of the old size. */
+    bool has_serial = !block && (old_size == LUA_TTABLE || old_size == LUA_TFUNCTION);
+    void *moved = size ? realloc(block, size + has_serial * sizeof script->next_serial) : NULL;
+    if (moved && has_serial) {
+        *serial_place(moved) = script->next_serial;
+        script->next_serial += SERIAL_STEP;
+    }
     if (!size)
         free(block);
     if (moved || !size)
@@ -88,6 +95,7 @@ Script *script_load(const char *path, const ScriptOptions *options, PathList *fi
         script_free(script);
         return NULL;
     }
+    script->next_serial = FIRST_RUNNING_SERIAL;
     /* Callbacks make short-lived tables beside many actors' long-lived ones. */
     lua_gc(script->lua, LUA_GCGEN, 0, 0);
     return script;
@@ -104,6 +112,7 @@ void script_free(Script *script)
         clip_set_release(script->clip_sets.items[i]);
     free(script->clip_sets.items);
     buffer_free(&script->datum);
+    buffer_free(&script->serials);
     for (int i = 0; i < script->memos.count; i++)
         buffer_free(&script->memos.items[i].bytes);
     free(script->memos.items);

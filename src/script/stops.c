@@ -91,6 +91,8 @@ bool callback_run(Script *script, lua_CFunction body, ScriptCall *call, Error *e
         (Watch){script->lua, &script->options.limits,
                 .limit = callback.last_write > 0 ? LIMIT_LOAD_TIME : LIMIT_CALLBACK_TIME};
     script->callback = &callback;
+    /* What `next` keeps is in no snapshot, so it must not outlast a callback. */
+    script->has_sorted_keys &= outer != NULL;
     watch_begin(&callback.watch);
     int status = script_try(script, body, call, err);
     watch_end(&callback.watch);

@@ -7,6 +7,7 @@
 #include "script/guard.h"
 #include "script/interpreter.h"
 #include "script/order.h"
+#include "script/serial.h"
 #include "script/vector.h"
 
 enum { SHARING_ALLOWANCE = 4 };
@@ -152,10 +153,12 @@ void values_push(lua_State *lua, Bytes datum)
     push_item(lua, datum_next(&datum), &datum);
 }
 
-void values_push_vars(lua_State *lua, Bytes map)
+void values_push_vars(lua_State *lua, Bytes map, uint32_t id)
 {
+    uint64_t start = script_of(lua)->next_serial;
     values_push(lua, map);
     guard_value(lua, lua_gettop(lua), lua_gettop(lua), 0);
+    serial_number_defaults(lua, id, start);
 }
 
 void values_merge_vars(lua_State *lua, int index, Bytes map)

@@ -11,8 +11,8 @@ Bytes values_pack(lua_State *lua, int index, bool as_map);
 /* Pushes a datum as plain Lua data. */
 void values_push(lua_State *lua, Bytes datum);
 
-/* Pushes new vars that hold the entries of a datum map. */
-void values_push_vars(lua_State *lua, Bytes map);
+/* Pushes new vars that hold the entries of a datum map, for that actor or, with 0, the world. */
+void values_push_vars(lua_State *lua, Bytes map, uint32_t id);
 
 /* Sets the entries of a datum map in the vars at `index`. */
 void values_merge_vars(lua_State *lua, int index, Bytes map);

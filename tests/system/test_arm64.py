@@ -6,7 +6,10 @@ import subprocess
 import pytest
 
 import busy_world
+import rigs
 import test_determinism
+from test_lua import evaluating, result
+from test_lua_libraries import NAN_SPELLINGS
 
 KERNEL_SETS = ["neon", "scalar"]
 
@@ -42,6 +45,11 @@ def test_the_hash_and_every_frame_are_the_same(serve, examples, arm64, script, p
     assert len(expected[1]) > 200
     for name in KERNEL_SETS:
         assert outcome(program=arm64, env={"ANIMD_SIMD": name}) == expected, name
+
+
+def test_nan_is_spelled_alike(serve, rig, arm64):
+    text = rigs.script(evaluating(NAN_SPELLINGS))
+    assert result(rigs.Stage(serve(text, program=arm64))) == result(rigs.Stage(serve(text)))
 
 
 def test_neon_is_the_default_and_poses_alike(animd, examples, arm64, tmp_path):

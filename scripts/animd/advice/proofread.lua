@@ -36,7 +36,7 @@ end
 local function find_globals(chunk, complain)
   bytecode.walk(bytecode.read(chunk), function(prototype)
     for _, use in ipairs(bytecode.globals(prototype)) do
-      if use.is_assigned then
+      if use.is_assigned and not globals.defined[use.name] then
         complain(use.line, globals.assigned(use.name))
       elseif not globals.is_known(use.name) then
         complain(use.line, globals.undefined(use.name))

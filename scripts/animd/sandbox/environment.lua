@@ -42,6 +42,9 @@ local function advise_on_module(name)
   if name:lower():find("^animd?%f[.\0]") then
     return native.report_name(check.keys_of(PUBLIC_MODULES), "module", name)
   end
+  if name == "coroutine" then
+    return "coroutines are left out on purpose, since one cannot be saved or rolled back"
+  end
   return name:find("%.lua$") and ("no module '%s'; leave out the .lua"):format(name) or nil
 end
 
@@ -73,6 +76,7 @@ function library.require(name)
   if not text then
     error(advise_on_module(name) or path, 2)
   end
+  globals.libraries[path] = not text:find("animd", 1, true)
   modules[name] = LOADING
   local _ <close> = setmetatable({ name = name }, Attempt)
   local module = run(text, path, name, path)

@@ -1,9 +1,18 @@
--- A script's globals. None can be assigned, so one that is not there is a mistake.
+-- A script's globals. None can be assigned, so one that is not there is a mistake. The exception is
+-- a library, which is a module that makes no mention of animd: it loads as it would in any Lua.
 local declare = require "animd.compiler.declare"
 local library = require "animd.sandbox.library"
 local source = require "animd.compiler.source"
 
 local globals = {}
+
+--- The paths of the libraries.
+---@type table<string, boolean>
+globals.libraries = {}
+
+--- Those that libraries have assigned, with the place of each.
+---@type table<string, string>
+globals.defined = {}
 
 --- Other Luas have these, and portable code asks whether they are there.
 local LEFT_OUT = {}
@@ -55,14 +64,25 @@ function globals.assigned(name)
   return ("cannot assign the global '%s'; %s"):format(name, advice)
 end
 
+---@param code { source: string }
+---@return boolean
+local function is_loading_library(code)
+  return declare.script.open and globals.libraries[code.source:sub(2)] == true
+end
+
 ---@param index any
 ---@return table
 local function unassignable(index)
   return setmetatable({}, {
     __index = index,
     __metatable = "globals",
-    __newindex = function(_, name)
-      error(globals.assigned(name), 2)
+    __newindex = function(_, name, value)
+      local writer = debug.getinfo(2, "Sl")
+      if not is_loading_library(writer) then
+        error(globals.assigned(name), 2)
+      end
+      rawset(library, name, value)
+      globals.defined[name] = ("%s:%d"):format(writer.source:sub(2), writer.currentline)
     end,
   })
 end
@@ -95,8 +115,9 @@ end
 -- `loop = False` and `on = jump` would otherwise be settings that were never given.
 setmetatable(library, {
   __index = function(_, name)
-    local is_needed = declare.script.open and not LEFT_OUT[name]
-    if is_needed and not is_asked_for(name, debug.getinfo(2, "Sl")) then
+    local reader = declare.script.open and not LEFT_OUT[name] and debug.getinfo(2, "Sl")
+    local is_needed = reader and (ADVICE[name] or not is_loading_library(reader))
+    if reader and is_needed and not is_asked_for(name, reader) then
       error(globals.undefined(name), 2)
     end
   end,

@@ -1,6 +1,8 @@
 -- Finds state that callbacks keep in upvalues or module tables, which no hash, snapshot or reload
 -- knows of. Plain assignments show in the compiled code; the rest show when a value has changed.
 local bytecode = require "animd.sandbox.bytecode"
+local globals = require "animd.sandbox.globals"
+local library = require "animd.sandbox.library"
 local native = require "animd.compiler.native"
 
 local hidden_state = {}
@@ -91,6 +93,9 @@ function hidden_state.watch(callbacks)
 
   for _, callback in ipairs(callbacks) do
     visit(callback)
+  end
+  for name, where in pairs(globals.defined) do
+    visit(rawget(library, name), name, where)
   end
   return function()
     for _, item in ipairs(watched) do

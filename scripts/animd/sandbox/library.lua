@@ -56,10 +56,30 @@ local function to_text(value)
   if HAS_ADDRESS[kind] and not (meta and meta.__tostring) then
     return meta and type(meta.__name) == "string" and meta.__name or kind
   end
-  return value ~= value and "nan" or tostring(value)
+  return tostring(value)
 end
 
-local plain_format = string.format
+local plain_format, plain_pack = string.format, string.pack
+
+--- The sign of 0 / 0 depends on the processor.
+local NAN = math.abs(0 / 0)
+
+--- Calls one of Lua's own functions with values that are the same on every run and machine.
+---@param fn function
+---@param pattern string
+---@param ... any
+---@return boolean, string
+local function call_normalized(fn, pattern, ...)
+  local values = table.pack(...)
+  for i = 1, values.n do
+    if HAS_ADDRESS[type(values[i])] then
+      values[i] = fn == plain_format and to_text(values[i]) or values[i]
+    elseif values[i] ~= values[i] then
+      values[i] = NAN
+    end
+  end
+  return pcall(fn, pattern, table.unpack(values, 1, values.n))
+end
 
 ---@param pattern string
 ---@param ... any
@@ -68,19 +88,22 @@ local function format(pattern, ...)
   if type(pattern) == "string" and pattern:gsub("%%%%", ""):find("%%[-%d]*p") then
     error("%p would show an address, which differs from run to run", 2)
   end
-  local values = table.pack(...)
-  for i = 1, values.n do
-    if HAS_ADDRESS[type(values[i])] then
-      values[i] = to_text(values[i])
-    end
-  end
-  local formatted, result = pcall(plain_format, pattern, table.unpack(values, 1, values.n))
+  local formatted, result = call_normalized(plain_format, pattern, ...)
   return formatted and result or error(result, 2)
+end
+
+---@param pattern string
+---@param ... any
+---@return string
+local function pack(pattern, ...)
+  local packed, result = call_normalized(plain_pack, pattern, ...)
+  return packed and result or error(result, 2)
 end
 
 -- The compiler sorts with this too, and strings find their methods in this very table.
 rawset(table, "sort", stable_sort)
 rawset(string, "format", format)
+rawset(string, "pack", pack)
 rawset(string, "dump", nil)
 debug.getmetatable("").__metatable = "string"
 
@@ -93,6 +116,9 @@ end
 library.math, library.string = copy(math), copy(string)
 library.table, library.utf8 = copy(table), copy(utf8)
 library.tostring = to_text
+
+-- What a script adds to `string` becomes a method, but cannot replace one that the compiler uses.
+setmetatable(string, { __index = library.string })
 
 ---@param ... any
 function library.print(...)
@@ -107,8 +133,8 @@ end
 ---@param meta? table
 ---@return table
 function library.setmetatable(object, meta)
-  if type(meta) == "table" and (rawget(meta, "__gc") or rawget(meta, "__mode")) then
-    error("__gc and __mode depend on when garbage is collected, so scripts cannot use them", 2)
+  if type(meta) == "table" and rawget(meta, "__gc") ~= nil then
+    error("__gc depends on when garbage is collected, so scripts cannot use it", 2)
   end
   local done, problem = pcall(setmetatable, object, meta)
   return done and object or error(problem, 2)
