@@ -47,9 +47,38 @@ static void write_failed_function(const Explanation *e, FunctionId when)
 {
     const ScriptHooks *script = &e->actor->world->script;
     ScriptCall call = {CALL_CONDITION, when, .actor = e->actor};
-    Error text = {"its `when` function returns false"};
-    if (!script->call(script->context, &call, &text) || call.result == 0)
-        write_reason(e, "when", &text);
+    Error text;
+    if (script->call(script->context, &call, &text)) {
+        if (call.result != 0)
+            return;
+        error_format(&text, "its `when` function returns false");
+    } else if (*text.message) {
+        error_prepend(&text, "its `when` function fails: ");
+    } else {
+        error_format(&text, "its `when` function is switched off until the next reload");
+    }
+    write_reason(e, "when", &text);
+}
+
+/* One that has expired since the last transition did arrive, and something else was in the way. */
+static void write_missing_trigger(const Explanation *e, int trigger)
+{
+    const char *name = e->graph->param_names.items[trigger];
+    const GraphState *state = e->state;
+    Error text;
+    error_format(&text, "waits for the trigger '%s'", name);
+    for (int64_t i = state->note_count - 1; i >= MAX(state->note_count - MAX_NOTES, 0); i--) {
+        const Note *note = &state->notes[i % MAX_NOTES];
+        if (note->layer >= 0)
+            break;
+        if (note->to == trigger) {
+            error_append(&text, ", which expired unused at tick %lld", (long long)note->tick);
+            break;
+        }
+    }
+    open_reason(e, "on", &text);
+    json_text(e->out, "param", name);
+    json_close_object(e->out);
 }
 
 static void write_timing(const Explanation *e, const char *reason, const Error *text)
@@ -69,13 +98,8 @@ static void write_blocks(const Explanation *e, const Transition *transition, boo
         write_reason(e, "interruptible", &(Error){"the running fade is not interruptible"});
     /* One fired since the last tick will be seen by the next. */
     if ((blocks & BLOCK_TRIGGER) &&
-        e->state->cells[e->graph->params[transition->trigger].cell] == 0) {
-        const char *trigger = e->graph->param_names.items[transition->trigger];
-        error_format(&text, "waits for the trigger '%s'", trigger);
-        open_reason(e, "on", &text);
-        json_text(e->out, "param", trigger);
-        json_close_object(e->out);
-    }
+        e->state->cells[e->graph->params[transition->trigger].cell] == 0)
+        write_missing_trigger(e, transition->trigger);
     for (int i = 0; i < transition->test_count; i++) {
         if (!test_holds(&transition->tests[i], e->state->cells))
             write_failed_test(e, &transition->tests[i]);

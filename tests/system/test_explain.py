@@ -1,4 +1,6 @@
 """actor.explain: what holds each transition back, and what happened lately."""
+import pytest
+
 from rigs import near
 
 BODY = """params = { speed = 1, ready = false, fire = anim.trigger {} }, layer "base" {
@@ -42,6 +44,39 @@ def test_a_way_that_nothing_blocks_is_taken_next(play):
     assert [(each["state"], each["weight"], each["clips"][0]["clip"])
             for each in stage.explain()["layers"]["base"]["playing"]] == [
         ("up/a", near(0.75), "second"), ("b", near(0.25), "x8")]
+
+
+def messages(stage):
+    return [block["message"] for block in ways_out(stage)[0]["blocked_by"]]
+
+
+def guarded(code):
+    return f"""params = {{ n = 0, fire = anim.trigger {{}} }}, layer "base" {{ state "a" {{
+      to "b" {{ on = "fire", when = function(actor) {code} end }} }}, state "b" {{}} }}"""
+
+
+def test_a_when_function_is_named_before_and_after_its_trigger(play):
+    stage, reason = play(guarded("return actor.params.n == 3")), "its `when` function returns false"
+    assert messages(stage) == ["waits for the trigger 'fire'", reason]
+    stage.set(fire=True)
+    assert messages(stage) == [reason]
+    stage.step(2)
+    assert messages(stage) == ["waits for the trigger 'fire', which expired unused at tick 1", reason]
+    stage.set(n=3, fire=True)
+    assert messages(stage) == []
+
+
+def test_a_when_function_that_fails_gives_its_error(play):
+    reason = messages(play(guarded('error "no stamina"')))[1]
+    assert reason.startswith("its `when` function fails: ") and reason.endswith(":7: no stamina")
+
+
+@pytest.mark.spins
+def test_a_when_function_that_was_stopped_says_so(play):
+    stage = play(guarded("while true do end"))
+    stage.set(fire=True)
+    assert stage.errors()
+    assert messages(stage)[1] == "its `when` function is switched off until the next reload"
 
 
 def test_the_last_few_transitions_and_expired_triggers_are_remembered(play):
