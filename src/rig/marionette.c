@@ -16,7 +16,5 @@ Placement marionette_bone(const MarionetteBone *bone, const Transform *joints, f
 
 Placement marionette_root(const Marionette *marionette, Placement actor)
 {
-    Quat back = quat_inverse(marionette->facing);
-    return (Placement){quat_rotate(back, actor.position),
-                       quat_mul(back, quat_mul(actor.rotation, marionette->facing))};
+    return (Placement){actor.position, quat_mul(actor.rotation, marionette->facing)};
 }

@@ -26,4 +26,6 @@ typedef struct {
 
 /* Right-handed, and facing +Z. `joints` are in model space, which has the character's `scale`. */
 Placement marionette_bone(const MarionetteBone *bone, const Transform *joints, float scale);
+
+/* Where the actor is, and the way that its body faces. */
 Placement marionette_root(const Marionette *marionette, Placement actor);

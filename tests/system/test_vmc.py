@@ -1,8 +1,10 @@
 """VMC output, received by liblo and posed as a Unity program would pose it."""
+import json
+
 import numpy as np
 import pytest
 
-from gltf_builder import run, turn
+from gltf_builder import pack_glb, run, turn
 from gltf_reference import Reference, matrix_of
 from rigs import near
 from vmc_receiver import Receiver
@@ -127,11 +129,30 @@ def test_a_vrm_poses_its_own_copy(perform, receiver, assets, model):
         local = frame.bones.get(names.get(node), mirror @ at_rest @ mirror)
         return in_unity(reference.parents.get(node)) @ local
 
+    # The world is mirrored in X, whichever way the file's own axes are.
     shared = [node for node in names if nodes[node]["name"] in ours]
     assert len(shared) >= 15
     for node in shared:
-        np.testing.assert_allclose(in_unity(node), mirror @ ours[nodes[node]["name"]] @ mirror,
+        np.testing.assert_allclose(in_unity(node), MIRROR_X @ ours[nodes[node]["name"]] @ mirror,
                                    atol=1e-4, err_msg=names[node])
+
+
+@pytest.mark.parametrize("degrees", [90, 180])
+def test_a_model_that_faces_another_way_stands_where_its_actor_does(perform, receiver, examples,
+                                                                    tmp_path, degrees):
+    data = (examples / "mannequin.glb").read_bytes()
+    end = 20 + int.from_bytes(data[12:16], "little")
+    document = json.loads(data[20:end])
+    scene = document["scenes"][0]
+    document["nodes"].append({"children": scene["nodes"], "rotation": turn([0, 1, 0], degrees)})
+    scene["nodes"] = [len(document["nodes"]) - 1]
+    (tmp_path / "turned.glb").write_bytes(pack_glb(json.dumps(document).encode(), data[end + 8:]))
+    client = perform(world("turned.glb"))
+    frame, joints = receiver.frame_after(client, 1), world_matrices(client)
+    np.testing.assert_allclose(frame.root, matrix_of([-1, 0, 2], turn([0, 1, 0], -40 - degrees), 1),
+                               atol=1e-4)
+    for bone, matrix in pose_humanoid(frame).items():
+        assert matrix[:3, 3] == near((MIRROR_X @ joints[bone[0].lower() + bone[1:]])[:3, 3])
 
 
 def test_expressions_go_by_their_old_names_in_as_many_bundles_as_it_takes(perform, receiver):
