@@ -107,7 +107,7 @@ bool stages_get(Fields node, const Rigging *rigging, Span latched)
     for (int i = 0; i < rigging->stage_count; i++) {
         if (find_stage(all, rigging, i, &saved))
             get_stage(saved, &rigging->stages[i], latched);
-        else
+        else if (rigging->stages[i].state_size)
             fits = false;
     }
     return fits;
