@@ -7,6 +7,7 @@
 #include "cli/retarget_options.h"
 #include "derive/clip_fit.h"
 #include "io/file.h"
+#include "server/log.h"
 
 typedef struct {
     const char *source, *model, *output;
@@ -89,6 +90,8 @@ static int retarget(Arena *arena, const Request *request)
     Buffer report = {0};
     Model *source = model_load(request->source, &err);
     Model *model = source ? model_load(request->model, &err) : NULL;
+    if (model && model_warn_of_left_out(source, &err))
+        log_line(LOG_WARNING, "%s", err.message);
     bool done = model && output_spares_model(request->output, source, &err) &&
                 output_spares_model(request->output, model, &err) &&
                 write_clips(arena, request, source, model, &report, &err);
