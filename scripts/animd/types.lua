@@ -57,6 +57,7 @@
 ---@field root_motion? "off"|"report"|"apply"
 ---@field root_joint? string
 ---@field springs? boolean|table<string, false|table> Switches off or changes a VRM's own chains.
+---@field constraints? boolean Whether the model's VRM node constraints apply; true by default.
 ---@field root_yaw? boolean
 ---@field teleport_distance? number A longer move in one tick is a teleport; 3 m.
 ---@field on_tick? fun(actor: animd.Actor, dt: number)

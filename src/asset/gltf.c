@@ -130,7 +130,8 @@ static bool read_document(Gltf *gltf, Error *err)
         !gltf_read_morphs(gltf, err) || !read_animations(gltf, err) ||
         (gltf->model->lines && !gltf_read_lines(gltf, err)) || !gltf_read_vrm(gltf, err) ||
         (gltf->model->mesh && !gltf_read_cloth(gltf, err)) || !gltf_read_skins(gltf, err) ||
-        (gltf->model->wants_meshes && !gltf_read_meshes(gltf, err)))
+        (gltf->model->wants_meshes && !gltf_read_meshes(gltf, err)) ||
+        !gltf_read_constraints(gltf, err))
         return false;
     model_name_nodes(gltf->model, gltf->json.nodes.count);
     model_choose_root_joint(gltf->model);

@@ -84,6 +84,7 @@ bool gltf_read_lines(Gltf *gltf, Error *err);
 bool gltf_read_skins(Gltf *gltf, Error *err);
 bool gltf_read_meshes(Gltf *gltf, Error *err);
 bool gltf_read_vrm(Gltf *gltf, Error *err);
+bool gltf_read_constraints(Gltf *gltf, Error *err);
 void gltf_read_mesh_bounds(Gltf *gltf);
 
 /* Decodes the accessor that a member names, which must have `width` components. NULL if absent. */

@@ -104,6 +104,9 @@ static int list_joints(Arena *scratch, const Model *model, SkeletonExtras extras
         chosen[node] = model->nodes[node].is_skin_joint || model->nodes[node].is_animated;
     for (int i = 0; i < extras.node_count; i++)
         chosen[extras.nodes[i]] = true;
+    for (int i = 0; i < model->constraints.count; i++)
+        chosen[model->constraints.items[i].target] = chosen[model->constraints.items[i].source] =
+            true;
     model_choose_ancestors(model, node_count, chosen);
 
     int *joint_of_node = ARENA_NEW(scratch, int, node_count);
@@ -166,6 +169,17 @@ const Skeleton *model_build_skeleton(Arena *arena, const Model *model, SkeletonE
         error_prepend(err, "%.300s: ", model->files[0]);
     arena_free(&scratch);
     return skeleton;
+}
+
+NodeConstraints model_joint_constraints(Arena *arena, const Model *model, const Skeleton *skeleton)
+{
+    NodeConstraint *items = ARENA_TAKE(arena, NodeConstraint, model->constraints.count);
+    for (int i = 0; i < model->constraints.count; i++) {
+        items[i] = model->constraints.items[i];
+        items[i].target = names_find(&skeleton->joints, model->node_names.items[items[i].target]);
+        items[i].source = names_find(&skeleton->joints, model->node_names.items[items[i].source]);
+    }
+    return (NodeConstraints){items, model->constraints.count};
 }
 
 const Clip *model_bake_clip(Arena *arena, const Model *model, int animation,

@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "pose/keyframes.h"
 #include "pose/mesh.h"
+#include "rig/constraints.h"
 
 /* Far beyond any real length or time, and small enough that products of two stay finite. */
 #define LARGEST_MODEL_NUMBER 1e15
@@ -60,6 +61,7 @@ typedef struct {
     int file_count;
     const char *const *references; /* the buffer and image files that it names, relative to it */
     int reference_count;
+    NodeConstraints constraints;
     const Vrm *vrm; /* NULL if it has no VRM extension */
     Bytes as_glb;   /* for a file that is not glTF: what a renderer gets, with the same nodes */
 } Model;
@@ -111,10 +113,14 @@ typedef struct {
     int socket_count;
 } SkeletonExtras;
 
-/* The skin joints, animated nodes and extra nodes with all their ancestors, and all the morphs.
- * The result lives in `arena`, and does not refer to the model. NULL if it is too large. */
+/* The skin joints, the animated, constrained and extra nodes and the constraints' sources, with all
+ * their ancestors, and all the morphs. The result lives in `arena`, and does not refer to the
+ * model. NULL if it is too large. */
 const Skeleton *model_build_skeleton(Arena *arena, const Model *model, SkeletonExtras extras,
                                      Error *err);
+
+/* The model's constraints, on the joints of a skeleton that was built from it. */
+NodeConstraints model_joint_constraints(Arena *arena, const Model *model, const Skeleton *skeleton);
 
 /* Bakes an animation for a skeleton built from this model. `curves` are more channels, whose
  * targets are the skeleton's scalars; keys past the animation's end do not lengthen it. */

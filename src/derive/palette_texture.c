@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "derive/exr.h"
 #include "derive/palette_layout.h"
+#include "rig/constraints.h"
 
 enum { MANIFEST_VERSION = 1, TEXELS_PER_MATRIX = 3, MATRIX_FLOATS = 4 * TEXELS_PER_MATRIX };
 
@@ -36,12 +37,25 @@ static Frame frame_of_pose(Baker *baker, float time, const Row *pose)
     return (Frame){time, palette_layout_fill(&baker->layout, pose, &baker->scratch)};
 }
 
+/* Of all stages, only the model's constraints depend on nothing but the pose. */
+static Frame constrained_frame(Baker *baker, float time, Row *pose)
+{
+    const Character *character = baker->character;
+    Posing posing = {character->skeleton, character->scale, pose, &baker->scratch};
+    for (int i = 0; i < character->rigging.stage_count; i++) {
+        const PoseStage *stage = &character->rigging.stages[i];
+        if (stage->kind == &constraints_stage)
+            stage->kind->apply(stage, NULL, &posing);
+    }
+    return frame_of_pose(baker, time, pose);
+}
+
 static Frame frame_at(Baker *baker, float time)
 {
     const Skeleton *skeleton = baker->character->skeleton;
     Row *pose = arena_take(&baker->scratch, pose_size(skeleton));
     pose_kernels_scalar.blend(skeleton, NULL, &(BlendTerm){baker->clip, NULL, time, 1}, 1, pose);
-    return frame_of_pose(baker, time, pose);
+    return constrained_frame(baker, time, pose);
 }
 
 /* Unlike frame_at, this tells the two sides of a jump apart. */
@@ -52,7 +66,7 @@ static Frame frame_of_key(Baker *baker, int key)
     clip_unpack_frame(baker->clip, skeleton, key, pose);
     for (int joint = 0; joint < skeleton->joint_count; joint++)
         pose_set_rotation(pose, joint, quat_normalize(pose_rotation(pose, joint)));
-    return frame_of_pose(baker, baker->clip->times[key], pose);
+    return constrained_frame(baker, baker->clip->times[key], pose);
 }
 
 static bool is_full(const Baker *baker)

@@ -73,6 +73,20 @@ static void set_gaze(lua_State *lua, const Model *model)
     lua_setfield(lua, -2, "gaze");
 }
 
+static void set_constraints(lua_State *lua, const Model *model)
+{
+    lua_newtable(lua);
+    for (int i = 0; i < model->constraints.count; i++) {
+        const NodeConstraint *constraint = &model->constraints.items[i];
+        lua_newtable(lua);
+        set_index(lua, "target", constraint->target);
+        set_index(lua, "source", constraint->source);
+        set_flag(lua, "aims", constraint->kind == CONSTRAIN_AIM);
+        append(lua);
+    }
+    lua_setfield(lua, -2, "constraints");
+}
+
 static int push_model(lua_State *lua, int handle)
 {
     const Model *model = script_of(lua)->models.items[handle].model;
@@ -83,6 +97,7 @@ static int push_model(lua_State *lua, int handle)
     set_nodes(lua, model);
     native_set_morphs(lua, model);
     set_gaze(lua, model);
+    set_constraints(lua, model);
     lua_newtable(lua);
     for (int i = 0; i < model->animation_count; i++) {
         push_clip(lua, &model->animations[i]);

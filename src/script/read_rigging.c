@@ -164,13 +164,26 @@ static void read_adjust_stage(const Reader *reader, PoseStage *stage)
     adjustment_make_stage(adjustment, reader->skeleton, stage);
 }
 
+static void read_constraints_stage(const Reader *reader, PoseStage *stage)
+{
+    NodeConstraints all = model_joint_constraints(reader->arena, reader->model, reader->skeleton);
+    NodeConstraints *chosen = ARENA_NEW(reader->arena, NodeConstraints, 1);
+    const int *indexes = READ_LIST(reader, "indexes", int, item_int, &chosen->count);
+    NodeConstraint *items = ARENA_TAKE(reader->arena, NodeConstraint, chosen->count);
+    for (int i = 0; i < chosen->count; i++)
+        items[i] = all.items[indexes[i]];
+    chosen->items = items;
+    constraints_make_stage(chosen, reader->skeleton, read_flag(reader, "after_physics"), stage);
+}
+
 static const struct {
     const char *kind;
     StageReader *read;
 } STAGES[] = {
-    {"shape", read_shape_stage},   {"adjust", read_adjust_stage},   {"feet", read_feet_stage},
-    {"reach", read_reach_stage},   {"look_at", read_look_at_stage}, {"visemes", read_visemes_stage},
-    {"morphs", read_morphs_stage},
+    {"shape", read_shape_stage},     {"adjust", read_adjust_stage},
+    {"feet", read_feet_stage},       {"reach", read_reach_stage},
+    {"look_at", read_look_at_stage}, {"visemes", read_visemes_stage},
+    {"morphs", read_morphs_stage},   {"constraints", read_constraints_stage},
 };
 
 static void item_stage(const Reader *reader, void *item)

@@ -11,6 +11,11 @@ static void use_model(const Model *model)
     const Skeleton *skeleton = model_build_skeleton(&arena, model, (SkeletonExtras){0}, &err);
     for (int i = 0; skeleton && i < MIN(model->animation_count, 4); i++)
         model_bake_clip(&arena, model, i, skeleton, NULL, 0, &err);
+    if (skeleton)
+        constraints_apply(model_joint_constraints(&arena, model, skeleton),
+                          &(Posing){skeleton, 1,
+                                    arena_copy(&arena, skeleton->rest, pose_size(skeleton)),
+                                    &arena});
     model_avatar(&arena, model, (AvatarEntries){0}, &err);
     arena_free(&arena);
 }

@@ -78,6 +78,10 @@ def gltf(work, animd):
     model.json["meshes"][0]["primitives"][0]["targets"][0]["NORMAL"] = model.add(
         "accessors", componentType=5126, type="VEC3", count=3, min=[0, 0, 0], max=[1, 1, 1],
         sparse=model.sparse([1], [[1, 1, 1]]))
+    for node, constraint in zip(model.json["nodes"], (
+            {"roll": {"source": 2, "rollAxis": "X"}}, {"rotation": {"source": 0, "weight": 0.5}},
+            {"aim": {"source": 0, "aimAxis": "NegativeZ"}})):
+        node["extensions"] = {"VRMC_node_constraint": {"constraint": constraint}}
     yield model.save(work / "b.gltf").read_bytes()
     (work / "a.bvh").write_text(CLEAN)
     for source in ("a.glb", "a.bvh"):

@@ -196,7 +196,7 @@ export interface SocketDescription {
 }
 
 export interface RiggingDescription {
-  kind: "shape" | "adjust" | "ik" | "feet";
+  kind: "shape" | "adjust" | "ik" | "feet" | "constraints";
   name: string;
   solver?: "two_bone" | "ccd" | "fabrik" | "look_at";
   joints: string[];

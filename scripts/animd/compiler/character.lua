@@ -6,6 +6,7 @@ local add_springs = require "animd.physics.springs"
 local add_rigging = require "animd.rigging.parts"
 local check = require "animd.compiler.check"
 local compile_layer = require "animd.compiler.layer"
+local constraints = require "animd.rigging.constraints"
 local declare = require "animd.compiler.declare"
 local fitting = require "animd.compiler.fitting"
 local functions = require "animd.compiler.functions"
@@ -23,6 +24,7 @@ local DEFAULT_TELEPORT_DISTANCE = 3
 ---@field params Params
 ---@field root_motion boolean
 ---@field corrections? table<integer, Correction> For borrowed clips, by node.
+---@field constraints? ModelConstraint[] The model's, unless they are switched off.
 ---@field root_node? integer From 0, or -1.
 ---@field root_yaw boolean
 ---@field scale number
@@ -46,6 +48,7 @@ local KEYS = {
   springs = check.where("true, false or a table", function(value)
     return type(value) == "boolean" or check.table(value)
   end),
+  constraints = check.boolean,
   on_tick = check.callback,
   on_event = check.callback,
 }
@@ -96,6 +99,7 @@ local function add_parts(scope, character, parts, world_colliders)
   end
   local shapes = hits.add(scope, character, parts)
   local others = add_physics(scope, character, parts, world_colliders)
+  constraints.add_after_physics(scope, character)
   hits.check_joints(scope, character, parts)
   table.move(shapes, 1, #shapes, #others + 1, others)
   table.move(rigged, 1, #rigged, #others + 1, others)
@@ -125,6 +129,7 @@ return function(place, world_colliders)
   }
   proportions.check_model(scope.rig, place, fields.scale)
   scope.corrections = fitting.corrections(scope.rig, place, fields.corrections)
+  scope.constraints = fields.constraints ~= false and scope.rig.model.constraints or {}
   scope.root_node = root_node(scope, place, fields.root_joint)
   add_springs(scope, place, fields.springs, parts, world_colliders)
   local character = {

@@ -22,6 +22,11 @@
 ---@field binds { morph: integer, weight: number }[] Their morphs count from 0.
 ---@field binary boolean
 
+---@class ModelConstraint
+---@field target integer
+---@field source integer
+---@field aims? boolean Otherwise it reads only the source's local rotation.
+
 --- Indexes count from 1 here, and from 0 in all that the compiler hands back.
 ---@class ModelInfo
 ---@field handle integer
@@ -29,6 +34,7 @@
 ---@field depth_first integer[]
 ---@field root_joint? integer
 ---@field gaze? ModelGaze
+---@field constraints ModelConstraint[] In the order that they apply.
 ---@field morph_count integer
 ---@field morphs ModelMorph[]
 ---@field expressions ModelExpression[]

@@ -1,5 +1,6 @@
 -- A character's sockets, and the parts that work on its pose between the layers and physics.
 local check = require "animd.compiler.check"
+local constraints = require "animd.rigging.constraints"
 local shaping = require "animd.rigging.shaping"
 
 --- Sockets come first, so that all else can name them; then the stages, in the order they apply.
@@ -25,5 +26,6 @@ return function(scope, character, parts)
       table.insert(descriptions, compile(scope, character, place))
     end
   end
+  descriptions[#descriptions + 1] = constraints.add(scope, character)
   return descriptions
 end
