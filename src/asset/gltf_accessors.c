@@ -164,7 +164,7 @@ bool gltf_accessor_bounds(const Gltf *gltf, int accessor, Vec3 *min, Vec3 *max)
     const GltfAccessor *own = &gltf->accessors[accessor];
     int type = own->dense.component_type;
     int bits = 8 * (int)component_size(type) - (type == BYTE || type == SHORT);
-    float one = own->normalized ? (float)((1 << bits) - 1) : 1;
+    float one = own->normalized ? ldexpf(1, bits) - 1 : 1;
     *min = glms_vec3_divs(*min, one);
     *max = glms_vec3_divs(*max, one);
     return true;

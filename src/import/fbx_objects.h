@@ -30,8 +30,8 @@ bool fbx_object_is(const FbxObject *object, const char *type, const char *subcla
 const FbxLink *fbx_find_link(const FbxLink *link, const char *type, const char *subclass);
 
 #define FBX_FOR_MEMBERS(link, owner, type, subclass)                                               \
-    for (const FbxLink *link = fbx_find_link((owner)->members, type, subclass); link;              \
-         link = fbx_find_link(link->next, type, subclass))
+    for (const FbxLink *(link) = fbx_find_link((owner)->members, type, subclass); (link);          \
+         (link) = fbx_find_link((link)->next, type, subclass))
 
 /* The value of a whole-number property, or 0. */
 int64_t fbx_property(const FbxFile *fbx, const FbxObject *object, const char *name);

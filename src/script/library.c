@@ -110,7 +110,8 @@ int library_random(lua_State *lua, uint64_t *state, int first)
     uint64_t most = (uint64_t)high - (uint64_t)low;
     uint64_t drawn = most < 1ull << 53 ? (uint64_t)(random_next(state) * (double)(most + 1))
                                        : draw_wide(state, most);
-    lua_pushinteger(lua, (lua_Integer)((uint64_t)low + MIN(drawn, most)));
+    uint64_t result = (uint64_t)low + MIN(drawn, most);
+    lua_pushinteger(lua, (lua_Integer)result);
     return 1;
 }
 

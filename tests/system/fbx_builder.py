@@ -44,7 +44,7 @@ def add_binary_records(out, records, header):
 
 
 class Fbx:
-    """A node called `face`, in metres. Each triangle has the material of its place in `materials`."""
+    """A node called `face`, in metres. Its triangles take `materials` in turn."""
 
     def __init__(self, points, triangles, materials=(0,)):
         self.objects, self.connections, self.ids = [], [], itertools.count(10000)

@@ -61,7 +61,8 @@ def test_a_when_function_is_named_before_and_after_its_trigger(play):
     stage.set(fire=True)
     assert messages(stage) == [reason]
     stage.step(2)
-    assert messages(stage) == ["waits for the trigger 'fire', which expired unused at tick 1", reason]
+    assert messages(stage) == [
+        "waits for the trigger 'fire', which expired unused at tick 1", reason]
     stage.set(n=3, fire=True)
     assert messages(stage) == []
 

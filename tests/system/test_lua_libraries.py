@@ -68,8 +68,8 @@ def test_a_weak_table_keeps_its_entries(play, weaken):
 def test_random_integers_fill_any_range(play, draw, arguments, low, high):
     """Each quarter of the range, and each value of the last two bits, gets 1,000 of 4,000 draws,
     give or take 27."""
-    drawn = [int(text) for text in result(play(evaluating(
-        f"local all = {{}}; for i = 1, 4000 do all[i] = {draw}({arguments}) .. '' end; return all")))]
+    code = f"local all = {{}}; for i = 1, 4000 do all[i] = {draw}({arguments}) .. '' end return all"
+    drawn = [int(text) for text in result(play(evaluating(code)))]
     for classes in [4 * (n - low) // (high - low + 1) for n in drawn], [n % 4 for n in drawn]:
         assert all(abs(classes.count(each) - 1000) < 110 for each in range(4))
 

@@ -19,8 +19,8 @@ def constrain(gltf, node, kind, **settings):
 
 
 def random_rig(seed, count=20):
-    """Each constraint depends only on nodes that were made before its own, and nodes lie in the file
-    in another order. Gives the file and that order."""
+    """Each constraint depends only on nodes that were made before its own, and nodes lie in the
+    file in another order. Gives the file and that order."""
     random, gltf = np.random.default_rng(seed), Builder()
     order = [int(node) for node in random.permutation(count)]
     for node in range(count):
@@ -120,8 +120,8 @@ def sleeved_arm():
 
 
 def along_arm(seconds, distance=1):
-    return near([distance * np.cos(seconds * np.pi / 2), -distance * np.sin(seconds * np.pi / 2), 0],
-                0.002)
+    angle = seconds * np.pi / 2
+    return near([distance * np.cos(angle), -distance * np.sin(angle), 0], 0.002)
 
 
 DROPPING = playing("clip(1) { loop = false }")

@@ -23,7 +23,9 @@ end
 ---@param scope Scope
 ---@param character table
 function constraints.add_after_physics(scope, character)
-  local moved, indexes = setmetatable({}, { __index = scope.swung }), {}
+  ---@type table<integer, any>
+  local moved = setmetatable({}, { __index = scope.swung })
+  local indexes = {}
   local function is_carried(node)
     repeat
       node = scope.rig.model.nodes[node].parent
