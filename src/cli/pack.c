@@ -91,9 +91,11 @@ static bool pack_and_report(const Request *request, const Model *model, Buffer *
     if (!output_spares_model(request->out, model, err) ||
         (!request->one_file && !output_spares_model(request->meshes_path, model, err)))
         return false;
-    if (request->scale == 1 && model_span(model) > MOST_LIKELY_SPAN)
+    /* A scene without a skin may well be that wide. */
+    bool has_skin = model->root_joint >= 0 && model->nodes[model->root_joint].is_skin_joint;
+    if (has_skin && request->scale == 1 && model_span(model) > MOST_LIKELY_SPAN)
         log_line(LOG_WARNING,
-                 "%.300s: it spans %.0f m; if it is in centimetres, give --scale 0.01, "
+                 "%.300s: its skeleton spans %.0f m; if it is in centimetres, give --scale 0.01, "
                  "or the pack is a hundred times finer than it need be",
                  request->path, model_span(model));
     Error warning;
