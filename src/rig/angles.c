@@ -33,6 +33,12 @@ double quick_angle(Vec3 a, Vec3 b)
     return quick_atan2(glms_vec3_norm(glms_vec3_cross(a, b)), glms_vec3_dot(a, b));
 }
 
+double quick_angle_apart(Quat a, Quat b)
+{
+    Quat turn = quat_mul(a, quat_inverse(b));
+    return 2 * quick_atan2(glms_vec3_norm(VEC3(turn.x, turn.y, turn.z)), fabsf(turn.w));
+}
+
 Quat turn_between(Vec3 from, Vec3 to, Vec3 spare_axis)
 {
     Quat arc = quat_arc(from, to);

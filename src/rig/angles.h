@@ -6,9 +6,10 @@
 /* 0 at the origin. */
 double quick_atan2(double y, double x);
 
-/* As quat_about and vec3_angle_between. */
+/* As quat_about, vec3_angle_between and quat_angle_between. */
 Quat quick_turn(Vec3 unit_axis, double radians);
 double quick_angle(Vec3 a, Vec3 b);
+double quick_angle_apart(Quat a, Quat b);
 
 /* As quat_arc, but opposite directions turn about `spare_axis`, as nearly as they can. */
 Quat turn_between(Vec3 from, Vec3 to, Vec3 spare_axis);

@@ -1,9 +1,16 @@
 #include "rig/ik_chain.h"
 
+#include "math/exact.h"
 #include "rig/angles.h"
 
 /* The sine of the least bend that shows which way a joint folds at rest. */
 static const float CLEAR_FOLD = 0.005f;
+
+/* Twist bones ease back within this of half a turn, where a roll changes sides. */
+static const double ROLL_EASING = PI / 4;
+
+/* A straight elbow bends this many times slower than a body turns. */
+static const double ELBOW_SLOWNESS = 8;
 
 static Vec3 fold_at_rest(Vec3 upper, Vec3 lower, Vec3 forward)
 {
@@ -66,7 +73,8 @@ static void share_twist(const IkChain *chain, int count, Quat root_was, Quat tip
     double lower_roll = twist_of(quat_mul(limb.local[tip].rotation, quat_inverse(tip_was)),
                                  affine_local_axis(&limb.above[tip], lower));
     for (const TwistBone *bone = chain->twists; bone < chain->twists + chain->twist_count; bone++) {
-        double roll = bone->share * (bone->is_upper ? upper_roll : lower_roll);
+        double roll = bone->is_upper ? upper_roll : lower_roll;
+        roll *= bone->share * MIN((PI - fabs(roll)) / ROLL_EASING, 1);
         if (fabs(roll) > 1e-6)
             roll_bone(bone, affine_axis(&limb.base, bone->is_upper ? upper : lower), roll, posing);
     }
@@ -94,21 +102,75 @@ static void turn_tip(Limb *limb, Quat rotation, const Posing *posing)
         quat_normalize(quat_mul(quat_inverse(parent), rotation));
 }
 
+static bool turns_tip(const IkRequest *reach)
+{
+    return quat_dot(reach->rotation, reach->rotation) > 0;
+}
+
+/* A socket that must turn is left out, and the joint that holds it is the tip. */
+static int solved_count(const IkChain *chain, const IkRequest *reach)
+{
+    return chain->count - (turns_tip(reach) && chain->ends_in_socket);
+}
+
+/* Leaves the limb as it is at full weight. Returns the goal, in its space. */
+static Vec3 solve_limb(const IkChain *chain, Limb *limb, const IkRequest *reach,
+                       const Posing *posing)
+{
+    IkRequest own = limb->count < chain->count ? reach_of_holder(chain, *reach, posing) : *reach;
+    own.point = affine_local_point(&limb->base, own.point);
+    own.bend = affine_local_vector(&limb->base, own.bend);
+    chain->solve(chain, limb, &own, posing->scratch);
+    if (turns_tip(reach))
+        turn_tip(limb, own.rotation, posing);
+    limb_put_back(limb, posing, own.weight);
+    return own.point;
+}
+
+void ik_chain_turn(const IkChain *chain, const IkRequest *reach, const JointTurn *turns,
+                   const Posing *posing)
+{
+    int count = solved_count(chain, reach);
+    Quat root_was = pose_rotation(posing->pose, chain->joints[0]);
+    Quat tip_was = pose_rotation(posing->pose, chain->joints[count - 1]);
+    if (turns) {
+        turns_apply(turns, chain->joints, count, posing);
+    } else {
+        Limb limb = limb_take(posing, chain->joints, count);
+        solve_limb(chain, &limb, reach, posing);
+    }
+    if (chain->twist_count)
+        share_twist(chain, count, root_was, tip_was, posing);
+}
+
 void ik_chain_reach(const IkChain *chain, const IkRequest *reach, const Posing *posing)
 {
-    if (reach->weight == 0)
-        return;
-    bool turns_tip = quat_dot(reach->rotation, reach->rotation) > 0;
-    bool by_holder = turns_tip && chain->ends_in_socket;
-    IkRequest own = by_holder ? reach_of_holder(chain, *reach, posing) : *reach;
-    Limb limb = limb_take(posing, chain->joints, chain->count - by_holder);
-    Quat root_was = limb.local[0].rotation, tip_was = limb.local[limb.count - 1].rotation;
-    own.point = affine_local_point(&limb.base, own.point);
-    own.bend = affine_local_vector(&limb.base, own.bend);
-    chain->solve(chain, &limb, &own, posing->scratch);
-    if (turns_tip)
-        turn_tip(&limb, own.rotation, posing);
-    limb_put_back(&limb, posing, own.weight);
-    if (chain->twist_count)
-        share_twist(chain, limb.count, root_was, tip_was, posing);
+    if (reach->weight > 0)
+        ik_chain_turn(chain, reach, NULL, posing);
+}
+
+static double elbow_bend(const IkChain *chain, const Limb *limb)
+{
+    return quick_angle(limb_span(limb, 0, chain->elbows[0]),
+                       limb_span(limb, chain->elbows[0], limb->count - 1));
+}
+
+/* Two bones are singular where a joint turns by half a turn, and where the animated elbow is
+ * straight. CCD and FABRIK may be anywhere. */
+Solution ik_chain_solve(const IkChain *chain, const IkRequest *reach, const Posing *posing)
+{
+    Limb limb = limb_take(posing, chain->joints, solved_count(chain, reach));
+    const Transform *animated =
+        arena_copy(posing->scratch, limb.local, sizeof(Transform) * (size_t)limb.count);
+    double margin = chain->elbow_count ? ELBOW_SLOWNESS * elbow_bend(chain, &limb) : 0, length = 0;
+    for (int i = 1; i < limb.count; i++)
+        length += glms_vec3_norm(limb_span(&limb, i - 1, i));
+    if (chain->elbow_count)
+        length = two_bone_length(chain, &limb);
+    Vec3 goal = solve_limb(chain, &limb, reach, posing);
+    for (int i = 0; i < limb.count && margin > 0; i++)
+        margin = MIN(margin, PI - quick_angle_apart(limb.local[i].rotation, animated[i].rotation));
+    double distance = MIN(glms_vec3_distance(goal, animated[0].position), length);
+    return (Solution){margin,
+                      2 * quick_atan2(sqrt(length * length - distance * distance), distance)};
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include "rig/joint_limit.h"
 #include "rig/limb.h"
+#include "rig/rate_limit.h"
 
 /* A joint that takes some of the roll of the upper bone, or of the tip. */
 typedef struct {
@@ -52,6 +53,12 @@ void ik_chain_prepare(IkChain *chain, const Posing *rest, Vec3 forward);
 void ik_chain_claim(const IkChain *chain, const Skeleton *skeleton, PoseStage *stage);
 
 void ik_chain_reach(const IkChain *chain, const IkRequest *reach, const Posing *posing);
+
+/* The same in two steps, between which the turns of the chain's own joints can be limited. The
+ * second starts from the animated pose again. */
+Solution ik_chain_solve(const IkChain *chain, const IkRequest *reach, const Posing *posing);
+void ik_chain_turn(const IkChain *chain, const IkRequest *reach, const JointTurn *turns,
+                   const Posing *posing);
 
 /* The length of a two-bone limb when its elbows are straight. */
 float two_bone_length(const IkChain *chain, const Limb *limb);

@@ -5,10 +5,15 @@
 #include "math/exact.h"
 #include "rig/affine.h"
 #include "rig/angles.h"
+#include "rig/rate_limit.h"
 
 /* A limited yaw eases back to the middle within these angles of straight behind, and of straight up
  * or down, where it would otherwise jump from side to side. */
 static const double BEHIND = PI / 6, OVERHEAD = PI / 18;
+
+/* An unlimited yaw goes on this far past straight behind before it changes sides, so that a target
+ * that lingers there does not swing it to and fro. */
+static const double HYSTERESIS = PI / 9;
 
 /* Turning moves the tip, and so changes where it must look. */
 enum { MOST_CORRECTIONS = 8 };
@@ -16,6 +21,9 @@ enum { MOST_CORRECTIONS = 8 };
 typedef struct {
     Goal goal;
     float max_yaw, max_pitch;
+    float yaw; /* of the target, when last solved */
+    RateLimit limit;
+    JointTurn turns[];
 } LookState;
 
 static const StateField FIELDS[] = {
@@ -23,6 +31,8 @@ static const StateField FIELDS[] = {
     STATE_FIELD("weight", LookState, goal.weight),
     STATE_FIELD("max_yaw", LookState, max_yaw),
     STATE_FIELD("max_pitch", LookState, max_pitch),
+    STATE_FIELD("yaw", LookState, yaw),
+    RATE_LIMIT_FIELDS(LookState),
     {0},
 };
 
@@ -39,6 +49,21 @@ static Gaze gaze_along(Quat facing, Vec3 way)
 static Quat gaze_rotation(Gaze gaze)
 {
     return quat_mul(quick_turn(VEC3(0, 1, 0), gaze.yaw), quick_turn(VEC3(-1, 0, 0), gaze.pitch));
+}
+
+/* The angle to the half circle from straight up, by straight behind, to straight down. The yaw is
+ * discontinuous there. */
+static double margin_of(Vec3 unit)
+{
+    float across = unit.z > 0 ? sqrtf(unit.x * unit.x + unit.z * unit.z) : fabsf(unit.x);
+    return quick_atan2(across, sqrtf(MAX(1 - across * across, 0)));
+}
+
+static Gaze on_side_of(Gaze gaze, double last_yaw)
+{
+    if (fabs(last_yaw) > PI / 2 && last_yaw * gaze.yaw < 0 && fabs(gaze.yaw) > PI - HYSTERESIS)
+        gaze.yaw += copysign(2 * PI, last_yaw);
+    return gaze;
 }
 
 static Gaze within_limits(Gaze gaze, const LookState *state)
@@ -76,7 +101,13 @@ static void turn_joints(const Turning *turning, int first, Gaze wanted, double w
     }
 }
 
-static void turn_chain(const LookAt *look, const LookState *state, const Posing *posing)
+typedef struct {
+    Vec3 animated, wanted; /* along the body's axes */
+    double yaw;
+} Directions;
+
+static Directions turn_chain(const LookAt *look, const LookState *state, double last_yaw,
+                             const Posing *posing)
 {
     int count = look->count, last_to_turn = 0;
     Turning turning = {look, posing, .was = ARENA_TAKE(posing->scratch, Quat, count + 1),
@@ -94,16 +125,34 @@ static void turn_chain(const LookAt *look, const LookState *state, const Posing 
     int above = posing->skeleton->parents[look->joints[0]];
     Affine base = posing_frame(posing, above);
     Vec3 last_way = VEC3(0, 0, 0);
+    Gaze wanted = {0, 0};
     for (int pass = 0; pass <= MOST_CORRECTIONS; pass++) {
         Affine tip = base;
         posing_descend(posing, above, look->joints[count - 1], &tip);
         Vec3 way = vec3_unit(glms_vec3_sub(state->goal.point, tip.origin));
         if (glms_vec3_norm2(way) == 0 || glms_vec3_distance(way, last_way) < 1e-5f)
             break;
-        turn_joints(&turning, pass ? last_to_turn : 0,
-                    within_limits(gaze_along(turning.body, way), state), state->goal.weight);
+        wanted = on_side_of(gaze_along(turning.body, way), last_yaw);
+        turn_joints(&turning, pass ? last_to_turn : 0, within_limits(wanted, state),
+                    state->goal.weight);
         last_way = way;
     }
+    Quat to_body = quat_inverse(turning.body);
+    return (Directions){quat_rotate(to_body, ahead), quat_rotate(to_body, last_way), wanted.yaw};
+}
+
+static Solution solve(const PoseStage *stage, void *memory, const Posing *posing)
+{
+    LookState *state = memory;
+    bool keeps_side = state->max_yaw >= (float)PI && turns_are_solved(state->turns);
+    Directions found = turn_chain(stage->part, state, keeps_side ? state->yaw : 0, posing);
+    state->yaw = (float)found.yaw;
+    return (Solution){.margin = MIN(margin_of(found.animated), margin_of(found.wanted))};
+}
+
+static bool turns_chain(const LookAt *look)
+{
+    return look->turned[look->count - 1] > 0;
 }
 
 static double through_range(const GazeRange *range, double angle)
@@ -145,8 +194,10 @@ static void apply(const PoseStage *stage, const void *memory, const Posing *posi
     const LookState *state = memory;
     if (state->goal.weight == 0)
         return;
-    if (look->turned[look->count - 1] > 0)
-        turn_chain(look, state, posing);
+    if (turns_are_solved(state->turns))
+        turns_apply(state->turns, look->joints, look->count, posing);
+    else if (turns_chain(look))
+        turn_chain(look, state, 0, posing);
     if (!look->eye_count)
         return;
     Affine head = posing_frame(posing, look->head);
@@ -158,10 +209,18 @@ static void apply(const PoseStage *stage, const void *memory, const Posing *posi
 static void latch(const PoseStage *stage, void *memory, const Latching *latching)
 {
     const LookAt *look = stage->part;
-    *(LookState *)memory =
-        (LookState){goal_latch(&look->target, stage, latching, NULL),
-                    (float)(CLAMP(latching->inputs[LOOK_MAX_YAW], 0, 180) / 180 * PI),
-                    (float)(CLAMP(latching->inputs[LOOK_MAX_PITCH], 0, 90) / 180 * PI)};
+    LookState *state = memory, last = *state;
+    state->goal = goal_latch(&look->target, stage, latching, NULL);
+    state->max_yaw = (float)(CLAMP(latching->inputs[LOOK_MAX_YAW], 0, 180) / 180 * PI);
+    state->max_pitch = (float)(CLAMP(latching->inputs[LOOK_MAX_PITCH], 0, 90) / 180 * PI);
+    if (!turns_chain(look))
+        return;
+    LimitedSolver solver = {look->joints,           look->count,
+                            .never_wraps = true,    .solve = solve,
+                            .limit = &state->limit, .turns = state->turns};
+    rate_limit_latch(
+        &solver, stage, state, last.goal,
+        fabsf(state->max_yaw - last.max_yaw) + fabsf(state->max_pitch - last.max_pitch), latching);
 }
 
 static Quat facing_of(const Posing *rest, int joint, Vec3 forward)
@@ -172,20 +231,22 @@ static Quat facing_of(const Posing *rest, int joint, Vec3 forward)
 
 void look_at_make_stage(LookAt *look, const Posing *rest, Vec3 forward, PoseStage *stage)
 {
-    static const StageKind kind = {"look_at",
-                                   latch,
-                                   apply,
-                                   .starts_with_goal = true,
-                                   .keeps_lengths = true,
-                                   .fields = FIELDS,
-                                   .has_jumped = goal_has_jumped};
+    static const StageKind kind = {
+        "look_at",
+        latch,
+        apply,
+        .starts_with_goal = true,
+        .keeps_lengths = true,
+        .fields = FIELDS,
+        .items = {JOINT_TURN_FIELDS, offsetof(LookState, turns), sizeof(JointTurn)},
+        .has_jumped = goal_has_jumped};
     const Skeleton *skeleton = rest->skeleton;
     look->body_facing = facing_of(rest, skeleton->parents[look->joints[0]], forward);
     look->tip_facing = facing_of(rest, look->joints[look->count - 1], forward);
     look->head_facing = facing_of(rest, look->head, forward);
     stage->kind = &kind;
     stage->part = look;
-    stage->state_size = sizeof(LookState);
+    stage->state_size = sizeof(LookState) + sizeof(JointTurn) * (size_t)look->count;
     stage->looks_outside = look->target.joint.name != NULL;
     for (int i = 0; i < look->count; i++)
         stage_write_joint(skeleton, stage, look->joints[i]);

@@ -176,3 +176,44 @@ def test_godette_faces_the_other_way_and_looks_by_morphs(serve, assets):
     _, pose = glance(serve, assets, "vrm/Godette_vrm_v4.vrm", [2, 4, -3])
     up, down, left, right = list(pose.morphs.values())[10:14]
     assert (down, left) == (0, 0) and 0 < up <= 1 and 0 < right <= 1
+
+
+def largest_step(poses):
+    """Of any joint, in world space."""
+    return max(degrees_between(a.turn(f"j{i}"), b.turn(f"j{i}"))
+               for a, b in zip(poses, poses[1:]) for i in range(3))
+
+
+PATHS = {"behind": [(2 * step + 0.5, 0) for step in range(150)],
+         "behind, from the right": [(-2 * step - 0.5, 40) for step in range(150)],
+         "overhead": [(10, 2 * step + 0.5) for step in range(70)],
+         "underfoot": [(60, -2 * step - 0.5) for step in range(70)]}
+
+
+@pytest.mark.parametrize("path", PATHS.values(), ids=PATHS)
+@pytest.mark.parametrize("more, weight", [("", 1), ("", 0.5), ("max_yaw = 175", 1),
+                                          ("shares = { j0 = 1, j1 = 1 }", 1)])
+def test_a_target_passing_behind_or_overhead_snaps_nothing_by_default(puppet, path, more, weight):
+    """Three joints that share 360 degrees a second, and a little for the target's own motion."""
+    looker = Looker(puppet, look(more))
+    looker.a.set(weight=weight)
+    targets = [towards(*angles) for angles in path + path[-1:] * 30]
+    poses = looker.at(*targets)
+    assert largest_step(poses) < 3 ** 0.5 * (6 + 3 * 2)
+    wanted = weight * gaze(targets[-1] / np.linalg.norm(targets[-1]))
+    assert gaze(looker.way(poses[-1], "j2")) == pytest.approx(wanted, abs=0.01)
+
+
+def test_a_target_that_lingers_behind_is_looked_at_from_one_side(puppet):
+    looker = Looker(puppet, look())
+    yaws = 180 - 15 * np.cos(np.arange(200) / 8)
+    for yaw, pose in zip(yaws, looker.at(*(towards(yaw, 0) for yaw in yaws))):
+        assert angle_between(looker.way(pose, "j2"), towards(yaw, 0)) < 0.02
+        assert gaze(looker.way(pose, "j0"))[0] == pytest.approx(yaw / 3, abs=0.01)
+
+
+def test_a_turret_follows_its_target_round_and_round(puppet):
+    looker = Looker(puppet, look(tip="j0"))
+    targets = [towards(5 * step, 10) for step in range(200)]
+    for target, pose in zip(targets, looker.at(*targets)):
+        assert angle_between(looker.way(pose, "j0"), target) < 0.02

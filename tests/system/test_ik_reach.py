@@ -176,6 +176,13 @@ def test_twist_bones_share_the_roll_of_the_hand(puppet):
     assert pose.line(5) == pytest.approx(np.array(SPLIT), abs=1e-5)
 
 
+def test_twist_bones_do_not_flip_as_the_hand_rolls_past_half_a_turn(puppet):
+    roll = "rotation = function(a) return anim.turn(a.params.roll, { 0.8, 0, 0.6 }) end"
+    a = puppet(line_rig(SPLIT, beside=BESIDE), ik(tip="j4", more=roll + ', twist = { "cuff" }'))
+    poses = poses_after(a.client, [{"params": {"roll": 2 * step + 0.5}} for step in range(180)])
+    assert max(largest_turns(poses, ["j3", "cuff", "j4"])) < 2 * 180 / 45
+
+
 def test_twist_bones_share_the_roll_of_the_shoulder(puppet):
     rig = line_rig(SPLIT, seed=2, beside=BESIDE)
     a = puppet(rig, ik(tip="j4", more='pole = "pole", twist = "biceps"'))
@@ -266,3 +273,30 @@ def test_a_long_chain_bulges_toward_its_pole(puppet, solver, side):
     assert pose.at("j5") == pytest.approx([0.5, 0.5, 0], abs=MM / 2)
     x, y, z = pose.line(6)[1:5].sum(axis=0)
     assert x == pytest.approx(y, abs=MM) and z * side > 0.3
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("weight", [1, 0.5])
+@pytest.mark.parametrize("miss", [0, 0.01])
+def test_a_target_that_passes_opposite_to_the_limb_flips_nothing(puppet, solver, weight, miss):
+    a = puppet(line_rig(ARM, seed=1), ik(solver))
+    a.set(weight=weight)
+    angles = np.radians([*np.arange(0.5, 270, 2), *[270] * 30])
+    targets = [[0.7 * np.cos(angle), 0.7 * np.sin(angle), miss] for angle in angles]
+    poses = reaching(a.client, targets)
+    assert max(largest_turns(poses, ["j0", "j1"])) < 25
+    if weight == 1:
+        assert poses[-1].at("j2") == pytest.approx(targets[-1], abs=MM)
+
+
+@pytest.mark.parametrize("solver", ["ccd", "fabrik"])
+def test_a_chain_that_limits_trap_goes_to_its_other_pose_over_several_ticks(puppet, solver):
+    """The root stops at 150 degrees, so a target that goes on must be reached from the other side.
+    Four bones share at most 21 degrees in a tick, which is twice that at the last."""
+    a = puppet(line_rig(TAIL[:5]), ik(solver, "j4", """limit = { hinge = { 0, 0, 1 }, min = -20,
+        max = 20 }, limits = { j0 = { hinge = { 0, 0, 1 }, min = -150, max = 150 } }"""))
+    angles = np.radians([*np.arange(0, 260, 1), *[260] * 60])
+    targets = [[0.77 * np.sin(angle), 0.77 * np.cos(angle), 0] for angle in angles]
+    poses = reaching(a.client, targets)
+    assert max(largest_turns(poses, ["j0", "j1", "j2", "j3"])) < 42
+    assert poses[-1].at("j4") == pytest.approx(targets[-1], abs=MM)

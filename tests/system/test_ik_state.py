@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from gltf_builder import run, turn
+from gltf_reference import degrees_between
 from ik_rigs import mannequin, pose_of
 from physics_rigs import kernel_sets
 
@@ -50,6 +51,24 @@ def test_kernel_sets_threads_and_watching_change_no_bit(serve, examples):
         client.step(50)
         outcomes.append(outcome(client))
     assert all(each == outcomes[0] for each in outcomes)
+
+
+def test_a_gaze_that_is_swinging_round_goes_on_after_a_reload_and_a_restore(serve, examples):
+    client = serve(mannequin("""params = { aim = anim.vec3(0, 1.6, 3) },
+      anim.ik "look" { solver = "look_at", root = "chest", tip = "head", target = "aim" }"""),
+                   "--assets", examples).connect()
+    for yaw in np.radians(np.arange(150, 210, 2)):
+        client.call("actor.set", actor="a", params={"aim": [3 * np.sin(yaw), 1.6, 3 * np.cos(yaw)]})
+        client.step()
+    snapshot, before = client.call("world.snapshot")["snapshot"], pose_of(client).turn("head")
+    client.step(3)
+    after = pose_of(client).turn("head")
+    assert 20 < degrees_between(before, after) < 40
+    client.call("world.restore", snapshot=snapshot)
+    client.call("world.reload")
+    assert degrees_between(pose_of(client).turn("head"), before) < 0.01
+    client.step(3)
+    assert degrees_between(pose_of(client).turn("head"), after) < 0.01
 
 
 def test_a_joint_is_the_same_alone_as_with_all_the_others(serve, examples):
