@@ -139,7 +139,9 @@ static Wide load_particles(const Solver *solver, const Carry *carry, Wide starte
         p->at = carry_point(carry, wvec_at(state + PARTICLE_POSITION));
         p->previous = carry_point(carry, wvec_at(state + PARTICLE_PREVIOUS));
         p->from = carry_point(carry, wvec_at(state + PARTICLE_ANIMATED));
+        p->slip = wvec_at(state + PARTICLE_SLIP);
         if (some_start) {
+            p->slip = wvec_if_less(started, half, wvec(0, 0, 0), p->slip);
             p->at = wvec_if_less(started, half, p->to, p->at);
             p->previous = wvec_if_less(started, half, p->to, p->previous);
             p->from = wvec_if_less(started, half, p->to, p->from);
@@ -202,6 +204,7 @@ WIDE_INLINE void store_motion(const Solver *solver, int particle)
     Wide *state = particle_state(solver, particle);
     wvec_put(state + PARTICLE_POSITION, solver->particles[particle].at);
     wvec_put(state + PARTICLE_PREVIOUS, solver->particles[particle].previous);
+    wvec_put(state + PARTICLE_SLIP, solver->particles[particle].slip);
 }
 
 /* Runs substeps in the lanes where `chosen` is 1. Settling holds the tick's final pose. */
@@ -224,6 +227,7 @@ static void run_lanes(Solver *solver, Wide chosen, int count, bool settling)
         Moving *p = &solver->particles[i];
         p->at = wvec_if_less(chosen, half, wvec_at(state + PARTICLE_POSITION), p->at);
         p->previous = wvec_if_less(chosen, half, wvec_at(state + PARTICLE_PREVIOUS), p->previous);
+        p->slip = wvec_if_less(chosen, half, wvec_at(state + PARTICLE_SLIP), p->slip);
     }
 }
 

@@ -49,6 +49,7 @@ WIDE_INLINE void add_contact(Solver *solver, Contact contact, Wide gap, Wide nea
 {
     Wide excused = wide_max(-gap - ESCAPE_SPEED * solver->substeps->seconds, wide(0));
     contact.offset = wide_if_less(wide(0.5f), near, contact.offset - excused, wide(NO_PLANE));
+    contact.slide = wvec_sub(contact.slide, solver->particles[contact.b].slip);
     solver->contacts[solver->contact_count] = contact;
     solver->contact_count += wide_any_less(wide(0.5f), near);
 }
@@ -123,7 +124,7 @@ WIDE_INLINE Contact contact_at(const Path *path, Shape shape, const Segment *seg
     }
     return (Contact){
         segment->a,         segment->b,    probe->part, wvec_dot(probe->normal, core) + room,
-        obstacle->friction, probe->normal, slide};
+        obstacle->friction, probe->normal, slide,       .grip = wide(0)};
 }
 
 /* A segment that lies flat on a collider and juts over its rim rests on the rim too. With a plane
@@ -186,13 +187,25 @@ static Wide touch_any_shape(Solver *solver, const Path *path, const Segment *seg
     return touch(solver, path, path->obstacle->collider->shape, segment, near);
 }
 
+/* A short bone that lies on a large sphere would still rock between its ends, by the sagitta of
+ * length^2 / (8 room). So they are held a little higher than that, where it is too little to see.
+ */
+WIDE_INLINE Wide lift_of(const Segment *segment, WideVec normal, Wide room)
+{
+    Wide rise = wvec_dot(normal, segment->way);
+    Wide flat = wide_max(wvec_dot(segment->way, segment->way) - 4.0f * rise * rise, wide(0));
+    return wide_min(flat / (5.0f * room + 1e-9f), wide(0.001f));
+}
+
 /* A bone that rests on a sphere by one plane would rock about it, so its end is held up too. */
 WIDE_INLINE void prop_end(Solver *solver, const Path *path, const Segment *segment, Wide near)
 {
     const Obstacle *sphere = path->obstacle;
     Probe probe = probe_shape(SHAPE_SPHERE, sphere, &sphere->start,
                               solver->particles[segment->b].previous, wvec(0, 0, 0), true);
-    Wide room = room_for(sphere, segment, probe.part), gap = probe.distance - room;
+    Wide room = room_for(sphere, segment, probe.part);
+    room = room + lift_of(segment, probe.normal, room);
+    Wide gap = probe.distance - room;
     add_contact(solver, contact_at(path, SHAPE_SPHERE, segment, &probe, room), gap,
                 wide_if_less(gap, wide(RESTING_GAP), near, wide(0)));
 }
@@ -273,7 +286,8 @@ WIDE_INLINE void add_wall(Solver *solver, const Obstacle *obstacle, int index, c
                        wvec_dot(probe->normal, end) + room,
                        obstacle->friction,
                        probe->normal,
-                       wvec_sub(end, start)};
+                       wvec_sub(end, start),
+                       .grip = wide(0)};
     Wide gap = wvec_dot(probe->normal, p->at) - contact.offset;
     Wide reach = wvec_length(wvec_sub(p->at, p->previous)) + solver->yank + MARGIN;
     add_contact(solver, contact, wvec_dot(probe->normal, wvec_sub(p->previous, start)) - room,
@@ -326,31 +340,5 @@ void find_contacts(Solver *solver)
             touch_sphere(solver, &path, segment_count);
         else
             touch_capsule_or_box(solver, &path, segment_count);
-    }
-}
-
-void keep_contacts(const Solver *solver)
-{
-    for (int i = 0; i < solver->contact_count; i++) {
-        const Contact *contact = &solver->contacts[i];
-        Moving *a = &solver->particles[contact->a], *b = &solver->particles[contact->b];
-        WideVec point = contact_point(solver, contact);
-        Wide depth = contact->offset - wvec_dot(contact->normal, point);
-        if (!wide_any_less(wide(0), depth))
-            continue;
-        WideVec slip = wvec_sub(wvec_sub(point, wvec_lerp(a->previous, b->previous, contact->part)),
-                                contact->slide);
-        slip = wvec_without(slip, contact->normal);
-        Wide held = wide_min(contact->friction * depth / wide_max(wvec_length(slip), wide(1e-12f)),
-                             wide(1));
-        WideVec push = wvec_add_scaled(wvec_scale(contact->normal, depth), slip, -held);
-
-        Wide for_a = (1.0f - contact->part) * solver_mobility(solver, contact->a, contact->b);
-        Wide for_b = contact->part * solver_mobility(solver, contact->b, contact->a);
-        /* A touch beside a pinned end would lever the other end away without bound. */
-        Wide total = wide_max((1.0f - contact->part) * for_a + contact->part * for_b,
-                              0.1f * (a->mobility + b->mobility));
-        a->at = wvec_if_less(wide(0), depth, wvec_add_scaled(a->at, push, for_a / total), a->at);
-        b->at = wvec_if_less(wide(0), depth, wvec_add_scaled(b->at, push, for_b / total), b->at);
     }
 }

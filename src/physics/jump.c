@@ -18,7 +18,7 @@ typedef struct {
 
 /* A particle's floats. */
 typedef struct {
-    Vec3 at, previous, animated;
+    Vec3 at, previous, animated, slip;
 } Motion;
 
 _Static_assert(sizeof(Motion) == sizeof(float) * PARTICLE_FLOATS, "as in physics/state.h");

@@ -20,6 +20,8 @@ typedef struct {
     Wide stretched;              /* the same, as this substep has stretched it */
     Wide reach;                  /* along the bones from its root */
     Wide mobility;               /* 1 / mass, or 0 if it is pinned */
+    WideVec slip;                /* see remember_slip */
+    Wide grip;
     /* The shape's springs, factorised: see prepare_shape. */
     Wide spring, passed, divisor;
     WideVec sprung; /* how far they have moved it in this substep */
@@ -76,7 +78,9 @@ typedef struct {
     int a, b;
     Wide part, offset, friction;
     WideVec normal;
-    WideVec slide; /* of the collider's surface in this substep */
+    WideVec slide;    /* of the collider's surface in this substep, less the slip so far */
+    Wide grip;        /* the most slip that friction can take back, from the pushes so far */
+    WideVec resisted; /* what it has taken back */
 } Contact;
 
 typedef struct {
@@ -289,6 +293,7 @@ WIDE_INLINE WideQuat turn_between(WideVec from, WideVec to)
 #define limit_bone WIDE_NAME(limit_bone)
 #define find_contacts WIDE_NAME(find_contacts)
 #define keep_contacts WIDE_NAME(keep_contacts)
+#define remember_slip WIDE_NAME(remember_slip)
 #define write_results WIDE_NAME(write_results)
 
 /* A frame without its scale, and an anchor, relative to the actor and along the world's axes. */
@@ -320,6 +325,10 @@ WideVec limit_bone(const Solver *solver, int particle, WideVec direction);
 
 void find_contacts(Solver *solver);
 void keep_contacts(const Solver *solver);
+
+/* Ends a substep. The constraints after the contacts leave a little slip, which would add up to a
+ * creep. So each particle keeps that of its firmest contact, for friction to take back next. */
+void remember_slip(const Solver *solver);
 
 /* Turns the particles into local transforms. Where `sound` is 0, those are the animated ones. */
 void write_results(const Solver *solver, Wide sound);

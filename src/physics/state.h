@@ -35,7 +35,8 @@ enum {
     PARTICLE_POSITION = 0,
     PARTICLE_PREVIOUS = 3, /* a substep ago */
     PARTICLE_ANIMATED = 6, /* where the last tick's pose had it */
-    PARTICLE_FLOATS = 9,
+    PARTICLE_SLIP = 9,     /* from where friction is holding it */
+    PARTICLE_FLOATS = 12,
 };
 
 /* A body that has been still this long sleeps, until anything that acts on it changes. */

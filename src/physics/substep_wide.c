@@ -187,6 +187,7 @@ void run_substep(Solver *solver, float part, float span, const Air *air)
 {
     const Body *body = solver->body;
     solver->part = part;
+    solver->contact_count = 0;
     integrate(solver, air);
     move_obstacles(solver, part, span);
     solver->pin = wvec_lerp(solver->pin_before, solver->pin_after, wide(part));
@@ -195,4 +196,6 @@ void run_substep(Solver *solver, float part, float span, const Air *air)
         for (int i = 0; i < body->order_count; i++)
             relax(solver, (Constraint)body->order[i], pass);
     }
+    if (body->collider_count)
+        remember_slip(solver);
 }

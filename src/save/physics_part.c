@@ -36,9 +36,13 @@ enum { LOCAL_POSITION = PARTICLE_FLOATS, LOCAL_ROTATION = LOCAL_POSITION + 3 };
 typedef float SavedParticle[LOCAL_ROTATION + 4];
 
 static const Member PARTICLE[] = {
-    FLOATS("position", PARTICLE_POSITION, 3),    FLOATS("previous", PARTICLE_PREVIOUS, 3),
-    FLOATS("animated", PARTICLE_ANIMATED, 3),    FLOATS("local_position", LOCAL_POSITION, 3),
-    FLOATS("local_rotation", LOCAL_ROTATION, 4), {0},
+    FLOATS("position", PARTICLE_POSITION, 3),
+    FLOATS("previous", PARTICLE_PREVIOUS, 3),
+    FLOATS("animated", PARTICLE_ANIMATED, 3),
+    FLOATS("slip", PARTICLE_SLIP, 3),
+    FLOATS("local_position", LOCAL_POSITION, 3),
+    FLOATS("local_rotation", LOCAL_ROTATION, 4),
+    {0},
 };
 
 static const Member HAIR[] = {

@@ -144,6 +144,25 @@ def test_friction_holds_on_a_slope_below_its_angle(puppet, friction, slides):
     assert np.linalg.norm(actor.points()[1, 1:]) == pytest.approx(fall * slides, rel=0.05, abs=1e-4)
 
 
+RESTS = {"floor": "offset = { 0, -0.3, 0 }, normal = { 0, 1, 0 }",
+         "ball": "offset = { 0.4, -0.5, 0.01 }, radius = 0.4",
+         "large ball": "offset = { 0.4, -1.05, -0.03 }, radius = 0.95",
+         "bar": "offset = { 0.4, -0.5, -2 }, to_offset = { 0.5, -0.4, 2 }, radius = 0.3"}
+
+
+@pytest.mark.parametrize("collider", RESTS.values(), ids=RESTS)
+@pytest.mark.parametrize("bones, friction", [(7, 0.1), (7, 0.6), (20, 0.3), (20, 1)])
+def test_a_limp_chain_that_has_come_to_rest_does_not_creep(puppet, collider, bones, friction):
+    actor = puppet(strand_rig(bones, (0.9 / bones, 0, 0)),
+                   with_collider(f"{collider}, friction = {friction}",
+                                 "damping = 4, radius = 0.02, sleep = false"))
+    actor.step(900)
+    before = actor.points()
+    assert before[-1, 0] > 0.4, "it lies on the collider"
+    actor.step(600)
+    assert np.linalg.norm(actor.record(10)[:, 0] - before, axis=2).max() < 0.0002
+
+
 def test_a_box_can_be_turned(puppet):
     slab = "offset = { 0, -0.3, 0 }, size = { 0.2, 4, 4 }, rotation = anim.turn(90, { 0, 0, 1 })"
     actor = puppet(strand_rig(5, (0.1, 0, 0)), with_collider(slab))
