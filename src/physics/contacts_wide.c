@@ -19,17 +19,24 @@ typedef struct {
     const Obstacle *obstacle;
     WideVec centre, step;
     Wide spin;  /* the most that turning moves a part of it */
-    Wide reach; /* from the centre, which is where it is halfway through */
+    Wide reach; /* from the centre, which is where it is halfway through, or a capsule's axis there
+                 */
+    Wide per_square; /* 1 / the square of that axis's length */
 } Path;
 
 static Path path_of(const Solver *solver, const Obstacle *obstacle)
 {
-    Path path = {obstacle, obstacle->end.v[0], wvec_sub(obstacle->end.v[0], obstacle->start.v[0]),
-                 wide(0), wide(0)};
+    Path path = {obstacle,
+                 obstacle->end.v[0],
+                 wvec_sub(obstacle->end.v[0], obstacle->start.v[0]),
+                 wide(0),
+                 wide(0),
+                 wide(0)};
     path.centre = wvec_add_scaled(path.centre, path.step, wide(-0.5f));
     if (obstacle->collider->shape == SHAPE_CAPSULE) {
         path.centre = wvec_add_scaled(path.centre, obstacle->end.v[1], wide(0.5f));
-        path.reach = 0.5f * wvec_length(obstacle->end.v[1]);
+        path.per_square =
+            1.0f / wide_max(wvec_dot(obstacle->end.v[1], obstacle->end.v[1]), wide(1e-18f));
         path.spin = wvec_length(wvec_sub(obstacle->end.v[1], obstacle->start.v[1]));
     } else if (obstacle->collider->shape == SHAPE_BOX) {
         path.reach =
@@ -44,14 +51,38 @@ static Path path_of(const Solver *solver, const Obstacle *obstacle)
     return path;
 }
 
-/* `gap` is the room left at the start of the substep. No plane is made where `near` is 0. */
-WIDE_INLINE void add_contact(Solver *solver, Contact contact, Wide gap, Wide near)
+/* Where a segment, or a particle with itself, may touch a collider. */
+typedef struct {
+    int a, b;
+    const Probe *probe;
+    Wide room; /* to keep from the core */
+    Wide gap;  /* that is left of it at the start of the substep */
+    Wide near; /* no plane is made where this is 0 */
+} Touch;
+
+/* `vectors` is the obstacle's, given apart so that it can be a constant. */
+WIDE_INLINE void add_contact(Solver *solver, const Obstacle *obstacle, int vectors, Touch touch)
 {
-    Wide excused = wide_max(-gap - ESCAPE_SPEED * solver->substeps->seconds, wide(0));
-    contact.offset = wide_if_less(wide(0.5f), near, contact.offset - excused, wide(NO_PLANE));
-    contact.slide = wvec_sub(contact.slide, solver->particles[contact.b].slip);
-    solver->contacts[solver->contact_count] = contact;
-    solver->contact_count += wide_any_less(wide(0.5f), near);
+    if (!wide_any_less(wide(0.5f), touch.near))
+        return;
+    const Probe *probe = touch.probe;
+    WideVec core = obstacle->end.v[0], was = obstacle->start.v[0];
+    for (int i = 1; i < vectors; i++) {
+        core = wvec_add_scaled(core, obstacle->end.v[i], probe->on[i - 1]);
+        was = wvec_add_scaled(was, obstacle->start.v[i], probe->on[i - 1]);
+    }
+    Wide excused = wide_max(-touch.gap - ESCAPE_SPEED * solver->substeps->seconds, wide(0));
+    Wide offset = wvec_dot(probe->normal, core) + touch.room - excused;
+    Contact *contact = &solver->contacts[solver->contact_count++];
+    contact->a = touch.a;
+    contact->b = touch.b;
+    contact->part = probe->part;
+    contact->offset = wide_if_less(wide(0.5f), touch.near, offset, wide(NO_PLANE));
+    contact->friction = obstacle->friction;
+    contact->normal = probe->normal;
+    contact->slide = wvec_sub(wvec_sub(core, was), solver->particles[touch.b].slip);
+    contact->grip = wide(0);
+    contact->resisted = wvec(0, 0, 0);
 }
 
 WIDE_INLINE Place place_at(const Obstacle *obstacle, Wide when)
@@ -113,20 +144,6 @@ WIDE_INLINE Wide room_for(const Obstacle *obstacle, const Segment *segment, Wide
     return obstacle->radius + segment->radius + segment->taper * part;
 }
 
-WIDE_INLINE Contact contact_at(const Path *path, Shape shape, const Segment *segment,
-                               const Probe *probe, Wide room)
-{
-    const Obstacle *obstacle = path->obstacle;
-    WideVec core = obstacle->end.v[0], slide = path->step;
-    if (shape != SHAPE_SPHERE) {
-        core = core_point(obstacle, &obstacle->end, probe);
-        slide = wvec_sub(core, core_point(obstacle, &obstacle->start, probe));
-    }
-    return (Contact){
-        segment->a,         segment->b,    probe->part, wvec_dot(probe->normal, core) + room,
-        obstacle->friction, probe->normal, slide,       .grip = wide(0)};
-}
-
 /* A segment that lies flat on a collider and juts over its rim rests on the rim too. With a plane
  * only at the nearest point, which leaps from end to end, it would rock for ever. */
 static void touch_rims(Solver *solver, const Path *path, const Segment *segment, WideVec normal,
@@ -144,17 +161,18 @@ static void touch_rims(Solver *solver, const Path *path, const Segment *segment,
         Probe probe = probe_shape(shape, obstacle, &obstacle->start, point, wvec(0, 0, 0), true);
         probe.part = parts[i];
         Wide room = room_for(obstacle, segment, probe.part), gap = probe.distance - room;
-        add_contact(solver, contact_at(path, shape, segment, &probe, room), gap,
-                    wide_if_less(wide_abs(gap), wide(RESTING_GAP), juts, wide(0)));
+        add_contact(solver, obstacle, shape_vectors(shape),
+                    (Touch){segment->a, segment->b, &probe, room, gap,
+                            wide_if_less(wide_abs(gap), wide(RESTING_GAP), juts, wide(0))});
     }
 }
 
 /* Returns 1 where the segment's end may need a plane of its own. */
 WIDE_INLINE Wide touch(Solver *solver, const Path *path, Shape shape, const Segment *segment,
-                       Wide near)
+                       bool is_end, Wide near)
 {
     const Obstacle *obstacle = path->obstacle;
-    bool is_point = segment->a == segment->b;
+    bool is_point = is_end || segment->a == segment->b;
     Probe probe =
         probe_shape(shape, obstacle, &obstacle->start, segment->start, segment->way, is_point);
     Wide travel = wvec_length(wvec_sub(segment->step, path->step)) + segment->spin + path->spin;
@@ -164,9 +182,9 @@ WIDE_INLINE Wide touch(Solver *solver, const Path *path, Shape shape, const Segm
         return near;
     if (shape != SHAPE_BOX)
         break_tie(&probe, segment->way);
-    if (shape != SHAPE_SPHERE && !is_point)
-        touch_rims(solver, path, segment, probe.normal,
-                   wide_if_less(gap, wide(RESTING_GAP), near, wide(0)));
+    Wide resting = wide_if_less(gap, wide(RESTING_GAP), near, wide(0));
+    if (shape != SHAPE_SPHERE && !is_point && wide_any_less(wide(0.5f), resting))
+        touch_rims(solver, path, segment, probe.normal, resting);
     /* A pair that moves little for its size is served by the plane at the start. */
     Wide fast = wide_if_less(FAST_PART * room, travel, travel * near, wide(0));
     if (wide_any_less(wide(0), fast)) {
@@ -176,15 +194,11 @@ WIDE_INLINE Wide touch(Solver *solver, const Path *path, Shape shape, const Segm
         probe = swept;
     }
     /* The start of a segment has a plane of its own. */
-    add_contact(solver, contact_at(path, shape, segment, &probe, room), gap,
-                wide_if_less(wide(0.01f), probe.part, near, wide(0)));
+    add_contact(solver, obstacle, shape_vectors(shape),
+                (Touch){segment->a, segment->b, &probe, room, gap,
+                        wide_if_less(wide(0.01f), probe.part, near, wide(0))});
     near = wide_if_less(probe.part, wide(1), near, wide(0));
     return shape == SHAPE_SPHERE ? wide_if_less(gap, wide(RESTING_GAP), near, wide(0)) : near;
-}
-
-static Wide touch_any_shape(Solver *solver, const Path *path, const Segment *segment, Wide near)
-{
-    return touch(solver, path, path->obstacle->collider->shape, segment, near);
 }
 
 /* A short bone that lies on a large sphere would still rock between its ends, by the sagitta of
@@ -206,14 +220,20 @@ WIDE_INLINE void prop_end(Solver *solver, const Path *path, const Segment *segme
     Wide room = room_for(sphere, segment, probe.part);
     room = room + lift_of(segment, probe.normal, room);
     Wide gap = probe.distance - room;
-    add_contact(solver, contact_at(path, SHAPE_SPHERE, segment, &probe, room), gap,
-                wide_if_less(gap, wide(RESTING_GAP), near, wide(0)));
+    add_contact(solver, sphere, shape_vectors(SHAPE_SPHERE),
+                (Touch){segment->a, segment->b, &probe, room, gap,
+                        wide_if_less(gap, wide(RESTING_GAP), near, wide(0))});
 }
 
-/* 1 where the segment's bounding sphere meets the path's. */
-WIDE_INLINE Wide may_touch(const Segment *segment, const Path *path)
+/* 1 where the segment's bounding sphere meets the path's bounds. */
+WIDE_INLINE Wide may_touch(const Segment *segment, const Path *path, Shape shape)
 {
     WideVec apart = wvec_sub(segment->centre, path->centre);
+    if (shape == SHAPE_CAPSULE) {
+        WideVec axis = path->obstacle->end.v[1];
+        apart = wvec_add_scaled(
+            apart, axis, wide_clamp(wvec_dot(apart, axis) * path->per_square, -0.5f, 0.5f) * -1.0f);
+    }
     Wide reach = segment->reach + path->reach;
     return wide_if_less(wvec_dot(apart, apart), reach * reach, wide(1), wide(0));
 }
@@ -224,10 +244,10 @@ static void touch_sphere(Solver *solver, const Path *path, int segment_count)
     int first_end, *last_end = &first_end;
     for (int i = 0; i < segment_count; i++) {
         Segment *segment = &solver->segments[i];
-        Wide near = may_touch(segment, path);
+        Wide near = may_touch(segment, path, SHAPE_SPHERE);
         if (!wide_any_less(wide(0.5f), near))
             continue;
-        near = touch(solver, path, SHAPE_SPHERE, segment, near);
+        near = touch(solver, path, SHAPE_SPHERE, segment, false, near);
         segment->end_is_near = near;
         *last_end = i;
         last_end =
@@ -240,19 +260,20 @@ static void touch_sphere(Solver *solver, const Path *path, int segment_count)
 
 /* A plane elsewhere along a bone may not keep its end out. Here that follows the bone at once,
  * which lets a chain settle sooner on an edge. */
-static void touch_capsule_or_box(Solver *solver, const Path *path, int segment_count)
+WIDE_INLINE void touch_capsule_or_box(Solver *solver, const Path *path, Shape shape,
+                                      int segment_count)
 {
     for (int i = 0; i < segment_count; i++) {
         const Segment *segment = &solver->segments[i];
-        Wide near = may_touch(segment, path);
+        Wide near = may_touch(segment, path, shape);
         if (!wide_any_less(wide(0.5f), near))
             continue;
-        near = touch_any_shape(solver, path, segment, near);
+        near = touch(solver, path, shape, segment, false, near);
         if (!segment->is_bone || !wide_any_less(wide(0.5f), near))
             continue;
         Segment end;
         trace_segment(solver, segment->b, segment->b, false, &end);
-        touch_any_shape(solver, path, &end, near);
+        touch(solver, path, shape, &end, true, near);
     }
 }
 
@@ -280,18 +301,12 @@ WIDE_INLINE void add_wall(Solver *solver, const Obstacle *obstacle, int index, c
     const Moving *p = &solver->particles[index];
     WideVec start = core_point(obstacle, &obstacle->start, probe),
             end = core_point(obstacle, &obstacle->end, probe);
-    Contact contact = {index,
-                       index,
-                       wide(1),
-                       wvec_dot(probe->normal, end) + room,
-                       obstacle->friction,
-                       probe->normal,
-                       wvec_sub(end, start),
-                       .grip = wide(0)};
-    Wide gap = wvec_dot(probe->normal, p->at) - contact.offset;
+    Wide gap = wvec_dot(probe->normal, wvec_sub(p->at, end)) - room;
     Wide reach = wvec_length(wvec_sub(p->at, p->previous)) + solver->yank + MARGIN;
-    add_contact(solver, contact, wvec_dot(probe->normal, wvec_sub(p->previous, start)) - room,
-                wide_if_less(gap, reach, wide(1), wide(0)));
+    add_contact(solver, obstacle, obstacle->vectors,
+                (Touch){index, index, probe, room,
+                        wvec_dot(probe->normal, wvec_sub(p->previous, start)) - room,
+                        wide_if_less(gap, reach, wide(1), wide(0))});
 }
 
 /* Planes and containers leave a convex space, so a bone is inside it if its ends are. */
@@ -301,12 +316,12 @@ static void touch_walls(Solver *solver, const Obstacle *obstacle, int index)
     const Place *place = &obstacle->end;
     Wide radius = material_of(solver, index)->radius;
     if (obstacle->collider->shape == SHAPE_PLANE) {
-        add_wall(solver, obstacle, index, &(Probe){.normal = place->v[1]}, radius);
+        add_wall(solver, obstacle, index, &(Probe){wide(1), .normal = place->v[1]}, radius);
     } else if (obstacle->collider->shape == SHAPE_BOX) {
         WideVec local = along_axes(place, wvec_sub(p->at, place->v[0]));
         const Wide sides[] = {local.x, local.y, local.z};
         for (int axis = 0; axis < 3; axis++) {
-            Probe face = {.on = {local.x, local.y, local.z},
+            Probe face = {wide(1), .on = {local.x, local.y, local.z},
                           .normal =
                               wvec_scale(place->v[axis + 1], wide_flip(wide(-1), sides[axis]))};
             face.on[axis] = wide_flip(obstacle->half[axis], sides[axis]);
@@ -338,7 +353,9 @@ void find_contacts(Solver *solver)
         Path path = path_of(solver, obstacle);
         if (obstacle->collider->shape == SHAPE_SPHERE)
             touch_sphere(solver, &path, segment_count);
+        else if (obstacle->collider->shape == SHAPE_CAPSULE)
+            touch_capsule_or_box(solver, &path, SHAPE_CAPSULE, segment_count);
         else
-            touch_capsule_or_box(solver, &path, segment_count);
+            touch_capsule_or_box(solver, &path, SHAPE_BOX, segment_count);
     }
 }

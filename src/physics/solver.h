@@ -49,6 +49,11 @@ typedef struct {
     WideVec v[COLLIDER_VECTORS];
 } Place;
 
+static inline int shape_vectors(Shape shape)
+{
+    return shape == SHAPE_SPHERE ? 1 : shape == SHAPE_BOX ? 4 : 2;
+}
+
 typedef struct {
     const Collider *collider;
     int vectors;         /* that its shape uses */

@@ -74,12 +74,10 @@ static void size_box(const Solver *solver, Obstacle *box, Wide growth)
 
 static void place_obstacle(const Solver *solver, int index)
 {
-    static const int vectors[] = {
-        [SHAPE_SPHERE] = 1, [SHAPE_CAPSULE] = 2, [SHAPE_BOX] = 4, [SHAPE_PLANE] = 2};
     const Collider *collider = &solver->physics->colliders[index];
     Obstacle *obstacle = &solver->obstacles[index];
     obstacle->collider = collider;
-    obstacle->vectors = vectors[collider->shape];
+    obstacle->vectors = shape_vectors(collider->shape);
     Wide growth = growth_of(solver, collider->at.frame);
     obstacle->radius = wide_max(solver_value(solver, &collider->radius), wide(0)) * growth;
     obstacle->friction = wide_max(solver_value(solver, &collider->friction), wide(0));
@@ -134,7 +132,7 @@ static void take_scratch(Solver *solver, Arena *scratch)
     solver->sweep = TAKE_WIDES(scratch, Sweep, particles);
     solver->limits = TAKE_WIDES(scratch, Limit, particles);
     solver->links = TAKE_WIDES(scratch, Tension, links);
-    solver->contacts = TAKE_WIDES(scratch, Contact, contacts + 1);
+    solver->contacts = TAKE_WIDES(scratch, Contact, contacts);
     solver->segments = TAKE_WIDES(scratch, Segment, particles + links);
 }
 

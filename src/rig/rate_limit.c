@@ -6,8 +6,8 @@
 #include "rig/affine.h"
 #include "rig/angles.h"
 
-/* In radians a second: what a snap is slowed to, and the fastest that a clip turns a body. */
-static const double CATCH_UP_SPEED = 2 * PI, BODY_SPEED = 4 * PI;
+/* In radians a second: what a snap is slowed to, and how fast a still body may start to turn. */
+static const double CATCH_UP_SPEED = 2 * PI, BODY_SPEED = 3 * PI;
 
 /* Within this of a singularity, a solution can move at more than MAX_GAIN times its target. */
 static const double NEAR_SINGULAR = PI / 6, MAX_GAIN = 3, CATCH_UP_GAIN = 1.5;
