@@ -155,3 +155,13 @@ def test_next_takes_no_longer_than_sorting(animd, tmp_path):
         for i = 1, 100000 do set[{}] = i end
         for _, i in next, set do count = count + 1; assert(i == count) end""")
     run(animd, "check", tmp_path / "w.lua", "--limit", "callback-time=30s", check=True)
+
+
+def test_a_library_for_lua_5_1_runs_and_is_checked_without_a_warning(animd, tmp_path):
+    (tmp_path / "old.lua").write_text("""local pow, atan2, log10 = math.pow, math.atan2, math.log10
+        if class_commons ~= false and not common then common = {} end
+        return { pow(2, 10), atan2(-1, 0) / math.pi, log10(1000), (unpack { 7, 8 }) }""")
+    (tmp_path / "w.lua").write_text("""require("animd").world {}
+        local got = table.concat(require "old", " ")
+        assert(got == "1024.0 -0.5 3.0 7", got)""")
+    assert run(animd, "check", tmp_path / "w.lua", check=True).stderr == ""

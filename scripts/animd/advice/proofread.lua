@@ -31,14 +31,17 @@ local function vocabulary_of(characters)
   return words
 end
 
+--- A library may ask whether there is a global, since it is written for other hosts too.
 ---@param chunk function
+---@param path string
 ---@param complain Complain
-local function find_globals(chunk, complain)
+local function find_globals(chunk, path, complain)
   bytecode.walk(bytecode.read(chunk), function(prototype)
     for _, use in ipairs(bytecode.globals(prototype)) do
+      local is_question = globals.libraries[path] and globals.is_asked_for(use.name, path, use.line)
       if use.is_assigned and not globals.defined[use.name] then
         complain(use.line, globals.assigned(use.name))
-      elseif not globals.is_known(use.name) then
+      elseif not (globals.is_known(use.name) or is_question) then
         complain(use.line, globals.undefined(use.name))
       end
     end
@@ -102,7 +105,7 @@ return function(characters)
     end
     -- A script can do without a module that is not sound Lua, by pcall.
     if chunk then
-      find_globals(chunk, complain)
+      find_globals(chunk, path, complain)
       find_repeated_keys(tokens, complain)
       find_slips(tokens, words, complain)
     end

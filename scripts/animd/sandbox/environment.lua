@@ -76,7 +76,9 @@ function library.require(name)
   if not text then
     error(advise_on_module(name) or path, 2)
   end
-  globals.libraries[path] = not text:find("animd", 1, true)
+  if not text:find("animd", 1, true) then
+    globals.add_library(path)
+  end
   modules[name] = LOADING
   local _ <close> = setmetatable({ name = name }, Attempt)
   local module = run(text, path, name, path)

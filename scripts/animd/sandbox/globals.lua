@@ -64,6 +64,20 @@ function globals.assigned(name)
   return ("cannot assign the global '%s'; %s"):format(name, advice)
 end
 
+--- Many libraries are written for Lua 5.1, so the first brings what later versions have renamed.
+---@param path string
+function globals.add_library(path)
+  globals.libraries[path] = true
+  rawset(library, "unpack", rawget(library, "unpack") or table.unpack)
+  library.math.atan2 = library.math.atan2 or math.atan
+  library.math.pow = library.math.pow or function(x, y)
+    return x ^ y
+  end
+  library.math.log10 = library.math.log10 or function(x)
+    return math.log(x, 10)
+  end
+end
+
 ---@param code { source: string }
 ---@return boolean
 local function is_loading_library(code)
@@ -92,6 +106,7 @@ local QUESTIONS = {
   "@%s+or%f[^%w_]",
   "@%s+and%f[^%w_]",
   "@%s*[=~]=%s*nil",
+  "@%s*[=~]=%s*false",
   "if%s+@%s+then",
   "not%s+@",
   "type%s*%(%s*@%s*%)",
@@ -99,10 +114,11 @@ local QUESTIONS = {
 
 --- Whether the code that reads a global allows for its absence, as in `level or 1`.
 ---@param name any
----@param reader { source: string, currentline: integer }
+---@param path string
+---@param line_number integer
 ---@return boolean
-local function is_asked_for(name, reader)
-  local line = source.line(reader.source:sub(2), reader.currentline) .. " "
+function globals.is_asked_for(name, path, line_number)
+  local line = source.line(path, line_number) .. " "
   local word = "%f[%w_]" .. tostring(name):gsub("%p", "%%%0") .. "%f[^%w_]"
   for _, question in ipairs(QUESTIONS) do
     if line:find((question:gsub("@", { ["@"] = word }))) then
@@ -116,8 +132,9 @@ end
 setmetatable(library, {
   __index = function(_, name)
     local reader = declare.script.open and not LEFT_OUT[name] and debug.getinfo(2, "Sl")
-    local is_needed = reader and (ADVICE[name] or not is_loading_library(reader))
-    if reader and is_needed and not is_asked_for(name, reader) then
+    if not reader or is_loading_library(reader) and not ADVICE[name] then
+      return nil
+    elseif not globals.is_asked_for(name, reader.source:sub(2), reader.currentline) then
       error(globals.undefined(name), 2)
     end
   end,
