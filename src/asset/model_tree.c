@@ -87,16 +87,36 @@ typedef struct {
 } Box;
 
 /* Adds the corners of the node's mesh, or without one its origin. */
-static void add_corners(Box *box, const ModelNode *node, Transform placed)
+static void add_corners(Box *box, const ModelNode *node, bool with_mesh, Transform placed)
 {
     for (int corner = 0; corner < 8; corner++) {
         Transform point = TRANSFORM_IDENTITY;
-        for (int axis = 0; axis < 3 && !node->is_skin_joint; axis++)
+        for (int axis = 0; axis < 3 && with_mesh; axis++)
             point.position.raw[axis] =
                 (corner >> axis & 1 ? node->mesh_max : node->mesh_min).raw[axis];
         Vec3 position = transform_mul(placed, point).position;
         *box = (Box){glms_vec3_minv(box->min, position), glms_vec3_maxv(box->max, position)};
     }
+}
+
+typedef enum { AROUND_SKIN, AROUND_MESHES, AROUND_MESHES_AND_ANIMATED, AROUND_ALL } Around;
+
+static float span_around(const Model *model, Around around)
+{
+    Transform *placed = memory_new(sizeof *placed * (size_t)model->node_names.count);
+    Box box = {VEC3(INFINITY, INFINITY, INFINITY), VEC3(-INFINITY, -INFINITY, -INFINITY)};
+    for (int i = 0; i < model->node_names.count; i++) {
+        int index = model->depth_first[i];
+        const ModelNode *node = &model->nodes[index];
+        placed[index] =
+            node->parent < 0 ? node->rest : transform_mul(placed[node->parent], node->rest);
+        const bool counts[] = {node->is_skin_joint, node->has_mesh,
+                               node->has_mesh || node->is_animated, true};
+        if (counts[around])
+            add_corners(&box, node, around != AROUND_SKIN, placed[index]);
+    }
+    free(placed);
+    return MAX(glms_vec3_max(glms_vec3_sub(box.max, box.min)), 0);
 }
 
 float model_span(const Model *model)
@@ -106,16 +126,8 @@ float model_span(const Model *model)
         has_skin |= model->nodes[i].is_skin_joint;
         has_mesh |= model->nodes[i].has_mesh;
     }
-    Transform *placed = memory_new(sizeof *placed * (size_t)model->node_names.count);
-    Box box = {VEC3(INFINITY, INFINITY, INFINITY), VEC3(-INFINITY, -INFINITY, -INFINITY)};
-    for (int i = 0; i < model->node_names.count; i++) {
-        int index = model->depth_first[i];
-        const ModelNode *node = &model->nodes[index];
-        placed[index] =
-            node->parent < 0 ? node->rest : transform_mul(placed[node->parent], node->rest);
-        if (has_skin ? node->is_skin_joint : !has_mesh || node->has_mesh || node->is_animated)
-            add_corners(&box, node, placed[index]);
-    }
-    free(placed);
-    return MAX(glms_vec3_max(glms_vec3_sub(box.max, box.min)), 0);
+    if (!has_skin)
+        return span_around(model, has_mesh ? AROUND_MESHES_AND_ANIMATED : AROUND_ALL);
+    float span = span_around(model, AROUND_SKIN);
+    return span > 0 ? span : span_around(model, has_mesh ? AROUND_MESHES : AROUND_ALL);
 }

@@ -18,6 +18,6 @@ void model_choose_root_joint(Model *model);
 void model_choose_ancestors(const Model *model, int node_count, bool *chosen);
 
 /* Of a complete model at rest, in the file's units: the longest side of the box around its skin
- * joints. With no skin the box is around its meshes and animated nodes, and with no mesh either,
- * around all its nodes. */
+ * joints. With no skin the box is around its meshes and animated nodes, and with the joints on one
+ * spot around its meshes. If it needs meshes and has none, it is around all its nodes. */
 float model_span(const Model *model);

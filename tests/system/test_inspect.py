@@ -40,7 +40,7 @@ def test_without_a_skin_the_span_is_that_of_the_nodes(animd, tmp_path):
 
 
 @pytest.mark.parametrize("one, stored", [(1, {}), (32767, {"dtype": "i2", "normalized": True})])
-def test_without_a_skin_the_span_is_that_of_the_meshes(animd, tmp_path, one, stored):
+def test_with_no_skin_or_one_joint_the_span_is_of_the_meshes(animd, tmp_path, one, stored):
     gltf = Builder()
     points = gltf.accessor([[-one, 0, 0], [one, one, 0]], min=[-one, 0, 0], max=[one, one, 0],
                            **stored)
@@ -49,6 +49,8 @@ def test_without_a_skin_the_span_is_that_of_the_meshes(animd, tmp_path, one, sto
     gltf.node("crate", mesh=mesh, scale=[3, 3, 3])
     assert inspect(animd, gltf.save(tmp_path / "a.glb"))["span"] == 6
     gltf.node("other", mesh=mesh, translation=[9, 0, 0])
+    assert inspect(animd, gltf.save(tmp_path / "a.glb"))["span"] == 13
+    gltf.add("skins", joints=[0])
     assert inspect(animd, gltf.save(tmp_path / "a.glb"))["span"] == 13
 
 
