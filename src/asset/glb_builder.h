@@ -22,8 +22,7 @@ int glb_add_accessor(GlbBuilder *glb, GlbUse use, GlbComponent component, int wi
                      const void *data);
 int glb_add_view(GlbBuilder *glb, Bytes data);
 
-/* An accessor of `count` morph offsets that are zero but for `moved` of them, at rising `indices`.
- */
+/* An accessor of `count` morph offsets: zero, but for `moved` of them at rising `indices`. */
 int glb_add_sparse_offsets(GlbBuilder *glb, size_t count, const uint32_t *indices,
                            const float *offsets, size_t moved);
 

@@ -13,3 +13,6 @@ void glb_write(Buffer *out, const Model *model, const ModelAnimation *animations
 void glb_write_nodes(GlbBuilder *glb, const Model *model, const Buffer *additions);
 void glb_write_animations(GlbBuilder *glb, const Model *model, const ModelAnimation *animations,
                           int count);
+
+/* In the `extras` of an animation: what was left out of it when its file was converted. */
+#define GLB_LEFT_OUT "animd_left_out"

@@ -1,5 +1,6 @@
 /* The animations of a GLB. glTF is stricter than a Channel: times must rise, rotations must be unit
  * length, and one channel holds all the weights of a node. */
+#include <assert.h>
 #include <string.h>
 
 #include "asset/glb_write.h"
@@ -89,44 +90,89 @@ static int compare_times(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-static int list_times(Arena *arena, const Channel *parts, int count, const float **result)
+/* The channels of some of a node's weights, on their way to being one. */
+typedef struct {
+    const Channel *parts;
+    int part_count;
+    Channel whole;
+    float *all; /* scratch, for every morph of the model */
+} Merger;
+
+/* Whether a part's value changes at once on reaching `key`. */
+static bool jumps_at(const Channel *part, int key)
 {
-    size_t total = 0;
-    for (int i = 0; i < count; i++)
-        total += (size_t)parts[i].key_count;
-    float *times = ARENA_TAKE(arena, float, total), *end = times;
-    for (int i = 0; i < count; end += parts[i++].key_count)
-        memcpy(end, parts[i].times, sizeof *end * (size_t)parts[i].key_count);
-    qsort(times, total, sizeof *times, compare_times);
-    int kept = 0;
-    for (size_t i = 0; i < total; i++) {
-        if (!kept || times[i] > times[kept - 1])
-            times[kept++] = times[i];
-    }
-    *result = times;
-    return kept;
+    return key && part->times[key] > 0 &&
+           (part->interpolation == INTERPOLATE_STEP || part->times[key] == part->times[key - 1]);
 }
 
-/* One channel for all of a node's weights, with a key wherever any of `parts` has one. */
+/* Every part's keys, and unless all are steps, the last moment before each jump. */
+static void list_times(Arena *arena, Merger *merger)
+{
+    LIST(float) all = {0};
+    for (const Channel *part = merger->parts; part < merger->parts + merger->part_count; part++) {
+        for (int key = 0; key < part->key_count; key++) {
+            LIST_PUSH(all, part->times[key]);
+            if (merger->whole.interpolation != INTERPOLATE_STEP && jumps_at(part, key))
+                LIST_PUSH(all, nextafterf(part->times[key], 0));
+        }
+    }
+    assert(all.count > 0);
+    qsort(all.items, (size_t)all.count, sizeof *all.items, compare_times);
+    int kept = 1;
+    for (int i = 1; i < all.count; i++) {
+        if (all.items[i] > all.items[kept - 1])
+            all.items[kept++] = all.items[i];
+    }
+    merger->whole.times = arena_copy(arena, all.items, sizeof *all.items * (size_t)kept);
+    merger->whole.key_count = kept;
+    free(all.items);
+}
+
+/* The result lasts until the next call. */
+static const float *weights_at(const Merger *merger, float time)
+{
+    for (int i = 0; i < merger->part_count; i++)
+        channel_evaluate(&merger->parts[i], time, merger->all + merger->parts[i].target);
+    return merger->all + merger->whole.target;
+}
+
+/* Adds the slopes at `from` of the cubics that go on to `to`, from four evenly spaced values. */
+static void add_slopes(const Merger *merger, float from, float to, float *slopes)
+{
+    static const double FACTORS[] = {-5.5, 9, -4.5, 1}, SHORTEST_CURVE = 1e-4;
+    double span = (double)to - from;
+    for (int step = 0; fabs(span) > SHORTEST_CURVE && step < COUNT_OF(FACTORS); step++) {
+        const float *weights = weights_at(merger, (float)(from + span * step / 3));
+        for (int i = 0; i < merger->whole.width; i++)
+            slopes[i] += (float)(FACTORS[step] * weights[i] / span);
+    }
+}
+
+/* It has the highest of the parts' interpolations, which can follow the lower ones exactly. */
 static Channel merge_weights(Writer *writer, const Channel *parts, int count, const ModelNode *node)
 {
-    Channel merged = {CHANNEL_SCALARS, node->first_morph, node->morph_count,
-                      .interpolation = INTERPOLATE_STEP};
-    merged.key_count = list_times(&writer->scratch, parts, count, &merged.times);
-    size_t width = (size_t)merged.width;
-    float *values = ARENA_TAKE(&writer->scratch, float, width *merged.key_count);
-    float *all = ARENA_NEW(&writer->scratch, float, MAX_SCALARS);
-    memcpy(all + merged.target, writer->model->morph_weights + merged.target, sizeof *all * width);
-    for (int key = 0; key < merged.key_count; key++) {
-        for (int i = 0; i < count; i++) {
-            channel_evaluate(&parts[i], merged.times[key], all + parts[i].target);
-            if (parts[i].interpolation != INTERPOLATE_STEP)
-                merged.interpolation = INTERPOLATE_LINEAR;
+    Merger merger = {parts,
+                     count,
+                     {CHANNEL_SCALARS, node->first_morph, .width = node->morph_count},
+                     ARENA_NEW(&writer->scratch, float, MAX_SCALARS)};
+    Channel *whole = &merger.whole;
+    for (int i = 0; i < count; i++)
+        whole->interpolation = MAX(whole->interpolation, parts[i].interpolation);
+    list_times(&writer->scratch, &merger);
+    bool is_cubic = whole->interpolation == INTERPOLATE_CUBIC;
+    size_t width = (size_t)whole->width, size = sizeof(float) * width;
+    memcpy(merger.all + whole->target, writer->model->morph_weights + whole->target, size);
+    whole->values = arena_zeroed(&writer->scratch, size * (is_cubic ? 3 : 1) * whole->key_count);
+    const float *times = whole->times;
+    for (int key = 0, last = whole->key_count - 1; key <= last; key++) {
+        float *value = (float *)channel_key(whole, key);
+        memcpy(value, weights_at(&merger, times[key]), size);
+        if (is_cubic) {
+            add_slopes(&merger, times[key], times[MAX(key - 1, 0)], value - width);
+            add_slopes(&merger, times[key], times[MIN(key + 1, last)], value + width);
         }
-        memcpy(values + width * key, all + merged.target, sizeof *all * width);
     }
-    merged.values = values;
-    return merged;
+    return *whole;
 }
 
 static void write_weights(Writer *writer, const ModelAnimation *animation, int index)
@@ -175,6 +221,11 @@ static void write_animation(Writer *writer, const ModelAnimation *animation, Buf
         json_text(out, "name", animation->name);
     glb_write_list(out, "channels", &writer->channels);
     glb_write_list(out, "samplers", &writer->samplers);
+    if (animation->left_out_count) {
+        json_open_object(out, "extras");
+        json_texts_if_any(out, GLB_LEFT_OUT, animation->left_out, animation->left_out_count);
+        json_close_object(out);
+    }
     json_close_object(out);
 }
 

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "asset/glb_write.h"
+
 /* In the order of ChannelKind and of Interpolation. */
 static const char *const PATHS[] = {"translation", "rotation", "scale", "weights"};
 static const char *const INTERPOLATIONS[] = {"STEP", "LINEAR", "CUBICSPLINE"};
@@ -17,8 +19,7 @@ typedef struct {
     Gltf *gltf;
     ObjectList samplers;
     int number; /* of the animation being read, from 1 */
-    /* For each part of each node's transform, and for each morph, the last animation that had it.
-     */
+    /* The last animation that had each part of each node's transform, and each morph. */
     int *transform_in, *morph_in;
 } Reader;
 
@@ -222,9 +223,15 @@ static bool read_animation(Reader *reader, const cJSON *object, ModelAnimation *
         !field_list(scratch, object, "channels", REQUIRED, &list, err))
         return false;
     Channel *channels = ARENA_NEW(arena, Channel, list.count);
-    const char **left_out = ARENA_TAKE(arena, const char *, list.count);
+    const cJSON *item, *converted = json_member(json_member(object, "extras"), GLB_LEFT_OUT);
+    const char **left_out =
+        ARENA_TAKE(arena, const char *, list.count + cJSON_GetArraySize(converted));
     *animation = (ModelAnimation){
         .name = *name ? arena_text(arena, name) : NULL, .channels = channels, .left_out = left_out};
+    cJSON_ArrayForEach (item, converted) {
+        if (cJSON_IsString(item))
+            left_out[animation->left_out_count++] = arena_text(arena, item->valuestring);
+    }
     for (int i = 0; i < list.count; i++) {
         Target target = {.node = -1, .morph = -1};
         Channel channel = {0};

@@ -52,8 +52,8 @@ bool model_warn_of_left_out(const Model *model, Error *warning)
     if (!first)
         return false;
     error_format(warning,
-                 "%.300s: only nodes' transforms and morph weights are animated, so %.200s is left "
-                 "out",
+                 "%.300s: a clip holds only joints' transforms and morph weights, so %.200s is "
+                 "left out",
                  model->files[0], first);
     if (count > 1)
         error_append(warning, ", with %d more that 'animd inspect' lists", count - 1);

@@ -24,8 +24,7 @@ typedef struct {
     /* Their targets are nodes, or for CHANNEL_SCALARS the first of the model's morphs. */
     const Channel *channels;
     int channel_count;
-    /* The targets of the file's channels that are no part of a pose, such as a material's colour.
-     */
+    /* The targets of channels that are no part of a pose, such as a material's colour. */
     const char *const *left_out;
     int left_out_count;
 } ModelAnimation;

@@ -144,6 +144,16 @@ void json_sized_text(Buffer *out, const char *key, Bytes text)
     add_quoted(out, text);
 }
 
+void json_texts_if_any(Buffer *out, const char *key, const char *const *texts, int count)
+{
+    if (!count)
+        return;
+    json_open_array(out, key);
+    for (int i = 0; i < count; i++)
+        json_text(out, NULL, texts[i]);
+    json_close_array(out);
+}
+
 void json_verbatim(Buffer *out, const char *key, Bytes json)
 {
     json_key(out, key);

@@ -25,5 +25,8 @@ void json_doubles(Buffer *out, const char *key, const double *values, int count)
 void json_text(Buffer *out, const char *key, const char *text);
 void json_sized_text(Buffer *out, const char *key, Bytes text);
 
+/* An array, or with a `count` of 0 nothing at all. */
+void json_texts_if_any(Buffer *out, const char *key, const char *const *texts, int count);
+
 /* `json` is a value, or object members, already written as JSON. */
 void json_verbatim(Buffer *out, const char *key, Bytes json);

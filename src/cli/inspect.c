@@ -5,7 +5,6 @@
 #include "cli/inspect_avatar.h"
 #include "cli/inspect_expressions.h"
 #include "cli/model_option.h"
-#include "cli/output.h"
 
 /* Deeper joints are not indented further. */
 enum { DEEPEST_INDENT = 32 };
@@ -39,7 +38,8 @@ static void write_clips(Buffer *out, const Model *model)
         json_integer(out, "index", i);
         json_float(out, "duration", model->animations[i].duration);
         json_integer(out, "channels", model->animations[i].channel_count);
-        output_left_out(out, &model->animations[i]);
+        json_texts_if_any(out, "left_out", model->animations[i].left_out,
+                          model->animations[i].left_out_count);
         json_close_object(out);
     }
     json_close_array(out);

@@ -3,18 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/json_write.h"
 #include "io/file.h"
-
-void output_left_out(Buffer *out, const ModelAnimation *clip)
-{
-    if (!clip->left_out_count)
-        return;
-    json_open_array(out, "left_out");
-    for (int i = 0; i < clip->left_out_count; i++)
-        json_text(out, NULL, clip->left_out[i]);
-    json_close_array(out);
-}
 
 bool output_spares_model(const char *path, const Model *model, Error *err)
 {

@@ -1,9 +1,6 @@
-/* What commands write of a model. */
+/* The files that commands make from a model. */
 #pragma once
 #include "asset/model.h"
-
-/* Writes the JSON member `left_out`, if any of the clip's channels are. */
-void output_left_out(Buffer *out, const ModelAnimation *clip);
 
 /* Fails if `path` is one of the files that the model is made of. */
 bool output_spares_model(const char *path, const Model *model, Error *err);

@@ -5,7 +5,6 @@
 #include "base/json_write.h"
 #include "cli/commands.h"
 #include "cli/model_option.h"
-#include "cli/output.h"
 #include "pose/batch.h"
 #include "pose/compact.h"
 
@@ -119,7 +118,8 @@ static bool write_sample(Buffer *out, Arena *arena, const Model *model, const Re
     json_open_object(out, NULL);
     write_joints(out, model, skeleton, transforms);
     write_morphs(out, model, skeleton, pose);
-    output_left_out(out, &model->animations[animation]);
+    json_texts_if_any(out, "left_out", model->animations[animation].left_out,
+                      model->animations[animation].left_out_count);
     json_close_object(out);
     return true;
 }

@@ -41,16 +41,6 @@ static void split_at_commas(Arena *arena, TextList *lists)
     *lists = names;
 }
 
-static void write_names(Buffer *out, const char *key, const TextList *names)
-{
-    if (!names->count)
-        return;
-    json_open_array(out, key);
-    for (int i = 0; i < names->count; i++)
-        json_text(out, NULL, names->items[i]);
-    json_close_array(out);
-}
-
 static void write_if_given(Buffer *out, const char *key, double number)
 {
     if (!isnan(number))
@@ -67,8 +57,8 @@ static void write_params(Buffer *out, const Watch *watch)
     write_if_given(out, "rate", watch->rate);
     write_if_given(out, "precision", watch->precision);
     write_if_given(out, "share", watch->share);
-    write_names(out, "actors", &watch->actors);
-    write_names(out, "joints", &watch->joints);
+    json_texts_if_any(out, "actors", watch->actors.items, watch->actors.count);
+    json_texts_if_any(out, "joints", watch->joints.items, watch->joints.count);
     json_close_object(out);
 }
 

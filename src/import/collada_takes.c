@@ -4,11 +4,13 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/names.h"
 #include "import/xml.h"
 
 /* Exporters nest animations two or three deep. */
 enum { MAX_NESTING = 8 };
+
+/* A depth at which each innermost animation has a label of its own, whatever its name. */
+enum { BY_NUMBER = MAX_NESTING + 1 };
 
 static const char MARKER_NODE[] = "<node id='" COLLADA_MARKER "' name='" COLLADA_MARKER
                                   "'><translate sid='t'>0 0 0</translate></node>";
@@ -28,8 +30,14 @@ typedef struct {
 typedef struct {
     const XmlElement *sampler;
     const char *target;
+    bool is_left_out;
     int path[MAX_NESTING], depth; /* the animations around it, from the outermost */
 } ColladaChannel;
+
+typedef struct {
+    Buffer xml; /* its samplers and channels */
+    LIST(const char *) left_out;
+} Group;
 
 typedef struct {
     Arena *arena;
@@ -37,7 +45,8 @@ typedef struct {
     LIST(ColladaChannel) channels;
     LIST(const XmlElement *) clips;
     LIST(ColladaTake) takes;
-    LIST(Buffer) groups; /* the samplers and channels of each, as XML */
+    LIST(Group) groups;
+    LIST(const char *) transforms; /* "NODE/SID" for each step of each node's transform */
 } Document;
 
 /* `url` is "#ID", or NULL. */
@@ -92,13 +101,45 @@ static void add_animations(Document *doc, const XmlElement *parent, ColladaChann
     }
 }
 
+static void list_transforms(Document *doc, const XmlElement *parent)
+{
+    static const char *const steps[] = {"matrix", "translate", "rotate", "scale", "skew", "lookat"};
+    const char *id = xml_is(parent, "node") ? xml_attribute(doc->arena, parent, "id") : NULL;
+    for (const XmlElement *child = parent->children; child; child = child->next) {
+        for (int i = 0; id && i < COUNT_OF(steps); i++) {
+            const char *sid =
+                xml_is(child, steps[i]) ? xml_attribute(doc->arena, child, "sid") : NULL;
+            if (sid)
+                LIST_PUSH(doc->transforms, arena_format(doc->arena, "%s/%s", id, sid));
+        }
+        list_transforms(doc, child);
+    }
+}
+
+/* A transform's target is "NODE/SID" and perhaps a member. assimp knows a weight's by its name. */
+static void mark_left_out(Document *doc, const XmlElement *root)
+{
+    list_transforms(doc, root);
+    Names transforms = names_build(doc->arena, doc->transforms.items, doc->transforms.count);
+    for (int i = 0; i < doc->channels.count; i++) {
+        char *target = arena_text(doc->arena, doc->channels.items[i].target);
+        char *slash = strchr(target, '/');
+        if (slash)
+            slash[strcspn(slash, ".(")] = 0;
+        doc->channels.items[i].is_left_out =
+            names_find(&transforms, target) < 0 && !strstr(target, "morph-weights");
+    }
+}
+
 /* assimp orders a group's channels by their samplers' ids, and numbers morphs in that order. */
 static void add_to_group(Document *doc, int group, int index)
 {
     const ColladaChannel *channel = &doc->channels.items[index];
     const XmlElement *sampler = channel->sampler;
     char quote = strchr(channel->target, '"') ? '\'' : '"';
-    buffer_add_format(&doc->groups.items[group],
+    if (channel->is_left_out)
+        LIST_PUSH(doc->groups.items[group].left_out, xml_unescape(doc->arena, channel->target));
+    buffer_add_format(&doc->groups.items[group].xml,
                       "<sampler id='%09d'>%.*s</sampler><channel source='#%09d' target=%c%s%c/>",
                       index, (int)(sampler->inside_end - sampler->inside), sampler->inside, index,
                       quote, channel->target, quote);
@@ -106,14 +147,21 @@ static void add_to_group(Document *doc, int group, int index)
 
 static int add_group(Document *doc)
 {
-    LIST_PUSH(doc->groups, (Buffer){0});
+    LIST_PUSH(doc->groups, (Group){0});
     return doc->groups.count - 1;
+}
+
+static void drop_last_group(Document *doc)
+{
+    Group *group = &doc->groups.items[--doc->groups.count];
+    buffer_free(&group->xml);
+    free(group->left_out.items);
 }
 
 static void add_take(Document *doc, const char *name, int group, float start, float end)
 {
-    LIST_PUSH(doc->takes,
-              (ColladaTake){name ? xml_unescape(doc->arena, name) : NULL, group, start, end});
+    LIST_PUSH(doc->takes, (ColladaTake){name ? xml_unescape(doc->arena, name) : NULL, group, start,
+                                        .end = end});
 }
 
 static float time_attribute(Document *doc, const XmlElement *clip, const char *name)
@@ -143,10 +191,10 @@ static void take_declared_clips(Document *doc)
                  channel++)
                 add_to_group(doc, group, channel);
         }
-        Buffer *groups = doc->groups.items;
-        if (group && strcmp(buffer_text(&groups[group]), buffer_text(&groups[group - 1])) == 0) {
-            buffer_free(&groups[group--]);
-            doc->groups.count--;
+        Group *own = &doc->groups.items[group];
+        if (group && strcmp(buffer_text(&own->xml), buffer_text(&own[-1].xml)) == 0) {
+            drop_last_group(doc);
+            group--;
         }
         const char *name = xml_attribute(arena, clip, "name");
         float start = time_attribute(doc, clip, "start"), end = time_attribute(doc, clip, "end");
@@ -165,35 +213,79 @@ static bool label_channels(const Document *doc, int depth, const char **labels)
         const ColladaChannel *channel = &doc->channels.items[i];
         int index = depth ? channel->path[MIN(depth, channel->depth) - 1] : 0;
         const Animation *around = &doc->animations.items[index];
-        labels[i] = around->name ? around->name
-                    : around->id ? around->id
-                                 : arena_format(doc->arena, "animation%d", index);
+        const char *name = around->name ? around->name : around->id;
+        labels[i] =
+            name && depth < BY_NUMBER ? name : arena_format(doc->arena, "animation%d", index);
         pairs[i] = arena_format(doc->arena, "%s<%s", labels[i], channel->target);
     }
     Names names = names_build(doc->arena, pairs, count);
     for (int i = 0; i < count; i++) {
-        if (names_find(&names, pairs[i]) != i)
+        if (!doc->channels.items[i].is_left_out && names_find(&names, pairs[i]) != i)
             return false;
     }
     return true;
 }
 
+static bool share_node(const ColladaChannel *a, const ColladaChannel *b)
+{
+    return strncmp(a->target, b->target, strcspn(a->target, "/(") + 1) == 0;
+}
+
+/* Whether the file moves several nodes, but those with one label never do. */
+static bool labels_are_of_nodes(const Document *doc, const Names *labels)
+{
+    const ColladaChannel *channels = doc->channels.items;
+    bool several = false;
+    for (int i = 0; i < labels->count; i++) {
+        if (!share_node(&channels[i], &channels[names_find(labels, labels->items[i])]))
+            return false;
+        several |= !share_node(&channels[i], channels);
+    }
+    return several;
+}
+
+/* Puts each run of channels that share a label into the first take that has none of its targets,
+ * nor has a later take. */
+static void stack_runs(const Document *doc, const char *const *labels, int *takes)
+{
+    int count = doc->channels.count, *first_free = ARENA_NEW(doc->arena, int, count);
+    const char **all = ARENA_TAKE(doc->arena, const char *, count);
+    for (int i = 0; i < count; i++)
+        all[i] = doc->channels.items[i].target;
+    Names targets = names_build(doc->arena, all, count);
+    for (int start = 0, end = 0; start < count;) {
+        int take = 0;
+        for (; end < count && strcmp(labels[end], labels[start]) == 0; end++)
+            take = MAX(take, first_free[names_find(&targets, all[end])]);
+        for (; start < end; start++) {
+            takes[start] = take;
+            if (!doc->channels.items[start].is_left_out)
+                first_free[names_find(&targets, all[start])] = take + 1;
+        }
+    }
+}
+
 /* With no clips, all animations play together. If two have one target they cannot, and the takes
- * are the outermost animations that part them. */
+ * are the outermost animations that part them. Where those are of one node each, or none do, the
+ * file has nothing but its order to say which belong together. */
 static void infer_takes(Document *doc)
 {
-    int count = doc->channels.count, depth = 0;
+    int count = doc->channels.count, depth = 0, *takes = ARENA_TAKE(doc->arena, int, count);
     const char **labels = ARENA_TAKE(doc->arena, const char *, count);
-    while (!label_channels(doc, depth, labels) && depth < MAX_NESTING)
+    while (!label_channels(doc, depth, labels) && depth < BY_NUMBER)
         depth++;
     Names names = names_build(doc->arena, labels, count);
-    int *groups = ARENA_TAKE(doc->arena, int, count);
-    for (int i = 0; i < count; i++) {
+    for (int i = 0, take_count = 0; i < count; i++) {
         int first = names_find(&names, labels[i]);
-        groups[i] = first < i ? groups[first] : add_group(doc);
-        if (first == i)
-            add_take(doc, depth ? labels[i] : NULL, groups[i], 0, INFINITY);
-        add_to_group(doc, groups[i], i);
+        takes[i] = first < i ? takes[first] : take_count++;
+    }
+    bool is_by_order = depth == BY_NUMBER || labels_are_of_nodes(doc, &names);
+    if (is_by_order)
+        stack_runs(doc, labels, takes);
+    for (int i = 0; i < count; i++) {
+        if (takes[i] == doc->groups.count)
+            add_take(doc, depth && !is_by_order ? labels[i] : NULL, add_group(doc), 0, INFINITY);
+        add_to_group(doc, takes[i], i);
     }
 }
 
@@ -229,11 +321,9 @@ static Bytes write_regrouped(const Document *doc, Bytes file, const XmlElement *
     copy_edited(root, &at, &out);
     copy_to(&out, &at, root->inside_end);
     buffer_add_text(&out, "<library_animations>");
-    for (int i = 0; i < doc->groups.count; i++) {
+    for (int i = 0; i < doc->groups.count; i++)
         buffer_add_format(&out, "<animation name=''>%s%s</animation>", MARKER_CHANNEL,
-                          buffer_text(&doc->groups.items[i]));
-        buffer_free(&doc->groups.items[i]);
-    }
+                          buffer_text(&doc->groups.items[i].xml));
     buffer_add_text(&out, "</library_animations>");
     copy_to(&out, &at, root->end);
     Bytes kept = bytes_copy(doc->arena, buffer_bytes(&out));
@@ -256,13 +346,20 @@ ColladaTakes collada_find_takes(Arena *arena, Bytes file)
     }
     ColladaTakes takes = {.are_declared = doc.clips.count > 0};
     if (doc.channels.count) {
+        mark_left_out(&doc, root);
         (takes.are_declared ? take_declared_clips : infer_takes)(&doc);
         takes.count = doc.takes.count;
         takes.items = arena_copy(arena, doc.takes.items, sizeof *takes.items * (size_t)takes.count);
         takes.regrouped = write_regrouped(&doc, file, root);
     }
-    void *lists[] = {doc.animations.items, doc.channels.items, doc.clips.items, doc.takes.items,
-                     doc.groups.items};
+    for (ColladaTake *take = takes.items; take && take < takes.items + takes.count; take++) {
+        const Group *group = &doc.groups.items[take->group];
+        take->left_out = names_build(arena, group->left_out.items, group->left_out.count);
+    }
+    while (doc.groups.count)
+        drop_last_group(&doc);
+    void *lists[] = {doc.animations.items, doc.channels.items, doc.clips.items,
+                     doc.takes.items,      doc.groups.items,   doc.transforms.items};
     for (int i = 0; i < COUNT_OF(lists); i++)
         free(lists[i]);
     return takes;

@@ -24,7 +24,7 @@ static FbxObject *find_object(FbxObjects objects, int64_t id)
                    sizeof *objects.items, compare_ids);
 }
 
-/* A connection is `C: KIND, MEMBER, OWNER`. */
+/* A connection is `C: KIND, MEMBER, OWNER`, and perhaps a property of the owner. */
 static void connect_objects(Arena *arena, const FbxFile *fbx, FbxObjects objects)
 {
     const FbxRecord *section = fbx_child(&fbx->root, "Connections");
@@ -34,6 +34,10 @@ static void connect_objects(Arena *arena, const FbxFile *fbx, FbxObjects objects
         FbxObject *owner = find_object(objects, fbx_value(fbx, c, 2).integer);
         if (!member || !owner)
             continue;
+        if (fbx_value(fbx, c, 3).text.size) {
+            member->driven = owner;
+            member->property = fbx_value(fbx, c, 3).text;
+        }
         FbxLink *link = arena_copy(arena, &(FbxLink){.object = member}, sizeof *link);
         FbxLink **before = &last[owner - objects.items];
         *(*before ? &(*before)->next : &owner->members) = link;
@@ -62,6 +66,16 @@ bool fbx_object_is(const FbxObject *object, const char *type, const char *subcla
 {
     return fbx_text_is(object->record->name, type) &&
            (!subclass || fbx_text_is(object->subclass, subclass));
+}
+
+const FbxObject *fbx_find_stack(FbxObjects objects, const char *name)
+{
+    for (int i = 0; i < objects.count; i++) {
+        const FbxObject *object = &objects.items[i];
+        if (fbx_object_is(object, "AnimationStack", NULL) && strcmp(object->name, name) == 0)
+            return object;
+    }
+    return NULL;
 }
 
 const FbxLink *fbx_find_link(const FbxLink *link, const char *type, const char *subclass)

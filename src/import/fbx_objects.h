@@ -7,8 +7,10 @@ typedef struct FbxObject {
     FbxRecord *record;
     const char *name;
     Bytes subclass;
-    struct FbxLink *members; /* those that are connected to it, in the file's order */
-    void *user;              /* the reader's own */
+    struct FbxLink *members;        /* those that are connected to it, in the file's order */
+    const struct FbxObject *driven; /* the object to whose `property` it is connected, or NULL */
+    Bytes property;
+    void *user; /* the reader's own */
 } FbxObject;
 
 typedef struct FbxLink {
@@ -25,6 +27,9 @@ FbxObjects fbx_objects(Arena *arena, const FbxFile *fbx);
 
 /* Such as "Geometry" and "Shape". A NULL `subclass` is any. */
 bool fbx_object_is(const FbxObject *object, const char *type, const char *subclass);
+
+/* The take of that name, or NULL. */
+const FbxObject *fbx_find_stack(FbxObjects objects, const char *name);
 
 /* The first link from `link` on to such an object, or NULL. */
 const FbxLink *fbx_find_link(const FbxLink *link, const char *type, const char *subclass);

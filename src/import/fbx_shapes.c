@@ -1,8 +1,7 @@
 #include "import/fbx_shapes.h"
 
-#include <string.h>
-
 #include "base/memory.h"
+#include "derive/clip_edit.h"
 
 static const double TICKS_PER_SECOND = 46186158000;
 
@@ -110,11 +109,18 @@ bool fbx_shapes_read(Arena *arena, Bytes file, FbxShapes *shapes, Error *err)
     return true;
 }
 
-/* As assimp times the nodes: from the take's start, or if it has no range from their first key. */
-static bool find_start(const FbxFile *fbx, const FbxObject *stack, double *start, Error *err)
+/* In ticks. */
+typedef struct {
+    double start, stop;
+} Range;
+
+/* As assimp times the nodes: over the take's range, or if it has none from their first key. */
+static bool find_range(const FbxFile *fbx, const FbxObject *stack, Range *range, Error *err)
 {
-    *start = (double)fbx_property(fbx, stack, "LocalStart");
-    if (*start != 0 || fbx_property(fbx, stack, "LocalStop"))
+    double start = (double)fbx_property(fbx, stack, "LocalStart");
+    double stop = (double)fbx_property(fbx, stack, "LocalStop");
+    *range = (Range){start, stop > start ? stop : INFINITY};
+    if (start != 0 || stop != 0)
         return true;
     double first = INFINITY;
     bool done = true;
@@ -127,11 +133,11 @@ static bool find_start(const FbxFile *fbx, const FbxObject *stack, double *start
                     first = MIN(first, times.items[0]);
                 free(times.items);
             }
-    *start = isfinite(first) ? first : 0;
+    range->start = isfinite(first) ? first : 0;
     return done;
 }
 
-static bool read_curve(Arena *arena, const FbxFile *fbx, const FbxObject *curve, double start,
+static bool read_curve(Arena *arena, const FbxFile *fbx, const FbxObject *curve, Range range,
                        BlendShape *shape, Error *err)
 {
     FbxArray ticks = {0}, percents = {0};
@@ -140,10 +146,15 @@ static bool read_curve(Arena *arena, const FbxFile *fbx, const FbxObject *curve,
     size_t count = done ? MIN(ticks.count, percents.count) : 0;
     float *times = ARENA_TAKE(arena, float, count), *values = ARENA_TAKE(arena, float, count);
     for (size_t i = 0; i < count; i++) {
-        times[i] = (float)MAX((ticks.items[i] - start) / TICKS_PER_SECOND, 0);
+        times[i] = (float)((ticks.items[i] - range.start) / TICKS_PER_SECOND);
         values[i] = (float)(percents.items[i] / 100);
     }
-    shape->weight = (Channel){CHANNEL_SCALARS, 0, 1, INTERPOLATE_LINEAR, (int)count, times, values};
+    Channel whole = {CHANNEL_SCALARS, 0, 1, INTERPOLATE_LINEAR, (int)count, times, values};
+    float duration = (float)((range.stop - range.start) / TICKS_PER_SECOND);
+    if (count)
+        shape->weight = *clip_trim(arena, &(ModelAnimation){.channels = &whole, .channel_count = 1},
+                                   0, duration)
+                             .channels;
     free(ticks.items);
     free(percents.items);
     return done || FAIL_IN(err, "blend shape '%.200s': ", shape->name);
@@ -151,22 +162,19 @@ static bool read_curve(Arena *arena, const FbxFile *fbx, const FbxObject *curve,
 
 bool fbx_shapes_animate(Arena *arena, const FbxShapes *shapes, const char *take, Error *err)
 {
-    const FbxObject *stack = NULL;
+    const FbxObject *stack = fbx_find_stack(shapes->objects, take);
     for (int i = 0; i < shapes->objects.count; i++) {
-        const FbxObject *object = &shapes->objects.items[i];
-        if (fbx_object_is(object, "AnimationStack", NULL) && strcmp(object->name, take) == 0)
-            stack = object;
         for (int j = 0; j < shapes->of_object[i].count; j++)
             shapes->of_object[i].items[j].weight.key_count = 0;
     }
-    double start;
-    if (!stack || !find_start(&shapes->file, stack, &start, err))
+    Range range;
+    if (!stack || !find_range(&shapes->file, stack, &range, err))
         return !stack;
     FBX_FOR_MEMBERS (layer, stack, "AnimationLayer", NULL)
         FBX_FOR_MEMBERS (node, layer->object, "AnimationCurveNode", NULL) {
             const FbxLink *curve = fbx_find_link(node->object->members, "AnimationCurve", NULL);
             if (curve && node->object->user &&
-                !read_curve(arena, &shapes->file, curve->object, start, node->object->user, err))
+                !read_curve(arena, &shapes->file, curve->object, range, node->object->user, err))
                 return false;
         }
     return true;

@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 
 #include "import/scene.h"
+#include "import/xml.h"
 
 static const char USAGE[] = "Usage: animd-import fbx|dae < FILE > OUT.glb\n"
                             "Turns FBX or Collada into GLB, in metres with Y up. animd runs it.\n";
@@ -82,18 +83,24 @@ static bool import_fbx(Scene *scene, Bytes file, Error *err)
 }
 
 /* The file is read as it is first, so that an error is about its own text. That reading stands if
- * it already has the right takes. */
+ * it already has the right takes. It also names a file's only take. */
 static bool import_collada(Scene *scene, Bytes file, Error *err)
 {
-    scene->source = import(file, "dae", false, err);
-    if (!scene->source)
+    Arena *arena = &scene->model.arena;
+    /* assimp 5.2 fails on numbers that follow a space, as Godot's exporter writes them. */
+    xml_trim_starts((char *)file.data);
+    const struct aiScene *first = scene->source = import(file, "dae", false, err);
+    if (!first)
         return false;
-    ColladaTakes takes = collada_find_takes(&scene->model.arena, file);
-    if (!takes.count ||
-        (!takes.are_declared && (unsigned)takes.count == scene->source->mNumAnimations))
+    ColladaTakes takes = scene->collada = collada_find_takes(arena, file);
+    bool stands = !takes.are_declared && (unsigned)takes.count == first->mNumAnimations;
+    for (unsigned i = 0; i < MIN((unsigned)takes.count, first->mNumAnimations); i++) {
+        if ((stands || takes.count == 1) && !takes.are_declared)
+            takes.items[i].name = arena_text(arena, first->mAnimations[i]->mName.data);
+    }
+    if (stands || !takes.count)
         return true;
-    aiReleaseImport(scene->source);
-    scene->collada = takes;
+    aiReleaseImport(first);
     scene->source = import(takes.regrouped, "dae", false, err);
     return scene->source != NULL;
 }

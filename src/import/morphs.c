@@ -77,8 +77,9 @@ bool scene_read_morphs(Scene *scene, Error *err)
         ModelNode *node = &scene->nodes.items[index];
         scene->origins.items[index].shapes = shapes->items;
         node->first_morph = total;
-        node->morph_count = MIN(shapes->count, MAX_SCALARS - total);
-        total += node->morph_count;
+        node->morph_count = shapes->count;
+        if ((total += node->morph_count) > MAX_SCALARS)
+            return FAIL(err, "has more than %d blend shapes", MAX_SCALARS);
     }
     scene->model.morph_weights = ARENA_NEW(arena, float, total);
     return true;

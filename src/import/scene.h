@@ -27,7 +27,7 @@ typedef struct {
     const struct aiScene *source;
     bool is_fbx;
     FbxShapes fbx;
-    ColladaTakes collada; /* none unless the file's animations were regrouped */
+    ColladaTakes collada;
     /* An FBX read again, with a node for each piece of a transform. */
     const struct aiScene *unfolded;
     LIST(const SourceNode *) pieces;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "derive/clip_edit.h"
+#include "import/fbx_left_out.h"
 #include "import/scene.h"
 
 /* What assimp's own tools assume of a file that gives no rate. */
@@ -14,6 +15,7 @@ typedef struct {
     Scene *scene;
     double rate;
     LIST(Channel) channels;
+    LIST(const char *) left_out;
 } Take;
 
 typedef struct {
@@ -161,7 +163,11 @@ static void add_node(Take *take, unsigned index, int node)
     }
     convert_channels(take, first, node);
     const ModelNode *own = &scene->nodes.items[node];
-    if (!own->is_skin_joint && stays_at_rest(take, first, own->rest))
+    bool is_still = !own->is_skin_joint && stays_at_rest(take, first, own->rest);
+    bool is_kept_still = scene->origins.items[node].is_kept_still;
+    if (is_kept_still && !is_still)
+        LIST_PUSH(take->left_out, name);
+    if (is_kept_still || is_still)
         take->channels.count = first;
 }
 
@@ -218,23 +224,42 @@ static bool add_blend_shape_channels(Take *take, const char *name, Error *err)
     return true;
 }
 
+/* assimp says nothing of the channels that it does not read. */
+static void add_left_out(Take *take, unsigned index)
+{
+    Scene *scene = take->scene;
+    const char *name = scene->source->mAnimations[index]->mName.data;
+    Names found = fbx_left_out(&scene->model.arena, &scene->fbx.file, scene->fbx.objects, name);
+    for (int i = 0; i < scene->collada.count; i++) {
+        if (scene->collada.items[i].group == (int)index)
+            found = scene->collada.items[i].left_out;
+    }
+    for (int i = 0; i < found.count; i++) {
+        if (names_find(&found, found.items[i]) == i)
+            LIST_PUSH(take->left_out, found.items[i]);
+    }
+}
+
 static bool read_take(Scene *scene, unsigned index, ModelAnimation *animation, Error *err)
 {
     const struct aiAnimation *source = scene->source->mAnimations[index];
     Take take = {scene,
                  .rate = source->mTicksPerSecond > 0 ? source->mTicksPerSecond : USUAL_TICK_RATE};
     for (int node = 0; node < scene->nodes.count; node++) {
-        if (!scene->origins.items[node].is_kept_still)
+        if (scene->nodes.items[node].parent >= 0)
             add_node(&take, index, node);
     }
     if (scene->fbx.of_object && !add_blend_shape_channels(&take, source->mName.data, err))
         return false;
+    add_left_out(&take, index);
     for (unsigned i = 0; !scene->fbx.of_object && i < source->mNumMorphMeshChannels; i++)
         add_morph_channels(&take, source->mMorphMeshChannels[i]);
     *animation = (ModelAnimation){.name = source->mName.length ? source->mName.data : NULL,
                                   .duration = seconds(&take, source->mDuration),
                                   .channels = take.channels.items,
-                                  .channel_count = take.channels.count};
+                                  .channel_count = take.channels.count,
+                                  .left_out = take.left_out.items,
+                                  .left_out_count = take.left_out.count};
     for (int i = 0; i < take.channels.count; i++) {
         const Channel *channel = &take.channels.items[i];
         for (int key = 1; key < channel->key_count; key++) {
@@ -244,6 +269,21 @@ static bool read_take(Scene *scene, unsigned index, ModelAnimation *animation, E
         }
     }
     return true;
+}
+
+/* A GLB's animation ends with its last key, so one channel is held until the clip's end. */
+static void hold_to_end(Arena *arena, ModelAnimation *clip)
+{
+    Channel *channel = (Channel *)clip->channels;
+    if (!clip->channel_count || channel->times[channel->key_count - 1] >= clip->duration)
+        return;
+    size_t count = (size_t)channel->key_count++, width = (size_t)channel->width;
+    float *times = ARENA_TAKE(arena, float, count + 1);
+    float *values = ARENA_TAKE(arena, float, (count + 1) * width);
+    channel->times = memcpy(times, channel->times, sizeof *times * count);
+    channel->values = memcpy(values, channel->values, sizeof *values * count * width);
+    times[count] = clip->duration;
+    memcpy(values + count * width, values + (count - 1) * width, sizeof *values * width);
 }
 
 /* Each is a range of one of assimp's animations. */
@@ -258,11 +298,14 @@ static void cut_collada_takes(Scene *scene)
             continue;
         ModelAnimation clip = model->animations[take->group];
         float end = isfinite(take->end) ? take->end : MAX(clip.duration, take->start);
-        if (take->start > 0 || end != clip.duration)
+        if (take->start > 0 || end != clip.duration) {
             clip = clip_trim(&model->arena, &clip, take->start, end);
-        clip.name = take->name;
-        if (clip.channel_count || scene->collada.are_declared)
-            takes[count++] = clip;
+            hold_to_end(&model->arena, &clip);
+        }
+        clip.name = take->name && *take->name ? take->name : NULL;
+        clip.left_out = model->animations[take->group].left_out;
+        clip.left_out_count = model->animations[take->group].left_out_count;
+        takes[count++] = clip;
     }
     model->animations = takes;
     model->animation_count = count;

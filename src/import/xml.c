@@ -53,6 +53,18 @@ const XmlElement *xml_parse(Arena *arena, const char *text)
     return NULL;
 }
 
+void xml_trim_starts(char *text)
+{
+    for (char *at = text, *end; (at = strchr(at, '<')) && (end = (char *)skip_markup(at));
+         at = end) {
+        if (strchr("!?/", at[1]) || end[-2] == '/')
+            continue;
+        size_t length = strspn(end, SPACE);
+        memmove(end - 1, end, length);
+        (end - 1)[length] = '>';
+    }
+}
+
 bool xml_is(const XmlElement *element, const char *name)
 {
     const char *own = element->start + 1;

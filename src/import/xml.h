@@ -10,6 +10,9 @@ typedef struct XmlElement {
 /* The root element, or NULL if the tags do not nest. Nothing else is checked. */
 const XmlElement *xml_parse(Arena *arena, const char *text);
 
+/* Moves the white space that follows each opening tag into the tag. */
+void xml_trim_starts(char *text);
+
 bool xml_is(const XmlElement *element, const char *name);
 
 /* The value as it is written, in `arena`; or NULL. */

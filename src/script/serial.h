@@ -1,7 +1,6 @@
 /* Serial numbers, which order tables and functions where Lua has only their addresses. They rise as
  * objects are made: first all that is made while loading, then the vars that each actor starts
- * with, in spawn order, and then all that is made while running. Only their order has any meaning.
- */
+ * with, in spawn order, and then all that is made while running. Only their order matters. */
 #pragma once
 #include <lua.h>
 #include <malloc.h>

@@ -101,7 +101,8 @@ def motion(_work, _animd):
 def importer(work, _animd):
     fbx = Fbx(np.eye(3), [[0, 1, 2]])
     smile = fbx.add_channel("smile", ("smile", [0, 2], np.ones((2, 3))))
-    fbx.add_take("talk", 0, 0, {smile: ([0, 1], [0, 1])})
+    layer = fbx.add_take("talk", 0, 0, {smile: ([0, 1], [0, 1])})
+    fbx.add_curve(layer, fbx.model, "Visibility", [0, 1], [0, 1])
     for version in (7400, 7500, None):
         yield fbx.save(work / "a.fbx", version).read_bytes()
     takes = [animation(f'id="{name}"', channel("arm/t.X", [0, 1], [0, 1])) for name in "ab"]

@@ -50,7 +50,7 @@ class Fbx:
         self.objects, self.connections, self.ids = [], [], itertools.count(10000)
         corners = np.array(triangles, "i4")
         corners[:, 2] = ~corners[:, 2]
-        model = self.add(np.int64(0), "Model", "face", "Mesh", record("Version", 232))
+        self.model = model = self.add(np.int64(0), "Model", "face", "Mesh", record("Version", 232))
         self.geometry = self.add(
             model, "Geometry", "face", "Mesh", record("Vertices", np.array(points, "f8") * 100),
             record("PolygonVertexIndex", corners),
@@ -86,18 +86,21 @@ class Fbx:
         return channel
 
     def add_take(self, name, start, stop, curves):
-        """`curves` gives a channel's times and weights."""
+        """`curves` gives a channel's times and weights. Returns the take's layer."""
         stack = self.add(None, "AnimationStack", name, "", record("Properties70", children=[
             record("P", key, "KTime", "Time", "", np.int64(time * TICKS_PER_SECOND))
             for key, time in (("LocalStart", start), ("LocalStop", stop)) if time]))
         layer = self.add(stack, "AnimationLayer", "base", "")
         for channel, (times, weights) in curves.items():
-            node = self.add(layer, "AnimationCurveNode", "DeformPercent", "")
-            self.connections.append(record("C", "OP", node, channel, "DeformPercent"))
-            self.add(node, "AnimationCurve", "", "",
-                     record("KeyTime", (np.array(times) * TICKS_PER_SECOND).astype("i8")),
-                     record("KeyValueFloat", np.array(weights, "f4") * 100),
-                     link=["d|DeformPercent"])
+            self.add_curve(layer, channel, "DeformPercent", times, np.array(weights) * 100)
+        return layer
+
+    def add_curve(self, layer, owner, driven, times, values):
+        node = self.add(layer, "AnimationCurveNode", driven, "")
+        self.connections.append(record("C", "OP", node, owner, driven))
+        self.add(node, "AnimationCurve", "", "",
+                 record("KeyTime", (np.array(times) * TICKS_PER_SECOND).astype("i8")),
+                 record("KeyValueFloat", np.array(values, "f4")), link=[f"d|{driven}"])
 
     def save(self, path, version=7400):
         """A version of None is ASCII."""

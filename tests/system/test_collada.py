@@ -99,8 +99,36 @@ def test_declared_clips_are_ranges_of_their_animations(animd, tmp_path):
         animation('id="d"', animation("", channel("door/t.Y", [0, 4], [0, 4])))
     ], "<library_animation_clips>" + clip('name="in &amp; up" end="1"', "a", "d")
         + clip('id="out" start="1" end="3.5"', "a", "d") + clip('name="arm"', "a")
-        + clip('name="door"', "d") + "</library_animation_clips>")
-    assert clips_of(animd, path) == {"in & up": 1, "out": 2.5, "arm": 4, "door": 4}
+        + clip('name="door" end="5"', "d") + "</library_animation_clips>")
+    assert clips_of(animd, path) == {"in & up": 1, "out": 2.5, "arm": 4, "door": 5}
     assert position(animd, path, "out", 1, "arm") == [0, 4, 0]
     assert position(animd, path, "out", 1, "door") == [0, 2, 0]
     assert position(animd, path, "door", 1, "arm") == [0, 0, 0]
+
+
+@pytest.mark.parametrize("attributes", ["", 'name="rig"'])
+@pytest.mark.parametrize("by_node", [False, True])
+def test_takes_that_only_their_order_tells_apart(animd, tmp_path, attributes, by_node):
+    parts = parts_of_take(attributes, 1) + parts_of_take(attributes, 5)
+    path = write(tmp_path, parts[::2] + parts[1::2] if by_node else parts)
+    assert [clip["duration"] for clip in inspect(animd, path)["clips"]] == [2, 2]
+    for index, height in enumerate([0.5, 2.5]):
+        joints = run_json(animd, "sample", path, "--clip-index", index, "--time", 0.5)["joints"]
+        for joint in ("arm", "door"):
+            assert joints[joint]["position"] == pytest.approx([0, height, 0], abs=1e-4)
+
+
+def test_channels_that_are_left_out_are_named_and_part_no_takes(animd, tmp_path):
+    targets = ["door/visibility", "paint/common/color.R", "door/visibility"]
+    path = write(tmp_path, [animation("", channel(target, [0, 1], [0, 1]))
+                            for target in ["arm/t(0)", "arm/y.ANGLE", *targets]])
+    clip, = inspect(animd, path)["clips"]
+    assert clip["left_out"] == targets[:2]
+
+
+def test_numbers_may_follow_a_space(animd, tmp_path):
+    effect = """<library_effects><effect id="e"><profile_COMMON><technique sid="common"><blinn>
+        <emission><color>  0 0 0 1  </color></emission></blinn></technique></profile_COMMON>
+        </effect></library_effects>"""
+    path = write(tmp_path, [animation("", channel("door/t.X", [0, 1], [0, 4]))], effect)
+    assert sample(animd, path, 0.5)["joints"]["door"]["position"] == pytest.approx([2, 0, 0])

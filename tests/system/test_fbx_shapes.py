@@ -2,7 +2,7 @@
 import numpy as np
 import pytest
 
-from fbx_builder import Fbx
+from fbx_builder import Fbx, record
 from gltf_builder import inspect, refusal, run_json
 from gltf_reference import Reference
 from khronos import assert_valid
@@ -70,6 +70,38 @@ def test_a_take_drives_each_channels_whole_shape(animd, tmp_path, version):
     for take, weights in ("talk", [0, 0.25, 0.5, 0]), ("wink", [0, 0, 0, 0.25]):
         pose = run_json(animd, "sample", path, "--clip", take, "--time", 0.5)
         assert pose["morphs"]["face"] == pytest.approx(weights, abs=1e-4)
+
+
+def test_a_take_is_its_range_of_a_curve(animd, tmp_path):
+    fbx = Fbx(*SQUARE)
+    smile = fbx.add_channel("smile", ("smile", [2], [[0, 0, 1]]))
+    fbx.add_take("talk", 1, 3, {smile: ([0, 4], [0, 1])})
+    path = fbx.save(tmp_path / "a.fbx")
+    assert inspect(animd, path)["clips"][0]["duration"] == 2
+    for time in (0, 1):
+        pose = run_json(animd, "sample", path, "--clip", "talk", "--time", time)
+        assert pose["morphs"]["face"] == pytest.approx([(1 + time) / 4], abs=1e-4)
+
+
+@FORMS
+def test_other_curves_that_change_are_named(animd, tmp_path, version):
+    fbx = Fbx(*SQUARE)
+    smile = fbx.add_channel("smile", ("smile", [2], [[0, 0, 1]]))
+    layer = fbx.add_take("talk", 0, 1, {smile: ([0, 1], [0, 1])})
+    fbx.add_curve(layer, fbx.model, "Visibility", [0, 1], [1, 0])
+    fbx.add_curve(layer, fbx.geometry, "smile", [0, 1], [0, 100])
+    fbx.add_curve(layer, fbx.model, "Stiffness", [0, 1], [2, 2])
+    clip, = inspect(animd, fbx.save(tmp_path / "a.fbx", version))["clips"]
+    assert clip["left_out"] == ["face.Visibility"]
+
+
+def test_too_many_shapes_are_refused_and_not_dropped(animd, tmp_path):
+    fbx = Fbx(*SQUARE)
+    twin = fbx.add(np.int64(0), "Model", "twin", "Mesh", record("Version", 232))
+    fbx.connections.append(record("C", "OO", fbx.geometry, twin))
+    for number in range(2049):
+        fbx.add_channel(f"s{number}", (f"s{number}", [0], [[0, 0, 1]]))
+    assert refusal(animd, fbx.save(tmp_path / "a.fbx")) == "has more than 4096 blend shapes\n"
 
 
 @FORMS

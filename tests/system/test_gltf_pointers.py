@@ -59,6 +59,22 @@ def test_a_character_plays_a_single_weight(serve, tmp_path, settings):
         [0, 0.5, 0.25, 0.125, 1], abs=1e-4)
 
 
+@pytest.mark.parametrize("has_cubic", [False, True])
+@pytest.mark.parametrize("command", ["pack", "retarget"])
+def test_weights_of_one_node_keep_their_own_interpolations(animd, tmp_path, command, has_cubic):
+    gltf = face_with_single_weights()
+    gltf.channel(1, "weights", [0, 0.5, 0.5, 1], [0, 0.5, 1, 0.5])
+    point(gltf, "/nodes/1/weights/0")
+    if has_cubic:
+        gltf.channel(1, "weights", [0, 1], [0, 0, 0, 3, 1, 0], "CUBICSPLINE")
+        point(gltf, "/nodes/1/weights/2")
+    path, out = gltf.save(tmp_path / "a.glb"), tmp_path / "out.glb"
+    run(animd, command, *[path] * (1 + (command == "retarget")), "-o", out, check=True)
+    for t in (0.1, 0.19, 0.2, 0.49, 0.5, 0.8):
+        wanted = [t if t < 0.5 else 1.5 - t, t, t**3 if has_cubic else 0.125, float(t >= 0.2)]
+        assert sample(animd, out, t)["morphs"]["face"] == pytest.approx(wanted, abs=1e-3)
+
+
 def test_every_channel_that_is_left_out_is_named(animd, tmp_path):
     gltf = small_character()
     pointers = ["/materials/0/emissiveFactor", "/nodes/1/extensions/KHR_node_visibility/visible",
