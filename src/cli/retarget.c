@@ -45,6 +45,7 @@ static bool fit_clips(Arena *arena, const Request *request, const Model *source,
     bool done = choose_clips(arena, request, source, chosen, err);
     FitSettings settings = request->settings;
     const Hull *hulls = NULL;
+    settings.unit = 1;
     settings.root_node = model->root_joint;
     settings.hulls = &hulls;
     Progress progress = progress_start("Retargeting");

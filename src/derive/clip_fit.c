@@ -4,6 +4,7 @@
 
 #include "asset/model_tree.h"
 #include "base/memory.h"
+#include "derive/clip_edit.h"
 #include "derive/clip_transfer.h"
 #include "derive/model_avatar.h"
 #include "derive/model_hulls.h"
@@ -127,16 +128,35 @@ static bool name_bones_alike(const Avatar *a, const Avatar *b)
     return true;
 }
 
+static SkeletonLikeness match_names(Fitting *work, const Model *source, ModelAnimation *clip,
+                                    Error *err)
+{
+    ModelAnimation original = *clip;
+    if (work->settings->unit != 1 || work->settings->z_up) {
+        source =
+            clip_convert(work->arena, source, clip, work->settings->unit, work->settings->z_up);
+        original = source->animations[0];
+    }
+    return clip_transfer(work->arena, work->model, source, &original, clip, err);
+}
+
+/* Axes that were lined up by the rests mean nothing if either rest is a pose. */
+static bool is_same_skeleton(SkeletonLikeness likeness, const Avatar *a, const Avatar *b)
+{
+    return likeness == SKELETONS_SAME ||
+           (likeness == SKELETONS_SAME_AT_REST && a->standing_pose == a->skeleton->rest &&
+            b->standing_pose == b->skeleton->rest);
+}
+
 static bool bring_over(Fitting *work, const Model *source, ModelAnimation *clip)
 {
     ModelAnimation original = *clip;
     Error by_name;
-    SkeletonLikeness likeness =
-        clip_transfer(work->arena, work->model, source, &original, clip, &by_name);
+    SkeletonLikeness likeness = match_names(work, source, clip, &by_name);
     if (work->settings->retarget == RETARGET_NEVER)
         return likeness != SKELETONS_DIFFER || FAIL(work->err, "%s", by_name.message);
-    const Avatar *from =
-        model_avatar(&work->scratch, source, work->settings->source_map, work->err);
+    const Avatar *from = model_source_avatar(&work->scratch, source, work->settings->source_map,
+                                             work->settings->z_up, work->err);
     if (!from)
         return false;
     const char *names[] = {path_name(source->files[0]), path_name(work->model->files[0])};
@@ -145,7 +165,7 @@ static bool bring_over(Fitting *work, const Model *source, ModelAnimation *clip)
                    (mapped ? name_bones_alike(from, work->avatar)
                            : share_most_joints(work->model, source, &original));
     bool optional = work->settings->retarget == RETARGET_IF_DIFFERENT;
-    if (optional && related && (likeness == SKELETONS_SAME || !mapped))
+    if (optional && related && (!mapped || is_same_skeleton(likeness, from, work->avatar)))
         return true;
     if (mapped)
         return retarget(work, source, from, &original, related, clip);
@@ -206,7 +226,8 @@ bool clip_fit(Arena *arena, const Model *model, const Model *source, const FitSe
 {
     Fitting work = {.arena = arena, .model = model, .settings = settings, .err = err};
     work.avatar = model_avatar(&work.scratch, model, settings->model_map, err);
-    bool done = work.avatar && (source == model || bring_over(&work, source, clip)) &&
+    bool is_own = source == model && settings->unit == 1 && !settings->z_up;
+    bool done = work.avatar && (is_own || bring_over(&work, source, clip)) &&
                 (!settings->mirror || mirror(&work, clip)) &&
                 (settings->correction_count == 0 || correct(&work, clip));
     arena_free(&work.scratch);

@@ -10,6 +10,8 @@ typedef enum { RETARGET_IF_DIFFERENT, RETARGET_ALWAYS, RETARGET_NEVER } Retarget
 typedef struct {
     RetargetWhen retarget;
     AvatarEntries source_map, model_map;
+    float unit;         /* from the source's lengths to the model's, where names are matched */
+    bool z_up;          /* of the source */
     int root_node;      /* the model's node that root motion is taken from, or -1 */
     bool floats;        /* the feet are not held to the floor */
     const Hull **hulls; /* where the model's are kept from clip to clip, in the results' arena */

@@ -221,8 +221,8 @@ static SkeletonLikeness transfer_clip(Transfer *transfer, Arena *arena, const Mo
         if (transfer->pairs[node].twin >= 0 && !find_ancestor(transfer, node, err))
             return SKELETONS_DIFFER;
     }
-    bool same =
-        line_up(transfer, false) <= SAME_PROPORTIONS || line_up(transfer, true) <= SAME_PROPORTIONS;
+    bool same_axes = line_up(transfer, false) <= SAME_PROPORTIONS;
+    bool same = same_axes || line_up(transfer, true) <= SAME_PROPORTIONS;
     if (!same)
         line_up(transfer, false);
     for (int i = 0; i < clip->channel_count; i++) {
@@ -237,7 +237,7 @@ static SkeletonLikeness transfer_clip(Transfer *transfer, Arena *arena, const Mo
         if (transfer->pairs[node].twin >= 0)
             add_rests(transfer, arena, node, same);
     }
-    return same ? SKELETONS_SAME : SKELETONS_ALIKE;
+    return same_axes ? SKELETONS_SAME : same ? SKELETONS_SAME_AT_REST : SKELETONS_ALIKE;
 }
 
 SkeletonLikeness clip_transfer(Arena *arena, const Model *model, const Model *source,

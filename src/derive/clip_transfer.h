@@ -5,7 +5,8 @@
 
 typedef enum {
     SKELETONS_SAME,
-    SKELETONS_ALIKE, /* the names and hierarchy agree, but the bones have other lengths */
+    SKELETONS_SAME_AT_REST, /* their joints have other axes, but rest in the same places */
+    SKELETONS_ALIKE,        /* the names and hierarchy agree, but the bones have other lengths */
     SKELETONS_DIFFER,
 } SkeletonLikeness;
 

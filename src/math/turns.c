@@ -69,6 +69,16 @@ Vec3 vec3_unit(Vec3 v)
     return VEC3((float)(v.x / length), (float)(v.y / length), (float)(v.z / length));
 }
 
+Vec3 vec3_nearest_axis(Vec3 v)
+{
+    int best = 1;
+    for (int axis = 0; axis < 3; axis++)
+        best = fabsf(v.raw[axis]) > fabsf(v.raw[best]) ? axis : best;
+    Vec3 unit = VEC3(0, 0, 0);
+    unit.raw[best] = v.raw[best] < 0 ? -1 : 1;
+    return unit;
+}
+
 Vec3 vec3_across(Vec3 v, Vec3 unit_axis)
 {
     return glms_vec3_sub(v, glms_vec3_scale(unit_axis, glms_vec3_dot(v, unit_axis)));

@@ -29,5 +29,8 @@ double vec3_angle_between(Vec3 a, Vec3 b);
 /* Of any size but zero, which stays zero. */
 Vec3 vec3_unit(Vec3 v);
 
+/* The one of the six unit axes that is nearest; +Y for zero. */
+Vec3 vec3_nearest_axis(Vec3 v);
+
 /* `v` without its part along `unit_axis`. */
 Vec3 vec3_across(Vec3 v, Vec3 unit_axis);

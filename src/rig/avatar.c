@@ -111,18 +111,19 @@ static Survey start_survey(Arena *arena, const AvatarSpec *spec, Avatar *avatar)
     JointLabel *labels = ARENA_NEW(arena, JointLabel, skeleton->joint_count);
     for (int joint = 0; joint < skeleton->joint_count; joint++)
         labels[joint] = label_read(arena, skeleton->joints.items[joint]);
-    Transform *rest = ARENA_NEW(arena, Transform, skeleton->joint_count);
-    hierarchy_place(skeleton, skeleton->rest, QUAT_IDENTITY, rest);
     for (int bone = 0; bone < HUMAN_BONE_COUNT; bone++)
         avatar->bones[bone] = -1;
     avatar->skeleton = skeleton;
     avatar->labels = labels;
-    return (Survey){.arena = arena,
-                    .skeleton = skeleton,
-                    .is_bone = spec->is_bone,
-                    .labels = labels,
-                    .rest = rest,
-                    .bones = avatar->bones};
+    Survey survey = {.arena = arena,
+                     .skeleton = skeleton,
+                     .is_bone = spec->is_bone,
+                     .labels = labels,
+                     .spec = spec,
+                     .to_y_up = spec->z_up ? quat_normalize((Quat){{-1, 0, 0, 1}}) : QUAT_IDENTITY,
+                     .bones = avatar->bones};
+    survey.rest = survey_place(&survey, survey_upright_bind(&survey));
+    return survey;
 }
 
 static void find_bones(Survey *survey, const int *declared)
@@ -151,8 +152,17 @@ const Avatar *avatar_build(Arena *arena, const AvatarSpec *spec, Error *err)
     for (int part = 0; part < HUMAN_PART_COUNT; part++)
         chains[part] = link_part(arena, avatar, part);
     list_gaps(&survey, avatar);
+    survey_standing(&survey, avatar);
     survey_pose(&survey, avatar);
     return avatar;
+}
+
+Transform avatar_parent(const Avatar *avatar, const Transform *placed, int joint)
+{
+    int parent = avatar->skeleton->parents[joint];
+    if (parent >= 0)
+        return placed[parent];
+    return (Transform){VEC3(0, 0, 0), quat_inverse(avatar->facing), VEC3(1, 1, 1)};
 }
 
 void avatar_place(const Avatar *avatar, const Row *pose, Transform *placed)

@@ -28,8 +28,11 @@ typedef struct {
     const AvatarGap *gaps;
     int gap_count;
     Quat facing; /* from body space, where +X is left, +Y up and +Z forward, to model space */
-    /* Each joint in body space: at rest, and with the limbs straightened into a T. */
-    const Transform *rest, *t_pose;
+    /* The local pose in which it stands. This is the skeleton's own rest if that will do. */
+    const Row *standing_pose;
+    /* Each joint in body space: standing, and with the limbs straightened into a T. */
+    const Transform *standing, *t_pose;
+    bool sides_swapped; /* its feet point backward, if left is what is named so */
 } Avatar;
 
 /* A bone is given one joint, and a chain its joints from the root on; those between may be left
@@ -46,11 +49,25 @@ typedef struct {
     int count;
 } AvatarEntries;
 
+/* The clips of a skeleton's file, which show how it stands if its rest does not. */
+typedef struct {
+    int count;
+    /* Lays a clip over `pose`, at a `phase` from 0 to 1. */
+    void (*sample)(const void *context, int clip, float phase, Row *pose);
+    const void *context;
+} AvatarClips;
+
 typedef struct {
     const Skeleton *skeleton;
     const bool *is_bone; /* for each joint: false for meshes, cameras and the like */
     const int *declared; /* each bone's joint or -1, if the file says; NULL to detect them */
     AvatarEntries overrides;
+    const Row *binds[2]; /* two readings of the bind pose, which differ in its space; or NULL */
+    AvatarClips clips;
+    /* Its clips are to be played on another body, so a rest that is their first frame does not say
+     * which way is forward. */
+    bool is_source;
+    bool z_up; /* the user says so */
 } AvatarSpec;
 
 /* Fails only for a wrong override; a skeleton that is no humanoid has empty parts. The result lives
@@ -75,6 +92,9 @@ static inline Quat avatar_turn(const Avatar *avatar, const Transform *placed, in
 {
     return quat_mul(placed[joint].rotation, quat_inverse(avatar->t_pose[joint].rotation));
 }
+
+/* The transform in body space of a joint's parent, or of model space for a root. */
+Transform avatar_parent(const Avatar *avatar, const Transform *placed, int joint);
 
 /* Fills in each joint's transform in body space. */
 void avatar_place(const Avatar *avatar, const Row *pose, Transform *placed);

@@ -53,8 +53,8 @@ static void compare_sizes(Carriage *carriage)
     carriage->on_feet = source->soles.height > 0 && target->soles.height > 0;
     if (!carriage->on_feet)
         source->soles = target->soles = (Soles){0};
-    source->origin = carriage_pelvis(source, source->avatar->rest);
-    target->origin = carriage_pelvis(target, target->avatar->rest);
+    source->origin = carriage_pelvis(source, source->avatar->standing);
+    target->origin = carriage_pelvis(target, target->avatar->standing);
     if (!carriage->on_feet) {
         carriage->stride = carriage->stature = ratio_of_chains(source->avatar, target->avatar);
         return;
@@ -72,9 +72,9 @@ static int find_root(const Carried *body)
 {
     const Avatar *avatar = body->avatar;
     int root = avatar->skeleton->parents[body->hips];
-    while (root >= 0 &&
-           glms_vec3_distance(avatar->rest[root].position, avatar->rest[body->hips].position) <
-               SOME_WAY * body->soles.height)
+    while (root >= 0 && glms_vec3_distance(avatar->standing[root].position,
+                                           avatar->standing[body->hips].position) <
+                            SOME_WAY * body->soles.height)
         root = avatar->skeleton->parents[root];
     return root;
 }
@@ -90,7 +90,7 @@ static float find_floor(const Carried *body, float *lows, int count)
     if (body->soles.rests_on_zero)
         return 0;
     qsort(lows, (size_t)count, sizeof *lows, compare_floats);
-    float usual = lows[count / 4], at_rest = soles_lowest(&body->soles, body->avatar->rest);
+    float usual = lows[count / 4], at_rest = soles_lowest(&body->soles, body->avatar->standing);
     float likely = fabsf(usual - at_rest) < fabsf(usual) ? at_rest : 0;
     return fabsf(usual - likely) < NEAR_FLOOR * body->soles.height ? usual : likely;
 }
@@ -181,7 +181,7 @@ Placement carriage_travel(const Carriage *carriage, const Transform *source_plac
     Vec3 moved =
         joint == body->hips
             ? glms_vec3_sub(carriage_pelvis(body, source_placed), body->origin)
-            : glms_vec3_sub(source_placed[joint].position, body->avatar->rest[joint].position);
+            : glms_vec3_sub(source_placed[joint].position, body->avatar->standing[joint].position);
     Quat yaw = quat_twist(avatar_turn(body->avatar, source_placed, joint), UP);
     return (Placement){glms_vec3_scale(vec3_across(moved, UP), carriage->stride),
                        carriage->steers ? yaw : QUAT_IDENTITY};

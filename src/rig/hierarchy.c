@@ -56,3 +56,10 @@ Vec3 hierarchy_local_point(Transform parent, Vec3 point)
             parent.scale.raw[axis] == 0 ? 0 : local.raw[axis] / parent.scale.raw[axis];
     return local;
 }
+
+Transform hierarchy_local(Transform parent, Transform placed, Vec3 scale)
+{
+    return (Transform){hierarchy_local_point(parent, placed.position),
+                       quat_normalize(quat_mul(quat_inverse(parent.rotation), placed.rotation)),
+                       scale};
+}

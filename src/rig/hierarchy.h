@@ -23,3 +23,6 @@ void hierarchy_place(const Skeleton *skeleton, const Row *pose, Quat origin, Tra
 
 /* The local position that puts a child of `parent` at `point`. */
 Vec3 hierarchy_local_point(Transform parent, Vec3 point);
+
+/* The local transform, with `scale`, that puts a child of `parent` where `placed` is. */
+Transform hierarchy_local(Transform parent, Transform placed, Vec3 scale);

@@ -107,14 +107,6 @@ Mirror mirror_plan(Arena *arena, const Avatar *avatar)
                     ARENA_NEW(arena, Quat, count)};
 }
 
-static Transform parent_in_t_pose(const Avatar *avatar, int joint)
-{
-    int parent = avatar->skeleton->parents[joint];
-    if (parent >= 0)
-        return avatar->t_pose[parent];
-    return (Transform){VEC3(0, 0, 0), quat_inverse(avatar->facing), VEC3(1, 1, 1)};
-}
-
 static float ratio(float a, float b)
 {
     return b == 0 ? 1 : a / b;
@@ -123,10 +115,10 @@ static float ratio(float a, float b)
 /* The joint is as far from its rest as its twin is from its own. */
 static Vec3 mirrored_position(const Mirror *mirror, const Row *pose, int joint)
 {
-    const Row *rest = mirror->avatar->skeleton->rest;
+    const Row *rest = mirror->avatar->standing_pose;
     int twin = mirror->twins[joint];
-    Transform from = parent_in_t_pose(mirror->avatar, twin),
-              to = parent_in_t_pose(mirror->avatar, joint);
+    Transform from = avatar_parent(mirror->avatar, mirror->avatar->t_pose, twin),
+              to = avatar_parent(mirror->avatar, mirror->avatar->t_pose, joint);
     Vec3 moved = glms_vec3_sub(pose_joint(pose, twin).position, pose_joint(rest, twin).position);
     moved = quat_rotate(from.rotation, glms_vec3_mul(moved, from.scale));
     moved = quat_rotate(quat_inverse(to.rotation), reflect(moved));
@@ -139,7 +131,7 @@ static Vec3 mirrored_position(const Mirror *mirror, const Row *pose, int joint)
 /* Each axis is stretched as the twin's axis that lies along it. */
 static Vec3 mirrored_scale(const Mirror *mirror, const Row *pose, int joint)
 {
-    const Row *rest = mirror->avatar->skeleton->rest;
+    const Row *rest = mirror->avatar->standing_pose;
     int twin = mirror->twins[joint];
     Vec3 now = pose_joint(pose, twin).scale, usual = pose_joint(rest, twin).scale;
     Vec3 scale = pose_joint(rest, joint).scale;

@@ -1,5 +1,7 @@
 #include "rig/retarget.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "math/turns.h"
 #include "rig/footing.h"
@@ -31,10 +33,7 @@ Retarget retarget_plan(Arena *arena, RetargetSpec spec, const Clip *clip)
 
 static Transform parent_of(const Retarget *plan, int joint)
 {
-    int parent = plan->target->skeleton->parents[joint];
-    if (parent >= 0)
-        return plan->placed[parent];
-    return (Transform){VEC3(0, 0, 0), quat_inverse(plan->target->facing), VEC3(1, 1, 1)};
+    return avatar_parent(plan->target, plan->placed, joint);
 }
 
 /* With all below it. */
@@ -139,6 +138,7 @@ static void carry(const Retarget *plan, Row *result)
 
 void retarget_pose(const Retarget *plan, const Row *pose, Row *result)
 {
+    memcpy(result, plan->target->standing_pose, pose_size(plan->target->skeleton));
     avatar_place(plan->source, pose, plan->source_placed);
     Placement travel = carriage_travel(&plan->carriage, plan->source_placed);
     turn_joints(plan, travel.rotation, result);

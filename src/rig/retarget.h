@@ -23,5 +23,5 @@ typedef struct {
 /* For the poses of `clip`, once links_check has passed. */
 Retarget retarget_plan(Arena *arena, RetargetSpec spec, const Clip *clip);
 
-/* `result` must hold the target's rest pose, which stays in the joints that are not mapped. */
+/* Joints that are not mapped are left as the target stands. */
 void retarget_pose(const Retarget *plan, const Row *pose, Row *result);

@@ -25,7 +25,7 @@ static float depth_of(const Avatar *avatar, int foot)
 
 static bool rests_on_zero(const Avatar *avatar, int foot, float leg_length)
 {
-    float ankle = avatar->rest[foot].position.y;
+    float ankle = avatar->standing[foot].position.y;
     return ankle <= HIGHEST_ANKLE * leg_length &&
            ankle - depth_of(avatar, foot) >= -DEEPEST_TOE * leg_length;
 }
@@ -67,7 +67,7 @@ static Sole find_sole(Arena *arena, const Avatar *avatar, const Hull *hulls, int
         Hull hull = hull_of(avatar, hulls, joint);
         for (int i = 0; i < hull.count; i++)
             sole.points[sole.count++] =
-                (SolePoint){joint, glms_vec3_mul(hull.points[i], avatar->rest[joint].scale)};
+                (SolePoint){joint, glms_vec3_mul(hull.points[i], avatar->standing[joint].scale)};
     }
     if (sole.count == 0)
         add_guesses(&sole, avatar, foot, toes, ankle);
@@ -90,12 +90,12 @@ Soles soles_find(Arena *arena, const Avatar *avatar, const Hull *hulls)
         return (Soles){0};
     int feet[] = {avatar->bones[BONE_FOOT], avatar->bones[bone_on(SIDE_RIGHT, BONE_FOOT)]};
     /* A rig may rest in mid-stride, so the lower foot speaks for both. */
-    int lower = feet[avatar->rest[feet[1]].position.y < avatar->rest[feet[0]].position.y];
+    int lower = feet[avatar->standing[feet[1]].position.y < avatar->standing[feet[0]].position.y];
     soles.rests_on_zero = rests_on_zero(avatar, lower, soles.leg_length);
     float depth = depth_of(avatar, lower);
     float ankle = depth > 0 ? depth : USUAL_ANKLE * soles.leg_length;
     if (soles.rests_on_zero)
-        ankle = MAX(avatar->rest[lower].position.y, depth);
+        ankle = MAX(avatar->standing[lower].position.y, depth);
     soles.height = soles.leg_length + ankle;
     for (int side = 0; side < 2; side++)
         soles.sides[side] = find_sole(arena, avatar, hulls, side, ankle);

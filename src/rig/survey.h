@@ -8,7 +8,11 @@ typedef struct {
     const Skeleton *skeleton;
     const bool *is_bone;
     const JointLabel *labels;
-    const Transform *rest; /* in model space */
+    const AvatarSpec *spec;
+    Quat to_y_up;          /* from model space to the space in which all is measured */
+    const Transform *rest; /* the pose that parts are told apart in */
+    const Row **frames;    /* see survey_frames */
+    int frame_count;
     int *bones;
     bool settled[HUMAN_BONE_COUNT]; /* by the user */
     bool overriding;                /* the bones now being assigned are the user's */
@@ -46,5 +50,22 @@ static inline bool survey_is_candidate(const Survey *survey, int joint)
 bool survey_override(Survey *survey, AvatarEntries entries, Avatar *avatar, AvatarChain *chains,
                      Error *err);
 
-/* Sets `facing`, `rest` and `t_pose`. */
+/* In the survey's arena and space. */
+Transform *survey_place(const Survey *survey, const Row *pose);
+
+/* The bind pose if it is taller than it is deep, and otherwise the rest. */
+const Row *survey_upright_bind(const Survey *survey);
+
+/* The first frame of a clip. */
+const Row *survey_first_frame(const Survey *survey, int clip);
+
+/* A bounded number of poses from all the clips, made on first use. Returns how many. */
+int survey_frames(Survey *survey);
+
+/* The rest without the rotations of `top` and all below it; of all the joints for -1. */
+const Row *survey_zero_pose(const Survey *survey, int top);
+
+/* In this order. They set `facing`, `standing_pose` and `sides_swapped`, then `standing` and
+ * `t_pose`. */
+void survey_standing(Survey *survey, Avatar *avatar);
 void survey_pose(const Survey *survey, Avatar *avatar);

@@ -188,17 +188,12 @@ static bool find_pair(const Survey *survey, Vec3 direction, JointPath pair[2])
                0.1f * survey_distance(survey, fork, left);
 }
 
-void survey_limbs_by_shape(Survey *survey)
+static bool find_limbs_by_shape(Survey *survey)
 {
-    for (int part = PART_LEFT_ARM; part < BODY_PART_COUNT; part++) {
-        int upper = bone_on(side_of(part), words_of(part)->upper_bone);
-        if (survey->bones[upper] >= 0 && !survey->settled[upper])
-            return;
-    }
     JointPath arms[2], legs[2];
     if (!find_pair(survey, VEC3(1, 0.2f, 0), arms) || !find_pair(survey, VEC3(0.1f, -1, 0), legs) ||
         hierarchy_is_within(survey->skeleton, arms[0].joints[0], legs[0].joints[0]))
-        return;
+        return false;
     /* Feet point forward, and so tell left from right. */
     float ahead = survey->rest[legs[0].joints[legs[0].count - 1]].position.z -
                   survey->rest[legs[0].joints[legs[0].count - 2]].position.z;
@@ -207,6 +202,28 @@ void survey_limbs_by_shape(Survey *survey)
         survey_assign_limb(survey, PART_LEFT_ARM + side, arms[side ^ left]);
         survey_assign_limb(survey, PART_LEFT_LEG + side, legs[side ^ left]);
     }
+    return true;
+}
+
+void survey_limbs_by_shape(Survey *survey)
+{
+    for (int part = PART_LEFT_ARM; part < BODY_PART_COUNT; part++) {
+        int upper = bone_on(side_of(part), words_of(part)->upper_bone);
+        if (survey->bones[upper] >= 0 && !survey->settled[upper])
+            return;
+    }
+    if (find_limbs_by_shape(survey))
+        return;
+    /* The rest may be a pose, or no pose at all. A T-pose may open the first clip. */
+    const Transform *first_choice = survey->rest;
+    const Row *poses[] = {survey->skeleton->rest, survey_zero_pose(survey, -1),
+                          survey->spec->clips.count ? survey_first_frame(survey, 0) : NULL};
+    for (int i = 0; i < COUNT_OF(poses) && poses[i]; i++) {
+        survey->rest = survey_place(survey, poses[i]);
+        if (find_limbs_by_shape(survey))
+            return;
+    }
+    survey->rest = first_choice;
 }
 
 void survey_fingers(Survey *survey)

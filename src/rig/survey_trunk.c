@@ -47,10 +47,15 @@ static bool has_pair(const Survey *survey, int left_bone)
     return survey->bones[left_bone] >= 0 && survey->bones[bone_on(SIDE_RIGHT, left_bone)] >= 0;
 }
 
+static Vec3 middle_in(const Survey *survey, const Transform *placed, int left_bone)
+{
+    return glms_vec3_center(placed[survey->bones[left_bone]].position,
+                            placed[survey->bones[bone_on(SIDE_RIGHT, left_bone)]].position);
+}
+
 static Vec3 middle_of(const Survey *survey, int left_bone)
 {
-    return glms_vec3_center(survey->rest[survey->bones[left_bone]].position,
-                            survey->rest[survey->bones[bone_on(SIDE_RIGHT, left_bone)]].position);
+    return middle_in(survey, survey->rest, left_bone);
 }
 
 static int named_hips(const Survey *survey)
@@ -81,8 +86,9 @@ static int find_hips(const Survey *survey)
     if (named < 0 || !has_pair(survey, BONE_UPPER_LEG) || !has_pair(survey, BONE_LOWER_LEG))
         return fork;
     Vec3 thighs = middle_of(survey, BONE_UPPER_LEG);
-    bool far_off = glms_vec3_distance(survey->rest[fork].position, thighs) >
-                   glms_vec3_distance(middle_of(survey, BONE_LOWER_LEG), thighs);
+    bool far_off =
+        glms_vec3_distance(survey->rest[fork].position, thighs) >
+        survey_distance(survey, survey->bones[BONE_UPPER_LEG], survey->bones[BONE_LOWER_LEG]);
     return far_off ? named : fork;
 }
 
@@ -160,6 +166,37 @@ static void assign_head(Survey *survey, int chest, int head)
                       survey_find_role(survey, head, ROLE_EYE, side));
 }
 
+typedef enum { ON_TWO_LEGS, ON_ALL_FOURS, ON_NEITHER } Posture;
+
+static Posture posture_in(const Survey *survey, const Row *pose)
+{
+    const Transform *placed = survey_place(survey, pose);
+    Vec3 thighs = middle_in(survey, placed, BONE_UPPER_LEG);
+    Vec3 arms = middle_in(survey, placed, BONE_UPPER_ARM);
+    Vec3 up = vec3_unit(glms_vec3_sub(thighs, middle_in(survey, placed, BONE_FOOT)));
+    Vec3 up_arms = vec3_unit(glms_vec3_sub(arms, middle_in(survey, placed, BONE_HAND)));
+    float rise = glms_vec3_dot(up, vec3_unit(glms_vec3_sub(arms, thighs)));
+    if (rise > 0.9f)
+        return ON_TWO_LEGS;
+    return rise > -0.7f && rise < 0.4f && glms_vec3_dot(up, up_arms) > 0.7f ? ON_ALL_FOURS
+                                                                            : ON_NEITHER;
+}
+
+/* A human may be saved in a crawl, so without a bind pose the clips must agree. */
+static bool is_quadruped(Survey *survey)
+{
+    const Row *bind = survey->spec->binds[0];
+    if (posture_in(survey, bind ? bind : survey->skeleton->rest) != ON_ALL_FOURS)
+        return false;
+    if (bind)
+        return true;
+    int counts[ON_NEITHER + 1] = {0}, frame_count = survey_frames(survey);
+    for (int frame = 0; frame < frame_count; frame++)
+        counts[posture_in(survey, survey->frames[frame])]++;
+    return counts[ON_TWO_LEGS] == 0 && 4 * counts[ON_ALL_FOURS] >= frame_count &&
+           posture_in(survey, survey_zero_pose(survey, survey->bones[BONE_HIPS])) != ON_TWO_LEGS;
+}
+
 /* Forelegs are often named as arms, but a human's arm swing would do them no good. */
 static void drop_forelegs(Survey *survey)
 {
@@ -168,11 +205,7 @@ static void drop_forelegs(Survey *survey)
         if (!has_pair(survey, needed[i]) || survey->settled[needed[i]])
             return;
     }
-    Vec3 thighs = middle_of(survey, BONE_UPPER_LEG), arms = middle_of(survey, BONE_UPPER_ARM);
-    Vec3 up = vec3_unit(glms_vec3_sub(thighs, middle_of(survey, BONE_FOOT)));
-    survey->on_all_fours =
-        glms_vec3_dot(up, vec3_unit(glms_vec3_sub(arms, thighs))) < 0.4f &&
-        glms_vec3_dot(up, vec3_unit(glms_vec3_sub(arms, middle_of(survey, BONE_HAND)))) > 0.7f;
+    survey->on_all_fours = is_quadruped(survey);
     for (int bone = BONE_SHOULDER; bone <= BONE_HAND && survey->on_all_fours; bone++) {
         survey_assign(survey, bone, -1);
         survey_assign(survey, bone_on(SIDE_RIGHT, bone), -1);

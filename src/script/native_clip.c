@@ -18,6 +18,8 @@ static FitSettings read_fit(const Reader *request)
     FitSettings fit = {.retarget = read_choice(request, "retarget", whens),
                        .source_map = read_avatar_entries(request, "source_map"),
                        .model_map = read_avatar_entries(request, "model_map"),
+                       .unit = (float)read_number(request, "unit"),
+                       .z_up = read_flag(request, "z_up"),
                        .root_node = read_int(request, "root_node"),
                        .floats = read_flag(request, "floats"),
                        .mirror = read_flag(request, "mirror")};
@@ -30,12 +32,6 @@ static FitSettings read_fit(const Reader *request)
 static bool bring_over(const Reader *request, Model *model, const Model *source,
                        ModelAnimation *clip, Error *err)
 {
-    float unit = (float)read_number(request, "unit");
-    bool z_up = read_flag(request, "z_up");
-    if (unit != 1 || z_up) {
-        source = clip_convert(&model->arena, source, clip, unit, z_up);
-        *clip = source->animations[0];
-    }
     FitSettings fit = read_fit(request);
     fit.hulls = &script_of(request->lua)->models.items[read_int(request, "model")].hulls;
     return clip_fit(&model->arena, model, source, &fit, clip, err);
