@@ -63,8 +63,7 @@ static bool resample_into(Fitting *work, const Clip *baked, const Resampling *ho
 
 static void map_retarget(void *plan, float time, const Row *pose, Row *result)
 {
-    (void)time;
-    retarget_pose(plan, pose, result);
+    retarget_pose(plan, time, pose, result);
 }
 
 /* Nodes such as a cape's, which neither follow the source's avatar nor carry any that do. */

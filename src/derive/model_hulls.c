@@ -5,16 +5,23 @@
 /* The directions are to the points of a cubic grid of this many a side. */
 enum { GRID = 5, DIRECTIONS = GRID * GRID * GRID };
 
-/* A skinned vertex lies between the places that its joints give it, so it counts for each that has
- * this much of it. */
-static const float LEAST_WEIGHT = 0.15f;
+/* Where a sole bends, its lowest vertex is one that two joints share. So a node's vertices are put
+ * in bands by how much it has of them, from a half to all, and each band has its own extremes. */
+enum { BANDS = 4 };
 
 typedef struct {
-    Vec3 points[DIRECTIONS];
+    const Mesh *mesh;
+    int index;
+} Vertex;
+
+typedef struct {
+    Vertex vertices[DIRECTIONS];
     float reaches[DIRECTIONS];
 } Extremes;
 
-static void include_point(Arena *scratch, Extremes **known, Vec3 point)
+typedef LIST(VertexPart) VertexParts;
+
+static void include_point(Arena *scratch, Extremes **known, Vertex vertex, Vec3 point)
 {
     bool first = *known == NULL;
     Extremes *extremes = *known = first ? ARENA_NEW(scratch, Extremes, 1) : *known;
@@ -24,7 +31,7 @@ static void include_point(Arena *scratch, Extremes **known, Vec3 point)
                 float reach = glms_vec3_dot(point, VEC3((float)x, (float)y, (float)z));
                 if (first || reach > extremes->reaches[i]) {
                     extremes->reaches[i] = reach;
-                    extremes->points[i] = point;
+                    extremes->vertices[i] = vertex;
                 }
             }
         }
@@ -40,37 +47,46 @@ static Vec3 transformed(const SkinMatrix *matrix, Vec3 v)
     return result;
 }
 
-static void include_mesh(Arena *scratch, const Model *model, const Mesh *mesh, Extremes **by_node)
+static void add_parts(VertexParts *parts, const Model *model, Vertex vertex)
 {
-    for (int vertex = 0; vertex < mesh->vertex_count; vertex++) {
-        if (mesh->skin < 0) {
-            include_point(scratch, &by_node[mesh->node], mesh->positions[vertex]);
-            continue;
+    const Mesh *mesh = vertex.mesh;
+    int end = mesh->first_influence[vertex.index + 1];
+    for (int i = mesh->first_influence[vertex.index]; i < end; i++) {
+        Influence influence = mesh->influences[i];
+        VertexPart part = {mesh->node, mesh->positions[vertex.index], influence.weight,
+                           i + 1 == end};
+        if (mesh->skin >= 0) {
+            const Skin *skin = &model->skins[mesh->skin];
+            part.joint = skin->joints[influence.joint];
+            part.offset = transformed(&skin->inverse_binds[influence.joint], part.offset);
         }
-        const Skin *skin = &model->skins[mesh->skin];
-        for (int i = mesh->first_influence[vertex]; i < mesh->first_influence[vertex + 1]; i++) {
-            Influence influence = mesh->influences[i];
-            int node = skin->joints[influence.joint];
-            if (influence.weight >= LEAST_WEIGHT && node >= 0)
-                include_point(
-                    scratch, &by_node[node],
-                    transformed(&skin->inverse_binds[influence.joint], mesh->positions[vertex]));
-        }
+        LIST_PUSH(*parts, part);
     }
 }
 
-static Hull distinct_points(Arena *arena, const Extremes *extremes)
+static void include_mesh(Model *model, const Mesh *mesh, Extremes **bands, VertexParts *parts)
 {
-    Vec3 points[DIRECTIONS];
-    int count = 0;
-    for (int i = 0; i < DIRECTIONS; i++) {
-        int same = 0;
-        while (same < count && !glms_vec3_eqv(points[same], extremes->points[i]))
-            same++;
-        if (same == count)
-            points[count++] = extremes->points[i];
+    for (Vertex vertex = {mesh, 0}; vertex.index < mesh->vertex_count; vertex.index++) {
+        parts->count = 0;
+        add_parts(parts, model, vertex);
+        VertexPart most = {.joint = -1};
+        for (int i = 0; i < parts->count; i++)
+            most = parts->items[i].weight > most.weight ? parts->items[i] : most;
+        int band = (int)(CLAMP(2 * most.weight - 1, 0, 0.99f) * BANDS);
+        if (most.joint >= 0)
+            include_point(&model->arena, &bands[most.joint * BANDS + band], vertex, most.offset);
     }
-    return (Hull){arena_copy(arena, points, sizeof *points * (size_t)count), count};
+}
+
+static void add_distinct(VertexParts *parts, const Model *model, const Extremes *extremes)
+{
+    for (int i = 0; extremes && i < DIRECTIONS; i++) {
+        const Vertex *vertex = &extremes->vertices[i], *same = extremes->vertices;
+        while (same->mesh != vertex->mesh || same->index != vertex->index)
+            same++;
+        if (same == vertex)
+            add_parts(parts, model, *vertex);
+    }
 }
 
 const Hull *model_hulls(Arena *arena, const Model *model)
@@ -80,13 +96,19 @@ const Hull *model_hulls(Arena *arena, const Model *model)
     Error ignored;
     Model *whole = model_load_meshes(model->files[0], &ignored);
     if (whole && whole->node_names.count == count) {
-        Extremes **by_node = ARENA_NEW(&whole->arena, Extremes *, count);
+        Extremes **bands = ARENA_NEW(&whole->arena, Extremes *, (size_t)count * BANDS);
+        VertexParts parts = {0};
         for (int i = 0; i < whole->mesh_count; i++)
-            include_mesh(&whole->arena, whole, &whole->meshes[i], by_node);
+            include_mesh(whole, &whole->meshes[i], bands, &parts);
         for (int node = 0; node < count; node++) {
-            if (by_node[node])
-                hulls[node] = distinct_points(arena, by_node[node]);
+            parts.count = 0;
+            for (int band = 0; band < BANDS; band++)
+                add_distinct(&parts, whole, bands[node * BANDS + band]);
+            hulls[node] =
+                (Hull){arena_copy(arena, parts.items, sizeof *parts.items * (size_t)parts.count),
+                       parts.count};
         }
+        free(parts.items);
     }
     model_free(whole);
     return hulls;

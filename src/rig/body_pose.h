@@ -11,7 +11,7 @@
 #define BODY_FORWARD VEC3(0, 0, 1)
 
 typedef struct {
-    const Avatar *avatar; /* only its skeleton, labels, bones and chains are read */
+    const Avatar *avatar; /* these functions read only its skeleton, labels and bones */
     Transform *placed;
 } BodyPose;
 

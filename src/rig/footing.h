@@ -1,18 +1,12 @@
-/* Puts a retargeted body's feet on the floor when the source's are, without turning a thigh or a
- * shin. Each function takes the joints of the source and of the target, in body space. */
+/* Puts a retargeted body's feet on the floor when the source's are, and keeps its joints from going
+ * further under the floor than the source's. */
 #pragma once
+#include "rig/body_pose.h"
 #include "rig/carriage.h"
 
-/* How far to raise the target for the foot that it stands on to be as high as the source's. */
-float footing_settle(const Carriage *carriage, const Transform *source, const Transform *target);
-
-/* How much of its depth under the floor a foot should make up by turning flat. A long foot on a
- * short leg would otherwise carry the body on the tip that is swinging through. */
-float footing_excess(const Carriage *carriage, int side, const Transform *source,
-                     const Transform *target);
-
-/* How much of the way to flat it may go, 0 to 1, if lying flat would raise it by `gain`. */
-float footing_freedom(const Carriage *carriage, int side, const Transform *target, float gain);
-
-/* How far to raise the target for neither foot to be under the floor. */
-float footing_clear(const Carriage *carriage, const Transform *source, const Transform *target);
+/* The foot that is stood on sets the body's height, so its leg points as the source's does. Another
+ * foot or a hand that would go under the floor is lifted by its ankle, knee or elbow. All is in
+ * body space, and `spare` is working space for the target's joints. Each foot is first turned
+ * toward flat by its `ankle_angles`, which are then set to how much further it had to go. */
+void footing_apply(const Carriage *carriage, const Transform *source, BodyPose target,
+                   Transform *spare, float ankle_angles[2]);

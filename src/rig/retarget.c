@@ -7,29 +7,8 @@
 #include "rig/footing.h"
 #include "rig/hierarchy.h"
 
-enum { LEVELLING_STEPS = 6 };
-
-Retarget retarget_plan(Arena *arena, RetargetSpec spec, const Clip *clip)
-{
-    const Avatar *source = spec.source, *target = spec.target;
-    Retarget plan = {
-        .source = source,
-        .target = target,
-        .links = links_build(arena, source, target),
-        .carriage = carriage_measure(arena, source, target, spec.hulls, clip),
-        .source_placed = ARENA_NEW(arena, Transform, source->skeleton->joint_count),
-        .placed = ARENA_NEW(arena, Transform, target->skeleton->joint_count),
-    };
-    plan.grounds = spec.grounds && plan.carriage.on_feet;
-    int hips = plan.carriage.target.hips, root = spec.root;
-    bool carries = root >= 0 && root != hips && hierarchy_is_within(target->skeleton, hips, root);
-    plan.root = carries && plan.links[root].from < 0 ? root : -1;
-    for (int bone = 0; bone < HUMAN_BONE_COUNT; bone++) {
-        if (avatar_is_detached(target, bone))
-            plan.detached[plan.detached_count++] = bone;
-    }
-    return plan;
-}
+/* How fast, in radians a second, an ankle takes up and gives up a turn that clears the floor. */
+static const float MAX_ANKLE_SPEED = 5;
 
 static Transform parent_of(const Retarget *plan, int joint)
 {
@@ -68,38 +47,6 @@ static void turn_joints(const Retarget *plan, Quat root_yaw, Row *result)
     }
 }
 
-/* Turns a foot that much of the way to flat, and returns how low it then reaches. */
-static float flatten_foot(const Retarget *plan, int side, float amount, Row *result)
-{
-    int foot = plan->target->bones[bone_on(side, BONE_FOOT)];
-    int end = hierarchy_subtree_end(plan->target->skeleton, foot);
-    Quat flat =
-        quat_twist(link_turn(&plan->links[foot], plan->source, plan->source_placed), VEC3(0, 1, 0));
-    for (int joint = foot; joint < end; joint++) {
-        const Link *link = &plan->links[joint];
-        Quat turn = link->from < 0 ? flat : link_turn(link, plan->source, plan->source_placed);
-        turn = quat_nlerp(turn, flat, amount);
-        place_joint(plan, joint, link->from < 0 ? NULL : &turn, result);
-    }
-    return sole_lowest(&plan->carriage.target.soles, side, plan->placed);
-}
-
-/* A fixed number of steps along the chord to flat keeps the result continuous. */
-static void level_foot(const Retarget *plan, int side, Row *result)
-{
-    const Carriage *carriage = &plan->carriage;
-    float excess = footing_excess(carriage, side, plan->source_placed, plan->placed);
-    if (!(excess > 0))
-        return;
-    float best = flatten_foot(plan, side, 1, result), now = flatten_foot(plan, side, 0, result);
-    float most = footing_freedom(carriage, side, plan->placed, best - now);
-    float wanted = now + excess, amount = 0;
-    for (int step = 0; step < LEVELLING_STEPS && now < wanted && now < best; step++) {
-        amount += (most - amount) * MIN((wanted - now) / (best - now), 1);
-        now = flatten_foot(plan, side, amount, result);
-    }
-}
-
 /* Puts each detached bone where it would be if it hung from the bone above. */
 static void attach(const Retarget *plan, Row *result)
 {
@@ -114,29 +61,37 @@ static void attach(const Retarget *plan, Row *result)
     }
 }
 
-static void move_body(const Retarget *plan, Vec3 by, Row *result)
+/* Copies what footing_apply may have changed from `placed` to the local pose. */
+static void store_bones(const Retarget *plan, Row *result)
 {
-    shift(plan, result, plan->carriage.target.hips, by);
-    attach(plan, result);
+    const Avatar *target = plan->target;
+    for (int bone = 0; bone < HUMAN_BONE_COUNT; bone++) {
+        int joint = target->bones[bone];
+        if (joint < 0 || (plan->links[joint].from < 0 && joint != plan->carriage.target.hips))
+            continue;
+        Transform own = pose_joint(result, joint);
+        Transform local = hierarchy_local(parent_of(plan, joint), plan->placed[joint], own.scale);
+        own.rotation = local.rotation;
+        bool shifts = joint == plan->carriage.target.hips || avatar_is_detached(target, bone);
+        pose_set_joint(result, joint, shifts ? local : own);
+    }
 }
 
-static void carry(const Retarget *plan, Row *result)
+static void carry(const Retarget *plan, float ankle_angles[2], Row *result)
 {
     const Carriage *carriage = &plan->carriage;
-    const Transform *source = plan->source_placed, *target = plan->placed;
-    move_body(plan,
-              glms_vec3_sub(carriage_target_pelvis(carriage, source),
-                            carriage_pelvis(&carriage->target, target)),
-              result);
+    shift(plan, result, carriage->target.hips,
+          glms_vec3_sub(carriage_target_pelvis(carriage, plan->source_placed),
+                        carriage_pelvis(&carriage->target, plan->placed)));
+    attach(plan, result);
     if (!plan->grounds)
         return;
-    move_body(plan, VEC3(0, footing_settle(carriage, source, target), 0), result);
-    for (int side = 0; side < 2; side++)
-        level_foot(plan, side, result);
-    move_body(plan, VEC3(0, footing_clear(carriage, source, target), 0), result);
+    footing_apply(carriage, plan->source_placed, (BodyPose){plan->target, plan->placed},
+                  plan->spare, ankle_angles);
+    store_bones(plan, result);
 }
 
-void retarget_pose(const Retarget *plan, const Row *pose, Row *result)
+static void make_pose(const Retarget *plan, const Row *pose, float ankle_angles[2], Row *result)
 {
     memcpy(result, plan->target->standing_pose, pose_size(plan->target->skeleton));
     avatar_place(plan->source, pose, plan->source_placed);
@@ -146,5 +101,55 @@ void retarget_pose(const Retarget *plan, const Row *pose, Row *result)
         shift(plan, result, plan->root, travel.position);
     attach(plan, result);
     if (plan->carriage.target.hips >= 0)
-        carry(plan, result);
+        carry(plan, ankle_angles, result);
+}
+
+/* A long foot on a short leg must turn far to clear the floor, and would flick if it did so only
+ * for the frames that need it. */
+static void plan_ankles(Arena *arena, Retarget *plan, const Clip *clip)
+{
+    Row *pose = arena_take(arena, pose_size(plan->source->skeleton));
+    Row *result = arena_take(arena, pose_size(plan->target->skeleton));
+    for (int side = 0; side < 2; side++)
+        plan->ankles[side] =
+            (Envelope){clip, ARENA_NEW(arena, float, clip->frame_count), MAX_ANKLE_SPEED};
+    for (int frame = 0; frame < clip->frame_count && plan->grounds; frame++) {
+        float angles[2] = {0};
+        clip_unpack_frame(clip, plan->source->skeleton, frame, pose);
+        make_pose(plan, pose, angles, result);
+        for (int side = 0; side < 2; side++)
+            plan->ankles[side].values[frame] = angles[side];
+    }
+    for (int side = 0; side < 2; side++)
+        envelope_spread(plan->ankles[side]);
+}
+
+Retarget retarget_plan(Arena *arena, RetargetSpec spec, const Clip *clip)
+{
+    const Avatar *source = spec.source, *target = spec.target;
+    Retarget plan = {
+        .source = source,
+        .target = target,
+        .links = links_build(arena, source, target),
+        .carriage = carriage_measure(arena, source, target, spec.hulls, clip),
+        .source_placed = ARENA_NEW(arena, Transform, source->skeleton->joint_count),
+        .placed = ARENA_NEW(arena, Transform, target->skeleton->joint_count),
+        .spare = ARENA_NEW(arena, Transform, target->skeleton->joint_count),
+    };
+    plan.grounds = spec.grounds && plan.carriage.on_feet && target->bones[BONE_HIPS] >= 0;
+    int hips = plan.carriage.target.hips, root = spec.root;
+    bool carries = root >= 0 && root != hips && hierarchy_is_within(target->skeleton, hips, root);
+    plan.root = carries && plan.links[root].from < 0 ? root : -1;
+    for (int bone = 0; bone < HUMAN_BONE_COUNT; bone++) {
+        if (avatar_is_detached(target, bone))
+            plan.detached[plan.detached_count++] = bone;
+    }
+    plan_ankles(arena, &plan, clip);
+    return plan;
+}
+
+void retarget_pose(const Retarget *plan, float time, const Row *pose, Row *result)
+{
+    float angles[] = {envelope_at(plan->ankles[0], time), envelope_at(plan->ankles[1], time)};
+    make_pose(plan, pose, angles, result);
 }

@@ -1,16 +1,18 @@
 /* Poses one avatar as another is posed. */
 #pragma once
 #include "rig/carriage.h"
+#include "rig/envelope.h"
 #include "rig/links.h"
 
 typedef struct {
     const Avatar *source, *target;
     const Link *links;
     Carriage carriage;
-    int root;     /* the target's joint that takes root motion, or -1 */
-    bool grounds; /* the feet are kept on the floor */
+    int root;           /* the target's joint that takes root motion, or -1 */
+    bool grounds;       /* the feet are kept on the floor */
+    Envelope ankles[2]; /* how far each foot is turned toward flat */
     int detached[HUMAN_BONE_COUNT], detached_count; /* bones of the target */
-    Transform *source_placed, *placed;              /* working space */
+    Transform *source_placed, *placed, *spare;      /* working space */
 } Retarget;
 
 typedef struct {
@@ -24,4 +26,4 @@ typedef struct {
 Retarget retarget_plan(Arena *arena, RetargetSpec spec, const Clip *clip);
 
 /* Joints that are not mapped are left as the target stands. */
-void retarget_pose(const Retarget *plan, const Row *pose, Row *result);
+void retarget_pose(const Retarget *plan, float time, const Row *pose, Row *result);

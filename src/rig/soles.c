@@ -32,8 +32,9 @@ static bool rests_on_zero(const Avatar *avatar, int foot, float leg_length)
 
 static void add_point(Sole *sole, const Avatar *avatar, int joint, Vec3 offset)
 {
-    Quat to_joint = quat_inverse(avatar->t_pose[joint].rotation);
-    sole->points[sole->count++] = (SolePoint){joint, quat_rotate(to_joint, offset)};
+    Transform own = avatar->t_pose[joint];
+    own.position = VEC3(0, 0, 0);
+    sole->parts[sole->count++] = (VertexPart){joint, hierarchy_local_point(own, offset), 1, true};
 }
 
 static void add_guesses(Sole *sole, const Avatar *avatar, int foot, int toes, float ankle)
@@ -54,6 +55,15 @@ static Hull hull_of(const Avatar *avatar, const Hull *hulls, int joint)
     return hulls ? hulls[avatar->skeleton->nodes[joint]] : (Hull){0};
 }
 
+/* Every skin joint is in the skeleton. */
+static int joint_of(const Skeleton *skeleton, int node)
+{
+    int joint = skeleton->joint_count - 1;
+    while (joint > 0 && skeleton->nodes[joint] != node)
+        joint--;
+    return joint;
+}
+
 static Sole find_sole(Arena *arena, const Avatar *avatar, const Hull *hulls, int side, float ankle)
 {
     enum { MOST_GUESSES = 3, JOINTS = 2 };
@@ -62,12 +72,13 @@ static Sole find_sole(Arena *arena, const Avatar *avatar, const Hull *hulls, int
     int end = hierarchy_subtree_end(avatar->skeleton, foot), room = MOST_GUESSES + JOINTS;
     for (int joint = foot; joint < end; joint++)
         room += hull_of(avatar, hulls, joint).count;
-    Sole sole = {ARENA_NEW(arena, SolePoint, room), 0};
+    Sole sole = {ARENA_NEW(arena, VertexPart, room), 0};
     for (int joint = foot; joint < end; joint++) {
         Hull hull = hull_of(avatar, hulls, joint);
-        for (int i = 0; i < hull.count; i++)
-            sole.points[sole.count++] =
-                (SolePoint){joint, glms_vec3_mul(hull.points[i], avatar->standing[joint].scale)};
+        for (int i = 0; i < hull.count; i++) {
+            sole.parts[sole.count] = hull.parts[i];
+            sole.parts[sole.count++].joint = joint_of(avatar->skeleton, hull.parts[i].joint);
+        }
     }
     if (sole.count == 0)
         add_guesses(&sole, avatar, foot, toes, ankle);
@@ -97,18 +108,26 @@ Soles soles_find(Arena *arena, const Avatar *avatar, const Hull *hulls)
     if (soles.rests_on_zero)
         ankle = MAX(avatar->standing[lower].position.y, depth);
     soles.height = soles.leg_length + ankle;
-    for (int side = 0; side < 2; side++)
+    for (int side = 0; side < 2; side++) {
         soles.sides[side] = find_sole(arena, avatar, hulls, side, ankle);
+        float sole = sole_lowest(&soles, side, avatar->t_pose);
+        soles.ankle_height = MAX(soles.ankle_height, avatar->t_pose[feet[side]].position.y - sole);
+    }
     return soles;
 }
 
 float sole_lowest(const Soles *soles, int side, const Transform *placed)
 {
-    float lowest = INFINITY;
+    float lowest = INFINITY, height = 0;
     for (int i = 0; i < soles->sides[side].count; i++) {
-        SolePoint point = soles->sides[side].points[i];
-        Transform joint = placed[point.joint];
-        lowest = MIN(lowest, joint.position.y + quat_rotate(joint.rotation, point.offset).y);
+        VertexPart part = soles->sides[side].parts[i];
+        Transform joint = placed[part.joint];
+        Vec3 offset = quat_rotate(joint.rotation, glms_vec3_mul(part.offset, joint.scale));
+        height += part.weight * (joint.position.y + offset.y);
+        if (part.is_last) {
+            lowest = MIN(lowest, height);
+            height = 0;
+        }
     }
     return lowest;
 }

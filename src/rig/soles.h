@@ -2,19 +2,22 @@
 #pragma once
 #include "rig/avatar.h"
 
-/* The outermost vertices that a node moves, in its own space. */
+/* One joint's part in a skinned vertex. A vertex is a run of them. */
 typedef struct {
-    const Vec3 *points;
+    int joint;   /* in a Hull, a node */
+    Vec3 offset; /* in the joint's own space */
+    float weight;
+    bool is_last;
+} VertexPart;
+
+/* The outermost of the vertices that a node has most of. */
+typedef struct {
+    const VertexPart *parts;
     int count;
 } Hull;
 
 typedef struct {
-    int joint;
-    Vec3 offset; /* turned with the joint, but not scaled */
-} SolePoint;
-
-typedef struct {
-    SolePoint *points;
+    VertexPart *parts;
     int count;
 } Sole;
 
@@ -23,6 +26,7 @@ typedef struct {
     Sole sides[2];
     float leg_length;   /* from hip to ankle */
     float height;       /* of the hips' sockets over the soles, with straight legs */
+    float ankle_height; /* over the sole of a flat foot */
     bool rests_on_zero; /* at rest it stands on the plane y = 0, as a BVH skeleton does not */
 } Soles;
 

@@ -1,0 +1,23 @@
+/* Raises or lowers the sole of a foot whose heel is off the floor, by turning its ankle. */
+#pragma once
+#include "rig/body_pose.h"
+#include "rig/soles.h"
+
+typedef struct {
+    BodyPose body; /* in its own space */
+    const Soles *soles;
+    int side;
+    Transform *spare; /* working space for the body's joints */
+} Foot;
+
+/* How far the sole can go up, and down. 0 for a foot that is flat. */
+float foot_pitch_room(const Foot *foot);
+float foot_pitch_reach(const Foot *foot);
+
+/* Turns it toward flat by at most `angle`. */
+void foot_pitch_flatten(const Foot *foot, float angle);
+
+/* Both go as far as they can, and are continuous in the pose and in `distance`. Raising returns the
+ * angle that it took. */
+float foot_pitch_raise(const Foot *foot, float distance);
+void foot_pitch_lower(const Foot *foot, float distance);
