@@ -104,43 +104,44 @@ static SkinMatrix inverse_of(Transform transform)
     return skin_matrix_mul(&outer, &inner);
 }
 
-typedef struct {
-    int *joints, count;
-    SkinMatrix *inverse_binds;
-} RestSkin;
-
-static void write_skin(GlbBuilder *glb, Buffer *out, const RestSkin *skin)
+static void write_skin(GlbBuilder *glb, Buffer *out, const Skin *skin)
 {
     json_open_object(out, NULL);
     json_open_array(out, "joints");
-    for (int i = 0; i < skin->count; i++)
+    for (int i = 0; i < skin->joint_count; i++)
         json_integer(out, NULL, skin->joints[i]);
     json_close_array(out);
-    json_integer(
-        out, "inverseBindMatrices",
-        glb_add_accessor(glb, GLB_PLAIN, GLB_FLOAT, 16, (size_t)skin->count, skin->inverse_binds));
+    json_integer(out, "inverseBindMatrices",
+                 glb_add_accessor(glb, GLB_PLAIN, GLB_FLOAT, 16, (size_t)skin->joint_count,
+                                  skin->inverse_binds));
     json_close_object(out);
 }
 
-/* The joints of a skin must share a root, so each tree has its own. They are bound at rest. */
+/* A model's own skins hold its bind pose. Without any, it is bound at rest, and since the joints of
+ * a skin must share a root, each tree has its own. */
 static void write_skins(GlbBuilder *glb, const Model *model, Arena *scratch)
 {
-    int count = model->node_names.count;
+    int count = model->skin_count ? 0 : model->node_names.count;
     SkinMatrix *inverses = ARENA_TAKE(scratch, SkinMatrix, count);
-    RestSkin skin = {ARENA_TAKE(scratch, int, count), 0, ARENA_TAKE(scratch, SkinMatrix, count)};
+    SkinMatrix *binds = ARENA_TAKE(scratch, SkinMatrix, count);
+    int *joints = ARENA_TAKE(scratch, int, count);
+    Skin skin = {.joints = joints, .inverse_binds = binds};
     Buffer skins = {0};
+    for (int i = 0; i < model->skin_count; i++)
+        write_skin(glb, &skins, &model->skins[i]);
     for (int i = 0; i < count; i++) {
         int index = model->depth_first[i];
         const ModelNode *node = &model->nodes[index];
         SkinMatrix own = inverse_of(node->rest);
         inverses[index] = node->parent < 0 ? own : skin_matrix_mul(&own, &inverses[node->parent]);
         if (node->is_skin_joint) {
-            skin.joints[skin.count] = index;
-            skin.inverse_binds[skin.count++] = inverses[index];
+            joints[skin.joint_count] = index;
+            binds[skin.joint_count++] = inverses[index];
         }
-        if (skin.count && (i + 1 == count || model->nodes[model->depth_first[i + 1]].parent < 0)) {
+        if (skin.joint_count &&
+            (i + 1 == count || model->nodes[model->depth_first[i + 1]].parent < 0)) {
             write_skin(glb, &skins, &skin);
-            skin.count = 0;
+            skin.joint_count = 0;
         }
     }
     glb_write_list(&glb->json, "skins", &skins);

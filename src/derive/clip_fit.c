@@ -5,13 +5,14 @@
 #include "asset/model_tree.h"
 #include "base/memory.h"
 #include "derive/clip_edit.h"
+#include "derive/clip_gaze.h"
 #include "derive/clip_transfer.h"
 #include "derive/model_avatar.h"
 #include "derive/model_hulls.h"
 #include "io/file.h"
 #include "rig/mirror.h"
 #include "rig/resample.h"
-#include "rig/retarget.h"
+#include "rig/retarget_check.h"
 
 typedef struct {
     Arena *arena, scratch;
@@ -38,6 +39,12 @@ static const Clip *bake(Fitting *work, const Model *model, const Avatar *avatar,
                           work->err);
 }
 
+static bool is_kept(const Channel *channel, const bool *kept)
+{
+    return channel->kind == CHANNEL_SCALARS ||
+           (kept && channel->kind == CHANNEL_ROTATION && kept[channel->target]);
+}
+
 /* Replaces the joints' channels in `clip`, except where `kept`, a flag for each node, is set. */
 static bool resample_into(Fitting *work, const Clip *baked, const Resampling *how, const bool *kept,
                           ModelAnimation *clip)
@@ -47,17 +54,18 @@ static bool resample_into(Fitting *work, const Clip *baked, const Resampling *ho
     if (!made)
         return false;
     Channel *channels = ARENA_TAKE(work->arena, Channel, count + clip->channel_count);
+    int used = 0;
     for (int i = 0; i < count; i++) {
-        channels[i] = made[i];
-        channels[i].target = how->to->nodes[made[i].target];
+        channels[used] = made[i];
+        channels[used].target = how->to->nodes[made[i].target];
+        used += !is_kept(&channels[used], kept);
     }
     for (const Channel *old = clip->channels; old < clip->channels + clip->channel_count; old++) {
-        if (old->kind == CHANNEL_SCALARS ||
-            (kept && old->kind == CHANNEL_ROTATION && kept[old->target]))
-            channels[count++] = *old;
+        if (is_kept(old, kept))
+            channels[used++] = *old;
     }
     clip->channels = channels;
-    clip->channel_count = count;
+    clip->channel_count = used;
     return true;
 }
 
@@ -66,8 +74,9 @@ static void map_retarget(void *plan, float time, const Row *pose, Row *result)
     retarget_pose(plan, time, pose, result);
 }
 
-/* Nodes such as a cape's, which neither follow the source's avatar nor carry any that do. */
-static const bool *find_extras(Fitting *work, const Retarget *plan)
+/* Nodes that `by_name` turns, such as a cape's, which neither follow the source's avatar nor carry
+ * any that do. */
+static const bool *find_extras(Fitting *work, const Retarget *plan, const ModelAnimation *by_name)
 {
     const Skeleton *skeleton = work->avatar->skeleton;
     int count = work->model->node_names.count;
@@ -76,9 +85,13 @@ static const bool *find_extras(Fitting *work, const Retarget *plan)
         chosen[skeleton->nodes[joint]] =
             plan->links[joint].from >= 0 || joint == plan->carriage.target.hips || joint == 0;
     model_choose_ancestors(work->model, count, chosen);
-    for (int node = 0; node < count; node++)
-        chosen[node] = !chosen[node];
-    return chosen;
+    bool *extras = ARENA_NEW(&work->scratch, bool, count);
+    for (int i = 0; i < by_name->channel_count; i++) {
+        const Channel *channel = &by_name->channels[i];
+        if (channel->kind == CHANNEL_ROTATION)
+            extras[channel->target] = !chosen[channel->target];
+    }
+    return extras;
 }
 
 /* `result` has what was matched by name. The extra joints keep that if `alike`. */
@@ -96,8 +109,12 @@ static bool retarget(Fitting *work, const Model *source, const Avatar *from,
         *hulls = model_hulls(work->arena, work->model);
     RetargetSpec spec = {from, work->avatar, *hulls, root, !work->settings->floats};
     Retarget plan = retarget_plan(&work->scratch, spec, baked);
+    const char *names[] = {path_name(source->files[0]), path_name(work->model->files[0])};
+    if (!retarget_check(&work->scratch, &plan, baked, names, work->err))
+        return FAIL_IN(work->err, "it cannot be retargeted: ");
     Resampling how = {from->skeleton, skeleton, map_retarget, .context = &plan};
-    return resample_into(work, baked, &how, alike ? find_extras(work, &plan) : NULL, result);
+    return resample_into(work, baked, &how, alike ? find_extras(work, &plan, result) : NULL,
+                         result);
 }
 
 /* Files often share a "root" or an "Armature" and nothing else. */
@@ -226,9 +243,12 @@ bool clip_fit(Arena *arena, const Model *model, const Model *source, const FitSe
     Fitting work = {.arena = arena, .model = model, .settings = settings, .err = err};
     work.avatar = model_avatar(&work.scratch, model, settings->model_map, err);
     bool is_own = source == model && settings->unit == 1 && !settings->z_up;
-    bool done = work.avatar && (is_own || bring_over(&work, source, clip)) &&
-                (!settings->mirror || mirror(&work, clip)) &&
-                (settings->correction_count == 0 || correct(&work, clip));
+    ModelAnimation original = *clip;
+    bool done = work.avatar && (is_own || bring_over(&work, source, clip));
+    if (done && settings->retarget != RETARGET_NEVER)
+        clip_add_gaze(arena, model, work.avatar, source, &original, clip);
+    done = done && (!settings->mirror || mirror(&work, clip)) &&
+           (settings->correction_count == 0 || correct(&work, clip));
     arena_free(&work.scratch);
     return done;
 }

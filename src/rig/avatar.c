@@ -50,6 +50,14 @@ bool avatar_is_humanoid(const Avatar *avatar)
     return true;
 }
 
+bool avatar_is_biped(const Avatar *avatar)
+{
+    const AvatarChain *parts = avatar->chains;
+    return avatar->bones[BONE_HIPS] >= 0 && avatar_bone_above(avatar, BONE_JAW) != BONE_HIPS &&
+           parts[PART_LEFT_LEG].count && parts[PART_RIGHT_LEG].count &&
+           (parts[PART_LEFT_ARM].count || parts[PART_RIGHT_ARM].count);
+}
+
 /* The joints from a part's main bone to its first and last, as far as they hang together. */
 static AvatarChain link_part(Arena *arena, const Avatar *avatar, int index)
 {
@@ -163,6 +171,21 @@ Transform avatar_parent(const Avatar *avatar, const Transform *placed, int joint
     if (parent >= 0)
         return placed[parent];
     return (Transform){VEC3(0, 0, 0), quat_inverse(avatar->facing), VEC3(1, 1, 1)};
+}
+
+Vec3 avatar_stretch(const Avatar *avatar, const Row *pose, int joint, Quat frame)
+{
+    Vec3 now = pose_joint(pose, joint).scale,
+         usual = pose_joint(avatar->skeleton->rest, joint).scale;
+    Vec3 stretch = VEC3(1, 1, 1);
+    for (int axis = 0; axis < 3; axis++) {
+        Vec3 along = quat_rotate(frame, VEC3(axis == 0, axis == 1, axis == 2));
+        for (int i = 0; i < 3; i++) {
+            if (usual.raw[i] != 0)
+                stretch.raw[axis] += along.raw[i] * along.raw[i] * (now.raw[i] / usual.raw[i] - 1);
+        }
+    }
+    return stretch;
 }
 
 void avatar_place(const Avatar *avatar, const Row *pose, Transform *placed)

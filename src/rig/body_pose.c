@@ -67,9 +67,17 @@ Vec3 body_head_direction(BodyPose body)
     return VEC3(0, 0, 0);
 }
 
+Vec3 body_knuckles(BodyPose body, int side)
+{
+    int last = FINGERS - 1;
+    while (last > 1 && body.avatar->bones[finger_bone(side, last, 0)] < 0)
+        last--;
+    return body_span(body, finger_bone(side, last, 0), finger_bone(side, 1, 0));
+}
+
 int body_top(const Avatar *avatar)
 {
-    return avatar->bones[BONE_HEAD] >= 0 ? BONE_HEAD : avatar_bone_above(avatar, BONE_NECK);
+    return avatar_bone_above(avatar, BONE_JAW);
 }
 
 int body_leg_end(const Avatar *avatar)

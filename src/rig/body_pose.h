@@ -37,7 +37,10 @@ Vec3 body_direction(BodyPose body, int bone);
 /* From the head to its end site, or zero. */
 Vec3 body_head_direction(BodyPose body);
 
-/* The last joint of the trunk: the head, or without one the top of the torso. */
+/* From the root of the last finger that a hand has to that of its index finger, or zero. */
+Vec3 body_knuckles(BodyPose body, int side);
+
+/* The last bone of the trunk: the head, or without one the top of the torso. */
 int body_top(const Avatar *avatar);
 
 /* The ankle, or the knee of a leg that has no foot. Both need both legs. */

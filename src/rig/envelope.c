@@ -25,5 +25,5 @@ float envelope_at(Envelope envelope, float time)
     const float *times = envelope.clip->times + at.frame, *values = envelope.values + at.frame;
     float falling = fmaxf(values[0] - envelope.rate * (time - times[0] - MAX_FRAME_GAP),
                           values[1] - envelope.rate * (times[1] - time - MAX_FRAME_GAP));
-    return fmaxf(fminf(values[0] + (values[1] - values[0]) * at.t, falling), 0);
+    return fminf(values[0] + (values[1] - values[0]) * at.t, falling);
 }

@@ -4,7 +4,7 @@
 
 typedef struct {
     const Clip *clip;
-    float *values; /* one for each frame, not negative */
+    float *values; /* one for each frame */
     float rate;    /* a second */
 } Envelope;
 

@@ -7,18 +7,21 @@
 
 /* An ankle may turn as far as the foot is from flat, and down by at most this. */
 static const double MAX_DROP = DEGREES(20);
+/* A foot that lies on its top, as when kneeling, is left to lie. */
+static const double MAX_PITCH = DEGREES(145);
 /* It turns at most one radian for each of these parts of the body's height that the sole is to
  * move, since a foot that hangs straight down gains nothing at first. */
 static const float MIN_RAISE_LEVER = 0.04f, MIN_DROP_LEVER = 0.1f;
-enum { BISECTIONS = 12 };
+enum { BISECTIONS = 10 };
 
-/* From flat, with the toes down, in radians. */
-static double pitch_of(BodyPose body, int joint)
+/* How far a joint is from flat, with the toes down, in radians. That is given up again toward
+ * `max_pitch`, and as the foot rolls onto its side, so it is continuous. */
+static double pitch_of(BodyPose body, int joint, double max_pitch)
 {
     Quat turn = avatar_turn(body.avatar, body.placed, joint);
     float sine = -quat_rotate(turn, BODY_FORWARD).y, cosine = quat_rotate(turn, BODY_UP).y;
-    /* Pitch means less and less as the foot rolls onto its side. */
-    return sine > 0 ? exact_atan2(sine, cosine) * (sine * sine + cosine * cosine) : 0;
+    double pitch = sine > 0 ? exact_atan2(sine, cosine) : 0;
+    return fmax(fmin(pitch, 2 * (max_pitch - pitch)), 0) * (sine * sine + cosine * cosine);
 }
 
 static void turn_ankle(const Foot *foot, double angle)
@@ -27,7 +30,7 @@ static void turn_ankle(const Foot *foot, double angle)
     const int *joints = &body.avatar->bones[bone_on(foot->side, BONE_FOOT)];
     Vec3 axis = quat_rotate(avatar_turn(body.avatar, body.placed, joints[0]), BODY_LEFT);
     /* Toes that lie on the floor stay there. */
-    double excess = joints[1] < 0 ? 0 : -angle - pitch_of(body, joints[1]);
+    double excess = joints[1] < 0 ? 0 : -angle - pitch_of(body, joints[1], PI);
     body_turn(body, joints[0], quat_about(axis, angle));
     if (excess > 0)
         body_turn(body, joints[1], quat_about(axis, excess));
@@ -46,16 +49,17 @@ static float gain_of(const Foot *foot, double angle)
     return angle > 0 ? drop : -drop;
 }
 
-static double foot_pitch(const Foot *foot)
+static double foot_pitch(const Foot *foot, double max_pitch)
 {
-    return pitch_of(foot->body, foot->body.avatar->bones[bone_on(foot->side, BONE_FOOT)]);
+    return pitch_of(foot->body, foot->body.avatar->bones[bone_on(foot->side, BONE_FOOT)],
+                    max_pitch);
 }
 
-/* A foot that lies on its top, as when kneeling, is left to lie. */
 static double max_angle(const Foot *foot, float distance, float lever)
 {
-    double pitch = foot_pitch(foot);
-    return fmax(fmin(fmin(pitch, 1.2 * (PI - pitch)), distance / (lever * foot->soles->height)), 0);
+    return distance > 0
+               ? fmin(foot_pitch(foot, MAX_PITCH), distance / (lever * foot->soles->height))
+               : 0;
 }
 
 static double max_drop(const Foot *foot, float distance)
@@ -83,13 +87,14 @@ float foot_pitch_room(const Foot *foot)
 
 float foot_pitch_reach(const Foot *foot)
 {
-    return fmaxf(gain_of(foot, max_drop(foot, INFINITY)), 0);
+    double angle = max_drop(foot, INFINITY);
+    return angle > 0 ? fmaxf(gain_of(foot, angle), 0) : 0;
 }
 
 void foot_pitch_flatten(const Foot *foot, float angle)
 {
     if (angle > 0)
-        turn_ankle(foot, -fmin(angle, foot_pitch(foot)));
+        turn_ankle(foot, -fmin(angle, foot_pitch(foot, PI)));
 }
 
 float foot_pitch_raise(const Foot *foot, float distance)
@@ -99,9 +104,10 @@ float foot_pitch_raise(const Foot *foot, float distance)
     return angle;
 }
 
-void foot_pitch_lower(const Foot *foot, float distance)
+float foot_pitch_lower(const Foot *foot, float distance, float limit)
 {
-    double angle = solve(foot, distance, max_drop(foot, distance));
+    float angle = fminf((float)solve(foot, distance, max_drop(foot, distance)), limit);
     if (angle > 0)
         turn_ankle(foot, angle);
+    return angle;
 }

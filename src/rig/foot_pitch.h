@@ -17,7 +17,7 @@ float foot_pitch_reach(const Foot *foot);
 /* Turns it toward flat by at most `angle`. */
 void foot_pitch_flatten(const Foot *foot, float angle);
 
-/* Both go as far as they can, and are continuous in the pose and in `distance`. Raising returns the
- * angle that it took. */
+/* Both go as far as they can, and return the angle that they took. It is continuous in the pose and
+ * in `distance`. */
 float foot_pitch_raise(const Foot *foot, float distance);
-void foot_pitch_lower(const Foot *foot, float distance);
+float foot_pitch_lower(const Foot *foot, float distance, float limit);

@@ -81,8 +81,10 @@ static float sole_height(const FootGoal *goal)
 static void raise_body(const Footing *work, float lift)
 {
     int hips = work->carriage->target.hips;
-    body_move(work->body, hips, glms_vec3_muladds(BODY_UP, lift, work->body.placed[hips].position),
-              QUAT_IDENTITY);
+    if (lift != 0)
+        body_move(work->body, hips,
+                  glms_vec3_muladds(BODY_UP, lift, work->body.placed[hips].position),
+                  QUAT_IDENTITY);
 }
 
 /* While both feet bear weight, the body is high enough for the lower one if the other can still
@@ -151,12 +153,12 @@ static float eased(const Footing *work, float depth)
 }
 
 void footing_apply(const Carriage *carriage, const Transform *source, BodyPose target,
-                   Transform *spare, float ankle_angles[2])
+                   Transform *spare, float angles[ANKLE_ANGLES])
 {
     Footing work = {carriage, source, target, .height = carriage->target.soles.height};
     for (int side = 0; side < 2; side++) {
         work.goals[side] = goal_of(&work, side, spare);
-        foot_pitch_flatten(&work.goals[side].foot, ankle_angles[side]);
+        foot_pitch_flatten(&work.goals[side].foot, angles[ANKLE_RAISE + side]);
     }
     settle(&work);
     float raised = depth_of_body(&work), depth = 0;
@@ -166,7 +168,8 @@ void footing_apply(const Carriage *carriage, const Transform *source, BodyPose t
         int leg = bone_on(side, BONE_UPPER_LEG);
         float gap = CLAMP(sole_height(goal) - goal->wanted, 0, raised);
         limb_lift(target, leg, -eased(&work, gap) * goal->contact);
-        ankle_angles[side] = foot_pitch_raise(&goal->foot, goal->allowed - sole_height(goal));
+        angles[ANKLE_RAISE + side] =
+            foot_pitch_raise(&goal->foot, goal->allowed - sole_height(goal));
         limb_lift(target, leg, eased(&work, goal->allowed - sole_height(goal)));
         depth = fmaxf(depth, goal->least - sole_height(goal));
     }
@@ -177,7 +180,8 @@ void footing_apply(const Carriage *carriage, const Transform *source, BodyPose t
          */
         float gap = sole_height(goal) - goal->wanted + goal->snap;
         gap = fminf(gap, 2 * MIN_SWING_HEIGHT * work.height - gap);
-        foot_pitch_lower(&goal->foot, gap * goal->contact);
+        angles[ANKLE_DROP + side] =
+            -foot_pitch_lower(&goal->foot, gap * goal->contact, -angles[ANKLE_DROP + side]);
         int hand = bone_on(side, BONE_HAND),
             last = finger_bone(side, FINGERS - 1, FINGER_BONES - 1);
         limb_lift(target, bone_on(side, BONE_UPPER_ARM), eased(&work, depth_of(&work, hand, last)));

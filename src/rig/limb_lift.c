@@ -20,9 +20,9 @@ static Vec3 lifted_span(Vec3 span, float length, float lift)
     return VEC3(span.x * spread, height, span.z * spread);
 }
 
-static void fold(BodyPose body, int upper, Vec3 hinge, double distance)
+static void fold(BodyPose body, int upper, int end, Vec3 hinge, double distance)
 {
-    Vec3 first = body_span(body, upper, upper + 1), second = body_span(body, upper + 1, upper + 2);
+    Vec3 first = body_span(body, upper, upper + 1), second = body_span(body, upper + 1, end);
     double a = glms_vec3_norm(first), b = glms_vec3_norm(second);
     double cosine = CLAMP((distance * distance - a * a - b * b) / (2 * a * b), -1, 1);
     double bend = exact_atan2(sqrt(1 - cosine * cosine), cosine);
@@ -35,18 +35,21 @@ static void fold(BodyPose body, int upper, Vec3 hinge, double distance)
 void limb_lift(BodyPose body, int upper, float lift)
 {
     const int *joints = &body.avatar->bones[upper];
+    bool is_arm = upper == BONE_UPPER_ARM || upper == bone_on(SIDE_RIGHT, BONE_UPPER_ARM);
+    int side = upper == BONE_UPPER_ARM ? SIDE_LEFT : SIDE_RIGHT;
+    /* Fingers may grow from the forearm. */
+    int end = is_arm && joints[2] < 0 ? finger_bone(side, 1, 0) : upper + 2;
     float a = glms_vec3_norm(body_span(body, upper, upper + 1));
-    float b = glms_vec3_norm(body_span(body, upper + 1, upper + 2));
+    float b = glms_vec3_norm(body_span(body, upper + 1, end));
     if (lift == 0 || !(a * b > 0))
         return;
-    Vec3 hinge = upper == BONE_UPPER_ARM                        ? BODY_DOWN
-                 : upper == bone_on(SIDE_RIGHT, BONE_UPPER_ARM) ? BODY_UP
-                                                                : BODY_LEFT;
+    Vec3 hinge = !is_arm ? BODY_LEFT : side == SIDE_LEFT ? BODY_DOWN : BODY_UP;
     hinge = quat_rotate(avatar_turn(body.avatar, body.placed, joints[0]), hinge);
-    Quat end = body.placed[joints[2]].rotation;
-    Vec3 wanted = lifted_span(body_span(body, upper, upper + 2), a + b, lift);
+    int last = body.avatar->bones[end];
+    Quat kept = body.placed[last].rotation;
+    Vec3 wanted = lifted_span(body_span(body, upper, end), a + b, lift);
     for (int step = 0; step < FOLD_STEPS; step++)
-        fold(body, upper, hinge, glms_vec3_norm(wanted));
-    body_turn(body, joints[0], quat_arc(body_span(body, upper, upper + 2), wanted));
-    body_turn(body, joints[2], quat_mul(end, quat_inverse(body.placed[joints[2]].rotation)));
+        fold(body, upper, end, hinge, glms_vec3_norm(wanted));
+    body_turn(body, joints[0], quat_arc(body_span(body, upper, end), wanted));
+    body_turn(body, joints[2], quat_mul(kept, quat_inverse(body.placed[last].rotation)));
 }

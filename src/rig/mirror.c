@@ -131,18 +131,9 @@ static Vec3 mirrored_position(const Mirror *mirror, const Row *pose, int joint)
 /* Each axis is stretched as the twin's axis that lies along it. */
 static Vec3 mirrored_scale(const Mirror *mirror, const Row *pose, int joint)
 {
-    const Row *rest = mirror->avatar->standing_pose;
-    int twin = mirror->twins[joint];
-    Vec3 now = pose_joint(pose, twin).scale, usual = pose_joint(rest, twin).scale;
-    Vec3 scale = pose_joint(rest, joint).scale;
-    for (int axis = 0; axis < 3; axis++) {
-        Vec3 along = quat_rotate(mirror->frames[joint], VEC3(axis == 0, axis == 1, axis == 2));
-        float stretch = 1;
-        for (int i = 0; i < 3; i++)
-            stretch += along.raw[i] * along.raw[i] * (ratio(now.raw[i], usual.raw[i]) - 1);
-        scale.raw[axis] *= stretch;
-    }
-    return scale;
+    Vec3 stretch =
+        avatar_stretch(mirror->avatar, pose, mirror->twins[joint], mirror->frames[joint]);
+    return glms_vec3_mul(pose_joint(mirror->avatar->skeleton->rest, joint).scale, stretch);
 }
 
 void mirror_pose(const Mirror *mirror, const Row *pose, Row *result)

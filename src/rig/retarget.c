@@ -4,11 +4,10 @@
 
 #include "base/memory.h"
 #include "math/turns.h"
-#include "rig/footing.h"
 #include "rig/hierarchy.h"
 
 /* How fast, in radians a second, an ankle takes up and gives up a turn that clears the floor. */
-static const float MAX_ANKLE_SPEED = 5;
+static const float MAX_ANKLE_SPEED = 7;
 
 static Transform parent_of(const Retarget *plan, int joint)
 {
@@ -36,6 +35,35 @@ static void place_joint(const Retarget *plan, int joint, const Quat *turn, Row *
                           quat_normalize(quat_mul(quat_inverse(parent.rotation), wanted)));
     }
     plan->placed[joint] = transform_mul(parent, pose_joint(result, joint));
+}
+
+/* The joint of the source that a link is nearest to, or -1. */
+static int source_of(const Link *link)
+{
+    return link->share > 0.5f && glms_vec3_norm2(link->along) == 0 ? link->toward : link->from;
+}
+
+/* A joint is scaled as its source is, and by all that the source has between that and the source of
+ * the joint above. */
+static void scale_joints(const Retarget *plan, const Row *pose, Row *result)
+{
+    const Avatar *source = plan->source, *target = plan->target;
+    for (int joint = 0; joint < target->skeleton->joint_count; joint++) {
+        int from = source_of(&plan->links[joint]), above = target->skeleton->parents[joint];
+        if (from < 0)
+            continue;
+        while (above >= 0 && plan->links[above].from < 0)
+            above = target->skeleton->parents[above];
+        int shared = hierarchy_common_ancestor(source->skeleton, from,
+                                               above < 0 ? -1 : source_of(&plan->links[above]));
+        Transform local = pose_joint(result, joint);
+        for (; from != shared; from = source->skeleton->parents[from]) {
+            Quat frame = quat_mul(quat_inverse(source->t_pose[from].rotation),
+                                  target->t_pose[joint].rotation);
+            local.scale = glms_vec3_mul(local.scale, avatar_stretch(source, pose, from, frame));
+        }
+        pose_set_joint(result, joint, local);
+    }
 }
 
 static void turn_joints(const Retarget *plan, Quat root_yaw, Row *result)
@@ -77,7 +105,7 @@ static void store_bones(const Retarget *plan, Row *result)
     }
 }
 
-static void carry(const Retarget *plan, float ankle_angles[2], Row *result)
+static void carry(const Retarget *plan, float ankle_angles[ANKLE_ANGLES], Row *result)
 {
     const Carriage *carriage = &plan->carriage;
     shift(plan, result, carriage->target.hips,
@@ -91,11 +119,14 @@ static void carry(const Retarget *plan, float ankle_angles[2], Row *result)
     store_bones(plan, result);
 }
 
-static void make_pose(const Retarget *plan, const Row *pose, float ankle_angles[2], Row *result)
+static void make_pose(const Retarget *plan, const Row *pose, float ankle_angles[ANKLE_ANGLES],
+                      Row *result)
 {
     memcpy(result, plan->target->standing_pose, pose_size(plan->target->skeleton));
     avatar_place(plan->source, pose, plan->source_placed);
     Placement travel = carriage_travel(&plan->carriage, plan->source_placed);
+    if (plan->scales)
+        scale_joints(plan, pose, result);
     turn_joints(plan, travel.rotation, result);
     if (plan->root >= 0)
         shift(plan, result, plan->root, travel.position);
@@ -110,18 +141,18 @@ static void plan_ankles(Arena *arena, Retarget *plan, const Clip *clip)
 {
     Row *pose = arena_take(arena, pose_size(plan->source->skeleton));
     Row *result = arena_take(arena, pose_size(plan->target->skeleton));
-    for (int side = 0; side < 2; side++)
-        plan->ankles[side] =
+    for (int i = 0; i < ANKLE_ANGLES; i++)
+        plan->ankles[i] =
             (Envelope){clip, ARENA_NEW(arena, float, clip->frame_count), MAX_ANKLE_SPEED};
     for (int frame = 0; frame < clip->frame_count && plan->grounds; frame++) {
-        float angles[2] = {0};
+        float angles[ANKLE_ANGLES] = {[ANKLE_DROP] = -INFINITY, -INFINITY};
         clip_unpack_frame(clip, plan->source->skeleton, frame, pose);
         make_pose(plan, pose, angles, result);
-        for (int side = 0; side < 2; side++)
-            plan->ankles[side].values[frame] = angles[side];
+        for (int i = 0; i < ANKLE_ANGLES; i++)
+            plan->ankles[i].values[frame] = angles[i];
     }
-    for (int side = 0; side < 2; side++)
-        envelope_spread(plan->ankles[side]);
+    for (int i = 0; i < ANKLE_ANGLES; i++)
+        envelope_spread(plan->ankles[i]);
 }
 
 Retarget retarget_plan(Arena *arena, RetargetSpec spec, const Clip *clip)
@@ -130,6 +161,7 @@ Retarget retarget_plan(Arena *arena, RetargetSpec spec, const Clip *clip)
     Retarget plan = {
         .source = source,
         .target = target,
+        .scales = clip->scales,
         .links = links_build(arena, source, target),
         .carriage = carriage_measure(arena, source, target, spec.hulls, clip),
         .source_placed = ARENA_NEW(arena, Transform, source->skeleton->joint_count),
@@ -150,6 +182,8 @@ Retarget retarget_plan(Arena *arena, RetargetSpec spec, const Clip *clip)
 
 void retarget_pose(const Retarget *plan, float time, const Row *pose, Row *result)
 {
-    float angles[] = {envelope_at(plan->ankles[0], time), envelope_at(plan->ankles[1], time)};
+    float angles[ANKLE_ANGLES];
+    for (int i = 0; i < ANKLE_ANGLES; i++)
+        angles[i] = envelope_at(plan->ankles[i], time);
     make_pose(plan, pose, angles, result);
 }

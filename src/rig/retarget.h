@@ -1,16 +1,17 @@
 /* Poses one avatar as another is posed. */
 #pragma once
-#include "rig/carriage.h"
 #include "rig/envelope.h"
+#include "rig/footing.h"
 #include "rig/links.h"
 
 typedef struct {
     const Avatar *source, *target;
     const Link *links;
     Carriage carriage;
-    int root;           /* the target's joint that takes root motion, or -1 */
-    bool grounds;       /* the feet are kept on the floor */
-    Envelope ankles[2]; /* how far each foot is turned toward flat */
+    int root;     /* the target's joint that takes root motion, or -1 */
+    bool grounds; /* the feet are kept on the floor */
+    bool scales;  /* the clip has scale keys */
+    Envelope ankles[ANKLE_ANGLES];
     int detached[HUMAN_BONE_COUNT], detached_count; /* bones of the target */
     Transform *source_placed, *placed, *spare;      /* working space */
 } Retarget;

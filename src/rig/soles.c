@@ -118,12 +118,21 @@ Soles soles_find(Arena *arena, const Avatar *avatar, const Hull *hulls)
 
 float sole_lowest(const Soles *soles, int side, const Transform *placed)
 {
+    enum { KEPT_AXES = 8 };
+    const Transform *known[KEPT_AXES] = {0};
+    Vec3 ups[KEPT_AXES];
     float lowest = INFINITY, height = 0;
     for (int i = 0; i < soles->sides[side].count; i++) {
         VertexPart part = soles->sides[side].parts[i];
-        Transform joint = placed[part.joint];
-        Vec3 offset = quat_rotate(joint.rotation, glms_vec3_mul(part.offset, joint.scale));
-        height += part.weight * (joint.position.y + offset.y);
+        /* Few joints share the many vertices, so each one's upward axis is kept. */
+        int slot = part.joint % KEPT_AXES;
+        if (known[slot] != &placed[part.joint]) {
+            known[slot] = &placed[part.joint];
+            ups[slot] =
+                glms_vec3_mul(quat_rotate(quat_inverse(known[slot]->rotation), VEC3(0, 1, 0)),
+                              known[slot]->scale);
+        }
+        height += part.weight * (known[slot]->position.y + glms_vec3_dot(ups[slot], part.offset));
         if (part.is_last) {
             lowest = MIN(lowest, height);
             height = 0;

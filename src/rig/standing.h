@@ -5,6 +5,13 @@
 #include "rig/body_pose.h"
 #include "rig/survey.h"
 
+/* Of the line from the ankle to the ball of a flat foot. */
+#define USUAL_FOOT_PITCH DEGREES(28)
+/* Of the line from a standing body's ankles to its head. */
+#define MAX_BODY_TILT DEGREES(10)
+/* In leg lengths, for a foot on the floor. */
+#define MAX_ANKLE_HEIGHT 0.5f
+
 /* The pose of a file that comes nearest to a stand. */
 typedef struct {
     const Row *pose;
@@ -41,10 +48,7 @@ bool standing_is_plausible(BodyPose body, StandingLimits limits);
 /* Whether both arms are straight and held out from the body, as in a T-pose or an A-pose. */
 bool standing_has_arms_out(BodyPose body);
 
-/* Whether the body's own `up` is as near to `axis` as a standing body's is. */
-bool standing_is_level(Vec3 up, Vec3 axis);
-
-/* The height of the feet's lowest joint along `up`, in leg lengths. */
+/* The height of the feet's lowest joint along `up`. */
 float standing_foot_height(BodyPose body, Vec3 up);
 
 /* Whether the lower foot touches the plane through the origin that faces `up`. */

@@ -6,9 +6,9 @@
 
 static const double MAX_KNEE_BEND = DEGREES(30), MAX_FOOT_PITCH = DEGREES(55);
 static const double MAX_HEAD_TILT = DEGREES(35), MAX_ELBOW_BEND = DEGREES(35);
-static const double MIN_ARM_SPREAD = DEGREES(30), MAX_BODY_TILT = DEGREES(10);
-/* In leg lengths: where the lowest joint of a foot on the floor may be, and a lone ankle. */
-static const float MIN_TOE_HEIGHT = -0.03f, MAX_TOE_HEIGHT = 0.08f, MAX_ANKLE_HEIGHT = 0.5f;
+static const double MIN_ARM_SPREAD = DEGREES(30);
+/* In leg lengths: where the lowest joint of a foot on the floor may be. */
+static const float MIN_TOE_HEIGHT = -0.03f, MAX_TOE_HEIGHT = 0.08f;
 /* Of the hips over the ankles, in leg lengths. */
 static const float MIN_HIP_HEIGHT = 0.4f;
 
@@ -53,11 +53,6 @@ double standing_foot_pitch(BodyPose body, int side, Vec3 up)
     return glms_vec3_norm2(foot) > 0 ? vec3_angle_between(foot, up) - PI / 2 : NAN;
 }
 
-bool standing_is_level(Vec3 up, Vec3 axis)
-{
-    return vec3_angle_between(up, axis) <= MAX_BODY_TILT;
-}
-
 float standing_foot_height(BodyPose body, Vec3 up)
 {
     float lowest = INFINITY;
@@ -67,13 +62,13 @@ float standing_foot_height(BodyPose body, Vec3 up)
              joint--)
             lowest = fminf(lowest, glms_vec3_dot(body.placed[joint].position, up));
     }
-    return lowest / body_leg_length(body);
+    return lowest;
 }
 
 bool standing_is_on_floor(BodyPose body, Vec3 up)
 {
     bool has_toes = glms_vec3_norm2(body_direction(body, BONE_FOOT)) > 0;
-    float height = standing_foot_height(body, up);
+    float height = standing_foot_height(body, up) / body_leg_length(body);
     return height >= MIN_TOE_HEIGHT && height <= (has_toes ? MAX_TOE_HEIGHT : MAX_ANKLE_HEIGHT);
 }
 

@@ -11,6 +11,8 @@ static const double MAX_HIPS_ERROR = DEGREES(1), MAX_AXIS_ERROR = DEGREES(5);
 static const double MAX_KNEE_ERROR = DEGREES(15), MAX_ELBOW_ERROR = DEGREES(40);
 /* How far from straight the bones of a standing body may be. */
 static const double MAX_CURVE = DEGREES(25), MAX_COLLAR_SWEEP = DEGREES(45);
+/* A forearm or a hand that is usually twisted further has other axes than the bone above. */
+static const double MAX_TWIST = DEGREES(70);
 /* An elbow or a knee that bends less than this does not show its hinge. */
 static const double MIN_HINGE_BEND = DEGREES(15);
 /* In leg lengths. A shorter bone has no direction to go by. */
@@ -104,6 +106,18 @@ static void snap_roll(BodyPose body, int joint, Vec3 along, Vec3 across)
         body_roll(body, joint, along, nearest_own_axis(body, joint, across), across);
 }
 
+/* Most rigs give the bones of a limb the same axes, so that roll is preferred to the nearest. */
+static void snap_limb_roll(BodyPose body, int bone, Vec3 along, Vec3 across)
+{
+    const int *joint = &body.avatar->bones[bone];
+    Quat turn =
+        quat_mul(body.placed[joint[-1]].rotation, quat_inverse(body.placed[*joint].rotation));
+    if (vec3_angle_between(quat_rotate(turn, along), along) <= MAX_AXIS_ERROR &&
+        quat_angle_between(turn, QUAT_IDENTITY) <= MAX_TWIST)
+        body_turn(body, *joint, quat_twist(turn, along));
+    snap_roll(body, *joint, along, across);
+}
+
 static bool has_length(const Estimate *work, Vec3 bone)
 {
     return glms_vec3_norm(bone) > work->min_length;
@@ -145,8 +159,11 @@ static void estimate_trunk(Estimate *work)
     const Avatar *avatar = body.avatar;
     int hips = avatar->bones[BONE_HIPS],
         chest = avatar->bones[avatar_bone_above(avatar, BONE_NECK)];
-    JointPath path = hierarchy_path(work->arena, avatar->skeleton, avatar->skeleton->parents[hips],
-                                    avatar->bones[body_top(avatar)]);
+    AvatarChain torso = avatar->chains[PART_TORSO], head = avatar->chains[PART_HEAD];
+    JointPath path = {ARENA_TAKE(work->arena, int, torso.count + head.count), 0};
+    for (; path.count < torso.count + head.count; path.count++)
+        path.joints[path.count] = path.count < torso.count ? torso.joints[path.count]
+                                                           : head.joints[path.count - torso.count];
     work->axes_are_square =
         angle_off_axis(body, hips, width_at(work, hips, chest)) <= MAX_HIPS_ERROR &&
         angle_off_axis(body, chest, shoulder_width(work)) <= MAX_AXIS_ERROR;
@@ -207,7 +224,7 @@ static bool estimate_limb(const Estimate *work, int upper, Vec3 along, Vec3 fold
 {
     BodyPose body = work->body;
     const int *joints = &body.avatar->bones[upper];
-    if (joints[0] < 0)
+    if (joints[0] < 0 || joints[1] < 0)
         return false;
     aim(body, joints[0], body_direction(body, upper), along);
     Vec3 side = quat_rotate(body.placed[joints[0]].rotation, fold_side(work, upper));
@@ -219,11 +236,11 @@ static bool estimate_limb(const Estimate *work, int upper, Vec3 along, Vec3 fold
     bool is_square = work->axes_are_square && (glms_vec3_norm2(side) == 0 ||
                                                angle_off_axis(body, joints[0], folds_to) <=
                                                    (is_leg ? MAX_KNEE_ERROR : MAX_ELBOW_ERROR));
-    for (int i = 0; i < 2; i++) {
-        aim(body, joints[i], body_direction(body, upper + i), along);
-        if (is_square)
-            snap_roll(body, joints[i], along, folds_to);
-    }
+    if (is_square)
+        snap_roll(body, joints[0], along, folds_to);
+    aim(body, joints[1], body_direction(body, upper + 1), along);
+    if (is_square)
+        snap_limb_roll(body, upper + 1, along, folds_to);
     return is_square;
 }
 
@@ -240,10 +257,13 @@ static void estimate_hand(const Estimate *work, int side, bool is_square)
     if (glms_vec3_norm2(palm) == 0)
         palm = body_direction(body, hand);
     aim_end_bone(work, bones[hand], palm, along);
-    Vec3 knuckles = body_span(body, finger_bone(side, 4, 0), index);
+    Vec3 knuckles = body_knuckles(body, side);
     body_roll(body, bones[hand], along, knuckles, BODY_FORWARD);
-    if (is_square && (glms_vec3_norm2(knuckles) == 0 ||
-                      angle_off_axis(body, bones[hand], BODY_FORWARD) <= MAX_CURVE)) {
+    if (is_square && glms_vec3_norm2(knuckles) == 0) {
+        /* Its child may be a socket for props, which lies to one side. */
+        snap_direction(body, bones[hand], along, PI);
+        snap_limb_roll(body, hand, along, BODY_FORWARD);
+    } else if (is_square && angle_off_axis(body, bones[hand], BODY_FORWARD) <= MAX_CURVE) {
         snap_direction(body, bones[hand], along, MAX_CURVE);
         snap_roll(body, bones[hand], along, BODY_FORWARD);
     }
@@ -273,6 +293,16 @@ static void finish_foot(const Estimate *work, int side, bool is_square)
     aim(body, body.avatar->bones[bone + 1], tip, VEC3(tip.x, 0, fabsf(tip.z)));
 }
 
+/* A foot without toes may end anywhere, so its knee must point backward too. */
+static bool points_backward(const Estimate *work, int leg)
+{
+    const int *joints = &work->body.avatar->bones[leg];
+    Vec3 foot = vec3_unit(body_direction(work->body, leg + 2));
+    return foot.z < -0.5f && foot.y < 0.5f &&
+           (joints[3] >= 0 ||
+            quat_rotate(work->body.placed[joints[0]].rotation, fold_side(work, leg)).z > 0);
+}
+
 bool standing_estimate(Arena *arena, BodyPose body, PoseSamples samples, PlantedFeet feet)
 {
     Estimate work = {arena, body, samples, MIN_BONE_LENGTH * body_leg_length(samples.bodies[0]),
@@ -286,8 +316,7 @@ bool standing_estimate(Arena *arena, BodyPose body, PoseSamples samples, Planted
         int arm = bone_on(side, BONE_UPPER_ARM), leg = bone_on(side, BONE_UPPER_LEG);
         estimate_hand(&work, side, estimate_limb(&work, arm, body_outward(side), BODY_FORWARD));
         is_square[side] = estimate_limb(&work, leg, BODY_DOWN, VEC3(0, 0, -1));
-        Vec3 foot = vec3_unit(body_direction(body, leg + 2));
-        backward += foot.z < -0.5f && foot.y < 0.5f;
+        backward += points_backward(&work, leg);
     }
     standing_flatten_feet(body, feet);
     for (int side = 0; side < 2; side++)

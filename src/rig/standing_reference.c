@@ -3,8 +3,7 @@
 #include "math/turns.h"
 #include "rig/standing.h"
 
-/* The surer it is that a pose was made to be the neutral one, the more of it is the body's shape.
- */
+/* The more surely a pose was made to be the neutral one, the more of it is the body's shape. */
 static const StandingLimits BIND = {DEGREES(15), DEGREES(15), .is_bind = true};
 static const StandingLimits REST = {.max_lean = DEGREES(12), .max_asymmetry = DEGREES(10)};
 static const StandingLimits OFFSETS = {DEGREES(15), DEGREES(12), .checks_arms = true};
@@ -49,18 +48,24 @@ static BodyPose body_in(const Survey *survey, const Avatar *avatar, const Row *p
     return body_pose(survey->arena, avatar, pose, survey->to_y_up);
 }
 
-static bool is_y_up(BodyPose body)
+static double tilt_of(BodyPose body)
 {
-    return vec3_angle_between(quat_rotate(standing_axes(body), BODY_UP), BODY_UP) < DEGREES(45);
+    return vec3_angle_between(quat_rotate(standing_axes(body), BODY_UP), BODY_UP);
 }
 
-/* With the rest's bone lengths. A detached bone's offset is no length, nor are the hips'. */
+/* With the rest's bone lengths. An offset that has changed direction is no length but a pose, as
+ * are those of the hips and of detached bones. */
 static const Row *with_rest_offsets(const Survey *survey, const Avatar *avatar, const Row *bind)
 {
     const Skeleton *skeleton = survey->skeleton;
     Row *pose = pose_copy(survey->arena, skeleton, skeleton->rest);
-    for (int joint = 0; joint < skeleton->joint_count; joint++)
-        pose_set_rotation(pose, joint, pose_rotation(bind, joint));
+    for (int joint = 0; joint < skeleton->joint_count; joint++) {
+        Transform bound = pose_joint(bind, joint);
+        Vec3 offset = pose_joint(pose, joint).position;
+        if (vec3_angle_between(offset, bound.position) <= MAX_ROUNDING)
+            bound.position = offset;
+        pose_set_joint(pose, joint, bound);
+    }
     for (int joint = avatar->bones[BONE_HIPS]; joint >= 0; joint = skeleton->parents[joint])
         pose_set_joint(pose, joint, pose_joint(bind, joint));
     for (int bone = 0; bone < HUMAN_BONE_COUNT; bone++) {
@@ -77,8 +82,7 @@ static const Row *with_rest_offsets(const Survey *survey, const Avatar *avatar, 
     return pose;
 }
 
-/* Of its two readings: one that is upright, and then the one whose hips are nearer to the rest's.
- */
+/* Of its two readings, prefers an upright one, and then the one whose hips are as the rest's. */
 static const Row *choose_bind(const Survey *survey, const Avatar *avatar, BodyPose rest)
 {
     int hips = avatar->bones[BONE_HIPS];
@@ -87,16 +91,16 @@ static const Row *choose_bind(const Survey *survey, const Avatar *avatar, BodyPo
         BodyPose bind = body_in(survey, avatar, survey->spec->binds[i]);
         double angle = quat_angle_between(bind.placed[hips].rotation, rest.placed[hips].rotation);
         float distance = glms_vec3_distance(bind.placed[hips].position, rest.placed[hips].position);
-        costs[i] = angle + (is_y_up(bind) || angle < MAX_DRIFT ? 0 : 2 * PI) +
+        costs[i] = angle + (tilt_of(bind) < DEGREES(45) || angle < MAX_ROUNDING ? 0 : 2 * PI) +
                    0.01 * distance / body_leg_length(rest);
     }
     return with_rest_offsets(survey, avatar, survey->spec->binds[costs[1] < costs[0]]);
 }
 
-static bool stands_on_floor(BodyPose body)
+static bool has_left_floor(BodyPose rest, BodyPose bound)
 {
-    return standing_is_on_floor(body, BODY_UP) &&
-           standing_is_level(quat_rotate(standing_axes(body), BODY_UP), BODY_UP);
+    return standing_is_on_floor(bound, BODY_UP) && tilt_of(bound) <= MAX_BODY_TILT &&
+           (!standing_is_on_floor(rest, BODY_UP) || tilt_of(rest) > tilt_of(bound) + MAX_DRIFT);
 }
 
 static double arm_droop(BodyPose body)
@@ -111,8 +115,8 @@ static bool rest_is_posed(const Survey *survey, const Avatar *avatar, BodyPose r
 {
     BodyPose bound = body_in(survey, avatar, bind);
     const Row *pose = survey->skeleton->rest;
-    bool has_left_floor = stands_on_floor(bound) && !stands_on_floor(rest);
-    return has_left_floor || !bones_agree(avatar, pose, bind, BONE_SPINE, BONE_TOES, MAX_DRIFT) ||
+    return has_left_floor(rest, bound) ||
+           !bones_agree(avatar, pose, bind, BONE_SPINE, BONE_TOES, MAX_DRIFT) ||
            !(is_rest(avatar, bind, BONE_SHOULDER) ||
              arm_droop(rest) + 2 * MAX_DRIFT < arm_droop(bound));
 }

@@ -11,10 +11,10 @@ static const float MEDIAN_RADIUS = 0.01f;
 
 /* A shin that leans more is kneeling or lying. */
 static const double MAX_SHIN_LEAN = DEGREES(50);
-/* From the ankle to the ball of a flat foot. A foot that points up is on its heel. */
-static const double USUAL_FOOT_PITCH = DEGREES(28), MIN_FOOT_PITCH = DEGREES(-5);
+/* A foot that points up is on its heel. */
+static const double MIN_FOOT_PITCH = DEGREES(-5);
 /* In leg lengths. An ankle is lowest when its foot is flat, and is higher on the toes. */
-static const float MAX_ANKLE_RISE = 0.02f, MAX_ANKLE_HEIGHT = 0.5f, MAX_HIP_DEPTH = 0.1f;
+static const float MAX_ANKLE_RISE = 0.02f, MAX_HIP_DEPTH = 0.1f;
 
 /* Weiszfeld's iteration, from the mean. */
 Quat standing_median(const Quat *points, int count)

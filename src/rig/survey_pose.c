@@ -31,10 +31,11 @@ static void straighten_hand(BodyPose body, int side, Vec3 along)
 {
     int hand = bone_on(side, BONE_HAND);
     straighten_if_posed(body, hand, body_span(body, hand, finger_bone(side, 2, 0)), along);
-    Vec3 knuckles =
-        vec3_across(body_span(body, finger_bone(side, 4, 0), finger_bone(side, 1, 0)), along);
+    Vec3 knuckles = vec3_across(body_knuckles(body, side), along);
+    /* Fingers may grow from the forearm. */
+    int palm = body.avatar->bones[body.avatar->bones[hand] >= 0 ? hand : hand - 1];
     if (vec3_angle_between(knuckles, BODY_FORWARD) > POSED_ANGLE)
-        body_roll(body, body.avatar->bones[hand], along, knuckles, BODY_FORWARD);
+        body_roll(body, palm, along, knuckles, BODY_FORWARD);
     for (int finger = 1; finger < FINGERS; finger++) {
         for (int segment = 0; segment + 1 < FINGER_BONES; segment++) {
             int bone = finger_bone(side, finger, segment);

@@ -5,15 +5,18 @@
 
 /* A heading that is nearer than this to an axis is meant to be along it. */
 static const double MAX_HEADING_ERROR = DEGREES(25);
+/* A body that tilts more in a frame of a clip is leaning. */
+static const double MAX_FRAME_TILT = DEGREES(5);
 /* A foot that is planted more steeply is on its toes, unless a skin was bound so. */
 static const double MAX_PLANTED_PITCH = DEGREES(50);
 /* A foot this level is one whose bone lies along an axis, and this far off is not flat. */
 static const double MIN_FOOT_PITCH = DEGREES(5), MAX_FOOT_ERROR = DEGREES(12);
-/* In leg lengths: the lowest joint of a body on the floor, and the pelvis of one that lies there.
- */
+/* In leg lengths: the lowest joint of a body on the floor, and the pelvis of one lying there. */
 static const float MIN_CLEARANCE = -0.05f, MAX_CLEARANCE = 0.2f, MIN_PELVIS_HEIGHT = 0.05f;
 /* In leg lengths: an ankle over the foot's lowest joint, if it has one, and that over the floor. */
 static const float USUAL_ANKLE_HEIGHT = 0.1f, MAX_SOLE_THICKNESS = 0.1f;
+/* In leg lengths: an ankle that is this much higher than when planted is in the air. */
+static const float MIN_FLIGHT = 0.05f;
 
 /* From the knees to the shoulders. */
 static Vec3 rise_of(BodyPose body)
@@ -34,14 +37,6 @@ static Quat facing_of(BodyPose body, Vec3 up)
     if (glms_vec3_norm2(left) == 0)
         return QUAT_IDENTITY;
     return quat_from_axes(vec3_angle_between(left, square) < MAX_HEADING_ERROR ? square : left, up);
-}
-
-static bool is_biped(const Avatar *avatar)
-{
-    const AvatarChain *parts = avatar->chains;
-    return avatar->bones[BONE_HIPS] >= 0 && body_top(avatar) != BONE_HIPS &&
-           parts[PART_LEFT_LEG].count && parts[PART_RIGHT_LEG].count &&
-           (parts[PART_LEFT_ARM].count || parts[PART_RIGHT_ARM].count);
 }
 
 /* The clips' frames, or `fallback` if there are none. */
@@ -115,19 +110,22 @@ static Quat find_facing(Survey *survey, ReferencePose reference, BodyPose body, 
     if ((reference.stands || (reference.is_bind && !reference.is_frame)) && !is_later_frame &&
         glms_vec3_eqv(own, up))
         return facing_of(body, up);
-    if (reference.is_offsets || (reference.rest_is_frame && survey->spec->is_source))
+    if ((reference.is_offsets && survey->spec->clips.count > 0) ||
+        (reference.rest_is_frame && survey->spec->is_source))
         return quat_arc(BODY_UP, up);
     return facing_of(body_pose(survey->arena, body.avatar, rest, survey->to_y_up), up);
 }
 
 /* Turns a body that stands in some other direction upright and forward. Returns whether it did. */
-static bool set_upright(BodyPose body, bool is_frame)
+static bool set_upright(BodyPose body, ReferencePose reference)
 {
+    bool is_later_frame = reference.is_frame && reference.pose != body.avatar->skeleton->rest;
     Quat axes = standing_axes(body);
     Vec3 up = quat_rotate(axes, BODY_UP), left = quat_rotate(axes, BODY_LEFT);
-    bool is_level = standing_is_level(up, vec3_nearest_axis(up));
+    bool is_level = vec3_angle_between(up, vec3_nearest_axis(up)) <=
+                    (reference.is_frame && !reference.is_bind ? MAX_FRAME_TILT : MAX_BODY_TILT);
     if (is_level && up.y > 0.5f &&
-        vec3_angle_between(left, BODY_LEFT) < (is_frame ? DEGREES(1) : MAX_HEADING_ERROR))
+        vec3_angle_between(left, BODY_LEFT) < (is_later_frame ? DEGREES(1) : MAX_HEADING_ERROR))
         return false;
     up = is_level ? vec3_nearest_axis(up) : up;
     axes = quat_from_axes(vec3_unit(vec3_across(left, up)), up);
@@ -135,25 +133,18 @@ static bool set_upright(BodyPose body, bool is_frame)
     return true;
 }
 
-static bool feet_are_doubtful(BodyPose body, ReferencePose reference)
+/* Flattens the feet as the samples plant them, if that is both a change and a more usual foot.
+ * Returns whether it did. */
+static bool correct_feet(BodyPose body, PlantedFeet feet, double min_change)
 {
-    return !reference.is_bind &&
-           (reference.is_frame || standing_foot_pitch(body, SIDE_LEFT, BODY_UP) < MIN_FOOT_PITCH);
-}
-
-/* Returns whether they were not. */
-static bool make_feet_flat(BodyPose body, PlantedFeet feet, double max_error)
-{
-    double errors[2];
     for (int side = 0; side < 2; side++) {
         int foot = body.avatar->bones[bone_on(side, BONE_FOOT)];
-        errors[side] =
-            foot < 0 ? 0
-                     : vec3_angle_between(quat_rotate(body.placed[foot].rotation, feet.up[side]),
-                                          BODY_UP);
+        Vec3 up = foot < 0 ? VEC3(0, 0, 0) : quat_rotate(body.placed[foot].rotation, feet.up[side]);
+        if (vec3_angle_between(up, BODY_UP) <= min_change ||
+            fabs(standing_foot_pitch(body, side, up) - USUAL_FOOT_PITCH) >=
+                fabs(standing_foot_pitch(body, side, BODY_UP) - USUAL_FOOT_PITCH))
+            return false;
     }
-    if (fmin(errors[0], errors[1]) <= max_error)
-        return false;
     standing_flatten_feet(body, feet);
     return true;
 }
@@ -164,13 +155,27 @@ static void put_on_floor(BodyPose body, float planted_height)
     const Avatar *avatar = body.avatar;
     int hips = avatar->bones[BONE_HIPS], parent = avatar->skeleton->parents[hips];
     float leg = body_leg_length(body), ankle = body_middle(body, body_leg_end(avatar)).y;
-    float depth = ankle - leg * standing_foot_height(body, BODY_UP);
+    float depth = ankle - standing_foot_height(body, BODY_UP);
     depth = glms_vec3_norm2(body_direction(body, BONE_FOOT)) > 0 ? depth : USUAL_ANKLE_HEIGHT * leg;
     float height = planted_height <= depth + MAX_SOLE_THICKNESS * leg ? planted_height : depth;
     Vec3 shift = glms_vec3_sub(parent < 0 ? VEC3(0, 0, 0) : body.placed[parent].position,
                                body_middle(body, BONE_UPPER_LEG));
     shift.y = height - ankle;
     body_move(body, hips, glms_vec3_add(body.placed[hips].position, shift), QUAT_IDENTITY);
+}
+
+/* A file may rest in its clip's first frame, in the air. Returns whether the body was lowered. */
+static bool land(BodyPose body, float planted_height)
+{
+    float leg = body_leg_length(body), ankle = body_middle(body, body_leg_end(body.avatar)).y;
+    if (!(planted_height > 0 && ankle > planted_height + MIN_FLIGHT * leg &&
+          ankle <= MAX_ANKLE_HEIGHT * leg))
+        return false;
+    int hips = body.avatar->bones[BONE_HIPS];
+    body_move(body, hips,
+              glms_vec3_muladds(BODY_UP, planted_height - ankle, body.placed[hips].position),
+              QUAT_IDENTITY);
+    return true;
 }
 
 /* What has not moved keeps the rest's own numbers, so that clips get no keys for rounding. */
@@ -200,9 +205,13 @@ static void stand_up(Survey *survey, Avatar *avatar, ReferencePose reference)
     BodyPose body = body_pose(survey->arena, avatar, reference.pose, to_body);
     /* A skin that was bound on the floor shows its feet and hands better than any clip does. */
     bool is_bound = reference.is_bind && !reference.is_frame && standing_is_on_floor(body, BODY_UP);
-    bool moved =
-        !reference.stands || set_upright(body, reference.pose != rest && reference.is_frame);
-    if (!moved && reference.pose == rest && !feet_are_doubtful(body, reference))
+    bool moved = !reference.stands || set_upright(body, reference);
+    bool doubts_feet =
+        (moved && reference.pose == rest) ||
+        (!reference.is_bind &&
+         (reference.is_frame || standing_foot_pitch(body, SIDE_LEFT, BODY_UP) < MIN_FOOT_PITCH));
+    bool doubts_height = !reference.is_bind && !standing_is_on_floor(body, BODY_UP);
+    if (!moved && !doubts_feet && !doubts_height && reference.pose == rest)
         return;
     PoseSamples samples =
         take_samples(survey, avatar, reference.stands ? rest : reference.pose, !is_bound, to_body);
@@ -210,26 +219,27 @@ static void stand_up(Survey *survey, Avatar *avatar, ReferencePose reference)
         standing_planted_feet(survey->arena, samples, is_bound ? PI : MAX_PLANTED_PITCH);
     if (!reference.stands)
         avatar->sides_swapped = !standing_estimate(survey->arena, body, samples, feet);
-    else if (feet_are_doubtful(body, reference) &&
-             make_feet_flat(body, feet, moved ? 0 : MAX_FOOT_ERROR))
-        moved = true;
-    else if (!moved && reference.pose == rest)
-        return;
+    else if (doubts_feet)
+        moved |= correct_feet(body, feet, moved ? 0 : MAX_FOOT_ERROR);
+    bool changed = moved || reference.pose != rest;
     /* The offset of a capture's root is its own, and says that the floor is still to be found. */
     int hips = avatar->bones[BONE_HIPS];
     if (reference.is_offsets)
         body_move(body, hips, body_pose(survey->arena, avatar, rest, to_body).placed[hips].position,
                   QUAT_IDENTITY);
-    else if (moved || !is_bound)
+    else if (moved || (changed && !is_bound))
         put_on_floor(body, feet.ankle_height);
-    avatar->standing_pose = local_pose(survey->arena, body);
+    if (!reference.is_bind)
+        changed |= land(body, feet.ankle_height);
+    if (changed)
+        avatar->standing_pose = local_pose(survey->arena, body);
 }
 
 void survey_standing(Survey *survey, Avatar *avatar)
 {
     Quat from_y_up = quat_inverse(survey->to_y_up);
     avatar->standing_pose = survey->skeleton->rest;
-    if (!is_biped(avatar)) {
+    if (!avatar_is_biped(avatar)) {
         BodyPose rest = body_pose(survey->arena, avatar, avatar->standing_pose, survey->to_y_up);
         avatar->facing = quat_mul(from_y_up, facing_of(rest, vec3_nearest_axis(rise_of(rest))));
         return;

@@ -2,6 +2,7 @@
 import numpy as np
 import pytest
 
+from conventions import Rig
 from gltf_builder import inspect, run, small_character, turn
 from gltf_reference import Reference, degrees_between, multiply
 from humanoids import (A_POSE, IDENTITY, LIMBS, Humanoid, Motion, degrees_apart, direction, inverse,
@@ -203,6 +204,68 @@ def test_limbs_that_hang_from_the_root_are_carried_along(animd, tmp_path):
             assert joints[model.name(bone)]["position"] == pytest.approx(place, abs=1e-5), bone
 
 
+def test_scale_keys_stretch_the_same_bones_along_the_same_lines(animd, tmp_path):
+    source, model = Rig(X, root=True), Rig(Z, rolls="square", style="unreal", spines=2)
+    gltf = source.gltf([{}, {}])
+    for bone, scale in (("root", [0.5] * 3), ("head", [3] * 3), ("left_hand", [2, 1, 1])):
+        gltf.channel(list(source.bones).index(bone), "scale", [0, 1], [[1, 1, 1], scale])
+    joints = retarget(animd, tmp_path, gltf.save(tmp_path / "a.glb"),
+                      model.write_gltf(tmp_path / "b.glb")).at(1)
+    assert joints["foot_l"]["position"] == pytest.approx([0.05, 0.04, 0], abs=1e-4)
+    assert direction(joints, "head", "head_end") == pytest.approx([0, 0.075, 0], abs=1e-5)
+    assert direction(joints, "hand_l", "index_01_l") == pytest.approx([0.08, 0, 0.0125], abs=1e-5)
+
+
+def gazing(tmp_path, kind):
+    """A VRM animation that looks 20 degrees left and 10 up, and then 70 right and 20 down; and a
+    model whose outputs for a gaze of 40 degrees are 12 outward, 8 inward, 6 up and 3 down."""
+    gltf = Rig().gltf([{}, {}])
+    gaze = gltf.node("gaze")
+    gltf.channel(gaze, "rotation", [0, 1], [multiply(np.array(turn(Y, yaw)), np.array(turn(X, -up)))
+                                            for yaw, up in ((20, 10), (-70, -20))])
+    gltf.json["extensions"] = {"VRMC_vrm_animation": {"specVersion": "1.0",
+                                                      "lookAt": {"node": gaze}}}
+    gltf.save(tmp_path / "a.vrma")
+    model = Rig(seed=12, style="unreal")
+    for side, x in (("left", 0.03), ("right", -0.03)):
+        model.add(f"{side}_eye", "head", [x, 1.6, 0.1], f"eye_{side[0]}")
+    gltf = model.gltf()
+    face = gltf.node("face", mesh=gltf.mesh(4, extras={"targetNames": list("lrud")}))
+    outputs = {"HorizontalOuter": 12, "HorizontalInner": 8, "VerticalUp": 6, "VerticalDown": 3}
+    gltf.json["extensions"] = {"VRMC_vrm": {
+        "specVersion": "1.0", "humanoid": {"humanBones": {}},
+        "expressions": {"preset": {
+            f"look{way}": {"morphTargetBinds": [{"node": face, "index": i, "weight": 1}]}
+            for i, way in enumerate(["Left", "Right", "Up", "Down"])}},
+        "lookAt": {"type": kind, **{f"rangeMap{name}": {
+            "inputMaxValue": 40, "outputScale": output / (12 if kind == "expression" else 1)}
+            for name, output in outputs.items()}}}} if kind else {}
+    gltf.save(tmp_path / "model.glb")
+    return model, playing('from = "a.vrma", loop = false', clip=1)
+
+
+@pytest.mark.parametrize("kind, wanted", [
+    ("bone", [[(6, 1.5), (4, 1.5)], [(-8, -1.5), (-12, -1.5)]]),
+    (None, [[(20, 10)] * 2, [(-30, -20)] * 2])])
+def test_the_gaze_of_a_vrm_animation_turns_the_eyes(serve, tmp_path, kind, wanted):
+    model, script = gazing(tmp_path, kind)
+    stage = Stage(serve(script))
+    for angles in wanted:
+        joints = stage.pose("model")["joints"]
+        for eye, (yaw, pitch) in zip(("left_eye", "right_eye"), angles):
+            x, y, z = rotate(turn_of(model, joints, eye), Z)
+            assert np.degrees([np.arctan2(x, z), np.arcsin(y)]) == pytest.approx(
+                [yaw, pitch], abs=0.01)
+        stage.step(60)
+
+
+def test_the_gaze_of_a_vrm_animation_weighs_look_expressions(serve, tmp_path):
+    stage = Stage(serve(gazing(tmp_path, "expression")[1]))
+    for weights in ([0.5, 0, 0.125, 0], [0, 1, 0, 0.125]):
+        assert list(stage.pose()["morphs"].values()) == pytest.approx(weights, abs=1e-4)
+        stage.step(60)
+
+
 def reflected(pose):
     def other(bone):
         return bone.replace("left", "right") if "left" in bone else bone.replace("right", "left")
@@ -378,7 +441,7 @@ def test_real_walks_keep_their_limbs_directions_and_soles_on_the_floor(
         for a, b in LIMBS:
             assert degrees_apart(facing * direction(joints, ours["bones"][a], ours["bones"][b]),
                                  direction(wanted, theirs["bones"][a], theirs["bones"][b])) < 1
-        assert -0.003 < lowest(tick / 60) < 0.03
+        assert abs(lowest(tick / 60)) < 0.003
         stage.step(3)
 
 
