@@ -9,6 +9,9 @@ static const float CLEAR_FOLD = 0.005f;
 /* Twist bones ease back within this of half a turn, where a roll changes sides. */
 static const double ROLL_EASING = PI / 4;
 
+/* An animated limb moves faster than a body, so its singularities count as this much nearer. */
+static const double LIMB_LEAD = PI / 6;
+
 /* A straight elbow bends this many times slower than a body turns. */
 static const double ELBOW_SLOWNESS = 8;
 
@@ -149,28 +152,41 @@ void ik_chain_reach(const IkChain *chain, const IkRequest *reach, const Posing *
         ik_chain_turn(chain, reach, NULL, posing);
 }
 
-static double elbow_bend(const IkChain *chain, const Limb *limb)
+/* Two bones are singular where the target is opposite to the animated limb or at its root, where a
+ * joint turns by half a turn, and where the animated elbow is straight. */
+static double two_bone_margin(const IkChain *chain, const Limb *animated, const Limb *solved,
+                              Vec3 to_goal, double extension)
 {
-    return quick_angle(limb_span(limb, 0, chain->elbows[0]),
-                       limb_span(limb, chain->elbows[0], limb->count - 1));
+    int elbow = chain->elbows[0], tip = animated->count - 1;
+    double bend = quick_angle(limb_span(animated, 0, elbow), limb_span(animated, elbow, tip));
+    double furthest = quick_angle(limb_span(animated, 0, tip), to_goal);
+    for (int i = 0; i <= tip; i++)
+        furthest = MAX(furthest,
+                       quick_angle_apart(solved->local[i].rotation, animated->local[i].rotation));
+    return MIN(MIN(PI - furthest - LIMB_LEAD, PI * extension), ELBOW_SLOWNESS * bend);
 }
 
-/* Two bones are singular where a joint turns by half a turn, and where the animated elbow is
- * straight. CCD and FABRIK may be anywhere. */
+static float length_of(const IkChain *chain, const Limb *limb)
+{
+    if (chain->elbow_count)
+        return two_bone_length(chain, limb);
+    float length = 0;
+    for (int i = 1; i < limb->count; i++)
+        length += glms_vec3_norm(limb_span(limb, i - 1, i));
+    return length;
+}
+
+/* CCD and FABRIK may be singular anywhere. */
 Solution ik_chain_solve(const IkChain *chain, const IkRequest *reach, const Posing *posing)
 {
-    Limb limb = limb_take(posing, chain->joints, solved_count(chain, reach));
-    const Transform *animated =
-        arena_copy(posing->scratch, limb.local, sizeof(Transform) * (size_t)limb.count);
-    double margin = chain->elbow_count ? ELBOW_SLOWNESS * elbow_bend(chain, &limb) : 0, length = 0;
-    for (int i = 1; i < limb.count; i++)
-        length += glms_vec3_norm(limb_span(&limb, i - 1, i));
-    if (chain->elbow_count)
-        length = two_bone_length(chain, &limb);
-    Vec3 goal = solve_limb(chain, &limb, reach, posing);
-    for (int i = 0; i < limb.count && margin > 0; i++)
-        margin = MIN(margin, PI - quick_angle_apart(limb.local[i].rotation, animated[i].rotation));
-    double distance = MIN(glms_vec3_distance(goal, animated[0].position), length);
-    return (Solution){margin,
-                      2 * quick_atan2(sqrt(length * length - distance * distance), distance)};
+    Limb limb = limb_take(posing, chain->joints, solved_count(chain, reach)), animated = limb;
+    size_t count = (size_t)limb.count;
+    animated.local = arena_copy(posing->scratch, limb.local, sizeof(Transform) * count);
+    animated.above = arena_copy(posing->scratch, limb.above, sizeof(Affine) * (count + 1));
+    Vec3 to_goal =
+        glms_vec3_sub(solve_limb(chain, &limb, reach, posing), limb_position(&animated, 0));
+    double extension = MIN(glms_vec3_norm(to_goal) / MAX(length_of(chain, &animated), 1e-9f), 1);
+    return (Solution){
+        chain->elbow_count ? two_bone_margin(chain, &animated, &limb, to_goal, extension) : 0,
+        2 * quick_atan2(sqrt(1 - extension * extension), extension)};
 }
