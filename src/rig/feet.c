@@ -1,11 +1,9 @@
-/* Memory is kept in world space, so that it holds while the actor moves, and is turned into a
- * change in model space on each tick. */
 #include "rig/feet.h"
 
 #include <string.h>
 
-#include "math/exact.h"
 #include "rig/angles.h"
+#include "rig/foot.h"
 
 #define UP VEC3(0, 1, 0)
 
@@ -13,26 +11,26 @@
  * most that a leg is straightened before the pelvis comes down to help it. */
 static const float ALIGNED_BELOW = 0.1f, LEVEL_ABOVE = 0.4f, STRAIGHTEST = 0.995f;
 
-/* The seconds that a lifted foot takes to return to its animated path. */
-static const float RELEASE = 0.25f;
+/* The seconds that a lifted foot takes to regain its animated speed, and its animated path. */
+static const float LET_GO = 0.06f, RELEASE = 0.25f;
 
-typedef struct {
-    Vec3 heel, toe; /* where the animation last had them */
-    Vec3 slip;      /* from there to where the lock holds the foot */
-    float lifted;   /* seconds since it was planted, up to RELEASE */
-    Ground ground;  /* smoothed */
-    /* The result. */
-    Vec3 shift;
-    Quat tilt;
-} Foot;
+/* The pelvis starts to sink these seconds ahead of a foot, since it must accelerate. */
+static const float PELVIS_LEAD = 0.04f;
 
 static const StateField FOOT_FIELDS[] = {
+    STATE_FIELD("ankle", Foot, ankle),
     STATE_FIELD("heel", Foot, heel),
     STATE_FIELD("toe", Foot, toe),
     STATE_FIELD("slip", Foot, slip),
+    STATE_FIELD("held", Foot, held),
+    STATE_FIELD("braking", Foot, braking),
     STATE_FIELD("lifted", Foot, lifted),
     STATE_FIELD("ground", Foot, ground.height),
     STATE_FIELD("normal", Foot, ground.normal),
+    STATE_FIELD("lag", Foot, lag),
+    STATE_FIELD("speed", Foot, speed),
+    STATE_FIELD("depth", Foot, depth),
+    STATE_FIELD("unsupported", Foot, unsupported),
     STATE_FIELD("shift", Foot, shift),
     STATE_FIELD("tilt", Foot, tilt),
     {0},
@@ -40,33 +38,22 @@ static const StateField FOOT_FIELDS[] = {
 
 typedef struct {
     float weight;
+    float level, climb; /* the actor's height, and its last change */
     float pelvis_floor; /* the height of the floor that the pelvis stands as if on */
+    float pelvis_speed; /* of that */
     Vec3 pelvis_shift;
     Foot feet[];
 } FeetState;
 
 static const StateField FIELDS[] = {
     STATE_FIELD("weight", FeetState, weight),
+    STATE_FIELD("level", FeetState, level),
+    STATE_FIELD("climb", FeetState, climb),
     STATE_FIELD("pelvis_floor", FeetState, pelvis_floor),
+    STATE_FIELD("pelvis_speed", FeetState, pelvis_speed),
     STATE_FIELD("pelvis_shift", FeetState, pelvis_shift),
     {0},
 };
-
-/* One leg on one tick. */
-typedef struct {
-    const Feet *feet;
-    const Leg *leg;
-    const double *inputs; /* the leg's */
-    const Latching *latching;
-    bool afresh;           /* nothing is remembered */
-    Vec3 ankle, heel, toe; /* in model space */
-    float ankle_lift, toe_lift, lift;
-} Stride;
-
-static float kept_over(double seconds, double time_constant)
-{
-    return time_constant > 0 ? (float)exact_exp(-seconds / time_constant) : 0;
-}
 
 /* From 1 to 0, starting and ending gently. */
 static float slip_left(float lifted)
@@ -83,80 +70,39 @@ static bool is_planted(const Stride *stride)
                                     : stride->lift <= stride->feet->lock_height;
 }
 
+static Vec3 horizontal_move(Vec3 from, Vec3 to)
+{
+    return VEC3(to.x - from.x, 0, to.z - from.z);
+}
+
 /* Takes back the motion of whichever end of the foot is down, so it can still roll onto its toes.
  */
-static void lock_foot(const Stride *stride, Foot *foot)
+static void lock_foot(Stride *stride, Foot *foot)
 {
-    const Latching *latching = stride->latching;
-    Vec3 heel = placement_apply(latching->placement, stride->heel);
-    Vec3 toe = placement_apply(latching->placement, stride->toe);
+    Vec3 toe_moved = horizontal_move(foot->toe, stride->toe), last_slip = foot->slip;
     Vec3 moved = stride->toe_lift < stride->ankle_lift - stride->feet->lock_height / 4
-                     ? glms_vec3_sub(toe, foot->toe)
-                     : glms_vec3_sub(heel, foot->heel);
-    moved.y = 0;
-    float lifted = is_planted(stride) ? 0 : MIN(foot->lifted + latching->seconds, RELEASE);
-    if (stride->afresh || lifted == RELEASE || glms_vec3_norm(moved) > stride->leg->length)
+                     ? toe_moved
+                     : horizontal_move(foot->heel, stride->heel);
+    float since = stride->afresh ? RELEASE : foot->lifted + stride->latching->seconds;
+    float lifted = is_planted(stride) ? 0 : MIN(since, RELEASE);
+    if (stride->afresh || lifted == RELEASE) {
         foot->slip = VEC3(0, 0, 0);
-    else if (lifted > 0)
-        foot->slip = glms_vec3_scale(foot->slip, slip_left(lifted) / slip_left(foot->lifted));
-    else if (foot->lifted == 0)
-        foot->slip = glms_vec3_sub(foot->slip, moved);
+    } else if (lifted > 0 || foot->lifted == 0) {
+        Vec3 taken = glms_vec3_scale(moved, MAX(1 - lifted / LET_GO, 0));
+        foot->slip = glms_vec3_scale(glms_vec3_sub(foot->slip, taken),
+                                     slip_left(lifted) / slip_left(foot->lifted));
+    }
     float distance = glms_vec3_norm(foot->slip);
     if (distance > stride->feet->lock_distance)
         foot->slip = glms_vec3_scale(foot->slip, stride->feet->lock_distance / distance);
-    foot->heel = heel;
-    foot->toe = toe;
+    Vec3 slipped = glms_vec3_sub(foot->slip, last_slip);
+    stride->ankle_move = glms_vec3_add(horizontal_move(foot->ankle, stride->ankle), slipped);
+    stride->toe_move = glms_vec3_add(toe_moved, slipped);
+    stride->sole_move = glms_vec3_add(moved, slipped);
+    foot->ankle = stride->ankle;
+    foot->heel = stride->heel;
+    foot->toe = stride->toe;
     foot->lifted = lifted;
-}
-
-static bool ask_for_ground(const Stride *stride, int function, Vec3 point, Ground *found)
-{
-    return function &&
-           stride->latching->find_ground(stride->latching->owner, function, point, found);
-}
-
-/* Ground under the toes that is higher than the slope under the ankle, as a step is, bears the
- * whole foot. */
-static float bearing_height(const Stride *stride, Ground under_ankle, Vec3 ankle, Vec3 toe)
-{
-    Ground under_toe;
-    Vec3 way = glms_vec3_sub(toe, ankle), normal = under_ankle.normal;
-    if (glms_vec3_norm2(way) < 1e-8f ||
-        !ask_for_ground(stride, stride->feet->height_function, toe, &under_toe))
-        return under_ankle.height;
-    float height = under_toe.height + (normal.x * way.x + normal.z * way.z) / normal.y;
-    bool is_a_wall = height > under_ankle.height + stride->feet->max_step;
-    return is_a_wall ? under_ankle.height : MAX(height, under_ankle.height);
-}
-
-/* Where there is none, it is level with the actor. */
-static Ground ground_under(const Stride *stride, const Foot *foot)
-{
-    Placement placement = stride->latching->placement;
-    Vec3 ankle = glms_vec3_add(placement_apply(placement, stride->ankle), foot->slip);
-    Ground ground = {(float)stride->inputs[LEG_GROUND], inputs_vector(stride->inputs + LEG_NORMAL)};
-    bool is_given = stride->leg->has_ground;
-    if (!is_given && !ask_for_ground(stride, stride->feet->ground_function, ankle, &ground))
-        return (Ground){placement.position.y, UP};
-    Vec3 axis = vec3_unit(glms_vec3_cross(UP, ground.normal));
-    double slope = glms_vec3_norm2(axis) > 0 ? quick_angle(UP, ground.normal) : 0;
-    ground.normal = quat_rotate(quick_turn(axis, MIN(slope, stride->feet->max_tilt)), UP);
-    if (!is_given)
-        ground.height = bearing_height(stride, ground, ankle, glms_vec3_add(foot->toe, foot->slip));
-    return ground;
-}
-
-/* A foot in the air eases over a change of height, but never so slowly as to go under it. */
-static void follow_ground(const Stride *stride, Foot *foot)
-{
-    Ground ground = ground_under(stride, foot);
-    float kept = stride->afresh ? 0 : kept_over(stride->latching->seconds, stride->feet->smooth);
-    float height = ground.height + kept * (foot->ground.height - ground.height);
-    float level = stride->latching->placement.position.y, step = stride->feet->max_step;
-    height = MAX(height, ground.height - stride->lift);
-    foot->ground.height = CLAMP(height, level - step, level + step);
-    Vec3 behind = glms_vec3_scale(glms_vec3_sub(foot->ground.normal, ground.normal), kept);
-    foot->ground.normal = vec3_unit(glms_vec3_add(ground.normal, behind));
 }
 
 static void place_foot(const Stride *stride, Foot *foot)
@@ -170,13 +116,14 @@ static void place_foot(const Stride *stride, Foot *foot)
     foot->tilt = quat_nlerp(QUAT_IDENTITY, quat_arc(UP, normal), follows);
     /* The ankle stays as far from the slope as it was from the floor. */
     float cosine = 1 + follows * (foot->ground.normal.y - 1);
-    float height = foot->ground.height + stride->ankle.y / cosine;
-    float rise = height - placement_apply(latching->placement, stride->ankle).y;
-    foot->shift = quat_rotate(to_model, VEC3(foot->slip.x, rise, foot->slip.z));
+    float ankle_height = stride->leg->ankle_height + stride->ankle_lift;
+    Vec3 shift = glms_vec3_add(foot->slip, foot->held);
+    shift.y = foot_floor(foot) + ankle_height / cosine - stride->ankle.y;
+    foot->shift = quat_rotate(to_model, shift);
 }
 
 /* The highest that the pelvis can be, from its animated place, for the leg to reach its foot. */
-static float pelvis_for(const Leg *leg, const Limb *limb, const Foot *foot, float level)
+static float pelvis_for(const Leg *leg, const Limb *limb, const Foot *foot)
 {
     Vec3 span = affine_vector(&limb->base, limb_span(limb, 0, limb->count - 1));
     float animated = glms_vec3_norm(span);
@@ -185,23 +132,72 @@ static float pelvis_for(const Leg *leg, const Limb *limb, const Foot *foot, floa
     float most = MAX(animated, STRAIGHTEST * straight);
     span = glms_vec3_add(span, foot->shift);
     float rise = most * most - span.x * span.x - span.z * span.z;
-    return MIN(foot->ground.height - level, span.y + sqrtf(MAX(rise, 0)));
+    return span.y + sqrtf(MAX(rise, 0));
 }
 
-static float latch_leg(Stride stride, Foot *foot, const Posing *posing)
+/* What a leg asks of the pelvis's floor. */
+typedef struct {
+    float wanted, highest;
+} PelvisNeed;
+
+static PelvisNeed latch_leg(Stride *stride, Foot *foot, const Posing *posing)
 {
-    const Leg *leg = stride.leg;
+    const Leg *leg = stride->leg;
+    Placement placement = stride->latching->placement;
     Limb limb = limb_take(posing, leg->chain.joints, leg->chain.count);
-    stride.ankle = affine_point(&limb.base, limb_position(&limb, limb.count - 1));
-    stride.heel = affine_point(&limb.base, affine_point(&limb.above[limb.count], leg->heel));
-    stride.toe = posing_frame(posing, leg->toe).origin;
-    stride.ankle_lift = stride.ankle.y - leg->ankle_height;
-    stride.toe_lift = stride.toe.y - leg->toe_height;
-    stride.lift = MAX(MIN(stride.ankle_lift, stride.toe_lift), 0);
-    lock_foot(&stride, foot);
-    follow_ground(&stride, foot);
-    place_foot(&stride, foot);
-    return pelvis_for(leg, &limb, foot, stride.latching->placement.position.y);
+    Vec3 ankle = affine_point(&limb.base, limb_position(&limb, limb.count - 1));
+    Vec3 heel = affine_point(&limb.base, affine_point(&limb.above[limb.count], leg->heel));
+    Vec3 toe = posing_frame(posing, leg->toe).origin;
+    stride->ankle = placement_apply(placement, ankle);
+    stride->heel = placement_apply(placement, heel);
+    stride->toe = placement_apply(placement, toe);
+    stride->ankle_lift = ankle.y - leg->ankle_height;
+    stride->toe_lift = toe.y - leg->toe_height;
+    stride->lift = MAX(MIN(stride->ankle_lift, stride->toe_lift), 0);
+    /* A teleport that was not called one. */
+    stride->afresh |= glms_vec3_distance(stride->heel, foot->heel) > leg->length;
+    lock_foot(stride, foot);
+    float ground = foot_follow_ground(stride, foot), floor = foot_floor(foot);
+    place_foot(stride, foot);
+    float highest = placement.position.y + pelvis_for(leg, &limb, foot);
+    float soon = MAX(floor + foot->speed * PELVIS_LEAD, ground);
+    return (PelvisNeed){MIN(MIN(floor, soon), highest), highest};
+}
+
+/* It may rise late, which only bends the knees, but sinks as soon as it can. */
+static float follow_feet(const Stride *body, FeetState *state, float goal)
+{
+    float seconds = body->latching->seconds, fastest = 0;
+    bool unsupported = true;
+    for (int i = 0; i < body->feet->leg_count; i++) {
+        fastest = MAX(fastest, fabsf(state->feet[i].speed));
+        unsupported &= state->feet[i].unsupported > 0;
+    }
+    float from = state->pelvis_floor + (unsupported ? body->climb : 0);
+    goal += MIN(from - goal, 0) * stride_kept(body);
+    float floor =
+        bounded_height(stride_bounds(body, fastest), from, state->pelvis_speed, goal, seconds);
+    if (seconds > 0)
+        state->pelvis_speed = (floor - from) / seconds;
+    return floor;
+}
+
+static void move_pelvis(const Stride *body, FeetState *state, const PelvisNeed *needs)
+{
+    const Feet *feet = body->feet;
+    float floor = state->level + feet->max_step;
+    for (int i = 0; i < feet->leg_count; i++)
+        floor = MIN(floor, needs[i].wanted);
+    floor = MAX(floor, state->level - feet->max_step);
+    if (stride_is_smoothed(body))
+        floor = follow_feet(body, state, floor);
+    else
+        state->pelvis_speed = 0;
+    state->pelvis_floor = floor;
+    state->pelvis_shift = VEC3(0, state->weight * (floor - state->level), 0);
+    /* A foot waits for a pelvis that sinks late, or its knee would snap straight. */
+    for (int i = 0; i < feet->leg_count && feet->pelvis >= 0; i++)
+        state->feet[i].shift.y += MAX(floor - needs[i].highest, 0);
 }
 
 static void latch(const PoseStage *stage, void *memory, const Latching *latching)
@@ -215,20 +211,27 @@ static void latch(const PoseStage *stage, void *memory, const Latching *latching
         return;
     }
     Posing posing = latching->pose_before(latching->owner, stage);
-    float pelvis = feet->max_step;
+    float level = latching->placement.position.y, climb = level - state->level;
+    Stride body = {feet,
+                   feet->legs,
+                   .latching = latching,
+                   .afresh = afresh,
+                   .climb = climb,
+                   .steady_climb = MIN(fabsf(climb), fabsf(state->climb)),
+                   .pelvis_floor = state->pelvis_floor};
+    state->level = level;
+    if (latching->seconds > 0)
+        state->climb = climb;
+    PelvisNeed *needs = ARENA_TAKE(posing.scratch, PelvisNeed, feet->leg_count);
     for (int i = 0; i < feet->leg_count; i++) {
-        Stride stride = {feet, &feet->legs[i], latching->inputs + FEET_INPUTS + i * LEG_INPUTS,
-                         latching, .afresh = afresh};
-        float most = latch_leg(stride, &state->feet[i], &posing);
-        pelvis = MIN(pelvis, most);
+        Stride stride = body;
+        stride.leg = &feet->legs[i];
+        stride.inputs = latching->inputs + FEET_INPUTS + i * LEG_INPUTS;
+        needs[i] = latch_leg(&stride, &state->feet[i], &posing);
+        afresh |= stride.afresh;
     }
-    /* It may rise late, which only bends the knees, but must sink in time. */
-    float level = latching->placement.position.y, below = state->pelvis_floor - level - pelvis;
-    if (!afresh && below < 0)
-        pelvis += below * kept_over(latching->seconds, feet->smooth);
-    pelvis = MAX(pelvis, -feet->max_step);
-    state->pelvis_floor = level + pelvis;
-    state->pelvis_shift = VEC3(0, state->weight * pelvis, 0);
+    body.afresh = afresh;
+    move_pelvis(&body, state, needs);
 }
 
 static void apply(const PoseStage *stage, const void *memory, const Posing *posing)

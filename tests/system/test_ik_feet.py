@@ -9,7 +9,7 @@ from physics_rigs import angle_between
 
 ANKLE, TOE, HIPS = 0.09, 0.025, 0.98
 SIDES = ["left", "right"]
-JOINTS = ["hips", *(side + part for side in SIDES for part in ["Foot", "Toes"])]
+JOINTS = ["hips", *(side + part for side in SIDES for part in ["LowerLeg", "Foot", "Toes"])]
 BY_PARAMS = """params = { left = 0, right = 0, normal = anim.vec3(0, 1, 0), weight = 1 },
   anim.feet "f" { weight = "weight", smooth = %g,
     { part = "left_leg", ground = "left", normal = "normal" },
@@ -91,6 +91,129 @@ def test_a_walk_on_a_hill_touches_the_ground_and_never_goes_under(man, slope):
                             for part, rest in (("Foot", ANKLE), ("Toes", TOE))] for pose in poses])
     assert clearances.min() > -3 * MM
     assert np.median(clearances.min(axis=1)) < 3 * MM
+
+
+def paths(client, changes):
+    """By tick, joint of JOINTS and axis."""
+    return np.array([[pose.at(joint) for joint in JOINTS]
+                     for pose in poses_after(client, changes, joints=JOINTS)])
+
+
+KNEES, ANKLES, SOLES = [1, 4], [2, 5], [2, 3, 5, 6]
+
+
+def on_ground(man, clip, body, changes, lock=True):
+    """The joints' paths with that `ground` function, and those of the clip alone at height 0."""
+    playing = f'playing(anim.clip "{clip}"), ' if clip else ""
+    feet = f'anim.feet "f" {{ lock = {str(lock).lower()}, ground = function(a, p) {body} end }}'
+    level = [{**change, "position": [x, 0, z]}
+             for change in changes for x, _, z in [change.get("position", [0, 0, 0])]]
+    params = "params = { on = false }, "
+    return paths(man(params + playing + feet), changes), paths(man(params + playing), level)
+
+
+def assert_no_pop(placed, plain):
+    """A step of 0.15 m or more takes several ticks, and the pelvis gathers speed."""
+    added = np.diff(placed - plain, axis=0)
+    assert abs(added[:, ANKLES, 1]).max() < 0.07
+    assert np.linalg.norm(added[:, KNEES], axis=-1).max() < 0.1
+    speed = abs(added[:, 0, 1])
+    assert np.diff(speed).max() < 0.015
+
+
+def clearances(placed, ground):
+    soles = placed[:, SOLES]
+    return soles[..., 1] - ground(soles[..., 0], soles[..., 2]) - [ANKLE, TOE] * 2
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("way", [1, -1], ids=["up", "down"])
+def test_stairs_are_walked_without_a_pop_and_without_entering_a_step(man, way, seed):
+    dice, lock, is_ramp = np.random.default_rng(seed), seed % 2 == 0, seed % 4 < 2
+    tread = dice.uniform(0.28, 0.45) if seed < 4 else dice.uniform(0.8, 1.3)
+    rise, first = way * dice.uniform(0.15, 0.18 if seed < 4 else 0.3), dice.uniform(1, 2)
+
+    def ground(_, z):
+        return rise * np.maximum(np.floor((z - first) / tread + 1), 0)
+    # A game moves the actor up a ramp, or from step to step.
+    changes = [{"position": [0, rise * max((z - first) / tread + 0.5, 0) if is_ramp
+                             else ground(0, z), z]} for z in np.arange(300) * 1.4 / 60]
+    body = f"return {rise} * math.max(math.floor((p.z - {first}) / {tread} + 1), 0)"
+    placed, plain = on_ground(man, "walk", body, changes, lock)
+    assert_no_pop(placed, plain)
+    above = clearances(placed, ground)
+    assert above.min() > -2 * MM
+    # Half way through each stance of the left foot.
+    assert np.median(above[17::60, :2].min(axis=1)) < 2 * MM
+
+
+@pytest.mark.parametrize("clip, speed", [("walk_back", [0, -1]), ("strafe_left", [1, 0])])
+def test_a_step_is_met_backward_and_sideways_too(man, clip, speed):
+    def ground(x, z):
+        return 0.2 * np.floor((x - z) / 0.93 + 0.4)
+    changes = [{"position": [x, ground(x, z), z]} for x, z in np.outer(np.arange(300) / 60, speed)]
+    body = "return 0.2 * math.floor((p.x - p.z) / 0.93 + 0.4)"
+    placed, plain = on_ground(man, clip, body, changes)
+    assert_no_pop(placed, plain)
+    assert clearances(placed, ground).min() > -2 * MM
+
+
+def test_a_foot_goes_over_a_ledge_and_comes_back_without_a_pop(man):
+    changes = [{"position": [0.1 * np.sin(tick / 37), 0, 1.4 * tick / 60]} for tick in range(400)]
+    placed, plain = on_ground(man, "walk", "return p.x > 0.1 and -3 or 0", changes)
+    assert_no_pop(placed, plain)
+    assert placed[:, ANKLES, 1].min() == pytest.approx(ANKLE - 0.6 * 0.84, abs=5 * MM)
+    assert clearances(placed, lambda x, _: -3 * (x > 0.1)).min() > -2 * MM
+
+
+@pytest.mark.parametrize("degrees_a_tick", [1, 3, 10])
+def test_turning_on_the_spot_lifts_each_foot_onto_a_step_without_a_pop(man, degrees_a_tick):
+    changes = [{"rotation": turn([0, 1, 0], min(degrees_a_tick * tick, 180))}
+               for tick in range(240)]
+    placed, plain = on_ground(man, None, "return p.x > 0.03 and 0.2 or 0", changes, lock=False)
+    assert_no_pop(placed, plain)
+    assert clearances(placed, lambda x, _: 0.2 * (x > 0.03)).min() > -MM
+    assert placed[-1, ANKLES, 1] == pytest.approx([ANKLE, 0.2 + ANKLE], abs=MM)
+
+
+@pytest.mark.parametrize("height", [0.25, -0.25])
+def test_ground_that_appears_and_goes_is_followed_without_a_pop(man, height):
+    changes = [{"params": {"on": 5 <= tick < 45}} for tick in range(90)]
+    placed, plain = on_ground(man, None, f"if a.params.on then return {height} end", changes)
+    assert_no_pop(placed, plain)
+    assert placed[44] == pytest.approx(plain[44] + [0, height, 0], abs=5 * MM)
+    assert placed[[44, -1]][:, SOLES] == pytest.approx(
+        plain[[44, -1]][:, SOLES] + [[[0, height, 0]], [[0, 0, 0]]], abs=MM)
+
+
+def test_a_platform_with_no_ground_around_it_is_a_step(man):
+    changes = [{"position": [0, 0, 1.4 * tick / 60]} for tick in range(400)]
+    placed, plain = on_ground(man, "walk", "if p.z % 2.3 > 1 then return 0.2 end", changes)
+    assert_no_pop(placed, plain)
+    assert clearances(placed, lambda _, z: 0.2 * (z % 2.3 > 1)).min() > -2 * MM
+
+
+def test_without_ground_the_body_rides_with_an_actor_that_jumps(man):
+    rises = [4 * time - 4.9 * time**2 for time in np.arange(90) / 60]
+    placed, plain = on_ground(man, None, "return nil", [{"position": [0, y, 0]} for y in rises])
+    assert placed[..., 1] - plain[..., 1] == pytest.approx(np.outer(rises, [1] * 7), abs=MM)
+
+
+@pytest.mark.parametrize("z, flagged", [(0.4, True), (30, True), (30, False)])
+def test_a_teleport_settles_at_once(man, z, flagged):
+    changes = [{}, {"position": [0, 0, z], "teleport": flagged}]
+    body = "return p.z < 0.2 and 0 or p.x > 0 and 0.2 or -0.2"
+    placed, _ = on_ground(man, None, body, changes)
+    assert placed[1, [*ANKLES, 0], 1] == pytest.approx([0.2 + ANKLE, ANKLE - 0.2, HIPS - 0.2],
+                                                       abs=MM)
+
+
+@pytest.mark.parametrize("speed", [1.4, 2.2])
+def test_a_lock_lets_go_about_as_gently_as_the_clip_lifts_the_foot(man, speed):
+    changes = [{"position": [0, 0, speed * tick / 60]} for tick in range(180)]
+    locked, free = (np.linalg.norm(np.diff(each[:, KNEES + ANKLES], 2, axis=0), axis=-1).max()
+                    for each in on_ground(man, "walk", "return 0", changes))
+    assert locked < 1.5 * free
 
 
 def slide(poses):

@@ -1,0 +1,283 @@
+/* Moves a foot over the ground. It rises for a step that it is heading for, and slows down for one
+ * that comes too soon, so it neither jumps onto the step nor passes through it. */
+#include "rig/foot.h"
+
+#include <assert.h>
+
+#include "math/exact.h"
+#include "rig/angles.h"
+
+#define UP VEC3(0, 1, 0)
+
+/* Bounds, in leg lengths and seconds. A `smooth` below BOUNDED_SMOOTH quickens them in proportion.
+ */
+static const float MAX_SPEED = 2.2f, MAX_ACCELERATION = 45, BOUNDED_SMOOTH = 0.05f;
+
+/* Of steep stairs. */
+static const float STAIR_SLOPE = 0.7f;
+
+/* The ground is sampled this many times along a foot's velocity, this many seconds apart. The foot
+ * plans to rise at a part of its greatest speed, which leaves it time to accelerate. */
+enum { PROBES = 5 };
+static const float PROBE_SECONDS = 0.04f, PLANNED_SPEED = 0.5f;
+
+/* In leg lengths: the least rise that is a step, and the furthest that one holds a foot back. */
+static const float LEAST_STEP = 0.01f, MAX_HELD = 0.6f;
+
+/* A foot takes these seconds to regain its speed after a stop, and then catches up by at most this
+ * many leg lengths in a second. */
+static const float RESTART = 0.08f, CATCH_UP = 1.2f;
+
+/* A foot that is too low for a step by less than this part of its move is lifted, which shows less
+ * than a stop would. */
+static const float GRAZE = 0.25f;
+
+/* In leg lengths above the pelvis's floor. */
+static const float MAX_FOLD = 0.55f;
+
+/* What bears a foot. */
+typedef struct {
+    Ground ground;
+    bool is_found;
+} Support;
+
+/* What the ground that a foot is heading for asks of it now. */
+typedef struct {
+    float floor; /* at least */
+    float pace;  /* the part of its move that leaves it the time to rise */
+} Plan;
+
+float stride_kept(const Stride *stride)
+{
+    double seconds = stride->latching->seconds;
+    return stride_is_smoothed(stride) ? (float)exact_exp(-seconds / stride->feet->smooth) : 0;
+}
+
+static float per_second(const Stride *stride)
+{
+    return stride->latching->seconds > 0 ? 1 / stride->latching->seconds : 0;
+}
+
+Bounds stride_bounds(const Stride *stride, float speed)
+{
+    assert(stride_is_smoothed(stride));
+    float haste = CLAMP(BOUNDED_SMOOTH / stride->feet->smooth, 1, 1e3f);
+    float unit = stride->leg->length * haste;
+    /* Faster than the actor, to make up for a late start. */
+    float needed = MAX(STAIR_SLOPE * speed, 1.25f * stride->steady_climb * per_second(stride));
+    return (Bounds){MAX(MAX_SPEED * unit, needed), MAX_ACCELERATION * unit * haste};
+}
+
+float bounded_height(Bounds bounds, float height, float speed, float goal, float seconds)
+{
+    float gain = bounds.acceleration * seconds;
+    float up = MIN(MAX(speed, 0) + gain, bounds.speed);
+    float down = MIN(MAX(-speed, 0) + gain, bounds.speed);
+    return CLAMP(goal, height - down * seconds, height + up * seconds);
+}
+
+static float seconds_to_rise(Bounds bounds, float speed, float rise)
+{
+    speed = MAX(speed, 0);
+    float last_speed = sqrtf(speed * speed + 2 * bounds.acceleration * rise);
+    return MAX((last_speed - speed) / bounds.acceleration, rise / bounds.speed);
+}
+
+static bool ask_for_ground(const Stride *stride, int function, Vec3 point, Ground *found)
+{
+    return function &&
+           stride->latching->find_ground(stride->latching->owner, function, point, found);
+}
+
+/* Of a plane, over the horizontal part of a move. */
+static float rise_along(Vec3 normal, Vec3 move)
+{
+    return -(normal.x * move.x + normal.z * move.z) / normal.y;
+}
+
+static float within_max_step(const Stride *stride, float height)
+{
+    float level = stride->latching->placement.position.y, step = stride->feet->max_step;
+    return CLAMP(height, level - step, level + step);
+}
+
+static bool is_wall(const Stride *stride, float before, float height)
+{
+    return height > MAX(before, stride->latching->placement.position.y) + stride->feet->max_step;
+}
+
+/* Where there is no ground, it is level with the actor. Ground under the toes that is higher than
+ * the slope under the ankle, as a step is, bears the whole foot. */
+static Support find_support(const Stride *stride, const Foot *foot, Vec3 held)
+{
+    const Feet *feet = stride->feet;
+    Vec3 offset = glms_vec3_add(foot->slip, held);
+    Vec3 ankle = glms_vec3_add(stride->ankle, offset), toe = glms_vec3_add(stride->toe, offset);
+    Ground ground = {(float)stride->inputs[LEG_GROUND], inputs_vector(stride->inputs + LEG_NORMAL)};
+    bool is_given = stride->leg->has_ground;
+    bool is_found = is_given || ask_for_ground(stride, feet->ground_function, ankle, &ground);
+    if (!is_found)
+        ground = (Ground){stride->latching->placement.position.y, UP};
+    Vec3 axis = vec3_unit(glms_vec3_cross(UP, ground.normal));
+    double slope = glms_vec3_norm2(axis) > 0 ? quick_angle(UP, ground.normal) : 0;
+    ground.normal = quat_rotate(quick_turn(axis, MIN(slope, feet->max_tilt)), UP);
+
+    Ground under_toe;
+    Vec3 to_toe = glms_vec3_sub(stride->toe, stride->ankle);
+    if (!is_given && glms_vec3_norm2(to_toe) >= 1e-8f &&
+        ask_for_ground(stride, feet->height_function, toe, &under_toe)) {
+        float height = under_toe.height - rise_along(ground.normal, to_toe);
+        if (height > ground.height && !is_wall(stride, ground.height, height))
+            return (Support){{height, ground.normal}, true};
+    }
+    return (Support){ground, is_found};
+}
+
+static Plan plan_ahead(const Stride *stride, const Foot *foot, Vec3 velocity, Bounds bounds)
+{
+    Plan plan = {-INFINITY, 1};
+    Vec3 spacing = glms_vec3_scale(velocity, PROBE_SECONDS);
+    float least = LEAST_STEP * stride->leg->length, last = foot->ground.height;
+    if (stride->leg->has_ground || glms_vec3_norm(spacing) * PROBES < least)
+        return plan;
+    Vec3 ankle = glms_vec3_add(stride->ankle, glms_vec3_add(foot->slip, foot->held));
+    Vec3 to_toe = glms_vec3_sub(stride->toe, stride->ankle);
+    Vec3 way = glms_vec3_dot(velocity, to_toe) > 0 ? to_toe : VEC3(0, 0, 0);
+    for (int i = 0; i < PROBES; i++) {
+        way = glms_vec3_add(way, spacing);
+        Ground ahead;
+        if (!ask_for_ground(stride, stride->feet->height_function, glms_vec3_add(ankle, way),
+                            &ahead))
+            continue;
+        float height = ahead.height - rise_along(foot->ground.normal, way);
+        if (is_wall(stride, last, height))
+            break;
+        last = height;
+        /* Its edge is somewhere after the probe before. */
+        float soonest = PROBE_SECONDS * (float)i, likely = soonest + PROBE_SECONDS / 2;
+        float clear = within_max_step(stride, height - stride->lift);
+        float rise = clear - foot_floor(foot);
+        plan.floor = MAX(plan.floor, clear - PLANNED_SPEED * bounds.speed * soonest);
+        if (rise > least)
+            plan.pace = MIN(plan.pace, likely / seconds_to_rise(bounds, foot->speed, rise));
+    }
+    return plan;
+}
+
+/* Whether the foot has met `support` by moving onto a step, and not because the ground rose. If so,
+ * changes the last tick's `held` to take back the move, and `support` to what is there. */
+static bool find_way_back(const Stride *stride, const Foot *foot, Vec3 *held, Support *support)
+{
+    float length = stride->leg->length;
+    const Vec3 moves[] = {stride->toe_move, stride->ankle_move};
+    for (int i = 0; i < COUNT_OF(moves) && glms_vec3_norm(moves[i]) <= MAX_HELD * length; i++) {
+        /* A little more, so that rounding cannot leave it over the edge. */
+        Vec3 back = glms_vec3_sub(*held, glms_vec3_scale(moves[i], 1.01f));
+        Support before = find_support(stride, foot, back);
+        float slope = rise_along(before.ground.normal, glms_vec3_sub(foot->held, back));
+        if (support->ground.height > before.ground.height + slope + LEAST_STEP * length) {
+            *held = back;
+            *support = before;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* That keeps the foot out of the ground, or no deeper than it was. */
+static float lowest_floor(const Stride *stride, const Foot *foot, Support support)
+{
+    float highest = stride->latching->placement.position.y + stride->feet->max_step;
+    return MIN(support.ground.height - stride->lift - foot->depth, highest);
+}
+
+/* Stops or lifts a foot that `floor` would leave in the ground, and returns the floor to take. It
+ * is left to rise out of ground that has only now appeared, or that it cannot wait for. */
+static float keep_out(const Stride *stride, Foot *foot, Vec3 held, Support *support, float floor)
+{
+    float lowest = lowest_floor(stride, foot, *support);
+    Support before = *support;
+    if (floor >= lowest)
+        return floor;
+    if (!find_way_back(stride, foot, &held, &before))
+        return support->is_found && foot->unsupported == 0 ? lowest : floor;
+    if (lowest - floor < GRAZE * glms_vec3_norm(stride->sole_move))
+        return lowest;
+    if (glms_vec3_norm(held) > MAX_HELD * stride->leg->length)
+        return floor;
+    foot->held = held;
+    foot->braking = 1;
+    *support = before;
+    return MAX(floor, lowest_floor(stride, foot, before));
+}
+
+static Ground smooth_ground(const Stride *stride, Ground last, Ground ground)
+{
+    float kept = stride_kept(stride), goal = within_max_step(stride, ground.height);
+    float height = MAX(goal + kept * (last.height - goal), ground.height - stride->lift);
+    Vec3 behind = glms_vec3_scale(glms_vec3_sub(last.normal, ground.normal), kept);
+    return (Ground){within_max_step(stride, height),
+                    vec3_unit(glms_vec3_add(ground.normal, behind))};
+}
+
+/* This tick's move toward its animated path. A locked foot makes none. */
+static Vec3 catch_up(const Stride *stride, const Foot *foot)
+{
+    float behind = glms_vec3_norm(foot->held);
+    if (behind == 0 || foot->lifted == 0)
+        return VEC3(0, 0, 0);
+    float most = CATCH_UP * stride->leg->length * stride->latching->seconds;
+    return glms_vec3_scale(foot->held, -MIN(1 - stride_kept(stride), most / behind));
+}
+
+/* Beyond MAX_FOLD, as on steep stairs, a foot gives up as much as half its lift. It would pass
+ * so near the hip that the knee whips round. */
+static float floor_to_follow(const Stride *stride, const Foot *foot, Ground ground)
+{
+    float height = smooth_ground(stride, foot->ground, ground).height;
+    float unfolded = stride->pelvis_floor + MAX_FOLD * stride->leg->length - stride->lift;
+    return CLAMP(unfolded, height - stride->lift / 2, height);
+}
+
+/* Returns its floor. */
+static float move_within_bounds(const Stride *stride, Foot *foot, Support *support)
+{
+    float seconds = stride->latching->seconds;
+    Vec3 was_held = foot->held, extra = catch_up(stride, foot);
+    Vec3 move = glms_vec3_add(stride->sole_move, extra);
+    Vec3 velocity = glms_vec3_scale(move, per_second(stride));
+    Bounds bounds = stride_bounds(stride, glms_vec3_norm(stride->sole_move) * per_second(stride));
+    Plan plan = plan_ahead(stride, foot, velocity, bounds);
+    foot->braking = MAX(1 - plan.pace, foot->braking - seconds / RESTART);
+    foot->held =
+        glms_vec3_sub(glms_vec3_add(was_held, extra), glms_vec3_scale(move, foot->braking));
+
+    *support = find_support(stride, foot, foot->held);
+    if (!support->is_found && foot->unsupported > 0)
+        foot->ground.height += stride->climb;
+    float from = foot_floor(foot), goal = floor_to_follow(stride, foot, support->ground);
+    float floor = bounded_height(bounds, from, foot->speed, MAX(goal, plan.floor), seconds);
+    floor = keep_out(stride, foot, was_held, support, floor);
+    if (seconds > 0)
+        foot->speed = MIN((floor - from) / seconds, bounds.speed);
+    return floor;
+}
+
+float foot_follow_ground(const Stride *stride, Foot *foot)
+{
+    Support support;
+    float floor;
+    if (stride_is_smoothed(stride)) {
+        floor = move_within_bounds(stride, foot, &support);
+    } else {
+        foot->held = VEC3(0, 0, 0);
+        foot->speed = foot->braking = 0;
+        support = find_support(stride, foot, foot->held);
+        floor = within_max_step(stride, support.ground.height);
+    }
+    foot->ground = smooth_ground(stride, foot->ground, support.ground);
+    foot->lag = floor - foot->ground.height;
+    foot->depth = MAX(support.ground.height - stride->lift - floor, 0);
+    foot->unsupported = !support.is_found;
+    return within_max_step(stride, support.ground.height);
+}

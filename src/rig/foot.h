@@ -1,0 +1,63 @@
+/* One foot of the `feet` stage. Its memory is kept in world space, so that it holds while the actor
+ * moves, and is turned into a change in model space on each tick. */
+#pragma once
+#include "rig/feet.h"
+
+typedef struct {
+    Vec3 ankle, heel, toe; /* where the animation last had them */
+    Vec3 slip;             /* from there to where the lock holds the foot */
+    Vec3 held;             /* and on to where it is, having waited to clear a step */
+    float braking;         /* the part of its move that it gives up for that */
+    float lifted;          /* seconds since it was planted, until its lock has let go */
+    Ground ground;         /* smoothed */
+    float lag, speed;      /* of its floor: above that ground, and upward */
+    float depth;           /* in ground that it could not be kept out of */
+    float unsupported;     /* 1 if there is no ground under it */
+    /* The result. */
+    Vec3 shift;
+    Quat tilt;
+} Foot;
+
+/* The world height of the level floor that it is posed as if on. */
+static inline float foot_floor(const Foot *foot)
+{
+    return foot->ground.height + foot->lag;
+}
+
+/* One leg on one tick. */
+typedef struct {
+    const Feet *feet;
+    const Leg *leg;
+    const double *inputs; /* the leg's */
+    const Latching *latching;
+    bool afresh;           /* nothing is remembered */
+    float climb;           /* the actor's, in metres since the last latch */
+    float steady_climb;    /* the same without sign, and without what has lasted only one tick */
+    float pelvis_floor;    /* the last tick's */
+    Vec3 ankle, heel, toe; /* as animated, in world space */
+    float ankle_lift, toe_lift, lift;
+    Vec3 ankle_move, toe_move, sole_move; /* horizontal, since the last latch, after the lock */
+} Stride;
+
+static inline bool stride_is_smoothed(const Stride *stride)
+{
+    return !stride->afresh && stride->feet->smooth > 0;
+}
+
+/* The part of a difference that is left after this tick's smoothing. */
+float stride_kept(const Stride *stride);
+
+/* On a vertical motion. A leg that is nearly straight moves its knee many times as far as its foot,
+ * so even a slow change of height must start gradually. */
+typedef struct {
+    float speed, acceleration;
+} Bounds;
+
+/* For a stride that is smoothed. They allow for keeping to stairs that are crossed at `speed`. */
+Bounds stride_bounds(const Stride *stride, float speed);
+
+/* Where a height gets to on its way to `goal`. It may stop at once, and so never overshoots. */
+float bounded_height(Bounds bounds, float height, float speed, float goal, float seconds);
+
+/* Updates `held` to `unsupported`. Returns the height of the ground now under the foot. */
+float foot_follow_ground(const Stride *stride, Foot *foot);
