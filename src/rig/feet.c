@@ -24,6 +24,7 @@ static const StateField FOOT_FIELDS[] = {
     STATE_FIELD("slip", Foot, slip),
     STATE_FIELD("held", Foot, held),
     STATE_FIELD("braking", Foot, braking),
+    STATE_FIELD("recent_speed", Foot, recent_speed),
     STATE_FIELD("lifted", Foot, lifted),
     STATE_FIELD("ground", Foot, ground.height),
     STATE_FIELD("normal", Foot, ground.normal),

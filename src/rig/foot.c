@@ -21,6 +21,10 @@ static const float STAIR_SLOPE = 0.7f;
 enum { PROBES = 5 };
 static const float PROBE_SECONDS = 0.04f, PLANNED_SPEED = 0.5f;
 
+/* A foot that is slower than over these last seconds is about to land. Each probe's spacing then
+ * shrinks by this multiple of the speed that it has lost, so it does not rise for a step beyond. */
+static const float RECENT = 0.08f, SLOWING = 2;
+
 /* In leg lengths: the least rise that is a step, and the furthest that one holds a foot back. */
 static const float LEAST_STEP = 0.01f, MAX_HELD = 0.6f;
 
@@ -143,8 +147,9 @@ static Plan plan_ahead(const Stride *stride, const Foot *foot, Vec3 velocity, Bo
     Vec3 ankle = glms_vec3_add(stride->ankle, glms_vec3_add(foot->slip, foot->held));
     Vec3 to_toe = glms_vec3_sub(stride->toe, stride->ankle);
     Vec3 way = glms_vec3_dot(velocity, to_toe) > 0 ? to_toe : VEC3(0, 0, 0);
+    float slowing = MAX(foot->recent_speed / glms_vec3_norm(velocity) - 1, 0) * SLOWING;
     for (int i = 0; i < PROBES; i++) {
-        way = glms_vec3_add(way, spacing);
+        way = glms_vec3_add(way, glms_vec3_scale(spacing, MAX(1 - slowing * (float)i, 0)));
         Ground ahead;
         if (!ask_for_ground(stride, stride->feet->height_function, glms_vec3_add(ankle, way),
                             &ahead))
@@ -191,14 +196,14 @@ static float lowest_floor(const Stride *stride, const Foot *foot, Support suppor
     return MIN(support.ground.height - stride->lift - foot->depth, highest);
 }
 
-/* Stops or lifts a foot that `floor` would leave in the ground, and returns the floor to take. It
- * is left to rise out of ground that has only now appeared, or that it cannot wait for. */
+/* Stops a foot that `floor` would leave in a step, and returns the least floor that it must take.
+ * It is left to rise out of ground that has only now appeared, or that it cannot wait for. */
 static float keep_out(const Stride *stride, Foot *foot, Vec3 held, Support *support, float floor)
 {
     float lowest = lowest_floor(stride, foot, *support);
     Support before = *support;
     if (floor >= lowest)
-        return floor;
+        return lowest;
     if (!find_way_back(stride, foot, &held, &before))
         return support->is_found && foot->unsupported == 0 ? lowest : floor;
     if (lowest - floor < GRAZE * glms_vec3_norm(stride->sole_move))
@@ -208,7 +213,7 @@ static float keep_out(const Stride *stride, Foot *foot, Vec3 held, Support *supp
     foot->held = held;
     foot->braking = 1;
     *support = before;
-    return MAX(floor, lowest_floor(stride, foot, before));
+    return lowest_floor(stride, foot, before);
 }
 
 static Ground smooth_ground(const Stride *stride, Ground last, Ground ground)
@@ -230,13 +235,16 @@ static Vec3 catch_up(const Stride *stride, const Foot *foot)
     return glms_vec3_scale(foot->held, -MIN(1 - stride_kept(stride), most / behind));
 }
 
-/* Beyond MAX_FOLD, as on steep stairs, a foot gives up as much as half its lift. It would pass
- * so near the hip that the knee whips round. */
-static float floor_to_follow(const Stride *stride, const Foot *foot, Ground ground)
+/* Beyond MAX_FOLD, as on steep stairs, a foot gives up as much as half its lift. It would pass so
+ * near the hip that the knee whips round. */
+static float next_floor(const Stride *stride, const Foot *foot, Ground ground, Plan plan,
+                        Bounds bounds)
 {
     float height = smooth_ground(stride, foot->ground, ground).height;
     float unfolded = stride->pelvis_floor + MAX_FOLD * stride->leg->length - stride->lift;
-    return CLAMP(unfolded, height - stride->lift / 2, height);
+    float goal = CLAMP(unfolded, height - stride->lift / 2, height);
+    return bounded_height(bounds, foot_floor(foot), foot->speed, MAX(goal, plan.floor),
+                          stride->latching->seconds);
 }
 
 /* Returns its floor. */
@@ -246,7 +254,9 @@ static float move_within_bounds(const Stride *stride, Foot *foot, Support *suppo
     Vec3 was_held = foot->held, extra = catch_up(stride, foot);
     Vec3 move = glms_vec3_add(stride->sole_move, extra);
     Vec3 velocity = glms_vec3_scale(move, per_second(stride));
-    Bounds bounds = stride_bounds(stride, glms_vec3_norm(stride->sole_move) * per_second(stride));
+    float speed = glms_vec3_norm(stride->sole_move) * per_second(stride);
+    foot->recent_speed += (speed - foot->recent_speed) * MIN(seconds / RECENT, 0.5f);
+    Bounds bounds = stride_bounds(stride, speed);
     Plan plan = plan_ahead(stride, foot, velocity, bounds);
     foot->braking = MAX(1 - plan.pace, foot->braking - seconds / RESTART);
     foot->held =
@@ -255,11 +265,14 @@ static float move_within_bounds(const Stride *stride, Foot *foot, Support *suppo
     *support = find_support(stride, foot, foot->held);
     if (!support->is_found && foot->unsupported > 0)
         foot->ground.height += stride->climb;
-    float from = foot_floor(foot), goal = floor_to_follow(stride, foot, support->ground);
-    float floor = bounded_height(bounds, from, foot->speed, MAX(goal, plan.floor), seconds);
-    floor = keep_out(stride, foot, was_held, support, floor);
+    float floor = next_floor(stride, foot, support->ground, plan, bounds);
+    float lowest = keep_out(stride, foot, was_held, support, floor);
+    /* A locked foot that rolls against a step does not climb it. */
+    if (foot->lifted == 0)
+        floor = next_floor(stride, foot, support->ground, plan, bounds);
+    floor = MAX(floor, lowest);
     if (seconds > 0)
-        foot->speed = MIN((floor - from) / seconds, bounds.speed);
+        foot->speed = MIN((floor - foot_floor(foot)) / seconds, bounds.speed);
     return floor;
 }
 
@@ -271,7 +284,7 @@ float foot_follow_ground(const Stride *stride, Foot *foot)
         floor = move_within_bounds(stride, foot, &support);
     } else {
         foot->held = VEC3(0, 0, 0);
-        foot->speed = foot->braking = 0;
+        foot->speed = foot->braking = foot->recent_speed = 0;
         support = find_support(stride, foot, foot->held);
         floor = within_max_step(stride, support.ground.height);
     }

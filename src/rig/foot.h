@@ -8,6 +8,7 @@ typedef struct {
     Vec3 slip;             /* from there to where the lock holds the foot */
     Vec3 held;             /* and on to where it is, having waited to clear a step */
     float braking;         /* the part of its move that it gives up for that */
+    float recent_speed;    /* horizontal, and smoothed */
     float lifted;          /* seconds since it was planted, until its lock has let go */
     Ground ground;         /* smoothed */
     float lag, speed;      /* of its floor: above that ground, and upward */
