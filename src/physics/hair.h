@@ -48,6 +48,7 @@ struct Hair {
     int strand_count, block_count;
     int points; /* of the strand with most */
     const HairStrand *strands;
+    float reach; /* no point gets further from the joint */
     const StrandKey *keys;
     const int *rank_of_source;
     const Row *style;

@@ -89,3 +89,28 @@ StrandObstacle hair_obstacle(const Hair *hair, int index, const HairInputs *inpu
     }
     return obstacle;
 }
+
+float hair_obstacle_travel(const Hair *hair, const StrandObstacle *before,
+                           const StrandObstacle *now, float radius)
+{
+    if (now->shape == OBSTACLE_PLANE || now->side < 0)
+        return 0;
+    bool is_box = now->shape == OBSTACLE_BOX;
+    Vec3 half = vec3_of(now->half_size), centre = vec3_of(now->centre), nearest = centre;
+    Vec3 move = glms_vec3_sub(centre, vec3_of(before->centre));
+    float reach = hair->reach + radius + (is_box ? 0 : now->radius), swing = 0;
+    /* The move of its point that is nearest to the joint, and what turning adds within reach. */
+    for (int i = 0; i < (is_box ? 3 : now->shape == OBSTACLE_CAPSULE); i++) {
+        Vec3 axis = vec3_of(now->axes[i]), turn = glms_vec3_sub(axis, vec3_of(before->axes[i]));
+        float square = MAX(glms_vec3_norm2(axis), 1e-12f);
+        float least = is_box ? -half.raw[i] : 0, most = is_box ? half.raw[i] : 1;
+        float along = CLAMP(-glms_vec3_dot(centre, axis) / square, least, most);
+        nearest = glms_vec3_muladds(axis, along, nearest);
+        move = glms_vec3_muladds(turn, along, move);
+        swing +=
+            glms_vec3_norm(turn) * MIN(MAX(most - along, along - least), reach / sqrtf(square));
+    }
+    float travel = glms_vec3_norm(move) + swing;
+    float thickness = radius + (is_box ? glms_vec3_min(half) : now->radius);
+    return thickness > 0 && glms_vec3_norm(nearest) < reach + travel ? travel / thickness : 0;
+}

@@ -49,6 +49,11 @@ static inline Placement placement_of(Transform transform)
 /* The hair's collider number `index`, as it is now. */
 StrandObstacle hair_obstacle(const Hair *hair, int index, const HairInputs *inputs);
 
+/* How far an obstacle has moved where the hair can meet it, in its own radii. A box's is half its
+ * least size. 0 for one that cannot be passed through. `radius` is that of the hair's points. */
+float hair_obstacle_travel(const Hair *hair, const StrandObstacle *before,
+                           const StrandObstacle *now, float radius);
+
 /* Puts `keys` in the order of a k-d tree, level by level. Each keeps its `index`. */
 void hair_order_keys(StrandKey *keys, int count);
 

@@ -12,6 +12,11 @@ static const double BENDING_HERTZ = 6;
 /* Of any setting. More changes nothing that can be seen, and could overflow. */
 static const double STRONGEST = 1e4;
 
+/* Substeps are split until no collider moves by more than this part of its radius in one, since it
+ * would push the points that it has overtaken out at its back. */
+static const float MOST_TRAVEL = 0.7f;
+enum { MOST_SPLIT = 16 };
+
 /* How the joint has moved since the last step. */
 typedef struct {
     Quat from, to; /* in the world */
@@ -50,6 +55,11 @@ static void read_settings(HairStep *step, const double *cells)
     step->state->weight = ramp_of(hair, HAIR_WEIGHT, cells, 0, 1, 1);
 }
 
+static float ticks_since_step(const HairState *state, const HairInputs *inputs)
+{
+    return (float)MAX((uint32_t)inputs->tick - state->tick, 1);
+}
+
 /* The part of the actor's move that is not felt simply takes the hair along. */
 static Journey follow_joint(HairState *state, const Hair *hair, const HairInputs *inputs)
 {
@@ -63,7 +73,7 @@ static Journey follow_joint(HairState *state, const Hair *hair, const HairInputs
                                quat_rotate(was, state->joint.position));
     Journey journey = {quat_mul(was, state->joint.rotation),
                        quat_mul(actor.rotation, joint.rotation), glms_vec3_add(moved, swung),
-                       (float)MAX((uint32_t)inputs->tick - state->tick, 1)};
+                       ticks_since_step(state, inputs)};
     if (!state->started)
         journey = (Journey){journey.to, journey.to, .ticks = 1};
     state->actor = actor;
@@ -80,10 +90,10 @@ static Triple seen_from(Quat facing, Vec3 v, float factor)
 
 /* The joint is taken to move steadily, so each substep has the same share of the journey. */
 static StrandSubstep make_substep(const Hair *hair, const HairInputs *inputs,
-                                  const Journey *journey, int index, float part)
+                                  const Journey *journey, float split, int index, float part)
 {
     const Substeps *substeps = inputs->substeps;
-    float share = substeps->spacing / journey->ticks, seconds = substeps->seconds;
+    float share = substeps->spacing / split / journey->ticks, seconds = substeps->seconds / split;
     StrandSubstep substep = {0};
     Quat facing = journey->to;
     if (memcmp(&journey->from, &journey->to, sizeof(Quat)) != 0) {
@@ -99,7 +109,7 @@ static StrandSubstep make_substep(const Hair *hair, const HairInputs *inputs,
     for (int axis = 0; axis < 3; axis++)
         flow.raw[axis] =
             (float)number_within(&hair->flow[axis], inputs->actor.cells, -STRONGEST, STRONGEST);
-    Air air = substeps->air ? substeps->air[index] : (Air){0};
+    Air air = substeps->air ? substeps->air[index / (int)split] : (Air){0};
     float shrink = 1 / hair_state(hair, inputs->actor.state)->growth, pace = seconds * shrink;
     substep.drift[3] = seen_from(facing, journey->travel, -share * shrink);
     substep.fall = seen_from(facing, substeps->gravity, seconds * pace);
@@ -125,26 +135,44 @@ static StrandObstacle obstacle_between(const StrandObstacle *before, StrandObsta
     return now;
 }
 
-static void plan_substeps(HairStep *step, const HairInputs *inputs, int count, Arena *scratch)
+/* Into how many each of the world's substeps must be split. */
+static float find_split(const HairStep *step, const HairInputs *inputs, const StrandObstacle *now)
+{
+    const HairState *state = step->state;
+    const Substeps *clock = inputs->substeps;
+    if (!state->started || !state->sweeps || !clock->count)
+        return 1;
+    float radius = state->radius.root + MIN(state->radius.to_tip, 0), most = 0;
+    for (int i = 0; i < step->hair->collider_count; i++) {
+        float travel = hair_obstacle_travel(step->hair, step->obstacles + i, now + i, radius);
+        most = MAX(travel, most);
+    }
+    float share = MAX(clock->spacing, 1) / (float)clock->count / ticks_since_step(state, inputs);
+    return CLAMP(ceilf(most * share / MOST_TRAVEL), 1, MOST_SPLIT);
+}
+
+static void plan_substeps(HairStep *step, const HairInputs *inputs, const StrandObstacle *now,
+                          int count, Arena *scratch)
 {
     const Hair *hair = step->hair;
-    const Substeps *clock = inputs->substeps;
     bool sweeps = step->state->started && step->state->sweeps;
     Journey journey = follow_joint(step->state, hair, inputs);
     StrandSubstep *substeps = ARENA_TAKE(scratch, StrandSubstep, count);
     StrandObstacle *obstacles = ARENA_TAKE(scratch, StrandObstacle, count * hair->collider_count);
+    float split = step->settings.split, spacing = inputs->substeps->spacing;
     /* The last substep ends with the tick, since that is when the hair is seen. */
     for (int i = 0; i < count; i++)
-        substeps[i] = make_substep(hair, inputs, &journey, i, (float)(i + 1) / (float)count);
+        substeps[i] = make_substep(hair, inputs, &journey, split, i, (float)(i + 1) / (float)count);
     StrandObstacle *stored = (StrandObstacle *)(step->state + 1);
     for (int index = 0; index < hair->collider_count; index++) {
-        StrandObstacle now = hair_obstacle(hair, index, inputs);
-        for (int i = 0; i < count; i++)
+        for (int i = 0; i < count; i++) {
+            /* A substep that is longer than a tick began before this one did. */
+            float back = (float)(count - 1 - i) / (float)count * MAX(spacing, 1);
             obstacles[i * hair->collider_count + index] =
-                obstacle_between(sweeps ? &stored[index] : &now, now,
-                                 (float)(count - 1 - i) / (float)count / journey.ticks,
-                                 clock->spacing / journey.ticks);
-        stored[index] = now;
+                obstacle_between(sweeps ? &stored[index] : &now[index], now[index],
+                                 back / journey.ticks, spacing / split / journey.ticks);
+        }
+        stored[index] = now[index];
     }
     step->state->sweeps = true;
     step->substeps = substeps;
@@ -185,12 +213,16 @@ static void change_detail(const HairStep *step, const HairInputs *inputs, int bl
 HairStep hair_begin_step(const Hair *hair, const HairInputs *inputs, Arena *scratch)
 {
     HairStep step = hair_at_rest(hair, inputs->actor.state);
-    step.seconds = inputs->substeps->seconds;
+    StrandObstacle *now = ARENA_TAKE(scratch, StrandObstacle, hair->collider_count);
+    for (int i = 0; i < hair->collider_count; i++)
+        now[i] = hair_obstacle(hair, i, inputs);
+    step.settings.split = find_split(&step, inputs, now);
+    step.seconds = inputs->substeps->seconds / step.settings.split;
     bool starts = !step.state->started;
     read_settings(&step, inputs->actor.cells);
     step.settings.repeats = starts ? (int)(hair->settle / step.seconds + 0.5) : 1;
-    plan_substeps(&step, inputs, starts ? step.settings.repeats > 0 : inputs->substeps->count,
-                  scratch);
+    int count = inputs->substeps->count * (int)step.settings.split;
+    plan_substeps(&step, inputs, now, starts ? step.settings.repeats > 0 : count, scratch);
     double detail = number_within(&hair->at_root[HAIR_DETAIL], inputs->actor.cells, 0, 1);
     int blocks = MAX((int)ceil(detail * hair->strand_count / LANES), 1);
     change_detail(&step, inputs, blocks, scratch);

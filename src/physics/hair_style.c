@@ -193,6 +193,18 @@ static void order_colliders(const Physics *physics, Hair *hair)
     }
 }
 
+static float measure_reach(const Hair *hair, const Row *style)
+{
+    float most = 0;
+    for (int strand = 0; strand < hair->strand_count; strand++) {
+        const Row *root = style + style_row(hair, strand, 0);
+        float reach = glms_vec3_norm(lane_vec3(root + ROOT_POSITION, strand)) +
+                      root[ROOT_REACH].lane[strand % LANES];
+        most = MAX(most, reach);
+    }
+    return most;
+}
+
 void hair_prepare(Arena *arena, Physics *physics, Hair *hair, const HairSource *source,
                   const double *cells)
 {
@@ -213,6 +225,7 @@ void hair_prepare(Arena *arena, Physics *physics, Hair *hair, const HairSource *
     order_colliders(physics, hair);
     order_strands(arena, hair, &reading);
     Row *style = write_strands(arena, hair, &reading);
+    hair->reach = measure_reach(hair, style);
     HairInputs rest = {
         physics, {.cells = cells, .placement.rotation = QUAT_IDENTITY}, .joints = joints};
     measure_clearances(hair, style, &rest, &scratch);

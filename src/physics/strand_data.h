@@ -26,7 +26,7 @@ enum {
 /* The rows of a block's state, for each point but the first. */
 enum {
     MOTION_DIRECTION = 0,
-    MOTION_STEP = 3, /* how far it went through the world in the last substep */
+    MOTION_STEP = 3, /* how far it went through the world in the last substep, unsplit */
     MOTION_ROWS = 6,
 };
 
@@ -64,6 +64,7 @@ typedef struct {
     int passes;        /* over the obstacles */
     int substep_count; /* each has a StrandSubstep, and its own run of obstacles */
     int repeats;       /* of each substep; more than 1 to settle */
+    float split;       /* of these substeps make one of the world's, which MOTION_STEP is for */
     Ramp swing, fade;  /* their product is the radians that the style's springs turn in a substep */
     Ramp bending;      /* the strength of the springs between segments */
     Ramp kept, gravity, wind, radius;

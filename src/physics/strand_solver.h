@@ -77,6 +77,7 @@ WIDE_INLINE WideVec turned_like(WideVec from, WideVec to, WideVec v)
 WIDE_INLINE void load_beads(const Strands *strands, Bead *beads)
 {
     SHARED const StrandSettings *settings = strands->settings;
+    Wide part = wide(1 / settings->split);
     beads[0].at = beads[0].styled = wvec(0, 0, 0);
     for (int i = 1; i < settings->points; i++) {
         Bead *bead = beads + i;
@@ -86,7 +87,7 @@ WIDE_INLINE void load_beads(const Strands *strands, Bead *beads)
         Wide leverage = point_style(strands, i, STYLE_LEVERAGE);
         Wide swing = ramp_at(settings->swing, along) * ramp_at(settings->fade, along);
         bead->direction = wvec_load(motion + MOTION_DIRECTION, strands->lane);
-        bead->step = wvec_load(motion + MOTION_STEP, strands->lane);
+        bead->step = wvec_scale(wvec_load(motion + MOTION_STEP, strands->lane), part);
         bead->at = wvec_add_scaled(bead[-1].at, bead->direction, length);
         bead->styled = wvec_add_scaled(bead[-1].styled, styled_direction(strands, i), length);
         bead->spring = swing * swing * leverage;
@@ -209,8 +210,9 @@ WIDE_INLINE void store_beads(const Strands *strands, const Bead *beads)
         Row *motion = strands->motion + (i - 1) * MOTION_ROWS;
         wvec_store(motion + MOTION_DIRECTION, strands->lane,
                    wvec_if_less(size, wildest, beads[i].direction, styled_direction(strands, i)));
+        WideVec step = wvec_scale(beads[i].step, wide(strands->settings->split));
         wvec_store(motion + MOTION_STEP, strands->lane,
-                   wvec_if_less(size, wildest, beads[i].step, wvec(0, 0, 0)));
+                   wvec_if_less(size, wildest, step, wvec(0, 0, 0)));
     }
 }
 

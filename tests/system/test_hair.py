@@ -138,6 +138,40 @@ def test_a_moving_collider_pushes_through_the_style(puppet):
     assert p.points()[-1, 0] > 0.05
 
 
+# Each crosses the plane z = 0 at the param "at".
+BARS = {"capsule": 'offset = "near", to_offset = "beyond", radius = 0.02',
+        "swung capsule": 'offset = { 0, -0.15, -2 }, to_offset = "far", radius = 0.02',
+        "box": 'offset = "at", size = { 0.04, 0.04, 1 }'}
+
+
+@pytest.mark.parametrize("rate", [60, 120, 240])
+@pytest.mark.parametrize("speed", [4, 9, 20])
+@pytest.mark.parametrize("bar", BARS)
+def test_a_fast_collider_sweeps_a_strand_over_itself(puppet, bar, speed, rate):
+    def place(x):
+        return {"at": [x, -0.15, 0], "near": [x, -0.15, -1], "beyond": [x, -0.15, 1],
+                "far": [1.5 * x, -0.15, 1]}
+    params = ", ".join(f"{name} = anim.vec3(0, 0, 0)" for name in place(0))
+    parts = f'params = {{ {params} }}, anim.collider "c" {{ {BARS[bar]} }},'
+    p = puppet(head_rig(), parts + hair([straight((0, -1, 0), points=24)], 'colliders = { "c" }'),
+               f"tick_rate = {rate}", params=place(-0.21))
+    p.step(2)
+    places = -0.21 + speed * np.arange(int(0.55 * rate / speed) + 3) / rate
+    record = p.record(len(places) - 1, lambda tick: {"params": place(places[tick])})[:, 0]
+    # The strand is 0.3 m long and hangs from above the bar, so its tip can only get by over it.
+    assert record[:, -1, 1].max() > -0.15
+    assert abs(bone_lengths(record) - 0.3 / 23).max() < 1e-6
+
+
+def test_a_fast_collider_that_misses_leaves_the_swing_as_it_is(puppet):
+    def swing(height):
+        p = puppet(head_rig(), f"""params = {{ at = anim.vec3(0, {height}, 0) }},
+          anim.collider "c" {{ offset = "at", radius = 0.01 }},""" +
+                   hair([straight((0.1, -0.995, 0), 0.5, 2)], LIMP + 'colliders = { "c" }'))
+        return p.record(60, lambda tick: {"params": {"at": [0.2 * (tick // 3 % 2), height, 0]}})
+    assert swing(0.2) == pytest.approx(swing(5), abs=0.002)
+
+
 def test_what_was_authored_inside_a_collider_stays_in_its_style(puppet):
     strands = wig(20, radius=0.08)
     p = puppet(head_rig(), ON_SKULL + hair(strands, 'gravity = 0, colliders = { "skull" }'))
