@@ -22,6 +22,7 @@ static const StateField FOOT_FIELDS[] = {
     STATE_FIELD("heel", Foot, heel),
     STATE_FIELD("toe", Foot, toe),
     STATE_FIELD("slip", Foot, slip),
+    STATE_FIELD("slip_velocity", Foot, slip_velocity),
     STATE_FIELD("held", Foot, held),
     STATE_FIELD("braking", Foot, braking),
     STATE_FIELD("recent_speed", Foot, recent_speed),
@@ -84,19 +85,24 @@ static void lock_foot(Stride *stride, Foot *foot)
     Vec3 moved = stride->toe_lift < stride->ankle_lift - stride->feet->lock_height / 4
                      ? toe_moved
                      : horizontal_move(foot->heel, stride->heel);
-    float since = stride->afresh ? RELEASE : foot->lifted + stride->latching->seconds;
+    float seconds = stride->latching->seconds;
+    float since = stride->afresh ? RELEASE : foot->lifted + seconds;
     float lifted = is_planted(stride) ? 0 : MIN(since, RELEASE);
     if (stride->afresh || lifted == RELEASE) {
-        foot->slip = VEC3(0, 0, 0);
-    } else if (lifted > 0 || foot->lifted == 0) {
-        Vec3 taken = glms_vec3_scale(moved, MAX(1 - lifted / LET_GO, 0));
-        foot->slip = glms_vec3_scale(glms_vec3_sub(foot->slip, taken),
+        foot->slip = foot->slip_velocity = VEC3(0, 0, 0);
+    } else if (lifted > 0) {
+        float coasted = seconds * MAX(1 - foot->lifted / LET_GO, 0);
+        foot->slip = glms_vec3_scale(glms_vec3_muladds(foot->slip_velocity, coasted, foot->slip),
                                      slip_left(lifted) / slip_left(foot->lifted));
+    } else if (foot->lifted == 0) {
+        foot->slip = glms_vec3_sub(foot->slip, moved);
     }
     float distance = glms_vec3_norm(foot->slip);
     if (distance > stride->feet->lock_distance)
         foot->slip = glms_vec3_scale(foot->slip, stride->feet->lock_distance / distance);
     Vec3 slipped = glms_vec3_sub(foot->slip, last_slip);
+    if (lifted == 0 && seconds > 0 && !stride->afresh)
+        foot->slip_velocity = glms_vec3_divs(slipped, seconds);
     stride->ankle_move = glms_vec3_add(horizontal_move(foot->ankle, stride->ankle), slipped);
     stride->toe_move = glms_vec3_add(toe_moved, slipped);
     stride->sole_move = glms_vec3_add(moved, slipped);
@@ -176,6 +182,7 @@ static float follow_feet(const Stride *body, FeetState *state, float goal)
     }
     float from = state->pelvis_floor + (unsupported ? body->climb : 0);
     goal += MIN(from - goal, 0) * stride_kept(body);
+    goal = MAX(goal, state->level - body->feet->max_step);
     float floor =
         bounded_height(stride_bounds(body, fastest), from, state->pelvis_speed, goal, seconds);
     if (seconds > 0)
@@ -213,8 +220,8 @@ static void latch(const PoseStage *stage, void *memory, const Latching *latching
     }
     Posing posing = latching->pose_before(latching->owner, stage);
     float level = latching->placement.position.y, climb = level - state->level;
-    Stride body = {feet,
-                   feet->legs,
+    Stride body = {.feet = feet,
+                   .leg = feet->legs,
                    .latching = latching,
                    .afresh = afresh,
                    .climb = climb,

@@ -189,11 +189,18 @@ static bool find_way_back(const Stride *stride, const Foot *foot, Vec3 *held, Su
     return false;
 }
 
+/* The floor at which the foot touches the ground. A wall's is cut short, to keep rounding small. */
+static float touching_floor(const Stride *stride, Support support)
+{
+    float highest = stride->latching->placement.position.y + 2 * stride->feet->max_step;
+    return MIN(support.ground.height - stride->lift, highest);
+}
+
 /* That keeps the foot out of the ground, or no deeper than it was. */
 static float lowest_floor(const Stride *stride, const Foot *foot, Support support)
 {
     float highest = stride->latching->placement.position.y + stride->feet->max_step;
-    return MIN(support.ground.height - stride->lift - foot->depth, highest);
+    return MIN(touching_floor(stride, support) - foot->depth, highest);
 }
 
 /* Stops a foot that `floor` would leave in a step, and returns the least floor that it must take.
@@ -290,7 +297,7 @@ float foot_follow_ground(const Stride *stride, Foot *foot)
     }
     foot->ground = smooth_ground(stride, foot->ground, support.ground);
     foot->lag = floor - foot->ground.height;
-    foot->depth = MAX(support.ground.height - stride->lift - floor, 0);
+    foot->depth = MAX(touching_floor(stride, support) - floor, 0);
     foot->unsupported = !support.is_found;
     return within_max_step(stride, support.ground.height);
 }

@@ -9,6 +9,7 @@ typedef struct {
     Vec3 held;             /* and on to where it is, having waited to clear a step */
     float braking;         /* the part of its move that it gives up for that */
     float recent_speed;    /* horizontal, and smoothed */
+    Vec3 slip_velocity;    /* when it was last planted */
     float lifted;          /* seconds since it was planted, until its lock has let go */
     Ground ground;         /* smoothed */
     float lag, speed;      /* of its floor: above that ground, and upward */
@@ -60,5 +61,6 @@ Bounds stride_bounds(const Stride *stride, float speed);
 /* Where a height gets to on its way to `goal`. It may stop at once, and so never overshoots. */
 float bounded_height(Bounds bounds, float height, float speed, float goal, float seconds);
 
-/* Updates `held` to `unsupported`. Returns the height of the ground now under the foot. */
+/* Updates what the foot remembers of the ground and of steps. Returns the height of the ground now
+ * under the foot. */
 float foot_follow_ground(const Stride *stride, Foot *foot);
