@@ -3,6 +3,8 @@
  */
 #include "physics/jump.h"
 
+#include <string.h>
+
 #include "math/exact.h"
 #include "math/turns.h"
 #include "physics/hair_parts.h"
@@ -51,6 +53,11 @@ static void move_vectors(Vec3 *vectors, int count, Placement move)
 
 static void move_collider(const Mover *mover, const Collider *collider, Vec3 *vectors)
 {
+    /* A swinging joint does not jump as its animation does. */
+    if (collider->first_rider) {
+        memset(vectors, 0, sizeof(Vec3) * COLLIDER_VECTORS);
+        return;
+    }
     Vec3 end = glms_vec3_add(vectors[0], vectors[1]);
     move_vectors(vectors, COLLIDER_VECTORS, move_of(mover, collider->at.frame));
     if (collider->shape == SHAPE_CAPSULE)

@@ -22,6 +22,8 @@ typedef struct {
     Anchor at, to; /* `to` is a capsule's other end */
     Vec3 axes[3];  /* in the frame: a box's own, or first a plane's normal */
     Value radius, size[3], friction;
+    /* The first body to meet it, if that is solved after one that swings it; or NULL. */
+    const struct Body *first_rider;
 } Collider;
 
 /* In the order of the compiler's list. Each may vary from root to tip. */

@@ -14,6 +14,7 @@ typedef struct {
     const Physics *physics;
     Owner *owners;      /* for each joint */
     Progress *progress; /* for each body */
+    bool *is_met;       /* for each collider, by a body that is ordered */
     int *order, count;
 } Ordering;
 
@@ -66,6 +67,65 @@ static void list_carried(const Ordering *ordering, const bool *supports, Body *b
     body->carried_count = count;
 }
 
+/* Whether a body is, hangs from or is pinned to one that is waiting for its carriers. */
+static bool needs_waiting(const Ordering *ordering, int index, bool *seen)
+{
+    if (ordering->progress[index] != UNSEEN || seen[index])
+        return ordering->progress[index] == WAITING;
+    seen[index] = true;
+    const Skeleton *skeleton = ordering->physics->skeleton;
+    const bool *supports =
+        find_supports(ordering->scratch, skeleton, &ordering->physics->bodies[index]);
+    for (int joint = 0; joint < skeleton->joint_count; joint++) {
+        int owner = ordering->owners[joint].body;
+        if (supports[joint] && owner >= 0 && needs_waiting(ordering, owner, seen))
+            return true;
+    }
+    return false;
+}
+
+static void order_body(Ordering *ordering, int index);
+
+/* Orders the bodies that swing a collider's joint, unless that would undo a pin or a support.
+ * Returns whether any comes first. */
+static bool order_swingers(Ordering *ordering, int joint)
+{
+    bool any = false;
+    for (; joint >= 0; joint = ordering->physics->skeleton->parents[joint]) {
+        int owner = ordering->owners[joint].body;
+        if (owner < 0)
+            continue;
+        ArenaMark mark = arena_mark(ordering->scratch);
+        bool *seen = ARENA_NEW(ordering->scratch, bool, ordering->physics->body_names.count);
+        if (!needs_waiting(ordering, owner, seen))
+            order_body(ordering, owner);
+        arena_rewind(ordering->scratch, mark);
+        any |= ordering->progress[owner] == ORDERED;
+    }
+    return any;
+}
+
+/* A collider is placed once in a tick, so the first body that meets it decides where. */
+static void meet_colliders(Ordering *ordering, const Body *body, bool *supports)
+{
+    bool is_swung[MAX_BODY_COLLIDERS];
+    Collider *colliders = (Collider *)ordering->physics->colliders;
+    for (int i = 0; i < body->collider_count; i++) {
+        const Collider *collider = &colliders[body->colliders[i]];
+        is_swung[i] = order_swingers(ordering, collider->at.frame);
+        is_swung[i] |= order_swingers(ordering, collider->to.frame);
+    }
+    for (int i = 0; i < body->collider_count; i++) {
+        Collider *collider = &colliders[body->colliders[i]];
+        if (is_swung[i] && !ordering->is_met[body->colliders[i]]) {
+            collider->first_rider = body;
+            mark_upward(ordering->physics->skeleton, supports, collider->at.frame);
+            mark_upward(ordering->physics->skeleton, supports, collider->to.frame);
+        }
+        ordering->is_met[body->colliders[i]] = true;
+    }
+}
+
 /* In a ring of bodies that are pinned to each other, one has to go by the animation. */
 static void order_body(Ordering *ordering, int index)
 {
@@ -75,11 +135,12 @@ static void order_body(Ordering *ordering, int index)
     const Skeleton *skeleton = ordering->physics->skeleton;
     Body *body = (Body *)&ordering->physics->bodies[index];
     ArenaMark mark = arena_mark(ordering->scratch);
-    const bool *supports = find_supports(ordering->scratch, skeleton, body);
+    bool *supports = find_supports(ordering->scratch, skeleton, body);
     for (int joint = 0; joint < skeleton->joint_count; joint++) {
         if (supports[joint] && ordering->owners[joint].body >= 0)
             order_body(ordering, ordering->owners[joint].body);
     }
+    meet_colliders(ordering, body, supports);
     list_carried(ordering, supports, body);
     arena_rewind(ordering->scratch, mark);
     ordering->progress[index] = ORDERED;
@@ -92,6 +153,7 @@ void physics_order_riders(Arena *arena, Physics *physics)
     int count = physics->body_names.count;
     Ordering ordering = {arena, &scratch, physics, .owners = find_owners(&scratch, physics)};
     ordering.progress = ARENA_NEW(&scratch, Progress, count);
+    ordering.is_met = ARENA_NEW(&scratch, bool, physics->collider_names.count);
     physics->solving_order = ordering.order = ARENA_NEW(arena, int, count);
     for (int index = 0; index < count; index++)
         order_body(&ordering, index);

@@ -1,7 +1,8 @@
-/* A body rides on another if it hangs from, or is pinned to, a joint that the other swings. */
+/* A body rides on another if it hangs from, is pinned to, or meets a collider on a joint that the
+ * other swings. */
 #pragma once
 #include "physics/physics.h"
 
-/* Sets the `solving_order`, in which carriers come first, and each body's `carried` joints. Follows
- * physics_lay_out. */
+/* Sets the `solving_order`, in which carriers come first, each body's `carried` joints, and each
+ * collider's `first_rider`. Follows physics_lay_out. */
 void physics_order_riders(Arena *arena, Physics *physics);

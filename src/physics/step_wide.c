@@ -98,6 +98,28 @@ static void place_obstacle(const Solver *solver, int index)
     }
 }
 
+/* A jump leaves zeros for where a collider on a swinging joint was, and it is then not swept. */
+static void skip_lost_sweep(Obstacle *obstacle)
+{
+    Wide size = wide(0);
+    for (int i = 0; i < obstacle->vectors; i++)
+        size = size + wvec_dot(obstacle->stored.v[i], obstacle->stored.v[i]);
+    for (int i = 0; i < obstacle->vectors; i++)
+        obstacle->stored.v[i] =
+            wvec_if_less(wide(0), size, obstacle->stored.v[i], obstacle->after.v[i]);
+}
+
+static void place_obstacles(const Solver *solver, const Body *first_rider)
+{
+    for (int i = 0; i < solver->physics->collider_names.count; i++) {
+        if (solver->physics->colliders[i].first_rider != first_rider)
+            continue;
+        place_obstacle(solver, i);
+        if (first_rider)
+            skip_lost_sweep(&solver->obstacles[i]);
+    }
+}
+
 /* An arena aligns for a row, and a Wide can be twice that. */
 static void *take_aligned(Arena *scratch, size_t size)
 {
@@ -177,6 +199,8 @@ static void carry_joints(const Solver *solver)
         const CarriedJoint *carried = &solver->body->carried[i];
         turn_joint(solver, carried->joint, carried->position_at, carried->rotation_at);
     }
+    if (solver->body->carried_count)
+        place_obstacles(solver, solver->body);
 }
 
 /* Spare lanes repeat the first actor, and so store what it does. */
@@ -194,8 +218,7 @@ static void step_lanes(Solver *solver, const PhysicsActor *actors, int count)
     for (int row = 0; row < physics->motion_rows; row++)
         wide_from_rows((const Row *const *)states, row, solver->state + row * LANES);
     follow_actor(solver);
-    for (int i = 0; i < physics->collider_names.count; i++)
-        place_obstacle(solver, i);
+    place_obstacles(solver, NULL);
     for (int i = 0; i < physics->body_names.count; i++) {
         solver->body = &physics->bodies[physics->solving_order[i]];
         carry_joints(solver);
