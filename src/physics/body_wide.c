@@ -191,8 +191,9 @@ static void prepare_links(const Solver *solver)
                                                             body->particles[link->b].along);
         /* Alone, the link removes the square of its stiffness from its error in each substep. */
         Wide share = wide_clamp(stiffness, 1e-6f, 1);
-        Wide mobility =
-            solver_mobility(solver, link->a, link->b) + solver_mobility(solver, link->b, link->a);
+        solver->links[i].for_a = solver_mobility(solver, link->a, link->b);
+        solver->links[i].for_b = solver_mobility(solver, link->b, link->a);
+        Wide mobility = solver->links[i].for_a + solver->links[i].for_b;
         solver->links[i].softness = mobility * (1.0f / (share * share) - 1.0f) + 1e-9f;
         solver->links[i].length =
             wide_if_less(wide(0), length, length, wvec_length(wvec_sub(a->to, b->to)));

@@ -18,25 +18,21 @@ enum { ADVANCES = 5 };
 typedef struct {
     const Obstacle *obstacle;
     WideVec centre, step;
-    Wide spin;  /* the most that turning moves a part of it */
-    Wide reach; /* from the centre, which is where it is halfway through, or a capsule's axis there
-                 */
-    Wide per_square; /* 1 / the square of that axis's length */
+    Wide spin;             /* the most that turning moves a part of it */
+    Wide reach;            /* from the centre, or a capsule's axis, as it is halfway through */
+    WideVec axis, to_part; /* a capsule's, and that over its length squared */
 } Path;
 
 static Path path_of(const Solver *solver, const Obstacle *obstacle)
 {
-    Path path = {obstacle,
-                 obstacle->end.v[0],
-                 wvec_sub(obstacle->end.v[0], obstacle->start.v[0]),
-                 wide(0),
-                 wide(0),
-                 wide(0)};
+    Path path = {obstacle, obstacle->end.v[0], wvec_sub(obstacle->end.v[0], obstacle->start.v[0]),
+                 .spin = wide(0)};
     path.centre = wvec_add_scaled(path.centre, path.step, wide(-0.5f));
     if (obstacle->collider->shape == SHAPE_CAPSULE) {
         path.centre = wvec_add_scaled(path.centre, obstacle->end.v[1], wide(0.5f));
-        path.per_square =
-            1.0f / wide_max(wvec_dot(obstacle->end.v[1], obstacle->end.v[1]), wide(1e-18f));
+        path.axis = obstacle->end.v[1];
+        path.to_part =
+            wvec_scale(path.axis, 1.0f / wide_max(wvec_dot(path.axis, path.axis), wide(1e-18f)));
         path.spin = wvec_length(wvec_sub(obstacle->end.v[1], obstacle->start.v[1]));
     } else if (obstacle->collider->shape == SHAPE_BOX) {
         path.reach =
@@ -230,9 +226,8 @@ WIDE_INLINE Wide may_touch(const Segment *segment, const Path *path, Shape shape
 {
     WideVec apart = wvec_sub(segment->centre, path->centre);
     if (shape == SHAPE_CAPSULE) {
-        WideVec axis = path->obstacle->end.v[1];
-        apart = wvec_add_scaled(
-            apart, axis, wide_clamp(wvec_dot(apart, axis) * path->per_square, -0.5f, 0.5f) * -1.0f);
+        Wide along = wide_clamp(wvec_dot(apart, path->to_part), -0.5f, 0.5f);
+        apart = wvec_sub(apart, wvec_scale(path->axis, along));
     }
     Wide reach = segment->reach + path->reach;
     return wide_if_less(wvec_dot(apart, apart), reach * reach, wide(1), wide(0));

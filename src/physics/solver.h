@@ -41,6 +41,7 @@ typedef struct {
 
 typedef struct {
     Wide length, softness, impulse;
+    Wide for_a, for_b; /* its ends' mobilities */
 } Tension;
 
 /* A collider at one moment: a sphere's centre; a capsule's end and the way to the other; a box's

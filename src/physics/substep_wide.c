@@ -80,12 +80,11 @@ static void keep_pin(const Solver *solver, bool first)
 
 static void keep_links(const Solver *solver, bool first)
 {
-    for (int i = 0; i < solver->body->link_count; i++) {
-        const Link *link = &solver->body->links[i];
-        Tension *tension = &solver->links[i];
-        Moving *a = &solver->particles[link->a], *b = &solver->particles[link->b];
-        Wide for_a = solver_mobility(solver, link->a, link->b);
-        Wide for_b = solver_mobility(solver, link->b, link->a);
+    const Link *link = solver->body->links, *end = link + solver->body->link_count;
+    Moving *particles = solver->particles;
+    for (Tension *tension = solver->links; link < end; link++, tension++) {
+        Moving *a = &particles[link->a], *b = &particles[link->b];
+        Wide for_a = tension->for_a, for_b = tension->for_b;
         WideVec apart = wvec_sub(b->at, a->at);
         Wide distance = wide_max(wvec_length(apart), wide(1e-9f)),
              before = first ? wide(0) : tension->impulse;

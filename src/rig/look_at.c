@@ -136,6 +136,8 @@ static Directions turn_chain(const LookAt *look, const LookState *state, double 
         turn_joints(&turning, pass ? last_to_turn : 0, within_limits(wanted, state),
                     state->goal.weight);
         last_way = way;
+        if (pass && last_to_turn == count - 1) /* turning the tip does not move it */
+            break;
     }
     Quat to_body = quat_inverse(turning.body);
     return (Directions){quat_rotate(to_body, ahead), quat_rotate(to_body, last_way), wanted.yaw};

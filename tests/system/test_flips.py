@@ -175,7 +175,8 @@ def test_a_spin_that_is_taken_in_part_never_jumps(stage_of, body):
 
 
 def test_a_slot_fades_over_a_spin_below_it(stage_of):
-    stage = stage_of(playing('clip "spin"') + f'layer "top" {{ state "none" {{}}, {states("at0")} }}')
+    stage = stage_of(playing('clip "spin"')
+                     + f'layer "top" {{ state "none" {{}}, {states("at0")} }}')
     befores = [[] if tick % 17 else [go("none" if tick % 2 else "at0")] for tick in range(17 * 40)]
     assert max(steps(rotations(stage, befores))) < 2 * 6 + 1.5 * fade_speed(0.2)
 

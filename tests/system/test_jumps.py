@@ -51,7 +51,8 @@ PARTS = {
 # Each takes the body from HERE to THERE when `n` becomes 1.
 HOLD = 'state "a" { play = clip "here" }'
 CAUSES = {
-    "cut": """layer "base" { state "a" { play = clip "here", to "b" { when = { n = 1 }, fade = 0 } },
+    "cut": """layer "base" { state "a" { play = clip "here",
+                                         to "b" { when = { n = 1 }, fade = 0 } },
                              state "b" { play = clip "there" } }""",
     "step": """layer "base" { state "a" { play = clip "stepped", speed = "n" } }""",
     "scrub": """layer "base" { state "a" { play = anim.pose "stepped" { time = "n" } } }""",
