@@ -83,9 +83,6 @@ static size_t shared_qualifier(const char *a, const char *b)
 /* Whether `name` could be a slip for `item`, a part of it, or another form of the same word. */
 static bool is_close(const char *name, const char *item, int edits)
 {
-    /* One edit turns any letter into any other. */
-    if (edits && strnlen(name, 2) < 2 && strnlen(item, 2) < 2)
-        return false;
     size_t qualifier = shared_qualifier(name, item);
     name += qualifier;
     item += qualifier;

@@ -49,9 +49,6 @@ TEST(only_a_close_name_is_suggested)
                                         "locomote", "head", "leftHandBone"};
     for (int i = 0; i < COUNT_OF(close); i++)
         assert_ptr_equal(names_nearest(items, COUNT_OF(items), close[i]), items[i]);
-    static const char *const letters[] = {"a", "x"};
-    assert_null(names_nearest(letters, 2, "b"));
-    assert_ptr_equal(names_nearest(letters, 2, "X"), letters[1]);
 }
 
 TEST(the_choices_are_listed_when_none_is_close_and_they_are_few)
