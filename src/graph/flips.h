@@ -28,15 +28,15 @@ static inline bool flips_are_possible(const Graph *graph, const GraphState *stat
     return false;
 }
 
-/* Each renews a correction of `layer`: that of its own pose, and that of what it makes of the
+/* Each renews a correction of a layer: that of its own pose, and that of what it makes of the
  * layers below. `before` is the state before this tick's clocks moved, or the run's own if they
  * have not. The lower layers come first. */
-void flips_correct_pose(const GraphRun *run, int layer, const GraphState *before);
-void flips_correct_result(const GraphRun *run, int layer, const GraphState *before);
+void flips_correct_pose(const GraphRun *run, int index, const GraphState *before);
+void flips_correct_result(const GraphRun *run, int index, const GraphState *before);
 
 /* A correction that gives the layer's own pose as it would have been a tick ago, had nothing
  * flipped since; or 0. The caller releases it. */
-int flips_correct_tick_ago(const GraphRun *run, int layer, Arena *scratch);
+int flips_correct_tick_ago(const GraphRun *run, int index, Arena *scratch);
 
-/* Drops the corrections that a cut in `layer` has outdated. */
-void flips_forget(const GraphRun *run, int layer);
+/* Drops the corrections that a cut in the layer `first` has outdated. */
+void flips_forget(const GraphRun *run, int first);

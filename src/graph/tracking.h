@@ -22,7 +22,7 @@ TrackedRotation *track_layer_pose(const GraphRun *run, int layer, Instant before
                                   const bool *joints, Arena *scratch);
 
 /* The pose that the layer makes of those below it, from `before` to the run's own state. */
-TrackedRotation *track_layer_result(const GraphRun *run, int layer, const GraphState *before,
+TrackedRotation *track_layer_result(const GraphRun *run, int index, const GraphState *before,
                                     Arena *scratch);
 
 /* Whether laying the layer on is near enough to a flip, at any of `joints`, to need tracking. */
