@@ -88,7 +88,7 @@ static int find_column(AnimdBulk *bulk, const char *name, BulkType type)
         if (bulk->columns.items[i].type == type && strcmp(bulk->columns.items[i].name, name) == 0)
             return i;
     }
-    if (bulk->columns.count == MOST_BULK_PARAMS)
+    if (bulk->columns.count == MAX_BULK_PARAMS)
         return -1;
     LIST_PUSH(bulk->columns, (Column){memory_copy_text(name), type});
     return bulk->columns.count - 1;
@@ -135,7 +135,7 @@ static void write_entry(AnimdBulk *bulk, int index)
     Buffer *out = &bulk->message;
     const Entry *entry = &bulk->entries.items[index];
     int end = index + 1 < bulk->entries.count ? entry[1].first_value : bulk->values.count;
-    uint8_t present[MOST_BULK_PARAMS / 8 + 1] = {0};
+    uint8_t present[MAX_BULK_PARAMS / 8 + 1] = {0};
     for (int i = entry->first_value; i < end; i++)
         present[bulk->values.items[i].column / 8] |= 1 << bulk->values.items[i].column % 8;
     buffer_add_u32(out, entry->id);

@@ -11,10 +11,10 @@
 #include "base/json_write.h"
 
 /* Seconds between tries at connecting: the wait doubles from the first to the second. */
-static const double FIRST_RETRY = 0.05, LONGEST_RETRY = 2;
+static const double FIRST_RETRY = 0.05, MAX_RETRY_LENGTH = 2;
 
 /* Bytes that may wait to be polled. */
-enum { MOST_INBOX = 512 << 20 };
+enum { MAX_INBOX = 512 << 20 };
 enum { CLOSING_TIMEOUT = 1 };
 
 double animd_now(void)
@@ -47,7 +47,7 @@ bool client_fail(AnimdClient *client, const char *format, ...)
 
 static void schedule_retry(AnimdClient *client)
 {
-    client->try_every = CLAMP(2 * client->try_every, FIRST_RETRY, LONGEST_RETRY);
+    client->try_every = CLAMP(2 * client->try_every, FIRST_RETRY, MAX_RETRY_LENGTH);
     client->next_try = animd_now() + client->try_every;
 }
 
@@ -107,7 +107,7 @@ static const char *object_to(const AnimdClient *client, Framing framing, Bytes m
     if (framing == FRAMING_TEXT && message.size >= 5 && memcmp(message.data, "HTTP/", 5) == 0)
         return "that port speaks HTTP; use the one that the daemon logs after "
                "'listening on tcp://', by default 7420";
-    return client->inbox_size > MOST_INBOX ? "too many messages are waiting for animd_poll" : NULL;
+    return client->inbox_size > MAX_INBOX ? "too many messages are waiting for animd_poll" : NULL;
 }
 
 static void wait_for_messages(AnimdClient *client, double deadline)

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_PLAYING = 4 };
+enum { MAX_PLAYING = 4 };
 
 /* Four curves. Times are in milliseconds, and an empty slot has no weight. */
 typedef struct {
@@ -12,14 +12,14 @@ typedef struct {
 
 bool carries_clips(const AnimdRig *rig)
 {
-    return !rig->joint_count && rig->curve_count == 4 * MOST_PLAYING &&
+    return !rig->joint_count && rig->curve_count == 4 * MAX_PLAYING &&
            strcmp(rig->curve_names[0], "clip.0") == 0;
 }
 
 static void read_slots(const float *curves, Slot *slots)
 {
-    memcpy(slots, curves, sizeof *slots * MOST_PLAYING);
-    for (int i = 0; i < MOST_PLAYING; i++)
+    memcpy(slots, curves, sizeof *slots * MAX_PLAYING);
+    for (int i = 0; i < MAX_PLAYING; i++)
         slots[i].clip = roundf(slots[i].clip);
 }
 
@@ -34,7 +34,7 @@ static float gap(const Slot *from, const Slot *to)
 static Slot *find_next(const Slot *slot, Slot *later)
 {
     Slot *next = NULL;
-    for (Slot *each = later; each < later + MOST_PLAYING; each++) {
+    for (Slot *each = later; each < later + MAX_PLAYING; each++) {
         if (each->weight > 0 && each->clip == slot->clip &&
             (!next || fabsf(gap(slot, each)) < fabsf(gap(slot, next))))
             next = each;
@@ -63,7 +63,7 @@ static Slot take_heaviest(Slot *slots, int count)
 
 void blend_clips(const float *from, const float *to, float amount, float *out)
 {
-    Slot slots[2 * MOST_PLAYING], *later = slots + MOST_PLAYING, kept[MOST_PLAYING];
+    Slot slots[2 * MAX_PLAYING], *later = slots + MAX_PLAYING, kept[MAX_PLAYING];
     read_slots(from, slots);
     read_slots(to, later);
     for (Slot *slot = slots; slot < later; slot++) {
@@ -75,9 +75,9 @@ void blend_clips(const float *from, const float *to, float amount, float *out)
             slot->weight *= 1 - amount;
         }
     }
-    for (int i = 0; i < MOST_PLAYING; i++)
+    for (int i = 0; i < MAX_PLAYING; i++)
         later[i].weight *= amount;
-    for (int i = 0; i < MOST_PLAYING; i++)
-        kept[i] = take_heaviest(slots, 2 * MOST_PLAYING);
+    for (int i = 0; i < MAX_PLAYING; i++)
+        kept[i] = take_heaviest(slots, 2 * MAX_PLAYING);
     memcpy(out, kept, sizeof kept);
 }

@@ -101,10 +101,10 @@ void animd_grow_hair(const AnimdHair *hair, const AnimdHairLook *look, float *po
 }
 
 /* Returns false, and leaves it as it was, if it is too short to have a direction. */
-static bool normalize(const float *v, float least_square, float *out)
+static bool normalize(const float *v, float min_square, float *out)
 {
     float square = dot(v, v);
-    if (!(square > least_square))
+    if (!(square > min_square))
         return false;
     for (int i = 0; i < 3; i++)
         out[i] = v[i] / sqrtf(square);

@@ -11,7 +11,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { READ_SIZE = 256 << 10, LONGEST_MESSAGE = 256 << 20 };
+enum { READ_SIZE = 256 << 10, MAX_MESSAGE_LENGTH = 256 << 20 };
 
 void line_close(Line *line)
 {
@@ -62,7 +62,7 @@ bool line_dial(Line *line, const Address *address, Error *err)
 {
     if (address->kind == ADDRESS_UNIX) {
         struct sockaddr_un path = {.sun_family = AF_UNIX};
-        memcpy(path.sun_path, address->place, strnlen(address->place, LONGEST_SOCKET_PATH));
+        memcpy(path.sun_path, address->place, strnlen(address->place, MAX_SOCKET_PATH_LENGTH));
         return try_next_host(line, start_connecting(line, (void *)&path, sizeof path), err);
     }
     char port[12];
@@ -130,7 +130,7 @@ Framing line_take(Line *line, Bytes *message)
     if (line->taken == line->incoming.size)
         return FRAMING_INCOMPLETE;
     Bytes rest = {line->incoming.data + line->taken, line->incoming.size - line->taken};
-    Framing framing = framing_take(&rest, &line->scanned, LONGEST_MESSAGE, message);
+    Framing framing = framing_take(&rest, &line->scanned, MAX_MESSAGE_LENGTH, message);
     line->taken = line->incoming.size - rest.size;
     return framing;
 }

@@ -7,7 +7,7 @@
 #include "scan.h"
 
 /* Bytes that may wait to be sent. */
-enum { MOST_OUTGOING = 64 << 20 };
+enum { MAX_OUTGOING = 64 << 20 };
 
 uint32_t client_next_request(AnimdClient *client)
 {
@@ -20,7 +20,7 @@ static bool flush(AnimdClient *client)
     Error err;
     if (!line_flush(&client->line, &err))
         return client_lose(client, err.message);
-    return client->line.outgoing.size <= MOST_OUTGOING ||
+    return client->line.outgoing.size <= MAX_OUTGOING ||
            client_lose(client, "the daemon does not read what is sent");
 }
 

@@ -7,7 +7,7 @@
 
 /* Seconds of frames that are kept beyond the delay, and the most frames in all. */
 static const double SPARE_TIME = 0.25, DEFAULT_JITTER = 0.05;
-enum { MOST_FRAMES = 256 };
+enum { MAX_FRAMES = 256 };
 
 /* The share of its error that the clock makes up with each frame. Delays only ever make a frame
  * late, so an early one says more. */
@@ -113,7 +113,7 @@ void animd_timeline_add(AnimdTimeline *timeline, const AnimdFrame *frame, double
     timeline->delay = timeline->asked_delay >= 0 ? timeline->asked_delay : usual;
     follow_clock(timeline, frame->time, frame->time - now);
     double oldest = frame->time - timeline->delay - SPARE_TIME;
-    while (timeline->frames.count >= MOST_FRAMES ||
+    while (timeline->frames.count >= MAX_FRAMES ||
            (timeline->frames.count > 1 && timeline->frames.items[1].frame.time <= oldest))
         drop_frame(timeline, 0);
     Kept kept = {.arena = timeline->spare, .lead = frame->time - now, .follows = follows};

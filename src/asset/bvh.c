@@ -11,10 +11,10 @@
 static const char *const CHANNEL_NAMES[] = {"Xposition", "Yposition", "Zposition",
                                             "Xrotation", "Yrotation", "Zrotation",
                                             "Xscale",    "Yscale",    "Zscale"};
-enum { KINDS = 3, MOST_CHANNELS = COUNT_OF(CHANNEL_NAMES) };
+enum { KINDS = 3, MAX_CHANNELS = COUNT_OF(CHANNEL_NAMES) };
 
 typedef struct {
-    int channels[MOST_CHANNELS], channel_count; /* places in CHANNEL_NAMES */
+    int channels[MAX_CHANNELS], channel_count; /* places in CHANNEL_NAMES */
     bool has_offset, has_channels;
     float *keys[KINDS]; /* NULL for a kind that it has no channel of */
 } Joint;
@@ -58,7 +58,7 @@ static bool read_offset(Bvh *bvh, int node, Error *err)
 
 static bool read_channel_name(Bvh *bvh, int *channel, Error *err)
 {
-    for (*channel = 0; *channel < MOST_CHANNELS; (*channel)++) {
+    for (*channel = 0; *channel < MAX_CHANNELS; (*channel)++) {
         if (bvh_accept(&bvh->text, CHANNEL_NAMES[*channel]))
             return true;
     }
@@ -72,9 +72,9 @@ static bool read_channels(Bvh *bvh, int node, Error *err)
     if (joint->has_channels)
         return FAIL(err, "line %d: the joint has CHANNELS twice", bvh->text.line);
     joint->has_channels = true;
-    if (!read_count(bvh, "the number of channels", MOST_CHANNELS, &joint->channel_count, err))
+    if (!read_count(bvh, "the number of channels", MAX_CHANNELS, &joint->channel_count, err))
         return false;
-    bool seen[MOST_CHANNELS] = {0};
+    bool seen[MAX_CHANNELS] = {0};
     for (int i = 0; i < joint->channel_count; i++) {
         if (!read_channel_name(bvh, &joint->channels[i], err))
             return false;

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-enum { LONGEST_NUMBER = 400, LONGEST_SHOWN = 40, DOS_END_OF_FILE = 0x1a };
+enum { MAX_NUMBER_LENGTH = 400, MAX_SHOWN_LENGTH = 40, DOS_END_OF_FILE = 0x1a };
 
 /* As much as is valid, with a zero byte after it. */
 static Bytes to_utf8(Arena *arena, Bytes text, const char *encoding)
@@ -96,10 +96,10 @@ bool bvh_unexpected(BvhText *text, const char *wanted, Error *err)
     size_t length = peek(text);
     if (!length)
         return FAIL(err, "line %d: the file is cut short; %s should come next", text->line, wanted);
-    if (!utf8_is_valid(text->at, MIN(length, LONGEST_SHOWN)))
+    if (!utf8_is_valid(text->at, MIN(length, MAX_SHOWN_LENGTH)))
         return FAIL(err, "line %d: expected %s, not binary data", text->line, wanted);
     return FAIL(err, "line %d: expected %s, not '%.*s'", text->line, wanted,
-                (int)MIN(length, LONGEST_SHOWN), (const char *)text->at);
+                (int)MIN(length, MAX_SHOWN_LENGTH), (const char *)text->at);
 }
 
 bool bvh_expect(BvhText *text, const char *keyword, Error *err)
@@ -136,8 +136,8 @@ static bool parse_number(const uint8_t *word, size_t length, double *number)
 {
     if (parse_short_decimal(word, word + length, number))
         return true;
-    char copy[LONGEST_NUMBER + 1], *end;
-    if (length > LONGEST_NUMBER)
+    char copy[MAX_NUMBER_LENGTH + 1], *end;
+    if (length > MAX_NUMBER_LENGTH)
         return false;
     memcpy(copy, word, length);
     copy[length] = 0;
@@ -153,7 +153,7 @@ bool bvh_number(BvhText *text, const char *wanted, double *number, Error *err)
     size_t length = peek(text);
     if (!length || !parse_number(text->at, length, number))
         return bvh_unexpected(text, wanted, err);
-    if (fabs(*number) > LARGEST_MODEL_NUMBER)
+    if (fabs(*number) > MAX_MODEL_NUMBER)
         return FAIL(err, "line %d: %g is too large", text->line, *number);
     text->at += length;
     return true;

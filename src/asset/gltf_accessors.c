@@ -184,7 +184,7 @@ static bool decode_element(const GltfAccessor *accessor, const uint8_t *at, size
     int type = accessor->dense.component_type;
     for (int i = 0; i < accessor->width; i++, at += component_size(type)) {
         double value = component_at(at, type, accessor->normalized);
-        if (isnan(value) || fabs(value) > LARGEST_MODEL_NUMBER)
+        if (isnan(value) || fabs(value) > MAX_MODEL_NUMBER)
             return FAIL(err, "bufferView: element %zu holds %g, which is %s", element, value,
                         isfinite(value) ? "too large" : "not finite");
         out[i] = (float)value;

@@ -6,7 +6,7 @@
 #include "io/fence.h"
 #include "io/file.h"
 
-enum { LONGEST_STRIDE = 252 };
+enum { MAX_STRIDE_LENGTH = 252 };
 
 static bool fill_buffer(GltfBuffer *buffer, Bytes data, Error *err)
 {
@@ -52,8 +52,9 @@ static bool read_view(Gltf *gltf, const cJSON *object, int index, Error *err)
     if (!gltf_read_span(gltf, object, view, err) ||
         !field_size(object, "byteStride", OPTIONAL, 0, &view->stride, err))
         return false;
-    if (view->stride > LONGEST_STRIDE)
-        return FAIL(err, "byteStride: must be at most %d, not %zu", LONGEST_STRIDE, view->stride);
+    if (view->stride > MAX_STRIDE_LENGTH)
+        return FAIL(err, "byteStride: must be at most %d, not %zu", MAX_STRIDE_LENGTH,
+                    view->stride);
     return true;
 }
 

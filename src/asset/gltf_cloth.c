@@ -1,7 +1,7 @@
 /* The triangles of one mesh, for cloth. */
 #include "asset/gltf.h"
 
-enum { MODE_TRIANGLES = 4, MOST_VERTICES = 1 << 16, MOST_CORNERS = 1 << 19 };
+enum { MODE_TRIANGLES = 4, MAX_VERTICES = 1 << 16, MAX_CORNERS = 1 << 19 };
 
 typedef struct {
     LIST(Vec3) vertices;
@@ -19,8 +19,7 @@ static bool add_primitive(Gltf *gltf, const cJSON *primitive, Soup *soup, Error 
         return FAIL(err, "mode: cloth needs a list of triangles, which is 4, not %zu", mode);
     size_t count = positions->dense.count,
            corners = (indices ? indices : positions)->dense.count / 3 * 3;
-    if (soup->vertices.count + count > MOST_VERTICES ||
-        soup->corners.count + corners > MOST_CORNERS)
+    if (soup->vertices.count + count > MAX_VERTICES || soup->corners.count + corners > MAX_CORNERS)
         return FAIL(err, "attributes: the mesh is too large for cloth");
     for (size_t i = 0; i < corners; i++) {
         float vertex = indices ? indices->floats[i] : (float)i;

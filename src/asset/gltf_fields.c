@@ -75,7 +75,7 @@ bool field_float(const cJSON *object, const char *key, float *value, Error *err)
     const cJSON *member;
     if (!find_member(object, key, OPTIONAL, "a number", &member, err))
         return false;
-    if (member && fabs(member->valuedouble) > LARGEST_MODEL_NUMBER)
+    if (member && fabs(member->valuedouble) > MAX_MODEL_NUMBER)
         return FAIL(err, "%s: %g is too large", key, member->valuedouble);
     if (member)
         *value = (float)member->valuedouble;
@@ -93,7 +93,7 @@ bool field_floats(const cJSON *object, const char *key, int count, float *values
     cJSON_ArrayForEach (item, array) {
         if (!cJSON_IsNumber(item))
             return FAIL(err, "%s[%d]: must be a number, not %s", key, i, json_type_name(item));
-        if (fabs(item->valuedouble) > LARGEST_MODEL_NUMBER)
+        if (fabs(item->valuedouble) > MAX_MODEL_NUMBER)
             return FAIL(err, "%s[%d]: %g is too large", key, i, item->valuedouble);
         values[i++] = (float)item->valuedouble;
     }

@@ -36,8 +36,8 @@ static bool read_drawn(Gltf *gltf, const cJSON *primitive, int node, Drawn *draw
         return false;
     size_t vertex_count = positions->dense.count,
            count = (indices ? indices : positions)->dense.count;
-    if (MAX(vertex_count, count / 2) > MOST_STRAND_POINTS)
-        return FAIL(err, "attributes: there are more than %d points", MOST_STRAND_POINTS);
+    if (MAX(vertex_count, count / 2) > MAX_STRAND_POINTS)
+        return FAIL(err, "attributes: there are more than %d points", MAX_STRAND_POINTS);
     *drawn = (Drawn){memory_new(sizeof(Vec3) * vertex_count), memory_new(sizeof(int) * count),
                      (int)count};
     for (int i = 0; i < drawn->count; i++) {

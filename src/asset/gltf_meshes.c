@@ -7,7 +7,7 @@ enum { MODE_TRIANGLES = 4, MODE_STRIP = 5, MODE_FAN = 6, JOINTS_PER_SET = 4 };
 
 /* For the whole model, beyond what the file's size accounts for. Nodes can share a mesh, and
  * targets an accessor, so that size bounds neither. */
-enum { MOST_BYTES = 1 << 28, MOST_TARGET_VERTICES = 1 << 26 };
+enum { MAX_BYTES = 1 << 28, MAX_TARGET_VERTICES = 1 << 26 };
 
 typedef struct {
     Gltf *gltf;
@@ -28,8 +28,8 @@ typedef struct {
 static bool spend(MeshReader *reader, size_t bytes, Error *err)
 {
     reader->bytes += bytes;
-    return reader->bytes <= MOST_BYTES + 2 * reader->gltf->bytes_read ||
-           FAIL(err, "attributes: the model's meshes need more than %d MB", MOST_BYTES >> 20);
+    return reader->bytes <= MAX_BYTES + 2 * reader->gltf->bytes_read ||
+           FAIL(err, "attributes: the model's meshes need more than %d MB", MAX_BYTES >> 20);
 }
 
 /* An optional attribute, with a value for each of `count` vertices. */
@@ -186,9 +186,9 @@ static bool add_deltas(MeshReader *reader, const cJSON *target, int first, int c
         !gltf_decode_offsets(gltf, target, "NORMAL", count, arena, &normals, err))
         return false;
     reader->target_vertices += (size_t)MAX(MAX(positions.count, normals.count), 1);
-    if (reader->target_vertices > MOST_TARGET_VERTICES + gltf->bytes_read)
+    if (reader->target_vertices > MAX_TARGET_VERTICES + gltf->bytes_read)
         return FAIL(err, "POSITION: the model's targets have more than %d vertices in all",
-                    MOST_TARGET_VERTICES);
+                    MAX_TARGET_VERTICES);
     for (int p = 0, n = 0; p < positions.count || n < normals.count;) {
         int vertex = MIN(vertex_at(&positions, p), vertex_at(&normals, n));
         MorphDelta delta = {.vertex = first + vertex};

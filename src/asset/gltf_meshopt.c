@@ -12,7 +12,7 @@ enum { NO_FILTER, OCTAHEDRAL, QUATERNION, EXPONENTIAL, COLOR };
 enum { ATTRIBUTES_HEADER = 0xa0, MAX_CODEC_VERSION = MESHOPTIMIZER_VERSION >= 230 };
 
 /* The codec spends at least two bits on sixteen bytes, and from version 1 on 256. */
-enum { BEST_RATIO = MESHOPTIMIZER_VERSION >= 230 ? 1024 : 64, LONGEST_ELEMENT = 256 };
+enum { BEST_RATIO = MESHOPTIMIZER_VERSION >= 230 ? 1024 : 64, MAX_ELEMENT_LENGTH = 256 };
 
 static void (*const FILTER_DECODERS[COLOR + 1])(void *, size_t, size_t) = {
     NULL,
@@ -50,7 +50,7 @@ static bool check_stride(const Compression *view, Error *err)
     bool fits = view->mode != ATTRIBUTES                              ? stride == 2 || stride == 4
                 : view->filter == OCTAHEDRAL || view->filter == COLOR ? stride == 4 || stride == 8
                 : view->filter == QUATERNION                          ? stride == 8
-                                             : stride % 4 == 0 && stride <= LONGEST_ELEMENT;
+                                             : stride % 4 == 0 && stride <= MAX_ELEMENT_LENGTH;
     return fits || FAIL(err, "byteStride: %zu does not suit %s", stride,
                         view->filter ? FILTERS[view->filter] : MODES[view->mode]);
 }

@@ -7,7 +7,7 @@
 #include "asset/model_tree.h"
 
 /* A name is copied for every node that shares its mesh. */
-enum { LONGEST_MORPH_NAME = 1024 };
+enum { MAX_MORPH_NAME_LENGTH = 1024 };
 
 typedef struct {
     int count;
@@ -84,9 +84,9 @@ static bool add_morphs(Gltf *gltf, const MeshMorphs *mesh, Morphs *morphs, Error
     const cJSON *item = mesh->names ? mesh->names->child : NULL;
     for (int i = 0; i < mesh->count; i++, item = item ? item->next : NULL) {
         const char *name = cJSON_GetStringValue(item);
-        if (name && strlen(name) > LONGEST_MORPH_NAME)
+        if (name && strlen(name) > MAX_MORPH_NAME_LENGTH)
             return FAIL(err, "mesh: its targetNames[%d] is longer than %d bytes", i,
-                        LONGEST_MORPH_NAME);
+                        MAX_MORPH_NAME_LENGTH);
         morphs->names[morphs->count] =
             name && *name ? name : arena_format(&gltf->scratch, "morph%d", i);
         morphs->weights[morphs->count++] = mesh->weights[i];

@@ -7,7 +7,7 @@
 #include "rig/constraints.h"
 
 /* Far beyond any real length or time, and small enough that products of two stay finite. */
-#define LARGEST_MODEL_NUMBER 1e15
+#define MAX_MODEL_NUMBER 1e15
 
 typedef struct {
     const char *file_name; /* the file's own, or node<index> */

@@ -7,10 +7,10 @@
 #include "base/memory.h"
 #include "pose/deviation.h"
 
-enum { USUAL_ROUNDS = 10, MOST_ROUNDS = 200 };
+enum { USUAL_ROUNDS = 10, MAX_ROUNDS = 200 };
 
 /* Tracks that do this part of the worst one's harm are tightened with it, by at least one step. */
-static const float SHARED_BLAME = 0.6f, ONE_STEP = 0.84f, MOST_STEPS = 0.25f;
+static const float SHARED_BLAME = 0.6f, ONE_STEP = 0.84f, MAX_STEPS = 0.25f;
 
 /* The three parameters grow without limit as a turn nears a whole circle, so past this `w` they
  * start again from the other side. */
@@ -194,7 +194,7 @@ static float harm(const Budget *budget, int above, int kind, int joint, Worst wo
 static void blame(const Budget *budget, int joint, Worst worst)
 {
     const int *parents = budget->skeleton->parents;
-    float most = 0, tightening = CLAMP(1 / sqrtf(worst.excess), MOST_STEPS, ONE_STEP);
+    float most = 0, tightening = CLAMP(1 / sqrtf(worst.excess), MAX_STEPS, ONE_STEP);
     for (int above = joint; above >= 0; above = parents[above]) {
         for (int kind = 0; kind < GROUP_TRACKS; kind++)
             most = fmaxf(most, harm(budget, above, kind, joint, worst));
@@ -283,7 +283,7 @@ PackedClip packed_clip_fit(Arena *arena, const Model *model, int animation,
         .times = arena_copy(arena, clip->times, sizeof(float) * (size_t)clip->frame_count)};
     start_tracks(&budget, &model->animations[animation], &packed);
     Worst *worst = ARENA_TAKE(arena, Worst, joints);
-    for (int round = 1; round <= MOST_ROUNDS && tighten(&budget, worst); round++)
+    for (int round = 1; round <= MAX_ROUNDS && tighten(&budget, worst); round++)
         bounds.progress(bounds.context, (double)round / (round + USUAL_ROUNDS / 2.0));
     return packed;
 }

@@ -6,7 +6,7 @@
 #include "asset/pack_coder.h"
 #include "base/memory.h"
 
-enum { KINDS = CHANNEL_SCALARS + 1, LEVELS = 14, MOST_FRAMES = 1 << 24 };
+enum { KINDS = CHANNEL_SCALARS + 1, LEVELS = 14, MAX_FRAMES = 1 << 24 };
 
 typedef struct {
     Coder coder;
@@ -42,7 +42,7 @@ static bool code_times(Stream *stream, float *times, Error *err)
         float last = times[frame - 1], gap = frame > 1 ? last - times[frame - 2] : 0;
         int64_t bits = bits_of(last + gap);
         bits += code_number(&stream->coder, &stream->odds.time, NULL, bits_of(times[frame]) - bits);
-        if (bits < bits_of(last) || bits > bits_of((float)LARGEST_MODEL_NUMBER))
+        if (bits < bits_of(last) || bits > bits_of((float)MAX_MODEL_NUMBER))
             return FAIL(err, "frame %d has a time that is out of order or too large", frame);
         memcpy(&times[frame], &(int32_t){(int32_t)bits}, sizeof *times);
     }
@@ -62,7 +62,7 @@ static bool code_points(Stream *stream, Curve *curve, int count, Error *err)
         Odds *sign = &stream->odds.sign[curve->order - 1][1 + (surprise > 0) - (surprise < 0)];
         surprise = code_number(&stream->coder, odds, i < 2 ? NULL : sign, curve->points[i] - point);
         point += surprise;
-        if (llabs(point) > LARGEST_POINT)
+        if (llabs(point) > MAX_POINT)
             return FAIL(err, "point %d is too large", i);
         curve->points[i] = (int32_t)point;
         unrest = i ? unrest / 2 + (uint64_t)llabs(surprise) * (i == 1 ? 1 : 2) : 0;
@@ -144,7 +144,7 @@ static bool code_tracks(Stream *stream, const Model *model, int node_count, Pack
 static bool code_clip(Stream *stream, const Model *model, int node_count, PackedClip *clip,
                       Error *err)
 {
-    if (!code_in_range(stream, &stream->odds.count, 0, 2, MOST_FRAMES, &clip->frame_count))
+    if (!code_in_range(stream, &stream->odds.count, 0, 2, MAX_FRAMES, &clip->frame_count))
         return FAIL(err, "its number of frames is out of range");
     stream->frame_count = clip->frame_count;
     if (!clip->times) {
@@ -175,7 +175,7 @@ void packed_track_value(const Model *model, const PackedTrack *track, int frame,
                                                           : (const float[3]){0};
     for (int i = 0; i < track->curve_count; i++) {
         double sum = rest[i] + curve_value(&track->curves[i], frame, frame_count);
-        value[i] = (float)CLAMP(sum, -LARGEST_MODEL_NUMBER, LARGEST_MODEL_NUMBER);
+        value[i] = (float)CLAMP(sum, -MAX_MODEL_NUMBER, MAX_MODEL_NUMBER);
     }
     if (track->kind != CHANNEL_ROTATION)
         return;

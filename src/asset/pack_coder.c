@@ -4,7 +4,7 @@
 
 /* Odds follow about this many of the latest bits. No bit is ever certain, so each takes some room,
  * and a short stream cannot stand for a long one. */
-enum { MEMORY = 60, MOST_LEAN = 32768 - 512 };
+enum { MEMORY = 60, MAX_LEAN = 32768 - 512 };
 
 Coder coder_start_writing(Buffer *out)
 {
@@ -58,7 +58,7 @@ bool code_bit(Coder *coder, Odds *odds, bool bit)
 {
     bit = narrow(coder, odds->lean, bit);
     odds->seen += odds->seen < MEMORY;
-    int goal = bit ? -MOST_LEAN : MOST_LEAN;
+    int goal = bit ? -MAX_LEAN : MAX_LEAN;
     odds->lean = (int16_t)(odds->lean + (goal - odds->lean) / (odds->seen + 1));
     return bit;
 }
@@ -67,7 +67,7 @@ int64_t code_number(Coder *coder, NumberOdds *odds, Odds *sign, int64_t value)
 {
     uint64_t given = (uint64_t)llabs(value);
     int length = 0;
-    while (length < LONGEST_NUMBER &&
+    while (length < MAX_NUMBER_LENGTH &&
            code_bit(coder, &odds->longer[length], bit_length(given) > length))
         length++;
     if (!length)

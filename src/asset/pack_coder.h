@@ -9,11 +9,11 @@ typedef struct {
     uint16_t seen;
 } Odds;
 
-enum { LONGEST_NUMBER = 34 };
+enum { MAX_NUMBER_LENGTH = 34 };
 
 /* Of a signed number: how many bits it has, its second bit, and its sign. */
 typedef struct {
-    Odds longer[LONGEST_NUMBER], second_bit[LONGEST_NUMBER], negative;
+    Odds longer[MAX_NUMBER_LENGTH], second_bit[MAX_NUMBER_LENGTH], negative;
 } NumberOdds;
 
 typedef struct {
@@ -29,7 +29,7 @@ Coder coder_start_reading(Bytes in);
 
 bool code_bit(Coder *coder, Odds *odds, bool bit);
 
-/* The magnitude is below 2^LONGEST_NUMBER. `sign` may be NULL, for the number's own odds. */
+/* The magnitude is below 2^MAX_NUMBER_LENGTH. `sign` may be NULL, for the number's own odds. */
 int64_t code_number(Coder *coder, NumberOdds *odds, Odds *sign, int64_t value);
 
 static inline int bit_length(uint64_t value)

@@ -7,7 +7,7 @@
 
 /* The splines follow in order of how far apart their knots are. */
 enum { CURVE_ZERO, CURVE_CONSTANT, CURVE_FRAMES, CURVE_FIRST_SPLINE, CURVE_SHAPES = 14 };
-enum { HIGHEST_ORDER = 3, FINEST_STEP = -240, COARSEST_STEP = 240, LARGEST_POINT = 1 << 28 };
+enum { HIGHEST_ORDER = 3, FINEST_STEP = -240, COARSEST_STEP = 240, MAX_POINT = 1 << 28 };
 
 typedef struct {
     int shape;

@@ -114,7 +114,7 @@ static bool round_points(const double *exact, int count, Curve *curve)
     double per_step = 1 / curve_step_size(curve->step);
     for (int i = 0; i < count; i++) {
         double point = floor(exact[i] * per_step + 0.5);
-        if (!(fabs(point) <= LARGEST_POINT))
+        if (!(fabs(point) <= MAX_POINT))
             return false;
         curve->points[i] = (int32_t)point;
     }
@@ -195,7 +195,7 @@ void fitter_fit(Fitter *fitter, const double *values, double tolerance, Curve *c
         high = MAX(high, values[frame]);
     }
     double largest = MAX(-low, high), middle = (low + high) / 2, swing = high - middle;
-    tolerance = MAX(tolerance, 4 * largest / LARGEST_POINT);
+    tolerance = MAX(tolerance, 4 * largest / MAX_POINT);
     *curve = (Curve){CURVE_ZERO, .order = 1, .points = curve->points};
     if (largest <= tolerance)
         return;

@@ -16,7 +16,7 @@ static const float TURN_LEVER = 0.115f;
 
 /* Bounds are met at frames and half way. If a moment between those is out, they are narrowed. */
 static const float NARROWING = 0.8f;
-enum { MOST_TRIES = 4, PROBES_PER_FRAME = 4 };
+enum { MAX_TRIES = 4, PROBES_PER_FRAME = 4 };
 
 typedef struct {
     const Model *model;
@@ -81,7 +81,7 @@ static bool pack_clip(Packer *packer, int index, Buffer *stream, ClipReport *rep
         return false;
     ArenaMark mark = arena_mark(&packer->scratch);
     float part = 1 - SPARE;
-    for (int tries = 0; tries < MOST_TRIES; tries++) {
+    for (int tries = 0; tries < MAX_TRIES; tries++) {
         PackBounds bounds = {part * packer->error,
                              DEVIATION_SHELL / options->scale,
                              part * options->error / TURN_LEVER,

@@ -10,8 +10,8 @@ bool strands_add(StrandList *strands, Vec3 at, uint32_t flags, Error *err)
 {
     if (!(fabsf(at.x) <= FARTHEST && fabsf(at.y) <= FARTHEST && fabsf(at.z) <= FARTHEST))
         return FAIL(err, "a point is not finite, or is further out than %g", FARTHEST);
-    if (strands->count == MOST_STRAND_POINTS)
-        return FAIL(err, "there are more than %d points", MOST_STRAND_POINTS);
+    if (strands->count == MAX_STRAND_POINTS)
+        return FAIL(err, "there are more than %d points", MAX_STRAND_POINTS);
     LIST_PUSH(*strands, (StrandPoint){at, flags});
     return true;
 }

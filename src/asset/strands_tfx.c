@@ -4,7 +4,7 @@
 #include "asset/strands.h"
 
 /* Both versions start with the version, the strands and the points in each. */
-enum { V3_BOTH_ENDS_FIXED = 16, V3_POINTS_OFFSET = 144, V4_POINTS_OFFSET = 12, LEAST_SIZE = 148 };
+enum { V3_BOTH_ENDS_FIXED = 16, V3_POINTS_OFFSET = 144, V4_POINTS_OFFSET = 12, MIN_SIZE = 148 };
 
 /* Version 3 does not mark the points that are held; its simulation holds this many at an end. */
 enum { V3_FIXED_POINTS = 2 };
@@ -25,7 +25,7 @@ static bool read_header(Bytes contents, Header *header, Error *err)
 {
     if (contents.size >= 7 && memcmp(contents.data, "version", 7) == 0)
         return FAIL(err, "is the text form of TressFX 2; only versions 3 and 4 are supported");
-    if (contents.size < LEAST_SIZE)
+    if (contents.size < MIN_SIZE)
         return FAIL(err, "is too short for a TressFX header, at %zu bytes", contents.size);
     float version;
     memcpy(&version, contents.data, sizeof version);
@@ -38,7 +38,7 @@ static bool read_header(Bytes contents, Header *header, Error *err)
     if (!header->strands || header->points < 2)
         return FAIL(err, "has %u strands of %u points; it needs one of two at least",
                     header->strands, header->points);
-    size_t room = header->offset < LEAST_SIZE || header->offset > contents.size
+    size_t room = header->offset < MIN_SIZE || header->offset > contents.size
                       ? 0
                       : (contents.size - header->offset) / sizeof(float) / header->floats_per_point;
     return (uint64_t)header->strands * header->points <= room ||

@@ -12,14 +12,14 @@ static const double TENS[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                               1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                               1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
-enum { LONGEST_TEXT = 32 };
+enum { MAX_TEXT_LENGTH = 32 };
 
 /* Adds `digits` divided by ten to the power `decimals`, without trailing zeroes. */
 static void add_digits(Buffer *out, bool negative, uint64_t digits, int decimals)
 {
     for (; decimals > 0 && digits % 10 == 0; decimals--)
         digits /= 10;
-    char text[2 * LONGEST_TEXT] = "", *end = text + LONGEST_TEXT, *at = end;
+    char text[2 * MAX_TEXT_LENGTH] = "", *end = text + MAX_TEXT_LENGTH, *at = end;
     for (; at > end - decimals; digits /= 10)
         *--at = (char)('0' + digits % 10);
     if (decimals)
@@ -29,7 +29,7 @@ static void add_digits(Buffer *out, bool negative, uint64_t digits, int decimals
     while (digits /= 10);
     at[-1] = '-';
     at -= negative;
-    memcpy(buffer_reserve(out, LONGEST_TEXT), at, LONGEST_TEXT);
+    memcpy(buffer_reserve(out, MAX_TEXT_LENGTH), at, MAX_TEXT_LENGTH);
     out->size += (size_t)(end - at);
 }
 
@@ -105,7 +105,7 @@ void decimal_add_double(Buffer *out, double value)
     }
     if (add_usual_double(out, value))
         return;
-    char text[LONGEST_TEXT];
+    char text[MAX_TEXT_LENGTH];
     for (int digits = 15; digits <= 17; digits++) {
         snprintf(text, sizeof text, "%.*g", digits, value);
         if (strtod(text, NULL) == value)

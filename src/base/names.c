@@ -7,7 +7,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 
-enum { LONGEST_COMPARED = 64, LONGEST_LIST = 312 };
+enum { MAX_COMPARED_LENGTH = 64, MAX_LIST_LENGTH = 312 };
 
 Names names_build(Arena *arena, const char *const *items, int count)
 {
@@ -53,8 +53,9 @@ static int lower_case(char c)
 /* Edits needed to turn `a` into `b`, case aside. Swapping two neighbours counts as one. */
 static int edit_distance(const char *a, const char *b)
 {
-    int a_length = (int)strnlen(a, LONGEST_COMPARED), b_length = (int)strnlen(b, LONGEST_COMPARED);
-    int cost[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1] = {{0}};
+    int a_length = (int)strnlen(a, MAX_COMPARED_LENGTH),
+        b_length = (int)strnlen(b, MAX_COMPARED_LENGTH);
+    int cost[MAX_COMPARED_LENGTH + 1][MAX_COMPARED_LENGTH + 1] = {{0}};
     for (int i = 0; i <= a_length; i++) {
         for (int j = 0; j <= b_length; j++) {
             if (i == 0 || j == 0) {
@@ -86,7 +87,8 @@ static bool is_close(const char *name, const char *item, int edits)
     size_t qualifier = shared_qualifier(name, item);
     name += qualifier;
     item += qualifier;
-    size_t length = strnlen(name, LONGEST_COMPARED), item_length = strnlen(item, LONGEST_COMPARED);
+    size_t length = strnlen(name, MAX_COMPARED_LENGTH),
+           item_length = strnlen(item, MAX_COMPARED_LENGTH);
     size_t stem = 0;
     while (name[stem] && lower_case(name[stem]) == lower_case(item[stem]))
         stem++;
@@ -112,7 +114,7 @@ const char *names_nearest(const char *const *items, int count, const char *name)
 /* Only if they are few: the start of a long list helps nobody. */
 static void add_choices(const char *const *items, int count, Error *err)
 {
-    char list[LONGEST_LIST];
+    char list[MAX_LIST_LENGTH];
     size_t size = 0;
     for (int i = 0; i < count && size < sizeof list; i++)
         size += (size_t)snprintf(list + size, sizeof list - size, "%s%s", i ? ", " : "", items[i]);

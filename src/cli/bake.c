@@ -8,7 +8,7 @@
 #include "io/file.h"
 #include "script/meshes.h"
 
-enum { MOST_BYTES = 1 << 30 };
+enum { MAX_BYTES = 1 << 30 };
 
 typedef struct {
     const char *path, *character, *out;
@@ -63,7 +63,7 @@ static bool bake_script(const Request *request, Script *script, Buffer *out, Err
         !output_spares_model(request->image_path, model, err))
         return false;
     Progress progress = progress_start("Baking");
-    TextureOptions options = {(float)request->error,          (float)request->rate, MOST_BYTES,
+    TextureOptions options = {(float)request->error,          (float)request->rate, MAX_BYTES,
                               path_name(request->image_path), progress_report,      &progress};
     PaletteTexture texture;
     bool done = palette_texture_bake(character, model, &options, &texture, err);

@@ -187,7 +187,7 @@ static uint64_t hash_poses(World *world, uint64_t hash)
 /* Its record, name and block, which ends with its recipe. History and pooled poses are left out. */
 static size_t size_of(const Actor *actor)
 {
-    const Op *end = actor->ops + actor->run.graph->most_ops;
+    const Op *end = actor->ops + actor->run.graph->max_ops;
     return sizeof *actor + strlen(actor->name) + 1 +
            (size_t)((const char *)end - (const char *)actor->run.state);
 }
@@ -269,7 +269,7 @@ static int run(const Command *command, int argc, char **argv)
         {"--ticks", "N", "How many ticks to run", true, .integer = &bench.ticks, .least = 1,
          .most = 1000000000},
         {"--threads", "N", "Threads to use (default: 1)", .integer = &bench.threads, .least = 1,
-         .most = MOST_THREADS},
+         .most = MAX_THREADS},
         {"--worlds", "N", "Worlds to share the actors among (default: 1)", .integer = &bench.worlds,
          .least = 1, .most = 4096},
         {"--warm-up", "N", "Ticks to run first, untimed (default: 0)", .integer = &bench.warm_up,

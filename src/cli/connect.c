@@ -81,7 +81,7 @@ AnimdClient *command_connect(const Command *command, const char *address, const 
                                   "cannot connect to '%.300s': write unix:PATH or tcp://HOST:PORT, "
                                   "as the daemon logs it after 'listening on' (a PATH has at most "
                                   "%d bytes)",
-                                  address, LONGEST_SOCKET_PATH);
+                                  address, MAX_SOCKET_PATH_LENGTH);
         return NULL;
     }
     Secret token;

@@ -14,7 +14,7 @@
 #define PLAIN "\x1b[m"
 
 /* Besides the figures: two of heading, the names, two gaps, the events, and the cursor's own. */
-enum { OTHER_LINES = 6 + DASHBOARD_NOTES, LEAST_FIGURE_ROWS = 4 };
+enum { OTHER_LINES = 6 + DASHBOARD_NOTES, MIN_FIGURE_ROWS = 4 };
 
 static const double RATE_SPAN = 0.5;
 
@@ -110,9 +110,9 @@ static void draw_name(Buffer *out, const char *name, int figure)
 static void draw_figures(Dashboard *dashboard, const AnimdFrame *frame, Screen *screen)
 {
     int count = MIN(MIN(frame->actor_count, DASHBOARD_FIGURES), screen->columns / FIGURE_COLUMNS);
-    int rows = MIN(screen->rows - OTHER_LINES, MOST_FIGURE_ROWS);
+    int rows = MIN(screen->rows - OTHER_LINES, MAX_FIGURE_ROWS);
     bool braille = locale_is_utf8();
-    if (!count || rows < LEAST_FIGURE_ROWS)
+    if (!count || rows < MIN_FIGURE_ROWS)
         return;
     for (int i = 0; i < count; i++)
         figure_draw(&dashboard->figures[i], &frame->actors[i], rows);

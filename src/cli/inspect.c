@@ -7,7 +7,7 @@
 #include "cli/model_option.h"
 
 /* Deeper joints are not indented further. */
-enum { DEEPEST_INDENT = 32 };
+enum { MAX_INDENT = 32 };
 
 static void write_joints(Buffer *out, const Model *model, const Skeleton *skeleton)
 {
@@ -80,7 +80,7 @@ static void list_joints(Buffer *out, const Model *model, const Skeleton *skeleto
     buffer_add_format(out, "Joints: %d", skeleton->joint_count);
     for (int joint = 0; joint < skeleton->joint_count; joint++) {
         int depth = 0;
-        for (int above = joint; above >= 0 && depth < DEEPEST_INDENT; depth++)
+        for (int above = joint; above >= 0 && depth < MAX_INDENT; depth++)
             above = skeleton->parents[above];
         buffer_add_format(out, "\n%*s", 2 * depth, "");
         text_add_printable(out, skeleton->joints.items[joint]);

@@ -10,7 +10,7 @@
 #include "base/names.h"
 #include "base/text.h"
 
-enum { MAX_OPTIONS = 48, MOST_IN_USAGE = 4 };
+enum { MAX_OPTIONS = 48, MAX_IN_USAGE = 4 };
 
 static void complain(const char *message)
 {
@@ -63,10 +63,10 @@ static void print_help(const Command *command, const Option *options)
     for (int i = 0; options[i].name; i++) {
         if (options[i].required)
             printf(" %s", spelt[i]);
-        else if (is_positional(&options[i]) || optional <= MOST_IN_USAGE)
+        else if (is_positional(&options[i]) || optional <= MAX_IN_USAGE)
             printf(" [%s]%s", spelt[i], may_repeat(&options[i]) ? "..." : "");
     }
-    printf("%s\n\n%s.\n\n", optional > MOST_IN_USAGE ? " [OPTION]..." : "", command->summary);
+    printf("%s\n\n%s.\n\n", optional > MAX_IN_USAGE ? " [OPTION]..." : "", command->summary);
     for (int i = 0; options[i].name; i++)
         printf("  %-*s  %s%s\n", width, spelt[i], options[i].help,
                may_repeat(&options[i]) ? "; may be repeated" : "");

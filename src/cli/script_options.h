@@ -4,7 +4,7 @@
 #include "server/hair_device.h"
 #include "server/log.h"
 
-enum { MOST_THREADS = 256 };
+enum { MAX_THREADS = 256 };
 
 static inline Option assets_option(TextList *assets)
 {

@@ -115,7 +115,7 @@ static bool parse(const Command *command, int argc, char **argv, Given *given, i
          .flag = &given->settings.watch},
         assets_option(&given->assets),
         {"--threads", "N", "Threads for ticks and requests (default: one per core)",
-         .integer = &given->threads, .least = 1, .most = MOST_THREADS},
+         .integer = &given->threads, .least = 1, .most = MAX_THREADS},
         limit_option(&given->limits),
         {"--stop-on-eof", .help = "Stop when standard input, a pipe from the parent, is closed",
          .flag = &given->settings.stop_on_eof},

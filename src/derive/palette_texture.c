@@ -11,9 +11,9 @@
 enum { MANIFEST_VERSION = 1, TEXELS_PER_MATRIX = 3, MATRIX_FLOATS = 4 * TEXELS_PER_MATRIX };
 
 /* Every WebGL 2 device in use takes the first; desktop ones take the second. */
-enum { USUAL_SIDE = 4096, LARGEST_SIDE = 16384 };
+enum { USUAL_SIDE = 4096, MAX_SIDE = 16384 };
 
-enum { MOST_DEPTH = 4, MOST_PIECES = 64 };
+enum { MAX_DEPTH = 4, MAX_PIECES = 64 };
 
 typedef struct {
     const Character *character;
@@ -71,7 +71,7 @@ static Frame frame_of_key(Baker *baker, int key)
 
 static bool is_full(const Baker *baker)
 {
-    return baker->pixels.size > baker->options->most_bytes;
+    return baker->pixels.size > baker->options->max_bytes;
 }
 
 static void add_palette(Baker *baker, const SkinMatrix *palette)
@@ -112,13 +112,13 @@ static float error_between(Baker *baker, Frame from, Frame to)
 static void add_span(Baker *baker, Frame from, Frame to, int depth)
 {
     float error = error_between(baker, from, to);
-    if (error <= baker->options->error || depth == MOST_DEPTH) {
+    if (error <= baker->options->error || depth == MAX_DEPTH) {
         baker->error = MAX(baker->error, error);
         add_frame(baker, to);
         return;
     }
     ArenaMark mark = arena_mark(&baker->scratch);
-    int pieces = 1 + (int)fminf(sqrtf(error / baker->options->error), MOST_PIECES);
+    int pieces = 1 + (int)fminf(sqrtf(error / baker->options->error), MAX_PIECES);
     float start = from.time, span = to.time - from.time;
     for (int piece = 1; piece <= pieces && !is_full(baker); piece++) {
         float time = start + span * (float)piece / (float)pieces;
@@ -143,7 +143,7 @@ static void add_frames(Baker *baker)
             ends[i] = rate > 0
                           ? frame_at(baker, (float)((double)clip->duration * (span + i) / spans))
                           : frame_of_key(baker, span + i);
-        add_span(baker, ends[0], ends[1], rate > 0 ? MOST_DEPTH : 0);
+        add_span(baker, ends[0], ends[1], rate > 0 ? MAX_DEPTH : 0);
         arena_rewind(&baker->scratch, mark);
     }
 }
@@ -171,7 +171,7 @@ static int choose_shape(const Baker *baker, PaletteTexture *texture)
 {
     int across = (baker->frame_count + USUAL_SIDE - 1) / USUAL_SIDE;
     int frame_width = TEXELS_PER_MATRIX * baker->layout.slot_count;
-    across = MAX(MIN(across, LARGEST_SIDE / frame_width), 1);
+    across = MAX(MIN(across, MAX_SIDE / frame_width), 1);
     texture->width = across * frame_width;
     texture->height = (baker->frame_count + across - 1) / across;
     return across;
@@ -220,11 +220,11 @@ static bool bake(Baker *baker, const Model *model, PaletteTexture *texture, Erro
     }
     json_close_array(&baker->clips);
     int across = choose_shape(baker, texture);
-    if (is_full(baker) || texture->width > LARGEST_SIDE || texture->height > LARGEST_SIDE)
+    if (is_full(baker) || texture->width > MAX_SIDE || texture->height > MAX_SIDE)
         return FAIL(err,
                     "the texture would be over %zu MiB or %d texels a side; allow a larger error, "
                     "or bake a character that plays fewer clips",
-                    options->most_bytes >> 20, LARGEST_SIDE);
+                    options->max_bytes >> 20, MAX_SIDE);
     size_t size = 4 * sizeof(float) * (size_t)texture->width * (size_t)texture->height;
     size_t spare = size - baker->pixels.size;
     memset(buffer_reserve(&baker->pixels, spare), 0, spare);

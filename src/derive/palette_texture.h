@@ -7,7 +7,7 @@
 typedef struct {
     float error; /* metres that a vertex may be off by between two frames */
     float rate;  /* frames a second instead, whatever the error; or 0 */
-    size_t most_bytes;
+    size_t max_bytes;
     const char *image_name;                                              /* for the manifest */
     void (*progress)(void *context, double part_done, const char *clip); /* may be NULL */
     void *context;

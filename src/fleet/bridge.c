@@ -12,7 +12,7 @@
 #include "rpc/method.h"
 #include "wire/framing.h"
 
-enum { READ_SIZE = 64 << 10, LONGEST_REQUEST = 64 << 20 };
+enum { READ_SIZE = 64 << 10, MAX_REQUEST_LENGTH = 64 << 20 };
 
 /* A process has one. */
 static struct {
@@ -56,7 +56,7 @@ static bool read_requests(Buffer *input)
         return false;
     input->size += (size_t)size;
     Bytes rest = buffer_bytes(input), request;
-    while (framing_take(&rest, &(size_t){0}, LONGEST_REQUEST, &request) == FRAMING_TEXT)
+    while (framing_take(&rest, &(size_t){0}, MAX_REQUEST_LENGTH, &request) == FRAMING_TEXT)
         pass_on(request);
     buffer_drop_front(input, input->size - rest.size);
     return true;

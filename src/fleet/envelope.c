@@ -34,7 +34,7 @@ void envelope_write_error(Buffer *out, const cJSON *message, int code, const cha
         return;
     }
     json_open_array(out, NULL);
-    for (const cJSON *each = message->child; each && out->size < LARGEST_REPLY; each = each->next)
+    for (const cJSON *each = message->child; each && out->size < MAX_REPLY; each = each->next)
         write_error(out, each, code, text);
     json_close_array(out);
 }

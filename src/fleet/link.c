@@ -6,7 +6,7 @@
 #include "io/file.h"
 #include "server/log.h"
 
-enum { HEADER_ROOM = 512, LARGEST_PART = 1 << 20, LARGEST_WHOLE = 256 << 20 };
+enum { HEADER_ROOM = 512, MAX_PART = 1 << 20, MAX_WHOLE = 256 << 20 };
 
 bool link_succeeded(natsStatus status, Error *err)
 {
@@ -103,7 +103,7 @@ static natsOptions *options_for(NatsLink *link, const FleetAddress *address, Lin
     natsOptions *options;
     if (natsOptions_Create(&options) != NATS_OK)
         abort();
-    const char *servers[MOST_SERVERS];
+    const char *servers[MAX_SERVERS];
     for (int i = 0; i < address->server_count; i++)
         servers[i] = address->servers[i];
     natsOptions_SetServers(options, servers, address->server_count);
@@ -171,7 +171,7 @@ void links_close(NatsLink *const *links, int count)
 size_t link_room(const NatsLink *link)
 {
     int64_t most = natsConnection_GetMaxPayload(link->connection);
-    return (size_t)(CLAMP(most, 2 * (int64_t)HEADER_ROOM, LARGEST_PART) - HEADER_ROOM);
+    return (size_t)(CLAMP(most, 2 * (int64_t)HEADER_ROOM, MAX_PART) - HEADER_ROOM);
 }
 
 static void set_number(natsMsg *message, const char *header, uint64_t number)
@@ -234,7 +234,7 @@ bool assembly_add(Assembly *assembly, natsMsg *message)
         return false;
     if (number == 1)
         assembly->whole.size = assembly->parts = 0;
-    if (number != assembly->parts + 1 || assembly->whole.size > LARGEST_WHOLE) {
+    if (number != assembly->parts + 1 || assembly->whole.size > MAX_WHOLE) {
         assembly->parts = 0;
         return false;
     }

@@ -54,12 +54,12 @@ static bool is_lone_save(const Exchange *exchange)
 /* Saving waits for NATS, so it is the keeper's job. */
 static void refer_to_desk(Mailbox *mailbox)
 {
-    enum { MOST_WAITING = 64 << 20 };
+    enum { MAX_WAITING = 64 << 20 };
     const natsMsg *request = mailbox->current;
     natsMsg *copy =
         message_new(&(Postmark){natsMsg_GetSubject(request), .reply = message_inbox(request)},
                     message_body(request));
-    if (!queue_add(&mailbox->outlet.tenant->member->desk, copy, MOST_WAITING))
+    if (!queue_add(&mailbox->outlet.tenant->member->desk, copy, MAX_WAITING))
         natsMsg_Destroy(copy);
     mailbox->replied = true;
     mailbox->requests.exchange.request = NULL;

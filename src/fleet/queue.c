@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { MESSAGE_OVERHEAD = 256, MOST_SUBSCRIBED = 64 << 20 };
+enum { MESSAGE_OVERHEAD = 256, MAX_SUBSCRIBED = 64 << 20 };
 
 void queue_init(Queue *queue)
 {
@@ -60,7 +60,7 @@ static void deliver(natsConnection *connection, natsSubscription *subscription, 
                     void *queue)
 {
     (void)connection, (void)subscription;
-    if (!queue_add(queue, message, MOST_SUBSCRIBED))
+    if (!queue_add(queue, message, MAX_SUBSCRIBED))
         natsMsg_Destroy(message);
 }
 

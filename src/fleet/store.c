@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { LARGEST_CHUNK = 256 << 10 };
+enum { MAX_CHUNK = 256 << 10 };
 
 static const int64_t SECOND = 1000000000, EVENT_SECONDS = 3600, EVENT_BYTES = 256 << 20;
 
@@ -172,7 +172,7 @@ static Subject chunk_subject(const NatsLink *link, const char *token, const Deed
 bool store_write_save(NatsLink *link, const char *token, Bytes save, Deed *deed, uint64_t *first,
                       Error *err)
 {
-    size_t room = MIN(link_room(link), (size_t)LARGEST_CHUNK);
+    size_t room = MIN(link_room(link), (size_t)MAX_CHUNK);
     deed->save = id_random();
     for (deed->chunks = 0; save.size; deed->chunks++) {
         Bytes chunk = {save.data, MIN(save.size, room)};

@@ -30,10 +30,10 @@ static bool add_server(FleetAddress *address, const char *text, size_t length, E
     if (!has_host || host > 255 || length != host + (digits ? digits + 1 : 0) || !port ||
         port > 65535)
         return FAIL(err, "a NATS server is HOST or HOST:PORT, with a port from 1 to 65535");
-    if (address->server_count == MOST_SERVERS)
-        return FAIL(err, "a NATS address names at most %d servers", MOST_SERVERS);
-    snprintf(address->servers[address->server_count++], LONGEST_SERVER, "nats://%.*s:%u", (int)host,
-             text, (unsigned)(uint16_t)port);
+    if (address->server_count == MAX_SERVERS)
+        return FAIL(err, "a NATS address names at most %d servers", MAX_SERVERS);
+    snprintf(address->servers[address->server_count++], MAX_SERVER_LENGTH, "nats://%.*s:%u",
+             (int)host, text, (unsigned)(uint16_t)port);
     return true;
 }
 
@@ -57,9 +57,9 @@ bool fleet_address_parse(const char *text, FleetAddress *address, Error *err)
     if (!*text || !text[1])
         return true;
     size_t length = strspn(++text, PLAIN);
-    if (text[length] || length > LONGEST_FLEET_NAME)
+    if (text[length] || length > MAX_FLEET_NAME_LENGTH)
         return FAIL(err, "a fleet's name, after the /, is at most %d letters, digits, - and _",
-                    LONGEST_FLEET_NAME);
+                    MAX_FLEET_NAME_LENGTH);
     memcpy(address->name, text, length + 1);
     return true;
 }
@@ -68,7 +68,7 @@ Token token_of(const char *world)
 {
     Token token;
     char *next = token.text;
-    for (int i = 0; world[i] && i < LONGEST_NAME; i++) {
+    for (int i = 0; world[i] && i < MAX_NAME_LENGTH; i++) {
         if (strchr(PLAIN, world[i])) {
             *next++ = world[i];
             continue;
@@ -85,7 +85,7 @@ bool token_read_world(const char *token, WorldName *world)
 {
     *world = (WorldName){0};
     const char *next = token;
-    for (int i = 0; *next && i < LONGEST_NAME; i++) {
+    for (int i = 0; *next && i < MAX_NAME_LENGTH; i++) {
         bool escaped = *next == '=' && strspn(next + 1, HEXADECIMAL) >= 2;
         world->text[i] = (char)(escaped ? strtol((char[]){next[1], next[2], 0}, NULL, 16) : *next);
         next += escaped ? 3 : 1;

@@ -3,13 +3,13 @@
 #include "base/buffer.h"
 #include "world/actor.h"
 
-enum { LONGEST_FLEET_NAME = 32, MOST_SERVERS = 8, LONGEST_SERVER = 280 };
+enum { MAX_FLEET_NAME_LENGTH = 32, MAX_SERVERS = 8, MAX_SERVER_LENGTH = 280 };
 
 typedef struct {
-    char servers[MOST_SERVERS][LONGEST_SERVER]; /* each a URL */
+    char servers[MAX_SERVERS][MAX_SERVER_LENGTH]; /* each a URL */
     int server_count;
     bool secure;
-    char name[LONGEST_FLEET_NAME + 1];
+    char name[MAX_FLEET_NAME_LENGTH + 1];
 } FleetAddress;
 
 /* Whether it begins with nats:// or tls://. */
@@ -20,11 +20,11 @@ bool fleet_address_parse(const char *text, FleetAddress *address, Error *err);
 
 /* A world's name as one token of a subject. */
 typedef struct {
-    char text[3 * LONGEST_NAME + 1];
+    char text[3 * MAX_NAME_LENGTH + 1];
 } Token;
 
 typedef struct {
-    char text[LONGEST_NAME + 1];
+    char text[MAX_NAME_LENGTH + 1];
 } WorldName;
 
 /* Letters, digits, - and _ stay. Any other byte is = and two hexadecimal digits. */

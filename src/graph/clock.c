@@ -6,7 +6,7 @@
 #include "graph/params.h"
 
 /* Bounds the events and root motion of one tick, whatever the speed. */
-static const double MOST_CYCLES_A_TICK = 256;
+static const double MAX_CYCLES_A_TICK = 256;
 
 double clock_tolerance(const Clock *clock)
 {
@@ -31,7 +31,7 @@ static void move_looping(Clock *clock, double step, double tolerance)
         clock->phase -= 1;
     else if (step < 0 && clock->phase <= tolerance)
         clock->phase += 1;
-    clock->step = CLAMP(step, -MOST_CYCLES_A_TICK, MOST_CYCLES_A_TICK);
+    clock->step = CLAMP(step, -MAX_CYCLES_A_TICK, MAX_CYCLES_A_TICK);
     clock->phase += clock->step;
     double covered = step > 0 ? clock->phase : 1 - clock->phase;
     if (step != 0 && covered + tolerance >= 1) {

@@ -231,7 +231,7 @@ int graph_write_earlier_recipe(const Graph *graph, const GraphState *state, Op *
 static Recipe write_excerpt(const Graph *graph, int count, const Layer *own, Excerpt excerpt,
                             Arena *scratch)
 {
-    Op *ops = ARENA_TAKE(scratch, Op, graph->most_ops);
+    Op *ops = ARENA_TAKE(scratch, Op, graph->max_ops);
     Writer writer = {graph, excerpt.state, excerpt.tick_ago, NO_LAYER, ops};
     put_layers(&writer, count);
     Op *first = writer.next;

@@ -7,12 +7,12 @@
 #include "graph/state.h"
 
 /* The most ops that the subtree at `index` can write at one time. */
-static int most_ops_of(const Tree *tree, int index)
+static int max_ops_of(const Tree *tree, int index)
 {
     const Node *node = &tree->nodes[index];
     int sum = 0, largest = 0;
     for (int child = index + 1; child < node->end; child = tree->nodes[child].end) {
-        int ops = most_ops_of(tree, child);
+        int ops = max_ops_of(tree, child);
         sum += ops;
         largest = MAX(largest, ops);
     }
@@ -38,7 +38,7 @@ static void prepare_layer(Graph *graph, Layer *layer)
         nodes = MAX(nodes, state->tree.node_count);
         cycles = MAX(cycles, state->tree.cycle_count);
         slots = MAX(slots, state->tree.slot_count);
-        ops = MAX(ops, state->tree.node_count ? most_ops_of(&state->tree, 0) : 1);
+        ops = MAX(ops, state->tree.node_count ? max_ops_of(&state->tree, 0) : 1);
         graph->has_on_stay |= state->on_stay != 0;
         graph->has_transitions |= state->transitions.count > 0;
         graph->travels |= state->tree.travels;
@@ -54,7 +54,7 @@ static void prepare_layer(Graph *graph, Layer *layer)
     layer->offset = reserve(&graph->state_size, size, 1);
     /* Beside the sources: the stored pose, the blend, two offsets, two corrections and the layer.
      */
-    graph->most_ops += MAX_SOURCES * ops + 7;
+    graph->max_ops += MAX_SOURCES * ops + 7;
 }
 
 static void prepare_memo(Arena *arena, Graph *graph, Layer *layer)
@@ -80,7 +80,7 @@ void graph_prepare(Arena *arena, Graph *graph, Layer *layers)
     graph->triggers = triggers;
     graph->smoothed = smoothed;
     graph->state_size = sizeof(GraphState) + sizeof(double) * (size_t)graph->cell_count;
-    graph->most_ops = 3; /* to smooth over a reload */
+    graph->max_ops = 3; /* to smooth over a reload */
     for (int layer = 0; layer < graph->layer_names.count; layer++)
         prepare_layer(graph, &layers[layer]);
     graph->hashed_size = graph->state_size;

@@ -191,7 +191,7 @@ typedef struct {
     int trigger_count, smoothed_count;
     bool has_on_stay, has_transitions, travels;
     size_t state_size, hashed_size; /* the layers' memos lie between the two */
-    int most_ops;                   /* in any recipe */
+    int max_ops;                    /* in any recipe */
 } Graph;
 
 /* Completes a graph whose definitions are filled in. `layers` is the array that it points to. */

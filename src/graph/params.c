@@ -37,7 +37,7 @@ bool param_check(const Param *param, const char *name, const ParamValue *value, 
     };
     const double *numbers = value->numbers;
     for (int i = 0; i < 3; i++) {
-        if (!(fabs(numbers[i]) <= LARGEST_NUMBER))
+        if (!(fabs(numbers[i]) <= MAX_NUMBER))
             return FAIL(err, "param '%s' needs a finite number, within 1e15 of 0", name);
     }
     if (value->kind != needs[param->kind].kind ||

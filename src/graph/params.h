@@ -9,7 +9,7 @@
 #define TIME_TOLERANCE 1e-5
 
 /* Numbers from outside stay within this, so that sums and squares of them fit a float. */
-#define LARGEST_NUMBER 1e15
+#define MAX_NUMBER 1e15
 
 /* Script functions are known by number; 0 is none. */
 typedef int FunctionId;

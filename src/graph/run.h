@@ -92,7 +92,7 @@ void graph_advance(const GraphRun *run);
 /* Adds this tick's root motion to the total, and returns it. */
 Travel graph_travel(const GraphRun *run);
 
-/* Writes at most `graph->most_ops` ops, and returns how many. */
+/* Writes at most `graph->max_ops` ops, and returns how many. */
 int graph_write_recipe(const Graph *graph, const GraphState *state, Op *ops);
 
 /* The same with the clocks one tick back: see pose/look_back.h. */

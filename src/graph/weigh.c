@@ -3,7 +3,7 @@
 #include "graph/tree.h"
 
 /* A smaller weight cannot show in a float pose, so its branch is not played. */
-static const double LEAST_WEIGHT = 1e-7;
+static const double MIN_WEIGHT = 1e-7;
 
 typedef struct {
     const GraphRun *run;
@@ -103,7 +103,7 @@ static void weigh_node(const Weighing *w, int index, double weight)
 {
     const Node *node = &w->nodes[index];
     bool waking = w->weights[index].weight == 0;
-    if (weight < LEAST_WEIGHT) {
+    if (weight < MIN_WEIGHT) {
         for (int i = index; i < node->end && !waking; i++)
             w->weights[i].weight = 0;
         return;
@@ -136,7 +136,7 @@ static void weigh_node(const Weighing *w, int index, double weight)
         double part = weight * fabsf(w->weights[child].share);
         /* Most children are clips, which are not worth a call. */
         if (w->nodes[child].kind == NODE_CLIP)
-            w->weights[child].weight = part < LEAST_WEIGHT ? 0 : (float)part;
+            w->weights[child].weight = part < MIN_WEIGHT ? 0 : (float)part;
         else
             weigh_node(w, child, part);
     }
@@ -166,7 +166,7 @@ static void time_cycle(const GraphRun *run, const Tree *tree, const Cycle *cycle
         weight = cycle->leaf_count > 1 ? weight : 1;
         total += weight;
         length += weight * leaf->duration;
-        if (fabs(leaf_speed) > 1 / LARGEST_NUMBER)
+        if (fabs(leaf_speed) > 1 / MAX_NUMBER)
             seconds += weight * leaf->duration / fabs(leaf_speed);
         else
             stopped = true;
@@ -182,7 +182,7 @@ bool tree_weigh(const GraphRun *run, const Layer *layer, Source *source, double 
     source->speed = 1;
     for (int depth = 0; depth <= state->depth; depth++) {
         double speed = source->speed * graph_read(run, &layer->states[state->lineage[depth]].speed);
-        source->speed = CLAMP(speed, -LARGEST_NUMBER, LARGEST_NUMBER);
+        source->speed = CLAMP(speed, -MAX_NUMBER, MAX_NUMBER);
     }
     if (!tree->node_count)
         return true;

@@ -45,7 +45,7 @@ static bool morphs_from_fbx(const Scene *scene, unsigned index, MeshMorphs *morp
 }
 
 /* The morphs of a node's mesh that has the most. */
-static const BlendShapes *most_shapes(const Scene *scene, int node)
+static const BlendShapes *max_shapes(const Scene *scene, int node)
 {
     static const BlendShapes none = {0};
     const SourceNode *source = scene->origins.items[node].source;
@@ -73,7 +73,7 @@ bool scene_read_morphs(Scene *scene, Error *err)
     }
     int total = 0;
     for (int index = 0; index < scene->nodes.count; index++) {
-        const BlendShapes *shapes = most_shapes(scene, index);
+        const BlendShapes *shapes = max_shapes(scene, index);
         ModelNode *node = &scene->nodes.items[index];
         scene->origins.items[index].shapes = shapes->items;
         node->first_morph = total;

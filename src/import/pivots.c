@@ -39,7 +39,7 @@ Pivots pivots_of(const Scene *scene, const char *name)
     Pivots pivots = {.geometry = TRANSFORM_IDENTITY, .post_rotation = QUAT_IDENTITY};
     int index = names_find(&scene->piece_names, name);
     const SourceNode *node = index < 0 ? NULL : scene->pieces.items[index]->mParent;
-    for (const char *role; node && (role = role_of(node, name)) && pivots.count < MOST_PIECES;
+    for (const char *role; node && (role = role_of(node, name)) && pivots.count < MAX_PIECES;
          node = node->mParent) {
         Transform rest = scene_transform_of(node);
         pivots.needed |= strcmp(role, "Translation") != 0 && strcmp(role, "PreRotation") != 0 &&

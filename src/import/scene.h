@@ -50,7 +50,7 @@ void scene_write_materials(Scene *scene);
 
 Transform scene_transform_of(const SourceNode *node);
 
-enum { MOST_PIECES = 16 };
+enum { MAX_PIECES = 16 };
 
 typedef struct {
     const char *name;
@@ -62,7 +62,7 @@ typedef struct {
 /* The pieces of a node's transform, from the inside out. */
 typedef struct {
     bool needed; /* assimp does not fold them rightly */
-    Piece pieces[MOST_PIECES];
+    Piece pieces[MAX_PIECES];
     int count;
     Quat post_rotation; /* as it should be applied */
     Transform geometry;

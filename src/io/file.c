@@ -13,7 +13,7 @@
 #include "io/fence.h"
 #include "io/file_source.h"
 
-enum { LARGEST_FILE_MIB = 2048 };
+enum { MAX_FILE_MIB = 2048 };
 
 static bool fail_with_errno(Error *err)
 {
@@ -37,8 +37,8 @@ static bool read_open_file(Arena *arena, int file, Bytes *contents, Error *err)
         return false;
     if (!fence_check_size(status.st_size, err))
         return false;
-    if (status.st_size > (int64_t)LARGEST_FILE_MIB << 20)
-        return FAIL(err, "is larger than %d MiB", LARGEST_FILE_MIB);
+    if (status.st_size > (int64_t)MAX_FILE_MIB << 20)
+        return FAIL(err, "is larger than %d MiB", MAX_FILE_MIB);
 
     size_t expected = (size_t)status.st_size, size = 0;
     uint8_t *data = arena_take(arena, expected + 1);

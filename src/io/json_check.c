@@ -5,12 +5,12 @@
 #include "base/text.h"
 
 /* cJSON copies a number into a buffer of fixed size. */
-enum { LONGEST_NUMBER = 63, END = -1 };
+enum { MAX_NUMBER_LENGTH = 63, END = -1 };
 
 typedef struct {
     const uint8_t *at, *end;
     const char *problem;
-    int most_depth;
+    int max_depth;
 } Scanner;
 
 static int peek(const Scanner *scanner)
@@ -76,7 +76,7 @@ static bool scan_number(Scanner *scanner)
         if (!scan_digits(scanner))
             return false;
     }
-    if (scanner->at - start <= LONGEST_NUMBER)
+    if (scanner->at - start <= MAX_NUMBER_LENGTH)
         return true;
     scanner->at = start;
     return refuse(scanner, "a number must not be longer than 63 characters");
@@ -152,7 +152,7 @@ static bool scan_value(Scanner *scanner, int depth);
 
 static bool scan_members(Scanner *scanner, int closer, int depth)
 {
-    if (depth == scanner->most_depth)
+    if (depth == scanner->max_depth)
         return refuse(scanner, "arrays and objects are nested too deeply");
     scanner->at++;
     skip_space(scanner);
@@ -198,14 +198,14 @@ static bool is_utf16(Bytes text)
            (memcmp(text.data, "\xff\xfe", 2) == 0 || memcmp(text.data, "\xfe\xff", 2) == 0);
 }
 
-bool json_check(Bytes text, int most_depth, Error *err)
+bool json_check(Bytes text, int max_depth, Error *err)
 {
     if (!text.size)
         return FAIL(err, "line 1, column 1: the text is empty");
     if (is_utf16(text))
         return FAIL(err, "line 1, column 1: the text is UTF-16, and JSON must be UTF-8");
     Scanner scanner = {text.data, text.data + text.size, "unexpected text after the value",
-                       most_depth};
+                       max_depth};
     if (!scan_value(&scanner, 0))
         return report(&scanner, text.data, err);
     skip_space(&scanner);

@@ -6,4 +6,4 @@ enum { JSON_MAX_DEPTH = 256 };
 
 /* Whether `text` is one value that cJSON will read faithfully. If not, `err` starts with the line
  * and column. */
-bool json_check(Bytes text, int most_depth, Error *err);
+bool json_check(Bytes text, int max_depth, Error *err);

@@ -63,11 +63,11 @@ cJSON *json_parse(Bytes text, Error *err)
     return json_parse_within(text, JSON_MAX_DEPTH, err);
 }
 
-cJSON *json_parse_within(Bytes text, int most_depth, Error *err)
+cJSON *json_parse_within(Bytes text, int max_depth, Error *err)
 {
     if (text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0)
         text = (Bytes){text.data + 3, text.size - 3};
-    if (!json_check(text, most_depth, err))
+    if (!json_check(text, max_depth, err))
         return NULL;
     const char *start = (const char *)text.data;
     cJSON *root = cJSON_ParseWithLength(start, text.size);

@@ -13,7 +13,7 @@
 cJSON *json_parse(Bytes text, Error *err);
 
 /* The same, with a lower limit on nesting. */
-cJSON *json_parse_within(Bytes text, int most_depth, Error *err);
+cJSON *json_parse_within(Bytes text, int max_depth, Error *err);
 
 /* The member called exactly `key`; NULL if it is absent or `object` is not an object. */
 const cJSON *json_member(const cJSON *object, const char *key);

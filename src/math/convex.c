@@ -4,12 +4,12 @@
 
 #include "base/memory.h"
 
-enum { MOST_CORNERS = 4, MOST_REFINEMENTS = 32, MOST_ADVANCES = 128 };
+enum { MAX_CORNERS = 4, MAX_REFINEMENTS = 32, MAX_ADVANCES = 128 };
 
 /* Cores nearer than this have no direction between them that rounding has not spoilt. */
 static const double TOUCHING = 1e-10;
 
-static const double LEAST_STEP = 1.0 / 4096;
+static const double MIN_STEP = 1.0 / 4096;
 
 Basis basis_of(Placement placement)
 {
@@ -78,7 +78,7 @@ static Point support(const Convex *shape, Point direction)
 /* Corners of the set of differences between the two cores, and the point among them that is nearest
  * to zero. Each has the point of the second core that it comes from. */
 typedef struct {
-    Point corners[MOST_CORNERS], on_second[MOST_CORNERS];
+    Point corners[MAX_CORNERS], on_second[MAX_CORNERS];
     int count;
     Point nearest, nearest_on_second;
 } Simplex;
@@ -128,7 +128,7 @@ static bool project(Simplex *face)
                              point_sub(face->on_second[i + 1], face->on_second[0]), weights[i]);
     }
     /* Four corners hold zero, unless they lie in one plane and only rounding said otherwise. */
-    return face->count < MOST_CORNERS || point_length(face->nearest) < 1e-7;
+    return face->count < MAX_CORNERS || point_length(face->nearest) < 1e-7;
 }
 
 /* Moves on to the best face that has the new corner. Returns false if none is nearer. */
@@ -165,7 +165,7 @@ static Gap gap_by_search(const Convex *a, const Convex *b)
 {
     Point between = point_sub(a->centre, b->centre);
     Simplex simplex = {{between}, {b->centre}, 1, between, b->centre};
-    for (int i = 0; i < MOST_REFINEMENTS && simplex.count < MOST_CORNERS; i++) {
+    for (int i = 0; i < MAX_REFINEMENTS && simplex.count < MAX_CORNERS; i++) {
         Point nearest = simplex.nearest, on_second = support(b, nearest);
         Point corner = point_sub(support(a, point_scale(nearest, -1)), on_second);
         double square = point_dot(nearest, nearest);
@@ -173,7 +173,7 @@ static Gap gap_by_search(const Convex *a, const Convex *b)
             !refine(&simplex, corner, on_second))
             break;
     }
-    return gap_from(simplex.count == MOST_CORNERS ? (Point){0} : simplex.nearest,
+    return gap_from(simplex.count == MAX_CORNERS ? (Point){0} : simplex.nearest,
                     simplex.nearest_on_second, a, b);
 }
 
@@ -269,7 +269,7 @@ double convex_meet(const Convex a[2], const Convex b[2], double tolerance, Gap *
         if (t == 1 || !(at_end <= tolerance / 2))
             return -1;
         double safe = (1 - t) * contact->distance / (contact->distance - at_end);
-        t = fmin(t + fmax(safe, i < MOST_ADVANCES ? 0 : LEAST_STEP), 1);
+        t = fmin(t + fmax(safe, i < MAX_ADVANCES ? 0 : MIN_STEP), 1);
     }
 }
 
@@ -279,7 +279,7 @@ double convex_cast(const Convex *a, Point direction, double length, const Convex
     Convex moved = *a;
     Point approach = {0};
     double travelled = 0;
-    for (int i = 0; i < MOST_ADVANCES; i++) {
+    for (int i = 0; i < MAX_ADVANCES; i++) {
         *contact = convex_gap(&moved, b);
         if (has_touched(contact, tolerance, &approach))
             return travelled;

@@ -12,7 +12,7 @@ static const Pair LOG_OF_2 = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
 /* exp() of more than this overflows, and of less than its negation is 0. */
 static const double EXP_RANGE = 750;
 
-enum { MOST_MULTIPLICATIONS = 64 };
+enum { MAX_MULTIPLICATIONS = 64 };
 
 static double exp_of_pair(Pair x)
 {
@@ -95,7 +95,7 @@ static double unsigned_power(double x, double y)
         return (x > 1) == (y > 0) ? INFINITY : 0;
     if (y == 0.5)
         return sqrt(x);
-    if (y == floor(y) && fabs(y) <= MOST_MULTIPLICATIONS)
+    if (y == floor(y) && fabs(y) <= MAX_MULTIPLICATIONS)
         return whole_power(x, (int)y);
     Pair logarithm = log_as_pair(x);
     if (fabs(logarithm.high * y) > EXP_RANGE)

@@ -162,7 +162,7 @@ static void prepare_materials(const Solver *solver)
                        velocity_kept(solver_setting(solver, SETTING_DAMPING, along), seconds),
                        solver_setting(solver, SETTING_GRAVITY, along),
                        mobility,
-                       1.0f / wide_max(mobility, wide(LEAST_MOBILITY)),
+                       1.0f / wide_max(mobility, wide(MIN_MOBILITY)),
                        spring_at(solver, along)};
     }
 }

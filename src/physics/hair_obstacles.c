@@ -4,11 +4,11 @@
 
 /* Metres. Keeps the squares of what a script gives within a float. */
 static const double LARGEST = 1e7;
-static const float MOST_GROWTH = 1e3f;
+static const float MAX_GROWTH = 1e3f;
 
 _Static_assert((int)OBSTACLE_CAPSULE == SHAPE_CAPSULE && (int)OBSTACLE_BOX == SHAPE_BOX &&
                    (int)OBSTACLE_PLANE == SHAPE_PLANE &&
-                   (int)HAIR_MOST_COLLIDERS == MAX_BODY_COLLIDERS,
+                   (int)HAIR_MAX_COLLIDERS == MAX_BODY_COLLIDERS,
                "strands meet the colliders of chains");
 
 static bool is_sound(Transform transform)
@@ -23,7 +23,7 @@ Transform hair_frame(const Physics *physics, int frame, const Transform *joints)
         return TRANSFORM_IDENTITY;
     Transform own = joints[frame];
     float growth = fabsf(own.scale.x) / physics->rest_sizes[frame];
-    growth = CLAMP(growth, 1 / MOST_GROWTH, MOST_GROWTH);
+    growth = CLAMP(growth, 1 / MAX_GROWTH, MAX_GROWTH);
     for (int axis = 0; axis < 3; axis++)
         own.scale.raw[axis] = own.scale.raw[axis] < 0 ? -growth : growth;
     return own;

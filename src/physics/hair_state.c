@@ -6,7 +6,7 @@
 #include "physics/hair_parts.h"
 
 /* Over several obstacles, or the faces of a hollow one, each of which may undo the last. */
-enum { MOST_PASSES = 3 };
+enum { MAX_PASSES = 3 };
 
 int hair_head_rows(const Hair *hair)
 {
@@ -27,7 +27,7 @@ HairStep hair_at_rest(const Hair *hair, Row *state)
         .state = head,
         .motion = state + hair->first_row + hair_head_rows(hair),
         .blocks = CLAMP(head->blocks, 1, hair->block_count),
-        .settings = {hair->points, hair->collider_count, hair->needs_passes ? MOST_PASSES : 1,
+        .settings = {hair->points, hair->collider_count, hair->needs_passes ? MAX_PASSES : 1,
                      .radius = head->radius},
         .obstacles = (const StrandObstacle *)(head + 1),
     };

@@ -14,8 +14,8 @@ static const double STRONGEST = 1e4;
 
 /* Substeps are split until no collider moves by more than this part of its radius in one, since it
  * would push the points that it has overtaken out at its back. */
-static const float MOST_TRAVEL = 0.7f;
-enum { MOST_SPLIT = 16 };
+static const float MAX_TRAVEL = 0.7f;
+enum { MAX_SPLIT = 16 };
 
 /* How the joint has moved since the last step. */
 typedef struct {
@@ -148,7 +148,7 @@ static float find_split(const HairStep *step, const HairInputs *inputs, const St
         most = MAX(travel, most);
     }
     float share = MAX(clock->spacing, 1) / (float)clock->count / ticks_since_step(state, inputs);
-    return CLAMP(ceilf(most * share / MOST_TRAVEL), 1, MOST_SPLIT);
+    return CLAMP(ceilf(most * share / MAX_TRAVEL), 1, MAX_SPLIT);
 }
 
 static void plan_substeps(HairStep *step, const HairInputs *inputs, const StrandObstacle *now,

@@ -19,8 +19,8 @@ static const float FARTHEST = 1e6f;
 /* One strand, along the joint's axes. */
 typedef struct {
     int count;
-    Vec3 at[HAIR_MOST_POINTS];
-    bool fixed[HAIR_MOST_POINTS];
+    Vec3 at[HAIR_MAX_POINTS];
+    bool fixed[HAIR_MAX_POINTS];
 } Curve;
 
 typedef struct {
@@ -62,7 +62,7 @@ static Curve read_curve(const Reading *reading, int strand)
     const StrandPoint *points = reading->source->points + reading->starts[strand];
     int count = reading->starts[strand + 1] - reading->starts[strand];
     Curve curve = {.count = reading->source->resample ? reading->source->resample
-                                                      : MIN(count, HAIR_MOST_POINTS)};
+                                                      : MIN(count, HAIR_MAX_POINTS)};
     if (curve.count != count)
         resample(points, count, &curve);
     for (int i = 0; i < curve.count; i++) {
@@ -85,7 +85,7 @@ static void write_root(Row *rows, int strand, Vec3 root, float reach)
  * whole strand swings at the hair's `stiffness`. */
 static void write_style(const Hair *hair, Row *rows, int strand, const Curve *curve)
 {
-    float lengths[HAIR_MOST_POINTS] = {0}, reach[HAIR_MOST_POINTS] = {0}, load = 0;
+    float lengths[HAIR_MAX_POINTS] = {0}, reach[HAIR_MAX_POINTS] = {0}, load = 0;
     int lane = strand % LANES, first_free = 1;
     for (int i = 1; i < curve->count; i++) {
         lengths[i] = glms_vec3_distance(curve->at[i - 1], curve->at[i]);

@@ -172,11 +172,11 @@ WIDE_INLINE const Material *material_of(const Solver *solver, int particle)
 }
 
 /* Gives a pinned particle a finite mass, for the springs. */
-#define LEAST_MOBILITY 1e-3f
+#define MIN_MOBILITY 1e-3f
 
 WIDE_INLINE Wide mass_of(const Solver *solver, int particle)
 {
-    return solver->body->particles[particle].pinned ? wide(1 / LEAST_MOBILITY)
+    return solver->body->particles[particle].pinned ? wide(1 / MIN_MOBILITY)
                                                     : material_of(solver, particle)->mass;
 }
 

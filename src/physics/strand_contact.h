@@ -9,7 +9,7 @@
 #endif
 
 /* Less is rounding, and not worth another pass. */
-#define LEAST_DEPTH 2e-6f
+#define MIN_DEPTH 2e-6f
 
 /* One strand in each lane. */
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     SHARED const StrandObstacle *all;
     int count;
-    unsigned char near[HAIR_MOST_COLLIDERS];
+    unsigned char near[HAIR_MAX_COLLIDERS];
 } Surroundings;
 
 /* The last contact of a point. */
@@ -125,7 +125,7 @@ WIDE_INLINE bool avoid(const Strands *strands, const Surroundings *around, int i
                  wide_load(strands->style + authored, strands->lane));
     WideVec out,
         end = wvec_add_scaled(start, *direction, point_style(strands, point, STYLE_LENGTH));
-    Wide depth = wanted - obstacle_clearance(obstacle, end, &out), least = wide(LEAST_DEPTH);
+    Wide depth = wanted - obstacle_clearance(obstacle, end, &out), least = wide(MIN_DEPTH);
     Wide per_length = point_style(strands, point, STYLE_PER_LENGTH);
     depth = wide_if_less(wide(0), per_length, depth, wide(0));
     if (!wide_any_less(least, depth))

@@ -6,7 +6,7 @@
  * nothing. */
 #pragma once
 
-enum { HAIR_MOST_POINTS = 64, HAIR_MOST_COLLIDERS = 64 };
+enum { HAIR_MAX_POINTS = 64, HAIR_MAX_COLLIDERS = 64 };
 
 /* The rows of a block's style, for each point. Those of a point describe the segment up to it. */
 enum {

@@ -7,7 +7,7 @@
 enum { STRAND_ROOT = 1, STRAND_FIXED = 2 };
 
 /* In all the strands of one part. */
-enum { MOST_STRAND_POINTS = 1 << 22 };
+enum { MAX_STRAND_POINTS = 1 << 22 };
 
 typedef struct {
     Vec3 at;

@@ -230,7 +230,7 @@ WIDE_INLINE Wide step_strands(const Strands *strands, SHARED const StrandSubstep
                               SHARED const StrandObstacle *obstacles)
 {
     SHARED const StrandSettings *settings = strands->settings;
-    Bead beads[HAIR_MOST_POINTS];
+    Bead beads[HAIR_MAX_POINTS];
     Surroundings around;
     Wide furthest = wide(0);
     load_beads(strands, beads);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* Of unpacked frames, which is what a clip takes when all its tracks move. */
-enum { LARGEST_CLIP_MIB = 512 };
+enum { MAX_CLIP_MIB = 512 };
 
 static void apply_channel(const Bake *bake, const Channel *channel, Moment moment, Row *pose)
 {
@@ -62,8 +62,7 @@ const Clip *keyframes_bake(Arena *arena, const Skeleton *skeleton, const Channel
     Bake bake = {
         .skeleton = skeleton,
         .duration = duration,
-        .frame_limit =
-            (int)(((size_t)LARGEST_CLIP_MIB << 20) / (pose_size(skeleton) + sizeof(Row))),
+        .frame_limit = (int)(((size_t)MAX_CLIP_MIB << 20) / (pose_size(skeleton) + sizeof(Row))),
         .value = ARENA_TAKE(&scratch, float, 4 + skeleton->scalar_rows * LANES),
         .scratch = &scratch,
     };
@@ -76,7 +75,7 @@ const Clip *keyframes_bake(Arena *arena, const Skeleton *skeleton, const Channel
         error_format(err,
                      "needs more than %d frames of %d joints, which is over the limit of %d MiB "
                      "for a clip; split it, or export it with its keys at a common rate",
-                     bake.frame_limit, skeleton->joint_count, LARGEST_CLIP_MIB);
+                     bake.frame_limit, skeleton->joint_count, MAX_CLIP_MIB);
     free(timeline.items);
     arena_free(&scratch);
     return clip;

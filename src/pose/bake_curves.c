@@ -10,7 +10,7 @@ static const float VALUE_TOLERANCE = 2e-4f;    /* of a scale or a scalar */
 static const float FLOAT_NOISE = 4e-6f;        /* of a position, which no halving can remove */
 
 /* Enough for any smooth curve. A rotation that passes through zero would take for ever. */
-enum { MOST_HALVINGS = 12 };
+enum { MAX_HALVINGS = 12 };
 
 typedef struct {
     const Bake *bake;
@@ -121,7 +121,7 @@ static bool has_room(const Follower *follower)
 static void add_moments_between(Follower *follower, Frame from, Frame to, int halvings)
 {
     Moment moment = {.time = from.time + (to.time - from.time) / 2};
-    bool divisible = halvings < MOST_HALVINGS && from.time < moment.time && moment.time < to.time;
+    bool divisible = halvings < MAX_HALVINGS && from.time < moment.time && moment.time < to.time;
     if (!divisible || !has_room(follower) || !line_strays(follower, from, to))
         return;
     ArenaMark mark = arena_mark(follower->bake->scratch);

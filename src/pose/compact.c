@@ -9,7 +9,7 @@ static const float SCALAR_TOLERANCE = 5e-5f;
 /* Keys that take less than this are left exact. */
 enum { SMALL_KEYS = 4096 };
 
-static bool halves_well(const Skeleton *skeleton, const Clip *clip, float most_error)
+static bool halves_well(const Skeleton *skeleton, const Clip *clip, float max_error)
 {
     Arena scratch = {0};
     const Clip *halved = clip_copy(&scratch, skeleton, clip, true);
@@ -26,12 +26,12 @@ static bool halves_well(const Skeleton *skeleton, const Clip *clip, float most_e
     arena_free(&scratch);
     return gauge.worst.distance <= tolerance && gauge.worst.turn <= TURN_TOLERANCE &&
            gauge.worst.scalar <= SCALAR_TOLERANCE &&
-           (most_error == 0 ||
-            (gauge.worst.distance <= most_error && gauge.worst.scalar <= most_error));
+           (max_error == 0 ||
+            (gauge.worst.distance <= max_error && gauge.worst.scalar <= max_error));
 }
 
-const Clip *clip_compact(Arena *arena, const Skeleton *skeleton, const Clip *clip, float most_error)
+const Clip *clip_compact(Arena *arena, const Skeleton *skeleton, const Clip *clip, float max_error)
 {
     bool large = clip->frame_size * (size_t)clip->frame_count >= SMALL_KEYS;
-    return clip_copy(arena, skeleton, clip, large && halves_well(skeleton, clip, most_error));
+    return clip_copy(arena, skeleton, clip, large && halves_well(skeleton, clip, max_error));
 }

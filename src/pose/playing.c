@@ -20,7 +20,7 @@ static void add_clip(PlayingClips *sum, Playing playing)
     for (int i = sum->count++; i > place; i--)
         sum->items[i] = sum->items[i - 1];
     sum->items[place] = playing;
-    if (sum->count <= MOST_PLAYING)
+    if (sum->count <= MAX_PLAYING)
         return;
     for (int i = 1; i < sum->count; i++)
         lightest = sum->items[i].weight < sum->items[lightest].weight ? i : lightest;

@@ -2,7 +2,7 @@
 #pragma once
 #include "pose/recipe.h"
 
-enum { MOST_PLAYING = 4 };
+enum { MAX_PLAYING = 4 };
 
 typedef struct {
     int clip;
@@ -10,7 +10,7 @@ typedef struct {
 } Playing;
 
 typedef struct {
-    Playing items[MOST_PLAYING + 1]; /* the last is room to work in */
+    Playing items[MAX_PLAYING + 1]; /* the last is room to work in */
     int count;
 } PlayingClips;
 

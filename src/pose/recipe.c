@@ -158,16 +158,16 @@ static bool ends_plainly(const PoseLibrary *library, const Op *op, const Op *end
 /* The commonest recipe, one layer of blended clips, needs no stack. */
 Row *recipe_evaluate(const Evaluator *evaluator, Recipe recipe, const bool *groups, Arena *scratch)
 {
-    enum { MOST_TERMS = 12 };
+    enum { MAX_TERMS = 12 };
     const PoseLibrary *library = evaluator->library;
     int count = 0;
     float total = 0;
     for (; count < recipe.count && recipe.ops[count].kind == OP_SAMPLE; count++)
         total += recipe.ops[count].weight;
-    if (!count || count > MOST_TERMS ||
+    if (!count || count > MAX_TERMS ||
         !ends_plainly(library, recipe.ops + count, recipe.ops + recipe.count))
         return run_ops(evaluator, recipe, groups, scratch);
-    BlendTerm terms[MOST_TERMS];
+    BlendTerm terms[MAX_TERMS];
     for (int i = 0; i < count; i++) {
         const Op *op = &recipe.ops[i];
         terms[i] = (BlendTerm){library->clips[op->index], NULL, op->time, op->weight / total};

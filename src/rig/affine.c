@@ -122,9 +122,9 @@ static const float *lanes_of(const Posing *posing, int joint)
 
 void posing_descend(const Posing *posing, int from, int joint, Affine *frame)
 {
-    enum { MOST_STEPS = 32 };
-    int path[MOST_STEPS], count = 0;
-    for (; joint != from && count < MOST_STEPS; joint = posing->skeleton->parents[joint])
+    enum { MAX_STEPS = 32 };
+    int path[MAX_STEPS], count = 0;
+    for (; joint != from && count < MAX_STEPS; joint = posing->skeleton->parents[joint])
         path[count++] = joint;
     if (joint != from)
         posing_descend(posing, from, joint, frame);

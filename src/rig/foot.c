@@ -26,7 +26,7 @@ static const float PROBE_SECONDS = 0.04f, PLANNED_SPEED = 0.5f;
 static const float RECENT = 0.08f, SLOWING = 2;
 
 /* In leg lengths: the least rise that is a step, and the furthest that one holds a foot back. */
-static const float LEAST_STEP = 0.01f, MAX_HELD = 0.6f;
+static const float MIN_STEP = 0.01f, MAX_HELD = 0.6f;
 
 /* A foot takes these seconds to regain its speed after a stop, and then catches up by at most this
  * many leg lengths in a second. */
@@ -141,7 +141,7 @@ static Plan plan_ahead(const Stride *stride, const Foot *foot, Vec3 velocity, Bo
 {
     Plan plan = {-INFINITY, 1};
     Vec3 spacing = glms_vec3_scale(velocity, PROBE_SECONDS);
-    float least = LEAST_STEP * stride->leg->length, last = foot->ground.height;
+    float least = MIN_STEP * stride->leg->length, last = foot->ground.height;
     if (stride->leg->has_ground || glms_vec3_norm(spacing) * PROBES < least)
         return plan;
     Vec3 ankle = glms_vec3_add(stride->ankle, glms_vec3_add(foot->slip, foot->held));
@@ -180,7 +180,7 @@ static bool find_way_back(const Stride *stride, const Foot *foot, Vec3 *held, Su
         Vec3 back = glms_vec3_sub(*held, glms_vec3_scale(moves[i], 1.01f));
         Support before = find_support(stride, foot, back);
         float slope = rise_along(before.ground.normal, glms_vec3_sub(foot->held, back));
-        if (support->ground.height > before.ground.height + slope + LEAST_STEP * length) {
+        if (support->ground.height > before.ground.height + slope + MIN_STEP * length) {
             *held = back;
             *support = before;
             return true;

@@ -15,7 +15,7 @@ static const float CRAWL = 1e-3f;
 /* As a part of the chain's length: a bulge that shows which way the chain bends. */
 static const float CLEAR_BULGE = 0.02f;
 
-enum { MOST_CLOSING_STEPS = 64, MOST_CRAWLS = 4, FRESH_STARTS = 6 };
+enum { MAX_CLOSING_STEPS = 64, MAX_CRAWLS = 4, FRESH_STARTS = 6 };
 
 typedef struct {
     const IkChain *chain;
@@ -166,12 +166,12 @@ static bool close_gap(const Solving *s)
         freedom[at] = 1;
     int crawls = 0;
     float gap = glms_vec3_norm(gap_of(s)), damping = 0.01f;
-    for (int step = 0; step < MOST_CLOSING_STEPS && gap > CLOSED * s->length && damping < 1e3f;
+    for (int step = 0; step < MAX_CLOSING_STEPS && gap > CLOSED * s->length && damping < 1e3f;
          step++) {
         closing_step(s, freedom, damping);
         float left = glms_vec3_norm(gap_of(s));
         if (left < gap - STALLED * s->length) {
-            if (gap - left < CRAWL * gap && ++crawls == MOST_CRAWLS)
+            if (gap - left < CRAWL * gap && ++crawls == MAX_CRAWLS)
                 break;
             gap = left;
             damping = MAX(damping / 4, 1e-6f);

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 
-enum { LONGEST_NAME = 255 };
+enum { MAX_NAME_LENGTH = 255 };
 
 typedef struct {
     const char *words; /* each between spaces */
@@ -73,7 +73,7 @@ static void split_words(const char *name, char *words)
     const char *prefix_end = strrchr(name, ':');
     name = prefix_end ? prefix_end + 1 : name;
     *words++ = ' ';
-    for (int i = 0; name[i] && i < LONGEST_NAME; i++) {
+    for (int i = 0; name[i] && i < MAX_NAME_LENGTH; i++) {
         bool in_word = is_upper(name[i]) || is_lower(name[i]) || is_digit(name[i]);
         if (words[-1] != ' ' && (!in_word || starts_word(name + i)))
             *words++ = ' ';
@@ -88,7 +88,7 @@ static void split_words(const char *name, char *words)
 /* Whether `list` has the word that starts at `word`, alone or run together with the next. */
 static bool lists_word(const char *list, const char *word)
 {
-    char padded[LONGEST_NAME + 3] = " ";
+    char padded[MAX_NAME_LENGTH + 3] = " ";
     size_t length = 1;
     for (int taken = 0; taken < 2 && *word; taken++) {
         size_t size = strcspn(word, " ");
@@ -166,7 +166,7 @@ static JointRole find_role(const char *words, BodySide side)
 
 JointLabel label_read(Arena *arena, const char *name)
 {
-    char words[2 * LONGEST_NAME + 3];
+    char words[2 * MAX_NAME_LENGTH + 3];
     split_words(name, words);
     BodySide side = take_side(words);
     return (JointLabel){.role = find_role(words, side),

@@ -16,7 +16,7 @@ static const double BEHIND = PI / 6, OVERHEAD = PI / 18;
 static const double HYSTERESIS = PI / 9;
 
 /* Turning moves the tip, and so changes where it must look. */
-enum { MOST_CORRECTIONS = 8 };
+enum { MAX_CORRECTIONS = 8 };
 
 typedef struct {
     Goal goal;
@@ -126,7 +126,7 @@ static Directions turn_chain(const LookAt *look, const LookState *state, double 
     Affine base = posing_frame(posing, above);
     Vec3 last_way = VEC3(0, 0, 0);
     Gaze wanted = {0, 0};
-    for (int pass = 0; pass <= MOST_CORRECTIONS; pass++) {
+    for (int pass = 0; pass <= MAX_CORRECTIONS; pass++) {
         Affine tip = base;
         posing_descend(posing, above, look->joints[count - 1], &tip);
         Vec3 way = vec3_unit(glms_vec3_sub(state->goal.point, tip.origin));

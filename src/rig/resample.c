@@ -12,7 +12,7 @@ static const float SHORTEST_GAP = 0.01f;
 static const float TURN_TOLERANCE = 0.0022f, PLACE_TOLERANCE = 3e-4f;
 static const float ROUNDING = 2e-6f;
 
-enum { MOST_HALVINGS = 6, LARGEST_RESULT_MIB = 512 };
+enum { MAX_HALVINGS = 6, MAX_RESULT_MIB = 512 };
 
 typedef struct {
     float time;
@@ -90,7 +90,7 @@ static Key make_key(Resampler *work, float time, const Row *pose)
 /* Adds the keys after `from`, up to and with `to`. */
 static void follow(Resampler *work, Key from, Key to, int halvings)
 {
-    if (to.time - from.time > SHORTEST_GAP && halvings < MOST_HALVINGS) {
+    if (to.time - from.time > SHORTEST_GAP && halvings < MAX_HALVINGS) {
         Key middle =
             make_key(work, from.time + (to.time - from.time) / 2,
                      pose_between(&work->scratch, work->how->from, from.pose, to.pose, 0.5f));
@@ -206,7 +206,7 @@ static bool check_keys(const Resampler *work, Error *err)
     const Skeleton *skeleton = work->how->to;
     if (work->keys.count > work->key_limit)
         return FAIL(err, "it needs more than %d keys of %d joints, which is over %d MiB; trim it",
-                    work->key_limit, skeleton->joint_count, LARGEST_RESULT_MIB);
+                    work->key_limit, skeleton->joint_count, MAX_RESULT_MIB);
     for (const Key *key = work->keys.items; key < work->keys.items + work->keys.count; key++) {
         for (int joint = 0; joint < skeleton->joint_count; joint++) {
             Transform local = pose_joint(key->result, joint);
@@ -223,7 +223,7 @@ Channel *clip_resample(Arena *arena, const Clip *clip, const Resampling *how, in
                        Error *err)
 {
     Resampler work = {.how = how};
-    work.key_limit = (int)(((size_t)LARGEST_RESULT_MIB << 20) / (pose_size(how->to) + sizeof(Key)));
+    work.key_limit = (int)(((size_t)MAX_RESULT_MIB << 20) / (pose_size(how->to) + sizeof(Key)));
     work.place_tolerance = PLACE_TOLERANCE * rest_extent(&work.kept, how->to);
     make_keys(&work, clip);
     Channel *channels = check_keys(&work, err) ? make_channels(arena, &work, channel_count) : NULL;

@@ -6,7 +6,7 @@
 /* In ankle heights, which suits both a slim foot and a cartoon's boot. */
 static const float HEEL_BEHIND_ANKLE = 0.65f, BALL_BEFORE_ANKLE = 1.4f, TIP_BEFORE_BALL = 0.9f;
 /* In leg lengths. */
-static const float USUAL_ANKLE = 0.1f, HIGHEST_ANKLE = 0.5f, DEEPEST_TOE = 0.03f;
+static const float USUAL_ANKLE = 0.1f, HIGHEST_ANKLE = 0.5f, MAX_TOE_DEPTH = 0.03f;
 
 static float gap(const Avatar *avatar, int bone)
 {
@@ -27,7 +27,7 @@ static bool rests_on_zero(const Avatar *avatar, int foot, float leg_length)
 {
     float ankle = avatar->standing[foot].position.y;
     return ankle <= HIGHEST_ANKLE * leg_length &&
-           ankle - depth_of(avatar, foot) >= -DEEPEST_TOE * leg_length;
+           ankle - depth_of(avatar, foot) >= -MAX_TOE_DEPTH * leg_length;
 }
 
 static void add_point(Sole *sole, const Avatar *avatar, int joint, Vec3 offset)
@@ -66,10 +66,10 @@ static int joint_of(const Skeleton *skeleton, int node)
 
 static Sole find_sole(Arena *arena, const Avatar *avatar, const Hull *hulls, int side, float ankle)
 {
-    enum { MOST_GUESSES = 3, JOINTS = 2 };
+    enum { MAX_GUESSES = 3, JOINTS = 2 };
     int foot = avatar->bones[bone_on(side, BONE_FOOT)];
     int toes = avatar->bones[bone_on(side, BONE_TOES)];
-    int end = hierarchy_subtree_end(avatar->skeleton, foot), room = MOST_GUESSES + JOINTS;
+    int end = hierarchy_subtree_end(avatar->skeleton, foot), room = MAX_GUESSES + JOINTS;
     for (int joint = foot; joint < end; joint++)
         room += hull_of(avatar, hulls, joint).count;
     Sole sole = {ARENA_NEW(arena, VertexPart, room), 0};

@@ -8,7 +8,7 @@
 static const float NEARLY_STRAIGHT = 0.02f;
 
 /* One is exact for one elbow. More are for several, and for uneven scales within the limb. */
-enum { MOST_PASSES = 24 };
+enum { MAX_PASSES = 24 };
 
 float two_bone_length(const IkChain *chain, const Limb *limb)
 {
@@ -62,7 +62,7 @@ static Vec3 fold_elbows(const IkChain *chain, Limb *limb, float distance, float 
 {
     Vec3 first_axis = VEC3(0, 0, 0);
     float now = glms_vec3_norm(limb_span(limb, 0, limb->count - 1));
-    for (int pass = 0; pass < MOST_PASSES; pass++) {
+    for (int pass = 0; pass < MAX_PASSES; pass++) {
         float before = now;
         for (int i = 0; i < chain->elbow_count; i++) {
             float part = (distance - now) / (float)(chain->elbow_count - i);

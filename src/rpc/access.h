@@ -5,10 +5,10 @@
 
 typedef enum { ACCESS_NONE, ACCESS_WATCH, ACCESS_CONTROL, ACCESS_ROLES } AccessRole;
 
-enum { SHORTEST_TOKEN = 16, LONGEST_TOKEN = 255 };
+enum { SHORTEST_TOKEN = 16, MAX_TOKEN_LENGTH = 255 };
 
 typedef struct {
-    char text[LONGEST_TOKEN + 1]; /* all zeroes after its end; empty if there is none */
+    char text[MAX_TOKEN_LENGTH + 1]; /* all zeroes after its end; empty if there is none */
 } Secret;
 
 typedef struct Access Access;

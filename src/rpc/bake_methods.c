@@ -13,7 +13,7 @@ static void write_result(Call *call, const Character *character, float error, Me
     Buffer *out = &memo->bytes;
     const Model *model = script_open_meshes(call->host->script, character->model_path, &call->err);
     /* Base64 adds a third, and the manifest needs room too. */
-    TextureOptions options = {error, .most_bytes = LARGEST_REPLY / 8 * 5};
+    TextureOptions options = {error, .max_bytes = MAX_REPLY / 8 * 5};
     PaletteTexture texture;
     memo->failed =
         !model || !palette_texture_bake(character, model, &options, &texture, &call->err);

@@ -10,8 +10,8 @@ enum { SMALLEST_ENTRY = 5 };
 /* The params that a message names. */
 typedef struct {
     int count;
-    const char *names[MOST_BULK_PARAMS];
-    BulkType types[MOST_BULK_PARAMS];
+    const char *names[MAX_BULK_PARAMS];
+    BulkType types[MAX_BULK_PARAMS];
     /* For each character and name, the param's index plus one, once it has been looked up. */
     int *indexes;
 } Columns;
@@ -21,7 +21,7 @@ typedef struct {
     Actor *actor;
     ActorChange change;
     double position[3], rotation[4];
-    ParamWrite writes[MOST_BULK_PARAMS];
+    ParamWrite writes[MAX_BULK_PARAMS];
 } Entry;
 
 static bool check_whole(const Reader *reader, Error *err)
@@ -47,8 +47,8 @@ static bool read_header(Reader *reader, BulkHeader *header, Error *err)
         read_into(reader, &header->tick, sizeof header->tick);
     if (header->tick < 0 || header->tick > (int64_t)1 << 53)
         return FAIL(err, "the tick of a bulk message can be at most 2^53");
-    if (world.size > LONGEST_NAME)
-        return FAIL(err, "a world's name is at most %d bytes", LONGEST_NAME);
+    if (world.size > MAX_NAME_LENGTH)
+        return FAIL(err, "a world's name is at most %d bytes", MAX_NAME_LENGTH);
     memcpy(header->world, world.data, world.size);
     return check_whole(reader, err);
 }
@@ -100,7 +100,7 @@ static int find_param(Columns *columns, int column, const Actor *actor, Error *e
 
 static bool read_params(Reader *reader, Columns *columns, Entry *entry, Error *err)
 {
-    uint8_t present[MOST_BULK_PARAMS / 8 + 1];
+    uint8_t present[MAX_BULK_PARAMS / 8 + 1];
     int bytes = (columns->count + 7) / 8;
     read_into(reader, present, (size_t)bytes);
     for (int column = 0; column < 8 * bytes; column++) {

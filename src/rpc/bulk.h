@@ -3,7 +3,7 @@
 #include "world/actor.h"
 
 typedef struct {
-    char world[LONGEST_NAME + 1];
+    char world[MAX_NAME_LENGTH + 1];
     uint32_t request; /* the id of the JSON-RPC reply; 0 asks for a reply only on failure */
     bool stamped;
     int64_t tick;

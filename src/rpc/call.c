@@ -119,7 +119,7 @@ void call_write_events(Call *call, const EventList *events, const int64_t *ticks
         Event event = event_list_get(events, i);
         if (event.kind == EVENT_STATE && !states)
             continue;
-        if (out->size > LARGEST_REPLY) {
+        if (out->size > MAX_REPLY) {
             call->progress->left_out++;
             continue;
         }

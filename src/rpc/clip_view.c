@@ -6,7 +6,7 @@
 /* Times are in milliseconds, since a packed curve is only good to a thousandth. */
 static const char *const FIELDS[] = {"clip", "ms", "length", "weight"};
 
-enum { FIELD_COUNT = COUNT_OF(FIELDS), CURVE_COUNT = FIELD_COUNT * MOST_PLAYING };
+enum { FIELD_COUNT = COUNT_OF(FIELDS), CURVE_COUNT = FIELD_COUNT * MAX_PLAYING };
 
 const Skeleton *clip_view_skeleton(Arena *arena)
 {

@@ -6,7 +6,7 @@
 #include "rpc/bulk.h"
 #include "rpc/state_json.h"
 
-enum { MOST_WAITING_MIB = 64 };
+enum { MAX_WAITING_MIB = 64 };
 
 static const char *text_arg(const Input *input, const char *name)
 {
@@ -73,10 +73,10 @@ bool early_input_keep(Buffer *waiting, const Input *input, int64_t tick, Call *c
     if (input->method ? !check_request(buffer_bytes(waiting), input, tick, call)
                       : !bulk_check(call->host->world, input->bulk, &call->err))
         return false;
-    if (waiting->size > MOST_WAITING_MIB << 20) {
+    if (waiting->size > MAX_WAITING_MIB << 20) {
         call->code = RPC_WRONG_STATE;
         return FAIL(&call->err, "the world already has %d MiB of inputs waiting for their ticks",
-                    MOST_WAITING_MIB);
+                    MAX_WAITING_MIB);
     }
     inputs_add(waiting, tick, input);
     if (input_is_spawn(input))

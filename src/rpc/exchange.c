@@ -162,7 +162,7 @@ static void check_request(Exchange *exchange)
     else if (!check_members(exchange->method, exchange->request, &err) ||
              !method_check_args(exchange->method, json_member(exchange->request, "params"), &err))
         fail(exchange, RPC_INVALID_PARAMS, &err);
-    else if (exchange->replies.size > LARGEST_REPLY)
+    else if (exchange->replies.size > MAX_REPLY)
         fail(exchange, RPC_WRONG_STATE, &(Error){"not run: the batch has 32 MiB of replies"});
 }
 
@@ -237,7 +237,7 @@ void exchange_refuse(Exchange *exchange, int code, const Error *err)
 
 void exchange_finish(Exchange *exchange)
 {
-    enum { LARGEST_KEPT = 64 * 1024 };
+    enum { MAX_KEPT = 64 * 1024 };
     Buffer *out = &exchange->replies;
     if (out->size) {
         Bytes head = {(const uint8_t *)"[", exchange->is_batch};
@@ -246,7 +246,7 @@ void exchange_finish(Exchange *exchange)
         exchange->peer->send(exchange->peer, MESSAGE_TEXT, head, buffer_bytes(out));
     }
     out->size = 0;
-    if (out->capacity > LARGEST_KEPT)
+    if (out->capacity > MAX_KEPT)
         buffer_free(out);
     cJSON_Delete(exchange->root);
     exchange->root = NULL;

@@ -47,7 +47,7 @@ static bool run_query(Call *call, QueryKind kind)
     json_double(call->result, "time", hits.time);
     json_open_array(call->result, "hits");
     for (int i = 0; i < hits.count; i++) {
-        if (call->result->size > LARGEST_REPLY)
+        if (call->result->size > MAX_REPLY)
             return FAIL(&call->err, "%d hits are too many for one reply", hits.count);
         write_hit(call->result, &hits.items[i]);
     }
@@ -114,7 +114,7 @@ static bool write_actors(Call *call, const Moment *moment)
     for (int i = 0; i < count; i++) {
         if (names_find(&index, names[i]) == i)
             write_actor(call->result, &sightings[i], with_poses, call->scratch);
-        if (call->result->size > LARGEST_REPLY)
+        if (call->result->size > MAX_REPLY)
             return FAIL(&call->err, "the actors are too many for one reply; choose with `actors`");
     }
     return true;

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_NAMES = 64 };
+enum { MAX_NAMES = 64 };
 
 const Method *const method_lists[] = {
     world_methods,  actor_methods,    query_methods, physics_methods, rig_methods, hit_methods,
@@ -30,13 +30,13 @@ static const char *advice_for(const char *name)
 
 const Method *method_find(const char *name, Error *err)
 {
-    const char *names[MOST_NAMES];
+    const char *names[MAX_NAMES];
     int count = 0;
     for (const Method *const *list = method_lists; *list; list++) {
         for (const Method *method = *list; method->name; method++) {
             if (strcmp(method->name, name) == 0)
                 return method;
-            if (count < MOST_NAMES)
+            if (count < MAX_NAMES)
                 names[count++] = method->name;
         }
     }
@@ -132,7 +132,7 @@ bool method_takes(const Method *method, const char *name)
 /* With the list too, since an argument is as often misplaced as misspelt. */
 static bool report_unknown_arg(const Method *method, const char *name, Error *err)
 {
-    const char *names[MOST_NAMES];
+    const char *names[MAX_NAMES];
     int count = 0;
     for (const Arg *arg; (arg = arg_at(method, count));)
         names[count++] = arg->name;

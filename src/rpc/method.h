@@ -38,7 +38,7 @@ enum {
 };
 
 /* Bytes of replies to one message, past which nothing more is collected for it. */
-enum { LARGEST_REPLY = 32 << 20 };
+enum { MAX_REPLY = 32 << 20 };
 
 /* The daemon's table of worlds. */
 typedef struct {

@@ -4,9 +4,9 @@
 
 /* Ticks between checkpoints. A checkpoint costs about as much as a tick or two, so they are close
  * only in a world that has had a late input within QUIET_WINDOWS windows. */
-enum { QUIET_STRIDE = 30, BUSY_STRIDE = 4, QUIET_WINDOWS = 10, MOST_CHECKPOINTS = 32 };
+enum { QUIET_STRIDE = 30, BUSY_STRIDE = 4, QUIET_WINDOWS = 10, MAX_CHECKPOINTS = 32 };
 
-enum { MOST_BYTES = 256 << 20, LARGEST_IDLE_BUFFER = 1 << 20 };
+enum { MAX_BYTES = 256 << 20, MAX_IDLE_BUFFER = 1 << 20 };
 
 static const int64_t UNCHANGED = INT64_MAX;
 
@@ -56,7 +56,7 @@ static void drop_events(EventList **events)
 
 static void keep_events(EventList **kept, const EventList *events)
 {
-    if (*kept && (*kept)->bytes.capacity > MAX(4 * events->bytes.size, LARGEST_IDLE_BUFFER))
+    if (*kept && (*kept)->bytes.capacity > MAX(4 * events->bytes.size, MAX_IDLE_BUFFER))
         drop_events(kept);
     if (!*kept && events->records.count)
         *kept = memory_new(sizeof(EventList));
@@ -85,7 +85,7 @@ Past *past_new(Host *host)
 {
     const WorldDefinition *definition = host->world->definition;
     int window = (int)ceil(MAX(definition->rollback - TIME_TOLERANCE, 0) * definition->tick_rate);
-    int busy_stride = MAX(BUSY_STRIDE, window / MOST_CHECKPOINTS);
+    int busy_stride = MAX(BUSY_STRIDE, window / MAX_CHECKPOINTS);
     Past *past = memory_new(sizeof *past);
     *past = (Past){.host = host,
                    .window = window,
@@ -124,7 +124,7 @@ static void clear_entry(Past *past, PastTick *entry)
     if (entry->checkpoint)
         LIST_PUSH(past->spare, entry->checkpoint);
     entry->checkpoint = NULL;
-    if (entry->inputs.capacity > MAX(4 * entry->inputs.size, LARGEST_IDLE_BUFFER))
+    if (entry->inputs.capacity > MAX(4 * entry->inputs.size, MAX_IDLE_BUFFER))
         buffer_free(&entry->inputs);
     entry->inputs.size = 0;
 }
@@ -160,7 +160,7 @@ void past_add_input(Past *past, const Input *input)
 
 bool past_is_full(const Past *past)
 {
-    return past->bytes > MOST_BYTES;
+    return past->bytes > MAX_BYTES;
 }
 
 int64_t past_present(const Past *past)

@@ -10,7 +10,7 @@
 #include "rpc/timeline.h"
 #include "wire/fields.h"
 
-enum { MOST_LOGGED_REFUSALS = 10 };
+enum { MAX_LOGGED_REFUSALS = 10 };
 
 static bool check_read(const Reader *reader, Error *err)
 {
@@ -205,7 +205,7 @@ static void settle(const Player *player)
 
 static void log_refusal(Player *player, const Input *input, Error *why)
 {
-    if (++player->refusals > MOST_LOGGED_REFUSALS)
+    if (++player->refusals > MAX_LOGGED_REFUSALS)
         return;
     error_prepend(why, "at tick %" PRId64 ", a recorded %s fails: ", player->verdict.tick,
                   input->method ? input->method->name : "bulk message");

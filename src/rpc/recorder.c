@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "wire/fields.h"
 
-enum { LARGEST_UNWRITTEN = 1 << 20 };
+enum { MAX_UNWRITTEN = 1 << 20 };
 
 struct Recorder {
     Host *host;
@@ -22,7 +22,7 @@ static void close_record(Recorder *recorder, RecordType type)
     record_add(&recorder->unwritten,
                (JournalRecord){(uint8_t)type, recorder->track, buffer_bytes(&recorder->body)});
     recorder->body.size = 0;
-    if (recorder->unwritten.size > LARGEST_UNWRITTEN)
+    if (recorder->unwritten.size > MAX_UNWRITTEN)
         recorder_flush(recorder);
 }
 

@@ -9,8 +9,8 @@
 #include "world/bodies.h"
 #include "world/poses.h"
 
-/* At about 11 bytes each, as many as fit LARGEST_REPLY. */
-enum { MOST_NUMBERS = LARGEST_REPLY / 11 };
+/* At about 11 bytes each, as many as fit MAX_REPLY. */
+enum { MAX_NUMBERS = MAX_REPLY / 11 };
 
 static bool check_skins(Call *call, const Character *character)
 {
@@ -256,12 +256,12 @@ static bool check_room(Call *call, const Meshes *chosen, int per_vertex, int per
     for (int i = 0; i < chosen->count; i++)
         numbers += (int64_t)per_vertex * chosen->items[i]->vertex_count +
                    (int64_t)per_corner * chosen->items[i]->corner_count;
-    if (numbers <= MOST_NUMBERS)
+    if (numbers <= MAX_NUMBERS)
         return true;
     call->code = RPC_WRONG_STATE;
     return FAIL(&call->err,
                 "the reply would hold %lld numbers, and the limit is %d; name fewer `meshes`",
-                (long long)numbers, MOST_NUMBERS);
+                (long long)numbers, MAX_NUMBERS);
 }
 
 static bool meshes(Call *call)

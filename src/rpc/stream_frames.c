@@ -4,7 +4,7 @@
 
 /* Queued bytes: past one of the first two a reader loses frames, until it is below the third. */
 enum { RUNNING_BACKLOG = 1 << 20, STEPPED_BACKLOG = 16 << 20, CAUGHT_UP_BACKLOG = 256 << 10 };
-enum { MOST_KEY_ALLOWANCE = 12 << 20 };
+enum { MAX_KEY_ALLOWANCE = 12 << 20 };
 
 static size_t backlog(const Subscription *subscription)
 {
@@ -20,7 +20,7 @@ bool subscription_has_caught_up(const Subscription *subscription)
 /* Key frames are allowed for, or a crowd's would itself put the reader behind, again and again. */
 static bool is_overloaded(const Subscription *subscription, bool stepped)
 {
-    size_t allowance = MIN(2 * subscription->key_size, (size_t)MOST_KEY_ALLOWANCE);
+    size_t allowance = MIN(2 * subscription->key_size, (size_t)MAX_KEY_ALLOWANCE);
     return backlog(subscription) >
            peer_scale_backlog(subscription->peer,
                               allowance + (stepped ? STEPPED_BACKLOG : RUNNING_BACKLOG));

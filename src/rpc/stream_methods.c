@@ -76,7 +76,7 @@ static bool read_selection(Call *call, FeedSettings *settings)
 static bool read_coordinate(const cJSON *item, double *number)
 {
     *number = cJSON_IsNumber(item) ? item->valuedouble : NAN;
-    return fabs(*number) <= LARGEST_NUMBER;
+    return fabs(*number) <= MAX_NUMBER;
 }
 
 static bool read_near(Call *call, Sphere *near)

@@ -139,7 +139,7 @@ static void return_to_present(Timeline *timeline)
         return;
     Corrections *corrections = &timeline->corrections;
     /* So much has piled up that nobody can be asking for them. */
-    if (corrections->events.bytes.size > LARGEST_REPLY)
+    if (corrections->events.bytes.size > MAX_REPLY)
         corrections_clear(corrections);
     int first = corrections->ticks.count;
     timeline_begin_change(timeline);

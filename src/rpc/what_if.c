@@ -8,7 +8,7 @@
 #include "world/actor.h"
 
 /* The world's own clock waits meanwhile. */
-enum { MOST_TICKS = 3600 };
+enum { MAX_TICKS = 3600 };
 
 typedef struct {
     Input input;
@@ -63,8 +63,8 @@ static bool read_plan(Call *call, Plan *plan)
 {
     const double *ticks = call_numbers(call, "ticks");
     const cJSON *requests = call_arg(call, "inputs");
-    if (ticks && (*ticks < 0 || *ticks > MOST_TICKS))
-        return FAIL(&call->err, "argument 'ticks' must be from 0 to %d", MOST_TICKS);
+    if (ticks && (*ticks < 0 || *ticks > MAX_TICKS))
+        return FAIL(&call->err, "argument 'ticks' must be from 0 to %d", MAX_TICKS);
     *plan = (Plan){ARENA_TAKE(call->scratch, Supposed, cJSON_GetArraySize(requests)), 0,
                    call->host->world->tick + (ticks ? (int64_t)*ticks : 1)};
     for (const cJSON *request = requests ? requests->child : NULL; request;
@@ -87,7 +87,7 @@ static bool suppose(Call *call, const Supposed *supposed)
 
 static bool check_room(Call *call)
 {
-    if (call->result->size <= LARGEST_REPLY)
+    if (call->result->size <= MAX_REPLY)
         return true;
     call->code = RPC_WRONG_STATE;
     return FAIL(&call->err, "the reply would pass 32 MiB; ask for fewer ticks, actors or joints");

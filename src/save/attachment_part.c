@@ -42,7 +42,7 @@ bool attachment_get(Fields node, Actor *actor)
 
 static bool line_ends(const Actor *actor)
 {
-    for (int levels = 0; actor && levels <= LONGEST_LINE; levels++) {
+    for (int levels = 0; actor && levels <= MAX_DEPENDENCY_DEPTH; levels++) {
         if (!actor->rig->attachment.parent)
             return true;
         actor = actor_parent(actor);

@@ -298,7 +298,7 @@ static bool records_are_valid(const Record *records, int count, const WorldDefin
         const Record *record = &records[i];
         if (record->id <= (i ? records[i - 1].id : 0) || record->character < 0 ||
             record->character >= definition->character_names.count || record->op_count < 0 ||
-            record->op_count > definition->characters[record->character].graph.most_ops)
+            record->op_count > definition->characters[record->character].graph.max_ops)
             return false;
     }
     return true;

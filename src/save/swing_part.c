@@ -31,7 +31,7 @@ bool swings_get(Fields node, Actor *actor)
         fits &= node_find(all, hitboxes->weapon_names.items[i], &saved);
         int count = get_count(saved, "count");
         swing->ended = (int32_t)get_integer(saved, "ended", 0, 1);
-        swing->target_count = MIN(count, hitboxes->weapons[i].most_targets);
+        swing->target_count = MIN(count, hitboxes->weapons[i].max_targets);
         get_member(saved, &TARGETS, ARRAY(swing->targets, swing->target_count));
     }
     return fits;

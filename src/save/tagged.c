@@ -21,7 +21,7 @@ typedef struct {
     Bytes payload;
 } Field;
 
-enum { LONGEST_INTEGER = 10 };
+enum { MAX_INTEGER_LENGTH = 10 };
 
 static const size_t SIZES[] = {
     [AS_BOOL] = sizeof(bool),
@@ -126,7 +126,7 @@ void put_member(Buffer *out, const Member *member, Span span)
 {
     size_t before = out->size, opened = open_field(out, member->key, type_for(member->type));
     uint8_t *next =
-        buffer_reserve(out, LONGEST_INTEGER * (size_t)span.count * (size_t)member->width);
+        buffer_reserve(out, MAX_INTEGER_LENGTH * (size_t)span.count * (size_t)member->width);
     const uint8_t *end = next;
     for (int item = 0; item < span.count; item++) {
         for (int i = 0; i < member->width; i++) {

@@ -139,7 +139,7 @@ static const Character *find_character(Fields node, const World *world, Error *e
     const char *name = get_name(node, "name"), *character = get_name(node, "character");
     int index = names_find(&world->definition->character_names, character);
     /* A name that the world invented is its character's with numbers after it. */
-    bool is_name = *name && strlen(name) < LONGEST_NAME + 32;
+    bool is_name = *name && strlen(name) < MAX_NAME_LENGTH + 32;
     if (!node_require(node, is_name && !world_actor_named(world, name), "name"))
         return NULL;
     if (index < 0)

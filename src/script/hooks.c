@@ -72,7 +72,7 @@ static double take_number(lua_State *lua, FunctionId function)
 {
     double number = lua_tonumber(lua, -1);
     bool is_number = lua_type(lua, -1) == LUA_TNUMBER;
-    if (is_number && fabs(number) <= LARGEST_NUMBER)
+    if (is_number && fabs(number) <= MAX_NUMBER)
         return number;
     const char *given = is_number ? lua_tostring(lua, -1) : luaL_typename(lua, -1);
     lua_Debug info = describe_function(lua, function, ">S");

@@ -95,7 +95,7 @@ static const char *match_repeats(Matcher *matcher, const char *at, Class class, 
 
 static const char *open_capture(Matcher *matcher, const char *at, const char *rest, int depth)
 {
-    if (matcher->capture_count == MOST_CAPTURES)
+    if (matcher->capture_count == MAX_CAPTURES)
         script_fail(matcher->lua, "too many captures");
     bool is_position = rest < matcher->pattern_end && *rest == ')';
     matcher->captures[matcher->capture_count].start = at;

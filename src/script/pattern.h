@@ -4,7 +4,7 @@
 #include <lua.h>
 #include <stdbool.h>
 
-enum { MOST_CAPTURES = 32, CAPTURE_OPEN = -1, CAPTURE_POSITION = -2 };
+enum { MAX_CAPTURES = 32, CAPTURE_OPEN = -1, CAPTURE_POSITION = -2 };
 
 typedef struct {
     lua_State *lua;
@@ -14,7 +14,7 @@ typedef struct {
     struct {
         const char *start;
         ptrdiff_t size; /* or CAPTURE_OPEN or CAPTURE_POSITION */
-    } captures[MOST_CAPTURES];
+    } captures[MAX_CAPTURES];
 } Matcher;
 
 /* Where a match that starts exactly at `at` ends, or NULL. A leading ^ is the caller's to take off.

@@ -39,7 +39,7 @@ static void item_weapon(const Reader *reader, void *item)
     *weapon = (Weapon){.against = read_texts(reader, "against"),
                        .events = read_texts(reader, "events"),
                        .during = read_cues(reader, "during"),
-                       .most_targets = read_int(reader, "max_targets")};
+                       .max_targets = read_int(reader, "max_targets")};
     item_shape(reader, &weapon->shape);
 }
 

@@ -69,7 +69,7 @@ static Fingerprint fingerprint_of(const ClipSet *set)
     if (!digest || !EVP_DigestInit_ex(digest, EVP_sha256(), NULL))
         abort();
     add_skeleton(digest, set->skeleton);
-    add_bytes(digest, &set->most_error, sizeof set->most_error);
+    add_bytes(digest, &set->max_error, sizeof set->max_error);
     for (int i = 0; i < set->count; i++)
         add_clip(digest, set->skeleton, set->clips[i]);
     Fingerprint fingerprint;
@@ -88,9 +88,9 @@ static Shared *make_copy(const ClipSet *draft, Fingerprint fingerprint)
         Clip clip = *draft->clips[i];
         clip.neutral =
             clip.neutral == draft->skeleton->identity ? skeleton->identity : skeleton->rest;
-        clips[i] = clip_compact(&shared->arena, skeleton, &clip, draft->most_error);
+        clips[i] = clip_compact(&shared->arena, skeleton, &clip, draft->max_error);
     }
-    shared->set = (ClipSet){skeleton, clips, draft->count, draft->most_error};
+    shared->set = (ClipSet){skeleton, clips, draft->count, draft->max_error};
     shared->fingerprint = fingerprint;
     shared->holders = 1;
     return shared;

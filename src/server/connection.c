@@ -142,7 +142,7 @@ static bool is_closed(Peer *peer)
 /* Empties `spent` and swaps it for `full`. A burst does not keep its memory for good. */
 static void swap_in(Buffer *spent, Buffer *full)
 {
-    if (spent->capacity > LARGEST_KEPT_BUFFER && spent->size < spent->capacity / 8)
+    if (spent->capacity > MAX_KEPT_BUFFER && spent->size < spent->capacity / 8)
         buffer_free(spent);
     Buffer empty = {spent->data, 0, spent->capacity};
     *spent = *full;

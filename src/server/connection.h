@@ -5,7 +5,7 @@
 #include "server/registry.h"
 #include "wire/address.h"
 
-enum { LARGEST_KEPT_BUFFER = 1 << 20 };
+enum { MAX_KEPT_BUFFER = 1 << 20 };
 
 typedef struct Connection Connection;
 

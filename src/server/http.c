@@ -8,7 +8,7 @@
 #include "server/viewer_page.h"
 #include "server/web_handlers.h"
 
-enum { LONGEST_ROUTE = 4096 };
+enum { MAX_ROUTE_LENGTH = 4096 };
 
 static int complete(struct lws *link)
 {
@@ -26,7 +26,7 @@ static int refuse(struct lws *link, unsigned status, const char *advice)
 int http_refuse_stranger(struct lws *link)
 {
     static LogThrottle throttle;
-    char origin[LONGEST_HEADER] = "", host[LONGEST_HEADER] = "";
+    char origin[MAX_HEADER_LENGTH] = "", host[MAX_HEADER_LENGTH] = "";
     lws_hdr_copy(link, origin, sizeof origin, WSI_TOKEN_ORIGIN);
     lws_hdr_copy(link, host, sizeof host, WSI_TOKEN_HOST);
     Error line;
@@ -105,7 +105,7 @@ static const char *content_type(const char *path)
 
 static int send_model_file(struct lws *link, WebClient *client, const char *path)
 {
-    char origin[LONGEST_HEADER] = "";
+    char origin[MAX_HEADER_LENGTH] = "";
     uint8_t room[LWS_PRE + 1024], *headers = room + LWS_PRE, *at = headers,
                                   *end = room + sizeof room;
     lws_hdr_copy(link, origin, sizeof origin, WSI_TOKEN_ORIGIN);
@@ -163,7 +163,7 @@ static int answer(Switchboard *board, struct lws *link, WebClient *client)
         return refuse(link, HTTP_STATUS_METHOD_NOT_ALLOWED,
                       "Only GET is served. Send JSON-RPC over a WebSocket here, or to a tcp:// "
                       "address, as 'animd call' does.");
-    char route[LONGEST_ROUTE];
+    char route[MAX_ROUTE_LENGTH];
     read_route(link, route, sizeof route);
     if (strcmp(route, "/") == 0 || strcmp(route, "/index.html") == 0)
         return send_body(link, client, HTTP_STATUS_OK, "text/html; charset=utf-8", viewer_page());

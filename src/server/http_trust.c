@@ -66,7 +66,7 @@ static bool is_trusted_host(const WebSettings *settings, struct lws *link, char 
 
 bool http_is_trusted(struct lws *link)
 {
-    char origin[LONGEST_HEADER], asked[LONGEST_HEADER];
+    char origin[MAX_HEADER_LENGTH], asked[MAX_HEADER_LENGTH];
     return lws_hdr_copy(link, origin, sizeof origin, WSI_TOKEN_ORIGIN) >= 0 &&
            lws_hdr_copy(link, asked, sizeof asked, WSI_TOKEN_HOST) >= 0 &&
            is_trusted_page(web_settings(link), origin, asked) &&
@@ -76,7 +76,7 @@ bool http_is_trusted(struct lws *link)
 AccessRole http_role(Switchboard *board, struct lws *link)
 {
     static const char SCHEME[] = "Bearer ";
-    char header[LONGEST_HEADER];
+    char header[MAX_HEADER_LENGTH];
     if (!access_needs_token(board->access))
         return ACCESS_CONTROL;
     if (lws_hdr_copy(link, header, sizeof header, WSI_TOKEN_HTTP_AUTHORIZATION) <= 0 ||

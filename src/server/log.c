@@ -10,12 +10,12 @@
 #include "base/text.h"
 #include "server/threads.h"
 
-enum { LONGEST_LINE = 8192 };
+enum { MAX_LINE_LENGTH = 8192 };
 
 static const char *const LEVELS[] = {"debug", "info", "warning", "error"};
 static const char *const FORMATS[] = {"text", "json"};
 
-static LogLevel least_level = LOG_INFO;
+static LogLevel min_level = LOG_INFO;
 static bool as_json;
 
 static int choose(const char *const *names, int count, const char *what, const char *name,
@@ -35,7 +35,7 @@ bool log_configure(const char *level, const char *format, Error *err)
     int style = choose(FORMATS, COUNT_OF(FORMATS), "log format", format ? format : "text", err);
     if (least < 0 || style < 0)
         return false;
-    least_level = (LogLevel)least;
+    min_level = (LogLevel)least;
     as_json = style;
     return true;
 }
@@ -71,9 +71,9 @@ static void write_json(Buffer *line, const char *world, LogLevel level, const ch
 
 static void write_line(const char *world_name, LogLevel level, const char *message)
 {
-    char cut[LONGEST_LINE + sizeof "..."];
-    if (strnlen(message, LONGEST_LINE + 1) > LONGEST_LINE) {
-        snprintf(cut, sizeof cut, "%.*s...", LONGEST_LINE, message);
+    char cut[MAX_LINE_LENGTH + sizeof "..."];
+    if (strnlen(message, MAX_LINE_LENGTH + 1) > MAX_LINE_LENGTH) {
+        snprintf(cut, sizeof cut, "%.*s...", MAX_LINE_LENGTH, message);
         message = cut;
     }
     Buffer line = {0};
@@ -85,7 +85,7 @@ static void write_line(const char *world_name, LogLevel level, const char *messa
 
 void log_for_world(const void *world_name, LogLevel level, const char *message)
 {
-    if (level >= least_level)
+    if (level >= min_level)
         write_line(world_name, level, message);
 }
 

@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 
-enum { MOST_PLATFORMS = 16, MOST_DEVICES = 32 };
+enum { MAX_PLATFORMS = 16, MAX_DEVICES = 32 };
 
 /* It stays loaded, since drivers leave threads behind. */
 static bool load_library(OpenCl *cl, Error *err)
@@ -26,11 +26,11 @@ static bool load_library(OpenCl *cl, Error *err)
 static void search_platform(OpenCl *cl, cl_platform_id platform, cl_device_type type,
                             const char *wanted, Buffer *others)
 {
-    cl_device_id devices[MOST_DEVICES];
+    cl_device_id devices[MAX_DEVICES];
     cl_uint count = 0;
-    if (cl->GetDeviceIDs(platform, type, MOST_DEVICES, devices, &count) != CL_SUCCESS)
+    if (cl->GetDeviceIDs(platform, type, MAX_DEVICES, devices, &count) != CL_SUCCESS)
         return;
-    for (cl_uint i = 0; i < MIN(count, MOST_DEVICES) && !cl->device; i++) {
+    for (cl_uint i = 0; i < MIN(count, MAX_DEVICES) && !cl->device; i++) {
         memset(cl->name, 0, sizeof cl->name);
         cl->GetDeviceInfo(devices[i], CL_DEVICE_NAME, sizeof cl->name - 1, cl->name, NULL);
         if (strcasestr(cl->name, wanted))
@@ -42,14 +42,14 @@ static void search_platform(OpenCl *cl, cl_platform_id platform, cl_device_type 
 
 static bool find_device(OpenCl *cl, const char *wanted, Error *err)
 {
-    cl_platform_id platforms[MOST_PLATFORMS];
+    cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;
-    if (cl->GetPlatformIDs(MOST_PLATFORMS, platforms, &count) != CL_SUCCESS)
+    if (cl->GetPlatformIDs(MAX_PLATFORMS, platforms, &count) != CL_SUCCESS)
         count = 0;
     Buffer others = {0};
     const cl_device_type types[] = {CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_ALL};
     for (int type = 0; type < COUNT_OF(types); type++) {
-        for (cl_uint i = 0; i < MIN(count, MOST_PLATFORMS); i++)
+        for (cl_uint i = 0; i < MIN(count, MAX_PLATFORMS); i++)
             search_platform(cl, platforms[i], types[type], wanted, &others);
     }
     if (!cl->device && others.size)

@@ -11,7 +11,7 @@
 #include "server/tokens.h"
 #include "server/watcher.h"
 
-enum { SHUTDOWN_SECONDS = 5, FAREWELL_MILLISECONDS = 500, MOST_DEFAULT_THREADS = 16 };
+enum { SHUTDOWN_SECONDS = 5, FAREWELL_MILLISECONDS = 500, MAX_DEFAULT_THREADS = 16 };
 
 static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
 
@@ -250,7 +250,7 @@ static bool open_storage(Server *server, Error *err)
 static bool run_with(const ServerSettings *settings, Access *access, Error *err)
 {
     /* With two at least, loading a script does not hold up the ticks. */
-    int fitting = CLAMP((int)uv_available_parallelism(), 2, MOST_DEFAULT_THREADS);
+    int fitting = CLAMP((int)uv_available_parallelism(), 2, MAX_DEFAULT_THREADS);
     Server server = {settings,
                      .threads = threads_new(settings->threads ? settings->threads : fitting, err)};
     if (!server.threads)

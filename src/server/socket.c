@@ -91,7 +91,7 @@ static bool deliver(Socket *socket)
                            framing == FRAMING_TEXT ? MESSAGE_TEXT : MESSAGE_BINARY, message);
     }
     buffer_drop_front(&socket->input, socket->input.size - stream.size);
-    if (!socket->input.size && socket->input.capacity > LARGEST_KEPT_BUFFER)
+    if (!socket->input.size && socket->input.capacity > MAX_KEPT_BUFFER)
         buffer_free(&socket->input);
     return true;
 }

@@ -16,7 +16,7 @@
 #include "server/save_names.h"
 
 /* What file_read will take. */
-static const size_t LARGEST_SAVE = (size_t)2047 << 20;
+static const size_t MAX_SAVE = (size_t)2047 << 20;
 
 struct StateFolder {
     char *path;
@@ -132,7 +132,7 @@ static bool write_save(const char *path, const Saving *saving, Stored *outcome)
     Buffer save = {0};
     saving_write(saving, &save);
     outcome->size = save.size;
-    bool written = save.size <= LARGEST_SAVE
+    bool written = save.size <= MAX_SAVE
                        ? file_write(path, buffer_bytes(&save), &outcome->error)
                        : FAIL(&outcome->error, "cannot write %.500s: it would pass 2 GiB", path);
     buffer_free(&save);

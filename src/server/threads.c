@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "math/simd.h"
 
-enum { MOST_SHARES = 16 };
+enum { MAX_SHARES = 16 };
 
 /* A run of a fan-out's tasks. Each thread starts on the same share every time, so that it finds the
  * last tick's data in its own caches, and then helps with the others. */
@@ -242,8 +242,8 @@ static void parallel_for(void *context, int count, WorkerTask *task, void *argum
     /* Several chunks for each thread even out their work, at few trips to the shared counter. */
     enum { CHUNKS_PER_THREAD = 16 };
     Threads *threads = context;
-    int workers = threads->count + !thread_number, share_count = CLAMP(workers, 1, MOST_SHARES);
-    Share shares[MOST_SHARES];
+    int workers = threads->count + !thread_number, share_count = CLAMP(workers, 1, MAX_SHARES);
+    Share shares[MAX_SHARES];
     for (int i = 0; i < share_count; i++) {
         atomic_init(&shares[i].next, (int)((int64_t)count * i / share_count));
         shares[i].end = (int)((int64_t)count * (i + 1) / share_count);

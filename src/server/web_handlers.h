@@ -4,7 +4,7 @@
 
 #include "server/web.h"
 
-enum { LONGEST_HEADER = 300 };
+enum { MAX_HEADER_LENGTH = 300 };
 
 /* One client's state, which libwebsockets allocates zeroed. */
 typedef struct {

@@ -18,7 +18,7 @@ static void deliver(WebClient *client)
     MessageKind kind = lws_frame_is_binary(client->link) ? MESSAGE_BINARY : MESSAGE_TEXT;
     connection_receive(client->connection, kind, buffer_bytes(&client->input));
     client->input.size = 0;
-    if (client->input.capacity > LARGEST_KEPT_BUFFER)
+    if (client->input.capacity > MAX_KEPT_BUFFER)
         buffer_free(&client->input);
 }
 

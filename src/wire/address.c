@@ -25,8 +25,8 @@ static bool parse_host_and_port(const char *text, Address *address, Error *err)
 
 static bool parse_path(const char *path, Address *address, Error *err)
 {
-    if (!*path || strlen(path) > LONGEST_SOCKET_PATH)
-        return FAIL(err, "a socket's path must be 1 to %d bytes long", LONGEST_SOCKET_PATH);
+    if (!*path || strlen(path) > MAX_SOCKET_PATH_LENGTH)
+        return FAIL(err, "a socket's path must be 1 to %d bytes long", MAX_SOCKET_PATH_LENGTH);
     snprintf(address->place, sizeof address->place, "%s", path);
     return true;
 }

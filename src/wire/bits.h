@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 
 /* A code word is at most this long after its leading zeroes. */
-enum { LONGEST_CODE = 30 };
+enum { MAX_CODE_LENGTH = 30 };
 
 static inline int bit_length(uint32_t value)
 {
@@ -83,7 +83,7 @@ static inline uint32_t bits_get(BitReader *reader, int count)
 static inline uint32_t bits_get_code(BitReader *reader, int order)
 {
     int zeroes = 32 - bit_length(bits_peek32(reader));
-    if (zeroes + order >= LONGEST_CODE) {
+    if (zeroes + order >= MAX_CODE_LENGTH) {
         reader->overlong = true;
         return 0;
     }

@@ -15,7 +15,7 @@ enum {
 };
 
 /* These keep all the arithmetic within 32 bits. */
-enum { MOST_COUNT = 1 << 20, MOST_VELOCITY = 1 << 21, MOST_CHANGE = 1 << 22, MOST_LEVEL = 1 << 29 };
+enum { MAX_COUNT = 1 << 20, MAX_VELOCITY = 1 << 21, MAX_CHANGE = 1 << 22, MAX_LEVEL = 1 << 29 };
 
 enum { GAIN_BITS = 7, GAIN_BIAS = 16, GAIN_ONE = 16, SHIFT_BITS = 4, SHIFT_BIAS = 10 };
 enum { GAP_ORDER = 2, MOTION_ORDER = 3, HIGHEST_ORDER = 24 };

@@ -6,7 +6,7 @@
 
 /* A few bytes can announce a large actor, so their sum is bounded. It allows 170,000 of 41 joints.
  */
-enum { MOST_CHANNELS = 1 << 26 };
+enum { MAX_CHANNELS = 1 << 26 };
 
 static void actor_free(DecodedActor *actor)
 {
@@ -79,8 +79,8 @@ static bool read_rig(Decoder *decoder, Reader *reader, Error *err)
     rig.joint_count = read_count(reader, 2);
     rig.morph_count = read_count(reader, 1);
     rig.curve_count = read_count(reader, 1);
-    if (flags > RIG_ROOT_MOTION || !isfinite(rig.scale) || rig.joint_count > RIG_MOST_JOINTS ||
-        rig.morph_count > RIG_MOST_SCALARS - rig.curve_count)
+    if (flags > RIG_ROOT_MOTION || !isfinite(rig.scale) || rig.joint_count > RIG_MAX_JOINTS ||
+        rig.morph_count > RIG_MAX_SCALARS - rig.curve_count)
         return FAIL(err, "a rig's flags, scale or counts are out of range");
     int scalars = rig.morph_count + rig.curve_count;
     rig.float_count = PLACEMENT_FLOATS + JOINT_FLOATS * rig.joint_count + scalars;
@@ -143,7 +143,7 @@ static bool read_arrival(Decoder *decoder, Reader *reader, Error *err)
     actor.rig = (int)rig_index;
     const DecodedRig *rig = &decoder->rigs.items[actor.rig];
     decoder->channel_total += (size_t)rig->channel_count;
-    if (decoder->channel_total > MOST_CHANNELS)
+    if (decoder->channel_total > MAX_CHANNELS)
         return FAIL(err, "the stream has more actors and joints than this decoder holds");
     actor.name = memcpy(memory_new(name.size + 1), name.data, name.size);
     actor.pose = memory_new(sizeof(float) * (size_t)rig->float_count);

@@ -2,7 +2,7 @@
 
 #include "wire/packer.h"
 
-_Static_assert((int)MAX_JOINTS <= RIG_MOST_JOINTS && (int)MAX_SCALARS <= RIG_MOST_SCALARS,
+_Static_assert((int)MAX_JOINTS <= RIG_MAX_JOINTS && (int)MAX_SCALARS <= RIG_MAX_SCALARS,
                "every skeleton must fit a frame");
 
 enum { ACTORS_PER_TASK = 32 };

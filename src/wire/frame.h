@@ -6,7 +6,7 @@
 typedef enum { ENCODING_RAW, ENCODING_PACKED, ENCODING_HAIR } Encoding;
 
 enum { FRAME_HEADER_SIZE = 24, FRAME_KEY = 1 };
-enum { RIG_ROOT_MOTION = 1, RIG_MOST_JOINTS = 4096, RIG_MOST_SCALARS = 4096 };
+enum { RIG_ROOT_MOTION = 1, RIG_MAX_JOINTS = 4096, RIG_MAX_SCALARS = 4096 };
 
 typedef struct {
     Encoding encoding;

@@ -5,10 +5,10 @@
 #include "wire/bits.h"
 #include "wire/hair_format.h"
 
-enum { LEAST_HEAD_BYTES = 37, LEAST_STRAND_BYTES = 4 };
+enum { MIN_HEAD_BYTES = 37, MIN_STRAND_BYTES = 4 };
 
 /* A few bytes can announce a long strand, so the points of all the heads are bounded. */
-enum { MOST_POINTS = 1 << 24 };
+enum { MAX_POINTS = 1 << 24 };
 
 void heads_free(DecodedHeads *heads)
 {
@@ -101,11 +101,10 @@ static bool read_layout(DecodedHead *head, int room, Reader *reader, Error *err)
     head->part = read_text_into(reader, NULL);
     head->joint = read_text_into(reader, NULL);
     head->step = read_f32(reader);
-    head->strand_count = read_count(reader, LEAST_STRAND_BYTES);
+    head->strand_count = read_count(reader, MIN_STRAND_BYTES);
     head->points = read_u8(reader);
     if (!(head->step > 0 && head->step <= 2) || head->strand_count < 1 ||
-        head->strand_count > HEAD_MOST_STRANDS || head->points < 2 ||
-        head->points > HEAD_MOST_POINTS)
+        head->strand_count > HEAD_MAX_STRANDS || head->points < 2 || head->points > HEAD_MAX_POINTS)
         return FAIL(err, "the hair of actor %u has a step or size that is out of range", head->id);
     if (head->strand_count * head->points > room)
         return FAIL(err, "the stream has more hair than this decoder holds");
@@ -137,7 +136,7 @@ static bool take_last(DecodedHead *head, DecodedHeads *last, int *cursor, Error 
 
 static bool read_heads(DecodedHeads *heads, DecodedHeads *last, Reader *reader, Error *err)
 {
-    int count = read_count(reader, LEAST_HEAD_BYTES), cursor = 0, room = MOST_POINTS;
+    int count = read_count(reader, MIN_HEAD_BYTES), cursor = 0, room = MAX_POINTS;
     for (int i = 0; i < count; i++) {
         LIST_PUSH(*heads, (DecodedHead){.id = read_varint(reader)});
         DecodedHead *head = &heads->items[i];

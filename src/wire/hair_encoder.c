@@ -4,13 +4,13 @@
 #include "wire/fields.h"
 #include "wire/hair_format.h"
 
-_Static_assert((int)HAIR_MOST_POINTS <= HEAD_MOST_POINTS, "every strand can be sent");
+_Static_assert((int)HAIR_MAX_POINTS <= HEAD_MAX_POINTS, "every strand can be sent");
 
 /* Rounding to steps of this many times the precision leaves a point within it, with a little to
  * spare: the diagonal of half a step is the square root of 3/4. */
 static const double STEP_PER_PRECISION = 1.15;
 
-enum { STRAND_NUMBERS = 3 * HAIR_MOST_POINTS, MOST_STRAND_BYTES = 8 * STRAND_NUMBERS + 32 };
+enum { STRAND_NUMBERS = 3 * HAIR_MAX_POINTS, MAX_STRAND_BYTES = 8 * STRAND_NUMBERS + 32 };
 
 /* A head as its subscribers have it. */
 typedef struct {
@@ -140,7 +140,7 @@ static void put_strand(BitWriter *bits, const Sent *sent, int strand)
 static void make_room(Buffer *out, BitWriter *bits)
 {
     out->size = bits->at ? (size_t)(bits->at - out->data) : out->size;
-    bits->at = buffer_reserve(out, MOST_STRAND_BYTES);
+    bits->at = buffer_reserve(out, MAX_STRAND_BYTES);
 }
 
 static void write_start(Buffer *out, const Head *head, uint8_t flags)

@@ -3,7 +3,7 @@
 #include <stdint.h>
 
 enum { HEAD_WHOLE = 1 };
-enum { HEAD_MOST_POINTS = 64, HEAD_MOST_STRANDS = 1 << 20, HEAD_NEIGHBOURS = 2 };
+enum { HEAD_MAX_POINTS = 64, HEAD_MAX_STRANDS = 1 << 20, HEAD_NEIGHBOURS = 2 };
 
 /* No coordinate is more steps than this from the joint. */
 enum { HEAD_FARTHEST = 1 << 22 };

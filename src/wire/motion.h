@@ -21,7 +21,7 @@ typedef struct {
 
 SIMD_DECLARE(MotionKernels, motion_kernels);
 
-/* Well within MOST_COUNT. It keeps a residual below 2^22, and the error of counting steps in floats
+/* Well within MAX_COUNT. It keeps a residual below 2^22, and the error of counting steps in floats
  * below 1/80 of one. */
 enum { MOTION_RANGE = 1 << 16 };
 

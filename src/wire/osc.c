@@ -62,9 +62,9 @@ static size_t message_size(OscMessage message)
 void osc_add(OscWriter *writer, OscMessage message)
 {
     size_t size = message_size(message);
-    if (sizeof BUNDLE_HEAD + WORD + size > OSC_LARGEST_BUNDLE)
+    if (sizeof BUNDLE_HEAD + WORD + size > OSC_MAX_BUNDLE)
         return;
-    if (writer->size + WORD + size > OSC_LARGEST_BUNDLE)
+    if (writer->size + WORD + size > OSC_MAX_BUNDLE)
         osc_flush(writer);
     if (!writer->size) {
         memcpy(writer->bundle, BUNDLE_HEAD, sizeof BUNDLE_HEAD);

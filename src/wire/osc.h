@@ -3,13 +3,13 @@
 #include "base/buffer.h"
 
 /* With its IPv6 and UDP headers, it crosses an Ethernet of 1,500 bytes in one piece. */
-enum { OSC_LARGEST_BUNDLE = 1452 };
+enum { OSC_MAX_BUNDLE = 1452 };
 
 typedef struct {
     void (*send)(void *context, Bytes bundle);
     void *context;
     size_t size;
-    uint8_t bundle[OSC_LARGEST_BUNDLE];
+    uint8_t bundle[OSC_MAX_BUNDLE];
 } OscWriter;
 
 /* Its arguments are in this order. */

@@ -10,31 +10,31 @@ static const double LIVE_SHARE = 0.84, HELD_SHARE = 0.1;
 static const double STEP_ERROR = 0.5 + 1.0 / 80; /* see MOTION_RANGE */
 
 static const double SHELL = 0.03; /* metres out from a joint */
-static const double MOST_ANGLE = 0.5 * PI / 180, MORPH_ERROR = 1.0 / 255, YAW_ERROR = 0.05;
+static const double MAX_ANGLE = 0.5 * PI / 180, MORPH_ERROR = 1.0 / 255, YAW_ERROR = 0.05;
 
 /* No point lies 3 cm out along an axis that is scaled to nothing. Shorter axes than these count as
  * this long, alone and beside a joint's longest. */
-static const double LEAST_SCALE = 1e-6, MOST_STRETCH = 64;
-static const float MOST_SHRINK = 4;
+static const double MIN_SCALE = 1e-6, MAX_STRETCH = 64;
+static const float MAX_SHRINK = 4;
 
 /* An actor that is sent without joints still has a body, which its rotation turns. */
 static const double UNSEEN_REACH = 3;
 
 /* Keep the product of the scales down a long chain from becoming 0 or infinite. */
-static const double LEAST_UNIT = 1e-30, MOST_UNIT = 1e100;
+static const double MIN_UNIT = 1e-30, MAX_UNIT = 1e100;
 
 /* A joint, or at index 0 the actor's placement. All lengths are bounds, in world space. */
 typedef struct {
     ChannelPlan *position, *rotation, *scale; /* three each; the placement has no scale */
     int parent;
-    double unit;        /* the length of a unit of its own frame */
-    double least_scale; /* its shortest local axis */
-    double stretch;     /* the ratio of its frame's longest axis to its shortest */
-    double offset;      /* from its parent */
-    double reach;       /* to the furthest point 3 cm out from it or a descendant */
-    int depth, height;  /* in nodes: from the placement to it, and below it */
-    int moving_below;   /* the most moving channels on any way down from it */
-    double budget;      /* the error that is left for its descendants */
+    double unit;       /* the length of a unit of its own frame */
+    double min_scale;  /* its shortest local axis */
+    double stretch;    /* the ratio of its frame's longest axis to its shortest */
+    double offset;     /* from its parent */
+    double reach;      /* to the furthest point 3 cm out from it or a descendant */
+    int depth, height; /* in nodes: from the placement to it, and below it */
+    int moving_below;  /* the most moving channels on any way down from it */
+    double budget;     /* the error that is left for its descendants */
 } Node;
 
 static double largest(const ChannelPlan *channel)
@@ -77,15 +77,15 @@ static int count_moving(const ChannelPlan *track)
 static double limit_shrinking(ChannelPlan *scale)
 {
     float longest = MAX(MAX(fabsf(scale[0].value), fabsf(scale[1].value)), fabsf(scale[2].value));
-    double flat = MAX(longest / MOST_STRETCH, LEAST_SCALE), least = INFINITY;
+    double flat = MAX(longest / MAX_STRETCH, MIN_SCALE), least = INFINITY;
     for (ChannelPlan *axis = scale; axis < scale + 3; axis++) {
         if (axis->value > flat)
-            axis->low = MAX(axis->low, axis->value / MOST_SHRINK);
+            axis->low = MAX(axis->low, axis->value / MAX_SHRINK);
         if (axis->value < -flat)
-            axis->high = MIN(axis->high, axis->value / MOST_SHRINK);
+            axis->high = MIN(axis->high, axis->value / MAX_SHRINK);
         least = MIN(least, smallest(axis));
     }
-    return MAX(least, flat / MOST_SHRINK);
+    return MAX(least, flat / MAX_SHRINK);
 }
 
 static void measure_joint(Node *node, const Node *parent)
@@ -93,14 +93,14 @@ static void measure_joint(Node *node, const Node *parent)
     widen(node->position, SHELL / parent->unit);
     widen(node->scale, 1.0 / 256);
     unbound(node->rotation, 3);
-    node->least_scale = limit_shrinking(node->scale);
-    double most = LEAST_SCALE, square = 0;
+    node->min_scale = limit_shrinking(node->scale);
+    double most = MIN_SCALE, square = 0;
     for (int i = 0; i < 3; i++) {
         most = MAX(most, largest(&node->scale[i]));
         square += largest(&node->position[i]) * largest(&node->position[i]);
     }
-    node->unit = CLAMP(parent->unit * most, LEAST_UNIT, MOST_UNIT);
-    node->stretch = MIN(parent->stretch * most / node->least_scale, MOST_STRETCH);
+    node->unit = CLAMP(parent->unit * most, MIN_UNIT, MAX_UNIT);
+    node->stretch = MIN(parent->stretch * most / node->min_scale, MAX_STRETCH);
     node->offset = parent->unit * sqrt(square);
     node->reach = SHELL * node->stretch;
     node->depth = parent->depth + 1;
@@ -111,7 +111,7 @@ static Node *measure_nodes(const Layout *layout, ChannelPlan *channels, Arena *s
     const Skeleton *skeleton = layout->skeleton;
     Node *nodes = ARENA_TAKE(scratch, Node, skeleton->joint_count + 1);
     nodes[0] = (Node){channels + ACTOR_POSITION, channels + ACTOR_ROTATION,
-                      .unit = MAX(fabs(layout->scale), LEAST_SCALE), .stretch = 1, .depth = 1};
+                      .unit = MAX(fabs(layout->scale), MIN_SCALE), .stretch = 1, .depth = 1};
     nodes[0].reach = skeleton->joint_count ? 0 : UNSEEN_REACH * nodes[0].unit;
     unbound(channels, ACTOR_CHANNELS);
     for (int joint = 0; joint < skeleton->joint_count; joint++) {
@@ -210,12 +210,12 @@ static void plan_node(Node *node, const Node *parent, double precision, bool tho
                                 count_moving(node->scale) + node->moving_below,
                      .held = HELD_SHARE * precision / (3 * (node->depth + node->height)),
                      .thorough = thorough};
-    /* With no lever shorter than this, the angles down a chain add up to MOST_ANGLE at most. */
-    double lever = MAX(node->reach, precision / MOST_ANGLE);
+    /* With no lever shorter than this, the angles down a chain add up to MAX_ANGLE at most. */
+    double lever = MAX(node->reach, precision / MAX_ANGLE);
     plan_track(node->position, parent ? parent->unit : 1, &budget);
     plan_track(node->rotation, lever * turn_per_unit(node->rotation), &budget);
     if (node->scale)
-        plan_track(node->scale, lever / node->least_scale, &budget);
+        plan_track(node->scale, lever / node->min_scale, &budget);
     node->budget = budget.left;
 }
 

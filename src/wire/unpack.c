@@ -23,9 +23,9 @@ static bool read_setting(BitReader *bits, WireChannel *channel)
     channel->velocity = unzigzag(bits_get_code(bits, MOTION_ORDER));
     channel->change = unzigzag(bits_get_code(bits, MOTION_ORDER));
     channel->level = bits_get_code(bits, MOTION_ORDER);
-    return isfinite(channel->origin) && channel->code && abs(channel->count) <= MOST_COUNT &&
-           abs(channel->velocity) <= MOST_VELOCITY && abs(channel->change) <= MOST_CHANGE &&
-           channel->level <= MOST_LEVEL;
+    return isfinite(channel->origin) && channel->code && abs(channel->count) <= MAX_COUNT &&
+           abs(channel->velocity) <= MAX_VELOCITY && abs(channel->change) <= MAX_CHANGE &&
+           channel->level <= MAX_LEVEL;
 }
 
 static bool read_settings(BitReader *bits, WireChannel *channels, int count)
@@ -49,7 +49,7 @@ static bool read_motion(BitReader *bits, WireChannel *channels, int count)
             continue;
         uint32_t residual = coded ? bits_get_code(bits, channel_order(channel, shift)) : 0;
         channel_advance(channel, channel_predict(channel, gain) + unzigzag(residual), residual);
-        if (abs(channel->count) > MOST_COUNT)
+        if (abs(channel->count) > MAX_COUNT)
             return false;
     }
     return true;

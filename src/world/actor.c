@@ -13,8 +13,8 @@ static const double DEFAULT_FADE = 0.2;
 bool name_check(const char *what, const char *name, Error *err)
 {
     size_t length = strlen(name);
-    if (length == 0 || length > LONGEST_NAME || !utf8_is_valid(name, length))
-        return FAIL(err, "%s must be 1 to %d bytes of UTF-8", what, LONGEST_NAME);
+    if (length == 0 || length > MAX_NAME_LENGTH || !utf8_is_valid(name, length))
+        return FAIL(err, "%s must be 1 to %d bytes of UTF-8", what, MAX_NAME_LENGTH);
     return true;
 }
 
@@ -147,7 +147,8 @@ static bool check_leader(const Actor *leader, const Actor *follower, int *budget
 
 bool actor_follow(Actor *actor, const FollowRequest *request, Error *err)
 {
-    int layer = find_layer(actor, request->layer, err), leader_layer = 0, budget = LONGEST_LINE;
+    int layer = find_layer(actor, request->layer, err), leader_layer = 0,
+        budget = MAX_DEPENDENCY_DEPTH;
     if (layer < 0 || !check_seconds("fade", request->fade, err))
         return false;
     if (request->leader) {

@@ -6,10 +6,10 @@
 /* Positions further out than this have no precision left to animate with. */
 #define FARTHEST_POSITION 1e9
 
-enum { LONGEST_NAME = 255 };
+enum { MAX_NAME_LENGTH = 255 };
 
 /* Of actors that follow one another. */
-enum { LONGEST_LINE = 64 };
+enum { MAX_DEPENDENCY_DEPTH = 64 };
 
 /* Members that are NULL or empty are left as they are. */
 typedef struct {

@@ -44,8 +44,9 @@ static bool check_line(const Actor *actor, const Actor *parent, Error *err)
             return FAIL(err, "attaching '%s' to '%s' would make a cycle, since '%s' rides on '%s'",
                         actor->name, parent->name, parent->name, actor->name);
     }
-    return levels <= LONGEST_LINE ||
-           FAIL(err, "attachments can be %d deep, and this would be %d", LONGEST_LINE, levels);
+    return levels <= MAX_DEPENDENCY_DEPTH ||
+           FAIL(err, "attachments can be %d deep, and this would be %d", MAX_DEPENDENCY_DEPTH,
+                levels);
 }
 
 static bool check_offset(const Actor *actor, const AttachRequest *request, Error *err)

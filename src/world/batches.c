@@ -12,7 +12,7 @@ typedef struct {
 static void run_batch(void *argument, int index, Arena *scratch)
 {
     const BatchJob *job = argument;
-    if (job->count * job->size >= LEAST_ACTORS_TO_PREFETCH && index + 2 < job->count) {
+    if (job->count * job->size >= MIN_ACTORS_TO_PREFETCH && index + 2 < job->count) {
         const ActorBatch *next = &job->batches[index + 1];
         for (int i = 0; i < next[1].count; i++)
             prefetch_record(next[1].actors[i]);

@@ -2,12 +2,12 @@
 #pragma once
 #include "world/poses.h"
 
-enum { MOST_BATCHED = 2 * LANES };
+enum { MAX_BATCHED = 2 * LANES };
 
 /* Some actors of one character. */
 typedef struct {
     const Character *character;
-    Actor *actors[MOST_BATCHED];
+    Actor *actors[MAX_BATCHED];
     int count;
     int first; /* how many actors the batches before this one hold */
 } ActorBatch;

@@ -30,8 +30,8 @@ typedef struct {
     Names against; /* tags; none means any hitbox */
     Names events;  /* each of which begins a swing */
     Cues during;
-    int most_targets; /* in one swing */
-    size_t offset;    /* of its Swing within the actor's */
+    int max_targets; /* in one swing */
+    size_t offset;   /* of its Swing within the actor's */
 } Weapon;
 
 /* What a pose has beyond the usual reach; see world/reach.h. */

@@ -20,7 +20,7 @@ struct LastPose {
 
 static void *latched_of(const Actor *actor)
 {
-    return actor->last_pose->ops + actor->run.graph->most_ops;
+    return actor->last_pose->ops + actor->run.graph->max_ops;
 }
 
 void actor_keep_last_pose(Actor *actor)
@@ -28,7 +28,7 @@ void actor_keep_last_pose(Actor *actor)
     size_t latched_size = actor->character->rigging.latched_size;
     if (!actor->last_pose)
         actor->last_pose = memory_new(
-            sizeof(LastPose) + sizeof(Op) * (size_t)actor->run.graph->most_ops + latched_size);
+            sizeof(LastPose) + sizeof(Op) * (size_t)actor->run.graph->max_ops + latched_size);
     *actor->last_pose =
         (LastPose){.seat = actor->rig->attachment.seat, .op_count = actor->op_count};
     memcpy(actor->last_pose->ops, actor->ops, sizeof(Op) * (size_t)actor->op_count);
@@ -45,7 +45,7 @@ static PoseInputs last_pose_inputs(const Actor *actor)
 
 static Recipe earlier_recipe(const Actor *actor, Arena *scratch)
 {
-    Op *ops = ARENA_TAKE(scratch, Op, actor->run.graph->most_ops);
+    Op *ops = ARENA_TAKE(scratch, Op, actor->run.graph->max_ops);
     return (Recipe){ops, graph_write_earlier_recipe(actor->run.graph, actor->run.state, ops)};
 }
 

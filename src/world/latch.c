@@ -149,7 +149,7 @@ static void latch_stages(Pass *pass, Actor *actor)
 /* Further down a line than the stack should go, an actor makes do with the other's last latch. */
 static void settle(Pass *pass, Actor *actor)
 {
-    if (!actor->settling.due || pass->depth >= LONGEST_LINE)
+    if (!actor->settling.due || pass->depth >= MAX_DEPENDENCY_DEPTH)
         return;
     actor->settling.due = false;
     actor->settling.busy = true;

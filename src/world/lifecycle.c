@@ -50,7 +50,7 @@ static bool find_beat(void *owner, uint32_t leader_id, int layer, Beat *beat)
     if (!leader || !leader->started)
         return leader != NULL;
     /* Further up a line than the stack should go, a follower makes do with the last tick's beat. */
-    if (++world->waiting_followers <= LONGEST_LINE)
+    if (++world->waiting_followers <= MAX_DEPENDENCY_DEPTH)
         actor_advance(leader);
     world->waiting_followers--;
     *beat = graph_beat(leader->run.graph, leader->run.state, layer);
@@ -68,12 +68,12 @@ static const GraphHooks graph_hooks = {read_number, read_condition, call_state, 
 /* A graph is read into an arena, with its layers first and their digests last. */
 static Bytes extent_of(const Graph *graph)
 {
-    enum { MOST_BYTES = 8192 };
+    enum { MAX_BYTES = 8192 };
     if (!graph->layer_names.count)
         return (Bytes){0};
     const Layer *last = &graph->layers[graph->layer_names.count - 1];
     size_t size = (uintptr_t)(last->digests + last->paths.count) - (uintptr_t)graph->layers;
-    return (Bytes){(const uint8_t *)graph->layers, MIN(size, (size_t)MOST_BYTES)};
+    return (Bytes){(const uint8_t *)graph->layers, MIN(size, (size_t)MAX_BYTES)};
 }
 
 Troupe *troupes_new(const WorldDefinition *definition, Simd simd)
@@ -103,7 +103,7 @@ void actor_bind(Actor *actor, const Character *character, uint64_t seed)
     size_t physics_rows = (size_t)character->physics[PHYSICS_AUTHORITATIVE].state_rows;
     size_t rows =
         graph_rows + physics_rows + (size_t)character->physics[PHYSICS_COSMETIC].state_rows;
-    Row *block = memory_new(rows * sizeof(Row) + sizeof(Op) * (size_t)graph->most_ops);
+    Row *block = memory_new(rows * sizeof(Row) + sizeof(Op) * (size_t)graph->max_ops);
     actor->character = character;
     actor->run = (GraphRun){graph, (GraphState *)block, &graph_hooks,
                             actor, &troupe->evaluator,  &troupe->pool};

@@ -3,7 +3,7 @@
 #pragma once
 #include "world/world.h"
 
-enum { LEAST_ACTORS_TO_PREFETCH = 2000 };
+enum { MIN_ACTORS_TO_PREFETCH = 2000 };
 
 typedef enum {
     NEED_GRAPH = 1,
@@ -39,10 +39,10 @@ PREFETCHER void prefetch_script(const Actor *actor, int lines)
 /* The processor follows a longer block by itself. */
 PREFETCHER void prefetch_block(const Actor *actor)
 {
-    enum { MOST_BYTES = 2048 };
+    enum { MAX_BYTES = 2048 };
     const char *start = (const char *)actor->run.state;
     ptrdiff_t size = (const char *)actor->physics[PHYSICS_COSMETIC] - start;
-    prefetch_bytes(start, (size_t)MIN(size, MOST_BYTES));
+    prefetch_bytes(start, (size_t)MIN(size, MAX_BYTES));
     prefetch_lines(actor->name, 1);
 }
 
@@ -83,7 +83,7 @@ PREFETCHER Actor *world_visit(const World *world, int index, unsigned needs)
     enum { RECORDS_AHEAD = 16, STATES_AHEAD = 6 };
     Actor *const *actors = world->actors.items + index;
     int count = world->actors.count;
-    if (count >= LEAST_ACTORS_TO_PREFETCH && index + RECORDS_AHEAD < count) {
+    if (count >= MIN_ACTORS_TO_PREFETCH && index + RECORDS_AHEAD < count) {
         prefetch_record(actors[RECORDS_AHEAD]);
         if (needs & (NEED_SCRIPT | NEED_VARS | NEED_BLOCK))
             prefetch_lines(&actors[RECORDS_AHEAD]->script_memory, 3);
@@ -121,7 +121,7 @@ PREFETCHER Actor *world_visit_first(const World *world, int index)
     enum { STATES_AHEAD = WARMED_ACTORS / 2 };
     Actor *const *actors = world->actors.items + index;
     int count = world->actors.count;
-    if (count >= LEAST_ACTORS_TO_PREFETCH)
+    if (count >= MIN_ACTORS_TO_PREFETCH)
         return world_visit(world, index, NEED_GRAPH);
     if (index + WARMED_ACTORS < count)
         prefetch_record(actors[WARMED_ACTORS]);

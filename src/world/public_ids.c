@@ -6,7 +6,7 @@
 #include "world/world.h"
 
 /* A spawn that has been forgotten gets a new id if it happens again. */
-enum { MOST_REMEMBERED = 1 << 15 };
+enum { MAX_REMEMBERED = 1 << 15 };
 
 uint64_t spawn_key(int64_t tick, const char *character, const char *name)
 {
@@ -22,8 +22,8 @@ static void remove_spawnings(Spawnings *list, int first, int count)
 
 static void remember(Spawnings *list, Spawning spawning)
 {
-    if (list->count == MOST_REMEMBERED)
-        remove_spawnings(list, 0, MOST_REMEMBERED / 2);
+    if (list->count == MAX_REMEMBERED)
+        remove_spawnings(list, 0, MAX_REMEMBERED / 2);
     LIST_PUSH(*list, spawning);
 }
 

@@ -83,7 +83,7 @@ void world_enrol(World *world, Actor *actor)
 
 static char *invent_name(const World *world, const Character *character, uint32_t id)
 {
-    char name[LONGEST_NAME + 32];
+    char name[MAX_NAME_LENGTH + 32];
     snprintf(name, sizeof name, "%s-%u", character->name, id);
     for (unsigned twin = 2; world_actor_named(world, name); twin++)
         snprintf(name, sizeof name, "%s-%u-%u", character->name, id, twin);

@@ -25,7 +25,7 @@ static bool is_easing(const Actor *actor)
 static int step_some(const Step *step, const ActorBatch *batch, const Physics *physics, bool easing,
                      Arena *scratch)
 {
-    PhysicsActor actors[MOST_BATCHED];
+    PhysicsActor actors[MAX_BATCHED];
     int count = 0;
     for (int i = 0; i < batch->count; i++) {
         Actor *actor = batch->actors[i];
@@ -111,7 +111,7 @@ static void step_set(World *world, PhysicsSet set, ActorFilter *runs)
     Arena *scratch = world_scratch(world);
     ArenaMark mark = arena_mark(scratch);
     Step step = step_of(world, set, scratch);
-    int size = MAX(physics_kernels_for(world->simd, MOST_BATCHED)->lanes, LANES);
+    int size = MAX(physics_kernels_for(world->simd, MAX_BATCHED)->lanes, LANES);
     world_for_batches(world, size, runs, step_batch, &step);
     world_step_hair(world, set, runs, &step.substeps);
     arena_rewind(scratch, mark);

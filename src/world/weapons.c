@@ -84,7 +84,7 @@ void weapons_migrate(const Actor *was, Actor *actor)
             continue;
         const Swing *from = actor_swing(was, &old->weapons[found]);
         Swing *swing = actor_swing(actor, &next->weapons[index]);
-        swing->target_count = MIN(from->target_count, next->weapons[index].most_targets);
+        swing->target_count = MIN(from->target_count, next->weapons[index].max_targets);
         memcpy(swing->targets, from->targets, sizeof(uint32_t) * (size_t)swing->target_count);
     }
 }
@@ -332,7 +332,7 @@ static void sweep(Actor *actor, int index, const Crowd *crowd, Arena *scratch)
     trace_blade(&stroke);
     Strike *strikes;
     int count = find_strikes(&stroke, crowd, &strikes);
-    for (int i = 0; i < count && swing->target_count < weapon->most_targets; i++) {
+    for (int i = 0; i < count && swing->target_count < weapon->max_targets; i++) {
         swing->targets[swing->target_count++] = strikes[i].target->id;
         report(&stroke, &strikes[i]);
     }
@@ -354,7 +354,7 @@ static void sweep_actor(Actor *actor, Crowd *crowd, Arena *scratch)
         const Weapon *weapon = &hitboxes->weapons[index];
         Swing *swing = actor_swing(actor, weapon);
         bool is_open = cues_hold(weapon->during, actor->run.graph, actor->run.state);
-        if ((is_open || swing->ended) && swing->target_count < weapon->most_targets) {
+        if ((is_open || swing->ended) && swing->target_count < weapon->max_targets) {
             if (!crowd->from)
                 *crowd = survey(&actor->world->history, scratch);
             sweep(actor, index, crowd, scratch);

@@ -11,7 +11,7 @@ typedef struct {
 
 static inline size_t swing_size(const Weapon *weapon)
 {
-    return sizeof(Swing) + sizeof(uint32_t) * (size_t)weapon->most_targets;
+    return sizeof(Swing) + sizeof(uint32_t) * (size_t)weapon->max_targets;
 }
 
 static inline Swing *actor_swing(const Actor *actor, const Weapon *weapon)

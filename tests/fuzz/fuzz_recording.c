@@ -4,14 +4,14 @@
 
 static void fuzz(Bytes input)
 {
-    enum { MOST_TICKS = 30 };
+    enum { MAX_TICKS = 30 };
     Arena scratch = {0};
     Error err;
     PlaybackSettings settings = {
         .hosts = {workers_serial(&scratch), .script.limits = small_limits()}};
     Playback *playback = playback_new(input, &settings, &err);
     for (int i = 0;
-         playback && i < MOST_TICKS && playback_advance(playback, &err) == PLAYBACK_GOING;)
+         playback && i < MAX_TICKS && playback_advance(playback, &err) == PLAYBACK_GOING;)
         i++;
     if (playback)
         playback_free(playback);

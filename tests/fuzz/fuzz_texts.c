@@ -10,14 +10,14 @@
 static void match(Bytes input)
 {
     /* The time grows as a power of the number of repeats, and there is no watchdog here. */
-    enum { LONGEST = 48, MOST_REPEATS = 4 };
+    enum { LONGEST = 48, MAX_REPEATS = 4 };
     const uint8_t *line_end = memchr(input.data, '\n', input.size);
     if (!line_end || input.size > LONGEST)
         return;
     int repeats = 0;
     for (const uint8_t *at = input.data; at < line_end; at++)
         repeats += strchr("*+-?", *at) != NULL;
-    if (repeats > MOST_REPEATS)
+    if (repeats > MAX_REPEATS)
         return;
     static lua_State *lua;
     lua = lua ? lua : luaL_newstate();

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TIMEOUT = 60, MOST_JOINTS = 256, MOST_ACTORS = 100 };
+enum { TIMEOUT = 60, MAX_JOINTS = 256, MAX_ACTORS = 100 };
 
 static void show(const AnimdMessage *message)
 {
@@ -132,7 +132,7 @@ static double shell_error(const float *truth, const float *seen)
 /* Compares each packed frame with the raw one of its tick, which comes first. */
 static void measure_error(AnimdClient *client, int ticks)
 {
-    static float truth[MOST_ACTORS][16 * MOST_JOINTS], seen[16 * MOST_JOINTS];
+    static float truth[MAX_ACTORS][16 * MAX_JOINTS], seen[16 * MAX_JOINTS];
     uint32_t raw = animd_subscribe(client, "{\"format\": \"raw\", \"events\": false}", TIMEOUT);
     animd_subscribe(client, "{\"events\": false}", TIMEOUT);
     double worst = 0;
@@ -164,7 +164,7 @@ static void show_palettes(AnimdClient *client, const char *params)
     const AnimdActor *actor = &animd_poll(client, TIMEOUT)->frame->actors[0];
     AnimdSkins *skins = animd_fetch_skins(client, NULL, actor->rig->character, TIMEOUT);
     for (const AnimdSkin *skin = skins->skins; skin < skins->skins + skins->count; skin++) {
-        float palette[16 * MOST_JOINTS];
+        float palette[16 * MAX_JOINTS];
         printf("%s %d", skin->name, animd_skin_palette(actor, skin, ANIMD_WORLD_SPACE, palette));
         for (int i = 0; i < 16 * skin->joint_count; i++)
             printf(" %.9g", palette[i]);

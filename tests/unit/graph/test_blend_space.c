@@ -2,13 +2,13 @@
 
 #include "graph/blend_space.h"
 
-enum { MOST_POINTS = 14, SPACES = 200 };
+enum { MAX_POINTS = 14, SPACES = 200 };
 
 /* On a small grid, so that many points are in line or on one circle. */
 static int scatter(uint64_t *seed, BlendPoint *points)
 {
     int count = 0;
-    for (int tries = (int)random_between(seed, 1, MOST_POINTS + 1); tries > 0; tries--) {
+    for (int tries = (int)random_between(seed, 1, MAX_POINTS + 1); tries > 0; tries--) {
         BlendPoint point = {floor(random_between(seed, -2, 3)) * 0.7,
                             floor(random_between(seed, -2, 3)) * 0.7};
         bool taken = false;
@@ -40,7 +40,7 @@ TEST(weights_give_the_query_or_the_nearest_point_of_the_hull)
 {
     uint64_t seed = 1;
     for (int round = 0; round < SPACES; round++) {
-        BlendPoint points[MOST_POINTS];
+        BlendPoint points[MAX_POINTS];
         int count = scatter(&seed, points);
         const BlendSpace *space = blend_space_build(arena, points, count);
         for (int query = 0; query < 50; query++) {
@@ -68,7 +68,7 @@ TEST(weights_are_continuous_and_ignore_the_order_of_the_samples)
 {
     uint64_t seed = 2;
     for (int round = 0; round < SPACES; round++) {
-        BlendPoint points[MOST_POINTS], reversed[MOST_POINTS];
+        BlendPoint points[MAX_POINTS], reversed[MAX_POINTS];
         int count = scatter(&seed, points);
         for (int i = 0; i < count; i++)
             reversed[count - 1 - i] = points[i];

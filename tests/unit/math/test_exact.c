@@ -7,7 +7,7 @@
 #include "math/simd.h"
 
 enum { TRIALS = 20000 };
-static const double MOST_ULPS = 1.5;
+static const double MAX_ULPS = 1.5;
 
 static double ulps(double got, long double wanted)
 {
@@ -53,7 +53,7 @@ TEST(functions_of_one_argument_are_accurate)
             double x = random_signed(&seed, FUNCTIONS[f].least, FUNCTIONS[f].most);
             x = FUNCTIONS[f].exact == exact_log ? fabs(x) : x;
             double error = ulps(FUNCTIONS[f].exact(x), FUNCTIONS[f].reference(x));
-            if (!(error <= MOST_ULPS))
+            if (!(error <= MAX_ULPS))
                 fail_msg("%s(%a) is %g ulps off", FUNCTIONS[f].name, x, error);
         }
     }
@@ -63,13 +63,13 @@ TEST(cancellation_costs_nothing)
 {
     /* No double is nearer to a multiple of pi/2. */
     double hardest = ldexp(6381956970095103, 797);
-    assert_near(ulps(exact_cos(hardest), cosl(hardest)), 0, MOST_ULPS);
+    assert_near(ulps(exact_cos(hardest), cosl(hardest)), 0, MAX_ULPS);
     for (int i = 1; i < 1000; i++) {
         double near_one = 1 - i * DBL_EPSILON;
-        assert_near(ulps(exact_sin(i * PI), sinl(i * PI)), 0, MOST_ULPS);
-        assert_near(ulps(exact_tan(i * PI / 2), tanl(i * PI / 2)), 0, MOST_ULPS);
-        assert_near(ulps(exact_acos(near_one), acosl(near_one)), 0, MOST_ULPS);
-        assert_near(ulps(exact_log(near_one), logl(near_one)), 0, MOST_ULPS);
+        assert_near(ulps(exact_sin(i * PI), sinl(i * PI)), 0, MAX_ULPS);
+        assert_near(ulps(exact_tan(i * PI / 2), tanl(i * PI / 2)), 0, MAX_ULPS);
+        assert_near(ulps(exact_acos(near_one), acosl(near_one)), 0, MAX_ULPS);
+        assert_near(ulps(exact_log(near_one), logl(near_one)), 0, MAX_ULPS);
     }
 }
 
@@ -81,10 +81,10 @@ TEST(functions_of_two_arguments_are_accurate)
         double x = random_signed(&seed, -range, range), y = random_signed(&seed, -range, range);
         double base = fabs(x), power = random_between(&seed, -700, 700) / log(base);
         double whole = floor(random_between(&seed, -70, 70)), small = random_signed(&seed, -8, 8);
-        assert_near(ulps(exact_atan2(y, x), atan2l(y, x)), 0, MOST_ULPS);
-        assert_near(ulps(exact_pow(base, power), powl(base, power)), 0, MOST_ULPS);
-        assert_near(ulps(exact_pow(small, whole), powl(small, whole)), 0, MOST_ULPS);
-        assert_near(ulps(exact_log_base(fabs(y), base), logl(fabs(y)) / logl(base)), 0, MOST_ULPS);
+        assert_near(ulps(exact_atan2(y, x), atan2l(y, x)), 0, MAX_ULPS);
+        assert_near(ulps(exact_pow(base, power), powl(base, power)), 0, MAX_ULPS);
+        assert_near(ulps(exact_pow(small, whole), powl(small, whole)), 0, MAX_ULPS);
+        assert_near(ulps(exact_log_base(fabs(y), base), logl(fabs(y)) / logl(base)), 0, MAX_ULPS);
     }
 }
 
@@ -119,7 +119,7 @@ TEST(squares_and_roots_round_like_the_operators)
 static void assert_like_c(const char *name, double x, double y, double got, long double wanted)
 {
     bool same = isnan(wanted) ? isnan(got) && !signbit(got)
-                              : !signbit(got) == !signbit(wanted) && ulps(got, wanted) <= MOST_ULPS;
+                              : !signbit(got) == !signbit(wanted) && ulps(got, wanted) <= MAX_ULPS;
     if (!same)
         fail_msg("%s of %g, %g is %g, not %Lg", name, x, y, got, wanted);
 }
@@ -145,10 +145,10 @@ TEST(special_values_are_as_in_c)
 TEST(flushing_denormals_spoils_no_normal_result)
 {
     simd_prepare_thread();
-    assert_near(ulps(exact_exp(-708), expl(-708)), 0, MOST_ULPS);
-    assert_near(ulps(exact_log(DBL_MIN), logl(DBL_MIN)), 0, MOST_ULPS);
-    assert_near(ulps(exact_atan2(DBL_MIN, -3 * DBL_MIN), atan2l(1, -3)), 0, MOST_ULPS);
-    assert_near(ulps(exact_atan2(DBL_MAX, DBL_MIN), atan2l(1, 0)), 0, MOST_ULPS);
+    assert_near(ulps(exact_exp(-708), expl(-708)), 0, MAX_ULPS);
+    assert_near(ulps(exact_log(DBL_MIN), logl(DBL_MIN)), 0, MAX_ULPS);
+    assert_near(ulps(exact_atan2(DBL_MIN, -3 * DBL_MIN), atan2l(1, -3)), 0, MAX_ULPS);
+    assert_near(ulps(exact_atan2(DBL_MAX, DBL_MIN), atan2l(1, 0)), 0, MAX_ULPS);
     assert_near(exact_pow(2, -1022), DBL_MIN, 0);
     assert_near(exact_pow(DBL_MAX, 1), DBL_MAX, 0);
 }

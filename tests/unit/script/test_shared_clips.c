@@ -3,7 +3,7 @@
 
 typedef struct {
     const char *name;
-    float rest, key, end, most_error;
+    float rest, key, end, max_error;
     bool is_additive;
 } Design;
 
@@ -25,7 +25,7 @@ static const ClipSet *share(Design design)
     const Clip *clip =
         clip_pack(&arena, skeleton, design.is_additive ? skeleton->identity : skeleton->rest,
                   (float[]){0, design.end}, poses, 2);
-    const ClipSet *set = clip_set_share(&(ClipSet){skeleton, &clip, 1, design.most_error});
+    const ClipSet *set = clip_set_share(&(ClipSet){skeleton, &clip, 1, design.max_error});
     arena_free(&arena);
     return set;
 }

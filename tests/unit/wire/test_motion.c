@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "wire/motion.h"
 
-enum { MOST_CHANNELS = 41, FRAMES = 60 };
+enum { MAX_CHANNELS = 41, FRAMES = 60 };
 
 /* Channel `i` reads value `i`, and has steps of 1 from the origin 0. */
 static LiveRow *start_rows(Arena *arena, int count)
@@ -53,14 +53,14 @@ TEST(every_kernel_set_writes_the_same_record_and_it_decodes_for_any_number_of_ch
 {
     Simd fastest;
     assert_true(simd_choose(NULL, &fastest, &(Error){{0}}));
-    for (int count = 0; count <= MOST_CHANNELS; count++) {
-        WireChannel decoded[MOST_CHANNELS] = {0};
+    for (int count = 0; count <= MAX_CHANNELS; count++) {
+        WireChannel decoded[MAX_CHANNELS] = {0};
         LiveRow *rows[SIMD_NEON + 1];
         for (int simd = 0; simd < COUNT_OF(rows); simd++)
             rows[simd] = start_rows(arena, count);
         for (int frame = 0; frame < FRAMES; frame++) {
-            float values[MOST_CHANNELS];
-            for (int i = 0; i < MOST_CHANNELS; i++)
+            float values[MAX_CHANNELS];
+            for (int i = 0; i < MAX_CHANNELS; i++)
                 values[i] = value_at(frame, i);
             Bytes record = write_motion(arena, SIMD_SCALAR, rows[SIMD_SCALAR], count, values);
             read_motion(record, decoded, count);

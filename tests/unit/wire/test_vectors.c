@@ -7,7 +7,7 @@
 #include "cli/frame_json.h"
 #include "io/json_read.h"
 
-enum { LARGEST_VECTOR = 1 << 20, LEAST_VECTORS = 8 };
+enum { MAX_VECTOR = 1 << 20, MIN_VECTORS = 8 };
 
 typedef void VectorCheck(Arena *arena, const cJSON *steps);
 
@@ -15,12 +15,12 @@ static void for_each_vector(Arena *arena, VectorCheck *check)
 {
     glob_t found;
     assert_int_equal(glob("protocol/vectors/*.json", 0, NULL, &found), 0);
-    assert_true(found.gl_pathc >= LEAST_VECTORS);
-    uint8_t *text = arena_take(arena, LARGEST_VECTOR);
+    assert_true(found.gl_pathc >= MIN_VECTORS);
+    uint8_t *text = arena_take(arena, MAX_VECTOR);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         FILE *file = fopen(found.gl_pathv[i], "rb");
         Error err;
-        cJSON *vector = json_parse((Bytes){text, fread(text, 1, LARGEST_VECTOR, file)}, &err);
+        cJSON *vector = json_parse((Bytes){text, fread(text, 1, MAX_VECTOR, file)}, &err);
         fclose(file);
         assert_true(cJSON_GetArraySize(json_member(vector, "steps")) > 0);
         check(arena, json_member(vector, "steps"));
