@@ -70,7 +70,7 @@ typedef struct {
     char text[32];
 } Amount;
 
-static Amount spell(Limit limit, int64_t value, const char *space)
+static Amount spell(ResourceLimit limit, int64_t value, const char *space)
 {
     const Unit *unit = rules[limit].units;
     while (value % unit->size)
@@ -113,7 +113,7 @@ bool limits_set(Limits *limits, const char *assignment, Error *err)
         return FAIL(err, "a limit is set as NAME=VALUE, such as actors=1000, not '%s'", assignment);
     char name[64];
     snprintf(name, sizeof name, "%.*s", (int)(equals - assignment), assignment);
-    for (Limit limit = 0; limit < LIMIT_COUNT; limit++) {
+    for (ResourceLimit limit = 0; limit < LIMIT_COUNT; limit++) {
         names[limit] = rules[limit].name;
         if (strcmp(name, rules[limit].name) != 0)
             continue;
@@ -130,12 +130,12 @@ bool limits_set(Limits *limits, const char *assignment, Error *err)
 
 void limits_describe(const Limits *limits, Buffer *out)
 {
-    for (Limit limit = 0; limit < LIMIT_COUNT; limit++)
+    for (ResourceLimit limit = 0; limit < LIMIT_COUNT; limit++)
         buffer_add_format(out, "%s=%s\n", rules[limit].name,
                           spell(limit, limits->of[limit], "").text);
 }
 
-bool limit_fail(const Limits *limits, Limit limit, Error *err)
+bool limit_fail(const Limits *limits, ResourceLimit limit, Error *err)
 {
     return FAIL(err, "%s %s%s (--limit %s)", rules[limit].before,
                 spell(limit, limits->of[limit], " ").text, rules[limit].after, rules[limit].name);

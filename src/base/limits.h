@@ -29,7 +29,7 @@ typedef enum {
     LIMIT_CALLBACK_TIME,
     LIMIT_LOAD_TIME,
     LIMIT_COUNT
-} Limit;
+} ResourceLimit;
 
 /* Counts, bytes or milliseconds. */
 typedef struct {
@@ -45,9 +45,10 @@ bool limits_set(Limits *limits, const char *assignment, Error *err);
 void limits_describe(const Limits *limits, Buffer *out);
 
 /* Says what the limit is and how to change it, and returns false. */
-bool limit_fail(const Limits *limits, Limit limit, Error *err);
+bool limit_fail(const Limits *limits, ResourceLimit limit, Error *err);
 
-static inline bool limit_allows(const Limits *limits, Limit limit, int64_t amount, Error *err)
+static inline bool limit_allows(const Limits *limits, ResourceLimit limit, int64_t amount,
+                                Error *err)
 {
     return amount <= limits->of[limit] || limit_fail(limits, limit, err);
 }

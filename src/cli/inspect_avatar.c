@@ -3,7 +3,7 @@
 #include "base/json_write.h"
 #include "base/text.h"
 #include "derive/model_avatar.h"
-#include "math/turns.h"
+#include "math/rotations.h"
 
 static Vec3 forward_of(const Avatar *avatar)
 {

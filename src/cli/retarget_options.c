@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "math/exact.h"
-#include "math/turns.h"
+#include "math/rotations.h"
 
 /* NAME=JOINT is a bone, NAME=JOINT,JOINT a chain, and NAME= nothing. */
 static bool read_entry(Arena *arena, const char *text, AvatarEntry *entry, Error *err)

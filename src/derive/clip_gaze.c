@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "math/turns.h"
+#include "math/rotations.h"
 #include "rig/body_pose.h"
 
 /* Ranges bend the line between two keys, so keys that are further apart get more between them. */

@@ -1,6 +1,6 @@
 #include "derive/model_bind_pose.h"
 
-#include "math/turns.h"
+#include "math/rotations.h"
 #include "rig/hierarchy.h"
 
 /* As a part of a joint's offset at rest. */

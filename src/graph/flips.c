@@ -5,7 +5,7 @@
 #include "graph/compose.h"
 #include "graph/tracking.h"
 #include "math/exact.h"
-#include "math/turns.h"
+#include "math/rotations.h"
 
 /* Radians a second at which a jump is taken out, unless a fade is in more of a hurry. */
 static const double CATCH_UP_SPEED = 2 * PI;

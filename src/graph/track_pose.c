@@ -6,7 +6,7 @@
 #include "graph/compose.h"
 #include "graph/hemispheres.h"
 #include "graph/sync.h"
-#include "math/turns.h"
+#include "math/rotations.h"
 
 enum { BEFORE, AFTER, INSTANTS };
 

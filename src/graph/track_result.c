@@ -2,7 +2,7 @@
 #include "graph/tracking.h"
 
 #include "graph/compose.h"
-#include "math/turns.h"
+#include "math/rotations.h"
 #include "pose/model_space.h"
 
 /* What a layer combines at one instant: a rotation for each joint, in the layer's space. */

@@ -23,26 +23,26 @@ Basis basis_of(Placement placement)
 
 Basis basis_inverse(const Basis *rigid)
 {
-    const Point *a = rigid->axes;
+    const DVec3 *a = rigid->axes;
     Basis inverse = {
         .axes = {{a[0].x, a[1].x, a[2].x}, {a[0].y, a[1].y, a[2].y}, {a[0].z, a[1].z, a[2].z}}};
     inverse.origin = point_scale(basis_direction(&inverse, rigid->origin), -1);
     return inverse;
 }
 
-Point basis_direction(const Basis *basis, Point direction)
+DVec3 basis_direction(const Basis *basis, DVec3 direction)
 {
-    Point sum = point_scale(basis->axes[0], direction.x);
+    DVec3 sum = point_scale(basis->axes[0], direction.x);
     sum = point_add_scaled(sum, basis->axes[1], direction.y);
     return point_add_scaled(sum, basis->axes[2], direction.z);
 }
 
-Point basis_point(const Basis *basis, Point point)
+DVec3 basis_point(const Basis *basis, DVec3 point)
 {
     return point_add_scaled(basis_direction(basis, point), basis->origin, 1);
 }
 
-Convex convex_capsule(Point from, Point to, double radius)
+Convex convex_capsule(DVec3 from, DVec3 to, double radius)
 {
     return (Convex){
         point_lerp(from, to, 0.5), {point_scale(point_sub(to, from), 0.5)}, 1, radius, false};
@@ -66,9 +66,9 @@ double convex_extent(const Convex *shape)
 }
 
 /* The corner of the core that is furthest along `direction`. */
-static Point support(const Convex *shape, Point direction)
+static DVec3 support(const Convex *shape, DVec3 direction)
 {
-    Point corner = shape->centre;
+    DVec3 corner = shape->centre;
     for (int i = 0; i < shape->axis_count; i++)
         corner = point_add_scaled(corner, shape->axes[i],
                                   point_dot(shape->axes[i], direction) < 0 ? -1 : 1);
@@ -78,13 +78,13 @@ static Point support(const Convex *shape, Point direction)
 /* Corners of the set of differences between the two cores, and the point among them that is nearest
  * to zero. Each has the point of the second core that it comes from. */
 typedef struct {
-    Point corners[MAX_CORNERS], on_second[MAX_CORNERS];
+    DVec3 corners[MAX_CORNERS], on_second[MAX_CORNERS];
     int count;
-    Point nearest, nearest_on_second;
+    DVec3 nearest, nearest_on_second;
 } Simplex;
 
 /* Gaussian elimination on the edges' dot products. Fails if the edges are dependent. */
-static bool solve_weights(const Point *edges, int count, Point start, double *weights)
+static bool solve_weights(const DVec3 *edges, int count, DVec3 start, double *weights)
 {
     double rows[3][4];
     for (int i = 0; i < count; i++) {
@@ -109,7 +109,7 @@ static bool solve_weights(const Point *edges, int count, Point start, double *we
 /* Sets the nearest point, unless it would lie outside the corners. */
 static bool project(Simplex *face)
 {
-    Point edges[3];
+    DVec3 edges[3];
     double weights[3], total = 0;
     int count = face->count - 1;
     for (int i = 0; i < count; i++)
@@ -132,7 +132,7 @@ static bool project(Simplex *face)
 }
 
 /* Moves on to the best face that has the new corner. Returns false if none is nearer. */
-static bool refine(Simplex *simplex, Point corner, Point on_second)
+static bool refine(Simplex *simplex, DVec3 corner, DVec3 on_second)
 {
     const Simplex old = *simplex;
     bool improved = false;
@@ -153,35 +153,35 @@ static bool refine(Simplex *simplex, Point corner, Point on_second)
     return improved;
 }
 
-static Gap gap_from(Point between, Point on_core, const Convex *a, const Convex *b)
+static Separation gap_from(DVec3 between, DVec3 on_core, const Convex *a, const Convex *b)
 {
     double apart = point_length(between);
-    Point normal = point_scale(between, apart > TOUCHING ? 1 / apart : 0);
-    return (Gap){(apart > TOUCHING ? apart : 0) - a->radius - b->radius, normal,
-                 point_add_scaled(on_core, normal, MIN(b->radius, apart))};
+    DVec3 normal = point_scale(between, apart > TOUCHING ? 1 / apart : 0);
+    return (Separation){(apart > TOUCHING ? apart : 0) - a->radius - b->radius, normal,
+                        point_add_scaled(on_core, normal, MIN(b->radius, apart))};
 }
 
-static Gap gap_by_search(const Convex *a, const Convex *b)
+static Separation gap_by_search(const Convex *a, const Convex *b)
 {
-    Point between = point_sub(a->centre, b->centre);
+    DVec3 between = point_sub(a->centre, b->centre);
     Simplex simplex = {{between}, {b->centre}, 1, between, b->centre};
     for (int i = 0; i < MAX_REFINEMENTS && simplex.count < MAX_CORNERS; i++) {
-        Point nearest = simplex.nearest, on_second = support(b, nearest);
-        Point corner = point_sub(support(a, point_scale(nearest, -1)), on_second);
+        DVec3 nearest = simplex.nearest, on_second = support(b, nearest);
+        DVec3 corner = point_sub(support(a, point_scale(nearest, -1)), on_second);
         double square = point_dot(nearest, nearest);
         if (square - point_dot(nearest, corner) <= 1e-14 * square ||
             !refine(&simplex, corner, on_second))
             break;
     }
-    return gap_from(simplex.count == MAX_CORNERS ? (Point){0} : simplex.nearest,
+    return gap_from(simplex.count == MAX_CORNERS ? (DVec3){0} : simplex.nearest,
                     simplex.nearest_on_second, a, b);
 }
 
 /* This and the next are the usual cases of a query, which need no search. */
-static Gap gap_to_segment(const Convex *point, const Convex *b)
+static Separation gap_to_segment(const Convex *point, const Convex *b)
 {
     double square = b->axis_count ? point_dot(b->axes[0], b->axes[0]) : 0;
-    Point on_core = b->centre;
+    DVec3 on_core = b->centre;
     if (square > 0) {
         double along = point_dot(point_sub(point->centre, b->centre), b->axes[0]) / square;
         on_core = point_add_scaled(on_core, b->axes[0], CLAMP(along, -1, 1));
@@ -189,7 +189,7 @@ static Gap gap_to_segment(const Convex *point, const Convex *b)
     return gap_from(point_sub(point->centre, on_core), on_core, point, b);
 }
 
-static bool are_square(Point a, Point b)
+static bool are_square(DVec3 a, DVec3 b)
 {
     double dot = point_dot(a, b);
     return dot * dot < 1e-12 * point_dot(a, a) * point_dot(b, b);
@@ -197,29 +197,30 @@ static bool are_square(Point a, Point b)
 
 static bool is_square_box(const Convex *shape)
 {
-    const Point *axes = shape->axes;
+    const DVec3 *axes = shape->axes;
     return shape->axis_count == 3 && are_square(axes[0], axes[1]) && are_square(axes[1], axes[2]) &&
            are_square(axes[2], axes[0]);
 }
 
-static Gap gap_to_box(const Convex *point, const Convex *box)
+static Separation gap_to_box(const Convex *point, const Convex *box)
 {
-    Point offset = point_sub(point->centre, box->centre), between = {0};
-    for (const Point *axis = box->axes; axis < box->axes + 3; axis++) {
+    DVec3 offset = point_sub(point->centre, box->centre), between = {0};
+    for (const DVec3 *axis = box->axes; axis < box->axes + 3; axis++) {
         double along = point_dot(offset, *axis) / point_dot(*axis, *axis);
         between = point_add_scaled(between, *axis, along - CLAMP(along, -1, 1));
     }
     return gap_from(between, point_sub(point->centre, between), point, box);
 }
 
-static Gap gap_to_half_space(const Convex *a, const Convex *b)
+static Separation gap_to_half_space(const Convex *a, const Convex *b)
 {
-    Point normal = b->axes[0], lowest = support(a, point_scale(normal, -1));
+    DVec3 normal = b->axes[0], lowest = support(a, point_scale(normal, -1));
     double height = point_dot(point_sub(lowest, b->centre), normal);
-    return (Gap){height - a->radius, normal, point_add_scaled(lowest, normal, -MAX(height, 0))};
+    return (Separation){height - a->radius, normal,
+                        point_add_scaled(lowest, normal, -MAX(height, 0))};
 }
 
-Gap convex_gap(const Convex *a, const Convex *b)
+Separation convex_gap(const Convex *a, const Convex *b)
 {
     if (b->is_half_space)
         return gap_to_half_space(a, b);
@@ -238,14 +239,14 @@ static Convex shape_at(const Convex ends[2], double t)
     return shape;
 }
 
-static double gap_along(const Convex *a, const Convex *b, Point normal)
+static double gap_along(const Convex *a, const Convex *b, DVec3 normal)
 {
-    Point between = point_sub(support(a, point_scale(normal, -1)), support(b, normal));
+    DVec3 between = point_sub(support(a, point_scale(normal, -1)), support(b, normal));
     return point_dot(between, normal) - a->radius - b->radius;
 }
 
 /* A contact between cores takes its normal from the step before. */
-static bool has_touched(Gap *gap, double tolerance, Point *approach)
+static bool has_touched(Separation *gap, double tolerance, DVec3 *approach)
 {
     if (point_dot(gap->normal, gap->normal) == 0)
         gap->normal = *approach;
@@ -256,10 +257,10 @@ static bool has_touched(Gap *gap, double tolerance, Point *approach)
 /* The gap along a fixed direction is concave in time, so it stays above the straight line to its
  * final value, and the shapes cannot meet before that line reaches zero. Turning faces that are
  * nearly touching would creep for ever by that rule, so in the end a step has a least length. */
-double convex_meet(const Convex a[2], const Convex b[2], double tolerance, Gap *contact)
+double convex_meet(const Convex a[2], const Convex b[2], double tolerance, Separation *contact)
 {
     double t = 0;
-    Point approach = {0};
+    DVec3 approach = {0};
     for (int i = 0;; i++) {
         Convex first = shape_at(a, t), second = shape_at(b, t);
         *contact = convex_gap(&first, &second);
@@ -273,11 +274,11 @@ double convex_meet(const Convex a[2], const Convex b[2], double tolerance, Gap *
     }
 }
 
-double convex_cast(const Convex *a, Point direction, double length, const Convex *b,
-                   double tolerance, Gap *contact)
+double convex_cast(const Convex *a, DVec3 direction, double length, const Convex *b,
+                   double tolerance, Separation *contact)
 {
     Convex moved = *a;
-    Point approach = {0};
+    DVec3 approach = {0};
     double travelled = 0;
     for (int i = 0; i < MAX_ADVANCES; i++) {
         *contact = convex_gap(&moved, b);

@@ -5,24 +5,24 @@
 #include <stdbool.h>
 
 #include "base/memory.h"
-#include "math/pair.h"
+#include "math/double_double.h"
 
-static const Pair LOG_OF_2 = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
+static const DoubleDouble LOG_OF_2 = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
 
 /* exp() of more than this overflows, and of less than its negation is 0. */
 static const double EXP_RANGE = 750;
 
 enum { MAX_MULTIPLICATIONS = 64 };
 
-static double exp_of_pair(Pair x)
+static double exp_of_pair(DoubleDouble x)
 {
     static const double terms[] = {
         1.0 / 6,          1.0 / 24,          1.0 / 120,          1.0 / 720,      1.0 / 5040,
         1.0 / 40320,      1.0 / 362880,      1.0 / 3628800,      1.0 / 39916800, 1.0 / 479001600,
         1.0 / 6227020800, 1.0 / 87178291200, 1.0 / 1307674368000};
     double doublings = floor(x.high / LOG_OF_2.high + 0.5);
-    Pair rest = pair_sub(x, pair_mul(LOG_OF_2, pair(doublings)));
-    Pair factor = pair_sum(0.5, rest.high * polynomial(terms, COUNT_OF(terms), rest.high));
+    DoubleDouble rest = pair_sub(x, pair_mul(LOG_OF_2, pair(doublings)));
+    DoubleDouble factor = pair_sum(0.5, rest.high * polynomial(terms, COUNT_OF(terms), rest.high));
     factor = pair_add(pair(1), pair_mul(rest, factor));
     return ldexp(pair_add(pair(1), pair_mul(rest, factor)).high, (int)doublings);
 }
@@ -35,7 +35,7 @@ double exact_exp(double x)
 }
 
 /* For finite x > 0. With s = (m - 1) / (m + 1), log m is 2 (s + s^3/3 + s^5/5...). */
-static Pair log_as_pair(double x)
+static DoubleDouble log_as_pair(double x)
 {
     static const double tail[] = {1.0 / 9,  1.0 / 11, 1.0 / 13, 1.0 / 15, 1.0 / 17,
                                   1.0 / 19, 1.0 / 21, 1.0 / 23, 1.0 / 25, 1.0 / 27};
@@ -45,8 +45,8 @@ static Pair log_as_pair(double x)
         mantissa *= 2;
         exponent--;
     }
-    Pair s = pair_div(pair(mantissa - 1), pair_sum(mantissa, 1)), square = pair_mul(s, s);
-    Pair series = pair(polynomial(tail, COUNT_OF(tail), square.high));
+    DoubleDouble s = pair_div(pair(mantissa - 1), pair_sum(mantissa, 1)), square = pair_mul(s, s);
+    DoubleDouble series = pair(polynomial(tail, COUNT_OF(tail), square.high));
     for (int divisor = 7; divisor > 0; divisor -= 2)
         series = pair_add(pair_div(pair(1), pair(divisor)), pair_mul(square, series));
     return pair_add(pair_mul(LOG_OF_2, pair(exponent)), pair_mul(pair_add(s, s), series));
@@ -77,7 +77,7 @@ double exact_log_base(double x, double base)
 static double whole_power(double x, int power)
 {
     int exponent;
-    Pair base = pair(frexp(x, &exponent)), product = pair(1);
+    DoubleDouble base = pair(frexp(x, &exponent)), product = pair(1);
     for (int left = abs(power); left; left /= 2) {
         if (left % 2)
             product = pair_mul(product, base);
@@ -97,7 +97,7 @@ static double unsigned_power(double x, double y)
         return sqrt(x);
     if (y == floor(y) && fabs(y) <= MAX_MULTIPLICATIONS)
         return whole_power(x, (int)y);
-    Pair logarithm = log_as_pair(x);
+    DoubleDouble logarithm = log_as_pair(x);
     if (fabs(logarithm.high * y) > EXP_RANGE)
         return logarithm.high * y > 0 ? INFINITY : 0;
     return exp_of_pair(pair_mul(logarithm, pair(y)));

@@ -4,9 +4,9 @@
 #include <stdint.h>
 
 #include "base/memory.h"
-#include "math/pair.h"
+#include "math/double_double.h"
 
-static const Pair HALF_PI = {0x1.921fb54442d18p+0, 0x1.1a62633145c07p-54};
+static const DoubleDouble HALF_PI = {0x1.921fb54442d18p+0, 0x1.1a62633145c07p-54};
 
 /* Below this, sin, tan, asin and atan of a number all round to the number. */
 static const double TINY = 0x1p-28;
@@ -14,7 +14,7 @@ static const double TINY = 0x1p-28;
 /* An angle as whole quarter turns, and a rest of at most pi/4 either way. */
 typedef struct {
     unsigned quarters;
-    Pair rest;
+    DoubleDouble rest;
 } Reduced;
 
 /* The 64 bits of 2/pi that start `place` >= -64 places after the point. */
@@ -47,10 +47,10 @@ static Reduced reduce(double angle)
     __int128_t rest = (__int128_t)(turns - (quarters << 126));
     double high = (double)rest, low = (double)(rest - (__int128_t)high);
     return (Reduced){(unsigned)quarters,
-                     pair_mul((Pair){high * 0x1p-126, low * 0x1p-126}, HALF_PI)};
+                     pair_mul((DoubleDouble){high * 0x1p-126, low * 0x1p-126}, HALF_PI)};
 }
 
-static Pair small_sin(Pair x)
+static DoubleDouble small_sin(DoubleDouble x)
 {
     static const double terms[] = {
         -1.0 / 6,        1.0 / 120,        -1.0 / 5040,          1.0 / 362880,
@@ -60,20 +60,20 @@ static Pair small_sin(Pair x)
     return pair_sum(x.high, tail + x.low * (1 - square / 2));
 }
 
-static Pair small_cos(Pair x)
+static DoubleDouble small_cos(DoubleDouble x)
 {
     static const double terms[] = {
         1.0 / 24,        -1.0 / 720,         1.0 / 40320,          -1.0 / 3628800,
         1.0 / 479001600, -1.0 / 87178291200, 1.0 / 20922789888000, -1.0 / 6402373705728000};
-    Pair square = pair_mul(x, x);
+    DoubleDouble square = pair_mul(x, x);
     double tail = square.high * square.high * polynomial(terms, COUNT_OF(terms), square.high);
     return pair_add(pair_sum(1, -square.high / 2), pair(tail - square.low / 2));
 }
 
-static Pair sin_after(Reduced angle, unsigned more_quarters)
+static DoubleDouble sin_after(Reduced angle, unsigned more_quarters)
 {
     unsigned quarters = angle.quarters + more_quarters;
-    Pair value = quarters & 1 ? small_cos(angle.rest) : small_sin(angle.rest);
+    DoubleDouble value = quarters & 1 ? small_cos(angle.rest) : small_sin(angle.rest);
     return quarters & 2 ? pair_negate(value) : value;
 }
 
@@ -102,29 +102,31 @@ double exact_tan(double x)
 }
 
 /* For a slope from 0 to 1: the angle of the nearest quarter, plus the small angle from there. */
-static Pair atan_of_slope(Pair slope)
+static DoubleDouble atan_of_slope(DoubleDouble slope)
 {
-    static const Pair atan_of_quarters[] = {{0, 0},
-                                            {0x1.f5b75f92c80ddp-3, 0x1.8ab6e3cf7afbdp-57},
-                                            {0x1.dac670561bb4fp-2, 0x1.a2b7f222f65e2p-56},
-                                            {0x1.4978fa3269ee1p-1, 0x1.2419a87f2a458p-56},
-                                            {0x1.921fb54442d18p-1, 0x1.1a62633145c07p-55}};
+    static const DoubleDouble atan_of_quarters[] = {{0, 0},
+                                                    {0x1.f5b75f92c80ddp-3, 0x1.8ab6e3cf7afbdp-57},
+                                                    {0x1.dac670561bb4fp-2, 0x1.a2b7f222f65e2p-56},
+                                                    {0x1.4978fa3269ee1p-1, 0x1.2419a87f2a458p-56},
+                                                    {0x1.921fb54442d18p-1, 0x1.1a62633145c07p-55}};
     static const double terms[] = {-1.0 / 3, 1.0 / 5,   -1.0 / 7, 1.0 / 9,  -1.0 / 11,
                                    1.0 / 13, -1.0 / 15, 1.0 / 17, -1.0 / 19};
     int quarters = (int)floor(slope.high * 4 + 0.5);
-    Pair nearest = pair(quarters / 4.0);
-    Pair x = pair_div(pair_sub(slope, nearest), pair_add(pair(1), pair_mul(slope, nearest)));
+    DoubleDouble nearest = pair(quarters / 4.0);
+    DoubleDouble x =
+        pair_div(pair_sub(slope, nearest), pair_add(pair(1), pair_mul(slope, nearest)));
     double square = x.high * x.high;
     x.low += x.high * square * polynomial(terms, COUNT_OF(terms), square);
     return pair_add(atan_of_quarters[quarters], x);
 }
 
 /* The angle of a point with `y` >= 0, whose larger coordinate is near 1. */
-static double angle_of_point(Pair y, Pair x)
+static double angle_of_point(DoubleDouble y, DoubleDouble x)
 {
-    Pair across = signbit(x.high) ? pair_negate(x) : x;
-    Pair angle = y.high <= across.high ? atan_of_slope(pair_div(y, across))
-                                       : pair_sub(HALF_PI, atan_of_slope(pair_div(across, y)));
+    DoubleDouble across = signbit(x.high) ? pair_negate(x) : x;
+    DoubleDouble angle = y.high <= across.high
+                             ? atan_of_slope(pair_div(y, across))
+                             : pair_sub(HALF_PI, atan_of_slope(pair_div(across, y)));
     return signbit(x.high) ? pair_sub(pair_add(HALF_PI, HALF_PI), angle).high : angle.high;
 }
 
@@ -146,7 +148,7 @@ double exact_atan2(double y, double x)
 }
 
 /* sqrt(1 - x^2) */
-static Pair other_side(double x)
+static DoubleDouble other_side(double x)
 {
     return pair_sqrt(pair_mul(pair_sum(1, -x), pair_sum(1, x)));
 }

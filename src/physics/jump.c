@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "math/exact.h"
-#include "math/turns.h"
+#include "math/rotations.h"
 #include "physics/hair_parts.h"
 #include "physics/hair_state.h"
 

@@ -1,6 +1,6 @@
 #include "rig/affine.h"
 
-#include "math/four.h"
+#include "math/float4.h"
 #include "rig/angles.h"
 
 static inline Vec3 mix_axes(const Affine *frame, float x, float y, float z)
@@ -22,23 +22,23 @@ Vec3 affine_point(const Affine *frame, Vec3 local)
 
 /* An Affine on its way down a skeleton, with each vector in one register. */
 typedef struct {
-    Four x, y, z, origin;
+    Float4 x, y, z, origin;
 } Descent;
 
-static inline Four four_of(Vec3 v)
+static inline Float4 float4_of(Vec3 v)
 {
-    return (Four){v.x, v.y, v.z, 0};
+    return (Float4){v.x, v.y, v.z, 0};
 }
 
-static inline Vec3 vec3_of(Four four)
+static inline Vec3 vec3_of(Float4 four)
 {
     return VEC3(four[0], four[1], four[2]);
 }
 
 static inline Descent descent_of(const Affine *frame)
 {
-    return (Descent){four_of(frame->x), four_of(frame->y), four_of(frame->z),
-                     four_of(frame->origin)};
+    return (Descent){float4_of(frame->x), float4_of(frame->y), float4_of(frame->z),
+                     float4_of(frame->origin)};
 }
 
 static inline Affine affine_of(Descent at)
@@ -51,13 +51,13 @@ __attribute__((always_inline)) static inline Descent descend(Descent above, cons
                                                              int stride)
 {
     const float *turn = local + ROW_ROTATION * stride, *scale = local + ROW_SCALE * stride;
-    Four q = {turn[0], turn[stride], turn[2 * stride], turn[3 * stride]};
-    Four next = FOUR_PICK(q, 1, 2, 0, 3), last = FOUR_PICK(q, 2, 0, 1, 3), squares = q * q;
+    Float4 q = {turn[0], turn[stride], turn[2 * stride], turn[3 * stride]};
+    Float4 next = FLOAT4_PICK(q, 1, 2, 0, 3), last = FLOAT4_PICK(q, 2, 0, 1, 3), squares = q * q;
     /* Half the rotation's matrix: its diagonal, and what lies to either side of that. */
-    Four diagonal = 0.5f - FOUR_PICK(squares, 1, 0, 0, 3) - FOUR_PICK(squares, 2, 2, 1, 3);
-    Four twice = 2.0f * (Four){scale[0], scale[stride], scale[2 * stride], 0};
-    Four own = diagonal * twice, after = (q * next + last * q[3]) * twice,
-         before = (q * last - next * q[3]) * twice;
+    Float4 diagonal = 0.5f - FLOAT4_PICK(squares, 1, 0, 0, 3) - FLOAT4_PICK(squares, 2, 2, 1, 3);
+    Float4 twice = 2.0f * (Float4){scale[0], scale[stride], scale[2 * stride], 0};
+    Float4 own = diagonal * twice, after = (q * next + last * q[3]) * twice,
+           before = (q * last - next * q[3]) * twice;
     return (Descent){above.x * own[0] + above.y * after[0] + above.z * before[0],
                      above.x * before[1] + above.y * own[1] + above.z * after[1],
                      above.x * after[2] + above.y * before[2] + above.z * own[2],

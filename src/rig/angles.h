@@ -1,7 +1,7 @@
-/* What the solvers need beyond math/turns.h. Their trigonometry is as repeatable as math/exact.h,
- * but only as accurate as a float, which makes it many times quicker. */
+/* What the solvers need beyond math/rotations.h. Their trigonometry is as repeatable as
+ * math/exact.h, but only as accurate as a float, which makes it many times quicker. */
 #pragma once
-#include "math/turns.h"
+#include "math/rotations.h"
 
 /* 0 at the origin. */
 double quick_atan2(double y, double x);

@@ -3,7 +3,7 @@
 #include <assert.h>
 
 #include "math/exact.h"
-#include "math/turns.h"
+#include "math/rotations.h"
 #include "rig/hierarchy.h"
 
 BodyPose body_pose(Arena *arena, const Avatar *avatar, const Row *pose, Quat origin)

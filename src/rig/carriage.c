@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "math/exact.h"
-#include "math/turns.h"
+#include "math/rotations.h"
 #include "rig/hierarchy.h"
 #include "rig/links.h"
 

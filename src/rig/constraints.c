@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-#include "math/turns.h"
+#include "math/rotations.h"
 #include "rig/affine.h"
 
 /* In the parent's space, so that the axis points at the source under uneven scale too. */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "math/turns.h"
+#include "math/rotations.h"
 
 static int find_joint(Arena *arena, const Avatar *avatar, const char *name, Error *err)
 {

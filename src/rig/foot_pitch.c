@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "math/turns.h"
+#include "math/rotations.h"
 
 /* An ankle may turn as far as the foot is from flat, and down by at most this. */
 static const double MAX_DROP = DEGREES(20);

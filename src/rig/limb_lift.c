@@ -1,7 +1,7 @@
 #include "rig/limb_lift.h"
 
 #include "base/memory.h"
-#include "math/turns.h"
+#include "math/rotations.h"
 
 /* A limb folds about its anatomical hinge until the sine of its bend is well past this. */
 static const float HINGE_BIAS = 0.25f;

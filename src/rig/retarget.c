@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "math/turns.h"
+#include "math/rotations.h"
 #include "rig/hierarchy.h"
 
 /* How fast, in radians a second, an ankle takes up and gives up a turn that clears the floor. */

@@ -3,7 +3,7 @@
 #include <assert.h>
 
 #include "base/memory.h"
-#include "math/turns.h"
+#include "math/rotations.h"
 #include "pose/skin.h"
 #include "rig/body_pose.h"
 

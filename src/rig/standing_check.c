@@ -1,6 +1,6 @@
 /* Whether a pose is that of a standing body. */
 #include "base/memory.h"
-#include "math/turns.h"
+#include "math/rotations.h"
 #include "rig/hierarchy.h"
 #include "rig/standing.h"
 

@@ -2,7 +2,7 @@
  * and is turned, from the hips outward, by what shows its axes: where its children are, which way
  * it hinges, how it is planted. Failing those, the joint's own axes may. */
 #include "base/memory.h"
-#include "math/turns.h"
+#include "math/rotations.h"
 #include "rig/hierarchy.h"
 #include "rig/standing.h"
 

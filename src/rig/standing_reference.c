@@ -1,6 +1,6 @@
 /* Looks among a file's poses for one in which the body stands. */
 #include "base/memory.h"
-#include "math/turns.h"
+#include "math/rotations.h"
 #include "rig/standing.h"
 
 /* The more surely a pose was made to be the neutral one, the more of it is the body's shape. */

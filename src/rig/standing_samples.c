@@ -2,7 +2,7 @@
 #include <assert.h>
 
 #include "base/memory.h"
-#include "math/turns.h"
+#include "math/rotations.h"
 #include "rig/standing.h"
 
 enum { MEDIAN_STEPS = 12 };

@@ -1,6 +1,6 @@
 /* A body's T-pose: what any two humanoids have in common, however they stand and wherever their
  * bones' axes point. */
-#include "math/turns.h"
+#include "math/rotations.h"
 #include "rig/body_pose.h"
 #include "rig/survey.h"
 

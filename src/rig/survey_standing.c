@@ -1,6 +1,6 @@
 /* Which way is up and forward for a body, and the pose in which it stands on the floor. */
 #include "base/memory.h"
-#include "math/turns.h"
+#include "math/rotations.h"
 #include "rig/standing.h"
 
 /* A heading that is nearer than this to an axis is meant to be along it. */

@@ -1,6 +1,6 @@
 /* The torso and the head, which lie where the limbs meet. */
 #include "base/memory.h"
-#include "math/turns.h"
+#include "math/rotations.h"
 #include "rig/survey.h"
 
 int survey_find_role(const Survey *survey, int top, JointRole role, BodySide side)

@@ -6,7 +6,7 @@
 #include "world/query.h"
 
 /* As floats, which is all that poses have, and which are far quicker to write. */
-static void write_point(Buffer *out, const char *key, Point point)
+static void write_point(Buffer *out, const char *key, DVec3 point)
 {
     json_floats(
         out, key,

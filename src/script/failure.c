@@ -39,7 +39,7 @@ void script_require_writable(lua_State *lua, const char *action)
     callback_count_write(lua);
 }
 
-void script_check_limit(lua_State *lua, Limit limit, int64_t amount)
+void script_check_limit(lua_State *lua, ResourceLimit limit, int64_t amount)
 {
     Error err;
     if (!limit_allows(&script_of(lua)->options.limits, limit, amount, &err))

@@ -250,7 +250,7 @@ void handle_push_world(lua_State *lua)
 static int make_actor_handle(lua_State *lua, Actor *actor)
 {
     luaL_checkstack(lua, 12, NULL);
-    Footprint *fresh = &script_of(lua)->fresh;
+    PrefetchSet *fresh = &script_of(lua)->fresh;
     fresh->count = 0;
     ActorHandle *handle = lua_newuserdatauv(lua, sizeof *handle, 0);
     *handle = (ActorHandle){&ACTOR_KIND, actor, actor->id};

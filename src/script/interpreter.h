@@ -36,7 +36,7 @@ struct Script {
     size_t memory;        /* Lua's, in bytes */
     uint64_t next_serial; /* see script/serial.h */
     bool has_sorted_keys; /* that `next` has kept */
-    Footprint fresh;      /* the first that Lua has allocated since it was emptied */
+    PrefetchSet fresh;    /* the first that Lua has allocated since it was emptied */
     Callback *callback;   /* the innermost, or NULL */
     LIST(Memo) memos;
     int64_t calls;
@@ -89,7 +89,7 @@ const char *script_push_place(lua_State *lua);
 void script_push_locator(lua_State *lua);
 
 /* Raises the error of a limit that `amount` is past. */
-void script_check_limit(lua_State *lua, Limit limit, int64_t amount);
+void script_check_limit(lua_State *lua, ResourceLimit limit, int64_t amount);
 
 /* Raises a Lua error that starts with the file and line of the user's code. */
 _Noreturn void script_fail(lua_State *lua, const char *format, ...) PRINTF_LIKE(2, 3);

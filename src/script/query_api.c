@@ -52,7 +52,7 @@ static Texts names_option(lua_State *lua, const char *key, const char *what)
     return texts;
 }
 
-static void set_point(lua_State *lua, const char *key, Point point)
+static void set_point(lua_State *lua, const char *key, DVec3 point)
 {
     vector_push(lua, (const double[]){point.x, point.y, point.z}, 3);
     lua_setfield(lua, -2, key);

@@ -35,7 +35,7 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size)
     if (moved || !size)
         script->memory = total;
     if (moved)
-        footprint_add(&script->fresh, moved, size);
+        prefetch_set_add(&script->fresh, moved, size);
     return moved;
 }
 

@@ -15,7 +15,7 @@ typedef struct Watch Watch;
 struct Watch {
     lua_State *lua;
     const Limits *limits;
-    Limit limit;
+    ResourceLimit limit;
     Watch *outer;
     volatile sig_atomic_t spent;  /* milliseconds */
     volatile sig_atomic_t is_due; /* to be looked at */

@@ -87,7 +87,7 @@ static void admit(Peer *peer, AccessRole role)
         doorman_note_refusal(&connection->board->doorman, &throttle, "its token is wrong");
 }
 
-static size_t limit_of(const Connection *connection, Limit limit)
+static size_t limit_of(const Connection *connection, ResourceLimit limit)
 {
     return (size_t)connection->peer.limits->of[limit];
 }

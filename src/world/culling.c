@@ -101,16 +101,16 @@ Crowd crowd_as_moved(const Page *page, const World *world, Arena *scratch)
     return crowd;
 }
 
-static Point position_in(const Bounds *block, int lane)
+static DVec3 position_in(const Bounds *block, int lane)
 {
-    return (Point){block->position[0].lane[lane], block->position[1].lane[lane],
+    return (DVec3){block->position[0].lane[lane], block->position[1].lane[lane],
                    block->position[2].lane[lane]};
 }
 
 double crowd_least_distance(const Crowd *crowd, int index, const Course *course)
 {
     int block = index / LANES, lane = index % LANES;
-    Point centre = position_in(&crowd->from[block], lane);
+    DVec3 centre = position_in(&crowd->from[block], lane);
     double reach = crowd->from[block].usual.lane[lane] * crowd->from[block].factor.lane[lane];
     if (crowd->to) {
         centre = point_lerp(centre, position_in(&crowd->to[block], lane), crowd->amount);
@@ -118,10 +118,10 @@ double crowd_least_distance(const Crowd *crowd, int index, const Course *course)
     }
     /* The actor's place will be rounded to floats. */
     reach += course->radius + 1e-6 * (fabs(centre.x) + fabs(centre.y) + fabs(centre.z));
-    Point offset = point_sub(centre, course->origin);
+    DVec3 offset = point_sub(centre, course->origin);
     if (point_dot(course->direction, course->direction) == 0)
         return point_length(offset) - reach - course->radius;
     double along = point_dot(offset, course->direction);
-    Point aside = point_add_scaled(offset, course->direction, -along);
+    DVec3 aside = point_add_scaled(offset, course->direction, -along);
     return along - sqrt(fmax(reach * reach - point_dot(aside, aside), 0));
 }

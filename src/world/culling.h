@@ -7,7 +7,7 @@
 
 /* A sphere that travels `length` along a unit `direction`, or stays where it is. */
 typedef struct {
-    Point origin, direction;
+    DVec3 origin, direction;
     double length, radius;
 } Course;
 

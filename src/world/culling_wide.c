@@ -4,7 +4,7 @@
 /* What rounding to floats could take off a distance: metres, and a part of the numbers' size. */
 static const float SPARE_METRES = 1e-3f, SPARE_PART = 2e-6f;
 
-WIDE_INLINE WideVec wvec_of_point(Point point)
+WIDE_INLINE WideVec wvec_of_point(DVec3 point)
 {
     return wvec((float)point.x, (float)point.y, (float)point.z);
 }

@@ -33,7 +33,7 @@ PREFETCHER void prefetch_bytes(const void *start, size_t size)
 PREFETCHER void prefetch_script(const Actor *actor, int lines)
 {
     for (int i = 0; i < lines; i++)
-        __builtin_prefetch(footprint_line(&actor->script_memory, i));
+        __builtin_prefetch(prefetch_set_line(&actor->script_memory, i));
 }
 
 /* The processor follows a longer block by itself. */

@@ -2,7 +2,7 @@
  * then posed eight at a time; the hitboxes whose bounding spheres it meets; and their shapes. */
 #include "world/query.h"
 
-#include "math/head_start.h"
+#include "math/cast_lower_bound.h"
 #include "world/culling.h"
 #include "world/prefetch.h"
 #include "world/query_check.h"
@@ -63,12 +63,12 @@ static void find_candidates(Search *search)
 /* A probe that starts inside hits at once, and faces back the way it came. */
 static bool cast(const Probe *probe, const Convex *shape, Hit *hit)
 {
-    double start = head_start(&probe->shape, probe->direction, shape);
+    double start = cast_lower_bound(&probe->shape, probe->direction, shape);
     if (start > probe->length)
         return false;
     Convex moved = probe->shape;
     moved.centre = point_add_scaled(moved.centre, probe->direction, start);
-    Gap contact;
+    Separation contact;
     double rest =
         convex_cast(&moved, probe->direction, probe->length - start, shape, TOLERANCE, &contact);
     hit->distance = start + rest;
@@ -81,7 +81,7 @@ static bool overlap(const Probe *probe, const Convex *shape, Hit *hit)
 {
     if (!(convex_gap(&probe->shape, shape).distance <= TOLERANCE))
         return false;
-    Gap gap = convex_gap(&(Convex){.centre = probe->origin}, shape);
+    Separation gap = convex_gap(&(Convex){.centre = probe->origin}, shape);
     hit->distance = MAX(gap.distance, 0);
     hit->position = gap.position;
     hit->normal = gap.normal;
@@ -137,7 +137,7 @@ static Courses courses_for(const Course *course, const Sighting *batch, int coun
     Courses courses = {.course = course};
     for (int lane = 0; lane < LANES; lane++) {
         const Placement *placement = &batch[lane < count ? lane : 0].placement;
-        Point origin = point_sub(course->origin, point_of(placement->position));
+        DVec3 origin = point_sub(course->origin, point_of(placement->position));
         courses.origin[0].lane[lane] = (float)origin.x;
         courses.origin[1].lane[lane] = (float)origin.y;
         courses.origin[2].lane[lane] = (float)origin.z;

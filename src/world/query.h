@@ -23,7 +23,7 @@ typedef struct {
     const char *name;  /* of the hitbox */
     const Hitbox *hitbox;
     double distance; /* along the way; for an overlap, from its position */
-    Point position, normal;
+    DVec3 position, normal;
 } Hit;
 
 typedef struct {

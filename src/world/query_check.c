@@ -4,9 +4,9 @@
 
 #include "world/actor.h"
 
-static Point point_at(const double *numbers)
+static DVec3 point_at(const double *numbers)
 {
-    return (Point){numbers[0], numbers[1], numbers[2]};
+    return (DVec3){numbers[0], numbers[1], numbers[2]};
 }
 
 static bool check_place(const char *what, const double *numbers, Error *err)
@@ -26,9 +26,9 @@ static bool check_metres(const char *what, const double *numbers, int count, Err
 
 static bool aim_probe(const Query *query, Probe *probe, Error *err)
 {
-    Point way = point_at(query->direction);
+    DVec3 way = point_at(query->direction);
     double largest = fmax(fabs(way.x), fmax(fabs(way.y), fabs(way.z)));
-    way = (Point){way.x / largest, way.y / largest, way.z / largest};
+    way = (DVec3){way.x / largest, way.y / largest, way.z / largest};
     if (!isfinite(point_length(way)))
         return FAIL(err, "direction must be finite, and not zero");
     if (query->distance && !(*query->distance >= 0))
@@ -68,7 +68,7 @@ static bool make_probe(const Query *query, Probe *probe, Error *err)
         !check_place("to", query->to, err) || !check_metres("radius", query->radius, 1, err) ||
         !check_metres("size", query->size, 3, err))
         return false;
-    Point origin = point_at(query->origin);
+    DVec3 origin = point_at(query->origin);
     *probe = (Probe){{origin, .radius = query->radius ? *query->radius : 0}, .origin = origin};
     return (overlaps ? shape_probe : aim_probe)(query, probe, err);
 }

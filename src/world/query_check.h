@@ -5,7 +5,7 @@
 /* A shape that travels `length` along `direction`. An overlap's goes nowhere. */
 typedef struct {
     Convex shape;
-    Point origin, direction;
+    DVec3 origin, direction;
     double length;
 } Probe;
 

@@ -3,12 +3,12 @@
 #include "base/memory.h"
 
 /* Columns 0 to 2 are the axes, and 3 the origin. */
-static Point matrix_column(const Stance *stance, int frame, int column)
+static DVec3 matrix_column(const Stance *stance, int frame, int column)
 {
     if (frame < 0)
-        return (Point){column == 0, column == 1, column == 2};
+        return (DVec3){column == 0, column == 1, column == 2};
     const Row *rows = stance->model + frame * MATRIX_ROWS + column * 3;
-    return (Point){rows[0].lane[stance->lane], rows[1].lane[stance->lane],
+    return (DVec3){rows[0].lane[stance->lane], rows[1].lane[stance->lane],
                    rows[2].lane[stance->lane]};
 }
 
@@ -17,13 +17,13 @@ static double number_of(const Value *value, const double *cells)
     return cells || value->cell < 0 ? value_get(value, cells) : 0;
 }
 
-static Point vector_of(const Value values[3], const double *cells)
+static DVec3 vector_of(const Value values[3], const double *cells)
 {
-    return (Point){number_of(&values[0], cells), number_of(&values[1], cells),
+    return (DVec3){number_of(&values[0], cells), number_of(&values[1], cells),
                    number_of(&values[2], cells)};
 }
 
-static Point unit(Point direction)
+static DVec3 unit(DVec3 direction)
 {
     double length = point_length(direction);
     return point_scale(direction, length > 0 ? 1 / length : 0);
@@ -51,9 +51,9 @@ static Basis frame_basis(const Stance *stance, int frame)
     return basis;
 }
 
-static Point anchor_point(const Stance *stance, const Anchor *anchor)
+static DVec3 anchor_point(const Stance *stance, const Anchor *anchor)
 {
-    Point offset = vector_of(anchor->offset, stance->cells);
+    DVec3 offset = vector_of(anchor->offset, stance->cells);
     if (point_dot(offset, offset) == 0)
         return matrix_column(stance, anchor->frame, 3);
     Basis basis = frame_basis(stance, anchor->frame);
@@ -62,7 +62,7 @@ static Point anchor_point(const Stance *stance, const Anchor *anchor)
 
 Convex stance_shape(const Stance *stance, const Collider *shape)
 {
-    Point centre = anchor_point(stance, &shape->at);
+    DVec3 centre = anchor_point(stance, &shape->at);
     double radius =
         MAX(number_of(&shape->radius, stance->cells), 0) * growth_of(stance, shape->at.frame);
     if (shape->shape == SHAPE_SPHERE)
@@ -84,7 +84,7 @@ Convex stance_shape(const Stance *stance, const Collider *shape)
 }
 
 /* Under uneven scale a joint's axes are not square, so parts along them are simply added. */
-static double sum_of_parts(Point v)
+static double sum_of_parts(DVec3 v)
 {
     return fabs(v.x) + fabs(v.y) + fabs(v.z);
 }
@@ -104,8 +104,8 @@ double shape_overhang(const Collider *shape, const double *cells)
 
 Convex stance_bound(const Stance *stance, const Collider *shape)
 {
-    Point from = matrix_column(stance, shape->at.frame, 3);
-    Point to = matrix_column(stance, shape->to.frame, 3);
+    DVec3 from = matrix_column(stance, shape->at.frame, 3);
+    DVec3 to = matrix_column(stance, shape->to.frame, 3);
     double growth = fmax(growth_of(stance, shape->at.frame), growth_of(stance, shape->to.frame));
     double overhang = shape_overhang(shape, stance->cells) * growth;
     return (Convex){point_lerp(from, to, 0.5),

@@ -35,7 +35,7 @@ typedef struct {
     const Record *target;
     int hitbox;
     double when; /* as a part of the tick */
-    Gap contact;
+    Separation contact;
 } Strike;
 
 typedef struct {
@@ -162,20 +162,20 @@ static void trace(const Path *path, const Collider *shape, Convex shapes[LANES])
     }
 }
 
-static bool are_near(const Convex *sphere, Point centre, double radius)
+static bool are_near(const Convex *sphere, DVec3 centre, double radius)
 {
-    Point between = point_sub(sphere->centre, centre);
+    DVec3 between = point_sub(sphere->centre, centre);
     double limit = sphere->radius + radius + TOLERANCE;
     return point_dot(between, between) <= limit * limit;
 }
 
 static bool could_reach(const Stroke *stroke, const Path *path, const Collider *shape)
 {
-    Point first = {0};
+    DVec3 first = {0};
     double radius = 0;
     for (int lane = 0; lane < LANES; lane++) {
         Convex bound = stance_bound(&path->stances[lane], shape);
-        Point centre = basis_point(&path->bases[lane], bound.centre);
+        DVec3 centre = basis_point(&path->bases[lane], bound.centre);
         first = lane ? first : centre;
         radius = MAX(radius, point_length(point_sub(centre, first)) + bound.radius);
     }
@@ -188,7 +188,7 @@ static void strike_hitbox(const Stroke *stroke, const Path *path, const Collider
     Convex shapes[LANES];
     trace(path, shape, shapes);
     for (int piece = 0; piece < PIECES && piece < earliest->when * PIECES; piece++) {
-        Gap contact;
+        Separation contact;
         double t = convex_meet(stroke->blade + piece, shapes + piece, TOLERANCE, &contact);
         if (t >= 0 && (piece + t) / PIECES < earliest->when)
             *earliest = (Strike){earliest->target, hitbox, (piece + t) / PIECES, contact};
@@ -274,7 +274,7 @@ static void add_text(Buffer *data, const char *key, const char *text)
     datum_add_text(data, text);
 }
 
-static void add_vector(Buffer *data, const char *key, Point v)
+static void add_vector(Buffer *data, const char *key, DVec3 v)
 {
     datum_add_text(data, key);
     datum_add(data, (DatumItem){DATUM_VECTOR, .components = {v.x, v.y, v.z}});

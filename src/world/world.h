@@ -1,6 +1,6 @@
 /* A world: its actors, its clock and its events. One thread at a time may use it. */
 #pragma once
-#include "base/footprint.h"
+#include "base/prefetch_set.h"
 #include "base/workers.h"
 #include "graph/run.h"
 #include "world/definition.h"
@@ -37,7 +37,7 @@ struct Actor {
     int callback_lines; /* how many of script_memory's every callback reads; its vars follow */
     char *name;
     Actor *next_in_bucket;
-    Footprint script_memory;
+    PrefetchSet script_memory;
     LastPose *last_pose; /* see world/jumps.h */
     /* Within world/transitions.c. */
     Choices *choices;

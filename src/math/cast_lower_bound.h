@@ -4,4 +4,4 @@
 
 /* How far `a` can surely travel along a unit direction without meeting `b`: a hair less than the
  * whole way, or infinity. For other shapes, 0. */
-double head_start(const Convex *a, Point direction, const Convex *b);
+double cast_lower_bound(const Convex *a, DVec3 direction, const Convex *b);

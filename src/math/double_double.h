@@ -5,23 +5,23 @@
 
 typedef struct {
     double high, low; /* `high` is the whole number, rounded */
-} Pair;
+} DoubleDouble;
 
-static inline Pair pair(double x)
+static inline DoubleDouble pair(double x)
 {
-    return (Pair){x, 0};
+    return (DoubleDouble){x, 0};
 }
 
-static inline Pair pair_negate(Pair a)
+static inline DoubleDouble pair_negate(DoubleDouble a)
 {
-    return (Pair){-a.high, -a.low};
+    return (DoubleDouble){-a.high, -a.low};
 }
 
 /* a + b, without rounding. */
-static inline Pair pair_sum(double a, double b)
+static inline DoubleDouble pair_sum(double a, double b)
 {
     double sum = a + b, b_part = sum - a;
-    return (Pair){sum, (a - (sum - b_part)) + (b - b_part)};
+    return (DoubleDouble){sum, (a - (sum - b_part)) + (b - b_part)};
 }
 
 /* The leading 26 bits, so that products of halves are exact without a fused multiply. */
@@ -32,36 +32,36 @@ static inline double upper_half(double x)
 }
 
 /* a * b, without rounding. */
-static inline Pair pair_product(double a, double b)
+static inline DoubleDouble pair_product(double a, double b)
 {
     double a1 = upper_half(a), a2 = a - a1, b1 = upper_half(b), b2 = b - b1, product = a * b;
-    return (Pair){product, ((a1 * b1 - product) + a1 * b2 + a2 * b1) + a2 * b2};
+    return (DoubleDouble){product, ((a1 * b1 - product) + a1 * b2 + a2 * b1) + a2 * b2};
 }
 
-static inline Pair pair_add(Pair a, Pair b)
+static inline DoubleDouble pair_add(DoubleDouble a, DoubleDouble b)
 {
-    Pair sum = pair_sum(a.high, b.high);
+    DoubleDouble sum = pair_sum(a.high, b.high);
     return pair_sum(sum.high, sum.low + (a.low + b.low));
 }
 
-static inline Pair pair_sub(Pair a, Pair b)
+static inline DoubleDouble pair_sub(DoubleDouble a, DoubleDouble b)
 {
     return pair_add(a, pair_negate(b));
 }
 
-static inline Pair pair_mul(Pair a, Pair b)
+static inline DoubleDouble pair_mul(DoubleDouble a, DoubleDouble b)
 {
-    Pair product = pair_product(a.high, b.high);
+    DoubleDouble product = pair_product(a.high, b.high);
     return pair_sum(product.high, product.low + (a.high * b.low + a.low * b.high));
 }
 
-static inline Pair pair_div(Pair a, Pair b)
+static inline DoubleDouble pair_div(DoubleDouble a, DoubleDouble b)
 {
     double quotient = a.high / b.high;
     return pair_sum(quotient, pair_sub(a, pair_mul(b, pair(quotient))).high / b.high);
 }
 
-static inline Pair pair_sqrt(Pair a)
+static inline DoubleDouble pair_sqrt(DoubleDouble a)
 {
     double root = sqrt(a.high);
     if (root == 0)

@@ -1,35 +1,35 @@
-#include "base/footprint.h"
+#include "base/prefetch_set.h"
 
 #include "../check.h"
 
 static _Alignas(CACHE_LINE) char memory[100 * CACHE_LINE];
 
-static void assert_lines(const Footprint *footprint, const int *lines, int count)
+static void assert_lines(const PrefetchSet *footprint, const int *lines, int count)
 {
     assert_int_equal(footprint->count, count);
     for (int i = 0; i < count; i++)
-        assert_ptr_equal(footprint_line(footprint, i), memory + lines[i] * CACHE_LINE);
+        assert_ptr_equal(prefetch_set_line(footprint, i), memory + lines[i] * CACHE_LINE);
 }
 
 TEST(blocks_give_their_lines_in_order_and_neighbours_share_one)
 {
-    Footprint footprint = {0};
-    footprint_add(&footprint, memory + 700, 10);
-    footprint_add(&footprint, memory + 720, 48);
-    footprint_add(&footprint, memory + 64, 129);
+    PrefetchSet footprint = {0};
+    prefetch_set_add(&footprint, memory + 700, 10);
+    prefetch_set_add(&footprint, memory + 720, 48);
+    prefetch_set_add(&footprint, memory + 64, 129);
     assert_lines(&footprint, (const int[]){10, 11, 1, 2, 3}, 5);
 }
 
 TEST(a_full_footprint_takes_no_more_until_it_is_emptied)
 {
-    Footprint footprint = {0};
-    footprint_add(&footprint, memory, sizeof memory);
-    footprint_add(&footprint, memory, 1);
+    PrefetchSet footprint = {0};
+    prefetch_set_add(&footprint, memory, sizeof memory);
+    prefetch_set_add(&footprint, memory, 1);
     assert_int_equal(footprint.count, FOOTPRINT_LINES);
-    assert_ptr_equal(footprint_line(&footprint, FOOTPRINT_LINES - 1),
+    assert_ptr_equal(prefetch_set_line(&footprint, FOOTPRINT_LINES - 1),
                      memory + (FOOTPRINT_LINES - 1) * CACHE_LINE);
     footprint.count = 0;
-    footprint_add(&footprint, memory + 3200, 64);
+    prefetch_set_add(&footprint, memory + 3200, 64);
     assert_lines(&footprint, (const int[]){50}, 1);
 }
 

@@ -10,10 +10,10 @@ typedef struct {
     uintptr_t first; /* the number of the line that the offsets count from */
     int32_t count;
     int32_t offsets[FOOTPRINT_LINES];
-} Footprint;
+} PrefetchSet;
 
 /* What does not fit is left out. */
-static inline void footprint_add(Footprint *footprint, const void *block, size_t size)
+static inline void prefetch_set_add(PrefetchSet *footprint, const void *block, size_t size)
 {
     uintptr_t line = (uintptr_t)block / CACHE_LINE;
     if (!footprint->count)
@@ -26,7 +26,7 @@ static inline void footprint_add(Footprint *footprint, const void *block, size_t
     }
 }
 
-static inline const void *footprint_line(const Footprint *footprint, int index)
+static inline const void *prefetch_set_line(const PrefetchSet *footprint, int index)
 {
     uintptr_t line = footprint->first + (uintptr_t)(intptr_t)footprint->offsets[index];
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): it points to nothing that may be read */

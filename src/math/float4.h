@@ -2,6 +2,6 @@
  * are lane by lane, and round as they would one at a time. */
 #pragma once
 
-typedef float Four __attribute__((vector_size(16)));
+typedef float Float4 __attribute__((vector_size(16)));
 
-#define FOUR_PICK(four, a, b, c, d) ((Four){(four)[a], (four)[b], (four)[c], (four)[d]})
+#define FLOAT4_PICK(four, a, b, c, d) ((Float4){(four)[a], (four)[b], (four)[c], (four)[d]})

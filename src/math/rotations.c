@@ -1,4 +1,4 @@
-#include "math/turns.h"
+#include "math/rotations.h"
 
 #include "math/exact.h"
 
