@@ -2,7 +2,7 @@
  * readers skip. docs/packs.md gives the layout. */
 #pragma once
 #include "asset/model.h"
-#include "pose/deviation.h"
+#include "pose/pose_error.h"
 
 #define PACK_GENERATOR "animd pack"
 
@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     size_t size, memory; /* in the pack, and as it is played */
     int frame_count;
-    Deviation worst; /* in metres */
+    PoseError worst; /* in metres */
 } ClipReport;
 
 typedef struct {

@@ -5,7 +5,7 @@
 
 #include "asset/pack_clip.h"
 #include "base/memory.h"
-#include "pose/deviation.h"
+#include "pose/pose_error.h"
 
 enum { USUAL_ROUNDS = 10, MAX_ROUNDS = 200 };
 
@@ -39,7 +39,7 @@ typedef struct {
     Fitter *fitter;
     Row *source, *packed, *probe; /* poses */
     Transform *wanted;            /* the source's joints in model space, at each moment */
-    Gauge gauge;
+    ErrorMeter gauge;
     Share (*shares)[GROUP_TRACKS]; /* for each joint */
 } Budget;
 
@@ -156,12 +156,12 @@ static void start_track(const Budget *budget, PackedTrack *track)
 
 static void find_worst(const Budget *budget, Worst *worst)
 {
-    const Gauge *gauge = &budget->gauge;
+    const ErrorMeter *gauge = &budget->gauge;
     memset(worst, 0, sizeof *worst * (size_t)budget->skeleton->joint_count);
     for (int moment = 0; moment < budget->moment_count; moment++) {
         place_at(budget, budget->packed, moment, gauge->got);
         for (int joint = 0; joint < budget->skeleton->joint_count; joint++) {
-            Deviation off = joint_deviation(wanted_at(budget, moment)[joint], gauge->got[joint],
+            PoseError off = joint_deviation(wanted_at(budget, moment)[joint], gauge->got[joint],
                                             gauge->rest[joint], gauge->shell);
             float far = off.distance / budget->bounds.distance;
             float turned = off.turn / budget->bounds.turn;
@@ -272,7 +272,7 @@ PackedClip packed_clip_fit(Arena *arena, const Model *model, int animation,
                      .source = clip_unpack(arena, clip, skeleton),
                      .packed = clip_unpack(arena, clip, skeleton),
                      .probe = pose_copy(arena, skeleton, skeleton->rest),
-                     .gauge = gauge_start(arena, skeleton, bounds.shell),
+                     .gauge = error_meter_start(arena, skeleton, bounds.shell),
                      .shares = arena_zeroed(arena, sizeof *budget.shares * joints)};
     budget.wanted = ARENA_TAKE(arena, Transform, joints * (size_t)budget.moment_count);
     for (int moment = 0; moment < budget.moment_count; moment++)

@@ -4,8 +4,8 @@
 #include "asset/pack_clip.h"
 #include "base/memory.h"
 #include "math/exact.h"
-#include "pose/compact.h"
 #include "pose/kernels.h"
+#include "pose/quantize.h"
 
 /* The part of the error that is left for rounding keys to 16 bits when the pack is loaded. */
 static const float SPARE = 0.15f;
@@ -36,11 +36,12 @@ static void report_progress(void *context, double part_of_clip)
                               model->animations[packer->index].name);
 }
 
-static Deviation measure(Packer *packer, const Clip *source, const Clip *packed)
+static PoseError measure(Packer *packer, const Clip *source, const Clip *packed)
 {
     const Skeleton *skeleton = packer->skeleton;
     Arena *scratch = &packer->scratch;
-    Gauge gauge = gauge_start(scratch, skeleton, DEVIATION_SHELL / packer->options->scale);
+    ErrorMeter gauge =
+        error_meter_start(scratch, skeleton, DEVIATION_SHELL / packer->options->scale);
     const Clip *clips[] = {source, packed};
     Row *poses[] = {arena_take(scratch, pose_size(skeleton)),
                     arena_take(scratch, pose_size(skeleton))};
@@ -51,7 +52,7 @@ static Deviation measure(Packer *packer, const Clip *source, const Clip *packed)
         for (int i = 0; i < COUNT_OF(clips); i++)
             pose_kernels_scalar.blend(skeleton, NULL, &(BlendTerm){clips[i], NULL, time, 1}, 1,
                                       poses[i]);
-        gauge_compare(&gauge, poses[0], poses[1]);
+        error_meter_compare(&gauge, poses[0], poses[1]);
     }
     gauge.worst.distance *= packer->options->scale;
     return gauge.worst;

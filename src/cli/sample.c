@@ -6,7 +6,7 @@
 #include "cli/commands.h"
 #include "cli/model_option.h"
 #include "pose/batch.h"
-#include "pose/compact.h"
+#include "pose/quantize.h"
 
 typedef struct {
     const char *path, *clip_name;

@@ -5,7 +5,7 @@
 #include "graph/compose.h"
 #include "graph/flips.h"
 #include "graph/tree.h"
-#include "pose/difference.h"
+#include "pose/additive.h"
 
 static double bezier_at(double first, double second, double t)
 {

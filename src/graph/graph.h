@@ -2,7 +2,7 @@
 #pragma once
 #include "graph/blend_space.h"
 #include "graph/params.h"
-#include "pose/travel.h"
+#include "pose/root_motion.h"
 
 enum { NO_STATE = -1, MAX_STATE_DEPTH = 64, MAX_LAYERS = 256 };
 

@@ -5,7 +5,7 @@
 #include "graph/events.h"
 #include "graph/fade.h"
 #include "graph/machine.h"
-#include "pose/difference.h"
+#include "pose/additive.h"
 
 static const double RELOAD_FADE = 0.2;
 

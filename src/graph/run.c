@@ -180,21 +180,21 @@ __attribute__((flatten)) void graph_advance(const GraphRun *run)
 }
 
 /* Travel is blended as the pose is: a state without `play` lets that of lower layers through. */
-static Travel layer_travel(const Layer *layer, const LayerState *live, Travel below)
+static RootDelta layer_travel(const Layer *layer, const LayerState *live, RootDelta below)
 {
-    Travel own = {0};
+    RootDelta own = {0};
     for (int i = 0; i < live->source_count; i++) {
         const Source *source = layer_source(layer, live, i);
         bool plays = source_tree(layer, source)->node_count > 0;
         own = travel_add_scaled(own, plays ? tree_travel(layer, source) : below, source->weight);
     }
-    return travel_add_scaled(travel_add_scaled((Travel){0}, below, 1.0 - live->weight), own,
+    return travel_add_scaled(travel_add_scaled((RootDelta){0}, below, 1.0 - live->weight), own,
                              live->weight);
 }
 
-Travel graph_travel(const GraphRun *run)
+RootDelta graph_travel(const GraphRun *run)
 {
-    Travel travel = {0};
+    RootDelta travel = {0};
     for (int index = 0; index < run->graph->layer_names.count; index++) {
         const Layer *layer = &run->graph->layers[index];
         if (!layer->masked && !layer->additive)

@@ -90,7 +90,7 @@ static inline void graph_smooth_params(const GraphRun *run)
 void graph_advance(const GraphRun *run);
 
 /* Adds this tick's root motion to the total, and returns it. */
-Travel graph_travel(const GraphRun *run);
+RootDelta graph_travel(const GraphRun *run);
 
 /* Writes at most `graph->max_ops` ops, and returns how many. */
 int graph_write_recipe(const Graph *graph, const GraphState *state, Op *ops);

@@ -63,7 +63,7 @@ typedef struct {
 
 typedef struct {
     uint64_t random;
-    Travel travelled;
+    RootDelta travelled;
     double unapplied[3]; /* travel that was too small for the actor's position to take */
     Inertia reload;
     int64_t note_count;

@@ -127,18 +127,18 @@ void tree_advance(const GraphRun *run, const Layer *layer, Source *source, const
         clock_move(source->clocks, cycle->loop, source->clocks->rate / run->graph->tick_rate);
 }
 
-Travel tree_travel(const Layer *layer, const Source *source)
+RootDelta tree_travel(const Layer *layer, const Source *source)
 {
     const Tree *tree = source_tree(layer, source);
     const NodeWeight *weights = source_weights(layer, source);
-    Travel total = {0};
+    RootDelta total = {0};
     for (const Leaf *leaf = tree->leaves; leaf < tree->leaves + tree->leaf_count; leaf++) {
         double weight = weights[leaf->node].weight;
         if (!leaf->root || weight == 0)
             continue;
         const Cycle *cycle = &tree->cycles[leaf->cycle];
         const Clock *clock = &source->clocks[leaf->cycle];
-        Travel travel =
+        RootDelta travel =
             root_track_travel(leaf->root, leaf_phase(cycle, leaf, clock->phase - clock->step),
                               leaf_phase(cycle, leaf, clock->phase));
         total = travel_add_scaled(total, travel, weight);

@@ -20,4 +20,4 @@ void tree_advance(const GraphRun *run, const Layer *layer, Source *source, const
                   double catch_up);
 
 /* The root motion of the last tick. */
-Travel tree_travel(const Layer *layer, const Source *source);
+RootDelta tree_travel(const Layer *layer, const Source *source);

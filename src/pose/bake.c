@@ -5,7 +5,7 @@
 /* Of unpacked frames, which is what a clip takes when all its tracks move. */
 enum { MAX_CLIP_MIB = 512 };
 
-static void apply_channel(const Bake *bake, const Channel *channel, Moment moment, Row *pose)
+static void apply_channel(const Bake *bake, const Channel *channel, BakeTime moment, Row *pose)
 {
     static const int first_row[] = {ROW_POSITION, ROW_ROTATION, ROW_SCALE};
     if (moment.before_jump)
@@ -22,7 +22,7 @@ static void apply_channel(const Bake *bake, const Channel *channel, Moment momen
     }
 }
 
-void bake_pose(const Bake *bake, Moment moment, Row *pose)
+void bake_pose(const Bake *bake, BakeTime moment, Row *pose)
 {
     memcpy(pose, bake->still, pose_size(bake->skeleton));
     for (int i = 0; i < bake->moving_count; i++)
@@ -35,7 +35,7 @@ static void sort_out_channels(Bake *bake, const Channel *channels, int count)
     Channel *moving = ARENA_TAKE(bake->scratch, Channel, count);
     for (int i = 0; i < count; i++) {
         if (channel_is_constant(&channels[i]))
-            apply_channel(bake, &channels[i], (Moment){0}, still);
+            apply_channel(bake, &channels[i], (BakeTime){0}, still);
         else
             moving[bake->moving_count++] = channels[i];
     }

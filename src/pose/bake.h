@@ -6,9 +6,9 @@
 typedef struct {
     float time;
     bool before_jump; /* the first of two frames at this time */
-} Moment;
+} BakeTime;
 
-typedef LIST(Moment) Timeline;
+typedef LIST(BakeTime) Timeline;
 
 typedef struct {
     const Skeleton *skeleton;
@@ -21,7 +21,7 @@ typedef struct {
     Arena *scratch;
 } Bake;
 
-void bake_pose(const Bake *bake, Moment moment, Row *pose);
+void bake_pose(const Bake *bake, BakeTime moment, Row *pose);
 
 /* Fills an empty `timeline` with the clip's ends, its keys, both sides of each jump, and moments
  * inside wide turns. Returns false if that is more than the limit. */

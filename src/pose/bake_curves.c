@@ -98,7 +98,7 @@ static bool line_strays(const Follower *follower, Frame from, Frame to)
     float span = to.time - from.time;
     for (int i = 0; i < COUNT_OF(parts); i++) {
         float time = from.time + span * parts[i], t = (time - from.time) / span;
-        bake_pose(follower->bake, (Moment){time, time == to.time}, follower->probe);
+        bake_pose(follower->bake, (BakeTime){time, time == to.time}, follower->probe);
         if (joints_stray(follower, from.pose, to.pose, t) ||
             scalars_stray(follower, from.pose, to.pose, t))
             return true;
@@ -106,7 +106,7 @@ static bool line_strays(const Follower *follower, Frame from, Frame to)
     return false;
 }
 
-static Frame new_frame(const Bake *bake, Moment moment)
+static Frame new_frame(const Bake *bake, BakeTime moment)
 {
     Row *pose = arena_take(bake->scratch, pose_size(bake->skeleton));
     bake_pose(bake, moment, pose);
@@ -120,7 +120,7 @@ static bool has_room(const Follower *follower)
 
 static void add_moments_between(Follower *follower, Frame from, Frame to, int halvings)
 {
-    Moment moment = {.time = from.time + (to.time - from.time) / 2};
+    BakeTime moment = {.time = from.time + (to.time - from.time) / 2};
     bool divisible = halvings < MAX_HALVINGS && from.time < moment.time && moment.time < to.time;
     if (!divisible || !has_room(follower) || !line_strays(follower, from, to))
         return;

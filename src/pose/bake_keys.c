@@ -92,14 +92,14 @@ static void merge_marks(const Bake *bake, Marks *marks, Timeline *timeline)
 {
     LIST_PUSH(*marks, (Mark){.time = bake->duration});
     qsort(marks->items, (size_t)marks->count, sizeof *marks->items, compare_marks);
-    LIST_PUSH(*timeline, (Moment){0});
+    LIST_PUSH(*timeline, (BakeTime){0});
     for (int i = 0; i < marks->count && marks->items[i].time <= bake->duration; i++) {
         Mark mark = marks->items[i];
         if (mark.time - timeline->items[timeline->count - 1].time <= mark.slack)
             continue;
         if (mark.jumps)
-            LIST_PUSH(*timeline, (Moment){mark.time, true});
-        LIST_PUSH(*timeline, (Moment){mark.time, false});
+            LIST_PUSH(*timeline, (BakeTime){mark.time, true});
+        LIST_PUSH(*timeline, (BakeTime){mark.time, false});
     }
 }
 

@@ -1,7 +1,7 @@
 #include "rpc/clip_view.h"
 
 #include "base/memory.h"
-#include "pose/playing.h"
+#include "pose/dominant_clips.h"
 
 /* Times are in milliseconds, since a packed curve is only good to a thousandth. */
 static const char *const FIELDS[] = {"clip", "ms", "length", "weight"};

@@ -234,7 +234,7 @@ static const Subject *list_subjects(Actor *const *actors, int count, Arena *scra
     for (int i = 0; i < count; i++) {
         const Actor *actor = actors[i];
         bool travels = actor->character->root_motion != ROOT_MOTION_OFF;
-        Travel total = travels ? actor->run.state->travelled : (Travel){0};
+        RootDelta total = travels ? actor->run.state->travelled : (RootDelta){0};
         subjects[i] = (Subject){.id = actor->public_id,
                                 .teleports = actor->teleports,
                                 .rig = character_index(actor),

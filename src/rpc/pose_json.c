@@ -40,7 +40,7 @@ void json_placement(Buffer *out, const Actor *actor)
     json_floats(out, "rotation", actor->placement.rotation.raw, 4);
     if (actor->character->root_motion == ROOT_MOTION_OFF)
         return;
-    Travel total = actor->run.state->travelled;
+    RootDelta total = actor->run.state->travelled;
     json_open_object(out, "root_motion");
     json_doubles(out, "position", (const double[]){total.x, 0, total.z}, 3);
     json_double(out, "yaw", total.yaw * (180 / PI));

@@ -162,14 +162,14 @@ static bool sculpt(Call *call)
     const Character *character = call_character(call);
     if (!character)
         return false;
-    const Surface *surface = &character->surface;
+    const SkinSet *surface = &character->surface;
     const Names *morphs = &character->skeleton->morphs;
     const char *name = call_text(call, "morph", NULL);
     int first = morphs->count - surface->sculpt_count, index = names_find(morphs, name) - first;
     if (index < 0)
         return names_report(morphs->items + first, surface->sculpt_count, "sculpted morph", name,
                             &call->err);
-    const Sculpt *found = &surface->sculpts[index];
+    const DerivedMorph *found = &surface->sculpts[index];
     json_integer(call->result, "node", found->node);
     write_index(call->result, "copy", found->copy);
     write_target(call->result, &found->target, call->scratch);
@@ -180,7 +180,7 @@ static bool sculpt(Call *call)
 static bool still_fits(const Model *model, const Character *character)
 {
     const Skeleton *skeleton = character->skeleton;
-    const Surface *surface = &character->surface;
+    const SkinSet *surface = &character->surface;
     bool fits = model->morph_names.count + surface->sculpt_count == skeleton->morphs.count &&
                 model->skin_count == surface->skin_count;
     for (int joint = 0; fits && joint < skeleton->joint_count; joint++) {
@@ -206,7 +206,7 @@ static const Model *open_meshes(Call *call, const Character *character)
     return NULL;
 }
 
-static bool is_sculpted_copy(const Surface *surface, int node)
+static bool is_sculpted_copy(const SkinSet *surface, int node)
 {
     for (int i = 0; i < surface->sculpt_count; i++) {
         if (surface->sculpts[i].copy == node)
@@ -285,7 +285,7 @@ static bool meshes(Call *call)
     return true;
 }
 
-static Mesh with_sculpts(Arena *arena, const Mesh *mesh, const Surface *surface)
+static Mesh with_sculpts(Arena *arena, const Mesh *mesh, const SkinSet *surface)
 {
     MorphTarget *targets =
         ARENA_TAKE(arena, MorphTarget, mesh->target_count + surface->sculpt_count);

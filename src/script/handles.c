@@ -106,7 +106,7 @@ static void push_root_motion(lua_State *lua, const Actor *actor)
         lua_pushnil(lua);
         return;
     }
-    Travel total = actor->run.state->travelled;
+    RootDelta total = actor->run.state->travelled;
     lua_createtable(lua, 0, 2);
     vector_push(lua, (const double[]){total.x, 0, total.z}, 3);
     lua_setfield(lua, -2, "position");

@@ -1,5 +1,5 @@
 /* A character's skeleton, and the clips that its graph plays, baked as each is used. */
-#include "pose/difference.h"
+#include "pose/additive.h"
 #include "script/reader.h"
 
 typedef struct {

@@ -29,9 +29,9 @@ static void item_sculpt(const Reader *reader, void *item)
                     "in the same order",
                     read_string(reader, "where"), copy->vertex_count, base->vertex_count);
     bool same_file = read_int(reader, "model") == read_int(reader, "from");
-    *(Sculpt *)item =
-        (Sculpt){base->node, same_file ? copy->node : -1, base->vertex_count,
-                 mesh_difference(reader->arena, base, copy, read_int(reader, "morph"))};
+    *(DerivedMorph *)item =
+        (DerivedMorph){base->node, same_file ? copy->node : -1, base->vertex_count,
+                       mesh_difference(reader->arena, base, copy, read_int(reader, "morph"))};
 }
 
 void read_surface(const Reader *reader, Character *character)
@@ -40,9 +40,10 @@ void read_surface(const Reader *reader, Character *character)
     Skin *skins = ARENA_NEW(reader->arena, Skin, model->skin_count);
     for (int i = 0; i < model->skin_count; i++)
         skins[i] = model_bind_skin(reader->arena, model, i, reader->skeleton);
-    Surface *surface = &character->surface;
-    *surface = (Surface){.skins = skins, .skin_count = model->skin_count};
+    SkinSet *surface = &character->surface;
+    *surface = (SkinSet){.skins = skins, .skin_count = model->skin_count};
     if (model->skin_problem)
         surface->skin_problem = arena_text(reader->arena, model->skin_problem);
-    surface->sculpts = READ_LIST(reader, "sculpts", Sculpt, item_sculpt, &surface->sculpt_count);
+    surface->sculpts =
+        READ_LIST(reader, "sculpts", DerivedMorph, item_sculpt, &surface->sculpt_count);
 }

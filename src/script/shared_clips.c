@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "pose/compact.h"
+#include "pose/quantize.h"
 
 /* Scripts need not trust each other, so it must be out of reach to forge one. */
 typedef struct {

@@ -5,7 +5,7 @@
 #include "graph/graph.h"
 #include "physics/physics.h"
 #include "pose/recipe.h"
-#include "pose/surface.h"
+#include "pose/skin_set.h"
 #include "rig/marionette.h"
 #include "rig/rigging.h"
 #include "world/hitboxes.h"
@@ -22,7 +22,7 @@ typedef struct {
     Bytes model_glb;        /* what a renderer gets in its place, if it is not glTF */
     const Skeleton *skeleton;
     float scale;
-    Surface surface;
+    SkinSet surface;
     const Marionette *marionette; /* NULL unless it is a humanoid and the daemon sends VMC */
     PoseLibrary library;
     const char *const *clip_names; /* of the library's clips; NULL where one has none */

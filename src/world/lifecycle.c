@@ -120,7 +120,7 @@ void actor_bind(Actor *actor, const Character *character, uint64_t seed)
 }
 
 /* What rounding takes off a step is carried into the next, or the speed would be wrong far out. */
-static void apply_travel(Placement *placement, double unapplied[3], Travel travel)
+static void apply_travel(Placement *placement, double unapplied[3], RootDelta travel)
 {
     Vec3 step = quat_rotate(placement->rotation, VEC3((float)travel.x, 0, (float)travel.z));
     for (int axis = 0; axis < 3; axis++) {
@@ -151,7 +151,7 @@ void actor_apply_root_motion(Actor *actor)
 {
     if (!actor->run.graph->travels)
         return;
-    Travel travel = graph_travel(&actor->run);
+    RootDelta travel = graph_travel(&actor->run);
     if (actor->character->root_motion == ROOT_MOTION_APPLY)
         apply_travel(&actor->placement, actor->run.state->unapplied, travel);
 }

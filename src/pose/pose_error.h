@@ -12,10 +12,10 @@ typedef struct {
     float distance; /* the most that a point on the shell around a joint is off by */
     float turn;     /* the chord of the angle, which for small ones is the radians */
     float scalar;
-} Deviation;
+} PoseError;
 
 /* Between two places of a joint, in model space. `shell` is for the joint at `rest`. */
-Deviation joint_deviation(Transform wanted, Transform got, Transform rest, float shell);
+PoseError joint_deviation(Transform wanted, Transform got, Transform rest, float shell);
 
 /* Keeps the worst deviation over many pairs of poses. */
 typedef struct {
@@ -23,14 +23,14 @@ typedef struct {
     float shell;
     Transform *rest, *wanted, *got; /* in model space */
     Arena *scratch;
-    Deviation worst;
-} Gauge;
+    PoseError worst;
+} ErrorMeter;
 
-Gauge gauge_start(Arena *scratch, const Skeleton *skeleton, float shell);
-void gauge_compare(Gauge *gauge, const Row *wanted, const Row *got);
+ErrorMeter error_meter_start(Arena *scratch, const Skeleton *skeleton, float shell);
+void error_meter_compare(ErrorMeter *gauge, const Row *wanted, const Row *got);
 
 /* The diagonal of the box around the joints at rest, or 1 if they are at one point. */
-float gauge_size(const Gauge *gauge);
+float error_meter_size(const ErrorMeter *gauge);
 
 static inline float largest_scale(Transform transform)
 {

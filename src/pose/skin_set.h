@@ -9,11 +9,11 @@ typedef struct {
     int copy;         /* the model's node that holds the sculpted copy, or -1 for another file's */
     int vertex_count; /* of that mesh */
     MorphTarget target;
-} Sculpt;
+} DerivedMorph;
 
 typedef struct {
     const Skin *skins;
     const char *skin_problem; /* why the model's skins could not be read, or NULL */
-    const Sculpt *sculpts;
+    const DerivedMorph *sculpts;
     int skin_count, sculpt_count;
-} Surface;
+} SkinSet;

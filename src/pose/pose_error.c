@@ -1,4 +1,4 @@
-#include "pose/deviation.h"
+#include "pose/pose_error.h"
 
 #include "base/memory.h"
 
@@ -42,24 +42,24 @@ void pose_place_joints(const Skeleton *skeleton, const Row *pose, Transform *mod
     arena_rewind(scratch, mark);
 }
 
-Deviation joint_deviation(Transform wanted, Transform got, Transform rest, float shell)
+PoseError joint_deviation(Transform wanted, Transform got, Transform rest, float shell)
 {
     Quat between = quat_mul(quat_inverse(wanted.rotation), got.rotation);
     float turn = 2 * glms_vec3_norm(VEC3(between.x, between.y, between.z));
     float usual = MAX(largest_scale(rest), largest_scale(wanted));
     float stretch = glms_vec3_max(glms_vec3_abs(glms_vec3_sub(wanted.scale, got.scale)));
     float spread = turn + (usual > 0 ? stretch / usual : 0);
-    return (Deviation){glms_vec3_distance(wanted.position, got.position) + shell * spread, turn, 0};
+    return (PoseError){glms_vec3_distance(wanted.position, got.position) + shell * spread, turn, 0};
 }
 
-Gauge gauge_start(Arena *scratch, const Skeleton *skeleton, float shell)
+ErrorMeter error_meter_start(Arena *scratch, const Skeleton *skeleton, float shell)
 {
-    Gauge gauge = {skeleton,
-                   shell,
-                   .rest = ARENA_TAKE(scratch, Transform, skeleton->joint_count),
-                   .wanted = ARENA_TAKE(scratch, Transform, skeleton->joint_count),
-                   .got = ARENA_TAKE(scratch, Transform, skeleton->joint_count),
-                   .scratch = scratch};
+    ErrorMeter gauge = {skeleton,
+                        shell,
+                        .rest = ARENA_TAKE(scratch, Transform, skeleton->joint_count),
+                        .wanted = ARENA_TAKE(scratch, Transform, skeleton->joint_count),
+                        .got = ARENA_TAKE(scratch, Transform, skeleton->joint_count),
+                        .scratch = scratch};
     pose_place_joints(skeleton, skeleton->rest, gauge.rest, scratch);
     return gauge;
 }
@@ -70,13 +70,13 @@ static void keep_worst(float *worst, float value)
     *worst = isnan(value) ? INFINITY : MAX(*worst, value);
 }
 
-void gauge_compare(Gauge *gauge, const Row *wanted, const Row *got)
+void error_meter_compare(ErrorMeter *gauge, const Row *wanted, const Row *got)
 {
     const Skeleton *skeleton = gauge->skeleton;
     pose_place_joints(skeleton, wanted, gauge->wanted, gauge->scratch);
     pose_place_joints(skeleton, got, gauge->got, gauge->scratch);
     for (int joint = 0; joint < skeleton->joint_count; joint++) {
-        Deviation off = joint_deviation(gauge->wanted[joint], gauge->got[joint], gauge->rest[joint],
+        PoseError off = joint_deviation(gauge->wanted[joint], gauge->got[joint], gauge->rest[joint],
                                         gauge->shell);
         keep_worst(&gauge->worst.distance, off.distance);
         keep_worst(&gauge->worst.turn, off.turn);
@@ -86,7 +86,7 @@ void gauge_compare(Gauge *gauge, const Row *wanted, const Row *got)
                    fabsf(pose_scalar(skeleton, wanted, i) - pose_scalar(skeleton, got, i)));
 }
 
-float gauge_size(const Gauge *gauge)
+float error_meter_size(const ErrorMeter *gauge)
 {
     Vec3 low = VEC3(INFINITY, INFINITY, INFINITY), high = glms_vec3_negate(low);
     for (int joint = 0; joint < gauge->skeleton->joint_count; joint++) {

@@ -1,4 +1,4 @@
-#include "pose/difference.h"
+#include "pose/additive.h"
 
 #include "pose/model_space.h"
 

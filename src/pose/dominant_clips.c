@@ -1,4 +1,4 @@
-#include "pose/playing.h"
+#include "pose/dominant_clips.h"
 
 #include "base/memory.h"
 

@@ -5,15 +5,15 @@
 /* A move on the ground: along the mover's own X and Z, then a turn about +Y, in radians. */
 typedef struct {
     double x, z, yaw;
-} Travel;
+} RootDelta;
 
 /* `first`, and from where that ends, `second`. */
-Travel travel_then(Travel first, Travel second);
+RootDelta travel_then(RootDelta first, RootDelta second);
 
-static inline Travel travel_add_scaled(Travel sum, Travel travel, double weight)
+static inline RootDelta travel_add_scaled(RootDelta sum, RootDelta travel, double weight)
 {
-    return (Travel){sum.x + travel.x * weight, sum.z + travel.z * weight,
-                    sum.yaw + travel.yaw * weight};
+    return (RootDelta){sum.x + travel.x * weight, sum.z + travel.z * weight,
+                       sum.yaw + travel.yaw * weight};
 }
 
 typedef struct RootTrack RootTrack;
@@ -33,4 +33,4 @@ const Clip *clip_extract_root(Arena *arena, const Skeleton *skeleton, const Clip
 const RootTrack *root_track_copy(Arena *arena, const RootTrack *track, const Clip *clip);
 
 /* The travel between two phases, in either order. Each whole number is the end of a loop. */
-Travel root_track_travel(const RootTrack *track, double from, double to);
+RootDelta root_track_travel(const RootTrack *track, double from, double to);

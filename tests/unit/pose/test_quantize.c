@@ -1,6 +1,6 @@
 #include "../plain.h"
-#include "pose/compact.h"
 #include "pose/kernels.h"
+#include "pose/quantize.h"
 
 enum { JOINTS = 21, FRAMES = 101 };
 

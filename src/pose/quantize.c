@@ -1,7 +1,7 @@
-#include "pose/compact.h"
+#include "pose/quantize.h"
 
 #include "math/exact.h"
-#include "pose/deviation.h"
+#include "pose/pose_error.h"
 
 static const float PART_OF_SIZE = 1e-4f, TURN_TOLERANCE = (float)(0.02 * PI / 180);
 static const float SCALAR_TOLERANCE = 5e-5f;
@@ -13,15 +13,15 @@ static bool halves_well(const Skeleton *skeleton, const Clip *clip, float max_er
 {
     Arena scratch = {0};
     const Clip *halved = clip_copy(&scratch, skeleton, clip, true);
-    Gauge gauge = gauge_start(&scratch, skeleton, 0);
-    float size = gauge_size(&gauge), tolerance = PART_OF_SIZE * size;
+    ErrorMeter gauge = error_meter_start(&scratch, skeleton, 0);
+    float size = error_meter_size(&gauge), tolerance = PART_OF_SIZE * size;
     gauge.shell = DEVIATION_SHELL * size / 2; /* in any units, as if it were two metres tall */
     Row *wanted = arena_take(&scratch, pose_size(skeleton));
     Row *got = arena_take(&scratch, pose_size(skeleton));
     for (int frame = 0; frame < clip->frame_count; frame++) {
         clip_unpack_frame(clip, skeleton, frame, wanted);
         clip_unpack_frame(halved, skeleton, frame, got);
-        gauge_compare(&gauge, wanted, got);
+        error_meter_compare(&gauge, wanted, got);
     }
     arena_free(&scratch);
     return gauge.worst.distance <= tolerance && gauge.worst.turn <= TURN_TOLERANCE &&

@@ -1,26 +1,27 @@
-#include "pose/travel.h"
+#include "pose/root_motion.h"
 
 #include "base/memory.h"
 #include "math/exact.h"
 
 struct RootTrack {
     const Clip *clip;
-    const Travel *keys; /* per frame: the root's spot in model space, and its yaw since frame 0 */
+    const RootDelta
+        *keys; /* per frame: the root's spot in model space, and its yaw since frame 0 */
 };
 
-static Travel turned(Travel travel, double yaw)
+static RootDelta turned(RootDelta travel, double yaw)
 {
     if (yaw == 0)
         return travel;
     double cosine = exact_cos(yaw), sine = exact_sin(yaw);
-    return (Travel){travel.x * cosine + travel.z * sine, travel.z * cosine - travel.x * sine,
-                    travel.yaw};
+    return (RootDelta){travel.x * cosine + travel.z * sine, travel.z * cosine - travel.x * sine,
+                       travel.yaw};
 }
 
-Travel travel_then(Travel first, Travel second)
+RootDelta travel_then(RootDelta first, RootDelta second)
 {
     second = turned(second, first.yaw);
-    return (Travel){first.x + second.x, first.z + second.z, first.yaw + second.yaw};
+    return (RootDelta){first.x + second.x, first.z + second.z, first.yaw + second.yaw};
 }
 
 /* The twist of `turn` about +Y, on the branch nearest to `before`. */
@@ -50,7 +51,7 @@ static void hold_root(const Skeleton *skeleton, Row *pose, int joint, Vec3 move,
 
 /* Fills `keys` and holds the root in `poses`. Returns whether it moved at all. */
 static bool extract_keys(const Skeleton *skeleton, Row *poses, int count, RootSettings settings,
-                         Travel *keys)
+                         RootDelta *keys)
 {
     Transform start = pose_walk_to(skeleton, poses, settings.joint);
     bool moves = false;
@@ -61,8 +62,8 @@ static bool extract_keys(const Skeleton *skeleton, Row *poses, int count, RootSe
         if (settings.yaw)
             yaw = twist_near(quat_mul(root.rotation, quat_inverse(start.rotation)), yaw);
         Vec3 back = VEC3(start.position.x - root.position.x, 0, start.position.z - root.position.z);
-        keys[frame] = (Travel){(double)root.position.x * settings.scale,
-                               (double)root.position.z * settings.scale, yaw};
+        keys[frame] = (RootDelta){(double)root.position.x * settings.scale,
+                                  (double)root.position.z * settings.scale, yaw};
         moves |= back.x != 0 || back.z != 0 || fabs(yaw) > 1e-7;
         hold_root(skeleton, pose, settings.joint, back, yaw);
     }
@@ -74,7 +75,7 @@ const Clip *clip_extract_root(Arena *arena, const Skeleton *skeleton, const Clip
 {
     Arena scratch = {0};
     Row *poses = clip_unpack(&scratch, clip, skeleton);
-    Travel *keys = ARENA_NEW(arena, Travel, clip->frame_count);
+    RootDelta *keys = ARENA_NEW(arena, RootDelta, clip->frame_count);
     *track = NULL;
     if (extract_keys(skeleton, poses, clip->frame_count, settings, keys)) {
         clip = clip_pack(arena, skeleton, skeleton->rest, clip->times, poses, clip->frame_count);
@@ -88,29 +89,30 @@ const RootTrack *root_track_copy(Arena *arena, const RootTrack *track, const Cli
 {
     if (!track)
         return NULL;
-    const Travel *keys = arena_copy(arena, track->keys, sizeof *keys * (size_t)clip->frame_count);
+    const RootDelta *keys =
+        arena_copy(arena, track->keys, sizeof *keys * (size_t)clip->frame_count);
     return arena_copy(arena, &(RootTrack){clip, keys}, sizeof(RootTrack));
 }
 
 /* Where an actor must be for the held pose to stand where the original did. */
-static Travel place_at(const RootTrack *track, double phase)
+static RootDelta place_at(const RootTrack *track, double phase)
 {
     ClipCursor at = clip_locate(track->clip, (float)(phase * track->clip->duration));
-    Travel a = track->keys[at.frame], b = track->keys[at.frame + 1];
+    RootDelta a = track->keys[at.frame], b = track->keys[at.frame + 1];
     double yaw = a.yaw + (b.yaw - a.yaw) * at.t;
-    Travel pivot = turned(track->keys[0], yaw);
-    return (Travel){a.x + (b.x - a.x) * at.t - pivot.x, a.z + (b.z - a.z) * at.t - pivot.z, yaw};
+    RootDelta pivot = turned(track->keys[0], yaw);
+    return (RootDelta){a.x + (b.x - a.x) * at.t - pivot.x, a.z + (b.z - a.z) * at.t - pivot.z, yaw};
 }
 
-static Travel travel_within_loop(const RootTrack *track, double from, double to)
+static RootDelta travel_within_loop(const RootTrack *track, double from, double to)
 {
-    Travel a = place_at(track, from), b = place_at(track, to);
-    return turned((Travel){b.x - a.x, b.z - a.z, b.yaw - a.yaw}, -a.yaw);
+    RootDelta a = place_at(track, from), b = place_at(track, to);
+    return turned((RootDelta){b.x - a.x, b.z - a.z, b.yaw - a.yaw}, -a.yaw);
 }
 
-Travel root_track_travel(const RootTrack *track, double from, double to)
+RootDelta root_track_travel(const RootTrack *track, double from, double to)
 {
-    Travel total = {0};
+    RootDelta total = {0};
     bool forward = to > from;
     while (from != to) {
         double loop = forward ? floor(from) : ceil(from) - 1;
