@@ -50,7 +50,7 @@ static void scatter(Actor *actor, uint64_t *random)
     const Graph *graph = actor->run.graph;
     for (const Layer *layer = graph->layers; layer < graph->layers + graph->layer_names.count;
          layer++) {
-        Source *source = layer_current(layer, layer_state(actor->run.state, layer));
+        StateInstance *source = layer_current(layer, layer_state(actor->run.state, layer));
         const Clock *clock = tree_beat(layer, source).clock;
         if (clock)
             tree_seek(layer, source, random_next(random) * clock->length, graph->tick_rate);

@@ -39,7 +39,7 @@ static void set_open(const Sweep *sweep, int slot, bool open)
     fire(sweep, open ? event->name : event->end_name);
 }
 
-static bool has_slot(const Leaf *leaf, int slot)
+static bool has_slot(const ClipNode *leaf, int slot)
 {
     for (int i = 0; leaf && i < leaf->edge_count; i++) {
         if (leaf->edges[i].slot == slot)
@@ -56,7 +56,7 @@ static void forget_passed(const Sweep *sweep)
     }
 }
 
-static void close_all_but(const Sweep *sweep, const Leaf *leaf)
+static void close_all_but(const Sweep *sweep, const ClipNode *leaf)
 {
     for (int slot = 0; slot < sweep->tree->slot_count; slot++) {
         if (sweep->tree->slots[slot].cycle == sweep->cycle && (sweep->marks[slot] & MARK_OPEN) &&
@@ -69,7 +69,7 @@ static void close_all_but(const Sweep *sweep, const Leaf *leaf)
  * it takes over from `before` in a blend, instants and the ranges that both have carry on as they
  * were.
  */
-static void take_up(const Sweep *sweep, const Leaf *leaf, const Leaf *before, double phase,
+static void take_up(const Sweep *sweep, const ClipNode *leaf, const ClipNode *before, double phase,
                     bool entering)
 {
     close_all_but(sweep, leaf);
@@ -87,7 +87,7 @@ static void take_up(const Sweep *sweep, const Leaf *leaf, const Leaf *before, do
     }
 }
 
-static void fire_up_to(const Sweep *sweep, const Leaf *leaf, double phase)
+static void fire_up_to(const Sweep *sweep, const ClipNode *leaf, double phase)
 {
     for (int i = 0; i < leaf->edge_count; i++) {
         const EventEdge *edge = &leaf->edges[sweep->backwards ? leaf->edge_count - 1 - i : i];
@@ -104,7 +104,7 @@ static void fire_up_to(const Sweep *sweep, const Leaf *leaf, double phase)
 }
 
 /* A loop that sets out backwards from time 0 meets that time last, but it is there on entry too. */
-static void fire_time_zero(const Sweep *sweep, const Leaf *leaf)
+static void fire_time_zero(const Sweep *sweep, const ClipNode *leaf)
 {
     for (int i = 0; i < leaf->edge_count && leaf->edges[i].at <= sweep->tolerance; i++) {
         if (leaf->edges[i].kind == EDGE_INSTANT)
@@ -123,7 +123,7 @@ static int direction_of(const Clock *clock)
 static bool is_audible(const Sweep *sweep, const NodeWeight *weights)
 {
     const float least = 0.05f;
-    const Cycle *cycle = &sweep->tree->cycles[sweep->cycle];
+    const SyncGroup *cycle = &sweep->tree->cycles[sweep->cycle];
     float total = 0;
     for (int i = cycle->first_leaf; i < cycle->first_leaf + cycle->leaf_count; i++)
         total += weights[sweep->tree->leaves[i].node].weight;
@@ -132,27 +132,27 @@ static bool is_audible(const Sweep *sweep, const NodeWeight *weights)
 
 static void fire_cycle(Sweep *sweep, const NodeWeight *weights, Clock *clock)
 {
-    const Cycle *cycle = &sweep->tree->cycles[sweep->cycle];
+    const SyncGroup *cycle = &sweep->tree->cycles[sweep->cycle];
     if (clock->heaviest < 0 || (cycle->loop && !is_audible(sweep, weights))) {
         close_all_but(sweep, NULL);
-        clock->sounding = cycle->rewinds ? SOUNDING_ON_ENTRY : SOUNDING_NONE;
+        clock->event_leaf = cycle->rewinds ? EVENT_LEAF_ON_ENTRY : EVENT_LEAF_NONE;
         return;
     }
     int direction = direction_of(clock);
     sweep->backwards = direction < 0;
     sweep->tolerance = clock_tolerance(clock);
-    const Leaf *leaves = sweep->tree->leaves, *leaf = &leaves[clock->heaviest];
+    const ClipNode *leaves = sweep->tree->leaves, *leaf = &leaves[clock->heaviest];
     double now = ahead(sweep, clock->phase), before = now + clock->wraps - fabs(clock->step);
 
-    bool entering = clock->sounding == SOUNDING_ON_ENTRY;
+    bool entering = clock->event_leaf == EVENT_LEAF_ON_ENTRY;
     if (entering && sweep->backwards && before <= sweep->tolerance && cycle->loop)
         fire_time_zero(sweep, leaf);
-    bool afresh = clock->sounding < 0 || direction != clock->direction;
+    bool afresh = clock->event_leaf < 0 || direction != clock->direction;
     if (afresh)
         forget_passed(sweep);
-    if (afresh || clock->sounding != clock->heaviest)
-        take_up(sweep, leaf, afresh ? NULL : &leaves[clock->sounding], before, entering);
-    clock->sounding = clock->heaviest;
+    if (afresh || clock->event_leaf != clock->heaviest)
+        take_up(sweep, leaf, afresh ? NULL : &leaves[clock->event_leaf], before, entering);
+    clock->event_leaf = clock->heaviest;
     clock->direction = direction;
 
     for (int wrap = 0; wrap < clock->wraps; wrap++) {
@@ -167,7 +167,7 @@ static void fire_cycle(Sweep *sweep, const NodeWeight *weights, Clock *clock)
 
 void events_fire(const GraphRun *run, const Layer *layer, LayerState *live)
 {
-    Source *source = layer_current(layer, live);
+    StateInstance *source = layer_current(layer, live);
     Sweep sweep = {
         .run = run, .tree = source_tree(layer, source), .marks = layer_marks(layer, live)};
     for (; sweep.tree->slot_count && sweep.cycle < sweep.tree->cycle_count; sweep.cycle++)
@@ -176,12 +176,12 @@ void events_fire(const GraphRun *run, const Layer *layer, LayerState *live)
 
 void events_silence(const GraphRun *run, const Layer *layer, LayerState *live)
 {
-    Source *source = layer_current(layer, live);
+    StateInstance *source = layer_current(layer, live);
     Sweep sweep = {
         .run = run, .tree = source_tree(layer, source), .marks = layer_marks(layer, live)};
     for (; sweep.cycle < sweep.tree->cycle_count; sweep.cycle++) {
         close_all_but(&sweep, NULL);
         forget_passed(&sweep);
-        source->clocks[sweep.cycle].sounding = SOUNDING_NONE;
+        source->clocks[sweep.cycle].event_leaf = EVENT_LEAF_NONE;
     }
 }

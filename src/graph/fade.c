@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "graph/compose.h"
 #include "graph/flips.h"
 #include "graph/tree.h"
+#include "graph/write_recipe.h"
 #include "pose/additive.h"
 
 static double bezier_at(double first, double second, double t)
@@ -39,7 +39,7 @@ static void keep_only_current(const GraphRun *run, const Layer *layer, LayerStat
         remove_source(layer, live, 0);
     pool_release(run->pool, &live->stored);
     live->stored_weight = live->stored_held = 0;
-    Source *current = layer_current(layer, live);
+    StateInstance *current = layer_current(layer, live);
     current->weight = current->held = 1;
 }
 
@@ -54,11 +54,11 @@ static void merge_oldest(const GraphRun *run, int index, Arena *scratch)
 {
     const Layer *layer = &run->graph->layers[index];
     LayerState *live = layer_state(run->state, layer);
-    Excerpt all = {run->state, live->source_count, .correction = live->pose_correction};
+    CaptureOptions all = {run->state, live->source_count, .correction = live->pose_correction};
     int shown = store(run, compose_layer(run, index, all, scratch));
     pool_release(run->pool, &live->pose_correction);
     live->pose_correction = shown;
-    Excerpt oldest = {run->state, .source_count = 1};
+    CaptureOptions oldest = {run->state, .source_count = 1};
     int merged = store(run, compose_layer(run, index, oldest, scratch));
     pool_release(run->pool, &live->stored);
     live->stored = merged;
@@ -69,7 +69,7 @@ static void merge_oldest(const GraphRun *run, int index, Arena *scratch)
 /* The layer's pose as it is shown, now or as it was a tick ago. */
 static Row *shown_pose(const GraphRun *run, int index, bool tick_ago, Arena *scratch)
 {
-    Excerpt excerpt =
+    CaptureOptions excerpt =
         excerpt_shown(run->state, layer_state(run->state, &run->graph->layers[index]));
     if (!tick_ago)
         return compose_layer(run, index, excerpt, scratch);
@@ -80,24 +80,26 @@ static Row *shown_pose(const GraphRun *run, int index, bool tick_ago, Arena *scr
     return pose;
 }
 
-void inertia_release(const GraphRun *run, Inertia *inertia)
+void inertia_release(const GraphRun *run, Inertialization *inertia)
 {
     pool_release(run->pool, &inertia->offset);
     pool_release(run->pool, &inertia->velocity);
-    *inertia = (Inertia){0};
+    *inertia = (Inertialization){0};
 }
 
 static void capture_inertia(const GraphRun *run, int index, double seconds, Arena *scratch)
 {
-    Inertia *inertia = &layer_state(run->state, &run->graph->layers[index])->inertia;
+    Inertialization *inertia = &layer_state(run->state, &run->graph->layers[index])->inertia;
     int now = store(run, shown_pose(run, index, false, scratch));
     int before = store(run, shown_pose(run, index, true, scratch));
     inertia_release(run, inertia);
-    *inertia = (Inertia){.offset = now, .velocity = before, .pending = true, .seconds = seconds};
+    *inertia =
+        (Inertialization){.offset = now, .velocity = before, .pending = true, .seconds = seconds};
 }
 
 /* The new state has now moved one tick, so its pose and velocity can be set against the old. */
-static void measure_inertia(const GraphRun *run, int index, Inertia *inertia, Arena *scratch)
+static void measure_inertia(const GraphRun *run, int index, Inertialization *inertia,
+                            Arena *scratch)
 {
     const Skeleton *skeleton = run->evaluator->library->skeleton;
     const Row *old_now = pool_pose(run->pool, inertia->offset);
@@ -114,7 +116,7 @@ static void measure_inertia(const GraphRun *run, int index, Inertia *inertia, Ar
     inertia->seconds = seconds;
 }
 
-void inertia_advance(const GraphRun *run, Inertia *inertia)
+void inertia_advance(const GraphRun *run, Inertialization *inertia)
 {
     if (++inertia->ticks / run->graph->tick_rate >= inertia->seconds - TIME_TOLERANCE)
         inertia_release(run, inertia);
@@ -122,7 +124,7 @@ void inertia_advance(const GraphRun *run, Inertia *inertia)
 
 void fade_advance_inertia(const GraphRun *run, int layer)
 {
-    Inertia *inertia = &layer_state(run->state, &run->graph->layers[layer])->inertia;
+    Inertialization *inertia = &layer_state(run->state, &run->graph->layers[layer])->inertia;
     if (inertia->pending) {
         Arena *scratch = run->hooks->scratch(run->owner);
         ArenaMark mark = arena_mark(scratch);
@@ -133,20 +135,21 @@ void fade_advance_inertia(const GraphRun *run, int layer)
 }
 
 /* A looping state that is still fading out picks up where it is. Returns its index, or -1. */
-static int find_resumable(const Layer *layer, const LayerState *live, int state, const Move *move)
+static int find_resumable(const Layer *layer, const LayerState *live, int state,
+                          const TransitionSpec *move)
 {
     for (int i = live->source_count - 1; i >= 0 && !move->restart && !move->seek; i--) {
-        const Source *source = layer_source(layer, live, i);
+        const StateInstance *source = layer_source(layer, live, i);
         if (source->state != state)
             continue;
-        const Cycle *cycle = tree_beat(layer, source).cycle;
+        const SyncGroup *cycle = tree_beat(layer, source).cycle;
         return !cycle || cycle->loop ? i : -1;
     }
     return -1;
 }
 
 /* The values that pose a frozen blend have moved on, so it fades out beside a thawed copy. */
-static bool would_jump_on_thawing(const Layer *layer, const Source *source)
+static bool would_jump_on_thawing(const Layer *layer, const StateInstance *source)
 {
     return source->frozen && source_tree(layer, source)->node_count > 1;
 }
@@ -155,7 +158,7 @@ static void add_current(const GraphRun *run, int index, int state, int resumed, 
 {
     const Layer *layer = &run->graph->layers[index];
     LayerState *live = layer_state(run->state, layer);
-    Source *current = arena_zeroed(scratch, layer->source_size);
+    StateInstance *current = arena_zeroed(scratch, layer->source_size);
     current->state = state;
     if (resumed >= 0) {
         memcpy(current, layer_source(layer, live, resumed), layer->source_size);
@@ -174,14 +177,14 @@ static void add_current(const GraphRun *run, int index, int state, int resumed, 
     memcpy(layer_source(layer, live, live->source_count++), current, layer->source_size);
 }
 
-static void freeze(const Layer *layer, Source *source)
+static void freeze(const Layer *layer, StateInstance *source)
 {
     source->frozen = true;
     for (int i = 0; i < source_tree(layer, source)->cycle_count; i++)
         source->clocks[i].step = source->clocks[i].wraps = 0;
 }
 
-bool fade_begin(const GraphRun *run, int index, int state, const Move *move)
+bool fade_begin(const GraphRun *run, int index, int state, const TransitionSpec *move)
 {
     const Layer *layer = &run->graph->layers[index];
     LayerState *live = layer_state(run->state, layer);
@@ -217,7 +220,8 @@ bool fade_begin(const GraphRun *run, int index, int state, const Move *move)
     return resumed < 0;
 }
 
-void fade_start_source(const GraphRun *run, const Layer *layer, Source *source, double seconds)
+void fade_start_source(const GraphRun *run, const Layer *layer, StateInstance *source,
+                       double seconds)
 {
     tree_weigh(run, layer, source, 0);
     tree_seek(layer, source, seconds, run->graph->tick_rate);
@@ -237,7 +241,7 @@ void fade_advance(const GraphRun *run, const Layer *layer, LayerState *live)
     if (live->fade.curve == CURVE_BEZIER)
         part = bezier_ease(live->fade.bezier, part);
     for (int i = 0; i < live->source_count; i++) {
-        Source *source = layer_source(layer, live, i);
+        StateInstance *source = layer_source(layer, live, i);
         source->weight = (float)(source->held * (1 - part) + (i == live->source_count - 1) * part);
     }
     live->stored_weight = (float)(live->stored_held * (1 - part));

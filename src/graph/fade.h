@@ -4,10 +4,11 @@
 
 /* Makes `state`, which has no children, the layer's current source, and starts the move's fade.
  * Returns whether it is a new source, which must then be started with fade_start_source. */
-bool fade_begin(const GraphRun *run, int layer, int state, const Move *move);
+bool fade_begin(const GraphRun *run, int layer, int state, const TransitionSpec *move);
 
 /* Weighs a new source, and puts it at its start. */
-void fade_start_source(const GraphRun *run, const Layer *layer, Source *source, double seconds);
+void fade_start_source(const GraphRun *run, const Layer *layer, StateInstance *source,
+                       double seconds);
 
 /* One tick of the fade: sets the sources' weights, and drops those that are done. */
 void fade_advance(const GraphRun *run, const Layer *layer, LayerState *live);
@@ -18,5 +19,5 @@ void fade_rebalance(const Layer *layer, LayerState *live);
 /* One tick of a layer's inertial offset, after its clocks have moved. */
 void fade_advance_inertia(const GraphRun *run, int layer);
 
-void inertia_advance(const GraphRun *run, Inertia *inertia);
-void inertia_release(const GraphRun *run, Inertia *inertia);
+void inertia_advance(const GraphRun *run, Inertialization *inertia);
+void inertia_release(const GraphRun *run, Inertialization *inertia);

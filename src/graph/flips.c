@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "graph/compose.h"
 #include "graph/tracking.h"
+#include "graph/write_recipe.h"
 #include "math/exact.h"
 #include "math/rotations.h"
 
@@ -90,7 +90,7 @@ static const bool *joints_of_pose(const GraphRun *run, int index, const GraphSta
     if (fades)
         add_outlying_sources(&set, layer, live);
     for (int i = 0; i < live->source_count; i++) {
-        const Source *source = layer_source(layer, live, i);
+        const StateInstance *source = layer_source(layer, live, i);
         add_joints(&set, layer->digests[source->state].wide);
         if (fades && !layer->additive && !source_tree(layer, source)->node_count)
             add_outlying_layers(&set, run, index);
@@ -215,7 +215,7 @@ void flips_correct_pose(const GraphRun *run, int index, const GraphState *before
     if (joints) {
         const TrackedRotation *tracked = track_layer_pose(
             run, index, (Instant){before, false}, (Instant){run->state, false}, joints, scratch);
-        Excerpt plain = {
+        CaptureOptions plain = {
             run->state, live->source_count,
             .groups = skeleton_groups_of(scratch, run->evaluator->library->skeleton, joints)};
         renew(run, &live->pose_correction, joints, tracked,
@@ -236,7 +236,8 @@ void flips_correct_result(const GraphRun *run, int index, const GraphState *befo
     const bool *joints = joints_of_result(run, index, scratch);
     if (slot || (joints && layer_result_is_near_flip(run, index, joints, scratch))) {
         live->result_correction = 0;
-        const Row *made = compose_layers(run, index + 1, (Excerpt){.state = run->state}, scratch);
+        const Row *made =
+            compose_layers(run, index + 1, (CaptureOptions){.state = run->state}, scratch);
         renew(run, &slot, NULL, track_layer_result(run, index, before, scratch), made,
               steady_catch_up(run->graph), scratch);
         live->result_correction = slot;

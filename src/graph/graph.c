@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "graph/digest.h"
+#include "graph/dependencies.h"
 #include "graph/state.h"
 
 /* The most ops that the subtree at `index` can write at one time. */
@@ -43,7 +43,7 @@ static void prepare_layer(Graph *graph, Layer *layer)
         graph->has_transitions |= state->transitions.count > 0;
         graph->travels |= state->tree.travels;
     }
-    layer->weights_offset = sizeof(Source) + sizeof(Clock) * (size_t)cycles;
+    layer->weights_offset = sizeof(StateInstance) + sizeof(Clock) * (size_t)cycles;
     layer->source_size = layer->weights_offset + sizeof(NodeWeight) * (size_t)nodes;
 
     size_t size = sizeof(LayerState);
@@ -63,7 +63,7 @@ static void prepare_memo(Arena *arena, Graph *graph, Layer *layer)
     int inputs = 0;
     for (int i = 0; i < layer->paths.count; i++)
         inputs = MAX(inputs, layer->digests[i].input_count);
-    layer->memo_offset = reserve(&graph->state_size, sizeof(WeighMemo), 1);
+    layer->memo_offset = reserve(&graph->state_size, sizeof(WeightCache), 1);
     reserve(&graph->state_size, sizeof(uint64_t), inputs);
 }
 

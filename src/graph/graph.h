@@ -65,7 +65,7 @@ typedef struct {
     const RootTrack *root;  /* NULL if it does not travel */
     const EventEdge *edges; /* ascending */
     int edge_count;
-} Leaf;
+} ClipNode;
 
 typedef struct {
     const char *name;
@@ -85,13 +85,13 @@ typedef struct {
     int knot_count;
     const Marker *markers; /* ascending */
     int marker_count;
-} Cycle;
+} SyncGroup;
 
 /* What a state plays. No nodes: nothing. */
 typedef struct {
     const Node *nodes;
-    const Leaf *leaves;
-    const Cycle *cycles;
+    const ClipNode *leaves;
+    const SyncGroup *cycles;
     const EventSlot *slots;
     int node_count, leaf_count, cycle_count, slot_count;
     bool travels;
@@ -112,22 +112,22 @@ typedef struct {
     bool restart, freeze, sync, seek;
     double offset; /* seconds into the target, if `seek` */
     Fade fade;
-} Move;
+} TransitionSpec;
 
-typedef enum { TEST_EQUAL, TEST_ABOVE, TEST_BELOW, TEST_BETWEEN } TestKind;
+typedef enum { TEST_EQUAL, TEST_ABOVE, TEST_BELOW, TEST_BETWEEN } ConditionKind;
 
 typedef struct {
-    TestKind kind;
+    ConditionKind kind;
     int param, cell;
     double a, b;
     const char *text; /* as in "speed > 2" */
-} Test;
+} Condition;
 
 typedef struct {
-    Move move;
+    TransitionSpec move;
     Value fade;  /* the move's seconds, read when it is taken */
     int trigger; /* a param, or -1 */
-    const Test *tests;
+    const Condition *tests;
     int test_count;
     FunctionId when;
     bool at_end, has_window;
@@ -161,12 +161,12 @@ typedef struct {
     /* Each is a flag for each joint, or NULL for none: see graph/rotation_bounds.h. */
     const bool *wide;     /* its own clips can be 180 degrees apart there */
     const bool *outlying; /* it can be that far from another state, or from the rest pose */
-} Digest;
+} StateDependencies;
 
 typedef struct {
-    const State *states;   /* the first is the start */
-    const Digest *digests; /* one per state */
-    Names paths;           /* one per state */
+    const State *states;              /* the first is the start */
+    const StateDependencies *digests; /* one per state */
+    Names paths;                      /* one per state */
     Transitions transitions;
     Value weight;
     bool additive, masked;

@@ -4,7 +4,7 @@
 
 #include "graph/events.h"
 #include "graph/fade.h"
-#include "graph/machine.h"
+#include "graph/state_machine.h"
 #include "pose/additive.h"
 
 static const double RELOAD_FADE = 0.2;
@@ -95,7 +95,7 @@ static bool same_shape(const Tree *a, const Tree *b)
     return same;
 }
 
-static void copy_source(Pair pair, const Source *from, Source *to)
+static void copy_source(Pair pair, const StateInstance *from, StateInstance *to)
 {
     *to = *from;
     to->state = new_state(pair, from->state);
@@ -109,7 +109,8 @@ static void copy_source(Pair pair, const Source *from, Source *to)
         Clock *clock = &to->clocks[i];
         if (old->cycle_count)
             *clock = from->clocks[MIN(i, old->cycle_count - 1)];
-        clock->sounding = clock->sounding == SOUNDING_ON_ENTRY ? SOUNDING_ON_ENTRY : SOUNDING_NONE;
+        clock->event_leaf =
+            clock->event_leaf == EVENT_LEAF_ON_ENTRY ? EVENT_LEAF_ON_ENTRY : EVENT_LEAF_NONE;
         clock->heaviest = -1;
     }
     /* A lone clip keeps its time in seconds; a blend keeps its phase. */
@@ -144,7 +145,7 @@ static void copy_open_events(const GraphRun *next, Pair pair, LayerState *live)
 static void copy_sources(const GraphRun *next, Pair pair, LayerState *live)
 {
     for (int i = 0; i < pair.was->source_count; i++) {
-        const Source *source = layer_source(pair.old, pair.was, i);
+        const StateInstance *source = layer_source(pair.old, pair.was, i);
         if (new_innermost(pair, source->state) != NO_STATE)
             copy_source(pair, source, layer_source(pair.next, live, live->source_count++));
     }
@@ -206,6 +207,6 @@ void graph_smooth_reload(const GraphRun *run, const Row *shown, const Row *made,
     const Skeleton *skeleton = run->evaluator->library->skeleton;
     const Row *offset = pose_measure_offset(scratch, skeleton, made, shown);
     if (!pose_offset_is_nil(skeleton, offset))
-        run->state->reload =
-            (Inertia){.offset = pool_store(run->pool, skeleton, offset), .seconds = RELOAD_FADE};
+        run->state->reload = (Inertialization){.offset = pool_store(run->pool, skeleton, offset),
+                                               .seconds = RELOAD_FADE};
 }

@@ -55,7 +55,7 @@ typedef struct {
     Arena *scratch;
 } ClipBounds;
 
-static Cone bound_leaf(const ClipBounds *bounds, const Leaf *leaf, int joint)
+static Cone bound_leaf(const ClipBounds *bounds, const ClipNode *leaf, int joint)
 {
     if (!bounds->clips[leaf->clip])
         bounds->clips[leaf->clip] = bound_clip(bounds->library->clips[leaf->clip],
@@ -94,7 +94,7 @@ static void add_joint(Arena *arena, const bool **set, int joint, int joint_count
 
 /* `common` has a narrow cone for each joint, which grows to take in each state that fits. */
 static void bound_state(Arena *arena, const ClipBounds *bounds, const Tree *tree, Cone *common,
-                        Digest *digest)
+                        StateDependencies *digest)
 {
     int count = bounds->library->skeleton->joint_count;
     for (int joint = 0; joint < count && tree->node_count; joint++) {
@@ -140,7 +140,8 @@ void rotation_bounds_prepare(Arena *arena, const Graph *graph, Layer *layers,
             layer->has_soft_mask || layer->weight.cell >= 0 || layer->weight.constant < 1;
         for (int state = 0; state < layer->paths.count; state++) {
             bound_state(arena, &bounds, &layer->states[state].tree,
-                        layer->additive ? additive_poses : poses, (Digest *)&layer->digests[state]);
+                        layer->additive ? additive_poses : poses,
+                        (StateDependencies *)&layer->digests[state]);
             layer->can_flip_alone |= layer->digests[state].wide != NULL;
         }
     }

@@ -7,7 +7,7 @@
 #include "graph/events.h"
 #include "graph/fade.h"
 #include "graph/flips.h"
-#include "graph/machine.h"
+#include "graph/state_machine.h"
 #include "graph/tree.h"
 
 void graph_init(const Graph *graph, GraphState *state, uint64_t seed)
@@ -36,7 +36,7 @@ void graph_weigh(const GraphRun *run)
         read_weight(run, layer, live);
         layer_memo(run->state, layer)->is_valid = false;
         for (int i = 0; i < live->source_count; i++) {
-            Source *source = layer_source(layer, live, i);
+            StateInstance *source = layer_source(layer, live, i);
             if (!source->started)
                 fade_start_source(run, layer, source, 0);
             else if (!source->frozen)
@@ -73,22 +73,23 @@ void graph_stop(const GraphRun *run)
 }
 
 /* A state entered under a metronome starts in step, since its fade hides the jump. */
-static void join_beat(const GraphRun *run, const Layer *layer, Source *source, Beat beat)
+static void join_beat(const GraphRun *run, const Layer *layer, StateInstance *source,
+                      SyncSource beat)
 {
-    const Cycle *own = tree_beat(layer, source).cycle;
+    const SyncGroup *own = tree_beat(layer, source).cycle;
     if (!beat.clock || !beat.cycle->loop || !own || !own->loop)
         return;
     Clock before = *beat.clock;
     before.phase -= before.step;
     before.phase -= floor(before.phase);
-    tree_seek_beat(layer, source, (Beat){beat.cycle, &before}, run->graph->tick_rate);
+    tree_seek_beat(layer, source, (SyncSource){beat.cycle, &before}, run->graph->tick_rate);
 }
 
 /* Most actors, on most ticks, have the params that they had on the last. */
-static void weigh_if_changed(const GraphRun *run, const Layer *layer, Source *source)
+static void weigh_if_changed(const GraphRun *run, const Layer *layer, StateInstance *source)
 {
-    const Digest *digest = &layer->digests[source->state];
-    WeighMemo *memo = layer_memo(run->state, layer);
+    const StateDependencies *digest = &layer->digests[source->state];
+    WeightCache *memo = layer_memo(run->state, layer);
     uint64_t differences = !memo->is_valid;
     for (int i = 0; i < digest->input_count; i++) {
         uint64_t bits;
@@ -103,10 +104,10 @@ static void weigh_if_changed(const GraphRun *run, const Layer *layer, Source *so
 
 static void advance_current(const GraphRun *run, const Layer *layer, LayerState *live)
 {
-    Beat beat = {NULL, NULL};
+    SyncSource beat = {NULL, NULL};
     if (live->leader && !run->hooks->find_beat(run->owner, live->leader, live->leader_layer, &beat))
         live->leader = 0;
-    Source *source = layer_current(layer, live);
+    StateInstance *source = layer_current(layer, live);
     if (source->started) {
         weigh_if_changed(run, layer, source);
     } else {
@@ -118,10 +119,10 @@ static void advance_current(const GraphRun *run, const Layer *layer, LayerState 
 
 static void advance_outgoing(const GraphRun *run, const Layer *layer, LayerState *live)
 {
-    Beat beat = tree_beat(layer, layer_current(layer, live));
+    SyncSource beat = tree_beat(layer, layer_current(layer, live));
     double dt = 1 / run->graph->tick_rate, catch_up = 0.5 * dt / MAX(live->fade.seconds, dt);
     for (int i = 0; i < live->source_count - 1; i++) {
-        Source *source = layer_source(layer, live, i);
+        StateInstance *source = layer_source(layer, live, i);
         if (source->frozen)
             continue;
         tree_weigh(run, layer, source, dt);
@@ -184,7 +185,7 @@ static RootDelta layer_travel(const Layer *layer, const LayerState *live, RootDe
 {
     RootDelta own = {0};
     for (int i = 0; i < live->source_count; i++) {
-        const Source *source = layer_source(layer, live, i);
+        const StateInstance *source = layer_source(layer, live, i);
         bool plays = source_tree(layer, source)->node_count > 0;
         own = travel_add_scaled(own, plays ? tree_travel(layer, source) : below, source->weight);
     }
@@ -204,7 +205,7 @@ RootDelta graph_travel(const GraphRun *run)
     return travel;
 }
 
-Beat graph_beat(const Graph *graph, const GraphState *state, int index)
+SyncSource graph_beat(const Graph *graph, const GraphState *state, int index)
 {
     const Layer *layer = &graph->layers[index];
     return tree_beat(layer, layer_current(layer, layer_state(state, layer)));
@@ -214,7 +215,7 @@ StateInfo graph_describe(const Graph *graph, const GraphState *state, int index,
 {
     const Layer *layer = &graph->layers[index];
     const LayerState *live = layer_state(state, layer);
-    const Source *source = layer_current(layer, live);
+    const StateInstance *source = layer_current(layer, live);
     const Clock *clock = tree_beat(layer, source).clock;
     bool innermost = active == NO_STATE || active == source->state;
     double ticks =

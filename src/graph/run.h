@@ -13,9 +13,9 @@ typedef struct {
 
 /* What a layer keeps in step with. */
 typedef struct {
-    const Cycle *cycle;
+    const SyncGroup *cycle;
     const Clock *clock;
-} Beat;
+} SyncSource;
 
 /* How the graph reaches its owner. Each takes the run's `owner`. Callbacks may write params and ask
  * for a `go`, and nothing else that changes this state. */
@@ -27,7 +27,7 @@ typedef struct {
     void (*state_changed)(void *owner, const StateInfo *info);
     void (*fire)(void *owner, const char *event);
     /* Brings the leader up to this tick. Returns false if it has gone. */
-    bool (*find_beat)(void *owner, uint32_t leader, int layer, Beat *beat);
+    bool (*find_beat)(void *owner, uint32_t leader, int layer, SyncSource *beat);
     Arena *(*scratch)(void *owner);
 } GraphHooks;
 
@@ -61,7 +61,7 @@ typedef struct {
     bool *consumed; /* for each trigger */
     int next_layer;
     bool is_renewed;
-    Move move; /* chosen for the layer before the next */
+    TransitionSpec move; /* chosen for the layer before the next */
     bool by_go;
 } Choices;
 
@@ -110,7 +110,7 @@ static inline double graph_read(const GraphRun *run, const Value *value)
 StateInfo graph_describe(const Graph *graph, const GraphState *state, int index, int active);
 
 /* The clock that gives a layer its phase. Its members are NULL if it plays nothing. */
-Beat graph_beat(const Graph *graph, const GraphState *state, int index);
+SyncSource graph_beat(const Graph *graph, const GraphState *state, int index);
 
 /* Frees what the state holds in the pool, without running anything. */
 void graph_release(const GraphRun *run);

@@ -26,7 +26,7 @@ typedef struct {
     double played; /* ticks, scaled by its speed */
     double speed;
     Clock clocks[];
-} Source;
+} StateInstance;
 
 /* What is left of an earlier pose, dying away. */
 typedef struct {
@@ -34,7 +34,7 @@ typedef struct {
     int32_t ticks;
     int32_t pending; /* the slots still hold the old pose, now and a tick ago */
     double seconds;
-} Inertia;
+} Inertialization;
 
 typedef struct {
     int32_t source_count; /* oldest first; the last is the current state */
@@ -45,8 +45,8 @@ typedef struct {
     int32_t fading, fade_ticks;
     int32_t pose_correction, result_correction; /* pool slots: see graph/flips.h */
     Fade fade;
-    Inertia inertia;
-    Move request; /* from `go`; its target is NO_STATE if there is none */
+    Inertialization inertia;
+    TransitionSpec request; /* from `go`; its target is NO_STATE if there is none */
     /* The metronome: the actor and layer that this layer keeps in step with. */
     uint32_t leader;
     int32_t leader_layer;
@@ -59,15 +59,15 @@ typedef struct {
     int32_t layer; /* -1 for an expired trigger, whose param is `to` */
     int32_t from, to;
     int32_t by_go;
-} Note;
+} TraceEntry;
 
 typedef struct {
     uint64_t random;
     RootDelta travelled;
     double unapplied[3]; /* travel that was too small for the actor's position to take */
-    Inertia reload;
+    Inertialization reload;
     int64_t note_count;
-    Note notes[MAX_NOTES]; /* a ring */
+    TraceEntry notes[MAX_NOTES]; /* a ring */
     double cells[];
 } GraphState;
 
@@ -77,11 +77,11 @@ typedef struct {
 typedef struct {
     bool is_valid;
     uint64_t inputs[]; /* the bits of the cells that the state's digest lists */
-} WeighMemo;
+} WeightCache;
 
-static inline WeighMemo *layer_memo(const GraphState *state, const Layer *layer)
+static inline WeightCache *layer_memo(const GraphState *state, const Layer *layer)
 {
-    return (WeighMemo *)((char *)state + layer->memo_offset);
+    return (WeightCache *)((char *)state + layer->memo_offset);
 }
 
 static inline LayerState *layer_state(const GraphState *state, const Layer *layer)
@@ -94,12 +94,13 @@ static inline bool layer_is_corrected(const LayerState *live)
     return live->pose_correction || live->result_correction;
 }
 
-static inline Source *layer_source(const Layer *layer, const LayerState *live, int index)
+static inline StateInstance *layer_source(const Layer *layer, const LayerState *live, int index)
 {
-    return (Source *)((char *)live + layer->sources_offset + layer->source_size * (size_t)index);
+    return (StateInstance *)((char *)live + layer->sources_offset +
+                             layer->source_size * (size_t)index);
 }
 
-static inline Source *layer_current(const Layer *layer, const LayerState *live)
+static inline StateInstance *layer_current(const Layer *layer, const LayerState *live)
 {
     return layer_source(layer, live, live->source_count - 1);
 }
@@ -122,12 +123,12 @@ static inline uint8_t *layer_marks(const Layer *layer, const LayerState *live)
     return (uint8_t *)live + layer->marks_offset;
 }
 
-static inline NodeWeight *source_weights(const Layer *layer, const Source *source)
+static inline NodeWeight *source_weights(const Layer *layer, const StateInstance *source)
 {
     return (NodeWeight *)((char *)source + layer->weights_offset);
 }
 
-static inline const Tree *source_tree(const Layer *layer, const Source *source)
+static inline const Tree *source_tree(const Layer *layer, const StateInstance *source)
 {
     return &layer->states[source->state].tree;
 }

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 
 /* The stretch between knots that holds `phase`, or that a move in `direction` would enter. */
-static int stretch_at(const Cycle *cycle, double phase, double direction)
+static int stretch_at(const SyncGroup *cycle, double phase, double direction)
 {
     int stretch = 0;
     while (stretch + 2 < cycle->knot_count &&
@@ -14,7 +14,7 @@ static int stretch_at(const Cycle *cycle, double phase, double direction)
     return stretch;
 }
 
-double leaf_warp(const Cycle *cycle, const Leaf *leaf, double phase)
+double leaf_warp(const SyncGroup *cycle, const ClipNode *leaf, double phase)
 {
     double loops = cycle->loop ? floor(phase) : 0;
     int i = stretch_at(cycle, phase - loops, 1);
@@ -23,12 +23,12 @@ double leaf_warp(const Cycle *cycle, const Leaf *leaf, double phase)
 }
 
 /* The part of the cycle's time that one stretch takes. */
-static double stretch_share(const Tree *tree, const Cycle *cycle, const NodeWeight *weights,
+static double stretch_share(const Tree *tree, const SyncGroup *cycle, const NodeWeight *weights,
                             const double *cells, int stretch)
 {
     double part = 0, whole = 0;
     for (int i = cycle->first_leaf; i < cycle->first_leaf + cycle->leaf_count; i++) {
-        const Leaf *leaf = &tree->leaves[i];
+        const ClipNode *leaf = &tree->leaves[i];
         if (weights[leaf->node].weight == 0 || leaf->duration == 0)
             continue;
         const double *knots = leaf->knots ? leaf->knots : cycle->knots;
@@ -40,7 +40,7 @@ static double stretch_share(const Tree *tree, const Cycle *cycle, const NodeWeig
     return part / whole;
 }
 
-double cycle_warp_step(const Tree *tree, const Cycle *cycle, const NodeWeight *weights,
+double cycle_warp_step(const Tree *tree, const SyncGroup *cycle, const NodeWeight *weights,
                        const double *cells, double phase, double step)
 {
     double direction = step < 0 ? -1 : 1, moved = floor(fabs(step)), left = fabs(step) - moved;
@@ -65,7 +65,7 @@ double cycle_warp_step(const Tree *tree, const Cycle *cycle, const NodeWeight *w
     return direction * moved;
 }
 
-static int count_markers(const Cycle *cycle, const char *name, int end)
+static int count_markers(const SyncGroup *cycle, const char *name, int end)
 {
     int count = 0;
     for (int i = 0; i < end; i++)
@@ -74,19 +74,19 @@ static int count_markers(const Cycle *cycle, const char *name, int end)
 }
 
 /* A marker's phase, where an index outside the list is in an earlier or later cycle. */
-static double marker_phase(const Cycle *cycle, int index)
+static double marker_phase(const SyncGroup *cycle, int index)
 {
     int wrapped = (index + cycle->marker_count) % cycle->marker_count;
     return cycle->markers[wrapped].at + (double)(index - wrapped) / cycle->marker_count;
 }
 
-static const char *marker_name(const Cycle *cycle, int index)
+static const char *marker_name(const SyncGroup *cycle, int index)
 {
     return cycle->markers[(index + cycle->marker_count) % cycle->marker_count].name;
 }
 
 /* Steps from `index` to the nearest marker that `other` has too. There must be one. */
-static int shared_marker(const Cycle *cycle, int index, int direction, const Cycle *other)
+static int shared_marker(const SyncGroup *cycle, int index, int direction, const SyncGroup *other)
 {
     while (!count_markers(other, marker_name(cycle, index), other->marker_count))
         index += direction;
@@ -94,7 +94,7 @@ static int shared_marker(const Cycle *cycle, int index, int direction, const Cyc
 }
 
 /* The marker of `to` that is the same occurrence of the same name as marker `index` of `from`. */
-static int twin_marker(const Cycle *from, int index, const Cycle *to)
+static int twin_marker(const SyncGroup *from, int index, const SyncGroup *to)
 {
     const char *name = marker_name(from, index);
     int earlier = count_markers(from, name, (index + from->marker_count) % from->marker_count);
@@ -110,14 +110,14 @@ typedef struct {
 
 /* From marker `index` to the next that `other` has too. With `bounded`, the clip's ends stand in
  * for markers beyond them. */
-static Span span_from(const Cycle *cycle, int index, const Cycle *other, bool bounded)
+static Span span_from(const SyncGroup *cycle, int index, const SyncGroup *other, bool bounded)
 {
     Span span = {marker_phase(cycle, index),
                  marker_phase(cycle, shared_marker(cycle, index + 1, 1, other))};
     return bounded ? (Span){MAX(span.start, 0), MIN(span.end, 1)} : span;
 }
 
-double cycle_match_phase(const Cycle *from, double phase, const Cycle *to)
+double cycle_match_phase(const SyncGroup *from, double phase, const SyncGroup *to)
 {
     int passed = 0, shared = 0;
     for (int i = 0; i < from->marker_count; i++) {

@@ -3,11 +3,11 @@
 #include "base/memory.h"
 #include "graph/state.h"
 
-double leaf_warp(const Cycle *cycle, const Leaf *leaf, double phase);
+double leaf_warp(const SyncGroup *cycle, const ClipNode *leaf, double phase);
 
 /* A leaf's own phase when its cycle is at `phase`. For a loop both count whole cycles, and so may
  * lie outside 0 to 1. */
-static inline double leaf_phase(const Cycle *cycle, const Leaf *leaf, double phase)
+static inline double leaf_phase(const SyncGroup *cycle, const ClipNode *leaf, double phase)
 {
     if (leaf->knots)
         phase = leaf_warp(cycle, leaf, phase);
@@ -15,7 +15,7 @@ static inline double leaf_phase(const Cycle *cycle, const Leaf *leaf, double pha
 }
 
 /* The same for a phase from 0 to 1, as a time within its clip. */
-static inline float leaf_time(const Cycle *cycle, const Leaf *leaf, double phase)
+static inline float leaf_time(const SyncGroup *cycle, const ClipNode *leaf, double phase)
 {
     phase = leaf_phase(cycle, leaf, phase);
     if (leaf->knots && cycle->loop && (phase < -1e-9 || phase > 1 + 1e-9))
@@ -24,8 +24,8 @@ static inline float leaf_time(const Cycle *cycle, const Leaf *leaf, double phase
 }
 
 /* Where in its clip a leaf is posed. A tick ago, that may be beyond either end of a loop. */
-static inline float leaf_shown_time(const Cycle *cycle, const Leaf *leaf, const Clock *clock,
-                                    bool tick_ago)
+static inline float leaf_shown_time(const SyncGroup *cycle, const ClipNode *leaf,
+                                    const Clock *clock, bool tick_ago)
 {
     double phase = CLAMP(clock->phase, 0, 1);
     float time = leaf_time(cycle, leaf, phase);
@@ -37,8 +37,8 @@ static inline float leaf_shown_time(const Cycle *cycle, const Leaf *leaf, const 
 
 /* The advance of a cycle with knots, given the `step` it would make without them. Each stretch
  * between markers lasts the weighted mean of its lengths in the clips. */
-double cycle_warp_step(const Tree *tree, const Cycle *cycle, const NodeWeight *weights,
+double cycle_warp_step(const Tree *tree, const SyncGroup *cycle, const NodeWeight *weights,
                        const double *cells, double phase, double step);
 
 /* The phase of `to` that matches `phase` of `from`: by their common markers, else the same. */
-double cycle_match_phase(const Cycle *from, double phase, const Cycle *to);
+double cycle_match_phase(const SyncGroup *from, double phase, const SyncGroup *to);

@@ -3,9 +3,9 @@
 
 #include <assert.h>
 
-#include "graph/compose.h"
 #include "graph/hemispheres.h"
 #include "graph/sync.h"
+#include "graph/write_recipe.h"
 #include "math/rotations.h"
 
 enum { BEFORE, AFTER, INSTANTS };
@@ -30,12 +30,12 @@ typedef struct {
     Arena *scratch;
 } Tracker;
 
-static const Row *sample_leaf(const Tracker *tracker, const Source *source, int index,
+static const Row *sample_leaf(const Tracker *tracker, const StateInstance *source, int index,
                               bool tick_ago)
 {
     const Evaluator *evaluator = tracker->run->evaluator;
     const Tree *tree = source_tree(tracker->layer, source);
-    const Leaf *leaf = &tree->leaves[index];
+    const ClipNode *leaf = &tree->leaves[index];
     BlendTerm sample = {
         evaluator->library->clips[leaf->clip], NULL,
         leaf_shown_time(&tree->cycles[leaf->cycle], leaf, &source->clocks[leaf->cycle], tick_ago),
@@ -51,7 +51,7 @@ static bool is_choice(NodeKind kind)
     return kind == NODE_SELECT || kind == NODE_RANDOM;
 }
 
-static Term term_of_node(const Tracker *tracker, const Source *const sources[INSTANTS],
+static Term term_of_node(const Tracker *tracker, const StateInstance *const sources[INSTANTS],
                          const float scales[INSTANTS], int index)
 {
     const Node *nodes = source_tree(tracker->layer, sources[AFTER])->nodes, *node = &nodes[index];
@@ -86,9 +86,9 @@ static Term term_of_empty_state(const Tracker *tracker, const float weights[INST
             tracker->layer->additive
                 ? run->evaluator->library->skeleton->identity
                 : compose_layers(run, (int)(tracker->layer - run->graph->layers),
-                                 (Excerpt){tracker->instants[when].state,
-                                           .tick_ago = tracker->instants[when].tick_ago,
-                                           .groups = tracker->groups},
+                                 (CaptureOptions){tracker->instants[when].state,
+                                                  .tick_ago = tracker->instants[when].tick_ago,
+                                                  .groups = tracker->groups},
                                  tracker->scratch);
     return term;
 }
@@ -107,9 +107,9 @@ static Term term_of_fade(const Tracker *tracker)
     int dropped = before->source_count - after->source_count;
     assert(dropped == 0 || after->source_count == 1);
     for (int i = 0; i < before->source_count; i++) {
-        const Source *was = layer_source(layer, before, i);
-        const Source *is = i < dropped ? was : layer_source(layer, after, i - dropped);
-        const Source *sources[] = {was->started ? was : is, is};
+        const StateInstance *was = layer_source(layer, before, i);
+        const StateInstance *is = i < dropped ? was : layer_source(layer, after, i - dropped);
+        const StateInstance *sources[] = {was->started ? was : is, is};
         const float weights[] = {was->weight, i < dropped ? 0 : is->weight};
         fade.children[fade.child_count++] = source_tree(layer, is)->node_count
                                                 ? term_of_node(tracker, sources, weights, 0)

@@ -1,7 +1,7 @@
 /* Tracks the laying of one layer over those below it, as pose/recipe.c does that. */
 #include "graph/tracking.h"
 
-#include "graph/compose.h"
+#include "graph/write_recipe.h"
 #include "math/rotations.h"
 #include "pose/model_space.h"
 
@@ -31,7 +31,7 @@ static LayerInputs inputs_at(const GraphRun *run, int index, const GraphState *s
     const Skeleton *skeleton = run->evaluator->library->skeleton;
     const PoseLayer *layer = &run->evaluator->library->layers[index];
     const LayerState *live = layer_state(state, &run->graph->layers[index]);
-    Excerpt excerpt = excerpt_shown(state, live);
+    CaptureOptions excerpt = excerpt_shown(state, live);
     excerpt.groups = groups;
     const Row *below = compose_layers(run, index, excerpt, scratch);
     const Row *own = compose_layer(run, index, excerpt, scratch);

@@ -4,7 +4,7 @@
 #include "graph/sync.h"
 
 /* The one with most weight, of those that are not additive; -1 if there are none. */
-static int heaviest_cycle(const Layer *layer, const Source *source)
+static int heaviest_cycle(const Layer *layer, const StateInstance *source)
 {
     const Tree *tree = source_tree(layer, source);
     if (tree->cycle_count <= 1)
@@ -13,7 +13,7 @@ static int heaviest_cycle(const Layer *layer, const Source *source)
     int main_cycle = 0;
     float most = 0;
     for (int i = 0; i < tree->cycle_count; i++) {
-        const Cycle *cycle = &tree->cycles[i];
+        const SyncGroup *cycle = &tree->cycles[i];
         float weight = 0;
         for (int leaf = 0; leaf < cycle->leaf_count && !cycle->additive; leaf++)
             weight += weights[tree->leaves[cycle->first_leaf + leaf].node].weight;
@@ -25,16 +25,17 @@ static int heaviest_cycle(const Layer *layer, const Source *source)
     return main_cycle;
 }
 
-Beat tree_beat(const Layer *layer, const Source *source)
+SyncSource tree_beat(const Layer *layer, const StateInstance *source)
 {
     int cycle = heaviest_cycle(layer, source);
     if (cycle < 0)
-        return (Beat){NULL, NULL};
-    return (Beat){&source_tree(layer, source)->cycles[cycle], &source->clocks[cycle]};
+        return (SyncSource){NULL, NULL};
+    return (SyncSource){&source_tree(layer, source)->cycles[cycle], &source->clocks[cycle]};
 }
 
 /* Whether the script plays this cycle backwards for good, so that its start is its end. */
-static bool always_backwards(const Layer *layer, const Source *source, const Cycle *cycle)
+static bool always_backwards(const Layer *layer, const StateInstance *source,
+                             const SyncGroup *cycle)
 {
     const State *state = &layer->states[source->state];
     const Value *clip_speed = &state->tree.leaves[cycle->first_leaf].speed;
@@ -46,14 +47,14 @@ static bool always_backwards(const Layer *layer, const Source *source, const Cyc
     return backwards;
 }
 
-void tree_seek(const Layer *layer, Source *source, double seconds, double tick_rate)
+void tree_seek(const Layer *layer, StateInstance *source, double seconds, double tick_rate)
 {
     const Tree *tree = source_tree(layer, source);
     source->played = seconds * tick_rate;
     for (int i = 0; i < tree->cycle_count; i++) {
-        const Cycle *cycle = &tree->cycles[i];
+        const SyncGroup *cycle = &tree->cycles[i];
         Clock *clock = &source->clocks[i];
-        clock->sounding = SOUNDING_ON_ENTRY;
+        clock->event_leaf = EVENT_LEAF_ON_ENTRY;
         if (cycle->held)
             continue;
         double phase = clock->length > 0 ? seconds / clock->length : 0;
@@ -66,22 +67,23 @@ void tree_seek(const Layer *layer, Source *source, double seconds, double tick_r
     }
 }
 
-void tree_seek_beat(const Layer *layer, Source *source, Beat beat, double tick_rate)
+void tree_seek_beat(const Layer *layer, StateInstance *source, SyncSource beat, double tick_rate)
 {
     int index = heaviest_cycle(layer, source);
     if (index < 0 || !beat.clock)
         return;
-    const Cycle *cycle = &source_tree(layer, source)->cycles[index];
+    const SyncGroup *cycle = &source_tree(layer, source)->cycles[index];
     Clock *clock = &source->clocks[index];
     if (cycle->held)
         return;
     double phase = cycle_match_phase(beat.cycle, clock_phase(beat.clock), cycle);
     tree_seek(layer, source, phase * clock->length, tick_rate);
     /* The state it comes from has already fired what lies on this very spot. */
-    clock->sounding = SOUNDING_NONE;
+    clock->event_leaf = EVENT_LEAF_NONE;
 }
 
-static double step_after(const Cycle *cycle, const Clock *clock, Beat beat, double catch_up)
+static double step_after(const SyncGroup *cycle, const Clock *clock, SyncSource beat,
+                         double catch_up)
 {
     double phase = clock_phase(beat.clock), before = phase - beat.clock->step;
     double target = cycle_match_phase(beat.cycle, phase, cycle);
@@ -91,12 +93,13 @@ static double step_after(const Cycle *cycle, const Clock *clock, Beat beat, doub
 }
 
 __attribute__((noinline)) static void move_clocks(const GraphRun *run, const Layer *layer,
-                                                  Source *source, const Beat *beat, double catch_up)
+                                                  StateInstance *source, const SyncSource *beat,
+                                                  double catch_up)
 {
     const Tree *tree = source_tree(layer, source);
     int chaser = beat && beat->clock ? heaviest_cycle(layer, source) : -1;
     for (int i = 0; i < tree->cycle_count; i++) {
-        const Cycle *cycle = &tree->cycles[i];
+        const SyncGroup *cycle = &tree->cycles[i];
         Clock *clock = &source->clocks[i];
         if (cycle->held)
             continue;
@@ -115,11 +118,11 @@ __attribute__((noinline)) static void move_clocks(const GraphRun *run, const Lay
     }
 }
 
-void tree_advance(const GraphRun *run, const Layer *layer, Source *source, const Beat *beat,
-                  double catch_up)
+void tree_advance(const GraphRun *run, const Layer *layer, StateInstance *source,
+                  const SyncSource *beat, double catch_up)
 {
     const Tree *tree = source_tree(layer, source);
-    const Cycle *cycle = tree->cycles;
+    const SyncGroup *cycle = tree->cycles;
     source->played += source->speed;
     if (beat || tree->cycle_count != 1 || cycle->held || cycle->rewinds || cycle->knot_count)
         move_clocks(run, layer, source, beat, catch_up);
@@ -127,16 +130,16 @@ void tree_advance(const GraphRun *run, const Layer *layer, Source *source, const
         clock_move(source->clocks, cycle->loop, source->clocks->rate / run->graph->tick_rate);
 }
 
-RootDelta tree_travel(const Layer *layer, const Source *source)
+RootDelta tree_travel(const Layer *layer, const StateInstance *source)
 {
     const Tree *tree = source_tree(layer, source);
     const NodeWeight *weights = source_weights(layer, source);
     RootDelta total = {0};
-    for (const Leaf *leaf = tree->leaves; leaf < tree->leaves + tree->leaf_count; leaf++) {
+    for (const ClipNode *leaf = tree->leaves; leaf < tree->leaves + tree->leaf_count; leaf++) {
         double weight = weights[leaf->node].weight;
         if (!leaf->root || weight == 0)
             continue;
-        const Cycle *cycle = &tree->cycles[leaf->cycle];
+        const SyncGroup *cycle = &tree->cycles[leaf->cycle];
         const Clock *clock = &source->clocks[leaf->cycle];
         RootDelta travel =
             root_track_travel(leaf->root, leaf_phase(cycle, leaf, clock->phase - clock->step),

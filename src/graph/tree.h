@@ -4,20 +4,20 @@
 
 /* Reads the tree's values, and sets its node weights and its clocks' rates. `dt` is the time that
  * selects move on by. Returns false if one is still on its way. */
-bool tree_weigh(const GraphRun *run, const Layer *layer, Source *source, double dt);
+bool tree_weigh(const GraphRun *run, const Layer *layer, StateInstance *source, double dt);
 
 /* The clock that gives the source its phase. */
-Beat tree_beat(const Layer *layer, const Source *source);
+SyncSource tree_beat(const Layer *layer, const StateInstance *source);
 
 /* Puts a weighed source `seconds` from its start. */
-void tree_seek(const Layer *layer, Source *source, double seconds, double tick_rate);
+void tree_seek(const Layer *layer, StateInstance *source, double seconds, double tick_rate);
 
 /* Puts a weighed source where `beat` is. */
-void tree_seek_beat(const Layer *layer, Source *source, Beat beat, double tick_rate);
+void tree_seek_beat(const Layer *layer, StateInstance *source, SyncSource beat, double tick_rate);
 
 /* One tick. If `beat` is given, a looping main cycle chases it as clock_chase does. */
-void tree_advance(const GraphRun *run, const Layer *layer, Source *source, const Beat *beat,
-                  double catch_up);
+void tree_advance(const GraphRun *run, const Layer *layer, StateInstance *source,
+                  const SyncSource *beat, double catch_up);
 
 /* The root motion of the last tick. */
-RootDelta tree_travel(const Layer *layer, const Source *source);
+RootDelta tree_travel(const Layer *layer, const StateInstance *source);

@@ -1,7 +1,7 @@
 #include "rpc/explain.h"
 
 #include "base/json_write.h"
-#include "graph/machine.h"
+#include "graph/state_machine.h"
 #include "graph/sync.h"
 #include "rpc/state_json.h"
 
@@ -28,7 +28,7 @@ static void write_reason(const Explanation *e, const char *reason, const Error *
     json_close_object(e->out);
 }
 
-static void write_failed_test(const Explanation *e, const Test *test)
+static void write_failed_test(const Explanation *e, const Condition *test)
 {
     ParamKind kind = e->graph->params[test->param].kind;
     const double *value = &e->state->cells[test->cell];
@@ -68,7 +68,7 @@ static void write_missing_trigger(const Explanation *e, int trigger)
     Error text;
     error_format(&text, "waits for the trigger '%s'", name);
     for (int64_t i = state->note_count - 1; i >= MAX(state->note_count - MAX_NOTES, 0); i--) {
-        const Note *note = &state->notes[i % MAX_NOTES];
+        const TraceEntry *note = &state->notes[i % MAX_NOTES];
         if (note->layer >= 0)
             break;
         if (note->to == trigger) {
@@ -131,7 +131,7 @@ static void write_transitions(const Explanation *e, Transitions transitions, con
     }
 }
 
-static void write_source(const Explanation *e, const Source *source)
+static void write_source(const Explanation *e, const StateInstance *source)
 {
     const Tree *tree = source_tree(e->layer, source);
     json_open_object(e->out, NULL);
@@ -140,8 +140,8 @@ static void write_source(const Explanation *e, const Source *source)
     json_bool(e->out, "frozen", source->frozen);
     json_open_array(e->out, "clips");
     for (int i = 0; i < tree->leaf_count; i++) {
-        const Leaf *leaf = &tree->leaves[i];
-        const Cycle *cycle = &tree->cycles[leaf->cycle];
+        const ClipNode *leaf = &tree->leaves[i];
+        const SyncGroup *cycle = &tree->cycles[leaf->cycle];
         float weight = source_weights(e->layer, source)[leaf->node].weight;
         if (weight == 0)
             continue;
@@ -181,7 +181,7 @@ static void write_layer(const Explanation *e)
     json_close_object(e->out);
 }
 
-static void write_note(Buffer *out, const Graph *graph, const Note *note)
+static void write_note(Buffer *out, const Graph *graph, const TraceEntry *note)
 {
     json_open_object(out, NULL);
     json_integer(out, "tick", note->tick);

@@ -7,7 +7,7 @@
 #include "world/actor.h"
 
 _Static_assert(CURVE_INERTIAL == 2 && NODE_ADDITIVE == 6 && MARK_OPEN == 4 &&
-                   SOUNDING_ON_ENTRY == -2,
+                   EVENT_LEAF_ON_ENTRY == -2,
                "saves hold these numbers");
 
 static const Member GRAPH[] = {
@@ -42,31 +42,31 @@ static const Member FADE[] = {
 };
 
 static const Member MOVE[] = {
-    MEMBER("restart", Move, restart, AS_BOOL, 1, 0),
-    MEMBER("freeze", Move, freeze, AS_BOOL, 1, 0),
-    MEMBER("sync", Move, sync, AS_BOOL, 1, 0),
-    MEMBER("seek", Move, seek, AS_BOOL, 1, 0),
-    MEMBER("offset", Move, offset, AS_DOUBLE, 1, ANY_FINITE),
+    MEMBER("restart", TransitionSpec, restart, AS_BOOL, 1, 0),
+    MEMBER("freeze", TransitionSpec, freeze, AS_BOOL, 1, 0),
+    MEMBER("sync", TransitionSpec, sync, AS_BOOL, 1, 0),
+    MEMBER("seek", TransitionSpec, seek, AS_BOOL, 1, 0),
+    MEMBER("offset", TransitionSpec, offset, AS_DOUBLE, 1, ANY_FINITE),
     {0},
 };
 
 static const Member INERTIA[] = {
-    MEMBER("offset", Inertia, offset, AS_I32, 1, 0),
-    MEMBER("velocity", Inertia, velocity, AS_I32, 1, 0),
-    MEMBER("ticks", Inertia, ticks, AS_I32, 1, INT32_MAX - 1),
-    MEMBER("pending", Inertia, pending, AS_I32, 1, 1),
-    MEMBER("seconds", Inertia, seconds, AS_DOUBLE, 1, ANY_FINITE),
+    MEMBER("offset", Inertialization, offset, AS_I32, 1, 0),
+    MEMBER("velocity", Inertialization, velocity, AS_I32, 1, 0),
+    MEMBER("ticks", Inertialization, ticks, AS_I32, 1, INT32_MAX - 1),
+    MEMBER("pending", Inertialization, pending, AS_I32, 1, 1),
+    MEMBER("seconds", Inertialization, seconds, AS_DOUBLE, 1, ANY_FINITE),
     {0},
 };
 
 static const Member SOURCE[] = {
-    MEMBER("frozen", Source, frozen, AS_BOOL, 1, 0),
-    MEMBER("follows", Source, follows, AS_BOOL, 1, 0),
-    MEMBER("started", Source, started, AS_BOOL, 1, 0),
-    MEMBER("weight", Source, weight, AS_FLOAT, 1, 2),
-    MEMBER("held", Source, held, AS_FLOAT, 1, 2),
-    MEMBER("played", Source, played, AS_DOUBLE, 1, ANY_FINITE),
-    MEMBER("speed", Source, speed, AS_DOUBLE, 1, ANY_FINITE),
+    MEMBER("frozen", StateInstance, frozen, AS_BOOL, 1, 0),
+    MEMBER("follows", StateInstance, follows, AS_BOOL, 1, 0),
+    MEMBER("started", StateInstance, started, AS_BOOL, 1, 0),
+    MEMBER("weight", StateInstance, weight, AS_FLOAT, 1, 2),
+    MEMBER("held", StateInstance, held, AS_FLOAT, 1, 2),
+    MEMBER("played", StateInstance, played, AS_DOUBLE, 1, ANY_FINITE),
+    MEMBER("speed", StateInstance, speed, AS_DOUBLE, 1, ANY_FINITE),
     {0},
 };
 
@@ -77,7 +77,7 @@ static const Member CLOCK[] = {
     MEMBER("length", Clock, length, AS_DOUBLE, 1, ANY_FINITE),
     MEMBER("wraps", Clock, wraps, AS_I32, 1, 1e6),
     MEMBER("heaviest", Clock, heaviest, AS_I32, 1, 0),
-    MEMBER("sounding", Clock, sounding, AS_I32, 1, 0),
+    MEMBER("sounding", Clock, event_leaf, AS_I32, 1, 0),
     MEMBER("direction", Clock, direction, AS_I32, 1, 1),
     {0},
 };
@@ -89,8 +89,8 @@ static const Member NODE_WEIGHT[] = {
 };
 
 static const Member NOTE[] = {
-    MEMBER("tick", Note, tick, AS_I64, 1, ANY_TICK),
-    MEMBER("by_go", Note, by_go, AS_I32, 1, 1),
+    MEMBER("tick", TraceEntry, tick, AS_I64, 1, ANY_TICK),
+    MEMBER("by_go", TraceEntry, by_go, AS_I32, 1, 1),
     {0},
 };
 
@@ -162,7 +162,7 @@ static void put_params(Buffer *out, const GraphRun *run)
 
 static void put_source(Buffer *out, const Layer *layer, const LayerState *live, int index)
 {
-    const Source *source = layer_source(layer, live, index);
+    const StateInstance *source = layer_source(layer, live, index);
     const Tree *tree = source_tree(layer, source);
     size_t opened = node_open(out, "source");
     put_text(out, "state", path_of(layer, source->state));
@@ -175,7 +175,7 @@ static void put_source(Buffer *out, const Layer *layer, const LayerState *live, 
     node_close(out, opened);
 }
 
-static void put_request(Buffer *out, const Layer *layer, const Move *move)
+static void put_request(Buffer *out, const Layer *layer, const TransitionSpec *move)
 {
     size_t opened = node_open(out, "request");
     put_text(out, "state", path_of(layer, move->target));
@@ -219,7 +219,7 @@ static void put_layer(Buffer *out, const Actor *actor, int index)
     node_close(out, opened);
 }
 
-static void put_note(Buffer *out, const Graph *graph, const Note *note)
+static void put_note(Buffer *out, const Graph *graph, const TraceEntry *note)
 {
     size_t opened = node_open(out, "note");
     put_members(out, NOTE, ONE(note));
@@ -297,13 +297,13 @@ static bool weights_are_possible(const Tree *tree, const NodeWeight *weights)
 static bool clock_is_possible(const Tree *tree, const Clock *clock)
 {
     return clock->heaviest >= -1 && clock->heaviest < tree->leaf_count && clock->length >= 0 &&
-           clock->sounding >= SOUNDING_ON_ENTRY && clock->sounding < tree->leaf_count;
+           clock->event_leaf >= EVENT_LEAF_ON_ENTRY && clock->event_leaf < tree->leaf_count;
 }
 
 /* Of a tree that has changed, only the phases are kept. */
 static bool get_source(Fields node, const Layer *layer, LayerState *live, int state)
 {
-    Source *source = layer_source(layer, live, live->source_count++);
+    StateInstance *source = layer_source(layer, live, live->source_count++);
     const Tree *tree = &layer->states[state].tree;
     source->state = state;
     get_members(node, SOURCE, ONE(source));
@@ -312,7 +312,7 @@ static bool get_source(Fields node, const Layer *layer, LayerState *live, int st
         source->frozen = false;
         for (int i = 0; i < tree->cycle_count; i++)
             source->clocks[i] =
-                (Clock){source->clocks[i].phase, .heaviest = -1, .sounding = SOUNDING_NONE};
+                (Clock){source->clocks[i].phase, .heaviest = -1, .event_leaf = EVENT_LEAF_NONE};
         return false;
     }
     get_members(node, NODE_WEIGHT, ARRAY(source_weights(layer, source), tree->node_count));
@@ -349,7 +349,7 @@ static bool is_slot(const GraphRun *run, int slot)
     return slot >= 0 && slot <= run->pool->poses.count;
 }
 
-static void get_inertia(Fields node, const char *key, const GraphRun *run, Inertia *inertia)
+static void get_inertia(Fields node, const char *key, const GraphRun *run, Inertialization *inertia)
 {
     get_members(get_node(node, key), INERTIA, ONE(inertia));
     node_require(node,
@@ -359,7 +359,7 @@ static void get_inertia(Fields node, const char *key, const GraphRun *run, Inert
                  key);
 }
 
-static void get_request(Fields node, const Layer *layer, Move *move)
+static void get_request(Fields node, const Layer *layer, TransitionSpec *move)
 {
     move->target = find_name(&layer->paths, get_text(node, "state"));
     if (move->target == NO_STATE)
@@ -396,7 +396,7 @@ static bool get_layer(Fields node, const Actor *actor, const Layer *layer)
     return !actor->started || (get_sources(node, layer, live) && live->source_count);
 }
 
-static bool get_note(Fields node, const Graph *graph, Note *note)
+static bool get_note(Fields node, const Graph *graph, TraceEntry *note)
 {
     get_members(node, NOTE, ONE(note));
     note->layer = find_name(&graph->layer_names, get_text(node, "layer"));

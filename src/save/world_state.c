@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "graph/fade.h"
-#include "graph/machine.h"
+#include "graph/state_machine.h"
 #include "save/parts.h"
 #include "world/actor.h"
 #include "world/attach.h"

@@ -47,15 +47,15 @@ static void item_edge(const Reader *reader, void *item)
 
 static void item_leaf(const Reader *reader, void *item)
 {
-    Leaf *leaf = item;
-    *leaf = (Leaf){.name = read_string(reader, "name"),
-                   .node = read_int(reader, "node"),
-                   .clip = read_int(reader, "clip"),
-                   .cycle = read_int(reader, "cycle"),
-                   .duration = read_number(reader, "duration"),
-                   .speed = read_value(reader, "speed"),
-                   .reversed = read_flag(reader, "reversed"),
-                   .knots = READ_LIST(reader, "knots", double, item_double, NULL)};
+    ClipNode *leaf = item;
+    *leaf = (ClipNode){.name = read_string(reader, "name"),
+                       .node = read_int(reader, "node"),
+                       .clip = read_int(reader, "clip"),
+                       .cycle = read_int(reader, "cycle"),
+                       .duration = read_number(reader, "duration"),
+                       .speed = read_value(reader, "speed"),
+                       .reversed = read_flag(reader, "reversed"),
+                       .knots = READ_LIST(reader, "knots", double, item_double, NULL)};
     leaf->root = read_flag(reader, "travels") ? reader->root_tracks[leaf->clip] : NULL;
     leaf->edges = READ_LIST(reader, "edges", EventEdge, item_edge, &leaf->edge_count);
 }
@@ -67,15 +67,15 @@ static void item_marker(const Reader *reader, void *item)
 
 static void item_cycle(const Reader *reader, void *item)
 {
-    Cycle *cycle = item;
-    *cycle = (Cycle){.first_leaf = read_int(reader, "first_leaf"),
-                     .leaf_count = read_int(reader, "leaf_count"),
-                     .loop = read_flag(reader, "loop"),
-                     .additive = read_flag(reader, "additive"),
-                     .rewinds = read_flag(reader, "rewinds"),
-                     .held = read_flag(reader, "held_at"),
-                     .held_at = read_value(reader, "held_at"),
-                     .held_span = read_number(reader, "held_span")};
+    SyncGroup *cycle = item;
+    *cycle = (SyncGroup){.first_leaf = read_int(reader, "first_leaf"),
+                         .leaf_count = read_int(reader, "leaf_count"),
+                         .loop = read_flag(reader, "loop"),
+                         .additive = read_flag(reader, "additive"),
+                         .rewinds = read_flag(reader, "rewinds"),
+                         .held = read_flag(reader, "held_at"),
+                         .held_at = read_value(reader, "held_at"),
+                         .held_span = read_number(reader, "held_span")};
     cycle->knots = READ_LIST(reader, "knots", double, item_double, &cycle->knot_count);
     cycle->markers = READ_LIST(reader, "markers", Marker, item_marker, &cycle->marker_count);
 }
@@ -91,8 +91,8 @@ static Tree read_tree(const Reader *reader)
     Tree tree = {0};
     lua_getfield(reader->lua, -1, "tree");
     tree.nodes = READ_LIST(reader, "nodes", Node, item_node, &tree.node_count);
-    tree.leaves = READ_LIST(reader, "leaves", Leaf, item_leaf, &tree.leaf_count);
-    tree.cycles = READ_LIST(reader, "cycles", Cycle, item_cycle, &tree.cycle_count);
+    tree.leaves = READ_LIST(reader, "leaves", ClipNode, item_leaf, &tree.leaf_count);
+    tree.cycles = READ_LIST(reader, "cycles", SyncGroup, item_cycle, &tree.cycle_count);
     tree.slots = READ_LIST(reader, "slots", EventSlot, item_slot, &tree.slot_count);
     lua_pop(reader->lua, 1);
     for (int i = 0; i < tree.leaf_count; i++)
@@ -103,22 +103,22 @@ static Tree read_tree(const Reader *reader)
 static void item_test(const Reader *reader, void *item)
 {
     static const char *const kinds[] = {"equal", "above", "below", "between", NULL};
-    *(Test *)item = (Test){read_choice(reader, "kind", kinds), read_int(reader, "param"),
-                           read_int(reader, "cell"),           read_number(reader, "a"),
-                           read_number(reader, "b"),           read_string(reader, "text")};
+    *(Condition *)item = (Condition){
+        read_choice(reader, "kind", kinds), read_int(reader, "param"), read_int(reader, "cell"),
+        read_number(reader, "a"),           read_number(reader, "b"),  read_string(reader, "text")};
 }
 
-static Move read_move(const Reader *reader)
+static TransitionSpec read_move(const Reader *reader)
 {
     static const char *const curves[] = {"linear", "bezier", "inertial", NULL};
-    Move move = {.target = read_int(reader, "target"),
-                 .restart = read_flag(reader, "restart"),
-                 .freeze = read_flag(reader, "freeze"),
-                 .sync = read_flag(reader, "sync"),
-                 .seek = read_flag(reader, "offset"),
-                 .offset = read_number(reader, "offset"),
-                 .fade = {.curve = read_choice(reader, "curve", curves),
-                          .locked = read_flag(reader, "locked")}};
+    TransitionSpec move = {.target = read_int(reader, "target"),
+                           .restart = read_flag(reader, "restart"),
+                           .freeze = read_flag(reader, "freeze"),
+                           .sync = read_flag(reader, "sync"),
+                           .seek = read_flag(reader, "offset"),
+                           .offset = read_number(reader, "offset"),
+                           .fade = {.curve = read_choice(reader, "curve", curves),
+                                    .locked = read_flag(reader, "locked")}};
     read_numbers_into(reader, "bezier", move.fade.bezier, 4);
     return move;
 }
@@ -134,7 +134,7 @@ static void item_transition(const Reader *reader, void *item)
                                .has_window = read_flag(reader, "window"),
                                .lead = read_number(reader, "lead"),
                                .where = read_string(reader, "where")};
-    transition->tests = READ_LIST(reader, "tests", Test, item_test, &transition->test_count);
+    transition->tests = READ_LIST(reader, "tests", Condition, item_test, &transition->test_count);
     read_numbers_into(reader, "window", transition->window, 2);
 }
 

@@ -111,12 +111,12 @@ bool actor_go(Actor *actor, const GoRequest *request, Error *err)
         return names_report(curves, COUNT_OF(curves), "curve", request->curve, err);
 
     layer_state(actor->run.state, &actor->run.graph->layers[layer])->request =
-        (Move){.target = state,
-               .restart = request->restart,
-               .seek = request->time != NULL,
-               .offset = request->time ? *request->time : 0,
-               .fade = {.seconds = request->fade ? *request->fade : DEFAULT_FADE,
-                        .curve = inertial ? CURVE_INERTIAL : CURVE_LINEAR}};
+        (TransitionSpec){.target = state,
+                         .restart = request->restart,
+                         .seek = request->time != NULL,
+                         .offset = request->time ? *request->time : 0,
+                         .fade = {.seconds = request->fade ? *request->fade : DEFAULT_FADE,
+                                  .curve = inertial ? CURVE_INERTIAL : CURVE_LINEAR}};
     actor_wake(actor);
     return true;
 }

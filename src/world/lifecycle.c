@@ -43,7 +43,7 @@ static void fire(void *owner, const char *event)
     world_raise(actor->world, actor, EVENT_PLAIN, event, (Bytes){0});
 }
 
-static bool find_beat(void *owner, uint32_t leader_id, int layer, Beat *beat)
+static bool find_beat(void *owner, uint32_t leader_id, int layer, SyncSource *beat)
 {
     World *world = ((Actor *)owner)->world;
     Actor *leader = world_actor_with_id(world, leader_id);

@@ -1,5 +1,5 @@
 /* Turns an actor's graph state into a recipe. */
-#include "graph/compose.h"
+#include "graph/write_recipe.h"
 
 #include "graph/sync.h"
 #include "pose/look_back.h"
@@ -18,7 +18,7 @@ static void put(Writer *writer, OpKind kind, int index, float time, float weight
 }
 
 /* Nested blends flatten into one weighted sum. Returns how many terms it pushed. */
-static int put_nodes(Writer *writer, const Layer *layer, const Source *source, int root,
+static int put_nodes(Writer *writer, const Layer *layer, const StateInstance *source, int root,
                      float scale)
 {
     const Tree *tree = source_tree(layer, source);
@@ -30,7 +30,7 @@ static int put_nodes(Writer *writer, const Layer *layer, const Source *source, i
         if (weight == 0) {
             index = node->end;
         } else if (node->kind == NODE_CLIP) {
-            const Leaf *leaf = &tree->leaves[node->leaf];
+            const ClipNode *leaf = &tree->leaves[node->leaf];
             put(writer, OP_SAMPLE, leaf->clip,
                 leaf_shown_time(&tree->cycles[leaf->cycle], leaf, &source->clocks[leaf->cycle],
                                 writer->tick_ago),
@@ -59,17 +59,17 @@ static int put_nodes(Writer *writer, const Layer *layer, const Source *source, i
 
 /* What put_nodes does for a flat tree, without walking it. */
 __attribute__((always_inline)) static inline int put_leaves(Writer *writer, const Layer *layer,
-                                                            const Source *source)
+                                                            const StateInstance *source)
 {
     const Tree *tree = source_tree(layer, source);
     const NodeWeight *weights = source_weights(layer, source);
-    const Leaf *leaf = tree->leaves;
+    const ClipNode *leaf = tree->leaves;
     const float scale = source->weight;
     Writer own = *writer;
     for (int i = 0; i < tree->cycle_count; i++) {
-        const Cycle *cycle = &tree->cycles[i];
+        const SyncGroup *cycle = &tree->cycles[i];
         const Clock clock = source->clocks[i];
-        for (const Leaf *end = leaf + cycle->leaf_count; leaf < end; leaf++) {
+        for (const ClipNode *end = leaf + cycle->leaf_count; leaf < end; leaf++) {
             float weight = weights[leaf->node].weight * scale;
             if (weight != 0)
                 put(&own, OP_SAMPLE, leaf->clip, leaf_shown_time(cycle, leaf, &clock, own.tick_ago),
@@ -82,7 +82,7 @@ __attribute__((always_inline)) static inline int put_leaves(Writer *writer, cons
 }
 
 /* The offset and its velocity fall to nothing on a quintic, which ends without a jolt. */
-static void put_inertia(Writer *writer, const Inertia *inertia)
+static void put_inertia(Writer *writer, const Inertialization *inertia)
 {
     double ticks = inertia->seconds * writer->graph->tick_rate;
     double u = (inertia->ticks - writer->tick_ago) / ticks, left = (1 - u) * (1 - u) * (1 - u);
@@ -92,7 +92,7 @@ static void put_inertia(Writer *writer, const Inertia *inertia)
 }
 
 /* Leaves the layer's own pose on the stack. */
-static void put_layer_pose(Writer *writer, const Layer *layer, Excerpt excerpt)
+static void put_layer_pose(Writer *writer, const Layer *layer, CaptureOptions excerpt)
 {
     const LayerState *live = layer_state(writer->state, layer);
     if (excerpt.with_inertia && live->inertia.pending) {
@@ -108,7 +108,7 @@ static void put_layer_pose(Writer *writer, const Layer *layer, Excerpt excerpt)
     }
     float empty = 0;
     for (int i = 0; i < excerpt.source_count; i++) {
-        const Source *source = layer_source(layer, live, i);
+        const StateInstance *source = layer_source(layer, live, i);
         if (layer->digests[source->state].flat)
             terms += put_leaves(writer, layer, source);
         else if (source_tree(layer, source)->node_count)
@@ -204,7 +204,7 @@ static inline bool is_plain(const Graph *graph, const GraphState *state)
             return false;
     }
     const LayerState *live = layer_state(state, graph->layers);
-    const Source *source = layer_source(graph->layers, live, 0);
+    const StateInstance *source = layer_source(graph->layers, live, 0);
     return live->weight != 0 && is_at_one_state(live) && graph->layers->digests[source->state].flat;
 }
 
@@ -228,7 +228,7 @@ int graph_write_earlier_recipe(const Graph *graph, const GraphState *state, Op *
     return write_any_recipe(graph, state, true, ops);
 }
 
-static Recipe write_excerpt(const Graph *graph, int count, const Layer *own, Excerpt excerpt,
+static Recipe write_excerpt(const Graph *graph, int count, const Layer *own, CaptureOptions excerpt,
                             Arena *scratch)
 {
     Op *ops = ARENA_TAKE(scratch, Op, graph->max_ops);
@@ -242,7 +242,7 @@ static Recipe write_excerpt(const Graph *graph, int count, const Layer *own, Exc
     return (Recipe){ops, (int)(writer.next - ops)};
 }
 
-static Row *compose(const GraphRun *run, int count, const Layer *own, Excerpt excerpt,
+static Row *compose(const GraphRun *run, int count, const Layer *own, CaptureOptions excerpt,
                     Arena *scratch)
 {
     Recipe recipe = write_excerpt(run->graph, count, own, excerpt, scratch);
@@ -255,12 +255,12 @@ static Row *compose(const GraphRun *run, int count, const Layer *own, Excerpt ex
     return recipe_evaluate(run->evaluator, recipe, excerpt.groups, scratch);
 }
 
-Row *compose_layer(const GraphRun *run, int layer, Excerpt excerpt, Arena *scratch)
+Row *compose_layer(const GraphRun *run, int layer, CaptureOptions excerpt, Arena *scratch)
 {
     return compose(run, layer, &run->graph->layers[layer], excerpt, scratch);
 }
 
-Row *compose_layers(const GraphRun *run, int count, Excerpt excerpt, Arena *scratch)
+Row *compose_layers(const GraphRun *run, int count, CaptureOptions excerpt, Arena *scratch)
 {
     return compose(run, count, NULL, excerpt, scratch);
 }

@@ -143,14 +143,14 @@ static void weigh_node(const Weighing *w, int index, double weight)
 }
 
 /* The cycle lasts the weighted mean of its clips' lengths, those of length 0 aside. */
-static void time_cycle(const GraphRun *run, const Tree *tree, const Cycle *cycle,
+static void time_cycle(const GraphRun *run, const Tree *tree, const SyncGroup *cycle,
                        const NodeWeight *weights, double speed, Clock *clock)
 {
     double total = 0, length = 0, seconds = 0, most = 0, direction = 1;
     bool stopped = false;
     clock->heaviest = -1;
     for (int i = cycle->first_leaf; i < cycle->first_leaf + cycle->leaf_count; i++) {
-        const Leaf *leaf = &tree->leaves[i];
+        const ClipNode *leaf = &tree->leaves[i];
         double weight = weights[leaf->node].weight;
         /* A clip alone on its clock runs on while it has no weight. */
         if (weight == 0 && cycle->leaf_count > 1)
@@ -175,7 +175,7 @@ static void time_cycle(const GraphRun *run, const Tree *tree, const Cycle *cycle
     clock->rate = total > 0 && !stopped ? direction * speed * total / seconds : 0;
 }
 
-bool tree_weigh(const GraphRun *run, const Layer *layer, Source *source, double dt)
+bool tree_weigh(const GraphRun *run, const Layer *layer, StateInstance *source, double dt)
 {
     const State *state = &layer->states[source->state];
     const Tree *tree = &state->tree;
@@ -190,7 +190,7 @@ bool tree_weigh(const GraphRun *run, const Layer *layer, Source *source, double 
     Weighing weighing = {run, tree->nodes, source_weights(layer, source), dt, &settled};
     weigh_node(&weighing, 0, 1);
     for (int i = 0; i < tree->cycle_count; i++) {
-        const Cycle *cycle = &tree->cycles[i];
+        const SyncGroup *cycle = &tree->cycles[i];
         Clock *clock = &source->clocks[i];
         time_cycle(run, tree, cycle, weighing.weights, source->speed, clock);
         if (cycle->held) {

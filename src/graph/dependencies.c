@@ -1,4 +1,4 @@
-#include "graph/digest.h"
+#include "graph/dependencies.h"
 
 #include "base/memory.h"
 
@@ -47,17 +47,17 @@ static bool is_flat(const Tree *tree)
     return flat;
 }
 
-const Digest *digest_states(Arena *arena, const Layer *layer)
+const StateDependencies *digest_states(Arena *arena, const Layer *layer)
 {
-    Digest *digests = ARENA_NEW(arena, Digest, layer->paths.count);
+    StateDependencies *digests = ARENA_NEW(arena, StateDependencies, layer->paths.count);
     for (int i = 0; i < layer->paths.count; i++) {
         Inputs inputs = {0};
         list_inputs(&inputs, layer, &layer->states[i]);
         int *cells = ARENA_NEW(arena, int, inputs.cells.count);
         for (int j = 0; j < inputs.cells.count; j++)
             cells[j] = inputs.cells.items[j];
-        digests[i] = (Digest){cells, inputs.cells.count, inputs.calls,
-                              .flat = is_flat(&layer->states[i].tree)};
+        digests[i] = (StateDependencies){cells, inputs.cells.count, inputs.calls,
+                                         .flat = is_flat(&layer->states[i].tree)};
         free(inputs.cells.items);
     }
     return digests;

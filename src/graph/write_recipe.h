@@ -9,16 +9,16 @@ typedef struct {
     bool with_inertia;
     bool tick_ago;      /* with the clocks where they were one tick before */
     const bool *groups; /* those wanted, as in pose/skeleton.h */
-} Excerpt;
+} CaptureOptions;
 
 /* All of a layer, as it is shown. */
-static inline Excerpt excerpt_shown(const GraphState *state, const LayerState *live)
+static inline CaptureOptions excerpt_shown(const GraphState *state, const LayerState *live)
 {
-    return (Excerpt){state, live->source_count, live->pose_correction, .with_inertia = true};
+    return (CaptureOptions){state, live->source_count, live->pose_correction, .with_inertia = true};
 }
 
 /* A layer's own pose, before its mask and weight apply. */
-Row *compose_layer(const GraphRun *run, int layer, Excerpt excerpt, Arena *scratch);
+Row *compose_layer(const GraphRun *run, int layer, CaptureOptions excerpt, Arena *scratch);
 
 /* What the first `count` layers make. Each is taken whole. */
-Row *compose_layers(const GraphRun *run, int count, Excerpt excerpt, Arena *scratch);
+Row *compose_layers(const GraphRun *run, int count, CaptureOptions excerpt, Arena *scratch);

@@ -10,13 +10,13 @@ typedef enum {
     BLOCK_TESTS = 8,
     BLOCK_END = 16,
     BLOCK_WINDOW = 32,
-} Block;
+} BlockReason;
 
 /* The Blocks that hold `transition` back, its `when` function aside. `from_any` is for a layer's
  * own. */
 unsigned machine_blocks(const Graph *graph, const GraphState *state, const Layer *layer,
                         const Transition *transition, bool from_any);
-bool test_holds(const Test *test, const double *cells);
+bool test_holds(const Condition *test, const double *cells);
 
 /* Leaves the active states of layer `index` from the innermost out to `depth`, on the way to `to`.
  */

@@ -1,4 +1,4 @@
-#include "graph/machine.h"
+#include "graph/state_machine.h"
 
 #include "graph/events.h"
 #include "graph/fade.h"
@@ -16,7 +16,7 @@ static bool is_active(const Layer *layer, const LayerState *live, int state)
     return depth <= innermost->depth && innermost->lineage[depth] == state;
 }
 
-static inline bool holds(const Test *test, const double *cells)
+static inline bool holds(const Condition *test, const double *cells)
 {
     double value = cells[test->cell];
     switch (test->kind) {
@@ -31,7 +31,7 @@ static inline bool holds(const Test *test, const double *cells)
     }
 }
 
-bool test_holds(const Test *test, const double *cells)
+bool test_holds(const Condition *test, const double *cells)
 {
     return holds(test, cells);
 }
@@ -40,7 +40,7 @@ static unsigned timing_blocks(const Layer *layer, const LayerState *live,
                               const Transition *transition)
 {
     static const Clock stopped = {0};
-    Beat beat = tree_beat(layer, layer_current(layer, live));
+    SyncSource beat = tree_beat(layer, layer_current(layer, live));
     const Clock *clock = beat.clock ? beat.clock : &stopped;
     bool loop = !beat.cycle || beat.cycle->loop;
     unsigned blocks = 0;
@@ -145,28 +145,28 @@ void machine_start(const GraphRun *run, int index, int target, int depth)
     LayerState *live = layer_state(run->state, layer);
     layer_memo(run->state, layer)->is_valid = false;
     live->source_count = 1;
-    Source *source = layer_current(layer, live);
+    StateInstance *source = layer_current(layer, live);
     source->state = innermost_entered(layer, live, target);
     source->weight = source->held = 1;
     machine_enter(run, index, depth);
 }
 
-static void add_note(GraphState *state, Note note)
+static void add_note(GraphState *state, TraceEntry note)
 {
     state->notes[state->note_count++ % MAX_NOTES] = note;
 }
 
 /* Starts a source at the move's offset, or at the phase of the state that was left. */
 static void place_source(const GraphRun *run, const Layer *layer, LayerState *live,
-                         const Move *move, Beat left)
+                         const TransitionSpec *move, SyncSource left)
 {
-    Source *source = layer_current(layer, live);
+    StateInstance *source = layer_current(layer, live);
     fade_start_source(run, layer, source, move->offset);
     if (move->sync)
         tree_seek_beat(layer, source, left, run->graph->tick_rate);
 }
 
-static void take(const GraphRun *run, int index, const Move *move, Note note)
+static void take(const GraphRun *run, int index, const TransitionSpec *move, TraceEntry note)
 {
     const Layer *layer = &run->graph->layers[index];
     LayerState *live = layer_state(run->state, layer);
@@ -178,7 +178,7 @@ static void take(const GraphRun *run, int index, const Move *move, Note note)
     machine_leave(run, index, shared, layer->paths.items[to]);
 
     /* The source it leaves may be moved or dropped, so its clock is copied. */
-    Beat left = tree_beat(layer, layer_current(layer, live));
+    SyncSource left = tree_beat(layer, layer_current(layer, live));
     Clock left_clock = left.clock ? *left.clock : (Clock){0};
     left.clock = left.clock ? &left_clock : NULL;
     bool fresh = fade_begin(run, index, to, move);
@@ -240,7 +240,7 @@ void graph_renew_choices(const GraphRun *run, Choices *choices)
 static bool choose_request(const Layer *layer, LayerState *live, Choices *choices)
 {
     choices->move = live->request;
-    live->request = (Move){.target = NO_STATE};
+    live->request = (TransitionSpec){.target = NO_STATE};
     return choices->move.restart || choices->move.seek ||
            !is_active(layer, live, choices->move.target);
 }
@@ -283,7 +283,7 @@ bool graph_choose(const GraphRun *run, Choices *choices)
 void graph_take_choice(const GraphRun *run, const Choices *choices, int64_t tick)
 {
     take(run, choices->next_layer - 1, &choices->move,
-         (Note){.tick = tick, .by_go = choices->by_go});
+         (TraceEntry){.tick = tick, .by_go = choices->by_go});
 }
 
 void graph_end_choices(const GraphRun *run, const Choices *choices, int64_t tick)
@@ -292,7 +292,7 @@ void graph_end_choices(const GraphRun *run, const Choices *choices, int64_t tick
     for (int i = 0; i < graph->trigger_count; i++) {
         if (trigger_age(&graph->params[graph->triggers[i]], run->state->cells,
                         choices->consumed[i]))
-            add_note(run->state, (Note){.tick = tick, .layer = -1, .to = graph->triggers[i]});
+            add_note(run->state, (TraceEntry){.tick = tick, .layer = -1, .to = graph->triggers[i]});
     }
 }
 
