@@ -58,7 +58,7 @@ static bool read_key(const char *text, Quat *turn, float *time)
 /* The keys of one joint are neighbours in `texts`, and so in the arrays. */
 static bool read_corrections(Arena *arena, TextList texts, FitSettings *settings, Error *err)
 {
-    Correction *items = ARENA_NEW(arena, Correction, texts.count), *last = NULL;
+    JointOffset *items = ARENA_NEW(arena, JointOffset, texts.count), *last = NULL;
     Quat *turns = ARENA_NEW(arena, Quat, texts.count);
     float *times = ARENA_NEW(arena, float, texts.count);
     settings->corrections = items;
@@ -74,7 +74,7 @@ static bool read_corrections(Arena *arena, TextList texts, FitSettings *settings
         }
         if (!last || strcmp(last->name, name) != 0) {
             last = &items[settings->correction_count++];
-            *last = (Correction){name, times + i, turns + i, 0};
+            *last = (JointOffset){name, times + i, turns + i, 0};
         }
         last->key_count++;
     }

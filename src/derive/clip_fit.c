@@ -10,9 +10,9 @@
 #include "derive/model_avatar.h"
 #include "derive/model_hulls.h"
 #include "io/file.h"
-#include "rig/mirror.h"
-#include "rig/resample.h"
-#include "rig/retarget_check.h"
+#include "retarget/mirror.h"
+#include "retarget/resample.h"
+#include "retarget/retarget_check.h"
 
 typedef struct {
     Arena *arena, scratch;
@@ -82,8 +82,8 @@ static const bool *find_extras(Fitting *work, const Retarget *plan, const ModelA
     int count = work->model->node_names.count;
     bool *chosen = ARENA_NEW(&work->scratch, bool, count);
     for (int joint = 0; joint < skeleton->joint_count; joint++)
-        chosen[skeleton->nodes[joint]] =
-            plan->links[joint].from >= 0 || joint == plan->carriage.target.hips || joint == 0;
+        chosen[skeleton->nodes[joint]] = plan->links[joint].from >= 0 ||
+                                         joint == plan->pelvis_retarget.target.hips || joint == 0;
     model_choose_ancestors(work->model, count, chosen);
     bool *extras = ARENA_NEW(&work->scratch, bool, count);
     for (int i = 0; i < by_name->channel_count; i++) {
@@ -218,14 +218,14 @@ static bool mirror(Fitting *work, ModelAnimation *clip)
 
 static void map_correct(void *context, float time, const Row *pose, Row *result)
 {
-    const Corrections *plan = context;
+    const JointOffsets *plan = context;
     memcpy(result, pose, pose_size(plan->avatar->skeleton));
     corrections_apply(plan, time, result);
 }
 
 static bool correct(Fitting *work, ModelAnimation *clip)
 {
-    Corrections plan;
+    JointOffsets plan;
     if (!corrections_plan(&work->scratch, work->avatar, work->settings->corrections,
                           work->settings->correction_count, &plan, work->err))
         return false;

@@ -2,8 +2,8 @@
  * Scripts and `animd retarget` both come here. */
 #pragma once
 #include "asset/model.h"
-#include "rig/correction.h"
-#include "rig/soles.h"
+#include "retarget/joint_offsets.h"
+#include "retarget/soles.h"
 
 typedef enum { RETARGET_IF_DIFFERENT, RETARGET_ALWAYS, RETARGET_NEVER } RetargetWhen;
 
@@ -16,7 +16,7 @@ typedef struct {
     bool floats;        /* the feet are not held to the floor */
     const Hull **hulls; /* where the model's are kept from clip to clip, in the results' arena */
     bool mirror;
-    const Correction *corrections;
+    const JointOffset *corrections;
     int correction_count;
 } FitSettings;
 

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "math/rotations.h"
-#include "rig/body_pose.h"
+#include "retarget/body_pose.h"
 
 /* Ranges bend the line between two keys, so keys that are further apart get more between them. */
 static const float MAX_KEY_GAP = 0.05f;

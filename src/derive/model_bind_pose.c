@@ -1,7 +1,7 @@
 #include "derive/model_bind_pose.h"
 
 #include "math/rotations.h"
-#include "rig/hierarchy.h"
+#include "retarget/hierarchy.h"
 
 /* As a part of a joint's offset at rest. */
 static const float MAX_OFFSET_ERROR = 0.25f;

@@ -19,7 +19,7 @@ static const StateField FIELDS[] = {
     {0},
 };
 
-static void latch(const PoseStage *stage, void *memory, const Latching *latching)
+static void latch(const PoseStage *stage, void *memory, const LatchContext *latching)
 {
     const Adjustment *adjustment = stage->part;
     const double *inputs = latching->inputs;
@@ -39,7 +39,7 @@ static void latch(const PoseStage *stage, void *memory, const Latching *latching
     *(AdjustState *)memory = state;
 }
 
-static void shift_joint(AdjustAxes axes, int joint, Vec3 shift, const Posing *posing)
+static void shift_joint(AdjustAxes axes, int joint, Vec3 shift, const PoseContext *posing)
 {
     if (axes != AXES_OF_MODEL) {
         int owner = axes == AXES_OF_JOINT ? joint : posing->skeleton->parents[joint];
@@ -48,7 +48,7 @@ static void shift_joint(AdjustAxes axes, int joint, Vec3 shift, const Posing *po
     posing_shift(posing, joint, shift);
 }
 
-static Quat turned(AdjustAxes axes, int joint, Quat turn, const Posing *posing)
+static Quat turned(AdjustAxes axes, int joint, Quat turn, const PoseContext *posing)
 {
     Quat local = pose_rotation(posing->pose, joint);
     if (axes == AXES_OF_MODEL) {
@@ -58,7 +58,7 @@ static Quat turned(AdjustAxes axes, int joint, Quat turn, const Posing *posing)
     return quat_normalize(axes == AXES_OF_JOINT ? quat_mul(local, turn) : quat_mul(turn, local));
 }
 
-static void apply(const PoseStage *stage, const void *memory, const Posing *posing)
+static void apply(const PoseStage *stage, const void *memory, const PoseContext *posing)
 {
     const Adjustment *adjustment = stage->part;
     const AdjustState *state = memory;
@@ -74,10 +74,10 @@ static void apply(const PoseStage *stage, const void *memory, const Posing *posi
     }
 }
 
-static Stretch stretch(const PoseStage *stage, const void *memory)
+static BoundsGrowth stretch(const PoseStage *stage, const void *memory)
 {
     const AdjustState *state = memory;
-    Stretch whole = {0, 1};
+    BoundsGrowth whole = {0, 1};
     for (int i = 0; i < ((const Adjustment *)stage->part)->count; i++) {
         whole.shift += glms_vec3_norm(state->shift);
         whole.growth *= 1 + MAX(glms_vec3_max(state->growth), 0);

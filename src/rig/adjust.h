@@ -1,6 +1,6 @@
 /* The stage that offsets joints' positions, rotations and scales by live values. */
 #pragma once
-#include "rig/rigging.h"
+#include "rig/stage_list.h"
 
 enum {
     ADJUST_WEIGHT,

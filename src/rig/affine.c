@@ -114,13 +114,13 @@ Quat affine_local_turn(const Affine *frame, Quat turn)
     return (Quat){{axis.x, axis.y, axis.z, turn.w}};
 }
 
-static const float *lanes_of(const Posing *posing, int joint)
+static const float *lanes_of(const PoseContext *posing, int joint)
 {
     size_t place = (size_t)joint;
     return (const float *)(posing->pose + place / LANES * GROUP_ROWS) + place % LANES;
 }
 
-void posing_descend(const Posing *posing, int from, int joint, Affine *frame)
+void posing_descend(const PoseContext *posing, int from, int joint, Affine *frame)
 {
     enum { MAX_STEPS = 32 };
     int path[MAX_STEPS], count = 0;
@@ -134,7 +134,7 @@ void posing_descend(const Posing *posing, int from, int joint, Affine *frame)
     *frame = affine_of(at);
 }
 
-Affine posing_frame(const Posing *posing, int joint)
+Affine posing_frame(const PoseContext *posing, int joint)
 {
     float scale = posing->scale;
     Affine frame = {VEC3(scale, 0, 0), VEC3(0, scale, 0), VEC3(0, 0, scale), VEC3(0, 0, 0)};
@@ -142,7 +142,7 @@ Affine posing_frame(const Posing *posing, int joint)
     return frame;
 }
 
-Quat posing_rotation(const Posing *posing, int joint)
+Quat posing_rotation(const PoseContext *posing, int joint)
 {
     Quat rotation = QUAT_IDENTITY;
     for (; joint >= 0; joint = posing->skeleton->parents[joint])
@@ -150,7 +150,7 @@ Quat posing_rotation(const Posing *posing, int joint)
     return rotation;
 }
 
-void posing_shift(const Posing *posing, int joint, Vec3 shift)
+void posing_shift(const PoseContext *posing, int joint, Vec3 shift)
 {
     Affine parent = posing_frame(posing, posing->skeleton->parents[joint]);
     Transform local = pose_joint(posing->pose, joint);
@@ -158,7 +158,7 @@ void posing_shift(const Posing *posing, int joint, Vec3 shift)
     pose_set_joint(posing->pose, joint, local);
 }
 
-Posing posing_at_rest(const Skeleton *skeleton, float scale, Arena *arena)
+PoseContext posing_at_rest(const Skeleton *skeleton, float scale, Arena *arena)
 {
-    return (Posing){skeleton, scale, (Row *)skeleton->rest, arena};
+    return (PoseContext){skeleton, scale, (Row *)skeleton->rest, arena};
 }

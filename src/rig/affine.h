@@ -1,7 +1,7 @@
 /* Where joints are in a pose that is being worked on. Frames are full matrices, so positions agree
  * with the final pose's under uneven and negative scales too. */
 #pragma once
-#include "rig/rigging.h"
+#include "rig/stage_list.h"
 
 typedef struct {
     Vec3 x, y, z, origin;
@@ -23,14 +23,14 @@ Vec3 affine_local_axis(const Affine *frame, Vec3 axis);
 Quat affine_local_turn(const Affine *frame, Quat turn);
 
 /* In model space, for which joint -1 stands. The rotation is the product of the local ones. */
-Affine posing_frame(const Posing *posing, int joint);
-Quat posing_rotation(const Posing *posing, int joint);
+Affine posing_frame(const PoseContext *posing, int joint);
+Quat posing_rotation(const PoseContext *posing, int joint);
 
 /* Turns the frame of the joint `from` into that of one at or below it. */
-void posing_descend(const Posing *posing, int from, int joint, Affine *frame);
+void posing_descend(const PoseContext *posing, int from, int joint, Affine *frame);
 
 /* Moves a joint, and all below it, by a vector in model space. */
-void posing_shift(const Posing *posing, int joint, Vec3 shift);
+void posing_shift(const PoseContext *posing, int joint, Vec3 shift);
 
 /* The rest pose, for measuring. It must not be written to. */
-Posing posing_at_rest(const Skeleton *skeleton, float scale, Arena *arena);
+PoseContext posing_at_rest(const Skeleton *skeleton, float scale, Arena *arena);

@@ -6,7 +6,7 @@
 #include "rig/affine.h"
 
 /* In the parent's space, so that the axis points at the source under uneven scale too. */
-static Quat aim(const NodeConstraint *constraint, Quat rest, const Posing *posing)
+static Quat aim(const NodeConstraint *constraint, Quat rest, const PoseContext *posing)
 {
     Affine parent = posing_frame(posing, posing->skeleton->parents[constraint->target]);
     Vec3 source = affine_local_point(&parent, posing_frame(posing, constraint->source).origin);
@@ -14,7 +14,7 @@ static Quat aim(const NodeConstraint *constraint, Quat rest, const Posing *posin
     return quat_mul(quat_arc(quat_rotate(rest, constraint->axis), to), rest);
 }
 
-static Quat full_rotation(const NodeConstraint *constraint, Quat rest, const Posing *posing)
+static Quat full_rotation(const NodeConstraint *constraint, Quat rest, const PoseContext *posing)
 {
     if (constraint->kind == CONSTRAIN_AIM)
         return aim(constraint, rest, posing);
@@ -26,7 +26,7 @@ static Quat full_rotation(const NodeConstraint *constraint, Quat rest, const Pos
                     rest);
 }
 
-void constraints_apply(NodeConstraints constraints, const Posing *posing)
+void constraints_apply(NodeConstraints constraints, const PoseContext *posing)
 {
     for (int i = 0; i < constraints.count; i++) {
         const NodeConstraint *constraint = &constraints.items[i];
@@ -38,7 +38,7 @@ void constraints_apply(NodeConstraints constraints, const Posing *posing)
     }
 }
 
-static void apply(const PoseStage *stage, const void *state, const Posing *posing)
+static void apply(const PoseStage *stage, const void *state, const PoseContext *posing)
 {
     (void)state;
     constraints_apply(*(const NodeConstraints *)stage->part, posing);

@@ -1,7 +1,7 @@
 /* VRM's node constraints (VRMC_node_constraint 1.0), each of which sets one joint's rotation from
  * another joint. They have no state. */
 #pragma once
-#include "rig/rigging.h"
+#include "rig/stage_list.h"
 
 typedef enum { CONSTRAIN_ROLL, CONSTRAIN_AIM, CONSTRAIN_ROTATION } NodeConstraintKind;
 
@@ -20,7 +20,7 @@ typedef struct {
 
 extern const StageKind constraints_stage;
 
-void constraints_apply(NodeConstraints constraints, const Posing *posing);
+void constraints_apply(NodeConstraints constraints, const PoseContext *posing);
 
 /* `constraints` must outlive the stage. */
 void constraints_make_stage(const NodeConstraints *constraints, const Skeleton *skeleton,

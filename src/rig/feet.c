@@ -114,7 +114,7 @@ static void lock_foot(Stride *stride, Foot *foot)
 
 static void place_foot(const Stride *stride, Foot *foot)
 {
-    const Latching *latching = stride->latching;
+    const LatchContext *latching = stride->latching;
     float lift = stride->lift / stride->leg->length;
     float follows = (LEVEL_ABOVE - lift) / (LEVEL_ABOVE - ALIGNED_BELOW);
     follows = CLAMP(follows, 0, 1) * (float)CLAMP(latching->inputs[FEET_ALIGN], 0, 1);
@@ -147,7 +147,7 @@ typedef struct {
     float wanted, highest;
 } PelvisNeed;
 
-static PelvisNeed latch_leg(Stride *stride, Foot *foot, const Posing *posing)
+static PelvisNeed latch_leg(Stride *stride, Foot *foot, const PoseContext *posing)
 {
     const Leg *leg = stride->leg;
     Placement placement = stride->latching->placement;
@@ -208,7 +208,7 @@ static void move_pelvis(const Stride *body, FeetState *state, const PelvisNeed *
         state->feet[i].shift.y += MAX(floor - needs[i].highest, 0);
 }
 
-static void latch(const PoseStage *stage, void *memory, const Latching *latching)
+static void latch(const PoseStage *stage, void *memory, const LatchContext *latching)
 {
     const Feet *feet = stage->part;
     FeetState *state = memory;
@@ -218,7 +218,7 @@ static void latch(const PoseStage *stage, void *memory, const Latching *latching
         memset(state, 0, stage->state_size);
         return;
     }
-    Posing posing = latching->pose_before(latching->owner, stage);
+    PoseContext posing = latching->pose_before(latching->owner, stage);
     float level = latching->placement.position.y, climb = level - state->level;
     Stride body = {.feet = feet,
                    .leg = feet->legs,
@@ -242,7 +242,7 @@ static void latch(const PoseStage *stage, void *memory, const Latching *latching
     move_pelvis(&body, state, needs);
 }
 
-static void apply(const PoseStage *stage, const void *memory, const Posing *posing)
+static void apply(const PoseStage *stage, const void *memory, const PoseContext *posing)
 {
     const Feet *feet = stage->part;
     const FeetState *state = memory;
@@ -264,10 +264,10 @@ static void apply(const PoseStage *stage, const void *memory, const Posing *posi
         ik_chain_reach(&feet->legs[i].chain, &reaches[i], posing);
 }
 
-static Stretch stretch(const PoseStage *stage, const void *state)
+static BoundsGrowth stretch(const PoseStage *stage, const void *state)
 {
     (void)stage;
-    return (Stretch){fabsf(((const FeetState *)state)->pelvis_shift.y), 1};
+    return (BoundsGrowth){fabsf(((const FeetState *)state)->pelvis_shift.y), 1};
 }
 
 static bool has_jumped(const void *last, const void *state, float limit)
@@ -277,7 +277,7 @@ static bool has_jumped(const void *last, const void *state, float limit)
            fabsf(is->pelvis_shift.y - was->pelvis_shift.y) > limit;
 }
 
-void feet_make_stage(Feet *feet, const Posing *rest, PoseStage *stage)
+void feet_make_stage(Feet *feet, const PoseContext *rest, PoseStage *stage)
 {
     static const StageKind kind = {"feet",
                                    latch,
@@ -289,7 +289,7 @@ void feet_make_stage(Feet *feet, const Posing *rest, PoseStage *stage)
     stage->kind = &kind;
     stage->part = feet;
     stage->state_size = sizeof(FeetState) + sizeof(Foot) * (size_t)feet->leg_count;
-    stage->looks_outside = feet->ground_function != 0;
+    stage->reads_world = feet->ground_function != 0;
     if (feet->pelvis >= 0)
         stage_write_joint(rest->skeleton, stage, feet->pelvis);
     for (Leg *leg = feet->legs; leg < feet->legs + feet->leg_count; leg++) {

@@ -27,4 +27,4 @@ typedef struct {
 } Feet;
 
 /* `feet` must outlive the stage. */
-void feet_make_stage(Feet *feet, const Posing *rest, PoseStage *stage);
+void feet_make_stage(Feet *feet, const PoseContext *rest, PoseStage *stage);

@@ -62,17 +62,17 @@ static float per_second(const Stride *stride)
     return stride->latching->seconds > 0 ? 1 / stride->latching->seconds : 0;
 }
 
-Bounds stride_bounds(const Stride *stride, float speed)
+FootBounds stride_bounds(const Stride *stride, float speed)
 {
     assert(stride_is_smoothed(stride));
     float haste = CLAMP(BOUNDED_SMOOTH / stride->feet->smooth, 1, 1e3f);
     float unit = stride->leg->length * haste;
     /* Faster than the actor, to make up for a late start. */
     float needed = MAX(STAIR_SLOPE * speed, 1.25f * stride->steady_climb * per_second(stride));
-    return (Bounds){MAX(MAX_SPEED * unit, needed), MAX_ACCELERATION * unit * haste};
+    return (FootBounds){MAX(MAX_SPEED * unit, needed), MAX_ACCELERATION * unit * haste};
 }
 
-float bounded_height(Bounds bounds, float height, float speed, float goal, float seconds)
+float bounded_height(FootBounds bounds, float height, float speed, float goal, float seconds)
 {
     float gain = bounds.acceleration * seconds;
     float up = MIN(MAX(speed, 0) + gain, bounds.speed);
@@ -80,7 +80,7 @@ float bounded_height(Bounds bounds, float height, float speed, float goal, float
     return CLAMP(goal, height - down * seconds, height + up * seconds);
 }
 
-static float seconds_to_rise(Bounds bounds, float speed, float rise)
+static float seconds_to_rise(FootBounds bounds, float speed, float rise)
 {
     speed = MAX(speed, 0);
     float last_speed = sqrtf(speed * speed + 2 * bounds.acceleration * rise);
@@ -137,7 +137,7 @@ static Support find_support(const Stride *stride, const Foot *foot, Vec3 held)
     return (Support){ground, is_found};
 }
 
-static Plan plan_ahead(const Stride *stride, const Foot *foot, Vec3 velocity, Bounds bounds)
+static Plan plan_ahead(const Stride *stride, const Foot *foot, Vec3 velocity, FootBounds bounds)
 {
     Plan plan = {-INFINITY, 1};
     Vec3 spacing = glms_vec3_scale(velocity, PROBE_SECONDS);
@@ -245,7 +245,7 @@ static Vec3 catch_up(const Stride *stride, const Foot *foot)
 /* Beyond MAX_FOLD, as on steep stairs, a foot gives up as much as half its lift. It would pass so
  * near the hip that the knee whips round. */
 static float next_floor(const Stride *stride, const Foot *foot, Ground ground, Plan plan,
-                        Bounds bounds)
+                        FootBounds bounds)
 {
     float height = smooth_ground(stride, foot->ground, ground).height;
     float unfolded = stride->pelvis_floor + MAX_FOLD * stride->leg->length - stride->lift;
@@ -263,7 +263,7 @@ static float move_within_bounds(const Stride *stride, Foot *foot, Support *suppo
     Vec3 velocity = glms_vec3_scale(move, per_second(stride));
     float speed = glms_vec3_norm(stride->sole_move) * per_second(stride);
     foot->recent_speed += (speed - foot->recent_speed) * MIN(seconds / RECENT, 0.5f);
-    Bounds bounds = stride_bounds(stride, speed);
+    FootBounds bounds = stride_bounds(stride, speed);
     Plan plan = plan_ahead(stride, foot, velocity, bounds);
     foot->braking = MAX(1 - plan.pace, foot->braking - seconds / RESTART);
     foot->held =

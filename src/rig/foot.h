@@ -31,7 +31,7 @@ typedef struct {
     const Feet *feet;
     const Leg *leg;
     const double *inputs; /* the leg's */
-    const Latching *latching;
+    const LatchContext *latching;
     bool afresh;           /* nothing is remembered */
     float climb;           /* the actor's, in metres since the last latch */
     float steady_climb;    /* the same without sign, and without what has lasted only one tick */
@@ -53,13 +53,13 @@ float stride_kept(const Stride *stride);
  * so even a slow change of height must start gradually. */
 typedef struct {
     float speed, acceleration;
-} Bounds;
+} FootBounds;
 
 /* For a stride that is smoothed. They allow for keeping to stairs that are crossed at `speed`. */
-Bounds stride_bounds(const Stride *stride, float speed);
+FootBounds stride_bounds(const Stride *stride, float speed);
 
 /* Where a height gets to on its way to `goal`. It may stop at once, and so never overshoots. */
-float bounded_height(Bounds bounds, float height, float speed, float goal, float seconds);
+float bounded_height(FootBounds bounds, float height, float speed, float goal, float seconds);
 
 /* Updates what the foot remembers of the ground and of steps. Returns the height of the ground now
  * under the foot. */

@@ -25,7 +25,7 @@ static Vec3 fold_at_rest(Vec3 upper, Vec3 lower, Vec3 forward)
     return glms_vec3_norm(fold) > 0.1f ? fold : glms_vec3_cross(VEC3(0, 1, 0), along);
 }
 
-void ik_chain_prepare(IkChain *chain, const Posing *rest, Vec3 forward)
+void ik_chain_prepare(IkChain *chain, const PoseContext *rest, Vec3 forward)
 {
     Vec3 *folds = ARENA_NEW(rest->scratch, Vec3, chain->count);
     Vec3 root = posing_frame(rest, chain->joints[0]).origin;
@@ -47,7 +47,8 @@ void ik_chain_claim(const IkChain *chain, const Skeleton *skeleton, PoseStage *s
         stage_write_joint(skeleton, stage, chain->twists[i].joint);
 }
 
-static void roll_bone(const TwistBone *bone, Vec3 model_axis, double radians, const Posing *posing)
+static void roll_bone(const TwistBone *bone, Vec3 model_axis, double radians,
+                      const PoseContext *posing)
 {
     Affine parent = posing_frame(posing, posing->skeleton->parents[bone->joint]);
     Quat before = pose_rotation(posing->pose, bone->joint);
@@ -65,7 +66,7 @@ static void roll_bone(const TwistBone *bone, Vec3 model_axis, double radians, co
 
 /* Spreads the roll that solving has put into the root and the tip along the bones next to them. */
 static void share_twist(const IkChain *chain, int count, Quat root_was, Quat tip_was,
-                        const Posing *posing)
+                        const PoseContext *posing)
 {
     Limb limb = limb_take(posing, chain->joints, count);
     int tip = count - 1;
@@ -84,7 +85,7 @@ static void share_twist(const IkChain *chain, int count, Quat root_was, Quat tip
 }
 
 /* What the joint above a socket must do for the socket to do as asked. */
-static IkRequest reach_of_holder(const IkChain *chain, IkRequest reach, const Posing *posing)
+static IkRequest reach_of_holder(const IkChain *chain, IkRequest reach, const PoseContext *posing)
 {
     int holder = chain->joints[chain->count - 2];
     Transform socket = pose_joint(posing->pose, chain->joints[chain->count - 1]);
@@ -96,7 +97,7 @@ static IkRequest reach_of_holder(const IkChain *chain, IkRequest reach, const Po
     return reach;
 }
 
-static void turn_tip(Limb *limb, Quat rotation, const Posing *posing)
+static void turn_tip(Limb *limb, Quat rotation, const PoseContext *posing)
 {
     Quat parent = posing_rotation(posing, posing->skeleton->parents[limb->joints[0]]);
     for (int i = 0; i < limb->count - 1; i++)
@@ -118,7 +119,7 @@ static int solved_count(const IkChain *chain, const IkRequest *reach)
 
 /* Leaves the limb as it is at full weight. Returns the goal, in its space. */
 static Vec3 solve_limb(const IkChain *chain, Limb *limb, const IkRequest *reach,
-                       const Posing *posing)
+                       const PoseContext *posing)
 {
     IkRequest own = limb->count < chain->count ? reach_of_holder(chain, *reach, posing) : *reach;
     own.point = affine_local_point(&limb->base, own.point);
@@ -131,7 +132,7 @@ static Vec3 solve_limb(const IkChain *chain, Limb *limb, const IkRequest *reach,
 }
 
 void ik_chain_turn(const IkChain *chain, const IkRequest *reach, const JointTurn *turns,
-                   const Posing *posing)
+                   const PoseContext *posing)
 {
     int count = solved_count(chain, reach);
     Quat root_was = pose_rotation(posing->pose, chain->joints[0]);
@@ -146,7 +147,7 @@ void ik_chain_turn(const IkChain *chain, const IkRequest *reach, const JointTurn
         share_twist(chain, count, root_was, tip_was, posing);
 }
 
-void ik_chain_reach(const IkChain *chain, const IkRequest *reach, const Posing *posing)
+void ik_chain_reach(const IkChain *chain, const IkRequest *reach, const PoseContext *posing)
 {
     if (reach->weight > 0)
         ik_chain_turn(chain, reach, NULL, posing);
@@ -177,7 +178,7 @@ static float length_of(const IkChain *chain, const Limb *limb)
 }
 
 /* CCD and FABRIK may be singular anywhere. */
-Solution ik_chain_solve(const IkChain *chain, const IkRequest *reach, const Posing *posing)
+Solution ik_chain_solve(const IkChain *chain, const IkRequest *reach, const PoseContext *posing)
 {
     Limb limb = limb_take(posing, chain->joints, solved_count(chain, reach)), animated = limb;
     size_t count = (size_t)limb.count;

@@ -47,18 +47,18 @@ struct IkChain {
 
 /* Works out `folds` from the rest pose. A straight limb that hangs is taken for a leg, whose knee
  * goes to `forward`, and any other for an arm. */
-void ik_chain_prepare(IkChain *chain, const Posing *rest, Vec3 forward);
+void ik_chain_prepare(IkChain *chain, const PoseContext *rest, Vec3 forward);
 
 /* Adds the joints that the chain turns to a stage's sets. */
 void ik_chain_claim(const IkChain *chain, const Skeleton *skeleton, PoseStage *stage);
 
-void ik_chain_reach(const IkChain *chain, const IkRequest *reach, const Posing *posing);
+void ik_chain_reach(const IkChain *chain, const IkRequest *reach, const PoseContext *posing);
 
 /* The same in two steps, between which the turns of the chain's own joints can be limited. The
  * second starts from the animated pose again. */
-Solution ik_chain_solve(const IkChain *chain, const IkRequest *reach, const Posing *posing);
+Solution ik_chain_solve(const IkChain *chain, const IkRequest *reach, const PoseContext *posing);
 void ik_chain_turn(const IkChain *chain, const IkRequest *reach, const JointTurn *turns,
-                   const Posing *posing);
+                   const PoseContext *posing);
 
 /* The length of a two-bone limb when its elbows are straight. */
 float two_bone_length(const IkChain *chain, const Limb *limb);

@@ -2,7 +2,7 @@
 
 #include "rig/angles.h"
 
-Limb limb_take(const Posing *posing, const int *joints, int count)
+Limb limb_take(const PoseContext *posing, const int *joints, int count)
 {
     Limb limb = {joints, count, ARENA_TAKE(posing->scratch, Transform, count),
                  ARENA_TAKE(posing->scratch, Affine, count + 1),
@@ -14,7 +14,7 @@ Limb limb_take(const Posing *posing, const int *joints, int count)
     return limb;
 }
 
-void limb_put_back(const Limb *limb, const Posing *posing, float weight)
+void limb_put_back(const Limb *limb, const PoseContext *posing, float weight)
 {
     for (int i = 0; i < limb->count; i++) {
         if (!isfinite(quat_dot(limb->local[i].rotation, limb->local[i].rotation)))

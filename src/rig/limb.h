@@ -12,10 +12,10 @@ typedef struct {
 } Limb;
 
 /* Lives in the posing's scratch memory. */
-Limb limb_take(const Posing *posing, const int *joints, int count);
+Limb limb_take(const PoseContext *posing, const int *joints, int count);
 
 /* Blends the rotations into the pose. A limb that is not finite changes nothing. */
-void limb_put_back(const Limb *limb, const Posing *posing, float weight);
+void limb_put_back(const Limb *limb, const PoseContext *posing, float weight);
 
 static inline Vec3 limb_position(const Limb *limb, int at)
 {

@@ -19,7 +19,7 @@ static const double HYSTERESIS = PI / 9;
 enum { MAX_CORRECTIONS = 8 };
 
 typedef struct {
-    Goal goal;
+    IkGoal goal;
     float max_yaw, max_pitch;
     float yaw; /* of the target, when last solved */
     RateLimit limit;
@@ -80,7 +80,7 @@ static Gaze within_limits(Gaze gaze, const LookState *state)
 
 typedef struct {
     const LookAt *look;
-    const Posing *posing;
+    const PoseContext *posing;
     Quat body;      /* its facing, in model space */
     Gaze animated;  /* the tip's */
     Quat *was, *is; /* in model space: the root's parent, and then each joint */
@@ -107,7 +107,7 @@ typedef struct {
 } Directions;
 
 static Directions turn_chain(const LookAt *look, const LookState *state, double last_yaw,
-                             const Posing *posing)
+                             const PoseContext *posing)
 {
     int count = look->count, last_to_turn = 0;
     Turning turning = {look, posing, .was = ARENA_TAKE(posing->scratch, Quat, count + 1),
@@ -143,7 +143,7 @@ static Directions turn_chain(const LookAt *look, const LookState *state, double 
     return (Directions){quat_rotate(to_body, ahead), quat_rotate(to_body, last_way), wanted.yaw};
 }
 
-static Solution solve(const PoseStage *stage, void *memory, const Posing *posing)
+static Solution solve(const PoseStage *stage, void *memory, const PoseContext *posing)
 {
     LookState *state = memory;
     bool keeps_side = state->max_yaw >= (float)PI && turns_are_solved(state->turns);
@@ -162,8 +162,8 @@ static double through_range(const GazeRange *range, double angle)
     return angle <= 0 ? 0 : range->output * (angle < range->input ? angle / range->input : 1);
 }
 
-static void turn_eye(const Eye *eye, const Affine *head, Quat facing, const Goal *goal,
-                     const Posing *posing)
+static void turn_eye(const Eye *eye, const Affine *head, Quat facing, const IkGoal *goal,
+                     const PoseContext *posing)
 {
     Vec3 origin =
         eye->from_joint ? posing_frame(posing, eye->joint).origin : affine_point(head, eye->origin);
@@ -190,7 +190,7 @@ static void turn_eye(const Eye *eye, const Affine *head, Quat facing, const Goal
     pose_set_rotation(posing->pose, eye->joint, quat_normalize(quat_mul(turn, start)));
 }
 
-static void apply(const PoseStage *stage, const void *memory, const Posing *posing)
+static void apply(const PoseStage *stage, const void *memory, const PoseContext *posing)
 {
     const LookAt *look = stage->part;
     const LookState *state = memory;
@@ -208,7 +208,7 @@ static void apply(const PoseStage *stage, const void *memory, const Posing *posi
         turn_eye(&look->eyes[i], &head, facing, &state->goal, posing);
 }
 
-static void latch(const PoseStage *stage, void *memory, const Latching *latching)
+static void latch(const PoseStage *stage, void *memory, const LatchContext *latching)
 {
     const LookAt *look = stage->part;
     LookState *state = memory, last = *state;
@@ -225,13 +225,13 @@ static void latch(const PoseStage *stage, void *memory, const Latching *latching
         fabsf(state->max_yaw - last.max_yaw) + fabsf(state->max_pitch - last.max_pitch), latching);
 }
 
-static Quat facing_of(const Posing *rest, int joint, Vec3 forward)
+static Quat facing_of(const PoseContext *rest, int joint, Vec3 forward)
 {
     Quat facing = gaze_rotation(gaze_along(QUAT_IDENTITY, forward));
     return quat_normalize(quat_mul(quat_inverse(posing_rotation(rest, joint)), facing));
 }
 
-void look_at_make_stage(LookAt *look, const Posing *rest, Vec3 forward, PoseStage *stage)
+void look_at_make_stage(LookAt *look, const PoseContext *rest, Vec3 forward, PoseStage *stage)
 {
     static const StageKind kind = {
         "look_at",
@@ -249,7 +249,7 @@ void look_at_make_stage(LookAt *look, const Posing *rest, Vec3 forward, PoseStag
     stage->kind = &kind;
     stage->part = look;
     stage->state_size = sizeof(LookState) + sizeof(JointTurn) * (size_t)look->count;
-    stage->looks_outside = look->target.joint.name != NULL;
+    stage->reads_world = look->target.joint.name != NULL;
     for (int i = 0; i < look->count; i++)
         stage_write_joint(skeleton, stage, look->joints[i]);
     stage_read_joint(skeleton, stage, look->head);

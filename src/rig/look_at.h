@@ -1,6 +1,6 @@
 /* The stage that turns a spine, a neck, a head and its eyes towards a target. */
 #pragma once
-#include "rig/aim.h"
+#include "rig/ik_target.h"
 
 enum { LOOK_MAX_YAW = IK_COMMON_INPUTS, LOOK_MAX_PITCH };
 
@@ -21,7 +21,7 @@ typedef struct {
 } Eye;
 
 typedef struct {
-    Aim target;
+    IkTarget target;
     const int *joints;   /* from the root to the tip */
     const float *turned; /* for each, the part of the whole turn that is made by then */
     int count;
@@ -33,4 +33,4 @@ typedef struct {
 } LookAt;
 
 /* At rest the tip looks along `forward`, in model space. `look` must outlive the stage. */
-void look_at_make_stage(LookAt *look, const Posing *rest, Vec3 forward, PoseStage *stage);
+void look_at_make_stage(LookAt *look, const PoseContext *rest, Vec3 forward, PoseStage *stage);

@@ -3,18 +3,18 @@
 #include "base/memory.h"
 #include "math/exact.h"
 
-static float scalar(const Posing *posing, int index)
+static float scalar(const PoseContext *posing, int index)
 {
     return pose_scalar(posing->skeleton, posing->pose, index);
 }
 
-static void set_scalar(const Posing *posing, int index, float value)
+static void set_scalar(const PoseContext *posing, int index, float value)
 {
     pose_set_scalar(posing->skeleton, posing->pose, index, value);
 }
 
 /* From rest: 0 to pi in all, or -pi to pi about the driver's axis. */
-static double joint_angle(const MorphDriver *driver, const Posing *posing)
+static double joint_angle(const MorphDriver *driver, const PoseContext *posing)
 {
     Quat rest = pose_rotation(posing->skeleton->rest, driver->joint);
     Quat turn = quat_mul(quat_inverse(rest), pose_rotation(posing->pose, driver->joint));
@@ -25,7 +25,7 @@ static double joint_angle(const MorphDriver *driver, const Posing *posing)
     return 2 * exact_atan2(sine, fabsf(turn.w));
 }
 
-static void drive(const MorphDriver *driver, float weight, const Posing *posing)
+static void drive(const MorphDriver *driver, float weight, const PoseContext *posing)
 {
     if (driver->curve >= 0)
         weight *= scalar(posing, driver->curve);
@@ -39,7 +39,7 @@ static void drive(const MorphDriver *driver, float weight, const Posing *posing)
     }
 }
 
-static void limit(const MorphDriver *driver, const Posing *posing)
+static void limit(const MorphDriver *driver, const PoseContext *posing)
 {
     for (int i = 0; i < driver->morph_count; i++) {
         float weight = scalar(posing, driver->morphs[i]);
@@ -47,7 +47,7 @@ static void limit(const MorphDriver *driver, const Posing *posing)
     }
 }
 
-static float strength(const Expression *expression, const Posing *posing)
+static float strength(const Expression *expression, const PoseContext *posing)
 {
     float weight = scalar(posing, expression->curve);
     return expression->binary ? (float)(weight > 0.5f) : weight;
@@ -62,7 +62,7 @@ static void add_overrides(const Expression *expression, float weight, float *sil
     }
 }
 
-static void express(const Expression *expression, float silenced, const Posing *posing)
+static void express(const Expression *expression, float silenced, const PoseContext *posing)
 {
     float left = expression->binary && silenced > 0 ? 0 : 1 - MIN(silenced, 1);
     float weight = left * strength(expression, posing);
@@ -72,7 +72,7 @@ static void express(const Expression *expression, float silenced, const Posing *
     }
 }
 
-static void apply_morphs(const PoseStage *stage, const void *state, const Posing *posing)
+static void apply_morphs(const PoseStage *stage, const void *state, const PoseContext *posing)
 {
     const Morphing *part = stage->part;
     const float *driver_weights = state, *expression_weights = driver_weights + part->driver_count;
@@ -114,7 +114,7 @@ size_t visemes_state_size(const Visemes *visemes)
 
 /* The picked one gains at a steady rate, and the others lose in proportion, so that a change in
  * mid-fade neither jumps nor opens the mouth by more than one viseme's worth. */
-static void latch_visemes(const PoseStage *stage, void *state, const Latching *latching)
+static void latch_visemes(const PoseStage *stage, void *state, const LatchContext *latching)
 {
     const Visemes *visemes = stage->part;
     VisemesState *mouth = state;
@@ -132,7 +132,7 @@ static void latch_visemes(const PoseStage *stage, void *state, const Latching *l
     mouth->weight = (float)latching->inputs[VISEMES_WEIGHT];
 }
 
-static void apply_visemes(const PoseStage *stage, const void *state, const Posing *posing)
+static void apply_visemes(const PoseStage *stage, const void *state, const PoseContext *posing)
 {
     const Visemes *visemes = stage->part;
     const VisemesState *mouth = state;

@@ -1,6 +1,6 @@
 /* Pose stages that write morph weights: drivers, expressions and visemes. */
 #pragma once
-#include "rig/rigging.h"
+#include "rig/stage_list.h"
 
 /* Weighs morphs by a live number, times a joint's angle or a curve if it has one. */
 typedef struct {

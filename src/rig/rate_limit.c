@@ -22,7 +22,7 @@ typedef struct {
     const LimitedSolver *solver;
     const PoseStage *stage;
     void *state;
-    Posing posing;
+    PoseContext posing;
     JointTurn *turns; /* this tick's; the solver's are the last tick's */
 } Solving;
 
@@ -98,15 +98,15 @@ static bool limit_step(const Solving *s, double motion, double jumped, float sec
     if (step_to(s->solver, s->turns) <= (s->solver->limit->is_lagging > 0 ? catch_up : max_step))
         return false;
     shorten_step(s, catch_up);
-    if (s->solver->is_redundant && ((const Goal *)s->state)->weight == 1 && seconds > 0)
+    if (s->solver->is_redundant && ((const IkGoal *)s->state)->weight == 1 && seconds > 0)
         reach_meanwhile(s, max_step + catch_up);
     return true;
 }
 
 static void solve(const LimitedSolver *solver, const PoseStage *stage, void *state, double change,
-                  double goal_motion, const Latching *latching)
+                  double goal_motion, const LatchContext *latching)
 {
-    Posing posing = latching->pose_before(latching->owner, stage);
+    PoseContext posing = latching->pose_before(latching->owner, stage);
     Solving s = {solver, stage, state, posing,
                  ARENA_TAKE(posing.scratch, JointTurn, solver->count)};
     int root = solver->joints[0], above = posing.skeleton->parents[root];
@@ -114,7 +114,7 @@ static void solve(const LimitedSolver *solver, const PoseStage *stage, void *sta
     Vec3 origin = frame.origin;
     posing_descend(&posing, root, solver->joints[solver->count - 1], &frame);
     RateLimit limit = {.target = quat_rotate(quat_inverse(posing_rotation(&posing, above)),
-                                             glms_vec3_sub(((Goal *)state)->point, origin))};
+                                             glms_vec3_sub(((IkGoal *)state)->point, origin))};
     float span = glms_vec3_distance(origin, frame.origin);
     limit.distance = MAX(MAX(glms_vec3_norm(limit.target), span / 2), 1e-6f);
     for (int i = 0; i < solver->count; i++)
@@ -129,7 +129,7 @@ static void solve(const LimitedSolver *solver, const PoseStage *stage, void *sta
     if (turns_are_solved(solver->turns) && (latching->seconds > 0 || last->is_lagging > 0)) {
         /* Only the target's own motion is magnified much. */
         double motion =
-            ((Goal *)state)->weight * (target_motion + fabsf(limit.fold - last->fold) / 2) +
+            ((IkGoal *)state)->weight * (target_motion + fabsf(limit.fold - last->fold) / 2) +
             (change + animated_motion(&s)) / 2;
         limit.is_lagging = limit_step(&s, motion, (change + goal_motion) / JUMP, latching->seconds);
     }
@@ -140,10 +140,10 @@ static void solve(const LimitedSolver *solver, const PoseStage *stage, void *sta
     memcpy(solver->turns, s.turns, sizeof(JointTurn) * (size_t)solver->count);
 }
 
-void rate_limit_latch(const LimitedSolver *solver, const PoseStage *stage, void *state, Goal last,
-                      double change, const Latching *latching)
+void rate_limit_latch(const LimitedSolver *solver, const PoseStage *stage, void *state, IkGoal last,
+                      double change, const LatchContext *latching)
 {
-    const Goal *goal = state;
+    const IkGoal *goal = state;
     RateLimit *limit = solver->limit;
     bool was_solved = turns_are_solved(solver->turns);
     if (goal->weight == 0) {
@@ -162,7 +162,7 @@ void rate_limit_latch(const LimitedSolver *solver, const PoseStage *stage, void 
         memset(solver->turns, 0, sizeof(JointTurn) * (size_t)solver->count);
 }
 
-void turns_apply(const JointTurn *turns, const int *joints, int count, const Posing *posing)
+void turns_apply(const JointTurn *turns, const int *joints, int count, const PoseContext *posing)
 {
     for (int i = 0; i < count; i++) {
         Quat turned = quat_mul(turns[i].turn, pose_rotation(posing->pose, joints[i]));

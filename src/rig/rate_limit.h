@@ -5,7 +5,7 @@
  * That takes a solution on every tick, asked for or not. Far from a singularity it is enough to
  * solve now and then, to find how far. */
 #pragma once
-#include "rig/aim.h"
+#include "rig/ik_target.h"
 
 /* No pointers or padding. All zero is due. */
 typedef struct {
@@ -39,19 +39,19 @@ typedef struct {
     int count;
     bool never_wraps;  /* a joint goes back by its animated rotation, and not on round */
     bool is_redundant; /* any pose that reaches the target will do */
-    Solution (*solve)(const PoseStage *stage, void *state, const Posing *posing);
+    Solution (*solve)(const PoseStage *stage, void *state, const PoseContext *posing);
     RateLimit *limit;
     JointTurn *turns; /* one for each joint */
 } LimitedSolver;
 
 /* Ends the latch of a stage whose state starts with its new goal. `change` is how far, in radians,
  * its other inputs have moved. */
-void rate_limit_latch(const LimitedSolver *solver, const PoseStage *stage, void *state, Goal last,
-                      double change, const Latching *latching);
+void rate_limit_latch(const LimitedSolver *solver, const PoseStage *stage, void *state, IkGoal last,
+                      double change, const LatchContext *latching);
 
 static inline bool turns_are_solved(const JointTurn *turns)
 {
     return quat_dot(turns->turn, turns->turn) > 0;
 }
 
-void turns_apply(const JointTurn *turns, const int *joints, int count, const Posing *posing);
+void turns_apply(const JointTurn *turns, const int *joints, int count, const PoseContext *posing);

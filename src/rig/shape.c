@@ -16,7 +16,7 @@ static const StateField FIELDS[] = {
     {0},
 };
 
-static void latch(const PoseStage *stage, void *memory, const Latching *latching)
+static void latch(const PoseStage *stage, void *memory, const LatchContext *latching)
 {
     const BodyShape *shape = stage->part;
     ShapeState *state = memory;
@@ -27,12 +27,12 @@ static void latch(const PoseStage *stage, void *memory, const Latching *latching
 }
 
 /* Each bone on the way to a joint may bring in the factor again. */
-static Stretch stretch(const PoseStage *stage, const void *memory)
+static BoundsGrowth stretch(const PoseStage *stage, const void *memory)
 {
     const BodyShape *shape = stage->part;
     const ShapeState *state = memory;
     if (state->length == 0)
-        return (Stretch){0, 1};
+        return (BoundsGrowth){0, 1};
     float most = MAX(state->length, 1), least = MIN(state->length, 1);
     for (int i = 0; i < (shape->is_inherited ? shape->count : 1); i++) {
         most *= MAX(glms_vec3_max(state->scale), 1);
@@ -41,10 +41,10 @@ static Stretch stretch(const PoseStage *stage, const void *memory)
     /* Half way between two ticks, a scale and the children's undoing of it do not cancel. */
     if (!shape->is_inherited)
         most *= MAX(1 / state->scale.x, 1);
-    return (Stretch){LIFT_ALLOWANCE * shape->sole_distance * (most - least), most};
+    return (BoundsGrowth){LIFT_ALLOWANCE * shape->sole_distance * (most - least), most};
 }
 
-static float lowest_sole(const BodyShape *shape, const Posing *posing)
+static float lowest_sole(const BodyShape *shape, const PoseContext *posing)
 {
     float lowest = INFINITY;
     for (int i = 0; i < shape->sole_count; i++) {
@@ -54,7 +54,7 @@ static float lowest_sole(const BodyShape *shape, const Posing *posing)
     return lowest;
 }
 
-static void reshape(const BodyShape *shape, const ShapeState *state, const Posing *posing)
+static void reshape(const BodyShape *shape, const ShapeState *state, const PoseContext *posing)
 {
     for (int i = 0; i < shape->count; i++) {
         Transform local = pose_joint(posing->pose, shape->joints[i]);
@@ -73,7 +73,7 @@ static void reshape(const BodyShape *shape, const ShapeState *state, const Posin
     }
 }
 
-static void apply(const PoseStage *stage, const void *memory, const Posing *posing)
+static void apply(const PoseStage *stage, const void *memory, const PoseContext *posing)
 {
     const BodyShape *shape = stage->part;
     const ShapeState *state = memory;
@@ -87,7 +87,7 @@ static void apply(const PoseStage *stage, const void *memory, const Posing *posi
     posing_shift(posing, shape->lifted, VEC3(0, CLAMP(lift, -most, most), 0));
 }
 
-static float distance_down_to(const Posing *rest, int joint)
+static float distance_down_to(const PoseContext *rest, int joint)
 {
     if (joint < 0)
         return 0;
@@ -96,7 +96,7 @@ static float distance_down_to(const Posing *rest, int joint)
            glms_vec3_distance(posing_frame(rest, joint).origin, posing_frame(rest, parent).origin);
 }
 
-void shape_make_stage(BodyShape *shape, const Posing *rest, PoseStage *stage)
+void shape_make_stage(BodyShape *shape, const PoseContext *rest, PoseStage *stage)
 {
     static const StageKind kind = {"shape", latch, apply, .stretch = stretch, .fields = FIELDS};
     const Skeleton *skeleton = rest->skeleton;

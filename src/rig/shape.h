@@ -1,6 +1,6 @@
 /* The stage that changes the lengths and sizes of bones. */
 #pragma once
-#include "rig/rigging.h"
+#include "rig/stage_list.h"
 
 enum { SHAPE_LENGTH, SHAPE_SCALE };
 
@@ -18,7 +18,7 @@ typedef struct {
 } BodyShape;
 
 /* `shape` must outlive the stage. */
-void shape_make_stage(BodyShape *shape, const Posing *rest, PoseStage *stage);
+void shape_make_stage(BodyShape *shape, const PoseContext *rest, PoseStage *stage);
 
 /* A live factor, kept to a range in which poses stay finite and can be inverted. */
 static inline float shape_factor(double factor)

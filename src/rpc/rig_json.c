@@ -1,7 +1,7 @@
 #include "rpc/rig_json.h"
 
 #include "base/json_write.h"
-#include "rig/aim.h"
+#include "rig/ik_target.h"
 #include "world/attach.h"
 
 static void write_attachment(Buffer *out, const Attachment *attachment, const Actor *parent)
@@ -15,7 +15,7 @@ static void write_attachment(Buffer *out, const Attachment *attachment, const Ac
     json_close_object(out);
 }
 
-static void write_goal(Buffer *out, const char *name, const Goal *goal, Placement placement)
+static void write_goal(Buffer *out, const char *name, const IkGoal *goal, Placement placement)
 {
     json_open_object(out, name);
     json_float(out, "weight", goal->weight);
@@ -29,7 +29,7 @@ void json_rig(Buffer *out, const Actor *actor)
     const Actor *parent = actor_parent(actor);
     if (parent)
         write_attachment(out, &actor->rig->attachment, parent);
-    const Rigging *rigging = &actor->character->rigging;
+    const StageList *rigging = &actor->character->rigging;
     int written = 0;
     for (int i = 0; i < rigging->stage_count; i++) {
         const PoseStage *stage = &rigging->stages[i];

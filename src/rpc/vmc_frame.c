@@ -67,7 +67,7 @@ static void write_weight(OscWriter *writer, const char *name, float weight)
                                  .float_count = 1});
 }
 
-static const Morphing *morphing_of(const Rigging *rigging)
+static const Morphing *morphing_of(const StageList *rigging)
 {
     static const Morphing none;
     for (int i = 0; i < rigging->stage_count; i++) {
@@ -86,7 +86,7 @@ static void write_face(OscWriter *writer, const Character *character, const Row 
         write_weight(writer, skeleton->curves.items[scalar - skeleton->morphs.count],
                      pose_scalar(skeleton, pose, scalar));
     }
-    bool morphs_stand_in = !morphing->expression_count && !character->marionette->is_vrm;
+    bool morphs_stand_in = !morphing->expression_count && !character->vmc_skeleton->is_vrm;
     for (int i = 0; morphs_stand_in && i < skeleton->morphs.count; i++)
         write_weight(writer, skeleton->morphs.items[i], pose_scalar(skeleton, pose, i));
     osc_add(writer, (OscMessage){.address = "/VMC/Ext/Blend/Apply"});
@@ -96,17 +96,17 @@ static void write_face(OscWriter *writer, const Character *character, const Row 
 static void write_actor(OscWriter *writer, const Actor *actor, Arena *scratch)
 {
     const Character *character = actor->character;
-    const Marionette *marionette = character->marionette;
+    const VmcSkeleton *vmc_skeleton = character->vmc_skeleton;
     const PoseInputs inputs = actor_pose_inputs(actor, PHYSICS_COSMETIC);
-    const Row *pose = pose_evaluate(&inputs, marionette->groups, scratch);
+    const Row *pose = pose_evaluate(&inputs, vmc_skeleton->groups, scratch);
     const Transform *joints =
-        pose_transforms(&inputs, pose, marionette->groups, SPACE_MODEL, scratch);
+        pose_transforms(&inputs, pose, vmc_skeleton->groups, SPACE_MODEL, scratch);
     write_placement(writer, "/VMC/Ext/Root/Pos", "root",
-                    marionette_root(marionette, actor->placement));
-    for (int i = 0; i < marionette->bone_count; i++) {
-        const MarionetteBone *bone = &marionette->bones[i];
+                    vmc_skeleton_root(vmc_skeleton, actor->placement));
+    for (int i = 0; i < vmc_skeleton->bone_count; i++) {
+        const VmcBone *bone = &vmc_skeleton->bones[i];
         write_placement(writer, "/VMC/Ext/Bone/Pos", bone_name(scratch, bone->bone),
-                        marionette_bone(bone, joints, character->scale));
+                        vmc_skeleton_bone(bone, joints, character->scale));
     }
     write_face(writer, character, pose);
 }

@@ -35,8 +35,8 @@ bool graph_get(Fields node, Actor *actor);
 bool leaders_get(Fields node, Actor *actor);
 
 /* `latched` spans the states of one rigging. */
-void stages_put(Buffer *out, const Rigging *rigging, Span latched);
-bool stages_get(Fields node, const Rigging *rigging, Span latched);
+void stages_put(Buffer *out, const StageList *rigging, Span latched);
+bool stages_get(Fields node, const StageList *rigging, Span latched);
 
 void swings_put(Buffer *out, const Actor *actor);
 bool swings_get(Fields node, Actor *actor);

@@ -58,7 +58,7 @@ static void put_stage(Buffer *out, const PoseStage *stage, Span latched)
     node_close(out, opened);
 }
 
-void stages_put(Buffer *out, const Rigging *rigging, Span latched)
+void stages_put(Buffer *out, const StageList *rigging, Span latched)
 {
     if (!rigging->stage_count)
         return;
@@ -86,7 +86,7 @@ static void get_stage(Fields node, const PoseStage *stage, Span latched)
 }
 
 /* One part may make several stages of its name, so this counts those that are like it. */
-static bool find_stage(Fields all, const Rigging *rigging, int index, Fields *found)
+static bool find_stage(Fields all, const StageList *rigging, int index, Fields *found)
 {
     const PoseStage *stage = &rigging->stages[index];
     int earlier = 0;
@@ -100,7 +100,7 @@ static bool find_stage(Fields all, const Rigging *rigging, int index, Fields *fo
     return false;
 }
 
-bool stages_get(Fields node, const Rigging *rigging, Span latched)
+bool stages_get(Fields node, const StageList *rigging, Span latched)
 {
     bool fits = true;
     Fields all = get_node(node, "stages"), saved;

@@ -5,7 +5,7 @@
 
 #include "asset/model.h"
 #include "io/fence.h"
-#include "rig/soles.h"
+#include "retarget/soles.h"
 #include "script/script.h"
 #include "script/shared_clips.h"
 #include "script/watchdog.h"

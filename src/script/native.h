@@ -1,7 +1,7 @@
 /* What the compiler needs from outside Lua. scripts/animd/compiler/native.lua describes each
  * function that a script of the daemon's can call. */
 #pragma once
-#include "rig/avatar.h"
+#include "retarget/avatar.h"
 #include "script/reader.h"
 
 /* Pushes the table of them. */

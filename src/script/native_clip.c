@@ -6,7 +6,7 @@
 
 static void item_correction(const Reader *reader, void *item)
 {
-    Correction *correction = item;
+    JointOffset *correction = item;
     correction->name = read_string(reader, "name");
     correction->times = READ_LIST(reader, "times", float, item_float, &correction->key_count);
     correction->turns = read_list(reader, "turns", sizeof(float), item_float, NULL);
@@ -24,7 +24,7 @@ static FitSettings read_fit(const Reader *request)
                        .floats = read_flag(request, "floats"),
                        .mirror = read_flag(request, "mirror")};
     fit.corrections =
-        READ_LIST(request, "corrections", Correction, item_correction, &fit.correction_count);
+        READ_LIST(request, "corrections", JointOffset, item_correction, &fit.correction_count);
     return fit;
 }
 

@@ -3,8 +3,8 @@
 
 #include "rig/adjust.h"
 #include "rig/feet.h"
+#include "rig/ik_stage.h"
 #include "rig/look_at.h"
-#include "rig/reaching.h"
 #include "rig/shape.h"
 #include "script/reader.h"
 
@@ -24,15 +24,15 @@ static void item_joint(const Reader *reader, void *item)
     *(int *)item = joint_of(reader, (int)lua_tointeger(reader->lua, -1));
 }
 
-static Posing rest_of(const Reader *reader)
+static PoseContext rest_of(const Reader *reader)
 {
     return posing_at_rest(reader->skeleton, reader->scale, reader->arena);
 }
 
-static Aim read_aim(const Reader *reader, const char *key, int first_input)
+static IkTarget read_aim(const Reader *reader, const char *key, int first_input)
 {
     static const char *const owners[] = {"own", "parent", "named", "id", NULL};
-    Aim aim = {.first_input = first_input};
+    IkTarget aim = {.first_input = first_input};
     if (lua_getfield(reader->lua, -1, key) == LUA_TTABLE) {
         aim.joint = (JointTarget){read_string(reader, "joint"), read_string(reader, "actor"),
                                   read_choice(reader, "whose", owners)};
@@ -70,20 +70,20 @@ static void read_chain(const Reader *reader, IkChain *chain)
     chain->twists = READ_LIST(reader, "twists", TwistBone, item_twist, &chain->twist_count);
     chain->limits = READ_LIST(reader, "limits", JointLimit, item_limit, NULL);
     chain->iterations = read_int(reader, "iterations");
-    Posing rest = rest_of(reader);
+    PoseContext rest = rest_of(reader);
     ik_chain_prepare(chain, &rest, read_vec3(reader, "forward"));
 }
 
 static void read_reach_stage(const Reader *reader, PoseStage *stage)
 {
     static const char *const rules[] = {"follows", "animated", "given", NULL};
-    Reaching *reaching = ARENA_NEW(reader->arena, Reaching, 1);
-    read_chain(reader, &reaching->chain);
-    reaching->target = read_aim(reader, "target", IK_TARGET);
-    reaching->pole = read_aim(reader, "pole", REACH_POLE);
-    reaching->has_pole = read_flag(reader, "pole");
-    reaching->tip_rule = read_choice(reader, "tip_rule", rules);
-    reaching_make_stage(reaching, reader->skeleton, stage);
+    IkStage *ik = ARENA_NEW(reader->arena, IkStage, 1);
+    read_chain(reader, &ik->chain);
+    ik->target = read_aim(reader, "target", IK_TARGET);
+    ik->pole = read_aim(reader, "pole", REACH_POLE);
+    ik->has_pole = read_flag(reader, "pole");
+    ik->tip_rule = read_choice(reader, "tip_rule", rules);
+    ik_make_stage(ik, reader->skeleton, stage);
 }
 
 static void item_range(const Reader *reader, void *item)
@@ -114,7 +114,7 @@ static void read_look_at_stage(const Reader *reader, PoseStage *stage)
     look->turned = READ_LIST(reader, "turned", float, item_float, NULL);
     look->eyes = READ_LIST(reader, "eyes", Eye, item_eye, &look->eye_count);
     look->head = read_joint(reader, "head");
-    Posing rest = rest_of(reader);
+    PoseContext rest = rest_of(reader);
     look_at_make_stage(look, &rest, read_vec3(reader, "forward"), stage);
 }
 
@@ -139,7 +139,7 @@ static void read_feet_stage(const Reader *reader, PoseStage *stage)
                    .lock_height = (float)read_number(reader, "lock_height"),
                    .lock_distance = (float)read_number(reader, "lock_distance")};
     feet->legs = READ_LIST(reader, "legs", Leg, item_leg, &feet->leg_count);
-    Posing rest = rest_of(reader);
+    PoseContext rest = rest_of(reader);
     feet_make_stage(feet, &rest, stage);
 }
 
@@ -150,7 +150,7 @@ static void read_shape_stage(const Reader *reader, PoseStage *stage)
     shape->is_inherited = read_flag(reader, "inherit");
     shape->soles = READ_LIST(reader, "soles", int, item_joint, &shape->sole_count);
     shape->lifted = read_joint(reader, "lifted");
-    Posing rest = rest_of(reader);
+    PoseContext rest = rest_of(reader);
     shape_make_stage(shape, &rest, stage);
 }
 
@@ -206,6 +206,6 @@ void read_rigging(const Reader *reader, Character *character)
 {
     int count;
     PoseStage *stages = READ_LIST(reader, "stages", PoseStage, item_stage, &count);
-    character->rigging = rigging_prepare(stages, count);
+    character->rigging = stage_list_prepare(stages, count);
     character->stage_inputs = READ_LIST(reader, "stage_inputs", Value, item_value, NULL);
 }

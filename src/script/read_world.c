@@ -29,7 +29,7 @@ static void item_character(const Reader *outer, void *item)
         script_fail(reader.lua, "%s: character '%s' has %d joints, but %s", character->model_path,
                     character->name, character->skeleton->joint_count, err.message);
     read_surface(&reader, character);
-    read_marionette(&reader, character);
+    read_vmc_skeleton(&reader, character);
     read_graph(&reader, character);
     read_rigging(&reader, character);
     read_physics(&reader, character);

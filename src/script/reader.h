@@ -55,7 +55,7 @@ StageReader read_morphs_stage, read_visemes_stage;
 /* The parts of a character, each from the character's table. */
 void read_clips(Reader *reader, Character *character);
 void read_surface(const Reader *reader, Character *character);
-void read_marionette(const Reader *reader, Character *character);
+void read_vmc_skeleton(const Reader *reader, Character *character);
 void read_graph(const Reader *reader, Character *character);
 void read_rigging(const Reader *reader, Character *character);
 void read_physics(const Reader *reader, Character *character);

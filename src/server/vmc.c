@@ -134,7 +134,7 @@ static const Actor *find_actor(World *world, const char *name, Error *err)
 {
     if (name) {
         const Actor *actor = world_find_actor(world, name, err);
-        if (!actor || actor->character->marionette)
+        if (!actor || actor->character->vmc_skeleton)
             return actor;
         error_format(err,
                      "character '%s' is no humanoid; `animd inspect` says what its model lacks",
@@ -143,7 +143,7 @@ static const Actor *find_actor(World *world, const char *name, Error *err)
     }
     for (int i = 0; i < world->actors.count; i++) {
         const Actor *actor = world->actors.items[i];
-        if (actor->started && actor->character->marionette)
+        if (actor->started && actor->character->vmc_skeleton)
             return actor;
     }
     error_format(err, "no actor is a humanoid");

@@ -122,8 +122,8 @@ void actor_cut_loose(Actor *actor)
 void actor_migrate_rig(Actor *actor, const Actor *was)
 {
     *actor->rig = *was->rig;
-    rigging_migrate(&was->character->rigging, was->rig->latched, &actor->character->rigging,
-                    actor->rig->latched);
+    stage_list_migrate(&was->character->rigging, was->rig->latched, &actor->character->rigging,
+                       actor->rig->latched);
 }
 
 static void migrate_seat(Actor *actor, const WorldDefinition *was)

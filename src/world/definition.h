@@ -6,8 +6,8 @@
 #include "physics/physics.h"
 #include "pose/recipe.h"
 #include "pose/skin_set.h"
-#include "rig/marionette.h"
-#include "rig/rigging.h"
+#include "retarget/vmc_skeleton.h"
+#include "rig/stage_list.h"
 #include "world/hitboxes.h"
 
 typedef enum { ROOT_MOTION_OFF, ROOT_MOTION_REPORT, ROOT_MOTION_APPLY } RootMotion;
@@ -23,12 +23,12 @@ typedef struct {
     const Skeleton *skeleton;
     float scale;
     SkinSet surface;
-    const Marionette *marionette; /* NULL unless it is a humanoid and the daemon sends VMC */
+    const VmcSkeleton *vmc_skeleton; /* NULL unless it is a humanoid and the daemon sends VMC */
     PoseLibrary library;
     const char *const *clip_names; /* of the library's clips; NULL where one has none */
     int clip_count;
     Graph graph;
-    Rigging rigging;
+    StageList rigging;
     const Value *stage_inputs; /* the live numbers of its rigging */
     Physics physics[PHYSICS_SETS];
     Hitboxes hitboxes;

@@ -64,8 +64,8 @@ static bool has_pose_jumped(const Actor *actor, Arena *scratch)
     JumpLimits limits = {(float)MIN(MAX_WEIGHT_SPEED * seconds, 0.5),
                          (float)(MAX_SCRUB_SPEED * seconds)};
     PoseInputs last = last_pose_inputs(actor);
-    return rigging_has_jumped(&character->rigging, last.latched, actor->rig->latched,
-                              limits.weight) ||
+    return stage_list_has_jumped(&character->rigging, last.latched, actor->rig->latched,
+                                 limits.weight) ||
            recipe_has_jumped(&character->library, last.recipe,
                              (Recipe){actor->ops, actor->op_count}, earlier_recipe(actor, scratch),
                              limits, scratch);

@@ -70,7 +70,7 @@ static void locate(Pass *pass, Actor *actor)
     actor->settling.adrift = !is_settled(parent);
 }
 
-static Posing pose_before(void *owner, const PoseStage *stage)
+static PoseContext pose_before(void *owner, const PoseStage *stage)
 {
     const Latcher *latcher = owner;
     PoseInputs inputs = actor_pose_inputs(latcher->actor, 0);
@@ -124,18 +124,18 @@ static bool find_ground(void *owner, int function, Vec3 point, Ground *found)
 static void latch_stages(Pass *pass, Actor *actor)
 {
     const Character *character = actor->character;
-    const Rigging *rigging = &character->rigging;
+    const StageList *rigging = &character->rigging;
     ArenaMark mark = arena_mark(pass->scratch);
     double *inputs = ARENA_TAKE(pass->scratch, double, rigging->input_count);
     for (int i = 0; i < rigging->input_count; i++)
         inputs[i] = value_get(&character->stage_inputs[i], actor->run.state->cells);
-    Latching latching = {.placement = actor->posed_at,
-                         .seconds = pass->seconds,
-                         .jumped = actor->rig->jumped,
-                         .owner = &(Latcher){actor, pass},
-                         .pose_before = pose_before,
-                         .find_joint = find_joint,
-                         .find_ground = find_ground};
+    LatchContext latching = {.placement = actor->posed_at,
+                             .seconds = pass->seconds,
+                             .jumped = actor->rig->jumped,
+                             .owner = &(Latcher){actor, pass},
+                             .pose_before = pose_before,
+                             .find_joint = find_joint,
+                             .find_ground = find_ground};
     for (int i = 0; i < rigging->stage_count; i++) {
         actor->settling.stage = i;
         latching.inputs = inputs + rigging->stages[i].first_input;
@@ -183,9 +183,9 @@ void world_latch(World *world, float seconds)
     int linked_count = 0;
     for (int i = 0; i < world->actors.count; i++) {
         Actor *actor = world_visit(world, i, NEED_RIG);
-        const Rigging *rigging = &actor->character->rigging;
+        const StageList *rigging = &actor->character->rigging;
         bool attached = actor->rig->attachment.parent != 0;
-        if (actor->started && (attached || rigging->looks_outside)) {
+        if (actor->started && (attached || rigging->reads_world)) {
             actor->settling = (Settling){.due = true, .adrift = attached};
             linked[linked_count++] = actor;
         } else if (actor->started && rigging->stage_count) {

@@ -24,37 +24,37 @@ static void lay_on_physics(const PoseInputs *inputs, const bool *groups, Row *po
     }
 }
 
-static Posing pose_up_to_physics(const PoseInputs *inputs, StagePlan plan, Arena *scratch)
+static PoseContext pose_up_to_physics(const PoseInputs *inputs, StagePlan plan, Arena *scratch)
 {
     const Character *character = inputs->character;
-    Posing posing = {character->skeleton, character->scale,
-                     recipe_evaluate(inputs->evaluator, inputs->recipe, plan.groups, scratch),
-                     scratch};
-    rigging_apply(&character->rigging, plan, false, inputs->latched, &posing);
+    PoseContext posing = {character->skeleton, character->scale,
+                          recipe_evaluate(inputs->evaluator, inputs->recipe, plan.groups, scratch),
+                          scratch};
+    stage_list_apply(&character->rigging, plan, false, inputs->latched, &posing);
     return posing;
 }
 
 Row *pose_evaluate(const PoseInputs *inputs, const bool *groups, Arena *scratch)
 {
-    const Rigging *rigging = &inputs->character->rigging;
+    const StageList *rigging = &inputs->character->rigging;
     if (!rigging->stage_count) {
         Row *pose = recipe_evaluate(inputs->evaluator, inputs->recipe, groups, scratch);
         lay_on_physics(inputs, groups, pose);
         return pose;
     }
-    StagePlan plan =
-        rigging_plan(rigging, rigging->stage_count, inputs->character->skeleton, groups, scratch);
-    Posing posing = pose_up_to_physics(inputs, plan, scratch);
+    StagePlan plan = stage_list_plan(rigging, rigging->stage_count, inputs->character->skeleton,
+                                     groups, scratch);
+    PoseContext posing = pose_up_to_physics(inputs, plan, scratch);
     lay_on_physics(inputs, plan.groups, posing.pose);
-    rigging_apply(rigging, plan, true, inputs->latched, &posing);
+    stage_list_apply(rigging, plan, true, inputs->latched, &posing);
     return posing.pose;
 }
 
-Posing pose_before_stage(const PoseInputs *inputs, const PoseStage *stage, Arena *scratch)
+PoseContext pose_before_stage(const PoseInputs *inputs, const PoseStage *stage, Arena *scratch)
 {
-    const Rigging *rigging = &inputs->character->rigging;
-    StagePlan plan = rigging_plan(rigging, (int)(stage - rigging->stages),
-                                  inputs->character->skeleton, stage->reads, scratch);
+    const StageList *rigging = &inputs->character->rigging;
+    StagePlan plan = stage_list_plan(rigging, (int)(stage - rigging->stages),
+                                     inputs->character->skeleton, stage->reads, scratch);
     return pose_up_to_physics(inputs, plan, scratch);
 }
 
@@ -99,12 +99,13 @@ Placement pose_find_placement(const PoseInputs *inputs, int stages, int joint, A
     ArenaMark mark = arena_mark(scratch);
     bool *groups = ARENA_NEW(scratch, bool, skeleton->group_count + 1);
     skeleton_want_joint(skeleton, groups, joint);
-    Posing posing = {skeleton, character->scale, .scratch = scratch};
+    PoseContext posing = {skeleton, character->scale, .scratch = scratch};
     if (stages < 0)
         posing.pose = pose_evaluate(inputs, groups, scratch);
     else
         posing = pose_up_to_physics(
-            inputs, rigging_plan(&character->rigging, stages, skeleton, groups, scratch), scratch);
+            inputs, stage_list_plan(&character->rigging, stages, skeleton, groups, scratch),
+            scratch);
     Placement found = {posing_frame(&posing, joint).origin,
                        quat_normalize(posing_rotation(&posing, joint))};
     arena_rewind(scratch, mark);

@@ -24,7 +24,7 @@ PoseInputs actor_pose_inputs(const Actor *actor, int sets);
 Row *pose_evaluate(const PoseInputs *inputs, const bool *groups, Arena *scratch);
 
 /* The same, as it reaches one of the stages, for the groups that the stage reads. */
-Posing pose_before_stage(const PoseInputs *inputs, const PoseStage *stage, Arena *scratch);
+PoseContext pose_before_stage(const PoseInputs *inputs, const PoseStage *stage, Arena *scratch);
 
 /* A transform for each joint of `groups`, in `scratch`. */
 Transform *pose_transforms(const PoseInputs *inputs, const Row *pose, const bool *groups,

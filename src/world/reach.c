@@ -224,7 +224,7 @@ float reach_factor(const Page *page, const Record *record, Arena *scratch)
     if (usual == 0 || isinf(usual))
         return 1;
     RecordBody body = record_body(page, record);
-    Stretch stages = rigging_stretch(&character->rigging, body.latched);
+    BoundsGrowth stages = stage_list_stretch(&character->rigging, body.latched);
     Excess excess = {stages.shift, 0};
     ArenaMark mark = arena_mark(scratch);
     add_recipe(&excess, page, character, body.recipe);

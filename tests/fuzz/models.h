@@ -13,9 +13,9 @@ static void use_model(const Model *model)
         model_bake_clip(&arena, model, i, skeleton, NULL, 0, &err);
     if (skeleton)
         constraints_apply(model_joint_constraints(&arena, model, skeleton),
-                          &(Posing){skeleton, 1,
-                                    arena_copy(&arena, skeleton->rest, pose_size(skeleton)),
-                                    &arena});
+                          &(PoseContext){skeleton, 1,
+                                         arena_copy(&arena, skeleton->rest, pose_size(skeleton)),
+                                         &arena});
     model_avatar(&arena, model, (AvatarEntries){0}, &err);
     arena_free(&arena);
 }

@@ -1,0 +1,107 @@
+/* An avatar says which joints of a skeleton are which parts of a body, so that clips, masks and IK
+ * can speak of a left arm whatever its bones are called, and however many there are. */
+#pragma once
+#include "pose/skeleton.h"
+#include "retarget/joint_name_parser.h"
+
+/* Each joint is a child of the one before. */
+typedef struct {
+    const char *name;
+    const int *joints;
+    int count;
+} AvatarChain;
+
+/* Something that the user should know was left out. */
+typedef struct {
+    const char *name; /* of a bone or a part */
+    const char *reason;
+} AvatarGap;
+
+typedef struct {
+    const Skeleton *skeleton;
+    const JointLabel *labels;
+    int bones[HUMAN_BONE_COUNT]; /* joints, or -1 */
+    /* The human parts, which are empty where they are missing, and then the user's own. */
+    const AvatarChain *chains;
+    int chain_count;
+    bool waived[BODY_PART_COUNT]; /* the user said that there is no such part */
+    const AvatarGap *gaps;
+    int gap_count;
+    Quat facing; /* from body space, where +X is left, +Y up and +Z forward, to model space */
+    /* The local pose in which it stands. This is the skeleton's own rest if that will do. */
+    const Row *standing_pose;
+    /* Each joint in body space: standing, and with the limbs straightened into a T. */
+    const Transform *standing, *t_pose;
+    bool sides_swapped; /* its feet point backward, if left is what is named so */
+} Avatar;
+
+/* A bone is given one joint, and a chain its joints from the root on; those between may be left
+ * out. With no joints, the bone or part is unmapped. */
+typedef struct {
+    const char *name;
+    const char *const *joints;
+    int joint_count;
+    bool is_chain;
+} AvatarEntry;
+
+typedef struct {
+    const AvatarEntry *items;
+    int count;
+} AvatarEntries;
+
+/* The clips of a skeleton's file, which show how it stands if its rest does not. */
+typedef struct {
+    int count;
+    /* Lays a clip over `pose`, at a `phase` from 0 to 1. */
+    void (*sample)(const void *context, int clip, float phase, Row *pose);
+    const void *context;
+} AvatarClips;
+
+typedef struct {
+    const Skeleton *skeleton;
+    const bool *is_bone; /* for each joint: false for meshes, cameras and the like */
+    const int *declared; /* each bone's joint or -1, if the file says; NULL to detect them */
+    AvatarEntries overrides;
+    const Row *binds[2]; /* two readings of the bind pose, which differ in its space; or NULL */
+    AvatarClips clips;
+    /* Its clips are to be played on another body, so a rest that is their first frame does not say
+     * which way is forward. */
+    bool is_source;
+    bool z_up; /* the user says so */
+} AvatarSpec;
+
+/* Fails only for a wrong override; a skeleton that is no humanoid has empty parts. The result lives
+ * in `arena`, and refers to the skeleton. */
+const Avatar *avatar_build(Arena *arena, const AvatarSpec *spec, Error *err);
+
+/* An index into `chains`, or -1 if there is none of that name with joints. */
+int avatar_find_chain(const Avatar *avatar, const char *name);
+
+/* The nearest bone above `bone` that the avatar has, or -1. */
+int avatar_bone_above(const Avatar *avatar, int bone);
+
+/* Whether the bone's joint does not hang from that of the bone above, as with a foot under the
+ * root. It is then in no chain with it. */
+bool avatar_is_detached(const Avatar *avatar, int bone);
+
+/* Whether it has all of the six parts that were not waived. */
+bool avatar_is_humanoid(const Avatar *avatar);
+
+/* Whether it has a trunk, two legs and an arm, and so is expected to stand upright. */
+bool avatar_is_biped(const Avatar *avatar);
+
+/* How far a joint has turned from the T-pose, given all the joints in body space. */
+static inline Quat avatar_turn(const Avatar *avatar, const Transform *placed, int joint)
+{
+    return quat_mul(placed[joint].rotation, quat_inverse(avatar->t_pose[joint].rotation));
+}
+
+/* The transform in body space of a joint's parent, or of model space for a root. */
+Transform avatar_parent(const Avatar *avatar, const Transform *placed, int joint);
+
+/* How `pose` scales a joint beyond its rest, along the axes of another whose own are turned by
+ * `frame` from the joint's. */
+Vec3 avatar_stretch(const Avatar *avatar, const Row *pose, int joint, Quat frame);
+
+/* Fills in each joint's transform in body space. */
+void avatar_place(const Avatar *avatar, const Row *pose, Transform *placed);

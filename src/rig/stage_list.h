@@ -1,0 +1,165 @@
+/* What is done to a pose after its layers: a list of stages, such as a shape or an IK chain.
+ *
+ * Once a tick each stage latches what it needs into its part of the actor's state. Applying it then
+ * depends on that and the pose alone, so it waits until someone asks, and can be done again later.
+ */
+#pragma once
+#include <stddef.h>
+
+#include "base/memory.h"
+#include "pose/skeleton.h"
+
+/* A local pose that is being worked on. */
+typedef struct {
+    const Skeleton *skeleton;
+    float scale; /* the character's */
+    Row *pose;
+    Arena *scratch;
+} PoseContext;
+
+typedef struct LatchContext LatchContext;
+typedef struct PoseStage PoseStage;
+
+/* A bound on what a stage does. A joint that was within some distance of the actor's origin, going
+ * by way of its bones, is afterwards within that plus `shift` metres, times `growth`. */
+typedef struct {
+    float shift, growth;
+} BoundsGrowth;
+
+/* A member of a stage's state, made of floats, and the key that saves know it by. A table of them
+ * ends with a NULL key. */
+typedef struct {
+    const char *key;
+    size_t offset;
+    size_t size; /* 0 for an array that fills the rest */
+} StateField;
+
+#define STATE_FIELD(key, Type, member)                                                             \
+    {                                                                                              \
+        key, offsetof(Type, member), sizeof((Type *)0)->member                                     \
+    }
+
+/* An array of structs that ends a stage's state. */
+typedef struct {
+    const StateField *fields;
+    size_t offset, size; /* of the first */
+} StateItems;
+
+typedef struct {
+    const char *name;
+    /* NULL stores the stage's inputs as floats. */
+    void (*latch)(const PoseStage *stage, void *state, const LatchContext *latching);
+    /* State that is all zero, as it is before the first latch, must be safe. */
+    void (*apply)(const PoseStage *stage, const void *state, const PoseContext *posing);
+    bool after_physics;
+    bool starts_with_goal; /* its state does: see rig/ik_target.h */
+    /* Queries pass over an actor by this, so a kind gives it, or says that it only turns joints or
+     * writes scalars. */
+    BoundsGrowth (*stretch)(const PoseStage *stage, const void *state);
+    bool keeps_lengths;
+    /* With a `latch`, every member of the state. */
+    const StateField *fields;
+    StateItems items;
+    /* Whether the change from one latch to the next is a jump, given the most that a weight can
+     * change smoothly. NULL takes every float for such a weight. */
+    bool (*has_jumped)(const void *last, const void *state, float limit);
+} StageKind;
+
+static inline bool stage_kind_is_whole(const StageKind *kind)
+{
+    return (!kind->latch || kind->fields) && (kind->stretch || kind->keeps_lengths);
+}
+
+struct PoseStage {
+    const StageKind *kind;
+    const char *name;
+    const void *part; /* the kind's own definition */
+    int input_count;  /* of live numbers */
+    /* Without pointers or padding, and aligned for floats. 0 is a float for each input. */
+    size_t state_size;
+    /* Sets of groups, with the flag for the scalars. It may touch only what it reads. */
+    bool *reads, *writes;
+    bool reads_world; /* it calls find_joint or find_ground, and so cannot latch in parallel */
+    /* Set by stage_list_prepare. */
+    int first_input;
+    size_t offset;
+};
+
+typedef struct {
+    const PoseStage *stages;
+    int stage_count, input_count;
+    size_t latched_size;
+    bool reads_world;
+} StageList;
+
+typedef enum { JOINT_OF_SELF, JOINT_OF_PARENT, JOINT_OF_NAMED, JOINT_OF_ID } JointOwner;
+
+/* A joint or socket to reach for. */
+typedef struct {
+    const char *name;  /* NULL if the target is a point */
+    const char *actor; /* for JOINT_OF_NAMED */
+    JointOwner whose;
+} JointTarget;
+
+typedef struct {
+    float height;
+    Vec3 normal;
+} Ground;
+
+/* What a stage may know as it latches. Each hook takes `owner`. */
+struct LatchContext {
+    const double *inputs; /* the stage's own */
+    Placement placement;
+    float seconds; /* since the last latch: a tick, or 0 at a spawn or reload */
+    bool jumped;   /* the actor has teleported since then */
+    void *owner;
+    /* The pose as it reaches the stage, defined for the groups that it reads. */
+    PoseContext (*pose_before)(void *owner, const PoseStage *stage);
+    /* In world space. These return false if there is no such thing now. */
+    bool (*find_joint)(void *owner, const PoseStage *stage, const JointTarget *target, double id,
+                       Placement *found);
+    bool (*find_ground)(void *owner, int function, Vec3 point, Ground *found);
+};
+
+/* From three inputs, and from four. A rotation is normalised, and zero is no turn. */
+Vec3 inputs_vector(const double *inputs);
+Quat inputs_rotation(const double *inputs);
+
+/* Gives the stage empty sets. */
+void stage_init_groups(Arena *arena, const Skeleton *skeleton, PoseStage *stage);
+
+/* These add a joint to the sets. One that is written is also read, and so are its ancestors. */
+void stage_read_joint(const Skeleton *skeleton, PoseStage *stage, int joint);
+void stage_write_joint(const Skeleton *skeleton, PoseStage *stage, int joint);
+void stage_write_scalars(const Skeleton *skeleton, PoseStage *stage);
+
+/* Lays out the inputs and the state. Stages that follow physics must come last. */
+StageList stage_list_prepare(PoseStage *stages, int count);
+
+void stage_latch(const PoseStage *stage, void *latched, const LatchContext *latching);
+
+/* The work that some groups of a pose take. */
+typedef struct {
+    const bool *groups; /* to evaluate, which may be more than were asked for */
+    const bool *runs;   /* for each stage */
+} StagePlan;
+
+/* For the first `stage_count` stages. The groups asked for come out the same, bit for bit, whatever
+ * else is asked for with them. */
+StagePlan stage_list_plan(const StageList *rigging, int stage_count, const Skeleton *skeleton,
+                          const bool *groups, Arena *scratch);
+
+/* Applies the planned stages that come before physics, or those that come after. */
+void stage_list_apply(const StageList *rigging, StagePlan plan, bool after_physics,
+                      const void *latched, const PoseContext *posing);
+
+/* Whether any stage before physics has jumped between two latches. */
+bool stage_list_has_jumped(const StageList *rigging, const void *last, const void *latched,
+                           float limit);
+
+/* Of all the stages together. */
+BoundsGrowth stage_list_stretch(const StageList *rigging, const void *latched);
+
+/* Copies the state of the stages that have kept their name, kind and size. */
+void stage_list_migrate(const StageList *old, const void *old_latched, const StageList *next,
+                        void *latched);
