@@ -38,7 +38,7 @@ include src/fleet/fleet.mk
 SOURCES      = $(filter-out src/import/% src/fleet/%,$(wildcard src/*/*.c)) $(FLEET_SOURCES)
 WIDE_SOURCES = $(filter %_wide.c,$(SOURCES))
 # Only the solver of chains and cloth is not bound to rows of eight, and so can use AVX-512.
-WIDEST_SOURCES = $(if $(filter x86_64%,$(MACHINE)),$(filter-out %/hair_wide.c,$(filter src/physics/%,$(WIDE_SOURCES))))
+WIDEST_SOURCES = $(if $(filter x86_64%,$(MACHINE)),$(filter src/physics/%,$(WIDE_SOURCES)))
 SCRIPTS      = $(sort $(wildcard scripts/*.lua scripts/animd/*.lua scripts/animd/*/*.lua))
 OBJECTS      = $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(WIDE_SOURCES) src/cli/main.c,$(SOURCES))) \
                $(foreach set,$(KERNEL_SETS),$(WIDE_SOURCES:%.c=$(BUILD)/%.$(set).o)) \

@@ -3,7 +3,7 @@
 #pragma once
 #include "base/buffer.h"
 #include "base/memory.h"
-#include "physics/strand_point.h"
+#include "hair/strand_point.h"
 
 typedef LIST(StrandPoint) StrandList;
 

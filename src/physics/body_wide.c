@@ -1,6 +1,6 @@
 /* One tick of one body: reading its settings and state, starting, sleeping, and storing it. */
 #include "base/memory.h"
-#include "physics/signature.h"
+#include "physics/wake_hash.h"
 
 /* Less than this is the rounding of a pose that does not move. */
 static const float POSE_NOISE = 2e-6f, SIGNATURE_NOISE = 1e-5f;
@@ -92,7 +92,7 @@ static void load_surroundings(Solver *solver, const Carry *carry, Wide started)
 {
     const Body *body = solver->body;
     for (int index = 0; index < body->collider_count; index++) {
-        Obstacle *obstacle = &solver->obstacles[body->colliders[index]];
+        ColliderState *obstacle = &solver->obstacles[body->colliders[index]];
         for (int i = 0; i < obstacle->vectors; i++) {
             WideVec stored = obstacle->stored.v[i];
             obstacle->before.v[i] =
@@ -134,7 +134,7 @@ static Wide load_particles(const Solver *solver, const Carry *carry, Wide starte
     for (int i = 0; i < solver->body->particle_count; i++) {
         const Particle *particle = &solver->body->particles[i];
         const Wide *state = particle_state(solver, i);
-        Moving *p = &solver->particles[i];
+        ParticleState *p = &solver->particles[i];
         p->to = animated_position(solver, particle);
         p->at = carry_point(carry, wvec_at(state + PARTICLE_POSITION));
         p->previous = carry_point(carry, wvec_at(state + PARTICLE_PREVIOUS));
@@ -156,13 +156,13 @@ static void prepare_materials(const Solver *solver)
 {
     for (int i = 0; i < solver->body->sample_count; i++) {
         float along = solver->body->samples[i], seconds = solver->substeps->seconds;
-        Wide mobility = 1.0f / wide_clamp(solver_setting(solver, SETTING_MASS, along), 1e-3f, 1e3f);
+        Wide inv_mass = 1.0f / wide_clamp(solver_setting(solver, SETTING_MASS, along), 1e-3f, 1e3f);
         solver->materials[i] =
             (Material){wide_max(solver_setting(solver, SETTING_RADIUS, along), wide(0)),
                        velocity_kept(solver_setting(solver, SETTING_DAMPING, along), seconds),
                        solver_setting(solver, SETTING_GRAVITY, along),
-                       mobility,
-                       1.0f / wide_max(mobility, wide(MIN_MOBILITY)),
+                       inv_mass,
+                       1.0f / wide_max(inv_mass, wide(MIN_INV_MASS)),
                        spring_at(solver, along)};
     }
 }
@@ -171,11 +171,12 @@ static void prepare_particles(const Solver *solver)
 {
     for (int i = 0; i < solver->body->particle_count; i++) {
         const Particle *particle = &solver->body->particles[i];
-        Moving *p = &solver->particles[i];
-        const Moving *parent = particle->parent < 0 ? p : &solver->particles[particle->parent];
+        ParticleState *p = &solver->particles[i];
+        const ParticleState *parent =
+            particle->parent < 0 ? p : &solver->particles[particle->parent];
         p->length = wvec_length(wvec_sub(p->to, parent->to));
         p->reach = particle->parent < 0 ? wide(0) : parent->reach + p->length;
-        p->mobility = particle->pinned ? wide(0) : material_of(solver, i)->mobility;
+        p->inv_mass = particle->pinned ? wide(0) : material_of(solver, i)->inv_mass;
     }
 }
 
@@ -184,17 +185,17 @@ static void prepare_links(const Solver *solver)
     const Body *body = solver->body;
     for (int i = 0; i < body->link_count; i++) {
         const Link *link = &body->links[i];
-        const Moving *a = &solver->particles[link->a], *b = &solver->particles[link->b];
+        const ParticleState *a = &solver->particles[link->a], *b = &solver->particles[link->b];
         Wide length = solver_value(solver, &link->length);
         Wide stiffness = link->setting < 0 ? solver_value(solver, &link->stiffness)
-                                           : solver_setting(solver, (Setting)link->setting,
+                                           : solver_setting(solver, (BodySetting)link->setting,
                                                             body->particles[link->b].along);
         /* Alone, the link removes the square of its stiffness from its error in each substep. */
         Wide share = wide_clamp(stiffness, 1e-6f, 1);
-        solver->links[i].for_a = solver_mobility(solver, link->a, link->b);
-        solver->links[i].for_b = solver_mobility(solver, link->b, link->a);
-        Wide mobility = solver->links[i].for_a + solver->links[i].for_b;
-        solver->links[i].softness = mobility * (1.0f / (share * share) - 1.0f) + 1e-9f;
+        solver->links[i].for_a = solver_inv_mass(solver, link->a, link->b);
+        solver->links[i].for_b = solver_inv_mass(solver, link->b, link->a);
+        Wide inv_mass = solver->links[i].for_a + solver->links[i].for_b;
+        solver->links[i].compliance = inv_mass * (1.0f / (share * share) - 1.0f) + 1e-9f;
         solver->links[i].length =
             wide_if_less(wide(0), length, length, wvec_length(wvec_sub(a->to, b->to)));
     }
@@ -225,7 +226,7 @@ static void run_lanes(Solver *solver, Wide chosen, int count, bool settling)
     }
     for (int i = 0; some_wait && i < solver->body->particle_count; i++) {
         const Wide *state = particle_state(solver, i);
-        Moving *p = &solver->particles[i];
+        ParticleState *p = &solver->particles[i];
         p->at = wvec_if_less(chosen, half, wvec_at(state + PARTICLE_POSITION), p->at);
         p->previous = wvec_if_less(chosen, half, wvec_at(state + PARTICLE_PREVIOUS), p->previous);
         p->slip = wvec_if_less(chosen, half, wvec_at(state + PARTICLE_SLIP), p->slip);
@@ -251,7 +252,7 @@ static Wide store_particles(const Solver *solver, Wide awake, Wide *fastest)
 {
     Wide size = wide(0), most = *fastest;
     for (int i = 0; i < solver->body->particle_count; i++) {
-        const Moving *p = &solver->particles[i];
+        const ParticleState *p = &solver->particles[i];
         WideVec step = wvec_sub(p->at, p->previous);
         most = wide_max(most, wvec_dot(step, step));
         size = size + (wvec_dot(step, step) + wvec_dot(p->to, p->to));

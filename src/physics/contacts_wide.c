@@ -1,7 +1,7 @@
 /* Collisions. Once in a substep, each particle, bone and link near a collider gets a plane to stay
  * in front of, which moves with the collider; the relaxation passes then only push against planes.
  * The plane is that of the first touch, so nothing passes through, however fast. */
-#include "physics/probe.h"
+#include "physics/closest_point.h"
 
 /* Things this near get a plane too, since other constraints may yet move them. */
 static const float MARGIN = 0.01f;
@@ -16,14 +16,14 @@ enum { ADVANCES = 5 };
 
 /* An obstacle's whole path in this substep. */
 typedef struct {
-    const Obstacle *obstacle;
+    const ColliderState *obstacle;
     WideVec centre, step;
     Wide spin;             /* the most that turning moves a part of it */
     Wide reach;            /* from the centre, or a capsule's axis, as it is halfway through */
     WideVec axis, to_part; /* a capsule's, and that over its length squared */
 } Path;
 
-static Path path_of(const Solver *solver, const Obstacle *obstacle)
+static Path path_of(const Solver *solver, const ColliderState *obstacle)
 {
     Path path = {obstacle, obstacle->end.v[0], wvec_sub(obstacle->end.v[0], obstacle->start.v[0]),
                  .spin = wide(0)};
@@ -43,25 +43,26 @@ static Path path_of(const Solver *solver, const Obstacle *obstacle)
                             wvec_length(wvec_sub(obstacle->end.v[i + 1], obstacle->start.v[i + 1]));
     }
     path.reach = path.reach + obstacle->radius + 0.5f * wvec_length(path.step) + path.spin +
-                 solver->yank + MARGIN;
+                 solver->pin_speed + MARGIN;
     return path;
 }
 
 /* Where a segment, or a particle with itself, may touch a collider. */
 typedef struct {
     int a, b;
-    const Probe *probe;
+    const ClosestPoint *probe;
     Wide room; /* to keep from the core */
     Wide gap;  /* that is left of it at the start of the substep */
     Wide near; /* no plane is made where this is 0 */
 } Touch;
 
 /* `vectors` is the obstacle's, given apart so that it can be a constant. */
-WIDE_INLINE void add_contact(Solver *solver, const Obstacle *obstacle, int vectors, Touch touch)
+WIDE_INLINE void add_contact(Solver *solver, const ColliderState *obstacle, int vectors,
+                             Touch touch)
 {
     if (!wide_any_less(wide(0.5f), touch.near))
         return;
-    const Probe *probe = touch.probe;
+    const ClosestPoint *probe = touch.probe;
     WideVec core = obstacle->end.v[0], was = obstacle->start.v[0];
     for (int i = 1; i < vectors; i++) {
         core = wvec_add_scaled(core, obstacle->end.v[i], probe->on[i - 1]);
@@ -81,9 +82,9 @@ WIDE_INLINE void add_contact(Solver *solver, const Obstacle *obstacle, int vecto
     contact->resisted = wvec(0, 0, 0);
 }
 
-WIDE_INLINE Place place_at(const Obstacle *obstacle, Wide when)
+WIDE_INLINE ColliderPose place_at(const ColliderState *obstacle, Wide when)
 {
-    Place place = obstacle->start;
+    ColliderPose place = obstacle->start;
     for (int i = 0; i < obstacle->vectors; i++)
         place.v[i] = wvec_lerp(obstacle->start.v[i], obstacle->end.v[i], when);
     return place;
@@ -91,8 +92,8 @@ WIDE_INLINE Place place_at(const Obstacle *obstacle, Wide when)
 
 /* Conservative advancement: moves on in time by as much as cannot close the gap. It does nothing
  * where `travel` is 0. */
-static void find_first_touch(const Obstacle *obstacle, const Moving *a, const Moving *b,
-                             Probe *probe, Wide room, Wide travel)
+static void find_first_touch(const ColliderState *obstacle, const ParticleState *a,
+                             const ParticleState *b, ClosestPoint *probe, Wide room, Wide travel)
 {
     Wide when = wide(0), pace = wide_if_less(wide(1e-9f), travel, 1.0f / travel, wide(0));
     for (int i = 0; i < ADVANCES; i++) {
@@ -100,10 +101,11 @@ static void find_first_touch(const Obstacle *obstacle, const Moving *a, const Mo
         Wide later = wide_min(when + wide_if_less(0.02f * room, gap, gap * pace, wide(0)), wide(1));
         if (!wide_any_less(when, later))
             break;
-        Place place = place_at(obstacle, later);
+        ColliderPose place = place_at(obstacle, later);
         WideVec start = wvec_lerp(a->previous, a->at, later),
                 way = wvec_sub(wvec_lerp(b->previous, b->at, later), start);
-        Probe next = probe_shape(obstacle->collider->shape, obstacle, &place, start, way, a == b);
+        ClosestPoint next =
+            probe_shape(obstacle->collider->shape, obstacle, &place, start, way, a == b);
         probe->part = wide_if_less(when, later, next.part, probe->part);
         for (int axis = 0; axis < obstacle->vectors - 1; axis++)
             probe->on[axis] = wide_if_less(when, later, next.on[axis], probe->on[axis]);
@@ -115,7 +117,7 @@ static void find_first_touch(const Obstacle *obstacle, const Moving *a, const Mo
 
 WIDE_INLINE void trace_segment(const Solver *solver, int a, int b, bool is_bone, Segment *segment)
 {
-    const Moving *from = &solver->particles[a], *to = &solver->particles[b];
+    const ParticleState *from = &solver->particles[a], *to = &solver->particles[b];
     WideVec by_a = wvec_sub(from->at, from->previous), by_b = wvec_sub(to->at, to->previous);
     WideVec turn = wvec_scale(wvec_sub(by_b, by_a), wide(0.5f));
     WideVec way = wvec_sub(to->previous, from->previous), step = wvec_add(by_a, turn);
@@ -135,7 +137,7 @@ WIDE_INLINE void trace_segment(const Solver *solver, int a, int b, bool is_bone,
     segment->is_bone = is_bone;
 }
 
-WIDE_INLINE Wide room_for(const Obstacle *obstacle, const Segment *segment, Wide part)
+WIDE_INLINE Wide room_for(const ColliderState *obstacle, const Segment *segment, Wide part)
 {
     return obstacle->radius + segment->radius + segment->taper * part;
 }
@@ -145,7 +147,7 @@ WIDE_INLINE Wide room_for(const Obstacle *obstacle, const Segment *segment, Wide
 static void touch_rims(Solver *solver, const Path *path, const Segment *segment, WideVec normal,
                        Wide near)
 {
-    const Obstacle *obstacle = path->obstacle;
+    const ColliderState *obstacle = path->obstacle;
     Shape shape = obstacle->collider->shape;
     Wide parts[2];
     clip_segment(obstacle, &obstacle->start, segment->start, segment->way, normal, parts);
@@ -154,7 +156,8 @@ static void touch_rims(Solver *solver, const Path *path, const Segment *segment,
         if (!wide_any_less(wide(0.5f), juts))
             continue;
         WideVec point = wvec_add_scaled(segment->start, segment->way, parts[i]);
-        Probe probe = probe_shape(shape, obstacle, &obstacle->start, point, wvec(0, 0, 0), true);
+        ClosestPoint probe =
+            probe_shape(shape, obstacle, &obstacle->start, point, wvec(0, 0, 0), true);
         probe.part = parts[i];
         Wide room = room_for(obstacle, segment, probe.part), gap = probe.distance - room;
         add_contact(solver, obstacle, shape_vectors(shape),
@@ -167,13 +170,13 @@ static void touch_rims(Solver *solver, const Path *path, const Segment *segment,
 WIDE_INLINE Wide touch(Solver *solver, const Path *path, Shape shape, const Segment *segment,
                        bool is_end, Wide near)
 {
-    const Obstacle *obstacle = path->obstacle;
+    const ColliderState *obstacle = path->obstacle;
     bool is_point = is_end || segment->a == segment->b;
-    Probe probe =
+    ClosestPoint probe =
         probe_shape(shape, obstacle, &obstacle->start, segment->start, segment->way, is_point);
     Wide travel = wvec_length(wvec_sub(segment->step, path->step)) + segment->spin + path->spin;
     Wide room = room_for(obstacle, segment, probe.part), gap = probe.distance - room;
-    near = wide_if_less(gap, travel + solver->yank + MARGIN, near, wide(0));
+    near = wide_if_less(gap, travel + solver->pin_speed + MARGIN, near, wide(0));
     if (!wide_any_less(wide(0.5f), near))
         return near;
     if (shape != SHAPE_BOX)
@@ -184,7 +187,7 @@ WIDE_INLINE Wide touch(Solver *solver, const Path *path, Shape shape, const Segm
     /* A pair that moves little for its size is served by the plane at the start. */
     Wide fast = wide_if_less(FAST_PART * room, travel, travel * near, wide(0));
     if (wide_any_less(wide(0), fast)) {
-        Probe swept = probe;
+        ClosestPoint swept = probe;
         find_first_touch(obstacle, &solver->particles[segment->a], &solver->particles[segment->b],
                          &swept, room, fast);
         probe = swept;
@@ -210,9 +213,9 @@ WIDE_INLINE Wide lift_of(const Segment *segment, WideVec normal, Wide room)
 /* A bone that rests on a sphere by one plane would rock about it, so its end is held up too. */
 WIDE_INLINE void prop_end(Solver *solver, const Path *path, const Segment *segment, Wide near)
 {
-    const Obstacle *sphere = path->obstacle;
-    Probe probe = probe_shape(SHAPE_SPHERE, sphere, &sphere->start,
-                              solver->particles[segment->b].previous, wvec(0, 0, 0), true);
+    const ColliderState *sphere = path->obstacle;
+    ClosestPoint probe = probe_shape(SHAPE_SPHERE, sphere, &sphere->start,
+                                     solver->particles[segment->b].previous, wvec(0, 0, 0), true);
     Wide room = room_for(sphere, segment, probe.part);
     room = room + lift_of(segment, probe.normal, room);
     Wide gap = probe.distance - room;
@@ -290,14 +293,14 @@ static int trace_segments(const Solver *solver)
 }
 
 /* Keeps a particle `room` in front of the plane through the end of `probe`'s core. */
-WIDE_INLINE void add_wall(Solver *solver, const Obstacle *obstacle, int index, const Probe *probe,
-                          Wide room)
+WIDE_INLINE void add_wall(Solver *solver, const ColliderState *obstacle, int index,
+                          const ClosestPoint *probe, Wide room)
 {
-    const Moving *p = &solver->particles[index];
+    const ParticleState *p = &solver->particles[index];
     WideVec start = core_point(obstacle, &obstacle->start, probe),
             end = core_point(obstacle, &obstacle->end, probe);
     Wide gap = wvec_dot(probe->normal, wvec_sub(p->at, end)) - room;
-    Wide reach = wvec_length(wvec_sub(p->at, p->previous)) + solver->yank + MARGIN;
+    Wide reach = wvec_length(wvec_sub(p->at, p->previous)) + solver->pin_speed + MARGIN;
     add_contact(solver, obstacle, obstacle->vectors,
                 (Touch){index, index, probe, room,
                         wvec_dot(probe->normal, wvec_sub(p->previous, start)) - room,
@@ -305,25 +308,25 @@ WIDE_INLINE void add_wall(Solver *solver, const Obstacle *obstacle, int index, c
 }
 
 /* Planes and containers leave a convex space, so a bone is inside it if its ends are. */
-static void touch_walls(Solver *solver, const Obstacle *obstacle, int index)
+static void touch_walls(Solver *solver, const ColliderState *obstacle, int index)
 {
-    const Moving *p = &solver->particles[index];
-    const Place *place = &obstacle->end;
+    const ParticleState *p = &solver->particles[index];
+    const ColliderPose *place = &obstacle->end;
     Wide radius = material_of(solver, index)->radius;
     if (obstacle->collider->shape == SHAPE_PLANE) {
-        add_wall(solver, obstacle, index, &(Probe){wide(1), .normal = place->v[1]}, radius);
+        add_wall(solver, obstacle, index, &(ClosestPoint){wide(1), .normal = place->v[1]}, radius);
     } else if (obstacle->collider->shape == SHAPE_BOX) {
         WideVec local = along_axes(place, wvec_sub(p->at, place->v[0]));
         const Wide sides[] = {local.x, local.y, local.z};
         for (int axis = 0; axis < 3; axis++) {
-            Probe face = {wide(1), .on = {local.x, local.y, local.z},
-                          .normal =
-                              wvec_scale(place->v[axis + 1], wide_flip(wide(-1), sides[axis]))};
+            ClosestPoint face = {
+                wide(1), .on = {local.x, local.y, local.z},
+                .normal = wvec_scale(place->v[axis + 1], wide_flip(wide(-1), sides[axis]))};
             face.on[axis] = wide_flip(obstacle->half[axis], sides[axis]);
             add_wall(solver, obstacle, index, &face, wide_min(radius, obstacle->half[axis]));
         }
     } else {
-        Probe probe =
+        ClosestPoint probe =
             probe_shape(obstacle->collider->shape, obstacle, place, p->at, wvec(0, 0, 0), true);
         probe.normal = wvec_scale(probe.normal, wide(-1));
         add_wall(solver, obstacle, index, &probe, wide_min(radius - obstacle->radius, wide(0)));
@@ -336,7 +339,7 @@ void find_contacts(Solver *solver)
     int segment_count = -1;
     solver->contact_count = 0;
     for (int index = 0; index < body->collider_count; index++) {
-        const Obstacle *obstacle = &solver->obstacles[body->colliders[index]];
+        const ColliderState *obstacle = &solver->obstacles[body->colliders[index]];
         if (obstacle->collider->inside || obstacle->collider->shape == SHAPE_PLANE) {
             for (int i = 0; i < body->particle_count; i++) {
                 if (!body->particles[i].pinned)

@@ -5,10 +5,10 @@
 
 #include <string.h>
 
+#include "hair/hair_parts.h"
+#include "hair/hair_state.h"
 #include "math/exact.h"
 #include "math/rotations.h"
-#include "physics/hair_parts.h"
-#include "physics/hair_state.h"
 
 /* Metres. A body that the jump moves by less is left as it is, and may sleep on. */
 static const float UNNOTICED = 1e-5f;
@@ -65,7 +65,7 @@ static void move_collider(const Mover *mover, const Collider *collider, Vec3 *ve
             glms_vec3_sub(placement_apply(move_of(mover, collider->to.frame), end), vectors[0]);
 }
 
-static float setting_at(const Body *body, Setting setting, float along, const double *cells)
+static float setting_at(const Body *body, BodySetting setting, float along, const double *cells)
 {
     double root = value_get(&body->at_root[setting], cells);
     return (float)(root + (value_get(&body->at_tip[setting], cells) - root) * along);

@@ -10,7 +10,7 @@ static const float STRONGEST_PULL = 0.4f;
 static const float STANDARD_GRAVITY = 9.81f;
 
 /* How far a bone gives for each unit of impulse. */
-WIDE_INLINE Wide softness_of(const Solver *solver, int index)
+WIDE_INLINE Wide compliance_of(const Solver *solver, int index)
 {
     float seconds = solver->substeps->seconds;
     Wide stretch = solver_setting(solver, SETTING_STRETCH, solver->body->particles[index].along);
@@ -18,17 +18,18 @@ WIDE_INLINE Wide softness_of(const Solver *solver, int index)
            (1 / (STANDARD_GRAVITY * seconds * seconds));
 }
 
-WIDE_INLINE Wide mobility_of(const Solver *solver, int index)
+WIDE_INLINE Wide inv_mass_of(const Solver *solver, int index)
 {
-    Wide mobility = solver->particles[index].mobility;
+    Wide inv_mass = solver->particles[index].inv_mass;
     if (!solver->body->has_pin || !solver->body->particles[index].is_tip)
-        return mobility;
-    return wide_if_less(solver->at_root[SETTING_PIN_WEIGHT], wide(1), mobility, wide(0));
+        return inv_mass;
+    return wide_if_less(solver->at_root[SETTING_PIN_WEIGHT], wide(1), inv_mass, wide(0));
 }
 
 /* The first pass pulls along the bone as it lay a substep ago. Pulling along the new direction
  * would take energy out of every swing, as if there were more damping than the script asks for. */
-WIDE_INLINE void measure_bone(const Moving *p, const Moving *parent, bool first, Sweep *sweep)
+WIDE_INLINE void measure_bone(const ParticleState *p, const ParticleState *parent, bool first,
+                              Sweep *sweep)
 {
     WideVec bone = wvec_sub(p->at, parent->at);
     if (!first) {
@@ -63,9 +64,9 @@ WIDE_INLINE void hang_on(Sweep *parent, Sweep *child, Wide give)
 {
     WideVec n = child->direction, u = yield_to(parent, n);
     child->yield = yield_to(child, n);
-    child->softness = wide_max(wvec_dot(n, child->yield), wide(0)) + give;
+    child->compliance = wide_max(wvec_dot(n, child->yield), wide(0)) + give;
     child->error = child->error + wvec_dot(n, child->move);
-    WideVec gain = wvec_scale(u, 1.0f / (child->softness + wide_max(wvec_dot(n, u), wide(0))));
+    WideVec gain = wvec_scale(u, 1.0f / (child->compliance + wide_max(wvec_dot(n, u), wide(0))));
     parent->move = wvec_add_scaled(parent->move, gain, child->error - wvec_dot(n, parent->move));
     parent->xx = parent->xx - gain.x * u.x;
     parent->xy = parent->xy - gain.x * u.y;
@@ -78,21 +79,22 @@ WIDE_INLINE void hang_on(Sweep *parent, Sweep *child, Wide give)
 /* The trace of give keeps a rope that is taut between two pins solvable. */
 WIDE_INLINE Wide give_of(const Solver *solver, int index, bool stretches)
 {
-    Wide give = solver->particles[index].mobility * 1e-4f;
-    return stretches ? give + softness_of(solver, index) : give;
+    Wide give = solver->particles[index].inv_mass * 1e-4f;
+    return stretches ? give + compliance_of(solver, index) : give;
 }
 
 WIDE_INLINE void pull_bone(const Solver *solver, int index, Wide impulse, bool stretches)
 {
-    Moving *p = &solver->particles[index];
-    Moving *parent = &solver->particles[solver->body->particles[index].parent];
+    ParticleState *p = &solver->particles[index];
+    ParticleState *parent = &solver->particles[solver->body->particles[index].parent];
     WideVec direction = solver->sweep[index].direction;
     if (stretches)
-        p->stretched = wide_max(p->length + impulse * softness_of(solver, index), 0.1f * p->length);
-    Wide most = STRONGEST_PULL * p->stretched / wide_max(p->mobility, parent->mobility);
+        p->stretched =
+            wide_max(p->length + impulse * compliance_of(solver, index), 0.1f * p->length);
+    Wide most = STRONGEST_PULL * p->stretched / wide_max(p->inv_mass, parent->inv_mass);
     impulse = wide_min(wide_max(impulse, -most), most);
-    p->at = wvec_add_scaled(p->at, direction, -impulse * mobility_of(solver, index));
-    parent->at = wvec_add_scaled(parent->at, direction, impulse * parent->mobility);
+    p->at = wvec_add_scaled(p->at, direction, -impulse * inv_mass_of(solver, index));
+    parent->at = wvec_add_scaled(parent->at, direction, impulse * parent->inv_mass);
 }
 
 /* Without branches a bone meets only the one above and the one below, so the system is tridiagonal.
@@ -108,21 +110,21 @@ WIDE_INLINE void solve_strands(const Solver *solver, bool first, bool stretches)
             sweep->impulse = wide(0);
             continue;
         }
-        const Moving *parent = &solver->particles[particle->parent];
+        const ParticleState *parent = &solver->particles[particle->parent];
         Sweep bone;
         measure_bone(&solver->particles[i], parent, first, &bone);
-        Wide yield = mobility_of(solver, i);
+        Wide yield = inv_mass_of(solver, i);
         if (particle->child >= 0) {
             Sweep *child = &solver->sweep[particle->child];
             Wide coupling = yield * wvec_dot(bone.direction, child->direction);
-            child->error = coupling * child->softness;
+            child->error = coupling * child->compliance;
             yield = wide_max(yield - coupling * child->error, wide(0));
             bone.error = bone.error + coupling * child->impulse;
         }
-        Wide softness = 1.0f / (yield + parent->mobility + give_of(solver, i, stretches));
+        Wide compliance = 1.0f / (yield + parent->inv_mass + give_of(solver, i, stretches));
         sweep->direction = bone.direction;
-        sweep->softness = softness;
-        sweep->impulse = bone.error * softness;
+        sweep->compliance = compliance;
+        sweep->impulse = bone.error * compliance;
         sweep->error = wide(0);
     }
     for (int i = 0; i < body->particle_count; i++) {
@@ -142,7 +144,7 @@ static void solve_trees(const Solver *solver, bool first, bool stretches)
     for (int i = 0; i < body->particle_count; i++) {
         Sweep *sweep = &solver->sweep[i];
         sweep->move = wvec(0, 0, 0);
-        sweep->xx = sweep->yy = sweep->zz = mobility_of(solver, i);
+        sweep->xx = sweep->yy = sweep->zz = inv_mass_of(solver, i);
         sweep->xy = sweep->xz = sweep->yz = zero;
         if (body->particles[i].parent >= 0)
             measure_bone(&solver->particles[i], &solver->particles[body->particles[i].parent],
@@ -159,7 +161,7 @@ static void solve_trees(const Solver *solver, bool first, bool stretches)
             continue;
         Sweep *sweep = &solver->sweep[i];
         Wide impulse = (sweep->error - wvec_dot(sweep->direction, solver->sweep[above].move)) /
-                       sweep->softness;
+                       sweep->compliance;
         sweep->move = wvec_add_scaled(sweep->move, sweep->yield, -impulse);
         pull_bone(solver, i, impulse, stretches);
     }
@@ -169,12 +171,12 @@ static void stretch_one_way(const Solver *solver)
 {
     for (int i = 0; i < solver->body->particle_count; i++) {
         int parent = solver->body->particles[i].parent;
-        Moving *p = &solver->particles[i];
+        ParticleState *p = &solver->particles[i];
         if (parent < 0)
             continue;
-        Wide give = softness_of(solver, i),
+        Wide give = compliance_of(solver, i),
              distance = wvec_length(wvec_sub(p->at, solver->particles[parent].at));
-        p->stretched = p->length + (distance - p->length) * give / (give + p->mobility);
+        p->stretched = p->length + (distance - p->length) * give / (give + p->inv_mass);
     }
 }
 
@@ -196,8 +198,8 @@ void finish_lengths(const Solver *solver, bool with_limits)
         int above = solver->body->particles[i].parent;
         if (above < 0)
             continue;
-        Moving *p = &solver->particles[i];
-        const Moving *parent = &solver->particles[above];
+        ParticleState *p = &solver->particles[i];
+        const ParticleState *parent = &solver->particles[above];
         WideVec bone = wvec_sub(p->at, parent->at);
         /* Two particles on one spot have no direction of their own. */
         if (wide_any_less(wvec_dot(bone, bone), wide(1e-18f)))

@@ -10,7 +10,7 @@ void prepare_limits(const Solver *solver)
         const Particle *particle = &body->particles[i];
         if (particle->parent < 0)
             continue;
-        Limit *limit = &solver->limits[i];
+        ConeLimit *limit = &solver->limits[i];
         Wide half = wide_clamp(solver_setting(solver, SETTING_CONE, particle->along), 0, 180) *
                     (float)(PI / 360);
         Wide x = half * half;
@@ -34,8 +34,8 @@ WideVec limit_bone(const Solver *solver, int particle, WideVec direction)
 {
     const Body *body = solver->body;
     int above = body->particles[particle].parent, higher = body->particles[above].parent;
-    const Moving *parent = &solver->particles[above];
-    const Limit *limit = &solver->limits[particle];
+    const ParticleState *parent = &solver->particles[above];
+    const ConeLimit *limit = &solver->limits[particle];
     WideQuat turn = {wide(0), wide(0), wide(0), wide(1)};
     if (higher >= 0)
         turn =
@@ -59,19 +59,19 @@ WideVec limit_bone(const Solver *solver, int particle, WideVec direction)
 
 /* Turns a bone by `turn`, a small rotation vector, against the bone above it, which takes the
  * reaction. Without one, a limit that is carried round by that bone would drive the chain. */
-WIDE_INLINE void bend(Moving *higher, Moving *parent, Moving *p, WideVec turn)
+WIDE_INLINE void bend(ParticleState *higher, ParticleState *parent, ParticleState *p, WideVec turn)
 {
     WideVec upper = wvec_sub(parent->at, higher->at), lower = wvec_sub(p->at, parent->at);
     const Wide tiny = wide(1e-18f);
     upper = wvec_scale(wvec_cross(turn, upper), 1.0f / wide_max(wvec_dot(upper, upper), tiny));
     lower = wvec_scale(wvec_cross(turn, lower), 1.0f / wide_max(wvec_dot(lower, lower), tiny));
     WideVec both = wvec_add(upper, lower);
-    Wide give = higher->mobility * wvec_dot(upper, upper) +
-                parent->mobility * wvec_dot(both, both) + p->mobility * wvec_dot(lower, lower);
+    Wide give = higher->inv_mass * wvec_dot(upper, upper) +
+                parent->inv_mass * wvec_dot(both, both) + p->inv_mass * wvec_dot(lower, lower);
     Wide impulse = wvec_dot(turn, turn) / wide_max(give, tiny);
-    higher->at = wvec_add_scaled(higher->at, upper, impulse * higher->mobility);
-    parent->at = wvec_add_scaled(parent->at, both, -impulse * parent->mobility);
-    p->at = wvec_add_scaled(p->at, lower, impulse * p->mobility);
+    higher->at = wvec_add_scaled(higher->at, upper, impulse * higher->inv_mass);
+    parent->at = wvec_add_scaled(parent->at, both, -impulse * parent->inv_mass);
+    p->at = wvec_add_scaled(p->at, lower, impulse * p->inv_mass);
 }
 
 void keep_limits(const Solver *solver)
@@ -82,7 +82,7 @@ void keep_limits(const Solver *solver)
         if (above < 0)
             continue;
         int higher = body->particles[above].parent;
-        Moving *p = &solver->particles[i], *parent = &solver->particles[above];
+        ParticleState *p = &solver->particles[i], *parent = &solver->particles[above];
         WideVec bone = wvec_sub(p->at, parent->at), direction = wvec_normalize(bone);
         WideVec allowed = limit_bone(solver, i, direction);
         if (body->two_way && higher >= 0)

@@ -45,7 +45,7 @@ typedef enum {
     SETTING_INERTIA,
     SETTING_PIN_WEIGHT,
     SETTING_COUNT,
-} Setting;
+} BodySetting;
 
 typedef enum {
     CONSTRAINT_SHAPE,
@@ -104,7 +104,7 @@ typedef struct {
 /* A joint that other bodies have moved. Each of its results is -1 if it has no such. */
 typedef struct {
     int joint, position_at, rotation_at;
-} CarriedJoint;
+} DrivenJoint;
 
 typedef struct Body Body;
 struct Body {
@@ -128,7 +128,7 @@ struct Body {
     bool has_limits, is_blended;
     const float *samples; /* each place along it at which the settings differ */
     int sample_count;
-    const CarriedJoint *carried; /* parents first; see physics/riding.h */
+    const DrivenJoint *carried; /* parents first; see physics/body_order.h */
     int carried_count;
     const Body *islands; /* see physics/islands.h */
     int island_count;
@@ -136,7 +136,7 @@ struct Body {
 };
 
 /* Whether a setting can ever be anything but `off`. */
-static inline bool body_sets(const Body *body, Setting setting, double off)
+static inline bool body_sets(const Body *body, BodySetting setting, double off)
 {
     const Value *root = &body->at_root[setting], *tip = &body->at_tip[setting];
     return root->cell >= 0 || tip->cell >= 0 || root->constant != off || tip->constant != off;
@@ -184,7 +184,7 @@ typedef struct {
  * share of it. */
 typedef struct {
     Vec3 wind, flutter[2];
-} Air;
+} WindSample;
 
 /* The substeps that fall in one tick. */
 typedef struct {
@@ -193,7 +193,7 @@ typedef struct {
     float first, spacing; /* when they end, as parts of the tick */
     float left_over;      /* the part of a substep between the last and the end of the tick */
     Vec3 gravity;
-    const Air *air; /* one for each, and one at least; NULL when it is calm */
+    const WindSample *air; /* one for each, and one at least; NULL when it is calm */
 } Substeps;
 
 /* What acts on everything in a world. */

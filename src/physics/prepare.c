@@ -1,9 +1,9 @@
 /* What follows from a character's physics definitions, worked out once. */
 #include "base/memory.h"
+#include "hair/hair.h"
 #include "math/exact.h"
-#include "physics/hair.h"
+#include "physics/body_order.h"
 #include "physics/islands.h"
-#include "physics/riding.h"
 #include "physics/state.h"
 
 /* The tree that the solver sees. A carried particle is outside it, pinned to its animation. */

@@ -21,7 +21,7 @@ void keep_contacts(const Solver *solver)
 {
     for (Contact *contact = solver->contacts; contact < solver->contacts + solver->contact_count;
          contact++) {
-        Moving *a = &solver->particles[contact->a], *b = &solver->particles[contact->b];
+        ParticleState *a = &solver->particles[contact->a], *b = &solver->particles[contact->b];
         WideVec point = contact_point(solver, contact);
         Wide depth = contact->offset - wvec_dot(contact->normal, point);
         if (!wide_any_less(wide(0), depth))
@@ -33,11 +33,11 @@ void keep_contacts(const Solver *solver)
         contact->resisted = wvec_if_less(wide(0), depth, resisted, was);
         WideVec push = wvec_add_scaled(wvec_sub(resisted, was), contact->normal, depth);
 
-        Wide for_a = (1.0f - contact->part) * solver_mobility(solver, contact->a, contact->b);
-        Wide for_b = contact->part * solver_mobility(solver, contact->b, contact->a);
+        Wide for_a = (1.0f - contact->part) * solver_inv_mass(solver, contact->a, contact->b);
+        Wide for_b = contact->part * solver_inv_mass(solver, contact->b, contact->a);
         /* A touch beside a pinned end would lever the other end away without bound. */
         Wide total = wide_max((1.0f - contact->part) * for_a + contact->part * for_b,
-                              0.1f * (a->mobility + b->mobility));
+                              0.1f * (a->inv_mass + b->inv_mass));
         a->at = wvec_if_less(wide(0), depth, wvec_add_scaled(a->at, push, for_a / total), a->at);
         b->at = wvec_if_less(wide(0), depth, wvec_add_scaled(b->at, push, for_b / total), b->at);
     }
@@ -45,13 +45,14 @@ void keep_contacts(const Solver *solver)
 
 void remember_slip(const Solver *solver)
 {
-    for (Moving *p = solver->particles; p < solver->particles + solver->body->particle_count; p++) {
+    for (ParticleState *p = solver->particles; p < solver->particles + solver->body->particle_count;
+         p++) {
         p->slip = wvec(0, 0, 0);
         p->grip = wide(0);
     }
     for (const Contact *contact = solver->contacts;
          contact < solver->contacts + solver->contact_count; contact++) {
-        Moving *p = &solver->particles[contact->b];
+        ParticleState *p = &solver->particles[contact->b];
         if (!wide_any_less(p->grip, contact->grip))
             continue;
         WideVec slip = slip_of(solver, contact, contact_point(solver, contact));

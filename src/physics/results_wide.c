@@ -29,7 +29,7 @@ static void gather(const Solver *solver)
     const Body *body = solver->body;
     for (int i = 0; i < body->particle_count; i++) {
         const Particle *particle = &body->particles[i];
-        const Moving *p = &solver->particles[i];
+        const ParticleState *p = &solver->particles[i];
         Sweep *sweep = &solver->sweep[i];
         /* The tick may end between two substeps. */
         sweep->move = in_model_space(

@@ -45,13 +45,13 @@ void prepare_shape(const Solver *solver)
     if (solver_lacks(solver, SETTING_STIFFNESS))
         return;
     for (int i = 0; i < body->particle_count; i++) {
-        Moving *p = &solver->particles[i];
+        ParticleState *p = &solver->particles[i];
         p->divisor = mass_of(solver, i);
         solver->sweep[i].impulse = p->divisor * p->reach;
     }
     for (int i = body->particle_count - 1; i >= 0; i--) {
         int parent = body->particles[i].parent;
-        Moving *p = &solver->particles[i];
+        ParticleState *p = &solver->particles[i];
         if (parent < 0)
             continue;
         Wide load = body->two_way ? solver->sweep[i].impulse / wide_max(p->length, wide(1e-5f))
@@ -73,7 +73,7 @@ void keep_shape(const Solver *solver, float part, float span)
     float lead = smoothing(body), of_new = share_of_new(body), of_oldest = of_new - lead;
     Wide when = wide(part - (1 - lead) * span);
     for (int i = 0; i < body->particle_count; i++) {
-        const Moving *p = &solver->particles[i];
+        const ParticleState *p = &solver->particles[i];
         WideVec offset = wvec_sub(p->previous, wvec_lerp(p->from, p->to, when));
         offset = wvec_add_scaled(offset, wvec_sub(p->at, p->previous), wide(of_new));
         offset = wvec_add_scaled(offset, wvec_sub(p->older, p->previous), wide(of_oldest));
@@ -88,7 +88,7 @@ void keep_shape(const Solver *solver, float part, float span)
     }
     for (int i = 0; i < body->particle_count; i++) {
         const Particle *particle = &body->particles[i];
-        Moving *p = &solver->particles[i];
+        ParticleState *p = &solver->particles[i];
         Sweep *sweep = &solver->sweep[i];
         if (particle->pinned) {
             sweep->move = sweep->direction;
@@ -121,7 +121,7 @@ void ease_shape(const Solver *solver)
         *excess = wide_if_less(most, depth, wide_max(*excess, 1.0f - most / depth), *excess);
     }
     for (int i = 0; any && i < body->particle_count; i++) {
-        Moving *p = &solver->particles[i];
+        ParticleState *p = &solver->particles[i];
         Wide excess = solver->sweep[body->particles[i].root].error;
         if (!body->particles[i].pinned)
             p->at =

@@ -8,7 +8,7 @@
 
 /* A body's settings at one place along it. */
 typedef struct {
-    Wide radius, kept, fall, mobility, mass;
+    Wide radius, kept, fall, inv_mass, mass;
     Wide spring; /* for each unit of load */
 } Material;
 
@@ -19,36 +19,36 @@ typedef struct {
     Wide length;                 /* of the bone from its parent */
     Wide stretched;              /* the same, as this substep has stretched it */
     Wide reach;                  /* along the bones from its root */
-    Wide mobility;               /* 1 / mass, or 0 if it is pinned */
+    Wide inv_mass;               /* 1 / mass, or 0 if it is pinned */
     WideVec slip;                /* see remember_slip */
     Wide grip;
     /* The shape's springs, factorised: see prepare_shape. */
     Wide spring, passed, divisor;
     WideVec sprung; /* how far they have moved it in this substep */
-} Moving;
+} ParticleState;
 
 /* Scratch for one pass up and down the bones. */
 typedef struct {
     WideVec move, direction, yield;
-    Wide error, softness, impulse;
+    Wide error, compliance, impulse;
     Wide xx, xy, xz, yy, yz, zz; /* how it yields to a force, with all that hangs from it */
 } Sweep;
 
 typedef struct {
     WideVec axis;
     Wide cosine, sine;
-} Limit;
+} ConeLimit;
 
 typedef struct {
-    Wide length, softness, impulse;
+    Wide length, compliance, impulse;
     Wide for_a, for_b; /* its ends' mobilities */
-} Tension;
+} LinkState;
 
 /* A collider at one moment: a sphere's centre; a capsule's end and the way to the other; a box's
  * centre and axes; or a point of a plane and its normal. */
 typedef struct {
     WideVec v[COLLIDER_VECTORS];
-} Place;
+} ColliderPose;
 
 static inline int shape_vectors(Shape shape)
 {
@@ -57,13 +57,13 @@ static inline int shape_vectors(Shape shape)
 
 typedef struct {
     const Collider *collider;
-    int vectors;         /* that its shape uses */
-    Place stored, after; /* as the last tick left it, and at the end of this one */
+    int vectors;                /* that its shape uses */
+    ColliderPose stored, after; /* as the last tick left it, and at the end of this one */
     Wide radius, half[3], friction;
     /* For the body being solved. */
-    Place before;
-    Place start, end; /* of this substep */
-} Obstacle;
+    ColliderPose before;
+    ColliderPose start, end; /* of this substep */
+} ColliderState;
 
 /* From particle a to b, or the particle alone if they are the same, through one substep. */
 typedef struct {
@@ -102,21 +102,21 @@ typedef struct {
     WideQuat facing, turn;    /* turn: since the last tick */
     WideMatrix axes;          /* `facing` again, in the form that turns a vector in less time */
     Wide sweeps;
-    Obstacle *obstacles;
+    ColliderState *obstacles;
 
     const Body *body;    /* or the island of it that is being solved */
     Material *materials; /* for each of its samples */
     float part;          /* of the tick, at the end of this substep */
     Wide at_root[SETTING_COUNT], to_tip[SETTING_COUNT];
     WideVec pin_before, pin_after, pin;
-    Moving *particles;
+    ParticleState *particles;
     Sweep *sweep;
-    Limit *limits;
-    Tension *links;
+    ConeLimit *limits;
+    LinkState *links;
     Segment *segments;
     Contact *contacts;
     int contact_count;
-    Wide yank; /* the most that a pinned particle outruns what hangs from it in this substep */
+    Wide pin_speed; /* the most that a pinned particle outruns what hangs from it in this substep */
 } Solver;
 
 WIDE_INLINE Wide solver_value(const Solver *solver, const Value *value)
@@ -155,13 +155,13 @@ WIDE_INLINE void wquat_put(Wide *at, WideQuat q)
     at[3] = q.w;
 }
 
-WIDE_INLINE Wide solver_setting(const Solver *solver, Setting setting, float along)
+WIDE_INLINE Wide solver_setting(const Solver *solver, BodySetting setting, float along)
 {
     return solver->at_root[setting] + solver->to_tip[setting] * along;
 }
 
 /* Whether the script leaves a setting at 0 for good. */
-WIDE_INLINE bool solver_lacks(const Solver *solver, Setting setting)
+WIDE_INLINE bool solver_lacks(const Solver *solver, BodySetting setting)
 {
     return !body_sets(solver->body, setting, 0);
 }
@@ -172,27 +172,27 @@ WIDE_INLINE const Material *material_of(const Solver *solver, int particle)
 }
 
 /* Gives a pinned particle a finite mass, for the springs. */
-#define MIN_MOBILITY 1e-3f
+#define MIN_INV_MASS 1e-3f
 
 WIDE_INLINE Wide mass_of(const Solver *solver, int particle)
 {
-    return solver->body->particles[particle].pinned ? wide(1 / MIN_MOBILITY)
+    return solver->body->particles[particle].pinned ? wide(1 / MIN_INV_MASS)
                                                     : material_of(solver, particle)->mass;
 }
 
 /* Where the animation has a particle at the end of this substep. */
-WIDE_INLINE WideVec animated_now(const Solver *solver, const Moving *p)
+WIDE_INLINE WideVec animated_now(const Solver *solver, const ParticleState *p)
 {
     return wvec_lerp(p->from, p->to, wide(solver->part));
 }
 
 /* How readily a particle gives way to another. Without two-way coupling it never does to a deeper
  * one: the bones would hand the push back without its reaction, and make energy out of nothing. */
-WIDE_INLINE Wide solver_mobility(const Solver *solver, int particle, int other)
+WIDE_INLINE Wide solver_inv_mass(const Solver *solver, int particle, int other)
 {
     const Body *body = solver->body;
     bool holds = !body->two_way && body->particles[particle].depth < body->particles[other].depth;
-    return holds ? wide(0) : solver->particles[particle].mobility;
+    return holds ? wide(0) : solver->particles[particle].inv_mass;
 }
 
 WIDE_INLINE WideVec contact_point(const Solver *solver, const Contact *contact)
@@ -310,7 +310,7 @@ WideVec solver_anchor(const Solver *solver, const Anchor *anchor);
 void solve_body(Solver *solver);
 
 /* The substep that ends `part` of the way through the tick, and lasts `span` of it. */
-void run_substep(Solver *solver, float part, float span, const Air *air);
+void run_substep(Solver *solver, float part, float span, const WindSample *air);
 
 Wide spring_at(const Solver *solver, float along);
 void prepare_shape(const Solver *solver);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "physics/hair_state.h"
+#include "hair/hair_state.h"
 
 static Vec3 load_vec3(const Row *state, int offset)
 {

@@ -2,7 +2,7 @@
  *
  * It is a run of floats: the placement it was last simulated at, each collider, then each body with
  * its particles. From a new row come the results, RESULT_FLOATS each, and then the model-space
- * positions of the particles without a joint. Last is its hair, as in physics/hair.h. Points are
+ * positions of the particles without a joint. Last is its hair, as in hair/hair.h. Points are
  * relative to that placement's position, along the world's axes, so they keep their precision far
  * from the origin.
  */

@@ -61,7 +61,7 @@ static void follow_actor(Solver *solver)
     state[STATE_SWEEPS] = wide(SWEEPS_ALL);
 }
 
-static void size_box(const Solver *solver, Obstacle *box, Wide growth)
+static void size_box(const Solver *solver, ColliderState *box, Wide growth)
 {
     for (int i = 0; i < 3; i++)
         box->half[i] =
@@ -75,7 +75,7 @@ static void size_box(const Solver *solver, Obstacle *box, Wide growth)
 static void place_obstacle(const Solver *solver, int index)
 {
     const Collider *collider = &solver->physics->colliders[index];
-    Obstacle *obstacle = &solver->obstacles[index];
+    ColliderState *obstacle = &solver->obstacles[index];
     obstacle->collider = collider;
     obstacle->vectors = shape_vectors(collider->shape);
     Wide growth = growth_of(solver, collider->at.frame);
@@ -99,7 +99,7 @@ static void place_obstacle(const Solver *solver, int index)
 }
 
 /* A jump leaves zeros for where a collider on a swinging joint was, and it is then not swept. */
-static void skip_lost_sweep(Obstacle *obstacle)
+static void skip_lost_sweep(ColliderState *obstacle)
 {
     Wide size = wide(0);
     for (int i = 0; i < obstacle->vectors; i++)
@@ -148,12 +148,12 @@ static void take_scratch(Solver *solver, Arena *scratch)
     solver->animated = TAKE_WIDES(scratch, WideMatrix, joints + 1) + 1;
     solver->turned = TAKE_WIDES(scratch, WideMatrix, joints);
     solver->known = ARENA_TAKE(scratch, const WideMatrix *, joints + 1) + 1;
-    solver->obstacles = TAKE_WIDES(scratch, Obstacle, physics->collider_names.count);
-    solver->particles = TAKE_WIDES(scratch, Moving, particles);
+    solver->obstacles = TAKE_WIDES(scratch, ColliderState, physics->collider_names.count);
+    solver->particles = TAKE_WIDES(scratch, ParticleState, particles);
     solver->materials = TAKE_WIDES(scratch, Material, particles + 1);
     solver->sweep = TAKE_WIDES(scratch, Sweep, particles);
-    solver->limits = TAKE_WIDES(scratch, Limit, particles);
-    solver->links = TAKE_WIDES(scratch, Tension, links);
+    solver->limits = TAKE_WIDES(scratch, ConeLimit, particles);
+    solver->links = TAKE_WIDES(scratch, LinkState, links);
     solver->contacts = TAKE_WIDES(scratch, Contact, contacts);
     solver->segments = TAKE_WIDES(scratch, Segment, particles + links);
 }
@@ -196,7 +196,7 @@ static void place_joints(const Solver *solver)
 static void carry_joints(const Solver *solver)
 {
     for (int i = 0; i < solver->body->carried_count; i++) {
-        const CarriedJoint *carried = &solver->body->carried[i];
+        const DrivenJoint *carried = &solver->body->carried[i];
         turn_joint(solver, carried->joint, carried->position_at, carried->rotation_at);
     }
     if (solver->body->carried_count)

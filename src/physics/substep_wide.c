@@ -1,7 +1,7 @@
 /* One substep: damped Verlet, then relaxation over the body's constraints in its order. */
 #include "physics/solver.h"
 
-WIDE_INLINE WideVec air_step(const Solver *solver, const Particle *particle, const Air *air)
+WIDE_INLINE WideVec air_step(const Solver *solver, const Particle *particle, const WindSample *air)
 {
     Vec3 wind = glms_vec3_add(
         air->wind, glms_vec3_add(glms_vec3_scale(air->flutter[0], particle->flutter[0]),
@@ -13,7 +13,7 @@ WIDE_INLINE WideVec air_step(const Solver *solver, const Particle *particle, con
 /* Cloth resists the air that meets its face, in proportion to the square of the speed. */
 WIDE_INLINE WideVec after_lift(const Solver *solver, const Particle *particle, WideVec through_air)
 {
-    const Moving *all = solver->particles;
+    const ParticleState *all = solver->particles;
     const int *around = particle->around;
     WideVec normal =
         wvec_normalize(wvec_cross(wvec_sub(all[around[1]].previous, all[around[0]].previous),
@@ -24,26 +24,26 @@ WIDE_INLINE WideVec after_lift(const Solver *solver, const Particle *particle, W
                            -wvec_dot(normal, through_air) * drag / (1.0f + drag));
 }
 
-static void integrate(Solver *solver, const Air *air)
+static void integrate(Solver *solver, const WindSample *air)
 {
     const Body *body = solver->body;
     float seconds = solver->substeps->seconds;
     WideVec fall = wvec_of(glms_vec3_scale(solver->substeps->gravity, seconds * seconds));
-    for (Moving *p = solver->particles; p < solver->particles + body->particle_count; p++) {
+    for (ParticleState *p = solver->particles; p < solver->particles + body->particle_count; p++) {
         p->older = p->previous;
         p->previous = p->at;
         p->stretched = p->length;
     }
-    Wide yank = wide(0);
+    Wide pin_speed = wide(0);
     for (int i = 0; i < body->particle_count; i++) {
         const Particle *particle = &body->particles[i];
-        Moving *p = &solver->particles[i];
+        ParticleState *p = &solver->particles[i];
         const Material *material = material_of(solver, i);
         if (particle->pinned) {
             p->at = animated_now(solver, p);
             WideVec step = wvec_add_scaled(wvec_sub(p->at, p->previous),
                                            wvec_sub(p->older, p->previous), material->kept);
-            yank = wide_max(yank, wvec_dot(step, step));
+            pin_speed = wide_max(pin_speed, wvec_dot(step, step));
             continue;
         }
         WideVec wind = air ? air_step(solver, particle, air) : wvec(0, 0, 0);
@@ -54,7 +54,7 @@ static void integrate(Solver *solver, const Air *air)
                                        material->fall);
         p->at = wvec_add(p->previous, step);
     }
-    solver->yank = wide_sqrt(yank);
+    solver->pin_speed = wide_sqrt(pin_speed);
 }
 
 /* Draws the tips to their pin, as far as they reach. */
@@ -67,7 +67,7 @@ static void keep_pin(const Solver *solver, bool first)
     for (int i = 0; i < body->particle_count; i++) {
         if (!body->particles[i].is_tip)
             continue;
-        Moving *p = &solver->particles[i];
+        ParticleState *p = &solver->particles[i];
         WideVec root = solver->particles[body->particles[i].root].at;
         WideVec way = wvec_sub(body->pins_in_place ? animated_now(solver, p) : solver->pin, root);
         Wide reach =
@@ -81,15 +81,15 @@ static void keep_pin(const Solver *solver, bool first)
 static void keep_links(const Solver *solver, bool first)
 {
     const Link *link = solver->body->links, *end = link + solver->body->link_count;
-    Moving *particles = solver->particles;
-    for (Tension *tension = solver->links; link < end; link++, tension++) {
-        Moving *a = &particles[link->a], *b = &particles[link->b];
+    ParticleState *particles = solver->particles;
+    for (LinkState *tension = solver->links; link < end; link++, tension++) {
+        ParticleState *a = &particles[link->a], *b = &particles[link->b];
         Wide for_a = tension->for_a, for_b = tension->for_b;
         WideVec apart = wvec_sub(b->at, a->at);
         Wide distance = wide_max(wvec_length(apart), wide(1e-9f)),
              before = first ? wide(0) : tension->impulse;
-        Wide total = before + (distance - tension->length - tension->softness * before) /
-                                  (for_a + for_b + tension->softness);
+        Wide total = before + (distance - tension->length - tension->compliance * before) /
+                                  (for_a + for_b + tension->compliance);
         tension->impulse = link->slack ? wide_max(total, wide(0)) : total;
         Wide pull = (tension->impulse - before) / distance;
         a->at = wvec_add_scaled(a->at, apart, pull * for_a);
@@ -104,7 +104,7 @@ static void keep_tethers(const Solver *solver)
         const Particle *particle = &body->particles[i];
         if (particle->pinned || !body->particles[particle->root].pinned)
             continue;
-        Moving *p = &solver->particles[i];
+        ParticleState *p = &solver->particles[i];
         WideVec root = solver->particles[particle->root].at, away = wvec_sub(p->at, root);
         Wide most = solver_setting(solver, SETTING_TETHER, particle->along) * p->reach,
              distance = wvec_length(away);
@@ -116,7 +116,7 @@ static void keep_tethers(const Solver *solver)
 static void move_obstacles(const Solver *solver, float part, float span)
 {
     for (int index = 0; index < solver->body->collider_count; index++) {
-        Obstacle *obstacle = &solver->obstacles[solver->body->colliders[index]];
+        ColliderState *obstacle = &solver->obstacles[solver->body->colliders[index]];
         for (int i = 0; i < obstacle->vectors; i++) {
             obstacle->start.v[i] =
                 wvec_lerp(obstacle->before.v[i], obstacle->after.v[i], wide(part - span));
@@ -182,7 +182,7 @@ static void relax(Solver *solver, Constraint constraint, Pass pass)
     }
 }
 
-void run_substep(Solver *solver, float part, float span, const Air *air)
+void run_substep(Solver *solver, float part, float span, const WindSample *air)
 {
     const Body *body = solver->body;
     solver->part = part;

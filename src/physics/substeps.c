@@ -18,14 +18,14 @@ static double noise(uint64_t seed, double at)
     return ends[0] + (ends[1] - ends[0]) * t * t * (3 - 2 * t);
 }
 
-static Air air_at(const Weather *weather, uint64_t seed, double time)
+static WindSample air_at(const Weather *weather, uint64_t seed, double time)
 {
     Vec3 wind = weather->wind, aside = VEC3(wind.z + wind.y, 0, -wind.x);
     double at = time / weather->gust_period, angle = 2 * PI * FLUTTER_HERTZ * time;
     double surge = 1 + weather->gusts * noise(hash_word(seed, 1), at);
     double veer = 0.3 * weather->gusts * noise(hash_word(seed, 2), 1.7 * at + 0.4);
     double ripple = 0.5 * weather->gusts * surge;
-    return (Air){
+    return (WindSample){
         glms_vec3_add(glms_vec3_scale(wind, (float)surge), glms_vec3_scale(aside, (float)veer)),
         {glms_vec3_scale(aside, (float)(ripple * exact_cos(angle))),
          glms_vec3_scale(aside, (float)(ripple * exact_sin(angle)))}};
@@ -46,7 +46,7 @@ Substeps physics_substeps(Arena *arena, int64_t tick, double tick_rate, double p
                          .gravity = weather->gravity};
     if (glms_vec3_norm2(weather->wind) == 0)
         return substeps;
-    Air *air = ARENA_TAKE(arena, Air, substeps.count + 1);
+    WindSample *air = ARENA_TAKE(arena, WindSample, substeps.count + 1);
     for (int i = 0; i <= substeps.count; i++)
         air[i] = air_at(weather, seed, (done + 1 + i) / physics_rate);
     substeps.air = air;

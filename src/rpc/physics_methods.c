@@ -1,6 +1,6 @@
 /* Methods about chains, cloth, hair and the weather. */
 #include "base/json_write.h"
-#include "physics/hair_state.h"
+#include "hair/hair_state.h"
 #include "rpc/method.h"
 #include "world/bodies.h"
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "physics/hair_parts.h"
+#include "hair/hair_parts.h"
 #include "physics/state.h"
 #include "save/parts.h"
 

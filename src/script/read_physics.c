@@ -1,7 +1,7 @@
 /* A character's chains, cloth and colliders, from the compiler's tables. */
 #include <string.h>
 
-#include "physics/hair.h"
+#include "hair/hair.h"
 #include "script/reader.h"
 #include "world/animated.h"
 

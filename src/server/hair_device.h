@@ -1,6 +1,6 @@
 /* Cosmetic hair on an OpenCL device. The library is loaded only when it is asked for. */
 #pragma once
-#include "physics/hair.h"
+#include "hair/hair.h"
 
 /* Whether `choice` is "cpu", "opencl" or "opencl:" and a part of a device's name. */
 bool hair_device_check_choice(const char *choice, Error *err);

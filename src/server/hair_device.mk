@@ -1,7 +1,8 @@
 # The OpenCL back end is built if its headers are found, unless OPENCL=0. Its source is the
 # processor's solver, run together without the includes.
 HAIR_KERNEL_PARTS = src/math/wide_opencl.cl src/math/wide_geometry.h \
-    $(addprefix src/physics/,nearest.h strand_data.h strand_contact.h strand_solver.h strand_kernel.cl)
+    src/physics/nearest.h \
+    $(addprefix src/hair/,strand_data.h strand_contact.h strand_solver.h strand_kernel.cl)
 OPENCL_OBJECTS = $(BUILD)/src/server/hair_device.o $(BUILD)/src/server/opencl.o
 
 $(BUILD)/hair_kernel.cl: $(HAIR_KERNEL_PARTS)

@@ -1,6 +1,6 @@
 #include "world/bodies.h"
 
-#include "physics/hair_state.h"
+#include "hair/hair_state.h"
 #include "world/actor.h"
 #include "world/poses.h"
 

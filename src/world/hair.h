@@ -1,6 +1,6 @@
 /* Actors' strand hair. */
 #pragma once
-#include "physics/hair.h"
+#include "hair/hair.h"
 #include "world/batches.h"
 
 /* One head of hair on one actor. */

@@ -1,4 +1,4 @@
--- A hair's guide strands, from files or from the script, packed as physics/strand_point.h has them.
+-- A hair's guide strands, from files or from the script, packed as hair/strand_point.h has them.
 local check = require "animd.compiler.check"
 local native = require "animd.compiler.native"
 

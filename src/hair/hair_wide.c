@@ -1,6 +1,6 @@
 #include "base/memory.h"
-#include "physics/hair_kernels.h"
-#include "physics/strand_solver.h"
+#include "hair/hair_kernels.h"
+#include "hair/strand_solver.h"
 
 static float step_blocks(const HairStep *step, int first, int end)
 {
@@ -20,7 +20,7 @@ static float step_blocks(const HairStep *step, int first, int end)
 
 static void drape_strands(const Strands *strands, const StrandObstacle *obstacles)
 {
-    Surroundings around;
+    NearbyColliders around;
     look_around(strands, obstacles, &around);
     WideVec at = strands->root;
     for (int i = 1; i < strands->settings->points; i++) {
@@ -30,7 +30,7 @@ static void drape_strands(const Strands *strands, const StrandObstacle *obstacle
         WideVec styled = styled_direction(strands, i);
         WideVec direction = wvec_if_less(wide(0), point_style(strands, i, STYLE_PER_LENGTH),
                                          wquat_rotate(wquat_normalize(turn), styled), styled);
-        Touch touch;
+        StrandContact touch;
         avoid_all(strands, &around, i, at, &direction, &touch);
         at = wvec_add_scaled(at, direction, point_style(strands, i, STYLE_LENGTH));
         wvec_store(motion + MOTION_DIRECTION, strands->lane, direction);

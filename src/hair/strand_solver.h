@@ -6,21 +6,21 @@
  * the moves. One such pass is implicit in the springs and in the tension, so it is stable at any
  * stiffness, and the lengths are exact because only directions are kept. */
 #pragma once
-#include "physics/strand_contact.h"
+#include "hair/strand_contact.h"
 
 /* A square of metres in a substep, beyond which a strand has blown up. */
 #define WILDEST_STEP 1e8f
 
 typedef struct {
     Wide xx, xy, xz, yy, yz, zz;
-} Inertia;
+} SymMat3;
 
 /* One of the two ways in which a segment can turn. Its end goes along `way` by `load`, less the dot
  * product of `drag` and the move of its start. */
 typedef struct {
     WideVec way, drag;
     Wide load;
-} Freedom;
+} Dof;
 
 /* A point, and the segment up to it. Positions are relative to the root. */
 typedef struct {
@@ -28,17 +28,17 @@ typedef struct {
     Wide spring, hinge; /* toward the style, and toward its angle with the segment before */
     Wide kept, gravity, wind;
     WideVec drift;
-    Freedom freedoms[2];
-} Bead;
+    Dof freedoms[2];
+} StrandNode;
 
 /* What hangs from a point, and the torque and stiffness of the hinge there. */
 typedef struct {
-    Inertia inertia;
+    SymMat3 inertia;
     WideVec load, torque;
     Wide hinge;
-} Hanging;
+} ArticulatedInertia;
 
-WIDE_INLINE WideVec inertia_times(const Inertia *m, WideVec v)
+WIDE_INLINE WideVec inertia_times(const SymMat3 *m, WideVec v)
 {
     return (WideVec){m->xx * v.x + m->xy * v.y + m->xz * v.z,
                      m->xy * v.x + m->yy * v.y + m->yz * v.z,
@@ -47,14 +47,15 @@ WIDE_INLINE WideVec inertia_times(const Inertia *m, WideVec v)
 
 /* Lets the segment turn along `way`, where `drag` is the inertia times that. What turning absorbs
  * is not handed on. */
-WIDE_INLINE Freedom release(Hanging *hanging, WideVec way, WideVec drag, Wide load, Wide give)
+WIDE_INLINE Dof release(ArticulatedInertia *hanging, WideVec way, WideVec drag, Wide load,
+                        Wide give)
 {
-    Inertia *m = &hanging->inertia;
+    SymMat3 *m = &hanging->inertia;
     WideVec given = wvec_scale(drag, give);
-    *m = (Inertia){m->xx - given.x * drag.x, m->xy - given.x * drag.y, m->xz - given.x * drag.z,
+    *m = (SymMat3){m->xx - given.x * drag.x, m->xy - given.x * drag.y, m->xz - given.x * drag.z,
                    m->yy - given.y * drag.y, m->yz - given.y * drag.z, m->zz - given.z * drag.z};
     hanging->load = wvec_add_scaled(hanging->load, given, -load);
-    return (Freedom){wvec_scale(way, give), drag, load};
+    return (Dof){wvec_scale(way, give), drag, load};
 }
 
 /* Two unit vectors whose cross product is the unit vector `n`. */
@@ -74,64 +75,66 @@ WIDE_INLINE WideVec turned_like(WideVec from, WideVec to, WideVec v)
                            wvec_dot(axis, v) / wide_max(1.0f + cosine, wide(0.1f)));
 }
 
-WIDE_INLINE void load_beads(const Strands *strands, Bead *beads)
+WIDE_INLINE void load_nodes(const Strands *strands, StrandNode *nodes)
 {
     SHARED const StrandSettings *settings = strands->settings;
     Wide part = wide(1 / settings->split);
-    beads[0].at = beads[0].styled = wvec(0, 0, 0);
+    nodes[0].at = nodes[0].styled = wvec(0, 0, 0);
     for (int i = 1; i < settings->points; i++) {
-        Bead *bead = beads + i;
+        StrandNode *node = nodes + i;
         const Row *motion = strands->motion + (i - 1) * MOTION_ROWS;
         Wide along = point_style(strands, i, STYLE_ALONG);
         Wide length = point_style(strands, i, STYLE_LENGTH);
         Wide leverage = point_style(strands, i, STYLE_LEVERAGE);
         Wide swing = ramp_at(settings->swing, along) * ramp_at(settings->fade, along);
-        bead->direction = wvec_load(motion + MOTION_DIRECTION, strands->lane);
-        bead->step = wvec_scale(wvec_load(motion + MOTION_STEP, strands->lane), part);
-        bead->at = wvec_add_scaled(bead[-1].at, bead->direction, length);
-        bead->styled = wvec_add_scaled(bead[-1].styled, styled_direction(strands, i), length);
-        bead->spring = swing * swing * leverage;
-        bead->hinge = ramp_at(settings->bending, along) * leverage * length * length;
-        bead->kept = ramp_at(settings->kept, along);
-        bead->gravity = ramp_at(settings->gravity, along);
-        bead->wind = ramp_at(settings->wind, along);
+        node->direction = wvec_load(motion + MOTION_DIRECTION, strands->lane);
+        node->step = wvec_scale(wvec_load(motion + MOTION_STEP, strands->lane), part);
+        node->at = wvec_add_scaled(node[-1].at, node->direction, length);
+        node->styled = wvec_add_scaled(node[-1].styled, styled_direction(strands, i), length);
+        node->spring = swing * swing * leverage;
+        node->hinge = ramp_at(settings->bending, along) * leverage * length * length;
+        node->kept = ramp_at(settings->kept, along);
+        node->gravity = ramp_at(settings->gravity, along);
+        node->wind = ramp_at(settings->wind, along);
     }
 }
 
 /* Adds a point to what hangs from it: its mass, and where Verlet would take it alone. */
-WIDE_INLINE void hang_point(const Strands *strands, int point, Bead *bead, const WideMatrix *drift,
-                            WideVec fall, WideVec current, Hanging *hanging)
+WIDE_INLINE void hang_point(const Strands *strands, int point, StrandNode *node,
+                            const WideMatrix *drift, WideVec fall, WideVec current,
+                            ArticulatedInertia *hanging)
 {
-    bead->drift = wmatrix_point(*drift, bead->at);
-    WideVec step = wvec_add(bead->step, wmatrix_direction(*drift, bead->step));
+    node->drift = wmatrix_point(*drift, node->at);
+    WideVec step = wvec_add(node->step, wmatrix_direction(*drift, node->step));
     /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it takes `points` to change meanwhile */
-    step = wvec_add_scaled(wvec_lerp(current, step, bead->kept), fall, bead->gravity);
+    step = wvec_add_scaled(wvec_lerp(current, step, node->kept), fall, node->gravity);
     Wide mass = point_style(strands, point, STYLE_MASS), own = wide_min(mass, wide(1));
-    hanging->load = wvec_add_scaled(hanging->load, wvec_add(step, bead->drift), own);
-    hanging->load = wvec_add_scaled(hanging->load, wvec_sub(bead->styled, bead->at), mass - own);
+    hanging->load = wvec_add_scaled(hanging->load, wvec_add(step, node->drift), own);
+    hanging->load = wvec_add_scaled(hanging->load, wvec_sub(node->styled, node->at), mass - own);
     hanging->inertia.xx = hanging->inertia.xx + mass;
     hanging->inertia.yy = hanging->inertia.yy + mass;
     hanging->inertia.zz = hanging->inertia.zz + mass;
 }
 
 /* Takes `hanging` from the end of a segment to its start. */
-WIDE_INLINE void hang_segment(const Strands *strands, int point, Bead *bead, Hanging *hanging)
+WIDE_INLINE void hang_segment(const Strands *strands, int point, StrandNode *node,
+                              ArticulatedInertia *hanging)
 {
     WideVec styled = styled_direction(strands, point), bent = styled, u, v;
     if (point > 1)
-        bent = turned_like(styled_direction(strands, point - 1), bead[-1].direction, styled);
-    across(bead->direction, &u, &v);
+        bent = turned_like(styled_direction(strands, point - 1), node[-1].direction, styled);
+    across(node->direction, &u, &v);
     Wide per_length = point_style(strands, point, STYLE_PER_LENGTH);
-    WideVec torque = wvec_scale(wvec_cross(bead->direction, bent), bead->hinge);
+    WideVec torque = wvec_scale(wvec_cross(node->direction, bent), node->hinge);
     WideVec net = wvec_scale(wvec_sub(torque, hanging->torque), per_length);
     WideVec force = wvec_add_scaled(hanging->load, styled,
-                                    bead->spring * point_style(strands, point, STYLE_LENGTH));
-    Wide tension = wide_abs(wvec_dot(hanging->load, bead->direction));
+                                    node->spring * point_style(strands, point, STYLE_LENGTH));
+    Wide tension = wide_abs(wvec_dot(hanging->load, node->direction));
     Wide stiffness =
-        bead->spring + (tension + (bead->hinge + hanging->hinge) * per_length) * per_length + 1e-6f;
+        node->spring + (tension + (node->hinge + hanging->hinge) * per_length) * per_length + 1e-6f;
     Wide turns = wide_if_less(wide(0), per_length, wide(1), wide(0));
     hanging->torque = torque;
-    hanging->hinge = bead->hinge;
+    hanging->hinge = node->hinge;
 
     WideVec drag_u = inertia_times(&hanging->inertia, u),
             drag_v = inertia_times(&hanging->inertia, v);
@@ -140,14 +143,14 @@ WIDE_INLINE void hang_segment(const Strands *strands, int point, Bead *bead, Han
     Wide give_u = turns / (wvec_dot(drag_u, u) + stiffness), both = wvec_dot(drag_u, v);
     Wide coupling = -both * give_u;
     Wide give_v = turns / (wvec_dot(drag_v, v) + stiffness + both * coupling);
-    bead->freedoms[0] = release(hanging, u, drag_u, load_u, give_u);
-    bead->freedoms[1] =
+    node->freedoms[0] = release(hanging, u, drag_u, load_u, give_u);
+    node->freedoms[1] =
         release(hanging, wvec_add_scaled(v, u, coupling), wvec_add_scaled(drag_v, drag_u, coupling),
                 load_v + load_u * coupling, give_v);
 }
 
 WIDE_INLINE void gather_loads(const Strands *strands, SHARED const StrandSubstep *substep,
-                              Bead *beads)
+                              StrandNode *nodes)
 {
     WideMatrix drift = {wvec_triple(substep->drift[0]), wvec_triple(substep->drift[1]),
                         wvec_triple(substep->drift[2]), wvec_triple(substep->drift[3])};
@@ -159,58 +162,60 @@ WIDE_INLINE void gather_loads(const Strands *strands, SHARED const StrandSubstep
         wvec_add_scaled(wvec_add_scaled(wvec_triple(substep->wind), first, cosine), second, sine);
     WideVec fall = wvec_triple(substep->fall), flow = wvec_triple(substep->flow);
     const Wide zero = wide(0);
-    Hanging hanging = {{zero, zero, zero, zero, zero, zero}, wvec(0, 0, 0), wvec(0, 0, 0), zero};
+    ArticulatedInertia hanging = {
+        {zero, zero, zero, zero, zero, zero}, wvec(0, 0, 0), wvec(0, 0, 0), zero};
     for (int i = strands->settings->points - 1; i > 0; i--) {
-        hang_point(strands, i, beads + i, &drift, fall, wvec_add_scaled(flow, wind, beads[i].wind),
+        hang_point(strands, i, nodes + i, &drift, fall, wvec_add_scaled(flow, wind, nodes[i].wind),
                    &hanging);
-        hang_segment(strands, i, beads + i, &hanging);
+        hang_segment(strands, i, nodes + i, &hanging);
     }
 }
 
-WIDE_INLINE WideVec with_freedom(WideVec segment, const Freedom *freedom, WideVec start_move)
+WIDE_INLINE WideVec with_freedom(WideVec segment, const Dof *freedom, WideVec start_move)
 {
     return wvec_add_scaled(segment, freedom->way,
                            freedom->load - wvec_dot(freedom->drag, start_move));
 }
 
 /* Returns the square of the furthest that a point moved, relative to the joint. */
-WIDE_INLINE Wide move_beads(const Strands *strands, const Surroundings *around, Bead *beads)
+WIDE_INLINE Wide move_nodes(const Strands *strands, const NearbyColliders *around,
+                            StrandNode *nodes)
 {
     WideVec move = wvec(0, 0, 0);
     Wide furthest = wide(0);
     for (int i = 1; i < strands->settings->points; i++) {
-        Bead *bead = beads + i;
+        StrandNode *node = nodes + i;
         Wide length = point_style(strands, i, STYLE_LENGTH);
-        WideVec segment = with_freedom(wvec_scale(bead->direction, length), bead->freedoms, move);
+        WideVec segment = with_freedom(wvec_scale(node->direction, length), node->freedoms, move);
         WideVec direction =
             wvec_if_less(wide(0), point_style(strands, i, STYLE_PER_LENGTH),
-                         wvec_normalize(with_freedom(segment, bead->freedoms + 1, move)),
+                         wvec_normalize(with_freedom(segment, node->freedoms + 1, move)),
                          styled_direction(strands, i));
-        Touch touch;
+        StrandContact touch;
         bool touched =
-            avoid_all(strands, around, i, wvec_add(strands->root, bead[-1].at), &direction, &touch);
-        WideVec at = wvec_add_scaled(bead[-1].at, direction, length);
-        move = wvec_sub(at, bead->at);
+            avoid_all(strands, around, i, wvec_add(strands->root, node[-1].at), &direction, &touch);
+        WideVec at = wvec_add_scaled(node[-1].at, direction, length);
+        move = wvec_sub(at, node->at);
         furthest = wide_max(furthest, wvec_dot(move, move));
-        bead->step = wvec_sub(touched ? after_touch(&touch, move) : move, bead->drift);
-        bead->direction = direction;
-        bead->at = at;
+        node->step = wvec_sub(touched ? after_touch(&touch, move) : move, node->drift);
+        node->direction = direction;
+        node->at = at;
     }
     return furthest;
 }
 
 /* A strand that has blown up starts again from the style, so no NaN is ever stored. */
-WIDE_INLINE void store_beads(const Strands *strands, const Bead *beads)
+WIDE_INLINE void store_nodes(const Strands *strands, const StrandNode *nodes)
 {
     Wide size = wide(0), wildest = wide(WILDEST_STEP);
     for (int i = 1; i < strands->settings->points; i++)
-        size = size + wvec_dot(beads[i].step, beads[i].step) +
-               wildest * wide_abs(wvec_dot(beads[i].direction, beads[i].direction) - 1.0f);
+        size = size + wvec_dot(nodes[i].step, nodes[i].step) +
+               wildest * wide_abs(wvec_dot(nodes[i].direction, nodes[i].direction) - 1.0f);
     for (int i = 1; i < strands->settings->points; i++) {
         Row *motion = strands->motion + (i - 1) * MOTION_ROWS;
         wvec_store(motion + MOTION_DIRECTION, strands->lane,
-                   wvec_if_less(size, wildest, beads[i].direction, styled_direction(strands, i)));
-        WideVec step = wvec_scale(beads[i].step, wide(strands->settings->split));
+                   wvec_if_less(size, wildest, nodes[i].direction, styled_direction(strands, i)));
+        WideVec step = wvec_scale(nodes[i].step, wide(strands->settings->split));
         wvec_store(motion + MOTION_STEP, strands->lane,
                    wvec_if_less(size, wildest, step, wvec(0, 0, 0)));
     }
@@ -225,22 +230,22 @@ WIDE_INLINE Strands strands_of(SHARED const StrandSettings *settings, const Row 
                      wvec_load(style + ROOT_POSITION, lane)};
 }
 
-/* One tick. Returns what move_beads did in its last substep. */
+/* One tick. Returns what move_nodes did in its last substep. */
 WIDE_INLINE Wide step_strands(const Strands *strands, SHARED const StrandSubstep *substeps,
                               SHARED const StrandObstacle *obstacles)
 {
     SHARED const StrandSettings *settings = strands->settings;
-    Bead beads[HAIR_MAX_POINTS];
-    Surroundings around;
+    StrandNode nodes[HAIR_MAX_POINTS];
+    NearbyColliders around;
     Wide furthest = wide(0);
-    load_beads(strands, beads);
+    load_nodes(strands, nodes);
     for (int i = 0; i < settings->substep_count; i++) {
         look_around(strands, obstacles + i * settings->obstacle_count, &around);
         for (int repeat = 0; repeat < settings->repeats; repeat++) {
-            gather_loads(strands, substeps + i, beads);
-            furthest = move_beads(strands, &around, beads);
+            gather_loads(strands, substeps + i, nodes);
+            furthest = move_nodes(strands, &around, nodes);
         }
     }
-    store_beads(strands, beads);
+    store_nodes(strands, nodes);
     return furthest;
 }

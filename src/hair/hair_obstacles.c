@@ -1,6 +1,6 @@
 /* Colliders, as a hair's joint sees them. */
 #include "base/memory.h"
-#include "physics/hair_parts.h"
+#include "hair/hair_parts.h"
 
 /* Metres. Keeps the squares of what a script gives within a float. */
 static const double LARGEST = 1e7;

@@ -8,9 +8,10 @@ typedef struct {
     Wide on[3];     /* the nearest point of the core, as multiples of the collider's directions */
     WideVec normal; /* from there to the segment */
     Wide distance;  /* negative inside a box */
-} Probe;
+} ClosestPoint;
 
-WIDE_INLINE WideVec core_point(const Obstacle *obstacle, const Place *place, const Probe *probe)
+WIDE_INLINE WideVec core_point(const ColliderState *obstacle, const ColliderPose *place,
+                               const ClosestPoint *probe)
 {
     WideVec point = place->v[0];
     for (int i = 1; i < obstacle->vectors; i++)
@@ -18,14 +19,14 @@ WIDE_INLINE WideVec core_point(const Obstacle *obstacle, const Place *place, con
     return point;
 }
 
-WIDE_INLINE void set_gap(Probe *probe, WideVec gap)
+WIDE_INLINE void set_gap(ClosestPoint *probe, WideVec gap)
 {
     probe->distance = wvec_length(gap);
     probe->normal = wvec_scale(gap, 1.0f / wide_max(probe->distance, wide(1e-12f)));
 }
 
-WIDE_INLINE void probe_capsule(const Place *place, WideVec a, WideVec way, bool is_point,
-                               Probe *probe)
+WIDE_INLINE void probe_capsule(const ColliderPose *place, WideVec a, WideVec way, bool is_point,
+                               ClosestPoint *probe)
 {
     WideVec end = place->v[0], axis = place->v[1];
     if (!is_point) {
@@ -41,13 +42,13 @@ WIDE_INLINE void probe_capsule(const Place *place, WideVec a, WideVec way, bool 
     set_gap(probe, wvec_sub(wvec_add_scaled(a, way, probe->part), core));
 }
 
-WIDE_INLINE WideVec along_axes(const Place *place, WideVec v)
+WIDE_INLINE WideVec along_axes(const ColliderPose *place, WideVec v)
 {
     return (WideVec){wvec_dot(v, place->v[1]), wvec_dot(v, place->v[2]), wvec_dot(v, place->v[3])};
 }
 
-WIDE_INLINE void probe_box(const Obstacle *box, const Place *place, WideVec a, WideVec way,
-                           bool is_point, Probe *probe)
+WIDE_INLINE void probe_box(const ColliderState *box, const ColliderPose *place, WideVec a,
+                           WideVec way, bool is_point, ClosestPoint *probe)
 {
     enum { HALVINGS = 17 };
     WideVec start = along_axes(place, wvec_sub(a, place->v[0])), along = along_axes(place, way);
@@ -75,8 +76,8 @@ WIDE_INLINE void probe_box(const Obstacle *box, const Place *place, WideVec a, W
 
 /* The parts of the way along a segment between which it lies over a capsule's side, or over the
  * face of a box that `normal` is nearest to. */
-WIDE_INLINE void clip_segment(const Obstacle *obstacle, const Place *place, WideVec a, WideVec way,
-                              WideVec normal, Wide parts[2])
+WIDE_INLINE void clip_segment(const ColliderState *obstacle, const ColliderPose *place, WideVec a,
+                              WideVec way, WideVec normal, Wide parts[2])
 {
     WideVec from = wvec_sub(a, place->v[0]);
     if (obstacle->collider->shape == SHAPE_CAPSULE) {
@@ -99,7 +100,7 @@ WIDE_INLINE void clip_segment(const Obstacle *obstacle, const Place *place, Wide
 }
 
 /* A segment through the very core has no way out of its own, so it is given one, across itself. */
-WIDE_INLINE void break_tie(Probe *probe, WideVec way)
+WIDE_INLINE void break_tie(ClosestPoint *probe, WideVec way)
 {
     const Wide tie = wide(1e-7f);
     if (!wide_any_less(wide_abs(probe->distance), tie))
@@ -111,10 +112,11 @@ WIDE_INLINE void break_tie(Probe *probe, WideVec way)
 
 /* For the segment from `a` along `way`. `shape` is the obstacle's, given apart so that it can be a
  * constant. */
-WIDE_INLINE Probe probe_shape(Shape shape, const Obstacle *obstacle, const Place *place, WideVec a,
-                              WideVec way, bool is_point)
+WIDE_INLINE ClosestPoint probe_shape(Shape shape, const ColliderState *obstacle,
+                                     const ColliderPose *place, WideVec a, WideVec way,
+                                     bool is_point)
 {
-    Probe probe = {.part = wide(1)};
+    ClosestPoint probe = {.part = wide(1)};
     if (shape == SHAPE_CAPSULE) {
         probe_capsule(place, a, way, is_point, &probe);
     } else if (shape == SHAPE_BOX) {

@@ -3,8 +3,8 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "hair/hair_parts.h"
 #include "math/exact.h"
-#include "physics/hair_parts.h"
 #include "physics/state.h"
 
 /* The springs between segments at a `bending` of 1, as a `stiffness` would give them. */
@@ -22,7 +22,7 @@ typedef struct {
     Quat from, to; /* in the world */
     Vec3 travel;
     float ticks;
-} Journey;
+} RootPath;
 
 static double number_within(const Value *value, const double *cells, double least, double most)
 {
@@ -61,7 +61,7 @@ static float ticks_since_step(const HairState *state, const HairInputs *inputs)
 }
 
 /* The part of the actor's move that is not felt simply takes the hair along. */
-static Journey follow_joint(HairState *state, const Hair *hair, const HairInputs *inputs)
+static RootPath follow_joint(HairState *state, const Hair *hair, const HairInputs *inputs)
 {
     Transform frame = hair_frame(inputs->physics, hair->frame, inputs->joints);
     Placement actor = inputs->actor.placement, joint = placement_of(frame);
@@ -71,16 +71,16 @@ static Journey follow_joint(HairState *state, const Hair *hair, const HairInputs
         felt < 1 ? quat_nlerp(actor.rotation, state->actor.rotation, felt) : state->actor.rotation;
     Vec3 swung = glms_vec3_sub(quat_rotate(actor.rotation, joint.position),
                                quat_rotate(was, state->joint.position));
-    Journey journey = {quat_mul(was, state->joint.rotation),
-                       quat_mul(actor.rotation, joint.rotation), glms_vec3_add(moved, swung),
-                       ticks_since_step(state, inputs)};
+    RootPath root_path = {quat_mul(was, state->joint.rotation),
+                          quat_mul(actor.rotation, joint.rotation), glms_vec3_add(moved, swung),
+                          ticks_since_step(state, inputs)};
     if (!state->started)
-        journey = (Journey){journey.to, journey.to, .ticks = 1};
+        root_path = (RootPath){root_path.to, root_path.to, .ticks = 1};
     state->actor = actor;
     state->joint = joint;
     state->growth = fabsf(frame.scale.x);
     state->tick = (uint32_t)inputs->tick;
-    return journey;
+    return root_path;
 }
 
 static Triple seen_from(Quat facing, Vec3 v, float factor)
@@ -90,16 +90,16 @@ static Triple seen_from(Quat facing, Vec3 v, float factor)
 
 /* The joint is taken to move steadily, so each substep has the same share of the journey. */
 static StrandSubstep make_substep(const Hair *hair, const HairInputs *inputs,
-                                  const Journey *journey, float split, int index, float part)
+                                  const RootPath *root_path, float split, int index, float part)
 {
     const Substeps *substeps = inputs->substeps;
-    float share = substeps->spacing / split / journey->ticks, seconds = substeps->seconds / split;
+    float share = substeps->spacing / split / root_path->ticks, seconds = substeps->seconds / split;
     StrandSubstep substep = {0};
-    Quat facing = journey->to;
-    if (memcmp(&journey->from, &journey->to, sizeof(Quat)) != 0) {
-        facing = quat_slerp(journey->to, journey->from, (1 - part) / journey->ticks);
-        Quat back =
-            quat_slerp(QUAT_IDENTITY, quat_mul(quat_inverse(journey->to), journey->from), share);
+    Quat facing = root_path->to;
+    if (memcmp(&root_path->from, &root_path->to, sizeof(Quat)) != 0) {
+        facing = quat_slerp(root_path->to, root_path->from, (1 - part) / root_path->ticks);
+        Quat back = quat_slerp(QUAT_IDENTITY,
+                               quat_mul(quat_inverse(root_path->to), root_path->from), share);
         for (int axis = 0; axis < 3; axis++) {
             Vec3 unit = VEC3(axis == 0, axis == 1, axis == 2);
             substep.drift[axis] = triple_of(glms_vec3_sub(quat_rotate(back, unit), unit));
@@ -109,9 +109,9 @@ static StrandSubstep make_substep(const Hair *hair, const HairInputs *inputs,
     for (int axis = 0; axis < 3; axis++)
         flow.raw[axis] =
             (float)number_within(&hair->flow[axis], inputs->actor.cells, -STRONGEST, STRONGEST);
-    Air air = substeps->air ? substeps->air[index / (int)split] : (Air){0};
+    WindSample air = substeps->air ? substeps->air[index / (int)split] : (WindSample){0};
     float shrink = 1 / hair_state(hair, inputs->actor.state)->growth, pace = seconds * shrink;
-    substep.drift[3] = seen_from(facing, journey->travel, -share * shrink);
+    substep.drift[3] = seen_from(facing, root_path->travel, -share * shrink);
     substep.fall = seen_from(facing, substeps->gravity, seconds * pace);
     substep.flow = seen_from(facing, flow, pace);
     substep.wind = seen_from(facing, air.wind, pace);
@@ -156,13 +156,14 @@ static void plan_substeps(HairStep *step, const HairInputs *inputs, const Strand
 {
     const Hair *hair = step->hair;
     bool sweeps = step->state->started && step->state->sweeps;
-    Journey journey = follow_joint(step->state, hair, inputs);
+    RootPath root_path = follow_joint(step->state, hair, inputs);
     StrandSubstep *substeps = ARENA_TAKE(scratch, StrandSubstep, count);
     StrandObstacle *obstacles = ARENA_TAKE(scratch, StrandObstacle, count * hair->collider_count);
     float split = step->settings.split, spacing = inputs->substeps->spacing;
     /* The last substep ends with the tick, since that is when the hair is seen. */
     for (int i = 0; i < count; i++)
-        substeps[i] = make_substep(hair, inputs, &journey, split, i, (float)(i + 1) / (float)count);
+        substeps[i] =
+            make_substep(hair, inputs, &root_path, split, i, (float)(i + 1) / (float)count);
     StrandObstacle *stored = (StrandObstacle *)(step->state + 1);
     for (int index = 0; index < hair->collider_count; index++) {
         for (int i = 0; i < count; i++) {
@@ -170,7 +171,7 @@ static void plan_substeps(HairStep *step, const HairInputs *inputs, const Strand
             float back = (float)(count - 1 - i) / (float)count * MAX(spacing, 1);
             obstacles[i * hair->collider_count + index] =
                 obstacle_between(sweeps ? &stored[index] : &now[index], now[index],
-                                 back / journey.ticks, spacing / split / journey.ticks);
+                                 back / root_path.ticks, spacing / split / root_path.ticks);
         }
         stored[index] = now[index];
     }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "physics/hair_parts.h"
+#include "hair/hair_parts.h"
 
 enum { AXES = 6, DEEPEST = 64 };
 

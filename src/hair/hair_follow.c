@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "physics/hair_parts.h"
+#include "hair/hair_parts.h"
 
 void hair_lay_in_style(const Hair *hair, Row *motion, int first, int end)
 {

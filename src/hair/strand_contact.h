@@ -1,7 +1,7 @@
 /* Keeping a strand's points out of colliders. Also compiled by OpenCL devices. */
 #pragma once
+#include "hair/strand_data.h"
 #include "physics/nearest.h"
-#include "physics/strand_data.h"
 
 /* Marks what an OpenCL device keeps in its main memory. */
 #ifndef SHARED
@@ -25,14 +25,14 @@ typedef struct {
     SHARED const StrandObstacle *all;
     int count;
     unsigned char near[HAIR_MAX_COLLIDERS];
-} Surroundings;
+} NearbyColliders;
 
 /* The last contact of a point. */
 typedef struct {
     Wide depth; /* 0 for none */
     Wide friction;
     WideVec normal, slide;
-} Touch;
+} StrandContact;
 
 WIDE_INLINE WideVec wvec_triple(Triple v)
 {
@@ -85,7 +85,7 @@ WIDE_INLINE Wide obstacle_clearance(SHARED const StrandObstacle *obstacle, WideV
 }
 
 WIDE_INLINE void look_around(const Strands *strands, SHARED const StrandObstacle *obstacles,
-                             Surroundings *around)
+                             NearbyColliders *around)
 {
     Ramp radius = strands->settings->radius;
     Wide reach = point_style(strands, 0, ROOT_REACH) * 1.01f + 0.001f +
@@ -115,8 +115,8 @@ WIDE_INLINE WideVec lifted(WideVec direction, WideVec normal, Wide lift)
 
 /* Turns the segment from `start` until its end is as far out of one obstacle as it was authored,
  * or clear of it. Returns whether it had to in any lane. */
-WIDE_INLINE bool avoid(const Strands *strands, const Surroundings *around, int index, int point,
-                       WideVec start, WideVec *direction, Touch *touch)
+WIDE_INLINE bool avoid(const Strands *strands, const NearbyColliders *around, int index, int point,
+                       WideVec start, WideVec *direction, StrandContact *touch)
 {
     SHARED const StrandObstacle *obstacle = around->all + index;
     int authored = STYLE_BLOCK_ROWS(strands->settings->points, index) + point;
@@ -141,10 +141,10 @@ WIDE_INLINE bool avoid(const Strands *strands, const Surroundings *around, int i
     return true;
 }
 
-WIDE_INLINE bool avoid_all(const Strands *strands, const Surroundings *around, int point,
-                           WideVec start, WideVec *direction, Touch *touch)
+WIDE_INLINE bool avoid_all(const Strands *strands, const NearbyColliders *around, int point,
+                           WideVec start, WideVec *direction, StrandContact *touch)
 {
-    *touch = (Touch){wide(0), wide(0), wvec(0, 0, 0), wvec(0, 0, 0)};
+    *touch = (StrandContact){wide(0), wide(0), wvec(0, 0, 0), wvec(0, 0, 0)};
     bool touched = false, again = true;
     for (int pass = 0; again && pass < strands->settings->passes; pass++) {
         again = false;
@@ -157,7 +157,7 @@ WIDE_INLINE bool avoid_all(const Strands *strands, const Surroundings *around, i
 
 /* What is left of a point's move to carry into the next substep. Being pushed out gives it no speed
  * away. Friction slows it but never holds it, or the style would not come back. */
-WIDE_INLINE WideVec after_touch(const Touch *touch, WideVec move)
+WIDE_INLINE WideVec after_touch(const StrandContact *touch, WideVec move)
 {
     WideVec sliding = wvec_without(wvec_sub(move, touch->slide), touch->normal);
     Wide lost = touch->friction * touch->depth / wide_max(wvec_length(sliding), wide(1e-12f));

@@ -1,4 +1,4 @@
-#include "physics/riding.h"
+#include "physics/body_order.h"
 
 #include "base/memory.h"
 
@@ -53,15 +53,15 @@ static void list_carried(const Ordering *ordering, const bool *supports, Body *b
 {
     const Skeleton *skeleton = ordering->physics->skeleton;
     bool *moved = ARENA_NEW(ordering->scratch, bool, skeleton->joint_count + 1) + 1;
-    CarriedJoint *carried = ARENA_TAKE(ordering->scratch, CarriedJoint, skeleton->joint_count);
+    DrivenJoint *carried = ARENA_TAKE(ordering->scratch, DrivenJoint, skeleton->joint_count);
     int count = 0;
     for (int joint = 0; joint < skeleton->joint_count; joint++) {
         Owner owner = ordering->owners[joint];
         bool is_solved = owner.body >= 0 && ordering->progress[owner.body] == ORDERED;
         moved[joint] = supports[joint] && (is_solved || moved[skeleton->parents[joint]]);
         if (moved[joint])
-            carried[count++] = (CarriedJoint){joint, is_solved ? owner.particle->position_at : -1,
-                                              is_solved ? owner.particle->rotation_at : -1};
+            carried[count++] = (DrivenJoint){joint, is_solved ? owner.particle->position_at : -1,
+                                             is_solved ? owner.particle->rotation_at : -1};
     }
     body->carried = arena_copy(ordering->arena, carried, sizeof *carried * (size_t)count);
     body->carried_count = count;

@@ -1,6 +1,6 @@
 /* What can be done to a hair's state between steps. physics/state.h has the same for chains. */
 #pragma once
-#include "physics/hair.h"
+#include "hair/hair.h"
 #include "physics/state.h"
 
 bool hair_is_asleep(const Hair *hair, Row *state);

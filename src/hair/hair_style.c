@@ -1,8 +1,8 @@
 /* A hair's definition, from its strands as they were read. */
 #include "base/hash.h"
 #include "base/memory.h"
+#include "hair/hair_parts.h"
 #include "math/exact.h"
-#include "physics/hair_parts.h"
 #include "pose/batch.h"
 
 /* Shorter strands get stiffer springs, so that they droop through the same angle as one of this

@@ -1,6 +1,6 @@
 /* What the files about hair share. */
 #pragma once
-#include "physics/hair_kernels.h"
+#include "hair/hair_kernels.h"
 
 static inline Triple triple_of(Vec3 v)
 {

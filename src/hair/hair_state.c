@@ -1,9 +1,9 @@
-#include "physics/hair_state.h"
+#include "hair/hair_state.h"
 
 #include <string.h>
 
 #include "base/memory.h"
-#include "physics/hair_parts.h"
+#include "hair/hair_parts.h"
 
 /* Over several obstacles, or the faces of a hollow one, each of which may undo the last. */
 enum { MAX_PASSES = 3 };

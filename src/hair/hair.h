@@ -1,9 +1,9 @@
 /* Strand hair. It shares the substeps, weather and colliders of chains, but has a head's strands in
  * the lanes, and is not written into the pose. */
 #pragma once
+#include "hair/strand_data.h"
+#include "hair/strand_point.h"
 #include "physics/physics.h"
-#include "physics/strand_data.h"
-#include "physics/strand_point.h"
 
 /* In the order of the compiler's list. */
 typedef enum {

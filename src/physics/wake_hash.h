@@ -5,23 +5,23 @@
 typedef struct {
     Wide sum;
     float weight;
-} Signature;
+} WakeHash;
 
-WIDE_INLINE void sign(Signature *signature, Wide value)
+WIDE_INLINE void sign(WakeHash *signature, Wide value)
 {
     signature->sum = signature->sum + value * signature->weight;
     /* Unrelated weights, so that two changes do not cancel. */
     signature->weight += signature->weight > 1 ? -0.618034f : 0.4142136f;
 }
 
-WIDE_INLINE void sign_vector(Signature *signature, WideVec v)
+WIDE_INLINE void sign_vector(WakeHash *signature, WideVec v)
 {
     sign(signature, v.x);
     sign(signature, v.y);
     sign(signature, v.z);
 }
 
-WIDE_INLINE void sign_value(Signature *signature, const Solver *solver, const Value *value)
+WIDE_INLINE void sign_value(WakeHash *signature, const Solver *solver, const Value *value)
 {
     if (value->cell >= 0)
         sign(signature, solver_value(solver, value));
@@ -31,7 +31,7 @@ WIDE_INLINE void sign_value(Signature *signature, const Solver *solver, const Va
 static inline Wide signature_of(const Solver *solver)
 {
     const Body *body = solver->body;
-    Signature signature = {wide(0), 1};
+    WakeHash signature = {wide(0), 1};
     sign_vector(&signature, wvec_of(solver->substeps->gravity));
     sign_vector(&signature,
                 solver->substeps->air ? wvec_of(solver->substeps->air->wind) : wvec(0, 0, 0));
@@ -45,7 +45,7 @@ static inline Wide signature_of(const Solver *solver)
         sign_value(&signature, solver, &body->links[i].length);
     }
     for (int index = 0; index < body->collider_count; index++) {
-        const Obstacle *obstacle = &solver->obstacles[body->colliders[index]];
+        const ColliderState *obstacle = &solver->obstacles[body->colliders[index]];
         sign(&signature, obstacle->radius);
         sign_value(&signature, solver, &obstacle->collider->friction);
         for (int i = 0; i < 3 && obstacle->collider->shape == SHAPE_BOX; i++)

@@ -1,6 +1,6 @@
 /* The wide parts of hair. Each works on the blocks from `first` up to `end`. */
 #pragma once
-#include "physics/hair.h"
+#include "hair/hair.h"
 
 typedef struct {
     /* Returns the square of the furthest that a point moved in the last substep. */
