@@ -2,7 +2,7 @@
  */
 #pragma once
 #include "asset/model.h"
-#include "world/definition.h"
+#include "character/definition.h"
 
 typedef struct {
     float error; /* metres that a vertex may be off by between two frames */

@@ -1,9 +1,9 @@
 /* Methods that test against hitboxes, and that look into history. They change nothing. */
 #include "base/json_write.h"
+#include "hits/query.h"
 #include "rpc/call_moment.h"
 #include "rpc/pose_json.h"
 #include "rpc/state_json.h"
-#include "world/query.h"
 
 /* As floats, which is all that poses have, and which are far quicker to write. */
 static void write_point(Buffer *out, const char *key, DVec3 point)
@@ -70,11 +70,11 @@ static bool overlap(Call *call)
     return run_query(call, QUERY_OVERLAP);
 }
 
-static void write_actor(Buffer *out, const Sighting *sighting, bool with_pose, Arena *scratch)
+static void write_actor(Buffer *out, const ActorSample *sighting, bool with_pose, Arena *scratch)
 {
     const Character *character = sighting_character(sighting);
     const Hitboxes *hitboxes = &character->hitboxes;
-    json_open_object(out, moment_actor_name(sighting->moment, sighting->from->id));
+    json_open_object(out, history_time_actor_name(sighting->moment, sighting->from->id));
     json_text(out, "character", character->name);
     json_float(out, "scale", character->scale);
     json_floats(out, "position", sighting->placement.position.raw, 3);
@@ -97,18 +97,18 @@ static void write_actor(Buffer *out, const Sighting *sighting, bool with_pose, A
 }
 
 /* A name may have changed hands since the tick. It goes to the first there, as in actor.pose. */
-static bool write_actors(Call *call, const Moment *moment)
+static bool write_actors(Call *call, const HistoryTime *moment)
 {
     int count = 0, most = moment->from ? moment->from->records.count : 0;
-    Sighting *sightings = ARENA_TAKE(call->scratch, Sighting, most);
+    ActorSample *sightings = ARENA_TAKE(call->scratch, ActorSample, most);
     const char **names = ARENA_TAKE(call->scratch, const char *, most);
     Names chosen = call_names(call, "actors");
     bool all = !call_arg(call, "actors"), with_poses = call_bool(call, "poses", true);
     for (int i = 0; i < most && (all || chosen.count); i++) {
-        const Record *record = &moment->from->records.items[i];
-        names[count] = moment_actor_name(moment, record->id);
+        const ActorRecord *record = &moment->from->records.items[i];
+        names[count] = history_time_actor_name(moment, record->id);
         if (all || names_find(&chosen, names[count]) >= 0)
-            count += moment_sight(moment, record, &sightings[count]);
+            count += history_time_sight(moment, record, &sightings[count]);
     }
     Names index = names_build(call->scratch, names, count);
     for (int i = 0; i < count; i++) {
@@ -123,10 +123,10 @@ static bool write_actors(Call *call, const Moment *moment)
 static bool history(Call *call)
 {
     World *world = call->host->world;
-    Moment moment;
+    HistoryTime moment;
     if (!call_moment(call, &moment))
         return false;
-    Span span = world_span(world);
+    TimeRange span = world_span(world);
     json_double(call->result, "earliest", span.earliest);
     json_double(call->result, "latest", span.latest);
     json_open_object(call->result, "actors");

@@ -1,7 +1,7 @@
 /* Where the files of loaded characters are found over HTTP: /models/WORLD/CHARACTER/FILE, with the
  * files that a model refers to beside it, as they are on disk. */
 #pragma once
-#include "world/definition.h"
+#include "character/definition.h"
 
 /* With tokens, this and the key of rpc/access.h come first. */
 #define MODEL_KEY_PREFIX "/key/"

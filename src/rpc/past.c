@@ -1,6 +1,6 @@
 #include "rpc/past.h"
 
-#include "world/snapshot.h"
+#include "step/snapshot.h"
 
 /* Ticks between checkpoints. A checkpoint costs about as much as a tick or two, so they are close
  * only in a world that has had a late input within QUIET_WINDOWS windows. */

@@ -84,11 +84,11 @@ static bool present_pose(Call *call, Space space)
     return true;
 }
 
-static bool past_pose(Call *call, const Moment *moment, Space space)
+static bool past_pose(Call *call, const HistoryTime *moment, Space space)
 {
-    Sighting actor;
+    ActorSample actor;
     bool *wanted = NULL, *groups = NULL;
-    if (!moment_find_actor(moment, call_text(call, "actor", ""), &actor, &call->err))
+    if (!history_time_find_actor(moment, call_text(call, "actor", ""), &actor, &call->err))
         return false;
     const Skeleton *skeleton = sighting_character(&actor)->skeleton;
     if (!choose_joints(call, skeleton, &wanted, &groups))
@@ -104,7 +104,7 @@ static bool pose(Call *call)
 {
     static const char *const spaces[] = {"local", "model", "world"};
     int space = call_choice(call, "space", spaces, COUNT_OF(spaces), SPACE_WORLD);
-    Moment moment;
+    HistoryTime moment;
     if (space < 0 || !call_moment(call, &moment))
         return false;
     return moment.is_present ? present_pose(call, (Space)space)

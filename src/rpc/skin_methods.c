@@ -79,7 +79,7 @@ typedef struct {
     const SkinMatrix *joints;
 } Posed;
 
-static bool find_pose(Call *call, const Moment *moment, Posed *posed, Placement *placement)
+static bool find_pose(Call *call, const HistoryTime *moment, Posed *posed, Placement *placement)
 {
     if (moment->is_present) {
         Actor *actor = call_actor(call, "actor");
@@ -90,8 +90,8 @@ static bool find_pose(Call *call, const Moment *moment, Posed *posed, Placement 
         *placement = actor->placement;
         return true;
     }
-    Sighting seen;
-    if (!moment_find_actor(moment, call_text(call, "actor", ""), &seen, &call->err))
+    ActorSample seen;
+    if (!history_time_find_actor(moment, call_text(call, "actor", ""), &seen, &call->err))
         return false;
     *posed = (Posed){sighting_character(&seen),
                      sighting_pose(&seen, PHYSICS_SETS, NULL, call->scratch), NULL};
@@ -104,7 +104,7 @@ static bool pose_actor(Call *call, Posed *posed)
 {
     static const char *const spaces[] = {"model", "world"};
     int in_world = call_choice(call, "space", spaces, COUNT_OF(spaces), true);
-    Moment moment;
+    HistoryTime moment;
     Placement placement;
     if (in_world < 0 || !call_moment(call, &moment) ||
         !find_pose(call, &moment, posed, &placement) || !check_skins(call, posed->character))

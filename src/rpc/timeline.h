@@ -3,7 +3,7 @@
 #pragma once
 #include "rpc/corrections.h"
 #include "rpc/input.h"
-#include "world/snapshot.h"
+#include "step/snapshot.h"
 
 typedef struct Past Past;
 

@@ -21,7 +21,7 @@ void attachment_put(Buffer *out, const Actor *actor)
     if (own->joint >= 0)
         put_text(out, "socket", parent->character->skeleton->joints.items[own->joint]);
     placement_put(out, "offset", ONE(&own->offset));
-    placement_put(out, "seat", ONE(&own->seat));
+    placement_put(out, "seat", ONE(&own->local_placement));
 }
 
 bool attachment_get(Fields node, Actor *actor)
@@ -36,7 +36,7 @@ bool attachment_get(Fields node, Actor *actor)
     if (socket && own->joint < 0)
         own->joint = SOCKET_LOST;
     placement_get(node, "offset", ONE(&own->offset));
-    placement_get(node, "seat", ONE(&own->seat));
+    placement_get(node, "seat", ONE(&own->local_placement));
     return own->joint != SOCKET_LOST;
 }
 

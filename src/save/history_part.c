@@ -3,17 +3,17 @@
  * those are as they were. */
 #include <string.h>
 
+#include "history/history_frame.h"
 #include "save/parts.h"
 #include "world/actor.h"
-#include "world/page.h"
 
 _Static_assert(OP_BLEND == 4 && OP_ROTATIONS == 8, "saves hold these numbers");
 
 static const Member RECORD[] = {
-    MEMBER("id", Record, id, AS_U32, 1, 0),
-    MEMBER("teleports", Record, teleports, AS_U32, 1, 0),
-    MEMBER("op_count", Record, op_count, AS_I32, 1, 0),
-    MEMBER("character", Record, character, AS_I32, 1, 0),
+    MEMBER("id", ActorRecord, id, AS_U32, 1, 0),
+    MEMBER("teleports", ActorRecord, teleports, AS_U32, 1, 0),
+    MEMBER("op_count", ActorRecord, op_count, AS_I32, 1, 0),
+    MEMBER("character", ActorRecord, character, AS_I32, 1, 0),
     {0},
 };
 
@@ -53,7 +53,8 @@ static size_t part_size(const Member *member)
 }
 
 /* NULL if the record is another character's, or lacks the part. */
-static const void *part_in(const Page *page, const Record *record, int character, int part)
+static const void *part_in(const HistoryFrame *page, const ActorRecord *record, int character,
+                           int part)
 {
     if (record->character != character)
         return NULL;
@@ -85,7 +86,7 @@ static uint32_t history_shape(const WorldDefinition *definition)
     return shape;
 }
 
-typedef LIST(KeptPose *) KeptPoses;
+typedef LIST(SharedPose *) KeptPoses;
 
 typedef struct {
     Buffer *out;
@@ -96,22 +97,23 @@ typedef struct {
 
 static int compare_addresses(const void *left, const void *right)
 {
-    uintptr_t a = (uintptr_t) * (KeptPose *const *)left, b = (uintptr_t) * (KeptPose *const *)right;
+    uintptr_t a = (uintptr_t) * (SharedPose *const *)left,
+              b = (uintptr_t) * (SharedPose *const *)right;
     return (a > b) - (a < b);
 }
 
-static void put_poses(HistoryWriter *writer, Page *const *pages, int count)
+static void put_poses(HistoryWriter *writer, HistoryFrame *const *pages, int count)
 {
     KeptPoses *poses = &writer->poses;
     for (int i = 0; i < count; i++) {
         for (int slot = 1; slot <= pages[i]->pool.poses.count; slot++)
-            LIST_PUSH(*poses, page_kept_pose(pages[i], slot));
+            LIST_PUSH(*poses, history_frame_kept_pose(pages[i], slot));
     }
     if (poses->count)
-        qsort(poses->items, (size_t)poses->count, sizeof(KeptPose *), compare_addresses);
+        qsort(poses->items, (size_t)poses->count, sizeof(SharedPose *), compare_addresses);
     int distinct = 0;
     for (int i = 0; i < poses->count; i++) {
-        KeptPose *kept = poses->items[i];
+        SharedPose *kept = poses->items[i];
         if (distinct && kept == poses->items[distinct - 1])
             continue;
         poses->items[distinct++] = kept;
@@ -130,19 +132,19 @@ static Span take_run(Buffer *run, size_t item_size)
     return span;
 }
 
-static void put_slots(HistoryWriter *writer, const Page *page)
+static void put_slots(HistoryWriter *writer, const HistoryFrame *page)
 {
     for (int slot = 1; slot <= page->pool.poses.count; slot++) {
-        KeptPose *kept = page_kept_pose(page, slot);
-        KeptPose **found = bsearch(&kept, writer->poses.items, (size_t)writer->poses.count,
-                                   sizeof(KeptPose *), compare_addresses);
+        SharedPose *kept = history_frame_kept_pose(page, slot);
+        SharedPose **found = bsearch(&kept, writer->poses.items, (size_t)writer->poses.count,
+                                     sizeof(SharedPose *), compare_addresses);
         buffer_add_u32(&writer->run, (uint32_t)(found - writer->poses.items) + 1);
     }
     put_integer(writer->out, "pose_count", page->pool.poses.count);
     put_member(writer->out, &POSES, take_run(&writer->run, sizeof(int32_t)));
 }
 
-static void put_bodies(HistoryWriter *writer, const Page *page, int index)
+static void put_bodies(HistoryWriter *writer, const HistoryFrame *page, int index)
 {
     const Character *character = &writer->definition->characters[index];
     size_t opened = node_open(writer->out, character->name);
@@ -164,15 +166,15 @@ static void put_bodies(HistoryWriter *writer, const Page *page, int index)
     node_close(writer->out, opened);
 }
 
-static Span placements_of(const Record *records, int count)
+static Span placements_of(const ActorRecord *records, int count)
 {
-    return (Span){count ? &records->placement : NULL, sizeof(Record), count};
+    return (Span){count ? &records->placement : NULL, sizeof(ActorRecord), count};
 }
 
-static void put_page(HistoryWriter *writer, const Page *page)
+static void put_page(HistoryWriter *writer, const HistoryFrame *page)
 {
     Buffer *out = writer->out;
-    const Record *records = page->records.items;
+    const ActorRecord *records = page->records.items;
     int count = page->records.count;
     put_slots(writer, page);
     put_integer(out, "count", count);
@@ -192,7 +194,7 @@ static void put_page(HistoryWriter *writer, const Page *page)
     for (int i = 0; i < page->departures.count; i++) {
         size_t opened = node_open(out, "departure");
         put_integer(out, "id", page->departures.items[i].id);
-        put_text(out, "name", page_departed_name(page, i));
+        put_text(out, "name", history_frame_departed_name(page, i));
         node_close(out, opened);
     }
 }
@@ -206,7 +208,7 @@ void history_put(Buffer *out, const History *history, const WorldDefinition *def
         count++;
     if (!count)
         return;
-    Page *const *pages = history->pages.items + history->pages.count - count;
+    HistoryFrame *const *pages = history->pages.items + history->pages.count - count;
     HistoryWriter writer = {.out = out, .definition = definition};
     put_integer(out, "shape", history_shape(definition));
     put_integer(out, "first_tick", pages[0]->tick);
@@ -236,7 +238,7 @@ static void get_poses(Fields node, HistoryReader *reader)
         if (node.fault->found)
             return;
         const Skeleton *skeleton = reader->definition->characters[character].skeleton;
-        KeptPose *kept = memory_new(sizeof *kept + pose_size(skeleton));
+        SharedPose *kept = memory_new(sizeof *kept + pose_size(skeleton));
         kept->references = 1;
         kept->character = character;
         pose_get(saved, skeleton, kept->rows);
@@ -244,7 +246,7 @@ static void get_poses(Fields node, HistoryReader *reader)
     }
 }
 
-static void get_slots(Fields node, const HistoryReader *reader, Page *page)
+static void get_slots(Fields node, const HistoryReader *reader, HistoryFrame *page)
 {
     int count = get_count(node, "pose_count");
     int32_t *numbers = ARENA_TAKE(reader->scratch, int32_t, count);
@@ -252,11 +254,11 @@ static void get_slots(Fields node, const HistoryReader *reader, Page *page)
     for (int i = 0; i < count; i++) {
         bool exists = numbers[i] >= 1 && numbers[i] <= reader->poses.count;
         if (node_require(node, exists, POSES.key) && exists)
-            page_hold_pose(page, reader->poses.items[numbers[i] - 1]);
+            history_frame_hold_pose(page, reader->poses.items[numbers[i] - 1]);
     }
 }
 
-static bool op_is_valid(const Op *op, const Page *page, const Record *record)
+static bool op_is_valid(const Op *op, const HistoryFrame *page, const ActorRecord *record)
 {
     const Character *character = record_character(page, record);
     if (op->layer < (op->kind == OP_LAYER ? 0 : NO_LAYER) ||
@@ -266,12 +268,13 @@ static bool op_is_valid(const Op *op, const Page *page, const Record *record)
         return op->index >= 0 && op->index < character->clip_count && op->time >= 0;
     if (op->kind == OP_STORED || op->kind == OP_OFFSET || op->kind == OP_ROTATIONS)
         return op->index >= 1 && op->index <= page->pool.poses.count &&
-               page_kept_pose(page, op->index)->character == record->character;
+               history_frame_kept_pose(page, op->index)->character == record->character;
     return op->kind >= 0 && op->kind <= OP_LAYER;
 }
 
 /* Runs it on a stack that holds only whether each entry is the result of a blend. */
-static bool recipe_is_valid(const Op *ops, const Page *page, const Record *record, bool *blended)
+static bool recipe_is_valid(const Op *ops, const HistoryFrame *page, const ActorRecord *record,
+                            bool *blended)
 {
     int height = 0;
     for (const Op *op = ops; op < ops + record->op_count; op++) {
@@ -292,10 +295,11 @@ static bool recipe_is_valid(const Op *ops, const Page *page, const Record *recor
     return !height || blended[height - 1];
 }
 
-static bool records_are_valid(const Record *records, int count, const WorldDefinition *definition)
+static bool records_are_valid(const ActorRecord *records, int count,
+                              const WorldDefinition *definition)
 {
     for (int i = 0; i < count; i++) {
-        const Record *record = &records[i];
+        const ActorRecord *record = &records[i];
         if (record->id <= (i ? records[i - 1].id : 0) || record->character < 0 ||
             record->character >= definition->character_names.count || record->op_count < 0 ||
             record->op_count > definition->characters[record->character].graph.max_ops)
@@ -304,10 +308,10 @@ static bool records_are_valid(const Record *records, int count, const WorldDefin
     return true;
 }
 
-static void get_records(Fields node, const HistoryReader *reader, Page *page)
+static void get_records(Fields node, const HistoryReader *reader, HistoryFrame *page)
 {
     int count = get_count(node, "count");
-    Record *records = ARENA_NEW(reader->scratch, Record, count);
+    ActorRecord *records = ARENA_NEW(reader->scratch, ActorRecord, count);
     uint8_t *sets = ARENA_TAKE(reader->scratch, uint8_t, count);
     get_members(node, RECORD, ARRAY(records, count));
     placement_get(node, "placement", placements_of(records, count));
@@ -324,11 +328,11 @@ static void get_records(Fields node, const HistoryReader *reader, Page *page)
     for (int i = 0; i < count; ops += records[i++].op_count) {
         records[i].sets = sets[i] & 3;
         if (node_require(node, recipe_is_valid(ops, page, &records[i], stack), "op"))
-            page_add_record(page, records[i], ops);
+            history_frame_add_record(page, records[i], ops);
     }
 }
 
-static void get_bodies(Fields node, HistoryReader *reader, Page *page, int index)
+static void get_bodies(Fields node, HistoryReader *reader, HistoryFrame *page, int index)
 {
     const Character *character = &reader->definition->characters[index];
     for (int part = 0; part < PARTS; part++) {
@@ -354,7 +358,7 @@ static void get_bodies(Fields node, HistoryReader *reader, Page *page, int index
     }
 }
 
-static void get_page(Fields node, HistoryReader *reader, Page *page)
+static void get_page(Fields node, HistoryReader *reader, HistoryFrame *page)
 {
     ArenaMark mark = arena_mark(reader->scratch);
     get_slots(node, reader, page);
@@ -366,12 +370,12 @@ static void get_page(Fields node, HistoryReader *reader, Page *page)
     for (Fields saved; node_next(&node, "departure", &saved, NULL);) {
         const char *name = get_text(saved, "name");
         id = get_integer(saved, "id", id + 1, UINT32_MAX);
-        page_add_departure(page, (uint32_t)id, name ? name : "");
+        history_frame_add_departure(page, (uint32_t)id, name ? name : "");
     }
     arena_rewind(reader->scratch, mark);
 }
 
-static bool has_departure(const Page *page, uint32_t id)
+static bool has_departure(const HistoryFrame *page, uint32_t id)
 {
     for (int i = 0; i < page->departures.count; i++) {
         if (page->departures.items[i].id == id)
@@ -381,22 +385,23 @@ static bool has_departure(const Page *page, uint32_t id)
 }
 
 /* Each of its actors must go on as the same character, or have left its name. */
-static bool leads_to(const Page *page, const Page *next)
+static bool leads_to(const HistoryFrame *page, const HistoryFrame *next)
 {
     for (int i = 0; i < page->records.count; i++) {
-        const Record *record = &page->records.items[i], *later = page_find(next, record->id);
+        const ActorRecord *record = &page->records.items[i],
+                          *later = history_frame_find(next, record->id);
         if (later ? later->character != record->character : !has_departure(page, record->id))
             return false;
     }
     return true;
 }
 
-static bool is_continuous(const History *history, const Page *present)
+static bool is_continuous(const History *history, const HistoryFrame *present)
 {
-    const Page *newest = history_page(history, 0);
+    const HistoryFrame *newest = history_page(history, 0);
     bool valid = newest && newest->tick == present->tick && leads_to(newest, present);
     for (int i = 0; valid && i < present->records.count; i++)
-        valid = page_find(newest, present->records.items[i].id) != NULL;
+        valid = history_frame_find(newest, present->records.items[i].id) != NULL;
     for (int i = 1; valid && i < history->pages.count; i++)
         valid = leads_to(history->pages.items[i - 1], history->pages.items[i]);
     return valid;
@@ -404,7 +409,7 @@ static bool is_continuous(const History *history, const Page *present)
 
 void history_get(Fields node, World *world)
 {
-    const Page *present = history_page(&world->history, 0);
+    const HistoryFrame *present = history_page(&world->history, 0);
     if (!present || !node.fields.size || !shape_fits(node, history_shape(world->definition)))
         return;
     HistoryReader reader = {world->definition, .scratch = world_scratch(world), .fits = true};
@@ -412,7 +417,7 @@ void history_get(Fields node, World *world)
     int64_t tick = get_integer(node, "first_tick", 0, world->tick);
     get_poses(node, &reader);
     for (Fields rest = node, saved; node_next(&rest, "page", &saved, NULL);) {
-        LIST_PUSH(history.pages, page_new(present->era, tick++));
+        LIST_PUSH(history.pages, history_frame_new(present->era, tick++));
         get_page(saved, &reader, history_page(&history, 0));
     }
     for (int i = 0; i < reader.poses.count; i++) {

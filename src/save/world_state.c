@@ -34,8 +34,8 @@ static const Member ACTOR[] = {
 };
 
 static const Member SPAWNING[] = {
-    MEMBER("key", Spawning, key, AS_I64, 1, 0),
-    MEMBER("public_id", Spawning, public_id, AS_U32, 1, 0),
+    MEMBER("key", SpawnRecord, key, AS_I64, 1, 0),
+    MEMBER("public_id", SpawnRecord, public_id, AS_U32, 1, 0),
     {0},
 };
 
@@ -100,7 +100,7 @@ void world_put(Buffer *out, World *world)
     size_t pools = node_open(out, "pools");
     for (int i = 0; i < definition->character_names.count; i++) {
         size_t opened = node_open(out, definition->characters[i].name);
-        pool_put(out, definition->characters[i].skeleton, &world->troupes[i].pool);
+        pool_put(out, definition->characters[i].skeleton, &world->runtimes[i].pool);
         node_close(out, opened);
     }
     node_close(out, pools);
@@ -236,7 +236,7 @@ static void get_pending(Fields node, World *world)
     Fields saved = get_node(node, "promised_ids");
     Spawnings *promised = &world->public_ids.undone;
     promised->count = promised->capacity = get_count(saved, "count");
-    promised->items = memory_new(sizeof(Spawning) * (size_t)promised->count);
+    promised->items = memory_new(sizeof(SpawnRecord) * (size_t)promised->count);
     get_members(saved, SPAWNING, ARRAY(promised->items, promised->count));
 }
 
@@ -256,7 +256,7 @@ static bool get_state(Fields node, World *world)
     Fields pools = get_node(node, "pools");
     for (int i = 0; i < definition->character_names.count; i++)
         fits &= pool_get(get_node(pools, definition->characters[i].name),
-                         definition->characters[i].skeleton, &world->troupes[i].pool);
+                         definition->characters[i].skeleton, &world->runtimes[i].pool);
     fits &= get_actors(node, world);
     get_pending(node, world);
     node_require(node, all_vars_are_valid(get_bytes(node, "vars"), world->actors.count), "vars");

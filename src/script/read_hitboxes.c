@@ -1,6 +1,6 @@
 /* A character's hitboxes and weapons, from the compiler's tables. */
+#include "history/bounds.h"
 #include "script/reader.h"
-#include "world/reach.h"
 
 static Names read_texts(const Reader *reader, const char *key)
 {
@@ -9,17 +9,17 @@ static Names read_texts(const Reader *reader, const char *key)
     return names_build(reader->arena, texts, count);
 }
 
-static void item_cue(const Reader *reader, void *item)
+static void item_activation(const Reader *reader, void *item)
 {
-    *(Cue *)item =
-        (Cue){read_int(reader, "layer"), read_int(reader, "state"), read_int(reader, "slot")};
+    *(Activation *)item = (Activation){read_int(reader, "layer"), read_int(reader, "state"),
+                                       read_int(reader, "slot")};
 }
 
-static Cues read_cues(const Reader *reader, const char *key)
+static Activations read_activations(const Reader *reader, const char *key)
 {
-    Cues cues;
-    cues.items = READ_LIST(reader, key, Cue, item_cue, &cues.count);
-    return cues;
+    Activations activations;
+    activations.items = READ_LIST(reader, key, Activation, item_activation, &activations.count);
+    return activations;
 }
 
 static void item_hitbox(const Reader *reader, void *item)
@@ -27,9 +27,9 @@ static void item_hitbox(const Reader *reader, void *item)
     Hitbox *hitbox = item;
     *hitbox = (Hitbox){.tags = read_texts(reader, "tags"),
                        .enabled = read_value(reader, "enabled"),
-                       .states = read_cues(reader, "states"),
-                       .during = read_cues(reader, "during"),
-                       .except = read_cues(reader, "except")};
+                       .states = read_activations(reader, "states"),
+                       .during = read_activations(reader, "during"),
+                       .except = read_activations(reader, "except")};
     item_shape(reader, &hitbox->shape);
 }
 
@@ -38,7 +38,7 @@ static void item_weapon(const Reader *reader, void *item)
     Weapon *weapon = item;
     *weapon = (Weapon){.against = read_texts(reader, "against"),
                        .events = read_texts(reader, "events"),
-                       .during = read_cues(reader, "during"),
+                       .during = read_activations(reader, "during"),
                        .max_targets = read_int(reader, "max_targets")};
     item_shape(reader, &weapon->shape);
 }

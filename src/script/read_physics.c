@@ -1,9 +1,9 @@
 /* A character's chains, cloth and colliders, from the compiler's tables. */
 #include <string.h>
 
+#include "character/moving_joints.h"
 #include "hair/hair.h"
 #include "script/reader.h"
-#include "world/animated.h"
 
 static int read_frame(const Reader *reader)
 {

@@ -128,15 +128,15 @@ static void tick_on_time(Stage *stage, uint64_t now)
 {
     World *world = stage->host->world;
     uint64_t lateness = now - next_deadline(stage);
-    bool hurried = (double)lateness * world->definition->tick_rate > 2 * (double)SECOND;
+    bool skip_cosmetic = (double)lateness * world->definition->tick_rate > 2 * (double)SECOND;
     forgive_lag(stage, now);
-    world->hurried = hurried;
+    world->skip_cosmetic = skip_cosmetic;
     stage_tick(stage->host, false);
-    world->hurried = false;
+    world->skip_cosmetic = false;
     stage->ticks_run++;
     histogram_add(&stage->timekeeping->lateness, lateness);
     histogram_add(&stage->timekeeping->duration, clock_now() - now);
-    set_gauge(stage, GAUGE_HURRIED, stage->gauges[GAUGE_HURRIED] + hurried);
+    set_gauge(stage, GAUGE_SKIP_COSMETIC, stage->gauges[GAUGE_SKIP_COSMETIC] + skip_cosmetic);
     publish_gauges(stage);
 }
 

@@ -19,7 +19,7 @@ enum {
     GAUGE_TICK,
     GAUGE_LAG,
     GAUGE_SKIPPED,
-    GAUGE_HURRIED,
+    GAUGE_SKIP_COSMETIC,
     GAUGE_LUA_MEMORY,
     GAUGE_STOPPED,
     GAUGE_STAGES, /* and one for each further stage of a tick */

@@ -81,7 +81,7 @@ bool actor_attach(Actor *actor, const AttachRequest *request, Error *err)
     *own = (Attachment){parent->id, own->first_child, above->first_child,
                         joint,      offset,           placement_compose(socket, offset)};
     above->first_child = actor->id;
-    actor_place(actor, placement_compose(parent->placement, own->seat), !request->stay);
+    actor_place(actor, placement_compose(parent->placement, own->local_placement), !request->stay);
     return true;
 }
 
@@ -108,7 +108,8 @@ bool actor_check_free(const Actor *actor, Error *err)
 void actor_carry_attached(const Actor *actor, bool teleport)
 {
     for (Actor *child = first_child(actor); child; child = next_sibling(child))
-        actor_place(child, placement_compose(actor->placement, child->rig->attachment.seat),
+        actor_place(child,
+                    placement_compose(actor->placement, child->rig->attachment.local_placement),
                     teleport);
 }
 
@@ -126,7 +127,7 @@ void actor_migrate_rig(Actor *actor, const Actor *was)
                        actor->rig->latched);
 }
 
-static void migrate_seat(Actor *actor, const WorldDefinition *was)
+static void migrate_local_placement(Actor *actor, const WorldDefinition *was)
 {
     Attachment *own = &actor->rig->attachment;
     const Actor *parent = actor_parent(actor);
@@ -145,8 +146,8 @@ static void migrate_seat(Actor *actor, const WorldDefinition *was)
     world_report_error(actor->world, actor, text.message);
 }
 
-void world_migrate_seats(World *world, const WorldDefinition *was)
+void world_migrate_local_placements(World *world, const WorldDefinition *was)
 {
     for (int i = 0; i < world->actors.count; i++)
-        migrate_seat(world->actors.items[i], was);
+        migrate_local_placement(world->actors.items[i], was);
 }

@@ -30,4 +30,4 @@ void actor_cut_loose(Actor *actor);
 /* On a reload, these carry over the stages' state and the attachments, by name: the first for each
  * fresh block, and the second when all have theirs. */
 void actor_migrate_rig(Actor *actor, const Actor *was);
-void world_migrate_seats(World *world, const WorldDefinition *was);
+void world_migrate_local_placements(World *world, const WorldDefinition *was);

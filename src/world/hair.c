@@ -12,10 +12,10 @@ typedef struct {
     const HairStep *step;
     int first, end;
     float furthest;
-} Tuft;
+} HairRange;
 
 typedef struct {
-    Tuft *tufts;
+    HairRange *ranges;
     Simd simd;
 } Job;
 
@@ -91,21 +91,21 @@ static HairStep *begin_steps(Actor *actor, PhysicsSet set, const Substeps *subst
     return steps;
 }
 
-static void run_tuft(void *argument, int index, Arena *scratch)
+static void run_range(void *argument, int index, Arena *scratch)
 {
     (void)scratch;
     const Job *job = argument;
-    Tuft *tuft = &job->tufts[index];
-    tuft->furthest = hair_run_blocks(tuft->step, job->simd, tuft->first, tuft->end);
+    HairRange *range = &job->ranges[index];
+    range->furthest = hair_run_blocks(range->step, job->simd, range->first, range->end);
 }
 
 static void run_steps(World *world, HairDevice *device, const HairStep *steps, int count,
                       Arena *scratch)
 {
-    int most = 0, tuft_count = 0;
+    int most = 0, range_count = 0;
     for (int i = 0; i < count; i++)
         most += 1 + steps[i].blocks / (POINTS_PER_TASK / LANES / steps[i].hair->points);
-    Job job = {ARENA_TAKE(scratch, Tuft, most), world->simd};
+    Job job = {ARENA_TAKE(scratch, HairRange, most), world->simd};
     for (const HairStep *step = steps; step < steps + count; step++) {
         float furthest;
         if (device && step->blocks && device->run(device, step, &furthest)) {
@@ -114,14 +114,15 @@ static void run_steps(World *world, HairDevice *device, const HairStep *steps, i
         }
         int size = POINTS_PER_TASK / LANES / step->hair->points;
         for (int first = 0; first < step->blocks; first += size)
-            job.tufts[tuft_count++] = (Tuft){step, first, MIN(first + size, step->blocks), 0};
+            job.ranges[range_count++] =
+                (HairRange){step, first, MIN(first + size, step->blocks), 0};
     }
-    world->workers.parallel_for(world->workers.context, tuft_count, run_tuft, &job);
-    for (Tuft *tuft = job.tufts; tuft < job.tufts + tuft_count; tuft++) {
-        if (tuft->first)
-            tuft->furthest = MAX(tuft->furthest, tuft[-1].furthest);
-        if (tuft->end == tuft->step->blocks)
-            hair_end_step(tuft->step, tuft->furthest);
+    world->workers.parallel_for(world->workers.context, range_count, run_range, &job);
+    for (HairRange *range = job.ranges; range < job.ranges + range_count; range++) {
+        if (range->first)
+            range->furthest = MAX(range->furthest, range[-1].furthest);
+        if (range->end == range->step->blocks)
+            hair_end_step(range->step, range->furthest);
     }
 }
 

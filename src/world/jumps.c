@@ -13,7 +13,7 @@ static const double MAX_WEIGHT_SPEED = 15, MAX_SCRUB_SPEED = 6;
 struct LastPose {
     Jump jump;
     bool is_known, is_skipped;
-    Placement seat;
+    Placement local_placement;
     int op_count;
     Op ops[]; /* room for any recipe, and then what its stages had latched */
 };
@@ -29,8 +29,8 @@ void actor_keep_last_pose(Actor *actor)
     if (!actor->last_pose)
         actor->last_pose = memory_new(
             sizeof(LastPose) + sizeof(Op) * (size_t)actor->run.graph->max_ops + latched_size);
-    *actor->last_pose =
-        (LastPose){.seat = actor->rig->attachment.seat, .op_count = actor->op_count};
+    *actor->last_pose = (LastPose){.local_placement = actor->rig->attachment.local_placement,
+                                   .op_count = actor->op_count};
     memcpy(actor->last_pose->ops, actor->ops, sizeof(Op) * (size_t)actor->op_count);
     memcpy(latched_of(actor), actor->rig->latched, latched_size);
 }
@@ -77,18 +77,18 @@ static void follow_parent(const Actor *actor, Actor *parent, Jump *jump, Arena *
     if (!above.in_pose && !above.in_place)
         return;
     const Attachment *attachment = &actor->rig->attachment;
-    Placement was = actor->last_pose->seat, seat = was;
+    Placement was = actor->last_pose->local_placement, local_placement = was;
     if (above.in_pose) {
         PoseInputs last = last_pose_inputs(parent),
                    before = actor_pose_before_motion(parent, scratch);
         Placement on_joint =
             placement_within(pose_find_placement(&last, -1, attachment->joint, scratch), was);
-        seat = placement_compose(pose_find_placement(&before, -1, attachment->joint, scratch),
-                                 on_joint);
+        local_placement = placement_compose(
+            pose_find_placement(&before, -1, attachment->joint, scratch), on_joint);
     }
     jump->in_place = true;
-    jump->shift =
-        placement_within(was, above.in_place ? placement_compose(above.shift, seat) : seat);
+    jump->shift = placement_within(
+        was, above.in_place ? placement_compose(above.shift, local_placement) : local_placement);
 }
 
 Jump actor_find_jump(Actor *actor, Arena *scratch)

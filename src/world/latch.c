@@ -29,7 +29,8 @@ static void locate(Pass *pass, Actor *actor);
 
 static bool is_settled(const Actor *actor)
 {
-    return !actor->settling.due && !actor->settling.busy && !actor->settling.adrift;
+    return !actor->latch_progress.due && !actor->latch_progress.busy &&
+           !actor->latch_progress.needs_placement;
 }
 
 static bool is_swung(const Actor *actor, int joint)
@@ -49,25 +50,25 @@ static Placement fresh_joint(Pass *pass, Actor *actor, int joint)
 {
     settle(pass, actor);
     locate(pass, actor);
-    if (pass->seconds > 0 && actor->started && is_settled(actor) && !actor->settling.stepped &&
-        is_swung(actor, joint))
+    if (pass->seconds > 0 && actor->started && is_settled(actor) &&
+        !actor->latch_progress.stepped && is_swung(actor, joint))
         actor_step_physics_early(actor);
     PoseInputs inputs = actor_pose_inputs(actor, PHYSICS_COSMETIC);
-    int stages = actor->settling.busy ? actor->settling.stage : -1;
+    int stages = actor->latch_progress.busy ? actor->latch_progress.stage : -1;
     return pose_find_placement(&inputs, stages, joint, pass->scratch);
 }
 
 static void locate(Pass *pass, Actor *actor)
 {
-    if (!actor->settling.adrift)
+    if (!actor->latch_progress.needs_placement)
         return;
     Attachment *attachment = &actor->rig->attachment;
     Actor *parent = actor_parent(actor);
-    attachment->seat =
+    attachment->local_placement =
         placement_compose(fresh_joint(pass, parent, attachment->joint), attachment->offset);
-    actor->placement = placement_compose(parent->placement, attachment->seat);
-    actor->posed_at = placement_compose(parent->posed_at, attachment->seat);
-    actor->settling.adrift = !is_settled(parent);
+    actor->placement = placement_compose(parent->placement, attachment->local_placement);
+    actor->posed_at = placement_compose(parent->posed_at, attachment->local_placement);
+    actor->latch_progress.needs_placement = !is_settled(parent);
 }
 
 static PoseContext pose_before(void *owner, const PoseStage *stage)
@@ -137,11 +138,11 @@ static void latch_stages(Pass *pass, Actor *actor)
                              .find_joint = find_joint,
                              .find_ground = find_ground};
     for (int i = 0; i < rigging->stage_count; i++) {
-        actor->settling.stage = i;
+        actor->latch_progress.stage = i;
         latching.inputs = inputs + rigging->stages[i].first_input;
         stage_latch(&rigging->stages[i], actor->rig->latched, &latching);
     }
-    actor->settling.stage = 0;
+    actor->latch_progress.stage = 0;
     actor->rig->jumped &= pass->seconds == 0;
     arena_rewind(pass->scratch, mark);
 }
@@ -149,36 +150,38 @@ static void latch_stages(Pass *pass, Actor *actor)
 /* Further down a line than the stack should go, an actor makes do with the other's last latch. */
 static void settle(Pass *pass, Actor *actor)
 {
-    if (!actor->settling.due || pass->depth >= MAX_DEPENDENCY_DEPTH)
+    if (!actor->latch_progress.due || pass->depth >= MAX_DEPENDENCY_DEPTH)
         return;
-    actor->settling.due = false;
-    actor->settling.busy = true;
+    actor->latch_progress.due = false;
+    actor->latch_progress.busy = true;
     pass->depth++;
     locate(pass, actor);
     latch_stages(pass, actor);
     pass->depth--;
-    actor->settling.busy = false;
+    actor->latch_progress.busy = false;
 }
 
 typedef struct {
     Actor **actors;
     int count;
     float seconds;
-} Loners;
+} IndependentActors;
 
-static void latch_loners(void *argument, int task, Arena *scratch)
+static void latch_independent(void *argument, int task, Arena *scratch)
 {
-    const Loners *loners = argument;
-    Pass pass = {loners->seconds, .scratch = scratch};
-    for (int i = task * ACTORS_PER_TASK; i < MIN((task + 1) * ACTORS_PER_TASK, loners->count); i++)
-        latch_stages(&pass, loners->actors[i]);
+    const IndependentActors *independent = argument;
+    Pass pass = {independent->seconds, .scratch = scratch};
+    for (int i = task * ACTORS_PER_TASK; i < MIN((task + 1) * ACTORS_PER_TASK, independent->count);
+         i++)
+        latch_stages(&pass, independent->actors[i]);
 }
 
 void world_latch(World *world, float seconds)
 {
     Pass pass = {seconds, .scratch = world_scratch(world)};
     ArenaMark mark = arena_mark(pass.scratch);
-    Loners loners = {ARENA_TAKE(pass.scratch, Actor *, world->actors.count), 0, seconds};
+    IndependentActors independent = {ARENA_TAKE(pass.scratch, Actor *, world->actors.count), 0,
+                                     seconds};
     Actor **linked = ARENA_TAKE(pass.scratch, Actor *, world->actors.count);
     int linked_count = 0;
     for (int i = 0; i < world->actors.count; i++) {
@@ -186,16 +189,16 @@ void world_latch(World *world, float seconds)
         const StageList *rigging = &actor->character->rigging;
         bool attached = actor->rig->attachment.parent != 0;
         if (actor->started && (attached || rigging->reads_world)) {
-            actor->settling = (Settling){.due = true, .adrift = attached};
+            actor->latch_progress = (LatchProgress){.due = true, .needs_placement = attached};
             linked[linked_count++] = actor;
         } else if (actor->started && rigging->stage_count) {
-            loners.actors[loners.count++] = actor;
+            independent.actors[independent.count++] = actor;
         }
     }
-    if (loners.count)
+    if (independent.count)
         world->workers.parallel_for(world->workers.context,
-                                    (loners.count + ACTORS_PER_TASK - 1) / ACTORS_PER_TASK,
-                                    latch_loners, &loners);
+                                    (independent.count + ACTORS_PER_TASK - 1) / ACTORS_PER_TASK,
+                                    latch_independent, &independent);
     for (int i = 0; i < linked_count; i++)
         settle(&pass, linked[i]);
     for (int i = 0; i < linked_count; i++)
@@ -207,7 +210,7 @@ void actor_latch(Actor *actor)
 {
     if (!actor->character->rigging.stage_count)
         return;
-    actor->settling.busy = true;
+    actor->latch_progress.busy = true;
     latch_stages(&(Pass){.scratch = world_scratch(actor->world)}, actor);
-    actor->settling.busy = false;
+    actor->latch_progress.busy = false;
 }

@@ -1,8 +1,8 @@
 #include "world/lifecycle.h"
 
 #include "base/datum.h"
+#include "hits/weapons.h"
 #include "world/actor.h"
-#include "world/weapons.h"
 
 static void read_number(void *owner, FunctionId function, double *number)
 {
@@ -76,27 +76,29 @@ static Bytes extent_of(const Graph *graph)
     return (Bytes){(const uint8_t *)graph->layers, MIN(size, (size_t)MAX_BYTES)};
 }
 
-Troupe *troupes_new(const WorldDefinition *definition, Simd simd)
+CharacterRuntime *runtimes_new(const WorldDefinition *definition, Simd simd)
 {
-    Troupe *troupes = memory_new(sizeof(Troupe) * (size_t)definition->character_names.count);
+    CharacterRuntime *runtimes =
+        memory_new(sizeof(CharacterRuntime) * (size_t)definition->character_names.count);
     for (int i = 0; i < definition->character_names.count; i++) {
-        troupes[i].evaluator = (Evaluator){SIMD_PICK(simd, pose_kernels),
-                                           &definition->characters[i].library, &troupes[i].pool};
-        troupes[i].graph = extent_of(&definition->characters[i].graph);
+        runtimes[i].evaluator = (Evaluator){SIMD_PICK(simd, pose_kernels),
+                                            &definition->characters[i].library, &runtimes[i].pool};
+        runtimes[i].graph = extent_of(&definition->characters[i].graph);
     }
-    return troupes;
+    return runtimes;
 }
 
-void troupes_free(Troupe *troupes, const WorldDefinition *definition)
+void runtimes_free(CharacterRuntime *runtimes, const WorldDefinition *definition)
 {
     for (int i = 0; i < definition->character_names.count; i++)
-        pool_free(&troupes[i].pool);
-    free(troupes);
+        pool_free(&runtimes[i].pool);
+    free(runtimes);
 }
 
 void actor_bind(Actor *actor, const Character *character, uint64_t seed)
 {
-    Troupe *troupe = &actor->world->troupes[character - actor->world->definition->characters];
+    CharacterRuntime *runtime =
+        &actor->world->runtimes[character - actor->world->definition->characters];
     const Graph *graph = &character->graph;
     size_t swings = graph->state_size + rig_state_size(character);
     size_t graph_rows = (swings + character->hitboxes.swings_size + sizeof(Row) - 1) / sizeof(Row);
@@ -106,7 +108,7 @@ void actor_bind(Actor *actor, const Character *character, uint64_t seed)
     Row *block = memory_new(rows * sizeof(Row) + sizeof(Op) * (size_t)graph->max_ops);
     actor->character = character;
     actor->run = (GraphRun){graph, (GraphState *)block, &graph_hooks,
-                            actor, &troupe->evaluator,  &troupe->pool};
+                            actor, &runtime->evaluator, &runtime->pool};
     actor->rig = (RigState *)((char *)block + graph->state_size);
     actor->swings = (char *)block + swings;
     actor->physics[PHYSICS_AUTHORITATIVE] = block + graph_rows;

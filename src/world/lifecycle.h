@@ -2,8 +2,8 @@
 #pragma once
 #include "world/world.h"
 
-Troupe *troupes_new(const WorldDefinition *definition, Simd simd);
-void troupes_free(Troupe *troupes, const WorldDefinition *definition);
+CharacterRuntime *runtimes_new(const WorldDefinition *definition, Simd simd);
+void runtimes_free(CharacterRuntime *runtimes, const WorldDefinition *definition);
 
 /* Gives the actor a fresh block for one of its world's characters. */
 void actor_bind(Actor *actor, const Character *character, uint64_t seed);

@@ -106,7 +106,7 @@ PREFETCHER void world_warm(const World *world)
         prefetch_record(world->actors.items[i]);
     for (int i = 0; i < MIN(world->definition->character_names.count, WARMED_CHARACTERS); i++) {
         prefetch_bytes(&world->definition->characters[i], sizeof(Character));
-        prefetch_bytes(world->troupes[i].graph.data, world->troupes[i].graph.size);
+        prefetch_bytes(world->runtimes[i].graph.data, world->runtimes[i].graph.size);
     }
     for (int i = 0; i < count; i++)
         prefetch_state(world->actors.items[i], NEED_GRAPH | NEED_RECIPE | NEED_RIG);

@@ -17,10 +17,10 @@ static void remove_spawnings(Spawnings *list, int first, int count)
 {
     list->count -= count;
     memmove(list->items + first, list->items + first + count,
-            sizeof(Spawning) * (size_t)(list->count - first));
+            sizeof(SpawnRecord) * (size_t)(list->count - first));
 }
 
-static void remember(Spawnings *list, Spawning spawning)
+static void remember(Spawnings *list, SpawnRecord spawning)
 {
     if (list->count == MAX_REMEMBERED)
         remove_spawnings(list, 0, MAX_REMEMBERED / 2);
@@ -31,7 +31,7 @@ static void remember(Spawnings *list, Spawning spawning)
 static uint32_t claim(PublicIds *ids, uint64_t key)
 {
     for (int i = ids->undone.count - 1; i >= 0; i--) {
-        Spawning found = ids->undone.items[i];
+        SpawnRecord found = ids->undone.items[i];
         if (found.key == key) {
             remove_spawnings(&ids->undone, i, 1);
             return found.public_id;
@@ -43,14 +43,14 @@ static uint32_t claim(PublicIds *ids, uint64_t key)
 uint32_t public_ids_issue(PublicIds *ids, uint64_t key, uint32_t id)
 {
     uint32_t public_id = claim(ids, key);
-    remember(&ids->done, (Spawning){key, id, public_id});
+    remember(&ids->done, (SpawnRecord){key, id, public_id});
     return public_id;
 }
 
 uint32_t public_ids_reserve(PublicIds *ids, uint64_t key)
 {
     uint32_t public_id = claim(ids, key);
-    remember(&ids->undone, (Spawning){key, 0, public_id});
+    remember(&ids->undone, (SpawnRecord){key, 0, public_id});
     return public_id;
 }
 

@@ -15,9 +15,9 @@ typedef struct Actor Actor;
 typedef struct {
     uint64_t key; /* from spawn_key */
     uint32_t id, public_id;
-} Spawning;
+} SpawnRecord;
 
-typedef LIST(Spawning) Spawnings;
+typedef LIST(SpawnRecord) Spawnings;
 
 /* All zeroes is empty. */
 typedef struct {

@@ -14,7 +14,7 @@ World *world_new_empty(const WorldDefinition *definition, ScriptHooks script, Wo
     world->script = script;
     world->workers = workers;
     world->simd = simd;
-    world->troupes = troupes_new(definition, simd);
+    world->runtimes = runtimes_new(definition, simd);
     world->random = definition->random;
     world->weather = definition->weather;
     script.attach(script.context, world);
@@ -48,7 +48,7 @@ void world_free(World *world)
     for (int i = 0; i < world->timers.count; i++)
         timer_free(&world->timers.items[i]);
     history_drop(&world->history);
-    troupes_free(world->troupes, world->definition);
+    runtimes_free(world->runtimes, world->definition);
     event_list_free(&world->events);
     event_list_free(&world->queued);
     buffer_free(&world->note);

@@ -2,12 +2,12 @@
 #pragma once
 #include "base/prefetch_set.h"
 #include "base/workers.h"
+#include "character/definition.h"
+#include "character/rig_state.h"
 #include "graph/run.h"
-#include "world/definition.h"
+#include "history/history.h"
 #include "world/events.h"
-#include "world/history.h"
 #include "world/public_ids.h"
-#include "world/rig_state.h"
 
 typedef struct World World;
 typedef struct Actor Actor;
@@ -18,8 +18,8 @@ struct Actor {
     const Character *character;
     GraphRun run; /* run.state starts its one block of state; the next four lie within it */
     RigState *rig;
-    char *swings; /* see world/weapons.h */
-    Settling settling;
+    char *swings; /* see hits/weapons.h */
+    LatchProgress latch_progress;
     Row *physics[PHYSICS_SETS];
     Op *ops; /* the recipe of its pose, as the last tick left it */
     int op_count;
@@ -103,14 +103,14 @@ typedef struct {
     PosePool pool;
     Evaluator evaluator;
     Bytes graph; /* roughly where its definition lies, to prefetch */
-} Troupe;
+} CharacterRuntime;
 
 struct World {
     const WorldDefinition *definition;
     ScriptHooks script;
     Workers workers;
     Simd simd;
-    Troupe *troupes;
+    CharacterRuntime *runtimes;
     int64_t tick;
     uint64_t random;
     Weather weather;
@@ -126,10 +126,10 @@ struct World {
     LIST(Actor *) choosing;  /* in step 2, those that may yet take a transition */
     Actor *in_transition;    /* whose callbacks are running there */
     bool ticking;
-    bool hurried;     /* the daemon is behind, so cosmetic work is left out of this tick */
-    bool gathering;   /* events raised now belong to this tick */
-    EventList events; /* of the last tick */
-    EventList queued; /* for the next */
+    bool skip_cosmetic; /* the daemon is behind, so cosmetic work is left out of this tick */
+    bool gathering;     /* events raised now belong to this tick */
+    EventList events;   /* of the last tick */
+    EventList queued;   /* for the next */
     LIST(Timer) timers;
     History history;
     Buffer note; /* for building a datum that is copied at once */

@@ -1,8 +1,8 @@
 /* Saves, resumed under the script that FUZZ_SAVED_WORLD names. The world is then used, since what a
  * reader has let through often shows only then. */
 #include "fuzz.h"
+#include "history/history_frame.h"
 #include "rpc/saving.h"
-#include "world/page.h"
 
 /* A script is slow to load, so it serves many inputs; but each leaves garbage in it. */
 enum { INPUTS_PER_SCRIPT = 500, SIZE_OFFSET = 12 };
@@ -29,7 +29,7 @@ static void pose_the_past(const World *world)
 {
     ArenaMark mark = arena_mark(&scratch);
     for (int back = 0; back < world->history.pages.count; back++) {
-        const Page *page = history_page(&world->history, back);
+        const HistoryFrame *page = history_page(&world->history, back);
         for (int i = 0; i < page->records.count; i++)
             record_pose(page, &page->records.items[i], PHYSICS_SETS, NULL, &scratch);
     }

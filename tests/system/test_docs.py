@@ -352,7 +352,7 @@ def test_every_link_leads_somewhere():
 
 
 def test_every_source_file_that_maintainers_are_sent_to_exists():
-    """`world/page.h` is in src/, and so on: a path may leave out its first folders."""
+    """`history/history_frame.h` is in src/, and so on: a path may leave out its first folders."""
     listed = subprocess.run(["find", ".", "-name", "node_modules", "-prune", "-o", "-name", ".git",
                              "-prune", "-o", "-path", "./build", "-prune", "-o", "-print"],
                             cwd=ROOT, capture_output=True, text=True, check=True).stdout

@@ -1,9 +1,9 @@
-#include "world/hitboxes.h"
+#include "character/hitboxes.h"
 
+#include "character/posed_hitboxes.h"
 #include "graph/events.h"
+#include "hits/weapons.h"
 #include "pose/batch.h"
-#include "world/stance.h"
-#include "world/weapons.h"
 
 static void note_cells(const Value *values, int count, int *cells, int *cell_count)
 {
@@ -45,7 +45,7 @@ static const float *measure_rest(Arena *arena, const Skeleton *skeleton, float s
     PoseBatch batch = batch_new(arena, skeleton);
     pose_kernels_scalar.to_model(skeleton, NULL, poses, scale, batch);
     for (int joint = 0; joint < skeleton->joint_count; joint++) {
-        float length = (float)stance_scale(&(Stance){.model = batch.model}, joint);
+        float length = (float)posed_hitboxes_scale(&(PosedHitboxes){.model = batch.model}, joint);
         scales[joint] = length > 0 ? length : scale;
     }
     arena_rewind(arena, mark);
@@ -80,14 +80,14 @@ void hitboxes_prepare(Arena *arena, Hitboxes *hitboxes, const Skeleton *skeleton
     }
 }
 
-bool cues_hold(Cues cues, const Graph *graph, const GraphState *state)
+bool activations_hold(Activations activations, const Graph *graph, const GraphState *state)
 {
-    for (int i = 0; i < cues.count; i++) {
-        const Cue *cue = &cues.items[i];
-        const Layer *layer = &graph->layers[cue->layer];
+    for (int i = 0; i < activations.count; i++) {
+        const Activation *activation = &activations.items[i];
+        const Layer *layer = &graph->layers[activation->layer];
         const LayerState *live = layer_state(state, layer);
-        if (live->source_count && layer_current(layer, live)->state == cue->state &&
-            (cue->slot < 0 || layer_marks(layer, live)[cue->slot] & MARK_OPEN))
+        if (live->source_count && layer_current(layer, live)->state == activation->state &&
+            (activation->slot < 0 || layer_marks(layer, live)[activation->slot] & MARK_OPEN))
             return true;
     }
     return false;
@@ -96,9 +96,9 @@ bool cues_hold(Cues cues, const Graph *graph, const GraphState *state)
 bool hitbox_is_on(const Hitbox *hitbox, const Graph *graph, const GraphState *state)
 {
     return value_get(&hitbox->enabled, state->cells) != 0 &&
-           (!hitbox->states.count || cues_hold(hitbox->states, graph, state)) &&
-           (!hitbox->during.count || cues_hold(hitbox->during, graph, state)) &&
-           !cues_hold(hitbox->except, graph, state);
+           (!hitbox->states.count || activations_hold(hitbox->states, graph, state)) &&
+           (!hitbox->during.count || activations_hold(hitbox->during, graph, state)) &&
+           !activations_hold(hitbox->except, graph, state);
 }
 
 bool hitbox_has_tag(const Hitbox *hitbox, const Names *tags)

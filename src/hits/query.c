@@ -1,26 +1,26 @@
 /* A query narrows down in three steps: the actors that could reach it, whose hitboxes' joints are
  * then posed eight at a time; the hitboxes whose bounding spheres it meets; and their shapes. */
-#include "world/query.h"
+#include "hits/query.h"
 
+#include "character/posed_hitboxes.h"
+#include "hits/culling.h"
+#include "hits/query_check.h"
 #include "math/cast_lower_bound.h"
-#include "world/culling.h"
 #include "world/prefetch.h"
-#include "world/query_check.h"
-#include "world/stance.h"
 
 /* Metres within which a ray has met a surface. */
 static const double TOLERANCE = 1e-8;
 
 typedef struct {
-    const Record *record;
+    const ActorRecord *record;
     double least; /* that the distance of a hit on it could be */
 } Candidate;
 
 typedef struct {
     const Query *query;
-    Moment moment;
-    Probe probe;
-    Course course;
+    HistoryTime moment;
+    QueryShape probe;
+    SphereCast course;
     Arena *scratch;
     Candidate *candidates;
     Hit *hits;
@@ -28,10 +28,10 @@ typedef struct {
 } Search;
 
 /* History is seldom in the caches. An actor mostly has the same place in both pages. */
-PREFETCHER void prefetch_records(const Page *page, const int *near, int count)
+PREFETCHER void prefetch_records(const HistoryFrame *page, const int *near, int count)
 {
     for (int i = 0; page && i < count && near[i] < page->records.count; i++) {
-        const Record *record = &page->records.items[near[i]];
+        const ActorRecord *record = &page->records.items[near[i]];
         prefetch_lines(page->bytes.data + sizeof(double) * record->body, 2);
         prefetch_lines(record, 1);
     }
@@ -39,15 +39,15 @@ PREFETCHER void prefetch_records(const Page *page, const int *near, int count)
 
 static void find_candidates(Search *search)
 {
-    const Moment *moment = &search->moment;
-    const Probe *probe = &search->probe;
+    const HistoryTime *moment = &search->moment;
+    const QueryShape *probe = &search->probe;
     Arena *scratch = search->scratch;
-    Crowd crowd = moment->has_moves
-                      ? crowd_as_moved(moment->from, moment->world, scratch)
-                      : crowd_between(moment->from, moment->to, moment->amount, scratch);
-    search->course = (Course){probe->shape.centre, probe->direction, probe->length,
-                              convex_extent(&probe->shape)};
-    const Course *course = &search->course;
+    ActorBounds crowd = moment->has_moves
+                            ? crowd_as_moved(moment->from, moment->world, scratch)
+                            : crowd_between(moment->from, moment->to, moment->amount, scratch);
+    search->course = (SphereCast){probe->shape.centre, probe->direction, probe->length,
+                                  convex_extent(&probe->shape)};
+    const SphereCast *course = &search->course;
     int *near = ARENA_TAKE(scratch, int, moment->from->records.count);
     int count = SIMD_PICK(moment->world->simd, culling_kernels)->near_actors(&crowd, course, near);
     prefetch_records(moment->from, near, count);
@@ -61,7 +61,7 @@ static void find_candidates(Search *search)
 }
 
 /* A probe that starts inside hits at once, and faces back the way it came. */
-static bool cast(const Probe *probe, const Convex *shape, Hit *hit)
+static bool cast(const QueryShape *probe, const Convex *shape, Hit *hit)
 {
     double start = cast_lower_bound(&probe->shape, probe->direction, shape);
     if (start > probe->length)
@@ -77,7 +77,7 @@ static bool cast(const Probe *probe, const Convex *shape, Hit *hit)
     return rest >= 0;
 }
 
-static bool overlap(const Probe *probe, const Convex *shape, Hit *hit)
+static bool overlap(const QueryShape *probe, const Convex *shape, Hit *hit)
 {
     if (!(convex_gap(&probe->shape, shape).distance <= TOLERANCE))
         return false;
@@ -88,10 +88,10 @@ static bool overlap(const Probe *probe, const Convex *shape, Hit *hit)
     return true;
 }
 
-static Probe probe_moved(const Probe *probe, const Basis *by)
+static QueryShape probe_moved(const QueryShape *probe, const Basis *by)
 {
-    return (Probe){convex_moved(&probe->shape, by), basis_point(by, probe->origin),
-                   basis_direction(by, probe->direction), probe->length};
+    return (QueryShape){convex_moved(&probe->shape, by), basis_point(by, probe->origin),
+                        basis_direction(by, probe->direction), probe->length};
 }
 
 static bool is_any_near(const Hitboxes *hitboxes, const Row *near, int lane)
@@ -104,24 +104,24 @@ static bool is_any_near(const Hitboxes *hitboxes, const Row *near, int lane)
 }
 
 /* Taking the probe to model space is less work than bringing the hitboxes out of it. */
-static void test_actor(Search *search, const Sighting *sighting, const Stance *stance,
-                       const Row *near)
+static void test_actor(Search *search, const ActorSample *sighting,
+                       const PosedHitboxes *posed_boxes, const Row *near)
 {
-    const Hitboxes *hitboxes = stance->hitboxes;
+    const Hitboxes *hitboxes = posed_boxes->hitboxes;
     Basis to_world = basis_of(sighting->placement), to_model = basis_inverse(&to_world);
-    Probe probe = probe_moved(&search->probe, &to_model);
+    QueryShape probe = probe_moved(&search->probe, &to_model);
     const char *actor = NULL;
     for (int i = 0; i < hitboxes->names.count; i++) {
         const Hitbox *hitbox = &hitboxes->items[i];
-        if (near[i].lane[stance->lane] == 0 ||
+        if (near[i].lane[posed_boxes->lane] == 0 ||
             !record_has_on(search->moment.from, sighting->from, hitbox) ||
             !hitbox_has_tag(hitbox, &search->query->tags))
             continue;
-        Convex shape = stance_shape(stance, &hitbox->shape);
+        Convex shape = posed_hitboxes_shape(posed_boxes, &hitbox->shape);
         Hit hit = {sighting->from->id, .name = hitboxes->names.items[i], .hitbox = hitbox};
         if (!(search->query->kind == QUERY_OVERLAP ? overlap : cast)(&probe, &shape, &hit))
             continue;
-        hit.actor = actor = actor ? actor : moment_actor_name(&search->moment, hit.actor_id);
+        hit.actor = actor = actor ? actor : history_time_actor_name(&search->moment, hit.actor_id);
         const Names *ignored = &search->query->ignore;
         if (ignored->count && names_find(ignored, actor) >= 0)
             return;
@@ -132,9 +132,9 @@ static void test_actor(Search *search, const Sighting *sighting, const Stance *s
 }
 
 /* Spare lanes repeat the first. */
-static Courses courses_for(const Course *course, const Sighting *batch, int count)
+static WideSphereCast courses_for(const SphereCast *course, const ActorSample *batch, int count)
 {
-    Courses courses = {.course = course};
+    WideSphereCast courses = {.course = course};
     for (int lane = 0; lane < LANES; lane++) {
         const Placement *placement = &batch[lane < count ? lane : 0].placement;
         DVec3 origin = point_sub(course->origin, point_of(placement->position));
@@ -147,7 +147,7 @@ static Courses courses_for(const Course *course, const Sighting *batch, int coun
     return courses;
 }
 
-static void test_batch(Search *search, const Sighting *batch, int count)
+static void test_batch(Search *search, const ActorSample *batch, int count)
 {
     Arena *scratch = search->scratch;
     ArenaMark mark = arena_mark(scratch);
@@ -163,14 +163,15 @@ static void test_batch(Search *search, const Sighting *batch, int count)
     SIMD_PICK(simd, pose_kernels)
         ->to_model(character->skeleton, hitboxes->groups, poses, character->scale, posed);
 
-    Courses courses = courses_for(&search->course, batch, count);
+    WideSphereCast courses = courses_for(&search->course, batch, count);
     Row *near = ARENA_TAKE(scratch, Row, hitboxes->names.count);
     SIMD_PICK(simd, culling_kernels)->near_hitboxes(hitboxes, posed.model, &courses, near);
     for (int lane = 0; lane < count; lane++) {
         if (!is_any_near(hitboxes, near, lane))
             continue;
-        Stance stance = {hitboxes, posed.model, lane, sighting_cells(&batch[lane], scratch)};
-        test_actor(search, &batch[lane], &stance, near);
+        PosedHitboxes posed_boxes = {hitboxes, posed.model, lane,
+                                     sighting_cells(&batch[lane], scratch)};
+        test_actor(search, &batch[lane], &posed_boxes, near);
     }
     arena_rewind(scratch, mark);
 }
@@ -216,14 +217,14 @@ static void order_candidates(Search *search)
 }
 
 /* Takes candidates of one character from `*next` on, and returns how many it has kept. */
-static int fill_batch(const Search *search, int *next, Sighting batch[LANES])
+static int fill_batch(const Search *search, int *next, ActorSample batch[LANES])
 {
     int filled = 0, character = search->candidates[*next].record->character;
     for (; *next < search->candidate_count && filled < LANES; ++*next) {
-        const Record *record = search->candidates[*next].record;
+        const ActorRecord *record = search->candidates[*next].record;
         if (record->character != character)
             break;
-        filled += moment_sight(&search->moment, record, &batch[filled]);
+        filled += history_time_sight(&search->moment, record, &batch[filled]);
     }
     return filled;
 }
@@ -238,7 +239,7 @@ static void test_candidates(Search *search)
                     ->hitboxes.names.count;
     search->hits = ARENA_TAKE(search->scratch, Hit, most);
     for (int end = 0; end < count;) {
-        Sighting batch[LANES];
+        ActorSample batch[LANES];
         int filled = fill_batch(search, &end, batch);
         if (filled)
             test_batch(search, batch, filled);
@@ -255,7 +256,7 @@ bool world_query(World *world, const Query *query, Arena *scratch, Hits *hits, E
 {
     Search search = {query, .scratch = scratch};
     if (!query_check(world, query, &search.probe, &search.limit, err) ||
-        !moment_find(world, query->time, query->rate, &search.moment, err))
+        !history_time_find(world, query->time, query->rate, &search.moment, err))
         return false;
     if (search.moment.from) {
         find_candidates(&search);

@@ -1,16 +1,16 @@
 /* A tick's motion is followed through as many instants as a batch has lanes, with local poses
  * interpolated as a client would, so a blade moves along its arc. Between instants, it and its
  * target each move in a straight line. */
-#include "world/weapons.h"
+#include "hits/weapons.h"
 
 #include <string.h>
 
 #include "base/datum.h"
+#include "character/posed_hitboxes.h"
+#include "history/history_time.h"
+#include "hits/culling.h"
 #include "world/actor.h"
-#include "world/culling.h"
 #include "world/jumps.h"
-#include "world/moment.h"
-#include "world/stance.h"
 
 enum { PIECES = LANES - 1 };
 
@@ -19,24 +19,24 @@ static const double TOLERANCE = 1e-4;
 
 /* An actor from the last tick to this one. One that is new, or has teleported, stands still. */
 typedef struct {
-    const Page *pages[2];
-    const Record *records[2];
+    const HistoryFrame *pages[2];
+    const ActorRecord *records[2];
     Placement start;
     const Actor *jumper; /* if its pose has jumped */
-} Passage;
+} TickMotion;
 
 /* A passage at each instant. */
 typedef struct {
-    Stance stances[LANES];
+    PosedHitboxes all_posed_boxes[LANES];
     Basis bases[LANES];
 } Path;
 
 typedef struct {
-    const Record *target;
+    const ActorRecord *target;
     int hitbox;
     double when; /* as a part of the tick */
     Separation contact;
-} Strike;
+} WeaponHit;
 
 typedef struct {
     Actor *actor;
@@ -44,7 +44,7 @@ typedef struct {
     Convex blade[LANES];
     Convex bound; /* a sphere, around all of those */
     Arena *scratch;
-} Stroke;
+} WeaponSweep;
 
 static bool is_end_of(const char *event, const char *name)
 {
@@ -89,12 +89,13 @@ void weapons_migrate(const Actor *was, Actor *actor)
     }
 }
 
-static Passage passage_of(const World *world, const Record *now, Arena *scratch)
+static TickMotion motion_of(const World *world, const ActorRecord *now, Arena *scratch)
 {
-    const Page *page = history_page(&world->history, 0), *before = history_page(&world->history, 1);
-    const Record *was = page_follow(before, page, now);
+    const HistoryFrame *page = history_page(&world->history, 0),
+                       *before = history_page(&world->history, 1);
+    const ActorRecord *was = history_frame_follow(before, page, now);
     Actor *actor = world_actor_with_id(world, now->id);
-    Passage still = {{page, page}, {now, now}, .start = now->placement};
+    TickMotion still = {{page, page}, {now, now}, .start = now->placement};
     if (!was)
         return still;
     Jump jump = actor_find_jump(actor, scratch);
@@ -103,17 +104,16 @@ static Passage passage_of(const World *world, const Record *now, Arena *scratch)
     if (glms_vec3_distance(start.position, now->placement.position) >
         actor->character->physics->teleport_distance)
         return still;
-    return (Passage){{before, page}, {was, now}, start, jump.in_pose ? actor : NULL};
+    return (TickMotion){{before, page}, {was, now}, start, jump.in_pose ? actor : NULL};
 }
 
-static const Row *pose_at_start(const Passage *passage, const bool *groups, Arena *scratch)
+static const Row *pose_at_start(const TickMotion *motion, const bool *groups, Arena *scratch)
 {
-    if (!passage->jumper)
-        return record_pose(passage->pages[0], passage->records[0], PHYSICS_COSMETIC, groups,
-                           scratch);
-    PoseInputs inputs = actor_pose_before_motion(passage->jumper, scratch);
+    if (!motion->jumper)
+        return record_pose(motion->pages[0], motion->records[0], PHYSICS_COSMETIC, groups, scratch);
+    PoseInputs inputs = actor_pose_before_motion(motion->jumper, scratch);
     inputs.results[PHYSICS_AUTHORITATIVE] =
-        actor_pose_inputs(passage->jumper, PHYSICS_COSMETIC).results[PHYSICS_AUTHORITATIVE];
+        actor_pose_inputs(motion->jumper, PHYSICS_COSMETIC).results[PHYSICS_AUTHORITATIVE];
     return pose_evaluate(&inputs, groups, scratch);
 }
 
@@ -126,19 +126,19 @@ static const double *cells_between(const double *from, const double *to, int cou
     return cells;
 }
 
-static void follow(const Passage *passage, const bool *groups, Simd simd, Path *path,
+static void follow(const TickMotion *motion, const bool *groups, Simd simd, Path *path,
                    Arena *scratch)
 {
-    const Character *character = record_character(passage->pages[1], passage->records[1]);
+    const Character *character = record_character(motion->pages[1], motion->records[1]);
     const Skeleton *skeleton = character->skeleton;
     const PoseKernels *kernels = SIMD_PICK(simd, pose_kernels);
     const Row *ends[] = {
-        pose_at_start(passage, groups, scratch),
-        record_pose(passage->pages[1], passage->records[1], PHYSICS_COSMETIC, groups, scratch)};
+        pose_at_start(motion, groups, scratch),
+        record_pose(motion->pages[1], motion->records[1], PHYSICS_COSMETIC, groups, scratch)};
     const Row *poses[LANES];
     const double *cells[2];
     for (int i = 0; i < 2; i++)
-        cells[i] = record_cells(passage->pages[i], passage->records[i], scratch);
+        cells[i] = record_cells(motion->pages[i], motion->records[i], scratch);
     PoseBatch batch = batch_new(scratch, skeleton);
     for (int lane = 0; lane < LANES; lane++) {
         float amount = (float)lane / PIECES;
@@ -146,8 +146,8 @@ static void follow(const Passage *passage, const bool *groups, Simd simd, Path *
         kernels->override(skeleton, groups, pose, ends[1], NULL, amount);
         poses[lane] = pose;
         path->bases[lane] =
-            basis_of(placement_between(passage->start, passage->records[1]->placement, amount));
-        path->stances[lane] = (Stance){
+            basis_of(placement_between(motion->start, motion->records[1]->placement, amount));
+        path->all_posed_boxes[lane] = (PosedHitboxes){
             &character->hitboxes, batch.model, lane,
             cells_between(cells[0], cells[1], character->graph.cell_count, amount, scratch)};
     }
@@ -157,7 +157,7 @@ static void follow(const Passage *passage, const bool *groups, Simd simd, Path *
 static void trace(const Path *path, const Collider *shape, Convex shapes[LANES])
 {
     for (int lane = 0; lane < LANES; lane++) {
-        Convex in_model = stance_shape(&path->stances[lane], shape);
+        Convex in_model = posed_hitboxes_shape(&path->all_posed_boxes[lane], shape);
         shapes[lane] = convex_moved(&in_model, &path->bases[lane]);
     }
 }
@@ -169,12 +169,12 @@ static bool are_near(const Convex *sphere, DVec3 centre, double radius)
     return point_dot(between, between) <= limit * limit;
 }
 
-static bool could_reach(const Stroke *stroke, const Path *path, const Collider *shape)
+static bool could_reach(const WeaponSweep *stroke, const Path *path, const Collider *shape)
 {
     DVec3 first = {0};
     double radius = 0;
     for (int lane = 0; lane < LANES; lane++) {
-        Convex bound = stance_bound(&path->stances[lane], shape);
+        Convex bound = posed_hitboxes_bound(&path->all_posed_boxes[lane], shape);
         DVec3 centre = basis_point(&path->bases[lane], bound.centre);
         first = lane ? first : centre;
         radius = MAX(radius, point_length(point_sub(centre, first)) + bound.radius);
@@ -182,8 +182,8 @@ static bool could_reach(const Stroke *stroke, const Path *path, const Collider *
     return are_near(&stroke->bound, first, radius);
 }
 
-static void strike_hitbox(const Stroke *stroke, const Path *path, const Collider *shape, int hitbox,
-                          Strike *earliest)
+static void strike_hitbox(const WeaponSweep *stroke, const Path *path, const Collider *shape,
+                          int hitbox, WeaponHit *earliest)
 {
     Convex shapes[LANES];
     trace(path, shape, shapes);
@@ -191,21 +191,21 @@ static void strike_hitbox(const Stroke *stroke, const Path *path, const Collider
         Separation contact;
         double t = convex_meet(stroke->blade + piece, shapes + piece, TOLERANCE, &contact);
         if (t >= 0 && (piece + t) / PIECES < earliest->when)
-            *earliest = (Strike){earliest->target, hitbox, (piece + t) / PIECES, contact};
+            *earliest = (WeaponHit){earliest->target, hitbox, (piece + t) / PIECES, contact};
     }
 }
 
 /* Its `hitbox` is -1 for a miss. */
-static Strike strike_target(const Stroke *stroke, const Passage *passage)
+static WeaponHit strike_target(const WeaponSweep *stroke, const TickMotion *motion)
 {
-    const Page *page = passage->pages[1];
-    const Record *target = passage->records[1];
+    const HistoryFrame *page = motion->pages[1];
+    const ActorRecord *target = motion->records[1];
     const Hitboxes *hitboxes = &record_character(page, target)->hitboxes;
     const Weapon *weapon = &stroke->actor->character->hitboxes.weapons[stroke->weapon];
     ArenaMark mark = arena_mark(stroke->scratch);
     Path path;
-    follow(passage, hitboxes->groups, stroke->actor->world->simd, &path, stroke->scratch);
-    Strike earliest = {target, -1, .when = 2};
+    follow(motion, hitboxes->groups, stroke->actor->world->simd, &path, stroke->scratch);
+    WeaponHit earliest = {target, -1, .when = 2};
     for (int i = 0; i < hitboxes->names.count; i++) {
         const Hitbox *hitbox = &hitboxes->items[i];
         if (record_has_on(page, target, hitbox) && hitbox_has_tag(hitbox, &weapon->against) &&
@@ -227,7 +227,7 @@ static uint32_t bearer_of(const World *world, uint32_t id)
     return id;
 }
 
-static bool is_fair_game(const Stroke *stroke, uint32_t id)
+static bool is_fair_game(const WeaponSweep *stroke, uint32_t id)
 {
     const Actor *actor = stroke->actor;
     const Swing *swing = actor_swing(actor, &actor->character->hitboxes.weapons[stroke->weapon]);
@@ -240,28 +240,28 @@ static bool is_fair_game(const Stroke *stroke, uint32_t id)
 
 static int compare_strikes(const void *left, const void *right)
 {
-    const Strike *a = left, *b = right;
+    const WeaponHit *a = left, *b = right;
     if (a->when != b->when)
         return a->when < b->when ? -1 : 1;
     return a->target->id < b->target->id ? -1 : 1;
 }
 
 /* Returns how many, the earliest first. */
-static int find_strikes(const Stroke *stroke, const Crowd *crowd, Strike **strikes)
+static int find_strikes(const WeaponSweep *stroke, const ActorBounds *crowd, WeaponHit **strikes)
 {
     const World *world = stroke->actor->world;
-    const Page *page = history_page(&world->history, 0);
+    const HistoryFrame *page = history_page(&world->history, 0);
     int *near = ARENA_TAKE(stroke->scratch, int, page->records.count);
-    Course course = {stroke->bound.centre, .radius = stroke->bound.radius};
+    SphereCast course = {stroke->bound.centre, .radius = stroke->bound.radius};
     int candidates = SIMD_PICK(world->simd, culling_kernels)->near_actors(crowd, &course, near);
     int count = 0;
-    *strikes = ARENA_TAKE(stroke->scratch, Strike, candidates);
+    *strikes = ARENA_TAKE(stroke->scratch, WeaponHit, candidates);
     for (int i = 0; i < candidates; i++) {
-        const Record *record = &page->records.items[near[i]];
+        const ActorRecord *record = &page->records.items[near[i]];
         if (!is_fair_game(stroke, record->id))
             continue;
-        Passage passage = passage_of(world, record, stroke->scratch);
-        (*strikes)[count] = strike_target(stroke, &passage);
+        TickMotion motion = motion_of(world, record, stroke->scratch);
+        (*strikes)[count] = strike_target(stroke, &motion);
         count += (*strikes)[count].hitbox >= 0;
     }
     qsort(*strikes, (size_t)count, sizeof **strikes, compare_strikes);
@@ -280,7 +280,7 @@ static void add_vector(Buffer *data, const char *key, DVec3 v)
     datum_add(data, (DatumItem){DATUM_VECTOR, .components = {v.x, v.y, v.z}});
 }
 
-static void report(const Stroke *stroke, const Strike *strike)
+static void report(const WeaponSweep *stroke, const WeaponHit *strike)
 {
     World *world = stroke->actor->world;
     const Actor *target = world_actor_with_id(world, strike->target->id);
@@ -306,15 +306,15 @@ static void report(const Stroke *stroke, const Strike *strike)
     world_raise(world, stroke->actor, EVENT_PLAIN, "weapon.hit", buffer_bytes(data));
 }
 
-static void trace_blade(Stroke *stroke)
+static void trace_blade(WeaponSweep *stroke)
 {
     const Actor *actor = stroke->actor;
     const History *history = &actor->world->history;
     const Hitboxes *own = &actor->character->hitboxes;
-    Passage passage =
-        passage_of(actor->world, page_find(history_page(history, 0), actor->id), stroke->scratch);
+    TickMotion motion = motion_of(
+        actor->world, history_frame_find(history_page(history, 0), actor->id), stroke->scratch);
     Path path;
-    follow(&passage, own->weapon_groups, actor->world->simd, &path, stroke->scratch);
+    follow(&motion, own->weapon_groups, actor->world->simd, &path, stroke->scratch);
     trace(&path, &own->weapons[stroke->weapon].shape, stroke->blade);
     Convex *bound = &stroke->bound;
     bound->centre = stroke->blade[LANES / 2].centre;
@@ -323,14 +323,14 @@ static void trace_blade(Stroke *stroke)
                                                 convex_extent(blade));
 }
 
-static void sweep(Actor *actor, int index, const Crowd *crowd, Arena *scratch)
+static void sweep(Actor *actor, int index, const ActorBounds *crowd, Arena *scratch)
 {
     const Weapon *weapon = &actor->character->hitboxes.weapons[index];
     Swing *swing = actor_swing(actor, weapon);
     ArenaMark mark = arena_mark(scratch);
-    Stroke stroke = {actor, index, .scratch = scratch};
+    WeaponSweep stroke = {actor, index, .scratch = scratch};
     trace_blade(&stroke);
-    Strike *strikes;
+    WeaponHit *strikes;
     int count = find_strikes(&stroke, crowd, &strikes);
     for (int i = 0; i < count && swing->target_count < weapon->max_targets; i++) {
         swing->targets[swing->target_count++] = strikes[i].target->id;
@@ -339,21 +339,22 @@ static void sweep(Actor *actor, int index, const Crowd *crowd, Arena *scratch)
     arena_rewind(scratch, mark);
 }
 
-static Crowd survey(const History *history, Arena *scratch)
+static ActorBounds survey(const History *history, Arena *scratch)
 {
-    Crowd crowd = crowd_between(history_page(history, 0), history_page(history, 1), 0.5f, scratch);
+    ActorBounds crowd =
+        crowd_between(history_page(history, 0), history_page(history, 1), 0.5f, scratch);
     crowd.spread = 0.5f;
     return crowd;
 }
 
 /* The crowd is surveyed by the first weapon that needs it. */
-static void sweep_actor(Actor *actor, Crowd *crowd, Arena *scratch)
+static void sweep_actor(Actor *actor, ActorBounds *crowd, Arena *scratch)
 {
     const Hitboxes *hitboxes = &actor->character->hitboxes;
     for (int index = 0; index < hitboxes->weapon_names.count; index++) {
         const Weapon *weapon = &hitboxes->weapons[index];
         Swing *swing = actor_swing(actor, weapon);
-        bool is_open = cues_hold(weapon->during, actor->run.graph, actor->run.state);
+        bool is_open = activations_hold(weapon->during, actor->run.graph, actor->run.state);
         if ((is_open || swing->ended) && swing->target_count < weapon->max_targets) {
             if (!crowd->from)
                 *crowd = survey(&actor->world->history, scratch);
@@ -372,7 +373,7 @@ void weapons_sweep(World *world)
         any |= world->definition->characters[i].hitboxes.weapon_names.count > 0;
     Arena *scratch = world_scratch(world);
     ArenaMark mark = arena_mark(scratch);
-    Crowd crowd = {0};
+    ActorBounds crowd = {0};
     for (int i = 0; any && i < world->actors.count; i++) {
         if (world->actors.items[i]->started)
             sweep_actor(world->actors.items[i], &crowd, scratch);

@@ -1,7 +1,7 @@
 /* Rays, sweeps and overlaps against the hitboxes at a moment. Lua and the protocol both end here.
  */
 #pragma once
-#include "world/moment.h"
+#include "history/history_time.h"
 
 typedef enum { QUERY_RAY, QUERY_SWEEP, QUERY_OVERLAP } QueryKind;
 

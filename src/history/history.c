@@ -1,8 +1,8 @@
-#include "world/history.h"
+#include "history/history.h"
 
 #include <string.h>
 
-#include "world/page.h"
+#include "history/history_frame.h"
 
 /* Seconds kept before the span, for the frame that a client of a low rate interpolates from. */
 static const double MARGIN = 0.25;
@@ -10,7 +10,7 @@ static const double MARGIN = 0.25;
 static void release_pages(History *history)
 {
     for (int i = 0; i < history->pages.count; i++)
-        page_release(history->pages.items[i]);
+        history_frame_release(history->pages.items[i]);
     history->pages.count = 0;
 }
 
@@ -49,27 +49,28 @@ static void keep_newest(History *history, int count)
     if (extra <= 0)
         return;
     for (int i = 0; i < extra; i++)
-        page_release(history->pages.items[i]);
+        history_frame_release(history->pages.items[i]);
     history->pages.count = count;
-    memmove(history->pages.items, history->pages.items + extra, sizeof(Page *) * (size_t)count);
+    memmove(history->pages.items, history->pages.items + extra,
+            sizeof(HistoryFrame *) * (size_t)count);
 }
 
 /* Of the present, in an era of its own; or NULL if the world keeps none. */
-static Page *write_first_page(const World *world)
+static HistoryFrame *write_first_page(const World *world)
 {
     if (!pages_wanted(world->definition))
         return NULL;
-    Era *era = era_open(world);
-    Page *page = page_new(era, world->tick);
+    DefinitionRef *era = era_open(world);
+    HistoryFrame *page = history_frame_new(era, world->tick);
     era_release(era);
-    page_write(page, world, NULL);
+    history_frame_write(page, world, NULL);
     return page;
 }
 
 void history_restart(World *world)
 {
     release_pages(&world->history);
-    Page *page = write_first_page(world);
+    HistoryFrame *page = write_first_page(world);
     if (page)
         LIST_PUSH(world->history.pages, page);
 }
@@ -77,23 +78,24 @@ void history_restart(World *world)
 void history_record(World *world)
 {
     History *history = &world->history;
-    const Page *before = history_page(history, 0);
+    const HistoryFrame *before = history_page(history, 0);
     if (!before)
         return;
     int64_t allowed = world->definition->limits.of[LIMIT_HISTORY] / MAX(world->actors.count, 1);
     keep_newest(history, (int)MIN(pages_wanted(world->definition), MAX(allowed, 2)) - 1);
-    Page *page = page_new(before->era, world->tick);
-    page_write(page, world, before);
+    HistoryFrame *page = history_frame_new(before->era, world->tick);
+    history_frame_write(page, world, before);
     LIST_PUSH(history->pages, page);
 }
 
 /* What has happened since the tick that both pages are of belongs to the next. */
-static void carry_over(Page *page, const Page *old)
+static void carry_over(HistoryFrame *page, const HistoryFrame *old)
 {
     for (int i = 0; i < old->departures.count; i++)
-        page_add_departure(page, old->departures.items[i].id, page_departed_name(old, i));
+        history_frame_add_departure(page, old->departures.items[i].id,
+                                    history_frame_departed_name(old, i));
     for (int i = 0; i < page->records.count; i++) {
-        const Record *was = page_find(old, page->records.items[i].id);
+        const ActorRecord *was = history_frame_find(old, page->records.items[i].id);
         if (was)
             page->records.items[i].teleports = was->teleports;
     }
@@ -102,10 +104,10 @@ static void carry_over(Page *page, const Page *old)
 void history_reload(World *world)
 {
     History *history = &world->history;
-    Page *old = history_page(history, 0), *page = write_first_page(world);
+    HistoryFrame *old = history_page(history, 0), *page = write_first_page(world);
     if (old && page) {
         carry_over(page, old);
-        page_release(old);
+        history_frame_release(old);
         history->pages.count--;
     }
     if (page)
@@ -113,31 +115,31 @@ void history_reload(World *world)
     keep_newest(history, pages_wanted(world->definition));
 }
 
-static Page *newest_to_change(History *history)
+static HistoryFrame *newest_to_change(History *history)
 {
-    Page *page = history_page(history, 0);
+    HistoryFrame *page = history_page(history, 0);
     if (page && page->references > 1) {
-        history->pages.items[history->pages.count - 1] = page_copy(page);
-        page_release(page);
+        history->pages.items[history->pages.count - 1] = history_frame_copy(page);
+        history_frame_release(page);
     }
     return history_page(history, 0);
 }
 
 void history_amend(const Actor *actor)
 {
-    Page *page = actor->world->ticking ? NULL : newest_to_change(&actor->world->history);
+    HistoryFrame *page = actor->world->ticking ? NULL : newest_to_change(&actor->world->history);
     if (page)
-        page_amend(page, actor);
+        history_frame_amend(page, actor);
 }
 
 void history_note_departure(const Actor *actor)
 {
-    Page *page = actor->started ? newest_to_change(&actor->world->history) : NULL;
+    HistoryFrame *page = actor->started ? newest_to_change(&actor->world->history) : NULL;
     if (!page)
         return;
-    page_add_departure(page, actor->id, actor->name);
-    Departure *departures = page->departures.items;
-    Departure added = departures[page->departures.count - 1];
+    history_frame_add_departure(page, actor->id, actor->name);
+    DespawnRecord *departures = page->departures.items;
+    DespawnRecord added = departures[page->departures.count - 1];
     int at = page->departures.count - 1;
     for (; at > 0 && departures[at - 1].id > added.id; at--)
         departures[at] = departures[at - 1];

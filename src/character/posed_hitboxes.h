@@ -1,6 +1,6 @@
 /* Where a posed actor's hitboxes and weapons are. */
 #pragma once
-#include "world/hitboxes.h"
+#include "character/hitboxes.h"
 
 /* One lane of a batch, and the numbers that live sizes are read from. */
 typedef struct {
@@ -8,16 +8,16 @@ typedef struct {
     const Row *model;
     int lane;
     const double *cells;
-} Stance;
+} PosedHitboxes;
 
 /* The length of a joint's X axis in model space. */
-double stance_scale(const Stance *stance, int frame);
+double posed_hitboxes_scale(const PosedHitboxes *posed_boxes, int frame);
 
 /* In model space. Sizes and offsets are metres in the rest pose, and grow as their joint does. */
-Convex stance_shape(const Stance *stance, const Collider *shape);
+Convex posed_hitboxes_shape(const PosedHitboxes *posed_boxes, const Collider *shape);
 
 /* A sphere that holds the shape, for much less work. */
-Convex stance_bound(const Stance *stance, const Collider *shape);
+Convex posed_hitboxes_bound(const PosedHitboxes *posed_boxes, const Collider *shape);
 
 /* How far the shape can be from its joints, before growth. For NULL `cells`, live numbers are 0. */
 double shape_overhang(const Collider *shape, const double *cells);

@@ -64,7 +64,7 @@ static Step step_of(const World *world, PhysicsSet set, Arena *scratch)
 static bool awaits_authoritative(const Actor *actor)
 {
     return actor->character->physics[PHYSICS_AUTHORITATIVE].state_rows > 0 &&
-           !actor->settling.stepped;
+           !actor->latch_progress.stepped;
 }
 
 static bool is_watched(const Actor *actor)
@@ -118,7 +118,7 @@ static void step_set(World *world, PhysicsSet set, ActorFilter *runs)
     for (int i = 0; i < world->actors.count; i++) {
         if (world->actors.items[i]->started && runs(world->actors.items[i]))
             report_failures(world, world->actors.items[i], set);
-        world->actors.items[i]->settling.stepped = false;
+        world->actors.items[i]->latch_progress.stepped = false;
     }
 }
 
@@ -131,7 +131,7 @@ void actor_step_physics_early(Actor *actor)
     step_batch(&step, &(ActorBatch){actor->character, {actor}, .count = 1}, scratch);
     arena_rewind(scratch, mark);
     report_failures(actor->world, actor, PHYSICS_AUTHORITATIVE);
-    actor->settling.stepped = true;
+    actor->latch_progress.stepped = true;
 }
 
 /* Cosmetic parts too, even if this tick has no time to step them. */
@@ -154,7 +154,7 @@ void world_tick_physics(World *world)
     world->ticking = false;
     skip_jumps(world);
     step_set(world, PHYSICS_AUTHORITATIVE, awaits_authoritative);
-    if (!world->hurried)
+    if (!world->skip_cosmetic)
         step_set(world, PHYSICS_COSMETIC, is_watched);
 }
 

@@ -1,5 +1,5 @@
+#include "hits/culling.h"
 #include "math/wide_geometry.h"
-#include "world/culling.h"
 
 /* What rounding to floats could take off a distance: metres, and a part of the numbers' size. */
 static const float SPARE_METRES = 1e-3f, SPARE_PART = 2e-6f;
@@ -14,7 +14,7 @@ WIDE_INLINE Wide sum_of_parts(WideVec v)
     return wide_abs(v.x) + wide_abs(v.y) + wide_abs(v.z);
 }
 
-static int near_actors(const Crowd *crowd, const Course *course, int *found)
+static int near_actors(const ActorBounds *crowd, const SphereCast *course, int *found)
 {
     WideVec origin = wvec_of_point(course->origin), direction = wvec_of_point(course->direction);
     Wide radius = wide((float)course->radius * (1 + SPARE_PART) + SPARE_METRES) +
@@ -74,7 +74,7 @@ WIDE_INLINE Wide distance_to_segment(WideVec a, WideVec b)
 
 /* A hitbox is within its overhang of the bone between its joints, which is looked at along the
  * course. */
-static void near_hitboxes(const Hitboxes *hitboxes, const Row *model, const Courses *courses,
+static void near_hitboxes(const Hitboxes *hitboxes, const Row *model, const WideSphereCast *courses,
                           Row *near)
 {
     FOR_EACH_WIDE (lane) {

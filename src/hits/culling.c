@@ -1,10 +1,10 @@
-#include "world/culling.h"
+#include "hits/culling.h"
 
 #include <string.h>
 
-#include "world/reach.h"
+#include "history/bounds.h"
 
-static int blocks_of(const Page *page)
+static int blocks_of(const HistoryFrame *page)
 {
     return (page->records.count + LANES - 1) / LANES;
 }
@@ -16,9 +16,9 @@ static void set_position(Bounds *block, int lane, Vec3 position)
 }
 
 /* Worked out when a page is first searched, so that ticks which nobody asks about pay nothing. */
-static const Bounds *bounds_of(const Page *page, Arena *scratch)
+static const Bounds *bounds_of(const HistoryFrame *page, Arena *scratch)
 {
-    BoundsCache *cache = &((Page *)page)->bounds;
+    BoundsCache *cache = &((HistoryFrame *)page)->bounds;
     int count = blocks_of(page);
     if (cache->is_valid || !count)
         return cache->blocks;
@@ -28,9 +28,9 @@ static const Bounds *bounds_of(const Page *page, Arena *scratch)
         cache->blocks = memory_new(sizeof(Bounds) * (size_t)cache->capacity);
     }
     memset(&cache->blocks[count - 1], 0, sizeof(Bounds));
-    const Character *characters = record_character(page, &(Record){0});
+    const Character *characters = record_character(page, &(ActorRecord){0});
     for (unsigned i = 0; i < (unsigned)page->records.count; i++) {
-        const Record *record = &page->records.items[i];
+        const ActorRecord *record = &page->records.items[i];
         const Reach *reach = &characters[record->character].hitboxes.reach;
         Bounds *block = &cache->blocks[i / LANES];
         int lane = (int)(i % LANES);
@@ -45,7 +45,7 @@ static const Bounds *bounds_of(const Page *page, Arena *scratch)
     return cache->blocks;
 }
 
-static bool have_same_actors(const Crowd *crowd, const Page *other)
+static bool have_same_actors(const ActorBounds *crowd, const HistoryFrame *other)
 {
     bool same = crowd->block_count <= blocks_of(other);
     for (int i = 0; same && i < crowd->block_count; i++)
@@ -54,11 +54,11 @@ static bool have_same_actors(const Crowd *crowd, const Page *other)
 }
 
 /* Both pages' records are in the order of their ids. */
-static const Bounds *line_up(const Crowd *crowd, const Page *page, const Page *other,
-                             Arena *scratch)
+static const Bounds *line_up(const ActorBounds *crowd, const HistoryFrame *page,
+                             const HistoryFrame *other, Arena *scratch)
 {
     Bounds *lined = arena_copy(scratch, crowd->from, sizeof(Bounds) * (size_t)crowd->block_count);
-    const Record *records = page->records.items, *others = other->records.items;
+    const ActorRecord *records = page->records.items, *others = other->records.items;
     for (int i = 0, j = 0; i < page->records.count && j < other->records.count;) {
         if (records[i].id == others[j].id && records[i].teleports == others[j].teleports) {
             set_position(&lined[i / LANES], i % LANES, others[j].placement.position);
@@ -69,9 +69,10 @@ static const Bounds *line_up(const Crowd *crowd, const Page *page, const Page *o
     return lined;
 }
 
-Crowd crowd_between(const Page *page, const Page *other, float amount, Arena *scratch)
+ActorBounds crowd_between(const HistoryFrame *page, const HistoryFrame *other, float amount,
+                          Arena *scratch)
 {
-    Crowd crowd = {bounds_of(page, scratch), NULL, blocks_of(page), amount, 0};
+    ActorBounds crowd = {bounds_of(page, scratch), NULL, blocks_of(page), amount, 0};
     if (!other)
         return crowd;
     crowd.to = bounds_of(other, scratch);
@@ -80,9 +81,9 @@ Crowd crowd_between(const Page *page, const Page *other, float amount, Arena *sc
     return crowd;
 }
 
-Crowd crowd_as_moved(const Page *page, const World *world, Arena *scratch)
+ActorBounds crowd_as_moved(const HistoryFrame *page, const World *world, Arena *scratch)
 {
-    Crowd crowd = crowd_between(page, NULL, 0, scratch);
+    ActorBounds crowd = crowd_between(page, NULL, 0, scratch);
     if (!crowd.block_count)
         return crowd;
     Bounds *moved = arena_copy(scratch, crowd.from, sizeof(Bounds) * (size_t)crowd.block_count);
@@ -107,7 +108,7 @@ static DVec3 position_in(const Bounds *block, int lane)
                    block->position[2].lane[lane]};
 }
 
-double crowd_least_distance(const Crowd *crowd, int index, const Course *course)
+double crowd_least_distance(const ActorBounds *crowd, int index, const SphereCast *course)
 {
     int block = index / LANES, lane = index % LANES;
     DVec3 centre = position_in(&crowd->from[block], lane);

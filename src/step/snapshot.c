@@ -1,4 +1,4 @@
-#include "world/snapshot.h"
+#include "step/snapshot.h"
 
 #include <string.h>
 
@@ -134,7 +134,7 @@ void snapshot_take(Snapshot *snapshot, World *world, bool cosmetic)
     for (int i = 0; i < world->definition->character_names.count; i++) {
         if (i == snapshot->pools.count)
             LIST_PUSH(snapshot->pools, (PosePool){0});
-        pool_copy(&snapshot->pools.items[i], &world->troupes[i].pool,
+        pool_copy(&snapshot->pools.items[i], &world->runtimes[i].pool,
                   world->definition->characters[i].skeleton);
     }
     history_share(&snapshot->history, &world->history);
@@ -249,7 +249,7 @@ void snapshot_restore(const Snapshot *snapshot, World *world)
                       world_visit(world, i, NEED_BLOCK | NEED_RECIPE));
     restore_timers(snapshot, world);
     for (int i = 0; i < world->definition->character_names.count; i++)
-        pool_copy(&world->troupes[i].pool, &snapshot->pools.items[i],
+        pool_copy(&world->runtimes[i].pool, &snapshot->pools.items[i],
                   world->definition->characters[i].skeleton);
     history_share(&world->history, &snapshot->history);
     event_list_copy(&world->events, &snapshot->events);

@@ -2,13 +2,13 @@
 #pragma once
 #include "base/buffer.h"
 #include "base/limits.h"
+#include "character/hitboxes.h"
 #include "graph/graph.h"
 #include "physics/physics.h"
 #include "pose/recipe.h"
 #include "pose/skin_set.h"
 #include "retarget/vmc_skeleton.h"
 #include "rig/stage_list.h"
-#include "world/hitboxes.h"
 
 typedef enum { ROOT_MOTION_OFF, ROOT_MOTION_REPORT, ROOT_MOTION_APPLY } RootMotion;
 

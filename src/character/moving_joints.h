@@ -1,6 +1,6 @@
 /* Which joints of a character can leave their rest pose, as those of hair seldom do. */
 #pragma once
-#include "world/definition.h"
+#include "character/definition.h"
 
 /* The groups that its clips, its stages or its first `sets` of physics may move, in `arena`. */
 const bool *character_moving_groups(Arena *arena, const Character *character, int sets);

@@ -1,12 +1,12 @@
 /* What is asked of a query, checked and put in the form that the search takes. */
 #pragma once
-#include "world/query.h"
+#include "hits/query.h"
 
 /* A shape that travels `length` along `direction`. An overlap's goes nowhere. */
 typedef struct {
     Convex shape;
     DVec3 origin, direction;
     double length;
-} Probe;
+} QueryShape;
 
-bool query_check(const World *world, const Query *query, Probe *probe, int *limit, Error *err);
+bool query_check(const World *world, const Query *query, QueryShape *probe, int *limit, Error *err);

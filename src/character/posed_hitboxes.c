@@ -1,15 +1,15 @@
-#include "world/stance.h"
+#include "character/posed_hitboxes.h"
 
 #include "base/memory.h"
 
 /* Columns 0 to 2 are the axes, and 3 the origin. */
-static DVec3 matrix_column(const Stance *stance, int frame, int column)
+static DVec3 matrix_column(const PosedHitboxes *posed_boxes, int frame, int column)
 {
     if (frame < 0)
         return (DVec3){column == 0, column == 1, column == 2};
-    const Row *rows = stance->model + frame * MATRIX_ROWS + column * 3;
-    return (DVec3){rows[0].lane[stance->lane], rows[1].lane[stance->lane],
-                   rows[2].lane[stance->lane]};
+    const Row *rows = posed_boxes->model + frame * MATRIX_ROWS + column * 3;
+    return (DVec3){rows[0].lane[posed_boxes->lane], rows[1].lane[posed_boxes->lane],
+                   rows[2].lane[posed_boxes->lane]};
 }
 
 static double number_of(const Value *value, const double *cells)
@@ -29,47 +29,47 @@ static DVec3 unit(DVec3 direction)
     return point_scale(direction, length > 0 ? 1 / length : 0);
 }
 
-double stance_scale(const Stance *stance, int frame)
+double posed_hitboxes_scale(const PosedHitboxes *posed_boxes, int frame)
 {
-    return point_length(matrix_column(stance, frame, 0));
+    return point_length(matrix_column(posed_boxes, frame, 0));
 }
 
 /* How much larger than at rest the joint is. */
-static double growth_of(const Stance *stance, int frame)
+static double growth_of(const PosedHitboxes *posed_boxes, int frame)
 {
     if (frame < 0)
         return 1;
-    return stance_scale(stance, frame) / stance->hitboxes->rest_scales[frame];
+    return posed_hitboxes_scale(posed_boxes, frame) / posed_boxes->hitboxes->rest_scales[frame];
 }
 
-static Basis frame_basis(const Stance *stance, int frame)
+static Basis frame_basis(const PosedHitboxes *posed_boxes, int frame)
 {
-    Basis basis = {.origin = matrix_column(stance, frame, 3)};
-    double growth = growth_of(stance, frame);
+    Basis basis = {.origin = matrix_column(posed_boxes, frame, 3)};
+    double growth = growth_of(posed_boxes, frame);
     for (int axis = 0; axis < 3; axis++)
-        basis.axes[axis] = point_scale(unit(matrix_column(stance, frame, axis)), growth);
+        basis.axes[axis] = point_scale(unit(matrix_column(posed_boxes, frame, axis)), growth);
     return basis;
 }
 
-static DVec3 anchor_point(const Stance *stance, const Anchor *anchor)
+static DVec3 anchor_point(const PosedHitboxes *posed_boxes, const Anchor *anchor)
 {
-    DVec3 offset = vector_of(anchor->offset, stance->cells);
+    DVec3 offset = vector_of(anchor->offset, posed_boxes->cells);
     if (point_dot(offset, offset) == 0)
-        return matrix_column(stance, anchor->frame, 3);
-    Basis basis = frame_basis(stance, anchor->frame);
+        return matrix_column(posed_boxes, anchor->frame, 3);
+    Basis basis = frame_basis(posed_boxes, anchor->frame);
     return basis_point(&basis, offset);
 }
 
-Convex stance_shape(const Stance *stance, const Collider *shape)
+Convex posed_hitboxes_shape(const PosedHitboxes *posed_boxes, const Collider *shape)
 {
-    DVec3 centre = anchor_point(stance, &shape->at);
-    double radius =
-        MAX(number_of(&shape->radius, stance->cells), 0) * growth_of(stance, shape->at.frame);
+    DVec3 centre = anchor_point(posed_boxes, &shape->at);
+    double radius = MAX(number_of(&shape->radius, posed_boxes->cells), 0) *
+                    growth_of(posed_boxes, shape->at.frame);
     if (shape->shape == SHAPE_SPHERE)
         return (Convex){centre, .radius = radius};
     if (shape->shape == SHAPE_CAPSULE)
-        return convex_capsule(centre, anchor_point(stance, &shape->to), radius);
-    Basis basis = frame_basis(stance, shape->at.frame);
+        return convex_capsule(centre, anchor_point(posed_boxes, &shape->to), radius);
+    Basis basis = frame_basis(posed_boxes, shape->at.frame);
     Convex placed = {.centre = centre};
     if (shape->shape == SHAPE_PLANE) {
         placed.is_half_space = true;
@@ -77,8 +77,9 @@ Convex stance_shape(const Stance *stance, const Collider *shape)
     }
     for (; shape->shape == SHAPE_BOX && placed.axis_count < 3; placed.axis_count++) {
         int axis = placed.axis_count;
-        placed.axes[axis] = point_scale(basis_direction(&basis, point_of(shape->axes[axis])),
-                                        MAX(number_of(&shape->size[axis], stance->cells), 0) / 2);
+        placed.axes[axis] =
+            point_scale(basis_direction(&basis, point_of(shape->axes[axis])),
+                        MAX(number_of(&shape->size[axis], posed_boxes->cells), 0) / 2);
     }
     return placed;
 }
@@ -102,12 +103,13 @@ double shape_overhang(const Collider *shape, const double *cells)
     return offset + fabs(number_of(&shape->radius, cells));
 }
 
-Convex stance_bound(const Stance *stance, const Collider *shape)
+Convex posed_hitboxes_bound(const PosedHitboxes *posed_boxes, const Collider *shape)
 {
-    DVec3 from = matrix_column(stance, shape->at.frame, 3);
-    DVec3 to = matrix_column(stance, shape->to.frame, 3);
-    double growth = fmax(growth_of(stance, shape->at.frame), growth_of(stance, shape->to.frame));
-    double overhang = shape_overhang(shape, stance->cells) * growth;
+    DVec3 from = matrix_column(posed_boxes, shape->at.frame, 3);
+    DVec3 to = matrix_column(posed_boxes, shape->to.frame, 3);
+    double growth =
+        fmax(growth_of(posed_boxes, shape->at.frame), growth_of(posed_boxes, shape->to.frame));
+    double overhang = shape_overhang(shape, posed_boxes->cells) * growth;
     return (Convex){point_lerp(from, to, 0.5),
                     .radius = point_length(point_sub(to, from)) / 2 + overhang};
 }

@@ -7,12 +7,12 @@
 /* A state being current, and if `slot` is not -1, that event of its tree being open. */
 typedef struct {
     int layer, state, slot;
-} Cue;
+} Activation;
 
 typedef struct {
-    const Cue *items;
+    const Activation *items;
     int count;
-} Cues;
+} Activations;
 
 typedef struct {
     Collider shape;
@@ -20,7 +20,7 @@ typedef struct {
     /* It is on while `enabled` is not 0, a cue of each list that has any holds, and none of
      * `except` does. */
     Value enabled;
-    Cues states, during, except;
+    Activations states, during, except;
     float overhang;   /* as shape_overhang gives it, or infinity if that is live */
     int switch_index; /* among those that can be off, or -1 */
 } Hitbox;
@@ -29,16 +29,16 @@ typedef struct {
     Collider shape;
     Names against; /* tags; none means any hitbox */
     Names events;  /* each of which begins a swing */
-    Cues during;
+    Activations during;
     int max_targets; /* in one swing */
     size_t offset;   /* of its Swing within the actor's */
 } Weapon;
 
-/* What a pose has beyond the usual reach; see world/reach.h. */
+/* What a pose has beyond the usual reach; see history/bounds.h. */
 typedef struct {
     float shift; /* metres further */
     float swell; /* at least the logarithm of a factor on the whole */
-} Excess;
+} BoundsPadding;
 
 /* The most that a joint has in the rest pose and in any clip that is not additive. */
 typedef struct {
@@ -52,8 +52,8 @@ typedef struct {
     float growth;             /* the most that any of their joints has */
     const JointRange *ranges; /* of the joints that carry a hitbox, and their ancestors */
     int range_count;
-    const Excess *added; /* for each clip; zero unless it is additive */
-    bool varies;         /* a pose can exceed the usual, even without one from the pool */
+    const BoundsPadding *added; /* for each clip; zero unless it is additive */
+    bool varies;                /* a pose can exceed the usual, even without one from the pool */
 } Reach;
 
 typedef struct {
@@ -72,7 +72,7 @@ typedef struct {
 /* Completes the definitions, which `hitboxes` points to and which are still writable. */
 void hitboxes_prepare(Arena *arena, Hitboxes *hitboxes, const Skeleton *skeleton, float scale);
 
-bool cues_hold(Cues cues, const Graph *graph, const GraphState *state);
+bool activations_hold(Activations activations, const Graph *graph, const GraphState *state);
 bool hitbox_is_on(const Hitbox *hitbox, const Graph *graph, const GraphState *state);
 
 /* Whether it has one of `tags`, or there are none. */

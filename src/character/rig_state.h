@@ -1,14 +1,14 @@
 /* The part of an actor's block that its rigging and its attachment keep. No pointers, no padding.
  */
 #pragma once
-#include "world/definition.h"
+#include "character/definition.h"
 
 typedef struct {
     /* Actors' ids, or 0. Those attached to one parent are a list. */
     uint32_t parent, first_child, next_sibling;
-    int32_t joint;    /* of the parent, or -1 for its origin */
-    Placement offset; /* from that joint */
-    Placement seat;   /* the two together, in the parent's model space */
+    int32_t joint;             /* of the parent, or -1 for its origin */
+    Placement offset;          /* from that joint */
+    Placement local_placement; /* the two together, in the parent's model space */
 } Attachment;
 
 typedef struct {
@@ -20,10 +20,10 @@ typedef struct {
 /* How far an actor has got in world/latch.c. All zero between ticks, and so not state. */
 typedef struct {
     bool due, busy;
-    bool adrift;  /* it is attached, and not yet in its final place */
-    bool stepped; /* its physics has had this tick ahead of the others' */
-    int stage;    /* the one being latched */
-} Settling;
+    bool needs_placement; /* it is attached, and not yet in its final place */
+    bool stepped;         /* its physics has had this tick ahead of the others' */
+    int stage;            /* the one being latched */
+} LatchProgress;
 
 static inline size_t rig_state_size(const Character *character)
 {

@@ -1,12 +1,12 @@
 /* One tick. Each step finishes for all actors, in spawn order, before the next begins. Callbacks
  * may add actors to the list, but those have not started, and none is removed until the roster
  * settles. */
+#include "hits/weapons.h"
 #include "world/actor.h"
 #include "world/jumps.h"
 #include "world/lifecycle.h"
 #include "world/prefetch.h"
 #include "world/transitions.h"
-#include "world/weapons.h"
 
 /* Writing a recipe is too quick to be worth a task of its own. */
 enum { RECIPES_PER_TASK = 256 };
@@ -195,7 +195,7 @@ void world_tick_graphs(World *world)
     int tasks = (world->actors.count + RECIPES_PER_TASK - 1) / RECIPES_PER_TASK;
     world->workers.parallel_for(world->workers.context, tasks, write_recipes, world);
     for (int i = 0; i < world->definition->character_names.count; i++)
-        pool_recycle(&world->troupes[i].pool);
+        pool_recycle(&world->runtimes[i].pool);
 }
 
 void world_tick_history(World *world)

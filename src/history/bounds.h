@@ -5,10 +5,10 @@
  * has no longer bones than they have. What can go further (additive clips, poses from the pool,
  * stages and physics) adds an excess. */
 #pragma once
-#include "world/page.h"
+#include "history/history_frame.h"
 
 /* `additive` has a flag for each of the character's clips. */
 void reach_prepare(Arena *arena, Character *character, const bool *additive, int clip_count);
 
 /* How many times the usual reach a record's can be. Between two records, the product will do. */
-float reach_factor(const Page *page, const Record *record, Arena *scratch);
+float reach_factor(const HistoryFrame *page, const ActorRecord *record, Arena *scratch);

@@ -1,19 +1,20 @@
-/* The last second or so of a world, as a page for each tick. world/moment.h reads it. It follows
- * from the state that is hashed, and is not hashed itself. */
+/* The last second or so of a world, as a page for each tick. history/history_time.h reads it. It
+ * follows from the state that is hashed, and is not hashed itself. */
 #pragma once
 #include "base/memory.h"
 
 typedef struct World World;
 typedef struct Actor Actor;
-typedef struct Page Page;
+typedef struct HistoryFrame HistoryFrame;
 
 /* All zeroes is empty. */
 typedef struct {
-    LIST(Page *) pages; /* of consecutive ticks, the oldest first; none if nothing needs them */
+    LIST(HistoryFrame *)
+    pages; /* of consecutive ticks, the oldest first; none if nothing needs them */
 } History;
 
 /* That many before the newest, or NULL. */
-static inline Page *history_page(const History *history, int back)
+static inline HistoryFrame *history_page(const History *history, int back)
 {
     return back < history->pages.count ? history->pages.items[history->pages.count - 1 - back]
                                        : NULL;

@@ -1,4 +1,4 @@
-#include "world/animated.h"
+#include "character/moving_joints.h"
 
 /* Blending in model space turns a joint against its parent, whether or not a clip does. */
 static bool blends_in_model_space(const Character *character)

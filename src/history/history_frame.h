@@ -5,16 +5,16 @@
 #pragma once
 #include "world/poses.h"
 
-typedef struct Era Era;
+typedef struct DefinitionRef DefinitionRef;
 typedef struct Bounds Bounds;
 
 /* A copy of a pose from a pool, shared by the pages of all the ticks that used it. */
 typedef struct {
     int references, character, slot;
     bool measured;
-    Excess excess;
+    BoundsPadding excess;
     Row rows[];
-} KeptPose;
+} SharedPose;
 
 typedef struct {
     uint32_t id, teleports;
@@ -24,66 +24,67 @@ typedef struct {
     uint32_t body : 29; /* where the rest is in the page's bytes, in doubles */
     uint32_t sets : 2;  /* of physics that were running */
     uint32_t uses_pool : 1;
-} Record;
+} ActorRecord;
 
 typedef struct {
     uint32_t id;
     size_t name; /* within the page's bytes */
-} Departure;
+} DespawnRecord;
 
-/* For world/culling.h. */
+/* For hits/culling.h. */
 typedef struct {
     Bounds *blocks;
     int capacity;
     bool is_valid;
 } BoundsCache;
 
-struct Page {
+struct HistoryFrame {
     int references;
-    Era *era;
+    DefinitionRef *era;
     int64_t tick;
-    LIST(Record) records;       /* by id */
-    LIST(Departure) departures; /* of those that despawned before the next page was written */
-    PosePool pool;              /* the rows of KeptPoses, which its recipes name */
+    LIST(ActorRecord) records;      /* by id */
+    LIST(DespawnRecord) departures; /* of those that despawned before the next page was written */
+    PosePool pool;                  /* the rows of KeptPoses, which its recipes name */
     Buffer bytes;
     BoundsCache bounds;
 };
 
 /* One version of the script, kept alive for as long as a page uses its definitions. */
-Era *era_open(const World *world);
-void era_release(Era *era);
+DefinitionRef *era_open(const World *world);
+void era_release(DefinitionRef *era);
 
 /* Empty, with one reference. Pages are recycled within their era. */
-Page *page_new(Era *era, int64_t tick);
-Page *page_copy(const Page *page);
-void page_release(Page *page);
+HistoryFrame *history_frame_new(DefinitionRef *era, int64_t tick);
+HistoryFrame *history_frame_copy(const HistoryFrame *page);
+void history_frame_release(HistoryFrame *page);
 
 /* Adds all the started actors. `before` is the page of the last tick, or NULL. */
-void page_write(Page *page, const World *world, const Page *before);
+void history_frame_write(HistoryFrame *page, const World *world, const HistoryFrame *before);
 
 /* Adds one actor, or replaces its pose. */
-void page_amend(Page *page, const Actor *actor);
+void history_frame_amend(HistoryFrame *page, const Actor *actor);
 
 /* For reading a save. The first returns the pose's slot. The second adds a record after the others,
  * with its recipe and zeroes for the rest of its body. */
-int page_hold_pose(Page *page, KeptPose *kept);
-void page_add_record(Page *page, Record record, const Op *ops);
+int history_frame_hold_pose(HistoryFrame *page, SharedPose *kept);
+void history_frame_add_record(HistoryFrame *page, ActorRecord record, const Op *ops);
 
-void page_add_departure(Page *page, uint32_t id, const char *name);
+void history_frame_add_departure(HistoryFrame *page, uint32_t id, const char *name);
 
 /* NULL if it has no such actor. */
-Record *page_find(const Page *page, uint32_t id);
+ActorRecord *history_frame_find(const HistoryFrame *page, uint32_t id);
 
 /* The same actor as a record of `from`, or NULL if the page lacks it or it has teleported between.
  */
-const Record *page_follow(const Page *page, const Page *from, const Record *record);
+const ActorRecord *history_frame_follow(const HistoryFrame *page, const HistoryFrame *from,
+                                        const ActorRecord *record);
 
-static inline const char *page_departed_name(const Page *page, int departure)
+static inline const char *history_frame_departed_name(const HistoryFrame *page, int departure)
 {
     return (const char *)page->bytes.data + page->departures.items[departure].name;
 }
 
-const Character *record_character(const Page *page, const Record *record);
+const Character *record_character(const HistoryFrame *page, const ActorRecord *record);
 
 /* The parts of a record's body. They point into the page. */
 typedef struct {
@@ -94,12 +95,12 @@ typedef struct {
     const bool *switches;
 } RecordBody;
 
-RecordBody record_body(const Page *page, const Record *record);
-bool record_has_on(const Page *page, const Record *record, const Hitbox *hitbox);
-KeptPose *page_kept_pose(const Page *page, int slot);
+RecordBody record_body(const HistoryFrame *page, const ActorRecord *record);
+bool record_has_on(const HistoryFrame *page, const ActorRecord *record, const Hitbox *hitbox);
+SharedPose *history_frame_kept_pose(const HistoryFrame *page, int slot);
 
 /* The local pose with at most `sets` of physics, and cells for the sizes of shapes, in `scratch`.
  */
-Row *record_pose(const Page *page, const Record *record, int sets, const bool *groups,
+Row *record_pose(const HistoryFrame *page, const ActorRecord *record, int sets, const bool *groups,
                  Arena *scratch);
-double *record_cells(const Page *page, const Record *record, Arena *scratch);
+double *record_cells(const HistoryFrame *page, const ActorRecord *record, Arena *scratch);

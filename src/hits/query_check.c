@@ -1,4 +1,4 @@
-#include "world/query_check.h"
+#include "hits/query_check.h"
 
 #include <limits.h>
 
@@ -24,7 +24,7 @@ static bool check_metres(const char *what, const double *numbers, int count, Err
     return true;
 }
 
-static bool aim_probe(const Query *query, Probe *probe, Error *err)
+static bool aim_probe(const Query *query, QueryShape *probe, Error *err)
 {
     DVec3 way = point_at(query->direction);
     double largest = fmax(fabs(way.x), fmax(fabs(way.y), fabs(way.z)));
@@ -51,7 +51,7 @@ static bool shape_box(const Query *query, Convex *box, Error *err)
     return true;
 }
 
-static bool shape_probe(const Query *query, Probe *probe, Error *err)
+static bool shape_probe(const Query *query, QueryShape *probe, Error *err)
 {
     if (query->size ? query->radius || query->to : !query->radius || query->rotation)
         return FAIL(err, "an overlap needs `radius` (with `to` for a capsule), or else `size` "
@@ -61,7 +61,7 @@ static bool shape_probe(const Query *query, Probe *probe, Error *err)
     return !query->size || shape_box(query, &probe->shape, err);
 }
 
-static bool make_probe(const Query *query, Probe *probe, Error *err)
+static bool make_probe(const Query *query, QueryShape *probe, Error *err)
 {
     bool overlaps = query->kind == QUERY_OVERLAP;
     if (!check_place(overlaps ? "position" : "origin", query->origin, err) ||
@@ -69,7 +69,7 @@ static bool make_probe(const Query *query, Probe *probe, Error *err)
         !check_metres("size", query->size, 3, err))
         return false;
     DVec3 origin = point_at(query->origin);
-    *probe = (Probe){{origin, .radius = query->radius ? *query->radius : 0}, .origin = origin};
+    *probe = (QueryShape){{origin, .radius = query->radius ? *query->radius : 0}, .origin = origin};
     return (overlaps ? shape_probe : aim_probe)(query, probe, err);
 }
 
@@ -118,7 +118,7 @@ static bool check_tags(const World *world, const Names *tags, Error *err)
     return true;
 }
 
-bool query_check(const World *world, const Query *query, Probe *probe, int *limit, Error *err)
+bool query_check(const World *world, const Query *query, QueryShape *probe, int *limit, Error *err)
 {
     return make_probe(query, probe, err) && read_limit(query->limit, limit, err) &&
            check_tags(world, &query->tags, err);

@@ -1,11 +1,11 @@
-#include "world/page.h"
+#include "history/history_frame.h"
 
 #include <string.h>
 
 #include "physics/state.h"
 #include "world/prefetch.h"
 
-typedef LIST(KeptPose *) KeptPoses;
+typedef LIST(SharedPose *) KeptPoses;
 
 /* Where the parts of a body start, after its ops. */
 typedef struct {
@@ -18,11 +18,11 @@ typedef struct {
     KeptPoses spare;
 } Cast;
 
-struct Era {
+struct DefinitionRef {
     int references;
     const WorldDefinition *definition;
     ScriptHooks script;
-    LIST(Page *) spare;
+    LIST(HistoryFrame *) spare;
     Cast casts[]; /* for each character */
 };
 
@@ -44,21 +44,21 @@ static BodyLayout lay_out(const Character *character)
     return layout;
 }
 
-Era *era_open(const World *world)
+DefinitionRef *era_open(const World *world)
 {
     int count = world->definition->character_names.count;
-    Era *era = memory_new(sizeof *era + sizeof(Cast) * (size_t)count);
+    DefinitionRef *era = memory_new(sizeof *era + sizeof(Cast) * (size_t)count);
     era->references = 1;
     era->definition = world->definition;
     era->script = world->script;
     era->script.retain(era->script.context);
     for (int i = 0; i < count; i++)
-        era->casts[i] = (Cast){.evaluator = world->troupes[i].evaluator,
+        era->casts[i] = (Cast){.evaluator = world->runtimes[i].evaluator,
                                .layout = lay_out(&world->definition->characters[i])};
     return era;
 }
 
-static void page_free(Page *page)
+static void page_free(HistoryFrame *page)
 {
     free(page->records.items);
     free(page->departures.items);
@@ -68,7 +68,7 @@ static void page_free(Page *page)
     free(page);
 }
 
-void era_release(Era *era)
+void era_release(DefinitionRef *era)
 {
     if (--era->references)
         return;
@@ -85,9 +85,10 @@ void era_release(Era *era)
     free(era);
 }
 
-Page *page_new(Era *era, int64_t tick)
+HistoryFrame *history_frame_new(DefinitionRef *era, int64_t tick)
 {
-    Page *page = era->spare.count ? era->spare.items[--era->spare.count] : memory_new(sizeof *page);
+    HistoryFrame *page =
+        era->spare.count ? era->spare.items[--era->spare.count] : memory_new(sizeof *page);
     era->references++;
     page->references = 1;
     page->era = era;
@@ -98,18 +99,18 @@ Page *page_new(Era *era, int64_t tick)
     return page;
 }
 
-KeptPose *page_kept_pose(const Page *page, int slot)
+SharedPose *history_frame_kept_pose(const HistoryFrame *page, int slot)
 {
-    return (KeptPose *)((char *)page->pool.poses.items[slot - 1] - offsetof(KeptPose, rows));
+    return (SharedPose *)((char *)page->pool.poses.items[slot - 1] - offsetof(SharedPose, rows));
 }
 
-void page_release(Page *page)
+void history_frame_release(HistoryFrame *page)
 {
     if (--page->references)
         return;
-    Era *era = page->era;
+    DefinitionRef *era = page->era;
     for (int slot = 1; slot <= page->pool.poses.count; slot++) {
-        KeptPose *kept = page_kept_pose(page, slot);
+        SharedPose *kept = history_frame_kept_pose(page, slot);
         if (!--kept->references)
             LIST_PUSH(era->casts[kept->character].spare, kept);
     }
@@ -117,37 +118,37 @@ void page_release(Page *page)
     era_release(era);
 }
 
-int page_hold_pose(Page *page, KeptPose *kept)
+int history_frame_hold_pose(HistoryFrame *page, SharedPose *kept)
 {
     kept->references++;
     LIST_PUSH(page->pool.poses, kept->rows);
     return page->pool.poses.count;
 }
 
-static void reserve_records(Page *page, int count)
+static void reserve_records(HistoryFrame *page, int count)
 {
     if (count <= page->records.capacity)
         return;
     page->records.capacity = count + count / 8;
     page->records.items =
-        memory_resize(page->records.items, sizeof(Record) * (size_t)page->records.capacity);
+        memory_resize(page->records.items, sizeof(ActorRecord) * (size_t)page->records.capacity);
 }
 
-Page *page_copy(const Page *page)
+HistoryFrame *history_frame_copy(const HistoryFrame *page)
 {
-    Page *copy = page_new(page->era, page->tick);
+    HistoryFrame *copy = history_frame_new(page->era, page->tick);
     reserve_records(copy, page->records.count);
     for (int i = 0; i < page->records.count; i++)
         copy->records.items[copy->records.count++] = page->records.items[i];
     for (int i = 0; i < page->departures.count; i++)
         LIST_PUSH(copy->departures, page->departures.items[i]);
     for (int slot = 1; slot <= page->pool.poses.count; slot++)
-        page_hold_pose(copy, page_kept_pose(page, slot));
+        history_frame_hold_pose(copy, history_frame_kept_pose(page, slot));
     buffer_add(&copy->bytes, page->bytes.data, page->bytes.size);
     return copy;
 }
 
-static int position_of(const Page *page, uint32_t id)
+static int position_of(const HistoryFrame *page, uint32_t id)
 {
     int low = 0, high = page->records.count;
     while (low < high) {
@@ -160,27 +161,29 @@ static int position_of(const Page *page, uint32_t id)
     return low;
 }
 
-Record *page_find(const Page *page, uint32_t id)
+ActorRecord *history_frame_find(const HistoryFrame *page, uint32_t id)
 {
     int at = position_of(page, id);
     return at < page->records.count && page->records.items[at].id == id ? &page->records.items[at]
                                                                         : NULL;
 }
 
-const Record *page_follow(const Page *page, const Page *from, const Record *record)
+const ActorRecord *history_frame_follow(const HistoryFrame *page, const HistoryFrame *from,
+                                        const ActorRecord *record)
 {
     ptrdiff_t at = record - from->records.items;
     bool in_place = at < page->records.count && page->records.items[at].id == record->id;
-    const Record *found = in_place ? &page->records.items[at] : page_find(page, record->id);
+    const ActorRecord *found =
+        in_place ? &page->records.items[at] : history_frame_find(page, record->id);
     return found && found->teleports == record->teleports ? found : NULL;
 }
 
-const Character *record_character(const Page *page, const Record *record)
+const Character *record_character(const HistoryFrame *page, const ActorRecord *record)
 {
     return &page->era->definition->characters[record->character];
 }
 
-RecordBody record_body(const Page *page, const Record *record)
+RecordBody record_body(const HistoryFrame *page, const ActorRecord *record)
 {
     const BodyLayout *layout = &page->era->casts[record->character].layout;
     const Op *ops = (const Op *)(page->bytes.data + sizeof(double) * record->body);
@@ -194,7 +197,7 @@ RecordBody record_body(const Page *page, const Record *record)
     return body;
 }
 
-bool record_has_on(const Page *page, const Record *record, const Hitbox *hitbox)
+bool record_has_on(const HistoryFrame *page, const ActorRecord *record, const Hitbox *hitbox)
 {
     return hitbox->switch_index < 0 || record_body(page, record).switches[hitbox->switch_index];
 }
@@ -207,24 +210,26 @@ static bool names_slot(const Op *op)
 }
 
 /* A slot that is given up rests for a tick, so one that two ticks in a row name has not changed. */
-static KeptPose *find_kept(const Page *before, const Actor *actor, int slot)
+static SharedPose *find_kept(const HistoryFrame *before, const Actor *actor, int slot)
 {
-    const Record *record = before ? page_find(before, actor->id) : NULL;
+    const ActorRecord *record = before ? history_frame_find(before, actor->id) : NULL;
     Recipe recipe = record ? record_body(before, record).recipe : (Recipe){0};
     for (int i = 0; i < recipe.count; i++) {
-        KeptPose *kept =
-            names_slot(&recipe.ops[i]) ? page_kept_pose(before, recipe.ops[i].index) : NULL;
+        SharedPose *kept = names_slot(&recipe.ops[i])
+                               ? history_frame_kept_pose(before, recipe.ops[i].index)
+                               : NULL;
         if (kept && kept->slot == slot)
             return kept;
     }
     return NULL;
 }
 
-static KeptPose *keep_pose(Era *era, const Actor *actor, int character, int slot)
+static SharedPose *keep_pose(DefinitionRef *era, const Actor *actor, int character, int slot)
 {
     KeptPoses *spare = &era->casts[character].spare;
     size_t size = pose_size(actor->character->skeleton);
-    KeptPose *kept = spare->count ? spare->items[--spare->count] : memory_new(sizeof *kept + size);
+    SharedPose *kept =
+        spare->count ? spare->items[--spare->count] : memory_new(sizeof *kept + size);
     kept->character = character;
     kept->slot = slot;
     kept->measured = false;
@@ -260,21 +265,23 @@ static size_t size_after_ops(const BodyLayout *layout, int sets)
 }
 
 /* Points the copy of an actor's recipe at the page's own poses. */
-__attribute__((noinline)) static void keep_poses(Page *page, Op *ops, const Actor *actor,
-                                                 const Page *before)
+__attribute__((noinline)) static void keep_poses(HistoryFrame *page, Op *ops, const Actor *actor,
+                                                 const HistoryFrame *before)
 {
     int character = (int)(actor->character - page->era->definition->characters);
     for (Op *op = ops; op < ops + actor->op_count; op++) {
         if (!names_slot(op))
             continue;
-        KeptPose *kept = find_kept(before, actor, op->index);
-        op->index =
-            page_hold_pose(page, kept ? kept : keep_pose(page->era, actor, character, op->index));
+        SharedPose *kept = find_kept(before, actor, op->index);
+        op->index = history_frame_hold_pose(
+            page, kept ? kept : keep_pose(page->era, actor, character, op->index));
     }
 }
 
-__attribute__((always_inline)) static inline void
-write_record(Page *page, Record *record, const Actor *actor, const Page *before)
+__attribute__((always_inline)) static inline void write_record(HistoryFrame *page,
+                                                               ActorRecord *record,
+                                                               const Actor *actor,
+                                                               const HistoryFrame *before)
 {
     const Character *character = actor->character;
     int index = (int)(character - page->era->definition->characters), op_count = actor->op_count;
@@ -293,18 +300,18 @@ write_record(Page *page, Record *record, const Actor *actor, const Page *before)
         keep_poses(page, ops, actor, before);
     if (rest)
         write_rest((char *)(ops + op_count), layout, actor);
-    *record = (Record){.id = actor->id,
-                       .teleports = actor->teleports,
-                       .placement = actor->posed_at,
-                       .character = index,
-                       .op_count = op_count,
-                       .body = (uint32_t)(page->bytes.size / sizeof(double)) & 0x1FFFFFFF,
-                       .sets = (uint32_t)actor->sets_running & 3,
-                       .uses_pool = uses_pool};
+    *record = (ActorRecord){.id = actor->id,
+                            .teleports = actor->teleports,
+                            .placement = actor->posed_at,
+                            .character = index,
+                            .op_count = op_count,
+                            .body = (uint32_t)(page->bytes.size / sizeof(double)) & 0x1FFFFFFF,
+                            .sets = (uint32_t)actor->sets_running & 3,
+                            .uses_pool = uses_pool};
     page->bytes.size += size;
 }
 
-void page_write(Page *page, const World *world, const Page *before)
+void history_frame_write(HistoryFrame *page, const World *world, const HistoryFrame *before)
 {
     reserve_records(page, world->actors.count);
     for (int i = 0; i < world->actors.count; i++) {
@@ -314,9 +321,9 @@ void page_write(Page *page, const World *world, const Page *before)
     }
 }
 
-void page_amend(Page *page, const Actor *actor)
+void history_frame_amend(HistoryFrame *page, const Actor *actor)
 {
-    Record fresh, *old = page_find(page, actor->id);
+    ActorRecord fresh, *old = history_frame_find(page, actor->id);
     write_record(page, &fresh, actor, NULL);
     page->bounds.is_valid = false;
     if (old) {
@@ -327,12 +334,13 @@ void page_amend(Page *page, const Actor *actor)
     }
     int at = position_of(page, actor->id);
     reserve_records(page, page->records.count + 1);
-    Record *records = page->records.items;
-    memmove(records + at + 1, records + at, sizeof(Record) * (size_t)(page->records.count++ - at));
+    ActorRecord *records = page->records.items;
+    memmove(records + at + 1, records + at,
+            sizeof(ActorRecord) * (size_t)(page->records.count++ - at));
     records[at] = fresh;
 }
 
-void page_add_record(Page *page, Record record, const Op *ops)
+void history_frame_add_record(HistoryFrame *page, ActorRecord record, const Op *ops)
 {
     size_t rest = size_after_ops(&page->era->casts[record.character].layout, record.sets);
     record.body = (uint32_t)(page->bytes.size / sizeof(double)) & 0x1FFFFFFF;
@@ -344,15 +352,15 @@ void page_add_record(Page *page, Record record, const Op *ops)
     page->bytes.size += rest;
 }
 
-void page_add_departure(Page *page, uint32_t id, const char *name)
+void history_frame_add_departure(HistoryFrame *page, uint32_t id, const char *name)
 {
     size_t length = strlen(name) + 1;
-    LIST_PUSH(page->departures, (Departure){id, page->bytes.size});
+    LIST_PUSH(page->departures, (DespawnRecord){id, page->bytes.size});
     memcpy(buffer_reserve(&page->bytes, whole_doubles(length)), name, length);
     page->bytes.size += whole_doubles(length);
 }
 
-Row *record_pose(const Page *page, const Record *record, int sets, const bool *groups,
+Row *record_pose(const HistoryFrame *page, const ActorRecord *record, int sets, const bool *groups,
                  Arena *scratch)
 {
     const Character *character = record_character(page, record);
@@ -366,7 +374,7 @@ Row *record_pose(const Page *page, const Record *record, int sets, const bool *g
     return pose_evaluate(&inputs, groups, scratch);
 }
 
-double *record_cells(const Page *page, const Record *record, Arena *scratch)
+double *record_cells(const HistoryFrame *page, const ActorRecord *record, Arena *scratch)
 {
     const Character *character = record_character(page, record);
     const Hitboxes *hitboxes = &character->hitboxes;

@@ -1,11 +1,11 @@
-#include "world/moment.h"
+#include "history/history_time.h"
 
 #include <string.h>
 
 #include "world/actor.h"
 
 /* NULL for a tick that is not kept. */
-static const Page *page_at(const World *world, int64_t tick)
+static const HistoryFrame *page_at(const World *world, int64_t tick)
 {
     const History *history = &world->history;
     int64_t index = history->pages.count ? tick - history->pages.items[0]->tick : -1;
@@ -15,7 +15,7 @@ static const Page *page_at(const World *world, int64_t tick)
 /* While a tick runs, its own page has not been written. */
 static int64_t newest_tick(const World *world)
 {
-    const Page *page = history_page(&world->history, 0);
+    const HistoryFrame *page = history_page(&world->history, 0);
     return page ? page->tick : world->tick;
 }
 
@@ -24,16 +24,16 @@ static int64_t oldest_tick(const World *world)
     return world->history.pages.count ? world->history.pages.items[0]->tick : world->tick;
 }
 
-Span world_span(const World *world)
+TimeRange world_span(const World *world)
 {
     double now = world_time(world);
     double oldest = (double)oldest_tick(world) / world->definition->tick_rate;
-    return (Span){MAX(now - world->definition->history, oldest), now};
+    return (TimeRange){MAX(now - world->definition->history, oldest), now};
 }
 
 static bool check_time(const World *world, double time, Error *err)
 {
-    Span span = world_span(world);
+    TimeRange span = world_span(world);
     if (time >= span.earliest - TIME_TOLERANCE && time <= span.latest + TIME_TOLERANCE)
         return true;
     return FAIL(err,
@@ -43,7 +43,7 @@ static bool check_time(const World *world, double time, Error *err)
 }
 
 /* A client holds its newest frame, and does not blend across a reload. */
-static bool find_frames(Moment *moment, int64_t interval, Error *err)
+static bool find_frames(HistoryTime *moment, int64_t interval, Error *err)
 {
     const World *world = moment->world;
     double tick_rate = world->definition->tick_rate, ticks = moment->time * tick_rate;
@@ -59,19 +59,20 @@ static bool find_frames(Moment *moment, int64_t interval, Error *err)
                     world_time(world));
     moment->from = page_at(world, moment->tick);
     moment->amount = (float)((ticks - (double)moment->tick) / (double)interval);
-    const Page *to = moment->amount > 0 ? page_at(world, moment->tick + interval) : NULL;
+    const HistoryFrame *to = moment->amount > 0 ? page_at(world, moment->tick + interval) : NULL;
     moment->to = to && to->era == moment->from->era ? to : NULL;
     return true;
 }
 
-bool moment_find(World *world, const double *time, const double *rate, Moment *moment, Error *err)
+bool history_time_find(World *world, const double *time, const double *rate, HistoryTime *moment,
+                       Error *err)
 {
     if (rate && !(*rate > 0))
         return FAIL(err, "'rate' must be more than 0 frames a second");
     if (time && !check_time(world, *time, err))
         return false;
     double interval = rate ? round(world->definition->tick_rate / *rate) : 1;
-    *moment = (Moment){.world = world, .time = time ? *time : world_time(world)};
+    *moment = (HistoryTime){.world = world, .time = time ? *time : world_time(world)};
     if (!find_frames(moment, (int64_t)CLAMP(interval, 1, UINT32_MAX), err))
         return false;
     moment->is_present = (!time && !rate) || !moment->from;
@@ -86,16 +87,17 @@ Placement placement_between(Placement from, Placement to, float amount)
                        quat_nlerp(from.rotation, to.rotation, amount)};
 }
 
-bool moment_sight(const Moment *moment, const Record *record, Sighting *sighting)
+bool history_time_sight(const HistoryTime *moment, const ActorRecord *record, ActorSample *sighting)
 {
-    *sighting = (Sighting){moment, record, NULL, record->placement};
+    *sighting = (ActorSample){moment, record, NULL, record->placement};
     if (moment->is_present) {
         const Actor *actor = world_actor_with_id(moment->world, record->id);
         if (actor && moment->has_moves)
             sighting->placement = actor->placement;
         return actor != NULL;
     }
-    const Record *to = moment->to ? page_follow(moment->to, moment->from, record) : NULL;
+    const ActorRecord *to =
+        moment->to ? history_frame_follow(moment->to, moment->from, record) : NULL;
     if (to) {
         sighting->to = to;
         sighting->placement = placement_between(record->placement, to->placement, moment->amount);
@@ -104,23 +106,24 @@ bool moment_sight(const Moment *moment, const Record *record, Sighting *sighting
 }
 
 /* A name may have passed from one actor to another since. */
-static const Record *find_named(const Moment *moment, const char *name)
+static const ActorRecord *find_named(const HistoryTime *moment, const char *name)
 {
-    const Page *page;
+    const HistoryFrame *page;
     for (int64_t tick = moment->tick; (page = page_at(moment->world, tick)); tick++) {
         for (int i = 0; i < page->departures.count; i++) {
-            const Record *record = strcmp(page_departed_name(page, i), name) == 0
-                                       ? page_find(moment->from, page->departures.items[i].id)
-                                       : NULL;
+            const ActorRecord *record =
+                strcmp(history_frame_departed_name(page, i), name) == 0
+                    ? history_frame_find(moment->from, page->departures.items[i].id)
+                    : NULL;
             if (record)
                 return record;
         }
     }
     const Actor *actor = world_actor_named(moment->world, name);
-    return actor ? page_find(moment->from, actor->id) : NULL;
+    return actor ? history_frame_find(moment->from, actor->id) : NULL;
 }
 
-static bool report_absence(const Moment *moment, const char *name, Error *err)
+static bool report_absence(const HistoryTime *moment, const char *name, Error *err)
 {
     if (world_actor_named(moment->world, name))
         return FAIL(err, "actor '%s' had not been spawned at time %.10g (tick %lld)", name,
@@ -128,42 +131,44 @@ static bool report_absence(const Moment *moment, const char *name, Error *err)
     const char *names[256];
     int count = MIN(moment->from->records.count, COUNT_OF(names));
     for (int i = 0; i < count; i++)
-        names[i] = moment_actor_name(moment, moment->from->records.items[i].id);
+        names[i] = history_time_actor_name(moment, moment->from->records.items[i].id);
     names_report(names, count, "actor", name, err);
     error_prepend(err, "at time %.10g: ", moment->time);
     return false;
 }
 
-bool moment_find_actor(const Moment *moment, const char *name, Sighting *found, Error *err)
+bool history_time_find_actor(const HistoryTime *moment, const char *name, ActorSample *found,
+                             Error *err)
 {
-    const Record *record = find_named(moment, name);
-    return (record && moment_sight(moment, record, found)) || report_absence(moment, name, err);
+    const ActorRecord *record = find_named(moment, name);
+    return (record && history_time_sight(moment, record, found)) ||
+           report_absence(moment, name, err);
 }
 
 static int compare_departure(const void *id, const void *departure)
 {
-    uint32_t a = *(const uint32_t *)id, b = ((const Departure *)departure)->id;
+    uint32_t a = *(const uint32_t *)id, b = ((const DespawnRecord *)departure)->id;
     return (a > b) - (a < b);
 }
 
-const char *moment_actor_name(const Moment *moment, uint32_t id)
+const char *history_time_actor_name(const HistoryTime *moment, uint32_t id)
 {
     const Actor *actor = world_actor_with_id(moment->world, id);
-    const Page *page;
+    const HistoryFrame *page;
     for (int64_t tick = moment->tick; !actor && (page = page_at(moment->world, tick)); tick++) {
-        const Departure *first = page->departures.items;
+        const DespawnRecord *first = page->departures.items;
         size_t count = (size_t)page->departures.count;
-        const Departure *found =
+        const DespawnRecord *found =
             count ? bsearch(&id, first, count, sizeof *first, compare_departure) : NULL;
         if (found)
-            return page_departed_name(page, (int)(found - first));
+            return history_frame_departed_name(page, (int)(found - first));
     }
     return actor ? actor->name : "";
 }
 
-Row *sighting_pose(const Sighting *sighting, int sets, const bool *groups, Arena *scratch)
+Row *sighting_pose(const ActorSample *sighting, int sets, const bool *groups, Arena *scratch)
 {
-    const Moment *moment = sighting->moment;
+    const HistoryTime *moment = sighting->moment;
     Row *pose = record_pose(moment->from, sighting->from, sets, groups, scratch);
     if (sighting->to)
         SIMD_PICK(moment->world->simd, pose_kernels)
@@ -173,9 +178,9 @@ Row *sighting_pose(const Sighting *sighting, int sets, const bool *groups, Arena
     return pose;
 }
 
-const double *sighting_cells(const Sighting *sighting, Arena *scratch)
+const double *sighting_cells(const ActorSample *sighting, Arena *scratch)
 {
-    const Moment *moment = sighting->moment;
+    const HistoryTime *moment = sighting->moment;
     double *cells = record_cells(moment->from, sighting->from, scratch);
     const double *later = sighting->to ? record_cells(moment->to, sighting->to, scratch) : NULL;
     for (int i = 0; later && i < sighting_character(sighting)->graph.cell_count; i++)
@@ -183,7 +188,7 @@ const double *sighting_cells(const Sighting *sighting, Arena *scratch)
     return cells;
 }
 
-Transform *sighting_transforms(const Sighting *sighting, const Row *pose, const bool *groups,
+Transform *sighting_transforms(const ActorSample *sighting, const Row *pose, const bool *groups,
                                Space space, Arena *scratch)
 {
     Evaluator evaluator = {.kernels = SIMD_PICK(sighting->moment->world->simd, pose_kernels)};

@@ -1,12 +1,12 @@
 /* Swapping a world's script for a new version. All that carries over is matched by name. */
 #include "graph/migrate.h"
+#include "hits/weapons.h"
 #include "physics/state.h"
 #include "world/actor.h"
 #include "world/attach.h"
 #include "world/latch.h"
 #include "world/lifecycle.h"
 #include "world/poses.h"
-#include "world/weapons.h"
 
 typedef struct {
     Actor was; /* a copy that keeps the old block */
@@ -136,10 +136,10 @@ bool world_reload(World *world, const WorldDefinition *definition, ScriptHooks s
     }
 
     const WorldDefinition *old_definition = world->definition;
-    Troupe *old_troupes = world->troupes;
+    CharacterRuntime *old_runtimes = world->runtimes;
     update_weather(&world->weather, &old_definition->weather, &definition->weather);
     world->definition = definition;
-    world->troupes = troupes_new(definition, world->simd);
+    world->runtimes = runtimes_new(definition, world->simd);
     world->script = script;
     world->roster_version++;
     script.attach(script.context, world);
@@ -147,7 +147,7 @@ bool world_reload(World *world, const WorldDefinition *definition, ScriptHooks s
     for (int i = 0; i < count; i++)
         rebind(world->actors.items[i], &carried[i]);
     renumber_leaders(world, carried, count);
-    world_migrate_seats(world, old_definition);
+    world_migrate_local_placements(world, old_definition);
     for (int i = 0; i < count; i++) {
         if (carried[i].was.started)
             resume(world->actors.items[i], &carried[i].was);
@@ -156,7 +156,7 @@ bool world_reload(World *world, const WorldDefinition *definition, ScriptHooks s
     }
     free(carried);
     buffer_free(&vars);
-    troupes_free(old_troupes, old_definition);
+    runtimes_free(old_runtimes, old_definition);
     world_latch(world, 0);
     history_reload(world);
     if (definition->on_reload)

@@ -1,7 +1,7 @@
-#include "world/reach.h"
+#include "history/bounds.h"
 
+#include "character/posed_hitboxes.h"
 #include "math/exact.h"
-#include "world/stance.h"
 
 /* For rounding. */
 static const float SPARE_PART = 1.001f, SPARE_METRES = 0.001f;
@@ -11,7 +11,7 @@ static float largest_part(Vec3 v)
     return fmaxf(fabsf(v.x), fmaxf(fabsf(v.y), fabsf(v.z)));
 }
 
-static void add_excess(Excess *sum, Excess part, float times)
+static void add_excess(BoundsPadding *sum, BoundsPadding part, float times)
 {
     sum->shift += part.shift * times;
     sum->swell += part.swell * times;
@@ -19,20 +19,20 @@ static void add_excess(Excess *sum, Excess part, float times)
 
 typedef enum { POSE_WHOLE, POSE_ADDITIVE, POSE_OFFSET } PoseRole;
 
-static Excess joint_excess(const JointRange *range, Transform local, PoseRole role)
+static BoundsPadding joint_excess(const JointRange *range, Transform local, PoseRole role)
 {
     float span = glms_vec3_norm(local.position), scale = largest_part(local.scale);
     if (role == POSE_ADDITIVE)
-        return (Excess){span * range->above, largest_part(glms_vec3_subs(local.scale, 1))};
+        return (BoundsPadding){span * range->above, largest_part(glms_vec3_subs(local.scale, 1))};
     if (role == POSE_OFFSET)
-        return (Excess){span * range->above, scale / fminf(range->scale, 1)};
-    return (Excess){fmaxf(span - range->span, 0) * range->above,
-                    fmaxf(scale / range->scale - 1, 0)};
+        return (BoundsPadding){span * range->above, scale / fminf(range->scale, 1)};
+    return (BoundsPadding){fmaxf(span - range->span, 0) * range->above,
+                           fmaxf(scale / range->scale - 1, 0)};
 }
 
-static Excess pose_excess(const Reach *reach, const Row *pose, PoseRole role)
+static BoundsPadding pose_excess(const Reach *reach, const Row *pose, PoseRole role)
 {
-    Excess sum = {0};
+    BoundsPadding sum = {0};
     for (int i = 0; i < reach->range_count; i++) {
         const JointRange *range = &reach->ranges[i];
         add_excess(&sum, joint_excess(range, pose_joint(pose, range->joint), role), 1);
@@ -107,13 +107,14 @@ static void find_usual(Hitboxes *hitboxes, const Extreme *extremes)
     }
 }
 
-static Excess clip_excess(const Reach *reach, const Clip *clip, const Skeleton *skeleton, Row *pose)
+static BoundsPadding clip_excess(const Reach *reach, const Clip *clip, const Skeleton *skeleton,
+                                 Row *pose)
 {
-    Excess most = {0};
+    BoundsPadding most = {0};
     for (int frame = 0; frame < clip->frame_count; frame++) {
         clip_unpack_frame(clip, skeleton, frame, pose);
-        Excess excess = pose_excess(reach, pose, POSE_ADDITIVE);
-        most = (Excess){fmaxf(most.shift, excess.shift), fmaxf(most.swell, excess.swell)};
+        BoundsPadding excess = pose_excess(reach, pose, POSE_ADDITIVE);
+        most = (BoundsPadding){fmaxf(most.shift, excess.shift), fmaxf(most.swell, excess.swell)};
     }
     return most;
 }
@@ -156,7 +157,7 @@ void reach_prepare(Arena *arena, Character *character, const bool *additive, int
         }
     }
     find_usual(hitboxes, walk_ranges(arena, character, ranges, reach->range_count));
-    Excess *added = ARENA_NEW(arena, Excess, clip_count);
+    BoundsPadding *added = ARENA_NEW(arena, BoundsPadding, clip_count);
     reach->ranges = ranges;
     reach->added = added;
     reach->varies = has_other_excess(character);
@@ -167,9 +168,9 @@ void reach_prepare(Arena *arena, Character *character, const bool *additive, int
     }
 }
 
-static Excess kept_excess(const Page *page, const Character *character, const Op *op)
+static BoundsPadding kept_excess(const HistoryFrame *page, const Character *character, const Op *op)
 {
-    KeptPose *kept = page_kept_pose(page, op->index);
+    SharedPose *kept = history_frame_kept_pose(page, op->index);
     if (!kept->measured) {
         PoseRole role = op->kind == OP_OFFSET                           ? POSE_OFFSET
                         : character->library.layers[op->layer].additive ? POSE_ADDITIVE
@@ -180,9 +181,10 @@ static Excess kept_excess(const Page *page, const Character *character, const Op
     return kept->excess;
 }
 
-static void add_recipe(Excess *sum, const Page *page, const Character *character, Recipe recipe)
+static void add_recipe(BoundsPadding *sum, const HistoryFrame *page, const Character *character,
+                       Recipe recipe)
 {
-    Excess own = {0};
+    BoundsPadding own = {0};
     float times = 1;
     for (const Op *op = recipe.ops; op < recipe.ops + recipe.count; op++) {
         if (op->kind == OP_SAMPLE)
@@ -197,7 +199,7 @@ static void add_recipe(Excess *sum, const Page *page, const Character *character
     add_excess(sum, own, times);
 }
 
-static void add_physics(Excess *sum, const Character *character, const float *results)
+static void add_physics(BoundsPadding *sum, const Character *character, const float *results)
 {
     const Physics *physics = &character->physics[PHYSICS_AUTHORITATIVE];
     for (int i = 0; i < physics->result_count; i++) {
@@ -209,7 +211,7 @@ static void add_physics(Excess *sum, const Character *character, const float *re
     }
 }
 
-static void add_live_sizes(Excess *sum, const Hitboxes *hitboxes, const double *cells)
+static void add_live_sizes(BoundsPadding *sum, const Hitboxes *hitboxes, const double *cells)
 {
     double most = 0;
     for (int i = 0; cells && i < hitboxes->names.count; i++)
@@ -217,7 +219,7 @@ static void add_live_sizes(Excess *sum, const Hitboxes *hitboxes, const double *
     sum->shift += (float)most * hitboxes->reach.growth;
 }
 
-float reach_factor(const Page *page, const Record *record, Arena *scratch)
+float reach_factor(const HistoryFrame *page, const ActorRecord *record, Arena *scratch)
 {
     const Character *character = record_character(page, record);
     float usual = character->hitboxes.reach.usual;
@@ -225,7 +227,7 @@ float reach_factor(const Page *page, const Record *record, Arena *scratch)
         return 1;
     RecordBody body = record_body(page, record);
     BoundsGrowth stages = stage_list_stretch(&character->rigging, body.latched);
-    Excess excess = {stages.shift, 0};
+    BoundsPadding excess = {stages.shift, 0};
     ArenaMark mark = arena_mark(scratch);
     add_recipe(&excess, page, character, body.recipe);
     add_physics(&excess, character, body.results[PHYSICS_AUTHORITATIVE]);

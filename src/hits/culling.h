@@ -3,13 +3,13 @@
  * them.
  */
 #pragma once
-#include "world/page.h"
+#include "history/history_frame.h"
 
 /* A sphere that travels `length` along a unit `direction`, or stays where it is. */
 typedef struct {
     DVec3 origin, direction;
     double length, radius;
-} Course;
+} SphereCast;
 
 /* LANES records of a page, laid out for the kernel. Lanes past the last are zero. */
 struct Bounds {
@@ -25,32 +25,33 @@ typedef struct {
     const Bounds *from, *to;
     int block_count;
     float amount, spread; /* how far along, give or take */
-} Crowd;
+} ActorBounds;
 
 /* `other` is a page of the same era, or NULL. An actor that it lacks, or has teleported, stays put.
  */
-Crowd crowd_between(const Page *page, const Page *other, float amount, Arena *scratch);
+ActorBounds crowd_between(const HistoryFrame *page, const HistoryFrame *other, float amount,
+                          Arena *scratch);
 
 /* Where the world's actors have been put since the page was written. The departed are left out. */
-Crowd crowd_as_moved(const Page *page, const World *world, Arena *scratch);
+ActorBounds crowd_as_moved(const HistoryFrame *page, const World *world, Arena *scratch);
 
 /* The least that a hit on one actor could be from the course's origin, along it if it has a
  * direction. */
-double crowd_least_distance(const Crowd *crowd, int index, const Course *course);
+double crowd_least_distance(const ActorBounds *crowd, int index, const SphereCast *course);
 
 /* One course, as the actor in each lane has it. */
 typedef struct {
     Row origin[3];   /* from the actor's position */
     Row rotation[4]; /* the actor's */
-    const Course *course;
-} Courses;
+    const SphereCast *course;
+} WideSphereCast;
 
 typedef struct {
     /* Lists indexes of the page's records, ascending, and returns how many. */
-    int (*near_actors)(const Crowd *crowd, const Course *course, int *found);
+    int (*near_actors)(const ActorBounds *crowd, const SphereCast *course, int *found);
     /* Gives each hitbox a row that is 1 where it is near the course's whole line, and otherwise 0.
      */
-    void (*near_hitboxes)(const Hitboxes *hitboxes, const Row *model, const Courses *courses,
+    void (*near_hitboxes)(const Hitboxes *hitboxes, const Row *model, const WideSphereCast *courses,
                           Row *near);
 } CullingKernels;
 
