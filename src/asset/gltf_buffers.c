@@ -3,7 +3,7 @@
 #include "asset/gltf.h"
 
 #include "asset/uri.h"
-#include "io/fence.h"
+#include "io/allowed_roots.h"
 #include "io/file.h"
 
 enum { MAX_STRIDE_LENGTH = 252 };
@@ -75,7 +75,7 @@ static bool read_file_once(Gltf *gltf, const char *path, Bytes *data, Error *err
         }
     }
     if (!file_read(&gltf->scratch, path, data, err)) {
-        if (!file_exists(path) && fence_check_path(path, &(Error){0}))
+        if (!file_exists(path) && allowed_roots_check_path(path, &(Error){0}))
             error_append(err, "; keep it beside the model, or export one .glb file");
         return false;
     }

@@ -50,7 +50,7 @@ static int replay(const Command *command, const PlaybackSettings *settings, Repl
 {
     Error err;
     Bytes recording = {0};
-    Playback *playback = journal_map(serving->path, &recording, &err)
+    Playback *playback = record_file_map(serving->path, &recording, &err)
                              ? playback_new(recording, settings, &err)
                              : NULL;
     int status;
@@ -62,7 +62,7 @@ static int replay(const Command *command, const PlaybackSettings *settings, Repl
         error_prepend(&err, "%.300s: ", serving->path);
         status = command_failed(&err);
     }
-    journal_unmap(recording);
+    record_file_unmap(recording);
     return status;
 }
 

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "io/fence.h"
+#include "io/allowed_roots.h"
 #include "io/file_source.h"
 
 enum { MAX_FILE_MIB = 2048 };
@@ -35,7 +35,7 @@ static bool read_open_file(Arena *arena, int file, Bytes *contents, Error *err)
         return fail_with_errno(err);
     if (!check_regular(&status, err))
         return false;
-    if (!fence_check_size(status.st_size, err))
+    if (!allowed_roots_check_size(status.st_size, err))
         return false;
     if (status.st_size > (int64_t)MAX_FILE_MIB << 20)
         return FAIL(err, "is larger than %d MiB", MAX_FILE_MIB);
@@ -60,7 +60,7 @@ bool file_read(Arena *arena, const char *path, Bytes *contents, Error *err)
 {
     if (file_source)
         return file_source->read(file_source, arena, path, contents, err);
-    if (!fence_check_path(path, err))
+    if (!allowed_roots_check_path(path, err))
         return FAIL_IN(err, "%.500s: ", path);
     /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);

@@ -8,7 +8,7 @@
 typedef struct {
     const char *at, *end;
     size_t numbers_behind; /* met in the tree, and not yet passed in the text */
-} Speller;
+} IdTextScanner;
 
 static const char *closing_quote(const char *at)
 {
@@ -17,7 +17,7 @@ static const char *closing_quote(const char *at)
     return at;
 }
 
-static Bytes next_number(Speller *speller)
+static Bytes next_number(IdTextScanner *speller)
 {
     const char *at = speller->at;
     for (; *at != '-' && (*at < '0' || *at > '9'); at++) {
@@ -31,7 +31,7 @@ static Bytes next_number(Speller *speller)
     return (Bytes){(const uint8_t *)start, (size_t)(at - start)};
 }
 
-static bool keep_spelling(Speller *speller, cJSON *number)
+static bool keep_spelling(IdTextScanner *speller, cJSON *number)
 {
     for (; speller->numbers_behind; speller->numbers_behind--)
         next_number(speller);
@@ -44,7 +44,7 @@ static bool keep_spelling(Speller *speller, cJSON *number)
     return true;
 }
 
-static bool spell_ids(Speller *speller, cJSON *value)
+static bool spell_ids(IdTextScanner *speller, cJSON *value)
 {
     if (cJSON_IsNumber(value)) {
         if (value->string && strcmp(value->string, "id") == 0)
@@ -71,7 +71,7 @@ cJSON *json_parse_within(Bytes text, int max_depth, Error *err)
         return NULL;
     const char *start = (const char *)text.data;
     cJSON *root = cJSON_ParseWithLength(start, text.size);
-    if (root && spell_ids(&(Speller){start, start + text.size, 0}, root))
+    if (root && spell_ids(&(IdTextScanner){start, start + text.size, 0}, root))
         return root;
     cJSON_Delete(root);
     error_format(err, "not enough memory to read %zu bytes of JSON", text.size);

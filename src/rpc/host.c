@@ -13,7 +13,7 @@ Revision revision_compile_over(const char *name, const char *path, const HostSet
     ScriptOptions options = settings->script;
     options.log_context = name;
     FileSource *outer = file_source;
-    if (settings->journal || settings->saved)
+    if (settings->record_file || settings->saved)
         file_source = file_set_source(&revision.contents, FILES_GATHER);
     revision.script = script_load(path, &options, &revision.files, &revision.error);
     file_source = outer;

@@ -1,7 +1,7 @@
 /* A world as it is served: its name, script, subscribers and whether it runs. */
 #pragma once
 #include "io/file_set.h"
-#include "io/journal.h"
+#include "io/record_file.h"
 #include "rpc/stream.h"
 #include "script/script.h"
 
@@ -16,7 +16,7 @@ typedef struct {
     ScriptOptions script;    /* each world logs with its name as the context */
     struct Vmc *vmc;         /* the server's, or NULL */
     uint64_t (*clock)(void); /* nanoseconds, for timing ticks; or NULL */
-    Journal *journal;        /* to record them in, or NULL */
+    RecordFile *record_file; /* to record them in, or NULL */
     int64_t hash_interval;   /* ticks between the hashes that it gets */
     bool saved;              /* whether they can be: see rpc/saving.h */
 } HostSettings;

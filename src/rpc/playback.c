@@ -11,7 +11,7 @@
 
 struct Playback {
     Showing showing;
-    JournalReader reader;
+    RecordReader reader;
     PlaybackState state;
     LIST(Player *) players;
     LIST(char *) passed_over; /* the names of other worlds than the one asked for */
@@ -20,8 +20,8 @@ struct Playback {
 
 Playback *playback_new(Bytes recording, const PlaybackSettings *settings, Error *err)
 {
-    JournalReader reader;
-    if (!journal_open(&reader, recording, err))
+    RecordReader reader;
+    if (!record_file_open(&reader, recording, err))
         return NULL;
     Playback *playback = memory_new(sizeof *playback);
     *playback =
@@ -42,7 +42,7 @@ void playback_free(Playback *playback)
     free(playback);
 }
 
-static bool store_file(Playback *playback, JournalRecord record, Error *err)
+static bool store_file(Playback *playback, FileRecord record, Error *err)
 {
     StoredFile file = {.contents = record.body};
     if (!bytes_take(&file.contents, &file.key, sizeof file.key))
@@ -51,7 +51,7 @@ static bool store_file(Playback *playback, JournalRecord record, Error *err)
     return true;
 }
 
-static bool add_player(Playback *playback, JournalRecord record, Error *err)
+static bool add_player(Playback *playback, FileRecord record, Error *err)
 {
     const char *wanted = playback->showing.settings.world;
     Player *player = player_new(&playback->showing, record, err);
@@ -78,7 +78,7 @@ static Player *player_of(const Playback *playback, uint32_t track)
     return NULL;
 }
 
-static bool play(Playback *playback, JournalRecord record, bool *moved, Error *err)
+static bool play(Playback *playback, FileRecord record, bool *moved, Error *err)
 {
     if (record.type == RECORD_FILE)
         return store_file(playback, record, err);
@@ -93,10 +93,10 @@ static bool play(Playback *playback, JournalRecord record, bool *moved, Error *e
                    player->verdict.tick);
 }
 
-static bool check_ending(const Playback *playback, JournalRead how, Error *err)
+static bool check_ending(const Playback *playback, RecordRead how, Error *err)
 {
     const char *wanted = playback->showing.settings.world;
-    if (how == JOURNAL_DAMAGED)
+    if (how == RECORD_FILE_DAMAGED)
         return FAIL(err, "is damaged: the record at byte %zu fails its checksum",
                     playback->reader.size - playback->reader.rest.size);
     if (wanted && !playback->players.count && playback->passed_over.count)
@@ -112,14 +112,14 @@ static bool check_ending(const Playback *playback, JournalRead how, Error *err)
 PlaybackState playback_advance(Playback *playback, Error *err)
 {
     for (bool moved = false; !moved && playback->state == PLAYBACK_GOING;) {
-        JournalRecord record;
-        JournalRead read = journal_read(&playback->reader, &record);
-        bool fine = read == JOURNAL_RECORD ? play(playback, record, &moved, err)
-                                           : check_ending(playback, read, err);
+        FileRecord record;
+        RecordRead read = record_file_read(&playback->reader, &record);
+        bool fine = read == RECORD_FILE_RECORD ? play(playback, record, &moved, err)
+                                               : check_ending(playback, read, err);
         if (!fine)
             playback->state = PLAYBACK_FAILED;
-        else if (read != JOURNAL_RECORD)
-            playback->state = read == JOURNAL_END ? PLAYBACK_ENDED : PLAYBACK_CUT_OFF;
+        else if (read != RECORD_FILE_RECORD)
+            playback->state = read == RECORD_FILE_END ? PLAYBACK_ENDED : PLAYBACK_CUT_OFF;
     }
     return playback->state;
 }

@@ -56,7 +56,7 @@ static void read_folders(Player *player, Reader *reader)
     options->asset_folder_count = count;
 }
 
-Player *player_new(const Showing *showing, JournalRecord record, Error *err)
+Player *player_new(const Showing *showing, FileRecord record, Error *err)
 {
     Player *player = memory_new(sizeof *player);
     Reader reader = {.rest = record.body};
@@ -213,7 +213,7 @@ static void log_refusal(Player *player, const Input *input, Error *why)
 }
 
 /* An input that this version or an edited script refuses is passed over. The hashes tell of it. */
-static void submit(Player *player, JournalRecord record)
+static void submit(Player *player, FileRecord record)
 {
     Buffer ignored = {0};
     Call call = {
@@ -270,7 +270,7 @@ static bool change(Player *player, RecordType type, Reader *reader, Error *err)
     }
 }
 
-bool player_play(Player *player, JournalRecord record, Error *err)
+bool player_play(Player *player, FileRecord record, Error *err)
 {
     Reader reader = {.rest = record.body};
     if (player->verdict.ended)

@@ -31,8 +31,8 @@ typedef struct {
 } Player;
 
 /* Takes the body of a RECORD_WORLD. Returns NULL and sets `err` if that is malformed. */
-Player *player_new(const Showing *showing, JournalRecord record, Error *err);
+Player *player_new(const Showing *showing, FileRecord record, Error *err);
 void player_free(Player *player);
 
 /* Takes any later record of its track. */
-bool player_play(Player *player, JournalRecord record, Error *err);
+bool player_play(Player *player, FileRecord record, Error *err);

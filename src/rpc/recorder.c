@@ -7,7 +7,7 @@ enum { MAX_UNWRITTEN = 1 << 20 };
 
 struct Recorder {
     Host *host;
-    Journal *journal;
+    RecordFile *record_file;
     uint32_t track;
     Buffer body, unwritten;
 };
@@ -20,7 +20,7 @@ static void add_u64(Recorder *recorder, uint64_t value)
 static void close_record(Recorder *recorder, RecordType type)
 {
     record_add(&recorder->unwritten,
-               (JournalRecord){(uint8_t)type, recorder->track, buffer_bytes(&recorder->body)});
+               (FileRecord){(uint8_t)type, recorder->track, buffer_bytes(&recorder->body)});
     recorder->body.size = 0;
     if (recorder->unwritten.size > MAX_UNWRITTEN)
         recorder_flush(recorder);
@@ -28,11 +28,11 @@ static void close_record(Recorder *recorder, RecordType type)
 
 Recorder *recorder_new(Host *host)
 {
-    Journal *journal = host->settings->journal;
-    if (!journal)
+    RecordFile *record_file = host->settings->record_file;
+    if (!record_file)
         return NULL;
     Recorder *recorder = memory_new(sizeof *recorder);
-    *recorder = (Recorder){host, journal, .track = journal_new_track(journal)};
+    *recorder = (Recorder){host, record_file, .track = record_file_new_track(record_file)};
     const ScriptOptions *options = &host->settings->script;
     Buffer *body = &recorder->body, limits = {0};
     limits_describe(&options->limits, &limits);
@@ -65,8 +65,8 @@ static uint64_t store_file(Recorder *recorder, Bytes contents)
     Buffer body = {0};
     buffer_add(&body, &key, sizeof key);
     buffer_add(&body, contents.data, contents.size);
-    journal_append_once(recorder->journal, key,
-                        (JournalRecord){RECORD_FILE, 0, buffer_bytes(&body)});
+    record_file_append_once(recorder->record_file, key,
+                            (FileRecord){RECORD_FILE, 0, buffer_bytes(&body)});
     buffer_free(&body);
     return key;
 }
@@ -136,6 +136,6 @@ void recorder_flush(Recorder *recorder)
 {
     if (!recorder || !recorder->unwritten.size)
         return;
-    journal_append(recorder->journal, buffer_bytes(&recorder->unwritten));
+    record_file_append(recorder->record_file, buffer_bytes(&recorder->unwritten));
     recorder->unwritten.size = 0;
 }

@@ -107,7 +107,7 @@ static bool check_whole(Bytes save, Error *err)
                 format, FORMAT);
 }
 
-static Fields fields_of(Bytes save, Fault *fault)
+static Fields fields_of(Bytes save, ReadError *fault)
 {
     return (Fields){{save.data + HEADER_SIZE, save.size - HEADER_SIZE - sizeof(uint32_t)}, fault};
 }
@@ -121,7 +121,7 @@ bool save_read_heading(Bytes save, SaveHeading *heading, Error *err)
 {
     if (!check_whole(save, err))
         return false;
-    Fault fault = {0};
+    ReadError fault = {0};
     Fields fields = fields_of(save, &fault);
     *heading = (SaveHeading){get_text(fields, "world"), get_text(fields, "script"),
                              get_integer(fields, "tick", 0, INT64_MAX), saved_hash(fields),
@@ -158,7 +158,7 @@ static void check_hash(Host *host, Fields fields)
 Host *host_resume_under(const char *name, const char *path, const HostSettings *settings,
                         Revision *revision, Resumption resumption, Error *err)
 {
-    Fault fault = {0};
+    ReadError fault = {0};
     fault.found = !check_whole(resumption.save, &fault.error);
     Fields fields = fault.found ? (Fields){.fault = &fault} : fields_of(resumption.save, &fault);
     Buffer waiting = {0};
@@ -210,7 +210,7 @@ static Host *resume_revision(const char *name, const char *path, const HostSetti
         revision_free(&revision);
         return NULL;
     }
-    Bytes sources = get_bytes(fields_of(save, &(Fault){0}), "sources");
+    Bytes sources = get_bytes(fields_of(save, &(ReadError){0}), "sources");
     return host_resume_under(name, path, settings, &revision,
                              (Resumption){save, is_edited(&revision, sources)}, err);
 }
@@ -220,7 +220,7 @@ Host *host_resume(const char *name, const char *path, const HostSettings *settin
 {
     if (!check_whole(save, err))
         return NULL;
-    Bytes sources = get_bytes(fields_of(save, &(Fault){0}), "sources");
+    Bytes sources = get_bytes(fields_of(save, &(ReadError){0}), "sources");
     Revision latest = revision_compile(name, path, settings);
     if (!latest.script || !is_edited(&latest, sources))
         return resume_revision(name, path, settings, latest, save, err);

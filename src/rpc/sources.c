@@ -53,7 +53,7 @@ void sources_describe(const FileSet *files, const char *path, Buffer *out)
 void sources_add_lua(Bytes sources, const char *path, FileSet *files)
 {
     const char *folder = path_folder(&files->arena, path);
-    Fields rest = {sources, &(Fault){0}};
+    Fields rest = {sources, &(ReadError){0}};
     for (Fields file; node_next(&rest, "lua", &file, NULL);) {
         const char *beside = get_text(file, "beside"), *elsewhere = get_text(file, "path");
         const char *place = beside ? path_join(&files->arena, folder, beside) : elsewhere;

@@ -4,20 +4,20 @@
 
 #include "base/checksum.h"
 
-static const Member PLACEMENT[] = {
+static const SavedMember PLACEMENT[] = {
     MEMBER("position", Placement, position, AS_FLOAT, 3, 0),
     MEMBER("rotation", Placement, rotation, AS_FLOAT, 4, 0),
     {0},
 };
 
-void placement_put(Buffer *out, const char *key, Span placements)
+void placement_put(Buffer *out, const char *key, StridedArray placements)
 {
     size_t opened = node_open(out, key);
     put_members(out, PLACEMENT, placements);
     node_close(out, opened);
 }
 
-void placement_get(Fields node, const char *key, Span placements)
+void placement_get(Fields node, const char *key, StridedArray placements)
 {
     get_members(get_node(node, key), PLACEMENT, placements);
 }

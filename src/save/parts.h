@@ -19,8 +19,8 @@
 #define ANY_FINITE 1e300
 
 /* A Placement, as a node. */
-void placement_put(Buffer *out, const char *key, Span placements);
-void placement_get(Fields node, const char *key, Span placements);
+void placement_put(Buffer *out, const char *key, StridedArray placements);
+void placement_get(Fields node, const char *key, StridedArray placements);
 
 /* Folds what gives an index its meaning into a checksum, by which a change is noticed. */
 uint32_t shape_add_number(uint32_t shape, int32_t number);
@@ -35,8 +35,8 @@ bool graph_get(Fields node, Actor *actor);
 bool leaders_get(Fields node, Actor *actor);
 
 /* `latched` spans the states of one rigging. */
-void stages_put(Buffer *out, const StageList *rigging, Span latched);
-bool stages_get(Fields node, const StageList *rigging, Span latched);
+void stages_put(Buffer *out, const StageList *rigging, StridedArray latched);
+bool stages_get(Fields node, const StageList *rigging, StridedArray latched);
 
 void swings_put(Buffer *out, const Actor *actor);
 bool swings_get(Fields node, Actor *actor);

@@ -39,7 +39,7 @@ static FieldType type_for(NumberType type)
     return type == AS_FLOAT ? TYPE_FLOATS : type == AS_DOUBLE ? TYPE_DOUBLES : TYPE_INTEGERS;
 }
 
-static char *place_of(const Member *member, Span span, int item, int component)
+static char *place_of(const SavedMember *member, StridedArray span, int item, int component)
 {
     return (char *)span.first + span.stride * (size_t)item + member->offset +
            SIZES[member->type] * (size_t)component;
@@ -122,7 +122,7 @@ static inline bool pack_number(uint8_t **to, const void *from, NumberType type)
 }
 
 /* Zeroes at the end are left off. */
-void put_member(Buffer *out, const Member *member, Span span)
+void put_member(Buffer *out, const SavedMember *member, StridedArray span)
 {
     size_t before = out->size, opened = open_field(out, member->key, type_for(member->type));
     uint8_t *next =
@@ -140,7 +140,7 @@ void put_member(Buffer *out, const Member *member, Span span)
         out->size = before;
 }
 
-void put_members(Buffer *out, const Member *table, Span span)
+void put_members(Buffer *out, const SavedMember *table, StridedArray span)
 {
     for (; table->key; table++)
         put_member(out, table, span);
@@ -148,7 +148,7 @@ void put_members(Buffer *out, const Member *table, Span span)
 
 void put_integer(Buffer *out, const char *key, int64_t integer)
 {
-    put_member(out, &(Member){key, 0, AS_I64, 1, 0}, ONE(&integer));
+    put_member(out, &(SavedMember){key, 0, AS_I64, 1, 0}, ONE(&integer));
 }
 
 bool node_require(Fields node, bool holds, const char *key)
@@ -237,7 +237,7 @@ static bool take_integer(Bytes *rest, int64_t *integer)
 }
 
 /* Takes the next number off `rest`. Returns false if it is malformed, or does not fit. */
-static bool unpack_number(Bytes *rest, void *to, const Member *member)
+static bool unpack_number(Bytes *rest, void *to, const SavedMember *member)
 {
     double value;
     if (member->type == AS_FLOAT || member->type == AS_DOUBLE) {
@@ -256,7 +256,7 @@ static bool unpack_number(Bytes *rest, void *to, const Member *member)
     return member->limit == 0 || fabs(value) <= member->limit;
 }
 
-void get_member(Fields node, const Member *member, Span span)
+void get_member(Fields node, const SavedMember *member, StridedArray span)
 {
     Bytes rest = payload_of(node, member->key, type_for(member->type));
     for (int item = 0; item < span.count; item++) {
@@ -268,7 +268,7 @@ void get_member(Fields node, const Member *member, Span span)
     }
 }
 
-void get_members(Fields node, const Member *table, Span span)
+void get_members(Fields node, const SavedMember *table, StridedArray span)
 {
     for (; table->key; table++)
         get_member(node, table, span);
@@ -277,7 +277,7 @@ void get_members(Fields node, const Member *table, Span span)
 int64_t get_integer(Fields node, const char *key, int64_t least, int64_t most)
 {
     int64_t integer = 0;
-    get_member(node, &(Member){key, 0, AS_I64, 1, 0}, ONE(&integer));
+    get_member(node, &(SavedMember){key, 0, AS_I64, 1, 0}, ONE(&integer));
     return node_require(node, integer >= least && integer <= most, key) ? integer : least;
 }
 

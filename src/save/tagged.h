@@ -14,17 +14,17 @@ typedef struct {
     NumberType type;
     int width;
     double limit; /* if not 0, a number further than this from 0 is a fault, and so is a NaN */
-} Member;
+} SavedMember;
 
 /* Structs in memory. A member of them all goes in one field. */
 typedef struct {
     const void *first; /* the get_ functions write through it */
     size_t stride;
     int count;
-} Span;
+} StridedArray;
 
-#define ONE(pointer) ((Span){pointer, 0, 1})
-#define ARRAY(pointer, count) ((Span){pointer, sizeof *(pointer), count})
+#define ONE(pointer) ((StridedArray){pointer, 0, 1})
+#define ARRAY(pointer, count) ((StridedArray){pointer, sizeof *(pointer), count})
 
 /* Fields that are put between these two are those of a node. */
 size_t node_open(Buffer *out, const char *key);
@@ -34,18 +34,18 @@ void node_close(Buffer *out, size_t opened);
 void put_text(Buffer *out, const char *key, const char *text);
 void put_bytes(Buffer *out, const char *key, Bytes bytes);
 void put_integer(Buffer *out, const char *key, int64_t integer);
-void put_member(Buffer *out, const Member *member, Span span);
-void put_members(Buffer *out, const Member *table, Span span);
+void put_member(Buffer *out, const SavedMember *member, StridedArray span);
+void put_members(Buffer *out, const SavedMember *table, StridedArray span);
 
 /* The first thing that was wrong. Reading goes on with zeroes, so a caller may check late. */
 typedef struct {
     bool found;
     Error error;
-} Fault;
+} ReadError;
 
 typedef struct {
     Bytes fields;
-    Fault *fault;
+    ReadError *fault;
 } Fields;
 
 /* Notes a fault in the field `key` unless `holds`. Returns whether there has been none. */
@@ -62,8 +62,8 @@ Fields get_node(Fields node, const char *key);
 const char *get_text(Fields node, const char *key);
 Bytes get_bytes(Fields node, const char *key);
 int64_t get_integer(Fields node, const char *key, int64_t least, int64_t most);
-void get_member(Fields node, const Member *member, Span span);
-void get_members(Fields node, const Member *table, Span span);
+void get_member(Fields node, const SavedMember *member, StridedArray span);
+void get_members(Fields node, const SavedMember *table, StridedArray span);
 
 /* A count of things that each take at least a byte of the node. */
 int get_count(Fields node, const char *key);

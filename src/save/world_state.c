@@ -11,7 +11,7 @@
 
 _Static_assert(EVENT_ERROR == 1 && EVENT_STATE == 2, "saves hold these numbers");
 
-static const Member WORLD[] = {
+static const SavedMember WORLD[] = {
     MEMBER("random", World, random, AS_I64, 1, 0),
     MEMBER("gravity", World, weather.gravity, AS_FLOAT, 3, 0),
     MEMBER("wind", World, weather.wind, AS_FLOAT, 3, 0),
@@ -23,7 +23,7 @@ static const Member WORLD[] = {
     {0},
 };
 
-static const Member ACTOR[] = {
+static const SavedMember ACTOR[] = {
     MEMBER("id", Actor, id, AS_U32, 1, 0),
     MEMBER("public_id", Actor, public_id, AS_U32, 1, 0),
     MEMBER("started", Actor, started, AS_BOOL, 1, 0),
@@ -33,13 +33,13 @@ static const Member ACTOR[] = {
     {0},
 };
 
-static const Member SPAWNING[] = {
+static const SavedMember SPAWNING[] = {
     MEMBER("key", SpawnRecord, key, AS_I64, 1, 0),
     MEMBER("public_id", SpawnRecord, public_id, AS_U32, 1, 0),
     {0},
 };
 
-static const Member TICK_RATE = {"tick_rate", 0, AS_DOUBLE, 1, 0};
+static const SavedMember TICK_RATE = {"tick_rate", 0, AS_DOUBLE, 1, 0};
 static const char *const SET_KEYS[PHYSICS_SETS] = {"physics", "cosmetic"};
 
 static void put_actor(Buffer *out, const Actor *actor)
@@ -358,7 +358,7 @@ World *world_get(Fields node, const WorldDefinition *definition, ScriptHooks scr
         history_restart(world);
         /* A world is not given up for its history, so a fault in that only leaves it out. */
         if (*exact)
-            history_get((Fields){get_node(node, "history").fields, &(Fault){0}}, world);
+            history_get((Fields){get_node(node, "history").fields, &(ReadError){0}}, world);
     }
     if (!node.fault->found)
         return world;

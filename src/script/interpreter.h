@@ -4,7 +4,7 @@
 #include <lua.h>
 
 #include "asset/model.h"
-#include "io/fence.h"
+#include "io/allowed_roots.h"
 #include "retarget/soles.h"
 #include "script/script.h"
 #include "script/shared_clips.h"
@@ -32,7 +32,7 @@ struct Script {
     LIST(const ClipSet *) clip_sets; /* that the definition points into */
     WorldDefinition definition;
     ScriptOptions options;
-    Fence fence;
+    AllowedRoots fence;
     size_t memory;        /* Lua's, in bytes */
     uint64_t next_serial; /* see script/serial.h */
     bool has_sorted_keys; /* that `next` has kept */

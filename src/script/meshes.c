@@ -13,10 +13,10 @@ const Model *script_open_meshes(Script *script, const char *path, Error *err)
     }
     /* The fence is up while the script loads, and must go up again for a later read. */
     bool loading = !script->world;
-    fence_raise(&script->fence);
+    allowed_roots_raise(&script->fence);
     Model *model = model_load_meshes(path, err);
     watchdog_excuse();
-    fence_raise(loading ? &script->fence : NULL);
+    allowed_roots_raise(loading ? &script->fence : NULL);
     if (model)
         LIST_PUSH(script->models, (OpenModel){.path = memory_copy_text(path), .model = model});
     return model;

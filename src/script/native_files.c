@@ -36,7 +36,7 @@ static void list_neighbours(Script *script, const char *path, PathList *names)
 {
     const char *folder = path_folder(&script->arena, path);
     Error ignored;
-    DIR *listing = fence_admits(&script->fence, path, &ignored) ? opendir(folder) : NULL;
+    DIR *listing = allowed_roots_admits(&script->fence, path, &ignored) ? opendir(folder) : NULL;
     if (!listing)
         return;
     for (const struct dirent *entry; (entry = readdir(listing));) {
@@ -68,7 +68,7 @@ static const char *advise(Script *script, const char *name)
 static void report_missing(Script *script, const char *name, Error *err)
 {
     const char *beside = path_in_folder(script, -1, name), *folders = "";
-    if (!fence_admits(&script->fence, beside, err)) {
+    if (!allowed_roots_admits(&script->fence, beside, err)) {
         error_prepend(err, "%s: ", beside);
         return;
     }

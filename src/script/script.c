@@ -75,19 +75,20 @@ Script *script_load(const char *path, const ScriptOptions *options, PathList *fi
     script->options = *options;
     script->files = files;
     char *own_path = arena_text(&script->arena, path);
-    script->fence = (Fence){own_path, path_folder(&script->arena, path), options->asset_folders,
-                            options->asset_folder_count, &script->options.limits};
+    script->fence =
+        (AllowedRoots){own_path, path_folder(&script->arena, path), options->asset_folders,
+                       options->asset_folder_count, &script->options.limits};
     script->definition.limits = options->limits;
     script->lua = lua_newstate(allocate, script);
     if (!script->lua)
         abort();
     *(Script **)lua_getextraspace(script->lua) = script;
     Watch watch = {script->lua, &script->options.limits, .limit = LIMIT_LOAD_TIME};
-    fence_raise(&script->fence);
+    allowed_roots_raise(&script->fence);
     watch_begin(&watch);
     int status = script_try(script, load_and_compile, own_path, err);
     watch_end(&watch);
-    fence_raise(NULL);
+    allowed_roots_raise(NULL);
     if (status == LUA_ERRMEM)
         error_prepend(err, "%s: ", path);
     finish_loading(script);

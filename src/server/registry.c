@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/json_write.h"
-#include "io/fence.h"
+#include "io/allowed_roots.h"
 #include "io/file.h"
 #include "rpc/playback.h"
 #include "rpc/saving.h"
@@ -38,11 +38,11 @@ static Entry *entry_named(const Registry *registry, const char *name)
     return NULL;
 }
 
-static Fence fence_of(const Registry *registry, const char *script, const char *folder)
+static AllowedRoots fence_of(const Registry *registry, const char *script, const char *folder)
 {
     const ScriptOptions *options = &registry->settings.hosts.script;
-    return (Fence){script, folder, options->asset_folders, options->asset_folder_count,
-                   &options->limits};
+    return (AllowedRoots){script, folder, options->asset_folders, options->asset_folder_count,
+                          &options->limits};
 }
 
 static void files_changed(const Registry *registry)
@@ -71,17 +71,18 @@ static const char *find_script(const Registry *registry, const char *script, Are
     const RegistrySettings *settings = &registry->settings;
     if (strcmp(script, settings->script) == 0)
         return script;
-    Fence fence = fence_of(registry, NULL, settings->script_folder);
+    AllowedRoots fence = fence_of(registry, NULL, settings->script_folder);
     const char *beside = path_join(arena, fence.folder, script);
     for (int i = -2; i < fence.asset_folder_count; i++) {
         const char *path = i == -2   ? script
                            : i == -1 ? beside
                                      : path_join(arena, fence.asset_folders[i], script);
-        if (fence_admits(&fence, path, err) &&
-            fence_admits(&fence, path_folder(arena, path), err) && file_exists(path))
+        if (allowed_roots_admits(&fence, path, err) &&
+            allowed_roots_admits(&fence, path_folder(arena, path), err) && file_exists(path))
             return path;
     }
-    if (fence_admits(&fence, beside, err) && fence_admits(&fence, path_folder(arena, beside), err))
+    if (allowed_roots_admits(&fence, beside, err) &&
+        allowed_roots_admits(&fence, path_folder(arena, beside), err))
         return beside;
     error_prepend(err, "%.300s: ", script);
     return NULL;
@@ -267,9 +268,10 @@ char *registry_find_model_file(Registry *registry, const char *route, Buffer *co
         buffer_add(contents, found->contents.data, found->contents.size);
     uv_mutex_unlock(&registry->lock);
     /* A model names images that the daemon never read, and a link can change. */
-    Fence fence = fence_of(registry, registry->settings.script, registry->settings.script_folder);
+    AllowedRoots fence =
+        fence_of(registry, registry->settings.script, registry->settings.script_folder);
     Error err;
-    if (!path || contents->size || fence_admits(&fence, path, &err))
+    if (!path || contents->size || allowed_roots_admits(&fence, path, &err))
         return path;
     free(path);
     return NULL;

@@ -26,7 +26,7 @@ typedef struct {
     Listener *listeners;
     Web *web;
     Watcher *watcher;
-    Journal *journal;
+    RecordFile *record_file;
     StateFolder *state;
     bool saved; /* every world, at the end */
     uv_timer_t farewell;
@@ -45,7 +45,7 @@ static bool open_worlds(Server *server, Error *err)
     workers.hair_device = settings->hair_device;
     server->board.registry = registry_new(&(RegistrySettings){
         .hosts = {workers, settings->simd, settings->script_options, .vmc = settings->vmc,
-                  .clock = clock_now, .journal = server->journal,
+                  .clock = clock_now, .record_file = server->record_file,
                   .hash_interval = settings->hash_interval,
                   .saved = server->state || settings->extension},
         .threads = server->threads,
@@ -243,8 +243,9 @@ static bool open_storage(Server *server, Error *err)
             state_folder_open(settings->state, settings->save_interval, server->threads, err);
     if (settings->state && !server->state)
         return false;
-    server->journal = settings->record ? journal_create(settings->record, log_error, err) : NULL;
-    return !settings->record || server->journal;
+    server->record_file =
+        settings->record ? record_file_create(settings->record, log_error, err) : NULL;
+    return !settings->record || server->record_file;
 }
 
 static bool run_with(const ServerSettings *settings, Access *access, Error *err)
@@ -273,8 +274,8 @@ static bool run_with(const ServerSettings *settings, Access *access, Error *err)
     threads_free(server.threads);
     arena_free(&server.arena);
     Error ignored;
-    bool recorded =
-        !server.journal || journal_close(server.journal, started, started ? err : &ignored);
+    bool recorded = !server.record_file ||
+                    record_file_close(server.record_file, started, started ? err : &ignored);
     return started && recorded && (server.saved || FAIL(err, "not every world could be saved"));
 }
 

@@ -23,11 +23,11 @@ static size_t item_offset(const PoseStage *stage, int item)
 }
 
 /* Of the struct that starts `base` bytes into the stage's state. */
-static Member member_for(const StateField *field, const PoseStage *stage, size_t base)
+static SavedMember member_for(const StateField *field, const PoseStage *stage, size_t base)
 {
     size_t size = field->size ? field->size : stage->state_size - base - field->offset;
-    return (Member){field->key, stage->offset + base + field->offset, AS_FLOAT,
-                    (int)(size / sizeof(float)), 0};
+    return (SavedMember){field->key, stage->offset + base + field->offset, AS_FLOAT,
+                         (int)(size / sizeof(float)), 0};
 }
 
 /* How many legs, visemes or inputs it has, which a new member of its struct does not change. */
@@ -37,15 +37,15 @@ static uint32_t stage_shape(const PoseStage *stage)
 }
 
 static void put_fields(Buffer *out, const StateField *fields, const PoseStage *stage, size_t base,
-                       Span latched)
+                       StridedArray latched)
 {
     for (; fields->key; fields++) {
-        Member member = member_for(fields, stage, base);
+        SavedMember member = member_for(fields, stage, base);
         put_member(out, &member, latched);
     }
 }
 
-static void put_stage(Buffer *out, const PoseStage *stage, Span latched)
+static void put_stage(Buffer *out, const PoseStage *stage, StridedArray latched)
 {
     size_t opened = node_open(out, stage->name);
     put_integer(out, "shape", stage_shape(stage));
@@ -58,7 +58,7 @@ static void put_stage(Buffer *out, const PoseStage *stage, Span latched)
     node_close(out, opened);
 }
 
-void stages_put(Buffer *out, const StageList *rigging, Span latched)
+void stages_put(Buffer *out, const StageList *rigging, StridedArray latched)
 {
     if (!rigging->stage_count)
         return;
@@ -69,15 +69,15 @@ void stages_put(Buffer *out, const StageList *rigging, Span latched)
 }
 
 static void get_fields(Fields node, const StateField *fields, const PoseStage *stage, size_t base,
-                       Span latched)
+                       StridedArray latched)
 {
     for (; fields->key; fields++) {
-        Member member = member_for(fields, stage, base);
+        SavedMember member = member_for(fields, stage, base);
         get_member(node, &member, latched);
     }
 }
 
-static void get_stage(Fields node, const PoseStage *stage, Span latched)
+static void get_stage(Fields node, const PoseStage *stage, StridedArray latched)
 {
     get_fields(node, fields_of(stage), stage, 0, latched);
     Fields item;
@@ -100,7 +100,7 @@ static bool find_stage(Fields all, const StageList *rigging, int index, Fields *
     return false;
 }
 
-bool stages_get(Fields node, const StageList *rigging, Span latched)
+bool stages_get(Fields node, const StageList *rigging, StridedArray latched)
 {
     bool fits = true;
     Fields all = get_node(node, "stages"), saved;

@@ -1,4 +1,4 @@
-#include "io/fence.h"
+#include "io/allowed_roots.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 
-static _Thread_local const Fence *raised;
+static _Thread_local const AllowedRoots *raised;
 
 /* Resolves as much of the path as exists. The rest cannot be opened anyway. */
 static bool resolve(const char *path, char real[PATH_MAX])
@@ -33,7 +33,7 @@ static bool lies_in(const char *real, const char *folder)
            (!real[length] || real[length] == '/' || home[length - 1] == '/');
 }
 
-bool fence_admits(const Fence *fence, const char *path, Error *err)
+bool allowed_roots_admits(const AllowedRoots *fence, const char *path, Error *err)
 {
     char real[PATH_MAX];
     bool resolved = resolve(path, real);
@@ -44,17 +44,17 @@ bool fence_admits(const Fence *fence, const char *path, Error *err)
                                "folder that it is in with --assets");
 }
 
-void fence_raise(const Fence *fence)
+void allowed_roots_raise(const AllowedRoots *fence)
 {
     raised = fence;
 }
 
-bool fence_check_path(const char *path, Error *err)
+bool allowed_roots_check_path(const char *path, Error *err)
 {
-    return !raised || fence_admits(raised, path, err);
+    return !raised || allowed_roots_admits(raised, path, err);
 }
 
-bool fence_check_size(int64_t size, Error *err)
+bool allowed_roots_check_size(int64_t size, Error *err)
 {
     return !raised || limit_allows(raised->limits, LIMIT_FILE, size, err);
 }

@@ -9,16 +9,16 @@ typedef struct {
     const char *const *asset_folders;
     int asset_folder_count;
     const Limits *limits;
-} Fence;
+} AllowedRoots;
 
 /* Whether `path`, with its links resolved, is inside. The answer does not tell whether a file
  * outside exists. */
-bool fence_admits(const Fence *fence, const char *path, Error *err);
+bool allowed_roots_admits(const AllowedRoots *fence, const char *path, Error *err);
 
 /* From now on, until it is called with NULL, this thread's file_read keeps to the fence. So no
  * reader, however it comes by a path, can forget to. */
-void fence_raise(const Fence *fence);
+void allowed_roots_raise(const AllowedRoots *fence);
 
 /* For what opens files: each checks against the thread's fence, if it has one. */
-bool fence_check_path(const char *path, Error *err);
-bool fence_check_size(int64_t size, Error *err);
+bool allowed_roots_check_path(const char *path, Error *err);
+bool allowed_roots_check_size(int64_t size, Error *err);

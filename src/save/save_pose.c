@@ -3,24 +3,25 @@
 #include "save/parts.h"
 
 /* For a group of joints: each one's x, then each y, and so on. */
-static const Member GROUP[] = {
+static const SavedMember GROUP[] = {
     {"position", sizeof(Row) * ROW_POSITION, AS_FLOAT, 3 * LANES, 0},
     {"rotation", sizeof(Row) * ROW_ROTATION, AS_FLOAT, 4 * LANES, 0},
     {"scale", sizeof(Row) * ROW_SCALE, AS_FLOAT, 3 * LANES, 0},
     {0},
 };
 
-static const Member SCALARS = {"scalars", 0, AS_FLOAT, LANES, 0},
-                    UNUSED = {"unused", 0, AS_I32, 1, 0}, RELEASED = {"released", 0, AS_I32, 1, 0};
+static const SavedMember SCALARS = {"scalars", 0, AS_FLOAT, LANES, 0},
+                         UNUSED = {"unused", 0, AS_I32, 1, 0},
+                         RELEASED = {"released", 0, AS_I32, 1, 0};
 
 _Static_assert(LANES == 8, "saves hold joints in groups of eight");
 
-static Span groups_of(const Skeleton *skeleton, const Row *pose)
+static StridedArray groups_of(const Skeleton *skeleton, const Row *pose)
 {
-    return (Span){pose, sizeof(Row) * GROUP_ROWS, skeleton->group_count};
+    return (StridedArray){pose, sizeof(Row) * GROUP_ROWS, skeleton->group_count};
 }
 
-static Span scalars_of(const Skeleton *skeleton, const Row *pose)
+static StridedArray scalars_of(const Skeleton *skeleton, const Row *pose)
 {
     return ARRAY(pose + GROUP_ROWS * skeleton->group_count, skeleton->scalar_rows);
 }
@@ -62,7 +63,7 @@ void pool_put(Buffer *out, const Skeleton *skeleton, const PosePool *pool)
     free(is_unused);
 }
 
-static int *get_slots(Fields node, const Member *member, int count, const PosePool *pool)
+static int *get_slots(Fields node, const SavedMember *member, int count, const PosePool *pool)
 {
     int *slots = memory_new(sizeof(int) * (size_t)count);
     get_member(node, member, ARRAY(slots, count));

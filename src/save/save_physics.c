@@ -11,16 +11,16 @@
         key, sizeof(float) * (first), AS_FLOAT, width, 0                                           \
     }
 
-static const Member SET[] = {
+static const SavedMember SET[] = {
     FLOATS("origin", STATE_ORIGIN, 3),
     FLOATS("facing", STATE_FACING, 4),
     FLOATS("sweeps", STATE_SWEEPS, 1),
     {0},
 };
 
-static const Member COLLIDER[] = {FLOATS("point", 0, 3), FLOATS("directions", 3, 9), {0}};
+static const SavedMember COLLIDER[] = {FLOATS("point", 0, 3), FLOATS("directions", 3, 9), {0}};
 
-static const Member BODY[] = {
+static const SavedMember BODY[] = {
     FLOATS("started", BODY_STARTED, 1),
     FLOATS("still", BODY_STILL, 1),
     FLOATS("signature", BODY_SIGNATURE, 1),
@@ -29,13 +29,13 @@ static const Member BODY[] = {
     {0},
 };
 
-static const Member CENTRE = FLOATS("center", 0, 3 * CENTRE_VECTORS);
+static const SavedMember CENTRE = FLOATS("center", 0, 3 * CENTRE_VECTORS);
 
 /* A save has a particle's results beside its motion, and zeroes for those that it lacks. */
 enum { LOCAL_POSITION = PARTICLE_FLOATS, LOCAL_ROTATION = LOCAL_POSITION + 3 };
 typedef float SavedParticle[LOCAL_ROTATION + 4];
 
-static const Member PARTICLE[] = {
+static const SavedMember PARTICLE[] = {
     FLOATS("position", PARTICLE_POSITION, 3),
     FLOATS("previous", PARTICLE_PREVIOUS, 3),
     FLOATS("animated", PARTICLE_ANIMATED, 3),
@@ -45,7 +45,7 @@ static const Member PARTICLE[] = {
     {0},
 };
 
-static const Member HAIR[] = {
+static const SavedMember HAIR[] = {
     MEMBER("started", HairState, started, AS_I32, 1, 1),
     MEMBER("sweeps", HairState, sweeps, AS_I32, 1, 1),
     MEMBER("blocks", HairState, blocks, AS_I32, 1, 0),
@@ -58,7 +58,7 @@ static const Member HAIR[] = {
     {0},
 };
 
-static const Member OBSTACLE[] = {
+static const SavedMember OBSTACLE[] = {
     MEMBER("kind", StrandObstacle, shape, AS_I32, 1, OBSTACLE_PLANE),
     MEMBER("side", StrandObstacle, side, AS_FLOAT, 1, 0),
     MEMBER("centre", StrandObstacle, centre, AS_FLOAT, 3, 0),
@@ -71,7 +71,7 @@ static const Member OBSTACLE[] = {
 };
 
 /* For one point of a block's strands: each one's x, then each y, then each z. */
-static const Member MOTION[] = {
+static const SavedMember MOTION[] = {
     {"direction", sizeof(Row) * MOTION_DIRECTION, AS_FLOAT, 3 * LANES, 0},
     {"step", sizeof(Row) * MOTION_STEP, AS_FLOAT, 3 * LANES, 0},
     {0},
@@ -79,7 +79,7 @@ static const Member MOTION[] = {
 
 _Static_assert(LANES == 8, "saves hold strands in blocks of eight");
 
-static Span collider_at(const Row *state, int index)
+static StridedArray collider_at(const Row *state, int index)
 {
     return ONE((const float *)state + STATE_COLLIDERS + COLLIDER_FLOATS * index);
 }
@@ -100,10 +100,10 @@ static void copy_particles(const Body *body, float *state, SavedParticle *saved,
     }
 }
 
-static Span motion_of(const HairStep *rest)
+static StridedArray motion_of(const HairStep *rest)
 {
-    return (Span){rest->motion, sizeof(Row) * MOTION_ROWS,
-                  rest->hair->block_count * (rest->hair->points - 1)};
+    return (StridedArray){rest->motion, sizeof(Row) * MOTION_ROWS,
+                          rest->hair->block_count * (rest->hair->points - 1)};
 }
 
 static uint32_t body_shape(const Physics *physics, const Body *body)

@@ -3,7 +3,7 @@
 #include "world/actor.h"
 #include "world/attach.h"
 
-static const Member LINKS[] = {
+static const SavedMember LINKS[] = {
     MEMBER("parent", RigState, attachment.parent, AS_U32, 1, 0),
     MEMBER("first_child", RigState, attachment.first_child, AS_U32, 1, 0),
     MEMBER("next_sibling", RigState, attachment.next_sibling, AS_U32, 1, 0),

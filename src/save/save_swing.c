@@ -2,7 +2,7 @@
 #include "hits/weapons.h"
 #include "save/parts.h"
 
-static const Member TARGETS = {"targets", 0, AS_U32, 1, 0};
+static const SavedMember TARGETS = {"targets", 0, AS_U32, 1, 0};
 
 void swings_put(Buffer *out, const Actor *actor)
 {

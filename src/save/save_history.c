@@ -9,7 +9,7 @@
 
 _Static_assert(OP_BLEND == 4 && OP_ROTATIONS == 8, "saves hold these numbers");
 
-static const Member RECORD[] = {
+static const SavedMember RECORD[] = {
     MEMBER("id", ActorRecord, id, AS_U32, 1, 0),
     MEMBER("teleports", ActorRecord, teleports, AS_U32, 1, 0),
     MEMBER("op_count", ActorRecord, op_count, AS_I32, 1, 0),
@@ -17,7 +17,7 @@ static const Member RECORD[] = {
     {0},
 };
 
-static const Member OP[] = {
+static const SavedMember OP[] = {
     MEMBER("op", Op, kind, AS_I16, 1, 0),
     MEMBER("layer", Op, layer, AS_I16, 1, 0),
     MEMBER("index", Op, index, AS_I32, 1, 0),
@@ -26,25 +26,26 @@ static const Member OP[] = {
     {0},
 };
 
-static const Member SETS = {"sets", 0, AS_U8, 1, PHYSICS_SETS}, POSES = {"poses", 0, AS_I32, 1, 0};
+static const SavedMember SETS = {"sets", 0, AS_U8, 1, PHYSICS_SETS},
+                         POSES = {"poses", 0, AS_I32, 1, 0};
 
 /* The parts of a body after its recipe. Each is gathered from a character's records into a run. */
 enum { PART_LIVE, PART_SWITCHES, PART_LATCHED, PART_RESULTS, PARTS = PART_RESULTS + PHYSICS_SETS };
 
-static Member part_member(const Character *character, int part)
+static SavedMember part_member(const Character *character, int part)
 {
     if (part == PART_LIVE)
-        return (Member){"live_numbers", 0, AS_DOUBLE, character->hitboxes.live_cell_count, 0};
+        return (SavedMember){"live_numbers", 0, AS_DOUBLE, character->hitboxes.live_cell_count, 0};
     if (part == PART_SWITCHES)
-        return (Member){"switches", 0, AS_BOOL, character->hitboxes.switch_count, 0};
+        return (SavedMember){"switches", 0, AS_BOOL, character->hitboxes.switch_count, 0};
     if (part == PART_LATCHED)
-        return (Member){NULL, 0, AS_FLOAT, (int)(character->rigging.latched_size / sizeof(float)),
-                        0};
-    return (Member){part == PART_RESULTS ? "physics" : "cosmetic", 0, AS_FLOAT,
-                    RESULT_FLOATS * character->physics[part - PART_RESULTS].result_count, 0};
+        return (SavedMember){NULL, 0, AS_FLOAT,
+                             (int)(character->rigging.latched_size / sizeof(float)), 0};
+    return (SavedMember){part == PART_RESULTS ? "physics" : "cosmetic", 0, AS_FLOAT,
+                         RESULT_FLOATS * character->physics[part - PART_RESULTS].result_count, 0};
 }
 
-static size_t part_size(const Member *member)
+static size_t part_size(const SavedMember *member)
 {
     size_t each = member->type == AS_DOUBLE ? sizeof(double)
                   : member->type == AS_BOOL ? sizeof(bool)
@@ -125,9 +126,9 @@ static void put_poses(HistoryWriter *writer, HistoryFrame *const *pages, int cou
     poses->count = distinct;
 }
 
-static Span take_run(Buffer *run, size_t item_size)
+static StridedArray take_run(Buffer *run, size_t item_size)
 {
-    Span span = {run->data, item_size, (int)(run->size / item_size)};
+    StridedArray span = {run->data, item_size, (int)(run->size / item_size)};
     run->size = 0;
     return span;
 }
@@ -149,7 +150,7 @@ static void put_bodies(HistoryWriter *writer, const HistoryFrame *page, int inde
     const Character *character = &writer->definition->characters[index];
     size_t opened = node_open(writer->out, character->name);
     for (int part = 0; part < PARTS; part++) {
-        Member member = part_member(character, part);
+        SavedMember member = part_member(character, part);
         if (!member.width)
             continue;
         for (int i = 0; i < page->records.count; i++) {
@@ -157,7 +158,7 @@ static void put_bodies(HistoryWriter *writer, const HistoryFrame *page, int inde
             if (from)
                 buffer_add(&writer->run, from, part_size(&member));
         }
-        Span span = take_run(&writer->run, part_size(&member));
+        StridedArray span = take_run(&writer->run, part_size(&member));
         if (part == PART_LATCHED)
             stages_put(writer->out, &character->rigging, span);
         else
@@ -166,9 +167,9 @@ static void put_bodies(HistoryWriter *writer, const HistoryFrame *page, int inde
     node_close(writer->out, opened);
 }
 
-static Span placements_of(const ActorRecord *records, int count)
+static StridedArray placements_of(const ActorRecord *records, int count)
 {
-    return (Span){count ? &records->placement : NULL, sizeof(ActorRecord), count};
+    return (StridedArray){count ? &records->placement : NULL, sizeof(ActorRecord), count};
 }
 
 static void put_page(HistoryWriter *writer, const HistoryFrame *page)
@@ -336,9 +337,9 @@ static void get_bodies(Fields node, HistoryReader *reader, HistoryFrame *page, i
 {
     const Character *character = &reader->definition->characters[index];
     for (int part = 0; part < PARTS; part++) {
-        Member member = part_member(character, part);
+        SavedMember member = part_member(character, part);
         size_t size = part_size(&member);
-        Span span = {.stride = size};
+        StridedArray span = {.stride = size};
         for (int i = 0; size && i < page->records.count; i++)
             span.count += part_in(page, &page->records.items[i], index, part) != NULL;
         if (!span.count)

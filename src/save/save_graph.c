@@ -10,7 +10,7 @@ _Static_assert(CURVE_INERTIAL == 2 && NODE_ADDITIVE == 6 && MARK_OPEN == 4 &&
                    EVENT_LEAF_ON_ENTRY == -2,
                "saves hold these numbers");
 
-static const Member GRAPH[] = {
+static const SavedMember GRAPH[] = {
     MEMBER("random", GraphState, random, AS_I64, 1, 0),
     MEMBER("travelled_x", GraphState, travelled.x, AS_DOUBLE, 1, 0),
     MEMBER("travelled_z", GraphState, travelled.z, AS_DOUBLE, 1, 0),
@@ -19,7 +19,7 @@ static const Member GRAPH[] = {
     {0},
 };
 
-static const Member LAYER[] = {
+static const SavedMember LAYER[] = {
     MEMBER("weight", LayerState, weight, AS_FLOAT, 1, 1),
     MEMBER("stored", LayerState, stored, AS_I32, 1, 0),
     MEMBER("stored_weight", LayerState, stored_weight, AS_FLOAT, 1, 2),
@@ -33,7 +33,7 @@ static const Member LAYER[] = {
     {0},
 };
 
-static const Member FADE[] = {
+static const SavedMember FADE[] = {
     MEMBER("seconds", Fade, seconds, AS_DOUBLE, 1, ANY_FINITE),
     MEMBER("bezier", Fade, bezier, AS_DOUBLE, 4, ANY_FINITE),
     MEMBER("curve", Fade, curve, AS_I32, 1, CURVE_INERTIAL),
@@ -41,7 +41,7 @@ static const Member FADE[] = {
     {0},
 };
 
-static const Member MOVE[] = {
+static const SavedMember MOVE[] = {
     MEMBER("restart", TransitionSpec, restart, AS_BOOL, 1, 0),
     MEMBER("freeze", TransitionSpec, freeze, AS_BOOL, 1, 0),
     MEMBER("sync", TransitionSpec, sync, AS_BOOL, 1, 0),
@@ -50,7 +50,7 @@ static const Member MOVE[] = {
     {0},
 };
 
-static const Member INERTIA[] = {
+static const SavedMember INERTIA[] = {
     MEMBER("offset", Inertialization, offset, AS_I32, 1, 0),
     MEMBER("velocity", Inertialization, velocity, AS_I32, 1, 0),
     MEMBER("ticks", Inertialization, ticks, AS_I32, 1, INT32_MAX - 1),
@@ -59,7 +59,7 @@ static const Member INERTIA[] = {
     {0},
 };
 
-static const Member SOURCE[] = {
+static const SavedMember SOURCE[] = {
     MEMBER("frozen", StateInstance, frozen, AS_BOOL, 1, 0),
     MEMBER("follows", StateInstance, follows, AS_BOOL, 1, 0),
     MEMBER("started", StateInstance, started, AS_BOOL, 1, 0),
@@ -70,7 +70,7 @@ static const Member SOURCE[] = {
     {0},
 };
 
-static const Member CLOCK[] = {
+static const SavedMember CLOCK[] = {
     MEMBER("phase", Clock, phase, AS_DOUBLE, 1, 1e6),
     MEMBER("step", Clock, step, AS_DOUBLE, 1, ANY_FINITE),
     MEMBER("rate", Clock, rate, AS_DOUBLE, 1, ANY_FINITE),
@@ -82,32 +82,33 @@ static const Member CLOCK[] = {
     {0},
 };
 
-static const Member NODE_WEIGHT[] = {
+static const SavedMember NODE_WEIGHT[] = {
     MEMBER("weights", NodeWeight, weight, AS_FLOAT, 1, 1e38),
     MEMBER("shares", NodeWeight, share, AS_FLOAT, 1, 1e38),
     {0},
 };
 
-static const Member NOTE[] = {
+static const SavedMember NOTE[] = {
     MEMBER("tick", TraceEntry, tick, AS_I64, 1, ANY_TICK),
     MEMBER("by_go", TraceEntry, by_go, AS_I32, 1, 1),
     {0},
 };
 
-static const Member AGES = {"ages", 0, AS_I64, 1, ANY_TICK}, MARKS = {"marks", 0, AS_U8, 1, 7},
-                    RESULTS = {"results", 0, AS_DOUBLE, 1, 0};
+static const SavedMember AGES = {"ages", 0, AS_I64, 1, ANY_TICK}, MARKS = {"marks", 0, AS_U8, 1, 7},
+                         RESULTS = {"results", 0, AS_DOUBLE, 1, 0};
 
 /* Within all the cells. */
-static Member param_cells(const Param *param)
+static SavedMember param_cells(const Param *param)
 {
     int width = param->kind == PARAM_FLOAT                              ? 2
                 : param->kind == PARAM_INT || param->kind == PARAM_BOOL ? 1
                                                                         : 3;
-    return (Member){"cells", sizeof(double) * (size_t)param->cell, AS_DOUBLE, width, ANY_FINITE};
+    return (SavedMember){"cells", sizeof(double) * (size_t)param->cell, AS_DOUBLE, width,
+                         ANY_FINITE};
 }
 
 /* The cells after the params' hold the last results of functions. */
-static Span function_cells(const GraphRun *run)
+static StridedArray function_cells(const GraphRun *run)
 {
     int first = 0;
     for (int i = 0; i < run->graph->param_names.count; i++)
@@ -135,7 +136,7 @@ static const char *path_of(const Layer *layer, int state)
     return state == NO_STATE ? NULL : layer->paths.items[state];
 }
 
-static void put_struct(Buffer *out, const char *key, const Member *table, const void *value)
+static void put_struct(Buffer *out, const char *key, const SavedMember *table, const void *value)
 {
     size_t before = out->size, opened = node_open(out, key);
     put_members(out, table, ONE(value));
@@ -148,14 +149,14 @@ static void put_params(Buffer *out, const GraphRun *run)
 {
     size_t all = node_open(out, "params");
     for (int i = 0; i < run->graph->param_names.count; i++) {
-        Member cells = param_cells(&run->graph->params[i]);
+        SavedMember cells = param_cells(&run->graph->params[i]);
         size_t opened = node_open(out, run->graph->param_names.items[i]);
         put_text(out, "kind", param_kind_name(run->graph->params[i].kind));
         put_member(out, &cells, ONE(run->state->cells));
         node_close(out, opened);
     }
     node_close(out, all);
-    Span results = function_cells(run);
+    StridedArray results = function_cells(run);
     put_integer(out, "result_count", results.count);
     put_member(out, &RESULTS, results);
 }
@@ -262,13 +263,13 @@ static bool get_params(Fields node, const GraphRun *run)
     for (int i = 0; i < run->graph->param_names.count; i++) {
         Fields saved = get_node(all, run->graph->param_names.items[i]);
         const char *kind = get_text(saved, "kind");
-        Member cells = param_cells(&run->graph->params[i]);
+        SavedMember cells = param_cells(&run->graph->params[i]);
         if (kind && strcmp(kind, param_kind_name(run->graph->params[i].kind)) == 0)
             get_member(saved, &cells, ONE(run->state->cells));
         else
             fits = false;
     }
-    Span results = function_cells(run);
+    StridedArray results = function_cells(run);
     if (get_integer(node, "result_count", 0, INT32_MAX) != results.count)
         return false;
     get_member(node, &RESULTS, results);
