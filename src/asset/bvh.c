@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "asset/model_tree.h"
 #include "base/memory.h"
 #include "math/exact.h"
+#include "model/model_tree.h"
 
 /* Three for each ChannelKind, in its order. */
 static const char *const CHANNEL_NAMES[] = {"Xposition", "Yposition", "Zposition",

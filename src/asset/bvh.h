@@ -1,7 +1,7 @@
 /* The reader of BVH motion capture files, and what its parts share. */
 #pragma once
-#include "asset/model.h"
 #include "base/buffer.h"
+#include "model/model.h"
 
 /* Whether `contents` start as a BVH file does. */
 bool bvh_is_start(Bytes contents);

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "asset/bvh.h"
-#include "asset/glb_write.h"
-#include "asset/gltf.h"
 #include "asset/importer.h"
+#include "gltf/glb_write.h"
+#include "gltf/gltf.h"
 #include "io/file.h"
 
 static const char *const ENDINGS[] = {".gltf", ".glb", ".vrm",  ".vrma", ".bvh",

@@ -1,6 +1,6 @@
 #include "asset/strands.h"
 
-#include "asset/gltf.h"
+#include "gltf/gltf.h"
 #include "io/file.h"
 
 /* Beyond any real hairstyle in any unit, and small enough to be squared. */

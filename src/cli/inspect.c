@@ -1,10 +1,10 @@
-#include "asset/model_tree.h"
 #include "base/json_write.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/inspect_avatar.h"
 #include "cli/inspect_expressions.h"
 #include "cli/model_option.h"
+#include "model/model_tree.h"
 
 /* Deeper joints are not indented further. */
 enum { MAX_INDENT = 32 };

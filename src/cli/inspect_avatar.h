@@ -1,6 +1,6 @@
 /* The part of `animd inspect` that shows what a model's joints were taken for. */
 #pragma once
-#include "asset/model.h"
+#include "model/model.h"
 
 /* Adds the member "avatar" to an open object. */
 void inspect_avatar_json(Buffer *out, const Model *model);

@@ -1,7 +1,7 @@
 /* What the commands that read a model have in common. */
 #pragma once
-#include "asset/model.h"
 #include "cli/options.h"
+#include "model/model.h"
 
 /* A skeleton that spans more metres than this is more likely to be in centimetres. */
 enum { MOST_LIKELY_SPAN = 20 };

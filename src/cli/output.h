@@ -1,6 +1,6 @@
 /* The files that commands make from a model. */
 #pragma once
-#include "asset/model.h"
+#include "model/model.h"
 
 /* Fails if `path` is one of the files that the model is made of. */
 bool output_spares_model(const char *path, const Model *model, Error *err);

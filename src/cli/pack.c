@@ -1,8 +1,7 @@
-#include "asset/pack.h"
+#include "pack/pack.h"
 
 #include <string.h>
 
-#include "asset/model_tree.h"
 #include "base/json_write.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -11,6 +10,7 @@
 #include "cli/progress.h"
 #include "io/file.h"
 #include "math/exact.h"
+#include "model/model_tree.h"
 #include "server/log.h"
 
 typedef struct {

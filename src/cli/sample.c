@@ -1,10 +1,10 @@
 #include <limits.h>
 #include <string.h>
 
-#include "asset/model.h"
 #include "base/json_write.h"
 #include "cli/commands.h"
 #include "cli/model_option.h"
+#include "model/model.h"
 #include "pose/batch.h"
 #include "pose/quantize.h"
 

@@ -1,7 +1,7 @@
 /* Changes that a script asks for in a clip. Results live in `arena`, and may share memory with what
  * they are made from. */
 #pragma once
-#include "asset/model.h"
+#include "model/model.h"
 
 /* The part from `start` to `end`, moved to begin at 0. */
 ModelAnimation clip_trim(Arena *arena, const ModelAnimation *clip, float start, float end);

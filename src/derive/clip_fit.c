@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "asset/model_tree.h"
 #include "base/memory.h"
 #include "derive/clip_edit.h"
 #include "derive/clip_gaze.h"
@@ -10,6 +9,7 @@
 #include "derive/model_avatar.h"
 #include "derive/model_hulls.h"
 #include "io/file.h"
+#include "model/model_tree.h"
 #include "retarget/mirror.h"
 #include "retarget/resample.h"
 #include "retarget/retarget_check.h"

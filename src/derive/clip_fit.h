@@ -1,7 +1,7 @@
 /* Fits a clip to a model: retargets it if it is another skeleton's, mirrors it, and corrects it.
  * Scripts and `animd retarget` both come here. */
 #pragma once
-#include "asset/model.h"
+#include "model/model.h"
 #include "retarget/joint_offsets.h"
 #include "retarget/soles.h"
 

@@ -1,6 +1,6 @@
 /* Plays the gaze of a VRM animation on a model's eyes. */
 #pragma once
-#include "asset/model.h"
+#include "model/model.h"
 #include "retarget/avatar.h"
 
 /* If `original`, a clip of `source`, has a gaze, adds channels to `clip` for the eye bones or the

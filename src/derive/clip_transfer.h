@@ -1,7 +1,7 @@
 /* Plays a clip on another file's copy of its skeleton, matching joints and morphs by name. The two
  * may differ in the nodes above and between their joints, and in the joints' axes. */
 #pragma once
-#include "asset/model.h"
+#include "model/model.h"
 
 typedef enum {
     SKELETONS_SAME,

@@ -1,9 +1,9 @@
 #include "derive/model_avatar.h"
 
-#include "asset/model_tree.h"
 #include "base/memory.h"
 #include "derive/clip_edit.h"
 #include "derive/model_bind_pose.h"
+#include "model/model_tree.h"
 
 static const Skeleton *whole_skeleton(Arena *arena, const Model *model, Error *err)
 {

@@ -1,6 +1,6 @@
 /* The avatar of a model file: the one that a VRM declares, or else what is detected. */
 #pragma once
-#include "asset/model.h"
+#include "model/model.h"
 #include "retarget/avatar.h"
 
 /* Its skeleton is its own, and has all the file's nodes unless those are too many. The result lives

@@ -1,6 +1,6 @@
 /* The pose that a model's skins were bound in, from their inverse bind matrices. */
 #pragma once
-#include "asset/model.h"
+#include "model/model.h"
 
 /* Exporters give the matrices relative to the scene or to the node above the joints, and do not say
  * which. */

@@ -1,6 +1,6 @@
 /* The rough shape of what each node of a model carries, so that soles can be put on the floor. */
 #pragma once
-#include "asset/model.h"
+#include "model/model.h"
 #include "retarget/soles.h"
 
 /* A hull for each node, in `arena`. The file is read again for its meshes; all the hulls are empty

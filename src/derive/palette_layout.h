@@ -1,7 +1,7 @@
 /* One palette for all of a model's meshes: a run of slots for each skin, and one slot for each
  * rigid mesh. */
 #pragma once
-#include "asset/model.h"
+#include "model/model.h"
 
 typedef struct {
     Vec3 low, high;

@@ -1,8 +1,8 @@
 /* A character's clips played offline into a texture of skinning matrices, as docs/crowds.md has it.
  */
 #pragma once
-#include "asset/model.h"
 #include "character/definition.h"
+#include "model/model.h"
 
 typedef struct {
     float error; /* metres that a vertex may be off by between two frames */

@@ -1,6 +1,6 @@
 /* A model's skins and meshes, bound to a skeleton that was built from it. */
 #pragma once
-#include "asset/model.h"
+#include "model/model.h"
 
 /* One of the model's skins, with the skeleton's joints in place of nodes. It lives in `arena`. */
 Skin model_bind_skin(Arena *arena, const Model *model, int skin, const Skeleton *skeleton);

@@ -1,9 +1,9 @@
 /* The hierarchy, in metres with Y up. */
 #include <string.h>
 
-#include "asset/model_tree.h"
 #include "import/scene.h"
 #include "math/decompose.h"
+#include "model/model_tree.h"
 
 /* NULL if it is absent, or of another type. */
 static const void *find_metadata(const struct aiMetadata *all, const char *key, aiMetadataType type)

@@ -2,8 +2,8 @@
 #pragma once
 #include <assimp/scene.h>
 
-#include "asset/glb_write.h"
 #include "base/memory.h"
+#include "gltf/glb_write.h"
 #include "import/collada_takes.h"
 #include "import/fbx_shapes.h"
 

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "asset/model.h"
 #include "base/checksum.h"
 #include "io/file.h"
+#include "model/model.h"
 #include "save/tagged.h"
 
 static bool is_lua(const HeldFile *file, const char *script)

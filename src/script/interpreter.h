@@ -3,8 +3,8 @@
 #include <lauxlib.h>
 #include <lua.h>
 
-#include "asset/model.h"
 #include "io/allowed_roots.h"
+#include "model/model.h"
 #include "retarget/soles.h"
 #include "script/script.h"
 #include "script/shared_clips.h"

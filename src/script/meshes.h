@@ -1,6 +1,6 @@
 /* Models with their meshes, which a script reads only when they are needed. */
 #pragma once
-#include "asset/model.h"
+#include "model/model.h"
 #include "script/script.h"
 
 /* The model at `path`, as model_load_meshes reads it. The script keeps it: while loading until that

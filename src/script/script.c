@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "asset/model.h"
 #include "io/file.h"
+#include "model/model.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
 #include "script/serial.h"

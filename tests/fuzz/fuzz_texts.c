@@ -1,7 +1,7 @@
 /* Short texts: addresses, limits, tokens, URIs, and a Lua pattern with a line to match. */
-#include "asset/uri.h"
 #include "base/text.h"
 #include "fuzz.h"
+#include "gltf/uri.h"
 #include "rpc/access.h"
 #include "script/interpreter.h"
 #include "server/vmc.h"

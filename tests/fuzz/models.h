@@ -1,8 +1,8 @@
 /* Reads a model, and then uses all that was read, since a reader's fault often shows only then. */
 #pragma once
-#include "asset/model.h"
 #include "derive/model_avatar.h"
 #include "fuzz.h"
+#include "model/model.h"
 
 static void use_model(const Model *model)
 {

@@ -3,7 +3,7 @@
 #include <glob.h>
 
 #include "../plain.h"
-#include "asset/model.h"
+#include "model/model.h"
 #include "pose/batch.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* What the readers make of VRM's data, GLB written and read back, and damaged files. */
 #include "../check.h"
 
-#include "asset/glb_write.h"
+#include "gltf/glb_write.h"
 
 /* With ' for ", so that it can be read here. */
 #define FACE_AND_NODES                                                                             \

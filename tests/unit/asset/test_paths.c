@@ -1,7 +1,7 @@
 #include "../check.h"
-#include "asset/model.h"
-#include "asset/uri.h"
+#include "gltf/uri.h"
 #include "io/file.h"
+#include "model/model.h"
 
 TEST(folders_are_split_off_and_joined_on)
 {

@@ -1,0 +1,146 @@
+/* The chunk of clips, and the seal that ends a pack. */
+#include "pack/pack.h"
+
+#include <string.h>
+
+#include "base/checksum.h"
+#include "base/text.h"
+#include "pack/pack_clip.h"
+
+enum { VERSION = 1, GLB_LENGTH_AT = 8, GLB_JSON_AT = 20 };
+
+/* Far more than real clips expand by, and little enough that a small file stays small. */
+enum { FREE_FLOATS = 1 << 22, FLOATS_PER_BYTE = 2048 };
+
+static const char MAGIC[4] = {'A', 'N', 'P', 'K'};
+static const char OPENING[] = "{\"asset\":{\"generator\":\"" PACK_GENERATOR "\"";
+
+/* The last bytes of a pack, in every version. */
+typedef struct {
+    uint32_t size; /* of what the chunk holds before this */
+    uint32_t version;
+    char magic[4];
+    uint32_t checksum; /* of the whole file before it */
+} PackTrailer;
+
+static bool find_seal(Bytes contents, PackTrailer *seal)
+{
+    if (contents.size < GLB_JSON_AT + sizeof *seal)
+        return false;
+    memcpy(seal, contents.data + contents.size - sizeof *seal, sizeof *seal);
+    return memcmp(seal->magic, MAGIC, sizeof MAGIC) == 0;
+}
+
+bool pack_is_pack(Bytes contents)
+{
+    PackTrailer seal;
+    return find_seal(contents, &seal) ||
+           (contents.size >= GLB_JSON_AT + strlen(OPENING) &&
+            memcmp(contents.data + GLB_JSON_AT, OPENING, strlen(OPENING)) == 0);
+}
+
+bool pack_open(Bytes contents, Bytes *clips, Error *err)
+{
+    PackTrailer seal;
+    if (!find_seal(contents, &seal))
+        return FAIL(err, "the pack is cut short or damaged: its %zu bytes do not end in a checksum",
+                    contents.size);
+    uint32_t sum = checksum_crc32(0, contents.data, contents.size - sizeof seal.checksum);
+    if (sum != seal.checksum)
+        return FAIL(err, "the pack is damaged: its checksum is %08x, but its bytes give %08x",
+                    seal.checksum, sum);
+    if (seal.version != VERSION)
+        return FAIL(
+            err, "the pack is of version %u, and this animd reads only version %d; upgrade animd",
+            seal.version, VERSION);
+    size_t before = contents.size - sizeof seal;
+    if (seal.size > before)
+        return FAIL(err, "the pack's clips take %u bytes, which is more than the file", seal.size);
+    *clips = (Bytes){contents.data + before - seal.size, seal.size};
+    return true;
+}
+
+static void add_block(Buffer *out, const void *data, size_t size)
+{
+    buffer_add_u32(out, (uint32_t)size);
+    buffer_add(out, data, size);
+}
+
+static bool take_block(Bytes *rest, Bytes *block)
+{
+    uint32_t size;
+    if (!bytes_take(rest, &size, sizeof size) || size > rest->size)
+        return false;
+    *block = (Bytes){rest->data, size};
+    *rest = (Bytes){rest->data + size, rest->size - size};
+    return true;
+}
+
+static void write_clips(Buffer *out, const Model *model, float spare_error, const Buffer *streams)
+{
+    buffer_add(out, &spare_error, sizeof spare_error);
+    buffer_add_u32(out, (uint32_t)model->animation_count);
+    buffer_add_u32(out, (uint32_t)model->node_names.count);
+    for (int node = 0; node < model->node_names.count; node++)
+        buffer_add_byte(out, model->nodes[node].is_animated);
+    for (int i = 0; i < model->animation_count; i++) {
+        const char *name = model->animations[i].name ? model->animations[i].name : "";
+        add_block(out, name, strlen(name));
+        add_block(out, streams[i].data, streams[i].size);
+    }
+    while (out->size % 4)
+        buffer_add_byte(out, 0);
+}
+
+void pack_seal(Buffer *file, const Model *model, float spare_error, const Buffer *streams)
+{
+    Buffer clips = {0};
+    write_clips(&clips, model, spare_error, streams);
+    buffer_add_u32(file, (uint32_t)(clips.size + sizeof(PackTrailer)));
+    buffer_add(file, MAGIC, sizeof MAGIC);
+    buffer_add(file, clips.data, clips.size);
+    buffer_add_u32(file, (uint32_t)clips.size);
+    buffer_add_u32(file, VERSION);
+    buffer_add(file, MAGIC, sizeof MAGIC);
+    uint32_t length = (uint32_t)(file->size + sizeof(uint32_t));
+    memcpy(file->data + GLB_LENGTH_AT, &length, sizeof length);
+    buffer_add_u32(file, checksum_crc32(0, file->data, file->size));
+    buffer_free(&clips);
+}
+
+static bool read_clip(Model *model, int node_count, Bytes *rest, size_t *allowance,
+                      ModelAnimation *animation, Error *err)
+{
+    Bytes name, stream;
+    if (!take_block(rest, &name) || !take_block(rest, &stream))
+        return FAIL(err, "is cut short");
+    if (memchr(name.data, 0, name.size) || !utf8_is_valid(name.data, name.size))
+        return FAIL(err, "its name is not UTF-8 text");
+    if (name.size)
+        animation->name = memcpy(arena_zeroed(&model->arena, name.size + 1), name.data, name.size);
+    return packed_clip_read(&model->arena, model, node_count, stream, allowance, animation, err);
+}
+
+bool pack_read_clips(Model *model, ModelNode *nodes, int node_count, Bytes clips, Error *err)
+{
+    size_t allowance = FREE_FLOATS + FLOATS_PER_BYTE * clips.size;
+    uint32_t count;
+    Bytes animated;
+    if (!bytes_take(&clips, &model->spare_error, sizeof model->spare_error) ||
+        !bytes_take(&clips, &count, sizeof count) || !take_block(&clips, &animated) ||
+        count > clips.size / (2 * sizeof(uint32_t)))
+        return FAIL(err, "packed clips: are cut short");
+    if (animated.size != (size_t)node_count)
+        return FAIL(err, "packed clips: are for %zu nodes, but there are %d", animated.size,
+                    node_count);
+    for (int node = 0; node < node_count; node++)
+        nodes[node].is_animated = animated.data[node];
+    ModelAnimation *animations = ARENA_NEW(&model->arena, ModelAnimation, count);
+    for (uint32_t i = 0; i < count; i++) {
+        if (!read_clip(model, node_count, &clips, &allowance, &animations[i], err))
+            return FAIL_IN(err, "packed clips[%u]: ", i);
+    }
+    model->animations = animations;
+    model->animation_count = (int)count;
+    return true;
+}

@@ -1,0 +1,44 @@
+/* A pack is a GLB file whose animations are compressed into a last chunk of its own, which other
+ * readers skip. docs/packs.md gives the layout. */
+#pragma once
+#include "model/model.h"
+#include "pose/pose_error.h"
+
+#define PACK_GENERATOR "animd pack"
+
+typedef struct {
+    float error; /* metres */
+    float scale; /* metres in a unit of the file */
+    bool splines;
+    /* What the pack calls the file of its meshes and images, or NULL to keep them inside it. */
+    const char *meshes_name;
+    void (*progress)(void *context, double part_done, const char *clip);
+    void *context;
+} PackOptions;
+
+typedef struct {
+    size_t size, memory; /* in the pack, and as it is played */
+    int frame_count;
+    PoseError worst; /* in metres */
+} ClipReport;
+
+typedef struct {
+    Buffer file, meshes;
+    ClipReport *clips; /* one for each animation */
+} Pack;
+
+/* Fails, with nothing to release, if a clip cannot be kept within the error. */
+bool pack_model(const Model *model, const PackOptions *options, Pack *pack, Error *err);
+void pack_free(Pack *pack);
+
+/* Whether a file is a pack, or was one before it was damaged. */
+bool pack_is_pack(Bytes contents);
+
+/* Checks the sum and the version, and finds what pack_read_clips takes. */
+bool pack_open(Bytes contents, Bytes *clips, Error *err);
+
+/* Gives animations to a model that has its nodes and morphs, and marks the nodes that they move. */
+bool pack_read_clips(Model *model, ModelNode *nodes, int node_count, Bytes clips, Error *err);
+
+/* For the writer: adds the chunk of clips to a GLB, and seals it. */
+void pack_seal(Buffer *file, const Model *model, float spare_error, const Buffer *streams);
