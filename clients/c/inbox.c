@@ -75,7 +75,7 @@ static void receive_binary(AnimdClient *client, Bytes message)
     /* A later daemon may send other types. */
     if (message.size && message.data[0] != WIRE_FRAME)
         return;
-    if (frame_read_header(&(Reader){.rest = message}, &header, &err))
+    if (frame_read_header(&(ByteReader){.rest = message}, &header, &err))
         address_letter(client, inbox_add(client, ANIMD_FRAME, message), header.subscription);
     else
         inbox_add(client, ANIMD_FAILURE, (Bytes){(uint8_t *)err.message, strlen(err.message)});

@@ -126,7 +126,7 @@ static void hear_frame(Follower *follower, Buffer *frame)
 {
     enum { SUBSCRIPTION_OFFSET = 4 };
     FrameHeader header;
-    Reader reader = {.rest = buffer_bytes(frame)};
+    ByteReader reader = {.rest = buffer_bytes(frame)};
     if (!frame_read_header(&reader, &header, &(Error){0}))
         return;
     follower->in_step = header.key || (follower->in_step && header.sequence == follower->sequence);

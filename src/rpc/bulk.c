@@ -24,12 +24,12 @@ typedef struct {
     ParamWrite writes[MAX_BULK_PARAMS];
 } Entry;
 
-static bool check_whole(const Reader *reader, Error *err)
+static bool check_whole(const ByteReader *reader, Error *err)
 {
     return !reader->failed || FAIL(err, "the bulk message is cut short or malformed");
 }
 
-static bool read_header(Reader *reader, BulkHeader *header, Error *err)
+static bool read_header(ByteReader *reader, BulkHeader *header, Error *err)
 {
     uint8_t start[4];
     read_into(reader, start, sizeof start);
@@ -55,10 +55,10 @@ static bool read_header(Reader *reader, BulkHeader *header, Error *err)
 
 bool bulk_read_header(Bytes message, BulkHeader *header, Error *err)
 {
-    return read_header(&(Reader){.rest = message}, header, err);
+    return read_header(&(ByteReader){.rest = message}, header, err);
 }
 
-static bool read_columns(Reader *reader, Columns *columns, Arena *scratch, Error *err)
+static bool read_columns(ByteReader *reader, Columns *columns, Arena *scratch, Error *err)
 {
     columns->count = read_u8(reader);
     for (int i = 0; i < columns->count; i++) {
@@ -71,13 +71,13 @@ static bool read_columns(Reader *reader, Columns *columns, Arena *scratch, Error
     return check_whole(reader, err);
 }
 
-static void read_floats(Reader *reader, double *numbers, int count)
+static void read_floats(ByteReader *reader, double *numbers, int count)
 {
     for (int i = 0; i < count; i++)
         numbers[i] = read_f32(reader);
 }
 
-static ParamValue read_value(Reader *reader, BulkType type)
+static ParamValue read_value(ByteReader *reader, BulkType type)
 {
     if (type == BULK_BOOL)
         return (ParamValue){GIVEN_BOOL, {read_u8(reader) != 0}};
@@ -98,7 +98,7 @@ static int find_param(Columns *columns, int column, const Actor *actor, Error *e
     return *known - 1;
 }
 
-static bool read_params(Reader *reader, Columns *columns, Entry *entry, Error *err)
+static bool read_params(ByteReader *reader, Columns *columns, Entry *entry, Error *err)
 {
     uint8_t present[MAX_BULK_PARAMS / 8 + 1];
     int bytes = (columns->count + 7) / 8;
@@ -117,7 +117,7 @@ static bool read_params(Reader *reader, Columns *columns, Entry *entry, Error *e
     return check_whole(reader, err);
 }
 
-static bool read_change(Reader *reader, Columns *columns, Entry *entry, Error *err)
+static bool read_change(ByteReader *reader, Columns *columns, Entry *entry, Error *err)
 {
     uint8_t flags = read_u8(reader);
     if (flags & ~(BULK_POSITION | BULK_ROTATION | BULK_TELEPORT))
@@ -131,7 +131,7 @@ static bool read_change(Reader *reader, Columns *columns, Entry *entry, Error *e
     return read_params(reader, columns, entry, err);
 }
 
-static bool run_entries(World *world, Reader reader, Columns *columns, bool apply, Error *err)
+static bool run_entries(World *world, ByteReader reader, Columns *columns, bool apply, Error *err)
 {
     Entry entry;
     for (int left = read_count(&reader, SMALLEST_ENTRY); left > 0; left--) {
@@ -153,7 +153,7 @@ static bool run_message(World *world, Bytes message, bool apply, Error *err)
 {
     Arena *scratch = world_scratch(world);
     ArenaMark mark = arena_mark(scratch);
-    Reader reader = {.rest = message};
+    ByteReader reader = {.rest = message};
     BulkHeader header;
     Columns columns;
     bool done = read_header(&reader, &header, err) && read_columns(&reader, &columns, scratch, err);

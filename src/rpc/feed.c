@@ -22,7 +22,7 @@ struct Feed {
     Arena arena;
     View *views; /* one for each character */
     Encoder *encoder;
-    const Subject *subjects_end; /* of the frame that is being made */
+    const EncodedActor *subjects_end; /* of the frame that is being made */
     HairEncoder *hair;
     LIST(Actor *) named;
     uint64_t named_version; /* the roster's when `named` was filled, plus one */
@@ -143,7 +143,7 @@ static Actor **choose_actors(Feed *feed, int *count, Arena *scratch)
     return chosen;
 }
 
-static const Row *read_pose(const void *context, const Subject *subject, Arena *scratch)
+static const Row *read_pose(const void *context, const EncodedActor *subject, Arena *scratch)
 {
     const Feed *feed = context;
     /* The encoder's own state drives the actors out of the caches, even in a small crowd. */
@@ -228,20 +228,20 @@ static void write_json(Feed *feed, Actor *const *actors, int count, Arena *scrat
     buffer_add_text(out, "}}}");
 }
 
-static const Subject *list_subjects(Actor *const *actors, int count, Arena *scratch)
+static const EncodedActor *list_subjects(Actor *const *actors, int count, Arena *scratch)
 {
-    Subject *subjects = ARENA_TAKE(scratch, Subject, count);
+    EncodedActor *subjects = ARENA_TAKE(scratch, EncodedActor, count);
     for (int i = 0; i < count; i++) {
         const Actor *actor = actors[i];
         bool travels = actor->character->root_motion != ROOT_MOTION_OFF;
         RootDelta total = travels ? actor->run.state->travelled : (RootDelta){0};
-        subjects[i] = (Subject){.id = actor->public_id,
-                                .teleports = actor->teleports,
-                                .rig = character_index(actor),
-                                .name = actor->name,
-                                .placement = actor->placement,
-                                .root_motion = {total.x, total.z, total.yaw * (180 / PI)},
-                                .source = actor};
+        subjects[i] = (EncodedActor){.id = actor->public_id,
+                                     .teleports = actor->teleports,
+                                     .rig = character_index(actor),
+                                     .name = actor->name,
+                                     .placement = actor->placement,
+                                     .root_motion = {total.x, total.z, total.yaw * (180 / PI)},
+                                     .source = actor};
     }
     return subjects;
 }
@@ -249,7 +249,7 @@ static const Subject *list_subjects(Actor *const *actors, int count, Arena *scra
 static void write_poses(Feed *feed, Actor *const *actors, int count, bool delta, bool key,
                         Arena *scratch)
 {
-    const Subject *subjects = list_subjects(actors, count, scratch);
+    const EncodedActor *subjects = list_subjects(actors, count, scratch);
     feed->subjects_end = subjects + count;
     encoder_write(feed->encoder, subjects, count, delta ? &feed->delta : NULL,
                   key ? &feed->key : NULL);

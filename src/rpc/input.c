@@ -63,7 +63,7 @@ void input_pack(const Input *input, Buffer *out)
 
 bool input_unpack(Bytes packed, Input *input, Arena *arena, Error *err)
 {
-    Reader reader = {.rest = packed};
+    ByteReader reader = {.rest = packed};
     const char *name = read_text_into(&reader, arena);
     *input = (Input){.bulk = reader.rest};
     if (*name)

@@ -36,9 +36,9 @@ void json_pack(Buffer *out, const cJSON *value)
     }
 }
 
-static cJSON *unpack_value(Reader *reader, Arena *arena, int depth);
+static cJSON *unpack_value(ByteReader *reader, Arena *arena, int depth);
 
-static void unpack_items(Reader *reader, cJSON *value, Arena *arena, int depth)
+static void unpack_items(ByteReader *reader, cJSON *value, Arena *arena, int depth)
 {
     cJSON **link = &value->child;
     for (int left = read_count(reader, 1); left > 0 && !reader->failed; left--) {
@@ -49,7 +49,7 @@ static void unpack_items(Reader *reader, cJSON *value, Arena *arena, int depth)
     }
 }
 
-static cJSON *unpack_value(Reader *reader, Arena *arena, int depth)
+static cJSON *unpack_value(ByteReader *reader, Arena *arena, int depth)
 {
     static const int types[] = {cJSON_NULL,   cJSON_False, cJSON_True,  cJSON_Number,
                                 cJSON_String, cJSON_Array, cJSON_Object};
@@ -69,7 +69,7 @@ static cJSON *unpack_value(Reader *reader, Arena *arena, int depth)
     return value;
 }
 
-cJSON *json_unpack(Reader *reader, Arena *arena)
+cJSON *json_unpack(ByteReader *reader, Arena *arena)
 {
     return unpack_value(reader, arena, 0);
 }

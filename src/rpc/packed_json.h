@@ -8,4 +8,4 @@
 void json_pack(Buffer *out, const cJSON *value);
 
 /* The tree lives in `arena`, and is not for cJSON_Delete. It is whole unless the reader fails. */
-cJSON *json_unpack(Reader *reader, Arena *arena);
+cJSON *json_unpack(ByteReader *reader, Arena *arena);

@@ -12,12 +12,12 @@
 
 enum { MAX_LOGGED_REFUSALS = 10 };
 
-static bool check_read(const Reader *reader, Error *err)
+static bool check_read(const ByteReader *reader, Error *err)
 {
     return (!reader->failed && !reader->rest.size) || FAIL(err, "a record is malformed");
 }
 
-static int64_t read_i64(Reader *reader)
+static int64_t read_i64(ByteReader *reader)
 {
     int64_t value;
     read_into(reader, &value, sizeof value);
@@ -37,7 +37,7 @@ static Limits read_limits(char *lines)
 }
 
 /* An edited script finds its files as it would when served, and then where the recorded one did. */
-static void read_folders(Player *player, Reader *reader)
+static void read_folders(Player *player, ByteReader *reader)
 {
     ScriptOptions *options = &player->settings.script;
     const char *edited = player->showing->settings.script;
@@ -59,7 +59,7 @@ static void read_folders(Player *player, Reader *reader)
 Player *player_new(const Showing *showing, FileRecord record, Error *err)
 {
     Player *player = memory_new(sizeof *player);
-    Reader reader = {.rest = record.body};
+    ByteReader reader = {.rest = record.body};
     *player = (Player){showing, record.track, .verdict.last_agreed = -1,
                        .settings = showing->settings.hosts};
     player->verdict.name = read_text_into(&reader, &player->arena);
@@ -102,7 +102,7 @@ static const char *host_name(const Player *player)
     return player->showing->served ? "main" : player->verdict.name;
 }
 
-static bool compile(Player *player, Reader *reader, Error *err)
+static bool compile(Player *player, ByteReader *reader, Error *err)
 {
     file_set_free(&player->files);
     for (int left = read_count(reader, 1 + sizeof(uint64_t)); left > 0; left--) {
@@ -123,7 +123,7 @@ static bool compile(Player *player, Reader *reader, Error *err)
 }
 
 /* A stop knows its function by a number, which in an edited script would be another's. */
-static bool expect_stop(Player *player, Reader *reader, Error *err)
+static bool expect_stop(Player *player, ByteReader *reader, Error *err)
 {
     ScriptStop stop = {.function = (FunctionId)read_u32(reader)};
     stop.call = read_i64(reader);
@@ -133,7 +133,7 @@ static bool expect_stop(Player *player, Reader *reader, Error *err)
     return check_read(reader, err);
 }
 
-static bool compare_state(Player *player, Reader *reader, Error *err)
+static bool compare_state(Player *player, ByteReader *reader, Error *err)
 {
     World *world = player->host->world;
     Verdict *verdict = &player->verdict;
@@ -154,7 +154,7 @@ static bool compare_state(Player *player, Reader *reader, Error *err)
     return true;
 }
 
-static bool expect_resumption(Player *player, Reader *reader, Error *err)
+static bool expect_resumption(Player *player, ByteReader *reader, Error *err)
 {
     player->resumption.edited = read_u8(reader) || player->showing->settings.script;
     player->resumption.save = reader->rest;
@@ -171,7 +171,7 @@ static bool start(Player *player, Error *err)
     return player->host != NULL;
 }
 
-static bool load(Player *player, Reader *reader, Error *err)
+static bool load(Player *player, ByteReader *reader, Error *err)
 {
     if (!player->next.script)
         return FAIL(err, "a script is loaded that was never compiled");
@@ -230,7 +230,7 @@ static void submit(Player *player, FileRecord record)
     buffer_free(&ignored);
 }
 
-static bool tick(Player *player, Reader *reader, Error *err)
+static bool tick(Player *player, ByteReader *reader, Error *err)
 {
     host_run_tick(player->host, player->showing->stepped);
     write_events(player, &player->host->world->events, NULL);
@@ -238,7 +238,7 @@ static bool tick(Player *player, Reader *reader, Error *err)
     return compare_state(player, reader, err);
 }
 
-static bool end(Player *player, Reader *reader, Error *err)
+static bool end(Player *player, ByteReader *reader, Error *err)
 {
     bool compared = compare_state(player, reader, err);
     player->verdict.ended = true;
@@ -246,7 +246,7 @@ static bool end(Player *player, Reader *reader, Error *err)
     return compared;
 }
 
-static bool change(Player *player, RecordType type, Reader *reader, Error *err)
+static bool change(Player *player, RecordType type, ByteReader *reader, Error *err)
 {
     Timeline *timeline = player->host->timeline;
     settle(player);
@@ -272,7 +272,7 @@ static bool change(Player *player, RecordType type, Reader *reader, Error *err)
 
 bool player_play(Player *player, FileRecord record, Error *err)
 {
-    Reader reader = {.rest = record.body};
+    ByteReader reader = {.rest = record.body};
     if (player->verdict.ended)
         return FAIL(err, "a record comes after its world's end");
     if (record.type == RECORD_COMPILE)

@@ -1,6 +1,6 @@
 /* One moment of an actor, as the messages of the Virtual Motion Capture protocol. */
 #pragma once
-#include "wire/osc.h"
+#include "stream/osc.h"
 #include "world/world.h"
 
 /* The actor's character has a marionette. With NULL, it says that no model is loaded. */

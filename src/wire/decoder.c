@@ -27,7 +27,7 @@ void decoder_free(Decoder *decoder)
     *decoder = (Decoder){0};
 }
 
-static const char *const *keep_texts(Decoder *decoder, Reader *reader, int count)
+static const char *const *keep_texts(Decoder *decoder, ByteReader *reader, int count)
 {
     const char **texts = ARENA_TAKE(&decoder->arena, const char *, count);
     for (int i = 0; i < count; i++)
@@ -35,7 +35,7 @@ static const char *const *keep_texts(Decoder *decoder, Reader *reader, int count
     return texts;
 }
 
-static bool read_world(Decoder *decoder, Reader *reader, Error *err)
+static bool read_world(Decoder *decoder, ByteReader *reader, Error *err)
 {
     decoder->world = read_text_into(reader, &decoder->arena);
     decoder->tick_rate = read_f64(reader);
@@ -44,7 +44,7 @@ static bool read_world(Decoder *decoder, Reader *reader, Error *err)
            FAIL(err, "the frame's tick rate or interval is not a positive number");
 }
 
-static bool read_parents(Decoder *decoder, Reader *reader, DecodedRig *rig, Error *err)
+static bool read_parents(Decoder *decoder, ByteReader *reader, DecodedRig *rig, Error *err)
 {
     int32_t *parents = ARENA_TAKE(&decoder->arena, int32_t, rig->joint_count);
     rig->parents = parents;
@@ -57,7 +57,7 @@ static bool read_parents(Decoder *decoder, Reader *reader, DecodedRig *rig, Erro
     return true;
 }
 
-static bool read_rest(Decoder *decoder, Reader *reader, DecodedRig *rig, Error *err)
+static bool read_rest(Decoder *decoder, ByteReader *reader, DecodedRig *rig, Error *err)
 {
     int count = rig->channel_count - ACTOR_CHANNELS;
     float *rest = ARENA_TAKE(&decoder->arena, float, count);
@@ -70,7 +70,7 @@ static bool read_rest(Decoder *decoder, Reader *reader, DecodedRig *rig, Error *
     return true;
 }
 
-static bool read_rig(Decoder *decoder, Reader *reader, Error *err)
+static bool read_rig(Decoder *decoder, ByteReader *reader, Error *err)
 {
     DecodedRig rig = {.character = read_text_into(reader, &decoder->arena)};
     rig.scale = read_f32(reader);
@@ -101,7 +101,7 @@ static int compare_ids(const void *left, const void *right)
     return (a->id > b->id) - (a->id < b->id);
 }
 
-static DecodedActor *read_known_actor(Decoder *decoder, Reader *reader, Error *err)
+static DecodedActor *read_known_actor(Decoder *decoder, ByteReader *reader, Error *err)
 {
     DecodedActor key = {.id = read_varint(reader)}, *actor = NULL;
     if (decoder->actors.count)
@@ -113,7 +113,7 @@ static DecodedActor *read_known_actor(Decoder *decoder, Reader *reader, Error *e
     return NULL;
 }
 
-static bool read_departures(Decoder *decoder, Reader *reader, Error *err)
+static bool read_departures(Decoder *decoder, ByteReader *reader, Error *err)
 {
     for (int left = read_count(reader, 1); left > 0; left--) {
         DecodedActor *actor = read_known_actor(decoder, reader, err);
@@ -132,7 +132,7 @@ static bool read_departures(Decoder *decoder, Reader *reader, Error *err)
     return true;
 }
 
-static bool read_arrival(Decoder *decoder, Reader *reader, Error *err)
+static bool read_arrival(Decoder *decoder, ByteReader *reader, Error *err)
 {
     DecodedActor actor = {.id = read_varint(reader), .is_new = true};
     uint32_t rig_index = read_varint(reader);
@@ -151,7 +151,7 @@ static bool read_arrival(Decoder *decoder, Reader *reader, Error *err)
     return true;
 }
 
-static bool read_arrivals(Decoder *decoder, Reader *reader, Error *err)
+static bool read_arrivals(Decoder *decoder, ByteReader *reader, Error *err)
 {
     int count = read_count(reader, 4);
     for (int i = 0; i < count; i++) {
@@ -168,7 +168,7 @@ static bool read_arrivals(Decoder *decoder, Reader *reader, Error *err)
     return true;
 }
 
-static bool read_roster(Decoder *decoder, Reader *reader, Error *err)
+static bool read_roster(Decoder *decoder, ByteReader *reader, Error *err)
 {
     for (int left = read_count(reader, 9); left > 0 && !reader->failed; left--) {
         if (!read_rig(decoder, reader, err))
@@ -185,7 +185,7 @@ static bool read_roster(Decoder *decoder, Reader *reader, Error *err)
     return !reader->failed;
 }
 
-static bool read_poses(Decoder *decoder, Reader *reader, Error *err)
+static bool read_poses(Decoder *decoder, ByteReader *reader, Error *err)
 {
     for (int i = 0; i < decoder->actors.count && !reader->failed; i++) {
         DecodedActor *actor = &decoder->actors.items[i];
@@ -217,7 +217,7 @@ static bool check_follows(const Decoder *decoder, const FrameHeader *next, Error
 
 static bool read_frame(Decoder *decoder, Bytes message, Error *err)
 {
-    Reader reader = {.rest = message};
+    ByteReader reader = {.rest = message};
     FrameHeader header;
     if (!frame_read_header(&reader, &header, err) ||
         (!header.key && !check_follows(decoder, &header, err)))

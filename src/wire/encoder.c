@@ -1,6 +1,6 @@
 #include "wire/encoder.h"
 
-#include "wire/packer.h"
+#include "wire/actor_encoder.h"
 
 _Static_assert((int)MAX_JOINTS <= RIG_MAX_JOINTS && (int)MAX_SCALARS <= RIG_MAX_SCALARS,
                "every skeleton must fit a frame");
@@ -11,7 +11,7 @@ enum { ACTORS_PER_TASK = 32 };
 typedef struct {
     uint32_t id, teleports;
     bool is_new, teleported; /* in this frame */
-    Packer packer;
+    ActorEncoder packer;
 } Member;
 
 typedef LIST(Member) Members;
@@ -47,7 +47,7 @@ Encoder *encoder_new(const EncoderSettings *settings)
 static void forget_members(Encoder *encoder)
 {
     for (int i = 0; i < encoder->members.count; i++)
-        packer_free(&encoder->members.items[i].packer);
+        actor_encoder_free(&encoder->members.items[i].packer);
     encoder->members.count = 0;
 }
 
@@ -86,16 +86,16 @@ static void announce_rig(Encoder *encoder, int rig)
 static void depart(Encoder *encoder, Member *member)
 {
     LIST_PUSH(encoder->departed, member->id);
-    packer_free(&member->packer);
+    actor_encoder_free(&member->packer);
 }
 
 /* Leaves one member for each subject, in the same order. */
-static void match_members(Encoder *encoder, const Subject *subjects, int count)
+static void match_members(Encoder *encoder, const EncodedActor *subjects, int count)
 {
     Members before = encoder->members, after = encoder->spare;
     int old = 0;
     after.count = encoder->departed.count = 0;
-    for (const Subject *subject = subjects; subject < subjects + count; subject++) {
+    for (const EncodedActor *subject = subjects; subject < subjects + count; subject++) {
         while (old < before.count && before.items[old].id < subject->id)
             depart(encoder, &before.items[old++]);
         bool known = old < before.count && before.items[old].id == subject->id;
@@ -145,7 +145,8 @@ static void write_rigs(Buffer *out, const Encoder *encoder, int first)
         write_rig(out, encoder, encoder->announced.items[i]);
 }
 
-static void write_arrivals(Buffer *out, const Encoder *encoder, const Subject *subjects, bool all)
+static void write_arrivals(Buffer *out, const Encoder *encoder, const EncodedActor *subjects,
+                           bool all)
 {
     uint32_t count = 0;
     for (int i = 0; i < encoder->members.count; i++)
@@ -175,7 +176,7 @@ static void write_teleports(Buffer *out, const Members *members)
     }
 }
 
-static void write_delta_roster(Buffer *out, const Encoder *encoder, const Subject *subjects,
+static void write_delta_roster(Buffer *out, const Encoder *encoder, const EncodedActor *subjects,
                                int known_rigs)
 {
     write_rigs(out, encoder, known_rigs);
@@ -186,7 +187,7 @@ static void write_delta_roster(Buffer *out, const Encoder *encoder, const Subjec
     write_teleports(out, &encoder->members);
 }
 
-static void write_key_roster(Buffer *out, const Encoder *encoder, const Subject *subjects)
+static void write_key_roster(Buffer *out, const Encoder *encoder, const EncodedActor *subjects)
 {
     frame_write_world(out, encoder->settings.world, encoder->settings.tick_rate,
                       encoder->settings.interval);
@@ -196,7 +197,8 @@ static void write_key_roster(Buffer *out, const Encoder *encoder, const Subject 
     write_varint(out, 0);
 }
 
-static void write_raw(Buffer *out, const EncoderRig *rig, const Subject *subject, const Row *pose)
+static void write_raw(Buffer *out, const EncoderRig *rig, const EncodedActor *subject,
+                      const Row *pose)
 {
     _Static_assert(sizeof(Placement) == 28 && sizeof(Transform) == 40, "as in a raw record");
     const Skeleton *skeleton = rig->skeleton;
@@ -213,18 +215,18 @@ static void write_raw(Buffer *out, const EncoderRig *rig, const Subject *subject
 
 typedef struct {
     Encoder *encoder;
-    const Subject *subjects;
+    const EncodedActor *subjects;
     bool delta, key;
 } Job;
 
 static void write_record(const Job *job, int index, Chunk *chunk, Arena *scratch)
 {
     const EncoderSettings *settings = &job->encoder->settings;
-    const Subject *subject = &job->subjects[index];
+    const EncodedActor *subject = &job->subjects[index];
     Member *member = &job->encoder->members.items[index];
     const Layout *layout = &job->encoder->rigs[subject->rig].layout;
     if (settings->encoding == ENCODING_PACKED && !member->is_new)
-        packer_prefetch(&member->packer, layout);
+        actor_encoder_prefetch(&member->packer, layout);
     const Row *pose = settings->read_pose(settings->context, subject, scratch);
     if (settings->encoding == ENCODING_RAW) {
         if (job->delta)
@@ -234,13 +236,13 @@ static void write_record(const Job *job, int index, Chunk *chunk, Arena *scratch
         return;
     }
     if (member->is_new)
-        packer_start(&member->packer, layout, subject, pose, scratch);
+        actor_encoder_start(&member->packer, layout, subject, pose, scratch);
     else
-        packer_write_delta(&member->packer, layout, subject, pose, &chunk->delta, scratch);
+        actor_encoder_write_delta(&member->packer, layout, subject, pose, &chunk->delta, scratch);
     if (member->is_new && job->delta)
-        packer_write_whole(&member->packer, layout, &chunk->delta, scratch);
+        actor_encoder_write_whole(&member->packer, layout, &chunk->delta, scratch);
     if (job->key)
-        packer_write_whole(&member->packer, layout, &chunk->key, scratch);
+        actor_encoder_write_whole(&member->packer, layout, &chunk->key, scratch);
 }
 
 static void write_chunk(void *argument, int task, Arena *scratch)
@@ -258,7 +260,8 @@ static void write_chunk(void *argument, int task, Arena *scratch)
     job->encoder->chunks.items[task] = chunk;
 }
 
-void encoder_write(Encoder *encoder, const Subject *subjects, int count, Buffer *delta, Buffer *key)
+void encoder_write(Encoder *encoder, const EncodedActor *subjects, int count, Buffer *delta,
+                   Buffer *key)
 {
     if (!delta)
         forget_members(encoder);

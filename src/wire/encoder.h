@@ -19,10 +19,10 @@ typedef struct {
     Placement placement;
     double root_motion[3]; /* x, z, and yaw in degrees */
     const void *source;    /* for the PoseReader */
-} Subject;
+} EncodedActor;
 
 /* The subject's local pose, which may live in `scratch`. Called on several threads at once. */
-typedef const Row *PoseReader(const void *context, const Subject *subject, Arena *scratch);
+typedef const Row *PoseReader(const void *context, const EncodedActor *subject, Arena *scratch);
 
 /* What these point to must outlive the encoder. */
 typedef struct {
@@ -47,5 +47,5 @@ void encoder_free(Encoder *encoder);
 /* Adds the next frame of `subjects`, which are in order of id: as a delta from the last one, as a
  * key frame that leaves a decoder in the same state, or both. Without `delta` it starts afresh. The
  * bytes depend on neither the workers nor the kernel set. */
-void encoder_write(Encoder *encoder, const Subject *subjects, int count, Buffer *delta,
+void encoder_write(Encoder *encoder, const EncodedActor *subjects, int count, Buffer *delta,
                    Buffer *key);

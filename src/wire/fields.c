@@ -6,13 +6,13 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-static void fail(Reader *reader)
+static void fail(ByteReader *reader)
 {
     reader->failed = true;
     reader->rest.size = 0;
 }
 
-void read_into(Reader *reader, void *out, size_t size)
+void read_into(ByteReader *reader, void *out, size_t size)
 {
     if (bytes_take(&reader->rest, out, size))
         return;
@@ -20,35 +20,35 @@ void read_into(Reader *reader, void *out, size_t size)
     fail(reader);
 }
 
-uint8_t read_u8(Reader *reader)
+uint8_t read_u8(ByteReader *reader)
 {
     uint8_t value;
     read_into(reader, &value, sizeof value);
     return value;
 }
 
-uint32_t read_u32(Reader *reader)
+uint32_t read_u32(ByteReader *reader)
 {
     uint32_t value;
     read_into(reader, &value, sizeof value);
     return value;
 }
 
-float read_f32(Reader *reader)
+float read_f32(ByteReader *reader)
 {
     float value;
     read_into(reader, &value, sizeof value);
     return value;
 }
 
-double read_f64(Reader *reader)
+double read_f64(ByteReader *reader)
 {
     double value;
     read_into(reader, &value, sizeof value);
     return value;
 }
 
-uint32_t read_varint(Reader *reader)
+uint32_t read_varint(ByteReader *reader)
 {
     uint32_t value = 0;
     for (int shift = 0;; shift += 7) {
@@ -63,7 +63,7 @@ uint32_t read_varint(Reader *reader)
     }
 }
 
-int read_count(Reader *reader, size_t item_size)
+int read_count(ByteReader *reader, size_t item_size)
 {
     uint32_t count = read_varint(reader);
     if (count <= INT_MAX && count <= reader->rest.size / item_size)
@@ -72,7 +72,7 @@ int read_count(Reader *reader, size_t item_size)
     return 0;
 }
 
-Bytes read_text(Reader *reader)
+Bytes read_text(ByteReader *reader)
 {
     size_t size = (size_t)read_count(reader, 1);
     const uint8_t *text = reader->rest.data;
@@ -84,7 +84,7 @@ Bytes read_text(Reader *reader)
     return (Bytes){text, size};
 }
 
-char *read_text_into(Reader *reader, Arena *arena)
+char *read_text_into(ByteReader *reader, Arena *arena)
 {
     Bytes text = read_text(reader);
     return memcpy(arena ? arena_zeroed(arena, text.size + 1) : memory_new(text.size + 1), text.data,

@@ -11,23 +11,23 @@ enum { WIRE_FRAME = 1, WIRE_BULK = 2 };
 typedef struct {
     Bytes rest;
     bool failed;
-} Reader;
+} ByteReader;
 
-void read_into(Reader *reader, void *out, size_t size);
-uint8_t read_u8(Reader *reader);
-uint32_t read_u32(Reader *reader);
-float read_f32(Reader *reader);
-double read_f64(Reader *reader);
-uint32_t read_varint(Reader *reader);
+void read_into(ByteReader *reader, void *out, size_t size);
+uint8_t read_u8(ByteReader *reader);
+uint32_t read_u32(ByteReader *reader);
+float read_f32(ByteReader *reader);
+double read_f64(ByteReader *reader);
+uint32_t read_varint(ByteReader *reader);
 
 /* A varint that counts things of at least `item_size` bytes, which must fit in what is left. */
-int read_count(Reader *reader, size_t item_size);
+int read_count(ByteReader *reader, size_t item_size);
 
 /* UTF-8 without a zero byte, within the message. */
-Bytes read_text(Reader *reader);
+Bytes read_text(ByteReader *reader);
 
 /* A copy with a zero byte after it: in `arena`, or if that is NULL, for the caller to free. */
-char *read_text_into(Reader *reader, Arena *arena);
+char *read_text_into(ByteReader *reader, Arena *arena);
 
 void write_varint(Buffer *out, uint32_t value);
 

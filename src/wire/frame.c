@@ -18,7 +18,7 @@ void frame_write_world(Buffer *out, const char *name, double tick_rate, uint32_t
     buffer_add_u32(out, interval);
 }
 
-bool frame_read_header(Reader *reader, FrameHeader *header, Error *err)
+bool frame_read_header(ByteReader *reader, FrameHeader *header, Error *err)
 {
     uint8_t type = read_u8(reader), version = read_u8(reader);
     uint8_t encoding = read_u8(reader), flags = read_u8(reader);

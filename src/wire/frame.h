@@ -18,4 +18,4 @@ typedef struct {
 void frame_write_header(Buffer *out, const FrameHeader *header);
 /* What the body of a key frame starts with. */
 void frame_write_world(Buffer *out, const char *name, double tick_rate, uint32_t interval);
-bool frame_read_header(Reader *reader, FrameHeader *header, Error *err);
+bool frame_read_header(ByteReader *reader, FrameHeader *header, Error *err);

@@ -82,7 +82,7 @@ static void place_strand(DecodedHead *head, int strand)
         positions[i] = positions[i - 3];
 }
 
-static bool read_strands(DecodedHead *head, bool whole, Reader *reader)
+static bool read_strands(DecodedHead *head, bool whole, ByteReader *reader)
 {
     BitReader bits = {.bytes = reader->rest};
     for (int strand = 0; strand < head->strand_count; strand++) {
@@ -95,7 +95,7 @@ static bool read_strands(DecodedHead *head, bool whole, Reader *reader)
     return true;
 }
 
-static bool read_layout(DecodedHead *head, int room, Reader *reader, Error *err)
+static bool read_layout(DecodedHead *head, int room, ByteReader *reader, Error *err)
 {
     head->actor = read_text_into(reader, NULL);
     head->part = read_text_into(reader, NULL);
@@ -134,7 +134,7 @@ static bool take_last(DecodedHead *head, DecodedHeads *last, int *cursor, Error 
     return true;
 }
 
-static bool read_heads(DecodedHeads *heads, DecodedHeads *last, Reader *reader, Error *err)
+static bool read_heads(DecodedHeads *heads, DecodedHeads *last, ByteReader *reader, Error *err)
 {
     int count = read_count(reader, MIN_HEAD_BYTES), cursor = 0, room = MAX_POINTS;
     for (int i = 0; i < count; i++) {
@@ -158,7 +158,7 @@ static bool read_heads(DecodedHeads *heads, DecodedHeads *last, Reader *reader, 
     return !reader->rest.size || FAIL(err, "the frame goes on after its last head of hair");
 }
 
-bool heads_read(DecodedHeads *heads, Reader *reader, Error *err)
+bool heads_read(DecodedHeads *heads, ByteReader *reader, Error *err)
 {
     DecodedHeads last = *heads;
     *heads = (DecodedHeads){0};

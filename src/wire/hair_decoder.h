@@ -20,5 +20,5 @@ typedef LIST(DecodedHead) DecodedHeads;
 
 /* Replaces the last frame's heads with this one's. After a failure they are fit only to be freed.
  */
-bool heads_read(DecodedHeads *heads, Reader *reader, Error *err);
+bool heads_read(DecodedHeads *heads, ByteReader *reader, Error *err);
 void heads_free(DecodedHeads *heads);

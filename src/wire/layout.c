@@ -34,7 +34,7 @@ Layout layout_build(Arena *arena, const Skeleton *skeleton, double scale, double
     Row *sides = ARENA_NEW(arena, Row, layout.side_rows);
     for (int lane = 0; lane < groups * LANES; lane++)
         sides[lane / LANES * SIDE_ROWS + 3].lane[lane % LANES] = 1;
-    const Subject origin = {.placement.rotation = QUAT_IDENTITY};
+    const EncodedActor origin = {.placement.rotation = QUAT_IDENTITY};
     const float *values = (float *)layout_values(&layout, &origin, skeleton->rest, sides, arena);
     int *slots = ARENA_TAKE(arena, int, layout.channel_count);
     float *rest = ARENA_TAKE(arena, float, layout.channel_count);
@@ -49,7 +49,7 @@ Layout layout_build(Arena *arena, const Skeleton *skeleton, double scale, double
     return layout;
 }
 
-static void fill_own_group(const Subject *subject, Row *group)
+static void fill_own_group(const EncodedActor *subject, Row *group)
 {
     /* Small enough that a float keeps what is left over to a few millionths. */
     static const double coarse_units[] = {32, 32, 1024};
@@ -69,7 +69,7 @@ static void fill_own_group(const Subject *subject, Row *group)
     }
 }
 
-Row *layout_values(const Layout *layout, const Subject *subject, const Row *pose, Row *sides,
+Row *layout_values(const Layout *layout, const EncodedActor *subject, const Row *pose, Row *sides,
                    Arena *scratch)
 {
     const Skeleton *skeleton = layout->skeleton;

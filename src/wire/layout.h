@@ -2,8 +2,8 @@
  * converted and checked at once. The first group of rows holds the actor's own channels. */
 #pragma once
 #include "wire/encoder.h"
-#include "wire/guard.h"
 #include "wire/motion.h"
+#include "wire/range_check.h"
 
 enum { SIDE_ROWS = 4 };
 
@@ -13,7 +13,7 @@ typedef struct {
     void (*convert)(const Row *pose, int group_count, Row *sides, Row *values);
     /* Whether every value is a number from its `low` to its `high`. */
     bool (*within)(const Row *values, const Row *low, const Row *high, int row_count);
-    bool (*passes)(const Guard *guard, const Row *values, const Row *rest);
+    bool (*passes)(const RangeCheck *guard, const Row *values, const Row *rest);
 } LayoutKernels;
 
 SIMD_DECLARE(LayoutKernels, layout_kernels);
@@ -34,5 +34,5 @@ Layout layout_build(Arena *arena, const Skeleton *skeleton, double scale, double
                     Simd simd);
 
 /* The rows of a subject's channels, in `scratch`. */
-Row *layout_values(const Layout *layout, const Subject *subject, const Row *pose, Row *sides,
+Row *layout_values(const Layout *layout, const EncodedActor *subject, const Row *pose, Row *sides,
                    Arena *scratch);

@@ -55,7 +55,7 @@ static bool within(const Row *values, const Row *low, const Row *high, int row_c
     return !wide_any_less(wide(-1), wint_to_wide(inside));
 }
 
-static bool passes(const Guard *guard, const Row *values, const Row *rest)
+static bool passes(const RangeCheck *guard, const Row *values, const Row *rest)
 {
     WideInt inside = wide_at_most(wide(0), wide(0));
     const RestingRow *next = guard->rows, *resting_end = next + guard->resting_count;

@@ -21,7 +21,7 @@ typedef struct {
     Play play;
     EncoderRig rig;
     Row **poses; /* by id */
-    Subject *subjects;
+    EncodedActor *subjects;
     int count;
     Arena scratch;
     int64_t tick;
@@ -54,13 +54,13 @@ static inline Stage *stage_new(Arena *arena, Play play, int count)
     *stage = (Stage){play,
                      {"player", skeleton, play.character_scale, true},
                      ARENA_NEW(arena, Row *, count + 1),
-                     ARENA_NEW(arena, Subject, count),
+                     ARENA_NEW(arena, EncodedActor, count),
                      .count = count};
     for (int i = 0; i < count; i++) {
         stage->poses[i + 1] = pose_copy(arena, skeleton, skeleton->rest);
-        stage->subjects[i] = (Subject){.id = (uint32_t)i + 1,
-                                       .name = arena_format(arena, "actor%d", i),
-                                       .placement.rotation = QUAT_IDENTITY};
+        stage->subjects[i] = (EncodedActor){.id = (uint32_t)i + 1,
+                                            .name = arena_format(arena, "actor%d", i),
+                                            .placement.rotation = QUAT_IDENTITY};
     }
     return stage;
 }
@@ -85,7 +85,7 @@ static inline Quat swing(const Stage *stage, Quat rest, uint64_t which, double d
     return stage->tick % 7 ? turned : quat_align(turned, (Quat){{0, 0, 0, -1}});
 }
 
-static inline void stage_pose(Stage *stage, Subject *subject)
+static inline void stage_pose(Stage *stage, EncodedActor *subject)
 {
     const Play *play = &stage->play;
     const Skeleton *skeleton = stage->rig.skeleton;
@@ -117,7 +117,8 @@ static inline void stage_advance(Stage *stage)
         stage_pose(stage, &stage->subjects[i]);
 }
 
-static inline const Row *stage_read_pose(const void *stage, const Subject *subject, Arena *scratch)
+static inline const Row *stage_read_pose(const void *stage, const EncodedActor *subject,
+                                         Arena *scratch)
 {
     (void)scratch;
     return ((const Stage *)stage)->poses[subject->id];
@@ -162,7 +163,7 @@ static inline void assert_decodes(Decoder *decoder, const Buffer *message)
 }
 
 /* Sends the next frame; `key`, unless it is NULL, gets the same frame for a late joiner. */
-static inline void pipe_send(Pipe *pipe, const Subject *subjects, int count, Buffer *key)
+static inline void pipe_send(Pipe *pipe, const EncodedActor *subjects, int count, Buffer *key)
 {
     bool first = pipe->sequence == 0;
     Buffer *message = open_frame(&pipe->message, pipe, first);

@@ -49,7 +49,7 @@ TEST(raw_frames_carry_every_bit)
 }
 
 /* Of the stage's actors, a changing few; now and then one teleports. */
-static int cast(Stage *stage, Subject *chosen, uint64_t *seed)
+static int cast(Stage *stage, EncodedActor *chosen, uint64_t *seed)
 {
     int count = 0;
     for (int i = 0; i < stage->count; i++) {
@@ -60,7 +60,7 @@ static int cast(Stage *stage, Subject *chosen, uint64_t *seed)
     return count;
 }
 
-static void assert_roster(const Decoder *decoder, const Subject *chosen, int count)
+static void assert_roster(const Decoder *decoder, const EncodedActor *chosen, int count)
 {
     assert_int_equal(decoder->actors.count, count);
     for (int i = 0; i < count; i++) {
@@ -79,7 +79,7 @@ TEST(a_late_joiner_sees_just_what_the_others_do_as_actors_come_and_go)
         Pipe undisturbed = pipe_new(stage_settings(stage, encoding));
         Decoder joiner = {0};
         Buffer key = {0};
-        Subject chosen[8];
+        EncodedActor chosen[8];
         uint64_t seed = 5;
         for (int frame = 0; frame < 500; frame++) {
             stage_advance(stage);

@@ -9,7 +9,7 @@ TEST(a_varint_has_seven_bits_to_a_byte)
     Buffer out = {0};
     const uint32_t values[] = {0, 127, 128, 300, UINT32_MAX};
     Bytes wanted = BYTES(0, 0x7f, 0x80, 1, 0xac, 2, 0xff, 0xff, 0xff, 0xff, 0x0f);
-    Reader reader = {.rest = wanted};
+    ByteReader reader = {.rest = wanted};
     for (int i = 0; i < COUNT_OF(values); i++) {
         write_varint(&out, values[i]);
         assert_int_equal(read_varint(&reader), values[i]);
@@ -22,7 +22,7 @@ TEST(a_varint_has_seven_bits_to_a_byte)
 
 TEST(a_count_must_fit_what_is_left)
 {
-    Reader fits = {.rest = BYTES(2, 0, 0, 0, 0)}, too_many = {.rest = BYTES(3, 0, 0, 0, 0)};
+    ByteReader fits = {.rest = BYTES(2, 0, 0, 0, 0)}, too_many = {.rest = BYTES(3, 0, 0, 0, 0)};
     assert_int_equal(read_count(&fits, 2), 2);
     assert_int_equal(read_count(&too_many, 2), 0);
     assert_true(too_many.failed);

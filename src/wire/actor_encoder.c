@@ -1,9 +1,9 @@
-#include "wire/packer.h"
+#include "wire/actor_encoder.h"
 
 #include <math.h>
 
-#include "wire/live.h"
-#include "wire/replan.h"
+#include "wire/active_channels.h"
+#include "wire/reallocation.h"
 
 /* A live channel that stands still costs a bit a frame; over this many, as much as holding it and
  * waking it again. */
@@ -16,20 +16,20 @@ enum { LIGHT_REVIEWS = 7 };
 /* Bounds on what is written, in bytes. */
 enum { RECORD_BYTES = 24, SETTING_BYTES = 40, RESIDUAL_BYTES = 7 };
 
-static void build_guard(Packer *packer, const Layout *layout, const Row *values)
+static void build_guard(ActorEncoder *packer, const Layout *layout, const Row *values)
 {
-    guard_build(&packer->guard, values, packer->low, packer->high, layout->rest_rows,
-                layout->row_count);
+    range_check_build(&packer->guard, values, packer->low, packer->high, layout->rest_rows,
+                      layout->row_count);
 }
 
-void packer_start(Packer *packer, const Layout *layout, const Subject *subject, const Row *pose,
-                  Arena *scratch)
+void actor_encoder_start(ActorEncoder *packer, const Layout *layout, const EncodedActor *subject,
+                         const Row *pose, Arena *scratch)
 {
     size_t rows = 2 * (size_t)layout->row_count + (size_t)layout->side_rows;
     size_t origins_size = sizeof(float) * (size_t)layout->channel_count;
     Row *block = memory_new(sizeof(Row) * rows + origins_size);
-    *packer = (Packer){block, block + layout->row_count, block + 2 * layout->row_count,
-                       (float *)(block + rows), .frames = subject->id};
+    *packer = (ActorEncoder){block, block + layout->row_count, block + 2 * layout->row_count,
+                             (float *)(block + rows), .frames = subject->id};
     /* Lanes that hold no channel are never out of the box. */
     for (int slot = 0; slot < layout->row_count * LANES; slot++) {
         ((float *)packer->low)[slot] = -INFINITY;
@@ -42,7 +42,7 @@ void packer_start(Packer *packer, const Layout *layout, const Subject *subject, 
     build_guard(packer, layout, values);
 }
 
-void packer_free(Packer *packer)
+void actor_encoder_free(ActorEncoder *packer)
 {
     free(packer->low);
     free(packer->live.items);
@@ -50,7 +50,7 @@ void packer_free(Packer *packer)
     free(packer->guard.rows);
 }
 
-static void write_setting(BitWriter *bits, const Setting *setting)
+static void write_setting(BitWriter *bits, const ChannelUpdate *setting)
 {
     const WireChannel *wire = &setting->wire;
     bits_put(bits, setting->has_origin, 1);
@@ -69,7 +69,7 @@ static void write_setting(BitWriter *bits, const Setting *setting)
     bits_put_code(bits, wire->level, MOTION_ORDER);
 }
 
-static BitWriter open_record(Buffer *out, Settings settings, int live_count)
+static BitWriter open_record(Buffer *out, ChannelUpdates settings, int live_count)
 {
     size_t most =
         RECORD_BYTES + SETTING_BYTES * (size_t)settings.count + RESIDUAL_BYTES * (size_t)live_count;
@@ -87,9 +87,10 @@ static void close_record(Buffer *out, BitWriter bits)
     out->size = (size_t)(bits_end(&bits) - out->data);
 }
 
-void packer_write_whole(const Packer *packer, const Layout *layout, Buffer *out, Arena *scratch)
+void actor_encoder_write_whole(const ActorEncoder *packer, const Layout *layout, Buffer *out,
+                               Arena *scratch)
 {
-    Settings settings = {ARENA_TAKE(scratch, Setting, layout->channel_count), 0};
+    ChannelUpdates settings = {ARENA_TAKE(scratch, ChannelUpdate, layout->channel_count), 0};
     for (int i = 0, live = 0; i < layout->channel_count; i++) {
         bool is_live = live < packer->live.count && packer->live.items[live].channel == i;
         WireChannel wire = is_live ? live_channel(packer, live++).wire
@@ -97,7 +98,7 @@ void packer_write_whole(const Packer *packer, const Layout *layout, Buffer *out,
         /* By bits, so that a late joiner agrees with the others even on the sign of a zero. */
         bool has_origin = memcmp(&wire.origin, &layout->rest[i], sizeof wire.origin) != 0;
         if (is_live || has_origin)
-            settings.items[settings.count++] = (Setting){i, has_origin, wire};
+            settings.items[settings.count++] = (ChannelUpdate){i, has_origin, wire};
     }
     close_record(out, open_record(out, settings, 0));
 }
@@ -111,16 +112,16 @@ static void prefetch(const void *start, size_t size)
         __builtin_prefetch((const char *)start + at, 0, SECOND_LEVEL);
 }
 
-void packer_prefetch(const Packer *packer, const Layout *layout)
+void actor_encoder_prefetch(const ActorEncoder *packer, const Layout *layout)
 {
-    const Guard *guard = &packer->guard;
+    const RangeCheck *guard = &packer->guard;
     prefetch(packer->sides, sizeof(Row) * (size_t)layout->side_rows);
     prefetch(guard->rows,
              (size_t)((char *)(guard->bounds + guard->bounded_count) - (char *)guard->rows));
     prefetch(packer->rows, sizeof(LiveRow) * (size_t)live_row_count(packer->live.count));
 }
 
-static bool is_within_box(Packer *packer, const Layout *layout, const Row *values)
+static bool is_within_box(ActorEncoder *packer, const Layout *layout, const Row *values)
 {
     if (layout->kernels->passes(&packer->guard, values, layout->rest_rows))
         return true;
@@ -130,29 +131,31 @@ static bool is_within_box(Packer *packer, const Layout *layout, const Row *value
     return true;
 }
 
-static Settings follow_values(Packer *packer, const Layout *layout, Row *rows, Arena *scratch)
+static ChannelUpdates follow_values(ActorEncoder *packer, const Layout *layout, Row *rows,
+                                    Arena *scratch)
 {
     float *values = (float *)rows;
     bool within = is_within_box(packer, layout, rows);
     bool due = ++packer->frames % REVIEW_FRAMES == 0 && packer->live.count;
     if (within && !due)
-        return (Settings){0};
+        return (ChannelUpdates){0};
     if (within && packer->light_reviews && live_review_lightly(packer, values)) {
         packer->light_reviews--;
-        return (Settings){0};
+        return (ChannelUpdates){0};
     }
     packer->light_reviews = due ? LIGHT_REVIEWS : 0;
-    Settings settings =
+    ChannelUpdates settings =
         packer_replan(packer, layout, values, due ? REPLAN_REVIEW : REPLAN_ESCAPE, scratch);
     build_guard(packer, layout, rows);
     return settings;
 }
 
-void packer_write_delta(Packer *packer, const Layout *layout, const Subject *subject,
-                        const Row *pose, Buffer *out, Arena *scratch)
+void actor_encoder_write_delta(ActorEncoder *packer, const Layout *layout,
+                               const EncodedActor *subject, const Row *pose, Buffer *out,
+                               Arena *scratch)
 {
     Row *rows = layout_values(layout, subject, pose, packer->sides, scratch);
-    Settings settings = follow_values(packer, layout, rows, scratch);
+    ChannelUpdates settings = follow_values(packer, layout, rows, scratch);
     BitWriter bits = open_record(out, settings, packer->live.count);
     layout->motion->write(&bits, packer->rows, packer->live.count, (float *)rows, scratch);
     close_record(out, bits);

@@ -1,4 +1,4 @@
-#include "wire/guard.h"
+#include "wire/range_check.h"
 
 #include <math.h>
 
@@ -17,14 +17,14 @@ static float resting_radius(const Row *value, const Row *low, const Row *high, c
     return furthest <= radius / 2 ? radius * 0.999f : -1;
 }
 
-void guard_build(Guard *guard, const Row *values, const Row *low, const Row *high, const Row *rest,
-                 int row_count)
+void range_check_build(RangeCheck *guard, const Row *values, const Row *low, const Row *high,
+                       const Row *rest, int row_count)
 {
     if (!guard->rows) {
         /* Rounded so that the bounds which follow are aligned. */
         size_t head = (sizeof(RestingRow) * (size_t)row_count + sizeof(Row) - 1) / sizeof(Row);
         Row *block = memory_new(sizeof(Row) * head + sizeof(RowBounds) * (size_t)row_count);
-        *guard = (Guard){.rows = (RestingRow *)block, .bounds = (RowBounds *)(block + head)};
+        *guard = (RangeCheck){.rows = (RestingRow *)block, .bounds = (RowBounds *)(block + head)};
     }
     guard->resting_count = guard->bounded_count = 0;
     for (int row = 0; row < row_count; row++) {

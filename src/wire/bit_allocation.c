@@ -1,4 +1,4 @@
-#include "wire/plan.h"
+#include "wire/bit_allocation.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "wire/osc.h"
+#include "stream/osc.h"
 
 #include <string.h>
 

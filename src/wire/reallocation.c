@@ -1,21 +1,21 @@
-#include "wire/replan.h"
+#include "wire/reallocation.h"
 
 #include <float.h>
 #include <math.h>
 
-#include "wire/live.h"
-#include "wire/plan.h"
+#include "wire/active_channels.h"
+#include "wire/bit_allocation.h"
 
 /* Steps from its origin at which a channel gets a new one. This also keeps the rounding of a
  * decoded value to a float far below a step. */
 enum { RANGE = MOTION_RANGE };
 
 /* Every channel as a LiveChannel; a held one has the code 0. */
-static LiveChannel *spread(const Packer *packer, const Layout *layout, Arena *scratch)
+static LiveChannel *spread(const ActorEncoder *packer, const Layout *layout, Arena *scratch)
 {
     LiveChannel *all = ARENA_TAKE(scratch, LiveChannel, layout->channel_count);
     for (int i = 0; i < layout->channel_count; i++) {
-        Span held = {packer->origins[i], packer->origins[i]};
+        ValueRange held = {packer->origins[i], packer->origins[i]};
         all[i] = (LiveChannel){{.origin = held.low}, i, layout->slots[i], held, held};
     }
     for (int i = 0; i < packer->live.count; i++)
@@ -25,7 +25,7 @@ static LiveChannel *spread(const Packer *packer, const Layout *layout, Arena *sc
 
 static ChannelPlan describe(LiveChannel *channel, float value, bool escaped, Replan reason)
 {
-    Span now = {value, value};
+    ValueRange now = {value, value};
     bool moves = reason != REPLAN_START && (channel->wire.code || escaped);
     if (!moves)
         return (ChannelPlan){.value = value, .low = value, .high = value};
@@ -35,7 +35,7 @@ static ChannelPlan describe(LiveChannel *channel, float value, bool escaped, Rep
         channel->earlier = channel->recent;
         channel->recent = now;
     }
-    Span span = moves ? span_with(channel->recent, channel->earlier) : now;
+    ValueRange span = moves ? span_with(channel->recent, channel->earlier) : now;
     return (ChannelPlan){value, span.low, span.high, moves, .code = channel->wire.code};
 }
 
@@ -58,34 +58,34 @@ static int32_t in_steps(double steps)
 }
 
 /* Carries its motion over to the new step, so that prediction goes on undisturbed. */
-static Setting restep(const LiveChannel *channel, const ChannelPlan *plan)
+static ChannelUpdate restep(const LiveChannel *channel, const ChannelPlan *plan)
 {
     const WireChannel *old = &channel->wire;
     float last = channel_value(old);
     double step = channel_step(plan->code), leap = ((double)plan->value - last) / step;
     if (fabs(leap) > RANGE / 2.0)
-        return (Setting){channel->channel, true, {.origin = plan->value, .code = plan->code}};
+        return (ChannelUpdate){channel->channel, true, {.origin = plan->value, .code = plan->code}};
     WireChannel wire = {.origin = last, .code = plan->code};
     double ratio = channel_step(old->code) / step;
     wire.velocity = in_steps(old->code ? old->velocity * ratio : leap);
     wire.change = in_steps(old->change * ratio);
     wire.level = (uint32_t)in_steps(old->code ? old->level * ratio : fabs(leap) + 8);
-    return (Setting){channel->channel, false, wire};
+    return (ChannelUpdate){channel->channel, false, wire};
 }
 
 /* Returns whether the channel needs `setting` to follow its plan. */
-static bool adapt(const LiveChannel *channel, const ChannelPlan *plan, Setting *setting)
+static bool adapt(const LiveChannel *channel, const ChannelPlan *plan, ChannelUpdate *setting)
 {
     double gap = fabs((double)plan->value - channel->wire.origin);
     if (plan->code == channel->wire.code &&
         gap <= (plan->code ? RANGE * channel_step(plan->code) : plan->tolerance))
         return false;
     *setting = plan->code ? restep(channel, plan)
-                          : (Setting){channel->channel, true, {.origin = plan->value}};
+                          : (ChannelUpdate){channel->channel, true, {.origin = plan->value}};
     return true;
 }
 
-static void keep(Packer *packer, LiveChannel *channel, const ChannelPlan *plan)
+static void keep(ActorEncoder *packer, LiveChannel *channel, const ChannelPlan *plan)
 {
     float origin = packer->origins[channel->channel] = channel->wire.origin;
     double room = plan->tolerance > 0 ? plan->tolerance : 0;
@@ -98,8 +98,8 @@ static void keep(Packer *packer, LiveChannel *channel, const ChannelPlan *plan)
     ((float *)packer->high)[channel->slot] = plan->code ? MIN(high, plan->high) : high;
 }
 
-Settings packer_replan(Packer *packer, const Layout *layout, float *values, Replan reason,
-                       Arena *scratch)
+ChannelUpdates packer_replan(ActorEncoder *packer, const Layout *layout, float *values,
+                             Replan reason, Arena *scratch)
 {
     const float *low = (float *)packer->low, *high = (float *)packer->high;
     LiveChannel *channels = spread(packer, layout, scratch);
@@ -111,7 +111,7 @@ Settings packer_replan(Packer *packer, const Layout *layout, float *values, Repl
     }
     plan_channels(layout, plans, reason == REPLAN_REVIEW, scratch);
 
-    Settings settings = {ARENA_TAKE(scratch, Setting, layout->channel_count), 0};
+    ChannelUpdates settings = {ARENA_TAKE(scratch, ChannelUpdate, layout->channel_count), 0};
     packer->live.count = 0;
     for (int i = 0; i < layout->channel_count; i++) {
         if (adapt(&channels[i], &plans[i], &settings.items[settings.count]))

@@ -1,10 +1,10 @@
-#include "wire/live.h"
+#include "wire/active_channels.h"
 
 /* In steps. It is well within what a held channel may stray by, or the noise in a clip's keys would
  * wake a channel after every review. */
 static const float STILL_SPAN = 1.0f / 256;
 
-void live_fill_rows(Packer *packer)
+void live_fill_rows(ActorEncoder *packer)
 {
     int row_count = live_row_count(packer->live.count);
     if (row_count > packer->row_capacity) {
@@ -30,12 +30,12 @@ void live_fill_rows(Packer *packer)
     }
 }
 
-LiveChannel live_channel(const Packer *packer, int index)
+LiveChannel live_channel(const ActorEncoder *packer, int index)
 {
     int row_count = live_row_count(packer->live.count), lane = index / row_count;
     const LiveRow *row = &packer->rows[index % row_count];
     LiveChannel channel = packer->live.items[index];
-    channel.recent = (Span){row->low.lane[lane], row->high.lane[lane]};
+    channel.recent = (ValueRange){row->low.lane[lane], row->high.lane[lane]};
     channel.wire.count = row->count.lane[lane];
     channel.wire.velocity = row->velocity.lane[lane];
     channel.wire.change = row->change.lane[lane];
@@ -49,7 +49,7 @@ bool live_has_stopped(const LiveChannel *channel)
            STILL_SPAN * channel_step(channel->wire.code);
 }
 
-bool live_review_lightly(Packer *packer, const float *values)
+bool live_review_lightly(ActorEncoder *packer, const float *values)
 {
     for (int i = 0; i < packer->live.count; i++) {
         LiveChannel channel = live_channel(packer, i);
@@ -60,7 +60,7 @@ bool live_review_lightly(Packer *packer, const float *values)
         LiveChannel *channel = &packer->live.items[i];
         *channel = live_channel(packer, i);
         channel->earlier = span_with(channel->earlier, channel->recent);
-        channel->recent = (Span){values[channel->slot], values[channel->slot]};
+        channel->recent = (ValueRange){values[channel->slot], values[channel->slot]};
     }
     live_fill_rows(packer);
     return true;

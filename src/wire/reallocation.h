@@ -1,18 +1,18 @@
 /* Moves an actor's channels to a new plan, changing as few as will do. */
 #pragma once
-#include "wire/packer.h"
+#include "wire/actor_encoder.h"
 
 /* What a decoder is told to make of one channel. */
 typedef struct {
     int channel;
     bool has_origin; /* otherwise the channel's last value becomes its origin */
     WireChannel wire;
-} Setting;
+} ChannelUpdate;
 
 typedef struct {
-    Setting *items; /* by ascending channel */
+    ChannelUpdate *items; /* by ascending channel */
     int count;
-} Settings;
+} ChannelUpdates;
 
 typedef enum {
     REPLAN_START,  /* every channel is held */
@@ -22,5 +22,5 @@ typedef enum {
 
 /* Afterwards `values` are within the box, and any that were not finite are 0. The channels are as
  * of the last frame, ready to advance to those values. The result lives in `scratch`. */
-Settings packer_replan(Packer *packer, const Layout *layout, float *values, Replan reason,
-                       Arena *scratch);
+ChannelUpdates packer_replan(ActorEncoder *packer, const Layout *layout, float *values,
+                             Replan reason, Arena *scratch);

@@ -18,8 +18,8 @@ typedef struct {
     RestingRow *rows;  /* those that rest, and from the far end backward the others' numbers */
     RowBounds *bounds; /* of those others; one allocation with `rows` */
     int resting_count, bounded_count;
-} Guard;
+} RangeCheck;
 
 /* `values` are within the box from `low` to `high`, and will pass. */
-void guard_build(Guard *guard, const Row *values, const Row *low, const Row *high, const Row *rest,
-                 int row_count);
+void range_check_build(RangeCheck *guard, const Row *values, const Row *low, const Row *high,
+                       const Row *rest, int row_count);
