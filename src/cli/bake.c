@@ -6,7 +6,7 @@
 #include "cli/script_options.h"
 #include "derive/palette_texture.h"
 #include "io/file.h"
-#include "script/meshes.h"
+#include "load/meshes.h"
 
 enum { MAX_BYTES = 1 << 30 };
 

@@ -3,12 +3,12 @@
 #include "base/json_write.h"
 #include "base/text.h"
 #include "derive/palette_texture.h"
+#include "load/meshes.h"
 #include "rpc/method.h"
-#include "script/meshes.h"
 
 static const double USUAL_ERROR = 0.001;
 
-static void write_result(Call *call, const Character *character, float error, Memo *memo)
+static void write_result(Call *call, const Character *character, float error, CacheEntry *memo)
 {
     Buffer *out = &memo->bytes;
     const Model *model = script_open_meshes(call->host->script, character->model_path, &call->err);
@@ -40,8 +40,8 @@ static bool bake(Call *call)
     call->code = RPC_WRONG_STATE;
     /* Baking holds the world up, so it is done once, and for few different errors. */
     int doublings = (int)floor(log2((error ? *error : USUAL_ERROR) / USUAL_ERROR));
-    Memo *memo = script_memo(call->host->script,
-                             hash_word(hash_text(0, character->name), (uint64_t)doublings));
+    CacheEntry *memo = script_memo(call->host->script,
+                                   hash_word(hash_text(0, character->name), (uint64_t)doublings));
     if (!memo->bytes.size)
         write_result(call, character, (float)ldexp(USUAL_ERROR, doublings), memo);
     if (memo->failed)

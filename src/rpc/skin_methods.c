@@ -3,8 +3,8 @@
 
 #include "base/json_write.h"
 #include "derive/skins.h"
+#include "load/meshes.h"
 #include "rpc/call_moment.h"
-#include "script/meshes.h"
 #include "world/actor.h"
 #include "world/bodies.h"
 #include "world/poses.h"

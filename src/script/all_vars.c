@@ -5,11 +5,11 @@
 #include "script/all_vars.h"
 
 #include "base/datum.h"
-#include "script/guard.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
 #include "script/serial.h"
 #include "script/values.h"
+#include "script/vars_proxy.h"
 #include "world/prefetch.h"
 
 /* Its address is a key in the registry. Numbers go on from one save to the next, so that those of

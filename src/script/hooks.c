@@ -4,10 +4,10 @@
 #include "base/hash.h"
 #include "script/all_vars.h"
 #include "script/fields.h"
-#include "script/guard.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
 #include "script/values.h"
+#include "script/vars_proxy.h"
 
 /* Seconds of the world's time for which an error that repeats is not logged again. */
 static const double QUIET_SECONDS = 10;
@@ -98,7 +98,7 @@ static int run_call(lua_State *lua)
 /* on_start may spawn a great many actors, which counts against the time to load. */
 static bool run_starting(Script *script, ScriptCall *call, Error *err)
 {
-    Watch watch = {script->lua, &script->options.limits, .limit = LIMIT_LOAD_TIME};
+    TimeBudget watch = {script->lua, &script->options.limits, .limit = LIMIT_LOAD_TIME};
     watch_begin(&watch);
     bool succeeded = callback_run(script, run_call, call, err);
     watch_end(&watch);

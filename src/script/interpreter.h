@@ -4,10 +4,10 @@
 #include <lua.h>
 
 #include "io/allowed_roots.h"
+#include "load/shared_clips.h"
 #include "model/model.h"
 #include "retarget/soles.h"
 #include "script/script.h"
-#include "script/shared_clips.h"
 #include "script/watchdog.h"
 
 enum { REMEMBERED_ERRORS = 16 };
@@ -20,7 +20,7 @@ typedef struct {
 
 /* A user's function while it runs. */
 typedef struct {
-    Watch watch;
+    TimeBudget watch;
     ScriptStop progress;
     int64_t last_write; /* in a replay, that after which it stops; otherwise -1 */
 } Callback;
@@ -38,7 +38,7 @@ struct Script {
     bool has_sorted_keys; /* that `next` has kept */
     PrefetchSet fresh;    /* the first that Lua has allocated since it was emptied */
     Callback *callback;   /* the innermost, or NULL */
-    LIST(Memo) memos;
+    LIST(CacheEntry) memos;
     int64_t calls;
     Error last_stop;
     LIST(ScriptStop) stops, expected_stops;
@@ -52,7 +52,7 @@ struct Script {
     Buffer serials;         /* likewise, for saving vars */
     LIST(OpenModel) models; /* while loading, and later those whose meshes a client asks for */
     PathList *files;        /* while loading */
-    Arena drafts;           /* while loading: clips on their way to being compact */
+    Arena load_arena;       /* while loading: clips on their way to being compact */
     /* Errors that were logged lately, so that one that repeats every tick is not. */
     struct {
         uint64_t hash;

@@ -9,8 +9,8 @@
 #include "base/hash.h"
 #include "math/exact.h"
 #include "script/interpreter.h"
-#include "script/order.h"
 #include "script/serial.h"
+#include "script/sorted_pairs.h"
 
 /* The linker sends Lua's `^` here. */
 double __wrap_pow(double x, double y);

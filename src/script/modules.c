@@ -1,8 +1,8 @@
 /* `require` for the modules inside the binary. */
 #include <string.h>
 
+#include "load/native.h"
 #include "script/embedded.h"
-#include "script/native.h"
 
 static const char NATIVE[] = "animd.compiler.native";
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "script/guard.h"
 #include "script/interpreter.h"
+#include "script/vars_proxy.h"
 #include "script/vector.h"
 
 void options_check(lua_State *lua, int options, const char *const *keys, int count)

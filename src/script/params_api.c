@@ -4,7 +4,7 @@
 
 #include "script/handles.h"
 #include "script/interpreter.h"
-#include "script/order.h"
+#include "script/sorted_pairs.h"
 #include "script/vector.h"
 #include "world/transitions.h"
 

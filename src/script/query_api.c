@@ -1,10 +1,10 @@
 /* The world's queries in Lua. They only read, so any function may use them. */
 #include "hits/query.h"
 #include "script/fields.h"
-#include "script/guard.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
 #include "script/options.h"
+#include "script/vars_proxy.h"
 #include "script/vector.h"
 
 enum { OPTIONS = 2 };

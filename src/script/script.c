@@ -66,7 +66,7 @@ static void finish_loading(Script *script)
     script->models.items = NULL;
     script->models.count = script->models.capacity = 0;
     script->files = NULL;
-    arena_free(&script->drafts);
+    arena_free(&script->load_arena);
 }
 
 Script *script_load(const char *path, const ScriptOptions *options, PathList *files, Error *err)
@@ -83,7 +83,7 @@ Script *script_load(const char *path, const ScriptOptions *options, PathList *fi
     if (!script->lua)
         abort();
     *(Script **)lua_getextraspace(script->lua) = script;
-    Watch watch = {script->lua, &script->options.limits, .limit = LIMIT_LOAD_TIME};
+    TimeBudget watch = {script->lua, &script->options.limits, .limit = LIMIT_LOAD_TIME};
     allowed_roots_raise(&script->fence);
     watch_begin(&watch);
     int status = script_try(script, load_and_compile, own_path, err);
@@ -132,13 +132,13 @@ void script_log_as(Script *script, const void *log_context)
     script->options.log_context = log_context;
 }
 
-Memo *script_memo(Script *script, uint64_t key)
+CacheEntry *script_memo(Script *script, uint64_t key)
 {
     for (int i = 0; i < script->memos.count; i++) {
         if (script->memos.items[i].key == key)
             return &script->memos.items[i];
     }
-    LIST_PUSH(script->memos, (Memo){.key = key});
+    LIST_PUSH(script->memos, (CacheEntry){.key = key});
     return &script->memos.items[script->memos.count - 1];
 }
 

@@ -1,7 +1,7 @@
 /* A user's Lua script, loaded and compiled: a world's definition, and the functions it refers to.
  */
 #pragma once
-#include "script/stops.h"
+#include "script/disabled_callbacks.h"
 
 typedef enum { LOG_DEBUG, LOG_INFO, LOG_WARNING, LOG_ERROR } LogLevel;
 
@@ -35,10 +35,10 @@ typedef struct {
     uint64_t key;
     Buffer bytes;
     bool failed;
-} Memo;
+} CacheEntry;
 
 /* Empty the first time. The pointer is valid until the next call. */
-Memo *script_memo(Script *script, uint64_t key);
+CacheEntry *script_memo(Script *script, uint64_t key);
 
 /* Bytes that its Lua state takes. */
 size_t script_memory(const Script *script);

@@ -2,9 +2,9 @@
 
 #include <assert.h>
 
-#include "script/guard.h"
 #include "script/interpreter.h"
-#include "script/order.h"
+#include "script/sorted_pairs.h"
+#include "script/vars_proxy.h"
 
 #define FIRST_DEFAULT_SERIAL ((uint64_t)1 << 62)
 enum { SERIALS_PER_ACTOR = 1 << 30 };

@@ -4,10 +4,10 @@
 
 #include "base/datum.h"
 #include "script/fields.h"
-#include "script/guard.h"
 #include "script/interpreter.h"
-#include "script/order.h"
 #include "script/serial.h"
+#include "script/sorted_pairs.h"
+#include "script/vars_proxy.h"
 #include "script/vector.h"
 
 enum { SHARING_ALLOWANCE = 4 };

@@ -18,7 +18,7 @@ enum { SIGHTINGS = 3 };
 #define sigev_notify_thread_id _sigev_un._tid
 #endif
 
-static _Thread_local Watch *volatile innermost;
+static _Thread_local TimeBudget *volatile innermost;
 static _Thread_local timer_t timer;
 static _Thread_local bool has_timer;
 static pthread_key_t timer_key;
@@ -31,29 +31,29 @@ static void on_hook(lua_State *lua, lua_Debug *where)
 }
 
 /* A loop in C that calls only C functions counts no instructions, hence the hook on calls. */
-static void set_hook(const Watch *watch)
+static void set_hook(const TimeBudget *watch)
 {
     lua_sethook(watch->lua, on_hook, LUA_MASKCOUNT | LUA_MASKCALL, 1);
 }
 
 /* The hook now stays, so the error is raised again wherever it is caught. */
-void watch_stop(Watch *watch)
+void watch_stop(TimeBudget *watch)
 {
     watch->stopped = true;
     set_hook(watch);
 }
 
-static void add_time(Watch *watch, int milliseconds)
+static void add_time(TimeBudget *watch, int milliseconds)
 {
     watch->spent = MIN(watch->spent + milliseconds, INT32_MAX / 2);
 }
 
-static int64_t time_left(const Watch *watch)
+static int64_t time_left(const TimeBudget *watch)
 {
     return watch->limits->of[watch->limit] - watch->spent;
 }
 
-static void hand_time_out(Watch *watch)
+static void hand_time_out(TimeBudget *watch)
 {
     if (!watch->outer || !watch->spent)
         return;
@@ -68,7 +68,7 @@ static void hand_time_out(Watch *watch)
 static void on_timer(int number)
 {
     (void)number;
-    Watch *watch = innermost;
+    TimeBudget *watch = innermost;
     if (!watch)
         return;
     add_time(watch, PERIOD_MILLISECONDS);
@@ -109,7 +109,7 @@ static void start_timer(Script *script)
     pthread_setspecific(timer_key, &timer);
 }
 
-void watch_begin(Watch *watch)
+void watch_begin(TimeBudget *watch)
 {
     if (!has_timer)
         start_timer(script_of(watch->lua));
@@ -118,15 +118,15 @@ void watch_begin(Watch *watch)
     innermost = watch;
 }
 
-static Watch *stopped_watch(void)
+static TimeBudget *stopped_watch(void)
 {
-    Watch *watch = innermost;
+    TimeBudget *watch = innermost;
     while (watch && !watch->stopped)
         watch = watch->outer;
     return watch;
 }
 
-void watch_end(Watch *watch)
+void watch_end(TimeBudget *watch)
 {
     innermost = watch->outer;
     if (!watch->stopped)
@@ -140,7 +140,7 @@ bool watchdog_is_stopping(void)
 
 void watchdog_poll(lua_State *lua)
 {
-    Watch *watch = innermost;
+    TimeBudget *watch = innermost;
     if (watch && watch->is_due) {
         watch->is_due = false;
         if (++watch->sightings >= SIGHTINGS && time_left(watch) < 0)

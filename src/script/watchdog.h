@@ -11,12 +11,12 @@
 
 /* One stretch of Lua, on its caller's stack. They nest, and an outer one pays for the inner ones
  * that ended in time. */
-typedef struct Watch Watch;
-struct Watch {
+typedef struct TimeBudget TimeBudget;
+struct TimeBudget {
     lua_State *lua;
     const Limits *limits;
     ResourceLimit limit;
-    Watch *outer;
+    TimeBudget *outer;
     volatile sig_atomic_t spent;  /* milliseconds */
     volatile sig_atomic_t is_due; /* to be looked at */
     int sightings;
@@ -24,11 +24,11 @@ struct Watch {
 };
 
 /* The members up to `limit` are given. No Lua error may pass between these two. */
-void watch_begin(Watch *watch);
-void watch_end(Watch *watch);
+void watch_begin(TimeBudget *watch);
+void watch_end(TimeBudget *watch);
 
 /* Ends the watched code with an error that it cannot catch, from its next instruction on. */
-void watch_stop(Watch *watch);
+void watch_stop(TimeBudget *watch);
 
 /* For C that may loop long without calling Lua: raises that error if it is due. */
 void watchdog_poll(lua_State *lua);

@@ -1,10 +1,10 @@
 /* The world's methods in Lua. */
-#include "script/guard.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
 #include "script/options.h"
-#include "script/order.h"
+#include "script/sorted_pairs.h"
 #include "script/values.h"
+#include "script/vars_proxy.h"
 #include "script/vector.h"
 
 /* Reads the table on top of the stack. The writes are kept in a userdata that stays there. */

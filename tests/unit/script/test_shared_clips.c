@@ -1,5 +1,5 @@
 #include "../plain.h"
-#include "script/shared_clips.h"
+#include "load/shared_clips.h"
 
 typedef struct {
     const char *name;

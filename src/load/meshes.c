@@ -1,4 +1,4 @@
-#include "script/meshes.h"
+#include "load/meshes.h"
 
 #include <string.h>
 

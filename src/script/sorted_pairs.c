@@ -1,11 +1,11 @@
-#include "script/order.h"
+#include "script/sorted_pairs.h"
 
 #include <string.h>
 
-#include "script/guard.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
 #include "script/serial.h"
+#include "script/vars_proxy.h"
 
 /* Its address is a key in the registry, for the sorted keys of each table that `next` is in. */
 static const char SORTED_KEYS = 0;

@@ -1,4 +1,4 @@
-#include "script/stops.h"
+#include "script/disabled_callbacks.h"
 
 #include "script/interpreter.h"
 
@@ -88,8 +88,8 @@ bool callback_run(Script *script, lua_CFunction body, ScriptCall *call, Error *e
     /* A replay may be slower than the run that it repeats, so its clock starts at the last write.
      */
     callback.watch =
-        (Watch){script->lua, &script->options.limits,
-                .limit = callback.last_write > 0 ? LIMIT_LOAD_TIME : LIMIT_CALLBACK_TIME};
+        (TimeBudget){script->lua, &script->options.limits,
+                     .limit = callback.last_write > 0 ? LIMIT_LOAD_TIME : LIMIT_CALLBACK_TIME};
     script->callback = &callback;
     /* What `next` keeps is in no snapshot, so it must not outlast a callback. */
     script->has_sorted_keys &= outer != NULL;

@@ -1,10 +1,10 @@
 /* A character's skins, and the morph targets that it derives from sculpted copies. */
 #include "derive/skins.h"
-#include "script/meshes.h"
-#include "script/reader.h"
+#include "load/meshes.h"
+#include "load/table_reader.h"
 
 /* The mesh of the node that a field names, in the model that another names. */
-static const Mesh *read_mesh(const Reader *reader, const char *model_key, const char *node_key)
+static const Mesh *read_mesh(const TableReader *reader, const char *model_key, const char *node_key)
 {
     Script *script = script_of(reader->lua);
     const char *where = read_string(reader, "where");
@@ -19,7 +19,7 @@ static const Mesh *read_mesh(const Reader *reader, const char *model_key, const 
     return mesh;
 }
 
-static void item_sculpt(const Reader *reader, void *item)
+static void item_sculpt(const TableReader *reader, void *item)
 {
     const Mesh *base = read_mesh(reader, "model", "mesh"),
                *copy = read_mesh(reader, "from", "sculpt");
@@ -34,7 +34,7 @@ static void item_sculpt(const Reader *reader, void *item)
                        mesh_difference(reader->arena, base, copy, read_int(reader, "morph"))};
 }
 
-void read_surface(const Reader *reader, Character *character)
+void read_surface(const TableReader *reader, Character *character)
 {
     const Model *model = reader->model;
     Skin *skins = ARENA_NEW(reader->arena, Skin, model->skin_count);

@@ -1,8 +1,8 @@
 /* What the compiler is told of a model: its nodes, clips, gaze and meshes. */
 #include <string.h>
 
+#include "load/native.h"
 #include "script/fields.h"
-#include "script/native.h"
 
 /* Sets a field to an index counted from 1, unless it is -1. */
 static void set_index(lua_State *lua, const char *key, int index)

@@ -1,35 +1,35 @@
 /* A character's pose stages, from the compiler's tables. */
 #include <string.h>
 
+#include "load/table_reader.h"
 #include "rig/adjust.h"
 #include "rig/feet.h"
 #include "rig/ik_stage.h"
 #include "rig/look_at.h"
 #include "rig/shape.h"
-#include "script/reader.h"
 
 /* The compiler gives nodes, from 1; none is -1 here. */
-static int joint_of(const Reader *reader, int node)
+static int joint_of(const TableReader *reader, int node)
 {
     return node > 0 ? reader->joint_of_node[node - 1] : -1;
 }
 
-static int read_joint(const Reader *reader, const char *key)
+static int read_joint(const TableReader *reader, const char *key)
 {
     return joint_of(reader, read_int(reader, key));
 }
 
-static void item_joint(const Reader *reader, void *item)
+static void item_joint(const TableReader *reader, void *item)
 {
     *(int *)item = joint_of(reader, (int)lua_tointeger(reader->lua, -1));
 }
 
-static PoseContext rest_of(const Reader *reader)
+static PoseContext rest_of(const TableReader *reader)
 {
     return posing_at_rest(reader->skeleton, reader->scale, reader->arena);
 }
 
-static IkTarget read_aim(const Reader *reader, const char *key, int first_input)
+static IkTarget read_aim(const TableReader *reader, const char *key, int first_input)
 {
     static const char *const owners[] = {"own", "parent", "named", "id", NULL};
     IkTarget aim = {.first_input = first_input};
@@ -42,14 +42,14 @@ static IkTarget read_aim(const Reader *reader, const char *key, int first_input)
     return aim;
 }
 
-static void item_twist(const Reader *reader, void *item)
+static void item_twist(const TableReader *reader, void *item)
 {
     *(TwistBone *)item =
         (TwistBone){read_joint(reader, "node"), read_joint(reader, "held"),
                     read_flag(reader, "is_upper"), (float)read_number(reader, "share")};
 }
 
-static void item_limit(const Reader *reader, void *item)
+static void item_limit(const TableReader *reader, void *item)
 {
     static const char *const kinds[] = {"none", "cone", "hinge", NULL};
     int joint = read_joint(reader, "node");
@@ -59,7 +59,7 @@ static void item_limit(const Reader *reader, void *item)
         read_radians(reader, "max"),        read_radians(reader, "swing")};
 }
 
-static void read_chain(const Reader *reader, IkChain *chain)
+static void read_chain(const TableReader *reader, IkChain *chain)
 {
     static const char *const names[] = {"two_bone", "ccd", "fabrik", NULL};
     static IkSolver *const solvers[] = {solve_two_bone, solve_ccd, solve_fabrik};
@@ -74,7 +74,7 @@ static void read_chain(const Reader *reader, IkChain *chain)
     ik_chain_prepare(chain, &rest, read_vec3(reader, "forward"));
 }
 
-static void read_reach_stage(const Reader *reader, PoseStage *stage)
+static void read_reach_stage(const TableReader *reader, PoseStage *stage)
 {
     static const char *const rules[] = {"follows", "animated", "given", NULL};
     IkStage *ik = ARENA_NEW(reader->arena, IkStage, 1);
@@ -86,14 +86,14 @@ static void read_reach_stage(const Reader *reader, PoseStage *stage)
     ik_make_stage(ik, reader->skeleton, stage);
 }
 
-static void item_range(const Reader *reader, void *item)
+static void item_range(const TableReader *reader, void *item)
 {
     float output = read_flag(reader, "is_weight") ? (float)read_number(reader, "output")
                                                   : read_radians(reader, "output");
     *(GazeRange *)item = (GazeRange){read_radians(reader, "input"), output};
 }
 
-static void item_eye(const Reader *reader, void *item)
+static void item_eye(const TableReader *reader, void *item)
 {
     Eye *eye = item;
     *eye = (Eye){read_joint(reader, "node"), .origin = read_vec3(reader, "origin"),
@@ -106,7 +106,7 @@ static void item_eye(const Reader *reader, void *item)
     }
 }
 
-static void read_look_at_stage(const Reader *reader, PoseStage *stage)
+static void read_look_at_stage(const TableReader *reader, PoseStage *stage)
 {
     LookAt *look = ARENA_NEW(reader->arena, LookAt, 1);
     look->target = read_aim(reader, "target", IK_TARGET);
@@ -118,7 +118,7 @@ static void read_look_at_stage(const Reader *reader, PoseStage *stage)
     look_at_make_stage(look, &rest, read_vec3(reader, "forward"), stage);
 }
 
-static void item_leg(const Reader *reader, void *item)
+static void item_leg(const TableReader *reader, void *item)
 {
     Leg *leg = item;
     read_chain(reader, &leg->chain);
@@ -127,7 +127,7 @@ static void item_leg(const Reader *reader, void *item)
     leg->has_planted = read_flag(reader, "has_planted");
 }
 
-static void read_feet_stage(const Reader *reader, PoseStage *stage)
+static void read_feet_stage(const TableReader *reader, PoseStage *stage)
 {
     Feet *feet = ARENA_NEW(reader->arena, Feet, 1);
     *feet = (Feet){.pelvis = read_joint(reader, "pelvis"),
@@ -143,7 +143,7 @@ static void read_feet_stage(const Reader *reader, PoseStage *stage)
     feet_make_stage(feet, &rest, stage);
 }
 
-static void read_shape_stage(const Reader *reader, PoseStage *stage)
+static void read_shape_stage(const TableReader *reader, PoseStage *stage)
 {
     BodyShape *shape = ARENA_NEW(reader->arena, BodyShape, 1);
     shape->joints = READ_LIST(reader, "nodes", int, item_joint, &shape->count);
@@ -154,7 +154,7 @@ static void read_shape_stage(const Reader *reader, PoseStage *stage)
     shape_make_stage(shape, &rest, stage);
 }
 
-static void read_adjust_stage(const Reader *reader, PoseStage *stage)
+static void read_adjust_stage(const TableReader *reader, PoseStage *stage)
 {
     static const char *const spaces[] = {"model", "local", "joint", NULL};
     Adjustment *adjustment = ARENA_NEW(reader->arena, Adjustment, 1);
@@ -164,7 +164,7 @@ static void read_adjust_stage(const Reader *reader, PoseStage *stage)
     adjustment_make_stage(adjustment, reader->skeleton, stage);
 }
 
-static void read_constraints_stage(const Reader *reader, PoseStage *stage)
+static void read_constraints_stage(const TableReader *reader, PoseStage *stage)
 {
     NodeConstraints all = model_joint_constraints(reader->arena, reader->model, reader->skeleton);
     NodeConstraints *chosen = ARENA_NEW(reader->arena, NodeConstraints, 1);
@@ -186,7 +186,7 @@ static const struct {
     {"morphs", read_morphs_stage},   {"constraints", read_constraints_stage},
 };
 
-static void item_stage(const Reader *reader, void *item)
+static void item_stage(const TableReader *reader, void *item)
 {
     PoseStage *stage = item;
     stage->name = read_string(reader, "name");
@@ -202,7 +202,7 @@ static void item_stage(const Reader *reader, void *item)
                     kind);
 }
 
-void read_rigging(const Reader *reader, Character *character)
+void read_rigging(const TableReader *reader, Character *character)
 {
     int count;
     PoseStage *stages = READ_LIST(reader, "stages", PoseStage, item_stage, &count);

@@ -1,6 +1,6 @@
 /* A VRM's springs, as scripts/animd/physics/springs.lua describes them. */
+#include "load/native.h"
 #include "script/fields.h"
-#include "script/native.h"
 
 static void push_on_node(lua_State *lua, int node, float radius)
 {

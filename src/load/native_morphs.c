@@ -1,6 +1,6 @@
 /* What the compiler is told of a model's morphs and expressions. */
+#include "load/native.h"
 #include "script/fields.h"
-#include "script/native.h"
 
 static void set_morphs(lua_State *lua, const Model *model)
 {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "io/file.h"
-#include "script/native.h"
+#include "load/native.h"
 
 void native_note_file(Script *script, const char *path)
 {

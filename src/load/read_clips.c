@@ -1,6 +1,6 @@
 /* A character's skeleton, and the clips that its graph plays, baked as each is used. */
+#include "load/table_reader.h"
 #include "pose/additive.h"
-#include "script/reader.h"
 
 typedef struct {
     int animation;
@@ -11,13 +11,13 @@ typedef struct {
     float reference_time;
 } Variant;
 
-_Noreturn static void fail_in_character(const Reader *reader, const Error *err)
+_Noreturn static void fail_in_character(const TableReader *reader, const Error *err)
 {
     script_fail(reader->lua, "%s: character '%s': %s", read_string(reader, "where"),
                 read_string(reader, "name"), err->message);
 }
 
-static void item_socket(const Reader *reader, void *item)
+static void item_socket(const TableReader *reader, void *item)
 {
     double q[4] = {0};
     read_numbers_into(reader, "turn", q, 4);
@@ -28,7 +28,7 @@ static void item_socket(const Reader *reader, void *item)
                     {read_vec3(reader, "position"), inputs_rotation(q), VEC3(1, 1, 1)}};
 }
 
-static void read_skeleton(Reader *reader)
+static void read_skeleton(TableReader *reader)
 {
     SkeletonExtras extras;
     extras.nodes = READ_LIST(reader, "named_nodes", int, item_int, &extras.node_count);
@@ -39,7 +39,7 @@ static void read_skeleton(Reader *reader)
     extras.sockets = READ_LIST(reader, "sockets", JointSpec, item_socket, &extras.socket_count);
     Error err;
     reader->skeleton =
-        model_build_skeleton(&script_of(reader->lua)->drafts, reader->model, extras, &err);
+        model_build_skeleton(&script_of(reader->lua)->load_arena, reader->model, extras, &err);
     if (!reader->skeleton)
         fail_in_character(reader, &err);
     int node_count = reader->model->node_names.count;
@@ -54,7 +54,7 @@ static void read_skeleton(Reader *reader)
     reader->joint_of_node = joint_of_node;
 }
 
-static void item_curve(const Reader *reader, void *item)
+static void item_curve(const TableReader *reader, void *item)
 {
     Channel *channel = item;
     *channel = (Channel){.kind = CHANNEL_SCALARS,
@@ -65,7 +65,7 @@ static void item_curve(const Reader *reader, void *item)
     channel->times = READ_LIST(reader, "times", float, item_float, &channel->key_count);
 }
 
-static void item_variant(const Reader *reader, void *item)
+static void item_variant(const TableReader *reader, void *item)
 {
     Variant *variant = item;
     *variant = (Variant){.animation = read_int(reader, "animation"),
@@ -77,39 +77,39 @@ static void item_variant(const Reader *reader, void *item)
     variant->curves = READ_LIST(reader, "curves", Channel, item_curve, &variant->curve_count);
 }
 
-static const Clip *make_additive(const Reader *reader, const Clip *clip, const Variant *variant,
-                                 const Clip *const *clips)
+static const Clip *make_additive(const TableReader *reader, const Clip *clip,
+                                 const Variant *variant, const Clip *const *clips)
 {
     const Skeleton *skeleton = reader->skeleton;
-    Arena *drafts = &script_of(reader->lua)->drafts;
-    Row *reference = pose_copy(drafts, skeleton, skeleton->rest);
+    Arena *load_arena = &script_of(reader->lua)->load_arena;
+    Row *reference = pose_copy(load_arena, skeleton, skeleton->rest);
     if (variant->reference >= 0) {
         BlendTerm moment = {clips[variant->reference], NULL, variant->reference_time, 1};
         pose_kernels_scalar.blend(skeleton, NULL, &moment, 1, reference);
     }
-    return clip_make_additive(drafts, skeleton, clip, reference, variant->model_space);
+    return clip_make_additive(load_arena, skeleton, clip, reference, variant->model_space);
 }
 
-void read_clips(Reader *reader, Character *character)
+void read_clips(TableReader *reader, Character *character)
 {
     read_skeleton(reader);
     int count, root_node = read_int(reader, "root_node");
     const Variant *variants = READ_LIST(reader, "variants", Variant, item_variant, &count);
     const char **names = ARENA_NEW(reader->arena, const char *, count);
     const RootTrack **tracks = ARENA_NEW(reader->arena, const RootTrack *, count);
-    Arena *drafts = &script_of(reader->lua)->drafts;
-    const Clip **clips = ARENA_NEW(drafts, const Clip *, count);
+    Arena *load_arena = &script_of(reader->lua)->load_arena;
+    const Clip **clips = ARENA_NEW(load_arena, const Clip *, count);
     RootSettings root = {root_node < 0 ? -1 : reader->joint_of_node[root_node],
                          read_flag(reader, "root_yaw"), character->scale};
     for (int i = 0; i < count; i++) {
         const Variant *variant = &variants[i];
         Error err;
-        clips[i] = model_bake_clip(drafts, reader->model, variant->animation, reader->skeleton,
+        clips[i] = model_bake_clip(load_arena, reader->model, variant->animation, reader->skeleton,
                                    variant->curves, variant->curve_count, &err);
         if (!clips[i])
             fail_in_character(reader, &err);
         if (variant->in_place)
-            clips[i] = clip_extract_root(drafts, reader->skeleton, clips[i], root, &tracks[i]);
+            clips[i] = clip_extract_root(load_arena, reader->skeleton, clips[i], root, &tracks[i]);
         if (variant->additive)
             clips[i] = make_additive(reader, clips[i], variant, clips);
     }
@@ -121,7 +121,7 @@ void read_clips(Reader *reader, Character *character)
         names[i] = name ? arena_text(reader->arena, name) : NULL;
         tracks[i] = root_track_copy(reader->arena, tracks[i], set->clips[i]);
     }
-    arena_free(drafts);
+    arena_free(load_arena);
     reader->root_tracks = tracks;
     character->skeleton = character->library.skeleton = reader->skeleton = set->skeleton;
     character->library.clips = set->clips;

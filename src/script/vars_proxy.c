@@ -1,4 +1,4 @@
-#include "script/guard.h"
+#include "script/vars_proxy.h"
 
 #include "base/datum.h"
 #include "script/fields.h"

@@ -1,4 +1,4 @@
-#include "script/shared_clips.h"
+#include "load/shared_clips.h"
 
 #include <openssl/evp.h>
 #include <openssl/sha.h>

@@ -1,8 +1,8 @@
 /* A character's params, layers, states and blend trees, from the compiler's tables. */
 #include "graph/rotation_bounds.h"
-#include "script/reader.h"
+#include "load/table_reader.h"
 
-static void item_param(const Reader *reader, void *item)
+static void item_param(const TableReader *reader, void *item)
 {
     static const char *const kinds[] = {"float", "int", "bool", "vec3", "trigger", NULL};
     Param *param = item;
@@ -16,12 +16,12 @@ static void item_param(const Reader *reader, void *item)
     param_prepare(param, reader->tick_rate);
 }
 
-static void item_point(const Reader *reader, void *item)
+static void item_point(const TableReader *reader, void *item)
 {
     *(BlendPoint *)item = (BlendPoint){read_number(reader, "x"), read_number(reader, "y")};
 }
 
-static void item_node(const Reader *reader, void *item)
+static void item_node(const TableReader *reader, void *item)
 {
     static const char *const kinds[] = {"clip",   "blend",  "blend1d",  "blend2d",
                                         "select", "random", "additive", NULL};
@@ -38,14 +38,14 @@ static void item_node(const Reader *reader, void *item)
                .key = read_value(reader, "key")};
 }
 
-static void item_edge(const Reader *reader, void *item)
+static void item_edge(const TableReader *reader, void *item)
 {
     static const char *const kinds[] = {"instant", "low", "high", NULL};
     *(EventEdge *)item = (EventEdge){read_choice(reader, "kind", kinds), read_int(reader, "slot"),
                                      read_number(reader, "at"), read_number(reader, "other_end")};
 }
 
-static void item_leaf(const Reader *reader, void *item)
+static void item_leaf(const TableReader *reader, void *item)
 {
     ClipNode *leaf = item;
     *leaf = (ClipNode){.name = read_string(reader, "name"),
@@ -60,12 +60,12 @@ static void item_leaf(const Reader *reader, void *item)
     leaf->edges = READ_LIST(reader, "edges", EventEdge, item_edge, &leaf->edge_count);
 }
 
-static void item_marker(const Reader *reader, void *item)
+static void item_marker(const TableReader *reader, void *item)
 {
     *(Marker *)item = (Marker){read_string(reader, "name"), read_number(reader, "at")};
 }
 
-static void item_cycle(const Reader *reader, void *item)
+static void item_cycle(const TableReader *reader, void *item)
 {
     SyncGroup *cycle = item;
     *cycle = (SyncGroup){.first_leaf = read_int(reader, "first_leaf"),
@@ -80,13 +80,13 @@ static void item_cycle(const Reader *reader, void *item)
     cycle->markers = READ_LIST(reader, "markers", Marker, item_marker, &cycle->marker_count);
 }
 
-static void item_slot(const Reader *reader, void *item)
+static void item_slot(const TableReader *reader, void *item)
 {
     *(EventSlot *)item = (EventSlot){read_string(reader, "name"), read_string(reader, "end_name"),
                                      read_int(reader, "cycle"), read_int(reader, "occurrence")};
 }
 
-static Tree read_tree(const Reader *reader)
+static Tree read_tree(const TableReader *reader)
 {
     Tree tree = {0};
     lua_getfield(reader->lua, -1, "tree");
@@ -100,7 +100,7 @@ static Tree read_tree(const Reader *reader)
     return tree;
 }
 
-static void item_test(const Reader *reader, void *item)
+static void item_test(const TableReader *reader, void *item)
 {
     static const char *const kinds[] = {"equal", "above", "below", "between", NULL};
     *(Condition *)item = (Condition){
@@ -108,7 +108,7 @@ static void item_test(const Reader *reader, void *item)
         read_number(reader, "a"),           read_number(reader, "b"),  read_string(reader, "text")};
 }
 
-static TransitionSpec read_move(const Reader *reader)
+static TransitionSpec read_move(const TableReader *reader)
 {
     static const char *const curves[] = {"linear", "bezier", "inertial", NULL};
     TransitionSpec move = {.target = read_int(reader, "target"),
@@ -123,7 +123,7 @@ static TransitionSpec read_move(const Reader *reader)
     return move;
 }
 
-static void item_transition(const Reader *reader, void *item)
+static void item_transition(const TableReader *reader, void *item)
 {
     Transition *transition = item;
     *transition = (Transition){.move = read_move(reader),
@@ -138,7 +138,7 @@ static void item_transition(const Reader *reader, void *item)
     read_numbers_into(reader, "window", transition->window, 2);
 }
 
-static Transitions read_transitions(const Reader *reader)
+static Transitions read_transitions(const TableReader *reader)
 {
     Transitions transitions;
     transitions.items =
@@ -146,7 +146,7 @@ static Transitions read_transitions(const Reader *reader)
     return transitions;
 }
 
-static void item_state(const Reader *reader, void *item)
+static void item_state(const TableReader *reader, void *item)
 {
     *(State *)item = (State){.parent = read_int(reader, "parent"),
                              .first_child = read_int(reader, "first_child"),
@@ -160,7 +160,7 @@ static void item_state(const Reader *reader, void *item)
                              .tree = read_tree(reader)};
 }
 
-static void item_layer(const Reader *reader, void *item)
+static void item_layer(const TableReader *reader, void *item)
 {
     int count;
     State *states = READ_LIST(reader, "states", State, item_state, &count);
@@ -178,7 +178,7 @@ static void item_layer(const Reader *reader, void *item)
                              .masked = read_flag(reader, "mask")};
 }
 
-static const float *read_mask(const Reader *reader)
+static const float *read_mask(const TableReader *reader)
 {
     const Skeleton *skeleton = reader->skeleton;
     int scalar_count;
@@ -193,7 +193,7 @@ static const float *read_mask(const Reader *reader)
     return weights;
 }
 
-static void item_pose_layer(const Reader *reader, void *item)
+static void item_pose_layer(const TableReader *reader, void *item)
 {
     const float *weights =
         lua_getfield(reader->lua, -1, "mask") == LUA_TTABLE ? read_mask(reader) : NULL;
@@ -203,7 +203,7 @@ static void item_pose_layer(const Reader *reader, void *item)
                          read_flag(reader, "model_space"));
 }
 
-void read_graph(const Reader *reader, Character *character)
+void read_graph(const TableReader *reader, Character *character)
 {
     Graph *graph = &character->graph;
     Layer *layers = READ_LIST(reader, "layers", Layer, item_layer, NULL);

@@ -1,9 +1,9 @@
-#include "script/reader.h"
+#include "load/table_reader.h"
 
 #include "math/exact.h"
 #include "script/vector.h"
 
-bool read_flag(const Reader *reader, const char *key)
+bool read_flag(const TableReader *reader, const char *key)
 {
     lua_getfield(reader->lua, -1, key);
     bool flag = lua_toboolean(reader->lua, -1);
@@ -11,7 +11,7 @@ bool read_flag(const Reader *reader, const char *key)
     return flag;
 }
 
-double read_number(const Reader *reader, const char *key)
+double read_number(const TableReader *reader, const char *key)
 {
     lua_getfield(reader->lua, -1, key);
     double number = lua_tonumber(reader->lua, -1);
@@ -19,17 +19,17 @@ double read_number(const Reader *reader, const char *key)
     return number;
 }
 
-int read_int(const Reader *reader, const char *key)
+int read_int(const TableReader *reader, const char *key)
 {
     return (int)read_number(reader, key);
 }
 
-float read_radians(const Reader *reader, const char *key)
+float read_radians(const TableReader *reader, const char *key)
 {
     return (float)(read_number(reader, key) / 180 * PI);
 }
 
-Bytes read_bytes(const Reader *reader, const char *key)
+Bytes read_bytes(const TableReader *reader, const char *key)
 {
     Bytes bytes = {0};
     if (lua_getfield(reader->lua, -1, key) == LUA_TSTRING) {
@@ -40,18 +40,18 @@ Bytes read_bytes(const Reader *reader, const char *key)
     return bytes;
 }
 
-const char *read_string(const Reader *reader, const char *key)
+const char *read_string(const TableReader *reader, const char *key)
 {
     return (const char *)read_bytes(reader, key).data;
 }
 
-void item_value(const Reader *reader, void *item)
+void item_value(const TableReader *reader, void *item)
 {
     *(Value *)item = (Value){read_int(reader, "cell"), read_int(reader, "fn"),
                              read_number(reader, "constant"), read_number(reader, "beyond")};
 }
 
-Value read_value(const Reader *reader, const char *key)
+Value read_value(const TableReader *reader, const char *key)
 {
     Value value = {.cell = -1};
     if (lua_getfield(reader->lua, -1, key) == LUA_TTABLE)
@@ -60,7 +60,7 @@ Value read_value(const Reader *reader, const char *key)
     return value;
 }
 
-void read_numbers_into(const Reader *reader, const char *key, double *numbers, int most)
+void read_numbers_into(const TableReader *reader, const char *key, double *numbers, int most)
 {
     bool given = lua_getfield(reader->lua, -1, key) == LUA_TTABLE;
     for (int i = 0; given && i < most; i++) {
@@ -71,14 +71,14 @@ void read_numbers_into(const Reader *reader, const char *key, double *numbers, i
     lua_pop(reader->lua, 1);
 }
 
-void item_vec3(const Reader *reader, void *item)
+void item_vec3(const TableReader *reader, void *item)
 {
     double numbers[3] = {0};
     vector_read(reader->lua, -1, numbers, 3);
     *(Vec3 *)item = VEC3((float)numbers[0], (float)numbers[1], (float)numbers[2]);
 }
 
-Vec3 read_vec3(const Reader *reader, const char *key)
+Vec3 read_vec3(const TableReader *reader, const char *key)
 {
     Vec3 vector;
     lua_getfield(reader->lua, -1, key);
@@ -87,7 +87,7 @@ Vec3 read_vec3(const Reader *reader, const char *key)
     return vector;
 }
 
-int read_choice(const Reader *reader, const char *key, const char *const *choices)
+int read_choice(const TableReader *reader, const char *key, const char *const *choices)
 {
     lua_getfield(reader->lua, -1, key);
     int choice = luaL_checkoption(reader->lua, -1, NULL, choices);
@@ -95,7 +95,7 @@ int read_choice(const Reader *reader, const char *key, const char *const *choice
     return choice;
 }
 
-void *read_list(const Reader *reader, const char *key, size_t item_size, ItemReader *read_item,
+void *read_list(const TableReader *reader, const char *key, size_t item_size, ItemReader *read_item,
                 int *count)
 {
     lua_State *lua = reader->lua;
@@ -114,27 +114,27 @@ void *read_list(const Reader *reader, const char *key, size_t item_size, ItemRea
     return items;
 }
 
-void item_double(const Reader *reader, void *item)
+void item_double(const TableReader *reader, void *item)
 {
     *(double *)item = lua_tonumber(reader->lua, -1);
 }
 
-void item_float(const Reader *reader, void *item)
+void item_float(const TableReader *reader, void *item)
 {
     *(float *)item = (float)lua_tonumber(reader->lua, -1);
 }
 
-void item_int(const Reader *reader, void *item)
+void item_int(const TableReader *reader, void *item)
 {
     *(int *)item = (int)lua_tointeger(reader->lua, -1);
 }
 
-void item_text(const Reader *reader, void *item)
+void item_text(const TableReader *reader, void *item)
 {
     *(const char **)item = arena_text(reader->arena, lua_tostring(reader->lua, -1));
 }
 
-Names read_names(const Reader *reader, const char *key, const char *field)
+Names read_names(const TableReader *reader, const char *key, const char *field)
 {
     lua_State *lua = reader->lua;
     lua_getfield(lua, -1, key);

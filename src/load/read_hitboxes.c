@@ -1,28 +1,28 @@
 /* A character's hitboxes and weapons, from the compiler's tables. */
 #include "history/bounds.h"
-#include "script/reader.h"
+#include "load/table_reader.h"
 
-static Names read_texts(const Reader *reader, const char *key)
+static Names read_texts(const TableReader *reader, const char *key)
 {
     int count;
     const char **texts = READ_LIST(reader, key, const char *, item_text, &count);
     return names_build(reader->arena, texts, count);
 }
 
-static void item_activation(const Reader *reader, void *item)
+static void item_activation(const TableReader *reader, void *item)
 {
     *(Activation *)item = (Activation){read_int(reader, "layer"), read_int(reader, "state"),
                                        read_int(reader, "slot")};
 }
 
-static Activations read_activations(const Reader *reader, const char *key)
+static Activations read_activations(const TableReader *reader, const char *key)
 {
     Activations activations;
     activations.items = READ_LIST(reader, key, Activation, item_activation, &activations.count);
     return activations;
 }
 
-static void item_hitbox(const Reader *reader, void *item)
+static void item_hitbox(const TableReader *reader, void *item)
 {
     Hitbox *hitbox = item;
     *hitbox = (Hitbox){.tags = read_texts(reader, "tags"),
@@ -33,7 +33,7 @@ static void item_hitbox(const Reader *reader, void *item)
     item_shape(reader, &hitbox->shape);
 }
 
-static void item_weapon(const Reader *reader, void *item)
+static void item_weapon(const TableReader *reader, void *item)
 {
     Weapon *weapon = item;
     *weapon = (Weapon){.against = read_texts(reader, "against"),
@@ -43,12 +43,12 @@ static void item_weapon(const Reader *reader, void *item)
     item_shape(reader, &weapon->shape);
 }
 
-static void item_is_additive(const Reader *reader, void *item)
+static void item_is_additive(const TableReader *reader, void *item)
 {
     *(bool *)item = read_flag(reader, "additive");
 }
 
-void read_hitboxes(const Reader *reader, Character *character)
+void read_hitboxes(const TableReader *reader, Character *character)
 {
     character->hitboxes =
         (Hitboxes){.items = READ_LIST(reader, "hitboxes", Hitbox, item_hitbox, NULL),

@@ -3,20 +3,20 @@
 
 #include "character/moving_joints.h"
 #include "hair/hair.h"
-#include "script/reader.h"
+#include "load/table_reader.h"
 
-static int read_frame(const Reader *reader)
+static int read_frame(const TableReader *reader)
 {
     int node = read_int(reader, "frame");
     return node < 0 ? node : reader->joint_of_node[node];
 }
 
-static void read_values_into(const Reader *reader, const char *key, Value *values, int count)
+static void read_values_into(const TableReader *reader, const char *key, Value *values, int count)
 {
     memcpy(values, READ_LIST(reader, key, Value, item_value, NULL), sizeof(Value) * (size_t)count);
 }
 
-static Anchor read_anchor(const Reader *reader, const char *key)
+static Anchor read_anchor(const TableReader *reader, const char *key)
 {
     lua_getfield(reader->lua, -1, key);
     Anchor anchor = {.frame = read_frame(reader)};
@@ -25,7 +25,7 @@ static Anchor read_anchor(const Reader *reader, const char *key)
     return anchor;
 }
 
-void item_shape(const Reader *reader, void *item)
+void item_shape(const TableReader *reader, void *item)
 {
     static const char *const shapes[] = {"sphere", "capsule", "box", "plane", NULL};
     Collider *collider = item;
@@ -41,7 +41,7 @@ void item_shape(const Reader *reader, void *item)
     read_values_into(reader, "size", collider->size, 3);
 }
 
-static void item_particle(const Reader *reader, void *item)
+static void item_particle(const TableReader *reader, void *item)
 {
     static const char *const kinds[] = {"bone", "tip", "point", NULL};
     const char *joint = read_string(reader, "joint");
@@ -59,7 +59,7 @@ static void item_particle(const Reader *reader, void *item)
            sizeof particle->around);
 }
 
-static void item_link(const Reader *reader, void *item)
+static void item_link(const TableReader *reader, void *item)
 {
     *(Link *)item = (Link){.a = read_int(reader, "a"),
                            .b = read_int(reader, "b"),
@@ -70,13 +70,13 @@ static void item_link(const Reader *reader, void *item)
                            .collides = read_flag(reader, "collides")};
 }
 
-static void item_strand(const Reader *reader, void *item)
+static void item_strand(const TableReader *reader, void *item)
 {
     Strand *strand = item;
     strand->particles = READ_LIST(reader, "particles", int, item_int, &strand->count);
 }
 
-static void item_body(const Reader *reader, void *item)
+static void item_body(const TableReader *reader, void *item)
 {
     Body *body = item;
     *body = (Body){.iterations = read_int(reader, "iterations"),
@@ -100,7 +100,7 @@ static void item_body(const Reader *reader, void *item)
     read_values_into(reader, "at_tip", body->at_tip, SETTING_COUNT);
 }
 
-static void item_hair(const Reader *reader, void *item)
+static void item_hair(const TableReader *reader, void *item)
 {
     Hair *hair = item;
     *hair = (Hair){.frame = read_frame(reader),
@@ -113,7 +113,7 @@ static void item_hair(const Reader *reader, void *item)
 }
 
 /* The points stay in the table's string. */
-static HairSource read_hair_source(const Reader *reader)
+static HairSource read_hair_source(const TableReader *reader)
 {
     double q[4];
     read_numbers_into(reader, "rotation", q, 4);
@@ -131,7 +131,7 @@ static HairSource read_hair_source(const Reader *reader)
     return source;
 }
 
-static void prepare_hairs(const Reader *reader, const Graph *graph, Physics *physics)
+static void prepare_hairs(const TableReader *reader, const Graph *graph, Physics *physics)
 {
     if (!physics->hair_names.count)
         return;
@@ -149,7 +149,7 @@ static void prepare_hairs(const Reader *reader, const Graph *graph, Physics *phy
     lua_pop(reader->lua, 1);
 }
 
-static Physics read_set(const Reader *reader, const Character *character, PhysicsSet set)
+static Physics read_set(const TableReader *reader, const Character *character, PhysicsSet set)
 {
     Physics physics = {reader->skeleton, character->scale,
                        .teleport_distance = (float)read_number(reader, "teleport_distance")};
@@ -167,7 +167,7 @@ static Physics read_set(const Reader *reader, const Character *character, Physic
     return physics;
 }
 
-void read_physics(const Reader *reader, Character *character)
+void read_physics(const TableReader *reader, Character *character)
 {
     character->physics[PHYSICS_AUTHORITATIVE] = read_set(reader, character, PHYSICS_AUTHORITATIVE);
     character->physics[PHYSICS_COSMETIC] = read_set(reader, character, PHYSICS_COSMETIC);

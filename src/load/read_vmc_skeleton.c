@@ -1,8 +1,8 @@
 /* A character's bones for VMC, which are worked out only if the daemon sends that. */
 #include "derive/model_vmc_skeleton.h"
-#include "script/native.h"
+#include "load/native.h"
 
-void read_vmc_skeleton(const Reader *reader, Character *character)
+void read_vmc_skeleton(const TableReader *reader, Character *character)
 {
     if (!script_of(reader->lua)->options.marionettes)
         return;

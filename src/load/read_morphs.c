@@ -1,15 +1,15 @@
 /* The stages that write morph weights, from the compiler's tables. */
+#include "load/table_reader.h"
 #include "rig/morphs.h"
-#include "script/reader.h"
 
 /* A field that counts curves, as a scalar. -1 stays so. */
-static int read_curve(const Reader *reader, const char *key)
+static int read_curve(const TableReader *reader, const char *key)
 {
     int curve = read_int(reader, key);
     return curve < 0 ? -1 : reader->skeleton->morphs.count + curve;
 }
 
-static void item_driver(const Reader *reader, void *item)
+static void item_driver(const TableReader *reader, void *item)
 {
     MorphDriver *driver = item;
     int node = read_int(reader, "node");
@@ -25,13 +25,13 @@ static void item_driver(const Reader *reader, void *item)
     driver->morphs = READ_LIST(reader, "morphs", int, item_int, &driver->morph_count);
 }
 
-static void item_bind(const Reader *reader, void *item)
+static void item_bind(const TableReader *reader, void *item)
 {
     *(ExpressionBind *)item =
         (ExpressionBind){read_int(reader, "morph"), (float)read_number(reader, "weight")};
 }
 
-static void item_expression(const Reader *reader, void *item)
+static void item_expression(const TableReader *reader, void *item)
 {
     static const char *const groups[] = {"blink", "look_at", "mouth", "none", NULL};
     static const char *const overrides[] = {"none", "block", "blend", NULL};
@@ -45,7 +45,7 @@ static void item_expression(const Reader *reader, void *item)
         READ_LIST(reader, "binds", ExpressionBind, item_bind, &expression->bind_count);
 }
 
-void read_morphs_stage(const Reader *reader, PoseStage *stage)
+void read_morphs_stage(const TableReader *reader, PoseStage *stage)
 {
     Morphing *part = ARENA_NEW(reader->arena, Morphing, 1);
     part->drivers = READ_LIST(reader, "drivers", MorphDriver, item_driver, &part->driver_count);
@@ -60,12 +60,12 @@ void read_morphs_stage(const Reader *reader, PoseStage *stage)
     }
 }
 
-static void item_viseme(const Reader *reader, void *item)
+static void item_viseme(const TableReader *reader, void *item)
 {
     *(int *)item = read_curve(reader, "curve");
 }
 
-void read_visemes_stage(const Reader *reader, PoseStage *stage)
+void read_visemes_stage(const TableReader *reader, PoseStage *stage)
 {
     Visemes *part = ARENA_NEW(reader->arena, Visemes, 1);
     part->curves = READ_LIST(reader, "visemes", int, item_viseme, &part->count);

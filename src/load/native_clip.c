@@ -1,10 +1,10 @@
 /* Makes a clip for a character's model out of one that a script borrows or edits. */
 #include "derive/clip_edit.h"
 #include "derive/clip_fit.h"
+#include "load/native.h"
 #include "script/fields.h"
-#include "script/native.h"
 
-static void item_correction(const Reader *reader, void *item)
+static void item_correction(const TableReader *reader, void *item)
 {
     JointOffset *correction = item;
     correction->name = read_string(reader, "name");
@@ -12,7 +12,7 @@ static void item_correction(const Reader *reader, void *item)
     correction->turns = read_list(reader, "turns", sizeof(float), item_float, NULL);
 }
 
-static FitSettings read_fit(const Reader *request)
+static FitSettings read_fit(const TableReader *request)
 {
     static const char *const whens[] = {"auto", "always", "never", NULL};
     FitSettings fit = {.retarget = read_choice(request, "retarget", whens),
@@ -29,7 +29,7 @@ static FitSettings read_fit(const Reader *request)
 }
 
 /* Puts the clip on the model's own nodes. */
-static bool bring_over(const Reader *request, Model *model, const Model *source,
+static bool bring_over(const TableReader *request, Model *model, const Model *source,
                        ModelAnimation *clip, Error *err)
 {
     FitSettings fit = read_fit(request);
@@ -37,7 +37,7 @@ static bool bring_over(const Reader *request, Model *model, const Model *source,
     return clip_fit(&model->arena, model, source, &fit, clip, err);
 }
 
-static bool adapt(const Reader *request, Model *model, ModelAnimation *clip, Error *err)
+static bool adapt(const TableReader *request, Model *model, ModelAnimation *clip, Error *err)
 {
     const Model *source = script_of(request->lua)->models.items[read_int(request, "from")].model;
     *clip = source->animations[read_int(request, "animation")];
@@ -71,7 +71,7 @@ static void set_targets(lua_State *lua, const ModelAnimation *clip, bool morphs)
 int native_adapt_clip(lua_State *lua)
 {
     lua_settop(lua, 1);
-    Reader request = {.lua = lua, .arena = &script_of(lua)->arena};
+    TableReader request = {.lua = lua, .arena = &script_of(lua)->arena};
     Model *model = script_of(lua)->models.items[read_int(&request, "model")].model;
     ModelAnimation clip;
     Error err;

@@ -1,5 +1,5 @@
 /* The table of native functions, and the small ones among them. */
-#include "script/native.h"
+#include "load/native.h"
 
 #include <string.h>
 
@@ -86,7 +86,7 @@ static int warn(lua_State *lua)
 
 static int call_watched(lua_State *lua)
 {
-    Watch watch = {lua, &script_of(lua)->options.limits, .limit = LIMIT_CALLBACK_TIME};
+    TimeBudget watch = {lua, &script_of(lua)->options.limits, .limit = LIMIT_CALLBACK_TIME};
     watch_begin(&watch);
     script_push_locator(lua);
     lua_insert(lua, 1);

@@ -1,8 +1,8 @@
 /* What the compiler needs from outside Lua. scripts/animd/compiler/native.lua describes each
  * function that a script of the daemon's can call. */
 #pragma once
+#include "load/table_reader.h"
 #include "retarget/avatar.h"
-#include "script/reader.h"
 
 /* Pushes the table of them. */
 void native_push(lua_State *lua);
@@ -30,4 +30,4 @@ void native_note_file(Script *script, const char *path);
 void native_set_morphs(lua_State *lua, const Model *model);
 
 /* The entries in a field of the table on top of the stack, in the reader's arena. */
-AvatarEntries read_avatar_entries(const Reader *reader, const char *key);
+AvatarEntries read_avatar_entries(const TableReader *reader, const char *key);

@@ -1,7 +1,7 @@
 /* Strand files, for the compiler. */
 #include "asset/strands.h"
 #include "io/file.h"
-#include "script/native.h"
+#include "load/native.h"
 
 static int push_points(lua_State *lua)
 {

@@ -1,11 +1,11 @@
 /* The world's definition and its characters, from the compiler's tables. */
 #include "base/hash.h"
-#include "script/reader.h"
+#include "load/table_reader.h"
 
-static void item_character(const Reader *outer, void *item)
+static void item_character(const TableReader *outer, void *item)
 {
     static const char *const modes[] = {"off", "report", "apply", NULL};
-    Reader reader = *outer;
+    TableReader reader = *outer;
     reader.model = script_of(reader.lua)->models.items[read_int(&reader, "model")].model;
     Character *character = item;
     *character = (Character){.name = read_string(&reader, "name"),
@@ -48,7 +48,7 @@ static void mark_who_minds_jumps(Character *characters, int count)
 
 void define_world(Script *script)
 {
-    Reader reader = {.lua = script->lua, .arena = &script->arena};
+    TableReader reader = {.lua = script->lua, .arena = &script->arena};
     WorldDefinition *world = &script->definition;
     world->tick_rate = reader.tick_rate = read_number(&reader, "tick_rate");
     world->physics_rate = read_number(&reader, "physics_rate");

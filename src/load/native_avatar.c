@@ -1,9 +1,9 @@
 /* Avatars for the compiler; scripts/animd/compiler/avatar.lua describes the tables. */
 #include "derive/model_avatar.h"
+#include "load/native.h"
 #include "script/fields.h"
-#include "script/native.h"
 
-static void item_entry(const Reader *reader, void *item)
+static void item_entry(const TableReader *reader, void *item)
 {
     AvatarEntry *entry = item;
     entry->name = read_string(reader, "name");
@@ -11,7 +11,7 @@ static void item_entry(const Reader *reader, void *item)
     entry->joints = READ_LIST(reader, "joints", const char *, item_text, &entry->joint_count);
 }
 
-AvatarEntries read_avatar_entries(const Reader *reader, const char *key)
+AvatarEntries read_avatar_entries(const TableReader *reader, const char *key)
 {
     AvatarEntries entries;
     entries.items = READ_LIST(reader, key, AvatarEntry, item_entry, &entries.count);
@@ -55,7 +55,7 @@ int native_read_avatar(lua_State *lua)
 {
     Script *script = script_of(lua);
     ArenaMark mark = arena_mark(&script->arena);
-    Reader reader = {.lua = lua, .arena = &script->arena};
+    TableReader reader = {.lua = lua, .arena = &script->arena};
     const Model *model = script->models.items[read_int(&reader, "model")].model;
     Error err;
     const Avatar *avatar =
