@@ -4,16 +4,16 @@
 #include "cli/progress.h"
 #include "cli/script_options.h"
 #include "cli/serve.h"
-#include "rpc/playback.h"
+#include "session/replay.h"
 
-static PlaybackState play_all(Playback *playback, Buffer *events, Error *err)
+static ReplayState play_all(Replay *playback, Buffer *events, Error *err)
 {
     Progress progress = progress_start("Replaying");
-    PlaybackState state;
+    ReplayState state;
     do {
-        state = playback_advance(playback, err);
+        state = replay_advance(playback, err);
         if (!events) {
-            progress_show(&progress, playback_part_done(playback), NULL);
+            progress_show(&progress, replay_part_done(playback), NULL);
         } else if (events->size) {
             fwrite(events->data, 1, events->size, stdout);
             events->size = 0;
@@ -24,17 +24,17 @@ static PlaybackState play_all(Playback *playback, Buffer *events, Error *err)
 }
 
 /* With the events on standard output, the verdicts go to standard error. */
-static int check(Playback *playback, const char *path, Buffer *events)
+static int check(Replay *playback, const char *path, Buffer *events)
 {
     Error err;
     bool failed = play_all(playback, events, &err) == PLAYBACK_FAILED, differs = false;
-    for (int i = 0; playback_verdict(playback, i); i++) {
-        const Verdict *verdict = playback_verdict(playback, i);
+    for (int i = 0; replay_verdict(playback, i); i++) {
+        const ReplayResult *verdict = replay_verdict(playback, i);
         differs |= verdict->differs;
         if (!verdict->ticks && !verdict->ended && failed)
             continue;
         Buffer line = {0};
-        playback_describe(playback, verdict, &line);
+        replay_describe(playback, verdict, &line);
         fprintf(events ? stderr : stdout, "%s\n", buffer_text(&line));
         buffer_free(&line);
     }
@@ -46,18 +46,18 @@ static int check(Playback *playback, const char *path, Buffer *events)
     return command_failed(&err);
 }
 
-static int replay(const Command *command, const PlaybackSettings *settings, ReplayServing *serving)
+static int replay(const Command *command, const ReplaySettings *settings, ReplayServing *serving)
 {
     Error err;
     Bytes recording = {0};
-    Playback *playback = record_file_map(serving->path, &recording, &err)
-                             ? playback_new(recording, settings, &err)
-                             : NULL;
+    Replay *playback = record_file_map(serving->path, &recording, &err)
+                           ? replay_new(recording, settings, &err)
+                           : NULL;
     int status;
     if (playback) {
         status = serving->listen.count ? serve_playback(command, playback, serving)
                                        : check(playback, serving->path, settings->events);
-        playback_free(playback);
+        replay_free(playback);
     } else {
         error_prepend(&err, "%.300s: ", serving->path);
         status = command_failed(&err);
@@ -66,16 +66,16 @@ static int replay(const Command *command, const PlaybackSettings *settings, Repl
     return status;
 }
 
-static const char *misuse(const PlaybackSettings *settings, const ReplayServing *serving)
+static const char *misuse(const ReplaySettings *settings, const ReplayServing *serving)
 {
-    if (settings->hosts.script.asset_folder_count && !settings->script)
+    if (settings->sessions.script.asset_folder_count && !settings->script)
         return "--assets is for --script; a recording has its own files";
     return settings->events && serving->listen.count ? "give --events or --listen, not both" : NULL;
 }
 
 static int run(const Command *command, int argc, char **argv)
 {
-    PlaybackSettings settings = {0};
+    ReplaySettings settings = {0};
     ReplayServing serving = {0};
     TextList assets = {0};
     bool print_events = false;
@@ -98,15 +98,15 @@ static int run(const Command *command, int argc, char **argv)
     Buffer events = {0};
     if (options_parse(command, options, argc, argv, &status)) {
         Error err;
-        settings.hosts = (HostSettings){workers_serial(&scratch),
-                                        .script = script_options(&assets, limits_default())};
+        settings.sessions = (SessionSettings){workers_serial(&scratch),
+                                              .script = script_options(&assets, limits_default())};
         settings.events = print_events ? &events : NULL;
         if (!settings.world && (settings.script || serving.listen.count))
             settings.world = "main";
         const char *wrong = misuse(&settings, &serving);
         if (wrong)
             status = command_misused(command, "%s", wrong);
-        else if (!command_choose_simd(&settings.hosts.simd, &err))
+        else if (!command_choose_simd(&settings.sessions.simd, &err))
             status = command_failed(&err);
         else
             status = replay(command, &settings, &serving);

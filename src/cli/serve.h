@@ -1,7 +1,7 @@
 /* What `replay` has `serve` do for it. */
 #pragma once
 #include "cli/options.h"
-#include "rpc/host.h"
+#include "session/session.h"
 
 typedef struct {
     const char *path;
@@ -10,4 +10,4 @@ typedef struct {
 } ReplayServing;
 
 /* Runs the daemon with a recording as its world "main", and returns the exit status. */
-int serve_playback(const Command *command, Playback *playback, ReplayServing *serving);
+int serve_playback(const Command *command, Replay *playback, ReplayServing *serving);

@@ -9,7 +9,7 @@
 #include "base/hash.h"
 #include "base/json_write.h"
 #include "fleet/member.h"
-#include "rpc/subscription.h"
+#include "stream/subscription.h"
 
 enum { PULSE_MILLISECONDS = 1000, PULSES_PER_KEY = 2, PULSES_OF_GRACE = 2 };
 
@@ -30,7 +30,7 @@ static uint64_t hash_names(uint64_t hash, const Names *names)
     return hash;
 }
 
-static uint64_t hash_settings(const FeedSettings *settings)
+static uint64_t hash_settings(const FrameSettings *settings)
 {
     const double numbers[] = {settings->format, settings->interval, settings->precision,
                               settings->share,  settings->morphs,   settings->clips};
@@ -48,11 +48,11 @@ static void send_frame(Peer *peer, MessageKind kind, Bytes head, Bytes body)
                                head, body));
 }
 
-static Subscription *subscription_of(Broadcast *broadcast, Audience **audience)
+static Subscription *subscription_of(Broadcast *broadcast, SubscriberGroup **audience)
 {
     int index;
-    *audience = stream_find(broadcast->outlet.tenant->stage->host->stream, &broadcast->outlet.peer,
-                            broadcast->id, &index);
+    *audience = stream_find(broadcast->outlet.tenant->stage->session->stream,
+                            &broadcast->outlet.peer, broadcast->id, &index);
     return &(*audience)->members.items[index];
 }
 
@@ -65,9 +65,9 @@ static void make_next_a_key(Subscription *subscription)
 static void end_broadcast(Tenant *tenant, int index)
 {
     Broadcast *broadcast = tenant->broadcasts.items[index];
-    Audience *audience;
+    SubscriberGroup *audience;
     const Subscription *subscription = subscription_of(broadcast, &audience);
-    stream_unsubscribe(tenant->stage->host->stream, audience,
+    stream_unsubscribe(tenant->stage->session->stream, audience,
                        (int)(subscription - audience->members.items));
     uv_mutex_lock(&tenant->lock);
     tenant->broadcasts.items[index] = tenant->broadcasts.items[--tenant->broadcasts.count];
@@ -79,9 +79,9 @@ static void end_broadcast(Tenant *tenant, int index)
 static void beat(Broadcast *broadcast)
 {
     Tenant *tenant = broadcast->outlet.tenant;
-    Audience *audience;
+    SubscriberGroup *audience;
     Subscription *subscription = subscription_of(broadcast, &audience);
-    if (++broadcast->pulses % PULSES_PER_KEY == 0 && !tenant->stage->host->paused)
+    if (++broadcast->pulses % PULSES_PER_KEY == 0 && !tenant->stage->session->paused)
         make_next_a_key(subscription);
     Subject echo = subject_format("%s.%s.%" PRIu32 ".%d", tenant->member->echo_subject.text,
                                   tenant->token.text, broadcast->id, broadcast->pulses);
@@ -112,7 +112,7 @@ static void pulse(Job *job)
     tenant_release(tenant);
 }
 
-static Broadcast *start(Tenant *tenant, const FeedSettings *settings, bool frames, uint64_t hash)
+static Broadcast *start(Tenant *tenant, const FrameSettings *settings, bool frames, uint64_t hash)
 {
     Broadcast *broadcast = memory_new(sizeof *broadcast);
     outlet_init(&broadcast->outlet, tenant, ACCESS_WATCH);
@@ -124,7 +124,7 @@ static Broadcast *start(Tenant *tenant, const FeedSettings *settings, bool frame
     uv_mutex_lock(&tenant->lock);
     LIST_PUSH(tenant->broadcasts, broadcast);
     uv_mutex_unlock(&tenant->lock);
-    stream_subscribe(tenant->stage->host->stream,
+    stream_subscribe(tenant->stage->session->stream,
                      (Subscription){&broadcast->outlet.peer, broadcast->id,
                                     .frames = frames ? FRAMES_JOINING : FRAMES_OFF},
                      settings);
@@ -140,17 +140,17 @@ static Broadcast *start(Tenant *tenant, const FeedSettings *settings, bool frame
 /* In a running world the next frame becomes the key, so a rush of readers costs little. */
 static void give_key(Broadcast *broadcast)
 {
-    Host *host = broadcast->outlet.tenant->stage->host;
-    Audience *audience;
+    Session *session = broadcast->outlet.tenant->stage->session;
+    SubscriberGroup *audience;
     Subscription *subscription = subscription_of(broadcast, &audience);
     make_next_a_key(subscription);
-    bool is_long_wait = host->paused || feed_settings(audience->feed)->interval >
-                                            host->world->definition->tick_rate / 4;
+    bool is_long_wait = session->paused || frame_source_settings(audience->feed)->interval >
+                                               session->world->definition->tick_rate / 4;
     if (is_long_wait && subscription->frames == FRAMES_JOINING)
-        audience_send_key(host->stream, audience, subscription);
+        audience_send_key(session->stream, audience, subscription);
 }
 
-bool broadcast_subscribe(Peer *peer, const FeedSettings *settings, bool frames, Buffer *result,
+bool broadcast_subscribe(Peer *peer, const FrameSettings *settings, bool frames, Buffer *result,
                          Error *err)
 {
     Tenant *tenant = tenant_of(peer);

@@ -4,7 +4,7 @@
 #pragma once
 #include "fleet/queue.h"
 #include "io/json_read.h"
-#include "rpc/peer.h"
+#include "stream/peer.h"
 
 typedef struct {
     NatsLink *link;

@@ -5,7 +5,7 @@
 #include "base/json_write.h"
 #include "fleet/envelope.h"
 #include "fleet/member.h"
-#include "rpc/subscription.h"
+#include "stream/subscription.h"
 
 enum { RETRY_MILLISECONDS = 100 };
 
@@ -49,9 +49,9 @@ void herald_listen(Tenant *tenant)
     peer->send = add_line;
     peer->backlog = backlog;
     peer->release = release;
-    stream_subscribe(tenant->stage->host->stream,
+    stream_subscribe(tenant->stage->session->stream,
                      (Subscription){peer, .events = true, .states = true},
-                     &(FeedSettings){FORMAT_JSON, .interval = UINT32_MAX});
+                     &(FrameSettings){FORMAT_JSON, .interval = UINT32_MAX});
 }
 
 static void write_loss(Tenant *tenant, Bytes line)
@@ -62,7 +62,7 @@ static void write_loss(Tenant *tenant, Bytes line)
     cJSON_Delete(event);
     buffer_add_text(out, "{\"jsonrpc\":\"2.0\",\"method\":\"events.lost\"");
     json_open_object(out, "params");
-    json_text(out, "world", tenant->stage->host->name);
+    json_text(out, "world", tenant->stage->session->name);
     json_integer(out, "subscription", 0);
     json_double(out, "from", tick);
     json_double(out, "to", tick);

@@ -42,7 +42,7 @@ static void refuse(Tenant *tenant, const natsMsg *request, const cJSON *parsed, 
     buffer_free(&out);
 }
 
-static bool is_lone_save(const Exchange *exchange)
+static bool is_lone_save(const RpcMessage *exchange)
 {
     Error err;
     return !exchange->is_batch && exchange->peer->role == ACCESS_CONTROL &&
@@ -69,17 +69,17 @@ static void refer_to_desk(Mailbox *mailbox)
 static void begin(Mailbox *mailbox)
 {
     Tenant *tenant = mailbox->outlet.tenant;
-    const char *world = tenant->stage->host->name;
-    Exchange *exchange = &mailbox->requests.exchange;
+    const char *world = tenant->stage->session->name;
+    RpcMessage *exchange = &mailbox->requests.exchange;
     Bytes body = message_body(mailbox->current);
     mailbox->replied = false;
-    exchange_begin(exchange, &mailbox->outlet.peer,
-                   body.size && body.data[0] == WIRE_BULK ? MESSAGE_BINARY : MESSAGE_TEXT, body);
+    rpc_message_begin(exchange, &mailbox->outlet.peer,
+                      body.size && body.data[0] == WIRE_BULK ? MESSAGE_BINARY : MESSAGE_TEXT, body);
     exchange->spans_worlds = false;
     Error err;
     if (exchange->binary.data && strcmp(exchange->bulk.world, world) != 0) {
         error_format(&err, "this subject is that of world '%s', and no other", world);
-        exchange_refuse(exchange, RPC_NOT_ALLOWED, &err);
+        rpc_message_refuse(exchange, RPC_NOT_ALLOWED, &err);
     } else if (exchange->request && !envelope_confine(exchange->root, world, &err)) {
         refuse(tenant, mailbox->current, exchange->root, RPC_NOT_ALLOWED, &err);
         mailbox->replied = true;

@@ -133,7 +133,7 @@ void mailbox_open(Mailbox *mailbox);
 /* broadcast.c */
 
 /* Peer's `broadcast`. */
-bool broadcast_subscribe(Peer *peer, const FeedSettings *settings, bool frames, Buffer *result,
+bool broadcast_subscribe(Peer *peer, const FrameSettings *settings, bool frames, Buffer *result,
                          Error *err);
 
 /* NATS has said that a heartbeat found nobody. `subject` is its reply's. */

@@ -5,9 +5,9 @@
 
 #include "base/json_write.h"
 #include "fleet/member.h"
-#include "rpc/saving.h"
-#include "rpc/subscription.h"
 #include "server/log.h"
+#include "session/session_save.h"
+#include "stream/subscription.h"
 
 /* A lease that is never valid, for a world that is not yet ours or is leaving. */
 static const _Atomic uint64_t STANDSTILL = 0;
@@ -37,7 +37,7 @@ static void build(void *context)
     if (!stage)
         return;
     if (arrival->paused)
-        stage->host->paused = *arrival->paused;
+        stage->session->paused = *arrival->paused;
     stage->lease = &STANDSTILL;
     arrival->tenant = tenant_new(arrival->member, stage);
     herald_listen(arrival->tenant);
@@ -47,14 +47,14 @@ static void build(void *context)
 
 static void announce_move(const Tenant *tenant, bool exact)
 {
-    const Host *host = tenant->stage->host;
+    const Session *session = tenant->stage->session;
     Buffer params = {0};
     json_open_object(&params, NULL);
-    json_text(&params, "world", host->name);
-    json_integer(&params, "tick", host->world->tick);
+    json_text(&params, "world", session->name);
+    json_integer(&params, "tick", session->world->tick);
     json_bool(&params, "exact", exact);
     json_close_object(&params);
-    stream_notify(host->stream, "world.moved", buffer_bytes(&params));
+    stream_notify(session->stream, "world.moved", buffer_bytes(&params));
     buffer_free(&params);
 }
 
@@ -63,7 +63,7 @@ static void start_running(void *context)
     Tenant *tenant = context;
     Stage *stage = tenant->stage;
     stage->lease = &tenant->member->lease.until;
-    stage->host->stream->epoch = (uint32_t)tenant->deed.moves * EPOCHS_PER_MOVE;
+    stage->session->stream->epoch = (uint32_t)tenant->deed.moves * EPOCHS_PER_MOVE;
     if (tenant->deed.moves)
         announce_move(tenant, tenant->deed.exact);
     tenant->deed.exact = false;
@@ -132,7 +132,7 @@ void tenancy_evict(Tenant *tenant)
 typedef struct {
     Tenant *tenant;
     bool only_if_changed;
-    Saving *saving;
+    SaveWriter *saving;
     uint64_t fingerprint;
     double time;
 } Capture;
@@ -143,10 +143,10 @@ static void begin_capture(void *context)
     Stage *stage = capture->tenant->stage;
     if (stage->destroyed)
         return;
-    capture->fingerprint = host_fingerprint(stage->host);
-    capture->time = world_time(stage->host->world);
+    capture->fingerprint = host_fingerprint(stage->session);
+    capture->time = world_time(stage->session->world);
     if (!capture->only_if_changed || capture->fingerprint != capture->tenant->fingerprint)
-        capture->saving = saving_begin(stage->host);
+        capture->saving = saving_begin(stage->session);
 }
 
 static void end_capture(void *context)
@@ -375,10 +375,10 @@ void tenancy_tend(Tenant *tenant)
     tenant->save_at = clock_now() + save_interval(tenant->member);
     Outcome outcome = save(tenant, tenant->deed, true, &err);
     if (outcome == STORE_CONFLICT) {
-        log_for_world(tenant->stage->host->name, LOG_WARNING, "is no longer this daemon's");
+        log_for_world(tenant->stage->session->name, LOG_WARNING, "is no longer this daemon's");
         tenancy_evict(tenant);
     } else if (outcome == STORE_FAILED) {
-        error_prepend(&err, "world '%s' was not saved: ", tenant->stage->host->name);
+        error_prepend(&err, "world '%s' was not saved: ", tenant->stage->session->name);
         log_throttled(&throttle, err.message);
     }
 }
@@ -417,10 +417,10 @@ bool tenancy_hand_over(Tenant *tenant)
     } else {
         error_prepend(&err, "not handed over, so it will go on from its last save: ");
     }
-    log_for_world(tenant->stage->host->name, saved ? LOG_INFO : LOG_ERROR, err.message);
+    log_for_world(tenant->stage->session->name, saved ? LOG_INFO : LOG_ERROR, err.message);
     bool is_whole = !tenant->unstored;
     if (!is_whole)
-        log_for_world(tenant->stage->host->name, LOG_ERROR, "its last events were not stored");
+        log_for_world(tenant->stage->session->name, LOG_ERROR, "its last events were not stored");
     tenancy_evict(tenant);
     return saved && is_whole;
 }

@@ -7,7 +7,7 @@ Tenant *tenant_new(Member *member, Stage *stage)
     Tenant *tenant = memory_new(sizeof *tenant);
     tenant->member = member;
     tenant->stage = stage;
-    tenant->token = token_of(stage->host->name);
+    tenant->token = token_of(stage->session->name);
     atomic_init(&tenant->references, 1);
     uv_mutex_init(&tenant->lock);
     mailbox_init(&tenant->mailboxes[0], tenant, ACCESS_WATCH);

@@ -1,5 +1,5 @@
 /* The container of a recording: a header, and then checksummed records that are only ever added at
- * the end. protocol/recording.md has the bytes, and rpc/recording.h what the records mean. */
+ * the end. protocol/recording.md has the bytes, and session/recording.h what the records mean. */
 #pragma once
 #include "base/buffer.h"
 

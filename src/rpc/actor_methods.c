@@ -5,7 +5,7 @@
 
 static bool spawn(Call *call)
 {
-    World *world = call->host->world;
+    World *world = call->session->world;
     const Character *character = call_character(call);
     ActorChange initial;
     if (!character || !call_actor_change(call, character, &initial))
@@ -23,7 +23,7 @@ static bool despawn(Call *call)
 {
     Actor *actor = call_actor(call, "actor");
     if (actor)
-        world_despawn(call->host->world, actor, false);
+        world_despawn(call->session->world, actor, false);
     return actor != NULL;
 }
 

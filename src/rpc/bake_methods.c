@@ -11,7 +11,8 @@ static const double USUAL_ERROR = 0.001;
 static void write_result(Call *call, const Character *character, float error, CacheEntry *memo)
 {
     Buffer *out = &memo->bytes;
-    const Model *model = script_open_meshes(call->host->script, character->model_path, &call->err);
+    const Model *model =
+        script_open_meshes(call->session->script, character->model_path, &call->err);
     /* Base64 adds a third, and the manifest needs room too. */
     TextureOptions options = {error, .max_bytes = MAX_REPLY / 8 * 5};
     PaletteTexture texture;
@@ -40,7 +41,7 @@ static bool bake(Call *call)
     call->code = RPC_WRONG_STATE;
     /* Baking holds the world up, so it is done once, and for few different errors. */
     int doublings = (int)floor(log2((error ? *error : USUAL_ERROR) / USUAL_ERROR));
-    CacheEntry *memo = script_memo(call->host->script,
+    CacheEntry *memo = script_memo(call->session->script,
                                    hash_word(hash_text(0, character->name), (uint64_t)doublings));
     if (!memo->bytes.size)
         write_result(call, character, (float)ldexp(USUAL_ERROR, doublings), memo);

@@ -63,12 +63,13 @@ int call_choice(Call *call, const char *name, const char *const *choices, int co
 
 Actor *call_actor(Call *call, const char *name)
 {
-    return world_find_actor(call->host->world, call_text(call, name, ""), &call->err);
+    return world_find_actor(call->session->world, call_text(call, name, ""), &call->err);
 }
 
 const Character *call_character(Call *call)
 {
-    return world_find_character(call->host->world, call_text(call, "character", NULL), &call->err);
+    return world_find_character(call->session->world, call_text(call, "character", NULL),
+                                &call->err);
 }
 
 bool call_actor_change(Call *call, const Character *character, ActorChange *change)
@@ -83,7 +84,7 @@ bool call_actor_change(Call *call, const Character *character, ActorChange *chan
 
 bool call_may_change(Call *call)
 {
-    if (host_check_changeable(call->host, &call->err))
+    if (session_check_changeable(call->session, &call->err))
         return true;
     call->code = RPC_WRONG_STATE;
     return false;
@@ -91,20 +92,20 @@ bool call_may_change(Call *call)
 
 bool call_write_clock(Call *call)
 {
-    json_integer(call->result, "tick", call->host->world->tick);
-    json_double(call->result, "time", world_time(call->host->world));
+    json_integer(call->result, "tick", call->session->world->tick);
+    json_double(call->result, "time", world_time(call->session->world));
     return true;
 }
 
 void call_write_hash(Call *call)
 {
     json_text(call->result, "hash",
-              arena_format(call->scratch, "%016" PRIx64, world_hash(call->host->world)));
+              arena_format(call->scratch, "%016" PRIx64, world_hash(call->session->world)));
 }
 
 void call_write_weather(Call *call)
 {
-    const World *world = call->host->world;
+    const World *world = call->session->world;
     json_floats(call->result, "gravity", world->weather.gravity.raw, 3);
     json_floats(call->result, "wind", world->weather.wind.raw, 3);
     json_float(call->result, "gusts", world->weather.gusts);
@@ -112,7 +113,7 @@ void call_write_weather(Call *call)
 
 void call_write_events(Call *call, const EventList *events, const int64_t *ticks)
 {
-    const World *world = call->host->world;
+    const World *world = call->session->world;
     Buffer *out = call->result;
     bool states = call_bool(call, "states", false);
     for (int i = 0; i < events->records.count; i++) {

@@ -7,7 +7,7 @@
 /* Reads `time` and `rate`, and writes the moment's `tick` and `time`. */
 static inline bool call_moment(Call *call, HistoryTime *moment)
 {
-    if (!history_time_find(call->host->world, call_numbers(call, "time"),
+    if (!history_time_find(call->session->world, call_numbers(call, "time"),
                            call_numbers(call, "rate"), moment, &call->err))
         return false;
     json_integer(call->result, "tick", moment->tick);

@@ -2,8 +2,8 @@
 #include "base/json_write.h"
 #include "hits/query.h"
 #include "rpc/call_moment.h"
-#include "rpc/pose_json.h"
 #include "rpc/state_json.h"
+#include "stream/pose_json.h"
 
 /* As floats, which is all that poses have, and which are far quicker to write. */
 static void write_point(Buffer *out, const char *key, DVec3 point)
@@ -41,7 +41,7 @@ static bool run_query(Call *call, QueryKind kind)
                    .ignore = call_names(call, "ignore"),
                    .tags = call_names(call, "tags")};
     Hits hits;
-    if (!world_query(call->host->world, &query, call->scratch, &hits, &call->err))
+    if (!world_query(call->session->world, &query, call->scratch, &hits, &call->err))
         return false;
     json_integer(call->result, "tick", hits.tick);
     json_double(call->result, "time", hits.time);
@@ -122,7 +122,7 @@ static bool write_actors(Call *call, const HistoryTime *moment)
 
 static bool history(Call *call)
 {
-    World *world = call->host->world;
+    World *world = call->session->world;
     HistoryTime moment;
     if (!call_moment(call, &moment))
         return false;

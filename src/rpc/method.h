@@ -2,7 +2,7 @@
  * test compares the two. */
 #pragma once
 #include "io/json_read.h"
-#include "rpc/host.h"
+#include "session/session.h"
 #include "world/actor.h"
 
 typedef enum {
@@ -46,37 +46,37 @@ typedef struct {
     bool (*create)(void *context, const char *name, const char *script, const bool *paused,
                    int *code, Error *err);
     /* Removes a world that the caller holds. It is closed when the caller lets go. */
-    void (*destroy)(void *context, Host *host);
+    void (*destroy)(void *context, Session *session);
     /* Writes the names of the worlds into an open JSON array. */
     void (*list)(void *context, Buffer *out);
     /* Ticks a world that the caller holds. */
-    void (*tick)(Host *host, bool stepped);
+    void (*tick)(Session *session, bool stepped);
     /* Seconds by which such a world is behind real time. */
-    double (*lag)(void *context, Host *host);
+    double (*lag)(void *context, Session *session);
     /* Starts to save such a world. The request is called again, without the world, when that has
      * ended; `saved` then says how. */
-    bool (*save)(void *context, Host *host, Error *err);
+    bool (*save)(void *context, Session *session, Error *err);
     bool (*saved)(void *context, size_t *size, Error *err);
-} Worlds;
+} WorldTable;
 
 /* Long work is done in pieces, so that it does not keep a thread from other worlds. A handler that
  * sets `unfinished` is called again, with the world still held and its result as it left it. */
 typedef struct {
     bool unfinished;
     int64_t done, left_out; /* the handler's own; 0 at first */
-} Progress;
+} Continuation;
 
 /* One request. Its args have been checked against the method's: none unknown, missing or of the
  * wrong type. A null counts as absent. */
 typedef struct {
     const cJSON *args;
     Peer *peer;
-    const Worlds *worlds;
-    Host *host;         /* held, for a method that is about a world */
-    Revision *revision; /* compiled beforehand, for a method that asks for it */
-    Arena *scratch;     /* rewound afterwards */
-    Buffer *result;     /* inside an open JSON object; discarded on failure */
-    Progress *progress;
+    const WorldTable *worlds;
+    Session *session;         /* held, for a method that is about a world */
+    CompiledScript *revision; /* compiled beforehand, for a method that asks for it */
+    Arena *scratch;           /* rewound afterwards */
+    Buffer *result;           /* inside an open JSON object; discarded on failure */
+    Continuation *progress;
     int code; /* of the failure: RPC_INVALID_PARAMS, unless the handler changes it */
     Error err;
 } Call;
@@ -86,11 +86,11 @@ typedef enum {
     NEEDS_WORLD,    /* it also takes the arg `world` */
     NEEDS_REVISION, /* and that world's script compiled anew */
     CHANGES_WORLD,  /* an input: it takes `world` and `tick`, and may be run later or again */
-} Needs;
+} MethodKind;
 
 typedef struct {
     const char *name; /* NULL ends a list */
-    Needs needs;
+    MethodKind needs;
     bool (*handle)(Call *call);
     const Arg *args;
 } Method;

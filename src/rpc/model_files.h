@@ -3,7 +3,7 @@
 #pragma once
 #include "character/definition.h"
 
-/* With tokens, this and the key of rpc/access.h come first. */
+/* With tokens, this and the key of stream/access.h come first. */
 #define MODEL_KEY_PREFIX "/key/"
 
 /* Percent-encoded, in `arena`. `key` may be empty. */

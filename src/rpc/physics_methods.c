@@ -68,7 +68,7 @@ static bool reset(Call *call)
 
 static bool set_weather(Call *call)
 {
-    World *world = call->host->world;
+    World *world = call->session->world;
     WeatherChange change = {call_numbers(call, "gravity"), call_numbers(call, "wind"),
                             call_numbers(call, "gusts")};
     if (!world_change_weather(world, &change, &call->err))

@@ -3,9 +3,9 @@
 #include "rpc/call_moment.h"
 #include "rpc/explain.h"
 #include "rpc/model_files.h"
-#include "rpc/pose_json.h"
 #include "rpc/rig_json.h"
 #include "rpc/state_json.h"
+#include "stream/pose_json.h"
 #include "world/bodies.h"
 
 static void write_layers(Buffer *out, const Actor *actor)
@@ -180,8 +180,8 @@ static bool describe(Call *call)
     json_text(out, "name", character->name);
     json_text(out, "model", character->model_path);
     json_text(out, "model_url",
-              model_url(call->scratch, access_model_key(call->peer->access).text, call->host->name,
-                        character));
+              model_url(call->scratch, access_model_key(call->peer->access).text,
+                        call->session->name, character));
     json_float(out, "scale", character->scale);
     json_text(out, "root_motion", modes[character->root_motion]);
     write_skeleton(out, character->skeleton);

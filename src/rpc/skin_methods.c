@@ -196,7 +196,8 @@ static bool still_fits(const Model *model, const Character *character)
 
 static const Model *open_meshes(Call *call, const Character *character)
 {
-    const Model *model = script_open_meshes(call->host->script, character->model_path, &call->err);
+    const Model *model =
+        script_open_meshes(call->session->script, character->model_path, &call->err);
     if (model && still_fits(model, character))
         return model;
     if (model)

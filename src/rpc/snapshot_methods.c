@@ -1,13 +1,13 @@
 /* Methods that keep a world's state, return to it, or look ahead from it. */
 #include "base/json_write.h"
-#include "rpc/timeline.h"
+#include "rollback/rollback.h"
 #include "rpc/what_if.h"
 
 static bool snapshot(Call *call)
 {
     int64_t number;
     call->code = RPC_WRONG_STATE;
-    if (!call_may_change(call) || !timeline_snapshot(call->host->timeline, &number, &call->err))
+    if (!call_may_change(call) || !rollback_snapshot(call->session->rollback, &number, &call->err))
         return false;
     json_integer(call->result, "snapshot", number);
     return call_write_clock(call);
@@ -21,14 +21,14 @@ static int64_t snapshot_number(const Call *call)
 static bool restore(Call *call)
 {
     return call_may_change(call) &&
-           timeline_restore(call->host->timeline, snapshot_number(call), &call->err) &&
+           rollback_restore(call->session->rollback, snapshot_number(call), &call->err) &&
            call_write_clock(call);
 }
 
 static bool release(Call *call)
 {
     return call_may_change(call) &&
-           timeline_release(call->host->timeline, snapshot_number(call), &call->err);
+           rollback_release(call->session->rollback, snapshot_number(call), &call->err);
 }
 
 static const Arg snapshot_only[] = {{"snapshot", ARG_INTEGER, true}, {0}};

@@ -4,7 +4,7 @@
 
 #include "base/json_write.h"
 #include "rpc/method.h"
-#include "rpc/subscription.h"
+#include "stream/subscription.h"
 #include "world/actor.h"
 
 static const double DEFAULT_PRECISION = 0.001, FINEST_PRECISION = 1e-5, COARSEST_PRECISION = 1;
@@ -36,7 +36,7 @@ static const Names *read_names(const Call *call, const char *arg)
 /* It is enough that one character has it. */
 static bool check_joint(Call *call, const char *name)
 {
-    const WorldDefinition *definition = call->host->world->definition;
+    const WorldDefinition *definition = call->session->world->definition;
     int total = 0;
     for (int i = 0; i < definition->character_names.count; i++) {
         if (names_find(&definition->characters[i].skeleton->joints, name) >= 0)
@@ -52,7 +52,7 @@ static bool check_joint(Call *call, const char *name)
     return names_report(all, total, "joint", name, &call->err);
 }
 
-static bool read_selection(Call *call, FeedSettings *settings)
+static bool read_selection(Call *call, FrameSettings *settings)
 {
     settings->actors = read_names(call, "actors");
     settings->joints = read_names(call, "joints");
@@ -92,7 +92,7 @@ static bool read_near(Call *call, Sphere *near)
                             "with finite numbers and a radius of 0 or more");
 }
 
-static bool read_quality(Call *call, FeedSettings *settings)
+static bool read_quality(Call *call, FrameSettings *settings)
 {
     static const char *const formats[] = {"raw", "packed", "json", "hair"};
     int format = call_choice(call, "format", formats, COUNT_OF(formats), FORMAT_PACKED);
@@ -109,7 +109,7 @@ static bool read_quality(Call *call, FeedSettings *settings)
         return FAIL(&call->err,
                     "'share' is for the format 'hair', and is more than 0 and at most 1");
     settings->share = share ? *share : 1;
-    double interval = rate ? round(call->host->world->definition->tick_rate / *rate) : 1;
+    double interval = rate ? round(call->session->world->definition->tick_rate / *rate) : 1;
     settings->format = (Format)format;
     settings->interval = (uint32_t)CLAMP(interval, 1, UINT32_MAX);
     settings->precision = precision ? *precision : DEFAULT_PRECISION;
@@ -118,7 +118,7 @@ static bool read_quality(Call *call, FeedSettings *settings)
 
 static bool handle_subscribe(Call *call)
 {
-    FeedSettings settings = {.has_near = call_arg(call, "near") != NULL};
+    FrameSettings settings = {.has_near = call_arg(call, "near") != NULL};
     if (!read_quality(call, &settings) || !read_selection(call, &settings) ||
         (settings.has_near && !read_near(call, &settings.near)))
         return false;
@@ -127,7 +127,8 @@ static bool handle_subscribe(Call *call)
                                      call->result, &call->err);
     /* Each may cost a pose of every actor. */
     if (!limit_allows(call->peer->limits, LIMIT_SUBSCRIPTIONS,
-                      stream_count_subscriptions(call->host->stream, call->peer) + 1, &call->err)) {
+                      stream_count_subscriptions(call->session->stream, call->peer) + 1,
+                      &call->err)) {
         call->code = RPC_WRONG_STATE;
         return false;
     }
@@ -138,19 +139,19 @@ static bool handle_subscribe(Call *call)
         .states = call_bool(call, "states", false),
         .frames = call_bool(call, "frames", true) ? FRAMES_JOINING : FRAMES_OFF,
     };
-    stream_subscribe(call->host->stream, subscription, &settings);
+    stream_subscribe(call->session->stream, subscription, &settings);
     json_integer(call->result, "subscription", subscription.id);
     return true;
 }
 
 /* Also writes the result. */
-static Audience *find_subscription(Call *call, int *member)
+static SubscriberGroup *find_subscription(Call *call, int *member)
 {
     int64_t id = (int64_t)*call_numbers(call, "subscription");
-    Audience *audience = stream_find(call->host->stream, call->peer, id, member);
+    SubscriberGroup *audience = stream_find(call->session->stream, call->peer, id, member);
     if (!audience)
         error_format(&call->err, "this connection has no subscription %lld to world '%s'",
-                     (long long)id, call->host->name);
+                     (long long)id, call->session->name);
     json_integer(call->result, "subscription", id);
     return audience;
 }
@@ -158,9 +159,9 @@ static Audience *find_subscription(Call *call, int *member)
 static bool handle_unsubscribe(Call *call)
 {
     int member;
-    Audience *audience = find_subscription(call, &member);
+    SubscriberGroup *audience = find_subscription(call, &member);
     if (audience)
-        stream_unsubscribe(call->host->stream, audience, member);
+        stream_unsubscribe(call->session->stream, audience, member);
     return audience != NULL;
 }
 
@@ -168,12 +169,12 @@ static bool handle_update(Call *call)
 {
     int member;
     Sphere near;
-    Audience *audience = find_subscription(call, &member);
+    SubscriberGroup *audience = find_subscription(call, &member);
     if (!audience || !read_near(call, &near))
         return false;
-    if (!feed_settings(audience->feed)->has_near)
+    if (!frame_source_settings(audience->feed)->has_near)
         return FAIL(&call->err, "that subscription was made without 'near', so it cannot move");
-    feed_move(audience->feed, near);
+    frame_source_move(audience->feed, near);
     return true;
 }
 

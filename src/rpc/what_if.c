@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/json_write.h"
-#include "rpc/timeline.h"
+#include "rollback/rollback.h"
 #include "world/actor.h"
 
 /* The world's own clock waits meanwhile. */
@@ -14,10 +14,10 @@ typedef struct {
     Input input;
     int64_t tick;
     int index;
-} Supposed;
+} WhatIfInput;
 
 typedef struct {
-    Supposed *inputs; /* in the order in which they take effect */
+    WhatIfInput *inputs; /* in the order in which they take effect */
     int count;
     int64_t last_tick;
 } Plan;
@@ -39,14 +39,15 @@ static bool read_input(const cJSON *request, Input *input, Error *err)
     return input->method && method_check_input(input->method, input->args, err);
 }
 
-static bool read_supposed(Call *call, const cJSON *request, int64_t last_tick, Supposed *supposed)
+static bool read_supposed(Call *call, const cJSON *request, int64_t last_tick,
+                          WhatIfInput *supposed)
 {
     if (!read_input(request, &supposed->input, &call->err))
         return false;
     const char *world = cJSON_GetStringValue(json_member(supposed->input.args, "world"));
-    if (world && strcmp(world, call->host->name) != 0)
-        return FAIL(&call->err, "it is for another world than '%s'", call->host->name);
-    int64_t present = call->host->world->tick;
+    if (world && strcmp(world, call->session->name) != 0)
+        return FAIL(&call->err, "it is for another world than '%s'", call->session->name);
+    int64_t present = call->session->world->tick;
     supposed->tick = input_tick(&supposed->input, present);
     return (supposed->tick >= present && supposed->tick <= last_tick) ||
            FAIL(&call->err, "argument 'tick' must be from %" PRId64 " to %" PRId64, present,
@@ -55,7 +56,7 @@ static bool read_supposed(Call *call, const cJSON *request, int64_t last_tick, S
 
 static int compare_supposed(const void *left, const void *right)
 {
-    const Supposed *a = left, *b = right;
+    const WhatIfInput *a = left, *b = right;
     return a->tick != b->tick ? (a->tick < b->tick ? -1 : 1) : a->index - b->index;
 }
 
@@ -65,19 +66,19 @@ static bool read_plan(Call *call, Plan *plan)
     const cJSON *requests = call_arg(call, "inputs");
     if (ticks && (*ticks < 0 || *ticks > MAX_TICKS))
         return FAIL(&call->err, "argument 'ticks' must be from 0 to %d", MAX_TICKS);
-    *plan = (Plan){ARENA_TAKE(call->scratch, Supposed, cJSON_GetArraySize(requests)), 0,
-                   call->host->world->tick + (ticks ? (int64_t)*ticks : 1)};
+    *plan = (Plan){ARENA_TAKE(call->scratch, WhatIfInput, cJSON_GetArraySize(requests)), 0,
+                   call->session->world->tick + (ticks ? (int64_t)*ticks : 1)};
     for (const cJSON *request = requests ? requests->child : NULL; request;
          request = request->next, plan->count++) {
         plan->inputs[plan->count].index = plan->count;
         if (!read_supposed(call, request, plan->last_tick, &plan->inputs[plan->count]))
             return FAIL_IN(&call->err, "inputs[%d]: ", plan->count);
     }
-    qsort(plan->inputs, (size_t)plan->count, sizeof(Supposed), compare_supposed);
+    qsort(plan->inputs, (size_t)plan->count, sizeof(WhatIfInput), compare_supposed);
     return true;
 }
 
-static bool suppose(Call *call, const Supposed *supposed)
+static bool suppose(Call *call, const WhatIfInput *supposed)
 {
     size_t size = call->result->size;
     bool done = input_run(&supposed->input, call);
@@ -95,9 +96,9 @@ static bool check_room(Call *call)
 
 static bool run_plan(Call *call, const Plan *plan)
 {
-    World *world = call->host->world;
+    World *world = call->session->world;
     json_open_array(call->result, "events");
-    for (const Supposed *next = plan->inputs;;) {
+    for (const WhatIfInput *next = plan->inputs;;) {
         for (; next < plan->inputs + plan->count && next->tick == world->tick; next++) {
             if (!suppose(call, next))
                 return false;
@@ -106,7 +107,7 @@ static bool run_plan(Call *call, const Plan *plan)
             break;
         world_tick(world);
         call_write_events(call, &world->events, NULL);
-        inputs_run(buffer_bytes(&call->host->timeline->waiting), call->host);
+        inputs_run(buffer_bytes(&call->session->rollback->waiting), call->session);
         if (!check_room(call))
             return false;
     }
@@ -129,7 +130,7 @@ static bool write_pose(Call *call, const Method *pose, const char *actor)
 
 static bool write_poses(Call *call)
 {
-    const World *world = call->host->world;
+    const World *world = call->session->world;
     const Method *pose = method_find("actor.pose", &call->err);
     const cJSON *names = call_arg(call, "actors");
     bool done = true;
@@ -154,7 +155,7 @@ bool what_if(Call *call)
     Plan plan;
     if (!read_plan(call, &plan))
         return false;
-    World *world = call->host->world;
+    World *world = call->session->world;
     Snapshot *before = snapshot_new();
     snapshot_take(before, world, true);
     /* No client learns the ids that are issued meanwhile, so they can be issued again. */

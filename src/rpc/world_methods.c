@@ -1,9 +1,9 @@
 /* Methods about the daemon and its worlds. */
 #include "base/json_write.h"
 #include "base/version.h"
+#include "rollback/rollback.h"
 #include "rpc/method.h"
 #include "rpc/state_json.h"
-#include "rpc/timeline.h"
 
 static bool hello(Call *call)
 {
@@ -32,7 +32,7 @@ static bool create(Call *call)
 
 static bool destroy(Call *call)
 {
-    call->worlds->destroy(call->worlds->context, call->host);
+    call->worlds->destroy(call->worlds->context, call->session);
     return true;
 }
 
@@ -46,11 +46,11 @@ static bool list(Call *call)
 
 static bool get(Call *call)
 {
-    World *world = call->host->world;
+    World *world = call->session->world;
     Buffer *out = call->result;
     call_write_clock(call);
     json_double(out, "tick_rate", world->definition->tick_rate);
-    json_bool(out, "paused", call->host->paused);
+    json_bool(out, "paused", call->session->paused);
     json_open_array(out, "actors");
     for (int i = 0; i < world->actors.count; i++) {
         if (world->actors.items[i]->started)
@@ -66,46 +66,46 @@ static bool get(Call *call)
 
 static bool stats(Call *call)
 {
-    const World *world = call->host->world;
+    const World *world = call->session->world;
     int actors = 0;
     for (int i = 0; i < world->actors.count; i++)
         actors += world->actors.items[i]->started;
     call_write_clock(call);
-    json_bool(call->result, "paused", call->host->paused);
+    json_bool(call->result, "paused", call->session->paused);
     json_integer(call->result, "actor_count", actors);
     json_float(call->result, "lag_seconds",
-               (float)call->worlds->lag(call->worlds->context, call->host));
-    json_float(call->result, "tick_seconds", (float)call->host->tick_seconds);
+               (float)call->worlds->lag(call->worlds->context, call->session));
+    json_float(call->result, "tick_seconds", (float)call->session->tick_seconds);
     return true;
 }
 
 static bool pause_world(Call *call)
 {
-    call->host->paused = true;
+    call->session->paused = true;
     return call_write_clock(call);
 }
 
 static bool resume_world(Call *call)
 {
-    call->host->paused = false;
+    call->session->paused = false;
     return call_write_clock(call);
 }
 
 static bool reload(Call *call)
 {
     call->code = RPC_SCRIPT_FAILED;
-    return host_reload(call->host, call->revision, &call->err) && call_write_clock(call);
+    return session_reload(call->session, call->revision, &call->err) && call_write_clock(call);
 }
 
 static bool save(Call *call)
 {
-    const Worlds *worlds = call->worlds;
+    const WorldTable *worlds = call->worlds;
     size_t size;
     call->code = RPC_WRONG_STATE;
     call->progress->unfinished = !call->progress->done++;
     if (call->progress->unfinished) {
         call_write_hash(call);
-        return worlds->save(worlds->context, call->host, &call->err) && call_write_clock(call);
+        return worlds->save(worlds->context, call->session, &call->err) && call_write_clock(call);
     }
     if (!worlds->saved(worlds->context, &size, &call->err))
         return false;
@@ -117,25 +117,25 @@ static bool step(Call *call)
 {
     const double *given = call_numbers(call, "ticks");
     int64_t ticks = given ? (int64_t)*given : 1;
-    Progress *progress = call->progress;
+    Continuation *progress = call->progress;
     if (ticks < 0)
         return FAIL(&call->err, "argument 'ticks' cannot be negative");
-    if (!limit_allows(&call->host->settings->script.limits, LIMIT_STEP, ticks, &call->err))
+    if (!limit_allows(&call->session->settings->script.limits, LIMIT_STEP, ticks, &call->err))
         return FAIL_IN(&call->err, "argument 'ticks': ");
     call->code = RPC_WRONG_STATE;
-    if (!call->host->paused)
+    if (!call->session->paused)
         return FAIL(&call->err,
                     "world '%s' is running; call world.pause first, or serve with --paused",
-                    call->host->name);
+                    call->session->name);
     if (!progress->done) {
-        Corrections *corrections = &call->host->timeline->corrections;
+        EventCorrections *corrections = &call->session->rollback->corrections;
         json_open_array(call->result, "events");
         call_write_events(call, &corrections->events, corrections->ticks.items);
         corrections_clear(corrections);
     }
     if (ticks) {
-        call->worlds->tick(call->host, true);
-        call_write_events(call, &call->host->world->events, NULL);
+        call->worlds->tick(call->session, true);
+        call_write_events(call, &call->session->world->events, NULL);
     }
     progress->unfinished = ++progress->done < ticks;
     if (progress->unfinished)

@@ -174,8 +174,8 @@ static void begin_message(Connection *connection)
     bytes_take(unread, &size, sizeof size);
     connection->in_exchange = kind != COMPLAINT;
     if (connection->in_exchange)
-        exchange_begin(&connection->requests.exchange, &connection->peer, kind,
-                       (Bytes){unread->data, size});
+        rpc_message_begin(&connection->requests.exchange, &connection->peer, kind,
+                          (Bytes){unread->data, size});
     else
         rpc_complain(&connection->peer, RPC_INVALID_REQUEST, (const char *)unread->data);
     *unread = (Bytes){unread->data + size, unread->size - size};

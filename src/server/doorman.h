@@ -4,8 +4,8 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
-#include "rpc/traffic.h"
 #include "server/log.h"
+#include "stream/traffic.h"
 
 typedef struct {
     struct Connection *connection;

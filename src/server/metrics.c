@@ -63,7 +63,7 @@ static void sample_world(void *context, Stage *stage)
 {
     Survey *survey = context;
     LIST_PUSH(survey->worlds,
-              (WorldSample){label_text(&survey->arena, stage->host->name), stage_gauges(stage)});
+              (WorldSample){label_text(&survey->arena, stage->session->name), stage_gauges(stage)});
 }
 
 static void introduce(Buffer *out, Metric metric)

@@ -5,11 +5,11 @@
 #include "base/json_write.h"
 #include "io/allowed_roots.h"
 #include "io/file.h"
-#include "rpc/playback.h"
-#include "rpc/saving.h"
 #include "server/log.h"
 #include "server/save_names.h"
 #include "server/world_files.h"
+#include "session/replay.h"
+#include "session/session_save.h"
 #include "world/actor.h"
 
 /* A world, with copies of what other threads want to know without holding it. */
@@ -32,7 +32,7 @@ struct Registry {
 static Entry *entry_named(const Registry *registry, const char *name)
 {
     for (int i = 0; i < registry->entries.count; i++) {
-        if (strcmp(registry->entries.items[i].stage->host->name, name) == 0)
+        if (strcmp(registry->entries.items[i].stage->session->name, name) == 0)
             return &registry->entries.items[i];
     }
     return NULL;
@@ -40,7 +40,7 @@ static Entry *entry_named(const Registry *registry, const char *name)
 
 static AllowedRoots fence_of(const Registry *registry, const char *script, const char *folder)
 {
-    const ScriptOptions *options = &registry->settings.hosts.script;
+    const ScriptOptions *options = &registry->settings.sessions.script;
     return (AllowedRoots){script, folder, options->asset_folders, options->asset_folder_count,
                           &options->limits};
 }
@@ -54,9 +54,9 @@ static void files_changed(const Registry *registry)
 static void copy_files(void *context, Stage *stage)
 {
     Registry *registry = context;
-    WorldFiles files = world_files_of(stage->host);
+    WorldFiles files = world_files_of(stage->session);
     uv_mutex_lock(&registry->lock);
-    Entry *entry = entry_named(registry, stage->host->name);
+    Entry *entry = entry_named(registry, stage->session->name);
     world_files_free(&entry->files);
     entry->files = files;
     uv_mutex_unlock(&registry->lock);
@@ -111,7 +111,7 @@ static bool claim_name(Registry *registry, const char *name, Stage *stage, Error
     bool is_free =
         (!entry_named(registry, name) || FAIL(err, "there is already a world '%s'", name)) &&
         check_savable(registry, name, err) &&
-        limit_allows(&registry->settings.hosts.script.limits, LIMIT_WORLDS,
+        limit_allows(&registry->settings.sessions.script.limits, LIMIT_WORLDS,
                      registry->entries.count + 1, err);
     if (is_free && stage)
         LIST_PUSH(registry->entries, (Entry){.stage = stage_retain(stage)});
@@ -119,19 +119,19 @@ static bool claim_name(Registry *registry, const char *name, Stage *stage, Error
     return is_free;
 }
 
-static Host *open_host(Registry *registry, const char *name, const char *path, Bytes save,
-                       Error *err)
+static Session *open_host(Registry *registry, const char *name, const char *path, Bytes save,
+                          Error *err)
 {
-    Playback *playback = registry->settings.playback;
+    Replay *replay = registry->settings.replay;
     if (save.size)
-        return host_resume(name, path, &registry->settings.hosts, save, err);
-    if (!playback)
-        return host_open(name, path, &registry->settings.hosts, err);
-    registry->settings.playback = NULL;
-    Host *host = playback_take_host(playback, &registry->settings.hosts, err);
-    if (!host)
+        return host_resume(name, path, &registry->settings.sessions, save, err);
+    if (!replay)
+        return session_open(name, path, &registry->settings.sessions, err);
+    registry->settings.replay = NULL;
+    Session *session = replay_take_host(replay, &registry->settings.sessions, err);
+    if (!session)
         error_prepend(err, "%.300s: ", path);
-    return host;
+    return session;
 }
 
 static Stage *add_world(Registry *registry, const char *name, const char *script, Bytes save,
@@ -141,21 +141,21 @@ static Stage *add_world(Registry *registry, const char *name, const char *script
         return NULL;
     Arena arena = {0};
     const char *path = find_script(registry, script, &arena, err);
-    Host *host = path ? open_host(registry, name, path, save, err) : NULL;
-    if (path && !host)
+    Session *session = path ? open_host(registry, name, path, save, err) : NULL;
+    if (path && !session)
         *code = RPC_SCRIPT_FAILED;
     arena_free(&arena);
-    if (!host)
+    if (!session)
         return NULL;
-    host->paused = paused ? *paused : host->paused || registry->settings.paused;
-    Stage *stage = stage_new(&(Stage){host, registry->settings.threads, &registry->stopping,
+    session->paused = paused ? *paused : session->paused || registry->settings.paused;
+    Stage *stage = stage_new(&(Stage){session, registry->settings.threads, &registry->stopping,
                                       &registry->timekeeping, copy_files, .context = registry,
                                       .state = registry->settings.state});
     if (!claim_name(registry, name, stage, err)) {
         stage_release(stage);
         return NULL;
     }
-    log_for_world(host->name, LOG_DEBUG, "created");
+    log_for_world(session->name, LOG_DEBUG, "created");
     stage_start(stage);
     return stage;
 }
@@ -175,14 +175,14 @@ Stage *registry_resume(Registry *registry, const char *name, const char *script,
 void registry_destroy(Registry *registry, Stage *stage)
 {
     /* Before the name is free, or the news could be taken for that of its next bearer. */
-    host_end_subscriptions(stage->host);
+    session_end_subscriptions(stage->session);
     uv_mutex_lock(&registry->lock);
-    Entry *entry = entry_named(registry, stage->host->name),
+    Entry *entry = entry_named(registry, stage->session->name),
           *end = registry->entries.items + --registry->entries.count;
     world_files_free(&entry->files);
     memmove(entry, entry + 1, sizeof *entry * (size_t)(end - entry));
     uv_mutex_unlock(&registry->lock);
-    log_for_world(stage->host->name, LOG_DEBUG, "destroyed");
+    log_for_world(stage->session->name, LOG_DEBUG, "destroyed");
     stage->destroyed = true;
     stage_release(stage);
     files_changed(registry);
@@ -192,7 +192,7 @@ void registry_list(Registry *registry, Buffer *out)
 {
     uv_mutex_lock(&registry->lock);
     for (int i = 0; i < registry->entries.count; i++)
-        json_text(out, NULL, registry->entries.items[i].stage->host->name);
+        json_text(out, NULL, registry->entries.items[i].stage->session->name);
     uv_mutex_unlock(&registry->lock);
 }
 
@@ -250,7 +250,7 @@ Stage *registry_find(Registry *registry, const char *name, Error *err)
         const char *names[256];
         int count = MIN(registry->entries.count, COUNT_OF(names));
         for (int i = 0; i < count; i++)
-            names[i] = registry->entries.items[i].stage->host->name;
+            names[i] = registry->entries.items[i].stage->session->name;
         names_report(names, count, "world", name, err);
     }
     uv_mutex_unlock(&registry->lock);
@@ -285,7 +285,7 @@ void registry_visit_files(Registry *registry,
     for (int i = 0; i < registry->entries.count; i++) {
         const Entry *entry = &registry->entries.items[i];
         for (int j = 0; j < entry->files.sources.count; j++)
-            visit(context, entry->stage->host->name, entry->files.sources.items[j]);
+            visit(context, entry->stage->session->name, entry->files.sources.items[j]);
     }
     uv_mutex_unlock(&registry->lock);
 }
@@ -307,7 +307,7 @@ typedef struct {
     Turn turn;
     Registry *registry;
     Stage *stage;
-    Revision revision;
+    CompiledScript revision;
     bool compiled;
 } Reload;
 
@@ -315,7 +315,7 @@ typedef struct {
 static bool was_edited_meanwhile(Reload *reload)
 {
     uv_mutex_lock(&reload->registry->lock);
-    Entry *entry = entry_named(reload->registry, reload->stage->host->name);
+    Entry *entry = entry_named(reload->registry, reload->stage->session->name);
     bool ours = entry && entry->stage == reload->stage,
          again = ours && entry->reload == RELOAD_AGAIN;
     if (ours)
@@ -330,14 +330,14 @@ static void run_reload(Job *job)
     Stage *stage = reload->stage;
     do {
         if (!reload->compiled)
-            reload->revision =
-                revision_compile(stage->host->name, stage->host->path, stage->host->settings);
+            reload->revision = revision_compile(stage->session->name, stage->session->path,
+                                                stage->session->settings);
         reload->compiled = true;
         if (!gate_enter(&stage->gate, &reload->turn))
             return;
         Error logged;
         if (!stage->destroyed)
-            host_reload(stage->host, &reload->revision, &logged);
+            session_reload(stage->session, &reload->revision, &logged);
         stage_notice(stage);
         gate_leave(&stage->gate);
         revision_free(&reload->revision);
@@ -363,7 +363,7 @@ void registry_reload(Registry *registry, const char *name)
     uv_mutex_lock(&registry->lock);
     for (int i = 0; i < registry->entries.count; i++) {
         Entry *entry = &registry->entries.items[i];
-        if (!name || strcmp(entry->stage->host->name, name) == 0)
+        if (!name || strcmp(entry->stage->session->name, name) == 0)
             ask_for_reload(registry, entry);
     }
     uv_mutex_unlock(&registry->lock);

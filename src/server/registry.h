@@ -6,9 +6,9 @@
 typedef struct Registry Registry;
 
 typedef struct {
-    HostSettings hosts;
+    SessionSettings sessions;
     Threads *threads;
-    Playback *playback; /* gives the first world, if it is not NULL */
+    Replay *replay;     /* gives the first world, if it is not NULL */
     StateFolder *state; /* may be NULL */
     bool paused;        /* how worlds start */
     const char *script,

@@ -2,23 +2,23 @@
 
 #include <string.h>
 
-#include "rpc/timeline.h"
+#include "rollback/rollback.h"
 
 enum { SLICES_PER_HOLD = 500 };
 
 static Stage *held_stage(const Requests *requests, const char *world)
 {
     for (int i = requests->held.count - 1; i >= 0; i--) {
-        if (strcmp(requests->held.items[i]->host->name, world) == 0)
+        if (strcmp(requests->held.items[i]->session->name, world) == 0)
             return requests->held.items[i];
     }
     return NULL;
 }
 
-static void compile(Requests *requests, const Host *host)
+static void compile(Requests *requests, const Session *session)
 {
     if (!requests->compiled)
-        requests->revision = revision_compile(host->name, host->path, host->settings);
+        requests->revision = revision_compile(session->name, session->path, session->settings);
     requests->compiled = true;
 }
 
@@ -45,20 +45,20 @@ static bool create_world(void *context, const char *name, const char *script, co
     return stage != NULL;
 }
 
-static void destroy_world(void *context, Host *host)
+static void destroy_world(void *context, Session *session)
 {
     Requests *requests = context;
-    Stage *stage = held_stage(requests, host->name);
+    Stage *stage = held_stage(requests, session->name);
     /* Before the name is free, or this could remove the save of its next bearer. */
     if (stage->state)
-        requests->storing = state_folder_remove(stage->state, host->name);
+        requests->storing = state_folder_remove(stage->state, session->name);
     registry_destroy(requests->registry, stage);
 }
 
-static bool save_world(void *context, Host *host, Error *err)
+static bool save_world(void *context, Session *session, Error *err)
 {
     Requests *requests = context;
-    Stage *stage = held_stage(requests, host->name);
+    Stage *stage = held_stage(requests, session->name);
     if (stage->lease)
         return FAIL(err, "to save a fleet's world, send this through NATS, and not in a batch");
     if (!stage->state)
@@ -94,23 +94,23 @@ static void list_worlds(void *context, Buffer *out)
     registry_list(((Requests *)context)->registry, out);
 }
 
-static double lag_of_world(void *context, Host *host)
+static double lag_of_world(void *context, Session *session)
 {
-    return stage_gauges(held_stage(context, host->name)).of[GAUGE_LAG];
+    return stage_gauges(held_stage(context, session->name)).of[GAUGE_LAG];
 }
 
 /* `stage` is NULL for a request that is about no world. */
-static void run_request(Requests *requests, Needs needs, Stage *stage)
+static void run_request(Requests *requests, MethodKind needs, Stage *stage)
 {
-    const Worlds worlds = {requests,   create_world, destroy_world, list_worlds,
-                           stage_tick, lag_of_world, save_world,    end_save};
+    const WorldTable worlds = {requests,   create_world, destroy_world, list_worlds,
+                               stage_tick, lag_of_world, save_world,    end_save};
     Workers workers = threads_workers(requests->threads);
     if (stage && needs == NEEDS_REVISION)
-        compile(requests, stage->host);
-    exchange_run(&requests->exchange, &(Call){.worlds = &worlds,
-                                              .host = stage ? stage->host : NULL,
-                                              .revision = &requests->revision,
-                                              .scratch = workers.scratch(workers.context)});
+        compile(requests, stage->session);
+    rpc_message_run(&requests->exchange, &(Call){.worlds = &worlds,
+                                                 .session = stage ? stage->session : NULL,
+                                                 .revision = &requests->revision,
+                                                 .scratch = workers.scratch(workers.context)});
     requests->compiled = false;
     if (stage)
         stage_notice(stage);
@@ -119,14 +119,14 @@ static void run_request(Requests *requests, Needs needs, Stage *stage)
 }
 
 /* Finds the world, and compiles its script if that is needed, without holding it. */
-static void approach(Requests *requests, Needs needs, const char *world)
+static void approach(Requests *requests, MethodKind needs, const char *world)
 {
     Error err;
     requests->wanted = registry_find(requests->registry, world, &err);
     if (!requests->wanted)
-        exchange_refuse(&requests->exchange, RPC_INVALID_PARAMS, &err);
+        rpc_message_refuse(&requests->exchange, RPC_INVALID_PARAMS, &err);
     else if (needs == NEEDS_REVISION)
-        compile(requests, requests->wanted->host);
+        compile(requests, requests->wanted->session);
 }
 
 /* If the world was destroyed meanwhile, its name is looked up anew. */
@@ -142,7 +142,7 @@ static bool take_wanted(Requests *requests)
     return true;
 }
 
-static void take_up(Requests *requests, Needs needs, const char *world)
+static void take_up(Requests *requests, MethodKind needs, const char *world)
 {
     Stage *stage = needs == NEEDS_NOTHING ? NULL : held_stage(requests, world);
     const Method *method = requests->exchange.method;
@@ -150,12 +150,14 @@ static void take_up(Requests *requests, Needs needs, const char *world)
     if (requests->saving)
         run_request(requests, needs, NULL);
     else if (!role_may_call(requests->exchange.peer->role, method ? method->name : NULL, &err))
-        exchange_refuse(&requests->exchange, RPC_NOT_ALLOWED, &err);
+        rpc_message_refuse(&requests->exchange, RPC_NOT_ALLOWED, &err);
     else if (registry_is_stopping(requests->registry))
-        exchange_refuse(&requests->exchange, RPC_WRONG_STATE, &(Error){"the daemon is stopping"});
+        rpc_message_refuse(&requests->exchange, RPC_WRONG_STATE,
+                           &(Error){"the daemon is stopping"});
     else if (stage && stage_is_suspended(stage))
-        exchange_refuse(&requests->exchange, RPC_WRONG_STATE,
-                        &(Error){"the world stands still: it is moving, or its lease has run out"});
+        rpc_message_refuse(
+            &requests->exchange, RPC_WRONG_STATE,
+            &(Error){"the world stands still: it is moving, or its lease has run out"});
     else if (stage || needs == NEEDS_NOTHING)
         run_request(requests, needs, stage);
     else
@@ -165,7 +167,7 @@ static void take_up(Requests *requests, Needs needs, const char *world)
 /* A long step that is no part of a batch lets those who wait for its world in between its ticks. */
 static void give_way(Requests *requests)
 {
-    const Exchange *exchange = &requests->exchange;
+    const RpcMessage *exchange = &requests->exchange;
     bool is_lone_step = !exchange->is_batch && exchange->progress.unfinished &&
                         strcmp(exchange->method->name, "world.step") == 0;
     requests->slices_held = is_lone_step ? requests->slices_held + 1 : 0;
@@ -180,8 +182,8 @@ static void give_way(Requests *requests)
 static void finish(Requests *requests)
 {
     for (int i = 0; i < requests->held.count; i++)
-        timeline_settle(requests->held.items[i]->host->timeline);
-    exchange_finish(&requests->exchange);
+        rollback_catch_up(requests->held.items[i]->session->rollback);
+    rpc_message_finish(&requests->exchange);
     while (requests->held.count)
         let_go(requests, requests->held.items[requests->held.count - 1]);
     if (requests->may_hold_several)
@@ -197,9 +199,9 @@ bool requests_continue(Requests *requests, uint64_t slice_end)
             return false;
         requests->may_hold_several = true;
     }
-    Needs needs;
+    MethodKind needs;
     const char *world;
-    for (bool first = true; exchange_next(&requests->exchange, &needs, &world); first = false) {
+    for (bool first = true; rpc_message_next(&requests->exchange, &needs, &world); first = false) {
         if (!await_disk(requests) || (requests->wanted && !take_wanted(requests)))
             return false;
         if (!first && clock_now() > slice_end) {

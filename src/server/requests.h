@@ -3,19 +3,19 @@
  * A message holds every world it has touched until it is answered, so a batch sees no ticks and no
  * changes but its own. Only one at a time may hold several, or two could wait for each other. */
 #pragma once
-#include "rpc/exchange.h"
+#include "rpc/rpc_message.h"
 #include "server/registry.h"
 
 typedef struct {
     Turn turn; /* its job calls requests_continue */
     Registry *registry;
     Threads *threads;
-    Exchange exchange;
+    RpcMessage exchange;
     LIST(Stage *) held;
     Stage *wanted; /* for the next request */
     bool may_hold_several;
     int slices_held;
-    Revision revision;
+    CompiledScript revision;
     bool compiled;
     Storing *storing; /* that must end before the next step */
     Stored stored;

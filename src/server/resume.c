@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "io/file.h"
-#include "rpc/saving.h"
 #include "server/log.h"
+#include "session/session_save.h"
 
 static void let_go(Stage *stage)
 {
@@ -13,12 +13,12 @@ static void let_go(Stage *stage)
     stage_release(stage);
 }
 
-static void log_resumed(const Host *host)
+static void log_resumed(const Session *session)
 {
     Error text;
-    error_format(&text, "resumed at tick %" PRId64 "%s", host->world->tick,
-                 host->paused ? ", paused" : "");
-    log_for_world(host->name, LOG_INFO, text.message);
+    error_format(&text, "resumed at tick %" PRId64 "%s", session->world->tick,
+                 session->paused ? ", paused" : "");
+    log_for_world(session->name, LOG_INFO, text.message);
 }
 
 /* With no `script`, the world has the one that it was created with. */
@@ -41,7 +41,7 @@ static bool resume(Registry *registry, const StateFolder *folder, const char *wo
         return FAIL_IN(err,
                        "cannot resume; the save is kept, and without it the world starts anew: ");
     state_folder_note_resumed(folder, stage);
-    log_resumed(stage->host);
+    log_resumed(stage->session);
     let_go(stage);
     return true;
 }

@@ -44,14 +44,14 @@ static bool open_worlds(Server *server, Error *err)
     Workers workers = threads_workers(server->threads);
     workers.hair_device = settings->hair_device;
     server->board.registry = registry_new(&(RegistrySettings){
-        .hosts = {workers, settings->simd, settings->script_options, .vmc = settings->vmc,
-                  .clock = clock_now, .record_file = server->record_file,
-                  .hash_interval = settings->hash_interval,
-                  .saved = server->state || settings->extension},
+        .sessions = {workers, settings->simd, settings->script_options, .vmc = settings->vmc,
+                     .clock = clock_now, .record_file = server->record_file,
+                     .hash_interval = settings->hash_interval,
+                     .saved = server->state || settings->extension},
         .threads = server->threads,
         .state = server->state,
         .paused = settings->paused,
-        .playback = settings->playback,
+        .replay = settings->replay,
         .script = settings->script,
         .script_folder = path_folder(&server->arena, settings->script),
         .files_changed = server->watcher ? watcher_refresh : NULL,

@@ -1,8 +1,8 @@
 /* The daemon, from start to shutdown. */
 #pragma once
-#include "rpc/host.h"
 #include "server/extension.h"
 #include "server/web.h"
+#include "session/session.h"
 #include "wire/address.h"
 
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
     long hash_interval;
     const char *state;    /* the folder to save worlds in, or NULL */
     double save_interval; /* seconds */
-    Playback *playback;   /* of `script`, if that is a recording */
+    Replay *replay;       /* of `script`, if that is a recording */
     Simd simd;
     struct HairDevice *hair_device; /* may be NULL */
     ScriptOptions script_options;

@@ -24,14 +24,14 @@ void stage_release(Stage *stage)
 {
     if (atomic_fetch_sub(&stage->references, 1) > 1)
         return;
-    host_close(stage->host);
+    session_close(stage->session);
     gate_free(&stage->gate);
     free(stage);
 }
 
 static uint64_t next_deadline(const Stage *stage)
 {
-    const World *world = stage->host->world;
+    const World *world = stage->session->world;
     double ticks = (double)(stage->ticks_run + 1);
     return stage->origin + (uint64_t)(ticks * (double)SECOND / world->definition->tick_rate);
 }
@@ -43,17 +43,17 @@ static void set_gauge(Stage *stage, int gauge, double value)
 
 static void publish_gauges(Stage *stage)
 {
-    const Host *host = stage->host;
+    const Session *session = stage->session;
     int stopped;
-    script_stops(host->script, &stopped);
-    set_gauge(stage, GAUGE_ACTORS, host->world->actors.count);
-    set_gauge(stage, GAUGE_PAUSED, host->paused);
-    set_gauge(stage, GAUGE_TICK, (double)host->world->tick);
-    set_gauge(stage, GAUGE_LUA_MEMORY, (double)script_memory(host->script));
+    script_stops(session->script, &stopped);
+    set_gauge(stage, GAUGE_ACTORS, session->world->actors.count);
+    set_gauge(stage, GAUGE_PAUSED, session->paused);
+    set_gauge(stage, GAUGE_TICK, (double)session->world->tick);
+    set_gauge(stage, GAUGE_LUA_MEMORY, (double)script_memory(session->script));
     set_gauge(stage, GAUGE_STOPPED, stopped);
     for (int i = 0; i < GAUGE_COUNT - GAUGE_STAGES; i++)
-        set_gauge(stage, GAUGE_STAGES + i, (double)host->stage_nanoseconds[i] / (double)SECOND);
-    atomic_store_explicit(&stage->due_at, host->paused ? UINT64_MAX : next_deadline(stage),
+        set_gauge(stage, GAUGE_STAGES + i, (double)session->stage_nanoseconds[i] / (double)SECOND);
+    atomic_store_explicit(&stage->due_at, session->paused ? UINT64_MAX : next_deadline(stage),
                           memory_order_relaxed);
 }
 
@@ -82,12 +82,12 @@ bool stage_is_suspended(const Stage *stage)
 
 void stage_notice(Stage *stage)
 {
-    if (stage->loads_seen != stage->host->loads && !stage->destroyed) {
-        stage->loads_seen = stage->host->loads;
+    if (stage->loads_seen != stage->session->loads && !stage->destroyed) {
+        stage->loads_seen = stage->session->loads;
         stage->loaded(stage->context, stage);
     }
-    bool resumed = !stage->host->paused && !stage->running;
-    stage->running = !stage->host->paused;
+    bool resumed = !stage->session->paused && !stage->running;
+    stage->running = !stage->session->paused;
     if (resumed) {
         stage->origin = clock_now();
         stage->ticks_run = 0;
@@ -97,13 +97,14 @@ void stage_notice(Stage *stage)
         threads_hasten(stage->threads, &stage->clock.job);
 }
 
-void stage_tick(Host *host, bool stepped)
+void stage_tick(Session *session, bool stepped)
 {
     uint64_t start = clock_now();
-    host_tick(host, stepped);
-    vmc_send(host, false);
+    session_tick(session, stepped);
+    vmc_send(session, false);
     double seconds = (double)(clock_now() - start) / (double)SECOND;
-    host->tick_seconds += (seconds - host->tick_seconds) * (host->tick_seconds > 0 ? 0.05 : 1);
+    session->tick_seconds +=
+        (seconds - session->tick_seconds) * (session->tick_seconds > 0 ? 0.05 : 1);
 }
 
 /* A world makes up for a stall of up to a second. Past that, it lets the time go. */
@@ -118,7 +119,7 @@ static void forgive_lag(Stage *stage, uint64_t now)
               stage->gauges[GAUGE_SKIPPED] + (double)(now - deadline) / (double)SECOND);
     if (now > stage->lag_logged_at + 10 * SECOND) {
         stage->lag_logged_at = now;
-        log_for_world(stage->host->name, LOG_WARNING,
+        log_for_world(stage->session->name, LOG_WARNING,
                       "more than a second behind real time, which it will not make up");
     }
 }
@@ -126,12 +127,12 @@ static void forgive_lag(Stage *stage, uint64_t now)
 /* When two more ticks are due already, this one leaves out what only looks good. */
 static void tick_on_time(Stage *stage, uint64_t now)
 {
-    World *world = stage->host->world;
+    World *world = stage->session->world;
     uint64_t lateness = now - next_deadline(stage);
     bool skip_cosmetic = (double)lateness * world->definition->tick_rate > 2 * (double)SECOND;
     forgive_lag(stage, now);
     world->skip_cosmetic = skip_cosmetic;
-    stage_tick(stage->host, false);
+    stage_tick(stage->session, false);
     world->skip_cosmetic = false;
     stage->ticks_run++;
     histogram_add(&stage->timekeeping->lateness, lateness);
@@ -150,9 +151,9 @@ static uint64_t keep_time(Stage *stage)
         publish_gauges(stage);
         return now + LEASE_INTERVAL;
     }
-    if (stage->host->paused) {
-        stream_tend(stage->host->stream);
-        vmc_send(stage->host, true);
+    if (stage->session->paused) {
+        stream_tend(stage->session->stream);
+        vmc_send(stage->session, true);
         return now + TEND_INTERVAL;
     }
     if (now >= next_deadline(stage))

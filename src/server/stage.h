@@ -4,9 +4,9 @@
 #pragma once
 #include <stdatomic.h>
 
-#include "rpc/host.h"
 #include "server/gate.h"
 #include "server/histogram.h"
+#include "session/session.h"
 
 /* Of all worlds' real-time ticks. */
 typedef struct {
@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct Stage Stage;
 struct Stage {
-    Host *host; /* its name and path may always be read; the rest is the holder's */
+    Session *session; /* its name and path may always be read; the rest is the holder's */
     Threads *threads;
     const atomic_bool *stopping;
     Timekeeping *timekeeping;
@@ -84,4 +84,4 @@ Gauges stage_gauges(Stage *stage);
 bool stage_is_overloaded(Stage *stage);
 
 /* One tick, timed. */
-void stage_tick(Host *host, bool stepped);
+void stage_tick(Session *session, bool stepped);

@@ -11,9 +11,9 @@
 
 #include "base/hash.h"
 #include "io/file.h"
-#include "rpc/saving.h"
 #include "server/log.h"
 #include "server/save_names.h"
+#include "session/session_save.h"
 
 /* What file_read will take. */
 static const size_t MAX_SAVE = (size_t)2047 << 20;
@@ -32,7 +32,7 @@ struct Storing {
     StateFolder *folder;
     char *world;
     Stage *stage; /* NULL for a removal */
-    Saving *saving;
+    SaveWriter *saving;
     Stored outcome;
     Gate done;
     atomic_int references;
@@ -127,7 +127,7 @@ PathList state_folder_list(const StateFolder *folder)
     return worlds;
 }
 
-static bool write_save(const char *path, const Saving *saving, Stored *outcome)
+static bool write_save(const char *path, const SaveWriter *saving, Stored *outcome)
 {
     Buffer save = {0};
     saving_write(saving, &save);
@@ -148,7 +148,7 @@ static bool remove_save(const StateFolder *folder, const char *path, Error *err)
 }
 
 /* With no `saving`, removes the world's save. */
-static Stored store(const StateFolder *folder, const char *world, const Saving *saving)
+static Stored store(const StateFolder *folder, const char *world, const SaveWriter *saving)
 {
     Arena arena = {0};
     Stored outcome = {0};
@@ -216,7 +216,7 @@ static Storing *begin(StateFolder *folder, const char *world, Stage *stage)
     *storing = (Storing){.folder = folder,
                          .world = memory_copy_text(world),
                          .stage = stage ? stage_retain(stage) : NULL,
-                         .saving = stage ? saving_begin(stage->host) : NULL};
+                         .saving = stage ? saving_begin(stage->session) : NULL};
     atomic_init(&storing->references, 2);
     gate_init(&storing->done, folder->threads, true);
     uv_mutex_lock(&folder->lock);
@@ -230,12 +230,12 @@ static Storing *begin_save(StateFolder *folder, Stage *stage, uint64_t fingerpri
 {
     stage->saves.under_way++;
     stage->saves.fingerprint = fingerprint;
-    return begin(folder, stage->host->name, stage);
+    return begin(folder, stage->session->name, stage);
 }
 
 Storing *state_folder_save(StateFolder *folder, Stage *stage)
 {
-    return begin_save(folder, stage, stage->host->paused ? host_fingerprint(stage->host) : 0);
+    return begin_save(folder, stage, stage->session->paused ? host_fingerprint(stage->session) : 0);
 }
 
 Storing *state_folder_remove(StateFolder *folder, const char *world)
@@ -256,7 +256,7 @@ bool storing_await(Storing *storing, Turn *turn, Stored *outcome)
 /* Worlds that resume together are spread over the interval, by their names. */
 void state_folder_note_resumed(const StateFolder *folder, Stage *stage)
 {
-    uint64_t delay = folder->interval ? hash_text(0, stage->host->name) % folder->interval : 0;
+    uint64_t delay = folder->interval ? hash_text(0, stage->session->name) % folder->interval : 0;
     stage->saves.due_at = folder->interval ? clock_now() + delay : UINT64_MAX;
 }
 
@@ -267,15 +267,15 @@ void state_folder_tend(StateFolder *folder, Stage *stage)
     if (now < stage->saves.due_at || stage->saves.under_way)
         return;
     stage->saves.due_at = folder->interval ? now + folder->interval : UINT64_MAX;
-    uint64_t fingerprint = stage->host->paused ? host_fingerprint(stage->host) : 0;
+    uint64_t fingerprint = stage->session->paused ? host_fingerprint(stage->session) : 0;
     if (!fingerprint || fingerprint != stage->saves.fingerprint)
         release(begin_save(folder, stage, fingerprint));
 }
 
 bool state_folder_save_now(const StateFolder *folder, Stage *stage)
 {
-    Saving *saving = saving_begin(stage->host);
-    Stored outcome = store(folder, stage->host->name, saving);
+    SaveWriter *saving = saving_begin(stage->session);
+    Stored outcome = store(folder, stage->session->name, saving);
     saving_free(saving);
     return !outcome.failed;
 }

@@ -1,7 +1,7 @@
 /* Where tokens come from: files and the environment, never the command line, which others can read.
  */
 #pragma once
-#include "rpc/access.h"
+#include "stream/access.h"
 
 #define CONTROL_TOKEN_VARIABLE "ANIMD_TOKEN"
 #define WATCH_TOKEN_VARIABLE "ANIMD_WATCH_TOKEN"

@@ -8,8 +8,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "rpc/vmc_frame.h"
 #include "server/log.h"
+#include "stream/vmc_frame.h"
 #include "world/actor.h"
 
 typedef struct {
@@ -160,7 +160,7 @@ static void send_frame(Destination *destination, World *world)
     vmc_write_frame(&writer, world, actor, world_scratch(world));
 }
 
-void vmc_send(const Host *host, bool idle)
+void vmc_send(const Session *host, bool idle)
 {
     Vmc *vmc = host->settings->vmc;
     if (!vmc || strcmp(host->name, "main") != 0)

@@ -1,6 +1,6 @@
 /* Sends actors of the world "main" to VMC receivers over UDP. Only the operator names those. */
 #pragma once
-#include "rpc/host.h"
+#include "session/session.h"
 
 enum { VMC_PORT = 39539, VMC_DEFAULT_RATE = 60 };
 
@@ -15,4 +15,4 @@ void vmc_close(Vmc *vmc);
 
 /* Called by the host's holder after each tick, and now and then while it is `idle`, so that a
  * receiver that starts late still gets the pose. It never waits. */
-void vmc_send(const Host *host, bool idle);
+void vmc_send(const Session *session, bool idle);

@@ -4,34 +4,34 @@
 
 #include "io/file.h"
 #include "rpc/model_files.h"
-#include "rpc/playback.h"
+#include "session/replay.h"
 
-static void list_model_files(WorldFiles *files, const Host *host, const Character *character)
+static void list_model_files(WorldFiles *files, const Session *session, const Character *character)
 {
     const char *folder = path_folder(&files->arena, character->model_path);
     for (int i = -1; i < character->model_references.count; i++) {
         const char *reference = i < 0 ? NULL : character->model_references.items[i];
-        const char *route = model_route(&files->arena, host->name, character, reference);
+        const char *route = model_route(&files->arena, session->name, character, reference);
         const char *path = reference ? path_join(&files->arena, folder, reference)
                                      : arena_text(&files->arena, character->model_path);
         Bytes contents = reference ? (Bytes){0} : bytes_copy(&files->arena, character->model_glb);
         /* A recording may name any path, so the disk is never asked for it. */
-        const Playback *playback = host->playback;
-        if (playback && !contents.size)
-            contents = playback_file(playback, path);
-        if (route && (contents.size || !playback))
+        const Replay *replay = session->replay;
+        if (replay && !contents.size)
+            contents = replay_file(replay, path);
+        if (route && (contents.size || !replay))
             LIST_PUSH(files->models, (ModelFile){route, path, contents});
     }
 }
 
-WorldFiles world_files_of(const Host *host)
+WorldFiles world_files_of(const Session *session)
 {
-    const WorldDefinition *definition = host->world->definition;
+    const WorldDefinition *definition = session->world->definition;
     WorldFiles files = {0};
-    for (int i = 0; i < host->files.count; i++)
-        LIST_PUSH(files.sources, arena_text(&files.arena, host->files.items[i]));
+    for (int i = 0; i < session->files.count; i++)
+        LIST_PUSH(files.sources, arena_text(&files.arena, session->files.items[i]));
     for (int i = 0; i < definition->character_names.count; i++)
-        list_model_files(&files, host, &definition->characters[i]);
+        list_model_files(&files, session, &definition->characters[i]);
     return files;
 }
 

@@ -1,6 +1,6 @@
 /* A copy of the names of the files that a world is made from, for threads that do not hold it. */
 #pragma once
-#include "rpc/host.h"
+#include "session/session.h"
 
 typedef struct {
     const char *route, *path;
@@ -14,7 +14,7 @@ typedef struct {
     LIST(ModelFile) models;     /* that renderers may fetch */
 } WorldFiles;
 
-WorldFiles world_files_of(const Host *host);
+WorldFiles world_files_of(const Session *session);
 void world_files_free(WorldFiles *files);
 
 /* The model file that a decoded URL path stands for, or else `found`, the best match so far. */

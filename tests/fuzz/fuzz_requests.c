@@ -1,13 +1,13 @@
 /* What the daemon reads from a client, carried out on the world that FUZZ_WORLD names. */
 #include "fuzz.h"
 #include "io/json_check.h"
-#include "rpc/exchange.h"
-#include "rpc/timeline.h"
+#include "rollback/rollback.h"
+#include "rpc/rpc_message.h"
 #include "wire/framing.h"
 
 static Arena scratch;
-static HostSettings settings;
-static Host *host;
+static SessionSettings settings;
+static Session *session;
 static bool got_error;
 
 /* Whatever came in, what goes out must be JSON. */
@@ -42,13 +42,13 @@ static void keep(Peer *peer)
     (void)peer;
 }
 
-static double no_lag(void *context, Host *own)
+static double no_lag(void *context, Session *own)
 {
     (void)context, (void)own;
     return 0;
 }
 
-static bool no_save(void *context, Host *own, Error *err)
+static bool no_save(void *context, Session *own, Error *err)
 {
     (void)context, (void)own;
     return FAIL(err, "the server's own");
@@ -58,20 +58,21 @@ static Peer peer = {check_reply, no_backlog, never_closed, keep, keep, .role = A
 
 static void carry_out(MessageKind kind, Bytes message)
 {
-    static const Worlds worlds = {.tick = host_tick, .lag = no_lag, .save = no_save};
-    Exchange exchange = {0};
-    Needs needs;
+    static const WorldTable worlds = {.tick = session_tick, .lag = no_lag, .save = no_save};
+    RpcMessage exchange = {0};
+    MethodKind needs;
     const char *world;
-    exchange_begin(&exchange, &peer, kind, message);
-    while (exchange_next(&exchange, &needs, &world)) {
+    rpc_message_begin(&exchange, &peer, kind, message);
+    while (rpc_message_next(&exchange, &needs, &world)) {
         if (needs == NEEDS_NOTHING || needs == NEEDS_REVISION ||
             (exchange.method && strcmp(exchange.method->name, "world.destroy") == 0))
-            exchange_refuse(&exchange, RPC_WRONG_STATE, &(Error){"the server's own"});
+            rpc_message_refuse(&exchange, RPC_WRONG_STATE, &(Error){"the server's own"});
         else
-            exchange_run(&exchange, &(Call){.worlds = &worlds, .host = host, .scratch = &scratch});
+            rpc_message_run(&exchange,
+                            &(Call){.worlds = &worlds, .session = session, .scratch = &scratch});
     }
-    timeline_settle(host->timeline);
-    exchange_finish(&exchange);
+    rollback_catch_up(session->rollback);
+    rpc_message_finish(&exchange);
     buffer_free(&exchange.replies);
 }
 
@@ -83,21 +84,21 @@ static void request(const char *text)
 /* Loading takes far longer than a restore. */
 static void start_afresh(void)
 {
-    if (host) {
-        host_end_subscriptions(host);
+    if (session) {
+        session_end_subscriptions(session);
         request("{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"world.restore\","
                 "\"params\":{\"snapshot\":1}}");
-        host->paused = true;
+        session->paused = true;
         if (!got_error)
             return;
-        host_close(host);
+        session_close(session);
     }
-    settings = (HostSettings){workers_serial(&scratch), .script.limits = small_limits()};
+    settings = (SessionSettings){workers_serial(&scratch), .script.limits = small_limits()};
     peer.limits = &settings.script.limits;
     peer.access = peer.access ? peer.access : access_new();
     file_source = NULL;
-    host = host_open("main", getenv("FUZZ_WORLD"), &settings, &(Error){0});
-    host->paused = true;
+    session = session_open("main", getenv("FUZZ_WORLD"), &settings, &(Error){0});
+    session->paused = true;
     request("{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"world.snapshot\"}");
 }
 

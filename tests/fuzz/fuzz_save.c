@@ -2,27 +2,27 @@
  * reader has let through often shows only then. */
 #include "fuzz.h"
 #include "history/history_frame.h"
-#include "rpc/saving.h"
+#include "session/session_save.h"
 
 /* A script is slow to load, so it serves many inputs; but each leaves garbage in it. */
 enum { INPUTS_PER_SCRIPT = 500, SIZE_OFFSET = 12 };
 
 static Arena scratch;
-static HostSettings settings;
+static SessionSettings settings;
 
-static Revision borrow_script(void)
+static CompiledScript borrow_script(void)
 {
-    static Revision kept;
+    static CompiledScript kept;
     static int inputs;
     if (inputs++ % INPUTS_PER_SCRIPT == 0) {
-        settings = (HostSettings){workers_serial(&scratch), .script.limits = small_limits()};
+        settings = (SessionSettings){workers_serial(&scratch), .script.limits = small_limits()};
         revision_free(&kept);
         file_source = NULL;
         kept = revision_compile("main", getenv("FUZZ_SAVED_WORLD"), &settings);
     }
     script_log_as(kept.script, NULL);
     script_hooks(kept.script).retain(kept.script);
-    return (Revision){.script = kept.script};
+    return (CompiledScript){.script = kept.script};
 }
 
 static void pose_the_past(const World *world)
@@ -36,16 +36,16 @@ static void pose_the_past(const World *world)
     arena_rewind(&scratch, mark);
 }
 
-static void use(Host *host)
+static void use(Session *session)
 {
     Buffer again = {0};
-    pose_the_past(host->world);
+    pose_the_past(session->world);
     for (int i = 0; i < 4; i++)
-        host_tick(host, true);
-    pose_the_past(host->world);
-    host_save(host, &again);
+        session_tick(session, true);
+    pose_the_past(session->world);
+    host_save(session, &again);
     buffer_free(&again);
-    host_close(host);
+    session_close(session);
 }
 
 static void fuzz(Bytes input)
@@ -58,12 +58,12 @@ static void fuzz(Bytes input)
     if (size >= SIZE_OFFSET + sizeof size)
         memcpy(sized.data + SIZE_OFFSET, &size, sizeof size);
     for (int edited = 0; edited < 2; edited++) {
-        Revision revision = borrow_script();
-        Host *host = host_resume_under("main", "", &settings, &revision,
-                                       (Resumption){buffer_bytes(&sized), edited}, &err);
-        if (!host)
+        CompiledScript revision = borrow_script();
+        Session *session = host_resume_under("main", "", &settings, &revision,
+                                             (ResumeInfo){buffer_bytes(&sized), edited}, &err);
+        if (!session)
             break;
-        use(host);
+        use(session);
     }
     buffer_free(&sized);
 }

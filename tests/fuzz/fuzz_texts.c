@@ -2,9 +2,9 @@
 #include "base/text.h"
 #include "fuzz.h"
 #include "gltf/uri.h"
-#include "rpc/access.h"
 #include "script/interpreter.h"
 #include "server/vmc.h"
+#include "stream/access.h"
 #include "wire/address.h"
 
 static void match(Bytes input)

@@ -132,7 +132,7 @@ def test_the_watch_token_reads_and_changes_nothing(guarded):
 def test_the_manual_lists_just_the_methods_that_a_watcher_may_call():
     root = Path(__file__).parents[2]
     listed = (root / "docs/operations.md").read_text().split("| `watch` |")[1].split("\n")[0]
-    allowed = (root / "src/rpc/access.c").read_text().split("WATCHING_METHODS[] =")[1].split(";")[0]
+    allowed = (root / "src/stream/access.c").read_text().split("WATCHING_METHODS[] =")[1].split(";")[0]
     assert set(listed.split("`")[1::2]) == set(allowed.split('"')[1::2]) <= set(METHODS)
 
 

@@ -213,7 +213,7 @@ def test_the_javascript_client_knows_which_methods_only_watch():
     def names(path, start):
         return set((ROOT / path).read_text().split(start)[1].split(";")[0].split('"')[1::2])
     # A fleet answers the first itself, and the client the other two.
-    assert names("src/rpc/access.c", "WATCHING_METHODS[] =") - names(
+    assert names("src/stream/access.c", "WATCHING_METHODS[] =") - names(
         "clients/js/src/fleet/caller.ts", "WATCHING_METHODS =") == {
         "world.list", "unsubscribe", "subscription.update"}
 

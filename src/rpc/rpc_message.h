@@ -1,0 +1,37 @@
+/* One message from a client, on its way to a reply: a request, a batch of them, or a binary
+ * message. It is carried out a request at a time, so that the server can wait for each one's world.
+ */
+#pragma once
+#include "rpc/bulk.h"
+#include "rpc/method.h"
+
+typedef struct {
+    Peer *peer;
+    cJSON *root;
+    const cJSON *request; /* the next to carry out */
+    const Method *method; /* its method, once it has been checked */
+    bool is_batch;
+    bool spans_worlds; /* its requests may be about more than one */
+    Continuation progress;
+    size_t reply_start; /* of an unfinished request, in `replies` */
+    Bytes binary;       /* the message, while a binary one is waiting */
+    BulkHeader bulk;
+    Buffer replies;
+} RpcMessage;
+
+/* `message` must stay valid until rpc_message_finish. An exchange can be used again after that. */
+void rpc_message_begin(RpcMessage *exchange, Peer *peer, MessageKind kind, Bytes message);
+
+/* Answers invalid requests until it comes to a valid one, and says what that needs. Returns false
+ * when none is left. Until the request is done or refused, it says the same again. */
+bool rpc_message_next(RpcMessage *exchange, MethodKind *needs, const char **world);
+
+/* `call` brings the worlds, the scratch memory, and the host and revision if they are needed. */
+void rpc_message_run(RpcMessage *exchange, Call *call);
+void rpc_message_refuse(RpcMessage *exchange, int code, const Error *err);
+
+/* Sends the replies, if there are any. First settle the timeline of each world that was used. */
+void rpc_message_finish(RpcMessage *exchange);
+
+/* Sends an error that answers no request in particular. */
+void rpc_complain(Peer *peer, int code, const char *message);

@@ -1,0 +1,141 @@
+#include "session/recorder.h"
+
+#include "base/hash.h"
+#include "wire/fields.h"
+
+enum { MAX_UNWRITTEN = 1 << 20 };
+
+struct Recorder {
+    Session *session;
+    RecordFile *record_file;
+    uint32_t track;
+    Buffer body, unwritten;
+};
+
+static void add_u64(Recorder *recorder, uint64_t value)
+{
+    buffer_add(&recorder->body, &value, sizeof value);
+}
+
+static void close_record(Recorder *recorder, RecordType type)
+{
+    record_add(&recorder->unwritten,
+               (FileRecord){(uint8_t)type, recorder->track, buffer_bytes(&recorder->body)});
+    recorder->body.size = 0;
+    if (recorder->unwritten.size > MAX_UNWRITTEN)
+        recorder_flush(recorder);
+}
+
+Recorder *recorder_new(Session *session)
+{
+    RecordFile *record_file = session->settings->record_file;
+    if (!record_file)
+        return NULL;
+    Recorder *recorder = memory_new(sizeof *recorder);
+    *recorder = (Recorder){session, record_file, .track = record_file_new_track(record_file)};
+    const ScriptOptions *options = &session->settings->script;
+    Buffer *body = &recorder->body, limits = {0};
+    limits_describe(&options->limits, &limits);
+    write_text(body, session->name);
+    write_text(body, session->path);
+    write_text(body, buffer_text(&limits));
+    write_varint(body, (uint32_t)options->asset_folder_count);
+    for (int i = 0; i < options->asset_folder_count; i++)
+        write_text(body, options->asset_folders[i]);
+    close_record(recorder, RECORD_WORLD);
+    buffer_free(&limits);
+    return recorder;
+}
+
+void recorder_free(Recorder *recorder)
+{
+    if (!recorder)
+        return;
+    recorder_add_state(recorder, RECORD_END);
+    recorder_flush(recorder);
+    buffer_free(&recorder->body);
+    buffer_free(&recorder->unwritten);
+    free(recorder);
+}
+
+/* A model that many worlds and reloads use is stored once. */
+static uint64_t store_file(Recorder *recorder, Bytes contents)
+{
+    uint64_t key = hash_bytes(0, contents.data, contents.size);
+    Buffer body = {0};
+    buffer_add(&body, &key, sizeof key);
+    buffer_add(&body, contents.data, contents.size);
+    record_file_append_once(recorder->record_file, key,
+                            (FileRecord){RECORD_FILE, 0, buffer_bytes(&body)});
+    buffer_free(&body);
+    return key;
+}
+
+void recorder_add_files(Recorder *recorder, const FileSet *files)
+{
+    if (!recorder)
+        return;
+    write_varint(&recorder->body, (uint32_t)files->files.count);
+    for (int i = 0; i < files->files.count; i++) {
+        write_text(&recorder->body, files->files.items[i].path);
+        add_u64(recorder, store_file(recorder, files->files.items[i].contents));
+    }
+    close_record(recorder, RECORD_COMPILE);
+}
+
+void recorder_add_resumption(Recorder *recorder, ResumeInfo resumption)
+{
+    if (!recorder || !resumption.save.size)
+        return;
+    buffer_add_byte(&recorder->body, resumption.edited);
+    buffer_add(&recorder->body, resumption.save.data, resumption.save.size);
+    close_record(recorder, RECORD_RESUME);
+    buffer_free(&recorder->body);
+}
+
+void recorder_add_stops(Recorder *recorder, const Script *script, int first)
+{
+    int count;
+    const ScriptStop *stops = script_stops(script, &count);
+    for (int i = first; recorder && i < count; i++) {
+        buffer_add_u32(&recorder->body, (uint32_t)stops[i].function);
+        add_u64(recorder, (uint64_t)stops[i].call);
+        add_u64(recorder, (uint64_t)stops[i].writes);
+        close_record(recorder, RECORD_STOP);
+    }
+}
+
+void recorder_add_state(Recorder *recorder, RecordType type)
+{
+    if (!recorder)
+        return;
+    World *world = recorder->session->world;
+    add_u64(recorder, (uint64_t)world->tick);
+    if (type != RECORD_TICK || world->tick % recorder->session->settings->hash_interval == 0)
+        add_u64(recorder, world_hash(world));
+    close_record(recorder, type);
+}
+
+void recorder_add_number(Recorder *recorder, RecordType type, int64_t number)
+{
+    if (!recorder)
+        return;
+    add_u64(recorder, (uint64_t)number);
+    close_record(recorder, type);
+}
+
+void recorder_add_input(Recorder *recorder, RecordType type, const Input *input)
+{
+    if (!recorder)
+        return;
+    input_pack(input, &recorder->body);
+    close_record(recorder, type);
+}
+
+void recorder_flush(Recorder *recorder)
+{
+    if (!recorder || !recorder->unwritten.size)
+        return;
+    record_file_append(recorder->record_file, buffer_bytes(&recorder->unwritten));
+    recorder->unwritten.size = 0;
+}

@@ -1,0 +1,28 @@
+/* Writes one world's part of a recording. Every function does nothing for a NULL recorder. */
+#pragma once
+#include "rollback/input.h"
+#include "session/recording.h"
+
+/* NULL unless the host's settings have a journal. */
+Recorder *recorder_new(Session *session);
+
+/* Records the end. */
+void recorder_free(Recorder *recorder);
+
+/* The files of a version of the script that is about to be used. */
+void recorder_add_files(Recorder *recorder, const FileSet *files);
+
+/* The save that the world is about to start from, if there is one. */
+void recorder_add_resumption(Recorder *recorder, ResumeInfo resumption);
+
+/* The script's stops from `first` on. */
+void recorder_add_stops(Recorder *recorder, const Script *script, int first);
+
+/* A change whose body is the world's tick and, if one is due, its hash. */
+void recorder_add_state(Recorder *recorder, RecordType type);
+
+void recorder_add_number(Recorder *recorder, RecordType type, int64_t number);
+void recorder_add_input(Recorder *recorder, RecordType type, const Input *input);
+
+/* Records wait for this, so that a batch of inputs costs one write. */
+void recorder_flush(Recorder *recorder);

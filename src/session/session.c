@@ -1,0 +1,209 @@
+#include "session/session.h"
+
+#include "base/json_write.h"
+#include "rollback/rollback.h"
+#include "session/recorder.h"
+#include "session/replay.h"
+#include "session/source_manifest.h"
+
+CompiledScript revision_compile_over(const char *name, const char *path,
+                                     const SessionSettings *settings, FileSet files)
+{
+    CompiledScript revision = {.contents = files};
+    ScriptOptions options = settings->script;
+    options.log_context = name;
+    FileSource *outer = file_source;
+    if (settings->record_file || settings->saved)
+        file_source = file_set_source(&revision.contents, FILES_GATHER);
+    revision.script = script_load(path, &options, &revision.files, &revision.error);
+    file_source = outer;
+    if (settings->saved)
+        sources_describe(&revision.contents, path, &revision.sources);
+    return revision;
+}
+
+CompiledScript revision_compile(const char *name, const char *path, const SessionSettings *settings)
+{
+    return revision_compile_over(name, path, settings, (FileSet){0});
+}
+
+void revision_free(CompiledScript *revision)
+{
+    script_free(revision->script);
+    revision->script = NULL;
+    path_list_free(&revision->files);
+    file_set_free(&revision->contents);
+    buffer_free(&revision->sources);
+}
+
+/* After a broken edit, the files of both versions matter. */
+static void note_files(Session *session, const PathList *files)
+{
+    for (int i = 0; i < files->count; i++)
+        path_list_add(&session->files, files->items[i]);
+    session->loads++;
+}
+
+static void take_sources(Session *session, CompiledScript *revision)
+{
+    buffer_free(&session->sources);
+    session->sources = revision->sources;
+    revision->sources = (Buffer){0};
+}
+
+Session *session_adopt(const char *name, const char *path, const SessionSettings *settings,
+                       CompiledScript *revision, World *world, ResumeInfo resumption)
+{
+    Session *session = memory_new(sizeof *session);
+    *session = (Session){memory_copy_text(name), memory_copy_text(path), settings,
+                         .script = revision->script, .world = world};
+    revision->script = NULL;
+    script_log_as(session->script, session->name);
+    note_files(session, &revision->files);
+    take_sources(session, revision);
+    session->stream = stream_new(session->name, session->world);
+    session->recorder = recorder_new(session);
+    recorder_add_files(session->recorder, &revision->contents);
+    recorder_add_resumption(session->recorder, resumption);
+    session->rollback = rollback_new(session);
+    revision_free(revision);
+    return session;
+}
+
+Session *session_start(const char *name, const char *path, const SessionSettings *settings,
+                       CompiledScript *revision)
+{
+    World *world = world_new(script_definition(revision->script), script_hooks(revision->script),
+                             settings->workers, settings->simd);
+    return session_adopt(name, path, settings, revision, world, (ResumeInfo){0});
+}
+
+Session *session_open(const char *name, const char *path, const SessionSettings *settings,
+                      Error *err)
+{
+    CompiledScript revision = revision_compile(name, path, settings);
+    if (revision.script)
+        return session_start(name, path, settings, &revision);
+    *err = revision.error;
+    revision_free(&revision);
+    return NULL;
+}
+
+void session_close(Session *session)
+{
+    rollback_free(session->rollback);
+    recorder_free(session->recorder);
+    stream_free(session->stream);
+    world_free(session->world);
+    script_free(session->script);
+    path_list_free(&session->files);
+    buffer_free(&session->sources);
+    free(session->name);
+    free(session->path);
+    free(session);
+}
+
+bool session_check_changeable(const Session *session, Error *err)
+{
+    return !session->replay ||
+           FAIL(err, "world '%s' is a replay, which only its recording changes", session->name);
+}
+
+void session_end_subscriptions(Session *session)
+{
+    stream_free(session->stream);
+    session->stream = stream_new(session->name, session->world);
+}
+
+static uint64_t read_clock(const Session *session)
+{
+    return session->settings->clock ? session->settings->clock() : 0;
+}
+
+static void run_stages(Session *session, bool stepped)
+{
+    uint64_t times[COUNT_OF(session->stage_nanoseconds) + 1] = {read_clock(session)};
+    world_tick_graphs(session->world);
+    times[1] = read_clock(session);
+    world_tick_physics(session->world);
+    world_tick_history(session->world);
+    times[2] = read_clock(session);
+    stream_publish(session->stream, stepped);
+    times[3] = read_clock(session);
+    for (int i = 0; i < COUNT_OF(session->stage_nanoseconds); i++)
+        session->stage_nanoseconds[i] += times[i + 1] - times[i];
+}
+
+void session_tick(Session *session, bool stepped)
+{
+    if (session->replay)
+        replay_tick(session->replay, stepped);
+    else
+        session_run_tick(session, stepped);
+}
+
+void session_run_tick(Session *session, bool stepped)
+{
+    rollback_begin_change(session->rollback);
+    run_stages(session, stepped);
+    rollback_ticked(session->rollback);
+    /* Often at first, when someone is likely to be reading the log, and then rarely. */
+    int64_t tick = session->world->tick;
+    if ((tick & (tick - 1)) == 0 || tick % 1024 == 0)
+        script_warn_of_hidden_state(session->script);
+}
+
+void session_announce(Session *session, const char *method, const char *message)
+{
+    Buffer params = {0};
+    json_open_object(&params, NULL);
+    json_text(&params, "world", session->name);
+    json_integer(&params, "tick", session->world->tick);
+    if (message)
+        json_text(&params, "message", message);
+    json_close_object(&params);
+    stream_notify(session->stream, method, buffer_bytes(&params));
+    buffer_free(&params);
+}
+
+void session_log(const Session *session, LogLevel level, const char *message)
+{
+    if (session->settings->script.log)
+        session->settings->script.log(session->name, level, message);
+}
+
+bool session_reload(Session *session, CompiledScript *revision, Error *err)
+{
+    if (session_check_changeable(session, err))
+        return session_swap(session, revision, err);
+    revision_free(revision);
+    return false;
+}
+
+bool session_swap(Session *session, CompiledScript *revision, Error *err)
+{
+    Script *script = revision->script;
+    rollback_begin_change(session->rollback);
+    bool reloaded = script && world_reload(session->world, script_definition(script),
+                                           script_hooks(script), &revision->error);
+    if (reloaded) {
+        recorder_add_stops(session->recorder, session->script, session->rollback->stops);
+        recorder_add_files(session->recorder, &revision->contents);
+        revision->script = session->script;
+        session->script = script;
+        take_sources(session, revision);
+        rollback_reloaded(session->rollback);
+        path_list_free(&session->files);
+        session_announce(session, "world.reloaded", NULL);
+        stream_restart(session->stream);
+        session_log(session, LOG_INFO, "reloaded");
+    } else {
+        *err = revision->error;
+        session_announce(session, "world.reload_failed", err->message);
+        error_prepend(&revision->error, "not reloaded, so the old version runs on: ");
+        session_log(session, LOG_ERROR, revision->error.message);
+    }
+    note_files(session, &revision->files);
+    revision_free(revision);
+    return reloaded;
+}

@@ -1,0 +1,238 @@
+#include "session/session_save.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/checksum.h"
+#include "base/hash.h"
+#include "base/version.h"
+#include "rollback/rollback.h"
+#include "save/world_state.h"
+#include "session/source_manifest.h"
+
+static const char MAGIC[] = "ANIMDSAV";
+
+enum { FORMAT = 1, MAGIC_SIZE = sizeof MAGIC - 1, HEADER_SIZE = MAGIC_SIZE + 4 + 8 };
+
+struct SaveWriter {
+    Buffer fields;
+    History history; /* shared pages, which keep the definition alive */
+    const WorldDefinition *definition;
+};
+
+static void put_waiting(Buffer *out, Bytes waiting)
+{
+    int64_t tick;
+    for (Bytes packed; inputs_next(&waiting, &tick, &packed);) {
+        size_t opened = node_open(out, "input");
+        put_integer(out, "tick", tick);
+        put_bytes(out, "packed", packed);
+        node_close(out, opened);
+    }
+}
+
+SaveWriter *saving_begin(Session *session)
+{
+    SaveWriter *saving = memory_new(sizeof *saving);
+    Buffer *out = &saving->fields;
+    rollback_catch_up(session->rollback);
+    put_text(out, "world", session->name);
+    put_text(out, "script", session->path);
+    put_text(out, "version", ANIMD_VERSION);
+    put_integer(out, "simulation", SIMULATION_VERSION);
+    put_integer(out, "hash", (int64_t)world_hash(session->world));
+    put_integer(out, "paused", session->paused);
+    put_bytes(out, "sources", buffer_bytes(&session->sources));
+    world_put(out, session->world);
+    put_waiting(out, buffer_bytes(&session->rollback->waiting));
+    history_share(&saving->history, &session->world->history);
+    saving->definition = session->world->definition;
+    return saving;
+}
+
+void saving_write(const SaveWriter *saving, Buffer *out)
+{
+    size_t start = out->size;
+    uint64_t size = 0;
+    buffer_add(out, MAGIC, MAGIC_SIZE);
+    buffer_add_u32(out, FORMAT);
+    buffer_add(out, &size, sizeof size);
+    buffer_add(out, saving->fields.data, saving->fields.size);
+    world_put_history(out, &saving->history, saving->definition);
+    size = out->size - start + sizeof(uint32_t);
+    memcpy(out->data + start + HEADER_SIZE - sizeof size, &size, sizeof size);
+    buffer_add_u32(out, checksum_crc32(0, out->data + start, out->size - start));
+}
+
+void saving_free(SaveWriter *saving)
+{
+    history_drop(&saving->history);
+    buffer_free(&saving->fields);
+    free(saving);
+}
+
+void host_save(Session *session, Buffer *out)
+{
+    SaveWriter *saving = saving_begin(session);
+    saving_write(saving, out);
+    saving_free(saving);
+}
+
+uint64_t host_fingerprint(Session *session)
+{
+    rollback_catch_up(session->rollback);
+    const Buffer *waiting = &session->rollback->waiting;
+    uint64_t hash =
+        hash_word(world_hash(session->world), (uint64_t)session->loads << 1 | session->paused);
+    return hash_bytes(hash_word(hash, session->world->public_ids.last), waiting->data,
+                      waiting->size);
+}
+
+static bool check_whole(Bytes save, Error *err)
+{
+    uint32_t format, checksum;
+    uint64_t size;
+    if (!bytes_start_with(save, MAGIC))
+        return FAIL(err, "the save is damaged, or is no save: it does not begin with %s", MAGIC);
+    if (save.size < HEADER_SIZE + sizeof checksum)
+        return FAIL(err, "the save is damaged: it ends after %zu bytes", save.size);
+    memcpy(&format, save.data + MAGIC_SIZE, sizeof format);
+    memcpy(&size, save.data + HEADER_SIZE - sizeof size, sizeof size);
+    memcpy(&checksum, save.data + save.size - sizeof checksum, sizeof checksum);
+    if (size != save.size)
+        return FAIL(err, "the save is damaged: it has %zu bytes, and should have %" PRIu64,
+                    save.size, size);
+    if (checksum != checksum_crc32(0, save.data, save.size - sizeof checksum))
+        return FAIL(err, "the save is damaged: its checksum is wrong");
+    return format == FORMAT ||
+           FAIL(err, "the save has format %u, and this animd reads format %d; upgrade animd",
+                format, FORMAT);
+}
+
+static Fields fields_of(Bytes save, ReadError *fault)
+{
+    return (Fields){{save.data + HEADER_SIZE, save.size - HEADER_SIZE - sizeof(uint32_t)}, fault};
+}
+
+static uint64_t saved_hash(Fields fields)
+{
+    return (uint64_t)get_integer(fields, "hash", INT64_MIN, INT64_MAX);
+}
+
+bool save_read_heading(Bytes save, SaveHeading *heading, Error *err)
+{
+    if (!check_whole(save, err))
+        return false;
+    ReadError fault = {0};
+    Fields fields = fields_of(save, &fault);
+    *heading = (SaveHeading){get_text(fields, "world"), get_text(fields, "script"),
+                             get_integer(fields, "tick", 0, INT64_MAX), saved_hash(fields),
+                             get_integer(fields, "paused", 0, 1)};
+    node_require(fields, heading->world != NULL, "world");
+    return node_require(fields, heading->script != NULL, "script") ||
+           FAIL(err, "%s", fault.error.message);
+}
+
+/* One that this version cannot read raises input.failed at its tick. */
+static void get_waiting(Fields fields, Buffer *waiting)
+{
+    Arena arena = {0};
+    for (Fields saved; node_next(&fields, "input", &saved, NULL);) {
+        Bytes packed = get_bytes(saved, "packed");
+        Input input;
+        bool is_spawn = input_unpack(packed, &input, &arena, &(Error){0}) && input_is_spawn(&input);
+        node_require(saved, !is_spawn || cJSON_IsString(json_member(input.args, "name")), "packed");
+        int64_t tick = get_integer(saved, "tick", 0, INT64_MAX);
+        buffer_add(waiting, &tick, sizeof tick);
+        buffer_add_u32(waiting, (uint32_t)packed.size);
+        buffer_add(waiting, packed.data, packed.size);
+        arena_free(&arena);
+    }
+}
+
+static void check_hash(Session *session, Fields fields)
+{
+    if (get_integer(fields, "simulation", 0, INT64_MAX) == SIMULATION_VERSION &&
+        saved_hash(fields) != world_hash(session->world))
+        session_log(session, LOG_WARNING, "resumed with another hash than it was saved with");
+}
+
+Session *host_resume_under(const char *name, const char *path, const SessionSettings *settings,
+                           CompiledScript *revision, ResumeInfo resumption, Error *err)
+{
+    ReadError fault = {0};
+    fault.found = !check_whole(resumption.save, &fault.error);
+    Fields fields = fault.found ? (Fields){.fault = &fault} : fields_of(resumption.save, &fault);
+    Buffer waiting = {0};
+    get_waiting(fields, &waiting);
+    bool paused = get_integer(fields, "paused", 0, 1), exact = !resumption.edited;
+    World *world =
+        world_get(fields, script_definition(revision->script), script_hooks(revision->script),
+                  settings->workers, settings->simd, &exact);
+    if (!world) {
+        *err = fault.error;
+        revision_free(revision);
+        buffer_free(&waiting);
+        return NULL;
+    }
+    Session *session = session_adopt(name, path, settings, revision, world, resumption);
+    session->paused = paused;
+    session->rollback->waiting = waiting;
+    session->rollback->began = "was resumed";
+    if (exact)
+        check_hash(session, fields);
+    return session;
+}
+
+static bool is_edited(const CompiledScript *revision, Bytes sources)
+{
+    return revision->sources.size != sources.size ||
+           (sources.size && memcmp(revision->sources.data, sources.data, sources.size) != 0);
+}
+
+/* If the saved Lua no longer loads, as when a model has gone, the new takes the state by its names.
+ */
+static CompiledScript compile_saved(const char *name, const char *path,
+                                    const SessionSettings *settings, Bytes sources)
+{
+    FileSet lua = {0};
+    sources_add_lua(sources, path, &lua);
+    CompiledScript revision = revision_compile_over(name, path, settings, lua);
+    if (revision.script)
+        return revision;
+    revision_free(&revision);
+    return revision_compile(name, path, settings);
+}
+
+static Session *resume_revision(const char *name, const char *path, const SessionSettings *settings,
+                                CompiledScript revision, Bytes save, Error *err)
+{
+    if (!revision.script) {
+        *err = revision.error;
+        revision_free(&revision);
+        return NULL;
+    }
+    Bytes sources = get_bytes(fields_of(save, &(ReadError){0}), "sources");
+    return host_resume_under(name, path, settings, &revision,
+                             (ResumeInfo){save, is_edited(&revision, sources)}, err);
+}
+
+Session *host_resume(const char *name, const char *path, const SessionSettings *settings,
+                     Bytes save, Error *err)
+{
+    if (!check_whole(save, err))
+        return NULL;
+    Bytes sources = get_bytes(fields_of(save, &(ReadError){0}), "sources");
+    CompiledScript latest = revision_compile(name, path, settings);
+    if (!latest.script || !is_edited(&latest, sources))
+        return resume_revision(name, path, settings, latest, save, err);
+    Session *session = resume_revision(name, path, settings,
+                                       compile_saved(name, path, settings, sources), save, err);
+    if (session && world_check_reload(session->world, script_definition(latest.script), err) &&
+        session_swap(session, &latest, err))
+        return session;
+    if (session)
+        session_close(session);
+    revision_free(&latest);
+    return NULL;
+}

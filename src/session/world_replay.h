@@ -1,0 +1,38 @@
+/* One world of a recording, as it is played. */
+#pragma once
+#include "session/replay.h"
+
+typedef struct {
+    uint64_t key;
+    Bytes contents;
+} StoredFile;
+
+/* What the players of a recording share. */
+typedef struct {
+    ReplaySettings settings;
+    bool comparable;
+    bool served; /* the host is called "main", and belongs to the server */
+    bool stepped;
+    LIST(StoredFile) files;
+} ReplayShared;
+
+typedef struct {
+    const ReplayShared *showing;
+    uint32_t track;
+    ReplayResult verdict;
+    Arena arena;
+    const char *path;
+    SessionSettings settings;
+    FileSet files;
+    CompiledScript next; /* compiled, and not yet loaded */
+    Session *session;    /* NULL before its start and after its end */
+    int64_t refusals;
+    ResumeInfo resumption; /* that its first load is from, if any */
+} WorldReplay;
+
+/* Takes the body of a RECORD_WORLD. Returns NULL and sets `err` if that is malformed. */
+WorldReplay *world_replay_new(const ReplayShared *showing, FileRecord record, Error *err);
+void world_replay_free(WorldReplay *player);
+
+/* Takes any later record of its track. */
+bool world_replay_play(WorldReplay *player, FileRecord record, Error *err);

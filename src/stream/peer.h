@@ -1,0 +1,40 @@
+/* The other end of a connection, as the server lends it to methods and streams. Any thread may use
+ * it, and it stays valid, though it may close, while a reference is held. */
+#pragma once
+#include "base/limits.h"
+#include "stream/access.h"
+#include "stream/frame_source.h"
+#include "stream/traffic.h"
+
+typedef struct Peer Peer;
+
+typedef enum { MESSAGE_TEXT, MESSAGE_BINARY } MessageKind;
+
+struct Peer {
+    /* Queues a copy of one message, `head` followed by `body`, and adds the transport's framing.
+     * A peer that is far too far behind is disconnected. */
+    void (*send)(Peer *peer, MessageKind kind, Bytes head, Bytes body);
+    /* Bytes that are queued and not yet with the operating system. */
+    size_t (*backlog)(Peer *peer);
+    bool (*is_closed)(Peer *peer);
+    void (*retain)(Peer *peer);
+    void (*release)(Peer *peer);
+    /* Gives it a role. ACCESS_NONE ends the connection, after the reply. */
+    void (*admit)(Peer *peer, AccessRole role);
+    Access *access;
+    const Limits *limits;
+    Traffic *traffic;
+    /* Only the peer's own requests use these, and they run one at a time. */
+    AccessRole role;
+    uint32_t last_subscription;
+    /* NULL for a connection. Where many share a peer, this answers `subscribe`. */
+    bool (*broadcast)(Peer *peer, const FrameSettings *settings, bool frames, Buffer *result,
+                      Error *err);
+};
+
+/* `bytes` of backlog, or less in step with a limit on output that is below the usual 64 MiB. */
+static inline size_t peer_scale_backlog(const Peer *peer, size_t bytes)
+{
+    size_t mebibytes = (size_t)(peer->limits->of[LIMIT_OUTPUT] >> 20);
+    return mebibytes < 64 ? bytes / 64 * mebibytes : bytes;
+}
