@@ -85,8 +85,8 @@ $(BUILD)/embedded.o: $(BUILD)/embedded.c
 
 # The viewer is built in if `make viewer` has bundled it.
 VIEWER_PAGE = $(firstword $(wildcard clients/viewer/dist/index.html) clients/viewer/missing.html)
-$(BUILD)/src/server/viewer_page.o: $(VIEWER_PAGE)
-$(BUILD)/src/server/viewer_page.o: override CPPFLAGS += -DVIEWER_PAGE='"$(VIEWER_PAGE)"'
+$(BUILD)/src/net/viewer_page.o: $(VIEWER_PAGE)
+$(BUILD)/src/net/viewer_page.o: override CPPFLAGS += -DVIEWER_PAGE='"$(VIEWER_PAGE)"'
 
 $(MANNEQUIN): $(wildcard examples/mannequin/*.lua) | libraries
 	$(LUA) examples/mannequin/generate.lua $@ $(word 2,$(subst _, ,$(basename $@)))
@@ -101,7 +101,7 @@ clean:
 	rm -rf $(BUILD) $(MANNEQUIN) $(PROPS) clients/js/dist clients/viewer/dist
 
 include src/import/import.mk
-include src/server/hair_device.mk
+include src/os/hair_device.mk
 include clients/c/client.mk
 include clients/js/client.mk
 include examples/arena/arena.mk

@@ -8,7 +8,7 @@
 #include "cli/commands.h"
 #include "cli/script_options.h"
 #include "graph/tree.h"
-#include "server/threads.h"
+#include "os/threads.h"
 #include "world/actor.h"
 #include "world/bodies.h"
 #include "world/poses.h"

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "server/hair_device.h"
+#include "os/hair_device.h"
 
 bool command_choose_simd(Simd *simd, Error *err)
 {

@@ -2,8 +2,8 @@
 
 #include "base/json_write.h"
 #include "fleet/fleet.h"
-#include "server/tokens.h"
-#include "server/web_bridge.h"
+#include "net/tokens.h"
+#include "net/web_bridge.h"
 #include "wire/address.h"
 
 enum { CONNECT_TIMEOUT = 10 };

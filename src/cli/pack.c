@@ -11,7 +11,7 @@
 #include "io/file.h"
 #include "math/exact.h"
 #include "model/model_tree.h"
-#include "server/log.h"
+#include "os/log.h"
 
 typedef struct {
     const char *path, *out, *meshes_path;

@@ -7,7 +7,7 @@
 #include "gltf/glb_text.h"
 #include "gltf/glb_write.h"
 #include "io/file.h"
-#include "server/log.h"
+#include "os/log.h"
 
 typedef struct {
     const char *source, *model, *output;

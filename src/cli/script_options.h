@@ -1,8 +1,8 @@
 /* What the commands that load a script have in common. */
 #pragma once
 #include "cli/options.h"
-#include "server/hair_device.h"
-#include "server/log.h"
+#include "os/hair_device.h"
+#include "os/log.h"
 
 enum { MAX_THREADS = 256 };
 

@@ -5,8 +5,8 @@
 #include "cli/script_options.h"
 #include "cli/serve.h"
 #include "fleet/fleet.h"
+#include "scheduler/vmc.h"
 #include "server/server.h"
-#include "server/vmc.h"
 
 enum { SAVE_SECONDS = 30, FLEET_SAVE_SECONDS = 5 };
 

@@ -51,7 +51,7 @@ static void send_frame(Peer *peer, MessageKind kind, Bytes head, Bytes body)
 static Subscription *subscription_of(Broadcast *broadcast, SubscriberGroup **audience)
 {
     int index;
-    *audience = stream_find(broadcast->outlet.tenant->stage->session->stream,
+    *audience = stream_find(broadcast->outlet.tenant->runner->session->stream,
                             &broadcast->outlet.peer, broadcast->id, &index);
     return &(*audience)->members.items[index];
 }
@@ -67,7 +67,7 @@ static void end_broadcast(Tenant *tenant, int index)
     Broadcast *broadcast = tenant->broadcasts.items[index];
     SubscriberGroup *audience;
     const Subscription *subscription = subscription_of(broadcast, &audience);
-    stream_unsubscribe(tenant->stage->session->stream, audience,
+    stream_unsubscribe(tenant->runner->session->stream, audience,
                        (int)(subscription - audience->members.items));
     uv_mutex_lock(&tenant->lock);
     tenant->broadcasts.items[index] = tenant->broadcasts.items[--tenant->broadcasts.count];
@@ -81,7 +81,7 @@ static void beat(Broadcast *broadcast)
     Tenant *tenant = broadcast->outlet.tenant;
     SubscriberGroup *audience;
     Subscription *subscription = subscription_of(broadcast, &audience);
-    if (++broadcast->pulses % PULSES_PER_KEY == 0 && !tenant->stage->session->paused)
+    if (++broadcast->pulses % PULSES_PER_KEY == 0 && !tenant->runner->session->paused)
         make_next_a_key(subscription);
     Subject echo = subject_format("%s.%s.%" PRIu32 ".%d", tenant->member->echo_subject.text,
                                   tenant->token.text, broadcast->id, broadcast->pulses);
@@ -94,21 +94,21 @@ static void beat(Broadcast *broadcast)
 static void pulse(Job *job)
 {
     Tenant *tenant = CONTAINER_OF(job, Tenant, pulse.job);
-    Stage *stage = tenant->stage;
-    if (!gate_enter(&stage->gate, &tenant->pulse))
+    WorldRunner *runner = tenant->runner;
+    if (!job_lock_enter(&runner->gate, &tenant->pulse))
         return;
-    for (int i = tenant->broadcasts.count - 1; i >= 0 && !stage->destroyed; i--) {
+    for (int i = tenant->broadcasts.count - 1; i >= 0 && !runner->destroyed; i--) {
         Broadcast *broadcast = tenant->broadcasts.items[i];
         if (broadcast->unheard >= broadcast->asked_at + PULSES_OF_GRACE)
             end_broadcast(tenant, i);
         else
             beat(broadcast);
     }
-    bool again = tenant->pulsing = tenant->broadcasts.count && !stage->destroyed;
+    bool again = tenant->pulsing = tenant->broadcasts.count && !runner->destroyed;
     if (again)
-        threads_post_at(stage->threads, &tenant_retain(tenant)->pulse.job,
+        threads_post_at(runner->threads, &tenant_retain(tenant)->pulse.job,
                         clock_now() + PULSE_MILLISECONDS * MILLISECOND);
-    gate_leave(&stage->gate);
+    job_lock_leave(&runner->gate);
     tenant_release(tenant);
 }
 
@@ -124,14 +124,14 @@ static Broadcast *start(Tenant *tenant, const FrameSettings *settings, bool fram
     uv_mutex_lock(&tenant->lock);
     LIST_PUSH(tenant->broadcasts, broadcast);
     uv_mutex_unlock(&tenant->lock);
-    stream_subscribe(tenant->stage->session->stream,
+    stream_subscribe(tenant->runner->session->stream,
                      (Subscription){&broadcast->outlet.peer, broadcast->id,
                                     .frames = frames ? FRAMES_JOINING : FRAMES_OFF},
                      settings);
     if (!tenant->pulsing) {
         tenant->pulsing = true;
         tenant->pulse.job.run = pulse;
-        threads_post_at(tenant->stage->threads, &tenant_retain(tenant)->pulse.job,
+        threads_post_at(tenant->runner->threads, &tenant_retain(tenant)->pulse.job,
                         clock_now() + PULSE_MILLISECONDS * MILLISECOND);
     }
     return broadcast;
@@ -140,7 +140,7 @@ static Broadcast *start(Tenant *tenant, const FrameSettings *settings, bool fram
 /* In a running world the next frame becomes the key, so a rush of readers costs little. */
 static void give_key(Broadcast *broadcast)
 {
-    Session *session = broadcast->outlet.tenant->stage->session;
+    Session *session = broadcast->outlet.tenant->runner->session;
     SubscriberGroup *audience;
     Subscription *subscription = subscription_of(broadcast, &audience);
     make_next_a_key(subscription);
@@ -154,7 +154,7 @@ bool broadcast_subscribe(Peer *peer, const FrameSettings *settings, bool frames,
                          Error *err)
 {
     Tenant *tenant = tenant_of(peer);
-    if (tenant->stage->destroyed)
+    if (tenant->runner->destroyed)
         return FAIL(err, "the world has been destroyed");
     uint64_t hash = frames ? hash_settings(settings) : 0;
     Broadcast *broadcast = NULL;

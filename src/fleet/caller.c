@@ -5,8 +5,8 @@
 #include "base/json_write.h"
 #include "fleet/deed.h"
 #include "fleet/envelope.h"
+#include "os/threads.h"
 #include "rpc/method.h"
-#include "server/threads.h"
 
 enum {
     REPLY_SECONDS = 60,

@@ -8,9 +8,9 @@
 
 static const char GROUP[] = "daemons";
 
-static void count_world(void *count, Stage *stage)
+static void count_world(void *count, WorldRunner *runner)
 {
-    (void)stage;
+    (void)runner;
     ++*(int64_t *)count;
 }
 

@@ -1,8 +1,8 @@
 /* Many daemons on NATS: see docs/scaling.md. In a build without libnats, these only say so. */
 #pragma once
 #include "fleet/subjects.h"
-#include "server/extension.h"
-#include "server/meeting.h"
+#include "net/extension.h"
+#include "net/meeting.h"
 
 typedef struct {
     FleetAddress address;

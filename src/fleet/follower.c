@@ -6,7 +6,7 @@
 #include "fleet/caller.h"
 #include "fleet/deed.h"
 #include "fleet/envelope.h"
-#include "server/threads.h"
+#include "os/threads.h"
 #include "wire/frame.h"
 
 enum { WAIT_MILLISECONDS = 20, ASK_MILLISECONDS = 250, SILENCE_MILLISECONDS = 2500 };

@@ -49,7 +49,7 @@ void herald_listen(Tenant *tenant)
     peer->send = add_line;
     peer->backlog = backlog;
     peer->release = release;
-    stream_subscribe(tenant->stage->session->stream,
+    stream_subscribe(tenant->runner->session->stream,
                      (Subscription){peer, .events = true, .states = true},
                      &(FrameSettings){FORMAT_JSON, .interval = UINT32_MAX});
 }
@@ -62,7 +62,7 @@ static void write_loss(Tenant *tenant, Bytes line)
     cJSON_Delete(event);
     buffer_add_text(out, "{\"jsonrpc\":\"2.0\",\"method\":\"events.lost\"");
     json_open_object(out, "params");
-    json_text(out, "world", tenant->stage->session->name);
+    json_text(out, "world", tenant->runner->session->name);
     json_integer(out, "subscription", 0);
     json_double(out, "from", tick);
     json_double(out, "to", tick);

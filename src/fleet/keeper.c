@@ -4,7 +4,7 @@
 
 #include "base/hash.h"
 #include "fleet/member.h"
-#include "server/log.h"
+#include "os/log.h"
 
 enum {
     NAP_MILLISECONDS = 20,
@@ -196,7 +196,7 @@ static sigset_t block_signals(void)
 }
 
 /* The keeper is last, since it needs the other two. */
-static bool start(Extension *extension, Switchboard *board, Error *err)
+static bool start(Extension *extension, ConnectionSet *board, Error *err)
 {
     static const uv_thread_cb runs[] = {courier_run, herald_run, keeper_run};
     Member *member = CONTAINER_OF(extension, Member, extension);

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "server/log.h"
-#include "server/threads.h"
+#include "os/log.h"
+#include "os/threads.h"
 
 enum { RENEWALS_PER_LEASE = 4, NAP_MILLISECONDS = 20 };
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "io/file.h"
-#include "server/log.h"
+#include "os/log.h"
 
 enum { HEADER_ROOM = 512, MAX_PART = 1 << 20, MAX_WHOLE = 256 << 20 };
 

@@ -69,7 +69,7 @@ static void refer_to_desk(Mailbox *mailbox)
 static void begin(Mailbox *mailbox)
 {
     Tenant *tenant = mailbox->outlet.tenant;
-    const char *world = tenant->stage->session->name;
+    const char *world = tenant->runner->session->name;
     RpcMessage *exchange = &mailbox->requests.exchange;
     Bytes body = message_body(mailbox->current);
     mailbox->replied = false;
@@ -177,12 +177,12 @@ static void end_receiving(void *context)
 
 void mailbox_init(Mailbox *mailbox, Tenant *tenant, AccessRole role)
 {
-    Switchboard *board = tenant->member->board;
+    ConnectionSet *board = tenant->member->board;
     outlet_init(&mailbox->outlet, tenant, role);
     mailbox->outlet.peer.send = send_reply;
     mailbox->outlet.peer.broadcast = broadcast_subscribe;
-    mailbox->requests =
-        (Requests){.turn.job.run = work, .registry = board->registry, .threads = board->threads};
+    mailbox->requests = (RequestRunner){
+        .turn.job.run = work, .registry = board->registry, .threads = board->threads};
     queue_init(&mailbox->queue);
 }
 

@@ -11,8 +11,8 @@
 #include "fleet/fleet.h"
 #include "fleet/lease.h"
 #include "fleet/queue.h"
-#include "server/log.h"
-#include "server/requests.h"
+#include "os/log.h"
+#include "scheduler/request_runner.h"
 
 typedef struct Member Member;
 typedef struct Tenant Tenant;
@@ -31,7 +31,7 @@ typedef struct {
     natsSubscription *subscription;
     Queue queue;
     atomic_int unanswered; /* its job runs while there are any */
-    Requests requests;
+    RequestRunner requests;
     natsMsg *current;
     bool runs, replied; /* of that one */
 } Mailbox;
@@ -39,7 +39,7 @@ typedef struct {
 /* A world of the fleet, while it is on this daemon. */
 struct Tenant {
     Member *member;
-    Stage *stage;
+    WorldRunner *runner;
     Token token;
     uint64_t term;
     atomic_int references;
@@ -55,7 +55,7 @@ struct Tenant {
 
     /* The holder's. */
     LIST(Broadcast *) broadcasts;
-    Turn pulse;
+    JobWaiter pulse;
     bool pulsing;
     uint32_t last_broadcast;
 
@@ -76,7 +76,7 @@ struct Tenant {
 struct Member {
     Extension extension;
     FleetSettings settings;
-    Switchboard *board;
+    ConnectionSet *board;
     NatsLink traffic, store; /* apart, so that frames do not hold up the lease */
     Lease lease;
     uv_thread_t threads[3];
@@ -106,7 +106,7 @@ struct Member {
 
 /* tenant.c */
 
-Tenant *tenant_new(Member *member, Stage *stage);
+Tenant *tenant_new(Member *member, WorldRunner *runner);
 Tenant *tenant_retain(Tenant *tenant);
 void tenant_release(Tenant *tenant);
 bool tenant_may_speak(const Tenant *tenant);
@@ -116,7 +116,7 @@ void outlet_init(Outlet *outlet, Tenant *tenant, AccessRole role);
 Tenant *tenant_of(Peer *peer);
 
 /* Runs `task` on the pool, holding the stage unless that is NULL, and waits for it. */
-void member_run(Member *member, Stage *stage, void (*task)(void *context), void *context);
+void member_run(Member *member, WorldRunner *runner, void (*task)(void *context), void *context);
 
 /* Returns a new reference, or NULL. */
 Tenant *member_find(Member *member, const char *token);

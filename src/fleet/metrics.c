@@ -1,4 +1,4 @@
-#include "server/metrics.h"
+#include "net/metrics.h"
 #include "fleet/member.h"
 
 void member_write_metrics(Extension *extension, Buffer *out)

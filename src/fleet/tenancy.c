@@ -5,7 +5,7 @@
 
 #include "base/json_write.h"
 #include "fleet/member.h"
-#include "server/log.h"
+#include "os/log.h"
 #include "session/session_save.h"
 #include "stream/subscription.h"
 
@@ -29,25 +29,25 @@ static void build(void *context)
 {
     Arrival *arrival = context;
     Registry *registry = arrival->member->board->registry;
-    Stage *stage = arrival->save.size
-                       ? registry_resume(registry, arrival->world, arrival->script, arrival->save,
-                                         arrival->err)
-                       : registry_create(registry, arrival->world, arrival->script, arrival->paused,
-                                         &arrival->code, arrival->err);
-    if (!stage)
+    WorldRunner *runner = arrival->save.size
+                              ? registry_resume(registry, arrival->world, arrival->script,
+                                                arrival->save, arrival->err)
+                              : registry_create(registry, arrival->world, arrival->script,
+                                                arrival->paused, &arrival->code, arrival->err);
+    if (!runner)
         return;
     if (arrival->paused)
-        stage->session->paused = *arrival->paused;
-    stage->lease = &STANDSTILL;
-    arrival->tenant = tenant_new(arrival->member, stage);
+        runner->session->paused = *arrival->paused;
+    runner->lease = &STANDSTILL;
+    arrival->tenant = tenant_new(arrival->member, runner);
     herald_listen(arrival->tenant);
-    stage_notice(stage);
-    gate_leave(&stage->gate);
+    runner_refresh(runner);
+    job_lock_leave(&runner->gate);
 }
 
 static void announce_move(const Tenant *tenant, bool exact)
 {
-    const Session *session = tenant->stage->session;
+    const Session *session = tenant->runner->session;
     Buffer params = {0};
     json_open_object(&params, NULL);
     json_text(&params, "world", session->name);
@@ -61,9 +61,9 @@ static void announce_move(const Tenant *tenant, bool exact)
 static void start_running(void *context)
 {
     Tenant *tenant = context;
-    Stage *stage = tenant->stage;
-    stage->lease = &tenant->member->lease.until;
-    stage->session->stream->epoch = (uint32_t)tenant->deed.moves * EPOCHS_PER_MOVE;
+    WorldRunner *runner = tenant->runner;
+    runner->lease = &tenant->member->lease.until;
+    runner->session->stream->epoch = (uint32_t)tenant->deed.moves * EPOCHS_PER_MOVE;
     if (tenant->deed.moves)
         announce_move(tenant, tenant->deed.exact);
     tenant->deed.exact = false;
@@ -85,7 +85,7 @@ static void settle_in(Tenant *tenant)
     LIST_PUSH(member->tenants, tenant);
     uv_cond_signal(&member->has_events);
     uv_mutex_unlock(&member->lock);
-    member_run(member, tenant->stage, start_running, tenant);
+    member_run(member, tenant->runner, start_running, tenant);
     for (int i = 0; i < COUNT_OF(tenant->mailboxes); i++)
         mailbox_open(&tenant->mailboxes[i]);
 }
@@ -93,11 +93,11 @@ static void settle_in(Tenant *tenant)
 static void remove_world(void *context)
 {
     Tenant *tenant = context;
-    Stage *stage = tenant->stage;
-    if (!stage->destroyed)
-        registry_destroy(tenant->member->board->registry, stage);
-    stage_notice(stage);
-    threads_hasten(stage->threads, &tenant->pulse.job);
+    WorldRunner *runner = tenant->runner;
+    if (!runner->destroyed)
+        registry_destroy(tenant->member->board->registry, runner);
+    runner_refresh(runner);
+    threads_hasten(runner->threads, &tenant->pulse.job);
 }
 
 static Letter *take_last_word(Tenant *tenant)
@@ -114,7 +114,7 @@ void tenancy_evict(Tenant *tenant)
 {
     Member *member = tenant->member;
     tenant->evicted = true;
-    member_run(member, tenant->stage, remove_world, tenant);
+    member_run(member, tenant->runner, remove_world, tenant);
     for (int i = 0; i < COUNT_OF(tenant->mailboxes); i++)
         subscription_drain(&tenant->mailboxes[i].subscription, NULL);
     Letter *unsent = take_last_word(tenant);
@@ -140,13 +140,13 @@ typedef struct {
 static void begin_capture(void *context)
 {
     Capture *capture = context;
-    Stage *stage = capture->tenant->stage;
-    if (stage->destroyed)
+    WorldRunner *runner = capture->tenant->runner;
+    if (runner->destroyed)
         return;
-    capture->fingerprint = host_fingerprint(stage->session);
-    capture->time = world_time(stage->session->world);
+    capture->fingerprint = host_fingerprint(runner->session);
+    capture->time = world_time(runner->session->world);
     if (!capture->only_if_changed || capture->fingerprint != capture->tenant->fingerprint)
-        capture->saving = saving_begin(stage->session);
+        capture->saving = saving_begin(runner->session);
 }
 
 static void end_capture(void *context)
@@ -199,12 +199,12 @@ static Outcome commit(Tenant *tenant, Bytes save, Deed deed, Error *err)
 static Outcome save(Tenant *tenant, Deed deed, bool only_if_changed, Error *err)
 {
     Capture capture = {tenant, .only_if_changed = only_if_changed};
-    member_run(tenant->member, tenant->stage, begin_capture, &capture);
+    member_run(tenant->member, tenant->runner, begin_capture, &capture);
     if (!capture.saving)
         return STORE_DONE;
     Buffer bytes = {0};
     saving_write(capture.saving, &bytes);
-    member_run(tenant->member, tenant->stage, end_capture, &capture);
+    member_run(tenant->member, tenant->runner, end_capture, &capture);
     Outcome outcome = commit(tenant, buffer_bytes(&bytes), deed, err);
     tenant->fingerprint = outcome == STORE_DONE ? capture.fingerprint : 0;
     tenant->member->saves += outcome == STORE_DONE;
@@ -375,10 +375,10 @@ void tenancy_tend(Tenant *tenant)
     tenant->save_at = clock_now() + save_interval(tenant->member);
     Outcome outcome = save(tenant, tenant->deed, true, &err);
     if (outcome == STORE_CONFLICT) {
-        log_for_world(tenant->stage->session->name, LOG_WARNING, "is no longer this daemon's");
+        log_for_world(tenant->runner->session->name, LOG_WARNING, "is no longer this daemon's");
         tenancy_evict(tenant);
     } else if (outcome == STORE_FAILED) {
-        error_prepend(&err, "world '%s' was not saved: ", tenant->stage->session->name);
+        error_prepend(&err, "world '%s' was not saved: ", tenant->runner->session->name);
         log_throttled(&throttle, err.message);
     }
 }
@@ -391,14 +391,14 @@ bool tenancy_save(Tenant *tenant, Error *err)
 
 static void stand_still(void *tenant)
 {
-    ((Tenant *)tenant)->stage->lease = &STANDSTILL;
+    ((Tenant *)tenant)->runner->lease = &STANDSTILL;
 }
 
 bool tenancy_hand_over(Tenant *tenant)
 {
     Member *member = tenant->member;
     close_mailboxes(tenant);
-    member_run(member, tenant->stage, stand_still, tenant);
+    member_run(member, tenant->runner, stand_still, tenant);
     if (tenant->destroyed) {
         wind_up(tenant);
         return true;
@@ -417,10 +417,10 @@ bool tenancy_hand_over(Tenant *tenant)
     } else {
         error_prepend(&err, "not handed over, so it will go on from its last save: ");
     }
-    log_for_world(tenant->stage->session->name, saved ? LOG_INFO : LOG_ERROR, err.message);
+    log_for_world(tenant->runner->session->name, saved ? LOG_INFO : LOG_ERROR, err.message);
     bool is_whole = !tenant->unstored;
     if (!is_whole)
-        log_for_world(tenant->stage->session->name, LOG_ERROR, "its last events were not stored");
+        log_for_world(tenant->runner->session->name, LOG_ERROR, "its last events were not stored");
     tenancy_evict(tenant);
     return saved && is_whole;
 }

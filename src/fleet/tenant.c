@@ -2,12 +2,12 @@
 
 #include "fleet/member.h"
 
-Tenant *tenant_new(Member *member, Stage *stage)
+Tenant *tenant_new(Member *member, WorldRunner *runner)
 {
     Tenant *tenant = memory_new(sizeof *tenant);
     tenant->member = member;
-    tenant->stage = stage;
-    tenant->token = token_of(stage->session->name);
+    tenant->runner = runner;
+    tenant->token = token_of(runner->session->name);
     atomic_init(&tenant->references, 1);
     uv_mutex_init(&tenant->lock);
     mailbox_init(&tenant->mailboxes[0], tenant, ACCESS_WATCH);
@@ -33,7 +33,7 @@ void tenant_release(Tenant *tenant)
     buffer_free(&tenant->events);
     buffer_free(&tenant->batch);
     uv_mutex_destroy(&tenant->lock);
-    stage_release(tenant->stage);
+    runner_release(tenant->runner);
     free(tenant);
 }
 
@@ -77,7 +77,7 @@ static void admit(Peer *peer, AccessRole role)
 
 void outlet_init(Outlet *outlet, Tenant *tenant, AccessRole role)
 {
-    Switchboard *board = tenant->member->board;
+    ConnectionSet *board = tenant->member->board;
     outlet->tenant = tenant;
     outlet->peer = (Peer){.backlog = backlog,
                           .is_closed = is_closed,
@@ -91,8 +91,8 @@ void outlet_init(Outlet *outlet, Tenant *tenant, AccessRole role)
 }
 
 typedef struct {
-    Turn turn;
-    Stage *stage;
+    JobWaiter turn;
+    WorldRunner *runner;
     void (*task)(void *context);
     void *context;
     uv_sem_t done;
@@ -101,17 +101,18 @@ typedef struct {
 static void run_errand(Job *job)
 {
     Errand *errand = CONTAINER_OF(job, Errand, turn.job);
-    if (errand->stage && !gate_enter(&errand->stage->gate, &errand->turn))
+    if (errand->runner && !job_lock_enter(&errand->runner->gate, &errand->turn))
         return;
     errand->task(errand->context);
-    if (errand->stage)
-        gate_leave(&errand->stage->gate);
+    if (errand->runner)
+        job_lock_leave(&errand->runner->gate);
     uv_sem_post(&errand->done);
 }
 
-void member_run(Member *member, Stage *stage, void (*task)(void *context), void *context)
+void member_run(Member *member, WorldRunner *runner, void (*task)(void *context), void *context)
 {
-    Errand errand = {.turn.job.run = run_errand, .stage = stage, .task = task, .context = context};
+    Errand errand = {
+        .turn.job.run = run_errand, .runner = runner, .task = task, .context = context};
     uv_sem_init(&errand.done, 0);
     threads_post(member->board->threads, &errand.turn.job);
     uv_sem_wait(&errand.done);

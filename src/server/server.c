@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include "io/file.h"
-#include "server/listener.h"
-#include "server/log.h"
-#include "server/resume.h"
-#include "server/tokens.h"
-#include "server/watcher.h"
+#include "net/listener.h"
+#include "net/tokens.h"
+#include "os/log.h"
+#include "scheduler/file_watcher.h"
+#include "scheduler/resume.h"
 
 enum { SHUTDOWN_SECONDS = 5, FAREWELL_MILLISECONDS = 500, MAX_DEFAULT_THREADS = 16 };
 
@@ -22,7 +22,7 @@ typedef struct {
     uv_signal_t signals[COUNT_OF(SIGNALS)];
     uv_poll_t input;
     Threads *threads;
-    Switchboard board;
+    ConnectionSet board;
     Listener *listeners;
     Web *web;
     Watcher *watcher;
@@ -192,11 +192,11 @@ static void bid_farewell(Server *server)
     uv_update_time(&server->loop);
     uv_timer_init(&server->loop, &server->farewell);
     uv_timer_start(&server->farewell, end_farewell, FAREWELL_MILLISECONDS, 0);
-    switchboard_flush(&server->board);
+    connections_flush(&server->board);
     sockets_finish_all(&server->loop, &server->board);
     if (server->web)
         web_finish(server->web);
-    while (server->board.doorman.count && uv_is_active((uv_handle_t *)&server->farewell))
+    while (server->board.admission.count && uv_is_active((uv_handle_t *)&server->farewell))
         uv_run(&server->loop, UV_RUN_ONCE);
     uv_close((uv_handle_t *)&server->farewell, NULL);
 }
@@ -228,7 +228,7 @@ static void shut_down(Server *server)
     sockets_close_all(&server->loop, &server->board);
     if (server->web)
         web_close(server->web);
-    switchboard_close(&server->board);
+    connections_close(&server->board);
     uv_run(&server->loop, UV_RUN_DEFAULT);
     if (server->web)
         web_free(server->web);
@@ -263,7 +263,7 @@ static bool run_with(const ServerSettings *settings, Access *access, Error *err)
         return false;
     }
     uv_loop_init(&server.loop);
-    switchboard_open(&server.board, &server.loop, server.threads, access,
+    connections_open(&server.board, &server.loop, server.threads, access,
                      &settings->script_options.limits);
     server.listeners = ARENA_NEW(&server.arena, Listener, settings->address_count);
 

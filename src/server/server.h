@@ -1,7 +1,7 @@
 /* The daemon, from start to shutdown. */
 #pragma once
-#include "server/extension.h"
-#include "server/web.h"
+#include "net/extension.h"
+#include "net/web.h"
 #include "session/session.h"
 #include "wire/address.h"
 

@@ -122,7 +122,7 @@ static uint64_t read_clock(const Session *session)
 
 static void run_stages(Session *session, bool stepped)
 {
-    uint64_t times[COUNT_OF(session->stage_nanoseconds) + 1] = {read_clock(session)};
+    uint64_t times[COUNT_OF(session->phase_nanoseconds) + 1] = {read_clock(session)};
     world_tick_graphs(session->world);
     times[1] = read_clock(session);
     world_tick_physics(session->world);
@@ -130,8 +130,8 @@ static void run_stages(Session *session, bool stepped)
     times[2] = read_clock(session);
     stream_publish(session->stream, stepped);
     times[3] = read_clock(session);
-    for (int i = 0; i < COUNT_OF(session->stage_nanoseconds); i++)
-        session->stage_nanoseconds[i] += times[i + 1] - times[i];
+    for (int i = 0; i < COUNT_OF(session->phase_nanoseconds); i++)
+        session->phase_nanoseconds[i] += times[i + 1] - times[i];
 }
 
 void session_tick(Session *session, bool stepped)

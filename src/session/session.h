@@ -34,7 +34,7 @@ typedef struct {
     Buffer sources; /* of the script that runs, if it can be saved: see session/source_manifest.h */
     uint32_t loads; /* counts attempts, each of which may have changed `files` */
     bool paused;
-    uint64_t stage_nanoseconds[3]; /* in all: graphs, physics, publishing */
+    uint64_t phase_nanoseconds[3]; /* in all: graphs, physics, publishing */
     double tick_seconds;           /* what a tick costs, smoothed; the server measures it */
 } Session;
 

@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "fuzz.h"
 #include "gltf/uri.h"
+#include "scheduler/vmc.h"
 #include "script/interpreter.h"
-#include "server/vmc.h"
 #include "stream/access.h"
 #include "wire/address.h"
 

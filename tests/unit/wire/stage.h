@@ -47,7 +47,7 @@ static inline const Skeleton *stage_skeleton(Arena *arena, const Play *play, uin
                                           names + STAGE_MORPHS, STAGE_SCALARS - STAGE_MORPHS});
 }
 
-static inline Stage *stage_new(Arena *arena, Play play, int count)
+static inline Stage *runner_new(Arena *arena, Play play, int count)
 {
     Stage *stage = ARENA_NEW(arena, Stage, 1);
     const Skeleton *skeleton = stage_skeleton(arena, &play, (uint64_t)play.joints);

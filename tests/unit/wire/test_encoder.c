@@ -26,7 +26,7 @@ static void assert_same_actors(const Decoder *a, const Decoder *b)
 
 TEST(raw_frames_carry_every_bit)
 {
-    Stage *stage = stage_new(arena, PLAY, 1);
+    Stage *stage = runner_new(arena, PLAY, 1);
     const Skeleton *skeleton = stage->rig.skeleton;
     Pipe pipe = pipe_new(stage_settings(stage, ENCODING_RAW));
     for (int frame = 0; frame < 3; frame++) {
@@ -74,7 +74,7 @@ static void assert_roster(const Decoder *decoder, const EncodedActor *chosen, in
 TEST(a_late_joiner_sees_just_what_the_others_do_as_actors_come_and_go)
 {
     for (Encoding encoding = ENCODING_RAW; encoding <= ENCODING_PACKED; encoding++) {
-        Stage *stage = stage_new(arena, PLAY, 8);
+        Stage *stage = runner_new(arena, PLAY, 8);
         Pipe pipe = pipe_new(stage_settings(stage, encoding));
         Pipe undisturbed = pipe_new(stage_settings(stage, encoding));
         Decoder joiner = {0};
@@ -112,7 +112,7 @@ static void run_backward(void *scratch, int count, WorkerTask *task, void *argum
 
 TEST(the_bytes_depend_on_neither_the_kernel_set_nor_the_order_of_tasks)
 {
-    Stage *stage = stage_new(arena, PLAY, 70);
+    Stage *stage = runner_new(arena, PLAY, 70);
     EncoderSettings settings = stage_settings(stage, ENCODING_PACKED);
     Pipe plain = pipe_new(settings);
     Error err;
@@ -133,7 +133,7 @@ TEST(the_bytes_depend_on_neither_the_kernel_set_nor_the_order_of_tasks)
 
 TEST(an_actor_that_has_stopped_costs_one_byte)
 {
-    Stage *stage = stage_new(arena, PLAY, 10);
+    Stage *stage = runner_new(arena, PLAY, 10);
     Pipe pipe = pipe_new(stage_settings(stage, ENCODING_PACKED));
     for (int frame = 0; frame < 400; frame++) {
         if (frame < 100)

@@ -81,7 +81,7 @@ static double assert_accurate(Stage *stage, const DecodedActor *actor, bool orig
 
 static void perform(Arena *arena, Play play, int frames)
 {
-    Stage *stage = stage_new(arena, play, 1);
+    Stage *stage = runner_new(arena, play, 1);
     Pipe pipe = pipe_new(stage_settings(stage, ENCODING_PACKED));
     double worst = 0;
     for (int frame = 0; frame < frames; frame++) {
@@ -185,7 +185,7 @@ TEST(fine_and_coarse_precisions)
 
 TEST(a_joint_that_shrinks_to_a_speck_and_grows_again)
 {
-    Stage *stage = stage_new(arena, PERSON, 1);
+    Stage *stage = runner_new(arena, PERSON, 1);
     Pipe pipe = pipe_new(stage_settings(stage, ENCODING_PACKED));
     for (int frame = 0; frame < 600; frame++) {
         stage_advance(stage);
@@ -202,7 +202,7 @@ TEST(a_joint_that_shrinks_to_a_speck_and_grows_again)
 /* Each frame's move is below what a held channel may stray by. */
 TEST(a_slow_creep_is_not_left_behind)
 {
-    Stage *stage = stage_new(arena, PERSON, 1);
+    Stage *stage = runner_new(arena, PERSON, 1);
     Pipe pipe = pipe_new(stage_settings(stage, ENCODING_PACKED));
     for (int frame = 0; frame < 6000; frame++) {
         Transform root = pose_joint(stage->rig.skeleton->rest, 0);
@@ -219,7 +219,7 @@ TEST(a_slow_creep_is_not_left_behind)
 TEST(it_recovers_from_values_that_are_huge_or_not_finite)
 {
     static const float spoilers[] = {NAN, INFINITY, -INFINITY, 3e38f, -3e38f, 0, 1e-38f};
-    Stage *stage = stage_new(arena, PERSON, 1);
+    Stage *stage = runner_new(arena, PERSON, 1);
     Pipe pipe = pipe_new(stage_settings(stage, ENCODING_PACKED));
     uint64_t seed = 3;
     for (int frame = 0; frame < 600; frame++) {

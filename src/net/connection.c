@@ -1,0 +1,367 @@
+#include "net/connection.h"
+
+#include <string.h>
+
+#include "os/log.h"
+#include "scheduler/request_runner.h"
+#include "wire/framing.h"
+
+enum {
+    UNAUTHENTICATED_CLIENTS_INPUT = 16 << 10,
+    SLICE_NANOSECONDS = 2000000, /* before other clients and worlds get the thread */
+};
+
+/* Queued like a message, so that it follows the replies to those before it. */
+enum { COMPLAINT = 0xff };
+
+struct Connection {
+    Peer peer;
+    ConnectionSet *board;
+    atomic_int references;
+    /* The loop thread's. */
+    void (*attend)(void *transport);
+    void *transport;
+    size_t received;
+    /* The job's. */
+    RequestRunner requests;
+    Buffer taken;
+    Bytes unread; /* of `taken`: a kind, a size and the bytes for each message */
+    bool in_exchange;
+
+    uv_mutex_t lock;
+    Buffer input, output;
+    size_t writing;
+    bool admitted, barred, working, calling, input_ended, closed, dropped;
+};
+
+static Connection *of_peer(Peer *peer)
+{
+    return CONTAINER_OF(peer, Connection, peer);
+}
+
+static void retain(Peer *peer)
+{
+    atomic_fetch_add(&of_peer(peer)->references, 1);
+}
+
+static void release(Peer *peer)
+{
+    Connection *connection = of_peer(peer);
+    if (atomic_fetch_sub(&connection->references, 1) > 1)
+        return;
+    requests_free(&connection->requests);
+    buffer_free(&connection->taken);
+    buffer_free(&connection->input);
+    buffer_free(&connection->output);
+    uv_mutex_destroy(&connection->lock);
+    free(connection);
+}
+
+/* With the connection locked. */
+static void call_transport(Connection *connection)
+{
+    if (connection->calling || connection->closed)
+        return;
+    ConnectionSet *board = connection->board;
+    connection->calling = true;
+    retain(&connection->peer);
+    uv_mutex_lock(&board->lock);
+    LIST_PUSH(board->calling, connection);
+    uv_mutex_unlock(&board->lock);
+    uv_async_send(&board->wake);
+}
+
+/* One wrong token ends the connection, so that each guess costs a new one. */
+static void admit(Peer *peer, AccessRole role)
+{
+    static LogThrottle throttle;
+    Connection *connection = of_peer(peer);
+    uv_mutex_lock(&connection->lock);
+    connection->barred |= role == ACCESS_NONE;
+    connection->input_ended |= connection->barred;
+    connection->admitted = !connection->barred;
+    peer->role = connection->barred ? ACCESS_NONE : role;
+    call_transport(connection);
+    uv_mutex_unlock(&connection->lock);
+    if (role == ACCESS_NONE)
+        admission_note_refusal(&connection->board->admission, &throttle, "its token is wrong");
+}
+
+static size_t limit_of(const Connection *connection, ResourceLimit limit)
+{
+    return (size_t)connection->peer.limits->of[limit];
+}
+
+static void overflow(Connection *connection)
+{
+    static LogThrottle throttle;
+    connection->dropped = true;
+    traffic_count(connection->peer.traffic, TRAFFIC_CLIENTS_DROPPED, 1);
+    log_throttled(&throttle,
+                  "disconnected a client that does not read what it is sent (--limit output)");
+}
+
+static void send_message(Peer *peer, MessageKind kind, Bytes head, Bytes body)
+{
+    Connection *connection = of_peer(peer);
+    Buffer *out = &connection->output;
+    uv_mutex_lock(&connection->lock);
+    if (!connection->dropped &&
+        out->size + connection->writing > limit_of(connection, LIMIT_OUTPUT))
+        overflow(connection);
+    if (!connection->closed && !connection->dropped) {
+        if (kind == MESSAGE_BINARY)
+            framing_add_binary_prefix(out, head.size + body.size);
+        buffer_add(out, head.data, head.size);
+        buffer_add(out, body.data, body.size);
+        if (kind == MESSAGE_TEXT)
+            buffer_add_byte(out, '\n');
+    }
+    call_transport(connection);
+    uv_mutex_unlock(&connection->lock);
+}
+
+static size_t backlog(Peer *peer)
+{
+    Connection *connection = of_peer(peer);
+    uv_mutex_lock(&connection->lock);
+    size_t size = connection->output.size + connection->writing;
+    uv_mutex_unlock(&connection->lock);
+    return size;
+}
+
+static bool is_closed(Peer *peer)
+{
+    Connection *connection = of_peer(peer);
+    uv_mutex_lock(&connection->lock);
+    bool closed = connection->closed || connection->dropped;
+    uv_mutex_unlock(&connection->lock);
+    return closed;
+}
+
+/* Empties `spent` and swaps it for `full`. A burst does not keep its memory for good. */
+static void swap_in(Buffer *spent, Buffer *full)
+{
+    if (spent->capacity > MAX_KEPT_BUFFER && spent->size < spent->capacity / 8)
+        buffer_free(spent);
+    Buffer empty = {spent->data, 0, spent->capacity};
+    *spent = *full;
+    *full = empty;
+}
+
+/* Returns false, and ends the job, if there is none. */
+static bool take_input(Connection *connection)
+{
+    uv_mutex_lock(&connection->lock);
+    bool was_busy = connection->input.size >= limit_of(connection, LIMIT_INPUT);
+    swap_in(&connection->taken, &connection->input);
+    connection->unread = buffer_bytes(&connection->taken);
+    bool working = connection->working = connection->unread.size && !connection->dropped;
+    if (was_busy || (!working && connection->input_ended))
+        call_transport(connection);
+    if (!working)
+        connection->unread.size = 0;
+    uv_mutex_unlock(&connection->lock);
+    return working;
+}
+
+static void begin_message(Connection *connection)
+{
+    uint8_t kind = 0;
+    uint32_t size = 0;
+    Bytes *unread = &connection->unread;
+    bytes_take(unread, &kind, sizeof kind);
+    bytes_take(unread, &size, sizeof size);
+    connection->in_exchange = kind != COMPLAINT;
+    if (connection->in_exchange)
+        rpc_message_begin(&connection->requests.exchange, &connection->peer, kind,
+                          (Bytes){unread->data, size});
+    else
+        rpc_complain(&connection->peer, RPC_INVALID_REQUEST, (const char *)unread->data);
+    *unread = (Bytes){unread->data + size, unread->size - size};
+}
+
+static void work(Job *job)
+{
+    Connection *connection = CONTAINER_OF(job, Connection, requests.turn.job);
+    uint64_t slice_end = clock_now() + SLICE_NANOSECONDS;
+    do {
+        if (!connection->in_exchange) {
+            if (!connection->unread.size && !take_input(connection)) {
+                release(&connection->peer);
+                return;
+            }
+            begin_message(connection);
+        }
+        if (connection->in_exchange && !requests_continue(&connection->requests, slice_end))
+            return;
+        connection->in_exchange = false;
+    } while (clock_now() < slice_end);
+    threads_post(connection->board->threads, job);
+}
+
+Peer *connection_peer(Connection *connection)
+{
+    return &connection->peer;
+}
+
+AuthState connection_auth_state(Connection *connection)
+{
+    uv_mutex_lock(&connection->lock);
+    AuthState auth_state = connection->admitted || connection->closed ? AUTH_STATE_SETTLED
+                           : connection->input_ended                  ? AUTH_STATE_DISMISSED
+                                                                      : AUTH_STATE_UNAUTHENTICATED;
+    uv_mutex_unlock(&connection->lock);
+    return auth_state;
+}
+
+void connection_drop(Connection *connection)
+{
+    uv_mutex_lock(&connection->lock);
+    connection->dropped = true;
+    call_transport(connection);
+    uv_mutex_unlock(&connection->lock);
+}
+
+Connection *connection_open(ConnectionSet *board, AccessRole role, void (*attend)(void *transport),
+                            void *transport)
+{
+    Connection *connection = memory_new(sizeof *connection);
+    connection->peer = (Peer){send_message,  backlog,       is_closed,       retain, release, admit,
+                              board->access, board->limits, &board->traffic, role,   0,       NULL};
+    connection->admitted = role != ACCESS_NONE;
+    connection->board = board;
+    connection->attend = attend;
+    connection->transport = transport;
+    connection->requests = (RequestRunner){
+        .turn.job.run = work, .registry = board->registry, .threads = board->threads};
+    atomic_init(&connection->references, 1);
+    uv_mutex_init(&connection->lock);
+    log_line(LOG_DEBUG, "a client connected, with the role %s", role_name(role));
+    if (role == ACCESS_NONE)
+        admission_watch(&board->admission, connection);
+    return connection;
+}
+
+void connection_close(Connection *connection)
+{
+    uv_mutex_lock(&connection->lock);
+    connection->closed = true;
+    buffer_free(&connection->output);
+    uv_mutex_unlock(&connection->lock);
+    connection->transport = NULL;
+    log_line(LOG_DEBUG, "a client left, after sending %zu bytes", connection->received);
+    release(&connection->peer);
+}
+
+static void queue_input(Connection *connection, uint8_t kind, Bytes message)
+{
+    if (connection->board->closing)
+        return;
+    uv_mutex_lock(&connection->lock);
+    buffer_add_byte(&connection->input, kind);
+    buffer_add_u32(&connection->input, (uint32_t)message.size);
+    buffer_add(&connection->input, message.data, message.size);
+    bool was_idle = !connection->working;
+    connection->working = true;
+    uv_mutex_unlock(&connection->lock);
+    if (was_idle) {
+        retain(&connection->peer);
+        threads_post(connection->board->threads, &connection->requests.turn.job);
+    }
+}
+
+void connection_receive(Connection *connection, MessageKind kind, Bytes message)
+{
+    connection->received += message.size + 1;
+    traffic_count(connection->peer.traffic, TRAFFIC_MESSAGES_RECEIVED, 1);
+    traffic_count(connection->peer.traffic, TRAFFIC_BYTES_RECEIVED, message.size);
+    queue_input(connection, (uint8_t)kind, message);
+}
+
+void connection_end_input(Connection *connection, const char *complaint)
+{
+    if (complaint)
+        queue_input(connection, COMPLAINT,
+                    (Bytes){(const uint8_t *)complaint, strlen(complaint) + 1});
+    uv_mutex_lock(&connection->lock);
+    connection->input_ended = true;
+    call_transport(connection);
+    uv_mutex_unlock(&connection->lock);
+}
+
+bool connection_is_busy(Connection *connection, size_t unfinished)
+{
+    uv_mutex_lock(&connection->lock);
+    bool busy = connection->input.size >= limit_of(connection, LIMIT_INPUT) ||
+                connection->input_ended ||
+                (!connection->admitted &&
+                 connection->received + unfinished > UNAUTHENTICATED_CLIENTS_INPUT);
+    uv_mutex_unlock(&connection->lock);
+    return busy;
+}
+
+void connection_take_output(Connection *connection, Buffer *spent)
+{
+    uv_mutex_lock(&connection->lock);
+    swap_in(spent, &connection->output);
+    connection->writing = spent->size;
+    traffic_count(connection->peer.traffic, TRAFFIC_BYTES_SENT, spent->size);
+    uv_mutex_unlock(&connection->lock);
+}
+
+ConnectionState connection_state(Connection *connection)
+{
+    uv_mutex_lock(&connection->lock);
+    bool ended = connection->input_ended || connection->board->closing;
+    bool finished =
+        ended && !connection->working && !connection->output.size && !connection->writing;
+    ConnectionState state = connection->dropped ? CONNECTION_DROPPED
+                            : finished          ? CONNECTION_FINISHED
+                                                : CONNECTION_OPEN;
+    uv_mutex_unlock(&connection->lock);
+    return state;
+}
+
+void connections_flush(ConnectionSet *board)
+{
+    uv_mutex_lock(&board->lock);
+    for (int i = 0; i < board->calling.count; i++)
+        LIST_PUSH(board->called, board->calling.items[i]);
+    board->calling.count = 0;
+    uv_mutex_unlock(&board->lock);
+    for (int i = 0; i < board->called.count; i++) {
+        Connection *connection = board->called.items[i];
+        uv_mutex_lock(&connection->lock);
+        connection->calling = false;
+        uv_mutex_unlock(&connection->lock);
+        if (connection->transport)
+            connection->attend(connection->transport);
+        release(&connection->peer);
+    }
+    board->called.count = 0;
+}
+
+static void on_wake(uv_async_t *wake)
+{
+    connections_flush(CONTAINER_OF(wake, ConnectionSet, wake));
+}
+
+void connections_open(ConnectionSet *board, uv_loop_t *loop, Threads *threads, Access *access,
+                      const Limits *limits)
+{
+    *board = (ConnectionSet){.threads = threads, .access = access, .limits = limits};
+    admission_open(&board->admission, loop, limits, &board->traffic);
+    uv_mutex_init(&board->lock);
+    uv_async_init(loop, &board->wake, on_wake);
+}
+
+void connections_close(ConnectionSet *board)
+{
+    connections_flush(board);
+    admission_close(&board->admission);
+    uv_close((uv_handle_t *)&board->wake, NULL);
+    uv_mutex_destroy(&board->lock);
+    free(board->calling.items);
+    free(board->called.items);
+}

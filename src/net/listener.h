@@ -1,0 +1,16 @@
+/* A socket that the daemon listens on. */
+#pragma once
+#include "net/socket.h"
+#include "net/web.h"
+#include "wire/address.h"
+
+typedef struct {
+    AnyStream io;
+    Address address; /* with the real port, once it is open */
+    ConnectionSet *board;
+    Web *web; /* for an http:// or https:// address */
+} Listener;
+
+/* Whether or not it succeeds, the listener must be closed. */
+bool listener_open(Listener *listener, uv_loop_t *loop, Error *err);
+void listener_close(Listener *listener);

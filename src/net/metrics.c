@@ -1,0 +1,159 @@
+#include "net/metrics.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/version.h"
+#include "net/extension.h"
+
+static const Metric TRAFFIC_METRICS[TRAFFIC_COUNT] = {
+    {"animd_received_bytes_total", "counter", "Bytes of messages from clients"},
+    {"animd_sent_bytes_total", "counter", "Bytes of messages to clients"},
+    {"animd_received_messages_total", "counter", "Requests, batches and binary messages"},
+    {"animd_sent_frames_total", "counter", "Frames queued for subscribers"},
+    {"animd_dropped_frames_total", "counter", "Frames that slow subscribers went without"},
+    {"animd_lost_events_total", "counter", "Events that slow subscribers were told they lost"},
+    {"animd_refused_clients_total", "counter", "Clients turned away by a token or a limit"},
+    {"animd_dropped_clients_total", "counter", "Clients disconnected for not reading"},
+};
+
+static const Metric WORLD_METRICS[GAUGE_COUNT] = {
+    [GAUGE_ACTORS] = {"animd_actors", "gauge", "Actors in the world"},
+    [GAUGE_PAUSED] = {"animd_paused", "gauge", "1 while the world is paused"},
+    [GAUGE_TICK] = {"animd_tick", "gauge", "The world's tick"},
+    [GAUGE_LAG] = {"animd_lag_seconds", "gauge", "How far the world is behind real time"},
+    [GAUGE_SKIPPED] = {"animd_skipped_seconds_total", "counter", "Real time that was not made up"},
+    [GAUGE_SKIP_COSMETIC] = {"animd_hurried_ticks_total", "counter", "Ticks without cosmetic work"},
+    [GAUGE_LUA_MEMORY] = {"animd_lua_memory_bytes", "gauge", "Memory of the world's script"},
+    [GAUGE_STOPPED] = {"animd_stopped_callbacks", "gauge", "Callbacks that are switched off"},
+    [GAUGE_RUNNERS] = {"animd_tick_stage_seconds_total", "counter", "Time in each stage of a tick"},
+};
+
+static const char *const RUNNER_NAMES[] = {"graph", "physics", "publish"};
+
+typedef struct {
+    const char *label;
+    Gauges gauges;
+} WorldSample;
+
+typedef struct {
+    Arena arena;
+    LIST(WorldSample) worlds;
+} MetricsSample;
+
+/* Made printable first, and then quoted, so that no name can end its label or drive a terminal. */
+static const char *label_text(Arena *arena, const char *name)
+{
+    Buffer printable = {0}, quoted = {0};
+    text_add_printable(&printable, name);
+    for (size_t i = 0; i < printable.size; i++) {
+        if (printable.data[i] == '"' || printable.data[i] == '\\')
+            buffer_add_byte(&quoted, '\\');
+        buffer_add_byte(&quoted, printable.data[i]);
+    }
+    const char *text = arena_text(arena, buffer_text(&quoted));
+    buffer_free(&printable);
+    buffer_free(&quoted);
+    return text;
+}
+
+static void sample_world(void *context, WorldRunner *runner)
+{
+    MetricsSample *survey = context;
+    LIST_PUSH(survey->worlds, (WorldSample){label_text(&survey->arena, runner->session->name),
+                                            runner_gauges(runner)});
+}
+
+static void introduce(Buffer *out, Metric metric)
+{
+    buffer_add_format(out, "# HELP %s %s\n# TYPE %s %s\n", metric.name, metric.help, metric.name,
+                      metric.type);
+}
+
+void metrics_add(Buffer *out, Metric metric, double value)
+{
+    introduce(out, metric);
+    buffer_add_format(out, "%s %.15g\n", metric.name, value);
+}
+
+static void write_histogram(Buffer *out, const char *name, const char *help, Histogram *histogram)
+{
+    introduce(out, (Metric){name, "histogram", help});
+    uint64_t count = 0;
+    for (int i = 0; i < HISTOGRAM_BUCKETS - 1; i++) {
+        count += histogram->counts[i];
+        buffer_add_format(out, "%s_bucket{le=\"%g\"} %" PRIu64 "\n", name,
+                          HISTOGRAM_BOUNDS[i] * 1e-6, count);
+    }
+    count += histogram->counts[HISTOGRAM_BUCKETS - 1];
+    buffer_add_format(out, "%s_bucket{le=\"+Inf\"} %" PRIu64 "\n", name, count);
+    buffer_add_format(out, "%s_sum %.9f\n%s_count %" PRIu64 "\n", name,
+                      (double)histogram->nanoseconds * 1e-9, name, count);
+}
+
+static void write_worlds(Buffer *out, const MetricsSample *survey)
+{
+    for (int gauge = 0; gauge < GAUGE_COUNT; gauge++) {
+        Metric metric = WORLD_METRICS[MIN(gauge, (int)GAUGE_RUNNERS)];
+        if (gauge <= GAUGE_RUNNERS)
+            introduce(out, metric);
+        for (int i = 0; i < survey->worlds.count; i++) {
+            const WorldSample *world = &survey->worlds.items[i];
+            buffer_add_format(out, "%s{world=\"%s\"", metric.name, world->label);
+            if (gauge >= GAUGE_RUNNERS)
+                buffer_add_format(out, ",stage=\"%s\"", RUNNER_NAMES[gauge - GAUGE_RUNNERS]);
+            buffer_add_format(out, "} %.15g\n", world->gauges.of[gauge]);
+        }
+    }
+}
+
+static void write_process(Buffer *out)
+{
+    size_t resident = 0;
+    uv_rusage_t usage = {0};
+    uv_resident_set_memory(&resident);
+    uv_getrusage(&usage);
+    metrics_add(out, (Metric){"process_resident_memory_bytes", "gauge", "Resident memory"},
+                (double)resident);
+    metrics_add(out, (Metric){"process_cpu_seconds_total", "counter", "Processor time"},
+                (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                    (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6);
+}
+
+void metrics_write(ConnectionSet *board, Buffer *out)
+{
+    MetricsSample survey = {0};
+    registry_visit(board->registry, sample_world, &survey);
+    introduce(out, (Metric){"animd_build_info", "gauge", "The daemon's version, as a label"});
+    buffer_add_text(out, "animd_build_info{version=\"" ANIMD_VERSION "\"} 1\n");
+    metrics_add(out, (Metric){"animd_worlds", "gauge", "Worlds"}, survey.worlds.count);
+    metrics_add(out, (Metric){"animd_connections", "gauge", "Open connections"},
+                board->admission.count);
+    for (int i = 0; i < TRAFFIC_COUNT; i++)
+        metrics_add(out, TRAFFIC_METRICS[i], (double)board->traffic.of[i]);
+    TickHistograms *clocks = registry_timekeeping(board->registry);
+    write_histogram(out, "animd_tick_seconds", "How long real-time ticks took", &clocks->duration);
+    write_histogram(out, "animd_tick_lateness_seconds", "How late they began", &clocks->lateness);
+    write_worlds(out, &survey);
+    if (board->extension)
+        board->extension->write_metrics(board->extension, out);
+    write_process(out);
+    free(survey.worlds.items);
+    arena_free(&survey.arena);
+}
+
+static void note_if_behind(void *is_behind, WorldRunner *runner)
+{
+    *(bool *)is_behind |= runner_is_overloaded(runner);
+}
+
+const char *metrics_health(ConnectionSet *board)
+{
+    bool is_behind = false;
+    if (board->closing)
+        return "stopping";
+    registry_visit(board->registry, note_if_behind, &is_behind);
+    return is_behind ? "behind" : "ok";
+}

@@ -1,0 +1,238 @@
+#include "net/socket.h"
+
+#include <string.h>
+
+#include "net/wrong_port.h"
+#include "wire/framing.h"
+
+enum { READ_SIZE = 64 * 1024, KEEPALIVE_SECONDS = 60 };
+
+typedef struct {
+    AnyStream io; /* its `data` is the switchboard, which is how a walk of the loop knows it */
+    Connection *connection;
+    Buffer input, output;
+    size_t scanned;
+    uv_write_t write;
+    uv_shutdown_t shutdown;
+    bool reading, writing, spoke;
+    /* Closing on unread input resets the connection, which can cost the client the complaint that
+     * says why. So what it still sends is read and dropped, until it hangs up. */
+    bool draining, shut;
+} Socket;
+
+static void on_closed(uv_handle_t *handle)
+{
+    Socket *socket = (Socket *)handle;
+    ((ConnectionSet *)handle->data)->admission.count--;
+    buffer_free(&socket->input);
+    buffer_free(&socket->output);
+    free(socket);
+}
+
+static void hang_up(Socket *socket)
+{
+    if (uv_is_closing(&socket->io.handle))
+        return;
+    connection_close(socket->connection);
+    uv_close(&socket->io.handle, on_closed);
+}
+
+static bool is_blank(Bytes line)
+{
+    for (size_t i = 0; i < line.size; i++) {
+        if (line.data[i] != ' ' && line.data[i] != '\t' && line.data[i] != '\r')
+            return false;
+    }
+    return true;
+}
+
+/* A web page can make a browser send a request here, with a body that would pass for a command. */
+static bool is_http(Bytes line)
+{
+    return line.data[0] >= 'A' && line.data[0] <= 'Z' &&
+           memmem(line.data, line.size, " HTTP/1.", 8);
+}
+
+/* These return false, as the stream cannot go on. */
+static bool end_input(Socket *socket, const char *complaint)
+{
+    connection_end_input(socket->connection, complaint);
+    return false;
+}
+
+static bool redirect(Socket *socket, AddressKind meant)
+{
+    wrong_port_answer(socket->io.handle.data, &socket->io.stream, ADDRESS_TCP, meant);
+    return end_input(socket, NULL);
+}
+
+/* Passes on the whole messages, and returns whether more may follow. */
+static bool deliver(Socket *socket)
+{
+    if (!socket->spoke && socket->input.size &&
+        wrong_port_guess(socket->input.data[0]) == ADDRESS_HTTPS)
+        return redirect(socket, ADDRESS_HTTPS);
+    const Limits *limits = ((ConnectionSet *)socket->io.handle.data)->limits;
+    Bytes stream = buffer_bytes(&socket->input), message;
+    Framing framing;
+    while ((framing = framing_take(&stream, &socket->scanned, (size_t)limits->of[LIMIT_MESSAGE],
+                                   &message))) {
+        if (framing == FRAMING_TOO_LONG) {
+            Error err;
+            limit_fail(limits, LIMIT_MESSAGE, &err);
+            return end_input(socket, err.message);
+        }
+        if (framing == FRAMING_TEXT && is_blank(message))
+            continue;
+        if (framing == FRAMING_TEXT && !socket->spoke && is_http(message))
+            return redirect(socket, ADDRESS_HTTP);
+        socket->spoke = true;
+        connection_receive(socket->connection,
+                           framing == FRAMING_TEXT ? MESSAGE_TEXT : MESSAGE_BINARY, message);
+    }
+    buffer_drop_front(&socket->input, socket->input.size - stream.size);
+    if (!socket->input.size && socket->input.capacity > MAX_KEPT_BUFFER)
+        buffer_free(&socket->input);
+    return true;
+}
+
+static void attend(void *transport);
+
+static void offer_buffer(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
+{
+    (void)suggested;
+    *buffer = uv_buf_init((char *)buffer_reserve(&((Socket *)handle)->input, READ_SIZE), READ_SIZE);
+}
+
+static void take_bytes(Socket *socket, size_t size)
+{
+    socket->input.size += size;
+    if (deliver(socket))
+        return;
+    buffer_free(&socket->input);
+    socket->draining = true;
+}
+
+static void take_end(Socket *socket)
+{
+    /* A last line needs no line end. */
+    if (socket->input.size && socket->input.data[0])
+        buffer_add_byte(&socket->input, '\n');
+    if (deliver(socket))
+        end_input(socket, socket->input.size
+                              ? "the connection ended in the middle of a binary message"
+                              : NULL);
+}
+
+static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
+{
+    (void)buffer;
+    Socket *socket = (Socket *)stream;
+    if (size < 0 && size != UV_EOF) {
+        hang_up(socket);
+        return;
+    }
+    if (socket->draining)
+        socket->draining = size != UV_EOF;
+    else if (size == UV_EOF)
+        take_end(socket);
+    else
+        take_bytes(socket, (size_t)size);
+    attend(socket);
+}
+
+static void on_written(uv_write_t *request, int status)
+{
+    Socket *socket = CONTAINER_OF(request, Socket, write);
+    socket->writing = false;
+    if (status < 0)
+        hang_up(socket);
+    else if (!uv_is_closing(&socket->io.handle))
+        attend(socket);
+}
+
+static bool write_more(Socket *socket)
+{
+    connection_take_output(socket->connection, &socket->output);
+    if (!socket->output.size)
+        return true;
+    uv_buf_t bytes = {.base = (char *)socket->output.data, .len = socket->output.size};
+    socket->writing = true;
+    return uv_write(&socket->write, &socket->io.stream, &bytes, 1, on_written) == 0;
+}
+
+static void attend(void *transport)
+{
+    Socket *socket = transport;
+    bool sound = socket->writing || write_more(socket);
+    ConnectionState state = connection_state(socket->connection);
+    if (!sound ||
+        (state != CONNECTION_OPEN && !(state == CONNECTION_FINISHED && socket->draining))) {
+        hang_up(socket);
+        return;
+    }
+    if (state == CONNECTION_FINISHED && !socket->shut) {
+        socket->shut = true;
+        uv_shutdown(&socket->shutdown, &socket->io.stream, NULL);
+    }
+    bool reading = socket->draining || !connection_is_busy(socket->connection, socket->input.size);
+    if (reading && !socket->reading)
+        uv_read_start(&socket->io.stream, offer_buffer, on_read);
+    else if (!reading && socket->reading)
+        uv_read_stop(&socket->io.stream);
+    socket->reading = reading;
+}
+
+void socket_tune(uv_tcp_t *client)
+{
+    uv_tcp_nodelay(client, true);
+    uv_tcp_keepalive(client, true, KEEPALIVE_SECONDS);
+}
+
+void socket_accept(ConnectionSet *board, uv_stream_t *listener)
+{
+    Socket *socket = memory_new(sizeof *socket);
+    if (listener->type == UV_TCP)
+        uv_tcp_init(listener->loop, &socket->io.tcp);
+    else
+        uv_pipe_init(listener->loop, &socket->io.pipe, false);
+    socket->io.handle.data = board;
+    Error err;
+    bool has_room = admission_has_room(&board->admission, &err);
+    /* Who may use a Unix socket is up to its file's permissions. */
+    bool trusted = listener->type != UV_TCP || !access_needs_token(board->access);
+    socket->connection =
+        connection_open(board, trusted ? ACCESS_CONTROL : ACCESS_NONE, attend, socket);
+    board->admission.count++;
+    if (uv_accept(listener, &socket->io.stream) < 0) {
+        hang_up(socket);
+        return;
+    }
+    if (listener->type == UV_TCP)
+        socket_tune(&socket->io.tcp);
+    if (!has_room)
+        connection_end_input(socket->connection, err.message);
+    attend(socket);
+}
+
+static void close_if_client(uv_handle_t *handle, void *board)
+{
+    if (handle->data == board)
+        hang_up((Socket *)handle);
+}
+
+static void attend_if_client(uv_handle_t *handle, void *board)
+{
+    if (handle->data == board && !uv_is_closing(handle))
+        attend(handle);
+}
+
+void sockets_finish_all(uv_loop_t *loop, ConnectionSet *board)
+{
+    uv_walk(loop, attend_if_client, board);
+}
+
+void sockets_close_all(uv_loop_t *loop, ConnectionSet *board)
+{
+    uv_walk(loop, close_if_client, board);
+}

@@ -1,0 +1,22 @@
+/* Clients on TCP and Unix sockets. */
+#pragma once
+#include "net/connection.h"
+
+typedef union {
+    uv_handle_t handle;
+    uv_stream_t stream;
+    uv_tcp_t tcp;
+    uv_pipe_t pipe;
+} AnyStream;
+
+/* Sends small messages at once, and notices a peer whose machine has gone. */
+void socket_tune(uv_tcp_t *client);
+
+/* Takes the client that is waiting on `listener`. */
+void socket_accept(ConnectionSet *board, uv_stream_t *listener);
+
+/* Once the board is closing: lets each client's socket close when its output is written. */
+void sockets_finish_all(uv_loop_t *loop, ConnectionSet *board);
+
+/* Closes every client's socket on the loop. */
+void sockets_close_all(uv_loop_t *loop, ConnectionSet *board);

@@ -1,0 +1,50 @@
+#include "net/tokens.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+
+#include "io/file.h"
+
+bool token_read(const char *file, const char *variable, Secret *token, Error *err)
+{
+    *token = (Secret){0};
+    if (!file) {
+        const char *text = getenv(variable);
+        return !text || secret_parse((Bytes){(const uint8_t *)text, strlen(text)}, token, err) ||
+               FAIL_IN(err, "%s: ", variable);
+    }
+    Arena arena = {0};
+    Bytes text;
+    bool read = file_read(&arena, file, &text, err);
+    if (!read)
+        error_append(err, "; name a file that holds the token, or set %s", variable);
+    read = read && (secret_parse(text, token, err) || FAIL_IN(err, "%.500s: ", file));
+    arena_free(&arena);
+    return read;
+}
+
+static Secret random_key(void)
+{
+    uint8_t bytes[16];
+    if (getrandom(bytes, sizeof bytes, 0) != sizeof bytes)
+        abort();
+    Secret key = {0};
+    for (size_t i = 0; i < sizeof bytes; i++)
+        snprintf(key.text + 2 * i, 3, "%02x", bytes[i]);
+    return key;
+}
+
+bool tokens_load(Access *access, const char *control_file, const char *watch_file, Error *err)
+{
+    Secret control, watch;
+    if (!token_read(control_file, CONTROL_TOKEN_VARIABLE, &control, err) ||
+        !token_read(watch_file, WATCH_TOKEN_VARIABLE, &watch, err))
+        return false;
+    if (control.text[0] && strcmp(control.text, watch.text) == 0)
+        return FAIL(err, "the control token and the watch token are the same; make two");
+    Secret key = random_key();
+    access_set_tokens(access, &control, &watch, &key);
+    return true;
+}

@@ -1,0 +1,215 @@
+#include "net/web.h"
+
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <string.h>
+
+#include "net/porch.h"
+#include "net/web_handlers.h"
+
+enum { SPARE_SLOTS = 8 };
+
+struct Web {
+    struct lws_context *context; /* the library clears it when it has finally gone */
+    struct lws_vhost *host, *secure_host;
+    SSL_CTX *tls;
+    const WebSettings *settings;
+    ConnectionSet *board;
+    Porch porch;
+    void *loop;
+};
+
+static Web *web_of(struct lws *link)
+{
+    return lws_context_user(lws_get_context(link));
+}
+
+static ConnectionSet *board_of(struct lws *link)
+{
+    return web_of(link)->board;
+}
+
+const WebSettings *web_settings(struct lws *link)
+{
+    return web_of(link)->settings;
+}
+
+static int on_event(struct lws *link, enum lws_callback_reasons reason, void *client, void *in,
+                    size_t size)
+{
+    switch (reason) {
+    case LWS_CALLBACK_WSI_DESTROY:
+        board_of(link)->admission.count -= lws_get_opaque_user_data(link) != NULL;
+        return 0;
+    case LWS_CALLBACK_OPENSSL_LOAD_EXTRA_SERVER_VERIFY_CERTS:
+        web_of(link)->tls = client;
+        return 0;
+    case LWS_CALLBACK_HTTP:
+    case LWS_CALLBACK_HTTP_WRITEABLE:
+        return http_handle(board_of(link), link, reason, client);
+    case LWS_CALLBACK_HTTP_DROP_PROTOCOL:
+    case LWS_CALLBACK_CLOSED_HTTP:
+        if (client)
+            buffer_free(&((WebClient *)client)->body);
+        return 0;
+    case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
+        return http_is_trusted(link) ? 0 : http_refuse_unauthenticated(link);
+    case LWS_CALLBACK_FILTER_PROTOCOL_CONNECTION: /* a WebSocket within HTTP/2 meets only this */
+        return http_is_trusted(link) ? 0 : -1;
+    case LWS_CALLBACK_ESTABLISHED:
+    case LWS_CALLBACK_RECEIVE:
+    case LWS_CALLBACK_SERVER_WRITEABLE:
+    case LWS_CALLBACK_TIMER:
+    case LWS_CALLBACK_CLOSED:
+        return websocket_handle(board_of(link), link, reason, client, (Bytes){in, size});
+    default:
+        return lws_callback_http_dummy(link, reason, client, in, size);
+    }
+}
+
+bool web_write(struct lws *link, Bytes *bytes, enum lws_write_protocol more,
+               enum lws_write_protocol last)
+{
+    /* The library writes its header in front of the data, so that goes through a copy. */
+    enum { PIECE = 32 * 1024 };
+    uint8_t piece[LWS_PRE + PIECE];
+    size_t size = MIN(bytes->size, (size_t)PIECE);
+    bytes_take(bytes, piece + LWS_PRE, size);
+    return lws_write(link, piece + LWS_PRE, size, bytes->size ? more : last) >= 0;
+}
+
+static const struct lws_protocols protocols[] = {{.name = "animd",
+                                                  .callback = on_event,
+                                                  .per_session_data_size = sizeof(WebClient),
+                                                  .rx_buffer_size = 64 * 1024},
+                                                 {0}};
+
+static bool fail_in_file(const char *what, const char *path, Error *err)
+{
+    unsigned long code = ERR_get_error();
+    const char *reason =
+        ERR_SYSTEM_ERROR(code) ? strerror(ERR_GET_REASON(code)) : ERR_reason_error_string(code);
+    ERR_clear_error();
+    return FAIL(err, "%.500s: cannot be used as %s: %s", path, what,
+                ERR_GET_REASON(code) == PEM_R_NO_START_LINE
+                    ? "it has no '-----BEGIN' line of that kind"
+                : reason ? reason
+                         : "it does not fit");
+}
+
+/* Or OpenSSL would ask for one on the terminal. */
+static int give_no_password(char *password, int size, int writing, void *context)
+{
+    (void)size, (void)writing, (void)context;
+    *password = 0;
+    return 0;
+}
+
+static bool use_certificate(SSL_CTX *tls, const WebSettings *settings, Error *err)
+{
+    SSL_CTX_set_default_passwd_cb(tls, give_no_password);
+    if (SSL_CTX_use_certificate_chain_file(tls, settings->certificate) != 1)
+        return fail_in_file("a PEM certificate", settings->certificate, err);
+    return (SSL_CTX_use_PrivateKey_file(tls, settings->key, SSL_FILETYPE_PEM) == 1 &&
+            SSL_CTX_check_private_key(tls) == 1) ||
+           fail_in_file("that certificate's unencrypted PEM key", settings->key, err);
+}
+
+static bool open_secure_host(Web *web, Error *err)
+{
+    web->secure_host =
+        lws_create_vhost(web->context, &(struct lws_context_creation_info){
+                                           .port = CONTEXT_PORT_NO_LISTEN_SERVER,
+                                           .vhost_name = "secure",
+                                           .protocols = protocols,
+                                           .options = LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT,
+                                           .ssl_cert_filepath = web->settings->certificate,
+                                           .ssl_private_key_filepath = web->settings->key,
+                                           .ssl_options_set = SSL_OP_NO_TLSv1 | SSL_OP_NO_TLSv1_1 |
+                                                              SSL_OP_NO_RENEGOTIATION,
+                                           .alpn = "http/1.1",
+                                       });
+    return (web->secure_host && web->tls) || FAIL(err, "libwebsockets cannot start TLS");
+}
+
+/* Tried apart first, since a failure would leave a context with half of the pair. */
+bool web_load_certificate(Web *web, Error *err)
+{
+    SSL_CTX *trial = SSL_CTX_new(TLS_server_method());
+    bool usable = use_certificate(trial, web->settings, err);
+    SSL_CTX_free(trial);
+    return usable &&
+           (web->tls ? use_certificate(web->tls, web->settings, err) : open_secure_host(web, err));
+}
+
+/* libuv accepts, so that all addresses are opened alike, and the library adopts the descriptor. */
+static void adopt(Porch *porch, int descriptor, AddressKind kind)
+{
+    Web *web = CONTAINER_OF(porch, Web, porch);
+    struct lws *link =
+        lws_adopt_socket_vhost(kind == ADDRESS_HTTPS ? web->secure_host : web->host, descriptor);
+    /* The mark says that it is counted. */
+    if (link)
+        lws_set_opaque_user_data(link, web);
+    web->board->admission.count += link != NULL;
+}
+
+Web *web_open(uv_loop_t *loop, ConnectionSet *board, const WebSettings *settings, Error *err)
+{
+    Web *web = memory_new(sizeof *web);
+    *web = (Web){.settings = settings, .board = board, .loop = loop};
+    struct lws_context_creation_info info = {
+        .port = CONTEXT_PORT_NO_LISTEN_SERVER,
+        .protocols = protocols,
+        .options = LWS_SERVER_OPTION_LIBUV |
+                   (settings->certificate ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0) |
+                   LWS_SERVER_OPTION_EXPLICIT_VHOSTS | LWS_SERVER_OPTION_UV_NO_SIGSEGV_SIGFPE_SPIN,
+        .foreign_loops = &web->loop,
+        .pcontext = &web->context,
+        .user = web,
+        .gid = -1,
+        .uid = -1,
+        .pt_serv_buf_size = 64 * 1024,
+        /* Its tables are sized by this, and a client past it is dropped. */
+        .fd_limit_per_thread = (unsigned)board->admission.limit + SPARE_SLOTS,
+    };
+    lws_set_log_level(0, NULL);
+    web->context = lws_create_context(&info);
+    web->host = web->context ? lws_create_vhost(web->context, &info) : NULL;
+    if (web->host) {
+        web->porch = (Porch){board, .let_in = adopt};
+        porch_open(&web->porch, loop);
+        return web;
+    }
+    error_format(err,
+                 "cannot serve HTTP: libwebsockets needs its libuv plug-in (on Debian and Ubuntu, "
+                 "libwebsockets-evlib-uv); or choose other addresses with --listen");
+    web_free(web);
+    return NULL;
+}
+
+void web_accept(Web *web, uv_stream_t *listener, AddressKind kind)
+{
+    porch_accept(&web->porch, listener, kind);
+}
+
+void web_finish(Web *web)
+{
+    porch_close(&web->porch);
+    struct lws_vhost *hosts[] = {web->host, web->secure_host};
+    for (int i = 0; i < COUNT_OF(hosts) && hosts[i]; i++)
+        lws_callback_on_writable_all_protocol_vhost(hosts[i],
+                                                    lws_vhost_name_to_protocol(hosts[i], "animd"));
+}
+
+void web_close(Web *web)
+{
+    lws_context_destroy(web->context);
+}
+
+void web_free(Web *web)
+{
+    if (web->context)
+        lws_context_destroy(web->context);
+    free(web);
+}

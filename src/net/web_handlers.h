@@ -1,0 +1,36 @@
+/* What the files behind net/web.h share. */
+#pragma once
+#include <libwebsockets.h>
+
+#include "net/web.h"
+
+enum { MAX_HEADER_LENGTH = 300 };
+
+/* One client's state, which libwebsockets allocates zeroed. */
+typedef struct {
+    struct lws *link;
+    Connection *connection; /* of a WebSocket */
+    Buffer input, output, body;
+    Bytes unsent;  /* of `output`, `body` or the page */
+    Bytes message; /* what is left of the one being sent in pieces */
+} WebClient;
+
+/* Each returns what a libwebsockets callback should. */
+int http_handle(ConnectionSet *board, struct lws *link, enum lws_callback_reasons reason,
+                WebClient *client);
+int http_refuse_unauthenticated(struct lws *link);
+int websocket_handle(ConnectionSet *board, struct lws *link, enum lws_callback_reasons reason,
+                     WebClient *client, Bytes piece);
+
+/* Whether a browser, if it is one, is showing a page from this daemon, this machine or an allowed
+ * origin. Any other page could otherwise drive a daemon on its visitor's loopback. */
+bool http_is_trusted(struct lws *link);
+
+/* By its Authorization header. */
+AccessRole http_role(ConnectionSet *board, struct lws *link);
+
+const WebSettings *web_settings(struct lws *link);
+
+/* Writes the front of `bytes`, and takes that off. Returns false if the client has gone. */
+bool web_write(struct lws *link, Bytes *bytes, enum lws_write_protocol more,
+               enum lws_write_protocol last);

@@ -1,0 +1,193 @@
+#include "scheduler/file_watcher.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/hash.h"
+#include "io/file.h"
+#include "os/log.h"
+
+/* An editor saves in several steps, and an exporter in many. */
+enum { QUIET_MILLISECONDS = 50 };
+
+/* Folders are watched, since a watch on a file dies when an editor saves by renaming. */
+typedef struct {
+    uv_fs_event_t events;
+    Watcher *watcher;
+    bool is_old;
+    char path[];
+} Folder;
+
+typedef struct {
+    const Folder *folder;
+    const char *path, *name, *world;
+    uint64_t stamp; /* of the file, when it was last looked at */
+} WatchedFile;
+
+typedef LIST(WatchedFile) FileList;
+
+struct Watcher {
+    uv_async_t refresh;
+    uv_timer_t quiet;
+    Registry *registry;
+    Arena arena; /* holds the files' texts */
+    LIST(Folder *) folders;
+    FileList files;
+    PathList changed_worlds;
+};
+
+static uint64_t stamp_of(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return 0;
+    return hash_bytes(hash_word(0, status.st_ino), &status.st_mtim, sizeof status.st_mtim);
+}
+
+static void on_quiet(uv_timer_t *timer)
+{
+    Watcher *watcher = CONTAINER_OF(timer, Watcher, quiet);
+    for (int i = 0; i < watcher->files.count; i++)
+        watcher->files.items[i].stamp = stamp_of(watcher->files.items[i].path);
+    for (int i = 0; i < watcher->changed_worlds.count; i++)
+        registry_reload(watcher->registry, watcher->changed_worlds.items[i]);
+    path_list_free(&watcher->changed_worlds);
+}
+
+static void reload_soon(Watcher *watcher, const char *world)
+{
+    path_list_add(&watcher->changed_worlds, world);
+    uv_timer_start(&watcher->quiet, on_quiet, QUIET_MILLISECONDS, 0);
+}
+
+/* This is how libuv tells that the folder itself was moved or removed. */
+static bool is_own_name(const Folder *folder, const char *name)
+{
+    return strcmp(path_name(folder->path), name) == 0;
+}
+
+static void on_change(uv_fs_event_t *events, const char *name, int kinds, int status)
+{
+    (void)kinds;
+    const Folder *folder = CONTAINER_OF(events, Folder, events);
+    Watcher *watcher = folder->watcher;
+    for (int i = 0; i < watcher->files.count && name && status == 0; i++) {
+        const WatchedFile *file = &watcher->files.items[i];
+        if (file->folder == folder && (strcmp(file->name, name) == 0 || is_own_name(folder, name)))
+            reload_soon(watcher, file->world);
+    }
+}
+
+static void free_handle(uv_handle_t *handle)
+{
+    free(handle);
+}
+
+/* NULL if it cannot be watched. */
+static Folder *watch_folder(Watcher *watcher, const char *path)
+{
+    for (int i = 0; i < watcher->folders.count; i++) {
+        if (!watcher->folders.items[i]->is_old &&
+            strcmp(watcher->folders.items[i]->path, path) == 0)
+            return watcher->folders.items[i];
+    }
+    Folder *folder = memory_new(sizeof *folder + strlen(path) + 1);
+    folder->watcher = watcher;
+    memcpy(folder->path, path, strlen(path) + 1);
+    uv_fs_event_init(watcher->refresh.loop, &folder->events);
+    int status = uv_fs_event_start(&folder->events, on_change, path, 0);
+    if (status == 0)
+        return LIST_PUSH(watcher->folders, folder);
+    uv_close((uv_handle_t *)&folder->events, free_handle);
+    if (status != UV_ENOENT && status != UV_ENOTDIR)
+        log_line(LOG_WARNING, "cannot watch %s: %s", path, uv_strerror(status));
+    return NULL;
+}
+
+/* A file whose folder is not there yet is waited for as that folder. */
+static void watch_path(Watcher *watcher, const char *world, const char *path)
+{
+    const char *slash = strrchr(path, '/'), *above = path_folder(&watcher->arena, path);
+    Folder *folder = watch_folder(watcher, above);
+    if (folder) {
+        const char *copy = arena_text(&watcher->arena, path);
+        LIST_PUSH(watcher->files,
+                  (WatchedFile){folder, copy, path_name(copy), arena_text(&watcher->arena, world),
+                                stamp_of(path)});
+    } else if (slash && slash != path) {
+        watch_path(watcher, world, above);
+    }
+}
+
+static void watch_file(void *watcher, const char *world, const char *path)
+{
+    char target[PATH_MAX];
+    watch_path(watcher, world, path);
+    if (realpath(path, target) && strcmp(target, path) != 0)
+        watch_path(watcher, world, target);
+}
+
+/* A watch dies with its folder, though another takes its name, so each refresh makes them anew. The
+ * old ones end afterwards, which leaves no gap. */
+static void drop_old_watches(Watcher *watcher)
+{
+    int kept = 0;
+    for (int i = 0; i < watcher->folders.count; i++) {
+        Folder *folder = watcher->folders.items[i];
+        if (!folder->is_old)
+            watcher->folders.items[kept++] = folder;
+        else
+            uv_close((uv_handle_t *)&folder->events, free_handle);
+        folder->is_old = true;
+    }
+    watcher->folders.count = kept;
+}
+
+static void on_refresh(uv_async_t *refresh)
+{
+    Watcher *watcher = CONTAINER_OF(refresh, Watcher, refresh);
+    Arena old_texts = watcher->arena;
+    FileList old = watcher->files;
+    watcher->arena = (Arena){0};
+    watcher->files = (FileList){0};
+    registry_visit_files(watcher->registry, watch_file, watcher);
+    drop_old_watches(watcher);
+    /* A dead watch told nothing of what has changed since the reload began. */
+    for (int i = 0; i < old.count; i++) {
+        if (stamp_of(old.items[i].path) != old.items[i].stamp)
+            reload_soon(watcher, old.items[i].world);
+    }
+    free(old.items);
+    arena_free(&old_texts);
+}
+
+Watcher *watcher_new(uv_loop_t *loop)
+{
+    Watcher *watcher = memory_new(sizeof *watcher);
+    uv_async_init(loop, &watcher->refresh, on_refresh);
+    uv_timer_init(loop, &watcher->quiet);
+    return watcher;
+}
+
+void watcher_start(Watcher *watcher, Registry *registry)
+{
+    watcher->registry = registry;
+    on_refresh(&watcher->refresh);
+}
+
+void watcher_refresh(void *watcher)
+{
+    uv_async_send(&((Watcher *)watcher)->refresh);
+}
+
+void watcher_close(Watcher *watcher)
+{
+    drop_old_watches(watcher);
+    arena_free(&watcher->arena);
+    path_list_free(&watcher->changed_worlds);
+    free(watcher->folders.items);
+    free(watcher->files.items);
+    uv_close((uv_handle_t *)&watcher->refresh, NULL);
+    uv_close((uv_handle_t *)&watcher->quiet, NULL);
+}

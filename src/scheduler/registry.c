@@ -1,0 +1,372 @@
+#include "scheduler/registry.h"
+
+#include <string.h>
+
+#include "base/json_write.h"
+#include "io/allowed_roots.h"
+#include "io/file.h"
+#include "os/log.h"
+#include "scheduler/save_names.h"
+#include "scheduler/world_files.h"
+#include "session/replay.h"
+#include "session/session_save.h"
+#include "world/actor.h"
+
+/* A world, with copies of what other threads want to know without holding it. */
+typedef struct {
+    WorldRunner *runner;
+    WorldFiles files;
+    enum { RELOAD_IDLE, RELOAD_RUNNING, RELOAD_AGAIN } reload;
+} Entry;
+
+struct Registry {
+    RegistrySettings settings;
+    JobLock gate;
+    TickHistograms timekeeping;
+    atomic_bool stopping;
+    uv_mutex_t lock;
+    LIST(Entry) entries; /* in order of creation */
+    PathList barred;
+};
+
+static Entry *entry_named(const Registry *registry, const char *name)
+{
+    for (int i = 0; i < registry->entries.count; i++) {
+        if (strcmp(registry->entries.items[i].runner->session->name, name) == 0)
+            return &registry->entries.items[i];
+    }
+    return NULL;
+}
+
+static AllowedRoots fence_of(const Registry *registry, const char *script, const char *folder)
+{
+    const ScriptOptions *options = &registry->settings.sessions.script;
+    return (AllowedRoots){script, folder, options->asset_folders, options->asset_folder_count,
+                          &options->limits};
+}
+
+static void files_changed(const Registry *registry)
+{
+    if (registry->settings.files_changed)
+        registry->settings.files_changed(registry->settings.context);
+}
+
+static void copy_files(void *context, WorldRunner *runner)
+{
+    Registry *registry = context;
+    WorldFiles files = world_files_of(runner->session);
+    uv_mutex_lock(&registry->lock);
+    Entry *entry = entry_named(registry, runner->session->name);
+    world_files_free(&entry->files);
+    entry->files = files;
+    uv_mutex_unlock(&registry->lock);
+    files_changed(registry);
+}
+
+/* As given, beside the first script or in an asset folder. It and the folder that it would read
+ * from must be inside those that the operator named. */
+static const char *find_script(const Registry *registry, const char *script, Arena *arena,
+                               Error *err)
+{
+    const RegistrySettings *settings = &registry->settings;
+    if (strcmp(script, settings->script) == 0)
+        return script;
+    AllowedRoots fence = fence_of(registry, NULL, settings->script_folder);
+    const char *beside = path_join(arena, fence.folder, script);
+    for (int i = -2; i < fence.asset_folder_count; i++) {
+        const char *path = i == -2   ? script
+                           : i == -1 ? beside
+                                     : path_join(arena, fence.asset_folders[i], script);
+        if (allowed_roots_admits(&fence, path, err) &&
+            allowed_roots_admits(&fence, path_folder(arena, path), err) && file_exists(path))
+            return path;
+    }
+    if (allowed_roots_admits(&fence, beside, err) &&
+        allowed_roots_admits(&fence, path_folder(arena, beside), err))
+        return beside;
+    error_prepend(err, "%.300s: ", script);
+    return NULL;
+}
+
+static bool check_savable(const Registry *registry, const char *name, Error *err)
+{
+    for (int i = 0; i < registry->barred.count; i++) {
+        if (strcmp(registry->barred.items[i], name) == 0)
+            return FAIL(err, "world '%s' has a save that could not be resumed; see the log", name);
+    }
+    return !registry->settings.state || save_check_name(name, err);
+}
+
+void registry_bar_name(Registry *registry, const char *name)
+{
+    uv_mutex_lock(&registry->lock);
+    path_list_add(&registry->barred, name);
+    uv_mutex_unlock(&registry->lock);
+}
+
+/* Adds the stage, or with NULL only checks that it could. */
+static bool claim_name(Registry *registry, const char *name, WorldRunner *runner, Error *err)
+{
+    uv_mutex_lock(&registry->lock);
+    bool is_free =
+        (!entry_named(registry, name) || FAIL(err, "there is already a world '%s'", name)) &&
+        check_savable(registry, name, err) &&
+        limit_allows(&registry->settings.sessions.script.limits, LIMIT_WORLDS,
+                     registry->entries.count + 1, err);
+    if (is_free && runner)
+        LIST_PUSH(registry->entries, (Entry){.runner = runner_retain(runner)});
+    uv_mutex_unlock(&registry->lock);
+    return is_free;
+}
+
+static Session *open_host(Registry *registry, const char *name, const char *path, Bytes save,
+                          Error *err)
+{
+    Replay *replay = registry->settings.replay;
+    if (save.size)
+        return host_resume(name, path, &registry->settings.sessions, save, err);
+    if (!replay)
+        return session_open(name, path, &registry->settings.sessions, err);
+    registry->settings.replay = NULL;
+    Session *session = replay_take_host(replay, &registry->settings.sessions, err);
+    if (!session)
+        error_prepend(err, "%.300s: ", path);
+    return session;
+}
+
+static WorldRunner *add_world(Registry *registry, const char *name, const char *script, Bytes save,
+                              const bool *paused, int *code, Error *err)
+{
+    if (!name_check("a world's name", name, err) || !claim_name(registry, name, NULL, err))
+        return NULL;
+    Arena arena = {0};
+    const char *path = find_script(registry, script, &arena, err);
+    Session *session = path ? open_host(registry, name, path, save, err) : NULL;
+    if (path && !session)
+        *code = RPC_SCRIPT_FAILED;
+    arena_free(&arena);
+    if (!session)
+        return NULL;
+    session->paused = paused ? *paused : session->paused || registry->settings.paused;
+    WorldRunner *runner = runner_new(&(WorldRunner){
+        session, registry->settings.threads, &registry->stopping, &registry->timekeeping,
+        copy_files, .context = registry, .state = registry->settings.state});
+    if (!claim_name(registry, name, runner, err)) {
+        runner_release(runner);
+        return NULL;
+    }
+    log_for_world(session->name, LOG_DEBUG, "created");
+    runner_start(runner);
+    return runner;
+}
+
+WorldRunner *registry_create(Registry *registry, const char *name, const char *script,
+                             const bool *paused, int *code, Error *err)
+{
+    return add_world(registry, name, script, (Bytes){0}, paused, code, err);
+}
+
+WorldRunner *registry_resume(Registry *registry, const char *name, const char *script, Bytes save,
+                             Error *err)
+{
+    return add_world(registry, name, script, save, NULL, &(int){0}, err);
+}
+
+void registry_destroy(Registry *registry, WorldRunner *runner)
+{
+    /* Before the name is free, or the news could be taken for that of its next bearer. */
+    session_end_subscriptions(runner->session);
+    uv_mutex_lock(&registry->lock);
+    Entry *entry = entry_named(registry, runner->session->name),
+          *end = registry->entries.items + --registry->entries.count;
+    world_files_free(&entry->files);
+    memmove(entry, entry + 1, sizeof *entry * (size_t)(end - entry));
+    uv_mutex_unlock(&registry->lock);
+    log_for_world(runner->session->name, LOG_DEBUG, "destroyed");
+    runner->destroyed = true;
+    runner_release(runner);
+    files_changed(registry);
+}
+
+void registry_list(Registry *registry, Buffer *out)
+{
+    uv_mutex_lock(&registry->lock);
+    for (int i = 0; i < registry->entries.count; i++)
+        json_text(out, NULL, registry->entries.items[i].runner->session->name);
+    uv_mutex_unlock(&registry->lock);
+}
+
+Registry *registry_new(const RegistrySettings *settings)
+{
+    Registry *registry = memory_new(sizeof *registry);
+    registry->settings = *settings;
+    job_lock_init(&registry->gate, settings->threads, false);
+    uv_mutex_init(&registry->lock);
+    return registry;
+}
+
+void registry_stop(Registry *registry)
+{
+    atomic_store(&registry->stopping, true);
+}
+
+bool registry_is_stopping(Registry *registry)
+{
+    return atomic_load(&registry->stopping);
+}
+
+bool registry_save_all(Registry *registry)
+{
+    bool saved = true;
+    for (int i = 0; registry->settings.state && i < registry->entries.count; i++)
+        saved &= state_folder_save_now(registry->settings.state, registry->entries.items[i].runner);
+    return saved;
+}
+
+void registry_free(Registry *registry)
+{
+    for (int i = 0; i < registry->entries.count; i++) {
+        world_files_free(&registry->entries.items[i].files);
+        runner_release(registry->entries.items[i].runner);
+    }
+    free(registry->entries.items);
+    path_list_free(&registry->barred);
+    job_lock_free(&registry->gate);
+    uv_mutex_destroy(&registry->lock);
+    free(registry);
+}
+
+JobLock *registry_gate(Registry *registry)
+{
+    return &registry->gate;
+}
+
+WorldRunner *registry_find(Registry *registry, const char *name, Error *err)
+{
+    uv_mutex_lock(&registry->lock);
+    const Entry *entry = entry_named(registry, name);
+    WorldRunner *runner = entry ? runner_retain(entry->runner) : NULL;
+    if (!runner) {
+        const char *names[256];
+        int count = MIN(registry->entries.count, COUNT_OF(names));
+        for (int i = 0; i < count; i++)
+            names[i] = registry->entries.items[i].runner->session->name;
+        names_report(names, count, "world", name, err);
+    }
+    uv_mutex_unlock(&registry->lock);
+    return runner;
+}
+
+char *registry_find_model_file(Registry *registry, const char *route, Buffer *contents)
+{
+    const ModelFile *found = NULL;
+    uv_mutex_lock(&registry->lock);
+    for (int i = 0; i < registry->entries.count; i++)
+        found = world_files_find(&registry->entries.items[i].files, route, found);
+    char *path = found ? memory_copy_text(found->path) : NULL;
+    if (found && found->contents.size)
+        buffer_add(contents, found->contents.data, found->contents.size);
+    uv_mutex_unlock(&registry->lock);
+    /* A model names images that the daemon never read, and a link can change. */
+    AllowedRoots fence =
+        fence_of(registry, registry->settings.script, registry->settings.script_folder);
+    Error err;
+    if (!path || contents->size || allowed_roots_admits(&fence, path, &err))
+        return path;
+    free(path);
+    return NULL;
+}
+
+void registry_visit_files(Registry *registry,
+                          void (*visit)(void *context, const char *world, const char *path),
+                          void *context)
+{
+    uv_mutex_lock(&registry->lock);
+    for (int i = 0; i < registry->entries.count; i++) {
+        const Entry *entry = &registry->entries.items[i];
+        for (int j = 0; j < entry->files.sources.count; j++)
+            visit(context, entry->runner->session->name, entry->files.sources.items[j]);
+    }
+    uv_mutex_unlock(&registry->lock);
+}
+
+void registry_visit(Registry *registry, void (*visit)(void *context, WorldRunner *runner),
+                    void *context)
+{
+    uv_mutex_lock(&registry->lock);
+    for (int i = 0; i < registry->entries.count; i++)
+        visit(context, registry->entries.items[i].runner);
+    uv_mutex_unlock(&registry->lock);
+}
+
+TickHistograms *registry_timekeeping(Registry *registry)
+{
+    return &registry->timekeeping;
+}
+
+typedef struct {
+    JobWaiter turn;
+    Registry *registry;
+    WorldRunner *runner;
+    CompiledScript revision;
+    bool compiled;
+} Reload;
+
+/* One reload of a world runs at a time, so that an older edit cannot overtake a newer. */
+static bool was_edited_meanwhile(Reload *reload)
+{
+    uv_mutex_lock(&reload->registry->lock);
+    Entry *entry = entry_named(reload->registry, reload->runner->session->name);
+    bool ours = entry && entry->runner == reload->runner,
+         again = ours && entry->reload == RELOAD_AGAIN;
+    if (ours)
+        entry->reload = again ? RELOAD_RUNNING : RELOAD_IDLE;
+    uv_mutex_unlock(&reload->registry->lock);
+    return again;
+}
+
+static void run_reload(Job *job)
+{
+    Reload *reload = CONTAINER_OF(job, Reload, turn.job);
+    WorldRunner *runner = reload->runner;
+    do {
+        if (!reload->compiled)
+            reload->revision = revision_compile(runner->session->name, runner->session->path,
+                                                runner->session->settings);
+        reload->compiled = true;
+        if (!job_lock_enter(&runner->gate, &reload->turn))
+            return;
+        Error logged;
+        if (!runner->destroyed)
+            session_reload(runner->session, &reload->revision, &logged);
+        runner_refresh(runner);
+        job_lock_leave(&runner->gate);
+        revision_free(&reload->revision);
+        reload->compiled = false;
+    } while (was_edited_meanwhile(reload));
+    runner_release(runner);
+    free(reload);
+}
+
+static void ask_for_reload(Registry *registry, Entry *entry)
+{
+    if (entry->reload == RELOAD_IDLE) {
+        Reload *reload = memory_new(sizeof *reload);
+        *reload = (Reload){.turn.job.run = run_reload,
+                           .registry = registry,
+                           .runner = runner_retain(entry->runner)};
+        threads_post(registry->settings.threads, &reload->turn.job);
+    }
+    entry->reload = entry->reload == RELOAD_IDLE ? RELOAD_RUNNING : RELOAD_AGAIN;
+}
+
+void registry_reload(Registry *registry, const char *name)
+{
+    uv_mutex_lock(&registry->lock);
+    for (int i = 0; i < registry->entries.count; i++) {
+        Entry *entry = &registry->entries.items[i];
+        if (!name || strcmp(entry->runner->session->name, name) == 0)
+            ask_for_reload(registry, entry);
+    }
+    uv_mutex_unlock(&registry->lock);
+}

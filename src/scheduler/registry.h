@@ -1,0 +1,72 @@
+/* The daemon's worlds, by name, and the files that they use. Any thread may use it. */
+#pragma once
+#include "rpc/method.h"
+#include "scheduler/state_folder.h"
+
+typedef struct Registry Registry;
+
+typedef struct {
+    SessionSettings sessions;
+    Threads *threads;
+    Replay *replay;     /* gives the first world, if it is not NULL */
+    StateFolder *state; /* may be NULL */
+    bool paused;        /* how worlds start */
+    const char *script,
+        *script_folder; /* the first world's; others' are there or in the asset folders */
+    /* Called, on any thread, when the files that worlds are made from may have changed. */
+    void (*files_changed)(void *context);
+    void *context;
+} RegistrySettings;
+
+Registry *registry_new(const RegistrySettings *settings);
+
+/* From now on, clocks end and requests fail. Free it once the threads have finished. */
+void registry_stop(Registry *registry);
+bool registry_is_stopping(Registry *registry);
+void registry_free(Registry *registry);
+
+/* Once the threads have finished. Returns whether every world is on the disk. */
+bool registry_save_all(Registry *registry);
+
+/* Held by whoever may wait for one world while holding another. */
+JobLock *registry_gate(Registry *registry);
+
+/* Returns a stage that the caller holds and has a reference to. `paused` may be NULL. On failure it
+ * sets `err`, and `code` too if the script is at fault. */
+WorldRunner *registry_create(Registry *registry, const char *name, const char *script,
+                             const bool *paused, int *code, Error *err);
+
+/* The same, for a world that goes on from a save. */
+WorldRunner *registry_resume(Registry *registry, const char *name, const char *script, Bytes save,
+                             Error *err);
+
+/* Refuses the name from now on, since a new world would overwrite a save that could not be resumed.
+ */
+void registry_bar_name(Registry *registry, const char *name);
+
+/* Removes a world that the caller holds. */
+void registry_destroy(Registry *registry, WorldRunner *runner);
+
+/* Writes the names of the worlds into an open JSON array. */
+void registry_list(Registry *registry, Buffer *out);
+
+/* Returns a new reference, or NULL and an error. */
+WorldRunner *registry_find(Registry *registry, const char *name, Error *err);
+
+/* The file that a decoded URL path stands for, which the caller frees; or NULL. A model that is
+ * not glTF also adds its GLB to `contents`. */
+char *registry_find_model_file(Registry *registry, const char *route, Buffer *contents);
+
+/* Calls `visit` for every file whose change should reload a world. It must not use the registry. */
+void registry_visit_files(Registry *registry,
+                          void (*visit)(void *context, const char *world, const char *path),
+                          void *context);
+
+/* Calls `visit` for every world, without holding it. It must not use the registry. */
+void registry_visit(Registry *registry, void (*visit)(void *context, WorldRunner *runner),
+                    void *context);
+
+TickHistograms *registry_timekeeping(Registry *registry);
+
+/* Reloads a world in the background; with NULL, all of them. */
+void registry_reload(Registry *registry, const char *name);

@@ -1,0 +1,75 @@
+#include "scheduler/resume.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "io/file.h"
+#include "os/log.h"
+#include "session/session_save.h"
+
+static void let_go(WorldRunner *runner)
+{
+    job_lock_leave(&runner->gate);
+    runner_release(runner);
+}
+
+static void log_resumed(const Session *session)
+{
+    Error text;
+    error_format(&text, "resumed at tick %" PRId64 "%s", session->world->tick,
+                 session->paused ? ", paused" : "");
+    log_for_world(session->name, LOG_INFO, text.message);
+}
+
+/* With no `script`, the world has the one that it was created with. */
+static bool resume(Registry *registry, const StateFolder *folder, const char *world,
+                   const char *script, Error *err)
+{
+    Arena arena = {0};
+    const char *path = state_folder_path(folder, world, &arena);
+    Bytes save;
+    SaveHeading heading;
+    WorldRunner *runner = NULL;
+    if (file_read(&arena, path, &save, err)) {
+        if (save_read_heading(save, &heading, err))
+            runner = registry_resume(registry, world, script ? script : heading.script, save, err);
+        if (!runner)
+            error_prepend(err, "%.300s: ", path);
+    }
+    arena_free(&arena);
+    if (!runner)
+        return FAIL_IN(err,
+                       "cannot resume; the save is kept, and without it the world starts anew: ");
+    state_folder_note_resumed(folder, runner);
+    log_resumed(runner->session);
+    let_go(runner);
+    return true;
+}
+
+static bool create_main(Registry *registry, const char *script, Error *err)
+{
+    WorldRunner *runner = registry_create(registry, "main", script, NULL, &(int){0}, err);
+    if (runner)
+        let_go(runner);
+    return runner != NULL;
+}
+
+bool resume_worlds(Registry *registry, const StateFolder *folder, const char *script, Error *err)
+{
+    PathList worlds = folder ? state_folder_list(folder) : (PathList){0};
+    bool has_main = false;
+    for (int i = 0; i < worlds.count; i++)
+        has_main |= strcmp(worlds.items[i], "main") == 0;
+    bool opened = has_main ? resume(registry, folder, "main", script, err)
+                           : create_main(registry, script, err);
+    for (int i = 0; opened && i < worlds.count; i++) {
+        const char *world = worlds.items[i];
+        Error why;
+        if (strcmp(world, "main") == 0 || resume(registry, folder, world, NULL, &why))
+            continue;
+        log_for_world(world, LOG_ERROR, why.message);
+        registry_bar_name(registry, world);
+    }
+    path_list_free(&worlds);
+    return opened;
+}

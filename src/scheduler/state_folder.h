@@ -1,0 +1,42 @@
+/* The folder that --state names: a save for each world. A thread of its own encodes and writes
+ * them, in the order in which they were asked for. */
+#pragma once
+#include "scheduler/world_runner.h"
+
+typedef struct StateFolder StateFolder;
+
+/* A save or a removal that is under way. */
+typedef struct SaveJob SaveJob;
+
+typedef struct {
+    bool failed;
+    Error error;
+    size_t size;
+} SaveResult;
+
+/* Makes the folder if need be, and locks it. `interval` is in seconds, and 0 is never. */
+StateFolder *state_folder_open(const char *path, double interval, Threads *threads, Error *err);
+
+/* Waits for what is under way. From then on only state_folder_save_now stores anything. */
+void state_folder_drain(StateFolder *folder);
+void state_folder_close(StateFolder *folder);
+
+/* The names of the worlds that have a save, in order. Release them with path_list_free. */
+PathList state_folder_list(const StateFolder *folder);
+char *state_folder_path(const StateFolder *folder, const char *world, Arena *arena);
+
+/* The holder of a stage calls the rest. This one is for a world that has just been resumed. */
+void state_folder_note_resumed(const StateFolder *folder, WorldRunner *runner);
+
+/* Starts a save if one is due, and the world has changed. */
+void state_folder_tend(StateFolder *folder, WorldRunner *runner);
+
+/* What these two return must be given to storing_await. */
+SaveJob *state_folder_save(StateFolder *folder, WorldRunner *runner);
+SaveJob *state_folder_remove(StateFolder *folder, const char *world);
+
+/* As job_lock_enter. Once it returns true, the disk has the change or `outcome` says why not. */
+bool storing_await(SaveJob *storing, JobWaiter *turn, SaveResult *outcome);
+
+/* Returns when the save is on the disk, and logs a failure. */
+bool state_folder_save_now(const StateFolder *folder, WorldRunner *runner);

@@ -1,0 +1,65 @@
+#include "scheduler/world_files.h"
+
+#include <string.h>
+
+#include "io/file.h"
+#include "rpc/model_files.h"
+#include "session/replay.h"
+
+static void list_model_files(WorldFiles *files, const Session *session, const Character *character)
+{
+    const char *folder = path_folder(&files->arena, character->model_path);
+    for (int i = -1; i < character->model_references.count; i++) {
+        const char *reference = i < 0 ? NULL : character->model_references.items[i];
+        const char *route = model_route(&files->arena, session->name, character, reference);
+        const char *path = reference ? path_join(&files->arena, folder, reference)
+                                     : arena_text(&files->arena, character->model_path);
+        Bytes contents = reference ? (Bytes){0} : bytes_copy(&files->arena, character->model_glb);
+        /* A recording may name any path, so the disk is never asked for it. */
+        const Replay *replay = session->replay;
+        if (replay && !contents.size)
+            contents = replay_file(replay, path);
+        if (route && (contents.size || !replay))
+            LIST_PUSH(files->models, (ModelFile){route, path, contents});
+    }
+}
+
+WorldFiles world_files_of(const Session *session)
+{
+    const WorldDefinition *definition = session->world->definition;
+    WorldFiles files = {0};
+    for (int i = 0; i < session->files.count; i++)
+        LIST_PUSH(files.sources, arena_text(&files.arena, session->files.items[i]));
+    for (int i = 0; i < definition->character_names.count; i++)
+        list_model_files(&files, session, &definition->characters[i]);
+    return files;
+}
+
+void world_files_free(WorldFiles *files)
+{
+    arena_free(&files->arena);
+    free(files->sources.items);
+    free(files->models.items);
+}
+
+/* A model may spell + and ; unescaped, and libwebsockets reads those as a space and as &. */
+static bool is_misread_as(const char *route, const char *asked)
+{
+    for (; *route; route++, asked++) {
+        if (*asked != *route && !(*route == '+' && *asked == ' ') &&
+            !(*route == ';' && *asked == '&'))
+            return false;
+    }
+    return !*asked;
+}
+
+const ModelFile *world_files_find(const WorldFiles *files, const char *route,
+                                  const ModelFile *found)
+{
+    for (int i = 0; i < files->models.count; i++) {
+        const ModelFile *file = &files->models.items[i];
+        if (found ? strcmp(file->route, route) == 0 : is_misread_as(file->route, route))
+            found = file;
+    }
+    return found;
+}

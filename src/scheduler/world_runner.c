@@ -1,0 +1,197 @@
+#include "scheduler/world_runner.h"
+
+#include "os/log.h"
+#include "scheduler/state_folder.h"
+#include "scheduler/vmc.h"
+
+static const uint64_t SECOND = 1000000000;
+
+static const uint64_t OVERLOAD_MEMORY = 10000000000;
+
+/* How often a paused world looks after its subscribers. */
+static const uint64_t TEND_INTERVAL = 100000000;
+
+/* How often a suspended one looks at its lease. */
+static const uint64_t LEASE_INTERVAL = 10000000;
+
+WorldRunner *runner_retain(WorldRunner *runner)
+{
+    atomic_fetch_add(&runner->references, 1);
+    return runner;
+}
+
+void runner_release(WorldRunner *runner)
+{
+    if (atomic_fetch_sub(&runner->references, 1) > 1)
+        return;
+    session_close(runner->session);
+    job_lock_free(&runner->gate);
+    free(runner);
+}
+
+static uint64_t next_deadline(const WorldRunner *runner)
+{
+    const World *world = runner->session->world;
+    double ticks = (double)(runner->ticks_run + 1);
+    return runner->origin + (uint64_t)(ticks * (double)SECOND / world->definition->tick_rate);
+}
+
+static void set_gauge(WorldRunner *runner, int gauge, double value)
+{
+    atomic_store_explicit(&runner->gauges[gauge], value, memory_order_relaxed);
+}
+
+static void publish_gauges(WorldRunner *runner)
+{
+    const Session *session = runner->session;
+    int stopped;
+    script_stops(session->script, &stopped);
+    set_gauge(runner, GAUGE_ACTORS, session->world->actors.count);
+    set_gauge(runner, GAUGE_PAUSED, session->paused);
+    set_gauge(runner, GAUGE_TICK, (double)session->world->tick);
+    set_gauge(runner, GAUGE_LUA_MEMORY, (double)script_memory(session->script));
+    set_gauge(runner, GAUGE_STOPPED, stopped);
+    for (int i = 0; i < GAUGE_COUNT - GAUGE_RUNNERS; i++)
+        set_gauge(runner, GAUGE_RUNNERS + i,
+                  (double)session->phase_nanoseconds[i] / (double)SECOND);
+    atomic_store_explicit(&runner->due_at, session->paused ? UINT64_MAX : next_deadline(runner),
+                          memory_order_relaxed);
+}
+
+/* The lag is worked out here, so that it grows while the world is stuck. */
+Gauges runner_gauges(WorldRunner *runner)
+{
+    Gauges gauges;
+    for (int i = 0; i < GAUGE_COUNT; i++)
+        gauges.of[i] = runner->gauges[i];
+    uint64_t due_at = runner->due_at, now = clock_now();
+    gauges.of[GAUGE_LAG] = now > due_at ? (double)(now - due_at) / (double)SECOND : 0;
+    return gauges;
+}
+
+bool runner_is_overloaded(WorldRunner *runner)
+{
+    uint64_t skipped_at = runner->skipped_at;
+    return runner_gauges(runner).of[GAUGE_LAG] > 1 ||
+           (skipped_at && clock_now() < skipped_at + OVERLOAD_MEMORY);
+}
+
+bool runner_is_suspended(const WorldRunner *runner)
+{
+    return runner->lease && clock_now() >= *runner->lease;
+}
+
+void runner_refresh(WorldRunner *runner)
+{
+    if (runner->loads_seen != runner->session->loads && !runner->destroyed) {
+        runner->loads_seen = runner->session->loads;
+        runner->loaded(runner->context, runner);
+    }
+    bool resumed = !runner->session->paused && !runner->running;
+    runner->running = !runner->session->paused;
+    if (resumed) {
+        runner->origin = clock_now();
+        runner->ticks_run = 0;
+    }
+    publish_gauges(runner);
+    if (resumed || runner->destroyed)
+        threads_hasten(runner->threads, &runner->clock.job);
+}
+
+void runner_tick(Session *session, bool stepped)
+{
+    uint64_t start = clock_now();
+    session_tick(session, stepped);
+    vmc_send(session, false);
+    double seconds = (double)(clock_now() - start) / (double)SECOND;
+    session->tick_seconds +=
+        (seconds - session->tick_seconds) * (session->tick_seconds > 0 ? 0.05 : 1);
+}
+
+/* A world makes up for a stall of up to a second. Past that, it lets the time go. */
+static void forgive_lag(WorldRunner *runner, uint64_t now)
+{
+    uint64_t deadline = next_deadline(runner);
+    if (now < deadline + SECOND)
+        return;
+    runner->origin += now - deadline;
+    runner->skipped_at = now;
+    set_gauge(runner, GAUGE_SKIPPED,
+              runner->gauges[GAUGE_SKIPPED] + (double)(now - deadline) / (double)SECOND);
+    if (now > runner->lag_logged_at + 10 * SECOND) {
+        runner->lag_logged_at = now;
+        log_for_world(runner->session->name, LOG_WARNING,
+                      "more than a second behind real time, which it will not make up");
+    }
+}
+
+/* When two more ticks are due already, this one leaves out what only looks good. */
+static void tick_on_time(WorldRunner *runner, uint64_t now)
+{
+    World *world = runner->session->world;
+    uint64_t lateness = now - next_deadline(runner);
+    bool skip_cosmetic = (double)lateness * world->definition->tick_rate > 2 * (double)SECOND;
+    forgive_lag(runner, now);
+    world->skip_cosmetic = skip_cosmetic;
+    runner_tick(runner->session, false);
+    world->skip_cosmetic = false;
+    runner->ticks_run++;
+    histogram_add(&runner->timekeeping->lateness, lateness);
+    histogram_add(&runner->timekeeping->duration, clock_now() - now);
+    set_gauge(runner, GAUGE_SKIP_COSMETIC, runner->gauges[GAUGE_SKIP_COSMETIC] + skip_cosmetic);
+    publish_gauges(runner);
+}
+
+/* Ticks if it is time to, and returns when to look again. */
+static uint64_t keep_time(WorldRunner *runner)
+{
+    uint64_t now = clock_now();
+    if (runner_is_suspended(runner)) {
+        runner->origin = now;
+        runner->ticks_run = 0;
+        publish_gauges(runner);
+        return now + LEASE_INTERVAL;
+    }
+    if (runner->session->paused) {
+        stream_tend(runner->session->stream);
+        vmc_send(runner->session, true);
+        return now + TEND_INTERVAL;
+    }
+    if (now >= next_deadline(runner))
+        tick_on_time(runner, now);
+    return next_deadline(runner);
+}
+
+/* The clock has a reference of its own, until the world or the daemon ends. */
+static void run_clock(Job *job)
+{
+    WorldRunner *runner = CONTAINER_OF(job, WorldRunner, clock.job);
+    if (!job_lock_enter(&runner->gate, &runner->clock))
+        return;
+    /* It is posted before the stage is left, so that whoever holds it next can hasten it. */
+    if (!runner->destroyed && !atomic_load(runner->stopping)) {
+        uint64_t next = keep_time(runner);
+        if (runner->state)
+            state_folder_tend(runner->state, runner);
+        threads_post_at(runner->threads, &runner_retain(runner)->clock.job, next);
+    }
+    job_lock_leave(&runner->gate);
+    runner_release(runner);
+}
+
+WorldRunner *runner_new(const WorldRunner *settings)
+{
+    WorldRunner *runner = memory_new(sizeof *runner);
+    *runner = *settings;
+    atomic_init(&runner->references, 1);
+    atomic_init(&runner->due_at, UINT64_MAX);
+    job_lock_init(&runner->gate, runner->threads, true);
+    runner->clock.job.run = run_clock;
+    return runner;
+}
+
+void runner_start(WorldRunner *runner)
+{
+    threads_post(runner->threads, &runner_retain(runner)->clock.job);
+    runner_refresh(runner);
+}
