@@ -4,11 +4,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "fleet/caller.h"
-#include "fleet/deed.h"
 #include "fleet/envelope.h"
 #include "fleet/fleet.h"
-#include "fleet/follower.h"
+#include "fleet/fleet_client.h"
+#include "fleet/fleet_subscription.h"
+#include "fleet/world_record.h"
 #include "rpc/method.h"
 #include "wire/framing.h"
 
@@ -19,7 +19,7 @@ static struct {
     FleetAddress address;
     NatsLink link;
     Queue queue;
-    Follower follower;
+    FleetSubscription follower;
     bool follows, runs;
     int socket;
     uv_thread_t thread;
@@ -35,7 +35,7 @@ static void pass_on(Bytes request)
 {
     cJSON *parsed = json_parse(request, &(Error){0});
     if (strcmp(envelope_method(parsed), "subscribe") == 0 && !bridge.follower.link) {
-        bridge.follower = (Follower){&bridge.link, &bridge.queue, .deliver = deliver};
+        bridge.follower = (FleetSubscription){&bridge.link, &bridge.queue, .deliver = deliver};
         bridge.follows = follower_start(&bridge.follower, request);
     } else if (json_member(parsed, "id")) {
         Buffer reply = {0};

@@ -8,16 +8,16 @@
 
 #include "base/hash.h"
 #include "base/json_write.h"
-#include "fleet/member.h"
+#include "fleet/node.h"
 #include "stream/subscription.h"
 
-enum { PULSE_MILLISECONDS = 1000, PULSES_PER_KEY = 2, PULSES_OF_GRACE = 2 };
+enum { HEARTBEAT_MILLISECONDS = 1000, PULSES_PER_KEY = 2, PULSES_OF_GRACE = 2 };
 
 struct Broadcast {
-    Outlet outlet;
+    NatsPeer nats_peer;
     uint64_t hash; /* of its settings */
     uint32_t id;
-    Subject subject;
+    NatsSubject subject;
     int pulses, asked_at; /* the second is a count of pulses too */
     atomic_int unheard;   /* the last pulse that nobody heard */
 };
@@ -42,17 +42,17 @@ static uint64_t hash_settings(const FrameSettings *settings)
 /* Notifications other than frames go with the events. */
 static void send_frame(Peer *peer, MessageKind kind, Bytes head, Bytes body)
 {
-    const Broadcast *broadcast = CONTAINER_OF(peer, Broadcast, outlet.peer);
+    const Broadcast *broadcast = CONTAINER_OF(peer, Broadcast, nats_peer.peer);
     if (kind == MESSAGE_BINARY || body.size)
-        letter_post(letter_new(tenant_of(peer), (Postmark){.subject = broadcast->subject.text},
-                               head, body));
+        outgoing_post(outgoing_new(
+            owned_of(peer), (MessageHeaders){.subject = broadcast->subject.text}, head, body));
 }
 
 static Subscription *subscription_of(Broadcast *broadcast, SubscriberGroup **audience)
 {
     int index;
-    *audience = stream_find(broadcast->outlet.tenant->runner->session->stream,
-                            &broadcast->outlet.peer, broadcast->id, &index);
+    *audience = stream_find(broadcast->nats_peer.owned->runner->session->stream,
+                            &broadcast->nats_peer.peer, broadcast->id, &index);
     return &(*audience)->members.items[index];
 }
 
@@ -62,77 +62,79 @@ static void make_next_a_key(Subscription *subscription)
         subscription->frames = FRAMES_JOINING;
 }
 
-static void end_broadcast(Tenant *tenant, int index)
+static void end_broadcast(OwnedWorld *owned, int index)
 {
-    Broadcast *broadcast = tenant->broadcasts.items[index];
+    Broadcast *broadcast = owned->broadcasts.items[index];
     SubscriberGroup *audience;
     const Subscription *subscription = subscription_of(broadcast, &audience);
-    stream_unsubscribe(tenant->runner->session->stream, audience,
+    stream_unsubscribe(owned->runner->session->stream, audience,
                        (int)(subscription - audience->members.items));
-    uv_mutex_lock(&tenant->lock);
-    tenant->broadcasts.items[index] = tenant->broadcasts.items[--tenant->broadcasts.count];
-    uv_mutex_unlock(&tenant->lock);
+    uv_mutex_lock(&owned->lock);
+    owned->broadcasts.items[index] = owned->broadcasts.items[--owned->broadcasts.count];
+    uv_mutex_unlock(&owned->lock);
     free(broadcast);
 }
 
 /* A heartbeat says how far frames and events have come, so the loss of the last one shows too. */
 static void beat(Broadcast *broadcast)
 {
-    Tenant *tenant = broadcast->outlet.tenant;
+    OwnedWorld *owned = broadcast->nats_peer.owned;
     SubscriberGroup *audience;
     Subscription *subscription = subscription_of(broadcast, &audience);
-    if (++broadcast->pulses % PULSES_PER_KEY == 0 && !tenant->runner->session->paused)
+    if (++broadcast->pulses % PULSES_PER_KEY == 0 && !owned->runner->session->paused)
         make_next_a_key(subscription);
-    Subject echo = subject_format("%s.%s.%" PRIu32 ".%d", tenant->member->echo_subject.text,
-                                  tenant->token.text, broadcast->id, broadcast->pulses);
-    letter_post(letter_new(tenant,
-                           (Postmark){broadcast->subject.text, echo.text,
-                                      .frames = subscription->sequence, .events = tenant->stored},
-                           (Bytes){0}, (Bytes){0}));
+    NatsSubject echo = subject_format("%s.%s.%" PRIu32 ".%d", owned->node->echo_subject.text,
+                                      owned->token.text, broadcast->id, broadcast->pulses);
+    outgoing_post(
+        outgoing_new(owned,
+                     (MessageHeaders){broadcast->subject.text, echo.text,
+                                      .frames = subscription->sequence, .events = owned->stored},
+                     (Bytes){0}, (Bytes){0}));
 }
 
-static void pulse(Job *job)
+static void heartbeat(Job *job)
 {
-    Tenant *tenant = CONTAINER_OF(job, Tenant, pulse.job);
-    WorldRunner *runner = tenant->runner;
-    if (!job_lock_enter(&runner->gate, &tenant->pulse))
+    OwnedWorld *owned = CONTAINER_OF(job, OwnedWorld, heartbeat.job);
+    WorldRunner *runner = owned->runner;
+    if (!job_lock_enter(&runner->gate, &owned->heartbeat))
         return;
-    for (int i = tenant->broadcasts.count - 1; i >= 0 && !runner->destroyed; i--) {
-        Broadcast *broadcast = tenant->broadcasts.items[i];
+    for (int i = owned->broadcasts.count - 1; i >= 0 && !runner->destroyed; i--) {
+        Broadcast *broadcast = owned->broadcasts.items[i];
         if (broadcast->unheard >= broadcast->asked_at + PULSES_OF_GRACE)
-            end_broadcast(tenant, i);
+            end_broadcast(owned, i);
         else
             beat(broadcast);
     }
-    bool again = tenant->pulsing = tenant->broadcasts.count && !runner->destroyed;
+    bool again = owned->pulsing = owned->broadcasts.count && !runner->destroyed;
     if (again)
-        threads_post_at(runner->threads, &tenant_retain(tenant)->pulse.job,
-                        clock_now() + PULSE_MILLISECONDS * MILLISECOND);
+        threads_post_at(runner->threads, &owned_retain(owned)->heartbeat.job,
+                        clock_now() + HEARTBEAT_MILLISECONDS * MILLISECOND);
     job_lock_leave(&runner->gate);
-    tenant_release(tenant);
+    owned_release(owned);
 }
 
-static Broadcast *start(Tenant *tenant, const FrameSettings *settings, bool frames, uint64_t hash)
+static Broadcast *start(OwnedWorld *owned, const FrameSettings *settings, bool frames,
+                        uint64_t hash)
 {
     Broadcast *broadcast = memory_new(sizeof *broadcast);
-    outlet_init(&broadcast->outlet, tenant, ACCESS_WATCH);
-    broadcast->outlet.peer.send = send_frame;
+    nats_peer_init(&broadcast->nats_peer, owned, ACCESS_WATCH);
+    broadcast->nats_peer.peer.send = send_frame;
     broadcast->hash = hash;
-    broadcast->id = ++tenant->last_broadcast;
-    broadcast->subject = subject_format("%s.frames.%s.%016" PRIx64, tenant->member->traffic.fleet,
-                                        tenant->token.text, hash);
-    uv_mutex_lock(&tenant->lock);
-    LIST_PUSH(tenant->broadcasts, broadcast);
-    uv_mutex_unlock(&tenant->lock);
-    stream_subscribe(tenant->runner->session->stream,
-                     (Subscription){&broadcast->outlet.peer, broadcast->id,
+    broadcast->id = ++owned->last_broadcast;
+    broadcast->subject = subject_format("%s.frames.%s.%016" PRIx64, owned->node->traffic.fleet,
+                                        owned->token.text, hash);
+    uv_mutex_lock(&owned->lock);
+    LIST_PUSH(owned->broadcasts, broadcast);
+    uv_mutex_unlock(&owned->lock);
+    stream_subscribe(owned->runner->session->stream,
+                     (Subscription){&broadcast->nats_peer.peer, broadcast->id,
                                     .frames = frames ? FRAMES_JOINING : FRAMES_OFF},
                      settings);
-    if (!tenant->pulsing) {
-        tenant->pulsing = true;
-        tenant->pulse.job.run = pulse;
-        threads_post_at(tenant->runner->threads, &tenant_retain(tenant)->pulse.job,
-                        clock_now() + PULSE_MILLISECONDS * MILLISECOND);
+    if (!owned->pulsing) {
+        owned->pulsing = true;
+        owned->heartbeat.job.run = heartbeat;
+        threads_post_at(owned->runner->threads, &owned_retain(owned)->heartbeat.job,
+                        clock_now() + HEARTBEAT_MILLISECONDS * MILLISECOND);
     }
     return broadcast;
 }
@@ -140,7 +142,7 @@ static Broadcast *start(Tenant *tenant, const FrameSettings *settings, bool fram
 /* In a running world the next frame becomes the key, so a rush of readers costs little. */
 static void give_key(Broadcast *broadcast)
 {
-    Session *session = broadcast->outlet.tenant->runner->session;
+    Session *session = broadcast->nats_peer.owned->runner->session;
     SubscriberGroup *audience;
     Subscription *subscription = subscription_of(broadcast, &audience);
     make_next_a_key(subscription);
@@ -153,49 +155,49 @@ static void give_key(Broadcast *broadcast)
 bool broadcast_subscribe(Peer *peer, const FrameSettings *settings, bool frames, Buffer *result,
                          Error *err)
 {
-    Tenant *tenant = tenant_of(peer);
-    if (tenant->runner->destroyed)
+    OwnedWorld *owned = owned_of(peer);
+    if (owned->runner->destroyed)
         return FAIL(err, "the world has been destroyed");
     uint64_t hash = frames ? hash_settings(settings) : 0;
     Broadcast *broadcast = NULL;
-    for (int i = 0; i < tenant->broadcasts.count && !broadcast; i++)
-        broadcast = tenant->broadcasts.items[i]->hash == hash ? tenant->broadcasts.items[i] : NULL;
+    for (int i = 0; i < owned->broadcasts.count && !broadcast; i++)
+        broadcast = owned->broadcasts.items[i]->hash == hash ? owned->broadcasts.items[i] : NULL;
     if (broadcast)
         give_key(broadcast);
-    else if (limit_allows(peer->limits, LIMIT_SUBSCRIPTIONS, tenant->broadcasts.count + 1, err))
-        broadcast = start(tenant, settings, frames, hash);
+    else if (limit_allows(peer->limits, LIMIT_SUBSCRIPTIONS, owned->broadcasts.count + 1, err))
+        broadcast = start(owned, settings, frames, hash);
     else
         return false;
     broadcast->asked_at = broadcast->pulses;
     json_integer(result, "subscription", broadcast->id);
     json_text(result, "subject", broadcast->subject.text);
-    json_integer(result, "events", (int64_t)tenant->stored);
+    json_integer(result, "events", (int64_t)owned->stored);
     return true;
 }
 
-void broadcast_note_silence(Member *member, const char *subject)
+void broadcast_note_silence(FleetNode *node, const char *subject)
 {
-    Subject rest = subject_format("%s", subject + strlen(member->echo_subject.text) + 1);
+    NatsSubject rest = subject_format("%s", subject + strlen(node->echo_subject.text) + 1);
     char *next = strchr(rest.text, '.');
     if (!next)
         return;
     *next++ = 0;
     unsigned long id = strtoul(next, &next, 10);
-    Tenant *tenant = *next ? member_find(member, rest.text) : NULL;
-    if (!tenant)
+    OwnedWorld *owned = *next ? node_find(node, rest.text) : NULL;
+    if (!owned)
         return;
-    uv_mutex_lock(&tenant->lock);
-    for (int i = 0; i < tenant->broadcasts.count; i++) {
-        if (tenant->broadcasts.items[i]->id == id)
-            tenant->broadcasts.items[i]->unheard = (int)strtol(next + 1, NULL, 10);
+    uv_mutex_lock(&owned->lock);
+    for (int i = 0; i < owned->broadcasts.count; i++) {
+        if (owned->broadcasts.items[i]->id == id)
+            owned->broadcasts.items[i]->unheard = (int)strtol(next + 1, NULL, 10);
     }
-    uv_mutex_unlock(&tenant->lock);
-    tenant_release(tenant);
+    uv_mutex_unlock(&owned->lock);
+    owned_release(owned);
 }
 
-void broadcasts_free(Tenant *tenant)
+void broadcasts_free(OwnedWorld *owned)
 {
-    for (int i = 0; i < tenant->broadcasts.count; i++)
-        free(tenant->broadcasts.items[i]);
-    free((void *)tenant->broadcasts.items);
+    for (int i = 0; i < owned->broadcasts.count; i++)
+        free(owned->broadcasts.items[i]);
+    free((void *)owned->broadcasts.items);
 }

@@ -1,7 +1,7 @@
 # Fleets are built in if libnats is found, unless NATS=0. Their parsers need no library.
 NATS_LIBS := $(if $(filter 0,$(NATS)),,$(shell pkg-config --atleast-version=3.4 libnats 2>/dev/null && \
                                                pkg-config --libs libnats))
-FLEET_PARSERS = $(addprefix src/fleet/,subjects.c deed.c envelope.c)
-FLEET_SOURCES = $(if $(NATS_LIBS),$(filter-out %/absent.c,$(wildcard src/fleet/*.c)), \
-                                  $(FLEET_PARSERS) src/fleet/absent.c)
+FLEET_PARSERS = $(addprefix src/fleet/,subjects.c world_record.c envelope.c)
+FLEET_SOURCES = $(if $(NATS_LIBS),$(filter-out %/disabled.c,$(wildcard src/fleet/*.c)), \
+                                  $(FLEET_PARSERS) src/fleet/disabled.c)
 PACKAGE_CFLAGS += $(if $(NATS_LIBS),$(shell pkg-config --cflags libnats))

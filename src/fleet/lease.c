@@ -9,7 +9,7 @@
 
 enum { RENEWALS_PER_LEASE = 4, NAP_MILLISECONDS = 20 };
 
-static Subject key_of(const Id *daemon)
+static NatsSubject key_of(const Id *daemon)
 {
     return subject_format("daemon.%s", daemon->text);
 }
@@ -23,7 +23,7 @@ bool lease_is_valid(const Lease *lease)
 static Outcome renew(Lease *lease, Error *err)
 {
     uint64_t sent_at = clock_now();
-    Subject value = subject_format("%" PRIu64, lease->duration / MILLISECOND);
+    NatsSubject value = subject_format("%" PRIu64, lease->duration / MILLISECOND);
     Outcome outcome =
         store_put(lease->link, key_of(&lease->id).text,
                   (Bytes){(const uint8_t *)value.text, strlen(value.text)}, &lease->revision, err);
@@ -94,7 +94,7 @@ void lease_end(Lease *lease)
         store_remove(lease->link, key_of(&lease->id).text, lease->revision, &(Error){0});
 }
 
-static const Sighting *sighting_of(const Survey *survey, const Id *daemon)
+static const PeerLease *peer_lease_of(const PeerLeases *survey, const Id *daemon)
 {
     for (int i = 0; i < survey->count; i++) {
         if (strcmp(survey->items[i].id.text, daemon->text) == 0)
@@ -104,9 +104,9 @@ static const Sighting *sighting_of(const Survey *survey, const Id *daemon)
 }
 
 /* Adds the daemon to `present` unless it is gone. Returns false if NATS does not answer. */
-static bool look_at(NatsLink *link, const char *name, const Survey *past, Survey *present)
+static bool look_at(NatsLink *link, const char *name, const PeerLeases *past, PeerLeases *present)
 {
-    Sighting seen = {0};
+    PeerLease seen = {0};
     snprintf(seen.id.text, sizeof seen.id.text, "%s", name);
     Buffer value = {0};
     Error err;
@@ -114,7 +114,7 @@ static bool look_at(NatsLink *link, const char *name, const Survey *past, Survey
     bool read = store_get(link, key_of(&seen.id).text, &value, &seen.revision, &err);
     uint64_t duration = strtoull(buffer_text(&value), NULL, 10) * MILLISECOND;
     buffer_free(&value);
-    const Sighting *last = sighting_of(past, &seen.id);
+    const PeerLease *last = peer_lease_of(past, &seen.id);
     bool unchanged = read && last && last->revision == seen.revision;
     seen.since = unchanged ? last->since : clock_now();
     if (unchanged && asked_at - seen.since >= duration &&
@@ -125,11 +125,11 @@ static bool look_at(NatsLink *link, const char *name, const Survey *past, Survey
     return read;
 }
 
-bool lease_survey(Lease *own, Survey *survey)
+bool lease_survey(Lease *own, PeerLeases *survey)
 {
     Arena arena = {0};
     KeyList names = {0};
-    Survey present = {0};
+    PeerLeases present = {0};
     bool read = store_list(own->link, "daemon", &arena, &names, &(Error){0}), one_left = false;
     for (int i = 0; read && i < names.count; i++) {
         if (strcmp(names.items[i], own->id.text) != 0)
@@ -138,7 +138,7 @@ bool lease_survey(Lease *own, Survey *survey)
     /* Nobody could renew while NATS was away, so each gets a whole lease from its return. */
     for (int i = 0; i < survey->count; i++) {
         survey->items[i].revision = 0;
-        one_left |= read && !sighting_of(&present, &survey->items[i].id);
+        one_left |= read && !peer_lease_of(&present, &survey->items[i].id);
     }
     if (read)
         LIST_COPY(*survey, present);
@@ -148,9 +148,9 @@ bool lease_survey(Lease *own, Survey *survey)
     return one_left;
 }
 
-bool lease_is_gone(NatsLink *link, const Survey *survey, const Id *daemon)
+bool lease_is_gone(NatsLink *link, const PeerLeases *survey, const Id *daemon)
 {
-    if (sighting_of(survey, daemon))
+    if (peer_lease_of(survey, daemon))
         return false;
     Buffer value = {0};
     uint64_t revision;

@@ -31,14 +31,14 @@ void lease_end(Lease *lease);
 typedef struct {
     Id id;
     uint64_t revision, since;
-} Sighting;
+} PeerLease;
 
 /* All zeroes at first; free `items`. */
-typedef LIST(Sighting) Survey;
+typedef LIST(PeerLease) PeerLeases;
 
 /* Looks at the others' leases, and revokes those that have run out. Returns whether a daemon has
  * gone since the last look. */
-bool lease_survey(Lease *own, Survey *survey);
+bool lease_survey(Lease *own, PeerLeases *survey);
 
 /* Whether that daemon's worlds may be taken. One that the survey saw is taken to be there. */
-bool lease_is_gone(NatsLink *link, const Survey *survey, const Id *daemon);
+bool lease_is_gone(NatsLink *link, const PeerLeases *survey, const Id *daemon);

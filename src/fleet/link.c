@@ -180,25 +180,25 @@ static void set_number(natsMsg *message, const char *header, uint64_t number)
         natsMsgHeader_Set(message, header, subject_format("%" PRIu64, number).text);
 }
 
-natsMsg *message_new(const Postmark *postmark, Bytes body)
+natsMsg *message_new(const MessageHeaders *headers, Bytes body)
 {
     natsMsg *message;
-    if (natsMsg_Create(&message, postmark->subject, postmark->reply, (const char *)body.data,
+    if (natsMsg_Create(&message, headers->subject, headers->reply, (const char *)body.data,
                        (int)body.size) != NATS_OK)
         abort();
-    set_number(message, TERM_HEADER, postmark->term);
-    set_number(message, FRAMES_HEADER, postmark->frames);
-    set_number(message, EVENTS_HEADER, postmark->events);
+    set_number(message, TERM_HEADER, headers->term);
+    set_number(message, FRAMES_HEADER, headers->frames);
+    set_number(message, EVENTS_HEADER, headers->events);
     return message;
 }
 
-bool link_publish(NatsLink *link, const Postmark *postmark, Bytes body)
+bool link_publish(NatsLink *link, const MessageHeaders *headers, Bytes body)
 {
     size_t room = link_room(link), count = body.size ? (body.size + room - 1) / room : 1;
     bool sent = link_is_up(link);
     for (size_t i = 0; i < count && sent; i++) {
         Bytes part = i ? (Bytes){body.data + i * room, body.size - i * room} : body;
-        natsMsg *message = message_new(postmark, (Bytes){part.data, MIN(part.size, room)});
+        natsMsg *message = message_new(headers, (Bytes){part.data, MIN(part.size, room)});
         if (count > 1)
             natsMsgHeader_Set(message, PART_HEADER, subject_format("%zu/%zu", i + 1, count).text);
         sent = natsConnection_PublishMsg(link->connection, message) == NATS_OK;
@@ -225,7 +225,7 @@ const char *message_inbox(const natsMsg *request)
     return reply && strncmp(reply, "_INBOX", 6) == 0 ? reply : NULL;
 }
 
-bool assembly_add(Assembly *assembly, natsMsg *message)
+bool assembly_add(Reassembler *assembly, natsMsg *message)
 {
     const char *text;
     uint32_t number = 1, count = 1;

@@ -45,12 +45,12 @@ size_t link_room(const NatsLink *link);
 typedef struct {
     const char *subject, *reply;
     uint64_t term, frames, events;
-} Postmark;
+} MessageHeaders;
 
-natsMsg *message_new(const Postmark *postmark, Bytes body);
+natsMsg *message_new(const MessageHeaders *headers, Bytes body);
 
 /* In parts, if it is too long for one message. */
-bool link_publish(NatsLink *link, const Postmark *postmark, Bytes body);
+bool link_publish(NatsLink *link, const MessageHeaders *headers, Bytes body);
 
 Bytes message_body(const natsMsg *message);
 
@@ -65,7 +65,7 @@ const char *message_inbox(const natsMsg *request);
 typedef struct {
     Buffer whole;
     uint32_t parts;
-} Assembly;
+} Reassembler;
 
 /* Returns true when `whole` is a whole message. One that lacks a part is dropped. */
-bool assembly_add(Assembly *assembly, natsMsg *message);
+bool assembly_add(Reassembler *assembly, natsMsg *message);

@@ -36,11 +36,11 @@ static bool ensure_bucket(NatsLink *link, int replicas, Error *err)
 /* The stream of events publishes each again, with its number, so readers need no consumers. */
 bool store_prepare(NatsLink *link, int replicas, Error *err)
 {
-    Subject saves = subject_format("%s-saves", link->fleet),
-            chunks = subject_format("%s.store.saves.>", link->fleet),
-            events = subject_format("%s-events", link->fleet),
-            stored = subject_format("%s.store.events.>", link->fleet),
-            heard = subject_format("%s.events.>", link->fleet);
+    NatsSubject saves = subject_format("%s-saves", link->fleet),
+                chunks = subject_format("%s.store.saves.>", link->fleet),
+                events = subject_format("%s-events", link->fleet),
+                stored = subject_format("%s.store.events.>", link->fleet),
+                heard = subject_format("%s.events.>", link->fleet);
     jsStreamConfig for_saves;
     jsStreamConfig_Init(&for_saves);
     for_saves.Replicas = replicas;
@@ -60,12 +60,12 @@ bool store_prepare(NatsLink *link, int replicas, Error *err)
             FAIL_IN(err, "cannot use JetStream, which nats-server needs -js for: "));
 }
 
-static Subject bucket_stream(const NatsLink *link)
+static NatsSubject bucket_stream(const NatsLink *link)
 {
     return subject_format("KV_%s", link->fleet);
 }
 
-static Subject key_subject(const NatsLink *link, const char *key)
+static NatsSubject key_subject(const NatsLink *link, const char *key)
 {
     return subject_format("$KV.%s.%s", link->fleet, key);
 }
@@ -140,7 +140,7 @@ static int compare_keys(const void *a, const void *b)
 
 bool store_list(NatsLink *link, const char *kind, Arena *arena, KeyList *keys, Error *err)
 {
-    Subject filter = key_subject(link, subject_format("%s.*", kind).text);
+    NatsSubject filter = key_subject(link, subject_format("%s.*", kind).text);
     jsOptions options = {.Stream.Info.SubjectsFilter = filter.text};
     jsStreamInfo *info = NULL;
     if (!check_up(link, err) ||
@@ -157,29 +157,29 @@ bool store_list(NatsLink *link, const char *kind, Arena *arena, KeyList *keys, E
     return true;
 }
 
-static Subject saves_stream(const NatsLink *link)
+static NatsSubject saves_stream(const NatsLink *link)
 {
     return subject_format("%s-saves", link->fleet);
 }
 
-static Subject chunk_subject(const NatsLink *link, const char *token, const Deed *deed,
-                             int64_t chunk)
+static NatsSubject chunk_subject(const NatsLink *link, const char *token,
+                                 const WorldRecord *world_record, int64_t chunk)
 {
-    return subject_format("%s.store.saves.%s.%s.%" PRId64, link->fleet, token, deed->save.text,
-                          chunk);
+    return subject_format("%s.store.saves.%s.%s.%" PRId64, link->fleet, token,
+                          world_record->save.text, chunk);
 }
 
-bool store_write_save(NatsLink *link, const char *token, Bytes save, Deed *deed, uint64_t *first,
-                      Error *err)
+bool store_write_save(NatsLink *link, const char *token, Bytes save, WorldRecord *world_record,
+                      uint64_t *first, Error *err)
 {
     size_t room = MIN(link_room(link), (size_t)MAX_CHUNK);
-    deed->save = id_random();
-    for (deed->chunks = 0; save.size; deed->chunks++) {
+    world_record->save = id_random();
+    for (world_record->chunks = 0; save.size; world_record->chunks++) {
         Bytes chunk = {save.data, MIN(save.size, room)};
         uint64_t later;
-        if (append(link, chunk_subject(link, token, deed, deed->chunks).text, chunk, NULL,
-                   deed->chunks ? &later : first, err) != STORE_DONE) {
-            store_drop_save(link, token, &deed->save);
+        if (append(link, chunk_subject(link, token, world_record, world_record->chunks).text, chunk,
+                   NULL, world_record->chunks ? &later : first, err) != STORE_DONE) {
+            store_drop_save(link, token, &world_record->save);
             return false;
         }
         save = (Bytes){save.data + chunk.size, save.size - chunk.size};
@@ -187,12 +187,13 @@ bool store_write_save(NatsLink *link, const char *token, Bytes save, Deed *deed,
     return true;
 }
 
-bool store_read_save(NatsLink *link, const char *token, const Deed *deed, Buffer *save, Error *err)
+bool store_read_save(NatsLink *link, const char *token, const WorldRecord *world_record,
+                     Buffer *save, Error *err)
 {
-    for (int64_t i = 0; i < deed->chunks; i++) {
+    for (int64_t i = 0; i < world_record->chunks; i++) {
         uint64_t sequence;
-        if (!read_last(link, saves_stream(link).text, chunk_subject(link, token, deed, i).text,
-                       save, &sequence, err))
+        if (!read_last(link, saves_stream(link).text,
+                       chunk_subject(link, token, world_record, i).text, save, &sequence, err))
             return false;
         if (!sequence)
             return FAIL(err, "chunk %" PRId64 " of its save is missing", i);
@@ -214,21 +215,22 @@ void store_drop_save(NatsLink *link, const char *token, const Id *save)
           subject_format("%s.store.saves.%s.%s.*", link->fleet, token, save->text).text, 0);
 }
 
-bool store_get_deed(NatsLink *link, const char *token, Deed *deed, uint64_t *revision, Error *err)
+bool store_get_world_record(NatsLink *link, const char *token, WorldRecord *world_record,
+                            uint64_t *revision, Error *err)
 {
     Buffer json = {0};
-    *deed = (Deed){0};
+    *world_record = (WorldRecord){0};
     bool read = store_get(link, subject_format("world.%s", token).text, &json, revision, err) &&
-                (!json.size || deed_read(buffer_bytes(&json), deed, err));
+                (!json.size || world_record_read(buffer_bytes(&json), world_record, err));
     buffer_free(&json);
     return read;
 }
 
-Outcome store_put_deed(NatsLink *link, const char *token, const Deed *deed, uint64_t *revision,
-                       Error *err)
+Outcome store_put_world_record(NatsLink *link, const char *token, const WorldRecord *world_record,
+                               uint64_t *revision, Error *err)
 {
     Buffer json = {0};
-    deed_write(&json, deed);
+    world_record_write(&json, world_record);
     Outcome outcome =
         store_put(link, subject_format("world.%s", token).text, buffer_bytes(&json), revision, err);
     buffer_free(&json);

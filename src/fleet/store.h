@@ -3,8 +3,8 @@
  * Keys are read and written through the bucket's stream. libnats' own calls for them cannot tell a
  * conflict from another failure, and may read from a replica that is behind. */
 #pragma once
-#include "fleet/deed.h"
 #include "fleet/link.h"
+#include "fleet/world_record.h"
 
 /* After FAILED, a write may or may not have happened. */
 typedef enum { STORE_DONE, STORE_CONFLICT, STORE_FAILED } Outcome;
@@ -24,17 +24,19 @@ typedef LIST(const char *) KeyList;
 /* The keys KIND.*, without that beginning, and sorted. */
 bool store_list(NatsLink *link, const char *kind, Arena *arena, KeyList *keys, Error *err);
 
-/* Adds the chunks and notes them in `deed`, which makes them the world's save once it is put.
- * `first` is their place in the stream. */
-bool store_write_save(NatsLink *link, const char *token, Bytes save, Deed *deed, uint64_t *first,
-                      Error *err);
-bool store_read_save(NatsLink *link, const char *token, const Deed *deed, Buffer *save, Error *err);
+/* Adds the chunks and notes them in `world_record`, which makes them the world's save once it is
+ * put. `first` is their place in the stream. */
+bool store_write_save(NatsLink *link, const char *token, Bytes save, WorldRecord *world_record,
+                      uint64_t *first, Error *err);
+bool store_read_save(NatsLink *link, const char *token, const WorldRecord *world_record,
+                     Buffer *save, Error *err);
 
 /* Removes a world's chunks from before a place in the stream. */
 void store_drop_saves(NatsLink *link, const char *token, uint64_t before);
 void store_drop_save(NatsLink *link, const char *token, const Id *save);
 
 /* `deed->save` is empty if there is no such world. */
-bool store_get_deed(NatsLink *link, const char *token, Deed *deed, uint64_t *revision, Error *err);
-Outcome store_put_deed(NatsLink *link, const char *token, const Deed *deed, uint64_t *revision,
-                       Error *err);
+bool store_get_world_record(NatsLink *link, const char *token, WorldRecord *world_record,
+                            uint64_t *revision, Error *err);
+Outcome store_put_world_record(NatsLink *link, const char *token, const WorldRecord *world_record,
+                               uint64_t *revision, Error *err);

@@ -64,9 +64,9 @@ bool fleet_address_parse(const char *text, FleetAddress *address, Error *err)
     return true;
 }
 
-Token token_of(const char *world)
+WorldKey token_of(const char *world)
 {
-    Token token;
+    WorldKey token;
     char *next = token.text;
     for (int i = 0; world[i] && i < MAX_NAME_LENGTH; i++) {
         if (strchr(PLAIN, world[i])) {
@@ -94,9 +94,9 @@ bool token_read_world(const char *token, WorldName *world)
            strcmp(token_of(world->text).text, token) == 0;
 }
 
-Subject subject_format(const char *format, ...)
+NatsSubject subject_format(const char *format, ...)
 {
-    Subject subject;
+    NatsSubject subject;
     va_list args;
     va_start(args, format);
     vsnprintf(subject.text, sizeof subject.text, format, args);

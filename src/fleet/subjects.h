@@ -21,23 +21,23 @@ bool fleet_address_parse(const char *text, FleetAddress *address, Error *err);
 /* A world's name as one token of a subject. */
 typedef struct {
     char text[3 * MAX_NAME_LENGTH + 1];
-} Token;
+} WorldKey;
 
 typedef struct {
     char text[MAX_NAME_LENGTH + 1];
 } WorldName;
 
 /* Letters, digits, - and _ stay. Any other byte is = and two hexadecimal digits. */
-Token token_of(const char *world);
+WorldKey token_of(const char *world);
 
 /* Fails for all that token_of does not give. */
 bool token_read_world(const char *token, WorldName *world);
 
 typedef struct {
     char text[1024];
-} Subject;
+} NatsSubject;
 
-Subject subject_format(const char *format, ...) PRINTF_LIKE(1, 2);
+NatsSubject subject_format(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* The value of the header Animd-Part: "2/5". */
 bool part_parse(const char *text, uint32_t *number, uint32_t *count);

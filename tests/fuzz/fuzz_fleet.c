@@ -1,7 +1,7 @@
 /* What a fleet reads: addresses, tokens of subjects, headers, deeds and the outside of requests. */
-#include "fleet/deed.h"
 #include "fleet/envelope.h"
 #include "fleet/subjects.h"
+#include "fleet/world_record.h"
 #include "fuzz.h"
 #include "rpc/method.h"
 
@@ -14,14 +14,14 @@ static void read_name(const char *text)
         abort();
 }
 
-static void read_deed(Bytes input)
+static void read_world_record(Bytes input)
 {
-    Deed deed;
+    WorldRecord world_record;
     Buffer written = {0};
-    if (!deed_read(input, &deed, &(Error){0}))
+    if (!world_record_read(input, &world_record, &(Error){0}))
         return;
-    deed_write(&written, &deed);
-    if (!deed_read(buffer_bytes(&written), &deed, &(Error){0}))
+    world_record_write(&written, &world_record);
+    if (!world_record_read(buffer_bytes(&written), &world_record, &(Error){0}))
         abort();
     buffer_free(&written);
 }
@@ -64,7 +64,7 @@ static void fuzz(Bytes input)
     fleet_address_parse(text, &(FleetAddress){0}, &(Error){0});
     part_parse(text, &(uint32_t){0}, &(uint32_t){0});
     read_name(text);
-    read_deed(input);
+    read_world_record(input);
     read_request(input);
     free((void *)contents.data);
 }

@@ -1,11 +1,11 @@
-#include "fleet/follower.h"
+#include "fleet/fleet_subscription.h"
 
 #include <string.h>
 
 #include "base/json_write.h"
-#include "fleet/caller.h"
-#include "fleet/deed.h"
 #include "fleet/envelope.h"
+#include "fleet/fleet_client.h"
+#include "fleet/world_record.h"
 #include "os/threads.h"
 #include "wire/frame.h"
 
@@ -14,14 +14,14 @@ enum { WAIT_MILLISECONDS = 20, ASK_MILLISECONDS = 250, SILENCE_MILLISECONDS = 25
 /* The client knows it by this number, whatever each daemon calls it. */
 static const uint32_t SUBSCRIPTION = 1;
 
-static bool wants(const Follower *follower, const char *option, bool fallback)
+static bool wants(const FleetSubscription *follower, const char *option, bool fallback)
 {
     const cJSON *given = envelope_param(follower->parsed, option);
     return given ? cJSON_IsTrue(given) : fallback;
 }
 
 /* Returns false for a message from before the latest move. */
-static bool accept_term(Follower *follower, uint64_t term)
+static bool accept_term(FleetSubscription *follower, uint64_t term)
 {
     if (term > follower->term) {
         follower->in_step = false;
@@ -41,7 +41,7 @@ static bool is_among(const cJSON *names, const char *name)
 }
 
 /* A world's events are stored once for everybody, so each reader chooses its own. */
-static bool wants_notification(const Follower *follower, const cJSON *notification)
+static bool wants_notification(const FleetSubscription *follower, const cJSON *notification)
 {
     if (strncmp(envelope_method(notification), "event", 5) != 0)
         return true;
@@ -57,7 +57,7 @@ static bool wants_notification(const Follower *follower, const cJSON *notificati
 }
 
 /* The first match is the notification's own member, since in a text the quotes are escaped. */
-static void deliver_notification(Follower *follower, Bytes line)
+static void deliver_notification(FleetSubscription *follower, Bytes line)
 {
     static const char KEY[] = ",\"subscription\":";
     Buffer own = {0};
@@ -71,7 +71,7 @@ static void deliver_notification(Follower *follower, Bytes line)
 
 /* Stored events are in the order of their terms, unless a daemon that has lost the world added
  * some. Frames run ahead of them, so they have a term of their own. */
-static void take_events(Follower *follower, natsMsg *batch, uint64_t sequence)
+static void take_events(FleetSubscription *follower, natsMsg *batch, uint64_t sequence)
 {
     follower->last_event = sequence;
     uint64_t term = message_number(batch, TERM_HEADER);
@@ -90,12 +90,12 @@ static void take_events(Follower *follower, natsMsg *batch, uint64_t sequence)
     }
 }
 
-static void catch_up(Follower *follower)
+static void catch_up(FleetSubscription *follower)
 {
     NatsLink *link = follower->link;
-    Subject stream = subject_format("%s-events", link->fleet),
-            stored =
-                subject_format("%s.store.events.%s", link->fleet, token_of(follower->world).text);
+    NatsSubject stream = subject_format("%s-events", link->fleet),
+                stored = subject_format("%s.store.events.%s", link->fleet,
+                                        token_of(follower->world).text);
     for (natsMsg *batch = NULL;; natsMsg_Destroy(batch)) {
         jsDirectGetMsgOptions next = {follower->last_event + 1, .NextBySubject = stored.text};
         if (js_DirectGetMsg(&batch, link->jetstream, stream.text, NULL, &next) != NATS_OK)
@@ -104,7 +104,7 @@ static void catch_up(Follower *follower)
     }
 }
 
-static void hear_events(Follower *follower, natsMsg *batch)
+static void hear_events(FleetSubscription *follower, natsMsg *batch)
 {
     uint64_t sequence = message_number(batch, "Nats-Sequence");
     if (sequence <= follower->last_event)
@@ -115,14 +115,14 @@ static void hear_events(Follower *follower, natsMsg *batch)
         catch_up(follower);
 }
 
-static void hear_heartbeat(Follower *follower, natsMsg *heartbeat)
+static void hear_heartbeat(FleetSubscription *follower, natsMsg *heartbeat)
 {
     follower->in_step &= message_number(heartbeat, FRAMES_HEADER) == follower->sequence;
     if (message_number(heartbeat, EVENTS_HEADER) > follower->last_event)
         catch_up(follower);
 }
 
-static void hear_frame(Follower *follower, Buffer *frame)
+static void hear_frame(FleetSubscription *follower, Buffer *frame)
 {
     enum { SUBSCRIPTION_OFFSET = 4 };
     FrameHeader header;
@@ -137,7 +137,7 @@ static void hear_frame(Follower *follower, Buffer *frame)
 }
 
 /* Takes a reply to `subscribe`. Returns whether it was a success. */
-static bool tune_in(Follower *follower, Bytes reply)
+static bool tune_in(FleetSubscription *follower, Bytes reply)
 {
     cJSON *json = json_parse(reply, &(Error){0});
     const cJSON *result = json_member(json, "result");
@@ -155,7 +155,7 @@ static bool tune_in(Follower *follower, Bytes reply)
     return succeeded;
 }
 
-static void hear(Follower *follower, natsMsg *message)
+static void hear(FleetSubscription *follower, natsMsg *message)
 {
     const char *subject = natsMsg_GetSubject(message);
     bool is_reply = strcmp(subject, follower->inbox.text) == 0;
@@ -177,7 +177,7 @@ static void hear(Follower *follower, natsMsg *message)
 }
 
 /* Subscribing again brings a key frame, and starts the broadcast on a new daemon. */
-void follower_work(Follower *follower)
+void follower_work(FleetSubscription *follower)
 {
     uint64_t now = clock_now();
     bool is_silent = now > follower->heard_at + SILENCE_MILLISECONDS * MILLISECOND;
@@ -195,7 +195,7 @@ void follower_work(Follower *follower)
     natsMsg_Destroy(message);
 }
 
-static void listen_for_news(Follower *follower)
+static void listen_for_news(FleetSubscription *follower)
 {
     NatsLink *link = follower->link;
     follower->inbox = subject_format("_INBOX.%s", id_random().text);
@@ -205,7 +205,7 @@ static void listen_for_news(Follower *follower)
         subject_format("%s.events.%s", link->fleet, token_of(follower->world).text).text, NULL);
 }
 
-bool follower_start(Follower *follower, Bytes request)
+bool follower_start(FleetSubscription *follower, Bytes request)
 {
     buffer_add(&follower->request, request.data, request.size);
     follower->parsed = json_parse(request, &(Error){0});
@@ -228,7 +228,7 @@ bool follower_start(Follower *follower, Bytes request)
     return started && follower->events;
 }
 
-void follower_end(Follower *follower)
+void follower_end(FleetSubscription *follower)
 {
     subscription_drain(&follower->replies, NULL);
     subscription_drain(&follower->frames, NULL);

@@ -15,9 +15,9 @@ typedef struct {
     int64_t moves;
     bool exact; /* the world has not run since that save */
     char script[1024];
-} Deed;
+} WorldRecord;
 
 Id id_random(void);
 
-void deed_write(Buffer *out, const Deed *deed);
-bool deed_read(Bytes json, Deed *deed, Error *err);
+void world_record_write(Buffer *out, const WorldRecord *world_record);
+bool world_record_read(Bytes json, WorldRecord *world_record, Error *err);

@@ -15,19 +15,19 @@ typedef struct {
     Buffer request;
     cJSON *parsed;
     const char *world;
-    Subject inbox, subject;
+    NatsSubject inbox, subject;
     natsSubscription *replies, *frames, *events;
-    Assembly assembly;
+    Reassembler assembly;
     uint64_t term, event_term, last_event;
     bool in_step;
     uint32_t sequence; /* of the next frame */
     uint64_t heard_at, asked_at;
-} Follower;
+} FleetSubscription;
 
 /* The members up to `context` are given. Delivers the reply to `request`, which is a `subscribe`.
  */
-bool follower_start(Follower *follower, Bytes request);
+bool follower_start(FleetSubscription *follower, Bytes request);
 
 /* Deals with one message, or waits a moment for one. */
-void follower_work(Follower *follower);
-void follower_end(Follower *follower);
+void follower_work(FleetSubscription *follower);
+void follower_end(FleetSubscription *follower);

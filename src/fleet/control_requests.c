@@ -4,7 +4,7 @@
 #include "base/json_write.h"
 #include "base/version.h"
 #include "fleet/envelope.h"
-#include "fleet/member.h"
+#include "fleet/node.h"
 
 static const char GROUP[] = "daemons";
 
@@ -14,34 +14,34 @@ static void count_world(void *count, WorldRunner *runner)
     ++*(int64_t *)count;
 }
 
-bool member_has_room(Member *member)
+bool node_has_room(FleetNode *node)
 {
     int64_t count = 0;
-    registry_visit(member->board->registry, count_world, &count);
-    return count < member->board->limits->of[LIMIT_WORLDS] && !member->leaving &&
-           lease_is_valid(&member->lease);
+    registry_visit(node->board->registry, count_world, &count);
+    return count < node->board->limits->of[LIMIT_WORLDS] && !node->leaving &&
+           lease_is_valid(&node->lease);
 }
 
-static void listen_if(Member *member, bool wanted, natsSubscription **subscription,
+static void listen_if(FleetNode *node, bool wanted, natsSubscription **subscription,
                       const char *name)
 {
-    NatsLink *link = &member->traffic;
+    NatsLink *link = &node->traffic;
     if (!wanted)
-        subscription_drain(subscription, lease_is_valid(&member->lease) ? link : NULL);
+        subscription_drain(subscription, lease_is_valid(&node->lease) ? link : NULL);
     else if (!*subscription)
-        *subscription = queue_subscribe(&member->desk, link,
+        *subscription = queue_subscribe(&node->control, link,
                                         subject_format("%s.%s", link->fleet, name).text, GROUP);
 }
 
-void desk_update(Member *member, bool open)
+void control_update(FleetNode *node, bool open)
 {
-    bool has_room = open && member_has_room(member);
-    listen_if(member, has_room, &member->orders, "create");
-    listen_if(member, has_room, &member->offers, "adopt");
-    listen_if(member, open, &member->enquiries, "fleet");
+    bool has_room = open && node_has_room(node);
+    listen_if(node, has_room, &node->create_requests, "create");
+    listen_if(node, has_room, &node->adopt_requests, "adopt");
+    listen_if(node, open, &node->queries, "fleet");
 }
 
-static bool create(Member *member, Call *call)
+static bool create(FleetNode *node, Call *call)
 {
     const char *world = call_text(call, "world", "main");
     bool paused = call_bool(call, "paused", false);
@@ -49,25 +49,25 @@ static bool create(Member *member, Call *call)
     if (strcmp(world, "main") == 0)
         return FAIL(&call->err, "each daemon has a world 'main' of its own, so give another name");
     bool created =
-        tenancy_create(member, world, call_text(call, "script", NULL),
-                       call_arg(call, "paused") ? &paused : NULL, &call->code, &call->err);
-    desk_update(member, true);
+        ownership_create(node, world, call_text(call, "script", NULL),
+                         call_arg(call, "paused") ? &paused : NULL, &call->code, &call->err);
+    control_update(node, true);
     return created;
 }
 
-static bool hello(Member *member, Call *call)
+static bool hello(FleetNode *node, Call *call)
 {
-    (void)member;
+    (void)node;
     json_integer(call->result, "protocol", PROTOCOL_VERSION);
     json_text(call->result, "version", ANIMD_VERSION);
     json_text(call->result, "role", role_name(ACCESS_WATCH));
     return true;
 }
 
-static bool read_names(Member *member, Call *call, KeyList *names)
+static bool read_names(FleetNode *node, Call *call, KeyList *names)
 {
     KeyList tokens = {0};
-    bool read = store_list(&member->store, "world", call->scratch, &tokens, &call->err);
+    bool read = store_list(&node->store, "world", call->scratch, &tokens, &call->err);
     WorldName world;
     for (int i = 0; i < tokens.count; i++) {
         if (token_read_world(tokens.items[i], &world))
@@ -78,10 +78,10 @@ static bool read_names(Member *member, Call *call, KeyList *names)
     return read;
 }
 
-static bool list(Member *member, Call *call)
+static bool list(FleetNode *node, Call *call)
 {
     KeyList names = {0};
-    bool read = read_names(member, call, &names);
+    bool read = read_names(node, call, &names);
     json_open_array(call->result, "worlds");
     for (int i = 0; i < names.count; i++)
         json_text(call->result, NULL, names.items[i]);
@@ -90,53 +90,55 @@ static bool list(Member *member, Call *call)
     return read;
 }
 
-static bool report_unknown(Member *member, Call *call, const char *world)
+static bool report_unknown(FleetNode *node, Call *call, const char *world)
 {
     KeyList names = {0};
     if (strcmp(world, "main") == 0)
         return FAIL(&call->err, "a daemon's world 'main' is not the fleet's; name a world that "
                                 "world.create made through NATS");
-    if (read_names(member, call, &names))
+    if (read_names(node, call, &names))
         names_report(names.items, names.count, "world", world, &call->err);
     free((void *)names.items);
     return false;
 }
 
-static bool locate(Member *member, Call *call)
+static bool locate(FleetNode *node, Call *call)
 {
     const char *world = call_text(call, "world", "main");
-    Deed deed;
+    WorldRecord world_record;
     uint64_t revision;
     if (!name_check("a world's name", world, &call->err))
         return false;
-    if (!store_get_deed(&member->store, token_of(world).text, &deed, &revision, &call->err)) {
+    if (!store_get_world_record(&node->store, token_of(world).text, &world_record, &revision,
+                                &call->err)) {
         call->code = RPC_WRONG_STATE;
         return false;
     }
-    if (!deed.save.text[0])
-        return report_unknown(member, call, world);
-    json_text(call->result, "daemon", deed.daemon.text[0] ? deed.daemon.text : NULL);
-    json_integer(call->result, "moves", deed.moves);
+    if (!world_record.save.text[0])
+        return report_unknown(node, call, world);
+    json_text(call->result, "daemon",
+              world_record.daemon.text[0] ? world_record.daemon.text : NULL);
+    json_integer(call->result, "moves", world_record.moves);
     json_open_object(call->result, "save");
-    json_integer(call->result, "tick", deed.tick);
-    json_text(call->result, "hash", deed.hash.text);
+    json_integer(call->result, "tick", world_record.tick);
+    json_text(call->result, "hash", world_record.hash.text);
     json_close_object(call->result);
     return true;
 }
 
 /* A mailbox has checked the request. */
-static bool save(Member *member, const char *token, Call *call)
+static bool save(FleetNode *node, const char *token, Call *call)
 {
-    Tenant *tenant = member_find(member, token);
+    OwnedWorld *owned = node_find(node, token);
     call->code = RPC_WRONG_STATE;
-    if (!tenant)
+    if (!owned)
         return FAIL(&call->err, "not run: the world has just left this daemon");
-    bool saved = tenancy_save(tenant, &call->err);
-    json_text(call->result, "hash", tenant->deed.hash.text);
-    json_integer(call->result, "tick", tenant->deed.tick);
-    json_double(call->result, "time", tenant->saved_time);
-    json_integer(call->result, "bytes", (int64_t)tenant->saved_size);
-    tenant_release(tenant);
+    bool saved = ownership_save(owned, &call->err);
+    json_text(call->result, "hash", owned->world_record.hash.text);
+    json_integer(call->result, "tick", owned->world_record.tick);
+    json_double(call->result, "time", owned->saved_time);
+    json_integer(call->result, "bytes", (int64_t)owned->saved_size);
+    owned_release(owned);
     return saved;
 }
 
@@ -144,24 +146,23 @@ static const Method LOCATE = {"world.locate", NEEDS_WORLD, NULL, NULL};
 
 static const struct {
     const char *method, *subject;
-    bool (*handle)(Member *member, Call *call);
+    bool (*handle)(FleetNode *node, Call *call);
 } SERVICES[] = {{"world.create", "create", create},
                 {"hello", "fleet", hello},
                 {"world.list", "fleet", list},
                 {"world.locate", "fleet", locate}};
 
-static bool carry_out(Member *member, const char *subject, const cJSON *request, Call *call)
+static bool carry_out(FleetNode *node, const char *subject, const cJSON *request, Call *call)
 {
     const char *name = envelope_method(request), *token = strchr(subject, '.');
     if (token)
-        return save(member, token + 1, call);
+        return save(node, token + 1, call);
     for (int i = 0; i < COUNT_OF(SERVICES); i++) {
         if (strcmp(SERVICES[i].method, name) != 0 || strcmp(SERVICES[i].subject, subject) != 0)
             continue;
         const Method *method =
             SERVICES[i].handle == locate ? &LOCATE : method_find(name, &call->err);
-        return method_check_args(method, call->args, &call->err) &&
-               SERVICES[i].handle(member, call);
+        return method_check_args(method, call->args, &call->err) && SERVICES[i].handle(node, call);
     }
     call->code = RPC_NOT_ALLOWED;
     return FAIL(&call->err, "this subject takes one request, for %s",
@@ -169,7 +170,7 @@ static bool carry_out(Member *member, const char *subject, const cJSON *request,
                                                : "hello, world.list or world.locate");
 }
 
-static void answer(Member *member, const char *subject, const natsMsg *message)
+static void answer(FleetNode *node, const char *subject, const natsMsg *message)
 {
     Buffer out = {0};
     Arena arena = {0};
@@ -177,7 +178,7 @@ static void answer(Member *member, const char *subject, const natsMsg *message)
     cJSON *request = json_parse(message_body(message), &call.err);
     call.args = json_member(request, "params");
     envelope_open_result(&out, request);
-    if (request && carry_out(member, subject, request, &call)) {
+    if (request && carry_out(node, subject, request, &call)) {
         envelope_close_result(&out);
     } else {
         out.size = 0;
@@ -186,7 +187,7 @@ static void answer(Member *member, const char *subject, const natsMsg *message)
     }
     /* On the link that a new world's subjects were subscribed on, so that it follows them. */
     if (message_inbox(message))
-        link_publish(&member->traffic, &(Postmark){.subject = message_inbox(message)},
+        link_publish(&node->traffic, &(MessageHeaders){.subject = message_inbox(message)},
                      buffer_bytes(&out));
     cJSON_Delete(request);
     arena_free(&arena);
@@ -195,27 +196,27 @@ static void answer(Member *member, const char *subject, const natsMsg *message)
 
 /* It came before NATS knew that this daemon is full. A caller gets an empty reply, and sends it
  * again. What has no caller is passed on. */
-static void decline(Member *member, const natsMsg *message)
+static void decline(FleetNode *node, const natsMsg *message)
 {
-    listen_if(member, false, &member->orders, "create");
-    listen_if(member, false, &member->offers, "adopt");
+    listen_if(node, false, &node->create_requests, "create");
+    listen_if(node, false, &node->adopt_requests, "adopt");
     const char *inbox = message_inbox(message);
     if (inbox)
-        link_publish(&member->traffic, &(Postmark){.subject = inbox}, (Bytes){0});
+        link_publish(&node->traffic, &(MessageHeaders){.subject = inbox}, (Bytes){0});
     else
-        link_publish(&member->traffic, &(Postmark){.subject = natsMsg_GetSubject(message)},
+        link_publish(&node->traffic, &(MessageHeaders){.subject = natsMsg_GetSubject(message)},
                      message_body(message));
 }
 
-void desk_serve(Member *member, natsMsg *message)
+void control_serve(FleetNode *node, natsMsg *message)
 {
-    const char *subject = natsMsg_GetSubject(message) + strlen(member->traffic.fleet) + 1;
+    const char *subject = natsMsg_GetSubject(message) + strlen(node->traffic.fleet) + 1;
     Bytes body = message_body(message);
     bool is_offer = strcmp(subject, "adopt") == 0;
-    if ((is_offer || strcmp(subject, "create") == 0) && !member_has_room(member))
-        decline(member, message);
+    if ((is_offer || strcmp(subject, "create") == 0) && !node_has_room(node))
+        decline(node, message);
     else if (is_offer)
-        tenancy_adopt(member, subject_format("%.*s", (int)body.size, (const char *)body.data).text);
+        ownership_adopt(node, subject_format("%.*s", (int)body.size, (const char *)body.data).text);
     else
-        answer(member, subject, message);
+        answer(node, subject, message);
 }

@@ -14,66 +14,66 @@
 #include "os/log.h"
 #include "scheduler/request_runner.h"
 
-typedef struct Member Member;
-typedef struct Tenant Tenant;
+typedef struct FleetNode FleetNode;
+typedef struct OwnedWorld OwnedWorld;
 typedef struct Broadcast Broadcast;
-typedef struct Letter Letter;
+typedef struct OutgoingMessage OutgoingMessage;
 
 /* A Peer that belongs to a tenant, and keeps it alive. */
 typedef struct {
     Peer peer;
-    Tenant *tenant;
-} Outlet;
+    OwnedWorld *owned;
+} NatsPeer;
 
 /* The requests on one subject. They run in order. */
 typedef struct {
-    Outlet outlet;
+    NatsPeer nats_peer;
     natsSubscription *subscription;
     Queue queue;
     atomic_int unanswered; /* its job runs while there are any */
     RequestRunner requests;
     natsMsg *current;
     bool runs, replied; /* of that one */
-} Mailbox;
+} RequestQueue;
 
 /* A world of the fleet, while it is on this daemon. */
-struct Tenant {
-    Member *member;
+struct OwnedWorld {
+    FleetNode *node;
     WorldRunner *runner;
-    Token token;
+    WorldKey token;
     uint64_t term;
     atomic_int references;
-    atomic_bool evicted;   /* it is no longer ours, so nothing more may be said for it */
-    atomic_bool destroyed; /* by a client */
-    Mailbox mailboxes[2];  /* to watch, and to control */
-    _Atomic size_t queued; /* bytes that wait for the courier */
+    atomic_bool evicted;       /* it is no longer ours, so nothing more may be said for it */
+    atomic_bool destroyed;     /* by a client */
+    RequestQueue mailboxes[2]; /* to watch, and to control */
+    _Atomic size_t queued;     /* bytes that wait for the courier */
 
     uv_mutex_t lock;
-    Buffer events;     /* a line each */
-    Letter *last_word; /* the reply to world.destroy, kept until the name is free */
-    bool has_ended;    /* so nothing more is kept */
+    Buffer events;                  /* a line each */
+    OutgoingMessage *destroy_reply; /* the reply to world.destroy, kept until the name is free */
+    bool has_ended;                 /* so nothing more is kept */
 
     /* The holder's. */
     LIST(Broadcast *) broadcasts;
-    JobWaiter pulse;
+    JobWaiter heartbeat;
     bool pulsing;
     uint32_t last_broadcast;
 
     /* The herald's. */
-    Outlet listener;
+    NatsPeer listener;
     _Atomic size_t unstored; /* bytes */
     Buffer batch;            /* sent again, under one id, until there is a receipt */
     uint64_t batches;
     _Atomic uint64_t stored; /* the stream's number for the last */
 
     /* The keeper's. */
-    Deed deed;
+    WorldRecord world_record;
     uint64_t revision, fingerprint, save_at;
     size_t saved_size;
     double saved_time; /* the world's */
 };
 
-struct Member {
+struct FleetNode {
     Extension extension;
     FleetSettings settings;
     ConnectionSet *board;
@@ -86,18 +86,18 @@ struct Member {
     atomic_int receivers; /* mailboxes that libnats may still call */
 
     uv_mutex_t lock;
-    LIST(Tenant *) tenants; /* only the keeper changes it */
-    uv_cond_t has_letters, has_events;
-    Letter *letters, **letters_end;
-    Subject echo_subject, receipt_subject; /* what those of heartbeats and batches begin with */
-    Queue receipts;
+    LIST(OwnedWorld *) owned_worlds; /* only the keeper changes it */
+    uv_cond_t has_outgoing_messages, has_events;
+    OutgoingMessage *outgoing_messages, **outgoing_messages_end;
+    NatsSubject echo_subject, receipt_subject; /* what those of heartbeats and batches begin with */
+    Queue acks;
 
     /* The keeper's. */
-    Queue desk;
-    natsSubscription *enquiries, *orders, *offers, *echoes, *receipt_feed;
-    Survey survey;
-    Arena strays_arena;
-    KeyList strays; /* tokens of worlds that may have no daemon */
+    Queue control;
+    natsSubscription *queries, *create_requests, *adopt_requests, *heartbeat_replies, *receipt_feed;
+    PeerLeases survey;
+    Arena orphans_arena;
+    KeyList orphans; /* tokens of worlds that may have no daemon */
     uint64_t survey_at, search_at;
     LogThrottle unreadable_deeds;
     int tended; /* the index of the last */
@@ -106,29 +106,29 @@ struct Member {
 
 /* tenant.c */
 
-Tenant *tenant_new(Member *member, WorldRunner *runner);
-Tenant *tenant_retain(Tenant *tenant);
-void tenant_release(Tenant *tenant);
-bool tenant_may_speak(const Tenant *tenant);
+OwnedWorld *owned_new(FleetNode *node, WorldRunner *runner);
+OwnedWorld *owned_retain(OwnedWorld *owned);
+void owned_release(OwnedWorld *owned);
+bool owned_may_speak(const OwnedWorld *owned);
 
 /* Fills in all but `send`. */
-void outlet_init(Outlet *outlet, Tenant *tenant, AccessRole role);
-Tenant *tenant_of(Peer *peer);
+void nats_peer_init(NatsPeer *nats_peer, OwnedWorld *owned, AccessRole role);
+OwnedWorld *owned_of(Peer *peer);
 
 /* Runs `task` on the pool, holding the stage unless that is NULL, and waits for it. */
-void member_run(Member *member, WorldRunner *runner, void (*task)(void *context), void *context);
+void node_run(FleetNode *node, WorldRunner *runner, void (*task)(void *context), void *context);
 
 /* Returns a new reference, or NULL. */
-Tenant *member_find(Member *member, const char *token);
+OwnedWorld *node_find(FleetNode *node, const char *token);
 
 /* metrics.c */
 
-void member_write_metrics(Extension *extension, Buffer *out);
+void node_write_metrics(Extension *extension, Buffer *out);
 
 /* mailbox.c */
 
-void mailbox_init(Mailbox *mailbox, Tenant *tenant, AccessRole role);
-void mailbox_open(Mailbox *mailbox);
+void request_queue_init(RequestQueue *request_queue, OwnedWorld *owned, AccessRole role);
+void request_queue_open(RequestQueue *request_queue);
 
 /* broadcast.c */
 
@@ -137,42 +137,42 @@ bool broadcast_subscribe(Peer *peer, const FrameSettings *settings, bool frames,
                          Error *err);
 
 /* NATS has said that a heartbeat found nobody. `subject` is its reply's. */
-void broadcast_note_silence(Member *member, const char *subject);
-void broadcasts_free(Tenant *tenant);
+void broadcast_note_silence(FleetNode *node, const char *subject);
+void broadcasts_free(OwnedWorld *owned);
 
 /* courier.c */
 
-Letter *letter_new(Tenant *tenant, Postmark postmark, Bytes head, Bytes body);
-void letter_post(Letter *letter);
-void letter_free(Letter *letter);
-void courier_run(void *context);
+OutgoingMessage *outgoing_new(OwnedWorld *owned, MessageHeaders headers, Bytes head, Bytes body);
+void outgoing_post(OutgoingMessage *outgoing);
+void outgoing_free(OutgoingMessage *outgoing);
+void publisher_run(void *context);
 
 /* herald.c */
 
 /* The holder subscribes it to the world's events. */
-void herald_listen(Tenant *tenant);
-void herald_run(void *context);
+void event_writer_listen(OwnedWorld *owned);
+void event_writer_run(void *context);
 
 /* tenancy.c, for the keeper */
 
-bool tenancy_create(Member *member, const char *world, const char *script, const bool *paused,
-                    int *code, Error *err);
+bool ownership_create(FleetNode *node, const char *world, const char *script, const bool *paused,
+                      int *code, Error *err);
 
 /* Resumes the world here, if it has no daemon. */
-void tenancy_adopt(Member *member, const char *token);
+void ownership_adopt(FleetNode *node, const char *token);
 
 /* Saves the world if that is due, and sees to one that was destroyed. */
-void tenancy_tend(Tenant *tenant);
-bool tenancy_save(Tenant *tenant, Error *err);
-bool tenancy_hand_over(Tenant *tenant);
+void ownership_tend(OwnedWorld *owned);
+bool ownership_save(OwnedWorld *owned, Error *err);
+bool ownership_hand_over(OwnedWorld *owned);
 
 /* Ends it here without a word to NATS. */
-void tenancy_evict(Tenant *tenant);
+void ownership_evict(OwnedWorld *owned);
 
 /* desk.c, for the keeper */
 
-void desk_serve(Member *member, natsMsg *message);
-bool member_has_room(Member *member);
+void control_serve(FleetNode *node, natsMsg *message);
+bool node_has_room(FleetNode *node);
 
 /* Takes orders for worlds while it has room, and enquiries while it is `open`. */
-void desk_update(Member *member, bool open);
+void control_update(FleetNode *node, bool open);

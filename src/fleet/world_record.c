@@ -1,4 +1,4 @@
-#include "fleet/deed.h"
+#include "fleet/world_record.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -21,18 +21,18 @@ Id id_random(void)
     return id;
 }
 
-void deed_write(Buffer *out, const Deed *deed)
+void world_record_write(Buffer *out, const WorldRecord *world_record)
 {
     json_open_object(out, NULL);
     json_integer(out, "format", FORMAT);
-    json_text(out, "daemon", deed->daemon.text);
-    json_text(out, "script", deed->script);
-    json_text(out, "save", deed->save.text);
-    json_integer(out, "chunks", deed->chunks);
-    json_integer(out, "tick", deed->tick);
-    json_text(out, "hash", deed->hash.text);
-    json_integer(out, "moves", deed->moves);
-    json_bool(out, "exact", deed->exact);
+    json_text(out, "daemon", world_record->daemon.text);
+    json_text(out, "script", world_record->script);
+    json_text(out, "save", world_record->save.text);
+    json_integer(out, "chunks", world_record->chunks);
+    json_integer(out, "tick", world_record->tick);
+    json_text(out, "hash", world_record->hash.text);
+    json_integer(out, "moves", world_record->moves);
+    json_bool(out, "exact", world_record->exact);
     json_close_object(out);
 }
 
@@ -57,16 +57,19 @@ static bool read_count(const cJSON *json, const char *key, int64_t *count)
     return valid;
 }
 
-bool deed_read(Bytes json, Deed *deed, Error *err)
+bool world_record_read(Bytes json, WorldRecord *world_record, Error *err)
 {
     cJSON *root = json_parse(json, err);
     int64_t format = 0;
-    *deed = (Deed){.exact = cJSON_IsTrue(json_member(root, "exact"))};
+    *world_record = (WorldRecord){.exact = cJSON_IsTrue(json_member(root, "exact"))};
     bool valid = read_count(root, "format", &format) && format == FORMAT &&
-                 read_id(root, "daemon", &deed->daemon) && read_id(root, "save", &deed->save) &&
-                 read_id(root, "hash", &deed->hash) && read_count(root, "chunks", &deed->chunks) &&
-                 read_count(root, "tick", &deed->tick) && read_count(root, "moves", &deed->moves) &&
-                 read_text(root, "script", deed->script, sizeof deed->script);
+                 read_id(root, "daemon", &world_record->daemon) &&
+                 read_id(root, "save", &world_record->save) &&
+                 read_id(root, "hash", &world_record->hash) &&
+                 read_count(root, "chunks", &world_record->chunks) &&
+                 read_count(root, "tick", &world_record->tick) &&
+                 read_count(root, "moves", &world_record->moves) &&
+                 read_text(root, "script", world_record->script, sizeof world_record->script);
     cJSON_Delete(root);
     if (format > FORMAT)
         return FAIL(err,

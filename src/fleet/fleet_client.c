@@ -1,10 +1,10 @@
-#include "fleet/caller.h"
+#include "fleet/fleet_client.h"
 
 #include <string.h>
 
 #include "base/json_write.h"
-#include "fleet/deed.h"
 #include "fleet/envelope.h"
+#include "fleet/world_record.h"
 #include "os/threads.h"
 #include "rpc/method.h"
 
@@ -28,7 +28,7 @@ static uint64_t seconds_on(int seconds)
 
 /* Where a request goes. */
 typedef struct {
-    Subject subject;
+    NatsSubject subject;
     const char *world; /* NULL if any daemon will do */
     bool repeatable;   /* an enquiry, which a frozen daemon must not hold up */
 } Route;
@@ -63,7 +63,7 @@ static const char *why_to_give_up(NatsLink *link, const Route *route, uint64_t d
 }
 
 static Answer await_reply(NatsLink *link, const Route *route, natsSubscription *inbox,
-                          Assembly *reply, uint64_t *term, Error *err)
+                          Reassembler *reply, uint64_t *term, Error *err)
 {
     uint64_t deadline = seconds_on(route->repeatable ? ENQUIRY_SECONDS : REPLY_SECONDS);
     natsSubscription *events = NULL;
@@ -92,9 +92,9 @@ static Answer await_reply(NatsLink *link, const Route *route, natsSubscription *
 static Answer ask(NatsLink *link, const Route *route, Bytes request, Buffer *reply, uint64_t *term,
                   Error *err)
 {
-    Subject inbox = subject_format("_INBOX.%s", id_random().text);
+    NatsSubject inbox = subject_format("_INBOX.%s", id_random().text);
     natsSubscription *replies = NULL;
-    Assembly assembly = {.whole = *reply};
+    Reassembler assembly = {.whole = *reply};
     Answer answer = FAILED;
     if (link_succeeded(natsConnection_SubscribeSync(&replies, link->connection, inbox.text), err) &&
         link_succeeded(natsSubscription_SetPendingLimits(replies, -1, -1), err) &&
@@ -188,5 +188,5 @@ void caller_call(NatsLink *link, Bytes request, Buffer *reply, uint64_t *term)
 void caller_send(NatsLink *link, const char *world, Bytes request, const char *inbox)
 {
     Route route = route_of(link, "subscribe", world);
-    link_publish(link, &(Postmark){route.subject.text, .reply = inbox}, request);
+    link_publish(link, &(MessageHeaders){route.subject.text, .reply = inbox}, request);
 }

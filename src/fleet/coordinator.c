@@ -1,0 +1,268 @@
+/* A daemon's life in the fleet: joining, keeping watch, and leaving. */
+#include <signal.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "fleet/node.h"
+#include "os/log.h"
+
+enum {
+    NAP_MILLISECONDS = 20,
+    JOIN_RETRY_MILLISECONDS = 250,
+    SURVEYS_PER_LEASE = 6,
+    LEASES_PER_SEARCH = 4, /* besides whenever a daemon has gone, or this one has room again */
+};
+
+static void hear_echo(natsConnection *connection, natsSubscription *subscription, natsMsg *message,
+                      void *node)
+{
+    (void)connection, (void)subscription;
+    if (natsMsg_IsNoResponders(message))
+        broadcast_note_silence(node, natsMsg_GetSubject(message));
+    natsMsg_Destroy(message);
+}
+
+static bool open_links(FleetNode *node, Error *err)
+{
+    const FleetAddress *address = &node->settings.address;
+    NatsLink *traffic = &node->traffic;
+    if ((!node->store.connection && !link_open(&node->store, address, LINK_STORE, err)) ||
+        (!traffic->connection && !link_open(traffic, address, LINK_TRAFFIC, err)))
+        return false;
+    if (!node->heartbeat_replies)
+        natsConnection_Subscribe(&node->heartbeat_replies, traffic->connection,
+                                 subject_format("%s.>", node->echo_subject.text).text, hear_echo,
+                                 node);
+    if (!node->receipt_feed)
+        node->receipt_feed = queue_subscribe(
+            &node->acks, traffic, subject_format("%s.>", node->receipt_subject.text).text, NULL);
+    return true;
+}
+
+static void join(FleetNode *node)
+{
+    static LogThrottle throttle;
+    Error err;
+    if (!open_links(node, &err) ||
+        !store_prepare(&node->store, (int)node->settings.replicas, &err) ||
+        !lease_take(&node->lease, &err)) {
+        error_prepend(&err, "has not joined the fleet yet: ");
+        log_throttled(&throttle, err.message);
+        uv_sleep(JOIN_RETRY_MILLISECONDS);
+        return;
+    }
+    control_update(node, true);
+    natsConnection_FlushTimeout(node->traffic.connection, PATIENCE_MILLISECONDS);
+    node->search_at = 0;
+    log_line(LOG_INFO, "joined the fleet '%s' as daemon %s", node->store.fleet,
+             node->lease.id.text);
+}
+
+static void give_up_worlds(FleetNode *node)
+{
+    while (node->owned_worlds.count)
+        ownership_evict(node->owned_worlds.items[0]);
+    lease_end(&node->lease);
+}
+
+/* In an order of its own, so that daemons seldom reach for the same world. */
+static void list_orphans(FleetNode *node)
+{
+    KeyList *orphans = &node->orphans;
+    orphans->count = 0;
+    arena_free(&node->orphans_arena);
+    bool listed = store_list(&node->store, "world", &node->orphans_arena, orphans, &(Error){0});
+    /* More daemons search less often each, so the fleet as a whole keeps its pace. */
+    uint64_t leases = LEASES_PER_SEARCH * ((uint64_t)node->survey.count + 1);
+    node->search_at = listed ? clock_now() + leases * node->lease.duration : 0;
+    uint64_t random = clock_now();
+    for (int i = orphans->count - 1; i > 0; i--) {
+        int other = (int)(random_next(&random) * (i + 1));
+        const char *token = orphans->items[other];
+        orphans->items[other] = orphans->items[i];
+        orphans->items[i] = token;
+    }
+}
+
+static void keep_watch(FleetNode *node)
+{
+    if (clock_now() >= node->survey_at) {
+        node->survey_at = clock_now() + node->lease.duration / SURVEYS_PER_LEASE;
+        if (lease_survey(&node->lease, &node->survey))
+            node->search_at = 0;
+    }
+    if (!lease_is_valid(&node->lease) || !link_is_up(&node->store))
+        return;
+    if (!node_has_room(node)) {
+        node->search_at = 0;
+        node->orphans.count = 0;
+    } else if (node->orphans.count) {
+        ownership_adopt(node, node->orphans.items[--node->orphans.count]);
+    } else if (clock_now() >= node->search_at) {
+        list_orphans(node);
+    }
+}
+
+/* Saves stop at a deadline and go on from there next time, so that they starve nothing. */
+static void tend_worlds(FleetNode *node)
+{
+    uint64_t deadline = clock_now() + NAP_MILLISECONDS * MILLISECOND;
+    for (int left = node->owned_worlds.count; left > 0 && clock_now() < deadline; left--) {
+        if (!lease_is_valid(&node->lease) || !link_is_up(&node->store))
+            return;
+        node->tended = (node->tended + 1) % node->owned_worlds.count;
+        ownership_tend(node->owned_worlds.items[node->tended]);
+    }
+}
+
+static bool serve_control(FleetNode *node, uint64_t nanoseconds)
+{
+    natsMsg *message = queue_take(&node->control, nanoseconds);
+    if (message)
+        control_serve(node, message);
+    natsMsg_Destroy(message);
+    return message != NULL;
+}
+
+static void work(FleetNode *node)
+{
+    bool valid = lease_is_valid(&node->lease);
+    control_update(node, valid);
+    bool is_searching = valid && node->orphans.count && link_is_up(&node->store);
+    serve_control(node, is_searching ? 0 : NAP_MILLISECONDS * MILLISECOND);
+    tend_worlds(node);
+    keep_watch(node);
+}
+
+/* A lease that has only run out may yet be renewed, if NATS is about to be back. */
+static bool await_lease(FleetNode *node)
+{
+    uint64_t deadline = clock_now() + PATIENCE_MILLISECONDS * MILLISECOND;
+    while (!(lease_is_valid(&node->lease) && link_is_up(&node->store))) {
+        if (node->lease.revoked || clock_now() > deadline)
+            return false;
+        uv_sleep(NAP_MILLISECONDS);
+    }
+    return true;
+}
+
+static void clear_control(FleetNode *node)
+{
+    while (lease_is_valid(&node->lease) && serve_control(node, 0))
+        continue;
+}
+
+/* One world at a time, so that the others run on until it is their turn. */
+static void depart(FleetNode *node)
+{
+    control_update(node, false);
+    for (int left = node->owned_worlds.count; left > 0 && await_lease(node); left--) {
+        clear_control(node);
+        node->handed_over &=
+            ownership_hand_over(node->owned_worlds.items[node->owned_worlds.count - 1]);
+    }
+    clear_control(node);
+    node->handed_over &= !node->owned_worlds.count || node->lease.revoked;
+    give_up_worlds(node);
+    subscription_drain(&node->heartbeat_replies, NULL);
+    subscription_drain(&node->receipt_feed, NULL);
+}
+
+static void coordinator_run(void *context)
+{
+    FleetNode *node = context;
+    while (!node->leaving) {
+        if (!node->lease.taken) {
+            join(node);
+        } else if (node->lease.revoked) {
+            log_line(LOG_WARNING, "the lease was revoked, so the fleet's worlds here are dropped");
+            control_update(node, false);
+            give_up_worlds(node);
+        } else {
+            work(node);
+        }
+    }
+    depart(node);
+    nats_ReleaseThreadMemory();
+}
+
+/* Threads inherit the mask, so libnats' never get the daemon's signals. */
+static sigset_t block_signals(void)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    return before;
+}
+
+/* The keeper is last, since it needs the other two. */
+static bool start(Extension *extension, ConnectionSet *board, Error *err)
+{
+    static const uv_thread_cb runs[] = {publisher_run, event_writer_run, coordinator_run};
+    FleetNode *node = CONTAINER_OF(extension, FleetNode, extension);
+    node->board = board;
+    sigset_t before = block_signals();
+    int *count = &node->thread_count;
+    while (*count < COUNT_OF(runs) && !uv_thread_create(&node->threads[*count], runs[*count], node))
+        ++*count;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return *count == COUNT_OF(runs) || FAIL(err, "the system refuses a thread");
+}
+
+static bool leave(Extension *extension)
+{
+    FleetNode *node = CONTAINER_OF(extension, FleetNode, extension);
+    node->leaving = true;
+    if (node->thread_count == COUNT_OF(node->threads))
+        uv_thread_join(&node->threads[--node->thread_count]);
+    uv_mutex_lock(&node->lock);
+    node->silent = true;
+    uv_cond_signal(&node->has_outgoing_messages);
+    uv_cond_signal(&node->has_events);
+    uv_mutex_unlock(&node->lock);
+    while (node->thread_count)
+        uv_thread_join(&node->threads[--node->thread_count]);
+    while (node->receivers)
+        uv_sleep(1);
+    return node->handed_over;
+}
+
+static void free_node(Extension *extension)
+{
+    FleetNode *node = CONTAINER_OF(extension, FleetNode, extension);
+    links_close((NatsLink *[]){&node->traffic, &node->store}, 2);
+    queue_free(&node->control);
+    queue_free(&node->acks);
+    uv_cond_destroy(&node->has_outgoing_messages);
+    uv_cond_destroy(&node->has_events);
+    uv_mutex_destroy(&node->lock);
+    arena_free(&node->orphans_arena);
+    free((void *)node->orphans.items);
+    free((void *)node->owned_worlds.items);
+    free(node->survey.items);
+    free(node);
+}
+
+Extension *fleet_new(const FleetSettings *settings, Error *err)
+{
+    sigset_t before = block_signals();
+    bool valid = link_check_settings(&settings->address, err);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    FleetNode *node = memory_new(sizeof *node);
+    node->extension = (Extension){start, node_write_metrics, leave, free_node};
+    node->settings = *settings;
+    node->handed_over = true;
+    node->lease.link = &node->store;
+    node->lease.duration = (uint64_t)(settings->lease * 1e3) * MILLISECOND;
+    node->outgoing_messages_end = &node->outgoing_messages;
+    node->echo_subject = subject_format("%s.inbox.%s", settings->address.name, id_random().text);
+    node->receipt_subject = subject_format("%s.inbox.%s", settings->address.name, id_random().text);
+    uv_mutex_init(&node->lock);
+    uv_cond_init(&node->has_outgoing_messages);
+    uv_cond_init(&node->has_events);
+    queue_init(&node->control);
+    queue_init(&node->acks);
+    if (!valid)
+        free_node(&node->extension);
+    return valid ? &node->extension : NULL;
+}

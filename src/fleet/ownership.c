@@ -1,0 +1,433 @@
+/* A world's stay on this daemon, from its creation or adoption to its end or hand-over. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/json_write.h"
+#include "fleet/node.h"
+#include "os/log.h"
+#include "session/session_save.h"
+#include "stream/subscription.h"
+
+/* A lease that is never valid, for a world that is not yet ours or is leaving. */
+static const _Atomic uint64_t STANDSTILL = 0;
+
+/* Each daemon that a world comes to has this many epochs to itself. */
+enum { EPOCHS_PER_MOVE = 1 << 16 };
+
+typedef struct {
+    FleetNode *node;
+    const char *world, *script;
+    const bool *paused;
+    Bytes save;
+    int code;
+    Error *err;
+    OwnedWorld *owned;
+} PendingWorld;
+
+static void build(void *context)
+{
+    PendingWorld *arrival = context;
+    Registry *registry = arrival->node->board->registry;
+    WorldRunner *runner = arrival->save.size
+                              ? registry_resume(registry, arrival->world, arrival->script,
+                                                arrival->save, arrival->err)
+                              : registry_create(registry, arrival->world, arrival->script,
+                                                arrival->paused, &arrival->code, arrival->err);
+    if (!runner)
+        return;
+    if (arrival->paused)
+        runner->session->paused = *arrival->paused;
+    runner->lease = &STANDSTILL;
+    arrival->owned = owned_new(arrival->node, runner);
+    event_writer_listen(arrival->owned);
+    runner_refresh(runner);
+    job_lock_leave(&runner->gate);
+}
+
+static void announce_move(const OwnedWorld *owned, bool exact)
+{
+    const Session *session = owned->runner->session;
+    Buffer params = {0};
+    json_open_object(&params, NULL);
+    json_text(&params, "world", session->name);
+    json_integer(&params, "tick", session->world->tick);
+    json_bool(&params, "exact", exact);
+    json_close_object(&params);
+    stream_notify(session->stream, "world.moved", buffer_bytes(&params));
+    buffer_free(&params);
+}
+
+static void start_running(void *context)
+{
+    OwnedWorld *owned = context;
+    WorldRunner *runner = owned->runner;
+    runner->lease = &owned->node->lease.until;
+    runner->session->stream->epoch = (uint32_t)owned->world_record.moves * EPOCHS_PER_MOVE;
+    if (owned->world_record.moves)
+        announce_move(owned, owned->world_record.exact);
+    owned->world_record.exact = false;
+}
+
+static uint64_t save_interval(const FleetNode *node)
+{
+    return (uint64_t)(node->settings.save_interval * 1e9);
+}
+
+/* Worlds that arrive together are not saved together. */
+static void settle_in(OwnedWorld *owned)
+{
+    FleetNode *node = owned->node;
+    uint64_t interval = save_interval(node);
+    owned->term = owned->revision;
+    owned->save_at = clock_now() + interval - interval / 16 * (owned->term % 13);
+    uv_mutex_lock(&node->lock);
+    LIST_PUSH(node->owned_worlds, owned);
+    uv_cond_signal(&node->has_events);
+    uv_mutex_unlock(&node->lock);
+    node_run(node, owned->runner, start_running, owned);
+    for (int i = 0; i < COUNT_OF(owned->mailboxes); i++)
+        request_queue_open(&owned->mailboxes[i]);
+}
+
+static void remove_world(void *context)
+{
+    OwnedWorld *owned = context;
+    WorldRunner *runner = owned->runner;
+    if (!runner->destroyed)
+        registry_destroy(owned->node->board->registry, runner);
+    runner_refresh(runner);
+    threads_hasten(runner->threads, &owned->heartbeat.job);
+}
+
+static OutgoingMessage *take_destroy_reply(OwnedWorld *owned)
+{
+    uv_mutex_lock(&owned->lock);
+    OutgoingMessage *outgoing = owned->destroy_reply;
+    owned->destroy_reply = NULL;
+    owned->has_ended = true;
+    uv_mutex_unlock(&owned->lock);
+    return outgoing;
+}
+
+void ownership_evict(OwnedWorld *owned)
+{
+    FleetNode *node = owned->node;
+    owned->evicted = true;
+    node_run(node, owned->runner, remove_world, owned);
+    for (int i = 0; i < COUNT_OF(owned->mailboxes); i++)
+        subscription_drain(&owned->mailboxes[i].subscription, NULL);
+    OutgoingMessage *unsent = take_destroy_reply(owned);
+    if (unsent)
+        outgoing_free(unsent);
+    uv_mutex_lock(&node->lock);
+    for (int i = node->owned_worlds.count - 1; i >= 0; i--) {
+        if (node->owned_worlds.items[i] == owned)
+            node->owned_worlds.items[i] = node->owned_worlds.items[--node->owned_worlds.count];
+    }
+    uv_mutex_unlock(&node->lock);
+    owned_release(owned);
+}
+
+typedef struct {
+    OwnedWorld *owned;
+    bool only_if_changed;
+    SaveWriter *saving;
+    uint64_t fingerprint;
+    double time;
+} PendingSave;
+
+static void begin_capture(void *context)
+{
+    PendingSave *capture = context;
+    WorldRunner *runner = capture->owned->runner;
+    if (runner->destroyed)
+        return;
+    capture->fingerprint = host_fingerprint(runner->session);
+    capture->time = world_time(runner->session->world);
+    if (!capture->only_if_changed || capture->fingerprint != capture->owned->fingerprint)
+        capture->saving = saving_begin(runner->session);
+}
+
+static void end_capture(void *context)
+{
+    saving_free(((PendingSave *)context)->saving);
+}
+
+/* A conflict while the deed still names this daemon was with a write of its own, whose receipt
+ * never came. */
+static Outcome refresh_revision(OwnedWorld *owned, Error *err)
+{
+    WorldRecord world_record;
+    uint64_t revision;
+    if (!store_get_world_record(&owned->node->store, owned->token.text, &world_record, &revision,
+                                err))
+        return STORE_FAILED;
+    if (strcmp(world_record.daemon.text, owned->node->lease.id.text) != 0)
+        return STORE_CONFLICT;
+    owned->revision = revision;
+    return STORE_DONE;
+}
+
+static Outcome put_world_record(OwnedWorld *owned, const WorldRecord *world_record, Error *err)
+{
+    NatsLink *store = &owned->node->store;
+    Outcome outcome =
+        store_put_world_record(store, owned->token.text, world_record, &owned->revision, err);
+    if (outcome == STORE_CONFLICT && (outcome = refresh_revision(owned, err)) == STORE_DONE)
+        outcome =
+            store_put_world_record(store, owned->token.text, world_record, &owned->revision, err);
+    return outcome;
+}
+
+/* The chunks go first, and the old ones last, so the deed always names a whole save. */
+static Outcome commit(OwnedWorld *owned, Bytes save, WorldRecord world_record, Error *err)
+{
+    NatsLink *store = &owned->node->store;
+    SaveHeading heading;
+    uint64_t first = 0;
+    if (!save_read_heading(save, &heading, err) ||
+        !store_write_save(store, owned->token.text, save, &world_record, &first, err))
+        return STORE_FAILED;
+    world_record.tick = heading.tick;
+    snprintf(world_record.hash.text, sizeof world_record.hash.text, "%016" PRIx64, heading.hash);
+    Outcome outcome = put_world_record(owned, &world_record, err);
+    if (outcome == STORE_DONE) {
+        owned->world_record = world_record;
+        store_drop_saves(store, owned->token.text, first);
+    }
+    return outcome;
+}
+
+static Outcome save(OwnedWorld *owned, WorldRecord world_record, bool only_if_changed, Error *err)
+{
+    PendingSave capture = {owned, .only_if_changed = only_if_changed};
+    node_run(owned->node, owned->runner, begin_capture, &capture);
+    if (!capture.saving)
+        return STORE_DONE;
+    Buffer bytes = {0};
+    saving_write(capture.saving, &bytes);
+    node_run(owned->node, owned->runner, end_capture, &capture);
+    Outcome outcome = commit(owned, buffer_bytes(&bytes), world_record, err);
+    owned->fingerprint = outcome == STORE_DONE ? capture.fingerprint : 0;
+    owned->node->saves += outcome == STORE_DONE;
+    owned->node->failed_saves += outcome != STORE_DONE;
+    owned->saved_size = bytes.size;
+    owned->saved_time = capture.time;
+    buffer_free(&bytes);
+    return outcome;
+}
+
+bool ownership_create(FleetNode *node, const char *world, const char *script, const bool *paused,
+                      int *code, Error *err)
+{
+    WorldRecord world_record;
+    uint64_t revision;
+    if (!name_check("a world's name", world, err) ||
+        !store_get_world_record(&node->store, token_of(world).text, &world_record, &revision, err))
+        return false;
+    if (world_record.save.text[0])
+        return FAIL(err, "there is already a world '%s'", world);
+    if ((size_t)snprintf(world_record.script, sizeof world_record.script, "%s", script) >=
+        sizeof world_record.script)
+        return FAIL(err, "a script's path is at most %zu bytes", sizeof world_record.script - 1);
+    PendingWorld arrival = {node, world, script, paused, .code = *code, .err = err};
+    node_run(node, NULL, build, &arrival);
+    *code = arrival.code;
+    if (!arrival.owned)
+        return false;
+    world_record.daemon = node->lease.id;
+    arrival.owned->revision = revision;
+    Outcome outcome = save(arrival.owned, world_record, false, err);
+    if (outcome == STORE_DONE) {
+        settle_in(arrival.owned);
+        return true;
+    }
+    ownership_evict(arrival.owned);
+    if (outcome == STORE_CONFLICT)
+        return FAIL(err, "there is already a world '%s'", world);
+    *code = RPC_WRONG_STATE;
+    return FAIL_IN(err, "world '%s' could not be stored in NATS: ", world);
+}
+
+/* One that names this daemon and is not here was claimed, or created, without a receipt. */
+static bool is_stray(FleetNode *node, const char *token, const WorldRecord *world_record)
+{
+    if (strcmp(world_record->daemon.text, node->lease.id.text) != 0)
+        return world_record->save.text[0] &&
+               lease_is_gone(&node->store, &node->survey, &world_record->daemon);
+    OwnedWorld *owned = node_find(node, token);
+    if (owned)
+        owned_release(owned);
+    return !owned;
+}
+
+static OwnedWorld *resume(FleetNode *node, const char *world, const WorldRecord *world_record,
+                          Error *err)
+{
+    Buffer bytes = {0};
+    SaveHeading heading;
+    PendingWorld arrival = {node, world, world_record->script, &heading.paused, .err = err};
+    if (store_read_save(&node->store, token_of(world).text, world_record, &bytes, err) &&
+        save_read_heading(buffer_bytes(&bytes), &heading, err)) {
+        arrival.save = buffer_bytes(&bytes);
+        node_run(node, NULL, build, &arrival);
+    }
+    buffer_free(&bytes);
+    return arrival.owned;
+}
+
+static void report_unreadable(FleetNode *node, const char *world, Error *err)
+{
+    error_prepend(err, "world '%s' cannot be resumed here, should its daemon fail: ", world);
+    log_throttled(&node->unreadable_deeds, err->message);
+}
+
+void ownership_adopt(FleetNode *node, const char *token)
+{
+    WorldName world;
+    WorldRecord found;
+    uint64_t revision = 0;
+    Error err;
+    if (!token_read_world(token, &world))
+        return;
+    bool readable = store_get_world_record(&node->store, token, &found, &revision, &err);
+    if (!readable && revision)
+        report_unreadable(node, world.text, &err);
+    if (!readable || !is_stray(node, token, &found))
+        return;
+    WorldRecord claim = found;
+    claim.daemon = node->lease.id;
+    claim.moves++;
+    claim.exact = false;
+    if (store_put_world_record(&node->store, token, &claim, &revision, &err) != STORE_DONE)
+        return;
+    OwnedWorld *owned = resume(node, world.text, &claim, &err);
+    if (!owned) {
+        error_prepend(&err, "cannot be resumed here, and is left to the fleet: ");
+        log_for_world(world.text, LOG_ERROR, err.message);
+        found.daemon = (Id){0};
+        store_put_world_record(&node->store, token, &found, &revision, &err);
+        return;
+    }
+    node->recoveries += !found.exact;
+    owned->world_record = claim;
+    owned->world_record.exact = found.exact;
+    owned->revision = revision;
+    settle_in(owned);
+    natsConnection_FlushTimeout(node->traffic.connection, PATIENCE_MILLISECONDS);
+    error_format(&err, "%s at tick %" PRId64 ", with the hash %s",
+                 found.exact ? "taken over" : "recovered from its last save", claim.tick,
+                 claim.hash.text);
+    log_for_world(world.text, LOG_INFO, err.message);
+}
+
+static bool has_requests(const OwnedWorld *owned)
+{
+    return owned->mailboxes[0].unanswered || owned->mailboxes[1].unanswered;
+}
+
+static bool has_more_to_say(const OwnedWorld *owned)
+{
+    return has_requests(owned) || owned->queued || owned->unstored;
+}
+
+static void wait_while(bool (*is_busy)(const OwnedWorld *owned), const OwnedWorld *owned)
+{
+    uint64_t deadline = clock_now() + PATIENCE_MILLISECONDS * MILLISECOND;
+    while (is_busy(owned) && owned_may_speak(owned) && clock_now() < deadline)
+        uv_sleep(1);
+}
+
+/* From here on, NATS tells a caller that nobody is listening, so it knows to send again. */
+static void close_mailboxes(OwnedWorld *owned)
+{
+    for (int i = 0; i < COUNT_OF(owned->mailboxes); i++)
+        subscription_drain(&owned->mailboxes[i].subscription, &owned->node->traffic);
+    wait_while(has_requests, owned);
+}
+
+static void wind_up(OwnedWorld *owned)
+{
+    NatsLink *store = &owned->node->store;
+    NatsSubject key = subject_format("world.%s", owned->token.text);
+    Error err;
+    close_mailboxes(owned);
+    wait_while(has_more_to_say, owned);
+    Outcome outcome = refresh_revision(owned, &err);
+    if (outcome == STORE_DONE)
+        outcome = store_remove(store, key.text, owned->revision, &err);
+    if (outcome == STORE_FAILED)
+        return;
+    if (outcome == STORE_DONE)
+        store_drop_save(store, owned->token.text, &owned->world_record.save);
+    OutgoingMessage *reply = take_destroy_reply(owned);
+    if (reply)
+        outgoing_post(reply);
+    wait_while(has_more_to_say, owned);
+    ownership_evict(owned);
+}
+
+void ownership_tend(OwnedWorld *owned)
+{
+    static LogThrottle throttle;
+    if (owned->destroyed) {
+        wind_up(owned);
+        return;
+    }
+    if (clock_now() < owned->save_at)
+        return;
+    Error err;
+    owned->save_at = clock_now() + save_interval(owned->node);
+    Outcome outcome = save(owned, owned->world_record, true, &err);
+    if (outcome == STORE_CONFLICT) {
+        log_for_world(owned->runner->session->name, LOG_WARNING, "is no longer this daemon's");
+        ownership_evict(owned);
+    } else if (outcome == STORE_FAILED) {
+        error_prepend(&err, "world '%s' was not saved: ", owned->runner->session->name);
+        log_throttled(&throttle, err.message);
+    }
+}
+
+bool ownership_save(OwnedWorld *owned, Error *err)
+{
+    return save(owned, owned->world_record, false, err) == STORE_DONE ||
+           FAIL_IN(err, "the save was not stored in NATS: ");
+}
+
+static void stand_still(void *owned)
+{
+    ((OwnedWorld *)owned)->runner->lease = &STANDSTILL;
+}
+
+bool ownership_hand_over(OwnedWorld *owned)
+{
+    FleetNode *node = owned->node;
+    close_mailboxes(owned);
+    node_run(node, owned->runner, stand_still, owned);
+    if (owned->destroyed) {
+        wind_up(owned);
+        return true;
+    }
+    wait_while(has_more_to_say, owned);
+    WorldRecord world_record = owned->world_record;
+    world_record.daemon = (Id){0};
+    world_record.exact = true;
+    Error err;
+    bool saved = save(owned, world_record, false, &err) == STORE_DONE;
+    if (saved) {
+        link_publish(
+            &node->store,
+            &(MessageHeaders){.subject = subject_format("%s.adopt", node->store.fleet).text},
+            (Bytes){(const uint8_t *)owned->token.text, strlen(owned->token.text)});
+        error_format(&err, "handed over at tick %" PRId64, owned->world_record.tick);
+    } else {
+        error_prepend(&err, "not handed over, so it will go on from its last save: ");
+    }
+    log_for_world(owned->runner->session->name, saved ? LOG_INFO : LOG_ERROR, err.message);
+    bool is_whole = !owned->unstored;
+    if (!is_whole)
+        log_for_world(owned->runner->session->name, LOG_ERROR, "its last events were not stored");
+    ownership_evict(owned);
+    return saved && is_whole;
+}

@@ -1,0 +1,204 @@
+/* Requests that come on a world's subjects. */
+#include <string.h>
+
+#include "fleet/envelope.h"
+#include "fleet/node.h"
+#include "wire/fields.h"
+
+enum { SLICE_MILLISECONDS = 2, LAPSE_POLL_MILLISECONDS = 20 };
+
+static void reply(OwnedWorld *owned, const natsMsg *request, Bytes head, Bytes body)
+{
+    if (message_inbox(request))
+        outgoing_post(
+            outgoing_new(owned, (MessageHeaders){.subject = message_inbox(request)}, head, body));
+}
+
+static void send_reply(Peer *peer, MessageKind kind, Bytes head, Bytes body)
+{
+    (void)kind;
+    RequestQueue *request_queue = CONTAINER_OF(peer, RequestQueue, nats_peer.peer);
+    OwnedWorld *owned = owned_of(peer);
+    const char *inbox = message_inbox(request_queue->current);
+    request_queue->replied = true;
+    if (!inbox)
+        return;
+    OutgoingMessage *outgoing = outgoing_new(owned, (MessageHeaders){.subject = inbox}, head, body);
+    uv_mutex_lock(&owned->lock);
+    bool kept = owned->destroyed && !owned->has_ended && !owned->destroy_reply &&
+                peer->role == ACCESS_CONTROL;
+    if (kept)
+        owned->destroy_reply = outgoing;
+    uv_mutex_unlock(&owned->lock);
+    if (!kept)
+        outgoing_post(outgoing);
+}
+
+static void refuse(OwnedWorld *owned, const natsMsg *request, const cJSON *parsed, int code,
+                   const Error *why)
+{
+    Buffer out = {0};
+    envelope_write_error(&out, parsed, code, why->message);
+    reply(owned, request, buffer_bytes(&out), (Bytes){0});
+    buffer_free(&out);
+}
+
+static bool is_lone_save(const RpcMessage *exchange)
+{
+    Error err;
+    return !exchange->is_batch && exchange->peer->role == ACCESS_CONTROL &&
+           strcmp(envelope_method(exchange->request), "world.save") == 0 &&
+           method_check_args(method_find("world.save", &err),
+                             json_member(exchange->request, "params"), &err);
+}
+
+/* Saving waits for NATS, so it is the keeper's job. */
+static void refer_to_control(RequestQueue *request_queue)
+{
+    enum { MAX_WAITING = 64 << 20 };
+    const natsMsg *request = request_queue->current;
+    natsMsg *copy =
+        message_new(&(MessageHeaders){natsMsg_GetSubject(request), .reply = message_inbox(request)},
+                    message_body(request));
+    if (!queue_add(&request_queue->nats_peer.owned->node->control, copy, MAX_WAITING))
+        natsMsg_Destroy(copy);
+    request_queue->replied = true;
+    request_queue->requests.exchange.request = NULL;
+}
+
+/* Permissions are given by subject, so a request must not reach past its own world. */
+static void begin(RequestQueue *request_queue)
+{
+    OwnedWorld *owned = request_queue->nats_peer.owned;
+    const char *world = owned->runner->session->name;
+    RpcMessage *exchange = &request_queue->requests.exchange;
+    Bytes body = message_body(request_queue->current);
+    request_queue->replied = false;
+    rpc_message_begin(exchange, &request_queue->nats_peer.peer,
+                      body.size && body.data[0] == WIRE_BULK ? MESSAGE_BINARY : MESSAGE_TEXT, body);
+    exchange->spans_worlds = false;
+    Error err;
+    if (exchange->binary.data && strcmp(exchange->bulk.world, world) != 0) {
+        error_format(&err, "this subject is that of world '%s', and no other", world);
+        rpc_message_refuse(exchange, RPC_NOT_ALLOWED, &err);
+    } else if (exchange->request && !envelope_confine(exchange->root, world, &err)) {
+        refuse(owned, request_queue->current, exchange->root, RPC_NOT_ALLOWED, &err);
+        request_queue->replied = true;
+        exchange->request = NULL;
+    } else if (is_lone_save(exchange)) {
+        refer_to_control(request_queue);
+    }
+}
+
+/* Returns whether more are waiting. A notification that has a reply subject gets an empty receipt.
+ */
+static bool finish(RequestQueue *request_queue)
+{
+    if (!request_queue->replied)
+        reply(request_queue->nats_peer.owned, request_queue->current, (Bytes){0}, (Bytes){0});
+    natsMsg_Destroy(request_queue->current);
+    request_queue->current = NULL;
+    return atomic_fetch_sub(&request_queue->unanswered, 1) > 1;
+}
+
+/* Without a lease it neither runs a request nor refuses it, since the refusal could overtake the
+ * reply of the world's next daemon. */
+static void work(Job *job)
+{
+    RequestQueue *request_queue = CONTAINER_OF(job, RequestQueue, requests.turn.job);
+    OwnedWorld *owned = request_queue->nats_peer.owned;
+    Threads *threads = request_queue->requests.threads;
+    uint64_t slice_end = clock_now() + SLICE_MILLISECONDS * MILLISECOND;
+    do {
+        if (!request_queue->current && !owned_may_speak(owned) && !owned->evicted) {
+            threads_post_at(threads, job, clock_now() + LAPSE_POLL_MILLISECONDS * MILLISECOND);
+            return;
+        }
+        if (!request_queue->current) {
+            request_queue->current = queue_take(&request_queue->queue, 0);
+            request_queue->runs = !owned->evicted;
+            if (request_queue->runs)
+                begin(request_queue);
+        }
+        if (request_queue->runs && !requests_continue(&request_queue->requests, slice_end))
+            return;
+        if (!finish(request_queue)) {
+            owned_release(owned);
+            return;
+        }
+    } while (clock_now() < slice_end);
+    threads_post(threads, job);
+}
+
+static void turn_away(RequestQueue *request_queue, natsMsg *message, Error *why)
+{
+    cJSON *parsed = json_parse(message_body(message), &(Error){0});
+    error_prepend(why, "not run: ");
+    refuse(request_queue->nats_peer.owned, message, parsed, RPC_WRONG_STATE, why);
+    cJSON_Delete(parsed);
+    natsMsg_Destroy(message);
+}
+
+static bool enqueue(RequestQueue *request_queue, natsMsg *message, Error *err)
+{
+    const Peer *peer = &request_queue->nats_peer.peer;
+    size_t size = message_body(message).size;
+    traffic_count(peer->traffic, TRAFFIC_MESSAGES_RECEIVED, 1);
+    traffic_count(peer->traffic, TRAFFIC_BYTES_RECEIVED, size);
+    if (!limit_allows(peer->limits, LIMIT_MESSAGE, (int64_t)size, err) ||
+        !limit_allows(peer->limits, LIMIT_OUTPUT, (int64_t)request_queue->nats_peer.owned->queued,
+                      err))
+        return false;
+    if (queue_add(&request_queue->queue, message, (size_t)peer->limits->of[LIMIT_INPUT]))
+        return true;
+    limit_fail(peer->limits, LIMIT_INPUT, err);
+    return false;
+}
+
+static void receive(natsConnection *connection, natsSubscription *subscription, natsMsg *message,
+                    void *context)
+{
+    (void)connection, (void)subscription;
+    RequestQueue *request_queue = context;
+    Error err;
+    if (!enqueue(request_queue, message, &err)) {
+        turn_away(request_queue, message, &err);
+    } else if (atomic_fetch_add(&request_queue->unanswered, 1) == 0) {
+        owned_retain(request_queue->nats_peer.owned);
+        threads_post(request_queue->requests.threads, &request_queue->requests.turn.job);
+    }
+}
+
+static void end_receiving(void *context)
+{
+    OwnedWorld *owned = context;
+    FleetNode *node = owned->node;
+    owned_release(owned);
+    node->receivers--;
+}
+
+void request_queue_init(RequestQueue *request_queue, OwnedWorld *owned, AccessRole role)
+{
+    ConnectionSet *board = owned->node->board;
+    nats_peer_init(&request_queue->nats_peer, owned, role);
+    request_queue->nats_peer.peer.send = send_reply;
+    request_queue->nats_peer.peer.broadcast = broadcast_subscribe;
+    request_queue->requests = (RequestRunner){
+        .turn.job.run = work, .registry = board->registry, .threads = board->threads};
+    queue_init(&request_queue->queue);
+}
+
+void request_queue_open(RequestQueue *request_queue)
+{
+    OwnedWorld *owned = request_queue->nats_peer.owned;
+    NatsLink *link = &owned->node->traffic;
+    NatsSubject subject = subject_format(
+        "%s.%s.%s", link->fleet, role_name(request_queue->nats_peer.peer.role), owned->token.text);
+    if (natsConnection_Subscribe(&request_queue->subscription, link->connection, subject.text,
+                                 receive, request_queue) != NATS_OK)
+        return;
+    owned->node->receivers++;
+    if (natsSubscription_SetOnCompleteCB(request_queue->subscription, end_receiving,
+                                         owned_retain(owned)) != NATS_OK)
+        end_receiving(owned);
+}
