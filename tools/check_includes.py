@@ -1,6 +1,9 @@
-"""Checks that includes in src/ point only to earlier folders, and to each one's own libraries."""
+"""Checks that includes in src/ point only to earlier folders, and to each one's own libraries, that
+no modules include each other in a ring, and that no two headers define one type."""
+import graphlib
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,17 +13,33 @@ FOLDERS: dict[str, set[str]] = {
     "math": {"cglm"},
     "pose": set(),
     "rig": set(),
+    "retarget": set(),
     "graph": set(),
     "physics": set(),
+    "hair": set(),
+    "character": set(),
     "world": set(),
+    "history": set(),
+    "hits": set(),
+    "step": set(),
     "save": set(),
-    "io": {"cJSON", "the operating system"},
-    "asset": {"cJSON", "meshoptimizer", "the operating system"},
+    "rollback": set(),
+    "os": {"libuv", "the operating system"},
+    "io": {"cJSON"},
+    "model": set(),
+    "gltf": {"cJSON", "meshoptimizer"},
+    "pack": set(),
+    "asset": set(),
     "derive": set(),
     "wire": set(),
-    "script": {"Lua", "the operating system"},
+    "script": {"Lua"},
+    "load": {"Lua"},
+    "session": set(),
+    "stream": set(),
     "rpc": {"cJSON"},
-    "server": {"libuv", "libwebsockets", "the operating system"},
+    "scheduler": {"libuv"},
+    "net": {"libuv", "libwebsockets", "the operating system"},
+    "server": {"libuv", "the operating system"},
     "fleet": {"libuv", "libnats", "the operating system"},
     "import": {"assimp", "zlib", "the operating system"},
     "cli": {"the C client", "the operating system"},
@@ -44,6 +63,12 @@ HEADER_OWNERS = {
 }
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
+
+TYPE = re.compile(r"^(?:\} |typedef (?!struct (\w+) \1;)[^;(]*?[ *])(\w+)[;(]|^struct (\w+) \{",
+                  re.MULTILINE)
+
+# Only one of these is compiled at a time.
+WIDE_BACK_END = re.compile(r"wide_(scalar|sse2|avx2|avx512|neon)")
 
 
 def library_fault(folder: str, header: str) -> str | None:
@@ -74,9 +99,39 @@ def faults(path: Path, folder: str) -> Iterator[str]:
                 yield f"{path}:{number}: {fault}"
 
 
+def ring_faults(source: Path) -> Iterator[str]:
+    """A module is a header and the source file of its name."""
+    includes: dict[str, set[str]] = defaultdict(set)
+    for path in sorted(source.rglob("*.[ch]")):
+        module = path.relative_to(source).with_suffix("").as_posix()
+        for line in path.read_text(encoding="utf-8").splitlines():
+            if (include := INCLUDE.match(line)) and include[1] == '"':
+                includes[module] |= {include[2].removesuffix(".h")} - {module}
+    while True:
+        try:
+            graphlib.TopologicalSorter(includes).prepare()
+            return
+        except graphlib.CycleError as error:
+            ring = error.args[1][::-1]
+            yield "these include each other in a ring: " + " -> ".join(ring)
+            includes[ring[0]].remove(ring[1])
+
+
+def type_faults(source: Path) -> Iterator[str]:
+    headers: dict[str, set[str]] = defaultdict(set)
+    for path in source.rglob("*.h"):
+        module = WIDE_BACK_END.sub("wide", path.relative_to(source).as_posix())
+        for found in TYPE.finditer(path.read_text(encoding="utf-8")):
+            headers[found[2] or found[3]].add(module)
+    for name, paths in sorted(headers.items()):
+        if len(paths) > 1:
+            yield f"the type {name} is defined in {' and '.join(sorted(paths))}"
+
+
 def main(source: Path) -> int:
     found = [fault for path in sorted(source.rglob("*.[ch]"))
              for fault in faults(path, path.relative_to(source).parts[0])]
+    found += [*ring_faults(source), *type_faults(source)]
     for fault in found:
         print(fault, file=sys.stderr)
     return 1 if found else 0

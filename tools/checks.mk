@@ -94,7 +94,7 @@ system-tests:
 
 CODE_FOLDERS = $(wildcard src scripts protocol clients tests tools examples packaging)
 files_named  = $(sort $(shell find $(CODE_FOLDERS) -name node_modules -prune -o -name '$(1)' -print))
-PURE_FOLDERS = base math pose rig graph physics world save
+PURE_FOLDERS = base math pose rig retarget graph physics hair character world history hits step save
 STRICT       = WERROR=1 CFLAGS=-O2
 
 format:
