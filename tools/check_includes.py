@@ -64,7 +64,7 @@ HEADER_OWNERS = {
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
 
-TYPE = re.compile(r"^(?:\} |typedef (?!struct (\w+) \1;)[^;(]*?[ *])(\w+)[;(]|^struct (\w+) \{",
+TYPE = re.compile(r"^(?:\} |typedef (?!struct (\w+) \1;)[^;(\n]*?[ *])([A-Z]\w+)[;( ]|^struct (\w+) \{",
                   re.MULTILINE)
 
 # Only one of these is compiled at a time.

@@ -183,7 +183,7 @@ void broadcast_note_silence(FleetNode *node, const char *subject)
         return;
     *next++ = 0;
     unsigned long id = strtoul(next, &next, 10);
-    OwnedWorld *owned = *next ? node_find(node, rest.text) : NULL;
+    OwnedWorld *owned = *next ? fleet_node_find(node, rest.text) : NULL;
     if (!owned)
         return;
     uv_mutex_lock(&owned->lock);

@@ -14,7 +14,7 @@ static void count_world(void *count, WorldRunner *runner)
     ++*(int64_t *)count;
 }
 
-bool node_has_room(FleetNode *node)
+bool fleet_node_has_room(FleetNode *node)
 {
     int64_t count = 0;
     registry_visit(node->board->registry, count_world, &count);
@@ -35,7 +35,7 @@ static void listen_if(FleetNode *node, bool wanted, natsSubscription **subscript
 
 void control_update(FleetNode *node, bool open)
 {
-    bool has_room = open && node_has_room(node);
+    bool has_room = open && fleet_node_has_room(node);
     listen_if(node, has_room, &node->create_requests, "create");
     listen_if(node, has_room, &node->adopt_requests, "adopt");
     listen_if(node, open, &node->queries, "fleet");
@@ -129,7 +129,7 @@ static bool locate(FleetNode *node, Call *call)
 /* A mailbox has checked the request. */
 static bool save(FleetNode *node, const char *token, Call *call)
 {
-    OwnedWorld *owned = node_find(node, token);
+    OwnedWorld *owned = fleet_node_find(node, token);
     call->code = RPC_WRONG_STATE;
     if (!owned)
         return FAIL(&call->err, "not run: the world has just left this daemon");
@@ -213,7 +213,7 @@ void control_serve(FleetNode *node, natsMsg *message)
     const char *subject = natsMsg_GetSubject(message) + strlen(node->traffic.fleet) + 1;
     Bytes body = message_body(message);
     bool is_offer = strcmp(subject, "adopt") == 0;
-    if ((is_offer || strcmp(subject, "create") == 0) && !node_has_room(node))
+    if ((is_offer || strcmp(subject, "create") == 0) && !fleet_node_has_room(node))
         decline(node, message);
     else if (is_offer)
         ownership_adopt(node, subject_format("%.*s", (int)body.size, (const char *)body.data).text);

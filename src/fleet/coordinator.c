@@ -93,7 +93,7 @@ static void keep_watch(FleetNode *node)
     }
     if (!lease_is_valid(&node->lease) || !link_is_up(&node->store))
         return;
-    if (!node_has_room(node)) {
+    if (!fleet_node_has_room(node)) {
         node->search_at = 0;
         node->orphans.count = 0;
     } else if (node->orphans.count) {
@@ -249,7 +249,7 @@ Extension *fleet_new(const FleetSettings *settings, Error *err)
     bool valid = link_check_settings(&settings->address, err);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     FleetNode *node = memory_new(sizeof *node);
-    node->extension = (Extension){start, node_write_metrics, leave, free_node};
+    node->extension = (Extension){start, fleet_node_write_metrics, leave, free_node};
     node->settings = *settings;
     node->handed_over = true;
     node->lease.link = &node->store;

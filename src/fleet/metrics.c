@@ -1,7 +1,7 @@
 #include "net/metrics.h"
 #include "fleet/node.h"
 
-void node_write_metrics(Extension *extension, Buffer *out)
+void fleet_node_write_metrics(Extension *extension, Buffer *out)
 {
     FleetNode *node = CONTAINER_OF(extension, FleetNode, extension);
     uint64_t until = node->lease.until, now = clock_now();

@@ -116,14 +116,15 @@ void nats_peer_init(NatsPeer *nats_peer, OwnedWorld *owned, AccessRole role);
 OwnedWorld *owned_of(Peer *peer);
 
 /* Runs `task` on the pool, holding the stage unless that is NULL, and waits for it. */
-void node_run(FleetNode *node, WorldRunner *runner, void (*task)(void *context), void *context);
+void fleet_node_run(FleetNode *node, WorldRunner *runner, void (*task)(void *context),
+                    void *context);
 
 /* Returns a new reference, or NULL. */
-OwnedWorld *node_find(FleetNode *node, const char *token);
+OwnedWorld *fleet_node_find(FleetNode *node, const char *token);
 
 /* metrics.c */
 
-void node_write_metrics(Extension *extension, Buffer *out);
+void fleet_node_write_metrics(Extension *extension, Buffer *out);
 
 /* mailbox.c */
 
@@ -172,7 +173,7 @@ void ownership_evict(OwnedWorld *owned);
 /* desk.c, for the keeper */
 
 void control_serve(FleetNode *node, natsMsg *message);
-bool node_has_room(FleetNode *node);
+bool fleet_node_has_room(FleetNode *node);
 
 /* Takes orders for worlds while it has room, and enquiries while it is `open`. */
 void control_update(FleetNode *node, bool open);

@@ -109,7 +109,8 @@ static void run_pool_call(Job *job)
     uv_sem_post(&pool_call->done);
 }
 
-void node_run(FleetNode *node, WorldRunner *runner, void (*task)(void *context), void *context)
+void fleet_node_run(FleetNode *node, WorldRunner *runner, void (*task)(void *context),
+                    void *context)
 {
     PoolCall pool_call = {
         .turn.job.run = run_pool_call, .runner = runner, .task = task, .context = context};
@@ -119,7 +120,7 @@ void node_run(FleetNode *node, WorldRunner *runner, void (*task)(void *context),
     uv_sem_destroy(&pool_call.done);
 }
 
-OwnedWorld *node_find(FleetNode *node, const char *token)
+OwnedWorld *fleet_node_find(FleetNode *node, const char *token)
 {
     OwnedWorld *found = NULL;
     uv_mutex_lock(&node->lock);

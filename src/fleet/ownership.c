@@ -85,7 +85,7 @@ static void settle_in(OwnedWorld *owned)
     LIST_PUSH(node->owned_worlds, owned);
     uv_cond_signal(&node->has_events);
     uv_mutex_unlock(&node->lock);
-    node_run(node, owned->runner, start_running, owned);
+    fleet_node_run(node, owned->runner, start_running, owned);
     for (int i = 0; i < COUNT_OF(owned->mailboxes); i++)
         request_queue_open(&owned->mailboxes[i]);
 }
@@ -114,7 +114,7 @@ void ownership_evict(OwnedWorld *owned)
 {
     FleetNode *node = owned->node;
     owned->evicted = true;
-    node_run(node, owned->runner, remove_world, owned);
+    fleet_node_run(node, owned->runner, remove_world, owned);
     for (int i = 0; i < COUNT_OF(owned->mailboxes); i++)
         subscription_drain(&owned->mailboxes[i].subscription, NULL);
     OutgoingMessage *unsent = take_destroy_reply(owned);
@@ -202,12 +202,12 @@ static Outcome commit(OwnedWorld *owned, Bytes save, WorldRecord world_record, E
 static Outcome save(OwnedWorld *owned, WorldRecord world_record, bool only_if_changed, Error *err)
 {
     PendingSave capture = {owned, .only_if_changed = only_if_changed};
-    node_run(owned->node, owned->runner, begin_capture, &capture);
+    fleet_node_run(owned->node, owned->runner, begin_capture, &capture);
     if (!capture.saving)
         return STORE_DONE;
     Buffer bytes = {0};
     saving_write(capture.saving, &bytes);
-    node_run(owned->node, owned->runner, end_capture, &capture);
+    fleet_node_run(owned->node, owned->runner, end_capture, &capture);
     Outcome outcome = commit(owned, buffer_bytes(&bytes), world_record, err);
     owned->fingerprint = outcome == STORE_DONE ? capture.fingerprint : 0;
     owned->node->saves += outcome == STORE_DONE;
@@ -232,7 +232,7 @@ bool ownership_create(FleetNode *node, const char *world, const char *script, co
         sizeof world_record.script)
         return FAIL(err, "a script's path is at most %zu bytes", sizeof world_record.script - 1);
     PendingWorld arrival = {node, world, script, paused, .code = *code, .err = err};
-    node_run(node, NULL, build, &arrival);
+    fleet_node_run(node, NULL, build, &arrival);
     *code = arrival.code;
     if (!arrival.owned)
         return false;
@@ -256,7 +256,7 @@ static bool is_stray(FleetNode *node, const char *token, const WorldRecord *worl
     if (strcmp(world_record->daemon.text, node->lease.id.text) != 0)
         return world_record->save.text[0] &&
                lease_is_gone(&node->store, &node->survey, &world_record->daemon);
-    OwnedWorld *owned = node_find(node, token);
+    OwnedWorld *owned = fleet_node_find(node, token);
     if (owned)
         owned_release(owned);
     return !owned;
@@ -271,7 +271,7 @@ static OwnedWorld *resume(FleetNode *node, const char *world, const WorldRecord 
     if (store_read_save(&node->store, token_of(world).text, world_record, &bytes, err) &&
         save_read_heading(buffer_bytes(&bytes), &heading, err)) {
         arrival.save = buffer_bytes(&bytes);
-        node_run(node, NULL, build, &arrival);
+        fleet_node_run(node, NULL, build, &arrival);
     }
     buffer_free(&bytes);
     return arrival.owned;
@@ -404,7 +404,7 @@ bool ownership_hand_over(OwnedWorld *owned)
 {
     FleetNode *node = owned->node;
     close_mailboxes(owned);
-    node_run(node, owned->runner, stand_still, owned);
+    fleet_node_run(node, owned->runner, stand_still, owned);
     if (owned->destroyed) {
         wind_up(owned);
         return true;
