@@ -64,8 +64,8 @@ HEADER_OWNERS = {
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
 
-TYPE = re.compile(r"^(?:\} |typedef (?!struct (\w+) \1;)[^;(\n]*?[ *])([A-Z]\w+)[;( ]|^struct (\w+) \{",
-                  re.MULTILINE)
+TYPE = re.compile(r"^(?:\} |typedef (?!struct (\w+) \1;)[^;(\n]*?[ *])([A-Z]\w+)(?:[;(]| __attr)"
+                  r"|^struct (\w+) \{", re.MULTILINE)
 
 # Only one of these is compiled at a time.
 WIDE_BACK_END = re.compile(r"wide_(scalar|sse2|avx2|avx512|neon)")
