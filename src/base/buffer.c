@@ -1,5 +1,6 @@
 #include "base/buffer.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -43,6 +44,7 @@ void buffer_add_u32(Buffer *buffer, uint32_t value)
 
 void buffer_drop_front(Buffer *buffer, size_t size)
 {
+    assert(size <= buffer->size);
     buffer->size -= size;
     if (size && buffer->size)
         memmove(buffer->data, buffer->data + size, buffer->size);

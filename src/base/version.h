@@ -1,3 +1,4 @@
+/* The versions of the program and of its simulation. */
 #pragma once
 
 #define ANIMD_VERSION "0.1.0"

@@ -12,7 +12,7 @@ const Model *clip_convert(Arena *arena, const Model *model, const ModelAnimation
                           bool z_up);
 
 /* Makes a clip of `model` end as it starts, by spreading the difference over its last `seconds`.
- * The node `traveller`, unless it is -1, keeps its way across the ground, and with `keep_yaw` its
+ * The node `traveller`, unless it is -1, keeps its horizontal travel, and with `keep_yaw` its
  * turning. */
 ModelAnimation clip_close_loop(Arena *arena, const Model *model, const ModelAnimation *clip,
                                float seconds, int traveller, bool keep_yaw);

@@ -82,7 +82,7 @@ static const bool *find_extras(Fitting *work, const Retarget *plan, const ModelA
     int count = work->model->node_names.count;
     bool *chosen = ARENA_NEW(&work->scratch, bool, count);
     for (int joint = 0; joint < skeleton->joint_count; joint++)
-        chosen[skeleton->nodes[joint]] = plan->links[joint].from >= 0 ||
+        chosen[skeleton->nodes[joint]] = plan->mappings[joint].from >= 0 ||
                                          joint == plan->pelvis_retarget.target.hips || joint == 0;
     model_choose_ancestors(work->model, count, chosen);
     bool *extras = ARENA_NEW(&work->scratch, bool, count);
@@ -176,7 +176,7 @@ static bool bring_over(Fitting *work, const Model *source, ModelAnimation *clip)
     if (!from)
         return false;
     const char *names[] = {path_name(source->files[0]), path_name(work->model->files[0])};
-    bool mapped = links_check(from, work->avatar, names, work->err);
+    bool mapped = joint_map_check(from, work->avatar, names, work->err);
     bool related = likeness != SKELETONS_DIFFER &&
                    (mapped ? name_bones_alike(from, work->avatar)
                            : share_most_joints(work->model, source, &original));

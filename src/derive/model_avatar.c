@@ -4,6 +4,7 @@
 #include "derive/clip_edit.h"
 #include "derive/model_bind_pose.h"
 #include "model/model_tree.h"
+#include "retarget/detection.h"
 
 static const Skeleton *whole_skeleton(Arena *arena, const Model *model, Error *err)
 {

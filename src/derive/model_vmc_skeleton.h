@@ -1,3 +1,4 @@
+/* Builds a model's VMC skeleton: the bones that are sent to VMC receivers. */
 #pragma once
 #include "derive/model_avatar.h"
 #include "retarget/vmc_skeleton.h"

@@ -1,7 +1,8 @@
 #include "math/cast_lower_bound.h"
 
-/* Metres by which the shapes are grown, so that rounding cannot carry one past the other's skin. */
-static const double HAIR = 1e-5;
+/* Metres by which the shapes are grown, so that rounding cannot carry one past the other's surface.
+ */
+static const double SLOP = 1e-5;
 
 /* When a point that moves by `step` in each unit of time comes within `radius` of the origin. */
 static double time_of_entry(DVec3 from, DVec3 step, double radius)
@@ -32,7 +33,7 @@ double cast_lower_bound(const Convex *a, DVec3 direction, const Convex *b)
     if (a->axis_count || b->axis_count > 1 || b->is_half_space)
         return 0;
     DVec3 from = point_sub(a->centre, b->centre);
-    double radius = a->radius + b->radius + HAIR;
+    double radius = a->radius + b->radius + SLOP;
     double entry = b->axis_count ? entry_of_capsule(from, direction, b->axes[0], radius)
                                  : time_of_entry(from, direction, radius);
     return entry > 0 ? entry : 0;

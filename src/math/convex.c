@@ -2,6 +2,8 @@
  * advancement. */
 #include "math/convex.h"
 
+#include <assert.h>
+
 #include "base/memory.h"
 
 enum { MAX_CORNERS = 4, MAX_REFINEMENTS = 32, MAX_ADVANCES = 128 };
@@ -222,6 +224,7 @@ static Separation gap_to_half_space(const Convex *a, const Convex *b)
 
 Separation convex_gap(const Convex *a, const Convex *b)
 {
+    assert(!a->is_half_space);
     if (b->is_half_space)
         return gap_to_half_space(a, b);
     if (a->axis_count == 0 && b->axis_count <= 1)

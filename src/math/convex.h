@@ -42,7 +42,7 @@ static inline double point_length(DVec3 a)
     return sqrt(point_dot(a, a));
 }
 
-/* A turn and then a move. */
+/* A rotation and then a translation. */
 typedef struct {
     DVec3 axes[3], origin;
 } Basis;

@@ -22,7 +22,7 @@ typedef struct {
     Vec3 scale;
 } Transform;
 
-/* Where a rigid thing is. */
+/* A rigid transform. */
 typedef struct {
     Vec3 position;
     Quat rotation;
@@ -70,7 +70,7 @@ Quat quat_align(Quat q, Quat side);
 Quat quat_nlerp(Quat a, Quat b, float t);
 Quat quat_slerp(Quat a, Quat b, double t);
 
-/* A turn about +Y. */
+/* A rotation about +Y. */
 Quat quat_from_yaw(double radians);
 
 /* The angle between two rotations, 0 to pi. */

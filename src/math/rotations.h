@@ -11,7 +11,7 @@ Quat quat_from_rotation_vector(Vec3 v);
 /* `amount` times the angle about the same axis, the long way round where `w` is negative. */
 Quat quat_power(Quat unit, float amount);
 
-/* The shortest turn from one direction to another. The identity if either is zero. */
+/* The shortest rotation from one direction to another. The identity if either is zero. */
 Quat quat_arc(Vec3 from, Vec3 to);
 
 /* The part of a rotation that is about `unit_axis`. */

@@ -49,31 +49,6 @@ typedef struct {
     int count;
 } AvatarEntries;
 
-/* The clips of a skeleton's file, which show how it stands if its rest does not. */
-typedef struct {
-    int count;
-    /* Lays a clip over `pose`, at a `phase` from 0 to 1. */
-    void (*sample)(const void *context, int clip, float phase, Row *pose);
-    const void *context;
-} AvatarClips;
-
-typedef struct {
-    const Skeleton *skeleton;
-    const bool *is_bone; /* for each joint: false for meshes, cameras and the like */
-    const int *declared; /* each bone's joint or -1, if the file says; NULL to detect them */
-    AvatarEntries overrides;
-    const Row *binds[2]; /* two readings of the bind pose, which differ in its space; or NULL */
-    AvatarClips clips;
-    /* Its clips are to be played on another body, so a rest that is their first frame does not say
-     * which way is forward. */
-    bool is_source;
-    bool z_up; /* the user says so */
-} AvatarSpec;
-
-/* Fails only for a wrong override; a skeleton that is no humanoid has empty parts. The result lives
- * in `arena`, and refers to the skeleton. */
-const Avatar *avatar_build(Arena *arena, const AvatarSpec *spec, Error *err);
-
 /* An index into `chains`, or -1 if there is none of that name with joints. */
 int avatar_find_chain(const Avatar *avatar, const char *name);
 

@@ -1,4 +1,4 @@
-/* Arms, legs and fingers. */
+/* Detects an avatar's arms, legs and fingers. */
 #include "base/memory.h"
 #include "retarget/detection.h"
 

@@ -61,7 +61,7 @@ static void assign_in_order(AvatarDetection *detection, int first, int last, Joi
         detection_assign(detection, first + i, path.joints[i]);
 }
 
-/* Three or four joints of a limb are its very bones. Any other list is a way to walk. */
+/* Three or four joints of a limb are its very bones. Any other list is a path to follow. */
 static void assign_part(AvatarDetection *detection, int index, JointPath listed)
 {
     HumanPart part = human_part(index);

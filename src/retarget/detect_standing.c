@@ -1,4 +1,4 @@
-/* Which way is up and forward for a body, and the pose in which it stands on the floor. */
+/* Detects a body's up and forward axes, and the pose in which it stands on the floor. */
 #include "base/memory.h"
 #include "math/rotations.h"
 #include "retarget/standing.h"

@@ -1,4 +1,4 @@
-/* The torso and the head, which lie where the limbs meet. */
+/* Detects an avatar's torso and head, which lie where the limbs meet. */
 #include "base/memory.h"
 #include "math/rotations.h"
 #include "retarget/detection.h"

@@ -1,7 +1,34 @@
-/* The steps of avatar_build, which work on one survey of the skeleton. */
+/* Builds an avatar for a skeleton, by detecting which joints are which parts of the body. */
 #pragma once
 #include "retarget/avatar.h"
 #include "retarget/hierarchy.h"
+
+/* The clips of a skeleton's file, which show how it stands if its rest does not. */
+typedef struct {
+    int count;
+    /* Lays a clip over `pose`, at a `phase` from 0 to 1. */
+    void (*sample)(const void *context, int clip, float phase, Row *pose);
+    const void *context;
+} AvatarClips;
+
+typedef struct {
+    const Skeleton *skeleton;
+    const bool *is_bone; /* for each joint: false for meshes, cameras and the like */
+    const int *declared; /* each bone's joint or -1, if the file says; NULL to detect them */
+    AvatarEntries overrides;
+    const Row *binds[2]; /* two readings of the bind pose, which differ in its space; or NULL */
+    AvatarClips clips;
+    /* Its clips are to be played on another body, so a rest that is their first frame does not say
+     * which way is forward. */
+    bool is_source;
+    bool z_up; /* the user says so */
+} AvatarSpec;
+
+/* Fails only for a wrong override; a skeleton that is no humanoid has empty parts. The result lives
+ * in `arena`, and refers to the skeleton. */
+const Avatar *avatar_build(Arena *arena, const AvatarSpec *spec, Error *err);
+
+/* The rest is shared by the steps of avatar_build, in detect_*.c. */
 
 typedef struct {
     Arena *arena;
@@ -50,7 +77,7 @@ static inline bool detection_is_candidate(const AvatarDetection *detection, int 
 bool detection_override(AvatarDetection *detection, AvatarEntries entries, Avatar *avatar,
                         AvatarChain *chains, Error *err);
 
-/* In the survey's arena and space. */
+/* In the detection's arena and space. */
 Transform *detection_place(const AvatarDetection *detection, const Row *pose);
 
 /* The bind pose if it is taller than it is deep, and otherwise the rest. */

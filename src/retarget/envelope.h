@@ -1,4 +1,5 @@
-/* The least curve over a value of each frame of a clip that changes no faster than a given rate. */
+/* An envelope: the lowest curve above a value of each frame of a clip that changes no faster than a
+ * given rate. */
 #pragma once
 #include "pose/clip.h"
 

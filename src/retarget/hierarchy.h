@@ -1,4 +1,4 @@
-/* Questions about a skeleton's tree. A joint of -1 is the space above all roots. */
+/* Ancestors, descendants and paths in a skeleton. A joint of -1 is the space above all roots. */
 #pragma once
 #include "pose/skeleton.h"
 

@@ -1,5 +1,5 @@
-/* Which joints of one avatar turn each joint of another. A turn is measured from the T-pose, in
- * body space, so it means the same on both. */
+/* Maps each joint of one avatar to the joints of another that rotate it. A rotation is measured
+ * from the T-pose, in body space, so it means the same on both. */
 #pragma once
 #include "retarget/avatar.h"
 
@@ -14,14 +14,14 @@ typedef struct {
 
 /* Whether clips can go from one to the other: both are humanoids, or they share a chain of the
  * user's own. The error names the missing parts, and calls the avatars by `names`. */
-bool links_check(const Avatar *source, const Avatar *target, const char *const names[2],
-                 Error *err);
+bool joint_map_check(const Avatar *source, const Avatar *target, const char *const names[2],
+                     Error *err);
 
-/* A link for each joint of the target. */
-const JointMapping *links_build(Arena *arena, const Avatar *source, const Avatar *target);
+/* A mapping for each joint of the target. */
+const JointMapping *joint_map_build(Arena *arena, const Avatar *source, const Avatar *target);
 
 /* `placed` is the source's joints in its body space. */
-Quat link_turn(const JointMapping *link, const Avatar *source, const Transform *placed);
+Quat mapping_turn(const JointMapping *mapping, const Avatar *source, const Transform *placed);
 
 /* The length of a chain at rest. */
-float links_chain_length(const Avatar *avatar, AvatarChain chain);
+float joint_map_chain_length(const Avatar *avatar, AvatarChain chain);

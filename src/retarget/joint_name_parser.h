@@ -1,4 +1,4 @@
-/* What a joint's name says about it, whichever tool's conventions it follows. */
+/* Parses a joint's name into a role and a side, whichever tool's conventions it follows. */
 #pragma once
 #include "base/arena.h"
 #include "retarget/humanoid.h"

@@ -1,10 +1,11 @@
-/* Extra turns on the joints of a clip, such as those that keep a broad body's arms off its chest.
+/* Extra rotations of the joints of a clip, such as those that keep a broad body's arms off its
+ * chest.
  */
 #pragma once
 #include "pose/keyframes.h"
 #include "retarget/avatar.h"
 
-/* The turns are about the body's axes as they are in the T-pose, carried along by the joint's
+/* The rotations are about the body's axes as they are in the T-pose, carried along by the joint's
  * parent. They are interpolated between their times, and held outside them. */
 typedef struct {
     const char *name; /* a bone of the avatar, or else a joint */

@@ -40,8 +40,8 @@ static float ratio_of_chains(const Avatar *source, const Avatar *target)
     for (int i = 0; i < target->chain_count; i++) {
         int twin = avatar_find_chain(source, target->chains[i].name);
         if (twin >= 0 && target->chains[i].count > 0) {
-            from += links_chain_length(source, source->chains[twin]);
-            to += links_chain_length(target, target->chains[i]);
+            from += joint_map_chain_length(source, source->chains[twin]);
+            to += joint_map_chain_length(target, target->chains[i]);
         }
     }
     return from > 0 && to > 0 ? to / from : 1;

@@ -1,5 +1,5 @@
-/* Where a retargeted body is: its way over the ground and its height above it, in proportion to its
- * legs. All in body space, where `placed` is the transforms of an avatar's joints. */
+/* Retargets the pelvis. Horizontal travel is scaled by leg length, and height by hip height. All in
+ * body space, where `placed` is the transforms of an avatar's joints. */
 #pragma once
 #include "pose/clip.h"
 #include "retarget/soles.h"

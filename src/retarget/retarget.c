@@ -37,10 +37,11 @@ static void place_joint(const Retarget *plan, int joint, const Quat *turn, Row *
     plan->placed[joint] = transform_mul(parent, pose_joint(result, joint));
 }
 
-/* The joint of the source that a link is nearest to, or -1. */
-static int source_of(const JointMapping *link)
+/* The joint of the source that a mapping is nearest to, or -1. */
+static int source_of(const JointMapping *mapping)
 {
-    return link->share > 0.5f && glms_vec3_norm2(link->along) == 0 ? link->toward : link->from;
+    return mapping->share > 0.5f && glms_vec3_norm2(mapping->along) == 0 ? mapping->toward
+                                                                         : mapping->from;
 }
 
 /* A joint is scaled as its source is, and by all that the source has between that and the source of
@@ -49,13 +50,13 @@ static void scale_joints(const Retarget *plan, const Row *pose, Row *result)
 {
     const Avatar *source = plan->source, *target = plan->target;
     for (int joint = 0; joint < target->skeleton->joint_count; joint++) {
-        int from = source_of(&plan->links[joint]), above = target->skeleton->parents[joint];
+        int from = source_of(&plan->mappings[joint]), above = target->skeleton->parents[joint];
         if (from < 0)
             continue;
-        while (above >= 0 && plan->links[above].from < 0)
+        while (above >= 0 && plan->mappings[above].from < 0)
             above = target->skeleton->parents[above];
         int shared = hierarchy_common_ancestor(source->skeleton, from,
-                                               above < 0 ? -1 : source_of(&plan->links[above]));
+                                               above < 0 ? -1 : source_of(&plan->mappings[above]));
         Transform local = pose_joint(result, joint);
         for (; from != shared; from = source->skeleton->parents[from]) {
             Quat frame = quat_mul(quat_inverse(source->t_pose[from].rotation),
@@ -69,9 +70,10 @@ static void scale_joints(const Retarget *plan, const Row *pose, Row *result)
 static void turn_joints(const Retarget *plan, Quat root_yaw, Row *result)
 {
     for (int joint = 0; joint < plan->target->skeleton->joint_count; joint++) {
-        const JointMapping *link = &plan->links[joint];
-        Quat turn = link->from < 0 ? root_yaw : link_turn(link, plan->source, plan->source_placed);
-        place_joint(plan, joint, link->from >= 0 || joint == plan->root ? &turn : NULL, result);
+        const JointMapping *mapping = &plan->mappings[joint];
+        Quat turn =
+            mapping->from < 0 ? root_yaw : mapping_turn(mapping, plan->source, plan->source_placed);
+        place_joint(plan, joint, mapping->from >= 0 || joint == plan->root ? &turn : NULL, result);
     }
 }
 
@@ -96,7 +98,7 @@ static void store_bones(const Retarget *plan, Row *result)
     for (int bone = 0; bone < HUMAN_BONE_COUNT; bone++) {
         int joint = target->bones[bone];
         if (joint < 0 ||
-            (plan->links[joint].from < 0 && joint != plan->pelvis_retarget.target.hips))
+            (plan->mappings[joint].from < 0 && joint != plan->pelvis_retarget.target.hips))
             continue;
         Transform own = pose_joint(result, joint);
         Transform local = hierarchy_local(parent_of(plan, joint), plan->placed[joint], own.scale);
@@ -164,7 +166,7 @@ Retarget retarget_plan(Arena *arena, RetargetSpec spec, const Clip *clip)
         .source = source,
         .target = target,
         .scales = clip->scales,
-        .links = links_build(arena, source, target),
+        .mappings = joint_map_build(arena, source, target),
         .pelvis_retarget = pelvis_retarget_measure(arena, source, target, spec.hulls, clip),
         .source_placed = ARENA_NEW(arena, Transform, source->skeleton->joint_count),
         .placed = ARENA_NEW(arena, Transform, target->skeleton->joint_count),
@@ -173,7 +175,7 @@ Retarget retarget_plan(Arena *arena, RetargetSpec spec, const Clip *clip)
     plan.grounds = spec.grounds && plan.pelvis_retarget.on_feet && target->bones[BONE_HIPS] >= 0;
     int hips = plan.pelvis_retarget.target.hips, root = spec.root;
     bool carries = root >= 0 && root != hips && hierarchy_is_within(target->skeleton, hips, root);
-    plan.root = carries && plan.links[root].from < 0 ? root : -1;
+    plan.root = carries && plan.mappings[root].from < 0 ? root : -1;
     for (int bone = 0; bone < HUMAN_BONE_COUNT; bone++) {
         if (avatar_is_detached(target, bone))
             plan.detached[plan.detached_count++] = bone;

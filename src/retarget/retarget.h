@@ -1,4 +1,4 @@
-/* Poses one avatar as another is posed. */
+/* Retargeting: poses one avatar as another is posed. */
 #pragma once
 #include "retarget/envelope.h"
 #include "retarget/grounding.h"
@@ -6,7 +6,7 @@
 
 typedef struct {
     const Avatar *source, *target;
-    const JointMapping *links;
+    const JointMapping *mappings;
     PelvisRetarget pelvis_retarget;
     int root;     /* the target's joint that takes root motion, or -1 */
     bool grounds; /* the feet are kept on the floor */
@@ -23,7 +23,7 @@ typedef struct {
     bool grounds;
 } RetargetSpec;
 
-/* For the poses of `clip`, once links_check has passed. */
+/* For the poses of `clip`, once joint_map_check has passed. */
 Retarget retarget_plan(Arena *arena, RetargetSpec spec, const Clip *clip);
 
 /* Joints that are not mapped are left as the target stands. */

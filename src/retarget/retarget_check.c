@@ -102,7 +102,7 @@ bool retarget_check(Arena *arena, const Retarget *plan, const Clip *clip,
     for (int i = 0; i < COUNT_OF(BONES); i++) {
         /* A chain of the user's own may have taken the bone over. */
         bool is_limb = i > 0 && target->bones[BONES[i]] >= 0 &&
-                       glms_vec3_norm2(plan->links[target->bones[BONES[i]]].along) > 0;
+                       glms_vec3_norm2(plan->mappings[target->bones[BONES[i]]].along) > 0;
         if (is_limb ? errors[i] > MAX_LIMB_ERROR : i == 0 && errors[i] > MAX_TRUNK_ERROR)
             return report(names, BONES[i], errors[i], shears, err);
     }

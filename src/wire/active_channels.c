@@ -1,22 +1,22 @@
 #include "wire/active_channels.h"
 
-/* In steps. It is well within what a held channel may stray by, or the noise in a clip's keys would
- * wake a channel after every review. */
+/* In steps. It is well within what a constant channel may stray by, or the noise in a clip's keys
+ * would activate a channel after every review. */
 static const float STILL_SPAN = 1.0f / 256;
 
-void live_fill_rows(ActorEncoder *packer)
+void active_fill_rows(ActorEncoder *encoder)
 {
-    int row_count = live_row_count(packer->live.count);
-    if (row_count > packer->row_capacity) {
-        free(packer->rows);
-        packer->row_capacity = row_count + 2;
-        packer->rows = memory_new(sizeof(LiveRow) * (size_t)packer->row_capacity);
+    int row_count = active_row_count(encoder->active.count);
+    if (row_count > encoder->row_capacity) {
+        free(encoder->rows);
+        encoder->row_capacity = row_count + 2;
+        encoder->rows = memory_new(sizeof(ActiveRow) * (size_t)encoder->row_capacity);
     }
     for (int i = 0; i < row_count; i++)
-        packer->rows[i] = (LiveRow){0};
-    for (int i = 0; i < packer->live.count; i++) {
-        const LiveChannel *channel = &packer->live.items[i];
-        LiveRow *row = &packer->rows[i % row_count];
+        encoder->rows[i] = (ActiveRow){0};
+    for (int i = 0; i < encoder->active.count; i++) {
+        const ActiveChannel *channel = &encoder->active.items[i];
+        ActiveRow *row = &encoder->rows[i % row_count];
         int lane = i / row_count;
         row->slot.lane[lane] = channel->slot;
         row->origin.lane[lane] = channel->wire.origin;
@@ -30,11 +30,11 @@ void live_fill_rows(ActorEncoder *packer)
     }
 }
 
-LiveChannel live_channel(const ActorEncoder *packer, int index)
+ActiveChannel active_channel(const ActorEncoder *encoder, int index)
 {
-    int row_count = live_row_count(packer->live.count), lane = index / row_count;
-    const LiveRow *row = &packer->rows[index % row_count];
-    LiveChannel channel = packer->live.items[index];
+    int row_count = active_row_count(encoder->active.count), lane = index / row_count;
+    const ActiveRow *row = &encoder->rows[index % row_count];
+    ActiveChannel channel = encoder->active.items[index];
     channel.recent = (ValueRange){row->low.lane[lane], row->high.lane[lane]};
     channel.wire.count = row->count.lane[lane];
     channel.wire.velocity = row->velocity.lane[lane];
@@ -43,25 +43,25 @@ LiveChannel live_channel(const ActorEncoder *packer, int index)
     return channel;
 }
 
-bool live_has_stopped(const LiveChannel *channel)
+bool active_has_stopped(const ActiveChannel *channel)
 {
     return (double)channel->recent.high - channel->recent.low <=
            STILL_SPAN * channel_step(channel->wire.code);
 }
 
-bool live_review_lightly(ActorEncoder *packer, const float *values)
+bool active_review_lightly(ActorEncoder *encoder, const float *values)
 {
-    for (int i = 0; i < packer->live.count; i++) {
-        LiveChannel channel = live_channel(packer, i);
-        if (live_has_stopped(&channel))
+    for (int i = 0; i < encoder->active.count; i++) {
+        ActiveChannel channel = active_channel(encoder, i);
+        if (active_has_stopped(&channel))
             return false;
     }
-    for (int i = 0; i < packer->live.count; i++) {
-        LiveChannel *channel = &packer->live.items[i];
-        *channel = live_channel(packer, i);
-        channel->earlier = span_with(channel->earlier, channel->recent);
+    for (int i = 0; i < encoder->active.count; i++) {
+        ActiveChannel *channel = &encoder->active.items[i];
+        *channel = active_channel(encoder, i);
+        channel->earlier = range_union(channel->earlier, channel->recent);
         channel->recent = (ValueRange){values[channel->slot], values[channel->slot]};
     }
-    live_fill_rows(packer);
+    active_fill_rows(encoder);
     return true;
 }

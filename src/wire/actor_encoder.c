@@ -2,11 +2,10 @@
 
 #include <math.h>
 
-#include "wire/active_channels.h"
 #include "wire/reallocation.h"
 
-/* A live channel that stands still costs a bit a frame; over this many, as much as holding it and
- * waking it again. */
+/* An active channel that stands still costs a bit a frame; over this many, as much as making it
+ * constant and then active again. */
 enum { REVIEW_FRAMES = 128 };
 
 /* While an actor stays within its box and nothing stops, a new plan gains little, and costs as much
@@ -16,38 +15,38 @@ enum { LIGHT_REVIEWS = 7 };
 /* Bounds on what is written, in bytes. */
 enum { RECORD_BYTES = 24, SETTING_BYTES = 40, RESIDUAL_BYTES = 7 };
 
-static void build_guard(ActorEncoder *packer, const Layout *layout, const Row *values)
+static void build_range_check(ActorEncoder *encoder, const Layout *layout, const Row *values)
 {
-    range_check_build(&packer->guard, values, packer->low, packer->high, layout->rest_rows,
+    range_check_build(&encoder->range_check, values, encoder->low, encoder->high, layout->rest_rows,
                       layout->row_count);
 }
 
-void actor_encoder_start(ActorEncoder *packer, const Layout *layout, const EncodedActor *subject,
+void actor_encoder_start(ActorEncoder *encoder, const Layout *layout, const EncodedActor *actor,
                          const Row *pose, Arena *scratch)
 {
     size_t rows = 2 * (size_t)layout->row_count + (size_t)layout->side_rows;
     size_t origins_size = sizeof(float) * (size_t)layout->channel_count;
     Row *block = memory_new(sizeof(Row) * rows + origins_size);
-    *packer = (ActorEncoder){block, block + layout->row_count, block + 2 * layout->row_count,
-                             (float *)(block + rows), .frames = subject->id};
+    *encoder = (ActorEncoder){block, block + layout->row_count, block + 2 * layout->row_count,
+                              (float *)(block + rows), .frames = actor->id};
     /* Lanes that hold no channel are never out of the box. */
     for (int slot = 0; slot < layout->row_count * LANES; slot++) {
-        ((float *)packer->low)[slot] = -INFINITY;
-        ((float *)packer->high)[slot] = INFINITY;
+        ((float *)encoder->low)[slot] = -INFINITY;
+        ((float *)encoder->high)[slot] = INFINITY;
     }
-    memcpy(packer->sides, layout->rest_sides, sizeof(Row) * (size_t)layout->side_rows);
-    memcpy(packer->origins, layout->rest, origins_size);
-    Row *values = layout_values(layout, subject, pose, packer->sides, scratch);
-    packer_replan(packer, layout, (float *)values, REPLAN_START, scratch);
-    build_guard(packer, layout, values);
+    memcpy(encoder->sides, layout->rest_sides, sizeof(Row) * (size_t)layout->side_rows);
+    memcpy(encoder->origins, layout->rest, origins_size);
+    Row *values = layout_values(layout, actor, pose, encoder->sides, scratch);
+    reallocate_channels(encoder, layout, (float *)values, REALLOCATE_START, scratch);
+    build_range_check(encoder, layout, values);
 }
 
-void actor_encoder_free(ActorEncoder *packer)
+void actor_encoder_free(ActorEncoder *encoder)
 {
-    free(packer->low);
-    free(packer->live.items);
-    free(packer->rows);
-    free(packer->guard.rows);
+    free(encoder->low);
+    free(encoder->active.items);
+    free(encoder->rows);
+    free(encoder->range_check.rows);
 }
 
 static void write_setting(BitWriter *bits, const ChannelUpdate *setting)
@@ -69,10 +68,10 @@ static void write_setting(BitWriter *bits, const ChannelUpdate *setting)
     bits_put_code(bits, wire->level, MOTION_ORDER);
 }
 
-static BitWriter open_record(Buffer *out, ChannelUpdates settings, int live_count)
+static BitWriter open_record(Buffer *out, ChannelUpdates settings, int active_count)
 {
-    size_t most =
-        RECORD_BYTES + SETTING_BYTES * (size_t)settings.count + RESIDUAL_BYTES * (size_t)live_count;
+    size_t most = RECORD_BYTES + SETTING_BYTES * (size_t)settings.count +
+                  RESIDUAL_BYTES * (size_t)active_count;
     BitWriter bits = {.at = buffer_reserve(out, most)};
     bits_put_code(&bits, (uint32_t)settings.count, 0);
     for (int i = 0, next = 0; i < settings.count; next = settings.items[i++].channel + 1) {
@@ -87,17 +86,18 @@ static void close_record(Buffer *out, BitWriter bits)
     out->size = (size_t)(bits_end(&bits) - out->data);
 }
 
-void actor_encoder_write_whole(const ActorEncoder *packer, const Layout *layout, Buffer *out,
+void actor_encoder_write_whole(const ActorEncoder *encoder, const Layout *layout, Buffer *out,
                                Arena *scratch)
 {
     ChannelUpdates settings = {ARENA_TAKE(scratch, ChannelUpdate, layout->channel_count), 0};
-    for (int i = 0, live = 0; i < layout->channel_count; i++) {
-        bool is_live = live < packer->live.count && packer->live.items[live].channel == i;
-        WireChannel wire = is_live ? live_channel(packer, live++).wire
-                                   : (WireChannel){.origin = packer->origins[i]};
+    for (int i = 0, active = 0; i < layout->channel_count; i++) {
+        bool is_active =
+            active < encoder->active.count && encoder->active.items[active].channel == i;
+        WireChannel wire = is_active ? active_channel(encoder, active++).wire
+                                     : (WireChannel){.origin = encoder->origins[i]};
         /* By bits, so that a late joiner agrees with the others even on the sign of a zero. */
         bool has_origin = memcmp(&wire.origin, &layout->rest[i], sizeof wire.origin) != 0;
-        if (is_live || has_origin)
+        if (is_active || has_origin)
             settings.items[settings.count++] = (ChannelUpdate){i, has_origin, wire};
     }
     close_record(out, open_record(out, settings, 0));
@@ -112,51 +112,52 @@ static void prefetch(const void *start, size_t size)
         __builtin_prefetch((const char *)start + at, 0, SECOND_LEVEL);
 }
 
-void actor_encoder_prefetch(const ActorEncoder *packer, const Layout *layout)
+void actor_encoder_prefetch(const ActorEncoder *encoder, const Layout *layout)
 {
-    const RangeCheck *guard = &packer->guard;
-    prefetch(packer->sides, sizeof(Row) * (size_t)layout->side_rows);
-    prefetch(guard->rows,
-             (size_t)((char *)(guard->bounds + guard->bounded_count) - (char *)guard->rows));
-    prefetch(packer->rows, sizeof(LiveRow) * (size_t)live_row_count(packer->live.count));
+    const RangeCheck *range_check = &encoder->range_check;
+    prefetch(encoder->sides, sizeof(Row) * (size_t)layout->side_rows);
+    prefetch(range_check->rows,
+             (size_t)((char *)(range_check->bounds + range_check->bounded_count) -
+                      (char *)range_check->rows));
+    prefetch(encoder->rows, sizeof(ActiveRow) * (size_t)active_row_count(encoder->active.count));
 }
 
-static bool is_within_box(ActorEncoder *packer, const Layout *layout, const Row *values)
+static bool is_within_box(ActorEncoder *encoder, const Layout *layout, const Row *values)
 {
-    if (layout->kernels->passes(&packer->guard, values, layout->rest_rows))
+    if (layout->kernels->passes(&encoder->range_check, values, layout->rest_rows))
         return true;
-    if (!layout->kernels->within(values, packer->low, packer->high, layout->row_count))
+    if (!layout->kernels->within(values, encoder->low, encoder->high, layout->row_count))
         return false;
-    build_guard(packer, layout, values);
+    build_range_check(encoder, layout, values);
     return true;
 }
 
-static ChannelUpdates follow_values(ActorEncoder *packer, const Layout *layout, Row *rows,
+static ChannelUpdates follow_values(ActorEncoder *encoder, const Layout *layout, Row *rows,
                                     Arena *scratch)
 {
     float *values = (float *)rows;
-    bool within = is_within_box(packer, layout, rows);
-    bool due = ++packer->frames % REVIEW_FRAMES == 0 && packer->live.count;
+    bool within = is_within_box(encoder, layout, rows);
+    bool due = ++encoder->frames % REVIEW_FRAMES == 0 && encoder->active.count;
     if (within && !due)
         return (ChannelUpdates){0};
-    if (within && packer->light_reviews && live_review_lightly(packer, values)) {
-        packer->light_reviews--;
+    if (within && encoder->light_reviews && active_review_lightly(encoder, values)) {
+        encoder->light_reviews--;
         return (ChannelUpdates){0};
     }
-    packer->light_reviews = due ? LIGHT_REVIEWS : 0;
-    ChannelUpdates settings =
-        packer_replan(packer, layout, values, due ? REPLAN_REVIEW : REPLAN_ESCAPE, scratch);
-    build_guard(packer, layout, rows);
+    encoder->light_reviews = due ? LIGHT_REVIEWS : 0;
+    ChannelUpdates settings = reallocate_channels(
+        encoder, layout, values, due ? REALLOCATE_REVIEW : REALLOCATE_ESCAPE, scratch);
+    build_range_check(encoder, layout, rows);
     return settings;
 }
 
-void actor_encoder_write_delta(ActorEncoder *packer, const Layout *layout,
-                               const EncodedActor *subject, const Row *pose, Buffer *out,
+void actor_encoder_write_delta(ActorEncoder *encoder, const Layout *layout,
+                               const EncodedActor *actor, const Row *pose, Buffer *out,
                                Arena *scratch)
 {
-    Row *rows = layout_values(layout, subject, pose, packer->sides, scratch);
-    ChannelUpdates settings = follow_values(packer, layout, rows, scratch);
-    BitWriter bits = open_record(out, settings, packer->live.count);
-    layout->motion->write(&bits, packer->rows, packer->live.count, (float *)rows, scratch);
+    Row *rows = layout_values(layout, actor, pose, encoder->sides, scratch);
+    ChannelUpdates settings = follow_values(encoder, layout, rows, scratch);
+    BitWriter bits = open_record(out, settings, encoder->active.count);
+    layout->motion->write(&bits, encoder->rows, encoder->active.count, (float *)rows, scratch);
     close_record(out, bits);
 }

@@ -5,7 +5,7 @@
 #define DEFAULT_TCP_ADDRESS "tcp://127.0.0.1:7420"
 #define DEFAULT_HTTP_ADDRESS "http://127.0.0.1:7421"
 
-/* The system cuts a longer path short without a word. */
+/* The system cuts a longer path short silently. */
 enum { MAX_SOCKET_PATH_LENGTH = 107 };
 
 typedef enum { ADDRESS_UNIX, ADDRESS_TCP, ADDRESS_HTTP, ADDRESS_HTTPS } AddressKind;

@@ -5,7 +5,7 @@
 #include "math/exact.h"
 
 /* Shares of the precision. The rest covers second-order effects and the rounding of floats. */
-static const double LIVE_SHARE = 0.84, HELD_SHARE = 0.1;
+static const double ACTIVE_SHARE = 0.84, CONSTANT_SHARE = 0.1;
 
 static const double STEP_ERROR = 0.5 + 1.0 / 80; /* see MOTION_RANGE */
 
@@ -205,10 +205,10 @@ static double turn_per_unit(const ChannelPlan *rotation)
 
 static void plan_node(Node *node, const Node *parent, double precision, bool thorough)
 {
-    Budget budget = {.left = parent ? parent->budget : LIVE_SHARE * precision,
+    Budget budget = {.left = parent ? parent->budget : ACTIVE_SHARE * precision,
                      .sharers = count_moving(node->position) + count_moving(node->rotation) +
                                 count_moving(node->scale) + node->moving_below,
-                     .held = HELD_SHARE * precision / (3 * (node->depth + node->height)),
+                     .held = CONSTANT_SHARE * precision / (3 * (node->depth + node->height)),
                      .thorough = thorough};
     /* With no lever shorter than this, the angles down a chain add up to MAX_ANGLE at most. */
     double lever = MAX(node->reach, precision / MAX_ANGLE);

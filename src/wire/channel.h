@@ -1,5 +1,5 @@
 /* A channel: one number of an actor in the packed encoding, as encoder and decoder both keep it.
- * It is either held at its origin, or live, and then a whole number of steps from it. */
+ * It is either constant at its origin, or active, and then a whole number of steps from it. */
 #pragma once
 #include "base/memory.h"
 #include "wire/bits.h"
@@ -22,7 +22,7 @@ enum { GAP_ORDER = 2, MOTION_ORDER = 3, HIGHEST_ORDER = 24 };
 
 typedef struct {
     float origin;
-    int32_t code;                    /* of its step; 0 if it is held */
+    int32_t code;                    /* of its step; 0 if it is constant */
     int32_t count, velocity, change; /* in steps: its place, and two differences over frames */
     uint32_t level;                  /* about four times the size of its recent residuals */
 } WireChannel;

@@ -1,6 +1,7 @@
 #include "wire/encoder.h"
 
 #include "wire/actor_encoder.h"
+#include <assert.h>
 
 _Static_assert((int)MAX_JOINTS <= RIG_MAX_JOINTS && (int)MAX_SCALARS <= RIG_MAX_SCALARS,
                "every skeleton must fit a frame");
@@ -11,7 +12,7 @@ enum { ACTORS_PER_TASK = 32 };
 typedef struct {
     uint32_t id, teleports;
     bool is_new, teleported; /* in this frame */
-    ActorEncoder packer;
+    ActorEncoder encoder;
 } Member;
 
 typedef LIST(Member) Members;
@@ -47,7 +48,7 @@ Encoder *encoder_new(const EncoderSettings *settings)
 static void forget_members(Encoder *encoder)
 {
     for (int i = 0; i < encoder->members.count; i++)
-        actor_encoder_free(&encoder->members.items[i].packer);
+        actor_encoder_free(&encoder->members.items[i].encoder);
     encoder->members.count = 0;
 }
 
@@ -86,24 +87,25 @@ static void announce_rig(Encoder *encoder, int rig)
 static void depart(Encoder *encoder, Member *member)
 {
     LIST_PUSH(encoder->departed, member->id);
-    actor_encoder_free(&member->packer);
+    actor_encoder_free(&member->encoder);
 }
 
-/* Leaves one member for each subject, in the same order. */
-static void match_members(Encoder *encoder, const EncodedActor *subjects, int count)
+/* Leaves one member for each actor, in the same order. */
+static void match_members(Encoder *encoder, const EncodedActor *actors, int count)
 {
     Members before = encoder->members, after = encoder->spare;
     int old = 0;
     after.count = encoder->departed.count = 0;
-    for (const EncodedActor *subject = subjects; subject < subjects + count; subject++) {
-        while (old < before.count && before.items[old].id < subject->id)
+    for (const EncodedActor *actor = actors; actor < actors + count; actor++) {
+        assert(actor == actors || actor[-1].id < actor->id);
+        while (old < before.count && before.items[old].id < actor->id)
             depart(encoder, &before.items[old++]);
-        bool known = old < before.count && before.items[old].id == subject->id;
-        Member member = known ? before.items[old++] : (Member){.id = subject->id};
+        bool known = old < before.count && before.items[old].id == actor->id;
+        Member member = known ? before.items[old++] : (Member){.id = actor->id};
         member.is_new = !known;
-        member.teleported = known && member.teleports != subject->teleports;
-        member.teleports = subject->teleports;
-        announce_rig(encoder, subject->rig);
+        member.teleported = known && member.teleports != actor->teleports;
+        member.teleports = actor->teleports;
+        announce_rig(encoder, actor->rig);
         LIST_PUSH(after, member);
     }
     while (old < before.count)
@@ -145,7 +147,7 @@ static void write_rigs(Buffer *out, const Encoder *encoder, int first)
         write_rig(out, encoder, encoder->announced.items[i]);
 }
 
-static void write_arrivals(Buffer *out, const Encoder *encoder, const EncodedActor *subjects,
+static void write_arrivals(Buffer *out, const Encoder *encoder, const EncodedActor *actors,
                            bool all)
 {
     uint32_t count = 0;
@@ -155,10 +157,10 @@ static void write_arrivals(Buffer *out, const Encoder *encoder, const EncodedAct
     for (int i = 0; count && i < encoder->members.count; i++) {
         if (!all && !encoder->members.items[i].is_new)
             continue;
-        write_varint(out, subjects[i].id);
-        write_varint(out, (uint32_t)encoder->rigs[subjects[i].rig].number - 1);
-        write_varint(out, subjects[i].teleports);
-        write_text(out, subjects[i].name);
+        write_varint(out, actors[i].id);
+        write_varint(out, (uint32_t)encoder->rigs[actors[i].rig].number - 1);
+        write_varint(out, actors[i].teleports);
+        write_text(out, actors[i].name);
     }
 }
 
@@ -176,33 +178,33 @@ static void write_teleports(Buffer *out, const Members *members)
     }
 }
 
-static void write_delta_roster(Buffer *out, const Encoder *encoder, const EncodedActor *subjects,
+static void write_delta_roster(Buffer *out, const Encoder *encoder, const EncodedActor *actors,
                                int known_rigs)
 {
     write_rigs(out, encoder, known_rigs);
     write_varint(out, (uint32_t)encoder->departed.count);
     for (int i = 0; i < encoder->departed.count; i++)
         write_varint(out, encoder->departed.items[i]);
-    write_arrivals(out, encoder, subjects, false);
+    write_arrivals(out, encoder, actors, false);
     write_teleports(out, &encoder->members);
 }
 
-static void write_key_roster(Buffer *out, const Encoder *encoder, const EncodedActor *subjects)
+static void write_key_roster(Buffer *out, const Encoder *encoder, const EncodedActor *actors)
 {
     frame_write_world(out, encoder->settings.world, encoder->settings.tick_rate,
                       encoder->settings.interval);
     write_rigs(out, encoder, 0);
     write_varint(out, 0);
-    write_arrivals(out, encoder, subjects, true);
+    write_arrivals(out, encoder, actors, true);
     write_varint(out, 0);
 }
 
-static void write_raw(Buffer *out, const EncoderRig *rig, const EncodedActor *subject,
+static void write_raw(Buffer *out, const EncoderRig *rig, const EncodedActor *actor,
                       const Row *pose)
 {
     _Static_assert(sizeof(Placement) == 28 && sizeof(Transform) == 40, "as in a raw record");
     const Skeleton *skeleton = rig->skeleton;
-    buffer_add(out, &subject->placement, sizeof subject->placement);
+    buffer_add(out, &actor->placement, sizeof actor->placement);
     for (int joint = 0; joint < skeleton->joint_count; joint++) {
         Transform local = pose_joint(pose, joint);
         buffer_add(out, &local, sizeof local);
@@ -210,39 +212,39 @@ static void write_raw(Buffer *out, const EncoderRig *rig, const EncodedActor *su
     buffer_add(out, pose + skeleton->group_count * GROUP_ROWS,
                sizeof(float) * (size_t)(skeleton->morphs.count + skeleton->curves.count));
     if (rig->has_root_motion)
-        buffer_add(out, subject->root_motion, sizeof subject->root_motion);
+        buffer_add(out, actor->root_motion, sizeof actor->root_motion);
 }
 
 typedef struct {
     Encoder *encoder;
-    const EncodedActor *subjects;
+    const EncodedActor *actors;
     bool delta, key;
 } Job;
 
 static void write_record(const Job *job, int index, Chunk *chunk, Arena *scratch)
 {
     const EncoderSettings *settings = &job->encoder->settings;
-    const EncodedActor *subject = &job->subjects[index];
+    const EncodedActor *actor = &job->actors[index];
     Member *member = &job->encoder->members.items[index];
-    const Layout *layout = &job->encoder->rigs[subject->rig].layout;
+    const Layout *layout = &job->encoder->rigs[actor->rig].layout;
     if (settings->encoding == ENCODING_PACKED && !member->is_new)
-        actor_encoder_prefetch(&member->packer, layout);
-    const Row *pose = settings->read_pose(settings->context, subject, scratch);
+        actor_encoder_prefetch(&member->encoder, layout);
+    const Row *pose = settings->read_pose(settings->context, actor, scratch);
     if (settings->encoding == ENCODING_RAW) {
         if (job->delta)
-            write_raw(&chunk->delta, &settings->rigs[subject->rig], subject, pose);
+            write_raw(&chunk->delta, &settings->rigs[actor->rig], actor, pose);
         if (job->key)
-            write_raw(&chunk->key, &settings->rigs[subject->rig], subject, pose);
+            write_raw(&chunk->key, &settings->rigs[actor->rig], actor, pose);
         return;
     }
     if (member->is_new)
-        actor_encoder_start(&member->packer, layout, subject, pose, scratch);
+        actor_encoder_start(&member->encoder, layout, actor, pose, scratch);
     else
-        actor_encoder_write_delta(&member->packer, layout, subject, pose, &chunk->delta, scratch);
+        actor_encoder_write_delta(&member->encoder, layout, actor, pose, &chunk->delta, scratch);
     if (member->is_new && job->delta)
-        actor_encoder_write_whole(&member->packer, layout, &chunk->delta, scratch);
+        actor_encoder_write_whole(&member->encoder, layout, &chunk->delta, scratch);
     if (job->key)
-        actor_encoder_write_whole(&member->packer, layout, &chunk->key, scratch);
+        actor_encoder_write_whole(&member->encoder, layout, &chunk->key, scratch);
 }
 
 static void write_chunk(void *argument, int task, Arena *scratch)
@@ -260,23 +262,23 @@ static void write_chunk(void *argument, int task, Arena *scratch)
     job->encoder->chunks.items[task] = chunk;
 }
 
-void encoder_write(Encoder *encoder, const EncodedActor *subjects, int count, Buffer *delta,
+void encoder_write(Encoder *encoder, const EncodedActor *actors, int count, Buffer *delta,
                    Buffer *key)
 {
     if (!delta)
         forget_members(encoder);
     int known_rigs = encoder->announced.count;
-    match_members(encoder, subjects, count);
+    match_members(encoder, actors, count);
     int tasks = (count + ACTORS_PER_TASK - 1) / ACTORS_PER_TASK;
     while (encoder->chunks.count < tasks)
         LIST_PUSH(encoder->chunks, (Chunk){0});
     Workers workers = encoder->settings.workers;
     workers.parallel_for(workers.context, tasks, write_chunk,
-                         &(Job){encoder, subjects, delta != NULL, key != NULL});
+                         &(Job){encoder, actors, delta != NULL, key != NULL});
     if (delta)
-        write_delta_roster(delta, encoder, subjects, known_rigs);
+        write_delta_roster(delta, encoder, actors, known_rigs);
     if (key)
-        write_key_roster(key, encoder, subjects);
+        write_key_roster(key, encoder, actors);
     for (int i = 0; i < tasks; i++) {
         const Chunk *chunk = &encoder->chunks.items[i];
         if (delta)

@@ -2,6 +2,7 @@
 #pragma once
 #include "base/workers.h"
 #include "pose/skeleton.h"
+#include "wire/encoded_actor.h"
 #include "wire/frame.h"
 
 typedef struct {
@@ -11,18 +12,8 @@ typedef struct {
     bool has_root_motion;
 } EncoderRig;
 
-/* An actor as a frame shows it, apart from its pose. */
-typedef struct {
-    uint32_t id, teleports;
-    int rig; /* among the settings' */
-    const char *name;
-    Placement placement;
-    double root_motion[3]; /* x, z, and yaw in degrees */
-    const void *source;    /* for the PoseReader */
-} EncodedActor;
-
-/* The subject's local pose, which may live in `scratch`. Called on several threads at once. */
-typedef const Row *PoseReader(const void *context, const EncodedActor *subject, Arena *scratch);
+/* The actor's local pose, which may live in `scratch`. Called on several threads at once. */
+typedef const Row *PoseReader(const void *context, const EncodedActor *actor, Arena *scratch);
 
 /* What these point to must outlive the encoder. */
 typedef struct {
@@ -44,8 +35,8 @@ typedef struct Encoder Encoder;
 Encoder *encoder_new(const EncoderSettings *settings);
 void encoder_free(Encoder *encoder);
 
-/* Adds the next frame of `subjects`, which are in order of id: as a delta from the last one, as a
+/* Adds the next frame of `actors`, which are in order of id: as a delta from the last one, as a
  * key frame that leaves a decoder in the same state, or both. Without `delta` it starts afresh. The
  * bytes depend on neither the workers nor the kernel set. */
-void encoder_write(Encoder *encoder, const EncodedActor *subjects, int count, Buffer *delta,
+void encoder_write(Encoder *encoder, const EncodedActor *actors, int count, Buffer *delta,
                    Buffer *key);

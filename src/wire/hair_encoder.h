@@ -1,4 +1,4 @@
-/* Encodes the guide strands of one feed's frames. */
+/* Encodes the guide strands of one source's frames. */
 #pragma once
 #include "base/buffer.h"
 #include "world/hair.h"

@@ -49,7 +49,7 @@ Layout layout_build(Arena *arena, const Skeleton *skeleton, double scale, double
     return layout;
 }
 
-static void fill_own_group(const EncodedActor *subject, Row *group)
+static void fill_own_group(const EncodedActor *actor, Row *group)
 {
     /* Small enough that a float keeps what is left over to a few millionths. */
     static const double coarse_units[] = {32, 32, 1024};
@@ -58,23 +58,23 @@ static void fill_own_group(const EncodedActor *subject, Row *group)
         group[row] = row == ROW_ROTATION + 3 ? (Row){{1, 1, 1, 1, 1, 1, 1, 1}} : (Row){{0}};
 #pragma GCC unroll 4
     for (int i = 0; i < 4; i++)
-        group[ROW_ROTATION + i].lane[PLACEMENT_LANE] = subject->placement.rotation.raw[i];
+        group[ROW_ROTATION + i].lane[PLACEMENT_LANE] = actor->placement.rotation.raw[i];
 #pragma GCC unroll 3
     for (int i = 0; i < 3; i++) {
-        double total = subject->root_motion[i], unit = coarse_units[i];
+        double total = actor->root_motion[i], unit = coarse_units[i];
         float coarse = fabs(total) < unit / 2 ? 0 : (float)(rint(total / unit) * unit);
-        group[ROW_POSITION + i].lane[PLACEMENT_LANE] = subject->placement.position.raw[i];
+        group[ROW_POSITION + i].lane[PLACEMENT_LANE] = actor->placement.position.raw[i];
         group[ROW_SCALE + i].lane[PLACEMENT_LANE] = (float)(total - coarse);
         group[ROW_POSITION + i].lane[COARSE_LANE] = coarse;
     }
 }
 
-Row *layout_values(const Layout *layout, const EncodedActor *subject, const Row *pose, Row *sides,
+Row *layout_values(const Layout *layout, const EncodedActor *actor, const Row *pose, Row *sides,
                    Arena *scratch)
 {
     const Skeleton *skeleton = layout->skeleton;
     Row own[GROUP_ROWS], *values = ARENA_TAKE(scratch, Row, layout->row_count);
-    fill_own_group(subject, own);
+    fill_own_group(actor, own);
     layout->kernels->convert(own, 1, sides, values);
     layout->kernels->convert(pose, skeleton->group_count, sides + SIDE_ROWS,
                              values + JOINT_CHANNELS);

@@ -1,7 +1,9 @@
 /* Where the encoder keeps a rig's channels: in rows, as a pose is, so that whole rows can be
  * converted and checked at once. The first group of rows holds the actor's own channels. */
 #pragma once
-#include "wire/encoder.h"
+#include "pose/skeleton.h"
+#include "wire/encoded_actor.h"
+#include "wire/frame.h"
 #include "wire/motion.h"
 #include "wire/range_check.h"
 
@@ -13,7 +15,7 @@ typedef struct {
     void (*convert)(const Row *pose, int group_count, Row *sides, Row *values);
     /* Whether every value is a number from its `low` to its `high`. */
     bool (*within)(const Row *values, const Row *low, const Row *high, int row_count);
-    bool (*passes)(const RangeCheck *guard, const Row *values, const Row *rest);
+    bool (*passes)(const RangeCheck *range_check, const Row *values, const Row *rest);
 } LayoutKernels;
 
 SIMD_DECLARE(LayoutKernels, layout_kernels);
@@ -33,6 +35,6 @@ typedef struct {
 Layout layout_build(Arena *arena, const Skeleton *skeleton, double scale, double precision,
                     Simd simd);
 
-/* The rows of a subject's channels, in `scratch`. */
-Row *layout_values(const Layout *layout, const EncodedActor *subject, const Row *pose, Row *sides,
+/* The rows of a actor's channels, in `scratch`. */
+Row *layout_values(const Layout *layout, const EncodedActor *actor, const Row *pose, Row *sides,
                    Arena *scratch);

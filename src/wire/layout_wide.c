@@ -55,10 +55,10 @@ static bool within(const Row *values, const Row *low, const Row *high, int row_c
     return !wide_any_less(wide(-1), wint_to_wide(inside));
 }
 
-static bool passes(const RangeCheck *guard, const Row *values, const Row *rest)
+static bool passes(const RangeCheck *range_check, const Row *values, const Row *rest)
 {
     WideInt inside = wide_at_most(wide(0), wide(0));
-    const RestingRow *next = guard->rows, *resting_end = next + guard->resting_count;
+    const RestingRow *next = range_check->rows, *resting_end = next + range_check->resting_count;
 #pragma GCC unroll 4
     for (; next < resting_end; next++) {
         FOR_EACH_WIDE (lane) {
@@ -66,9 +66,9 @@ static bool passes(const RangeCheck *guard, const Row *values, const Row *rest)
             inside &= wide_at_most(wide_abs(gap), wide(next->radius));
         }
     }
-    next += guard->bounded_count;
+    next += range_check->bounded_count;
 #pragma GCC unroll 4
-    for (const RowBounds *bounds = guard->bounds; next > resting_end; bounds++) {
+    for (const RowBounds *bounds = range_check->bounds; next > resting_end; bounds++) {
         next--;
         FOR_EACH_WIDE (lane) {
             Wide value = wide_load(values + next->row, lane);

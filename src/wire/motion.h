@@ -1,22 +1,22 @@
-/* The motion of a packed record: what the encoder does for every live channel in every frame. */
+/* Predictive coding: what the encoder does for every active channel in every frame. */
 #pragma once
 #include "base/arena.h"
 #include "math/simd.h"
 #include "wire/channel.h"
 
-/* LANES live channels. Each lane of an actor's rows holds a run of its channels, so that codes
+/* LANES active channels. Each lane of an actor's rows holds a run of its channels, so that codes
  * which follow one another in the stream can be joined without crossing lanes. */
 typedef struct {
     IntegerRow slot;            /* among the values */
     Row origin, steps_per_unit; /* all is 0 in a lane without a channel */
     Row low, high;              /* of its values since the last review */
     IntegerRow count, velocity, change, level;
-} LiveRow;
+} ActiveRow;
 
 typedef struct {
     /* Advances `count` channels to their values, which must be within MOTION_RANGE steps of their
      * origins, and writes what does the same in a decoder. */
-    void (*write)(BitWriter *bits, LiveRow *rows, int count, const float *values, Arena *scratch);
+    void (*write)(BitWriter *bits, ActiveRow *rows, int count, const float *values, Arena *scratch);
 } MotionKernels;
 
 SIMD_DECLARE(MotionKernels, motion_kernels);
@@ -25,7 +25,7 @@ SIMD_DECLARE(MotionKernels, motion_kernels);
  * below 1/80 of one. */
 enum { MOTION_RANGE = 1 << 16 };
 
-static inline int live_row_count(int channels)
+static inline int active_row_count(int channels)
 {
     return (channels + LANES - 1) / LANES;
 }

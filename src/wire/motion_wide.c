@@ -11,7 +11,7 @@ typedef struct {
 } Codes;
 
 typedef struct {
-    LiveRow *rows;
+    ActiveRow *rows;
     int row_count, channel_count;
     IntegerRow *changes, *residuals;
     IntegerRow *level_lengths; /* each less one */
@@ -47,7 +47,7 @@ WIDE_INLINE bool measure_changes(Motion motion, const float *values, int *gain)
         Wide along = wide(0), square = wide(0);
         WideInt all = {0};
         for (int i = 0; i < motion.row_count; i++) {
-            LiveRow *row = &motion.rows[i];
+            ActiveRow *row = &motion.rows[i];
             Wide value = wide_gather(values, &row->slot, lane);
             wide_store(&row->low, lane, wide_min(value, wide_load(&row->low, lane)));
             wide_store(&row->high, lane, wide_max(value, wide_load(&row->high, lane)));
@@ -80,7 +80,7 @@ WIDE_INLINE int measure_residuals(Motion motion, int gain)
     FOR_EACH_WIDE (lane) {
         WideInt surplus = {0};
         for (int i = 0; i < motion.row_count; i++) {
-            LiveRow *row = &motion.rows[i];
+            ActiveRow *row = &motion.rows[i];
             WideInt change = wint_load(&motion.changes[i], lane);
             WideInt miss = change - ((gain * wint_load(&row->change, lane) + GAIN_ONE / 2) >> 4);
             WideInt residual = (miss + miss) ^ (miss >> 31);
@@ -126,10 +126,10 @@ WIDE_INLINE int join_codes(Motion motion, int shift, int lane, Codes *out)
     return (int)(next - out) + 1;
 }
 
-static void write_motion(BitWriter *writer, LiveRow *rows, int count, const float *values,
+static void write_motion(BitWriter *writer, ActiveRow *rows, int count, const float *values,
                          Arena *scratch)
 {
-    int row_count = live_row_count(count), gain;
+    int row_count = active_row_count(count), gain;
     IntegerRow *spare = ARENA_TAKE(scratch, IntegerRow, 3 * row_count);
     Codes *codes = ARENA_TAKE(scratch, Codes, row_count + 1);
     Motion motion = {rows, row_count, count, spare, spare + row_count, spare + 2 * row_count};

@@ -1,5 +1,6 @@
-/* A small stand-in for an actor's box, which is checked in every frame. Most rows of most actors
- * stay at rest, and need one number here. Values that pass it are within the box. */
+/* A quick test, in every frame, that an actor's values are within the ranges that its bits were
+ * allocated for. Most rows of most actors
+ * stay at rest, and need one number here.*/
 #pragma once
 #include "math/simd.h"
 
@@ -21,5 +22,5 @@ typedef struct {
 } RangeCheck;
 
 /* `values` are within the box from `low` to `high`, and will pass. */
-void range_check_build(RangeCheck *guard, const Row *values, const Row *low, const Row *high,
+void range_check_build(RangeCheck *range_check, const Row *values, const Row *low, const Row *high,
                        const Row *rest, int row_count);

@@ -3,39 +3,38 @@
 #include <float.h>
 #include <math.h>
 
-#include "wire/active_channels.h"
 #include "wire/bit_allocation.h"
 
 /* Steps from its origin at which a channel gets a new one. This also keeps the rounding of a
  * decoded value to a float far below a step. */
 enum { RANGE = MOTION_RANGE };
 
-/* Every channel as a LiveChannel; a held one has the code 0. */
-static LiveChannel *spread(const ActorEncoder *packer, const Layout *layout, Arena *scratch)
+/* Every channel as an ActiveChannel; a constant one has the code 0. */
+static ActiveChannel *spread(const ActorEncoder *encoder, const Layout *layout, Arena *scratch)
 {
-    LiveChannel *all = ARENA_TAKE(scratch, LiveChannel, layout->channel_count);
+    ActiveChannel *all = ARENA_TAKE(scratch, ActiveChannel, layout->channel_count);
     for (int i = 0; i < layout->channel_count; i++) {
-        ValueRange held = {packer->origins[i], packer->origins[i]};
-        all[i] = (LiveChannel){{.origin = held.low}, i, layout->slots[i], held, held};
+        ValueRange held = {encoder->origins[i], encoder->origins[i]};
+        all[i] = (ActiveChannel){{.origin = held.low}, i, layout->slots[i], held, held};
     }
-    for (int i = 0; i < packer->live.count; i++)
-        all[packer->live.items[i].channel] = live_channel(packer, i);
+    for (int i = 0; i < encoder->active.count; i++)
+        all[encoder->active.items[i].channel] = active_channel(encoder, i);
     return all;
 }
 
-static ChannelPlan describe(LiveChannel *channel, float value, bool escaped, Replan reason)
+static ChannelPlan describe(ActiveChannel *channel, float value, bool escaped, Reallocation reason)
 {
     ValueRange now = {value, value};
-    bool moves = reason != REPLAN_START && (channel->wire.code || escaped);
+    bool moves = reason != REALLOCATE_START && (channel->wire.code || escaped);
     if (!moves)
         return (ChannelPlan){.value = value, .low = value, .high = value};
-    channel->recent = span_with(channel->recent, now);
-    if (reason == REPLAN_REVIEW) {
-        moves = !channel->wire.code || !live_has_stopped(channel);
+    channel->recent = range_union(channel->recent, now);
+    if (reason == REALLOCATE_REVIEW) {
+        moves = !channel->wire.code || !active_has_stopped(channel);
         channel->earlier = channel->recent;
         channel->recent = now;
     }
-    ValueRange span = moves ? span_with(channel->recent, channel->earlier) : now;
+    ValueRange span = moves ? range_union(channel->recent, channel->earlier) : now;
     return (ChannelPlan){value, span.low, span.high, moves, .code = channel->wire.code};
 }
 
@@ -58,7 +57,7 @@ static int32_t in_steps(double steps)
 }
 
 /* Carries its motion over to the new step, so that prediction goes on undisturbed. */
-static ChannelUpdate restep(const LiveChannel *channel, const ChannelPlan *plan)
+static ChannelUpdate restep(const ActiveChannel *channel, const ChannelPlan *plan)
 {
     const WireChannel *old = &channel->wire;
     float last = channel_value(old);
@@ -74,7 +73,7 @@ static ChannelUpdate restep(const LiveChannel *channel, const ChannelPlan *plan)
 }
 
 /* Returns whether the channel needs `setting` to follow its plan. */
-static bool adapt(const LiveChannel *channel, const ChannelPlan *plan, ChannelUpdate *setting)
+static bool adapt(const ActiveChannel *channel, const ChannelPlan *plan, ChannelUpdate *setting)
 {
     double gap = fabs((double)plan->value - channel->wire.origin);
     if (plan->code == channel->wire.code &&
@@ -85,39 +84,39 @@ static bool adapt(const LiveChannel *channel, const ChannelPlan *plan, ChannelUp
     return true;
 }
 
-static void keep(ActorEncoder *packer, LiveChannel *channel, const ChannelPlan *plan)
+static void keep(ActorEncoder *encoder, ActiveChannel *channel, const ChannelPlan *plan)
 {
-    float origin = packer->origins[channel->channel] = channel->wire.origin;
+    float origin = encoder->origins[channel->channel] = channel->wire.origin;
     double room = plan->tolerance > 0 ? plan->tolerance : 0;
     if (plan->code) {
         room = RANGE * channel_step(plan->code);
-        LIST_PUSH(packer->live, *channel);
+        LIST_PUSH(encoder->active, *channel);
     }
     float low = inner_edge(origin, -room), high = inner_edge(origin, room);
-    ((float *)packer->low)[channel->slot] = plan->code ? MAX(low, plan->low) : low;
-    ((float *)packer->high)[channel->slot] = plan->code ? MIN(high, plan->high) : high;
+    ((float *)encoder->low)[channel->slot] = plan->code ? MAX(low, plan->low) : low;
+    ((float *)encoder->high)[channel->slot] = plan->code ? MIN(high, plan->high) : high;
 }
 
-ChannelUpdates packer_replan(ActorEncoder *packer, const Layout *layout, float *values,
-                             Replan reason, Arena *scratch)
+ChannelUpdates reallocate_channels(ActorEncoder *encoder, const Layout *layout, float *values,
+                                   Reallocation reason, Arena *scratch)
 {
-    const float *low = (float *)packer->low, *high = (float *)packer->high;
-    LiveChannel *channels = spread(packer, layout, scratch);
+    const float *low = (float *)encoder->low, *high = (float *)encoder->high;
+    ActiveChannel *channels = spread(encoder, layout, scratch);
     ChannelPlan *plans = ARENA_TAKE(scratch, ChannelPlan, layout->channel_count);
     for (int i = 0; i < layout->channel_count; i++) {
         int slot = layout->slots[i];
         float value = values[slot] = isfinite(values[slot]) ? values[slot] : 0;
         plans[i] = describe(&channels[i], value, value < low[slot] || value > high[slot], reason);
     }
-    plan_channels(layout, plans, reason == REPLAN_REVIEW, scratch);
+    plan_channels(layout, plans, reason == REALLOCATE_REVIEW, scratch);
 
     ChannelUpdates settings = {ARENA_TAKE(scratch, ChannelUpdate, layout->channel_count), 0};
-    packer->live.count = 0;
+    encoder->active.count = 0;
     for (int i = 0; i < layout->channel_count; i++) {
         if (adapt(&channels[i], &plans[i], &settings.items[settings.count]))
             channels[i].wire = settings.items[settings.count++].wire;
-        keep(packer, &channels[i], &plans[i]);
+        keep(encoder, &channels[i], &plans[i]);
     }
-    live_fill_rows(packer);
+    active_fill_rows(encoder);
     return settings;
 }

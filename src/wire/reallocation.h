@@ -1,6 +1,6 @@
-/* Moves an actor's channels to a new plan, changing as few as will do. */
+/* Moves an actor's channels to a new bit allocation, changing as few as will do. */
 #pragma once
-#include "wire/actor_encoder.h"
+#include "wire/active_channels.h"
 
 /* What a decoder is told to make of one channel. */
 typedef struct {
@@ -15,12 +15,14 @@ typedef struct {
 } ChannelUpdates;
 
 typedef enum {
-    REPLAN_START,  /* every channel is held */
-    REPLAN_ESCAPE, /* a value has left the box; held channels that did so go live */
-    REPLAN_REVIEW, /* also, live channels that have stood still since the last review are held */
-} Replan;
+    REALLOCATE_START,  /* every channel is constant */
+    REALLOCATE_ESCAPE, /* a value has left the box; constant channels that did so become active */
+    REALLOCATE_REVIEW, /* also, active channels that have stood still since the last review are
+                        * constant
+                        */
+} Reallocation;
 
 /* Afterwards `values` are within the box, and any that were not finite are 0. The channels are as
  * of the last frame, ready to advance to those values. The result lives in `scratch`. */
-ChannelUpdates packer_replan(ActorEncoder *packer, const Layout *layout, float *values,
-                             Replan reason, Arena *scratch);
+ChannelUpdates reallocate_channels(ActorEncoder *encoder, const Layout *layout, float *values,
+                                   Reallocation reason, Arena *scratch);

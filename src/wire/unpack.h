@@ -1,6 +1,6 @@
 /* Reads one actor's record of a packed frame. */
 #pragma once
-#include "wire/decoder.h"
+#include "wire/decoded_actor.h"
 
 /* Takes the record off `bytes`, and updates the actor's channels and pose. Returns false if it is
  * cut short or malformed. */

@@ -21,7 +21,7 @@ typedef struct {
     Play play;
     EncoderRig rig;
     Row **poses; /* by id */
-    EncodedActor *subjects;
+    EncodedActor *actors;
     int count;
     Arena scratch;
     int64_t tick;
@@ -58,9 +58,9 @@ static inline Stage *runner_new(Arena *arena, Play play, int count)
                      .count = count};
     for (int i = 0; i < count; i++) {
         stage->poses[i + 1] = pose_copy(arena, skeleton, skeleton->rest);
-        stage->subjects[i] = (EncodedActor){.id = (uint32_t)i + 1,
-                                            .name = arena_format(arena, "actor%d", i),
-                                            .placement.rotation = QUAT_IDENTITY};
+        stage->actors[i] = (EncodedActor){.id = (uint32_t)i + 1,
+                                          .name = arena_format(arena, "actor%d", i),
+                                          .placement.rotation = QUAT_IDENTITY};
     }
     return stage;
 }
@@ -85,11 +85,11 @@ static inline Quat swing(const Stage *stage, Quat rest, uint64_t which, double d
     return stage->tick % 7 ? turned : quat_align(turned, (Quat){{0, 0, 0, -1}});
 }
 
-static inline void stage_pose(Stage *stage, EncodedActor *subject)
+static inline void stage_pose(Stage *stage, EncodedActor *actor)
 {
     const Play *play = &stage->play;
     const Skeleton *skeleton = stage->rig.skeleton;
-    uint64_t which = subject->id * 1000003ull;
+    uint64_t which = actor->id * 1000003ull;
     for (int joint = 0; joint < skeleton->joint_count; joint++, which += 8) {
         Transform local = pose_joint(skeleton->rest, joint);
         local.rotation = swing(stage, local.rotation, which, play->turn);
@@ -97,16 +97,16 @@ static inline void stage_pose(Stage *stage, EncodedActor *subject)
             local.position.raw[i] *= (float)(1 + play->slide * wave(stage, which + 2 + i));
             local.scale.raw[i] *= (float)(1 + play->swell * wave(stage, which + 5 + i));
         }
-        pose_set_joint(stage->poses[subject->id], joint, local);
+        pose_set_joint(stage->poses[actor->id], joint, local);
     }
     for (int i = 0; i < STAGE_SCALARS; i++)
-        pose_set_scalar(skeleton, stage->poses[subject->id], i,
+        pose_set_scalar(skeleton, stage->poses[actor->id], i,
                         (float)(wave(stage, which++) * (i < STAGE_MORPHS ? 1 : 50)));
-    subject->placement.rotation = swing(stage, QUAT_IDENTITY, which, 400);
+    actor->placement.rotation = swing(stage, QUAT_IDENTITY, which, 400);
     for (int i = 0; i < 3; i++) {
-        subject->placement.position.raw[i] =
+        actor->placement.position.raw[i] =
             (float)(play->distance + 20 * wave(stage, which + 2 + i));
-        subject->root_motion[i] = 100 * play->distance + 0.7 * (double)stage->tick * (i - 0.9);
+        actor->root_motion[i] = 100 * play->distance + 0.7 * (double)stage->tick * (i - 0.9);
     }
 }
 
@@ -114,14 +114,14 @@ static inline void stage_advance(Stage *stage)
 {
     stage->tick++;
     for (int i = 0; i < stage->count; i++)
-        stage_pose(stage, &stage->subjects[i]);
+        stage_pose(stage, &stage->actors[i]);
 }
 
-static inline const Row *stage_read_pose(const void *stage, const EncodedActor *subject,
+static inline const Row *stage_read_pose(const void *stage, const EncodedActor *actor,
                                          Arena *scratch)
 {
     (void)scratch;
-    return ((const Stage *)stage)->poses[subject->id];
+    return ((const Stage *)stage)->poses[actor->id];
 }
 
 static inline EncoderSettings stage_settings(Stage *stage, Encoding encoding)
@@ -163,11 +163,11 @@ static inline void assert_decodes(Decoder *decoder, const Buffer *message)
 }
 
 /* Sends the next frame; `key`, unless it is NULL, gets the same frame for a late joiner. */
-static inline void pipe_send(Pipe *pipe, const EncodedActor *subjects, int count, Buffer *key)
+static inline void pipe_send(Pipe *pipe, const EncodedActor *actors, int count, Buffer *key)
 {
     bool first = pipe->sequence == 0;
     Buffer *message = open_frame(&pipe->message, pipe, first);
-    encoder_write(pipe->encoder, subjects, count, first ? NULL : message,
+    encoder_write(pipe->encoder, actors, count, first ? NULL : message,
                   first ? message
                   : key ? open_frame(key, pipe, true)
                         : NULL);

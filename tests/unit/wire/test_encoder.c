@@ -31,10 +31,10 @@ TEST(raw_frames_carry_every_bit)
     Pipe pipe = pipe_new(stage_settings(stage, ENCODING_RAW));
     for (int frame = 0; frame < 3; frame++) {
         stage_advance(stage);
-        pipe_send(&pipe, stage->subjects, 1, NULL);
+        pipe_send(&pipe, stage->actors, 1, NULL);
         const DecodedActor *actor = pipe.decoder.actors.items;
-        assert_memory_equal(actor->pose, &stage->subjects[0].placement, sizeof(Placement));
-        assert_memory_equal(actor->root_motion, stage->subjects[0].root_motion, 3 * sizeof(double));
+        assert_memory_equal(actor->pose, &stage->actors[0].placement, sizeof(Placement));
+        assert_memory_equal(actor->root_motion, stage->actors[0].root_motion, 3 * sizeof(double));
         for (int joint = 0; joint < PLAY.joints; joint++) {
             Transform local = pose_joint(stage->poses[1], joint);
             assert_memory_equal(actor->pose + 7 + 10 * joint, &local, sizeof local);
@@ -53,9 +53,9 @@ static int cast(Stage *stage, EncodedActor *chosen, uint64_t *seed)
 {
     int count = 0;
     for (int i = 0; i < stage->count; i++) {
-        stage->subjects[i].teleports += random_next(seed) < 0.02;
+        stage->actors[i].teleports += random_next(seed) < 0.02;
         if (hash_word((uint64_t)i, (uint64_t)(stage->tick + 7 * i) / 40) % 3)
-            chosen[count++] = stage->subjects[i];
+            chosen[count++] = stage->actors[i];
     }
     return count;
 }
@@ -121,8 +121,8 @@ TEST(the_bytes_depend_on_neither_the_kernel_set_nor_the_order_of_tasks)
     Pipe other = pipe_new(settings);
     for (int frame = 0; frame < 150; frame++) {
         stage_advance(stage);
-        pipe_send(&plain, stage->subjects, stage->count, NULL);
-        pipe_send(&other, stage->subjects, stage->count, NULL);
+        pipe_send(&plain, stage->actors, stage->count, NULL);
+        pipe_send(&other, stage->actors, stage->count, NULL);
         assert_int_equal(plain.message.size, other.message.size);
         assert_memory_equal(plain.message.data, other.message.data, plain.message.size);
     }
@@ -138,7 +138,7 @@ TEST(an_actor_that_has_stopped_costs_one_byte)
     for (int frame = 0; frame < 400; frame++) {
         if (frame < 100)
             stage_advance(stage);
-        pipe_send(&pipe, stage->subjects, stage->count, NULL);
+        pipe_send(&pipe, stage->actors, stage->count, NULL);
     }
     assert_int_equal(pipe.message.size, 24 + 4 + 10);
     /* So that when one thing moves again, nothing else is paid for. */

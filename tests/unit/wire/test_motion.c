@@ -5,10 +5,10 @@
 enum { MAX_CHANNELS = 41, FRAMES = 60 };
 
 /* Channel `i` reads value `i`, and has steps of 1 from the origin 0. */
-static LiveRow *start_rows(Arena *arena, int count)
+static ActiveRow *start_rows(Arena *arena, int count)
 {
-    int row_count = live_row_count(count);
-    LiveRow *rows = ARENA_NEW(arena, LiveRow, row_count);
+    int row_count = active_row_count(count);
+    ActiveRow *rows = ARENA_NEW(arena, ActiveRow, row_count);
     for (int i = 0; i < count; i++) {
         rows[i % row_count].slot.lane[i / row_count] = i;
         rows[i % row_count].steps_per_unit.lane[i / row_count] = 1;
@@ -31,7 +31,7 @@ static void read_motion(Bytes record, WireChannel *channels, int count)
     assert_int_equal((bits.at + 7) / 8, record.size);
 }
 
-static Bytes write_motion(Arena *arena, Simd simd, LiveRow *rows, int count, const float *values)
+static Bytes write_motion(Arena *arena, Simd simd, ActiveRow *rows, int count, const float *values)
 {
     uint8_t *start = ARENA_TAKE(arena, uint8_t, 16 + 7 * count);
     BitWriter bits = {.at = start};
@@ -55,7 +55,7 @@ TEST(every_kernel_set_writes_the_same_record_and_it_decodes_for_any_number_of_ch
     assert_true(simd_choose(NULL, &fastest, &(Error){{0}}));
     for (int count = 0; count <= MAX_CHANNELS; count++) {
         WireChannel decoded[MAX_CHANNELS] = {0};
-        LiveRow *rows[SIMD_NEON + 1];
+        ActiveRow *rows[SIMD_NEON + 1];
         for (int simd = 0; simd < COUNT_OF(rows); simd++)
             rows[simd] = start_rows(arena, count);
         for (int frame = 0; frame < FRAMES; frame++) {

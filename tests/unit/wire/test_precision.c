@@ -43,7 +43,7 @@ static void assert_scalars(const Stage *stage, const DecodedActor *actor)
 {
     const Skeleton *skeleton = stage->rig.skeleton;
     const float *scalars = actor->pose + PLACEMENT_FLOATS + JOINT_FLOATS * skeleton->joint_count;
-    const double *travel = stage->subjects[0].root_motion, precision = stage->play.precision;
+    const double *travel = stage->actors[0].root_motion, precision = stage->play.precision;
     for (int i = 0; i < STAGE_SCALARS; i++)
         assert_near(scalars[i], pose_scalar(skeleton, stage->poses[1], i),
                     i < STAGE_MORPHS ? 1.0 / 255 : MIN(precision, 1.0 / 255));
@@ -61,7 +61,7 @@ static double assert_accurate(Stage *stage, const DecodedActor *actor, bool orig
     ArenaMark mark = arena_mark(&stage->scratch);
     PlainFrame *truth = ARENA_TAKE(&stage->scratch, PlainFrame, skeleton->joint_count + 1) + 1;
     PlainFrame *seen = ARENA_TAKE(&stage->scratch, PlainFrame, skeleton->joint_count + 1) + 1;
-    truth[-1] = placed(stage->subjects[0].placement, stage->rig.scale);
+    truth[-1] = placed(stage->actors[0].placement, stage->rig.scale);
     seen[-1] = placed(*(const Placement *)actor->pose, stage->rig.scale);
     double worst = 0;
     for (int joint = 0; joint < skeleton->joint_count; joint++) {
@@ -86,7 +86,7 @@ static void perform(Arena *arena, Play play, int frames)
     double worst = 0;
     for (int frame = 0; frame < frames; frame++) {
         stage_advance(stage);
-        pipe_send(&pipe, stage->subjects, 1, NULL);
+        pipe_send(&pipe, stage->actors, 1, NULL);
         double error = assert_accurate(stage, pipe.decoder.actors.items, play.swell >= 1);
         worst = MAX(worst, error);
     }
@@ -192,7 +192,7 @@ TEST(a_joint_that_shrinks_to_a_speck_and_grows_again)
         Transform local = pose_joint(stage->poses[1], 3);
         local.scale = glms_vec3_scale(local.scale, (float)exp(5 * (cos(frame / 20.0) - 0.8)));
         pose_set_joint(stage->poses[1], 3, local);
-        pipe_send(&pipe, stage->subjects, 1, NULL);
+        pipe_send(&pipe, stage->actors, 1, NULL);
         assert_accurate(stage, pipe.decoder.actors.items, false);
     }
     pipe_free(&pipe);
@@ -208,7 +208,7 @@ TEST(a_slow_creep_is_not_left_behind)
         Transform root = pose_joint(stage->rig.skeleton->rest, 0);
         root.position.x += 4e-7f * (float)frame;
         pose_set_joint(stage->poses[1], 0, root);
-        pipe_send(&pipe, stage->subjects, 1, NULL);
+        pipe_send(&pipe, stage->actors, 1, NULL);
         if (frame % 100 == 99)
             assert_accurate(stage, pipe.decoder.actors.items, false);
     }
@@ -229,7 +229,7 @@ TEST(it_recovers_from_values_that_are_huge_or_not_finite)
         for (int i = 0; spoilt && i < 30; i++)
             floats[(int)random_between(&seed, 0, stage->rig.skeleton->row_count * LANES)] =
                 spoilers[(frame + i) % COUNT_OF(spoilers)];
-        pipe_send(&pipe, stage->subjects, 1, NULL);
+        pipe_send(&pipe, stage->actors, 1, NULL);
         for (int i = 0; i < pipe.decoder.rigs.items[0].float_count; i++)
             assert_true(isfinite(pipe.decoder.actors.items[0].pose[i]));
         if (!spoilt)
