@@ -142,8 +142,6 @@ static bool save(FleetNode *node, const char *token, Call *call)
     return saved;
 }
 
-static const Method LOCATE = {"world.locate", NEEDS_WORLD, NULL, NULL};
-
 static const struct {
     const char *method, *subject;
     bool (*handle)(FleetNode *node, Call *call);
@@ -161,7 +159,7 @@ static bool carry_out(FleetNode *node, const char *subject, const cJSON *request
         if (strcmp(SERVICES[i].method, name) != 0 || strcmp(SERVICES[i].subject, subject) != 0)
             continue;
         const Method *method =
-            SERVICES[i].handle == locate ? &LOCATE : method_find(name, &call->err);
+            SERVICES[i].handle == locate ? &method_world_locate : method_find(name, &call->err);
         return method_check_args(method, call->args, &call->err) && SERVICES[i].handle(node, call);
     }
     call->code = RPC_NOT_ALLOWED;

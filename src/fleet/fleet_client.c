@@ -115,8 +115,8 @@ static Route route_of(const NatsLink *link, const char *method, const char *worl
     if (!strcmp(method, "hello") || !strcmp(method, "world.list") ||
         !strcmp(method, "world.locate"))
         return (Route){subject_format("%s.fleet", link->fleet), NULL, true};
-    AccessRole role =
-        role_may_call(ACCESS_WATCH, method, &(Error){0}) ? ACCESS_WATCH : ACCESS_CONTROL;
+    const Method *known = method_find(method, &(Error){0});
+    AccessRole role = known && known->role <= ACCESS_WATCH ? ACCESS_WATCH : ACCESS_CONTROL;
     return (Route){subject_format("%s.%s.%s", link->fleet, role_name(role), token_of(world).text),
                    world, false};
 }

@@ -3,7 +3,7 @@
 #include "rpc/method.h"
 #include "rpc/state_json.h"
 
-static bool spawn(Call *call)
+HANDLER(actor_spawn)
 {
     World *world = call->session->world;
     const Character *character = call_character(call);
@@ -19,7 +19,7 @@ static bool spawn(Call *call)
     return true;
 }
 
-static bool despawn(Call *call)
+HANDLER(actor_despawn)
 {
     Actor *actor = call_actor(call, "actor");
     if (actor)
@@ -27,7 +27,7 @@ static bool despawn(Call *call)
     return actor != NULL;
 }
 
-static bool set(Call *call)
+HANDLER(actor_set)
 {
     Actor *actor = call_actor(call, "actor");
     ActorChange change;
@@ -35,7 +35,7 @@ static bool set(Call *call)
            actor_change(actor, &change, &call->err);
 }
 
-static bool send_event(Call *call)
+HANDLER(actor_send)
 {
     Actor *actor = call_actor(call, "actor");
     Bytes data;
@@ -44,7 +44,7 @@ static bool send_event(Call *call)
            actor_emit(actor, call_text(call, "name", NULL), data, &call->err);
 }
 
-static bool go(Call *call)
+HANDLER(actor_go)
 {
     Actor *actor = call_actor(call, "actor");
     GoRequest request = {.state = call_text(call, "state", NULL),
@@ -56,7 +56,7 @@ static bool go(Call *call)
     return actor && actor_go(actor, &request, &call->err);
 }
 
-static bool follow(Call *call)
+HANDLER(actor_follow)
 {
     Actor *actor = call_actor(call, "actor");
     FollowRequest request = {.layer = call_text(call, "layer", NULL),
@@ -69,41 +69,3 @@ static bool follow(Call *call)
     }
     return actor && actor_follow(actor, &request, &call->err);
 }
-
-static const Arg spawn_args[] = {{"character", ARG_TEXT, true},
-                                 {"name", ARG_TEXT, false},
-                                 {"position", ARG_VECTOR, false},
-                                 {"rotation", ARG_QUATERNION, false},
-                                 {"params", ARG_OBJECT, false},
-                                 {"vars", ARG_OBJECT, false},
-                                 {0}};
-
-static const Arg set_args[] = {{"actor", ARG_TEXT, true},
-                               {"params", ARG_OBJECT, false},
-                               {"vars", ARG_OBJECT, false},
-                               {"position", ARG_VECTOR, false},
-                               {"rotation", ARG_QUATERNION, false},
-                               {"teleport", ARG_BOOL, false},
-                               {0}};
-
-static const Arg send_args[] = {
-    {"actor", ARG_TEXT, true}, {"name", ARG_TEXT, true}, {"data", ARG_ANY, false}, {0}};
-
-static const Arg go_args[] = {{"actor", ARG_TEXT, true},    {"state", ARG_TEXT, true},
-                              {"layer", ARG_TEXT, false},   {"fade", ARG_NUMBER, false},
-                              {"time", ARG_NUMBER, false},  {"curve", ARG_TEXT, false},
-                              {"restart", ARG_BOOL, false}, {0}};
-
-static const Arg follow_args[] = {{"actor", ARG_TEXT, true},   {"leader", ARG_TEXT, false},
-                                  {"layer", ARG_TEXT, false},  {"leader_layer", ARG_TEXT, false},
-                                  {"fade", ARG_NUMBER, false}, {0}};
-
-const Method actor_methods[] = {
-    {"actor.spawn", CHANGES_WORLD, spawn, spawn_args},
-    {"actor.despawn", CHANGES_WORLD, despawn, (const Arg[]){{"actor", ARG_TEXT, true}, {0}}},
-    {"actor.set", CHANGES_WORLD, set, set_args},
-    {"actor.send", CHANGES_WORLD, send_event, send_args},
-    {"actor.go", CHANGES_WORLD, go, go_args},
-    {"actor.follow", CHANGES_WORLD, follow, follow_args},
-    {0},
-};

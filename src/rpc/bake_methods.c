@@ -30,7 +30,7 @@ static void write_result(Call *call, const Character *character, float error, Ca
     palette_texture_free(&texture);
 }
 
-static bool bake(Call *call)
+HANDLER(character_bake)
 {
     const double *error = call_numbers(call, "error");
     if (error && (*error < 1e-4 || *error > 1))
@@ -50,10 +50,3 @@ static bool bake(Call *call)
     json_verbatim(call->result, NULL, buffer_bytes(&memo->bytes));
     return true;
 }
-
-static const Arg bake_args[] = {{"character", ARG_TEXT, true}, {"error", ARG_NUMBER, false}, {0}};
-
-const Method bake_methods[] = {
-    {"character.bake", NEEDS_WORLD, bake, bake_args},
-    {0},
-};

@@ -55,17 +55,17 @@ static bool run_query(Call *call, QueryKind kind)
     return true;
 }
 
-static bool raycast(Call *call)
+HANDLER(world_raycast)
 {
     return run_query(call, QUERY_RAY);
 }
 
-static bool sweep(Call *call)
+HANDLER(world_sweep)
 {
     return run_query(call, QUERY_SWEEP);
 }
 
-static bool overlap(Call *call)
+HANDLER(world_overlap)
 {
     return run_query(call, QUERY_OVERLAP);
 }
@@ -120,7 +120,7 @@ static bool write_actors(Call *call, const HistoryTime *moment)
     return true;
 }
 
-static bool history(Call *call)
+HANDLER(world_history)
 {
     World *world = call->session->world;
     HistoryTime moment;
@@ -135,37 +135,3 @@ static bool history(Call *call)
     json_close_object(call->result);
     return true;
 }
-
-static const Arg raycast_args[] = {
-    {"origin", ARG_VECTOR, true}, {"direction", ARG_VECTOR, true}, {"distance", ARG_NUMBER, false},
-    {"time", ARG_NUMBER, false},  {"rate", ARG_NUMBER, false},     {"ignore", ARG_TEXTS, false},
-    {"tags", ARG_TEXTS, false},   {"limit", ARG_INTEGER, false},   {0}};
-static const Arg sweep_args[] = {{"origin", ARG_VECTOR, true},  {"direction", ARG_VECTOR, true},
-                                 {"radius", ARG_NUMBER, true},  {"distance", ARG_NUMBER, false},
-                                 {"time", ARG_NUMBER, false},   {"rate", ARG_NUMBER, false},
-                                 {"ignore", ARG_TEXTS, false},  {"tags", ARG_TEXTS, false},
-                                 {"limit", ARG_INTEGER, false}, {0}};
-static const Arg overlap_args[] = {{"position", ARG_VECTOR, true},
-                                   {"radius", ARG_NUMBER, false},
-                                   {"to", ARG_VECTOR, false},
-                                   {"size", ARG_VECTOR, false},
-                                   {"rotation", ARG_QUATERNION, false},
-                                   {"time", ARG_NUMBER, false},
-                                   {"rate", ARG_NUMBER, false},
-                                   {"ignore", ARG_TEXTS, false},
-                                   {"tags", ARG_TEXTS, false},
-                                   {"limit", ARG_INTEGER, false},
-                                   {0}};
-static const Arg history_args[] = {{"time", ARG_NUMBER, false},
-                                   {"rate", ARG_NUMBER, false},
-                                   {"actors", ARG_TEXTS, false},
-                                   {"poses", ARG_BOOL, false},
-                                   {0}};
-
-const Method hit_methods[] = {
-    {"world.raycast", NEEDS_WORLD, raycast, raycast_args},
-    {"world.sweep", NEEDS_WORLD, sweep, sweep_args},
-    {"world.overlap", NEEDS_WORLD, overlap, overlap_args},
-    {"world.history", NEEDS_WORLD, history, history_args},
-    {0},
-};

@@ -3,11 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_NAMES = 64 };
-
-const Method *const method_lists[] = {
-    world_methods,  actor_methods,    query_methods, physics_methods, rig_methods, hit_methods,
-    stream_methods, snapshot_methods, skin_methods,  bake_methods,    NULL};
+#include "base/memory.h"
 
 /* Names that are right elsewhere, mostly in Lua, and whose nearest method is the wrong one. */
 static const char *advice_for(const char *name)
@@ -28,23 +24,36 @@ static const char *advice_for(const char *name)
     return NULL;
 }
 
+static void report_unknown_method(const char *name, Error *err)
+{
+    LIST(const char *) names = {0};
+    for (const Method *method = method_table; method->name; method++)
+        LIST_PUSH(names, method->name);
+    names_report(names.items, names.count, "method", name, err);
+    free(names.items);
+}
+
 const Method *method_find(const char *name, Error *err)
 {
-    const char *names[MAX_NAMES];
-    int count = 0;
-    for (const Method *const *list = method_lists; *list; list++) {
-        for (const Method *method = *list; method->name; method++) {
-            if (strcmp(method->name, name) == 0)
-                return method;
-            if (count < MAX_NAMES)
-                names[count++] = method->name;
-        }
+    for (const Method *method = method_table; method->name; method++) {
+        if (strcmp(method->name, name) == 0)
+            return method;
     }
     if (advice_for(name))
         error_format(err, "no method '%s'; %s", name, advice_for(name));
     else
-        names_report(names, count, "method", name, err);
+        report_unknown_method(name, err);
     return NULL;
+}
+
+bool method_check_role(const Method *method, AccessRole role, Error *err)
+{
+    if (role >= (method ? method->role : ACCESS_CONTROL))
+        return true;
+    if (role == ACCESS_NONE)
+        return FAIL(err, "this daemon needs a token; call hello with it first");
+    return FAIL(err, "%s needs the control token; this connection may only watch",
+                method ? method->name : "a binary message");
 }
 
 static bool is_finite_number(const cJSON *value)
@@ -105,23 +114,13 @@ static const char *mismatch(const cJSON *value, ArgType type)
     }
 }
 
-/* The common ones come first. NULL just past the last. */
-static const Arg *arg_at(const Method *method, int index)
-{
-    static const Arg common[] = {{"world", ARG_TEXT, false}, {"tick", ARG_INTEGER, false}};
-    int count = (method->needs != NEEDS_NOTHING) + (method->needs == CHANGES_WORLD);
-    if (index < count)
-        return &common[index];
-    return method->args && method->args[index - count].name ? &method->args[index - count] : NULL;
-}
-
 static const Arg *find_arg(const Method *method, const char *name)
 {
-    for (int i = 0;; i++) {
-        const Arg *arg = arg_at(method, i);
-        if (!arg || strcmp(arg->name, name) == 0)
+    for (const Arg *arg = method->args; arg->name; arg++) {
+        if (strcmp(arg->name, name) == 0)
             return arg;
     }
+    return NULL;
 }
 
 bool method_takes(const Method *method, const char *name)
@@ -132,17 +131,17 @@ bool method_takes(const Method *method, const char *name)
 /* With the list too, since an argument is as often misplaced as misspelt. */
 static bool report_unknown_arg(const Method *method, const char *name, Error *err)
 {
-    const char *names[MAX_NAMES];
-    int count = 0;
-    for (const Arg *arg; (arg = arg_at(method, count));)
-        names[count++] = arg->name;
-    if (!count)
+    if (!method->args->name)
         return FAIL(err, "no argument '%.200s'; %s takes none", name, method->name);
-    Error nearest;
-    names_report(names, count, "argument", name, &nearest);
+    LIST(const char *) names = {0};
     Buffer list = {0};
-    for (int i = 0; i < count; i++)
-        buffer_add_format(&list, "%s%s", i ? ", " : "", names[i]);
+    for (const Arg *arg = method->args; arg->name; arg++) {
+        buffer_add_format(&list, "%s%s", names.count ? ", " : "", arg->name);
+        LIST_PUSH(names, arg->name);
+    }
+    Error nearest;
+    names_report(names.items, names.count, "argument", name, &nearest);
+    free(names.items);
     error_format(err, "%.300s (%s takes %.200s)", nearest.message, method->name,
                  buffer_text(&list));
     buffer_free(&list);
@@ -170,8 +169,8 @@ bool method_check_args(const Method *method, const cJSON *args, Error *err)
         if (json_member(args, value->string) != value)
             return FAIL(err, "argument '%s' is given twice", value->string);
     }
-    for (const Arg *arg = method->args; arg && arg->name; arg++) {
-        const cJSON *value = json_member(args, arg->name);
+    for (const Arg *arg = method->args; arg->name; arg++) {
+        const cJSON *value = arg->required ? json_member(args, arg->name) : NULL;
         if (arg->required && (!value || cJSON_IsNull(value)))
             return FAIL(err, "argument '%s' is missing", arg->name);
     }

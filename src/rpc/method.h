@@ -1,8 +1,9 @@
-/* The protocol's methods, described as data. protocol/openrpc.json says the same to users, and a
- * test compares the two. */
+/* JSON-RPC methods: their table, and what a handler is given. The table is generated from
+ * protocol/openrpc.json by tools/protocol/method_table.lua. */
 #pragma once
 #include "io/json_read.h"
 #include "session/session.h"
+#include "stream/peer.h"
 #include "world/actor.h"
 
 typedef enum {
@@ -88,21 +89,30 @@ typedef enum {
     CHANGES_WORLD,  /* an input: it takes `world` and `tick`, and may be run later or again */
 } MethodKind;
 
+typedef bool MethodHandler(Call *call);
+
+/* Begins the handler of a method, whose name is given with `_` for `.`. */
+#define HANDLER(method)                                                                            \
+    MethodHandler handle_##method;                                                                 \
+    bool handle_##method(Call *call)
+
 typedef struct {
-    const char *name; /* NULL ends a list */
+    const char *name; /* NULL ends the table */
     MethodKind needs;
-    bool (*handle)(Call *call);
-    const Arg *args;
+    AccessRole role; /* the least that may call it */
+    const Arg *args; /* with `world` and `tick`, if it takes them */
+    MethodHandler *handle;
 } Method;
 
-extern const Method snapshot_methods[], skin_methods[], bake_methods[], rig_methods[];
-extern const Method world_methods[], actor_methods[], query_methods[], physics_methods[],
-    hit_methods[], stream_methods[];
+extern const Method method_table[];
 
-/* The lists above, then NULL. */
-extern const Method *const method_lists[];
+/* Only a fleet has it, so it is not in the table and has no handler. */
+extern const Method method_world_locate;
 
 const Method *method_find(const char *name, Error *err);
+
+/* `method` is NULL for a binary message. */
+bool method_check_role(const Method *method, AccessRole role, Error *err);
 bool method_check_args(const Method *method, const cJSON *args, Error *err);
 
 bool method_takes(const Method *method, const char *name);

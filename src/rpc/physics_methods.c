@@ -28,7 +28,7 @@ static bool hair_points(Call *call, const Actor *actor, LiveBody live)
     return true;
 }
 
-static bool points(Call *call)
+HANDLER(actor_points)
 {
     Actor *actor = call_actor(call, "actor");
     LiveBody live;
@@ -52,7 +52,7 @@ static bool points(Call *call)
     return true;
 }
 
-static bool impulse(Call *call)
+HANDLER(actor_impulse)
 {
     Actor *actor = call_actor(call, "actor");
     ImpulseRequest request = {call_text(call, "part", NULL), call_numbers(call, "velocity"),
@@ -60,13 +60,13 @@ static bool impulse(Call *call)
     return actor && actor_impulse(actor, &request, &call->err);
 }
 
-static bool reset(Call *call)
+HANDLER(actor_reset_physics)
 {
     Actor *actor = call_actor(call, "actor");
     return actor && actor_reset_physics(actor, call_text(call, "part", NULL), &call->err);
 }
 
-static bool set_weather(Call *call)
+HANDLER(world_set)
 {
     World *world = call->session->world;
     WeatherChange change = {call_numbers(call, "gravity"), call_numbers(call, "wind"),
@@ -76,19 +76,3 @@ static bool set_weather(Call *call)
     call_write_weather(call);
     return true;
 }
-
-static const Arg points_args[] = {{"actor", ARG_TEXT, true}, {"part", ARG_TEXT, true}, {0}};
-static const Arg reset_args[] = {{"actor", ARG_TEXT, true}, {"part", ARG_TEXT, false}, {0}};
-static const Arg impulse_args[] = {{"actor", ARG_TEXT, true},     {"velocity", ARG_VECTOR, true},
-                                   {"part", ARG_TEXT, false},     {"position", ARG_VECTOR, false},
-                                   {"radius", ARG_NUMBER, false}, {0}};
-static const Arg weather_args[] = {
-    {"gravity", ARG_VECTOR, false}, {"wind", ARG_VECTOR, false}, {"gusts", ARG_NUMBER, false}, {0}};
-
-const Method physics_methods[] = {
-    {"actor.points", NEEDS_WORLD, points, points_args},
-    {"actor.impulse", CHANGES_WORLD, impulse, impulse_args},
-    {"actor.reset_physics", CHANGES_WORLD, reset, reset_args},
-    {"world.set", CHANGES_WORLD, set_weather, weather_args},
-    {0},
-};

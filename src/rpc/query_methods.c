@@ -28,7 +28,7 @@ static void write_layers(Buffer *out, const Actor *actor)
     json_close_object(out);
 }
 
-static bool get(Call *call)
+HANDLER(actor_get)
 {
     Actor *actor = call_actor(call, "actor");
     if (!actor)
@@ -100,7 +100,7 @@ static bool past_pose(Call *call, const HistoryTime *moment, Space space)
     return true;
 }
 
-static bool pose(Call *call)
+HANDLER(actor_pose)
 {
     static const char *const spaces[] = {"local", "model", "world"};
     int space = call_choice(call, "space", spaces, COUNT_OF(spaces), SPACE_WORLD);
@@ -111,7 +111,7 @@ static bool pose(Call *call)
                              : past_pose(call, &moment, (Space)space);
 }
 
-static bool explain(Call *call)
+HANDLER(actor_explain)
 {
     Actor *actor = call_actor(call, "actor");
     if (!actor)
@@ -170,7 +170,7 @@ static void write_params(Buffer *out, const Graph *graph)
     json_close_array(out);
 }
 
-static bool describe(Call *call)
+HANDLER(character_describe)
 {
     static const char *const modes[] = {"off", "report", "apply"};
     const Character *character = call_character(call);
@@ -189,17 +189,3 @@ static bool describe(Call *call)
     json_verbatim(out, NULL, character->description);
     return true;
 }
-
-static const Arg actor_only[] = {{"actor", ARG_TEXT, true}, {0}};
-static const Arg pose_args[] = {{"actor", ARG_TEXT, true},    {"space", ARG_TEXT, false},
-                                {"joints", ARG_TEXTS, false}, {"time", ARG_NUMBER, false},
-                                {"rate", ARG_NUMBER, false},  {0}};
-
-const Method query_methods[] = {
-    {"actor.get", NEEDS_WORLD, get, actor_only},
-    {"actor.pose", NEEDS_WORLD, pose, pose_args},
-    {"actor.explain", NEEDS_WORLD, explain, actor_only},
-    {"character.describe", NEEDS_WORLD, describe,
-     (const Arg[]){{"character", ARG_TEXT, true}, {0}}},
-    {0},
-};

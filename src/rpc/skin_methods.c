@@ -50,7 +50,7 @@ static void write_index(Buffer *out, const char *key, int index)
         json_integer(out, key, index);
 }
 
-static bool skins(Call *call)
+HANDLER(character_skins)
 {
     const Character *character = call_character(call);
     if (!character || !check_skins(call, character))
@@ -125,7 +125,7 @@ static const SkinMatrix *palette_of(Arena *arena, const Skin *skin, const Posed 
     return matrices;
 }
 
-static bool palette(Call *call)
+HANDLER(actor_palette)
 {
     Posed posed;
     if (!pose_actor(call, &posed))
@@ -157,7 +157,7 @@ static void write_target(Buffer *out, const MorphTarget *target, Arena *scratch)
     write_vectors(out, "normals", normals, count);
 }
 
-static bool sculpt(Call *call)
+HANDLER(character_sculpt)
 {
     const Character *character = call_character(call);
     if (!character)
@@ -265,7 +265,7 @@ static bool check_room(Call *call, const Meshes *chosen, int per_vertex, int per
                 (long long)numbers, MAX_NUMBERS);
 }
 
-static bool meshes(Call *call)
+HANDLER(character_meshes)
 {
     const Character *character = call_character(call);
     Meshes chosen;
@@ -319,7 +319,7 @@ static void write_deformed(Call *call, const Model *model, const Mesh *source, c
     arena_rewind(scratch, mark);
 }
 
-static bool vertices(Call *call)
+HANDLER(actor_vertices)
 {
     bool with_normals = call_bool(call, "normals", false);
     Posed posed;
@@ -336,28 +336,3 @@ static bool vertices(Call *call)
     json_close_object(call->result);
     return true;
 }
-
-static const Arg skins_args[] = {{"character", ARG_TEXT, true}, {0}};
-static const Arg sculpt_args[] = {{"character", ARG_TEXT, true}, {"morph", ARG_TEXT, true}, {0}};
-static const Arg meshes_args[] = {{"character", ARG_TEXT, true}, {"meshes", ARG_TEXTS, false}, {0}};
-static const Arg palette_args[] = {{"actor", ARG_TEXT, true},
-                                   {"space", ARG_TEXT, false},
-                                   {"time", ARG_NUMBER, false},
-                                   {"rate", ARG_NUMBER, false},
-                                   {0}};
-static const Arg vertices_args[] = {{"actor", ARG_TEXT, true},
-                                    {"space", ARG_TEXT, false},
-                                    {"time", ARG_NUMBER, false},
-                                    {"rate", ARG_NUMBER, false},
-                                    {"meshes", ARG_TEXTS, false},
-                                    {"normals", ARG_BOOL, false},
-                                    {0}};
-
-const Method skin_methods[] = {
-    {"character.skins", NEEDS_WORLD, skins, skins_args},
-    {"character.meshes", NEEDS_WORLD, meshes, meshes_args},
-    {"character.sculpt", NEEDS_WORLD, sculpt, sculpt_args},
-    {"actor.palette", NEEDS_WORLD, palette, palette_args},
-    {"actor.vertices", NEEDS_WORLD, vertices, vertices_args},
-    {0},
-};

@@ -116,7 +116,7 @@ static bool read_quality(Call *call, FrameSettings *settings)
     return true;
 }
 
-static bool handle_subscribe(Call *call)
+HANDLER(subscribe)
 {
     FrameSettings settings = {.has_near = call_arg(call, "near") != NULL};
     if (!read_quality(call, &settings) || !read_selection(call, &settings) ||
@@ -156,7 +156,7 @@ static SubscriberGroup *find_subscription(Call *call, int *member)
     return audience;
 }
 
-static bool handle_unsubscribe(Call *call)
+HANDLER(unsubscribe)
 {
     int member;
     SubscriberGroup *audience = find_subscription(call, &member);
@@ -165,7 +165,7 @@ static bool handle_unsubscribe(Call *call)
     return audience != NULL;
 }
 
-static bool handle_update(Call *call)
+HANDLER(subscription_update)
 {
     int member;
     Sphere near;
@@ -177,29 +177,3 @@ static bool handle_update(Call *call)
     frame_source_move(audience->feed, near);
     return true;
 }
-
-static const Arg subscribe_args[] = {
-    {"actors", ARG_TEXTS, false},
-    {"joints", ARG_TEXTS, false},
-    {"morphs", ARG_BOOL, false},
-    {"clips", ARG_BOOL, false},
-    {"near", ARG_OBJECT, false},
-    {"rate", ARG_NUMBER, false},
-    {"format", ARG_TEXT, false},
-    {"precision", ARG_NUMBER, false},
-    {"share", ARG_NUMBER, false},
-    {"frames", ARG_BOOL, false},
-    {"events", ARG_BOOL, false},
-    {"states", ARG_BOOL, false},
-    {0},
-};
-static const Arg unsubscribe_args[] = {{"subscription", ARG_INTEGER, true}, {0}};
-static const Arg update_args[] = {
-    {"subscription", ARG_INTEGER, true}, {"near", ARG_OBJECT, true}, {0}};
-
-const Method stream_methods[] = {
-    {"subscribe", NEEDS_WORLD, handle_subscribe, subscribe_args},
-    {"unsubscribe", NEEDS_WORLD, handle_unsubscribe, unsubscribe_args},
-    {"subscription.update", NEEDS_WORLD, handle_update, update_args},
-    {0},
-};

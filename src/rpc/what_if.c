@@ -1,10 +1,10 @@
-#include "rpc/what_if.h"
-
+/* world.what_if: what inputs would lead to, without changing the world. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/json_write.h"
 #include "rollback/rollback.h"
+#include "rpc/method.h"
 #include "world/actor.h"
 
 /* The world's own clock waits meanwhile. */
@@ -150,7 +150,7 @@ static bool write_outcome(Call *call)
     return call_write_clock(call) && write_poses(call);
 }
 
-bool what_if(Call *call)
+HANDLER(world_what_if)
 {
     Plan plan;
     if (!read_plan(call, &plan))

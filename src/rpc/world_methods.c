@@ -5,7 +5,7 @@
 #include "rpc/method.h"
 #include "rpc/state_json.h"
 
-static bool hello(Call *call)
+HANDLER(hello)
 {
     Peer *peer = call->peer;
     const char *token = call_text(call, "token", NULL);
@@ -21,7 +21,7 @@ static bool hello(Call *call)
     return true;
 }
 
-static bool create(Call *call)
+HANDLER(world_create)
 {
     const char *name = call_text(call, "world", "main");
     bool paused = call_bool(call, "paused", false);
@@ -30,13 +30,13 @@ static bool create(Call *call)
                                 call_arg(call, "paused") ? &paused : NULL, &call->code, &call->err);
 }
 
-static bool destroy(Call *call)
+HANDLER(world_destroy)
 {
     call->worlds->destroy(call->worlds->context, call->session);
     return true;
 }
 
-static bool list(Call *call)
+HANDLER(world_list)
 {
     json_open_array(call->result, "worlds");
     call->worlds->list(call->worlds->context, call->result);
@@ -44,7 +44,7 @@ static bool list(Call *call)
     return true;
 }
 
-static bool get(Call *call)
+HANDLER(world_get)
 {
     World *world = call->session->world;
     Buffer *out = call->result;
@@ -64,7 +64,7 @@ static bool get(Call *call)
     return true;
 }
 
-static bool stats(Call *call)
+HANDLER(world_stats)
 {
     const World *world = call->session->world;
     int actors = 0;
@@ -79,25 +79,25 @@ static bool stats(Call *call)
     return true;
 }
 
-static bool pause_world(Call *call)
+HANDLER(world_pause)
 {
     call->session->paused = true;
     return call_write_clock(call);
 }
 
-static bool resume_world(Call *call)
+HANDLER(world_resume)
 {
     call->session->paused = false;
     return call_write_clock(call);
 }
 
-static bool reload(Call *call)
+HANDLER(world_reload)
 {
     call->code = RPC_SCRIPT_FAILED;
     return session_reload(call->session, call->revision, &call->err) && call_write_clock(call);
 }
 
-static bool save(Call *call)
+HANDLER(world_save)
 {
     const WorldTable *worlds = call->worlds;
     size_t size;
@@ -113,7 +113,7 @@ static bool save(Call *call)
     return true;
 }
 
-static bool step(Call *call)
+HANDLER(world_step)
 {
     const double *given = call_numbers(call, "ticks");
     int64_t ticks = given ? (int64_t)*given : 1;
@@ -145,21 +145,3 @@ static bool step(Call *call)
         json_integer(call->result, "events_lost", progress->left_out);
     return call_write_clock(call);
 }
-
-const Method world_methods[] = {
-    {"hello", NEEDS_NOTHING, hello, (const Arg[]){{"token", ARG_TEXT, false}, {0}}},
-    {"world.create", NEEDS_NOTHING, create,
-     (const Arg[]){
-         {"world", ARG_TEXT, false}, {"script", ARG_TEXT, true}, {"paused", ARG_BOOL, false}, {0}}},
-    {"world.destroy", NEEDS_WORLD, destroy, NULL},
-    {"world.list", NEEDS_NOTHING, list, NULL},
-    {"world.get", NEEDS_WORLD, get, NULL},
-    {"world.stats", NEEDS_WORLD, stats, NULL},
-    {"world.pause", NEEDS_WORLD, pause_world, NULL},
-    {"world.resume", NEEDS_WORLD, resume_world, NULL},
-    {"world.reload", NEEDS_REVISION, reload, NULL},
-    {"world.save", NEEDS_WORLD, save, NULL},
-    {"world.step", NEEDS_WORLD, step,
-     (const Arg[]){{"ticks", ARG_INTEGER, false}, {"states", ARG_BOOL, false}, {0}}},
-    {0},
-};

@@ -149,7 +149,7 @@ static void take_up(RequestRunner *requests, MethodKind needs, const char *world
     Error err;
     if (requests->saving)
         run_request(requests, needs, NULL);
-    else if (!role_may_call(requests->exchange.peer->role, method ? method->name : NULL, &err))
+    else if (!method_check_role(method, requests->exchange.peer->role, &err))
         rpc_message_refuse(&requests->exchange, RPC_NOT_ALLOWED, &err);
     else if (registry_is_stopping(requests->registry))
         rpc_message_refuse(&requests->exchange, RPC_WRONG_STATE,

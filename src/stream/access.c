@@ -11,15 +11,6 @@ struct Access {
     Secret tokens[ACCESS_ROLES], model_key;
 };
 
-/* Those that change nothing and run no script. Any other needs control. */
-static const char *const WATCHING_METHODS[] = {
-    "world.list",         "world.get",          "world.stats",     "world.raycast",
-    "world.sweep",        "world.overlap",      "world.history",   "actor.get",
-    "actor.pose",         "actor.points",       "actor.explain",   "actor.palette",
-    "actor.vertices",     "character.describe", "character.skins", "character.bake",
-    "character.meshes",   "character.sculpt",   "subscribe",       "unsubscribe",
-    "subscription.update"};
-
 static void lock(Access *access)
 {
     while (atomic_exchange(&access->locked, true)) {
@@ -115,18 +106,4 @@ AccessRole access_role_of(Access *access, const char *token)
 const char *role_name(AccessRole role)
 {
     return role == ACCESS_CONTROL ? "control" : role == ACCESS_WATCH ? "watch" : "none";
-}
-
-bool role_may_call(AccessRole role, const char *method, Error *err)
-{
-    if (role == ACCESS_CONTROL || (method && strcmp(method, "hello") == 0))
-        return true;
-    if (role == ACCESS_NONE)
-        return FAIL(err, "this daemon needs a token; call hello with it first");
-    for (int i = 0; method && i < COUNT_OF(WATCHING_METHODS); i++) {
-        if (strcmp(method, WATCHING_METHODS[i]) == 0)
-            return true;
-    }
-    return FAIL(err, "%s needs the control token; this connection may only watch",
-                method ? method : "a binary message");
 }

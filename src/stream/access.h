@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
+/* Each may do all that those before it may. */
 typedef enum { ACCESS_NONE, ACCESS_WATCH, ACCESS_CONTROL, ACCESS_ROLES } AccessRole;
 
 enum { SHORTEST_TOKEN = 16, MAX_TOKEN_LENGTH = 255 };
@@ -33,6 +34,3 @@ Secret access_model_key(Access *access);
 bool access_is_model_key(Access *access, const char *key);
 
 const char *role_name(AccessRole role);
-
-/* `method` is NULL for a binary message. */
-bool role_may_call(AccessRole role, const char *method, Error *err);

@@ -129,13 +129,6 @@ def test_the_watch_token_reads_and_changes_nothing(guarded):
     still_serves(daemon)
 
 
-def test_the_manual_lists_just_the_methods_that_a_watcher_may_call():
-    root = Path(__file__).parents[2]
-    listed = (root / "docs/operations.md").read_text().split("| `watch` |")[1].split("\n")[0]
-    allowed = (root / "src/stream/access.c").read_text().split("WATCHING_METHODS[] =")[1].split(";")[0]
-    assert set(listed.split("`")[1::2]) == set(allowed.split('"')[1::2]) <= set(METHODS)
-
-
 def test_a_unix_socket_goes_by_its_permissions(guarded, tmp_path):
     daemon = guarded(listen=[f"unix:{tmp_path}/s"])
     assert (tmp_path / "s").stat().st_mode & 0o777 == 0o600

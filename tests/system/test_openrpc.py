@@ -209,13 +209,8 @@ def test_the_manual_lists_every_notification_with_its_params():
     assert listed == {name: set(schema["properties"]) for name, schema in NOTIFICATIONS.items()}
 
 
-def test_the_javascript_client_knows_which_methods_only_watch():
-    def names(path, start):
-        return set((ROOT / path).read_text().split(start)[1].split(";")[0].split('"')[1::2])
-    # A fleet answers the first itself, and the client the other two.
-    assert names("src/stream/access.c", "WATCHING_METHODS[] =") - names(
-        "clients/js/src/fleet/caller.ts", "WATCHING_METHODS =") == {
-        "world.list", "unsubscribe", "subscription.update"}
+def test_the_document_is_of_this_version(daemon):
+    assert daemon.connect().call("hello")["version"] == DOCUMENT["info"]["version"]
 
 
 def test_what_only_a_fleet_says_fits_its_schemas(fleet):
