@@ -9,9 +9,9 @@ PATH=$PATH:$home/bin
 
 if ! command -v lua-language-server >/dev/null; then
     if ! command -v micromamba >/dev/null; then
-        echo "SKIPPED the Lua type check: put lua-language-server on PATH" \
+        echo "The Lua type check cannot run: put lua-language-server on PATH" \
             "(https://luals.github.io), or install micromamba and it will be fetched." >&2
-        exit 0
+        exit 1
     fi
     echo "Installing lua-language-server from conda-forge into $home" >&2
     micromamba create --yes --quiet --prefix "$home" -c conda-forge lua-language-server

@@ -34,8 +34,8 @@ RUN_TESTS      = $(MAKE) --no-print-directory OTHER_COMPILER=$(OTHER_COMPILER)
 # The narrower kernel sets are the same source as the widest, and slow to compile with sanitizers.
 ONLY_WIDEST = NARROW_FLAGS=-fno-sanitize=all
 # What is left out here takes too long for CI under a sanitizer. `test-full` has it.
-SANITIZED_MARKERS = not slow and not once and not real
-THREAD_MARKERS    = $(SANITIZED_MARKERS) and not variant
+SANITIZED_MARKERS = not slow and not once and not real and not variant
+THREAD_MARKERS    = $(SANITIZED_MARKERS) and threaded
 
 # gcc's shared UBSan runtime ignores log_path when ASan's is loaded too.
 SANITIZED = $(ONLY_WIDEST) BUILD=$(BUILD)/sanitize CC=gcc LDFLAGS="-static-libasan -static-libubsan" \
@@ -64,10 +64,8 @@ test-threads:
 	@tools/setup.sh build test
 	+@$(SUBMAKE) other-compiler
 	+@$(SUBMAKE) $(THREAD_CHECKED) all
-	+@if tools/sanitized.sh $(BUILD)/threads $(BUILD)/threads/animd --version; then \
-	    tools/sanitized.sh $(BUILD)/threads $(RUN_TESTS) $(THREAD_CHECKED) system-tests \
-	        MARKERS="$(THREAD_MARKERS) and serves and not spins"; \
-	else echo "SKIPPED: ThreadSanitizer does not start on this kernel." >&2; fi
+	+@tools/sanitized.sh $(BUILD)/threads $(RUN_TESTS) $(THREAD_CHECKED) system-tests \
+	    MARKERS="$(THREAD_MARKERS) and serves and not spins"
 
 test-full:
 	@$(MAKE) --no-print-directory test MARKERS=

@@ -80,10 +80,8 @@ WORKLOADS: dict[str, Callable[[], bool]] = {
 }
 
 
-def publish_run(whole: bool) -> None:
+def publish_run() -> None:
     docs = HERE.parents[1] / "docs"
-    if not whole:
-        TABLES.pop("targets", None)
     publish(docs / "performance.md")
     if "crowd" in TABLES:
         shutil.copy(chart.PATH, docs / "performance.svg")
@@ -104,7 +102,7 @@ def main() -> None:
     passed = [WORKLOADS[name]() for name in arguments.only or WORKLOADS]
     print_targets()
     if arguments.publish:
-        publish_run(whole=not arguments.only)
+        publish_run()
     sys.exit(0 if all(passed) else 1)
 
 

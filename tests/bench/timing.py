@@ -128,7 +128,7 @@ class Peer:
 
 
 class Ozz(Peer):
-    """A program of the user's that runs the crowd on ozz-animation. See docs/performance.md."""
+    """A program of the user's that runs the crowd on ozz-animation. See README.md here."""
     program: str | None = None
 
     def __init__(self) -> None:

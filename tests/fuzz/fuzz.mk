@@ -1,5 +1,5 @@
 # Fuzzing. `make fuzz` is short and seeded. For example: make fuzz FUZZ_SECONDS=600 FUZZ_TARGETS=gltf
-# What it finds is left in build/fuzz*/found. Once mended, keep it in tests/fuzz/findings.
+# What it finds is left in build/fuzz*/found. Once fixed, keep it in tests/fuzz/findings.
 .PHONY: fuzz fuzzers
 
 FUZZ_TARGETS = $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))

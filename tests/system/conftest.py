@@ -11,6 +11,19 @@ from small_world import write_small_world
 from rigs import CLIPS, Stage, build_rig, script
 
 ROOT = Path(__file__).resolve().parents[2]
+THREADED = ("access", "determinism", "fleet", "hair_device", "hair_stream", "limits", "observability",
+            "reload", "replay", "rollback", "saves", "server", "stream", "vmc", "web", "worlds")
+# These are not tools that set-up installs.
+OPTIONAL = ("ANIMD_TEST_ASSETS", "make test-arm64")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("ANIMD_TEST_STRICT"):
+        reason = report.longrepr[2].removeprefix("Skipped: ")
+        if reason.startswith("needs") and not any(word in reason for word in OPTIONAL):
+            report.outcome, report.longrepr = "failed", f"a tool is missing: it {reason}"
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -22,6 +35,8 @@ def pytest_collection_modifyitems(items):
         seen.add(item.function)
         if {"serve", "make_fleet"} & set(item.fixturenames):
             item.add_marker("serves")
+        if item.module.__name__.removeprefix("test_").startswith(THREADED):
+            item.add_marker("threaded")
         if "assets" in item.fixturenames:
             item.add_marker("real")
         if item.module.__name__ in ("test_python_package", "test_mannequin"):

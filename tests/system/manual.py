@@ -15,7 +15,8 @@ from nats_tools import eventually
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [str(path.relative_to(ROOT))
-         for pattern in ("*.md", "docs/*.md", "protocol/*.md", "examples/*/*.md")
+         for pattern in ("*.md", "docs/*.md", "protocol/*.md", "examples/*/*.md",
+                         "tests/bench/*.md")
          for path in sorted(ROOT.glob(pattern))]
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```\n", re.MULTILINE | re.DOTALL)
 

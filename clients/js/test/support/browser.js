@@ -7,7 +7,8 @@ const PROGRAM = process.env.PATH.split(delimiter)
   .find((path) => existsSync(path));
 
 /** For the `skip` option of a test. */
-export const NO_BROWSER = !PROGRAM && "needs chromium on PATH, or its path in CHROMIUM";
+export const NO_BROWSER =
+  !PROGRAM && !process.env.ANIMD_TEST_STRICT && "needs chromium on PATH, or its path in CHROMIUM";
 
 export async function launchBrowser() {
   const { chromium } = await import("playwright-core");

@@ -10,6 +10,7 @@ import { PROGRAM, ROOT, temporaryFolder, until } from "./daemon.js";
 const env = { ...process.env, PATH: `${process.env.PATH}:/usr/sbin` };
 
 export const NO_NATS =
+  !process.env.ANIMD_TEST_STRICT &&
   (spawnSync("nats-server", ["--version"], { env }).status !== 0 ||
     readFileSync(PROGRAM).includes("built without NATS")) &&
   "needs nats-server, and a build with libnats";
