@@ -12,3 +12,12 @@ $(BUILD)/hair_kernel.cl: $(HAIR_KERNEL_PARTS)
 $(BUILD)/src/os/hair_device.o: $(BUILD)/hair_kernel.cl
 $(OPENCL_OBJECTS): override CPPFLAGS += -DHAIR_KERNEL='"$(BUILD)/hair_kernel.cl"' \
     $(if $(filter 0,$(OPENCL)),-DWITHOUT_OPENCL)
+
+# The headers may be installed after a build, with older dates than its objects.
+OPENCL_STAMP := $(BUILD)/opencl-$(if $(filter 0,$(OPENCL)),off,$(shell \
+    $(CC) -E -include CL/cl.h - </dev/null >/dev/null 2>&1 && echo on || echo off)).stamp
+$(OPENCL_OBJECTS): $(OPENCL_STAMP)
+$(OPENCL_STAMP):
+	@mkdir -p $(@D)
+	@rm -f $(@D)/opencl-*.stamp
+	@touch $@
