@@ -1,7 +1,7 @@
 -- The `animd` module: the words that a script describes its characters and its world in.
 -- They only record what was written, and where. The compiler checks it once the script has run.
-local declare = require "animd.compiler.declare"
-local native = require "animd.compiler.native"
+local declare = require "animd.common.declare"
+local native = require "animd.common.native"
 
 ---@class animd
 local anim = {}

@@ -1,8 +1,8 @@
 -- Ready-made states and layers for what most characters do. Each is plain use of the `animd`
 -- module, so one that does not fit can be written out by hand.
 local anim = require "animd"
-local check = require "animd.compiler.check"
-local declare = require "animd.compiler.declare"
+local check = require "animd.common.check"
+local declare = require "animd.common.declare"
 
 local behaviours = {}
 

@@ -1,4 +1,4 @@
-/* What the compiler needs from outside Lua. scripts/animd/compiler/native.lua describes each
+/* What the compiler needs from outside Lua. scripts/animd/common/native.lua describes each
  * function that a script of the daemon's can call. */
 #pragma once
 #include "load/table_reader.h"

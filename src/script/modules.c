@@ -4,7 +4,7 @@
 #include "load/native.h"
 #include "script/embedded.h"
 
-static const char NATIVE[] = "animd.compiler.native";
+static const char NATIVE[] = "animd.common.native";
 
 void modules_require(lua_State *lua, const char *name)
 {

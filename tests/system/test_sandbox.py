@@ -135,7 +135,7 @@ def test_nothing_that_reaches_outside_is_there(animd, tmp_path):
         assert(not pcall(require, name), name)
       end
       assert(string.dump == nil and ("").dump == nil)
-      assert(not pcall(require, "animd.compiler.native"))
+      assert(not pcall(require, "animd.common.native"))
       assert(not pcall(setmetatable, {}, { __gc = print }))"""
     assert check(animd, tmp_path / "w.lua", text).returncode == 0
     (tmp_path / "compiled.lua").write_bytes(

@@ -117,7 +117,7 @@ def test_a_mistake_in_a_character(check, body, wanted):
     ("function helper() end --!", "cannot assign the global 'helper'"),
     ("error('stop', 0) --!", "stop"),
     ("require 'absent' --!", "no file 'absent.lua'"),
-    ("require 'animd.compiler.native' --!", "no module"),
+    ("require 'animd.common.native' --!", "no module"),
     ("anim.character 'a' {} --!", "needs `model`"),
     ("state { } --!", "needs a name"),
     ("setmetatable({}, { __gc = print }) --!", "__gc"),

@@ -1,7 +1,7 @@
 -- Which of a model's joints are which parts of a body.
-local check = require "animd.compiler.check"
-local declare = require "animd.compiler.declare"
-local native = require "animd.compiler.native"
+local check = require "animd.common.check"
+local declare = require "animd.common.declare"
+local native = require "animd.common.native"
 
 local avatars = {}
 

@@ -4,16 +4,16 @@ local Rig = require "animd.compiler.rig"
 local add_physics = require "animd.physics.parts"
 local add_springs = require "animd.physics.springs"
 local add_rigging = require "animd.rigging.parts"
-local check = require "animd.compiler.check"
+local check = require "animd.common.check"
 local compile_layer = require "animd.compiler.layer"
 local constraints = require "animd.rigging.constraints"
-local declare = require "animd.compiler.declare"
-local fitting = require "animd.compiler.fitting"
-local functions = require "animd.compiler.functions"
+local declare = require "animd.common.declare"
+local retarget_options = require "animd.compiler.retarget_options"
+local functions = require "animd.common.functions"
 local hits = require "animd.hits.parts"
 local morphs = require "animd.morphs.parts"
-local native = require "animd.compiler.native"
-local proportions = require "animd.advice.proportions"
+local native = require "animd.common.native"
+local unit_warnings = require "animd.diagnostics.unit_warnings"
 
 local MAX_LAYERS = 256
 local DEFAULT_TELEPORT_DISTANCE = 3
@@ -127,8 +127,8 @@ return function(place, world_colliders)
     adapted = {},
     swung = {},
   }
-  proportions.check_model(scope.rig, place, fields.scale)
-  scope.corrections = fitting.corrections(scope.rig, place, fields.corrections)
+  unit_warnings.check_model(scope.rig, place, fields.scale)
+  scope.corrections = retarget_options.corrections(scope.rig, place, fields.corrections)
   scope.constraints = fields.constraints ~= false and scope.rig.model.constraints or {}
   scope.root_node = root_node(scope, place, fields.root_joint)
   add_springs(scope, place, fields.springs, parts, world_colliders)

@@ -1,8 +1,8 @@
 -- Where a clip comes from, and how it is changed on the way: `from`, `trim`, `unit`, `up` and
 -- `make_loop`.
-local check = require "animd.compiler.check"
-local fitting = require "animd.compiler.fitting"
-local native = require "animd.compiler.native"
+local check = require "animd.common.check"
+local retarget_options = require "animd.compiler.retarget_options"
+local native = require "animd.common.native"
 
 local sources = {}
 
@@ -39,7 +39,7 @@ sources.KEYS = {
     return type(value) == "boolean" or check.seconds(value) and value > 0
   end),
 }
-for key, checker in pairs(fitting.KEYS) do
+for key, checker in pairs(retarget_options.KEYS) do
   sources.KEYS[key] = checker
 end
 
@@ -129,7 +129,7 @@ function sources.find(scope, place, name, fields)
     unit = fields.unit or 1,
     z_up = fields.up == "z",
   }
-  local refitted = fitting.add(scope, place, fields, source, request)
+  local refitted = retarget_options.add(scope, place, fields, source, request)
   if fields.trim then
     add_trim(place, request, fields.trim, source.clips[index].duration)
   end

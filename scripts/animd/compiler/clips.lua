@@ -1,6 +1,6 @@
 -- The leaves of a blend tree: clips and held poses, with their events, markers and curves.
-local check = require "animd.compiler.check"
-local declare = require "animd.compiler.declare"
+local check = require "animd.common.check"
+local declare = require "animd.common.declare"
 local sources = require "animd.compiler.clip_sources"
 local with_expressions = require "animd.morphs.tracks"
 

@@ -1,10 +1,10 @@
 -- A layer: its states, flattened with parents first, and its mask.
-local check = require "animd.compiler.check"
+local check = require "animd.common.check"
 local compile_mask = require "animd.compiler.mask"
 local compile_transition = require "animd.compiler.transitions"
 local compile_tree = require "animd.compiler.tree"
-local declare = require "animd.compiler.declare"
-local functions = require "animd.compiler.functions"
+local declare = require "animd.common.declare"
+local functions = require "animd.common.functions"
 
 local MAX_DEPTH = 64
 

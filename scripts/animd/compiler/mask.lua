@@ -1,7 +1,7 @@
 -- A layer's mask: a weight for each node, which holds for all below it until another is given.
 local avatars = require "animd.compiler.avatar"
-local check = require "animd.compiler.check"
-local declare = require "animd.compiler.declare"
+local check = require "animd.common.check"
+local declare = require "animd.common.declare"
 
 --- The weights of the parts, which those given to joints are then laid over.
 ---@param rig Rig

@@ -1,7 +1,7 @@
 -- A character's params, and the values and conditions that read them.
-local check = require "animd.compiler.check"
-local declare = require "animd.compiler.declare"
-local functions = require "animd.compiler.functions"
+local check = require "animd.common.check"
+local declare = require "animd.common.declare"
+local functions = require "animd.common.functions"
 
 ---@class CompiledParam
 ---@field name string

@@ -1,7 +1,7 @@
 -- The script that a bare model file stands for: one actor, with a state for each clip and
 -- a param for each expression.
 local anim = require "animd"
-local native = require "animd.compiler.native"
+local native = require "animd.common.native"
 
 ---@param text? string
 ---@param fallback string

@@ -1,7 +1,7 @@
 -- A character's model: the joints, clips and curves that its script names.
 local avatars = require "animd.compiler.avatar"
-local check = require "animd.compiler.check"
-local native = require "animd.compiler.native"
+local check = require "animd.common.check"
+local native = require "animd.common.native"
 
 --- A clip as it will be baked.
 ---@class ClipVariant

@@ -1,7 +1,7 @@
 -- A layer's `to` entries.
-local check = require "animd.compiler.check"
-local functions = require "animd.compiler.functions"
-local native = require "animd.compiler.native"
+local check = require "animd.common.check"
+local functions = require "animd.common.functions"
+local native = require "animd.common.native"
 
 local DEFAULT_FADE = 0.2
 --- A longer fade was most likely given in milliseconds.

@@ -1,8 +1,8 @@
 -- Flattens what a state plays into nodes, and groups its clips by the clock they share.
-local check = require "animd.compiler.check"
+local check = require "animd.common.check"
 local clips = require "animd.compiler.clips"
-local cycles = require "animd.compiler.cycles"
-local declare = require "animd.compiler.declare"
+local sync_groups = require "animd.compiler.sync_groups"
+local declare = require "animd.common.declare"
 
 local MAX_DEPTH, MAX_NODES, MAX_2D_POINTS = 100, 4096, 64
 local DEFAULT_FADE = 0.2
@@ -205,7 +205,7 @@ local function add_cycles(tree, group)
   end
   for _, loop in ipairs { usual, not usual } do
     if #by_loop[loop] > 0 then
-      cycles.add(tree, by_loop[loop], loop, group.additive)
+      sync_groups.add(tree, by_loop[loop], loop, group.additive)
     end
   end
 end

@@ -1,14 +1,14 @@
 -- Loads a script, and compiles all that it declared.
-local check = require "animd.compiler.check"
+local check = require "animd.common.check"
 local compile_character = require "animd.compiler.character"
-local declare = require "animd.compiler.declare"
+local declare = require "animd.common.declare"
 local environment = require "animd.sandbox.environment"
-local functions = require "animd.compiler.functions"
+local functions = require "animd.common.functions"
 local hidden_state = require "animd.sandbox.hidden_state"
 local hits = require "animd.hits.parts"
 local targets = require "animd.rigging.targets"
 
-local MOST_HISTORY_TICKS = 10000
+local MAX_HISTORY_TICKS = 10000
 
 local KEYS = {
   tick_rate = check.range(0.1, 10000),
@@ -30,8 +30,8 @@ local KEYS = {
 ---@return table
 local function compile_settings(place)
   local fields, entries = check.fields(place, KEYS, true)
-  if (fields.history or 1) * (fields.tick_rate or 60) > MOST_HISTORY_TICKS then
-    check.fail(place, "history", "history can span at most %d ticks", MOST_HISTORY_TICKS)
+  if (fields.history or 1) * (fields.tick_rate or 60) > MAX_HISTORY_TICKS then
+    check.fail(place, "history", "history can span at most %d ticks", MAX_HISTORY_TICKS)
   end
   return {
     tick_rate = fields.tick_rate or 60,
@@ -61,7 +61,9 @@ return function(path, is_model, lint)
   if is_model then
     require "animd.compiler.preview"(path)
   else
-    environment.run_script(path)
+    environment.run_script(path, function(...)
+      return require "animd.diagnostics.syntax"(...)
+    end)
   end
   local script = declare.script
   script.open = false
@@ -74,8 +76,8 @@ return function(path, is_model, lint)
   targets.resolve(world.characters)
   hits.check_tags(world.characters)
   if lint and not is_model then
-    require "animd.advice.proofread"(world.characters)
-    require "animd.advice.unused"(world.characters)
+    require "animd.diagnostics.lint"(world.characters)
+    require "animd.diagnostics.unused"(world.characters)
   end
   world.warn_of_hidden_state = functions.keep(hidden_state.watch(functions.kept))
   return world

@@ -1,8 +1,8 @@
 -- Hitboxes and weapons. Their shapes are written as those of colliders are.
-local check = require "animd.compiler.check"
+local check = require "animd.common.check"
 local compile_collider = require "animd.physics.colliders"
-local cues = require "animd.hits.cues"
-local live = require "animd.compiler.live"
+local activations = require "animd.hits.activations"
+local live = require "animd.common.live_values"
 
 local DEFAULT_MAX_TARGETS = 32
 
@@ -69,10 +69,10 @@ local function compile_hitbox(scope, place, layers)
   local hitbox, fields, description = compile_shape(scope, place, HITBOX_KEYS, "normal", "friction")
   hitbox.enabled = live.flag(scope, place, { key = "enabled", default = 1 }, fields.enabled)
   hitbox.tags = fields.tags
-  hitbox.states = cues.add_states({}, place, layers, fields.states)
-  hitbox.during = cues.add_events({}, place, layers, fields.during)
-  hitbox.except = cues.add_states({}, place, layers, fields.except_states)
-  cues.add_events(hitbox.except, place, layers, fields.except_during)
+  hitbox.states = activations.add_states({}, place, layers, fields.states)
+  hitbox.during = activations.add_events({}, place, layers, fields.during)
+  hitbox.except = activations.add_states({}, place, layers, fields.except_states)
+  activations.add_events(hitbox.except, place, layers, fields.except_during)
   return hitbox, description
 end
 
@@ -83,7 +83,7 @@ end
 local function compile_weapon(scope, place, layers)
   local weapon, fields, description = compile_shape(scope, place, WEAPON_KEYS)
   weapon.place, weapon.events = place, check.required(place, fields, "during")
-  weapon.during = cues.add_events({}, place, layers, weapon.events)
+  weapon.during = activations.add_events({}, place, layers, weapon.events)
   weapon.against, weapon.max_targets = fields.against, fields.max_targets or DEFAULT_MAX_TARGETS
   return weapon, description
 end

@@ -1,7 +1,7 @@
 -- `anim.morph`: a morph's weight from a live value, a curve or a joint's angle.
-local check = require "animd.compiler.check"
-local live = require "animd.compiler.live"
-local native = require "animd.compiler.native"
+local check = require "animd.common.check"
+local live = require "animd.common.live_values"
+local native = require "animd.common.native"
 local targets = require "animd.morphs.targets"
 
 local drivers = {}

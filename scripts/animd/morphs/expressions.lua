@@ -1,6 +1,6 @@
 -- Named mixes of morphs: `anim.expression`, a VRM's own, and the visemes that pick among them.
-local check = require "animd.compiler.check"
-local live = require "animd.compiler.live"
+local check = require "animd.common.check"
+local live = require "animd.common.live_values"
 local targets = require "animd.morphs.targets"
 
 --- The expressions that a character uses. A VRM's others cost nothing.

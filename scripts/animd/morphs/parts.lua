@@ -1,6 +1,6 @@
 -- A character's morphs, expressions and visemes, as the last stages of its pose.
 local Expressions = require "animd.morphs.expressions"
-local check = require "animd.compiler.check"
+local check = require "animd.common.check"
 local drivers = require "animd.morphs.drivers"
 local stages = require "animd.rigging.stages"
 

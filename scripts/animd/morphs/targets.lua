@@ -1,6 +1,6 @@
 -- A character's morph targets by name: the model's, then those derived from sculpted copies.
-local check = require "animd.compiler.check"
-local native = require "animd.compiler.native"
+local check = require "animd.common.check"
+local native = require "animd.common.native"
 
 local targets = {}
 

@@ -1,5 +1,5 @@
 -- The expressions that a VRM animation moves, as curves of the clip that plays it.
-local native = require "animd.compiler.native"
+local native = require "animd.common.native"
 
 --- The clip's `curves`, and under them those of its file.
 ---@param scope Scope

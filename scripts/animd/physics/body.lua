@@ -1,9 +1,9 @@
 -- A chain or a cloth, from its declaration.
 local bones = require "animd.physics.bones"
-local check = require "animd.compiler.check"
+local check = require "animd.common.check"
 local choose = require "animd.physics.choose"
 local layout = require "animd.physics.layout"
-local live = require "animd.compiler.live"
+local live = require "animd.common.live_values"
 local points = require "animd.physics.points"
 local settings = require "animd.physics.settings"
 
@@ -54,7 +54,7 @@ local FOREIGN = {
 ---@param scope Scope
 ---@param place Declaration
 ---@param fields table
----@return Net
+---@return ParticleGraph
 local function build_net(scope, place, fields)
   local source = fields.root and "root" or fields.grid and "grid" or fields.mesh and "mesh"
   if not source then
@@ -79,7 +79,7 @@ end
 
 ---@param scope Scope
 ---@param place Declaration
----@param net Net
+---@param net ParticleGraph
 ---@param written? table
 local function add_own_links(scope, place, net, written)
   local by_name, names = {}, {}

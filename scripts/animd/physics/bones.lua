@@ -1,7 +1,7 @@
 -- Particles on a model's joints.
-local Net = require "animd.physics.net"
-local check = require "animd.compiler.check"
-local native = require "animd.compiler.native"
+local ParticleGraph = require "animd.physics.particle_graph"
+local check = require "animd.common.check"
+local native = require "animd.common.native"
 
 local bones = {}
 
@@ -100,7 +100,7 @@ end
 
 ---@param scope Scope
 ---@param place Declaration
----@param net Net
+---@param net ParticleGraph
 ---@param root integer
 ---@return Particle[] leaves
 local function add_tree(scope, place, net, root)
@@ -134,7 +134,7 @@ end
 
 --- A bone without length has no direction to pull along, so its two joints move as one particle.
 ---@param scope Scope
----@param net Net
+---@param net ParticleGraph
 local function merge_coincident(scope, net)
   local at, lengths, longest = {}, {}, 0
   for _, particle in ipairs(net.particles) do
@@ -146,7 +146,7 @@ local function merge_coincident(scope, net)
   end
   for _, particle in ipairs(net.particles) do
     if lengths[particle] and lengths[particle] <= NEGLIGIBLE * longest then
-      particle.carrier = Net.simulated(particle.above)
+      particle.carrier = ParticleGraph.simulated(particle.above)
     end
   end
 end
@@ -163,9 +163,9 @@ end
 ---@param scope Scope
 ---@param place Declaration
 ---@param fields table
----@return Net, Particle[][] columns
+---@return ParticleGraph, Particle[][] columns
 function bones.build(scope, place, fields)
-  local net, columns = Net.new(), {}
+  local net, columns = ParticleGraph.new(), {}
   for column, root in ipairs(find_roots(scope, place, fields.root)) do
     for _, leaf in ipairs(add_tree(scope, place, net, root)) do
       if fields.tip then

@@ -1,10 +1,10 @@
 -- Lists of names in a part's settings.
 local bones = require "animd.physics.bones"
-local check = require "animd.compiler.check"
+local check = require "animd.common.check"
 
 local choose = {}
 
-local MOST_COLLIDERS = 64
+local MAX_COLLIDERS = 64
 
 --- Where each of `written` is in `known`, from 0. A name with `*` stands for all that it fits.
 ---@param place Declaration
@@ -42,8 +42,8 @@ function choose.colliders(scope, place, written, known)
     end
   end
   local found = choose.indexes(place, "collider", written or {}, known)
-  if #found > MOST_COLLIDERS then
-    check.fail(place, "colliders", "can have at most %d colliders", MOST_COLLIDERS)
+  if #found > MAX_COLLIDERS then
+    check.fail(place, "colliders", "can have at most %d colliders", MAX_COLLIDERS)
   end
   return found
 end

@@ -1,7 +1,7 @@
 -- Colliders: spheres, capsules, boxes and planes, on a joint, on the actor or in the world.
-local check = require "animd.compiler.check"
-local live = require "animd.compiler.live"
-local native = require "animd.compiler.native"
+local check = require "animd.common.check"
+local live = require "animd.common.live_values"
+local native = require "animd.common.native"
 
 local DEFAULT_FRICTION = 0.1
 local AXES = { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } }

@@ -1,12 +1,12 @@
 -- Strand hair, from its declaration.
-local check = require "animd.compiler.check"
+local check = require "animd.common.check"
 local choose = require "animd.physics.choose"
-local live = require "animd.compiler.live"
-local native = require "animd.compiler.native"
-local proportions = require "animd.advice.proportions"
+local live = require "animd.common.live_values"
+local native = require "animd.common.native"
+local unit_warnings = require "animd.diagnostics.unit_warnings"
 local strands = require "animd.physics.strands"
 
-local MOST_STRANDS = 100000
+local MAX_STRANDS = 100000
 
 --- In the solver's order.
 ---@type Setting[]
@@ -81,11 +81,11 @@ return function(scope, place, collider_names)
   }
   add_settings(scope, place, fields, hair)
   local packed, count = strands.read(place, check.required(place, fields, "strands"), fields.node)
-  if count > MOST_STRANDS then
-    check.fail(place, "strands", "has %d strands, and the limit is %d", count, MOST_STRANDS)
+  if count > MAX_STRANDS then
+    check.fail(place, "strands", "has %d strands, and the limit is %d", count, MAX_STRANDS)
   end
   if not fields.scale then
-    proportions.check_strand(scope, place, strands.first_length(packed))
+    unit_warnings.check_strand(scope, place, strands.first_length(packed))
   end
   hair.packed = packed
   return hair,

@@ -1,5 +1,5 @@
 -- A finished net, as the solver reads it and as a renderer does.
-local check = require "animd.compiler.check"
+local check = require "animd.common.check"
 
 local layout = {}
 
@@ -13,7 +13,7 @@ local function indexes(particles)
   return list
 end
 
----@param net Net
+---@param net ParticleGraph
 ---@param body table
 local function add_particles(net, body)
   local deepest = {}
@@ -42,7 +42,7 @@ local function add_particles(net, body)
 end
 
 --- Leaves out the links whose setting is 0 for good.
----@param net Net
+---@param net ParticleGraph
 ---@param body table
 local function add_links(net, body)
   -- Bones are few, and a knee would fit through the cells between them but for the diagonals.
@@ -63,7 +63,7 @@ local function add_links(net, body)
   end
 end
 
----@param net Net
+---@param net ParticleGraph
 ---@param body table
 function layout.add_net(net, body)
   body.particles, body.links, body.strands = {}, {}, {}
@@ -77,7 +77,7 @@ end
 --- What a renderer needs to draw it: where each particle is, and which are joined.
 ---@param scope Scope
 ---@param place Declaration
----@param net Net
+---@param net ParticleGraph
 ---@param body table
 ---@return table
 function layout.describe(scope, place, net, body)

@@ -1,5 +1,5 @@
 -- A character's physics: its bodies in two sets, each with the colliders that it uses.
-local check = require "animd.compiler.check"
+local check = require "animd.common.check"
 local compile_body = require "animd.physics.body"
 local compile_collider = require "animd.physics.colliders"
 local compile_hair = require "animd.physics.hair"

@@ -1,38 +1,38 @@
 -- Particles of cloth without bones, on a grid or on a mesh's vertices. Each is given a joint of its
 -- own, without a parent, so that poses, frames and clients carry it like any other.
-local Net = require "animd.physics.net"
-local check = require "animd.compiler.check"
-local live = require "animd.compiler.live"
-local native = require "animd.compiler.native"
+local ParticleGraph = require "animd.physics.particle_graph"
+local check = require "animd.common.check"
+local live = require "animd.common.live_values"
+local native = require "animd.common.native"
 
 local points = {}
 
-local MOST_POINTS = 4000
+local MAX_POINTS = 4000
 local WELD_METRES = 1e-5
 
 --- Makes the points of one cloth.
----@class Loom
+---@class ClothBuilder
 ---@field scope Scope
 ---@field place Declaration
----@field net Net
+---@field net ParticleGraph
 ---@field frame integer
 ---@field rest animd.Transform The frame in model space.
 
----@param loom Loom
+---@param cloth ClothBuilder
 ---@param offset animd.Vec3
 ---@return Particle
-local function add_point(loom, offset)
-  local number = #loom.net.particles + 1
-  local joint = ("%s.%d"):format(loom.place.name, number)
-  if number > MOST_POINTS then
-    check.fail(loom.place, nil, "can have at most %d points", MOST_POINTS)
+local function add_point(cloth, offset)
+  local number = #cloth.net.particles + 1
+  local joint = ("%s.%d"):format(cloth.place.name, number)
+  if number > MAX_POINTS then
+    check.fail(cloth.place, nil, "can have at most %d points", MAX_POINTS)
   end
-  loom.scope.rig:add_loose_joint(loom.place, joint)
-  return loom.net:add {
+  cloth.scope.rig:add_loose_joint(cloth.place, joint)
+  return cloth.net:add {
     kind = "point",
     name = number,
     joint = joint,
-    frame = loom.frame,
+    frame = cloth.frame,
     offset = offset,
   }
 end
@@ -65,12 +65,12 @@ local function grid_shape(place, grid)
 end
 
 --- Returns the points on each side.
----@param loom Loom
+---@param cloth ClothBuilder
 ---@param written table
 ---@param ring? boolean
 ---@return table<string, Particle[]>
-local function add_grid(loom, written, ring)
-  local place, columns = loom.place, loom.net.strands
+local function add_grid(cloth, written, ring)
+  local place, columns = cloth.place, cloth.net.strands
   local grid = check.fields(place, GRID_KEYS, false, written)
   local width, height = check.required(place, grid, "columns"), check.required(place, grid, "rows")
   local shape, sides = grid_shape(place, grid), { top = {}, bottom = {} }
@@ -80,7 +80,7 @@ local function add_grid(loom, written, ring)
       local u = (c - 1) / math.max(ring and width or width - 1, 1)
       local v = (r - 1) / math.max(height - 1, 1)
       local offset = check.that(place, "shape", shape(u, v), check.vector)
-      column[r] = add_point(loom, native.vec3(offset))
+      column[r] = add_point(cloth, native.vec3(offset))
     end
     table.insert(columns, column)
     table.insert(sides.top, column[1])
@@ -88,7 +88,7 @@ local function add_grid(loom, written, ring)
   end
   sides.left, sides.right = columns[1], columns[#columns]
   sides.corners = { sides.top[1], sides.top[#sides.top] }
-  loom.net:weave(columns, ring)
+  cloth.net:weave(columns, ring)
   return sides
 end
 
@@ -101,7 +101,7 @@ local function edge_name(a, b)
 end
 
 --- Links the edges of a triangle, and the far corners of two that share one.
----@param net Net
+---@param net ParticleGraph
 ---@param corners Particle[]
 ---@param opposites table<string, Particle>
 local function add_face(net, corners, opposites)
@@ -116,24 +116,24 @@ local function add_face(net, corners, opposites)
   end
 end
 
----@param loom Loom
+---@param cloth ClothBuilder
 ---@param point Particle
 ---@return animd.Vec3
-local function model_position(loom, point)
-  return loom.rest.position + loom.rest.rotation * native.vec3(point.offset)
+local function model_position(cloth, point)
+  return cloth.rest.position + cloth.rest.rotation * native.vec3(point.offset)
 end
 
 --- The points within a fiftieth of the cloth's height from its top.
----@param loom Loom
+---@param cloth ClothBuilder
 ---@return Particle[]
-local function top_points(loom)
+local function top_points(cloth)
   local low, high, top = math.huge, -math.huge, {}
-  for _, point in ipairs(loom.net.particles) do
-    local y = model_position(loom, point).y
+  for _, point in ipairs(cloth.net.particles) do
+    local y = model_position(cloth, point).y
     low, high = math.min(low, y), math.max(high, y)
   end
-  for _, point in ipairs(loom.net.particles) do
-    if model_position(loom, point).y >= high - (high - low) / 50 then
+  for _, point in ipairs(cloth.net.particles) do
+    if model_position(cloth, point).y >= high - (high - low) / 50 then
       table.insert(top, point)
     end
   end
@@ -141,79 +141,79 @@ local function top_points(loom)
 end
 
 --- Vertices on one spot, as along a seam, become one point.
----@param loom Loom
+---@param cloth ClothBuilder
 ---@param node integer
 ---@return table<string, Particle[]>
-local function add_mesh(loom, node)
-  local own = loom.scope.rig.model.nodes[node]
+local function add_mesh(cloth, node)
+  local own = cloth.scope.rig.model.nodes[node]
   if not own.has_mesh then
     local what = own.is_socket and "a socket" or "a node"
     local advice = "'%s' is %s without a mesh; cloth on bones takes `root`, and a sheet `grid`"
-    check.fail(loom.place, "mesh", advice, own.name, what)
+    check.fail(cloth.place, "mesh", advice, own.name, what)
   end
-  local mesh, problem = native.read_mesh(loom.scope.rig.model.handle, node - 1, loom.frame)
+  local mesh, problem = native.read_mesh(cloth.scope.rig.model.handle, node - 1, cloth.frame)
   if not mesh then
-    check.fail(loom.place, "mesh", "%s", problem)
+    check.fail(cloth.place, "mesh", "%s", problem)
   end
   ---@cast mesh -nil
-  local scale, welded, of_vertex = loom.rest.scale, {}, {}
+  local scale, welded, of_vertex = cloth.rest.scale, {}, {}
   for i, v in ipairs(mesh.vertices) do
     local offset = native.vec3(v.x * scale.x, v.y * scale.y, v.z * scale.z)
     local cell = offset / WELD_METRES + { 0.5, 0.5, 0.5 }
     local key = ("%.0f %.0f %.0f"):format(cell.x // 1, cell.y // 1, cell.z // 1)
-    welded[key] = welded[key] or add_point(loom, offset)
+    welded[key] = welded[key] or add_point(cloth, offset)
     of_vertex[i] = welded[key]
   end
   local opposites = {}
   for i = 1, #mesh.corners - 2, 3 do
     local a, b, c = table.unpack(mesh.corners, i, i + 2)
-    add_face(loom.net, { of_vertex[a], of_vertex[b], of_vertex[c] }, opposites)
+    add_face(cloth.net, { of_vertex[a], of_vertex[b], of_vertex[c] }, opposites)
   end
-  loom.net.strands[1] = { table.unpack(loom.net.particles) }
-  loom.net.mesh = { node = node - 1, vertices = of_vertex }
-  return { top = top_points(loom) }
+  cloth.net.strands[1] = { table.unpack(cloth.net.particles) }
+  cloth.net.mesh = { node = node - 1, vertices = of_vertex }
+  return { top = top_points(cloth) }
 end
 
 --- The points that one entry of `pinned` stands for.
----@param loom Loom
+---@param cloth ClothBuilder
 ---@param entry any
 ---@param sides table<string, Particle[]>
 ---@return Particle[]
-local function points_named(loom, entry, sides)
-  local all, chosen = loom.net.particles, {}
+local function points_named(cloth, entry, sides)
+  local all, chosen = cloth.net.particles, {}
   if type(entry) == "string" then
-    return sides[entry] or check.unknown(loom.place, "side", entry, check.keys_of(sides))
+    return sides[entry] or check.unknown(cloth.place, "side", entry, check.keys_of(sides))
   elseif all[entry] then
     return { all[entry] }
   elseif type(entry) ~= "function" then
-    check.fail(loom.place, "pinned", "no point %s to pin; there are %d", check.show(entry), #all)
+    check.fail(cloth.place, "pinned", "no point %s to pin; there are %d", check.show(entry), #all)
   end
   for _, point in ipairs(all) do
-    if entry(model_position(loom, point), point.name) then
+    if entry(model_position(cloth, point), point.name) then
       table.insert(chosen, point)
     end
   end
   return chosen
 end
 
----@param loom Loom
+---@param cloth ClothBuilder
 ---@param written any
 ---@param sides table<string, Particle[]>
-local function pin(loom, written, sides)
+local function pin(cloth, written, sides)
   local any = false
   for _, entry in ipairs(check.table(written) or { written }) do
-    for _, point in ipairs(points_named(loom, entry, sides)) do
+    for _, point in ipairs(points_named(cloth, entry, sides)) do
       point.pinned, any = true, true
     end
   end
   if not any then
-    check.fail(loom.place, "pinned", "no point is pinned, so nothing would hold it up")
+    check.fail(cloth.place, "pinned", "no point is pinned, so nothing would hold it up")
   end
 end
 
 --- Hangs each point from its nearest neighbour that is one step closer to a pinned one. Those links
 --- become its bones, which cannot stretch.
----@param net Net
+---@param net ParticleGraph
 local function hang(net)
   local neighbours, front, reached = {}, {}, {}
   for _, point in ipairs(net.particles) do
@@ -249,17 +249,18 @@ end
 ---@param scope Scope
 ---@param place Declaration
 ---@param fields table
----@return Net
+---@return ParticleGraph
 function points.build(scope, place, fields)
   local mesh = fields.mesh and scope.rig:joint(place, fields.mesh, "node")
   local frame = live.frame(scope, place, fields.joint or fields.mesh)
   local rest = scope.rig:rest(frame + 1, scope.scale)
-  ---@type Loom
-  local loom = { scope = scope, place = place, net = Net.new(), frame = frame, rest = rest }
-  local sides = mesh and add_mesh(loom, mesh) or add_grid(loom, fields.grid, fields.ring)
-  pin(loom, fields.pinned or "top", sides)
-  hang(loom.net)
-  return loom.net
+  local net = ParticleGraph.new()
+  ---@type ClothBuilder
+  local cloth = { scope = scope, place = place, frame = frame, rest = rest, net = net }
+  local sides = mesh and add_mesh(cloth, mesh) or add_grid(cloth, fields.grid, fields.ring)
+  pin(cloth, fields.pinned or "top", sides)
+  hang(cloth.net)
+  return cloth.net
 end
 
 return points

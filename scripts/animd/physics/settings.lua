@@ -1,6 +1,6 @@
 -- The settings of a chain or a cloth that may change while it runs.
-local check = require "animd.compiler.check"
-local live = require "animd.compiler.live"
+local check = require "animd.common.check"
+local live = require "animd.common.live_values"
 
 local settings = {}
 

@@ -11,7 +11,7 @@ local EARTH = 9.81
 local STIFFEST = 10
 --- VRM's stiffness also damps, against the parent bone. A chain has only the air, which also makes
 --- it trail, so no more is added than this damping ratio needs.
-local LEAST_RATIO = 0.25
+local MIN_RATIO = 0.25
 
 --- A chain's tip gives way as far as that of a single bone of the length returned. Each of VRM's
 --- bones bends by the same angle, whatever its length.
@@ -29,7 +29,7 @@ end
 local function settings_at(joint, length, scale)
   local pull = joint.stiffness / FRAME_RATE / length
   local mass = 1 - joint.drag / 2 + pull / 2
-  local least = math.min(joint.drag + pull, 2 * LEAST_RATIO * math.sqrt(pull * mass))
+  local least = math.min(joint.drag + pull, 2 * MIN_RATIO * math.sqrt(pull * mass))
   -- Heavy drag takes much of the velocity within one substep, where decay is no longer linear.
   local loss = math.min(FRAME_RATE * math.max(joint.drag, least) / mass / USUAL_PHYSICS_RATE, 0.9)
   return {

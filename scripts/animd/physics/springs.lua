@@ -1,8 +1,8 @@
 -- A VRM's spring bones and colliders, declared as if the script had written them.
 local bones = require "animd.physics.bones"
-local check = require "animd.compiler.check"
-local declare = require "animd.compiler.declare"
-local native = require "animd.compiler.native"
+local check = require "animd.common.check"
+local declare = require "animd.common.declare"
+local native = require "animd.common.native"
 local spring_settings = require "animd.physics.spring_settings"
 
 ---@class VrmJoint
@@ -40,7 +40,7 @@ local spring_settings = require "animd.physics.spring_settings"
 --- What VRM 0.x adds beyond each last joint, in metres.
 local OLD_TIP = 0.07
 local SHORTEST = 1e-5
-local MOST_COLLIDERS = 64
+local MAX_COLLIDERS = 64
 
 --- Gives each part a name that no other has.
 ---@param parts table<string, Declaration[]>
@@ -185,12 +185,12 @@ local function choose_colliders(scope, tree, vrm, names)
       table.insert(chosen, names[index])
     end
   end
-  if #chosen > MOST_COLLIDERS then
+  if #chosen > MAX_COLLIDERS then
     table.sort(chosen, function(a, b)
       return distances[a] < distances[b]
     end)
   end
-  return table.move(chosen, 1, math.min(#chosen, MOST_COLLIDERS), 1, {})
+  return table.move(chosen, 1, math.min(#chosen, MAX_COLLIDERS), 1, {})
 end
 
 ---@param scope Scope

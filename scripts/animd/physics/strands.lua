@@ -1,13 +1,13 @@
 -- A hair's guide strands, from files or from the script, packed as hair/strand_point.h has them.
-local check = require "animd.compiler.check"
-local native = require "animd.compiler.native"
+local check = require "animd.common.check"
+local native = require "animd.common.native"
 
 local strands = {}
 
 local POINT = "<fffI4"
 local POINT_SIZE = POINT:packsize()
 local ROOT = 1
-local MOST_POINTS = 1 << 22
+local MAX_POINTS = 1 << 22
 local FARTHEST = 1e9
 
 ---@param place Declaration
@@ -61,8 +61,8 @@ function strands.read(place, written, node)
       packed[i], added = pack(place, check.that(place, "a strand", entry, check.table), i), 1
     end
     count, size = count + added, size + #packed[i]
-    if size > MOST_POINTS * POINT_SIZE then
-      check.fail(place, "strands", "can have at most %d points", MOST_POINTS)
+    if size > MAX_POINTS * POINT_SIZE then
+      check.fail(place, "strands", "can have at most %d points", MAX_POINTS)
     end
   end
   if node and not has_file then

@@ -1,10 +1,10 @@
 -- A `feet` part: legs that stand on ground of any height.
 local Inputs = require "animd.rigging.inputs"
 local add_two_bone = require "animd.rigging.two_bone"
-local check = require "animd.compiler.check"
-local functions = require "animd.compiler.functions"
+local check = require "animd.common.check"
+local functions = require "animd.common.functions"
 local joints = require "animd.rigging.joints"
-local native = require "animd.compiler.native"
+local native = require "animd.common.native"
 local stages = require "animd.rigging.stages"
 
 local DEFAULT_SMOOTH, DEFAULT_MAX_TILT = 0.05, 45

@@ -1,6 +1,6 @@
 -- The live numbers that a stage latches, in the order that its kind in src/rig/ lists them.
-local check = require "animd.compiler.check"
-local live = require "animd.compiler.live"
+local check = require "animd.common.check"
+local live = require "animd.common.live_values"
 
 ---@class Inputs
 ---@field list CompiledValue[]

@@ -1,6 +1,6 @@
 -- The joints that a part of the rigging names: lists of them, and lines from a root to a tip.
-local check = require "animd.compiler.check"
-local declare = require "animd.compiler.declare"
+local check = require "animd.common.check"
+local declare = require "animd.common.declare"
 
 local joints = {}
 

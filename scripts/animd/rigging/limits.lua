@@ -1,7 +1,7 @@
 -- The joint limits of a CCD or FABRIK chain, as angles from the rest pose.
-local check = require "animd.compiler.check"
+local check = require "animd.common.check"
 local joints = require "animd.rigging.joints"
-local native = require "animd.compiler.native"
+local native = require "animd.common.native"
 
 local degrees = check.range(0, 180, "from 0 to 180 degrees")
 local signed = check.range(-180, 180, "from -180 to 180 degrees")

@@ -1,5 +1,5 @@
 -- A look-at: how the turn is shared along its joints, and what its eyes do.
-local check = require "animd.compiler.check"
+local check = require "animd.common.check"
 local joints = require "animd.rigging.joints"
 
 --- How a VRM's eyes move. Angles are in degrees.

@@ -1,5 +1,5 @@
 -- A character's sockets, and the parts that work on its pose between the layers and physics.
-local check = require "animd.compiler.check"
+local check = require "animd.common.check"
 local constraints = require "animd.rigging.constraints"
 local shaping = require "animd.rigging.shaping"
 

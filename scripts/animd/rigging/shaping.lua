@@ -1,6 +1,6 @@
 -- Shapes, which change the sizes of bones, and adjustments, which offset joints.
 local Inputs = require "animd.rigging.inputs"
-local check = require "animd.compiler.check"
+local check = require "animd.common.check"
 local joints = require "animd.rigging.joints"
 local stages = require "animd.rigging.stages"
 

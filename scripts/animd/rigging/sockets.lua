@@ -1,7 +1,7 @@
 -- Sockets: joints that the model does not have. They are added to its nodes, so that whatever can
 -- name a joint can name them.
-local check = require "animd.compiler.check"
-local native = require "animd.compiler.native"
+local check = require "animd.common.check"
+local native = require "animd.common.native"
 local shaping = require "animd.rigging.shaping"
 
 local KEYS = { joint = check.text, offset = check.any, rotation = check.any }

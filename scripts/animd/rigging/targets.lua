@@ -1,8 +1,8 @@
 -- What IK aims at: a point, or a joint of this actor or of another.
-local check = require "animd.compiler.check"
-local functions = require "animd.compiler.functions"
-local live = require "animd.compiler.live"
-local native = require "animd.compiler.native"
+local check = require "animd.common.check"
+local functions = require "animd.common.functions"
+local live = require "animd.common.live_values"
+local native = require "animd.common.native"
 
 local targets = {}
 

@@ -1,5 +1,5 @@
 -- A two-bone limb among any number of joints: which of them bend, and which share its twist.
-local check = require "animd.compiler.check"
+local check = require "animd.common.check"
 local joints = require "animd.rigging.joints"
 
 --- How far from a bone's line, as a part of its length, a joint is still taken for a twist bone.

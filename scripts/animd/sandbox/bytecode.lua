@@ -1,5 +1,5 @@
 -- Reads a compiled function, as Lua 5.4 dumps it, to learn what it uses without running it.
-local native = require "animd.compiler.native"
+local native = require "animd.common.native"
 
 local bytecode = {}
 

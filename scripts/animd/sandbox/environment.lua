@@ -1,10 +1,10 @@
 -- Runs a user's script, and the modules that it requires.
-local check = require "animd.compiler.check"
-local declare = require "animd.compiler.declare"
+local check = require "animd.common.check"
+local declare = require "animd.common.declare"
 local globals = require "animd.sandbox.globals"
 local library = require "animd.sandbox.library"
-local native = require "animd.compiler.native"
-local source = require "animd.compiler.source"
+local native = require "animd.common.native"
+local source = require "animd.common.source"
 
 local environment = {}
 
@@ -87,7 +87,8 @@ function library.require(name)
 end
 
 ---@param path string
-function environment.run_script(path)
+---@param explain fun(path: string, text: string, problem: string): string Rewords a syntax error.
+function environment.run_script(path, explain)
   local text, problem = native.read_script(path)
   if not text then
     error(problem, 0)
@@ -95,7 +96,6 @@ function environment.run_script(path)
   local ran, failure = pcall(native.call_watched, run, text, path)
   -- Working out the advice is no part of the script's own time.
   if unreadable and failure == unreadable.raised then
-    local explain = require "animd.advice.syntax"
     failure = explain(unreadable.path, source.texts[unreadable.path], unreadable.problem)
   end
   if not ran then

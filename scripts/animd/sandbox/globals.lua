@@ -1,8 +1,8 @@
 -- A script's globals. None can be assigned, so one that is not there is a mistake. The exception is
 -- a library, which is a module that makes no mention of animd: it loads as it would in any Lua.
-local declare = require "animd.compiler.declare"
+local declare = require "animd.common.declare"
 local library = require "animd.sandbox.library"
-local source = require "animd.compiler.source"
+local source = require "animd.common.source"
 
 local globals = {}
 

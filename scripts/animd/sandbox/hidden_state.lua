@@ -3,11 +3,11 @@
 local bytecode = require "animd.sandbox.bytecode"
 local globals = require "animd.sandbox.globals"
 local library = require "animd.sandbox.library"
-local native = require "animd.compiler.native"
+local native = require "animd.common.native"
 
 local hidden_state = {}
 
-local MOST_WATCHED = 20000
+local MAX_WATCHED = 20000
 local WARNING = "%s: '%s' holds state between ticks; it is lost on a reload and left out of the "
   .. "hash, so keep it in actor.vars or world.vars"
 
@@ -76,7 +76,7 @@ function hidden_state.watch(callbacks)
 
   function visit(value, name, where)
     local kind = type(value)
-    if kind ~= "function" and kind ~= "table" or seen[value] or #watched > MOST_WATCHED then
+    if kind ~= "function" and kind ~= "table" or seen[value] or #watched > MAX_WATCHED then
       return
     end
     seen[value] = true

@@ -1,8 +1,8 @@
 -- Warnings of models and strands that seem to be in other units, or to have another axis up.
-local check = require "animd.compiler.check"
-local native = require "animd.compiler.native"
+local check = require "animd.common.check"
+local native = require "animd.common.native"
 
-local proportions = {}
+local unit_warnings = {}
 
 --- Metres. A model in centimetres, or one that was scaled for them twice, is well outside.
 local LARGEST, SMALLEST_BODY = 20, 0.05
@@ -47,7 +47,7 @@ end
 ---@param rig Rig
 ---@param place Declaration The character.
 ---@param scale? number As written. Any says that the units are known, and 1 that all is as meant.
-function proportions.check_model(rig, place, scale)
+function unit_warnings.check_model(rig, place, scale)
   local extent, is_skinned = extent_of(rig)
   local size = math.max(extent.x, extent.y, extent.z)
   local advice = "its skeleton is %.3g m across; if %s, give the character scale = %g, or else 1"
@@ -68,7 +68,7 @@ end
 ---@param scope Scope
 ---@param place Declaration The hair.
 ---@param length number Of a strand, as its file or the script gives it.
-function proportions.check_strand(scope, place, length)
+function unit_warnings.check_strand(scope, place, length)
   local metres = length * scope.scale
   if metres > 3 and length > 2 * extent_of(scope.rig):length() then
     local advice = "its first strand is %.3g m long; if it is in centimetres, give it scale = 0.01"
@@ -76,4 +76,4 @@ function proportions.check_strand(scope, place, length)
   end
 end
 
-return proportions
+return unit_warnings

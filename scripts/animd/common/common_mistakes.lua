@@ -1,5 +1,5 @@
 -- What people write out of habit from other tools, or in the wrong place, and what animd calls it.
-local habits = {}
+local common_mistakes = {}
 
 --- Other words for each of animd's, in lower case and without underscores.
 local SYNONYMS = {
@@ -59,7 +59,7 @@ local ADVICE = {
 ---@param word string
 ---@param known table<string, any>
 ---@return string?
-function habits.advise(kind, word, known)
+function common_mistakes.advise(kind, word, known)
   local spaced = " " .. word:lower():gsub("_", "") .. " "
   for own, others in pairs(SYNONYMS) do
     if rawget(known, own) and (" " .. others .. " "):find(spaced, 1, true) then
@@ -69,4 +69,4 @@ function habits.advise(kind, word, known)
   return ADVICE[kind] and ADVICE[kind][word]
 end
 
-return habits
+return common_mistakes

@@ -1,8 +1,8 @@
 -- What to do about a syntax error. Lua says only what it expected.
-local nesting = require "animd.advice.nesting"
-local tokenize = require "animd.advice.tokens"
+local nesting = require "animd.diagnostics.nesting"
+local tokenize = require "animd.diagnostics.tokens"
 
-local MOST_TRIES = 40
+local MAX_TRIES = 40
 
 --- By Lua's message.
 local CAUSES = {
@@ -82,7 +82,7 @@ local function find_missing_comma(text, tokens, line)
   while last > 0 and tokens[last].line > line do
     last = last - 1
   end
-  for i = last, math.max(last - MOST_TRIES, 2), -1 do
+  for i = last, math.max(last - MAX_TRIES, 2), -1 do
     local at = tokens[i].at
     local mended, problem = load(text:sub(1, at - 1) .. "," .. text:sub(at), "=", "t")
     local reached = mended and math.huge or split(problem or "")

@@ -1,6 +1,6 @@
 -- Declarations: what a script wrote, and where, before anything is checked.
-local habits = require "animd.advice.habits"
-local native = require "animd.compiler.native"
+local common_mistakes = require "animd.common.common_mistakes"
+local native = require "animd.common.native"
 
 local declare = {}
 
@@ -230,7 +230,7 @@ end
 ---@param known table<string, any>
 ---@return string
 function declare.report(kind, what, word, known)
-  local names, advice = {}, habits.advise(kind, tostring(word), known)
+  local names, advice = {}, common_mistakes.advise(kind, tostring(word), known)
   for name in pairs(known) do
     names[#names + 1] = name
   end

@@ -1,9 +1,9 @@
 -- How a clip is fitted to the character's body: `retarget`, `avatar`, `ground`, `mirror` and
 -- `corrections`.
 local avatars = require "animd.compiler.avatar"
-local check = require "animd.compiler.check"
+local check = require "animd.common.check"
 
-local fitting = {}
+local retarget_options = {}
 
 ---@class Correction
 ---@field name string
@@ -21,7 +21,7 @@ local fitting = {}
 ---@field corrections? Correction[]
 
 ---@type table<string, Checker>
-fitting.KEYS = {
+retarget_options.KEYS = {
   retarget = check.boolean,
   avatar = check.table,
   ground = check.boolean,
@@ -74,7 +74,7 @@ end
 ---@param place Declaration
 ---@param written? table
 ---@return table<integer, Correction> by_node
-function fitting.corrections(rig, place, written)
+function retarget_options.corrections(rig, place, written)
   local by_node = {}
   for name, keys in pairs(written or {}) do
     local node = find_corrected(rig, place, name)
@@ -92,7 +92,7 @@ end
 ---@param fields table
 ---@return Correction[]
 local function all_corrections(scope, place, fields)
-  local by_node, list = fitting.corrections(scope.rig, place, fields.corrections), {}
+  local by_node, list = retarget_options.corrections(scope.rig, place, fields.corrections), {}
   for node, correction in pairs(fields.from and scope.corrections or {}) do
     by_node[node] = by_node[node] or correction
   end
@@ -109,7 +109,7 @@ end
 ---@param source ModelInfo
 ---@param request FitRequest
 ---@return boolean
-function fitting.add(scope, place, fields, source, request)
+function retarget_options.add(scope, place, fields, source, request)
   for _, key in ipairs { "retarget", "avatar", "ground" } do
     if fields[key] ~= nil and not fields.from then
       check.fail(place, key, "`%s` is for a clip that is `from` another file", key)
@@ -127,4 +127,4 @@ function fitting.add(scope, place, fields, source, request)
   return fields.mirror or #request.corrections > 0
 end
 
-return fitting
+return retarget_options

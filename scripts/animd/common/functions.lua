@@ -1,5 +1,5 @@
 -- The script's functions that the daemon will call.
-local native = require "animd.compiler.native"
+local native = require "animd.common.native"
 
 local functions = {}
 

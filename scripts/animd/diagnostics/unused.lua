@@ -1,9 +1,9 @@
 -- Warnings of what a script declares and never uses.
 local bytecode = require "animd.sandbox.bytecode"
-local check = require "animd.compiler.check"
-local declare = require "animd.compiler.declare"
-local functions = require "animd.compiler.functions"
-local native = require "animd.compiler.native"
+local check = require "animd.common.check"
+local declare = require "animd.common.declare"
+local functions = require "animd.common.functions"
+local native = require "animd.common.native"
 
 --- The strings in every function that the script gave. A state or param that one of them mentions
 --- is given the benefit of the doubt, as are those in the helpers that they call.

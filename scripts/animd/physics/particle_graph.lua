@@ -23,23 +23,23 @@
 ---@field stiffness? CompiledValue
 ---@field slack? boolean
 
----@class Net
+---@class ParticleGraph
 ---@field particles Particle[]
 ---@field links Link[]
 ---@field strands Particle[][]
 ---@field triangles Particle[] Three for each.
 ---@field mesh? table What a renderer needs to move the original vertices.
-local Net = {}
-Net.__index = Net
+local ParticleGraph = {}
+ParticleGraph.__index = ParticleGraph
 
----@return Net
-function Net.new()
-  return setmetatable({ particles = {}, links = {}, strands = {}, triangles = {} }, Net)
+---@return ParticleGraph
+function ParticleGraph.new()
+  return setmetatable({ particles = {}, links = {}, strands = {}, triangles = {} }, ParticleGraph)
 end
 
 ---@param particle Particle
 ---@return Particle
-function Net:add(particle)
+function ParticleGraph:add(particle)
   table.insert(self.particles, particle)
   return particle
 end
@@ -47,7 +47,7 @@ end
 --- The particle that the solver moves for `particle`.
 ---@param particle? Particle
 ---@return Particle?
-function Net.simulated(particle)
+function ParticleGraph.simulated(particle)
   return particle and particle.carrier or particle
 end
 
@@ -55,15 +55,15 @@ end
 ---@param setting string
 ---@param a? Particle
 ---@param b? Particle
-function Net:link(setting, a, b)
-  a, b = Net.simulated(a), Net.simulated(b)
+function ParticleGraph:link(setting, a, b)
+  a, b = ParticleGraph.simulated(a), ParticleGraph.simulated(b)
   if a and b and a ~= b then
     table.insert(self.links, { a, b, setting = setting })
   end
 end
 
 ---@param ... Particle?
-function Net:triangle(...)
+function ParticleGraph:triangle(...)
   local a, b, c = ...
   if a and b and c then
     table.move({ a, b, c }, 1, 3, #self.triangles + 1, self.triangles)
@@ -73,7 +73,7 @@ end
 --- Joins columns of particles, which may differ in length, into a sheet or a ring.
 ---@param columns Particle[][]
 ---@param ring? boolean
-function Net:weave(columns, ring)
+function ParticleGraph:weave(columns, ring)
   local function at(column, row)
     return (columns[ring and (column - 1) % #columns + 1 or column] or {})[row]
   end
@@ -99,9 +99,9 @@ function Net:weave(columns, ring)
 end
 
 --- Links each particle to its grandparent.
-function Net:stiffen()
+function ParticleGraph:stiffen()
   for _, particle in ipairs(self.particles) do
-    local parent = Net.simulated(particle.above)
+    local parent = ParticleGraph.simulated(particle.above)
     if parent and not particle.carrier then
       self:link("bending", parent.above, particle)
     end
@@ -109,7 +109,7 @@ function Net:stiffen()
 end
 
 --- Pins what no link ties to a pinned particle, such as a mesh's buttons. It would fall for ever.
-function Net:pin_loose()
+function ParticleGraph:pin_loose()
   local neighbours, held, front = {}, {}, {}
   for _, particle in ipairs(self.particles) do
     neighbours[particle] = {}
@@ -148,7 +148,7 @@ end
 
 --- Puts the particles in order of depth, and drops links that are there twice, that a bone already
 --- makes, or that can move nothing.
-function Net:settle()
+function ParticleGraph:settle()
   for _, particle in ipairs(self.particles) do
     measure(particle)
   end
@@ -162,7 +162,7 @@ function Net:settle()
   for _, link in ipairs(self.links) do
     local a, b = link[1], link[2]
     local key = math.min(a.index, b.index) * #self.particles + math.max(a.index, b.index)
-    local is_bone = Net.simulated(a.above) == b or Net.simulated(b.above) == a
+    local is_bone = ParticleGraph.simulated(a.above) == b or ParticleGraph.simulated(b.above) == a
     local redundant = link.setting and (seen[key] or is_bone)
     if not redundant and a ~= b and not (a.pinned and b.pinned) then
       seen[key] = true
@@ -172,4 +172,4 @@ function Net:settle()
   self.links = kept
 end
 
-return Net
+return ParticleGraph

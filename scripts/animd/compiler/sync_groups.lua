@@ -1,8 +1,8 @@
 -- Puts the clips that share a clock on one time line: the phase of the first that has markers.
 -- Every other clip with markers is stretched, piece by piece, so that its markers fall on those.
-local check = require "animd.compiler.check"
+local check = require "animd.common.check"
 
-local cycles = {}
+local sync_groups = {}
 
 local NEARLY = 1e-6
 
@@ -198,7 +198,7 @@ end
 ---@param leaves CompiledLeaf[]
 ---@param loop boolean
 ---@param additive boolean
-function cycles.add(tree, leaves, loop, additive)
+function sync_groups.add(tree, leaves, loop, additive)
   local cycle = { first_leaf = #tree.leaves, leaf_count = #leaves, loop = loop, slots = {} }
   cycle.additive, cycle.held_at, cycle.held_span = additive, leaves[1].held_at, leaves[1].held_span
   cycle.rewinds = not loop and not cycle.held_at
@@ -226,4 +226,4 @@ function cycles.add(tree, leaves, loop, additive)
   table.insert(tree.cycles, cycle)
 end
 
-return cycles
+return sync_groups

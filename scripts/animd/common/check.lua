@@ -1,7 +1,7 @@
 -- Checks on what a script wrote. Each failure names the file and line, and ends the load.
-local declare = require "animd.compiler.declare"
-local native = require "animd.compiler.native"
-local source = require "animd.compiler.source"
+local declare = require "animd.common.declare"
+local native = require "animd.common.native"
+local source = require "animd.common.source"
 
 local check = {}
 

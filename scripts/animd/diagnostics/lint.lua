@@ -1,11 +1,11 @@
 -- Warnings of mistakes in a script's text that would show only when the code ran, or never.
 local bytecode = require "animd.sandbox.bytecode"
-local check = require "animd.compiler.check"
+local check = require "animd.common.check"
 local globals = require "animd.sandbox.globals"
-local native = require "animd.compiler.native"
-local nesting = require "animd.advice.nesting"
-local source = require "animd.compiler.source"
-local tokenize = require "animd.advice.tokens"
+local native = require "animd.common.native"
+local nesting = require "animd.diagnostics.nesting"
+local source = require "animd.common.source"
+local tokenize = require "animd.diagnostics.tokens"
 
 ---@alias Complain fun(line: integer, message: string)
 

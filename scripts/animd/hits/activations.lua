@@ -1,7 +1,7 @@
 -- The states and ranged events that switch hitboxes and weapons, found in the compiled layers.
-local check = require "animd.compiler.check"
+local check = require "animd.common.check"
 
-local cues = {}
+local activations = {}
 
 --- A state being current, and unless `slot` is -1, one of its events being open. All are from 0.
 ---@class Cue
@@ -28,7 +28,7 @@ end
 ---@param layers table[]
 ---@param names? string[]
 ---@return Cue[] found
-function cues.add_states(found, place, layers, names)
+function activations.add_states(found, place, layers, names)
   for _, name in ipairs(names or {}) do
     local count, known = #found, {}
     for index, layer in ipairs(layers) do
@@ -69,7 +69,7 @@ end
 ---@param layers table[]
 ---@param names? string[]
 ---@return Cue[] found
-function cues.add_events(found, place, layers, names)
+function activations.add_events(found, place, layers, names)
   local events = names and ranged_events(layers) or {}
   for _, name in ipairs(names or {}) do
     if not next(events) then
@@ -83,4 +83,4 @@ function cues.add_events(found, place, layers, names)
   return found
 end
 
-return cues
+return activations

@@ -1,6 +1,6 @@
 -- The settings of parts that may change while running: numbers, switches, vectors and rotations.
-local check = require "animd.compiler.check"
-local functions = require "animd.compiler.functions"
+local check = require "animd.common.check"
+local functions = require "animd.common.functions"
 
 local live = {}
 
