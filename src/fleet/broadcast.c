@@ -9,7 +9,7 @@
 #include "base/hash.h"
 #include "base/json_write.h"
 #include "fleet/node.h"
-#include "stream/subscription.h"
+#include "stream/stream.h"
 
 enum { HEARTBEAT_MILLISECONDS = 1000, PULSES_PER_KEY = 2, PULSES_OF_GRACE = 2 };
 
@@ -51,7 +51,7 @@ static void send_frame(Peer *peer, MessageKind kind, Bytes head, Bytes body)
 static Subscription *subscription_of(Broadcast *broadcast, SubscriberGroup **audience)
 {
     int index;
-    *audience = stream_find(broadcast->nats_peer.owned->runner->session->stream,
+    *audience = stream_find(stream_of(broadcast->nats_peer.owned->runner->session),
                             &broadcast->nats_peer.peer, broadcast->id, &index);
     return &(*audience)->members.items[index];
 }
@@ -67,7 +67,7 @@ static void end_broadcast(OwnedWorld *owned, int index)
     Broadcast *broadcast = owned->broadcasts.items[index];
     SubscriberGroup *audience;
     const Subscription *subscription = subscription_of(broadcast, &audience);
-    stream_unsubscribe(owned->runner->session->stream, audience,
+    stream_unsubscribe(stream_of(owned->runner->session), audience,
                        (int)(subscription - audience->members.items));
     uv_mutex_lock(&owned->lock);
     owned->broadcasts.items[index] = owned->broadcasts.items[--owned->broadcasts.count];
@@ -126,7 +126,7 @@ static Broadcast *start(OwnedWorld *owned, const FrameSettings *settings, bool f
     uv_mutex_lock(&owned->lock);
     LIST_PUSH(owned->broadcasts, broadcast);
     uv_mutex_unlock(&owned->lock);
-    stream_subscribe(owned->runner->session->stream,
+    stream_subscribe(stream_of(owned->runner->session),
                      (Subscription){&broadcast->nats_peer.peer, broadcast->id,
                                     .frames = frames ? FRAMES_JOINING : FRAMES_OFF},
                      settings);
@@ -146,10 +146,10 @@ static void give_key(Broadcast *broadcast)
     SubscriberGroup *audience;
     Subscription *subscription = subscription_of(broadcast, &audience);
     make_next_a_key(subscription);
-    bool is_long_wait = session->paused || frame_source_settings(audience->feed)->interval >
+    bool is_long_wait = session->paused || frame_source_settings(audience->source)->interval >
                                                session->world->definition->tick_rate / 4;
     if (is_long_wait && subscription->frames == FRAMES_JOINING)
-        audience_send_key(session->stream, audience, subscription);
+        subscriber_group_send_key(stream_of(session), audience, subscription);
 }
 
 bool broadcast_subscribe(Peer *peer, const FrameSettings *settings, bool frames, Buffer *result,

@@ -5,7 +5,7 @@
 #include "base/json_write.h"
 #include "fleet/envelope.h"
 #include "fleet/node.h"
-#include "stream/subscription.h"
+#include "stream/stream.h"
 
 enum { RETRY_MILLISECONDS = 100 };
 
@@ -49,7 +49,7 @@ void event_writer_listen(OwnedWorld *owned)
     peer->send = add_line;
     peer->backlog = backlog;
     peer->release = release;
-    stream_subscribe(owned->runner->session->stream,
+    stream_subscribe(stream_of(owned->runner->session),
                      (Subscription){peer, .events = true, .states = true},
                      &(FrameSettings){FORMAT_JSON, .interval = UINT32_MAX});
 }

@@ -7,7 +7,7 @@
 #include "fleet/node.h"
 #include "os/log.h"
 #include "session/session_save.h"
-#include "stream/subscription.h"
+#include "stream/stream.h"
 
 /* A lease that is never valid, for a world that is not yet ours or is leaving. */
 static const _Atomic uint64_t STANDSTILL = 0;
@@ -54,7 +54,7 @@ static void announce_move(const OwnedWorld *owned, bool exact)
     json_integer(&params, "tick", session->world->tick);
     json_bool(&params, "exact", exact);
     json_close_object(&params);
-    stream_notify(session->stream, "world.moved", buffer_bytes(&params));
+    stream_notify(stream_of(session), "world.moved", buffer_bytes(&params));
     buffer_free(&params);
 }
 
@@ -63,7 +63,7 @@ static void start_running(void *context)
     OwnedWorld *owned = context;
     WorldRunner *runner = owned->runner;
     runner->lease = &owned->node->lease.until;
-    runner->session->stream->epoch = (uint32_t)owned->world_record.moves * EPOCHS_PER_MOVE;
+    stream_of(runner->session)->epoch = (uint32_t)owned->world_record.moves * EPOCHS_PER_MOVE;
     if (owned->world_record.moves)
         announce_move(owned, owned->world_record.exact);
     owned->world_record.exact = false;

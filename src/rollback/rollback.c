@@ -145,7 +145,9 @@ static void return_to_present(Rollback *rollback)
     int first = corrections->ticks.count;
     rollback_begin_change(rollback);
     rollback_buffer_return(rollback->past, corrections);
-    stream_correct(rollback->session->stream, corrections, first);
+    if (rollback->session->observer.corrected)
+        rollback->session->observer.corrected(rollback->session->observer.context, corrections,
+                                              first);
     end_change(rollback);
     recorder_add_number(rollback->session->recorder, RECORD_SETTLE,
                         rollback_buffer_present(rollback->past));
@@ -216,7 +218,8 @@ bool rollback_restore(Rollback *rollback, int64_t number, Error *err)
     begin_anew(rollback, "was restored");
     recorder_add_number(rollback->session->recorder, RECORD_RESTORE, number);
     session_announce(rollback->session, "world.restored", NULL);
-    stream_restart(rollback->session->stream);
+    if (rollback->session->observer.restarted)
+        rollback->session->observer.restarted(rollback->session->observer.context);
     return true;
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/json_write.h"
 #include "rpc/method.h"
-#include "stream/subscription.h"
+#include "stream/stream.h"
 #include "world/actor.h"
 
 static const double DEFAULT_PRECISION = 0.001, FINEST_PRECISION = 1e-5, COARSEST_PRECISION = 1;
@@ -14,7 +14,7 @@ static int compare_texts(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* Sorted and without repeats, so that equal sets share a feed. NULL if the arg is absent. */
+/* Sorted and without repeats, so that equal sets share a source. NULL if the arg is absent. */
 static const Names *read_names(const Call *call, const char *arg)
 {
     const cJSON *list = call_arg(call, arg), *item;
@@ -127,7 +127,7 @@ HANDLER(subscribe)
                                      call->result, &call->err);
     /* Each may cost a pose of every actor. */
     if (!limit_allows(call->peer->limits, LIMIT_SUBSCRIPTIONS,
-                      stream_count_subscriptions(call->session->stream, call->peer) + 1,
+                      stream_count_subscriptions(stream_of(call->session), call->peer) + 1,
                       &call->err)) {
         call->code = RPC_WRONG_STATE;
         return false;
@@ -139,7 +139,7 @@ HANDLER(subscribe)
         .states = call_bool(call, "states", false),
         .frames = call_bool(call, "frames", true) ? FRAMES_JOINING : FRAMES_OFF,
     };
-    stream_subscribe(call->session->stream, subscription, &settings);
+    stream_subscribe(stream_of(call->session), subscription, &settings);
     json_integer(call->result, "subscription", subscription.id);
     return true;
 }
@@ -148,32 +148,32 @@ HANDLER(subscribe)
 static SubscriberGroup *find_subscription(Call *call, int *member)
 {
     int64_t id = (int64_t)*call_numbers(call, "subscription");
-    SubscriberGroup *audience = stream_find(call->session->stream, call->peer, id, member);
-    if (!audience)
+    SubscriberGroup *group = stream_find(stream_of(call->session), call->peer, id, member);
+    if (!group)
         error_format(&call->err, "this connection has no subscription %lld to world '%s'",
                      (long long)id, call->session->name);
     json_integer(call->result, "subscription", id);
-    return audience;
+    return group;
 }
 
 HANDLER(unsubscribe)
 {
     int member;
-    SubscriberGroup *audience = find_subscription(call, &member);
-    if (audience)
-        stream_unsubscribe(call->session->stream, audience, member);
-    return audience != NULL;
+    SubscriberGroup *group = find_subscription(call, &member);
+    if (group)
+        stream_unsubscribe(stream_of(call->session), group, member);
+    return group != NULL;
 }
 
 HANDLER(subscription_update)
 {
     int member;
     Sphere near;
-    SubscriberGroup *audience = find_subscription(call, &member);
-    if (!audience || !read_near(call, &near))
+    SubscriberGroup *group = find_subscription(call, &member);
+    if (!group || !read_near(call, &near))
         return false;
-    if (!frame_source_settings(audience->feed)->has_near)
+    if (!frame_source_settings(group->source)->has_near)
         return FAIL(&call->err, "that subscription was made without 'near', so it cannot move");
-    frame_source_move(audience->feed, near);
+    frame_source_move(group->source, near);
     return true;
 }

@@ -10,6 +10,7 @@
 #include "scheduler/world_files.h"
 #include "session/replay.h"
 #include "session/session_save.h"
+#include "stream/stream.h"
 #include "world/actor.h"
 
 /* A world, with copies of what other threads want to know without holding it. */
@@ -175,7 +176,7 @@ WorldRunner *registry_resume(Registry *registry, const char *name, const char *s
 void registry_destroy(Registry *registry, WorldRunner *runner)
 {
     /* Before the name is free, or the news could be taken for that of its next bearer. */
-    session_end_subscriptions(runner->session);
+    stream_attach(runner->session);
     uv_mutex_lock(&registry->lock);
     Entry *entry = entry_named(registry, runner->session->name),
           *end = registry->entries.items + --registry->entries.count;

@@ -3,6 +3,7 @@
 #include "os/log.h"
 #include "scheduler/state_folder.h"
 #include "scheduler/vmc.h"
+#include "stream/stream.h"
 
 static const uint64_t SECOND = 1000000000;
 
@@ -153,7 +154,7 @@ static uint64_t keep_time(WorldRunner *runner)
         return now + LEASE_INTERVAL;
     }
     if (runner->session->paused) {
-        stream_tend(runner->session->stream);
+        stream_poll(stream_of(runner->session));
         vmc_send(runner->session, true);
         return now + TEND_INTERVAL;
     }
@@ -187,6 +188,7 @@ WorldRunner *runner_new(const WorldRunner *settings)
     atomic_init(&runner->due_at, UINT64_MAX);
     job_lock_init(&runner->gate, runner->threads, true);
     runner->clock.job.run = run_clock;
+    stream_attach(runner->session);
     return runner;
 }
 

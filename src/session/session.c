@@ -61,7 +61,6 @@ Session *session_adopt(const char *name, const char *path, const SessionSettings
     script_log_as(session->script, session->name);
     note_files(session, &revision->files);
     take_sources(session, revision);
-    session->stream = stream_new(session->name, session->world);
     session->recorder = recorder_new(session);
     recorder_add_files(session->recorder, &revision->contents);
     recorder_add_resumption(session->recorder, resumption);
@@ -93,7 +92,8 @@ void session_close(Session *session)
 {
     rollback_free(session->rollback);
     recorder_free(session->recorder);
-    stream_free(session->stream);
+    if (session->observer.closed)
+        session->observer.closed(session->observer.context);
     world_free(session->world);
     script_free(session->script);
     path_list_free(&session->files);
@@ -109,12 +109,6 @@ bool session_check_changeable(const Session *session, Error *err)
            FAIL(err, "world '%s' is a replay, which only its recording changes", session->name);
 }
 
-void session_end_subscriptions(Session *session)
-{
-    stream_free(session->stream);
-    session->stream = stream_new(session->name, session->world);
-}
-
 static uint64_t read_clock(const Session *session)
 {
     return session->settings->clock ? session->settings->clock() : 0;
@@ -128,7 +122,8 @@ static void run_stages(Session *session, bool stepped)
     world_tick_physics(session->world);
     world_tick_history(session->world);
     times[2] = read_clock(session);
-    stream_publish(session->stream, stepped);
+    if (session->observer.ticked)
+        session->observer.ticked(session->observer.context, stepped);
     times[3] = read_clock(session);
     for (int i = 0; i < COUNT_OF(session->phase_nanoseconds); i++)
         session->phase_nanoseconds[i] += times[i + 1] - times[i];
@@ -162,7 +157,8 @@ void session_announce(Session *session, const char *method, const char *message)
     if (message)
         json_text(&params, "message", message);
     json_close_object(&params);
-    stream_notify(session->stream, method, buffer_bytes(&params));
+    if (session->observer.notify)
+        session->observer.notify(session->observer.context, method, buffer_bytes(&params));
     buffer_free(&params);
 }
 
@@ -195,7 +191,8 @@ bool session_swap(Session *session, CompiledScript *revision, Error *err)
         rollback_reloaded(session->rollback);
         path_list_free(&session->files);
         session_announce(session, "world.reloaded", NULL);
-        stream_restart(session->stream);
+        if (session->observer.restarted)
+            session->observer.restarted(session->observer.context);
         session_log(session, LOG_INFO, "reloaded");
     } else {
         *err = revision->error;

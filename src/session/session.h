@@ -2,8 +2,9 @@
 #pragma once
 #include "io/file_set.h"
 #include "io/record_file.h"
+#include "rollback/event_corrections.h"
 #include "script/script.h"
-#include "stream/stream.h"
+#include "world/world.h"
 
 typedef struct Rollback Rollback;
 typedef struct Recorder Recorder;
@@ -21,12 +22,26 @@ typedef struct {
     bool saved;              /* whether they can be: see session/session_save.h */
 } SessionSettings;
 
+/* Is told what a session's subscribers need to know. All zeroes is none. */
+typedef struct {
+    void *context;
+    void (*ticked)(void *context, bool stepped);
+    /* A rollback has added the corrections from `first` on. */
+    void (*corrected)(void *context, const EventCorrections *corrections, int first);
+    /* After a restore, or a reload when nothing of the old definition is left. */
+    void (*restarted)(void *context);
+    /* `params` is a JSON object. */
+    void (*notify)(void *context, const char *method, Bytes params);
+    /* The last call. The world still exists. */
+    void (*closed)(void *context);
+} SessionObserver;
+
 typedef struct {
     char *name, *path; /* these two never change, so any thread may read them */
     const SessionSettings *settings;
     Script *script;
     World *world;
-    Stream *stream;
+    SessionObserver observer;
     Rollback *rollback;
     Recorder *recorder; /* NULL unless it is being recorded */
     Replay *replay;     /* NULL unless a recording drives it, and so no client may */
@@ -65,9 +80,6 @@ Session *session_start(const char *name, const char *path, const SessionSettings
 Session *session_adopt(const char *name, const char *path, const SessionSettings *settings,
                        CompiledScript *revision, World *world, ResumeInfo resumption);
 void session_close(Session *session);
-
-/* Tells the subscribers that the world has gone, and forgets them. */
-void session_end_subscriptions(Session *session);
 
 /* Fails if a recording drives the world. */
 bool session_check_changeable(const Session *session, Error *err);

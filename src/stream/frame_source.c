@@ -20,9 +20,9 @@ struct FrameSource {
     Arena names;
     /* The rest is made on demand, and goes with a restart. */
     Arena arena;
-    JointSubset *views; /* one for each character */
+    JointSubset *subsets; /* one for each character */
     Encoder *encoder;
-    const EncodedActor *subjects_end; /* of the frame that is being made */
+    const EncodedActor *actors_end; /* of the frame that is being made */
     HairEncoder *hair;
     LIST(Actor *) named;
     uint64_t named_version; /* the roster's when `named` was filled, plus one */
@@ -39,37 +39,37 @@ static const Names *copy_names(Arena *arena, const Names *names)
 
 FrameSource *frame_source_new(const char *world_name, World *world, const FrameSettings *settings)
 {
-    FrameSource *feed = memory_new(sizeof *feed);
-    *feed = (FrameSource){.world_name = world_name, .world = world, .settings = *settings};
-    feed->settings.actors = copy_names(&feed->names, settings->actors);
-    feed->settings.joints = copy_names(&feed->names, settings->joints);
-    return feed;
+    FrameSource *source = memory_new(sizeof *source);
+    *source = (FrameSource){.world_name = world_name, .world = world, .settings = *settings};
+    source->settings.actors = copy_names(&source->names, settings->actors);
+    source->settings.joints = copy_names(&source->names, settings->joints);
+    return source;
 }
 
-void frame_source_restart(FrameSource *feed)
+void frame_source_restart(FrameSource *source)
 {
-    encoder_free(feed->encoder);
-    hair_encoder_free(feed->hair);
-    feed->hair = NULL;
-    arena_free(&feed->arena);
-    feed->encoder = NULL;
-    feed->views = NULL;
-    feed->named_version = 0;
+    encoder_free(source->encoder);
+    hair_encoder_free(source->hair);
+    source->hair = NULL;
+    arena_free(&source->arena);
+    source->encoder = NULL;
+    source->subsets = NULL;
+    source->named_version = 0;
 }
 
-void frame_source_free(FrameSource *feed)
+void frame_source_free(FrameSource *source)
 {
-    frame_source_restart(feed);
-    arena_free(&feed->names);
-    free(feed->named.items);
-    buffer_free(&feed->delta);
-    buffer_free(&feed->key);
-    free(feed);
+    frame_source_restart(source);
+    arena_free(&source->names);
+    free(source->named.items);
+    buffer_free(&source->delta);
+    buffer_free(&source->key);
+    free(source);
 }
 
-const FrameSettings *frame_source_settings(const FrameSource *feed)
+const FrameSettings *frame_source_settings(const FrameSource *source)
 {
-    return &feed->settings;
+    return &source->settings;
 }
 
 static bool same_names(const Names *a, const Names *b)
@@ -83,9 +83,9 @@ static bool same_names(const Names *a, const Names *b)
     return true;
 }
 
-bool frame_source_serves(const FrameSource *feed, const FrameSettings *settings)
+bool frame_source_serves(const FrameSource *source, const FrameSettings *settings)
 {
-    const FrameSettings *own = &feed->settings;
+    const FrameSettings *own = &source->settings;
     return !own->has_near && !settings->has_near && own->format == settings->format &&
            own->interval == settings->interval && own->morphs == settings->morphs &&
            own->share == settings->share && own->clips == settings->clips &&
@@ -94,23 +94,24 @@ bool frame_source_serves(const FrameSource *feed, const FrameSettings *settings)
            same_names(own->actors, settings->actors) && same_names(own->joints, settings->joints);
 }
 
-void frame_source_move(FrameSource *feed, Sphere near)
+void frame_source_move(FrameSource *source, Sphere near)
 {
-    feed->settings.near = near;
+    source->settings.near = near;
 }
 
-static void find_named_actors(FrameSource *feed)
+static void find_named_actors(FrameSource *source)
 {
-    const Names *names = feed->settings.actors;
-    feed->named.count = 0;
-    feed->named_version = feed->world->roster_version + 1;
+    const Names *names = source->settings.actors;
+    source->named.count = 0;
+    source->named_version = source->world->roster_version + 1;
     for (int i = 0; i < names->count; i++) {
-        Actor *actor = world_actor_named(feed->world, names->items[i]);
+        Actor *actor = world_actor_named(source->world, names->items[i]);
         if (actor && actor->started)
-            LIST_PUSH(feed->named, actor);
+            LIST_PUSH(source->named, actor);
     }
-    if (feed->named.count)
-        qsort(feed->named.items, (size_t)feed->named.count, sizeof(Actor *), compare_public_ids);
+    if (source->named.count)
+        qsort(source->named.items, (size_t)source->named.count, sizeof(Actor *),
+              compare_public_ids);
 }
 
 static bool is_within(const Sphere *sphere, const Actor *actor)
@@ -124,74 +125,75 @@ static bool is_within(const Sphere *sphere, const Actor *actor)
 }
 
 /* The actors of the next frame, in order of public id. */
-static Actor **choose_actors(FrameSource *feed, int *count, Arena *scratch)
+static Actor **choose_actors(FrameSource *source, int *count, Arena *scratch)
 {
-    const World *world = feed->world;
-    bool by_name = feed->settings.actors != NULL;
-    if (by_name && feed->named_version != world->roster_version + 1)
-        find_named_actors(feed);
-    int candidate_count = feed->named.count;
+    const World *world = source->world;
+    bool by_name = source->settings.actors != NULL;
+    if (by_name && source->named_version != world->roster_version + 1)
+        find_named_actors(source);
+    int candidate_count = source->named.count;
     Actor *const *candidates =
-        by_name ? feed->named.items : world_actors_by_public_id(feed->world, &candidate_count);
+        by_name ? source->named.items : world_actors_by_public_id(source->world, &candidate_count);
     Actor **chosen = ARENA_TAKE(scratch, Actor *, candidate_count);
     *count = 0;
     for (int i = 0; i < candidate_count; i++) {
         Actor *actor = candidates[i];
-        if (actor->started && (!feed->settings.has_near || is_within(&feed->settings.near, actor)))
+        if (actor->started &&
+            (!source->settings.has_near || is_within(&source->settings.near, actor)))
             chosen[(*count)++] = actor;
     }
     return chosen;
 }
 
-static const Row *read_pose(const void *context, const EncodedActor *subject, Arena *scratch)
+static const Row *read_pose(const void *context, const EncodedActor *actor, Arena *scratch)
 {
-    const FrameSource *feed = context;
+    const FrameSource *source = context;
     /* The encoder's own state drives the actors out of the caches, even in a small crowd. */
-    if (feed->subjects_end - subject > 2) {
-        prefetch_record(subject[2].source);
-        prefetch_state(subject[1].source, NEED_RECIPE | NEED_RIG);
+    if (source->actors_end - actor > 2) {
+        prefetch_record(actor[2].source);
+        prefetch_state(actor[1].source, NEED_RECIPE | NEED_RIG);
     }
-    return joint_subset_pose(&feed->views[subject->rig], subject->source, scratch);
+    return joint_subset_pose(&source->subsets[actor->rig], actor->source, scratch);
 }
 
-static Encoder *make_encoder(FrameSource *feed)
+static Encoder *make_encoder(FrameSource *source)
 {
-    const WorldDefinition *definition = feed->world->definition;
-    EncoderRig *rigs = ARENA_NEW(&feed->arena, EncoderRig, definition->character_names.count);
+    const WorldDefinition *definition = source->world->definition;
+    EncoderRig *rigs = ARENA_NEW(&source->arena, EncoderRig, definition->character_names.count);
     for (int i = 0; i < definition->character_names.count; i++) {
         const Character *character = &definition->characters[i];
-        rigs[i] = (EncoderRig){character->name, feed->views[i].skeleton, character->scale,
+        rigs[i] = (EncoderRig){character->name, source->subsets[i].skeleton, character->scale,
                                character->root_motion != ROOT_MOTION_OFF};
     }
     return encoder_new(&(EncoderSettings){
-        .encoding = format_encoding(feed->settings.format),
-        .precision = feed->settings.precision,
-        .world = feed->world_name,
+        .encoding = format_encoding(source->settings.format),
+        .precision = source->settings.precision,
+        .world = source->world_name,
         .tick_rate = definition->tick_rate,
-        .interval = feed->settings.interval,
+        .interval = source->settings.interval,
         .rigs = rigs,
         .rig_count = definition->character_names.count,
         .read_pose = read_pose,
-        .context = feed,
-        .workers = feed->world->workers,
-        .simd = feed->world->simd,
+        .context = source,
+        .workers = source->world->workers,
+        .simd = source->world->simd,
     });
 }
 
-static void prepare(FrameSource *feed)
+static void prepare(FrameSource *source)
 {
-    const WorldDefinition *definition = feed->world->definition;
-    const FrameSettings *settings = &feed->settings;
-    feed->views = ARENA_NEW(&feed->arena, JointSubset, definition->character_names.count);
+    const WorldDefinition *definition = source->world->definition;
+    const FrameSettings *settings = &source->settings;
+    source->subsets = ARENA_NEW(&source->arena, JointSubset, definition->character_names.count);
     for (int i = 0; i < definition->character_names.count; i++)
-        feed->views[i] = settings->clips
-                             ? (JointSubset){clip_view_skeleton(&feed->arena), .clips = true}
-                             : joint_subset_build(&feed->arena, &definition->characters[i],
-                                                  settings->joints, settings->morphs);
+        source->subsets[i] = settings->clips
+                                 ? (JointSubset){clip_view_skeleton(&source->arena), .clips = true}
+                                 : joint_subset_build(&source->arena, &definition->characters[i],
+                                                      settings->joints, settings->morphs);
     if (settings->format == FORMAT_HAIR)
-        feed->hair = hair_encoder_new(settings->share, settings->precision);
+        source->hair = hair_encoder_new(settings->share, settings->precision);
     else if (settings->format != FORMAT_JSON)
-        feed->encoder = make_encoder(feed);
+        source->encoder = make_encoder(source);
 }
 
 static int character_index(const Actor *actor)
@@ -218,75 +220,75 @@ static void write_json_actor(Buffer *out, const JointSubset *view, const Actor *
     arena_rewind(scratch, mark);
 }
 
-static void write_json(FrameSource *feed, Actor *const *actors, int count, Arena *scratch)
+static void write_json(FrameSource *source, Actor *const *actors, int count, Arena *scratch)
 {
-    Buffer *out = &feed->key;
+    Buffer *out = &source->key;
     buffer_add_byte(out, ',');
-    json_integer(out, "tick", feed->world->tick);
-    json_double(out, "time", world_time(feed->world));
+    json_integer(out, "tick", source->world->tick);
+    json_double(out, "time", world_time(source->world));
     json_open_object(out, "actors");
     for (int i = 0; i < count; i++)
-        write_json_actor(out, &feed->views[character_index(actors[i])], actors[i], scratch);
+        write_json_actor(out, &source->subsets[character_index(actors[i])], actors[i], scratch);
     buffer_add_text(out, "}}}");
 }
 
-static const EncodedActor *list_subjects(Actor *const *actors, int count, Arena *scratch)
+static const EncodedActor *list_encoded_actors(Actor *const *actors, int count, Arena *scratch)
 {
-    EncodedActor *subjects = ARENA_TAKE(scratch, EncodedActor, count);
+    EncodedActor *encoded = ARENA_TAKE(scratch, EncodedActor, count);
     for (int i = 0; i < count; i++) {
         const Actor *actor = actors[i];
         bool travels = actor->character->root_motion != ROOT_MOTION_OFF;
         RootDelta total = travels ? actor->run.state->travelled : (RootDelta){0};
-        subjects[i] = (EncodedActor){.id = actor->public_id,
-                                     .teleports = actor->teleports,
-                                     .rig = character_index(actor),
-                                     .name = actor->name,
-                                     .placement = actor->placement,
-                                     .root_motion = {total.x, total.z, total.yaw * (180 / PI)},
-                                     .source = actor};
+        encoded[i] = (EncodedActor){.id = actor->public_id,
+                                    .teleports = actor->teleports,
+                                    .rig = character_index(actor),
+                                    .name = actor->name,
+                                    .placement = actor->placement,
+                                    .root_motion = {total.x, total.z, total.yaw * (180 / PI)},
+                                    .source = actor};
     }
-    return subjects;
+    return encoded;
 }
 
-static void write_poses(FrameSource *feed, Actor *const *actors, int count, bool delta, bool key,
+static void write_poses(FrameSource *source, Actor *const *actors, int count, bool delta, bool key,
                         Arena *scratch)
 {
-    const EncodedActor *subjects = list_subjects(actors, count, scratch);
-    feed->subjects_end = subjects + count;
-    encoder_write(feed->encoder, subjects, count, delta ? &feed->delta : NULL,
-                  key ? &feed->key : NULL);
+    const EncodedActor *encoded = list_encoded_actors(actors, count, scratch);
+    source->actors_end = encoded + count;
+    encoder_write(source->encoder, encoded, count, delta ? &source->delta : NULL,
+                  key ? &source->key : NULL);
 }
 
-static void write_hair(FrameSource *feed, Actor *const *actors, int count, bool delta, bool key,
+static void write_hair(FrameSource *source, Actor *const *actors, int count, bool delta, bool key,
                        Arena *scratch)
 {
     if (key)
-        frame_write_world(&feed->key, feed->world_name, feed->world->definition->tick_rate,
-                          feed->settings.interval);
-    hair_encoder_write(feed->hair, actors, count, delta ? &feed->delta : NULL,
-                       key ? &feed->key : NULL, scratch);
+        frame_write_world(&source->key, source->world_name, source->world->definition->tick_rate,
+                          source->settings.interval);
+    hair_encoder_write(source->hair, actors, count, delta ? &source->delta : NULL,
+                       key ? &source->key : NULL, scratch);
 }
 
-FrameBodies frame_source_advance(FrameSource *feed, bool delta, bool key)
+FrameBodies frame_source_advance(FrameSource *source, bool delta, bool key)
 {
-    if (!feed->views)
-        prepare(feed);
-    Arena *scratch = world_scratch(feed->world);
+    if (!source->subsets)
+        prepare(source);
+    Arena *scratch = world_scratch(source->world);
     ArenaMark mark = arena_mark(scratch);
     int count;
-    Actor **actors = choose_actors(feed, &count, scratch);
-    for (int i = 0; i < count && !feed->settings.clips; i++)
-        actor_watch(actors[i], feed->settings.interval);
-    feed->delta.size = feed->key.size = 0;
-    if (feed->hair)
-        write_hair(feed, actors, count, delta, key, scratch);
-    else if (feed->encoder)
-        write_poses(feed, actors, count, delta, key, scratch);
+    Actor **actors = choose_actors(source, &count, scratch);
+    for (int i = 0; i < count && !source->settings.clips; i++)
+        actor_watch(actors[i], source->settings.interval);
+    source->delta.size = source->key.size = 0;
+    if (source->hair)
+        write_hair(source, actors, count, delta, key, scratch);
+    else if (source->encoder)
+        write_poses(source, actors, count, delta, key, scratch);
     else
-        write_json(feed, actors, count, scratch);
+        write_json(source, actors, count, scratch);
     arena_rewind(scratch, mark);
     /* A JSON frame is always whole. */
     return (FrameBodies){
-        buffer_bytes(feed->settings.format == FORMAT_JSON ? &feed->key : &feed->delta),
-        buffer_bytes(&feed->key)};
+        buffer_bytes(source->settings.format == FORMAT_JSON ? &source->key : &source->delta),
+        buffer_bytes(&source->key)};
 }

@@ -30,24 +30,24 @@ typedef struct {
 typedef struct FrameSource FrameSource;
 
 /* A frame without what differs between subscribers: the header, or for JSON everything up to the
- * member `tick`. Valid until the feed next makes one. */
+ * member `tick`. Valid until the source next makes one. */
 typedef struct {
     Bytes delta, key;
 } FrameBodies;
 
-/* Copies the settings. `world_name` must outlive the feed. */
+/* Copies the settings. `world_name` must outlive the source. */
 FrameSource *frame_source_new(const char *world_name, World *world, const FrameSettings *settings);
-void frame_source_free(FrameSource *feed);
+void frame_source_free(FrameSource *source);
 
-const FrameSettings *frame_source_settings(const FrameSource *feed);
+const FrameSettings *frame_source_settings(const FrameSource *source);
 
 /* One with `near` serves nobody else, since its subscriber moves it. */
-bool frame_source_serves(const FrameSource *feed, const FrameSettings *settings);
-void frame_source_move(FrameSource *feed, Sphere near);
+bool frame_source_serves(const FrameSource *source, const FrameSettings *settings);
+void frame_source_move(FrameSource *source, Sphere near);
 
 /* Forgets the frames so far, and all it knew of the world's definition. */
-void frame_source_restart(FrameSource *feed);
+void frame_source_restart(FrameSource *source);
 
 /* The world as it is now, for those who had the last frame (`delta`) and those who did not (`key`).
  * All of them can then take the next delta. */
-FrameBodies frame_source_advance(FrameSource *feed, bool delta, bool key);
+FrameBodies frame_source_advance(FrameSource *source, bool delta, bool key);

@@ -1,46 +1,38 @@
-/* Who is subscribed. stream_frames.c and stream_events.c do the sending. */
+#include "stream/stream.h"
+
+#include <assert.h>
 #include <string.h>
 
 #include "base/json_write.h"
-#include "stream/subscription.h"
 
-Stream *stream_new(const char *world_name, World *world)
+static SubscriberGroup *group_for(Stream *stream, const FrameSettings *settings)
 {
-    Stream *stream = memory_new(sizeof *stream);
-    stream->world_name = world_name;
-    stream->world = world;
-    return stream;
-}
-
-static SubscriberGroup *audience_for(Stream *stream, const FrameSettings *settings)
-{
-    for (int i = 0; i < stream->audiences.count; i++) {
-        if (frame_source_serves(stream->audiences.items[i].feed, settings))
-            return &stream->audiences.items[i];
+    for (int i = 0; i < stream->groups.count; i++) {
+        if (frame_source_serves(stream->groups.items[i].source, settings))
+            return &stream->groups.items[i];
     }
-    LIST_PUSH(
-        stream->audiences,
-        (SubscriberGroup){.feed = frame_source_new(stream->world_name, stream->world, settings)});
-    return &stream->audiences.items[stream->audiences.count - 1];
+    LIST_PUSH(stream->groups, (SubscriberGroup){.source = frame_source_new(
+                                                    stream->world_name, stream->world, settings)});
+    return &stream->groups.items[stream->groups.count - 1];
 }
 
 void stream_subscribe(Stream *stream, Subscription subscription, const FrameSettings *settings)
 {
-    SubscriberGroup *audience = audience_for(stream, settings);
+    SubscriberGroup *group = group_for(stream, settings);
     subscription.peer->retain(subscription.peer);
-    LIST_PUSH(audience->members, subscription);
+    LIST_PUSH(group->members, subscription);
     if (subscription.frames != FRAMES_OFF)
-        audience_send_key(stream, audience, &audience->members.items[audience->members.count - 1]);
+        subscriber_group_send_key(stream, group, &group->members.items[group->members.count - 1]);
 }
 
 SubscriberGroup *stream_find(Stream *stream, const Peer *peer, int64_t id, int *member)
 {
-    for (int i = 0; i < stream->audiences.count; i++) {
-        SubscriberGroup *audience = &stream->audiences.items[i];
-        for (*member = 0; *member < audience->members.count; ++*member) {
-            const Subscription *subscription = &audience->members.items[*member];
+    for (int i = 0; i < stream->groups.count; i++) {
+        SubscriberGroup *group = &stream->groups.items[i];
+        for (*member = 0; *member < group->members.count; ++*member) {
+            const Subscription *subscription = &group->members.items[*member];
             if (subscription->peer == peer && subscription->id == id)
-                return audience;
+                return group;
         }
     }
     return NULL;
@@ -49,71 +41,51 @@ SubscriberGroup *stream_find(Stream *stream, const Peer *peer, int64_t id, int *
 int stream_count_subscriptions(const Stream *stream, const Peer *peer)
 {
     int count = 0;
-    for (int i = 0; i < stream->audiences.count; i++) {
-        const SubscriberGroup *audience = &stream->audiences.items[i];
-        for (int member = 0; member < audience->members.count; member++)
-            count += audience->members.items[member].peer == peer;
+    for (int i = 0; i < stream->groups.count; i++) {
+        const SubscriberGroup *group = &stream->groups.items[i];
+        for (int member = 0; member < group->members.count; member++)
+            count += group->members.items[member].peer == peer;
     }
     return count;
 }
 
-/* An audience goes with its last member. */
-void stream_unsubscribe(Stream *stream, SubscriberGroup *audience, int member)
+/* A group goes with its last member. */
+void stream_unsubscribe(Stream *stream, SubscriberGroup *group, int member)
 {
-    Subscription *leaving = &audience->members.items[member];
+    Subscription *leaving = &group->members.items[member];
     subscription_report_loss(stream, leaving, true);
     leaving->peer->release(leaving->peer);
-    memmove(leaving, leaving + 1, sizeof *leaving * (size_t)(--audience->members.count - member));
-    if (audience->members.count)
+    memmove(leaving, leaving + 1, sizeof *leaving * (size_t)(--group->members.count - member));
+    if (group->members.count)
         return;
-    frame_source_free(audience->feed);
-    free(audience->members.items);
-    const SubscriberGroup *last = &stream->audiences.items[--stream->audiences.count];
-    memmove(audience, audience + 1, sizeof *audience * (size_t)(last - audience));
+    frame_source_free(group->source);
+    free(group->members.items);
+    const SubscriberGroup *last = &stream->groups.items[--stream->groups.count];
+    memmove(group, group + 1, sizeof *group * (size_t)(last - group));
 }
 
 static void drop_subscriptions(Stream *stream, bool closed_only)
 {
-    for (int i = stream->audiences.count - 1; i >= 0; i--) {
-        SubscriberGroup *audience = &stream->audiences.items[i];
-        for (int member = audience->members.count - 1; member >= 0; member--) {
-            Peer *peer = audience->members.items[member].peer;
+    for (int i = stream->groups.count - 1; i >= 0; i--) {
+        SubscriberGroup *group = &stream->groups.items[i];
+        for (int member = group->members.count - 1; member >= 0; member--) {
+            Peer *peer = group->members.items[member].peer;
             if (!closed_only || peer->is_closed(peer))
-                stream_unsubscribe(stream, audience, member);
+                stream_unsubscribe(stream, group, member);
         }
     }
 }
 
-static Buffer *open_notification(Stream *stream, const char *method)
-{
-    Buffer *head = &stream->head;
-    head->size = 0;
-    buffer_add_text(head, "{\"jsonrpc\":\"2.0\"");
-    json_text(head, "method", method);
-    json_key(head, "params");
-    return head;
-}
-
-Buffer *subscription_open_notification(Stream *stream, const Subscription *subscription,
-                                       const char *method)
-{
-    Buffer *head = open_notification(stream, method);
-    json_open_object(head, NULL);
-    json_text(head, "world", stream->world_name);
-    json_integer(head, "subscription", subscription->id);
-    return head;
-}
-
 void stream_notify(Stream *stream, const char *method, Bytes params)
 {
-    Buffer *message = open_notification(stream, method);
+    Buffer *message = stream_open_notification(stream, method);
     json_verbatim(message, NULL, params);
     json_close_object(message);
     LIST(Peer *) told = {0};
-    for (int i = 0; i < stream->audiences.count; i++) {
-        const SubscriberGroup *audience = &stream->audiences.items[i];
-        for (int member = 0; member < audience->members.count; member++) {
-            Peer *peer = audience->members.items[member].peer;
+    for (int i = 0; i < stream->groups.count; i++) {
+        const SubscriberGroup *group = &stream->groups.items[i];
+        for (int member = 0; member < group->members.count; member++) {
+            Peer *peer = group->members.items[member].peer;
             int at = 0;
             while (at < told.count && told.items[at] != peer)
                 at++;
@@ -128,15 +100,16 @@ void stream_notify(Stream *stream, const char *method, Bytes params)
 
 static void report_losses(Stream *stream, bool now)
 {
-    for (int i = 0; i < stream->audiences.count; i++) {
-        SubscriberGroup *audience = &stream->audiences.items[i];
-        for (int member = 0; member < audience->members.count; member++)
-            subscription_report_loss(stream, &audience->members.items[member], now);
+    for (int i = 0; i < stream->groups.count; i++) {
+        SubscriberGroup *group = &stream->groups.items[i];
+        for (int member = 0; member < group->members.count; member++)
+            subscription_report_loss(stream, &group->members.items[member], now);
     }
 }
 
-void stream_free(Stream *stream)
+static void on_closed(void *context)
 {
+    Stream *stream = context;
     Buffer params = {0};
     json_open_object(&params, NULL);
     json_text(&params, "world", stream->world_name);
@@ -145,42 +118,69 @@ void stream_free(Stream *stream)
     stream_notify(stream, "world.destroyed", buffer_bytes(&params));
     buffer_free(&params);
     drop_subscriptions(stream, false);
-    free(stream->audiences.items);
+    free(stream->groups.items);
     free(stream->event_ends.items);
     buffer_free(&stream->head);
     buffer_free(&stream->event_texts);
     free(stream);
 }
 
-void stream_publish(Stream *stream, bool stepped)
+static void on_ticked(void *context, bool stepped)
 {
+    Stream *stream = context;
     drop_subscriptions(stream, true);
     report_losses(stream, false);
     stream_send_events(stream);
-    for (int i = 0; i < stream->audiences.count; i++) {
-        SubscriberGroup *audience = &stream->audiences.items[i];
-        if (stream->world->tick % frame_source_settings(audience->feed)->interval == 0)
-            audience_send_frame(stream, audience, stepped);
+    for (int i = 0; i < stream->groups.count; i++) {
+        SubscriberGroup *group = &stream->groups.items[i];
+        if (stream->world->tick % frame_source_settings(group->source)->interval == 0)
+            subscriber_group_send_frame(stream, group, stepped);
     }
 }
 
-void stream_restart(Stream *stream)
+static void on_restarted(void *context)
 {
+    Stream *stream = context;
     stream->epoch++;
-    for (int i = 0; i < stream->audiences.count; i++)
-        audience_restart(stream, &stream->audiences.items[i]);
+    for (int i = 0; i < stream->groups.count; i++)
+        subscriber_group_restart(stream, &stream->groups.items[i]);
 }
 
-bool stream_tend(Stream *stream)
+static void on_corrected(void *context, const EventCorrections *corrections, int first)
+{
+    stream_send_corrections(context, corrections, first);
+}
+
+static void on_notify(void *context, const char *method, Bytes params)
+{
+    stream_notify(context, method, params);
+}
+
+void stream_attach(Session *session)
+{
+    if (session->observer.context)
+        on_closed(stream_of(session));
+    Stream *stream = memory_new(sizeof *stream);
+    *stream = (Stream){.world_name = session->name, .world = session->world};
+    session->observer =
+        (SessionObserver){stream, on_ticked, on_corrected, on_restarted, on_notify, on_closed};
+}
+
+Stream *stream_of(const Session *session)
+{
+    assert(session->observer.closed == on_closed);
+    return session->observer.context;
+}
+
+void stream_poll(Stream *stream)
 {
     drop_subscriptions(stream, true);
     report_losses(stream, false);
-    for (int i = 0; i < stream->audiences.count; i++) {
-        SubscriberGroup *audience = &stream->audiences.items[i];
-        for (int member = 0; member < audience->members.count; member++) {
-            if (subscription_has_caught_up(&audience->members.items[member]))
-                audience_send_key(stream, audience, &audience->members.items[member]);
+    for (int i = 0; i < stream->groups.count; i++) {
+        SubscriberGroup *group = &stream->groups.items[i];
+        for (int member = 0; member < group->members.count; member++) {
+            if (subscription_has_caught_up(&group->members.items[member]))
+                subscriber_group_send_key(stream, group, &group->members.items[member]);
         }
     }
-    return stream->audiences.count > 0;
 }

@@ -1,32 +1,27 @@
-/* A world's subscribers, and the frames and events they are sent. Used only by the thread that
- * holds the world. */
+/* The subscriptions to one world. It observes the world's session, and sends the subscribers
+ * frames, events and notifications. Guarded by the world's lock. */
 #pragma once
-#include "rollback/event_corrections.h"
-#include "stream/peer.h"
-#include "world/world.h"
+#include "session/session.h"
+#include "stream/subscription.h"
 
-typedef struct Stream Stream;
+/* Gives the session a stream without subscribers, which is freed with the session. If it had one,
+ * that one's subscribers are told that the world has gone. */
+void stream_attach(Session *session);
 
-/* `world_name` must outlive the stream. */
-Stream *stream_new(const char *world_name, World *world);
+/* The session must have been given one. */
+Stream *stream_of(const Session *session);
 
-/* Tells the subscribers that the world has gone. */
-void stream_free(Stream *stream);
+/* Takes a reference to the peer, and unless `frames` is FRAMES_OFF sends it a key frame. */
+void stream_subscribe(Stream *stream, Subscription subscription, const FrameSettings *settings);
 
-/* After a tick: sends its events, and the frames that are due. A tick that a client `stepped` may
- * come in a burst of thousands, so more is queued before a slow reader loses frames. */
-void stream_publish(Stream *stream, bool stepped);
-
-/* After a rollback: sends the corrections from `first` on. The next frames have the poses. */
-void stream_correct(Stream *stream, const EventCorrections *corrections, int first);
-
-/* After a restore, or a reload when nothing of the old definition is left: raises the epoch, and
- * sends every subscriber a key frame at once. */
-void stream_restart(Stream *stream);
+/* NULL if the peer has no such subscription to this world. */
+SubscriberGroup *stream_find(Stream *stream, const Peer *peer, int64_t id, int *member);
+int stream_count_subscriptions(const Stream *stream, const Peer *peer);
+void stream_unsubscribe(Stream *stream, SubscriberGroup *group, int member);
 
 /* Sends a notification, whose `params` are a JSON object, once to each peer that is subscribed. */
 void stream_notify(Stream *stream, const char *method, Bytes params);
 
 /* Called a few times a second while the world is paused: forgets peers that have closed, and brings
- * up to date those that fell behind and have since caught up. Returns false if none is left. */
-bool stream_tend(Stream *stream);
+ * up to date those that fell behind and have since caught up. */
+void stream_poll(Stream *stream);

@@ -12,9 +12,9 @@ typedef struct {
     int first;
 } EventBatch;
 
-static int64_t tick_of(const Stream *stream, const EventBatch *news, int index)
+static int64_t tick_of(const Stream *stream, const EventBatch *batch, int index)
 {
-    return news->ticks ? news->ticks[news->first + index] : stream->world->tick;
+    return batch->ticks ? batch->ticks[batch->first + index] : stream->world->tick;
 }
 
 void subscription_report_loss(Stream *stream, Subscription *subscription, bool now)
@@ -41,13 +41,13 @@ static bool wants(const Subscription *subscription, const Names *actors, const E
 }
 
 /* Events are written when someone first wants them, once for all subscribers. */
-static Bytes event_text(Stream *stream, const EventBatch *news, int index)
+static Bytes event_text(Stream *stream, const EventBatch *batch, int index)
 {
     Buffer *texts = &stream->event_texts;
     while (stream->event_ends.count <= index) {
-        Event event = event_list_get(news->list, news->first + stream->event_ends.count);
+        Event event = event_list_get(batch->list, batch->first + stream->event_ends.count);
         buffer_add_byte(texts, ',');
-        event_write_json(texts, &event, tick_of(stream, news, stream->event_ends.count));
+        event_write_json(texts, &event, tick_of(stream, batch, stream->event_ends.count));
         buffer_add_text(texts, "}}");
         LIST_PUSH(stream->event_ends, texts->size);
     }
@@ -63,49 +63,49 @@ static void note_loss(Subscription *subscription, int64_t tick)
     subscription->lost.to = first ? tick : MAX(subscription->lost.to, tick);
 }
 
-static void send_events(Stream *stream, const EventBatch *news, Subscription *subscription,
+static void send_events(Stream *stream, const EventBatch *batch, Subscription *subscription,
                         const Names *actors)
 {
     Peer *peer = subscription->peer;
     size_t backlog = peer->backlog(peer);
     Bytes head = buffer_bytes(subscription_open_notification(stream, subscription, "event"));
-    for (int i = 0; news->first + i < news->list->records.count; i++) {
-        Event event = event_list_get(news->list, news->first + i);
+    for (int i = 0; batch->first + i < batch->list->records.count; i++) {
+        Event event = event_list_get(batch->list, batch->first + i);
         if (!wants(subscription, actors, &event))
             continue;
         if (subscription->lost.count || backlog > peer_scale_backlog(peer, EVENT_BACKLOG)) {
-            note_loss(subscription, tick_of(stream, news, i));
+            note_loss(subscription, tick_of(stream, batch, i));
             continue;
         }
-        Bytes text = event_text(stream, news, i);
+        Bytes text = event_text(stream, batch, i);
         peer->send(peer, MESSAGE_TEXT, head, text);
         backlog += head.size + text.size;
     }
 }
 
-static void send_news(Stream *stream, const EventBatch *news)
+static void send_batch(Stream *stream, const EventBatch *batch)
 {
-    if (news->first == news->list->records.count)
+    if (batch->first == batch->list->records.count)
         return;
     stream->event_texts.size = 0;
     stream->event_ends.count = 0;
-    for (int i = 0; i < stream->audiences.count; i++) {
-        SubscriberGroup *audience = &stream->audiences.items[i];
-        for (int member = 0; member < audience->members.count; member++) {
-            Subscription *subscription = &audience->members.items[member];
+    for (int i = 0; i < stream->groups.count; i++) {
+        SubscriberGroup *group = &stream->groups.items[i];
+        for (int member = 0; member < group->members.count; member++) {
+            Subscription *subscription = &group->members.items[member];
             if (subscription->events)
-                send_events(stream, news, subscription,
-                            frame_source_settings(audience->feed)->actors);
+                send_events(stream, batch, subscription,
+                            frame_source_settings(group->source)->actors);
         }
     }
 }
 
 void stream_send_events(Stream *stream)
 {
-    send_news(stream, &(EventBatch){.list = &stream->world->events});
+    send_batch(stream, &(EventBatch){.list = &stream->world->events});
 }
 
-void stream_correct(Stream *stream, const EventCorrections *corrections, int first)
+void stream_send_corrections(Stream *stream, const EventCorrections *corrections, int first)
 {
-    send_news(stream, &(EventBatch){&corrections->events, corrections->ticks.items, first});
+    send_batch(stream, &(EventBatch){&corrections->events, corrections->ticks.items, first});
 }

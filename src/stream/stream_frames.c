@@ -51,24 +51,24 @@ static void check_backlog(Subscription *member, bool stepped)
         member->frames = FRAMES_BEHIND;
 }
 
-static bool has_member(const SubscriberGroup *audience, FrameState frames)
+static bool has_member(const SubscriberGroup *group, FrameState frames)
 {
-    for (int i = 0; i < audience->members.count; i++) {
-        if (audience->members.items[i].frames == frames)
+    for (int i = 0; i < group->members.count; i++) {
+        if (group->members.items[i].frames == frames)
             return true;
     }
     return false;
 }
 
-void audience_send_frame(Stream *stream, SubscriberGroup *audience, bool stepped)
+void subscriber_group_send_frame(Stream *stream, SubscriberGroup *group, bool stepped)
 {
-    for (int i = 0; i < audience->members.count; i++)
-        check_backlog(&audience->members.items[i], stepped);
-    bool delta = has_member(audience, FRAMES_IN_STEP), key = has_member(audience, FRAMES_JOINING);
+    for (int i = 0; i < group->members.count; i++)
+        check_backlog(&group->members.items[i], stepped);
+    bool delta = has_member(group, FRAMES_IN_STEP), key = has_member(group, FRAMES_JOINING);
     FrameBodies bodies =
-        delta || key ? frame_source_advance(audience->feed, delta, key) : (FrameBodies){0};
-    for (int i = 0; i < audience->members.count; i++) {
-        Subscription *member = &audience->members.items[i];
+        delta || key ? frame_source_advance(group->source, delta, key) : (FrameBodies){0};
+    for (int i = 0; i < group->members.count; i++) {
+        Subscription *member = &group->members.items[i];
         if (member->frames == FRAMES_OFF || member->frames == FRAMES_BEHIND) {
             traffic_count(member->peer->traffic, TRAFFIC_FRAMES_DROPPED,
                           member->frames == FRAMES_BEHIND);
@@ -76,32 +76,33 @@ void audience_send_frame(Stream *stream, SubscriberGroup *audience, bool stepped
             continue;
         }
         bool joins = member->frames == FRAMES_JOINING;
-        send_frame(stream, member, frame_source_settings(audience->feed)->format,
+        send_frame(stream, member, frame_source_settings(group->source)->format,
                    joins ? bodies.key : bodies.delta, joins);
         member->frames = FRAMES_IN_STEP;
     }
 }
 
-/* The feed's last frame may be older than the present, and making another would break the chain of
- * deltas for those in step. If there are any, the key frame comes from a feed made for it. */
-void audience_send_key(Stream *stream, SubscriberGroup *audience, Subscription *member)
+/* The source's last frame may be older than the present, and making another would break the chain
+ * of deltas for those in step. If there are any, the key frame comes from a source made for it. */
+void subscriber_group_send_key(Stream *stream, SubscriberGroup *group, Subscription *member)
 {
-    const FrameSettings *settings = frame_source_settings(audience->feed);
-    bool shared = has_member(audience, FRAMES_IN_STEP);
-    FrameSource *feed =
-        shared ? frame_source_new(stream->world_name, stream->world, settings) : audience->feed;
-    send_frame(stream, member, settings->format, frame_source_advance(feed, false, true).key, true);
+    const FrameSettings *settings = frame_source_settings(group->source);
+    bool shared = has_member(group, FRAMES_IN_STEP);
+    FrameSource *source =
+        shared ? frame_source_new(stream->world_name, stream->world, settings) : group->source;
+    send_frame(stream, member, settings->format, frame_source_advance(source, false, true).key,
+               true);
     member->frames = shared ? FRAMES_JOINING : FRAMES_IN_STEP;
     if (shared)
-        frame_source_free(feed);
+        frame_source_free(source);
 }
 
-void audience_restart(Stream *stream, SubscriberGroup *audience)
+void subscriber_group_restart(Stream *stream, SubscriberGroup *group)
 {
-    frame_source_restart(audience->feed);
-    for (int i = 0; i < audience->members.count; i++) {
-        if (audience->members.items[i].frames == FRAMES_IN_STEP)
-            audience->members.items[i].frames = FRAMES_JOINING;
+    frame_source_restart(group->source);
+    for (int i = 0; i < group->members.count; i++) {
+        if (group->members.items[i].frames == FRAMES_IN_STEP)
+            group->members.items[i].frames = FRAMES_JOINING;
     }
-    audience_send_frame(stream, audience, true);
+    subscriber_group_send_frame(stream, group, true);
 }

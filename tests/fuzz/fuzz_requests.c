@@ -3,6 +3,7 @@
 #include "io/json_check.h"
 #include "rollback/rollback.h"
 #include "rpc/rpc_message.h"
+#include "stream/stream.h"
 #include "wire/framing.h"
 
 static Arena scratch;
@@ -85,7 +86,7 @@ static void request(const char *text)
 static void start_afresh(void)
 {
     if (session) {
-        session_end_subscriptions(session);
+        stream_attach(session);
         request("{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"world.restore\","
                 "\"params\":{\"snapshot\":1}}");
         session->paused = true;
@@ -98,6 +99,7 @@ static void start_afresh(void)
     peer.access = peer.access ? peer.access : access_new();
     file_source = NULL;
     session = session_open("main", getenv("FUZZ_WORLD"), &settings, &(Error){0});
+    stream_attach(session);
     session->paused = true;
     request("{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"world.snapshot\"}");
 }
