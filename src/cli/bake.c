@@ -62,7 +62,7 @@ static bool bake_script(const Request *request, Script *script, Buffer *out, Err
     if (!model || !output_spares_model(request->manifest_path, model, err) ||
         !output_spares_model(request->image_path, model, err))
         return false;
-    Progress progress = progress_start("Baking");
+    ProgressBar progress = progress_start("Baking");
     TextureOptions options = {(float)request->error,          (float)request->rate, MAX_BYTES,
                               path_name(request->image_path), progress_report,      &progress};
     PaletteTexture texture;

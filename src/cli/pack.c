@@ -101,7 +101,7 @@ static bool pack_and_report(const Request *request, const Model *model, Buffer *
     Error warning;
     if (model_warn_of_left_out(model, &warning))
         log_line(LOG_WARNING, "%s", warning.message);
-    Progress progress = progress_start("Packing");
+    ProgressBar progress = progress_start("Packing");
     PackOptions options = {
         (float)request->error, (float)request->scale,
         !request->no_splines,  request->one_file ? NULL : path_name(request->meshes_path),

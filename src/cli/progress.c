@@ -18,11 +18,11 @@ static uint64_t now(void)
     return (uint64_t)time.tv_sec * 1000000000u + (uint64_t)time.tv_nsec;
 }
 
-Progress progress_start(const char *verb)
+ProgressBar progress_start(const char *verb)
 {
     const char *terminal = getenv("TERM");
     bool can_erase = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
-    return (Progress){verb, now() + REDRAW_NANOSECONDS, can_erase, false};
+    return (ProgressBar){verb, now() + REDRAW_NANOSECONDS, can_erase, false};
 }
 
 /* A line that wrapped could not be redrawn. No character is wider than its count of bytes. */
@@ -38,7 +38,7 @@ static void fit_to_terminal(Buffer *line)
     line->size = size;
 }
 
-void progress_show(Progress *progress, double part_done, const char *item)
+void progress_show(ProgressBar *progress, double part_done, const char *item)
 {
     if (!progress->on_terminal || now() < progress->next_draw)
         return;
@@ -61,7 +61,7 @@ void progress_report(void *progress, double part_done, const char *item)
     progress_show(progress, part_done, item);
 }
 
-void progress_end(Progress *progress)
+void progress_end(ProgressBar *progress)
 {
     if (progress->drawn)
         fputs("\r\x1b[K", stderr);

@@ -8,16 +8,16 @@ typedef struct {
     const char *verb;
     uint64_t next_draw; /* nanoseconds */
     bool on_terminal, drawn;
-} Progress;
+} ProgressBar;
 
 /* `verb` is such as "Packing". */
-Progress progress_start(const char *verb);
+ProgressBar progress_start(const char *verb);
 
 /* Cheap enough to call often. `part_done` is 0 to 1; `item` is users' text, or NULL. */
-void progress_show(Progress *progress, double part_done, const char *item);
+void progress_show(ProgressBar *progress, double part_done, const char *item);
 
 /* The same, in the form of a callback. */
 void progress_report(void *progress, double part_done, const char *item);
 
 /* Erases the line. Call it before printing anything else. */
-void progress_end(Progress *progress);
+void progress_end(ProgressBar *progress);

@@ -8,7 +8,7 @@
 
 static ReplayState play_all(Replay *playback, Buffer *events, Error *err)
 {
-    Progress progress = progress_start("Replaying");
+    ProgressBar progress = progress_start("Replaying");
     ReplayState state;
     do {
         state = replay_advance(playback, err);

@@ -48,7 +48,7 @@ static bool fit_clips(Arena *arena, const Request *request, const Model *source,
     settings.unit = 1;
     settings.root_node = model->root_joint;
     settings.hulls = &hulls;
-    Progress progress = progress_start("Retargeting");
+    ProgressBar progress = progress_start("Retargeting");
     for (int i = 0; done && i < source->animation_count; i++) {
         if (!chosen[i])
             continue;

@@ -18,8 +18,8 @@ enum { READ_SIZE = 64 << 10, MAX_REQUEST_LENGTH = 64 << 20 };
 static struct {
     FleetAddress address;
     NatsLink link;
-    Queue queue;
-    FleetSubscription follower;
+    NatsQueue queue;
+    FleetSubscription subscription;
     bool follows, runs;
     int socket;
     uv_thread_t thread;
@@ -34,12 +34,12 @@ static void deliver(void *context, MessageKind kind, Bytes message)
 static void pass_on(Bytes request)
 {
     cJSON *parsed = json_parse(request, &(Error){0});
-    if (strcmp(envelope_method(parsed), "subscribe") == 0 && !bridge.follower.link) {
-        bridge.follower = (FleetSubscription){&bridge.link, &bridge.queue, .deliver = deliver};
-        bridge.follows = follower_start(&bridge.follower, request);
+    if (strcmp(envelope_method(parsed), "subscribe") == 0 && !bridge.subscription.link) {
+        bridge.subscription = (FleetSubscription){&bridge.link, &bridge.queue, .deliver = deliver};
+        bridge.follows = fleet_subscription_start(&bridge.subscription, request);
     } else if (json_member(parsed, "id")) {
         Buffer reply = {0};
-        caller_call(&bridge.link, request, &reply, &(uint64_t){0});
+        fleet_client_call(&bridge.link, request, &reply, &(uint64_t){0});
         deliver(NULL, MESSAGE_TEXT, buffer_bytes(&reply));
         buffer_free(&reply);
     }
@@ -68,16 +68,16 @@ static void serve(void *context)
     Buffer input = {0};
     while (read_requests(&input)) {
         if (bridge.follows)
-            follower_work(&bridge.follower);
-        if (bridge.follows && bridge.link.troubled) {
+            fleet_subscription_poll(&bridge.subscription);
+        if (bridge.follows && bridge.link.has_error) {
             Buffer complaint = {0};
-            envelope_write_error(&complaint, NULL, RPC_NOT_ALLOWED, bridge.link.trouble.message);
+            envelope_write_error(&complaint, NULL, RPC_NOT_ALLOWED, bridge.link.error.message);
             deliver(NULL, MESSAGE_TEXT, buffer_bytes(&complaint));
             buffer_free(&complaint);
             bridge.follows = false;
         }
     }
-    follower_end(&bridge.follower);
+    fleet_subscription_end(&bridge.subscription);
     buffer_free(&input);
     close(bridge.socket);
     nats_ReleaseThreadMemory();
@@ -95,7 +95,7 @@ bool fleet_bridge(const FleetAddress *address, MeetingConnect *connect, void *co
 {
     bridge.address = *address;
     queue_init(&bridge.queue);
-    bool is_linked = link_open(&bridge.link, &bridge.address, LINK_CALLER, err);
+    bool is_linked = link_open(&bridge.link, &bridge.address, LINK_CLIENT, err);
     bridge.socket = is_linked ? meeting_open(connect, context, err) : -1;
     bridge.runs = bridge.socket >= 0 && (uv_thread_create(&bridge.thread, serve, NULL) == 0 ||
                                          FAIL(err, "the system refuses a thread"));

@@ -11,15 +11,15 @@
 #include "fleet/node.h"
 #include "stream/stream.h"
 
-enum { HEARTBEAT_MILLISECONDS = 1000, PULSES_PER_KEY = 2, PULSES_OF_GRACE = 2 };
+enum { HEARTBEAT_MILLISECONDS = 1000, HEARTBEATS_PER_KEY_FRAME = 2, GRACE_HEARTBEATS = 2 };
 
 struct Broadcast {
     NatsPeer nats_peer;
     uint64_t hash; /* of its settings */
     uint32_t id;
     NatsSubject subject;
-    int pulses, asked_at; /* the second is a count of pulses too */
-    atomic_int unheard;   /* the last pulse that nobody heard */
+    int heartbeats, asked_at; /* the second is a count of pulses too */
+    atomic_int unheard;       /* the last pulse that nobody heard */
 };
 
 static uint64_t hash_names(uint64_t hash, const Names *names)
@@ -48,15 +48,15 @@ static void send_frame(Peer *peer, MessageKind kind, Bytes head, Bytes body)
             owned_of(peer), (MessageHeaders){.subject = broadcast->subject.text}, head, body));
 }
 
-static Subscription *subscription_of(Broadcast *broadcast, SubscriberGroup **audience)
+static Subscription *subscription_of(Broadcast *broadcast, SubscriberGroup **group)
 {
     int index;
-    *audience = stream_find(stream_of(broadcast->nats_peer.owned->runner->session),
-                            &broadcast->nats_peer.peer, broadcast->id, &index);
-    return &(*audience)->members.items[index];
+    *group = stream_find(stream_of(broadcast->nats_peer.owned->runner->session),
+                         &broadcast->nats_peer.peer, broadcast->id, &index);
+    return &(*group)->members.items[index];
 }
 
-static void make_next_a_key(Subscription *subscription)
+static void make_next_a_key_frame(Subscription *subscription)
 {
     if (subscription->frames == FRAMES_IN_STEP)
         subscription->frames = FRAMES_JOINING;
@@ -65,10 +65,10 @@ static void make_next_a_key(Subscription *subscription)
 static void end_broadcast(OwnedWorld *owned, int index)
 {
     Broadcast *broadcast = owned->broadcasts.items[index];
-    SubscriberGroup *audience;
-    const Subscription *subscription = subscription_of(broadcast, &audience);
-    stream_unsubscribe(stream_of(owned->runner->session), audience,
-                       (int)(subscription - audience->members.items));
+    SubscriberGroup *group;
+    const Subscription *subscription = subscription_of(broadcast, &group);
+    stream_unsubscribe(stream_of(owned->runner->session), group,
+                       (int)(subscription - group->members.items));
     uv_mutex_lock(&owned->lock);
     owned->broadcasts.items[index] = owned->broadcasts.items[--owned->broadcasts.count];
     uv_mutex_unlock(&owned->lock);
@@ -76,18 +76,18 @@ static void end_broadcast(OwnedWorld *owned, int index)
 }
 
 /* A heartbeat says how far frames and events have come, so the loss of the last one shows too. */
-static void beat(Broadcast *broadcast)
+static void send_heartbeat(Broadcast *broadcast)
 {
     OwnedWorld *owned = broadcast->nats_peer.owned;
-    SubscriberGroup *audience;
-    Subscription *subscription = subscription_of(broadcast, &audience);
-    if (++broadcast->pulses % PULSES_PER_KEY == 0 && !owned->runner->session->paused)
-        make_next_a_key(subscription);
-    NatsSubject echo = subject_format("%s.%s.%" PRIu32 ".%d", owned->node->echo_subject.text,
-                                      owned->token.text, broadcast->id, broadcast->pulses);
+    SubscriberGroup *group;
+    Subscription *subscription = subscription_of(broadcast, &group);
+    if (++broadcast->heartbeats % HEARTBEATS_PER_KEY_FRAME == 0 && !owned->runner->session->paused)
+        make_next_a_key_frame(subscription);
+    NatsSubject reply = subject_format("%s.%s.%" PRIu32 ".%d", owned->node->heartbeat_inbox.text,
+                                       owned->key.text, broadcast->id, broadcast->heartbeats);
     outgoing_post(
         outgoing_new(owned,
-                     (MessageHeaders){broadcast->subject.text, echo.text,
+                     (MessageHeaders){broadcast->subject.text, reply.text,
                                       .frames = subscription->sequence, .events = owned->stored},
                      (Bytes){0}, (Bytes){0}));
 }
@@ -96,20 +96,20 @@ static void heartbeat(Job *job)
 {
     OwnedWorld *owned = CONTAINER_OF(job, OwnedWorld, heartbeat.job);
     WorldRunner *runner = owned->runner;
-    if (!job_lock_enter(&runner->gate, &owned->heartbeat))
+    if (!job_lock_enter(&runner->lock, &owned->heartbeat))
         return;
     for (int i = owned->broadcasts.count - 1; i >= 0 && !runner->destroyed; i--) {
         Broadcast *broadcast = owned->broadcasts.items[i];
-        if (broadcast->unheard >= broadcast->asked_at + PULSES_OF_GRACE)
+        if (broadcast->unheard >= broadcast->asked_at + GRACE_HEARTBEATS)
             end_broadcast(owned, i);
         else
-            beat(broadcast);
+            send_heartbeat(broadcast);
     }
-    bool again = owned->pulsing = owned->broadcasts.count && !runner->destroyed;
+    bool again = owned->heartbeat_scheduled = owned->broadcasts.count && !runner->destroyed;
     if (again)
         threads_post_at(runner->threads, &owned_retain(owned)->heartbeat.job,
                         clock_now() + HEARTBEAT_MILLISECONDS * MILLISECOND);
-    job_lock_leave(&runner->gate);
+    job_lock_leave(&runner->lock);
     owned_release(owned);
 }
 
@@ -122,7 +122,7 @@ static Broadcast *start(OwnedWorld *owned, const FrameSettings *settings, bool f
     broadcast->hash = hash;
     broadcast->id = ++owned->last_broadcast;
     broadcast->subject = subject_format("%s.frames.%s.%016" PRIx64, owned->node->traffic.fleet,
-                                        owned->token.text, hash);
+                                        owned->key.text, hash);
     uv_mutex_lock(&owned->lock);
     LIST_PUSH(owned->broadcasts, broadcast);
     uv_mutex_unlock(&owned->lock);
@@ -130,8 +130,8 @@ static Broadcast *start(OwnedWorld *owned, const FrameSettings *settings, bool f
                      (Subscription){&broadcast->nats_peer.peer, broadcast->id,
                                     .frames = frames ? FRAMES_JOINING : FRAMES_OFF},
                      settings);
-    if (!owned->pulsing) {
-        owned->pulsing = true;
+    if (!owned->heartbeat_scheduled) {
+        owned->heartbeat_scheduled = true;
         owned->heartbeat.job.run = heartbeat;
         threads_post_at(owned->runner->threads, &owned_retain(owned)->heartbeat.job,
                         clock_now() + HEARTBEAT_MILLISECONDS * MILLISECOND);
@@ -140,16 +140,16 @@ static Broadcast *start(OwnedWorld *owned, const FrameSettings *settings, bool f
 }
 
 /* In a running world the next frame becomes the key, so a rush of readers costs little. */
-static void give_key(Broadcast *broadcast)
+static void request_key_frame(Broadcast *broadcast)
 {
     Session *session = broadcast->nats_peer.owned->runner->session;
-    SubscriberGroup *audience;
-    Subscription *subscription = subscription_of(broadcast, &audience);
-    make_next_a_key(subscription);
-    bool is_long_wait = session->paused || frame_source_settings(audience->source)->interval >
+    SubscriberGroup *group;
+    Subscription *subscription = subscription_of(broadcast, &group);
+    make_next_a_key_frame(subscription);
+    bool is_long_wait = session->paused || frame_source_settings(group->source)->interval >
                                                session->world->definition->tick_rate / 4;
     if (is_long_wait && subscription->frames == FRAMES_JOINING)
-        subscriber_group_send_key(stream_of(session), audience, subscription);
+        subscriber_group_send_key(stream_of(session), group, subscription);
 }
 
 bool broadcast_subscribe(Peer *peer, const FrameSettings *settings, bool frames, Buffer *result,
@@ -163,21 +163,21 @@ bool broadcast_subscribe(Peer *peer, const FrameSettings *settings, bool frames,
     for (int i = 0; i < owned->broadcasts.count && !broadcast; i++)
         broadcast = owned->broadcasts.items[i]->hash == hash ? owned->broadcasts.items[i] : NULL;
     if (broadcast)
-        give_key(broadcast);
+        request_key_frame(broadcast);
     else if (limit_allows(peer->limits, LIMIT_SUBSCRIPTIONS, owned->broadcasts.count + 1, err))
         broadcast = start(owned, settings, frames, hash);
     else
         return false;
-    broadcast->asked_at = broadcast->pulses;
+    broadcast->asked_at = broadcast->heartbeats;
     json_integer(result, "subscription", broadcast->id);
     json_text(result, "subject", broadcast->subject.text);
     json_integer(result, "events", (int64_t)owned->stored);
     return true;
 }
 
-void broadcast_note_silence(FleetNode *node, const char *subject)
+void broadcast_note_no_responders(FleetNode *node, const char *subject)
 {
-    NatsSubject rest = subject_format("%s", subject + strlen(node->echo_subject.text) + 1);
+    NatsSubject rest = subject_format("%s", subject + strlen(node->heartbeat_inbox.text) + 1);
     char *next = strchr(rest.text, '.');
     if (!next)
         return;

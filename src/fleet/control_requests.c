@@ -17,8 +17,8 @@ static void count_world(void *count, WorldRunner *runner)
 bool fleet_node_has_room(FleetNode *node)
 {
     int64_t count = 0;
-    registry_visit(node->board->registry, count_world, &count);
-    return count < node->board->limits->of[LIMIT_WORLDS] && !node->leaving &&
+    registry_visit(node->connections->registry, count_world, &count);
+    return count < node->connections->limits->of[LIMIT_WORLDS] && !node->leaving &&
            lease_is_valid(&node->lease);
 }
 
@@ -66,14 +66,14 @@ static bool hello(FleetNode *node, Call *call)
 
 static bool read_names(FleetNode *node, Call *call, KeyList *names)
 {
-    KeyList tokens = {0};
-    bool read = store_list(&node->store, "world", call->scratch, &tokens, &call->err);
+    KeyList keys = {0};
+    bool read = store_list(&node->store, "world", call->scratch, &keys, &call->err);
     WorldName world;
-    for (int i = 0; i < tokens.count; i++) {
-        if (token_read_world(tokens.items[i], &world))
+    for (int i = 0; i < keys.count; i++) {
+        if (world_key_parse(keys.items[i], &world))
             LIST_PUSH(*names, arena_text(call->scratch, world.text));
     }
-    free((void *)tokens.items);
+    free((void *)keys.items);
     call->code = read ? call->code : RPC_WRONG_STATE;
     return read;
 }
@@ -109,7 +109,7 @@ static bool locate(FleetNode *node, Call *call)
     uint64_t revision;
     if (!name_check("a world's name", world, &call->err))
         return false;
-    if (!store_get_world_record(&node->store, token_of(world).text, &world_record, &revision,
+    if (!store_get_world_record(&node->store, world_key_of(world).text, &world_record, &revision,
                                 &call->err)) {
         call->code = RPC_WRONG_STATE;
         return false;
@@ -127,9 +127,9 @@ static bool locate(FleetNode *node, Call *call)
 }
 
 /* A mailbox has checked the request. */
-static bool save(FleetNode *node, const char *token, Call *call)
+static bool save(FleetNode *node, const char *key, Call *call)
 {
-    OwnedWorld *owned = fleet_node_find(node, token);
+    OwnedWorld *owned = fleet_node_find(node, key);
     call->code = RPC_WRONG_STATE;
     if (!owned)
         return FAIL(&call->err, "not run: the world has just left this daemon");
@@ -150,11 +150,11 @@ static const struct {
                 {"world.list", "fleet", list},
                 {"world.locate", "fleet", locate}};
 
-static bool carry_out(FleetNode *node, const char *subject, const cJSON *request, Call *call)
+static bool dispatch(FleetNode *node, const char *subject, const cJSON *request, Call *call)
 {
-    const char *name = envelope_method(request), *token = strchr(subject, '.');
-    if (token)
-        return save(node, token + 1, call);
+    const char *name = envelope_method(request), *key = strchr(subject, '.');
+    if (key)
+        return save(node, key + 1, call);
     for (int i = 0; i < COUNT_OF(SERVICES); i++) {
         if (strcmp(SERVICES[i].method, name) != 0 || strcmp(SERVICES[i].subject, subject) != 0)
             continue;
@@ -176,7 +176,7 @@ static void answer(FleetNode *node, const char *subject, const natsMsg *message)
     cJSON *request = json_parse(message_body(message), &call.err);
     call.args = json_member(request, "params");
     envelope_open_result(&out, request);
-    if (request && carry_out(node, subject, request, &call)) {
+    if (request && dispatch(node, subject, request, &call)) {
         envelope_close_result(&out);
     } else {
         out.size = 0;
@@ -210,10 +210,10 @@ void control_serve(FleetNode *node, natsMsg *message)
 {
     const char *subject = natsMsg_GetSubject(message) + strlen(node->traffic.fleet) + 1;
     Bytes body = message_body(message);
-    bool is_offer = strcmp(subject, "adopt") == 0;
-    if ((is_offer || strcmp(subject, "create") == 0) && !fleet_node_has_room(node))
+    bool is_adoption = strcmp(subject, "adopt") == 0;
+    if ((is_adoption || strcmp(subject, "create") == 0) && !fleet_node_has_room(node))
         decline(node, message);
-    else if (is_offer)
+    else if (is_adoption)
         ownership_adopt(node, subject_format("%.*s", (int)body.size, (const char *)body.data).text);
     else
         answer(node, subject, message);

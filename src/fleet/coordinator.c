@@ -7,18 +7,18 @@
 #include "os/log.h"
 
 enum {
-    NAP_MILLISECONDS = 20,
+    POLL_MILLISECONDS = 20,
     JOIN_RETRY_MILLISECONDS = 250,
-    SURVEYS_PER_LEASE = 6,
+    PEER_POLLS_PER_LEASE = 6,
     LEASES_PER_SEARCH = 4, /* besides whenever a daemon has gone, or this one has room again */
 };
 
-static void hear_echo(natsConnection *connection, natsSubscription *subscription, natsMsg *message,
-                      void *node)
+static void on_heartbeat_reply(natsConnection *connection, natsSubscription *subscription,
+                               natsMsg *message, void *node)
 {
     (void)connection, (void)subscription;
     if (natsMsg_IsNoResponders(message))
-        broadcast_note_silence(node, natsMsg_GetSubject(message));
+        broadcast_note_no_responders(node, natsMsg_GetSubject(message));
     natsMsg_Destroy(message);
 }
 
@@ -31,11 +31,11 @@ static bool open_links(FleetNode *node, Error *err)
         return false;
     if (!node->heartbeat_replies)
         natsConnection_Subscribe(&node->heartbeat_replies, traffic->connection,
-                                 subject_format("%s.>", node->echo_subject.text).text, hear_echo,
-                                 node);
-    if (!node->receipt_feed)
-        node->receipt_feed = queue_subscribe(
-            &node->acks, traffic, subject_format("%s.>", node->receipt_subject.text).text, NULL);
+                                 subject_format("%s.>", node->heartbeat_inbox.text).text,
+                                 on_heartbeat_reply, node);
+    if (!node->ack_subscription)
+        node->ack_subscription = queue_subscribe(
+            &node->acks, traffic, subject_format("%s.>", node->ack_inbox.text).text, NULL);
     return true;
 }
 
@@ -52,13 +52,13 @@ static void join(FleetNode *node)
         return;
     }
     control_update(node, true);
-    natsConnection_FlushTimeout(node->traffic.connection, PATIENCE_MILLISECONDS);
+    natsConnection_FlushTimeout(node->traffic.connection, NATS_TIMEOUT_MILLISECONDS);
     node->search_at = 0;
     log_line(LOG_INFO, "joined the fleet '%s' as daemon %s", node->store.fleet,
              node->lease.id.text);
 }
 
-static void give_up_worlds(FleetNode *node)
+static void evict_all(FleetNode *node)
 {
     while (node->owned_worlds.count)
         ownership_evict(node->owned_worlds.items[0]);
@@ -73,22 +73,22 @@ static void list_orphans(FleetNode *node)
     arena_free(&node->orphans_arena);
     bool listed = store_list(&node->store, "world", &node->orphans_arena, orphans, &(Error){0});
     /* More daemons search less often each, so the fleet as a whole keeps its pace. */
-    uint64_t leases = LEASES_PER_SEARCH * ((uint64_t)node->survey.count + 1);
+    uint64_t leases = LEASES_PER_SEARCH * ((uint64_t)node->peers.count + 1);
     node->search_at = listed ? clock_now() + leases * node->lease.duration : 0;
     uint64_t random = clock_now();
     for (int i = orphans->count - 1; i > 0; i--) {
         int other = (int)(random_next(&random) * (i + 1));
-        const char *token = orphans->items[other];
+        const char *key = orphans->items[other];
         orphans->items[other] = orphans->items[i];
-        orphans->items[i] = token;
+        orphans->items[i] = key;
     }
 }
 
-static void keep_watch(FleetNode *node)
+static void poll_peers_and_orphans(FleetNode *node)
 {
-    if (clock_now() >= node->survey_at) {
-        node->survey_at = clock_now() + node->lease.duration / SURVEYS_PER_LEASE;
-        if (lease_survey(&node->lease, &node->survey))
+    if (clock_now() >= node->peer_poll_at) {
+        node->peer_poll_at = clock_now() + node->lease.duration / PEER_POLLS_PER_LEASE;
+        if (lease_poll_peers(&node->lease, &node->peers))
             node->search_at = 0;
     }
     if (!lease_is_valid(&node->lease) || !link_is_up(&node->store))
@@ -104,14 +104,14 @@ static void keep_watch(FleetNode *node)
 }
 
 /* Saves stop at a deadline and go on from there next time, so that they starve nothing. */
-static void tend_worlds(FleetNode *node)
+static void poll_worlds(FleetNode *node)
 {
-    uint64_t deadline = clock_now() + NAP_MILLISECONDS * MILLISECOND;
+    uint64_t deadline = clock_now() + POLL_MILLISECONDS * MILLISECOND;
     for (int left = node->owned_worlds.count; left > 0 && clock_now() < deadline; left--) {
         if (!lease_is_valid(&node->lease) || !link_is_up(&node->store))
             return;
-        node->tended = (node->tended + 1) % node->owned_worlds.count;
-        ownership_tend(node->owned_worlds.items[node->tended]);
+        node->last_polled = (node->last_polled + 1) % node->owned_worlds.count;
+        ownership_poll(node->owned_worlds.items[node->last_polled]);
     }
 }
 
@@ -129,43 +129,43 @@ static void work(FleetNode *node)
     bool valid = lease_is_valid(&node->lease);
     control_update(node, valid);
     bool is_searching = valid && node->orphans.count && link_is_up(&node->store);
-    serve_control(node, is_searching ? 0 : NAP_MILLISECONDS * MILLISECOND);
-    tend_worlds(node);
-    keep_watch(node);
+    serve_control(node, is_searching ? 0 : POLL_MILLISECONDS * MILLISECOND);
+    poll_worlds(node);
+    poll_peers_and_orphans(node);
 }
 
 /* A lease that has only run out may yet be renewed, if NATS is about to be back. */
 static bool await_lease(FleetNode *node)
 {
-    uint64_t deadline = clock_now() + PATIENCE_MILLISECONDS * MILLISECOND;
+    uint64_t deadline = clock_now() + NATS_TIMEOUT_MILLISECONDS * MILLISECOND;
     while (!(lease_is_valid(&node->lease) && link_is_up(&node->store))) {
         if (node->lease.revoked || clock_now() > deadline)
             return false;
-        uv_sleep(NAP_MILLISECONDS);
+        uv_sleep(POLL_MILLISECONDS);
     }
     return true;
 }
 
-static void clear_control(FleetNode *node)
+static void drain_control(FleetNode *node)
 {
     while (lease_is_valid(&node->lease) && serve_control(node, 0))
         continue;
 }
 
 /* One world at a time, so that the others run on until it is their turn. */
-static void depart(FleetNode *node)
+static void hand_over_all(FleetNode *node)
 {
     control_update(node, false);
     for (int left = node->owned_worlds.count; left > 0 && await_lease(node); left--) {
-        clear_control(node);
+        drain_control(node);
         node->handed_over &=
             ownership_hand_over(node->owned_worlds.items[node->owned_worlds.count - 1]);
     }
-    clear_control(node);
+    drain_control(node);
     node->handed_over &= !node->owned_worlds.count || node->lease.revoked;
-    give_up_worlds(node);
+    evict_all(node);
     subscription_drain(&node->heartbeat_replies, NULL);
-    subscription_drain(&node->receipt_feed, NULL);
+    subscription_drain(&node->ack_subscription, NULL);
 }
 
 static void coordinator_run(void *context)
@@ -177,12 +177,12 @@ static void coordinator_run(void *context)
         } else if (node->lease.revoked) {
             log_line(LOG_WARNING, "the lease was revoked, so the fleet's worlds here are dropped");
             control_update(node, false);
-            give_up_worlds(node);
+            evict_all(node);
         } else {
             work(node);
         }
     }
-    depart(node);
+    hand_over_all(node);
     nats_ReleaseThreadMemory();
 }
 
@@ -196,11 +196,11 @@ static sigset_t block_signals(void)
 }
 
 /* The keeper is last, since it needs the other two. */
-static bool start(Extension *extension, ConnectionSet *board, Error *err)
+static bool start(Extension *extension, ConnectionSet *connections, Error *err)
 {
     static const uv_thread_cb runs[] = {publisher_run, event_writer_run, coordinator_run};
     FleetNode *node = CONTAINER_OF(extension, FleetNode, extension);
-    node->board = board;
+    node->connections = connections;
     sigset_t before = block_signals();
     int *count = &node->thread_count;
     while (*count < COUNT_OF(runs) && !uv_thread_create(&node->threads[*count], runs[*count], node))
@@ -216,7 +216,7 @@ static bool leave(Extension *extension)
     if (node->thread_count == COUNT_OF(node->threads))
         uv_thread_join(&node->threads[--node->thread_count]);
     uv_mutex_lock(&node->lock);
-    node->silent = true;
+    node->output_stopped = true;
     uv_cond_signal(&node->has_outgoing_messages);
     uv_cond_signal(&node->has_events);
     uv_mutex_unlock(&node->lock);
@@ -239,7 +239,7 @@ static void free_node(Extension *extension)
     arena_free(&node->orphans_arena);
     free((void *)node->orphans.items);
     free((void *)node->owned_worlds.items);
-    free(node->survey.items);
+    free(node->peers.items);
     free(node);
 }
 
@@ -255,8 +255,9 @@ Extension *fleet_new(const FleetSettings *settings, Error *err)
     node->lease.link = &node->store;
     node->lease.duration = (uint64_t)(settings->lease * 1e3) * MILLISECOND;
     node->outgoing_messages_end = &node->outgoing_messages;
-    node->echo_subject = subject_format("%s.inbox.%s", settings->address.name, id_random().text);
-    node->receipt_subject = subject_format("%s.inbox.%s", settings->address.name, id_random().text);
+    node->heartbeat_inbox =
+        subject_format("%s.inbox.%s", settings->address.name, fleet_id_random().text);
+    node->ack_inbox = subject_format("%s.inbox.%s", settings->address.name, fleet_id_random().text);
     uv_mutex_init(&node->lock);
     uv_cond_init(&node->has_outgoing_messages);
     uv_cond_init(&node->has_events);

@@ -9,7 +9,7 @@
 
 enum { RETRY_MILLISECONDS = 100 };
 
-typedef LIST(OwnedWorld *) Tenants;
+typedef LIST(OwnedWorld *) OwnedWorldList;
 
 static void add_line(Peer *peer, MessageKind kind, Bytes head, Bytes body)
 {
@@ -67,7 +67,7 @@ static void write_loss(OwnedWorld *owned, Bytes line)
     json_double(out, "from", tick);
     json_double(out, "to", tick);
     buffer_add_text(out, ",\"count\":1}}\n");
-    traffic_count(&owned->node->board->traffic, TRAFFIC_EVENTS_LOST, 1);
+    traffic_count(&owned->node->connections->traffic, TRAFFIC_EVENTS_LOST, 1);
 }
 
 /* As many whole lines as fit a message. One that fits none is reported as lost. */
@@ -92,26 +92,25 @@ static void take_batch(OwnedWorld *owned, size_t room)
     buffer_free(&line);
 }
 
-static bool send_batch(OwnedWorld *owned, const char *receipt_subject)
+static bool send_batch(OwnedWorld *owned, const char *ack_inbox)
 {
     NatsLink *link = &owned->node->traffic;
     if (!owned->batch.size)
-        take_batch(owned, link_room(link));
-    NatsSubject subject = subject_format("%s.store.events.%s", link->fleet, owned->token.text);
-    natsMsg *message =
-        message_new(&(MessageHeaders){subject.text, receipt_subject, .term = owned->term},
-                    buffer_bytes(&owned->batch));
+        take_batch(owned, link_max_payload(link));
+    NatsSubject subject = subject_format("%s.store.events.%s", link->fleet, owned->key.text);
+    natsMsg *message = message_new(&(MessageHeaders){subject.text, ack_inbox, .term = owned->term},
+                                   buffer_bytes(&owned->batch));
     natsMsgHeader_Set(message, "Nats-Msg-Id",
                       subject_format("%" PRIu64 "-%" PRIu64, owned->term, owned->batches).text);
-    bool sent = link_is_up(link) && owned_may_speak(owned) &&
+    bool sent = link_is_up(link) && owned_may_publish(owned) &&
                 natsConnection_PublishMsg(link->connection, message) == NATS_OK;
     natsMsg_Destroy(message);
     return sent;
 }
 
-static bool take_receipt(OwnedWorld *owned, const natsMsg *receipt)
+static bool take_ack(OwnedWorld *owned, const natsMsg *ack)
 {
-    cJSON *json = json_parse(message_body(receipt), &(Error){0});
+    cJSON *json = json_parse(message_body(ack), &(Error){0});
     double sequence = cJSON_GetNumberValue(json_member(json, "seq"));
     cJSON_Delete(json);
     if (!(sequence > 0 && sequence < 0x1p63))
@@ -123,32 +122,33 @@ static bool take_receipt(OwnedWorld *owned, const natsMsg *receipt)
 }
 
 /* Sends a batch for each, and only then waits for receipts. Returns whether all came. */
-static bool store_round(FleetNode *node, const Tenants *owned_worlds, uint64_t round)
+static bool store_round(FleetNode *node, const OwnedWorldList *owned_worlds, uint64_t round)
 {
-    NatsSubject inbox = subject_format("%s.%" PRIu64 ".", node->receipt_subject.text, round);
+    NatsSubject inbox = subject_format("%s.%" PRIu64 ".", node->ack_inbox.text, round);
     size_t length = strlen(inbox.text);
     int awaited = 0, stored = 0;
     for (int i = 0; i < owned_worlds->count; i++)
         awaited += send_batch(owned_worlds->items[i], subject_format("%s%d", inbox.text, i).text);
-    uint64_t deadline = clock_now() + PATIENCE_MILLISECONDS * MILLISECOND;
-    while (awaited && clock_now() < deadline && !node->silent && link_is_up(&node->traffic)) {
-        natsMsg *receipt = queue_take(&node->acks, RETRY_MILLISECONDS * MILLISECOND);
-        if (receipt && strncmp(natsMsg_GetSubject(receipt), inbox.text, length) == 0) {
-            unsigned long index = strtoul(natsMsg_GetSubject(receipt) + length, NULL, 10);
-            stored += index < (size_t)owned_worlds->count &&
-                      take_receipt(owned_worlds->items[index], receipt);
+    uint64_t deadline = clock_now() + NATS_TIMEOUT_MILLISECONDS * MILLISECOND;
+    while (awaited && clock_now() < deadline && !node->output_stopped &&
+           link_is_up(&node->traffic)) {
+        natsMsg *ack = queue_take(&node->acks, RETRY_MILLISECONDS * MILLISECOND);
+        if (ack && strncmp(natsMsg_GetSubject(ack), inbox.text, length) == 0) {
+            unsigned long index = strtoul(natsMsg_GetSubject(ack) + length, NULL, 10);
+            stored +=
+                index < (size_t)owned_worlds->count && take_ack(owned_worlds->items[index], ack);
             awaited--;
         }
-        natsMsg_Destroy(receipt);
+        natsMsg_Destroy(ack);
     }
     return stored == owned_worlds->count;
 }
 
 /* Waits for some with events to store. It finds none once the daemon has fallen silent. */
-static void gather(FleetNode *node, Tenants *owned_worlds)
+static void gather(FleetNode *node, OwnedWorldList *owned_worlds)
 {
     uv_mutex_lock(&node->lock);
-    for (owned_worlds->count = 0; !node->silent;) {
+    for (owned_worlds->count = 0; !node->output_stopped;) {
         for (int i = 0; i < node->owned_worlds.count; i++) {
             if (node->owned_worlds.items[i]->unstored)
                 LIST_PUSH(*owned_worlds, owned_retain(node->owned_worlds.items[i]));
@@ -163,7 +163,7 @@ static void gather(FleetNode *node, Tenants *owned_worlds)
 void event_writer_run(void *context)
 {
     FleetNode *node = context;
-    Tenants owned_worlds = {0};
+    OwnedWorldList owned_worlds = {0};
     for (uint64_t round = 0; gather(node, &owned_worlds), owned_worlds.count; round++) {
         if (!store_round(node, &owned_worlds, round))
             uv_sleep(RETRY_MILLISECONDS);

@@ -14,21 +14,21 @@ enum { WAIT_MILLISECONDS = 20, ASK_MILLISECONDS = 250, SILENCE_MILLISECONDS = 25
 /* The client knows it by this number, whatever each daemon calls it. */
 static const uint32_t SUBSCRIPTION = 1;
 
-static bool wants(const FleetSubscription *follower, const char *option, bool fallback)
+static bool wants(const FleetSubscription *subscription, const char *option, bool fallback)
 {
-    const cJSON *given = envelope_param(follower->parsed, option);
+    const cJSON *given = envelope_param(subscription->parsed, option);
     return given ? cJSON_IsTrue(given) : fallback;
 }
 
 /* Returns false for a message from before the latest move. */
-static bool accept_term(FleetSubscription *follower, uint64_t term)
+static bool accept_term(FleetSubscription *subscription, uint64_t term)
 {
-    if (term > follower->term) {
-        follower->in_step = false;
-        follower->asked_at = 0;
+    if (term > subscription->term) {
+        subscription->in_sync = false;
+        subscription->asked_at = 0;
     }
-    follower->term = MAX(follower->term, term);
-    return term == follower->term;
+    subscription->term = MAX(subscription->term, term);
+    return term == subscription->term;
 }
 
 static bool is_among(const cJSON *names, const char *name)
@@ -41,23 +41,23 @@ static bool is_among(const cJSON *names, const char *name)
 }
 
 /* A world's events are stored once for everybody, so each reader chooses its own. */
-static bool wants_notification(const FleetSubscription *follower, const cJSON *notification)
+static bool wants_notification(const FleetSubscription *subscription, const cJSON *notification)
 {
     if (strncmp(envelope_method(notification), "event", 5) != 0)
         return true;
     const char *name = cJSON_GetStringValue(envelope_param(notification, "name"));
     const char *actor = cJSON_GetStringValue(envelope_param(notification, "actor"));
-    const cJSON *actors = envelope_param(follower->parsed, "actors");
-    if (!wants(follower, "events", true))
+    const cJSON *actors = envelope_param(subscription->parsed, "actors");
+    if (!wants(subscription, "events", true))
         return false;
-    if (name && strcmp(name, "state.change") == 0 && !wants(follower, "states", false))
+    if (name && strcmp(name, "state.change") == 0 && !wants(subscription, "states", false))
         return false;
     return !actors || !actor || !name || strcmp(name, "script.error") == 0 ||
            is_among(actors, actor);
 }
 
 /* The first match is the notification's own member, since in a text the quotes are escaped. */
-static void deliver_notification(FleetSubscription *follower, Bytes line)
+static void deliver_notification(FleetSubscription *subscription, Bytes line)
 {
     static const char KEY[] = ",\"subscription\":";
     Buffer own = {0};
@@ -65,175 +65,179 @@ static void deliver_notification(FleetSubscription *follower, Bytes line)
     char *number = strstr((char *)buffer_text(&own), KEY);
     if (number && number[sizeof KEY - 1] == '0')
         number[sizeof KEY - 1] = (char)('0' + SUBSCRIPTION);
-    follower->deliver(follower->context, MESSAGE_TEXT, buffer_bytes(&own));
+    subscription->deliver(subscription->context, MESSAGE_TEXT, buffer_bytes(&own));
     buffer_free(&own);
 }
 
 /* Stored events are in the order of their terms, unless a daemon that has lost the world added
  * some. Frames run ahead of them, so they have a term of their own. */
-static void take_events(FleetSubscription *follower, natsMsg *batch, uint64_t sequence)
+static void take_events(FleetSubscription *subscription, natsMsg *batch, uint64_t sequence)
 {
-    follower->last_event = sequence;
+    subscription->last_event = sequence;
     uint64_t term = message_number(batch, TERM_HEADER);
-    if (term < follower->event_term)
+    if (term < subscription->event_term)
         return;
-    follower->event_term = term;
-    accept_term(follower, term);
+    subscription->event_term = term;
+    accept_term(subscription, term);
     Bytes rest = message_body(batch);
     for (const uint8_t *end; rest.size && (end = memchr(rest.data, '\n', rest.size));) {
         Bytes line = {rest.data, (size_t)(end - rest.data)};
         cJSON *notification = json_parse(line, &(Error){0});
-        if (notification && wants_notification(follower, notification))
-            deliver_notification(follower, line);
+        if (notification && wants_notification(subscription, notification))
+            deliver_notification(subscription, line);
         cJSON_Delete(notification);
         rest = (Bytes){end + 1, rest.size - line.size - 1};
     }
 }
 
-static void catch_up(FleetSubscription *follower)
+static void catch_up(FleetSubscription *subscription)
 {
-    NatsLink *link = follower->link;
+    NatsLink *link = subscription->link;
     NatsSubject stream = subject_format("%s-events", link->fleet),
                 stored = subject_format("%s.store.events.%s", link->fleet,
-                                        token_of(follower->world).text);
+                                        world_key_of(subscription->world).text);
     for (natsMsg *batch = NULL;; natsMsg_Destroy(batch)) {
-        jsDirectGetMsgOptions next = {follower->last_event + 1, .NextBySubject = stored.text};
+        jsDirectGetMsgOptions next = {subscription->last_event + 1, .NextBySubject = stored.text};
         if (js_DirectGetMsg(&batch, link->jetstream, stream.text, NULL, &next) != NATS_OK)
             return;
-        take_events(follower, batch, MAX(natsMsg_GetSequence(batch), next.Sequence));
+        take_events(subscription, batch, MAX(natsMsg_GetSequence(batch), next.Sequence));
     }
 }
 
-static void hear_events(FleetSubscription *follower, natsMsg *batch)
+static void on_events(FleetSubscription *subscription, natsMsg *batch)
 {
     uint64_t sequence = message_number(batch, "Nats-Sequence");
-    if (sequence <= follower->last_event)
+    if (sequence <= subscription->last_event)
         return;
-    if (message_number(batch, "Nats-Last-Sequence") <= follower->last_event)
-        take_events(follower, batch, sequence);
+    if (message_number(batch, "Nats-Last-Sequence") <= subscription->last_event)
+        take_events(subscription, batch, sequence);
     else
-        catch_up(follower);
+        catch_up(subscription);
 }
 
-static void hear_heartbeat(FleetSubscription *follower, natsMsg *heartbeat)
+static void on_heartbeat(FleetSubscription *subscription, natsMsg *heartbeat)
 {
-    follower->in_step &= message_number(heartbeat, FRAMES_HEADER) == follower->sequence;
-    if (message_number(heartbeat, EVENTS_HEADER) > follower->last_event)
-        catch_up(follower);
+    subscription->in_sync &= message_number(heartbeat, FRAMES_HEADER) == subscription->sequence;
+    if (message_number(heartbeat, EVENTS_HEADER) > subscription->last_event)
+        catch_up(subscription);
 }
 
-static void hear_frame(FleetSubscription *follower, Buffer *frame)
+static void on_frame(FleetSubscription *subscription, Buffer *frame)
 {
     enum { SUBSCRIPTION_OFFSET = 4 };
     FrameHeader header;
     ByteReader reader = {.rest = buffer_bytes(frame)};
     if (!frame_read_header(&reader, &header, &(Error){0}))
         return;
-    follower->in_step = header.key || (follower->in_step && header.sequence == follower->sequence);
-    follower->sequence = header.sequence + 1;
+    subscription->in_sync =
+        header.key || (subscription->in_sync && header.sequence == subscription->sequence);
+    subscription->sequence = header.sequence + 1;
     memcpy(frame->data + SUBSCRIPTION_OFFSET, &SUBSCRIPTION, sizeof SUBSCRIPTION);
-    if (follower->in_step)
-        follower->deliver(follower->context, MESSAGE_BINARY, buffer_bytes(frame));
+    if (subscription->in_sync)
+        subscription->deliver(subscription->context, MESSAGE_BINARY, buffer_bytes(frame));
 }
 
 /* Takes a reply to `subscribe`. Returns whether it was a success. */
-static bool tune_in(FleetSubscription *follower, Bytes reply)
+static bool on_subscribe_reply(FleetSubscription *subscription, Bytes reply)
 {
     cJSON *json = json_parse(reply, &(Error){0});
     const cJSON *result = json_member(json, "result");
     const char *subject = cJSON_GetStringValue(json_member(result, "subject"));
     double events = cJSON_GetNumberValue(json_member(result, "events"));
     bool succeeded = subject && events >= 0 && events < 0x1p63;
-    if (succeeded && !follower->frames)
-        follower->last_event = (uint64_t)events;
-    if (succeeded && strcmp(subject, follower->subject.text) != 0) {
-        follower->subject = subject_format("%s", subject);
-        subscription_drain(&follower->frames, NULL);
-        follower->frames = queue_subscribe(follower->queue, follower->link, subject, NULL);
+    if (succeeded && !subscription->frames)
+        subscription->last_event = (uint64_t)events;
+    if (succeeded && strcmp(subject, subscription->subject.text) != 0) {
+        subscription->subject = subject_format("%s", subject);
+        subscription_drain(&subscription->frames, NULL);
+        subscription->frames =
+            queue_subscribe(subscription->queue, subscription->link, subject, NULL);
     }
     cJSON_Delete(json);
     return succeeded;
 }
 
-static void hear(FleetSubscription *follower, natsMsg *message)
+static void on_message(FleetSubscription *subscription, natsMsg *message)
 {
     const char *subject = natsMsg_GetSubject(message);
-    bool is_reply = strcmp(subject, follower->inbox.text) == 0;
-    if (strcmp(subject, natsSubscription_GetSubject(follower->events)) == 0) {
-        hear_events(follower, message);
+    bool is_reply = strcmp(subject, subscription->inbox.text) == 0;
+    if (strcmp(subject, natsSubscription_GetSubject(subscription->events)) == 0) {
+        on_events(subscription, message);
         return;
     }
-    if (!accept_term(follower, message_number(message, TERM_HEADER)))
+    if (!accept_term(subscription, message_number(message, TERM_HEADER)))
         return;
     if (is_reply) {
-        tune_in(follower, message_body(message));
+        on_subscribe_reply(subscription, message_body(message));
         return;
     }
-    follower->heard_at = clock_now();
+    subscription->heard_at = clock_now();
     if (!message_body(message).size)
-        hear_heartbeat(follower, message);
-    else if (assembly_add(&follower->assembly, message))
-        hear_frame(follower, &follower->assembly.whole);
+        on_heartbeat(subscription, message);
+    else if (reassembler_add(&subscription->reassembler, message))
+        on_frame(subscription, &subscription->reassembler.whole);
 }
 
 /* Subscribing again brings a key frame, and starts the broadcast on a new daemon. */
-void follower_work(FleetSubscription *follower)
+void fleet_subscription_poll(FleetSubscription *subscription)
 {
     uint64_t now = clock_now();
-    bool is_silent = now > follower->heard_at + SILENCE_MILLISECONDS * MILLISECOND;
-    if ((is_silent || !follower->in_step) &&
-        now > follower->asked_at + ASK_MILLISECONDS * MILLISECOND) {
-        follower->asked_at = now;
-        caller_send(follower->link, follower->world, buffer_bytes(&follower->request),
-                    follower->inbox.text);
-        if (is_silent && link_is_up(follower->link))
-            catch_up(follower);
+    bool is_silent = now > subscription->heard_at + SILENCE_MILLISECONDS * MILLISECOND;
+    if ((is_silent || !subscription->in_sync) &&
+        now > subscription->asked_at + ASK_MILLISECONDS * MILLISECOND) {
+        subscription->asked_at = now;
+        fleet_client_send(subscription->link, subscription->world,
+                          buffer_bytes(&subscription->request), subscription->inbox.text);
+        if (is_silent && link_is_up(subscription->link))
+            catch_up(subscription);
     }
-    natsMsg *message = queue_take(follower->queue, WAIT_MILLISECONDS * MILLISECOND);
+    natsMsg *message = queue_take(subscription->queue, WAIT_MILLISECONDS * MILLISECOND);
     if (message)
-        hear(follower, message);
+        on_message(subscription, message);
     natsMsg_Destroy(message);
 }
 
-static void listen_for_news(FleetSubscription *follower)
+static void subscribe_to_replies_and_events(FleetSubscription *subscription)
 {
-    NatsLink *link = follower->link;
-    follower->inbox = subject_format("_INBOX.%s", id_random().text);
-    follower->replies = queue_subscribe(follower->queue, link, follower->inbox.text, NULL);
-    follower->events = queue_subscribe(
-        follower->queue, link,
-        subject_format("%s.events.%s", link->fleet, token_of(follower->world).text).text, NULL);
+    NatsLink *link = subscription->link;
+    subscription->inbox = subject_format("_INBOX.%s", fleet_id_random().text);
+    subscription->replies =
+        queue_subscribe(subscription->queue, link, subscription->inbox.text, NULL);
+    subscription->events = queue_subscribe(
+        subscription->queue, link,
+        subject_format("%s.events.%s", link->fleet, world_key_of(subscription->world).text).text,
+        NULL);
 }
 
-bool follower_start(FleetSubscription *follower, Bytes request)
+bool fleet_subscription_start(FleetSubscription *subscription, Bytes request)
 {
-    buffer_add(&follower->request, request.data, request.size);
-    follower->parsed = json_parse(request, &(Error){0});
-    const char *world = cJSON_GetStringValue(envelope_param(follower->parsed, "world"));
-    follower->world = world ? world : "main";
+    buffer_add(&subscription->request, request.data, request.size);
+    subscription->parsed = json_parse(request, &(Error){0});
+    const char *world = cJSON_GetStringValue(envelope_param(subscription->parsed, "world"));
+    subscription->world = world ? world : "main";
     Buffer reply = {0};
-    caller_call(follower->link, request, &reply, &follower->term);
-    follower->event_term = follower->term;
-    follower->heard_at = clock_now();
-    bool started = tune_in(follower, buffer_bytes(&reply));
+    fleet_client_call(subscription->link, request, &reply, &subscription->term);
+    subscription->event_term = subscription->term;
+    subscription->heard_at = clock_now();
+    bool started = on_subscribe_reply(subscription, buffer_bytes(&reply));
     if (started) {
-        listen_for_news(follower);
+        subscribe_to_replies_and_events(subscription);
         reply.size = 0;
-        envelope_open_result(&reply, follower->parsed);
+        envelope_open_result(&reply, subscription->parsed);
         json_integer(&reply, "subscription", SUBSCRIPTION);
         envelope_close_result(&reply);
     }
-    follower->deliver(follower->context, MESSAGE_TEXT, buffer_bytes(&reply));
+    subscription->deliver(subscription->context, MESSAGE_TEXT, buffer_bytes(&reply));
     buffer_free(&reply);
-    return started && follower->events;
+    return started && subscription->events;
 }
 
-void follower_end(FleetSubscription *follower)
+void fleet_subscription_end(FleetSubscription *subscription)
 {
-    subscription_drain(&follower->replies, NULL);
-    subscription_drain(&follower->frames, NULL);
-    subscription_drain(&follower->events, NULL);
-    cJSON_Delete(follower->parsed);
-    buffer_free(&follower->request);
-    buffer_free(&follower->assembly.whole);
+    subscription_drain(&subscription->replies, NULL);
+    subscription_drain(&subscription->frames, NULL);
+    subscription_drain(&subscription->events, NULL);
+    cJSON_Delete(subscription->parsed);
+    buffer_free(&subscription->request);
+    buffer_free(&subscription->reassembler.whole);
 }

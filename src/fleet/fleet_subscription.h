@@ -8,7 +8,7 @@
 
 typedef struct {
     NatsLink *link;
-    Queue *queue; /* which must outlive the link */
+    NatsQueue *queue; /* which must outlive the link */
     void (*deliver)(void *context, MessageKind kind, Bytes message);
     void *context;
 
@@ -17,17 +17,17 @@ typedef struct {
     const char *world;
     NatsSubject inbox, subject;
     natsSubscription *replies, *frames, *events;
-    Reassembler assembly;
+    Reassembler reassembler;
     uint64_t term, event_term, last_event;
-    bool in_step;
+    bool in_sync;
     uint32_t sequence; /* of the next frame */
     uint64_t heard_at, asked_at;
 } FleetSubscription;
 
 /* The members up to `context` are given. Delivers the reply to `request`, which is a `subscribe`.
  */
-bool follower_start(FleetSubscription *follower, Bytes request);
+bool fleet_subscription_start(FleetSubscription *subscription, Bytes request);
 
 /* Deals with one message, or waits a moment for one. */
-void follower_work(FleetSubscription *follower);
-void follower_end(FleetSubscription *follower);
+void fleet_subscription_poll(FleetSubscription *subscription);
+void fleet_subscription_end(FleetSubscription *subscription);

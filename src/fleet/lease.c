@@ -7,9 +7,9 @@
 #include "os/log.h"
 #include "os/threads.h"
 
-enum { RENEWALS_PER_LEASE = 4, NAP_MILLISECONDS = 20 };
+enum { RENEWALS_PER_LEASE = 4, POLL_MILLISECONDS = 20 };
 
-static NatsSubject key_of(const Id *daemon)
+static NatsSubject key_of(const FleetId *daemon)
 {
     return subject_format("daemon.%s", daemon->text);
 }
@@ -20,16 +20,16 @@ bool lease_is_valid(const Lease *lease)
 }
 
 /* The value is the duration in milliseconds, so that daemons need not agree on it. */
-static Outcome renew(Lease *lease, Error *err)
+static StoreResult renew(Lease *lease, Error *err)
 {
     uint64_t sent_at = clock_now();
     NatsSubject value = subject_format("%" PRIu64, lease->duration / MILLISECOND);
-    Outcome outcome =
+    StoreResult result =
         store_put(lease->link, key_of(&lease->id).text,
                   (Bytes){(const uint8_t *)value.text, strlen(value.text)}, &lease->revision, err);
-    if (outcome == STORE_DONE)
+    if (result == STORE_DONE)
         lease->until = sent_at + lease->duration / 10 * 9;
-    return outcome;
+    return result;
 }
 
 /* Only this daemon gives its key a value. So if it has one, the conflict was with a renewal whose
@@ -52,7 +52,7 @@ static void keep_renewing(void *context)
 {
     Lease *lease = context;
     uint64_t due = clock_now() + lease->duration / RENEWALS_PER_LEASE;
-    for (bool lapsed = false; !lease->ending && !lease->revoked; uv_sleep(NAP_MILLISECONDS)) {
+    for (bool lapsed = false; !lease->ending && !lease->revoked; uv_sleep(POLL_MILLISECONDS)) {
         if (lapsed == lease_is_valid(lease)) {
             lapsed = !lapsed;
             log_line(lapsed ? LOG_WARNING : LOG_INFO,
@@ -72,7 +72,7 @@ static void keep_renewing(void *context)
 
 bool lease_take(Lease *lease, Error *err)
 {
-    lease->id = id_random();
+    lease->id = fleet_id_random();
     lease->revision = 0;
     lease->revoked = lease->ending = false;
     lease->taken = renew(lease, err) == STORE_DONE &&
@@ -94,17 +94,17 @@ void lease_end(Lease *lease)
         store_remove(lease->link, key_of(&lease->id).text, lease->revision, &(Error){0});
 }
 
-static const PeerLease *peer_lease_of(const PeerLeases *survey, const Id *daemon)
+static const PeerLease *peer_lease_of(const PeerLeases *peers, const FleetId *daemon)
 {
-    for (int i = 0; i < survey->count; i++) {
-        if (strcmp(survey->items[i].id.text, daemon->text) == 0)
-            return &survey->items[i];
+    for (int i = 0; i < peers->count; i++) {
+        if (strcmp(peers->items[i].id.text, daemon->text) == 0)
+            return &peers->items[i];
     }
     return NULL;
 }
 
 /* Adds the daemon to `present` unless it is gone. Returns false if NATS does not answer. */
-static bool look_at(NatsLink *link, const char *name, const PeerLeases *past, PeerLeases *present)
+static bool poll_peer(NatsLink *link, const char *name, const PeerLeases *past, PeerLeases *present)
 {
     PeerLease seen = {0};
     snprintf(seen.id.text, sizeof seen.id.text, "%s", name);
@@ -125,7 +125,7 @@ static bool look_at(NatsLink *link, const char *name, const PeerLeases *past, Pe
     return read;
 }
 
-bool lease_survey(Lease *own, PeerLeases *survey)
+bool lease_poll_peers(Lease *own, PeerLeases *peers)
 {
     Arena arena = {0};
     KeyList names = {0};
@@ -133,24 +133,24 @@ bool lease_survey(Lease *own, PeerLeases *survey)
     bool read = store_list(own->link, "daemon", &arena, &names, &(Error){0}), one_left = false;
     for (int i = 0; read && i < names.count; i++) {
         if (strcmp(names.items[i], own->id.text) != 0)
-            read = look_at(own->link, names.items[i], survey, &present);
+            read = poll_peer(own->link, names.items[i], peers, &present);
     }
     /* Nobody could renew while NATS was away, so each gets a whole lease from its return. */
-    for (int i = 0; i < survey->count; i++) {
-        survey->items[i].revision = 0;
-        one_left |= read && !peer_lease_of(&present, &survey->items[i].id);
+    for (int i = 0; i < peers->count; i++) {
+        peers->items[i].revision = 0;
+        one_left |= read && !peer_lease_of(&present, &peers->items[i].id);
     }
     if (read)
-        LIST_COPY(*survey, present);
+        LIST_COPY(*peers, present);
     free(present.items);
     free((void *)names.items);
     arena_free(&arena);
     return one_left;
 }
 
-bool lease_is_gone(NatsLink *link, const PeerLeases *survey, const Id *daemon)
+bool lease_is_gone(NatsLink *link, const PeerLeases *peers, const FleetId *daemon)
 {
-    if (peer_lease_of(survey, daemon))
+    if (peer_lease_of(peers, daemon))
         return false;
     Buffer value = {0};
     uint64_t revision;

@@ -15,7 +15,7 @@ typedef struct {
     atomic_bool revoked;    /* for good, unlike one that has only run out */
     /* From lease_take to lease_end. */
     bool taken;
-    Id id;
+    FleetId id;
     uint64_t revision;
     uv_thread_t renewer;
     atomic_bool ending;
@@ -29,7 +29,7 @@ bool lease_is_valid(const Lease *lease);
 void lease_end(Lease *lease);
 
 typedef struct {
-    Id id;
+    FleetId id;
     uint64_t revision, since;
 } PeerLease;
 
@@ -38,7 +38,7 @@ typedef LIST(PeerLease) PeerLeases;
 
 /* Looks at the others' leases, and revokes those that have run out. Returns whether a daemon has
  * gone since the last look. */
-bool lease_survey(Lease *own, PeerLeases *survey);
+bool lease_poll_peers(Lease *own, PeerLeases *peers);
 
 /* Whether that daemon's worlds may be taken. One that the survey saw is taken to be there. */
-bool lease_is_gone(NatsLink *link, const PeerLeases *survey, const Id *daemon);
+bool lease_is_gone(NatsLink *link, const PeerLeases *peers, const FleetId *daemon);

@@ -6,7 +6,7 @@
 #include "io/file.h"
 #include "os/log.h"
 
-enum { HEADER_ROOM = 512, MAX_PART = 1 << 20, MAX_WHOLE = 256 << 20 };
+enum { HEADER_RESERVE = 512, MAX_PART = 1 << 20, MAX_WHOLE = 256 << 20 };
 
 bool link_succeeded(natsStatus status, Error *err)
 {
@@ -55,7 +55,7 @@ static bool set_credentials(natsOptions *options, const FleetAddress *address, E
     return check_files(err) && (link_succeeded(status, err) || FAIL_IN(err, "TLS for NATS: "));
 }
 
-static void describe_trouble(natsConnection *connection, natsStatus status, Error *err)
+static void describe_error(natsConnection *connection, natsStatus status, Error *err)
 {
     const char *detail = NULL;
     bool refused = status == NATS_NOT_PERMITTED;
@@ -64,35 +64,35 @@ static void describe_trouble(natsConnection *connection, natsStatus status, Erro
     error_format(err, "NATS: %.500s", detail ? detail : natsStatus_GetText(status));
 }
 
-static void keep_trouble(natsConnection *connection, natsSubscription *subscription,
-                         natsStatus status, void *context)
+static void keep_error(natsConnection *connection, natsSubscription *subscription,
+                       natsStatus status, void *context)
 {
     (void)subscription;
     NatsLink *link = context;
-    if (link->troubled || status != NATS_NOT_PERMITTED)
+    if (link->has_error || status != NATS_NOT_PERMITTED)
         return;
-    describe_trouble(connection, status, &link->trouble);
-    link->troubled = true;
+    describe_error(connection, status, &link->error);
+    link->has_error = true;
 }
 
-static void log_trouble(natsConnection *connection, natsSubscription *subscription,
-                        natsStatus status, void *context)
+static void log_error(natsConnection *connection, natsSubscription *subscription, natsStatus status,
+                      void *context)
 {
     (void)subscription, (void)context;
     static LogThrottle throttle;
     Error err;
-    describe_trouble(connection, status, &err);
+    describe_error(connection, status, &err);
     log_throttled(&throttle, err.message);
 }
 
-static void log_loss(natsConnection *connection, void *context)
+static void log_disconnect(natsConnection *connection, void *context)
 {
     (void)context;
     if (!natsConnection_IsClosed(connection))
         log_line(LOG_WARNING, "lost the connection to NATS, and keeps trying");
 }
 
-static void log_return(natsConnection *connection, void *context)
+static void log_reconnect(natsConnection *connection, void *context)
 {
     (void)connection, (void)context;
     log_line(LOG_INFO, "connected to NATS again");
@@ -107,10 +107,10 @@ static natsOptions *options_for(NatsLink *link, const FleetAddress *address, Lin
     for (int i = 0; i < address->server_count; i++)
         servers[i] = address->servers[i];
     natsOptions_SetServers(options, servers, address->server_count);
-    natsOptions_SetName(options, use == LINK_CALLER ? "animd client" : "animd");
-    natsOptions_SetTimeout(options, PATIENCE_MILLISECONDS);
-    natsOptions_SetWriteDeadline(options, PATIENCE_MILLISECONDS);
-    natsOptions_SetPingInterval(options, PATIENCE_MILLISECONDS);
+    natsOptions_SetName(options, use == LINK_CLIENT ? "animd client" : "animd");
+    natsOptions_SetTimeout(options, NATS_TIMEOUT_MILLISECONDS);
+    natsOptions_SetWriteDeadline(options, NATS_TIMEOUT_MILLISECONDS);
+    natsOptions_SetPingInterval(options, NATS_TIMEOUT_MILLISECONDS);
     natsOptions_SetMaxPingsOut(options, 3);
     natsOptions_SetMaxReconnect(options, -1);
     natsOptions_SetReconnectWait(options, 100);
@@ -119,20 +119,20 @@ static natsOptions *options_for(NatsLink *link, const FleetAddress *address, Lin
     /* Otherwise each subscription has a thread. */
     natsOptions_UseGlobalMessageDelivery(options, true);
     natsOptions_SetSendAsap(options, use != LINK_TRAFFIC);
-    natsOptions_SetErrorHandler(options, use == LINK_CALLER ? keep_trouble : log_trouble, link);
+    natsOptions_SetErrorHandler(options, use == LINK_CLIENT ? keep_error : log_error, link);
     /* Callers may be allowed all of _INBOX, and saves must not pass through it. */
-    if (use != LINK_CALLER)
+    if (use != LINK_CLIENT)
         natsOptions_SetCustomInboxPrefix(options, subject_format("%s.inbox", address->name).text);
     if (use == LINK_STORE) {
-        natsOptions_SetDisconnectedCB(options, log_loss, NULL);
-        natsOptions_SetReconnectedCB(options, log_return, NULL);
+        natsOptions_SetDisconnectedCB(options, log_disconnect, NULL);
+        natsOptions_SetReconnectedCB(options, log_reconnect, NULL);
     }
     return options;
 }
 
 bool link_check_settings(const FleetAddress *address, Error *err)
 {
-    natsOptions *options = options_for(NULL, address, LINK_CALLER);
+    natsOptions *options = options_for(NULL, address, LINK_CLIENT);
     bool valid = set_credentials(options, address, err);
     natsOptions_Destroy(options);
     return valid;
@@ -142,11 +142,11 @@ bool link_open(NatsLink *link, const FleetAddress *address, LinkUse use, Error *
 {
     link->fleet = address->name;
     natsOptions *options = options_for(link, address, use);
-    jsOptions patience = {.Wait = PATIENCE_MILLISECONDS};
-    bool opened = set_credentials(options, address, err) &&
-                  link_succeeded(natsConnection_Connect(&link->connection, options), err) &&
-                  link_succeeded(
-                      natsConnection_JetStream(&link->jetstream, link->connection, &patience), err);
+    jsOptions timeout = {.Wait = NATS_TIMEOUT_MILLISECONDS};
+    bool opened =
+        set_credentials(options, address, err) &&
+        link_succeeded(natsConnection_Connect(&link->connection, options), err) &&
+        link_succeeded(natsConnection_JetStream(&link->jetstream, link->connection, &timeout), err);
     natsOptions_Destroy(options);
     if (!opened && strstr(err->message, natsStatus_GetText(NATS_NO_SERVER)))
         error_append(err, "; is 'nats-server -js' running there?");
@@ -165,13 +165,13 @@ void links_close(NatsLink *const *links, int count)
         jsCtx_Destroy(links[i]->jetstream);
         natsConnection_Destroy(links[i]->connection);
     }
-    nats_CloseAndWait(PATIENCE_MILLISECONDS);
+    nats_CloseAndWait(NATS_TIMEOUT_MILLISECONDS);
 }
 
-size_t link_room(const NatsLink *link)
+size_t link_max_payload(const NatsLink *link)
 {
     int64_t most = natsConnection_GetMaxPayload(link->connection);
-    return (size_t)(CLAMP(most, 2 * (int64_t)HEADER_ROOM, MAX_PART) - HEADER_ROOM);
+    return (size_t)(CLAMP(most, 2 * (int64_t)HEADER_RESERVE, MAX_PART) - HEADER_RESERVE);
 }
 
 static void set_number(natsMsg *message, const char *header, uint64_t number)
@@ -194,7 +194,7 @@ natsMsg *message_new(const MessageHeaders *headers, Bytes body)
 
 bool link_publish(NatsLink *link, const MessageHeaders *headers, Bytes body)
 {
-    size_t room = link_room(link), count = body.size ? (body.size + room - 1) / room : 1;
+    size_t room = link_max_payload(link), count = body.size ? (body.size + room - 1) / room : 1;
     bool sent = link_is_up(link);
     for (size_t i = 0; i < count && sent; i++) {
         Bytes part = i ? (Bytes){body.data + i * room, body.size - i * room} : body;
@@ -225,7 +225,7 @@ const char *message_inbox(const natsMsg *request)
     return reply && strncmp(reply, "_INBOX", 6) == 0 ? reply : NULL;
 }
 
-bool assembly_add(Reassembler *assembly, natsMsg *message)
+bool reassembler_add(Reassembler *reassembler, natsMsg *message)
 {
     const char *text;
     uint32_t number = 1, count = 1;
@@ -233,13 +233,13 @@ bool assembly_add(Reassembler *assembly, natsMsg *message)
         !part_parse(text, &number, &count))
         return false;
     if (number == 1)
-        assembly->whole.size = assembly->parts = 0;
-    if (number != assembly->parts + 1 || assembly->whole.size > MAX_WHOLE) {
-        assembly->parts = 0;
+        reassembler->whole.size = reassembler->parts = 0;
+    if (number != reassembler->parts + 1 || reassembler->whole.size > MAX_WHOLE) {
+        reassembler->parts = 0;
         return false;
     }
     Bytes body = message_body(message);
-    buffer_add(&assembly->whole, body.data, body.size);
-    assembly->parts = number < count ? number : 0;
+    buffer_add(&reassembler->whole, body.data, body.size);
+    reassembler->parts = number < count ? number : 0;
     return number == count;
 }

@@ -11,7 +11,7 @@
 #define FRAMES_HEADER "Animd-Frames"
 #define EVENTS_HEADER "Animd-Events"
 
-enum { PATIENCE_MILLISECONDS = 2000 };
+enum { NATS_TIMEOUT_MILLISECONDS = 2000 };
 
 static const uint64_t MILLISECOND = 1000000;
 
@@ -19,11 +19,11 @@ typedef struct {
     natsConnection *connection;
     jsCtx *jetstream;
     const char *fleet;
-    Error trouble; /* what the server first complained of, in a caller's link */
-    atomic_int troubled;
+    Error error; /* what the server first complained of, in a caller's link */
+    atomic_int has_error;
 } NatsLink;
 
-typedef enum { LINK_CALLER, LINK_TRAFFIC, LINK_STORE } LinkUse;
+typedef enum { LINK_CLIENT, LINK_TRAFFIC, LINK_STORE } LinkUse;
 
 /* Checks the credentials' files, which the environment names, without connecting. */
 bool link_check_settings(const FleetAddress *address, Error *err);
@@ -39,7 +39,7 @@ void links_close(NatsLink *const *links, int count);
 bool link_succeeded(natsStatus status, Error *err);
 
 /* The most that one message should carry, beside its headers. */
-size_t link_room(const NatsLink *link);
+size_t link_max_payload(const NatsLink *link);
 
 /* Where a message goes, and its headers. One that would be 0 is left out. */
 typedef struct {
@@ -68,4 +68,4 @@ typedef struct {
 } Reassembler;
 
 /* Returns true when `whole` is a whole message. One that lacks a part is dropped. */
-bool assembly_add(Reassembler *assembly, natsMsg *message);
+bool reassembler_add(Reassembler *reassembler, natsMsg *message);

@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     NatsPeer nats_peer;
     natsSubscription *subscription;
-    Queue queue;
+    NatsQueue queue;
     atomic_int unanswered; /* its job runs while there are any */
     RequestRunner requests;
     natsMsg *current;
@@ -40,13 +40,13 @@ typedef struct {
 struct OwnedWorld {
     FleetNode *node;
     WorldRunner *runner;
-    WorldKey token;
+    WorldKey key;
     uint64_t term;
     atomic_int references;
-    atomic_bool evicted;       /* it is no longer ours, so nothing more may be said for it */
-    atomic_bool destroyed;     /* by a client */
-    RequestQueue mailboxes[2]; /* to watch, and to control */
-    _Atomic size_t queued;     /* bytes that wait for the courier */
+    atomic_bool evicted;            /* it is no longer ours, so nothing more may be said for it */
+    atomic_bool destroyed;          /* by a client */
+    RequestQueue request_queues[2]; /* to watch, and to control */
+    _Atomic size_t queued;          /* bytes that wait for the courier */
 
     uv_mutex_t lock;
     Buffer events;                  /* a line each */
@@ -56,7 +56,7 @@ struct OwnedWorld {
     /* The holder's. */
     LIST(Broadcast *) broadcasts;
     JobWaiter heartbeat;
-    bool pulsing;
+    bool heartbeat_scheduled;
     uint32_t last_broadcast;
 
     /* The herald's. */
@@ -76,12 +76,12 @@ struct OwnedWorld {
 struct FleetNode {
     Extension extension;
     FleetSettings settings;
-    ConnectionSet *board;
+    ConnectionSet *connections;
     NatsLink traffic, store; /* apart, so that frames do not hold up the lease */
     Lease lease;
     uv_thread_t threads[3];
     int thread_count;
-    atomic_bool leaving, silent; /* the second ends the courier and the herald */
+    atomic_bool leaving, output_stopped; /* the second ends the courier and the herald */
     _Atomic uint64_t saves, failed_saves, recoveries;
     atomic_int receivers; /* mailboxes that libnats may still call */
 
@@ -89,18 +89,19 @@ struct FleetNode {
     LIST(OwnedWorld *) owned_worlds; /* only the keeper changes it */
     uv_cond_t has_outgoing_messages, has_events;
     OutgoingMessage *outgoing_messages, **outgoing_messages_end;
-    NatsSubject echo_subject, receipt_subject; /* what those of heartbeats and batches begin with */
-    Queue acks;
+    NatsSubject heartbeat_inbox, ack_inbox; /* what those of heartbeats and batches begin with */
+    NatsQueue acks;
 
     /* The keeper's. */
-    Queue control;
-    natsSubscription *queries, *create_requests, *adopt_requests, *heartbeat_replies, *receipt_feed;
-    PeerLeases survey;
+    NatsQueue control;
+    natsSubscription *queries, *create_requests, *adopt_requests, *heartbeat_replies,
+        *ack_subscription;
+    PeerLeases peers;
     Arena orphans_arena;
     KeyList orphans; /* tokens of worlds that may have no daemon */
-    uint64_t survey_at, search_at;
-    LogThrottle unreadable_deeds;
-    int tended; /* the index of the last */
+    uint64_t peer_poll_at, search_at;
+    LogThrottle unreadable_records;
+    int last_polled; /* the index of the last */
     bool handed_over;
 };
 
@@ -109,7 +110,7 @@ struct FleetNode {
 OwnedWorld *owned_new(FleetNode *node, WorldRunner *runner);
 OwnedWorld *owned_retain(OwnedWorld *owned);
 void owned_release(OwnedWorld *owned);
-bool owned_may_speak(const OwnedWorld *owned);
+bool owned_may_publish(const OwnedWorld *owned);
 
 /* Fills in all but `send`. */
 void nats_peer_init(NatsPeer *nats_peer, OwnedWorld *owned, AccessRole role);
@@ -120,7 +121,7 @@ void fleet_node_run(FleetNode *node, WorldRunner *runner, void (*task)(void *con
                     void *context);
 
 /* Returns a new reference, or NULL. */
-OwnedWorld *fleet_node_find(FleetNode *node, const char *token);
+OwnedWorld *fleet_node_find(FleetNode *node, const char *key);
 
 /* metrics.c */
 
@@ -138,7 +139,7 @@ bool broadcast_subscribe(Peer *peer, const FrameSettings *settings, bool frames,
                          Error *err);
 
 /* NATS has said that a heartbeat found nobody. `subject` is its reply's. */
-void broadcast_note_silence(FleetNode *node, const char *subject);
+void broadcast_note_no_responders(FleetNode *node, const char *subject);
 void broadcasts_free(OwnedWorld *owned);
 
 /* courier.c */
@@ -160,10 +161,10 @@ bool ownership_create(FleetNode *node, const char *world, const char *script, co
                       int *code, Error *err);
 
 /* Resumes the world here, if it has no daemon. */
-void ownership_adopt(FleetNode *node, const char *token);
+void ownership_adopt(FleetNode *node, const char *key);
 
 /* Saves the world if that is due, and sees to one that was destroyed. */
-void ownership_tend(OwnedWorld *owned);
+void ownership_poll(OwnedWorld *owned);
 bool ownership_save(OwnedWorld *owned, Error *err);
 bool ownership_hand_over(OwnedWorld *owned);
 

@@ -7,11 +7,11 @@ OwnedWorld *owned_new(FleetNode *node, WorldRunner *runner)
     OwnedWorld *owned = memory_new(sizeof *owned);
     owned->node = node;
     owned->runner = runner;
-    owned->token = token_of(runner->session->name);
+    owned->key = world_key_of(runner->session->name);
     atomic_init(&owned->references, 1);
     uv_mutex_init(&owned->lock);
-    request_queue_init(&owned->mailboxes[0], owned, ACCESS_WATCH);
-    request_queue_init(&owned->mailboxes[1], owned, ACCESS_CONTROL);
+    request_queue_init(&owned->request_queues[0], owned, ACCESS_WATCH);
+    request_queue_init(&owned->request_queues[1], owned, ACCESS_CONTROL);
     return owned;
 }
 
@@ -25,9 +25,9 @@ void owned_release(OwnedWorld *owned)
 {
     if (atomic_fetch_sub(&owned->references, 1) > 1)
         return;
-    for (int i = 0; i < COUNT_OF(owned->mailboxes); i++) {
-        queue_free(&owned->mailboxes[i].queue);
-        requests_free(&owned->mailboxes[i].requests);
+    for (int i = 0; i < COUNT_OF(owned->request_queues); i++) {
+        queue_free(&owned->request_queues[i].queue);
+        requests_free(&owned->request_queues[i].requests);
     }
     broadcasts_free(owned);
     buffer_free(&owned->events);
@@ -37,7 +37,7 @@ void owned_release(OwnedWorld *owned)
     free(owned);
 }
 
-bool owned_may_speak(const OwnedWorld *owned)
+bool owned_may_publish(const OwnedWorld *owned)
 {
     /* In this order, since a new lease is taken only after the old one's tenants are evicted. */
     return lease_is_valid(&owned->node->lease) && !owned->evicted;
@@ -77,21 +77,21 @@ static void admit(Peer *peer, AccessRole role)
 
 void nats_peer_init(NatsPeer *nats_peer, OwnedWorld *owned, AccessRole role)
 {
-    ConnectionSet *board = owned->node->board;
+    ConnectionSet *connections = owned->node->connections;
     nats_peer->owned = owned;
     nats_peer->peer = (Peer){.backlog = backlog,
                              .is_closed = is_closed,
                              .retain = retain,
                              .release = release,
                              .admit = admit,
-                             .access = board->access,
-                             .limits = board->limits,
-                             .traffic = &board->traffic,
+                             .access = connections->access,
+                             .limits = connections->limits,
+                             .traffic = &connections->traffic,
                              .role = role};
 }
 
 typedef struct {
-    JobWaiter turn;
+    JobWaiter waiter;
     WorldRunner *runner;
     void (*task)(void *context);
     void *context;
@@ -100,12 +100,12 @@ typedef struct {
 
 static void run_pool_call(Job *job)
 {
-    PoolCall *pool_call = CONTAINER_OF(job, PoolCall, turn.job);
-    if (pool_call->runner && !job_lock_enter(&pool_call->runner->gate, &pool_call->turn))
+    PoolCall *pool_call = CONTAINER_OF(job, PoolCall, waiter.job);
+    if (pool_call->runner && !job_lock_enter(&pool_call->runner->lock, &pool_call->waiter))
         return;
     pool_call->task(pool_call->context);
     if (pool_call->runner)
-        job_lock_leave(&pool_call->runner->gate);
+        job_lock_leave(&pool_call->runner->lock);
     uv_sem_post(&pool_call->done);
 }
 
@@ -113,19 +113,19 @@ void fleet_node_run(FleetNode *node, WorldRunner *runner, void (*task)(void *con
                     void *context)
 {
     PoolCall pool_call = {
-        .turn.job.run = run_pool_call, .runner = runner, .task = task, .context = context};
+        .waiter.job.run = run_pool_call, .runner = runner, .task = task, .context = context};
     uv_sem_init(&pool_call.done, 0);
-    threads_post(node->board->threads, &pool_call.turn.job);
+    threads_post(node->connections->threads, &pool_call.waiter.job);
     uv_sem_wait(&pool_call.done);
     uv_sem_destroy(&pool_call.done);
 }
 
-OwnedWorld *fleet_node_find(FleetNode *node, const char *token)
+OwnedWorld *fleet_node_find(FleetNode *node, const char *key)
 {
     OwnedWorld *found = NULL;
     uv_mutex_lock(&node->lock);
     for (int i = 0; i < node->owned_worlds.count && !found; i++) {
-        if (strcmp(node->owned_worlds.items[i]->token.text, token) == 0)
+        if (strcmp(node->owned_worlds.items[i]->key.text, key) == 0)
             found = owned_retain(node->owned_worlds.items[i]);
     }
     uv_mutex_unlock(&node->lock);

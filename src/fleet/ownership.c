@@ -10,7 +10,7 @@
 #include "stream/stream.h"
 
 /* A lease that is never valid, for a world that is not yet ours or is leaving. */
-static const _Atomic uint64_t STANDSTILL = 0;
+static const _Atomic uint64_t EXPIRED_LEASE = 0;
 
 /* Each daemon that a world comes to has this many epochs to itself. */
 enum { EPOCHS_PER_MOVE = 1 << 16 };
@@ -27,22 +27,22 @@ typedef struct {
 
 static void build(void *context)
 {
-    PendingWorld *arrival = context;
-    Registry *registry = arrival->node->board->registry;
-    WorldRunner *runner = arrival->save.size
-                              ? registry_resume(registry, arrival->world, arrival->script,
-                                                arrival->save, arrival->err)
-                              : registry_create(registry, arrival->world, arrival->script,
-                                                arrival->paused, &arrival->code, arrival->err);
+    PendingWorld *pending = context;
+    Registry *registry = pending->node->connections->registry;
+    WorldRunner *runner = pending->save.size
+                              ? registry_resume(registry, pending->world, pending->script,
+                                                pending->save, pending->err)
+                              : registry_create(registry, pending->world, pending->script,
+                                                pending->paused, &pending->code, pending->err);
     if (!runner)
         return;
-    if (arrival->paused)
-        runner->session->paused = *arrival->paused;
-    runner->lease = &STANDSTILL;
-    arrival->owned = owned_new(arrival->node, runner);
-    event_writer_listen(arrival->owned);
+    if (pending->paused)
+        runner->session->paused = *pending->paused;
+    runner->lease = &EXPIRED_LEASE;
+    pending->owned = owned_new(pending->node, runner);
+    event_writer_listen(pending->owned);
     runner_refresh(runner);
-    job_lock_leave(&runner->gate);
+    job_lock_leave(&runner->lock);
 }
 
 static void announce_move(const OwnedWorld *owned, bool exact)
@@ -75,7 +75,7 @@ static uint64_t save_interval(const FleetNode *node)
 }
 
 /* Worlds that arrive together are not saved together. */
-static void settle_in(OwnedWorld *owned)
+static void activate(OwnedWorld *owned)
 {
     FleetNode *node = owned->node;
     uint64_t interval = save_interval(node);
@@ -86,8 +86,8 @@ static void settle_in(OwnedWorld *owned)
     uv_cond_signal(&node->has_events);
     uv_mutex_unlock(&node->lock);
     fleet_node_run(node, owned->runner, start_running, owned);
-    for (int i = 0; i < COUNT_OF(owned->mailboxes); i++)
-        request_queue_open(&owned->mailboxes[i]);
+    for (int i = 0; i < COUNT_OF(owned->request_queues); i++)
+        request_queue_open(&owned->request_queues[i]);
 }
 
 static void remove_world(void *context)
@@ -95,7 +95,7 @@ static void remove_world(void *context)
     OwnedWorld *owned = context;
     WorldRunner *runner = owned->runner;
     if (!runner->destroyed)
-        registry_destroy(owned->node->board->registry, runner);
+        registry_destroy(owned->node->connections->registry, runner);
     runner_refresh(runner);
     threads_hasten(runner->threads, &owned->heartbeat.job);
 }
@@ -115,8 +115,8 @@ void ownership_evict(OwnedWorld *owned)
     FleetNode *node = owned->node;
     owned->evicted = true;
     fleet_node_run(node, owned->runner, remove_world, owned);
-    for (int i = 0; i < COUNT_OF(owned->mailboxes); i++)
-        subscription_drain(&owned->mailboxes[i].subscription, NULL);
+    for (int i = 0; i < COUNT_OF(owned->request_queues); i++)
+        subscription_drain(&owned->request_queues[i].subscription, NULL);
     OutgoingMessage *unsent = take_destroy_reply(owned);
     if (unsent)
         outgoing_free(unsent);
@@ -137,30 +137,30 @@ typedef struct {
     double time;
 } PendingSave;
 
-static void begin_capture(void *context)
+static void begin_save(void *context)
 {
-    PendingSave *capture = context;
-    WorldRunner *runner = capture->owned->runner;
+    PendingSave *pending = context;
+    WorldRunner *runner = pending->owned->runner;
     if (runner->destroyed)
         return;
-    capture->fingerprint = host_fingerprint(runner->session);
-    capture->time = world_time(runner->session->world);
-    if (!capture->only_if_changed || capture->fingerprint != capture->owned->fingerprint)
-        capture->saving = saving_begin(runner->session);
+    pending->fingerprint = host_fingerprint(runner->session);
+    pending->time = world_time(runner->session->world);
+    if (!pending->only_if_changed || pending->fingerprint != pending->owned->fingerprint)
+        pending->saving = saving_begin(runner->session);
 }
 
-static void end_capture(void *context)
+static void end_save(void *context)
 {
     saving_free(((PendingSave *)context)->saving);
 }
 
 /* A conflict while the deed still names this daemon was with a write of its own, whose receipt
  * never came. */
-static Outcome refresh_revision(OwnedWorld *owned, Error *err)
+static StoreResult refresh_revision(OwnedWorld *owned, Error *err)
 {
     WorldRecord world_record;
     uint64_t revision;
-    if (!store_get_world_record(&owned->node->store, owned->token.text, &world_record, &revision,
+    if (!store_get_world_record(&owned->node->store, owned->key.text, &world_record, &revision,
                                 err))
         return STORE_FAILED;
     if (strcmp(world_record.daemon.text, owned->node->lease.id.text) != 0)
@@ -169,53 +169,54 @@ static Outcome refresh_revision(OwnedWorld *owned, Error *err)
     return STORE_DONE;
 }
 
-static Outcome put_world_record(OwnedWorld *owned, const WorldRecord *world_record, Error *err)
+static StoreResult put_world_record(OwnedWorld *owned, const WorldRecord *world_record, Error *err)
 {
     NatsLink *store = &owned->node->store;
-    Outcome outcome =
-        store_put_world_record(store, owned->token.text, world_record, &owned->revision, err);
-    if (outcome == STORE_CONFLICT && (outcome = refresh_revision(owned, err)) == STORE_DONE)
-        outcome =
-            store_put_world_record(store, owned->token.text, world_record, &owned->revision, err);
-    return outcome;
+    StoreResult result =
+        store_put_world_record(store, owned->key.text, world_record, &owned->revision, err);
+    if (result == STORE_CONFLICT && (result = refresh_revision(owned, err)) == STORE_DONE)
+        result =
+            store_put_world_record(store, owned->key.text, world_record, &owned->revision, err);
+    return result;
 }
 
 /* The chunks go first, and the old ones last, so the deed always names a whole save. */
-static Outcome commit(OwnedWorld *owned, Bytes save, WorldRecord world_record, Error *err)
+static StoreResult commit(OwnedWorld *owned, Bytes save, WorldRecord world_record, Error *err)
 {
     NatsLink *store = &owned->node->store;
     SaveHeading heading;
     uint64_t first = 0;
     if (!save_read_heading(save, &heading, err) ||
-        !store_write_save(store, owned->token.text, save, &world_record, &first, err))
+        !store_write_save(store, owned->key.text, save, &world_record, &first, err))
         return STORE_FAILED;
     world_record.tick = heading.tick;
     snprintf(world_record.hash.text, sizeof world_record.hash.text, "%016" PRIx64, heading.hash);
-    Outcome outcome = put_world_record(owned, &world_record, err);
-    if (outcome == STORE_DONE) {
+    StoreResult result = put_world_record(owned, &world_record, err);
+    if (result == STORE_DONE) {
         owned->world_record = world_record;
-        store_drop_saves(store, owned->token.text, first);
+        store_drop_saves(store, owned->key.text, first);
     }
-    return outcome;
+    return result;
 }
 
-static Outcome save(OwnedWorld *owned, WorldRecord world_record, bool only_if_changed, Error *err)
+static StoreResult save(OwnedWorld *owned, WorldRecord world_record, bool only_if_changed,
+                        Error *err)
 {
-    PendingSave capture = {owned, .only_if_changed = only_if_changed};
-    fleet_node_run(owned->node, owned->runner, begin_capture, &capture);
-    if (!capture.saving)
+    PendingSave pending = {owned, .only_if_changed = only_if_changed};
+    fleet_node_run(owned->node, owned->runner, begin_save, &pending);
+    if (!pending.saving)
         return STORE_DONE;
     Buffer bytes = {0};
-    saving_write(capture.saving, &bytes);
-    fleet_node_run(owned->node, owned->runner, end_capture, &capture);
-    Outcome outcome = commit(owned, buffer_bytes(&bytes), world_record, err);
-    owned->fingerprint = outcome == STORE_DONE ? capture.fingerprint : 0;
-    owned->node->saves += outcome == STORE_DONE;
-    owned->node->failed_saves += outcome != STORE_DONE;
+    saving_write(pending.saving, &bytes);
+    fleet_node_run(owned->node, owned->runner, end_save, &pending);
+    StoreResult result = commit(owned, buffer_bytes(&bytes), world_record, err);
+    owned->fingerprint = result == STORE_DONE ? pending.fingerprint : 0;
+    owned->node->saves += result == STORE_DONE;
+    owned->node->failed_saves += result != STORE_DONE;
     owned->saved_size = bytes.size;
-    owned->saved_time = capture.time;
+    owned->saved_time = pending.time;
     buffer_free(&bytes);
-    return outcome;
+    return result;
 }
 
 bool ownership_create(FleetNode *node, const char *world, const char *script, const bool *paused,
@@ -224,39 +225,40 @@ bool ownership_create(FleetNode *node, const char *world, const char *script, co
     WorldRecord world_record;
     uint64_t revision;
     if (!name_check("a world's name", world, err) ||
-        !store_get_world_record(&node->store, token_of(world).text, &world_record, &revision, err))
+        !store_get_world_record(&node->store, world_key_of(world).text, &world_record, &revision,
+                                err))
         return false;
     if (world_record.save.text[0])
         return FAIL(err, "there is already a world '%s'", world);
     if ((size_t)snprintf(world_record.script, sizeof world_record.script, "%s", script) >=
         sizeof world_record.script)
         return FAIL(err, "a script's path is at most %zu bytes", sizeof world_record.script - 1);
-    PendingWorld arrival = {node, world, script, paused, .code = *code, .err = err};
-    fleet_node_run(node, NULL, build, &arrival);
-    *code = arrival.code;
-    if (!arrival.owned)
+    PendingWorld pending = {node, world, script, paused, .code = *code, .err = err};
+    fleet_node_run(node, NULL, build, &pending);
+    *code = pending.code;
+    if (!pending.owned)
         return false;
     world_record.daemon = node->lease.id;
-    arrival.owned->revision = revision;
-    Outcome outcome = save(arrival.owned, world_record, false, err);
-    if (outcome == STORE_DONE) {
-        settle_in(arrival.owned);
+    pending.owned->revision = revision;
+    StoreResult result = save(pending.owned, world_record, false, err);
+    if (result == STORE_DONE) {
+        activate(pending.owned);
         return true;
     }
-    ownership_evict(arrival.owned);
-    if (outcome == STORE_CONFLICT)
+    ownership_evict(pending.owned);
+    if (result == STORE_CONFLICT)
         return FAIL(err, "there is already a world '%s'", world);
     *code = RPC_WRONG_STATE;
     return FAIL_IN(err, "world '%s' could not be stored in NATS: ", world);
 }
 
 /* One that names this daemon and is not here was claimed, or created, without a receipt. */
-static bool is_stray(FleetNode *node, const char *token, const WorldRecord *world_record)
+static bool is_orphan(FleetNode *node, const char *key, const WorldRecord *world_record)
 {
     if (strcmp(world_record->daemon.text, node->lease.id.text) != 0)
         return world_record->save.text[0] &&
-               lease_is_gone(&node->store, &node->survey, &world_record->daemon);
-    OwnedWorld *owned = fleet_node_find(node, token);
+               lease_is_gone(&node->store, &node->peers, &world_record->daemon);
+    OwnedWorld *owned = fleet_node_find(node, key);
     if (owned)
         owned_release(owned);
     return !owned;
@@ -267,55 +269,55 @@ static OwnedWorld *resume(FleetNode *node, const char *world, const WorldRecord 
 {
     Buffer bytes = {0};
     SaveHeading heading;
-    PendingWorld arrival = {node, world, world_record->script, &heading.paused, .err = err};
-    if (store_read_save(&node->store, token_of(world).text, world_record, &bytes, err) &&
+    PendingWorld pending = {node, world, world_record->script, &heading.paused, .err = err};
+    if (store_read_save(&node->store, world_key_of(world).text, world_record, &bytes, err) &&
         save_read_heading(buffer_bytes(&bytes), &heading, err)) {
-        arrival.save = buffer_bytes(&bytes);
-        fleet_node_run(node, NULL, build, &arrival);
+        pending.save = buffer_bytes(&bytes);
+        fleet_node_run(node, NULL, build, &pending);
     }
     buffer_free(&bytes);
-    return arrival.owned;
+    return pending.owned;
 }
 
 static void report_unreadable(FleetNode *node, const char *world, Error *err)
 {
     error_prepend(err, "world '%s' cannot be resumed here, should its daemon fail: ", world);
-    log_throttled(&node->unreadable_deeds, err->message);
+    log_throttled(&node->unreadable_records, err->message);
 }
 
-void ownership_adopt(FleetNode *node, const char *token)
+void ownership_adopt(FleetNode *node, const char *key)
 {
     WorldName world;
     WorldRecord found;
     uint64_t revision = 0;
     Error err;
-    if (!token_read_world(token, &world))
+    if (!world_key_parse(key, &world))
         return;
-    bool readable = store_get_world_record(&node->store, token, &found, &revision, &err);
+    bool readable = store_get_world_record(&node->store, key, &found, &revision, &err);
     if (!readable && revision)
         report_unreadable(node, world.text, &err);
-    if (!readable || !is_stray(node, token, &found))
+    if (!readable || !is_orphan(node, key, &found))
         return;
     WorldRecord claim = found;
     claim.daemon = node->lease.id;
     claim.moves++;
     claim.exact = false;
-    if (store_put_world_record(&node->store, token, &claim, &revision, &err) != STORE_DONE)
+    if (store_put_world_record(&node->store, key, &claim, &revision, &err) != STORE_DONE)
         return;
     OwnedWorld *owned = resume(node, world.text, &claim, &err);
     if (!owned) {
         error_prepend(&err, "cannot be resumed here, and is left to the fleet: ");
         log_for_world(world.text, LOG_ERROR, err.message);
-        found.daemon = (Id){0};
-        store_put_world_record(&node->store, token, &found, &revision, &err);
+        found.daemon = (FleetId){0};
+        store_put_world_record(&node->store, key, &found, &revision, &err);
         return;
     }
     node->recoveries += !found.exact;
     owned->world_record = claim;
     owned->world_record.exact = found.exact;
     owned->revision = revision;
-    settle_in(owned);
-    natsConnection_FlushTimeout(node->traffic.connection, PATIENCE_MILLISECONDS);
+    activate(owned);
+    natsConnection_FlushTimeout(node->traffic.connection, NATS_TIMEOUT_MILLISECONDS);
     error_format(&err, "%s at tick %" PRId64 ", with the hash %s",
                  found.exact ? "taken over" : "recovered from its last save", claim.tick,
                  claim.hash.text);
@@ -324,66 +326,66 @@ void ownership_adopt(FleetNode *node, const char *token)
 
 static bool has_requests(const OwnedWorld *owned)
 {
-    return owned->mailboxes[0].unanswered || owned->mailboxes[1].unanswered;
+    return owned->request_queues[0].unanswered || owned->request_queues[1].unanswered;
 }
 
-static bool has_more_to_say(const OwnedWorld *owned)
+static bool has_pending_output(const OwnedWorld *owned)
 {
     return has_requests(owned) || owned->queued || owned->unstored;
 }
 
 static void wait_while(bool (*is_busy)(const OwnedWorld *owned), const OwnedWorld *owned)
 {
-    uint64_t deadline = clock_now() + PATIENCE_MILLISECONDS * MILLISECOND;
-    while (is_busy(owned) && owned_may_speak(owned) && clock_now() < deadline)
+    uint64_t deadline = clock_now() + NATS_TIMEOUT_MILLISECONDS * MILLISECOND;
+    while (is_busy(owned) && owned_may_publish(owned) && clock_now() < deadline)
         uv_sleep(1);
 }
 
 /* From here on, NATS tells a caller that nobody is listening, so it knows to send again. */
-static void close_mailboxes(OwnedWorld *owned)
+static void close_request_queues(OwnedWorld *owned)
 {
-    for (int i = 0; i < COUNT_OF(owned->mailboxes); i++)
-        subscription_drain(&owned->mailboxes[i].subscription, &owned->node->traffic);
+    for (int i = 0; i < COUNT_OF(owned->request_queues); i++)
+        subscription_drain(&owned->request_queues[i].subscription, &owned->node->traffic);
     wait_while(has_requests, owned);
 }
 
-static void wind_up(OwnedWorld *owned)
+static void finish_destroy(OwnedWorld *owned)
 {
     NatsLink *store = &owned->node->store;
-    NatsSubject key = subject_format("world.%s", owned->token.text);
+    NatsSubject key = subject_format("world.%s", owned->key.text);
     Error err;
-    close_mailboxes(owned);
-    wait_while(has_more_to_say, owned);
-    Outcome outcome = refresh_revision(owned, &err);
-    if (outcome == STORE_DONE)
-        outcome = store_remove(store, key.text, owned->revision, &err);
-    if (outcome == STORE_FAILED)
+    close_request_queues(owned);
+    wait_while(has_pending_output, owned);
+    StoreResult result = refresh_revision(owned, &err);
+    if (result == STORE_DONE)
+        result = store_remove(store, key.text, owned->revision, &err);
+    if (result == STORE_FAILED)
         return;
-    if (outcome == STORE_DONE)
-        store_drop_save(store, owned->token.text, &owned->world_record.save);
+    if (result == STORE_DONE)
+        store_drop_save(store, owned->key.text, &owned->world_record.save);
     OutgoingMessage *reply = take_destroy_reply(owned);
     if (reply)
         outgoing_post(reply);
-    wait_while(has_more_to_say, owned);
+    wait_while(has_pending_output, owned);
     ownership_evict(owned);
 }
 
-void ownership_tend(OwnedWorld *owned)
+void ownership_poll(OwnedWorld *owned)
 {
     static LogThrottle throttle;
     if (owned->destroyed) {
-        wind_up(owned);
+        finish_destroy(owned);
         return;
     }
     if (clock_now() < owned->save_at)
         return;
     Error err;
     owned->save_at = clock_now() + save_interval(owned->node);
-    Outcome outcome = save(owned, owned->world_record, true, &err);
-    if (outcome == STORE_CONFLICT) {
+    StoreResult result = save(owned, owned->world_record, true, &err);
+    if (result == STORE_CONFLICT) {
         log_for_world(owned->runner->session->name, LOG_WARNING, "is no longer this daemon's");
         ownership_evict(owned);
-    } else if (outcome == STORE_FAILED) {
+    } else if (result == STORE_FAILED) {
         error_prepend(&err, "world '%s' was not saved: ", owned->runner->session->name);
         log_throttled(&throttle, err.message);
     }
@@ -395,23 +397,23 @@ bool ownership_save(OwnedWorld *owned, Error *err)
            FAIL_IN(err, "the save was not stored in NATS: ");
 }
 
-static void stand_still(void *owned)
+static void suspend(void *owned)
 {
-    ((OwnedWorld *)owned)->runner->lease = &STANDSTILL;
+    ((OwnedWorld *)owned)->runner->lease = &EXPIRED_LEASE;
 }
 
 bool ownership_hand_over(OwnedWorld *owned)
 {
     FleetNode *node = owned->node;
-    close_mailboxes(owned);
-    fleet_node_run(node, owned->runner, stand_still, owned);
+    close_request_queues(owned);
+    fleet_node_run(node, owned->runner, suspend, owned);
     if (owned->destroyed) {
-        wind_up(owned);
+        finish_destroy(owned);
         return true;
     }
-    wait_while(has_more_to_say, owned);
+    wait_while(has_pending_output, owned);
     WorldRecord world_record = owned->world_record;
-    world_record.daemon = (Id){0};
+    world_record.daemon = (FleetId){0};
     world_record.exact = true;
     Error err;
     bool saved = save(owned, world_record, false, &err) == STORE_DONE;
@@ -419,7 +421,7 @@ bool ownership_hand_over(OwnedWorld *owned)
         link_publish(
             &node->store,
             &(MessageHeaders){.subject = subject_format("%s.adopt", node->store.fleet).text},
-            (Bytes){(const uint8_t *)owned->token.text, strlen(owned->token.text)});
+            (Bytes){(const uint8_t *)owned->key.text, strlen(owned->key.text)});
         error_format(&err, "handed over at tick %" PRId64, owned->world_record.tick);
     } else {
         error_prepend(&err, "not handed over, so it will go on from its last save: ");

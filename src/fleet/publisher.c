@@ -11,7 +11,7 @@ struct OutgoingMessage {
     uint8_t body[]; /* and after it the postmark's texts */
 };
 
-static const char *keep_text(char **room, const char *text)
+static const char *copy_string(char **room, const char *text)
 {
     if (!text)
         return NULL;
@@ -31,8 +31,8 @@ OutgoingMessage *outgoing_new(OwnedWorld *owned, MessageHeaders headers, Bytes h
     if (body.size)
         memcpy(outgoing->body + head.size, body.data, body.size);
     char *room = (char *)outgoing->body + size;
-    outgoing->headers.subject = keep_text(&room, headers.subject);
-    outgoing->headers.reply = keep_text(&room, headers.reply);
+    outgoing->headers.subject = copy_string(&room, headers.subject);
+    outgoing->headers.reply = copy_string(&room, headers.reply);
     outgoing->headers.term = owned->term;
     return outgoing;
 }
@@ -47,7 +47,7 @@ void outgoing_post(OutgoingMessage *outgoing)
 {
     FleetNode *node = outgoing->owned->node;
     uv_mutex_lock(&node->lock);
-    bool taken = !node->silent;
+    bool taken = !node->output_stopped;
     if (taken) {
         outgoing->owned->queued += sizeof *outgoing + outgoing->size;
         *node->outgoing_messages_end = outgoing;
@@ -63,7 +63,7 @@ void outgoing_post(OutgoingMessage *outgoing)
 static OutgoingMessage *take_outgoing_messages(FleetNode *node)
 {
     uv_mutex_lock(&node->lock);
-    while (!node->outgoing_messages && !node->silent)
+    while (!node->outgoing_messages && !node->output_stopped)
         uv_cond_wait(&node->has_outgoing_messages, &node->lock);
     OutgoingMessage *outgoing_messages = node->outgoing_messages;
     node->outgoing_messages = NULL;
@@ -78,10 +78,10 @@ void publisher_run(void *context)
     for (OutgoingMessage *outgoing, *next; (outgoing = take_outgoing_messages(node));) {
         for (; outgoing; outgoing = next) {
             next = outgoing->next;
-            if (owned_may_speak(outgoing->owned) &&
+            if (owned_may_publish(outgoing->owned) &&
                 link_publish(&node->traffic, &outgoing->headers,
                              (Bytes){outgoing->body, outgoing->size}))
-                traffic_count(&node->board->traffic, TRAFFIC_BYTES_SENT, outgoing->size);
+                traffic_count(&node->connections->traffic, TRAFFIC_BYTES_SENT, outgoing->size);
             outgoing->owned->queued -= sizeof *outgoing + outgoing->size;
             outgoing_free(outgoing);
         }

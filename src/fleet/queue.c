@@ -4,14 +4,14 @@
 
 enum { MESSAGE_OVERHEAD = 256, MAX_SUBSCRIBED = 64 << 20 };
 
-void queue_init(Queue *queue)
+void queue_init(NatsQueue *queue)
 {
-    *queue = (Queue){0};
+    *queue = (NatsQueue){0};
     uv_mutex_init(&queue->lock);
     uv_cond_init(&queue->filled);
 }
 
-void queue_free(Queue *queue)
+void queue_free(NatsQueue *queue)
 {
     for (int i = queue->first; i < queue->messages.count; i++)
         natsMsg_Destroy(queue->messages.items[i]);
@@ -20,7 +20,7 @@ void queue_free(Queue *queue)
     uv_mutex_destroy(&queue->lock);
 }
 
-bool queue_add(Queue *queue, natsMsg *message, size_t most)
+bool queue_add(NatsQueue *queue, natsMsg *message, size_t most)
 {
     uv_mutex_lock(&queue->lock);
     bool has_room = queue->bytes <= most;
@@ -33,7 +33,7 @@ bool queue_add(Queue *queue, natsMsg *message, size_t most)
     return has_room;
 }
 
-static natsMsg *take_first(Queue *queue)
+static natsMsg *take_first(NatsQueue *queue)
 {
     natsMsg **items = queue->messages.items, *message = items[queue->first++];
     queue->bytes -= message_body(message).size + MESSAGE_OVERHEAD;
@@ -46,7 +46,7 @@ static natsMsg *take_first(Queue *queue)
     return message;
 }
 
-natsMsg *queue_take(Queue *queue, uint64_t nanoseconds)
+natsMsg *queue_take(NatsQueue *queue, uint64_t nanoseconds)
 {
     uv_mutex_lock(&queue->lock);
     if (!queue->messages.count && nanoseconds)
@@ -64,7 +64,7 @@ static void deliver(natsConnection *connection, natsSubscription *subscription, 
         natsMsg_Destroy(message);
 }
 
-natsSubscription *queue_subscribe(Queue *queue, NatsLink *link, const char *subject,
+natsSubscription *queue_subscribe(NatsQueue *queue, NatsLink *link, const char *subject,
                                   const char *group)
 {
     natsSubscription *subscription = NULL;
@@ -79,8 +79,8 @@ natsSubscription *queue_subscribe(Queue *queue, NatsLink *link, const char *subj
 void subscription_drain(natsSubscription **subscription, const NatsLink *link)
 {
     if (*subscription && link && link_is_up(link) &&
-        natsSubscription_DrainTimeout(*subscription, PATIENCE_MILLISECONDS) == NATS_OK)
-        natsSubscription_WaitForDrainCompletion(*subscription, PATIENCE_MILLISECONDS);
+        natsSubscription_DrainTimeout(*subscription, NATS_TIMEOUT_MILLISECONDS) == NATS_OK)
+        natsSubscription_WaitForDrainCompletion(*subscription, NATS_TIMEOUT_MILLISECONDS);
     natsSubscription_Destroy(*subscription);
     *subscription = NULL;
 }

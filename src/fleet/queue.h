@@ -10,20 +10,20 @@ typedef struct {
     LIST(natsMsg *) messages;
     int first;
     size_t bytes;
-} Queue;
+} NatsQueue;
 
-void queue_init(Queue *queue);
-void queue_free(Queue *queue);
+void queue_init(NatsQueue *queue);
+void queue_free(NatsQueue *queue);
 
 /* Takes the message over. If more than `most` bytes wait already, it returns false and does not. */
-bool queue_add(Queue *queue, natsMsg *message, size_t most);
+bool queue_add(NatsQueue *queue, natsMsg *message, size_t most);
 
 /* NULL if none has come in that time. */
-natsMsg *queue_take(Queue *queue, uint64_t nanoseconds);
+natsMsg *queue_take(NatsQueue *queue, uint64_t nanoseconds);
 
 /* Has a subscription fill the queue, which must outlive the link. `group` may be NULL. Returns NULL
  * on failure. */
-natsSubscription *queue_subscribe(Queue *queue, NatsLink *link, const char *subject,
+natsSubscription *queue_subscribe(NatsQueue *queue, NatsLink *link, const char *subject,
                                   const char *group);
 
 /* Ends a subscription, if there is one, once all that NATS gave it has been delivered. */

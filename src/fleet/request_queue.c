@@ -43,17 +43,17 @@ static void refuse(OwnedWorld *owned, const natsMsg *request, const cJSON *parse
     buffer_free(&out);
 }
 
-static bool is_lone_save(const RpcMessage *exchange)
+static bool is_lone_save(const RpcMessage *message)
 {
     Error err;
-    return !exchange->is_batch && exchange->peer->role == ACCESS_CONTROL &&
-           strcmp(envelope_method(exchange->request), "world.save") == 0 &&
+    return !message->is_batch && message->peer->role == ACCESS_CONTROL &&
+           strcmp(envelope_method(message->request), "world.save") == 0 &&
            method_check_args(method_find("world.save", &err),
-                             json_member(exchange->request, "params"), &err);
+                             json_member(message->request, "params"), &err);
 }
 
 /* Saving waits for NATS, so it is the keeper's job. */
-static void refer_to_control(RequestQueue *request_queue)
+static void forward_to_coordinator(RequestQueue *request_queue)
 {
     enum { MAX_WAITING = 64 << 20 };
     const natsMsg *request = request_queue->current;
@@ -63,7 +63,7 @@ static void refer_to_control(RequestQueue *request_queue)
     if (!queue_add(&request_queue->nats_peer.owned->node->control, copy, MAX_WAITING))
         natsMsg_Destroy(copy);
     request_queue->replied = true;
-    request_queue->requests.exchange.request = NULL;
+    request_queue->requests.message.request = NULL;
 }
 
 /* Permissions are given by subject, so a request must not reach past its own world. */
@@ -71,22 +71,22 @@ static void begin(RequestQueue *request_queue)
 {
     OwnedWorld *owned = request_queue->nats_peer.owned;
     const char *world = owned->runner->session->name;
-    RpcMessage *exchange = &request_queue->requests.exchange;
+    RpcMessage *message = &request_queue->requests.message;
     Bytes body = message_body(request_queue->current);
     request_queue->replied = false;
-    rpc_message_begin(exchange, &request_queue->nats_peer.peer,
+    rpc_message_begin(message, &request_queue->nats_peer.peer,
                       body.size && body.data[0] == WIRE_BULK ? MESSAGE_BINARY : MESSAGE_TEXT, body);
-    exchange->spans_worlds = false;
+    message->spans_worlds = false;
     Error err;
-    if (exchange->binary.data && strcmp(exchange->bulk.world, world) != 0) {
+    if (message->binary.data && strcmp(message->bulk.world, world) != 0) {
         error_format(&err, "this subject is that of world '%s', and no other", world);
-        rpc_message_refuse(exchange, RPC_NOT_ALLOWED, &err);
-    } else if (exchange->request && !envelope_confine(exchange->root, world, &err)) {
-        refuse(owned, request_queue->current, exchange->root, RPC_NOT_ALLOWED, &err);
+        rpc_message_refuse(message, RPC_NOT_ALLOWED, &err);
+    } else if (message->request && !envelope_confine(message->root, world, &err)) {
+        refuse(owned, request_queue->current, message->root, RPC_NOT_ALLOWED, &err);
         request_queue->replied = true;
-        exchange->request = NULL;
-    } else if (is_lone_save(exchange)) {
-        refer_to_control(request_queue);
+        message->request = NULL;
+    } else if (is_lone_save(message)) {
+        forward_to_coordinator(request_queue);
     }
 }
 
@@ -105,12 +105,12 @@ static bool finish(RequestQueue *request_queue)
  * reply of the world's next daemon. */
 static void work(Job *job)
 {
-    RequestQueue *request_queue = CONTAINER_OF(job, RequestQueue, requests.turn.job);
+    RequestQueue *request_queue = CONTAINER_OF(job, RequestQueue, requests.waiter.job);
     OwnedWorld *owned = request_queue->nats_peer.owned;
     Threads *threads = request_queue->requests.threads;
     uint64_t slice_end = clock_now() + SLICE_MILLISECONDS * MILLISECOND;
     do {
-        if (!request_queue->current && !owned_may_speak(owned) && !owned->evicted) {
+        if (!request_queue->current && !owned_may_publish(owned) && !owned->evicted) {
             threads_post_at(threads, job, clock_now() + LAPSE_POLL_MILLISECONDS * MILLISECOND);
             return;
         }
@@ -130,7 +130,7 @@ static void work(Job *job)
     threads_post(threads, job);
 }
 
-static void turn_away(RequestQueue *request_queue, natsMsg *message, Error *why)
+static void reject(RequestQueue *request_queue, natsMsg *message, Error *why)
 {
     cJSON *parsed = json_parse(message_body(message), &(Error){0});
     error_prepend(why, "not run: ");
@@ -162,10 +162,10 @@ static void receive(natsConnection *connection, natsSubscription *subscription, 
     RequestQueue *request_queue = context;
     Error err;
     if (!enqueue(request_queue, message, &err)) {
-        turn_away(request_queue, message, &err);
+        reject(request_queue, message, &err);
     } else if (atomic_fetch_add(&request_queue->unanswered, 1) == 0) {
         owned_retain(request_queue->nats_peer.owned);
-        threads_post(request_queue->requests.threads, &request_queue->requests.turn.job);
+        threads_post(request_queue->requests.threads, &request_queue->requests.waiter.job);
     }
 }
 
@@ -179,12 +179,12 @@ static void end_receiving(void *context)
 
 void request_queue_init(RequestQueue *request_queue, OwnedWorld *owned, AccessRole role)
 {
-    ConnectionSet *board = owned->node->board;
+    ConnectionSet *connections = owned->node->connections;
     nats_peer_init(&request_queue->nats_peer, owned, role);
     request_queue->nats_peer.peer.send = send_reply;
     request_queue->nats_peer.peer.broadcast = broadcast_subscribe;
     request_queue->requests = (RequestRunner){
-        .turn.job.run = work, .registry = board->registry, .threads = board->threads};
+        .waiter.job.run = work, .registry = connections->registry, .threads = connections->threads};
     queue_init(&request_queue->queue);
 }
 
@@ -193,7 +193,7 @@ void request_queue_open(RequestQueue *request_queue)
     OwnedWorld *owned = request_queue->nats_peer.owned;
     NatsLink *link = &owned->node->traffic;
     NatsSubject subject = subject_format(
-        "%s.%s.%s", link->fleet, role_name(request_queue->nats_peer.peer.role), owned->token.text);
+        "%s.%s.%s", link->fleet, role_name(request_queue->nats_peer.peer.role), owned->key.text);
     if (natsConnection_Subscribe(&request_queue->subscription, link->connection, subject.text,
                                  receive, request_queue) != NATS_OK)
         return;

@@ -40,7 +40,7 @@ bool store_prepare(NatsLink *link, int replicas, Error *err)
                 chunks = subject_format("%s.store.saves.>", link->fleet),
                 events = subject_format("%s-events", link->fleet),
                 stored = subject_format("%s.store.events.>", link->fleet),
-                heard = subject_format("%s.events.>", link->fleet);
+                republished = subject_format("%s.events.>", link->fleet);
     jsStreamConfig for_saves;
     jsStreamConfig_Init(&for_saves);
     for_saves.Replicas = replicas;
@@ -53,7 +53,7 @@ bool store_prepare(NatsLink *link, int replicas, Error *err)
     for_events.MaxAge = EVENT_SECONDS * SECOND;
     for_events.MaxBytes = EVENT_BYTES;
     for_events.AllowDirect = true;
-    for_events.RePublish = &(jsRePublish){.Source = stored.text, .Destination = heard.text};
+    for_events.RePublish = &(jsRePublish){.Source = stored.text, .Destination = republished.text};
     return check_up(link, err) &&
            ((ensure_bucket(link, replicas, err) && ensure_stream(link, &for_saves, err) &&
              ensure_stream(link, &for_events, err)) ||
@@ -88,19 +88,19 @@ static bool read_last(NatsLink *link, const char *stream, const char *subject, B
     return true;
 }
 
-static Outcome append(NatsLink *link, const char *subject, Bytes body, jsPubOptions *expectation,
-                      uint64_t *sequence, Error *err)
+static StoreResult append(NatsLink *link, const char *subject, Bytes body,
+                          jsPubOptions *expectation, uint64_t *sequence, Error *err)
 {
-    jsPubAck *receipt = NULL;
+    jsPubAck *ack = NULL;
     jsErrCode code = 0;
     if (!check_up(link, err))
         return STORE_FAILED;
-    natsStatus status = js_Publish(&receipt, link->jetstream, subject, body.data, (int)body.size,
-                                   expectation, &code);
+    natsStatus status =
+        js_Publish(&ack, link->jetstream, subject, body.data, (int)body.size, expectation, &code);
     if (!link_succeeded(status, err))
         return code == JSStreamWrongLastSequenceErr ? STORE_CONFLICT : STORE_FAILED;
-    *sequence = receipt->Sequence;
-    jsPubAck_Destroy(receipt);
+    *sequence = ack->Sequence;
+    jsPubAck_Destroy(ack);
     return STORE_DONE;
 }
 
@@ -118,19 +118,19 @@ bool store_get(NatsLink *link, const char *key, Buffer *value, uint64_t *revisio
                      err);
 }
 
-Outcome store_put(NatsLink *link, const char *key, Bytes value, uint64_t *revision, Error *err)
+StoreResult store_put(NatsLink *link, const char *key, Bytes value, uint64_t *revision, Error *err)
 {
     jsPubOptions expectation = {.ExpectLastSubjectSeq = *revision, .ExpectNoMessage = !*revision};
     return append(link, key_subject(link, key).text, value, &expectation, revision, err);
 }
 
 /* Only a write can be made conditional, so the key is emptied first. */
-Outcome store_remove(NatsLink *link, const char *key, uint64_t revision, Error *err)
+StoreResult store_remove(NatsLink *link, const char *key, uint64_t revision, Error *err)
 {
-    Outcome outcome = store_put(link, key, (Bytes){0}, &revision, err);
-    if (outcome == STORE_DONE)
+    StoreResult result = store_put(link, key, (Bytes){0}, &revision, err);
+    if (result == STORE_DONE)
         purge(link, bucket_stream(link).text, key_subject(link, key).text, revision + 1);
-    return outcome;
+    return result;
 }
 
 static int compare_keys(const void *a, const void *b)
@@ -162,24 +162,24 @@ static NatsSubject saves_stream(const NatsLink *link)
     return subject_format("%s-saves", link->fleet);
 }
 
-static NatsSubject chunk_subject(const NatsLink *link, const char *token,
+static NatsSubject chunk_subject(const NatsLink *link, const char *key,
                                  const WorldRecord *world_record, int64_t chunk)
 {
-    return subject_format("%s.store.saves.%s.%s.%" PRId64, link->fleet, token,
+    return subject_format("%s.store.saves.%s.%s.%" PRId64, link->fleet, key,
                           world_record->save.text, chunk);
 }
 
-bool store_write_save(NatsLink *link, const char *token, Bytes save, WorldRecord *world_record,
+bool store_write_save(NatsLink *link, const char *key, Bytes save, WorldRecord *world_record,
                       uint64_t *first, Error *err)
 {
-    size_t room = MIN(link_room(link), (size_t)MAX_CHUNK);
-    world_record->save = id_random();
+    size_t room = MIN(link_max_payload(link), (size_t)MAX_CHUNK);
+    world_record->save = fleet_id_random();
     for (world_record->chunks = 0; save.size; world_record->chunks++) {
         Bytes chunk = {save.data, MIN(save.size, room)};
         uint64_t later;
-        if (append(link, chunk_subject(link, token, world_record, world_record->chunks).text, chunk,
+        if (append(link, chunk_subject(link, key, world_record, world_record->chunks).text, chunk,
                    NULL, world_record->chunks ? &later : first, err) != STORE_DONE) {
-            store_drop_save(link, token, &world_record->save);
+            store_drop_save(link, key, &world_record->save);
             return false;
         }
         save = (Bytes){save.data + chunk.size, save.size - chunk.size};
@@ -187,13 +187,13 @@ bool store_write_save(NatsLink *link, const char *token, Bytes save, WorldRecord
     return true;
 }
 
-bool store_read_save(NatsLink *link, const char *token, const WorldRecord *world_record,
-                     Buffer *save, Error *err)
+bool store_read_save(NatsLink *link, const char *key, const WorldRecord *world_record, Buffer *save,
+                     Error *err)
 {
     for (int64_t i = 0; i < world_record->chunks; i++) {
         uint64_t sequence;
         if (!read_last(link, saves_stream(link).text,
-                       chunk_subject(link, token, world_record, i).text, save, &sequence, err))
+                       chunk_subject(link, key, world_record, i).text, save, &sequence, err))
             return false;
         if (!sequence)
             return FAIL(err, "chunk %" PRId64 " of its save is missing", i);
@@ -201,38 +201,38 @@ bool store_read_save(NatsLink *link, const char *token, const WorldRecord *world
     return save->size || FAIL(err, "its save is empty");
 }
 
-void store_drop_saves(NatsLink *link, const char *token, uint64_t before)
+void store_drop_saves(NatsLink *link, const char *key, uint64_t before)
 {
     /* To NATS, 0 and 1 mean all. */
     if (before > 1)
         purge(link, saves_stream(link).text,
-              subject_format("%s.store.saves.%s.>", link->fleet, token).text, before);
+              subject_format("%s.store.saves.%s.>", link->fleet, key).text, before);
 }
 
-void store_drop_save(NatsLink *link, const char *token, const Id *save)
+void store_drop_save(NatsLink *link, const char *key, const FleetId *save)
 {
     purge(link, saves_stream(link).text,
-          subject_format("%s.store.saves.%s.%s.*", link->fleet, token, save->text).text, 0);
+          subject_format("%s.store.saves.%s.%s.*", link->fleet, key, save->text).text, 0);
 }
 
-bool store_get_world_record(NatsLink *link, const char *token, WorldRecord *world_record,
+bool store_get_world_record(NatsLink *link, const char *key, WorldRecord *world_record,
                             uint64_t *revision, Error *err)
 {
     Buffer json = {0};
     *world_record = (WorldRecord){0};
-    bool read = store_get(link, subject_format("world.%s", token).text, &json, revision, err) &&
+    bool read = store_get(link, subject_format("world.%s", key).text, &json, revision, err) &&
                 (!json.size || world_record_read(buffer_bytes(&json), world_record, err));
     buffer_free(&json);
     return read;
 }
 
-Outcome store_put_world_record(NatsLink *link, const char *token, const WorldRecord *world_record,
-                               uint64_t *revision, Error *err)
+StoreResult store_put_world_record(NatsLink *link, const char *key, const WorldRecord *world_record,
+                                   uint64_t *revision, Error *err)
 {
     Buffer json = {0};
     world_record_write(&json, world_record);
-    Outcome outcome =
-        store_put(link, subject_format("world.%s", token).text, buffer_bytes(&json), revision, err);
+    StoreResult result =
+        store_put(link, subject_format("world.%s", key).text, buffer_bytes(&json), revision, err);
     buffer_free(&json);
-    return outcome;
+    return result;
 }

@@ -7,7 +7,7 @@
 #include "fleet/world_record.h"
 
 /* After FAILED, a write may or may not have happened. */
-typedef enum { STORE_DONE, STORE_CONFLICT, STORE_FAILED } Outcome;
+typedef enum { STORE_DONE, STORE_CONFLICT, STORE_FAILED } StoreResult;
 
 /* Creates what is missing, and leaves the rest as it is. */
 bool store_prepare(NatsLink *link, int replicas, Error *err);
@@ -16,8 +16,8 @@ bool store_prepare(NatsLink *link, int replicas, Error *err);
 bool store_get(NatsLink *link, const char *key, Buffer *value, uint64_t *revision, Error *err);
 
 /* Each succeeds only if the key is still at `*revision`. */
-Outcome store_put(NatsLink *link, const char *key, Bytes value, uint64_t *revision, Error *err);
-Outcome store_remove(NatsLink *link, const char *key, uint64_t revision, Error *err);
+StoreResult store_put(NatsLink *link, const char *key, Bytes value, uint64_t *revision, Error *err);
+StoreResult store_remove(NatsLink *link, const char *key, uint64_t revision, Error *err);
 
 typedef LIST(const char *) KeyList;
 
@@ -26,17 +26,17 @@ bool store_list(NatsLink *link, const char *kind, Arena *arena, KeyList *keys, E
 
 /* Adds the chunks and notes them in `world_record`, which makes them the world's save once it is
  * put. `first` is their place in the stream. */
-bool store_write_save(NatsLink *link, const char *token, Bytes save, WorldRecord *world_record,
+bool store_write_save(NatsLink *link, const char *key, Bytes save, WorldRecord *world_record,
                       uint64_t *first, Error *err);
-bool store_read_save(NatsLink *link, const char *token, const WorldRecord *world_record,
-                     Buffer *save, Error *err);
+bool store_read_save(NatsLink *link, const char *key, const WorldRecord *world_record, Buffer *save,
+                     Error *err);
 
 /* Removes a world's chunks from before a place in the stream. */
-void store_drop_saves(NatsLink *link, const char *token, uint64_t before);
-void store_drop_save(NatsLink *link, const char *token, const Id *save);
+void store_drop_saves(NatsLink *link, const char *key, uint64_t before);
+void store_drop_save(NatsLink *link, const char *key, const FleetId *save);
 
 /* `deed->save` is empty if there is no such world. */
-bool store_get_world_record(NatsLink *link, const char *token, WorldRecord *world_record,
+bool store_get_world_record(NatsLink *link, const char *key, WorldRecord *world_record,
                             uint64_t *revision, Error *err);
-Outcome store_put_world_record(NatsLink *link, const char *token, const WorldRecord *world_record,
-                               uint64_t *revision, Error *err);
+StoreResult store_put_world_record(NatsLink *link, const char *key, const WorldRecord *world_record,
+                                   uint64_t *revision, Error *err);

@@ -64,10 +64,10 @@ bool fleet_address_parse(const char *text, FleetAddress *address, Error *err)
     return true;
 }
 
-WorldKey token_of(const char *world)
+WorldKey world_key_of(const char *world)
 {
-    WorldKey token;
-    char *next = token.text;
+    WorldKey key;
+    char *next = key.text;
     for (int i = 0; world[i] && i < MAX_NAME_LENGTH; i++) {
         if (strchr(PLAIN, world[i])) {
             *next++ = world[i];
@@ -78,20 +78,20 @@ WorldKey token_of(const char *world)
         *next++ = HEXADECIMAL[world[i] & 15];
     }
     *next = 0;
-    return token;
+    return key;
 }
 
-bool token_read_world(const char *token, WorldName *world)
+bool world_key_parse(const char *key, WorldName *world)
 {
     *world = (WorldName){0};
-    const char *next = token;
+    const char *next = key;
     for (int i = 0; *next && i < MAX_NAME_LENGTH; i++) {
         bool escaped = *next == '=' && strspn(next + 1, HEXADECIMAL) >= 2;
         world->text[i] = (char)(escaped ? strtol((char[]){next[1], next[2], 0}, NULL, 16) : *next);
         next += escaped ? 3 : 1;
     }
     return name_check("", world->text, &(Error){0}) &&
-           strcmp(token_of(world->text).text, token) == 0;
+           strcmp(world_key_of(world->text).text, key) == 0;
 }
 
 NatsSubject subject_format(const char *format, ...)

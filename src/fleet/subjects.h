@@ -28,10 +28,10 @@ typedef struct {
 } WorldName;
 
 /* Letters, digits, - and _ stay. Any other byte is = and two hexadecimal digits. */
-WorldKey token_of(const char *world);
+WorldKey world_key_of(const char *world);
 
-/* Fails for all that token_of does not give. */
-bool token_read_world(const char *token, WorldName *world);
+/* Fails for all that world_key_of does not give. */
+bool world_key_parse(const char *key, WorldName *world);
 
 typedef struct {
     char text[1024];

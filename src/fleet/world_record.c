@@ -11,12 +11,12 @@
 
 enum { FORMAT = 1 };
 
-Id id_random(void)
+FleetId fleet_id_random(void)
 {
     uint64_t number;
     if (getrandom(&number, sizeof number, 0) != sizeof number)
         abort();
-    Id id;
+    FleetId id;
     snprintf(id.text, sizeof id.text, "%016" PRIx64, number);
     return id;
 }
@@ -43,7 +43,7 @@ static bool read_text(const cJSON *json, const char *key, char *to, size_t room)
 }
 
 /* It will be part of a subject. */
-static bool read_id(const cJSON *json, const char *key, Id *id)
+static bool read_id(const cJSON *json, const char *key, FleetId *id)
 {
     return read_text(json, key, id->text, sizeof id->text) &&
            !id->text[strspn(id->text, "0123456789abcdef")];

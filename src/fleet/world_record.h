@@ -5,19 +5,19 @@
 
 typedef struct {
     char text[48];
-} Id;
+} FleetId;
 
 typedef struct {
-    Id daemon; /* empty while it is being handed over */
-    Id save;
+    FleetId daemon; /* empty while it is being handed over */
+    FleetId save;
     int64_t chunks, tick;
-    Id hash;
+    FleetId hash;
     int64_t moves;
     bool exact; /* the world has not run since that save */
     char script[1024];
 } WorldRecord;
 
-Id id_random(void);
+FleetId fleet_id_random(void);
 
 void world_record_write(Buffer *out, const WorldRecord *world_record);
 bool world_record_read(Bytes json, WorldRecord *world_record, Error *err);

@@ -77,13 +77,13 @@ static void make_round(uv_timer_t *timer)
     for (int i = 0; i < admission->unauthenticated_clients.count; i++) {
         UnauthenticatedClient unauthenticated = admission->unauthenticated_clients.items[i];
         AuthState auth_state = connection_auth_state(unauthenticated.connection);
-        if (auth_state == AUTH_STATE_SETTLED) {
+        if (auth_state == AUTH_DONE) {
             forget(&unauthenticated);
             continue;
         }
         if (uv_now(timer->loop) >= unauthenticated.deadline) {
             unauthenticated.deadline = uv_now(timer->loop) + FAREWELL_MILLISECONDS;
-            if (auth_state == AUTH_STATE_DISMISSED)
+            if (auth_state == AUTH_REJECTED)
                 connection_drop(unauthenticated.connection);
             else
                 dismiss(admission, unauthenticated.connection);

@@ -7,31 +7,31 @@
 #include "wire/framing.h"
 
 enum {
-    UNAUTHENTICATED_CLIENTS_INPUT = 16 << 10,
+    MAX_UNAUTHENTICATED_INPUT = 16 << 10,
     SLICE_NANOSECONDS = 2000000, /* before other clients and worlds get the thread */
 };
 
 /* Queued like a message, so that it follows the replies to those before it. */
-enum { COMPLAINT = 0xff };
+enum { ERROR_ENTRY = 0xff };
 
 struct Connection {
     Peer peer;
-    ConnectionSet *board;
+    ConnectionSet *connections;
     atomic_int references;
     /* The loop thread's. */
-    void (*attend)(void *transport);
+    void (*on_ready)(void *transport);
     void *transport;
     size_t received;
     /* The job's. */
     RequestRunner requests;
     Buffer taken;
     Bytes unread; /* of `taken`: a kind, a size and the bytes for each message */
-    bool in_exchange;
+    bool in_message;
 
     uv_mutex_t lock;
     Buffer input, output;
     size_t writing;
-    bool admitted, barred, working, calling, input_ended, closed, dropped;
+    bool admitted, rejected, working, notified, input_ended, closed, dropped;
 };
 
 static Connection *of_peer(Peer *peer)
@@ -58,17 +58,17 @@ static void release(Peer *peer)
 }
 
 /* With the connection locked. */
-static void call_transport(Connection *connection)
+static void notify_transport(Connection *connection)
 {
-    if (connection->calling || connection->closed)
+    if (connection->notified || connection->closed)
         return;
-    ConnectionSet *board = connection->board;
-    connection->calling = true;
+    ConnectionSet *connections = connection->connections;
+    connection->notified = true;
     retain(&connection->peer);
-    uv_mutex_lock(&board->lock);
-    LIST_PUSH(board->calling, connection);
-    uv_mutex_unlock(&board->lock);
-    uv_async_send(&board->wake);
+    uv_mutex_lock(&connections->lock);
+    LIST_PUSH(connections->pending, connection);
+    uv_mutex_unlock(&connections->lock);
+    uv_async_send(&connections->wake);
 }
 
 /* One wrong token ends the connection, so that each guess costs a new one. */
@@ -77,14 +77,15 @@ static void admit(Peer *peer, AccessRole role)
     static LogThrottle throttle;
     Connection *connection = of_peer(peer);
     uv_mutex_lock(&connection->lock);
-    connection->barred |= role == ACCESS_NONE;
-    connection->input_ended |= connection->barred;
-    connection->admitted = !connection->barred;
-    peer->role = connection->barred ? ACCESS_NONE : role;
-    call_transport(connection);
+    connection->rejected |= role == ACCESS_NONE;
+    connection->input_ended |= connection->rejected;
+    connection->admitted = !connection->rejected;
+    peer->role = connection->rejected ? ACCESS_NONE : role;
+    notify_transport(connection);
     uv_mutex_unlock(&connection->lock);
     if (role == ACCESS_NONE)
-        admission_note_refusal(&connection->board->admission, &throttle, "its token is wrong");
+        admission_note_refusal(&connection->connections->admission, &throttle,
+                               "its token is wrong");
 }
 
 static size_t limit_of(const Connection *connection, ResourceLimit limit)
@@ -117,7 +118,7 @@ static void send_message(Peer *peer, MessageKind kind, Bytes head, Bytes body)
         if (kind == MESSAGE_TEXT)
             buffer_add_byte(out, '\n');
     }
-    call_transport(connection);
+    notify_transport(connection);
     uv_mutex_unlock(&connection->lock);
 }
 
@@ -158,7 +159,7 @@ static bool take_input(Connection *connection)
     connection->unread = buffer_bytes(&connection->taken);
     bool working = connection->working = connection->unread.size && !connection->dropped;
     if (was_busy || (!working && connection->input_ended))
-        call_transport(connection);
+        notify_transport(connection);
     if (!working)
         connection->unread.size = 0;
     uv_mutex_unlock(&connection->lock);
@@ -172,9 +173,9 @@ static void begin_message(Connection *connection)
     Bytes *unread = &connection->unread;
     bytes_take(unread, &kind, sizeof kind);
     bytes_take(unread, &size, sizeof size);
-    connection->in_exchange = kind != COMPLAINT;
-    if (connection->in_exchange)
-        rpc_message_begin(&connection->requests.exchange, &connection->peer, kind,
+    connection->in_message = kind != ERROR_ENTRY;
+    if (connection->in_message)
+        rpc_message_begin(&connection->requests.message, &connection->peer, kind,
                           (Bytes){unread->data, size});
     else
         rpc_complain(&connection->peer, RPC_INVALID_REQUEST, (const char *)unread->data);
@@ -183,21 +184,21 @@ static void begin_message(Connection *connection)
 
 static void work(Job *job)
 {
-    Connection *connection = CONTAINER_OF(job, Connection, requests.turn.job);
+    Connection *connection = CONTAINER_OF(job, Connection, requests.waiter.job);
     uint64_t slice_end = clock_now() + SLICE_NANOSECONDS;
     do {
-        if (!connection->in_exchange) {
+        if (!connection->in_message) {
             if (!connection->unread.size && !take_input(connection)) {
                 release(&connection->peer);
                 return;
             }
             begin_message(connection);
         }
-        if (connection->in_exchange && !requests_continue(&connection->requests, slice_end))
+        if (connection->in_message && !requests_continue(&connection->requests, slice_end))
             return;
-        connection->in_exchange = false;
+        connection->in_message = false;
     } while (clock_now() < slice_end);
-    threads_post(connection->board->threads, job);
+    threads_post(connection->connections->threads, job);
 }
 
 Peer *connection_peer(Connection *connection)
@@ -208,9 +209,9 @@ Peer *connection_peer(Connection *connection)
 AuthState connection_auth_state(Connection *connection)
 {
     uv_mutex_lock(&connection->lock);
-    AuthState auth_state = connection->admitted || connection->closed ? AUTH_STATE_SETTLED
-                           : connection->input_ended                  ? AUTH_STATE_DISMISSED
-                                                                      : AUTH_STATE_UNAUTHENTICATED;
+    AuthState auth_state = connection->admitted || connection->closed ? AUTH_DONE
+                           : connection->input_ended                  ? AUTH_REJECTED
+                                                                      : AUTH_PENDING;
     uv_mutex_unlock(&connection->lock);
     return auth_state;
 }
@@ -219,27 +220,37 @@ void connection_drop(Connection *connection)
 {
     uv_mutex_lock(&connection->lock);
     connection->dropped = true;
-    call_transport(connection);
+    notify_transport(connection);
     uv_mutex_unlock(&connection->lock);
 }
 
-Connection *connection_open(ConnectionSet *board, AccessRole role, void (*attend)(void *transport),
-                            void *transport)
+Connection *connection_open(ConnectionSet *connections, AccessRole role,
+                            void (*on_ready)(void *transport), void *transport)
 {
     Connection *connection = memory_new(sizeof *connection);
-    connection->peer = (Peer){send_message,  backlog,       is_closed,       retain, release, admit,
-                              board->access, board->limits, &board->traffic, role,   0,       NULL};
+    connection->peer = (Peer){send_message,
+                              backlog,
+                              is_closed,
+                              retain,
+                              release,
+                              admit,
+                              connections->access,
+                              connections->limits,
+                              &connections->traffic,
+                              role,
+                              0,
+                              NULL};
     connection->admitted = role != ACCESS_NONE;
-    connection->board = board;
-    connection->attend = attend;
+    connection->connections = connections;
+    connection->on_ready = on_ready;
     connection->transport = transport;
     connection->requests = (RequestRunner){
-        .turn.job.run = work, .registry = board->registry, .threads = board->threads};
+        .waiter.job.run = work, .registry = connections->registry, .threads = connections->threads};
     atomic_init(&connection->references, 1);
     uv_mutex_init(&connection->lock);
     log_line(LOG_DEBUG, "a client connected, with the role %s", role_name(role));
     if (role == ACCESS_NONE)
-        admission_watch(&board->admission, connection);
+        admission_watch(&connections->admission, connection);
     return connection;
 }
 
@@ -256,7 +267,7 @@ void connection_close(Connection *connection)
 
 static void queue_input(Connection *connection, uint8_t kind, Bytes message)
 {
-    if (connection->board->closing)
+    if (connection->connections->closing)
         return;
     uv_mutex_lock(&connection->lock);
     buffer_add_byte(&connection->input, kind);
@@ -267,7 +278,7 @@ static void queue_input(Connection *connection, uint8_t kind, Bytes message)
     uv_mutex_unlock(&connection->lock);
     if (was_idle) {
         retain(&connection->peer);
-        threads_post(connection->board->threads, &connection->requests.turn.job);
+        threads_post(connection->connections->threads, &connection->requests.waiter.job);
     }
 }
 
@@ -279,24 +290,22 @@ void connection_receive(Connection *connection, MessageKind kind, Bytes message)
     queue_input(connection, (uint8_t)kind, message);
 }
 
-void connection_end_input(Connection *connection, const char *complaint)
+void connection_end_input(Connection *connection, const char *error)
 {
-    if (complaint)
-        queue_input(connection, COMPLAINT,
-                    (Bytes){(const uint8_t *)complaint, strlen(complaint) + 1});
+    if (error)
+        queue_input(connection, ERROR_ENTRY, (Bytes){(const uint8_t *)error, strlen(error) + 1});
     uv_mutex_lock(&connection->lock);
     connection->input_ended = true;
-    call_transport(connection);
+    notify_transport(connection);
     uv_mutex_unlock(&connection->lock);
 }
 
 bool connection_is_busy(Connection *connection, size_t unfinished)
 {
     uv_mutex_lock(&connection->lock);
-    bool busy = connection->input.size >= limit_of(connection, LIMIT_INPUT) ||
-                connection->input_ended ||
-                (!connection->admitted &&
-                 connection->received + unfinished > UNAUTHENTICATED_CLIENTS_INPUT);
+    bool busy =
+        connection->input.size >= limit_of(connection, LIMIT_INPUT) || connection->input_ended ||
+        (!connection->admitted && connection->received + unfinished > MAX_UNAUTHENTICATED_INPUT);
     uv_mutex_unlock(&connection->lock);
     return busy;
 }
@@ -313,7 +322,7 @@ void connection_take_output(Connection *connection, Buffer *spent)
 ConnectionState connection_state(Connection *connection)
 {
     uv_mutex_lock(&connection->lock);
-    bool ended = connection->input_ended || connection->board->closing;
+    bool ended = connection->input_ended || connection->connections->closing;
     bool finished =
         ended && !connection->working && !connection->output.size && !connection->writing;
     ConnectionState state = connection->dropped ? CONNECTION_DROPPED
@@ -323,23 +332,23 @@ ConnectionState connection_state(Connection *connection)
     return state;
 }
 
-void connections_flush(ConnectionSet *board)
+void connections_flush(ConnectionSet *connections)
 {
-    uv_mutex_lock(&board->lock);
-    for (int i = 0; i < board->calling.count; i++)
-        LIST_PUSH(board->called, board->calling.items[i]);
-    board->calling.count = 0;
-    uv_mutex_unlock(&board->lock);
-    for (int i = 0; i < board->called.count; i++) {
-        Connection *connection = board->called.items[i];
+    uv_mutex_lock(&connections->lock);
+    for (int i = 0; i < connections->pending.count; i++)
+        LIST_PUSH(connections->dispatching, connections->pending.items[i]);
+    connections->pending.count = 0;
+    uv_mutex_unlock(&connections->lock);
+    for (int i = 0; i < connections->dispatching.count; i++) {
+        Connection *connection = connections->dispatching.items[i];
         uv_mutex_lock(&connection->lock);
-        connection->calling = false;
+        connection->notified = false;
         uv_mutex_unlock(&connection->lock);
         if (connection->transport)
-            connection->attend(connection->transport);
+            connection->on_ready(connection->transport);
         release(&connection->peer);
     }
-    board->called.count = 0;
+    connections->dispatching.count = 0;
 }
 
 static void on_wake(uv_async_t *wake)
@@ -347,21 +356,21 @@ static void on_wake(uv_async_t *wake)
     connections_flush(CONTAINER_OF(wake, ConnectionSet, wake));
 }
 
-void connections_open(ConnectionSet *board, uv_loop_t *loop, Threads *threads, Access *access,
+void connections_open(ConnectionSet *connections, uv_loop_t *loop, Threads *threads, Access *access,
                       const Limits *limits)
 {
-    *board = (ConnectionSet){.threads = threads, .access = access, .limits = limits};
-    admission_open(&board->admission, loop, limits, &board->traffic);
-    uv_mutex_init(&board->lock);
-    uv_async_init(loop, &board->wake, on_wake);
+    *connections = (ConnectionSet){.threads = threads, .access = access, .limits = limits};
+    admission_open(&connections->admission, loop, limits, &connections->traffic);
+    uv_mutex_init(&connections->lock);
+    uv_async_init(loop, &connections->wake, on_wake);
 }
 
-void connections_close(ConnectionSet *board)
+void connections_close(ConnectionSet *connections)
 {
-    connections_flush(board);
-    admission_close(&board->admission);
-    uv_close((uv_handle_t *)&board->wake, NULL);
-    uv_mutex_destroy(&board->lock);
-    free(board->calling.items);
-    free(board->called.items);
+    connections_flush(connections);
+    admission_close(&connections->admission);
+    uv_close((uv_handle_t *)&connections->wake, NULL);
+    uv_mutex_destroy(&connections->lock);
+    free(connections->pending.items);
+    free(connections->dispatching.items);
 }

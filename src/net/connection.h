@@ -21,33 +21,33 @@ typedef struct {
     Admission admission;
     int ports[ADDRESS_HTTPS + 1]; /* one that is listened on, for each kind of address, or 0 */
     uv_mutex_t lock;
-    LIST(Connection *) calling, called; /* those with news for their transport */
-    bool closing;                       /* no more messages are taken */
+    LIST(Connection *) pending, dispatching; /* those with news for their transport */
+    bool closing;                            /* no more messages are taken */
 } ConnectionSet;
 
-void connections_open(ConnectionSet *board, uv_loop_t *loop, Threads *threads, Access *access,
+void connections_open(ConnectionSet *connections, uv_loop_t *loop, Threads *threads, Access *access,
                       const Limits *limits);
 
 /* Gives the transports their news now. */
-void connections_flush(ConnectionSet *board);
+void connections_flush(ConnectionSet *connections);
 
 /* Once the threads have finished, and the connections are closed. */
-void connections_close(ConnectionSet *board);
+void connections_close(ConnectionSet *connections);
 
-/* `attend` is called when there is output to take, input may resume, or it is time to close. */
-Connection *connection_open(ConnectionSet *board, AccessRole role, void (*attend)(void *transport),
-                            void *transport);
+/* `on_ready` is called when there is output to take, input may resume, or it is time to close. */
+Connection *connection_open(ConnectionSet *connections, AccessRole role,
+                            void (*on_ready)(void *transport), void *transport);
 
 /* The transport has gone. Messages that were received are still carried out. */
 void connection_close(Connection *connection);
 
 void connection_receive(Connection *connection, MessageKind kind, Bytes message);
 
-/* No more input will come. With a `complaint`, the client is told why, after its replies. */
-void connection_end_input(Connection *connection, const char *complaint);
+/* No more input will come. With a `error`, the client is told why, after its replies. */
+void connection_end_input(Connection *connection, const char *error);
 
 /* For the doorman. SETTLED: it has a role, or has gone. DISMISSED: it has been told to go. */
-typedef enum { AUTH_STATE_UNAUTHENTICATED, AUTH_STATE_DISMISSED, AUTH_STATE_SETTLED } AuthState;
+typedef enum { AUTH_PENDING, AUTH_REJECTED, AUTH_DONE } AuthState;
 AuthState connection_auth_state(Connection *connection);
 Peer *connection_peer(Connection *connection);
 void connection_drop(Connection *connection);

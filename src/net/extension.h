@@ -5,7 +5,7 @@
 typedef struct Extension Extension;
 struct Extension {
     /* Once the daemon listens. */
-    bool (*start)(Extension *extension, ConnectionSet *board, Error *err);
+    bool (*start)(Extension *extension, ConnectionSet *connections, Error *err);
     /* On the loop thread, in Prometheus's format. */
     void (*write_metrics)(Extension *extension, Buffer *out);
     /* At shutdown, while the worlds still run. Returns whether all of its own are safe. */

@@ -10,25 +10,25 @@
 
 enum { MAX_ROUTE_LENGTH = 4096 };
 
-static int complete(struct lws *link)
+static int complete(struct lws *wsi)
 {
-    return lws_http_transaction_completed(link) ? -1 : 0;
+    return lws_http_transaction_completed(wsi) ? -1 : 0;
 }
 
 /* `advice` is HTML. */
-static int refuse(struct lws *link, unsigned status, const char *advice)
+static int refuse(struct lws *wsi, unsigned status, const char *advice)
 {
-    lws_return_http_status(link, status, advice);
+    lws_return_http_status(wsi, status, advice);
     return -1;
 }
 
 /* A browser tells its page nothing of why, so the log does. */
-int http_refuse_unauthenticated(struct lws *link)
+int http_refuse_untrusted(struct lws *wsi)
 {
     static LogThrottle throttle;
     char origin[MAX_HEADER_LENGTH] = "", host[MAX_HEADER_LENGTH] = "";
-    lws_hdr_copy(link, origin, sizeof origin, WSI_TOKEN_ORIGIN);
-    lws_hdr_copy(link, host, sizeof host, WSI_TOKEN_HOST);
+    lws_hdr_copy(wsi, origin, sizeof origin, WSI_TOKEN_ORIGIN);
+    lws_hdr_copy(wsi, host, sizeof host, WSI_TOKEN_HOST);
     Error line;
     if (strcmp(origin, "null") == 0)
         error_format(&line,
@@ -39,55 +39,54 @@ int http_refuse_unauthenticated(struct lws *link)
             "refused a request for '%s'%s%s; if that site is yours, name it with --allow-origin",
             host, *origin ? " from a page of " : "", origin);
     log_throttled(&throttle, line.message);
-    return refuse(link, HTTP_STATUS_FORBIDDEN, "The daemon needs --allow-origin for this site.");
+    return refuse(wsi, HTTP_STATUS_FORBIDDEN, "The daemon needs --allow-origin for this site.");
 }
 
-static bool add_header(struct lws *link, const char *name, const char *value, uint8_t **at,
+static bool add_header(struct lws *wsi, const char *name, const char *value, uint8_t **at,
                        uint8_t *end)
 {
-    return !lws_add_http_header_by_name(link, (const uint8_t *)name, (const uint8_t *)value,
+    return !lws_add_http_header_by_name(wsi, (const uint8_t *)name, (const uint8_t *)value,
                                         (int)strlen(value), at, end);
 }
 
-static int send_body(struct lws *link, WebClient *client, unsigned status, const char *type,
+static int send_body(struct lws *wsi, WebClient *client, unsigned status, const char *type,
                      Bytes body)
 {
     uint8_t headers[LWS_PRE + 1024], *start = headers + LWS_PRE, *at = start,
                                      *end = headers + sizeof headers;
     client->unsent = body;
-    if (lws_add_http_common_headers(link, status, type, client->unsent.size, &at, end) ||
-        !add_header(link, "cache-control:", "no-cache", &at, end) ||
+    if (lws_add_http_common_headers(wsi, status, type, client->unsent.size, &at, end) ||
+        !add_header(wsi, "cache-control:", "no-cache", &at, end) ||
         (status == HTTP_STATUS_UNAUTHORIZED &&
-         !add_header(link, "www-authenticate:", "Bearer", &at, end)) ||
-        !add_header(link, "x-content-type-options:", "nosniff", &at, end) ||
-        !add_header(link, "x-frame-options:", "DENY", &at, end) ||
-        lws_finalize_write_http_header(link, start, &at, end))
+         !add_header(wsi, "www-authenticate:", "Bearer", &at, end)) ||
+        !add_header(wsi, "x-content-type-options:", "nosniff", &at, end) ||
+        !add_header(wsi, "x-frame-options:", "DENY", &at, end) ||
+        lws_finalize_write_http_header(wsi, start, &at, end))
         return -1;
-    lws_callback_on_writable(link);
+    lws_callback_on_writable(wsi);
     return 0;
 }
 
-static int send_line(struct lws *link, WebClient *client, unsigned status, const char *line)
+static int send_line(struct lws *wsi, WebClient *client, unsigned status, const char *line)
 {
     client->body.size = 0;
     buffer_add_format(&client->body, "%s\n", line);
-    return send_body(link, client, status, "text/plain; charset=utf-8",
-                     buffer_bytes(&client->body));
+    return send_body(wsi, client, status, "text/plain; charset=utf-8", buffer_bytes(&client->body));
 }
 
-static int send_health(ConnectionSet *board, struct lws *link, WebClient *client)
+static int send_health(ConnectionSet *connections, struct lws *wsi, WebClient *client)
 {
-    const char *health = metrics_health(board);
-    return send_line(link, client,
+    const char *health = metrics_health(connections);
+    return send_line(wsi, client,
                      strcmp(health, "ok") == 0 ? HTTP_STATUS_OK : HTTP_STATUS_SERVICE_UNAVAILABLE,
                      health);
 }
 
-static int send_metrics(ConnectionSet *board, struct lws *link, WebClient *client)
+static int send_metrics(ConnectionSet *connections, struct lws *wsi, WebClient *client)
 {
     client->body.size = 0;
-    metrics_write(board, &client->body);
-    return send_body(link, client, HTTP_STATUS_OK, "text/plain; version=0.0.4; charset=utf-8",
+    metrics_write(connections, &client->body);
+    return send_body(wsi, client, HTTP_STATUS_OK, "text/plain; version=0.0.4; charset=utf-8",
                      buffer_bytes(&client->body));
 }
 
@@ -103,36 +102,36 @@ static const char *content_type(const char *path)
     return "application/octet-stream";
 }
 
-static int send_model_file(struct lws *link, WebClient *client, const char *path)
+static int send_model_file(struct lws *wsi, WebClient *client, const char *path)
 {
     char origin[MAX_HEADER_LENGTH] = "";
     uint8_t room[LWS_PRE + 1024], *headers = room + LWS_PRE, *at = headers,
                                   *end = room + sizeof room;
-    lws_hdr_copy(link, origin, sizeof origin, WSI_TOKEN_ORIGIN);
+    lws_hdr_copy(wsi, origin, sizeof origin, WSI_TOKEN_ORIGIN);
     client->unsent = buffer_bytes(&client->body);
     if (client->unsent.size &&
-        lws_add_http_common_headers(link, HTTP_STATUS_OK, content_type(".glb"), client->unsent.size,
+        lws_add_http_common_headers(wsi, HTTP_STATUS_OK, content_type(".glb"), client->unsent.size,
                                     &at, end))
         return -1;
-    if (!add_header(link, "cache-control:", "no-cache", &at, end) ||
-        !add_header(link, "x-content-type-options:", "nosniff", &at, end) ||
-        (origin[0] && !add_header(link, "access-control-allow-origin:", origin, &at, end)))
+    if (!add_header(wsi, "cache-control:", "no-cache", &at, end) ||
+        !add_header(wsi, "x-content-type-options:", "nosniff", &at, end) ||
+        (origin[0] && !add_header(wsi, "access-control-allow-origin:", origin, &at, end)))
         return -1;
     if (client->unsent.size) {
-        lws_callback_on_writable(link);
-        return lws_finalize_write_http_header(link, headers, &at, end) ? -1 : 0;
+        lws_callback_on_writable(wsi);
+        return lws_finalize_write_http_header(wsi, headers, &at, end) ? -1 : 0;
     }
-    int status = lws_serve_http_file(link, path, content_type(path), (const char *)headers,
+    int status = lws_serve_http_file(wsi, path, content_type(path), (const char *)headers,
                                      (int)(at - headers));
-    return status < 0 ? -1 : status > 0 ? complete(link) : 0;
+    return status < 0 ? -1 : status > 0 ? complete(wsi) : 0;
 }
 
 /* The library splits the path at each & and ; as if it were a query. */
-static void read_route(struct lws *link, char *route, int size)
+static void read_route(struct lws *wsi, char *route, int size)
 {
     int used = 0, length;
     for (int piece = 0;
-         used < size - 1 && (length = lws_hdr_copy_fragment(link, route + used, size - used - 1,
+         used < size - 1 && (length = lws_hdr_copy_fragment(wsi, route + used, size - used - 1,
                                                             WSI_TOKEN_GET_URI, piece)) >= 0;
          piece++) {
         used += length;
@@ -155,51 +154,52 @@ static const char *after_model_key(Access *access, char *route)
     return fits ? rest : NULL;
 }
 
-static int answer(ConnectionSet *board, struct lws *link, WebClient *client)
+static int answer(ConnectionSet *connections, struct lws *wsi, WebClient *client)
 {
-    if (!http_is_trusted(link))
-        return http_refuse_unauthenticated(link);
-    if (!lws_hdr_total_length(link, WSI_TOKEN_GET_URI))
-        return refuse(link, HTTP_STATUS_METHOD_NOT_ALLOWED,
+    if (!http_is_trusted(wsi))
+        return http_refuse_untrusted(wsi);
+    if (!lws_hdr_total_length(wsi, WSI_TOKEN_GET_URI))
+        return refuse(wsi, HTTP_STATUS_METHOD_NOT_ALLOWED,
                       "Only GET is served. Send JSON-RPC over a WebSocket here, or to a tcp:// "
                       "address, as 'animd call' does.");
     char route[MAX_ROUTE_LENGTH];
-    read_route(link, route, sizeof route);
+    read_route(wsi, route, sizeof route);
     if (strcmp(route, "/") == 0 || strcmp(route, "/index.html") == 0)
-        return send_body(link, client, HTTP_STATUS_OK, "text/html; charset=utf-8", viewer_page());
+        return send_body(wsi, client, HTTP_STATUS_OK, "text/html; charset=utf-8", viewer_page());
     if (strcmp(route, "/health") == 0)
-        return send_health(board, link, client);
-    if (board->closing)
-        return refuse(link, HTTP_STATUS_SERVICE_UNAVAILABLE, "The daemon is stopping.");
-    const char *keyed = after_model_key(board->access, route);
-    if (!keyed && http_role(board, link) == ACCESS_NONE)
-        return send_line(link, client, HTTP_STATUS_UNAUTHORIZED,
+        return send_health(connections, wsi, client);
+    if (connections->closing)
+        return refuse(wsi, HTTP_STATUS_SERVICE_UNAVAILABLE, "The daemon is stopping.");
+    const char *keyed = after_model_key(connections->access, route);
+    if (!keyed && http_role(connections, wsi) == ACCESS_NONE)
+        return send_line(wsi, client, HTTP_STATUS_UNAUTHORIZED,
                          "this needs a token, in the header 'Authorization: Bearer TOKEN'");
     if (strcmp(route, "/metrics") == 0)
-        return send_metrics(board, link, client);
+        return send_metrics(connections, wsi, client);
     client->body.size = 0;
-    char *path = registry_find_model_file(board->registry, keyed ? keyed : route, &client->body);
+    char *path =
+        registry_find_model_file(connections->registry, keyed ? keyed : route, &client->body);
     int status =
         path && (client->body.size || file_exists(path))
-            ? send_model_file(link, client, path)
+            ? send_model_file(wsi, client, path)
             : refuse(
-                  link, HTTP_STATUS_NOT_FOUND,
+                  wsi, HTTP_STATUS_NOT_FOUND,
                   "There are only /, /health, /metrics, and the model_url of character.describe.");
     free(path);
     return status;
 }
 
-int http_handle(ConnectionSet *board, struct lws *link, enum lws_callback_reasons reason,
+int http_handle(ConnectionSet *connections, struct lws *wsi, enum lws_callback_reasons reason,
                 WebClient *client)
 {
     if (reason == LWS_CALLBACK_HTTP)
-        return answer(board, link, client);
+        return answer(connections, wsi, client);
     if (!client || !client->unsent.size)
         return 0;
-    if (!web_write(link, &client->unsent, LWS_WRITE_HTTP, LWS_WRITE_HTTP_FINAL))
+    if (!web_write(wsi, &client->unsent, LWS_WRITE_HTTP, LWS_WRITE_HTTP_FINAL))
         return -1;
     if (client->unsent.size)
-        return lws_callback_on_writable(link) < 0;
+        return lws_callback_on_writable(wsi) < 0;
     buffer_free(&client->body);
-    return complete(link);
+    return complete(wsi);
 }

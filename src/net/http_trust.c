@@ -51,12 +51,12 @@ static bool is_trusted_page(const WebSettings *settings, char *origin, const cha
 }
 
 /* On loopback, any other name is one that somebody has pointed here. */
-static bool is_trusted_host(const WebSettings *settings, struct lws *link, char *asked)
+static bool is_trusted_host(const WebSettings *settings, struct lws *wsi, char *asked)
 {
     char local[INET6_ADDRSTRLEN] = "::1";
     struct sockaddr_storage address = {0};
     socklen_t size = sizeof address;
-    if (getsockname(lws_get_socket_fd(link), (struct sockaddr *)&address, &size) == 0)
+    if (getsockname(lws_get_socket_fd(wsi), (struct sockaddr *)&address, &size) == 0)
         uv_ip_name((struct sockaddr *)&address, local, sizeof local);
     if (!is_loopback(local) || is_allowed(settings, NULL, asked))
         return true;
@@ -64,23 +64,23 @@ static bool is_trusted_host(const WebSettings *settings, struct lws *link, char 
     return !*host || is_numeric(host) || is_loopback(host);
 }
 
-bool http_is_trusted(struct lws *link)
+bool http_is_trusted(struct lws *wsi)
 {
     char origin[MAX_HEADER_LENGTH], asked[MAX_HEADER_LENGTH];
-    return lws_hdr_copy(link, origin, sizeof origin, WSI_TOKEN_ORIGIN) >= 0 &&
-           lws_hdr_copy(link, asked, sizeof asked, WSI_TOKEN_HOST) >= 0 &&
-           is_trusted_page(web_settings(link), origin, asked) &&
-           is_trusted_host(web_settings(link), link, asked);
+    return lws_hdr_copy(wsi, origin, sizeof origin, WSI_TOKEN_ORIGIN) >= 0 &&
+           lws_hdr_copy(wsi, asked, sizeof asked, WSI_TOKEN_HOST) >= 0 &&
+           is_trusted_page(web_settings(wsi), origin, asked) &&
+           is_trusted_host(web_settings(wsi), wsi, asked);
 }
 
-AccessRole http_role(ConnectionSet *board, struct lws *link)
+AccessRole http_role(ConnectionSet *connections, struct lws *wsi)
 {
     static const char SCHEME[] = "Bearer ";
     char header[MAX_HEADER_LENGTH];
-    if (!access_needs_token(board->access))
+    if (!access_needs_token(connections->access))
         return ACCESS_CONTROL;
-    if (lws_hdr_copy(link, header, sizeof header, WSI_TOKEN_HTTP_AUTHORIZATION) <= 0 ||
+    if (lws_hdr_copy(wsi, header, sizeof header, WSI_TOKEN_HTTP_AUTHORIZATION) <= 0 ||
         strncasecmp(header, SCHEME, strlen(SCHEME)) != 0)
         return ACCESS_NONE;
-    return access_role_of(board->access, header + strlen(SCHEME));
+    return access_role_of(connections->access, header + strlen(SCHEME));
 }

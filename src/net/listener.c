@@ -21,7 +21,7 @@ static void on_connection(uv_stream_t *stream, int status)
     else if (listener->web)
         web_accept(listener->web, stream, listener->address.kind);
     else
-        socket_accept(listener->board, stream);
+        socket_accept(listener->connections, stream);
 }
 
 /* A socket file that nothing answers on is what a crash leaves behind. */
@@ -75,7 +75,7 @@ static void note_bound_address(Listener *listener)
     uv_tcp_getsockname(&listener->io.tcp, &bound.any, &size);
     bool is_v4 = bound.any.sa_family == AF_INET;
     listener->address.port = ntohs(is_v4 ? bound.v4.sin_port : bound.v6.sin6_port);
-    listener->board->ports[listener->address.kind] = listener->address.port;
+    listener->connections->ports[listener->address.kind] = listener->address.port;
 }
 
 static bool is_loopback(const struct sockaddr *address)
@@ -100,7 +100,7 @@ static int listen_on_port(Listener *listener, uv_loop_t *loop)
     while (chosen->ai_family != AF_INET && chosen->ai_next)
         chosen = chosen->ai_next;
     bool is_local = is_loopback(chosen->ai_addr);
-    status = is_local || access_needs_token(listener->board->access)
+    status = is_local || access_needs_token(listener->connections->access)
                  ? uv_tcp_bind(&listener->io.tcp, chosen->ai_addr, 0)
                  : NEEDS_TOKEN;
     uv_freeaddrinfo(lookup.addrinfo);

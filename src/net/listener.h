@@ -7,7 +7,7 @@
 typedef struct {
     AnyStream io;
     Address address; /* with the real port, once it is open */
-    ConnectionSet *board;
+    ConnectionSet *connections;
     Web *web; /* for an http:// or https:// address */
 } Listener;
 

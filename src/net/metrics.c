@@ -28,10 +28,10 @@ static const Metric WORLD_METRICS[GAUGE_COUNT] = {
     [GAUGE_SKIP_COSMETIC] = {"animd_hurried_ticks_total", "counter", "Ticks without cosmetic work"},
     [GAUGE_LUA_MEMORY] = {"animd_lua_memory_bytes", "gauge", "Memory of the world's script"},
     [GAUGE_STOPPED] = {"animd_stopped_callbacks", "gauge", "Callbacks that are switched off"},
-    [GAUGE_RUNNERS] = {"animd_tick_stage_seconds_total", "counter", "Time in each stage of a tick"},
+    [GAUGE_PHASES] = {"animd_tick_stage_seconds_total", "counter", "Time in each stage of a tick"},
 };
 
-static const char *const RUNNER_NAMES[] = {"graph", "physics", "publish"};
+static const char *const PHASE_NAMES[] = {"graph", "physics", "publish"};
 
 typedef struct {
     const char *label;
@@ -61,12 +61,12 @@ static const char *label_text(Arena *arena, const char *name)
 
 static void sample_world(void *context, WorldRunner *runner)
 {
-    MetricsSample *survey = context;
-    LIST_PUSH(survey->worlds, (WorldSample){label_text(&survey->arena, runner->session->name),
+    MetricsSample *sample = context;
+    LIST_PUSH(sample->worlds, (WorldSample){label_text(&sample->arena, runner->session->name),
                                             runner_gauges(runner)});
 }
 
-static void introduce(Buffer *out, Metric metric)
+static void write_header(Buffer *out, Metric metric)
 {
     buffer_add_format(out, "# HELP %s %s\n# TYPE %s %s\n", metric.name, metric.help, metric.name,
                       metric.type);
@@ -74,13 +74,13 @@ static void introduce(Buffer *out, Metric metric)
 
 void metrics_add(Buffer *out, Metric metric, double value)
 {
-    introduce(out, metric);
+    write_header(out, metric);
     buffer_add_format(out, "%s %.15g\n", metric.name, value);
 }
 
 static void write_histogram(Buffer *out, const char *name, const char *help, Histogram *histogram)
 {
-    introduce(out, (Metric){name, "histogram", help});
+    write_header(out, (Metric){name, "histogram", help});
     uint64_t count = 0;
     for (int i = 0; i < HISTOGRAM_BUCKETS - 1; i++) {
         count += histogram->counts[i];
@@ -93,17 +93,17 @@ static void write_histogram(Buffer *out, const char *name, const char *help, His
                       (double)histogram->nanoseconds * 1e-9, name, count);
 }
 
-static void write_worlds(Buffer *out, const MetricsSample *survey)
+static void write_worlds(Buffer *out, const MetricsSample *sample)
 {
     for (int gauge = 0; gauge < GAUGE_COUNT; gauge++) {
-        Metric metric = WORLD_METRICS[MIN(gauge, (int)GAUGE_RUNNERS)];
-        if (gauge <= GAUGE_RUNNERS)
-            introduce(out, metric);
-        for (int i = 0; i < survey->worlds.count; i++) {
-            const WorldSample *world = &survey->worlds.items[i];
+        Metric metric = WORLD_METRICS[MIN(gauge, (int)GAUGE_PHASES)];
+        if (gauge <= GAUGE_PHASES)
+            write_header(out, metric);
+        for (int i = 0; i < sample->worlds.count; i++) {
+            const WorldSample *world = &sample->worlds.items[i];
             buffer_add_format(out, "%s{world=\"%s\"", metric.name, world->label);
-            if (gauge >= GAUGE_RUNNERS)
-                buffer_add_format(out, ",stage=\"%s\"", RUNNER_NAMES[gauge - GAUGE_RUNNERS]);
+            if (gauge >= GAUGE_PHASES)
+                buffer_add_format(out, ",stage=\"%s\"", PHASE_NAMES[gauge - GAUGE_PHASES]);
             buffer_add_format(out, "} %.15g\n", world->gauges.of[gauge]);
         }
     }
@@ -122,26 +122,26 @@ static void write_process(Buffer *out)
                     (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6);
 }
 
-void metrics_write(ConnectionSet *board, Buffer *out)
+void metrics_write(ConnectionSet *connections, Buffer *out)
 {
-    MetricsSample survey = {0};
-    registry_visit(board->registry, sample_world, &survey);
-    introduce(out, (Metric){"animd_build_info", "gauge", "The daemon's version, as a label"});
+    MetricsSample sample = {0};
+    registry_visit(connections->registry, sample_world, &sample);
+    write_header(out, (Metric){"animd_build_info", "gauge", "The daemon's version, as a label"});
     buffer_add_text(out, "animd_build_info{version=\"" ANIMD_VERSION "\"} 1\n");
-    metrics_add(out, (Metric){"animd_worlds", "gauge", "Worlds"}, survey.worlds.count);
+    metrics_add(out, (Metric){"animd_worlds", "gauge", "Worlds"}, sample.worlds.count);
     metrics_add(out, (Metric){"animd_connections", "gauge", "Open connections"},
-                board->admission.count);
+                connections->admission.count);
     for (int i = 0; i < TRAFFIC_COUNT; i++)
-        metrics_add(out, TRAFFIC_METRICS[i], (double)board->traffic.of[i]);
-    TickHistograms *clocks = registry_timekeeping(board->registry);
+        metrics_add(out, TRAFFIC_METRICS[i], (double)connections->traffic.of[i]);
+    TickHistograms *clocks = registry_histograms(connections->registry);
     write_histogram(out, "animd_tick_seconds", "How long real-time ticks took", &clocks->duration);
     write_histogram(out, "animd_tick_lateness_seconds", "How late they began", &clocks->lateness);
-    write_worlds(out, &survey);
-    if (board->extension)
-        board->extension->write_metrics(board->extension, out);
+    write_worlds(out, &sample);
+    if (connections->extension)
+        connections->extension->write_metrics(connections->extension, out);
     write_process(out);
-    free(survey.worlds.items);
-    arena_free(&survey.arena);
+    free(sample.worlds.items);
+    arena_free(&sample.arena);
 }
 
 static void note_if_behind(void *is_behind, WorldRunner *runner)
@@ -149,11 +149,11 @@ static void note_if_behind(void *is_behind, WorldRunner *runner)
     *(bool *)is_behind |= runner_is_overloaded(runner);
 }
 
-const char *metrics_health(ConnectionSet *board)
+const char *metrics_health(ConnectionSet *connections)
 {
     bool is_behind = false;
-    if (board->closing)
+    if (connections->closing)
         return "stopping";
-    registry_visit(board->registry, note_if_behind, &is_behind);
+    registry_visit(connections->registry, note_if_behind, &is_behind);
     return is_behind ? "behind" : "ok";
 }

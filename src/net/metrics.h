@@ -10,7 +10,7 @@ typedef struct {
 void metrics_add(Buffer *out, Metric metric, double value);
 
 /* In Prometheus's text format. */
-void metrics_write(ConnectionSet *board, Buffer *out);
+void metrics_write(ConnectionSet *connections, Buffer *out);
 
 /* "ok", "behind" while a world is more than a second late, or "stopping". */
-const char *metrics_health(ConnectionSet *board);
+const char *metrics_health(ConnectionSet *connections);

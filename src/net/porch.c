@@ -29,7 +29,7 @@ static void see_off(Visitor *visitor)
     Porch *porch = visitor->porch;
     Visitor *last = porch->visitors.items[--porch->visitors.count];
     porch->visitors.items[last->place = visitor->place] = last;
-    porch->board->admission.count--;
+    porch->connections->admission.count--;
     uv_close((uv_handle_t *)&visitor->io, free_handle);
 }
 
@@ -50,7 +50,7 @@ static void greet(Visitor *visitor, int descriptor, uint8_t first_byte)
     AddressKind meant = wrong_port_guess(first_byte), reached = visitor->reached;
     visitor->refused = meant != reached;
     if (visitor->refused) {
-        wrong_port_answer(porch->board, (uv_stream_t *)&visitor->io, reached, meant);
+        wrong_port_answer(porch->connections, (uv_stream_t *)&visitor->io, reached, meant);
         uv_shutdown(&visitor->shutdown, (uv_stream_t *)&visitor->io, NULL);
         return;
     }
@@ -94,15 +94,15 @@ void porch_accept(Porch *porch, uv_stream_t *listener, AddressKind kind)
     uv_tcp_init(listener->loop, &visitor->io);
     Error err;
     bool accepted = uv_accept(listener, client) == 0;
-    if (!accepted || !admission_has_room(&porch->board->admission, &err)) {
+    if (!accepted || !admission_has_room(&porch->connections->admission, &err)) {
         if (accepted && kind == ADDRESS_HTTP)
             refuse_in_http(client, "503 Service Unavailable", err.message);
         uv_close((uv_handle_t *)client, free_handle);
         return;
     }
-    socket_tune(&visitor->io);
+    socket_set_options(&visitor->io);
     LIST_PUSH(porch->visitors, visitor);
-    porch->board->admission.count++;
+    porch->connections->admission.count++;
     uv_read_start(client, offer_nothing, on_readable);
     if (!uv_is_active((uv_handle_t *)&porch->sweep))
         uv_timer_start(&porch->sweep, sweep, SWEEP_MILLISECONDS, SWEEP_MILLISECONDS);

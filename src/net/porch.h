@@ -5,7 +5,7 @@
 
 typedef struct Porch Porch;
 struct Porch {
-    ConnectionSet *board;
+    ConnectionSet *connections;
     /* Takes over the descriptor, whose bytes are all still unread. */
     void (*let_in)(Porch *porch, int descriptor, AddressKind kind);
     uv_timer_t sweep;

@@ -14,7 +14,7 @@ typedef struct {
     size_t scanned;
     uv_write_t write;
     uv_shutdown_t shutdown;
-    bool reading, writing, spoke;
+    bool reading, writing, has_message;
     /* Closing on unread input resets the connection, which can cost the client the complaint that
      * says why. So what it still sends is read and dropped, until it hangs up. */
     bool draining, shut;
@@ -29,7 +29,7 @@ static void on_closed(uv_handle_t *handle)
     free(socket);
 }
 
-static void hang_up(Socket *socket)
+static void close_socket(Socket *socket)
 {
     if (uv_is_closing(&socket->io.handle))
         return;
@@ -54,9 +54,9 @@ static bool is_http(Bytes line)
 }
 
 /* These return false, as the stream cannot go on. */
-static bool end_input(Socket *socket, const char *complaint)
+static bool end_input(Socket *socket, const char *error)
 {
-    connection_end_input(socket->connection, complaint);
+    connection_end_input(socket->connection, error);
     return false;
 }
 
@@ -69,7 +69,7 @@ static bool redirect(Socket *socket, AddressKind meant)
 /* Passes on the whole messages, and returns whether more may follow. */
 static bool deliver(Socket *socket)
 {
-    if (!socket->spoke && socket->input.size &&
+    if (!socket->has_message && socket->input.size &&
         wrong_port_guess(socket->input.data[0]) == ADDRESS_HTTPS)
         return redirect(socket, ADDRESS_HTTPS);
     const Limits *limits = ((ConnectionSet *)socket->io.handle.data)->limits;
@@ -84,9 +84,9 @@ static bool deliver(Socket *socket)
         }
         if (framing == FRAMING_TEXT && is_blank(message))
             continue;
-        if (framing == FRAMING_TEXT && !socket->spoke && is_http(message))
+        if (framing == FRAMING_TEXT && !socket->has_message && is_http(message))
             return redirect(socket, ADDRESS_HTTP);
-        socket->spoke = true;
+        socket->has_message = true;
         connection_receive(socket->connection,
                            framing == FRAMING_TEXT ? MESSAGE_TEXT : MESSAGE_BINARY, message);
     }
@@ -96,9 +96,9 @@ static bool deliver(Socket *socket)
     return true;
 }
 
-static void attend(void *transport);
+static void on_ready(void *transport);
 
-static void offer_buffer(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
+static void on_alloc(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
 {
     (void)suggested;
     *buffer = uv_buf_init((char *)buffer_reserve(&((Socket *)handle)->input, READ_SIZE), READ_SIZE);
@@ -129,7 +129,7 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
     (void)buffer;
     Socket *socket = (Socket *)stream;
     if (size < 0 && size != UV_EOF) {
-        hang_up(socket);
+        close_socket(socket);
         return;
     }
     if (socket->draining)
@@ -138,7 +138,7 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
         take_end(socket);
     else
         take_bytes(socket, (size_t)size);
-    attend(socket);
+    on_ready(socket);
 }
 
 static void on_written(uv_write_t *request, int status)
@@ -146,9 +146,9 @@ static void on_written(uv_write_t *request, int status)
     Socket *socket = CONTAINER_OF(request, Socket, write);
     socket->writing = false;
     if (status < 0)
-        hang_up(socket);
+        close_socket(socket);
     else if (!uv_is_closing(&socket->io.handle))
-        attend(socket);
+        on_ready(socket);
 }
 
 static bool write_more(Socket *socket)
@@ -161,14 +161,13 @@ static bool write_more(Socket *socket)
     return uv_write(&socket->write, &socket->io.stream, &bytes, 1, on_written) == 0;
 }
 
-static void attend(void *transport)
+static void on_ready(void *transport)
 {
     Socket *socket = transport;
-    bool sound = socket->writing || write_more(socket);
+    bool ok = socket->writing || write_more(socket);
     ConnectionState state = connection_state(socket->connection);
-    if (!sound ||
-        (state != CONNECTION_OPEN && !(state == CONNECTION_FINISHED && socket->draining))) {
-        hang_up(socket);
+    if (!ok || (state != CONNECTION_OPEN && !(state == CONNECTION_FINISHED && socket->draining))) {
+        close_socket(socket);
         return;
     }
     if (state == CONNECTION_FINISHED && !socket->shut) {
@@ -177,62 +176,62 @@ static void attend(void *transport)
     }
     bool reading = socket->draining || !connection_is_busy(socket->connection, socket->input.size);
     if (reading && !socket->reading)
-        uv_read_start(&socket->io.stream, offer_buffer, on_read);
+        uv_read_start(&socket->io.stream, on_alloc, on_read);
     else if (!reading && socket->reading)
         uv_read_stop(&socket->io.stream);
     socket->reading = reading;
 }
 
-void socket_tune(uv_tcp_t *client)
+void socket_set_options(uv_tcp_t *client)
 {
     uv_tcp_nodelay(client, true);
     uv_tcp_keepalive(client, true, KEEPALIVE_SECONDS);
 }
 
-void socket_accept(ConnectionSet *board, uv_stream_t *listener)
+void socket_accept(ConnectionSet *connections, uv_stream_t *listener)
 {
     Socket *socket = memory_new(sizeof *socket);
     if (listener->type == UV_TCP)
         uv_tcp_init(listener->loop, &socket->io.tcp);
     else
         uv_pipe_init(listener->loop, &socket->io.pipe, false);
-    socket->io.handle.data = board;
+    socket->io.handle.data = connections;
     Error err;
-    bool has_room = admission_has_room(&board->admission, &err);
+    bool has_room = admission_has_room(&connections->admission, &err);
     /* Who may use a Unix socket is up to its file's permissions. */
-    bool trusted = listener->type != UV_TCP || !access_needs_token(board->access);
+    bool trusted = listener->type != UV_TCP || !access_needs_token(connections->access);
     socket->connection =
-        connection_open(board, trusted ? ACCESS_CONTROL : ACCESS_NONE, attend, socket);
-    board->admission.count++;
+        connection_open(connections, trusted ? ACCESS_CONTROL : ACCESS_NONE, on_ready, socket);
+    connections->admission.count++;
     if (uv_accept(listener, &socket->io.stream) < 0) {
-        hang_up(socket);
+        close_socket(socket);
         return;
     }
     if (listener->type == UV_TCP)
-        socket_tune(&socket->io.tcp);
+        socket_set_options(&socket->io.tcp);
     if (!has_room)
         connection_end_input(socket->connection, err.message);
-    attend(socket);
+    on_ready(socket);
 }
 
-static void close_if_client(uv_handle_t *handle, void *board)
+static void close_if_client(uv_handle_t *handle, void *connections)
 {
-    if (handle->data == board)
-        hang_up((Socket *)handle);
+    if (handle->data == connections)
+        close_socket((Socket *)handle);
 }
 
-static void attend_if_client(uv_handle_t *handle, void *board)
+static void poll_if_client(uv_handle_t *handle, void *connections)
 {
-    if (handle->data == board && !uv_is_closing(handle))
-        attend(handle);
+    if (handle->data == connections && !uv_is_closing(handle))
+        on_ready(handle);
 }
 
-void sockets_finish_all(uv_loop_t *loop, ConnectionSet *board)
+void sockets_finish_all(uv_loop_t *loop, ConnectionSet *connections)
 {
-    uv_walk(loop, attend_if_client, board);
+    uv_walk(loop, poll_if_client, connections);
 }
 
-void sockets_close_all(uv_loop_t *loop, ConnectionSet *board)
+void sockets_close_all(uv_loop_t *loop, ConnectionSet *connections)
 {
-    uv_walk(loop, close_if_client, board);
+    uv_walk(loop, close_if_client, connections);
 }

@@ -10,13 +10,13 @@ typedef union {
 } AnyStream;
 
 /* Sends small messages at once, and notices a peer whose machine has gone. */
-void socket_tune(uv_tcp_t *client);
+void socket_set_options(uv_tcp_t *client);
 
 /* Takes the client that is waiting on `listener`. */
-void socket_accept(ConnectionSet *board, uv_stream_t *listener);
+void socket_accept(ConnectionSet *connections, uv_stream_t *listener);
 
 /* Once the board is closing: lets each client's socket close when its output is written. */
-void sockets_finish_all(uv_loop_t *loop, ConnectionSet *board);
+void sockets_finish_all(uv_loop_t *loop, ConnectionSet *connections);
 
 /* Closes every client's socket on the loop. */
-void sockets_close_all(uv_loop_t *loop, ConnectionSet *board);
+void sockets_close_all(uv_loop_t *loop, ConnectionSet *connections);

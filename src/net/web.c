@@ -14,60 +14,60 @@ struct Web {
     struct lws_vhost *host, *secure_host;
     SSL_CTX *tls;
     const WebSettings *settings;
-    ConnectionSet *board;
+    ConnectionSet *connections;
     Porch porch;
     void *loop;
 };
 
-static Web *web_of(struct lws *link)
+static Web *web_of(struct lws *wsi)
 {
-    return lws_context_user(lws_get_context(link));
+    return lws_context_user(lws_get_context(wsi));
 }
 
-static ConnectionSet *board_of(struct lws *link)
+static ConnectionSet *connections_of(struct lws *wsi)
 {
-    return web_of(link)->board;
+    return web_of(wsi)->connections;
 }
 
-const WebSettings *web_settings(struct lws *link)
+const WebSettings *web_settings(struct lws *wsi)
 {
-    return web_of(link)->settings;
+    return web_of(wsi)->settings;
 }
 
-static int on_event(struct lws *link, enum lws_callback_reasons reason, void *client, void *in,
+static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *client, void *in,
                     size_t size)
 {
     switch (reason) {
     case LWS_CALLBACK_WSI_DESTROY:
-        board_of(link)->admission.count -= lws_get_opaque_user_data(link) != NULL;
+        connections_of(wsi)->admission.count -= lws_get_opaque_user_data(wsi) != NULL;
         return 0;
     case LWS_CALLBACK_OPENSSL_LOAD_EXTRA_SERVER_VERIFY_CERTS:
-        web_of(link)->tls = client;
+        web_of(wsi)->tls = client;
         return 0;
     case LWS_CALLBACK_HTTP:
     case LWS_CALLBACK_HTTP_WRITEABLE:
-        return http_handle(board_of(link), link, reason, client);
+        return http_handle(connections_of(wsi), wsi, reason, client);
     case LWS_CALLBACK_HTTP_DROP_PROTOCOL:
     case LWS_CALLBACK_CLOSED_HTTP:
         if (client)
             buffer_free(&((WebClient *)client)->body);
         return 0;
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
-        return http_is_trusted(link) ? 0 : http_refuse_unauthenticated(link);
+        return http_is_trusted(wsi) ? 0 : http_refuse_untrusted(wsi);
     case LWS_CALLBACK_FILTER_PROTOCOL_CONNECTION: /* a WebSocket within HTTP/2 meets only this */
-        return http_is_trusted(link) ? 0 : -1;
+        return http_is_trusted(wsi) ? 0 : -1;
     case LWS_CALLBACK_ESTABLISHED:
     case LWS_CALLBACK_RECEIVE:
     case LWS_CALLBACK_SERVER_WRITEABLE:
     case LWS_CALLBACK_TIMER:
     case LWS_CALLBACK_CLOSED:
-        return websocket_handle(board_of(link), link, reason, client, (Bytes){in, size});
+        return websocket_handle(connections_of(wsi), wsi, reason, client, (Bytes){in, size});
     default:
-        return lws_callback_http_dummy(link, reason, client, in, size);
+        return lws_callback_http_dummy(wsi, reason, client, in, size);
     }
 }
 
-bool web_write(struct lws *link, Bytes *bytes, enum lws_write_protocol more,
+bool web_write(struct lws *wsi, Bytes *bytes, enum lws_write_protocol more,
                enum lws_write_protocol last)
 {
     /* The library writes its header in front of the data, so that goes through a copy. */
@@ -75,7 +75,7 @@ bool web_write(struct lws *link, Bytes *bytes, enum lws_write_protocol more,
     uint8_t piece[LWS_PRE + PIECE];
     size_t size = MIN(bytes->size, (size_t)PIECE);
     bytes_take(bytes, piece + LWS_PRE, size);
-    return lws_write(link, piece + LWS_PRE, size, bytes->size ? more : last) >= 0;
+    return lws_write(wsi, piece + LWS_PRE, size, bytes->size ? more : last) >= 0;
 }
 
 static const struct lws_protocols protocols[] = {{.name = "animd",
@@ -146,18 +146,18 @@ bool web_load_certificate(Web *web, Error *err)
 static void adopt(Porch *porch, int descriptor, AddressKind kind)
 {
     Web *web = CONTAINER_OF(porch, Web, porch);
-    struct lws *link =
+    struct lws *wsi =
         lws_adopt_socket_vhost(kind == ADDRESS_HTTPS ? web->secure_host : web->host, descriptor);
     /* The mark says that it is counted. */
-    if (link)
-        lws_set_opaque_user_data(link, web);
-    web->board->admission.count += link != NULL;
+    if (wsi)
+        lws_set_opaque_user_data(wsi, web);
+    web->connections->admission.count += wsi != NULL;
 }
 
-Web *web_open(uv_loop_t *loop, ConnectionSet *board, const WebSettings *settings, Error *err)
+Web *web_open(uv_loop_t *loop, ConnectionSet *connections, const WebSettings *settings, Error *err)
 {
     Web *web = memory_new(sizeof *web);
-    *web = (Web){.settings = settings, .board = board, .loop = loop};
+    *web = (Web){.settings = settings, .connections = connections, .loop = loop};
     struct lws_context_creation_info info = {
         .port = CONTEXT_PORT_NO_LISTEN_SERVER,
         .protocols = protocols,
@@ -171,13 +171,13 @@ Web *web_open(uv_loop_t *loop, ConnectionSet *board, const WebSettings *settings
         .uid = -1,
         .pt_serv_buf_size = 64 * 1024,
         /* Its tables are sized by this, and a client past it is dropped. */
-        .fd_limit_per_thread = (unsigned)board->admission.limit + SPARE_SLOTS,
+        .fd_limit_per_thread = (unsigned)connections->admission.limit + SPARE_SLOTS,
     };
     lws_set_log_level(0, NULL);
     web->context = lws_create_context(&info);
     web->host = web->context ? lws_create_vhost(web->context, &info) : NULL;
     if (web->host) {
-        web->porch = (Porch){board, .let_in = adopt};
+        web->porch = (Porch){connections, .let_in = adopt};
         porch_open(&web->porch, loop);
         return web;
     }

@@ -11,7 +11,7 @@ typedef struct {
 } WebSettings;
 
 /* Returns NULL and sets `err` if the library cannot start. */
-Web *web_open(uv_loop_t *loop, ConnectionSet *board, const WebSettings *settings, Error *err);
+Web *web_open(uv_loop_t *loop, ConnectionSet *connections, const WebSettings *settings, Error *err);
 
 /* Reads the certificate and its key, for the first time or anew. On failure the old ones stay. */
 bool web_load_certificate(Web *web, Error *err);

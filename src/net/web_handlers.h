@@ -8,7 +8,7 @@ enum { MAX_HEADER_LENGTH = 300 };
 
 /* One client's state, which libwebsockets allocates zeroed. */
 typedef struct {
-    struct lws *link;
+    struct lws *wsi;
     Connection *connection; /* of a WebSocket */
     Buffer input, output, body;
     Bytes unsent;  /* of `output`, `body` or the page */
@@ -16,21 +16,21 @@ typedef struct {
 } WebClient;
 
 /* Each returns what a libwebsockets callback should. */
-int http_handle(ConnectionSet *board, struct lws *link, enum lws_callback_reasons reason,
+int http_handle(ConnectionSet *connections, struct lws *wsi, enum lws_callback_reasons reason,
                 WebClient *client);
-int http_refuse_unauthenticated(struct lws *link);
-int websocket_handle(ConnectionSet *board, struct lws *link, enum lws_callback_reasons reason,
+int http_refuse_untrusted(struct lws *wsi);
+int websocket_handle(ConnectionSet *connections, struct lws *wsi, enum lws_callback_reasons reason,
                      WebClient *client, Bytes piece);
 
 /* Whether a browser, if it is one, is showing a page from this daemon, this machine or an allowed
  * origin. Any other page could otherwise drive a daemon on its visitor's loopback. */
-bool http_is_trusted(struct lws *link);
+bool http_is_trusted(struct lws *wsi);
 
 /* By its Authorization header. */
-AccessRole http_role(ConnectionSet *board, struct lws *link);
+AccessRole http_role(ConnectionSet *connections, struct lws *wsi);
 
-const WebSettings *web_settings(struct lws *link);
+const WebSettings *web_settings(struct lws *wsi);
 
 /* Writes the front of `bytes`, and takes that off. Returns false if the client has gone. */
-bool web_write(struct lws *link, Bytes *bytes, enum lws_write_protocol more,
+bool web_write(struct lws *wsi, Bytes *bytes, enum lws_write_protocol more,
                enum lws_write_protocol last);

@@ -2,20 +2,20 @@
 #include "net/web_handlers.h"
 #include "wire/framing.h"
 
-static void attend(void *transport)
+static void on_ready(void *transport)
 {
     WebClient *client = transport;
     if (connection_state(client->connection) == CONNECTION_DROPPED) {
-        lws_set_timeout(client->link, PENDING_TIMEOUT_CLOSE_SEND, LWS_TO_KILL_SYNC);
+        lws_set_timeout(client->wsi, PENDING_TIMEOUT_CLOSE_SEND, LWS_TO_KILL_SYNC);
         return;
     }
-    lws_rx_flow_control(client->link, !connection_is_busy(client->connection, client->input.size));
-    lws_callback_on_writable(client->link);
+    lws_rx_flow_control(client->wsi, !connection_is_busy(client->connection, client->input.size));
+    lws_callback_on_writable(client->wsi);
 }
 
 static void deliver(WebClient *client)
 {
-    MessageKind kind = lws_frame_is_binary(client->link) ? MESSAGE_BINARY : MESSAGE_TEXT;
+    MessageKind kind = lws_frame_is_binary(client->wsi) ? MESSAGE_BINARY : MESSAGE_TEXT;
     connection_receive(client->connection, kind, buffer_bytes(&client->input));
     client->input.size = 0;
     if (client->input.capacity > MAX_KEPT_BUFFER)
@@ -26,14 +26,14 @@ static void deliver(WebClient *client)
 static int receive(const Limits *limits, WebClient *client, Bytes piece)
 {
     if (client->input.size + piece.size > (size_t)limits->of[LIMIT_MESSAGE]) {
-        lws_close_reason(client->link, LWS_CLOSE_STATUS_MESSAGE_TOO_LARGE, NULL, 0);
+        lws_close_reason(client->wsi, LWS_CLOSE_STATUS_MESSAGE_TOO_LARGE, NULL, 0);
         return -1;
     }
     buffer_add(&client->input, piece.data, piece.size);
-    if (lws_is_final_fragment(client->link) && !lws_remaining_packet_payload(client->link))
+    if (lws_is_final_fragment(client->wsi) && !lws_remaining_packet_payload(client->wsi))
         deliver(client);
     if (connection_is_busy(client->connection, client->input.size))
-        lws_rx_flow_control(client->link, false);
+        lws_rx_flow_control(client->wsi, false);
     return 0;
 }
 
@@ -41,13 +41,13 @@ static int receive(const Limits *limits, WebClient *client, Bytes piece)
 static int close_if_finished(WebClient *client)
 {
     if (connection_state(client->connection) == CONNECTION_FINISHED)
-        lws_set_timer_usecs(client->link, 1);
+        lws_set_timer_usecs(client->wsi, 1);
     return 0;
 }
 
-static int go_away(WebClient *client)
+static int close_going_away(WebClient *client)
 {
-    lws_close_reason(client->link, LWS_CLOSE_STATUS_GOINGAWAY, NULL, 0);
+    lws_close_reason(client->wsi, LWS_CLOSE_STATUS_GOINGAWAY, NULL, 0);
     return -1;
 }
 
@@ -67,29 +67,29 @@ static int send_more(WebClient *client)
                 return close_if_finished(client);
             kind = framing == FRAMING_TEXT ? LWS_WRITE_TEXT : LWS_WRITE_BINARY;
         }
-        if (!web_write(client->link, &client->message, kind | LWS_WRITE_NO_FIN, kind))
+        if (!web_write(client->wsi, &client->message, kind | LWS_WRITE_NO_FIN, kind))
             return -1;
-    } while (!lws_send_pipe_choked(client->link));
-    lws_callback_on_writable(client->link);
+    } while (!lws_send_pipe_choked(client->wsi));
+    lws_callback_on_writable(client->wsi);
     return 0;
 }
 
-int websocket_handle(ConnectionSet *board, struct lws *link, enum lws_callback_reasons reason,
+int websocket_handle(ConnectionSet *connections, struct lws *wsi, enum lws_callback_reasons reason,
                      WebClient *client, Bytes piece)
 {
     if (reason == LWS_CALLBACK_ESTABLISHED) {
-        *client = (WebClient){
-            link, .connection = connection_open(board, http_role(board, link), attend, client)};
+        *client = (WebClient){wsi, .connection = connection_open(
+                                       connections, http_role(connections, wsi), on_ready, client)};
         return 0;
     }
     if (!client || !client->connection)
         return 0;
     if (reason == LWS_CALLBACK_RECEIVE)
-        return receive(board->limits, client, piece);
+        return receive(connections->limits, client, piece);
     if (reason == LWS_CALLBACK_SERVER_WRITEABLE)
         return send_more(client);
     if (reason == LWS_CALLBACK_TIMER)
-        return go_away(client);
+        return close_going_away(client);
     connection_close(client->connection);
     buffer_free(&client->input);
     buffer_free(&client->output);

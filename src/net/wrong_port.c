@@ -13,7 +13,8 @@ AddressKind wrong_port_guess(uint8_t first_byte)
     return first_byte == '{' || first_byte == '[' || !first_byte ? ADDRESS_TCP : ADDRESS_HTTP;
 }
 
-static void explain(const ConnectionSet *board, AddressKind reached, AddressKind meant, Error *why)
+static void explain(const ConnectionSet *connections, AddressKind reached, AddressKind meant,
+                    Error *why)
 {
     static const char *const schemes[] = {"unix:", "tcp://", "http://", "https://"};
     static const char *const protocols[] = {"lines of JSON-RPC", "lines of JSON-RPC",
@@ -27,10 +28,10 @@ static void explain(const ConnectionSet *board, AddressKind reached, AddressKind
                      reached == ADDRESS_HTTP ? "ws://" : "wss://");
         return;
     }
-    if (meant != ADDRESS_TCP && !board->ports[meant])
-        meant = board->ports[ADDRESS_HTTPS] ? ADDRESS_HTTPS : ADDRESS_HTTP;
-    if (board->ports[meant])
-        error_append(why, "use %s and port %d", schemes[meant], board->ports[meant]);
+    if (meant != ADDRESS_TCP && !connections->ports[meant])
+        meant = connections->ports[ADDRESS_HTTPS] ? ADDRESS_HTTPS : ADDRESS_HTTP;
+    if (connections->ports[meant])
+        error_append(why, "use %s and port %d", schemes[meant], connections->ports[meant]);
     else
         error_append(why, "start the daemon with --listen %sHOST:PORT too", schemes[meant]);
 }
@@ -67,13 +68,13 @@ void refuse_in_http(uv_stream_t *client, const char *status, const char *why)
 }
 
 /* A TLS client can show nothing, so there the log has to do. */
-void wrong_port_answer(ConnectionSet *board, uv_stream_t *client, AddressKind reached,
+void wrong_port_answer(ConnectionSet *connections, uv_stream_t *client, AddressKind reached,
                        AddressKind meant)
 {
     static LogThrottle throttles[ADDRESS_HTTPS + 1];
     Error why;
-    explain(board, reached, meant, &why);
-    admission_note_refusal(&board->admission, &throttles[meant], why.message);
+    explain(connections, reached, meant, &why);
+    admission_note_refusal(&connections->admission, &throttles[meant], why.message);
     if (meant == ADDRESS_TCP)
         refuse_in_json(client, why.message);
     else

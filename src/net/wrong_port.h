@@ -6,7 +6,7 @@
 AddressKind wrong_port_guess(uint8_t first_byte);
 
 /* Writes the answer, and logs it. The caller ends the connection. */
-void wrong_port_answer(ConnectionSet *board, uv_stream_t *client, AddressKind reached,
+void wrong_port_answer(ConnectionSet *connections, uv_stream_t *client, AddressKind reached,
                        AddressKind meant);
 
 /* Writes a whole response to a client that libwebsockets has not been given. */

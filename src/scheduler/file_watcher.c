@@ -9,12 +9,12 @@
 #include "os/log.h"
 
 /* An editor saves in several steps, and an exporter in many. */
-enum { QUIET_MILLISECONDS = 50 };
+enum { DEBOUNCE_MILLISECONDS = 50 };
 
 /* Folders are watched, since a watch on a file dies when an editor saves by renaming. */
 typedef struct {
     uv_fs_event_t events;
-    Watcher *watcher;
+    FileWatcher *watcher;
     bool is_old;
     char path[];
 } Folder;
@@ -27,9 +27,9 @@ typedef struct {
 
 typedef LIST(WatchedFile) FileList;
 
-struct Watcher {
+struct FileWatcher {
     uv_async_t refresh;
-    uv_timer_t quiet;
+    uv_timer_t debounce;
     Registry *registry;
     Arena arena; /* holds the files' texts */
     LIST(Folder *) folders;
@@ -45,9 +45,9 @@ static uint64_t stamp_of(const char *path)
     return hash_bytes(hash_word(0, status.st_ino), &status.st_mtim, sizeof status.st_mtim);
 }
 
-static void on_quiet(uv_timer_t *timer)
+static void on_debounce(uv_timer_t *timer)
 {
-    Watcher *watcher = CONTAINER_OF(timer, Watcher, quiet);
+    FileWatcher *watcher = CONTAINER_OF(timer, FileWatcher, debounce);
     for (int i = 0; i < watcher->files.count; i++)
         watcher->files.items[i].stamp = stamp_of(watcher->files.items[i].path);
     for (int i = 0; i < watcher->changed_worlds.count; i++)
@@ -55,10 +55,10 @@ static void on_quiet(uv_timer_t *timer)
     path_list_free(&watcher->changed_worlds);
 }
 
-static void reload_soon(Watcher *watcher, const char *world)
+static void reload_soon(FileWatcher *watcher, const char *world)
 {
     path_list_add(&watcher->changed_worlds, world);
-    uv_timer_start(&watcher->quiet, on_quiet, QUIET_MILLISECONDS, 0);
+    uv_timer_start(&watcher->debounce, on_debounce, DEBOUNCE_MILLISECONDS, 0);
 }
 
 /* This is how libuv tells that the folder itself was moved or removed. */
@@ -71,7 +71,7 @@ static void on_change(uv_fs_event_t *events, const char *name, int kinds, int st
 {
     (void)kinds;
     const Folder *folder = CONTAINER_OF(events, Folder, events);
-    Watcher *watcher = folder->watcher;
+    FileWatcher *watcher = folder->watcher;
     for (int i = 0; i < watcher->files.count && name && status == 0; i++) {
         const WatchedFile *file = &watcher->files.items[i];
         if (file->folder == folder && (strcmp(file->name, name) == 0 || is_own_name(folder, name)))
@@ -85,7 +85,7 @@ static void free_handle(uv_handle_t *handle)
 }
 
 /* NULL if it cannot be watched. */
-static Folder *watch_folder(Watcher *watcher, const char *path)
+static Folder *watch_folder(FileWatcher *watcher, const char *path)
 {
     for (int i = 0; i < watcher->folders.count; i++) {
         if (!watcher->folders.items[i]->is_old &&
@@ -106,7 +106,7 @@ static Folder *watch_folder(Watcher *watcher, const char *path)
 }
 
 /* A file whose folder is not there yet is waited for as that folder. */
-static void watch_path(Watcher *watcher, const char *world, const char *path)
+static void watch_path(FileWatcher *watcher, const char *world, const char *path)
 {
     const char *slash = strrchr(path, '/'), *above = path_folder(&watcher->arena, path);
     Folder *folder = watch_folder(watcher, above);
@@ -130,7 +130,7 @@ static void watch_file(void *watcher, const char *world, const char *path)
 
 /* A watch dies with its folder, though another takes its name, so each refresh makes them anew. The
  * old ones end afterwards, which leaves no gap. */
-static void drop_old_watches(Watcher *watcher)
+static void drop_old_watches(FileWatcher *watcher)
 {
     int kept = 0;
     for (int i = 0; i < watcher->folders.count; i++) {
@@ -146,8 +146,8 @@ static void drop_old_watches(Watcher *watcher)
 
 static void on_refresh(uv_async_t *refresh)
 {
-    Watcher *watcher = CONTAINER_OF(refresh, Watcher, refresh);
-    Arena old_texts = watcher->arena;
+    FileWatcher *watcher = CONTAINER_OF(refresh, FileWatcher, refresh);
+    Arena old_strings = watcher->arena;
     FileList old = watcher->files;
     watcher->arena = (Arena){0};
     watcher->files = (FileList){0};
@@ -159,29 +159,29 @@ static void on_refresh(uv_async_t *refresh)
             reload_soon(watcher, old.items[i].world);
     }
     free(old.items);
-    arena_free(&old_texts);
+    arena_free(&old_strings);
 }
 
-Watcher *watcher_new(uv_loop_t *loop)
+FileWatcher *file_watcher_new(uv_loop_t *loop)
 {
-    Watcher *watcher = memory_new(sizeof *watcher);
+    FileWatcher *watcher = memory_new(sizeof *watcher);
     uv_async_init(loop, &watcher->refresh, on_refresh);
-    uv_timer_init(loop, &watcher->quiet);
+    uv_timer_init(loop, &watcher->debounce);
     return watcher;
 }
 
-void watcher_start(Watcher *watcher, Registry *registry)
+void file_watcher_start(FileWatcher *watcher, Registry *registry)
 {
     watcher->registry = registry;
     on_refresh(&watcher->refresh);
 }
 
-void watcher_refresh(void *watcher)
+void file_watcher_refresh(void *watcher)
 {
-    uv_async_send(&((Watcher *)watcher)->refresh);
+    uv_async_send(&((FileWatcher *)watcher)->refresh);
 }
 
-void watcher_close(Watcher *watcher)
+void file_watcher_close(FileWatcher *watcher)
 {
     drop_old_watches(watcher);
     arena_free(&watcher->arena);
@@ -189,5 +189,5 @@ void watcher_close(Watcher *watcher)
     free(watcher->folders.items);
     free(watcher->files.items);
     uv_close((uv_handle_t *)&watcher->refresh, NULL);
-    uv_close((uv_handle_t *)&watcher->quiet, NULL);
+    uv_close((uv_handle_t *)&watcher->debounce, NULL);
 }

@@ -2,15 +2,15 @@
 #pragma once
 #include "scheduler/registry.h"
 
-typedef struct Watcher Watcher;
+typedef struct FileWatcher FileWatcher;
 
-Watcher *watcher_new(uv_loop_t *loop);
+FileWatcher *file_watcher_new(uv_loop_t *loop);
 
 /* Starts watching the registry's files. */
-void watcher_start(Watcher *watcher, Registry *registry);
+void file_watcher_start(FileWatcher *watcher, Registry *registry);
 
 /* Any thread may call this when the set of files has changed. */
-void watcher_refresh(void *watcher);
+void file_watcher_refresh(void *watcher);
 
 /* Once no thread can call that any more. Release it with free() after the loop has run out. */
-void watcher_close(Watcher *watcher);
+void file_watcher_close(FileWatcher *watcher);

@@ -18,19 +18,19 @@ typedef struct {
     WorldRunner *runner;
     WorldFiles files;
     enum { RELOAD_IDLE, RELOAD_RUNNING, RELOAD_AGAIN } reload;
-} Entry;
+} RegistryEntry;
 
 struct Registry {
     RegistrySettings settings;
-    JobLock gate;
-    TickHistograms timekeeping;
+    JobLock multi_world_lock;
+    TickHistograms histograms;
     atomic_bool stopping;
     uv_mutex_t lock;
-    LIST(Entry) entries; /* in order of creation */
-    PathList barred;
+    LIST(RegistryEntry) entries; /* in order of creation */
+    PathList reserved_names;
 };
 
-static Entry *entry_named(const Registry *registry, const char *name)
+static RegistryEntry *entry_named(const Registry *registry, const char *name)
 {
     for (int i = 0; i < registry->entries.count; i++) {
         if (strcmp(registry->entries.items[i].runner->session->name, name) == 0)
@@ -39,7 +39,8 @@ static Entry *entry_named(const Registry *registry, const char *name)
     return NULL;
 }
 
-static AllowedRoots fence_of(const Registry *registry, const char *script, const char *folder)
+static AllowedRoots allowed_roots_of(const Registry *registry, const char *script,
+                                     const char *folder)
 {
     const ScriptOptions *options = &registry->settings.sessions.script;
     return (AllowedRoots){script, folder, options->asset_folders, options->asset_folder_count,
@@ -57,7 +58,7 @@ static void copy_files(void *context, WorldRunner *runner)
     Registry *registry = context;
     WorldFiles files = world_files_of(runner->session);
     uv_mutex_lock(&registry->lock);
-    Entry *entry = entry_named(registry, runner->session->name);
+    RegistryEntry *entry = entry_named(registry, runner->session->name);
     world_files_free(&entry->files);
     entry->files = files;
     uv_mutex_unlock(&registry->lock);
@@ -72,18 +73,18 @@ static const char *find_script(const Registry *registry, const char *script, Are
     const RegistrySettings *settings = &registry->settings;
     if (strcmp(script, settings->script) == 0)
         return script;
-    AllowedRoots fence = fence_of(registry, NULL, settings->script_folder);
-    const char *beside = path_join(arena, fence.folder, script);
-    for (int i = -2; i < fence.asset_folder_count; i++) {
+    AllowedRoots roots = allowed_roots_of(registry, NULL, settings->script_folder);
+    const char *beside = path_join(arena, roots.folder, script);
+    for (int i = -2; i < roots.asset_folder_count; i++) {
         const char *path = i == -2   ? script
                            : i == -1 ? beside
-                                     : path_join(arena, fence.asset_folders[i], script);
-        if (allowed_roots_admits(&fence, path, err) &&
-            allowed_roots_admits(&fence, path_folder(arena, path), err) && file_exists(path))
+                                     : path_join(arena, roots.asset_folders[i], script);
+        if (allowed_roots_admits(&roots, path, err) &&
+            allowed_roots_admits(&roots, path_folder(arena, path), err) && file_exists(path))
             return path;
     }
-    if (allowed_roots_admits(&fence, beside, err) &&
-        allowed_roots_admits(&fence, path_folder(arena, beside), err))
+    if (allowed_roots_admits(&roots, beside, err) &&
+        allowed_roots_admits(&roots, path_folder(arena, beside), err))
         return beside;
     error_prepend(err, "%.300s: ", script);
     return NULL;
@@ -91,17 +92,17 @@ static const char *find_script(const Registry *registry, const char *script, Are
 
 static bool check_savable(const Registry *registry, const char *name, Error *err)
 {
-    for (int i = 0; i < registry->barred.count; i++) {
-        if (strcmp(registry->barred.items[i], name) == 0)
+    for (int i = 0; i < registry->reserved_names.count; i++) {
+        if (strcmp(registry->reserved_names.items[i], name) == 0)
             return FAIL(err, "world '%s' has a save that could not be resumed; see the log", name);
     }
     return !registry->settings.state || save_check_name(name, err);
 }
 
-void registry_bar_name(Registry *registry, const char *name)
+void registry_reserve_name(Registry *registry, const char *name)
 {
     uv_mutex_lock(&registry->lock);
-    path_list_add(&registry->barred, name);
+    path_list_add(&registry->reserved_names, name);
     uv_mutex_unlock(&registry->lock);
 }
 
@@ -115,13 +116,13 @@ static bool claim_name(Registry *registry, const char *name, WorldRunner *runner
         limit_allows(&registry->settings.sessions.script.limits, LIMIT_WORLDS,
                      registry->entries.count + 1, err);
     if (is_free && runner)
-        LIST_PUSH(registry->entries, (Entry){.runner = runner_retain(runner)});
+        LIST_PUSH(registry->entries, (RegistryEntry){.runner = runner_retain(runner)});
     uv_mutex_unlock(&registry->lock);
     return is_free;
 }
 
-static Session *open_host(Registry *registry, const char *name, const char *path, Bytes save,
-                          Error *err)
+static Session *open_session(Registry *registry, const char *name, const char *path, Bytes save,
+                             Error *err)
 {
     Replay *replay = registry->settings.replay;
     if (save.size)
@@ -142,7 +143,7 @@ static WorldRunner *add_world(Registry *registry, const char *name, const char *
         return NULL;
     Arena arena = {0};
     const char *path = find_script(registry, script, &arena, err);
-    Session *session = path ? open_host(registry, name, path, save, err) : NULL;
+    Session *session = path ? open_session(registry, name, path, save, err) : NULL;
     if (path && !session)
         *code = RPC_SCRIPT_FAILED;
     arena_free(&arena);
@@ -150,8 +151,8 @@ static WorldRunner *add_world(Registry *registry, const char *name, const char *
         return NULL;
     session->paused = paused ? *paused : session->paused || registry->settings.paused;
     WorldRunner *runner = runner_new(&(WorldRunner){
-        session, registry->settings.threads, &registry->stopping, &registry->timekeeping,
-        copy_files, .context = registry, .state = registry->settings.state});
+        session, registry->settings.threads, &registry->stopping, &registry->histograms, copy_files,
+        .context = registry, .state = registry->settings.state});
     if (!claim_name(registry, name, runner, err)) {
         runner_release(runner);
         return NULL;
@@ -178,8 +179,8 @@ void registry_destroy(Registry *registry, WorldRunner *runner)
     /* Before the name is free, or the news could be taken for that of its next bearer. */
     stream_attach(runner->session);
     uv_mutex_lock(&registry->lock);
-    Entry *entry = entry_named(registry, runner->session->name),
-          *end = registry->entries.items + --registry->entries.count;
+    RegistryEntry *entry = entry_named(registry, runner->session->name),
+                  *end = registry->entries.items + --registry->entries.count;
     world_files_free(&entry->files);
     memmove(entry, entry + 1, sizeof *entry * (size_t)(end - entry));
     uv_mutex_unlock(&registry->lock);
@@ -201,7 +202,7 @@ Registry *registry_new(const RegistrySettings *settings)
 {
     Registry *registry = memory_new(sizeof *registry);
     registry->settings = *settings;
-    job_lock_init(&registry->gate, settings->threads, false);
+    job_lock_init(&registry->multi_world_lock, settings->threads, false);
     uv_mutex_init(&registry->lock);
     return registry;
 }
@@ -231,21 +232,21 @@ void registry_free(Registry *registry)
         runner_release(registry->entries.items[i].runner);
     }
     free(registry->entries.items);
-    path_list_free(&registry->barred);
-    job_lock_free(&registry->gate);
+    path_list_free(&registry->reserved_names);
+    job_lock_free(&registry->multi_world_lock);
     uv_mutex_destroy(&registry->lock);
     free(registry);
 }
 
-JobLock *registry_gate(Registry *registry)
+JobLock *registry_multi_world_lock(Registry *registry)
 {
-    return &registry->gate;
+    return &registry->multi_world_lock;
 }
 
 WorldRunner *registry_find(Registry *registry, const char *name, Error *err)
 {
     uv_mutex_lock(&registry->lock);
-    const Entry *entry = entry_named(registry, name);
+    const RegistryEntry *entry = entry_named(registry, name);
     WorldRunner *runner = entry ? runner_retain(entry->runner) : NULL;
     if (!runner) {
         const char *names[256];
@@ -269,10 +270,10 @@ char *registry_find_model_file(Registry *registry, const char *route, Buffer *co
         buffer_add(contents, found->contents.data, found->contents.size);
     uv_mutex_unlock(&registry->lock);
     /* A model names images that the daemon never read, and a link can change. */
-    AllowedRoots fence =
-        fence_of(registry, registry->settings.script, registry->settings.script_folder);
+    AllowedRoots roots =
+        allowed_roots_of(registry, registry->settings.script, registry->settings.script_folder);
     Error err;
-    if (!path || contents->size || allowed_roots_admits(&fence, path, &err))
+    if (!path || contents->size || allowed_roots_admits(&roots, path, &err))
         return path;
     free(path);
     return NULL;
@@ -284,7 +285,7 @@ void registry_visit_files(Registry *registry,
 {
     uv_mutex_lock(&registry->lock);
     for (int i = 0; i < registry->entries.count; i++) {
-        const Entry *entry = &registry->entries.items[i];
+        const RegistryEntry *entry = &registry->entries.items[i];
         for (int j = 0; j < entry->files.sources.count; j++)
             visit(context, entry->runner->session->name, entry->files.sources.items[j]);
     }
@@ -300,13 +301,13 @@ void registry_visit(Registry *registry, void (*visit)(void *context, WorldRunner
     uv_mutex_unlock(&registry->lock);
 }
 
-TickHistograms *registry_timekeeping(Registry *registry)
+TickHistograms *registry_histograms(Registry *registry)
 {
-    return &registry->timekeeping;
+    return &registry->histograms;
 }
 
 typedef struct {
-    JobWaiter turn;
+    JobWaiter waiter;
     Registry *registry;
     WorldRunner *runner;
     CompiledScript revision;
@@ -317,7 +318,7 @@ typedef struct {
 static bool was_edited_meanwhile(Reload *reload)
 {
     uv_mutex_lock(&reload->registry->lock);
-    Entry *entry = entry_named(reload->registry, reload->runner->session->name);
+    RegistryEntry *entry = entry_named(reload->registry, reload->runner->session->name);
     bool ours = entry && entry->runner == reload->runner,
          again = ours && entry->reload == RELOAD_AGAIN;
     if (ours)
@@ -328,20 +329,20 @@ static bool was_edited_meanwhile(Reload *reload)
 
 static void run_reload(Job *job)
 {
-    Reload *reload = CONTAINER_OF(job, Reload, turn.job);
+    Reload *reload = CONTAINER_OF(job, Reload, waiter.job);
     WorldRunner *runner = reload->runner;
     do {
         if (!reload->compiled)
             reload->revision = revision_compile(runner->session->name, runner->session->path,
                                                 runner->session->settings);
         reload->compiled = true;
-        if (!job_lock_enter(&runner->gate, &reload->turn))
+        if (!job_lock_enter(&runner->lock, &reload->waiter))
             return;
         Error logged;
         if (!runner->destroyed)
             session_reload(runner->session, &reload->revision, &logged);
         runner_refresh(runner);
-        job_lock_leave(&runner->gate);
+        job_lock_leave(&runner->lock);
         revision_free(&reload->revision);
         reload->compiled = false;
     } while (was_edited_meanwhile(reload));
@@ -349,14 +350,14 @@ static void run_reload(Job *job)
     free(reload);
 }
 
-static void ask_for_reload(Registry *registry, Entry *entry)
+static void request_reload(Registry *registry, RegistryEntry *entry)
 {
     if (entry->reload == RELOAD_IDLE) {
         Reload *reload = memory_new(sizeof *reload);
-        *reload = (Reload){.turn.job.run = run_reload,
+        *reload = (Reload){.waiter.job.run = run_reload,
                            .registry = registry,
                            .runner = runner_retain(entry->runner)};
-        threads_post(registry->settings.threads, &reload->turn.job);
+        threads_post(registry->settings.threads, &reload->waiter.job);
     }
     entry->reload = entry->reload == RELOAD_IDLE ? RELOAD_RUNNING : RELOAD_AGAIN;
 }
@@ -365,9 +366,9 @@ void registry_reload(Registry *registry, const char *name)
 {
     uv_mutex_lock(&registry->lock);
     for (int i = 0; i < registry->entries.count; i++) {
-        Entry *entry = &registry->entries.items[i];
+        RegistryEntry *entry = &registry->entries.items[i];
         if (!name || strcmp(entry->runner->session->name, name) == 0)
-            ask_for_reload(registry, entry);
+            request_reload(registry, entry);
     }
     uv_mutex_unlock(&registry->lock);
 }

@@ -29,7 +29,7 @@ void registry_free(Registry *registry);
 bool registry_save_all(Registry *registry);
 
 /* Held by whoever may wait for one world while holding another. */
-JobLock *registry_gate(Registry *registry);
+JobLock *registry_multi_world_lock(Registry *registry);
 
 /* Returns a stage that the caller holds and has a reference to. `paused` may be NULL. On failure it
  * sets `err`, and `code` too if the script is at fault. */
@@ -42,7 +42,7 @@ WorldRunner *registry_resume(Registry *registry, const char *name, const char *s
 
 /* Refuses the name from now on, since a new world would overwrite a save that could not be resumed.
  */
-void registry_bar_name(Registry *registry, const char *name);
+void registry_reserve_name(Registry *registry, const char *name);
 
 /* Removes a world that the caller holds. */
 void registry_destroy(Registry *registry, WorldRunner *runner);
@@ -66,7 +66,7 @@ void registry_visit_files(Registry *registry,
 void registry_visit(Registry *registry, void (*visit)(void *context, WorldRunner *runner),
                     void *context);
 
-TickHistograms *registry_timekeeping(Registry *registry);
+TickHistograms *registry_histograms(Registry *registry);
 
 /* Reloads a world in the background; with NULL, all of them. */
 void registry_reload(Registry *registry, const char *name);

@@ -7,18 +7,18 @@
 #include "scheduler/registry.h"
 
 typedef struct {
-    JobWaiter turn; /* its job calls requests_continue */
+    JobWaiter waiter; /* its job calls requests_continue */
     Registry *registry;
     Threads *threads;
-    RpcMessage exchange;
-    LIST(WorldRunner *) held;
+    RpcMessage message;
+    LIST(WorldRunner *) locked;
     WorldRunner *wanted; /* for the next request */
-    bool may_hold_several;
-    int slices_held;
+    bool has_multi_world_lock;
+    int slices_locked;
     CompiledScript revision;
     bool compiled;
-    SaveJob *storing; /* that must end before the next step */
-    SaveResult stored;
+    SaveJob *save_job; /* that must end before the next step */
+    SaveResult save_result;
     bool saving; /* the request is a world.save that waits to be answered */
 } RequestRunner;
 

@@ -7,9 +7,9 @@
 #include "os/log.h"
 #include "session/session_save.h"
 
-static void let_go(WorldRunner *runner)
+static void unlock_world(WorldRunner *runner)
 {
-    job_lock_leave(&runner->gate);
+    job_lock_leave(&runner->lock);
     runner_release(runner);
 }
 
@@ -42,7 +42,7 @@ static bool resume(Registry *registry, const StateFolder *folder, const char *wo
                        "cannot resume; the save is kept, and without it the world starts anew: ");
     state_folder_note_resumed(folder, runner);
     log_resumed(runner->session);
-    let_go(runner);
+    unlock_world(runner);
     return true;
 }
 
@@ -50,7 +50,7 @@ static bool create_main(Registry *registry, const char *script, Error *err)
 {
     WorldRunner *runner = registry_create(registry, "main", script, NULL, &(int){0}, err);
     if (runner)
-        let_go(runner);
+        unlock_world(runner);
     return runner != NULL;
 }
 
@@ -68,7 +68,7 @@ bool resume_worlds(Registry *registry, const StateFolder *folder, const char *sc
         if (strcmp(world, "main") == 0 || resume(registry, folder, world, NULL, &why))
             continue;
         log_for_world(world, LOG_ERROR, why.message);
-        registry_bar_name(registry, world);
+        registry_reserve_name(registry, world);
     }
     path_list_free(&worlds);
     return opened;

@@ -28,12 +28,12 @@ struct StateFolder {
 };
 
 struct SaveJob {
-    JobWaiter turn; /* on the writer, and then back in the world's queue */
+    JobWaiter waiter; /* on the writer, and then back in the world's queue */
     StateFolder *folder;
     char *world;
     WorldRunner *runner; /* NULL for a removal */
-    SaveWriter *saving;
-    SaveResult outcome;
+    SaveWriter *writer;
+    SaveResult result;
     JobLock done;
     atomic_int references;
 };
@@ -52,7 +52,7 @@ static bool lock_folder(StateFolder *folder, Error *err)
 }
 
 /* Those of file_write, which a crash has left behind. */
-static void remove_drafts(const StateFolder *folder)
+static void remove_temporary_files(const StateFolder *folder)
 {
     for (const struct dirent *entry; (entry = readdir(folder->entries)) != NULL;) {
         if (fnmatch(".animd-*.tmp", entry->d_name, 0) == 0)
@@ -72,7 +72,7 @@ StateFolder *state_folder_open(const char *path, double interval, Threads *threa
         state_folder_close(folder);
         return NULL;
     }
-    remove_drafts(folder);
+    remove_temporary_files(folder);
     return folder;
 }
 
@@ -127,14 +127,14 @@ PathList state_folder_list(const StateFolder *folder)
     return worlds;
 }
 
-static bool write_save(const char *path, const SaveWriter *saving, SaveResult *outcome)
+static bool write_save(const char *path, const SaveWriter *writer, SaveResult *result)
 {
     Buffer save = {0};
-    saving_write(saving, &save);
-    outcome->size = save.size;
+    saving_write(writer, &save);
+    result->size = save.size;
     bool written = save.size <= MAX_SAVE
-                       ? file_write(path, buffer_bytes(&save), &outcome->error)
-                       : FAIL(&outcome->error, "cannot write %.500s: it would pass 2 GiB", path);
+                       ? file_write(path, buffer_bytes(&save), &result->error)
+                       : FAIL(&result->error, "cannot write %.500s: it would pass 2 GiB", path);
     buffer_free(&save);
     return written;
 }
@@ -147,83 +147,83 @@ static bool remove_save(const StateFolder *folder, const char *path, Error *err)
     return true;
 }
 
-/* With no `saving`, removes the world's save. */
-static SaveResult store(const StateFolder *folder, const char *world, const SaveWriter *saving)
+/* With no `writer`, removes the world's save. */
+static SaveResult store(const StateFolder *folder, const char *world, const SaveWriter *writer)
 {
     Arena arena = {0};
-    SaveResult outcome = {0};
+    SaveResult result = {0};
     const char *path = state_folder_path(folder, world, &arena);
-    outcome.failed =
-        saving ? !write_save(path, saving, &outcome) : !remove_save(folder, path, &outcome.error);
-    if (outcome.failed)
-        log_for_world(world, LOG_ERROR, outcome.error.message);
+    result.failed =
+        writer ? !write_save(path, writer, &result) : !remove_save(folder, path, &result.error);
+    if (result.failed)
+        log_for_world(world, LOG_ERROR, result.error.message);
     arena_free(&arena);
-    return outcome;
+    return result;
 }
 
-static void release(SaveJob *storing)
+static void release(SaveJob *save_job)
 {
-    if (atomic_fetch_sub(&storing->references, 1) > 1)
+    if (atomic_fetch_sub(&save_job->references, 1) > 1)
         return;
-    job_lock_free(&storing->done);
-    free(storing->world);
-    free(storing);
+    job_lock_free(&save_job->done);
+    free(save_job->world);
+    free(save_job);
 }
 
 /* A saving shares the world's history, so only its holder may free one. */
-static void run_tidying(Job *job)
+static void run_cleanup(Job *job)
 {
-    SaveJob *storing = CONTAINER_OF(job, SaveJob, turn.job);
-    WorldRunner *runner = storing->runner;
-    if (!job_lock_enter(&runner->gate, &storing->turn))
+    SaveJob *save_job = CONTAINER_OF(job, SaveJob, waiter.job);
+    WorldRunner *runner = save_job->runner;
+    if (!job_lock_enter(&runner->lock, &save_job->waiter))
         return;
-    saving_free(storing->saving);
+    saving_free(save_job->writer);
     runner->saves.under_way--;
-    if (storing->outcome.failed)
+    if (save_job->result.failed)
         runner->saves.fingerprint = 0;
-    job_lock_leave(&runner->gate);
+    job_lock_leave(&runner->lock);
     runner_release(runner);
-    release(storing);
+    release(save_job);
 }
 
-static void conclude(SaveJob *storing)
+static void complete(SaveJob *save_job)
 {
-    job_lock_leave(&storing->done);
-    storing->turn.job.run = run_tidying;
-    if (storing->runner)
-        threads_post(storing->folder->threads, &storing->turn.job);
+    job_lock_leave(&save_job->done);
+    save_job->waiter.job.run = run_cleanup;
+    if (save_job->runner)
+        threads_post(save_job->folder->threads, &save_job->waiter.job);
     else
-        release(storing);
+        release(save_job);
 }
 
-static void run_storing(Job *job)
+static void run_write(Job *job)
 {
-    SaveJob *storing = CONTAINER_OF(job, SaveJob, turn.job);
-    storing->outcome = store(storing->folder, storing->world, storing->saving);
-    conclude(storing);
+    SaveJob *save_job = CONTAINER_OF(job, SaveJob, waiter.job);
+    save_job->result = store(save_job->folder, save_job->world, save_job->writer);
+    complete(save_job);
 }
 
 static void run_refusal(Job *job)
 {
-    SaveJob *storing = CONTAINER_OF(job, SaveJob, turn.job);
-    storing->outcome = (SaveResult){true, {"the daemon is stopping"}, 0};
-    conclude(storing);
+    SaveJob *save_job = CONTAINER_OF(job, SaveJob, waiter.job);
+    save_job->result = (SaveResult){true, {"the daemon is stopping"}, 0};
+    complete(save_job);
 }
 
 static SaveJob *begin(StateFolder *folder, const char *world, WorldRunner *runner)
 {
-    SaveJob *storing = memory_new(sizeof *storing);
-    *storing = (SaveJob){.folder = folder,
-                         .world = memory_copy_text(world),
-                         .runner = runner ? runner_retain(runner) : NULL,
-                         .saving = runner ? saving_begin(runner->session) : NULL};
-    atomic_init(&storing->references, 2);
-    job_lock_init(&storing->done, folder->threads, true);
+    SaveJob *save_job = memory_new(sizeof *save_job);
+    *save_job = (SaveJob){.folder = folder,
+                          .world = memory_copy_text(world),
+                          .runner = runner ? runner_retain(runner) : NULL,
+                          .writer = runner ? saving_begin(runner->session) : NULL};
+    atomic_init(&save_job->references, 2);
+    job_lock_init(&save_job->done, folder->threads, true);
     uv_mutex_lock(&folder->lock);
-    storing->turn.job.run = folder->drained ? run_refusal : run_storing;
-    threads_post(folder->drained ? folder->threads : folder->writer, &storing->turn.job);
+    save_job->waiter.job.run = folder->drained ? run_refusal : run_write;
+    threads_post(folder->drained ? folder->threads : folder->writer, &save_job->waiter.job);
     uv_mutex_unlock(&folder->lock);
-    return storing;
+    return save_job;
 }
 
 static SaveJob *begin_save(StateFolder *folder, WorldRunner *runner, uint64_t fingerprint)
@@ -244,13 +244,13 @@ SaveJob *state_folder_remove(StateFolder *folder, const char *world)
     return begin(folder, world, NULL);
 }
 
-bool storing_await(SaveJob *storing, JobWaiter *turn, SaveResult *outcome)
+bool save_job_await(SaveJob *save_job, JobWaiter *waiter, SaveResult *result)
 {
-    if (!job_lock_enter(&storing->done, turn))
+    if (!job_lock_enter(&save_job->done, waiter))
         return false;
-    *outcome = storing->outcome;
-    job_lock_leave(&storing->done);
-    release(storing);
+    *result = save_job->result;
+    job_lock_leave(&save_job->done);
+    release(save_job);
     return true;
 }
 
@@ -262,7 +262,7 @@ void state_folder_note_resumed(const StateFolder *folder, WorldRunner *runner)
 }
 
 /* A new world is due at once, so that it is there after a crash. */
-void state_folder_tend(StateFolder *folder, WorldRunner *runner)
+void state_folder_poll(StateFolder *folder, WorldRunner *runner)
 {
     uint64_t now = clock_now();
     if (now < runner->saves.due_at || runner->saves.under_way)
@@ -275,8 +275,8 @@ void state_folder_tend(StateFolder *folder, WorldRunner *runner)
 
 bool state_folder_save_now(const StateFolder *folder, WorldRunner *runner)
 {
-    SaveWriter *saving = saving_begin(runner->session);
-    SaveResult outcome = store(folder, runner->session->name, saving);
-    saving_free(saving);
-    return !outcome.failed;
+    SaveWriter *writer = saving_begin(runner->session);
+    SaveResult result = store(folder, runner->session->name, writer);
+    saving_free(writer);
+    return !result.failed;
 }

@@ -29,14 +29,14 @@ char *state_folder_path(const StateFolder *folder, const char *world, Arena *are
 void state_folder_note_resumed(const StateFolder *folder, WorldRunner *runner);
 
 /* Starts a save if one is due, and the world has changed. */
-void state_folder_tend(StateFolder *folder, WorldRunner *runner);
+void state_folder_poll(StateFolder *folder, WorldRunner *runner);
 
-/* What these two return must be given to storing_await. */
+/* What these two return must be given to save_job_await. */
 SaveJob *state_folder_save(StateFolder *folder, WorldRunner *runner);
 SaveJob *state_folder_remove(StateFolder *folder, const char *world);
 
-/* As job_lock_enter. Once it returns true, the disk has the change or `outcome` says why not. */
-bool storing_await(SaveJob *storing, JobWaiter *turn, SaveResult *outcome);
+/* As job_lock_enter. Once it returns true, the disk has the change or `result` says why not. */
+bool save_job_await(SaveJob *save_job, JobWaiter *waiter, SaveResult *result);
 
 /* Returns when the save is on the disk, and logs a failure. */
 bool state_folder_save_now(const StateFolder *folder, WorldRunner *runner);

@@ -160,12 +160,12 @@ static void send_frame(Destination *destination, World *world)
     vmc_write_frame(&writer, world, actor, world_scratch(world));
 }
 
-void vmc_send(const Session *host, bool idle)
+void vmc_send(const Session *session, bool idle)
 {
-    Vmc *vmc = host->settings->vmc;
-    if (!vmc || strcmp(host->name, "main") != 0)
+    Vmc *vmc = session->settings->vmc;
+    if (!vmc || strcmp(session->name, "main") != 0)
         return;
-    World *world = host->world;
+    World *world = session->world;
     int64_t interval = MAX(llround(world->definition->tick_rate / vmc->rate), 1);
     if (!idle && world->tick % interval)
         return;

@@ -7,13 +7,13 @@
 
 static const uint64_t SECOND = 1000000000;
 
-static const uint64_t OVERLOAD_MEMORY = 10000000000;
+static const uint64_t OVERLOAD_WINDOW = 10000000000;
 
 /* How often a paused world looks after its subscribers. */
-static const uint64_t TEND_INTERVAL = 100000000;
+static const uint64_t PAUSED_POLL_INTERVAL = 100000000;
 
 /* How often a suspended one looks at its lease. */
-static const uint64_t LEASE_INTERVAL = 10000000;
+static const uint64_t LEASE_POLL_INTERVAL = 10000000;
 
 WorldRunner *runner_retain(WorldRunner *runner)
 {
@@ -26,7 +26,7 @@ void runner_release(WorldRunner *runner)
     if (atomic_fetch_sub(&runner->references, 1) > 1)
         return;
     session_close(runner->session);
-    job_lock_free(&runner->gate);
+    job_lock_free(&runner->lock);
     free(runner);
 }
 
@@ -52,9 +52,8 @@ static void publish_gauges(WorldRunner *runner)
     set_gauge(runner, GAUGE_TICK, (double)session->world->tick);
     set_gauge(runner, GAUGE_LUA_MEMORY, (double)script_memory(session->script));
     set_gauge(runner, GAUGE_STOPPED, stopped);
-    for (int i = 0; i < GAUGE_COUNT - GAUGE_RUNNERS; i++)
-        set_gauge(runner, GAUGE_RUNNERS + i,
-                  (double)session->phase_nanoseconds[i] / (double)SECOND);
+    for (int i = 0; i < GAUGE_COUNT - GAUGE_PHASES; i++)
+        set_gauge(runner, GAUGE_PHASES + i, (double)session->phase_nanoseconds[i] / (double)SECOND);
     atomic_store_explicit(&runner->due_at, session->paused ? UINT64_MAX : next_deadline(runner),
                           memory_order_relaxed);
 }
@@ -74,7 +73,7 @@ bool runner_is_overloaded(WorldRunner *runner)
 {
     uint64_t skipped_at = runner->skipped_at;
     return runner_gauges(runner).of[GAUGE_LAG] > 1 ||
-           (skipped_at && clock_now() < skipped_at + OVERLOAD_MEMORY);
+           (skipped_at && clock_now() < skipped_at + OVERLOAD_WINDOW);
 }
 
 bool runner_is_suspended(const WorldRunner *runner)
@@ -110,7 +109,7 @@ void runner_tick(Session *session, bool stepped)
 }
 
 /* A world makes up for a stall of up to a second. Past that, it lets the time go. */
-static void forgive_lag(WorldRunner *runner, uint64_t now)
+static void drop_lag(WorldRunner *runner, uint64_t now)
 {
     uint64_t deadline = next_deadline(runner);
     if (now < deadline + SECOND)
@@ -127,39 +126,39 @@ static void forgive_lag(WorldRunner *runner, uint64_t now)
 }
 
 /* When two more ticks are due already, this one leaves out what only looks good. */
-static void tick_on_time(WorldRunner *runner, uint64_t now)
+static void run_real_time_tick(WorldRunner *runner, uint64_t now)
 {
     World *world = runner->session->world;
     uint64_t lateness = now - next_deadline(runner);
     bool skip_cosmetic = (double)lateness * world->definition->tick_rate > 2 * (double)SECOND;
-    forgive_lag(runner, now);
+    drop_lag(runner, now);
     world->skip_cosmetic = skip_cosmetic;
     runner_tick(runner->session, false);
     world->skip_cosmetic = false;
     runner->ticks_run++;
-    histogram_add(&runner->timekeeping->lateness, lateness);
-    histogram_add(&runner->timekeeping->duration, clock_now() - now);
+    histogram_add(&runner->histograms->lateness, lateness);
+    histogram_add(&runner->histograms->duration, clock_now() - now);
     set_gauge(runner, GAUGE_SKIP_COSMETIC, runner->gauges[GAUGE_SKIP_COSMETIC] + skip_cosmetic);
     publish_gauges(runner);
 }
 
 /* Ticks if it is time to, and returns when to look again. */
-static uint64_t keep_time(WorldRunner *runner)
+static uint64_t tick_if_due(WorldRunner *runner)
 {
     uint64_t now = clock_now();
     if (runner_is_suspended(runner)) {
         runner->origin = now;
         runner->ticks_run = 0;
         publish_gauges(runner);
-        return now + LEASE_INTERVAL;
+        return now + LEASE_POLL_INTERVAL;
     }
     if (runner->session->paused) {
         stream_poll(stream_of(runner->session));
         vmc_send(runner->session, true);
-        return now + TEND_INTERVAL;
+        return now + PAUSED_POLL_INTERVAL;
     }
     if (now >= next_deadline(runner))
-        tick_on_time(runner, now);
+        run_real_time_tick(runner, now);
     return next_deadline(runner);
 }
 
@@ -167,16 +166,16 @@ static uint64_t keep_time(WorldRunner *runner)
 static void run_clock(Job *job)
 {
     WorldRunner *runner = CONTAINER_OF(job, WorldRunner, clock.job);
-    if (!job_lock_enter(&runner->gate, &runner->clock))
+    if (!job_lock_enter(&runner->lock, &runner->clock))
         return;
     /* It is posted before the stage is left, so that whoever holds it next can hasten it. */
     if (!runner->destroyed && !atomic_load(runner->stopping)) {
-        uint64_t next = keep_time(runner);
+        uint64_t next = tick_if_due(runner);
         if (runner->state)
-            state_folder_tend(runner->state, runner);
+            state_folder_poll(runner->state, runner);
         threads_post_at(runner->threads, &runner_retain(runner)->clock.job, next);
     }
-    job_lock_leave(&runner->gate);
+    job_lock_leave(&runner->lock);
     runner_release(runner);
 }
 
@@ -186,7 +185,7 @@ WorldRunner *runner_new(const WorldRunner *settings)
     *runner = *settings;
     atomic_init(&runner->references, 1);
     atomic_init(&runner->due_at, UINT64_MAX);
-    job_lock_init(&runner->gate, runner->threads, true);
+    job_lock_init(&runner->lock, runner->threads, true);
     runner->clock.job.run = run_clock;
     stream_attach(runner->session);
     return runner;

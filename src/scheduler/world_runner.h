@@ -22,8 +22,8 @@ enum {
     GAUGE_SKIP_COSMETIC,
     GAUGE_LUA_MEMORY,
     GAUGE_STOPPED,
-    GAUGE_RUNNERS, /* and one for each further stage of a tick */
-    GAUGE_COUNT = GAUGE_RUNNERS + 3
+    GAUGE_PHASES, /* and one for each further stage of a tick */
+    GAUGE_COUNT = GAUGE_PHASES + 3
 };
 
 typedef struct {
@@ -35,13 +35,13 @@ struct WorldRunner {
     Session *session; /* its name and path may always be read; the rest is the holder's */
     Threads *threads;
     const atomic_bool *stopping;
-    TickHistograms *timekeeping;
+    TickHistograms *histograms;
     /* Told, by the holder, when the host has loaded a script or tried to. */
     void (*loaded)(void *context, WorldRunner *runner);
     void *context;
     struct StateFolder *state; /* that it is saved in, or NULL */
     atomic_int references;
-    JobLock gate;
+    JobLock lock;
 
     /* The holder writes these, and anyone may read them. */
     _Atomic double gauges[GAUGE_COUNT];

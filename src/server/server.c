@@ -11,7 +11,7 @@
 #include "scheduler/file_watcher.h"
 #include "scheduler/resume.h"
 
-enum { SHUTDOWN_SECONDS = 5, FAREWELL_MILLISECONDS = 500, MAX_DEFAULT_THREADS = 16 };
+enum { SHUTDOWN_SECONDS = 5, FLUSH_MILLISECONDS = 500, MAX_DEFAULT_THREADS = 16 };
 
 static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
 
@@ -22,14 +22,14 @@ typedef struct {
     uv_signal_t signals[COUNT_OF(SIGNALS)];
     uv_poll_t input;
     Threads *threads;
-    ConnectionSet board;
+    ConnectionSet connections;
     Listener *listeners;
     Web *web;
-    Watcher *watcher;
+    FileWatcher *watcher;
     RecordFile *record_file;
     StateFolder *state;
     bool saved; /* every world, at the end */
-    uv_timer_t farewell;
+    uv_timer_t flush_timer;
 } Server;
 
 static void log_error(const char *message)
@@ -40,10 +40,10 @@ static void log_error(const char *message)
 static bool open_worlds(Server *server, Error *err)
 {
     const ServerSettings *settings = server->settings;
-    server->watcher = settings->watch ? watcher_new(&server->loop) : NULL;
+    server->watcher = settings->watch ? file_watcher_new(&server->loop) : NULL;
     Workers workers = threads_workers(server->threads);
     workers.hair_device = settings->hair_device;
-    server->board.registry = registry_new(&(RegistrySettings){
+    server->connections.registry = registry_new(&(RegistrySettings){
         .sessions = {workers, settings->simd, settings->script_options, .vmc = settings->vmc,
                      .clock = clock_now, .record_file = server->record_file,
                      .hash_interval = settings->hash_interval,
@@ -54,13 +54,13 @@ static bool open_worlds(Server *server, Error *err)
         .replay = settings->replay,
         .script = settings->script,
         .script_folder = path_folder(&server->arena, settings->script),
-        .files_changed = server->watcher ? watcher_refresh : NULL,
+        .files_changed = server->watcher ? file_watcher_refresh : NULL,
         .context = server->watcher,
     });
-    if (!resume_worlds(server->board.registry, server->state, settings->script, err))
+    if (!resume_worlds(server->connections.registry, server->state, settings->script, err))
         return false;
     if (server->watcher)
-        watcher_start(server->watcher, server->board.registry);
+        file_watcher_start(server->watcher, server->connections.registry);
     return true;
 }
 
@@ -69,7 +69,7 @@ static bool open_web(Server *server, Error *err)
     const WebSettings *settings = &server->settings->web;
     if (server->web)
         return true;
-    server->web = web_open(&server->loop, &server->board, settings, err);
+    server->web = web_open(&server->loop, &server->connections, settings, err);
     return server->web && (!settings->certificate || web_load_certificate(server->web, err));
 }
 
@@ -78,7 +78,7 @@ static bool open_listeners(Server *server, Error *err)
     for (int i = 0; i < server->settings->address_count; i++) {
         Listener *listener = &server->listeners[i];
         listener->address = server->settings->addresses[i];
-        listener->board = &server->board;
+        listener->connections = &server->connections;
         if (listener->address.kind >= ADDRESS_HTTP) {
             if (!open_web(server, err))
                 return false;
@@ -94,12 +94,13 @@ static void reload_everything(Server *server)
 {
     const ServerSettings *settings = server->settings;
     Error err;
-    if (!tokens_load(server->board.access, settings->token_file, settings->watch_token_file, &err))
+    if (!tokens_load(server->connections.access, settings->token_file, settings->watch_token_file,
+                     &err))
         log_line(LOG_ERROR, "the old tokens stay: %s", err.message);
     if (server->web && settings->web.certificate && !web_load_certificate(server->web, &err))
         log_line(LOG_ERROR, "the old certificate stays: %s", err.message);
     log_line(LOG_INFO, "reloading on SIGHUP");
-    registry_reload(server->board.registry, NULL);
+    registry_reload(server->connections.registry, NULL);
 }
 
 static void on_signal(uv_signal_t *handle, int number)
@@ -164,8 +165,8 @@ static bool serve(Server *server, Error *err)
         return false;
     for (int i = 0; i < server->settings->address_count; i++)
         log_address(address_format(&server->listeners[i].address).text);
-    Extension *extension = server->board.extension = server->settings->extension;
-    if (extension && !extension->start(extension, &server->board, err))
+    Extension *extension = server->connections.extension = server->settings->extension;
+    if (extension && !extension->start(extension, &server->connections, err))
         return false;
     uv_run(&server->loop, UV_RUN_DEFAULT);
     return true;
@@ -181,24 +182,24 @@ static void give_up(int number)
     _exit(EXIT_FAILURE);
 }
 
-static void end_farewell(uv_timer_t *timer)
+static void on_flush_timeout(uv_timer_t *timer)
 {
     uv_stop(timer->loop);
 }
 
 /* Gives the clients a moment to take what is queued for them. */
-static void bid_farewell(Server *server)
+static void flush_clients(Server *server)
 {
     uv_update_time(&server->loop);
-    uv_timer_init(&server->loop, &server->farewell);
-    uv_timer_start(&server->farewell, end_farewell, FAREWELL_MILLISECONDS, 0);
-    connections_flush(&server->board);
-    sockets_finish_all(&server->loop, &server->board);
+    uv_timer_init(&server->loop, &server->flush_timer);
+    uv_timer_start(&server->flush_timer, on_flush_timeout, FLUSH_MILLISECONDS, 0);
+    connections_flush(&server->connections);
+    sockets_finish_all(&server->loop, &server->connections);
     if (server->web)
         web_finish(server->web);
-    while (server->board.admission.count && uv_is_active((uv_handle_t *)&server->farewell))
+    while (server->connections.admission.count && uv_is_active((uv_handle_t *)&server->flush_timer))
         uv_run(&server->loop, UV_RUN_ONCE);
-    uv_close((uv_handle_t *)&server->farewell, NULL);
+    uv_close((uv_handle_t *)&server->flush_timer, NULL);
 }
 
 /* Requests that are under way or waiting are refused. */
@@ -210,8 +211,8 @@ static void shut_down(Server *server)
         uv_close((uv_handle_t *)&server->input, NULL);
     Extension *extension = server->settings->extension;
     bool left = !extension || extension->leave(extension);
-    server->board.closing = true;
-    registry_stop(server->board.registry);
+    server->connections.closing = true;
+    registry_stop(server->connections.registry);
     if (server->state)
         state_folder_drain(server->state);
     signal(SIGALRM, give_up);
@@ -219,16 +220,16 @@ static void shut_down(Server *server)
     threads_finish(server->threads);
     alarm(0);
     block_signals(server);
-    server->saved = registry_save_all(server->board.registry) && left;
+    server->saved = registry_save_all(server->connections.registry) && left;
     if (server->watcher)
-        watcher_close(server->watcher);
-    registry_free(server->board.registry);
-    bid_farewell(server);
+        file_watcher_close(server->watcher);
+    registry_free(server->connections.registry);
+    flush_clients(server);
 
-    sockets_close_all(&server->loop, &server->board);
+    sockets_close_all(&server->loop, &server->connections);
     if (server->web)
         web_close(server->web);
-    connections_close(&server->board);
+    connections_close(&server->connections);
     uv_run(&server->loop, UV_RUN_DEFAULT);
     if (server->web)
         web_free(server->web);
@@ -263,7 +264,7 @@ static bool run_with(const ServerSettings *settings, Access *access, Error *err)
         return false;
     }
     uv_loop_init(&server.loop);
-    connections_open(&server.board, &server.loop, server.threads, access,
+    connections_open(&server.connections, &server.loop, server.threads, access,
                      &settings->script_options.limits);
     server.listeners = ARENA_NEW(&server.arena, Listener, settings->address_count);
 

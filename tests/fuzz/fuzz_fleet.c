@@ -8,9 +8,9 @@
 static void read_name(const char *text)
 {
     WorldName world;
-    token_read_world(text, &world);
+    world_key_parse(text, &world);
     if (name_check("", text, &(Error){0}) &&
-        (!token_read_world(token_of(text).text, &world) || strcmp(world.text, text) != 0))
+        (!world_key_parse(world_key_of(text).text, &world) || strcmp(world.text, text) != 0))
         abort();
 }
 
