@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "io/file.h"
+#include "base/path.h"
 
 static const char PROGRAM[] = "animd-import";
 

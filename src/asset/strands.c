@@ -1,7 +1,7 @@
 #include "asset/strands.h"
 
+#include "base/path.h"
 #include "gltf/gltf.h"
-#include "io/file.h"
 
 /* Beyond any real hairstyle in any unit, and small enough to be squared. */
 static const float FARTHEST = 1e9f;
@@ -16,33 +16,33 @@ bool strands_add(StrandList *strands, Vec3 at, uint32_t flags, Error *err)
     return true;
 }
 
-static bool read_gltf(const char *path, Bytes contents, const char *node, StrandList *strands,
-                      Error *err)
+static bool read_gltf(FileAccess files, const char *path, Bytes contents, const char *node,
+                      StrandList *strands, Error *err)
 {
-    Model model = {.lines = &(ModelLines){node, strands}};
+    Model model = {.lines = &(ModelLines){node, strands}, .access = files};
     bool done = gltf_read(&model, path, contents, err);
     arena_free(&model.arena);
     return done;
 }
 
-static bool read_by_ending(const char *path, Bytes contents, const char *node, StrandList *strands,
-                           Error *err)
+static bool read_by_ending(FileAccess files, const char *path, Bytes contents, const char *node,
+                           StrandList *strands, Error *err)
 {
     if (path_has_ending(path, ".obj"))
         return strands_read_obj(contents, node, strands, err);
     if (path_has_ending(path, ".gltf") || path_has_ending(path, ".glb"))
-        return read_gltf(path, contents, node, strands, err);
+        return read_gltf(files, path, contents, node, strands, err);
     if (!path_has_ending(path, ".tfx"))
         return FAIL(err, "is not a .tfx, .obj, .gltf or .glb file");
     return node ? FAIL(err, "has no nodes to choose from; leave out `node`")
                 : strands_read_tfx(contents, strands, err);
 }
 
-bool strands_read(const char *path, Bytes contents, const char *node, StrandList *strands,
-                  Error *err)
+bool strands_read(FileAccess files, const char *path, Bytes contents, const char *node,
+                  StrandList *strands, Error *err)
 {
     int before = strands->count;
-    if (!read_by_ending(path, contents, node, strands, err))
+    if (!read_by_ending(files, path, contents, node, strands, err))
         return FAIL_IN(err, "%.300s: ", path);
     return strands->count > before ||
            FAIL(err, "%.300s: has no lines%s; export the hair as curves, or as loose edges", path,

@@ -4,13 +4,14 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "hair/strand_point.h"
+#include "io/file_source.h"
 
 typedef LIST(StrandPoint) StrandList;
 
 /* Picks the reader by the ending of `path`, and names the file in an error. `node` is NULL, or the
  * only object or node to take. */
-bool strands_read(const char *path, Bytes contents, const char *node, StrandList *strands,
-                  Error *err);
+bool strands_read(FileAccess files, const char *path, Bytes contents, const char *node,
+                  StrandList *strands, Error *err);
 
 bool strands_read_tfx(Bytes contents, StrandList *strands, Error *err);
 bool strands_read_obj(Bytes contents, const char *object, StrandList *strands, Error *err);

@@ -1,12 +1,13 @@
 #include <string.h>
 
+#include "base/path.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/script_options.h"
 #include "derive/palette_texture.h"
-#include "io/file.h"
 #include "load/meshes.h"
+#include "load/script_load.h"
 
 enum { MAX_BYTES = 1 << 30 };
 
@@ -83,7 +84,7 @@ static int bake(const Command *command, Request *request)
     Buffer out = {0};
     name_outputs(&arena, request);
     ScriptOptions options = script_options(&request->assets, request->limits);
-    Script *script = script_load(request->path, &options, NULL, &err);
+    Script *script = script_load(request->path, &options, NULL, NULL, &err);
     bool done = script && bake_script(request, script, &out, &err);
     if (script)
         script_free(script);

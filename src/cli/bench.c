@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/script_options.h"
 #include "graph/tree.h"
+#include "load/script_load.h"
 #include "os/threads.h"
 #include "world/actor.h"
 #include "world/bodies.h"
@@ -81,7 +82,7 @@ static bool open_crowds(Bench *bench, const ScriptOptions *options, Error *err)
     uint64_t random = 0;
     for (long i = 0; i < bench->worlds; i++) {
         Crowd *crowd = &bench->crowds[i];
-        crowd->script = script_load(bench->path, options, NULL, err);
+        crowd->script = script_load(bench->path, options, NULL, NULL, err);
         if (!crowd->script)
             return false;
         crowd->world = world_new(script_definition(crowd->script), script_hooks(crowd->script),

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/script_options.h"
+#include "load/script_load.h"
 
 /* An error in on_start, or in the on_enter of what it spawns, has been logged. */
 static bool started_cleanly(const World *world)
@@ -28,7 +29,7 @@ static int check(const char *path, ScriptOptions options)
     Simd simd;
     options.lint = true;
     Script *script =
-        command_choose_simd(&simd, &err) ? script_load(path, &options, NULL, &err) : NULL;
+        command_choose_simd(&simd, &err) ? script_load(path, &options, NULL, NULL, &err) : NULL;
     if (!script)
         return command_failed(&err);
     Arena scratch = {0};

@@ -1,3 +1,4 @@
+#include "asset/model_file.h"
 #include "base/json_write.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -5,6 +6,7 @@
 #include "cli/inspect_expressions.h"
 #include "cli/model_option.h"
 #include "model/model_tree.h"
+#include "os/disk.h"
 
 /* Deeper joints are not indented further. */
 enum { MAX_INDENT = 32 };
@@ -144,7 +146,7 @@ static int run_inspect(const Command *command, int argc, char **argv)
     Error err;
     Arena arena = {0};
     Buffer out = {0};
-    Model *model = model_load(path, &err);
+    Model *model = model_load(WHOLE_DISK, path, &err);
     const Skeleton *skeleton =
         model ? model_build_skeleton(&arena, model, (SkeletonExtras){0}, &err) : NULL;
     if (skeleton)

@@ -5,7 +5,7 @@
 #include "base/names.h"
 #include "base/version.h"
 #include "cli/commands.h"
-#include "io/file.h"
+#include "os/file.h"
 
 static const Command *const commands[] = {
     &serve_command,  &check_command,    &call_command,   &watch_command,

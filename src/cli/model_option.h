@@ -1,5 +1,6 @@
 /* What the commands that read a model have in common. */
 #pragma once
+#include "asset/model_file.h"
 #include "cli/options.h"
 #include "model/model.h"
 

@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "io/file.h"
+#include "base/path.h"
+#include "os/file.h"
 
 bool output_spares_model(const char *path, const Model *model, Error *err)
 {

@@ -2,15 +2,17 @@
 
 #include <string.h>
 
+#include "asset/model_file.h"
 #include "base/json_write.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/model_option.h"
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "io/file.h"
 #include "math/exact.h"
 #include "model/model_tree.h"
+#include "os/disk.h"
 #include "os/log.h"
 
 typedef struct {
@@ -145,7 +147,7 @@ static int run_pack(const Command *command, int argc, char **argv)
     Arena arena = {0};
     Buffer out = {0};
     request.meshes_path = arena_format(&arena, "%s.bin", request.out);
-    Model *model = model_load(request.path, &err);
+    Model *model = model_load(WHOLE_DISK, request.path, &err);
     bool done = model && pack_and_report(&request, model, &out, &err);
     model_free(model);
     arena_free(&arena);

@@ -4,6 +4,7 @@
 #include "cli/progress.h"
 #include "cli/script_options.h"
 #include "cli/serve.h"
+#include "os/file.h"
 #include "session/replay.h"
 
 static ReplayState play_all(Replay *playback, Buffer *events, Error *err)
@@ -50,9 +51,8 @@ static int replay(const Command *command, const ReplaySettings *settings, Replay
 {
     Error err;
     Bytes recording = {0};
-    Replay *playback = record_file_map(serving->path, &recording, &err)
-                           ? replay_new(recording, settings, &err)
-                           : NULL;
+    Replay *playback =
+        file_map(serving->path, &recording, &err) ? replay_new(recording, settings, &err) : NULL;
     int status;
     if (playback) {
         status = serving->listen.count ? serve_playback(command, playback, serving)
@@ -62,7 +62,7 @@ static int replay(const Command *command, const ReplaySettings *settings, Replay
         error_prepend(&err, "%.300s: ", serving->path);
         status = command_failed(&err);
     }
-    record_file_unmap(recording);
+    file_unmap(recording);
     return status;
 }
 

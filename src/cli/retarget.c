@@ -1,3 +1,5 @@
+#include "asset/model_file.h"
+#include "base/path.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/progress.h"
@@ -6,7 +8,8 @@
 #include "gltf/glb_copy.h"
 #include "gltf/glb_text.h"
 #include "gltf/glb_write.h"
-#include "io/file.h"
+#include "os/disk.h"
+#include "os/file.h"
 #include "os/log.h"
 
 typedef struct {
@@ -89,8 +92,8 @@ static int retarget(Arena *arena, const Request *request)
 {
     Error err;
     Buffer report = {0};
-    Model *source = model_load(request->source, &err);
-    Model *model = source ? model_load(request->model, &err) : NULL;
+    Model *source = model_load(WHOLE_DISK, request->source, &err);
+    Model *model = source ? model_load(WHOLE_DISK, request->model, &err) : NULL;
     if (model && model_warn_of_left_out(source, &err))
         log_line(LOG_WARNING, "%s", err.message);
     bool done = model && output_spares_model(request->output, source, &err) &&

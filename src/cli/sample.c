@@ -1,10 +1,12 @@
 #include <limits.h>
 #include <string.h>
 
+#include "asset/model_file.h"
 #include "base/json_write.h"
 #include "cli/commands.h"
 #include "cli/model_option.h"
 #include "model/model.h"
+#include "os/disk.h"
 #include "pose/batch.h"
 #include "pose/quantize.h"
 
@@ -145,7 +147,7 @@ static int run_sample(const Command *command, int argc, char **argv)
     Error err;
     Arena arena = {0};
     Buffer out = {0};
-    Model *model = model_load(request.path, &err);
+    Model *model = model_load(WHOLE_DISK, request.path, &err);
     bool done = model && write_sample(&out, &arena, model, &request, &err);
     model_free(model);
     arena_free(&arena);

@@ -1,8 +1,10 @@
 /* What the commands that load a script have in common. */
 #pragma once
 #include "cli/options.h"
+#include "os/disk.h"
 #include "os/hair_device.h"
 #include "os/log.h"
+#include "script/script.h"
 
 enum { MAX_THREADS = 256 };
 
@@ -26,5 +28,6 @@ static inline Option hair_device_option(const char **choice)
 
 static inline ScriptOptions script_options(const TextList *assets, Limits limits)
 {
-    return (ScriptOptions){assets->items, assets->count, .log = log_for_world, .limits = limits};
+    return (ScriptOptions){assets->items, assets->count, .log = log_for_world, .limits = limits,
+                           .files = &disk_source};
 }

@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/path.h"
 #include "derive/clip_edit.h"
 #include "derive/clip_gaze.h"
 #include "derive/clip_transfer.h"
 #include "derive/model_avatar.h"
 #include "derive/model_hulls.h"
-#include "io/file.h"
 #include "model/model_tree.h"
 #include "retarget/mirror.h"
 #include "retarget/resample.h"

@@ -1,5 +1,6 @@
 #include "derive/model_hulls.h"
 
+#include "asset/model_file.h"
 #include "base/memory.h"
 
 /* The directions are to the points of a cubic grid of this many a side. */
@@ -94,7 +95,7 @@ const Hull *model_hulls(Arena *arena, const Model *model)
     int count = model->node_names.count;
     Hull *hulls = ARENA_NEW(arena, Hull, count);
     Error ignored;
-    Model *whole = model_load_meshes(model->files[0], &ignored);
+    Model *whole = model_load_meshes(model->access, model->files[0], &ignored);
     if (whole && whole->node_names.count == count) {
         Extremes **bands = ARENA_NEW(&whole->arena, Extremes *, (size_t)count * BANDS);
         VertexParts parts = {0};

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "io/file.h"
+#include "os/file.h"
 #include "os/log.h"
 
 enum { HEADER_RESERVE = 512, MAX_PART = 1 << 20, MAX_WHOLE = 256 << 20 };

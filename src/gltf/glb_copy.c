@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "base/json_write.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "gltf/glb_write.h"
 #include "gltf/gltf.h"
 #include "gltf/uri.h"
-#include "io/file.h"
 
 typedef struct {
     Gltf *gltf;
@@ -130,10 +130,11 @@ static void embed_image(Scene *scene, cJSON *image)
     const char *folder = path_folder(scratch, scene->gltf->files.items[0].path);
     Bytes bytes;
     Error ignored;
-    bool read = uri && (uri_is_data(uri) ? uri_decode_data(scratch, uri, &bytes, &ignored)
-                                         : uri_decode_path(scratch, uri, &name, &ignored) &&
-                                               file_read(scratch, path_join(scratch, folder, name),
-                                                         &bytes, &ignored));
+    bool read = uri && (uri_is_data(uri)
+                            ? uri_decode_data(scratch, uri, &bytes, &ignored)
+                            : uri_decode_path(scratch, uri, &name, &ignored) &&
+                                  files_read(scene->model->access, scratch,
+                                             path_join(scratch, folder, name), &bytes, &ignored));
     if (!read || !image_type(bytes))
         return;
     cJSON_DeleteItemFromObjectCaseSensitive(image, "uri");
@@ -312,10 +313,12 @@ bool glb_copy(Buffer *out, const Model *model, const GlbChanges *changes, Error 
 {
     Scene scene = {.model = model, .changes = changes, .out = out};
     Model *copy = memory_new(sizeof *copy);
+    copy->access = model->access;
     const char *path = model->files[0];
     Bytes contents = model->as_glb;
-    bool done = (contents.size || file_read(&copy->arena, path, &contents, err)) &&
-                (gltf_visit(copy, path, contents, copy_scene, &scene, err) ||
+    bool done = (contents.size || files_read(model->access, &copy->arena, path, &contents, err)) &&
+                (gltf_read_with(copy, path, contents,
+                                (GltfHooks){.visit = copy_scene, .context = &scene}, err) ||
                  FAIL_IN(err, "%.300s: ", path));
     model_free(copy);
     return done;

@@ -4,7 +4,6 @@
 
 #include "gltf/uri.h"
 #include "model/model_tree.h"
-#include "pack/pack.h"
 
 bool gltf_read_each(Gltf *gltf, const ObjectList *list, GltfObjectReader *read, Error *err)
 {
@@ -114,20 +113,14 @@ static void list_references(const Gltf *gltf)
     model->references = references;
 }
 
-static bool read_animations(Gltf *gltf, Error *err)
-{
-    if (!gltf->packed_clips.data)
-        return gltf_read_animations(gltf, err);
-    return pack_read_clips(gltf->model, gltf->nodes, gltf->json.nodes.count, gltf->packed_clips,
-                           err);
-}
-
-static bool read_document(Gltf *gltf, Error *err)
+static bool read_document(Gltf *gltf, GltfHooks hooks, Error *err)
 {
     if (!check_version(gltf->root, err) || !read_required_extensions(gltf, err) ||
         !index_lists(gltf, err) || !gltf_read_buffers(gltf, err) ||
         !gltf_read_accessors(gltf, err) || !gltf_read_nodes(gltf, err) ||
-        !gltf_read_morphs(gltf, err) || !read_animations(gltf, err) ||
+        !gltf_read_morphs(gltf, err) ||
+        !(hooks.read_animations ? hooks.read_animations(gltf, hooks.context, err)
+                                : gltf_read_animations(gltf, err)) ||
         (gltf->model->lines && !gltf_read_lines(gltf, err)) || !gltf_read_vrm(gltf, err) ||
         (gltf->model->mesh && !gltf_read_cloth(gltf, err)) || !gltf_read_skins(gltf, err) ||
         (gltf->model->wants_meshes && !gltf_read_meshes(gltf, err)) ||
@@ -143,16 +136,13 @@ static bool read_document(Gltf *gltf, Error *err)
 
 bool gltf_read(Model *model, const char *path, Bytes contents, Error *err)
 {
-    return gltf_visit(model, path, contents, NULL, NULL, err);
+    return gltf_read_with(model, path, contents, (GltfHooks){0}, err);
 }
 
-bool gltf_visit(Model *model, const char *path, Bytes contents, GltfVisitor *visit, void *context,
-                Error *err)
+bool gltf_read_with(Model *model, const char *path, Bytes contents, GltfHooks hooks, Error *err)
 {
     Gltf gltf = {.model = model, .bytes_read = contents.size};
     Bytes text;
-    if (pack_is_pack(contents) && !pack_open(contents, &gltf.packed_clips, err))
-        return false;
     if (!gltf_open_container(contents, &text, &gltf.binary_chunk, err))
         return false;
     cJSON *root = json_parse(text, err);
@@ -161,7 +151,8 @@ bool gltf_visit(Model *model, const char *path, Bytes contents, GltfVisitor *vis
                                                        : "JSON chunk: ");
     gltf.root = root;
     LIST_PUSH(gltf.files, (GltfFile){path, contents});
-    bool done = read_document(&gltf, err) && (!visit || visit(&gltf, context, err));
+    bool done = read_document(&gltf, hooks, err) &&
+                (!hooks.visit || hooks.visit(&gltf, hooks.context, err));
     free(gltf.files.items);
     arena_free(&gltf.scratch);
     cJSON_Delete(root);

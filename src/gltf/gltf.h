@@ -5,7 +5,8 @@
 #include "gltf/gltf_fields.h"
 #include "model/model.h"
 
-/* Fills in an empty model from `contents`, the bytes of the file at `path`. */
+/* Fills in an empty model from `contents`, the bytes of the file at `path`. Other files are read
+ * through the model's `access`. */
 bool gltf_read(Model *model, const char *path, Bytes contents, Error *err);
 
 typedef struct {
@@ -43,7 +44,7 @@ typedef struct {
     Model *model;
     Arena scratch;
     const cJSON *root;
-    Bytes binary_chunk, packed_clips;
+    Bytes binary_chunk;
     struct {
         ObjectList buffers, views, accessors, nodes, meshes, skins, scenes, animations;
     } json;
@@ -58,10 +59,14 @@ typedef struct {
     size_t bytes_read, bytes_expanded, floats_decoded, floats_used;
 } Gltf;
 
-/* As gltf_read, and then shows the document to `visit` before it is released. */
-typedef bool GltfVisitor(Gltf *gltf, void *context, Error *err);
-bool gltf_visit(Model *model, const char *path, Bytes contents, GltfVisitor *visit, void *context,
-                Error *err);
+/* Either function may be NULL. */
+typedef struct {
+    bool (*read_animations)(Gltf *gltf, void *context, Error *err); /* in place of the document's */
+    bool (*visit)(Gltf *gltf, void *context, Error *err); /* at the end, before it is released */
+    void *context;
+} GltfHooks;
+
+bool gltf_read_with(Model *model, const char *path, Bytes contents, GltfHooks hooks, Error *err);
 
 /* Reads each object of `list` in turn, and puts its place in front of an error. */
 typedef bool GltfObjectReader(Gltf *gltf, const cJSON *object, int index, Error *err);

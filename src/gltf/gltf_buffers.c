@@ -2,9 +2,8 @@
  * images may be absent. */
 #include "gltf/gltf.h"
 
+#include "base/path.h"
 #include "gltf/uri.h"
-#include "io/allowed_roots.h"
-#include "io/file.h"
 
 enum { MAX_STRIDE_LENGTH = 252 };
 
@@ -68,14 +67,15 @@ bool gltf_read_buffers(Gltf *gltf, Error *err)
 
 static bool read_file_once(Gltf *gltf, const char *path, Bytes *data, Error *err)
 {
+    FileAccess files = gltf->model->access;
     for (int i = 0; i < gltf->files.count; i++) {
-        if (file_is_same(gltf->files.items[i].path, path)) {
+        if (files_are_same(files, gltf->files.items[i].path, path)) {
             *data = gltf->files.items[i].contents;
             return true;
         }
     }
-    if (!file_read(&gltf->scratch, path, data, err)) {
-        if (!file_exists(path) && allowed_roots_check_path(path, &(Error){0}))
+    if (!files_read(files, &gltf->scratch, path, data, err)) {
+        if (!files_exist(files, path) && files_allow(files, path, &(Error){0}))
             error_append(err, "; keep it beside the model, or export one .glb file");
         return false;
     }

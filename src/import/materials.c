@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/json_write.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "import/scene.h"
-#include "io/file.h"
 
 typedef struct {
     Scene *scene;

@@ -1,8 +1,7 @@
 #include "io/file_set.h"
 
+#include <assert.h>
 #include <string.h>
-
-#include "io/file.h"
 
 void file_set_add(FileSet *set, const char *path, Bytes contents)
 {
@@ -18,53 +17,71 @@ const HeldFile *file_set_find(const FileSet *set, const char *path)
     return NULL;
 }
 
-static bool is_on_disk(FileSet *set, const char *path)
+static FileSet *set_of(FileAccess files)
 {
-    file_source = NULL;
-    bool exists = set->use != FILES_ONLY && file_exists(path);
-    file_source = &set->source;
-    return exists;
+    return (FileSet *)files.source;
 }
 
-static bool read_from_disk(FileSet *set, Arena *arena, const char *path, Bytes *contents,
-                           Error *err)
+static FileAccess below(FileAccess files)
 {
-    file_source = NULL;
-    bool read = file_read(arena, path, contents, err);
-    file_source = &set->source;
-    if (read && set->use == FILES_GATHER)
+    return (FileAccess){set_of(files)->below, files.roots};
+}
+
+static bool exists_below(FileAccess files, const char *path)
+{
+    return set_of(files)->use != FILES_ONLY && files_exist(below(files), path);
+}
+
+/* A gathered file that is read twice is the same both times, even if it is being edited. The roots
+ * do not apply to what the set holds: they were checked when it was first read. */
+static bool set_read(FileAccess files, Arena *arena, const char *path, Bytes *contents, Error *err)
+{
+    FileSet *set = set_of(files);
+    const HeldFile *held = file_set_find(set, path);
+    if (held && !(set->use == FILES_FALLBACK && exists_below(files, path))) {
+        size_t size = held->contents.size;
+        *contents = (Bytes){memcpy(arena_zeroed(arena, size + 1), held->contents.data, size), size};
+        return true;
+    }
+    if (set->use == FILES_ONLY)
+        return FAIL(err, "%.500s: is not in the recording", path);
+    if (!files_read(below(files), arena, path, contents, err))
+        return false;
+    if (set->use == FILES_GATHER)
         file_set_add(
             set, path,
             (Bytes){arena_copy(&set->arena, contents->data, contents->size), contents->size});
-    return read;
-}
-
-/* A file that is read twice is the same both times, even if it is being edited. */
-static bool read_file(FileSource *source, Arena *arena, const char *path, Bytes *contents,
-                      Error *err)
-{
-    FileSet *set = (FileSet *)source;
-    const HeldFile *held = file_set_find(set, path);
-    if (!held && set->use == FILES_ONLY)
-        return FAIL(err, "%.500s: is not in the recording", path);
-    if (!held || (set->use == FILES_AFTER_DISK && is_on_disk(set, path)))
-        return read_from_disk(set, arena, path, contents, err);
-    uint8_t *copy = arena_zeroed(arena, held->contents.size + 1);
-    *contents =
-        (Bytes){memcpy(copy, held->contents.data, held->contents.size), held->contents.size};
     return true;
 }
 
-static bool has_file(FileSource *source, const char *path)
+static bool set_allow(FileAccess files, const char *path, Error *err)
 {
-    FileSet *set = (FileSet *)source;
-    return file_set_find(set, path) || is_on_disk(set, path);
+    return !set_of(files)->below || files_allow(below(files), path, err);
 }
 
-FileSource *file_set_source(FileSet *set, FileSetUse use)
+static bool set_exists(FileAccess files, const char *path)
 {
-    set->source = (FileSource){read_file, has_file};
+    return file_set_find(set_of(files), path) || exists_below(files, path);
+}
+
+static bool set_are_same(FileAccess files, const char *path, const char *other)
+{
+    return strcmp(path, other) == 0 ||
+           (set_of(files)->below && files_are_same(below(files), path, other));
+}
+
+static void set_list(FileAccess files, const char *folder, PathList *names)
+{
+    if (set_of(files)->below)
+        files_list(below(files), folder, names);
+}
+
+const FileSource *file_set_source(FileSet *set, FileSetUse use, const FileSource *below)
+{
+    assert(below || use == FILES_ONLY);
+    set->source = (FileSource){set_read, set_allow, set_exists, set_are_same, set_list};
     set->use = use;
+    set->below = below;
     return &set->source;
 }
 

@@ -9,15 +9,16 @@ typedef struct {
 } HeldFile;
 
 typedef enum {
-    FILES_GATHER,     /* from the disk, each being added to the set */
-    FILES_ONLY,       /* from the set alone */
-    FILES_AFTER_DISK, /* from the disk, or failing that from the set */
+    FILES_GATHER,   /* from the set, or else from below and into the set */
+    FILES_ONLY,     /* from the set alone */
+    FILES_FALLBACK, /* from below, or else from the set */
 } FileSetUse;
 
 /* All zeroes is empty. */
 typedef struct {
     FileSource source;
     FileSetUse use;
+    const FileSource *below;
     Arena arena;
     LIST(HeldFile) files;
 } FileSet;
@@ -28,7 +29,8 @@ void file_set_add(FileSet *set, const char *path, Bytes contents);
 /* NULL if it has none. */
 const HeldFile *file_set_find(const FileSet *set, const char *path);
 
-/* What to set file_source to. */
-FileSource *file_set_source(FileSet *set, FileSetUse use);
+/* The set as a source, until it is moved or freed. With FILES_ONLY, `below` is asked only about
+ * paths, and may be NULL. */
+const FileSource *file_set_source(FileSet *set, FileSetUse use, const FileSource *below);
 
 void file_set_free(FileSet *set);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "asset/model_file.h"
 #include "script/interpreter.h"
 
 const Model *script_open_meshes(Script *script, const char *path, Error *err)
@@ -11,12 +12,8 @@ const Model *script_open_meshes(Script *script, const char *path, Error *err)
         if (open->model->wants_meshes && strcmp(open->path, path) == 0)
             return open->model;
     }
-    /* The fence is up while the script loads, and must go up again for a later read. */
-    bool loading = !script->world;
-    allowed_roots_raise(&script->fence);
-    Model *model = model_load_meshes(path, err);
+    Model *model = model_load_meshes(script->access, path, err);
     watchdog_excuse();
-    allowed_roots_raise(loading ? &script->fence : NULL);
     if (model)
         LIST_PUSH(script->models, (OpenModel){.path = memory_copy_text(path), .model = model});
     return model;

@@ -1,8 +1,7 @@
 /* Finding and reading the files that a script names. */
-#include <dirent.h>
 #include <string.h>
 
-#include "io/file.h"
+#include "base/path.h"
 #include "load/native.h"
 
 void native_note_file(Script *script, const char *path)
@@ -25,7 +24,7 @@ static const char *look_for(Script *script, const char *name)
     for (int folder = -1; folder < script->options.asset_folder_count; folder++) {
         const char *path = path_in_folder(script, folder, name);
         native_note_file(script, path);
-        if (file_exists(path))
+        if (files_exist(script->access, path))
             return path;
     }
     return NULL;
@@ -35,15 +34,14 @@ static const char *look_for(Script *script, const char *name)
 static void list_neighbours(Script *script, const char *path, PathList *names)
 {
     const char *folder = path_folder(&script->arena, path);
-    Error ignored;
-    DIR *listing = allowed_roots_admits(&script->fence, path, &ignored) ? opendir(folder) : NULL;
-    if (!listing)
-        return;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
-        if (entry->d_name[0] != '.')
-            LIST_PUSH(*names, memory_copy_text(entry->d_name));
+    PathList all = {0};
+    if (files_allow(script->access, path, &(Error){0}))
+        files_list(script->access, folder, &all);
+    for (int i = 0; i < all.count; i++) {
+        if (all.items[i][0] != '.')
+            LIST_PUSH(*names, memory_copy_text(all.items[i]));
     }
-    closedir(listing);
+    path_list_free(&all);
 }
 
 static const char *advise(Script *script, const char *name)
@@ -68,7 +66,7 @@ static const char *advise(Script *script, const char *name)
 static void report_missing(Script *script, const char *name, Error *err)
 {
     const char *beside = path_in_folder(script, -1, name), *folders = "";
-    if (!allowed_roots_admits(&script->fence, beside, err)) {
+    if (!files_allow(script->access, beside, err)) {
         error_prepend(err, "%s: ", beside);
         return;
     }
@@ -94,7 +92,7 @@ static int push_file(lua_State *lua, const char *path)
     ArenaMark mark = arena_mark(&script->arena);
     Bytes text;
     Error err;
-    bool read = file_read(&script->arena, path, &text, &err);
+    bool read = files_read(script->access, &script->arena, path, &text, &err);
     if (read)
         lua_pushlstring(lua, (const char *)text.data, text.size);
     else

@@ -1,6 +1,7 @@
 /* What the compiler is told of a model: its nodes, clips, gaze and meshes. */
 #include <string.h>
 
+#include "asset/model_file.h"
 #include "load/native.h"
 #include "script/fields.h"
 
@@ -118,7 +119,7 @@ int native_open_model(lua_State *lua)
         if (strcmp(script->models.items[i].path, path) == 0)
             return push_model(lua, i);
     }
-    Model *model = model_load(path, &err);
+    Model *model = model_load(script->access, path, &err);
     watchdog_excuse();
     if (!model)
         return native_push_failure(lua, &err);
@@ -155,7 +156,7 @@ int native_read_mesh(lua_State *lua)
     ModelMesh mesh = {.node = (int)luaL_checkinteger(lua, 2),
                       .frame = (int)luaL_checkinteger(lua, 3)};
     Error err;
-    Model *model = model_load_mesh(path, &mesh, &err);
+    Model *model = model_load_mesh(script_of(lua)->access, path, &mesh, &err);
     if (!model)
         return native_push_failure(lua, &err);
     lua_pushcfunction(lua, push_mesh);

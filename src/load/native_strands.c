@@ -1,6 +1,5 @@
 /* Strand files, for the compiler. */
 #include "asset/strands.h"
-#include "io/file.h"
 #include "load/native.h"
 
 static int push_points(lua_State *lua)
@@ -22,11 +21,12 @@ int native_read_strands(lua_State *lua)
     if (!path)
         return native_push_failure(lua, &err);
     const char *node = lua_tostring(lua, 2);
+    FileAccess files = script_of(lua)->access;
     Arena scratch = {0};
     Bytes contents;
     StrandList strands = {0};
-    bool read = file_read(&scratch, path, &contents, &err) &&
-                strands_read(path, contents, node, &strands, &err);
+    bool read = files_read(files, &scratch, path, &contents, &err) &&
+                strands_read(files, path, contents, node, &strands, &err);
     arena_free(&scratch);
     lua_pushcfunction(lua, push_points);
     lua_pushlightuserdata(lua, &strands);

@@ -1,37 +1,7 @@
 #include "model/model.h"
 
 #include "base/memory.h"
-#include "io/file.h"
 #include "model/model_tree.h"
-
-static Model *load(const char *path, Model wanted, Error *err)
-{
-    Model *model = memory_new(sizeof *model);
-    *model = wanted;
-    Arena scratch = {0};
-    Bytes contents;
-    bool done = file_read(&scratch, path, &contents, err) && model_read(model, path, contents, err);
-    arena_free(&scratch);
-    if (done)
-        return model;
-    model_free(model);
-    return NULL;
-}
-
-Model *model_load(const char *path, Error *err)
-{
-    return load(path, (Model){0}, err);
-}
-
-Model *model_load_mesh(const char *path, ModelMesh *mesh, Error *err)
-{
-    return load(path, (Model){.mesh = mesh}, err);
-}
-
-Model *model_load_meshes(const char *path, Error *err)
-{
-    return load(path, (Model){.wants_meshes = true}, err);
-}
 
 void model_free(Model *model)
 {

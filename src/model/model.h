@@ -1,6 +1,7 @@
 /* What animd reads from a model file, whatever its format: nodes, morphs and animations. */
 #pragma once
 #include "base/buffer.h"
+#include "io/file_source.h"
 #include "model/vrm.h"
 #include "pose/keyframes.h"
 #include "pose/mesh.h"
@@ -56,6 +57,7 @@ typedef struct {
     int animation_count, added_count; /* those that were added follow the file's own */
     float spare_error;                /* what a pack's bound leaves for clip_compact; otherwise 0 */
     int root_joint;           /* the topmost skin joint, else the topmost animated node, else -1 */
+    FileAccess access;        /* that it was read through, and that must outlive it */
     const char *const *files; /* every file that was read, the model's own first */
     int file_count;
     const char *const *references; /* the buffer and image files that it names, relative to it */
@@ -65,26 +67,6 @@ typedef struct {
     Bytes as_glb;   /* for a file that is not glTF: what a renderer gets, with the same nodes */
 } Model;
 
-#define MODEL_FILE_KINDS "a .gltf, .glb, .vrm, .vrma, .bvh, .fbx, .dae or .pack file"
-
-/* Whether `path` is named like a model, of a kind that model_load reads or has advice for. */
-bool model_is_model_path(const char *path);
-
-/* Whether it is named like a model or starts like one. NAME.lua is always a script. */
-bool model_is_model_file(const char *path);
-
-/* Returns NULL and sets `err`, naming the file and the field, if it cannot be read whole. */
-Model *model_load(const char *path, Error *err);
-
-/* The same for an empty model and `contents`, the bytes of the file at `path`. */
-bool model_read(Model *model, const char *path, Bytes contents, Error *err);
-
-/* As model_load, and fills in `mesh`, whose `node` and `frame` are given, from the model's memory.
- */
-Model *model_load_mesh(const char *path, ModelMesh *mesh, Error *err);
-
-/* As model_load, with every mesh. */
-Model *model_load_meshes(const char *path, Error *err);
 void model_free(Model *model);
 
 /* Returns whether any clip has channels that are left out, and if so words that in `warning`. */

@@ -2,10 +2,11 @@
  * file. */
 #include <string.h>
 
-#include "io/file.h"
+#include "base/path.h"
 #include "net/metrics.h"
 #include "net/viewer_page.h"
 #include "net/web_handlers.h"
+#include "os/file.h"
 #include "rpc/model_files.h"
 
 enum { MAX_ROUTE_LENGTH = 4096 };

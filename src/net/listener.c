@@ -8,7 +8,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "io/file.h"
+#include "base/path.h"
 #include "os/log.h"
 
 enum { BACKLOG = 511, NEEDS_TOKEN = 1 /* libuv's errors are negative */ };

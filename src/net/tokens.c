@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/random.h>
 
-#include "io/file.h"
+#include "os/file.h"
 
 bool token_read(const char *file, const char *variable, Secret *token, Error *err)
 {

@@ -7,6 +7,8 @@
 #include <time.h>
 
 #include "base/json_write.h"
+#include "base/memory.h"
+#include "base/names.h"
 #include "base/text.h"
 #include "os/threads.h"
 

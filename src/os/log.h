@@ -1,8 +1,10 @@
 /* The daemon's log, on standard error. Any thread may write to it. */
 #pragma once
 #include <stdatomic.h>
+#include <stdint.h>
 
-#include "script/script.h"
+#include "base/error.h"
+#include "base/log_level.h"
 
 /* Before there are threads. Either may be NULL, for "info" and "text". */
 bool log_configure(const char *level, const char *format, Error *err);

@@ -5,6 +5,7 @@
 
 #include "base/checksum.h"
 #include "base/text.h"
+#include "gltf/gltf.h"
 #include "pack/pack_clip.h"
 
 enum { VERSION = 1, GLB_LENGTH_AT = 8, GLB_JSON_AT = 20 };
@@ -39,7 +40,7 @@ bool pack_is_pack(Bytes contents)
             memcmp(contents.data + GLB_JSON_AT, OPENING, strlen(OPENING)) == 0);
 }
 
-bool pack_open(Bytes contents, Bytes *clips, Error *err)
+static bool find_clips(Bytes contents, Bytes *clips, Error *err)
 {
     PackTrailer seal;
     if (!find_seal(contents, &seal))
@@ -121,8 +122,12 @@ static bool read_clip(Model *model, int node_count, Bytes *rest, size_t *allowan
     return packed_clip_read(&model->arena, model, node_count, stream, allowance, animation, err);
 }
 
-bool pack_read_clips(Model *model, ModelNode *nodes, int node_count, Bytes clips, Error *err)
+/* Also marks the nodes that they move. */
+static bool read_clips(Gltf *gltf, void *context, Error *err)
 {
+    Model *model = gltf->model;
+    int node_count = gltf->json.nodes.count;
+    Bytes clips = *(const Bytes *)context;
     size_t allowance = FREE_FLOATS + FLOATS_PER_BYTE * clips.size;
     uint32_t count;
     Bytes animated;
@@ -134,7 +139,7 @@ bool pack_read_clips(Model *model, ModelNode *nodes, int node_count, Bytes clips
         return FAIL(err, "packed clips: are for %zu nodes, but there are %d", animated.size,
                     node_count);
     for (int node = 0; node < node_count; node++)
-        nodes[node].is_animated = animated.data[node];
+        gltf->nodes[node].is_animated = animated.data[node];
     ModelAnimation *animations = ARENA_NEW(&model->arena, ModelAnimation, count);
     for (uint32_t i = 0; i < count; i++) {
         if (!read_clip(model, node_count, &clips, &allowance, &animations[i], err))
@@ -143,4 +148,11 @@ bool pack_read_clips(Model *model, ModelNode *nodes, int node_count, Bytes clips
     model->animations = animations;
     model->animation_count = (int)count;
     return true;
+}
+
+bool pack_read(Model *model, const char *path, Bytes contents, Error *err)
+{
+    Bytes clips;
+    return find_clips(contents, &clips, err) &&
+           gltf_read_with(model, path, contents, (GltfHooks){read_clips, .context = &clips}, err);
 }

@@ -34,11 +34,8 @@ void pack_free(Pack *pack);
 /* Whether a file is a pack, or was one before it was damaged. */
 bool pack_is_pack(Bytes contents);
 
-/* Checks the sum and the version, and finds what pack_read_clips takes. */
-bool pack_open(Bytes contents, Bytes *clips, Error *err);
-
-/* Gives animations to a model that has its nodes and morphs, and marks the nodes that they move. */
-bool pack_read_clips(Model *model, ModelNode *nodes, int node_count, Bytes clips, Error *err);
+/* As gltf_read, after checking the checksum and the version. */
+bool pack_read(Model *model, const char *path, Bytes contents, Error *err);
 
 /* For the writer: adds the chunk of clips to a GLB, and seals it. */
 void pack_seal(Buffer *file, const Model *model, float spare_error, const Buffer *streams);

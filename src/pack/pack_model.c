@@ -130,9 +130,10 @@ static bool pack_clips(Packer *packer, Buffer *streams, ClipReport *reports, Err
 static bool reads_back(const Model *model, Bytes file, Error *err)
 {
     Model *loaded = memory_new(sizeof *loaded);
-    bool done = model_read(loaded, model->files[0], file, err);
+    loaded->access = model->access;
+    bool done = pack_read(loaded, model->files[0], file, err);
     model_free(loaded);
-    return done || FAIL_IN(err, "its pack would not load: ");
+    return done || FAIL_IN(err, "its pack would not load: %.300s: ", model->files[0]);
 }
 
 bool pack_model(const Model *model, const PackOptions *options, Pack *pack, Error *err)

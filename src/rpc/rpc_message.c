@@ -190,11 +190,7 @@ static bool handle(const RpcMessage *exchange, Call *call)
                                (Input){exchange->method, call->args, exchange->binary}, call);
     if (call->session)
         rollback_catch_up(call->session->rollback);
-    if (call->session && call->session->replay)
-        file_source = replay_files(call->session->replay);
-    bool succeeded = exchange->method->handle(call);
-    file_source = NULL;
-    return succeeded;
+    return exchange->method->handle(call);
 }
 
 void rpc_message_run(RpcMessage *exchange, Call *call)

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/hash.h"
-#include "io/file.h"
+#include "base/path.h"
 #include "os/log.h"
 
 /* An editor saves in several steps, and an exporter in many. */

@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "base/json_write.h"
-#include "io/allowed_roots.h"
-#include "io/file.h"
+#include "base/path.h"
+#include "os/disk.h"
+#include "os/file.h"
 #include "os/log.h"
 #include "scheduler/save_names.h"
 #include "scheduler/world_files.h"

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "io/file.h"
+#include "os/file.h"
 #include "os/log.h"
 #include "session/session_save.h"
 

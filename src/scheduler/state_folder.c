@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "io/file.h"
+#include "base/path.h"
+#include "os/file.h"
 #include "os/log.h"
 #include "scheduler/save_names.h"
 #include "session/session_save.h"
@@ -42,7 +43,7 @@ static bool lock_folder(StateFolder *folder, Error *err)
 {
     if ((mkdir(folder->path, 0700) != 0 && errno != EEXIST) ||
         access(folder->path, R_OK | W_OK) != 0)
-        return file_fail_to_create(folder->path, err);
+        return file_fail_to_create(folder->path, errno, err);
     folder->entries = opendir(folder->path);
     if (folder->entries && flock(dirfd(folder->entries), LOCK_EX | LOCK_NB) == 0)
         return true;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "io/file.h"
+#include "base/path.h"
 #include "rpc/model_files.h"
 #include "session/replay.h"
 

@@ -3,7 +3,6 @@
 #include <lauxlib.h>
 #include <lua.h>
 
-#include "io/allowed_roots.h"
 #include "load/shared_clips.h"
 #include "model/model.h"
 #include "retarget/soles.h"
@@ -33,6 +32,7 @@ struct Script {
     WorldDefinition definition;
     ScriptOptions options;
     AllowedRoots fence;
+    FileAccess access;
     size_t memory;        /* Lua's, in bytes */
     uint64_t next_serial; /* see script/serial.h */
     bool has_sorted_keys; /* that `next` has kept */

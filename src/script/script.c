@@ -2,7 +2,9 @@
 
 #include <string.h>
 
-#include "io/file.h"
+#include "asset/model_file.h"
+#include "base/path.h"
+#include "load/script_load.h"
 #include "model/model.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
@@ -49,7 +51,7 @@ static int load_and_compile(lua_State *lua)
     modules_open(lua);
     modules_require(lua, "animd.compiler.world");
     lua_pushstring(lua, path);
-    lua_pushboolean(lua, model_is_model_file(path));
+    lua_pushboolean(lua, model_is_model_file(script->access, path));
     lua_pushboolean(lua, script->options.lint);
     lua_call(lua, 3, 1);
     define_world(script);
@@ -69,7 +71,8 @@ static void finish_loading(Script *script)
     arena_free(&script->load_arena);
 }
 
-Script *script_load(const char *path, const ScriptOptions *options, PathList *files, Error *err)
+Script *script_load(const char *path, const ScriptOptions *options, PathList *files,
+                    FileSet *contents, Error *err)
 {
     Script *script = memory_new(sizeof *script);
     script->options = *options;
@@ -84,11 +87,13 @@ Script *script_load(const char *path, const ScriptOptions *options, PathList *fi
         abort();
     *(Script **)lua_getextraspace(script->lua) = script;
     TimeBudget watch = {script->lua, &script->options.limits, .limit = LIMIT_LOAD_TIME};
-    allowed_roots_raise(&script->fence);
+    script->access = (FileAccess){contents ? file_set_source(contents, FILES_GATHER, options->files)
+                                           : options->files,
+                                  &script->fence};
     watch_begin(&watch);
     int status = script_try(script, load_and_compile, own_path, err);
     watch_end(&watch);
-    allowed_roots_raise(NULL);
+    script->access.source = options->files;
     if (status == LUA_ERRMEM)
         error_prepend(err, "%s: ", path);
     finish_loading(script);
@@ -159,21 +164,4 @@ void script_warn_of_hidden_state(Script *script)
     Error err;
     if (!script_protect(script, call_watcher, NULL, &err))
         script_log(script, LOG_WARNING, err.message);
-}
-
-void path_list_add(PathList *paths, const char *path)
-{
-    for (int i = 0; i < paths->count; i++) {
-        if (strcmp(paths->items[i], path) == 0)
-            return;
-    }
-    LIST_PUSH(*paths, memory_copy_text(path));
-}
-
-void path_list_free(PathList *paths)
-{
-    for (int i = 0; i < paths->count; i++)
-        free(paths->items[i]);
-    free(paths->items);
-    *paths = (PathList){0};
 }

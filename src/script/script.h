@@ -1,11 +1,9 @@
 /* A user's Lua script, loaded and compiled: a world's definition, and the functions it refers to.
  */
 #pragma once
+#include "base/log_level.h"
+#include "io/file_source.h"
 #include "script/disabled_callbacks.h"
-
-typedef enum { LOG_DEBUG, LOG_INFO, LOG_WARNING, LOG_ERROR } LogLevel;
-
-typedef LIST(char *) PathList;
 
 typedef struct {
     const char *const *asset_folders; /* searched after the script's own */
@@ -16,12 +14,9 @@ typedef struct {
     void (*log)(const void *context, LogLevel level, const char *message);
     const void *log_context;
     Limits limits;
+    const FileSource *files; /* must outlive the script */
 } ScriptOptions;
 
-/* `path` is a script, or a model file, which gets one actor with a state for each clip. On failure
- * returns NULL, with file:line in `err`. Either way, if `files` is given, adds the path of every
- * file that it read or looked for. */
-Script *script_load(const char *path, const ScriptOptions *options, PathList *files, Error *err);
 void script_free(Script *script);
 
 const WorldDefinition *script_definition(const Script *script);
@@ -45,7 +40,3 @@ size_t script_memory(const Script *script);
 
 /* Warns, once for each, of upvalues and module tables that callbacks have changed. */
 void script_warn_of_hidden_state(Script *script);
-
-/* Adds a copy, unless the list has it. */
-void path_list_add(PathList *paths, const char *path);
-void path_list_free(PathList *paths);

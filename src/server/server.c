@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "io/file.h"
+#include "base/path.h"
 #include "net/listener.h"
 #include "net/tokens.h"
 #include "os/log.h"

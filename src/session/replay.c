@@ -213,9 +213,3 @@ Bytes replay_file(const Replay *replay, const char *path)
     const HeldFile *file = file_set_find(&replay->players.items[0]->files, path);
     return file ? file->contents : (Bytes){0};
 }
-
-FileSource *replay_files(const Replay *replay)
-{
-    return file_set_source(&replay->players.items[0]->files,
-                           replay->showing.settings.script ? FILES_AFTER_DISK : FILES_ONLY);
-}

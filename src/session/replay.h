@@ -45,6 +45,3 @@ void replay_tick(Replay *replay, bool stepped);
 
 /* A file of the version that the host now runs, or nothing. It outlives the host. */
 Bytes replay_file(const Replay *replay, const char *path);
-
-/* All of those files, for a request that reads a model again. */
-FileSource *replay_files(const Replay *replay);

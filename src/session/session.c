@@ -1,6 +1,7 @@
 #include "session/session.h"
 
 #include "base/json_write.h"
+#include "load/script_load.h"
 #include "rollback/rollback.h"
 #include "session/recorder.h"
 #include "session/replay.h"
@@ -12,11 +13,8 @@ CompiledScript revision_compile_over(const char *name, const char *path,
     CompiledScript revision = {.contents = files};
     ScriptOptions options = settings->script;
     options.log_context = name;
-    FileSource *outer = file_source;
-    if (settings->record_file || settings->saved)
-        file_source = file_set_source(&revision.contents, FILES_GATHER);
-    revision.script = script_load(path, &options, &revision.files, &revision.error);
-    file_source = outer;
+    FileSet *contents = settings->record_file || settings->saved ? &revision.contents : NULL;
+    revision.script = script_load(path, &options, &revision.files, contents, &revision.error);
     if (settings->saved)
         sources_describe(&revision.contents, path, &revision.sources);
     return revision;

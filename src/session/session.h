@@ -1,7 +1,7 @@
 /* A world as it is served: its name, script, subscribers and whether it runs. */
 #pragma once
 #include "io/file_set.h"
-#include "io/record_file.h"
+#include "os/record_writer.h"
 #include "rollback/event_corrections.h"
 #include "script/script.h"
 #include "world/world.h"

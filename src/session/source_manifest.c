@@ -2,16 +2,16 @@
 
 #include <string.h>
 
+#include "asset/model_file.h"
 #include "base/checksum.h"
-#include "io/file.h"
-#include "model/model.h"
+#include "base/path.h"
 #include "save/tagged.h"
 
-static bool is_lua(const HeldFile *file, const char *script)
+static bool is_lua(const FileSet *files, const HeldFile *file, const char *script)
 {
     const char *extension = strrchr(file->path, '.');
     if (strcmp(file->path, script) == 0)
-        return !model_is_model_file(script);
+        return !model_is_model_file((FileAccess){&files->source, NULL}, script);
     return extension && strcmp(extension, ".lua") == 0;
 }
 
@@ -32,7 +32,7 @@ void sources_describe(const FileSet *files, const char *path, Buffer *out)
 {
     for (int i = 0; i < files->files.count; i++) {
         const HeldFile *file = &files->files.items[i];
-        if (!is_lua(file, path))
+        if (!is_lua(files, file, path))
             continue;
         size_t opened = node_open(out, "lua");
         put_path(out, file->path, path);
@@ -41,7 +41,7 @@ void sources_describe(const FileSet *files, const char *path, Buffer *out)
     }
     for (int i = 0; i < files->files.count; i++) {
         const HeldFile *file = &files->files.items[i];
-        if (is_lua(file, path))
+        if (is_lua(files, file, path))
             continue;
         size_t opened = node_open(out, "file");
         put_integer(out, "size", (int64_t)file->contents.size);

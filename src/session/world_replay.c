@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/json_write.h"
-#include "io/file.h"
+#include "base/path.h"
 #include "rollback/rollback.h"
 #include "session/recording.h"
 #include "session/session_save.h"
@@ -104,7 +104,11 @@ static const char *host_name(const WorldReplay *player)
 
 static bool compile(WorldReplay *player, ByteReader *reader, Error *err)
 {
+    const ReplaySettings *settings = &player->showing->settings;
     file_set_free(&player->files);
+    player->settings.script.files =
+        file_set_source(&player->files, settings->script ? FILES_FALLBACK : FILES_ONLY,
+                        settings->sessions.script.files);
     for (int left = read_count(reader, 1 + sizeof(uint64_t)); left > 0; left--) {
         const char *path = read_text_into(reader, &player->files.arena);
         const StoredFile *stored = find_stored(player->showing, (uint64_t)read_i64(reader));
@@ -115,10 +119,7 @@ static bool compile(WorldReplay *player, ByteReader *reader, Error *err)
     if (!check_read(reader, err))
         return false;
     revision_free(&player->next);
-    file_source = file_set_source(&player->files,
-                                  player->showing->settings.script ? FILES_AFTER_DISK : FILES_ONLY);
     player->next = revision_compile(host_name(player), player->path, &player->settings);
-    file_source = NULL;
     return player->next.script || FAIL(err, "%s", player->next.error.message);
 }
 

@@ -12,12 +12,16 @@ static void fuzz(Bytes input);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    /* No input may reach the disk. */
-    static FileSet no_files;
-    file_source = file_set_source(&no_files, FILES_ONLY);
     simd_prepare_thread();
     fuzz((Bytes){data, size});
     return 0;
+}
+
+/* No input may reach the disk. */
+static inline FileAccess no_files(void)
+{
+    static FileSet empty;
+    return (FileAccess){file_set_source(&empty, FILES_ONLY, NULL), NULL};
 }
 
 /* As file_read gives it: with a zero byte after it. Release `data` with free(). */

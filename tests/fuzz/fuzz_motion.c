@@ -10,7 +10,8 @@ static void fuzz(Bytes input)
     Bytes contents = terminated(input);
     for (int i = 0; i < COUNT_OF(names); i++) {
         StrandList strands = {0};
-        strands_read(names[i], contents, input.size % 4 ? NULL : "hair", &strands, &(Error){0});
+        strands_read(no_files(), names[i], contents, input.size % 4 ? NULL : "hair", &strands,
+                     &(Error){0});
         free(strands.items);
     }
     free((void *)contents.data);

@@ -1,6 +1,7 @@
 /* What the daemon reads from a client, carried out on the world that FUZZ_WORLD names. */
 #include "fuzz.h"
 #include "io/json_check.h"
+#include "os/disk.h"
 #include "rollback/rollback.h"
 #include "rpc/rpc_message.h"
 #include "stream/stream.h"
@@ -94,10 +95,10 @@ static void start_afresh(void)
             return;
         session_close(session);
     }
-    settings = (SessionSettings){workers_serial(&scratch), .script.limits = small_limits()};
+    settings = (SessionSettings){workers_serial(&scratch), .script.limits = small_limits(),
+                                 .script.files = &disk_source};
     peer.limits = &settings.script.limits;
     peer.access = peer.access ? peer.access : access_new();
-    file_source = NULL;
     session = session_open("main", getenv("FUZZ_WORLD"), &settings, &(Error){0});
     stream_attach(session);
     session->paused = true;

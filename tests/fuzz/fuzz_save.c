@@ -2,6 +2,7 @@
  * reader has let through often shows only then. */
 #include "fuzz.h"
 #include "history/history_frame.h"
+#include "os/disk.h"
 #include "session/session_save.h"
 
 /* A script is slow to load, so it serves many inputs; but each leaves garbage in it. */
@@ -15,9 +16,9 @@ static CompiledScript borrow_script(void)
     static CompiledScript kept;
     static int inputs;
     if (inputs++ % INPUTS_PER_SCRIPT == 0) {
-        settings = (SessionSettings){workers_serial(&scratch), .script.limits = small_limits()};
+        settings = (SessionSettings){workers_serial(&scratch), .script.limits = small_limits(),
+                                     .script.files = &disk_source};
         revision_free(&kept);
-        file_source = NULL;
         kept = revision_compile("main", getenv("FUZZ_SAVED_WORLD"), &settings);
     }
     script_log_as(kept.script, NULL);

@@ -1,5 +1,6 @@
 /* Reads a model, and then uses all that was read, since a reader's fault often shows only then. */
 #pragma once
+#include "asset/model_file.h"
 #include "derive/model_avatar.h"
 #include "fuzz.h"
 #include "model/model.h"
@@ -26,7 +27,7 @@ static void fuzz_model(const char *name, Bytes input)
     for (int with_meshes = 0; with_meshes < 2; with_meshes++) {
         Model *model = memory_new(sizeof *model);
         model->wants_meshes = with_meshes;
-        bool is_read = model_read(model, name, contents, &(Error){0});
+        bool is_read = model_read(model, no_files(), name, contents, &(Error){0});
         if (is_read && !with_meshes)
             use_model(model);
         model_free(model);

@@ -3,7 +3,9 @@
 #include <glob.h>
 
 #include "../plain.h"
+#include "asset/model_file.h"
 #include "model/model.h"
+#include "os/disk.h"
 #include "pose/batch.h"
 
 typedef struct {
@@ -128,7 +130,7 @@ static void survey_clip(Survey *survey, int index)
 static void survey_file(Survey *survey, const char *path)
 {
     Error err;
-    Model *model = model_load(path, &err);
+    Model *model = model_load(WHOLE_DISK, path, &err);
     if (!model)
         fail_msg("%s", err.message);
     survey->model = model;

@@ -1,7 +1,9 @@
 /* What the readers make of VRM's data, GLB written and read back, and damaged files. */
 #include "../check.h"
 
+#include "asset/model_file.h"
 #include "gltf/glb_write.h"
+#include "os/disk.h"
 
 /* With ' for ", so that it can be read here. */
 #define FACE_AND_NODES                                                                             \
@@ -45,7 +47,7 @@ static Model *parse(Bytes contents)
 {
     Model *model = memory_new(sizeof *model);
     Error err;
-    if (!model_read(model, "a.glb", contents, &err))
+    if (!model_read(model, WHOLE_DISK, "a.glb", contents, &err))
         fail_msg("%s", err.message);
     return model;
 }
@@ -130,7 +132,7 @@ TEST(a_damaged_file_loads_or_is_refused_by_name)
             (uint8_t)likely[(size_t)random_between(&seed, 0, sizeof likely)];
         Model *model = memory_new(sizeof *model);
         Error err;
-        if (model_read(model, "a.vrm", (Bytes){damaged, size}, &err))
+        if (model_read(model, WHOLE_DISK, "a.vrm", (Bytes){damaged, size}, &err))
             loaded++;
         else
             assert_contains(err.message, "a.vrm: ");

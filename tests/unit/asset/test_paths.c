@@ -1,7 +1,9 @@
 #include "../check.h"
+#include "asset/model_file.h"
+#include "base/path.h"
 #include "gltf/uri.h"
-#include "io/file.h"
 #include "model/model.h"
+#include "os/file.h"
 
 TEST(folders_are_split_off_and_joined_on)
 {

@@ -2,9 +2,9 @@
 #include "../check.h"
 #include "animd.h"
 #include "base/text.h"
-#include "io/file.h"
 #include "io/json_read.h"
 #include "math/geometry.h"
+#include "os/file.h"
 
 static cJSON *read_vector(Arena *arena)
 {

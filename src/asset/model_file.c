@@ -1,11 +1,13 @@
-/* Chooses the reader for a file, by its contents where they tell and otherwise by its name. */
+#include "asset/model_file.h"
+
 #include <string.h>
 
 #include "asset/bvh.h"
 #include "asset/importer.h"
+#include "base/path.h"
 #include "gltf/glb_write.h"
 #include "gltf/gltf.h"
-#include "io/file.h"
+#include "pack/pack.h"
 
 static const char *const ENDINGS[] = {".gltf", ".glb", ".vrm",  ".vrma", ".bvh",
                                       ".fbx",  ".dae", ".pack", NULL};
@@ -58,14 +60,15 @@ static Format format_of_contents(Bytes contents)
     return bvh_is_start(contents) ? FORMAT_BVH : FORMAT_UNKNOWN;
 }
 
-bool model_is_model_file(const char *path)
+bool model_is_model_file(FileAccess files, const char *path)
 {
     if (path_has_ending(path, ".lua"))
         return false;
     Arena arena = {0};
     Bytes contents;
-    bool found = model_is_model_path(path) || (file_read(&arena, path, &contents, &(Error){0}) &&
-                                               format_of_contents(contents) != FORMAT_UNKNOWN);
+    bool found =
+        model_is_model_path(path) || (files_read(files, &arena, path, &contents, &(Error){0}) &&
+                                      format_of_contents(contents) != FORMAT_UNKNOWN);
     arena_free(&arena);
     return found;
 }
@@ -132,11 +135,42 @@ static bool read_by_format(Model *model, const char *path, Bytes contents, Error
         return read_imported(model, path, format == FORMAT_FBX ? "fbx" : "dae", contents, err);
     if (format == FORMAT_BVH)
         return read_bvh(model, path, contents, err);
-    return gltf_read(model, path, contents, err) ||
+    return (pack_is_pack(contents) ? pack_read : gltf_read)(model, path, contents, err) ||
            (!bytes_start_with(contents, "glTF") && explain_stranger(path, contents, err));
 }
 
-bool model_read(Model *model, const char *path, Bytes contents, Error *err)
+bool model_read(Model *model, FileAccess files, const char *path, Bytes contents, Error *err)
 {
+    model->access = files;
     return read_by_format(model, path, contents, err) || FAIL_IN(err, "%.300s: ", path);
+}
+
+static Model *load(FileAccess files, const char *path, Model wanted, Error *err)
+{
+    Model *model = memory_new(sizeof *model);
+    *model = wanted;
+    Arena scratch = {0};
+    Bytes contents;
+    bool done = files_read(files, &scratch, path, &contents, err) &&
+                model_read(model, files, path, contents, err);
+    arena_free(&scratch);
+    if (done)
+        return model;
+    model_free(model);
+    return NULL;
+}
+
+Model *model_load(FileAccess files, const char *path, Error *err)
+{
+    return load(files, path, (Model){0}, err);
+}
+
+Model *model_load_mesh(FileAccess files, const char *path, ModelMesh *mesh, Error *err)
+{
+    return load(files, path, (Model){.mesh = mesh}, err);
+}
+
+Model *model_load_meshes(FileAccess files, const char *path, Error *err)
+{
+    return load(files, path, (Model){.wants_meshes = true}, err);
 }

@@ -1,3 +1,0 @@
-#include "io/file_source.h"
-
-_Thread_local FileSource *file_source;

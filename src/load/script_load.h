@@ -1,0 +1,12 @@
+/* Loads a user's Lua script and compiles it, with the models that it names, into a Script. */
+#pragma once
+#include "io/file_set.h"
+#include "script/script.h"
+
+/* `path` is a script, or a model file, which gets one actor with a state for each clip. On failure
+ * returns NULL, with file:line in `err`.
+ *
+ * Either way, `paths` gains every file that was read or looked for, and `contents` every file that
+ * was read; one that it already has is taken from there. Both may be NULL. */
+Script *script_load(const char *path, const ScriptOptions *options, PathList *paths,
+                    FileSet *contents, Error *err);

@@ -1,0 +1,86 @@
+#include "os/record_writer.h"
+
+#include "base/memory.h"
+#include "os/file.h"
+#include "os/mutex.h"
+
+struct RecordFile {
+    AppendFile file;
+    char *path;
+    void (*report)(const char *message);
+    Mutex lock;
+    uint32_t last_track;
+    LIST(uint64_t) keys;
+    Error failure; /* empty until a write fails */
+};
+
+/* Nothing is written after a failure, so the file stays a recording that was cut off there. */
+static void write_all(RecordFile *record_file, Bytes bytes)
+{
+    Error *failure = &record_file->failure;
+    if (failure->message[0] || append_file_write(record_file->file, bytes, failure))
+        return;
+    error_prepend(failure, "cannot write %.500s: ", record_file->path);
+    error_append(failure, ", so the recording ends here");
+    record_file->report(failure->message);
+}
+
+RecordFile *record_file_create(const char *path, void (*report)(const char *message), Error *err)
+{
+    AppendFile file;
+    if (!append_file_create(&file, path, err)) {
+        error_prepend(err, "cannot record to %.500s: ", path);
+        return NULL;
+    }
+    RecordFile *record_file = memory_new(sizeof *record_file);
+    *record_file = (RecordFile){file, memory_copy_text(path), .report = report};
+    mutex_init(&record_file->lock);
+    Buffer header = {0};
+    record_add_header(&header);
+    write_all(record_file, buffer_bytes(&header));
+    buffer_free(&header);
+    return record_file;
+}
+
+bool record_file_close(RecordFile *record_file, bool keep, Error *err)
+{
+    bool whole = !record_file->failure.message[0] || FAIL(err, "%s", record_file->failure.message);
+    if (!append_file_close(record_file->file, keep, err))
+        whole = FAIL_IN(err, "cannot write %.500s: ", record_file->path);
+    mutex_free(&record_file->lock);
+    free(record_file->keys.items);
+    free(record_file->path);
+    free(record_file);
+    return whole;
+}
+
+uint32_t record_file_new_track(RecordFile *record_file)
+{
+    mutex_lock(&record_file->lock);
+    uint32_t track = ++record_file->last_track;
+    mutex_unlock(&record_file->lock);
+    return track;
+}
+
+void record_file_append(RecordFile *record_file, Bytes records)
+{
+    mutex_lock(&record_file->lock);
+    write_all(record_file, records);
+    mutex_unlock(&record_file->lock);
+}
+
+void record_file_append_once(RecordFile *record_file, uint64_t key, FileRecord record)
+{
+    mutex_lock(&record_file->lock);
+    int known = 0;
+    while (known < record_file->keys.count && record_file->keys.items[known] != key)
+        known++;
+    if (known == record_file->keys.count) {
+        LIST_PUSH(record_file->keys, key);
+        Buffer framed = {0};
+        record_add(&framed, record);
+        write_all(record_file, buffer_bytes(&framed));
+        buffer_free(&framed);
+    }
+    mutex_unlock(&record_file->lock);
+}
