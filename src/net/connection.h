@@ -19,7 +19,6 @@ typedef struct {
     Traffic traffic;
     uv_async_t wake;
     Admission admission;
-    int ports[ADDRESS_HTTPS + 1]; /* one that is listened on, for each kind of address, or 0 */
     uv_mutex_t lock;
     LIST(Connection *) pending, dispatching; /* those with news for their transport */
     bool closing;                            /* no more messages are taken */

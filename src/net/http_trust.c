@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "net/web_handlers.h"
+#include "os/sockets.h"
 
 /* The host in "host", "host:port" or "[address]:port". */
 static const char *cut_to_host(char *authority)
@@ -53,12 +54,9 @@ static bool is_trusted_page(const WebSettings *settings, char *origin, const cha
 /* On loopback, any other name is one that somebody has pointed here. */
 static bool is_trusted_host(const WebSettings *settings, struct lws *wsi, char *asked)
 {
-    char local[INET6_ADDRSTRLEN] = "::1";
-    struct sockaddr_storage address = {0};
-    socklen_t size = sizeof address;
-    if (getsockname(lws_get_socket_fd(wsi), (struct sockaddr *)&address, &size) == 0)
-        uv_ip_name((struct sockaddr *)&address, local, sizeof local);
-    if (!is_loopback(local) || is_allowed(settings, NULL, asked))
+    IpAddressText local = {"::1"};
+    os_socket_local_address(lws_get_socket_fd(wsi), &local);
+    if (!is_loopback(local.text) || is_allowed(settings, NULL, asked))
         return true;
     const char *host = cut_to_host(asked);
     return !*host || is_numeric(host) || is_loopback(host);

@@ -5,11 +5,11 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "base/path.h"
 #include "os/log.h"
+#include "os/sockets.h"
 
 enum { BACKLOG = 511, NEEDS_TOKEN = 1 /* libuv's errors are negative */ };
 
@@ -24,23 +24,6 @@ static void on_connection(uv_stream_t *stream, int status)
         socket_accept(listener->connections, stream);
 }
 
-/* A socket file that nothing answers on is what a crash leaves behind. */
-static bool is_stale_socket(const char *path)
-{
-    struct stat status;
-    if (lstat(path, &status) != 0 || !S_ISSOCK(status.st_mode))
-        return false;
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    memcpy(address.sun_path, path, strlen(path));
-    int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (probe < 0)
-        return false;
-    bool refused =
-        connect(probe, (struct sockaddr *)&address, sizeof address) != 0 && errno == ECONNREFUSED;
-    close(probe);
-    return refused;
-}
-
 /* The folder is locked meanwhile, so that two daemons cannot both take over one stale socket. */
 static int listen_on_path(Listener *listener)
 {
@@ -52,7 +35,7 @@ static int listen_on_path(Listener *listener)
     if (folder < 0)
         return uv_translate_sys_error(failure);
     flock(folder, LOCK_EX);
-    if (is_stale_socket(path))
+    if (os_socket_is_stale(path))
         unlink(path);
     int status = uv_pipe_bind(&listener->io.pipe, path);
     /* Nobody can connect before it listens. */
@@ -75,7 +58,6 @@ static void note_bound_address(Listener *listener)
     uv_tcp_getsockname(&listener->io.tcp, &bound.any, &size);
     bool is_v4 = bound.any.sa_family == AF_INET;
     listener->address.port = ntohs(is_v4 ? bound.v4.sin_port : bound.v6.sin6_port);
-    listener->connections->ports[listener->address.kind] = listener->address.port;
 }
 
 static bool is_loopback(const struct sockaddr *address)
@@ -116,10 +98,9 @@ static int listen_on_port(Listener *listener, uv_loop_t *loop)
 
 static void explain_failure(const Address *address, int status, Error *err)
 {
-    struct stat there;
     bool is_unix = address->kind == ADDRESS_UNIX;
     const char *why = uv_strerror(status), *advice = "check the address";
-    if (is_unix && lstat(address->place, &there) == 0 && !S_ISSOCK(there.st_mode))
+    if (is_unix && os_path_is_not_socket(address->place))
         why = "a file that is no socket is there", advice = "choose another path";
     else if (status == UV_EADDRINUSE)
         advice = "stop what is using it, or choose another with --listen";

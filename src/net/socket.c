@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "net/wrong_port.h"
 #include "wire/framing.h"
 
 enum { READ_SIZE = 64 * 1024, KEEPALIVE_SECONDS = 60 };
@@ -60,18 +59,20 @@ static bool end_input(Socket *socket, const char *error)
     return false;
 }
 
-static bool redirect(Socket *socket, AddressKind meant)
+static bool refuse_http(Socket *socket)
 {
-    wrong_port_answer(socket->io.handle.data, &socket->io.stream, ADDRESS_TCP, meant);
+    static LogThrottle throttle;
+    static const char why[] = "this port takes lines of JSON-RPC, not HTTP; use an address that "
+                              "the daemon logs after 'listening on http'";
+    ConnectionSet *connections = socket->io.handle.data;
+    admission_note_refusal(&connections->admission, &throttle, why);
+    socket_write_http_error(&socket->io.stream, "400 Bad Request", why);
     return end_input(socket, NULL);
 }
 
 /* Passes on the whole messages, and returns whether more may follow. */
 static bool deliver(Socket *socket)
 {
-    if (!socket->has_message && socket->input.size &&
-        wrong_port_guess(socket->input.data[0]) == ADDRESS_HTTPS)
-        return redirect(socket, ADDRESS_HTTPS);
     const Limits *limits = ((ConnectionSet *)socket->io.handle.data)->limits;
     Bytes stream = buffer_bytes(&socket->input), message;
     Framing framing;
@@ -85,7 +86,7 @@ static bool deliver(Socket *socket)
         if (framing == FRAMING_TEXT && is_blank(message))
             continue;
         if (framing == FRAMING_TEXT && !socket->has_message && is_http(message))
-            return redirect(socket, ADDRESS_HTTP);
+            return refuse_http(socket);
         socket->has_message = true;
         connection_receive(socket->connection,
                            framing == FRAMING_TEXT ? MESSAGE_TEXT : MESSAGE_BINARY, message);
@@ -186,6 +187,17 @@ void socket_set_options(uv_tcp_t *client)
 {
     uv_tcp_nodelay(client, true);
     uv_tcp_keepalive(client, true, KEEPALIVE_SECONDS);
+}
+
+void socket_write_http_error(uv_stream_t *client, const char *status, const char *why)
+{
+    Buffer reply = {0};
+    buffer_add_format(&reply,
+                      "HTTP/1.1 %s\r\nconnection: close\r\ncontent-type: text/plain\r\n"
+                      "content-length: %zu\r\n\r\n%s\n",
+                      status, strlen(why) + 1, why);
+    uv_try_write(client, &(uv_buf_t){(char *)reply.data, reply.size}, 1);
+    buffer_free(&reply);
 }
 
 void socket_accept(ConnectionSet *connections, uv_stream_t *listener)

@@ -12,6 +12,9 @@ typedef union {
 /* Sends small messages at once, and notices a peer whose machine has gone. */
 void socket_set_options(uv_tcp_t *client);
 
+/* Writes a whole HTTP response, without waiting, to a client that libwebsockets does not serve. */
+void socket_write_http_error(uv_stream_t *client, const char *status, const char *why);
+
 /* Takes the client that is waiting on `listener`. */
 void socket_accept(ConnectionSet *connections, uv_stream_t *listener);
 

@@ -4,10 +4,11 @@
 #include <openssl/ssl.h>
 #include <string.h>
 
-#include "net/porch.h"
+#include "net/socket.h"
 #include "net/web_handlers.h"
+#include "os/sockets.h"
 
-enum { SPARE_SLOTS = 8 };
+enum { SPARE_SLOTS = 8, REQUEST_TIMEOUT_SECONDS = 15 };
 
 struct Web {
     struct lws_context *context; /* the library clears it when it has finally gone */
@@ -15,7 +16,6 @@ struct Web {
     SSL_CTX *tls;
     const WebSettings *settings;
     ConnectionSet *connections;
-    Porch porch;
     void *loop;
 };
 
@@ -142,18 +142,6 @@ bool web_load_certificate(Web *web, Error *err)
            (web->tls ? use_certificate(web->tls, web->settings, err) : open_secure_host(web, err));
 }
 
-/* libuv accepts, so that all addresses are opened alike, and the library adopts the descriptor. */
-static void adopt(Porch *porch, int descriptor, AddressKind kind)
-{
-    Web *web = CONTAINER_OF(porch, Web, porch);
-    struct lws *wsi =
-        lws_adopt_socket_vhost(kind == ADDRESS_HTTPS ? web->secure_host : web->host, descriptor);
-    /* The mark says that it is counted. */
-    if (wsi)
-        lws_set_opaque_user_data(wsi, web);
-    web->connections->admission.count += wsi != NULL;
-}
-
 Web *web_open(uv_loop_t *loop, ConnectionSet *connections, const WebSettings *settings, Error *err)
 {
     Web *web = memory_new(sizeof *web);
@@ -169,6 +157,7 @@ Web *web_open(uv_loop_t *loop, ConnectionSet *connections, const WebSettings *se
         .user = web,
         .gid = -1,
         .uid = -1,
+        .timeout_secs = REQUEST_TIMEOUT_SECONDS,
         .pt_serv_buf_size = 64 * 1024,
         /* Its tables are sized by this, and a client past it is dropped. */
         .fd_limit_per_thread = (unsigned)connections->admission.limit + SPARE_SLOTS,
@@ -176,11 +165,8 @@ Web *web_open(uv_loop_t *loop, ConnectionSet *connections, const WebSettings *se
     lws_set_log_level(0, NULL);
     web->context = lws_create_context(&info);
     web->host = web->context ? lws_create_vhost(web->context, &info) : NULL;
-    if (web->host) {
-        web->porch = (Porch){connections, .let_in = adopt};
-        porch_open(&web->porch, loop);
+    if (web->host)
         return web;
-    }
     error_format(err,
                  "cannot serve HTTP: libwebsockets needs its libuv plug-in (on Debian and Ubuntu, "
                  "libwebsockets-evlib-uv); or choose other addresses with --listen");
@@ -188,14 +174,43 @@ Web *web_open(uv_loop_t *loop, ConnectionSet *connections, const WebSettings *se
     return NULL;
 }
 
+static void adopt(Web *web, uv_tcp_t *client, AddressKind kind)
+{
+    uv_os_fd_t descriptor = -1;
+    socket_set_options(client);
+    uv_fileno((uv_handle_t *)client, &descriptor);
+    descriptor = os_socket_duplicate(descriptor);
+    struct lws_vhost *host = kind == ADDRESS_HTTPS ? web->secure_host : web->host;
+    struct lws *wsi = descriptor >= 0 ? lws_adopt_socket_vhost(host, descriptor) : NULL;
+    if (!wsi)
+        return;
+    /* Marks it as counted, for LWS_CALLBACK_WSI_DESTROY. */
+    lws_set_opaque_user_data(wsi, web);
+    web->connections->admission.count++;
+}
+
+static void free_handle(uv_handle_t *handle)
+{
+    free(handle);
+}
+
+/* libuv accepts, so that all addresses are opened alike. The library adopts a duplicate. */
 void web_accept(Web *web, uv_stream_t *listener, AddressKind kind)
 {
-    porch_accept(&web->porch, listener, kind);
+    AnyStream *client = memory_new(sizeof *client);
+    uv_tcp_init(listener->loop, &client->tcp);
+    if (uv_accept(listener, &client->stream) == 0) {
+        Error err;
+        if (admission_has_room(&web->connections->admission, &err))
+            adopt(web, &client->tcp, kind);
+        else if (kind == ADDRESS_HTTP)
+            socket_write_http_error(&client->stream, "503 Service Unavailable", err.message);
+    }
+    uv_close(&client->handle, free_handle);
 }
 
 void web_finish(Web *web)
 {
-    porch_close(&web->porch);
     struct lws_vhost *hosts[] = {web->host, web->secure_host};
     for (int i = 0; i < COUNT_OF(hosts) && hosts[i]; i++)
         lws_callback_on_writable_all_protocol_vhost(hosts[i],

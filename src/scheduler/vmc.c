@@ -1,14 +1,11 @@
 #include "scheduler/vmc.h"
 
-#include <errno.h>
-#include <netdb.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #include "os/log.h"
+#include "os/sockets.h"
 #include "stream/vmc_frame.h"
 #include "world/actor.h"
 
@@ -20,9 +17,7 @@ typedef struct {
 typedef struct {
     const char *text; /* as it was given */
     Target target;
-    int socket;
-    struct sockaddr_storage address;
-    socklen_t address_size;
+    UdpSender *sender;
     /* Each trouble is logged when it starts. A world that is replaced may change threads. */
     atomic_bool lacks_actor, failing;
 } Destination;
@@ -65,30 +60,10 @@ bool vmc_check_destination(const char *text, Error *err)
     return fine;
 }
 
-/* Most receivers listen on IPv4 alone, and nothing comes back to say so. */
-static const struct addrinfo *prefer_ipv4(const struct addrinfo *found)
+static bool open_sender(Destination *destination, Error *err)
 {
-    for (const struct addrinfo *each = found; each; each = each->ai_next) {
-        if (each->ai_family == AF_INET)
-            return each;
-    }
-    return found;
-}
-
-static bool open_socket(Destination *destination, Error *err)
-{
-    const struct addrinfo hints = {.ai_socktype = SOCK_DGRAM, .ai_flags = AI_NUMERICSERV};
-    struct addrinfo *found;
-    int status = getaddrinfo(destination->target.host, destination->target.port, &hints, &found);
-    if (status)
-        return FAIL(err, "%s", gai_strerror(status));
-    const struct addrinfo *chosen = prefer_ipv4(found);
-    destination->address_size = chosen->ai_addrlen;
-    memcpy(&destination->address, chosen->ai_addr, chosen->ai_addrlen);
-    freeaddrinfo(found);
-    destination->socket =
-        socket(destination->address.ss_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    return destination->socket >= 0 || FAIL(err, "%s", strerror(errno));
+    destination->sender = udp_sender_open(destination->target.host, destination->target.port, err);
+    return destination->sender != NULL;
 }
 
 Vmc *vmc_open(const char *const *destinations, int count, int rate, Error *err)
@@ -100,7 +75,7 @@ Vmc *vmc_open(const char *const *destinations, int count, int rate, Error *err)
         Destination *destination = &vmc->destinations[vmc->count];
         destination->text = arena_text(&vmc->arena, destinations[vmc->count]);
         if (!parse(&vmc->arena, destination->text, &destination->target, err) ||
-            !open_socket(destination, err)) {
+            !open_sender(destination, err)) {
             error_prepend(err, "cannot send VMC to %.300s: ", destination->text);
             vmc_close(vmc);
             return NULL;
@@ -114,7 +89,7 @@ void vmc_close(Vmc *vmc)
     if (!vmc)
         return;
     for (int i = 0; i < vmc->count; i++)
-        close(vmc->destinations[i].socket);
+        udp_sender_close(vmc->destinations[i].sender);
     arena_free(&vmc->arena);
     free(vmc);
 }
@@ -123,11 +98,11 @@ void vmc_close(Vmc *vmc)
 static void send_bundle(void *context, Bytes bundle)
 {
     Destination *destination = context;
-    if (sendto(destination->socket, bundle.data, bundle.size, 0,
-               (const struct sockaddr *)&destination->address, destination->address_size) >= 0)
+    Error err;
+    if (udp_sender_send(destination->sender, bundle, &err))
         destination->failing = false;
-    else if (errno != EAGAIN && errno != ENOBUFS && !atomic_exchange(&destination->failing, true))
-        log_line(LOG_WARNING, "cannot send VMC to %s: %s", destination->text, strerror(errno));
+    else if (!atomic_exchange(&destination->failing, true))
+        log_line(LOG_WARNING, "cannot send VMC to %s: %s", destination->text, err.message);
 }
 
 static const Actor *find_actor(World *world, const char *name, Error *err)

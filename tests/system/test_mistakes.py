@@ -4,7 +4,6 @@ import json
 import os
 import shlex
 import socket
-import ssl
 import subprocess
 import urllib.error
 import urllib.request
@@ -151,53 +150,28 @@ def test_an_address_in_use_is_left_to_its_daemon(animd, serve, small_world, tmp_
     assert daemon.connect(daemon.addresses[kind == "unix:"]).call("world.get")["tick"] == 0
 
 
-def speak(language, port):
-    """What a client of that language gets to see, if anything."""
-    with socket.create_connection(("127.0.0.1", port), TIMEOUT) as line:
-        if language == "tls":
-            with pytest.raises(ssl.SSLError):
-                ssl.create_default_context().wrap_socket(line, server_hostname="127.0.0.1")
-            return None
-        if language in ("json", "binary"):
-            line.sendall(b'{"jsonrpc": "2.0", "id": 1, "method": "world.step"}\n' * 999
-                         if language == "json" else b"\0\1\0\0\0\2")
-            return json.loads(line.makefile().read())["error"]["message"]
-    upgrade = {"Upgrade": "websocket", "Connection": "Upgrade"} if language == "websocket" else {}
+@pytest.mark.parametrize("headers", [{}, {"Upgrade": "websocket", "Connection": "Upgrade"}])
+def test_http_on_a_tcp_port_is_refused(serve, small_world, headers):
+    daemon = serve(small_world)
+    url = daemon.address.replace("tcp", "http")
     with pytest.raises(urllib.error.HTTPError) as refusal:
-        urllib.request.urlopen(urllib.request.Request(f"http://127.0.0.1:{port}", headers=upgrade))
+        urllib.request.urlopen(urllib.request.Request(url, headers=headers), timeout=TIMEOUT)
     assert refusal.value.code == 400
-    return refusal.value.read().decode()
-
-
-@pytest.mark.parametrize("language, scheme, advice", [
-    ("http", "tcp", "use http:// and port {http}"),
-    ("websocket", "tcp", "use http:// and port {http}"),
-    ("tls", "tcp", "use https:// and port {https}"),
-    ("json", "http", "use tcp:// and port {tcp}"),
-    ("binary", "http", "use tcp:// and port {tcp}"),
-    ("tls", "http", "write http:// or ws://"),
-    ("json", "https", "use tcp:// and port {tcp}"),
-    ("http", "https", "write https:// or wss://"),
-    ("websocket", "https", "write https:// or wss://")])
-def test_the_wrong_protocol_is_sent_to_the_right_port(serve, small_world, tmp_path, language,
-                                                      scheme, advice):
-    make_certificate(tmp_path, "test")
-    daemon = serve(small_world, "--tls-cert", tmp_path / "cert.pem", "--tls-key",
-                   tmp_path / "key.pem",
-                   listen=[f"{each}://127.0.0.1:0" for each in ("tcp", "http", "https")])
-    ports = {address.split(":")[0]: int(address.split(":")[2]) for address in daemon.addresses}
-    seen = speak(language, ports[scheme])
-    assert language == "tls" or advice.format(**ports) in seen
-    daemon.wait_for_log("refused a client: .*" + advice.format(**ports))
+    assert "takes lines of JSON-RPC, not HTTP" in refusal.value.read().decode()
+    daemon.wait_for_log("refused a client: .*not HTTP")
     assert daemon.connect().call("world.get")["tick"] == 0
 
 
-def test_a_daemon_without_the_right_port_says_how_to_open_one(animd, serve, small_world):
-    port = int(serve(small_world).address.split(":")[2])
-    assert "start the daemon with --listen http://HOST:PORT" in speak("http", port)
-    address = serve(small_world, listen=["http://127.0.0.1:0"]).address
-    result = run(animd, "call", "--connect", address.replace("http", "tcp"), "world.get")
-    assert result.returncode == 1 and "--listen tcp://HOST:PORT" in result.stderr
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_json_rpc_on_a_web_port_fails_and_runs_nothing(animd, serve, small_world, tmp_path, scheme):
+    make_certificate(tmp_path, "test")
+    daemon = serve(small_world, "--tls-cert", tmp_path / "cert.pem", "--tls-key",
+                   tmp_path / "key.pem",
+                   listen=[f"{each}://127.0.0.1:0" for each in ("tcp", "https", "http")])
+    address = daemon.addresses[1 + (scheme == "http")].replace(scheme, "tcp")
+    result = run(animd, "call", "--connect", address, "world.step")
+    assert result.returncode == 1 and f"lost the connection to {address}" in result.stderr
+    assert daemon.connect().call("world.get")["tick"] == 0
 
 
 def test_a_client_that_never_speaks_does_not_hold_up_a_stop(serve, small_world):

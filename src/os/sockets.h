@@ -1,0 +1,30 @@
+/* The socket calls that libuv lacks, or offers only on a loop's thread. */
+#pragma once
+#include "base/buffer.h"
+#include "base/error.h"
+
+/* A second descriptor for the same socket, closed on exec. Negative on failure. */
+int os_socket_duplicate(int descriptor);
+
+typedef struct {
+    char text[46];
+} IpAddressText;
+
+/* Writes the numeric address of a socket's own end. On failure, leaves `address` as it is. */
+void os_socket_local_address(int descriptor, IpAddressText *address);
+
+/* Whether `path` is a Unix socket that nothing listens on, as after a crash. */
+bool os_socket_is_stale(const char *path);
+
+/* Whether there is something other than a socket at `path`. */
+bool os_path_is_not_socket(const char *path);
+
+/* Sends UDP datagrams to one destination, from any thread. */
+typedef struct UdpSender UdpSender;
+
+/* Looks the host up, preferring IPv4. `port` is numeric. Returns NULL on failure. */
+UdpSender *udp_sender_open(const char *host, const char *port, Error *err);
+void udp_sender_close(UdpSender *sender);
+
+/* Never waits. A datagram that finds the system's buffer full is dropped, which is no failure. */
+bool udp_sender_send(const UdpSender *sender, Bytes datagram, Error *err);
