@@ -35,7 +35,7 @@ CLIENT_OBJECT = $(BUILD)/animd-client.o
 
 include src/fleet/fleet.mk
 
-SOURCES      = $(filter-out src/import/% src/fleet/%,$(wildcard src/*/*.c)) $(FLEET_SOURCES)
+SOURCES      = $(filter-out src/import/% $(FLEET_FILES),$(wildcard src/*/*.c)) $(FLEET_SOURCES)
 WIDE_SOURCES = $(filter %_wide.c,$(SOURCES))
 # Only the solver of chains and cloth is not bound to rows of eight, and so can use AVX-512.
 WIDEST_SOURCES = $(if $(filter x86_64%,$(MACHINE)),$(filter src/physics/%,$(WIDE_SOURCES)))

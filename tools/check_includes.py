@@ -42,7 +42,7 @@ FOLDERS: dict[str, set[str]] = {
     "server": {"libuv", "the operating system"},
     "fleet": {"libuv", "libnats", "the operating system"},
     "import": {"assimp", "zlib", "the operating system"},
-    "cli": {"the C client", "the operating system"},
+    "cli": {"the C client", "libwebsockets", "the operating system"},
 }
 
 # The first pattern that matches a header names its owner.
@@ -58,7 +58,7 @@ HEADER_OWNERS = {
     "libuv": r"uv(\.h|/.*)",
     "libwebsockets": r"libwebsockets.*",
     "libnats": r"nats/.*",
-    "the C client": r"animd\.h",
+    "the C client": r"animd(_transport)?\.h",
     "the operating system": r".*",
 }
 

@@ -17,14 +17,14 @@ static bool check_calls(AnimdClient *client, const AnimdCall *calls, int count)
 static uint32_t send_calls(AnimdClient *client, const AnimdCall *calls, int count)
 {
     uint32_t first = client_next_request(client);
-    buffer_add_byte(&client->line.outgoing, '[');
+    buffer_add_byte(&client->transport->outgoing, '[');
     for (int i = 0; i < count; i++) {
         if (i)
-            buffer_add_byte(&client->line.outgoing, ',');
+            buffer_add_byte(&client->transport->outgoing, ',');
         client_write_request(client, i ? client_next_request(client) : first, calls[i].method,
                              params_text(calls[i].params));
     }
-    buffer_add_byte(&client->line.outgoing, ']');
+    buffer_add_byte(&client->transport->outgoing, ']');
     return client_end_line(client, true) ? first : 0;
 }
 
@@ -61,7 +61,7 @@ int32_t animd_batch(AnimdClient *client, AnimdCall *calls, int32_t count, double
     if (count <= 0)
         return 1;
     double deadline = deadline_after(timeout);
-    bool ready = check_calls(client, calls, count) && client_reach(client, deadline);
+    bool ready = check_calls(client, calls, count) && client_ensure_connected(client, deadline);
     uint32_t request = ready ? send_calls(client, calls, count) : 0;
     arena_rewind(&client->outcomes, (ArenaMark){0});
     if (request && client_wait(client, request, deadline))

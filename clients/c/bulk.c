@@ -171,7 +171,7 @@ static uint32_t send_bulk(AnimdClient *client, AnimdBulk *bulk, double deadline)
 {
     uint32_t request = client_next_request(client);
     bool sent = (!bulk->fault || client_fail(client, "%s", bulk->fault)) &&
-                client_reach(client, deadline) &&
+                client_ensure_connected(client, deadline) &&
                 client_send_binary(client, write_message(bulk, request));
     empty(bulk);
     return sent ? request : 0;

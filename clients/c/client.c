@@ -9,13 +9,14 @@
 #include <time.h>
 
 #include "base/json_write.h"
+#include "socket.h"
 
 /* Seconds between tries at connecting: the wait doubles from the first to the second. */
-static const double FIRST_RETRY = 0.05, MAX_RETRY_LENGTH = 2;
+static const double MIN_RETRY_DELAY = 0.05, MAX_RETRY_DELAY = 2;
 
 /* Bytes that may wait to be polled. */
-enum { MAX_INBOX = 512 << 20 };
-enum { CLOSING_TIMEOUT = 1 };
+enum { MAX_QUEUED_BYTES = 512 << 20 };
+enum { MAX_MESSAGE_LENGTH = 256 << 20, CLOSING_TIMEOUT = 1 };
 
 double animd_now(void)
 {
@@ -47,125 +48,143 @@ bool client_fail(AnimdClient *client, const char *format, ...)
 
 static void schedule_retry(AnimdClient *client)
 {
-    client->try_every = CLAMP(2 * client->try_every, FIRST_RETRY, MAX_RETRY_LENGTH);
-    client->next_try = animd_now() + client->try_every;
+    client->retry_delay = CLAMP(2 * client->retry_delay, MIN_RETRY_DELAY, MAX_RETRY_DELAY);
+    client->retry_at = animd_now() + client->retry_delay;
 }
 
-void client_hang_up(AnimdClient *client)
+static void close_transport(AnimdClient *client)
 {
-    line_close(&client->line);
+    Transport *transport = client->transport;
+    if (transport->disconnect)
+        transport->disconnect(transport);
+    transport->state = TRANSPORT_CLOSED;
+    buffer_free(&transport->incoming);
+    buffer_free(&transport->outgoing);
+    client->scanned = 0;
+}
+
+void client_disconnect(AnimdClient *client)
+{
+    close_transport(client);
     client->unanswered = 0;
     subscriptions_lose(client);
     schedule_retry(client);
     const char *reason = client->error.message;
-    inbox_add(client, ANIMD_DISCONNECTED, (Bytes){(const uint8_t *)reason, strlen(reason)});
+    receive_queue_add(client, ANIMD_DISCONNECTED, (Bytes){(const uint8_t *)reason, strlen(reason)});
 }
 
 bool client_lose(AnimdClient *client, const char *reason)
 {
-    client_fail(client, "lost the connection to %s: %s", address_format(&client->address).text,
-                reason);
-    client_hang_up(client);
+    client_fail(client, "lost the connection to %s: %s", client->transport->address.text, reason);
+    client_disconnect(client);
     return false;
 }
 
-static void miss_connection(AnimdClient *client, const char *reason)
+static void fail_to_connect(AnimdClient *client, const char *reason)
 {
     client_fail(client, "cannot connect to %s: %s; is 'animd serve' running there?",
-                address_format(&client->address).text, reason);
-    line_close(&client->line);
+                client->transport->address.text, reason);
+    close_transport(client);
     schedule_retry(client);
 }
 
-static void dial(AnimdClient *client)
+static void start_connecting(AnimdClient *client)
 {
     Error err;
-    if (!line_dial(&client->line, &client->address, &err))
-        miss_connection(client, err.message);
+    if (!client->transport->connect(client->transport, &err))
+        fail_to_connect(client, err.message);
 }
 
 static void wait_for_connection(AnimdClient *client, double deadline)
 {
     Error err;
-    if (!line_wait(&client->line, timeout_until(deadline), &err))
-        miss_connection(client, err.message);
-    if (client->line.state != LINE_OPEN)
+    if (!client->transport->wait(client->transport, timeout_until(deadline), &err))
+        fail_to_connect(client, err.message);
+    if (client->transport->state != TRANSPORT_OPEN)
         return;
     client->connections++;
-    if (client->next_try > 0)
-        inbox_add(client, ANIMD_CONNECTED, (Bytes){0});
+    if (client->retry_at > 0)
+        receive_queue_add(client, ANIMD_CONNECTED, (Bytes){0});
     if (client->hello.size)
         client_send_request(client, 0, "hello", buffer_bytes(&client->hello));
     subscriptions_renew(client);
 }
 
 /* Why the connection cannot go on, or NULL. */
-static const char *object_to(const AnimdClient *client, Framing framing, Bytes message)
+static const char *check_message(const AnimdClient *client, Framing framing, Bytes message)
 {
     if (framing == FRAMING_TOO_LONG)
         return "a message is too long";
     if (framing == FRAMING_TEXT && message.size >= 5 && memcmp(message.data, "HTTP/", 5) == 0)
         return "that port speaks HTTP; use the one that the daemon logs after "
                "'listening on tcp://', by default 7420";
-    return client->inbox_size > MAX_INBOX ? "too many messages are waiting for animd_poll" : NULL;
+    return client->queued_bytes > MAX_QUEUED_BYTES ? "too many messages are waiting for animd_poll"
+                                                   : NULL;
 }
 
 static void wait_for_messages(AnimdClient *client, double deadline)
 {
     Error err;
-    if (!line_wait(&client->line, timeout_until(deadline), &err)) {
+    if (!client->transport->wait(client->transport, timeout_until(deadline), &err)) {
         client_lose(client, err.message);
         return;
     }
-    Bytes message;
-    for (Framing framing; (framing = line_take(&client->line, &message)) != FRAMING_INCOMPLETE;) {
-        const char *objection = object_to(client, framing, message);
-        if (objection) {
-            client_lose(client, objection);
+    Buffer *incoming = &client->transport->incoming;
+    Bytes rest = buffer_bytes(incoming), message;
+    while (rest.size) {
+        Framing framing = framing_take(&rest, &client->scanned, MAX_MESSAGE_LENGTH, &message);
+        if (framing == FRAMING_INCOMPLETE)
+            break;
+        const char *problem = check_message(client, framing, message);
+        if (problem) {
+            client_lose(client, problem);
             return;
         }
-        client->try_every = 0;
-        inbox_receive(client, framing, message);
+        client->retry_delay = 0;
+        receive_queue_dispatch(client, framing, message);
+        /* Handling a reply may send a request, whose failure disconnects. */
+        if (client->transport->state != TRANSPORT_OPEN)
+            return;
     }
+    buffer_drop_front(incoming, incoming->size - rest.size);
 }
 
-void client_work(AnimdClient *client, double deadline)
+void client_wait_once(AnimdClient *client, double deadline)
 {
-    if (client->line.state == LINE_CLOSED) {
-        poll(NULL, 0, timeout_until(MIN(deadline, client->next_try)));
-        if (animd_now() >= client->next_try)
-            dial(client);
+    if (client->transport->state == TRANSPORT_CLOSED) {
+        poll(NULL, 0, timeout_until(MIN(deadline, client->retry_at)));
+        if (client->transport->connect && animd_now() >= client->retry_at)
+            start_connecting(client);
     }
-    if (client->line.state == LINE_DIALLING)
+    if (client->transport->state == TRANSPORT_CONNECTING)
         wait_for_connection(client, deadline);
-    else if (client->line.state == LINE_OPEN)
+    else if (client->transport->state == TRANSPORT_OPEN)
         wait_for_messages(client, deadline);
 }
 
-bool client_reach(AnimdClient *client, double deadline)
+bool client_ensure_connected(AnimdClient *client, double deadline)
 {
-    if (client->line.state == LINE_CLOSED && client->has_address)
-        dial(client);
-    while (client->line.state == LINE_DIALLING) {
+    if (client->transport->state == TRANSPORT_CLOSED && client->transport->connect)
+        start_connecting(client);
+    while (client->transport->state == TRANSPORT_CONNECTING) {
         wait_for_connection(client, deadline);
-        if (client->line.state == LINE_DIALLING && animd_now() >= deadline)
+        if (client->transport->state == TRANSPORT_CONNECTING && animd_now() >= deadline)
             return client_fail(client, "cannot connect to %s: no answer yet",
-                               address_format(&client->address).text);
+                               client->transport->address.text);
     }
-    return client->line.state == LINE_OPEN;
+    return client->transport->state == TRANSPORT_OPEN;
 }
 
-static bool take_address(AnimdClient *client, const char *address)
+static bool parse_address(const char *text, Address *address, Error *err)
 {
-    if (strncmp(address, "nats://", 7) == 0 || strncmp(address, "tls://", 6) == 0)
-        return client_fail(client, "this client does not speak NATS; use a daemon's tcp:// or "
-                                   "unix: address");
-    if (strncmp(address, "http://", 7) == 0 || strncmp(address, "https://", 8) == 0)
-        return client_fail(client,
-                           "'%.300s' is for browsers; use the daemon's tcp:// or unix: "
-                           "address, by default " DEFAULT_TCP_ADDRESS,
-                           address);
-    return address_parse(address, &client->address, &client->error);
+    if (strncmp(text, "nats://", 7) == 0 || strncmp(text, "tls://", 6) == 0)
+        return FAIL(err, "this client does not speak NATS; use a daemon's tcp:// or unix: address");
+    if (strncmp(text, "http://", 7) == 0 || strncmp(text, "https://", 8) == 0)
+        return FAIL(err,
+                    "'%.300s' is for browsers; use the daemon's tcp:// or unix: "
+                    "address, by default " DEFAULT_TCP_ADDRESS,
+                    text);
+    return address_parse(text, address, err);
 }
 
 /* Only the first time is the answer awaited. Later, a refusal shows in the next call's. */
@@ -179,18 +198,29 @@ static void present_token(AnimdClient *client, const char *token, double deadlin
         !client_send_request(client, request, "hello", buffer_bytes(&client->hello)))
         return;
     if (!client_await(client, request, deadline) && animd_is_connected(client))
-        client_hang_up(client);
+        client_disconnect(client);
+}
+
+AnimdClient *client_open(Transport *transport, const char *token, double timeout)
+{
+    AnimdClient *client = memory_new(sizeof *client);
+    double deadline = deadline_after(timeout);
+    client->transport = transport;
+    if (!client_ensure_connected(client, deadline))
+        client->retry_at = transport->connect ? animd_now() : INFINITY;
+    if (token)
+        present_token(client, token, deadline);
+    return client;
 }
 
 AnimdClient *animd_connect(const char *address, const char *token, double timeout)
 {
-    AnimdClient *client = memory_new(sizeof *client);
-    double deadline = deadline_after(timeout);
-    client->has_address = take_address(client, address ? address : DEFAULT_TCP_ADDRESS);
-    if (!client_reach(client, deadline))
-        client->next_try = client->has_address ? animd_now() : INFINITY;
-    if (token)
-        present_token(client, token, deadline);
+    Address parsed;
+    Error err;
+    bool valid = parse_address(address ? address : DEFAULT_TCP_ADDRESS, &parsed, &err);
+    AnimdClient *client = client_open(socket_transport_new(valid ? &parsed : NULL), token, timeout);
+    if (!valid)
+        client->error = err;
     return client;
 }
 
@@ -199,11 +229,12 @@ void animd_close(AnimdClient *client)
     if (!client)
         return;
     double deadline = deadline_after(CLOSING_TIMEOUT);
-    while (client->line.outgoing.size && animd_now() < deadline)
-        client_work(client, deadline);
-    line_close(&client->line);
+    while (client->transport->outgoing.size && animd_now() < deadline)
+        client_wait_once(client, deadline);
+    close_transport(client);
+    client->transport->free(client->transport);
     subscriptions_free(client);
-    inbox_free(client);
+    receive_queue_free(client);
     buffer_free(&client->reply);
     buffer_free(&client->hello);
     buffer_free(&client->result);
@@ -213,12 +244,12 @@ void animd_close(AnimdClient *client)
 
 int32_t animd_is_connected(const AnimdClient *client)
 {
-    return client->line.state == LINE_OPEN;
+    return client->transport->state == TRANSPORT_OPEN;
 }
 
 int32_t animd_socket(const AnimdClient *client)
 {
-    return client->line.state == LINE_OPEN ? client->line.socket : -1;
+    return client->transport->state == TRANSPORT_OPEN ? client->transport->descriptor : -1;
 }
 
 const char *animd_error(const AnimdClient *client)

@@ -1,14 +1,13 @@
 /* What the files of the client share. */
 #pragma once
-#include "animd.h"
+#include "animd_transport.h"
 #include "base/arena.h"
 #include "base/memory.h"
-#include "line.h"
 
 /* A message that waits for animd_poll. */
-typedef struct Letter Letter;
-struct Letter {
-    Letter *next;
+typedef struct Message Message;
+struct Message {
+    Message *next;
     int kind;              /* ANIMD_*; for a reply, ANIMD_REPLY whatever it says */
     uint32_t connection;   /* which it came on */
     uint32_t remote;       /* the daemon's number for its subscription, or 0 */
@@ -28,11 +27,10 @@ typedef struct {
 } Subscription;
 
 struct AnimdClient {
-    Address address;
-    bool has_address;
-    Line line;
-    uint32_t connections;       /* so far */
-    double next_try, try_every; /* seconds */
+    Transport *transport;
+    size_t scanned;               /* of the transport's `incoming`, for framing_take */
+    uint32_t connections;         /* so far */
+    double retry_at, retry_delay; /* seconds */
     Error error;
     int error_code;
     uint32_t last_request, last_subscription;
@@ -42,8 +40,8 @@ struct AnimdClient {
     Arena outcomes; /* of the last batch */
     Buffer hello;   /* its params, if there is a token */
     LIST(Subscription) subscriptions;
-    Letter *first, *last;
-    size_t inbox_size;
+    Message *first, *last;
+    size_t queued_bytes;
     AnimdMessage message; /* what animd_poll last returned, and its texts */
     Buffer id, name, actor, data, json, problem;
 };
@@ -55,13 +53,13 @@ double deadline_after(double timeout);
 bool client_fail(AnimdClient *client, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Connects now, if it is not connected. */
-bool client_reach(AnimdClient *client, double deadline);
+bool client_ensure_connected(AnimdClient *client, double deadline);
 
 /* One wait, until `deadline` at most, for bytes or for the next try at connecting. */
-void client_work(AnimdClient *client, double deadline);
+void client_wait_once(AnimdClient *client, double deadline);
 
 /* Closes the connection, for the reason in the client's error. */
-void client_hang_up(AnimdClient *client);
+void client_disconnect(AnimdClient *client);
 
 /* Does that with a new error, and returns false. */
 bool client_lose(AnimdClient *client, const char *reason);
@@ -86,11 +84,11 @@ bool client_wait(AnimdClient *client, uint32_t request, double deadline);
 const char *client_read_reply(AnimdClient *client, Bytes reply);
 const char *client_await(AnimdClient *client, uint32_t request, double deadline);
 
-Letter *inbox_add(AnimdClient *client, int kind, Bytes data);
-void inbox_free(AnimdClient *client);
+Message *receive_queue_add(AnimdClient *client, int kind, Bytes data);
+void receive_queue_free(AnimdClient *client);
 
 /* Files a message from the daemon. */
-void inbox_receive(AnimdClient *client, Framing framing, Bytes message);
+void receive_queue_dispatch(AnimdClient *client, Framing framing, Bytes message);
 
 /* NULL if there is none, or it is cancelled. */
 Subscription *subscription_find(AnimdClient *client, uint32_t number);

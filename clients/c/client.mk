@@ -23,17 +23,21 @@ $(BUILD)/pic/%.o: %.c | libraries
 	@echo "CC $< (client)"
 	@$(COMPILE) -fPIC -fvisibility=hidden -fno-lto -c -o $@ $<
 
-# One object in which only animd_* is global, so that not even a static link sees the rest.
+# The commands' copy, which also lets them supply a transport.
 $(CLIENT_OBJECT): $(CLIENT_OBJECTS)
 	@$(CC) -r -nostdlib -o $@ $^
-	@$(OBJCOPY) --wildcard --keep-global-symbol='animd_*' $@
+	@$(OBJCOPY) --wildcard --keep-global-symbol='animd_*' --keep-global-symbol=client_open $@
 
-$(CLIENT)/lib/libanimd.a: $(CLIENT_OBJECT)
+# The libraries' copy. Only animd_* is global, so that not even a static link sees the rest.
+$(BUILD)/pic/animd.o: $(CLIENT_OBJECT)
+	@$(OBJCOPY) --localize-symbol=client_open $< $@
+
+$(CLIENT)/lib/libanimd.a: $(BUILD)/pic/animd.o
 	@mkdir -p $(@D)
 	@rm -f $@
 	@$(AR) rcs $@ $^
 
-$(CLIENT)/lib/libanimd.so: $(CLIENT_OBJECT)
+$(CLIENT)/lib/libanimd.so: $(BUILD)/pic/animd.o
 	@mkdir -p $(@D)
 	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(CLIENT_SONAME),--exclude-libs,ALL \
 	    -o $(@D)/$(CLIENT_SONAME) $^ -lm

@@ -18,15 +18,16 @@ uint32_t client_next_request(AnimdClient *client)
 static bool flush(AnimdClient *client)
 {
     Error err;
-    if (!line_flush(&client->line, &err))
+    Transport *transport = client->transport;
+    if (transport->flush && !transport->flush(transport, &err))
         return client_lose(client, err.message);
-    return client->line.outgoing.size <= MAX_OUTGOING ||
+    return transport->outgoing.size <= MAX_OUTGOING ||
            client_lose(client, "the daemon does not read what is sent");
 }
 
 void client_write_request(AnimdClient *client, uint32_t request, const char *method, Bytes params)
 {
-    Buffer *out = &client->line.outgoing;
+    Buffer *out = &client->transport->outgoing;
     buffer_add_text(out, "{\"jsonrpc\":\"2.0\"");
     if (request)
         json_integer(out, "id", request);
@@ -41,7 +42,7 @@ void client_write_request(AnimdClient *client, uint32_t request, const char *met
 bool client_end_line(AnimdClient *client, bool expects_reply)
 {
     client->unanswered += expects_reply;
-    buffer_add_byte(&client->line.outgoing, '\n');
+    buffer_add_byte(&client->transport->outgoing, '\n');
     return flush(client);
 }
 
@@ -54,8 +55,8 @@ bool client_send_request(AnimdClient *client, uint32_t request, const char *meth
 bool client_send_binary(AnimdClient *client, Bytes message)
 {
     client->unanswered++;
-    framing_add_binary_prefix(&client->line.outgoing, message.size);
-    buffer_add(&client->line.outgoing, message.data, message.size);
+    framing_add_binary_prefix(&client->transport->outgoing, message.size);
+    buffer_add(&client->transport->outgoing, message.data, message.size);
     return flush(client);
 }
 
@@ -77,7 +78,7 @@ static uint32_t send_call(AnimdClient *client, const char *method, const char *p
                           double deadline)
 {
     Bytes text;
-    if (!client_check_params(client, params, &text) || !client_reach(client, deadline))
+    if (!client_check_params(client, params, &text) || !client_ensure_connected(client, deadline))
         return 0;
     uint32_t request = client_next_request(client);
     return client_send_request(client, request, method, text) ? request : 0;
@@ -107,12 +108,12 @@ bool client_wait(AnimdClient *client, uint32_t request, double deadline)
 {
     client->awaited = request;
     do
-        client_work(client, deadline);
-    while (client->awaited && client->line.state == LINE_OPEN && animd_now() < deadline);
+        client_wait_once(client, deadline);
+    while (client->awaited && client->transport->state == TRANSPORT_OPEN && animd_now() < deadline);
     if (!client->awaited)
         return true;
     client->awaited = 0;
-    if (client->line.state == LINE_OPEN)
+    if (client->transport->state == TRANSPORT_OPEN)
         client_fail(client, "the daemon did not answer in time");
     return false;
 }

@@ -107,8 +107,8 @@ const char *scan_text(Bytes value, Buffer *out)
             add_escaped_character(out, at + 1);
             at += 4;
         } else {
-            const char *letter = memchr(letters, *at, sizeof letters - 1);
-            buffer_add_byte(out, letter ? (uint8_t)controls[letter - letters] : *at);
+            const char *queued = memchr(letters, *at, sizeof letters - 1);
+            buffer_add_byte(out, queued ? (uint8_t)controls[queued - letters] : *at);
         }
     }
     return buffer_text(out);

@@ -98,9 +98,9 @@ static void sweep(AnimdClient *client)
 static void confirm(AnimdClient *client, Subscription *subscription, uint32_t remote)
 {
     subscription->remote = remote;
-    for (Letter *letter = client->first; letter; letter = letter->next) {
-        if (letter->remote == remote && letter->connection == client->connections)
-            letter->subscription = subscription->number;
+    for (Message *queued = client->first; queued; queued = queued->next) {
+        if (queued->remote == remote && queued->connection == client->connections)
+            queued->subscription = subscription->number;
     }
     if (subscription->cancelled)
         notify(client, subscription, "unsubscribe", (Bytes){0});
@@ -119,7 +119,7 @@ bool subscriptions_take_reply(AnimdClient *client, uint32_t request, Bytes reply
         if (remote)
             confirm(client, subscription, (uint32_t)remote);
         else if (request != client->awaited && !subscription->cancelled)
-            inbox_add(client, ANIMD_REPLY, reply)->subscription = subscription->number;
+            receive_queue_add(client, ANIMD_REPLY, reply)->subscription = subscription->number;
         return true;
     }
     return false;
@@ -133,7 +133,8 @@ void subscriptions_lose(AnimdClient *client)
 
 void subscriptions_renew(AnimdClient *client)
 {
-    for (int i = 0; i < client->subscriptions.count && client->line.state == LINE_OPEN; i++) {
+    for (int i = 0; i < client->subscriptions.count && client->transport->state == TRANSPORT_OPEN;
+         i++) {
         if (!client->subscriptions.items[i].cancelled)
             request(client, &client->subscriptions.items[i]);
     }
@@ -150,7 +151,7 @@ uint32_t animd_subscribe(AnimdClient *client, const char *params, double timeout
 {
     double deadline = deadline_after(timeout);
     Bytes text;
-    if (!client_check_params(client, params, &text) || !client_reach(client, deadline))
+    if (!client_check_params(client, params, &text) || !client_ensure_connected(client, deadline))
         return 0;
     sweep(client);
     LIST_PUSH(client->subscriptions,

@@ -1,10 +1,8 @@
 #include "cli/connect.h"
 
-#include "base/json_write.h"
-#include "fleet/fleet.h"
+#include "cli/fleet_transport.h"
+#include "cli/websocket_transport.h"
 #include "net/tokens.h"
-#include "net/web_bridge.h"
-#include "wire/address.h"
 
 enum { CONNECT_TIMEOUT = 10 };
 
@@ -23,49 +21,32 @@ Option token_option(const char **file)
                     "The daemon's token (default: $" CONTROL_TOKEN_VARIABLE ")", .text = file};
 }
 
-static void connect_to_bridge(void *client, const char *address)
+static AnimdClient *require_connected(AnimdClient *client, int *status)
 {
-    *(AnimdClient **)client = animd_connect(address, NULL, CONNECT_TIMEOUT);
+    if (animd_is_connected(client))
+        return client;
+    *status = command_client_failed(client);
+    animd_close(client);
+    return NULL;
+}
+
+/* `transport` is NULL if opening it failed with `err`. */
+static AnimdClient *connect_over(Transport *transport, const char *token, const Error *err,
+                                 int *status)
+{
+    if (transport)
+        return require_connected(client_open(transport, token, CONNECT_TIMEOUT), status);
+    *status = command_failed(err);
+    return NULL;
 }
 
 static AnimdClient *connect_to_fleet(const Command *command, const char *address, int *status)
 {
     FleetAddress parsed;
     Error err;
-    AnimdClient *client = NULL;
-    if (!fleet_address_parse(address, &parsed, &err)) {
-        *status = command_misused(command, "--connect: %s", err.message);
-        return NULL;
-    }
-    if (fleet_bridge(&parsed, connect_to_bridge, (void *)&client, &err))
-        return client;
-    *status = command_failed(&err);
-    animd_close(client);
-    return NULL;
-}
-
-static bool present_token(AnimdClient *client, const Secret *token)
-{
-    Buffer params = {0};
-    json_open_object(&params, NULL);
-    json_text(&params, "token", token->text);
-    json_close_object(&params);
-    bool is_admitted = animd_call(client, "hello", buffer_text(&params), CONNECT_TIMEOUT);
-    buffer_free(&params);
-    return is_admitted;
-}
-
-static AnimdClient *connect_to_web(const Address *address, const Secret *token, int *status)
-{
-    Error err;
-    AnimdClient *client = NULL;
-    if (!web_bridge(address, connect_to_bridge, (void *)&client, &err))
-        *status = command_failed(&err);
-    else if (token->text[0] && !present_token(client, token))
-        *status = command_client_failed(client);
-    else
-        return client;
-    animd_close(client);
+    if (fleet_address_parse(address, &parsed, &err))
+        return connect_over(fleet_transport_open(&parsed, &err), NULL, &err, status);
+    *status = command_misused(command, "--connect: %s", err.message);
     return NULL;
 }
 
@@ -89,15 +70,10 @@ AnimdClient *command_connect(const Command *command, const char *address, const 
         *status = command_failed(&err);
         return NULL;
     }
+    const char *secret = token.text[0] ? token.text : NULL;
     if (address && parsed.kind >= ADDRESS_HTTP)
-        return connect_to_web(&parsed, &token, status);
-    AnimdClient *client =
-        animd_connect(address, token.text[0] ? token.text : NULL, CONNECT_TIMEOUT);
-    if (animd_is_connected(client))
-        return client;
-    *status = command_client_failed(client);
-    animd_close(client);
-    return NULL;
+        return connect_over(websocket_transport_open(&parsed, &err), secret, &err, status);
+    return require_connected(animd_connect(address, secret, CONNECT_TIMEOUT), status);
 }
 
 int command_client_failed(const AnimdClient *client)

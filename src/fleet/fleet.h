@@ -2,7 +2,9 @@
 #pragma once
 #include "fleet/subjects.h"
 #include "net/extension.h"
-#include "net/meeting.h"
+
+#define FLEET_DISABLED_MESSAGE                                                                     \
+    "this animd was built without NATS; install libnats-dev, and build it again"
 
 typedef struct {
     FleetAddress address;
@@ -13,7 +15,3 @@ typedef struct {
 /* Makes a daemon a member. It joins in the background, whenever NATS can be reached. Returns NULL
  * and sets `err` if the settings cannot work. */
 Extension *fleet_new(const FleetSettings *settings, Error *err);
-
-/* Lets a client of the socket protocol use a fleet. Calls `connect` with the address of a private
- * socket, whose one client is served by a thread until it hangs up. */
-bool fleet_bridge(const FleetAddress *address, MeetingConnect *connect, void *context, Error *err);

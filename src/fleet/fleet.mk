@@ -2,6 +2,7 @@
 NATS_LIBS := $(if $(filter 0,$(NATS)),,$(shell pkg-config --atleast-version=3.4 libnats 2>/dev/null && \
                                                pkg-config --libs libnats))
 FLEET_PARSERS = $(addprefix src/fleet/,subjects.c world_record.c envelope.c)
-FLEET_SOURCES = $(if $(NATS_LIBS),$(filter-out %/disabled.c,$(wildcard src/fleet/*.c)), \
-                                  $(FLEET_PARSERS) src/fleet/disabled.c)
+FLEET_FILES   = $(wildcard src/fleet/*.c src/cli/fleet_*.c)
+FLEET_SOURCES = $(if $(NATS_LIBS),$(filter-out %disabled.c,$(FLEET_FILES)), \
+                                  $(FLEET_PARSERS) $(filter %disabled.c,$(FLEET_FILES)))
 PACKAGE_CFLAGS += $(if $(NATS_LIBS),$(shell pkg-config --cflags libnats))

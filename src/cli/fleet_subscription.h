@@ -2,15 +2,15 @@
  * carried: no frame after a gap until a key frame, every event once and in order, and nothing from
  * a daemon that has lost the world. */
 #pragma once
+#include <animd_transport.h>
+
 #include "fleet/queue.h"
 #include "io/json_read.h"
-#include "stream/peer.h"
 
 typedef struct {
     NatsLink *link;
-    NatsQueue *queue; /* which must outlive the link */
-    void (*deliver)(void *context, MessageKind kind, Bytes message);
-    void *context;
+    NatsQueue *queue;     /* which must outlive the link */
+    Transport *transport; /* that messages are delivered to */
 
     Buffer request;
     cJSON *parsed;
@@ -24,7 +24,7 @@ typedef struct {
     uint64_t heard_at, asked_at;
 } FleetSubscription;
 
-/* The members up to `context` are given. Delivers the reply to `request`, which is a `subscribe`.
+/* The members up to `transport` are given. Delivers the reply to `request`, which is a `subscribe`.
  */
 bool fleet_subscription_start(FleetSubscription *subscription, Bytes request);
 

@@ -1,4 +1,4 @@
-#include "fleet/fleet_client.h"
+#include "cli/fleet_client.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
-#include "fleet/fleet_subscription.h"
+#include "cli/fleet_subscription.h"
 
 #include <string.h>
 
 #include "base/json_write.h"
+#include "cli/fleet_client.h"
 #include "fleet/envelope.h"
-#include "fleet/fleet_client.h"
 #include "fleet/world_record.h"
 #include "os/threads.h"
 #include "wire/frame.h"
@@ -65,7 +65,7 @@ static void deliver_notification(FleetSubscription *subscription, Bytes line)
     char *number = strstr((char *)buffer_text(&own), KEY);
     if (number && number[sizeof KEY - 1] == '0')
         number[sizeof KEY - 1] = (char)('0' + SUBSCRIPTION);
-    subscription->deliver(subscription->context, MESSAGE_TEXT, buffer_bytes(&own));
+    transport_deliver(subscription->transport, FRAMING_TEXT, buffer_bytes(&own));
     buffer_free(&own);
 }
 
@@ -134,7 +134,7 @@ static void on_frame(FleetSubscription *subscription, Buffer *frame)
     subscription->sequence = header.sequence + 1;
     memcpy(frame->data + SUBSCRIPTION_OFFSET, &SUBSCRIPTION, sizeof SUBSCRIPTION);
     if (subscription->in_sync)
-        subscription->deliver(subscription->context, MESSAGE_BINARY, buffer_bytes(frame));
+        transport_deliver(subscription->transport, FRAMING_BINARY, buffer_bytes(frame));
 }
 
 /* Takes a reply to `subscribe`. Returns whether it was a success. */
@@ -227,7 +227,7 @@ bool fleet_subscription_start(FleetSubscription *subscription, Bytes request)
         json_integer(&reply, "subscription", SUBSCRIPTION);
         envelope_close_result(&reply);
     }
-    subscription->deliver(subscription->context, MESSAGE_TEXT, buffer_bytes(&reply));
+    transport_deliver(subscription->transport, FRAMING_TEXT, buffer_bytes(&reply));
     buffer_free(&reply);
     return started && subscription->events;
 }

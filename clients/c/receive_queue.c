@@ -5,30 +5,30 @@
 #include "scan.h"
 #include "wire/frame.h"
 
-Letter *inbox_add(AnimdClient *client, int kind, Bytes data)
+Message *receive_queue_add(AnimdClient *client, int kind, Bytes data)
 {
-    Letter *letter = memory_resize(NULL, sizeof *letter + data.size + 1);
-    *letter = (Letter){.kind = kind, .connection = client->connections, .size = data.size};
-    bytes_take(&data, letter->data, data.size);
-    letter->data[letter->size] = 0;
-    *(client->first ? &client->last->next : &client->first) = letter;
-    client->last = letter;
-    client->inbox_size += sizeof *letter + letter->size;
-    return letter;
+    Message *queued = memory_resize(NULL, sizeof *queued + data.size + 1);
+    *queued = (Message){.kind = kind, .connection = client->connections, .size = data.size};
+    bytes_take(&data, queued->data, data.size);
+    queued->data[queued->size] = 0;
+    *(client->first ? &client->last->next : &client->first) = queued;
+    client->last = queued;
+    client->queued_bytes += sizeof *queued + queued->size;
+    return queued;
 }
 
-static Letter *take_letter(AnimdClient *client)
+static Message *dequeue(AnimdClient *client)
 {
-    Letter *letter = client->first;
-    client->first = letter->next;
-    client->inbox_size -= sizeof *letter + letter->size;
-    return letter;
+    Message *queued = client->first;
+    client->first = queued->next;
+    client->queued_bytes -= sizeof *queued + queued->size;
+    return queued;
 }
 
-void inbox_free(AnimdClient *client)
+void receive_queue_free(AnimdClient *client)
 {
     while (client->first)
-        free(take_letter(client));
+        free(dequeue(client));
     buffer_free(&client->id);
     buffer_free(&client->data);
     buffer_free(&client->name);
@@ -58,14 +58,14 @@ static void receive_reply(AnimdClient *client, Bytes reply)
         client->reply.size = 0;
         buffer_add(&client->reply, reply.data, reply.size);
     } else if (!taken && reply.size && reply.data[0] != '[') {
-        inbox_add(client, ANIMD_REPLY, reply);
+        receive_queue_add(client, ANIMD_REPLY, reply);
     }
 }
 
-static void address_letter(const AnimdClient *client, Letter *letter, uint32_t remote)
+static void set_subscription(const AnimdClient *client, Message *queued, uint32_t remote)
 {
-    letter->remote = remote;
-    letter->subscription = subscription_number_of(client, remote);
+    queued->remote = remote;
+    queued->subscription = subscription_number_of(client, remote);
 }
 
 static void receive_binary(AnimdClient *client, Bytes message)
@@ -76,12 +76,14 @@ static void receive_binary(AnimdClient *client, Bytes message)
     if (message.size && message.data[0] != WIRE_FRAME)
         return;
     if (frame_read_header(&(ByteReader){.rest = message}, &header, &err))
-        address_letter(client, inbox_add(client, ANIMD_FRAME, message), header.subscription);
+        set_subscription(client, receive_queue_add(client, ANIMD_FRAME, message),
+                         header.subscription);
     else
-        inbox_add(client, ANIMD_FAILURE, (Bytes){(uint8_t *)err.message, strlen(err.message)});
+        receive_queue_add(client, ANIMD_FAILURE,
+                          (Bytes){(uint8_t *)err.message, strlen(err.message)});
 }
 
-void inbox_receive(AnimdClient *client, Framing framing, Bytes message)
+void receive_queue_dispatch(AnimdClient *client, Framing framing, Bytes message)
 {
     if (framing == FRAMING_BINARY) {
         receive_binary(client, message);
@@ -94,7 +96,8 @@ void inbox_receive(AnimdClient *client, Framing framing, Bytes message)
     }
     int kind = scan_is_text(method, "event") ? ANIMD_EVENT : ANIMD_NOTIFICATION;
     Bytes remote = scan_member(scan_member(message, "params"), "subscription");
-    address_letter(client, inbox_add(client, kind, message), (uint32_t)scan_integer(remote));
+    set_subscription(client, receive_queue_add(client, kind, message),
+                     (uint32_t)scan_integer(remote));
 }
 
 static const char *keep(Buffer *buffer, Bytes text)
@@ -104,18 +107,18 @@ static const char *keep(Buffer *buffer, Bytes text)
     return buffer_text(buffer);
 }
 
-static void open_frame(AnimdClient *client, const Letter *letter, AnimdDecoder *decoder)
+static void open_frame(AnimdClient *client, const Message *queued, AnimdDecoder *decoder)
 {
     AnimdMessage *message = &client->message;
-    message->frame = decode_for(decoder, (Bytes){letter->data, letter->size}, letter->subscription);
+    message->frame = decode_for(decoder, (Bytes){queued->data, queued->size}, queued->subscription);
     if (message->frame)
         return;
     message->kind = ANIMD_FAILURE;
     message->error = animd_decoder_error(decoder);
     /* A new connection brings a key frame. */
-    if (client->line.state == LINE_OPEN && letter->connection == client->connections) {
+    if (client->transport->state == TRANSPORT_OPEN && queued->connection == client->connections) {
         client_fail(client, "closed the connection after a bad frame: %s", message->error);
-        client_hang_up(client);
+        client_disconnect(client);
     }
 }
 
@@ -153,29 +156,29 @@ static void open_notification(AnimdClient *client, Bytes text)
 }
 
 /* Returns false if it is for a subscription that has ended. */
-static bool open_letter(AnimdClient *client, const Letter *letter)
+static bool open_message(AnimdClient *client, const Message *queued)
 {
-    const Subscription *subscription = subscription_find(client, letter->subscription);
-    if (!subscription && (letter->remote || letter->kind == ANIMD_FRAME))
+    const Subscription *subscription = subscription_find(client, queued->subscription);
+    if (!subscription && (queued->remote || queued->kind == ANIMD_FRAME))
         return false;
-    Bytes data = {letter->data, letter->size};
-    client->message = (AnimdMessage){.kind = letter->kind, .subscription = letter->subscription};
-    if (letter->kind == ANIMD_FRAME)
-        open_frame(client, letter, subscription->decoder);
-    else if (letter->kind == ANIMD_REPLY)
+    Bytes data = {queued->data, queued->size};
+    client->message = (AnimdMessage){.kind = queued->kind, .subscription = queued->subscription};
+    if (queued->kind == ANIMD_FRAME)
+        open_frame(client, queued, subscription->decoder);
+    else if (queued->kind == ANIMD_REPLY)
         open_reply(client, data);
-    else if (letter->kind == ANIMD_EVENT || letter->kind == ANIMD_NOTIFICATION)
+    else if (queued->kind == ANIMD_EVENT || queued->kind == ANIMD_NOTIFICATION)
         open_notification(client, data);
-    else if (letter->kind != ANIMD_CONNECTED)
+    else if (queued->kind != ANIMD_CONNECTED)
         client->message.error = keep(&client->problem, data);
     return true;
 }
 
 /* A subscription's first frame comes before the reply that says whose it is. */
-static bool is_ready(const AnimdClient *client, const Letter *letter)
+static bool is_ready(const AnimdClient *client, const Message *queued)
 {
-    return letter &&
-           (!letter->remote || letter->subscription || !subscriptions_are_pending(client));
+    return queued &&
+           (!queued->remote || queued->subscription || !subscriptions_are_pending(client));
 }
 
 const AnimdMessage *animd_poll(AnimdClient *client, double timeout)
@@ -183,18 +186,18 @@ const AnimdMessage *animd_poll(AnimdClient *client, double timeout)
     double deadline = deadline_after(timeout);
     for (bool last_look = false;;) {
         while (is_ready(client, client->first)) {
-            Letter *letter = take_letter(client);
-            bool opened = open_letter(client, letter);
-            free(letter);
+            Message *queued = dequeue(client);
+            bool opened = open_message(client, queued);
+            free(queued);
             if (opened)
                 return &client->message;
         }
-        if (last_look || !client->has_address)
+        const Transport *transport = client->transport;
+        if (last_look || (transport->state == TRANSPORT_CLOSED && !transport->connect))
             return NULL;
-        size_t before = client->line.incoming.size - client->line.taken;
-        client_work(client, deadline);
+        size_t before = transport->incoming.size;
+        client_wait_once(client, deadline);
         /* A large message takes several reads, which are not worth a call each. */
-        last_look =
-            animd_now() >= deadline && client->line.incoming.size - client->line.taken <= before;
+        last_look = animd_now() >= deadline && transport->incoming.size <= before;
     }
 }
