@@ -34,6 +34,18 @@ typedef struct {
     size_t offset;   /* of its Swing within the actor's */
 } Weapon;
 
+/* What a weapon keeps in its actor's block. No padding, and zero when it is not in use. */
+typedef struct {
+    int32_t ended; /* its event ran out in this tick, whose motion is still to be swept */
+    int32_t target_count;
+    uint32_t targets[]; /* the actors that this swing has hit */
+} Swing;
+
+static inline size_t swing_size(const Weapon *weapon)
+{
+    return sizeof(Swing) + sizeof(uint32_t) * (size_t)weapon->max_targets;
+}
+
 /* What a pose has beyond the usual reach; see history/bounds.h. */
 typedef struct {
     float shift; /* metres further */
@@ -68,9 +80,6 @@ typedef struct {
     size_t swings_size;
     Reach reach;
 } Hitboxes;
-
-/* Completes the definitions, which `hitboxes` points to and which are still writable. */
-void hitboxes_prepare(Arena *arena, Hitboxes *hitboxes, const Skeleton *skeleton, float scale);
 
 bool activations_hold(Activations activations, const Graph *graph, const GraphState *state);
 bool hitbox_is_on(const Hitbox *hitbox, const Graph *graph, const GraphState *state);

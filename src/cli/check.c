@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/script_options.h"
 #include "load/script_load.h"
+#include "step/lifecycle.h"
 
 /* An error in on_start, or in the on_enter of what it spawns, has been logged. */
 static bool started_cleanly(const World *world)

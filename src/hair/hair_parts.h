@@ -41,11 +41,6 @@ static inline Vec3 placement_undo(Placement placement, Vec3 point)
     return quat_rotate(quat_inverse(placement.rotation), glms_vec3_sub(point, placement.position));
 }
 
-static inline Placement placement_of(Transform transform)
-{
-    return (Placement){transform.position, transform.rotation};
-}
-
 /* The hair's collider number `index`, as it is now. */
 StrandObstacle hair_obstacle(const Hair *hair, int index, const HairInputs *inputs);
 

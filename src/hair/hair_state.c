@@ -81,6 +81,26 @@ void hair_teleport(const Hair *hair, Row *state, Placement from, Placement to)
     head->sweeps = false;
 }
 
+/* Hair lies along its joint's axes, velocities too. So the part of those that is the actor's own
+ * travel has to be turned back. */
+void hair_skip_jump(const Hair *hair, Row *state, const PoseJump *jump)
+{
+    HairState *head = hair_state(hair, state);
+    if (!head->started)
+        return;
+    Quat turn = pose_jump_motion(jump, physics_placement(state).rotation, hair->frame).rotation;
+    head->joint =
+        placement_compose(pose_jump_motion(jump, QUAT_IDENTITY, hair->frame), head->joint);
+    head->sweeps = false;
+    Vec3 velocity = glms_vec3_scale(glms_vec3_sub(jump->position, head->actor.position),
+                                    (float)jump->tick_rate);
+    float felt = (float)CLAMP(value_get(&hair->at_root[HAIR_INERTIA], jump->cells), 0, 1);
+    Impulse back = {
+        .velocity = glms_vec3_scale(glms_vec3_sub(velocity, quat_rotate(turn, velocity)), felt)};
+    if (glms_vec3_norm(back.velocity) > STILL_SPEED)
+        hair_impulse(hair, state, &back, (float)(1 / jump->physics_rate));
+}
+
 static bool same_strands(const Hair *a, const Hair *b)
 {
     bool same = a->strand_count == b->strand_count;

@@ -1,7 +1,7 @@
 /* What can be done to a hair's state between steps. physics/state.h has the same for chains. */
 #pragma once
 #include "hair/hair.h"
-#include "physics/state.h"
+#include "physics/jump.h"
 
 bool hair_is_asleep(const Hair *hair, Row *state);
 void hair_reset(const Hair *hair, Row *state);
@@ -9,6 +9,8 @@ void hair_impulse(const Hair *hair, Row *state, const Impulse *impulse, float su
 
 /* The hair is along its joint's axes, so only the place that it remembers has to change. */
 void hair_teleport(const Hair *hair, Row *state, Placement from, Placement to);
+
+void hair_skip_jump(const Hair *hair, Row *state, const PoseJump *jump);
 
 /* Copies the motion of the hair that both versions have, on the same joint and in the same order.
  */

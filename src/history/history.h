@@ -1,17 +1,7 @@
 /* The last second or so of a world, as a page for each tick. history/history_time.h reads it. It
  * follows from the state that is hashed, and is not hashed itself. */
 #pragma once
-#include "base/memory.h"
-
-typedef struct World World;
-typedef struct Actor Actor;
-typedef struct HistoryFrame HistoryFrame;
-
-/* All zeroes is empty. */
-typedef struct {
-    LIST(HistoryFrame *)
-    pages; /* of consecutive ticks, the oldest first; none if nothing needs them */
-} History;
+#include "world/world.h"
 
 /* That many before the newest, or NULL. */
 static inline HistoryFrame *history_page(const History *history, int back)

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "world/actor.h"
+#include "history/history.h"
+#include "world/actor_table.h"
 
 /* NULL for a tick that is not kept. */
 static const HistoryFrame *page_at(const World *world, int64_t tick)

@@ -2,20 +2,7 @@
  */
 #pragma once
 #include "history/history_time.h"
-
-typedef enum { QUERY_RAY, QUERY_SWEEP, QUERY_OVERLAP } QueryKind;
-
-/* Members that are NULL were not given. */
-typedef struct {
-    QueryKind kind;
-    const double *origin;               /* an overlap's `position` */
-    const double *direction, *distance; /* of a ray or sweep */
-    const double *radius;
-    const double *to, *size, *rotation; /* of an overlap's capsule or box */
-    const double *time, *rate;
-    const double *limit; /* on the number of hits */
-    Names ignore, tags;
-} Query;
+#include "hits/query_check.h"
 
 typedef struct {
     uint32_t actor_id;

@@ -1,6 +1,20 @@
 /* What is asked of a query, checked and put in the form that the search takes. */
 #pragma once
-#include "hits/query.h"
+#include "world/world.h"
+
+typedef enum { QUERY_RAY, QUERY_SWEEP, QUERY_OVERLAP } QueryKind;
+
+/* Members that are NULL were not given. */
+typedef struct {
+    QueryKind kind;
+    const double *origin;               /* an overlap's `position` */
+    const double *direction, *distance; /* of a ray or sweep */
+    const double *radius;
+    const double *to, *size, *rotation; /* of an overlap's capsule or box */
+    const double *time, *rate;
+    const double *limit; /* on the number of hits */
+    Names ignore, tags;
+} Query;
 
 /* A shape that travels `length` along `direction`. An overlap's goes nowhere. */
 typedef struct {

@@ -1,4 +1,5 @@
 /* A character's hitboxes and weapons, from the compiler's tables. */
+#include "character/hitboxes_prepare.h"
 #include "history/bounds.h"
 #include "load/table_reader.h"
 

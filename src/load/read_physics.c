@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "character/moving_joints.h"
+#include "character/physics_set.h"
 #include "hair/hair.h"
 #include "load/table_reader.h"
 
@@ -160,8 +161,8 @@ static Physics read_set(const TableReader *reader, const Character *character, P
     physics.collider_names = read_names(reader, "colliders", "name");
     physics.hairs = READ_LIST(reader, "hairs", Hair, item_hair, NULL);
     physics.hair_names = read_names(reader, "hairs", "name");
-    physics_prepare(reader->arena, &physics,
-                    character_moving_groups(reader->arena, character, (int)set));
+    physics_set_prepare(reader->arena, &physics,
+                        character_moving_groups(reader->arena, character, (int)set));
     prepare_hairs(reader, &character->graph, &physics);
     lua_pop(reader->lua, 1);
     return physics;

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-#include "hair/hair_parts.h"
-#include "hair/hair_state.h"
 #include "math/exact.h"
 #include "math/rotations.h"
 
@@ -30,17 +28,21 @@ static Vec3 *vectors_at(Row *state, int offset)
     return (Vec3 *)((float *)state + offset);
 }
 
-/* What the jump does to all that is fixed to `frame`. */
-static Placement move_of(const Mover *mover, int frame)
+Placement pose_jump_motion(const PoseJump *jump, Quat facing, int frame)
 {
     Placement still = {.rotation = QUAT_IDENTITY};
     if (frame < 0)
         return still;
-    Placement actor = {.rotation = mover->facing};
-    Placement from = placement_compose(actor, placement_of(mover->jump->from[frame]));
-    Placement to = placement_compose(actor, placement_of(mover->jump->to[frame]));
+    Placement actor = {.rotation = facing};
+    Placement from = placement_compose(actor, placement_of(jump->from[frame]));
+    Placement to = placement_compose(actor, placement_of(jump->to[frame]));
     Placement move = placement_compose(to, placement_within(from, still));
     return isfinite(glms_vec3_norm2(move.position)) ? move : still;
+}
+
+static Placement move_of(const Mover *mover, int frame)
+{
+    return pose_jump_motion(mover->jump, mover->facing, frame);
 }
 
 /* A point, and then directions. */
@@ -226,27 +228,6 @@ static void move_body(const Mover *mover, const Body *body, Row *state, Arena *s
     ((float *)state)[body->offset + BODY_STILL] = 0;
 }
 
-/* Hair lies along its joint's axes, velocities too. So the part of those that is the actor's own
- * travel has to be turned back. */
-static void move_hair(const Mover *mover, const Hair *hair, Row *state)
-{
-    HairState *head = hair_state(hair, state);
-    if (!head->started)
-        return;
-    const PoseJump *jump = mover->jump;
-    Quat turn = move_of(mover, hair->frame).rotation;
-    head->joint =
-        placement_compose(move_of(&(Mover){jump, QUAT_IDENTITY}, hair->frame), head->joint);
-    head->sweeps = false;
-    Vec3 velocity = glms_vec3_scale(glms_vec3_sub(jump->position, head->actor.position),
-                                    (float)jump->tick_rate);
-    float felt = (float)CLAMP(value_get(&hair->at_root[HAIR_INERTIA], jump->cells), 0, 1);
-    Impulse back = {
-        .velocity = glms_vec3_scale(glms_vec3_sub(velocity, quat_rotate(turn, velocity)), felt)};
-    if (glms_vec3_norm(back.velocity) > STILL_SPEED)
-        hair_impulse(hair, state, &back, (float)(1 / jump->physics_rate));
-}
-
 void physics_skip_jump(const Physics *physics, Row *state, const PoseJump *jump, Arena *scratch)
 {
     Mover mover = {jump, physics_placement(state).rotation};
@@ -255,6 +236,4 @@ void physics_skip_jump(const Physics *physics, Row *state, const PoseJump *jump,
                       vectors_at(state, STATE_COLLIDERS + COLLIDER_FLOATS * i));
     for (int i = 0; i < physics->body_names.count; i++)
         move_body(&mover, &physics->bodies[i], state, scratch);
-    for (int i = 0; i < physics->hair_names.count; i++)
-        move_hair(&mover, &physics->hairs[i], state);
 }

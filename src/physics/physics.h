@@ -229,9 +229,15 @@ static inline const PhysicsKernels *physics_kernels_for(Simd simd, int count)
     return SIMD_PICK(simd, physics_kernels);
 }
 
-/* Completes the definitions, which `physics` points to and which are still writable. Each hair is
- * then added in turn by hair_prepare. Groups of joints outside `moving` are taken to be at rest. */
-void physics_prepare(Arena *arena, Physics *physics, const bool *moving);
+/* Completes the definitions, which `physics` points to and which are still writable.  Groups of
+ * joints outside `moving` are taken to be at rest. Those that the bodies and colliders read are
+ * added to `groups`, which becomes physics->groups. */
+void physics_prepare(Arena *arena, Physics *physics, const bool *moving, bool *groups);
+
+static inline Placement placement_of(Transform transform)
+{
+    return (Placement){transform.position, transform.rotation};
+}
 
 static inline const char *physics_frame_name(const Physics *physics, int frame)
 {

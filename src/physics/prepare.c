@@ -1,6 +1,5 @@
 /* What follows from a character's physics definitions, worked out once. */
 #include "base/memory.h"
-#include "hair/hair.h"
 #include "math/exact.h"
 #include "physics/body_order.h"
 #include "physics/islands.h"
@@ -131,12 +130,9 @@ static void measure_fixed_bones(const Physics *physics, const Body *body)
     }
 }
 
-void physics_prepare(Arena *arena, Physics *physics, const bool *moving)
+void physics_prepare(Arena *arena, Physics *physics, const bool *moving, bool *groups)
 {
-    if (!physics->body_names.count && !physics->hair_names.count)
-        return;
     const Skeleton *skeleton = physics->skeleton;
-    bool *groups = ARENA_NEW(arena, bool, skeleton->group_count + 1);
     for (int index = 0; index < physics->body_names.count; index++) {
         Body *body = (Body *)&physics->bodies[index];
         hang_particles(body);
@@ -153,8 +149,6 @@ void physics_prepare(Arena *arena, Physics *physics, const bool *moving)
         want_frame(skeleton, groups, physics->colliders[i].at.frame);
         want_frame(skeleton, groups, physics->colliders[i].to.frame);
     }
-    for (int i = 0; i < physics->hair_names.count; i++)
-        want_frame(skeleton, groups, physics->hairs[i].frame);
     physics_lay_out(arena, physics);
     physics_order_riders(arena, physics);
     physics->groups = groups;

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "hair/hair_state.h"
-
 static Vec3 load_vec3(const Row *state, int offset)
 {
     Vec3 value;
@@ -96,8 +94,6 @@ static void turn_vectors(Row *state, int offset, int count, Quat turn)
 
 void physics_teleport(const Physics *physics, Row *state, Placement from, Placement to)
 {
-    if (!physics->state_rows)
-        return;
     Quat turn = quat_normalize(quat_mul(to.rotation, quat_inverse(from.rotation)));
     Vec3 behind = glms_vec3_sub(load_vec3(state, STATE_ORIGIN), from.position);
     Vec3 origin = placement_apply((Placement){to.position, turn}, behind);
@@ -113,8 +109,6 @@ void physics_teleport(const Physics *physics, Row *state, Placement from, Placem
         int first = particle_offset(body, 0);
         turn_vectors(state, first, (body_end_offset(body) - first) / 3, turn);
     }
-    for (int i = 0; i < physics->hair_names.count; i++)
-        hair_teleport(&physics->hairs[i], state, from, to);
 }
 
 Placement physics_placement(const Row *state)
@@ -122,19 +116,9 @@ Placement physics_placement(const Row *state)
     return (Placement){load_vec3(state, STATE_ORIGIN), load_quat(state, STATE_FACING)};
 }
 
-void physics_shift(const Physics *physics, Row *state, Placement shift)
+bool physics_has_stepped(const Row *state)
 {
-    Placement from = physics_placement(state);
-    if (load_float(state, STATE_SWEEPS) != SWEEPS_NONE)
-        physics_teleport(physics, state, from, placement_compose(from, shift));
-}
-
-void physics_detect_teleport(const Physics *physics, Row *state, Placement to)
-{
-    Placement from = physics_placement(state);
-    if (load_float(state, STATE_SWEEPS) != SWEEPS_NONE &&
-        glms_vec3_distance(from.position, to.position) > physics->teleport_distance)
-        physics_teleport(physics, state, from, to);
+    return load_float(state, STATE_SWEEPS) != SWEEPS_NONE;
 }
 
 static bool same_particles(const Physics *old, const Body *before, const Physics *next,
@@ -151,11 +135,8 @@ static bool same_particles(const Physics *old, const Body *before, const Physics
 
 void physics_migrate(const Physics *old, const Row *old_state, const Physics *next, Row *state)
 {
-    if (!old->state_rows || !next->state_rows)
-        return;
     const float *from = (const float *)old_state;
     store(state, STATE_ORIGIN, from, sizeof(float) * STATE_SWEEPS);
-    hair_migrate(old, old_state, next, state);
     for (int index = 0; index < next->body_names.count; index++) {
         int found = names_find(&old->body_names, next->body_names.items[index]);
         const Body *body = &next->bodies[index];

@@ -93,12 +93,9 @@ void physics_impulse(const Body *body, Row *state, const Impulse *impulse, float
 /* Carries the particles along from one placement to another, so that they feel nothing. */
 void physics_teleport(const Physics *physics, Row *state, Placement from, Placement to);
 
-/* The same, by a `shift` within the placement that they were last simulated at. */
-void physics_shift(const Physics *physics, Row *state, Placement shift);
+/* The placement that it was last simulated at, which means nothing until it has been stepped. */
 Placement physics_placement(const Row *state);
-
-/* Teleports them if `to` is further from their last step than the character allows. */
-void physics_detect_teleport(const Physics *physics, Row *state, Placement to);
+bool physics_has_stepped(const Row *state);
 
 /* Copies the motion of the bodies that both versions have, with the same particles. */
 void physics_migrate(const Physics *old, const Row *old_state, const Physics *next, Row *state);

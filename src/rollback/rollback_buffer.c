@@ -1,6 +1,7 @@
 #include "rollback/rollback_buffer.h"
 
 #include "step/snapshot.h"
+#include "step/tick.h"
 
 /* Ticks between checkpoints. A checkpoint costs about as much as a tick or two, so they are close
  * only in a world that has had a late input within QUIET_WINDOWS windows. */

@@ -2,6 +2,7 @@
 #include "base/json_write.h"
 #include "rpc/method.h"
 #include "rpc/state_json.h"
+#include "step/spawn.h"
 
 HANDLER(actor_spawn)
 {

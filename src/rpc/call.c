@@ -5,6 +5,7 @@
 #include "base/json_write.h"
 #include "rpc/method.h"
 #include "rpc/state_json.h"
+#include "step/world_hash.h"
 
 const cJSON *call_arg(const Call *call, const char *name)
 {

@@ -2,6 +2,7 @@
 #include "base/json_write.h"
 #include "hair/hair_state.h"
 #include "rpc/method.h"
+#include "step/watch.h"
 #include "world/bodies.h"
 
 /* In the order of the file, whatever the order of simulation. */

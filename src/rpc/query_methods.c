@@ -5,8 +5,8 @@
 #include "rpc/model_files.h"
 #include "rpc/rig_json.h"
 #include "rpc/state_json.h"
+#include "step/watch.h"
 #include "stream/pose_json.h"
-#include "world/bodies.h"
 
 static void write_layers(Buffer *out, const Actor *actor)
 {

@@ -5,8 +5,8 @@
 #include "derive/skins.h"
 #include "load/meshes.h"
 #include "rpc/call_moment.h"
+#include "step/watch.h"
 #include "world/actor.h"
-#include "world/bodies.h"
 #include "world/poses.h"
 
 /* At about 11 bytes each, as many as fit MAX_REPLY. */

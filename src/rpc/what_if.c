@@ -5,6 +5,7 @@
 #include "base/json_write.h"
 #include "rollback/rollback.h"
 #include "rpc/method.h"
+#include "step/tick.h"
 #include "world/actor.h"
 
 /* The world's own clock waits meanwhile. */

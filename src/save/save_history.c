@@ -3,6 +3,7 @@
  * those are as they were. */
 #include <string.h>
 
+#include "history/history.h"
 #include "history/history_frame.h"
 #include "save/parts.h"
 #include "world/actor.h"

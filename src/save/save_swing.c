@@ -1,6 +1,6 @@
 /* Whom each weapon has hit in its present swing. */
-#include "hits/weapons.h"
 #include "save/parts.h"
+#include "world/swings.h"
 
 static const SavedMember TARGETS = {"targets", 0, AS_U32, 1, 0};
 

@@ -4,10 +4,14 @@
 
 #include "graph/fade.h"
 #include "graph/state_machine.h"
+#include "history/history.h"
 #include "save/parts.h"
+#include "step/lifecycle.h"
 #include "world/actor.h"
+#include "world/actor_block.h"
 #include "world/attach.h"
-#include "world/lifecycle.h"
+#include "world/latch.h"
+#include "world/physics_step.h"
 
 _Static_assert(EVENT_ERROR == 1 && EVENT_STATE == 2, "saves hold these numbers");
 
@@ -323,6 +327,7 @@ static void mend_actor(Actor *actor)
     write_recipe(actor);
     Placement placement = actor->placement;
     actor->placement = actor->posed_at;
+    actor_latch(actor);
     actor_start_physics(actor, PHYSICS_AUTHORITATIVE);
     actor->placement = placement;
 }

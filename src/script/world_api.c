@@ -6,6 +6,7 @@
 #include "script/values.h"
 #include "script/vars_proxy.h"
 #include "script/vector.h"
+#include "step/spawn.h"
 
 /* Reads the table on top of the stack. The writes are kept in a userdata that stays there. */
 static void read_params(lua_State *lua, const Graph *graph, ActorChange *change)

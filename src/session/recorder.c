@@ -1,6 +1,7 @@
 #include "session/recorder.h"
 
 #include "base/hash.h"
+#include "step/world_hash.h"
 #include "wire/fields.h"
 
 enum { MAX_UNWRITTEN = 1 << 20 };

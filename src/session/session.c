@@ -6,6 +6,9 @@
 #include "session/recorder.h"
 #include "session/replay.h"
 #include "session/source_manifest.h"
+#include "step/lifecycle.h"
+#include "step/reload.h"
+#include "step/tick.h"
 
 CompiledScript revision_compile_over(const char *name, const char *path,
                                      const SessionSettings *settings, FileSet files)

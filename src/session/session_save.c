@@ -6,9 +6,12 @@
 #include "base/checksum.h"
 #include "base/hash.h"
 #include "base/version.h"
+#include "history/history.h"
 #include "rollback/rollback.h"
 #include "save/world_state.h"
 #include "session/source_manifest.h"
+#include "step/reload.h"
+#include "step/world_hash.h"
 
 static const char MAGIC[] = "ANIMDSAV";
 

@@ -8,6 +8,7 @@
 #include "rollback/rollback.h"
 #include "session/recording.h"
 #include "session/session_save.h"
+#include "step/world_hash.h"
 #include "wire/fields.h"
 
 enum { MAX_LOGGED_REFUSALS = 10 };

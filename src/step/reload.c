@@ -1,12 +1,18 @@
 /* Swapping a world's script for a new version. All that carries over is matched by name. */
+#include "step/reload.h"
+
+#include "character/physics_set.h"
 #include "graph/migrate.h"
-#include "hits/weapons.h"
+#include "history/history.h"
 #include "physics/state.h"
-#include "world/actor.h"
+#include "step/spawn.h"
+#include "world/actor_block.h"
+#include "world/actor_table.h"
 #include "world/attach.h"
 #include "world/latch.h"
-#include "world/lifecycle.h"
+#include "world/physics_step.h"
 #include "world/poses.h"
+#include "world/swings.h"
 
 typedef struct {
     Actor was; /* a copy that keeps the old block */
@@ -102,8 +108,10 @@ static void resume(Actor *actor, const Actor *was)
     for (int set = 0; set < was->sets_running; set++) {
         if (set == PHYSICS_COSMETIC && !character->physics[set].state_rows)
             break;
-        physics_migrate(&was->character->physics[set], was->physics[set], &character->physics[set],
-                        actor->physics[set]);
+        physics_set_migrate(&was->character->physics[set], was->physics[set],
+                            &character->physics[set], actor->physics[set]);
+        if (set == PHYSICS_AUTHORITATIVE)
+            actor_latch(actor);
         actor_start_physics(actor, (PhysicsSet)set);
     }
     actor->placement = placement;

@@ -2,8 +2,9 @@
 
 #include <string.h>
 
-#include "world/actor.h"
-#include "world/lifecycle.h"
+#include "history/history.h"
+#include "world/actor_block.h"
+#include "world/actor_table.h"
 #include "world/prefetch.h"
 
 /* The members of an Actor that outlast a tick. */

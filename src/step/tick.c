@@ -1,10 +1,16 @@
 /* One tick. Each step finishes for all actors, in spawn order, before the next begins. Callbacks
  * may add actors to the list, but those have not started, and none is removed until the roster
  * settles. */
+#include "step/tick.h"
+
+#include "history/history.h"
 #include "hits/weapons.h"
-#include "world/actor.h"
+#include "step/spawn.h"
+#include "world/actor_block.h"
+#include "world/actor_table.h"
 #include "world/jumps.h"
-#include "world/lifecycle.h"
+#include "world/latch.h"
+#include "world/physics_step.h"
 #include "world/prefetch.h"
 #include "world/transitions.h"
 
@@ -196,6 +202,14 @@ void world_tick_graphs(World *world)
     world->workers.parallel_for(world->workers.context, tasks, write_recipes, world);
     for (int i = 0; i < world->definition->character_names.count; i++)
         pool_recycle(&world->runtimes[i].pool);
+}
+
+void world_tick_physics(World *world)
+{
+    world->ticking = true; /* so that a ground function's error belongs to this tick */
+    world_latch(world, (float)(1 / world->definition->tick_rate));
+    world->ticking = false;
+    world_step_physics(world);
 }
 
 void world_tick_history(World *world)

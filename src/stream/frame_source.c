@@ -4,6 +4,7 @@
 
 #include "base/json_write.h"
 #include "math/exact.h"
+#include "step/watch.h"
 #include "stream/clip_view.h"
 #include "stream/joint_subset.h"
 #include "stream/pose_json.h"

@@ -1,10 +1,8 @@
-/* Commands to one actor. */
 #include "world/actor.h"
 
 #include <string.h>
 
 #include "base/text.h"
-#include "physics/state.h"
 #include "world/attach.h"
 #include "world/transitions.h"
 
@@ -18,14 +16,6 @@ bool name_check(const char *what, const char *name, Error *err)
     return true;
 }
 
-static double square_length(const double *values, int count)
-{
-    double sum = 0;
-    for (int i = 0; i < count; i++)
-        sum += values[i] * values[i];
-    return sum;
-}
-
 bool actor_check_change(const Character *character, const ActorChange *change, Error *err)
 {
     const Graph *graph = &character->graph;
@@ -35,27 +25,7 @@ bool actor_check_change(const Character *character, const ActorChange *change, E
                          &write->value, err))
             return false;
     }
-    if (change->position &&
-        !(square_length(change->position, 3) <= FARTHEST_POSITION * FARTHEST_POSITION))
-        return FAIL(err, "position must be finite, and within 1e9 m of the origin");
-    double square = change->rotation ? square_length(change->rotation, 4) : 1;
-    if (!(square > 1e-12 && square < 1e12))
-        return FAIL(err, "rotation must be a quaternion [x, y, z, w] that is finite and not zero");
-    return true;
-}
-
-void actor_place(Actor *actor, Placement placement, bool teleport)
-{
-    Placement from = actor->placement;
-    actor->placement = placement;
-    actor_carry_attached(actor, teleport);
-    if (!teleport || !actor->sets_running)
-        return;
-    for (int set = 0; set < actor->sets_running; set++)
-        physics_teleport(&actor->character->physics[set], actor->physics[set], from,
-                         actor->placement);
-    actor->teleports++;
-    actor->rig->jumped = actor->character->rigging.stage_count > 0;
+    return placement_check(change->position, change->rotation, err);
 }
 
 static void move(Actor *actor, const ActorChange *change)

@@ -1,7 +1,8 @@
 #include "world/attach.h"
 
 #include "base/memory.h"
-#include "world/actor.h"
+#include "character/physics_set.h"
+#include "world/actor_table.h"
 #include "world/poses.h"
 
 static Actor *with_id(const Actor *beside, uint32_t id)
@@ -49,14 +50,30 @@ static bool check_line(const Actor *actor, const Actor *parent, Error *err)
                 levels);
 }
 
-static bool check_offset(const Actor *actor, const AttachRequest *request, Error *err)
+static double square_length(const double *values, int count)
+{
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += values[i] * values[i];
+    return sum;
+}
+
+bool placement_check(const double *position, const double *rotation, Error *err)
+{
+    if (position && !(square_length(position, 3) <= FARTHEST_POSITION * FARTHEST_POSITION))
+        return FAIL(err, "position must be finite, and within 1e9 m of the origin");
+    double square = rotation ? square_length(rotation, 4) : 1;
+    if (!(square > 1e-12 && square < 1e12))
+        return FAIL(err, "rotation must be a quaternion [x, y, z, w] that is finite and not zero");
+    return true;
+}
+
+static bool check_offset(const AttachRequest *request, Error *err)
 {
     if (request->stay && (request->offset || request->rotation))
         return FAIL(err, "stay works out the offset and the rotation, so give it or them");
-    return actor_check_change(actor->character, &(ActorChange){.rotation = request->rotation},
-                              err) &&
-           (actor_check_change(actor->character, &(ActorChange){.position = request->offset},
-                               err) ||
+    return placement_check(NULL, request->rotation, err) &&
+           (placement_check(request->offset, NULL, err) ||
             FAIL(err, "offset must be finite, and within 1e9 m"));
 }
 
@@ -67,7 +84,7 @@ bool actor_attach(Actor *actor, const AttachRequest *request, Error *err)
     int joint = request->socket ? names_require(joints, "socket", request->socket, err) : -1;
     if (request->socket && joint < 0)
         return FAIL_IN(err, "actor '%s' has ", parent->name);
-    if (!check_line(actor, parent, err) || !check_offset(actor, request, err))
+    if (!check_line(actor, parent, err) || !check_offset(request, err))
         return false;
 
     PoseInputs inputs = actor_pose_inputs(parent, PHYSICS_COSMETIC);
@@ -105,12 +122,20 @@ bool actor_check_free(const Actor *actor, Error *err)
                            actor->name, parent->name);
 }
 
-void actor_carry_attached(const Actor *actor, bool teleport)
+void actor_place(Actor *actor, Placement placement, bool teleport)
 {
+    Placement from = actor->placement;
+    actor->placement = placement;
     for (Actor *child = first_child(actor); child; child = next_sibling(child))
-        actor_place(child,
-                    placement_compose(actor->placement, child->rig->attachment.local_placement),
+        actor_place(child, placement_compose(placement, child->rig->attachment.local_placement),
                     teleport);
+    if (!teleport || !actor->sets_running)
+        return;
+    for (int set = 0; set < actor->sets_running; set++)
+        physics_set_teleport(&actor->character->physics[set], actor->physics[set], from,
+                             actor->placement);
+    actor->teleports++;
+    actor->rig->jumped = actor->character->rigging.stage_count > 0;
 }
 
 void actor_cut_loose(Actor *actor)

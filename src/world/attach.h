@@ -21,8 +21,11 @@ Actor *actor_parent(const Actor *actor);
 /* Only its parent may move an actor that is attached. */
 bool actor_check_free(const Actor *actor, Error *err);
 
-/* After an actor has been moved: brings along those attached to it. */
-void actor_carry_attached(const Actor *actor, bool teleport);
+/* Moves it unchecked, with all that is attached to it. */
+void actor_place(Actor *actor, Placement placement, bool teleport);
+
+/* Each of these may be NULL. */
+bool placement_check(const double *position, const double *rotation, Error *err);
 
 /* Before an actor goes: detaches it, and those attached to it. */
 void actor_cut_loose(Actor *actor);

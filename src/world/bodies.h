@@ -12,10 +12,6 @@ typedef struct {
 
 bool actor_find_body(const Actor *actor, const char *part, LiveBody *found, Error *err);
 
-/* Keeps the actor's cosmetic bodies moving for a second, and `ticks` more. They start at once if
- * they had stopped. Nothing that is hashed changes. */
-void actor_watch(Actor *actor, int64_t ticks);
-
 /* `part` is NULL for all of the actor's. */
 typedef struct {
     const char *part;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "character/physics_set.h"
 #include "physics/jump.h"
 #include "pose/look_back.h"
 #include "world/attach.h"
@@ -126,7 +127,7 @@ static void skip_pose_jump(const Actor *actor, PhysicsSet set, Arena *scratch)
                      actor->placement.position,
                      actor->run.graph->tick_rate,
                      actor->world->definition->physics_rate};
-    physics_skip_jump(physics, actor->physics[set], &jump, scratch);
+    physics_set_skip_jump(physics, actor->physics[set], &jump, scratch);
     arena_rewind(scratch, mark);
 }
 
@@ -140,7 +141,7 @@ void actor_skip_jump(Actor *actor)
     for (int set = 0; set < actor->sets_running; set++) {
         const Physics *physics = &actor->character->physics[set];
         if (physics->state_rows && jump.in_place)
-            physics_shift(physics, actor->physics[set], jump.shift);
+            physics_set_shift(physics, actor->physics[set], jump.shift);
         if (physics->state_rows && jump.in_pose)
             skip_pose_jump(actor, (PhysicsSet)set, scratch);
     }

@@ -4,9 +4,9 @@
 #include "world/latch.h"
 
 #include "base/memory.h"
-#include "world/actor.h"
+#include "world/actor_table.h"
 #include "world/attach.h"
-#include "world/lifecycle.h"
+#include "world/physics_step.h"
 #include "world/poses.h"
 #include "world/prefetch.h"
 

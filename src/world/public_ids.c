@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "world/world.h"
 
 /* A spawn that has been forgotten gets a new id if it happens again. */
 enum { MAX_REMEMBERED = 1 << 15 };
@@ -73,50 +72,4 @@ void public_ids_free(PublicIds *ids)
     free(ids->done.items);
     free(ids->undone.items);
     free(ids->sorted.items);
-}
-
-int compare_public_ids(const void *left, const void *right)
-{
-    const Actor *a = *(Actor *const *)left, *b = *(Actor *const *)right;
-    return (a->public_id > b->public_id) - (a->public_id < b->public_id);
-}
-
-static void sort_actors(World *world)
-{
-    PublicIds *ids = &world->public_ids;
-    bool in_order = true;
-    ids->sorted.count = 0;
-    ids->sorted_version = world->roster_version + 1;
-    for (int i = 0; i < world->actors.count; i++) {
-        Actor *actor = world->actors.items[i];
-        in_order &= !i || world->actors.items[i - 1]->public_id < actor->public_id;
-        if (actor->started)
-            LIST_PUSH(ids->sorted, actor);
-    }
-    if (!in_order && ids->sorted.count)
-        qsort(ids->sorted.items, (size_t)ids->sorted.count, sizeof(Actor *), compare_public_ids);
-}
-
-Actor *const *world_actors_by_public_id(World *world, int *count)
-{
-    if (world->public_ids.sorted_version != world->roster_version + 1)
-        sort_actors(world);
-    *count = world->public_ids.sorted.count;
-    return world->public_ids.sorted.items;
-}
-
-Actor *world_actor_with_public_id(World *world, uint32_t public_id)
-{
-    int low = 0, high;
-    Actor *const *actors = world_actors_by_public_id(world, &high);
-    while (low < high) {
-        int middle = low + (high - low) / 2;
-        if (actors[middle]->public_id == public_id)
-            return actors[middle];
-        if (actors[middle]->public_id < public_id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NULL;
 }

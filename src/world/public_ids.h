@@ -9,7 +9,6 @@
 
 #include "base/memory.h"
 
-typedef struct World World;
 typedef struct Actor Actor;
 
 typedef struct {
@@ -40,12 +39,3 @@ void public_ids_rewind(PublicIds *ids, uint32_t last_id);
 
 PublicIds public_ids_copy(const PublicIds *ids);
 void public_ids_free(PublicIds *ids);
-
-/* The started actors, in order of public id. Valid until one starts or goes. */
-Actor *const *world_actors_by_public_id(World *world, int *count);
-
-/* A started actor, or NULL. */
-Actor *world_actor_with_public_id(World *world, uint32_t public_id);
-
-/* For qsort, over pointers to actors. */
-int compare_public_ids(const void *left, const void *right);

@@ -5,12 +5,19 @@
 #include "character/definition.h"
 #include "character/rig_state.h"
 #include "graph/run.h"
-#include "history/history.h"
 #include "world/events.h"
 #include "world/public_ids.h"
+#include "world/script_hooks.h"
 
-typedef struct World World;
-typedef struct Actor Actor;
+/* Positions further out than this have no precision left to animate with. */
+#define FARTHEST_POSITION 1e9
+
+enum { MAX_NAME_LENGTH = 255 };
+
+/* Of actors that follow one another. */
+enum { MAX_DEPENDENCY_DEPTH = 64 };
+
+typedef struct HistoryFrame HistoryFrame;
 typedef struct LastPose LastPose;
 
 struct Actor {
@@ -44,53 +51,6 @@ struct Actor {
     bool woken;
 };
 
-typedef enum {
-    CALL_WORLD,      /* f(world) */
-    CALL_WORLD_TICK, /* f(world, dt) */
-    CALL_ACTOR_TICK, /* f(actor, dt) */
-    CALL_EVENT,      /* f(actor, event) */
-    CALL_STATE,      /* f(actor, info) */
-    CALL_STATE_TICK, /* f(actor, info, dt) */
-    CALL_NUMBER,     /* f(actor), read-only, giving `result` */
-    CALL_CONDITION,  /* the same, giving 0 or 1 */
-    CALL_GROUND,     /* f(actor, x, y, z), read-only, giving a height and a normal */
-} CallKind;
-
-enum { GROUND_NUMBERS = 4 };
-
-typedef struct {
-    CallKind kind;
-    FunctionId function;
-    Actor *actor;
-    const StateInfo *info;
-    const Event *event;
-    double result;
-    double *numbers; /* for CALL_GROUND: the point, and then the results */
-} ScriptCall;
-
-/* How a world reaches its script. Where `actor` is NULL, the world itself is meant. */
-typedef struct {
-    void *context;
-    void (*attach)(void *context, World *world);
-    /* Returns false and sets `err` if the function failed; to "" if there is no news in that. */
-    bool (*call)(void *context, ScriptCall *call, Error *err);
-    /* Adds the vars to `out` as a datum map, keys in order. */
-    void (*save_vars)(void *context, Actor *actor, Buffer *out);
-    /* Sets the entries of a datum map; nil removes one. */
-    void (*merge_vars)(void *context, Actor *actor, Bytes vars);
-    /* Everyone's vars at once, in a form of the script's own, for snapshots. */
-    void (*save_all_vars)(void *context, Buffer *out);
-    void (*load_all_vars)(void *context, Bytes saved);
-    void (*forget_actor)(void *context, Actor *actor);
-    /* Told of each script.error at once, since its event may have to wait for a tick. */
-    void (*report)(void *context, const char *message);
-    /* History keeps the definition alive after a reload. */
-    void (*retain)(void *context);
-    void (*release)(void *context);
-    /* Whether merging these stays within the limits. Here NULL is an actor yet to be spawned. */
-    bool (*admit_vars)(void *context, Actor *actor, Bytes vars, Error *err);
-} ScriptHooks;
-
 typedef struct {
     int64_t due;
     uint32_t actor_id;
@@ -98,12 +58,20 @@ typedef struct {
     Buffer data;
 } Timer;
 
+void timer_free(Timer *timer);
+
 /* What a world keeps for each character. */
 typedef struct {
     PosePool pool;
     Evaluator evaluator;
     Bytes graph; /* roughly where its definition lies, to prefetch */
 } CharacterRuntime;
+
+/* See history/history.h. All zeroes is empty. */
+typedef struct {
+    /* Of consecutive ticks, the oldest first. There are none if nothing needs them. */
+    LIST(HistoryFrame *) pages;
+} History;
 
 struct World {
     const WorldDefinition *definition;
@@ -135,20 +103,6 @@ struct World {
     Buffer note; /* for building a datum that is copied at once */
 };
 
-/* Makes a world at tick 0, and runs on_start. The definition and the script must outlive it. */
-World *world_new(const WorldDefinition *definition, ScriptHooks script, Workers workers, Simd simd);
-void world_free(World *world);
-
-/* With no on_start and no history, for a save to fill. */
-World *world_new_empty(const WorldDefinition *definition, ScriptHooks script, Workers workers,
-                       Simd simd);
-
-/* A tick is these three in turn; they are apart so that they can be timed. */
-void world_tick_graphs(World *world);
-void world_tick_physics(World *world);
-void world_tick_history(World *world);
-void world_tick(World *world);
-
 static inline double world_time(const World *world)
 {
     return (double)world->tick / world->definition->tick_rate;
@@ -158,14 +112,6 @@ static inline Arena *world_scratch(const World *world)
 {
     return world->workers.scratch(world->workers.context);
 }
-
-/* Of all the state that later ticks depend on. */
-uint64_t world_hash(World *world);
-
-/* Swaps in a new version of the script, between ticks. On failure nothing has changed. Afterwards
- * the old definition and script are no longer used. */
-bool world_reload(World *world, const WorldDefinition *definition, ScriptHooks script, Error *err);
-bool world_check_reload(const World *world, const WorldDefinition *next, Error *err);
 
 /* Raises script.error. `actor` may be NULL. */
 void world_report_error(World *world, const Actor *actor, const char *message);

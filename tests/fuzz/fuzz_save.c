@@ -1,6 +1,7 @@
 /* Saves, resumed under the script that FUZZ_SAVED_WORLD names. The world is then used, since what a
  * reader has let through often shows only then. */
 #include "fuzz.h"
+#include "history/history.h"
 #include "history/history_frame.h"
 #include "os/disk.h"
 #include "session/session_save.h"

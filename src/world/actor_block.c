@@ -1,8 +1,8 @@
-#include "world/lifecycle.h"
+#include "world/actor_block.h"
 
 #include "base/datum.h"
-#include "hits/weapons.h"
-#include "world/actor.h"
+#include "world/actor_table.h"
+#include "world/swings.h"
 
 static void read_number(void *owner, FunctionId function, double *number)
 {

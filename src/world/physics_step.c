@@ -1,14 +1,10 @@
-/* The physics step of a tick. Bodies have memory, so the authoritative ones run whether or not
- * anyone is watching; the cosmetic ones run on top of them, while someone is. */
-#include <string.h>
+#include "world/physics_step.h"
 
 #include "base/datum.h"
+#include "character/physics_set.h"
 #include "world/batches.h"
-#include "world/bodies.h"
 #include "world/hair.h"
 #include "world/jumps.h"
-#include "world/latch.h"
-#include "world/lifecycle.h"
 
 typedef struct {
     PhysicsSet set;
@@ -34,7 +30,7 @@ static int step_some(const Step *step, const ActorBatch *batch, const Physics *p
         actors[count++] =
             (PhysicsActor){actor->physics[step->set], actor->run.state->cells, actor->placement,
                            actor_pose_with(actor, (int)step->set, physics->moving, scratch)};
-        physics_detect_teleport(physics, actor->physics[step->set], actor->placement);
+        physics_set_detect_teleport(physics, actor->physics[step->set], actor->placement);
     }
     if (count)
         physics_kernels_for(batch->actors[0]->world->simd, count)
@@ -147,11 +143,8 @@ static void skip_jumps(World *world)
     }
 }
 
-void world_tick_physics(World *world)
+void world_step_physics(World *world)
 {
-    world->ticking = true; /* so that a ground function's error belongs to this tick */
-    world_latch(world, (float)(1 / world->definition->tick_rate));
-    world->ticking = false;
     skip_jumps(world);
     step_set(world, PHYSICS_AUTHORITATIVE, awaits_authoritative);
     if (!world->skip_cosmetic)
@@ -160,8 +153,6 @@ void world_tick_physics(World *world)
 
 void actor_start_physics(Actor *actor, PhysicsSet set)
 {
-    if (set == PHYSICS_AUTHORITATIVE)
-        actor_latch(actor);
     actor->sets_running = (int)set + 1;
     if (!actor->character->physics[set].state_rows)
         return;
@@ -172,18 +163,4 @@ void actor_start_physics(Actor *actor, PhysicsSet set)
     step_batch(&step, &(ActorBatch){actor->character, {actor}, .count = 1}, scratch);
     actor_step_hair(actor, set, &step.substeps);
     arena_rewind(scratch, mark);
-}
-
-void actor_watch(Actor *actor, int64_t ticks)
-{
-    int rows = actor->character->physics[PHYSICS_COSMETIC].state_rows;
-    if (!rows)
-        return;
-    int64_t until = actor->world->tick + ticks + (int64_t)ceil(actor->world->definition->tick_rate);
-    actor->watched_until = MAX(actor->watched_until, until);
-    if (is_watched(actor))
-        return;
-    memset(actor->physics[PHYSICS_COSMETIC], 0, sizeof(Row) * (size_t)rows);
-    actor_start_physics(actor, PHYSICS_COSMETIC);
-    history_amend(actor);
 }

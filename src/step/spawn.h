@@ -1,0 +1,11 @@
+/* Spawns and despawns actors. Lua and the protocol both end here. */
+#pragma once
+#include "world/actor.h"
+
+/* `name` may be NULL. If `deferred`, as from Lua, the actor starts in the next step 5 of a tick. */
+Actor *world_spawn(World *world, const Character *character, const char *name,
+                   const ActorChange *initial, bool deferred, Error *err);
+void world_despawn(World *world, Actor *actor, bool deferred);
+
+/* Carries out the deferred spawns and despawns. */
+void world_settle_roster(World *world);

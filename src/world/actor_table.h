@@ -1,0 +1,27 @@
+/* A world's actors, found by name, by id and by public id. */
+#pragma once
+#include "world/world.h"
+
+const Character *world_find_character(const World *world, const char *name, Error *err);
+
+/* Also finds an actor that has not started. NULL if there is none. */
+Actor *world_actor_named(const World *world, const char *name);
+Actor *world_actor_with_id(const World *world, uint32_t id);
+
+/* A started actor, or NULL and an error with the nearest name. */
+Actor *world_find_actor(const World *world, const char *name, Error *err);
+
+/* The started actors, in order of public id. Valid until one starts or goes. */
+Actor *const *world_actors_by_public_id(World *world, int *count);
+
+/* A started actor, or NULL. */
+Actor *world_actor_with_public_id(World *world, uint32_t public_id);
+
+/* For qsort, over pointers to actors. */
+int compare_public_ids(const void *left, const void *right);
+
+/* Puts the actor last among the world's, where it is found by name. */
+void world_enrol(World *world, Actor *actor);
+
+/* Takes it out again, and does not free it. */
+void world_remove_actor(World *world, const Actor *actor);

@@ -1,0 +1,54 @@
+/* The functions by which a world calls its script. The simulation knows nothing else of Lua. */
+#pragma once
+#include "graph/run.h"
+#include "world/events.h"
+
+typedef struct World World;
+typedef struct Actor Actor;
+
+typedef enum {
+    CALL_WORLD,      /* f(world) */
+    CALL_WORLD_TICK, /* f(world, dt) */
+    CALL_ACTOR_TICK, /* f(actor, dt) */
+    CALL_EVENT,      /* f(actor, event) */
+    CALL_STATE,      /* f(actor, info) */
+    CALL_STATE_TICK, /* f(actor, info, dt) */
+    CALL_NUMBER,     /* f(actor), read-only, giving `result` */
+    CALL_CONDITION,  /* the same, giving 0 or 1 */
+    CALL_GROUND,     /* f(actor, x, y, z), read-only, giving a height and a normal */
+} CallKind;
+
+enum { GROUND_NUMBERS = 4 };
+
+typedef struct {
+    CallKind kind;
+    FunctionId function;
+    Actor *actor;
+    const StateInfo *info;
+    const Event *event;
+    double result;
+    double *numbers; /* for CALL_GROUND: the point, and then the results */
+} ScriptCall;
+
+/* How a world reaches its script. Where `actor` is NULL, the world itself is meant. */
+typedef struct {
+    void *context;
+    void (*attach)(void *context, World *world);
+    /* Returns false and sets `err` if the function failed; to "" if there is no news in that. */
+    bool (*call)(void *context, ScriptCall *call, Error *err);
+    /* Adds the vars to `out` as a datum map, keys in order. */
+    void (*save_vars)(void *context, Actor *actor, Buffer *out);
+    /* Sets the entries of a datum map; nil removes one. */
+    void (*merge_vars)(void *context, Actor *actor, Bytes vars);
+    /* Everyone's vars at once, in a form of the script's own, for snapshots. */
+    void (*save_all_vars)(void *context, Buffer *out);
+    void (*load_all_vars)(void *context, Bytes saved);
+    void (*forget_actor)(void *context, Actor *actor);
+    /* Told of each script.error at once, since its event may have to wait for a tick. */
+    void (*report)(void *context, const char *message);
+    /* History keeps the definition alive after a reload. */
+    void (*retain)(void *context);
+    void (*release)(void *context);
+    /* Whether merging these stays within the limits. Here NULL is an actor yet to be spawned. */
+    bool (*admit_vars)(void *context, Actor *actor, Bytes vars, Error *err);
+} ScriptHooks;

@@ -1,0 +1,46 @@
+#include "world/swings.h"
+
+#include <string.h>
+
+static bool is_end_of(const char *event, const char *name)
+{
+    size_t length = strlen(name);
+    return strncmp(event, name, length) == 0 && strcmp(event + length, ".end") == 0;
+}
+
+void forget_targets(Swing *swing)
+{
+    memset(swing->targets, 0, sizeof(uint32_t) * (size_t)swing->target_count);
+    swing->target_count = 0;
+}
+
+/* An end that comes before the clocks have moved is an interruption, and sweeps nothing. */
+void weapons_hear(Actor *actor, const char *event)
+{
+    const Hitboxes *hitboxes = &actor->character->hitboxes;
+    bool has_moved = actor->world->ticking && actor->advanced_tick == actor->world->tick;
+    for (int index = 0; index < hitboxes->weapon_names.count; index++) {
+        const Weapon *weapon = &hitboxes->weapons[index];
+        Swing *swing = actor_swing(actor, weapon);
+        for (int i = 0; i < weapon->events.count; i++) {
+            if (strcmp(event, weapon->events.items[i]) == 0)
+                forget_targets(swing);
+            else if (has_moved && is_end_of(event, weapon->events.items[i]))
+                swing->ended = true;
+        }
+    }
+}
+
+void weapons_migrate(const Actor *was, Actor *actor)
+{
+    const Hitboxes *old = &was->character->hitboxes, *next = &actor->character->hitboxes;
+    for (int index = 0; index < next->weapon_names.count; index++) {
+        int found = names_find(&old->weapon_names, next->weapon_names.items[index]);
+        if (found < 0)
+            continue;
+        const Swing *from = actor_swing(was, &old->weapons[found]);
+        Swing *swing = actor_swing(actor, &next->weapons[index]);
+        swing->target_count = MIN(from->target_count, next->weapons[index].max_targets);
+        memcpy(swing->targets, from->targets, sizeof(uint32_t) * (size_t)swing->target_count);
+    }
+}
