@@ -32,7 +32,7 @@ typedef struct {
     const Value *stage_inputs; /* the live numbers of its rigging */
     Physics physics[PHYSICS_SETS];
     Hitboxes hitboxes;
-    bool minds_jumps; /* it has physics, or a weapon can sweep with it or through it */
+    bool tracks_jumps; /* it has physics, or a weapon can sweep with it or through it */
     RootMotion root_motion;
     FunctionId on_tick, on_event;
     /* Values that no graph reads, and whose functions must still be called each tick. */

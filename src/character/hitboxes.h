@@ -48,8 +48,8 @@ static inline size_t swing_size(const Weapon *weapon)
 
 /* What a pose has beyond the usual reach; see history/bounds.h. */
 typedef struct {
-    float shift; /* metres further */
-    float swell; /* at least the logarithm of a factor on the whole */
+    float offset;    /* metres further */
+    float log_scale; /* at least the logarithm of a factor on the whole */
 } BoundsPadding;
 
 /* The most that a joint has in the rest pose and in any clip that is not additive. */
@@ -66,19 +66,19 @@ typedef struct {
     int range_count;
     const BoundsPadding *added; /* for each clip; zero unless it is additive */
     bool varies;                /* a pose can exceed the usual, even without one from the pool */
-} Reach;
+} HitboxBounds;
 
 typedef struct {
     const Hitbox *items;
     const Weapon *weapons;
     Names names, weapon_names;
-    /* Derived by hitboxes_prepare and reach_prepare. */
+    /* Derived by hitboxes_prepare and bounds_prepare. */
     const bool *groups, *weapon_groups; /* of the joints that they are on */
     const float *rest_scales;           /* of each joint's X axis, in model space */
     const int *live_cells;              /* that the shapes' sizes and offsets are read from */
     int live_cell_count, switch_count;
     size_t swings_size;
-    Reach reach;
+    HitboxBounds bounds;
 } Hitboxes;
 
 bool activations_hold(Activations activations, const Graph *graph, const GraphState *state);

@@ -1,6 +1,7 @@
 #include "character/pose.h"
 
 #include "physics/state.h"
+#include "pose/batch.h"
 #include "rig/affine.h"
 
 static void lay_on_physics(const PoseInputs *inputs, const bool *groups, Row *pose)

@@ -3,13 +3,12 @@
 #include "base/memory.h"
 
 /* Columns 0 to 2 are the axes, and 3 the origin. */
-static DVec3 matrix_column(const PosedHitboxes *posed_boxes, int frame, int column)
+static DVec3 matrix_column(const PosedHitboxes *posed, int frame, int column)
 {
     if (frame < 0)
         return (DVec3){column == 0, column == 1, column == 2};
-    const Row *rows = posed_boxes->model + frame * MATRIX_ROWS + column * 3;
-    return (DVec3){rows[0].lane[posed_boxes->lane], rows[1].lane[posed_boxes->lane],
-                   rows[2].lane[posed_boxes->lane]};
+    const Row *rows = posed->model + frame * MATRIX_ROWS + column * 3;
+    return (DVec3){rows[0].lane[posed->lane], rows[1].lane[posed->lane], rows[2].lane[posed->lane]};
 }
 
 static double number_of(const Value *value, const double *cells)
@@ -29,47 +28,47 @@ static DVec3 unit(DVec3 direction)
     return point_scale(direction, length > 0 ? 1 / length : 0);
 }
 
-double posed_hitboxes_scale(const PosedHitboxes *posed_boxes, int frame)
+double posed_hitboxes_scale(const PosedHitboxes *posed, int frame)
 {
-    return point_length(matrix_column(posed_boxes, frame, 0));
+    return point_length(matrix_column(posed, frame, 0));
 }
 
 /* How much larger than at rest the joint is. */
-static double growth_of(const PosedHitboxes *posed_boxes, int frame)
+static double growth_of(const PosedHitboxes *posed, int frame)
 {
     if (frame < 0)
         return 1;
-    return posed_hitboxes_scale(posed_boxes, frame) / posed_boxes->hitboxes->rest_scales[frame];
+    return posed_hitboxes_scale(posed, frame) / posed->hitboxes->rest_scales[frame];
 }
 
-static Basis frame_basis(const PosedHitboxes *posed_boxes, int frame)
+static Basis frame_basis(const PosedHitboxes *posed, int frame)
 {
-    Basis basis = {.origin = matrix_column(posed_boxes, frame, 3)};
-    double growth = growth_of(posed_boxes, frame);
+    Basis basis = {.origin = matrix_column(posed, frame, 3)};
+    double growth = growth_of(posed, frame);
     for (int axis = 0; axis < 3; axis++)
-        basis.axes[axis] = point_scale(unit(matrix_column(posed_boxes, frame, axis)), growth);
+        basis.axes[axis] = point_scale(unit(matrix_column(posed, frame, axis)), growth);
     return basis;
 }
 
-static DVec3 anchor_point(const PosedHitboxes *posed_boxes, const Anchor *anchor)
+static DVec3 anchor_point(const PosedHitboxes *posed, const Anchor *anchor)
 {
-    DVec3 offset = vector_of(anchor->offset, posed_boxes->cells);
+    DVec3 offset = vector_of(anchor->offset, posed->cells);
     if (point_dot(offset, offset) == 0)
-        return matrix_column(posed_boxes, anchor->frame, 3);
-    Basis basis = frame_basis(posed_boxes, anchor->frame);
+        return matrix_column(posed, anchor->frame, 3);
+    Basis basis = frame_basis(posed, anchor->frame);
     return basis_point(&basis, offset);
 }
 
-Convex posed_hitboxes_shape(const PosedHitboxes *posed_boxes, const Collider *shape)
+Convex posed_hitboxes_shape(const PosedHitboxes *posed, const Collider *shape)
 {
-    DVec3 centre = anchor_point(posed_boxes, &shape->at);
-    double radius = MAX(number_of(&shape->radius, posed_boxes->cells), 0) *
-                    growth_of(posed_boxes, shape->at.frame);
+    DVec3 centre = anchor_point(posed, &shape->at);
+    double radius =
+        MAX(number_of(&shape->radius, posed->cells), 0) * growth_of(posed, shape->at.frame);
     if (shape->shape == SHAPE_SPHERE)
         return (Convex){centre, .radius = radius};
     if (shape->shape == SHAPE_CAPSULE)
-        return convex_capsule(centre, anchor_point(posed_boxes, &shape->to), radius);
-    Basis basis = frame_basis(posed_boxes, shape->at.frame);
+        return convex_capsule(centre, anchor_point(posed, &shape->to), radius);
+    Basis basis = frame_basis(posed, shape->at.frame);
     Convex placed = {.centre = centre};
     if (shape->shape == SHAPE_PLANE) {
         placed.is_half_space = true;
@@ -77,9 +76,8 @@ Convex posed_hitboxes_shape(const PosedHitboxes *posed_boxes, const Collider *sh
     }
     for (; shape->shape == SHAPE_BOX && placed.axis_count < 3; placed.axis_count++) {
         int axis = placed.axis_count;
-        placed.axes[axis] =
-            point_scale(basis_direction(&basis, point_of(shape->axes[axis])),
-                        MAX(number_of(&shape->size[axis], posed_boxes->cells), 0) / 2);
+        placed.axes[axis] = point_scale(basis_direction(&basis, point_of(shape->axes[axis])),
+                                        MAX(number_of(&shape->size[axis], posed->cells), 0) / 2);
     }
     return placed;
 }
@@ -103,13 +101,12 @@ double shape_overhang(const Collider *shape, const double *cells)
     return offset + fabs(number_of(&shape->radius, cells));
 }
 
-Convex posed_hitboxes_bound(const PosedHitboxes *posed_boxes, const Collider *shape)
+Convex posed_hitboxes_bound(const PosedHitboxes *posed, const Collider *shape)
 {
-    DVec3 from = matrix_column(posed_boxes, shape->at.frame, 3);
-    DVec3 to = matrix_column(posed_boxes, shape->to.frame, 3);
-    double growth =
-        fmax(growth_of(posed_boxes, shape->at.frame), growth_of(posed_boxes, shape->to.frame));
-    double overhang = shape_overhang(shape, posed_boxes->cells) * growth;
+    DVec3 from = matrix_column(posed, shape->at.frame, 3);
+    DVec3 to = matrix_column(posed, shape->to.frame, 3);
+    double growth = fmax(growth_of(posed, shape->at.frame), growth_of(posed, shape->to.frame));
+    double overhang = shape_overhang(shape, posed->cells) * growth;
     return (Convex){point_lerp(from, to, 0.5),
                     .radius = point_length(point_sub(to, from)) / 2 + overhang};
 }

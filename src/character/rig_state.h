@@ -13,8 +13,8 @@ typedef struct {
 
 typedef struct {
     Attachment attachment;
-    uint32_t jumped; /* 1 from a teleport until the next tick has latched */
-    float latched[]; /* the rigging's latched_size bytes: all of this that a pose depends on */
+    uint32_t teleported; /* 1 from a teleport until the next tick has latched */
+    float latched[];     /* the rigging's latched_size bytes: all of this that a pose depends on */
 } RigState;
 
 /* How far an actor has got in world/latch.c. All zero between ticks, and so not state. */

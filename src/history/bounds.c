@@ -11,15 +11,15 @@ static float largest_part(Vec3 v)
     return fmaxf(fabsf(v.x), fmaxf(fabsf(v.y), fabsf(v.z)));
 }
 
-static void add_excess(BoundsPadding *sum, BoundsPadding part, float times)
+static void add_padding(BoundsPadding *sum, BoundsPadding part, float times)
 {
-    sum->shift += part.shift * times;
-    sum->swell += part.swell * times;
+    sum->offset += part.offset * times;
+    sum->log_scale += part.log_scale * times;
 }
 
 typedef enum { POSE_WHOLE, POSE_ADDITIVE, POSE_OFFSET } PoseRole;
 
-static BoundsPadding joint_excess(const JointRange *range, Transform local, PoseRole role)
+static BoundsPadding joint_padding(const JointRange *range, Transform local, PoseRole role)
 {
     float span = glms_vec3_norm(local.position), scale = largest_part(local.scale);
     if (role == POSE_ADDITIVE)
@@ -30,12 +30,12 @@ static BoundsPadding joint_excess(const JointRange *range, Transform local, Pose
                            fmaxf(scale / range->scale - 1, 0)};
 }
 
-static BoundsPadding pose_excess(const Reach *reach, const Row *pose, PoseRole role)
+static BoundsPadding pose_padding(const HitboxBounds *bounds, const Row *pose, PoseRole role)
 {
     BoundsPadding sum = {0};
-    for (int i = 0; i < reach->range_count; i++) {
-        const JointRange *range = &reach->ranges[i];
-        add_excess(&sum, joint_excess(range, pose_joint(pose, range->joint), role), 1);
+    for (int i = 0; i < bounds->range_count; i++) {
+        const JointRange *range = &bounds->ranges[i];
+        add_padding(&sum, joint_padding(range, pose_joint(pose, range->joint), role), 1);
     }
     return sum;
 }
@@ -96,117 +96,119 @@ static const Extreme *walk_ranges(Arena *arena, const Character *character, Join
 
 static void find_usual(Hitboxes *hitboxes, const Extreme *extremes)
 {
-    Reach *reach = &hitboxes->reach;
+    HitboxBounds *bounds = &hitboxes->bounds;
     for (int i = 0; i < hitboxes->names.count; i++) {
         const Collider *shape = &hitboxes->items[i].shape;
         Extreme at = extremes[shape->at.frame], to = extremes[shape->to.frame];
         float growth = fmaxf(at.growth, to.growth);
         float far = fmaxf(at.distance, to.distance) + growth * (float)shape_overhang(shape, NULL);
-        reach->usual = fmaxf(reach->usual, far * SPARE_PART + SPARE_METRES);
-        reach->growth = fmaxf(reach->growth, growth);
+        bounds->usual = fmaxf(bounds->usual, far * SPARE_PART + SPARE_METRES);
+        bounds->growth = fmaxf(bounds->growth, growth);
     }
 }
 
-static BoundsPadding clip_excess(const Reach *reach, const Clip *clip, const Skeleton *skeleton,
-                                 Row *pose)
+static BoundsPadding clip_padding(const HitboxBounds *bounds, const Clip *clip,
+                                  const Skeleton *skeleton, Row *pose)
 {
     BoundsPadding most = {0};
     for (int frame = 0; frame < clip->frame_count; frame++) {
         clip_unpack_frame(clip, skeleton, frame, pose);
-        BoundsPadding excess = pose_excess(reach, pose, POSE_ADDITIVE);
-        most = (BoundsPadding){fmaxf(most.shift, excess.shift), fmaxf(most.swell, excess.swell)};
+        BoundsPadding padding = pose_padding(bounds, pose, POSE_ADDITIVE);
+        most = (BoundsPadding){fmaxf(most.offset, padding.offset),
+                               fmaxf(most.log_scale, padding.log_scale)};
     }
     return most;
 }
 
-static const JointRange *range_moved_by(const Reach *reach, const Result *result)
+static const JointRange *range_moved_by(const HitboxBounds *bounds, const Result *result)
 {
-    for (int i = 0; i < reach->range_count && !result->is_rotation; i++) {
-        if (reach->ranges[i].joint == result->joint)
-            return &reach->ranges[i];
+    for (int i = 0; i < bounds->range_count && !result->is_rotation; i++) {
+        if (bounds->ranges[i].joint == result->joint)
+            return &bounds->ranges[i];
     }
     return NULL;
 }
 
-static bool has_other_excess(const Character *character)
+static bool has_other_padding(const Character *character)
 {
     bool has = character->hitboxes.live_cell_count > 0;
     for (int i = 0; i < character->rigging.stage_count; i++)
         has |= character->rigging.stages[i].kind->stretch != NULL;
     const Physics *physics = &character->physics[PHYSICS_AUTHORITATIVE];
     for (int i = 0; i < physics->result_count; i++)
-        has |= range_moved_by(&character->hitboxes.reach, &physics->results[i]) != NULL;
+        has |= range_moved_by(&character->hitboxes.bounds, &physics->results[i]) != NULL;
     return has;
 }
 
-void reach_prepare(Arena *arena, Character *character, const bool *additive, int clip_count)
+void bounds_prepare(Arena *arena, Character *character, const bool *additive, int clip_count)
 {
     const Skeleton *skeleton = character->skeleton;
     const Clip *const *clips = character->library.clips;
     Hitboxes *hitboxes = &character->hitboxes;
-    Reach *reach = &hitboxes->reach;
+    HitboxBounds *bounds = &hitboxes->bounds;
     if (!hitboxes->names.count)
         return;
-    JointRange *ranges = list_joints(arena, character, &reach->range_count);
+    JointRange *ranges = list_joints(arena, character, &bounds->range_count);
     Row *pose = pose_copy(arena, skeleton, skeleton->rest);
-    widen_ranges(ranges, reach->range_count, pose);
+    widen_ranges(ranges, bounds->range_count, pose);
     for (int clip = 0; clip < clip_count; clip++) {
         for (int frame = 0; !additive[clip] && frame < clips[clip]->frame_count; frame++) {
             clip_unpack_frame(clips[clip], skeleton, frame, pose);
-            widen_ranges(ranges, reach->range_count, pose);
+            widen_ranges(ranges, bounds->range_count, pose);
         }
     }
-    find_usual(hitboxes, walk_ranges(arena, character, ranges, reach->range_count));
+    find_usual(hitboxes, walk_ranges(arena, character, ranges, bounds->range_count));
     BoundsPadding *added = ARENA_NEW(arena, BoundsPadding, clip_count);
-    reach->ranges = ranges;
-    reach->added = added;
-    reach->varies = has_other_excess(character);
+    bounds->ranges = ranges;
+    bounds->added = added;
+    bounds->varies = has_other_padding(character);
     for (int clip = 0; clip < clip_count; clip++) {
         if (additive[clip])
-            added[clip] = clip_excess(reach, clips[clip], skeleton, pose);
-        reach->varies |= added[clip].shift > 0 || added[clip].swell > 0;
+            added[clip] = clip_padding(bounds, clips[clip], skeleton, pose);
+        bounds->varies |= added[clip].offset > 0 || added[clip].log_scale > 0;
     }
 }
 
-static BoundsPadding kept_excess(const HistoryFrame *page, const Character *character, const Op *op)
+static BoundsPadding shared_padding(const HistoryFrame *frame, const Character *character,
+                                    const Op *op)
 {
-    SharedPose *kept = history_frame_kept_pose(page, op->index);
-    if (!kept->measured) {
+    SharedPose *shared = history_frame_shared_pose(frame, op->index);
+    if (!shared->measured) {
         PoseRole role = op->kind == OP_OFFSET                           ? POSE_OFFSET
                         : character->library.layers[op->layer].additive ? POSE_ADDITIVE
                                                                         : POSE_WHOLE;
-        kept->excess = pose_excess(&character->hitboxes.reach, kept->rows, role);
-        kept->measured = true;
+        shared->padding = pose_padding(&character->hitboxes.bounds, shared->rows, role);
+        shared->measured = true;
     }
-    return kept->excess;
+    return shared->padding;
 }
 
-static void add_recipe(BoundsPadding *sum, const HistoryFrame *page, const Character *character,
+static void add_recipe(BoundsPadding *sum, const HistoryFrame *frame, const Character *character,
                        Recipe recipe)
 {
     BoundsPadding own = {0};
     float times = 1;
     for (const Op *op = recipe.ops; op < recipe.ops + recipe.count; op++) {
         if (op->kind == OP_SAMPLE)
-            add_excess(&own, character->hitboxes.reach.added[op->index], 1);
+            add_padding(&own, character->hitboxes.bounds.added[op->index], 1);
         else if (op->kind == OP_STORED)
-            add_excess(&own, kept_excess(page, character, op), 1);
+            add_padding(&own, shared_padding(frame, character, op), 1);
         else if (op->kind == OP_OFFSET)
-            add_excess(&own, kept_excess(page, character, op), fabsf(op->weight));
+            add_padding(&own, shared_padding(frame, character, op), fabsf(op->weight));
         else if (op->kind == OP_ADD)
             times *= fmaxf(fabsf(op->weight), 1);
     }
-    add_excess(sum, own, times);
+    add_padding(sum, own, times);
 }
 
 static void add_physics(BoundsPadding *sum, const Character *character, const float *results)
 {
     const Physics *physics = &character->physics[PHYSICS_AUTHORITATIVE];
     for (int i = 0; i < physics->result_count; i++) {
-        const JointRange *range = range_moved_by(&character->hitboxes.reach, &physics->results[i]);
+        const JointRange *range = range_moved_by(&character->hitboxes.bounds, &physics->results[i]);
         const float *at = results + RESULT_FLOATS * i;
         if (range)
-            sum->shift +=
+            sum->offset +=
                 fmaxf(glms_vec3_norm(VEC3(at[0], at[1], at[2])) - range->span, 0) * range->above;
     }
 }
@@ -216,25 +218,26 @@ static void add_live_sizes(BoundsPadding *sum, const Hitboxes *hitboxes, const d
     double most = 0;
     for (int i = 0; cells && i < hitboxes->names.count; i++)
         most = fmax(most, shape_overhang(&hitboxes->items[i].shape, cells));
-    sum->shift += (float)most * hitboxes->reach.growth;
+    sum->offset += (float)most * hitboxes->bounds.growth;
 }
 
-float reach_factor(const HistoryFrame *page, const ActorRecord *record, Arena *scratch)
+float bounds_factor(const HistoryFrame *frame, const ActorRecord *record, Arena *scratch)
 {
-    const Character *character = record_character(page, record);
-    float usual = character->hitboxes.reach.usual;
+    const Character *character = record_character(frame, record);
+    float usual = character->hitboxes.bounds.usual;
     if (usual == 0 || isinf(usual))
         return 1;
-    RecordBody body = record_body(page, record);
+    RecordBody body = record_body(frame, record);
     BoundsGrowth stages = stage_list_stretch(&character->rigging, body.latched);
-    BoundsPadding excess = {stages.shift, 0};
+    BoundsPadding padding = {stages.shift, 0};
     ArenaMark mark = arena_mark(scratch);
-    add_recipe(&excess, page, character, body.recipe);
-    add_physics(&excess, character, body.results[PHYSICS_AUTHORITATIVE]);
-    add_live_sizes(&excess, &character->hitboxes, record_cells(page, record, scratch));
+    add_recipe(&padding, frame, character, body.recipe);
+    add_physics(&padding, character, body.results[PHYSICS_AUTHORITATIVE]);
+    add_live_sizes(&padding, &character->hitboxes, record_cells(frame, record, scratch));
     arena_rewind(scratch, mark);
     /* For a small swell, the first is a little more than the exponential, and much quicker. */
-    float growth = excess.swell < 0.1f ? 1 / (1 - excess.swell) : (float)exact_exp(excess.swell);
-    float factor = (1 + excess.shift * SPARE_PART / usual) * growth * stages.growth;
+    float growth = padding.log_scale < 0.1f ? 1 / (1 - padding.log_scale)
+                                            : (float)exact_exp(padding.log_scale);
+    float factor = (1 + padding.offset * SPARE_PART / usual) * growth * stages.growth;
     return isnan(factor) ? INFINITY : factor;
 }

@@ -8,7 +8,7 @@
 #include "history/history_frame.h"
 
 /* `additive` has a flag for each of the character's clips. */
-void reach_prepare(Arena *arena, Character *character, const bool *additive, int clip_count);
+void bounds_prepare(Arena *arena, Character *character, const bool *additive, int clip_count);
 
 /* How many times the usual reach a record's can be. Between two records, the product will do. */
-float reach_factor(const HistoryFrame *page, const ActorRecord *record, Arena *scratch);
+float bounds_factor(const HistoryFrame *frame, const ActorRecord *record, Arena *scratch);

@@ -7,31 +7,31 @@
 /* Seconds kept before the span, for the frame that a client of a low rate interpolates from. */
 static const double MARGIN = 0.25;
 
-static void release_pages(History *history)
+static void release_frames(History *history)
 {
-    for (int i = 0; i < history->pages.count; i++)
-        history_frame_release(history->pages.items[i]);
-    history->pages.count = 0;
+    for (int i = 0; i < history->frames.count; i++)
+        history_frame_release(history->frames.items[i]);
+    history->frames.count = 0;
 }
 
 void history_share(History *into, const History *from)
 {
-    for (int i = 0; i < from->pages.count; i++)
-        from->pages.items[i]->references++;
-    release_pages(into);
-    for (int i = 0; i < from->pages.count; i++)
-        LIST_PUSH(into->pages, from->pages.items[i]);
+    for (int i = 0; i < from->frames.count; i++)
+        from->frames.items[i]->references++;
+    release_frames(into);
+    for (int i = 0; i < from->frames.count; i++)
+        LIST_PUSH(into->frames, from->frames.items[i]);
 }
 
 void history_drop(History *history)
 {
-    release_pages(history);
-    free(history->pages.items);
+    release_frames(history);
+    free(history->frames.items);
     *history = (History){0};
 }
 
 /* Queries read the last page, and weapons the one before it too. */
-static int pages_wanted(const WorldDefinition *definition)
+static int frames_wanted(const WorldDefinition *definition)
 {
     double seconds = definition->history + MIN(definition->history, MARGIN);
     int least = 0;
@@ -45,103 +45,103 @@ static int pages_wanted(const WorldDefinition *definition)
 
 static void keep_newest(History *history, int count)
 {
-    int extra = history->pages.count - count;
+    int extra = history->frames.count - count;
     if (extra <= 0)
         return;
     for (int i = 0; i < extra; i++)
-        history_frame_release(history->pages.items[i]);
-    history->pages.count = count;
-    memmove(history->pages.items, history->pages.items + extra,
+        history_frame_release(history->frames.items[i]);
+    history->frames.count = count;
+    memmove(history->frames.items, history->frames.items + extra,
             sizeof(HistoryFrame *) * (size_t)count);
 }
 
 /* Of the present, in an era of its own; or NULL if the world keeps none. */
-static HistoryFrame *write_first_page(const World *world)
+static HistoryFrame *write_first_frame(const World *world)
 {
-    if (!pages_wanted(world->definition))
+    if (!frames_wanted(world->definition))
         return NULL;
-    DefinitionRef *era = era_open(world);
-    HistoryFrame *page = history_frame_new(era, world->tick);
-    era_release(era);
-    history_frame_write(page, world, NULL);
-    return page;
+    DefinitionRef *definition_ref = definition_ref_new(world);
+    HistoryFrame *frame = history_frame_new(definition_ref, world->tick);
+    definition_ref_release(definition_ref);
+    history_frame_write(frame, world, NULL);
+    return frame;
 }
 
 void history_restart(World *world)
 {
-    release_pages(&world->history);
-    HistoryFrame *page = write_first_page(world);
-    if (page)
-        LIST_PUSH(world->history.pages, page);
+    release_frames(&world->history);
+    HistoryFrame *frame = write_first_frame(world);
+    if (frame)
+        LIST_PUSH(world->history.frames, frame);
 }
 
 void history_record(World *world)
 {
     History *history = &world->history;
-    const HistoryFrame *before = history_page(history, 0);
+    const HistoryFrame *before = history_frame_at(history, 0);
     if (!before)
         return;
     int64_t allowed = world->definition->limits.of[LIMIT_HISTORY] / MAX(world->actors.count, 1);
-    keep_newest(history, (int)MIN(pages_wanted(world->definition), MAX(allowed, 2)) - 1);
-    HistoryFrame *page = history_frame_new(before->era, world->tick);
-    history_frame_write(page, world, before);
-    LIST_PUSH(history->pages, page);
+    keep_newest(history, (int)MIN(frames_wanted(world->definition), MAX(allowed, 2)) - 1);
+    HistoryFrame *frame = history_frame_new(before->definition_ref, world->tick);
+    history_frame_write(frame, world, before);
+    LIST_PUSH(history->frames, frame);
 }
 
 /* What has happened since the tick that both pages are of belongs to the next. */
-static void carry_over(HistoryFrame *page, const HistoryFrame *old)
+static void carry_over(HistoryFrame *frame, const HistoryFrame *old)
 {
-    for (int i = 0; i < old->departures.count; i++)
-        history_frame_add_departure(page, old->departures.items[i].id,
-                                    history_frame_departed_name(old, i));
-    for (int i = 0; i < page->records.count; i++) {
-        const ActorRecord *was = history_frame_find(old, page->records.items[i].id);
+    for (int i = 0; i < old->despawns.count; i++)
+        history_frame_add_despawn(frame, old->despawns.items[i].id,
+                                  history_frame_despawned_name(old, i));
+    for (int i = 0; i < frame->records.count; i++) {
+        const ActorRecord *was = history_frame_find(old, frame->records.items[i].id);
         if (was)
-            page->records.items[i].teleports = was->teleports;
+            frame->records.items[i].teleports = was->teleports;
     }
 }
 
 void history_reload(World *world)
 {
     History *history = &world->history;
-    HistoryFrame *old = history_page(history, 0), *page = write_first_page(world);
-    if (old && page) {
-        carry_over(page, old);
+    HistoryFrame *old = history_frame_at(history, 0), *frame = write_first_frame(world);
+    if (old && frame) {
+        carry_over(frame, old);
         history_frame_release(old);
-        history->pages.count--;
+        history->frames.count--;
     }
-    if (page)
-        LIST_PUSH(history->pages, page);
-    keep_newest(history, pages_wanted(world->definition));
+    if (frame)
+        LIST_PUSH(history->frames, frame);
+    keep_newest(history, frames_wanted(world->definition));
 }
 
 static HistoryFrame *newest_to_change(History *history)
 {
-    HistoryFrame *page = history_page(history, 0);
-    if (page && page->references > 1) {
-        history->pages.items[history->pages.count - 1] = history_frame_copy(page);
-        history_frame_release(page);
+    HistoryFrame *frame = history_frame_at(history, 0);
+    if (frame && frame->references > 1) {
+        history->frames.items[history->frames.count - 1] = history_frame_copy(frame);
+        history_frame_release(frame);
     }
-    return history_page(history, 0);
+    return history_frame_at(history, 0);
 }
 
 void history_amend(const Actor *actor)
 {
-    HistoryFrame *page = actor->world->ticking ? NULL : newest_to_change(&actor->world->history);
-    if (page)
-        history_frame_amend(page, actor);
+    HistoryFrame *frame = actor->world->ticking ? NULL : newest_to_change(&actor->world->history);
+    if (frame)
+        history_frame_amend(frame, actor);
 }
 
-void history_note_departure(const Actor *actor)
+void history_add_despawn(const Actor *actor)
 {
-    HistoryFrame *page = actor->started ? newest_to_change(&actor->world->history) : NULL;
-    if (!page)
+    HistoryFrame *frame = actor->started ? newest_to_change(&actor->world->history) : NULL;
+    if (!frame)
         return;
-    history_frame_add_departure(page, actor->id, actor->name);
-    DespawnRecord *departures = page->departures.items;
-    DespawnRecord added = departures[page->departures.count - 1];
-    int at = page->departures.count - 1;
-    for (; at > 0 && departures[at - 1].id > added.id; at--)
-        departures[at] = departures[at - 1];
-    departures[at] = added;
+    history_frame_add_despawn(frame, actor->id, actor->name);
+    DespawnRecord *despawns = frame->despawns.items;
+    DespawnRecord added = despawns[frame->despawns.count - 1];
+    int at = frame->despawns.count - 1;
+    for (; at > 0 && despawns[at - 1].id > added.id; at--)
+        despawns[at] = despawns[at - 1];
+    despawns[at] = added;
 }

@@ -4,10 +4,10 @@
 #include "world/world.h"
 
 /* That many before the newest, or NULL. */
-static inline HistoryFrame *history_page(const History *history, int back)
+static inline HistoryFrame *history_frame_at(const History *history, int back)
 {
-    return back < history->pages.count ? history->pages.items[history->pages.count - 1 - back]
-                                       : NULL;
+    return back < history->frames.count ? history->frames.items[history->frames.count - 1 - back]
+                                        : NULL;
 }
 
 /* Makes `into` hold what `from` does. This copies references, and no poses. */
@@ -28,4 +28,4 @@ void history_amend(const Actor *actor);
 
 /* Before an actor is freed: it stays in the past, and so its name must. A page's departures
  * are in the order of their ids. */
-void history_note_departure(const Actor *actor);
+void history_add_despawn(const Actor *actor);

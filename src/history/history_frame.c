@@ -5,7 +5,7 @@
 #include "physics/state.h"
 #include "world/prefetch.h"
 
-typedef LIST(SharedPose *) KeptPoses;
+typedef LIST(SharedPose *) SharedPoseList;
 
 /* Where the parts of a body start, after its ops. */
 typedef struct {
@@ -15,15 +15,15 @@ typedef struct {
 typedef struct {
     Evaluator evaluator;
     BodyLayout layout;
-    KeptPoses spare;
-} Cast;
+    SharedPoseList spare;
+} CharacterLayout;
 
 struct DefinitionRef {
     int references;
     const WorldDefinition *definition;
     ScriptHooks script;
     LIST(HistoryFrame *) spare;
-    Cast casts[]; /* for each character */
+    CharacterLayout layouts[]; /* for each character */
 };
 
 static size_t whole_doubles(size_t size)
@@ -44,116 +44,119 @@ static BodyLayout lay_out(const Character *character)
     return layout;
 }
 
-DefinitionRef *era_open(const World *world)
+DefinitionRef *definition_ref_new(const World *world)
 {
     int count = world->definition->character_names.count;
-    DefinitionRef *era = memory_new(sizeof *era + sizeof(Cast) * (size_t)count);
-    era->references = 1;
-    era->definition = world->definition;
-    era->script = world->script;
-    era->script.retain(era->script.context);
+    DefinitionRef *definition_ref =
+        memory_new(sizeof *definition_ref + sizeof(CharacterLayout) * (size_t)count);
+    definition_ref->references = 1;
+    definition_ref->definition = world->definition;
+    definition_ref->script = world->script;
+    definition_ref->script.retain(definition_ref->script.context);
     for (int i = 0; i < count; i++)
-        era->casts[i] = (Cast){.evaluator = world->runtimes[i].evaluator,
-                               .layout = lay_out(&world->definition->characters[i])};
-    return era;
+        definition_ref->layouts[i] =
+            (CharacterLayout){.evaluator = world->runtimes[i].evaluator,
+                              .layout = lay_out(&world->definition->characters[i])};
+    return definition_ref;
 }
 
-static void page_free(HistoryFrame *page)
+static void frame_free(HistoryFrame *frame)
 {
-    free(page->records.items);
-    free(page->departures.items);
-    free(page->pool.poses.items);
-    free(page->bounds.blocks);
-    buffer_free(&page->bytes);
-    free(page);
+    free(frame->records.items);
+    free(frame->despawns.items);
+    free(frame->pool.poses.items);
+    free(frame->bounds.blocks);
+    buffer_free(&frame->bytes);
+    free(frame);
 }
 
-void era_release(DefinitionRef *era)
+void definition_ref_release(DefinitionRef *definition_ref)
 {
-    if (--era->references)
+    if (--definition_ref->references)
         return;
-    for (int i = 0; i < era->spare.count; i++)
-        page_free(era->spare.items[i]);
-    free(era->spare.items);
-    for (int i = 0; i < era->definition->character_names.count; i++) {
-        const KeptPoses *spare = &era->casts[i].spare;
+    for (int i = 0; i < definition_ref->spare.count; i++)
+        frame_free(definition_ref->spare.items[i]);
+    free(definition_ref->spare.items);
+    for (int i = 0; i < definition_ref->definition->character_names.count; i++) {
+        const SharedPoseList *spare = &definition_ref->layouts[i].spare;
         for (int j = 0; j < spare->count; j++)
             free(spare->items[j]);
         free(spare->items);
     }
-    era->script.release(era->script.context);
-    free(era);
+    definition_ref->script.release(definition_ref->script.context);
+    free(definition_ref);
 }
 
-HistoryFrame *history_frame_new(DefinitionRef *era, int64_t tick)
+HistoryFrame *history_frame_new(DefinitionRef *definition_ref, int64_t tick)
 {
-    HistoryFrame *page =
-        era->spare.count ? era->spare.items[--era->spare.count] : memory_new(sizeof *page);
-    era->references++;
-    page->references = 1;
-    page->era = era;
-    page->tick = tick;
-    page->records.count = page->departures.count = page->pool.poses.count = 0;
-    page->bytes.size = 0;
-    page->bounds.is_valid = false;
-    return page;
+    HistoryFrame *frame = definition_ref->spare.count
+                              ? definition_ref->spare.items[--definition_ref->spare.count]
+                              : memory_new(sizeof *frame);
+    definition_ref->references++;
+    frame->references = 1;
+    frame->definition_ref = definition_ref;
+    frame->tick = tick;
+    frame->records.count = frame->despawns.count = frame->pool.poses.count = 0;
+    frame->bytes.size = 0;
+    frame->bounds.is_valid = false;
+    return frame;
 }
 
-SharedPose *history_frame_kept_pose(const HistoryFrame *page, int slot)
+SharedPose *history_frame_shared_pose(const HistoryFrame *frame, int slot)
 {
-    return (SharedPose *)((char *)page->pool.poses.items[slot - 1] - offsetof(SharedPose, rows));
+    return (SharedPose *)((char *)frame->pool.poses.items[slot - 1] - offsetof(SharedPose, rows));
 }
 
-void history_frame_release(HistoryFrame *page)
+void history_frame_release(HistoryFrame *frame)
 {
-    if (--page->references)
+    if (--frame->references)
         return;
-    DefinitionRef *era = page->era;
-    for (int slot = 1; slot <= page->pool.poses.count; slot++) {
-        SharedPose *kept = history_frame_kept_pose(page, slot);
-        if (!--kept->references)
-            LIST_PUSH(era->casts[kept->character].spare, kept);
+    DefinitionRef *definition_ref = frame->definition_ref;
+    for (int slot = 1; slot <= frame->pool.poses.count; slot++) {
+        SharedPose *shared = history_frame_shared_pose(frame, slot);
+        if (!--shared->references)
+            LIST_PUSH(definition_ref->layouts[shared->character].spare, shared);
     }
-    LIST_PUSH(era->spare, page);
-    era_release(era);
+    LIST_PUSH(definition_ref->spare, frame);
+    definition_ref_release(definition_ref);
 }
 
-int history_frame_hold_pose(HistoryFrame *page, SharedPose *kept)
+int history_frame_hold_pose(HistoryFrame *frame, SharedPose *shared)
 {
-    kept->references++;
-    LIST_PUSH(page->pool.poses, kept->rows);
-    return page->pool.poses.count;
+    shared->references++;
+    LIST_PUSH(frame->pool.poses, shared->rows);
+    return frame->pool.poses.count;
 }
 
-static void reserve_records(HistoryFrame *page, int count)
+static void reserve_records(HistoryFrame *frame, int count)
 {
-    if (count <= page->records.capacity)
+    if (count <= frame->records.capacity)
         return;
-    page->records.capacity = count + count / 8;
-    page->records.items =
-        memory_resize(page->records.items, sizeof(ActorRecord) * (size_t)page->records.capacity);
+    frame->records.capacity = count + count / 8;
+    frame->records.items =
+        memory_resize(frame->records.items, sizeof(ActorRecord) * (size_t)frame->records.capacity);
 }
 
-HistoryFrame *history_frame_copy(const HistoryFrame *page)
+HistoryFrame *history_frame_copy(const HistoryFrame *frame)
 {
-    HistoryFrame *copy = history_frame_new(page->era, page->tick);
-    reserve_records(copy, page->records.count);
-    for (int i = 0; i < page->records.count; i++)
-        copy->records.items[copy->records.count++] = page->records.items[i];
-    for (int i = 0; i < page->departures.count; i++)
-        LIST_PUSH(copy->departures, page->departures.items[i]);
-    for (int slot = 1; slot <= page->pool.poses.count; slot++)
-        history_frame_hold_pose(copy, history_frame_kept_pose(page, slot));
-    buffer_add(&copy->bytes, page->bytes.data, page->bytes.size);
+    HistoryFrame *copy = history_frame_new(frame->definition_ref, frame->tick);
+    reserve_records(copy, frame->records.count);
+    for (int i = 0; i < frame->records.count; i++)
+        copy->records.items[copy->records.count++] = frame->records.items[i];
+    for (int i = 0; i < frame->despawns.count; i++)
+        LIST_PUSH(copy->despawns, frame->despawns.items[i]);
+    for (int slot = 1; slot <= frame->pool.poses.count; slot++)
+        history_frame_hold_pose(copy, history_frame_shared_pose(frame, slot));
+    buffer_add(&copy->bytes, frame->bytes.data, frame->bytes.size);
     return copy;
 }
 
-static int position_of(const HistoryFrame *page, uint32_t id)
+static int position_of(const HistoryFrame *frame, uint32_t id)
 {
-    int low = 0, high = page->records.count;
+    int low = 0, high = frame->records.count;
     while (low < high) {
         int middle = low + (high - low) / 2;
-        if (page->records.items[middle].id < id)
+        if (frame->records.items[middle].id < id)
             low = middle + 1;
         else
             high = middle;
@@ -161,32 +164,33 @@ static int position_of(const HistoryFrame *page, uint32_t id)
     return low;
 }
 
-ActorRecord *history_frame_find(const HistoryFrame *page, uint32_t id)
+ActorRecord *history_frame_find(const HistoryFrame *frame, uint32_t id)
 {
-    int at = position_of(page, id);
-    return at < page->records.count && page->records.items[at].id == id ? &page->records.items[at]
-                                                                        : NULL;
+    int at = position_of(frame, id);
+    return at < frame->records.count && frame->records.items[at].id == id
+               ? &frame->records.items[at]
+               : NULL;
 }
 
-const ActorRecord *history_frame_follow(const HistoryFrame *page, const HistoryFrame *from,
+const ActorRecord *history_frame_follow(const HistoryFrame *frame, const HistoryFrame *from,
                                         const ActorRecord *record)
 {
     ptrdiff_t at = record - from->records.items;
-    bool in_place = at < page->records.count && page->records.items[at].id == record->id;
+    bool in_place = at < frame->records.count && frame->records.items[at].id == record->id;
     const ActorRecord *found =
-        in_place ? &page->records.items[at] : history_frame_find(page, record->id);
+        in_place ? &frame->records.items[at] : history_frame_find(frame, record->id);
     return found && found->teleports == record->teleports ? found : NULL;
 }
 
-const Character *record_character(const HistoryFrame *page, const ActorRecord *record)
+const Character *record_character(const HistoryFrame *frame, const ActorRecord *record)
 {
-    return &page->era->definition->characters[record->character];
+    return &frame->definition_ref->definition->characters[record->character];
 }
 
-RecordBody record_body(const HistoryFrame *page, const ActorRecord *record)
+RecordBody record_body(const HistoryFrame *frame, const ActorRecord *record)
 {
-    const BodyLayout *layout = &page->era->casts[record->character].layout;
-    const Op *ops = (const Op *)(page->bytes.data + sizeof(double) * record->body);
+    const BodyLayout *layout = &frame->definition_ref->layouts[record->character].layout;
+    const Op *ops = (const Op *)(frame->bytes.data + sizeof(double) * record->body);
     const char *rest = (const char *)(ops + record->op_count);
     RecordBody body = {{ops, record->op_count},
                        (const double *)rest,
@@ -197,9 +201,9 @@ RecordBody record_body(const HistoryFrame *page, const ActorRecord *record)
     return body;
 }
 
-bool record_has_on(const HistoryFrame *page, const ActorRecord *record, const Hitbox *hitbox)
+bool record_has_on(const HistoryFrame *frame, const ActorRecord *record, const Hitbox *hitbox)
 {
-    return hitbox->switch_index < 0 || record_body(page, record).switches[hitbox->switch_index];
+    return hitbox->switch_index < 0 || record_body(frame, record).switches[hitbox->switch_index];
 }
 
 enum { POOLED_KINDS = 1 << OP_STORED | 1 << OP_OFFSET | 1 << OP_ROTATIONS };
@@ -210,31 +214,32 @@ static bool names_slot(const Op *op)
 }
 
 /* A slot that is given up rests for a tick, so one that two ticks in a row name has not changed. */
-static SharedPose *find_kept(const HistoryFrame *before, const Actor *actor, int slot)
+static SharedPose *find_shared(const HistoryFrame *before, const Actor *actor, int slot)
 {
     const ActorRecord *record = before ? history_frame_find(before, actor->id) : NULL;
     Recipe recipe = record ? record_body(before, record).recipe : (Recipe){0};
     for (int i = 0; i < recipe.count; i++) {
-        SharedPose *kept = names_slot(&recipe.ops[i])
-                               ? history_frame_kept_pose(before, recipe.ops[i].index)
-                               : NULL;
-        if (kept && kept->slot == slot)
-            return kept;
+        SharedPose *shared = names_slot(&recipe.ops[i])
+                                 ? history_frame_shared_pose(before, recipe.ops[i].index)
+                                 : NULL;
+        if (shared && shared->slot == slot)
+            return shared;
     }
     return NULL;
 }
 
-static SharedPose *keep_pose(DefinitionRef *era, const Actor *actor, int character, int slot)
+static SharedPose *keep_pose(DefinitionRef *definition_ref, const Actor *actor, int character,
+                             int slot)
 {
-    KeptPoses *spare = &era->casts[character].spare;
+    SharedPoseList *spare = &definition_ref->layouts[character].spare;
     size_t size = pose_size(actor->character->skeleton);
-    SharedPose *kept =
-        spare->count ? spare->items[--spare->count] : memory_new(sizeof *kept + size);
-    kept->character = character;
-    kept->slot = slot;
-    kept->measured = false;
-    memcpy(kept->rows, pool_pose(actor->run.pool, slot), size);
-    return kept;
+    SharedPose *shared =
+        spare->count ? spare->items[--spare->count] : memory_new(sizeof *shared + size);
+    shared->character = character;
+    shared->slot = slot;
+    shared->measured = false;
+    memcpy(shared->rows, pool_pose(actor->run.pool, slot), size);
+    return shared;
 }
 
 __attribute__((noinline)) static void write_rest(char *out, const BodyLayout *layout,
@@ -265,30 +270,31 @@ static size_t size_after_ops(const BodyLayout *layout, int sets)
 }
 
 /* Points the copy of an actor's recipe at the page's own poses. */
-__attribute__((noinline)) static void keep_poses(HistoryFrame *page, Op *ops, const Actor *actor,
+__attribute__((noinline)) static void keep_poses(HistoryFrame *frame, Op *ops, const Actor *actor,
                                                  const HistoryFrame *before)
 {
-    int character = (int)(actor->character - page->era->definition->characters);
+    int character = (int)(actor->character - frame->definition_ref->definition->characters);
     for (Op *op = ops; op < ops + actor->op_count; op++) {
         if (!names_slot(op))
             continue;
-        SharedPose *kept = find_kept(before, actor, op->index);
+        SharedPose *shared = find_shared(before, actor, op->index);
         op->index = history_frame_hold_pose(
-            page, kept ? kept : keep_pose(page->era, actor, character, op->index));
+            frame, shared ? shared : keep_pose(frame->definition_ref, actor, character, op->index));
     }
 }
 
-__attribute__((always_inline)) static inline void write_record(HistoryFrame *page,
+__attribute__((always_inline)) static inline void write_record(HistoryFrame *frame,
                                                                ActorRecord *record,
                                                                const Actor *actor,
                                                                const HistoryFrame *before)
 {
     const Character *character = actor->character;
-    int index = (int)(character - page->era->definition->characters), op_count = actor->op_count;
-    const BodyLayout *layout = &page->era->casts[index].layout;
+    int index = (int)(character - frame->definition_ref->definition->characters),
+        op_count = actor->op_count;
+    const BodyLayout *layout = &frame->definition_ref->layouts[index].layout;
     size_t rest = size_after_ops(layout, actor->sets_running);
     size_t size = sizeof(Op) * (size_t)op_count + rest;
-    Op *ops = (Op *)buffer_reserve(&page->bytes, size);
+    Op *ops = (Op *)buffer_reserve(&frame->bytes, size);
     const Op *own = actor->ops;
     unsigned kinds = 0;
     for (int i = 0; i < op_count; i++) {
@@ -297,7 +303,7 @@ __attribute__((always_inline)) static inline void write_record(HistoryFrame *pag
     }
     bool uses_pool = kinds & POOLED_KINDS;
     if (uses_pool)
-        keep_poses(page, ops, actor, before);
+        keep_poses(frame, ops, actor, before);
     if (rest)
         write_rest((char *)(ops + op_count), layout, actor);
     *record = (ActorRecord){.id = actor->id,
@@ -305,68 +311,69 @@ __attribute__((always_inline)) static inline void write_record(HistoryFrame *pag
                             .placement = actor->posed_at,
                             .character = index,
                             .op_count = op_count,
-                            .body = (uint32_t)(page->bytes.size / sizeof(double)) & 0x1FFFFFFF,
+                            .body = (uint32_t)(frame->bytes.size / sizeof(double)) & 0x1FFFFFFF,
                             .sets = (uint32_t)actor->sets_running & 3,
                             .uses_pool = uses_pool};
-    page->bytes.size += size;
+    frame->bytes.size += size;
 }
 
-void history_frame_write(HistoryFrame *page, const World *world, const HistoryFrame *before)
+void history_frame_write(HistoryFrame *frame, const World *world, const HistoryFrame *before)
 {
-    reserve_records(page, world->actors.count);
+    reserve_records(frame, world->actors.count);
     for (int i = 0; i < world->actors.count; i++) {
         const Actor *actor = world_visit(world, i, NEED_RECIPE);
         if (actor->started)
-            write_record(page, &page->records.items[page->records.count++], actor, before);
+            write_record(frame, &frame->records.items[frame->records.count++], actor, before);
     }
 }
 
-void history_frame_amend(HistoryFrame *page, const Actor *actor)
+void history_frame_amend(HistoryFrame *frame, const Actor *actor)
 {
-    ActorRecord fresh, *old = history_frame_find(page, actor->id);
-    write_record(page, &fresh, actor, NULL);
-    page->bounds.is_valid = false;
+    ActorRecord fresh, *old = history_frame_find(frame, actor->id);
+    write_record(frame, &fresh, actor, NULL);
+    frame->bounds.is_valid = false;
     if (old) {
         fresh.teleports = old->teleports;
         fresh.placement = old->placement;
         *old = fresh;
         return;
     }
-    int at = position_of(page, actor->id);
-    reserve_records(page, page->records.count + 1);
-    ActorRecord *records = page->records.items;
+    int at = position_of(frame, actor->id);
+    reserve_records(frame, frame->records.count + 1);
+    ActorRecord *records = frame->records.items;
     memmove(records + at + 1, records + at,
-            sizeof(ActorRecord) * (size_t)(page->records.count++ - at));
+            sizeof(ActorRecord) * (size_t)(frame->records.count++ - at));
     records[at] = fresh;
 }
 
-void history_frame_add_record(HistoryFrame *page, ActorRecord record, const Op *ops)
+void history_frame_add_record(HistoryFrame *frame, ActorRecord record, const Op *ops)
 {
-    size_t rest = size_after_ops(&page->era->casts[record.character].layout, record.sets);
-    record.body = (uint32_t)(page->bytes.size / sizeof(double)) & 0x1FFFFFFF;
+    size_t rest =
+        size_after_ops(&frame->definition_ref->layouts[record.character].layout, record.sets);
+    record.body = (uint32_t)(frame->bytes.size / sizeof(double)) & 0x1FFFFFFF;
     for (int i = 0; i < record.op_count; i++)
         record.uses_pool |= names_slot(&ops[i]);
-    LIST_PUSH(page->records, record);
-    buffer_add(&page->bytes, ops, sizeof(Op) * (size_t)record.op_count);
-    memset(buffer_reserve(&page->bytes, rest), 0, rest);
-    page->bytes.size += rest;
+    LIST_PUSH(frame->records, record);
+    buffer_add(&frame->bytes, ops, sizeof(Op) * (size_t)record.op_count);
+    memset(buffer_reserve(&frame->bytes, rest), 0, rest);
+    frame->bytes.size += rest;
 }
 
-void history_frame_add_departure(HistoryFrame *page, uint32_t id, const char *name)
+void history_frame_add_despawn(HistoryFrame *frame, uint32_t id, const char *name)
 {
     size_t length = strlen(name) + 1;
-    LIST_PUSH(page->departures, (DespawnRecord){id, page->bytes.size});
-    memcpy(buffer_reserve(&page->bytes, whole_doubles(length)), name, length);
-    page->bytes.size += whole_doubles(length);
+    LIST_PUSH(frame->despawns, (DespawnRecord){id, frame->bytes.size});
+    memcpy(buffer_reserve(&frame->bytes, whole_doubles(length)), name, length);
+    frame->bytes.size += whole_doubles(length);
 }
 
-Row *record_pose(const HistoryFrame *page, const ActorRecord *record, int sets, const bool *groups,
+Row *record_pose(const HistoryFrame *frame, const ActorRecord *record, int sets, const bool *groups,
                  Arena *scratch)
 {
-    const Character *character = record_character(page, record);
-    Evaluator evaluator = page->era->casts[record->character].evaluator;
-    evaluator.pool = &page->pool;
-    RecordBody body = record_body(page, record);
+    const Character *character = record_character(frame, record);
+    Evaluator evaluator = frame->definition_ref->layouts[record->character].evaluator;
+    evaluator.pool = &frame->pool;
+    RecordBody body = record_body(frame, record);
     PoseInputs inputs = {character,    &evaluator, body.recipe,
                          body.latched, {NULL},     record->placement};
     for (int set = 0; set < MIN(sets, (int)record->sets); set++)
@@ -374,14 +381,14 @@ Row *record_pose(const HistoryFrame *page, const ActorRecord *record, int sets, 
     return pose_evaluate(&inputs, groups, scratch);
 }
 
-double *record_cells(const HistoryFrame *page, const ActorRecord *record, Arena *scratch)
+double *record_cells(const HistoryFrame *frame, const ActorRecord *record, Arena *scratch)
 {
-    const Character *character = record_character(page, record);
+    const Character *character = record_character(frame, record);
     const Hitboxes *hitboxes = &character->hitboxes;
     if (!hitboxes->live_cell_count)
         return NULL;
     double *cells = ARENA_NEW(scratch, double, character->graph.cell_count);
-    const double *numbers = record_body(page, record).live_numbers;
+    const double *numbers = record_body(frame, record).live_numbers;
     for (int i = 0; i < hitboxes->live_cell_count; i++)
         cells[hitboxes->live_cells[i]] = numbers[i];
     return cells;

@@ -12,7 +12,7 @@ typedef struct Bounds Bounds;
 typedef struct {
     int references, character, slot;
     bool measured;
-    BoundsPadding excess;
+    BoundsPadding padding;
     Row rows[];
 } SharedPose;
 
@@ -40,51 +40,51 @@ typedef struct {
 
 struct HistoryFrame {
     int references;
-    DefinitionRef *era;
+    DefinitionRef *definition_ref;
     int64_t tick;
-    LIST(ActorRecord) records;      /* by id */
-    LIST(DespawnRecord) departures; /* of those that despawned before the next page was written */
-    PosePool pool;                  /* the rows of KeptPoses, which its recipes name */
+    LIST(ActorRecord) records;    /* by id */
+    LIST(DespawnRecord) despawns; /* of those that despawned before the next page was written */
+    PosePool pool;                /* the rows of SharedPoseList, which its recipes name */
     Buffer bytes;
     BoundsCache bounds;
 };
 
 /* One version of the script, kept alive for as long as a page uses its definitions. */
-DefinitionRef *era_open(const World *world);
-void era_release(DefinitionRef *era);
+DefinitionRef *definition_ref_new(const World *world);
+void definition_ref_release(DefinitionRef *definition_ref);
 
 /* Empty, with one reference. Pages are recycled within their era. */
-HistoryFrame *history_frame_new(DefinitionRef *era, int64_t tick);
-HistoryFrame *history_frame_copy(const HistoryFrame *page);
-void history_frame_release(HistoryFrame *page);
+HistoryFrame *history_frame_new(DefinitionRef *definition_ref, int64_t tick);
+HistoryFrame *history_frame_copy(const HistoryFrame *frame);
+void history_frame_release(HistoryFrame *frame);
 
 /* Adds all the started actors. `before` is the page of the last tick, or NULL. */
-void history_frame_write(HistoryFrame *page, const World *world, const HistoryFrame *before);
+void history_frame_write(HistoryFrame *frame, const World *world, const HistoryFrame *before);
 
 /* Adds one actor, or replaces its pose. */
-void history_frame_amend(HistoryFrame *page, const Actor *actor);
+void history_frame_amend(HistoryFrame *frame, const Actor *actor);
 
 /* For reading a save. The first returns the pose's slot. The second adds a record after the others,
  * with its recipe and zeroes for the rest of its body. */
-int history_frame_hold_pose(HistoryFrame *page, SharedPose *kept);
-void history_frame_add_record(HistoryFrame *page, ActorRecord record, const Op *ops);
+int history_frame_hold_pose(HistoryFrame *frame, SharedPose *shared);
+void history_frame_add_record(HistoryFrame *frame, ActorRecord record, const Op *ops);
 
-void history_frame_add_departure(HistoryFrame *page, uint32_t id, const char *name);
+void history_frame_add_despawn(HistoryFrame *frame, uint32_t id, const char *name);
 
 /* NULL if it has no such actor. */
-ActorRecord *history_frame_find(const HistoryFrame *page, uint32_t id);
+ActorRecord *history_frame_find(const HistoryFrame *frame, uint32_t id);
 
 /* The same actor as a record of `from`, or NULL if the page lacks it or it has teleported between.
  */
-const ActorRecord *history_frame_follow(const HistoryFrame *page, const HistoryFrame *from,
+const ActorRecord *history_frame_follow(const HistoryFrame *frame, const HistoryFrame *from,
                                         const ActorRecord *record);
 
-static inline const char *history_frame_departed_name(const HistoryFrame *page, int departure)
+static inline const char *history_frame_despawned_name(const HistoryFrame *frame, int despawn)
 {
-    return (const char *)page->bytes.data + page->departures.items[departure].name;
+    return (const char *)frame->bytes.data + frame->despawns.items[despawn].name;
 }
 
-const Character *record_character(const HistoryFrame *page, const ActorRecord *record);
+const Character *record_character(const HistoryFrame *frame, const ActorRecord *record);
 
 /* The parts of a record's body. They point into the page. */
 typedef struct {
@@ -95,12 +95,12 @@ typedef struct {
     const bool *switches;
 } RecordBody;
 
-RecordBody record_body(const HistoryFrame *page, const ActorRecord *record);
-bool record_has_on(const HistoryFrame *page, const ActorRecord *record, const Hitbox *hitbox);
-SharedPose *history_frame_kept_pose(const HistoryFrame *page, int slot);
+RecordBody record_body(const HistoryFrame *frame, const ActorRecord *record);
+bool record_has_on(const HistoryFrame *frame, const ActorRecord *record, const Hitbox *hitbox);
+SharedPose *history_frame_shared_pose(const HistoryFrame *frame, int slot);
 
 /* The local pose with at most `sets` of physics, and cells for the sizes of shapes, in `scratch`.
  */
-Row *record_pose(const HistoryFrame *page, const ActorRecord *record, int sets, const bool *groups,
+Row *record_pose(const HistoryFrame *frame, const ActorRecord *record, int sets, const bool *groups,
                  Arena *scratch);
-double *record_cells(const HistoryFrame *page, const ActorRecord *record, Arena *scratch);
+double *record_cells(const HistoryFrame *frame, const ActorRecord *record, Arena *scratch);

@@ -6,26 +6,26 @@
 #include "world/actor_table.h"
 
 /* NULL for a tick that is not kept. */
-static const HistoryFrame *page_at(const World *world, int64_t tick)
+static const HistoryFrame *frame_at(const World *world, int64_t tick)
 {
     const History *history = &world->history;
-    int64_t index = history->pages.count ? tick - history->pages.items[0]->tick : -1;
-    return index >= 0 && index < history->pages.count ? history->pages.items[index] : NULL;
+    int64_t index = history->frames.count ? tick - history->frames.items[0]->tick : -1;
+    return index >= 0 && index < history->frames.count ? history->frames.items[index] : NULL;
 }
 
 /* While a tick runs, its own page has not been written. */
 static int64_t newest_tick(const World *world)
 {
-    const HistoryFrame *page = history_page(&world->history, 0);
-    return page ? page->tick : world->tick;
+    const HistoryFrame *frame = history_frame_at(&world->history, 0);
+    return frame ? frame->tick : world->tick;
 }
 
 static int64_t oldest_tick(const World *world)
 {
-    return world->history.pages.count ? world->history.pages.items[0]->tick : world->tick;
+    return world->history.frames.count ? world->history.frames.items[0]->tick : world->tick;
 }
 
-TimeRange world_span(const World *world)
+TimeRange world_history_range(const World *world)
 {
     double now = world_time(world);
     double oldest = (double)oldest_tick(world) / world->definition->tick_rate;
@@ -34,7 +34,7 @@ TimeRange world_span(const World *world)
 
 static bool check_time(const World *world, double time, Error *err)
 {
-    TimeRange span = world_span(world);
+    TimeRange span = world_history_range(world);
     if (time >= span.earliest - TIME_TOLERANCE && time <= span.latest + TIME_TOLERANCE)
         return true;
     return FAIL(err,
@@ -56,12 +56,12 @@ static bool find_frames(HistoryTime *moment, int64_t interval, Error *err)
         return FAIL(err,
                     "at that rate, time %.10g needs the frame of %.10g s, which is outside the "
                     "history; it spans %.10g to %.10g s",
-                    moment->time, (double)moment->tick / tick_rate, world_span(world).earliest,
-                    world_time(world));
-    moment->from = page_at(world, moment->tick);
+                    moment->time, (double)moment->tick / tick_rate,
+                    world_history_range(world).earliest, world_time(world));
+    moment->from = frame_at(world, moment->tick);
     moment->amount = (float)((ticks - (double)moment->tick) / (double)interval);
-    const HistoryFrame *to = moment->amount > 0 ? page_at(world, moment->tick + interval) : NULL;
-    moment->to = to && to->era == moment->from->era ? to : NULL;
+    const HistoryFrame *to = moment->amount > 0 ? frame_at(world, moment->tick + interval) : NULL;
+    moment->to = to && to->definition_ref == moment->from->definition_ref ? to : NULL;
     return true;
 }
 
@@ -88,20 +88,20 @@ Placement placement_between(Placement from, Placement to, float amount)
                        quat_nlerp(from.rotation, to.rotation, amount)};
 }
 
-bool history_time_sight(const HistoryTime *moment, const ActorRecord *record, ActorSample *sighting)
+bool history_time_sample(const HistoryTime *moment, const ActorRecord *record, ActorSample *sample)
 {
-    *sighting = (ActorSample){moment, record, NULL, record->placement};
+    *sample = (ActorSample){moment, record, NULL, record->placement};
     if (moment->is_present) {
         const Actor *actor = world_actor_with_id(moment->world, record->id);
         if (actor && moment->has_moves)
-            sighting->placement = actor->placement;
+            sample->placement = actor->placement;
         return actor != NULL;
     }
     const ActorRecord *to =
         moment->to ? history_frame_follow(moment->to, moment->from, record) : NULL;
     if (to) {
-        sighting->to = to;
-        sighting->placement = placement_between(record->placement, to->placement, moment->amount);
+        sample->to = to;
+        sample->placement = placement_between(record->placement, to->placement, moment->amount);
     }
     return true;
 }
@@ -109,12 +109,12 @@ bool history_time_sight(const HistoryTime *moment, const ActorRecord *record, Ac
 /* A name may have passed from one actor to another since. */
 static const ActorRecord *find_named(const HistoryTime *moment, const char *name)
 {
-    const HistoryFrame *page;
-    for (int64_t tick = moment->tick; (page = page_at(moment->world, tick)); tick++) {
-        for (int i = 0; i < page->departures.count; i++) {
+    const HistoryFrame *frame;
+    for (int64_t tick = moment->tick; (frame = frame_at(moment->world, tick)); tick++) {
+        for (int i = 0; i < frame->despawns.count; i++) {
             const ActorRecord *record =
-                strcmp(history_frame_departed_name(page, i), name) == 0
-                    ? history_frame_find(moment->from, page->departures.items[i].id)
+                strcmp(history_frame_despawned_name(frame, i), name) == 0
+                    ? history_frame_find(moment->from, frame->despawns.items[i].id)
                     : NULL;
             if (record)
                 return record;
@@ -142,58 +142,58 @@ bool history_time_find_actor(const HistoryTime *moment, const char *name, ActorS
                              Error *err)
 {
     const ActorRecord *record = find_named(moment, name);
-    return (record && history_time_sight(moment, record, found)) ||
+    return (record && history_time_sample(moment, record, found)) ||
            report_absence(moment, name, err);
 }
 
-static int compare_departure(const void *id, const void *departure)
+static int compare_despawn(const void *id, const void *despawn)
 {
-    uint32_t a = *(const uint32_t *)id, b = ((const DespawnRecord *)departure)->id;
+    uint32_t a = *(const uint32_t *)id, b = ((const DespawnRecord *)despawn)->id;
     return (a > b) - (a < b);
 }
 
 const char *history_time_actor_name(const HistoryTime *moment, uint32_t id)
 {
     const Actor *actor = world_actor_with_id(moment->world, id);
-    const HistoryFrame *page;
-    for (int64_t tick = moment->tick; !actor && (page = page_at(moment->world, tick)); tick++) {
-        const DespawnRecord *first = page->departures.items;
-        size_t count = (size_t)page->departures.count;
+    const HistoryFrame *frame;
+    for (int64_t tick = moment->tick; !actor && (frame = frame_at(moment->world, tick)); tick++) {
+        const DespawnRecord *first = frame->despawns.items;
+        size_t count = (size_t)frame->despawns.count;
         const DespawnRecord *found =
-            count ? bsearch(&id, first, count, sizeof *first, compare_departure) : NULL;
+            count ? bsearch(&id, first, count, sizeof *first, compare_despawn) : NULL;
         if (found)
-            return history_frame_departed_name(page, (int)(found - first));
+            return history_frame_despawned_name(frame, (int)(found - first));
     }
     return actor ? actor->name : "";
 }
 
-Row *sighting_pose(const ActorSample *sighting, int sets, const bool *groups, Arena *scratch)
+Row *actor_sample_pose(const ActorSample *sample, int sets, const bool *groups, Arena *scratch)
 {
-    const HistoryTime *moment = sighting->moment;
-    Row *pose = record_pose(moment->from, sighting->from, sets, groups, scratch);
-    if (sighting->to)
+    const HistoryTime *moment = sample->moment;
+    Row *pose = record_pose(moment->from, sample->from, sets, groups, scratch);
+    if (sample->to)
         SIMD_PICK(moment->world->simd, pose_kernels)
-            ->override(sighting_character(sighting)->skeleton, groups, pose,
-                       record_pose(moment->to, sighting->to, sets, groups, scratch), NULL,
+            ->override(actor_sample_character(sample)->skeleton, groups, pose,
+                       record_pose(moment->to, sample->to, sets, groups, scratch), NULL,
                        moment->amount);
     return pose;
 }
 
-const double *sighting_cells(const ActorSample *sighting, Arena *scratch)
+const double *actor_sample_cells(const ActorSample *sample, Arena *scratch)
 {
-    const HistoryTime *moment = sighting->moment;
-    double *cells = record_cells(moment->from, sighting->from, scratch);
-    const double *later = sighting->to ? record_cells(moment->to, sighting->to, scratch) : NULL;
-    for (int i = 0; later && i < sighting_character(sighting)->graph.cell_count; i++)
+    const HistoryTime *moment = sample->moment;
+    double *cells = record_cells(moment->from, sample->from, scratch);
+    const double *later = sample->to ? record_cells(moment->to, sample->to, scratch) : NULL;
+    for (int i = 0; later && i < actor_sample_character(sample)->graph.cell_count; i++)
         cells[i] += (later[i] - cells[i]) * moment->amount;
     return cells;
 }
 
-Transform *sighting_transforms(const ActorSample *sighting, const Row *pose, const bool *groups,
-                               Space space, Arena *scratch)
+Transform *actor_sample_transforms(const ActorSample *sample, const Row *pose, const bool *groups,
+                                   Space space, Arena *scratch)
 {
-    Evaluator evaluator = {.kernels = SIMD_PICK(sighting->moment->world->simd, pose_kernels)};
-    PoseInputs inputs = {sighting_character(sighting), &evaluator,
-                         .placement = sighting->placement};
+    Evaluator evaluator = {.kernels = SIMD_PICK(sample->moment->world->simd, pose_kernels)};
+    PoseInputs inputs = {actor_sample_character(sample), &evaluator,
+                         .placement = sample->placement};
     return pose_transforms(&inputs, pose, groups, space, scratch);
 }

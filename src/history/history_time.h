@@ -26,7 +26,7 @@ typedef struct {
     double earliest, latest;
 } TimeRange;
 
-TimeRange world_span(const World *world);
+TimeRange world_history_range(const World *world);
 
 /* `time` and `rate` are in seconds and frames a second. With both NULL it is the present, which has
  * moves only between ticks. A moment is valid until the world next changes. */
@@ -34,8 +34,7 @@ bool history_time_find(World *world, const double *time, const double *rate, His
                        Error *err);
 
 /* For a record of the moment's `from`. Returns false if the actor has gone by then. */
-bool history_time_sight(const HistoryTime *moment, const ActorRecord *record,
-                        ActorSample *sighting);
+bool history_time_sample(const HistoryTime *moment, const ActorRecord *record, ActorSample *sample);
 
 /* For a moment with a page. An actor that has since despawned is found too. */
 bool history_time_find_actor(const HistoryTime *moment, const char *name, ActorSample *found,
@@ -44,18 +43,18 @@ bool history_time_find_actor(const HistoryTime *moment, const char *name, ActorS
 /* Valid until the world next changes. */
 const char *history_time_actor_name(const HistoryTime *moment, uint32_t id);
 
-static inline const Character *sighting_character(const ActorSample *sighting)
+static inline const Character *actor_sample_character(const ActorSample *sample)
 {
-    return record_character(sighting->moment->from, sighting->from);
+    return record_character(sample->moment->from, sample->from);
 }
 
 /* The local pose with at most `sets` of physics, and cells for the sizes of shapes, in `scratch`.
  */
-Row *sighting_pose(const ActorSample *sighting, int sets, const bool *groups, Arena *scratch);
-const double *sighting_cells(const ActorSample *sighting, Arena *scratch);
+Row *actor_sample_pose(const ActorSample *sample, int sets, const bool *groups, Arena *scratch);
+const double *actor_sample_cells(const ActorSample *sample, Arena *scratch);
 
 /* A transform for each joint of `groups`, in `scratch`. */
-Transform *sighting_transforms(const ActorSample *sighting, const Row *pose, const bool *groups,
-                               Space space, Arena *scratch);
+Transform *actor_sample_transforms(const ActorSample *sample, const Row *pose, const bool *groups,
+                                   Space space, Arena *scratch);
 
 Placement placement_between(Placement from, Placement to, float amount);

@@ -29,29 +29,29 @@ typedef struct {
 
 /* `other` is a page of the same era, or NULL. An actor that it lacks, or has teleported, stays put.
  */
-ActorBounds crowd_between(const HistoryFrame *page, const HistoryFrame *other, float amount,
-                          Arena *scratch);
+ActorBounds actor_bounds_between(const HistoryFrame *frame, const HistoryFrame *other, float amount,
+                                 Arena *scratch);
 
 /* Where the world's actors have been put since the page was written. The departed are left out. */
-ActorBounds crowd_as_moved(const HistoryFrame *page, const World *world, Arena *scratch);
+ActorBounds actor_bounds_as_moved(const HistoryFrame *frame, const World *world, Arena *scratch);
 
 /* The least that a hit on one actor could be from the course's origin, along it if it has a
  * direction. */
-double crowd_least_distance(const ActorBounds *crowd, int index, const SphereCast *course);
+double actor_bounds_min_distance(const ActorBounds *bounds, int index, const SphereCast *cast);
 
 /* One course, as the actor in each lane has it. */
 typedef struct {
     Row origin[3];   /* from the actor's position */
     Row rotation[4]; /* the actor's */
-    const SphereCast *course;
+    const SphereCast *cast;
 } WideSphereCast;
 
 typedef struct {
     /* Lists indexes of the page's records, ascending, and returns how many. */
-    int (*near_actors)(const ActorBounds *crowd, const SphereCast *course, int *found);
+    int (*near_actors)(const ActorBounds *bounds, const SphereCast *cast, int *found);
     /* Gives each hitbox a row that is 1 where it is near the course's whole line, and otherwise 0.
      */
-    void (*near_hitboxes)(const Hitboxes *hitboxes, const Row *model, const WideSphereCast *courses,
+    void (*near_hitboxes)(const Hitboxes *hitboxes, const Row *model, const WideSphereCast *casts,
                           Row *near);
 } CullingKernels;
 

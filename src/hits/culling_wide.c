@@ -14,23 +14,23 @@ WIDE_INLINE Wide sum_of_parts(WideVec v)
     return wide_abs(v.x) + wide_abs(v.y) + wide_abs(v.z);
 }
 
-static int near_actors(const ActorBounds *crowd, const SphereCast *course, int *found)
+static int near_actors(const ActorBounds *bounds, const SphereCast *cast, int *found)
 {
-    WideVec origin = wvec_of_point(course->origin), direction = wvec_of_point(course->direction);
-    Wide radius = wide((float)course->radius * (1 + SPARE_PART) + SPARE_METRES) +
+    WideVec origin = wvec_of_point(cast->origin), direction = wvec_of_point(cast->direction);
+    Wide radius = wide((float)cast->radius * (1 + SPARE_PART) + SPARE_METRES) +
                   sum_of_parts(origin) * SPARE_PART;
-    float length = (float)course->length;
+    float length = (float)cast->length;
     int count = 0;
-    for (int block = 0; block < crowd->block_count; block++) {
-        const Bounds *from = &crowd->from[block];
+    for (int block = 0; block < bounds->block_count; block++) {
+        const Bounds *from = &bounds->from[block];
         FOR_EACH_WIDE (lane) {
             WideVec centre = wvec_load(from->position, lane);
             Wide reach = wide_load(&from->usual, lane) * wide_load(&from->factor, lane);
-            if (crowd->to) {
-                WideVec step = wvec_sub(wvec_load(crowd->to[block].position, lane), centre);
-                centre = wvec_add_scaled(centre, step, wide(crowd->amount));
-                reach = reach * wide_load(&crowd->to[block].factor, lane) +
-                        sum_of_parts(step) * (crowd->spread + SPARE_PART);
+            if (bounds->to) {
+                WideVec step = wvec_sub(wvec_load(bounds->to[block].position, lane), centre);
+                centre = wvec_add_scaled(centre, step, wide(bounds->amount));
+                reach = reach * wide_load(&bounds->to[block].factor, lane) +
+                        sum_of_parts(step) * (bounds->spread + SPARE_PART);
             }
             WideVec offset = wvec_sub(centre, origin);
             Wide along = wide_clamp(wvec_dot(offset, direction), 0, length);
@@ -74,15 +74,15 @@ WIDE_INLINE Wide distance_to_segment(WideVec a, WideVec b)
 
 /* A hitbox is within its overhang of the bone between its joints, which is looked at along the
  * course. */
-static void near_hitboxes(const Hitboxes *hitboxes, const Row *model, const WideSphereCast *courses,
+static void near_hitboxes(const Hitboxes *hitboxes, const Row *model, const WideSphereCast *casts,
                           Row *near)
 {
     FOR_EACH_WIDE (lane) {
-        WideQuat to_model = wquat_normalize(wquat_load(courses->rotation, lane));
+        WideQuat to_model = wquat_normalize(wquat_load(casts->rotation, lane));
         to_model.w = -to_model.w;
-        WideVec origin = wquat_rotate(to_model, wvec_load(courses->origin, lane));
-        WideVec direction = wquat_rotate(to_model, wvec_of_point(courses->course->direction));
-        Wide radius = wide((float)courses->course->radius + SPARE_METRES);
+        WideVec origin = wquat_rotate(to_model, wvec_load(casts->origin, lane));
+        WideVec direction = wquat_rotate(to_model, wvec_of_point(casts->cast->direction));
+        Wide radius = wide((float)casts->cast->radius + SPARE_METRES);
         for (int i = 0; i < hitboxes->names.count; i++) {
             const Hitbox *hitbox = &hitboxes->items[i];
             Spot at = spot_of(hitboxes, model, hitbox->shape.at.frame, lane);

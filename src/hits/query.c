@@ -4,7 +4,6 @@
 
 #include "character/posed_hitboxes.h"
 #include "hits/culling.h"
-#include "hits/query_check.h"
 #include "math/cast_lower_bound.h"
 #include "world/prefetch.h"
 
@@ -19,8 +18,8 @@ typedef struct {
 typedef struct {
     const Query *query;
     HistoryTime moment;
-    QueryShape probe;
-    SphereCast course;
+    QueryShape volume;
+    SphereCast cast;
     Arena *scratch;
     Candidate *candidates;
     Hit *hits;
@@ -28,11 +27,11 @@ typedef struct {
 } Search;
 
 /* History is seldom in the caches. An actor mostly has the same place in both pages. */
-PREFETCHER void prefetch_records(const HistoryFrame *page, const int *near, int count)
+PREFETCHER void prefetch_records(const HistoryFrame *frame, const int *near, int count)
 {
-    for (int i = 0; page && i < count && near[i] < page->records.count; i++) {
-        const ActorRecord *record = &page->records.items[near[i]];
-        prefetch_lines(page->bytes.data + sizeof(double) * record->body, 2);
+    for (int i = 0; frame && i < count && near[i] < frame->records.count; i++) {
+        const ActorRecord *record = &frame->records.items[near[i]];
+        prefetch_lines(frame->bytes.data + sizeof(double) * record->body, 2);
         prefetch_lines(record, 1);
     }
 }
@@ -40,16 +39,16 @@ PREFETCHER void prefetch_records(const HistoryFrame *page, const int *near, int 
 static void find_candidates(Search *search)
 {
     const HistoryTime *moment = &search->moment;
-    const QueryShape *probe = &search->probe;
+    const QueryShape *volume = &search->volume;
     Arena *scratch = search->scratch;
-    ActorBounds crowd = moment->has_moves
-                            ? crowd_as_moved(moment->from, moment->world, scratch)
-                            : crowd_between(moment->from, moment->to, moment->amount, scratch);
-    search->course = (SphereCast){probe->shape.centre, probe->direction, probe->length,
-                                  convex_extent(&probe->shape)};
-    const SphereCast *course = &search->course;
+    ActorBounds bounds =
+        moment->has_moves ? actor_bounds_as_moved(moment->from, moment->world, scratch)
+                          : actor_bounds_between(moment->from, moment->to, moment->amount, scratch);
+    search->cast = (SphereCast){volume->shape.centre, volume->direction, volume->length,
+                                convex_extent(&volume->shape)};
+    const SphereCast *cast = &search->cast;
     int *near = ARENA_TAKE(scratch, int, moment->from->records.count);
-    int count = SIMD_PICK(moment->world->simd, culling_kernels)->near_actors(&crowd, course, near);
+    int count = SIMD_PICK(moment->world->simd, culling_kernels)->near_actors(&bounds, cast, near);
     prefetch_records(moment->from, near, count);
     prefetch_records(moment->to, near, count);
     search->candidates = ARENA_TAKE(scratch, Candidate, count);
@@ -57,41 +56,41 @@ static void find_candidates(Search *search)
     for (int i = 0; i < count; i++)
         search->candidates[i] = (Candidate){
             &moment->from->records.items[near[i]],
-            search->query->limit ? crowd_least_distance(&crowd, near[i], course) : -INFINITY};
+            search->query->limit ? actor_bounds_min_distance(&bounds, near[i], cast) : -INFINITY};
 }
 
 /* A probe that starts inside hits at once, and faces back the way it came. */
-static bool cast(const QueryShape *probe, const Convex *shape, Hit *hit)
+static bool cast_shape(const QueryShape *volume, const Convex *shape, Hit *hit)
 {
-    double start = cast_lower_bound(&probe->shape, probe->direction, shape);
-    if (start > probe->length)
+    double start = cast_lower_bound(&volume->shape, volume->direction, shape);
+    if (start > volume->length)
         return false;
-    Convex moved = probe->shape;
-    moved.centre = point_add_scaled(moved.centre, probe->direction, start);
+    Convex moved = volume->shape;
+    moved.centre = point_add_scaled(moved.centre, volume->direction, start);
     Separation contact;
     double rest =
-        convex_cast(&moved, probe->direction, probe->length - start, shape, TOLERANCE, &contact);
+        convex_cast(&moved, volume->direction, volume->length - start, shape, TOLERANCE, &contact);
     hit->distance = start + rest;
     hit->position = contact.position;
-    hit->normal = hit->distance > 0 ? contact.normal : point_scale(probe->direction, -1);
+    hit->normal = hit->distance > 0 ? contact.normal : point_scale(volume->direction, -1);
     return rest >= 0;
 }
 
-static bool overlap(const QueryShape *probe, const Convex *shape, Hit *hit)
+static bool overlap(const QueryShape *volume, const Convex *shape, Hit *hit)
 {
-    if (!(convex_gap(&probe->shape, shape).distance <= TOLERANCE))
+    if (!(convex_gap(&volume->shape, shape).distance <= TOLERANCE))
         return false;
-    Separation gap = convex_gap(&(Convex){.centre = probe->origin}, shape);
+    Separation gap = convex_gap(&(Convex){.centre = volume->origin}, shape);
     hit->distance = MAX(gap.distance, 0);
     hit->position = gap.position;
     hit->normal = gap.normal;
     return true;
 }
 
-static QueryShape probe_moved(const QueryShape *probe, const Basis *by)
+static QueryShape volume_moved(const QueryShape *volume, const Basis *by)
 {
-    return (QueryShape){convex_moved(&probe->shape, by), basis_point(by, probe->origin),
-                        basis_direction(by, probe->direction), probe->length};
+    return (QueryShape){convex_moved(&volume->shape, by), basis_point(by, volume->origin),
+                        basis_direction(by, volume->direction), volume->length};
 }
 
 static bool is_any_near(const Hitboxes *hitboxes, const Row *near, int lane)
@@ -104,22 +103,22 @@ static bool is_any_near(const Hitboxes *hitboxes, const Row *near, int lane)
 }
 
 /* Taking the probe to model space is less work than bringing the hitboxes out of it. */
-static void test_actor(Search *search, const ActorSample *sighting,
-                       const PosedHitboxes *posed_boxes, const Row *near)
+static void test_actor(Search *search, const ActorSample *sample, const PosedHitboxes *posed,
+                       const Row *near)
 {
-    const Hitboxes *hitboxes = posed_boxes->hitboxes;
-    Basis to_world = basis_of(sighting->placement), to_model = basis_inverse(&to_world);
-    QueryShape probe = probe_moved(&search->probe, &to_model);
+    const Hitboxes *hitboxes = posed->hitboxes;
+    Basis to_world = basis_of(sample->placement), to_model = basis_inverse(&to_world);
+    QueryShape volume = volume_moved(&search->volume, &to_model);
     const char *actor = NULL;
     for (int i = 0; i < hitboxes->names.count; i++) {
         const Hitbox *hitbox = &hitboxes->items[i];
-        if (near[i].lane[posed_boxes->lane] == 0 ||
-            !record_has_on(search->moment.from, sighting->from, hitbox) ||
+        if (near[i].lane[posed->lane] == 0 ||
+            !record_has_on(search->moment.from, sample->from, hitbox) ||
             !hitbox_has_tag(hitbox, &search->query->tags))
             continue;
-        Convex shape = posed_hitboxes_shape(posed_boxes, &hitbox->shape);
-        Hit hit = {sighting->from->id, .name = hitboxes->names.items[i], .hitbox = hitbox};
-        if (!(search->query->kind == QUERY_OVERLAP ? overlap : cast)(&probe, &shape, &hit))
+        Convex shape = posed_hitboxes_shape(posed, &hitbox->shape);
+        Hit hit = {sample->from->id, .name = hitboxes->names.items[i], .hitbox = hitbox};
+        if (!(search->query->kind == QUERY_OVERLAP ? overlap : cast_shape)(&volume, &shape, &hit))
             continue;
         hit.actor = actor = actor ? actor : history_time_actor_name(&search->moment, hit.actor_id);
         const Names *ignored = &search->query->ignore;
@@ -132,19 +131,19 @@ static void test_actor(Search *search, const ActorSample *sighting,
 }
 
 /* Spare lanes repeat the first. */
-static WideSphereCast courses_for(const SphereCast *course, const ActorSample *batch, int count)
+static WideSphereCast casts_for(const SphereCast *cast, const ActorSample *batch, int count)
 {
-    WideSphereCast courses = {.course = course};
+    WideSphereCast casts = {.cast = cast};
     for (int lane = 0; lane < LANES; lane++) {
         const Placement *placement = &batch[lane < count ? lane : 0].placement;
-        DVec3 origin = point_sub(course->origin, point_of(placement->position));
-        courses.origin[0].lane[lane] = (float)origin.x;
-        courses.origin[1].lane[lane] = (float)origin.y;
-        courses.origin[2].lane[lane] = (float)origin.z;
+        DVec3 origin = point_sub(cast->origin, point_of(placement->position));
+        casts.origin[0].lane[lane] = (float)origin.x;
+        casts.origin[1].lane[lane] = (float)origin.y;
+        casts.origin[2].lane[lane] = (float)origin.z;
         for (int i = 0; i < 4; i++)
-            courses.rotation[i].lane[lane] = placement->rotation.raw[i];
+            casts.rotation[i].lane[lane] = placement->rotation.raw[i];
     }
-    return courses;
+    return casts;
 }
 
 static void test_batch(Search *search, const ActorSample *batch, int count)
@@ -152,26 +151,26 @@ static void test_batch(Search *search, const ActorSample *batch, int count)
     Arena *scratch = search->scratch;
     ArenaMark mark = arena_mark(scratch);
     Simd simd = search->moment.world->simd;
-    const Character *character = sighting_character(batch);
+    const Character *character = actor_sample_character(batch);
     const Hitboxes *hitboxes = &character->hitboxes;
     const Row *poses[LANES] = {0};
     for (int lane = 0; lane < LANES; lane++)
-        poses[lane] = lane < count
-                          ? sighting_pose(&batch[lane], PHYSICS_COSMETIC, hitboxes->groups, scratch)
-                          : poses[0];
-    PoseBatch posed = batch_new(scratch, character->skeleton);
+        poses[lane] = lane < count ? actor_sample_pose(&batch[lane], PHYSICS_COSMETIC,
+                                                       hitboxes->groups, scratch)
+                                   : poses[0];
+    PoseBatch matrices = batch_new(scratch, character->skeleton);
     SIMD_PICK(simd, pose_kernels)
-        ->to_model(character->skeleton, hitboxes->groups, poses, character->scale, posed);
+        ->to_model(character->skeleton, hitboxes->groups, poses, character->scale, matrices);
 
-    WideSphereCast courses = courses_for(&search->course, batch, count);
+    WideSphereCast casts = casts_for(&search->cast, batch, count);
     Row *near = ARENA_TAKE(scratch, Row, hitboxes->names.count);
-    SIMD_PICK(simd, culling_kernels)->near_hitboxes(hitboxes, posed.model, &courses, near);
+    SIMD_PICK(simd, culling_kernels)->near_hitboxes(hitboxes, matrices.model, &casts, near);
     for (int lane = 0; lane < count; lane++) {
         if (!is_any_near(hitboxes, near, lane))
             continue;
-        PosedHitboxes posed_boxes = {hitboxes, posed.model, lane,
-                                     sighting_cells(&batch[lane], scratch)};
-        test_actor(search, &batch[lane], &posed_boxes, near);
+        PosedHitboxes posed = {hitboxes, matrices.model, lane,
+                               actor_sample_cells(&batch[lane], scratch)};
+        test_actor(search, &batch[lane], &posed, near);
     }
     arena_rewind(scratch, mark);
 }
@@ -224,7 +223,7 @@ static int fill_batch(const Search *search, int *next, ActorSample batch[LANES])
         const ActorRecord *record = search->candidates[*next].record;
         if (record->character != character)
             break;
-        filled += history_time_sight(&search->moment, record, &batch[filled]);
+        filled += history_time_sample(&search->moment, record, &batch[filled]);
     }
     return filled;
 }
@@ -255,7 +254,7 @@ static void test_candidates(Search *search)
 bool world_query(World *world, const Query *query, Arena *scratch, Hits *hits, Error *err)
 {
     Search search = {query, .scratch = scratch};
-    if (!query_check(world, query, &search.probe, &search.limit, err) ||
+    if (!query_check(world, query, &search.volume, &search.limit, err) ||
         !history_time_find(world, query->time, query->rate, &search.moment, err))
         return false;
     if (search.moment.from) {

@@ -11,20 +11,20 @@ static DVec3 point_at(const double *numbers)
 
 static bool check_place(const char *what, const double *numbers, Error *err)
 {
-    return !numbers || point_length(point_at(numbers)) <= FARTHEST_POSITION ||
+    return !numbers || point_length(point_at(numbers)) <= MAX_POSITION ||
            FAIL(err, "%s must be finite, and within 1e9 m of the origin", what);
 }
 
 static bool check_metres(const char *what, const double *numbers, int count, Error *err)
 {
     for (int i = 0; numbers && i < count; i++) {
-        if (!(numbers[i] >= 0 && numbers[i] <= FARTHEST_POSITION))
+        if (!(numbers[i] >= 0 && numbers[i] <= MAX_POSITION))
             return FAIL(err, "%s must be from 0 to 1e9 metres", what);
     }
     return true;
 }
 
-static bool aim_probe(const Query *query, QueryShape *probe, Error *err)
+static bool aim_probe(const Query *query, QueryShape *volume, Error *err)
 {
     DVec3 way = point_at(query->direction);
     double largest = fmax(fabs(way.x), fmax(fabs(way.y), fabs(way.z)));
@@ -33,8 +33,8 @@ static bool aim_probe(const Query *query, QueryShape *probe, Error *err)
         return FAIL(err, "direction must be finite, and not zero");
     if (query->distance && !(*query->distance >= 0))
         return FAIL(err, "distance must be 0 or more metres");
-    probe->direction = point_scale(way, 1 / point_length(way));
-    probe->length = fmin(query->distance ? *query->distance : INFINITY, 4 * FARTHEST_POSITION);
+    volume->direction = point_scale(way, 1 / point_length(way));
+    volume->length = fmin(query->distance ? *query->distance : INFINITY, 4 * MAX_POSITION);
     return true;
 }
 
@@ -51,17 +51,17 @@ static bool shape_box(const Query *query, Convex *box, Error *err)
     return true;
 }
 
-static bool shape_probe(const Query *query, QueryShape *probe, Error *err)
+static bool shape_probe(const Query *query, QueryShape *volume, Error *err)
 {
     if (query->size ? query->radius || query->to : !query->radius || query->rotation)
         return FAIL(err, "an overlap needs `radius` (with `to` for a capsule), or else `size` "
                          "(with `rotation`) for a box");
     if (query->to)
-        probe->shape = convex_capsule(probe->origin, point_at(query->to), *query->radius);
-    return !query->size || shape_box(query, &probe->shape, err);
+        volume->shape = convex_capsule(volume->origin, point_at(query->to), *query->radius);
+    return !query->size || shape_box(query, &volume->shape, err);
 }
 
-static bool make_probe(const Query *query, QueryShape *probe, Error *err)
+static bool make_probe(const Query *query, QueryShape *volume, Error *err)
 {
     bool overlaps = query->kind == QUERY_OVERLAP;
     if (!check_place(overlaps ? "position" : "origin", query->origin, err) ||
@@ -69,8 +69,9 @@ static bool make_probe(const Query *query, QueryShape *probe, Error *err)
         !check_metres("size", query->size, 3, err))
         return false;
     DVec3 origin = point_at(query->origin);
-    *probe = (QueryShape){{origin, .radius = query->radius ? *query->radius : 0}, .origin = origin};
-    return (overlaps ? shape_probe : aim_probe)(query, probe, err);
+    *volume =
+        (QueryShape){{origin, .radius = query->radius ? *query->radius : 0}, .origin = origin};
+    return (overlaps ? shape_probe : aim_probe)(query, volume, err);
 }
 
 static bool read_limit(const double *given, int *limit, Error *err)
@@ -118,8 +119,8 @@ static bool check_tags(const World *world, const Names *tags, Error *err)
     return true;
 }
 
-bool query_check(const World *world, const Query *query, QueryShape *probe, int *limit, Error *err)
+bool query_check(const World *world, const Query *query, QueryShape *volume, int *limit, Error *err)
 {
-    return make_probe(query, probe, err) && read_limit(query->limit, limit, err) &&
+    return make_probe(query, volume, err) && read_limit(query->limit, limit, err) &&
            check_tags(world, &query->tags, err);
 }

@@ -23,4 +23,5 @@ typedef struct {
     double length;
 } QueryShape;
 
-bool query_check(const World *world, const Query *query, QueryShape *probe, int *limit, Error *err);
+bool query_check(const World *world, const Query *query, QueryShape *volume, int *limit,
+                 Error *err);

@@ -19,7 +19,7 @@ static const double TOLERANCE = 1e-4;
 
 /* An actor from the last tick to this one. One that is new, or has teleported, stands still. */
 typedef struct {
-    const HistoryFrame *pages[2];
+    const HistoryFrame *frames[2];
     const ActorRecord *records[2];
     Placement start;
     const Actor *jumper; /* if its pose has jumped */
@@ -27,9 +27,9 @@ typedef struct {
 
 /* A passage at each instant. */
 typedef struct {
-    PosedHitboxes all_posed_boxes[LANES];
+    PosedHitboxes hitboxes[LANES];
     Basis bases[LANES];
-} Path;
+} PosedInstants;
 
 typedef struct {
     const ActorRecord *target;
@@ -48,11 +48,11 @@ typedef struct {
 
 static TickMotion motion_of(const World *world, const ActorRecord *now, Arena *scratch)
 {
-    const HistoryFrame *page = history_page(&world->history, 0),
-                       *before = history_page(&world->history, 1);
-    const ActorRecord *was = history_frame_follow(before, page, now);
+    const HistoryFrame *frame = history_frame_at(&world->history, 0),
+                       *before = history_frame_at(&world->history, 1);
+    const ActorRecord *was = history_frame_follow(before, frame, now);
     Actor *actor = world_actor_with_id(world, now->id);
-    TickMotion still = {{page, page}, {now, now}, .start = now->placement};
+    TickMotion still = {{frame, frame}, {now, now}, .start = now->placement};
     if (!was)
         return still;
     Jump jump = actor_find_jump(actor, scratch);
@@ -61,13 +61,14 @@ static TickMotion motion_of(const World *world, const ActorRecord *now, Arena *s
     if (glms_vec3_distance(start.position, now->placement.position) >
         actor->character->physics->teleport_distance)
         return still;
-    return (TickMotion){{before, page}, {was, now}, start, jump.in_pose ? actor : NULL};
+    return (TickMotion){{before, frame}, {was, now}, start, jump.in_pose ? actor : NULL};
 }
 
 static const Row *pose_at_start(const TickMotion *motion, const bool *groups, Arena *scratch)
 {
     if (!motion->jumper)
-        return record_pose(motion->pages[0], motion->records[0], PHYSICS_COSMETIC, groups, scratch);
+        return record_pose(motion->frames[0], motion->records[0], PHYSICS_COSMETIC, groups,
+                           scratch);
     PoseInputs inputs = actor_pose_before_motion(motion->jumper, scratch);
     inputs.results[PHYSICS_AUTHORITATIVE] =
         actor_pose_inputs(motion->jumper, PHYSICS_COSMETIC).results[PHYSICS_AUTHORITATIVE];
@@ -83,19 +84,19 @@ static const double *cells_between(const double *from, const double *to, int cou
     return cells;
 }
 
-static void follow(const TickMotion *motion, const bool *groups, Simd simd, Path *path,
+static void follow(const TickMotion *motion, const bool *groups, Simd simd, PosedInstants *path,
                    Arena *scratch)
 {
-    const Character *character = record_character(motion->pages[1], motion->records[1]);
+    const Character *character = record_character(motion->frames[1], motion->records[1]);
     const Skeleton *skeleton = character->skeleton;
     const PoseKernels *kernels = SIMD_PICK(simd, pose_kernels);
     const Row *ends[] = {
         pose_at_start(motion, groups, scratch),
-        record_pose(motion->pages[1], motion->records[1], PHYSICS_COSMETIC, groups, scratch)};
+        record_pose(motion->frames[1], motion->records[1], PHYSICS_COSMETIC, groups, scratch)};
     const Row *poses[LANES];
     const double *cells[2];
     for (int i = 0; i < 2; i++)
-        cells[i] = record_cells(motion->pages[i], motion->records[i], scratch);
+        cells[i] = record_cells(motion->frames[i], motion->records[i], scratch);
     PoseBatch batch = batch_new(scratch, skeleton);
     for (int lane = 0; lane < LANES; lane++) {
         float amount = (float)lane / PIECES;
@@ -104,17 +105,17 @@ static void follow(const TickMotion *motion, const bool *groups, Simd simd, Path
         poses[lane] = pose;
         path->bases[lane] =
             basis_of(placement_between(motion->start, motion->records[1]->placement, amount));
-        path->all_posed_boxes[lane] = (PosedHitboxes){
+        path->hitboxes[lane] = (PosedHitboxes){
             &character->hitboxes, batch.model, lane,
             cells_between(cells[0], cells[1], character->graph.cell_count, amount, scratch)};
     }
     kernels->to_model(skeleton, groups, poses, character->scale, batch);
 }
 
-static void trace(const Path *path, const Collider *shape, Convex shapes[LANES])
+static void trace(const PosedInstants *path, const Collider *shape, Convex shapes[LANES])
 {
     for (int lane = 0; lane < LANES; lane++) {
-        Convex in_model = posed_hitboxes_shape(&path->all_posed_boxes[lane], shape);
+        Convex in_model = posed_hitboxes_shape(&path->hitboxes[lane], shape);
         shapes[lane] = convex_moved(&in_model, &path->bases[lane]);
     }
 }
@@ -126,55 +127,55 @@ static bool are_near(const Convex *sphere, DVec3 centre, double radius)
     return point_dot(between, between) <= limit * limit;
 }
 
-static bool could_reach(const WeaponSweep *stroke, const Path *path, const Collider *shape)
+static bool could_reach(const WeaponSweep *sweep, const PosedInstants *path, const Collider *shape)
 {
     DVec3 first = {0};
     double radius = 0;
     for (int lane = 0; lane < LANES; lane++) {
-        Convex bound = posed_hitboxes_bound(&path->all_posed_boxes[lane], shape);
+        Convex bound = posed_hitboxes_bound(&path->hitboxes[lane], shape);
         DVec3 centre = basis_point(&path->bases[lane], bound.centre);
         first = lane ? first : centre;
         radius = MAX(radius, point_length(point_sub(centre, first)) + bound.radius);
     }
-    return are_near(&stroke->bound, first, radius);
+    return are_near(&sweep->bound, first, radius);
 }
 
-static void strike_hitbox(const WeaponSweep *stroke, const Path *path, const Collider *shape,
-                          int hitbox, WeaponHit *earliest)
+static void hit_hitbox(const WeaponSweep *sweep, const PosedInstants *path, const Collider *shape,
+                       int hitbox, WeaponHit *earliest)
 {
     Convex shapes[LANES];
     trace(path, shape, shapes);
     for (int piece = 0; piece < PIECES && piece < earliest->when * PIECES; piece++) {
         Separation contact;
-        double t = convex_meet(stroke->blade + piece, shapes + piece, TOLERANCE, &contact);
+        double t = convex_meet(sweep->blade + piece, shapes + piece, TOLERANCE, &contact);
         if (t >= 0 && (piece + t) / PIECES < earliest->when)
             *earliest = (WeaponHit){earliest->target, hitbox, (piece + t) / PIECES, contact};
     }
 }
 
 /* Its `hitbox` is -1 for a miss. */
-static WeaponHit strike_target(const WeaponSweep *stroke, const TickMotion *motion)
+static WeaponHit hit_target(const WeaponSweep *sweep, const TickMotion *motion)
 {
-    const HistoryFrame *page = motion->pages[1];
+    const HistoryFrame *frame = motion->frames[1];
     const ActorRecord *target = motion->records[1];
-    const Hitboxes *hitboxes = &record_character(page, target)->hitboxes;
-    const Weapon *weapon = &stroke->actor->character->hitboxes.weapons[stroke->weapon];
-    ArenaMark mark = arena_mark(stroke->scratch);
-    Path path;
-    follow(motion, hitboxes->groups, stroke->actor->world->simd, &path, stroke->scratch);
+    const Hitboxes *hitboxes = &record_character(frame, target)->hitboxes;
+    const Weapon *weapon = &sweep->actor->character->hitboxes.weapons[sweep->weapon];
+    ArenaMark mark = arena_mark(sweep->scratch);
+    PosedInstants path;
+    follow(motion, hitboxes->groups, sweep->actor->world->simd, &path, sweep->scratch);
     WeaponHit earliest = {target, -1, .when = 2};
     for (int i = 0; i < hitboxes->names.count; i++) {
         const Hitbox *hitbox = &hitboxes->items[i];
-        if (record_has_on(page, target, hitbox) && hitbox_has_tag(hitbox, &weapon->against) &&
-            could_reach(stroke, &path, &hitbox->shape))
-            strike_hitbox(stroke, &path, &hitbox->shape, i, &earliest);
+        if (record_has_on(frame, target, hitbox) && hitbox_has_tag(hitbox, &weapon->against) &&
+            could_reach(sweep, &path, &hitbox->shape))
+            hit_hitbox(sweep, &path, &hitbox->shape, i, &earliest);
     }
-    arena_rewind(stroke->scratch, mark);
+    arena_rewind(sweep->scratch, mark);
     return earliest;
 }
 
 /* Actors that are attached to one another, as a sword is to its owner, have the same bearer. */
-static uint32_t bearer_of(const World *world, uint32_t id)
+static uint32_t attachment_root(const World *world, uint32_t id)
 {
     for (const Actor *actor; (actor = world_actor_with_id(world, id));
          id = actor->rig->attachment.parent) {
@@ -184,18 +185,18 @@ static uint32_t bearer_of(const World *world, uint32_t id)
     return id;
 }
 
-static bool is_fair_game(const WeaponSweep *stroke, uint32_t id)
+static bool can_hit(const WeaponSweep *sweep, uint32_t id)
 {
-    const Actor *actor = stroke->actor;
-    const Swing *swing = actor_swing(actor, &actor->character->hitboxes.weapons[stroke->weapon]);
+    const Actor *actor = sweep->actor;
+    const Swing *swing = actor_swing(actor, &actor->character->hitboxes.weapons[sweep->weapon]);
     for (int i = 0; i < swing->target_count; i++) {
         if (swing->targets[i] == id)
             return false;
     }
-    return bearer_of(actor->world, id) != bearer_of(actor->world, actor->id);
+    return attachment_root(actor->world, id) != attachment_root(actor->world, actor->id);
 }
 
-static int compare_strikes(const void *left, const void *right)
+static int compare_hits(const void *left, const void *right)
 {
     const WeaponHit *a = left, *b = right;
     if (a->when != b->when)
@@ -204,24 +205,24 @@ static int compare_strikes(const void *left, const void *right)
 }
 
 /* Returns how many, the earliest first. */
-static int find_strikes(const WeaponSweep *stroke, const ActorBounds *crowd, WeaponHit **strikes)
+static int find_hits(const WeaponSweep *sweep, const ActorBounds *bounds, WeaponHit **hits)
 {
-    const World *world = stroke->actor->world;
-    const HistoryFrame *page = history_page(&world->history, 0);
-    int *near = ARENA_TAKE(stroke->scratch, int, page->records.count);
-    SphereCast course = {stroke->bound.centre, .radius = stroke->bound.radius};
-    int candidates = SIMD_PICK(world->simd, culling_kernels)->near_actors(crowd, &course, near);
+    const World *world = sweep->actor->world;
+    const HistoryFrame *frame = history_frame_at(&world->history, 0);
+    int *near = ARENA_TAKE(sweep->scratch, int, frame->records.count);
+    SphereCast cast = {sweep->bound.centre, .radius = sweep->bound.radius};
+    int candidates = SIMD_PICK(world->simd, culling_kernels)->near_actors(bounds, &cast, near);
     int count = 0;
-    *strikes = ARENA_TAKE(stroke->scratch, WeaponHit, candidates);
+    *hits = ARENA_TAKE(sweep->scratch, WeaponHit, candidates);
     for (int i = 0; i < candidates; i++) {
-        const ActorRecord *record = &page->records.items[near[i]];
-        if (!is_fair_game(stroke, record->id))
+        const ActorRecord *record = &frame->records.items[near[i]];
+        if (!can_hit(sweep, record->id))
             continue;
-        TickMotion motion = motion_of(world, record, stroke->scratch);
-        (*strikes)[count] = strike_target(stroke, &motion);
-        count += (*strikes)[count].hitbox >= 0;
+        TickMotion motion = motion_of(world, record, sweep->scratch);
+        (*hits)[count] = hit_target(sweep, &motion);
+        count += (*hits)[count].hitbox >= 0;
     }
-    qsort(*strikes, (size_t)count, sizeof **strikes, compare_strikes);
+    qsort(*hits, (size_t)count, sizeof **hits, compare_hits);
     return count;
 }
 
@@ -237,19 +238,19 @@ static void add_vector(Buffer *data, const char *key, DVec3 v)
     datum_add(data, (DatumItem){DATUM_VECTOR, .components = {v.x, v.y, v.z}});
 }
 
-static void report(const WeaponSweep *stroke, const WeaponHit *strike)
+static void report(const WeaponSweep *sweep, const WeaponHit *hit)
 {
-    World *world = stroke->actor->world;
-    const Actor *target = world_actor_with_id(world, strike->target->id);
+    World *world = sweep->actor->world;
+    const Actor *target = world_actor_with_id(world, hit->target->id);
     const Hitboxes *hitboxes = &target->character->hitboxes;
-    const Names *tags = &hitboxes->items[strike->hitbox].tags;
-    double time = ((double)world->tick - 1 + strike->when) / world->definition->tick_rate;
-    Buffer *data = &world->note;
+    const Names *tags = &hitboxes->items[hit->hitbox].tags;
+    double time = ((double)world->tick - 1 + hit->when) / world->definition->tick_rate;
+    Buffer *data = &world->scratch_datum;
     data->size = 0;
     datum_add(data, (DatumItem){.kind = DATUM_MAP});
-    add_text(data, "hitbox", hitboxes->names.items[strike->hitbox]);
-    add_vector(data, "normal", strike->contact.normal);
-    add_vector(data, "position", strike->contact.position);
+    add_text(data, "hitbox", hitboxes->names.items[hit->hitbox]);
+    add_vector(data, "normal", hit->contact.normal);
+    add_vector(data, "position", hit->contact.position);
     datum_add_text(data, "tags");
     datum_add(data, (DatumItem){.kind = DATUM_LIST});
     for (int i = 0; i < tags->count; i++)
@@ -258,54 +259,54 @@ static void report(const WeaponSweep *stroke, const WeaponHit *strike)
     add_text(data, "target", target->name);
     datum_add_text(data, "time");
     datum_add(data, (DatumItem){DATUM_NUMBER, .number = time});
-    add_text(data, "weapon", stroke->actor->character->hitboxes.weapon_names.items[stroke->weapon]);
+    add_text(data, "weapon", sweep->actor->character->hitboxes.weapon_names.items[sweep->weapon]);
     datum_add(data, (DatumItem){.kind = DATUM_END});
-    world_raise(world, stroke->actor, EVENT_PLAIN, "weapon.hit", buffer_bytes(data));
+    world_raise(world, sweep->actor, EVENT_PLAIN, "weapon.hit", buffer_bytes(data));
 }
 
-static void trace_blade(WeaponSweep *stroke)
+static void trace_blade(WeaponSweep *sweep)
 {
-    const Actor *actor = stroke->actor;
+    const Actor *actor = sweep->actor;
     const History *history = &actor->world->history;
     const Hitboxes *own = &actor->character->hitboxes;
     TickMotion motion = motion_of(
-        actor->world, history_frame_find(history_page(history, 0), actor->id), stroke->scratch);
-    Path path;
-    follow(&motion, own->weapon_groups, actor->world->simd, &path, stroke->scratch);
-    trace(&path, &own->weapons[stroke->weapon].shape, stroke->blade);
-    Convex *bound = &stroke->bound;
-    bound->centre = stroke->blade[LANES / 2].centre;
-    for (const Convex *blade = stroke->blade; blade < stroke->blade + LANES; blade++)
+        actor->world, history_frame_find(history_frame_at(history, 0), actor->id), sweep->scratch);
+    PosedInstants path;
+    follow(&motion, own->weapon_groups, actor->world->simd, &path, sweep->scratch);
+    trace(&path, &own->weapons[sweep->weapon].shape, sweep->blade);
+    Convex *bound = &sweep->bound;
+    bound->centre = sweep->blade[LANES / 2].centre;
+    for (const Convex *blade = sweep->blade; blade < sweep->blade + LANES; blade++)
         bound->radius = fmax(bound->radius, point_length(point_sub(blade->centre, bound->centre)) +
                                                 convex_extent(blade));
 }
 
-static void sweep(Actor *actor, int index, const ActorBounds *crowd, Arena *scratch)
+static void sweep_weapon(Actor *actor, int index, const ActorBounds *bounds, Arena *scratch)
 {
     const Weapon *weapon = &actor->character->hitboxes.weapons[index];
     Swing *swing = actor_swing(actor, weapon);
     ArenaMark mark = arena_mark(scratch);
-    WeaponSweep stroke = {actor, index, .scratch = scratch};
-    trace_blade(&stroke);
-    WeaponHit *strikes;
-    int count = find_strikes(&stroke, crowd, &strikes);
+    WeaponSweep sweep = {actor, index, .scratch = scratch};
+    trace_blade(&sweep);
+    WeaponHit *hits;
+    int count = find_hits(&sweep, bounds, &hits);
     for (int i = 0; i < count && swing->target_count < weapon->max_targets; i++) {
-        swing->targets[swing->target_count++] = strikes[i].target->id;
-        report(&stroke, &strikes[i]);
+        swing->targets[swing->target_count++] = hits[i].target->id;
+        report(&sweep, &hits[i]);
     }
     arena_rewind(scratch, mark);
 }
 
-static ActorBounds survey(const History *history, Arena *scratch)
+static ActorBounds bound_tick(const History *history, Arena *scratch)
 {
-    ActorBounds crowd =
-        crowd_between(history_page(history, 0), history_page(history, 1), 0.5f, scratch);
-    crowd.spread = 0.5f;
-    return crowd;
+    ActorBounds bounds = actor_bounds_between(history_frame_at(history, 0),
+                                              history_frame_at(history, 1), 0.5f, scratch);
+    bounds.spread = 0.5f;
+    return bounds;
 }
 
 /* The crowd is surveyed by the first weapon that needs it. */
-static void sweep_actor(Actor *actor, ActorBounds *crowd, Arena *scratch)
+static void sweep_actor(Actor *actor, ActorBounds *bounds, Arena *scratch)
 {
     const Hitboxes *hitboxes = &actor->character->hitboxes;
     for (int index = 0; index < hitboxes->weapon_names.count; index++) {
@@ -313,13 +314,13 @@ static void sweep_actor(Actor *actor, ActorBounds *crowd, Arena *scratch)
         Swing *swing = actor_swing(actor, weapon);
         bool is_open = activations_hold(weapon->during, actor->run.graph, actor->run.state);
         if ((is_open || swing->ended) && swing->target_count < weapon->max_targets) {
-            if (!crowd->from)
-                *crowd = survey(&actor->world->history, scratch);
-            sweep(actor, index, crowd, scratch);
+            if (!bounds->from)
+                *bounds = bound_tick(&actor->world->history, scratch);
+            sweep_weapon(actor, index, bounds, scratch);
         }
         swing->ended = false;
         if (!is_open)
-            forget_targets(swing);
+            swing_clear_targets(swing);
     }
 }
 
@@ -330,10 +331,10 @@ void weapons_sweep(World *world)
         any |= world->definition->characters[i].hitboxes.weapon_names.count > 0;
     Arena *scratch = world_scratch(world);
     ArenaMark mark = arena_mark(scratch);
-    ActorBounds crowd = {0};
+    ActorBounds bounds = {0};
     for (int i = 0; any && i < world->actors.count; i++) {
         if (world->actors.items[i]->started)
-            sweep_actor(world->actors.items[i], &crowd, scratch);
+            sweep_actor(world->actors.items[i], &bounds, scratch);
     }
     arena_rewind(scratch, mark);
 }

@@ -59,5 +59,5 @@ void read_hitboxes(const TableReader *reader, Character *character)
     hitboxes_prepare(reader->arena, &character->hitboxes, character->skeleton, character->scale);
     int clip_count;
     const bool *additive = READ_LIST(reader, "variants", bool, item_is_additive, &clip_count);
-    reach_prepare(reader->arena, character, additive, clip_count);
+    bounds_prepare(reader->arena, character, additive, clip_count);
 }

@@ -62,13 +62,13 @@ static void item_particle(const TableReader *reader, void *item)
 
 static void item_link(const TableReader *reader, void *item)
 {
-    *(Link *)item = (Link){.a = read_int(reader, "a"),
-                           .b = read_int(reader, "b"),
-                           .setting = read_int(reader, "setting"),
-                           .stiffness = read_value(reader, "stiffness"),
-                           .length = read_value(reader, "length"),
-                           .slack = read_flag(reader, "slack"),
-                           .collides = read_flag(reader, "collides")};
+    *(DistanceConstraint *)item = (DistanceConstraint){.a = read_int(reader, "a"),
+                                                       .b = read_int(reader, "b"),
+                                                       .setting = read_int(reader, "setting"),
+                                                       .stiffness = read_value(reader, "stiffness"),
+                                                       .length = read_value(reader, "length"),
+                                                       .slack = read_flag(reader, "slack"),
+                                                       .collides = read_flag(reader, "collides")};
 }
 
 static void item_strand(const TableReader *reader, void *item)
@@ -93,7 +93,7 @@ static void item_body(const TableReader *reader, void *item)
                    .settle = read_number(reader, "settle")};
     body->particles =
         READ_LIST(reader, "particles", Particle, item_particle, &body->particle_count);
-    body->links = READ_LIST(reader, "links", Link, item_link, &body->link_count);
+    body->links = READ_LIST(reader, "links", DistanceConstraint, item_link, &body->link_count);
     body->strands = READ_LIST(reader, "strands", Strand, item_strand, &body->strand_count);
     body->colliders = READ_LIST(reader, "colliders", int, item_int, &body->collider_count);
     body->order = READ_LIST(reader, "order", int, item_int, &body->order_count);

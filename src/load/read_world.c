@@ -42,8 +42,8 @@ static void mark_who_minds_jumps(Character *characters, int count)
     for (int i = 0; i < count; i++)
         weapons |= characters[i].hitboxes.weapon_names.count > 0;
     for (Character *each = characters; each < characters + count; each++)
-        each->minds_jumps = character_has_physics(each) || each->hitboxes.weapon_names.count ||
-                            (weapons && each->hitboxes.names.count);
+        each->tracks_jumps = character_has_physics(each) || each->hitboxes.weapon_names.count ||
+                             (weapons && each->hitboxes.names.count);
 }
 
 void define_world(Script *script)

@@ -118,7 +118,7 @@ static void meet_colliders(Ordering *ordering, const Body *body, bool *supports)
     for (int i = 0; i < body->collider_count; i++) {
         Collider *collider = &colliders[body->colliders[i]];
         if (is_swung[i] && !ordering->is_met[body->colliders[i]]) {
-            collider->first_rider = body;
+            collider->first_dependent = body;
             mark_upward(ordering->physics->skeleton, supports, collider->at.frame);
             mark_upward(ordering->physics->skeleton, supports, collider->to.frame);
         }
@@ -147,7 +147,7 @@ static void order_body(Ordering *ordering, int index)
     ordering->order[ordering->count++] = index;
 }
 
-void physics_order_riders(Arena *arena, Physics *physics)
+void physics_order_bodies(Arena *arena, Physics *physics)
 {
     Arena scratch = {0};
     int count = physics->body_names.count;

@@ -4,5 +4,5 @@
 #include "physics/physics.h"
 
 /* Sets the `solving_order`, in which carriers come first, each body's `carried` joints, and each
- * collider's `first_rider`. Follows physics_lay_out. */
-void physics_order_riders(Arena *arena, Physics *physics);
+ * collider's `first_dependent`. Follows physics_lay_out. */
+void physics_order_bodies(Arena *arena, Physics *physics);

@@ -184,7 +184,7 @@ static void prepare_links(const Solver *solver)
 {
     const Body *body = solver->body;
     for (int i = 0; i < body->link_count; i++) {
-        const Link *link = &body->links[i];
+        const DistanceConstraint *link = &body->links[i];
         const ParticleState *a = &solver->particles[link->a], *b = &solver->particles[link->b];
         Wide length = solver_value(solver, &link->length);
         Wide stiffness = link->setting < 0 ? solver_value(solver, &link->stiffness)

@@ -285,7 +285,8 @@ static int trace_segments(const Solver *solver)
         if (!body->particles[i].pinned)
             trace_segment(solver, parent < 0 ? i : parent, i, parent >= 0, segment++);
     }
-    for (const Link *link = body->links; link < body->links + body->link_count; link++) {
+    for (const DistanceConstraint *link = body->links; link < body->links + body->link_count;
+         link++) {
         if (link->collides)
             trace_segment(solver, link->a, link->b, false, segment++);
     }

@@ -101,7 +101,7 @@ static Body make_island(Arena *arena, const Body *body, const int *island_of, in
     }
     for (int i = 0; i < body->link_count; i++)
         link_count += island_of[body->links[i].a] == index;
-    Link *links = ARENA_TAKE(arena, Link, link_count);
+    DistanceConstraint *links = ARENA_TAKE(arena, DistanceConstraint, link_count);
     Body island = *body;
     island.particles = ARENA_TAKE(arena, Particle, count);
     island.links = links;
@@ -111,7 +111,7 @@ static Body make_island(Arena *arena, const Body *body, const int *island_of, in
             add_particle(&island, body->particles[i], numbers);
     }
     for (int i = 0; i < body->link_count; i++) {
-        Link link = body->links[i];
+        DistanceConstraint link = body->links[i];
         if (island_of[link.a] != index)
             continue;
         link.a = numbers[link.a];

@@ -56,7 +56,7 @@ static void move_vectors(Vec3 *vectors, int count, Placement move)
 static void move_collider(const Mover *mover, const Collider *collider, Vec3 *vectors)
 {
     /* A swinging joint does not jump as its animation does. */
-    if (collider->first_rider) {
+    if (collider->first_dependent) {
         memset(vectors, 0, sizeof(Vec3) * COLLIDER_VECTORS);
         return;
     }

@@ -23,7 +23,7 @@ typedef struct {
     Vec3 axes[3];  /* in the frame: a box's own, or first a plane's normal */
     Value radius, size[3], friction;
     /* The first body to meet it, if that is solved after one that swings it; or NULL. */
-    const struct Body *first_rider;
+    const struct Body *first_dependent;
 } Collider;
 
 /* In the order of the compiler's list. Each may vary from root to tip. */
@@ -94,7 +94,7 @@ typedef struct {
     Value stiffness, length; /* a length of 0 is the animated one */
     bool slack;              /* it pulls, and never pushes */
     bool collides;
-} Link;
+} DistanceConstraint;
 
 typedef struct {
     const int *particles;
@@ -109,7 +109,7 @@ typedef struct {
 typedef struct Body Body;
 struct Body {
     const Particle *particles; /* by depth, so that neighbours in the list are independent */
-    const Link *links;
+    const DistanceConstraint *links;
     const Strand *strands;
     const int *colliders;
     const int *order; /* Constraints */

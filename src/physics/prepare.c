@@ -150,7 +150,7 @@ void physics_prepare(Arena *arena, Physics *physics, const bool *moving, bool *g
         want_frame(skeleton, groups, physics->colliders[i].to.frame);
     }
     physics_lay_out(arena, physics);
-    physics_order_riders(arena, physics);
+    physics_order_bodies(arena, physics);
     physics->groups = groups;
     note_rest(arena, physics, moving);
     for (int i = 0; i < physics->body_names.count; i++) {

@@ -109,13 +109,13 @@ static void skip_lost_sweep(ColliderState *obstacle)
             wvec_if_less(wide(0), size, obstacle->stored.v[i], obstacle->after.v[i]);
 }
 
-static void place_obstacles(const Solver *solver, const Body *first_rider)
+static void place_obstacles(const Solver *solver, const Body *first_dependent)
 {
     for (int i = 0; i < solver->physics->collider_names.count; i++) {
-        if (solver->physics->colliders[i].first_rider != first_rider)
+        if (solver->physics->colliders[i].first_dependent != first_dependent)
             continue;
         place_obstacle(solver, i);
-        if (first_rider)
+        if (first_dependent)
             skip_lost_sweep(&solver->obstacles[i]);
     }
 }

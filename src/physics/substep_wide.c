@@ -80,7 +80,7 @@ static void keep_pin(const Solver *solver, bool first)
 
 static void keep_links(const Solver *solver, bool first)
 {
-    const Link *link = solver->body->links, *end = link + solver->body->link_count;
+    const DistanceConstraint *link = solver->body->links, *end = link + solver->body->link_count;
     ParticleState *particles = solver->particles;
     for (LinkState *tension = solver->links; link < end; link++, tension++) {
         ParticleState *a = &particles[link->a], *b = &particles[link->b];

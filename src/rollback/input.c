@@ -117,9 +117,9 @@ static void report_failure(World *world, const Input *input, const Error *err)
 {
     const char *const entries[] = {"method", input->method ? input->method->name : "bulk",
                                    "message", err->message};
-    world->note.size = 0;
-    datum_add_text_map(&world->note, entries, COUNT_OF(entries));
-    world_raise(world, NULL, EVENT_ERROR, "input.failed", buffer_bytes(&world->note));
+    world->scratch_datum.size = 0;
+    datum_add_text_map(&world->scratch_datum, entries, COUNT_OF(entries));
+    world_raise(world, NULL, EVENT_ERROR, "input.failed", buffer_bytes(&world->scratch_datum));
 }
 
 void inputs_run(Bytes list, Session *session)

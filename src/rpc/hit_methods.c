@@ -72,7 +72,7 @@ HANDLER(world_overlap)
 
 static void write_actor(Buffer *out, const ActorSample *sighting, bool with_pose, Arena *scratch)
 {
-    const Character *character = sighting_character(sighting);
+    const Character *character = actor_sample_character(sighting);
     const Hitboxes *hitboxes = &character->hitboxes;
     json_open_object(out, history_time_actor_name(sighting->moment, sighting->from->id));
     json_text(out, "character", character->name);
@@ -87,9 +87,9 @@ static void write_actor(Buffer *out, const ActorSample *sighting, bool with_pose
     json_close_array(out);
     if (with_pose) {
         ArenaMark mark = arena_mark(scratch);
-        const Row *pose = sighting_pose(sighting, PHYSICS_SETS, NULL, scratch);
+        const Row *pose = actor_sample_pose(sighting, PHYSICS_SETS, NULL, scratch);
         json_joints(out, character->skeleton,
-                    sighting_transforms(sighting, pose, NULL, SPACE_LOCAL, scratch), NULL);
+                    actor_sample_transforms(sighting, pose, NULL, SPACE_LOCAL, scratch), NULL);
         json_scalars(out, character->skeleton, pose);
         arena_rewind(scratch, mark);
     }
@@ -108,7 +108,7 @@ static bool write_actors(Call *call, const HistoryTime *moment)
         const ActorRecord *record = &moment->from->records.items[i];
         names[count] = history_time_actor_name(moment, record->id);
         if (all || names_find(&chosen, names[count]) >= 0)
-            count += history_time_sight(moment, record, &sightings[count]);
+            count += history_time_sample(moment, record, &sightings[count]);
     }
     Names index = names_build(call->scratch, names, count);
     for (int i = 0; i < count; i++) {
@@ -126,7 +126,7 @@ HANDLER(world_history)
     HistoryTime moment;
     if (!call_moment(call, &moment))
         return false;
-    TimeRange span = world_span(world);
+    TimeRange span = world_history_range(world);
     json_double(call->result, "earliest", span.earliest);
     json_double(call->result, "latest", span.latest);
     json_open_object(call->result, "actors");

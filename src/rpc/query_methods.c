@@ -90,12 +90,12 @@ static bool past_pose(Call *call, const HistoryTime *moment, Space space)
     bool *wanted = NULL, *groups = NULL;
     if (!history_time_find_actor(moment, call_text(call, "actor", ""), &actor, &call->err))
         return false;
-    const Skeleton *skeleton = sighting_character(&actor)->skeleton;
+    const Skeleton *skeleton = actor_sample_character(&actor)->skeleton;
     if (!choose_joints(call, skeleton, &wanted, &groups))
         return false;
-    const Row *local = sighting_pose(&actor, PHYSICS_SETS, groups, call->scratch);
+    const Row *local = actor_sample_pose(&actor, PHYSICS_SETS, groups, call->scratch);
     json_joints(call->result, skeleton,
-                sighting_transforms(&actor, local, groups, space, call->scratch), wanted);
+                actor_sample_transforms(&actor, local, groups, space, call->scratch), wanted);
     json_scalars(call->result, skeleton, local);
     return true;
 }

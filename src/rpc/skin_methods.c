@@ -93,8 +93,8 @@ static bool find_pose(Call *call, const HistoryTime *moment, Posed *posed, Place
     ActorSample seen;
     if (!history_time_find_actor(moment, call_text(call, "actor", ""), &seen, &call->err))
         return false;
-    *posed = (Posed){sighting_character(&seen),
-                     sighting_pose(&seen, PHYSICS_SETS, NULL, call->scratch), NULL};
+    *posed = (Posed){actor_sample_character(&seen),
+                     actor_sample_pose(&seen, PHYSICS_SETS, NULL, call->scratch), NULL};
     *placement = seen.placement;
     return true;
 }

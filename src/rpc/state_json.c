@@ -23,9 +23,9 @@ void json_param(Buffer *out, const char *key, ParamKind kind, const double *cell
 
 void json_vars(Buffer *out, World *world, Actor *actor)
 {
-    world->note.size = 0;
-    world->script.save_vars(world->script.context, actor, &world->note);
-    datum_write_json(out, "vars", buffer_bytes(&world->note));
+    world->scratch_datum.size = 0;
+    world->script.save_vars(world->script.context, actor, &world->scratch_datum);
+    datum_write_json(out, "vars", buffer_bytes(&world->scratch_datum));
 }
 
 static bool add_number(Buffer *out, double number, Error *err)

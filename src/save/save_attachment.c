@@ -7,7 +7,7 @@ static const SavedMember LINKS[] = {
     MEMBER("parent", RigState, attachment.parent, AS_U32, 1, 0),
     MEMBER("first_child", RigState, attachment.first_child, AS_U32, 1, 0),
     MEMBER("next_sibling", RigState, attachment.next_sibling, AS_U32, 1, 0),
-    MEMBER("jumped", RigState, jumped, AS_U32, 1, 1),
+    MEMBER("jumped", RigState, teleported, AS_U32, 1, 1),
     {0},
 };
 
@@ -40,7 +40,7 @@ bool attachment_get(Fields node, Actor *actor)
     return own->joint != SOCKET_LOST;
 }
 
-static bool line_ends(const Actor *actor)
+static bool ancestry_ends(const Actor *actor)
 {
     for (int levels = 0; actor && levels <= MAX_DEPENDENCY_DEPTH; levels++) {
         if (!actor->rig->attachment.parent)
@@ -55,7 +55,7 @@ bool attachments_are_valid(const World *world)
 {
     int unlisted = 0;
     for (int i = 0; i < world->actors.count; i++) {
-        if (!line_ends(world->actors.items[i]))
+        if (!ancestry_ends(world->actors.items[i]))
             return false;
         unlisted += world->actors.items[i]->rig->attachment.parent != 0;
     }

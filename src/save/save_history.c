@@ -55,12 +55,12 @@ static size_t part_size(const SavedMember *member)
 }
 
 /* NULL if the record is another character's, or lacks the part. */
-static const void *part_in(const HistoryFrame *page, const ActorRecord *record, int character,
+static const void *part_in(const HistoryFrame *frame, const ActorRecord *record, int character,
                            int part)
 {
     if (record->character != character)
         return NULL;
-    RecordBody body = record_body(page, record);
+    RecordBody body = record_body(frame, record);
     return part == PART_LIVE       ? (const void *)body.live_numbers
            : part == PART_SWITCHES ? (const void *)body.switches
            : part == PART_LATCHED  ? body.latched
@@ -88,12 +88,12 @@ static uint32_t history_shape(const WorldDefinition *definition)
     return shape;
 }
 
-typedef LIST(SharedPose *) KeptPoses;
+typedef LIST(SharedPose *) SharedPoseList;
 
 typedef struct {
     Buffer *out;
     const WorldDefinition *definition;
-    KeptPoses poses; /* of all the pages, each once, by address */
+    SharedPoseList poses; /* of all the pages, each once, by address */
     Buffer run;
 } HistoryWriter;
 
@@ -104,24 +104,25 @@ static int compare_addresses(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void put_poses(HistoryWriter *writer, HistoryFrame *const *pages, int count)
+static void put_poses(HistoryWriter *writer, HistoryFrame *const *frames, int count)
 {
-    KeptPoses *poses = &writer->poses;
+    SharedPoseList *poses = &writer->poses;
     for (int i = 0; i < count; i++) {
-        for (int slot = 1; slot <= pages[i]->pool.poses.count; slot++)
-            LIST_PUSH(*poses, history_frame_kept_pose(pages[i], slot));
+        for (int slot = 1; slot <= frames[i]->pool.poses.count; slot++)
+            LIST_PUSH(*poses, history_frame_shared_pose(frames[i], slot));
     }
     if (poses->count)
         qsort(poses->items, (size_t)poses->count, sizeof(SharedPose *), compare_addresses);
     int distinct = 0;
     for (int i = 0; i < poses->count; i++) {
-        SharedPose *kept = poses->items[i];
-        if (distinct && kept == poses->items[distinct - 1])
+        SharedPose *shared = poses->items[i];
+        if (distinct && shared == poses->items[distinct - 1])
             continue;
-        poses->items[distinct++] = kept;
+        poses->items[distinct++] = shared;
         size_t opened = node_open(writer->out, "pose");
-        put_integer(writer->out, "character", kept->character);
-        pose_put(writer->out, writer->definition->characters[kept->character].skeleton, kept->rows);
+        put_integer(writer->out, "character", shared->character);
+        pose_put(writer->out, writer->definition->characters[shared->character].skeleton,
+                 shared->rows);
         node_close(writer->out, opened);
     }
     poses->count = distinct;
@@ -134,19 +135,19 @@ static StridedArray take_run(Buffer *run, size_t item_size)
     return span;
 }
 
-static void put_slots(HistoryWriter *writer, const HistoryFrame *page)
+static void put_slots(HistoryWriter *writer, const HistoryFrame *frame)
 {
-    for (int slot = 1; slot <= page->pool.poses.count; slot++) {
-        SharedPose *kept = history_frame_kept_pose(page, slot);
-        SharedPose **found = bsearch(&kept, writer->poses.items, (size_t)writer->poses.count,
+    for (int slot = 1; slot <= frame->pool.poses.count; slot++) {
+        SharedPose *shared = history_frame_shared_pose(frame, slot);
+        SharedPose **found = bsearch(&shared, writer->poses.items, (size_t)writer->poses.count,
                                      sizeof(SharedPose *), compare_addresses);
         buffer_add_u32(&writer->run, (uint32_t)(found - writer->poses.items) + 1);
     }
-    put_integer(writer->out, "pose_count", page->pool.poses.count);
+    put_integer(writer->out, "pose_count", frame->pool.poses.count);
     put_member(writer->out, &POSES, take_run(&writer->run, sizeof(int32_t)));
 }
 
-static void put_bodies(HistoryWriter *writer, const HistoryFrame *page, int index)
+static void put_bodies(HistoryWriter *writer, const HistoryFrame *frame, int index)
 {
     const Character *character = &writer->definition->characters[index];
     size_t opened = node_open(writer->out, character->name);
@@ -154,8 +155,8 @@ static void put_bodies(HistoryWriter *writer, const HistoryFrame *page, int inde
         SavedMember member = part_member(character, part);
         if (!member.width)
             continue;
-        for (int i = 0; i < page->records.count; i++) {
-            const void *from = part_in(page, &page->records.items[i], index, part);
+        for (int i = 0; i < frame->records.count; i++) {
+            const void *from = part_in(frame, &frame->records.items[i], index, part);
             if (from)
                 buffer_add(&writer->run, from, part_size(&member));
         }
@@ -173,12 +174,12 @@ static StridedArray placements_of(const ActorRecord *records, int count)
     return (StridedArray){count ? &records->placement : NULL, sizeof(ActorRecord), count};
 }
 
-static void put_page(HistoryWriter *writer, const HistoryFrame *page)
+static void put_frame(HistoryWriter *writer, const HistoryFrame *frame)
 {
     Buffer *out = writer->out;
-    const ActorRecord *records = page->records.items;
-    int count = page->records.count;
-    put_slots(writer, page);
+    const ActorRecord *records = frame->records.items;
+    int count = frame->records.count;
+    put_slots(writer, frame);
     put_integer(out, "count", count);
     put_members(out, RECORD, ARRAY(records, count));
     placement_put(out, "placement", placements_of(records, count));
@@ -186,17 +187,17 @@ static void put_page(HistoryWriter *writer, const HistoryFrame *page)
         buffer_add_byte(&writer->run, (uint8_t)records[i].sets);
     put_member(out, &SETS, take_run(&writer->run, 1));
     for (int i = 0; i < count; i++)
-        buffer_add(&writer->run, record_body(page, &records[i]).recipe.ops,
+        buffer_add(&writer->run, record_body(frame, &records[i]).recipe.ops,
                    sizeof(Op) * (size_t)records[i].op_count);
     put_members(out, OP, take_run(&writer->run, sizeof(Op)));
     size_t bodies = node_open(out, "bodies");
     for (int i = 0; i < writer->definition->character_names.count; i++)
-        put_bodies(writer, page, i);
+        put_bodies(writer, frame, i);
     node_close(out, bodies);
-    for (int i = 0; i < page->departures.count; i++) {
+    for (int i = 0; i < frame->despawns.count; i++) {
         size_t opened = node_open(out, "departure");
-        put_integer(out, "id", page->departures.items[i].id);
-        put_text(out, "name", history_frame_departed_name(page, i));
+        put_integer(out, "id", frame->despawns.items[i].id);
+        put_text(out, "name", history_frame_despawned_name(frame, i));
         node_close(out, opened);
     }
 }
@@ -205,19 +206,19 @@ static void put_page(HistoryWriter *writer, const HistoryFrame *page)
 void history_put(Buffer *out, const History *history, const WorldDefinition *definition)
 {
     int count = 0;
-    while (history_page(history, count) &&
-           history_page(history, count)->era == history_page(history, 0)->era)
+    while (history_frame_at(history, count) && history_frame_at(history, count)->definition_ref ==
+                                                   history_frame_at(history, 0)->definition_ref)
         count++;
     if (!count)
         return;
-    HistoryFrame *const *pages = history->pages.items + history->pages.count - count;
+    HistoryFrame *const *frames = history->frames.items + history->frames.count - count;
     HistoryWriter writer = {.out = out, .definition = definition};
     put_integer(out, "shape", history_shape(definition));
-    put_integer(out, "first_tick", pages[0]->tick);
-    put_poses(&writer, pages, count);
+    put_integer(out, "first_tick", frames[0]->tick);
+    put_poses(&writer, frames, count);
     for (int i = 0; i < count; i++) {
         size_t opened = node_open(out, "page");
-        put_page(&writer, pages[i]);
+        put_frame(&writer, frames[i]);
         node_close(out, opened);
     }
     free(writer.poses.items);
@@ -226,7 +227,7 @@ void history_put(Buffer *out, const History *history, const WorldDefinition *def
 
 typedef struct {
     const WorldDefinition *definition;
-    KeptPoses poses;
+    SharedPoseList poses;
     Arena *scratch;
     bool fits;
 } HistoryReader;
@@ -240,15 +241,15 @@ static void get_poses(Fields node, HistoryReader *reader)
         if (node.fault->found)
             return;
         const Skeleton *skeleton = reader->definition->characters[character].skeleton;
-        SharedPose *kept = memory_new(sizeof *kept + pose_size(skeleton));
-        kept->references = 1;
-        kept->character = character;
-        pose_get(saved, skeleton, kept->rows);
-        LIST_PUSH(reader->poses, kept);
+        SharedPose *shared = memory_new(sizeof *shared + pose_size(skeleton));
+        shared->references = 1;
+        shared->character = character;
+        pose_get(saved, skeleton, shared->rows);
+        LIST_PUSH(reader->poses, shared);
     }
 }
 
-static void get_slots(Fields node, const HistoryReader *reader, HistoryFrame *page)
+static void get_slots(Fields node, const HistoryReader *reader, HistoryFrame *frame)
 {
     int count = get_count(node, "pose_count");
     int32_t *numbers = ARENA_TAKE(reader->scratch, int32_t, count);
@@ -256,26 +257,26 @@ static void get_slots(Fields node, const HistoryReader *reader, HistoryFrame *pa
     for (int i = 0; i < count; i++) {
         bool exists = numbers[i] >= 1 && numbers[i] <= reader->poses.count;
         if (node_require(node, exists, POSES.key) && exists)
-            history_frame_hold_pose(page, reader->poses.items[numbers[i] - 1]);
+            history_frame_hold_pose(frame, reader->poses.items[numbers[i] - 1]);
     }
 }
 
-static bool op_is_valid(const Op *op, const HistoryFrame *page, const ActorRecord *record)
+static bool op_is_valid(const Op *op, const HistoryFrame *frame, const ActorRecord *record)
 {
-    const Character *character = record_character(page, record);
+    const Character *character = record_character(frame, record);
     if (op->layer < (op->kind == OP_LAYER ? 0 : NO_LAYER) ||
         op->layer >= character->graph.layer_names.count)
         return false;
     if (op->kind == OP_SAMPLE)
         return op->index >= 0 && op->index < character->clip_count && op->time >= 0;
     if (op->kind == OP_STORED || op->kind == OP_OFFSET || op->kind == OP_ROTATIONS)
-        return op->index >= 1 && op->index <= page->pool.poses.count &&
-               history_frame_kept_pose(page, op->index)->character == record->character;
+        return op->index >= 1 && op->index <= frame->pool.poses.count &&
+               history_frame_shared_pose(frame, op->index)->character == record->character;
     return op->kind >= 0 && op->kind <= OP_LAYER;
 }
 
 /* Runs it on a stack that holds only whether each entry is the result of a blend. */
-static bool recipe_is_valid(const Op *ops, const HistoryFrame *page, const ActorRecord *record,
+static bool recipe_is_valid(const Op *ops, const HistoryFrame *frame, const ActorRecord *record,
                             bool *blended)
 {
     int height = 0;
@@ -283,7 +284,7 @@ static bool recipe_is_valid(const Op *ops, const HistoryFrame *page, const Actor
         int needed = op->kind == OP_ADD         ? 2
                      : op->kind == OP_ROTATIONS ? height > 0
                                                 : op->kind > OP_BLEND;
-        if (!op_is_valid(op, page, record) || height < needed ||
+        if (!op_is_valid(op, frame, record) || height < needed ||
             (needed && !(blended[height - 1] && blended[height - needed])) ||
             (op->kind == OP_BLEND && (op->index < 1 || op->index > height)))
             return false;
@@ -310,7 +311,7 @@ static bool records_are_valid(const ActorRecord *records, int count,
     return true;
 }
 
-static void get_records(Fields node, const HistoryReader *reader, HistoryFrame *page)
+static void get_records(Fields node, const HistoryReader *reader, HistoryFrame *frame)
 {
     int count = get_count(node, "count");
     ActorRecord *records = ARENA_NEW(reader->scratch, ActorRecord, count);
@@ -329,20 +330,20 @@ static void get_records(Fields node, const HistoryReader *reader, HistoryFrame *
     get_members(node, OP, ARRAY(ops, (int)op_count));
     for (int i = 0; i < count; ops += records[i++].op_count) {
         records[i].sets = sets[i] & 3;
-        if (node_require(node, recipe_is_valid(ops, page, &records[i], stack), "op"))
-            history_frame_add_record(page, records[i], ops);
+        if (node_require(node, recipe_is_valid(ops, frame, &records[i], stack), "op"))
+            history_frame_add_record(frame, records[i], ops);
     }
 }
 
-static void get_bodies(Fields node, HistoryReader *reader, HistoryFrame *page, int index)
+static void get_bodies(Fields node, HistoryReader *reader, HistoryFrame *frame, int index)
 {
     const Character *character = &reader->definition->characters[index];
     for (int part = 0; part < PARTS; part++) {
         SavedMember member = part_member(character, part);
         size_t size = part_size(&member);
         StridedArray span = {.stride = size};
-        for (int i = 0; size && i < page->records.count; i++)
-            span.count += part_in(page, &page->records.items[i], index, part) != NULL;
+        for (int i = 0; size && i < frame->records.count; i++)
+            span.count += part_in(frame, &frame->records.items[i], index, part) != NULL;
         if (!span.count)
             continue;
         const char *next = span.first = arena_zeroed(reader->scratch, size * (size_t)span.count);
@@ -350,8 +351,8 @@ static void get_bodies(Fields node, HistoryReader *reader, HistoryFrame *page, i
             reader->fits &= stages_get(node, &character->rigging, span);
         else
             get_member(node, &member, span);
-        for (int i = 0; i < page->records.count; i++) {
-            void *to = (void *)part_in(page, &page->records.items[i], index, part);
+        for (int i = 0; i < frame->records.count; i++) {
+            void *to = (void *)part_in(frame, &frame->records.items[i], index, part);
             if (!to)
                 continue;
             memcpy(to, next, size);
@@ -360,39 +361,39 @@ static void get_bodies(Fields node, HistoryReader *reader, HistoryFrame *page, i
     }
 }
 
-static void get_page(Fields node, HistoryReader *reader, HistoryFrame *page)
+static void get_frame(Fields node, HistoryReader *reader, HistoryFrame *frame)
 {
     ArenaMark mark = arena_mark(reader->scratch);
-    get_slots(node, reader, page);
-    get_records(node, reader, page);
+    get_slots(node, reader, frame);
+    get_records(node, reader, frame);
     Fields bodies = get_node(node, "bodies");
     for (int i = 0; i < reader->definition->character_names.count; i++)
-        get_bodies(get_node(bodies, reader->definition->characters[i].name), reader, page, i);
+        get_bodies(get_node(bodies, reader->definition->characters[i].name), reader, frame, i);
     int64_t id = 0;
     for (Fields saved; node_next(&node, "departure", &saved, NULL);) {
         const char *name = get_text(saved, "name");
         id = get_integer(saved, "id", id + 1, UINT32_MAX);
-        history_frame_add_departure(page, (uint32_t)id, name ? name : "");
+        history_frame_add_despawn(frame, (uint32_t)id, name ? name : "");
     }
     arena_rewind(reader->scratch, mark);
 }
 
-static bool has_departure(const HistoryFrame *page, uint32_t id)
+static bool has_despawn(const HistoryFrame *frame, uint32_t id)
 {
-    for (int i = 0; i < page->departures.count; i++) {
-        if (page->departures.items[i].id == id)
+    for (int i = 0; i < frame->despawns.count; i++) {
+        if (frame->despawns.items[i].id == id)
             return true;
     }
     return false;
 }
 
 /* Each of its actors must go on as the same character, or have left its name. */
-static bool leads_to(const HistoryFrame *page, const HistoryFrame *next)
+static bool leads_to(const HistoryFrame *frame, const HistoryFrame *next)
 {
-    for (int i = 0; i < page->records.count; i++) {
-        const ActorRecord *record = &page->records.items[i],
+    for (int i = 0; i < frame->records.count; i++) {
+        const ActorRecord *record = &frame->records.items[i],
                           *later = history_frame_find(next, record->id);
-        if (later ? later->character != record->character : !has_departure(page, record->id))
+        if (later ? later->character != record->character : !has_despawn(frame, record->id))
             return false;
     }
     return true;
@@ -400,18 +401,18 @@ static bool leads_to(const HistoryFrame *page, const HistoryFrame *next)
 
 static bool is_continuous(const History *history, const HistoryFrame *present)
 {
-    const HistoryFrame *newest = history_page(history, 0);
+    const HistoryFrame *newest = history_frame_at(history, 0);
     bool valid = newest && newest->tick == present->tick && leads_to(newest, present);
     for (int i = 0; valid && i < present->records.count; i++)
         valid = history_frame_find(newest, present->records.items[i].id) != NULL;
-    for (int i = 1; valid && i < history->pages.count; i++)
-        valid = leads_to(history->pages.items[i - 1], history->pages.items[i]);
+    for (int i = 1; valid && i < history->frames.count; i++)
+        valid = leads_to(history->frames.items[i - 1], history->frames.items[i]);
     return valid;
 }
 
 void history_get(Fields node, World *world)
 {
-    const HistoryFrame *present = history_page(&world->history, 0);
+    const HistoryFrame *present = history_frame_at(&world->history, 0);
     if (!present || !node.fields.size || !shape_fits(node, history_shape(world->definition)))
         return;
     HistoryReader reader = {world->definition, .scratch = world_scratch(world), .fits = true};
@@ -419,8 +420,8 @@ void history_get(Fields node, World *world)
     int64_t tick = get_integer(node, "first_tick", 0, world->tick);
     get_poses(node, &reader);
     for (Fields rest = node, saved; node_next(&rest, "page", &saved, NULL);) {
-        LIST_PUSH(history.pages, history_frame_new(present->era, tick++));
-        get_page(saved, &reader, history_page(&history, 0));
+        LIST_PUSH(history.frames, history_frame_new(present->definition_ref, tick++));
+        get_frame(saved, &reader, history_frame_at(&history, 0));
     }
     for (int i = 0; i < reader.poses.count; i++) {
         if (!--reader.poses.items[i]->references)

@@ -23,7 +23,7 @@ static const SavedMember WORLD[] = {
     MEMBER("gust_period", World, weather.gust_period, AS_FLOAT, 1, 0),
     MEMBER("last_id", World, last_id, AS_U32, 1, 0),
     MEMBER("last_public_id", World, public_ids.last, AS_U32, 1, 0),
-    MEMBER("roster_pending", World, roster_pending, AS_BOOL, 1, 0),
+    MEMBER("roster_pending", World, spawns_pending, AS_BOOL, 1, 0),
     {0},
 };
 
@@ -37,7 +37,7 @@ static const SavedMember ACTOR[] = {
     {0},
 };
 
-static const SavedMember SPAWNING[] = {
+static const SavedMember SPAWN_RECORD[] = {
     MEMBER("key", SpawnRecord, key, AS_I64, 1, 0),
     MEMBER("public_id", SpawnRecord, public_id, AS_U32, 1, 0),
     {0},
@@ -85,10 +85,10 @@ static void put_pending(Buffer *out, const World *world)
         put_bytes(out, "data", event.data);
         node_close(out, opened);
     }
-    const Spawnings *promised = &world->public_ids.undone;
+    const SpawnList *promised = &world->public_ids.undone;
     size_t opened = node_open(out, "promised_ids");
     put_integer(out, "count", promised->count);
-    put_members(out, SPAWNING, ARRAY(promised->items, promised->count));
+    put_members(out, SPAWN_RECORD, ARRAY(promised->items, promised->count));
     node_close(out, opened);
 }
 
@@ -98,9 +98,9 @@ void world_put(Buffer *out, World *world)
     put_integer(out, "tick", world->tick);
     put_member(out, &TICK_RATE, ONE(&definition->tick_rate));
     put_members(out, WORLD, ONE(world));
-    world->note.size = 0;
-    world->script.save_all_vars(world->script.context, &world->note);
-    put_bytes(out, "vars", buffer_bytes(&world->note));
+    world->scratch_datum.size = 0;
+    world->script.save_all_vars(world->script.context, &world->scratch_datum);
+    put_bytes(out, "vars", buffer_bytes(&world->scratch_datum));
     size_t pools = node_open(out, "pools");
     for (int i = 0; i < definition->character_names.count; i++) {
         size_t opened = node_open(out, definition->characters[i].name);
@@ -179,7 +179,7 @@ static bool get_actor(Fields node, World *world)
     actor->name = memory_copy_text(get_name(node, "name"));
     actor->advanced_tick = world->tick;
     actor_bind(actor, character, 0);
-    world_enrol(world, actor);
+    world_add_actor(world, actor);
     get_members(node, ACTOR, ONE(actor));
     node_require(node, actor->id > previous && actor->id <= world->last_id, "id");
     placement_get(node, "placement", ONE(&actor->placement));
@@ -212,7 +212,7 @@ static bool get_actors(Fields node, World *world)
         fits &= leaders_get(saved, world->actors.items[i]);
         fits &= attachment_get(saved, world->actors.items[i]);
     }
-    world->roster_version++;
+    world->actors_version++;
     node_require(node, attachments_are_valid(world), "parent");
     node_require(node, public_ids_are_valid(world), "public_id");
     return fits;
@@ -238,10 +238,10 @@ static void get_pending(Fields node, World *world)
         event_list_add(&world->queued, &event);
     }
     Fields saved = get_node(node, "promised_ids");
-    Spawnings *promised = &world->public_ids.undone;
+    SpawnList *promised = &world->public_ids.undone;
     promised->count = promised->capacity = get_count(saved, "count");
     promised->items = memory_new(sizeof(SpawnRecord) * (size_t)promised->count);
-    get_members(saved, SPAWNING, ARRAY(promised->items, promised->count));
+    get_members(saved, SPAWN_RECORD, ARRAY(promised->items, promised->count));
 }
 
 static bool get_state(Fields node, World *world)
@@ -294,7 +294,7 @@ static void get_vars(Fields node, World *world, bool exact)
 
 /* Stored poses may be of another skeleton, so they are let go, as they are in a reload. A layer
  * that has lost its state goes to its first. No callback may run until every actor has had this. */
-static void mend_graph(const GraphRun *run)
+static void repair_graph(const GraphRun *run)
 {
     graph_release(run);
     for (int i = 0; i < run->graph->layer_names.count; i++) {
@@ -314,7 +314,7 @@ static void write_recipe(Actor *actor)
 }
 
 /* The chains start where the last tick left the actor, so that a move since then is felt. */
-static void mend_actor(Actor *actor)
+static void repair_actor(Actor *actor)
 {
     const GraphRun *run = &actor->run;
     for (int i = 0; i < run->graph->layer_names.count; i++) {
@@ -332,20 +332,20 @@ static void mend_actor(Actor *actor)
     actor->placement = placement;
 }
 
-static void mend(World *world)
+static void repair(World *world)
 {
     for (int i = 0; i < world->actors.count; i++) {
         Actor *actor = world->actors.items[i];
         if (actor->rig->attachment.joint == SOCKET_LOST)
             actor_detach(actor);
         if (actor->started)
-            mend_graph(&actor->run);
+            repair_graph(&actor->run);
         write_recipe(actor);
     }
     history_restart(world);
     for (int i = 0; i < world->actors.count; i++) {
         if (world->actors.items[i]->started)
-            mend_actor(world->actors.items[i]);
+            repair_actor(world->actors.items[i]);
     }
 }
 
@@ -359,7 +359,7 @@ World *world_get(Fields node, const WorldDefinition *definition, ScriptHooks scr
         for (int i = 0; *exact && i < world->actors.count; i++)
             write_recipe(world->actors.items[i]);
         if (!*exact)
-            mend(world);
+            repair(world);
         history_restart(world);
         /* A world is not given up for its history, so a fault in that only leaves it out. */
         if (*exact)

@@ -28,7 +28,7 @@ World *world_new(const WorldDefinition *definition, ScriptHooks script, Workers 
     if (definition->on_start)
         world_call(world, &(ScriptCall){.kind = CALL_WORLD, .function = definition->on_start});
     world->starting = false;
-    world_settle_roster(world);
+    world_apply_spawns(world);
     world_latch(world, 0);
     history_restart(world);
     return world;
@@ -44,7 +44,7 @@ void world_free(World *world)
     runtimes_free(world->runtimes, world->definition);
     event_list_free(&world->events);
     event_list_free(&world->queued);
-    buffer_free(&world->note);
+    buffer_free(&world->scratch_datum);
     public_ids_free(&world->public_ids);
     free(world->timers.items);
     free(world->actors.items);

@@ -17,7 +17,7 @@
 typedef struct {
     Actor was; /* a copy that keeps the old block */
     Buffer vars;
-} Carried;
+} OldActor;
 
 static const Character *successor(const WorldDefinition *next, const Actor *actor)
 {
@@ -53,20 +53,20 @@ static void leave_lost_states(World *world, const WorldDefinition *next)
     }
 }
 
-static void rebind(Actor *actor, const Carried *carried)
+static void rebind(Actor *actor, const OldActor *carried)
 {
     World *world = actor->world;
     actor->script_handle = 0;
     actor_bind(actor, successor(world->definition, &carried->was), 0);
     graph_migrate_copy(&carried->was.run, &actor->run);
     actor_migrate_rig(actor, &carried->was);
-    weapons_migrate(&carried->was, actor);
+    swings_migrate(&carried->was, actor);
     if (carried->vars.size)
         world->script.merge_vars(world->script.context, actor, buffer_bytes(&carried->vars));
 }
 
 /* A follower knows its leader's layer by number, which the new version may have changed. */
-static void renumber_leaders(World *world, const Carried *carried, int count)
+static void renumber_leaders(World *world, const OldActor *carried, int count)
 {
     for (int i = 0; i < count; i++) {
         const GraphRun *run = &world->actors.items[i]->run;
@@ -135,7 +135,7 @@ bool world_reload(World *world, const WorldDefinition *definition, ScriptHooks s
         return false;
     leave_lost_states(world, definition);
     int count = world->actors.count;
-    Carried *carried = memory_new(sizeof(Carried) * (size_t)count);
+    OldActor *carried = memory_new(sizeof(OldActor) * (size_t)count);
     Buffer vars = {0};
     world->script.save_vars(world->script.context, NULL, &vars);
     for (int i = 0; i < count; i++) {
@@ -149,7 +149,7 @@ bool world_reload(World *world, const WorldDefinition *definition, ScriptHooks s
     world->definition = definition;
     world->runtimes = runtimes_new(definition, world->simd);
     world->script = script;
-    world->roster_version++;
+    world->actors_version++;
     script.attach(script.context, world);
     script.merge_vars(script.context, NULL, buffer_bytes(&vars));
     for (int i = 0; i < count; i++)

@@ -29,7 +29,7 @@ struct Snapshot {
     uint64_t random;
     Weather weather;
     uint32_t last_id;
-    bool roster_pending;
+    bool spawns_pending;
     LIST(SavedActor) actors;
     LIST(SavedTimer) timers;
     LIST(PosePool) pools;
@@ -125,7 +125,7 @@ void snapshot_take(Snapshot *snapshot, World *world, bool cosmetic)
     snapshot->random = world->random;
     snapshot->weather = world->weather;
     snapshot->last_id = world->last_id;
-    snapshot->roster_pending = world->roster_pending;
+    snapshot->spawns_pending = world->spawns_pending;
     snapshot->actors.count = snapshot->timers.count = 0;
     snapshot->bytes.size = snapshot->vars.size = 0;
     for (int i = 0; i < world->actors.count; i++)
@@ -189,7 +189,7 @@ static void restore_roster(const Snapshot *snapshot, World *world)
         while (next < count && present[next]->id <= saved->id && !is_same(present[next], saved))
             discard(present[next++]);
         bool stays = next < count && is_same(present[next], saved);
-        world_enrol(world, stays ? present[next++] : revive(snapshot, saved, world));
+        world_add_actor(world, stays ? present[next++] : revive(snapshot, saved, world));
     }
     while (next < count)
         discard(present[next++]);
@@ -240,8 +240,8 @@ void snapshot_restore(const Snapshot *snapshot, World *world)
     world->random = snapshot->random;
     world->weather = snapshot->weather;
     world->last_id = snapshot->last_id;
-    world->roster_pending = snapshot->roster_pending;
-    world->roster_version++;
+    world->spawns_pending = snapshot->spawns_pending;
+    world->actors_version++;
     public_ids_rewind(&world->public_ids, snapshot->last_id);
     if (!has_same_roster(snapshot, world))
         restore_roster(snapshot, world);

@@ -24,7 +24,7 @@ static void start(World *world, Actor *actor)
     actor->started = true;
     actor->advanced_tick = world->tick;
     actor->posed_at = actor->placement;
-    world->roster_version++;
+    world->actors_version++;
     graph_start(&actor->run);
     actor_read_live_values(actor);
     actor_write_recipe(actor);
@@ -83,11 +83,11 @@ Actor *world_spawn(World *world, const Character *character, const char *name,
                hash_text(hash_word(world->definition->random, (uint64_t)world->tick), actor->name));
     actor->public_id = public_ids_issue(
         &world->public_ids, spawn_key(world->tick, character->name, actor->name), actor->id);
-    world_enrol(world, actor);
+    world_add_actor(world, actor);
     actor_change(actor, initial, err);
     actor->posed_at = actor->placement;
     if (deferred && !world->starting) {
-        world->roster_pending = true;
+        world->spawns_pending = true;
         return actor;
     }
     /* What its on_enter spawns must wait, or spawns could nest without end. */
@@ -115,24 +115,24 @@ void world_despawn(World *world, Actor *actor, bool deferred)
 {
     actor->leaving = true;
     if (deferred) {
-        world->roster_pending = true;
+        world->spawns_pending = true;
         return;
     }
     if (actor->started)
         graph_stop(&actor->run);
-    actor_cut_loose(actor);
+    actor_detach_all(actor);
     world->script.forget_actor(world->script.context, actor);
-    history_note_departure(actor);
+    history_add_despawn(actor);
     cancel_timers(world, actor->id);
     world_remove_actor(world, actor);
     actor_free(actor);
 }
 
-void world_settle_roster(World *world)
+void world_apply_spawns(World *world)
 {
-    if (!world->roster_pending)
+    if (!world->spawns_pending)
         return;
-    world->roster_pending = false;
+    world->spawns_pending = false;
     /* Actors that these callbacks spawn wait for the next tick. */
     uint32_t last_id = world->last_id;
     for (int i = 0; i < world->actors.count && world->actors.items[i]->id <= last_id;) {

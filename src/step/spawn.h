@@ -8,4 +8,4 @@ Actor *world_spawn(World *world, const Character *character, const char *name,
 void world_despawn(World *world, Actor *actor, bool deferred);
 
 /* Carries out the deferred spawns and despawns. */
-void world_settle_roster(World *world);
+void world_apply_spawns(World *world);

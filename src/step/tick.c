@@ -178,7 +178,7 @@ static void write_recipes(void *argument, int task, Arena *scratch)
         Actor *actor = world_visit(world, i, NEED_GRAPH | NEED_RECIPE | NEED_RIG);
         if (!actor->started)
             continue;
-        if (actor_minds_jumps(actor))
+        if (actor_tracks_jumps(actor))
             actor_keep_last_pose(actor);
         actor_write_recipe(actor);
     }
@@ -186,7 +186,7 @@ static void write_recipes(void *argument, int task, Arena *scratch)
 
 void world_tick_graphs(World *world)
 {
-    world_warm(world);
+    world_prefetch(world);
     open_tick(world);
     run_on_tick(world);
     world_take_transitions(world);
@@ -195,7 +195,7 @@ void world_tick_graphs(World *world)
     raise_due_timers(world);
     world->gathering = false;
     run_on_event(world);
-    world_settle_roster(world);
+    world_apply_spawns(world);
     world->ticking = false;
 
     int tasks = (world->actors.count + RECIPES_PER_TASK - 1) / RECIPES_PER_TASK;

@@ -4,9 +4,9 @@
 
 static uint64_t hash_vars(World *world, Actor *actor, uint64_t hash)
 {
-    world->note.size = 0;
-    world->script.save_vars(world->script.context, actor, &world->note);
-    return hash_bytes(hash, world->note.data, world->note.size);
+    world->scratch_datum.size = 0;
+    world->script.save_vars(world->script.context, actor, &world->scratch_datum);
+    return hash_bytes(hash, world->scratch_datum.data, world->scratch_datum.size);
 }
 
 static uint64_t hash_actor(Actor *actor, uint64_t hash)

@@ -104,7 +104,7 @@ static void find_named_actors(FrameSource *source)
 {
     const Names *names = source->settings.actors;
     source->named.count = 0;
-    source->named_version = source->world->roster_version + 1;
+    source->named_version = source->world->actors_version + 1;
     for (int i = 0; i < names->count; i++) {
         Actor *actor = world_actor_named(source->world, names->items[i]);
         if (actor && actor->started)
@@ -130,7 +130,7 @@ static Actor **choose_actors(FrameSource *source, int *count, Arena *scratch)
 {
     const World *world = source->world;
     bool by_name = source->settings.actors != NULL;
-    if (by_name && source->named_version != world->roster_version + 1)
+    if (by_name && source->named_version != world->actors_version + 1)
         find_named_actors(source);
     int candidate_count = source->named.count;
     Actor *const *candidates =

@@ -29,7 +29,7 @@ static void call_state(void *owner, StateCallback which, FunctionId function, co
 static void state_changed(void *owner, const StateInfo *info)
 {
     Actor *actor = owner;
-    Buffer *data = &actor->world->note;
+    Buffer *data = &actor->world->scratch_datum;
     const char *const entries[] = {"layer", info->layer, "from", info->from, "to", info->to};
     data->size = 0;
     datum_add_text_map(data, entries, COUNT_OF(entries));
@@ -39,7 +39,7 @@ static void state_changed(void *owner, const StateInfo *info)
 static void fire(void *owner, const char *event)
 {
     Actor *actor = owner;
-    weapons_hear(actor, event);
+    swings_on_event(actor, event);
     world_raise(actor->world, actor, EVENT_PLAIN, event, (Bytes){0});
 }
 

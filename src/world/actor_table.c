@@ -62,7 +62,7 @@ Actor *world_find_actor(const World *world, const char *name, Error *err)
     return NULL;
 }
 
-void world_enrol(World *world, Actor *actor)
+void world_add_actor(World *world, Actor *actor)
 {
     LIST_PUSH(world->actors, actor);
     int first = world->actors.count - 1;
@@ -84,7 +84,7 @@ void world_remove_actor(World *world, const Actor *actor)
     int index = position_of(world, actor->id);
     memmove(&world->actors.items[index], &world->actors.items[index + 1],
             sizeof(Actor *) * (size_t)(--world->actors.count - index));
-    world->roster_version++;
+    world->actors_version++;
 }
 
 int compare_public_ids(const void *left, const void *right)
@@ -98,7 +98,7 @@ static void sort_actors(World *world)
     PublicIds *ids = &world->public_ids;
     bool in_order = true;
     ids->sorted.count = 0;
-    ids->sorted_version = world->roster_version + 1;
+    ids->sorted_version = world->actors_version + 1;
     for (int i = 0; i < world->actors.count; i++) {
         Actor *actor = world->actors.items[i];
         in_order &= !i || world->actors.items[i - 1]->public_id < actor->public_id;
@@ -111,7 +111,7 @@ static void sort_actors(World *world)
 
 Actor *const *world_actors_by_public_id(World *world, int *count)
 {
-    if (world->public_ids.sorted_version != world->roster_version + 1)
+    if (world->public_ids.sorted_version != world->actors_version + 1)
         sort_actors(world);
     *count = world->public_ids.sorted.count;
     return world->public_ids.sorted.items;

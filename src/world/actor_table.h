@@ -21,7 +21,7 @@ Actor *world_actor_with_public_id(World *world, uint32_t public_id);
 int compare_public_ids(const void *left, const void *right);
 
 /* Puts the actor last among the world's, where it is found by name. */
-void world_enrol(World *world, Actor *actor);
+void world_add_actor(World *world, Actor *actor);
 
 /* Takes it out again, and does not free it. */
 void world_remove_actor(World *world, const Actor *actor);

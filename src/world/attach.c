@@ -35,7 +35,7 @@ static int levels_below(const Actor *actor)
     return most;
 }
 
-static bool check_line(const Actor *actor, const Actor *parent, Error *err)
+static bool check_ancestry(const Actor *actor, const Actor *parent, Error *err)
 {
     if (actor == parent)
         return FAIL(err, "actor '%s' cannot be attached to itself", actor->name);
@@ -60,7 +60,7 @@ static double square_length(const double *values, int count)
 
 bool placement_check(const double *position, const double *rotation, Error *err)
 {
-    if (position && !(square_length(position, 3) <= FARTHEST_POSITION * FARTHEST_POSITION))
+    if (position && !(square_length(position, 3) <= MAX_POSITION * MAX_POSITION))
         return FAIL(err, "position must be finite, and within 1e9 m of the origin");
     double square = rotation ? square_length(rotation, 4) : 1;
     if (!(square > 1e-12 && square < 1e12))
@@ -84,7 +84,7 @@ bool actor_attach(Actor *actor, const AttachRequest *request, Error *err)
     int joint = request->socket ? names_require(joints, "socket", request->socket, err) : -1;
     if (request->socket && joint < 0)
         return FAIL_IN(err, "actor '%s' has ", parent->name);
-    if (!check_line(actor, parent, err) || !check_offset(request, err))
+    if (!check_ancestry(actor, parent, err) || !check_offset(request, err))
         return false;
 
     PoseInputs inputs = actor_pose_inputs(parent, PHYSICS_COSMETIC);
@@ -135,10 +135,10 @@ void actor_place(Actor *actor, Placement placement, bool teleport)
         physics_set_teleport(&actor->character->physics[set], actor->physics[set], from,
                              actor->placement);
     actor->teleports++;
-    actor->rig->jumped = actor->character->rigging.stage_count > 0;
+    actor->rig->teleported = actor->character->rigging.stage_count > 0;
 }
 
-void actor_cut_loose(Actor *actor)
+void actor_detach_all(Actor *actor)
 {
     actor_detach(actor);
     for (Actor *child = first_child(actor); child; child = first_child(actor))

@@ -28,7 +28,7 @@ void actor_place(Actor *actor, Placement placement, bool teleport);
 bool placement_check(const double *position, const double *rotation, Error *err);
 
 /* Before an actor goes: detaches it, and those attached to it. */
-void actor_cut_loose(Actor *actor);
+void actor_detach_all(Actor *actor);
 
 /* On a reload, these carry over the stages' state and the attachments, by name: the first for each
  * fresh block, and the second when all have theirs. */

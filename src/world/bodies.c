@@ -5,7 +5,7 @@
 #include "world/poses.h"
 
 /* Of speeds and accelerations. More is a mistake, and would cost the solver its digits. */
-static const double STRONGEST = 1e6;
+static const double MAX_MAGNITUDE = 1e6;
 
 bool actor_find_body(const Actor *actor, const char *part, LiveBody *found, Error *err)
 {
@@ -79,11 +79,11 @@ bool actor_impulse(Actor *actor, const ImpulseRequest *request, Error *err)
     Impulse impulse = {0};
     if (!request->position != !request->radius)
         return FAIL(err, "position and radius go together");
-    if (request->radius && !(*request->radius >= 1e-6 && *request->radius <= FARTHEST_POSITION))
+    if (request->radius && !(*request->radius >= 1e-6 && *request->radius <= MAX_POSITION))
         return FAIL(err, "radius must be a positive number of metres");
     impulse.radius = request->radius ? (float)*request->radius : 0;
-    return read_vector("velocity", request->velocity, STRONGEST, &impulse.velocity, err) &&
-           read_vector("position", request->position, FARTHEST_POSITION, &impulse.centre, err) &&
+    return read_vector("velocity", request->velocity, MAX_MAGNITUDE, &impulse.velocity, err) &&
+           read_vector("position", request->position, MAX_POSITION, &impulse.centre, err) &&
            for_part(actor, request->part, push, &impulse, err);
 }
 
@@ -123,8 +123,8 @@ bool world_change_weather(World *world, const WeatherChange *change, Error *err)
     if (change->gusts && !(*change->gusts >= 0 && *change->gusts <= 10))
         return FAIL(err, "gusts must be a number from 0 to 10");
     weather.gusts = change->gusts ? (float)*change->gusts : weather.gusts;
-    if (!read_vector("gravity", change->gravity, STRONGEST, &weather.gravity, err) ||
-        !read_vector("wind", change->wind, STRONGEST, &weather.wind, err))
+    if (!read_vector("gravity", change->gravity, MAX_MAGNITUDE, &weather.gravity, err) ||
+        !read_vector("wind", change->wind, MAX_MAGNITUDE, &weather.wind, err))
         return false;
     world->weather = weather;
     return true;

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     HairRange *ranges;
     Simd simd;
-} Job;
+} HairJob;
 
 int character_hair_count(const Character *character)
 {
@@ -94,7 +94,7 @@ static HairStep *begin_steps(Actor *actor, PhysicsSet set, const Substeps *subst
 static void run_range(void *argument, int index, Arena *scratch)
 {
     (void)scratch;
-    const Job *job = argument;
+    const HairJob *job = argument;
     HairRange *range = &job->ranges[index];
     range->furthest = hair_run_blocks(range->step, job->simd, range->first, range->end);
 }
@@ -105,7 +105,7 @@ static void run_steps(World *world, HairDevice *device, const HairStep *steps, i
     int most = 0, range_count = 0;
     for (int i = 0; i < count; i++)
         most += 1 + steps[i].blocks / (POINTS_PER_TASK / LANES / steps[i].hair->points);
-    Job job = {ARENA_TAKE(scratch, HairRange, most), world->simd};
+    HairJob job = {ARENA_TAKE(scratch, HairRange, most), world->simd};
     for (const HairStep *step = steps; step < steps + count; step++) {
         float furthest;
         if (device && step->blocks && device->run(device, step, &furthest)) {

@@ -95,7 +95,7 @@ static void follow_parent(const Actor *actor, Actor *parent, Jump *jump, Arena *
 Jump actor_find_jump(Actor *actor, Arena *scratch)
 {
     LastPose *last = actor->last_pose;
-    if (!actor->started || !actor_minds_jumps(actor))
+    if (!actor->started || !actor_tracks_jumps(actor))
         return (Jump){0};
     if (last->is_known)
         return last->jump;

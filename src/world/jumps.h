@@ -6,10 +6,10 @@
 #pragma once
 #include "world/poses.h"
 
-static inline bool actor_minds_jumps(const Actor *actor)
+static inline bool actor_tracks_jumps(const Actor *actor)
 {
     const Attachment *attachment = &actor->rig->attachment;
-    return actor->character->minds_jumps || attachment->parent || attachment->first_child;
+    return actor->character->tracks_jumps || attachment->parent || attachment->first_child;
 }
 
 /* For one that minds them, in each tick before its recipe is written. */

@@ -17,23 +17,23 @@ typedef struct {
     float seconds;
     int depth; /* of actors that wait for one another */
     Arena *scratch;
-} Pass;
+} LatchPass;
 
 typedef struct {
     Actor *actor;
-    Pass *pass;
+    LatchPass *pass;
 } Latcher;
 
-static void settle(Pass *pass, Actor *actor);
-static void locate(Pass *pass, Actor *actor);
+static void latch_actor(LatchPass *pass, Actor *actor);
+static void place_attached(LatchPass *pass, Actor *actor);
 
-static bool is_settled(const Actor *actor)
+static bool is_latched(const Actor *actor)
 {
     return !actor->latch_progress.due && !actor->latch_progress.busy &&
            !actor->latch_progress.needs_placement;
 }
 
-static bool is_swung(const Actor *actor, int joint)
+static bool is_moved_by_physics(const Actor *actor, int joint)
 {
     const Physics *physics = &actor->character->physics[PHYSICS_AUTHORITATIVE];
     for (; joint >= 0; joint = actor->character->skeleton->parents[joint]) {
@@ -46,19 +46,19 @@ static bool is_swung(const Actor *actor, int joint)
 }
 
 /* In model space. The actor's own placement is up to date afterwards too. */
-static Placement fresh_joint(Pass *pass, Actor *actor, int joint)
+static Placement fresh_joint(LatchPass *pass, Actor *actor, int joint)
 {
-    settle(pass, actor);
-    locate(pass, actor);
-    if (pass->seconds > 0 && actor->started && is_settled(actor) &&
-        !actor->latch_progress.stepped && is_swung(actor, joint))
+    latch_actor(pass, actor);
+    place_attached(pass, actor);
+    if (pass->seconds > 0 && actor->started && is_latched(actor) &&
+        !actor->latch_progress.stepped && is_moved_by_physics(actor, joint))
         actor_step_physics_early(actor);
     PoseInputs inputs = actor_pose_inputs(actor, PHYSICS_COSMETIC);
     int stages = actor->latch_progress.busy ? actor->latch_progress.stage : -1;
     return pose_find_placement(&inputs, stages, joint, pass->scratch);
 }
 
-static void locate(Pass *pass, Actor *actor)
+static void place_attached(LatchPass *pass, Actor *actor)
 {
     if (!actor->latch_progress.needs_placement)
         return;
@@ -68,7 +68,7 @@ static void locate(Pass *pass, Actor *actor)
         placement_compose(fresh_joint(pass, parent, attachment->joint), attachment->offset);
     actor->placement = placement_compose(parent->placement, attachment->local_placement);
     actor->posed_at = placement_compose(parent->posed_at, attachment->local_placement);
-    actor->latch_progress.needs_placement = !is_settled(parent);
+    actor->latch_progress.needs_placement = !is_latched(parent);
 }
 
 static PoseContext pose_before(void *owner, const PoseStage *stage)
@@ -122,7 +122,7 @@ static bool find_ground(void *owner, int function, Vec3 point, Ground *found)
     return isfinite(found->height);
 }
 
-static void latch_stages(Pass *pass, Actor *actor)
+static void latch_stages(LatchPass *pass, Actor *actor)
 {
     const Character *character = actor->character;
     const StageList *rigging = &character->rigging;
@@ -132,7 +132,7 @@ static void latch_stages(Pass *pass, Actor *actor)
         inputs[i] = value_get(&character->stage_inputs[i], actor->run.state->cells);
     LatchContext latching = {.placement = actor->posed_at,
                              .seconds = pass->seconds,
-                             .jumped = actor->rig->jumped,
+                             .jumped = actor->rig->teleported,
                              .owner = &(Latcher){actor, pass},
                              .pose_before = pose_before,
                              .find_joint = find_joint,
@@ -143,19 +143,19 @@ static void latch_stages(Pass *pass, Actor *actor)
         stage_latch(&rigging->stages[i], actor->rig->latched, &latching);
     }
     actor->latch_progress.stage = 0;
-    actor->rig->jumped &= pass->seconds == 0;
+    actor->rig->teleported &= pass->seconds == 0;
     arena_rewind(pass->scratch, mark);
 }
 
 /* Further down a line than the stack should go, an actor makes do with the other's last latch. */
-static void settle(Pass *pass, Actor *actor)
+static void latch_actor(LatchPass *pass, Actor *actor)
 {
     if (!actor->latch_progress.due || pass->depth >= MAX_DEPENDENCY_DEPTH)
         return;
     actor->latch_progress.due = false;
     actor->latch_progress.busy = true;
     pass->depth++;
-    locate(pass, actor);
+    place_attached(pass, actor);
     latch_stages(pass, actor);
     pass->depth--;
     actor->latch_progress.busy = false;
@@ -170,7 +170,7 @@ typedef struct {
 static void latch_independent(void *argument, int task, Arena *scratch)
 {
     const IndependentActors *independent = argument;
-    Pass pass = {independent->seconds, .scratch = scratch};
+    LatchPass pass = {independent->seconds, .scratch = scratch};
     for (int i = task * ACTORS_PER_TASK; i < MIN((task + 1) * ACTORS_PER_TASK, independent->count);
          i++)
         latch_stages(&pass, independent->actors[i]);
@@ -178,7 +178,7 @@ static void latch_independent(void *argument, int task, Arena *scratch)
 
 void world_latch(World *world, float seconds)
 {
-    Pass pass = {seconds, .scratch = world_scratch(world)};
+    LatchPass pass = {seconds, .scratch = world_scratch(world)};
     ArenaMark mark = arena_mark(pass.scratch);
     IndependentActors independent = {ARENA_TAKE(pass.scratch, Actor *, world->actors.count), 0,
                                      seconds};
@@ -200,9 +200,9 @@ void world_latch(World *world, float seconds)
                                     (independent.count + ACTORS_PER_TASK - 1) / ACTORS_PER_TASK,
                                     latch_independent, &independent);
     for (int i = 0; i < linked_count; i++)
-        settle(&pass, linked[i]);
+        latch_actor(&pass, linked[i]);
     for (int i = 0; i < linked_count; i++)
-        locate(&pass, linked[i]);
+        place_attached(&pass, linked[i]);
     arena_rewind(pass.scratch, mark);
 }
 
@@ -211,6 +211,6 @@ void actor_latch(Actor *actor)
     if (!actor->character->rigging.stage_count)
         return;
     actor->latch_progress.busy = true;
-    latch_stages(&(Pass){.scratch = world_scratch(actor->world)}, actor);
+    latch_stages(&(LatchPass){.scratch = world_scratch(actor->world)}, actor);
     actor->latch_progress.busy = false;
 }

@@ -83,10 +83,14 @@ static void report_failures(World *world, const Actor *actor, PhysicsSet set)
         world->script.report(world->script.context, text.message);
         const char *const entries[] = {"part", physics->body_names.items[i], "message",
                                        text.message};
-        world->note.size = 0;
-        datum_add_text_map(&world->note, entries, COUNT_OF(entries));
-        Event event = {
-            EVENT_ERROR, actor->id, actor->name, "physics.reset", buffer_bytes(&world->note), 0};
+        world->scratch_datum.size = 0;
+        datum_add_text_map(&world->scratch_datum, entries, COUNT_OF(entries));
+        Event event = {EVENT_ERROR,
+                       actor->id,
+                       actor->name,
+                       "physics.reset",
+                       buffer_bytes(&world->scratch_datum),
+                       0};
         if (set == PHYSICS_AUTHORITATIVE)
             event_list_add(&world->events, &event);
     }

@@ -96,12 +96,12 @@ enum { WARMED_ACTORS = 24, WARMED_CHARACTERS = 4 };
 
 /* A small world stays in the caches through its tick, but other worlds may have pushed it out since
  * the last. Each of its pointers would then be waited for in turn, so all are asked for at once. */
-PREFETCHER void world_warm(const World *world)
+PREFETCHER void world_prefetch(const World *world)
 {
     int count = MIN(world->actors.count, WARMED_ACTORS);
     prefetch_bytes(world, sizeof *world);
     prefetch_bytes(world->definition, sizeof *world->definition);
-    prefetch_lines(world->history.pages.items, 1);
+    prefetch_lines(world->history.frames.items, 1);
     for (int i = 0; i < count; i++)
         prefetch_record(world->actors.items[i]);
     for (int i = 0; i < MIN(world->definition->character_names.count, WARMED_CHARACTERS); i++) {
@@ -111,11 +111,11 @@ PREFETCHER void world_warm(const World *world)
     for (int i = 0; i < count; i++)
         prefetch_state(world->actors.items[i], NEED_GRAPH | NEED_RECIPE | NEED_RIG);
     /* The oldest page is the next to be written. */
-    if (world->history.pages.count)
-        prefetch_lines(world->history.pages.items[0], 2);
+    if (world->history.frames.count)
+        prefetch_lines(world->history.frames.items[0], 2);
 }
 
-/* For a tick's first pass, which follows world_warm. */
+/* For a tick's first pass, which follows world_prefetch. */
 PREFETCHER Actor *world_visit_first(const World *world, int index)
 {
     enum { STATES_AHEAD = WARMED_ACTORS / 2 };

@@ -12,18 +12,18 @@ uint64_t spawn_key(int64_t tick, const char *character, const char *name)
     return hash_text(hash_text(hash_word(0, (uint64_t)tick), character), name);
 }
 
-static void remove_spawnings(Spawnings *list, int first, int count)
+static void remove_records(SpawnList *list, int first, int count)
 {
     list->count -= count;
     memmove(list->items + first, list->items + first + count,
             sizeof(SpawnRecord) * (size_t)(list->count - first));
 }
 
-static void remember(Spawnings *list, SpawnRecord spawning)
+static void remember(SpawnList *list, SpawnRecord record)
 {
     if (list->count == MAX_REMEMBERED)
-        remove_spawnings(list, 0, MAX_REMEMBERED / 2);
-    LIST_PUSH(*list, spawning);
+        remove_records(list, 0, MAX_REMEMBERED / 2);
+    LIST_PUSH(*list, record);
 }
 
 /* The spawn that was undone last comes again first, so the search is short. */
@@ -32,7 +32,7 @@ static uint32_t claim(PublicIds *ids, uint64_t key)
     for (int i = ids->undone.count - 1; i >= 0; i--) {
         SpawnRecord found = ids->undone.items[i];
         if (found.key == key) {
-            remove_spawnings(&ids->undone, i, 1);
+            remove_records(&ids->undone, i, 1);
             return found.public_id;
         }
     }

@@ -16,12 +16,12 @@ typedef struct {
     uint32_t id, public_id;
 } SpawnRecord;
 
-typedef LIST(SpawnRecord) Spawnings;
+typedef LIST(SpawnRecord) SpawnList;
 
 /* All zeroes is empty. */
 typedef struct {
     uint32_t last;
-    Spawnings done, undone; /* the latest of each */
+    SpawnList done, undone; /* the latest of each */
     LIST(Actor *) sorted;
     uint64_t sorted_version; /* the roster's when `sorted` was filled, plus one */
 } PublicIds;

@@ -8,14 +8,14 @@ static bool is_end_of(const char *event, const char *name)
     return strncmp(event, name, length) == 0 && strcmp(event + length, ".end") == 0;
 }
 
-void forget_targets(Swing *swing)
+void swing_clear_targets(Swing *swing)
 {
     memset(swing->targets, 0, sizeof(uint32_t) * (size_t)swing->target_count);
     swing->target_count = 0;
 }
 
 /* An end that comes before the clocks have moved is an interruption, and sweeps nothing. */
-void weapons_hear(Actor *actor, const char *event)
+void swings_on_event(Actor *actor, const char *event)
 {
     const Hitboxes *hitboxes = &actor->character->hitboxes;
     bool has_moved = actor->world->ticking && actor->advanced_tick == actor->world->tick;
@@ -24,14 +24,14 @@ void weapons_hear(Actor *actor, const char *event)
         Swing *swing = actor_swing(actor, weapon);
         for (int i = 0; i < weapon->events.count; i++) {
             if (strcmp(event, weapon->events.items[i]) == 0)
-                forget_targets(swing);
+                swing_clear_targets(swing);
             else if (has_moved && is_end_of(event, weapon->events.items[i]))
                 swing->ended = true;
         }
     }
 }
 
-void weapons_migrate(const Actor *was, Actor *actor)
+void swings_migrate(const Actor *was, Actor *actor)
 {
     const Hitboxes *old = &was->character->hitboxes, *next = &actor->character->hitboxes;
     for (int index = 0; index < next->weapon_names.count; index++) {

@@ -8,9 +8,9 @@ static inline Swing *actor_swing(const Actor *actor, const Weapon *weapon)
 }
 
 /* For each event that the actor's graph fires. */
-void weapons_hear(Actor *actor, const char *event);
+void swings_on_event(Actor *actor, const char *event);
 
 void swing_clear_targets(Swing *swing);
 
 /* Copies the swings of the weapons that have kept their names. */
-void weapons_migrate(const Actor *was, Actor *actor);
+void swings_migrate(const Actor *was, Actor *actor);

@@ -18,9 +18,9 @@ void world_raise(World *world, const Actor *actor, EventKind kind, const char *n
 void world_report_error(World *world, const Actor *actor, const char *message)
 {
     const char *const entries[] = {"message", message};
-    world->note.size = 0;
-    datum_add_text_map(&world->note, entries, COUNT_OF(entries));
-    world_raise(world, actor, EVENT_ERROR, "script.error", buffer_bytes(&world->note));
+    world->scratch_datum.size = 0;
+    datum_add_text_map(&world->scratch_datum, entries, COUNT_OF(entries));
+    world_raise(world, actor, EVENT_ERROR, "script.error", buffer_bytes(&world->scratch_datum));
     world->script.report(world->script.context, message);
 }
 

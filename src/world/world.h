@@ -10,7 +10,7 @@
 #include "world/script_hooks.h"
 
 /* Positions further out than this have no precision left to animate with. */
-#define FARTHEST_POSITION 1e9
+#define MAX_POSITION 1e9
 
 enum { MAX_NAME_LENGTH = 255 };
 
@@ -70,7 +70,7 @@ typedef struct {
 /* See history/history.h. All zeroes is empty. */
 typedef struct {
     /* Of consecutive ticks, the oldest first. There are none if nothing needs them. */
-    LIST(HistoryFrame *) pages;
+    LIST(HistoryFrame *) frames;
 } History;
 
 struct World {
@@ -87,8 +87,8 @@ struct World {
     LIST(Actor *) actors; /* in spawn order; skip those that have not started */
     Actor **buckets;      /* by name */
     int bucket_count;
-    uint64_t roster_version; /* changes when an actor starts or goes */
-    bool roster_pending;     /* Lua has asked for a spawn or despawn */
+    uint64_t actors_version; /* changes when an actor starts or goes */
+    bool spawns_pending;     /* Lua has asked for a spawn or despawn */
     bool starting;           /* in on_start, where spawns happen at once */
     int waiting_followers;   /* in step 4, those whose leaders are being advanced first */
     LIST(Actor *) choosing;  /* in step 2, those that may yet take a transition */
@@ -100,7 +100,7 @@ struct World {
     EventList queued;   /* for the next */
     LIST(Timer) timers;
     History history;
-    Buffer note; /* for building a datum that is copied at once */
+    Buffer scratch_datum; /* for building a datum that is copied at once */
 };
 
 static inline double world_time(const World *world)

@@ -30,8 +30,8 @@ static CompiledScript borrow_script(void)
 static void pose_the_past(const World *world)
 {
     ArenaMark mark = arena_mark(&scratch);
-    for (int back = 0; back < world->history.pages.count; back++) {
-        const HistoryFrame *page = history_page(&world->history, back);
+    for (int back = 0; back < world->history.frames.count; back++) {
+        const HistoryFrame *page = history_frame_at(&world->history, back);
         for (int i = 0; i < page->records.count; i++)
             record_pose(page, &page->records.items[i], PHYSICS_SETS, NULL, &scratch);
     }
