@@ -81,11 +81,6 @@ $(BUILD)/embedded.c: tools/embed.lua $(SCRIPTS) | libraries
 	@mkdir -p $(@D)
 	@$(LUA) tools/embed.lua $@ $(SCRIPTS)
 
-$(BUILD)/method_table.c: tools/protocol/method_table.lua tools/protocol/openrpc.lua \
-                         protocol/openrpc.json | libraries
-	@mkdir -p $(@D)
-	@$(LUA) $< > $@
-
 $(BUILD)/embedded.o $(BUILD)/method_table.o: %.o: %.c
 	@$(COMPILE) -c -o $@ $<
 
@@ -108,6 +103,7 @@ clean:
 
 include src/import/import.mk
 include src/os/hair_device.mk
+include tools/protocol/protocol.mk
 include clients/c/client.mk
 include clients/js/client.mk
 include examples/arena/arena.mk

@@ -103,7 +103,7 @@ format:
 lint:
 	@tools/setup.sh build viewer test lint
 	+@$(SUBMAKE) --keep-going --output-sync=line \
-	    lint-format lint-includes lint-lua lint-python lint-js lint-shell lint-gcc lint-clang
+	    lint-format lint-includes lint-protocol lint-lua lint-python lint-js lint-shell lint-gcc lint-clang
 
 lint-format:
 	@clang-format --dry-run --Werror $(call files_named,*.[ch])

@@ -192,15 +192,6 @@ def test_errors_are_those_that_the_method_lists(daemon):
     assert validate_notifications(client) == {"world.reload_failed"}
 
 
-def test_the_manual_lists_every_method_with_its_params():
-    rows = re.findall(r"^\| `([\w.]+)` \|(.*)\|.*\|$", (ROOT / "docs/protocol.md").read_text(),
-                      re.MULTILINE)
-    common = {"world", "tick"}
-    assert {name: set(re.findall(r"`(\w+)`", params)) - common for name, params in rows} == {
-        name: {resolve(each)["name"] for each in method["params"]} - common
-        for name, method in ALL_METHODS.items()}
-
-
 def test_the_manual_lists_every_notification_with_its_params():
     table = (ROOT / "docs/streaming.md").read_text().split("| Notification |")[1].split("\n\n")[0]
     listed = {name: set(re.findall(r"`(\w+)`", params))

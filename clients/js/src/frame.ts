@@ -1,14 +1,8 @@
 // Decoded frames. Nothing changes one after it is made, so they are safe to keep.
 import type { Hair } from "./hair.js";
+import type { Quaternion, Transform, Vector } from "./protocol.js";
 
-export type Vector = [x: number, y: number, z: number];
-export type Quaternion = [x: number, y: number, z: number, w: number];
-
-export interface Transform {
-  position: Vector;
-  rotation: Quaternion;
-  scale: Vector;
-}
+export type { Quaternion, Transform, Vector };
 
 /** The numbers for each joint in `Actor.joints`: position (3), rotation (4), scale (3). */
 export const JOINT_STRIDE = 10;

@@ -15,12 +15,10 @@ export {
 } from "./clips.js";
 export { AnimdError, ConnectionError, DecodeError, RpcError, TimeoutError } from "./errors.js";
 export * from "./frame.js";
-export type * from "./hits.js";
 export { DEFAULT_HAIR_LOOK, growHair, hairIndices, hairRibbons, RIBBON_STRIDE } from "./hair.js";
 export type { Hair, HairLook } from "./hair.js";
 export { jointMatrices, jointTransform, jointTransforms, type Space } from "./joints.js";
 export type * from "./methods.js";
-export type * from "./notifications.js";
 export type * from "./results.js";
 export * from "./skins.js";
 export type { SubscribeOptions, Subscription, SubscriptionEvents } from "./subscription.js";

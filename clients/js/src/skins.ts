@@ -1,50 +1,8 @@
-// Skinning palettes, and what the methods about skins and meshes give.
+// Skinning palettes.
 import { AnimdError } from "./errors.js";
 import type { Actor, Rig } from "./frame.js";
 import { jointMatrices, multiplyMatrices, type Space } from "./joints.js";
-import type { Clock } from "./results.js";
-
-/** From `character.skins`. Matrices are 4x4, and column-major. */
-export interface Skin {
-  name: string;
-  joints: string[];
-  inverse_binds: number[][];
-}
-
-export interface Palettes extends Clock {
-  skins: { name: string; matrices: number[][] }[];
-}
-
-export interface MeshDescription {
-  node: number;
-  /** Null for a rigid mesh. */
-  skin: number | null;
-  /** How many vertices each has. A mesh's vertices are theirs, one primitive after another. */
-  primitives: number[];
-  /** Three vertices for each. */
-  triangles: number[];
-}
-
-export interface Meshes {
-  meshes: Record<string, MeshDescription>;
-}
-
-export interface Vertices extends Clock {
-  /** Three numbers for each vertex. */
-  meshes: Record<string, { positions: number[]; normals?: number[] }>;
-}
-
-/** A morph target that a script derives. */
-export interface Sculpt {
-  /** Whose mesh it moves. */
-  node: number;
-  /** The model's node that holds the sculpted copy, and is not to be drawn. */
-  copy: number | null;
-  /** Those that move. The other two have three numbers for each, to be added. */
-  vertices: number[];
-  positions: number[];
-  normals: number[];
-}
+import type { Skin } from "./results.js";
 
 const bindings = new WeakMap<Skin, { rig: Rig; joints: number[] }>();
 

@@ -1,14 +1,11 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { describe, test } from "node:test";
 
 import { connect as connectToNats, headers, wsconnect } from "@nats-io/transport-node";
 import { Bulk } from "animd";
 import WebSocket from "ws";
 
-import { WATCHING_METHODS } from "../dist/fleet/caller.js";
-import { ROOT, until } from "./support/daemon.js";
+import { until } from "./support/daemon.js";
 import { Fleet, NO_NATS } from "./support/fleet.js";
 
 const SCRIPT = `local anim = require "animd"
@@ -38,13 +35,6 @@ async function start(t, config, lease) {
   await client.call("world.create", { world, script: "world.lua" });
   return { fleet, daemon, client };
 }
-
-test("the methods that go to a watcher's subject are those that the daemon allows", () => {
-  const source = readFileSync(join(ROOT, "src/rpc/access.c"), "utf8");
-  const allowed = /WATCHING_METHODS\[\] = {(.*?)}/s.exec(source)[1].match(/[\w.]+/g);
-  const handledElsewhere = ["world.list", "unsubscribe", "subscription.update"];
-  assert.deepEqual(new Set([...WATCHING_METHODS, ...handledElsewhere]), new Set(allowed));
-});
 
 describe("with a fleet", { timeout: 120000, skip: NO_NATS }, () => {
   test("calls, batches, bulk messages and subscriptions work as on a socket", async (t) => {

@@ -9,7 +9,6 @@ import { promisify } from "node:util";
 
 import { build } from "esbuild";
 
-import { agreementWithDocument } from "./support/agreement.js";
 import { launchBrowser, NO_BROWSER } from "./support/browser.js";
 import { DEMO, ROOT, serve, temporaryFolder, until } from "./support/daemon.js";
 import { listen } from "./support/listener.js";
@@ -41,6 +40,8 @@ export const height: number = pose.joints[worlds[0]].position[1];
 await client.call("actor.jump", { actor: "a" });
 // @ts-expect-error: it needs an actor
 await client.call("actor.get");
+// @ts-expect-error: it needs a radius or a size
+await client.call("world.overlap", { position: [0, 0, 0] });
 // @ts-expect-error: a tick is a number
 export const tick: string = (await client.call("world.step")).tick;
 `;
@@ -107,11 +108,10 @@ describe("the installed package", () => {
     }
   });
 
-  test("has types that catch wrong calls, and that agree with openrpc.json", async () => {
+  test("has types that catch wrong calls", async () => {
     writeFileSync(join(project, "use.ts"), TYPED_USE);
-    writeFileSync(join(project, "agree.ts"), agreementWithDocument());
     const flags = ["--strict", "--noEmit", "--module", "nodenext", "--target", "es2022"];
-    await run(join(MODULES, ".bin/tsc"), ...flags, "--lib", "es2022", "use.ts", "agree.ts");
+    await run(join(MODULES, ".bin/tsc"), ...flags, "--lib", "es2022", "use.ts");
   });
 
   test("draws the manual's three.js examples in a browser", { skip: NO_BROWSER }, async (t) => {

@@ -1,5 +1,6 @@
 import { RpcError } from "../errors.js";
 import type { Message } from "../link.js";
+import { WATCHING_METHODS } from "../protocol.js";
 import { Assembly, newInbox, parseJson, textOf, tokenOf } from "./nats.js";
 import type { NatsConnection, NatsMessage } from "./nats.js";
 
@@ -15,28 +16,6 @@ const INVALID_PARAMS = -32602;
 export const WRONG_STATE = -32001;
 
 const ENQUIRIES = ["hello", "world.list", "world.locate"];
-
-/** These go to a watcher's subject, whoever calls them. */
-export const WATCHING_METHODS = new Set([
-  "world.get",
-  "world.stats",
-  "world.raycast",
-  "world.sweep",
-  "world.overlap",
-  "world.history",
-  "actor.get",
-  "actor.pose",
-  "actor.points",
-  "actor.explain",
-  "actor.palette",
-  "actor.vertices",
-  "character.describe",
-  "character.skins",
-  "character.bake",
-  "character.meshes",
-  "character.sculpt",
-  "subscribe",
-]);
 
 export interface Route {
   subject: string;
@@ -69,6 +48,7 @@ export class Caller {
   route(methods: readonly string[], world: string): Route {
     if (methods[0] === "world.create") return { subject: `${this.fleet}.create` };
     if (ENQUIRIES.includes(methods[0])) return { subject: `${this.fleet}.fleet`, repeatable: true };
+    // What a watcher may call goes to a watcher's subject, whoever calls it.
     const role = methods.every((each) => WATCHING_METHODS.has(each)) ? "watch" : "control";
     return { subject: this.subject(role, world), world };
   }

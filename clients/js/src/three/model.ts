@@ -5,8 +5,7 @@ import type { DRACOLoader } from "three/addons/loaders/DRACOLoader.js";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 
 import { AnimdError } from "../errors.js";
-import type { CharacterDescription } from "../results.js";
-import type { Sculpt } from "../skins.js";
+import type { CharacterDescription, Sculpt } from "../results.js";
 import { addTarget } from "./sculpt.js";
 
 export interface Model {

@@ -1,7 +1,7 @@
 // Gives meshes a morph target that their file does not have.
 import { BufferAttribute, type BufferGeometry, type Mesh } from "three";
 
-import type { Sculpt } from "../skins.js";
+import type { Sculpt } from "../results.js";
 
 /** Of the sculpt's vertices, the geometry has those from `first` on. */
 function addAttribute(

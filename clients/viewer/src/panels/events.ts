@@ -15,7 +15,7 @@ function detailsOf({ name, data }: WorldEvent): string {
     return `${from ?? ""} → ${to} (${layer})`;
   }
   if (name === "script.error") return (data as { message: string }).message;
-  return data === undefined || data === null ? "" : JSON.stringify(data);
+  return data === null ? "" : JSON.stringify(data);
 }
 
 function textOf(event: WorldEvent): string {
@@ -54,7 +54,7 @@ export class EventLog {
   }
 
   /** For news that is not an event of the world's. */
-  note(tick: number, name: string, data?: Json): void {
+  note(tick: number, name: string, data: Json = null): void {
     this.add({ id: "", tick, actor: null, name, data });
   }
 
