@@ -94,8 +94,8 @@ Placement pose_find_placement(const PoseInputs *inputs, int stages, int joint, A
         posing = pose_up_to_physics(
             inputs, stage_list_plan(&character->rigging, stages, skeleton, groups, scratch),
             scratch);
-    Placement found = {posing_frame(&posing, joint).origin,
-                       quat_normalize(posing_rotation(&posing, joint))};
+    Placement found = {joint_affine(&posing, joint).origin,
+                       quat_normalize(model_space_rotation(&posing, joint))};
     arena_rewind(scratch, mark);
     return found;
 }

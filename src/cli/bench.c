@@ -56,7 +56,7 @@ static void scatter(Actor *actor, uint64_t *random)
     for (const Layer *layer = graph->layers; layer < graph->layers + graph->layer_names.count;
          layer++) {
         StateInstance *source = layer_current(layer, layer_state(actor->run.state, layer));
-        const Clock *clock = tree_beat(layer, source).clock;
+        const Clock *clock = tree_sync_source(layer, source).clock;
         if (clock)
             tree_seek(layer, source, random_next(random) * clock->length, graph->tick_rate);
     }

@@ -105,7 +105,7 @@ static bool write_sample(Buffer *out, Arena *arena, const Model *model, const Re
         skeleton ? model_bake_clip(arena, model, animation, skeleton, NULL, 0, err) : NULL;
     if (!clip)
         return false;
-    clip = clip_compact(arena, skeleton, clip, model->spare_error);
+    clip = clip_quantize(arena, skeleton, clip, model->spare_error);
 
     const PoseKernels *kernels = SIMD_PICK(simd, pose_kernels);
     BlendTerm term = {

@@ -15,7 +15,7 @@ static void add_input(Inputs *inputs, const Value *value)
         LIST_PUSH(inputs->cells, value->cell);
 }
 
-/* Everything that tree_weigh reads. */
+/* Everything that tree_compute_weights reads. */
 static void list_inputs(Inputs *inputs, const Layer *layer, const State *state)
 {
     const Tree *tree = &state->tree;
@@ -28,9 +28,9 @@ static void list_inputs(Inputs *inputs, const Layer *layer, const State *state)
     }
     for (int i = 0; i < tree->leaf_count; i++)
         add_input(inputs, &tree->leaves[i].speed);
-    for (int i = 0; i < tree->cycle_count; i++) {
-        if (tree->cycles[i].held)
-            add_input(inputs, &tree->cycles[i].held_at);
+    for (int i = 0; i < tree->sync_group_count; i++) {
+        if (tree->sync_groups[i].time_driven)
+            add_input(inputs, &tree->sync_groups[i].time);
     }
 }
 
@@ -40,25 +40,25 @@ static bool is_flat(const Tree *tree)
     for (int i = 0; i < tree->node_count; i++)
         flat &= tree->nodes[i].kind != NODE_ADDITIVE;
     int next = 0;
-    for (int i = 0; i < tree->cycle_count; next += tree->cycles[i++].leaf_count)
-        flat &= tree->cycles[i].first_leaf == next;
+    for (int i = 0; i < tree->sync_group_count; next += tree->sync_groups[i++].leaf_count)
+        flat &= tree->sync_groups[i].first_leaf == next;
     for (int i = 1; i < tree->leaf_count; i++)
         flat &= tree->leaves[i - 1].node < tree->leaves[i].node;
     return flat;
 }
 
-const StateDependencies *digest_states(Arena *arena, const Layer *layer)
+const StateDependencies *dependencies_find(Arena *arena, const Layer *layer)
 {
-    StateDependencies *digests = ARENA_NEW(arena, StateDependencies, layer->paths.count);
+    StateDependencies *dependencies = ARENA_NEW(arena, StateDependencies, layer->paths.count);
     for (int i = 0; i < layer->paths.count; i++) {
         Inputs inputs = {0};
         list_inputs(&inputs, layer, &layer->states[i]);
         int *cells = ARENA_NEW(arena, int, inputs.cells.count);
         for (int j = 0; j < inputs.cells.count; j++)
             cells[j] = inputs.cells.items[j];
-        digests[i] = (StateDependencies){cells, inputs.cells.count, inputs.calls,
-                                         .flat = is_flat(&layer->states[i].tree)};
+        dependencies[i] = (StateDependencies){cells, inputs.cells.count, inputs.calls,
+                                              .flat = is_flat(&layer->states[i].tree)};
         free(inputs.cells.items);
     }
-    return digests;
+    return dependencies;
 }

@@ -3,4 +3,4 @@
 #include "graph/graph.h"
 
 /* One for each state, in `arena`. */
-const StateDependencies *digest_states(Arena *arena, const Layer *layer);
+const StateDependencies *dependencies_find(Arena *arena, const Layer *layer);

@@ -5,12 +5,12 @@ typedef struct {
     const GraphRun *run;
     const Tree *tree;
     uint8_t *marks;
-    int cycle;
+    int group;
     bool backwards;
     double tolerance;
-} Sweep;
+} EventSweep;
 
-static double ahead(const Sweep *sweep, double phase)
+static double ahead(const EventSweep *sweep, double phase)
 {
     return sweep->backwards ? 1 - phase : phase;
 }
@@ -20,17 +20,17 @@ static uint8_t passed_bit(const EventEdge *edge)
     return edge->kind == EDGE_HIGH ? MARK_HIGH_PASSED : MARK_LOW_PASSED;
 }
 
-static bool opens(const Sweep *sweep, const EventEdge *edge)
+static bool opens(const EventSweep *sweep, const EventEdge *edge)
 {
     return edge->kind == (sweep->backwards ? EDGE_HIGH : EDGE_LOW);
 }
 
-static void fire(const Sweep *sweep, const char *name)
+static void fire(const EventSweep *sweep, const char *name)
 {
     sweep->run->hooks->fire(sweep->run->owner, name);
 }
 
-static void set_open(const Sweep *sweep, int slot, bool open)
+static void set_open(const EventSweep *sweep, int slot, bool open)
 {
     if (open == ((sweep->marks[slot] & MARK_OPEN) != 0))
         return;
@@ -48,18 +48,18 @@ static bool has_slot(const ClipNode *leaf, int slot)
     return false;
 }
 
-static void forget_passed(const Sweep *sweep)
+static void forget_passed(const EventSweep *sweep)
 {
     for (int slot = 0; slot < sweep->tree->slot_count; slot++) {
-        if (sweep->tree->slots[slot].cycle == sweep->cycle)
+        if (sweep->tree->slots[slot].group == sweep->group)
             sweep->marks[slot] &= MARK_OPEN;
     }
 }
 
-static void close_all_but(const Sweep *sweep, const ClipNode *leaf)
+static void close_all_but(const EventSweep *sweep, const ClipNode *leaf)
 {
     for (int slot = 0; slot < sweep->tree->slot_count; slot++) {
-        if (sweep->tree->slots[slot].cycle == sweep->cycle && (sweep->marks[slot] & MARK_OPEN) &&
+        if (sweep->tree->slots[slot].group == sweep->group && (sweep->marks[slot] & MARK_OPEN) &&
             !has_slot(leaf, slot))
             set_open(sweep, slot, false);
     }
@@ -69,8 +69,8 @@ static void close_all_but(const Sweep *sweep, const ClipNode *leaf)
  * it takes over from `before` in a blend, instants and the ranges that both have carry on as they
  * were.
  */
-static void take_up(const Sweep *sweep, const ClipNode *leaf, const ClipNode *before, double phase,
-                    bool entering)
+static void switch_to_leaf(const EventSweep *sweep, const ClipNode *leaf, const ClipNode *before,
+                           double phase, bool entering)
 {
     close_all_but(sweep, leaf);
     double reached = phase + sweep->tolerance;
@@ -87,7 +87,7 @@ static void take_up(const Sweep *sweep, const ClipNode *leaf, const ClipNode *be
     }
 }
 
-static void fire_up_to(const Sweep *sweep, const ClipNode *leaf, double phase)
+static void fire_up_to(const EventSweep *sweep, const ClipNode *leaf, double phase)
 {
     for (int i = 0; i < leaf->edge_count; i++) {
         const EventEdge *edge = &leaf->edges[sweep->backwards ? leaf->edge_count - 1 - i : i];
@@ -104,7 +104,7 @@ static void fire_up_to(const Sweep *sweep, const ClipNode *leaf, double phase)
 }
 
 /* A loop that sets out backwards from time 0 meets that time last, but it is there on entry too. */
-static void fire_time_zero(const Sweep *sweep, const ClipNode *leaf)
+static void fire_time_zero(const EventSweep *sweep, const ClipNode *leaf)
 {
     for (int i = 0; i < leaf->edge_count && leaf->edges[i].at <= sweep->tolerance; i++) {
         if (leaf->edges[i].kind == EDGE_INSTANT)
@@ -120,22 +120,22 @@ static int direction_of(const Clock *clock)
 }
 
 /* A smoothed param takes seconds to reach 0, and a walk that has all but gone must not step on. */
-static bool is_audible(const Sweep *sweep, const NodeWeight *weights)
+static bool has_enough_weight(const EventSweep *sweep, const NodeWeight *weights)
 {
     const float least = 0.05f;
-    const SyncGroup *cycle = &sweep->tree->cycles[sweep->cycle];
+    const SyncGroup *group = &sweep->tree->sync_groups[sweep->group];
     float total = 0;
-    for (int i = cycle->first_leaf; i < cycle->first_leaf + cycle->leaf_count; i++)
+    for (int i = group->first_leaf; i < group->first_leaf + group->leaf_count; i++)
         total += weights[sweep->tree->leaves[i].node].weight;
     return total >= least;
 }
 
-static void fire_cycle(Sweep *sweep, const NodeWeight *weights, Clock *clock)
+static void fire_group(EventSweep *sweep, const NodeWeight *weights, Clock *clock)
 {
-    const SyncGroup *cycle = &sweep->tree->cycles[sweep->cycle];
-    if (clock->heaviest < 0 || (cycle->loop && !is_audible(sweep, weights))) {
+    const SyncGroup *group = &sweep->tree->sync_groups[sweep->group];
+    if (clock->heaviest < 0 || (group->loop && !has_enough_weight(sweep, weights))) {
         close_all_but(sweep, NULL);
-        clock->event_leaf = cycle->rewinds ? EVENT_LEAF_ON_ENTRY : EVENT_LEAF_NONE;
+        clock->event_leaf = group->rewinds ? EVENT_LEAF_ON_ENTRY : EVENT_LEAF_NONE;
         return;
     }
     int direction = direction_of(clock);
@@ -145,13 +145,13 @@ static void fire_cycle(Sweep *sweep, const NodeWeight *weights, Clock *clock)
     double now = ahead(sweep, clock->phase), before = now + clock->wraps - fabs(clock->step);
 
     bool entering = clock->event_leaf == EVENT_LEAF_ON_ENTRY;
-    if (entering && sweep->backwards && before <= sweep->tolerance && cycle->loop)
+    if (entering && sweep->backwards && before <= sweep->tolerance && group->loop)
         fire_time_zero(sweep, leaf);
-    bool afresh = clock->event_leaf < 0 || direction != clock->direction;
-    if (afresh)
+    bool restarts = clock->event_leaf < 0 || direction != clock->direction;
+    if (restarts)
         forget_passed(sweep);
-    if (afresh || clock->event_leaf != clock->heaviest)
-        take_up(sweep, leaf, afresh ? NULL : &leaves[clock->event_leaf], before, entering);
+    if (restarts || clock->event_leaf != clock->heaviest)
+        switch_to_leaf(sweep, leaf, restarts ? NULL : &leaves[clock->event_leaf], before, entering);
     clock->event_leaf = clock->heaviest;
     clock->direction = direction;
 
@@ -165,23 +165,23 @@ static void fire_cycle(Sweep *sweep, const NodeWeight *weights, Clock *clock)
         fire_up_to(sweep, leaf, 1);
 }
 
-void events_fire(const GraphRun *run, const Layer *layer, LayerState *live)
+void events_fire(const GraphRun *run, const Layer *layer, LayerState *runtime)
 {
-    StateInstance *source = layer_current(layer, live);
-    Sweep sweep = {
-        .run = run, .tree = source_tree(layer, source), .marks = layer_marks(layer, live)};
-    for (; sweep.tree->slot_count && sweep.cycle < sweep.tree->cycle_count; sweep.cycle++)
-        fire_cycle(&sweep, source_weights(layer, source), &source->clocks[sweep.cycle]);
+    StateInstance *source = layer_current(layer, runtime);
+    EventSweep sweep = {
+        .run = run, .tree = source_tree(layer, source), .marks = layer_marks(layer, runtime)};
+    for (; sweep.tree->slot_count && sweep.group < sweep.tree->sync_group_count; sweep.group++)
+        fire_group(&sweep, source_weights(layer, source), &source->clocks[sweep.group]);
 }
 
-void events_silence(const GraphRun *run, const Layer *layer, LayerState *live)
+void events_close(const GraphRun *run, const Layer *layer, LayerState *runtime)
 {
-    StateInstance *source = layer_current(layer, live);
-    Sweep sweep = {
-        .run = run, .tree = source_tree(layer, source), .marks = layer_marks(layer, live)};
-    for (; sweep.cycle < sweep.tree->cycle_count; sweep.cycle++) {
+    StateInstance *source = layer_current(layer, runtime);
+    EventSweep sweep = {
+        .run = run, .tree = source_tree(layer, source), .marks = layer_marks(layer, runtime)};
+    for (; sweep.group < sweep.tree->sync_group_count; sweep.group++) {
         close_all_but(&sweep, NULL);
         forget_passed(&sweep);
-        source->clocks[sweep.cycle].event_leaf = EVENT_LEAF_NONE;
+        source->clocks[sweep.group].event_leaf = EVENT_LEAF_NONE;
     }
 }

@@ -25,22 +25,22 @@ static double bezier_ease(const double control[4], double x)
     return CLAMP(y, 0, 1);
 }
 
-static void remove_source(const Layer *layer, LayerState *live, int index)
+static void remove_source(const Layer *layer, LayerState *runtime, int index)
 {
-    live->source_count--;
-    memmove(layer_source(layer, live, index), layer_source(layer, live, index + 1),
-            layer->source_size * (size_t)(live->source_count - index));
-    memset(layer_source(layer, live, live->source_count), 0, layer->source_size);
+    runtime->source_count--;
+    memmove(layer_source(layer, runtime, index), layer_source(layer, runtime, index + 1),
+            layer->source_size * (size_t)(runtime->source_count - index));
+    memset(layer_source(layer, runtime, runtime->source_count), 0, layer->source_size);
 }
 
-static void keep_only_current(const GraphRun *run, const Layer *layer, LayerState *live)
+static void keep_only_current(const GraphRun *run, const Layer *layer, LayerState *runtime)
 {
-    while (live->source_count > 1)
-        remove_source(layer, live, 0);
-    pool_release(run->pool, &live->stored);
-    live->stored_weight = live->stored_held = 0;
-    StateInstance *current = layer_current(layer, live);
-    current->weight = current->held = 1;
+    while (runtime->source_count > 1)
+        remove_source(layer, runtime, 0);
+    pool_release(run->pool, &runtime->stored);
+    runtime->stored_weight = runtime->stored_start_weight = 0;
+    StateInstance *current = layer_current(layer, runtime);
+    current->weight = current->fade_start_weight = 1;
 }
 
 static int store(const GraphRun *run, const Row *pose)
@@ -53,30 +53,31 @@ static int store(const GraphRun *run, const Row *pose)
 static void merge_oldest(const GraphRun *run, int index, Arena *scratch)
 {
     const Layer *layer = &run->graph->layers[index];
-    LayerState *live = layer_state(run->state, layer);
-    CaptureOptions all = {run->state, live->source_count, .correction = live->pose_correction};
-    int shown = store(run, compose_layer(run, index, all, scratch));
-    pool_release(run->pool, &live->pose_correction);
-    live->pose_correction = shown;
+    LayerState *runtime = layer_state(run->state, layer);
+    CaptureOptions all = {run->state, runtime->source_count,
+                          .correction = runtime->pose_correction};
+    int shown = store(run, capture_layer(run, index, all, scratch));
+    pool_release(run->pool, &runtime->pose_correction);
+    runtime->pose_correction = shown;
     CaptureOptions oldest = {run->state, .source_count = 1};
-    int merged = store(run, compose_layer(run, index, oldest, scratch));
-    pool_release(run->pool, &live->stored);
-    live->stored = merged;
-    live->stored_weight += layer_source(layer, live, 0)->weight;
-    remove_source(layer, live, 0);
+    int merged = store(run, capture_layer(run, index, oldest, scratch));
+    pool_release(run->pool, &runtime->stored);
+    runtime->stored = merged;
+    runtime->stored_weight += layer_source(layer, runtime, 0)->weight;
+    remove_source(layer, runtime, 0);
 }
 
 /* The layer's pose as it is shown, now or as it was a tick ago. */
 static Row *shown_pose(const GraphRun *run, int index, bool tick_ago, Arena *scratch)
 {
-    CaptureOptions excerpt =
-        excerpt_shown(run->state, layer_state(run->state, &run->graph->layers[index]));
+    CaptureOptions options =
+        capture_as_shown(run->state, layer_state(run->state, &run->graph->layers[index]));
     if (!tick_ago)
-        return compose_layer(run, index, excerpt, scratch);
-    excerpt.tick_ago = true;
-    excerpt.correction = flips_correct_tick_ago(run, index, scratch);
-    Row *pose = compose_layer(run, index, excerpt, scratch);
-    pool_release(run->pool, &excerpt.correction);
+        return capture_layer(run, index, options, scratch);
+    options.tick_ago = true;
+    options.correction = flips_correct_tick_ago(run, index, scratch);
+    Row *pose = capture_layer(run, index, options, scratch);
+    pool_release(run->pool, &options.correction);
     return pose;
 }
 
@@ -135,21 +136,21 @@ void fade_advance_inertia(const GraphRun *run, int layer)
 }
 
 /* A looping state that is still fading out picks up where it is. Returns its index, or -1. */
-static int find_resumable(const Layer *layer, const LayerState *live, int state,
-                          const TransitionSpec *move)
+static int find_resumable(const Layer *layer, const LayerState *runtime, int state,
+                          const TransitionSpec *spec)
 {
-    for (int i = live->source_count - 1; i >= 0 && !move->restart && !move->seek; i--) {
-        const StateInstance *source = layer_source(layer, live, i);
+    for (int i = runtime->source_count - 1; i >= 0 && !spec->restart && !spec->seek; i--) {
+        const StateInstance *source = layer_source(layer, runtime, i);
         if (source->state != state)
             continue;
-        const SyncGroup *cycle = tree_beat(layer, source).cycle;
-        return !cycle || cycle->loop ? i : -1;
+        const SyncGroup *group = tree_sync_source(layer, source).group;
+        return !group || group->loop ? i : -1;
     }
     return -1;
 }
 
 /* The values that pose a frozen blend have moved on, so it fades out beside a thawed copy. */
-static bool would_jump_on_thawing(const Layer *layer, const StateInstance *source)
+static bool would_jump_on_unfreezing(const Layer *layer, const StateInstance *source)
 {
     return source->frozen && source_tree(layer, source)->node_count > 1;
 }
@@ -157,63 +158,64 @@ static bool would_jump_on_thawing(const Layer *layer, const StateInstance *sourc
 static void add_current(const GraphRun *run, int index, int state, int resumed, Arena *scratch)
 {
     const Layer *layer = &run->graph->layers[index];
-    LayerState *live = layer_state(run->state, layer);
+    LayerState *runtime = layer_state(run->state, layer);
     StateInstance *current = arena_zeroed(scratch, layer->source_size);
     current->state = state;
     if (resumed >= 0) {
-        memcpy(current, layer_source(layer, live, resumed), layer->source_size);
-        if (would_jump_on_thawing(layer, current))
+        memcpy(current, layer_source(layer, runtime, resumed), layer->source_size);
+        if (would_jump_on_unfreezing(layer, current))
             current->weight = 0;
         else
-            remove_source(layer, live, resumed);
+            remove_source(layer, runtime, resumed);
         current->frozen = current->follows = false;
     }
-    for (int i = live->source_count - 1; i >= 0; i--) {
-        if (layer_source(layer, live, i)->weight == 0)
-            remove_source(layer, live, i);
+    for (int i = runtime->source_count - 1; i >= 0; i--) {
+        if (layer_source(layer, runtime, i)->weight == 0)
+            remove_source(layer, runtime, i);
     }
-    if (live->source_count == MAX_SOURCES)
+    if (runtime->source_count == MAX_SOURCES)
         merge_oldest(run, index, scratch);
-    memcpy(layer_source(layer, live, live->source_count++), current, layer->source_size);
+    memcpy(layer_source(layer, runtime, runtime->source_count++), current, layer->source_size);
 }
 
 static void freeze(const Layer *layer, StateInstance *source)
 {
     source->frozen = true;
-    for (int i = 0; i < source_tree(layer, source)->cycle_count; i++)
+    for (int i = 0; i < source_tree(layer, source)->sync_group_count; i++)
         source->clocks[i].step = source->clocks[i].wraps = 0;
 }
 
-bool fade_begin(const GraphRun *run, int index, int state, const TransitionSpec *move)
+bool fade_begin(const GraphRun *run, int index, int state, const TransitionSpec *spec)
 {
     const Layer *layer = &run->graph->layers[index];
-    LayerState *live = layer_state(run->state, layer);
+    LayerState *runtime = layer_state(run->state, layer);
     Arena *scratch = run->hooks->scratch(run->owner);
     ArenaMark mark = arena_mark(scratch);
-    bool cuts = move->fade.seconds <= TIME_TOLERANCE;
+    bool cuts = spec->fade.seconds <= TIME_TOLERANCE;
     if (cuts)
-        inertia_release(run, &live->inertia);
-    else if (move->fade.curve == CURVE_INERTIAL)
-        capture_inertia(run, index, move->fade.seconds, scratch);
+        inertia_release(run, &runtime->inertia);
+    else if (spec->fade.curve == CURVE_INERTIAL)
+        capture_inertia(run, index, spec->fade.seconds, scratch);
 
-    for (int i = 0; i < live->source_count; i++) {
-        layer_source(layer, live, i)->follows = move->sync;
-        if (move->freeze)
-            freeze(layer, layer_source(layer, live, i));
+    for (int i = 0; i < runtime->source_count; i++) {
+        layer_source(layer, runtime, i)->follows = spec->sync;
+        if (spec->freeze)
+            freeze(layer, layer_source(layer, runtime, i));
     }
-    int resumed = find_resumable(layer, live, state, move);
+    int resumed = find_resumable(layer, runtime, state, spec);
     add_current(run, index, state, resumed, scratch);
     arena_rewind(scratch, mark);
 
-    for (int i = 0; i < live->source_count; i++)
-        layer_source(layer, live, i)->held = layer_source(layer, live, i)->weight;
-    live->stored_held = live->stored_weight;
-    live->fade = cuts ? (Fade){0} : move->fade;
-    live->fading = !cuts;
-    live->fade_ticks = 0;
-    if (cuts || move->fade.curve == CURVE_INERTIAL) {
-        keep_only_current(run, layer, live);
-        pool_release(run->pool, &live->pose_correction);
+    for (int i = 0; i < runtime->source_count; i++)
+        layer_source(layer, runtime, i)->fade_start_weight =
+            layer_source(layer, runtime, i)->weight;
+    runtime->stored_start_weight = runtime->stored_weight;
+    runtime->fade = cuts ? (Fade){0} : spec->fade;
+    runtime->fading = !cuts;
+    runtime->fade_ticks = 0;
+    if (cuts || spec->fade.curve == CURVE_INERTIAL) {
+        keep_only_current(run, layer, runtime);
+        pool_release(run->pool, &runtime->pose_correction);
     }
     if (cuts)
         flips_forget(run, index);
@@ -223,37 +225,38 @@ bool fade_begin(const GraphRun *run, int index, int state, const TransitionSpec 
 void fade_start_source(const GraphRun *run, const Layer *layer, StateInstance *source,
                        double seconds)
 {
-    tree_weigh(run, layer, source, 0);
+    tree_compute_weights(run, layer, source, 0);
     tree_seek(layer, source, seconds, run->graph->tick_rate);
     source->started = true;
 }
 
-void fade_advance(const GraphRun *run, const Layer *layer, LayerState *live)
+void fade_advance(const GraphRun *run, const Layer *layer, LayerState *runtime)
 {
-    double elapsed = ++live->fade_ticks / run->graph->tick_rate;
-    if (elapsed >= live->fade.seconds - TIME_TOLERANCE) {
-        keep_only_current(run, layer, live);
-        live->fade = (Fade){0};
-        live->fading = live->fade_ticks = 0;
+    double elapsed = ++runtime->fade_ticks / run->graph->tick_rate;
+    if (elapsed >= runtime->fade.seconds - TIME_TOLERANCE) {
+        keep_only_current(run, layer, runtime);
+        runtime->fade = (Fade){0};
+        runtime->fading = runtime->fade_ticks = 0;
         return;
     }
-    double part = elapsed / live->fade.seconds;
-    if (live->fade.curve == CURVE_BEZIER)
-        part = bezier_ease(live->fade.bezier, part);
-    for (int i = 0; i < live->source_count; i++) {
-        StateInstance *source = layer_source(layer, live, i);
-        source->weight = (float)(source->held * (1 - part) + (i == live->source_count - 1) * part);
+    double part = elapsed / runtime->fade.seconds;
+    if (runtime->fade.curve == CURVE_BEZIER)
+        part = bezier_ease(runtime->fade.bezier, part);
+    for (int i = 0; i < runtime->source_count; i++) {
+        StateInstance *source = layer_source(layer, runtime, i);
+        source->weight = (float)(source->fade_start_weight * (1 - part) +
+                                 (i == runtime->source_count - 1) * part);
     }
-    live->stored_weight = (float)(live->stored_held * (1 - part));
+    runtime->stored_weight = (float)(runtime->stored_start_weight * (1 - part));
 }
 
-void fade_rebalance(const Layer *layer, LayerState *live)
+void fade_rebalance(const Layer *layer, LayerState *runtime)
 {
     float weight = 0, held = 0;
-    for (int i = 0; i < live->source_count - 1; i++) {
-        weight += layer_source(layer, live, i)->weight;
-        held += layer_source(layer, live, i)->held;
+    for (int i = 0; i < runtime->source_count - 1; i++) {
+        weight += layer_source(layer, runtime, i)->weight;
+        held += layer_source(layer, runtime, i)->fade_start_weight;
     }
-    layer_current(layer, live)->weight = MAX(1 - weight, 0);
-    layer_current(layer, live)->held = MAX(1 - held, 0);
+    layer_current(layer, runtime)->weight = MAX(1 - weight, 0);
+    layer_current(layer, runtime)->fade_start_weight = MAX(1 - held, 0);
 }

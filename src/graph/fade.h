@@ -4,17 +4,17 @@
 
 /* Makes `state`, which has no children, the layer's current source, and starts the move's fade.
  * Returns whether it is a new source, which must then be started with fade_start_source. */
-bool fade_begin(const GraphRun *run, int layer, int state, const TransitionSpec *move);
+bool fade_begin(const GraphRun *run, int layer, int state, const TransitionSpec *spec);
 
 /* Weighs a new source, and puts it at its start. */
 void fade_start_source(const GraphRun *run, const Layer *layer, StateInstance *source,
                        double seconds);
 
 /* One tick of the fade: sets the sources' weights, and drops those that are done. */
-void fade_advance(const GraphRun *run, const Layer *layer, LayerState *live);
+void fade_advance(const GraphRun *run, const Layer *layer, LayerState *runtime);
 
 /* Makes the weights add up to 1 again, after sources have been left out. */
-void fade_rebalance(const Layer *layer, LayerState *live);
+void fade_rebalance(const Layer *layer, LayerState *runtime);
 
 /* One tick of a layer's inertial offset, after its clocks have moved. */
 void fade_advance_inertia(const GraphRun *run, int layer);

@@ -48,19 +48,19 @@ static Quat corrected_rotation(const GraphRun *run, int slot, int joint)
     return slot ? pose_rotation(pool_pose(run->pool, slot), joint) : (Quat){0};
 }
 
-static bool plays_anything(const Layer *layer, const LayerState *live)
+static bool plays_anything(const Layer *layer, const LayerState *runtime)
 {
-    return live->source_count > 1 || live->inertia.offset ||
-           source_tree(layer, layer_current(layer, live))->node_count;
+    return runtime->source_count > 1 || runtime->inertia.offset ||
+           source_tree(layer, layer_current(layer, runtime))->node_count;
 }
 
 /* Those at which the layer's sources may lie outside the cone that the other states share. */
-static void add_outlying_sources(JointSet *set, const Layer *layer, const LayerState *live)
+static void add_outlying_sources(JointSet *set, const Layer *layer, const LayerState *runtime)
 {
-    if (live->stored)
+    if (runtime->stored)
         add_all_joints(set);
-    for (int i = 0; i < live->source_count; i++)
-        add_joints(set, layer->digests[layer_source(layer, live, i)->state].outlying);
+    for (int i = 0; i < runtime->source_count; i++)
+        add_joints(set, layer->dependencies[layer_source(layer, runtime, i)->state].outlying);
 }
 
 /* The same for all that the first `count` layers make. */
@@ -68,14 +68,14 @@ static void add_outlying_layers(JointSet *set, const GraphRun *run, int count)
 {
     for (int index = 0; index < count; index++) {
         const Layer *layer = &run->graph->layers[index];
-        const LayerState *live = layer_state(run->state, layer);
-        bool shows = live->weight > 0 && plays_anything(layer, live);
-        if (layer_is_corrected(live) ||
-            (shows && (layer->additive || live->inertia.offset ||
+        const LayerState *runtime = layer_state(run->state, layer);
+        bool shows = runtime->weight > 0 && plays_anything(layer, runtime);
+        if (layer_is_corrected(runtime) ||
+            (shows && (layer->additive || runtime->inertia.offset ||
                        run->evaluator->library->layers[index].model_space)))
             add_all_joints(set);
         else if (shows)
-            add_outlying_sources(set, layer, live);
+            add_outlying_sources(set, layer, runtime);
     }
 }
 
@@ -84,19 +84,19 @@ static const bool *joints_of_pose(const GraphRun *run, int index, const GraphSta
                                   Arena *scratch)
 {
     const Layer *layer = &run->graph->layers[index];
-    const LayerState *live = layer_state(before, layer);
+    const LayerState *runtime = layer_state(before, layer);
     JointSet set = no_joints(run, scratch);
-    bool fades = live->source_count > 1;
+    bool fades = runtime->source_count > 1;
     if (fades)
-        add_outlying_sources(&set, layer, live);
-    for (int i = 0; i < live->source_count; i++) {
-        const StateInstance *source = layer_source(layer, live, i);
-        add_joints(&set, layer->digests[source->state].wide);
+        add_outlying_sources(&set, layer, runtime);
+    for (int i = 0; i < runtime->source_count; i++) {
+        const StateInstance *source = layer_source(layer, runtime, i);
+        add_joints(&set, layer->dependencies[source->state].wide);
         if (fades && !layer->additive && !source_tree(layer, source)->node_count)
             add_outlying_layers(&set, run, index);
     }
-    for (int joint = 0; live->pose_correction && joint < set.count; joint++) {
-        if (!quat_is_zero(corrected_rotation(run, live->pose_correction, joint)))
+    for (int joint = 0; runtime->pose_correction && joint < set.count; joint++) {
+        if (!quat_is_zero(corrected_rotation(run, runtime->pose_correction, joint)))
             add_joint(&set, joint);
     }
     return set.joints;
@@ -106,18 +106,18 @@ static const bool *joints_of_pose(const GraphRun *run, int index, const GraphSta
 static const bool *joints_of_result(const GraphRun *run, int index, Arena *scratch)
 {
     const Layer *layer = &run->graph->layers[index];
-    const LayerState *live = layer_state(run->state, layer);
+    const LayerState *runtime = layer_state(run->state, layer);
     const PoseLayer *laid = &run->evaluator->library->layers[index];
-    if (live->weight == 0 || (live->weight == 1 && !layer->has_soft_mask) ||
-        !plays_anything(layer, live))
+    if (runtime->weight == 0 || (runtime->weight == 1 && !layer->has_soft_mask) ||
+        !plays_anything(layer, runtime))
         return NULL;
     JointSet outlying = no_joints(run, scratch), set = outlying;
-    if (layer->additive && !live->inertia.offset && !live->pose_correction)
-        add_outlying_sources(&outlying, layer, live);
+    if (layer->additive && !runtime->inertia.offset && !runtime->pose_correction)
+        add_outlying_sources(&outlying, layer, runtime);
     else
         add_outlying_layers(&outlying, run, index + 1);
     for (int joint = 0; outlying.joints && joint < set.count; joint++) {
-        float amount = live->weight * pose_layer_mask(laid, joint);
+        float amount = runtime->weight * pose_layer_mask(laid, joint);
         if (outlying.joints[joint] && amount > 0 && amount < 1)
             add_joint(&set, joint);
     }
@@ -206,41 +206,41 @@ static void renew(const GraphRun *run, int *slot, const bool *joints,
 void flips_correct_pose(const GraphRun *run, int index, const GraphState *before)
 {
     const Layer *layer = &run->graph->layers[index];
-    LayerState *live = layer_state(run->state, layer);
+    LayerState *runtime = layer_state(run->state, layer);
     Arena *scratch = run->hooks->scratch(run->owner);
     ArenaMark mark = arena_mark(scratch);
-    const bool *joints = live->weight > 0 || live->result_correction
+    const bool *joints = runtime->weight > 0 || runtime->result_correction
                              ? joints_of_pose(run, index, before, scratch)
                              : NULL;
     if (joints) {
         const TrackedRotation *tracked = track_layer_pose(
             run, index, (Instant){before, false}, (Instant){run->state, false}, joints, scratch);
         CaptureOptions plain = {
-            run->state, live->source_count,
+            run->state, runtime->source_count,
             .groups = skeleton_groups_of(scratch, run->evaluator->library->skeleton, joints)};
-        renew(run, &live->pose_correction, joints, tracked,
-              compose_layer(run, index, plain, scratch),
+        renew(run, &runtime->pose_correction, joints, tracked,
+              capture_layer(run, index, plain, scratch),
               fade_catch_up(run->graph, layer_state(before, layer)), scratch);
     } else {
-        pool_release(run->pool, &live->pose_correction);
+        pool_release(run->pool, &runtime->pose_correction);
     }
     arena_rewind(scratch, mark);
 }
 
 void flips_correct_result(const GraphRun *run, int index, const GraphState *before)
 {
-    LayerState *live = layer_state(run->state, &run->graph->layers[index]);
+    LayerState *runtime = layer_state(run->state, &run->graph->layers[index]);
     Arena *scratch = run->hooks->scratch(run->owner);
     ArenaMark mark = arena_mark(scratch);
-    int slot = live->result_correction;
+    int slot = runtime->result_correction;
     const bool *joints = joints_of_result(run, index, scratch);
     if (slot || (joints && layer_result_is_near_flip(run, index, joints, scratch))) {
-        live->result_correction = 0;
+        runtime->result_correction = 0;
         const Row *made =
-            compose_layers(run, index + 1, (CaptureOptions){.state = run->state}, scratch);
+            capture_layers(run, index + 1, (CaptureOptions){.state = run->state}, scratch);
         renew(run, &slot, NULL, track_layer_result(run, index, before, scratch), made,
               steady_catch_up(run->graph), scratch);
-        live->result_correction = slot;
+        runtime->result_correction = slot;
     }
     arena_rewind(scratch, mark);
 }
@@ -267,11 +267,11 @@ void flips_forget(const GraphRun *run, int first)
 {
     for (int index = first; index < run->graph->layer_names.count; index++) {
         const Layer *layer = &run->graph->layers[index];
-        LayerState *live = layer_state(run->state, layer);
-        pool_release(run->pool, &live->result_correction);
-        for (int i = 0; i < live->source_count && !layer->additive; i++) {
-            if (!source_tree(layer, layer_source(layer, live, i))->node_count)
-                pool_release(run->pool, &live->pose_correction);
+        LayerState *runtime = layer_state(run->state, layer);
+        pool_release(run->pool, &runtime->result_correction);
+        for (int i = 0; i < runtime->source_count && !layer->additive; i++) {
+            if (!source_tree(layer, layer_source(layer, runtime, i))->node_count)
+                pool_release(run->pool, &runtime->pose_correction);
         }
     }
 }

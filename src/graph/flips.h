@@ -9,10 +9,10 @@
 #pragma once
 #include "graph/run.h"
 
-static inline bool flips_are_possible_alone(const Layer *layer, const LayerState *live)
+static inline bool flips_are_possible_alone(const Layer *layer, const LayerState *runtime)
 {
-    return layer->digests[layer_source(layer, live, 0)->state].wide ||
-           (live->weight > 0 && (live->weight < 1 || layer->has_soft_mask));
+    return layer->dependencies[layer_source(layer, runtime, 0)->state].wide ||
+           (runtime->weight > 0 && (runtime->weight < 1 || layer->has_soft_mask));
 }
 
 /* A quick look before the clocks move, which on most ticks shows that nothing can flip. */
@@ -20,9 +20,9 @@ static inline bool flips_are_possible(const Graph *graph, const GraphState *stat
 {
     for (int index = 0; index < graph->layer_names.count; index++) {
         const Layer *layer = &graph->layers[index];
-        const LayerState *live = layer_state(state, layer);
-        if ((live->source_count - 1) | live->pose_correction | live->result_correction ||
-            (layer->can_flip_alone && flips_are_possible_alone(layer, live)))
+        const LayerState *runtime = layer_state(state, layer);
+        if ((runtime->source_count - 1) | runtime->pose_correction | runtime->result_correction ||
+            (layer->can_flip_alone && flips_are_possible_alone(layer, runtime)))
             return true;
     }
     return false;

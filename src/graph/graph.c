@@ -31,19 +31,19 @@ static size_t reserve(size_t *size, size_t item_size, int count)
 
 static void prepare_layer(Graph *graph, Layer *layer)
 {
-    int depths = 0, nodes = 0, cycles = 0, slots = 0, ops = 1;
+    int depths = 0, nodes = 0, sync_groups = 0, slots = 0, ops = 1;
     graph->has_transitions |= layer->transitions.count > 0;
     for (const State *state = layer->states; state < layer->states + layer->paths.count; state++) {
         depths = MAX(depths, state->depth + 1);
         nodes = MAX(nodes, state->tree.node_count);
-        cycles = MAX(cycles, state->tree.cycle_count);
+        sync_groups = MAX(sync_groups, state->tree.sync_group_count);
         slots = MAX(slots, state->tree.slot_count);
         ops = MAX(ops, state->tree.node_count ? max_ops_of(&state->tree, 0) : 1);
         graph->has_on_stay |= state->on_stay != 0;
         graph->has_transitions |= state->transitions.count > 0;
         graph->travels |= state->tree.travels;
     }
-    layer->weights_offset = sizeof(StateInstance) + sizeof(Clock) * (size_t)cycles;
+    layer->weights_offset = sizeof(StateInstance) + sizeof(Clock) * (size_t)sync_groups;
     layer->source_size = layer->weights_offset + sizeof(NodeWeight) * (size_t)nodes;
 
     size_t size = sizeof(LayerState);
@@ -57,13 +57,13 @@ static void prepare_layer(Graph *graph, Layer *layer)
     graph->max_ops += MAX_SOURCES * ops + 7;
 }
 
-static void prepare_memo(Arena *arena, Graph *graph, Layer *layer)
+static void prepare_weight_cache(Arena *arena, Graph *graph, Layer *layer)
 {
-    layer->digests = digest_states(arena, layer);
+    layer->dependencies = dependencies_find(arena, layer);
     int inputs = 0;
     for (int i = 0; i < layer->paths.count; i++)
-        inputs = MAX(inputs, layer->digests[i].input_count);
-    layer->memo_offset = reserve(&graph->state_size, sizeof(WeightCache), 1);
+        inputs = MAX(inputs, layer->dependencies[i].input_count);
+    layer->cache_offset = reserve(&graph->state_size, sizeof(WeightCache), 1);
     reserve(&graph->state_size, sizeof(uint64_t), inputs);
 }
 
@@ -85,7 +85,7 @@ void graph_prepare(Arena *arena, Graph *graph, Layer *layers)
         prepare_layer(graph, &layers[layer]);
     graph->hashed_size = graph->state_size;
     for (int layer = 0; layer < graph->layer_names.count; layer++)
-        prepare_memo(arena, graph, &layers[layer]);
+        prepare_weight_cache(arena, graph, &layers[layer]);
 }
 
 static bool path_ends_with(const char *path, const char *tail)

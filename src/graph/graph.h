@@ -52,12 +52,12 @@ typedef struct {
 /* The n-th occurrence of an event in a cycle, which its clips share so that it fires once. */
 typedef struct {
     const char *name, *end_name;
-    int cycle, occurrence;
+    int group, occurrence;
 } EventSlot;
 
 typedef struct {
     const char *name; /* of its clip */
-    int node, clip, cycle;
+    int node, clip, group;
     double duration;
     Value speed;
     bool reversed;
@@ -76,11 +76,11 @@ typedef struct {
 typedef struct {
     int first_leaf, leaf_count;
     bool loop;
-    bool additive; /* never gives the state its phase */
-    bool rewinds;  /* one-shots under a choice: they wait at their start until chosen */
-    bool held;     /* its phase is `held_at` divided by `held_span` */
-    Value held_at;
-    double held_span;
+    bool additive;    /* never gives the state its phase */
+    bool rewinds;     /* one-shots under a choice: they wait at their start until chosen */
+    bool time_driven; /* its phase is `time` divided by `time_span` */
+    Value time;
+    double time_span;
     const double *knots; /* phases from 0 to 1, between which every leaf moves evenly */
     int knot_count;
     const Marker *markers; /* ascending */
@@ -91,9 +91,9 @@ typedef struct {
 typedef struct {
     const Node *nodes;
     const ClipNode *leaves;
-    const SyncGroup *cycles;
+    const SyncGroup *sync_groups;
     const EventSlot *slots;
-    int node_count, leaf_count, cycle_count, slot_count;
+    int node_count, leaf_count, sync_group_count, slot_count;
     bool travels;
 } Tree;
 
@@ -114,7 +114,7 @@ typedef struct {
     Fade fade;
 } TransitionSpec;
 
-typedef enum { TEST_EQUAL, TEST_ABOVE, TEST_BELOW, TEST_BETWEEN } ConditionKind;
+typedef enum { CONDITION_EQUAL, CONDITION_ABOVE, CONDITION_BELOW, CONDITION_BETWEEN } ConditionKind;
 
 typedef struct {
     ConditionKind kind;
@@ -124,11 +124,11 @@ typedef struct {
 } Condition;
 
 typedef struct {
-    TransitionSpec move;
+    TransitionSpec spec;
     Value fade;  /* the move's seconds, read when it is taken */
     int trigger; /* a param, or -1 */
-    const Condition *tests;
-    int test_count;
+    const Condition *conditions;
+    int condition_count;
     FunctionId when;
     bool at_end, has_window;
     double lead; /* seconds before the end */
@@ -164,9 +164,9 @@ typedef struct {
 } StateDependencies;
 
 typedef struct {
-    const State *states;              /* the first is the start */
-    const StateDependencies *digests; /* one per state */
-    Names paths;                      /* one per state */
+    const State *states;                   /* the first is the start */
+    const StateDependencies *dependencies; /* one per state */
+    Names paths;                           /* one per state */
     Transitions transitions;
     Value weight;
     bool additive, masked;
@@ -175,7 +175,7 @@ typedef struct {
     /* Where its parts are, in bytes: the layer within an actor's state, the rest within that. */
     size_t offset, ages_offset, resume_offset, marks_offset, sources_offset;
     size_t source_size, weights_offset; /* of and within one source */
-    size_t memo_offset;                 /* within an actor's state */
+    size_t cache_offset;                /* within an actor's state */
 } Layer;
 
 typedef struct {

@@ -13,32 +13,32 @@ static const double RELOAD_FADE = 0.2;
 typedef struct {
     const Layer *old, *next;
     const LayerState *was;
-} Pair;
+} LayerPair;
 
-static Pair pair_named(const GraphRun *old, const Graph *next, const char *name)
+static LayerPair pair_named(const GraphRun *old, const Graph *next, const char *name)
 {
     int before = names_find(&old->graph->layer_names, name);
     int after = names_find(&next->layer_names, name);
     const Layer *layer = before < 0 ? NULL : &old->graph->layers[before];
-    return (Pair){layer, after < 0 ? NULL : &next->layers[after],
-                  layer ? layer_state(old->state, layer) : NULL};
+    return (LayerPair){layer, after < 0 ? NULL : &next->layers[after],
+                       layer ? layer_state(old->state, layer) : NULL};
 }
 
-static int new_state(Pair pair, int state)
+static int new_state(LayerPair pair, int state)
 {
     if (state == NO_STATE || !pair.next)
         return NO_STATE;
     return names_find(&pair.next->paths, pair.old->paths.items[state]);
 }
 
-static int new_innermost(Pair pair, int state)
+static int new_innermost(LayerPair pair, int state)
 {
     state = new_state(pair, state);
     return state != NO_STATE && pair.next->states[state].first_child == NO_STATE ? state : NO_STATE;
 }
 
 /* The innermost active state that the new version still has, in its numbering. */
-static int deepest_kept(Pair pair)
+static int deepest_kept(LayerPair pair)
 {
     int state =
         pair.old && pair.was->source_count ? layer_current(pair.old, pair.was)->state : NO_STATE;
@@ -47,13 +47,13 @@ static int deepest_kept(Pair pair)
     return new_state(pair, state);
 }
 
-static int kept_depths(Pair pair)
+static int kept_depths(LayerPair pair)
 {
     int kept = deepest_kept(pair);
     return !pair.next || kept == NO_STATE ? 0 : pair.next->states[kept].depth + 1;
 }
 
-static bool keeps_current(Pair pair)
+static bool keeps_current(LayerPair pair)
 {
     return pair.old && pair.was->source_count &&
            new_innermost(pair, layer_current(pair.old, pair.was)->state) != NO_STATE;
@@ -62,7 +62,7 @@ static bool keeps_current(Pair pair)
 void graph_migrate_leave(const GraphRun *old, const Graph *next)
 {
     for (int index = 0; index < old->graph->layer_names.count; index++) {
-        Pair pair = pair_named(old, next, old->graph->layer_names.items[index]);
+        LayerPair pair = pair_named(old, next, old->graph->layer_names.items[index]);
         if (!keeps_current(pair))
             machine_leave(old, index, kept_depths(pair), NULL);
     }
@@ -95,7 +95,7 @@ static bool same_shape(const Tree *a, const Tree *b)
     return same;
 }
 
-static void copy_source(Pair pair, const StateInstance *from, StateInstance *to)
+static void copy_source(LayerPair pair, const StateInstance *from, StateInstance *to)
 {
     *to = *from;
     to->state = new_state(pair, from->state);
@@ -105,10 +105,10 @@ static void copy_source(Pair pair, const StateInstance *from, StateInstance *to)
                sizeof(NodeWeight) * (size_t)tree->node_count);
     else
         to->frozen = false;
-    for (int i = 0; i < tree->cycle_count; i++) {
+    for (int i = 0; i < tree->sync_group_count; i++) {
         Clock *clock = &to->clocks[i];
-        if (old->cycle_count)
-            *clock = from->clocks[MIN(i, old->cycle_count - 1)];
+        if (old->sync_group_count)
+            *clock = from->clocks[MIN(i, old->sync_group_count - 1)];
         clock->event_leaf =
             clock->event_leaf == EVENT_LEAF_ON_ENTRY ? EVENT_LEAF_ON_ENTRY : EVENT_LEAF_NONE;
         clock->heaviest = -1;
@@ -116,16 +116,18 @@ static void copy_source(Pair pair, const StateInstance *from, StateInstance *to)
     /* A lone clip keeps its time in seconds; a blend keeps its phase. */
     if (old->leaf_count == 1 && tree->leaf_count == 1 && tree->leaves[0].duration > 0) {
         double phase = to->clocks[0].phase * (old->leaves[0].duration / tree->leaves[0].duration);
-        to->clocks[0].phase = phase <= 1 ? phase : tree->cycles[0].loop ? phase - floor(phase) : 1;
+        to->clocks[0].phase = phase <= 1                  ? phase
+                              : tree->sync_groups[0].loop ? phase - floor(phase)
+                                                          : 1;
     }
 }
 
 /* A ranged event stays open if the new state has it, and otherwise ends. */
-static void copy_open_events(const GraphRun *next, Pair pair, LayerState *live)
+static void copy_open_events(const GraphRun *next, LayerPair pair, LayerState *runtime)
 {
     const Tree *old = source_tree(pair.old, layer_current(pair.old, pair.was));
-    const Tree *tree = source_tree(pair.next, layer_current(pair.next, live));
-    uint8_t *marks = layer_marks(pair.next, live);
+    const Tree *tree = source_tree(pair.next, layer_current(pair.next, runtime));
+    uint8_t *marks = layer_marks(pair.next, runtime);
     for (int i = 0; i < old->slot_count; i++) {
         if (!(layer_marks(pair.old, pair.was)[i] & MARK_OPEN))
             continue;
@@ -142,41 +144,41 @@ static void copy_open_events(const GraphRun *next, Pair pair, LayerState *live)
     }
 }
 
-static void copy_sources(const GraphRun *next, Pair pair, LayerState *live)
+static void copy_sources(const GraphRun *next, LayerPair pair, LayerState *runtime)
 {
     for (int i = 0; i < pair.was->source_count; i++) {
         const StateInstance *source = layer_source(pair.old, pair.was, i);
         if (new_innermost(pair, source->state) != NO_STATE)
-            copy_source(pair, source, layer_source(pair.next, live, live->source_count++));
+            copy_source(pair, source, layer_source(pair.next, runtime, runtime->source_count++));
     }
-    live->fading = pair.was->fading;
-    live->fade = pair.was->fade;
-    live->fade_ticks = pair.was->fade_ticks;
-    if (live->source_count < pair.was->source_count || pair.was->stored)
-        fade_rebalance(pair.next, live);
-    copy_open_events(next, pair, live);
+    runtime->fading = pair.was->fading;
+    runtime->fade = pair.was->fade;
+    runtime->fade_ticks = pair.was->fade_ticks;
+    if (runtime->source_count < pair.was->source_count || pair.was->stored)
+        fade_rebalance(pair.next, runtime);
+    copy_open_events(next, pair, runtime);
 }
 
-static void copy_layer(const GraphRun *next, Pair pair)
+static void copy_layer(const GraphRun *next, LayerPair pair)
 {
-    LayerState *live = layer_state(next->state, pair.next);
-    live->from = new_state(pair, pair.was->from);
-    live->leader = pair.was->leader;
-    live->leader_layer = pair.was->leader_layer;
-    live->catch_up = pair.was->catch_up;
+    LayerState *runtime = layer_state(next->state, pair.next);
+    runtime->from = new_state(pair, pair.was->from);
+    runtime->leader = pair.was->leader;
+    runtime->leader_layer = pair.was->leader_layer;
+    runtime->catch_up = pair.was->catch_up;
     if (new_state(pair, pair.was->request.target) != NO_STATE) {
-        live->request = pair.was->request;
-        live->request.target = new_state(pair, pair.was->request.target);
+        runtime->request = pair.was->request;
+        runtime->request.target = new_state(pair, pair.was->request.target);
     }
     for (int state = 0; state < pair.old->paths.count; state++) {
         int last = layer_last_children(pair.old, pair.was)[state];
         if (last && new_state(pair, last) != NO_STATE)
-            layer_last_children(pair.next, live)[new_state(pair, state)] = new_state(pair, last);
+            layer_last_children(pair.next, runtime)[new_state(pair, state)] = new_state(pair, last);
     }
-    memcpy(layer_ages(pair.next, live), layer_ages(pair.old, pair.was),
+    memcpy(layer_ages(pair.next, runtime), layer_ages(pair.old, pair.was),
            sizeof(int64_t) * (size_t)kept_depths(pair));
     if (keeps_current(pair))
-        copy_sources(next, pair, live);
+        copy_sources(next, pair, runtime);
 }
 
 void graph_migrate_copy(const GraphRun *old, const GraphRun *next)
@@ -186,7 +188,7 @@ void graph_migrate_copy(const GraphRun *old, const GraphRun *next)
     memcpy(next->state->unapplied, old->state->unapplied, sizeof old->state->unapplied);
     copy_params(old, next);
     for (int index = 0; index < next->graph->layer_names.count; index++) {
-        Pair pair = pair_named(old, next->graph, next->graph->layer_names.items[index]);
+        LayerPair pair = pair_named(old, next->graph, next->graph->layer_names.items[index]);
         if (pair.old && pair.next)
             copy_layer(next, pair);
     }
@@ -195,11 +197,11 @@ void graph_migrate_copy(const GraphRun *old, const GraphRun *next)
 void graph_migrate_enter(const GraphRun *old, const GraphRun *next)
 {
     for (int index = 0; index < next->graph->layer_names.count; index++) {
-        Pair pair = pair_named(old, next->graph, next->graph->layer_names.items[index]);
+        LayerPair pair = pair_named(old, next->graph, next->graph->layer_names.items[index]);
         if (!keeps_current(pair))
             machine_start(next, index, MAX(deepest_kept(pair), 0), kept_depths(pair));
     }
-    graph_weigh(next);
+    graph_compute_weights(next);
 }
 
 void graph_smooth_reload(const GraphRun *run, const Row *shown, const Row *made, Arena *scratch)

@@ -94,18 +94,18 @@ static void add_joint(Arena *arena, const bool **set, int joint, int joint_count
 
 /* `common` has a narrow cone for each joint, which grows to take in each state that fits. */
 static void bound_state(Arena *arena, const ClipBounds *bounds, const Tree *tree, Cone *common,
-                        StateDependencies *digest)
+                        StateDependencies *dependencies)
 {
     int count = bounds->library->skeleton->joint_count;
     for (int joint = 0; joint < count && tree->node_count; joint++) {
         bool wide = false;
         Cone grown = enclose(common[joint], bound_node(bounds, tree, 0, joint, &wide));
         if (wide)
-            add_joint(arena, &digest->wide, joint, count);
+            add_joint(arena, &dependencies->wide, joint, count);
         if (is_narrow(grown))
             common[joint] = grown;
         else
-            add_joint(arena, &digest->outlying, joint, count);
+            add_joint(arena, &dependencies->outlying, joint, count);
     }
 }
 
@@ -141,8 +141,8 @@ void rotation_bounds_prepare(Arena *arena, const Graph *graph, Layer *layers,
         for (int state = 0; state < layer->paths.count; state++) {
             bound_state(arena, &bounds, &layer->states[state].tree,
                         layer->additive ? additive_poses : poses,
-                        (StateDependencies *)&layer->digests[state]);
-            layer->can_flip_alone |= layer->digests[state].wide != NULL;
+                        (StateDependencies *)&layer->dependencies[state]);
+            layer->can_flip_alone |= layer->dependencies[state].wide != NULL;
         }
     }
     arena_free(&scratch);

@@ -13,7 +13,7 @@ typedef struct {
 
 /* What a layer keeps in step with. */
 typedef struct {
-    const SyncGroup *cycle;
+    const SyncGroup *group;
     const Clock *clock;
 } SyncSource;
 
@@ -27,7 +27,7 @@ typedef struct {
     void (*state_changed)(void *owner, const StateInfo *info);
     void (*fire)(void *owner, const char *event);
     /* Brings the leader up to this tick. Returns false if it has gone. */
-    bool (*find_beat)(void *owner, uint32_t leader, int layer, SyncSource *beat);
+    bool (*find_sync_source)(void *owner, uint32_t leader, int layer, SyncSource *found);
     Arena *(*scratch)(void *owner);
 } GraphHooks;
 
@@ -48,7 +48,7 @@ void graph_start(const GraphRun *run);
 void graph_stop(const GraphRun *run);
 
 /* Reads every value and sets the weights, without moving a clock. */
-void graph_weigh(const GraphRun *run);
+void graph_compute_weights(const GraphRun *run);
 
 /* A quick look, which on most ticks shows that no transition can be taken. */
 bool graph_is_quiet(const Graph *graph, const GraphState *state);
@@ -57,11 +57,11 @@ bool graph_is_quiet(const Graph *graph, const GraphState *state);
  * actors can choose before any callback runs. */
 typedef struct {
     bool *asked;    /* for each layer: it had a `go` when the choices began or were renewed */
-    uint8_t *moves; /* for each layer, how many it has made */
+    uint8_t *taken; /* for each layer, how many it has made */
     bool *consumed; /* for each trigger */
     int next_layer;
     bool is_renewed;
-    TransitionSpec move; /* chosen for the layer before the next */
+    TransitionSpec spec; /* chosen for the layer before the next */
     bool by_go;
 } Choices;
 
@@ -110,7 +110,7 @@ static inline double graph_read(const GraphRun *run, const Value *value)
 StateInfo graph_describe(const Graph *graph, const GraphState *state, int index, int active);
 
 /* The clock that gives a layer its phase. Its members are NULL if it plays nothing. */
-SyncSource graph_beat(const Graph *graph, const GraphState *state, int index);
+SyncSource graph_sync_source(const Graph *graph, const GraphState *state, int index);
 
 /* Frees what the state holds in the pool, without running anything. */
 void graph_release(const GraphRun *run);

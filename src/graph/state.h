@@ -6,11 +6,11 @@
 #include "graph/clock.h"
 #include "graph/graph.h"
 
-enum { MAX_SOURCES = 4, MAX_NOTES = 8 };
+enum { MAX_SOURCES = 4, MAX_TRACE_ENTRIES = 8 };
 
 typedef struct {
-    float weight; /* within the state's tree */
-    float share;  /* within its parent; for what an additive node adds, the amount */
+    float weight;       /* within the state's tree */
+    float local_weight; /* within its parent; for what an additive node adds, the amount */
 } NodeWeight;
 
 /* A state that is playing: the current one, or one that is fading out. Its tree's clocks and node
@@ -22,8 +22,8 @@ typedef struct {
     bool started; /* it has been weighed and put at its start, which waits for on_enter */
     bool unused;
     float weight;
-    float held;    /* its weight when the fade began */
-    double played; /* ticks, scaled by its speed */
+    float fade_start_weight; /* its weight when the fade began */
+    double played;           /* ticks, scaled by its speed */
     double speed;
     Clock clocks[];
 } StateInstance;
@@ -41,7 +41,7 @@ typedef struct {
     int32_t from;         /* the state before the current one */
     float weight;
     int32_t stored; /* the pool slot that older sources were merged into */
-    float stored_weight, stored_held;
+    float stored_weight, stored_start_weight;
     int32_t fading, fade_ticks;
     int32_t pose_correction, result_correction; /* pool slots: see graph/flips.h */
     Fade fade;
@@ -66,8 +66,8 @@ typedef struct {
     RootDelta travelled;
     double unapplied[3]; /* travel that was too small for the actor's position to take */
     Inertialization reload;
-    int64_t note_count;
-    TraceEntry notes[MAX_NOTES]; /* a ring */
+    int64_t trace_count;
+    TraceEntry trace[MAX_TRACE_ENTRIES]; /* a ring */
     double cells[];
 } GraphState;
 
@@ -79,9 +79,9 @@ typedef struct {
     uint64_t inputs[]; /* the bits of the cells that the state's digest lists */
 } WeightCache;
 
-static inline WeightCache *layer_memo(const GraphState *state, const Layer *layer)
+static inline WeightCache *layer_weight_cache(const GraphState *state, const Layer *layer)
 {
-    return (WeightCache *)((char *)state + layer->memo_offset);
+    return (WeightCache *)((char *)state + layer->cache_offset);
 }
 
 static inline LayerState *layer_state(const GraphState *state, const Layer *layer)
@@ -89,38 +89,38 @@ static inline LayerState *layer_state(const GraphState *state, const Layer *laye
     return (LayerState *)((char *)state + layer->offset);
 }
 
-static inline bool layer_is_corrected(const LayerState *live)
+static inline bool layer_is_corrected(const LayerState *runtime)
 {
-    return live->pose_correction || live->result_correction;
+    return runtime->pose_correction || runtime->result_correction;
 }
 
-static inline StateInstance *layer_source(const Layer *layer, const LayerState *live, int index)
+static inline StateInstance *layer_source(const Layer *layer, const LayerState *runtime, int index)
 {
-    return (StateInstance *)((char *)live + layer->sources_offset +
+    return (StateInstance *)((char *)runtime + layer->sources_offset +
                              layer->source_size * (size_t)index);
 }
 
-static inline StateInstance *layer_current(const Layer *layer, const LayerState *live)
+static inline StateInstance *layer_current(const Layer *layer, const LayerState *runtime)
 {
-    return layer_source(layer, live, live->source_count - 1);
+    return layer_source(layer, runtime, runtime->source_count - 1);
 }
 
 /* For each depth, the ticks since its active state was entered. */
-static inline int64_t *layer_ages(const Layer *layer, const LayerState *live)
+static inline int64_t *layer_ages(const Layer *layer, const LayerState *runtime)
 {
-    return (int64_t *)((char *)live + layer->ages_offset);
+    return (int64_t *)((char *)runtime + layer->ages_offset);
 }
 
 /* For each state, the child that was last active, or 0. */
-static inline int32_t *layer_last_children(const Layer *layer, const LayerState *live)
+static inline int32_t *layer_last_children(const Layer *layer, const LayerState *runtime)
 {
-    return (int32_t *)((char *)live + layer->resume_offset);
+    return (int32_t *)((char *)runtime + layer->resume_offset);
 }
 
 /* For each event slot of the current state, which edges are past and whether it is open. */
-static inline uint8_t *layer_marks(const Layer *layer, const LayerState *live)
+static inline uint8_t *layer_marks(const Layer *layer, const LayerState *runtime)
 {
-    return (uint8_t *)live + layer->marks_offset;
+    return (uint8_t *)runtime + layer->marks_offset;
 }
 
 static inline NodeWeight *source_weights(const Layer *layer, const StateInstance *source)

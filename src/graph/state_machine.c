@@ -4,45 +4,45 @@
 #include "graph/fade.h"
 #include "graph/tree.h"
 
-static const State *innermost_active(const Layer *layer, const LayerState *live)
+static const State *innermost_active(const Layer *layer, const LayerState *runtime)
 {
-    return &layer->states[layer_current(layer, live)->state];
+    return &layer->states[layer_current(layer, runtime)->state];
 }
 
-static bool is_active(const Layer *layer, const LayerState *live, int state)
+static bool is_active(const Layer *layer, const LayerState *runtime, int state)
 {
-    const State *innermost = innermost_active(layer, live);
+    const State *innermost = innermost_active(layer, runtime);
     int depth = layer->states[state].depth;
     return depth <= innermost->depth && innermost->lineage[depth] == state;
 }
 
-static inline bool holds(const Condition *test, const double *cells)
+static inline bool holds(const Condition *condition, const double *cells)
 {
-    double value = cells[test->cell];
-    switch (test->kind) {
-    case TEST_ABOVE:
-        return value > test->a;
-    case TEST_BELOW:
-        return value < test->a;
-    case TEST_BETWEEN:
-        return value >= test->a && value <= test->b;
+    double value = cells[condition->cell];
+    switch (condition->kind) {
+    case CONDITION_ABOVE:
+        return value > condition->a;
+    case CONDITION_BELOW:
+        return value < condition->a;
+    case CONDITION_BETWEEN:
+        return value >= condition->a && value <= condition->b;
     default:
-        return value == test->a;
+        return value == condition->a;
     }
 }
 
-bool test_holds(const Condition *test, const double *cells)
+bool condition_holds(const Condition *condition, const double *cells)
 {
-    return holds(test, cells);
+    return holds(condition, cells);
 }
 
-static unsigned timing_blocks(const Layer *layer, const LayerState *live,
+static unsigned timing_blocks(const Layer *layer, const LayerState *runtime,
                               const Transition *transition)
 {
     static const Clock stopped = {0};
-    SyncSource beat = tree_beat(layer, layer_current(layer, live));
-    const Clock *clock = beat.clock ? beat.clock : &stopped;
-    bool loop = !beat.cycle || beat.cycle->loop;
+    SyncSource leader = tree_sync_source(layer, layer_current(layer, runtime));
+    const Clock *clock = leader.clock ? leader.clock : &stopped;
+    bool loop = !leader.group || leader.group->loop;
     unsigned blocks = 0;
     if (transition->at_end && !clock_at_end(clock, loop, transition->lead))
         blocks |= BLOCK_END;
@@ -55,21 +55,21 @@ static unsigned timing_blocks(const Layer *layer, const LayerState *live,
 unsigned machine_blocks(const Graph *graph, const GraphState *state, const Layer *layer,
                         const Transition *transition, bool from_any)
 {
-    const LayerState *live = layer_state(state, layer);
+    const LayerState *runtime = layer_state(state, layer);
     unsigned blocks = 0;
-    if (!transition->move.restart && is_active(layer, live, transition->move.target))
+    if (!transition->spec.restart && is_active(layer, runtime, transition->spec.target))
         blocks |= BLOCK_ACTIVE;
-    if (live->fade.locked && !from_any)
+    if (runtime->fade.locked && !from_any)
         blocks |= BLOCK_LOCKED;
     if (transition->trigger >= 0 &&
         state->cells[graph->params[transition->trigger].cell + TRIGGER_TICKS_LEFT] == 0)
         blocks |= BLOCK_TRIGGER;
-    for (int i = 0; i < transition->test_count; i++) {
-        if (!test_holds(&transition->tests[i], state->cells))
-            blocks |= BLOCK_TESTS;
+    for (int i = 0; i < transition->condition_count; i++) {
+        if (!condition_holds(&transition->conditions[i], state->cells))
+            blocks |= BLOCK_CONDITIONS;
     }
     if (transition->at_end || transition->has_window)
-        blocks |= timing_blocks(layer, live, transition);
+        blocks |= timing_blocks(layer, runtime, transition);
     return blocks;
 }
 
@@ -85,9 +85,9 @@ static const Transition *first_that_holds(const GraphRun *run, const Layer *laye
     return NULL;
 }
 
-static const Transition *choose(const GraphRun *run, const Layer *layer, const LayerState *live)
+static const Transition *choose(const GraphRun *run, const Layer *layer, const LayerState *runtime)
 {
-    const State *innermost = innermost_active(layer, live);
+    const State *innermost = innermost_active(layer, runtime);
     const Transition *chosen = first_that_holds(run, layer, layer->transitions, true);
     for (int depth = 0; !chosen && depth <= innermost->depth; depth++)
         chosen = first_that_holds(run, layer, layer->states[innermost->lineage[depth]].transitions,
@@ -96,10 +96,10 @@ static const Transition *choose(const GraphRun *run, const Layer *layer, const L
 }
 
 /* The innermost state that entering `target` leads to. */
-static int innermost_entered(const Layer *layer, const LayerState *live, int target)
+static int innermost_entered(const Layer *layer, const LayerState *runtime, int target)
 {
     while (layer->states[target].first_child != NO_STATE) {
-        int last = layer->states[target].resume ? layer_last_children(layer, live)[target] : 0;
+        int last = layer->states[target].resume ? layer_last_children(layer, runtime)[target] : 0;
         target = last ? last : layer->states[target].first_child;
     }
     return target;
@@ -108,9 +108,9 @@ static int innermost_entered(const Layer *layer, const LayerState *live, int tar
 void machine_leave(const GraphRun *run, int index, int depth, const char *to)
 {
     const Layer *layer = &run->graph->layers[index];
-    LayerState *live = layer_state(run->state, layer);
-    const State *innermost = innermost_active(layer, live);
-    events_silence(run, layer, live);
+    LayerState *runtime = layer_state(run->state, layer);
+    const State *innermost = innermost_active(layer, runtime);
+    events_close(run, layer, runtime);
     for (int level = innermost->depth; level >= depth; level--) {
         int state = innermost->lineage[level];
         if (!layer->states[state].on_leave)
@@ -125,13 +125,13 @@ void machine_leave(const GraphRun *run, int index, int depth, const char *to)
 void machine_enter(const GraphRun *run, int index, int depth)
 {
     const Layer *layer = &run->graph->layers[index];
-    LayerState *live = layer_state(run->state, layer);
-    const State *innermost = innermost_active(layer, live);
+    LayerState *runtime = layer_state(run->state, layer);
+    const State *innermost = innermost_active(layer, runtime);
     for (int level = depth; level <= innermost->depth; level++) {
         int state = innermost->lineage[level];
-        layer_ages(layer, live)[level] = 0;
+        layer_ages(layer, runtime)[level] = 0;
         if (level > 0)
-            layer_last_children(layer, live)[innermost->lineage[level - 1]] = state;
+            layer_last_children(layer, runtime)[innermost->lineage[level - 1]] = state;
         if (!layer->states[state].on_enter)
             continue;
         StateInfo info = graph_describe(run->graph, run->state, index, state);
@@ -142,73 +142,74 @@ void machine_enter(const GraphRun *run, int index, int depth)
 void machine_start(const GraphRun *run, int index, int target, int depth)
 {
     const Layer *layer = &run->graph->layers[index];
-    LayerState *live = layer_state(run->state, layer);
-    layer_memo(run->state, layer)->is_valid = false;
-    live->source_count = 1;
-    StateInstance *source = layer_current(layer, live);
-    source->state = innermost_entered(layer, live, target);
-    source->weight = source->held = 1;
+    LayerState *runtime = layer_state(run->state, layer);
+    layer_weight_cache(run->state, layer)->is_valid = false;
+    runtime->source_count = 1;
+    StateInstance *source = layer_current(layer, runtime);
+    source->state = innermost_entered(layer, runtime, target);
+    source->weight = source->fade_start_weight = 1;
     machine_enter(run, index, depth);
 }
 
-static void add_note(GraphState *state, TraceEntry note)
+static void add_trace_entry(GraphState *state, TraceEntry entry)
 {
-    state->notes[state->note_count++ % MAX_NOTES] = note;
+    state->trace[state->trace_count++ % MAX_TRACE_ENTRIES] = entry;
 }
 
 /* Starts a source at the move's offset, or at the phase of the state that was left. */
-static void place_source(const GraphRun *run, const Layer *layer, LayerState *live,
-                         const TransitionSpec *move, SyncSource left)
+static void place_source(const GraphRun *run, const Layer *layer, LayerState *runtime,
+                         const TransitionSpec *spec, SyncSource left)
 {
-    StateInstance *source = layer_current(layer, live);
-    fade_start_source(run, layer, source, move->offset);
-    if (move->sync)
-        tree_seek_beat(layer, source, left, run->graph->tick_rate);
+    StateInstance *source = layer_current(layer, runtime);
+    fade_start_source(run, layer, source, spec->offset);
+    if (spec->sync)
+        tree_seek_sync(layer, source, left, run->graph->tick_rate);
 }
 
-static void take(const GraphRun *run, int index, const TransitionSpec *move, TraceEntry note)
+static void take(const GraphRun *run, int index, const TransitionSpec *spec, TraceEntry entry)
 {
     const Layer *layer = &run->graph->layers[index];
-    LayerState *live = layer_state(run->state, layer);
-    int from = layer_current(layer, live)->state, to = innermost_entered(layer, live, move->target);
-    const State *target = &layer->states[move->target];
+    LayerState *runtime = layer_state(run->state, layer);
+    int from = layer_current(layer, runtime)->state,
+        to = innermost_entered(layer, runtime, spec->target);
+    const State *target = &layer->states[spec->target];
     int shared = 0;
-    while (shared < target->depth && is_active(layer, live, target->lineage[shared]))
+    while (shared < target->depth && is_active(layer, runtime, target->lineage[shared]))
         shared++;
     machine_leave(run, index, shared, layer->paths.items[to]);
 
     /* The source it leaves may be moved or dropped, so its clock is copied. */
-    SyncSource left = tree_beat(layer, layer_current(layer, live));
+    SyncSource left = tree_sync_source(layer, layer_current(layer, runtime));
     Clock left_clock = left.clock ? *left.clock : (Clock){0};
     left.clock = left.clock ? &left_clock : NULL;
-    bool fresh = fade_begin(run, index, to, move);
-    layer_memo(run->state, layer)->is_valid = false;
-    live->from = from;
-    if (fresh && (move->sync || move->seek))
-        place_source(run, layer, live, move, left);
+    bool fresh = fade_begin(run, index, to, spec);
+    layer_weight_cache(run->state, layer)->is_valid = false;
+    runtime->from = from;
+    if (fresh && (spec->sync || spec->seek))
+        place_source(run, layer, runtime, spec, left);
 
-    note.layer = index;
-    note.from = from;
-    note.to = to;
-    add_note(run->state, note);
+    entry.layer = index;
+    entry.from = from;
+    entry.to = to;
+    add_trace_entry(run->state, entry);
     StateInfo info = graph_describe(run->graph, run->state, index, NO_STATE);
     run->hooks->state_changed(run->owner, &info);
     machine_enter(run, index, shared);
     /* After a cut, a layer above may capture this one's pose before the clocks next move. */
-    if (!live->fading && !layer_current(layer, live)->started)
-        tree_weigh(run, layer, layer_current(layer, live), 0);
+    if (!runtime->fading && !layer_current(layer, runtime)->started)
+        tree_compute_weights(run, layer, layer_current(layer, runtime), 0);
 }
 
 static bool needs_trigger(const Transition *transition, int trigger)
 {
-    for (int i = 0; i < transition->test_count; i++) {
-        if (transition->tests[i].param == trigger && transition->tests[i].a != 0)
+    for (int i = 0; i < transition->condition_count; i++) {
+        if (transition->conditions[i].param == trigger && transition->conditions[i].a != 0)
             return true;
     }
     return transition->trigger == trigger;
 }
 
-static void note_requests(const GraphRun *run, Choices *choices)
+static void record_requests(const GraphRun *run, Choices *choices)
 {
     const Graph *graph = run->graph;
     for (int index = 0; index < graph->layer_names.count; index++)
@@ -225,7 +226,7 @@ Choices graph_begin_choices(const GraphRun *run, bool shows_triggers, Arena *scr
                        .consumed = ARENA_NEW(scratch, bool, graph->trigger_count)};
     for (int i = 0; i < graph->trigger_count && shows_triggers; i++)
         trigger_show(&graph->params[graph->triggers[i]], run->state->cells);
-    note_requests(run, &choices);
+    record_requests(run, &choices);
     return choices;
 }
 
@@ -233,16 +234,16 @@ void graph_renew_choices(const GraphRun *run, Choices *choices)
 {
     for (int i = 0; i < run->graph->trigger_count; i++)
         trigger_show_early(&run->graph->params[run->graph->triggers[i]], run->state->cells);
-    note_requests(run, choices);
+    record_requests(run, choices);
     choices->is_renewed = true;
 }
 
-static bool choose_request(const Layer *layer, LayerState *live, Choices *choices)
+static bool choose_request(const Layer *layer, LayerState *runtime, Choices *choices)
 {
-    choices->move = live->request;
-    live->request = (TransitionSpec){.target = NO_STATE};
-    return choices->move.restart || choices->move.seek ||
-           !is_active(layer, live, choices->move.target);
+    choices->spec = runtime->request;
+    runtime->request = (TransitionSpec){.target = NO_STATE};
+    return choices->spec.restart || choices->spec.seek ||
+           !is_active(layer, runtime, choices->spec.target);
 }
 
 static bool choose_transition(const GraphRun *run, const Layer *layer, Choices *choices)
@@ -258,22 +259,22 @@ static bool choose_transition(const GraphRun *run, const Layer *layer, Choices *
         if (choices->is_renewed)
             trigger_show(&graph->params[graph->triggers[i]], run->state->cells);
     }
-    choices->move = chosen->move;
-    choices->move.fade.seconds = graph_read(run, &chosen->fade);
+    choices->spec = chosen->spec;
+    choices->spec.fade.seconds = graph_read(run, &chosen->fade);
     return true;
 }
 
 bool graph_choose(const GraphRun *run, Choices *choices)
 {
     /* Its own, and one that another actor asks for. More could go back and forth for ever. */
-    enum { MAX_MOVES = 2 };
+    enum { MAX_TRANSITIONS = 2 };
     while (choices->next_layer < run->graph->layer_names.count) {
         int index = choices->next_layer++;
         const Layer *layer = &run->graph->layers[index];
-        choices->by_go = choices->asked[index] && choices->moves[index] < MAX_MOVES &&
+        choices->by_go = choices->asked[index] && choices->taken[index] < MAX_TRANSITIONS &&
                          choose_request(layer, layer_state(run->state, layer), choices);
-        if (choices->by_go || (!choices->moves[index] && choose_transition(run, layer, choices))) {
-            choices->moves[index]++;
+        if (choices->by_go || (!choices->taken[index] && choose_transition(run, layer, choices))) {
+            choices->taken[index]++;
             return true;
         }
     }
@@ -282,7 +283,7 @@ bool graph_choose(const GraphRun *run, Choices *choices)
 
 void graph_take_choice(const GraphRun *run, const Choices *choices, int64_t tick)
 {
-    take(run, choices->next_layer - 1, &choices->move,
+    take(run, choices->next_layer - 1, &choices->spec,
          (TraceEntry){.tick = tick, .by_go = choices->by_go});
 }
 
@@ -292,7 +293,8 @@ void graph_end_choices(const GraphRun *run, const Choices *choices, int64_t tick
     for (int i = 0; i < graph->trigger_count; i++) {
         if (trigger_age(&graph->params[graph->triggers[i]], run->state->cells,
                         choices->consumed[i]))
-            add_note(run->state, (TraceEntry){.tick = tick, .layer = -1, .to = graph->triggers[i]});
+            add_trace_entry(run->state,
+                            (TraceEntry){.tick = tick, .layer = -1, .to = graph->triggers[i]});
     }
 }
 
@@ -304,9 +306,10 @@ static inline bool params_rule_out(Transitions candidates, const double *cells)
         if (transition->trigger >= 0)
             continue;
         int passed = 0;
-        while (passed < transition->test_count && holds(&transition->tests[passed], cells))
+        while (passed < transition->condition_count &&
+               holds(&transition->conditions[passed], cells))
             passed++;
-        if (passed == transition->test_count)
+        if (passed == transition->condition_count)
             return false;
     }
     return true;
@@ -321,10 +324,11 @@ bool graph_is_quiet(const Graph *graph, const GraphState *state)
     }
     for (int index = 0; index < graph->layer_names.count; index++) {
         const Layer *layer = &graph->layers[index];
-        const LayerState *live = layer_state(state, layer);
-        if (live->request.target != NO_STATE || !params_rule_out(layer->transitions, state->cells))
+        const LayerState *runtime = layer_state(state, layer);
+        if (runtime->request.target != NO_STATE ||
+            !params_rule_out(layer->transitions, state->cells))
             return false;
-        for (int active = layer_current(layer, live)->state; active != NO_STATE;
+        for (int active = layer_current(layer, runtime)->state; active != NO_STATE;
              active = layer->states[active].parent) {
             if (!params_rule_out(layer->states[active].transitions, state->cells))
                 return false;

@@ -7,7 +7,7 @@ typedef enum {
     BLOCK_ACTIVE = 1, /* its target is active, and it does not restart */
     BLOCK_LOCKED = 2, /* the running fade is not interruptible */
     BLOCK_TRIGGER = 4,
-    BLOCK_TESTS = 8,
+    BLOCK_CONDITIONS = 8,
     BLOCK_END = 16,
     BLOCK_WINDOW = 32,
 } BlockReason;
@@ -16,7 +16,7 @@ typedef enum {
  * own. */
 unsigned machine_blocks(const Graph *graph, const GraphState *state, const Layer *layer,
                         const Transition *transition, bool from_any);
-bool test_holds(const Condition *test, const double *cells);
+bool condition_holds(const Condition *condition, const double *cells);
 
 /* Leaves the active states of layer `index` from the innermost out to `depth`, on the way to `to`.
  */

@@ -5,57 +5,57 @@
 #include "base/memory.h"
 
 /* The stretch between knots that holds `phase`, or that a move in `direction` would enter. */
-static int stretch_at(const SyncGroup *cycle, double phase, double direction)
+static int segment_at(const SyncGroup *group, double phase, double direction)
 {
-    int stretch = 0;
-    while (stretch + 2 < cycle->knot_count &&
-           (direction < 0 ? cycle->knots[stretch + 1] < phase : cycle->knots[stretch + 1] <= phase))
-        stretch++;
-    return stretch;
+    int segment = 0;
+    while (segment + 2 < group->knot_count &&
+           (direction < 0 ? group->knots[segment + 1] < phase : group->knots[segment + 1] <= phase))
+        segment++;
+    return segment;
 }
 
-double leaf_warp(const SyncGroup *cycle, const ClipNode *leaf, double phase)
+double leaf_warp(const SyncGroup *group, const ClipNode *leaf, double phase)
 {
-    double loops = cycle->loop ? floor(phase) : 0;
-    int i = stretch_at(cycle, phase - loops, 1);
-    double part = (phase - loops - cycle->knots[i]) / (cycle->knots[i + 1] - cycle->knots[i]);
+    double loops = group->loop ? floor(phase) : 0;
+    int i = segment_at(group, phase - loops, 1);
+    double part = (phase - loops - group->knots[i]) / (group->knots[i + 1] - group->knots[i]);
     return loops + leaf->knots[i] + (leaf->knots[i + 1] - leaf->knots[i]) * part;
 }
 
 /* The part of the cycle's time that one stretch takes. */
-static double stretch_share(const Tree *tree, const SyncGroup *cycle, const NodeWeight *weights,
-                            const double *cells, int stretch)
+static double segment_time_fraction(const Tree *tree, const SyncGroup *group,
+                                    const NodeWeight *weights, const double *cells, int segment)
 {
     double part = 0, whole = 0;
-    for (int i = cycle->first_leaf; i < cycle->first_leaf + cycle->leaf_count; i++) {
+    for (int i = group->first_leaf; i < group->first_leaf + group->leaf_count; i++) {
         const ClipNode *leaf = &tree->leaves[i];
         if (weights[leaf->node].weight == 0 || leaf->duration == 0)
             continue;
-        const double *knots = leaf->knots ? leaf->knots : cycle->knots;
+        const double *knots = leaf->knots ? leaf->knots : group->knots;
         double seconds =
             weights[leaf->node].weight * leaf->duration / fabs(value_get(&leaf->speed, cells));
-        part += seconds * (knots[stretch + 1] - knots[stretch]);
+        part += seconds * (knots[segment + 1] - knots[segment]);
         whole += seconds;
     }
     return part / whole;
 }
 
-double cycle_warp_step(const Tree *tree, const SyncGroup *cycle, const NodeWeight *weights,
-                       const double *cells, double phase, double step)
+double sync_warp_step(const Tree *tree, const SyncGroup *group, const NodeWeight *weights,
+                      const double *cells, double phase, double step)
 {
     double direction = step < 0 ? -1 : 1, moved = floor(fabs(step)), left = fabs(step) - moved;
-    if (cycle->loop)
+    if (group->loop)
         phase -= floor(phase);
-    for (int visited = 0; left > 0 && visited <= cycle->knot_count; visited++) {
+    for (int visited = 0; left > 0 && visited <= group->knot_count; visited++) {
         if (phase == (direction > 0)) {
-            if (!cycle->loop)
+            if (!group->loop)
                 return direction * (moved + left);
             phase = direction < 0;
         }
-        int i = stretch_at(cycle, phase, direction);
-        double edge = cycle->knots[direction > 0 ? i + 1 : i], room = fabs(edge - phase);
-        double cost =
-            stretch_share(tree, cycle, weights, cells, i) / (cycle->knots[i + 1] - cycle->knots[i]);
+        int i = segment_at(group, phase, direction);
+        double edge = group->knots[direction > 0 ? i + 1 : i], room = fabs(edge - phase);
+        double cost = segment_time_fraction(tree, group, weights, cells, i) /
+                      (group->knots[i + 1] - group->knots[i]);
         if (left < room * cost)
             return direction * (moved + left / cost);
         left -= room * cost;
@@ -65,30 +65,30 @@ double cycle_warp_step(const Tree *tree, const SyncGroup *cycle, const NodeWeigh
     return direction * moved;
 }
 
-static int count_markers(const SyncGroup *cycle, const char *name, int end)
+static int count_markers(const SyncGroup *group, const char *name, int end)
 {
     int count = 0;
     for (int i = 0; i < end; i++)
-        count += strcmp(cycle->markers[i].name, name) == 0;
+        count += strcmp(group->markers[i].name, name) == 0;
     return count;
 }
 
 /* A marker's phase, where an index outside the list is in an earlier or later cycle. */
-static double marker_phase(const SyncGroup *cycle, int index)
+static double marker_phase(const SyncGroup *group, int index)
 {
-    int wrapped = (index + cycle->marker_count) % cycle->marker_count;
-    return cycle->markers[wrapped].at + (double)(index - wrapped) / cycle->marker_count;
+    int wrapped = (index + group->marker_count) % group->marker_count;
+    return group->markers[wrapped].at + (double)(index - wrapped) / group->marker_count;
 }
 
-static const char *marker_name(const SyncGroup *cycle, int index)
+static const char *marker_name(const SyncGroup *group, int index)
 {
-    return cycle->markers[(index + cycle->marker_count) % cycle->marker_count].name;
+    return group->markers[(index + group->marker_count) % group->marker_count].name;
 }
 
 /* Steps from `index` to the nearest marker that `other` has too. There must be one. */
-static int shared_marker(const SyncGroup *cycle, int index, int direction, const SyncGroup *other)
+static int shared_marker(const SyncGroup *group, int index, int direction, const SyncGroup *other)
 {
-    while (!count_markers(other, marker_name(cycle, index), other->marker_count))
+    while (!count_markers(other, marker_name(group, index), other->marker_count))
         index += direction;
     return index;
 }
@@ -106,18 +106,18 @@ static int twin_marker(const SyncGroup *from, int index, const SyncGroup *to)
 
 typedef struct {
     double start, end;
-} Span;
+} PhaseRange;
 
 /* From marker `index` to the next that `other` has too. With `bounded`, the clip's ends stand in
  * for markers beyond them. */
-static Span span_from(const SyncGroup *cycle, int index, const SyncGroup *other, bool bounded)
+static PhaseRange span_from(const SyncGroup *group, int index, const SyncGroup *other, bool bounded)
 {
-    Span span = {marker_phase(cycle, index),
-                 marker_phase(cycle, shared_marker(cycle, index + 1, 1, other))};
-    return bounded ? (Span){MAX(span.start, 0), MIN(span.end, 1)} : span;
+    PhaseRange span = {marker_phase(group, index),
+                       marker_phase(group, shared_marker(group, index + 1, 1, other))};
+    return bounded ? (PhaseRange){MAX(span.start, 0), MIN(span.end, 1)} : span;
 }
 
-double cycle_match_phase(const SyncGroup *from, double phase, const SyncGroup *to)
+double sync_match_phase(const SyncGroup *from, double phase, const SyncGroup *to)
 {
     int passed = 0, shared = 0;
     for (int i = 0; i < from->marker_count; i++) {
@@ -128,8 +128,9 @@ double cycle_match_phase(const SyncGroup *from, double phase, const SyncGroup *t
         return phase;
     bool once = !from->loop && !to->loop;
     int before = shared_marker(from, passed - 1, -1, to);
-    Span own = span_from(from, before, to, once);
-    Span twin = span_from(to, once && before < 0 ? -1 : twin_marker(from, before, to), from, once);
+    PhaseRange own = span_from(from, before, to, once);
+    PhaseRange twin =
+        span_from(to, once && before < 0 ? -1 : twin_marker(from, before, to), from, once);
     double part = own.end > own.start ? (phase - own.start) / (own.end - own.start) : 0;
     double matched = twin.start + (twin.end - twin.start) * part;
     return once ? matched : matched - floor(matched);

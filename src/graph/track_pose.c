@@ -36,10 +36,10 @@ static const Row *sample_leaf(const Tracker *tracker, const StateInstance *sourc
     const Evaluator *evaluator = tracker->run->evaluator;
     const Tree *tree = source_tree(tracker->layer, source);
     const ClipNode *leaf = &tree->leaves[index];
-    BlendTerm sample = {
-        evaluator->library->clips[leaf->clip], NULL,
-        leaf_shown_time(&tree->cycles[leaf->cycle], leaf, &source->clocks[leaf->cycle], tick_ago),
-        1};
+    BlendTerm sample = {evaluator->library->clips[leaf->clip], NULL,
+                        leaf_shown_time(&tree->sync_groups[leaf->group], leaf,
+                                        &source->clocks[leaf->group], tick_ago),
+                        1};
     Row *pose = arena_take(tracker->scratch, pose_size(evaluator->library->skeleton));
     evaluator->kernels->blend(evaluator->library->skeleton, tracker->groups, &sample, 1, pose);
     return pose;
@@ -64,7 +64,7 @@ static Term term_of_node(const Tracker *tracker, const StateInstance *const sour
             term.poses[when] =
                 sample_leaf(tracker, sources[when], node->leaf, tracker->instants[when].tick_ago);
         if (node->kind == NODE_ADDITIVE)
-            term.amounts[when] = weights[when][nodes[index + 1].end].share;
+            term.amounts[when] = weights[when][nodes[index + 1].end].local_weight;
     }
     int room = 0;
     for (int child = index + 1; child < node->end; child = nodes[child].end)
@@ -85,7 +85,7 @@ static Term term_of_empty_state(const Tracker *tracker, const float weights[INST
         term.poses[when] =
             tracker->layer->additive
                 ? run->evaluator->library->skeleton->identity
-                : compose_layers(run, (int)(tracker->layer - run->graph->layers),
+                : capture_layers(run, (int)(tracker->layer - run->graph->layers),
                                  (CaptureOptions){tracker->instants[when].state,
                                                   .tick_ago = tracker->instants[when].tick_ago,
                                                   .groups = tracker->groups},

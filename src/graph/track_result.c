@@ -30,15 +30,15 @@ static LayerInputs inputs_at(const GraphRun *run, int index, const GraphState *s
 {
     const Skeleton *skeleton = run->evaluator->library->skeleton;
     const PoseLayer *layer = &run->evaluator->library->layers[index];
-    const LayerState *live = layer_state(state, &run->graph->layers[index]);
-    CaptureOptions excerpt = excerpt_shown(state, live);
-    excerpt.groups = groups;
-    const Row *below = compose_layers(run, index, excerpt, scratch);
-    const Row *own = compose_layer(run, index, excerpt, scratch);
+    const LayerState *runtime = layer_state(state, &run->graph->layers[index]);
+    CaptureOptions options = capture_as_shown(state, runtime);
+    options.groups = groups;
+    const Row *below = capture_layers(run, index, options, scratch);
+    const Row *own = capture_layer(run, index, options, scratch);
     return (LayerInputs){
         rotations_of(skeleton, below, groups, layer->model_space, scratch),
         rotations_of(skeleton, own, groups, layer->model_space && !layer->additive, scratch), below,
-        live->weight};
+        runtime->weight};
 }
 
 /* What the layer's own rotation goes the short way round from. */

@@ -4,41 +4,41 @@
 #include "graph/sync.h"
 
 /* The one with most weight, of those that are not additive; -1 if there are none. */
-static int heaviest_cycle(const Layer *layer, const StateInstance *source)
+static int heaviest_group(const Layer *layer, const StateInstance *source)
 {
     const Tree *tree = source_tree(layer, source);
-    if (tree->cycle_count <= 1)
-        return tree->cycle_count - 1;
+    if (tree->sync_group_count <= 1)
+        return tree->sync_group_count - 1;
     const NodeWeight *weights = source_weights(layer, source);
-    int main_cycle = 0;
+    int main_group = 0;
     float most = 0;
-    for (int i = 0; i < tree->cycle_count; i++) {
-        const SyncGroup *cycle = &tree->cycles[i];
+    for (int i = 0; i < tree->sync_group_count; i++) {
+        const SyncGroup *group = &tree->sync_groups[i];
         float weight = 0;
-        for (int leaf = 0; leaf < cycle->leaf_count && !cycle->additive; leaf++)
-            weight += weights[tree->leaves[cycle->first_leaf + leaf].node].weight;
+        for (int leaf = 0; leaf < group->leaf_count && !group->additive; leaf++)
+            weight += weights[tree->leaves[group->first_leaf + leaf].node].weight;
         if (weight > most) {
             most = weight;
-            main_cycle = i;
+            main_group = i;
         }
     }
-    return main_cycle;
+    return main_group;
 }
 
-SyncSource tree_beat(const Layer *layer, const StateInstance *source)
+SyncSource tree_sync_source(const Layer *layer, const StateInstance *source)
 {
-    int cycle = heaviest_cycle(layer, source);
-    if (cycle < 0)
+    int group = heaviest_group(layer, source);
+    if (group < 0)
         return (SyncSource){NULL, NULL};
-    return (SyncSource){&source_tree(layer, source)->cycles[cycle], &source->clocks[cycle]};
+    return (SyncSource){&source_tree(layer, source)->sync_groups[group], &source->clocks[group]};
 }
 
 /* Whether the script plays this cycle backwards for good, so that its start is its end. */
 static bool always_backwards(const Layer *layer, const StateInstance *source,
-                             const SyncGroup *cycle)
+                             const SyncGroup *group)
 {
     const State *state = &layer->states[source->state];
-    const Value *clip_speed = &state->tree.leaves[cycle->first_leaf].speed;
+    const Value *clip_speed = &state->tree.leaves[group->first_leaf].speed;
     bool backwards = clip_speed->cell < 0 && clip_speed->constant < 0;
     for (int depth = 0; depth <= state->depth; depth++) {
         const Value *speed = &layer->states[state->lineage[depth]].speed;
@@ -51,86 +51,87 @@ void tree_seek(const Layer *layer, StateInstance *source, double seconds, double
 {
     const Tree *tree = source_tree(layer, source);
     source->played = seconds * tick_rate;
-    for (int i = 0; i < tree->cycle_count; i++) {
-        const SyncGroup *cycle = &tree->cycles[i];
+    for (int i = 0; i < tree->sync_group_count; i++) {
+        const SyncGroup *group = &tree->sync_groups[i];
         Clock *clock = &source->clocks[i];
         clock->event_leaf = EVENT_LEAF_ON_ENTRY;
-        if (cycle->held)
+        if (group->time_driven)
             continue;
         double phase = clock->length > 0 ? seconds / clock->length : 0;
-        if (cycle->loop)
+        if (group->loop)
             clock->phase = phase - floor(phase + clock_tolerance(clock));
-        else if (seconds == 0 && always_backwards(layer, source, cycle))
+        else if (seconds == 0 && always_backwards(layer, source, group))
             clock->phase = 1;
         else
             clock->phase = MIN(phase, 1);
     }
 }
 
-void tree_seek_beat(const Layer *layer, StateInstance *source, SyncSource beat, double tick_rate)
+void tree_seek_sync(const Layer *layer, StateInstance *source, SyncSource leader, double tick_rate)
 {
-    int index = heaviest_cycle(layer, source);
-    if (index < 0 || !beat.clock)
+    int index = heaviest_group(layer, source);
+    if (index < 0 || !leader.clock)
         return;
-    const SyncGroup *cycle = &source_tree(layer, source)->cycles[index];
+    const SyncGroup *group = &source_tree(layer, source)->sync_groups[index];
     Clock *clock = &source->clocks[index];
-    if (cycle->held)
+    if (group->time_driven)
         return;
-    double phase = cycle_match_phase(beat.cycle, clock_phase(beat.clock), cycle);
+    double phase = sync_match_phase(leader.group, clock_phase(leader.clock), group);
     tree_seek(layer, source, phase * clock->length, tick_rate);
     /* The state it comes from has already fired what lies on this very spot. */
     clock->event_leaf = EVENT_LEAF_NONE;
 }
 
-static double step_after(const SyncGroup *cycle, const Clock *clock, SyncSource beat,
+static double step_after(const SyncGroup *group, const Clock *clock, SyncSource leader,
                          double catch_up)
 {
-    double phase = clock_phase(beat.clock), before = phase - beat.clock->step;
-    double target = cycle_match_phase(beat.cycle, phase, cycle);
-    double pace = target - cycle_match_phase(beat.cycle, before - floor(before), cycle);
-    pace -= floor(pace - beat.clock->step + 0.5);
+    double phase = clock_phase(leader.clock), before = phase - leader.clock->step;
+    double target = sync_match_phase(leader.group, phase, group);
+    double pace = target - sync_match_phase(leader.group, before - floor(before), group);
+    pace -= floor(pace - leader.clock->step + 0.5);
     return clock_chase(clock, target, pace, catch_up);
 }
 
 __attribute__((noinline)) static void move_clocks(const GraphRun *run, const Layer *layer,
-                                                  StateInstance *source, const SyncSource *beat,
+                                                  StateInstance *source, const SyncSource *leader,
                                                   double catch_up)
 {
     const Tree *tree = source_tree(layer, source);
-    int chaser = beat && beat->clock ? heaviest_cycle(layer, source) : -1;
-    for (int i = 0; i < tree->cycle_count; i++) {
-        const SyncGroup *cycle = &tree->cycles[i];
+    int chaser = leader && leader->clock ? heaviest_group(layer, source) : -1;
+    for (int i = 0; i < tree->sync_group_count; i++) {
+        const SyncGroup *group = &tree->sync_groups[i];
         Clock *clock = &source->clocks[i];
-        if (cycle->held)
+        if (group->time_driven)
             continue;
-        if (cycle->rewinds && clock->heaviest < 0) {
-            clock->phase = always_backwards(layer, source, cycle);
+        if (group->rewinds && clock->heaviest < 0) {
+            clock->phase = always_backwards(layer, source, group);
             clock->step = 0;
             continue;
         }
         double step = clock->rate / run->graph->tick_rate;
-        if (i == chaser && cycle->loop && beat->cycle->loop && beat->clock->length > 0)
-            step = step_after(cycle, clock, *beat, catch_up);
-        else if (cycle->knot_count && step != 0)
-            step = cycle_warp_step(tree, cycle, source_weights(layer, source), run->state->cells,
-                                   clock->phase, step);
-        clock_move(clock, cycle->loop, step);
+        if (i == chaser && group->loop && leader->group->loop && leader->clock->length > 0)
+            step = step_after(group, clock, *leader, catch_up);
+        else if (group->knot_count && step != 0)
+            step = sync_warp_step(tree, group, source_weights(layer, source), run->state->cells,
+                                  clock->phase, step);
+        clock_move(clock, group->loop, step);
     }
 }
 
 void tree_advance(const GraphRun *run, const Layer *layer, StateInstance *source,
-                  const SyncSource *beat, double catch_up)
+                  const SyncSource *leader, double catch_up)
 {
     const Tree *tree = source_tree(layer, source);
-    const SyncGroup *cycle = tree->cycles;
+    const SyncGroup *group = tree->sync_groups;
     source->played += source->speed;
-    if (beat || tree->cycle_count != 1 || cycle->held || cycle->rewinds || cycle->knot_count)
-        move_clocks(run, layer, source, beat, catch_up);
+    if (leader || tree->sync_group_count != 1 || group->time_driven || group->rewinds ||
+        group->knot_count)
+        move_clocks(run, layer, source, leader, catch_up);
     else
-        clock_move(source->clocks, cycle->loop, source->clocks->rate / run->graph->tick_rate);
+        clock_move(source->clocks, group->loop, source->clocks->rate / run->graph->tick_rate);
 }
 
-RootDelta tree_travel(const Layer *layer, const StateInstance *source)
+RootDelta tree_root_motion(const Layer *layer, const StateInstance *source)
 {
     const Tree *tree = source_tree(layer, source);
     const NodeWeight *weights = source_weights(layer, source);
@@ -139,12 +140,12 @@ RootDelta tree_travel(const Layer *layer, const StateInstance *source)
         double weight = weights[leaf->node].weight;
         if (!leaf->root || weight == 0)
             continue;
-        const SyncGroup *cycle = &tree->cycles[leaf->cycle];
-        const Clock *clock = &source->clocks[leaf->cycle];
+        const SyncGroup *group = &tree->sync_groups[leaf->group];
+        const Clock *clock = &source->clocks[leaf->group];
         RootDelta travel =
-            root_track_travel(leaf->root, leaf_phase(cycle, leaf, clock->phase - clock->step),
-                              leaf_phase(cycle, leaf, clock->phase));
-        total = travel_add_scaled(total, travel, weight);
+            root_track_travel(leaf->root, leaf_phase(group, leaf, clock->phase - clock->step),
+                              leaf_phase(group, leaf, clock->phase));
+        total = root_delta_add_scaled(total, travel, weight);
     }
     return total;
 }

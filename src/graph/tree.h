@@ -4,20 +4,21 @@
 
 /* Reads the tree's values, and sets its node weights and its clocks' rates. `dt` is the time that
  * selects move on by. Returns false if one is still on its way. */
-bool tree_weigh(const GraphRun *run, const Layer *layer, StateInstance *source, double dt);
+bool tree_compute_weights(const GraphRun *run, const Layer *layer, StateInstance *source,
+                          double dt);
 
 /* The clock that gives the source its phase. */
-SyncSource tree_beat(const Layer *layer, const StateInstance *source);
+SyncSource tree_sync_source(const Layer *layer, const StateInstance *source);
 
 /* Puts a weighed source `seconds` from its start. */
 void tree_seek(const Layer *layer, StateInstance *source, double seconds, double tick_rate);
 
-/* Puts a weighed source where `beat` is. */
-void tree_seek_beat(const Layer *layer, StateInstance *source, SyncSource beat, double tick_rate);
+/* Puts a weighed source where `leader` is. */
+void tree_seek_sync(const Layer *layer, StateInstance *source, SyncSource leader, double tick_rate);
 
-/* One tick. If `beat` is given, a looping main cycle chases it as clock_chase does. */
+/* One tick. If `leader` is given, a looping main cycle chases it as clock_chase does. */
 void tree_advance(const GraphRun *run, const Layer *layer, StateInstance *source,
-                  const SyncSource *beat, double catch_up);
+                  const SyncSource *leader, double catch_up);
 
 /* The root motion of the last tick. */
-RootDelta tree_travel(const Layer *layer, const StateInstance *source);
+RootDelta tree_root_motion(const Layer *layer, const StateInstance *source);

@@ -18,15 +18,15 @@ static inline void share_by_key(const Weighing *w, int index)
     double total = 0;
     for (int child = index + 1; child < w->nodes[index].end; child = w->nodes[child].end) {
         double key = graph_read(w->run, &w->nodes[child].key);
-        w->weights[child].share = (float)MAX(key, 0);
-        total += w->weights[child].share;
+        w->weights[child].local_weight = (float)MAX(key, 0);
+        total += w->weights[child].local_weight;
     }
     if (total == 0) {
-        w->weights[index + 1].share = 1;
+        w->weights[index + 1].local_weight = 1;
         return;
     }
     for (int child = index + 1; child < w->nodes[index].end; child = w->nodes[child].end)
-        w->weights[child].share = (float)(w->weights[child].share / total);
+        w->weights[child].local_weight = (float)(w->weights[child].local_weight / total);
 }
 
 static void share_on_line(const Weighing *w, int index)
@@ -39,7 +39,7 @@ static void share_on_line(const Weighing *w, int index)
             double low = w->nodes[child].key.constant, high = w->nodes[next].key.constant;
             beyond = x <= low ? 0 : x >= high ? 1 : (x - low) / (high - low);
         }
-        w->weights[child].share = (float)(left - beyond);
+        w->weights[child].local_weight = (float)(left - beyond);
         left = beyond;
     }
 }
@@ -51,10 +51,10 @@ static void share_on_plane(const Weighing *w, int index)
     BlendWeights near = blend_space_weigh(node->space, (BlendPoint){x, y});
     for (int child = index + 1, sample = 0; child < node->end;
          child = w->nodes[child].end, sample++) {
-        w->weights[child].share = 0;
+        w->weights[child].local_weight = 0;
         for (int i = 0; i < near.count; i++) {
             if (near.sample[i] == sample)
-                w->weights[child].share = (float)near.weight[i];
+                w->weights[child].local_weight = (float)near.weight[i];
         }
     }
 }
@@ -69,13 +69,14 @@ static void share_by_choice(const Weighing *w, int index, bool at_once)
         if (w->nodes[child].key.constant <= wanted)
             chosen = child;
     }
-    double others = 1.0 - w->weights[chosen].share;
+    double others = 1.0 - w->weights[chosen].local_weight;
     bool arrives = at_once || others * node->fade <= w->dt + TIME_TOLERANCE;
     *w->settled &= arrives;
     double left = arrives ? 0 : others - w->dt / node->fade;
     for (int child = index + 1; child < node->end; child = w->nodes[child].end)
-        w->weights[child].share = arrives ? 0 : (float)(w->weights[child].share * left / others);
-    w->weights[chosen].share = (float)(1 - left);
+        w->weights[child].local_weight =
+            arrives ? 0 : (float)(w->weights[child].local_weight * left / others);
+    w->weights[chosen].local_weight = (float)(1 - left);
 }
 
 static void pick_at_random(const Weighing *w, int index)
@@ -84,19 +85,19 @@ static void pick_at_random(const Weighing *w, int index)
     double roll = random_next(&w->run->state->random);
     int picked = index + 1;
     for (int child = picked; child < w->nodes[index].end; child = w->nodes[child].end) {
-        if (roll >= 0 && w->weights[child].share > 0)
+        if (roll >= 0 && w->weights[child].local_weight > 0)
             picked = child;
-        roll -= w->weights[child].share;
-        w->weights[child].share = 0;
+        roll -= w->weights[child].local_weight;
+        w->weights[child].local_weight = 0;
     }
-    w->weights[picked].share = 1;
+    w->weights[picked].local_weight = 1;
 }
 
 static void share_additive(const Weighing *w, int index)
 {
     double amount = graph_read(w->run, &w->nodes[index].x);
-    w->weights[index + 1].share = 1;
-    w->weights[w->nodes[index + 1].end].share = (float)CLAMP(amount, -MAX_ADDED, MAX_ADDED);
+    w->weights[index + 1].local_weight = 1;
+    w->weights[w->nodes[index + 1].end].local_weight = (float)CLAMP(amount, -MAX_ADDED, MAX_ADDED);
 }
 
 static void weigh_node(const Weighing *w, int index, double weight)
@@ -133,7 +134,7 @@ static void weigh_node(const Weighing *w, int index, double weight)
         break;
     }
     for (int child = index + 1; child < node->end; child = w->nodes[child].end) {
-        double part = weight * fabsf(w->weights[child].share);
+        double part = weight * fabsf(w->weights[child].local_weight);
         /* Most children are clips, which are not worth a call. */
         if (w->nodes[child].kind == NODE_CLIP)
             w->weights[child].weight = part < MIN_WEIGHT ? 0 : (float)part;
@@ -143,27 +144,27 @@ static void weigh_node(const Weighing *w, int index, double weight)
 }
 
 /* The cycle lasts the weighted mean of its clips' lengths, those of length 0 aside. */
-static void time_cycle(const GraphRun *run, const Tree *tree, const SyncGroup *cycle,
-                       const NodeWeight *weights, double speed, Clock *clock)
+static void set_clock_rate(const GraphRun *run, const Tree *tree, const SyncGroup *group,
+                           const NodeWeight *weights, double speed, Clock *clock)
 {
     double total = 0, length = 0, seconds = 0, most = 0, direction = 1;
     bool stopped = false;
     clock->heaviest = -1;
-    for (int i = cycle->first_leaf; i < cycle->first_leaf + cycle->leaf_count; i++) {
+    for (int i = group->first_leaf; i < group->first_leaf + group->leaf_count; i++) {
         const ClipNode *leaf = &tree->leaves[i];
         double weight = weights[leaf->node].weight;
         /* A clip alone on its clock runs on while it has no weight. */
-        if (weight == 0 && cycle->leaf_count > 1)
+        if (weight == 0 && group->leaf_count > 1)
             continue;
         double leaf_speed = graph_read(run, &leaf->speed);
-        if (weight > most || cycle->leaf_count == 1) {
+        if (weight > most || group->leaf_count == 1) {
             most = weight;
             direction = leaf_speed < 0 ? -1 : 1;
             clock->heaviest = weight > 0 ? i : -1;
         }
         if (leaf->duration == 0)
             continue;
-        weight = cycle->leaf_count > 1 ? weight : 1;
+        weight = group->leaf_count > 1 ? weight : 1;
         total += weight;
         length += weight * leaf->duration;
         if (fabs(leaf_speed) > 1 / MAX_NUMBER)
@@ -175,7 +176,7 @@ static void time_cycle(const GraphRun *run, const Tree *tree, const SyncGroup *c
     clock->rate = total > 0 && !stopped ? direction * speed * total / seconds : 0;
 }
 
-bool tree_weigh(const GraphRun *run, const Layer *layer, StateInstance *source, double dt)
+bool tree_compute_weights(const GraphRun *run, const Layer *layer, StateInstance *source, double dt)
 {
     const State *state = &layer->states[source->state];
     const Tree *tree = &state->tree;
@@ -189,12 +190,12 @@ bool tree_weigh(const GraphRun *run, const Layer *layer, StateInstance *source, 
     bool settled = true;
     Weighing weighing = {run, tree->nodes, source_weights(layer, source), dt, &settled};
     weigh_node(&weighing, 0, 1);
-    for (int i = 0; i < tree->cycle_count; i++) {
-        const SyncGroup *cycle = &tree->cycles[i];
+    for (int i = 0; i < tree->sync_group_count; i++) {
+        const SyncGroup *group = &tree->sync_groups[i];
         Clock *clock = &source->clocks[i];
-        time_cycle(run, tree, cycle, weighing.weights, source->speed, clock);
-        if (cycle->held) {
-            double phase = graph_read(run, &cycle->held_at) / cycle->held_span;
+        set_clock_rate(run, tree, group, weighing.weights, source->speed, clock);
+        if (group->time_driven) {
+            double phase = graph_read(run, &group->time) / group->time_span;
             clock->phase = CLAMP(phase, 0, 1);
         }
     }

@@ -10,16 +10,16 @@ typedef struct {
     bool tick_ago;
     int16_t layer;
     Op *next;
-} Writer;
+} RecipeWriter;
 
-static void put(Writer *writer, OpKind kind, int index, float time, float weight)
+static void put(RecipeWriter *writer, OpKind kind, int index, float time, float weight)
 {
     *writer->next++ = (Op){(int16_t)kind, writer->layer, index, time, weight};
 }
 
 /* Nested blends flatten into one weighted sum. Returns how many terms it pushed. */
-static int put_nodes(Writer *writer, const Layer *layer, const StateInstance *source, int root,
-                     float scale)
+static int put_nodes(RecipeWriter *writer, const Layer *layer, const StateInstance *source,
+                     int root, float scale)
 {
     const Tree *tree = source_tree(layer, source);
     const NodeWeight *weights = source_weights(layer, source);
@@ -32,7 +32,7 @@ static int put_nodes(Writer *writer, const Layer *layer, const StateInstance *so
         } else if (node->kind == NODE_CLIP) {
             const ClipNode *leaf = &tree->leaves[node->leaf];
             put(writer, OP_SAMPLE, leaf->clip,
-                leaf_shown_time(&tree->cycles[leaf->cycle], leaf, &source->clocks[leaf->cycle],
+                leaf_shown_time(&tree->sync_groups[leaf->group], leaf, &source->clocks[leaf->group],
                                 writer->tick_ago),
                 weight);
             terms++;
@@ -45,7 +45,7 @@ static int put_nodes(Writer *writer, const Layer *layer, const StateInstance *so
                 int added_terms = put_nodes(writer, layer, source, added, 1);
                 if (added_terms) {
                     put(writer, OP_BLEND, added_terms, 0, 1);
-                    put(writer, OP_ADD, 0, 0, weights[added].share);
+                    put(writer, OP_ADD, 0, 0, weights[added].local_weight);
                 }
                 terms++;
             }
@@ -58,21 +58,21 @@ static int put_nodes(Writer *writer, const Layer *layer, const StateInstance *so
 }
 
 /* What put_nodes does for a flat tree, without walking it. */
-__attribute__((always_inline)) static inline int put_leaves(Writer *writer, const Layer *layer,
-                                                            const StateInstance *source)
+__attribute__((always_inline)) static inline int
+put_leaves(RecipeWriter *writer, const Layer *layer, const StateInstance *source)
 {
     const Tree *tree = source_tree(layer, source);
     const NodeWeight *weights = source_weights(layer, source);
     const ClipNode *leaf = tree->leaves;
     const float scale = source->weight;
-    Writer own = *writer;
-    for (int i = 0; i < tree->cycle_count; i++) {
-        const SyncGroup *cycle = &tree->cycles[i];
+    RecipeWriter own = *writer;
+    for (int i = 0; i < tree->sync_group_count; i++) {
+        const SyncGroup *group = &tree->sync_groups[i];
         const Clock clock = source->clocks[i];
-        for (const ClipNode *end = leaf + cycle->leaf_count; leaf < end; leaf++) {
+        for (const ClipNode *end = leaf + group->leaf_count; leaf < end; leaf++) {
             float weight = weights[leaf->node].weight * scale;
             if (weight != 0)
-                put(&own, OP_SAMPLE, leaf->clip, leaf_shown_time(cycle, leaf, &clock, own.tick_ago),
+                put(&own, OP_SAMPLE, leaf->clip, leaf_shown_time(group, leaf, &clock, own.tick_ago),
                     weight);
         }
     }
@@ -82,7 +82,7 @@ __attribute__((always_inline)) static inline int put_leaves(Writer *writer, cons
 }
 
 /* The offset and its velocity fall to nothing on a quintic, which ends without a jolt. */
-static void put_inertia(Writer *writer, const Inertialization *inertia)
+static void put_inertia(RecipeWriter *writer, const Inertialization *inertia)
 {
     double ticks = inertia->seconds * writer->graph->tick_rate;
     double u = (inertia->ticks - writer->tick_ago) / ticks, left = (1 - u) * (1 - u) * (1 - u);
@@ -92,24 +92,24 @@ static void put_inertia(Writer *writer, const Inertialization *inertia)
 }
 
 /* Leaves the layer's own pose on the stack. */
-static void put_layer_pose(Writer *writer, const Layer *layer, CaptureOptions excerpt)
+static void put_layer_pose(RecipeWriter *writer, const Layer *layer, CaptureOptions options)
 {
-    const LayerState *live = layer_state(writer->state, layer);
-    if (excerpt.with_inertia && live->inertia.pending) {
-        put(writer, OP_STORED, writer->tick_ago ? live->inertia.velocity : live->inertia.offset, 0,
-            1);
+    const LayerState *runtime = layer_state(writer->state, layer);
+    if (options.with_inertia && runtime->inertia.pending) {
+        put(writer, OP_STORED,
+            writer->tick_ago ? runtime->inertia.velocity : runtime->inertia.offset, 0, 1);
         put(writer, OP_BLEND, 1, 0, 1);
         return;
     }
     int terms = 0;
-    if (live->stored_weight > 0) {
-        put(writer, OP_STORED, live->stored, 0, live->stored_weight);
+    if (runtime->stored_weight > 0) {
+        put(writer, OP_STORED, runtime->stored, 0, runtime->stored_weight);
         terms++;
     }
     float empty = 0;
-    for (int i = 0; i < excerpt.source_count; i++) {
-        const StateInstance *source = layer_source(layer, live, i);
-        if (layer->digests[source->state].flat)
+    for (int i = 0; i < options.source_count; i++) {
+        const StateInstance *source = layer_source(layer, runtime, i);
+        if (layer->dependencies[source->state].flat)
             terms += put_leaves(writer, layer, source);
         else if (source_tree(layer, source)->node_count)
             terms += put_nodes(writer, layer, source, 0, source->weight);
@@ -121,10 +121,10 @@ static void put_layer_pose(Writer *writer, const Layer *layer, CaptureOptions ex
         terms++;
     }
     put(writer, OP_BLEND, terms, 0, 1);
-    if (excerpt.correction)
-        put(writer, OP_ROTATIONS, excerpt.correction, 0, 1);
-    if (excerpt.with_inertia && live->inertia.offset)
-        put_inertia(writer, &live->inertia);
+    if (options.correction)
+        put(writer, OP_ROTATIONS, options.correction, 0, 1);
+    if (options.with_inertia && runtime->inertia.offset)
+        put_inertia(writer, &runtime->inertia);
 }
 
 static bool shows_below(const Op *op, const Op *end)
@@ -137,19 +137,19 @@ static bool shows_below(const Op *op, const Op *end)
 }
 
 /* `start` is the first op of the layers below. */
-static void put_layer(Writer *writer, int index, Op *start)
+static void put_layer(RecipeWriter *writer, int index, Op *start)
 {
     const Layer *layer = &writer->graph->layers[index];
-    const LayerState *live = layer_state(writer->state, layer);
+    const LayerState *runtime = layer_state(writer->state, layer);
     Op *first = writer->next;
-    put_layer_pose(writer, layer, excerpt_shown(writer->state, live));
+    put_layer_pose(writer, layer, capture_as_shown(writer->state, runtime));
     if (writer->next - first == 2 && (first->kind == OP_BELOW || first->kind == OP_IDENTITY)) {
         writer->next = first;
         return;
     }
-    put(writer, OP_LAYER, 0, 0, live->weight);
+    put(writer, OP_LAYER, 0, 0, runtime->weight);
     /* What a layer hides altogether is not sampled. */
-    if (first > start && live->weight == 1 && !layer->masked && !layer->additive &&
+    if (first > start && runtime->weight == 1 && !layer->masked && !layer->additive &&
         !shows_below(first, writer->next)) {
         Op *end = writer->next;
         for (writer->next = start; first < end; first++)
@@ -157,16 +157,16 @@ static void put_layer(Writer *writer, int index, Op *start)
     }
 }
 
-static void put_layers(Writer *writer, int count)
+static void put_layers(RecipeWriter *writer, int count)
 {
     Op *start = writer->next;
     for (int index = 0; index < count; index++) {
-        const LayerState *live = layer_state(writer->state, &writer->graph->layers[index]);
+        const LayerState *runtime = layer_state(writer->state, &writer->graph->layers[index]);
         writer->layer = (int16_t)index;
-        if (live->weight != 0 && live->source_count)
+        if (runtime->weight != 0 && runtime->source_count)
             put_layer(writer, index, start);
-        if (live->result_correction)
-            put(writer, OP_ROTATIONS, live->result_correction, 0, 1);
+        if (runtime->result_correction)
+            put(writer, OP_ROTATIONS, runtime->result_correction, 0, 1);
     }
     writer->layer = NO_LAYER;
 }
@@ -174,7 +174,7 @@ static void put_layers(Writer *writer, int count)
 __attribute__((noinline)) static int write_any_recipe(const Graph *graph, const GraphState *state,
                                                       bool tick_ago, Op *ops)
 {
-    Writer writer = {graph, state, tick_ago, NO_LAYER, ops};
+    RecipeWriter writer = {graph, state, tick_ago, NO_LAYER, ops};
     put_layers(&writer, graph->layer_names.count);
     if (state->reload.offset) {
         put(&writer, OP_BELOW, 0, 0, 1);
@@ -184,10 +184,10 @@ __attribute__((noinline)) static int write_any_recipe(const Graph *graph, const 
     return (int)(writer.next - ops);
 }
 
-static inline bool is_at_one_state(const LayerState *live)
+static inline bool is_at_one_state(const LayerState *runtime)
 {
-    return live->source_count == 1 && !live->stored && !live->inertia.offset &&
-           !layer_is_corrected(live);
+    return runtime->source_count == 1 && !runtime->stored && !runtime->inertia.offset &&
+           !layer_is_corrected(runtime);
 }
 
 /* Whether the pose is that of the first layer's current state, whose tree is flat. */
@@ -197,15 +197,17 @@ static inline bool is_plain(const Graph *graph, const GraphState *state)
         return false;
     for (int index = 1; index < graph->layer_names.count; index++) {
         const Layer *layer = &graph->layers[index];
-        const LayerState *live = layer_state(state, layer);
-        if (live->result_correction ||
-            (live->weight != 0 && (!is_at_one_state(live) ||
-                                   source_tree(layer, layer_source(layer, live, 0))->node_count)))
+        const LayerState *runtime = layer_state(state, layer);
+        if (runtime->result_correction ||
+            (runtime->weight != 0 &&
+             (!is_at_one_state(runtime) ||
+              source_tree(layer, layer_source(layer, runtime, 0))->node_count)))
             return false;
     }
-    const LayerState *live = layer_state(state, graph->layers);
-    const StateInstance *source = layer_source(graph->layers, live, 0);
-    return live->weight != 0 && is_at_one_state(live) && graph->layers->digests[source->state].flat;
+    const LayerState *runtime = layer_state(state, graph->layers);
+    const StateInstance *source = layer_source(graph->layers, runtime, 0);
+    return runtime->weight != 0 && is_at_one_state(runtime) &&
+           graph->layers->dependencies[source->state].flat;
 }
 
 /* Most actors are plain on most ticks. They get the same ops, with fewer questions asked. */
@@ -213,13 +215,13 @@ int graph_write_recipe(const Graph *graph, const GraphState *state, Op *ops)
 {
     if (!is_plain(graph, state))
         return write_any_recipe(graph, state, false, ops);
-    const LayerState *live = layer_state(state, graph->layers);
-    Writer writer = {graph, state, false, 0, ops};
-    int terms = put_leaves(&writer, graph->layers, layer_source(graph->layers, live, 0));
+    const LayerState *runtime = layer_state(state, graph->layers);
+    RecipeWriter writer = {graph, state, false, 0, ops};
+    int terms = put_leaves(&writer, graph->layers, layer_source(graph->layers, runtime, 0));
     if (!terms)
         return write_any_recipe(graph, state, false, ops);
     put(&writer, OP_BLEND, terms, 0, 1);
-    put(&writer, OP_LAYER, 0, 0, live->weight);
+    put(&writer, OP_LAYER, 0, 0, runtime->weight);
     return terms + 2;
 }
 
@@ -228,39 +230,39 @@ int graph_write_earlier_recipe(const Graph *graph, const GraphState *state, Op *
     return write_any_recipe(graph, state, true, ops);
 }
 
-static Recipe write_excerpt(const Graph *graph, int count, const Layer *own, CaptureOptions excerpt,
+static Recipe write_capture(const Graph *graph, int count, const Layer *own, CaptureOptions options,
                             Arena *scratch)
 {
     Op *ops = ARENA_TAKE(scratch, Op, graph->max_ops);
-    Writer writer = {graph, excerpt.state, excerpt.tick_ago, NO_LAYER, ops};
+    RecipeWriter writer = {graph, options.state, options.tick_ago, NO_LAYER, ops};
     put_layers(&writer, count);
     Op *first = writer.next;
     if (own) {
-        put_layer_pose(&writer, own, excerpt);
+        put_layer_pose(&writer, own, options);
         ops = shows_below(first, writer.next) ? ops : first;
     }
     return (Recipe){ops, (int)(writer.next - ops)};
 }
 
-static Row *compose(const GraphRun *run, int count, const Layer *own, CaptureOptions excerpt,
+static Row *capture(const GraphRun *run, int count, const Layer *own, CaptureOptions options,
                     Arena *scratch)
 {
-    Recipe recipe = write_excerpt(run->graph, count, own, excerpt, scratch);
-    if (excerpt.tick_ago) {
-        excerpt.tick_ago = false;
+    Recipe recipe = write_capture(run->graph, count, own, options, scratch);
+    if (options.tick_ago) {
+        options.tick_ago = false;
         recipe = recipe_look_back(run->evaluator->library,
-                                  write_excerpt(run->graph, count, own, excerpt, scratch), recipe,
+                                  write_capture(run->graph, count, own, options, scratch), recipe,
                                   scratch);
     }
-    return recipe_evaluate(run->evaluator, recipe, excerpt.groups, scratch);
+    return recipe_evaluate(run->evaluator, recipe, options.groups, scratch);
 }
 
-Row *compose_layer(const GraphRun *run, int layer, CaptureOptions excerpt, Arena *scratch)
+Row *capture_layer(const GraphRun *run, int layer, CaptureOptions options, Arena *scratch)
 {
-    return compose(run, layer, &run->graph->layers[layer], excerpt, scratch);
+    return capture(run, layer, &run->graph->layers[layer], options, scratch);
 }
 
-Row *compose_layers(const GraphRun *run, int count, CaptureOptions excerpt, Arena *scratch)
+Row *capture_layers(const GraphRun *run, int count, CaptureOptions options, Arena *scratch)
 {
-    return compose(run, count, NULL, excerpt, scratch);
+    return capture(run, count, NULL, options, scratch);
 }

@@ -12,13 +12,14 @@ typedef struct {
 } CaptureOptions;
 
 /* All of a layer, as it is shown. */
-static inline CaptureOptions excerpt_shown(const GraphState *state, const LayerState *live)
+static inline CaptureOptions capture_as_shown(const GraphState *state, const LayerState *runtime)
 {
-    return (CaptureOptions){state, live->source_count, live->pose_correction, .with_inertia = true};
+    return (CaptureOptions){state, runtime->source_count, runtime->pose_correction,
+                            .with_inertia = true};
 }
 
 /* A layer's own pose, before its mask and weight apply. */
-Row *compose_layer(const GraphRun *run, int layer, CaptureOptions excerpt, Arena *scratch);
+Row *capture_layer(const GraphRun *run, int layer, CaptureOptions options, Arena *scratch);
 
 /* What the first `count` layers make. Each is taken whole. */
-Row *compose_layers(const GraphRun *run, int count, CaptureOptions excerpt, Arena *scratch);
+Row *capture_layers(const GraphRun *run, int count, CaptureOptions options, Arena *scratch);

@@ -133,7 +133,7 @@ static bool has_other_padding(const Character *character)
 {
     bool has = character->hitboxes.live_cell_count > 0;
     for (int i = 0; i < character->rigging.stage_count; i++)
-        has |= character->rigging.stages[i].kind->stretch != NULL;
+        has |= character->rigging.stages[i].kind->bounds_growth != NULL;
     const Physics *physics = &character->physics[PHYSICS_AUTHORITATIVE];
     for (int i = 0; i < physics->result_count; i++)
         has |= range_moved_by(&character->hitboxes.bounds, &physics->results[i]) != NULL;
@@ -228,7 +228,7 @@ float bounds_factor(const HistoryFrame *frame, const ActorRecord *record, Arena 
     if (usual == 0 || isinf(usual))
         return 1;
     RecordBody body = record_body(frame, record);
-    BoundsGrowth stages = stage_list_stretch(&character->rigging, body.latched);
+    BoundsGrowth stages = stage_list_bounds_growth(&character->rigging, body.latched);
     BoundsPadding padding = {stages.shift, 0};
     ArenaMark mark = arena_mark(scratch);
     add_recipe(&padding, frame, character, body.recipe);

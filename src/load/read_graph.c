@@ -51,7 +51,7 @@ static void item_leaf(const TableReader *reader, void *item)
     *leaf = (ClipNode){.name = read_string(reader, "name"),
                        .node = read_int(reader, "node"),
                        .clip = read_int(reader, "clip"),
-                       .cycle = read_int(reader, "cycle"),
+                       .group = read_int(reader, "cycle"),
                        .duration = read_number(reader, "duration"),
                        .speed = read_value(reader, "speed"),
                        .reversed = read_flag(reader, "reversed"),
@@ -65,19 +65,19 @@ static void item_marker(const TableReader *reader, void *item)
     *(Marker *)item = (Marker){read_string(reader, "name"), read_number(reader, "at")};
 }
 
-static void item_cycle(const TableReader *reader, void *item)
+static void item_sync_group(const TableReader *reader, void *item)
 {
-    SyncGroup *cycle = item;
-    *cycle = (SyncGroup){.first_leaf = read_int(reader, "first_leaf"),
+    SyncGroup *group = item;
+    *group = (SyncGroup){.first_leaf = read_int(reader, "first_leaf"),
                          .leaf_count = read_int(reader, "leaf_count"),
                          .loop = read_flag(reader, "loop"),
                          .additive = read_flag(reader, "additive"),
                          .rewinds = read_flag(reader, "rewinds"),
-                         .held = read_flag(reader, "held_at"),
-                         .held_at = read_value(reader, "held_at"),
-                         .held_span = read_number(reader, "held_span")};
-    cycle->knots = READ_LIST(reader, "knots", double, item_double, &cycle->knot_count);
-    cycle->markers = READ_LIST(reader, "markers", Marker, item_marker, &cycle->marker_count);
+                         .time_driven = read_flag(reader, "held_at"),
+                         .time = read_value(reader, "held_at"),
+                         .time_span = read_number(reader, "held_span")};
+    group->knots = READ_LIST(reader, "knots", double, item_double, &group->knot_count);
+    group->markers = READ_LIST(reader, "markers", Marker, item_marker, &group->marker_count);
 }
 
 static void item_slot(const TableReader *reader, void *item)
@@ -92,7 +92,8 @@ static Tree read_tree(const TableReader *reader)
     lua_getfield(reader->lua, -1, "tree");
     tree.nodes = READ_LIST(reader, "nodes", Node, item_node, &tree.node_count);
     tree.leaves = READ_LIST(reader, "leaves", ClipNode, item_leaf, &tree.leaf_count);
-    tree.cycles = READ_LIST(reader, "cycles", SyncGroup, item_cycle, &tree.cycle_count);
+    tree.sync_groups =
+        READ_LIST(reader, "cycles", SyncGroup, item_sync_group, &tree.sync_group_count);
     tree.slots = READ_LIST(reader, "slots", EventSlot, item_slot, &tree.slot_count);
     lua_pop(reader->lua, 1);
     for (int i = 0; i < tree.leaf_count; i++)
@@ -100,7 +101,7 @@ static Tree read_tree(const TableReader *reader)
     return tree;
 }
 
-static void item_test(const TableReader *reader, void *item)
+static void item_condition(const TableReader *reader, void *item)
 {
     static const char *const kinds[] = {"equal", "above", "below", "between", NULL};
     *(Condition *)item = (Condition){
@@ -108,10 +109,10 @@ static void item_test(const TableReader *reader, void *item)
         read_number(reader, "a"),           read_number(reader, "b"),  read_string(reader, "text")};
 }
 
-static TransitionSpec read_move(const TableReader *reader)
+static TransitionSpec read_transition_spec(const TableReader *reader)
 {
     static const char *const curves[] = {"linear", "bezier", "inertial", NULL};
-    TransitionSpec move = {.target = read_int(reader, "target"),
+    TransitionSpec spec = {.target = read_int(reader, "target"),
                            .restart = read_flag(reader, "restart"),
                            .freeze = read_flag(reader, "freeze"),
                            .sync = read_flag(reader, "sync"),
@@ -119,14 +120,14 @@ static TransitionSpec read_move(const TableReader *reader)
                            .offset = read_number(reader, "offset"),
                            .fade = {.curve = read_choice(reader, "curve", curves),
                                     .locked = read_flag(reader, "locked")}};
-    read_numbers_into(reader, "bezier", move.fade.bezier, 4);
-    return move;
+    read_numbers_into(reader, "bezier", spec.fade.bezier, 4);
+    return spec;
 }
 
 static void item_transition(const TableReader *reader, void *item)
 {
     Transition *transition = item;
-    *transition = (Transition){.move = read_move(reader),
+    *transition = (Transition){.spec = read_transition_spec(reader),
                                .fade = read_value(reader, "fade"),
                                .trigger = read_int(reader, "trigger"),
                                .when = read_int(reader, "when"),
@@ -134,7 +135,8 @@ static void item_transition(const TableReader *reader, void *item)
                                .has_window = read_flag(reader, "window"),
                                .lead = read_number(reader, "lead"),
                                .where = read_string(reader, "where")};
-    transition->tests = READ_LIST(reader, "tests", Condition, item_test, &transition->test_count);
+    transition->conditions =
+        READ_LIST(reader, "tests", Condition, item_condition, &transition->condition_count);
     read_numbers_into(reader, "window", transition->window, 2);
 }
 

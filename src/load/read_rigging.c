@@ -26,10 +26,10 @@ static void item_joint(const TableReader *reader, void *item)
 
 static PoseContext rest_of(const TableReader *reader)
 {
-    return posing_at_rest(reader->skeleton, reader->scale, reader->arena);
+    return pose_context_at_rest(reader->skeleton, reader->scale, reader->arena);
 }
 
-static IkTarget read_aim(const TableReader *reader, const char *key, int first_input)
+static IkTarget read_ik_target(const TableReader *reader, const char *key, int first_input)
 {
     static const char *const owners[] = {"own", "parent", "named", "id", NULL};
     IkTarget aim = {.first_input = first_input};
@@ -74,13 +74,13 @@ static void read_chain(const TableReader *reader, IkChain *chain)
     ik_chain_prepare(chain, &rest, read_vec3(reader, "forward"));
 }
 
-static void read_reach_stage(const TableReader *reader, PoseStage *stage)
+static void read_ik_stage(const TableReader *reader, PoseStage *stage)
 {
     static const char *const rules[] = {"follows", "animated", "given", NULL};
     IkStage *ik = ARENA_NEW(reader->arena, IkStage, 1);
     read_chain(reader, &ik->chain);
-    ik->target = read_aim(reader, "target", IK_TARGET);
-    ik->pole = read_aim(reader, "pole", REACH_POLE);
+    ik->target = read_ik_target(reader, "target", IK_TARGET);
+    ik->pole = read_ik_target(reader, "pole", IK_POLE);
     ik->has_pole = read_flag(reader, "pole");
     ik->tip_rule = read_choice(reader, "tip_rule", rules);
     ik_make_stage(ik, reader->skeleton, stage);
@@ -100,16 +100,16 @@ static void item_eye(const TableReader *reader, void *item)
                  .from_joint = !read_flag(reader, "origin")};
     const GazeRange *ranges = READ_LIST(reader, "ranges", GazeRange, item_range, NULL);
     const int *curves = READ_LIST(reader, "curves", int, item_int, NULL);
-    for (int way = 0; way < GAZE_WAYS; way++) {
-        eye->ranges[way] = ranges[way];
-        eye->scalars[way] = curves ? reader->skeleton->morphs.count + curves[way] : -1;
+    for (int direction = 0; direction < GAZE_DIRECTIONS; direction++) {
+        eye->ranges[direction] = ranges[direction];
+        eye->scalars[direction] = curves ? reader->skeleton->morphs.count + curves[direction] : -1;
     }
 }
 
 static void read_look_at_stage(const TableReader *reader, PoseStage *stage)
 {
     LookAt *look = ARENA_NEW(reader->arena, LookAt, 1);
-    look->target = read_aim(reader, "target", IK_TARGET);
+    look->target = read_ik_target(reader, "target", IK_TARGET);
     look->joints = READ_LIST(reader, "nodes", int, item_joint, &look->count);
     look->turned = READ_LIST(reader, "turned", float, item_float, NULL);
     look->eyes = READ_LIST(reader, "eyes", Eye, item_eye, &look->eye_count);
@@ -181,7 +181,7 @@ static const struct {
     StageReader *read;
 } STAGES[] = {
     {"shape", read_shape_stage},     {"adjust", read_adjust_stage},
-    {"feet", read_feet_stage},       {"reach", read_reach_stage},
+    {"feet", read_feet_stage},       {"reach", read_ik_stage},
     {"look_at", read_look_at_stage}, {"visemes", read_visemes_stage},
     {"morphs", read_morphs_stage},   {"constraints", read_constraints_stage},
 };

@@ -88,7 +88,7 @@ static Shared *make_copy(const ClipSet *draft, Fingerprint fingerprint)
         Clip clip = *draft->clips[i];
         clip.neutral =
             clip.neutral == draft->skeleton->identity ? skeleton->identity : skeleton->rest;
-        clips[i] = clip_compact(&shared->arena, skeleton, &clip, draft->max_error);
+        clips[i] = clip_quantize(&shared->arena, skeleton, &clip, draft->max_error);
     }
     shared->set = (ClipSet){skeleton, clips, draft->count, draft->max_error};
     shared->fingerprint = fingerprint;

@@ -7,7 +7,7 @@ typedef struct {
     const Skeleton *skeleton;
     const Clip *const *clips;
     int count;
-    float max_error; /* for clip_compact */
+    float max_error; /* for clip_quantize */
 } ClipSet;
 
 /* A compact copy of `draft`, which needs nothing of it. Any thread may call these. */

@@ -55,7 +55,7 @@ typedef struct {
     const float *morph_weights; /* at rest */
     const ModelAnimation *animations;
     int animation_count, added_count; /* those that were added follow the file's own */
-    float spare_error;                /* what a pack's bound leaves for clip_compact; otherwise 0 */
+    float spare_error;        /* what a pack's bound leaves for clip_quantize; otherwise 0 */
     int root_joint;           /* the topmost skin joint, else the topmost animated node, else -1 */
     FileAccess access;        /* that it was read through, and that must outlive it */
     const char *const *files; /* every file that was read, the model's own first */

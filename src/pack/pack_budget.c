@@ -161,8 +161,8 @@ static void find_worst(const Budget *budget, Worst *worst)
     for (int moment = 0; moment < budget->moment_count; moment++) {
         place_at(budget, budget->packed, moment, gauge->got);
         for (int joint = 0; joint < budget->skeleton->joint_count; joint++) {
-            PoseError off = joint_deviation(wanted_at(budget, moment)[joint], gauge->got[joint],
-                                            gauge->rest[joint], gauge->shell);
+            PoseError off = joint_error(wanted_at(budget, moment)[joint], gauge->got[joint],
+                                        gauge->rest[joint], gauge->shell);
             float far = off.distance / budget->bounds.distance;
             float turned = off.turn / budget->bounds.turn;
             if (MAX(far, turned) > worst[joint].excess)
@@ -187,7 +187,7 @@ static float harm(const Budget *budget, int above, int kind, int joint, Worst wo
                                 : glms_vec3_distance(model[above].position, model[joint].position) +
                                       budget->bounds.shell;
     if (kind == CHANNEL_ROTATION)
-        return lever * joint_deviation(wanted, got, wanted, 0).turn;
+        return lever * joint_error(wanted, got, wanted, 0).turn;
     return lever * glms_vec3_distance(wanted.scale, got.scale) / MAX(largest_scale(wanted), 1e-6f);
 }
 

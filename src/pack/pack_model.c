@@ -41,7 +41,7 @@ static PoseError measure(Packer *packer, const Clip *source, const Clip *packed)
     const Skeleton *skeleton = packer->skeleton;
     Arena *scratch = &packer->scratch;
     ErrorMeter gauge =
-        error_meter_start(scratch, skeleton, DEVIATION_SHELL / packer->options->scale);
+        error_meter_start(scratch, skeleton, POSE_ERROR_SHELL / packer->options->scale);
     const Clip *clips[] = {source, packed};
     Row *poses[] = {arena_take(scratch, pose_size(skeleton)),
                     arena_take(scratch, pose_size(skeleton))};
@@ -68,7 +68,7 @@ static const Clip *load_as_played(Packer *packer, Bytes stream, Error *err)
         return NULL;
     const Clip *clip =
         model_bake_clip(&packer->scratch, &loaded, 0, packer->skeleton, NULL, 0, err);
-    return clip ? clip_compact(&packer->scratch, packer->skeleton, clip, SPARE * packer->error)
+    return clip ? clip_quantize(&packer->scratch, packer->skeleton, clip, SPARE * packer->error)
                 : NULL;
 }
 
@@ -84,7 +84,7 @@ static bool pack_clip(Packer *packer, int index, Buffer *stream, ClipReport *rep
     float part = 1 - SPARE;
     for (int tries = 0; tries < MAX_TRIES; tries++) {
         PackBounds bounds = {part * packer->error,
-                             DEVIATION_SHELL / options->scale,
+                             POSE_ERROR_SHELL / options->scale,
                              part * options->error / TURN_LEVER,
                              part * options->error,
                              options->splines,

@@ -43,7 +43,7 @@ static void sort_out_channels(Bake *bake, const Channel *channels, int count)
     bake->moving = moving;
 }
 
-static const Clip *pack_frames(Arena *arena, const Bake *bake, const Timeline *timeline)
+static const Clip *pack_frames(Arena *arena, const Bake *bake, const BakeTimes *timeline)
 {
     const Skeleton *skeleton = bake->skeleton;
     float *times = ARENA_TAKE(bake->scratch, float, timeline->count);
@@ -67,7 +67,7 @@ const Clip *keyframes_bake(Arena *arena, const Skeleton *skeleton, const Channel
         .scratch = &scratch,
     };
     sort_out_channels(&bake, channels, channel_count);
-    Timeline timeline = {0};
+    BakeTimes timeline = {0};
     const Clip *clip = NULL;
     if (bake_list_keys(&bake, &timeline) && bake_follow_curves(&bake, &timeline))
         clip = pack_frames(arena, &bake, &timeline);

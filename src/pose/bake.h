@@ -8,7 +8,7 @@ typedef struct {
     bool before_jump; /* the first of two frames at this time */
 } BakeTime;
 
-typedef LIST(BakeTime) Timeline;
+typedef LIST(BakeTime) BakeTimes;
 
 typedef struct {
     const Skeleton *skeleton;
@@ -25,8 +25,8 @@ void bake_pose(const Bake *bake, BakeTime moment, Row *pose);
 
 /* Fills an empty `timeline` with the clip's ends, its keys, both sides of each jump, and moments
  * inside wide turns. Returns false if that is more than the limit. */
-bool bake_list_keys(const Bake *bake, Timeline *timeline);
+bool bake_list_keys(const Bake *bake, BakeTimes *timeline);
 
 /* Adds moments until straight lines between frames follow the cubic channels. Returns false if that
  * takes more than the limit. */
-bool bake_follow_curves(const Bake *bake, Timeline *timeline);
+bool bake_follow_curves(const Bake *bake, BakeTimes *timeline);

@@ -17,7 +17,7 @@ typedef struct {
     float distance_tolerance;
     Row *probe;
     Transform *on_curve, *on_line; /* each joint in model space */
-    Timeline timeline;
+    BakeTimes timeline;
 } Follower;
 
 typedef struct {
@@ -74,7 +74,7 @@ static bool joints_stray(const Follower *follower, const Row *from, const Row *t
         place_joint(skeleton, follower->on_line, joint, between);
         place_joint(skeleton, follower->on_curve, joint, pose_joint(follower->probe, joint));
         if (joint_strays(follower, follower->on_curve[joint], follower->on_line[joint]) ||
-            quat_angle_between(a.rotation, b.rotation) > CLIP_MAX_TURN_DEGREES * PI / 180)
+            quat_angle_between(a.rotation, b.rotation) > CLIP_MAX_ROTATION_DEGREES * PI / 180)
             return true;
     }
     return false;
@@ -141,7 +141,7 @@ static bool has_curves(const Bake *bake)
     return false;
 }
 
-bool bake_follow_curves(const Bake *bake, Timeline *timeline)
+bool bake_follow_curves(const Bake *bake, BakeTimes *timeline)
 {
     if (!has_curves(bake))
         return true;

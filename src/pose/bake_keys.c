@@ -28,7 +28,7 @@ static double widest_turn(const Bake *bake)
         lengths[joint] = parent < 0 ? 1 : lengths[parent] + 1;
         longest = MAX(longest, lengths[joint]);
     }
-    return CLIP_MAX_TURN_DEGREES * PI / (longest > LONG_CHAIN ? 360 : 180);
+    return CLIP_MAX_ROTATION_DEGREES * PI / (longest > LONG_CHAIN ? 360 : 180);
 }
 
 static Mark mark_key(const Channel *channel, int key)
@@ -88,7 +88,7 @@ static int compare_marks(const void *first, const void *second)
 }
 
 /* No time comes before 0, so a jump there needs only the frame after it. */
-static void merge_marks(const Bake *bake, Marks *marks, Timeline *timeline)
+static void merge_marks(const Bake *bake, Marks *marks, BakeTimes *timeline)
 {
     LIST_PUSH(*marks, (Mark){.time = bake->duration});
     qsort(marks->items, (size_t)marks->count, sizeof *marks->items, compare_marks);
@@ -103,7 +103,7 @@ static void merge_marks(const Bake *bake, Marks *marks, Timeline *timeline)
     }
 }
 
-bool bake_list_keys(const Bake *bake, Timeline *timeline)
+bool bake_list_keys(const Bake *bake, BakeTimes *timeline)
 {
     Marks marks = {0};
     double widest = widest_turn(bake);

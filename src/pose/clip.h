@@ -5,7 +5,7 @@
 
 /* The sampler's slerp is a short series, good to 0.002 degrees for frames at most this far apart.
  */
-#define CLIP_MAX_TURN_DEGREES 60.0
+#define CLIP_MAX_ROTATION_DEGREES 60.0
 
 /* What a stored key of a rotation is multiplied by. */
 #define CLIP_ROTATION_UNIT 0x1p-31f

@@ -3,15 +3,15 @@
 #include "base/memory.h"
 
 typedef struct {
-    PlayingClips clips;
+    DominantClips clips;
     float weight;
 } Term;
 
-static void add_clip(PlayingClips *sum, Playing playing)
+static void add_clip(DominantClips *sum, DominantClip playing)
 {
     int place = 0, lightest = 0;
     while (place < sum->count && sum->items[place].clip <= playing.clip) {
-        Playing *there = &sum->items[place++];
+        DominantClip *there = &sum->items[place++];
         if (there->clip == playing.clip && there->time == playing.time) {
             there->weight += playing.weight;
             return;
@@ -20,7 +20,7 @@ static void add_clip(PlayingClips *sum, Playing playing)
     for (int i = sum->count++; i > place; i--)
         sum->items[i] = sum->items[i - 1];
     sum->items[place] = playing;
-    if (sum->count <= MAX_PLAYING)
+    if (sum->count <= MAX_DOMINANT_CLIPS)
         return;
     for (int i = 1; i < sum->count; i++)
         lightest = sum->items[i].weight < sum->items[lightest].weight ? i : lightest;
@@ -28,12 +28,12 @@ static void add_clip(PlayingClips *sum, Playing playing)
         sum->items[lightest] = sum->items[lightest + 1];
 }
 
-static PlayingClips mix(const Term *terms, int count)
+static DominantClips mix(const Term *terms, int count)
 {
-    PlayingClips sum = {0};
+    DominantClips sum = {0};
     for (const Term *term = terms; term < terms + count; term++) {
         for (int i = 0; i < term->clips.count; i++) {
-            Playing playing = term->clips.items[i];
+            DominantClip playing = term->clips.items[i];
             playing.weight *= term->weight;
             if (playing.weight > 0)
                 add_clip(&sum, playing);
@@ -47,10 +47,10 @@ static PlayingClips mix(const Term *terms, int count)
     return sum;
 }
 
-PlayingClips recipe_playing(const PoseLibrary *library, Recipe recipe, Arena *scratch)
+DominantClips recipe_dominant_clips(const PoseLibrary *library, Recipe recipe, Arena *scratch)
 {
     Term *stack = ARENA_TAKE(scratch, Term, recipe.count), *top = stack;
-    PlayingClips below = {0};
+    DominantClips below = {0};
     for (const Op *op = recipe.ops; op < recipe.ops + recipe.count; op++) {
         switch ((OpKind)op->kind) {
         case OP_SAMPLE:

@@ -42,7 +42,7 @@ void pose_place_joints(const Skeleton *skeleton, const Row *pose, Transform *mod
     arena_rewind(scratch, mark);
 }
 
-PoseError joint_deviation(Transform wanted, Transform got, Transform rest, float shell)
+PoseError joint_error(Transform wanted, Transform got, Transform rest, float shell)
 {
     Quat between = quat_mul(quat_inverse(wanted.rotation), got.rotation);
     float turn = 2 * glms_vec3_norm(VEC3(between.x, between.y, between.z));
@@ -54,14 +54,14 @@ PoseError joint_deviation(Transform wanted, Transform got, Transform rest, float
 
 ErrorMeter error_meter_start(Arena *scratch, const Skeleton *skeleton, float shell)
 {
-    ErrorMeter gauge = {skeleton,
+    ErrorMeter meter = {skeleton,
                         shell,
                         .rest = ARENA_TAKE(scratch, Transform, skeleton->joint_count),
                         .wanted = ARENA_TAKE(scratch, Transform, skeleton->joint_count),
                         .got = ARENA_TAKE(scratch, Transform, skeleton->joint_count),
                         .scratch = scratch};
-    pose_place_joints(skeleton, skeleton->rest, gauge.rest, scratch);
-    return gauge;
+    pose_place_joints(skeleton, skeleton->rest, meter.rest, scratch);
+    return meter;
 }
 
 /* What overflows counts as infinitely far off. */
@@ -70,28 +70,28 @@ static void keep_worst(float *worst, float value)
     *worst = isnan(value) ? INFINITY : MAX(*worst, value);
 }
 
-void error_meter_compare(ErrorMeter *gauge, const Row *wanted, const Row *got)
+void error_meter_compare(ErrorMeter *meter, const Row *wanted, const Row *got)
 {
-    const Skeleton *skeleton = gauge->skeleton;
-    pose_place_joints(skeleton, wanted, gauge->wanted, gauge->scratch);
-    pose_place_joints(skeleton, got, gauge->got, gauge->scratch);
+    const Skeleton *skeleton = meter->skeleton;
+    pose_place_joints(skeleton, wanted, meter->wanted, meter->scratch);
+    pose_place_joints(skeleton, got, meter->got, meter->scratch);
     for (int joint = 0; joint < skeleton->joint_count; joint++) {
-        PoseError off = joint_deviation(gauge->wanted[joint], gauge->got[joint], gauge->rest[joint],
-                                        gauge->shell);
-        keep_worst(&gauge->worst.distance, off.distance);
-        keep_worst(&gauge->worst.turn, off.turn);
+        PoseError off =
+            joint_error(meter->wanted[joint], meter->got[joint], meter->rest[joint], meter->shell);
+        keep_worst(&meter->worst.distance, off.distance);
+        keep_worst(&meter->worst.turn, off.turn);
     }
     for (int i = 0; i < skeleton->morphs.count + skeleton->curves.count; i++)
-        keep_worst(&gauge->worst.scalar,
+        keep_worst(&meter->worst.scalar,
                    fabsf(pose_scalar(skeleton, wanted, i) - pose_scalar(skeleton, got, i)));
 }
 
-float error_meter_size(const ErrorMeter *gauge)
+float error_meter_size(const ErrorMeter *meter)
 {
     Vec3 low = VEC3(INFINITY, INFINITY, INFINITY), high = glms_vec3_negate(low);
-    for (int joint = 0; joint < gauge->skeleton->joint_count; joint++) {
-        low = glms_vec3_minv(low, gauge->rest[joint].position);
-        high = glms_vec3_maxv(high, gauge->rest[joint].position);
+    for (int joint = 0; joint < meter->skeleton->joint_count; joint++) {
+        low = glms_vec3_minv(low, meter->rest[joint].position);
+        high = glms_vec3_maxv(high, meter->rest[joint].position);
     }
     float size = glms_vec3_distance(low, high);
     return isfinite(size) && size > 1e-6f ? size : 1;

@@ -3,7 +3,7 @@
 #include "pose/skeleton.h"
 
 /* Errors are measured this many metres out from each joint, about where its skin is. */
-#define DEVIATION_SHELL 0.03f
+#define POSE_ERROR_SHELL 0.03f
 
 /* Writes each joint in model space. Positions are exact under uneven scale. */
 void pose_place_joints(const Skeleton *skeleton, const Row *pose, Transform *model, Arena *scratch);
@@ -15,7 +15,7 @@ typedef struct {
 } PoseError;
 
 /* Between two places of a joint, in model space. `shell` is for the joint at `rest`. */
-PoseError joint_deviation(Transform wanted, Transform got, Transform rest, float shell);
+PoseError joint_error(Transform wanted, Transform got, Transform rest, float shell);
 
 /* Keeps the worst deviation over many pairs of poses. */
 typedef struct {
@@ -27,10 +27,10 @@ typedef struct {
 } ErrorMeter;
 
 ErrorMeter error_meter_start(Arena *scratch, const Skeleton *skeleton, float shell);
-void error_meter_compare(ErrorMeter *gauge, const Row *wanted, const Row *got);
+void error_meter_compare(ErrorMeter *meter, const Row *wanted, const Row *got);
 
 /* The diagonal of the box around the joints at rest, or 1 if they are at one point. */
-float error_meter_size(const ErrorMeter *gauge);
+float error_meter_size(const ErrorMeter *meter);
 
 static inline float largest_scale(Transform transform)
 {

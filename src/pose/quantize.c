@@ -13,24 +13,24 @@ static bool halves_well(const Skeleton *skeleton, const Clip *clip, float max_er
 {
     Arena scratch = {0};
     const Clip *halved = clip_copy(&scratch, skeleton, clip, true);
-    ErrorMeter gauge = error_meter_start(&scratch, skeleton, 0);
-    float size = error_meter_size(&gauge), tolerance = PART_OF_SIZE * size;
-    gauge.shell = DEVIATION_SHELL * size / 2; /* in any units, as if it were two metres tall */
+    ErrorMeter meter = error_meter_start(&scratch, skeleton, 0);
+    float size = error_meter_size(&meter), tolerance = PART_OF_SIZE * size;
+    meter.shell = POSE_ERROR_SHELL * size / 2; /* in any units, as if it were two metres tall */
     Row *wanted = arena_take(&scratch, pose_size(skeleton));
     Row *got = arena_take(&scratch, pose_size(skeleton));
     for (int frame = 0; frame < clip->frame_count; frame++) {
         clip_unpack_frame(clip, skeleton, frame, wanted);
         clip_unpack_frame(halved, skeleton, frame, got);
-        error_meter_compare(&gauge, wanted, got);
+        error_meter_compare(&meter, wanted, got);
     }
     arena_free(&scratch);
-    return gauge.worst.distance <= tolerance && gauge.worst.turn <= TURN_TOLERANCE &&
-           gauge.worst.scalar <= SCALAR_TOLERANCE &&
+    return meter.worst.distance <= tolerance && meter.worst.turn <= TURN_TOLERANCE &&
+           meter.worst.scalar <= SCALAR_TOLERANCE &&
            (max_error == 0 ||
-            (gauge.worst.distance <= max_error && gauge.worst.scalar <= max_error));
+            (meter.worst.distance <= max_error && meter.worst.scalar <= max_error));
 }
 
-const Clip *clip_compact(Arena *arena, const Skeleton *skeleton, const Clip *clip, float max_error)
+const Clip *clip_quantize(Arena *arena, const Skeleton *skeleton, const Clip *clip, float max_error)
 {
     bool large = clip->frame_size * (size_t)clip->frame_count >= SMALL_KEYS;
     return clip_copy(arena, skeleton, clip, large && halves_well(skeleton, clip, max_error));

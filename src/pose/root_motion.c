@@ -18,7 +18,7 @@ static RootDelta turned(RootDelta travel, double yaw)
                        travel.yaw};
 }
 
-RootDelta travel_then(RootDelta first, RootDelta second)
+RootDelta root_delta_then(RootDelta first, RootDelta second)
 {
     second = turned(second, first.yaw);
     return (RootDelta){first.x + second.x, first.z + second.z, first.yaw + second.yaw};
@@ -117,7 +117,7 @@ RootDelta root_track_travel(const RootTrack *track, double from, double to)
     while (from != to) {
         double loop = forward ? floor(from) : ceil(from) - 1;
         double stop = CLAMP(to, loop, loop + 1);
-        total = travel_then(total, travel_within_loop(track, from - loop, stop - loop));
+        total = root_delta_then(total, travel_within_loop(track, from - loop, stop - loop));
         from = stop;
     }
     return total;

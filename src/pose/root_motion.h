@@ -8,9 +8,9 @@ typedef struct {
 } RootDelta;
 
 /* `first`, and from where that ends, `second`. */
-RootDelta travel_then(RootDelta first, RootDelta second);
+RootDelta root_delta_then(RootDelta first, RootDelta second);
 
-static inline RootDelta travel_add_scaled(RootDelta sum, RootDelta travel, double weight)
+static inline RootDelta root_delta_add_scaled(RootDelta sum, RootDelta travel, double weight)
 {
     return (RootDelta){sum.x + travel.x * weight, sum.z + travel.z * weight,
                        sum.yaw + travel.yaw * weight};

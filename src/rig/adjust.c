@@ -31,7 +31,7 @@ static void latch(const PoseStage *stage, void *memory, const LatchContext *latc
     if (fabsf(turn.w) != 1)
         turn = quat_slerp(QUAT_IDENTITY, turn, share);
     if (inputs[ADJUST_ANGLE] != 0 && glms_vec3_norm2(axis) > 0)
-        turn = quat_mul(quick_turn(axis, inputs[ADJUST_ANGLE] * share / 180 * PI), turn);
+        turn = quat_mul(quick_rotation(axis, inputs[ADJUST_ANGLE] * share / 180 * PI), turn);
     if (turn.x != 0 || turn.y != 0 || turn.z != 0)
         state.turn = turn;
     for (int i = 0; i < 3; i++)
@@ -39,42 +39,42 @@ static void latch(const PoseStage *stage, void *memory, const LatchContext *latc
     *(AdjustState *)memory = state;
 }
 
-static void shift_joint(AdjustAxes axes, int joint, Vec3 shift, const PoseContext *posing)
+static void shift_joint(AdjustAxes axes, int joint, Vec3 shift, const PoseContext *context)
 {
     if (axes != AXES_OF_MODEL) {
-        int owner = axes == AXES_OF_JOINT ? joint : posing->skeleton->parents[joint];
-        shift = quat_rotate(posing_rotation(posing, owner), shift);
+        int owner = axes == AXES_OF_JOINT ? joint : context->skeleton->parents[joint];
+        shift = quat_rotate(model_space_rotation(context, owner), shift);
     }
-    posing_shift(posing, joint, shift);
+    model_space_translate(context, joint, shift);
 }
 
-static Quat turned(AdjustAxes axes, int joint, Quat turn, const PoseContext *posing)
+static Quat turned(AdjustAxes axes, int joint, Quat turn, const PoseContext *context)
 {
-    Quat local = pose_rotation(posing->pose, joint);
+    Quat local = pose_rotation(context->pose, joint);
     if (axes == AXES_OF_MODEL) {
-        Affine parent = posing_frame(posing, posing->skeleton->parents[joint]);
-        turn = affine_local_turn(&parent, turn);
+        Affine parent = joint_affine(context, context->skeleton->parents[joint]);
+        turn = affine_local_rotation(&parent, turn);
     }
     return quat_normalize(axes == AXES_OF_JOINT ? quat_mul(local, turn) : quat_mul(turn, local));
 }
 
-static void apply(const PoseStage *stage, const void *memory, const PoseContext *posing)
+static void apply(const PoseStage *stage, const void *memory, const PoseContext *context)
 {
     const Adjustment *adjustment = stage->part;
     const AdjustState *state = memory;
     for (int i = 0; i < adjustment->count; i++) {
         int joint = adjustment->joints[i];
         if (glms_vec3_norm2(state->shift) > 0)
-            shift_joint(adjustment->axes, joint, state->shift, posing);
-        Transform local = pose_joint(posing->pose, joint);
+            shift_joint(adjustment->axes, joint, state->shift, context);
+        Transform local = pose_joint(context->pose, joint);
         if (quat_dot(state->turn, state->turn) > 0)
-            local.rotation = turned(adjustment->axes, joint, state->turn, posing);
+            local.rotation = turned(adjustment->axes, joint, state->turn, context);
         local.scale = glms_vec3_mul(local.scale, glms_vec3_adds(state->growth, 1));
-        pose_set_joint(posing->pose, joint, local);
+        pose_set_joint(context->pose, joint, local);
     }
 }
 
-static BoundsGrowth stretch(const PoseStage *stage, const void *memory)
+static BoundsGrowth bounds_growth(const PoseStage *stage, const void *memory)
 {
     const AdjustState *state = memory;
     BoundsGrowth whole = {0, 1};
@@ -87,7 +87,8 @@ static BoundsGrowth stretch(const PoseStage *stage, const void *memory)
 
 void adjustment_make_stage(const Adjustment *adjustment, const Skeleton *skeleton, PoseStage *stage)
 {
-    static const StageKind kind = {"adjust", latch, apply, .stretch = stretch, .fields = FIELDS};
+    static const StageKind kind = {"adjust", latch, apply, .bounds_growth = bounds_growth,
+                                   .fields = FIELDS};
     stage->kind = &kind;
     stage->part = adjustment;
     stage->state_size = sizeof(AdjustState);

@@ -46,23 +46,23 @@ static inline Affine affine_of(Descent at)
     return (Affine){vec3_of(at.x), vec3_of(at.y), vec3_of(at.z), vec3_of(at.origin)};
 }
 
-/* `local` is the ten floats of a transform, `stride` apart. */
+/* `local` is the ten floats of a transform, `tick` apart. */
 __attribute__((always_inline)) static inline Descent descend(Descent above, const float *local,
-                                                             int stride)
+                                                             int tick)
 {
-    const float *turn = local + ROW_ROTATION * stride, *scale = local + ROW_SCALE * stride;
-    Float4 q = {turn[0], turn[stride], turn[2 * stride], turn[3 * stride]};
+    const float *turn = local + ROW_ROTATION * tick, *scale = local + ROW_SCALE * tick;
+    Float4 q = {turn[0], turn[tick], turn[2 * tick], turn[3 * tick]};
     Float4 next = FLOAT4_PICK(q, 1, 2, 0, 3), last = FLOAT4_PICK(q, 2, 0, 1, 3), squares = q * q;
     /* Half the rotation's matrix: its diagonal, and what lies to either side of that. */
     Float4 diagonal = 0.5f - FLOAT4_PICK(squares, 1, 0, 0, 3) - FLOAT4_PICK(squares, 2, 2, 1, 3);
-    Float4 twice = 2.0f * (Float4){scale[0], scale[stride], scale[2 * stride], 0};
+    Float4 twice = 2.0f * (Float4){scale[0], scale[tick], scale[2 * tick], 0};
     Float4 own = diagonal * twice, after = (q * next + last * q[3]) * twice,
            before = (q * last - next * q[3]) * twice;
     return (Descent){above.x * own[0] + above.y * after[0] + above.z * before[0],
                      above.x * before[1] + above.y * own[1] + above.z * after[1],
                      above.x * after[2] + above.y * before[2] + above.z * own[2],
-                     above.origin + (above.x * local[0] + above.y * local[stride] +
-                                     above.z * local[2 * stride])};
+                     above.origin +
+                         (above.x * local[0] + above.y * local[tick] + above.z * local[2 * tick])};
 }
 
 void affine_descend(const Affine *parent, const Transform *local, Affine *child)
@@ -107,58 +107,58 @@ Vec3 affine_local_axis(const Affine *frame, Vec3 axis)
     return vec3_unit(scaled_local(frame, axis));
 }
 
-Quat affine_local_turn(const Affine *frame, Quat turn)
+Quat affine_local_rotation(const Affine *frame, Quat turn)
 {
     Vec3 axis = VEC3(turn.x, turn.y, turn.z);
     axis = glms_vec3_scale(affine_local_axis(frame, axis), glms_vec3_norm(axis));
     return (Quat){{axis.x, axis.y, axis.z, turn.w}};
 }
 
-static const float *lanes_of(const PoseContext *posing, int joint)
+static const float *lanes_of(const PoseContext *context, int joint)
 {
     size_t place = (size_t)joint;
-    return (const float *)(posing->pose + place / LANES * GROUP_ROWS) + place % LANES;
+    return (const float *)(context->pose + place / LANES * GROUP_ROWS) + place % LANES;
 }
 
-void posing_descend(const PoseContext *posing, int from, int joint, Affine *frame)
+void joint_affine_descend(const PoseContext *context, int from, int joint, Affine *frame)
 {
     enum { MAX_STEPS = 32 };
     int path[MAX_STEPS], count = 0;
-    for (; joint != from && count < MAX_STEPS; joint = posing->skeleton->parents[joint])
+    for (; joint != from && count < MAX_STEPS; joint = context->skeleton->parents[joint])
         path[count++] = joint;
     if (joint != from)
-        posing_descend(posing, from, joint, frame);
+        joint_affine_descend(context, from, joint, frame);
     Descent at = descent_of(frame);
     while (count)
-        at = descend(at, lanes_of(posing, path[--count]), LANES);
+        at = descend(at, lanes_of(context, path[--count]), LANES);
     *frame = affine_of(at);
 }
 
-Affine posing_frame(const PoseContext *posing, int joint)
+Affine joint_affine(const PoseContext *context, int joint)
 {
-    float scale = posing->scale;
+    float scale = context->scale;
     Affine frame = {VEC3(scale, 0, 0), VEC3(0, scale, 0), VEC3(0, 0, scale), VEC3(0, 0, 0)};
-    posing_descend(posing, -1, joint, &frame);
+    joint_affine_descend(context, -1, joint, &frame);
     return frame;
 }
 
-Quat posing_rotation(const PoseContext *posing, int joint)
+Quat model_space_rotation(const PoseContext *context, int joint)
 {
     Quat rotation = QUAT_IDENTITY;
-    for (; joint >= 0; joint = posing->skeleton->parents[joint])
-        rotation = quat_mul(pose_rotation(posing->pose, joint), rotation);
+    for (; joint >= 0; joint = context->skeleton->parents[joint])
+        rotation = quat_mul(pose_rotation(context->pose, joint), rotation);
     return rotation;
 }
 
-void posing_shift(const PoseContext *posing, int joint, Vec3 shift)
+void model_space_translate(const PoseContext *context, int joint, Vec3 shift)
 {
-    Affine parent = posing_frame(posing, posing->skeleton->parents[joint]);
-    Transform local = pose_joint(posing->pose, joint);
+    Affine parent = joint_affine(context, context->skeleton->parents[joint]);
+    Transform local = pose_joint(context->pose, joint);
     local.position = glms_vec3_add(local.position, affine_local_vector(&parent, shift));
-    pose_set_joint(posing->pose, joint, local);
+    pose_set_joint(context->pose, joint, local);
 }
 
-PoseContext posing_at_rest(const Skeleton *skeleton, float scale, Arena *arena)
+PoseContext pose_context_at_rest(const Skeleton *skeleton, float scale, Arena *arena)
 {
     return (PoseContext){skeleton, scale, (Row *)skeleton->rest, arena};
 }

@@ -20,17 +20,17 @@ Vec3 affine_local_point(const Affine *frame, Vec3 point);
 /* The unit axis of a turn, which a mirror reverses. */
 Vec3 affine_axis(const Affine *frame, Vec3 local);
 Vec3 affine_local_axis(const Affine *frame, Vec3 axis);
-Quat affine_local_turn(const Affine *frame, Quat turn);
+Quat affine_local_rotation(const Affine *frame, Quat turn);
 
 /* In model space, for which joint -1 stands. The rotation is the product of the local ones. */
-Affine posing_frame(const PoseContext *posing, int joint);
-Quat posing_rotation(const PoseContext *posing, int joint);
+Affine joint_affine(const PoseContext *context, int joint);
+Quat model_space_rotation(const PoseContext *context, int joint);
 
 /* Turns the frame of the joint `from` into that of one at or below it. */
-void posing_descend(const PoseContext *posing, int from, int joint, Affine *frame);
+void joint_affine_descend(const PoseContext *context, int from, int joint, Affine *frame);
 
 /* Moves a joint, and all below it, by a vector in model space. */
-void posing_shift(const PoseContext *posing, int joint, Vec3 shift);
+void model_space_translate(const PoseContext *context, int joint, Vec3 shift);
 
 /* The rest pose, for measuring. It must not be written to. */
-PoseContext posing_at_rest(const Skeleton *skeleton, float scale, Arena *arena);
+PoseContext pose_context_at_rest(const Skeleton *skeleton, float scale, Arena *arena);

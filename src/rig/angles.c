@@ -18,7 +18,7 @@ double quick_atan2(double y, double x)
 }
 
 /* The series for a quarter of the angle, which is then doubled. */
-Quat quick_turn(Vec3 unit_axis, double radians)
+Quat quick_rotation(Vec3 unit_axis, double radians)
 {
     if (fabs(radians) > PI)
         radians = remainder(radians, 2 * PI);

@@ -7,7 +7,7 @@
 double quick_atan2(double y, double x);
 
 /* As quat_about, vec3_angle_between and quat_angle_between. */
-Quat quick_turn(Vec3 unit_axis, double radians);
+Quat quick_rotation(Vec3 unit_axis, double radians);
 double quick_angle(Vec3 a, Vec3 b);
 double quick_angle_apart(Quat a, Quat b);
 

@@ -20,7 +20,7 @@ typedef struct {
 
 extern const StageKind constraints_stage;
 
-void constraints_apply(NodeConstraints constraints, const PoseContext *posing);
+void constraints_apply(NodeConstraints constraints, const PoseContext *context);
 
 /* `constraints` must outlive the stage. */
 void constraints_make_stage(const NodeConstraints *constraints, const Skeleton *skeleton,

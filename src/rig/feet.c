@@ -64,12 +64,12 @@ static float slip_left(float lifted)
     return (1 - part) * (1 - part) * (1 + 2 * part);
 }
 
-static bool is_planted(const Stride *stride)
+static bool is_planted(const LegTick *tick)
 {
-    if (stride->latching->inputs[FEET_LOCK] < 0.5)
+    if (tick->latching->inputs[FEET_LOCK] < 0.5)
         return false;
-    return stride->leg->has_planted ? stride->inputs[LEG_PLANTED] >= 0.5
-                                    : stride->lift <= stride->feet->lock_height;
+    return tick->leg->has_planted ? tick->inputs[LEG_PLANTED] >= 0.5
+                                  : tick->lift <= tick->feet->lock_height;
 }
 
 static Vec3 horizontal_move(Vec3 from, Vec3 to)
@@ -79,16 +79,16 @@ static Vec3 horizontal_move(Vec3 from, Vec3 to)
 
 /* Takes back the motion of whichever end of the foot is down, so it can still roll onto its toes.
  */
-static void lock_foot(Stride *stride, Foot *foot)
+static void lock_foot(LegTick *tick, Foot *foot)
 {
-    Vec3 toe_moved = horizontal_move(foot->toe, stride->toe), last_slip = foot->slip;
-    Vec3 moved = stride->toe_lift < stride->ankle_lift - stride->feet->lock_height / 4
+    Vec3 toe_moved = horizontal_move(foot->toe, tick->toe), last_slip = foot->slip;
+    Vec3 moved = tick->toe_lift < tick->ankle_lift - tick->feet->lock_height / 4
                      ? toe_moved
-                     : horizontal_move(foot->heel, stride->heel);
-    float seconds = stride->latching->seconds;
-    float since = stride->afresh ? RELEASE : foot->lifted + seconds;
-    float lifted = is_planted(stride) ? 0 : MIN(since, RELEASE);
-    if (stride->afresh || lifted == RELEASE) {
+                     : horizontal_move(foot->heel, tick->heel);
+    float seconds = tick->latching->seconds;
+    float since = tick->restarts ? RELEASE : foot->lifted + seconds;
+    float lifted = is_planted(tick) ? 0 : MIN(since, RELEASE);
+    if (tick->restarts || lifted == RELEASE) {
         foot->slip = foot->slip_velocity = VEC3(0, 0, 0);
     } else if (lifted > 0) {
         float coasted = seconds * MAX(1 - foot->lifted / LET_GO, 0);
@@ -98,24 +98,24 @@ static void lock_foot(Stride *stride, Foot *foot)
         foot->slip = glms_vec3_sub(foot->slip, moved);
     }
     float distance = glms_vec3_norm(foot->slip);
-    if (distance > stride->feet->lock_distance)
-        foot->slip = glms_vec3_scale(foot->slip, stride->feet->lock_distance / distance);
+    if (distance > tick->feet->lock_distance)
+        foot->slip = glms_vec3_scale(foot->slip, tick->feet->lock_distance / distance);
     Vec3 slipped = glms_vec3_sub(foot->slip, last_slip);
-    if (lifted == 0 && seconds > 0 && !stride->afresh)
+    if (lifted == 0 && seconds > 0 && !tick->restarts)
         foot->slip_velocity = glms_vec3_divs(slipped, seconds);
-    stride->ankle_move = glms_vec3_add(horizontal_move(foot->ankle, stride->ankle), slipped);
-    stride->toe_move = glms_vec3_add(toe_moved, slipped);
-    stride->sole_move = glms_vec3_add(moved, slipped);
-    foot->ankle = stride->ankle;
-    foot->heel = stride->heel;
-    foot->toe = stride->toe;
+    tick->ankle_move = glms_vec3_add(horizontal_move(foot->ankle, tick->ankle), slipped);
+    tick->toe_move = glms_vec3_add(toe_moved, slipped);
+    tick->sole_move = glms_vec3_add(moved, slipped);
+    foot->ankle = tick->ankle;
+    foot->heel = tick->heel;
+    foot->toe = tick->toe;
     foot->lifted = lifted;
 }
 
-static void place_foot(const Stride *stride, Foot *foot)
+static void place_foot(const LegTick *tick, Foot *foot)
 {
-    const LatchContext *latching = stride->latching;
-    float lift = stride->lift / stride->leg->length;
+    const LatchContext *latching = tick->latching;
+    float lift = tick->lift / tick->leg->length;
     float follows = (LEVEL_ABOVE - lift) / (LEVEL_ABOVE - ALIGNED_BELOW);
     follows = CLAMP(follows, 0, 1) * (float)CLAMP(latching->inputs[FEET_ALIGN], 0, 1);
     Quat to_model = quat_inverse(latching->placement.rotation);
@@ -123,18 +123,18 @@ static void place_foot(const Stride *stride, Foot *foot)
     foot->tilt = quat_nlerp(QUAT_IDENTITY, quat_arc(UP, normal), follows);
     /* The ankle stays as far from the slope as it was from the floor. */
     float cosine = 1 + follows * (foot->ground.normal.y - 1);
-    float ankle_height = stride->leg->ankle_height + stride->ankle_lift;
+    float ankle_height = tick->leg->ankle_height + tick->ankle_lift;
     Vec3 shift = glms_vec3_add(foot->slip, foot->held);
-    shift.y = foot_floor(foot) + ankle_height / cosine - stride->ankle.y;
+    shift.y = foot_floor(foot) + ankle_height / cosine - tick->ankle.y;
     foot->shift = quat_rotate(to_model, shift);
 }
 
 /* The highest that the pelvis can be, from its animated place, for the leg to reach its foot. */
-static float pelvis_for(const Leg *leg, const Limb *limb, const Foot *foot)
+static float pelvis_for(const Leg *leg, const IkWorkChain *limb, const Foot *foot)
 {
-    Vec3 span = affine_vector(&limb->base, limb_span(limb, 0, limb->count - 1));
+    Vec3 span = affine_vector(&limb->base, work_chain_span(limb, 0, limb->count - 1));
     float animated = glms_vec3_norm(span);
-    float bent = glms_vec3_norm(limb_span(limb, 0, limb->count - 1));
+    float bent = glms_vec3_norm(work_chain_span(limb, 0, limb->count - 1));
     float straight = bent > 0 ? animated * two_bone_length(&leg->chain, limb) / bent : 0;
     float most = MAX(animated, STRAIGHTEST * straight);
     span = glms_vec3_add(span, foot->shift);
@@ -147,32 +147,32 @@ typedef struct {
     float wanted, highest;
 } PelvisNeed;
 
-static PelvisNeed latch_leg(Stride *stride, Foot *foot, const PoseContext *posing)
+static PelvisNeed latch_leg(LegTick *tick, Foot *foot, const PoseContext *context)
 {
-    const Leg *leg = stride->leg;
-    Placement placement = stride->latching->placement;
-    Limb limb = limb_take(posing, leg->chain.joints, leg->chain.count);
-    Vec3 ankle = affine_point(&limb.base, limb_position(&limb, limb.count - 1));
+    const Leg *leg = tick->leg;
+    Placement placement = tick->latching->placement;
+    IkWorkChain limb = work_chain_load(context, leg->chain.joints, leg->chain.count);
+    Vec3 ankle = affine_point(&limb.base, work_chain_position(&limb, limb.count - 1));
     Vec3 heel = affine_point(&limb.base, affine_point(&limb.above[limb.count], leg->heel));
-    Vec3 toe = posing_frame(posing, leg->toe).origin;
-    stride->ankle = placement_apply(placement, ankle);
-    stride->heel = placement_apply(placement, heel);
-    stride->toe = placement_apply(placement, toe);
-    stride->ankle_lift = ankle.y - leg->ankle_height;
-    stride->toe_lift = toe.y - leg->toe_height;
-    stride->lift = MAX(MIN(stride->ankle_lift, stride->toe_lift), 0);
+    Vec3 toe = joint_affine(context, leg->toe).origin;
+    tick->ankle = placement_apply(placement, ankle);
+    tick->heel = placement_apply(placement, heel);
+    tick->toe = placement_apply(placement, toe);
+    tick->ankle_lift = ankle.y - leg->ankle_height;
+    tick->toe_lift = toe.y - leg->toe_height;
+    tick->lift = MAX(MIN(tick->ankle_lift, tick->toe_lift), 0);
     /* A teleport that was not called one. */
-    stride->afresh |= glms_vec3_distance(stride->heel, foot->heel) > leg->length;
-    lock_foot(stride, foot);
-    float ground = foot_follow_ground(stride, foot), floor = foot_floor(foot);
-    place_foot(stride, foot);
+    tick->restarts |= glms_vec3_distance(tick->heel, foot->heel) > leg->length;
+    lock_foot(tick, foot);
+    float ground = foot_follow_ground(tick, foot), floor = foot_floor(foot);
+    place_foot(tick, foot);
     float highest = placement.position.y + pelvis_for(leg, &limb, foot);
     float soon = MAX(floor + foot->speed * PELVIS_LEAD, ground);
     return (PelvisNeed){MIN(MIN(floor, soon), highest), highest};
 }
 
 /* It may rise late, which only bends the knees, but sinks as soon as it can. */
-static float follow_feet(const Stride *body, FeetState *state, float goal)
+static float follow_feet(const LegTick *body, FeetState *state, float goal)
 {
     float seconds = body->latching->seconds, fastest = 0;
     bool unsupported = true;
@@ -181,23 +181,23 @@ static float follow_feet(const Stride *body, FeetState *state, float goal)
         unsupported &= state->feet[i].unsupported > 0;
     }
     float from = state->pelvis_floor + (unsupported ? body->climb : 0);
-    goal += MIN(from - goal, 0) * stride_kept(body);
+    goal += MIN(from - goal, 0) * leg_tick_decay(body);
     goal = MAX(goal, state->level - body->feet->max_step);
     float floor =
-        bounded_height(stride_bounds(body, fastest), from, state->pelvis_speed, goal, seconds);
+        bounded_height(leg_tick_bounds(body, fastest), from, state->pelvis_speed, goal, seconds);
     if (seconds > 0)
         state->pelvis_speed = (floor - from) / seconds;
     return floor;
 }
 
-static void move_pelvis(const Stride *body, FeetState *state, const PelvisNeed *needs)
+static void move_pelvis(const LegTick *body, FeetState *state, const PelvisNeed *needs)
 {
     const Feet *feet = body->feet;
     float floor = state->level + feet->max_step;
     for (int i = 0; i < feet->leg_count; i++)
         floor = MIN(floor, needs[i].wanted);
     floor = MAX(floor, state->level - feet->max_step);
-    if (stride_is_smoothed(body))
+    if (leg_tick_is_smoothed(body))
         floor = follow_feet(body, state, floor);
     else
         state->pelvis_speed = 0;
@@ -212,59 +212,59 @@ static void latch(const PoseStage *stage, void *memory, const LatchContext *latc
 {
     const Feet *feet = stage->part;
     FeetState *state = memory;
-    bool afresh = state->weight == 0 || latching->jumped;
+    bool restarts = state->weight == 0 || latching->teleported;
     state->weight = (float)CLAMP(latching->inputs[FEET_WEIGHT], 0, 1);
     if (state->weight == 0) {
         memset(state, 0, stage->state_size);
         return;
     }
-    PoseContext posing = latching->pose_before(latching->owner, stage);
+    PoseContext context = latching->pose_before(latching->owner, stage);
     float level = latching->placement.position.y, climb = level - state->level;
-    Stride body = {.feet = feet,
-                   .leg = feet->legs,
-                   .latching = latching,
-                   .afresh = afresh,
-                   .climb = climb,
-                   .steady_climb = MIN(fabsf(climb), fabsf(state->climb)),
-                   .pelvis_floor = state->pelvis_floor};
+    LegTick body = {.feet = feet,
+                    .leg = feet->legs,
+                    .latching = latching,
+                    .restarts = restarts,
+                    .climb = climb,
+                    .steady_climb = MIN(fabsf(climb), fabsf(state->climb)),
+                    .pelvis_floor = state->pelvis_floor};
     state->level = level;
     if (latching->seconds > 0)
         state->climb = climb;
-    PelvisNeed *needs = ARENA_TAKE(posing.scratch, PelvisNeed, feet->leg_count);
+    PelvisNeed *needs = ARENA_TAKE(context.scratch, PelvisNeed, feet->leg_count);
     for (int i = 0; i < feet->leg_count; i++) {
-        Stride stride = body;
-        stride.leg = &feet->legs[i];
-        stride.inputs = latching->inputs + FEET_INPUTS + i * LEG_INPUTS;
-        needs[i] = latch_leg(&stride, &state->feet[i], &posing);
-        afresh |= stride.afresh;
+        LegTick tick = body;
+        tick.leg = &feet->legs[i];
+        tick.inputs = latching->inputs + FEET_INPUTS + i * LEG_INPUTS;
+        needs[i] = latch_leg(&tick, &state->feet[i], &context);
+        restarts |= tick.restarts;
     }
-    body.afresh = afresh;
+    body.restarts = restarts;
     move_pelvis(&body, state, needs);
 }
 
-static void apply(const PoseStage *stage, const void *memory, const PoseContext *posing)
+static void apply(const PoseStage *stage, const void *memory, const PoseContext *context)
 {
     const Feet *feet = stage->part;
     const FeetState *state = memory;
     if (state->weight == 0)
         return;
-    IkRequest *reaches = ARENA_TAKE(posing->scratch, IkRequest, feet->leg_count);
+    IkRequest *reaches = ARENA_TAKE(context->scratch, IkRequest, feet->leg_count);
     for (int i = 0; i < feet->leg_count; i++) {
         const IkChain *chain = &feet->legs[i].chain;
         int ankle = chain->joints[chain->count - 1];
         Vec3 shift = glms_vec3_scale(state->feet[i].shift, state->weight);
         Quat tilt = quat_nlerp(QUAT_IDENTITY, state->feet[i].tilt, state->weight);
         reaches[i] =
-            (IkRequest){glms_vec3_add(posing_frame(posing, ankle).origin, shift), .weight = 1,
-                        .rotation = quat_mul(tilt, posing_rotation(posing, ankle))};
+            (IkRequest){glms_vec3_add(joint_affine(context, ankle).origin, shift), .weight = 1,
+                        .rotation = quat_mul(tilt, model_space_rotation(context, ankle))};
     }
     if (feet->pelvis >= 0)
-        posing_shift(posing, feet->pelvis, state->pelvis_shift);
+        model_space_translate(context, feet->pelvis, state->pelvis_shift);
     for (int i = 0; i < feet->leg_count; i++)
-        ik_chain_reach(&feet->legs[i].chain, &reaches[i], posing);
+        ik_chain_apply(&feet->legs[i].chain, &reaches[i], context);
 }
 
-static BoundsGrowth stretch(const PoseStage *stage, const void *state)
+static BoundsGrowth bounds_growth(const PoseStage *stage, const void *state)
 {
     (void)stage;
     return (BoundsGrowth){fabsf(((const FeetState *)state)->pelvis_shift.y), 1};
@@ -282,7 +282,7 @@ void feet_make_stage(Feet *feet, const PoseContext *rest, PoseStage *stage)
     static const StageKind kind = {"feet",
                                    latch,
                                    apply,
-                                   .stretch = stretch,
+                                   .bounds_growth = bounds_growth,
                                    .fields = FIELDS,
                                    .items = {FOOT_FIELDS, offsetof(FeetState, feet), sizeof(Foot)},
                                    .has_jumped = has_jumped};
@@ -293,12 +293,12 @@ void feet_make_stage(Feet *feet, const PoseContext *rest, PoseStage *stage)
     if (feet->pelvis >= 0)
         stage_write_joint(rest->skeleton, stage, feet->pelvis);
     for (Leg *leg = feet->legs; leg < feet->legs + feet->leg_count; leg++) {
-        Affine frame = posing_frame(rest, leg->chain.joints[leg->chain.count - 1]);
+        Affine frame = joint_affine(rest, leg->chain.joints[leg->chain.count - 1]);
         Vec3 ankle = frame.origin;
         leg->heel = affine_local_point(&frame, VEC3(ankle.x, 0, ankle.z));
         leg->ankle_height = ankle.y;
-        leg->toe_height = posing_frame(rest, leg->toe).origin.y;
-        leg->length = glms_vec3_distance(ankle, posing_frame(rest, leg->chain.joints[0]).origin);
+        leg->toe_height = joint_affine(rest, leg->toe).origin.y;
+        leg->length = glms_vec3_distance(ankle, joint_affine(rest, leg->chain.joints[0]).origin);
         ik_chain_claim(&leg->chain, rest->skeleton, stage);
         stage_read_joint(rest->skeleton, stage, leg->toe);
     }

@@ -32,22 +32,22 @@ typedef struct {
     const Leg *leg;
     const double *inputs; /* the leg's */
     const LatchContext *latching;
-    bool afresh;           /* nothing is remembered */
+    bool restarts;         /* nothing is remembered */
     float climb;           /* the actor's, in metres since the last latch */
     float steady_climb;    /* the same without sign, and without what has lasted only one tick */
     float pelvis_floor;    /* the last tick's */
     Vec3 ankle, heel, toe; /* as animated, in world space */
     float ankle_lift, toe_lift, lift;
     Vec3 ankle_move, toe_move, sole_move; /* horizontal, since the last latch, after the lock */
-} Stride;
+} LegTick;
 
-static inline bool stride_is_smoothed(const Stride *stride)
+static inline bool leg_tick_is_smoothed(const LegTick *tick)
 {
-    return !stride->afresh && stride->feet->smooth > 0;
+    return !tick->restarts && tick->feet->smooth > 0;
 }
 
 /* The part of a difference that is left after this tick's smoothing. */
-float stride_kept(const Stride *stride);
+float leg_tick_decay(const LegTick *tick);
 
 /* On a vertical motion. A leg that is nearly straight moves its knee many times as far as its foot,
  * so even a slow change of height must start gradually. */
@@ -56,11 +56,11 @@ typedef struct {
 } FootBounds;
 
 /* For a stride that is smoothed. They allow for keeping to stairs that are crossed at `speed`. */
-FootBounds stride_bounds(const Stride *stride, float speed);
+FootBounds leg_tick_bounds(const LegTick *tick, float speed);
 
 /* Where a height gets to on its way to `goal`. It may stop at once, and so never overshoots. */
 float bounded_height(FootBounds bounds, float height, float speed, float goal, float seconds);
 
 /* Updates what the foot remembers of the ground and of steps. Returns the height of the ground now
  * under the foot. */
-float foot_follow_ground(const Stride *stride, Foot *foot);
+float foot_follow_ground(const LegTick *tick, Foot *foot);

@@ -19,7 +19,7 @@ enum { MAX_CLOSING_STEPS = 64, MAX_CRAWLS = 4, FRESH_STARTS = 6 };
 
 typedef struct {
     const IkChain *chain;
-    Limb *limb;
+    IkWorkChain *limb;
     int tip;
     Vec3 goal;
     float length;
@@ -29,7 +29,7 @@ typedef struct {
 
 static Vec3 gap_of(const Solving *s)
 {
-    return glms_vec3_sub(s->goal, limb_position(s->limb, s->tip));
+    return glms_vec3_sub(s->goal, work_chain_position(s->limb, s->tip));
 }
 
 static bool is_hinge(const Solving *s, int at)
@@ -53,47 +53,47 @@ static bool hold_in_limit(const Solving *s, int at)
 static void aim(const Solving *s, int at, Vec3 from, Vec3 to)
 {
     Vec3 pin = VEC3(0, 0, 0);
-    from = glms_vec3_sub(from, limb_position(s->limb, at));
-    to = glms_vec3_sub(to, limb_position(s->limb, at));
+    from = glms_vec3_sub(from, work_chain_position(s->limb, at));
+    to = glms_vec3_sub(to, work_chain_position(s->limb, at));
     if (is_hinge(s, at)) {
         pin = pin_of(s, at);
         from = vec3_across(from, pin);
         to = vec3_across(to, pin);
     }
     if (MIN(glms_vec3_norm(from), glms_vec3_norm(to)) > CLOSED * s->length)
-        limb_aim(s->limb, at, from, to, pin);
+        work_chain_aim(s->limb, at, from, to, pin);
     hold_in_limit(s, at);
-    limb_refresh(s->limb, at, at + 1);
+    work_chain_refresh(s->limb, at, at + 1);
 }
 
 static void ccd_pass(const Solving *s)
 {
-    Vec3 tip = limb_position(s->limb, s->tip);
+    Vec3 tip = work_chain_position(s->limb, s->tip);
     for (int at = s->tip - 1; at >= 0; at--) {
         const Affine *own = &s->limb->above[at + 1];
         Vec3 carried = affine_local_point(own, tip);
         aim(s, at, tip, s->goal);
         tip = affine_point(own, carried);
     }
-    limb_refresh(s->limb, 0, s->limb->count);
+    work_chain_refresh(s->limb, 0, s->limb->count);
 }
 
 /* Points each bone at the next of `points`, from the root out. */
 static void follow_points(const Solving *s)
 {
     for (int at = 0; at < s->tip; at++) {
-        limb_refresh(s->limb, at, at + 2);
-        aim(s, at, limb_position(s->limb, at + 1), s->points[at + 1]);
+        work_chain_refresh(s->limb, at, at + 2);
+        aim(s, at, work_chain_position(s->limb, at + 1), s->points[at + 1]);
     }
-    limb_refresh(s->limb, s->tip, s->limb->count);
+    work_chain_refresh(s->limb, s->tip, s->limb->count);
 }
 
 static void fabrik_pass(const Solving *s)
 {
     s->points[s->tip] = s->goal;
     for (int at = s->tip - 1; at > 0; at--) {
-        Vec3 back = vec3_unit(glms_vec3_sub(limb_position(s->limb, at), s->points[at + 1]));
-        float bone = glms_vec3_norm(limb_span(s->limb, at, at + 1));
+        Vec3 back = vec3_unit(glms_vec3_sub(work_chain_position(s->limb, at), s->points[at + 1]));
+        float bone = glms_vec3_norm(work_chain_span(s->limb, at, at + 1));
         s->points[at] = glms_vec3_add(s->points[at + 1], glms_vec3_scale(back, bone));
     }
     follow_points(s);
@@ -103,11 +103,12 @@ static void fabrik_pass(const Solving *s)
  * so would not. It is curved a little first. */
 static void buckle(const Solving *s)
 {
-    Vec3 span = limb_span(s->limb, 0, s->tip);
-    Vec3 way = glms_vec3_sub(s->goal, limb_position(s->limb, 0));
-    float slack = 1 - glms_vec3_norm(way) / s->length;
+    Vec3 span = work_chain_span(s->limb, 0, s->tip);
+    Vec3 direction = glms_vec3_sub(s->goal, work_chain_position(s->limb, 0));
+    float slack = 1 - glms_vec3_norm(direction) / s->length;
     float straight = 1 - (1 - glms_vec3_norm(span) / s->length) / 0.002f;
-    float in_line = 1 - glms_vec3_norm(glms_vec3_cross(vec3_unit(span), vec3_unit(way))) / 0.05f;
+    float in_line =
+        1 - glms_vec3_norm(glms_vec3_cross(vec3_unit(span), vec3_unit(direction))) / 0.05f;
     if (slack <= 0 || straight <= 0 || in_line <= 0)
         return;
     double angle = 3 * sqrt((double)slack) * straight * in_line / s->tip;
@@ -117,16 +118,16 @@ static void buckle(const Solving *s)
             const JointLimit *limit = &s->chain->limits[at];
             axis = glms_vec3_scale(pin_of(s, at), limit->max >= -limit->min ? 1 : -1);
         }
-        limb_turn(s->limb, at, quick_turn(axis, angle));
+        work_chain_rotate(s->limb, at, quick_rotation(axis, angle));
         hold_in_limit(s, at);
     }
-    limb_refresh(s->limb, 1, s->limb->count);
+    work_chain_refresh(s->limb, 1, s->limb->count);
 }
 
 /* The turn, as an axis times an angle, that a force on the tip gives one joint. */
 static Vec3 yield_to(const Solving *s, int at, Vec3 force)
 {
-    Vec3 torque = glms_vec3_cross(limb_span(s->limb, at, s->tip), force);
+    Vec3 torque = glms_vec3_cross(work_chain_span(s->limb, at, s->tip), force);
     return is_hinge(s, at) ? glms_vec3_sub(torque, vec3_across(torque, pin_of(s, at))) : torque;
 }
 
@@ -134,7 +135,7 @@ static Vec3 tip_motion(const Solving *s, const float *freedom, float damping, Ve
 {
     Vec3 motion = glms_vec3_scale(force, damping * s->length * s->length);
     for (int at = 0; at < s->tip; at++) {
-        Vec3 moved = glms_vec3_cross(yield_to(s, at, force), limb_span(s->limb, at, s->tip));
+        Vec3 moved = glms_vec3_cross(yield_to(s, at, force), work_chain_span(s->limb, at, s->tip));
         motion = glms_vec3_add(motion, glms_vec3_scale(moved, freedom[at]));
     }
     return motion;
@@ -150,10 +151,10 @@ static void closing_step(const Solving *s, float *freedom, float damping)
     Vec3 force = glms_vec3_scale(affine_local_vector(&response, gap_of(s)), unit);
     for (int at = 0; at < s->tip; at++) {
         Vec3 half = glms_vec3_scale(yield_to(s, at, force), freedom[at] / 2);
-        limb_turn(s->limb, at, (Quat){{half.x, half.y, half.z, 1}});
+        work_chain_rotate(s->limb, at, (Quat){{half.x, half.y, half.z, 1}});
         freedom[at] = hold_in_limit(s, at) ? freedom[at] / 4 : MIN(freedom[at] * 2, 1);
     }
-    limb_refresh(s->limb, 0, s->limb->count);
+    work_chain_refresh(s->limb, 0, s->limb->count);
 }
 
 /* Returns whether it is closed, or as good as. */
@@ -180,7 +181,7 @@ static bool close_gap(const Solving *s)
         }
         damping *= 4;
         memcpy(s->limb->local, best, size);
-        limb_refresh(s->limb, 0, s->limb->count);
+        work_chain_refresh(s->limb, 0, s->limb->count);
     }
     return gap <= 20 * CLOSED * s->length;
 }
@@ -195,14 +196,14 @@ static void start_afresh(const Solving *s, int attempt)
         if (is_hinge(s, at)) {
             const JointLimit *limit = &s->chain->limits[at];
             double angle = limit->min + part * (limit->max - limit->min);
-            *rotation = quat_mul(limit->rest, quick_turn(limit->axis, angle));
+            *rotation = quat_mul(limit->rest, quick_rotation(limit->axis, angle));
         } else if (s->chain->limits && s->chain->limits[at].kind == LIMIT_CONE) {
             *rotation = s->chain->limits[at].rest;
         } else if (at > 0) {
-            *rotation = quat_mul(quick_turn(s->chain->folds[at], (part - 0.25) * 2), *rotation);
+            *rotation = quat_mul(quick_rotation(s->chain->folds[at], (part - 0.25) * 2), *rotation);
         }
     }
-    limb_refresh(s->limb, 0, s->limb->count);
+    work_chain_refresh(s->limb, 0, s->limb->count);
 }
 
 /* Limits, and a chain that has folded flat, can be trapped short of a target that is within reach.
@@ -212,7 +213,7 @@ static void escape(const Solving *s)
     bool all_cones = s->chain->limits;
     for (int at = 0; all_cones && at < s->tip; at++)
         all_cones = s->chain->limits[at].kind == LIMIT_CONE;
-    if (glms_vec3_distance(s->goal, limb_position(s->limb, 0)) > s->length)
+    if (glms_vec3_distance(s->goal, work_chain_position(s->limb, 0)) > s->length)
         return;
     size_t size = sizeof(Transform) * (size_t)s->limb->count;
     const Transform *trapped = arena_copy(s->scratch, s->limb->local, size);
@@ -228,35 +229,35 @@ static void escape(const Solving *s)
  * is nearly straight hardly has a bulge, and is swung less. */
 static void face_pole(const Solving *s, Vec3 side)
 {
-    Vec3 line = vec3_unit(limb_span(s->limb, 0, s->tip)), bulge = VEC3(0, 0, 0);
+    Vec3 line = vec3_unit(work_chain_span(s->limb, 0, s->tip)), bulge = VEC3(0, 0, 0);
     for (int at = 1; at < s->tip; at++)
-        bulge = glms_vec3_add(bulge, vec3_across(limb_span(s->limb, 0, at), line));
+        bulge = glms_vec3_add(bulge, vec3_across(work_chain_span(s->limb, 0, at), line));
     double share = MIN(glms_vec3_norm(bulge) / (CLEAR_BULGE * s->length), 1);
-    limb_turn(s->limb, 0, quick_turn(line, share * angle_about(bulge, side, line)));
+    work_chain_rotate(s->limb, 0, quick_rotation(line, share * angle_about(bulge, side, line)));
     bool is_held = hold_in_limit(s, 0);
-    limb_refresh(s->limb, 0, s->limb->count);
+    work_chain_refresh(s->limb, 0, s->limb->count);
     if (is_held)
         close_gap(s);
 }
 
-static void solve(const IkChain *chain, Limb *limb, const IkRequest *reach,
+static void solve(const IkChain *chain, IkWorkChain *limb, const IkRequest *request,
                   void (*pass)(const Solving *), Arena *scratch)
 {
-    Vec3 goal = reach->point;
+    Vec3 goal = request->point;
     Solving s = {chain,  limb, limb->count - 1, goal, 0, ARENA_TAKE(scratch, Vec3, limb->count),
                  scratch};
     for (int at = 0; at < s.tip; at++) {
-        s.length += glms_vec3_norm(limb_span(limb, at, at + 1));
+        s.length += glms_vec3_norm(work_chain_span(limb, at, at + 1));
         s.points[at + 1] = goal;
         hold_in_limit(&s, at);
     }
     if (s.length == 0)
         return;
-    if (!chain->limits && glms_vec3_distance(goal, limb_position(limb, 0)) >= s.length) {
+    if (!chain->limits && glms_vec3_distance(goal, work_chain_position(limb, 0)) >= s.length) {
         follow_points(&s);
         return;
     }
-    limb_refresh(limb, 0, limb->count);
+    work_chain_refresh(limb, 0, limb->count);
     for (int i = 0; i < chain->iterations && glms_vec3_norm(gap_of(&s)) > CLOSED * s.length; i++) {
         float gap = glms_vec3_norm(gap_of(&s));
         buckle(&s);
@@ -266,16 +267,16 @@ static void solve(const IkChain *chain, Limb *limb, const IkRequest *reach,
     }
     if (!close_gap(&s))
         escape(&s);
-    if (glms_vec3_norm2(reach->bend) > 0)
-        face_pole(&s, reach->bend);
+    if (glms_vec3_norm2(request->bend) > 0)
+        face_pole(&s, request->bend);
 }
 
-void solve_ccd(const IkChain *chain, Limb *limb, const IkRequest *reach, Arena *scratch)
+void solve_ccd(const IkChain *chain, IkWorkChain *limb, const IkRequest *request, Arena *scratch)
 {
-    solve(chain, limb, reach, ccd_pass, scratch);
+    solve(chain, limb, request, ccd_pass, scratch);
 }
 
-void solve_fabrik(const IkChain *chain, Limb *limb, const IkRequest *reach, Arena *scratch)
+void solve_fabrik(const IkChain *chain, IkWorkChain *limb, const IkRequest *request, Arena *scratch)
 {
-    solve(chain, limb, reach, fabrik_pass, scratch);
+    solve(chain, limb, request, fabrik_pass, scratch);
 }

@@ -1,7 +1,7 @@
 /* A line of joints that reaches for a point, and the solvers that make it do so. */
 #pragma once
+#include "rig/ik_work_chain.h"
 #include "rig/joint_limit.h"
-#include "rig/limb.h"
 #include "rig/rate_limit.h"
 
 /* A joint that takes some of the roll of the upper bone, or of the tip. */
@@ -22,8 +22,9 @@ typedef struct {
     Vec3 bend;     /* the side that an elbow goes to; zero for the nearest to the animated one */
 } IkRequest;
 
-/* `reach` is in the limb's space here. */
-typedef void IkSolver(const IkChain *chain, Limb *limb, const IkRequest *reach, Arena *scratch);
+/* `request` is in the limb's space here. */
+typedef void IkSolver(const IkChain *chain, IkWorkChain *limb, const IkRequest *request,
+                      Arena *scratch);
 
 IkSolver solve_two_bone, solve_ccd, solve_fabrik;
 
@@ -52,13 +53,14 @@ void ik_chain_prepare(IkChain *chain, const PoseContext *rest, Vec3 forward);
 /* Adds the joints that the chain turns to a stage's sets. */
 void ik_chain_claim(const IkChain *chain, const Skeleton *skeleton, PoseStage *stage);
 
-void ik_chain_reach(const IkChain *chain, const IkRequest *reach, const PoseContext *posing);
+void ik_chain_apply(const IkChain *chain, const IkRequest *request, const PoseContext *context);
 
 /* The same in two steps, between which the turns of the chain's own joints can be limited. The
  * second starts from the animated pose again. */
-Solution ik_chain_solve(const IkChain *chain, const IkRequest *reach, const PoseContext *posing);
-void ik_chain_turn(const IkChain *chain, const IkRequest *reach, const JointTurn *turns,
-                   const PoseContext *posing);
+IkSolution ik_chain_solve(const IkChain *chain, const IkRequest *request,
+                          const PoseContext *context);
+void ik_chain_apply_deltas(const IkChain *chain, const IkRequest *request, const JointDelta *deltas,
+                           const PoseContext *context);
 
 /* The length of a two-bone limb when its elbows are straight. */
-float two_bone_length(const IkChain *chain, const Limb *limb);
+float two_bone_length(const IkChain *chain, const IkWorkChain *limb);

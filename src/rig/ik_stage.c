@@ -15,7 +15,7 @@ typedef struct {
     Vec3 bend;
     Vec3 to_target, to_pole; /* from the root */
     RateLimit limit;
-    JointTurn turns[];
+    JointDelta deltas[];
 } ReachState;
 
 static const StateField FIELDS[] = {
@@ -35,7 +35,7 @@ static Vec3 follow_pole(const ReachState *was, Vec3 to_target, Vec3 to_pole,
 {
     Vec3 wanted = vec3_across(to_pole, to_target);
     wanted = glms_vec3_norm2(wanted) > 1e-10f ? vec3_unit(wanted) : VEC3(0, 0, 0);
-    if (latching->jumped || glms_vec3_norm2(was->bend) == 0)
+    if (latching->teleported || glms_vec3_norm2(was->bend) == 0)
         return wanted;
     Vec3 carried = quat_rotate(turn_between(was->to_target, to_target, was->bend), was->bend);
     double moved = quick_angle(was->to_target, to_target) + quick_angle(was->to_pole, to_pole);
@@ -43,7 +43,7 @@ static Vec3 follow_pole(const ReachState *was, Vec3 to_target, Vec3 to_pole,
     double angle = angle_about(carried, wanted, to_target);
     if (fabs(angle) <= most && glms_vec3_norm2(wanted) > 0)
         return wanted;
-    return vec3_unit(quat_rotate(quick_turn(to_target, CLAMP(angle, -most, most)), carried));
+    return vec3_unit(quat_rotate(quick_rotation(to_target, CLAMP(angle, -most, most)), carried));
 }
 
 static void latch_pole(const PoseStage *stage, ReachState *state, const ReachState *was,
@@ -53,28 +53,28 @@ static void latch_pole(const PoseStage *stage, ReachState *state, const ReachSta
     Placement pole;
     if (!ik_target_find(&ik->pole, stage, latching, &pole))
         return;
-    PoseContext posing = latching->pose_before(latching->owner, stage);
-    Vec3 root = posing_frame(&posing, ik->chain.joints[0]).origin;
+    PoseContext context = latching->pose_before(latching->owner, stage);
+    Vec3 root = joint_affine(&context, ik->chain.joints[0]).origin;
     state->to_target = vec3_unit(glms_vec3_sub(state->goal.point, root));
     state->to_pole = vec3_unit(glms_vec3_sub(pole.position, root));
     state->bend = follow_pole(was, state->to_target, state->to_pole, latching);
 }
 
-static IkRequest request_of(const IkStage *ik, const ReachState *state, const PoseContext *posing)
+static IkRequest request_of(const IkStage *ik, const ReachState *state, const PoseContext *context)
 {
     const IkChain *chain = &ik->chain;
-    IkRequest reach = {state->goal.point, state->goal.weight, state->softness, state->rotation,
-                       state->bend};
-    if (ik->tip_rule == TIP_ANIMATED && reach.weight > 0)
-        reach.rotation = posing_rotation(posing, chain->joints[chain->count - 1]);
-    return reach;
+    IkRequest request = {state->goal.point, state->goal.weight, state->softness, state->rotation,
+                         state->bend};
+    if (ik->tip_rule == TIP_ANIMATED && request.weight > 0)
+        request.rotation = model_space_rotation(context, chain->joints[chain->count - 1]);
+    return request;
 }
 
-static Solution solve(const PoseStage *stage, void *state, const PoseContext *posing)
+static IkSolution solve(const PoseStage *stage, void *state, const PoseContext *context)
 {
     const IkStage *ik = stage->part;
-    IkRequest reach = request_of(ik, state, posing);
-    return ik_chain_solve(&ik->chain, &reach, posing);
+    IkRequest request = request_of(ik, state, context);
+    return ik_chain_solve(&ik->chain, &request, context);
 }
 
 static void latch(const PoseStage *stage, void *memory, const LatchContext *latching)
@@ -87,9 +87,9 @@ static void latch(const PoseStage *stage, void *memory, const LatchContext *latc
         (ReachState){.goal = goal_latch(&ik->target, stage, latching, &frame), .limit = was.limit};
     double change = 0;
     if (state->goal.weight > 0) {
-        state->softness = (float)CLAMP(latching->inputs[REACH_SOFTNESS], 0, 1);
+        state->softness = (float)CLAMP(latching->inputs[IK_SOFTNESS], 0, 1);
         if (ik->tip_rule == TIP_GIVEN) {
-            state->rotation = quat_mul(frame, inputs_rotation(latching->inputs + REACH_ROTATION));
+            state->rotation = quat_mul(frame, inputs_rotation(latching->inputs + IK_ROTATION));
             change += quick_angle_apart(state->rotation, was.rotation);
         }
         if (ik->has_pole) {
@@ -103,19 +103,19 @@ static void latch(const PoseStage *stage, void *memory, const LatchContext *latc
                             .is_redundant = !chain->elbow_count,
                             .solve = solve,
                             .limit = &state->limit,
-                            .turns = state->turns};
+                            .deltas = state->deltas};
     rate_limit_latch(&solver, stage, state, was.goal, change, latching);
 }
 
-static void apply(const PoseStage *stage, const void *memory, const PoseContext *posing)
+static void apply(const PoseStage *stage, const void *memory, const PoseContext *context)
 {
     const IkStage *ik = stage->part;
     const ReachState *state = memory;
-    IkRequest reach = request_of(ik, state, posing);
-    if (turns_are_solved(state->turns))
-        ik_chain_turn(&ik->chain, &reach, state->turns, posing);
+    IkRequest request = request_of(ik, state, context);
+    if (deltas_are_solved(state->deltas))
+        ik_chain_apply_deltas(&ik->chain, &request, state->deltas, context);
     else
-        ik_chain_reach(&ik->chain, &reach, posing);
+        ik_chain_apply(&ik->chain, &request, context);
 }
 
 void ik_make_stage(const IkStage *ik, const Skeleton *skeleton, PoseStage *stage)
@@ -127,11 +127,11 @@ void ik_make_stage(const IkStage *ik, const Skeleton *skeleton, PoseStage *stage
         .starts_with_goal = true,
         .keeps_lengths = true,
         .fields = FIELDS,
-        .items = {JOINT_TURN_FIELDS, offsetof(ReachState, turns), sizeof(JointTurn)},
+        .items = {JOINT_DELTA_FIELDS, offsetof(ReachState, deltas), sizeof(JointDelta)},
         .has_jumped = goal_has_jumped};
     stage->kind = &kind;
     stage->part = ik;
-    stage->state_size = sizeof(ReachState) + sizeof(JointTurn) * (size_t)ik->chain.count;
+    stage->state_size = sizeof(ReachState) + sizeof(JointDelta) * (size_t)ik->chain.count;
     stage->reads_world = ik->target.joint.name || ik->pole.joint.name;
     ik_chain_claim(&ik->chain, skeleton, stage);
 }

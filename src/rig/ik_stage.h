@@ -4,9 +4,9 @@
 #include "rig/ik_target.h"
 
 enum {
-    REACH_SOFTNESS = IK_COMMON_INPUTS,
-    REACH_ROTATION,
-    REACH_POLE = REACH_ROTATION + 4,
+    IK_SOFTNESS = IK_COMMON_INPUTS,
+    IK_ROTATION,
+    IK_POLE = IK_ROTATION + 4,
 };
 
 /* What becomes of the tip's rotation. */

@@ -7,10 +7,11 @@ bool ik_target_find(const IkTarget *aim, const PoseStage *stage, const LatchCont
                     Placement *found)
 {
     const double *inputs = latching->inputs + aim->first_input;
-    *found = (Placement){inputs_vector(inputs + AIM_POINT), QUAT_IDENTITY};
+    *found = (Placement){inputs_vector(inputs + TARGET_POINT), QUAT_IDENTITY};
     if (aim->joint.name) {
         Placement joint;
-        if (!latching->find_joint(latching->owner, stage, &aim->joint, inputs[AIM_ACTOR], &joint))
+        if (!latching->find_joint(latching->owner, stage, &aim->joint, inputs[TARGET_ACTOR],
+                                  &joint))
             return false;
         *found = placement_compose(joint, *found);
     }

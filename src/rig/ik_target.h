@@ -3,7 +3,7 @@
 #include "rig/stage_list.h"
 
 /* The inputs of one target. They are a point, or else an offset from a joint. */
-enum { AIM_POINT = 0, AIM_ACTOR = 3, AIM_INPUTS };
+enum { TARGET_POINT = 0, TARGET_ACTOR = 3, TARGET_INPUTS };
 
 typedef struct {
     JointTarget joint;
@@ -16,7 +16,7 @@ bool ik_target_find(const IkTarget *aim, const PoseStage *stage, const LatchCont
                     Placement *found);
 
 /* The inputs of every IK stage start with these. */
-enum { IK_WEIGHT, IK_TARGET, IK_COMMON_INPUTS = IK_TARGET + AIM_INPUTS };
+enum { IK_WEIGHT, IK_TARGET, IK_COMMON_INPUTS = IK_TARGET + TARGET_INPUTS };
 
 /* And so does its state. In model space. */
 typedef struct {

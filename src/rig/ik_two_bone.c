@@ -10,12 +10,12 @@ static const float NEARLY_STRAIGHT = 0.02f;
 /* One is exact for one elbow. More are for several, and for uneven scales within the limb. */
 enum { MAX_PASSES = 24 };
 
-float two_bone_length(const IkChain *chain, const Limb *limb)
+float two_bone_length(const IkChain *chain, const IkWorkChain *limb)
 {
     float length = 0;
     for (int i = 0, from = 0; i <= chain->elbow_count; i++) {
         int to = i < chain->elbow_count ? chain->elbows[i] : limb->count - 1;
-        length += glms_vec3_norm(limb_span(limb, from, to));
+        length += glms_vec3_norm(work_chain_span(limb, from, to));
         from = to;
     }
     return length;
@@ -28,7 +28,8 @@ static float soften(float distance, float length, float softness)
     return soft > 0 && excess > 0 ? length - soft * (float)exact_exp(-excess / soft) : distance;
 }
 
-static Vec3 fold_axis(const IkChain *chain, const Limb *limb, int elbow, Vec3 upper, Vec3 lower)
+static Vec3 fold_axis(const IkChain *chain, const IkWorkChain *limb, int elbow, Vec3 upper,
+                      Vec3 lower)
 {
     Vec3 axis = glms_vec3_cross(upper, lower);
     float doubt = NEARLY_STRAIGHT - glms_vec3_norm(axis);
@@ -41,9 +42,10 @@ static Vec3 fold_axis(const IkChain *chain, const Limb *limb, int elbow, Vec3 up
 
 /* Folds one elbow to put the tip at `distance` from the root, or as near as it can. Returns the
  * axis. */
-static Vec3 fold(const IkChain *chain, Limb *limb, int elbow, double distance)
+static Vec3 fold(const IkChain *chain, IkWorkChain *limb, int elbow, double distance)
 {
-    Vec3 upper = limb_span(limb, 0, elbow), lower = limb_span(limb, elbow, limb->count - 1);
+    Vec3 upper = work_chain_span(limb, 0, elbow),
+         lower = work_chain_span(limb, elbow, limb->count - 1);
     double a = glms_vec3_norm(upper), b = glms_vec3_norm(lower);
     if (a * b == 0)
         return VEC3(0, 0, 0);
@@ -52,23 +54,24 @@ static Vec3 fold(const IkChain *chain, Limb *limb, int elbow, double distance)
     double cosine = (distance * distance - a * a - b * b) / (2 * a * b);
     cosine = CLAMP(cosine, -1, 1);
     Vec3 aside = glms_vec3_scale(glms_vec3_cross(axis, upper), (float)sqrt(1 - cosine * cosine));
-    limb_aim(limb, elbow, lower, glms_vec3_add(glms_vec3_scale(upper, (float)cosine), aside), axis);
-    limb_refresh(limb, elbow, limb->count);
+    work_chain_aim(limb, elbow, lower, glms_vec3_add(glms_vec3_scale(upper, (float)cosine), aside),
+                   axis);
+    work_chain_refresh(limb, elbow, limb->count);
     return axis;
 }
 
 /* Each elbow makes an equal part of the change. Returns the first one's axis. */
-static Vec3 fold_elbows(const IkChain *chain, Limb *limb, float distance, float tolerance)
+static Vec3 fold_elbows(const IkChain *chain, IkWorkChain *limb, float distance, float tolerance)
 {
     Vec3 first_axis = VEC3(0, 0, 0);
-    float now = glms_vec3_norm(limb_span(limb, 0, limb->count - 1));
+    float now = glms_vec3_norm(work_chain_span(limb, 0, limb->count - 1));
     for (int pass = 0; pass < MAX_PASSES; pass++) {
         float before = now;
         for (int i = 0; i < chain->elbow_count; i++) {
             float part = (distance - now) / (float)(chain->elbow_count - i);
             Vec3 axis = fold(chain, limb, chain->elbows[i], (double)now + part);
             first_axis = i == 0 ? axis : first_axis;
-            now = glms_vec3_norm(limb_span(limb, 0, limb->count - 1));
+            now = glms_vec3_norm(work_chain_span(limb, 0, limb->count - 1));
         }
         if (fabsf(now - distance) <= tolerance || fabsf(now - before) <= tolerance)
             break;
@@ -76,18 +79,21 @@ static Vec3 fold_elbows(const IkChain *chain, Limb *limb, float distance, float 
     return first_axis;
 }
 
-void solve_two_bone(const IkChain *chain, Limb *limb, const IkRequest *reach, Arena *scratch)
+void solve_two_bone(const IkChain *chain, IkWorkChain *limb, const IkRequest *request,
+                    Arena *scratch)
 {
     (void)scratch;
-    Vec3 way = glms_vec3_sub(reach->point, limb_position(limb, 0));
+    Vec3 direction = glms_vec3_sub(request->point, work_chain_position(limb, 0));
     float length = two_bone_length(chain, limb);
-    float distance = soften(glms_vec3_norm(way), length, reach->softness);
-    Vec3 animated = limb_span(limb, 0, limb->count - 1);
-    Vec3 axis = fold_elbows(chain, limb, distance, 1e-6f * length), bend = reach->bend;
+    float distance = soften(glms_vec3_norm(direction), length, request->softness);
+    Vec3 animated = work_chain_span(limb, 0, limb->count - 1);
+    Vec3 axis = fold_elbows(chain, limb, distance, 1e-6f * length), bend = request->bend;
     if (glms_vec3_norm2(bend) == 0)
-        bend = quat_rotate(turn_between(animated, way, axis), glms_vec3_cross(animated, axis));
-    Quat swing = turn_between(limb_span(limb, 0, limb->count - 1), way, axis);
-    way = vec3_unit(way);
-    Vec3 side = glms_vec3_cross(way, quat_rotate(swing, axis));
-    limb_turn(limb, 0, quat_mul(turn_between(side, vec3_across(bend, way), way), swing));
+        bend =
+            quat_rotate(turn_between(animated, direction, axis), glms_vec3_cross(animated, axis));
+    Quat swing = turn_between(work_chain_span(limb, 0, limb->count - 1), direction, axis);
+    direction = vec3_unit(direction);
+    Vec3 side = glms_vec3_cross(direction, quat_rotate(swing, axis));
+    work_chain_rotate(limb, 0,
+                      quat_mul(turn_between(side, vec3_across(bend, direction), direction), swing));
 }

@@ -23,7 +23,7 @@ bool joint_limit_apply(const JointLimit *limit, Quat *rotation)
     if (limit->kind == LIMIT_CONE) {
         Vec3 bone = quat_rotate(change, limit->axis);
         if (quick_angle(limit->axis, bone) > limit->max_swing) {
-            swing = quick_turn(vec3_unit(glms_vec3_cross(limit->axis, bone)), limit->max_swing);
+            swing = quick_rotation(vec3_unit(glms_vec3_cross(limit->axis, bone)), limit->max_swing);
             outside = true;
         } else if (outside) {
             swing = quat_arc(limit->axis, bone);
@@ -31,7 +31,7 @@ bool joint_limit_apply(const JointLimit *limit, Quat *rotation)
             return false;
         }
     }
-    *rotation =
-        quat_normalize(quat_mul(quat_mul(limit->rest, swing), quick_turn(limit->axis, allowed)));
+    *rotation = quat_normalize(
+        quat_mul(quat_mul(limit->rest, swing), quick_rotation(limit->axis, allowed)));
     return outside;
 }

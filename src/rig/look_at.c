@@ -23,7 +23,7 @@ typedef struct {
     float max_yaw, max_pitch;
     float yaw; /* of the target, when last solved */
     RateLimit limit;
-    JointTurn turns[];
+    JointDelta deltas[];
 } LookState;
 
 static const StateField FIELDS[] = {
@@ -40,15 +40,16 @@ typedef struct {
     double yaw, pitch; /* to the left, and up */
 } Gaze;
 
-static Gaze gaze_along(Quat facing, Vec3 way)
+static Gaze gaze_along(Quat facing, Vec3 direction)
 {
-    Vec3 v = quat_rotate(quat_inverse(facing), way);
+    Vec3 v = quat_rotate(quat_inverse(facing), direction);
     return (Gaze){quick_atan2(v.x, v.z), quick_atan2(v.y, sqrtf(v.x * v.x + v.z * v.z))};
 }
 
 static Quat gaze_rotation(Gaze gaze)
 {
-    return quat_mul(quick_turn(VEC3(0, 1, 0), gaze.yaw), quick_turn(VEC3(-1, 0, 0), gaze.pitch));
+    return quat_mul(quick_rotation(VEC3(0, 1, 0), gaze.yaw),
+                    quick_rotation(VEC3(-1, 0, 0), gaze.pitch));
 }
 
 /* The angle to the half circle from straight up, by straight behind, to straight down. The yaw is
@@ -80,7 +81,7 @@ static Gaze within_limits(Gaze gaze, const LookState *state)
 
 typedef struct {
     const LookAt *look;
-    const PoseContext *posing;
+    const PoseContext *context;
     Quat body;      /* its facing, in model space */
     Gaze animated;  /* the tip's */
     Quat *was, *is; /* in model space: the root's parent, and then each joint */
@@ -97,7 +98,7 @@ static void turn_joints(const Turning *turning, int first, Gaze wanted, double w
         Quat turn = quat_mul(quat_mul(turning->body, gaze_rotation(gaze)), to_ahead);
         turning->is[i + 1] = quat_mul(turn, turning->was[i + 1]);
         Quat local = quat_mul(quat_inverse(turning->is[i]), turning->is[i + 1]);
-        pose_set_rotation(turning->posing->pose, turning->look->joints[i], quat_normalize(local));
+        pose_set_rotation(turning->context->pose, turning->look->joints[i], quat_normalize(local));
     }
 }
 
@@ -107,35 +108,36 @@ typedef struct {
 } Directions;
 
 static Directions turn_chain(const LookAt *look, const LookState *state, double last_yaw,
-                             const PoseContext *posing)
+                             const PoseContext *context)
 {
     int count = look->count, last_to_turn = 0;
-    Turning turning = {look, posing, .was = ARENA_TAKE(posing->scratch, Quat, count + 1),
-                       .is = ARENA_TAKE(posing->scratch, Quat, count + 1)};
-    turning.was[0] = posing_rotation(posing, posing->skeleton->parents[look->joints[0]]);
+    Turning turning = {look, context, .was = ARENA_TAKE(context->scratch, Quat, count + 1),
+                       .is = ARENA_TAKE(context->scratch, Quat, count + 1)};
+    turning.was[0] = model_space_rotation(context, context->skeleton->parents[look->joints[0]]);
     turning.is[0] = turning.was[0];
     for (int i = 0; i < count; i++) {
-        turning.was[i + 1] = quat_mul(turning.was[i], pose_rotation(posing->pose, look->joints[i]));
+        turning.was[i + 1] =
+            quat_mul(turning.was[i], pose_rotation(context->pose, look->joints[i]));
         last_to_turn += look->turned[i] < 1;
     }
     turning.body = quat_mul(turning.was[0], look->body_facing);
     Vec3 ahead = quat_rotate(quat_mul(turning.was[count], look->tip_facing), VEC3(0, 0, 1));
     turning.animated = gaze_along(turning.body, ahead);
 
-    int above = posing->skeleton->parents[look->joints[0]];
-    Affine base = posing_frame(posing, above);
+    int above = context->skeleton->parents[look->joints[0]];
+    Affine base = joint_affine(context, above);
     Vec3 last_way = VEC3(0, 0, 0);
     Gaze wanted = {0, 0};
     for (int pass = 0; pass <= MAX_CORRECTIONS; pass++) {
         Affine tip = base;
-        posing_descend(posing, above, look->joints[count - 1], &tip);
-        Vec3 way = vec3_unit(glms_vec3_sub(state->goal.point, tip.origin));
-        if (glms_vec3_norm2(way) == 0 || glms_vec3_distance(way, last_way) < 1e-5f)
+        joint_affine_descend(context, above, look->joints[count - 1], &tip);
+        Vec3 direction = vec3_unit(glms_vec3_sub(state->goal.point, tip.origin));
+        if (glms_vec3_norm2(direction) == 0 || glms_vec3_distance(direction, last_way) < 1e-5f)
             break;
-        wanted = on_side_of(gaze_along(turning.body, way), last_yaw);
+        wanted = on_side_of(gaze_along(turning.body, direction), last_yaw);
         turn_joints(&turning, pass ? last_to_turn : 0, within_limits(wanted, state),
                     state->goal.weight);
-        last_way = way;
+        last_way = direction;
         if (pass && last_to_turn == count - 1) /* turning the tip does not move it */
             break;
     }
@@ -143,13 +145,13 @@ static Directions turn_chain(const LookAt *look, const LookState *state, double 
     return (Directions){quat_rotate(to_body, ahead), quat_rotate(to_body, last_way), wanted.yaw};
 }
 
-static Solution solve(const PoseStage *stage, void *memory, const PoseContext *posing)
+static IkSolution solve(const PoseStage *stage, void *memory, const PoseContext *context)
 {
     LookState *state = memory;
-    bool keeps_side = state->max_yaw >= (float)PI && turns_are_solved(state->turns);
-    Directions found = turn_chain(stage->part, state, keeps_side ? state->yaw : 0, posing);
+    bool keeps_side = state->max_yaw >= (float)PI && deltas_are_solved(state->deltas);
+    Directions found = turn_chain(stage->part, state, keeps_side ? state->yaw : 0, context);
     state->yaw = (float)found.yaw;
-    return (Solution){.margin = MIN(margin_of(found.animated), margin_of(found.wanted))};
+    return (IkSolution){.margin = MIN(margin_of(found.animated), margin_of(found.wanted))};
 }
 
 static bool turns_chain(const LookAt *look)
@@ -163,49 +165,50 @@ static double through_range(const GazeRange *range, double angle)
 }
 
 static void turn_eye(const Eye *eye, const Affine *head, Quat facing, const IkGoal *goal,
-                     const PoseContext *posing)
+                     const PoseContext *context)
 {
-    Vec3 origin =
-        eye->from_joint ? posing_frame(posing, eye->joint).origin : affine_point(head, eye->origin);
+    Vec3 origin = eye->from_joint ? joint_affine(context, eye->joint).origin
+                                  : affine_point(head, eye->origin);
     Gaze gaze = gaze_along(facing, glms_vec3_sub(goal->point, origin));
     double weight = goal->weight * MIN((PI - fabs(gaze.yaw)) / BEHIND, 1);
-    double ways[GAZE_WAYS] = {gaze.yaw, -gaze.yaw, gaze.pitch, -gaze.pitch};
-    for (int way = 0; way < GAZE_WAYS; way++) {
-        ways[way] = weight * through_range(&eye->ranges[way], ways[way]);
-        int scalar = eye->scalars[way];
+    double ways[GAZE_DIRECTIONS] = {gaze.yaw, -gaze.yaw, gaze.pitch, -gaze.pitch};
+    for (int direction = 0; direction < GAZE_DIRECTIONS; direction++) {
+        ways[direction] = weight * through_range(&eye->ranges[direction], ways[direction]);
+        int scalar = eye->scalars[direction];
         if (scalar >= 0)
-            pose_set_scalar(posing->skeleton, posing->pose, scalar,
-                            pose_scalar(posing->skeleton, posing->pose, scalar) + (float)ways[way]);
+            pose_set_scalar(context->skeleton, context->pose, scalar,
+                            pose_scalar(context->skeleton, context->pose, scalar) +
+                                (float)ways[direction]);
     }
     if (eye->joint < 0)
         return;
     Quat turn =
         gaze_rotation((Gaze){ways[GAZE_LEFT] - ways[GAZE_RIGHT], ways[GAZE_UP] - ways[GAZE_DOWN]});
-    Quat parent = posing_rotation(posing, posing->skeleton->parents[eye->joint]);
+    Quat parent = model_space_rotation(context, context->skeleton->parents[eye->joint]);
     Quat to_local = quat_mul(quat_inverse(parent), facing);
     turn = quat_mul(quat_mul(to_local, turn), quat_inverse(to_local));
     /* The look takes the place of what a clip does with the eye. */
-    Quat start = quat_nlerp(pose_rotation(posing->pose, eye->joint),
-                            pose_rotation(posing->skeleton->rest, eye->joint), goal->weight);
-    pose_set_rotation(posing->pose, eye->joint, quat_normalize(quat_mul(turn, start)));
+    Quat start = quat_nlerp(pose_rotation(context->pose, eye->joint),
+                            pose_rotation(context->skeleton->rest, eye->joint), goal->weight);
+    pose_set_rotation(context->pose, eye->joint, quat_normalize(quat_mul(turn, start)));
 }
 
-static void apply(const PoseStage *stage, const void *memory, const PoseContext *posing)
+static void apply(const PoseStage *stage, const void *memory, const PoseContext *context)
 {
     const LookAt *look = stage->part;
     const LookState *state = memory;
     if (state->goal.weight == 0)
         return;
-    if (turns_are_solved(state->turns))
-        turns_apply(state->turns, look->joints, look->count, posing);
+    if (deltas_are_solved(state->deltas))
+        deltas_apply(state->deltas, look->joints, look->count, context);
     else if (turns_chain(look))
-        turn_chain(look, state, 0, posing);
+        turn_chain(look, state, 0, context);
     if (!look->eye_count)
         return;
-    Affine head = posing_frame(posing, look->head);
-    Quat facing = quat_mul(posing_rotation(posing, look->head), look->head_facing);
+    Affine head = joint_affine(context, look->head);
+    Quat facing = quat_mul(model_space_rotation(context, look->head), look->head_facing);
     for (int i = 0; i < look->eye_count; i++)
-        turn_eye(&look->eyes[i], &head, facing, &state->goal, posing);
+        turn_eye(&look->eyes[i], &head, facing, &state->goal, context);
 }
 
 static void latch(const PoseStage *stage, void *memory, const LatchContext *latching)
@@ -219,7 +222,7 @@ static void latch(const PoseStage *stage, void *memory, const LatchContext *latc
         return;
     LimitedSolver solver = {look->joints,           look->count,
                             .never_wraps = true,    .solve = solve,
-                            .limit = &state->limit, .turns = state->turns};
+                            .limit = &state->limit, .deltas = state->deltas};
     rate_limit_latch(
         &solver, stage, state, last.goal,
         fabsf(state->max_yaw - last.max_yaw) + fabsf(state->max_pitch - last.max_pitch), latching);
@@ -228,7 +231,7 @@ static void latch(const PoseStage *stage, void *memory, const LatchContext *latc
 static Quat facing_of(const PoseContext *rest, int joint, Vec3 forward)
 {
     Quat facing = gaze_rotation(gaze_along(QUAT_IDENTITY, forward));
-    return quat_normalize(quat_mul(quat_inverse(posing_rotation(rest, joint)), facing));
+    return quat_normalize(quat_mul(quat_inverse(model_space_rotation(rest, joint)), facing));
 }
 
 void look_at_make_stage(LookAt *look, const PoseContext *rest, Vec3 forward, PoseStage *stage)
@@ -240,7 +243,7 @@ void look_at_make_stage(LookAt *look, const PoseContext *rest, Vec3 forward, Pos
         .starts_with_goal = true,
         .keeps_lengths = true,
         .fields = FIELDS,
-        .items = {JOINT_TURN_FIELDS, offsetof(LookState, turns), sizeof(JointTurn)},
+        .items = {JOINT_DELTA_FIELDS, offsetof(LookState, deltas), sizeof(JointDelta)},
         .has_jumped = goal_has_jumped};
     const Skeleton *skeleton = rest->skeleton;
     look->body_facing = facing_of(rest, skeleton->parents[look->joints[0]], forward);
@@ -248,7 +251,7 @@ void look_at_make_stage(LookAt *look, const PoseContext *rest, Vec3 forward, Pos
     look->head_facing = facing_of(rest, look->head, forward);
     stage->kind = &kind;
     stage->part = look;
-    stage->state_size = sizeof(LookState) + sizeof(JointTurn) * (size_t)look->count;
+    stage->state_size = sizeof(LookState) + sizeof(JointDelta) * (size_t)look->count;
     stage->reads_world = look->target.joint.name != NULL;
     for (int i = 0; i < look->count; i++)
         stage_write_joint(skeleton, stage, look->joints[i]);

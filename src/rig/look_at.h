@@ -4,7 +4,7 @@
 
 enum { LOOK_MAX_YAW = IK_COMMON_INPUTS, LOOK_MAX_PITCH };
 
-typedef enum { GAZE_LEFT, GAZE_RIGHT, GAZE_UP, GAZE_DOWN, GAZE_WAYS } GazeWay;
+typedef enum { GAZE_LEFT, GAZE_RIGHT, GAZE_UP, GAZE_DOWN, GAZE_DIRECTIONS } GazeDirection;
 
 /* A gaze of `input` radians or more gives `output`, and less gives proportionally less. */
 typedef struct {
@@ -13,11 +13,11 @@ typedef struct {
 
 /* A joint that turns by the outputs, or else a scalar for each way that they are added to. */
 typedef struct {
-    int joint;              /* or -1 */
-    int scalars[GAZE_WAYS]; /* each may be -1 */
-    Vec3 origin;            /* where it looks from, in the head's space, unless `from_joint` */
+    int joint;                    /* or -1 */
+    int scalars[GAZE_DIRECTIONS]; /* each may be -1 */
+    Vec3 origin; /* where it looks from, in the head's space, unless `from_joint` */
     bool from_joint;
-    GazeRange ranges[GAZE_WAYS];
+    GazeRange ranges[GAZE_DIRECTIONS];
 } Eye;
 
 typedef struct {

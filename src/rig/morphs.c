@@ -3,21 +3,21 @@
 #include "base/memory.h"
 #include "math/exact.h"
 
-static float scalar(const PoseContext *posing, int index)
+static float scalar(const PoseContext *context, int index)
 {
-    return pose_scalar(posing->skeleton, posing->pose, index);
+    return pose_scalar(context->skeleton, context->pose, index);
 }
 
-static void set_scalar(const PoseContext *posing, int index, float value)
+static void set_scalar(const PoseContext *context, int index, float value)
 {
-    pose_set_scalar(posing->skeleton, posing->pose, index, value);
+    pose_set_scalar(context->skeleton, context->pose, index, value);
 }
 
 /* From rest: 0 to pi in all, or -pi to pi about the driver's axis. */
-static double joint_angle(const MorphDriver *driver, const PoseContext *posing)
+static double joint_angle(const MorphDriver *driver, const PoseContext *context)
 {
-    Quat rest = pose_rotation(posing->skeleton->rest, driver->joint);
-    Quat turn = quat_mul(quat_inverse(rest), pose_rotation(posing->pose, driver->joint));
+    Quat rest = pose_rotation(context->skeleton->rest, driver->joint);
+    Quat turn = quat_mul(quat_inverse(rest), pose_rotation(context->pose, driver->joint));
     turn = quat_align(turn, QUAT_IDENTITY);
     Vec3 about = VEC3(turn.x, turn.y, turn.z);
     float sine =
@@ -25,31 +25,31 @@ static double joint_angle(const MorphDriver *driver, const PoseContext *posing)
     return 2 * exact_atan2(sine, fabsf(turn.w));
 }
 
-static void drive(const MorphDriver *driver, float weight, const PoseContext *posing)
+static void drive(const MorphDriver *driver, float weight, const PoseContext *context)
 {
     if (driver->curve >= 0)
-        weight *= scalar(posing, driver->curve);
+        weight *= scalar(context, driver->curve);
     if (driver->joint >= 0) {
-        double part = (joint_angle(driver, posing) - driver->from) / (driver->to - driver->from);
+        double part = (joint_angle(driver, context) - driver->from) / (driver->to - driver->from);
         weight *= (float)CLAMP(part, 0, 1);
     }
     for (int i = 0; i < driver->morph_count; i++) {
         int morph = driver->morphs[i];
-        set_scalar(posing, morph, driver->additive ? scalar(posing, morph) + weight : weight);
+        set_scalar(context, morph, driver->additive ? scalar(context, morph) + weight : weight);
     }
 }
 
-static void limit(const MorphDriver *driver, const PoseContext *posing)
+static void limit(const MorphDriver *driver, const PoseContext *context)
 {
     for (int i = 0; i < driver->morph_count; i++) {
-        float weight = scalar(posing, driver->morphs[i]);
-        set_scalar(posing, driver->morphs[i], CLAMP(weight, driver->min, driver->max));
+        float weight = scalar(context, driver->morphs[i]);
+        set_scalar(context, driver->morphs[i], CLAMP(weight, driver->min, driver->max));
     }
 }
 
-static float strength(const Expression *expression, const PoseContext *posing)
+static float strength(const Expression *expression, const PoseContext *context)
 {
-    float weight = scalar(posing, expression->curve);
+    float weight = scalar(context, expression->curve);
     return expression->binary ? (float)(weight > 0.5f) : weight;
 }
 
@@ -62,35 +62,35 @@ static void add_overrides(const Expression *expression, float weight, float *sil
     }
 }
 
-static void express(const Expression *expression, float silenced, const PoseContext *posing)
+static void express(const Expression *expression, float silenced, const PoseContext *context)
 {
     float left = expression->binary && silenced > 0 ? 0 : 1 - MIN(silenced, 1);
-    float weight = left * strength(expression, posing);
+    float weight = left * strength(expression, context);
     for (int i = 0; weight > 0 && i < expression->bind_count; i++) {
         ExpressionBind bind = expression->binds[i];
-        set_scalar(posing, bind.morph, scalar(posing, bind.morph) + weight * bind.weight);
+        set_scalar(context, bind.morph, scalar(context, bind.morph) + weight * bind.weight);
     }
 }
 
-static void apply_morphs(const PoseStage *stage, const void *state, const PoseContext *posing)
+static void apply_morphs(const PoseStage *stage, const void *state, const PoseContext *context)
 {
     const Morphing *part = stage->part;
     const float *driver_weights = state, *expression_weights = driver_weights + part->driver_count;
     float silenced[FACE_GROUPS + 1] = {0};
     for (int i = 0; i < part->expression_count; i++) {
         const Expression *expression = &part->expressions[i];
-        float weight = scalar(posing, expression->curve) + expression_weights[i];
-        set_scalar(posing, expression->curve, CLAMP(weight, 0, 1));
-        add_overrides(expression, strength(expression, posing), silenced);
+        float weight = scalar(context, expression->curve) + expression_weights[i];
+        set_scalar(context, expression->curve, CLAMP(weight, 0, 1));
+        add_overrides(expression, strength(expression, context), silenced);
     }
     for (int i = 0; i < part->driver_count; i++) {
         if (part->drivers[i].writes)
-            drive(&part->drivers[i], driver_weights[i], posing);
+            drive(&part->drivers[i], driver_weights[i], context);
     }
     for (int i = 0; i < part->expression_count; i++)
-        express(&part->expressions[i], silenced[part->expressions[i].group], posing);
+        express(&part->expressions[i], silenced[part->expressions[i].group], context);
     for (int i = 0; i < part->driver_count; i++)
-        limit(&part->drivers[i], posing);
+        limit(&part->drivers[i], context);
 }
 
 const StageKind morphs_stage = {
@@ -132,13 +132,13 @@ static void latch_visemes(const PoseStage *stage, void *state, const LatchContex
     mouth->weight = (float)latching->inputs[VISEMES_WEIGHT];
 }
 
-static void apply_visemes(const PoseStage *stage, const void *state, const PoseContext *posing)
+static void apply_visemes(const PoseStage *stage, const void *state, const PoseContext *context)
 {
     const Visemes *visemes = stage->part;
     const VisemesState *mouth = state;
     for (int i = 0; i < visemes->count; i++) {
         int curve = visemes->curves[i];
-        set_scalar(posing, curve, scalar(posing, curve) + mouth->weight * mouth->shares[i + 1]);
+        set_scalar(context, curve, scalar(context, curve) + mouth->weight * mouth->shares[i + 1]);
     }
 }
 

@@ -19,9 +19,9 @@ typedef struct {
 /* All zero in a tick that has not been solved. */
 typedef struct {
     Quat animated, turn; /* local; the turn comes after the animated rotation */
-} JointTurn;
+} JointDelta;
 
-extern const StateField JOINT_TURN_FIELDS[];
+extern const StateField JOINT_DELTA_FIELDS[];
 
 #define RATE_LIMIT_FIELDS(Type)                                                                    \
     STATE_FIELD("margin", Type, limit.margin), STATE_FIELD("lagging", Type, limit.is_lagging),     \
@@ -32,16 +32,16 @@ typedef struct {
     double margin; /* radians from a singularity */
     /* How far a limb is folded to reach. Near full stretch that rightly outruns the target. */
     double fold;
-} Solution;
+} IkSolution;
 
 typedef struct {
     const int *joints; /* from the root to the tip */
     int count;
     bool never_wraps;  /* a joint goes back by its animated rotation, and not on round */
     bool is_redundant; /* any pose that reaches the target will do */
-    Solution (*solve)(const PoseStage *stage, void *state, const PoseContext *posing);
+    IkSolution (*solve)(const PoseStage *stage, void *state, const PoseContext *context);
     RateLimit *limit;
-    JointTurn *turns; /* one for each joint */
+    JointDelta *deltas; /* one for each joint */
 } LimitedSolver;
 
 /* Ends the latch of a stage whose state starts with its new goal. `change` is how far, in radians,
@@ -49,9 +49,10 @@ typedef struct {
 void rate_limit_latch(const LimitedSolver *solver, const PoseStage *stage, void *state, IkGoal last,
                       double change, const LatchContext *latching);
 
-static inline bool turns_are_solved(const JointTurn *turns)
+static inline bool deltas_are_solved(const JointDelta *deltas)
 {
-    return quat_dot(turns->turn, turns->turn) > 0;
+    return quat_dot(deltas->turn, deltas->turn) > 0;
 }
 
-void turns_apply(const JointTurn *turns, const int *joints, int count, const PoseContext *posing);
+void deltas_apply(const JointDelta *deltas, const int *joints, int count,
+                  const PoseContext *context);

@@ -27,7 +27,7 @@ static void latch(const PoseStage *stage, void *memory, const LatchContext *latc
 }
 
 /* Each bone on the way to a joint may bring in the factor again. */
-static BoundsGrowth stretch(const PoseStage *stage, const void *memory)
+static BoundsGrowth bounds_growth(const PoseStage *stage, const void *memory)
 {
     const BodyShape *shape = stage->part;
     const ShapeState *state = memory;
@@ -44,47 +44,47 @@ static BoundsGrowth stretch(const PoseStage *stage, const void *memory)
     return (BoundsGrowth){LIFT_ALLOWANCE * shape->sole_distance * (most - least), most};
 }
 
-static float lowest_sole(const BodyShape *shape, const PoseContext *posing)
+static float lowest_sole(const BodyShape *shape, const PoseContext *context)
 {
     float lowest = INFINITY;
     for (int i = 0; i < shape->sole_count; i++) {
-        float height = posing_frame(posing, shape->soles[i]).origin.y;
+        float height = joint_affine(context, shape->soles[i]).origin.y;
         lowest = MIN(lowest, height);
     }
     return lowest;
 }
 
-static void reshape(const BodyShape *shape, const ShapeState *state, const PoseContext *posing)
+static void reshape(const BodyShape *shape, const ShapeState *state, const PoseContext *context)
 {
     for (int i = 0; i < shape->count; i++) {
-        Transform local = pose_joint(posing->pose, shape->joints[i]);
+        Transform local = pose_joint(context->pose, shape->joints[i]);
         local.scale = glms_vec3_mul(local.scale, state->scale);
-        pose_set_joint(posing->pose, shape->joints[i], local);
+        pose_set_joint(context->pose, shape->joints[i], local);
     }
     for (int i = 0; i < shape->child_count; i++) {
         int child = shape->children[i];
         /* A socket is on the bone's flesh, and so grows with it. */
-        bool follows = shape->is_inherited || posing->skeleton->nodes[child] < 0;
+        bool follows = shape->is_inherited || context->skeleton->nodes[child] < 0;
         float undo = follows ? 1 : 1 / state->scale.x;
-        Transform local = pose_joint(posing->pose, child);
+        Transform local = pose_joint(context->pose, child);
         local.position = glms_vec3_scale(local.position, state->length * undo);
         local.scale = glms_vec3_scale(local.scale, undo);
-        pose_set_joint(posing->pose, child, local);
+        pose_set_joint(context->pose, child, local);
     }
 }
 
-static void apply(const PoseStage *stage, const void *memory, const PoseContext *posing)
+static void apply(const PoseStage *stage, const void *memory, const PoseContext *context)
 {
     const BodyShape *shape = stage->part;
     const ShapeState *state = memory;
     if (state->length == 0 || (state->length == 1 && glms_vec3_eq(state->scale, 1)))
         return;
-    float before = lowest_sole(shape, posing);
-    reshape(shape, state, posing);
+    float before = lowest_sole(shape, context);
+    reshape(shape, state, context);
     if (!shape->sole_count)
         return;
-    float lift = before - lowest_sole(shape, posing), most = stretch(stage, state).shift;
-    posing_shift(posing, shape->lifted, VEC3(0, CLAMP(lift, -most, most), 0));
+    float lift = before - lowest_sole(shape, context), most = bounds_growth(stage, state).shift;
+    model_space_translate(context, shape->lifted, VEC3(0, CLAMP(lift, -most, most), 0));
 }
 
 static float distance_down_to(const PoseContext *rest, int joint)
@@ -93,12 +93,13 @@ static float distance_down_to(const PoseContext *rest, int joint)
         return 0;
     int parent = rest->skeleton->parents[joint];
     return distance_down_to(rest, parent) +
-           glms_vec3_distance(posing_frame(rest, joint).origin, posing_frame(rest, parent).origin);
+           glms_vec3_distance(joint_affine(rest, joint).origin, joint_affine(rest, parent).origin);
 }
 
 void shape_make_stage(BodyShape *shape, const PoseContext *rest, PoseStage *stage)
 {
-    static const StageKind kind = {"shape", latch, apply, .stretch = stretch, .fields = FIELDS};
+    static const StageKind kind = {"shape", latch, apply, .bounds_growth = bounds_growth,
+                                   .fields = FIELDS};
     const Skeleton *skeleton = rest->skeleton;
     stage->kind = &kind;
     stage->part = shape;

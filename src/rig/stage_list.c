@@ -38,18 +38,18 @@ void stage_write_scalars(const Skeleton *skeleton, PoseStage *stage)
 
 StageList stage_list_prepare(PoseStage *stages, int count)
 {
-    StageList rigging = {.stages = stages, .stage_count = count};
+    StageList list = {.stages = stages, .stage_count = count};
     for (int i = 0; i < count; i++) {
         PoseStage *stage = &stages[i];
         if (!stage->state_size)
             stage->state_size = sizeof(float) * (size_t)stage->input_count;
-        stage->first_input = rigging.input_count;
-        stage->offset = rigging.latched_size;
-        rigging.input_count += stage->input_count;
-        rigging.latched_size += stage->state_size;
-        rigging.reads_world |= stage->reads_world;
+        stage->first_input = list.input_count;
+        stage->offset = list.latched_size;
+        list.input_count += stage->input_count;
+        list.latched_size += stage->state_size;
+        list.reads_world |= stage->reads_world;
     }
-    return rigging;
+    return list;
 }
 
 void stage_latch(const PoseStage *stage, void *latched, const LatchContext *latching)
@@ -63,14 +63,14 @@ void stage_latch(const PoseStage *stage, void *latched, const LatchContext *latc
         ((float *)state)[i] = (float)latching->inputs[i];
 }
 
-StagePlan stage_list_plan(const StageList *rigging, int stage_count, const Skeleton *skeleton,
+StagePlan stage_list_plan(const StageList *list, int stage_count, const Skeleton *skeleton,
                           const bool *groups, Arena *scratch)
 {
     int flags = skeleton->group_count + 1;
-    bool *runs = ARENA_NEW(scratch, bool, rigging->stage_count);
+    bool *runs = ARENA_NEW(scratch, bool, list->stage_count);
     bool *needed = groups ? arena_copy(scratch, groups, sizeof(bool) * (size_t)flags) : NULL;
     for (int i = stage_count - 1; i >= 0; i--) {
-        const PoseStage *stage = &rigging->stages[i];
+        const PoseStage *stage = &list->stages[i];
         runs[i] = !needed;
         for (int group = 0; !runs[i] && group < flags; group++)
             runs[i] = needed[group] && stage->writes[group];
@@ -80,16 +80,16 @@ StagePlan stage_list_plan(const StageList *rigging, int stage_count, const Skele
     return (StagePlan){needed, runs};
 }
 
-void stage_list_apply(const StageList *rigging, StagePlan plan, bool after_physics,
-                      const void *latched, const PoseContext *posing)
+void stage_list_apply(const StageList *list, StagePlan plan, bool after_physics,
+                      const void *latched, const PoseContext *context)
 {
-    for (int i = 0; i < rigging->stage_count; i++) {
-        const PoseStage *stage = &rigging->stages[i];
+    for (int i = 0; i < list->stage_count; i++) {
+        const PoseStage *stage = &list->stages[i];
         if (!plan.runs[i] || stage->kind->after_physics != after_physics)
             continue;
-        ArenaMark mark = arena_mark(posing->scratch);
-        stage->kind->apply(stage, (const char *)latched + stage->offset, posing);
-        arena_rewind(posing->scratch, mark);
+        ArenaMark mark = arena_mark(context->scratch);
+        stage->kind->apply(stage, (const char *)latched + stage->offset, context);
+        arena_rewind(context->scratch, mark);
     }
 }
 
@@ -101,11 +101,11 @@ static bool any_float_jumps(const float *last, const float *now, size_t size, fl
     return any;
 }
 
-bool stage_list_has_jumped(const StageList *rigging, const void *last, const void *latched,
+bool stage_list_has_jumped(const StageList *list, const void *last, const void *latched,
                            float limit)
 {
-    for (int i = 0; i < rigging->stage_count && !rigging->stages[i].kind->after_physics; i++) {
-        const PoseStage *stage = &rigging->stages[i];
+    for (int i = 0; i < list->stage_count && !list->stages[i].kind->after_physics; i++) {
+        const PoseStage *stage = &list->stages[i];
         const void *was = (const char *)last + stage->offset,
                    *is = (const char *)latched + stage->offset;
         if (stage->kind->has_jumped ? stage->kind->has_jumped(was, is, limit)
@@ -115,14 +115,14 @@ bool stage_list_has_jumped(const StageList *rigging, const void *last, const voi
     return false;
 }
 
-BoundsGrowth stage_list_stretch(const StageList *rigging, const void *latched)
+BoundsGrowth stage_list_bounds_growth(const StageList *list, const void *latched)
 {
     BoundsGrowth whole = {0, 1};
-    for (int i = 0; i < rigging->stage_count; i++) {
-        const PoseStage *stage = &rigging->stages[i];
-        if (!stage->kind->stretch)
+    for (int i = 0; i < list->stage_count; i++) {
+        const PoseStage *stage = &list->stages[i];
+        if (!stage->kind->bounds_growth)
             continue;
-        BoundsGrowth own = stage->kind->stretch(stage, (const char *)latched + stage->offset);
+        BoundsGrowth own = stage->kind->bounds_growth(stage, (const char *)latched + stage->offset);
         whole = (BoundsGrowth){whole.shift + own.shift / whole.growth, whole.growth * own.growth};
     }
     return whole;

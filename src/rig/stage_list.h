@@ -50,12 +50,12 @@ typedef struct {
     /* NULL stores the stage's inputs as floats. */
     void (*latch)(const PoseStage *stage, void *state, const LatchContext *latching);
     /* State that is all zero, as it is before the first latch, must be safe. */
-    void (*apply)(const PoseStage *stage, const void *state, const PoseContext *posing);
+    void (*apply)(const PoseStage *stage, const void *state, const PoseContext *context);
     bool after_physics;
     bool starts_with_goal; /* its state does: see rig/ik_target.h */
     /* Queries pass over an actor by this, so a kind gives it, or says that it only turns joints or
      * writes scalars. */
-    BoundsGrowth (*stretch)(const PoseStage *stage, const void *state);
+    BoundsGrowth (*bounds_growth)(const PoseStage *stage, const void *state);
     bool keeps_lengths;
     /* With a `latch`, every member of the state. */
     const StateField *fields;
@@ -67,7 +67,7 @@ typedef struct {
 
 static inline bool stage_kind_is_whole(const StageKind *kind)
 {
-    return (!kind->latch || kind->fields) && (kind->stretch || kind->keeps_lengths);
+    return (!kind->latch || kind->fields) && (kind->bounds_growth || kind->keeps_lengths);
 }
 
 struct PoseStage {
@@ -110,8 +110,8 @@ typedef struct {
 struct LatchContext {
     const double *inputs; /* the stage's own */
     Placement placement;
-    float seconds; /* since the last latch: a tick, or 0 at a spawn or reload */
-    bool jumped;   /* the actor has teleported since then */
+    float seconds;   /* since the last latch: a tick, or 0 at a spawn or reload */
+    bool teleported; /* the actor has teleported since then */
     void *owner;
     /* The pose as it reaches the stage, defined for the groups that it reads. */
     PoseContext (*pose_before)(void *owner, const PoseStage *stage);
@@ -146,19 +146,19 @@ typedef struct {
 
 /* For the first `stage_count` stages. The groups asked for come out the same, bit for bit, whatever
  * else is asked for with them. */
-StagePlan stage_list_plan(const StageList *rigging, int stage_count, const Skeleton *skeleton,
+StagePlan stage_list_plan(const StageList *list, int stage_count, const Skeleton *skeleton,
                           const bool *groups, Arena *scratch);
 
 /* Applies the planned stages that come before physics, or those that come after. */
-void stage_list_apply(const StageList *rigging, StagePlan plan, bool after_physics,
-                      const void *latched, const PoseContext *posing);
+void stage_list_apply(const StageList *list, StagePlan plan, bool after_physics,
+                      const void *latched, const PoseContext *context);
 
 /* Whether any stage before physics has jumped between two latches. */
-bool stage_list_has_jumped(const StageList *rigging, const void *last, const void *latched,
+bool stage_list_has_jumped(const StageList *list, const void *last, const void *latched,
                            float limit);
 
 /* Of all the stages together. */
-BoundsGrowth stage_list_stretch(const StageList *rigging, const void *latched);
+BoundsGrowth stage_list_bounds_growth(const StageList *list, const void *latched);
 
 /* Copies the state of the stages that have kept their name, kind and size. */
 void stage_list_migrate(const StageList *old, const void *old_latched, const StageList *next,

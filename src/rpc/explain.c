@@ -28,17 +28,18 @@ static void write_reason(const Explanation *e, const char *reason, const Error *
     json_close_object(e->out);
 }
 
-static void write_failed_test(const Explanation *e, const Condition *test)
+static void write_failed_test(const Explanation *e, const Condition *condition)
 {
-    ParamKind kind = e->graph->params[test->param].kind;
-    const double *value = &e->state->cells[test->cell];
+    ParamKind kind = e->graph->params[condition->param].kind;
+    const double *value = &e->state->cells[condition->cell];
     Error text;
     if (kind == PARAM_BOOL || kind == PARAM_TRIGGER)
-        error_format(&text, "needs %s, but it is %s", test->text, *value != 0 ? "true" : "false");
+        error_format(&text, "needs %s, but it is %s", condition->text,
+                     *value != 0 ? "true" : "false");
     else
-        error_format(&text, "needs %s, but it is %g", test->text, *value);
+        error_format(&text, "needs %s, but it is %g", condition->text, *value);
     open_reason(e, "when", &text);
-    json_text(e->out, "param", e->graph->param_names.items[test->param]);
+    json_text(e->out, "param", e->graph->param_names.items[condition->param]);
     json_param(e->out, "value", kind == PARAM_VEC3 ? PARAM_FLOAT : kind, value);
     json_close_object(e->out);
 }
@@ -67,8 +68,9 @@ static void write_missing_trigger(const Explanation *e, int trigger)
     const GraphState *state = e->state;
     Error text;
     error_format(&text, "waits for the trigger '%s'", name);
-    for (int64_t i = state->note_count - 1; i >= MAX(state->note_count - MAX_NOTES, 0); i--) {
-        const TraceEntry *note = &state->notes[i % MAX_NOTES];
+    for (int64_t i = state->trace_count - 1; i >= MAX(state->trace_count - MAX_TRACE_ENTRIES, 0);
+         i--) {
+        const TraceEntry *note = &state->trace[i % MAX_TRACE_ENTRIES];
         if (note->layer >= 0)
             break;
         if (note->to == trigger) {
@@ -100,9 +102,9 @@ static void write_blocks(const Explanation *e, const Transition *transition, boo
     if ((blocks & BLOCK_TRIGGER) &&
         e->state->cells[e->graph->params[transition->trigger].cell] == 0)
         write_missing_trigger(e, transition->trigger);
-    for (int i = 0; i < transition->test_count; i++) {
-        if (!test_holds(&transition->tests[i], e->state->cells))
-            write_failed_test(e, &transition->tests[i]);
+    for (int i = 0; i < transition->condition_count; i++) {
+        if (!condition_holds(&transition->conditions[i], e->state->cells))
+            write_failed_test(e, &transition->conditions[i]);
     }
     if (transition->when)
         write_failed_function(e, transition->when);
@@ -122,7 +124,7 @@ static void write_transitions(const Explanation *e, Transitions transitions, con
     for (int i = 0; i < transitions.count; i++) {
         json_open_object(e->out, NULL);
         json_text(e->out, "from", from);
-        json_text(e->out, "to", e->layer->paths.items[transitions.items[i].move.target]);
+        json_text(e->out, "to", e->layer->paths.items[transitions.items[i].spec.target]);
         json_text(e->out, "where", transitions.items[i].where);
         json_open_array(e->out, "blocked_by");
         write_blocks(e, &transitions.items[i], !from);
@@ -141,16 +143,16 @@ static void write_source(const Explanation *e, const StateInstance *source)
     json_open_array(e->out, "clips");
     for (int i = 0; i < tree->leaf_count; i++) {
         const ClipNode *leaf = &tree->leaves[i];
-        const SyncGroup *cycle = &tree->cycles[leaf->cycle];
+        const SyncGroup *group = &tree->sync_groups[leaf->group];
         float weight = source_weights(e->layer, source)[leaf->node].weight;
         if (weight == 0)
             continue;
         json_open_object(e->out, NULL);
         json_text(e->out, "clip", leaf->name);
         json_float(e->out, "time",
-                   leaf_time(cycle, leaf, clock_phase(&source->clocks[leaf->cycle])));
+                   leaf_time(group, leaf, clock_phase(&source->clocks[leaf->group])));
         json_float(e->out, "weight", weight);
-        json_bool(e->out, "added", cycle->additive);
+        json_bool(e->out, "added", group->additive);
         json_close_object(e->out);
     }
     json_close_array(e->out);
@@ -206,7 +208,7 @@ void explain_actor(Buffer *out, Actor *actor)
                                    graph_describe(graph, state, i, NO_STATE)});
     json_close_object(out);
     json_open_array(out, "recent");
-    for (int64_t i = MAX(state->note_count - MAX_NOTES, 0); i < state->note_count; i++)
-        write_note(out, graph, &state->notes[i % MAX_NOTES]);
+    for (int64_t i = MAX(state->trace_count - MAX_TRACE_ENTRIES, 0); i < state->trace_count; i++)
+        write_note(out, graph, &state->trace[i % MAX_TRACE_ENTRIES]);
     json_close_array(out);
 }

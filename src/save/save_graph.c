@@ -23,7 +23,7 @@ static const SavedMember LAYER[] = {
     MEMBER("weight", LayerState, weight, AS_FLOAT, 1, 1),
     MEMBER("stored", LayerState, stored, AS_I32, 1, 0),
     MEMBER("stored_weight", LayerState, stored_weight, AS_FLOAT, 1, 2),
-    MEMBER("stored_held", LayerState, stored_held, AS_FLOAT, 1, 2),
+    MEMBER("stored_held", LayerState, stored_start_weight, AS_FLOAT, 1, 2),
     MEMBER("fading", LayerState, fading, AS_I32, 1, 1),
     MEMBER("fade_ticks", LayerState, fade_ticks, AS_I32, 1, INT32_MAX - 1),
     MEMBER("pose_correction", LayerState, pose_correction, AS_I32, 1, 0),
@@ -41,7 +41,7 @@ static const SavedMember FADE[] = {
     {0},
 };
 
-static const SavedMember MOVE[] = {
+static const SavedMember TRANSITION_SPEC[] = {
     MEMBER("restart", TransitionSpec, restart, AS_BOOL, 1, 0),
     MEMBER("freeze", TransitionSpec, freeze, AS_BOOL, 1, 0),
     MEMBER("sync", TransitionSpec, sync, AS_BOOL, 1, 0),
@@ -64,7 +64,7 @@ static const SavedMember SOURCE[] = {
     MEMBER("follows", StateInstance, follows, AS_BOOL, 1, 0),
     MEMBER("started", StateInstance, started, AS_BOOL, 1, 0),
     MEMBER("weight", StateInstance, weight, AS_FLOAT, 1, 2),
-    MEMBER("held", StateInstance, held, AS_FLOAT, 1, 2),
+    MEMBER("held", StateInstance, fade_start_weight, AS_FLOAT, 1, 2),
     MEMBER("played", StateInstance, played, AS_DOUBLE, 1, ANY_FINITE),
     MEMBER("speed", StateInstance, speed, AS_DOUBLE, 1, ANY_FINITE),
     {0},
@@ -84,11 +84,11 @@ static const SavedMember CLOCK[] = {
 
 static const SavedMember NODE_WEIGHT[] = {
     MEMBER("weights", NodeWeight, weight, AS_FLOAT, 1, 1e38),
-    MEMBER("shares", NodeWeight, share, AS_FLOAT, 1, 1e38),
+    MEMBER("shares", NodeWeight, local_weight, AS_FLOAT, 1, 1e38),
     {0},
 };
 
-static const SavedMember NOTE[] = {
+static const SavedMember TRACE_ENTRY[] = {
     MEMBER("tick", TraceEntry, tick, AS_I64, 1, ANY_TICK),
     MEMBER("by_go", TraceEntry, by_go, AS_I32, 1, 1),
     {0},
@@ -118,7 +118,7 @@ static StridedArray function_cells(const GraphRun *run)
 
 static uint32_t tree_shape(const Tree *tree)
 {
-    uint32_t shape = shape_add_number(0, tree->cycle_count);
+    uint32_t shape = shape_add_number(0, tree->sync_group_count);
     for (int i = 0; i < tree->node_count; i++)
         shape = shape_add_number(shape, tree->nodes[i].end * 8 + (int)tree->nodes[i].kind);
     for (int i = 0; i < tree->slot_count; i++)
@@ -161,58 +161,58 @@ static void put_params(Buffer *out, const GraphRun *run)
     put_member(out, &RESULTS, results);
 }
 
-static void put_source(Buffer *out, const Layer *layer, const LayerState *live, int index)
+static void put_source(Buffer *out, const Layer *layer, const LayerState *runtime, int index)
 {
-    const StateInstance *source = layer_source(layer, live, index);
+    const StateInstance *source = layer_source(layer, runtime, index);
     const Tree *tree = source_tree(layer, source);
     size_t opened = node_open(out, "source");
     put_text(out, "state", path_of(layer, source->state));
     put_integer(out, "shape", tree_shape(tree));
     put_members(out, SOURCE, ONE(source));
-    put_members(out, CLOCK, ARRAY(source->clocks, tree->cycle_count));
+    put_members(out, CLOCK, ARRAY(source->clocks, tree->sync_group_count));
     put_members(out, NODE_WEIGHT, ARRAY(source_weights(layer, source), tree->node_count));
-    if (index == live->source_count - 1)
-        put_member(out, &MARKS, ARRAY(layer_marks(layer, live), tree->slot_count));
+    if (index == runtime->source_count - 1)
+        put_member(out, &MARKS, ARRAY(layer_marks(layer, runtime), tree->slot_count));
     node_close(out, opened);
 }
 
-static void put_request(Buffer *out, const Layer *layer, const TransitionSpec *move)
+static void put_request(Buffer *out, const Layer *layer, const TransitionSpec *spec)
 {
     size_t opened = node_open(out, "request");
-    put_text(out, "state", path_of(layer, move->target));
-    put_members(out, MOVE, ONE(move));
-    put_struct(out, "fade", FADE, &move->fade);
+    put_text(out, "state", path_of(layer, spec->target));
+    put_members(out, TRANSITION_SPEC, ONE(spec));
+    put_struct(out, "fade", FADE, &spec->fade);
     node_close(out, opened);
 }
 
 /* Once a leader has gone, or has lost its layer, only the number is left. */
-static void put_leader_layer(Buffer *out, const World *world, const LayerState *live)
+static void put_leader_layer(Buffer *out, const World *world, const LayerState *runtime)
 {
-    const Actor *leader = world_actor_with_id(world, live->leader);
+    const Actor *leader = world_actor_with_id(world, runtime->leader);
     if (leader)
-        put_text(out, "leader_layer", leader->run.graph->layer_names.items[live->leader_layer]);
+        put_text(out, "leader_layer", leader->run.graph->layer_names.items[runtime->leader_layer]);
     else
-        put_integer(out, "lost_leader_layer", live->leader_layer);
+        put_integer(out, "lost_leader_layer", runtime->leader_layer);
 }
 
 static void put_layer(Buffer *out, const Actor *actor, int index)
 {
     const Layer *layer = &actor->run.graph->layers[index];
-    const LayerState *live = layer_state(actor->run.state, layer);
+    const LayerState *runtime = layer_state(actor->run.state, layer);
     size_t opened = node_open(out, actor->run.graph->layer_names.items[index]);
-    put_members(out, LAYER, ONE(live));
-    put_text(out, "from", path_of(layer, live->from));
-    put_struct(out, "fade", FADE, &live->fade);
-    put_struct(out, "inertia", INERTIA, &live->inertia);
-    put_leader_layer(out, actor->world, live);
-    put_member(out, &AGES, ARRAY(layer_ages(layer, live), depth_count(layer)));
-    if (live->request.target != NO_STATE)
-        put_request(out, layer, &live->request);
-    for (int i = 0; i < live->source_count; i++)
-        put_source(out, layer, live, i);
+    put_members(out, LAYER, ONE(runtime));
+    put_text(out, "from", path_of(layer, runtime->from));
+    put_struct(out, "fade", FADE, &runtime->fade);
+    put_struct(out, "inertia", INERTIA, &runtime->inertia);
+    put_leader_layer(out, actor->world, runtime);
+    put_member(out, &AGES, ARRAY(layer_ages(layer, runtime), depth_count(layer)));
+    if (runtime->request.target != NO_STATE)
+        put_request(out, layer, &runtime->request);
+    for (int i = 0; i < runtime->source_count; i++)
+        put_source(out, layer, runtime, i);
     size_t children = node_open(out, "last_children");
     for (int state = 0; state < layer->paths.count; state++) {
-        int last = layer_last_children(layer, live)[state];
+        int last = layer_last_children(layer, runtime)[state];
         if (last)
             node_close(out, node_open(out, layer->paths.items[last]));
     }
@@ -220,17 +220,17 @@ static void put_layer(Buffer *out, const Actor *actor, int index)
     node_close(out, opened);
 }
 
-static void put_note(Buffer *out, const Graph *graph, const TraceEntry *note)
+static void put_trace_entry(Buffer *out, const Graph *graph, const TraceEntry *entry)
 {
     size_t opened = node_open(out, "note");
-    put_members(out, NOTE, ONE(note));
-    if (note->layer < 0) {
-        put_text(out, "trigger", graph->param_names.items[note->to]);
-        put_integer(out, "from", note->from);
+    put_members(out, TRACE_ENTRY, ONE(entry));
+    if (entry->layer < 0) {
+        put_text(out, "trigger", graph->param_names.items[entry->to]);
+        put_integer(out, "from", entry->from);
     } else {
-        put_text(out, "layer", graph->layer_names.items[note->layer]);
-        put_text(out, "from", path_of(&graph->layers[note->layer], note->from));
-        put_text(out, "to", path_of(&graph->layers[note->layer], note->to));
+        put_text(out, "layer", graph->layer_names.items[entry->layer]);
+        put_text(out, "from", path_of(&graph->layers[entry->layer], entry->from));
+        put_text(out, "to", path_of(&graph->layers[entry->layer], entry->to));
     }
     node_close(out, opened);
 }
@@ -245,10 +245,10 @@ void graph_put(Buffer *out, const Actor *actor)
     for (int i = 0; i < run->graph->layer_names.count; i++)
         put_layer(out, actor, i);
     node_close(out, layers);
-    int64_t count = run->state->note_count;
+    int64_t count = run->state->trace_count;
     put_integer(out, "note_count", count);
-    for (int64_t i = MAX(count - MAX_NOTES, 0); i < count; i++)
-        put_note(out, run->graph, &run->state->notes[i % MAX_NOTES]);
+    for (int64_t i = MAX(count - MAX_TRACE_ENTRIES, 0); i < count; i++)
+        put_trace_entry(out, run->graph, &run->state->trace[i % MAX_TRACE_ENTRIES]);
 }
 
 static int find_name(const Names *names, const char *name)
@@ -286,7 +286,7 @@ static bool weights_are_possible(const Tree *tree, const NodeWeight *weights)
         int playing = 0, picked = 0, most = node_most_playing(node->kind);
         for (int child = index + 1; child < node->end; child = tree->nodes[child].end) {
             playing += weights[child].weight != 0;
-            picked += weights[child].weight != 0 || weights[child].share != 0;
+            picked += weights[child].weight != 0 || weights[child].local_weight != 0;
         }
         if (weights[index].weight < 0 || (weights[index].weight == 0 && playing) ||
             (most && playing > most) || (node->kind == NODE_RANDOM && picked > 1))
@@ -302,45 +302,45 @@ static bool clock_is_possible(const Tree *tree, const Clock *clock)
 }
 
 /* Of a tree that has changed, only the phases are kept. */
-static bool get_source(Fields node, const Layer *layer, LayerState *live, int state)
+static bool get_source(Fields node, const Layer *layer, LayerState *runtime, int state)
 {
-    StateInstance *source = layer_source(layer, live, live->source_count++);
+    StateInstance *source = layer_source(layer, runtime, runtime->source_count++);
     const Tree *tree = &layer->states[state].tree;
     source->state = state;
     get_members(node, SOURCE, ONE(source));
-    get_members(node, CLOCK, ARRAY(source->clocks, tree->cycle_count));
+    get_members(node, CLOCK, ARRAY(source->clocks, tree->sync_group_count));
     if (!shape_fits(node, tree_shape(tree))) {
         source->frozen = false;
-        for (int i = 0; i < tree->cycle_count; i++)
+        for (int i = 0; i < tree->sync_group_count; i++)
             source->clocks[i] =
                 (Clock){source->clocks[i].phase, .heaviest = -1, .event_leaf = EVENT_LEAF_NONE};
         return false;
     }
     get_members(node, NODE_WEIGHT, ARRAY(source_weights(layer, source), tree->node_count));
-    get_member(node, &MARKS, ARRAY(layer_marks(layer, live), tree->slot_count));
+    get_member(node, &MARKS, ARRAY(layer_marks(layer, runtime), tree->slot_count));
     node_require(node, weights_are_possible(tree, source_weights(layer, source)), "weights");
-    for (int i = 0; i < tree->cycle_count; i++)
+    for (int i = 0; i < tree->sync_group_count; i++)
         node_require(node, clock_is_possible(tree, &source->clocks[i]), "source");
     for (int i = 0; i < tree->slot_count; i++)
-        node_require(node, tree->slots[i].end_name || !(layer_marks(layer, live)[i] & MARK_OPEN),
+        node_require(node, tree->slots[i].end_name || !(layer_marks(layer, runtime)[i] & MARK_OPEN),
                      "marks");
     return true;
 }
 
 /* A layer that has lost its current state is left with no sources. */
-static bool get_sources(Fields node, const Layer *layer, LayerState *live)
+static bool get_sources(Fields node, const Layer *layer, LayerState *runtime)
 {
     bool fits = true, has_current = false;
     for (Fields saved; node_next(&node, "source", &saved, NULL);) {
         int state = find_name(&layer->paths, get_text(saved, "state"));
         has_current = state != NO_STATE && layer->states[state].first_child == NO_STATE;
-        if (!node_require(node, live->source_count < MAX_SOURCES, "source"))
+        if (!node_require(node, runtime->source_count < MAX_SOURCES, "source"))
             break;
-        fits &= has_current && get_source(saved, layer, live, state);
+        fits &= has_current && get_source(saved, layer, runtime, state);
     }
     if (!has_current) {
-        memset(layer_source(layer, live, 0), 0, layer->source_size * MAX_SOURCES);
-        live->source_count = 0;
+        memset(layer_source(layer, runtime, 0), 0, layer->source_size * MAX_SOURCES);
+        runtime->source_count = 0;
     }
     return fits;
 }
@@ -360,70 +360,71 @@ static void get_inertia(Fields node, const char *key, const GraphRun *run, Inert
                  key);
 }
 
-static void get_request(Fields node, const Layer *layer, TransitionSpec *move)
+static void get_request(Fields node, const Layer *layer, TransitionSpec *spec)
 {
-    move->target = find_name(&layer->paths, get_text(node, "state"));
-    if (move->target == NO_STATE)
+    spec->target = find_name(&layer->paths, get_text(node, "state"));
+    if (spec->target == NO_STATE)
         return;
-    get_members(node, MOVE, ONE(move));
-    get_members(get_node(node, "fade"), FADE, ONE(&move->fade));
+    get_members(node, TRANSITION_SPEC, ONE(spec));
+    get_members(get_node(node, "fade"), FADE, ONE(&spec->fade));
 }
 
-static void get_last_children(Fields node, const Layer *layer, LayerState *live)
+static void get_last_children(Fields node, const Layer *layer, LayerState *runtime)
 {
     const char *path;
     for (Fields empty; node_next(&node, NULL, &empty, &path);) {
         int child = names_find(&layer->paths, path);
         if (child != NO_STATE && layer->states[child].parent != NO_STATE)
-            layer_last_children(layer, live)[layer->states[child].parent] = child;
+            layer_last_children(layer, runtime)[layer->states[child].parent] = child;
     }
 }
 
 static bool get_layer(Fields node, const Actor *actor, const Layer *layer)
 {
     const GraphRun *run = &actor->run;
-    LayerState *live = layer_state(run->state, layer);
-    get_members(node, LAYER, ONE(live));
-    node_require(node, is_slot(run, live->stored) && (live->stored || live->stored_weight == 0),
+    LayerState *runtime = layer_state(run->state, layer);
+    get_members(node, LAYER, ONE(runtime));
+    node_require(node,
+                 is_slot(run, runtime->stored) && (runtime->stored || runtime->stored_weight == 0),
                  "stored");
-    node_require(node, is_slot(run, live->pose_correction), "pose_correction");
-    node_require(node, is_slot(run, live->result_correction), "result_correction");
-    live->from = find_name(&layer->paths, get_text(node, "from"));
-    get_members(get_node(node, "fade"), FADE, ONE(&live->fade));
-    get_inertia(node, "inertia", run, &live->inertia);
-    get_request(get_node(node, "request"), layer, &live->request);
-    get_member(node, &AGES, ARRAY(layer_ages(layer, live), depth_count(layer)));
-    get_last_children(get_node(node, "last_children"), layer, live);
-    return !actor->started || (get_sources(node, layer, live) && live->source_count);
+    node_require(node, is_slot(run, runtime->pose_correction), "pose_correction");
+    node_require(node, is_slot(run, runtime->result_correction), "result_correction");
+    runtime->from = find_name(&layer->paths, get_text(node, "from"));
+    get_members(get_node(node, "fade"), FADE, ONE(&runtime->fade));
+    get_inertia(node, "inertia", run, &runtime->inertia);
+    get_request(get_node(node, "request"), layer, &runtime->request);
+    get_member(node, &AGES, ARRAY(layer_ages(layer, runtime), depth_count(layer)));
+    get_last_children(get_node(node, "last_children"), layer, runtime);
+    return !actor->started || (get_sources(node, layer, runtime) && runtime->source_count);
 }
 
-static bool get_note(Fields node, const Graph *graph, TraceEntry *note)
+static bool get_trace_entry(Fields node, const Graph *graph, TraceEntry *entry)
 {
-    get_members(node, NOTE, ONE(note));
-    note->layer = find_name(&graph->layer_names, get_text(node, "layer"));
-    if (note->layer < 0) {
-        note->to = find_name(&graph->param_names, get_text(node, "trigger"));
-        if (note->to >= 0)
-            note->from = (int32_t)get_integer(node, "from", NO_STATE, 0);
-        return note->to >= 0;
+    get_members(node, TRACE_ENTRY, ONE(entry));
+    entry->layer = find_name(&graph->layer_names, get_text(node, "layer"));
+    if (entry->layer < 0) {
+        entry->to = find_name(&graph->param_names, get_text(node, "trigger"));
+        if (entry->to >= 0)
+            entry->from = (int32_t)get_integer(node, "from", NO_STATE, 0);
+        return entry->to >= 0;
     }
-    note->from = find_name(&graph->layers[note->layer].paths, get_text(node, "from"));
-    note->to = find_name(&graph->layers[note->layer].paths, get_text(node, "to"));
-    return note->from != NO_STATE && note->to != NO_STATE;
+    entry->from = find_name(&graph->layers[entry->layer].paths, get_text(node, "from"));
+    entry->to = find_name(&graph->layers[entry->layer].paths, get_text(node, "to"));
+    return entry->from != NO_STATE && entry->to != NO_STATE;
 }
 
-static bool get_notes(Fields node, const GraphRun *run)
+static bool get_trace(Fields node, const GraphRun *run)
 {
     int64_t count = get_integer(node, "note_count", 0, (int64_t)ANY_TICK);
-    for (int64_t i = MAX(count - MAX_NOTES, 0); i < count; i++) {
+    for (int64_t i = MAX(count - MAX_TRACE_ENTRIES, 0); i < count; i++) {
         Fields saved;
         node_next(&node, "note", &saved, NULL);
-        if (!get_note(saved, run->graph, &run->state->notes[i % MAX_NOTES])) {
-            memset(run->state->notes, 0, sizeof run->state->notes);
+        if (!get_trace_entry(saved, run->graph, &run->state->trace[i % MAX_TRACE_ENTRIES])) {
+            memset(run->state->trace, 0, sizeof run->state->trace);
             return false;
         }
     }
-    run->state->note_count = count;
+    run->state->trace_count = count;
     return true;
 }
 
@@ -433,7 +434,7 @@ bool graph_get(Fields node, Actor *actor)
     get_members(node, GRAPH, ONE(run->state));
     get_inertia(node, "reload", run, &run->state->reload);
     bool fits = get_params(node, run);
-    fits &= get_notes(node, run);
+    fits &= get_trace(node, run);
     Fields layers = get_node(node, "layers"), saved;
     for (int i = 0; i < run->graph->layer_names.count; i++)
         fits &= node_find(layers, run->graph->layer_names.items[i], &saved) &&
@@ -447,15 +448,15 @@ bool leaders_get(Fields node, Actor *actor)
     Fields layers = get_node(node, "layers");
     bool fits = true;
     for (int i = 0; i < graph->layer_names.count; i++) {
-        LayerState *live = layer_state(actor->run.state, &graph->layers[i]);
+        LayerState *runtime = layer_state(actor->run.state, &graph->layers[i]);
         Fields saved = get_node(layers, graph->layer_names.items[i]);
-        const Actor *leader = world_actor_with_id(actor->world, live->leader);
-        node_require(node, live->leader <= actor->world->last_id, "leader");
-        live->leader_layer =
+        const Actor *leader = world_actor_with_id(actor->world, runtime->leader);
+        node_require(node, runtime->leader <= actor->world->last_id, "leader");
+        runtime->leader_layer =
             leader ? find_name(&leader->run.graph->layer_names, get_text(saved, "leader_layer"))
                    : (int32_t)get_integer(saved, "lost_leader_layer", -1, MAX_LAYERS);
-        if (leader && live->leader_layer < 0) {
-            live->leader = 0;
+        if (leader && runtime->leader_layer < 0) {
+            runtime->leader = 0;
             fits = false;
         }
     }

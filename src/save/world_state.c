@@ -300,7 +300,7 @@ static void repair_graph(const GraphRun *run)
     for (int i = 0; i < run->graph->layer_names.count; i++) {
         const Layer *layer = &run->graph->layers[i];
         LayerState *live = layer_state(run->state, layer);
-        live->stored_weight = live->stored_held = 0;
+        live->stored_weight = live->stored_start_weight = 0;
         if (live->source_count)
             fade_rebalance(layer, live);
         else
@@ -322,7 +322,7 @@ static void repair_actor(Actor *actor)
         if (!layer_current(layer, layer_state(run->state, layer))->started)
             machine_enter(run, i, 0);
     }
-    graph_weigh(run);
+    graph_compute_weights(run);
     actor_read_live_values(actor);
     write_recipe(actor);
     Placement placement = actor->placement;

@@ -6,7 +6,7 @@
 /* Times are in milliseconds, since a packed curve is only good to a thousandth. */
 static const char *const FIELDS[] = {"clip", "ms", "length", "weight"};
 
-enum { FIELD_COUNT = COUNT_OF(FIELDS), CURVE_COUNT = FIELD_COUNT * MAX_PLAYING };
+enum { FIELD_COUNT = COUNT_OF(FIELDS), CURVE_COUNT = FIELD_COUNT * MAX_DOMINANT_CLIPS };
 
 const Skeleton *clip_view_skeleton(Arena *arena)
 {
@@ -19,10 +19,11 @@ const Skeleton *clip_view_skeleton(Arena *arena)
 const Row *clip_view_pose(const Skeleton *skeleton, const Actor *actor, Arena *scratch)
 {
     const PoseLibrary *library = &actor->character->library;
-    PlayingClips clips = recipe_playing(library, (Recipe){actor->ops, actor->op_count}, scratch);
+    DominantClips clips =
+        recipe_dominant_clips(library, (Recipe){actor->ops, actor->op_count}, scratch);
     Row *pose = pose_copy(scratch, skeleton, skeleton->rest);
     for (int slot = 0; slot < clips.count; slot++) {
-        Playing playing = clips.items[slot];
+        DominantClip playing = clips.items[slot];
         const float values[FIELD_COUNT] = {(float)playing.clip, 1000 * playing.time,
                                            1000 * library->clips[playing.clip]->duration,
                                            playing.weight};

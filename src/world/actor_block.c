@@ -43,7 +43,7 @@ static void fire(void *owner, const char *event)
     world_raise(actor->world, actor, EVENT_PLAIN, event, (Bytes){0});
 }
 
-static bool find_beat(void *owner, uint32_t leader_id, int layer, SyncSource *beat)
+static bool find_sync_source(void *owner, uint32_t leader_id, int layer, SyncSource *found)
 {
     World *world = ((Actor *)owner)->world;
     Actor *leader = world_actor_with_id(world, leader_id);
@@ -53,7 +53,7 @@ static bool find_beat(void *owner, uint32_t leader_id, int layer, SyncSource *be
     if (++world->waiting_followers <= MAX_DEPENDENCY_DEPTH)
         actor_advance(leader);
     world->waiting_followers--;
-    *beat = graph_beat(leader->run.graph, leader->run.state, layer);
+    *found = graph_sync_source(leader->run.graph, leader->run.state, layer);
     return true;
 }
 
@@ -62,8 +62,8 @@ static Arena *scratch(void *owner)
     return world_scratch(((Actor *)owner)->world);
 }
 
-static const GraphHooks graph_hooks = {read_number, read_condition, call_state, state_changed,
-                                       fire,        find_beat,      scratch};
+static const GraphHooks graph_hooks = {read_number, read_condition,   call_state, state_changed,
+                                       fire,        find_sync_source, scratch};
 
 /* A graph is read into an arena, with its layers first and their digests last. */
 static Bytes extent_of(const Graph *graph)
@@ -72,7 +72,7 @@ static Bytes extent_of(const Graph *graph)
     if (!graph->layer_names.count)
         return (Bytes){0};
     const Layer *last = &graph->layers[graph->layer_names.count - 1];
-    size_t size = (uintptr_t)(last->digests + last->paths.count) - (uintptr_t)graph->layers;
+    size_t size = (uintptr_t)(last->dependencies + last->paths.count) - (uintptr_t)graph->layers;
     return (Bytes){(const uint8_t *)graph->layers, MIN(size, (size_t)MAX_BYTES)};
 }
 

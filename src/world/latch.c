@@ -132,7 +132,7 @@ static void latch_stages(LatchPass *pass, Actor *actor)
         inputs[i] = value_get(&character->stage_inputs[i], actor->run.state->cells);
     LatchContext latching = {.placement = actor->posed_at,
                              .seconds = pass->seconds,
-                             .jumped = actor->rig->teleported,
+                             .teleported = actor->rig->teleported,
                              .owner = &(Latcher){actor, pass},
                              .pose_before = pose_before,
                              .find_joint = find_joint,

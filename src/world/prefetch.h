@@ -62,7 +62,7 @@ PREFETCHER void prefetch_state(const Actor *actor, unsigned needs)
             const Layer *layer = &graph->layers[i];
             prefetch_lines(layer_state(state, layer), 3);
             prefetch_lines(layer_source(layer, layer_state(state, layer), 0), 3);
-            prefetch_lines(layer_memo(state, layer), 1);
+            prefetch_lines(layer_weight_cache(state, layer), 1);
         }
     }
     if (needs & NEED_RECIPE)

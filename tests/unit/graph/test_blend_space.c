@@ -92,9 +92,9 @@ TEST(weights_are_continuous_and_ignore_the_order_of_the_samples)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
+    const struct CMUnitTest conditions[] = {
         CASE(weights_give_the_query_or_the_nearest_point_of_the_hull),
         CASE(weights_are_continuous_and_ignore_the_order_of_the_samples),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(conditions, NULL, NULL);
 }

@@ -74,11 +74,11 @@ TEST(a_chase_arrives_without_running_backwards_or_beyond_its_limit)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
+    const struct CMUnitTest conditions[] = {
         CASE(a_loop_is_on_time_and_has_counted_its_wraps_after_24_hours),
         CASE(random_steps_add_up_in_a_loop_and_stop_at_the_ends_of_a_one_shot),
         CASE(a_window_holds_just_when_the_last_sweep_touched_it),
         CASE(a_chase_arrives_without_running_backwards_or_beyond_its_limit),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(conditions, NULL, NULL);
 }

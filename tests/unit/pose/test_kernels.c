@@ -135,7 +135,7 @@ static const Clip *clip_from_a_to_b(Scene *scene)
 {
     const Skeleton *skeleton = scene->skeleton;
     for (int joint = 0; joint < JOINTS; joint++) {
-        Quat step = turn_about(joint % 3, CLIP_MAX_TURN_DEGREES);
+        Quat step = turn_about(joint % 3, CLIP_MAX_ROTATION_DEGREES);
         pose_set_rotation(scene->b, joint, quat_mul(pose_rotation(scene->a, joint), step));
     }
     Row *frames = ARENA_TAKE(scene->arena, Row, 2 * skeleton->row_count);

@@ -67,7 +67,7 @@ TEST(halved_keys_are_within_half_a_step_and_what_is_constant_stays_exact)
 {
     for (uint64_t seed = 1; seed <= 10; seed++) {
         Scene scene = new_scene(arena, seed, 1);
-        const Clip *compact = clip_compact(arena, scene.skeleton, scene.clip, 0);
+        const Clip *compact = clip_quantize(arena, scene.skeleton, scene.clip, 0);
         assert_true(compact->size < scene.clip->size * 6 / 10);
         assert_plays_its_poses(arena, scene, compact, 1.01 / 65536);
     }
@@ -76,13 +76,13 @@ TEST(halved_keys_are_within_half_a_step_and_what_is_constant_stays_exact)
 TEST(a_clip_that_travels_too_far_for_16_bits_keeps_whole_keys)
 {
     Scene scene = new_scene(arena, 1, 100);
-    assert_plays_its_poses(arena, scene, clip_compact(arena, scene.skeleton, scene.clip, 0), 2e-5);
+    assert_plays_its_poses(arena, scene, clip_quantize(arena, scene.skeleton, scene.clip, 0), 2e-5);
 }
 
 TEST(a_tight_bound_keeps_whole_keys)
 {
     Scene scene = new_scene(arena, 1, 1);
-    assert_plays_its_poses(arena, scene, clip_compact(arena, scene.skeleton, scene.clip, 1e-6f),
+    assert_plays_its_poses(arena, scene, clip_quantize(arena, scene.skeleton, scene.clip, 1e-6f),
                            2e-7);
 }
 

@@ -19,7 +19,7 @@ TEST(a_quick_turn_agrees_with_the_c_library_however_far_it_goes)
     for (int step = -2000; step <= 2000; step++) {
         double angle = step / 100.0;
         Quat wanted = {{0, (float)sin(angle / 2), 0, (float)cos(angle / 2)}};
-        Quat got = quat_align(quick_turn(VEC3(0, 1, 0), angle), wanted);
+        Quat got = quat_align(quick_rotation(VEC3(0, 1, 0), angle), wanted);
         assert_near(got.y, wanted.y, 1e-7);
         assert_near(got.w, wanted.w, 1e-7);
     }

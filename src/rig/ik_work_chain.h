@@ -9,27 +9,27 @@ typedef struct {
     Transform *local;
     Affine *above; /* the frame of each joint's parent, and then the tip's own */
     Affine base;   /* the limb's space, in model space */
-} Limb;
+} IkWorkChain;
 
 /* Lives in the posing's scratch memory. */
-Limb limb_take(const PoseContext *posing, const int *joints, int count);
+IkWorkChain work_chain_load(const PoseContext *context, const int *joints, int count);
 
 /* Blends the rotations into the pose. A limb that is not finite changes nothing. */
-void limb_put_back(const Limb *limb, const PoseContext *posing, float weight);
+void work_chain_store(const IkWorkChain *limb, const PoseContext *context, float weight);
 
-static inline Vec3 limb_position(const Limb *limb, int at)
+static inline Vec3 work_chain_position(const IkWorkChain *limb, int at)
 {
     return limb->above[at + 1].origin;
 }
 
-static inline Vec3 limb_span(const Limb *limb, int from, int to)
+static inline Vec3 work_chain_span(const IkWorkChain *limb, int from, int to)
 {
-    return glms_vec3_sub(limb_position(limb, to), limb_position(limb, from));
+    return glms_vec3_sub(work_chain_position(limb, to), work_chain_position(limb, from));
 }
 
 /* Each turns one joint. Frames from there on are out of date until they have been refreshed. */
-void limb_turn(Limb *limb, int at, Quat turn);
-void limb_aim(Limb *limb, int at, Vec3 from, Vec3 to, Vec3 spare_axis);
+void work_chain_rotate(IkWorkChain *limb, int at, Quat turn);
+void work_chain_aim(IkWorkChain *limb, int at, Vec3 from, Vec3 to, Vec3 spare_axis);
 
 /* Works out the frames of the joints from `first` up to `end`. */
-void limb_refresh(Limb *limb, int first, int end);
+void work_chain_refresh(IkWorkChain *limb, int first, int end);
