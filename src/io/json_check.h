@@ -1,4 +1,5 @@
-/* The JSON grammar, which cJSON applies loosely and without saying what it found wrong. */
+/* Checks text against the JSON grammar, which cJSON applies loosely and without saying what it
+ * found wrong. */
 #pragma once
 #include "base/buffer.h"
 

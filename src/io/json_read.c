@@ -4,10 +4,11 @@
 
 #include "io/json_check.h"
 
-/* Follows the tree through its text: the k-th number in one is the k-th number in the other. */
+/* Finds the text of each numeric id, which cJSON does not keep. The k-th number in the tree is the
+ * k-th number in the text. */
 typedef struct {
     const char *at, *end;
-    size_t numbers_behind; /* met in the tree, and not yet passed in the text */
+    size_t numbers_to_skip; /* met in the tree, and not yet passed in the text */
 } IdTextScanner;
 
 static const char *closing_quote(const char *at)
@@ -17,25 +18,25 @@ static const char *closing_quote(const char *at)
     return at;
 }
 
-static Bytes next_number(IdTextScanner *speller)
+static Bytes next_number(IdTextScanner *scanner)
 {
-    const char *at = speller->at;
+    const char *at = scanner->at;
     for (; *at != '-' && (*at < '0' || *at > '9'); at++) {
         if (*at == '"')
             at = closing_quote(at);
     }
     const char *start = at;
-    while (at < speller->end && strchr("0123456789+-.eE", *at))
+    while (at < scanner->end && strchr("0123456789+-.eE", *at))
         at++;
-    speller->at = at;
+    scanner->at = at;
     return (Bytes){(const uint8_t *)start, (size_t)(at - start)};
 }
 
-static bool keep_spelling(IdTextScanner *speller, cJSON *number)
+static bool keep_id_text(IdTextScanner *scanner, cJSON *number)
 {
-    for (; speller->numbers_behind; speller->numbers_behind--)
-        next_number(speller);
-    Bytes spelling = next_number(speller);
+    for (; scanner->numbers_to_skip; scanner->numbers_to_skip--)
+        next_number(scanner);
+    Bytes spelling = next_number(scanner);
     number->valuestring = cJSON_malloc(spelling.size + 1);
     if (!number->valuestring)
         return false;
@@ -44,15 +45,15 @@ static bool keep_spelling(IdTextScanner *speller, cJSON *number)
     return true;
 }
 
-static bool spell_ids(IdTextScanner *speller, cJSON *value)
+static bool keep_id_texts(IdTextScanner *scanner, cJSON *value)
 {
     if (cJSON_IsNumber(value)) {
         if (value->string && strcmp(value->string, "id") == 0)
-            return keep_spelling(speller, value);
-        speller->numbers_behind++;
+            return keep_id_text(scanner, value);
+        scanner->numbers_to_skip++;
     }
     for (cJSON *child = value->child; child; child = child->next) {
-        if (!spell_ids(speller, child))
+        if (!keep_id_texts(scanner, child))
             return false;
     }
     return true;
@@ -71,7 +72,7 @@ cJSON *json_parse_within(Bytes text, int max_depth, Error *err)
         return NULL;
     const char *start = (const char *)text.data;
     cJSON *root = cJSON_ParseWithLength(start, text.size);
-    if (root && spell_ids(&(IdTextScanner){start, start + text.size, 0}, root))
+    if (root && keep_id_texts(&(IdTextScanner){start, start + text.size, 0}, root))
         return root;
     cJSON_Delete(root);
     error_format(err, "not enough memory to read %zu bytes of JSON", text.size);

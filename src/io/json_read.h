@@ -1,4 +1,4 @@
-/* cJSON's parser, held to the JSON standard. */
+/* Parses strict JSON into cJSON's tree. */
 #pragma once
 #include <cJSON.h>
 

@@ -178,7 +178,7 @@ static void begin_message(Connection *connection)
         rpc_message_begin(&connection->requests.message, &connection->peer, kind,
                           (Bytes){unread->data, size});
     else
-        rpc_complain(&connection->peer, RPC_INVALID_REQUEST, (const char *)unread->data);
+        rpc_send_error(&connection->peer, RPC_INVALID_REQUEST, (const char *)unread->data);
     *unread = (Bytes){unread->data + size, unread->size - size};
 }
 

@@ -7,7 +7,7 @@
 #include "net/viewer_page.h"
 #include "net/web_handlers.h"
 #include "os/file.h"
-#include "rpc/model_files.h"
+#include "rpc/model_url.h"
 
 enum { MAX_ROUTE_LENGTH = 4096 };
 

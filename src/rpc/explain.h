@@ -1,4 +1,4 @@
-/* Why an actor is doing what it does, and not something else. */
+/* The result of actor.explain: what each layer plays, and what blocks each of its transitions. */
 #pragma once
 #include "world/world.h"
 

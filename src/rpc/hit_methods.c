@@ -1,7 +1,7 @@
 /* Methods that test against hitboxes, and that look into history. They change nothing. */
 #include "base/json_write.h"
 #include "hits/query.h"
-#include "rpc/call_moment.h"
+#include "rpc/call_history_time.h"
 #include "rpc/state_json.h"
 #include "stream/pose_json.h"
 
@@ -70,50 +70,50 @@ HANDLER(world_overlap)
     return run_query(call, QUERY_OVERLAP);
 }
 
-static void write_actor(Buffer *out, const ActorSample *sighting, bool with_pose, Arena *scratch)
+static void write_actor(Buffer *out, const ActorSample *sample, bool with_pose, Arena *scratch)
 {
-    const Character *character = actor_sample_character(sighting);
+    const Character *character = actor_sample_character(sample);
     const Hitboxes *hitboxes = &character->hitboxes;
-    json_open_object(out, history_time_actor_name(sighting->moment, sighting->from->id));
+    json_open_object(out, history_time_actor_name(sample->moment, sample->from->id));
     json_text(out, "character", character->name);
     json_float(out, "scale", character->scale);
-    json_floats(out, "position", sighting->placement.position.raw, 3);
-    json_floats(out, "rotation", sighting->placement.rotation.raw, 4);
+    json_floats(out, "position", sample->placement.position.raw, 3);
+    json_floats(out, "rotation", sample->placement.rotation.raw, 4);
     json_open_array(out, "hitboxes_off");
     for (int i = 0; i < hitboxes->names.count; i++) {
-        if (!record_has_on(sighting->moment->from, sighting->from, &hitboxes->items[i]))
+        if (!record_has_on(sample->moment->from, sample->from, &hitboxes->items[i]))
             json_text(out, NULL, hitboxes->names.items[i]);
     }
     json_close_array(out);
     if (with_pose) {
         ArenaMark mark = arena_mark(scratch);
-        const Row *pose = actor_sample_pose(sighting, PHYSICS_SETS, NULL, scratch);
+        const Row *pose = actor_sample_pose(sample, PHYSICS_SETS, NULL, scratch);
         json_joints(out, character->skeleton,
-                    actor_sample_transforms(sighting, pose, NULL, SPACE_LOCAL, scratch), NULL);
+                    actor_sample_transforms(sample, pose, NULL, SPACE_LOCAL, scratch), NULL);
         json_scalars(out, character->skeleton, pose);
         arena_rewind(scratch, mark);
     }
     json_close_object(out);
 }
 
-/* A name may have changed hands since the tick. It goes to the first there, as in actor.pose. */
-static bool write_actors(Call *call, const HistoryTime *moment)
+/* Two actors may have had one name within the interval. It means the first, as in actor.pose. */
+static bool write_actors(Call *call, const HistoryTime *when)
 {
-    int count = 0, most = moment->from ? moment->from->records.count : 0;
-    ActorSample *sightings = ARENA_TAKE(call->scratch, ActorSample, most);
-    const char **names = ARENA_TAKE(call->scratch, const char *, most);
+    int count = 0, max_count = when->from ? when->from->records.count : 0;
+    ActorSample *samples = ARENA_TAKE(call->scratch, ActorSample, max_count);
+    const char **names = ARENA_TAKE(call->scratch, const char *, max_count);
     Names chosen = call_names(call, "actors");
     bool all = !call_arg(call, "actors"), with_poses = call_bool(call, "poses", true);
-    for (int i = 0; i < most && (all || chosen.count); i++) {
-        const ActorRecord *record = &moment->from->records.items[i];
-        names[count] = history_time_actor_name(moment, record->id);
+    for (int i = 0; i < max_count && (all || chosen.count); i++) {
+        const ActorRecord *record = &when->from->records.items[i];
+        names[count] = history_time_actor_name(when, record->id);
         if (all || names_find(&chosen, names[count]) >= 0)
-            count += history_time_sample(moment, record, &sightings[count]);
+            count += history_time_sample(when, record, &samples[count]);
     }
     Names index = names_build(call->scratch, names, count);
     for (int i = 0; i < count; i++) {
         if (names_find(&index, names[i]) == i)
-            write_actor(call->result, &sightings[i], with_poses, call->scratch);
+            write_actor(call->result, &samples[i], with_poses, call->scratch);
         if (call->result->size > MAX_REPLY)
             return FAIL(&call->err, "the actors are too many for one reply; choose with `actors`");
     }
@@ -123,14 +123,14 @@ static bool write_actors(Call *call, const HistoryTime *moment)
 HANDLER(world_history)
 {
     World *world = call->session->world;
-    HistoryTime moment;
-    if (!call_moment(call, &moment))
+    HistoryTime when;
+    if (!call_history_time(call, &when))
         return false;
     TimeRange span = world_history_range(world);
     json_double(call->result, "earliest", span.earliest);
     json_double(call->result, "latest", span.latest);
     json_open_object(call->result, "actors");
-    if (!write_actors(call, &moment))
+    if (!write_actors(call, &when))
         return false;
     json_close_object(call->result);
     return true;

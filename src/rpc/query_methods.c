@@ -1,8 +1,8 @@
 /* Methods that read actors and characters, and change nothing. */
 #include "base/json_write.h"
-#include "rpc/call_moment.h"
+#include "rpc/call_history_time.h"
 #include "rpc/explain.h"
-#include "rpc/model_files.h"
+#include "rpc/model_url.h"
 #include "rpc/rig_json.h"
 #include "rpc/state_json.h"
 #include "step/watch.h"
@@ -84,11 +84,11 @@ static bool present_pose(Call *call, Space space)
     return true;
 }
 
-static bool past_pose(Call *call, const HistoryTime *moment, Space space)
+static bool past_pose(Call *call, const HistoryTime *when, Space space)
 {
     ActorSample actor;
     bool *wanted = NULL, *groups = NULL;
-    if (!history_time_find_actor(moment, call_text(call, "actor", ""), &actor, &call->err))
+    if (!history_time_find_actor(when, call_text(call, "actor", ""), &actor, &call->err))
         return false;
     const Skeleton *skeleton = actor_sample_character(&actor)->skeleton;
     if (!choose_joints(call, skeleton, &wanted, &groups))
@@ -104,11 +104,11 @@ HANDLER(actor_pose)
 {
     static const char *const spaces[] = {"local", "model", "world"};
     int space = call_choice(call, "space", spaces, COUNT_OF(spaces), SPACE_WORLD);
-    HistoryTime moment;
-    if (space < 0 || !call_moment(call, &moment))
+    HistoryTime when;
+    if (space < 0 || !call_history_time(call, &when))
         return false;
-    return moment.is_present ? present_pose(call, (Space)space)
-                             : past_pose(call, &moment, (Space)space);
+    return when.is_present ? present_pose(call, (Space)space)
+                           : past_pose(call, &when, (Space)space);
 }
 
 HANDLER(actor_explain)

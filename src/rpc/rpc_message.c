@@ -42,7 +42,7 @@ static void close_with_error(Buffer *out, int code, const char *message)
     json_close_object(out);
 }
 
-void rpc_complain(Peer *peer, int code, const char *message)
+void rpc_send_error(Peer *peer, int code, const char *message)
 {
     Buffer out = {0};
     open_reply(&out);
@@ -82,7 +82,7 @@ static void begin_batch(RpcMessage *exchange)
     Error err;
     if (!limit_allows(exchange->peer->limits, LIMIT_BATCH, cJSON_GetArraySize(exchange->root),
                       &err)) {
-        rpc_complain(exchange->peer, RPC_INVALID_REQUEST, err.message);
+        rpc_send_error(exchange->peer, RPC_INVALID_REQUEST, err.message);
         return;
     }
     exchange->is_batch = true;
@@ -101,7 +101,7 @@ static void begin_text(RpcMessage *exchange, Bytes message)
         Error advised;
         error_format(&advised, "%.300s; a request is one line of JSON, as in %s", err.message,
                      EXAMPLE_REQUEST);
-        rpc_complain(exchange->peer, RPC_PARSE_ERROR, advised.message);
+        rpc_send_error(exchange->peer, RPC_PARSE_ERROR, advised.message);
     } else if (cJSON_IsArray(exchange->root) && exchange->root->child) {
         begin_batch(exchange);
     } else {
@@ -118,7 +118,7 @@ void rpc_message_begin(RpcMessage *exchange, Peer *peer, MessageKind kind, Bytes
     else if (bulk_read_header(message, &exchange->bulk, &err))
         exchange->binary = message;
     else
-        rpc_complain(peer, RPC_INVALID_REQUEST, err.message);
+        rpc_send_error(peer, RPC_INVALID_REQUEST, err.message);
 }
 
 /* Other members are ignored, unless they look like the missing params, misspelt or misplaced. */

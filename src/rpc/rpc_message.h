@@ -34,4 +34,4 @@ void rpc_message_refuse(RpcMessage *exchange, int code, const Error *err);
 void rpc_message_finish(RpcMessage *exchange);
 
 /* Sends an error that answers no request in particular. */
-void rpc_complain(Peer *peer, int code, const char *message);
+void rpc_send_error(Peer *peer, int code, const char *message);

@@ -4,7 +4,7 @@
 #include "base/json_write.h"
 #include "derive/skins.h"
 #include "load/meshes.h"
-#include "rpc/call_moment.h"
+#include "rpc/call_history_time.h"
 #include "step/watch.h"
 #include "world/actor.h"
 #include "world/poses.h"
@@ -77,37 +77,37 @@ typedef struct {
     const Character *character;
     const Row *pose;
     const SkinMatrix *joints;
-} Posed;
+} SkinPose;
 
-static bool find_pose(Call *call, const HistoryTime *moment, Posed *posed, Placement *placement)
+static bool find_pose(Call *call, const HistoryTime *when, SkinPose *posed, Placement *placement)
 {
-    if (moment->is_present) {
+    if (when->is_present) {
         Actor *actor = call_actor(call, "actor");
         if (!actor)
             return false;
         actor_watch(actor, 0);
-        *posed = (Posed){actor->character, actor_local_pose(actor, NULL, call->scratch), NULL};
+        *posed = (SkinPose){actor->character, actor_local_pose(actor, NULL, call->scratch), NULL};
         *placement = actor->placement;
         return true;
     }
-    ActorSample seen;
-    if (!history_time_find_actor(moment, call_text(call, "actor", ""), &seen, &call->err))
+    ActorSample sample;
+    if (!history_time_find_actor(when, call_text(call, "actor", ""), &sample, &call->err))
         return false;
-    *posed = (Posed){actor_sample_character(&seen),
-                     actor_sample_pose(&seen, PHYSICS_SETS, NULL, call->scratch), NULL};
-    *placement = seen.placement;
+    *posed = (SkinPose){actor_sample_character(&sample),
+                        actor_sample_pose(&sample, PHYSICS_SETS, NULL, call->scratch), NULL};
+    *placement = sample.placement;
     return true;
 }
 
-/* Also writes the moment into the result. */
-static bool pose_actor(Call *call, Posed *posed)
+/* Also writes `tick` and `time` into the result. */
+static bool pose_actor(Call *call, SkinPose *posed)
 {
     static const char *const spaces[] = {"model", "world"};
     int in_world = call_choice(call, "space", spaces, COUNT_OF(spaces), true);
-    HistoryTime moment;
+    HistoryTime when;
     Placement placement;
-    if (in_world < 0 || !call_moment(call, &moment) ||
-        !find_pose(call, &moment, posed, &placement) || !check_skins(call, posed->character))
+    if (in_world < 0 || !call_history_time(call, &when) ||
+        !find_pose(call, &when, posed, &placement) || !check_skins(call, posed->character))
         return false;
     Transform root = TRANSFORM_IDENTITY;
     if (in_world)
@@ -118,7 +118,7 @@ static bool pose_actor(Call *call, Posed *posed)
     return true;
 }
 
-static const SkinMatrix *palette_of(Arena *arena, const Skin *skin, const Posed *posed)
+static const SkinMatrix *palette_of(Arena *arena, const Skin *skin, const SkinPose *posed)
 {
     SkinMatrix *matrices = ARENA_TAKE(arena, SkinMatrix, skin->joint_count);
     skin_palette(skin, posed->joints, matrices);
@@ -127,7 +127,7 @@ static const SkinMatrix *palette_of(Arena *arena, const Skin *skin, const Posed 
 
 HANDLER(actor_palette)
 {
-    Posed posed;
+    SkinPose posed;
     if (!pose_actor(call, &posed))
         return false;
     json_open_array(call->result, "skins");
@@ -301,8 +301,8 @@ static Mesh with_sculpts(Arena *arena, const Mesh *mesh, const SkinSet *surface)
     return whole;
 }
 
-static void write_deformed(Call *call, const Model *model, const Mesh *source, const Posed *posed,
-                           bool with_normals)
+static void write_deformed(Call *call, const Model *model, const Mesh *source,
+                           const SkinPose *posed, bool with_normals)
 {
     Arena *scratch = call->scratch;
     ArenaMark mark = arena_mark(scratch);
@@ -322,7 +322,7 @@ static void write_deformed(Call *call, const Model *model, const Mesh *source, c
 HANDLER(actor_vertices)
 {
     bool with_normals = call_bool(call, "normals", false);
-    Posed posed;
+    SkinPose posed;
     Meshes chosen;
     if (!pose_actor(call, &posed) || !choose_meshes(call, posed.character, &chosen) ||
         !check_room(call, &chosen, with_normals ? 6 : 3, 0))

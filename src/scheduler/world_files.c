@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "rpc/model_files.h"
+#include "rpc/model_url.h"
 #include "session/replay.h"
 
 static void list_model_files(WorldFiles *files, const Session *session, const Character *character)

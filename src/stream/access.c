@@ -42,14 +42,14 @@ bool secret_parse(Bytes text, Secret *secret, Error *err)
         start++;
     while (start < end && isspace(text.data[end - 1]))
         end--;
-    bool valid = end - start >= SHORTEST_TOKEN && end - start <= MAX_TOKEN_LENGTH;
+    bool valid = end - start >= MIN_TOKEN_LENGTH && end - start <= MAX_TOKEN_LENGTH;
     for (size_t i = start; valid && i < end; i++)
         valid = isgraph(text.data[i]);
     if (!valid)
         return FAIL(err,
                     "a token must be %d to %d ASCII characters without spaces; make one with "
                     "'openssl rand -hex 16'",
-                    SHORTEST_TOKEN, MAX_TOKEN_LENGTH);
+                    MIN_TOKEN_LENGTH, MAX_TOKEN_LENGTH);
     *secret = (Secret){0};
     memcpy(secret->text, text.data + start, end - start);
     return true;

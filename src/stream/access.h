@@ -6,7 +6,7 @@
 /* Each may do all that those before it may. */
 typedef enum { ACCESS_NONE, ACCESS_WATCH, ACCESS_CONTROL, ACCESS_ROLES } AccessRole;
 
-enum { SHORTEST_TOKEN = 16, MAX_TOKEN_LENGTH = 255 };
+enum { MIN_TOKEN_LENGTH = 16, MAX_TOKEN_LENGTH = 255 };
 
 typedef struct {
     char text[MAX_TOKEN_LENGTH + 1]; /* all zeroes after its end; empty if there is none */

@@ -1,11 +1,12 @@
 #include "stream/frame_source.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/json_write.h"
 #include "math/exact.h"
 #include "step/watch.h"
-#include "stream/clip_view.h"
+#include "stream/clip_curves.h"
 #include "stream/joint_subset.h"
 #include "stream/pose_json.h"
 #include "wire/encoder.h"
@@ -26,7 +27,7 @@ struct FrameSource {
     const EncodedActor *actors_end; /* of the frame that is being made */
     HairEncoder *hair;
     LIST(Actor *) named;
-    uint64_t named_version; /* the roster's when `named` was filled, plus one */
+    uint64_t named_version; /* that of the world's actors when `named` was filled, plus one */
     Buffer delta, key;
 };
 
@@ -34,6 +35,8 @@ static const Names *copy_names(Arena *arena, const Names *names)
 {
     if (!names)
         return NULL;
+    for (int i = 1; i < names->count; i++)
+        assert(strcmp(names->items[i - 1], names->items[i]) < 0);
     Names copy = names_build(arena, names->items, names->count);
     return arena_copy(arena, &copy, sizeof copy);
 }
@@ -97,6 +100,7 @@ bool frame_source_serves(const FrameSource *source, const FrameSettings *setting
 
 void frame_source_move(FrameSource *source, Sphere near)
 {
+    assert(source->settings.has_near);
     source->settings.near = near;
 }
 
@@ -187,10 +191,10 @@ static void prepare(FrameSource *source)
     const FrameSettings *settings = &source->settings;
     source->subsets = ARENA_NEW(&source->arena, JointSubset, definition->character_names.count);
     for (int i = 0; i < definition->character_names.count; i++)
-        source->subsets[i] = settings->clips
-                                 ? (JointSubset){clip_view_skeleton(&source->arena), .clips = true}
-                                 : joint_subset_build(&source->arena, &definition->characters[i],
-                                                      settings->joints, settings->morphs);
+        source->subsets[i] =
+            settings->clips ? (JointSubset){clip_curves_skeleton(&source->arena), .clips = true}
+                            : joint_subset_build(&source->arena, &definition->characters[i],
+                                                 settings->joints, settings->morphs);
     if (settings->format == FORMAT_HAIR)
         source->hair = hair_encoder_new(settings->share, settings->precision);
     else if (settings->format != FORMAT_JSON)
@@ -202,21 +206,21 @@ static int character_index(const Actor *actor)
     return (int)(actor->character - actor->world->definition->characters);
 }
 
-static void write_json_actor(Buffer *out, const JointSubset *view, const Actor *actor,
+static void write_json_actor(Buffer *out, const JointSubset *subset, const Actor *actor,
                              Arena *scratch)
 {
     ArenaMark mark = arena_mark(scratch);
-    const Row *pose = joint_subset_pose(view, actor, scratch);
-    Transform *locals = ARENA_TAKE(scratch, Transform, view->skeleton->joint_count);
-    for (int joint = 0; joint < view->skeleton->joint_count; joint++)
+    const Row *pose = joint_subset_pose(subset, actor, scratch);
+    Transform *locals = ARENA_TAKE(scratch, Transform, subset->skeleton->joint_count);
+    for (int joint = 0; joint < subset->skeleton->joint_count; joint++)
         locals[joint] = pose_joint(pose, joint);
     json_open_object(out, actor->name);
     json_integer(out, "id", actor->public_id);
     json_text(out, "character", actor->character->name);
     json_integer(out, "teleports", actor->teleports);
     json_placement(out, actor);
-    json_joints(out, view->skeleton, locals, NULL);
-    json_scalars(out, view->skeleton, pose);
+    json_joints(out, subset->skeleton, locals, NULL);
+    json_scalars(out, subset->skeleton, pose);
     json_close_object(out);
     arena_rewind(scratch, mark);
 }

@@ -1,4 +1,4 @@
-/* The frames of all the subscriptions that ask for the same thing. Each is made once. */
+/* Encodes each frame once, for all the subscriptions that have the same settings. */
 #pragma once
 #include "wire/frame.h"
 #include "world/world.h"

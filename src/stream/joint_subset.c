@@ -1,6 +1,6 @@
 #include "stream/joint_subset.h"
 
-#include "stream/clip_view.h"
+#include "stream/clip_curves.h"
 
 static bool *joints_with_ancestors(Arena *arena, const Skeleton *skeleton, const Names *names)
 {
@@ -34,16 +34,16 @@ JointSubset joint_subset_build(Arena *arena, const Character *character, const N
     const bool *wanted = joints_with_ancestors(arena, whole, joints);
     JointSpec *kept = ARENA_NEW(arena, JointSpec, whole->joint_count);
     int *sources = ARENA_NEW(arena, int, whole->joint_count);
-    int *places = ARENA_NEW(arena, int, whole->joint_count);
+    int *indexes = ARENA_NEW(arena, int, whole->joint_count);
     bool *groups = ARENA_NEW(arena, bool, whole->group_count + 1);
     SkeletonSpec spec = {.joints = kept};
     for (int joint = 0; joint < whole->joint_count; joint++) {
         if (!wanted[joint])
             continue;
-        int parent = whole->parents[joint], place = places[joint] = spec.joint_count++;
-        kept[place] = (JointSpec){whole->joints.items[joint], parent < 0 ? -1 : places[parent],
+        int parent = whole->parents[joint], index = indexes[joint] = spec.joint_count++;
+        kept[index] = (JointSpec){whole->joints.items[joint], parent < 0 ? -1 : indexes[parent],
                                   whole->nodes[joint], pose_joint(whole->rest, joint)};
-        sources[place] = joint;
+        sources[index] = joint;
         if (!groups[joint / LANES])
             skeleton_want_joint(whole, groups, joint);
     }
@@ -53,17 +53,17 @@ JointSubset joint_subset_build(Arena *arena, const Character *character, const N
     return (JointSubset){skeleton_build(arena, &spec), sources, groups, false};
 }
 
-const Row *joint_subset_pose(const JointSubset *view, const Actor *actor, Arena *scratch)
+const Row *joint_subset_pose(const JointSubset *subset, const Actor *actor, Arena *scratch)
 {
-    if (view->clips)
-        return clip_view_pose(view->skeleton, actor, scratch);
-    const Row *whole = actor_local_pose(actor, view->groups, scratch);
-    if (!view->sources)
+    if (subset->clips)
+        return clip_curves_pose(subset->skeleton, actor, scratch);
+    const Row *whole = actor_local_pose(actor, subset->groups, scratch);
+    if (!subset->sources)
         return whole;
-    const Skeleton *skeleton = view->skeleton;
+    const Skeleton *skeleton = subset->skeleton;
     Row *pose = pose_copy(scratch, skeleton, skeleton->rest);
     for (int joint = 0; joint < skeleton->joint_count; joint++)
-        pose_set_joint(pose, joint, pose_joint(whole, view->sources[joint]));
+        pose_set_joint(pose, joint, pose_joint(whole, subset->sources[joint]));
     for (int i = 0; i < skeleton->morphs.count + skeleton->curves.count; i++)
         pose_set_scalar(skeleton, pose, i, pose_scalar(actor->character->skeleton, whole, i));
     return pose;

@@ -1,4 +1,4 @@
-/* The part of a character that a subscription asks for. */
+/* The joints, morphs and curves of a character that a subscription asks for. */
 #pragma once
 #include "world/poses.h"
 
@@ -6,7 +6,7 @@ typedef struct {
     const Skeleton *skeleton; /* the character's own, or one that has only what is asked for */
     const int *sources;       /* for the latter, each joint's index in the character's */
     const bool *groups;       /* of the character's skeleton: those to evaluate */
-    bool clips;               /* it is of stream/clip_view.h instead */
+    bool clips;               /* the skeleton is that of stream/clip_curves.h */
 } JointSubset;
 
 /* Of the named `joints` that the character has and their ancestors, or for NULL of all. `scalars`
@@ -14,5 +14,5 @@ typedef struct {
 JointSubset joint_subset_build(Arena *arena, const Character *character, const Names *joints,
                                bool scalars);
 
-/* The actor's local pose, laid out for the view's skeleton, in `scratch`. */
-const Row *joint_subset_pose(const JointSubset *view, const Actor *actor, Arena *scratch);
+/* The actor's local pose, laid out for the subset's skeleton, in `scratch`. */
+const Row *joint_subset_pose(const JointSubset *subset, const Actor *actor, Arena *scratch);

@@ -1,4 +1,4 @@
-/* The other end of a connection, as the server lends it to methods and streams. Any thread may use
+/* A client's connection, as methods and streams see it. Any thread may use
  * it, and it stays valid, though it may close, while a reference is held. */
 #pragma once
 #include "base/limits.h"

@@ -18,6 +18,7 @@ static SubscriberGroup *group_for(Stream *stream, const FrameSettings *settings)
 
 void stream_subscribe(Stream *stream, Subscription subscription, const FrameSettings *settings)
 {
+    assert(settings->interval >= 1);
     SubscriberGroup *group = group_for(stream, settings);
     subscription.peer->retain(subscription.peer);
     LIST_PUSH(group->members, subscription);
@@ -52,6 +53,7 @@ int stream_count_subscriptions(const Stream *stream, const Peer *peer)
 /* A group goes with its last member. */
 void stream_unsubscribe(Stream *stream, SubscriberGroup *group, int member)
 {
+    assert(member >= 0 && member < group->members.count);
     Subscription *leaving = &group->members.items[member];
     subscription_report_loss(stream, leaving, true);
     leaving->peer->release(leaving->peer);

@@ -1,4 +1,6 @@
 /* Sending events. A subscriber that falls far behind loses some, and is always told which. */
+#include <assert.h>
+
 #include "base/json_write.h"
 #include "stream/subscription.h"
 
@@ -55,7 +57,7 @@ static Bytes event_text(Stream *stream, const EventBatch *batch, int index)
     return (Bytes){texts->data + start, stream->event_ends.items[index] - start};
 }
 
-static void note_loss(Subscription *subscription, int64_t tick)
+static void count_loss(Subscription *subscription, int64_t tick)
 {
     traffic_count(subscription->peer->traffic, TRAFFIC_EVENTS_LOST, 1);
     bool first = !subscription->lost.count++;
@@ -74,7 +76,7 @@ static void send_events(Stream *stream, const EventBatch *batch, Subscription *s
         if (!wants(subscription, actors, &event))
             continue;
         if (subscription->lost.count || backlog > peer_scale_backlog(peer, EVENT_BACKLOG)) {
-            note_loss(subscription, tick_of(stream, batch, i));
+            count_loss(subscription, tick_of(stream, batch, i));
             continue;
         }
         Bytes text = event_text(stream, batch, i);
@@ -107,5 +109,6 @@ void stream_send_events(Stream *stream)
 
 void stream_send_corrections(Stream *stream, const EventCorrections *corrections, int first)
 {
+    assert(first >= 0 && first <= corrections->events.records.count);
     send_batch(stream, &(EventBatch){&corrections->events, corrections->ticks.items, first});
 }

@@ -6,7 +6,7 @@
 #include "rig/morphs.h"
 #include "world/poses.h"
 
-/* VMC speaks VRM 0.x. */
+/* VMC uses the names of VRM 0.x. */
 static const char *expression_name(const char *name)
 {
     static const char *const presets[][2] = {

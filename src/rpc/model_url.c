@@ -1,4 +1,4 @@
-#include "rpc/model_files.h"
+#include "rpc/model_url.h"
 
 #include <string.h>
 #include <strings.h>
@@ -27,7 +27,7 @@ static void remove_dots(char *path)
 }
 
 /* How many folders above the model's own a reference reaches. */
-static int climb(const char *reference)
+static int levels_above(const char *reference)
 {
     int height = 0, highest = 0;
     for (const char *at = reference; *at; at += *at == '/') {
@@ -42,7 +42,7 @@ static int climb(const char *reference)
     return highest;
 }
 
-/* A model from a stranger must not be a way to publish any file on the disk. */
+/* An untrusted model must not be able to publish any file on the disk. */
 static bool may_serve(const char *reference)
 {
     static const char *const kinds[] = {".bin", ".png", ".jpg", ".jpeg", ".webp", ".avif", ".ktx2"};
@@ -50,7 +50,7 @@ static bool may_serve(const char *reference)
     bool is_model_data = false;
     for (int i = 0; extension && i < COUNT_OF(kinds); i++)
         is_model_data |= strcasecmp(extension, kinds[i]) == 0;
-    return reference[0] != '/' && (is_model_data || !climb(reference));
+    return reference[0] != '/' && (is_model_data || !levels_above(reference));
 }
 
 /* Percent-encoding does not keep a name to one segment, since paths are tidied after decoding. */
@@ -77,7 +77,7 @@ const char *model_route(Arena *arena, const char *world, const Character *charac
     /* Deep enough that no ".." leads to where another character's files are. */
     int depth = 0;
     for (int i = 0; i < character->model_references.count; i++)
-        depth = MAX(depth, climb(character->model_references.items[i]));
+        depth = MAX(depth, levels_above(character->model_references.items[i]));
     for (int i = 0; i < depth; i++)
         add_folder(&route, "_");
     buffer_add_text(&route, reference ? reference : slash ? slash + 1 : character->model_path);

@@ -1,4 +1,4 @@
-#include "stream/clip_view.h"
+#include "stream/clip_curves.h"
 
 #include "base/memory.h"
 #include "pose/dominant_clips.h"
@@ -8,7 +8,7 @@ static const char *const FIELDS[] = {"clip", "ms", "length", "weight"};
 
 enum { FIELD_COUNT = COUNT_OF(FIELDS), CURVE_COUNT = FIELD_COUNT * MAX_DOMINANT_CLIPS };
 
-const Skeleton *clip_view_skeleton(Arena *arena)
+const Skeleton *clip_curves_skeleton(Arena *arena)
 {
     const char *names[CURVE_COUNT];
     for (int i = 0; i < CURVE_COUNT; i++)
@@ -16,7 +16,7 @@ const Skeleton *clip_view_skeleton(Arena *arena)
     return skeleton_build(arena, &(SkeletonSpec){.curve_names = names, .curve_count = CURVE_COUNT});
 }
 
-const Row *clip_view_pose(const Skeleton *skeleton, const Actor *actor, Arena *scratch)
+const Row *clip_curves_pose(const Skeleton *skeleton, const Actor *actor, Arena *scratch)
 {
     const PoseLibrary *library = &actor->character->library;
     DominantClips clips =
