@@ -38,11 +38,11 @@ FOLDERS: dict[str, set[str]] = {
     "stream": set(),
     "rpc": {"cJSON"},
     "scheduler": {"libuv"},
-    "net": {"libuv", "libwebsockets", "the operating system"},
-    "server": {"libuv", "the operating system"},
-    "fleet": {"libuv", "libnats", "the operating system"},
+    "net": {"libuv", "libwebsockets", "OpenSSL"},
+    "server": {"libuv"},
+    "fleet": {"libuv", "libnats"},
     "import": {"assimp", "zlib", "the operating system"},
-    "cli": {"the C client", "libwebsockets", "the operating system"},
+    "cli": {"the C client", "libwebsockets"},
 }
 
 # The first pattern that matches a header names its owner.
@@ -57,6 +57,7 @@ HEADER_OWNERS = {
     "Lua": r"(lua[\d.]*/)?(lua|lauxlib|lualib|luaconf)\.h",
     "libuv": r"uv(\.h|/.*)",
     "libwebsockets": r"libwebsockets.*",
+    "OpenSSL": r"openssl/.*",
     "libnats": r"nats/.*",
     "the C client": r"animd(_transport)?\.h",
     "the operating system": r".*",

@@ -1,7 +1,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 #include "base/hash.h"
 #include "base/json_write.h"
@@ -9,6 +8,7 @@
 #include "cli/script_options.h"
 #include "graph/tree.h"
 #include "load/script_load.h"
+#include "os/resources.h"
 #include "os/threads.h"
 #include "step/lifecycle.h"
 #include "step/spawn.h"
@@ -18,11 +18,11 @@
 #include "world/bodies.h"
 #include "world/poses.h"
 
-enum { STAGE_GRAPH, STAGE_PHYSICS, STAGE_HISTORY, STAGE_POSE, STAGE_COUNT };
-static const char *const STAGE_NAMES[] = {"graph", "physics", "history", "pose"};
+enum { PHASE_GRAPH, PHASE_PHYSICS, PHASE_HISTORY, PHASE_POSE, PHASE_COUNT };
+static const char *const PHASE_NAMES[] = {"graph", "physics", "history", "pose"};
 
 typedef struct {
-    uint64_t nanoseconds[STAGE_COUNT];
+    uint64_t nanoseconds[PHASE_COUNT];
     double actor_ticks;
 } Tally;
 
@@ -43,9 +43,9 @@ typedef struct {
     Crowd *crowds;
 } Bench;
 
-/* Nanoseconds per actor-tick. The stages are shares of `wall`, since worlds run side by side. */
+/* Nanoseconds per actor-tick. The phases are shares of `wall`, since worlds run side by side. */
 typedef struct {
-    double wall, processor, stages[STAGE_COUNT];
+    double wall, processor, phases[PHASE_COUNT];
     int actors;
 } Costs;
 
@@ -121,19 +121,19 @@ static void tick_crowd(void *argument, int index, Arena *scratch)
     (void)scratch;
     const Bench *bench = argument;
     World *world = bench->crowds[index].world;
-    uint64_t marks[STAGE_COUNT + 1] = {clock_now()};
+    uint64_t marks[PHASE_COUNT + 1] = {clock_now()};
     world_tick_graphs(world);
-    marks[STAGE_GRAPH + 1] = clock_now();
+    marks[PHASE_GRAPH + 1] = clock_now();
     world_tick_physics(world);
-    marks[STAGE_PHYSICS + 1] = clock_now();
+    marks[PHASE_PHYSICS + 1] = clock_now();
     world_tick_history(world);
-    marks[STAGE_HISTORY + 1] = clock_now();
+    marks[PHASE_HISTORY + 1] = clock_now();
     if (!bench->unwatched)
         world_for_batches(world, LANES, NULL, pose_batch, NULL);
-    marks[STAGE_POSE + 1] = clock_now();
+    marks[PHASE_POSE + 1] = clock_now();
     Tally *tally = &bench->crowds[index].tally;
-    for (int stage = 0; stage < STAGE_COUNT; stage++)
-        tally->nanoseconds[stage] += marks[stage + 1] - marks[stage];
+    for (int phase = 0; phase < PHASE_COUNT; phase++)
+        tally->nanoseconds[phase] += marks[phase + 1] - marks[phase];
     tally->actor_ticks += world->actors.count;
 }
 
@@ -145,34 +145,28 @@ static void run_ticks(Bench *bench, long ticks)
         bench->workers.parallel_for(bench->workers.context, (int)bench->worlds, tick_crowd, bench);
 }
 
-static double processor_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
-
 static Costs time_ticks(Bench *bench)
 {
     run_ticks(bench, bench->warm_up);
-    double processor = processor_now(), actor_ticks = 0;
+    double processor = (double)process_cpu_nanoseconds(), actor_ticks = 0;
     uint64_t start = clock_now();
     run_ticks(bench, bench->ticks);
-    Costs costs = {.wall = (double)(clock_now() - start), .processor = processor_now() - processor};
+    Costs costs = {.wall = (double)(clock_now() - start),
+                   .processor = (double)process_cpu_nanoseconds() - processor};
     for (const Crowd *crowd = bench->crowds; crowd < bench->crowds + bench->worlds; crowd++) {
         costs.actors += crowd->world->actors.count;
         actor_ticks += crowd->tally.actor_ticks;
-        for (int stage = 0; stage < STAGE_COUNT; stage++)
-            costs.stages[stage] += (double)crowd->tally.nanoseconds[stage];
+        for (int phase = 0; phase < PHASE_COUNT; phase++)
+            costs.phases[phase] += (double)crowd->tally.nanoseconds[phase];
     }
     actor_ticks = MAX(actor_ticks, 1);
     costs.wall /= actor_ticks;
     costs.processor /= actor_ticks;
     double busy = 0;
-    for (int stage = 0; stage < STAGE_COUNT; stage++)
-        busy += costs.stages[stage];
-    for (int stage = 0; stage < STAGE_COUNT; stage++)
-        costs.stages[stage] *= costs.wall / MAX(busy, 1);
+    for (int phase = 0; phase < PHASE_COUNT; phase++)
+        busy += costs.phases[phase];
+    for (int phase = 0; phase < PHASE_COUNT; phase++)
+        costs.phases[phase] *= costs.wall / MAX(busy, 1);
     return costs;
 }
 
@@ -219,8 +213,8 @@ static void write_json(Buffer *out, const Bench *bench, const Costs *costs)
     json_float(out, "ns_per_actor_tick", (float)costs->wall);
     json_float(out, "cpu_ns_per_actor_tick", (float)costs->processor);
     json_open_object(out, "stages");
-    for (int stage = 0; stage < STAGE_COUNT; stage++)
-        json_float(out, STAGE_NAMES[stage], (float)costs->stages[stage]);
+    for (int phase = 0; phase < PHASE_COUNT; phase++)
+        json_float(out, PHASE_NAMES[phase], (float)costs->phases[phase]);
     json_close_object(out);
     json_integer(out, "bytes_per_actor", (int64_t)bytes / MAX(costs->actors, 1));
     json_text(out, "pose_hash", text);
@@ -237,8 +231,8 @@ static int report(const Bench *bench, Costs costs)
     buffer_add_format(&out, "%d actors, %ld ticks, %ld thread%s, %s\nns_per_actor_tick %9.1f",
                       costs.actors, bench->ticks, bench->threads, bench->threads == 1 ? "" : "s",
                       simd_name(bench->simd), costs.wall);
-    for (int stage = 0; stage < STAGE_COUNT; stage++)
-        buffer_add_format(&out, "\n  %-15s %9.1f", STAGE_NAMES[stage], costs.stages[stage]);
+    for (int phase = 0; phase < PHASE_COUNT; phase++)
+        buffer_add_format(&out, "\n  %-15s %9.1f", PHASE_NAMES[phase], costs.phases[phase]);
     return command_print(&out);
 }
 

@@ -2,11 +2,10 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "os/terminal.h"
 
 #define BOLD "\x1b[1m"
 #define FAINT "\x1b[2m"
@@ -141,9 +140,8 @@ static void draw_notes(Dashboard *dashboard, Screen *screen)
 
 void dashboard_draw(Dashboard *dashboard, const AnimdFrame *frame, double now, Buffer *out)
 {
-    struct winsize size = {0};
-    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-    Screen screen = {out, size.ws_col ? size.ws_col : 80, size.ws_row ? size.ws_row : 24, 0};
+    TerminalSize size = terminal_size(stdout);
+    Screen screen = {out, size.columns, size.rows, 0};
     update_rates(dashboard, now);
     /* Long lines are cut rather than wrapped while it draws, so that the lines can be counted. */
     buffer_add_text(out, "\r\x1b[?7l");

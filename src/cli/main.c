@@ -1,4 +1,3 @@
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -6,6 +5,7 @@
 #include "base/version.h"
 #include "cli/commands.h"
 #include "os/file.h"
+#include "os/signals.h"
 
 static const Command *const commands[] = {
     &serve_command,  &check_command,    &call_command,   &watch_command,
@@ -44,8 +44,7 @@ static int run_command(const char *name, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    /* A peer that hangs up is an error from write(), not the end of the process. */
-    signal(SIGPIPE, SIG_IGN);
+    signals_ignore_broken_pipes();
     simd_prepare_thread();
     if (argc < 2) {
         print_usage(stderr);

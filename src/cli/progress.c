@@ -2,35 +2,24 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "os/terminal.h"
+#include "os/threads.h"
 
-enum { REDRAW_NANOSECONDS = 100 * 1000 * 1000, BAR_WIDTH = 20, USUAL_COLUMNS = 80 };
-
-static uint64_t now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * 1000000000u + (uint64_t)time.tv_nsec;
-}
+enum { REDRAW_NANOSECONDS = 100 * 1000 * 1000, BAR_WIDTH = 20 };
 
 ProgressBar progress_start(const char *verb)
 {
-    const char *terminal = getenv("TERM");
-    bool can_erase = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
-    return (ProgressBar){verb, now() + REDRAW_NANOSECONDS, can_erase, false};
+    return (ProgressBar){verb, clock_now() + REDRAW_NANOSECONDS, terminal_is_interactive(stderr),
+                         false};
 }
 
 /* A line that wrapped could not be redrawn. No character is wider than its count of bytes. */
 static void fit_to_terminal(Buffer *line)
 {
-    struct winsize window;
-    bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
-    size_t size = (known ? window.ws_col : USUAL_COLUMNS) - 1u;
+    size_t size = (size_t)terminal_size(stderr).columns - 1;
     if (line->size <= size)
         return;
     while (!utf8_is_valid(line->data, size))
@@ -40,7 +29,7 @@ static void fit_to_terminal(Buffer *line)
 
 void progress_show(ProgressBar *progress, double part_done, const char *item)
 {
-    if (!progress->on_terminal || now() < progress->next_draw)
+    if (!progress->on_terminal || clock_now() < progress->next_draw)
         return;
     int percent = (int)(100 * CLAMP(part_done, 0, 1));
     Buffer line = {0};
@@ -53,7 +42,7 @@ void progress_show(ProgressBar *progress, double part_done, const char *item)
     fprintf(stderr, "\r%s\x1b[K", buffer_text(&line));
     buffer_free(&line);
     progress->drawn = true;
-    progress->next_draw = now() + REDRAW_NANOSECONDS;
+    progress->next_draw = clock_now() + REDRAW_NANOSECONDS;
 }
 
 void progress_report(void *progress, double part_done, const char *item)

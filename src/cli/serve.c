@@ -1,10 +1,10 @@
 #include <string.h>
-#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/script_options.h"
 #include "cli/serve.h"
 #include "fleet/fleet.h"
+#include "os/terminal.h"
 #include "scheduler/vmc.h"
 #include "server/server.h"
 
@@ -173,7 +173,7 @@ static int open_and_serve(const Command *command, Given *given)
         return command_misused(command, "--save-every does nothing without --state or --nats");
     else if (settings->save_interval > 0 && settings->save_interval < 0.05)
         return command_misused(command, "--save-every needs at least 0.05 seconds");
-    if (settings->stop_on_eof && uv_guess_handle(STDIN_FILENO) != UV_NAMED_PIPE)
+    if (settings->stop_on_eof && !stdin_is_pipe())
         return command_misused(command, "--stop-on-eof needs a pipe as standard input");
     int status = open_vmc(command, settings, &given->vmc, given->vmc_rate);
     if (!status)

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/json_write.h"
 #include "base/text.h"
@@ -12,6 +11,7 @@
 #include "cli/dashboard.h"
 #include "cli/frame_json.h"
 #include "io/json_read.h"
+#include "os/terminal.h"
 
 static const double REDRAW_SECONDS = 1.0 / 30;
 static const double IDLE_REDRAW_TIMEOUT = 0.25;
@@ -227,12 +227,6 @@ static int watch_daemon(const Command *command, Watch *watch, const char *addres
     return status;
 }
 
-static bool has_terminal(void)
-{
-    const char *kind = getenv("TERM");
-    return isatty(STDOUT_FILENO) && !(kind && strcmp(kind, "dumb") == 0);
-}
-
 static int run_watch(const Command *command, int argc, char **argv)
 {
     Watch watch = {.world = "main",
@@ -266,9 +260,9 @@ static int run_watch(const Command *command, int argc, char **argv)
     if (options_parse(command, options, argc, argv, &status)) {
         split_at_commas(&names, &watch.actors);
         split_at_commas(&names, &watch.joints);
-        watch.show = json                                    ? SHOW_JSON
-                     : has_terminal() && !wants_hair(&watch) ? SHOW_DASHBOARD
-                                                             : SHOW_LINES;
+        watch.show = json                                                     ? SHOW_JSON
+                     : terminal_is_interactive(stdout) && !wants_hair(&watch) ? SHOW_DASHBOARD
+                                                                              : SHOW_LINES;
         status = watch_daemon(command, &watch, address, token_file);
     }
     free(watch.actors.items);

@@ -3,6 +3,7 @@
  *
  * Readers are not counted. A heartbeat on the subject asks for a reply, which none of them sends,
  * and NATS itself says when there was nobody to hear it. */
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -64,6 +65,7 @@ static void make_next_a_key_frame(Subscription *subscription)
 
 static void end_broadcast(OwnedWorld *owned, int index)
 {
+    assert(job_lock_is_held(&owned->runner->lock));
     Broadcast *broadcast = owned->broadcasts.items[index];
     SubscriberGroup *group;
     const Subscription *subscription = subscription_of(broadcast, &group);
@@ -116,6 +118,7 @@ static void heartbeat(Job *job)
 static Broadcast *start(OwnedWorld *owned, const FrameSettings *settings, bool frames,
                         uint64_t hash)
 {
+    assert(job_lock_is_held(&owned->runner->lock));
     Broadcast *broadcast = memory_new(sizeof *broadcast);
     nats_peer_init(&broadcast->nats_peer, owned, ACCESS_WATCH);
     broadcast->nats_peer.peer.send = send_frame;

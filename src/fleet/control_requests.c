@@ -1,4 +1,5 @@
 /* Messages for the fleet as a whole, each of which NATS gives to one daemon. */
+#include <assert.h>
 #include <string.h>
 
 #include "base/json_write.h"
@@ -35,6 +36,7 @@ static void listen_if(FleetNode *node, bool wanted, natsSubscription **subscript
 
 void control_update(FleetNode *node, bool open)
 {
+    assert(is_coordinator(node));
     bool has_room = open && fleet_node_has_room(node);
     listen_if(node, has_room, &node->create_requests, "create");
     listen_if(node, has_room, &node->adopt_requests, "adopt");
@@ -208,6 +210,7 @@ static void decline(FleetNode *node, const natsMsg *message)
 
 void control_serve(FleetNode *node, natsMsg *message)
 {
+    assert(is_coordinator(node));
     const char *subject = natsMsg_GetSubject(message) + strlen(node->traffic.fleet) + 1;
     Bytes body = message_body(message);
     bool is_adoption = strcmp(subject, "adopt") == 0;

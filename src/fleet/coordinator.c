@@ -1,10 +1,10 @@
 /* A daemon's life in the fleet: joining, keeping watch, and leaving. */
-#include <signal.h>
 #include <string.h>
 
 #include "base/hash.h"
 #include "fleet/node.h"
 #include "os/log.h"
+#include "os/signals.h"
 
 enum {
     POLL_MILLISECONDS = 20,
@@ -171,6 +171,7 @@ static void hand_over_all(FleetNode *node)
 static void coordinator_run(void *context)
 {
     FleetNode *node = context;
+    node->coordinator = uv_thread_self();
     while (!node->leaving) {
         if (!node->lease.taken) {
             join(node);
@@ -186,27 +187,24 @@ static void coordinator_run(void *context)
     nats_ReleaseThreadMemory();
 }
 
-/* Threads inherit the mask, so libnats' never get the daemon's signals. */
-static sigset_t block_signals(void)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    return before;
-}
-
-/* The keeper is last, since it needs the other two. */
-static bool start(Extension *extension, ConnectionSet *connections, Error *err)
+/* The coordinator is last, since it needs the other two. */
+static void start_threads(void *context)
 {
     static const uv_thread_cb runs[] = {publisher_run, event_writer_run, coordinator_run};
-    FleetNode *node = CONTAINER_OF(extension, FleetNode, extension);
-    node->connections = connections;
-    sigset_t before = block_signals();
+    FleetNode *node = context;
     int *count = &node->thread_count;
     while (*count < COUNT_OF(runs) && !uv_thread_create(&node->threads[*count], runs[*count], node))
         ++*count;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return *count == COUNT_OF(runs) || FAIL(err, "the system refuses a thread");
+}
+
+/* Threads inherit the signal mask, so these and libnats' never get the daemon's signals. */
+static bool start(Extension *extension, ConnectionSet *connections, Error *err)
+{
+    FleetNode *node = CONTAINER_OF(extension, FleetNode, extension);
+    node->connections = connections;
+    signals_run_blocked(start_threads, node);
+    return node->thread_count == COUNT_OF(node->threads) ||
+           FAIL(err, "the system refuses a thread");
 }
 
 static bool leave(Extension *extension)
@@ -243,11 +241,23 @@ static void free_node(Extension *extension)
     free(node);
 }
 
+typedef struct {
+    const FleetAddress *address;
+    Error *err;
+    bool valid;
+} SettingsCheck;
+
+static void check_settings(void *context)
+{
+    SettingsCheck *check = context;
+    check->valid = link_check_settings(check->address, check->err);
+}
+
 Extension *fleet_new(const FleetSettings *settings, Error *err)
 {
-    sigset_t before = block_signals();
-    bool valid = link_check_settings(&settings->address, err);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    /* The first call of libnats starts its threads. */
+    SettingsCheck check = {&settings->address, .err = err};
+    signals_run_blocked(check_settings, &check);
     FleetNode *node = memory_new(sizeof *node);
     node->extension = (Extension){start, fleet_node_write_metrics, leave, free_node};
     node->settings = *settings;
@@ -263,7 +273,7 @@ Extension *fleet_new(const FleetSettings *settings, Error *err)
     uv_cond_init(&node->has_events);
     queue_init(&node->control);
     queue_init(&node->acks);
-    if (!valid)
+    if (!check.valid)
         free_node(&node->extension);
-    return valid ? &node->extension : NULL;
+    return check.valid ? &node->extension : NULL;
 }

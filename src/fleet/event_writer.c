@@ -1,4 +1,5 @@
 /* Stores each world's notifications in JetStream, a line each, in order and once. */
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -44,6 +45,7 @@ static void release(Peer *peer)
 
 void event_writer_listen(OwnedWorld *owned)
 {
+    assert(job_lock_is_held(&owned->runner->lock));
     Peer *peer = &owned->listener.peer;
     nats_peer_init(&owned->listener, owned, ACCESS_WATCH);
     peer->send = add_line;

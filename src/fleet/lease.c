@@ -1,5 +1,6 @@
 #include "fleet/lease.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -72,6 +73,7 @@ static void keep_renewing(void *context)
 
 bool lease_take(Lease *lease, Error *err)
 {
+    assert(!lease->taken);
     lease->id = fleet_id_random();
     lease->revision = 0;
     lease->revoked = lease->ending = false;

@@ -80,6 +80,7 @@ struct FleetNode {
     NatsLink traffic, store; /* apart, so that frames do not hold up the lease */
     Lease lease;
     uv_thread_t threads[3];
+    uv_thread_t coordinator; /* set by that thread, for assertions */
     int thread_count;
     atomic_bool leaving, output_stopped; /* the second ends the courier and the herald */
     _Atomic uint64_t saves, failed_saves, recoveries;
@@ -104,6 +105,13 @@ struct FleetNode {
     int last_polled; /* the index of the last */
     bool handed_over;
 };
+
+/* For assertions. */
+static inline bool is_coordinator(const FleetNode *node)
+{
+    uv_thread_t self = uv_thread_self();
+    return uv_thread_equal(&self, &node->coordinator);
+}
 
 /* tenant.c */
 

@@ -1,3 +1,4 @@
+#include <assert.h>
 #include <string.h>
 
 #include "fleet/node.h"
@@ -112,6 +113,7 @@ static void run_pool_call(Job *job)
 void fleet_node_run(FleetNode *node, WorldRunner *runner, void (*task)(void *context),
                     void *context)
 {
+    assert(is_coordinator(node));
     PoolCall pool_call = {
         .waiter.job.run = run_pool_call, .runner = runner, .task = task, .context = context};
     uv_sem_init(&pool_call.done, 0);

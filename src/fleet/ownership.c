@@ -1,4 +1,5 @@
 /* A world's stay on this daemon, from its creation or adoption to its end or hand-over. */
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -112,6 +113,7 @@ static OutgoingMessage *take_destroy_reply(OwnedWorld *owned)
 
 void ownership_evict(OwnedWorld *owned)
 {
+    assert(is_coordinator(owned->node));
     FleetNode *node = owned->node;
     owned->evicted = true;
     fleet_node_run(node, owned->runner, remove_world, owned);
@@ -222,6 +224,7 @@ static StoreResult save(OwnedWorld *owned, WorldRecord world_record, bool only_i
 bool ownership_create(FleetNode *node, const char *world, const char *script, const bool *paused,
                       int *code, Error *err)
 {
+    assert(is_coordinator(node));
     WorldRecord world_record;
     uint64_t revision;
     if (!name_check("a world's name", world, err) ||
@@ -287,6 +290,7 @@ static void report_unreadable(FleetNode *node, const char *world, Error *err)
 
 void ownership_adopt(FleetNode *node, const char *key)
 {
+    assert(is_coordinator(node));
     WorldName world;
     WorldRecord found;
     uint64_t revision = 0;
@@ -372,6 +376,7 @@ static void finish_destroy(OwnedWorld *owned)
 
 void ownership_poll(OwnedWorld *owned)
 {
+    assert(is_coordinator(owned->node));
     static LogThrottle throttle;
     if (owned->destroyed) {
         finish_destroy(owned);
@@ -393,6 +398,7 @@ void ownership_poll(OwnedWorld *owned)
 
 bool ownership_save(OwnedWorld *owned, Error *err)
 {
+    assert(is_coordinator(owned->node));
     return save(owned, owned->world_record, false, err) == STORE_DONE ||
            FAIL_IN(err, "the save was not stored in NATS: ");
 }
@@ -404,6 +410,7 @@ static void suspend(void *owned)
 
 bool ownership_hand_over(OwnedWorld *owned)
 {
+    assert(is_coordinator(owned->node));
     FleetNode *node = owned->node;
     close_request_queues(owned);
     fleet_node_run(node, owned->runner, suspend, owned);

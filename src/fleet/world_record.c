@@ -3,19 +3,18 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/random.h>
 
 #include "base/json_write.h"
 #include "base/memory.h"
 #include "io/json_read.h"
+#include "os/random.h"
 
 enum { FORMAT = 1 };
 
 FleetId fleet_id_random(void)
 {
     uint64_t number;
-    if (getrandom(&number, sizeof number, 0) != sizeof number)
-        abort();
+    random_bytes(&number, sizeof number);
     FleetId id;
     snprintf(id.text, sizeof id.text, "%016" PRIx64, number);
     return id;

@@ -1,5 +1,6 @@
 #include "net/connection.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "os/log.h"
@@ -8,6 +9,8 @@
 
 enum {
     MAX_UNAUTHENTICATED_INPUT = 16 << 10,
+    AUTH_POLL_MILLISECONDS = 50,
+    AUTH_GRACE_MILLISECONDS = 1000,
     SLICE_NANOSECONDS = 2000000, /* before other clients and worlds get the thread */
 };
 
@@ -22,6 +25,7 @@ struct Connection {
     void (*on_ready)(void *transport);
     void *transport;
     size_t received;
+    uint64_t auth_deadline; /* on the loop's clock */
     /* The job's. */
     RequestRunner requests;
     Buffer taken;
@@ -201,32 +205,62 @@ static void work(Job *job)
     threads_post(connection->connections->threads, job);
 }
 
-Peer *connection_peer(Connection *connection)
+/* A client without a role is told so at its deadline, and dropped if it is still there at the next.
+ * Returns whether it needs checking again. */
+static bool check_auth_deadline(Connection *connection, uint64_t now)
 {
-    return &connection->peer;
+    static LogThrottle throttle;
+    uv_mutex_lock(&connection->lock);
+    bool waiting = !connection->admitted && !connection->closed;
+    bool expired = waiting && now >= connection->auth_deadline;
+    bool was_told = connection->input_ended;
+    if (expired && was_told) {
+        connection->dropped = true;
+        notify_transport(connection);
+    }
+    uv_mutex_unlock(&connection->lock);
+    if (expired)
+        connection->auth_deadline = now + AUTH_GRACE_MILLISECONDS;
+    if (expired && !was_told) {
+        Error err;
+        limit_fail(connection->peer.limits, LIMIT_HELLO_TIME, &err);
+        admission_note_refusal(&connection->connections->admission, &throttle, err.message);
+        connection_end_input(connection, err.message);
+    }
+    return waiting;
 }
 
-AuthState connection_auth_state(Connection *connection)
+static void on_auth_timer(uv_timer_t *timer)
 {
-    uv_mutex_lock(&connection->lock);
-    AuthState auth_state = connection->admitted || connection->closed ? AUTH_DONE
-                           : connection->input_ended                  ? AUTH_REJECTED
-                                                                      : AUTH_PENDING;
-    uv_mutex_unlock(&connection->lock);
-    return auth_state;
+    ConnectionSet *connections = CONTAINER_OF(timer, ConnectionSet, auth_timer);
+    int kept = 0;
+    for (int i = 0; i < connections->unauthenticated.count; i++) {
+        Connection *connection = connections->unauthenticated.items[i];
+        if (check_auth_deadline(connection, uv_now(timer->loop)))
+            connections->unauthenticated.items[kept++] = connection;
+        else
+            release(&connection->peer);
+    }
+    connections->unauthenticated.count = kept;
+    if (!kept)
+        uv_timer_stop(timer);
 }
 
-void connection_drop(Connection *connection)
+static void start_auth_deadline(Connection *connection)
 {
-    uv_mutex_lock(&connection->lock);
-    connection->dropped = true;
-    notify_transport(connection);
-    uv_mutex_unlock(&connection->lock);
+    ConnectionSet *connections = connection->connections;
+    uv_timer_t *timer = &connections->auth_timer;
+    connection->auth_deadline = uv_now(timer->loop) + limit_of(connection, LIMIT_HELLO_TIME);
+    retain(&connection->peer);
+    LIST_PUSH(connections->unauthenticated, connection);
+    if (connections->unauthenticated.count == 1)
+        uv_timer_start(timer, on_auth_timer, AUTH_POLL_MILLISECONDS, AUTH_POLL_MILLISECONDS);
 }
 
 Connection *connection_open(ConnectionSet *connections, AccessRole role,
                             void (*on_ready)(void *transport), void *transport)
 {
+    assert(is_loop_thread(connections));
     Connection *connection = memory_new(sizeof *connection);
     connection->peer = (Peer){send_message,
                               backlog,
@@ -250,12 +284,13 @@ Connection *connection_open(ConnectionSet *connections, AccessRole role,
     uv_mutex_init(&connection->lock);
     log_line(LOG_DEBUG, "a client connected, with the role %s", role_name(role));
     if (role == ACCESS_NONE)
-        admission_watch(&connections->admission, connection);
+        start_auth_deadline(connection);
     return connection;
 }
 
 void connection_close(Connection *connection)
 {
+    assert(is_loop_thread(connection->connections));
     uv_mutex_lock(&connection->lock);
     connection->closed = true;
     buffer_free(&connection->output);
@@ -267,6 +302,7 @@ void connection_close(Connection *connection)
 
 static void queue_input(Connection *connection, uint8_t kind, Bytes message)
 {
+    assert(is_loop_thread(connection->connections));
     if (connection->connections->closing)
         return;
     uv_mutex_lock(&connection->lock);
@@ -292,6 +328,7 @@ void connection_receive(Connection *connection, MessageKind kind, Bytes message)
 
 void connection_end_input(Connection *connection, const char *error)
 {
+    assert(is_loop_thread(connection->connections));
     if (error)
         queue_input(connection, ERROR_ENTRY, (Bytes){(const uint8_t *)error, strlen(error) + 1});
     uv_mutex_lock(&connection->lock);
@@ -312,6 +349,7 @@ bool connection_is_busy(Connection *connection, size_t unfinished)
 
 void connection_take_output(Connection *connection, Buffer *spent)
 {
+    assert(is_loop_thread(connection->connections));
     uv_mutex_lock(&connection->lock);
     swap_in(spent, &connection->output);
     connection->writing = spent->size;
@@ -321,6 +359,7 @@ void connection_take_output(Connection *connection, Buffer *spent)
 
 ConnectionState connection_state(Connection *connection)
 {
+    assert(is_loop_thread(connection->connections));
     uv_mutex_lock(&connection->lock);
     bool ended = connection->input_ended || connection->connections->closing;
     bool finished =
@@ -334,6 +373,7 @@ ConnectionState connection_state(Connection *connection)
 
 void connections_flush(ConnectionSet *connections)
 {
+    assert(is_loop_thread(connections));
     uv_mutex_lock(&connections->lock);
     for (int i = 0; i < connections->pending.count; i++)
         LIST_PUSH(connections->dispatching, connections->pending.items[i]);
@@ -360,7 +400,9 @@ void connections_open(ConnectionSet *connections, uv_loop_t *loop, Threads *thre
                       const Limits *limits)
 {
     *connections = (ConnectionSet){.threads = threads, .access = access, .limits = limits};
-    admission_open(&connections->admission, loop, limits, &connections->traffic);
+    admission_init(&connections->admission, limits, &connections->traffic);
+    connections->loop_thread = uv_thread_self();
+    uv_timer_init(loop, &connections->auth_timer);
     uv_mutex_init(&connections->lock);
     uv_async_init(loop, &connections->wake, on_wake);
 }
@@ -368,7 +410,10 @@ void connections_open(ConnectionSet *connections, uv_loop_t *loop, Threads *thre
 void connections_close(ConnectionSet *connections)
 {
     connections_flush(connections);
-    admission_close(&connections->admission);
+    for (int i = 0; i < connections->unauthenticated.count; i++)
+        release(&connections->unauthenticated.items[i]->peer);
+    free(connections->unauthenticated.items);
+    uv_close((uv_handle_t *)&connections->auth_timer, NULL);
     uv_close((uv_handle_t *)&connections->wake, NULL);
     uv_mutex_destroy(&connections->lock);
     free(connections->pending.items);

@@ -19,10 +19,20 @@ typedef struct {
     Traffic traffic;
     uv_async_t wake;
     Admission admission;
-    uv_mutex_t lock;
+    uv_thread_t loop_thread;
+    uv_timer_t auth_timer;
+    LIST(Connection *) unauthenticated; /* references to those that had no role at the last check */
+    uv_mutex_t lock;                    /* guards `pending` */
     LIST(Connection *) pending, dispatching; /* those with news for their transport */
     bool closing;                            /* no more messages are taken */
 } ConnectionSet;
+
+/* For assertions. */
+static inline bool is_loop_thread(const ConnectionSet *connections)
+{
+    uv_thread_t self = uv_thread_self();
+    return uv_thread_equal(&self, &connections->loop_thread);
+}
 
 void connections_open(ConnectionSet *connections, uv_loop_t *loop, Threads *threads, Access *access,
                       const Limits *limits);
@@ -44,12 +54,6 @@ void connection_receive(Connection *connection, MessageKind kind, Bytes message)
 
 /* No more input will come. With a `error`, the client is told why, after its replies. */
 void connection_end_input(Connection *connection, const char *error);
-
-/* For the doorman. SETTLED: it has a role, or has gone. DISMISSED: it has been told to go. */
-typedef enum { AUTH_PENDING, AUTH_REJECTED, AUTH_DONE } AuthState;
-AuthState connection_auth_state(Connection *connection);
-Peer *connection_peer(Connection *connection);
-void connection_drop(Connection *connection);
 
 /* Whether reading should pause: much waits to be carried out, or a client with no token yet has
  * sent more than a token needs. `unfinished` is what has come of its next message. */

@@ -55,7 +55,7 @@ static bool is_trusted_page(const WebSettings *settings, char *origin, const cha
 static bool is_trusted_host(const WebSettings *settings, struct lws *wsi, char *asked)
 {
     IpAddressText local = {"::1"};
-    os_socket_local_address(lws_get_socket_fd(wsi), &local);
+    socket_local_address(lws_get_socket_fd(wsi), &local);
     if (!is_loopback(local.text) || is_allowed(settings, NULL, asked))
         return true;
     const char *host = cut_to_host(asked);

@@ -1,13 +1,10 @@
 #include "net/listener.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/path.h"
+#include "os/file.h"
+#include "os/folder.h"
 #include "os/log.h"
 #include "os/sockets.h"
 
@@ -29,21 +26,20 @@ static int listen_on_path(Listener *listener)
 {
     const char *path = listener->address.place;
     Arena arena = {0};
-    int folder = open(path_folder(&arena, path), O_RDONLY | O_DIRECTORY | O_CLOEXEC),
-        failure = errno;
+    FolderLock lock = {0};
+    int failure = folder_lock(&lock, path_folder(&arena, path), true);
     arena_free(&arena);
-    if (folder < 0)
+    if (failure)
         return uv_translate_sys_error(failure);
-    flock(folder, LOCK_EX);
-    if (os_socket_is_stale(path))
-        unlink(path);
+    if (unix_socket_is_stale(path))
+        file_remove(path, &(Error){0});
     int status = uv_pipe_bind(&listener->io.pipe, path);
     /* Nobody can connect before it listens. */
-    if (status == 0 && chmod(path, S_IRUSR | S_IWUSR) != 0)
-        status = uv_translate_sys_error(errno);
+    if (status == 0)
+        status = uv_translate_sys_error(unix_socket_make_private(path));
     if (status == 0)
         status = uv_listen(&listener->io.stream, BACKLOG, on_connection);
-    close(folder);
+    folder_unlock(&lock);
     return status;
 }
 
@@ -100,7 +96,7 @@ static void explain_failure(const Address *address, int status, Error *err)
 {
     bool is_unix = address->kind == ADDRESS_UNIX;
     const char *why = uv_strerror(status), *advice = "check the address";
-    if (is_unix && os_path_is_not_socket(address->place))
+    if (is_unix && path_is_not_socket(address->place))
         why = "a file that is no socket is there", advice = "choose another path";
     else if (status == UV_EADDRINUSE)
         advice = "stop what is using it, or choose another with --listen";

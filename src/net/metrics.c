@@ -1,12 +1,13 @@
 #include "net/metrics.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/text.h"
 #include "base/version.h"
 #include "net/extension.h"
+#include "os/resources.h"
 
 static const Metric TRAFFIC_METRICS[TRAFFIC_COUNT] = {
     {"animd_received_bytes_total", "counter", "Bytes of messages from clients"},
@@ -111,19 +112,15 @@ static void write_worlds(Buffer *out, const MetricsSample *sample)
 
 static void write_process(Buffer *out)
 {
-    size_t resident = 0;
-    uv_rusage_t usage = {0};
-    uv_resident_set_memory(&resident);
-    uv_getrusage(&usage);
     metrics_add(out, (Metric){"process_resident_memory_bytes", "gauge", "Resident memory"},
-                (double)resident);
+                (double)process_resident_bytes());
     metrics_add(out, (Metric){"process_cpu_seconds_total", "counter", "Processor time"},
-                (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-                    (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6);
+                (double)process_cpu_nanoseconds() * 1e-9);
 }
 
 void metrics_write(ConnectionSet *connections, Buffer *out)
 {
+    assert(is_loop_thread(connections));
     MetricsSample sample = {0};
     registry_visit(connections->registry, sample_world, &sample);
     write_header(out, (Metric){"animd_build_info", "gauge", "The daemon's version, as a label"});
@@ -151,6 +148,7 @@ static void note_if_behind(void *is_behind, WorldRunner *runner)
 
 const char *metrics_health(ConnectionSet *connections)
 {
+    assert(is_loop_thread(connections));
     bool is_behind = false;
     if (connections->closing)
         return "stopping";

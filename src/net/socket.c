@@ -1,5 +1,6 @@
 #include "net/socket.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "wire/framing.h"
@@ -240,6 +241,7 @@ static void poll_if_client(uv_handle_t *handle, void *connections)
 
 void sockets_finish_all(uv_loop_t *loop, ConnectionSet *connections)
 {
+    assert(connections->closing);
     uv_walk(loop, poll_if_client, connections);
 }
 

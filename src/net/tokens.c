@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 
 #include "os/file.h"
+#include "os/random.h"
 
 bool token_read(const char *file, const char *variable, Secret *token, Error *err)
 {
@@ -28,8 +28,7 @@ bool token_read(const char *file, const char *variable, Secret *token, Error *er
 static Secret random_key(void)
 {
     uint8_t bytes[16];
-    if (getrandom(bytes, sizeof bytes, 0) != sizeof bytes)
-        abort();
+    random_bytes(bytes, sizeof bytes);
     Secret key = {0};
     for (size_t i = 0; i < sizeof bytes; i++)
         snprintf(key.text + 2 * i, 3, "%02x", bytes[i]);

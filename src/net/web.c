@@ -1,5 +1,6 @@
 #include "net/web.h"
 
+#include <assert.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <string.h>
@@ -179,7 +180,7 @@ static void adopt(Web *web, uv_tcp_t *client, AddressKind kind)
     uv_os_fd_t descriptor = -1;
     socket_set_options(client);
     uv_fileno((uv_handle_t *)client, &descriptor);
-    descriptor = os_socket_duplicate(descriptor);
+    descriptor = socket_duplicate(descriptor);
     struct lws_vhost *host = kind == ADDRESS_HTTPS ? web->secure_host : web->host;
     struct lws *wsi = descriptor >= 0 ? lws_adopt_socket_vhost(host, descriptor) : NULL;
     if (!wsi)
@@ -211,6 +212,7 @@ void web_accept(Web *web, uv_stream_t *listener, AddressKind kind)
 
 void web_finish(Web *web)
 {
+    assert(web->connections->closing);
     struct lws_vhost *hosts[] = {web->host, web->secure_host};
     for (int i = 0; i < COUNT_OF(hosts) && hosts[i]; i++)
         lws_callback_on_writable_all_protocol_vhost(hosts[i],

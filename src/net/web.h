@@ -1,14 +1,9 @@
 /* HTTP and WebSocket, through libwebsockets on the daemon's loop. */
 #pragma once
 #include "net/connection.h"
+#include "net/web_settings.h"
 
 typedef struct Web Web;
-
-typedef struct {
-    const char *certificate, *key; /* files, for https:// */
-    const char *const *origins;    /* of other pages that may connect */
-    int origin_count;
-} WebSettings;
 
 /* Returns NULL and sets `err` if the library cannot start. */
 Web *web_open(uv_loop_t *loop, ConnectionSet *connections, const WebSettings *settings, Error *err);

@@ -2,7 +2,8 @@
 #pragma once
 #include <libwebsockets.h>
 
-#include "net/web.h"
+#include "net/connection.h"
+#include "net/web_settings.h"
 
 enum { MAX_HEADER_LENGTH = 300 };
 

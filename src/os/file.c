@@ -5,6 +5,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 
+#include "base/hash.h"
 #include "base/path.h"
 #include "os/fs_call.h"
 
@@ -93,6 +94,14 @@ bool file_is_same(const char *path, const char *other)
     uv_stat_t a, b;
     return get_status(path, -1, &a) == 0 && get_status(other, -1, &b) == 0 &&
            a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+uint64_t file_stamp(const char *path)
+{
+    uv_stat_t status;
+    if (get_status(path, -1, &status) < 0)
+        return 0;
+    return hash_bytes(hash_word(0, status.st_ino), &status.st_mtim, sizeof status.st_mtim);
 }
 
 char *file_real_path(Arena *arena, const char *path)

@@ -18,6 +18,9 @@ bool file_exists(const char *path);
 /* Whether two paths, however spelt, lead to one existing file. */
 bool file_is_same(const char *path, const char *other);
 
+/* Changes when the file is written or replaced. 0 if nothing is there. */
+uint64_t file_stamp(const char *path);
+
 /* The absolute path without symbolic links, in `arena`. NULL if nothing is there. */
 char *file_real_path(Arena *arena, const char *path);
 

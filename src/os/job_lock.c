@@ -41,3 +41,11 @@ void job_lock_leave(JobLock *gate)
     if (turn)
         threads_post(gate->threads, &turn->job);
 }
+
+bool job_lock_is_held(JobLock *lock)
+{
+    uv_mutex_lock(&lock->lock);
+    bool held = lock->held;
+    uv_mutex_unlock(&lock->lock);
+    return held;
+}

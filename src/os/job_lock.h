@@ -26,3 +26,6 @@ void job_lock_free(JobLock *gate);
  * run again when its turn has come, and this call then succeeds. */
 bool job_lock_enter(JobLock *gate, JobWaiter *turn);
 void job_lock_leave(JobLock *gate);
+
+/* For assertions. A job changes threads, so this cannot tell which job holds it. */
+bool job_lock_is_held(JobLock *lock);

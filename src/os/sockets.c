@@ -13,12 +13,12 @@
 
 #include "base/memory.h"
 
-int os_socket_duplicate(int descriptor)
+int socket_duplicate(int descriptor)
 {
     return fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
 }
 
-void os_socket_local_address(int descriptor, IpAddressText *address)
+void socket_local_address(int descriptor, IpAddressText *address)
 {
     struct sockaddr_storage local = {0};
     socklen_t size = sizeof local;
@@ -26,7 +26,7 @@ void os_socket_local_address(int descriptor, IpAddressText *address)
         uv_ip_name((struct sockaddr *)&local, address->text, sizeof address->text);
 }
 
-bool os_socket_is_stale(const char *path)
+bool unix_socket_is_stale(const char *path)
 {
     struct stat status;
     if (lstat(path, &status) != 0 || !S_ISSOCK(status.st_mode))
@@ -43,7 +43,12 @@ bool os_socket_is_stale(const char *path)
     return refused;
 }
 
-bool os_path_is_not_socket(const char *path)
+int unix_socket_make_private(const char *path)
+{
+    return chmod(path, S_IRUSR | S_IWUSR) == 0 ? 0 : errno;
+}
+
+bool path_is_not_socket(const char *path)
 {
     struct stat status;
     return lstat(path, &status) == 0 && !S_ISSOCK(status.st_mode);

@@ -4,20 +4,23 @@
 #include "base/error.h"
 
 /* A second descriptor for the same socket, closed on exec. Negative on failure. */
-int os_socket_duplicate(int descriptor);
+int socket_duplicate(int descriptor);
 
 typedef struct {
     char text[46];
 } IpAddressText;
 
 /* Writes the numeric address of a socket's own end. On failure, leaves `address` as it is. */
-void os_socket_local_address(int descriptor, IpAddressText *address);
+void socket_local_address(int descriptor, IpAddressText *address);
 
 /* Whether `path` is a Unix socket that nothing listens on, as after a crash. */
-bool os_socket_is_stale(const char *path);
+bool unix_socket_is_stale(const char *path);
+
+/* Lets only its owner connect. Returns 0 or an errno. */
+int unix_socket_make_private(const char *path);
 
 /* Whether there is something other than a socket at `path`. */
-bool os_path_is_not_socket(const char *path);
+bool path_is_not_socket(const char *path);
 
 /* Sends UDP datagrams to one destination, from any thread. */
 typedef struct UdpSender UdpSender;

@@ -1,11 +1,9 @@
 #include "scheduler/file_watcher.h"
 
-#include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#include "base/hash.h"
 #include "base/path.h"
+#include "os/file.h"
 #include "os/log.h"
 
 /* An editor saves in several steps, and an exporter in many. */
@@ -37,19 +35,11 @@ struct FileWatcher {
     PathList changed_worlds;
 };
 
-static uint64_t stamp_of(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return 0;
-    return hash_bytes(hash_word(0, status.st_ino), &status.st_mtim, sizeof status.st_mtim);
-}
-
 static void on_debounce(uv_timer_t *timer)
 {
     FileWatcher *watcher = CONTAINER_OF(timer, FileWatcher, debounce);
     for (int i = 0; i < watcher->files.count; i++)
-        watcher->files.items[i].stamp = stamp_of(watcher->files.items[i].path);
+        watcher->files.items[i].stamp = file_stamp(watcher->files.items[i].path);
     for (int i = 0; i < watcher->changed_worlds.count; i++)
         registry_reload(watcher->registry, watcher->changed_worlds.items[i]);
     path_list_free(&watcher->changed_worlds);
@@ -114,7 +104,7 @@ static void watch_path(FileWatcher *watcher, const char *world, const char *path
         const char *copy = arena_text(&watcher->arena, path);
         LIST_PUSH(watcher->files,
                   (WatchedFile){folder, copy, path_name(copy), arena_text(&watcher->arena, world),
-                                stamp_of(path)});
+                                file_stamp(path)});
     } else if (slash && slash != path) {
         watch_path(watcher, world, above);
     }
@@ -122,9 +112,9 @@ static void watch_path(FileWatcher *watcher, const char *world, const char *path
 
 static void watch_file(void *watcher, const char *world, const char *path)
 {
-    char target[PATH_MAX];
+    const char *target = file_real_path(&((FileWatcher *)watcher)->arena, path);
     watch_path(watcher, world, path);
-    if (realpath(path, target) && strcmp(target, path) != 0)
+    if (target && strcmp(target, path) != 0)
         watch_path(watcher, world, target);
 }
 
@@ -155,7 +145,7 @@ static void on_refresh(uv_async_t *refresh)
     drop_old_watches(watcher);
     /* A dead watch told nothing of what has changed since the reload began. */
     for (int i = 0; i < old.count; i++) {
-        if (stamp_of(old.items[i].path) != old.items[i].stamp)
+        if (file_stamp(old.items[i].path) != old.items[i].stamp)
             reload_soon(watcher, old.items[i].world);
     }
     free(old.items);

@@ -1,5 +1,6 @@
 #include "scheduler/registry.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/json_write.h"
@@ -64,6 +65,13 @@ static void copy_files(void *context, WorldRunner *runner)
     entry->files = files;
     uv_mutex_unlock(&registry->lock);
     files_changed(registry);
+}
+
+static void save_if_due(void *context, WorldRunner *runner)
+{
+    const Registry *registry = context;
+    if (registry->settings.state)
+        state_folder_poll(registry->settings.state, runner);
 }
 
 /* As given, beside the first script or in an asset folder. It and the folder that it would read
@@ -151,9 +159,9 @@ static WorldRunner *add_world(Registry *registry, const char *name, const char *
     if (!session)
         return NULL;
     session->paused = paused ? *paused : session->paused || registry->settings.paused;
-    WorldRunner *runner = runner_new(&(WorldRunner){
-        session, registry->settings.threads, &registry->stopping, &registry->histograms, copy_files,
-        .context = registry, .state = registry->settings.state});
+    WorldRunner *runner = runner_new(&(WorldRunner){session, registry->settings.threads,
+                                                    &registry->stopping, &registry->histograms,
+                                                    copy_files, save_if_due, .context = registry});
     if (!claim_name(registry, name, runner, err)) {
         runner_release(runner);
         return NULL;
@@ -177,6 +185,7 @@ WorldRunner *registry_resume(Registry *registry, const char *name, const char *s
 
 void registry_destroy(Registry *registry, WorldRunner *runner)
 {
+    assert(job_lock_is_held(&runner->lock) && !runner->destroyed);
     /* Before the name is free, or the news could be taken for that of its next bearer. */
     stream_attach(runner->session);
     uv_mutex_lock(&registry->lock);
@@ -220,6 +229,7 @@ bool registry_is_stopping(Registry *registry)
 
 bool registry_save_all(Registry *registry)
 {
+    assert(registry_is_stopping(registry));
     bool saved = true;
     for (int i = 0; registry->settings.state && i < registry->entries.count; i++)
         saved &= state_folder_save_now(registry->settings.state, registry->entries.items[i].runner);
@@ -228,6 +238,7 @@ bool registry_save_all(Registry *registry)
 
 void registry_free(Registry *registry)
 {
+    assert(registry_is_stopping(registry));
     for (int i = 0; i < registry->entries.count; i++) {
         world_files_free(&registry->entries.items[i].files);
         runner_release(registry->entries.items[i].runner);
@@ -300,6 +311,11 @@ void registry_visit(Registry *registry, void (*visit)(void *context, WorldRunner
     for (int i = 0; i < registry->entries.count; i++)
         visit(context, registry->entries.items[i].runner);
     uv_mutex_unlock(&registry->lock);
+}
+
+StateFolder *registry_state_folder(const Registry *registry)
+{
+    return registry->settings.state;
 }
 
 TickHistograms *registry_histograms(Registry *registry)

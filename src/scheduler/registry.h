@@ -66,6 +66,9 @@ void registry_visit_files(Registry *registry,
 void registry_visit(Registry *registry, void (*visit)(void *context, WorldRunner *runner),
                     void *context);
 
+/* NULL without --state. */
+StateFolder *registry_state_folder(const Registry *registry);
+
 TickHistograms *registry_histograms(Registry *registry);
 
 /* Reloads a world in the background; with NULL, all of them. */

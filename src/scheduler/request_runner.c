@@ -1,5 +1,6 @@
 #include "scheduler/request_runner.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "rollback/rollback.h"
@@ -49,9 +50,10 @@ static void destroy_world(void *context, Session *session)
 {
     RequestRunner *requests = context;
     WorldRunner *runner = locked_runner(requests, session->name);
+    StateFolder *state = registry_state_folder(requests->registry);
     /* Before the name is free, or this could remove the save of its next bearer. */
-    if (runner->state)
-        requests->save_job = state_folder_remove(runner->state, session->name);
+    if (state)
+        requests->save_job = state_folder_remove(state, session->name);
     registry_destroy(requests->registry, runner);
 }
 
@@ -59,11 +61,12 @@ static bool save_world(void *context, Session *session, Error *err)
 {
     RequestRunner *requests = context;
     WorldRunner *runner = locked_runner(requests, session->name);
+    StateFolder *state = registry_state_folder(requests->registry);
     if (runner->lease)
         return FAIL(err, "to save a fleet's world, send this through NATS, and not in a batch");
-    if (!runner->state)
+    if (!state)
         return FAIL(err, "this daemon has nowhere to save; serve with --state DIR");
-    requests->save_job = state_folder_save(runner->state, runner);
+    requests->save_job = state_folder_save(state, runner);
     return requests->saving = true;
 }
 
@@ -102,6 +105,7 @@ static double lag_of_world(void *context, Session *session)
 /* `runner` is NULL for a request that is about no world. */
 static void run_request(RequestRunner *requests, MethodKind needs, WorldRunner *runner)
 {
+    assert(!runner || job_lock_is_held(&runner->lock));
     const WorldTable worlds = {requests,    create_world, destroy_world, list_worlds,
                                runner_tick, lag_of_world, save_world,    end_save};
     Workers workers = threads_workers(requests->threads);
@@ -218,6 +222,7 @@ bool requests_continue(RequestRunner *requests, uint64_t slice_end)
 
 void requests_free(RequestRunner *requests)
 {
+    assert(!requests->locked.count && !requests->has_multi_world_lock);
     free(requests->locked.items);
     buffer_free(&requests->message.replies);
 }

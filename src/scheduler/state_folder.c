@@ -1,17 +1,13 @@
 #include "scheduler/state_folder.h"
 
-#include <dirent.h>
+#include <assert.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <fnmatch.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/hash.h"
 #include "base/path.h"
 #include "os/file.h"
+#include "os/folder.h"
 #include "os/log.h"
 #include "scheduler/save_names.h"
 #include "session/session_save.h"
@@ -21,7 +17,7 @@ static const size_t MAX_SAVE = (size_t)2047 << 20;
 
 struct StateFolder {
     char *path;
-    DIR *entries; /* held open for its lock */
+    FolderLock folder_lock;
     uint64_t interval;
     Threads *threads, *writer;
     uv_mutex_t lock;
@@ -41,24 +37,27 @@ struct SaveJob {
 
 static bool lock_folder(StateFolder *folder, Error *err)
 {
-    if ((mkdir(folder->path, 0700) != 0 && errno != EEXIST) ||
-        access(folder->path, R_OK | W_OK) != 0)
-        return file_fail_to_create(folder->path, errno, err);
-    folder->entries = opendir(folder->path);
-    if (folder->entries && flock(dirfd(folder->entries), LOCK_EX | LOCK_NB) == 0)
-        return true;
-    if (errno == EWOULDBLOCK)
+    if (!folder_make_private(folder->path, err))
+        return false;
+    int failure = folder_lock(&folder->folder_lock, folder->path, false);
+    if (failure == EWOULDBLOCK)
         return FAIL(err, "another daemon is using it; give each a folder of its own");
-    return FAIL(err, "%s", errno == ENOTDIR ? "it is a file; name a folder" : strerror(errno));
+    return !failure ||
+           FAIL(err, "%s", failure == ENOTDIR ? "it is a file; name a folder" : strerror(failure));
 }
 
-/* Those of file_write, which a crash has left behind. */
+/* Removes what a crash during file_write has left behind. */
 static void remove_temporary_files(const StateFolder *folder)
 {
-    for (const struct dirent *entry; (entry = readdir(folder->entries)) != NULL;) {
-        if (fnmatch(".animd-*.tmp", entry->d_name, 0) == 0)
-            unlinkat(dirfd(folder->entries), entry->d_name, 0);
+    Arena arena = {0};
+    PathList files = {0};
+    folder_list(folder->path, &files);
+    for (int i = 0; i < files.count; i++) {
+        if (file_is_temporary(files.items[i]))
+            file_remove(path_join(&arena, folder->path, files.items[i]), &(Error){0});
     }
+    path_list_free(&files);
+    arena_free(&arena);
 }
 
 StateFolder *state_folder_open(const char *path, double interval, Threads *threads, Error *err)
@@ -95,8 +94,7 @@ void state_folder_close(StateFolder *folder)
         state_folder_drain(folder);
         threads_free(folder->writer);
     }
-    if (folder->entries)
-        closedir(folder->entries);
+    folder_unlock(&folder->folder_lock);
     uv_mutex_destroy(&folder->lock);
     free(folder->path);
     free(folder);
@@ -114,16 +112,17 @@ static int compare_names(const void *left, const void *right)
 
 PathList state_folder_list(const StateFolder *folder)
 {
-    PathList worlds = {0};
+    PathList files = {0}, worlds = {0};
     Arena arena = {0};
-    rewinddir(folder->entries);
-    for (const struct dirent *entry; (entry = readdir(folder->entries)) != NULL;) {
-        const char *world = save_world_name(entry->d_name, &arena);
+    folder_list(folder->path, &files);
+    for (int i = 0; i < files.count; i++) {
+        const char *world = save_world_name(files.items[i], &arena);
         if (world)
             LIST_PUSH(worlds, memory_copy_text(world));
     }
     if (worlds.count)
         qsort(worlds.items, (size_t)worlds.count, sizeof(char *), compare_names);
+    path_list_free(&files);
     arena_free(&arena);
     return worlds;
 }
@@ -140,22 +139,13 @@ static bool write_save(const char *path, const SaveWriter *writer, SaveResult *r
     return written;
 }
 
-static bool remove_save(const StateFolder *folder, const char *path, Error *err)
-{
-    if (unlink(path) != 0 && errno != ENOENT)
-        return FAIL(err, "cannot remove %.500s: %s", path, strerror(errno));
-    fsync(dirfd(folder->entries));
-    return true;
-}
-
 /* With no `writer`, removes the world's save. */
 static SaveResult store(const StateFolder *folder, const char *world, const SaveWriter *writer)
 {
     Arena arena = {0};
     SaveResult result = {0};
     const char *path = state_folder_path(folder, world, &arena);
-    result.failed =
-        writer ? !write_save(path, writer, &result) : !remove_save(folder, path, &result.error);
+    result.failed = writer ? !write_save(path, writer, &result) : !file_remove(path, &result.error);
     if (result.failed)
         log_for_world(world, LOG_ERROR, result.error.message);
     arena_free(&arena);
@@ -179,6 +169,7 @@ static void run_cleanup(Job *job)
     if (!job_lock_enter(&runner->lock, &save_job->waiter))
         return;
     saving_free(save_job->writer);
+    assert(runner->saves.under_way > 0);
     runner->saves.under_way--;
     if (save_job->result.failed)
         runner->saves.fingerprint = 0;
@@ -229,6 +220,7 @@ static SaveJob *begin(StateFolder *folder, const char *world, WorldRunner *runne
 
 static SaveJob *begin_save(StateFolder *folder, WorldRunner *runner, uint64_t fingerprint)
 {
+    assert(job_lock_is_held(&runner->lock));
     runner->saves.under_way++;
     runner->saves.fingerprint = fingerprint;
     return begin(folder, runner->session->name, runner);
@@ -258,6 +250,7 @@ bool save_job_await(SaveJob *save_job, JobWaiter *waiter, SaveResult *result)
 /* Worlds that resume together are spread over the interval, by their names. */
 void state_folder_note_resumed(const StateFolder *folder, WorldRunner *runner)
 {
+    assert(job_lock_is_held(&runner->lock));
     uint64_t delay = folder->interval ? hash_text(0, runner->session->name) % folder->interval : 0;
     runner->saves.due_at = folder->interval ? clock_now() + delay : UINT64_MAX;
 }
@@ -265,6 +258,7 @@ void state_folder_note_resumed(const StateFolder *folder, WorldRunner *runner)
 /* A new world is due at once, so that it is there after a crash. */
 void state_folder_poll(StateFolder *folder, WorldRunner *runner)
 {
+    assert(job_lock_is_held(&runner->lock));
     uint64_t now = clock_now();
     if (now < runner->saves.due_at || runner->saves.under_way)
         return;
@@ -276,6 +270,7 @@ void state_folder_poll(StateFolder *folder, WorldRunner *runner)
 
 bool state_folder_save_now(const StateFolder *folder, WorldRunner *runner)
 {
+    assert(folder->drained);
     SaveWriter *writer = saving_begin(runner->session);
     SaveResult result = store(folder, runner->session->name, writer);
     saving_free(writer);

@@ -1,7 +1,8 @@
 #include "scheduler/world_runner.h"
 
+#include <assert.h>
+
 #include "os/log.h"
-#include "scheduler/state_folder.h"
 #include "scheduler/vmc.h"
 #include "stream/stream.h"
 
@@ -76,13 +77,15 @@ bool runner_is_overloaded(WorldRunner *runner)
            (skipped_at && clock_now() < skipped_at + OVERLOAD_WINDOW);
 }
 
-bool runner_is_suspended(const WorldRunner *runner)
+bool runner_is_suspended(WorldRunner *runner)
 {
+    assert(job_lock_is_held(&runner->lock));
     return runner->lease && clock_now() >= *runner->lease;
 }
 
 void runner_refresh(WorldRunner *runner)
 {
+    assert(job_lock_is_held(&runner->lock));
     if (runner->loads_seen != runner->session->loads && !runner->destroyed) {
         runner->loads_seen = runner->session->loads;
         runner->loaded(runner->context, runner);
@@ -171,8 +174,7 @@ static void run_clock(Job *job)
     /* It is posted before the stage is left, so that whoever holds it next can hasten it. */
     if (!runner->destroyed && !atomic_load(runner->stopping)) {
         uint64_t next = tick_if_due(runner);
-        if (runner->state)
-            state_folder_poll(runner->state, runner);
+        runner->polled(runner->context, runner);
         threads_post_at(runner->threads, &runner_retain(runner)->clock.job, next);
     }
     job_lock_leave(&runner->lock);
@@ -193,6 +195,7 @@ WorldRunner *runner_new(const WorldRunner *settings)
 
 void runner_start(WorldRunner *runner)
 {
+    assert(job_lock_is_held(&runner->lock));
     threads_post(runner->threads, &runner_retain(runner)->clock.job);
     runner_refresh(runner);
 }

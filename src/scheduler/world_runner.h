@@ -38,8 +38,9 @@ struct WorldRunner {
     TickHistograms *histograms;
     /* Told, by the holder, when the host has loaded a script or tried to. */
     void (*loaded)(void *context, WorldRunner *runner);
+    /* Called with the lock held each time the clock has run, whether or not it ticked. */
+    void (*polled)(void *context, WorldRunner *runner);
     void *context;
-    struct StateFolder *state; /* that it is saved in, or NULL */
     atomic_int references;
     JobLock lock;
 
@@ -77,7 +78,7 @@ void runner_release(WorldRunner *runner);
 void runner_refresh(WorldRunner *runner);
 
 /* For the holder: whether it may neither tick nor take requests, for want of a lease. */
-bool runner_is_suspended(const WorldRunner *runner);
+bool runner_is_suspended(WorldRunner *runner);
 
 /* These need no hold on it. Overloaded is a second behind, now or a moment ago. */
 Gauges runner_gauges(WorldRunner *runner);

@@ -1,13 +1,13 @@
 #include "server/server.h"
 
-#include <errno.h>
-#include <signal.h>
-#include <unistd.h>
+#include <stdio.h>
 
 #include "base/path.h"
 #include "net/listener.h"
 #include "net/tokens.h"
 #include "os/log.h"
+#include "os/signals.h"
+#include "os/terminal.h"
 #include "scheduler/file_watcher.h"
 #include "scheduler/resume.h"
 
@@ -125,11 +125,7 @@ static void catch_signals(Server *server)
  * shutdown short. With the pool gone, blocking them in this thread blocks them in all. */
 static void block_signals(Server *server)
 {
-    sigset_t blocked;
-    sigemptyset(&blocked);
-    for (int i = 0; i < COUNT_OF(SIGNALS); i++)
-        sigaddset(&blocked, SIGNALS[i]);
-    pthread_sigmask(SIG_BLOCK, &blocked, NULL);
+    signals_block_termination();
     for (int i = 0; i < COUNT_OF(SIGNALS) && server->signals[i].loop; i++)
         uv_close((uv_handle_t *)&server->signals[i], NULL);
 }
@@ -137,9 +133,7 @@ static void block_signals(Server *server)
 static void on_input(uv_poll_t *input, int status, int events)
 {
     (void)events;
-    char ignored[4096];
-    ssize_t size = read(STDIN_FILENO, ignored, sizeof ignored);
-    if (status == 0 && (size > 0 || (size < 0 && (errno == EAGAIN || errno == EINTR))))
+    if (status == 0 && stdin_discard())
         return;
     log_line(LOG_INFO, "stopping, as standard input has ended");
     uv_poll_stop(input);
@@ -148,7 +142,7 @@ static void on_input(uv_poll_t *input, int status, int events)
 
 static bool watch_input(Server *server, Error *err)
 {
-    int status = uv_poll_init(&server->loop, &server->input, STDIN_FILENO);
+    int status = uv_poll_init(&server->loop, &server->input, fileno(stdin));
     if (status == 0)
         status = uv_poll_start(&server->input, UV_READABLE, on_input);
     return status == 0 || FAIL(err, "cannot watch standard input: %s", uv_strerror(status));
@@ -170,16 +164,6 @@ static bool serve(Server *server, Error *err)
         return false;
     uv_run(&server->loop, UV_RUN_DEFAULT);
     return true;
-}
-
-static void give_up(int number)
-{
-    (void)number;
-    static const char message[] =
-        "error: a script is still running, so the daemon stops without it\n";
-    ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
-    (void)written;
-    _exit(EXIT_FAILURE);
 }
 
 static void on_flush_timeout(uv_timer_t *timer)
@@ -215,10 +199,10 @@ static void shut_down(Server *server)
     registry_stop(server->connections.registry);
     if (server->state)
         state_folder_drain(server->state);
-    signal(SIGALRM, give_up);
-    alarm(SHUTDOWN_SECONDS);
+    exit_timer_start(SHUTDOWN_SECONDS,
+                     "error: a script is still running, so the daemon stops without it\n");
     threads_finish(server->threads);
-    alarm(0);
+    exit_timer_cancel();
     block_signals(server);
     server->saved = registry_save_all(server->connections.registry) && left;
     if (server->watcher)
