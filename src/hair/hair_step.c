@@ -1,4 +1,5 @@
 /* What acts on a head of hair in one tick, worked out once for all its strands. */
+#include <assert.h>
 #include <string.h>
 
 #include "base/hash.h"
@@ -234,6 +235,7 @@ HairStep hair_begin_step(const Hair *hair, const HairInputs *inputs, Arena *scra
 
 float hair_run_blocks(const HairStep *step, Simd simd, int first, int end)
 {
+    assert(first >= 0 && first <= end && end <= step->blocks);
     return SIMD_PICK(simd, hair_kernels)->step(step, first, end);
 }
 

@@ -1,5 +1,6 @@
 #include "history/history.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "history/history_frame.h"
@@ -16,6 +17,7 @@ static void release_frames(History *history)
 
 void history_share(History *into, const History *from)
 {
+    assert(into != from);
     for (int i = 0; i < from->frames.count; i++)
         from->frames.items[i]->references++;
     release_frames(into);

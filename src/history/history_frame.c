@@ -1,5 +1,6 @@
 #include "history/history_frame.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "physics/state.h"
@@ -72,6 +73,7 @@ static void frame_free(HistoryFrame *frame)
 
 void definition_ref_release(DefinitionRef *definition_ref)
 {
+    assert(definition_ref->references > 0);
     if (--definition_ref->references)
         return;
     for (int i = 0; i < definition_ref->spare.count; i++)
@@ -109,6 +111,7 @@ SharedPose *history_frame_shared_pose(const HistoryFrame *frame, int slot)
 
 void history_frame_release(HistoryFrame *frame)
 {
+    assert(frame->references > 0);
     if (--frame->references)
         return;
     DefinitionRef *definition_ref = frame->definition_ref;
@@ -319,6 +322,8 @@ __attribute__((always_inline)) static inline void write_record(HistoryFrame *fra
 
 void history_frame_write(HistoryFrame *frame, const World *world, const HistoryFrame *before)
 {
+    assert(frame->references == 1 && !frame->records.count);
+    assert(frame->definition_ref->definition == world->definition);
     reserve_records(frame, world->actors.count);
     for (int i = 0; i < world->actors.count; i++) {
         const Actor *actor = world_visit(world, i, NEED_RECIPE);
@@ -329,6 +334,7 @@ void history_frame_write(HistoryFrame *frame, const World *world, const HistoryF
 
 void history_frame_amend(HistoryFrame *frame, const Actor *actor)
 {
+    assert(frame->references == 1);
     ActorRecord fresh, *old = history_frame_find(frame, actor->id);
     write_record(frame, &fresh, actor, NULL);
     frame->bounds.is_valid = false;
@@ -361,6 +367,7 @@ void history_frame_add_record(HistoryFrame *frame, ActorRecord record, const Op 
 
 void history_frame_add_despawn(HistoryFrame *frame, uint32_t id, const char *name)
 {
+    assert(frame->references == 1);
     size_t length = strlen(name) + 1;
     LIST_PUSH(frame->despawns, (DespawnRecord){id, frame->bytes.size});
     memcpy(buffer_reserve(&frame->bytes, whole_doubles(length)), name, length);

@@ -1,5 +1,6 @@
 #include "hits/culling.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "history/bounds.h"
@@ -83,6 +84,7 @@ ActorBounds actor_bounds_between(const HistoryFrame *frame, const HistoryFrame *
 
 ActorBounds actor_bounds_as_moved(const HistoryFrame *frame, const World *world, Arena *scratch)
 {
+    assert(!world->ticking);
     ActorBounds bounds = actor_bounds_between(frame, NULL, 0, scratch);
     if (!bounds.block_count)
         return bounds;

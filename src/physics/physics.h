@@ -180,6 +180,11 @@ typedef struct {
     const RestingJoint *resting; /* for each joint outside those */
 } Physics;
 
+static inline size_t physics_state_size(const Physics *physics)
+{
+    return sizeof(Row) * (size_t)physics->state_rows;
+}
+
 /* The moving air in one substep. At a particle it is `wind`, plus each flutter times the particle's
  * share of it. */
 typedef struct {

@@ -28,8 +28,8 @@ uint32_t shape_add_text(uint32_t shape, const char *text);
 uint32_t shape_add_names(uint32_t shape, const Names *names);
 bool shape_fits(Fields node, uint32_t shape);
 
-void graph_put(Buffer *out, const Actor *actor);
-bool graph_get(Fields node, Actor *actor);
+void put_graph(Buffer *out, const Actor *actor);
+bool get_graph(Fields node, Actor *actor);
 
 /* When all the actors are there. */
 bool leaders_get(Fields node, Actor *actor);
@@ -38,8 +38,8 @@ bool leaders_get(Fields node, Actor *actor);
 void stages_put(Buffer *out, const StageList *rigging, StridedArray latched);
 bool stages_get(Fields node, const StageList *rigging, StridedArray latched);
 
-void swings_put(Buffer *out, const Actor *actor);
-bool swings_get(Fields node, Actor *actor);
+void put_swings(Buffer *out, const Actor *actor);
+bool get_swings(Fields node, Actor *actor);
 
 void attachment_put(Buffer *out, const Actor *actor);
 

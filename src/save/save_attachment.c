@@ -3,6 +3,9 @@
 #include "world/actor.h"
 #include "world/attach.h"
 
+_Static_assert(sizeof(RigState) == 5 * sizeof(uint32_t) + 2 * sizeof(Placement),
+               "save each member of RigState and Attachment in this file");
+
 static const SavedMember LINKS[] = {
     MEMBER("parent", RigState, attachment.parent, AS_U32, 1, 0),
     MEMBER("first_child", RigState, attachment.first_child, AS_U32, 1, 0),

@@ -235,7 +235,7 @@ static void put_trace_entry(Buffer *out, const Graph *graph, const TraceEntry *e
     node_close(out, opened);
 }
 
-void graph_put(Buffer *out, const Actor *actor)
+void put_graph(Buffer *out, const Actor *actor)
 {
     const GraphRun *run = &actor->run;
     put_members(out, GRAPH, ONE(run->state));
@@ -428,7 +428,7 @@ static bool get_trace(Fields node, const GraphRun *run)
     return true;
 }
 
-bool graph_get(Fields node, Actor *actor)
+bool get_graph(Fields node, Actor *actor)
 {
     const GraphRun *run = &actor->run;
     get_members(node, GRAPH, ONE(run->state));

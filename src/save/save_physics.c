@@ -45,6 +45,9 @@ static const SavedMember PARTICLE[] = {
     {0},
 };
 
+_Static_assert(sizeof(HairState) == 11 * sizeof(float) + 2 * sizeof(Placement),
+               "save each member of HairState in this file");
+
 static const SavedMember HAIR[] = {
     MEMBER("started", HairState, started, AS_I32, 1, 1),
     MEMBER("sweeps", HairState, sweeps, AS_I32, 1, 1),
@@ -57,6 +60,8 @@ static const SavedMember HAIR[] = {
     MEMBER("radius", HairState, radius, AS_FLOAT, 2, 0),
     {0},
 };
+
+_Static_assert(sizeof(StrandObstacle) == 22 * sizeof(float), "give each member a key in OBSTACLE");
 
 static const SavedMember OBSTACLE[] = {
     MEMBER("kind", StrandObstacle, shape, AS_I32, 1, OBSTACLE_PLANE),

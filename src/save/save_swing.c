@@ -2,9 +2,11 @@
 #include "save/parts.h"
 #include "world/swings.h"
 
+_Static_assert(sizeof(Swing) == 2 * sizeof(int32_t), "save each member of Swing in this file");
+
 static const SavedMember TARGETS = {"targets", 0, AS_U32, 1, 0};
 
-void swings_put(Buffer *out, const Actor *actor)
+void put_swings(Buffer *out, const Actor *actor)
 {
     const Hitboxes *hitboxes = &actor->character->hitboxes;
     if (!hitboxes->weapon_names.count)
@@ -21,7 +23,7 @@ void swings_put(Buffer *out, const Actor *actor)
     node_close(out, all);
 }
 
-bool swings_get(Fields node, Actor *actor)
+bool get_swings(Fields node, Actor *actor)
 {
     const Hitboxes *hitboxes = &actor->character->hitboxes;
     Fields all = get_node(node, "swings"), saved;

@@ -1,5 +1,6 @@
 #include "save/tagged.h"
 
+#include <assert.h>
 #include <limits.h>
 #include <math.h>
 #include <string.h>
@@ -61,6 +62,7 @@ size_t node_open(Buffer *out, const char *key)
 
 void node_close(Buffer *out, size_t opened)
 {
+    assert(opened <= out->size);
     uint32_t size = (uint32_t)(out->size - opened);
     memcpy(out->data + opened - sizeof size, &size, sizeof size);
 }

@@ -1,5 +1,6 @@
 #include "save/world_state.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "graph/fade.h"
@@ -15,25 +16,13 @@
 
 _Static_assert(EVENT_ERROR == 1 && EVENT_STATE == 2, "saves hold these numbers");
 
-static const SavedMember WORLD[] = {
-    MEMBER("random", World, random, AS_I64, 1, 0),
-    MEMBER("gravity", World, weather.gravity, AS_FLOAT, 3, 0),
-    MEMBER("wind", World, weather.wind, AS_FLOAT, 3, 0),
-    MEMBER("gusts", World, weather.gusts, AS_FLOAT, 1, 0),
-    MEMBER("gust_period", World, weather.gust_period, AS_FLOAT, 1, 0),
-    MEMBER("last_id", World, last_id, AS_U32, 1, 0),
-    MEMBER("last_public_id", World, public_ids.last, AS_U32, 1, 0),
-    MEMBER("roster_pending", World, spawns_pending, AS_BOOL, 1, 0),
-    {0},
-};
+_Static_assert(sizeof(Weather) == 8 * sizeof(float), "give each member a key in WEATHER");
 
-static const SavedMember ACTOR[] = {
-    MEMBER("id", Actor, id, AS_U32, 1, 0),
-    MEMBER("public_id", Actor, public_id, AS_U32, 1, 0),
-    MEMBER("started", Actor, started, AS_BOOL, 1, 0),
-    MEMBER("leaving", Actor, leaving, AS_BOOL, 1, 0),
-    MEMBER("teleports", Actor, teleports, AS_U32, 1, 0),
-    MEMBER("watched_until", Actor, watched_until, AS_I64, 1, 0),
+static const SavedMember WEATHER[] = {
+    MEMBER("gravity", Weather, gravity, AS_FLOAT, 3, 0),
+    MEMBER("wind", Weather, wind, AS_FLOAT, 3, 0),
+    MEMBER("gusts", Weather, gusts, AS_FLOAT, 1, 0),
+    MEMBER("gust_period", Weather, gust_period, AS_FLOAT, 1, 0),
     {0},
 };
 
@@ -45,85 +34,6 @@ static const SavedMember SPAWN_RECORD[] = {
 
 static const SavedMember TICK_RATE = {"tick_rate", 0, AS_DOUBLE, 1, 0};
 static const char *const SET_KEYS[PHYSICS_SETS] = {"physics", "cosmetic"};
-
-static void put_actor(Buffer *out, const Actor *actor)
-{
-    put_text(out, "name", actor->name);
-    put_text(out, "character", actor->character->name);
-    put_members(out, ACTOR, ONE(actor));
-    placement_put(out, "placement", ONE(&actor->placement));
-    placement_put(out, "posed_at", ONE(&actor->posed_at));
-    graph_put(out, actor);
-    attachment_put(out, actor);
-    stages_put(out, &actor->character->rigging, ONE(actor->rig->latched));
-    swings_put(out, actor);
-    put_integer(out, "sets", actor->sets_running);
-    for (int set = 0; set < PHYSICS_SETS; set++) {
-        if (set == PHYSICS_AUTHORITATIVE || set < actor->sets_running)
-            physics_put(out, SET_KEYS[set], &actor->character->physics[set], actor->physics[set]);
-    }
-}
-
-static void put_pending(Buffer *out, const World *world)
-{
-    for (int i = 0; i < world->timers.count; i++) {
-        const Timer *timer = &world->timers.items[i];
-        size_t opened = node_open(out, "timer");
-        put_integer(out, "due", timer->due);
-        put_integer(out, "actor_id", timer->actor_id);
-        put_text(out, "name", timer->name);
-        put_bytes(out, "data", buffer_bytes(&timer->data));
-        node_close(out, opened);
-    }
-    for (int i = 0; i < world->queued.records.count; i++) {
-        Event event = event_list_get(&world->queued, i);
-        size_t opened = node_open(out, "event");
-        put_integer(out, "kind", event.kind);
-        put_integer(out, "actor_id", event.actor_id);
-        put_text(out, "actor", event.actor);
-        put_text(out, "name", event.name);
-        put_bytes(out, "data", event.data);
-        node_close(out, opened);
-    }
-    const SpawnList *promised = &world->public_ids.undone;
-    size_t opened = node_open(out, "promised_ids");
-    put_integer(out, "count", promised->count);
-    put_members(out, SPAWN_RECORD, ARRAY(promised->items, promised->count));
-    node_close(out, opened);
-}
-
-void world_put(Buffer *out, World *world)
-{
-    const WorldDefinition *definition = world->definition;
-    put_integer(out, "tick", world->tick);
-    put_member(out, &TICK_RATE, ONE(&definition->tick_rate));
-    put_members(out, WORLD, ONE(world));
-    world->scratch_datum.size = 0;
-    world->script.save_all_vars(world->script.context, &world->scratch_datum);
-    put_bytes(out, "vars", buffer_bytes(&world->scratch_datum));
-    size_t pools = node_open(out, "pools");
-    for (int i = 0; i < definition->character_names.count; i++) {
-        size_t opened = node_open(out, definition->characters[i].name);
-        pool_put(out, definition->characters[i].skeleton, &world->runtimes[i].pool);
-        node_close(out, opened);
-    }
-    node_close(out, pools);
-    size_t actors = node_open(out, "actors");
-    for (int i = 0; i < world->actors.count; i++) {
-        size_t opened = node_open(out, "actor");
-        put_actor(out, world->actors.items[i]);
-        node_close(out, opened);
-    }
-    node_close(out, actors);
-    put_pending(out, world);
-}
-
-void world_put_history(Buffer *out, const History *history, const WorldDefinition *definition)
-{
-    size_t opened = node_open(out, "history");
-    history_put(out, history, definition);
-    node_close(out, opened);
-}
 
 static const char *get_name(Fields node, const char *key)
 {
@@ -153,11 +63,66 @@ static const Character *find_character(Fields node, const World *world, Error *e
     return node.fault->found ? NULL : &world->definition->characters[index];
 }
 
-static bool get_physics(Fields node, Actor *actor)
+/* The columns `save` of the tables in world/world.h. A get_ function returns whether the save fits.
+ */
+/* clang-format off */
+#define NUMBER_MEMBER(key, value) \
+    &(SavedMember){key, .width = 1, \
+                   .type = _Generic(value, bool: AS_BOOL, int: AS_I32, uint32_t: AS_U32, \
+                                    int64_t: AS_I64, uint64_t: AS_I64, float: AS_FLOAT, \
+                                    double: AS_DOUBLE)}
+/* clang-format on */
+
+#define PUT_NUMBER(owner, name, key)                                                               \
+    put_member(out, NUMBER_MEMBER(key, (owner)->name), ONE(&(owner)->name));
+#define GET_NUMBER(owner, name, key)                                                               \
+    get_member(node, NUMBER_MEMBER(key, (owner)->name), ONE(&(owner)->name));
+#define PUT_PLACEMENT(owner, name, key) placement_put(out, key, ONE(&(owner)->name));
+#define GET_PLACEMENT(owner, name, key) placement_get(node, key, ONE(&(owner)->name));
+#define PUT_CUSTOM(owner, name, key) put_##name(out, owner);
+#define GET_CUSTOM(owner, name, key) fits &= get_##name(node, owner);
+#define PUT_UNSAVED(owner, name, key)
+#define GET_UNSAVED(owner, name, key)
+#define PUT_BY_HAND(owner, name, key)
+#define GET_BY_HAND(owner, name, key)
+
+#define PUT_WORLD_FIELD(Type, name, hash, reload, how, key) PUT_##how(world, name, key)
+#define GET_WORLD_FIELD(Type, name, hash, reload, how, key) GET_##how(world, name, key)
+#define PUT_ACTOR_FIELD(Type, name, hash, reload, how, key) PUT_##how(actor, name, key)
+#define GET_ACTOR_FIELD(Type, name, hash, reload, how, key) GET_##how(actor, name, key)
+#define PUT_PART(name, ...) PUT_CUSTOM(actor, name, NULL)
+#define GET_PART(name, ...) GET_CUSTOM(actor, name, NULL)
+#define PUT_COLLECTION(name, hash, how) PUT_##how(world, name, NULL)
+#define GET_COLLECTION(name, hash, how) GET_##how(world, name, NULL)
+
+static void put_rig(Buffer *out, const Actor *actor)
+{
+    attachment_put(out, actor);
+    stages_put(out, &actor->character->rigging, ONE(actor->rig->latched));
+}
+
+/* The attachment waits until all the actors are there. */
+static bool get_rig(Fields node, Actor *actor)
+{
+    return stages_get(node, &actor->character->rigging, ONE(actor->rig->latched));
+}
+
+/* The cosmetic ones too, while they run. */
+static void put_bodies(Buffer *out, const Actor *actor)
+{
+    for (int set = 0; set < PHYSICS_SETS; set++) {
+        if (set == PHYSICS_AUTHORITATIVE || set < actor->sets_running)
+            physics_put(out, SET_KEYS[set], &actor->character->physics[set], actor->physics[set]);
+    }
+}
+
+static bool get_bodies(Fields node, Actor *actor)
 {
     const Physics *sets = actor->character->physics;
     int most = actor->started ? PHYSICS_SETS : 0;
-    actor->sets_running = (int)get_integer(node, "sets", actor->started, most);
+    if (!node_require(node, actor->sets_running >= actor->started && actor->sets_running <= most,
+                      "sets"))
+        return false;
     if (!sets[PHYSICS_COSMETIC].state_rows)
         actor->sets_running = MIN(actor->sets_running, PHYSICS_COSMETIC);
     bool fits = true;
@@ -166,6 +131,14 @@ static bool get_physics(Fields node, Actor *actor)
             fits &= physics_get(node, SET_KEYS[set], &sets[set], actor->physics[set]);
     }
     return fits;
+}
+
+static void put_actor(Buffer *out, const Actor *actor)
+{
+    put_text(out, "name", actor->name);
+    put_text(out, "character", actor->character->name);
+    ACTOR_FIELDS(PUT_ACTOR_FIELD)
+    ACTOR_PARTS(PUT_PART)
 }
 
 static bool get_actor(Fields node, World *world)
@@ -180,14 +153,22 @@ static bool get_actor(Fields node, World *world)
     actor->advanced_tick = world->tick;
     actor_bind(actor, character, 0);
     world_add_actor(world, actor);
-    get_members(node, ACTOR, ONE(actor));
+    bool fits = true;
+    ACTOR_FIELDS(GET_ACTOR_FIELD)
     node_require(node, actor->id > previous && actor->id <= world->last_id, "id");
-    placement_get(node, "placement", ONE(&actor->placement));
-    placement_get(node, "posed_at", ONE(&actor->posed_at));
-    bool fits = graph_get(node, actor);
-    fits &= stages_get(node, &character->rigging, ONE(actor->rig->latched));
-    fits &= swings_get(node, actor);
-    return get_physics(node, actor) && fits;
+    ACTOR_PARTS(GET_PART)
+    return fits;
+}
+
+static void put_actors(Buffer *out, const World *world)
+{
+    size_t actors = node_open(out, "actors");
+    for (int i = 0; i < world->actors.count; i++) {
+        size_t opened = node_open(out, "actor");
+        put_actor(out, world->actors.items[i]);
+        node_close(out, opened);
+    }
+    node_close(out, actors);
 }
 
 static bool public_ids_are_valid(World *world)
@@ -218,7 +199,75 @@ static bool get_actors(Fields node, World *world)
     return fits;
 }
 
-static void get_pending(Fields node, World *world)
+static void put_weather(Buffer *out, const World *world)
+{
+    put_members(out, WEATHER, ONE(&world->weather));
+}
+
+static bool get_weather(Fields node, World *world)
+{
+    get_members(node, WEATHER, ONE(&world->weather));
+    return true;
+}
+
+static void put_public_ids(Buffer *out, const World *world)
+{
+    PUT_NUMBER(&world->public_ids, last, "last_public_id")
+    const SpawnList *promised = &world->public_ids.undone;
+    size_t opened = node_open(out, "promised_ids");
+    put_integer(out, "count", promised->count);
+    put_members(out, SPAWN_RECORD, ARRAY(promised->items, promised->count));
+    node_close(out, opened);
+}
+
+static bool get_public_ids(Fields node, World *world)
+{
+    GET_NUMBER(&world->public_ids, last, "last_public_id")
+    Fields saved = get_node(node, "promised_ids");
+    SpawnList *promised = &world->public_ids.undone;
+    promised->count = promised->capacity = get_count(saved, "count");
+    promised->items = memory_new(sizeof(SpawnRecord) * (size_t)promised->count);
+    get_members(saved, SPAWN_RECORD, ARRAY(promised->items, promised->count));
+    return true;
+}
+
+static void put_pools(Buffer *out, const World *world)
+{
+    const WorldDefinition *definition = world->definition;
+    size_t pools = node_open(out, "pools");
+    for (int i = 0; i < definition->character_names.count; i++) {
+        size_t opened = node_open(out, definition->characters[i].name);
+        pool_put(out, definition->characters[i].skeleton, &world->runtimes[i].pool);
+        node_close(out, opened);
+    }
+    node_close(out, pools);
+}
+
+static bool get_pools(Fields node, World *world)
+{
+    const WorldDefinition *definition = world->definition;
+    bool fits = true;
+    Fields pools = get_node(node, "pools");
+    for (int i = 0; i < definition->character_names.count; i++)
+        fits &= pool_get(get_node(pools, definition->characters[i].name),
+                         definition->characters[i].skeleton, &world->runtimes[i].pool);
+    return fits;
+}
+
+static void put_timers(Buffer *out, const World *world)
+{
+    for (int i = 0; i < world->timers.count; i++) {
+        const Timer *timer = &world->timers.items[i];
+        size_t opened = node_open(out, "timer");
+        put_integer(out, "due", timer->due);
+        put_integer(out, "actor_id", timer->actor_id);
+        put_text(out, "name", timer->name);
+        put_bytes(out, "data", buffer_bytes(&timer->data));
+        node_close(out, opened);
+    }
+}
+
+static bool get_timers(Fields node, World *world)
 {
     for (Fields rest = node, saved; node_next(&rest, "timer", &saved, NULL);) {
         Timer timer = {get_integer(saved, "due", INT64_MIN, INT64_MAX),
@@ -228,6 +277,25 @@ static void get_pending(Fields node, World *world)
         buffer_add(&timer.data, data.data, data.size);
         LIST_PUSH(world->timers, timer);
     }
+    return true;
+}
+
+static void put_queued(Buffer *out, const World *world)
+{
+    for (int i = 0; i < world->queued.records.count; i++) {
+        Event event = event_list_get(&world->queued, i);
+        size_t opened = node_open(out, "event");
+        put_integer(out, "kind", event.kind);
+        put_integer(out, "actor_id", event.actor_id);
+        put_text(out, "actor", event.actor);
+        put_text(out, "name", event.name);
+        put_bytes(out, "data", event.data);
+        node_close(out, opened);
+    }
+}
+
+static bool get_queued(Fields node, World *world)
+{
     for (Fields rest = node, saved; node_next(&rest, "event", &saved, NULL);) {
         Event event = {(EventKind)get_integer(saved, "kind", 0, EVENT_STATE),
                        (uint32_t)get_integer(saved, "actor_id", 0, world->last_id),
@@ -237,33 +305,51 @@ static void get_pending(Fields node, World *world)
                        0};
         event_list_add(&world->queued, &event);
     }
-    Fields saved = get_node(node, "promised_ids");
-    SpawnList *promised = &world->public_ids.undone;
-    promised->count = promised->capacity = get_count(saved, "count");
-    promised->items = memory_new(sizeof(SpawnRecord) * (size_t)promised->count);
-    get_members(saved, SPAWN_RECORD, ARRAY(promised->items, promised->count));
+    return true;
+}
+
+static void put_vars(Buffer *out, World *world)
+{
+    world->scratch_datum.size = 0;
+    world->script.save_all_vars(world->script.context, &world->scratch_datum);
+    put_bytes(out, "vars", buffer_bytes(&world->scratch_datum));
+}
+
+/* Only checks them. load_vars gives them to the script, once the whole save has proved valid. */
+static bool get_vars(Fields node, const World *world)
+{
+    return node_require(node, all_vars_are_valid(get_bytes(node, "vars"), world->actors.count),
+                        "vars");
+}
+
+void world_put(Buffer *out, World *world)
+{
+    assert(!world->ticking);
+    put_member(out, &TICK_RATE, ONE(&world->definition->tick_rate));
+    WORLD_FIELDS(PUT_WORLD_FIELD)
+    WORLD_COLLECTIONS(PUT_COLLECTION)
+}
+
+void world_put_history(Buffer *out, const History *history, const WorldDefinition *definition)
+{
+    size_t opened = node_open(out, "history");
+    history_put(out, history, definition);
+    node_close(out, opened);
 }
 
 static bool get_state(Fields node, World *world)
 {
-    const WorldDefinition *definition = world->definition;
     double tick_rate;
     get_member(node, &TICK_RATE, ONE(&tick_rate));
-    if (!node.fault->found && tick_rate != definition->tick_rate) {
+    if (!node.fault->found && tick_rate != world->definition->tick_rate) {
         node.fault->found = true;
         error_format(&node.fault->error, "tick_rate cannot change from %g to %g", tick_rate,
-                     definition->tick_rate);
+                     world->definition->tick_rate);
     }
-    world->tick = get_integer(node, "tick", 0, (int64_t)ANY_TICK);
-    get_members(node, WORLD, ONE(world));
     bool fits = true;
-    Fields pools = get_node(node, "pools");
-    for (int i = 0; i < definition->character_names.count; i++)
-        fits &= pool_get(get_node(pools, definition->characters[i].name),
-                         definition->characters[i].skeleton, &world->runtimes[i].pool);
-    fits &= get_actors(node, world);
-    get_pending(node, world);
-    node_require(node, all_vars_are_valid(get_bytes(node, "vars"), world->actors.count), "vars");
+    WORLD_FIELDS(GET_WORLD_FIELD)
+    node_require(node, world->tick >= 0 && world->tick <= (int64_t)ANY_TICK, "tick");
+    WORLD_COLLECTIONS(GET_COLLECTION)
     return fits;
 }
 
@@ -280,7 +366,7 @@ static void complete_vars(World *world, Actor *actor, Bytes defaults)
     buffer_free(&saved);
 }
 
-static void get_vars(Fields node, World *world, bool exact)
+static void load_vars(Fields node, World *world, bool exact)
 {
     Buffer defaults = {0};
     world->script.save_vars(world->script.context, NULL, &defaults);
@@ -355,7 +441,7 @@ World *world_get(Fields node, const WorldDefinition *definition, ScriptHooks scr
     World *world = world_new_empty(definition, script, workers, simd);
     *exact &= get_state(node, world);
     if (!node.fault->found) {
-        get_vars(node, world, *exact);
+        load_vars(node, world, *exact);
         for (int i = 0; *exact && i < world->actors.count; i++)
             write_recipe(world->actors.items[i]);
         if (!*exact)

@@ -1,5 +1,7 @@
 #include "step/lifecycle.h"
 
+#include <assert.h>
+
 #include "history/history.h"
 #include "step/spawn.h"
 #include "world/actor_block.h"
@@ -36,6 +38,7 @@ World *world_new(const WorldDefinition *definition, ScriptHooks script, Workers 
 
 void world_free(World *world)
 {
+    assert(!world->ticking);
     for (int i = 0; i < world->actors.count; i++)
         actor_free(world->actors.items[i]);
     for (int i = 0; i < world->timers.count; i++)

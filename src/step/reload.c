@@ -1,6 +1,9 @@
 /* Swapping a world's script for a new version. All that carries over is matched by name. */
 #include "step/reload.h"
 
+#include <assert.h>
+#include <string.h>
+
 #include "character/physics_set.h"
 #include "graph/migrate.h"
 #include "history/history.h"
@@ -53,29 +56,78 @@ static void leave_lost_states(World *world, const WorldDefinition *next)
     }
 }
 
-static void rebind(Actor *actor, const OldActor *carried)
+static void migrate_graph(Actor *actor, const Actor *was)
+{
+    graph_migrate_copy(&was->run, &actor->run);
+}
+
+static void migrate_rig(Actor *actor, const Actor *was)
+{
+    *actor->rig = *was->rig;
+    stage_list_migrate(&was->character->rigging, was->rig->latched, &actor->character->rigging,
+                       actor->rig->latched);
+}
+
+/* Those of the weapons that have kept their names. */
+static void migrate_swings(Actor *actor, const Actor *was)
+{
+    const Hitboxes *old = &was->character->hitboxes, *next = &actor->character->hitboxes;
+    for (int index = 0; index < next->weapon_names.count; index++) {
+        int found = names_find(&old->weapon_names, next->weapon_names.items[index]);
+        if (found < 0)
+            continue;
+        const Swing *from = actor_swing(was, &old->weapons[found]);
+        Swing *swing = actor_swing(actor, &next->weapons[index]);
+        swing->target_count = MIN(from->target_count, next->weapons[index].max_targets);
+        memcpy(swing->targets, from->targets, sizeof(uint32_t) * (size_t)swing->target_count);
+    }
+}
+
+/* What has been set while running stays, unless the script's own value has been edited. */
+static void migrate_weather(World *world, const WorldDefinition *old_definition)
+{
+    const Weather *was = &old_definition->weather, *next = &world->definition->weather;
+    Weather *weather = &world->weather;
+    if (!glms_vec3_eqv(was->gravity, next->gravity))
+        weather->gravity = next->gravity;
+    if (!glms_vec3_eqv(was->wind, next->wind))
+        weather->wind = next->wind;
+    if (was->gusts != next->gusts)
+        weather->gusts = next->gusts;
+    weather->gust_period = next->gust_period;
+}
+
+#define RELOAD_KEPT(owner, name, was)
+#define RELOAD_RESET(owner, name, was) memset(&(owner)->name, 0, sizeof((owner)->name));
+#define RELOAD_MIGRATED(owner, name, was) migrate_##name(owner, was);
+#define RELOAD_BY_HAND(owner, name, was)
+
+#define RELOAD_WORLD_FIELD(Type, name, hash, how, ...) RELOAD_##how(world, name, old_definition)
+#define RELOAD_ACTOR_FIELD(Type, name, hash, how, ...) RELOAD_##how(actor, name, &old->was)
+#define RELOAD_PART(name, pointer, size, hash, how) RELOAD_##how(actor, name, &old->was)
+
+static void rebind(Actor *actor, const OldActor *old)
 {
     World *world = actor->world;
     actor->script_handle = 0;
-    actor_bind(actor, successor(world->definition, &carried->was), 0);
-    graph_migrate_copy(&carried->was.run, &actor->run);
-    actor_migrate_rig(actor, &carried->was);
-    swings_migrate(&carried->was, actor);
-    if (carried->vars.size)
-        world->script.merge_vars(world->script.context, actor, buffer_bytes(&carried->vars));
+    actor_bind(actor, successor(world->definition, &old->was), 0);
+    ACTOR_FIELDS(RELOAD_ACTOR_FIELD)
+    ACTOR_PARTS(RELOAD_PART)
+    if (old->vars.size)
+        world->script.merge_vars(world->script.context, actor, buffer_bytes(&old->vars));
 }
 
 /* A follower knows its leader's layer by number, which the new version may have changed. */
-static void renumber_leaders(World *world, const OldActor *carried, int count)
+static void renumber_leaders(World *world, const OldActor *old, int count)
 {
     for (int i = 0; i < count; i++) {
         const GraphRun *run = &world->actors.items[i]->run;
         for (int layer = 0; layer < run->graph->layer_names.count; layer++) {
             LayerState *live = layer_state(run->state, &run->graph->layers[layer]);
             for (int j = 0; live->leader && j < count; j++) {
-                if (carried[j].was.id != live->leader)
+                if (old[j].was.id != live->leader)
                     continue;
-                const char *name = carried[j].was.run.graph->layer_names.items[live->leader_layer];
+                const char *name = old[j].was.run.graph->layer_names.items[live->leader_layer];
                 live->leader_layer =
                     names_find(&world->actors.items[j]->run.graph->layer_names, name);
                 if (live->leader_layer < 0)
@@ -117,52 +169,41 @@ static void resume(Actor *actor, const Actor *was)
     actor->placement = placement;
 }
 
-/* What has been set while running stays, unless the script's own value has been edited. */
-static void update_weather(Weather *weather, const Weather *was, const Weather *next)
-{
-    if (!glms_vec3_eqv(was->gravity, next->gravity))
-        weather->gravity = next->gravity;
-    if (!glms_vec3_eqv(was->wind, next->wind))
-        weather->wind = next->wind;
-    if (was->gusts != next->gusts)
-        weather->gusts = next->gusts;
-    weather->gust_period = next->gust_period;
-}
-
 bool world_reload(World *world, const WorldDefinition *definition, ScriptHooks script, Error *err)
 {
+    assert(!world->ticking);
     if (!world_check_reload(world, definition, err))
         return false;
     leave_lost_states(world, definition);
     int count = world->actors.count;
-    OldActor *carried = memory_new(sizeof(OldActor) * (size_t)count);
+    OldActor *old = memory_new(sizeof(OldActor) * (size_t)count);
     Buffer vars = {0};
     world->script.save_vars(world->script.context, NULL, &vars);
     for (int i = 0; i < count; i++) {
-        carried[i].was = *world->actors.items[i];
-        world->script.save_vars(world->script.context, world->actors.items[i], &carried[i].vars);
+        old[i].was = *world->actors.items[i];
+        world->script.save_vars(world->script.context, world->actors.items[i], &old[i].vars);
     }
 
     const WorldDefinition *old_definition = world->definition;
     CharacterRuntime *old_runtimes = world->runtimes;
-    update_weather(&world->weather, &old_definition->weather, &definition->weather);
     world->definition = definition;
+    WORLD_FIELDS(RELOAD_WORLD_FIELD)
     world->runtimes = runtimes_new(definition, world->simd);
     world->script = script;
     world->actors_version++;
     script.attach(script.context, world);
     script.merge_vars(script.context, NULL, buffer_bytes(&vars));
     for (int i = 0; i < count; i++)
-        rebind(world->actors.items[i], &carried[i]);
-    renumber_leaders(world, carried, count);
-    world_migrate_local_placements(world, old_definition);
+        rebind(world->actors.items[i], &old[i]);
+    renumber_leaders(world, old, count);
+    world_migrate_sockets(world, old_definition);
     for (int i = 0; i < count; i++) {
-        if (carried[i].was.started)
-            resume(world->actors.items[i], &carried[i].was);
-        free(carried[i].was.run.state);
-        buffer_free(&carried[i].vars);
+        if (old[i].was.started)
+            resume(world->actors.items[i], &old[i].was);
+        free(old[i].was.run.state);
+        buffer_free(&old[i].vars);
     }
-    free(carried);
+    free(old);
     buffer_free(&vars);
     runtimes_free(old_runtimes, old_definition);
     world_latch(world, 0);

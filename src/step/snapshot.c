@@ -1,5 +1,6 @@
 #include "step/snapshot.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "history/history.h"
@@ -7,14 +8,9 @@
 #include "world/actor_table.h"
 #include "world/prefetch.h"
 
-/* The members of an Actor that outlast a tick. */
 typedef struct {
     const Character *character;
-    int64_t watched_until, advanced_tick;
-    Placement placement, posed_at;
-    uint32_t id, public_id, teleports;
-    int op_count, sets_running;
-    bool started, leaving;
+    ActorFields fields;
     size_t name, block, ops, cosmetic; /* within `bytes` */
 } SavedActor;
 
@@ -25,11 +21,9 @@ typedef struct {
 } SavedTimer;
 
 struct Snapshot {
-    int64_t tick;
-    uint64_t random;
-    Weather weather;
-    uint32_t last_id;
-    bool spawns_pending;
+    const WorldDefinition *definition;
+    WorldFields fields;
+    bool has_cosmetic;
     LIST(SavedActor) actors;
     LIST(SavedTimer) timers;
     LIST(PosePool) pools;
@@ -60,14 +54,14 @@ void snapshot_free(Snapshot *snapshot)
     free(snapshot);
 }
 
-static size_t keep(Snapshot *snapshot, const void *data, size_t size)
+static size_t add_bytes(Snapshot *snapshot, const void *data, size_t size)
 {
     size_t offset = snapshot->bytes.size;
     buffer_add(&snapshot->bytes, data, size);
     return offset;
 }
 
-static const char *kept(const Snapshot *snapshot, size_t offset)
+static const char *bytes_at(const Snapshot *snapshot, size_t offset)
 {
     return (const char *)snapshot->bytes.data + offset;
 }
@@ -82,66 +76,25 @@ static size_t cosmetic_size(const Actor *actor)
     return (size_t)((char *)actor->ops - (char *)actor->physics[PHYSICS_COSMETIC]);
 }
 
-static SavedActor members_of(const Actor *actor)
+static void take_actor(Snapshot *snapshot, const Actor *actor)
 {
-    return (SavedActor){.character = actor->character,
-                        .watched_until = actor->watched_until,
-                        .advanced_tick = actor->advanced_tick,
-                        .placement = actor->placement,
-                        .posed_at = actor->posed_at,
-                        .id = actor->id,
-                        .public_id = actor->public_id,
-                        .teleports = actor->teleports,
-                        .op_count = actor->op_count,
-                        .sets_running = actor->sets_running,
-                        .started = actor->started,
-                        .leaving = actor->leaving};
-}
-
-static void save_actor(Snapshot *snapshot, const Actor *actor, bool cosmetic)
-{
-    LIST_PUSH(snapshot->actors, members_of(actor));
+    LIST_PUSH(snapshot->actors, (SavedActor){actor->character, .fields = actor->fields});
     SavedActor *saved = &snapshot->actors.items[snapshot->actors.count - 1];
-    saved->name = keep(snapshot, actor->name, strlen(actor->name) + 1);
-    saved->block = keep(snapshot, actor->run.state, authoritative_size(actor));
-    saved->ops = keep(snapshot, actor->ops, sizeof(Op) * (size_t)actor->op_count);
-    if (cosmetic && actor->sets_running == PHYSICS_SETS)
-        saved->cosmetic = keep(snapshot, actor->physics[PHYSICS_COSMETIC], cosmetic_size(actor));
+    saved->name = add_bytes(snapshot, actor->name, strlen(actor->name) + 1);
+    saved->block = add_bytes(snapshot, actor->run.state, authoritative_size(actor));
+    saved->ops = add_bytes(snapshot, actor->ops, sizeof(Op) * (size_t)actor->op_count);
+    if (snapshot->has_cosmetic && actor->sets_running == PHYSICS_SETS)
+        saved->cosmetic =
+            add_bytes(snapshot, actor->physics[PHYSICS_COSMETIC], cosmetic_size(actor));
     else
-        saved->sets_running = MIN(actor->sets_running, PHYSICS_COSMETIC);
+        saved->fields.sets_running = MIN(actor->sets_running, PHYSICS_COSMETIC);
 }
 
-static void save_timer(Snapshot *snapshot, const Timer *timer)
+static void take_actors(Snapshot *snapshot, const World *world)
 {
-    size_t name = keep(snapshot, timer->name, strlen(timer->name) + 1);
-    size_t data = keep(snapshot, timer->data.data, timer->data.size);
-    LIST_PUSH(snapshot->timers,
-              (SavedTimer){timer->due, timer->actor_id, name, data, timer->data.size});
-}
-
-void snapshot_take(Snapshot *snapshot, World *world, bool cosmetic)
-{
-    snapshot->tick = world->tick;
-    snapshot->random = world->random;
-    snapshot->weather = world->weather;
-    snapshot->last_id = world->last_id;
-    snapshot->spawns_pending = world->spawns_pending;
-    snapshot->actors.count = snapshot->timers.count = 0;
-    snapshot->bytes.size = snapshot->vars.size = 0;
+    snapshot->actors.count = 0;
     for (int i = 0; i < world->actors.count; i++)
-        save_actor(snapshot, world_visit(world, i, NEED_BLOCK | NEED_RECIPE), cosmetic);
-    for (int i = 0; i < world->timers.count; i++)
-        save_timer(snapshot, &world->timers.items[i]);
-    for (int i = 0; i < world->definition->character_names.count; i++) {
-        if (i == snapshot->pools.count)
-            LIST_PUSH(snapshot->pools, (PosePool){0});
-        pool_copy(&snapshot->pools.items[i], &world->runtimes[i].pool,
-                  world->definition->characters[i].skeleton);
-    }
-    history_share(&snapshot->history, &world->history);
-    event_list_copy(&snapshot->events, &world->events);
-    event_list_copy(&snapshot->queued, &world->queued);
-    world->script.save_all_vars(world->script.context, &snapshot->vars);
+        take_actor(snapshot, world_visit(world, i, NEED_BLOCK | NEED_RECIPE));
 }
 
 static void discard(Actor *actor)
@@ -150,13 +103,12 @@ static void discard(Actor *actor)
     actor_free(actor);
 }
 
-static Actor *revive(const Snapshot *snapshot, const SavedActor *saved, World *world)
+static Actor *respawn(const Snapshot *snapshot, const SavedActor *saved, World *world)
 {
     Actor *actor = memory_new(sizeof *actor);
     actor->world = world;
-    actor->id = saved->id;
-    actor->public_id = saved->public_id;
-    actor->name = memory_copy_text(kept(snapshot, saved->name));
+    actor->fields = saved->fields;
+    actor->name = memory_copy_text(bytes_at(snapshot, saved->name));
     actor_bind(actor, saved->character, 0);
     return actor;
 }
@@ -164,10 +116,10 @@ static Actor *revive(const Snapshot *snapshot, const SavedActor *saved, World *w
 /* In another course of events, the same place in the order of spawning goes to another actor. */
 static bool is_same(const Actor *actor, const SavedActor *saved)
 {
-    return actor->id == saved->id && actor->public_id == saved->public_id;
+    return actor->id == saved->fields.id && actor->public_id == saved->fields.public_id;
 }
 
-static bool has_same_roster(const Snapshot *snapshot, const World *world)
+static bool has_same_actors(const Snapshot *snapshot, const World *world)
 {
     bool same = world->actors.count == snapshot->actors.count;
     for (int i = 0; same && i < world->actors.count; i++)
@@ -175,7 +127,7 @@ static bool has_same_roster(const Snapshot *snapshot, const World *world)
     return same;
 }
 
-static void restore_roster(const Snapshot *snapshot, World *world)
+static void restore_actor_list(const Snapshot *snapshot, World *world)
 {
     Arena *scratch = world_scratch(world);
     ArenaMark mark = arena_mark(scratch);
@@ -186,10 +138,11 @@ static void restore_roster(const Snapshot *snapshot, World *world)
         world->buckets[i] = NULL;
     for (int i = 0; i < snapshot->actors.count; i++) {
         const SavedActor *saved = &snapshot->actors.items[i];
-        while (next < count && present[next]->id <= saved->id && !is_same(present[next], saved))
+        while (next < count && present[next]->id <= saved->fields.id &&
+               !is_same(present[next], saved))
             discard(present[next++]);
         bool stays = next < count && is_same(present[next], saved);
-        world_add_actor(world, stays ? present[next++] : revive(snapshot, saved, world));
+        world_add_actor(world, stays ? present[next++] : respawn(snapshot, saved, world));
     }
     while (next < count)
         discard(present[next++]);
@@ -198,27 +151,43 @@ static void restore_roster(const Snapshot *snapshot, World *world)
 
 static void restore_cosmetic(const Snapshot *snapshot, const SavedActor *saved, Actor *actor)
 {
-    if (saved->sets_running < PHYSICS_SETS || !actor->sets_running)
+    if (saved->fields.sets_running < PHYSICS_SETS || !actor->sets_running)
         return;
     actor->sets_running = PHYSICS_SETS;
-    actor->watched_until = saved->watched_until;
-    memcpy(actor->physics[PHYSICS_COSMETIC], kept(snapshot, saved->cosmetic), cosmetic_size(actor));
+    actor->watched_until = saved->fields.watched_until;
+    memcpy(actor->physics[PHYSICS_COSMETIC], bytes_at(snapshot, saved->cosmetic),
+           cosmetic_size(actor));
 }
 
 static void restore_actor(const Snapshot *snapshot, const SavedActor *saved, Actor *actor)
 {
-    actor->op_count = saved->op_count;
-    actor->started = saved->started;
-    actor->sets_running = saved->sets_running;
-    actor->watched_until = 0;
-    actor->leaving = saved->leaving;
-    actor->advanced_tick = saved->advanced_tick;
-    actor->placement = saved->placement;
-    actor->posed_at = saved->posed_at;
-    actor->teleports = saved->teleports;
-    memcpy(actor->run.state, kept(snapshot, saved->block), authoritative_size(actor));
-    memcpy(actor->ops, kept(snapshot, saved->ops), sizeof(Op) * (size_t)actor->op_count);
+    actor->fields = saved->fields;
+    actor->watched_until = 0; /* unless its cosmetic physics is restored too */
+    memcpy(actor->run.state, bytes_at(snapshot, saved->block), authoritative_size(actor));
+    memcpy(actor->ops, bytes_at(snapshot, saved->ops), sizeof(Op) * (size_t)actor->op_count);
     restore_cosmetic(snapshot, saved, actor);
+}
+
+static void restore_actors(const Snapshot *snapshot, World *world)
+{
+    world->actors_version++;
+    if (!has_same_actors(snapshot, world))
+        restore_actor_list(snapshot, world);
+    for (int i = 0; i < world->actors.count; i++)
+        restore_actor(snapshot, &snapshot->actors.items[i],
+                      world_visit(world, i, NEED_BLOCK | NEED_RECIPE));
+}
+
+static void take_timers(Snapshot *snapshot, const World *world)
+{
+    snapshot->timers.count = 0;
+    for (int i = 0; i < world->timers.count; i++) {
+        const Timer *timer = &world->timers.items[i];
+        size_t name = add_bytes(snapshot, timer->name, strlen(timer->name) + 1);
+        size_t data = add_bytes(snapshot, timer->data.data, timer->data.size);
+        LIST_PUSH(snapshot->timers,
+                  (SavedTimer){timer->due, timer->actor_id, name, data, timer->data.size});
+    }
 }
 
 static void restore_timers(const Snapshot *snapshot, World *world)
@@ -227,43 +196,109 @@ static void restore_timers(const Snapshot *snapshot, World *world)
         timer_free(&world->timers.items[world->timers.count - 1]);
     for (int i = 0; i < snapshot->timers.count; i++) {
         const SavedTimer *saved = &snapshot->timers.items[i];
-        Timer timer = {saved->due, saved->actor_id, memory_copy_text(kept(snapshot, saved->name)),
-                       .data = {0}};
-        buffer_add(&timer.data, kept(snapshot, saved->data), saved->data_size);
+        Timer timer = {saved->due, saved->actor_id,
+                       memory_copy_text(bytes_at(snapshot, saved->name)), .data = {0}};
+        buffer_add(&timer.data, bytes_at(snapshot, saved->data), saved->data_size);
         LIST_PUSH(world->timers, timer);
     }
 }
 
-void snapshot_restore(const Snapshot *snapshot, World *world)
+/* Public ids are never taken back, so there is nothing to copy. */
+static void take_public_ids(Snapshot *snapshot, const World *world)
 {
-    world->tick = snapshot->tick;
-    world->random = snapshot->random;
-    world->weather = snapshot->weather;
-    world->last_id = snapshot->last_id;
-    world->spawns_pending = snapshot->spawns_pending;
-    world->actors_version++;
-    public_ids_rewind(&world->public_ids, snapshot->last_id);
-    if (!has_same_roster(snapshot, world))
-        restore_roster(snapshot, world);
-    for (int i = 0; i < world->actors.count; i++)
-        restore_actor(snapshot, &snapshot->actors.items[i],
-                      world_visit(world, i, NEED_BLOCK | NEED_RECIPE));
-    restore_timers(snapshot, world);
+    (void)snapshot;
+    (void)world;
+}
+
+static void restore_public_ids(const Snapshot *snapshot, World *world)
+{
+    public_ids_rewind(&world->public_ids, snapshot->fields.last_id);
+}
+
+static void take_pools(Snapshot *snapshot, const World *world)
+{
+    for (int i = 0; i < world->definition->character_names.count; i++) {
+        if (i == snapshot->pools.count)
+            LIST_PUSH(snapshot->pools, (PosePool){0});
+        pool_copy(&snapshot->pools.items[i], &world->runtimes[i].pool,
+                  world->definition->characters[i].skeleton);
+    }
+}
+
+static void restore_pools(const Snapshot *snapshot, World *world)
+{
     for (int i = 0; i < world->definition->character_names.count; i++)
         pool_copy(&world->runtimes[i].pool, &snapshot->pools.items[i],
                   world->definition->characters[i].skeleton);
-    history_share(&world->history, &snapshot->history);
+}
+
+static void take_events(Snapshot *snapshot, const World *world)
+{
+    event_list_copy(&snapshot->events, &world->events);
+}
+
+static void restore_events(const Snapshot *snapshot, World *world)
+{
     event_list_copy(&world->events, &snapshot->events);
+}
+
+static void take_queued(Snapshot *snapshot, const World *world)
+{
+    event_list_copy(&snapshot->queued, &world->queued);
+}
+
+static void restore_queued(const Snapshot *snapshot, World *world)
+{
     event_list_copy(&world->queued, &snapshot->queued);
+}
+
+static void take_history(Snapshot *snapshot, const World *world)
+{
+    history_share(&snapshot->history, &world->history);
+}
+
+static void restore_history(const Snapshot *snapshot, World *world)
+{
+    history_share(&world->history, &snapshot->history);
+}
+
+static void take_vars(Snapshot *snapshot, const World *world)
+{
+    snapshot->vars.size = 0;
+    world->script.save_all_vars(world->script.context, &snapshot->vars);
+}
+
+static void restore_vars(const Snapshot *snapshot, World *world)
+{
     world->script.load_all_vars(world->script.context, buffer_bytes(&snapshot->vars));
+}
+
+#define TAKE_COLLECTION(name, ...) take_##name(snapshot, world);
+#define RESTORE_COLLECTION(name, ...) restore_##name(snapshot, world);
+
+void snapshot_take(Snapshot *snapshot, World *world, bool cosmetic)
+{
+    assert(!world->ticking);
+    snapshot->definition = world->definition;
+    snapshot->fields = world->fields;
+    snapshot->has_cosmetic = cosmetic;
+    snapshot->bytes.size = 0;
+    WORLD_COLLECTIONS(TAKE_COLLECTION)
+}
+
+void snapshot_restore(const Snapshot *snapshot, World *world)
+{
+    assert(!world->ticking && snapshot->definition == world->definition);
+    world->fields = snapshot->fields;
+    WORLD_COLLECTIONS(RESTORE_COLLECTION)
 }
 
 void snapshot_restore_cosmetic(const Snapshot *snapshot, World *world)
 {
     for (int i = 0; i < snapshot->actors.count; i++) {
         const SavedActor *saved = &snapshot->actors.items[i];
-        Actor *actor = saved->sets_running == PHYSICS_SETS
-                           ? world_actor_with_public_id(world, saved->public_id)
+        Actor *actor = saved->fields.sets_running == PHYSICS_SETS
+                           ? world_actor_with_public_id(world, saved->fields.public_id)
                            : NULL;
         if (actor)
             restore_cosmetic(snapshot, saved, actor);

@@ -1,5 +1,6 @@
 #include "step/spawn.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -21,6 +22,7 @@ static char *invent_name(const World *world, const Character *character, uint32_
 
 static void start(World *world, Actor *actor)
 {
+    assert(!actor->started);
     actor->started = true;
     actor->advanced_tick = world->tick;
     actor->posed_at = actor->placement;
@@ -68,6 +70,7 @@ static bool check_room(const World *world, const Character *character, Error *er
 Actor *world_spawn(World *world, const Character *character, const char *name,
                    const ActorChange *initial, bool deferred, Error *err)
 {
+    assert(deferred || !world->ticking);
     if ((name && !check_new_name(world, name, err)) ||
         !actor_check_change(character, initial, err) || !check_room(world, character, err) ||
         (initial->vars.size &&

@@ -3,6 +3,8 @@
  * settles. */
 #include "step/tick.h"
 
+#include <assert.h>
+
 #include "history/history.h"
 #include "hits/weapons.h"
 #include "step/spawn.h"
@@ -19,6 +21,7 @@ enum { RECIPES_PER_TASK = 256 };
 
 static void open_tick(World *world)
 {
+    assert(!world->ticking && !world->starting);
     world->tick++;
     world->ticking = world->gathering = true;
     event_list_clear(&world->events);
@@ -206,6 +209,7 @@ void world_tick_graphs(World *world)
 
 void world_tick_physics(World *world)
 {
+    assert(!world->ticking);
     world->ticking = true; /* so that a ground function's error belongs to this tick */
     world_latch(world, (float)(1 / world->definition->tick_rate));
     world->ticking = false;
@@ -214,6 +218,7 @@ void world_tick_physics(World *world)
 
 void world_tick_history(World *world)
 {
+    assert(!world->ticking);
     history_record(world);
     weapons_sweep(world);
 }

@@ -1,8 +1,34 @@
 #include "step/world_hash.h"
 
+#include <assert.h>
+#include <string.h>
+
 #include "base/hash.h"
 
-static uint64_t hash_vars(World *world, Actor *actor, uint64_t hash)
+static inline uint64_t hash_integer(uint64_t hash, const void *integer, size_t size)
+{
+    uint64_t word = 0;
+    memcpy(&word, integer, size);
+    return hash_word(hash, word);
+}
+
+/* clang-format off */
+#define HASH_VALUE(value) \
+    _Generic(value, bool: hash_integer, int: hash_integer, uint32_t: hash_integer, \
+             int64_t: hash_integer, uint64_t: hash_integer, default: hash_bytes) \
+    (hash, &(value), sizeof(value))
+/* clang-format on */
+
+#define FOLD_HASHED(folded) hash = (folded);
+#define FOLD_UNHASHED(folded)
+#define FOLD_BY_HAND(folded)
+
+#define HASH_WORLD_FIELD(Type, name, how, ...) FOLD_##how(HASH_VALUE(world->name))
+#define HASH_ACTOR_FIELD(Type, name, how, ...) FOLD_##how(HASH_VALUE(actor->name))
+#define HASH_PART(name, pointer, size, how, ...) FOLD_##how(hash_bytes(hash, actor->pointer, size))
+#define HASH_COLLECTION(name, how, ...) FOLD_##how(hash_##name(world, hash))
+
+static uint64_t hash_vars_of(World *world, Actor *actor, uint64_t hash)
 {
     world->scratch_datum.size = 0;
     world->script.save_vars(world->script.context, actor, &world->scratch_datum);
@@ -11,30 +37,48 @@ static uint64_t hash_vars(World *world, Actor *actor, uint64_t hash)
 
 static uint64_t hash_actor(Actor *actor, uint64_t hash)
 {
+    const Character *character = actor->character;
     hash =
         hash_word(hash, (uint64_t)actor->id << 2 | (uint64_t)actor->started << 1 | actor->leaving);
-    hash = hash_text(hash_text(hash, actor->name), actor->character->name);
-    hash = hash_bytes(hash, &actor->placement, sizeof actor->placement);
-    hash = hash_bytes(hash, &actor->posed_at, sizeof actor->posed_at);
-    hash = hash_bytes(hash, actor->rig, rig_state_size(actor->character));
-    hash = hash_bytes(hash, actor->swings, actor->character->hitboxes.swings_size);
-    hash = hash_bytes(hash, actor->physics[PHYSICS_AUTHORITATIVE],
-                      sizeof(Row) *
-                          (size_t)actor->character->physics[PHYSICS_AUTHORITATIVE].state_rows);
-    return hash_vars(actor->world, actor, graph_hash(&actor->run, hash));
+    hash = hash_text(hash_text(hash, actor->name), character->name);
+    ACTOR_FIELDS(HASH_ACTOR_FIELD)
+    ACTOR_PARTS(HASH_PART)
+    return hash_vars_of(actor->world, actor, graph_hash(&actor->run, hash));
 }
 
-uint64_t world_hash(World *world)
+static uint64_t hash_actors(const World *world, uint64_t hash)
 {
-    uint64_t hash =
-        hash_word(hash_word(hash_word(0, (uint64_t)world->tick), world->random), world->last_id);
-    hash = hash_bytes(hash, &world->weather, sizeof world->weather);
     for (int i = 0; i < world->actors.count; i++)
         hash = hash_actor(world->actors.items[i], hash);
+    return hash;
+}
+
+static uint64_t hash_timers(const World *world, uint64_t hash)
+{
     for (int i = 0; i < world->timers.count; i++) {
         const Timer *timer = &world->timers.items[i];
         hash = hash_word(hash_word(hash, (uint64_t)timer->due), timer->actor_id);
         hash = hash_bytes(hash_text(hash, timer->name), timer->data.data, timer->data.size);
     }
-    return hash_vars(world, NULL, event_list_hash(&world->queued, hash));
+    return hash;
+}
+
+static uint64_t hash_queued(const World *world, uint64_t hash)
+{
+    return event_list_hash(&world->queued, hash);
+}
+
+/* The world's own. An actor's are hashed with it. */
+static uint64_t hash_vars(World *world, uint64_t hash)
+{
+    return hash_vars_of(world, NULL, hash);
+}
+
+uint64_t world_hash(World *world)
+{
+    assert(!world->ticking);
+    uint64_t hash = 0;
+    WORLD_FIELDS(HASH_WORLD_FIELD)
+    WORLD_COLLECTIONS(HASH_COLLECTION)
+    return hash;
 }

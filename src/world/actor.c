@@ -1,5 +1,6 @@
 #include "world/actor.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -117,6 +118,7 @@ static bool check_leader(const Actor *leader, const Actor *follower, int *budget
 
 bool actor_follow(Actor *actor, const FollowRequest *request, Error *err)
 {
+    assert(!request->leader || request->leader->world == actor->world);
     int layer = find_layer(actor, request->layer, err), leader_layer = 0,
         budget = MAX_DEPENDENCY_DEPTH;
     if (layer < 0 || !check_seconds("fade", request->fade, err))

@@ -1,5 +1,7 @@
 #include "world/actor_block.h"
 
+#include <assert.h>
+
 #include "base/datum.h"
 #include "world/actor_table.h"
 #include "world/swings.h"
@@ -95,29 +97,39 @@ void runtimes_free(CharacterRuntime *runtimes, const WorldDefinition *definition
     free(runtimes);
 }
 
+static size_t align_up(size_t offset, size_t alignment)
+{
+    return (offset + alignment - 1) / alignment * alignment;
+}
+
+#define MEASURE_PART(name, pointer, size, ...)                                                     \
+    end = align_up(end, __alignof__(*actor->pointer));                                             \
+    size_t name##_at = end;                                                                        \
+    end += (size);
+#define POINT_TO_PART(name, pointer, ...) actor->pointer = (void *)(block + name##_at);
+
 void actor_bind(Actor *actor, const Character *character, uint64_t seed)
 {
-    CharacterRuntime *runtime =
-        &actor->world->runtimes[character - actor->world->definition->characters];
+    const WorldDefinition *definition = actor->world->definition;
+    ptrdiff_t index = character - definition->characters;
+    assert(index >= 0 && index < definition->character_names.count);
+    CharacterRuntime *runtime = &actor->world->runtimes[index];
     const Graph *graph = &character->graph;
-    size_t swings = graph->state_size + rig_state_size(character);
-    size_t graph_rows = (swings + character->hitboxes.swings_size + sizeof(Row) - 1) / sizeof(Row);
-    size_t physics_rows = (size_t)character->physics[PHYSICS_AUTHORITATIVE].state_rows;
-    size_t rows =
-        graph_rows + physics_rows + (size_t)character->physics[PHYSICS_COSMETIC].state_rows;
-    Row *block = memory_new(rows * sizeof(Row) + sizeof(Op) * (size_t)graph->max_ops);
     actor->character = character;
-    actor->run = (GraphRun){graph, (GraphState *)block, &graph_hooks,
-                            actor, &runtime->evaluator, &runtime->pool};
-    actor->rig = (RigState *)((char *)block + graph->state_size);
-    actor->swings = (char *)block + swings;
-    actor->physics[PHYSICS_AUTHORITATIVE] = block + graph_rows;
-    actor->physics[PHYSICS_COSMETIC] = block + graph_rows + physics_rows;
-    actor->ops = (Op *)(block + rows);
-    actor->op_count = 0;
+    actor->run = (GraphRun){graph, NULL, &graph_hooks, actor, &runtime->evaluator, &runtime->pool};
+
+    size_t end = 0;
+    ACTOR_PARTS(MEASURE_PART)
+    size_t cosmetic_at = align_up(end, sizeof(Row));
+    size_t ops_at = cosmetic_at + physics_state_size(&character->physics[PHYSICS_COSMETIC]);
+    char *block = memory_new(ops_at + sizeof(Op) * (size_t)graph->max_ops);
+    ACTOR_PARTS(POINT_TO_PART)
+    actor->physics[PHYSICS_COSMETIC] = (Row *)(block + cosmetic_at);
+    actor->ops = (Op *)(block + ops_at);
+    assert((char *)actor->run.state == block);
+
     free(actor->last_pose);
     actor->last_pose = NULL;
-    actor->sets_running = 0;
     graph_init(graph, actor->run.state, seed);
 }
 

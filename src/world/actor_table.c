@@ -1,5 +1,6 @@
 #include "world/actor_table.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/hash.h"
@@ -80,6 +81,7 @@ void world_add_actor(World *world, Actor *actor)
 
 void world_remove_actor(World *world, const Actor *actor)
 {
+    assert(world_actor_with_id(world, actor->id) == actor);
     *link_to(world, actor->name) = actor->next_in_bucket;
     int index = position_of(world, actor->id);
     memmove(&world->actors.items[index], &world->actors.items[index + 1],

@@ -1,5 +1,7 @@
 #include "world/attach.h"
 
+#include <assert.h>
+
 #include "base/memory.h"
 #include "character/physics_set.h"
 #include "world/actor_table.h"
@@ -79,6 +81,7 @@ static bool check_offset(const AttachRequest *request, Error *err)
 
 bool actor_attach(Actor *actor, const AttachRequest *request, Error *err)
 {
+    assert(request->parent->world == actor->world);
     Actor *parent = request->parent;
     const Names *joints = &parent->character->skeleton->joints;
     int joint = request->socket ? names_require(joints, "socket", request->socket, err) : -1;
@@ -145,14 +148,7 @@ void actor_detach_all(Actor *actor)
         actor_detach(child);
 }
 
-void actor_migrate_rig(Actor *actor, const Actor *was)
-{
-    *actor->rig = *was->rig;
-    stage_list_migrate(&was->character->rigging, was->rig->latched, &actor->character->rigging,
-                       actor->rig->latched);
-}
-
-static void migrate_local_placement(Actor *actor, const WorldDefinition *was)
+static void migrate_socket(Actor *actor, const WorldDefinition *was)
 {
     Attachment *own = &actor->rig->attachment;
     const Actor *parent = actor_parent(actor);
@@ -171,8 +167,8 @@ static void migrate_local_placement(Actor *actor, const WorldDefinition *was)
     world_report_error(actor->world, actor, text.message);
 }
 
-void world_migrate_local_placements(World *world, const WorldDefinition *was)
+void world_migrate_sockets(World *world, const WorldDefinition *was)
 {
     for (int i = 0; i < world->actors.count; i++)
-        migrate_local_placement(world->actors.items[i], was);
+        migrate_socket(world->actors.items[i], was);
 }

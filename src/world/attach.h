@@ -30,7 +30,5 @@ bool placement_check(const double *position, const double *rotation, Error *err)
 /* Before an actor goes: detaches it, and those attached to it. */
 void actor_detach_all(Actor *actor);
 
-/* On a reload, these carry over the stages' state and the attachments, by name: the first for each
- * fresh block, and the second when all have theirs. */
-void actor_migrate_rig(Actor *actor, const Actor *was);
-void world_migrate_local_placements(World *world, const WorldDefinition *was);
+/* In a reload, once every actor has its new block: finds each socket again by its name. */
+void world_migrate_sockets(World *world, const WorldDefinition *was);

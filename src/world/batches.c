@@ -1,5 +1,7 @@
 #include "world/batches.h"
 
+#include <assert.h>
+
 #include "world/prefetch.h"
 
 typedef struct {
@@ -24,6 +26,7 @@ static void run_batch(void *argument, int index, Arena *scratch)
 
 void world_for_batches(World *world, int size, ActorFilter *filter, BatchTask *task, void *argument)
 {
+    assert(size >= 1 && size <= MAX_BATCHED);
     Arena *scratch = world_scratch(world);
     ArenaMark mark = arena_mark(scratch);
     int characters = world->definition->character_names.count, count = 0;
@@ -49,6 +52,7 @@ void world_for_batches(World *world, int size, ActorFilter *filter, BatchTask *t
 
 PoseBatch batch_model_poses(const ActorBatch *batch, int sets, const bool *groups, Arena *scratch)
 {
+    assert(batch->count >= 1 && batch->count <= LANES);
     const Character *character = batch->character;
     bool only_animated = !character->rigging.stage_count;
     for (int set = 0; set < sets; set++)

@@ -1,5 +1,6 @@
 #include "world/events.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -85,6 +86,7 @@ void event_list_copy(EventList *to, const EventList *from)
 
 Event event_list_get(const EventList *list, int index)
 {
+    assert(index >= 0 && index < list->records.count);
     const EventRecord *record = &list->records.items[index];
     return (Event){.kind = record->kind,
                    .actor_id = record->actor_id,

@@ -1,5 +1,6 @@
 #include "world/hair.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/hash.h"
@@ -27,6 +28,7 @@ int character_hair_count(const Character *character)
 
 HairPart character_hair(const Character *character, int index)
 {
+    assert(index >= 0 && index < character_hair_count(character));
     int first_cosmetic = character->physics[PHYSICS_AUTHORITATIVE].hair_names.count;
     PhysicsSet set = index < first_cosmetic ? PHYSICS_AUTHORITATIVE : PHYSICS_COSMETIC;
     index -= set == PHYSICS_COSMETIC ? first_cosmetic : 0;

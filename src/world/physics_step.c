@@ -1,5 +1,7 @@
 #include "world/physics_step.h"
 
+#include <assert.h>
+
 #include "base/datum.h"
 #include "character/physics_set.h"
 #include "world/batches.h"
@@ -124,6 +126,7 @@ static void step_set(World *world, PhysicsSet set, ActorFilter *runs)
 
 void actor_step_physics_early(Actor *actor)
 {
+    assert(actor->started && !actor->latch_progress.stepped);
     actor_skip_jump(actor);
     Arena *scratch = world_scratch(actor->world);
     ArenaMark mark = arena_mark(scratch);
@@ -157,6 +160,7 @@ void world_step_physics(World *world)
 
 void actor_start_physics(Actor *actor, PhysicsSet set)
 {
+    assert(actor->started);
     actor->sets_running = (int)set + 1;
     if (!actor->character->physics[set].state_rows)
         return;

@@ -30,17 +30,3 @@ void swings_on_event(Actor *actor, const char *event)
         }
     }
 }
-
-void swings_migrate(const Actor *was, Actor *actor)
-{
-    const Hitboxes *old = &was->character->hitboxes, *next = &actor->character->hitboxes;
-    for (int index = 0; index < next->weapon_names.count; index++) {
-        int found = names_find(&old->weapon_names, next->weapon_names.items[index]);
-        if (found < 0)
-            continue;
-        const Swing *from = actor_swing(was, &old->weapons[found]);
-        Swing *swing = actor_swing(actor, &next->weapons[index]);
-        swing->target_count = MIN(from->target_count, next->weapons[index].max_targets);
-        memcpy(swing->targets, from->targets, sizeof(uint32_t) * (size_t)swing->target_count);
-    }
-}

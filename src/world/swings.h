@@ -11,6 +11,3 @@ static inline Swing *actor_swing(const Actor *actor, const Weapon *weapon)
 void swings_on_event(Actor *actor, const char *event);
 
 void swing_clear_targets(Swing *swing);
-
-/* Copies the swings of the weapons that have kept their names. */
-void swings_migrate(const Actor *was, Actor *actor);

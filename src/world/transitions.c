@@ -2,6 +2,8 @@
  * So no choice sees the callbacks of some actors in its round, and not those of others. */
 #include "world/transitions.h"
 
+#include <assert.h>
+
 #include "world/prefetch.h"
 
 typedef struct Chooser Chooser;
@@ -60,6 +62,7 @@ static void take_moves(World *world)
 
 void world_take_transitions(World *world)
 {
+    assert(world->ticking && !world->choosing.count);
     for (int i = 0; i < world->actors.count; i++) {
         Actor *actor = world_visit_first(world, i);
         if (actor->started && !graph_is_quiet(actor->run.graph, actor->run.state))

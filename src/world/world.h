@@ -1,4 +1,5 @@
-/* A world: its actors, its clock and its events. One thread at a time may use it. */
+/* A world and its actors, and the tables that list their state. One thread at a time may use a
+ * world. */
 #pragma once
 #include "base/prefetch_set.h"
 #include "base/workers.h"
@@ -14,42 +15,11 @@
 
 enum { MAX_NAME_LENGTH = 255 };
 
-/* Of actors that follow one another. */
+/* Of a chain of actors that follow, are attached to or reach for one another. */
 enum { MAX_DEPENDENCY_DEPTH = 64 };
 
 typedef struct HistoryFrame HistoryFrame;
 typedef struct LastPose LastPose;
-
-struct Actor {
-    World *world;
-    const Character *character;
-    GraphRun run; /* run.state starts its one block of state; the next four lie within it */
-    RigState *rig;
-    char *swings; /* see hits/weapons.h */
-    LatchProgress latch_progress;
-    Row *physics[PHYSICS_SETS];
-    Op *ops; /* the recipe of its pose, as the last tick left it */
-    int op_count;
-    bool started;     /* false while a spawn from Lua waits for its step of the tick */
-    int sets_running; /* of its physics: none before its first pose, and the last while watched */
-    int64_t watched_until;
-    bool leaving;
-    int64_t advanced_tick;
-    Placement placement;
-    Placement posed_at; /* where the last tick left it */
-    uint32_t id;        /* from 1, in spawn order */
-    uint32_t public_id; /* what clients call its id */
-    uint32_t teleports; /* counts them, so that a stream can tell of each */
-    int script_handle;  /* the script's own; 0 until it makes one */
-    int callback_lines; /* how many of script_memory's every callback reads; its vars follow */
-    char *name;
-    Actor *next_in_bucket;
-    PrefetchSet script_memory;
-    LastPose *last_pose; /* see world/jumps.h */
-    /* Within world/transitions.c. */
-    Choices *choices;
-    bool woken;
-};
 
 typedef struct {
     int64_t due;
@@ -73,31 +43,137 @@ typedef struct {
     LIST(HistoryFrame *) frames;
 } History;
 
+/* The tables of state. All that a later tick depends on is in them, and they generate the hash
+ * (step/world_hash.c), snapshots (step/snapshot.c), reloads (step/reload.c) and saves
+ * (save/world_state.c). A snapshot copies every row. The other columns say:
+ *
+ *   hash    HASHED, in the order of the rows; or UNHASHED
+ *   reload  KEPT; RESET to zero; or MIGRATED by a function migrate_NAME
+ *   save    a NUMBER or a PLACEMENT under the key; CUSTOM, by put_NAME and get_NAME; or UNSAVED
+ *
+ * BY_HAND generates nothing, for a row that its file must deal with at some other point. */
+
+/* clang-format off */
+
+/* Plain values, which this also declares: X(type, name, hash, reload, save, key). */
+#define WORLD_FIELDS(X)                                                                            \
+    X(int64_t,  tick,           HASHED,   KEPT,     NUMBER, "tick")                                \
+    X(uint64_t, random,         HASHED,   KEPT,     NUMBER, "random")                              \
+    X(uint32_t, last_id,        HASHED,   KEPT,     NUMBER, "last_id")                             \
+    X(Weather,  weather,        HASHED,   MIGRATED, CUSTOM, NULL)                                  \
+    /* Lua has asked for a spawn or a despawn. */                                                  \
+    X(bool,     spawns_pending, UNHASHED, KEPT,     NUMBER, "roster_pending")
+
+#define ACTOR_FIELDS(X)                                                                            \
+    X(int,       op_count,      UNHASHED, RESET, UNSAVED,   NULL)                                  \
+    /* Sets of physics: none before its first pose, and the cosmetic one while it is watched. */   \
+    X(int,       sets_running,  UNHASHED, RESET, NUMBER,    "sets")                                \
+    /* From 1, in spawn order. */                                                                  \
+    X(uint32_t,  id,            BY_HAND,  KEPT,  NUMBER,    "id")                                  \
+    /* These two tell of a spawn or a despawn from Lua that waits for its step of the tick. */     \
+    X(bool,      started,       BY_HAND,  KEPT,  NUMBER,    "started")                             \
+    X(bool,      leaving,       BY_HAND,  KEPT,  NUMBER,    "leaving")                             \
+    /* The last tick of its cosmetic physics. */                                                   \
+    X(int64_t,   watched_until, UNHASHED, KEPT,  NUMBER,    "watched_until")                       \
+    /* The last tick in which its clocks moved. */                                                 \
+    X(int64_t,   advanced_tick, UNHASHED, KEPT,  UNSAVED,   NULL)                                  \
+    X(Placement, placement,     HASHED,   KEPT,  PLACEMENT, "placement")                           \
+    /* Where the last tick left it. */                                                             \
+    X(Placement, posed_at,      HASHED,   KEPT,  PLACEMENT, "posed_at")                            \
+    /* What clients call its id; see world/public_ids.h. */                                        \
+    X(uint32_t,  public_id,     UNHASHED, KEPT,  NUMBER,    "public_id")                           \
+    /* A count, so that a stream can tell of each. */                                              \
+    X(uint32_t,  teleports,     UNHASHED, KEPT,  NUMBER,    "teleports")
+
+/* The parts of an actor's block, which this lays out: X(name, pointer, size, hash, reload). Sizes
+ * depend on `character`. Each part is saved as CUSTOM. */
+#define ACTOR_PARTS(X)                                                                             \
+    X(graph,  run.state, character->graph.state_size,     BY_HAND, MIGRATED)                       \
+    X(rig,    rig,       rig_state_size(character),       HASHED,  MIGRATED)                       \
+    X(swings, swings,    character->hitboxes.swings_size, HASHED,  MIGRATED)                       \
+    X(bodies, physics[PHYSICS_AUTHORITATIVE],                                                      \
+              physics_state_size(&character->physics[PHYSICS_AUTHORITATIVE]), HASHED, BY_HAND)
+
+/* State that owns memory, or lies outside the World: X(name, hash, save). Each has the functions
+ * take_NAME and restore_NAME, and hash_NAME if it is HASHED. They are restored and read in this
+ * order. */
+#define WORLD_COLLECTIONS(X)                                                                       \
+    X(public_ids, UNHASHED, CUSTOM)                                                                \
+    /* The hash of an actor's graph has the poses that it uses. */                                 \
+    X(pools,      UNHASHED, CUSTOM)                                                                \
+    X(actors,     HASHED,   CUSTOM)                                                                \
+    X(timers,     HASHED,   CUSTOM)                                                                \
+    X(events,     UNHASHED, UNSAVED)                                                               \
+    X(queued,     HASHED,   CUSTOM)                                                                \
+    X(history,    UNHASHED, BY_HAND)                                                               \
+    X(vars,       HASHED,   CUSTOM)
+
+/* clang-format on */
+
+#define DECLARE_FIELD(Type, name, ...) Type name;
+
+typedef struct {
+    WORLD_FIELDS(DECLARE_FIELD)
+} WorldFields;
+
+typedef struct {
+    ACTOR_FIELDS(DECLARE_FIELD)
+} ActorFields;
+
+struct Actor {
+    World *world;
+    const Character *character;
+    /* Its block is one allocation: ACTOR_PARTS, the cosmetic physics, and then `ops`. */
+    GraphRun run;
+    RigState *rig;
+    char *swings; /* see world/swings.h */
+    LatchProgress latch_progress;
+    Row *physics[PHYSICS_SETS];
+    Op *ops; /* the recipe of its pose, as the last tick left it */
+    union {
+        struct {
+            ACTOR_FIELDS(DECLARE_FIELD)
+        };
+        ActorFields fields; /* the same, to be copied at once */
+    };
+    int script_handle;  /* the script's own; 0 until it makes one */
+    int callback_lines; /* how many of script_memory's lines every callback reads; its vars follow
+                         */
+    char *name;
+    Actor *next_in_bucket;
+    PrefetchSet script_memory;
+    LastPose *last_pose; /* see world/jumps.h */
+    /* Used only within world/transitions.c. */
+    Choices *choices;
+    bool woken;
+};
+
 struct World {
     const WorldDefinition *definition;
     ScriptHooks script;
     Workers workers;
     Simd simd;
     CharacterRuntime *runtimes;
-    int64_t tick;
-    uint64_t random;
-    Weather weather;
-    uint32_t last_id;
+    union {
+        struct {
+            WORLD_FIELDS(DECLARE_FIELD)
+        };
+        WorldFields fields; /* the same, to be copied at once */
+    };
     PublicIds public_ids;
     LIST(Actor *) actors; /* in spawn order; skip those that have not started */
-    Actor **buckets;      /* by name */
+    Actor **buckets;      /* a hash table by name */
     int bucket_count;
-    uint64_t actors_version; /* changes when an actor starts or goes */
-    bool spawns_pending;     /* Lua has asked for a spawn or despawn */
+    uint64_t actors_version; /* changes when an actor starts or is despawned */
     bool starting;           /* in on_start, where spawns happen at once */
-    int waiting_followers;   /* in step 4, those whose leaders are being advanced first */
-    LIST(Actor *) choosing;  /* in step 2, those that may yet take a transition */
-    Actor *in_transition;    /* whose callbacks are running there */
-    bool ticking;
-    bool skip_cosmetic; /* the daemon is behind, so cosmetic work is left out of this tick */
-    bool gathering;     /* events raised now belong to this tick */
-    EventList events;   /* of the last tick */
-    EventList queued;   /* for the next */
+    int waiting_followers;   /* while clocks move, those whose leaders are being advanced first */
+    LIST(Actor *) choosing;  /* while transitions are taken, those that may yet take one */
+    Actor *in_transition;    /* whose callbacks are running then */
+    bool ticking;            /* in the steps of a tick that run the script */
+    bool skip_cosmetic;      /* the daemon is behind, so cosmetic work is left out of this tick */
+    bool gathering;          /* events raised now belong to this tick */
+    EventList events;        /* of the last tick */
+    EventList queued;        /* for the next */
     LIST(Timer) timers;
     History history;
     Buffer scratch_datum; /* for building a datum that is copied at once */
