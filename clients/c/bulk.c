@@ -29,7 +29,7 @@ struct AnimdBulk {
     LIST(Column) columns;
     LIST(Entry) entries;
     LIST(Value) values;
-    const char *fault; /* the first misuse, which sending reports */
+    const char *error; /* the first misuse, which sending reports */
     Buffer message;
 };
 
@@ -45,7 +45,7 @@ static void empty(AnimdBulk *bulk)
     for (int i = 0; i < bulk->columns.count; i++)
         free(bulk->columns.items[i].name);
     bulk->columns.count = bulk->entries.count = bulk->values.count = 0;
-    bulk->fault = NULL;
+    bulk->error = NULL;
     bulk->stamped = false;
 }
 
@@ -99,7 +99,7 @@ static void add_value(AnimdBulk *bulk, const char *name, BulkType type, const vo
 {
     Value value = {find_column(bulk, name, type), (uint8_t)size, {0}};
     if (value.column < 0 || !bulk->entries.count) {
-        bulk->fault = value.column < 0 ? "a bulk message may name at most 255 params"
+        bulk->error = value.column < 0 ? "a bulk message may name at most 255 params"
                                        : "animd_bulk_set must come before the actor's params";
         return;
     }
@@ -170,7 +170,7 @@ static Bytes write_message(AnimdBulk *bulk, uint32_t request)
 static uint32_t send_bulk(AnimdClient *client, AnimdBulk *bulk, double deadline)
 {
     uint32_t request = client_next_request(client);
-    bool sent = (!bulk->fault || client_fail(client, "%s", bulk->fault)) &&
+    bool sent = (!bulk->error || client_fail(client, "%s", bulk->error)) &&
                 client_ensure_connected(client, deadline) &&
                 client_send_binary(client, write_message(bulk, request));
     empty(bulk);

@@ -1,4 +1,4 @@
-/* Connecting, and connecting again. */
+/* Connecting and reconnecting. */
 #include "client.h"
 
 #include <math.h>
@@ -11,7 +11,7 @@
 #include "base/json_write.h"
 #include "socket.h"
 
-/* Seconds between tries at connecting: the wait doubles from the first to the second. */
+/* Seconds between attempts to connect. The delay doubles from the first to the second. */
 static const double MIN_RETRY_DELAY = 0.05, MAX_RETRY_DELAY = 2;
 
 /* Bytes that may wait to be polled. */

@@ -1,4 +1,4 @@
-/* What the files of the client share. */
+/* The client's state, and the functions that its files share. Not installed. */
 #pragma once
 #include "animd_transport.h"
 #include "base/arena.h"
@@ -9,7 +9,7 @@ typedef struct Message Message;
 struct Message {
     Message *next;
     int kind;              /* ANIMD_*; for a reply, ANIMD_REPLY whatever it says */
-    uint32_t connection;   /* which it came on */
+    uint32_t connection;   /* the value of `connections` when it arrived */
     uint32_t remote;       /* the daemon's number for its subscription, or 0 */
     uint32_t subscription; /* ours; 0 until the reply to `subscribe` has joined the two */
     size_t size;
@@ -20,7 +20,7 @@ typedef struct {
     uint32_t number;       /* ours, which outlives a connection */
     uint32_t remote;       /* the daemon's, or 0 */
     uint32_t request;      /* of the `subscribe` that has not been answered, or 0 */
-    bool cancelled, moved; /* while it had not */
+    bool cancelled, moved; /* while `request` was unanswered */
     char *params;
     Buffer near; /* as JSON, once it has been moved */
     AnimdDecoder *decoder;
@@ -29,7 +29,7 @@ typedef struct {
 struct AnimdClient {
     Transport *transport;
     size_t scanned;               /* of the transport's `incoming`, for framing_take */
-    uint32_t connections;         /* so far */
+    uint32_t connections;         /* made so far */
     double retry_at, retry_delay; /* seconds */
     Error error;
     int error_code;
@@ -42,11 +42,11 @@ struct AnimdClient {
     LIST(Subscription) subscriptions;
     Message *first, *last;
     size_t queued_bytes;
-    AnimdMessage message; /* what animd_poll last returned, and its texts */
+    AnimdMessage message; /* what animd_poll last returned, and its strings */
     Buffer id, name, actor, data, json, problem;
 };
 
-/* A moment on animd_now's clock. */
+/* A time on animd_now's clock. A negative `timeout` gives infinity. */
 double deadline_after(double timeout);
 
 /* Sets the client's error, with the code 0, and returns false. */
@@ -55,16 +55,16 @@ bool client_fail(AnimdClient *client, const char *format, ...) PRINTF_LIKE(2, 3)
 /* Connects now, if it is not connected. */
 bool client_ensure_connected(AnimdClient *client, double deadline);
 
-/* One wait, until `deadline` at most, for bytes or for the next try at connecting. */
+/* Waits once, until `deadline` at most, for input or for the next attempt to connect. */
 void client_wait_once(AnimdClient *client, double deadline);
 
 /* Closes the connection, for the reason in the client's error. */
 void client_disconnect(AnimdClient *client);
 
-/* Does that with a new error, and returns false. */
+/* client_disconnect with a new error. Returns false. */
 bool client_lose(AnimdClient *client, const char *reason);
 
-/* Both need an open line. A `request` of 0 makes a notification. */
+/* Both need an open connection. A `request` of 0 makes a notification. */
 bool client_send_request(AnimdClient *client, uint32_t request, const char *method, Bytes params);
 bool client_send_binary(AnimdClient *client, Bytes message);
 uint32_t client_next_request(AnimdClient *client);
@@ -87,7 +87,7 @@ const char *client_await(AnimdClient *client, uint32_t request, double deadline)
 Message *receive_queue_add(AnimdClient *client, int kind, Bytes data);
 void receive_queue_free(AnimdClient *client);
 
-/* Files a message from the daemon. */
+/* Gives a message from the daemon to the call that awaits it, or else queues it for animd_poll. */
 void receive_queue_dispatch(AnimdClient *client, Framing framing, Bytes message);
 
 /* NULL if there is none, or it is cancelled. */

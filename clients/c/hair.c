@@ -8,7 +8,7 @@
 enum { SOURCES = 3 };
 
 /* The shortest follower, as a part of its guides' length. */
-static const float SHORTEST = 0.8f;
+static const float MIN_FOLLOWER_LENGTH = 0.8f;
 
 /* How one drawn strand is made from a guide and its two neighbours. */
 typedef struct {
@@ -39,7 +39,7 @@ static Follower follower_of(const AnimdHair *hair, const AnimdHairLook *look, in
     follower.weights[0] = 1 - follower.weights[1] - follower.weights[2];
     for (int axis = 0; axis < 3; axis++)
         follower.offset[axis] = look->scatter * (2 * next_random(&state) - 1);
-    follower.length = SHORTEST + (1 - SHORTEST) * next_random(&state);
+    follower.length = MIN_FOLLOWER_LENGTH + (1 - MIN_FOLLOWER_LENGTH) * next_random(&state);
     return follower;
 }
 
@@ -111,7 +111,8 @@ static bool normalize(const float *v, float min_square, float *out)
     return true;
 }
 
-/* Across both the strand and the line of sight. Where those are one, it keeps the last `side`. */
+/* Perpendicular to the strand and the line of sight. Where those are parallel, it keeps the last
+ * `side`. */
 static void turn_to_face(const float *tangent, const float *to_eye, float *side)
 {
     float across[3], flat[3], depth = dot(side, to_eye) / MAX(dot(to_eye, to_eye), 1e-30f);

@@ -37,8 +37,8 @@ void receive_queue_free(AnimdClient *client)
     buffer_free(&client->problem);
 }
 
-/* A batch goes by its first request. An error has no id if the daemon could not read the message,
- * but replies come in order, so the last that is owed is the awaited one. */
+/* A batch is identified by its first request. An error has no id if the daemon could not parse the
+ * message, but replies come in order, so the last outstanding one is the awaited one. */
 static uint32_t request_of(const AnimdClient *client, Bytes reply)
 {
     if (reply.size && reply.data[0] == '[')

@@ -9,17 +9,17 @@
 static const double SPARE_TIME = 0.25, DEFAULT_JITTER = 0.05;
 enum { MAX_FRAMES = 256 };
 
-/* The share of its error that the clock makes up with each frame. Delays only ever make a frame
- * late, so an early one says more. */
+/* The fraction of its error that the clock corrects with each frame. Delays only ever make a frame
+ * late, so an early one carries more information. */
 static const double EARLY_PULL = 0.1, LATE_PULL = 0.02;
 
-/* Seconds in which it makes up an error that every kept frame shows: a change of latency. */
+/* Seconds in which it corrects an error that every kept frame shows: a change of latency. */
 static const double SETTLING_TIME = 0.2;
 
 typedef struct {
     Arena arena;
     AnimdFrame frame;
-    double lead;  /* that it alone would give */
+    double lead;  /* as estimated from this frame alone */
     bool follows; /* the frame before it, so that the two may be blended */
 } Kept;
 

@@ -49,7 +49,7 @@ typedef struct {
     int actors;
 } Costs;
 
-/* Actors in step would all read the same keys, and flatter the cache. */
+/* Actors in phase would all read the same keys, and get unrealistic cache hits. */
 static void scatter(Actor *actor, uint64_t *random)
 {
     const Graph *graph = actor->run.graph;

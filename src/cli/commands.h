@@ -1,4 +1,4 @@
-/* The commands, one in each file. */
+/* The subcommands of `animd`, one in each file, and their shared helpers. */
 #pragma once
 #include "base/buffer.h"
 #include "cli/options.h"

@@ -1,4 +1,4 @@
-/* How the commands that talk to a daemon reach it. */
+/* Connects a command to a daemon or a fleet, over the transport that the address names. */
 #pragma once
 #include <animd.h>
 
@@ -8,8 +8,8 @@
 Option connect_option(const char **address);
 Option token_option(const char **file);
 
-/* `address` may be NULL for the default. Returns NULL, having said why, if the command should end
- * with `status`. */
+/* `address` may be NULL for the default. On failure, prints the reason, sets the exit `status` and
+ * returns NULL. */
 AnimdClient *command_connect(const Command *command, const char *address, const char *token_file,
                              int *status);
 

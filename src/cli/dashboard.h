@@ -11,7 +11,7 @@ typedef struct {
     Buffer notes[DASHBOARD_NOTES]; /* a ring */
     int note_count;
     int lines_drawn;
-    /* Since `counted_from`, and what was made of the last such span. */
+    /* Counts since `counted_from`, and the rates of the previous interval. */
     double counted_from, bytes, frames, actor_frames;
     double bytes_per_second, frames_per_second, bytes_per_actor;
 } Dashboard;

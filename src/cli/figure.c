@@ -12,7 +12,7 @@ typedef struct {
     float x, y;
 } Point;
 
-/* Turned by 50 degrees, which shows both a stride and the width of the shoulders. */
+/* Rotated by 50 degrees, which shows both a stride and the width of the shoulders. */
 static Point project(const float *position)
 {
     return (Point){0.643f * position[0] + 0.766f * position[2], position[1]};

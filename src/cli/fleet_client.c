@@ -18,7 +18,7 @@ enum {
     RETRIES_PER_QUERY = 20,
 };
 
-/* UNHEARD is known not to have run. */
+/* An UNDELIVERED request is known not to have run. */
 typedef enum { ANSWERED, UNDELIVERED, UNANSWERED, FAILED } Answer;
 
 static uint64_t deadline_in(int seconds)
@@ -30,10 +30,11 @@ static uint64_t deadline_in(int seconds)
 typedef struct {
     NatsSubject subject;
     const char *world; /* NULL if any daemon will do */
-    bool repeatable;   /* an enquiry, which a frozen daemon must not hold up */
+    bool repeatable;   /* a query, which a frozen daemon must not delay */
 } Route;
 
-/* A daemon that has died or frozen never answers, but its world's next one says so. */
+/* A daemon that has died or frozen never answers, but the world's next owner announces the
+ * recovery. */
 static bool was_recovered(NatsLink *link, const char *world, natsSubscription **events)
 {
     static const char MOVED[] = "\"method\":\"world.moved\"", CRASH[] = "\"exact\":false}}\n";
@@ -122,7 +123,7 @@ static Route route_of(const NatsLink *link, const char *method, const char *worl
         false};
 }
 
-/* Fails if there is no use in waiting: the fleet has no daemon, or no such world. */
+/* Fails if retrying is pointless: the fleet has no daemon, or no such world. */
 static bool check_world(NatsLink *link, const char *world, int *code, Error *err)
 {
     Buffer request = {0}, reply = {0};

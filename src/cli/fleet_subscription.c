@@ -56,7 +56,7 @@ static bool wants_notification(const FleetSubscription *subscription, const cJSO
            is_among(actors, actor);
 }
 
-/* The first match is the notification's own member, since in a text the quotes are escaped. */
+/* The first match is the notification's own member, since quotes in a string are escaped. */
 static void deliver_notification(FleetSubscription *subscription, Bytes line)
 {
     static const char KEY[] = ",\"subscription\":";

@@ -24,10 +24,10 @@ typedef struct {
     uint64_t heard_at, asked_at;
 } FleetSubscription;
 
-/* The members up to `transport` are given. Delivers the reply to `request`, which is a `subscribe`.
- */
+/* Set the members up to `transport` first. Delivers the reply to `request`, which is a
+ * `subscribe`. */
 bool fleet_subscription_start(FleetSubscription *subscription, Bytes request);
 
-/* Deals with one message, or waits a moment for one. */
+/* Handles one message, waiting up to 20 ms for it. */
 void fleet_subscription_poll(FleetSubscription *subscription);
 void fleet_subscription_end(FleetSubscription *subscription);

@@ -95,7 +95,7 @@ static void describe_span(Buffer *out, float span)
 {
     if (span > 0)
         buffer_add_format(out, "\n\nSpan: %.4g m at rest", span);
-    if (span > MOST_LIKELY_SPAN)
+    if (span > MAX_LIKELY_SPAN)
         buffer_add_text(out, "; if it is in centimetres, give the character scale = 0.01");
 }
 

@@ -1,4 +1,4 @@
-/* The part of `animd inspect` that shows what a model's joints were taken for. */
+/* The part of `animd inspect` that shows the humanoid bones detected in a model. */
 #pragma once
 #include "model/model.h"
 

@@ -1,4 +1,5 @@
-/* What `inspect` says of a VRM's expressions. For other models these write nothing. */
+/* The part of `animd inspect` that lists a VRM's expressions. For other models these write
+ * nothing. */
 #pragma once
 #include "base/buffer.h"
 #include "model/model.h"

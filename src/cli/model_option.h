@@ -1,11 +1,11 @@
-/* What the commands that read a model have in common. */
+/* The options shared by the commands that read a model. */
 #pragma once
 #include "asset/model_file.h"
 #include "cli/options.h"
 #include "model/model.h"
 
 /* A skeleton that spans more metres than this is more likely to be in centimetres. */
-enum { MOST_LIKELY_SPAN = 20 };
+enum { MAX_LIKELY_SPAN = 20 };
 
 static inline Option model_option(const char **path)
 {

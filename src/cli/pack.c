@@ -95,7 +95,7 @@ static bool pack_and_report(const Request *request, const Model *model, Buffer *
         return false;
     /* A scene without a skin may well be that wide. */
     bool has_skin = model->root_joint >= 0 && model->nodes[model->root_joint].is_skin_joint;
-    if (has_skin && request->scale == 1 && model_span(model) > MOST_LIKELY_SPAN)
+    if (has_skin && request->scale == 1 && model_span(model) > MAX_LIKELY_SPAN)
         log_line(LOG_WARNING,
                  "%.300s: its skeleton spans %.0f m; if it is in centimetres, give --scale 0.01, "
                  "or the pack is a hundred times finer than it need be",

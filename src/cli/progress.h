@@ -16,7 +16,7 @@ ProgressBar progress_start(const char *verb);
 /* Cheap enough to call often. `part_done` is 0 to 1; `item` is users' text, or NULL. */
 void progress_show(ProgressBar *progress, double part_done, const char *item);
 
-/* The same, in the form of a callback. */
+/* progress_show as a callback. */
 void progress_report(void *progress, double part_done, const char *item);
 
 /* Erases the line. Call it before printing anything else. */

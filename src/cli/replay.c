@@ -7,14 +7,14 @@
 #include "os/file.h"
 #include "session/replay.h"
 
-static ReplayState play_all(Replay *playback, Buffer *events, Error *err)
+static ReplayState play_all(Replay *replay, Buffer *events, Error *err)
 {
     ProgressBar progress = progress_start("Replaying");
     ReplayState state;
     do {
-        state = replay_advance(playback, err);
+        state = replay_advance(replay, err);
         if (!events) {
-            progress_show(&progress, replay_part_done(playback), NULL);
+            progress_show(&progress, replay_part_done(replay), NULL);
         } else if (events->size) {
             fwrite(events->data, 1, events->size, stdout);
             events->size = 0;
@@ -24,18 +24,18 @@ static ReplayState play_all(Replay *playback, Buffer *events, Error *err)
     return state;
 }
 
-/* With the events on standard output, the verdicts go to standard error. */
-static int check(Replay *playback, const char *path, Buffer *events)
+/* With the events on standard output, the results go to standard error. */
+static int check(Replay *replay, const char *path, Buffer *events)
 {
     Error err;
-    bool failed = play_all(playback, events, &err) == PLAYBACK_FAILED, differs = false;
-    for (int i = 0; replay_verdict(playback, i); i++) {
-        const ReplayResult *verdict = replay_verdict(playback, i);
-        differs |= verdict->differs;
-        if (!verdict->ticks && !verdict->ended && failed)
+    bool failed = play_all(replay, events, &err) == PLAYBACK_FAILED, differs = false;
+    for (int i = 0; replay_verdict(replay, i); i++) {
+        const ReplayResult *result = replay_verdict(replay, i);
+        differs |= result->differs;
+        if (!result->ticks && !result->ended && failed)
             continue;
         Buffer line = {0};
-        replay_describe(playback, verdict, &line);
+        replay_describe(replay, result, &line);
         fprintf(events ? stderr : stdout, "%s\n", buffer_text(&line));
         buffer_free(&line);
     }
@@ -51,13 +51,13 @@ static int replay(const Command *command, const ReplaySettings *settings, Replay
 {
     Error err;
     Bytes recording = {0};
-    Replay *playback =
+    Replay *replay =
         file_map(serving->path, &recording, &err) ? replay_new(recording, settings, &err) : NULL;
     int status;
-    if (playback) {
-        status = serving->listen.count ? serve_playback(command, playback, serving)
-                                       : check(playback, serving->path, settings->events);
-        replay_free(playback);
+    if (replay) {
+        status = serving->listen.count ? serve_replay(command, replay, serving)
+                                       : check(replay, serving->path, settings->events);
+        replay_free(replay);
     } else {
         error_prepend(&err, "%.300s: ", serving->path);
         status = command_failed(&err);

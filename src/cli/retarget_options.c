@@ -40,7 +40,7 @@ static bool read_float(const char **text, const char *ends, float *value)
     return read;
 }
 
-/* X,Y,Z[@T], where the turn about X comes first. */
+/* X,Y,Z[@T], where the rotation about X comes first. */
 static bool read_key(const char *text, Quat *turn, float *time)
 {
     bool timed = strchr(text, '@') != NULL;

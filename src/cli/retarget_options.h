@@ -1,4 +1,4 @@
-/* The maps and corrections of `animd retarget`, from the words of its command line. */
+/* Parses the joint maps and corrections on the command line of `animd retarget`. */
 #pragma once
 #include "cli/options.h"
 #include "derive/clip_fit.h"

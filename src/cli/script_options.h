@@ -1,4 +1,4 @@
-/* What the commands that load a script have in common. */
+/* The options shared by the commands that load a script. */
 #pragma once
 #include "cli/options.h"
 #include "os/disk.h"

@@ -52,9 +52,9 @@ static int serve(const Command *command, ServerSettings *settings, TextList *lis
     return status;
 }
 
-int serve_playback(const Command *command, Replay *playback, ReplayServing *serving)
+int serve_replay(const Command *command, Replay *replay, ReplayServing *serving)
 {
-    ServerSettings settings = {serving->path, .paused = serving->paused, .replay = playback,
+    ServerSettings settings = {serving->path, .paused = serving->paused, .replay = replay,
                                .script_options = script_options(&(TextList){0}, limits_default())};
     return serve(command, &settings, &serving->listen);
 }

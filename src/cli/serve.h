@@ -1,4 +1,4 @@
-/* What `replay` has `serve` do for it. */
+/* Serves a recording, for `animd replay`. */
 #pragma once
 #include "cli/options.h"
 #include "session/session.h"
@@ -10,4 +10,4 @@ typedef struct {
 } ReplayServing;
 
 /* Runs the daemon with a recording as its world "main", and returns the exit status. */
-int serve_playback(const Command *command, Replay *playback, ReplayServing *serving);
+int serve_replay(const Command *command, Replay *replay, ReplayServing *serving);

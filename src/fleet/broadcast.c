@@ -1,8 +1,8 @@
-/* Frames for any number of readers. All that ask for the same thing share a subject, and to the
- * world they are one subscriber.
+/* Publishes a world's frames for any number of readers. Readers with equal settings share a
+ * subject, and are one subscriber to the world.
  *
- * Readers are not counted. A heartbeat on the subject asks for a reply, which none of them sends,
- * and NATS itself says when there was nobody to hear it. */
+ * Readers are not counted. A heartbeat on the subject asks for a reply, which no reader sends, and
+ * NATS itself answers "no responders" when the subject has no subscriber. */
 #include <assert.h>
 #include <inttypes.h>
 #include <string.h>
@@ -19,8 +19,8 @@ struct Broadcast {
     uint64_t hash; /* of its settings */
     uint32_t id;
     NatsSubject subject;
-    int heartbeats, asked_at; /* the second is a count of pulses too */
-    atomic_int unheard;       /* the last pulse that nobody heard */
+    int heartbeats, asked_at;   /* both count heartbeats */
+    atomic_int last_unanswered; /* the last heartbeat that had no subscriber */
 };
 
 static uint64_t hash_names(uint64_t hash, const Names *names)
@@ -77,7 +77,8 @@ static void end_broadcast(OwnedWorld *owned, int index)
     free(broadcast);
 }
 
-/* A heartbeat says how far frames and events have come, so the loss of the last one shows too. */
+/* A heartbeat carries the sequence numbers of frames and events, so a reader also notices the loss
+ * of the last one. */
 static void send_heartbeat(Broadcast *broadcast)
 {
     OwnedWorld *owned = broadcast->nats_peer.owned;
@@ -102,7 +103,7 @@ static void heartbeat(Job *job)
         return;
     for (int i = owned->broadcasts.count - 1; i >= 0 && !runner->destroyed; i--) {
         Broadcast *broadcast = owned->broadcasts.items[i];
-        if (broadcast->unheard >= broadcast->asked_at + GRACE_HEARTBEATS)
+        if (broadcast->last_unanswered >= broadcast->asked_at + GRACE_HEARTBEATS)
             end_broadcast(owned, i);
         else
             send_heartbeat(broadcast);
@@ -142,7 +143,8 @@ static Broadcast *start(OwnedWorld *owned, const FrameSettings *settings, bool f
     return broadcast;
 }
 
-/* In a running world the next frame becomes the key, so a rush of readers costs little. */
+/* In a running world the next frame becomes the key frame, so a burst of new readers costs
+ * little. */
 static void request_key_frame(Broadcast *broadcast)
 {
     Session *session = broadcast->nats_peer.owned->runner->session;
@@ -192,7 +194,7 @@ void broadcast_note_no_responders(FleetNode *node, const char *subject)
     uv_mutex_lock(&owned->lock);
     for (int i = 0; i < owned->broadcasts.count; i++) {
         if (owned->broadcasts.items[i]->id == id)
-            owned->broadcasts.items[i]->unheard = (int)strtol(next + 1, NULL, 10);
+            owned->broadcasts.items[i]->last_unanswered = (int)strtol(next + 1, NULL, 10);
     }
     uv_mutex_unlock(&owned->lock);
     owned_release(owned);

@@ -1,4 +1,4 @@
-/* Messages for the fleet as a whole, each of which NATS gives to one daemon. */
+/* Serves requests to the fleet as a whole. NATS gives each to one daemon. */
 #include <assert.h>
 #include <string.h>
 
@@ -128,7 +128,7 @@ static bool locate(FleetNode *node, Call *call)
     return true;
 }
 
-/* A mailbox has checked the request. */
+/* The world's request queue has checked the request. */
 static bool save(FleetNode *node, const char *key, Call *call)
 {
     OwnedWorld *owned = fleet_node_find(node, key);
@@ -194,8 +194,8 @@ static void answer(FleetNode *node, const char *subject, const natsMsg *message)
     buffer_free(&out);
 }
 
-/* It came before NATS knew that this daemon is full. A caller gets an empty reply, and sends it
- * again. What has no caller is passed on. */
+/* For a message that came before NATS knew that this daemon is full. A client gets an empty reply,
+ * and retries. A message with no reply subject is published again. */
 static void decline(FleetNode *node, const natsMsg *message)
 {
     listen_if(node, false, &node->create_requests, "create");

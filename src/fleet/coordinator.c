@@ -1,4 +1,4 @@
-/* A daemon's life in the fleet: joining, keeping watch, and leaving. */
+/* The coordinator thread: joins the fleet, monitors leases, adopts and saves worlds, and leaves. */
 #include <string.h>
 
 #include "base/hash.h"
@@ -65,14 +65,14 @@ static void evict_all(FleetNode *node)
     lease_end(&node->lease);
 }
 
-/* In an order of its own, so that daemons seldom reach for the same world. */
+/* Shuffled, so that daemons seldom compete for the same world. */
 static void list_orphans(FleetNode *node)
 {
     KeyList *orphans = &node->orphans;
     orphans->count = 0;
     arena_free(&node->orphans_arena);
     bool listed = store_list(&node->store, "world", &node->orphans_arena, orphans, &(Error){0});
-    /* More daemons search less often each, so the fleet as a whole keeps its pace. */
+    /* With more daemons each searches less often, so the fleet's total rate stays the same. */
     uint64_t leases = LEASES_PER_SEARCH * ((uint64_t)node->peers.count + 1);
     node->search_at = listed ? clock_now() + leases * node->lease.duration : 0;
     uint64_t random = clock_now();
@@ -103,7 +103,7 @@ static void poll_peers_and_orphans(FleetNode *node)
     }
 }
 
-/* Saves stop at a deadline and go on from there next time, so that they starve nothing. */
+/* Stops at a deadline and continues from there next time, so that saves starve nothing. */
 static void poll_worlds(FleetNode *node)
 {
     uint64_t deadline = clock_now() + POLL_MILLISECONDS * MILLISECOND;
@@ -134,7 +134,7 @@ static void work(FleetNode *node)
     poll_peers_and_orphans(node);
 }
 
-/* A lease that has only run out may yet be renewed, if NATS is about to be back. */
+/* A lease that has expired but is not revoked may still be renewed, if NATS comes back soon. */
 static bool await_lease(FleetNode *node)
 {
     uint64_t deadline = clock_now() + NATS_TIMEOUT_MILLISECONDS * MILLISECOND;
@@ -152,7 +152,7 @@ static void drain_control(FleetNode *node)
         continue;
 }
 
-/* One world at a time, so that the others run on until it is their turn. */
+/* One world at a time, so that the others keep running meanwhile. */
 static void hand_over_all(FleetNode *node)
 {
     control_update(node, false);

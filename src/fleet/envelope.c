@@ -63,7 +63,7 @@ const cJSON *envelope_param(const cJSON *request, const char *name)
     return cJSON_IsNull(param) ? NULL : param;
 }
 
-/* What is malformed is left as it is, for the exchange to refuse. */
+/* A malformed request is left as it is, for rpc/ to refuse. */
 static bool confine(cJSON *request, const char *world, Error *err)
 {
     const Method *method = method_find(envelope_method(request), err);
@@ -81,7 +81,7 @@ static bool confine(cJSON *request, const char *world, Error *err)
     if (!params)
         params = cJSON_AddObjectToObject(request, "params");
     params->type = cJSON_Object;
-    /* A null goes. With a second one, the exchange refuses it as given twice. */
+    /* Removes a null. If there is a second one, rpc/ refuses it as a duplicate. */
     cJSON_DeleteItemFromObjectCaseSensitive(params, "world");
     cJSON_AddStringToObject(params, "world", world);
     return true;

@@ -1,4 +1,5 @@
-/* The outside of JSON-RPC messages, for those who route them and do not carry them out. */
+/* The envelope of JSON-RPC messages (id, method and world), for code that routes them without
+ * running them. */
 #pragma once
 #include "io/json_read.h"
 
@@ -13,5 +14,6 @@ void envelope_close_result(Buffer *out);
 const char *envelope_method(const cJSON *request);
 const cJSON *envelope_param(const cJSON *request, const char *name);
 
-/* Has every request name `world`, and fails if one is about another, or about the fleet. */
+/* Sets the param `world` of every request. Fails if one is about another world, or about the
+ * fleet. */
 bool envelope_confine(cJSON *message, const char *world, Error *err);

@@ -1,4 +1,5 @@
-/* Stores each world's notifications in JetStream, a line each, in order and once. */
+/* The event writer thread: stores each world's notifications in JetStream, a line each, in order
+ * and exactly once. */
 #include <assert.h>
 #include <inttypes.h>
 #include <string.h>
@@ -36,7 +37,7 @@ static size_t backlog(Peer *peer)
     return owned_of(peer)->unstored;
 }
 
-/* Only the world's end ends this subscription. */
+/* This subscription ends only when the world is destroyed. */
 static void release(Peer *peer)
 {
     owned_of(peer)->destroyed = true;
@@ -72,7 +73,8 @@ static void write_loss(OwnedWorld *owned, Bytes line)
     traffic_count(&owned->node->connections->traffic, TRAFFIC_EVENTS_LOST, 1);
 }
 
-/* As many whole lines as fit a message. One that fits none is reported as lost. */
+/* Takes as many whole lines as fit a message. A line that is too long by itself is reported as
+ * lost. */
 static void take_batch(OwnedWorld *owned, size_t room)
 {
     Buffer *events = &owned->events;
@@ -123,7 +125,8 @@ static bool take_ack(OwnedWorld *owned, const natsMsg *ack)
     return true;
 }
 
-/* Sends a batch for each, and only then waits for receipts. Returns whether all came. */
+/* Sends a batch for each world, and only then waits for acknowledgements. Returns whether all
+ * came. */
 static bool store_round(FleetNode *node, const OwnedWorldList *owned_worlds, uint64_t round)
 {
     NatsSubject inbox = subject_format("%s.%" PRIu64 ".", node->ack_inbox.text, round);
@@ -146,7 +149,7 @@ static bool store_round(FleetNode *node, const OwnedWorldList *owned_worlds, uin
     return stored == owned_worlds->count;
 }
 
-/* Waits for some with events to store. It finds none once the daemon has fallen silent. */
+/* Waits for worlds that have events to store. Finds none once `output_stopped` is set. */
 static void gather(FleetNode *node, OwnedWorldList *owned_worlds)
 {
     uv_mutex_lock(&node->lock);

@@ -1,4 +1,4 @@
-/* Many daemons on NATS: see docs/scaling.md. In a build without libnats, these only say so. */
+/* A fleet is a set of daemons that share worlds through NATS: see docs/scaling.md. */
 #pragma once
 #include "fleet/subjects.h"
 #include "net/extension.h"
@@ -12,6 +12,6 @@ typedef struct {
     long replicas;
 } FleetSettings;
 
-/* Makes a daemon a member. It joins in the background, whenever NATS can be reached. Returns NULL
- * and sets `err` if the settings cannot work. */
+/* Makes the daemon a node of a fleet. It joins in the background, whenever NATS can be reached.
+ * Returns NULL and sets `err` if the settings cannot work, or the build has no libnats. */
 Extension *fleet_new(const FleetSettings *settings, Error *err);

@@ -34,7 +34,7 @@ static StoreResult renew(Lease *lease, Error *err)
 }
 
 /* Only this daemon gives its key a value. So if it has one, the conflict was with a renewal whose
- * receipt never came. */
+ * acknowledgement was lost. */
 static void check_key(Lease *lease)
 {
     Buffer value = {0};

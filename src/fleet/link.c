@@ -120,7 +120,7 @@ static natsOptions *options_for(NatsLink *link, const FleetAddress *address, Lin
     natsOptions_UseGlobalMessageDelivery(options, true);
     natsOptions_SetSendAsap(options, use != LINK_TRAFFIC);
     natsOptions_SetErrorHandler(options, use == LINK_CLIENT ? keep_error : log_error, link);
-    /* Callers may be allowed all of _INBOX, and saves must not pass through it. */
+    /* Clients may be allowed all of _INBOX, so saves must not pass through it. */
     if (use != LINK_CLIENT)
         natsOptions_SetCustomInboxPrefix(options, subject_format("%s.inbox", address->name).text);
     if (use == LINK_STORE) {
@@ -170,8 +170,8 @@ void links_close(NatsLink *const *links, int count)
 
 size_t link_max_payload(const NatsLink *link)
 {
-    int64_t most = natsConnection_GetMaxPayload(link->connection);
-    return (size_t)(CLAMP(most, 2 * (int64_t)HEADER_RESERVE, MAX_PART) - HEADER_RESERVE);
+    int64_t payload = natsConnection_GetMaxPayload(link->connection);
+    return (size_t)(CLAMP(payload, 2 * (int64_t)HEADER_RESERVE, MAX_PART) - HEADER_RESERVE);
 }
 
 static void set_number(natsMsg *message, const char *header, uint64_t number)

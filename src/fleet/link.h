@@ -19,7 +19,7 @@ typedef struct {
     natsConnection *connection;
     jsCtx *jetstream;
     const char *fleet;
-    Error error; /* what the server first complained of, in a caller's link */
+    Error error; /* the server's first refusal, for LINK_CLIENT */
     atomic_int has_error;
 } NatsLink;
 
@@ -38,10 +38,10 @@ void links_close(NatsLink *const *links, int count);
 /* True for NATS_OK. Otherwise it sets `err`. */
 bool link_succeeded(natsStatus status, Error *err);
 
-/* The most that one message should carry, beside its headers. */
+/* The most bytes that one message should carry, besides its headers. */
 size_t link_max_payload(const NatsLink *link);
 
-/* Where a message goes, and its headers. One that would be 0 is left out. */
+/* A message's subjects and headers. A header that is 0 is left out. */
 typedef struct {
     const char *subject, *reply;
     uint64_t term, frames, events;
@@ -49,7 +49,7 @@ typedef struct {
 
 natsMsg *message_new(const MessageHeaders *headers, Bytes body);
 
-/* In parts, if it is too long for one message. */
+/* Splits the body into parts if it is too long for one message. */
 bool link_publish(NatsLink *link, const MessageHeaders *headers, Bytes body);
 
 Bytes message_body(const natsMsg *message);
@@ -57,15 +57,15 @@ Bytes message_body(const natsMsg *message);
 /* A header's value, or 0. */
 uint64_t message_number(natsMsg *message, const char *header);
 
-/* Where a request's reply should go, or NULL. Only an inbox will do, or a caller could have the
- * daemon publish where the caller itself may not. */
+/* The subject for a request's reply, or NULL. Only an inbox is accepted, or a client could make the
+ * daemon publish where the client itself may not. */
 const char *message_inbox(const natsMsg *request);
 
-/* Joins parts. All zeroes at first; free `whole`. */
+/* Joins the parts of a split message. All zeroes at first; free `whole`. */
 typedef struct {
     Buffer whole;
     uint32_t parts;
 } Reassembler;
 
-/* Returns true when `whole` is a whole message. One that lacks a part is dropped. */
+/* Returns true when `whole` is a complete message. One that lacks a part is dropped. */
 bool reassembler_add(Reassembler *reassembler, natsMsg *message);

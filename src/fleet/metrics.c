@@ -1,3 +1,4 @@
+/* The fleet's part of /metrics. */
 #include "net/metrics.h"
 #include "fleet/node.h"
 

@@ -1,12 +1,13 @@
-/* What the files of a member daemon share.
+/* A daemon's state as a node of a fleet, and the functions that this folder's files share.
  *
- * Only its own threads ever wait for NATS. The pool and libnats' callbacks put things in queues.
+ * Only the node's own threads wait for NATS. The pool and libnats' callbacks only fill queues.
  *
- *   keeper    creates, adopts, saves and hands over worlds       keeper.c, desk.c, tenancy.c
- *   renewer   keeps the lease                                    lease.c
- *   courier   publishes replies and frames                       courier.c
- *   herald    stores events                                      herald.c
- *   the pool  carries out requests, and makes frames             mailbox.c, broadcast.c */
+ *   coordinator   creates, adopts, saves and hands over worlds   coordinator.c, ownership.c,
+ *                                                                control_requests.c
+ *   renewer       renews the lease                               lease.c
+ *   publisher     publishes replies and frames                   publisher.c
+ *   event writer  stores events                                  event_writer.c
+ *   the pool      runs requests, and encodes frames              request_queue.c, broadcast.c */
 #pragma once
 #include "fleet/fleet.h"
 #include "fleet/lease.h"
@@ -19,13 +20,13 @@ typedef struct OwnedWorld OwnedWorld;
 typedef struct Broadcast Broadcast;
 typedef struct OutgoingMessage OutgoingMessage;
 
-/* A Peer that belongs to a tenant, and keeps it alive. */
+/* A Peer whose references are those of an OwnedWorld. */
 typedef struct {
     Peer peer;
     OwnedWorld *owned;
 } NatsPeer;
 
-/* The requests on one subject. They run in order. */
+/* The requests on one of a world's subjects. They run in order. */
 typedef struct {
     NatsPeer nats_peer;
     natsSubscription *subscription;
@@ -33,40 +34,40 @@ typedef struct {
     atomic_int unanswered; /* its job runs while there are any */
     RequestRunner requests;
     natsMsg *current;
-    bool runs, replied; /* of that one */
+    bool runs, replied; /* of `current` */
 } RequestQueue;
 
-/* A world of the fleet, while it is on this daemon. */
+/* A world of the fleet, while this daemon owns it. */
 struct OwnedWorld {
     FleetNode *node;
     WorldRunner *runner;
     WorldKey key;
     uint64_t term;
     atomic_int references;
-    atomic_bool evicted;            /* it is no longer ours, so nothing more may be said for it */
+    atomic_bool evicted;            /* no longer owned, so nothing may be published */
     atomic_bool destroyed;          /* by a client */
-    RequestQueue request_queues[2]; /* to watch, and to control */
-    _Atomic size_t queued;          /* bytes that wait for the courier */
+    RequestQueue request_queues[2]; /* for the roles watch and control */
+    _Atomic size_t queued;          /* bytes that wait for the publisher */
 
-    uv_mutex_t lock;
+    uv_mutex_t lock;                /* guards the next three */
     Buffer events;                  /* a line each */
-    OutgoingMessage *destroy_reply; /* the reply to world.destroy, kept until the name is free */
-    bool has_ended;                 /* so nothing more is kept */
+    OutgoingMessage *destroy_reply; /* held back until the world's name is free */
+    bool has_ended;                 /* no reply is held back any more */
 
-    /* The holder's. */
+    /* Guarded by the world's lock. Changing `broadcasts` needs `lock` too. */
     LIST(Broadcast *) broadcasts;
     JobWaiter heartbeat;
     bool heartbeat_scheduled;
     uint32_t last_broadcast;
 
-    /* The herald's. */
+    /* Written by the event writer thread. The pool uses `listener`, and adds to `unstored`. */
     NatsPeer listener;
     _Atomic size_t unstored; /* bytes */
-    Buffer batch;            /* sent again, under one id, until there is a receipt */
+    Buffer batch;            /* resent, under one id, until it is acknowledged */
     uint64_t batches;
-    _Atomic uint64_t stored; /* the stream's number for the last */
+    _Atomic uint64_t stored; /* the last batch's sequence number in the stream */
 
-    /* The keeper's. */
+    /* Used only by the coordinator, and by the tasks that it waits for. */
     WorldRecord world_record;
     uint64_t revision, fingerprint, save_at;
     size_t saved_size;
@@ -77,32 +78,32 @@ struct FleetNode {
     Extension extension;
     FleetSettings settings;
     ConnectionSet *connections;
-    NatsLink traffic, store; /* apart, so that frames do not hold up the lease */
+    NatsLink traffic, store; /* separate, so that frames do not delay the lease */
     Lease lease;
     uv_thread_t threads[3];
     uv_thread_t coordinator; /* set by that thread, for assertions */
     int thread_count;
-    atomic_bool leaving, output_stopped; /* the second ends the courier and the herald */
+    atomic_bool leaving, output_stopped; /* the second ends the publisher and event writer */
     _Atomic uint64_t saves, failed_saves, recoveries;
-    atomic_int receivers; /* mailboxes that libnats may still call */
+    atomic_int receivers; /* request queues that libnats may still call */
 
-    uv_mutex_t lock;
-    LIST(OwnedWorld *) owned_worlds; /* only the keeper changes it */
+    uv_mutex_t lock;                 /* guards `owned_worlds` and `outgoing_messages` */
+    LIST(OwnedWorld *) owned_worlds; /* only the coordinator changes it */
     uv_cond_t has_outgoing_messages, has_events;
     OutgoingMessage *outgoing_messages, **outgoing_messages_end;
-    NatsSubject heartbeat_inbox, ack_inbox; /* what those of heartbeats and batches begin with */
+    NatsSubject heartbeat_inbox, ack_inbox; /* prefixes of reply subjects */
     NatsQueue acks;
 
-    /* The keeper's. */
+    /* Used only by the coordinator, except that other threads add to `control`. */
     NatsQueue control;
     natsSubscription *queries, *create_requests, *adopt_requests, *heartbeat_replies,
         *ack_subscription;
     PeerLeases peers;
     Arena orphans_arena;
-    KeyList orphans; /* tokens of worlds that may have no daemon */
+    KeyList orphans; /* keys of worlds that may have no owner */
     uint64_t peer_poll_at, search_at;
     LogThrottle unreadable_records;
-    int last_polled; /* the index of the last */
+    int last_polled; /* an index into `owned_worlds` */
     bool handed_over;
 };
 
@@ -113,7 +114,7 @@ static inline bool is_coordinator(const FleetNode *node)
     return uv_thread_equal(&self, &node->coordinator);
 }
 
-/* tenant.c */
+/* owned_world.c */
 
 OwnedWorld *owned_new(FleetNode *node, WorldRunner *runner);
 OwnedWorld *owned_retain(OwnedWorld *owned);
@@ -124,7 +125,8 @@ bool owned_may_publish(const OwnedWorld *owned);
 void nats_peer_init(NatsPeer *nats_peer, OwnedWorld *owned, AccessRole role);
 OwnedWorld *owned_of(Peer *peer);
 
-/* Runs `task` on the pool, holding the stage unless that is NULL, and waits for it. */
+/* For the coordinator. Runs `task` on the pool and waits for it, under the lock of `runner` unless
+ * that is NULL. */
 void fleet_node_run(FleetNode *node, WorldRunner *runner, void (*task)(void *context),
                     void *context);
 
@@ -135,54 +137,55 @@ OwnedWorld *fleet_node_find(FleetNode *node, const char *key);
 
 void fleet_node_write_metrics(Extension *extension, Buffer *out);
 
-/* mailbox.c */
+/* request_queue.c */
 
 void request_queue_init(RequestQueue *request_queue, OwnedWorld *owned, AccessRole role);
 void request_queue_open(RequestQueue *request_queue);
 
 /* broadcast.c */
 
-/* Peer's `broadcast`. */
+/* Implements Peer.broadcast. */
 bool broadcast_subscribe(Peer *peer, const FrameSettings *settings, bool frames, Buffer *result,
                          Error *err);
 
-/* NATS has said that a heartbeat found nobody. `subject` is its reply's. */
+/* Call it when NATS reports that a heartbeat had no subscriber. `subject` is the reply's. */
 void broadcast_note_no_responders(FleetNode *node, const char *subject);
 void broadcasts_free(OwnedWorld *owned);
 
-/* courier.c */
+/* publisher.c */
 
 OutgoingMessage *outgoing_new(OwnedWorld *owned, MessageHeaders headers, Bytes head, Bytes body);
 void outgoing_post(OutgoingMessage *outgoing);
 void outgoing_free(OutgoingMessage *outgoing);
 void publisher_run(void *context);
 
-/* herald.c */
+/* event_writer.c */
 
-/* The holder subscribes it to the world's events. */
+/* Subscribes the event writer to the world's events. Needs the world's lock. */
 void event_writer_listen(OwnedWorld *owned);
 void event_writer_run(void *context);
 
-/* tenancy.c, for the keeper */
+/* ownership.c, on the coordinator only */
 
 bool ownership_create(FleetNode *node, const char *world, const char *script, const bool *paused,
                       int *code, Error *err);
 
-/* Resumes the world here, if it has no daemon. */
+/* Resumes the world here, if it has no owner. */
 void ownership_adopt(FleetNode *node, const char *key);
 
-/* Saves the world if that is due, and sees to one that was destroyed. */
+/* Saves the world if that is due, or finishes destroying it. */
 void ownership_poll(OwnedWorld *owned);
 bool ownership_save(OwnedWorld *owned, Error *err);
 bool ownership_hand_over(OwnedWorld *owned);
 
-/* Ends it here without a word to NATS. */
+/* Removes it from this daemon, and changes nothing in NATS. */
 void ownership_evict(OwnedWorld *owned);
 
-/* desk.c, for the keeper */
+/* control_requests.c, on the coordinator only */
 
 void control_serve(FleetNode *node, natsMsg *message);
 bool fleet_node_has_room(FleetNode *node);
 
-/* Takes orders for worlds while it has room, and enquiries while it is `open`. */
+/* Subscribes to queries while the node is `open`, and to requests to create or adopt while it also
+ * has room. */
 void control_update(FleetNode *node, bool open);

@@ -1,3 +1,4 @@
+/* An owned world's lifetime, its peers, and running a task under its lock. */
 #include <assert.h>
 #include <string.h>
 
@@ -40,7 +41,7 @@ void owned_release(OwnedWorld *owned)
 
 bool owned_may_publish(const OwnedWorld *owned)
 {
-    /* In this order, since a new lease is taken only after the old one's tenants are evicted. */
+    /* In this order, since a new lease is taken only after the old one's worlds are evicted. */
     return lease_is_valid(&owned->node->lease) && !owned->evicted;
 }
 

@@ -1,4 +1,5 @@
-/* A world's stay on this daemon, from its creation or adoption to its end or hand-over. */
+/* Ownership of a world: creating or adopting it, saving it, and destroying it or handing it
+ * over. */
 #include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,10 +11,10 @@
 #include "session/session_save.h"
 #include "stream/stream.h"
 
-/* A lease that is never valid, for a world that is not yet ours or is leaving. */
+/* Suspends a world that is not yet owned, or is being handed over. */
 static const _Atomic uint64_t EXPIRED_LEASE = 0;
 
-/* Each daemon that a world comes to has this many epochs to itself. */
+/* Each owner of a world has a range of this many epochs. */
 enum { EPOCHS_PER_MOVE = 1 << 16 };
 
 typedef struct {
@@ -156,8 +157,8 @@ static void end_save(void *context)
     saving_free(((PendingSave *)context)->saving);
 }
 
-/* A conflict while the deed still names this daemon was with a write of its own, whose receipt
- * never came. */
+/* If the record still names this daemon, the conflict was with a write of its own, whose
+ * acknowledgement was lost. */
 static StoreResult refresh_revision(OwnedWorld *owned, Error *err)
 {
     WorldRecord world_record;
@@ -182,7 +183,8 @@ static StoreResult put_world_record(OwnedWorld *owned, const WorldRecord *world_
     return result;
 }
 
-/* The chunks go first, and the old ones last, so the deed always names a whole save. */
+/* Writes the new chunks first and removes the old ones last, so the record always names a whole
+ * save. */
 static StoreResult commit(OwnedWorld *owned, Bytes save, WorldRecord world_record, Error *err)
 {
     NatsLink *store = &owned->node->store;
@@ -255,7 +257,8 @@ bool ownership_create(FleetNode *node, const char *world, const char *script, co
     return FAIL_IN(err, "world '%s' could not be stored in NATS: ", world);
 }
 
-/* One that names this daemon and is not here was claimed, or created, without a receipt. */
+/* A record that names this daemon, for a world that is not here, comes from a write whose
+ * acknowledgement was lost. */
 static bool is_orphan(FleetNode *node, const char *key, const WorldRecord *world_record)
 {
     if (strcmp(world_record->daemon.text, node->lease.id.text) != 0)
@@ -345,7 +348,7 @@ static void wait_while(bool (*is_busy)(const OwnedWorld *owned), const OwnedWorl
         uv_sleep(1);
 }
 
-/* From here on, NATS tells a caller that nobody is listening, so it knows to send again. */
+/* From here on NATS answers "no responders", so a client knows that it can retry. */
 static void close_request_queues(OwnedWorld *owned)
 {
     for (int i = 0; i < COUNT_OF(owned->request_queues); i++)

@@ -1,4 +1,4 @@
-/* Publishes replies and frames. What NATS cannot take now is dropped. */
+/* The publisher thread: sends replies and frames. What NATS cannot take now is dropped. */
 #include <string.h>
 
 #include "fleet/node.h"
@@ -8,7 +8,7 @@ struct OutgoingMessage {
     OwnedWorld *owned;
     MessageHeaders headers;
     size_t size;
-    uint8_t body[]; /* and after it the postmark's texts */
+    uint8_t body[]; /* followed by the strings of `headers` */
 };
 
 static const char *copy_string(char **room, const char *text)
@@ -59,7 +59,7 @@ void outgoing_post(OutgoingMessage *outgoing)
         outgoing_free(outgoing);
 }
 
-/* NULL once the daemon has fallen silent. */
+/* NULL once `output_stopped` is set. */
 static OutgoingMessage *take_outgoing_messages(FleetNode *node)
 {
     uv_mutex_lock(&node->lock);

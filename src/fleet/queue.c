@@ -20,10 +20,10 @@ void queue_free(NatsQueue *queue)
     uv_mutex_destroy(&queue->lock);
 }
 
-bool queue_add(NatsQueue *queue, natsMsg *message, size_t most)
+bool queue_add(NatsQueue *queue, natsMsg *message, size_t max_bytes)
 {
     uv_mutex_lock(&queue->lock);
-    bool has_room = queue->bytes <= most;
+    bool has_room = queue->bytes <= max_bytes;
     if (has_room) {
         LIST_PUSH(queue->messages, message);
         queue->bytes += message_body(message).size + MESSAGE_OVERHEAD;

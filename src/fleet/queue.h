@@ -1,4 +1,4 @@
-/* NATS messages on their way from one thread to another. */
+/* A thread-safe queue of NATS messages, bounded in bytes. */
 #pragma once
 #include <uv.h>
 
@@ -15,16 +15,18 @@ typedef struct {
 void queue_init(NatsQueue *queue);
 void queue_free(NatsQueue *queue);
 
-/* Takes the message over. If more than `most` bytes wait already, it returns false and does not. */
-bool queue_add(NatsQueue *queue, natsMsg *message, size_t most);
+/* Takes ownership of the message. If more than `max_bytes` bytes are queued, returns false and does
+ * not. */
+bool queue_add(NatsQueue *queue, natsMsg *message, size_t max_bytes);
 
 /* NULL if none has come in that time. */
 natsMsg *queue_take(NatsQueue *queue, uint64_t nanoseconds);
 
-/* Has a subscription fill the queue, which must outlive the link. `group` may be NULL. Returns NULL
+/* Subscribes, and fills the queue, which must outlive the link. `group` may be NULL. Returns NULL
  * on failure. */
 natsSubscription *queue_subscribe(NatsQueue *queue, NatsLink *link, const char *subject,
                                   const char *group);
 
-/* Ends a subscription, if there is one, once all that NATS gave it has been delivered. */
+/* Ends a subscription, if there is one. Unless `link` is NULL, first waits until the messages that
+ * NATS has sent it are delivered. */
 void subscription_drain(natsSubscription **subscription, const NatsLink *link);

@@ -1,4 +1,4 @@
-/* Requests that come on a world's subjects. */
+/* Queues the requests that arrive on a world's subjects, and runs them on the pool. */
 #include <string.h>
 
 #include "fleet/envelope.h"
@@ -52,7 +52,7 @@ static bool is_lone_save(const RpcMessage *message)
                              json_member(message->request, "params"), &err);
 }
 
-/* Saving waits for NATS, so it is the keeper's job. */
+/* Saving waits for NATS, which the pool must not do. */
 static void forward_to_coordinator(RequestQueue *request_queue)
 {
     enum { MAX_WAITING = 64 << 20 };
@@ -90,8 +90,7 @@ static void begin(RequestQueue *request_queue)
     }
 }
 
-/* Returns whether more are waiting. A notification that has a reply subject gets an empty receipt.
- */
+/* Returns whether more are waiting. A notification that has a reply subject gets an empty reply. */
 static bool finish(RequestQueue *request_queue)
 {
     if (!request_queue->replied)

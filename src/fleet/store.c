@@ -33,7 +33,8 @@ static bool ensure_bucket(NatsLink *link, int replicas, Error *err)
     return link_succeeded(status, err);
 }
 
-/* The stream of events publishes each again, with its number, so readers need no consumers. */
+/* The event stream republishes each message with its sequence number, so readers need no
+ * consumers. */
 bool store_prepare(NatsLink *link, int replicas, Error *err)
 {
     NatsSubject saves = subject_format("%s-saves", link->fleet),

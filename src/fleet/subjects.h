@@ -18,7 +18,7 @@ bool is_fleet_address(const char *text);
 /* SCHEME://HOST[:PORT][,HOST[:PORT]...][/FLEET]. The error never quotes what may be a secret. */
 bool fleet_address_parse(const char *text, FleetAddress *address, Error *err);
 
-/* A world's name as one token of a subject. */
+/* A world's name, escaped to be one token of a subject or key. */
 typedef struct {
     char text[3 * MAX_NAME_LENGTH + 1];
 } WorldKey;
@@ -30,7 +30,7 @@ typedef struct {
 /* Letters, digits, - and _ stay. Any other byte is = and two hexadecimal digits. */
 WorldKey world_key_of(const char *world);
 
-/* Fails for all that world_key_of does not give. */
+/* Fails for any string that world_key_of never returns. */
 bool world_key_parse(const char *key, WorldName *world);
 
 typedef struct {
@@ -39,5 +39,5 @@ typedef struct {
 
 NatsSubject subject_format(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* The value of the header Animd-Part: "2/5". */
+/* Parses the value of the header Animd-Part, such as "2/5". */
 bool part_parse(const char *text, uint32_t *number, uint32_t *count);

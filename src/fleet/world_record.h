@@ -1,5 +1,5 @@
-/* What the key-value store holds about a world: whose it is, and its last save. One write changes
- * both, so a daemon that has lost the world cannot replace the save. */
+/* A world's record in the key-value store: its owner and its last save. One write changes both, so
+ * a daemon that has lost the world cannot replace the save. */
 #pragma once
 #include "base/buffer.h"
 

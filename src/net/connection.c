@@ -14,25 +14,25 @@ enum {
     SLICE_NANOSECONDS = 2000000, /* before other clients and worlds get the thread */
 };
 
-/* Queued like a message, so that it follows the replies to those before it. */
+/* A kind of entry in the input queue, so that an error follows the replies to earlier messages. */
 enum { ERROR_ENTRY = 0xff };
 
 struct Connection {
     Peer peer;
     ConnectionSet *connections;
     atomic_int references;
-    /* The loop thread's. */
+    /* Used only by the loop thread. */
     void (*on_ready)(void *transport);
     void *transport;
     size_t received;
     uint64_t auth_deadline; /* on the loop's clock */
-    /* The job's. */
+    /* Used only by the connection's job. */
     RequestRunner requests;
     Buffer taken;
     Bytes unread; /* of `taken`: a kind, a size and the bytes for each message */
     bool in_message;
 
-    uv_mutex_t lock;
+    uv_mutex_t lock; /* guards the rest */
     Buffer input, output;
     size_t writing;
     bool admitted, rejected, working, notified, input_ended, closed, dropped;
@@ -61,7 +61,7 @@ static void release(Peer *peer)
     free(connection);
 }
 
-/* With the connection locked. */
+/* Needs the connection's mutex. */
 static void notify_transport(Connection *connection)
 {
     if (connection->notified || connection->closed)
@@ -144,7 +144,7 @@ static bool is_closed(Peer *peer)
     return closed;
 }
 
-/* Empties `spent` and swaps it for `full`. A burst does not keep its memory for good. */
+/* Empties `spent` and swaps it for `full`. The memory of a burst is not kept. */
 static void swap_in(Buffer *spent, Buffer *full)
 {
     if (spent->capacity > MAX_KEPT_BUFFER && spent->size < spent->capacity / 8)
@@ -154,7 +154,7 @@ static void swap_in(Buffer *spent, Buffer *full)
     *full = empty;
 }
 
-/* Returns false, and ends the job, if there is none. */
+/* Returns false if there is no input, and the job must then end. */
 static bool take_input(Connection *connection)
 {
     uv_mutex_lock(&connection->lock);

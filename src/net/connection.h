@@ -1,5 +1,5 @@
-/* A client, whatever it came by: the queues between the loop thread, which moves its bytes, and the
- * pool, which answers it. These functions are for the loop thread. */
+/* A client's connection, on any transport: the queues between the loop thread, which moves its
+ * bytes, and the pool, which runs its requests. Call these functions on the loop thread only. */
 #pragma once
 #include "net/admission.h"
 #include "scheduler/registry.h"
@@ -23,8 +23,8 @@ typedef struct {
     uv_timer_t auth_timer;
     LIST(Connection *) unauthenticated; /* references to those that had no role at the last check */
     uv_mutex_t lock;                    /* guards `pending` */
-    LIST(Connection *) pending, dispatching; /* those with news for their transport */
-    bool closing;                            /* no more messages are taken */
+    LIST(Connection *) pending, dispatching; /* whose `on_ready` is due */
+    bool closing;                            /* no more messages are accepted */
 } ConnectionSet;
 
 /* For assertions. */
@@ -37,34 +37,35 @@ static inline bool is_loop_thread(const ConnectionSet *connections)
 void connections_open(ConnectionSet *connections, uv_loop_t *loop, Threads *threads, Access *access,
                       const Limits *limits);
 
-/* Gives the transports their news now. */
+/* Makes the `on_ready` calls that are due, now. */
 void connections_flush(ConnectionSet *connections);
 
-/* Once the threads have finished, and the connections are closed. */
+/* Call it after the threads have finished and the connections are closed. */
 void connections_close(ConnectionSet *connections);
 
-/* `on_ready` is called when there is output to take, input may resume, or it is time to close. */
+/* `on_ready` is called when there is output to take, input may resume, or it is time to close. With
+ * ACCESS_NONE, the client has until LIMIT_HELLO_TIME to present a token. */
 Connection *connection_open(ConnectionSet *connections, AccessRole role,
                             void (*on_ready)(void *transport), void *transport);
 
-/* The transport has gone. Messages that were received are still carried out. */
+/* Call it when the transport has closed. Messages that were received still run. */
 void connection_close(Connection *connection);
 
 void connection_receive(Connection *connection, MessageKind kind, Bytes message);
 
-/* No more input will come. With a `error`, the client is told why, after its replies. */
+/* No more input will come. Unless `error` is NULL, the client is sent it after its replies. */
 void connection_end_input(Connection *connection, const char *error);
 
-/* Whether reading should pause: much waits to be carried out, or a client with no token yet has
- * sent more than a token needs. `unfinished` is what has come of its next message. */
+/* Whether reading should pause: too much input is queued, or an unauthenticated client has sent
+ * more than a token needs. `unfinished` is the size so far of its next message. */
 bool connection_is_busy(Connection *connection, size_t unfinished);
 
-/* Swaps what is waiting, framed as in wire/framing.h, into `spent`, whose old bytes have now been
- * written. */
+/* Swaps the queued output, framed as in wire/framing.h, into `spent`, whose old bytes must have
+ * been written. */
 void connection_take_output(Connection *connection, Buffer *spent);
 
 typedef enum { CONNECTION_OPEN, CONNECTION_FINISHED, CONNECTION_DROPPED } ConnectionState;
 
-/* FINISHED: no more messages will be taken, and all is answered and written. DROPPED: it does
- * not read, or does not leave when told to. */
+/* FINISHED: input has ended, and every reply is written. DROPPED: the client does not read, or
+ * stayed after it was refused. */
 ConnectionState connection_state(Connection *connection);

@@ -1,15 +1,17 @@
-/* A further way into the daemon, with threads of its own, such as a fleet's. */
+/* The interface of an optional subsystem that serves clients on threads of its own. The fleet is
+ * the only one. */
 #pragma once
 #include "net/connection.h"
 
 typedef struct Extension Extension;
 struct Extension {
-    /* Once the daemon listens. */
+    /* Called once the daemon listens. */
     bool (*start)(Extension *extension, ConnectionSet *connections, Error *err);
-    /* On the loop thread, in Prometheus's format. */
+    /* Called on the loop thread. Appends metrics in Prometheus's format. */
     void (*write_metrics)(Extension *extension, Buffer *out);
-    /* At shutdown, while the worlds still run. Returns whether all of its own are safe. */
+    /* Called at shutdown, while the worlds still run. Returns whether all of its worlds were
+     * saved. */
     bool (*leave)(Extension *extension);
-    /* After the pool has finished, or without a start. */
+    /* Called after the pool has finished, or without `start`. */
     void (*free)(Extension *extension);
 };

@@ -23,7 +23,7 @@ static int refuse(struct lws *wsi, unsigned status, const char *advice)
     return -1;
 }
 
-/* A browser tells its page nothing of why, so the log does. */
+/* A browser does not tell its page why it was refused, so this logs the reason. */
 int http_refuse_untrusted(struct lws *wsi)
 {
     static LogThrottle throttle;

@@ -1,4 +1,4 @@
-/* Whom an HTTP request is from: which page, if it is a browser's, and with which token. */
+/* Checks an HTTP request's Origin, Host and Authorization headers. */
 #include <string.h>
 
 #include "net/web_handlers.h"
@@ -51,7 +51,8 @@ static bool is_trusted_page(const WebSettings *settings, char *origin, const cha
             (strcmp(page, asked) == 0 || is_loopback(cut_to_host(origin + (page - origin)))));
 }
 
-/* On loopback, any other name is one that somebody has pointed here. */
+/* Guards against DNS rebinding: on loopback, any other name is one that somebody has pointed
+ * here. */
 static bool is_trusted_host(const WebSettings *settings, struct lws *wsi, char *asked)
 {
     IpAddressText local = {"::1"};

@@ -21,7 +21,7 @@ static void on_connection(uv_stream_t *stream, int status)
         socket_accept(listener->connections, stream);
 }
 
-/* The folder is locked meanwhile, so that two daemons cannot both take over one stale socket. */
+/* The folder is locked meanwhile, so that two daemons cannot both replace one stale socket. */
 static int listen_on_path(Listener *listener)
 {
     const char *path = listener->address.place;

@@ -1,4 +1,5 @@
-/* What the daemon says of itself. Neither waits for a world, so both answer while one is busy. */
+/* The bodies of /metrics and /health, for the loop thread. Neither takes a world's lock, so both
+ * answer while a world is busy. */
 #pragma once
 #include "net/connection.h"
 
@@ -6,7 +7,7 @@ typedef struct {
     const char *name, *type, *help;
 } Metric;
 
-/* Writes one that has no labels. */
+/* Writes a metric that has no labels. */
 void metrics_add(Buffer *out, Metric metric, double value);
 
 /* In Prometheus's text format. */

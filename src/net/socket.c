@@ -8,15 +8,15 @@
 enum { READ_SIZE = 64 * 1024, KEEPALIVE_SECONDS = 60 };
 
 typedef struct {
-    AnyStream io; /* its `data` is the switchboard, which is how a walk of the loop knows it */
+    AnyStream io; /* its `data` is the ConnectionSet, which identifies it to uv_walk */
     Connection *connection;
     Buffer input, output;
     size_t scanned;
     uv_write_t write;
     uv_shutdown_t shutdown;
     bool reading, writing, has_message;
-    /* Closing on unread input resets the connection, which can cost the client the complaint that
-     * says why. So what it still sends is read and dropped, until it hangs up. */
+    /* Closing with unread input resets the connection, so the client could lose the error that says
+     * why. Its input is therefore read and dropped until it closes. */
     bool draining, shut;
 } Socket;
 
@@ -53,7 +53,7 @@ static bool is_http(Bytes line)
            memmem(line.data, line.size, " HTTP/1.", 8);
 }
 
-/* These return false, as the stream cannot go on. */
+/* These two return false, since no more input is accepted. */
 static bool end_input(Socket *socket, const char *error)
 {
     connection_end_input(socket->connection, error);
@@ -71,7 +71,7 @@ static bool refuse_http(Socket *socket)
     return end_input(socket, NULL);
 }
 
-/* Passes on the whole messages, and returns whether more may follow. */
+/* Passes on the complete messages, and returns whether more may follow. */
 static bool deliver(Socket *socket)
 {
     const Limits *limits = ((ConnectionSet *)socket->io.handle.data)->limits;

@@ -1,4 +1,4 @@
-/* Clients on TCP and Unix sockets. */
+/* Serves clients on TCP and Unix sockets, on the loop thread. */
 #pragma once
 #include "net/connection.h"
 
@@ -9,16 +9,16 @@ typedef union {
     uv_pipe_t pipe;
 } AnyStream;
 
-/* Sends small messages at once, and notices a peer whose machine has gone. */
+/* Turns Nagle's algorithm off, and TCP keepalive on. */
 void socket_set_options(uv_tcp_t *client);
 
 /* Writes a whole HTTP response, without waiting, to a client that libwebsockets does not serve. */
 void socket_write_http_error(uv_stream_t *client, const char *status, const char *why);
 
-/* Takes the client that is waiting on `listener`. */
+/* Accepts the client that is waiting on `listener`. */
 void socket_accept(ConnectionSet *connections, uv_stream_t *listener);
 
-/* Once the board is closing: lets each client's socket close when its output is written. */
+/* Once `closing` is set: closes each client's socket as soon as its output is written. */
 void sockets_finish_all(uv_loop_t *loop, ConnectionSet *connections);
 
 /* Closes every client's socket on the loop. */

@@ -1,5 +1,5 @@
-/* Where tokens come from: files and the environment, never the command line, which others can read.
- */
+/* Loads access tokens from files or the environment. The command line is no source, since other
+ * users can read it. */
 #pragma once
 #include "stream/access.h"
 

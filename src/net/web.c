@@ -12,7 +12,7 @@
 enum { SPARE_SLOTS = 8, REQUEST_TIMEOUT_SECONDS = 15 };
 
 struct Web {
-    struct lws_context *context; /* the library clears it when it has finally gone */
+    struct lws_context *context; /* the library clears it once it is destroyed */
     struct lws_vhost *host, *secure_host;
     SSL_CTX *tls;
     const WebSettings *settings;
@@ -98,7 +98,7 @@ static bool fail_in_file(const char *what, const char *path, Error *err)
                          : "it does not fit");
 }
 
-/* Or OpenSSL would ask for one on the terminal. */
+/* Without this, OpenSSL would prompt on the terminal. */
 static int give_no_password(char *password, int size, int writing, void *context)
 {
     (void)size, (void)writing, (void)context;
@@ -133,7 +133,8 @@ static bool open_secure_host(Web *web, Error *err)
     return (web->secure_host && web->tls) || FAIL(err, "libwebsockets cannot start TLS");
 }
 
-/* Tried apart first, since a failure would leave a context with half of the pair. */
+/* Tried on a scratch context first, since a failure would leave the real one with half of the
+ * pair. */
 bool web_load_certificate(Web *web, Error *err)
 {
     SSL_CTX *trial = SSL_CTX_new(TLS_server_method());

@@ -1,4 +1,4 @@
-/* What the files behind net/web.h share. */
+/* The handlers of libwebsockets' callbacks, for HTTP and WebSocket. Internal to net/web.h. */
 #pragma once
 #include <libwebsockets.h>
 
@@ -27,11 +27,12 @@ int websocket_handle(ConnectionSet *connections, struct lws *wsi, enum lws_callb
  * origin. Any other page could otherwise drive a daemon on its visitor's loopback. */
 bool http_is_trusted(struct lws *wsi);
 
-/* By its Authorization header. */
+/* The role that the request's Authorization header gives. */
 AccessRole http_role(ConnectionSet *connections, struct lws *wsi);
 
 const WebSettings *web_settings(struct lws *wsi);
 
-/* Writes the front of `bytes`, and takes that off. Returns false if the client has gone. */
+/* Writes a piece from the front of `bytes`, and advances it. Returns false if the client has
+ * gone. */
 bool web_write(struct lws *wsi, Bytes *bytes, enum lws_write_protocol more,
                enum lws_write_protocol last);

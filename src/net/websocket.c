@@ -1,4 +1,4 @@
-/* Clients on WebSocket. */
+/* Serves clients on WebSocket. */
 #include "net/web_handlers.h"
 #include "wire/framing.h"
 
@@ -51,7 +51,7 @@ static int close_going_away(WebClient *client)
     return -1;
 }
 
-/* The library also calls this when nobody has asked. */
+/* The library may also call this unrequested. */
 static int send_more(WebClient *client)
 {
     do {

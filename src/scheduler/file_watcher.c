@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     const Folder *folder;
     const char *path, *name, *world;
-    uint64_t stamp; /* of the file, when it was last looked at */
+    uint64_t stamp; /* file_stamp at the last check */
 } WatchedFile;
 
 typedef LIST(WatchedFile) FileList;
@@ -29,7 +29,7 @@ struct FileWatcher {
     uv_async_t refresh;
     uv_timer_t debounce;
     Registry *registry;
-    Arena arena; /* holds the files' texts */
+    Arena arena; /* holds the strings of `files` */
     LIST(Folder *) folders;
     FileList files;
     PathList changed_worlds;
@@ -95,7 +95,7 @@ static Folder *watch_folder(FileWatcher *watcher, const char *path)
     return NULL;
 }
 
-/* A file whose folder is not there yet is waited for as that folder. */
+/* If the file's folder does not exist yet, this watches for that folder instead. */
 static void watch_path(FileWatcher *watcher, const char *world, const char *path)
 {
     const char *slash = strrchr(path, '/'), *above = path_folder(&watcher->arena, path);
@@ -118,8 +118,8 @@ static void watch_file(void *watcher, const char *world, const char *path)
         watch_path(watcher, world, target);
 }
 
-/* A watch dies with its folder, though another takes its name, so each refresh makes them anew. The
- * old ones end afterwards, which leaves no gap. */
+/* A watch dies with its folder, even if another takes its name, so each refresh creates new
+ * watches. The old ones are closed afterwards, which leaves no gap. */
 static void drop_old_watches(FileWatcher *watcher)
 {
     int kept = 0;
@@ -143,7 +143,7 @@ static void on_refresh(uv_async_t *refresh)
     watcher->files = (FileList){0};
     registry_visit_files(watcher->registry, watch_file, watcher);
     drop_old_watches(watcher);
-    /* A dead watch told nothing of what has changed since the reload began. */
+    /* A dead watch has missed any change since the reload began. */
     for (int i = 0; i < old.count; i++) {
         if (file_stamp(old.items[i].path) != old.items[i].stamp)
             reload_soon(watcher, old.items[i].world);

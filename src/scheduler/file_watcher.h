@@ -1,4 +1,4 @@
-/* Reloads a world when a file that it is made from changes. */
+/* Reloads a world when one of its source files changes. It runs on the loop thread. */
 #pragma once
 #include "scheduler/registry.h"
 
@@ -12,5 +12,6 @@ void file_watcher_start(FileWatcher *watcher, Registry *registry);
 /* Any thread may call this when the set of files has changed. */
 void file_watcher_refresh(void *watcher);
 
-/* Once no thread can call that any more. Release it with free() after the loop has run out. */
+/* Call it once no thread can call file_watcher_refresh. Release the watcher with free() after the
+ * loop has ended. */
 void file_watcher_close(FileWatcher *watcher);

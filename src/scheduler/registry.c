@@ -15,7 +15,7 @@
 #include "stream/stream.h"
 #include "world/actor.h"
 
-/* A world, with copies of what other threads want to know without holding it. */
+/* A world, with copies of what other threads read without its lock. */
 typedef struct {
     WorldRunner *runner;
     WorldFiles files;
@@ -27,7 +27,7 @@ struct Registry {
     JobLock multi_world_lock;
     TickHistograms histograms;
     atomic_bool stopping;
-    uv_mutex_t lock;
+    uv_mutex_t lock;             /* guards the rest */
     LIST(RegistryEntry) entries; /* in order of creation */
     PathList reserved_names;
 };
@@ -74,8 +74,8 @@ static void save_if_due(void *context, WorldRunner *runner)
         state_folder_poll(registry->settings.state, runner);
 }
 
-/* As given, beside the first script or in an asset folder. It and the folder that it would read
- * from must be inside those that the operator named. */
+/* Looks for the script as given, beside the first script, and in the asset folders. It and its
+ * folder must be inside the allowed roots. */
 static const char *find_script(const Registry *registry, const char *script, Arena *arena,
                                Error *err)
 {
@@ -115,7 +115,7 @@ void registry_reserve_name(Registry *registry, const char *name)
     uv_mutex_unlock(&registry->lock);
 }
 
-/* Adds the stage, or with NULL only checks that it could. */
+/* Adds the world. With a NULL `runner`, only checks that it could. */
 static bool claim_name(Registry *registry, const char *name, WorldRunner *runner, Error *err)
 {
     uv_mutex_lock(&registry->lock);
@@ -186,7 +186,8 @@ WorldRunner *registry_resume(Registry *registry, const char *name, const char *s
 void registry_destroy(Registry *registry, WorldRunner *runner)
 {
     assert(job_lock_is_held(&runner->lock) && !runner->destroyed);
-    /* Before the name is free, or the news could be taken for that of its next bearer. */
+    /* Before the name is free, or the notification could be taken for that of a new world of this
+     * name. */
     stream_attach(runner->session);
     uv_mutex_lock(&registry->lock);
     RegistryEntry *entry = entry_named(registry, runner->session->name),

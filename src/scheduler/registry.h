@@ -1,4 +1,4 @@
-/* The daemon's worlds, by name, and the files that they use. Any thread may use it. */
+/* The daemon's worlds, by name, and the files that they use. Thread-safe. */
 #pragma once
 #include "rpc/method.h"
 #include "scheduler/state_folder.h"
@@ -8,7 +8,7 @@ typedef struct Registry Registry;
 typedef struct {
     SessionSettings sessions;
     Threads *threads;
-    Replay *replay;     /* gives the first world, if it is not NULL */
+    Replay *replay;     /* becomes the first world; may be NULL */
     StateFolder *state; /* may be NULL */
     bool paused;        /* how worlds start */
     const char *script,
@@ -20,23 +20,24 @@ typedef struct {
 
 Registry *registry_new(const RegistrySettings *settings);
 
-/* From now on, clocks end and requests fail. Free it once the threads have finished. */
+/* Ends the worlds' clocks, and makes requests fail. Free it once the threads have finished. */
 void registry_stop(Registry *registry);
 bool registry_is_stopping(Registry *registry);
 void registry_free(Registry *registry);
 
-/* Once the threads have finished. Returns whether every world is on the disk. */
+/* Call it after the threads have finished. Returns whether every world is on the disk. */
 bool registry_save_all(Registry *registry);
 
-/* Held by whoever may wait for one world while holding another. */
+/* Must be held by a job that may wait for one world's lock while it holds another's. That rules out
+ * deadlock. */
 JobLock *registry_multi_world_lock(Registry *registry);
 
-/* Returns a stage that the caller holds and has a reference to. `paused` may be NULL. On failure it
- * sets `err`, and `code` too if the script is at fault. */
+/* Returns a new reference to the world, locked. `paused` may be NULL. On failure it sets `err`, and
+ * `code` too if the script is at fault. */
 WorldRunner *registry_create(Registry *registry, const char *name, const char *script,
                              const bool *paused, int *code, Error *err);
 
-/* The same, for a world that goes on from a save. */
+/* The same, for a world that resumes from a save. */
 WorldRunner *registry_resume(Registry *registry, const char *name, const char *script, Bytes save,
                              Error *err);
 
@@ -44,7 +45,7 @@ WorldRunner *registry_resume(Registry *registry, const char *name, const char *s
  */
 void registry_reserve_name(Registry *registry, const char *name);
 
-/* Removes a world that the caller holds. */
+/* Removes a world, whose lock the caller holds. */
 void registry_destroy(Registry *registry, WorldRunner *runner);
 
 /* Writes the names of the worlds into an open JSON array. */
@@ -53,16 +54,17 @@ void registry_list(Registry *registry, Buffer *out);
 /* Returns a new reference, or NULL and an error. */
 WorldRunner *registry_find(Registry *registry, const char *name, Error *err);
 
-/* The file that a decoded URL path stands for, which the caller frees; or NULL. A model that is
- * not glTF also adds its GLB to `contents`. */
+/* The path of the file that a decoded URL path names, which the caller frees; or NULL. A model that
+ * is not glTF also adds its GLB to `contents`. */
 char *registry_find_model_file(Registry *registry, const char *route, Buffer *contents);
 
-/* Calls `visit` for every file whose change should reload a world. It must not use the registry. */
+/* Calls `visit` for every file whose change should reload a world. `visit` must not use the
+ * registry. */
 void registry_visit_files(Registry *registry,
                           void (*visit)(void *context, const char *world, const char *path),
                           void *context);
 
-/* Calls `visit` for every world, without holding it. It must not use the registry. */
+/* Calls `visit` for every world, without locking it. `visit` must not use the registry. */
 void registry_visit(Registry *registry, void (*visit)(void *context, WorldRunner *runner),
                     void *context);
 

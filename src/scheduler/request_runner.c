@@ -51,7 +51,7 @@ static void destroy_world(void *context, Session *session)
     RequestRunner *requests = context;
     WorldRunner *runner = locked_runner(requests, session->name);
     StateFolder *state = registry_state_folder(requests->registry);
-    /* Before the name is free, or this could remove the save of its next bearer. */
+    /* Before the name is free, or this could remove the save of a new world of this name. */
     if (state)
         requests->save_job = state_folder_remove(state, session->name);
     registry_destroy(requests->registry, runner);
@@ -79,7 +79,7 @@ static bool end_save(void *context, size_t *size, Error *err)
     return !requests->save_result.failed;
 }
 
-/* The world runs on meanwhile, unless a batch holds it. */
+/* The world is unlocked meanwhile, except in a batch. */
 static bool await_disk(RequestRunner *requests)
 {
     if (!requests->save_job)
@@ -122,7 +122,7 @@ static void run_request(RequestRunner *requests, MethodKind needs, WorldRunner *
         unlock_world(requests, runner);
 }
 
-/* Finds the world, and compiles its script if that is needed, without holding it. */
+/* Also compiles the world's script if that is needed, before taking its lock. */
 static void find_world(RequestRunner *requests, MethodKind needs, const char *world)
 {
     Error err;
@@ -133,7 +133,7 @@ static void find_world(RequestRunner *requests, MethodKind needs, const char *wo
         compile(requests, requests->wanted->session);
 }
 
-/* If the world was destroyed meanwhile, its name is looked up anew. */
+/* If the world was destroyed meanwhile, its name is looked up again. */
 static bool lock_wanted(RequestRunner *requests)
 {
     WorldRunner *runner = requests->wanted;
@@ -167,7 +167,7 @@ static void dispatch(RequestRunner *requests, MethodKind needs, const char *worl
         find_world(requests, needs, world);
 }
 
-/* A long step that is no part of a batch lets those who wait for its world in between its ticks. */
+/* Between the ticks of a long world.step outside a batch, lets other jobs take the lock. */
 static void yield_world(RequestRunner *requests)
 {
     const RpcMessage *message = &requests->message;

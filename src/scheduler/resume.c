@@ -21,7 +21,7 @@ static void log_resumed(const Session *session)
     log_for_world(session->name, LOG_INFO, text.message);
 }
 
-/* With no `script`, the world has the one that it was created with. */
+/* With no `script`, the world uses the one that it was created with. */
 static bool resume(Registry *registry, const StateFolder *folder, const char *world,
                    const char *script, Error *err)
 {

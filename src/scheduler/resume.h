@@ -1,4 +1,4 @@
-/* Bringing back the worlds of the state folder when the daemon starts. */
+/* Resumes the worlds of the state folder when the daemon starts. */
 #pragma once
 #include "scheduler/registry.h"
 

@@ -12,7 +12,7 @@
 #include "scheduler/save_names.h"
 #include "session/session_save.h"
 
-/* What file_read will take. */
+/* The largest file that file_read accepts. */
 static const size_t MAX_SAVE = (size_t)2047 << 20;
 
 struct StateFolder {
@@ -25,7 +25,7 @@ struct StateFolder {
 };
 
 struct SaveJob {
-    JobWaiter waiter; /* on the writer, and then back in the world's queue */
+    JobWaiter waiter; /* on the writer thread, and then for the world's lock */
     StateFolder *folder;
     char *world;
     WorldRunner *runner; /* NULL for a removal */
@@ -161,7 +161,7 @@ static void release(SaveJob *save_job)
     free(save_job);
 }
 
-/* A saving shares the world's history, so only its holder may free one. */
+/* A SaveWriter shares the world's history, so it must be freed under the world's lock. */
 static void run_cleanup(Job *job)
 {
     SaveJob *save_job = CONTAINER_OF(job, SaveJob, waiter.job);

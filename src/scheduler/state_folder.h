@@ -1,5 +1,5 @@
-/* The folder that --state names: a save for each world. A thread of its own encodes and writes
- * them, in the order in which they were asked for. */
+/* The folder that --state names, which holds a save for each world. A thread of its own encodes and
+ * writes the saves, in the order in which they were requested. */
 #pragma once
 #include "scheduler/world_runner.h"
 
@@ -14,10 +14,10 @@ typedef struct {
     size_t size;
 } SaveResult;
 
-/* Makes the folder if need be, and locks it. `interval` is in seconds, and 0 is never. */
+/* Creates the folder if needed, and locks it. `interval` is in seconds, and 0 is never. */
 StateFolder *state_folder_open(const char *path, double interval, Threads *threads, Error *err);
 
-/* Waits for what is under way. From then on only state_folder_save_now stores anything. */
+/* Waits for the jobs under way. From then on, only state_folder_save_now stores anything. */
 void state_folder_drain(StateFolder *folder);
 void state_folder_close(StateFolder *folder);
 
@@ -25,18 +25,20 @@ void state_folder_close(StateFolder *folder);
 PathList state_folder_list(const StateFolder *folder);
 char *state_folder_path(const StateFolder *folder, const char *world, Arena *arena);
 
-/* The holder of a stage calls the rest. This one is for a world that has just been resumed. */
+/* The next four need the world's lock. This one schedules the first save of a resumed world. */
 void state_folder_note_resumed(const StateFolder *folder, WorldRunner *runner);
 
 /* Starts a save if one is due, and the world has changed. */
 void state_folder_poll(StateFolder *folder, WorldRunner *runner);
 
-/* What these two return must be given to save_job_await. */
+/* Pass the result of either to save_job_await. */
 SaveJob *state_folder_save(StateFolder *folder, WorldRunner *runner);
 SaveJob *state_folder_remove(StateFolder *folder, const char *world);
 
-/* As job_lock_enter. Once it returns true, the disk has the change or `result` says why not. */
+/* Waits as job_lock_enter does. Once it returns true the job is released, and the change is on the
+ * disk or `result` says why not. */
 bool save_job_await(SaveJob *save_job, JobWaiter *waiter, SaveResult *result);
 
-/* Returns when the save is on the disk, and logs a failure. */
+/* For shutdown, when no job runs any more. Blocks until the save is on the disk, and logs a
+ * failure. */
 bool state_folder_save_now(const StateFolder *folder, WorldRunner *runner);

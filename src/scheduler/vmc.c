@@ -18,7 +18,8 @@ typedef struct {
     const char *text; /* as it was given */
     Target target;
     UdpSender *sender;
-    /* Each trouble is logged when it starts. A world that is replaced may change threads. */
+    /* Each problem is logged once, when it starts. Atomic, since a world and its replacement may
+     * run on different threads. */
     atomic_bool lacks_actor, failing;
 } Destination;
 

@@ -1,4 +1,5 @@
-/* Sends actors of the world "main" to VMC receivers over UDP. Only the operator names those. */
+/* Sends actors of the world "main" over UDP, to the VMC (Virtual Motion Capture) receivers that the
+ * operator names. */
 #pragma once
 #include "session/session.h"
 
@@ -13,6 +14,6 @@ bool vmc_check_destination(const char *text, Error *err);
 Vmc *vmc_open(const char *const *destinations, int count, int rate, Error *err);
 void vmc_close(Vmc *vmc);
 
-/* Called by the host's holder after each tick, and now and then while it is `idle`, so that a
- * receiver that starts late still gets the pose. It never waits. */
+/* Call it with the world's lock held after each tick, and periodically while the world is `idle`,
+ * so that a receiver that starts late still gets the pose. It never blocks. */
 void vmc_send(const Session *session, bool idle);

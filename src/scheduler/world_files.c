@@ -15,7 +15,7 @@ static void list_model_files(WorldFiles *files, const Session *session, const Ch
         const char *path = reference ? path_join(&files->arena, folder, reference)
                                      : arena_text(&files->arena, character->model_path);
         Bytes contents = reference ? (Bytes){0} : bytes_copy(&files->arena, character->model_glb);
-        /* A recording may name any path, so the disk is never asked for it. */
+        /* A recording may name any path, so a replay never reads the disk. */
         const Replay *replay = session->replay;
         if (replay && !contents.size)
             contents = replay_file(replay, path);

@@ -1,4 +1,4 @@
-/* A copy of the names of the files that a world is made from, for threads that do not hold it. */
+/* A copy of the paths of a world's files, for threads that do not hold its lock. */
 #pragma once
 #include "session/session.h"
 
@@ -17,6 +17,6 @@ typedef struct {
 WorldFiles world_files_of(const Session *session);
 void world_files_free(WorldFiles *files);
 
-/* The model file that a decoded URL path stands for, or else `found`, the best match so far. */
+/* The model file that a decoded URL path names, or else `found`, the best match so far. */
 const ModelFile *world_files_find(const WorldFiles *files, const char *route,
                                   const ModelFile *found);

@@ -10,10 +10,10 @@ static const uint64_t SECOND = 1000000000;
 
 static const uint64_t OVERLOAD_WINDOW = 10000000000;
 
-/* How often a paused world looks after its subscribers. */
+/* How often a paused world serves its subscribers. */
 static const uint64_t PAUSED_POLL_INTERVAL = 100000000;
 
-/* How often a suspended one looks at its lease. */
+/* How often a suspended world checks its lease. */
 static const uint64_t LEASE_POLL_INTERVAL = 10000000;
 
 WorldRunner *runner_retain(WorldRunner *runner)
@@ -111,7 +111,7 @@ void runner_tick(Session *session, bool stepped)
         (seconds - session->tick_seconds) * (session->tick_seconds > 0 ? 0.05 : 1);
 }
 
-/* A world makes up for a stall of up to a second. Past that, it lets the time go. */
+/* A world catches up after a stall of up to a second. Longer lag is dropped. */
 static void drop_lag(WorldRunner *runner, uint64_t now)
 {
     uint64_t deadline = next_deadline(runner);
@@ -128,7 +128,7 @@ static void drop_lag(WorldRunner *runner, uint64_t now)
     }
 }
 
-/* When two more ticks are due already, this one leaves out what only looks good. */
+/* When two more ticks are due already, this one skips cosmetic work. */
 static void run_real_time_tick(WorldRunner *runner, uint64_t now)
 {
     World *world = runner->session->world;
@@ -145,7 +145,7 @@ static void run_real_time_tick(WorldRunner *runner, uint64_t now)
     publish_gauges(runner);
 }
 
-/* Ticks if it is time to, and returns when to look again. */
+/* Returns when to run the clock again. */
 static uint64_t tick_if_due(WorldRunner *runner)
 {
     uint64_t now = clock_now();
@@ -165,13 +165,13 @@ static uint64_t tick_if_due(WorldRunner *runner)
     return next_deadline(runner);
 }
 
-/* The clock has a reference of its own, until the world or the daemon ends. */
+/* The clock's job has its own reference, until the world or the daemon ends. */
 static void run_clock(Job *job)
 {
     WorldRunner *runner = CONTAINER_OF(job, WorldRunner, clock.job);
     if (!job_lock_enter(&runner->lock, &runner->clock))
         return;
-    /* It is posted before the stage is left, so that whoever holds it next can hasten it. */
+    /* Posted before unlocking, so that the next lock owner can make it run early. */
     if (!runner->destroyed && !atomic_load(runner->stopping)) {
         uint64_t next = tick_if_due(runner);
         runner->polled(runner->context, runner);

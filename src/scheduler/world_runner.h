@@ -1,6 +1,7 @@
-/* A stage is a world in the daemon: its host, whose turn it is to use it, and its real-time clock.
+/* Runs one world in the daemon: its session, its lock and its real-time clock.
  *
- * One job at a time holds a stage, by its gate, so a busy world does not hold up the rest. */
+ * One job at a time holds the world's lock. The others queue without keeping a thread, so a busy
+ * world does not delay the rest. */
 #pragma once
 #include <stdatomic.h>
 
@@ -22,7 +23,7 @@ enum {
     GAUGE_SKIP_COSMETIC,
     GAUGE_LUA_MEMORY,
     GAUGE_STOPPED,
-    GAUGE_PHASES, /* and one for each further stage of a tick */
+    GAUGE_PHASES, /* the first of the phases of a tick */
     GAUGE_COUNT = GAUGE_PHASES + 3
 };
 
@@ -32,11 +33,11 @@ typedef struct {
 
 typedef struct WorldRunner WorldRunner;
 struct WorldRunner {
-    Session *session; /* its name and path may always be read; the rest is the holder's */
+    Session *session; /* guarded by `lock`, except for its name and path */
     Threads *threads;
     const atomic_bool *stopping;
     TickHistograms *histograms;
-    /* Told, by the holder, when the host has loaded a script or tried to. */
+    /* Called with the lock held when the session has loaded a script, or tried to. */
     void (*loaded)(void *context, WorldRunner *runner);
     /* Called with the lock held each time the clock has run, whether or not it ticked. */
     void (*polled)(void *context, WorldRunner *runner);
@@ -44,45 +45,47 @@ struct WorldRunner {
     atomic_int references;
     JobLock lock;
 
-    /* The holder writes these, and anyone may read them. */
+    /* Written with the lock held. Any thread may read them. */
     _Atomic double gauges[GAUGE_COUNT];
     _Atomic uint64_t due_at;     /* of the next tick; UINT64_MAX while paused */
-    _Atomic uint64_t skipped_at; /* when it last let time go */
+    _Atomic uint64_t skipped_at; /* when it last dropped lag */
 
-    /* The holder's. */
+    /* Guarded by `lock`. */
     bool destroyed;
-    const _Atomic uint64_t *lease; /* if not NULL, the moment from which it must stand still */
-    bool running;                  /* whether the clock has seen it run since it was last paused */
+    const _Atomic uint64_t *lease; /* when it expires, or NULL if none is needed */
+    bool running;                  /* the clock has seen it run since the last pause */
     uint32_t loads_seen;
     JobWaiter clock;
-    uint64_t origin;   /* the moment from which every deadline is counted */
-    int64_t ticks_run; /* since then; a restore moves the world's tick, and not this */
+    uint64_t origin;   /* every deadline is counted from this time */
+    int64_t ticks_run; /* since `origin`; a restore does not change it */
     uint64_t lag_logged_at;
     struct {
-        uint64_t due_at, fingerprint; /* the second is of the last, or 0 */
+        uint64_t due_at, fingerprint; /* `fingerprint` is the last save's, or 0 */
         int under_way;
     } saves;
 };
 
-/* Takes over the host. The members up to `state` are given. The caller holds the new stage, and
- * has its one reference. */
+/* Copies the members up to `context`, and takes ownership of the session. Returns it locked, with
+ * one reference. */
 WorldRunner *runner_new(const WorldRunner *settings);
 
-/* Starts the clock. */
+/* Starts the clock. Needs the lock. */
 void runner_start(WorldRunner *runner);
 
 WorldRunner *runner_retain(WorldRunner *runner);
 void runner_release(WorldRunner *runner);
 
-/* The holder calls this after it may have paused, resumed, reloaded or destroyed the world. */
+/* Call it, with the lock held, after anything that may have paused, resumed, reloaded or destroyed
+ * the world. */
 void runner_refresh(WorldRunner *runner);
 
-/* For the holder: whether it may neither tick nor take requests, for want of a lease. */
+/* Whether its lease has expired, so that it may neither tick nor take requests. Needs the lock. */
 bool runner_is_suspended(WorldRunner *runner);
 
-/* These need no hold on it. Overloaded is a second behind, now or a moment ago. */
+/* These need no lock. A world is overloaded while it is over a second behind real time, and for ten
+ * seconds after it has dropped lag. */
 Gauges runner_gauges(WorldRunner *runner);
 bool runner_is_overloaded(WorldRunner *runner);
 
-/* One tick, timed. */
+/* Runs one tick, sends VMC, and updates the session's mean tick time. */
 void runner_tick(Session *session, bool stepped);

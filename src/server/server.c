@@ -28,7 +28,7 @@ typedef struct {
     FileWatcher *watcher;
     RecordFile *record_file;
     StateFolder *state;
-    bool saved; /* every world, at the end */
+    bool saved; /* whether every world was saved at shutdown */
     uv_timer_t flush_timer;
 } Server;
 
@@ -148,7 +148,8 @@ static bool watch_input(Server *server, Error *err)
     return status == 0 || FAIL(err, "cannot watch standard input: %s", uv_strerror(status));
 }
 
-/* Until the script has loaded, a signal simply ends the process, since there is nothing to tidy. */
+/* Until the script has loaded, a signal simply ends the process, since there is nothing to clean
+ * up. */
 static bool serve(Server *server, Error *err)
 {
     if (!open_worlds(server, err))
@@ -171,7 +172,7 @@ static void on_flush_timeout(uv_timer_t *timer)
     uv_stop(timer->loop);
 }
 
-/* Gives the clients a moment to take what is queued for them. */
+/* Gives the clients a moment to read their queued output. */
 static void flush_clients(Server *server)
 {
     uv_update_time(&server->loop);

@@ -12,7 +12,7 @@ typedef struct {
     int threads; /* 0 to fit the machine */
     bool paused, watch;
     bool stop_on_eof;   /* of standard input, which is a pipe */
-    const char *record; /* the file to record in, or NULL */
+    const char *record; /* the file to record to, or NULL */
     long hash_interval;
     const char *state;    /* the folder to save worlds in, or NULL */
     double save_interval; /* seconds */
