@@ -1,4 +1,4 @@
-/* What a script compiles to. Immutable. */
+/* The definitions of a world and its characters, which a script compiles to. Immutable. */
 #pragma once
 #include "base/buffer.h"
 #include "base/limits.h"

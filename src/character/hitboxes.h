@@ -4,7 +4,8 @@
 #include "math/convex.h"
 #include "physics/physics.h"
 
-/* A state being current, and if `slot` is not -1, that event of its tree being open. */
+/* Holds while a state is current and, if `slot` is not -1, that ranged event of its tree is
+ * open. */
 typedef struct {
     int layer, state, slot;
 } Activation;
@@ -17,7 +18,7 @@ typedef struct {
 typedef struct {
     Collider shape;
     Names tags;
-    /* It is on while `enabled` is not 0, a cue of each list that has any holds, and none of
+    /* It is on while `enabled` is not 0, an activation of each list that has any holds, and none of
      * `except` does. */
     Value enabled;
     Activations states, during, except;
@@ -46,13 +47,13 @@ static inline size_t swing_size(const Weapon *weapon)
     return sizeof(Swing) + sizeof(uint32_t) * (size_t)weapon->max_targets;
 }
 
-/* What a pose has beyond the usual reach; see history/bounds.h. */
+/* How far a pose exceeds the usual bounding radius; see history/bounds.h. */
 typedef struct {
     float offset;    /* metres further */
     float log_scale; /* at least the logarithm of a factor on the whole */
 } BoundsPadding;
 
-/* The most that a joint has in the rest pose and in any clip that is not additive. */
+/* A joint's greatest offset and scale, in the rest pose and in any clip that is not additive. */
 typedef struct {
     int joint;
     float span, scale; /* local */
@@ -60,7 +61,7 @@ typedef struct {
 } JointRange;
 
 typedef struct {
-    float usual;              /* from the actor's origin; 0 if it has no hitboxes */
+    float usual;              /* bounding radius about the actor's origin; 0 without hitboxes */
     float growth;             /* the most that any of their joints has */
     const JointRange *ranges; /* of the joints that carry a hitbox, and their ancestors */
     int range_count;

@@ -1,4 +1,5 @@
-/* Which joints of a character can leave their rest pose, as those of hair seldom do. */
+/* Finds the joints of a character that can leave their rest pose, so that physics can skip the
+ * others. */
 #pragma once
 #include "character/definition.h"
 

@@ -1,4 +1,4 @@
-/* Where a posed actor's hitboxes and weapons are. */
+/* Places hitboxes and weapons on a pose, as convex shapes. */
 #pragma once
 #include "character/hitboxes.h"
 

@@ -17,7 +17,7 @@ typedef struct {
     float latched[];     /* the rigging's latched_size bytes: all of this that a pose depends on */
 } RigState;
 
-/* How far an actor has got in world/latch.c. All zero between ticks, and so not state. */
+/* An actor's progress in world/latch.c. All zero between ticks, and so not state. */
 typedef struct {
     bool due, busy;
     bool needs_placement; /* it is attached, and not yet in its final place */

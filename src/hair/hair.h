@@ -78,7 +78,7 @@ typedef struct {
     int32_t sweeps;     /* whether the next step may move the obstacles on from where they are */
     int32_t blocks;     /* that are simulated */
     uint32_t tick;      /* of the last step, wrapped */
-    uint32_t signature; /* of what acted on it */
+    uint32_t wake_hash; /* of what acted on it */
     float still;        /* seconds that it has not moved for */
     float growth;       /* of the joint; all that follows is at its size at rest */
     Ramp weight, radius;
@@ -115,8 +115,8 @@ typedef struct {
     Simd simd;
 } HairInputs;
 
-/* Any number of ticks may have been skipped since the last: the hair rode on its joint meanwhile.
- * What the result points to is in `scratch`. */
+/* Any number of ticks may have been skipped since the last: the hair moved rigidly with its joint
+ * meanwhile. What the result points to is in `scratch`. */
 HairStep hair_begin_step(const Hair *hair, const HairInputs *inputs, Arena *scratch);
 
 /* Runs some of its blocks, which other threads may do at once for others. Returns the square of the

@@ -17,7 +17,7 @@ void hair_lay_in_style(const Hair *hair, Row *motion, int first, int end)
     }
 }
 
-static void measure_turns(const HairStep *rest, int strand, Quat *turns)
+static void measure_rotations(const HairStep *rest, int strand, Quat *turns)
 {
     const Hair *hair = rest->hair;
     for (int i = 1; i < hair->points; i++) {
@@ -29,7 +29,7 @@ static void measure_turns(const HairStep *rest, int strand, Quat *turns)
 }
 
 /* `turns` has `hair->points` for each strand. */
-static void mix_turns(const Hair *hair, int rank, Quat *turns)
+static void mix_rotations(const Hair *hair, int rank, Quat *turns)
 {
     const HairStrand *strand = &hair->strands[rank];
     Quat *restrict own = turns + rank * hair->points;
@@ -52,10 +52,10 @@ void hair_follow_guides(const HairStep *rest, Simd simd, int first, int end, Are
     ArenaMark mark = arena_mark(scratch);
     Quat *turns = ARENA_NEW(scratch, Quat, end * LANES * hair->points);
     for (int strand = 0; strand < first * LANES; strand++)
-        measure_turns(rest, strand, turns + strand * hair->points);
+        measure_rotations(rest, strand, turns + strand * hair->points);
     for (int strand = first * LANES; strand < end * LANES; strand++) {
         if (strand < hair->strand_count)
-            mix_turns(hair, strand, turns);
+            mix_rotations(hair, strand, turns);
         for (int i = 1; i < hair->points; i++) {
             Row *rows = rest->motion + motion_row(hair, strand, i);
             for (int part = 0; part < 4; part++)

@@ -11,7 +11,7 @@ _Static_assert((int)OBSTACLE_CAPSULE == SHAPE_CAPSULE && (int)OBSTACLE_BOX == SH
                    (int)HAIR_MAX_COLLIDERS == MAX_BODY_COLLIDERS,
                "strands meet the colliders of chains");
 
-static bool is_sound(Transform transform)
+static bool is_valid(Transform transform)
 {
     return glms_vec3_norm2(transform.position) < LARGEST * LARGEST &&
            quat_dot(transform.rotation, transform.rotation) < 2;
@@ -19,7 +19,7 @@ static bool is_sound(Transform transform)
 
 Transform hair_frame(const Physics *physics, int frame, const Transform *joints)
 {
-    if (frame < 0 || !is_sound(joints[frame]))
+    if (frame < 0 || !is_valid(joints[frame]))
         return TRANSFORM_IDENTITY;
     Transform own = joints[frame];
     float growth = fabsf(own.scale.x) / physics->rest_sizes[frame];

@@ -14,7 +14,7 @@ enum { AXES = 6, DEEPEST = 64 };
 typedef struct {
     int first, count;
     int *link;
-} Span;
+} KeyRange;
 
 static int compare_keys(const void *left, const void *right)
 {
@@ -45,9 +45,9 @@ void hair_order_keys(StrandKey *keys, int count)
 {
     StrandKey *loose =
         memcpy(memory_new(sizeof *keys * (size_t)count), keys, sizeof *keys * (size_t)count);
-    Span *spans = memory_new(sizeof *spans * (size_t)count);
+    KeyRange *spans = memory_new(sizeof *spans * (size_t)count);
     int root, queued = 0;
-    spans[queued++] = (Span){0, count, &root};
+    spans[queued++] = (KeyRange){0, count, &root};
     for (int level = 0, end; level < count; level = end) {
         end = queued;
         for (int i = level; i < end; i++) {
@@ -61,8 +61,8 @@ void hair_order_keys(StrandKey *keys, int count)
                 int low = spans[i].count / 2, size = side ? spans[i].count - low - 1 : low;
                 keys[i].children[side] = -1;
                 if (size)
-                    spans[queued++] =
-                        (Span){spans[i].first + side * (low + 1), size, &keys[i].children[side]};
+                    spans[queued++] = (KeyRange){spans[i].first + side * (low + 1), size,
+                                                 &keys[i].children[side]};
             }
         }
     }

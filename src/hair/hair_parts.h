@@ -1,4 +1,4 @@
-/* What the files about hair share. */
+/* Helpers for the layout of hair's rows, and functions that are private to hair/. */
 #pragma once
 #include "hair/hair_kernels.h"
 

@@ -89,7 +89,7 @@ static Triple seen_from(Quat facing, Vec3 v, float factor)
     return triple_of(quat_rotate(quat_inverse(facing), glms_vec3_scale(v, factor)));
 }
 
-/* The joint is taken to move steadily, so each substep has the same share of the journey. */
+/* The joint is taken to move steadily, so each substep has the same share of the path. */
 static StrandSubstep make_substep(const Hair *hair, const HairInputs *inputs,
                                   const RootPath *root_path, float split, int index, float part)
 {
@@ -191,9 +191,9 @@ static bool may_sleep(const HairStep *step)
     hash = hash_bytes(hash, step->substeps, sizeof *step->substeps);
     hash = hash_bytes(hash, step->obstacles,
                       sizeof *step->obstacles * (size_t)settings.obstacle_count);
-    if (step->state->signature != (uint32_t)hash)
+    if (step->state->wake_hash != (uint32_t)hash)
         step->state->still = 0;
-    step->state->signature = (uint32_t)hash;
+    step->state->wake_hash = (uint32_t)hash;
     return step->state->still >= SLEEP_SECONDS;
 }
 

@@ -21,15 +21,15 @@ typedef struct {
     int count;
     Vec3 at[HAIR_MAX_POINTS];
     bool fixed[HAIR_MAX_POINTS];
-} Curve;
+} StrandCurve;
 
 typedef struct {
     const HairSource *source;
     Placement joint;   /* at rest */
     const int *starts; /* of each strand in the source, and the end of the last */
-} Reading;
+} StrandSource;
 
-static Vec3 place_point(const Reading *reading, Vec3 point)
+static Vec3 place_point(const StrandSource *reading, Vec3 point)
 {
     const Transform *transform = &reading->source->transform;
     point = placement_apply((Placement){transform->position, transform->rotation},
@@ -39,7 +39,7 @@ static Vec3 place_point(const Reading *reading, Vec3 point)
 }
 
 /* Spaces `curve->count` points evenly. Only the ends stay fixed. */
-static void resample(const StrandPoint *points, int count, Curve *curve)
+static void resample(const StrandPoint *points, int count, StrandCurve *curve)
 {
     double length = 0, passed = 0;
     for (int i = 1; i < count; i++)
@@ -57,12 +57,12 @@ static void resample(const StrandPoint *points, int count, Curve *curve)
     }
 }
 
-static Curve read_curve(const Reading *reading, int strand)
+static StrandCurve read_curve(const StrandSource *reading, int strand)
 {
     const StrandPoint *points = reading->source->points + reading->starts[strand];
     int count = reading->starts[strand + 1] - reading->starts[strand];
-    Curve curve = {.count = reading->source->resample ? reading->source->resample
-                                                      : MIN(count, HAIR_MAX_POINTS)};
+    StrandCurve curve = {.count = reading->source->resample ? reading->source->resample
+                                                            : MIN(count, HAIR_MAX_POINTS)};
     if (curve.count != count)
         resample(points, count, &curve);
     for (int i = 0; i < curve.count; i++) {
@@ -83,7 +83,7 @@ static void write_root(Row *rows, int strand, Vec3 root, float reach)
 
 /* Each segment's springs are as strong as the load on it calls for, as a chain's are, so that the
  * whole strand swings at the hair's `stiffness`. */
-static void write_style(const Hair *hair, Row *rows, int strand, const Curve *curve)
+static void write_style(const Hair *hair, Row *rows, int strand, const StrandCurve *curve)
 {
     float lengths[HAIR_MAX_POINTS] = {0}, reach[HAIR_MAX_POINTS] = {0}, load = 0;
     int lane = strand % LANES, first_free = 1;
@@ -113,11 +113,11 @@ static void write_style(const Hair *hair, Row *rows, int strand, const Curve *cu
     }
 }
 
-static void order_strands(Arena *arena, Hair *hair, const Reading *reading)
+static void order_strands(Arena *arena, Hair *hair, const StrandSource *reading)
 {
     StrandKey *keys = ARENA_NEW(arena, StrandKey, hair->strand_count);
     for (int i = 0; i < hair->strand_count; i++) {
-        Curve curve = read_curve(reading, i);
+        StrandCurve curve = read_curve(reading, i);
         Vec3 root = curve.at[0], tip = curve.at[curve.count - 1];
         keys[i] = (StrandKey){{root.x, root.y, root.z, tip.x, tip.y, tip.z}, .index = i};
         hair->points = MAX(hair->points, curve.count);
@@ -138,13 +138,13 @@ static void choose_guides(const Hair *hair, int rank, HairStrand *strand)
         strand->weights[i] /= total;
 }
 
-static Row *write_strands(Arena *arena, Hair *hair, const Reading *reading)
+static Row *write_strands(Arena *arena, Hair *hair, const StrandSource *reading)
 {
     HairStrand *strands = ARENA_NEW(arena, HairStrand, hair->strand_count);
     int *rank_of_source = ARENA_NEW(arena, int, hair->strand_count);
     Row *style = ARENA_NEW(arena, Row, style_row(hair, hair->block_count * LANES, 0));
     for (int rank = 0; rank < hair->block_count * LANES; rank++) {
-        Curve curve = {.count = 1};
+        StrandCurve curve = {.count = 1};
         if (rank < hair->strand_count) {
             int source = hair->keys[rank].index;
             curve = read_curve(reading, source);
@@ -221,7 +221,7 @@ void hair_prepare(Arena *arena, Physics *physics, Hair *hair, const HairSource *
     starts[hair->strand_count] = source->count;
     hair->block_count = (hair->strand_count + LANES - 1) / LANES;
 
-    Reading reading = {source, placement_of(hair_frame(physics, hair->frame, joints)), starts};
+    StrandSource reading = {source, placement_of(hair_frame(physics, hair->frame, joints)), starts};
     order_colliders(physics, hair);
     order_strands(arena, hair, &reading);
     Row *style = write_strands(arena, hair, &reading);

@@ -21,7 +21,7 @@ static float step_blocks(const HairStep *step, int first, int end)
 static void drape_strands(const Strands *strands, const StrandObstacle *obstacles)
 {
     NearbyColliders around;
-    look_around(strands, obstacles, &around);
+    find_nearby_colliders(strands, obstacles, &around);
     WideVec at = strands->root;
     for (int i = 1; i < strands->settings->points; i++) {
         Row *motion = strands->motion + (i - 1) * MOTION_ROWS;
@@ -30,8 +30,8 @@ static void drape_strands(const Strands *strands, const StrandObstacle *obstacle
         WideVec styled = styled_direction(strands, i);
         WideVec direction = wvec_if_less(wide(0), point_style(strands, i, STYLE_PER_LENGTH),
                                          wquat_rotate(wquat_normalize(turn), styled), styled);
-        StrandContact touch;
-        avoid_all(strands, &around, i, at, &direction, &touch);
+        StrandContact contact;
+        avoid_all(strands, &around, i, at, &direction, &contact);
         at = wvec_add_scaled(at, direction, point_style(strands, i, STYLE_LENGTH));
         wvec_store(motion + MOTION_DIRECTION, strands->lane, direction);
         wvec_store(motion + MOTION_STEP, strands->lane, wvec(0, 0, 0));

@@ -62,11 +62,12 @@ WIDE_INLINE Wide box_distance(SHARED const StrandObstacle *box, WideVec from_cen
                      wvec_dot(from_centre, axes.z)};
     Wide half_size[3] = {wide(box->half_size.x), wide(box->half_size.y), wide(box->half_size.z)};
     Wide depth;
-    *out = wmatrix_direction(axes, way_out(half_size, along, &depth));
+    *out = wmatrix_direction(axes, box_exit_direction(half_size, along, &depth));
     return wide_if_less(wide(0), depth, wvec_length(*out), depth);
 }
 
-/* How far `point` is on the free side. `out` is the way from the shape's core, of any length. */
+/* How far `point` is on the free side. `out` is the direction from the shape's core, of any
+ * length. */
 WIDE_INLINE Wide obstacle_clearance(SHARED const StrandObstacle *obstacle, WideVec point,
                                     WideVec *out)
 {
@@ -79,13 +80,14 @@ WIDE_INLINE Wide obstacle_clearance(SHARED const StrandObstacle *obstacle, WideV
     if (obstacle->shape == OBSTACLE_BOX)
         return box_distance(obstacle, away, out) * obstacle->side;
     if (obstacle->shape == OBSTACLE_CAPSULE)
-        away = wvec_add_scaled(away, axis, -nearest_part(wvec(0, 0, 0), axis, away));
+        away = wvec_add_scaled(away, axis, -nearest_fraction(wvec(0, 0, 0), axis, away));
     *out = away;
     return (wvec_length(away) - obstacle->radius) * obstacle->side;
 }
 
-WIDE_INLINE void look_around(const Strands *strands, SHARED const StrandObstacle *obstacles,
-                             NearbyColliders *around)
+WIDE_INLINE void find_nearby_colliders(const Strands *strands,
+                                       SHARED const StrandObstacle *obstacles,
+                                       NearbyColliders *around)
 {
     Ramp radius = strands->settings->radius;
     Wide reach = point_style(strands, 0, ROOT_REACH) * 1.01f + 0.001f +
@@ -116,7 +118,7 @@ WIDE_INLINE WideVec lifted(WideVec direction, WideVec normal, Wide lift)
 /* Turns the segment from `start` until its end is as far out of one obstacle as it was authored,
  * or clear of it. Returns whether it had to in any lane. */
 WIDE_INLINE bool avoid(const Strands *strands, const NearbyColliders *around, int index, int point,
-                       WideVec start, WideVec *direction, StrandContact *touch)
+                       WideVec start, WideVec *direction, StrandContact *contact)
 {
     SHARED const StrandObstacle *obstacle = around->all + index;
     int authored = STYLE_BLOCK_ROWS(strands->settings->points, index) + point;
@@ -134,22 +136,22 @@ WIDE_INLINE bool avoid(const Strands *strands, const NearbyColliders *around, in
     WideVec normal = wvec_scale(out, obstacle->side / wvec_length(out));
     *direction =
         wvec_if_less(least, depth, lifted(*direction, normal, depth * per_length), *direction);
-    touch->normal = wvec_if_less(least, depth, normal, touch->normal);
-    touch->slide = wvec_if_less(least, depth, wvec_triple(obstacle->slide), touch->slide);
-    touch->friction = wide_if_less(least, depth, wide(obstacle->friction), touch->friction);
-    touch->depth = wide_if_less(least, depth, depth, touch->depth);
+    contact->normal = wvec_if_less(least, depth, normal, contact->normal);
+    contact->slide = wvec_if_less(least, depth, wvec_triple(obstacle->slide), contact->slide);
+    contact->friction = wide_if_less(least, depth, wide(obstacle->friction), contact->friction);
+    contact->depth = wide_if_less(least, depth, depth, contact->depth);
     return true;
 }
 
 WIDE_INLINE bool avoid_all(const Strands *strands, const NearbyColliders *around, int point,
-                           WideVec start, WideVec *direction, StrandContact *touch)
+                           WideVec start, WideVec *direction, StrandContact *contact)
 {
-    *touch = (StrandContact){wide(0), wide(0), wvec(0, 0, 0), wvec(0, 0, 0)};
+    *contact = (StrandContact){wide(0), wide(0), wvec(0, 0, 0), wvec(0, 0, 0)};
     bool touched = false, again = true;
     for (int pass = 0; again && pass < strands->settings->passes; pass++) {
         again = false;
         for (int i = 0; i < around->count; i++)
-            again |= avoid(strands, around, around->near[i], point, start, direction, touch);
+            again |= avoid(strands, around, around->near[i], point, start, direction, contact);
         touched |= again;
     }
     return touched;
@@ -157,11 +159,11 @@ WIDE_INLINE bool avoid_all(const Strands *strands, const NearbyColliders *around
 
 /* What is left of a point's move to carry into the next substep. Being pushed out gives it no speed
  * away. Friction slows it but never holds it, or the style would not come back. */
-WIDE_INLINE WideVec after_touch(const StrandContact *touch, WideVec move)
+WIDE_INLINE WideVec move_after_contact(const StrandContact *contact, WideVec move)
 {
-    WideVec sliding = wvec_without(wvec_sub(move, touch->slide), touch->normal);
-    Wide lost = touch->friction * touch->depth / wide_max(wvec_length(sliding), wide(1e-12f));
-    return wvec_if_less(wide(0), touch->depth,
-                        wvec_add_scaled(touch->slide, sliding, wide_max(1.0f - lost, wide(0))),
+    WideVec sliding = wvec_without(wvec_sub(move, contact->slide), contact->normal);
+    Wide lost = contact->friction * contact->depth / wide_max(wvec_length(sliding), wide(1e-12f));
+    return wvec_if_less(wide(0), contact->depth,
+                        wvec_add_scaled(contact->slide, sliding, wide_max(1.0f - lost, wide(0))),
                         move);
 }

@@ -40,12 +40,12 @@ typedef struct {
 
 enum { OBSTACLE_SPHERE, OBSTACLE_CAPSULE, OBSTACLE_BOX, OBSTACLE_PLANE };
 
-/* A collider at one moment. */
+/* An obstacle is a collider at one moment, in the space of the hair's joint. */
 typedef struct {
     int shape;
     float side; /* 1, or -1 if it keeps points in */
     Triple centre;
-    Triple axes[3];   /* a box's; or first the way to a capsule's other end, or a plane's normal */
+    Triple axes[3]; /* a box's; or first the vector to a capsule's other end, or a plane's normal */
     Triple half_size; /* of a box */
     Triple slide;     /* how far it moved in the substep */
     float radius, friction;

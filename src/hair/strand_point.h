@@ -1,4 +1,4 @@
-/* Strands as they are read: one run of points, each strand's from root to tip. */
+/* Hair strands as they come from a file: one run of points, each strand's from root to tip. */
 #pragma once
 #include <stdint.h>
 

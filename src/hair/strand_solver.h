@@ -9,13 +9,13 @@
 #include "hair/strand_contact.h"
 
 /* A square of metres in a substep, beyond which a strand has blown up. */
-#define WILDEST_STEP 1e8f
+#define MAX_SQUARED_STEP 1e8f
 
 typedef struct {
     Wide xx, xy, xz, yy, yz, zz;
 } SymMat3;
 
-/* One of the two ways in which a segment can turn. Its end goes along `way` by `load`, less the dot
+/* One of a segment's two degrees of freedom. Its end goes along `way` by `load`, less the dot
  * product of `drag` and the move of its start. */
 typedef struct {
     WideVec way, drag;
@@ -28,7 +28,7 @@ typedef struct {
     Wide spring, hinge; /* toward the style, and toward its angle with the segment before */
     Wide kept, gravity, wind;
     WideVec drift;
-    Dof freedoms[2];
+    Dof dofs[2];
 } StrandNode;
 
 /* What hangs from a point, and the torque and stiffness of the hinge there. */
@@ -66,8 +66,9 @@ WIDE_INLINE void across(WideVec n, WideVec *u, WideVec *v)
     *v = (WideVec){mixed, pole + n.y * n.y * scale, -n.y};
 }
 
-/* `v`, after the least turn from one unit vector to another. It fades out near a half turn. */
-WIDE_INLINE WideVec turned_like(WideVec from, WideVec to, WideVec v)
+/* `v`, after the shortest rotation from one unit vector to another. It fades out near a half
+ * turn. */
+WIDE_INLINE WideVec rotated_like(WideVec from, WideVec to, WideVec v)
 {
     WideVec axis = wvec_cross(from, to);
     Wide cosine = wvec_dot(from, to);
@@ -122,7 +123,7 @@ WIDE_INLINE void hang_segment(const Strands *strands, int point, StrandNode *nod
 {
     WideVec styled = styled_direction(strands, point), bent = styled, u, v;
     if (point > 1)
-        bent = turned_like(styled_direction(strands, point - 1), node[-1].direction, styled);
+        bent = rotated_like(styled_direction(strands, point - 1), node[-1].direction, styled);
     across(node->direction, &u, &v);
     Wide per_length = point_style(strands, point, STYLE_PER_LENGTH);
     WideVec torque = wvec_scale(wvec_cross(node->direction, bent), node->hinge);
@@ -143,8 +144,8 @@ WIDE_INLINE void hang_segment(const Strands *strands, int point, StrandNode *nod
     Wide give_u = turns / (wvec_dot(drag_u, u) + stiffness), both = wvec_dot(drag_u, v);
     Wide coupling = -both * give_u;
     Wide give_v = turns / (wvec_dot(drag_v, v) + stiffness + both * coupling);
-    node->freedoms[0] = release(hanging, u, drag_u, load_u, give_u);
-    node->freedoms[1] =
+    node->dofs[0] = release(hanging, u, drag_u, load_u, give_u);
+    node->dofs[1] =
         release(hanging, wvec_add_scaled(v, u, coupling), wvec_add_scaled(drag_v, drag_u, coupling),
                 load_v + load_u * coupling, give_v);
 }
@@ -171,10 +172,9 @@ WIDE_INLINE void gather_loads(const Strands *strands, SHARED const StrandSubstep
     }
 }
 
-WIDE_INLINE WideVec with_freedom(WideVec segment, const Dof *freedom, WideVec start_move)
+WIDE_INLINE WideVec with_dof(WideVec segment, const Dof *dof, WideVec start_move)
 {
-    return wvec_add_scaled(segment, freedom->way,
-                           freedom->load - wvec_dot(freedom->drag, start_move));
+    return wvec_add_scaled(segment, dof->way, dof->load - wvec_dot(dof->drag, start_move));
 }
 
 /* Returns the square of the furthest that a point moved, relative to the joint. */
@@ -186,18 +186,17 @@ WIDE_INLINE Wide move_nodes(const Strands *strands, const NearbyColliders *aroun
     for (int i = 1; i < strands->settings->points; i++) {
         StrandNode *node = nodes + i;
         Wide length = point_style(strands, i, STYLE_LENGTH);
-        WideVec segment = with_freedom(wvec_scale(node->direction, length), node->freedoms, move);
-        WideVec direction =
-            wvec_if_less(wide(0), point_style(strands, i, STYLE_PER_LENGTH),
-                         wvec_normalize(with_freedom(segment, node->freedoms + 1, move)),
-                         styled_direction(strands, i));
-        StrandContact touch;
-        bool touched =
-            avoid_all(strands, around, i, wvec_add(strands->root, node[-1].at), &direction, &touch);
+        WideVec segment = with_dof(wvec_scale(node->direction, length), node->dofs, move);
+        WideVec direction = wvec_if_less(wide(0), point_style(strands, i, STYLE_PER_LENGTH),
+                                         wvec_normalize(with_dof(segment, node->dofs + 1, move)),
+                                         styled_direction(strands, i));
+        StrandContact contact;
+        bool touched = avoid_all(strands, around, i, wvec_add(strands->root, node[-1].at),
+                                 &direction, &contact);
         WideVec at = wvec_add_scaled(node[-1].at, direction, length);
         move = wvec_sub(at, node->at);
         furthest = wide_max(furthest, wvec_dot(move, move));
-        node->step = wvec_sub(touched ? after_touch(&touch, move) : move, node->drift);
+        node->step = wvec_sub(touched ? move_after_contact(&contact, move) : move, node->drift);
         node->direction = direction;
         node->at = at;
     }
@@ -207,17 +206,17 @@ WIDE_INLINE Wide move_nodes(const Strands *strands, const NearbyColliders *aroun
 /* A strand that has blown up starts again from the style, so no NaN is ever stored. */
 WIDE_INLINE void store_nodes(const Strands *strands, const StrandNode *nodes)
 {
-    Wide size = wide(0), wildest = wide(WILDEST_STEP);
+    Wide size = wide(0), limit = wide(MAX_SQUARED_STEP);
     for (int i = 1; i < strands->settings->points; i++)
         size = size + wvec_dot(nodes[i].step, nodes[i].step) +
-               wildest * wide_abs(wvec_dot(nodes[i].direction, nodes[i].direction) - 1.0f);
+               limit * wide_abs(wvec_dot(nodes[i].direction, nodes[i].direction) - 1.0f);
     for (int i = 1; i < strands->settings->points; i++) {
         Row *motion = strands->motion + (i - 1) * MOTION_ROWS;
         wvec_store(motion + MOTION_DIRECTION, strands->lane,
-                   wvec_if_less(size, wildest, nodes[i].direction, styled_direction(strands, i)));
+                   wvec_if_less(size, limit, nodes[i].direction, styled_direction(strands, i)));
         WideVec step = wvec_scale(nodes[i].step, wide(strands->settings->split));
         wvec_store(motion + MOTION_STEP, strands->lane,
-                   wvec_if_less(size, wildest, step, wvec(0, 0, 0)));
+                   wvec_if_less(size, limit, step, wvec(0, 0, 0)));
     }
 }
 
@@ -240,7 +239,7 @@ WIDE_INLINE Wide step_strands(const Strands *strands, SHARED const StrandSubstep
     Wide furthest = wide(0);
     load_nodes(strands, nodes);
     for (int i = 0; i < settings->substep_count; i++) {
-        look_around(strands, obstacles + i * settings->obstacle_count, &around);
+        find_nearby_colliders(strands, obstacles + i * settings->obstacle_count, &around);
         for (int repeat = 0; repeat < settings->repeats; repeat++) {
             gather_loads(strands, substeps + i, nodes);
             furthest = move_nodes(strands, &around, nodes);

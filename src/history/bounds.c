@@ -235,7 +235,7 @@ float bounds_factor(const HistoryFrame *frame, const ActorRecord *record, Arena 
     add_physics(&padding, character, body.results[PHYSICS_AUTHORITATIVE]);
     add_live_sizes(&padding, &character->hitboxes, record_cells(frame, record, scratch));
     arena_rewind(scratch, mark);
-    /* For a small swell, the first is a little more than the exponential, and much quicker. */
+    /* For a small log_scale, the first is a little more than the exponential, and much quicker. */
     float growth = padding.log_scale < 0.1f ? 1 / (1 - padding.log_scale)
                                             : (float)exact_exp(padding.log_scale);
     float factor = (1 + padding.offset * SPARE_PART / usual) * growth * stages.growth;

@@ -32,7 +32,7 @@ void history_drop(History *history)
     *history = (History){0};
 }
 
-/* Queries read the last page, and weapons the one before it too. */
+/* Queries read the last frame, and weapons the one before it too. */
 static int frames_wanted(const WorldDefinition *definition)
 {
     double seconds = definition->history + MIN(definition->history, MARGIN);
@@ -57,7 +57,7 @@ static void keep_newest(History *history, int count)
             sizeof(HistoryFrame *) * (size_t)count);
 }
 
-/* Of the present, in an era of its own; or NULL if the world keeps none. */
+/* Of the present, with a new DefinitionRef; or NULL if the world keeps none. */
 static HistoryFrame *write_first_frame(const World *world)
 {
     if (!frames_wanted(world->definition))
@@ -90,7 +90,7 @@ void history_record(World *world)
     LIST_PUSH(history->frames, frame);
 }
 
-/* What has happened since the tick that both pages are of belongs to the next. */
+/* What has happened since the tick that both frames are of belongs to the next. */
 static void carry_over(HistoryFrame *frame, const HistoryFrame *old)
 {
     for (int i = 0; i < old->despawns.count; i++)

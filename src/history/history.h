@@ -1,4 +1,4 @@
-/* The last second or so of a world, as a page for each tick. history/history_time.h reads it. It
+/* The last second or so of a world, as a frame for each tick. history/history_time.h reads it. It
  * follows from the state that is hashed, and is not hashed itself. */
 #pragma once
 #include "world/world.h"
@@ -26,6 +26,6 @@ void history_reload(World *world);
 /* An actor that starts between ticks, or whose cosmetic physics does, is part of the last tick. */
 void history_amend(const Actor *actor);
 
-/* Before an actor is freed: it stays in the past, and so its name must. A page's departures
- * are in the order of their ids. */
+/* Before an actor is freed: earlier frames still have it, so this keeps its name. A frame's
+ * despawns are in the order of their ids. */
 void history_add_despawn(const Actor *actor);

@@ -272,7 +272,7 @@ static size_t size_after_ops(const BodyLayout *layout, int sets)
     return sets == PHYSICS_SETS ? layout->size : layout->results[PHYSICS_COSMETIC];
 }
 
-/* Points the copy of an actor's recipe at the page's own poses. */
+/* Points the copy of an actor's recipe at the frame's own poses. */
 __attribute__((noinline)) static void keep_poses(HistoryFrame *frame, Op *ops, const Actor *actor,
                                                  const HistoryFrame *before)
 {

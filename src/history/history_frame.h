@@ -1,6 +1,6 @@
 /* What history keeps of one tick: for each actor, all that its pose and hitboxes depended on.
  *
- * Snapshots share pages, so one that has more than one reference is not changed. A page points to
+ * Snapshots share frames, so one that has more than one reference is not changed. A frame points to
  * no actor and into no pool. */
 #pragma once
 #include "world/poses.h"
@@ -8,7 +8,7 @@
 typedef struct DefinitionRef DefinitionRef;
 typedef struct Bounds Bounds;
 
-/* A copy of a pose from a pool, shared by the pages of all the ticks that used it. */
+/* A copy of a pose from a pool, shared by the frames of all the ticks that used it. */
 typedef struct {
     int references, character, slot;
     bool measured;
@@ -21,14 +21,14 @@ typedef struct {
     Placement placement;
     int32_t character;
     int32_t op_count;
-    uint32_t body : 29; /* where the rest is in the page's bytes, in doubles */
+    uint32_t body : 29; /* where the rest is in the frame's bytes, in doubles */
     uint32_t sets : 2;  /* of physics that were running */
     uint32_t uses_pool : 1;
 } ActorRecord;
 
 typedef struct {
     uint32_t id;
-    size_t name; /* within the page's bytes */
+    size_t name; /* within the frame's bytes */
 } DespawnRecord;
 
 /* For hits/culling.h. */
@@ -43,22 +43,22 @@ struct HistoryFrame {
     DefinitionRef *definition_ref;
     int64_t tick;
     LIST(ActorRecord) records;    /* by id */
-    LIST(DespawnRecord) despawns; /* of those that despawned before the next page was written */
+    LIST(DespawnRecord) despawns; /* of those that despawned before the next frame was written */
     PosePool pool;                /* the rows of SharedPoseList, which its recipes name */
     Buffer bytes;
     BoundsCache bounds;
 };
 
-/* One version of the script, kept alive for as long as a page uses its definitions. */
+/* One version of the script, kept alive for as long as a frame uses its definitions. */
 DefinitionRef *definition_ref_new(const World *world);
 void definition_ref_release(DefinitionRef *definition_ref);
 
-/* Empty, with one reference. Pages are recycled within their era. */
+/* Empty, with one reference. Frames are recycled by their DefinitionRef. */
 HistoryFrame *history_frame_new(DefinitionRef *definition_ref, int64_t tick);
 HistoryFrame *history_frame_copy(const HistoryFrame *frame);
 void history_frame_release(HistoryFrame *frame);
 
-/* Adds all the started actors. `before` is the page of the last tick, or NULL. */
+/* Adds all the started actors. `before` is the frame of the last tick, or NULL. */
 void history_frame_write(HistoryFrame *frame, const World *world, const HistoryFrame *before);
 
 /* Adds one actor, or replaces its pose. */
@@ -74,8 +74,8 @@ void history_frame_add_despawn(HistoryFrame *frame, uint32_t id, const char *nam
 /* NULL if it has no such actor. */
 ActorRecord *history_frame_find(const HistoryFrame *frame, uint32_t id);
 
-/* The same actor as a record of `from`, or NULL if the page lacks it or it has teleported between.
- */
+/* The same actor as a record of `from`, or NULL if the frame lacks it or it has teleported
+ * between. */
 const ActorRecord *history_frame_follow(const HistoryFrame *frame, const HistoryFrame *from,
                                         const ActorRecord *record);
 
@@ -86,7 +86,7 @@ static inline const char *history_frame_despawned_name(const HistoryFrame *frame
 
 const Character *record_character(const HistoryFrame *frame, const ActorRecord *record);
 
-/* The parts of a record's body. They point into the page. */
+/* The parts of a record's body. They point into the frame. */
 typedef struct {
     Recipe recipe;
     const double *live_numbers; /* one for each of its hitboxes' live cells */

@@ -13,7 +13,7 @@ static const HistoryFrame *frame_at(const World *world, int64_t tick)
     return index >= 0 && index < history->frames.count ? history->frames.items[index] : NULL;
 }
 
-/* While a tick runs, its own page has not been written. */
+/* While a tick runs, its own frame has not been written. */
 static int64_t newest_tick(const World *world)
 {
     const HistoryFrame *frame = history_frame_at(&world->history, 0);

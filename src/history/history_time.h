@@ -1,10 +1,10 @@
-/* A world at some time in its history, as a client would have shown it. */
+/* Reads a world at a past time, interpolated as a client would have shown it. */
 #pragma once
 #include "history/history_frame.h"
 
 typedef struct {
     World *world;
-    const HistoryFrame *from; /* NULL if the world keeps no pages */
+    const HistoryFrame *from; /* NULL if the world keeps no frames */
     const HistoryFrame *to;   /* the frame that it is on the way to, or NULL */
     float amount;
     int64_t tick; /* of `from` */
@@ -36,7 +36,7 @@ bool history_time_find(World *world, const double *time, const double *rate, His
 /* For a record of the moment's `from`. Returns false if the actor has gone by then. */
 bool history_time_sample(const HistoryTime *moment, const ActorRecord *record, ActorSample *sample);
 
-/* For a moment with a page. An actor that has since despawned is found too. */
+/* For a moment with a frame. An actor that has since despawned is found too. */
 bool history_time_find_actor(const HistoryTime *moment, const char *name, ActorSample *found,
                              Error *err);
 

@@ -16,7 +16,7 @@ static void set_position(Bounds *block, int lane, Vec3 position)
         block->position[axis].lane[lane] = position.raw[axis];
 }
 
-/* Worked out when a page is first searched, so that ticks which nobody asks about pay nothing. */
+/* Worked out when a frame is first searched, so that ticks which nobody asks about pay nothing. */
 static const Bounds *bounds_of(const HistoryFrame *frame, Arena *scratch)
 {
     BoundsCache *cache = &((HistoryFrame *)frame)->bounds;
@@ -54,7 +54,7 @@ static bool have_same_actors(const ActorBounds *bounds, const HistoryFrame *othe
     return same;
 }
 
-/* Both pages' records are in the order of their ids. */
+/* Both frames' records are in the order of their ids. */
 static const Bounds *line_up(const ActorBounds *bounds, const HistoryFrame *frame,
                              const HistoryFrame *other, Arena *scratch)
 {

@@ -1,7 +1,5 @@
-/* The quick tests that come before exact ones: which actors, and then which of their hitboxes, a
- * moving sphere could touch. They may keep too many and never too few, so no result depends on
- * them.
- */
+/* The broad phase of hit tests: which actors, and then which of their hitboxes, a moving sphere
+ * could touch. It may keep too many and never too few, so no result depends on it. */
 #pragma once
 #include "history/history_frame.h"
 
@@ -11,35 +9,36 @@ typedef struct {
     double length, radius;
 } SphereCast;
 
-/* LANES records of a page, laid out for the kernel. Lanes past the last are zero. */
+/* LANES records of a frame, laid out for the kernel. Lanes past the last are zero. */
 struct Bounds {
     Row position[3];
-    Row usual, factor; /* their product is the reach of its hitboxes */
+    Row usual, factor; /* their product is the bounding radius of its hitboxes */
     struct {
         uint32_t ids[LANES], teleports[LANES];
     } who;
 };
 
-/* The actors of a page, each somewhere on the way from one place to another. */
+/* The actors of a frame, each somewhere on the way from one place to another. */
 typedef struct {
     const Bounds *from, *to;
     int block_count;
     float amount, spread; /* how far along, give or take */
 } ActorBounds;
 
-/* `other` is a page of the same era, or NULL. An actor that it lacks, or has teleported, stays put.
- */
+/* `other` is a frame of the same definition, or NULL. An actor that it lacks, or has teleported,
+ * stays put. */
 ActorBounds actor_bounds_between(const HistoryFrame *frame, const HistoryFrame *other, float amount,
                                  Arena *scratch);
 
-/* Where the world's actors have been put since the page was written. The departed are left out. */
+/* Where the world's actors have been put since the frame was written. Despawned ones are left
+ * out. */
 ActorBounds actor_bounds_as_moved(const HistoryFrame *frame, const World *world, Arena *scratch);
 
-/* The least that a hit on one actor could be from the course's origin, along it if it has a
+/* The least that a hit on one actor could be from the cast's origin, along it if it has a
  * direction. */
 double actor_bounds_min_distance(const ActorBounds *bounds, int index, const SphereCast *cast);
 
-/* One course, as the actor in each lane has it. */
+/* One cast, as the actor in each lane has it. */
 typedef struct {
     Row origin[3];   /* from the actor's position */
     Row rotation[4]; /* the actor's */
@@ -47,10 +46,9 @@ typedef struct {
 } WideSphereCast;
 
 typedef struct {
-    /* Lists indexes of the page's records, ascending, and returns how many. */
+    /* Lists indexes of the frame's records, ascending, and returns how many. */
     int (*near_actors)(const ActorBounds *bounds, const SphereCast *cast, int *found);
-    /* Gives each hitbox a row that is 1 where it is near the course's whole line, and otherwise 0.
-     */
+    /* Gives each hitbox a row that is 1 where it is near the cast's whole line, and otherwise 0. */
     void (*near_hitboxes)(const Hitboxes *hitboxes, const Row *model, const WideSphereCast *casts,
                           Row *near);
 } CullingKernels;

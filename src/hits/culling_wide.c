@@ -53,15 +53,15 @@ static int near_actors(const ActorBounds *bounds, const SphereCast *cast, int *f
 typedef struct {
     WideVec origin;
     Wide growth;
-} Spot;
+} WideJoint;
 
-WIDE_INLINE Spot spot_of(const Hitboxes *hitboxes, const Row *model, int frame, int lane)
+WIDE_INLINE WideJoint spot_of(const Hitboxes *hitboxes, const Row *model, int frame, int lane)
 {
     if (frame < 0)
-        return (Spot){wvec(0, 0, 0), wide(1)};
+        return (WideJoint){wvec(0, 0, 0), wide(1)};
     const Row *matrix = model + frame * MATRIX_ROWS;
-    return (Spot){wvec_load(matrix + MATRIX_ROWS - 3, lane),
-                  wvec_length(wvec_load(matrix, lane)) / hitboxes->rest_scales[frame]};
+    return (WideJoint){wvec_load(matrix + MATRIX_ROWS - 3, lane),
+                       wvec_length(wvec_load(matrix, lane)) / hitboxes->rest_scales[frame]};
 }
 
 /* From the origin to the nearest point between `a` and `b`. */
@@ -73,7 +73,7 @@ WIDE_INLINE Wide distance_to_segment(WideVec a, WideVec b)
 }
 
 /* A hitbox is within its overhang of the bone between its joints, which is looked at along the
- * course. */
+ * cast. */
 static void near_hitboxes(const Hitboxes *hitboxes, const Row *model, const WideSphereCast *casts,
                           Row *near)
 {
@@ -85,8 +85,8 @@ static void near_hitboxes(const Hitboxes *hitboxes, const Row *model, const Wide
         Wide radius = wide((float)casts->cast->radius + SPARE_METRES);
         for (int i = 0; i < hitboxes->names.count; i++) {
             const Hitbox *hitbox = &hitboxes->items[i];
-            Spot at = spot_of(hitboxes, model, hitbox->shape.at.frame, lane);
-            Spot to = spot_of(hitboxes, model, hitbox->shape.to.frame, lane);
+            WideJoint at = spot_of(hitboxes, model, hitbox->shape.at.frame, lane);
+            WideJoint to = spot_of(hitboxes, model, hitbox->shape.to.frame, lane);
             WideVec a = wvec_sub(at.origin, origin), b = wvec_sub(to.origin, origin);
             Wide limit = radius + wide_max(at.growth, to.growth) * hitbox->overhang +
                          (sum_of_parts(origin) + sum_of_parts(a) + sum_of_parts(b)) * SPARE_PART;

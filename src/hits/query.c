@@ -26,7 +26,7 @@ typedef struct {
     int candidate_count, hit_count, limit;
 } Search;
 
-/* History is seldom in the caches. An actor mostly has the same place in both pages. */
+/* History is seldom in the caches. An actor mostly has the same place in both frames. */
 PREFETCHER void prefetch_records(const HistoryFrame *frame, const int *near, int count)
 {
     for (int i = 0; frame && i < count && near[i] < frame->records.count; i++) {
@@ -59,7 +59,7 @@ static void find_candidates(Search *search)
             search->query->limit ? actor_bounds_min_distance(&bounds, near[i], cast) : -INFINITY};
 }
 
-/* A probe that starts inside hits at once, and faces back the way it came. */
+/* A shape that starts inside hits at once, and faces back the way it came. */
 static bool cast_shape(const QueryShape *volume, const Convex *shape, Hit *hit)
 {
     double start = cast_lower_bound(&volume->shape, volume->direction, shape);
@@ -102,7 +102,7 @@ static bool is_any_near(const Hitboxes *hitboxes, const Row *near, int lane)
     return false;
 }
 
-/* Taking the probe to model space is less work than bringing the hitboxes out of it. */
+/* Taking the query's shape to model space is less work than bringing the hitboxes out of it. */
 static void test_actor(Search *search, const ActorSample *sample, const PosedHitboxes *posed,
                        const Row *near)
 {

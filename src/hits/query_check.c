@@ -24,7 +24,7 @@ static bool check_metres(const char *what, const double *numbers, int count, Err
     return true;
 }
 
-static bool aim_probe(const Query *query, QueryShape *volume, Error *err)
+static bool aim_volume(const Query *query, QueryShape *volume, Error *err)
 {
     DVec3 way = point_at(query->direction);
     double largest = fmax(fabs(way.x), fmax(fabs(way.y), fabs(way.z)));
@@ -51,7 +51,7 @@ static bool shape_box(const Query *query, Convex *box, Error *err)
     return true;
 }
 
-static bool shape_probe(const Query *query, QueryShape *volume, Error *err)
+static bool shape_volume(const Query *query, QueryShape *volume, Error *err)
 {
     if (query->size ? query->radius || query->to : !query->radius || query->rotation)
         return FAIL(err, "an overlap needs `radius` (with `to` for a capsule), or else `size` "
@@ -61,7 +61,7 @@ static bool shape_probe(const Query *query, QueryShape *volume, Error *err)
     return !query->size || shape_box(query, &volume->shape, err);
 }
 
-static bool make_probe(const Query *query, QueryShape *volume, Error *err)
+static bool make_volume(const Query *query, QueryShape *volume, Error *err)
 {
     bool overlaps = query->kind == QUERY_OVERLAP;
     if (!check_place(overlaps ? "position" : "origin", query->origin, err) ||
@@ -71,7 +71,7 @@ static bool make_probe(const Query *query, QueryShape *volume, Error *err)
     DVec3 origin = point_at(query->origin);
     *volume =
         (QueryShape){{origin, .radius = query->radius ? *query->radius : 0}, .origin = origin};
-    return (overlaps ? shape_probe : aim_probe)(query, volume, err);
+    return (overlaps ? shape_volume : aim_volume)(query, volume, err);
 }
 
 static bool read_limit(const double *given, int *limit, Error *err)
@@ -121,6 +121,6 @@ static bool check_tags(const World *world, const Names *tags, Error *err)
 
 bool query_check(const World *world, const Query *query, QueryShape *volume, int *limit, Error *err)
 {
-    return make_probe(query, volume, err) && read_limit(query->limit, limit, err) &&
+    return make_volume(query, volume, err) && read_limit(query->limit, limit, err) &&
            check_tags(world, &query->tags, err);
 }

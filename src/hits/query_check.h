@@ -1,4 +1,4 @@
-/* What is asked of a query, checked and put in the form that the search takes. */
+/* A hit query's arguments, and the check that turns them into a shape to search with. */
 #pragma once
 #include "world/world.h"
 

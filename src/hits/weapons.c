@@ -25,7 +25,7 @@ typedef struct {
     const Actor *jumper; /* if its pose has jumped */
 } TickMotion;
 
-/* A passage at each instant. */
+/* A TickMotion at each instant. */
 typedef struct {
     PosedHitboxes hitboxes[LANES];
     Basis bases[LANES];
@@ -174,7 +174,7 @@ static WeaponHit hit_target(const WeaponSweep *sweep, const TickMotion *motion)
     return earliest;
 }
 
-/* Actors that are attached to one another, as a sword is to its owner, have the same bearer. */
+/* Actors that are attached to one another, as a sword is to its owner, have the same root. */
 static uint32_t attachment_root(const World *world, uint32_t id)
 {
     for (const Actor *actor; (actor = world_actor_with_id(world, id));
@@ -305,7 +305,7 @@ static ActorBounds bound_tick(const History *history, Arena *scratch)
     return bounds;
 }
 
-/* The crowd is surveyed by the first weapon that needs it. */
+/* `bounds` is filled by the first weapon that needs it. */
 static void sweep_actor(Actor *actor, ActorBounds *bounds, Arena *scratch)
 {
     const Hitboxes *hitboxes = &actor->character->hitboxes;

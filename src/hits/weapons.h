@@ -2,5 +2,5 @@
 #pragma once
 #include "world/world.h"
 
-/* Once history has this tick's page. Raises weapon.hit, which belongs to the next tick. */
+/* Once history has this tick's frame. Raises weapon.hit, which belongs to the next tick. */
 void weapons_sweep(World *world);

@@ -7,27 +7,27 @@ typedef enum { UNSEEN, WAITING, ORDERED } Progress;
 typedef struct {
     int body;                 /* or -1 */
     const Particle *particle; /* of that body, on this joint */
-} Owner;
+} JointDriver;
 
 typedef struct {
     Arena *arena, *scratch;
     const Physics *physics;
-    Owner *owners;      /* for each joint */
-    Progress *progress; /* for each body */
-    bool *is_met;       /* for each collider, by a body that is ordered */
+    JointDriver *owners; /* for each joint */
+    Progress *progress;  /* for each body */
+    bool *is_met;        /* for each collider, by a body that is ordered */
     int *order, count;
 } Ordering;
 
-static Owner *find_owners(Arena *scratch, const Physics *physics)
+static JointDriver *find_owners(Arena *scratch, const Physics *physics)
 {
-    Owner *owners = ARENA_TAKE(scratch, Owner, physics->skeleton->joint_count);
+    JointDriver *owners = ARENA_TAKE(scratch, JointDriver, physics->skeleton->joint_count);
     for (int joint = 0; joint < physics->skeleton->joint_count; joint++)
-        owners[joint] = (Owner){-1, NULL};
+        owners[joint] = (JointDriver){-1, NULL};
     for (int index = 0; index < physics->body_names.count; index++) {
         const Body *body = &physics->bodies[index];
         for (int i = 0; i < body->particle_count; i++) {
             if (body->particles[i].joint >= 0)
-                owners[body->particles[i].joint] = (Owner){index, &body->particles[i]};
+                owners[body->particles[i].joint] = (JointDriver){index, &body->particles[i]};
         }
     }
     return owners;
@@ -49,25 +49,25 @@ static bool *find_supports(Arena *scratch, const Skeleton *skeleton, const Body 
     return supports;
 }
 
-static void list_carried(const Ordering *ordering, const bool *supports, Body *body)
+static void list_driven(const Ordering *ordering, const bool *supports, Body *body)
 {
     const Skeleton *skeleton = ordering->physics->skeleton;
     bool *moved = ARENA_NEW(ordering->scratch, bool, skeleton->joint_count + 1) + 1;
-    DrivenJoint *carried = ARENA_TAKE(ordering->scratch, DrivenJoint, skeleton->joint_count);
+    DrivenJoint *driven = ARENA_TAKE(ordering->scratch, DrivenJoint, skeleton->joint_count);
     int count = 0;
     for (int joint = 0; joint < skeleton->joint_count; joint++) {
-        Owner owner = ordering->owners[joint];
+        JointDriver owner = ordering->owners[joint];
         bool is_solved = owner.body >= 0 && ordering->progress[owner.body] == ORDERED;
         moved[joint] = supports[joint] && (is_solved || moved[skeleton->parents[joint]]);
         if (moved[joint])
-            carried[count++] = (DrivenJoint){joint, is_solved ? owner.particle->position_at : -1,
-                                             is_solved ? owner.particle->rotation_at : -1};
+            driven[count++] = (DrivenJoint){joint, is_solved ? owner.particle->position_at : -1,
+                                            is_solved ? owner.particle->rotation_at : -1};
     }
-    body->carried = arena_copy(ordering->arena, carried, sizeof *carried * (size_t)count);
-    body->carried_count = count;
+    body->driven = arena_copy(ordering->arena, driven, sizeof *driven * (size_t)count);
+    body->driven_count = count;
 }
 
-/* Whether a body is, hangs from or is pinned to one that is waiting for its carriers. */
+/* Whether a body is, hangs from or is pinned to one that is waiting for its dependencies. */
 static bool needs_waiting(const Ordering *ordering, int index, bool *seen)
 {
     if (ordering->progress[index] != UNSEEN || seen[index])
@@ -88,7 +88,7 @@ static void order_body(Ordering *ordering, int index);
 
 /* Orders the bodies that swing a collider's joint, unless that would undo a pin or a support.
  * Returns whether any comes first. */
-static bool order_swingers(Ordering *ordering, int joint)
+static bool order_collider_drivers(Ordering *ordering, int joint)
 {
     bool any = false;
     for (; joint >= 0; joint = ordering->physics->skeleton->parents[joint]) {
@@ -112,8 +112,8 @@ static void meet_colliders(Ordering *ordering, const Body *body, bool *supports)
     Collider *colliders = (Collider *)ordering->physics->colliders;
     for (int i = 0; i < body->collider_count; i++) {
         const Collider *collider = &colliders[body->colliders[i]];
-        is_swung[i] = order_swingers(ordering, collider->at.frame);
-        is_swung[i] |= order_swingers(ordering, collider->to.frame);
+        is_swung[i] = order_collider_drivers(ordering, collider->at.frame);
+        is_swung[i] |= order_collider_drivers(ordering, collider->to.frame);
     }
     for (int i = 0; i < body->collider_count; i++) {
         Collider *collider = &colliders[body->colliders[i]];
@@ -126,7 +126,7 @@ static void meet_colliders(Ordering *ordering, const Body *body, bool *supports)
     }
 }
 
-/* In a ring of bodies that are pinned to each other, one has to go by the animation. */
+/* In a cycle of bodies that are pinned to each other, one has to go by the animation. */
 static void order_body(Ordering *ordering, int index)
 {
     if (ordering->progress[index] != UNSEEN)
@@ -141,7 +141,7 @@ static void order_body(Ordering *ordering, int index)
             order_body(ordering, ordering->owners[joint].body);
     }
     meet_colliders(ordering, body, supports);
-    list_carried(ordering, supports, body);
+    list_driven(ordering, supports, body);
     arena_rewind(ordering->scratch, mark);
     ordering->progress[index] = ORDERED;
     ordering->order[ordering->count++] = index;

@@ -40,7 +40,7 @@ static void read_settings(Solver *solver)
     }
 }
 
-WIDE_INLINE WideQuat unfelt_turn(WideQuat turn, Wide felt)
+WIDE_INLINE WideQuat unfelt_rotation(WideQuat turn, Wide felt)
 {
     turn = wquat_scale(turn, wide_flip(1.0f - felt, turn.w));
     turn.w = turn.w + felt + 1e-12f;
@@ -63,7 +63,7 @@ static Carry carry_of_centre(const Solver *solver, Carry of_actor, Wide felt)
         wvec_put(state + 3 + 3 * i, finite_or_zero(axes[i]));
     }
     WideQuat turn =
-        unfelt_turn(wquat_normalize((WideQuat){axis.x, axis.y, axis.z, w + 1e-12f}), felt);
+        unfelt_rotation(wquat_normalize((WideQuat){axis.x, axis.y, axis.z, w + 1e-12f}), felt);
     WideVec shift = wvec_sub(wvec_lerp(frame.origin, wvec_add(origin, solver->shift), felt),
                              wquat_rotate(turn, origin));
     return (Carry){true, wquat_if_less(known, wide(0.5f), of_actor.turn, turn),
@@ -75,7 +75,7 @@ static Carry carry_of(const Solver *solver)
 {
     const Value *inertia = &solver->body->at_root[SETTING_INERTIA];
     Wide felt = wide_clamp(solver->at_root[SETTING_INERTIA], 0, 1);
-    Carry carry = {inertia->cell >= 0 || inertia->constant < 1, unfelt_turn(solver->turn, felt),
+    Carry carry = {inertia->cell >= 0 || inertia->constant < 1, unfelt_rotation(solver->turn, felt),
                    wvec_scale(solver->shift, felt)};
     return solver->body->centre < 0 ? carry : carry_of_centre(solver, carry, felt);
 }
@@ -247,7 +247,7 @@ static void simulate(Solver *solver, Wide started, Wide awake)
     run_lanes(solver, started * awake, solver->substeps->count, false);
 }
 
-/* Stores the particles. Returns 1 where they are sound; elsewhere the body starts again. */
+/* Stores the particles. Returns 1 where they are finite; elsewhere the body starts again. */
 static Wide store_particles(const Solver *solver, Wide awake, Wide *fastest)
 {
     Wide size = wide(0), most = *fastest;
@@ -256,40 +256,40 @@ static Wide store_particles(const Solver *solver, Wide awake, Wide *fastest)
         WideVec step = wvec_sub(p->at, p->previous);
         most = wide_max(most, wvec_dot(step, step));
         size = size + (wvec_dot(step, step) + wvec_dot(p->to, p->to));
-        /* A sleeper keeps the pose that it fell asleep in, so that a slow drift adds up. */
+        /* A sleeping body keeps the pose that it fell asleep in, so that a slow drift adds up. */
         wvec_put(particle_state(solver, i) + PARTICLE_ANIMATED,
                  wvec_if_less(awake, wide(0.5f), p->from, p->to));
         store_motion(solver, i);
     }
     *fastest = most;
-    Wide sound = wide_if_less(size, wide(SOUND_SQUARE), wide(1), wide(0));
-    if (!wide_any_less(sound, wide(0.5f)))
-        return sound;
+    Wide valid = wide_if_less(size, wide(MAX_FINITE_SQUARE), wide(1), wide(0));
+    if (!wide_any_less(valid, wide(0.5f)))
+        return valid;
     for (int i = 0; i < solver->body->particle_count; i++) {
         Wide *motion = particle_state(solver, i);
         for (int j = 0; j < PARTICLE_FLOATS; j++)
-            motion[j] = wide_if_less(sound, wide(0.5f), wide(0), motion[j]);
+            motion[j] = wide_if_less(valid, wide(0.5f), wide(0), motion[j]);
     }
-    return sound;
+    return valid;
 }
 
 /* The squares of the most that a particle's animated position has moved in this tick, and that a
  * particle itself did in the last substep. */
 typedef struct {
-    Wide moved, fastest, sound;
-} Outcome;
+    Wide moved, fastest, valid;
+} IslandMotion;
 
-static Outcome solve_islands(Solver *solver, const Carry *carry, Wide started, Wide awake)
+static IslandMotion solve_islands(Solver *solver, const Carry *carry, Wide started, Wide awake)
 {
     const Body *body = solver->body;
-    Outcome outcome = {wide(0), wide(0), wide(1)};
+    IslandMotion outcome = {wide(0), wide(0), wide(1)};
     for (solver->body = body->islands; solver->body < body->islands + body->island_count;
          solver->body++) {
         outcome.moved = wide_max(outcome.moved, load_particles(solver, carry, started));
         simulate(solver, started, awake);
-        Wide sound = store_particles(solver, awake, &outcome.fastest);
-        write_results(solver, sound);
-        outcome.sound = outcome.sound * sound;
+        Wide valid = store_particles(solver, awake, &outcome.fastest);
+        write_results(solver, valid);
+        outcome.valid = outcome.valid * valid;
     }
     solver->body = body;
     return outcome;
@@ -318,19 +318,19 @@ void solve_body(Solver *solver)
     Carry carry = carry_of(solver);
     load_surroundings(solver, &carry, started);
 
-    Wide signature = signature_of(solver), remembered = state[BODY_SIGNATURE];
-    Wide still = wide_if_less(wide_abs(signature - remembered), wide(SIGNATURE_NOISE),
+    Wide wake_hash = wake_hash_of(solver), remembered = state[BODY_WAKE_HASH];
+    Wide still = wide_if_less(wide_abs(wake_hash - remembered), wide(SIGNATURE_NOISE),
                               state[BODY_STILL] * started, wide(0));
     Wide awake = is_awake(solver, &carry, started, still);
-    Outcome outcome = solve_islands(solver, &carry, started, awake);
+    IslandMotion outcome = solve_islands(solver, &carry, started, awake);
 
     float seconds = solver->substeps->seconds,
           creep = solver->body->sleeps ? STILL_SPEED * seconds : 0;
     still = wide_min(unless_moved(still, outcome.moved) + seconds * (float)solver->substeps->count,
                      wide(SLEEP_SECONDS));
     state[BODY_STILL] =
-        wide_if_less(outcome.fastest, wide(creep * creep), still * outcome.sound, wide(0));
-    state[BODY_SIGNATURE] = wide_if_less(awake, wide(0.5f), remembered, signature);
-    state[BODY_STARTED] = outcome.sound;
-    state[BODY_FAILED] = 1.0f - outcome.sound;
+        wide_if_less(outcome.fastest, wide(creep * creep), still * outcome.valid, wide(0));
+    state[BODY_WAKE_HASH] = wide_if_less(awake, wide(0.5f), remembered, wake_hash);
+    state[BODY_STARTED] = outcome.valid;
+    state[BODY_FAILED] = 1.0f - outcome.valid;
 }

@@ -1,4 +1,5 @@
-/* How near a segment is to a collider's core: its centre, axis or box, without its radius. */
+/* The closest points of a segment and a collider's core: its centre, axis or box, without its
+ * radius. */
 #pragma once
 #include "physics/nearest.h"
 #include "physics/solver.h"
@@ -11,35 +12,35 @@ typedef struct {
 } ClosestPoint;
 
 WIDE_INLINE WideVec core_point(const ColliderState *obstacle, const ColliderPose *place,
-                               const ClosestPoint *probe)
+                               const ClosestPoint *closest)
 {
     WideVec point = place->v[0];
     for (int i = 1; i < obstacle->vectors; i++)
-        point = wvec_add_scaled(point, place->v[i], probe->on[i - 1]);
+        point = wvec_add_scaled(point, place->v[i], closest->on[i - 1]);
     return point;
 }
 
-WIDE_INLINE void set_gap(ClosestPoint *probe, WideVec gap)
+WIDE_INLINE void set_gap(ClosestPoint *closest, WideVec gap)
 {
-    probe->distance = wvec_length(gap);
-    probe->normal = wvec_scale(gap, 1.0f / wide_max(probe->distance, wide(1e-12f)));
+    closest->distance = wvec_length(gap);
+    closest->normal = wvec_scale(gap, 1.0f / wide_max(closest->distance, wide(1e-12f)));
 }
 
-WIDE_INLINE void probe_capsule(const ColliderPose *place, WideVec a, WideVec way, bool is_point,
-                               ClosestPoint *probe)
+WIDE_INLINE void closest_on_capsule(const ColliderPose *place, WideVec a, WideVec way,
+                                    bool is_point, ClosestPoint *closest)
 {
     WideVec end = place->v[0], axis = place->v[1];
     if (!is_point) {
         /* Seen along the axis, the capsule is a point. */
         Wide scale = 1.0f / wide_max(wvec_dot(axis, axis), wide(1e-18f));
         WideVec flat = wvec_add_scaled(way, axis, -wvec_dot(way, axis) * scale);
-        probe->part = nearest_part(a, flat, end);
+        closest->part = nearest_fraction(a, flat, end);
     }
-    probe->on[0] = nearest_part(end, axis, wvec_add_scaled(a, way, probe->part));
-    WideVec core = wvec_add_scaled(end, axis, probe->on[0]);
+    closest->on[0] = nearest_fraction(end, axis, wvec_add_scaled(a, way, closest->part));
+    WideVec core = wvec_add_scaled(end, axis, closest->on[0]);
     if (!is_point)
-        probe->part = nearest_part(a, way, core);
-    set_gap(probe, wvec_sub(wvec_add_scaled(a, way, probe->part), core));
+        closest->part = nearest_fraction(a, way, core);
+    set_gap(closest, wvec_sub(wvec_add_scaled(a, way, closest->part), core));
 }
 
 WIDE_INLINE WideVec along_axes(const ColliderPose *place, WideVec v)
@@ -47,31 +48,34 @@ WIDE_INLINE WideVec along_axes(const ColliderPose *place, WideVec v)
     return (WideVec){wvec_dot(v, place->v[1]), wvec_dot(v, place->v[2]), wvec_dot(v, place->v[3])};
 }
 
-WIDE_INLINE void probe_box(const ColliderState *box, const ColliderPose *place, WideVec a,
-                           WideVec way, bool is_point, ClosestPoint *probe)
+WIDE_INLINE void closest_on_box(const ColliderState *box, const ColliderPose *place, WideVec a,
+                                WideVec way, bool is_point, ClosestPoint *closest)
 {
     enum { HALVINGS = 17 };
     WideVec start = along_axes(place, wvec_sub(a, place->v[0])), along = along_axes(place, way);
     Wide depth;
     if (!is_point) {
-        /* The distance to a box is convex along a line, so its slope shows the way to the least. */
+        /* The distance to a box is convex along a line, so its slope points to the minimum. */
         float step = 0.25f;
-        probe->part = wide(0.5f);
+        closest->part = wide(0.5f);
         for (int i = 0; i < HALVINGS; i++) {
-            WideVec out = way_out(box->half, wvec_add_scaled(start, along, probe->part), &depth);
-            probe->part =
-                probe->part + wide_if_less(wvec_dot(out, along), wide(0), wide(step), wide(-step));
+            WideVec out =
+                box_exit_direction(box->half, wvec_add_scaled(start, along, closest->part), &depth);
+            closest->part = closest->part +
+                            wide_if_less(wvec_dot(out, along), wide(0), wide(step), wide(-step));
             step /= 2;
         }
     }
-    WideVec p = wvec_add_scaled(start, along, probe->part), out = way_out(box->half, p, &depth);
-    probe->distance = wide_if_less(wide(0), depth, wvec_length(out), depth);
+    WideVec p = wvec_add_scaled(start, along, closest->part),
+            out = box_exit_direction(box->half, p, &depth);
+    closest->distance = wide_if_less(wide(0), depth, wvec_length(out), depth);
     out = wvec_normalize(out);
-    p = wvec_add_scaled(p, out, -probe->distance);
-    probe->on[0] = p.x;
-    probe->on[1] = p.y;
-    probe->on[2] = p.z;
-    probe->normal = wmatrix_direction((WideMatrix){place->v[1], place->v[2], place->v[3], p}, out);
+    p = wvec_add_scaled(p, out, -closest->distance);
+    closest->on[0] = p.x;
+    closest->on[1] = p.y;
+    closest->on[2] = p.z;
+    closest->normal =
+        wmatrix_direction((WideMatrix){place->v[1], place->v[2], place->v[3], p}, out);
 }
 
 /* The parts of the way along a segment between which it lies over a capsule's side, or over the
@@ -81,8 +85,8 @@ WIDE_INLINE void clip_segment(const ColliderState *obstacle, const ColliderPose 
 {
     WideVec from = wvec_sub(a, place->v[0]);
     if (obstacle->collider->shape == SHAPE_CAPSULE) {
-        parts[0] = nearest_part(a, way, place->v[0]);
-        parts[1] = nearest_part(a, way, wvec_add(place->v[0], place->v[1]));
+        parts[0] = nearest_fraction(a, way, place->v[0]);
+        parts[1] = nearest_fraction(a, way, wvec_add(place->v[0], place->v[1]));
         return;
     }
     parts[0] = wide(0);
@@ -99,31 +103,31 @@ WIDE_INLINE void clip_segment(const ColliderState *obstacle, const ColliderPose 
     }
 }
 
-/* A segment through the very core has no way out of its own, so it is given one, across itself. */
-WIDE_INLINE void break_tie(ClosestPoint *probe, WideVec way)
+/* A segment through the very core has no normal of its own, so it is given one, across itself. */
+WIDE_INLINE void break_tie(ClosestPoint *closest, WideVec way)
 {
     const Wide tie = wide(1e-7f);
-    if (!wide_any_less(wide_abs(probe->distance), tie))
+    if (!wide_any_less(wide_abs(closest->distance), tie))
         return;
     WideVec skew = wvec(0.8f, 0.36f, 0.48f), along = wvec_normalize(way);
     WideVec across = wvec_normalize(wvec_without(skew, along));
-    probe->normal = wvec_if_less(wide_abs(probe->distance), tie, across, probe->normal);
+    closest->normal = wvec_if_less(wide_abs(closest->distance), tie, across, closest->normal);
 }
 
 /* For the segment from `a` along `way`. `shape` is the obstacle's, given apart so that it can be a
  * constant. */
-WIDE_INLINE ClosestPoint probe_shape(Shape shape, const ColliderState *obstacle,
-                                     const ColliderPose *place, WideVec a, WideVec way,
-                                     bool is_point)
+WIDE_INLINE ClosestPoint closest_on_shape(Shape shape, const ColliderState *obstacle,
+                                          const ColliderPose *place, WideVec a, WideVec way,
+                                          bool is_point)
 {
-    ClosestPoint probe = {.part = wide(1)};
+    ClosestPoint closest = {.part = wide(1)};
     if (shape == SHAPE_CAPSULE) {
-        probe_capsule(place, a, way, is_point, &probe);
+        closest_on_capsule(place, a, way, is_point, &closest);
     } else if (shape == SHAPE_BOX) {
-        probe_box(obstacle, place, a, way, is_point, &probe);
+        closest_on_box(obstacle, place, a, way, is_point, &closest);
     } else {
-        probe.part = is_point ? probe.part : nearest_part(a, way, place->v[0]);
-        set_gap(&probe, wvec_sub(wvec_add_scaled(a, way, probe.part), place->v[0]));
+        closest.part = is_point ? closest.part : nearest_fraction(a, way, place->v[0]);
+        set_gap(&closest, wvec_sub(wvec_add_scaled(a, way, closest.part), place->v[0]));
     }
-    return probe;
+    return closest;
 }

@@ -1,6 +1,6 @@
 /* Collisions. Once in a substep, each particle, bone and link near a collider gets a plane to stay
  * in front of, which moves with the collider; the relaxation passes then only push against planes.
- * The plane is that of the first touch, so nothing passes through, however fast. */
+ * The plane is that of the first contact, so nothing passes through, however fast. */
 #include "physics/closest_point.h"
 
 /* Things this near get a plane too, since other constraints may yet move them. */
@@ -21,12 +21,12 @@ typedef struct {
     Wide spin;             /* the most that turning moves a part of it */
     Wide reach;            /* from the centre, or a capsule's axis, as it is halfway through */
     WideVec axis, to_part; /* a capsule's, and that over its length squared */
-} Path;
+} ColliderPath;
 
-static Path path_of(const Solver *solver, const ColliderState *obstacle)
+static ColliderPath path_of(const Solver *solver, const ColliderState *obstacle)
 {
-    Path path = {obstacle, obstacle->end.v[0], wvec_sub(obstacle->end.v[0], obstacle->start.v[0]),
-                 .spin = wide(0)};
+    ColliderPath path = {obstacle, obstacle->end.v[0],
+                         wvec_sub(obstacle->end.v[0], obstacle->start.v[0]), .spin = wide(0)};
     path.centre = wvec_add_scaled(path.centre, path.step, wide(-0.5f));
     if (obstacle->collider->shape == SHAPE_CAPSULE) {
         path.centre = wvec_add_scaled(path.centre, obstacle->end.v[1], wide(0.5f));
@@ -50,33 +50,33 @@ static Path path_of(const Solver *solver, const ColliderState *obstacle)
 /* Where a segment, or a particle with itself, may touch a collider. */
 typedef struct {
     int a, b;
-    const ClosestPoint *probe;
+    const ClosestPoint *closest;
     Wide room; /* to keep from the core */
     Wide gap;  /* that is left of it at the start of the substep */
     Wide near; /* no plane is made where this is 0 */
-} Touch;
+} ContactCandidate;
 
 /* `vectors` is the obstacle's, given apart so that it can be a constant. */
 WIDE_INLINE void add_contact(Solver *solver, const ColliderState *obstacle, int vectors,
-                             Touch touch)
+                             ContactCandidate touch)
 {
     if (!wide_any_less(wide(0.5f), touch.near))
         return;
-    const ClosestPoint *probe = touch.probe;
+    const ClosestPoint *closest = touch.closest;
     WideVec core = obstacle->end.v[0], was = obstacle->start.v[0];
     for (int i = 1; i < vectors; i++) {
-        core = wvec_add_scaled(core, obstacle->end.v[i], probe->on[i - 1]);
-        was = wvec_add_scaled(was, obstacle->start.v[i], probe->on[i - 1]);
+        core = wvec_add_scaled(core, obstacle->end.v[i], closest->on[i - 1]);
+        was = wvec_add_scaled(was, obstacle->start.v[i], closest->on[i - 1]);
     }
     Wide excused = wide_max(-touch.gap - ESCAPE_SPEED * solver->substeps->seconds, wide(0));
-    Wide offset = wvec_dot(probe->normal, core) + touch.room - excused;
+    Wide offset = wvec_dot(closest->normal, core) + touch.room - excused;
     Contact *contact = &solver->contacts[solver->contact_count++];
     contact->a = touch.a;
     contact->b = touch.b;
-    contact->part = probe->part;
+    contact->part = closest->part;
     contact->offset = wide_if_less(wide(0.5f), touch.near, offset, wide(NO_PLANE));
     contact->friction = obstacle->friction;
-    contact->normal = probe->normal;
+    contact->normal = closest->normal;
     contact->slide = wvec_sub(wvec_sub(core, was), solver->particles[touch.b].slip);
     contact->grip = wide(0);
     contact->resisted = wvec(0, 0, 0);
@@ -92,12 +92,13 @@ WIDE_INLINE ColliderPose place_at(const ColliderState *obstacle, Wide when)
 
 /* Conservative advancement: moves on in time by as much as cannot close the gap. It does nothing
  * where `travel` is 0. */
-static void find_first_touch(const ColliderState *obstacle, const ParticleState *a,
-                             const ParticleState *b, ClosestPoint *probe, Wide room, Wide travel)
+static void find_time_of_impact(const ColliderState *obstacle, const ParticleState *a,
+                                const ParticleState *b, ClosestPoint *closest, Wide room,
+                                Wide travel)
 {
     Wide when = wide(0), pace = wide_if_less(wide(1e-9f), travel, 1.0f / travel, wide(0));
     for (int i = 0; i < ADVANCES; i++) {
-        Wide gap = probe->distance - room;
+        Wide gap = closest->distance - room;
         Wide later = wide_min(when + wide_if_less(0.02f * room, gap, gap * pace, wide(0)), wide(1));
         if (!wide_any_less(when, later))
             break;
@@ -105,12 +106,12 @@ static void find_first_touch(const ColliderState *obstacle, const ParticleState 
         WideVec start = wvec_lerp(a->previous, a->at, later),
                 way = wvec_sub(wvec_lerp(b->previous, b->at, later), start);
         ClosestPoint next =
-            probe_shape(obstacle->collider->shape, obstacle, &place, start, way, a == b);
-        probe->part = wide_if_less(when, later, next.part, probe->part);
+            closest_on_shape(obstacle->collider->shape, obstacle, &place, start, way, a == b);
+        closest->part = wide_if_less(when, later, next.part, closest->part);
         for (int axis = 0; axis < obstacle->vectors - 1; axis++)
-            probe->on[axis] = wide_if_less(when, later, next.on[axis], probe->on[axis]);
-        probe->normal = wvec_if_less(when, later, next.normal, probe->normal);
-        probe->distance = wide_if_less(when, later, next.distance, probe->distance);
+            closest->on[axis] = wide_if_less(when, later, next.on[axis], closest->on[axis]);
+        closest->normal = wvec_if_less(when, later, next.normal, closest->normal);
+        closest->distance = wide_if_less(when, later, next.distance, closest->distance);
         when = wide_if_less(when, later, later, when);
     }
 }
@@ -144,8 +145,8 @@ WIDE_INLINE Wide room_for(const ColliderState *obstacle, const Segment *segment,
 
 /* A segment that lies flat on a collider and juts over its rim rests on the rim too. With a plane
  * only at the nearest point, which leaps from end to end, it would rock for ever. */
-static void touch_rims(Solver *solver, const Path *path, const Segment *segment, WideVec normal,
-                       Wide near)
+static void collide_rims(Solver *solver, const ColliderPath *path, const Segment *segment,
+                         WideVec normal, Wide near)
 {
     const ColliderState *obstacle = path->obstacle;
     Shape shape = obstacle->collider->shape;
@@ -156,47 +157,48 @@ static void touch_rims(Solver *solver, const Path *path, const Segment *segment,
         if (!wide_any_less(wide(0.5f), juts))
             continue;
         WideVec point = wvec_add_scaled(segment->start, segment->way, parts[i]);
-        ClosestPoint probe =
-            probe_shape(shape, obstacle, &obstacle->start, point, wvec(0, 0, 0), true);
-        probe.part = parts[i];
-        Wide room = room_for(obstacle, segment, probe.part), gap = probe.distance - room;
-        add_contact(solver, obstacle, shape_vectors(shape),
-                    (Touch){segment->a, segment->b, &probe, room, gap,
-                            wide_if_less(wide_abs(gap), wide(RESTING_GAP), juts, wide(0))});
+        ClosestPoint closest =
+            closest_on_shape(shape, obstacle, &obstacle->start, point, wvec(0, 0, 0), true);
+        closest.part = parts[i];
+        Wide room = room_for(obstacle, segment, closest.part), gap = closest.distance - room;
+        add_contact(
+            solver, obstacle, shape_vectors(shape),
+            (ContactCandidate){segment->a, segment->b, &closest, room, gap,
+                               wide_if_less(wide_abs(gap), wide(RESTING_GAP), juts, wide(0))});
     }
 }
 
 /* Returns 1 where the segment's end may need a plane of its own. */
-WIDE_INLINE Wide touch(Solver *solver, const Path *path, Shape shape, const Segment *segment,
-                       bool is_end, Wide near)
+WIDE_INLINE Wide touch(Solver *solver, const ColliderPath *path, Shape shape,
+                       const Segment *segment, bool is_end, Wide near)
 {
     const ColliderState *obstacle = path->obstacle;
     bool is_point = is_end || segment->a == segment->b;
-    ClosestPoint probe =
-        probe_shape(shape, obstacle, &obstacle->start, segment->start, segment->way, is_point);
+    ClosestPoint closest =
+        closest_on_shape(shape, obstacle, &obstacle->start, segment->start, segment->way, is_point);
     Wide travel = wvec_length(wvec_sub(segment->step, path->step)) + segment->spin + path->spin;
-    Wide room = room_for(obstacle, segment, probe.part), gap = probe.distance - room;
+    Wide room = room_for(obstacle, segment, closest.part), gap = closest.distance - room;
     near = wide_if_less(gap, travel + solver->pin_speed + MARGIN, near, wide(0));
     if (!wide_any_less(wide(0.5f), near))
         return near;
     if (shape != SHAPE_BOX)
-        break_tie(&probe, segment->way);
+        break_tie(&closest, segment->way);
     Wide resting = wide_if_less(gap, wide(RESTING_GAP), near, wide(0));
     if (shape != SHAPE_SPHERE && !is_point && wide_any_less(wide(0.5f), resting))
-        touch_rims(solver, path, segment, probe.normal, resting);
+        collide_rims(solver, path, segment, closest.normal, resting);
     /* A pair that moves little for its size is served by the plane at the start. */
     Wide fast = wide_if_less(FAST_PART * room, travel, travel * near, wide(0));
     if (wide_any_less(wide(0), fast)) {
-        ClosestPoint swept = probe;
-        find_first_touch(obstacle, &solver->particles[segment->a], &solver->particles[segment->b],
-                         &swept, room, fast);
-        probe = swept;
+        ClosestPoint swept = closest;
+        find_time_of_impact(obstacle, &solver->particles[segment->a],
+                            &solver->particles[segment->b], &swept, room, fast);
+        closest = swept;
     }
     /* The start of a segment has a plane of its own. */
     add_contact(solver, obstacle, shape_vectors(shape),
-                (Touch){segment->a, segment->b, &probe, room, gap,
-                        wide_if_less(wide(0.01f), probe.part, near, wide(0))});
-    near = wide_if_less(probe.part, wide(1), near, wide(0));
+                (ContactCandidate){segment->a, segment->b, &closest, room, gap,
+                                   wide_if_less(wide(0.01f), closest.part, near, wide(0))});
+    near = wide_if_less(closest.part, wide(1), near, wide(0));
     return shape == SHAPE_SPHERE ? wide_if_less(gap, wide(RESTING_GAP), near, wide(0)) : near;
 }
 
@@ -211,21 +213,23 @@ WIDE_INLINE Wide lift_of(const Segment *segment, WideVec normal, Wide room)
 }
 
 /* A bone that rests on a sphere by one plane would rock about it, so its end is held up too. */
-WIDE_INLINE void prop_end(Solver *solver, const Path *path, const Segment *segment, Wide near)
+WIDE_INLINE void prop_end(Solver *solver, const ColliderPath *path, const Segment *segment,
+                          Wide near)
 {
     const ColliderState *sphere = path->obstacle;
-    ClosestPoint probe = probe_shape(SHAPE_SPHERE, sphere, &sphere->start,
-                                     solver->particles[segment->b].previous, wvec(0, 0, 0), true);
-    Wide room = room_for(sphere, segment, probe.part);
-    room = room + lift_of(segment, probe.normal, room);
-    Wide gap = probe.distance - room;
+    ClosestPoint closest =
+        closest_on_shape(SHAPE_SPHERE, sphere, &sphere->start,
+                         solver->particles[segment->b].previous, wvec(0, 0, 0), true);
+    Wide room = room_for(sphere, segment, closest.part);
+    room = room + lift_of(segment, closest.normal, room);
+    Wide gap = closest.distance - room;
     add_contact(solver, sphere, shape_vectors(SHAPE_SPHERE),
-                (Touch){segment->a, segment->b, &probe, room, gap,
-                        wide_if_less(gap, wide(RESTING_GAP), near, wide(0))});
+                (ContactCandidate){segment->a, segment->b, &closest, room, gap,
+                                   wide_if_less(gap, wide(RESTING_GAP), near, wide(0))});
 }
 
 /* 1 where the segment's bounding sphere meets the path's bounds. */
-WIDE_INLINE Wide may_touch(const Segment *segment, const Path *path, Shape shape)
+WIDE_INLINE Wide may_collide(const Segment *segment, const ColliderPath *path, Shape shape)
 {
     WideVec apart = wvec_sub(segment->centre, path->centre);
     if (shape == SHAPE_CAPSULE) {
@@ -237,12 +241,12 @@ WIDE_INLINE Wide may_touch(const Segment *segment, const Path *path, Shape shape
 }
 
 /* The ends come after all the bones, so that no contact has to wait for the one just before it. */
-static void touch_sphere(Solver *solver, const Path *path, int segment_count)
+static void collide_sphere(Solver *solver, const ColliderPath *path, int segment_count)
 {
     int first_end, *last_end = &first_end;
     for (int i = 0; i < segment_count; i++) {
         Segment *segment = &solver->segments[i];
-        Wide near = may_touch(segment, path, SHAPE_SPHERE);
+        Wide near = may_collide(segment, path, SHAPE_SPHERE);
         if (!wide_any_less(wide(0.5f), near))
             continue;
         near = touch(solver, path, SHAPE_SPHERE, segment, false, near);
@@ -258,12 +262,12 @@ static void touch_sphere(Solver *solver, const Path *path, int segment_count)
 
 /* A plane elsewhere along a bone may not keep its end out. Here that follows the bone at once,
  * which lets a chain settle sooner on an edge. */
-WIDE_INLINE void touch_capsule_or_box(Solver *solver, const Path *path, Shape shape,
-                                      int segment_count)
+WIDE_INLINE void collide_capsule_or_box(Solver *solver, const ColliderPath *path, Shape shape,
+                                        int segment_count)
 {
     for (int i = 0; i < segment_count; i++) {
         const Segment *segment = &solver->segments[i];
-        Wide near = may_touch(segment, path, shape);
+        Wide near = may_collide(segment, path, shape);
         if (!wide_any_less(wide(0.5f), near))
             continue;
         near = touch(solver, path, shape, segment, false, near);
@@ -293,23 +297,23 @@ static int trace_segments(const Solver *solver)
     return (int)(segment - solver->segments);
 }
 
-/* Keeps a particle `room` in front of the plane through the end of `probe`'s core. */
+/* Keeps a particle `room` in front of the plane through the end of `closest`'s core. */
 WIDE_INLINE void add_wall(Solver *solver, const ColliderState *obstacle, int index,
-                          const ClosestPoint *probe, Wide room)
+                          const ClosestPoint *closest, Wide room)
 {
     const ParticleState *p = &solver->particles[index];
-    WideVec start = core_point(obstacle, &obstacle->start, probe),
-            end = core_point(obstacle, &obstacle->end, probe);
-    Wide gap = wvec_dot(probe->normal, wvec_sub(p->at, end)) - room;
+    WideVec start = core_point(obstacle, &obstacle->start, closest),
+            end = core_point(obstacle, &obstacle->end, closest);
+    Wide gap = wvec_dot(closest->normal, wvec_sub(p->at, end)) - room;
     Wide reach = wvec_length(wvec_sub(p->at, p->previous)) + solver->pin_speed + MARGIN;
     add_contact(solver, obstacle, obstacle->vectors,
-                (Touch){index, index, probe, room,
-                        wvec_dot(probe->normal, wvec_sub(p->previous, start)) - room,
-                        wide_if_less(gap, reach, wide(1), wide(0))});
+                (ContactCandidate){index, index, closest, room,
+                                   wvec_dot(closest->normal, wvec_sub(p->previous, start)) - room,
+                                   wide_if_less(gap, reach, wide(1), wide(0))});
 }
 
 /* Planes and containers leave a convex space, so a bone is inside it if its ends are. */
-static void touch_walls(Solver *solver, const ColliderState *obstacle, int index)
+static void collide_walls(Solver *solver, const ColliderState *obstacle, int index)
 {
     const ParticleState *p = &solver->particles[index];
     const ColliderPose *place = &obstacle->end;
@@ -327,10 +331,10 @@ static void touch_walls(Solver *solver, const ColliderState *obstacle, int index
             add_wall(solver, obstacle, index, &face, wide_min(radius, obstacle->half[axis]));
         }
     } else {
-        ClosestPoint probe =
-            probe_shape(obstacle->collider->shape, obstacle, place, p->at, wvec(0, 0, 0), true);
-        probe.normal = wvec_scale(probe.normal, wide(-1));
-        add_wall(solver, obstacle, index, &probe, wide_min(radius - obstacle->radius, wide(0)));
+        ClosestPoint closest = closest_on_shape(obstacle->collider->shape, obstacle, place, p->at,
+                                                wvec(0, 0, 0), true);
+        closest.normal = wvec_scale(closest.normal, wide(-1));
+        add_wall(solver, obstacle, index, &closest, wide_min(radius - obstacle->radius, wide(0)));
     }
 }
 
@@ -344,17 +348,17 @@ void find_contacts(Solver *solver)
         if (obstacle->collider->inside || obstacle->collider->shape == SHAPE_PLANE) {
             for (int i = 0; i < body->particle_count; i++) {
                 if (!body->particles[i].pinned)
-                    touch_walls(solver, obstacle, i);
+                    collide_walls(solver, obstacle, i);
             }
             continue;
         }
         segment_count = segment_count < 0 ? trace_segments(solver) : segment_count;
-        Path path = path_of(solver, obstacle);
+        ColliderPath path = path_of(solver, obstacle);
         if (obstacle->collider->shape == SHAPE_SPHERE)
-            touch_sphere(solver, &path, segment_count);
+            collide_sphere(solver, &path, segment_count);
         else if (obstacle->collider->shape == SHAPE_CAPSULE)
-            touch_capsule_or_box(solver, &path, SHAPE_CAPSULE, segment_count);
+            collide_capsule_or_box(solver, &path, SHAPE_CAPSULE, segment_count);
         else
-            touch_capsule_or_box(solver, &path, SHAPE_BOX, segment_count);
+            collide_capsule_or_box(solver, &path, SHAPE_BOX, segment_count);
     }
 }

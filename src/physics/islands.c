@@ -5,20 +5,20 @@
 /* Each bone of a strand waits for the one before, so it takes a few strands to keep a core busy. */
 enum { PIECES_PER_ISLAND = 4 };
 
-static int leader_of(int *leaders, int particle)
+static int representative_of(int *leaders, int particle)
 {
     while (leaders[particle] != particle)
         particle = leaders[particle] = leaders[leaders[particle]];
     return particle;
 }
 
-/* The earliest particle of a piece leads it. */
+/* Union-find: a piece is represented by its earliest particle. */
 static void join(int *leaders, int a, int b)
 {
     if (a < 0 || b < 0)
         return;
-    a = leader_of(leaders, a);
-    b = leader_of(leaders, b);
+    a = representative_of(leaders, a);
+    b = representative_of(leaders, b);
     leaders[MAX(a, b)] = MIN(a, b);
 }
 
@@ -67,7 +67,7 @@ static int assign_islands(int *leaders, int count, int *island_of)
     int islands = MAX(pieces / PIECES_PER_ISLAND, 1);
     for (int i = 0, piece = 0; i < count; i++)
         island_of[i] =
-            leaders[i] == i ? piece++ * islands / pieces : island_of[leader_of(leaders, i)];
+            leaders[i] == i ? piece++ * islands / pieces : island_of[representative_of(leaders, i)];
     return islands;
 }
 

@@ -9,19 +9,19 @@
 #include "math/rotations.h"
 
 /* Metres. A body that the jump moves by less is left as it is, and may sleep on. */
-static const float UNNOTICED = 1e-5f;
+static const float MIN_DISTANCE = 1e-5f;
 
 typedef struct {
     const PoseJump *jump;
     Quat facing; /* of the actor, whose state is along the world's axes */
-} Mover;
+} JumpContext;
 
 /* A particle's floats. */
 typedef struct {
     Vec3 at, previous, animated, slip;
-} Motion;
+} ParticleMotion;
 
-_Static_assert(sizeof(Motion) == sizeof(float) * PARTICLE_FLOATS, "as in physics/state.h");
+_Static_assert(sizeof(ParticleMotion) == sizeof(float) * PARTICLE_FLOATS, "as in physics/state.h");
 
 static Vec3 *vectors_at(Row *state, int offset)
 {
@@ -40,7 +40,7 @@ Placement pose_jump_motion(const PoseJump *jump, Quat facing, int frame)
     return isfinite(glms_vec3_norm2(move.position)) ? move : still;
 }
 
-static Placement move_of(const Mover *mover, int frame)
+static Placement move_of(const JumpContext *mover, int frame)
 {
     return pose_jump_motion(mover->jump, mover->facing, frame);
 }
@@ -53,7 +53,7 @@ static void move_vectors(Vec3 *vectors, int count, Placement move)
         vectors[i] = quat_rotate(move.rotation, vectors[i]);
 }
 
-static void move_collider(const Mover *mover, const Collider *collider, Vec3 *vectors)
+static void move_collider(const JumpContext *mover, const Collider *collider, Vec3 *vectors)
 {
     /* A swinging joint does not jump as its animation does. */
     if (collider->first_dependent) {
@@ -93,7 +93,7 @@ typedef struct {
 /* A jump that tilts the body changes how gravity makes a bone sag. A free chain goes straight to
  * its new sag. Anything else might be put through a collider by that, so it only loses the sag that
  * it no longer has. */
-static Quat turn_of(const Body *body, const Bone *bone, Quat carried)
+static Quat rotation_of(const Body *body, const Bone *bone, Quat carried)
 {
     Quat turn =
         quat_mul(quat_arc(quat_rotate(carried, bone->animated[0]), bone->animated[1]), carried);
@@ -110,7 +110,7 @@ static Quat turn_of(const Body *body, const Bone *bone, Quat carried)
 }
 
 /* A rod swings as a weight does at two thirds of its length. */
-static float pendulum_length(const Body *body, const Motion *motions, Arena *scratch)
+static float pendulum_length(const Body *body, const ParticleMotion *motions, Arena *scratch)
 {
     float *reaches = ARENA_NEW(scratch, float, body->particle_count), longest = 0;
     for (int i = 0; i < body->particle_count; i++) {
@@ -123,14 +123,14 @@ static float pendulum_length(const Body *body, const Motion *motions, Arena *scr
     return longest * 2 / 3;
 }
 
-static Vec3 step_of(const Motion *motion)
+static Vec3 step_of(const ParticleMotion *motion)
 {
     return glms_vec3_sub(motion->at, motion->previous);
 }
 
 /* `moved` has the new animated positions, and gets the rest. */
-static void move_particles(const Mover *mover, const Body *body, const Motion *was, Motion *moved,
-                           Arena *scratch)
+static void move_particles(const JumpContext *mover, const Body *body, const ParticleMotion *was,
+                           ParticleMotion *moved, Arena *scratch)
 {
     float length = pendulum_length(body, was, scratch);
     for (int i = 0; i < body->particle_count; i++) {
@@ -145,7 +145,7 @@ static void move_particles(const Mover *mover, const Body *body, const Motion *w
             for (int side = 0; side < 2; side++)
                 bone.resting[side] =
                     resting_direction(body, particle, bone.animated[side], length, mover->jump);
-            turn = turn_of(body, &bone, move_of(mover, body->particles[parent].frame).rotation);
+            turn = rotation_of(body, &bone, move_of(mover, body->particles[parent].frame).rotation);
             float growth = (glms_vec3_norm(bone.animated[1]) + 1e-9f) /
                            (glms_vec3_norm(bone.animated[0]) + 1e-9f);
             moved[i].at =
@@ -157,30 +157,31 @@ static void move_particles(const Mover *mover, const Body *body, const Motion *w
     }
 }
 
-static void put_particle(Motion *motion, Vec3 at)
+static void put_particle(ParticleMotion *motion, Vec3 at)
 {
     motion->previous = glms_vec3_sub(at, step_of(motion));
     motion->at = at;
 }
 
-static void pull_particle(Motion *motion, Vec3 toward, float length)
+static void pull_particle(ParticleMotion *motion, Vec3 toward, float length)
 {
     put_particle(motion,
                  glms_vec3_muladds(vec3_unit(glms_vec3_sub(motion->at, toward)), length, toward));
 }
 
 /* FABRIK, so that the pin does not snatch the tip back. */
-static void return_to_pin(const Body *body, int tip, Vec3 pin, Motion *motions, Arena *scratch)
+static void return_to_pin(const Body *body, int tip, Vec3 pin, ParticleMotion *motions,
+                          Arena *scratch)
 {
     enum { PASSES = 32 };
     int depth = body->particles[tip].depth;
-    Motion **line = ARENA_TAKE(scratch, Motion *, depth + 1);
+    ParticleMotion **line = ARENA_TAKE(scratch, ParticleMotion *, depth + 1);
     float *lengths = ARENA_TAKE(scratch, float, depth + 1);
     for (int at = depth, particle = tip; at >= 0; at--, particle = body->particles[particle].parent)
         line[at] = &motions[particle];
     for (int at = 1; at <= depth; at++)
         lengths[at] = glms_vec3_distance(line[at]->at, line[at - 1]->at);
-    for (int pass = 0; pass < PASSES && glms_vec3_distance(line[depth]->at, pin) > UNNOTICED;
+    for (int pass = 0; pass < PASSES && glms_vec3_distance(line[depth]->at, pin) > MIN_DISTANCE;
          pass++) {
         put_particle(line[depth], pin);
         for (int at = depth - 1; at > 0; at--)
@@ -190,8 +191,8 @@ static void return_to_pin(const Body *body, int tip, Vec3 pin, Motion *motions, 
     }
 }
 
-static void move_pin(const Mover *mover, const Body *body, Vec3 *pin, const Motion *was,
-                     Motion *moved, Arena *scratch)
+static void move_pin(const JumpContext *mover, const Body *body, Vec3 *pin,
+                     const ParticleMotion *was, ParticleMotion *moved, Arena *scratch)
 {
     Vec3 pin_was = *pin;
     *pin = placement_apply(move_of(mover, body->pin.frame), pin_was);
@@ -205,10 +206,11 @@ static void move_pin(const Mover *mover, const Body *body, Vec3 *pin, const Moti
     }
 }
 
-static void move_body(const Mover *mover, const Body *body, Row *state, Arena *scratch)
+static void move_body(const JumpContext *mover, const Body *body, Row *state, Arena *scratch)
 {
-    Motion *motions = (Motion *)vectors_at(state, particle_offset(body, 0));
-    Motion *was = arena_copy(scratch, motions, sizeof(Motion) * (size_t)body->particle_count);
+    ParticleMotion *motions = (ParticleMotion *)vectors_at(state, particle_offset(body, 0));
+    ParticleMotion *was =
+        arena_copy(scratch, motions, sizeof(ParticleMotion) * (size_t)body->particle_count);
     Vec3 *pin = vectors_at(state, body->offset + BODY_PIN);
     float furthest =
         glms_vec3_distance(*pin, placement_apply(move_of(mover, body->pin.frame), *pin));
@@ -220,7 +222,7 @@ static void move_body(const Mover *mover, const Body *body, Row *state, Arena *s
     if (body->centre >= 0)
         move_vectors(vectors_at(state, body_centre_offset(body)), CENTRE_VECTORS,
                      move_of(mover, body->centre));
-    if (furthest < UNNOTICED)
+    if (furthest < MIN_DISTANCE)
         return;
     move_particles(mover, body, was, motions, scratch);
     if (body->has_pin)
@@ -230,7 +232,7 @@ static void move_body(const Mover *mover, const Body *body, Row *state, Arena *s
 
 void physics_skip_jump(const Physics *physics, Row *state, const PoseJump *jump, Arena *scratch)
 {
-    Mover mover = {jump, physics_placement(state).rotation};
+    JumpContext mover = {jump, physics_placement(state).rotation};
     for (int i = 0; i < physics->collider_names.count; i++)
         move_collider(&mover, &physics->colliders[i],
                       vectors_at(state, STATE_COLLIDERS + COLLIDER_FLOATS * i));

@@ -9,7 +9,7 @@
 static const float STRONGEST_PULL = 0.4f;
 static const float STANDARD_GRAVITY = 9.81f;
 
-/* How far a bone gives for each unit of impulse. */
+/* Compliance: how far a bone stretches for each unit of impulse. */
 WIDE_INLINE Wide compliance_of(const Solver *solver, int index)
 {
     float seconds = solver->substeps->seconds;
@@ -29,7 +29,7 @@ WIDE_INLINE Wide inv_mass_of(const Solver *solver, int index)
 /* The first pass pulls along the bone as it lay a substep ago. Pulling along the new direction
  * would take energy out of every swing, as if there were more damping than the script asks for. */
 WIDE_INLINE void measure_bone(const ParticleState *p, const ParticleState *parent, bool first,
-                              Sweep *sweep)
+                              BoneScratch *sweep)
 {
     WideVec bone = wvec_sub(p->at, parent->at);
     if (!first) {
@@ -52,7 +52,7 @@ WIDE_INLINE void measure_bone(const ParticleState *p, const ParticleState *paren
     sweep->direction = wvec_if_less(0.25f * square, turned, wvec_normalize(bone), sweep->direction);
 }
 
-WIDE_INLINE WideVec yield_to(const Sweep *s, WideVec force)
+WIDE_INLINE WideVec yield_to(const BoneScratch *s, WideVec force)
 {
     return (WideVec){s->xx * force.x + s->xy * force.y + s->xz * force.z,
                      s->xy * force.x + s->yy * force.y + s->yz * force.z,
@@ -60,7 +60,7 @@ WIDE_INLINE WideVec yield_to(const Sweep *s, WideVec force)
 }
 
 /* Folds a bone, with all that hangs from it, into its parent. */
-WIDE_INLINE void hang_on(Sweep *parent, Sweep *child, Wide give)
+WIDE_INLINE void hang_on(BoneScratch *parent, BoneScratch *child, Wide give)
 {
     WideVec n = child->direction, u = yield_to(parent, n);
     child->yield = yield_to(child, n);
@@ -105,17 +105,17 @@ WIDE_INLINE void solve_strands(const Solver *solver, bool first, bool stretches)
     const Body *body = solver->body;
     for (int i = body->particle_count - 1; i >= 0; i--) {
         const Particle *particle = &body->particles[i];
-        Sweep *sweep = &solver->sweep[i];
+        BoneScratch *sweep = &solver->sweep[i];
         if (particle->parent < 0) {
             sweep->impulse = wide(0);
             continue;
         }
         const ParticleState *parent = &solver->particles[particle->parent];
-        Sweep bone;
+        BoneScratch bone;
         measure_bone(&solver->particles[i], parent, first, &bone);
         Wide yield = inv_mass_of(solver, i);
         if (particle->child >= 0) {
-            Sweep *child = &solver->sweep[particle->child];
+            BoneScratch *child = &solver->sweep[particle->child];
             Wide coupling = yield * wvec_dot(bone.direction, child->direction);
             child->error = coupling * child->compliance;
             yield = wide_max(yield - coupling * child->error, wide(0));
@@ -131,7 +131,7 @@ WIDE_INLINE void solve_strands(const Solver *solver, bool first, bool stretches)
         int above = body->particles[i].parent;
         if (above < 0)
             continue;
-        Sweep *sweep = &solver->sweep[i];
+        BoneScratch *sweep = &solver->sweep[i];
         sweep->impulse = sweep->impulse + sweep->error * solver->sweep[above].impulse;
         pull_bone(solver, i, sweep->impulse, stretches);
     }
@@ -142,7 +142,7 @@ static void solve_trees(const Solver *solver, bool first, bool stretches)
     const Body *body = solver->body;
     const Wide zero = wide(0);
     for (int i = 0; i < body->particle_count; i++) {
-        Sweep *sweep = &solver->sweep[i];
+        BoneScratch *sweep = &solver->sweep[i];
         sweep->move = wvec(0, 0, 0);
         sweep->xx = sweep->yy = sweep->zz = inv_mass_of(solver, i);
         sweep->xy = sweep->xz = sweep->yz = zero;
@@ -159,7 +159,7 @@ static void solve_trees(const Solver *solver, bool first, bool stretches)
         int above = body->particles[i].parent;
         if (above < 0)
             continue;
-        Sweep *sweep = &solver->sweep[i];
+        BoneScratch *sweep = &solver->sweep[i];
         Wide impulse = (sweep->error - wvec_dot(sweep->direction, solver->sweep[above].move)) /
                        sweep->compliance;
         sweep->move = wvec_add_scaled(sweep->move, sweep->yield, -impulse);

@@ -38,10 +38,10 @@ WideVec limit_bone(const Solver *solver, int particle, WideVec direction)
     const ConeLimit *limit = &solver->limits[particle];
     WideQuat turn = {wide(0), wide(0), wide(0), wide(1)};
     if (higher >= 0)
-        turn =
-            wquat_normalize(turn_between(wvec_sub(animated_now(solver, parent),
-                                                  animated_now(solver, &solver->particles[higher])),
-                                         wvec_sub(parent->at, solver->particles[higher].at)));
+        turn = wquat_normalize(
+            rotation_between(wvec_sub(animated_now(solver, parent),
+                                      animated_now(solver, &solver->particles[higher])),
+                             wvec_sub(parent->at, solver->particles[higher].at)));
     WideVec rest = wquat_rotate(
         turn, wvec_normalize(wvec_sub(animated_now(solver, &solver->particles[particle]),
                                       animated_now(solver, parent))));

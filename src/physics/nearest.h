@@ -1,16 +1,16 @@
-/* The nearest points of a segment and of a box, for bones and strands alike. */
+/* The nearest point on a segment and on a box, for bones and strands alike. */
 #pragma once
 #include "math/wide_geometry.h"
 
 /* How far along `way` from `start` the point nearest to `point` is, from 0 to 1. */
-WIDE_INLINE Wide nearest_part(WideVec start, WideVec way, WideVec point)
+WIDE_INLINE Wide nearest_fraction(WideVec start, WideVec way, WideVec point)
 {
     return wide_clamp(
         wvec_dot(wvec_sub(point, start), way) / wide_max(wvec_dot(way, way), wide(1e-18f)), 0, 1);
 }
 
-/* The way out of a box at the origin, not normalised. `p` is at least `depth` outside. */
-WIDE_INLINE WideVec way_out(const Wide half_size[3], WideVec p, Wide *depth)
+/* The direction out of a box at the origin, not normalised. `p` is at least `depth` outside. */
+WIDE_INLINE WideVec box_exit_direction(const Wide half_size[3], WideVec p, Wide *depth)
 {
     WideVec out = {wide_abs(p.x) - half_size[0], wide_abs(p.y) - half_size[1],
                    wide_abs(p.z) - half_size[2]};

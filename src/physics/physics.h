@@ -1,10 +1,11 @@
-/* Chains and cloth: bodies of Verlet particles, all on one solver, written back into the pose. */
+/* The definitions of chains and cloth: bodies of Verlet particles, all on one solver, written back
+ * into the pose. */
 #pragma once
 #include "graph/params.h"
 #include "pose/kernels.h"
 #include "rig/affine.h"
 
-/* Where a thing is fixed: a joint, or one of these. */
+/* A frame is a coordinate space that something is fixed in: a joint's index, or one of these. */
 enum { FRAME_ACTOR = -1, FRAME_WORLD = -2 };
 
 enum { MAX_BODY_COLLIDERS = 64 };
@@ -84,7 +85,7 @@ typedef struct {
     bool shifts; /* its joint's position is written as well as its rotation */
     float flutter[2];
     bool has_fixed_bone; /* its joint and those of its children stay at rest */
-    Vec3 bone;           /* then the sum of the ways to them, along its parent's axes */
+    Vec3 bone;           /* then the sum of the offsets to them, along its parent's axes */
 } Particle;
 
 /* Holds two particles as far apart as the animation has them, or at `length`. */
@@ -128,8 +129,8 @@ struct Body {
     bool has_limits, is_blended;
     const float *samples; /* each place along it at which the settings differ */
     int sample_count;
-    const DrivenJoint *carried; /* parents first; see physics/body_order.h */
-    int carried_count;
+    const DrivenJoint *driven; /* parents first; see physics/body_order.h */
+    int driven_count;
     const Body *islands; /* see physics/islands.h */
     int island_count;
     bool is_branched; /* of an island: a free particle has several children */
@@ -201,7 +202,7 @@ typedef struct {
     const WindSample *air; /* one for each, and one at least; NULL when it is calm */
 } Substeps;
 
-/* What acts on everything in a world. */
+/* Gravity and wind, which act on everything in a world. */
 typedef struct {
     Vec3 gravity, wind;
     float gusts;       /* their strength, as a part of the wind's */

@@ -22,7 +22,7 @@ WIDE_INLINE bool has_fixed_bone(const Solver *solver, const Particle *particle)
     return particle->has_fixed_bone && !solver->physics->moving[(unsigned)particle->joint / LANES];
 }
 
-/* Leaves each particle's model-space position in its sweep's `move`, the sum of the ways to its
+/* Leaves each particle's model-space position in its sweep's `move`, the sum of the offsets to its
  * children in `direction`, and the same sum as animated, in the joint's own space, in `yield`. */
 static void gather(const Solver *solver)
 {
@@ -30,7 +30,7 @@ static void gather(const Solver *solver)
     for (int i = 0; i < body->particle_count; i++) {
         const Particle *particle = &body->particles[i];
         const ParticleState *p = &solver->particles[i];
-        Sweep *sweep = &solver->sweep[i];
+        BoneScratch *sweep = &solver->sweep[i];
         /* The tick may end between two substeps. */
         sweep->move = in_model_space(
             solver, wvec_lerp(p->at, p->previous, wide(-solver->substeps->left_over)));
@@ -44,7 +44,7 @@ static void gather(const Solver *solver)
             sweep->yield = wvec(0, 0, 0);
         if (particle->parent < 0 || particle->kind == PARTICLE_POINT)
             continue;
-        Sweep *parent = &solver->sweep[particle->above];
+        BoneScratch *parent = &solver->sweep[particle->above];
         parent->direction = wvec_add(parent->direction, wvec_sub(sweep->move, parent->move));
         if (has_fixed_bone(solver, &body->particles[particle->above]))
             continue;
@@ -55,11 +55,11 @@ static void gather(const Solver *solver)
     }
 }
 
-/* The least turn that makes the joint face its children, which so adds no twist. */
+/* The shortest rotation that makes the joint face its children, which so adds no twist. */
 WIDE_INLINE WideQuat aim(WideVec bone, WideVec wanted, WideQuat rotation, Wide weight,
                          bool is_blended)
 {
-    WideQuat turn = turn_between(bone, wanted);
+    WideQuat turn = rotation_between(bone, wanted);
     if (is_blended) {
         turn = wquat_scale(wquat_normalize(turn), weight);
         turn.w = turn.w + (1.0f - weight);
@@ -95,7 +95,7 @@ WIDE_INLINE void put_position(const Solver *solver, const Particle *particle, Wi
 WIDE_INLINE void write_bone(const Solver *solver, int index, Wide weight)
 {
     const Particle *particle = &solver->body->particles[index];
-    const Sweep *sweep = &solver->sweep[index];
+    const BoneScratch *sweep = &solver->sweep[index];
     WideMatrix parent = parent_matrix(solver, particle->joint);
     WideTransform local = solver_local(solver, particle->joint);
     WideVec position = local.position, scale = local.scale;
@@ -120,7 +120,7 @@ WIDE_INLINE void write_bone(const Solver *solver, int index, Wide weight)
 static void update_matrix(const Solver *solver, int index)
 {
     const Particle *particle = &solver->body->particles[index];
-    turn_joint(solver, particle->joint, particle->position_at, particle->rotation_at);
+    repose_joint(solver, particle->joint, particle->position_at, particle->rotation_at);
 }
 
 /* A tip follows its joint, which has just turned. A point's joint has no parent. */
@@ -137,10 +137,10 @@ static void write_point(const Solver *solver, int index, Wide weight)
     put_position(solver, particle, finite_or_zero(position));
 }
 
-WIDE_INLINE void write_particle(const Solver *solver, int index, Wide sound)
+WIDE_INLINE void write_particle(const Solver *solver, int index, Wide valid)
 {
     const Particle *particle = &solver->body->particles[index];
-    Wide weight = sound;
+    Wide weight = valid;
     if (solver->body->is_blended)
         weight = weight * wide_clamp(solver_setting(solver, SETTING_WEIGHT, particle->along), 0, 1);
     /* A pinned point is where the pose has it now, and not where the last substep left it. */
@@ -152,7 +152,7 @@ WIDE_INLINE void write_particle(const Solver *solver, int index, Wide sound)
 
 /* A matrix is brought up to date when a child first needs it. By then the processor has had the
  * other strands' joints to work on, and has not stood waiting for this one's rotation. */
-void write_results(const Solver *solver, Wide sound)
+void write_results(const Solver *solver, Wide valid)
 {
     const Body *body = solver->body;
     gather(solver);
@@ -167,6 +167,6 @@ void write_results(const Solver *solver, Wide sound)
                 body->particles[updated].child_count)
                 update_matrix(solver, updated);
         }
-        write_particle(solver, i, sound);
+        write_particle(solver, i, valid);
     }
 }

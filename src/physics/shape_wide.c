@@ -89,7 +89,7 @@ void keep_shape(const Solver *solver, float part, float span)
     for (int i = 0; i < body->particle_count; i++) {
         const Particle *particle = &body->particles[i];
         ParticleState *p = &solver->particles[i];
-        Sweep *sweep = &solver->sweep[i];
+        BoneScratch *sweep = &solver->sweep[i];
         if (particle->pinned) {
             sweep->move = sweep->direction;
             continue;

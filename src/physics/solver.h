@@ -1,4 +1,5 @@
-/* What the solver's wide files share. Each lane is one actor's copy of the same body.
+/* The working state and internal functions of the SIMD solver of chains and cloth. Each lane is one
+ * actor's copy of the same body.
  *
  * A lane's result must not depend on its neighbours, which differ between kernel sets. So work that
  * wide_any_less may skip ends in a select that leaves the other lanes as they were. */
@@ -32,7 +33,7 @@ typedef struct {
     WideVec move, direction, yield;
     Wide error, compliance, impulse;
     Wide xx, xy, xz, yy, yz, zz; /* how it yields to a force, with all that hangs from it */
-} Sweep;
+} BoneScratch;
 
 typedef struct {
     WideVec axis;
@@ -41,10 +42,10 @@ typedef struct {
 
 typedef struct {
     Wide length, compliance, impulse;
-    Wide for_a, for_b; /* its ends' mobilities */
+    Wide for_a, for_b; /* its ends' inverse masses */
 } LinkState;
 
-/* A collider at one moment: a sphere's centre; a capsule's end and the way to the other; a box's
+/* A collider at one moment: a sphere's centre; a capsule's end and the vector to the other; a box's
  * centre and axes; or a point of a plane and its normal. */
 typedef struct {
     WideVec v[COLLIDER_VECTORS];
@@ -110,7 +111,7 @@ typedef struct {
     Wide at_root[SETTING_COUNT], to_tip[SETTING_COUNT];
     WideVec pin_before, pin_after, pin;
     ParticleState *particles;
-    Sweep *sweep;
+    BoneScratch *sweep;
     ConeLimit *limits;
     LinkState *links;
     Segment *segments;
@@ -186,8 +187,9 @@ WIDE_INLINE WideVec animated_now(const Solver *solver, const ParticleState *p)
     return wvec_lerp(p->from, p->to, wide(solver->part));
 }
 
-/* How readily a particle gives way to another. Without two-way coupling it never does to a deeper
- * one: the bones would hand the push back without its reaction, and make energy out of nothing. */
+/* A particle's inverse mass in a constraint with another. Without two-way coupling it never does to
+ * a deeper one: the bones would hand the push back without its reaction, and make energy out of
+ * nothing. */
 WIDE_INLINE Wide solver_inv_mass(const Solver *solver, int particle, int other)
 {
     const Body *body = solver->body;
@@ -249,7 +251,7 @@ WIDE_INLINE WideTransform solver_local(const Solver *solver, int joint)
 }
 
 /* Places a joint under its parent anew, with the results at those places in the state, or -1. */
-WIDE_INLINE void turn_joint(const Solver *solver, int joint, int position_at, int rotation_at)
+WIDE_INLINE void repose_joint(const Solver *solver, int joint, int position_at, int rotation_at)
 {
     WideTransform local = solver_local(solver, joint);
     WideTransform moved = {position_at < 0 ? local.position : wvec_at(solver->state + position_at),
@@ -260,16 +262,16 @@ WIDE_INLINE void turn_joint(const Solver *solver, int joint, int position_at, in
 }
 
 /* A squared length past which a vector counts as not finite. Products of two smaller ones fit. */
-#define SOUND_SQUARE 1e24f
+#define MAX_FINITE_SQUARE 1e24f
 
 /* Machines disagree on the bits of a NaN, so none is stored. */
 WIDE_INLINE WideVec finite_or_zero(WideVec v)
 {
-    return wvec_if_less(wvec_dot(v, v), wide(SOUND_SQUARE), v, wvec(0, 0, 0));
+    return wvec_if_less(wvec_dot(v, v), wide(MAX_FINITE_SQUARE), v, wvec(0, 0, 0));
 }
 
-/* The least turn from one direction to another, not normalised. If either is zero, none. */
-WIDE_INLINE WideQuat turn_between(WideVec from, WideVec to)
+/* The shortest rotation from one direction to another, not normalised. If either is zero, none. */
+WIDE_INLINE WideQuat rotation_between(WideVec from, WideVec to)
 {
     Wide square = wvec_dot(from, from), size = wide_sqrt(square * wvec_dot(to, to));
     Wide w = wide_max(size, wide(1e-18f)) + wvec_dot(from, to);
@@ -336,5 +338,5 @@ void keep_contacts(const Solver *solver);
  * creep. So each particle keeps that of its firmest contact, for friction to take back next. */
 void remember_slip(const Solver *solver);
 
-/* Turns the particles into local transforms. Where `sound` is 0, those are the animated ones. */
-void write_results(const Solver *solver, Wide sound);
+/* Turns the particles into local transforms. Where `valid` is 0, those are the animated ones. */
+void write_results(const Solver *solver, Wide valid);

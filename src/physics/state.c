@@ -84,7 +84,7 @@ void physics_impulse(const Body *body, Row *state, const Impulse *impulse, float
     }
 }
 
-static void turn_vectors(Row *state, int offset, int count, Quat turn)
+static void rotate_vectors(Row *state, int offset, int count, Quat turn)
 {
     for (int at = offset; at < offset + 3 * count; at += 3) {
         Vec3 turned = quat_rotate(turn, load_vec3(state, at));
@@ -102,12 +102,12 @@ void physics_teleport(const Physics *physics, Row *state, Placement from, Placem
     store(state, STATE_FACING, &facing, sizeof facing);
     /* What is fixed in the world did not come along, and must not seem to rush back. */
     store_float(state, STATE_SWEEPS, SWEEPS_ATTACHED);
-    turn_vectors(state, STATE_COLLIDERS, COLLIDER_VECTORS * physics->collider_names.count, turn);
+    rotate_vectors(state, STATE_COLLIDERS, COLLIDER_VECTORS * physics->collider_names.count, turn);
     for (const Body *body = physics->bodies; body < physics->bodies + physics->body_names.count;
          body++) {
-        turn_vectors(state, body->offset + BODY_PIN, 1, turn);
+        rotate_vectors(state, body->offset + BODY_PIN, 1, turn);
         int first = particle_offset(body, 0);
-        turn_vectors(state, first, (body_end_offset(body) - first) / 3, turn);
+        rotate_vectors(state, first, (body_end_offset(body) - first) / 3, turn);
     }
 }
 

@@ -25,7 +25,7 @@ enum { COLLIDER_VECTORS = 4, COLLIDER_FLOATS = 3 * COLLIDER_VECTORS };
 enum {
     BODY_STARTED = 0,   /* 0 makes the next step put it at rest in the animated pose */
     BODY_STILL = 1,     /* seconds that it has not moved for */
-    BODY_SIGNATURE = 2, /* of what acted on it when it was last awake */
+    BODY_WAKE_HASH = 2, /* of what acted on it when it was last awake */
     BODY_FAILED = 3,    /* 1 after a step that gave a value that is not finite */
     BODY_PIN = 4,
     BODY_FLOATS = 7,

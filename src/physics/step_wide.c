@@ -151,7 +151,7 @@ static void take_scratch(Solver *solver, Arena *scratch)
     solver->obstacles = TAKE_WIDES(scratch, ColliderState, physics->collider_names.count);
     solver->particles = TAKE_WIDES(scratch, ParticleState, particles);
     solver->materials = TAKE_WIDES(scratch, Material, particles + 1);
-    solver->sweep = TAKE_WIDES(scratch, Sweep, particles);
+    solver->sweep = TAKE_WIDES(scratch, BoneScratch, particles);
     solver->limits = TAKE_WIDES(scratch, ConeLimit, particles);
     solver->links = TAKE_WIDES(scratch, LinkState, links);
     solver->contacts = TAKE_WIDES(scratch, Contact, contacts);
@@ -193,13 +193,13 @@ static void place_joints(const Solver *solver)
     }
 }
 
-static void carry_joints(const Solver *solver)
+static void repose_driven_joints(const Solver *solver)
 {
-    for (int i = 0; i < solver->body->carried_count; i++) {
-        const DrivenJoint *carried = &solver->body->carried[i];
-        turn_joint(solver, carried->joint, carried->position_at, carried->rotation_at);
+    for (int i = 0; i < solver->body->driven_count; i++) {
+        const DrivenJoint *driven = &solver->body->driven[i];
+        repose_joint(solver, driven->joint, driven->position_at, driven->rotation_at);
     }
-    if (solver->body->carried_count)
+    if (solver->body->driven_count)
         place_obstacles(solver, solver->body);
 }
 
@@ -221,7 +221,7 @@ static void step_lanes(Solver *solver, const PhysicsActor *actors, int count)
     place_obstacles(solver, NULL);
     for (int i = 0; i < physics->body_names.count; i++) {
         solver->body = &physics->bodies[physics->solving_order[i]];
-        carry_joints(solver);
+        repose_driven_joints(solver);
         solve_body(solver);
     }
     for (int row = 0; row < physics->body_rows; row++)

@@ -126,7 +126,7 @@ static void move_obstacles(const Solver *solver, float part, float span)
 }
 
 /* Its first place in the body's order, or past the end. */
-static int turn_of(const Body *body, Constraint constraint)
+static int rotation_of(const Body *body, Constraint constraint)
 {
     int turn = 0;
     while (turn < body->order_count && body->order[turn] != (int)constraint)
@@ -139,16 +139,16 @@ static void meet_colliders(Solver *solver)
     const Body *body = solver->body;
     find_contacts(solver);
     if (!solver_lacks(solver, SETTING_STIFFNESS) &&
-        turn_of(body, CONSTRAINT_SHAPE) < turn_of(body, CONSTRAINT_COLLIDE))
+        rotation_of(body, CONSTRAINT_SHAPE) < rotation_of(body, CONSTRAINT_COLLIDE))
         ease_shape(solver);
 }
 
 typedef struct {
     float part, span;
     bool first, last;
-} Pass;
+} RelaxPass;
 
-static void relax(Solver *solver, Constraint constraint, Pass pass)
+static void relax(Solver *solver, Constraint constraint, RelaxPass pass)
 {
     const Body *body = solver->body;
     switch (constraint) {
@@ -177,7 +177,7 @@ static void relax(Solver *solver, Constraint constraint, Pass pass)
         keep_lengths(solver, pass.first);
         if (pass.last || !body->two_way)
             finish_lengths(solver, body->has_limits &&
-                                       turn_of(body, CONSTRAINT_LIMITS) < body->order_count);
+                                       rotation_of(body, CONSTRAINT_LIMITS) < body->order_count);
         break;
     }
 }
@@ -191,7 +191,7 @@ void run_substep(Solver *solver, float part, float span, const WindSample *air)
     move_obstacles(solver, part, span);
     solver->pin = wvec_lerp(solver->pin_before, solver->pin_after, wide(part));
     for (int iteration = 0; iteration < body->iterations; iteration++) {
-        Pass pass = {part, span, iteration == 0, iteration == body->iterations - 1};
+        RelaxPass pass = {part, span, iteration == 0, iteration == body->iterations - 1};
         for (int i = 0; i < body->order_count; i++)
             relax(solver, (Constraint)body->order[i], pass);
     }

@@ -1,4 +1,4 @@
-/* What wakes a sleeping body. */
+/* A hash of all that acts on a body. A sleeping body wakes when it changes. */
 #pragma once
 #include "physics/solver.h"
 
@@ -7,51 +7,51 @@ typedef struct {
     float weight;
 } WakeHash;
 
-WIDE_INLINE void sign(WakeHash *signature, Wide value)
+WIDE_INLINE void wake_hash_add(WakeHash *hash, Wide value)
 {
-    signature->sum = signature->sum + value * signature->weight;
+    hash->sum = hash->sum + value * hash->weight;
     /* Unrelated weights, so that two changes do not cancel. */
-    signature->weight += signature->weight > 1 ? -0.618034f : 0.4142136f;
+    hash->weight += hash->weight > 1 ? -0.618034f : 0.4142136f;
 }
 
-WIDE_INLINE void sign_vector(WakeHash *signature, WideVec v)
+WIDE_INLINE void wake_hash_add_vector(WakeHash *hash, WideVec v)
 {
-    sign(signature, v.x);
-    sign(signature, v.y);
-    sign(signature, v.z);
+    wake_hash_add(hash, v.x);
+    wake_hash_add(hash, v.y);
+    wake_hash_add(hash, v.z);
 }
 
-WIDE_INLINE void sign_value(WakeHash *signature, const Solver *solver, const Value *value)
+WIDE_INLINE void wake_hash_add_value(WakeHash *hash, const Solver *solver, const Value *value)
 {
     if (value->cell >= 0)
-        sign(signature, solver_value(solver, value));
+        wake_hash_add(hash, solver_value(solver, value));
 }
 
 /* One number that changes when anything but the pose does that acts on the body. */
-static inline Wide signature_of(const Solver *solver)
+static inline Wide wake_hash_of(const Solver *solver)
 {
     const Body *body = solver->body;
-    WakeHash signature = {wide(0), 1};
-    sign_vector(&signature, wvec_of(solver->substeps->gravity));
-    sign_vector(&signature,
-                solver->substeps->air ? wvec_of(solver->substeps->air->wind) : wvec(0, 0, 0));
-    sign_vector(&signature, solver->pin_after);
+    WakeHash hash = {wide(0), 1};
+    wake_hash_add_vector(&hash, wvec_of(solver->substeps->gravity));
+    wake_hash_add_vector(&hash, solver->substeps->air ? wvec_of(solver->substeps->air->wind)
+                                                      : wvec(0, 0, 0));
+    wake_hash_add_vector(&hash, solver->pin_after);
     for (int i = 0; i < SETTING_COUNT; i++) {
-        sign_value(&signature, solver, &body->at_root[i]);
-        sign_value(&signature, solver, &body->at_tip[i]);
+        wake_hash_add_value(&hash, solver, &body->at_root[i]);
+        wake_hash_add_value(&hash, solver, &body->at_tip[i]);
     }
     for (int i = 0; i < body->link_count; i++) {
-        sign_value(&signature, solver, &body->links[i].stiffness);
-        sign_value(&signature, solver, &body->links[i].length);
+        wake_hash_add_value(&hash, solver, &body->links[i].stiffness);
+        wake_hash_add_value(&hash, solver, &body->links[i].length);
     }
     for (int index = 0; index < body->collider_count; index++) {
         const ColliderState *obstacle = &solver->obstacles[body->colliders[index]];
-        sign(&signature, obstacle->radius);
-        sign_value(&signature, solver, &obstacle->collider->friction);
+        wake_hash_add(&hash, obstacle->radius);
+        wake_hash_add_value(&hash, solver, &obstacle->collider->friction);
         for (int i = 0; i < 3 && obstacle->collider->shape == SHAPE_BOX; i++)
-            sign(&signature, obstacle->half[i]);
+            wake_hash_add(&hash, obstacle->half[i]);
         for (int i = 0; i < obstacle->vectors; i++)
-            sign_vector(&signature, obstacle->after.v[i]);
+            wake_hash_add_vector(&hash, obstacle->after.v[i]);
     }
-    return wide_if_less(wide_abs(signature.sum), wide(SOUND_SQUARE), signature.sum, wide(0));
+    return wide_if_less(wide_abs(hash.sum), wide(MAX_FINITE_SQUARE), hash.sum, wide(0));
 }

@@ -22,24 +22,24 @@ void placement_get(Fields node, const char *key, StridedArray placements)
     get_members(get_node(node, key), PLACEMENT, placements);
 }
 
-uint32_t shape_add_number(uint32_t shape, int32_t number)
+uint32_t layout_hash_number(uint32_t hash, int32_t number)
 {
-    return checksum_crc32(shape, &number, sizeof number);
+    return checksum_crc32(hash, &number, sizeof number);
 }
 
-uint32_t shape_add_text(uint32_t shape, const char *text)
+uint32_t layout_hash_string(uint32_t hash, const char *text)
 {
-    return checksum_crc32(shape, text ? text : "", text ? strlen(text) + 1 : 1);
+    return checksum_crc32(hash, text ? text : "", text ? strlen(text) + 1 : 1);
 }
 
-uint32_t shape_add_names(uint32_t shape, const Names *names)
+uint32_t layout_hash_names(uint32_t hash, const Names *names)
 {
     for (int i = 0; i < names->count; i++)
-        shape = shape_add_text(shape, names->items[i]);
-    return shape_add_number(shape, names->count);
+        hash = layout_hash_string(hash, names->items[i]);
+    return layout_hash_number(hash, names->count);
 }
 
-bool shape_fits(Fields node, uint32_t shape)
+bool layout_hash_matches(Fields node, uint32_t hash)
 {
-    return get_integer(node, "shape", 0, UINT32_MAX) == shape;
+    return get_integer(node, "shape", 0, UINT32_MAX) == hash;
 }

@@ -1,4 +1,4 @@
-/* What the files of save/ share. Each writes and reads one part of a world.
+/* The writers and readers of each part of a save.
  *
  * A reader goes by the definition, and looks each thing up by its name. It trusts no number that
  * will be used as an index or a count. What it does not find starts as new, and it returns false:
@@ -22,11 +22,12 @@
 void placement_put(Buffer *out, const char *key, StridedArray placements);
 void placement_get(Fields node, const char *key, StridedArray placements);
 
-/* Folds what gives an index its meaning into a checksum, by which a change is noticed. */
-uint32_t shape_add_number(uint32_t shape, int32_t number);
-uint32_t shape_add_text(uint32_t shape, const char *text);
-uint32_t shape_add_names(uint32_t shape, const Names *names);
-bool shape_fits(Fields node, uint32_t shape);
+/* A layout hash, saved under the key "shape", is a checksum of what gives indexes their meaning. If
+ * it has changed, the numbers that it covers are not used. */
+uint32_t layout_hash_number(uint32_t hash, int32_t number);
+uint32_t layout_hash_string(uint32_t hash, const char *text);
+uint32_t layout_hash_names(uint32_t hash, const Names *names);
+bool layout_hash_matches(Fields node, uint32_t hash);
 
 void put_graph(Buffer *out, const Actor *actor);
 bool get_graph(Fields node, Actor *actor);
@@ -57,7 +58,7 @@ void pose_get(Fields node, const Skeleton *skeleton, Row *pose);
 void pool_put(Buffer *out, const Skeleton *skeleton, const PosePool *pool);
 bool pool_get(Fields node, const Skeleton *skeleton, PosePool *pool);
 
-/* Reads only the pages, so another thread may hold the world meanwhile. */
+/* Reads only the frames, so another thread may use the world meanwhile. */
 void history_put(Buffer *out, const History *history, const WorldDefinition *definition);
 
 /* Replaces the world's history, which has just been restarted, if the saved one fits. */

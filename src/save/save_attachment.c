@@ -1,4 +1,4 @@
-/* Which actor rides on which. */
+/* Saves which actor is attached to which. */
 #include "save/parts.h"
 #include "world/actor.h"
 #include "world/attach.h"

@@ -118,11 +118,11 @@ static StridedArray function_cells(const GraphRun *run)
 
 static uint32_t tree_shape(const Tree *tree)
 {
-    uint32_t shape = shape_add_number(0, tree->sync_group_count);
+    uint32_t shape = layout_hash_number(0, tree->sync_group_count);
     for (int i = 0; i < tree->node_count; i++)
-        shape = shape_add_number(shape, tree->nodes[i].end * 8 + (int)tree->nodes[i].kind);
+        shape = layout_hash_number(shape, tree->nodes[i].end * 8 + (int)tree->nodes[i].kind);
     for (int i = 0; i < tree->slot_count; i++)
-        shape = shape_add_text(shape, tree->slots[i].name);
+        shape = layout_hash_string(shape, tree->slots[i].name);
     return shape;
 }
 
@@ -309,7 +309,7 @@ static bool get_source(Fields node, const Layer *layer, LayerState *runtime, int
     source->state = state;
     get_members(node, SOURCE, ONE(source));
     get_members(node, CLOCK, ARRAY(source->clocks, tree->sync_group_count));
-    if (!shape_fits(node, tree_shape(tree))) {
+    if (!layout_hash_matches(node, tree_shape(tree))) {
         source->frozen = false;
         for (int i = 0; i < tree->sync_group_count; i++)
             source->clocks[i] =

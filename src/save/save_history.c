@@ -1,4 +1,4 @@
-/* The pages of history. There are many records, so each field holds a number for all of a page's
+/* The frames of history. There are many records, so each field holds a number for all of a frame's
  * actors of one character. Recipes name clips and layers by number, so history is kept only if
  * those are as they were. */
 #include <string.h>
@@ -67,25 +67,26 @@ static const void *part_in(const HistoryFrame *frame, const ActorRecord *record,
                                    : body.results[part - PART_RESULTS];
 }
 
-static uint32_t character_shape(uint32_t shape, const Character *character)
+static uint32_t character_layout_hash(uint32_t hash, const Character *character)
 {
-    shape = shape_add_names(shape_add_text(shape, character->name), &character->graph.layer_names);
-    shape = shape_add_names(shape, &character->hitboxes.names);
+    hash =
+        layout_hash_names(layout_hash_string(hash, character->name), &character->graph.layer_names);
+    hash = layout_hash_names(hash, &character->hitboxes.names);
     for (int i = 0; i < character->clip_count; i++)
-        shape = shape_add_text(shape, character->clip_names[i]);
+        hash = layout_hash_string(hash, character->clip_names[i]);
     for (int part = 0; part < PARTS; part++) {
         if (part != PART_LATCHED)
-            shape = shape_add_number(shape, part_member(character, part).width);
+            hash = layout_hash_number(hash, part_member(character, part).width);
     }
-    return shape;
+    return hash;
 }
 
-static uint32_t history_shape(const WorldDefinition *definition)
+static uint32_t history_layout_hash(const WorldDefinition *definition)
 {
-    uint32_t shape = 0;
+    uint32_t hash = 0;
     for (int i = 0; i < definition->character_names.count; i++)
-        shape = character_shape(shape, &definition->characters[i]);
-    return shape;
+        hash = character_layout_hash(hash, &definition->characters[i]);
+    return hash;
 }
 
 typedef LIST(SharedPose *) SharedPoseList;
@@ -93,7 +94,7 @@ typedef LIST(SharedPose *) SharedPoseList;
 typedef struct {
     Buffer *out;
     const WorldDefinition *definition;
-    SharedPoseList poses; /* of all the pages, each once, by address */
+    SharedPoseList poses; /* of all the frames, each once, by address */
     Buffer run;
 } HistoryWriter;
 
@@ -202,7 +203,7 @@ static void put_frame(HistoryWriter *writer, const HistoryFrame *frame)
     }
 }
 
-/* Pages from before a reload need a script that is no longer there, so they are left out. */
+/* Frames from before a reload need a script that is no longer there, so they are left out. */
 void history_put(Buffer *out, const History *history, const WorldDefinition *definition)
 {
     int count = 0;
@@ -213,7 +214,7 @@ void history_put(Buffer *out, const History *history, const WorldDefinition *def
         return;
     HistoryFrame *const *frames = history->frames.items + history->frames.count - count;
     HistoryWriter writer = {.out = out, .definition = definition};
-    put_integer(out, "shape", history_shape(definition));
+    put_integer(out, "shape", history_layout_hash(definition));
     put_integer(out, "first_tick", frames[0]->tick);
     put_poses(&writer, frames, count);
     for (int i = 0; i < count; i++) {
@@ -413,7 +414,8 @@ static bool is_continuous(const History *history, const HistoryFrame *present)
 void history_get(Fields node, World *world)
 {
     const HistoryFrame *present = history_frame_at(&world->history, 0);
-    if (!present || !node.fields.size || !shape_fits(node, history_shape(world->definition)))
+    if (!present || !node.fields.size ||
+        !layout_hash_matches(node, history_layout_hash(world->definition)))
         return;
     HistoryReader reader = {world->definition, .scratch = world_scratch(world), .fits = true};
     History history = {0};

@@ -23,7 +23,7 @@ static const SavedMember COLLIDER[] = {FLOATS("point", 0, 3), FLOATS("directions
 static const SavedMember BODY[] = {
     FLOATS("started", BODY_STARTED, 1),
     FLOATS("still", BODY_STILL, 1),
-    FLOATS("signature", BODY_SIGNATURE, 1),
+    FLOATS("signature", BODY_WAKE_HASH, 1),
     FLOATS("failed", BODY_FAILED, 1),
     FLOATS("pin", BODY_PIN, 3),
     {0},
@@ -53,7 +53,7 @@ static const SavedMember HAIR[] = {
     MEMBER("sweeps", HairState, sweeps, AS_I32, 1, 1),
     MEMBER("blocks", HairState, blocks, AS_I32, 1, 0),
     MEMBER("tick", HairState, tick, AS_U32, 1, 0),
-    MEMBER("signature", HairState, signature, AS_U32, 1, 0),
+    MEMBER("signature", HairState, wake_hash, AS_U32, 1, 0),
     MEMBER("still", HairState, still, AS_FLOAT, 1, 0),
     MEMBER("growth", HairState, growth, AS_FLOAT, 1, 0),
     MEMBER("weight", HairState, weight, AS_FLOAT, 2, 0),
@@ -111,29 +111,29 @@ static StridedArray motion_of(const HairStep *rest)
                           rest->hair->block_count * (rest->hair->points - 1)};
 }
 
-static uint32_t body_shape(const Physics *physics, const Body *body)
+static uint32_t body_layout_hash(const Physics *physics, const Body *body)
 {
     uint32_t shape = 0;
     for (int i = 0; i < body->particle_count; i++) {
-        shape = shape_add_number(shape, body->particles[i].above);
-        shape = shape_add_text(shape, physics_frame_name(physics, body->particles[i].frame));
+        shape = layout_hash_number(shape, body->particles[i].above);
+        shape = layout_hash_string(shape, physics_frame_name(physics, body->particles[i].frame));
     }
     return shape;
 }
 
-static uint32_t hair_shape(const Physics *physics, const Hair *hair)
+static uint32_t hair_layout_hash(const Physics *physics, const Hair *hair)
 {
-    uint32_t shape = shape_add_text(0, physics_frame_name(physics, hair->frame));
+    uint32_t shape = layout_hash_string(0, physics_frame_name(physics, hair->frame));
     for (int i = 0; i < hair->strand_count; i++)
-        shape = shape_add_number(shape_add_number(shape, hair->strands[i].source),
-                                 hair->strands[i].points);
-    return shape_add_number(shape, hair->collider_count);
+        shape = layout_hash_number(layout_hash_number(shape, hair->strands[i].source),
+                                   hair->strands[i].points);
+    return layout_hash_number(shape, hair->collider_count);
 }
 
 static void put_body(Buffer *out, const Physics *physics, int index, const Row *state)
 {
     const Body *body = &physics->bodies[index];
-    put_integer(out, "shape", body_shape(physics, body));
+    put_integer(out, "shape", body_layout_hash(physics, body));
     put_members(out, BODY, ONE((const float *)state + body->offset));
     if (body->centre >= 0)
         put_member(out, &CENTRE, ONE((const float *)state + body_centre_offset(body)));
@@ -152,7 +152,7 @@ static void put_collider(Buffer *out, const Physics *physics, int index, const R
 static void put_hair(Buffer *out, const Physics *physics, int index, const Row *state)
 {
     HairStep rest = hair_at_rest(&physics->hairs[index], (Row *)state);
-    put_integer(out, "shape", hair_shape(physics, rest.hair));
+    put_integer(out, "shape", hair_layout_hash(physics, rest.hair));
     put_members(out, HAIR, ONE(rest.state));
     placement_put(out, "actor", ONE(&rest.state->actor));
     placement_put(out, "joint", ONE(&rest.state->joint));
@@ -165,7 +165,7 @@ static void put_hair(Buffer *out, const Physics *physics, int index, const Row *
 static bool get_body(Fields node, const Physics *physics, int index, Row *state)
 {
     const Body *body = &physics->bodies[index];
-    if (!shape_fits(node, body_shape(physics, body)))
+    if (!layout_hash_matches(node, body_layout_hash(physics, body)))
         return false;
     get_members(node, BODY, ONE((float *)state + body->offset));
     if (body->centre >= 0)
@@ -187,7 +187,7 @@ static bool get_collider(Fields node, const Physics *physics, int index, Row *st
 static bool get_hair(Fields node, const Physics *physics, int index, Row *state)
 {
     HairStep rest = hair_at_rest(&physics->hairs[index], state);
-    if (!shape_fits(node, hair_shape(physics, rest.hair)))
+    if (!layout_hash_matches(node, hair_layout_hash(physics, rest.hair)))
         return false;
     get_members(node, HAIR, ONE(rest.state));
     node_require(node, rest.state->blocks >= 0 && rest.state->blocks <= rest.hair->block_count,

@@ -38,15 +38,15 @@ void pose_get(Fields node, const Skeleton *skeleton, Row *pose)
     get_member(node, &SCALARS, scalars_of(skeleton, pose));
 }
 
-static uint32_t skeleton_shape(const Skeleton *skeleton)
+static uint32_t skeleton_layout_hash(const Skeleton *skeleton)
 {
-    uint32_t shape = shape_add_names(0, &skeleton->joints);
-    return shape_add_names(shape_add_names(shape, &skeleton->morphs), &skeleton->curves);
+    uint32_t hash = layout_hash_names(0, &skeleton->joints);
+    return layout_hash_names(layout_hash_names(hash, &skeleton->morphs), &skeleton->curves);
 }
 
 void pool_put(Buffer *out, const Skeleton *skeleton, const PosePool *pool)
 {
-    put_integer(out, "shape", skeleton_shape(skeleton));
+    put_integer(out, "shape", skeleton_layout_hash(skeleton));
     put_integer(out, "unused_count", pool->unused.count);
     put_member(out, &UNUSED, ARRAY(pool->unused.items, pool->unused.count));
     put_integer(out, "released_count", pool->released.count);
@@ -82,5 +82,5 @@ bool pool_get(Fields node, const Skeleton *skeleton, PosePool *pool)
     pool->unused.items = get_slots(node, &UNUSED, pool->unused.count, pool);
     pool->released.count = pool->released.capacity = get_count(node, "released_count");
     pool->released.items = get_slots(node, &RELEASED, pool->released.count, pool);
-    return shape_fits(node, skeleton_shape(skeleton));
+    return layout_hash_matches(node, skeleton_layout_hash(skeleton));
 }

@@ -31,9 +31,9 @@ static SavedMember member_for(const StateField *field, const PoseStage *stage, s
 }
 
 /* How many legs, visemes or inputs it has, which a new member of its struct does not change. */
-static uint32_t stage_shape(const PoseStage *stage)
+static uint32_t stage_layout_hash(const PoseStage *stage)
 {
-    return shape_add_number(shape_add_text(0, stage->kind->name), stage->input_count);
+    return layout_hash_number(layout_hash_string(0, stage->kind->name), stage->input_count);
 }
 
 static void put_fields(Buffer *out, const StateField *fields, const PoseStage *stage, size_t base,
@@ -48,7 +48,7 @@ static void put_fields(Buffer *out, const StateField *fields, const PoseStage *s
 static void put_stage(Buffer *out, const PoseStage *stage, StridedArray latched)
 {
     size_t opened = node_open(out, stage->name);
-    put_integer(out, "shape", stage_shape(stage));
+    put_integer(out, "shape", stage_layout_hash(stage));
     put_fields(out, fields_of(stage), stage, 0, latched);
     for (int i = 0; i < item_count(stage); i++) {
         size_t item = node_open(out, "item");
@@ -92,9 +92,9 @@ static bool find_stage(Fields all, const StageList *rigging, int index, Fields *
     int earlier = 0;
     for (int i = 0; i < index; i++)
         earlier += strcmp(rigging->stages[i].name, stage->name) == 0 &&
-                   stage_shape(&rigging->stages[i]) == stage_shape(stage);
+                   stage_layout_hash(&rigging->stages[i]) == stage_layout_hash(stage);
     while (node_next(&all, stage->name, found, NULL)) {
-        if (shape_fits(*found, stage_shape(stage)) && !earlier--)
+        if (layout_hash_matches(*found, stage_layout_hash(stage)) && !earlier--)
             return true;
     }
     return false;

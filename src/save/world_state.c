@@ -378,7 +378,7 @@ static void load_vars(Fields node, World *world, bool exact)
     buffer_free(&defaults);
 }
 
-/* Stored poses may be of another skeleton, so they are let go, as they are in a reload. A layer
+/* Stored poses may be of another skeleton, so they are released, as they are in a reload. A layer
  * that has lost its state goes to its first. No callback may run until every actor has had this. */
 static void repair_graph(const GraphRun *run)
 {

@@ -1,4 +1,4 @@
-/* All that a world is between ticks, to and from tagged fields. Unlike a snapshot, this outlasts
+/* Writes and reads a world's state between ticks as tagged fields. Unlike a snapshot, this outlasts
  * the process, the version of the script and the layout of memory. */
 #pragma once
 #include "save/tagged.h"
@@ -7,7 +7,7 @@
 /* Everything but the history. */
 void world_put(Buffer *out, World *world);
 
-/* This reads only the pages, so another thread may hold the world meanwhile. */
+/* This reads only the frames, so another thread may use the world meanwhile. */
 void world_put_history(Buffer *out, const History *history, const WorldDefinition *definition);
 
 /* Makes the world that was saved, without on_start; or returns NULL, and the fault says why.

@@ -1,5 +1,5 @@
-/* A copy of all that a world is between ticks. It fits only the world that it was taken from, and
- * only until that reloads. */
+/* A copy in memory of a world's state between ticks. It fits only the world that it was taken from,
+ * and only until that reloads. */
 #pragma once
 #include "world/world.h"
 

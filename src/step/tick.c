@@ -1,6 +1,6 @@
 /* One tick. Each step finishes for all actors, in spawn order, before the next begins. Callbacks
- * may add actors to the list, but those have not started, and none is removed until the roster
- * settles. */
+ * may add actors to the list, but those have not started, and none is removed until
+ * world_apply_spawns. */
 #include "step/tick.h"
 
 #include <assert.h>

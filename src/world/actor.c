@@ -100,7 +100,7 @@ static int find_layer(const Actor *actor, const char *name, Error *err)
     return name ? names_require(layers, "layer", name, err) : layers->count ? 0 : -1;
 }
 
-/* Leaders tick first, by recursion, so a line of them has a bounded length. */
+/* Leaders tick first, by recursion, so a chain of them has a bounded length. */
 static bool check_leader(const Actor *leader, const Actor *follower, int *budget, Error *err)
 {
     if (leader == follower)

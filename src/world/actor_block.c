@@ -51,7 +51,7 @@ static bool find_sync_source(void *owner, uint32_t leader_id, int layer, SyncSou
     Actor *leader = world_actor_with_id(world, leader_id);
     if (!leader || !leader->started)
         return leader != NULL;
-    /* Further up a line than the stack should go, a follower makes do with the last tick's beat. */
+    /* To bound the recursion, a follower at the end of a long chain uses the last tick's phase. */
     if (++world->waiting_followers <= MAX_DEPENDENCY_DEPTH)
         actor_advance(leader);
     world->waiting_followers--;
@@ -67,7 +67,7 @@ static Arena *scratch(void *owner)
 static const GraphHooks graph_hooks = {read_number, read_condition,   call_state, state_changed,
                                        fire,        find_sync_source, scratch};
 
-/* A graph is read into an arena, with its layers first and their digests last. */
+/* A graph is read into an arena, with its layers first and their dependencies last. */
 static Bytes extent_of(const Graph *graph)
 {
     enum { MAX_BYTES = 8192 };

@@ -52,7 +52,7 @@ Actor *world_find_actor(const World *world, const char *name, Error *err)
     Actor *actor = world_actor_named(world, name);
     if (actor && actor->started)
         return actor;
-    /* A typo is worth a look at the first few names, and not at a whole crowd's. */
+    /* Only the first names are searched for a near match, since there may be very many. */
     const char *names[256];
     int count = 0;
     for (int i = 0; i < world->actors.count && count < COUNT_OF(names); i++) {

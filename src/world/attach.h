@@ -1,5 +1,5 @@
-/* Actors that ride on another's joint. Whatever takes an Error checks first, and changes nothing if
- * it fails. */
+/* Attaches actors to other actors' joints, and places them. Whatever takes an Error checks first,
+ * and changes nothing if it fails. */
 #pragma once
 #include "world/world.h"
 
@@ -21,7 +21,7 @@ Actor *actor_parent(const Actor *actor);
 /* Only its parent may move an actor that is attached. */
 bool actor_check_free(const Actor *actor, Error *err);
 
-/* Moves it unchecked, with all that is attached to it. */
+/* Moves an actor unchecked, with all that is attached to it. */
 void actor_place(Actor *actor, Placement placement, bool teleport);
 
 /* Each of these may be NULL. */

@@ -1,4 +1,5 @@
-/* Work on a world's actors by character, with one in each lane. */
+/* Runs a task over a world's actors in batches of one character, with an actor in each SIMD
+ * lane. */
 #pragma once
 #include "world/poses.h"
 

@@ -54,8 +54,8 @@ static bool for_part(const Actor *actor, const char *part, BodyAction *act, cons
     return true;
 }
 
-static bool read_vector(const char *what, const double *numbers, double largest, Vec3 *vector,
-                        Error *err)
+static bool check_vector(const char *what, const double *numbers, double largest, Vec3 *vector,
+                         Error *err)
 {
     for (int i = 0; numbers && i < 3; i++) {
         if (!(fabs(numbers[i]) <= largest))
@@ -82,8 +82,8 @@ bool actor_impulse(Actor *actor, const ImpulseRequest *request, Error *err)
     if (request->radius && !(*request->radius >= 1e-6 && *request->radius <= MAX_POSITION))
         return FAIL(err, "radius must be a positive number of metres");
     impulse.radius = request->radius ? (float)*request->radius : 0;
-    return read_vector("velocity", request->velocity, MAX_MAGNITUDE, &impulse.velocity, err) &&
-           read_vector("position", request->position, MAX_POSITION, &impulse.centre, err) &&
+    return check_vector("velocity", request->velocity, MAX_MAGNITUDE, &impulse.velocity, err) &&
+           check_vector("position", request->position, MAX_POSITION, &impulse.centre, err) &&
            for_part(actor, request->part, push, &impulse, err);
 }
 
@@ -123,8 +123,8 @@ bool world_change_weather(World *world, const WeatherChange *change, Error *err)
     if (change->gusts && !(*change->gusts >= 0 && *change->gusts <= 10))
         return FAIL(err, "gusts must be a number from 0 to 10");
     weather.gusts = change->gusts ? (float)*change->gusts : weather.gusts;
-    if (!read_vector("gravity", change->gravity, MAX_MAGNITUDE, &weather.gravity, err) ||
-        !read_vector("wind", change->wind, MAX_MAGNITUDE, &weather.wind, err))
+    if (!check_vector("gravity", change->gravity, MAX_MAGNITUDE, &weather.gravity, err) ||
+        !check_vector("wind", change->wind, MAX_MAGNITUDE, &weather.wind, err))
         return false;
     world->weather = weather;
     return true;

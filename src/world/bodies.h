@@ -1,4 +1,4 @@
-/* Actors' chains and cloth, and the weather that acts on them. */
+/* Commands to actors' chains, cloth and hair, and to the weather that acts on them. */
 #pragma once
 #include "physics/state.h"
 #include "world/hair.h"

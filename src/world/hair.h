@@ -1,4 +1,4 @@
-/* Actors' strand hair. */
+/* Finds and steps the strand hair of a world's actors. */
 #pragma once
 #include "hair/hair.h"
 #include "world/batches.h"
@@ -16,7 +16,8 @@ HairPart character_hair(const Character *character, int index);
 bool character_find_hair(const Character *character, const char *name, HairPart *found);
 
 /* Steps one set's hair on the started actors that pass `runs`, after their chains. A tick may leave
- * this out for the cosmetic set: the hair then rides on its joint, and goes on from there. */
+ * this out for the cosmetic set: the hair then moves rigidly with its joint, and goes on from
+ * there. */
 void world_step_hair(World *world, PhysicsSet set, ActorFilter *runs, const Substeps *substeps);
 void actor_step_hair(Actor *actor, PhysicsSet set, const Substeps *substeps);
 

@@ -1,8 +1,9 @@
-/* Jumps in an actor's pose, which physics must not feel and weapons must not sweep.
+/* Detects jumps (discontinuities) in an actor's pose, which physics must not react to and weapons
+ * must not sweep.
  *
  * Where the pose has jumped, the last tick's is replaced by the one that the new pose would have
- * had then. So the tick's real motion is still felt, and a jump that is found wrongly does no harm.
- */
+ * had then. So the tick's real motion is still felt, and a jump that is found wrongly does no
+ * harm. */
 #pragma once
 #include "world/poses.h"
 
@@ -12,7 +13,7 @@ static inline bool actor_tracks_jumps(const Actor *actor)
     return actor->character->tracks_jumps || attachment->parent || attachment->first_child;
 }
 
-/* For one that minds them, in each tick before its recipe is written. */
+/* For an actor that tracks jumps, in each tick before its recipe is written. */
 void actor_keep_last_pose(Actor *actor);
 
 typedef struct {

@@ -147,7 +147,7 @@ static void latch_stages(LatchPass *pass, Actor *actor)
     arena_rewind(pass->scratch, mark);
 }
 
-/* Further down a line than the stack should go, an actor makes do with the other's last latch. */
+/* To bound the recursion, an actor at the end of a long chain uses the other's last latch. */
 static void latch_actor(LatchPass *pass, Actor *actor)
 {
     if (!actor->latch_progress.due || pass->depth >= MAX_DEPENDENCY_DEPTH)

@@ -1,4 +1,5 @@
-/* The step of a tick that places attached actors, and fixes what pose stages will work from. */
+/* Latching: the step of a tick that places attached actors, and stores each pose stage's inputs in
+ * its actor, so that a pose can be evaluated later from those alone. */
 #pragma once
 #include "world/world.h"
 

@@ -1,5 +1,5 @@
-/* A large world does not fit in the caches, so a pass over its actors asks for their memory some
- * way ahead: first for an actor's record, and later for what that points to. */
+/* Cache prefetching. A large world does not fit in the caches, so a pass over its actors asks for
+ * their memory some way ahead: first for an actor's record, and later for what that points to. */
 #pragma once
 #include "world/world.h"
 
@@ -110,7 +110,7 @@ PREFETCHER void world_prefetch(const World *world)
     }
     for (int i = 0; i < count; i++)
         prefetch_state(world->actors.items[i], NEED_GRAPH | NEED_RECIPE | NEED_RIG);
-    /* The oldest page is the next to be written. */
+    /* The oldest frame is the next to be written. */
     if (world->history.frames.count)
         prefetch_lines(world->history.frames.items[0], 2);
 }

@@ -23,7 +23,7 @@ typedef struct {
     uint32_t last;
     SpawnList done, undone; /* the latest of each */
     LIST(Actor *) sorted;
-    uint64_t sorted_version; /* the roster's when `sorted` was filled, plus one */
+    uint64_t sorted_version; /* the world's actors_version when `sorted` was filled, plus one */
 } PublicIds;
 
 uint64_t spawn_key(int64_t tick, const char *character, const char *name);

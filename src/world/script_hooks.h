@@ -34,7 +34,8 @@ typedef struct {
 typedef struct {
     void *context;
     void (*attach)(void *context, World *world);
-    /* Returns false and sets `err` if the function failed; to "" if there is no news in that. */
+    /* Returns false and sets `err` if the function failed; to "" if that has been reported
+     * already. */
     bool (*call)(void *context, ScriptCall *call, Error *err);
     /* Adds the vars to `out` as a datum map, keys in order. */
     void (*save_vars)(void *context, Actor *actor, Buffer *out);

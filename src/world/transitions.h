@@ -1,4 +1,5 @@
-/* Step 2 of a tick: `go` and transitions, with results that do not depend on spawn order. */
+/* The step of a tick that takes state transitions and `go` requests, with results that do not
+ * depend on spawn order. */
 #pragma once
 #include "world/world.h"
 
