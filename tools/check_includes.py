@@ -33,7 +33,7 @@ FOLDERS: dict[str, set[str]] = {
     "derive": set(),
     "wire": set(),
     "script": {"Lua"},
-    "load": {"Lua"},
+    "load": {"Lua", "OpenSSL"},
     "session": set(),
     "stream": set(),
     "rpc": {"cJSON"},
@@ -45,6 +45,11 @@ FOLDERS: dict[str, set[str]] = {
     "cli": {"the C client", "libwebsockets"},
 }
 
+# The folders of loading that come after os/, and all that they may include of it. Their files come
+# from a FileSource.
+LOADING_FOLDERS = {"asset", "derive", "script", "load"}
+LOADING_OS_HEADERS = {"os/cpu_timer.h", "os/encoding.h", "os/heap.h", "os/mutex.h", "os/process.h"}
+
 # The first pattern that matches a header names its owner.
 HEADER_OWNERS = {
     "standard C": r"(assert|ctype|errno|float|inttypes|limits|math|setjmp|string|strings"
@@ -55,6 +60,7 @@ HEADER_OWNERS = {
     "assimp": r"assimp/.*",
     "zlib": r"zlib\.h",
     "Lua": r"(lua[\d.]*/)?(lua|lauxlib|lualib|luaconf)\.h",
+    "OpenSSL": r"openssl/.*",
     "libuv": r"uv(\.h|/.*)",
     "libwebsockets": r"libwebsockets.*",
     "OpenSSL": r"openssl/.*",
@@ -86,6 +92,8 @@ def order_fault(folder: str, header: str) -> str | None:
         return f'write "{header}" as "FOLDER/FILE", from src/'
     if order.index(target) > order.index(folder):
         return f'{folder}/ may not include "{header}", because {target}/ comes after it'
+    if folder in LOADING_FOLDERS and target == "os" and header not in LOADING_OS_HEADERS:
+        return f'{folder}/ may not include "{header}"; it reads files through a FileSource'
     return None
 
 

@@ -1,12 +1,16 @@
-"""Checks that the simulation's object files, given as arguments, are pure.
+"""Checks what object files import, and that they keep no state.
 
-They may have no mutable global, and may import only what gives the same result everywhere: no I/O,
-no clock, and none of the C library's transcendental functions.
+The simulation may have no mutable global, and may import only what gives the same result
+everywhere: no I/O, no clock, and none of the C library's transcendental functions.
+
+Loading may also use its parsers, Lua and a few named services of os/, but no file system.
 """
+import argparse
 import re
 import subprocess
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 PURE_IMPORTS = re.compile(r"""
@@ -20,6 +24,18 @@ PURE_IMPORTS = re.compile(r"""
     | __(float|fix)\w+ | __cpu_(model|features2|indicator_init) | __stack_chk_\w+ | __assert_fail
     | _GLOBAL_OFFSET_TABLE_
 """, re.VERBOSE)
+LOADING_IMPORTS = re.compile(PURE_IMPORTS.pattern + r"""
+    | memmem | strtof | is(alnum|alpha|cntrl|x?digit|graph|lower|punct|space|upper) | tolower
+    | __ctype_\w+
+    | cJSON_\w+ | meshopt_\w+ | EVP_(Digest\w+|MD_CTX_\w+|sha256|(En|De)codeBlock)
+    # Lua, without the parts that open files.
+    | lua_\w+ | luaL_(?!loadfile|openlibs)\w+ | luaopen_(base|debug|math|string|table|utf8)
+    | embedded_modules
+    | cpu_timer_start | encoding_to_utf8 | heap_block_size | mutex_(un)?lock | process_run
+""", re.VERBOSE)
+# A signal handler can find its thread's budget in no other way, and worlds share equal clips.
+LOADING_GLOBALS = {("watchdog", "innermost"), ("watchdog", "has_timer"),
+                   ("shared_clips", "all"), ("shared_clips", "lock")}
 WRITABLE_SECTION = re.compile(r"\.t?bss.*|\.t?data(?!\.rel\.ro).*|\*COM\*")
 UNDEFINED = "*UND*"
 
@@ -39,21 +55,30 @@ def symbols(file: str) -> Iterator[Symbol]:
             yield Symbol(file, columns[0].strip(), columns[-1].strip())
 
 
-def faults(table: list[Symbol]) -> Iterator[str]:
-    defined = {symbol.name for symbol in table if symbol.section != UNDEFINED}
+def faults(table: list[Symbol], below: list[Symbol], part: str, imports: re.Pattern[str],
+           mutable: set[tuple[str, str]]) -> Iterator[str]:
+    """The files of `table` may also use what those of `below` define."""
+    defined = {symbol.name for symbol in table + below if symbol.section != UNDEFINED}
     for file, name, section in table:
-        if name not in defined and not PURE_IMPORTS.fullmatch(name):
-            yield f"{file}: imports {name}, which the simulation may not use"
-        if WRITABLE_SECTION.fullmatch(section):
+        if name not in defined and not imports.fullmatch(name):
+            yield f"{file}: imports {name}, which {part} may not use"
+        if WRITABLE_SECTION.fullmatch(section) and (Path(file).stem, name) not in mutable:
             yield f"{file}: {name} is a mutable global"
 
 
-def main(files: list[str]) -> int:
-    found = list(faults([symbol for file in files for symbol in symbols(file)]))
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("simulation", nargs="+")
+    parser.add_argument("--loading", nargs="+", default=[])
+    files = parser.parse_args()
+    simulation = [symbol for file in files.simulation for symbol in symbols(file)]
+    loading = [symbol for file in files.loading for symbol in symbols(file)]
+    found = [*faults(simulation, [], "the simulation", PURE_IMPORTS, set()),
+             *faults(loading, simulation, "loading", LOADING_IMPORTS, LOADING_GLOBALS)]
     for fault in found:
         print(fault, file=sys.stderr)
     return 1 if found else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main())

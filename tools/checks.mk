@@ -93,6 +93,7 @@ system-tests:
 CODE_FOLDERS = $(wildcard src scripts protocol clients tests tools examples packaging)
 files_named  = $(sort $(shell find $(CODE_FOLDERS) -name node_modules -prune -o -name '$(1)' -print))
 PURE_FOLDERS = base math pose rig retarget graph physics hair character world history hits step save
+LOAD_FOLDERS = io model gltf pack asset derive script load
 STRICT       = WERROR=1 CFLAGS=-O2
 
 format:
@@ -132,7 +133,8 @@ lint-clang:
 	    strict-objects tidy
 
 strict-objects: $(OBJECTS) $(BUILD)/src/cli/main.o $(UNIT_TESTS:=.o)
-	@$(PYTHON) tools/check_symbols.py $(filter $(PURE_FOLDERS:%=$(BUILD)/src/%/%),$(OBJECTS))
+	@$(PYTHON) tools/check_symbols.py $(filter $(PURE_FOLDERS:%=$(BUILD)/src/%/%),$(OBJECTS)) \
+	    --loading $(filter $(LOAD_FOLDERS:%=$(BUILD)/src/%/%),$(OBJECTS))
 
 # One stamp for each object, so that clang-tidy looks again only at what was compiled again.
 # A wide file is the same text for every kernel set, so one file is enough to reach each back end.

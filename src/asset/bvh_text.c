@@ -1,31 +1,18 @@
 /* The words and numbers of a BVH file. */
-#include <iconv.h>
 #include <string.h>
 #include <strings.h>
 
 #include "asset/bvh.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "os/encoding.h"
 
 enum { MAX_NUMBER_LENGTH = 400, MAX_SHOWN_LENGTH = 40, DOS_END_OF_FILE = 0x1a };
-
-/* As much as is valid, with a zero byte after it. */
-static Bytes to_utf8(Arena *arena, Bytes text, const char *encoding)
-{
-    size_t room = 2 * text.size;
-    char *start = arena_zeroed(arena, room + 1), *out = start, *in = (char *)text.data;
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter != -1) {
-        iconv(converter, &in, &text.size, &out, &room);
-        iconv_close(converter);
-    }
-    return (Bytes){(const uint8_t *)start, (size_t)(out - start)};
-}
 
 BvhText bvh_text_open(Arena *arena, Bytes contents)
 {
     if (bytes_start_with(contents, "\xff\xfe") || bytes_start_with(contents, "\xfe\xff"))
-        contents = to_utf8(arena, contents, "UTF-16");
+        contents = encoding_to_utf8(arena, contents, "UTF-16");
     size_t mark = bytes_start_with(contents, "\xef\xbb\xbf") ? 3 : 0;
     return (BvhText){contents.data + mark, contents.data + contents.size, 1};
 }
@@ -176,5 +163,5 @@ const char *bvh_name(BvhText *text, Arena *arena)
     }
     if (utf8_is_valid(name, size))
         return (const char *)name;
-    return (const char *)to_utf8(arena, (Bytes){name, size}, "ISO-8859-1").data;
+    return (const char *)encoding_to_utf8(arena, (Bytes){name, size}, "ISO-8859-1").data;
 }

@@ -3,19 +3,6 @@
 #include "base/path.h"
 #include "gltf/gltf.h"
 
-/* Beyond any real hairstyle in any unit, and small enough to be squared. */
-static const float FARTHEST = 1e9f;
-
-bool strands_add(StrandList *strands, Vec3 at, uint32_t flags, Error *err)
-{
-    if (!(fabsf(at.x) <= FARTHEST && fabsf(at.y) <= FARTHEST && fabsf(at.z) <= FARTHEST))
-        return FAIL(err, "a point is not finite, or is further out than %g", FARTHEST);
-    if (strands->count == MAX_STRAND_POINTS)
-        return FAIL(err, "there are more than %d points", MAX_STRAND_POINTS);
-    LIST_PUSH(*strands, (StrandPoint){at, flags});
-    return true;
-}
-
 static bool read_gltf(FileAccess files, const char *path, Bytes contents, const char *node,
                       StrandList *strands, Error *err)
 {

@@ -1,8 +1,8 @@
 /* Line primitives as strands, in the scene's space. */
 #include <string.h>
 
-#include "asset/strands.h"
 #include "gltf/gltf.h"
+#include "model/strand_list.h"
 
 enum { MODE_LINES = 1, MODE_LINE_LOOP, MODE_LINE_STRIP, MODE_TRIANGLES };
 

@@ -4,10 +4,13 @@
 #include <string.h>
 
 #include "base/datum.h"
+#include "script/errors.h"
 #include "script/handles.h"
+#include "script/library.h"
 #include "script/serial.h"
 #include "script/values.h"
 #include "script/vector.h"
+#include "script/watchdog.h"
 
 int native_push_failure(lua_State *lua, const Error *err)
 {
@@ -86,12 +89,12 @@ static int warn(lua_State *lua)
 
 static int call_watched(lua_State *lua)
 {
-    TimeBudget watch = {lua, &script_of(lua)->options.limits, .limit = LIMIT_CALLBACK_TIME};
-    watch_begin(&watch);
+    TimeBudget budget = {lua, &script_of(lua)->options.limits, .limit = LIMIT_CALLBACK_TIME};
+    budget_begin(&budget);
     script_push_locator(lua);
     lua_insert(lua, 1);
     int status = lua_pcall(lua, lua_gettop(lua) - 2, LUA_MULTRET, 1);
-    watch_end(&watch);
+    budget_end(&budget);
     return status == LUA_OK ? lua_gettop(lua) - 1 : lua_error(lua);
 }
 
@@ -127,7 +130,7 @@ void native_push(lua_State *lua)
                                          {"turn", vector_new_turn},
                                          {NULL, NULL}};
     luaL_newlib(lua, functions);
-    serial_number_functions(lua);
+    library_number_functions(lua);
     lua_getglobal(lua, "string");
     lua_getfield(lua, -1, "dump");
     lua_setfield(lua, -3, "dump");

@@ -56,7 +56,7 @@ int native_read_avatar(lua_State *lua)
     Script *script = script_of(lua);
     ArenaMark mark = arena_mark(&script->arena);
     TableReader reader = {.lua = lua, .arena = &script->arena};
-    const Model *model = script->models.items[read_int(&reader, "model")].model;
+    const Model *model = script->loader->models.items[read_int(&reader, "model")].model;
     Error err;
     const Avatar *avatar =
         model_avatar(reader.arena, model, read_avatar_entries(&reader, "entries"), &err);

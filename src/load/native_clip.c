@@ -3,6 +3,7 @@
 #include "derive/clip_fit.h"
 #include "load/native.h"
 #include "script/fields.h"
+#include "script/watchdog.h"
 
 static void item_correction(const TableReader *reader, void *item)
 {
@@ -33,13 +34,13 @@ static bool bring_over(const TableReader *request, Model *model, const Model *so
                        ModelAnimation *clip, Error *err)
 {
     FitSettings fit = read_fit(request);
-    fit.hulls = &script_of(request->lua)->models.items[read_int(request, "model")].hulls;
+    fit.hulls = &loader_of(request->lua)->models.items[read_int(request, "model")].hulls;
     return clip_fit(&model->arena, model, source, &fit, clip, err);
 }
 
 static bool adapt(const TableReader *request, Model *model, ModelAnimation *clip, Error *err)
 {
-    const Model *source = script_of(request->lua)->models.items[read_int(request, "from")].model;
+    const Model *source = loader_of(request->lua)->models.items[read_int(request, "from")].model;
     *clip = source->animations[read_int(request, "animation")];
     if (read_flag(request, "trims"))
         *clip = clip_trim(&model->arena, clip, (float)read_number(request, "start"),
@@ -72,11 +73,11 @@ int native_adapt_clip(lua_State *lua)
 {
     lua_settop(lua, 1);
     TableReader request = {.lua = lua, .arena = &script_of(lua)->arena};
-    Model *model = script_of(lua)->models.items[read_int(&request, "model")].model;
+    Model *model = loader_of(lua)->models.items[read_int(&request, "model")].model;
     ModelAnimation clip;
     Error err;
     bool done = adapt(&request, model, &clip, &err);
-    watchdog_excuse();
+    watchdog_charge_outer();
     if (!done)
         return native_push_failure(lua, &err);
     lua_newtable(lua);

@@ -6,16 +6,16 @@
 
 void native_note_file(Script *script, const char *path)
 {
-    if (script->files)
-        path_list_add(script->files, path);
+    if (script->loader->paths)
+        path_list_add(script->loader->paths, path);
 }
 
 /* Folder -1 is the script's own. */
 static const char *path_in_folder(Script *script, int folder, const char *name)
 {
-    return path_join(&script->arena,
-                     folder < 0 ? script->fence.folder : script->options.asset_folders[folder],
-                     name);
+    return path_join(
+        &script->arena,
+        folder < 0 ? script->loader->roots.folder : script->options.asset_folders[folder], name);
 }
 
 /* A miss is noted too, so that a watcher sees the file arrive. */
@@ -24,7 +24,7 @@ static const char *look_for(Script *script, const char *name)
     for (int folder = -1; folder < script->options.asset_folder_count; folder++) {
         const char *path = path_in_folder(script, folder, name);
         native_note_file(script, path);
-        if (files_exist(script->access, path))
+        if (files_exist(script->loader->access, path))
             return path;
     }
     return NULL;
@@ -35,8 +35,8 @@ static void list_neighbours(Script *script, const char *path, PathList *names)
 {
     const char *folder = path_folder(&script->arena, path);
     PathList all = {0};
-    if (files_allow(script->access, path, &(Error){0}))
-        files_list(script->access, folder, &all);
+    if (files_allow(script->loader->access, path, &(Error){0}))
+        files_list(script->loader->access, folder, &all);
     for (int i = 0; i < all.count; i++) {
         if (all.items[i][0] != '.')
             LIST_PUSH(*names, memory_copy_text(all.items[i]));
@@ -66,14 +66,14 @@ static const char *advise(Script *script, const char *name)
 static void report_missing(Script *script, const char *name, Error *err)
 {
     const char *beside = path_in_folder(script, -1, name), *folders = "";
-    if (!files_allow(script->access, beside, err)) {
+    if (!files_allow(script->loader->access, beside, err)) {
         error_prepend(err, "%s: ", beside);
         return;
     }
     for (int i = 0; i < script->options.asset_folder_count; i++)
         folders =
             arena_format(&script->arena, "%s or '%s'", folders, script->options.asset_folders[i]);
-    error_format(err, "no file '%s' in '%s'%s%s", name, script->fence.folder, folders,
+    error_format(err, "no file '%s' in '%s'%s%s", name, script->loader->roots.folder, folders,
                  advise(script, name));
 }
 
@@ -92,7 +92,7 @@ static int push_file(lua_State *lua, const char *path)
     ArenaMark mark = arena_mark(&script->arena);
     Bytes text;
     Error err;
-    bool read = files_read(script->access, &script->arena, path, &text, &err);
+    bool read = files_read(script->loader->access, &script->arena, path, &text, &err);
     if (read)
         lua_pushlstring(lua, (const char *)text.data, text.size);
     else

@@ -4,6 +4,7 @@
 #include "asset/model_file.h"
 #include "load/native.h"
 #include "script/fields.h"
+#include "script/watchdog.h"
 
 /* Sets a field to an index counted from 1, unless it is -1. */
 static void set_index(lua_State *lua, const char *key, int index)
@@ -90,7 +91,7 @@ static void set_constraints(lua_State *lua, const Model *model)
 
 static int push_model(lua_State *lua, int handle)
 {
-    const Model *model = script_of(lua)->models.items[handle].model;
+    const Model *model = loader_of(lua)->models.items[handle].model;
     lua_newtable(lua);
     set_integer(lua, "handle", handle);
     set_integer(lua, "morph_count", model->morph_names.count);
@@ -115,20 +116,20 @@ int native_open_model(lua_State *lua)
     const char *path = native_find_file(script, luaL_checkstring(lua, 1), &err);
     if (!path)
         return native_push_failure(lua, &err);
-    for (int i = 0; i < script->models.count; i++) {
-        if (strcmp(script->models.items[i].path, path) == 0)
+    for (int i = 0; i < script->loader->models.count; i++) {
+        if (strcmp(script->loader->models.items[i].path, path) == 0)
             return push_model(lua, i);
     }
-    Model *model = model_load(script->access, path, &err);
-    watchdog_excuse();
+    Model *model = model_load(script->loader->access, path, &err);
+    watchdog_charge_outer();
     if (!model)
         return native_push_failure(lua, &err);
     if (model_warn_of_left_out(model, &err))
         script_log(script, LOG_WARNING, err.message);
-    LIST_PUSH(script->models, (OpenModel){memory_copy_text(path), model, NULL});
+    LIST_PUSH(script->loader->models, (OpenModel){memory_copy_text(path), model, NULL});
     for (int i = 1; i < model->file_count; i++)
         native_note_file(script, model->files[i]);
-    return push_model(lua, script->models.count - 1);
+    return push_model(lua, script->loader->models.count - 1);
 }
 
 static int push_mesh(lua_State *lua)
@@ -152,11 +153,11 @@ static int push_mesh(lua_State *lua)
 
 int native_read_mesh(lua_State *lua)
 {
-    const char *path = script_of(lua)->models.items[luaL_checkinteger(lua, 1)].path;
+    const char *path = loader_of(lua)->models.items[luaL_checkinteger(lua, 1)].path;
     ModelMesh mesh = {.node = (int)luaL_checkinteger(lua, 2),
                       .frame = (int)luaL_checkinteger(lua, 3)};
     Error err;
-    Model *model = model_load_mesh(script_of(lua)->access, path, &mesh, &err);
+    Model *model = model_load_mesh(loader_of(lua)->access, path, &mesh, &err);
     if (!model)
         return native_push_failure(lua, &err);
     lua_pushcfunction(lua, push_mesh);

@@ -99,7 +99,7 @@ static void push_keys(const Excerpt *excerpt)
 
 int native_read_expression_keys(lua_State *lua)
 {
-    const Model *model = script_of(lua)->models.items[luaL_checkinteger(lua, 1)].model;
+    const Model *model = loader_of(lua)->models.items[luaL_checkinteger(lua, 1)].model;
     const ModelAnimation *clip = &model->animations[luaL_checkinteger(lua, 2)];
     Excerpt excerpt = {lua, NULL, (float)luaL_checknumber(lua, 3), (float)luaL_checknumber(lua, 4)};
     lua_newtable(lua);

@@ -43,7 +43,7 @@ static void push_spring(lua_State *lua, const VrmSpring *spring)
 
 int native_read_springs(lua_State *lua)
 {
-    const Vrm *vrm = script_of(lua)->models.items[luaL_checkinteger(lua, 1)].model->vrm;
+    const Vrm *vrm = loader_of(lua)->models.items[luaL_checkinteger(lua, 1)].model->vrm;
     lua_newtable(lua);
     set_flag(lua, "whole_trees", vrm && vrm->kind == VRM_AVATAR_0);
     lua_newtable(lua);

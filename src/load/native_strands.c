@@ -21,7 +21,7 @@ int native_read_strands(lua_State *lua)
     if (!path)
         return native_push_failure(lua, &err);
     const char *node = lua_tostring(lua, 2);
-    FileAccess files = script_of(lua)->access;
+    FileAccess files = loader_of(lua)->access;
     Arena scratch = {0};
     Bytes contents;
     StrandList strands = {0};

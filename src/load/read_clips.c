@@ -39,7 +39,7 @@ static void read_skeleton(TableReader *reader)
     extras.sockets = READ_LIST(reader, "sockets", JointSpec, item_socket, &extras.socket_count);
     Error err;
     reader->skeleton =
-        model_build_skeleton(&script_of(reader->lua)->load_arena, reader->model, extras, &err);
+        model_build_skeleton(&loader_of(reader->lua)->load_arena, reader->model, extras, &err);
     if (!reader->skeleton)
         fail_in_character(reader, &err);
     int node_count = reader->model->node_names.count;
@@ -81,7 +81,7 @@ static const Clip *make_additive(const TableReader *reader, const Clip *clip,
                                  const Variant *variant, const Clip *const *clips)
 {
     const Skeleton *skeleton = reader->skeleton;
-    Arena *load_arena = &script_of(reader->lua)->load_arena;
+    Arena *load_arena = &loader_of(reader->lua)->load_arena;
     Row *reference = pose_copy(load_arena, skeleton, skeleton->rest);
     if (variant->reference >= 0) {
         BlendTerm moment = {clips[variant->reference], NULL, variant->reference_time, 1};
@@ -97,7 +97,7 @@ void read_clips(TableReader *reader, Character *character)
     const Variant *variants = READ_LIST(reader, "variants", Variant, item_variant, &count);
     const char **names = ARENA_NEW(reader->arena, const char *, count);
     const RootTrack **tracks = ARENA_NEW(reader->arena, const RootTrack *, count);
-    Arena *load_arena = &script_of(reader->lua)->load_arena;
+    Arena *load_arena = &loader_of(reader->lua)->load_arena;
     const Clip **clips = ARENA_NEW(load_arena, const Clip *, count);
     RootSettings root = {root_node < 0 ? -1 : reader->joint_of_node[root_node],
                          read_flag(reader, "root_yaw"), character->scale};
@@ -115,7 +115,7 @@ void read_clips(TableReader *reader, Character *character)
     }
     const ClipSet *set =
         clip_set_share(&(ClipSet){reader->skeleton, clips, count, reader->model->spare_error});
-    LIST_PUSH(script_of(reader->lua)->clip_sets, set);
+    LIST_PUSH(loader_of(reader->lua)->clip_sets, set);
     for (int i = 0; i < count; i++) {
         const char *name = reader->model->animations[variants[i].animation].name;
         names[i] = name ? arena_text(reader->arena, name) : NULL;

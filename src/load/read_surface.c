@@ -8,7 +8,7 @@ static const Mesh *read_mesh(const TableReader *reader, const char *model_key, c
 {
     Script *script = script_of(reader->lua);
     const char *where = read_string(reader, "where");
-    const OpenModel open = script->models.items[read_int(reader, model_key)];
+    const OpenModel open = script->loader->models.items[read_int(reader, model_key)];
     Error err;
     const Model *model = script_open_meshes(script, open.path, &err);
     if (!model)

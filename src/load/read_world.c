@@ -6,7 +6,7 @@ static void item_character(const TableReader *outer, void *item)
 {
     static const char *const modes[] = {"off", "report", "apply", NULL};
     TableReader reader = *outer;
-    reader.model = script_of(reader.lua)->models.items[read_int(&reader, "model")].model;
+    reader.model = loader_of(reader.lua)->models.items[read_int(&reader, "model")].model;
     Character *character = item;
     *character = (Character){.name = read_string(&reader, "name"),
                              .model_path = arena_text(reader.arena, reader.model->files[0]),

@@ -2,10 +2,10 @@
 
 #include <openssl/evp.h>
 #include <openssl/sha.h>
-#include <pthread.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "os/mutex.h"
 #include "pose/quantize.h"
 
 /* Scripts need not trust each other, so it must be out of reach to forge one. */
@@ -18,11 +18,11 @@ struct Shared {
     ClipSet set;
     Fingerprint fingerprint;
     Arena arena;
-    int holders;
+    int references;
     Shared *next;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Mutex lock = MUTEX_INITIALIZER;
 static Shared *all;
 
 static void add_bytes(EVP_MD_CTX *digest, const void *data, size_t size)
@@ -92,7 +92,7 @@ static Shared *make_copy(const ClipSet *draft, Fingerprint fingerprint)
     }
     shared->set = (ClipSet){skeleton, clips, draft->count, draft->max_error};
     shared->fingerprint = fingerprint;
-    shared->holders = 1;
+    shared->references = 1;
     return shared;
 }
 
@@ -105,17 +105,17 @@ static void free_copy(Shared *shared)
 /* Takes hold of the one with that fingerprint. If there is none it adds `fresh`, unless NULL. */
 static Shared *find_or_add(const Fingerprint *fingerprint, Shared *fresh)
 {
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
     Shared *found = all;
     while (found && memcmp(&found->fingerprint, fingerprint, sizeof *fingerprint) != 0)
         found = found->next;
     if (found) {
-        found->holders++;
+        found->references++;
     } else if (fresh) {
         fresh->next = all;
         all = found = fresh;
     }
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
     return found;
 }
 
@@ -135,15 +135,15 @@ const ClipSet *clip_set_share(const ClipSet *draft)
 
 void clip_set_release(const ClipSet *set)
 {
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
     Shared **link = &all;
     while (&(*link)->set != set)
         link = &(*link)->next;
     Shared *shared = *link;
-    bool is_last = --shared->holders == 0;
+    bool is_last = --shared->references == 0;
     if (is_last)
         *link = shared->next;
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
     if (is_last)
         free_copy(shared);
 }

@@ -2,7 +2,8 @@
  * Each function reads a field of the table on top of the stack; an absent one is 0, false or empty.
  */
 #pragma once
-#include "script/interpreter.h"
+#include "load/loader.h"
+#include "script/errors.h"
 
 typedef struct {
     lua_State *lua;
@@ -51,6 +52,9 @@ Names read_names(const TableReader *reader, const char *key, const char *field);
 typedef void StageReader(const TableReader *reader, PoseStage *stage);
 
 StageReader read_morphs_stage, read_visemes_stage;
+
+/* Reads the compiler's result into the script's definition. */
+void define_world(Script *script);
 
 /* The parts of a character, each from the character's table. */
 void read_clips(TableReader *reader, Character *character);

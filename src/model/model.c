@@ -1,7 +1,6 @@
 #include "model/model.h"
 
 #include "base/memory.h"
-#include "model/model_tree.h"
 
 void model_free(Model *model)
 {
@@ -28,6 +27,15 @@ bool model_warn_of_left_out(const Model *model, Error *warning)
     if (count > 1)
         error_append(warning, ", with %d more that 'animd inspect' lists", count - 1);
     return true;
+}
+
+void model_choose_ancestors(const Model *model, int node_count, bool *chosen)
+{
+    for (int i = node_count - 1; i >= 0; i--) {
+        int node = model->depth_first[i], parent = model->nodes[node].parent;
+        if (chosen[node] && parent >= 0)
+            chosen[parent] = true;
+    }
 }
 
 int model_add_animation(Model *model, ModelAnimation clip)

@@ -75,6 +75,9 @@ bool model_warn_of_left_out(const Model *model, Error *warning);
 /* Puts a clip after the model's own, and returns its index. */
 int model_add_animation(Model *model, ModelAnimation clip);
 
+/* Adds to `chosen`, a flag for each node, all the ancestors of those in it. */
+void model_choose_ancestors(const Model *model, int node_count, bool *chosen);
+
 /* The rest transform from `ancestor` down to `node`, or from the scene if it is not one. The
  * identity if `node` is -1. */
 Transform model_rest_below(const Model *model, int ancestor, int node);

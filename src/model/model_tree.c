@@ -56,15 +56,6 @@ int model_order_nodes(Model *model, int node_count)
     return looped;
 }
 
-void model_choose_ancestors(const Model *model, int node_count, bool *chosen)
-{
-    for (int i = node_count - 1; i >= 0; i--) {
-        int node = model->depth_first[i], parent = model->nodes[node].parent;
-        if (chosen[node] && parent >= 0)
-            chosen[parent] = true;
-    }
-}
-
 void model_choose_root_joint(Model *model)
 {
     int *depths = memory_new(sizeof *depths * (size_t)model->node_names.count), best = -1;

@@ -14,9 +14,6 @@ void model_name_nodes(Model *model, int node_count);
 
 void model_choose_root_joint(Model *model);
 
-/* Adds to `chosen`, a flag for each node, all the ancestors of those in it. */
-void model_choose_ancestors(const Model *model, int node_count, bool *chosen);
-
 /* Of a complete model at rest, in the file's units: the longest side of the box around its skin
  * joints. With no skin the box is around its meshes and animated nodes, and with the joints on one
  * spot around its meshes. If it needs meshes and has none, it is around all its nodes. */

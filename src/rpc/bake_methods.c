@@ -41,8 +41,8 @@ HANDLER(character_bake)
     call->code = RPC_WRONG_STATE;
     /* Baking holds the world up, so it is done once, and for few different errors. */
     int doublings = (int)floor(log2((error ? *error : USUAL_ERROR) / USUAL_ERROR));
-    CacheEntry *memo = script_memo(call->session->script,
-                                   hash_word(hash_text(0, character->name), (uint64_t)doublings));
+    CacheEntry *memo = script_cache_entry(
+        call->session->script, hash_word(hash_text(0, character->name), (uint64_t)doublings));
     if (!memo->bytes.size)
         write_result(call, character, (float)ldexp(USUAL_ERROR, doublings), memo);
     if (memo->failed)

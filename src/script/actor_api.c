@@ -1,7 +1,10 @@
 /* An actor's methods in Lua. */
+#include "script/callback.h"
+#include "script/errors.h"
 #include "script/fields.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
+#include "script/library.h"
 #include "script/options.h"
 #include "script/values.h"
 #include "script/vector.h"

@@ -5,6 +5,7 @@
 #include "script/all_vars.h"
 
 #include "base/datum.h"
+#include "script/errors.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
 #include "script/serial.h"
@@ -56,7 +57,7 @@ static void number_table(lua_State *lua, Saver *saver)
 {
     lua_getmetatable(lua, -1);
     lua_pushinteger(lua, saver->next++);
-    lua_rawseti(lua, -2, GUARD_NUMBER);
+    lua_rawseti(lua, -2, PROXY_NUMBER);
     lua_pop(lua, 1);
 }
 
@@ -67,12 +68,12 @@ static void save_value(lua_State *lua, Saver *saver, int depth)
     if (!lua_istable(lua, -1)) {
         Bytes datum = values_pack(lua, -1, false);
         buffer_add(saver->out, datum.data, datum.size);
-    } else if (read_meta(lua, GUARD_NUMBER) >= saver->first) {
+    } else if (read_meta(lua, PROXY_NUMBER) >= saver->first) {
         add_kind(saver, DATUM_NIL);
-        add_integer(saver, read_meta(lua, GUARD_NUMBER) - saver->first);
+        add_integer(saver, read_meta(lua, PROXY_NUMBER) - saver->first);
     } else {
-        add_kind(saver, guard_is_list(lua, lua_gettop(lua)) ? DATUM_LIST : DATUM_MAP);
-        add_integer(saver, read_meta(lua, GUARD_DEPTH));
+        add_kind(saver, proxy_is_list(lua, lua_gettop(lua)) ? DATUM_LIST : DATUM_MAP);
+        add_integer(saver, read_meta(lua, PROXY_DEPTH));
         datum_add(&script_of(lua)->serials,
                   (DatumItem){DATUM_INTEGER, .integer = (int64_t)serial_get(lua, -1)});
         number_table(lua, saver);
@@ -84,7 +85,7 @@ static void save_value(lua_State *lua, Saver *saver, int depth)
 static void save_entries(lua_State *lua, Saver *saver, int depth)
 {
     luaL_checkstack(lua, 8, NULL);
-    guard_push_contents(lua, -1);
+    proxy_push_contents(lua, -1);
     int contents = lua_gettop(lua);
     for (lua_pushnil(lua); depth <= 2 * DATUM_MAX_DEPTH && lua_next(lua, contents);) {
         lua_pushvalue(lua, -2);
@@ -147,7 +148,7 @@ static void load_value(lua_State *lua, int root, Bytes *rest)
     } else if (kind == DATUM_LIST || kind == DATUM_MAP) {
         const uint8_t empty[] = {(uint8_t)kind, DATUM_END};
         values_push(lua, (Bytes){empty, sizeof empty});
-        guard_value(lua, lua_gettop(lua), root, (int)datum_next(rest).integer);
+        proxy_value(lua, lua_gettop(lua), root, (int)datum_next(rest).integer);
         list_table(lua);
         load_entries(lua, root, rest);
     } else {
@@ -158,7 +159,7 @@ static void load_value(lua_State *lua, int root, Bytes *rest)
 static void load_entries(lua_State *lua, int root, Bytes *rest)
 {
     luaL_checkstack(lua, 8, NULL);
-    guard_push_contents(lua, -1);
+    proxy_push_contents(lua, -1);
     while (rest->size && rest->data[0] != DATUM_END) {
         load_value(lua, root, rest);
         load_value(lua, root, rest);
@@ -170,7 +171,7 @@ static void load_entries(lua_State *lua, int root, Bytes *rest)
 
 static void empty_table(lua_State *lua)
 {
-    guard_push_contents(lua, -1);
+    proxy_push_contents(lua, -1);
     for (lua_pushnil(lua); lua_next(lua, -2);) {
         lua_copy(lua, -2, -1);
         lua_pushnil(lua);

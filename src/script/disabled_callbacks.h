@@ -1,16 +1,7 @@
 /* Callbacks that ran away or out of memory, and are switched off. When that happens depends on the
  * machine, so a recording keeps each stop and a replay has it happen again. */
 #pragma once
-#include "world/world.h"
-
-typedef struct Script Script;
-
-/* All that a callback changes, it changes by a counted write, so this fixes its whole effect. */
-typedef struct {
-    FunctionId function;
-    int64_t call;   /* which of the script's calls, from 1, since script_recount_calls */
-    int64_t writes; /* how many it had made */
-} ScriptStop;
+#include "script/script_types.h"
 
 void script_recount_calls(Script *script);
 

@@ -1,9 +1,8 @@
-/* Raising and catching Lua errors, so that each names the file and line of the user's code. */
+#include "script/errors.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-
-#include "script/interpreter.h"
 
 const char *script_push_place(lua_State *lua)
 {
@@ -28,15 +27,6 @@ _Noreturn void script_fail(lua_State *lua, const char *format, ...)
     lua_concat(lua, 2);
     lua_error(lua);
     abort();
-}
-
-void script_require_writable(lua_State *lua, const char *action)
-{
-    if (script_of(lua)->read_only)
-        script_fail(lua,
-                    "cannot %s here: a function that gives a value or a condition may only read",
-                    action);
-    callback_count_write(lua);
 }
 
 void script_check_limit(lua_State *lua, ResourceLimit limit, int64_t amount)

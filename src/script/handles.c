@@ -3,22 +3,16 @@
 #include <string.h>
 
 #include "math/exact.h"
+#include "script/callback.h"
+#include "script/errors.h"
 #include "script/fields.h"
 #include "script/interpreter.h"
 #include "script/values.h"
 #include "script/vector.h"
 #include "world/bodies.h"
 
-/* Only their addresses matter: as a userdata's kind, and as keys that Lua code cannot make. */
-static const char ACTOR_KIND = 0, HANDLE_KEY = 0, ACTOR_FALLBACK = 0, WORLD_FALLBACK = 0;
-
-ActorHandle *handle_test_actor(lua_State *lua, int index)
-{
-    ActorHandle *handle = lua_touserdata(lua, index);
-    return handle && lua_rawlen(lua, index) == sizeof *handle && handle->kind == &ACTOR_KIND
-               ? handle
-               : NULL;
-}
+/* Only their addresses matter: as keys that Lua code cannot make. */
+static const char HANDLE_KEY = 0, ACTOR_FALLBACK = 0, WORLD_FALLBACK = 0;
 
 Actor *handle_check_actor(lua_State *lua, int index, bool by_name)
 {
@@ -78,11 +72,11 @@ _Noreturn static void refuse_key(lua_State *lua, const char *owner, const char *
 }
 
 /* Fails for a key that is a param, or that other engines' objects have. */
-static void refuse_habit(lua_State *lua, const Actor *actor)
+static void refuse_common_mistake(lua_State *lua, const Actor *actor)
 {
     static const struct {
         const char *words, *advice;
-    } habits[] = {
+    } mistakes[] = {
         {" set setfloat setbool setinteger settrigger get getfloat getbool parameters ",
          "its params are fields, as in actor.params.speed = 1; true fires a trigger"},
         {" play crossfade travel ", "write actor:go(\"state\")"},
@@ -94,9 +88,9 @@ static void refuse_habit(lua_State *lua, const Actor *actor)
     const char *key = lua_tostring(lua, 2), *word = lua_pushfstring(lua, " %s ", key);
     if (actor && names_find(&actor->run.graph->param_names, key) >= 0)
         script_fail(lua, "an actor has no field '%s'; write actor.params.%s", key, key);
-    for (int i = 0; i < COUNT_OF(habits); i++) {
-        if (strcasestr(habits[i].words, word))
-            script_fail(lua, "an actor has no field '%s'; %s", key, habits[i].advice);
+    for (int i = 0; i < COUNT_OF(mistakes); i++) {
+        if (strcasestr(mistakes[i].words, word))
+            script_fail(lua, "an actor has no field '%s'; %s", key, mistakes[i].advice);
     }
 }
 
@@ -127,7 +121,7 @@ static int read_actor(lua_State *lua)
     else if (key_is(lua, "alive"))
         lua_pushboolean(lua, handle_test_actor(lua, -1)->actor != NULL);
     else if (!push_method(lua, actor_api)) {
-        refuse_habit(lua, handle_test_actor(lua, -1)->actor);
+        refuse_common_mistake(lua, handle_test_actor(lua, -1)->actor);
         refuse_key(lua, "an actor", fields, COUNT_OF(fields), actor_api);
     }
     return 1;
@@ -137,7 +131,7 @@ static int write_actor(lua_State *lua)
 {
     bool position = key_is(lua, "position");
     if (!position && !key_is(lua, "rotation")) {
-        refuse_habit(lua, handle_test_actor(lua, 1)->actor);
+        refuse_common_mistake(lua, handle_test_actor(lua, 1)->actor);
         script_fail(
             lua,
             "cannot set actor.%s; set its position, its rotation, or a field of its params or vars",

@@ -5,13 +5,8 @@
 #pragma once
 #include <lauxlib.h>
 
+#include "script/actor_handle.h"
 #include "world/actor.h"
-
-typedef struct {
-    const void *kind;
-    Actor *actor; /* NULL once it has despawned */
-    uint32_t id;
-} ActorHandle;
 
 void handles_open(lua_State *lua);
 
@@ -26,9 +21,6 @@ void handle_forget_actor(lua_State *lua, Actor *actor);
 
 /* Fails unless the first argument is the world. */
 World *handle_check_world(lua_State *lua);
-
-/* NULL if the value is not an actor. */
-ActorHandle *handle_test_actor(lua_State *lua, int index);
 
 /* Fails unless the value is an actor that is still there, or with `by_name`, the name of one. */
 Actor *handle_check_actor(lua_State *lua, int index, bool by_name);

@@ -3,11 +3,15 @@
 
 #include "base/hash.h"
 #include "script/all_vars.h"
+#include "script/callback.h"
+#include "script/errors.h"
 #include "script/fields.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
+#include "script/script.h"
 #include "script/values.h"
 #include "script/vars_proxy.h"
+#include "script/watchdog.h"
 
 /* Seconds of the world's time for which an error that repeats is not logged again. */
 static const double QUIET_SECONDS = 10;
@@ -98,10 +102,10 @@ static int run_call(lua_State *lua)
 /* on_start may spawn a great many actors, which counts against the time to load. */
 static bool run_starting(Script *script, ScriptCall *call, Error *err)
 {
-    TimeBudget watch = {script->lua, &script->options.limits, .limit = LIMIT_LOAD_TIME};
-    watch_begin(&watch);
+    TimeBudget budget = {script->lua, &script->options.limits, .limit = LIMIT_LOAD_TIME};
+    budget_begin(&budget);
     bool succeeded = callback_run(script, run_call, call, err);
-    watch_end(&watch);
+    budget_end(&budget);
     return succeeded;
 }
 
@@ -151,7 +155,7 @@ static int make_room(lua_State *lua)
         return 0;
     handle_push_vars(lua, job->actor);
     values_push(lua, job->vars);
-    guard_make_room(lua, lua_gettop(lua) - 1, lua_gettop(lua));
+    proxy_make_room(lua, lua_gettop(lua) - 1, lua_gettop(lua));
     return 0;
 }
 
@@ -218,7 +222,7 @@ static void attach(void *script, World *world)
 
 static void retain(void *script)
 {
-    ((Script *)script)->other_holders++;
+    ((Script *)script)->other_references++;
 }
 
 static void release(void *script)

@@ -8,9 +8,13 @@
 
 #include "base/hash.h"
 #include "math/exact.h"
+#include "script/callback.h"
+#include "script/errors.h"
 #include "script/interpreter.h"
+#include "script/library.h"
 #include "script/serial.h"
 #include "script/sorted_pairs.h"
+#include "script/watchdog.h"
 
 /* The linker sends Lua's `^` here. */
 double __wrap_pow(double x, double y);
@@ -206,6 +210,21 @@ static void disable_weak_tables(lua_State *lua)
     lua_pop(lua, 1);
 }
 
+void library_number_functions(lua_State *lua)
+{
+    int table = lua_gettop(lua), count = sorted_push_keys(lua, table);
+    for (int i = 1; i <= count; i++) {
+        lua_rawgeti(lua, table + 1, i);
+        lua_pushvalue(lua, -1);
+        if (lua_rawget(lua, table) == LUA_TFUNCTION && !serial_exists(lua, -1)) {
+            lua_pushcclosure(lua, lua_tocfunction(lua, -1), 1);
+            lua_rawset(lua, table);
+        }
+        lua_settop(lua, table + 1);
+    }
+    lua_pop(lua, 1);
+}
+
 void library_open(lua_State *lua)
 {
     /* These globals are the built-in modules'. A user's script gets a choice of them. */
@@ -222,11 +241,11 @@ void library_open(lua_State *lua)
     replace_functions(lua, LUA_TABLIBNAME, table_library);
     lua_register(lua, "print", print_line);
     lua_register(lua, "xpcall", call_with_handler);
-    lua_register(lua, "pairs", order_pairs);
-    lua_register(lua, "next", order_next);
+    lua_register(lua, "pairs", sorted_pairs);
+    lua_register(lua, "next", sorted_next);
     for (int i = 0; i < COUNT_OF(libraries); i++) {
         lua_getglobal(lua, libraries[i].name);
-        serial_number_functions(lua);
+        library_number_functions(lua);
         lua_pop(lua, 1);
     }
     disable_weak_tables(lua);

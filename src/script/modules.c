@@ -1,12 +1,12 @@
-/* `require` for the modules inside the binary. */
+#include "script/modules.h"
+
 #include <string.h>
 
-#include "load/native.h"
 #include "script/embedded.h"
+#include "script/errors.h"
 
-static const char NATIVE[] = "animd.common.native";
-
-void modules_require(lua_State *lua, const char *name)
+/* The module is run with what `push_argument` pushes, unless that is NULL. */
+static void push_module(lua_State *lua, const char *name, void (*push_argument)(lua_State *lua))
 {
     luaL_getsubtable(lua, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
     if (lua_getfield(lua, -1, name) == LUA_TNIL) {
@@ -20,14 +20,18 @@ void modules_require(lua_State *lua, const char *name)
         if (luaL_loadbufferx(lua, source, strlen(source), lua_pushfstring(lua, "=%s", name), "t"))
             lua_error(lua);
         lua_remove(lua, -2);
-        bool is_native = strcmp(name, NATIVE) == 0;
-        if (is_native)
-            native_push(lua);
-        lua_call(lua, is_native, 1);
+        if (push_argument)
+            push_argument(lua);
+        lua_call(lua, push_argument != NULL, 1);
         lua_pushvalue(lua, -1);
         lua_setfield(lua, -3, name);
     }
     lua_remove(lua, -2);
+}
+
+void modules_require(lua_State *lua, const char *name)
+{
+    push_module(lua, name, NULL);
 }
 
 static int require_module(lua_State *lua)
@@ -36,10 +40,10 @@ static int require_module(lua_State *lua)
     return 1;
 }
 
-void modules_open(lua_State *lua)
+void modules_open(lua_State *lua, void (*push_natives)(lua_State *lua))
 {
     lua_register(lua, "require", require_module);
     /* It takes string.dump, before the sandbox removes that. */
-    modules_require(lua, NATIVE);
+    push_module(lua, "animd.common.native", push_natives);
     lua_pop(lua, 1);
 }

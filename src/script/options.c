@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "script/errors.h"
 #include "script/interpreter.h"
 #include "script/vars_proxy.h"
 #include "script/vector.h"
@@ -12,7 +13,7 @@ void options_check(lua_State *lua, int options, const char *const *keys, int cou
         return;
     if (!lua_istable(lua, options))
         script_fail(lua, "options go in a table, as in { %s = ... }", keys[0]);
-    guard_push_contents(lua, options);
+    proxy_push_contents(lua, options);
     for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
         const char *key = script_check_text(lua, -2, "an option's name");
         int known = 0;

@@ -2,6 +2,8 @@
  * interns strings, so the first few are found more quickly still, by their addresses. */
 #include <string.h>
 
+#include "script/callback.h"
+#include "script/errors.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
 #include "script/sorted_pairs.h"
@@ -102,7 +104,7 @@ static int list_params(lua_State *lua)
         lua_setfield(lua, -2, names->items[i]);
     }
     lua_replace(lua, 1);
-    return order_pairs(lua);
+    return sorted_pairs(lua);
 }
 
 static void push_metatable(lua_State *lua, const Graph *graph)

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "script/errors.h"
 #include "script/interpreter.h"
 #include "script/watchdog.h"
 

@@ -1,5 +1,6 @@
 /* The world's queries in Lua. They only read, so any function may use them. */
 #include "hits/query.h"
+#include "script/errors.h"
 #include "script/fields.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
@@ -36,7 +37,7 @@ static Texts names_option(lua_State *lua, const char *key, const char *what)
     if (!option_push(lua, OPTIONS, key))
         return (Texts){0};
     if (lua_istable(lua, -1)) {
-        guard_push_contents(lua, -1);
+        proxy_push_contents(lua, -1);
     } else {
         lua_createtable(lua, 1, 0);
         lua_pushvalue(lua, -2);

@@ -3,7 +3,6 @@
 #include <assert.h>
 
 #include "script/interpreter.h"
-#include "script/sorted_pairs.h"
 #include "script/vars_proxy.h"
 
 #define FIRST_DEFAULT_SERIAL ((uint64_t)1 << 62)
@@ -40,7 +39,7 @@ void serial_restore(lua_State *lua, int index, uint64_t serial)
 static void shift_contents(lua_State *lua, uint64_t shift)
 {
     luaL_checkstack(lua, 4, NULL);
-    guard_push_contents(lua, -1);
+    proxy_push_contents(lua, -1);
     for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
         if (lua_istable(lua, -1)) {
             *place_of(lua, -1) += shift;
@@ -55,19 +54,4 @@ void serial_number_defaults(lua_State *lua, uint32_t id, uint64_t start)
     uint64_t first = FIRST_DEFAULT_SERIAL + (uint64_t)id * SERIALS_PER_ACTOR;
     *place_of(lua, -1) = first;
     shift_contents(lua, first + SERIAL_STEP - start);
-}
-
-void serial_number_functions(lua_State *lua)
-{
-    int table = lua_gettop(lua), count = order_push_keys(lua, table);
-    for (int i = 1; i <= count; i++) {
-        lua_rawgeti(lua, table + 1, i);
-        lua_pushvalue(lua, -1);
-        if (lua_rawget(lua, table) == LUA_TFUNCTION && !serial_exists(lua, -1)) {
-            lua_pushcclosure(lua, lua_tocfunction(lua, -1), 1);
-            lua_rawset(lua, table);
-        }
-        lua_settop(lua, table + 1);
-    }
-    lua_pop(lua, 1);
 }

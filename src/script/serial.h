@@ -3,9 +3,10 @@
  * with, in spawn order, and then all that is made while running. Only their order matters. */
 #pragma once
 #include <lua.h>
-#include <malloc.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+#include "os/heap.h"
 
 /* New objects get even numbers, which leaves one for the copy that a restore makes of each. */
 enum { SERIAL_STEP = 2 };
@@ -15,7 +16,7 @@ enum { SERIAL_STEP = 2 };
 /* The allocator adds room for the number to the end of each table and closure. */
 static inline uint64_t *serial_place(const void *object)
 {
-    return (uint64_t *)((char *)object + malloc_usable_size((void *)object)) - 1;
+    return (uint64_t *)((char *)object + heap_block_size(object)) - 1;
 }
 
 /* Whether the value is a table or a closure. A C function without upvalues is neither. */
@@ -29,6 +30,3 @@ void serial_restore(lua_State *lua, int index, uint64_t serial);
  * `id` of 0 of the world, since the next number was `start`. They are made when first needed, which
  * may depend on what a client asks. */
 void serial_number_defaults(lua_State *lua, uint32_t id, uint64_t start);
-
-/* Makes closures of the C functions in the table on top of the stack, so that they have numbers. */
-void serial_number_functions(lua_State *lua);

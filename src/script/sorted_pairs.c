@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "script/handles.h"
+#include "script/actor_handle.h"
+#include "script/errors.h"
 #include "script/interpreter.h"
 #include "script/serial.h"
 #include "script/vars_proxy.h"
@@ -59,7 +60,7 @@ static int compare_keys(const void *left, const void *right)
     return order ? order : COMPARE(a->size, b->size);
 }
 
-int order_push_keys(lua_State *lua, int index)
+int sorted_push_keys(lua_State *lua, int index)
 {
     index = lua_absindex(lua, index);
     int count = 0;
@@ -102,7 +103,7 @@ static int next_listed(lua_State *lua)
     return 1;
 }
 
-int order_pairs(lua_State *lua)
+int sorted_pairs(lua_State *lua)
 {
     lua_settop(lua, 1);
     if (luaL_getmetafield(lua, 1, "__pairs") != LUA_TNIL) {
@@ -111,8 +112,8 @@ int order_pairs(lua_State *lua)
         return 3;
     }
     luaL_checktype(lua, 1, LUA_TTABLE);
-    guard_push_contents(lua, 1);
-    order_push_keys(lua, -1);
+    proxy_push_contents(lua, 1);
+    sorted_push_keys(lua, -1);
     lua_pushinteger(lua, 0);
     lua_pushcclosure(lua, next_listed, 3);
     lua_pushvalue(lua, 1);
@@ -185,7 +186,7 @@ static int push_following(lua_State *lua)
 {
     lua_pushvalue(lua, TABLE);
     if (lua_rawget(lua, SORTED) == LUA_TNIL) {
-        order_push_keys(lua, TABLE);
+        sorted_push_keys(lua, TABLE);
         lua_pushvalue(lua, -1);
         keep_keys(lua);
     }
@@ -200,11 +201,11 @@ static int push_following(lua_State *lua)
     return 1;
 }
 
-int order_next(lua_State *lua)
+int sorted_next(lua_State *lua)
 {
     luaL_checktype(lua, TABLE, LUA_TTABLE);
     lua_settop(lua, AFTER);
-    guard_push_contents(lua, TABLE);
+    proxy_push_contents(lua, TABLE);
     lua_replace(lua, TABLE);
     bool is_first = lua_isnil(lua, AFTER);
     if (!is_first || script_of(lua)->has_sorted_keys)

@@ -4,7 +4,7 @@
 #include <lua.h>
 
 /* Pushes a list of the keys of the plain table at `index`, and returns how many there are. */
-int order_push_keys(lua_State *lua, int index);
+int sorted_push_keys(lua_State *lua, int index);
 
-int order_pairs(lua_State *lua);
-int order_next(lua_State *lua);
+int sorted_pairs(lua_State *lua);
+int sorted_next(lua_State *lua);

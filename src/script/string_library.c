@@ -3,7 +3,9 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "script/errors.h"
 #include "script/interpreter.h"
+#include "script/library.h"
 #include "script/pattern.h"
 #include "script/watchdog.h"
 

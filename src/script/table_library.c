@@ -1,6 +1,8 @@
 /* The functions of `table` that loop over a range of indexes, which need not hold anything and so
  * may be of any size. These poll the watchdog. */
+#include "script/errors.h"
 #include "script/interpreter.h"
+#include "script/library.h"
 #include "script/watchdog.h"
 
 enum { LIST_ARGUMENT = 1, ITEMS_PER_POLL = 1024 };

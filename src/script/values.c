@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/datum.h"
+#include "script/errors.h"
 #include "script/fields.h"
 #include "script/interpreter.h"
 #include "script/serial.h"
@@ -28,9 +29,9 @@ static bool keys_are_a_run(lua_State *lua, int count)
 static void pack_table(lua_State *lua, int index, int depth, bool as_map, Buffer *out)
 {
     luaL_checkstack(lua, 12, NULL);
-    guard_push_contents(lua, index);
-    int contents = lua_gettop(lua), count = order_push_keys(lua, contents);
-    bool list = !as_map && (count ? keys_are_a_run(lua, count) : guard_is_list(lua, index));
+    proxy_push_contents(lua, index);
+    int contents = lua_gettop(lua), count = sorted_push_keys(lua, contents);
+    bool list = !as_map && (count ? keys_are_a_run(lua, count) : proxy_is_list(lua, index));
     datum_add(out, (DatumItem){.kind = list ? DATUM_LIST : DATUM_MAP});
     for (int i = 1; i <= count; i++) {
         lua_rawgeti(lua, contents + 1, i);
@@ -81,7 +82,7 @@ static void pack_value(lua_State *lua, int index, int depth, bool as_map, Buffer
 Bytes values_pack(lua_State *lua, int index, bool as_map)
 {
     index = lua_absindex(lua, index);
-    guard_check(lua, index);
+    proxy_check(lua, index);
     Buffer *out = &script_of(lua)->datum;
     out->size = 0;
     pack_value(lua, index, 0, as_map, out);
@@ -157,19 +158,19 @@ void values_push_vars(lua_State *lua, Bytes map, uint32_t id)
 {
     uint64_t start = script_of(lua)->next_serial;
     values_push(lua, map);
-    guard_value(lua, lua_gettop(lua), lua_gettop(lua), 0);
+    proxy_value(lua, lua_gettop(lua), lua_gettop(lua), 0);
     serial_number_defaults(lua, id, start);
 }
 
 void values_merge_vars(lua_State *lua, int index, Bytes map)
 {
     index = lua_absindex(lua, index);
-    guard_push_contents(lua, index);
+    proxy_push_contents(lua, index);
     datum_next(&map);
     for (DatumItem key = datum_next(&map); key.kind != DATUM_END; key = datum_next(&map)) {
         push_item(lua, key, &map);
         push_item(lua, datum_next(&map), &map);
-        guard_value(lua, lua_gettop(lua), index, 1);
+        proxy_value(lua, lua_gettop(lua), index, 1);
         lua_rawset(lua, -3);
     }
     lua_pop(lua, 1);

@@ -1,37 +1,39 @@
 #include "script/vars_proxy.h"
 
 #include "base/datum.h"
+#include "script/actor_handle.h"
+#include "script/callback.h"
+#include "script/errors.h"
 #include "script/fields.h"
-#include "script/handles.h"
 #include "script/interpreter.h"
 #include "script/vector.h"
 
 /* In a guarded table's metatable, after the two that guard.h names. The root is the vars that it is
  * in, whose ROOM is how many bytes can surely still be added to them. */
-enum { ROOT = GUARD_NUMBER + 1, ROOM };
+enum { ROOT = PROXY_NUMBER + 1, ROOM };
 
 enum { ITEM_SIZE = 9 };
 
-static int write_guarded(lua_State *lua);
+static int write_proxied(lua_State *lua);
 
-static bool is_guarded(lua_State *lua, int index)
+static bool is_proxied(lua_State *lua, int index)
 {
     if (luaL_getmetafield(lua, index, "__newindex") == LUA_TNIL)
         return false;
-    bool guarded = lua_tocfunction(lua, -1) == write_guarded;
+    bool proxied = lua_tocfunction(lua, -1) == write_proxied;
     lua_pop(lua, 1);
-    return guarded;
+    return proxied;
 }
 
-void guard_push_contents(lua_State *lua, int index)
+void proxy_push_contents(lua_State *lua, int index)
 {
-    if (is_guarded(lua, index))
+    if (is_proxied(lua, index))
         luaL_getmetafield(lua, index, "__index");
     else
         lua_pushvalue(lua, index);
 }
 
-bool guard_is_list(lua_State *lua, int index)
+bool proxy_is_list(lua_State *lua, int index)
 {
     if (luaL_getmetafield(lua, index, "__list") == LUA_TNIL)
         return false;
@@ -75,9 +77,9 @@ static void check_value(lua_State *lua, int index, int depth, const void *holder
         script_fail(lua, "vars and event data cannot hold a cycle, or tables nested %d deep",
                     DATUM_MAX_DEPTH);
     luaL_checkstack(lua, 8, NULL);
-    if (!is_guarded(lua, index) && !guard_is_list(lua, index) && lua_getmetatable(lua, index))
+    if (!is_proxied(lua, index) && !proxy_is_list(lua, index) && lua_getmetatable(lua, index))
         script_fail(lua, "vars and event data cannot hold a table that has a metatable");
-    guard_push_contents(lua, index);
+    proxy_push_contents(lua, index);
     for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
         check_key(lua, -2);
         *size += own_size(lua, -2);
@@ -86,10 +88,10 @@ static void check_value(lua_State *lua, int index, int depth, const void *holder
     lua_pop(lua, 1);
 }
 
-void guard_check(lua_State *lua, int index)
+void proxy_check(lua_State *lua, int index)
 {
     int64_t size = 0;
-    if (!lua_istable(lua, index) || !is_guarded(lua, index))
+    if (!lua_istable(lua, index) || !is_proxied(lua, index))
         check_value(lua, index, 0, NULL, &size);
 }
 
@@ -101,9 +103,9 @@ static bool has_item(lua_State *lua, lua_Integer index)
 }
 
 /* Lua's own length of a list with holes depends on how it was filled, which a restore changes. */
-static int guarded_length(lua_State *lua)
+static int proxied_length(lua_State *lua)
 {
-    guard_push_contents(lua, 1);
+    proxy_push_contents(lua, 1);
     lua_Integer present = 0, absent = 1;
     for (; absent <= INT32_MAX && has_item(lua, absent); absent *= 2)
         present = absent;
@@ -118,7 +120,7 @@ static int guarded_length(lua_State *lua)
 /* Moves a plain table's contents behind it. */
 static void wrap_table(lua_State *lua, int index)
 {
-    bool list = guard_is_list(lua, index);
+    bool list = proxy_is_list(lua, index);
     lua_createtable(lua, ROOM, 4);
     lua_createtable(lua, (int)lua_rawlen(lua, index), 0);
     for (lua_pushnil(lua); lua_next(lua, index);) {
@@ -130,8 +132,8 @@ static void wrap_table(lua_State *lua, int index)
         lua_rawset(lua, index);
     }
     lua_setfield(lua, -2, "__index");
-    set_function(lua, "__newindex", write_guarded);
-    set_function(lua, "__len", guarded_length);
+    set_function(lua, "__newindex", write_proxied);
+    set_function(lua, "__len", proxied_length);
     lua_pushliteral(lua, "vars");
     lua_setfield(lua, -2, "__metatable");
     if (list) {
@@ -140,21 +142,21 @@ static void wrap_table(lua_State *lua, int index)
     lua_setmetatable(lua, index);
 }
 
-void guard_value(lua_State *lua, int index, int root, int depth)
+void proxy_value(lua_State *lua, int index, int root, int depth)
 {
     if (!lua_istable(lua, index))
         return;
     luaL_checkstack(lua, 8, NULL);
-    if (!is_guarded(lua, index))
+    if (!is_proxied(lua, index))
         wrap_table(lua, index);
     lua_getmetatable(lua, index);
     lua_pushinteger(lua, depth);
-    lua_rawseti(lua, -2, GUARD_DEPTH);
+    lua_rawseti(lua, -2, PROXY_DEPTH);
     lua_pushvalue(lua, root);
     lua_rawseti(lua, -2, ROOT);
-    guard_push_contents(lua, index);
+    proxy_push_contents(lua, index);
     for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1))
-        guard_value(lua, lua_gettop(lua), root, depth + 1);
+        proxy_value(lua, lua_gettop(lua), root, depth + 1);
     lua_pop(lua, 2);
 }
 
@@ -166,7 +168,7 @@ static int64_t measure(lua_State *lua, int index, int depth, int64_t most)
         return size;
     luaL_checkstack(lua, 8, NULL);
     int top = lua_gettop(lua);
-    guard_push_contents(lua, index);
+    proxy_push_contents(lua, index);
     for (lua_pushnil(lua); size <= most && lua_next(lua, top + 1); lua_pop(lua, 1))
         size += own_size(lua, -2) + measure(lua, lua_gettop(lua), depth + 1, most - size);
     lua_settop(lua, top);
@@ -199,9 +201,9 @@ static int64_t growth_of(lua_State *lua, int contents, int key, int64_t size)
     return size - old + (size ? is_new : -!is_new) * own_size(lua, key);
 }
 
-void guard_make_room(lua_State *lua, int vars, int entries)
+void proxy_make_room(lua_State *lua, int vars, int entries)
 {
-    guard_push_contents(lua, vars);
+    proxy_push_contents(lua, vars);
     int contents = lua_gettop(lua);
     int64_t growth = 0;
     for (lua_pushnil(lua); lua_next(lua, entries); lua_pop(lua, 1))
@@ -210,14 +212,14 @@ void guard_make_room(lua_State *lua, int vars, int entries)
     take_room(lua, vars, MAX(growth, 0));
 }
 
-static int write_guarded(lua_State *lua)
+static int write_proxied(lua_State *lua)
 {
     enum { TABLE = 1, KEY, VALUE, META, CONTENTS };
     script_require_writable(lua, "write to vars");
     check_key(lua, KEY);
     lua_getmetatable(lua, TABLE);
     lua_getfield(lua, META, "__index");
-    lua_rawgeti(lua, META, GUARD_DEPTH);
+    lua_rawgeti(lua, META, PROXY_DEPTH);
     int depth = (int)lua_tointeger(lua, -1) + 1;
     int64_t size = 0;
     check_value(lua, VALUE, depth, lua_topointer(lua, TABLE), &size);
@@ -225,7 +227,7 @@ static int write_guarded(lua_State *lua)
     if (growth > 0 || lua_istable(lua, VALUE)) {
         lua_rawgeti(lua, META, ROOT);
         take_room(lua, lua_gettop(lua), MAX(growth, 0));
-        guard_value(lua, VALUE, lua_gettop(lua), depth);
+        proxy_value(lua, VALUE, lua_gettop(lua), depth);
     }
     lua_pushvalue(lua, KEY);
     lua_pushvalue(lua, VALUE);

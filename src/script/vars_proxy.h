@@ -6,20 +6,20 @@
 #include <stdbool.h>
 
 /* In a guarded table's metatable: its depth, and the number that a snapshot last gave it. */
-enum { GUARD_DEPTH = 1, GUARD_NUMBER };
+enum { PROXY_DEPTH = 1, PROXY_NUMBER };
 
 /* Raises a Lua error unless the value is one that vars can hold. */
-void guard_check(lua_State *lua, int index);
+void proxy_check(lua_State *lua, int index);
 
 /* Guards a checked value and all within it. It is `depth` tables deep in the actor's or world's
  * vars at `root`, and at 0 is those itself. */
-void guard_value(lua_State *lua, int index, int root, int depth);
+void proxy_value(lua_State *lua, int index, int root, int depth);
 
 /* Raises a Lua error unless the vars can take the entries of a plain table within their limit. */
-void guard_make_room(lua_State *lua, int vars, int entries);
+void proxy_make_room(lua_State *lua, int vars, int entries);
 
 /* Pushes the plain table behind a guarded one, or else the table itself. Takes any index. */
-void guard_push_contents(lua_State *lua, int index);
+void proxy_push_contents(lua_State *lua, int index);
 
 /* Whether a table was made as a list, and so stays one when it is empty. */
-bool guard_is_list(lua_State *lua, int index);
+bool proxy_is_list(lua_State *lua, int index);

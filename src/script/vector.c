@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "math/exact.h"
+#include "script/errors.h"
 #include "script/interpreter.h"
 
 static const char TYPE[] = "animd.vector";

@@ -1,27 +1,19 @@
 #include "script/watchdog.h"
 
-#include <pthread.h>
+#include <assert.h>
 #include <stdatomic.h>
-#include <time.h>
-#include <unistd.h>
 
+#include "script/errors.h"
 #include "script/interpreter.h"
 
 enum { PERIOD_MILLISECONDS = 10 };
 
 /* Code is stopped only once it was seen running in this many periods. One long pause, such as a
  * collection of a large world's garbage, is not its fault. */
-enum { SIGHTINGS = 3 };
-
-/* Only newer C libraries give this member its documented name. */
-#ifndef sigev_notify_thread_id
-#define sigev_notify_thread_id _sigev_un._tid
-#endif
+enum { MIN_SAMPLES = 3 };
 
 static _Thread_local TimeBudget *volatile innermost;
-static _Thread_local timer_t timer;
 static _Thread_local bool has_timer;
-static pthread_key_t timer_key;
 
 static void on_hook(lua_State *lua, lua_Debug *where)
 {
@@ -31,36 +23,36 @@ static void on_hook(lua_State *lua, lua_Debug *where)
 }
 
 /* A loop in C that calls only C functions counts no instructions, hence the hook on calls. */
-static void set_hook(const TimeBudget *watch)
+static void set_hook(const TimeBudget *budget)
 {
-    lua_sethook(watch->lua, on_hook, LUA_MASKCOUNT | LUA_MASKCALL, 1);
+    lua_sethook(budget->lua, on_hook, LUA_MASKCOUNT | LUA_MASKCALL, 1);
 }
 
 /* The hook now stays, so the error is raised again wherever it is caught. */
-void watch_stop(TimeBudget *watch)
+void budget_stop(TimeBudget *budget)
 {
-    watch->stopped = true;
-    set_hook(watch);
+    budget->stopped = true;
+    set_hook(budget);
 }
 
-static void add_time(TimeBudget *watch, int milliseconds)
+static void add_time(TimeBudget *budget, int milliseconds)
 {
-    watch->spent = MIN(watch->spent + milliseconds, INT32_MAX / 2);
+    budget->spent = MIN(budget->spent + milliseconds, INT32_MAX / 2);
 }
 
-static int64_t time_left(const TimeBudget *watch)
+static int64_t time_left(const TimeBudget *budget)
 {
-    return watch->limits->of[watch->limit] - watch->spent;
+    return budget->limits->of[budget->limit] - budget->spent;
 }
 
-static void hand_time_out(TimeBudget *watch)
+static void charge_outer(TimeBudget *budget)
 {
-    if (!watch->outer || !watch->spent)
+    if (!budget->outer || !budget->spent)
         return;
-    add_time(watch->outer, watch->spent);
-    watch->spent = watch->sightings = 0;
-    if (time_left(watch->outer) < 0)
-        watch_stop(watch->outer);
+    add_time(budget->outer, budget->spent);
+    budget->spent = budget->samples = 0;
+    if (time_left(budget->outer) < 0)
+        budget_stop(budget->outer);
 }
 
 /* Lua allows lua_sethook in a signal handler. Overruns are left out: they may be from before the
@@ -68,100 +60,77 @@ static void hand_time_out(TimeBudget *watch)
 static void on_timer(int number)
 {
     (void)number;
-    TimeBudget *watch = innermost;
-    if (!watch)
+    TimeBudget *budget = innermost;
+    if (!budget)
         return;
-    add_time(watch, PERIOD_MILLISECONDS);
-    if (time_left(watch) < (int64_t)(SIGHTINGS - 1) * PERIOD_MILLISECONDS) {
-        watch->is_due = true;
-        set_hook(watch);
+    add_time(budget, PERIOD_MILLISECONDS);
+    if (time_left(budget) < (int64_t)(MIN_SAMPLES - 1) * PERIOD_MILLISECONDS) {
+        budget->is_due = true;
+        set_hook(budget);
     }
-}
-
-static void delete_timer(void *own)
-{
-    timer_delete(*(timer_t *)own);
-}
-
-static void install_handler(void)
-{
-    pthread_key_create(&timer_key, delete_timer);
-    sigaction(SIGVTALRM, &(struct sigaction){.sa_handler = on_timer, .sa_flags = SA_RESTART}, NULL);
 }
 
 static void start_timer(Script *script)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, install_handler);
     has_timer = true;
-    sigset_t wanted;
-    sigemptyset(&wanted);
-    sigaddset(&wanted, SIGVTALRM);
-    pthread_sigmask(SIG_UNBLOCK, &wanted, NULL);
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGVTALRM};
-    event.sigev_notify_thread_id = gettid();
-    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0) {
+    if (!cpu_timer_start(PERIOD_MILLISECONDS, on_timer))
         script_log(script, LOG_WARNING, "the system gives no timer, so no script can be stopped");
-        return;
-    }
-    const struct timespec period = {.tv_nsec = PERIOD_MILLISECONDS * 1000000L};
-    timer_settime(timer, 0, &(struct itimerspec){period, period}, NULL);
-    pthread_setspecific(timer_key, &timer);
 }
 
-void watch_begin(TimeBudget *watch)
+void budget_begin(TimeBudget *budget)
 {
     if (!has_timer)
-        start_timer(script_of(watch->lua));
-    watch->outer = innermost;
+        start_timer(script_of(budget->lua));
+    budget->outer = innermost;
     atomic_signal_fence(memory_order_seq_cst);
-    innermost = watch;
+    innermost = budget;
 }
 
-static TimeBudget *stopped_watch(void)
+static TimeBudget *stopped_budget(void)
 {
-    TimeBudget *watch = innermost;
-    while (watch && !watch->stopped)
-        watch = watch->outer;
-    return watch;
+    TimeBudget *budget = innermost;
+    while (budget && !budget->stopped)
+        budget = budget->outer;
+    return budget;
 }
 
-void watch_end(TimeBudget *watch)
+void budget_end(TimeBudget *budget)
 {
-    innermost = watch->outer;
-    if (!watch->stopped)
-        hand_time_out(watch);
+    assert(budget == innermost);
+    innermost = budget->outer;
+    if (!budget->stopped)
+        charge_outer(budget);
 }
 
 bool watchdog_is_stopping(void)
 {
-    return stopped_watch() != NULL;
+    return stopped_budget() != NULL;
 }
 
 void watchdog_poll(lua_State *lua)
 {
-    TimeBudget *watch = innermost;
-    if (watch && watch->is_due) {
-        watch->is_due = false;
-        if (++watch->sightings >= SIGHTINGS && time_left(watch) < 0)
-            watch_stop(watch);
+    TimeBudget *budget = innermost;
+    if (budget && budget->is_due) {
+        budget->is_due = false;
+        if (++budget->samples >= MIN_SAMPLES && time_left(budget) < 0)
+            budget_stop(budget);
     }
-    watch = stopped_watch();
-    if (!watch)
+    budget = stopped_budget();
+    if (!budget)
         return;
     /* By the time it is raised again, the place may have been left. */
     Error *message = &script_of(lua)->last_stop;
-    if (!watch->is_raised) {
-        limit_fail(watch->limits, watch->limit, message);
+    if (!budget->is_raised) {
+        limit_fail(budget->limits, budget->limit, message);
         error_prepend(message, "%sstopped: ", script_push_place(lua));
     }
-    watch->is_raised = true;
+    budget->is_raised = true;
     lua_pushstring(lua, message->message);
     lua_error(lua);
 }
 
-void watchdog_excuse(void)
+void watchdog_charge_outer(void)
 {
     if (innermost)
-        hand_time_out(innermost);
+        charge_outer(innermost);
 }

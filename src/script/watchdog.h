@@ -5,9 +5,9 @@
  * so that a busy or suspended machine does not get a sound script stopped. */
 #pragma once
 #include <lua.h>
-#include <signal.h>
 
 #include "base/limits.h"
+#include "os/cpu_timer.h"
 
 /* One stretch of Lua, on its caller's stack. They nest, and an outer one pays for the inner ones
  * that ended in time. */
@@ -17,18 +17,18 @@ struct TimeBudget {
     const Limits *limits;
     ResourceLimit limit;
     TimeBudget *outer;
-    volatile sig_atomic_t spent;  /* milliseconds */
-    volatile sig_atomic_t is_due; /* to be looked at */
-    int sightings;
+    SignalSafeInt spent;  /* milliseconds */
+    SignalSafeInt is_due; /* to be looked at */
+    int samples;
     bool stopped, is_raised;
 };
 
 /* The members up to `limit` are given. No Lua error may pass between these two. */
-void watch_begin(TimeBudget *watch);
-void watch_end(TimeBudget *watch);
+void budget_begin(TimeBudget *budget);
+void budget_end(TimeBudget *budget);
 
 /* Ends the watched code with an error that it cannot catch, from its next instruction on. */
-void watch_stop(TimeBudget *watch);
+void budget_stop(TimeBudget *budget);
 
 /* For C that may loop long without calling Lua: raises that error if it is due. */
 void watchdog_poll(lua_State *lua);
@@ -36,4 +36,4 @@ bool watchdog_is_stopping(void);
 
 /* Moves the time spent so far to the outer watch, if there is one. For the daemon's own work while
  * a world loads or starts. */
-void watchdog_excuse(void);
+void watchdog_charge_outer(void);

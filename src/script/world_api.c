@@ -1,4 +1,6 @@
 /* The world's methods in Lua. */
+#include "script/callback.h"
+#include "script/errors.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
 #include "script/options.h"
@@ -6,13 +8,14 @@
 #include "script/values.h"
 #include "script/vars_proxy.h"
 #include "script/vector.h"
+#include "script/watchdog.h"
 #include "step/spawn.h"
 
 /* Reads the table on top of the stack. The writes are kept in a userdata that stays there. */
 static void read_params(lua_State *lua, const Graph *graph, ActorChange *change)
 {
-    guard_push_contents(lua, -1);
-    int table = lua_gettop(lua), count = order_push_keys(lua, table);
+    proxy_push_contents(lua, -1);
+    int table = lua_gettop(lua), count = sorted_push_keys(lua, table);
     ParamWrite *writes = lua_newuserdatauv(lua, sizeof *writes * (size_t)count, 0);
     for (int i = 0; i < count; i++) {
         Error err;
@@ -55,7 +58,7 @@ static int spawn(lua_State *lua)
     if (!actor)
         script_fail(lua, "%s", err.message);
     if (world->starting)
-        watchdog_excuse();
+        watchdog_charge_outer();
     handle_push_actor(lua, actor);
     return 1;
 }

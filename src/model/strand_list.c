@@ -1,7 +1,19 @@
-/* Strands from loose edges, which is how Blender exports curves. */
-#include "asset/strands.h"
+#include "model/strand_list.h"
 
 #include "base/arena.h"
+
+/* Beyond any real hairstyle in any unit, and small enough to be squared. */
+static const float FARTHEST = 1e9f;
+
+bool strands_add(StrandList *strands, Vec3 at, uint32_t flags, Error *err)
+{
+    if (!(fabsf(at.x) <= FARTHEST && fabsf(at.y) <= FARTHEST && fabsf(at.z) <= FARTHEST))
+        return FAIL(err, "a point is not finite, or is further out than %g", FARTHEST);
+    if (strands->count == MAX_STRAND_POINTS)
+        return FAIL(err, "there are more than %d points", MAX_STRAND_POINTS);
+    LIST_PUSH(*strands, (StrandPoint){at, flags});
+    return true;
+}
 
 /* Edge `i` has the ends 2i, where it comes from, and 2i + 1. */
 typedef struct {

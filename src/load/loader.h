@@ -1,0 +1,26 @@
+/* What is kept for a Script while it loads, and of its models afterwards. */
+#pragma once
+#include "load/shared_clips.h"
+#include "model/model.h"
+#include "retarget/soles.h"
+#include "script/interpreter.h"
+
+typedef struct {
+    char *path;
+    Model *model;
+    const Hull *hulls; /* NULL until a clip is retargeted to it */
+} OpenModel;
+
+struct Loader {
+    AllowedRoots roots;
+    FileAccess access;               /* with those roots */
+    LIST(const ClipSet *) clip_sets; /* that the definition points into */
+    LIST(OpenModel) models; /* while loading, and later those whose meshes a client asks for */
+    PathList *paths;        /* while loading: those that were read or looked for; may be NULL */
+    Arena load_arena;       /* while loading: clips that are not yet quantized */
+};
+
+static inline Loader *loader_of(lua_State *lua)
+{
+    return script_of(lua)->loader;
+}

@@ -1,0 +1,96 @@
+#include "script/callback.h"
+
+#include "script/errors.h"
+#include "script/watchdog.h"
+
+static bool is_disabled(const Script *script, FunctionId function)
+{
+    for (int i = 0; i < script->stops.count; i++) {
+        if (script->stops.items[i].function == function)
+            return true;
+    }
+    return false;
+}
+
+/* The writes after which this call is to stop, or -1. */
+static int64_t take_expected_stop(Script *script, ScriptStop call)
+{
+    for (int i = 0; i < script->expected_stops.count; i++) {
+        ScriptStop *expected = &script->expected_stops.items[i];
+        if (expected->call != call.call || expected->function != call.function)
+            continue;
+        int64_t writes = expected->writes;
+        *expected = script->expected_stops.items[--script->expected_stops.count];
+        return writes;
+    }
+    return -1;
+}
+
+static void stop_as_expected(Callback *callback)
+{
+    callback->budget.limit = LIMIT_CALLBACK_TIME;
+    budget_stop(&callback->budget);
+}
+
+void callback_count_write(lua_State *lua)
+{
+    Callback *callback = script_of(lua)->callback;
+    if (!callback)
+        return;
+    if (callback->progress.writes == callback->last_write)
+        stop_as_expected(callback);
+    watchdog_poll(lua);
+    if (++callback->progress.writes == callback->last_write) {
+        callback->budget.spent = 0;
+        callback->budget.limit = LIMIT_CALLBACK_TIME;
+    }
+}
+
+static void disable(Script *script, ScriptStop stop, Error *err)
+{
+    LIST_PUSH(script->stops, stop);
+    lua_Debug info;
+    lua_rawgeti(script->lua, LUA_REGISTRYINDEX, stop.function);
+    lua_getinfo(script->lua, ">S", &info);
+    Error cause = *err;
+    error_format(err, "%.500s; the function at %s:%d is switched off until the next reload",
+                 cause.message, info.source + 1, info.linedefined);
+}
+
+bool callback_run(Script *script, lua_CFunction body, ScriptCall *call, Error *err)
+{
+    err->message[0] = 0;
+    if (is_disabled(script, call->function))
+        return false;
+    Callback callback = {.progress = {call->function, ++script->calls, 0}},
+             *outer = script->callback;
+    callback.last_write = take_expected_stop(script, callback.progress);
+    /* A replay may be slower than the run that it repeats, so its clock starts at the last write.
+     */
+    callback.budget =
+        (TimeBudget){script->lua, &script->options.limits,
+                     .limit = callback.last_write > 0 ? LIMIT_LOAD_TIME : LIMIT_CALLBACK_TIME};
+    script->callback = &callback;
+    /* What `next` keeps is in no snapshot, so it must not outlast a callback. */
+    script->has_sorted_keys &= outer != NULL;
+    budget_begin(&callback.budget);
+    int status = script_try(script, body, call, err);
+    budget_end(&callback.budget);
+    script->callback = outer;
+    bool stopped = callback.budget.stopped || callback.last_write >= 0 || status == LUA_ERRMEM;
+    /* After `return pcall(...)` there is no instruction left to raise the error again. */
+    if (stopped && status == LUA_OK)
+        *err = callback.budget.is_raised ? script->last_stop : (Error){"stopped, as recorded"};
+    if (stopped)
+        disable(script, callback.progress, err);
+    return status == LUA_OK && !stopped;
+}
+
+void script_require_writable(lua_State *lua, const char *action)
+{
+    if (script_of(lua)->read_only)
+        script_fail(lua,
+                    "cannot %s here: a function that gives a value or a condition may only read",
+                    action);
+    callback_count_write(lua);
+}

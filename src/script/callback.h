@@ -1,0 +1,21 @@
+/* Running a user's function within its budget, and counting what it changes. */
+#pragma once
+#include "script/interpreter.h"
+#include "script/watchdog.h"
+
+/* A user's function while it runs. */
+struct Callback {
+    TimeBudget budget;
+    ScriptStop progress;
+    int64_t last_write; /* in a replay, that after which it stops; otherwise -1 */
+};
+
+/* As script_protect, for a body that calls the user's function, which is disabled if it exceeds its
+ * time or memory. One that is disabled fails with an empty message. */
+bool callback_run(Script *script, lua_CFunction body, ScriptCall *call, Error *err);
+
+/* Must come before each change that a callback makes; see ScriptStop. */
+void callback_count_write(lua_State *lua);
+
+/* The same, but first fails inside a function that may only read. `action` is what was tried. */
+void script_require_writable(lua_State *lua, const char *action);

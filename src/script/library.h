@@ -1,0 +1,15 @@
+/* Lua's standard library, less all that could differ from run to run or reach outside. */
+#pragma once
+#include <lauxlib.h>
+#include <stdint.h>
+
+void library_open(lua_State *lua);
+
+extern const luaL_Reg string_library[], table_library[];
+
+/* math.random with `state` as the generator, and its arguments from `first` on. */
+int library_random(lua_State *lua, uint64_t *state, int first);
+
+/* Makes closures of the C functions in the table on top of the stack, so that they have serial
+ * numbers. */
+void library_number_functions(lua_State *lua);

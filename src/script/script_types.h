@@ -1,0 +1,33 @@
+/* The types that a Script and its users share. script/script.h has the operations. */
+#pragma once
+#include "base/log_level.h"
+#include "io/file_source.h"
+#include "world/world.h"
+
+typedef struct Script Script;
+
+/* All that a callback changes, it changes by a counted write, so this fixes its whole effect. */
+typedef struct {
+    FunctionId function;
+    int64_t call;   /* which of the script's calls, from 1, since script_recount_calls */
+    int64_t writes; /* how many it had made */
+} ScriptStop;
+
+typedef struct {
+    const char *const *asset_folders; /* searched after the script's own */
+    int asset_folder_count;
+    bool lint;        /* also warn of states that nothing reaches and params that nothing reads */
+    bool marionettes; /* work out what VMC needs of each character */
+    /* Gets `print`, warnings and script errors, on whichever thread runs the script. */
+    void (*log)(const void *context, LogLevel level, const char *message);
+    const void *log_context;
+    Limits limits;
+    const FileSource *files; /* must outlive the script */
+} ScriptOptions;
+
+/* What a caller worked out from this version of the script, or the reason that it could not. */
+typedef struct {
+    uint64_t key;
+    Buffer bytes;
+    bool failed;
+} CacheEntry;
