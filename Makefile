@@ -43,7 +43,7 @@ SCRIPTS      = $(sort $(wildcard scripts/*.lua scripts/animd/*.lua scripts/animd
 OBJECTS      = $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(WIDE_SOURCES) src/cli/main.c,$(SOURCES))) \
                $(foreach set,$(KERNEL_SETS),$(WIDE_SOURCES:%.c=$(BUILD)/%.$(set).o)) \
                $(WIDEST_SOURCES:%.c=$(BUILD)/%.avx512.o) $(BUILD)/embedded.o \
-               $(BUILD)/method_table.o $(CLIENT_OBJECT)
+               $(BUILD)/method_table.o $(BUILD)/input_table.o $(CLIENT_OBJECT)
 UNIT_TESTS   = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
 MANNEQUIN    = examples/mannequin.glb $(foreach build,cropped stout lanky,examples/mannequin_$(build).glb)
 PROPS        = examples/horse.glb examples/hills.glb
@@ -81,7 +81,7 @@ $(BUILD)/embedded.c: tools/embed.lua $(SCRIPTS) | libraries
 	@mkdir -p $(@D)
 	@$(LUA) tools/embed.lua $@ $(SCRIPTS)
 
-$(BUILD)/embedded.o $(BUILD)/method_table.o: %.o: %.c
+$(BUILD)/embedded.o $(BUILD)/method_table.o $(BUILD)/input_table.o: %.o: %.c
 	@$(COMPILE) -c -o $@ $<
 
 # The viewer is built in if `make viewer` has bundled it.

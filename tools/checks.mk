@@ -92,7 +92,8 @@ system-tests:
 
 CODE_FOLDERS = $(wildcard src scripts protocol clients tests tools examples packaging)
 files_named  = $(sort $(shell find $(CODE_FOLDERS) -name node_modules -prune -o -name '$(1)' -print))
-PURE_FOLDERS = base math pose rig retarget graph physics hair character world history hits step save
+PURE_FOLDERS = base math pose rig retarget graph physics hair character world history hits step save \
+               rollback
 LOAD_FOLDERS = io model gltf pack asset derive script load
 STRICT       = WERROR=1 CFLAGS=-O2
 
@@ -134,6 +135,7 @@ lint-clang:
 
 strict-objects: $(OBJECTS) $(BUILD)/src/cli/main.o $(UNIT_TESTS:=.o)
 	@$(PYTHON) tools/check_symbols.py $(filter $(PURE_FOLDERS:%=$(BUILD)/src/%/%),$(OBJECTS)) \
+	    $(BUILD)/input_table.o \
 	    --loading $(filter $(LOAD_FOLDERS:%=$(BUILD)/src/%/%),$(OBJECTS))
 
 # One stamp for each object, so that clang-tidy looks again only at what was compiled again.

@@ -1,5 +1,6 @@
 #include "base/datum.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/json_write.h"
@@ -27,6 +28,14 @@ void datum_add(Buffer *out, DatumItem item)
         buffer_add_u32(out, (uint32_t)item.text.size);
         buffer_add(out, item.text.data, item.text.size);
     }
+}
+
+void datum_add_number(Buffer *out, double number)
+{
+    if (number == floor(number) && fabs(number) <= 0x1p53)
+        datum_add(out, (DatumItem){DATUM_INTEGER, .integer = (int64_t)number});
+    else
+        datum_add(out, (DatumItem){DATUM_NUMBER, .number = number});
 }
 
 void datum_add_text(Buffer *out, const char *text)

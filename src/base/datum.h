@@ -32,6 +32,9 @@ typedef struct {
 
 void datum_add(Buffer *out, DatumItem item);
 
+/* Adds an integer if `number` is whole and within 2^53, as for a number from JSON. */
+void datum_add_number(Buffer *out, double number);
+
 /* Adds a zero-terminated text, or nil for NULL. */
 void datum_add_text(Buffer *out, const char *text);
 

@@ -1,141 +1,156 @@
 #include "rollback/input.h"
 
-#include <string.h>
+#include <assert.h>
+#include <math.h>
 
 #include "base/datum.h"
-#include "rpc/bulk.h"
-#include "rpc/packed_json.h"
-#include "wire/fields.h"
+#include "step/spawn.h"
+#include "world/attach.h"
 
-int64_t input_tick(const Input *input, int64_t otherwise)
+/* Decoders let these through, so that a stored input fails at the same point as it first did. */
+static bool check_datum(const char *argument, Bytes datum, Error *err)
 {
-    BulkHeader header;
-    Error err;
-    if (!input->method)
-        return bulk_read_header(input->bulk, &header, &err) && header.stamped ? header.tick
-                                                                              : otherwise;
-    const cJSON *tick = json_member(input->args, "tick");
-    return cJSON_IsNumber(tick) ? (int64_t)tick->valuedouble : otherwise;
-}
-
-bool input_is_spawn(const Input *input)
-{
-    return input->method && strcmp(input->method->name, "actor.spawn") == 0;
-}
-
-bool input_run(const Input *input, Call *call)
-{
-    if (!input->method)
-        return bulk_apply(call->session->world, input->bulk, &call->err);
-    Call own = *call;
-    own.args = input->args;
-    if (input->method->handle(&own))
-        return true;
-    call->code = own.code;
-    call->err = own.err;
-    return false;
-}
-
-void input_set_text(Input *input, const char *key, const char *text, Arena *arena)
-{
-    cJSON *args = ARENA_NEW(arena, cJSON, 1), *last = ARENA_NEW(arena, cJSON, 1);
-    *args = (cJSON){.type = cJSON_Object, .child = last};
-    *last = (cJSON){.type = cJSON_String,
-                    .string = arena_text(arena, key),
-                    .valuestring = arena_text(arena, text)};
-    for (const cJSON *arg = input->args ? input->args->child : NULL; arg; arg = arg->next) {
-        if (strcmp(arg->string, key) != 0)
-            last = last->next = arena_copy(arena, arg, sizeof *arg);
+    for (int depth = 0; datum.size;) {
+        DatumItem item = datum_next(&datum);
+        depth += (item.kind == DATUM_LIST || item.kind == DATUM_MAP) - (item.kind == DATUM_END);
+        if (item.kind == DATUM_NUMBER && !isfinite(item.number))
+            return FAIL(err, "argument '%s' holds a number that is not finite", argument);
+        if (depth > DATUM_MAX_DEPTH)
+            return FAIL(err, "argument '%s' is nested more than %d deep", argument,
+                        DATUM_MAX_DEPTH);
     }
-    last->next = NULL;
-    input->args = args;
-}
-
-/* A bulk message goes under the empty name. */
-void input_pack(const Input *input, Buffer *out)
-{
-    write_text(out, input->method ? input->method->name : "");
-    if (input->method)
-        json_pack(out, input->args);
-    else
-        buffer_add(out, input->bulk.data, input->bulk.size);
-}
-
-bool input_unpack(Bytes packed, Input *input, Arena *arena, Error *err)
-{
-    ByteReader reader = {.rest = packed};
-    const char *name = read_text_into(&reader, arena);
-    *input = (Input){.bulk = reader.rest};
-    if (*name)
-        *input = (Input){.args = json_unpack(&reader, arena)};
-    if (reader.failed)
-        return FAIL(err, "an input is malformed");
-    if (!*name)
-        return true;
-    input->method = method_find(name, err);
-    return input->method && method_check_input(input->method, input->args, err);
-}
-
-void inputs_add(Buffer *list, int64_t tick, const Input *input)
-{
-    buffer_add(list, &tick, sizeof tick);
-    buffer_add_u32(list, 0);
-    size_t start = list->size;
-    input_pack(input, list);
-    uint32_t size = (uint32_t)(list->size - start);
-    memcpy(list->data + start - sizeof size, &size, sizeof size);
-}
-
-bool inputs_next(Bytes *list, int64_t *tick, Bytes *packed)
-{
-    uint32_t size;
-    if (!bytes_take(list, tick, sizeof *tick) || !bytes_take(list, &size, sizeof size))
-        return false;
-    *packed = (Bytes){list->data, size};
-    *list = (Bytes){list->data + size, list->size - size};
     return true;
 }
 
-void inputs_move(Buffer *list, int64_t tick, Buffer *to)
+/* The result is in the world's scratch memory. */
+static bool resolve_change(const ChangeInput *input, World *world, const Character *character,
+                           ActorChange *change, Error *err)
 {
-    Bytes rest = buffer_bytes(list), packed;
-    list->size = 0;
-    int64_t stamp;
-    for (const uint8_t *start = rest.data; inputs_next(&rest, &stamp, &packed); start = rest.data) {
-        size_t size = (size_t)(rest.data - start);
-        if (stamp == tick) {
-            buffer_add(to, start, size);
-            continue;
-        }
-        if (start != list->data + list->size)
-            memmove(list->data + list->size, start, size);
-        list->size += size;
+    ParamWrite *writes = ARENA_TAKE(world_scratch(world), ParamWrite, input->params.count);
+    *change = (ActorChange){writes,          input->params.count, input->vars,
+                            input->position, input->rotation,     input->teleport};
+    for (int i = 0; i < input->params.count; i++) {
+        const NamedParam *param = &input->params.items[i];
+        writes[i] = (ParamWrite){
+            names_require(&character->graph.param_names, "param", param->name, err), param->value};
+        if (writes[i].param < 0)
+            return false;
     }
+    return check_datum("vars", input->vars, err);
 }
 
-static void report_failure(World *world, const Input *input, const Error *err)
+static bool spawn(const ChangeInput *input, World *world, Error *err)
 {
-    const char *const entries[] = {"method", input->method ? input->method->name : "bulk",
-                                   "message", err->message};
-    world->scratch_datum.size = 0;
-    datum_add_text_map(&world->scratch_datum, entries, COUNT_OF(entries));
-    world_raise(world, NULL, EVENT_ERROR, "input.failed", buffer_bytes(&world->scratch_datum));
+    const Character *character = world_find_character(world, input->character, err);
+    ActorChange initial;
+    return character && resolve_change(input, world, character, &initial, err) &&
+           world_spawn(world, character, input->name, &initial, false, err);
 }
 
-void inputs_run(Bytes list, Session *session)
+static bool follow(const Input *input, Actor *actor, Error *err)
 {
-    Buffer ignored = {0};
-    Call call = {.session = session, .scratch = world_scratch(session->world), .result = &ignored};
-    int64_t tick;
-    for (Bytes packed; inputs_next(&list, &tick, &packed);) {
-        if (tick != session->world->tick)
-            continue;
-        ArenaMark mark = arena_mark(call.scratch);
-        Input input;
-        if (!input_unpack(packed, &input, call.scratch, &call.err) || !input_run(&input, &call))
-            report_failure(session->world, &input, &call.err);
-        arena_rewind(call.scratch, mark);
-        ignored.size = 0;
+    const char *leader = input->actor_follow.leader;
+    FollowRequest request = {leader ? world_find_actor(actor->world, leader, err) : NULL,
+                             input->actor_follow.layer, input->actor_follow.leader_layer,
+                             input->actor_follow.fade};
+    return (!leader || request.leader) && actor_follow(actor, &request, err);
+}
+
+static bool attach(const Input *input, Actor *actor, Error *err)
+{
+    AttachRequest request = {world_find_actor(actor->world, input->actor_attach.to, err),
+                             input->actor_attach.socket, input->actor_attach.offset,
+                             input->actor_attach.rotation, input->actor_attach.stay};
+    return request.parent && actor_attach(actor, &request, err);
+}
+
+static bool apply(const Input *input, World *world, Actor *actor, Error *err)
+{
+    ActorChange change;
+    switch (input->kind) {
+    case INPUT_ACTOR_SPAWN:
+        return spawn(&input->actor_spawn, world, err);
+    case INPUT_ACTOR_DESPAWN:
+        world_despawn(world, actor, false);
+        return true;
+    case INPUT_ACTOR_SET:
+        assert(actor);
+        return resolve_change(&input->actor_set, world, actor->character, &change, err) &&
+               actor_change(actor, &change, err);
+    case INPUT_ACTOR_SEND:
+        return check_datum("data", input->actor_send.data, err) &&
+               actor_emit(actor, input->actor_send.name, input->actor_send.data, err);
+    case INPUT_ACTOR_GO:
+        return actor_go(actor, &input->actor_go, err);
+    case INPUT_ACTOR_FOLLOW:
+        assert(actor);
+        return follow(input, actor, err);
+    case INPUT_ACTOR_ATTACH:
+        assert(actor);
+        return attach(input, actor, err);
+    case INPUT_ACTOR_DETACH:
+        actor_detach(actor);
+        return true;
+    case INPUT_ACTOR_IMPULSE:
+        return actor_impulse(actor, &input->actor_impulse, err);
+    case INPUT_ACTOR_RESET_PHYSICS:
+        return actor_reset_physics(actor, input->actor_reset_physics.part, err);
+    case INPUT_WORLD_SET:
+        return world_change_weather(world, &input->world_set, err);
+    case INPUT_BULK:
+        return bulk_input_apply(&input->bulk, world, err);
+    case INPUT_UNREADABLE:
+        break;
     }
-    buffer_free(&ignored);
+    return FAIL(err, "%s", input->unreadable.reason);
+}
+
+bool input_apply(const Input *input, World *world, Error *err)
+{
+    assert(!world->ticking);
+    Actor *actor = input->actor ? world_find_actor(world, input->actor, err) : NULL;
+    if (input->actor && !actor)
+        return false;
+    Arena *scratch = world_scratch(world);
+    ArenaMark mark = arena_mark(scratch);
+    bool applied = apply(input, world, actor, err);
+    arena_rewind(scratch, mark);
+    return applied;
+}
+
+static bool check_change(const ChangeInput *input, World *world, const Character *character,
+                         Error *err)
+{
+    Arena *scratch = world_scratch(world);
+    ArenaMark mark = arena_mark(scratch);
+    ActorChange change;
+    bool valid = resolve_change(input, world, character, &change, err) &&
+                 actor_check_change(character, &change, err) &&
+                 (!input->name || name_check("argument 'name'", input->name, err));
+    arena_rewind(scratch, mark);
+    return valid;
+}
+
+bool input_check_early(const Input *input, World *world, const Character *character, Error *err)
+{
+    int layer, state;
+    switch (input->kind) {
+    case INPUT_ACTOR_SPAWN:
+        return check_change(&input->actor_spawn, world, character, err);
+    case INPUT_ACTOR_SET:
+        return check_change(&input->actor_set, world, character, err);
+    case INPUT_ACTOR_SEND:
+        return name_check("argument 'name'", input->actor_send.name, err);
+    case INPUT_ACTOR_GO:
+        return graph_find_state(&character->graph, input->actor_go.layer, input->actor_go.state,
+                                &layer, &state, err);
+    case INPUT_ACTOR_ATTACH:
+        return placement_check(NULL, input->actor_attach.rotation, err);
+    case INPUT_ACTOR_IMPULSE:
+        return placement_check(input->actor_impulse.position, NULL, err);
+    case INPUT_BULK:
+        return bulk_input_check(&input->bulk, world, err);
+    default:
+        return true;
+    }
 }

@@ -1,40 +1,83 @@
-/* An input is a request that changes a world. It can be packed into bytes that stand alone, to be
- * carried out later, again, or from a recording. */
+/* An input is a client's change to a world, as a plain value. It refers to actors, params and
+ * states by name, and the names are resolved each time it is applied, because a rollback or a
+ * reload can change what they mean. */
 #pragma once
-#include "rpc/method.h"
+#include "rollback/bulk_input.h"
+#include "world/actor.h"
+#include "world/bodies.h"
 
+typedef enum {
+    /* One for each method that takes `tick`, named after it. */
+    INPUT_ACTOR_SPAWN,
+    INPUT_ACTOR_DESPAWN,
+    INPUT_ACTOR_SET,
+    INPUT_ACTOR_SEND,
+    INPUT_ACTOR_GO,
+    INPUT_ACTOR_FOLLOW,
+    INPUT_ACTOR_ATTACH,
+    INPUT_ACTOR_DETACH,
+    INPUT_ACTOR_IMPULSE,
+    INPUT_ACTOR_RESET_PHYSICS,
+    INPUT_WORLD_SET,
+    INPUT_BULK,
+    INPUT_UNREADABLE, /* stored, but not understood by this version; it fails when applied */
+} InputKind;
+
+enum { INPUT_METHODS = INPUT_BULK };
+
+/* An ActorChange whose params are still names. */
 typedef struct {
-    const Method *method; /* NULL for a bulk message */
-    const cJSON *args;
-    Bytes bulk;
+    const char *character, *name; /* only for a spawn */
+    NamedParams params;
+    Bytes vars; /* a datum map */
+    const double *position, *rotation;
+    bool teleport;
+} ChangeInput;
+
+/* It owns nothing that it points to. An argument that was left out is NULL, false or empty. */
+typedef struct {
+    InputKind kind;
+    bool stamped; /* whether it has a `tick`; if not, it is for the present */
+    int64_t tick;
+    const char *actor;
+    /* Named after the method, with members named after its arguments: see input_fields.h. */
+    union {
+        ChangeInput actor_spawn, actor_set;
+        struct {
+            const char *name;
+            Bytes data; /* a datum */
+        } actor_send;
+        GoRequest actor_go;
+        struct {
+            const char *leader, *layer, *leader_layer;
+            const double *fade;
+        } actor_follow;
+        struct {
+            const char *to, *socket;
+            const double *offset, *rotation;
+            bool stay;
+        } actor_attach;
+        ImpulseRequest actor_impulse;
+        struct {
+            const char *part;
+        } actor_reset_physics;
+        WeatherChange world_set;
+        BulkInput bulk;
+        struct {
+            const char *method, *reason;
+        } unreadable;
+    };
+    Bytes encoded; /* what a bulk or unreadable input was decoded from, to store it unchanged */
 } Input;
 
-/* The tick that it is stamped with, or `otherwise`. */
-int64_t input_tick(const Input *input, int64_t otherwise);
+static inline int64_t input_tick(const Input *input, int64_t present)
+{
+    return input->stamped ? input->tick : present;
+}
 
-bool input_is_spawn(const Input *input);
+/* Applies it now, whatever its stamp. On failure nothing has changed. */
+bool input_apply(const Input *input, World *world, Error *err);
 
-/* Carries it out at once, whatever its stamp. `call` brings the host, the scratch memory and a
- * place for the result. */
-bool input_run(const Input *input, Call *call);
-
-/* Gives it args, in `arena`, that have one added or replaced. */
-void input_set_text(Input *input, const char *key, const char *text, Arena *arena);
-
-void input_pack(const Input *input, Buffer *out);
-
-/* The bytes may be anything. The input points into them and into `arena`. */
-bool input_unpack(Bytes packed, Input *input, Arena *arena, Error *err);
-
-/* A list of inputs is a Buffer, in which each is packed behind its tick and size. */
-void inputs_add(Buffer *list, int64_t tick, const Input *input);
-
-/* Takes the first off `list`. Returns false if there is none. */
-bool inputs_next(Bytes *list, int64_t *tick, Bytes *packed);
-
-/* Moves those of one tick to the end of `to`. */
-void inputs_move(Buffer *list, int64_t tick, Buffer *to);
-
-/* Carries out those of the world's tick. Nobody waits for their replies any more, so a failure
- * raises input.failed. */
-void inputs_run(Bytes list, Session *session);
+/* For an input that must wait: checks what can be known already, so that a typing mistake gets an
+ * error reply and not a late event. `character` is that of its actor or spawn, if it has one. */
+bool input_check_early(const Input *input, World *world, const Character *character, Error *err);

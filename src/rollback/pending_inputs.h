@@ -1,7 +1,6 @@
-/* Inputs for ticks that are still to come. */
+/* Checks on an input for a tick that is still to come. */
 #pragma once
-#include "rollback/input.h"
+#include "rollback/input_list.h"
 
-/* Checks what can be known now, so that a typing mistake gets an error and not a late event. Then
- * adds the input to the list `waiting`, and writes its result. */
-bool early_input_keep(Buffer *waiting, const Input *input, int64_t tick, Call *call);
+/* As input_check_early. Its actor must exist, or be spawned by then by one of `pending`. */
+bool pending_inputs_check(const InputList *pending, const Input *input, World *world, Error *err);

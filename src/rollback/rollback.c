@@ -1,64 +1,38 @@
 #include "rollback/rollback.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "rollback/pending_inputs.h"
-#include "rollback/rollback_buffer.h"
-#include "session/recorder.h"
-#include "world/actor.h"
 
-static void begin_anew(Rollback *rollback, const char *why)
+enum { MAX_PENDING_MIB = 64, MAX_CORRECTION_BYTES = 32 << 20 };
+
+static bool is_in_present(const Rollback *rollback)
 {
-    rollback_buffer_free(rollback->past);
-    rollback->past = rollback_buffer_new(rollback->session);
-    rollback->began = why;
-    rollback->began_at = rollback->session->world->tick;
+    return !rollback->buffer || !rollback_buffer_is_rewound(rollback->buffer);
 }
 
-void rollback_begin_change(Rollback *rollback)
+void rollback_reset(Rollback *rollback, const char *reason)
 {
-    script_forget_stops(rollback->session->script, rollback->stops);
-    script_recount_calls(rollback->session->script);
+    assert(is_in_present(rollback));
+    rollback_buffer_free(rollback->buffer);
+    rollback->buffer = rollback_buffer_new(rollback->world);
+    rollback->reset_reason = reason;
+    rollback->reset_tick = rollback->world->tick;
 }
 
-/* Ticks from before a stop could not be run again as they were, with that callback off. */
-static void end_change(Rollback *rollback)
-{
-    int known = rollback->stops;
-    recorder_add_stops(rollback->session->recorder, rollback->session->script, known);
-    script_stops(rollback->session->script, &rollback->stops);
-    rollback->has_new_stop |= rollback->stops > known;
-    if (rollback_buffer_is_visited(rollback->past))
-        return;
-    if (rollback->has_new_stop)
-        begin_anew(rollback, "had a callback stopped");
-    else if (rollback_buffer_is_full(rollback->past))
-        begin_anew(rollback, "had too many inputs and events to keep");
-    rollback->has_new_stop = false;
-}
-
-static void begin_version(Rollback *rollback, const char *why)
-{
-    Session *session = rollback->session;
-    begin_anew(rollback, why);
-    recorder_add_stops(session->recorder, session->script, 0);
-    script_stops(session->script, &rollback->stops);
-    recorder_add_state(session->recorder, RECORD_LOAD);
-    recorder_flush(session->recorder);
-}
-
-Rollback *rollback_new(Session *session)
+Rollback *rollback_new(World *world, const char *world_name)
 {
     Rollback *rollback = memory_new(sizeof *rollback);
-    rollback->session = session;
-    begin_version(rollback, "began");
+    *rollback = (Rollback){.world = world, .world_name = world_name};
+    rollback_reset(rollback, "began");
     return rollback;
 }
 
 static void drop_snapshot(Rollback *rollback, KeptSnapshot *kept)
 {
     snapshot_free(kept->snapshot);
-    buffer_free(&kept->waiting);
+    input_list_free(&kept->pending);
     *kept = rollback->snapshots.items[--rollback->snapshots.count];
 }
 
@@ -71,8 +45,8 @@ static void drop_snapshots(Rollback *rollback)
 void rollback_free(Rollback *rollback)
 {
     drop_snapshots(rollback);
-    rollback_buffer_free(rollback->past);
-    buffer_free(&rollback->waiting);
+    rollback_buffer_free(rollback->buffer);
+    input_list_free(&rollback->pending);
     corrections_free(&rollback->corrections);
     free(rollback->snapshots.items);
     free(rollback);
@@ -81,113 +55,109 @@ void rollback_free(Rollback *rollback)
 void rollback_ticked(Rollback *rollback)
 {
     corrections_clear(&rollback->corrections);
-    rollback_buffer_add_tick(rollback->past, &rollback->waiting);
-    end_change(rollback);
-    recorder_add_state(rollback->session->recorder, RECORD_TICK);
-    recorder_flush(rollback->session->recorder);
+    rollback_buffer_add_tick(rollback->buffer, &rollback->pending);
 }
 
 void rollback_reloaded(Rollback *rollback)
 {
     drop_snapshots(rollback);
-    begin_version(rollback, "was reloaded");
+    rollback_reset(rollback, "was reloaded");
 }
 
-static bool check_not_too_late(const Rollback *rollback, int64_t tick, Call *call)
+bool rollback_check_tick(const Rollback *rollback, const Input *input, SubmitResult *result,
+                         Error *err)
 {
-    int64_t earliest = rollback_buffer_earliest(rollback->past),
-            present = rollback_buffer_present(rollback->past);
+    int64_t earliest = rollback_buffer_earliest(rollback->buffer),
+            present = rollback_buffer_present(rollback->buffer), tick = input_tick(input, present);
+    double window = rollback->world->definition->rollback;
+    *result = (SubmitResult){.status = SUBMIT_INVALID};
+    if (tick < 0)
+        return FAIL(err, "argument 'tick' cannot be negative");
+    if (tick != present && input->kind == INPUT_ACTOR_SPAWN && !input->actor_spawn.name)
+        return FAIL(err, "a spawn for another tick than the present needs a 'name'");
     if (tick >= earliest)
         return true;
-    call->code = RPC_WRONG_STATE;
-    if (earliest == rollback->began_at && rollback->session->world->definition->rollback > 0)
-        return FAIL(&call->err,
+    result->status = SUBMIT_WRONG_STATE;
+    if (earliest == rollback->reset_tick && window > 0)
+        return FAIL(err,
                     "tick %" PRId64 " is too late: the world %s at tick %" PRId64
                     ", and a rollback cannot cross that",
-                    tick, rollback->began, earliest);
-    return FAIL(&call->err,
+                    tick, rollback->reset_reason, earliest);
+    return FAIL(err,
                 "tick %" PRId64 " is too late: the world is at tick %" PRId64
                 ", and its window (rollback = %g) goes back to tick %" PRId64,
-                tick, present, rollback->session->world->definition->rollback, earliest);
+                tick, present, window, earliest);
 }
 
-static bool check_stamp(const Rollback *rollback, const Input *input, int64_t tick, Call *call)
+static bool apply_now(Rollback *rollback, Input input, SubmitResult *result, Error *err)
 {
-    if (tick < 0)
-        return FAIL(&call->err, "argument 'tick' cannot be negative");
-    if (tick != rollback_buffer_present(rollback->past) && input_is_spawn(input) &&
-        !cJSON_IsString(json_member(input->args, "name")))
-        return FAIL(&call->err, "a spawn for another tick than the present needs a 'name'");
-    return check_not_too_late(rollback, tick, call);
-}
-
-static bool carry_out(Rollback *rollback, Input input, Call *call)
-{
-    World *world = rollback->session->world;
+    World *world = rollback->world;
     uint32_t next_id = world->last_id + 1;
-    if (!input_run(&input, call))
+    if (!input_apply(&input, world, err))
         return false;
-    /* An invented name counts the spawns before it, and a late input may add one. */
-    if (input_is_spawn(&input))
-        input_set_text(&input, "name", world_actor_with_id(world, next_id)->name, call->scratch);
-    rollback_buffer_add_input(rollback->past, &input);
+    if (input.kind == INPUT_ACTOR_SPAWN) {
+        const Actor *actor = world_actor_with_id(world, next_id);
+        /* A generated name counts the spawns before it, and a late input may add one. */
+        input.actor_spawn.name = result->actor = actor->name;
+        result->public_id = actor->public_id;
+    }
+    rollback_buffer_add_input(rollback->buffer, &input);
+    result->status = SUBMIT_APPLIED;
     return true;
 }
 
-static void return_to_present(Rollback *rollback)
+static bool add_pending(Rollback *rollback, const Input *input, SubmitResult *result, Error *err)
 {
-    if (!rollback_buffer_is_visited(rollback->past))
-        return;
+    if (!pending_inputs_check(&rollback->pending, input, rollback->world, err))
+        return false;
+    result->status = SUBMIT_WRONG_STATE;
+    if (rollback->pending.bytes > MAX_PENDING_MIB << 20)
+        return FAIL(err, "the world already has %d MiB of inputs waiting for their ticks",
+                    MAX_PENDING_MIB);
+    input_list_add(&rollback->pending, input->tick, input);
+    if (input->kind == INPUT_ACTOR_SPAWN) {
+        const ChangeInput *spawn = &input->actor_spawn;
+        result->actor = spawn->name;
+        result->public_id = public_ids_reserve(
+            &rollback->world->public_ids, spawn_key(input->tick, spawn->character, spawn->name));
+    }
+    result->status = SUBMIT_PENDING;
+    return true;
+}
+
+bool rollback_submit(Rollback *rollback, const Input *input, SubmitResult *result, Error *err)
+{
+    int64_t present = rollback_buffer_present(rollback->buffer), tick = input_tick(input, present);
+    assert(tick < present || is_in_present(rollback));
+    *result = (SubmitResult){.status = SUBMIT_INVALID};
+    if (tick > present)
+        return add_pending(rollback, input, result, err);
+    if (tick < present)
+        rollback_buffer_rewind(rollback->buffer, tick);
+    return apply_now(rollback, *input, result, err);
+}
+
+int rollback_catch_up(Rollback *rollback)
+{
     EventCorrections *corrections = &rollback->corrections;
-    /* So much has piled up that nobody can be asking for them. */
-    if (corrections->events.bytes.size > MAX_REPLY)
+    /* So many have piled up that nobody can be asking for them. */
+    if (corrections->events.bytes.size > MAX_CORRECTION_BYTES)
         corrections_clear(corrections);
     int first = corrections->ticks.count;
-    rollback_begin_change(rollback);
-    rollback_buffer_return(rollback->past, corrections);
-    if (rollback->session->observer.corrected)
-        rollback->session->observer.corrected(rollback->session->observer.context, corrections,
-                                              first);
-    end_change(rollback);
-    recorder_add_number(rollback->session->recorder, RECORD_SETTLE,
-                        rollback_buffer_present(rollback->past));
-}
-
-bool rollback_submit(Rollback *rollback, Input input, Call *call)
-{
-    int64_t present = rollback_buffer_present(rollback->past), tick = input_tick(&input, present);
-    if (!check_stamp(rollback, &input, tick, call))
-        return false;
-    if (tick >= present)
-        return_to_present(rollback);
-    rollback_begin_change(rollback);
-    if (tick < present)
-        rollback_buffer_visit(rollback->past, tick);
-    bool taken = tick > present ? early_input_keep(&rollback->waiting, &input, tick, call)
-                                : carry_out(rollback, input, call);
-    end_change(rollback);
-    if (taken || tick < present)
-        recorder_add_input(rollback->session->recorder, taken ? RECORD_INPUT : RECORD_REFUSED_INPUT,
-                           &input);
-    return taken;
-}
-
-void rollback_catch_up(Rollback *rollback)
-{
-    return_to_present(rollback);
-    recorder_flush(rollback->session->recorder);
+    rollback_buffer_resimulate(rollback->buffer, corrections);
+    return first;
 }
 
 bool rollback_snapshot(Rollback *rollback, int64_t *number, Error *err)
 {
-    if (!limit_allows(&rollback->session->world->definition->limits, LIMIT_SNAPSHOTS,
+    assert(is_in_present(rollback));
+    if (!limit_allows(&rollback->world->definition->limits, LIMIT_SNAPSHOTS,
                       rollback->snapshots.count + 1, err))
         return FAIL_IN(err, "call world.release first: ");
-    KeptSnapshot kept = {++rollback->last_snapshot, snapshot_new(), {0}};
-    snapshot_take(kept.snapshot, rollback->session->world, true);
-    buffer_add(&kept.waiting, rollback->waiting.data, rollback->waiting.size);
+    KeptSnapshot kept = {++rollback->last_snapshot, .snapshot = snapshot_new()};
+    snapshot_take(kept.snapshot, rollback->world, true);
+    input_list_copy(&kept.pending, &rollback->pending);
     LIST_PUSH(rollback->snapshots, kept);
-    recorder_add_number(rollback->session->recorder, RECORD_SNAPSHOT, kept.number);
     *number = kept.number;
     return true;
 }
@@ -202,7 +172,7 @@ static KeptSnapshot *find_snapshot(const Rollback *rollback, int64_t number, Err
         error_format(err, "snapshot %" PRId64 " has been released, by world.release or a reload",
                      number);
     else
-        error_format(err, "world '%s' has no snapshot %" PRId64, rollback->session->name, number);
+        error_format(err, "world '%s' has no snapshot %" PRId64, rollback->world_name, number);
     return NULL;
 }
 
@@ -211,24 +181,17 @@ bool rollback_restore(Rollback *rollback, int64_t number, Error *err)
     const KeptSnapshot *kept = find_snapshot(rollback, number, err);
     if (!kept)
         return false;
-    snapshot_restore(kept->snapshot, rollback->session->world);
-    rollback->waiting.size = 0;
-    buffer_add(&rollback->waiting, kept->waiting.data, kept->waiting.size);
+    snapshot_restore(kept->snapshot, rollback->world);
+    input_list_copy(&rollback->pending, &kept->pending);
     corrections_clear(&rollback->corrections);
-    begin_anew(rollback, "was restored");
-    recorder_add_number(rollback->session->recorder, RECORD_RESTORE, number);
-    session_announce(rollback->session, "world.restored", NULL);
-    if (rollback->session->observer.restarted)
-        rollback->session->observer.restarted(rollback->session->observer.context);
+    rollback_reset(rollback, "was restored");
     return true;
 }
 
 bool rollback_release(Rollback *rollback, int64_t number, Error *err)
 {
     KeptSnapshot *kept = find_snapshot(rollback, number, err);
-    if (!kept)
-        return false;
-    drop_snapshot(rollback, kept);
-    recorder_add_number(rollback->session->recorder, RECORD_RELEASE, number);
-    return true;
+    if (kept)
+        drop_snapshot(rollback, kept);
+    return kept != NULL;
 }

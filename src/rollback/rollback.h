@@ -1,48 +1,65 @@
-/* The course of a served world: when each input takes effect, and the snapshots that clients keep.
- * Every change comes through here, and is recorded here. */
+/* Applies each input at the tick that it is stamped with. An early one waits. For a late one, the
+ * world is rewound and then resimulated. Also keeps the snapshots that clients ask for. */
 #pragma once
-#include "rollback/event_corrections.h"
-#include "rollback/input.h"
+#include "rollback/rollback_buffer.h"
 #include "step/snapshot.h"
-
-typedef struct RollbackBuffer RollbackBuffer;
 
 typedef struct {
     int64_t number;
     Snapshot *snapshot;
-    Buffer waiting;
+    InputList pending;
 } KeptSnapshot;
 
-struct Rollback {
-    Session *session;
-    RollbackBuffer *past;
-    const char *began; /* why the past goes back no further, as in "was reloaded" */
-    int64_t began_at;
-    Buffer waiting;               /* a list of inputs for later ticks */
-    EventCorrections corrections; /* in a paused world, for the reply to the next world.step */
+typedef struct {
+    World *world;
+    const char *world_name;
+    RollbackBuffer *buffer;
+    const char *reset_reason; /* why the buffer goes back no further, as in "was reloaded" */
+    int64_t reset_tick;
+    InputList pending;            /* for later ticks; each spawn has a name */
+    EventCorrections corrections; /* since the last tick; a paused world's next step reports them */
     LIST(KeptSnapshot) snapshots;
     int64_t last_snapshot;
-    int stops; /* how many of the script's have happened in a change */
-    bool has_new_stop;
-};
+} Rollback;
 
-Rollback *rollback_new(Session *session);
+typedef enum {
+    SUBMIT_APPLIED,
+    SUBMIT_PENDING,
+    SUBMIT_INVALID,     /* the input is at fault */
+    SUBMIT_WRONG_STATE, /* it is too late, or too much is pending */
+} SubmitStatus;
+
+typedef struct {
+    SubmitStatus status;
+    const char *actor; /* that a spawn has made or will make; valid until the next change */
+    uint32_t public_id;
+} SubmitResult;
+
+/* The world and its name must outlive it. */
+Rollback *rollback_new(World *world, const char *world_name);
 void rollback_free(Rollback *rollback);
 
-/* Before a tick or a reload. A callback that was stopped since the last change was only answering a
- * question, which must have no effect, so it is switched on again. */
-void rollback_begin_change(Rollback *rollback);
+/* Empties the buffer, so that no rollback can cross this tick. `reason` must be static. */
+void rollback_reset(Rollback *rollback, const char *reason);
 
-/* After a tick has been published. */
+/* After a tick's events have been sent: buffers the tick, and applies the inputs pending for it. */
 void rollback_ticked(Rollback *rollback);
 
 /* After a reload, which neither a rollback nor a snapshot can cross. */
 void rollback_reloaded(Rollback *rollback);
 
-/* Carries the input out at its tick, or keeps it until then. After a late one, the world is left in
- * the past for any more that follow: call rollback_catch_up before anything else uses it. */
-bool rollback_submit(Rollback *rollback, Input input, Call *call);
-void rollback_catch_up(Rollback *rollback);
+/* Checks that the input's tick can be reached. On failure, sets the result's status too. */
+bool rollback_check_tick(const Rollback *rollback, const Input *input, SubmitResult *result,
+                         Error *err);
+
+/* Takes an input that has passed that check. A late one, even if it fails, leaves the world rewound
+ * so that several cost one resimulation. Only more late inputs may come before rollback_catch_up.
+ */
+bool rollback_submit(Rollback *rollback, const Input *input, SubmitResult *result, Error *err);
+
+/* Brings a rewound world to the present. Returns the index of the first correction that it added.
+ */
+int rollback_catch_up(Rollback *rollback);
 
 bool rollback_snapshot(Rollback *rollback, int64_t *number, Error *err);
 bool rollback_restore(Rollback *rollback, int64_t number, Error *err);

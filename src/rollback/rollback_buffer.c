@@ -1,5 +1,7 @@
 #include "rollback/rollback_buffer.h"
 
+#include <assert.h>
+
 #include "step/snapshot.h"
 #include "step/tick.h"
 
@@ -13,27 +15,27 @@ static const int64_t UNCHANGED = INT64_MAX;
 
 typedef struct {
     Snapshot *checkpoint; /* after the tick, before its inputs; mostly NULL */
-    Buffer inputs;
+    InputList inputs;
     /* The tick's events: as they were sent, and as they now are. NULL for none. */
     EventList *sent, *actual;
 } BufferedTick;
 
 struct RollbackBuffer {
-    Session *session;
+    World *world;
     int window, quiet_stride, busy_stride;
     int64_t start, present, last_checkpoint, busy_until;
     BufferedTick *entries; /* a ring, by tick */
     int entry_count;
     size_t bytes; /* of inputs and sent events */
     LIST(Snapshot *) spare;
-    bool visited;
-    Snapshot *departure; /* the present, while it is visited */
-    int64_t changed;     /* the first tick to get an input in this visit */
+    bool rewound;
+    Snapshot *present_state; /* while the world is rewound */
+    int64_t changed;         /* the first tick to get an input since it was rewound */
 };
 
-static BufferedTick *entry_at(const RollbackBuffer *past, int64_t tick)
+static BufferedTick *entry_at(const RollbackBuffer *buffer, int64_t tick)
 {
-    return &past->entries[tick % past->entry_count];
+    return &buffer->entries[tick % buffer->entry_count];
 }
 
 static const EventList *or_empty(const EventList *events)
@@ -44,7 +46,7 @@ static const EventList *or_empty(const EventList *events)
 
 static size_t entry_size(const BufferedTick *entry)
 {
-    return entry->inputs.size + or_empty(entry->sent)->bytes.size;
+    return entry->inputs.bytes + or_empty(entry->sent)->bytes.size;
 }
 
 static void drop_events(EventList **events)
@@ -65,186 +67,188 @@ static void keep_events(EventList **kept, const EventList *events)
         event_list_copy(*kept, events);
 }
 
-static void take_checkpoint(RollbackBuffer *past)
+static void take_checkpoint(RollbackBuffer *buffer)
 {
-    World *world = past->session->world;
-    BufferedTick *entry = entry_at(past, world->tick);
+    World *world = buffer->world;
+    BufferedTick *entry = entry_at(buffer, world->tick);
     if (!entry->checkpoint)
         entry->checkpoint =
-            past->spare.count ? past->spare.items[--past->spare.count] : snapshot_new();
+            buffer->spare.count ? buffer->spare.items[--buffer->spare.count] : snapshot_new();
     snapshot_take(entry->checkpoint, world, false);
-    past->last_checkpoint = world->tick;
+    buffer->last_checkpoint = world->tick;
 }
 
-static bool is_checkpoint_due(const RollbackBuffer *past)
+static bool is_checkpoint_due(const RollbackBuffer *buffer)
 {
-    int stride = past->present < past->busy_until ? past->busy_stride : past->quiet_stride;
-    return past->session->world->tick - past->last_checkpoint >= stride;
+    int stride = buffer->present < buffer->busy_until ? buffer->busy_stride : buffer->quiet_stride;
+    return buffer->world->tick - buffer->last_checkpoint >= stride;
 }
 
-RollbackBuffer *rollback_buffer_new(Session *session)
+RollbackBuffer *rollback_buffer_new(World *world)
 {
-    const WorldDefinition *definition = session->world->definition;
+    const WorldDefinition *definition = world->definition;
     int window = (int)ceil(MAX(definition->rollback - TIME_TOLERANCE, 0) * definition->tick_rate);
     int busy_stride = MAX(BUSY_STRIDE, window / MAX_CHECKPOINTS);
-    RollbackBuffer *past = memory_new(sizeof *past);
-    *past = (RollbackBuffer){.session = session,
-                             .window = window,
-                             .quiet_stride = MAX(QUIET_STRIDE, busy_stride),
-                             .busy_stride = busy_stride,
-                             .start = session->world->tick,
-                             .present = session->world->tick,
-                             .changed = UNCHANGED};
-    past->entry_count = window ? window + past->quiet_stride : 1;
-    past->entries = memory_new(sizeof(BufferedTick) * (size_t)past->entry_count);
+    RollbackBuffer *buffer = memory_new(sizeof *buffer);
+    *buffer = (RollbackBuffer){.world = world,
+                               .window = window,
+                               .quiet_stride = MAX(QUIET_STRIDE, busy_stride),
+                               .busy_stride = busy_stride,
+                               .start = world->tick,
+                               .present = world->tick,
+                               .changed = UNCHANGED};
+    buffer->entry_count = window ? window + buffer->quiet_stride : 1;
+    buffer->entries = memory_new(sizeof(BufferedTick) * (size_t)buffer->entry_count);
     if (window)
-        take_checkpoint(past);
-    return past;
+        take_checkpoint(buffer);
+    return buffer;
 }
 
-void rollback_buffer_free(RollbackBuffer *past)
+void rollback_buffer_free(RollbackBuffer *buffer)
 {
-    if (!past)
+    if (!buffer)
         return;
-    for (BufferedTick *entry = past->entries; entry < past->entries + past->entry_count; entry++) {
+    for (BufferedTick *entry = buffer->entries; entry < buffer->entries + buffer->entry_count;
+         entry++) {
         snapshot_free(entry->checkpoint);
-        buffer_free(&entry->inputs);
+        input_list_free(&entry->inputs);
         drop_events(&entry->sent);
         drop_events(&entry->actual);
     }
-    for (int i = 0; i < past->spare.count; i++)
-        snapshot_free(past->spare.items[i]);
-    snapshot_free(past->departure);
-    free(past->spare.items);
-    free(past->entries);
-    free(past);
+    for (int i = 0; i < buffer->spare.count; i++)
+        snapshot_free(buffer->spare.items[i]);
+    snapshot_free(buffer->present_state);
+    free(buffer->spare.items);
+    free(buffer->entries);
+    free(buffer);
 }
 
-static void clear_entry(RollbackBuffer *past, BufferedTick *entry)
+static void clear_entry(RollbackBuffer *buffer, BufferedTick *entry)
 {
     if (entry->checkpoint)
-        LIST_PUSH(past->spare, entry->checkpoint);
+        LIST_PUSH(buffer->spare, entry->checkpoint);
     entry->checkpoint = NULL;
-    if (entry->inputs.capacity > MAX(4 * entry->inputs.size, MAX_IDLE_BUFFER))
-        buffer_free(&entry->inputs);
-    entry->inputs.size = 0;
+    input_list_free(&entry->inputs);
 }
 
-void rollback_buffer_add_tick(RollbackBuffer *past, Buffer *waiting)
+void rollback_buffer_add_tick(RollbackBuffer *buffer, InputList *pending)
 {
-    World *world = past->session->world;
-    BufferedTick *entry = entry_at(past, world->tick);
-    past->present = world->tick;
-    past->bytes -= entry_size(entry);
-    clear_entry(past, entry);
-    if (past->window)
+    World *world = buffer->world;
+    BufferedTick *entry = entry_at(buffer, world->tick);
+    assert(!buffer->rewound && world->tick == buffer->present + 1);
+    buffer->present = world->tick;
+    buffer->bytes -= entry_size(entry);
+    clear_entry(buffer, entry);
+    if (buffer->window)
         keep_events(&entry->sent, &world->events);
-    if (past->window && is_checkpoint_due(past))
-        take_checkpoint(past);
-    inputs_move(waiting, world->tick, &entry->inputs);
-    past->bytes += entry_size(entry);
-    inputs_run(buffer_bytes(&entry->inputs), past->session);
+    if (buffer->window && is_checkpoint_due(buffer))
+        take_checkpoint(buffer);
+    input_list_move(pending, world->tick, &entry->inputs);
+    buffer->bytes += entry_size(entry);
+    input_list_apply(&entry->inputs, buffer->world);
 }
 
-void rollback_buffer_add_input(RollbackBuffer *past, const Input *input)
+void rollback_buffer_add_input(RollbackBuffer *buffer, const Input *input)
 {
-    if (!past->window)
+    if (!buffer->window)
         return;
-    int64_t tick = past->session->world->tick;
-    BufferedTick *entry = entry_at(past, tick);
-    past->bytes -= entry_size(entry);
-    inputs_add(&entry->inputs, tick, input);
-    past->bytes += entry_size(entry);
-    if (past->visited)
-        past->changed = MIN(past->changed, tick);
+    int64_t tick = buffer->world->tick;
+    BufferedTick *entry = entry_at(buffer, tick);
+    buffer->bytes -= entry_size(entry);
+    input_list_add(&entry->inputs, tick, input);
+    buffer->bytes += entry_size(entry);
+    if (buffer->rewound)
+        buffer->changed = MIN(buffer->changed, tick);
 }
 
-bool rollback_buffer_is_full(const RollbackBuffer *past)
+bool rollback_buffer_is_full(const RollbackBuffer *buffer)
 {
-    return past->bytes > MAX_BYTES;
+    return buffer->bytes > MAX_BYTES;
 }
 
-int64_t rollback_buffer_present(const RollbackBuffer *past)
+int64_t rollback_buffer_present(const RollbackBuffer *buffer)
 {
-    return past->present;
+    return buffer->present;
 }
 
-int64_t rollback_buffer_earliest(const RollbackBuffer *past)
+int64_t rollback_buffer_earliest(const RollbackBuffer *buffer)
 {
-    return MAX(past->start, past->present - past->window);
+    return MAX(buffer->start, buffer->present - buffer->window);
 }
 
-bool rollback_buffer_is_visited(const RollbackBuffer *past)
+bool rollback_buffer_is_rewound(const RollbackBuffer *buffer)
 {
-    return past->visited;
+    return buffer->rewound;
 }
 
-static void go_back(RollbackBuffer *past, int64_t tick)
+static void restore_checkpoint(RollbackBuffer *buffer, int64_t tick)
 {
-    while (!entry_at(past, tick)->checkpoint)
+    while (!entry_at(buffer, tick)->checkpoint)
         tick--;
-    const BufferedTick *entry = entry_at(past, tick);
-    snapshot_restore(entry->checkpoint, past->session->world);
-    past->last_checkpoint = tick;
-    inputs_run(buffer_bytes(&entry->inputs), past->session);
+    const BufferedTick *entry = entry_at(buffer, tick);
+    snapshot_restore(entry->checkpoint, buffer->world);
+    buffer->last_checkpoint = tick;
+    input_list_apply(&entry->inputs, buffer->world);
 }
 
-static void tick_again(RollbackBuffer *past)
+static void resimulate_tick(RollbackBuffer *buffer)
 {
-    World *world = past->session->world;
+    World *world = buffer->world;
     world_tick(world);
-    BufferedTick *entry = entry_at(past, world->tick);
-    bool differs = world->tick > past->changed;
+    BufferedTick *entry = entry_at(buffer, world->tick);
+    bool differs = world->tick > buffer->changed;
     if (differs)
         keep_events(&entry->actual, &world->events);
     if (entry->checkpoint && !differs)
-        past->last_checkpoint = world->tick;
-    else if (entry->checkpoint || is_checkpoint_due(past))
-        take_checkpoint(past);
-    inputs_run(buffer_bytes(&entry->inputs), past->session);
+        buffer->last_checkpoint = world->tick;
+    else if (entry->checkpoint || is_checkpoint_due(buffer))
+        take_checkpoint(buffer);
+    input_list_apply(&entry->inputs, buffer->world);
 }
 
-void rollback_buffer_visit(RollbackBuffer *past, int64_t tick)
+void rollback_buffer_rewind(RollbackBuffer *buffer, int64_t tick)
 {
-    World *world = past->session->world;
-    if (!past->visited) {
-        past->departure = past->departure ? past->departure : snapshot_new();
-        snapshot_take(past->departure, world, true);
-        past->visited = true;
-        past->busy_until = past->present + (int64_t)QUIET_WINDOWS * past->window;
+    World *world = buffer->world;
+    assert(tick >= rollback_buffer_earliest(buffer) && tick <= buffer->present);
+    if (!buffer->rewound) {
+        buffer->present_state = buffer->present_state ? buffer->present_state : snapshot_new();
+        snapshot_take(buffer->present_state, world, true);
+        buffer->rewound = true;
+        buffer->busy_until = buffer->present + (int64_t)QUIET_WINDOWS * buffer->window;
     }
     if (tick < world->tick)
-        go_back(past, tick);
+        restore_checkpoint(buffer, tick);
     while (world->tick < tick)
-        tick_again(past);
+        resimulate_tick(buffer);
 }
 
 /* Every retraction comes before any new event, which may be the same one a tick earlier. */
-static void correct_events(RollbackBuffer *past, EventCorrections *corrections)
+static void correct_events(RollbackBuffer *buffer, EventCorrections *corrections)
 {
-    for (int64_t tick = past->changed + 1; tick <= past->present; tick++) {
-        const BufferedTick *entry = entry_at(past, tick);
+    for (int64_t tick = buffer->changed + 1; tick <= buffer->present; tick++) {
+        const BufferedTick *entry = entry_at(buffer, tick);
         corrections_retract(corrections, or_empty(entry->sent), or_empty(entry->actual), tick);
     }
-    for (int64_t tick = past->changed + 1; tick <= past->present; tick++) {
-        BufferedTick *entry = entry_at(past, tick);
+    for (int64_t tick = buffer->changed + 1; tick <= buffer->present; tick++) {
+        BufferedTick *entry = entry_at(buffer, tick);
         corrections_supply(corrections, or_empty(entry->sent), or_empty(entry->actual), tick);
-        past->bytes -= entry_size(entry);
+        buffer->bytes -= entry_size(entry);
         keep_events(&entry->sent, or_empty(entry->actual));
-        past->bytes += entry_size(entry);
+        buffer->bytes += entry_size(entry);
     }
 }
 
 /* Cosmetic physics goes on from where it was, as if the corrected pose were the next one. */
-void rollback_buffer_return(RollbackBuffer *past, EventCorrections *corrections)
+void rollback_buffer_resimulate(RollbackBuffer *buffer, EventCorrections *corrections)
 {
-    if (past->changed == UNCHANGED) {
-        snapshot_restore(past->departure, past->session->world);
+    assert(buffer->rewound);
+    if (buffer->changed == UNCHANGED) {
+        snapshot_restore(buffer->present_state, buffer->world);
     } else {
-        rollback_buffer_visit(past, past->present);
-        snapshot_restore_cosmetic(past->departure, past->session->world);
-        correct_events(past, corrections);
+        rollback_buffer_rewind(buffer, buffer->present);
+        snapshot_restore_cosmetic(buffer->present_state, buffer->world);
+        correct_events(buffer, corrections);
     }
-    past->visited = false;
-    past->changed = UNCHANGED;
+    buffer->rewound = false;
+    buffer->changed = UNCHANGED;
 }

@@ -1,35 +1,34 @@
-/* The last ticks of a served world, kept so that it can go back and take a late input: a checkpoint
- * now and then, every input since, and the events that were sent.
+/* A world's last ticks, kept so that it can be rewound for a late input: periodic checkpoints,
+ * every input since, and the events that were sent.
  *
- * To be at a tick is to have run it and then the inputs that are logged for it. */
+ * A world is at a tick once it has run that tick and then the inputs that are logged for it. */
 #pragma once
 #include "rollback/event_corrections.h"
-#include "rollback/input.h"
+#include "rollback/input_list.h"
 
 typedef struct RollbackBuffer RollbackBuffer;
 
 /* Begins at the world's tick, with the window of its definition. */
-RollbackBuffer *rollback_buffer_new(Session *session);
-void rollback_buffer_free(RollbackBuffer *past);
+RollbackBuffer *rollback_buffer_new(World *world);
+void rollback_buffer_free(RollbackBuffer *buffer);
 
-/* After a new tick. It takes that tick's inputs from `waiting`, and carries them out. */
-void rollback_buffer_add_tick(RollbackBuffer *past, Buffer *waiting);
+/* After a new tick. Takes that tick's inputs from `pending`, and applies them. */
+void rollback_buffer_add_tick(RollbackBuffer *buffer, InputList *pending);
 
-/* After an input has been carried out, at the tick where the world is. */
-void rollback_buffer_add_input(RollbackBuffer *past, const Input *input);
+/* Logs an input that has just been applied, at the world's tick. */
+void rollback_buffer_add_input(RollbackBuffer *buffer, const Input *input);
 
-/* Whether it holds so much that it should be begun anew. */
-bool rollback_buffer_is_full(const RollbackBuffer *past);
+/* Whether it holds so much that it should be replaced with an empty one. */
+bool rollback_buffer_is_full(const RollbackBuffer *buffer);
 
-/* The newest tick, wherever the world is, and the oldest that it can go to. */
-int64_t rollback_buffer_present(const RollbackBuffer *past);
-int64_t rollback_buffer_earliest(const RollbackBuffer *past);
+/* The newest tick, even while the world is rewound, and the oldest that it can be rewound to. */
+int64_t rollback_buffer_present(const RollbackBuffer *buffer);
+int64_t rollback_buffer_earliest(const RollbackBuffer *buffer);
 
-/* Takes the world to a tick from the earliest to the present. Nothing is sent. It stays there, so
- * that several late inputs cost one rollback, and nothing else may see it until
- * rollback_buffer_return. */
-void rollback_buffer_visit(RollbackBuffer *past, int64_t tick);
-bool rollback_buffer_is_visited(const RollbackBuffer *past);
+/* Takes the world to a tick from the earliest to the present, without sending anything. It counts
+ * as rewound until rollback_buffer_resimulate. */
+void rollback_buffer_rewind(RollbackBuffer *buffer, int64_t tick);
+bool rollback_buffer_is_rewound(const RollbackBuffer *buffer);
 
-/* Brings the world to the present, and adds what has become of the events that were sent. */
-void rollback_buffer_return(RollbackBuffer *past, EventCorrections *corrections);
+/* Brings a rewound world to the present, and adds the corrections to the events that were sent. */
+void rollback_buffer_resimulate(RollbackBuffer *buffer, EventCorrections *corrections);

@@ -4,7 +4,6 @@
 
 #include "base/json_write.h"
 #include "rpc/method.h"
-#include "rpc/state_json.h"
 #include "step/world_hash.h"
 
 const cJSON *call_arg(const Call *call, const char *name)
@@ -71,16 +70,6 @@ const Character *call_character(Call *call)
 {
     return world_find_character(call->session->world, call_text(call, "character", NULL),
                                 &call->err);
-}
-
-bool call_actor_change(Call *call, const Character *character, ActorChange *change)
-{
-    *change = (ActorChange){.position = call_numbers(call, "position"),
-                            .rotation = call_numbers(call, "rotation"),
-                            .teleport = call_bool(call, "teleport", false)};
-    return json_to_params(call->scratch, call_arg(call, "params"), &character->graph, change,
-                          &call->err) &&
-           json_to_datum(call->scratch, call_arg(call, "vars"), "vars", &change->vars, &call->err);
 }
 
 bool call_may_change(Call *call)

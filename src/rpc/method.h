@@ -99,9 +99,10 @@ typedef bool MethodHandler(Call *call);
 typedef struct {
     const char *name; /* NULL ends the table */
     MethodKind needs;
-    AccessRole role; /* the least that may call it */
-    const Arg *args; /* with `world` and `tick`, if it takes them */
-    MethodHandler *handle;
+    AccessRole role;       /* the least that may call it */
+    const Arg *args;       /* with `world` and `tick`, if it takes them */
+    MethodHandler *handle; /* NULL for CHANGES_WORLD */
+    InputKind input;       /* for CHANGES_WORLD */
 } Method;
 
 extern const Method method_table[];
@@ -139,9 +140,6 @@ Actor *call_actor(Call *call, const char *name);
 /* The character that the arg `character` names, or NULL and an error. */
 const Character *call_character(Call *call);
 
-/* Reads `params`, `vars`, `position`, `rotation` and `teleport`. */
-bool call_actor_change(Call *call, const Character *character, ActorChange *change);
-
 /* Whether clients may change the call's world. */
 bool call_may_change(Call *call);
 
@@ -149,6 +147,9 @@ bool call_may_change(Call *call);
 bool call_write_clock(Call *call);
 void call_write_hash(Call *call);
 void call_write_weather(Call *call);
+
+/* Writes what actor.pose would of this actor, as the args `joints` and `space` ask. */
+bool call_write_pose(Call *call, const char *name);
 
 /* Writes events into an open array, as the arg `states` asks. `ticks` is NULL for the world's. */
 void call_write_events(Call *call, const EventList *events, const int64_t *ticks);

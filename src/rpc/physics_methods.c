@@ -1,4 +1,4 @@
-/* Methods about chains, cloth, hair and the weather. */
+/* The method that reads the points of chains, cloth and hair. */
 #include "base/json_write.h"
 #include "hair/hair_state.h"
 #include "rpc/method.h"
@@ -50,30 +50,5 @@ HANDLER(actor_points)
         json_close_array(call->result);
     }
     json_close_array(call->result);
-    return true;
-}
-
-HANDLER(actor_impulse)
-{
-    Actor *actor = call_actor(call, "actor");
-    ImpulseRequest request = {call_text(call, "part", NULL), call_numbers(call, "velocity"),
-                              call_numbers(call, "position"), call_numbers(call, "radius")};
-    return actor && actor_impulse(actor, &request, &call->err);
-}
-
-HANDLER(actor_reset_physics)
-{
-    Actor *actor = call_actor(call, "actor");
-    return actor && actor_reset_physics(actor, call_text(call, "part", NULL), &call->err);
-}
-
-HANDLER(world_set)
-{
-    World *world = call->session->world;
-    WeatherChange change = {call_numbers(call, "gravity"), call_numbers(call, "wind"),
-                            call_numbers(call, "gusts")};
-    if (!world_change_weather(world, &change, &call->err))
-        return false;
-    call_write_weather(call);
     return true;
 }

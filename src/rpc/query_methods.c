@@ -69,9 +69,9 @@ static bool choose_joints(Call *call, const Skeleton *skeleton, bool **wanted, b
     return true;
 }
 
-static bool present_pose(Call *call, Space space)
+static bool present_pose(Call *call, const char *name, Space space)
 {
-    Actor *actor = call_actor(call, "actor");
+    Actor *actor = world_find_actor(call->session->world, name, &call->err);
     bool *wanted = NULL, *groups = NULL;
     if (!actor || !choose_joints(call, actor->character->skeleton, &wanted, &groups))
         return false;
@@ -84,11 +84,11 @@ static bool present_pose(Call *call, Space space)
     return true;
 }
 
-static bool past_pose(Call *call, const HistoryTime *when, Space space)
+static bool past_pose(Call *call, const char *name, const HistoryTime *when, Space space)
 {
     ActorSample actor;
     bool *wanted = NULL, *groups = NULL;
-    if (!history_time_find_actor(when, call_text(call, "actor", ""), &actor, &call->err))
+    if (!history_time_find_actor(when, name, &actor, &call->err))
         return false;
     const Skeleton *skeleton = actor_sample_character(&actor)->skeleton;
     if (!choose_joints(call, skeleton, &wanted, &groups))
@@ -100,15 +100,20 @@ static bool past_pose(Call *call, const HistoryTime *when, Space space)
     return true;
 }
 
-HANDLER(actor_pose)
+bool call_write_pose(Call *call, const char *name)
 {
     static const char *const spaces[] = {"local", "model", "world"};
     int space = call_choice(call, "space", spaces, COUNT_OF(spaces), SPACE_WORLD);
     HistoryTime when;
     if (space < 0 || !call_history_time(call, &when))
         return false;
-    return when.is_present ? present_pose(call, (Space)space)
-                           : past_pose(call, &when, (Space)space);
+    return when.is_present ? present_pose(call, name, (Space)space)
+                           : past_pose(call, name, &when, (Space)space);
+}
+
+HANDLER(actor_pose)
+{
+    return call_write_pose(call, call_text(call, "actor", NULL));
 }
 
 HANDLER(actor_explain)

@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "base/json_write.h"
-#include "rollback/rollback.h"
-#include "session/replay.h"
+#include "rpc/input_json.h"
 
 #define EXAMPLE_REQUEST "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"world.get\",\"params\":{}}"
 
@@ -182,14 +181,33 @@ bool rpc_message_next(RpcMessage *exchange, MethodKind *needs, const char **worl
     return true;
 }
 
-static bool handle(const RpcMessage *exchange, Call *call)
+static bool submit(RpcMessage *exchange, Call *call)
+{
+    Input input;
+    if (!exchange->binary.data)
+        input = input_from_json(exchange->method->input, call->args, call->scratch);
+    else if (!bulk_read_input(exchange->binary, call->session->world, call->scratch, &input,
+                              &call->err))
+        return false;
+    SubmitResult result;
+    if (!session_submit(call->session, &exchange->inputs, &input, &result, &call->err)) {
+        call->code = result.status == SUBMIT_WRONG_STATE ? RPC_WRONG_STATE : RPC_INVALID_PARAMS;
+        return false;
+    }
+    if (input.kind == INPUT_ACTOR_SPAWN) {
+        json_text(call->result, "actor", result.actor);
+        json_integer(call->result, "id", result.public_id);
+    } else if (input.kind == INPUT_WORLD_SET && result.status == SUBMIT_APPLIED) {
+        call_write_weather(call);
+    }
+    return true;
+}
+
+static bool handle(RpcMessage *exchange, Call *call)
 {
     if (exchange->binary.data || exchange->method->needs == CHANGES_WORLD)
-        return call_may_change(call) &&
-               rollback_submit(call->session->rollback,
-                               (Input){exchange->method, call->args, exchange->binary}, call);
-    if (call->session)
-        rollback_catch_up(call->session->rollback);
+        return call_may_change(call) && submit(exchange, call);
+    input_batch_end(&exchange->inputs);
     return exchange->method->handle(call);
 }
 
@@ -235,6 +253,7 @@ void rpc_message_finish(RpcMessage *exchange)
 {
     enum { MAX_KEPT = 64 * 1024 };
     Buffer *out = &exchange->replies;
+    input_batch_end(&exchange->inputs);
     if (out->size) {
         Bytes head = {(const uint8_t *)"[", exchange->is_batch};
         if (exchange->is_batch)

@@ -2,8 +2,8 @@
  * message. It is carried out a request at a time, so that the server can wait for each one's world.
  */
 #pragma once
-#include "rpc/bulk.h"
 #include "rpc/method.h"
+#include "session/bulk_message.h"
 
 typedef struct {
     Peer *peer;
@@ -16,6 +16,7 @@ typedef struct {
     size_t reply_start; /* of an unfinished request, in `replies` */
     Bytes binary;       /* the message, while a binary one is waiting */
     BulkHeader bulk;
+    InputBatch inputs; /* the latest run of them; any other request ends it */
     Buffer replies;
 } RpcMessage;
 
@@ -30,7 +31,7 @@ bool rpc_message_next(RpcMessage *exchange, MethodKind *needs, const char **worl
 void rpc_message_run(RpcMessage *exchange, Call *call);
 void rpc_message_refuse(RpcMessage *exchange, int code, const Error *err);
 
-/* Sends the replies, if there are any. First settle the timeline of each world that was used. */
+/* Sends the replies, if there are any. Call it before unlocking the worlds that were used. */
 void rpc_message_finish(RpcMessage *exchange);
 
 /* Sends an error that answers no request in particular. */

@@ -1,13 +1,12 @@
 /* Methods that keep a world's state, return to it, or look ahead from it. */
 #include "base/json_write.h"
-#include "rollback/rollback.h"
 #include "rpc/method.h"
 
 HANDLER(world_snapshot)
 {
     int64_t number;
     call->code = RPC_WRONG_STATE;
-    if (!call_may_change(call) || !rollback_snapshot(call->session->rollback, &number, &call->err))
+    if (!call_may_change(call) || !session_snapshot(call->session, &number, &call->err))
         return false;
     json_integer(call->result, "snapshot", number);
     return call_write_clock(call);
@@ -21,12 +20,12 @@ static int64_t snapshot_number(const Call *call)
 HANDLER(world_restore)
 {
     return call_may_change(call) &&
-           rollback_restore(call->session->rollback, snapshot_number(call), &call->err) &&
+           session_restore(call->session, snapshot_number(call), &call->err) &&
            call_write_clock(call);
 }
 
 HANDLER(world_release)
 {
     return call_may_change(call) &&
-           rollback_release(call->session->rollback, snapshot_number(call), &call->err);
+           session_release(call->session, snapshot_number(call), &call->err);
 }

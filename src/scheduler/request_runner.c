@@ -3,8 +3,6 @@
 #include <assert.h>
 #include <string.h>
 
-#include "rollback/rollback.h"
-
 enum { SLICES_PER_YIELD = 500 };
 
 static WorldRunner *locked_runner(const RequestRunner *requests, const char *world)
@@ -184,8 +182,6 @@ static void yield_world(RequestRunner *requests)
 /* The reply goes out before the next tick's frames can. */
 static void finish(RequestRunner *requests)
 {
-    for (int i = 0; i < requests->locked.count; i++)
-        rollback_catch_up(requests->locked.items[i]->session->rollback);
     rpc_message_finish(&requests->message);
     while (requests->locked.count)
         unlock_world(requests, requests->locked.items[requests->locked.count - 1]);

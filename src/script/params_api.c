@@ -8,7 +8,7 @@
 #include "script/interpreter.h"
 #include "script/sorted_pairs.h"
 #include "script/vector.h"
-#include "world/transitions.h"
+#include "world/actor.h"
 
 enum { QUICK_NAMES = 16 };
 
@@ -83,14 +83,11 @@ static int write_param(lua_State *lua)
     const Params *params = check_params(lua);
     Actor *actor = params->actor;
     script_require_writable(lua, "write a param");
-    const Graph *graph = actor->run.graph;
-    int index = find_param(lua, params);
-    ParamValue value = params_read_value(lua, 3);
+    ParamWrite write = {.param = find_param(lua, params)};
+    write.value = params_read_value(lua, 3);
     Error err;
-    if (!param_check(&graph->params[index], graph->param_names.items[index], &value, &err))
+    if (!actor_set_param(actor, &write, &err))
         script_fail(lua, "%s", err.message);
-    param_write(&graph->params[index], actor->run.state->cells, &value, !actor->started);
-    actor_wake(actor);
     return 0;
 }
 

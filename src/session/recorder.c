@@ -1,13 +1,15 @@
 #include "session/recorder.h"
 
 #include "base/hash.h"
+#include "session/stored_input.h"
 #include "step/world_hash.h"
 #include "wire/fields.h"
 
 enum { MAX_UNWRITTEN = 1 << 20 };
 
 struct Recorder {
-    Session *session;
+    World *world;
+    int64_t hash_interval;
     RecordFile *record_file;
     uint32_t track;
     Buffer body, unwritten;
@@ -27,18 +29,20 @@ static void close_record(Recorder *recorder, RecordType type)
         recorder_flush(recorder);
 }
 
-Recorder *recorder_new(Session *session)
+Recorder *recorder_new(const char *name, const char *path, const SessionSettings *settings,
+                       World *world)
 {
-    RecordFile *record_file = session->settings->record_file;
+    RecordFile *record_file = settings->record_file;
     if (!record_file)
         return NULL;
     Recorder *recorder = memory_new(sizeof *recorder);
-    *recorder = (Recorder){session, record_file, .track = record_file_new_track(record_file)};
-    const ScriptOptions *options = &session->settings->script;
+    *recorder = (Recorder){world, settings->hash_interval, record_file,
+                           .track = record_file_new_track(record_file)};
+    const ScriptOptions *options = &settings->script;
     Buffer *body = &recorder->body, limits = {0};
     limits_describe(&options->limits, &limits);
-    write_text(body, session->name);
-    write_text(body, session->path);
+    write_text(body, name);
+    write_text(body, path);
     write_text(body, buffer_text(&limits));
     write_varint(body, (uint32_t)options->asset_folder_count);
     for (int i = 0; i < options->asset_folder_count; i++)
@@ -84,12 +88,12 @@ void recorder_add_files(Recorder *recorder, const FileSet *files)
     close_record(recorder, RECORD_COMPILE);
 }
 
-void recorder_add_resumption(Recorder *recorder, ResumeInfo resumption)
+void recorder_add_resumption(Recorder *recorder, Bytes save, bool edited)
 {
-    if (!recorder || !resumption.save.size)
+    if (!recorder || !save.size)
         return;
-    buffer_add_byte(&recorder->body, resumption.edited);
-    buffer_add(&recorder->body, resumption.save.data, resumption.save.size);
+    buffer_add_byte(&recorder->body, edited);
+    buffer_add(&recorder->body, save.data, save.size);
     close_record(recorder, RECORD_RESUME);
     buffer_free(&recorder->body);
 }
@@ -110,9 +114,9 @@ void recorder_add_state(Recorder *recorder, RecordType type)
 {
     if (!recorder)
         return;
-    World *world = recorder->session->world;
+    World *world = recorder->world;
     add_u64(recorder, (uint64_t)world->tick);
-    if (type != RECORD_TICK || world->tick % recorder->session->settings->hash_interval == 0)
+    if (type != RECORD_TICK || world->tick % recorder->hash_interval == 0)
         add_u64(recorder, world_hash(world));
     close_record(recorder, type);
 }
@@ -129,7 +133,7 @@ void recorder_add_input(Recorder *recorder, RecordType type, const Input *input)
 {
     if (!recorder)
         return;
-    input_pack(input, &recorder->body);
+    stored_input_write(input, &recorder->body);
     close_record(recorder, type);
 }
 

@@ -1,10 +1,15 @@
 /* Writes one world's part of a recording. Every function does nothing for a NULL recorder. */
 #pragma once
+#include "io/file_set.h"
 #include "rollback/input.h"
 #include "session/recording.h"
+#include "session/session_settings.h"
 
-/* NULL unless the host's settings have a journal. */
-Recorder *recorder_new(Session *session);
+typedef struct Recorder Recorder;
+
+/* NULL unless the settings have a record file. They and the world must outlive it. */
+Recorder *recorder_new(const char *name, const char *path, const SessionSettings *settings,
+                       World *world);
 
 /* Records the end. */
 void recorder_free(Recorder *recorder);
@@ -13,7 +18,7 @@ void recorder_free(Recorder *recorder);
 void recorder_add_files(Recorder *recorder, const FileSet *files);
 
 /* The save that the world is about to start from, if there is one. */
-void recorder_add_resumption(Recorder *recorder, ResumeInfo resumption);
+void recorder_add_resumption(Recorder *recorder, Bytes save, bool edited);
 
 /* The script's stops from `first` on. */
 void recorder_add_stops(Recorder *recorder, const Script *script, int first);

@@ -12,7 +12,7 @@ typedef enum {
     RECORD_TICK,
     RECORD_INPUT,
     RECORD_REFUSED_INPUT, /* a late one, for which the world went back all the same */
-    RECORD_SETTLE,
+    RECORD_CATCH_UP,
     RECORD_SNAPSHOT,
     RECORD_RESTORE,
     RECORD_RELEASE,

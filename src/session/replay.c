@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "base/version.h"
-#include "rollback/rollback.h"
 #include "session/recording.h"
 #include "session/world_replay.h"
 
@@ -167,20 +166,6 @@ void replay_describe(const Replay *replay, const ReplayResult *verdict, Buffer *
                           replay->state == PLAYBACK_FAILED ? "stopped" : "cut off", verdict->tick);
 }
 
-Session *replay_take_host(Replay *replay, const SessionSettings *settings, Error *err)
-{
-    SessionSettings *own = &replay->showing.settings.sessions;
-    ScriptOptions options = own->script;
-    *own = *settings;
-    own->script = options;
-    replay->showing.served = true;
-    replay_advance(replay, err);
-    replay->served = replay->players.count ? replay->players.items[0]->session : NULL;
-    if (replay->served)
-        replay->served->replay = replay;
-    return replay->served;
-}
-
 static void log_verdict(const Replay *replay, const Error *err)
 {
     const ReplayResult *verdict = replay_verdict(replay, 0);
@@ -193,19 +178,36 @@ static void log_verdict(const Replay *replay, const Error *err)
     buffer_free(&line);
 }
 
-void replay_tick(Replay *replay, bool stepped)
+/* At the end of the recording it logs the result, and pauses. */
+static void replay_tick(Replay *replay, bool stepped)
 {
     Error err;
     bool was_going = replay->state == PLAYBACK_GOING;
     replay->showing.stepped = stepped;
     if (replay_advance(replay, &err) == PLAYBACK_GOING)
         return;
-    rollback_catch_up(replay->served->rollback);
+    input_batch_end(&replay->players.items[0]->batch);
     /* There was no tick, so a step has no events to give. */
     event_list_clear(&replay->served->world->events);
     replay->served->paused = true;
     if (was_going)
         log_verdict(replay, &err);
+}
+
+Session *replay_take_host(Replay *replay, const SessionSettings *settings, Error *err)
+{
+    SessionSettings *own = &replay->showing.settings.sessions;
+    ScriptOptions options = own->script;
+    *own = *settings;
+    own->script = options;
+    replay->showing.served = true;
+    replay_advance(replay, err);
+    replay->served = replay->players.count ? replay->players.items[0]->session : NULL;
+    if (replay->served) {
+        replay->served->replay = replay;
+        replay->served->replay_tick = replay_tick;
+    }
+    return replay->served;
 }
 
 Bytes replay_file(const Replay *replay, const char *path)

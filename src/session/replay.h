@@ -1,23 +1,7 @@
 /* Runs a recording again, and compares its hashes with those that it now gets. */
 #pragma once
+#include "session/replay_types.h"
 #include "session/session.h"
-
-typedef struct {
-    SessionSettings sessions; /* its asset folders are for `script`; its limits are not used */
-    const char *world;        /* play only the first of this name; NULL for all */
-    const char *script;       /* from the disk, in place of every recorded version; or NULL */
-    Buffer *events;           /* gets a line of JSON for each; or NULL */
-} ReplaySettings;
-
-/* How one world has gone so far. */
-typedef struct {
-    const char *name;
-    int64_t ticks, inputs, hashes;
-    int64_t tick; /* where it is */
-    bool ended;   /* the recording has its end, which a crash would have left out */
-    bool differs;
-    int64_t last_agreed, first_different; /* ticks; -1 if none agreed */
-} ReplayResult;
 
 typedef enum { PLAYBACK_GOING, PLAYBACK_ENDED, PLAYBACK_CUT_OFF, PLAYBACK_FAILED } ReplayState;
 
@@ -39,9 +23,6 @@ void replay_describe(const Replay *replay, const ReplayResult *verdict, Buffer *
 /* For serving: starts the world with the server's settings, apart from the script's options, and
  * the name "main", and hands over its host. Close that before freeing the playback. */
 Session *replay_take_host(Replay *replay, const SessionSettings *settings, Error *err);
-
-/* One tick of that host. At the end it logs the verdict, and pauses. */
-void replay_tick(Replay *replay, bool stepped);
 
 /* A file of the version that the host now runs, or nothing. It outlives the host. */
 Bytes replay_file(const Replay *replay, const char *path);

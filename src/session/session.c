@@ -1,10 +1,9 @@
 #include "session/session.h"
 
+#include <assert.h>
+
 #include "base/json_write.h"
 #include "load/script_load.h"
-#include "rollback/rollback.h"
-#include "session/recorder.h"
-#include "session/replay.h"
 #include "session/source_manifest.h"
 #include "step/lifecycle.h"
 #include "step/reload.h"
@@ -52,6 +51,61 @@ static void take_sources(Session *session, CompiledScript *revision)
     revision->sources = (Buffer){0};
 }
 
+/* Sends subscribers a notification with the world, its tick and any `message`. */
+static void session_announce(Session *session, const char *method, const char *message)
+{
+    Buffer params = {0};
+    json_open_object(&params, NULL);
+    json_text(&params, "world", session->name);
+    json_integer(&params, "tick", session->world->tick);
+    if (message)
+        json_text(&params, "message", message);
+    json_close_object(&params);
+    if (session->observer.notify)
+        session->observer.notify(session->observer.context, method, buffer_bytes(&params));
+    buffer_free(&params);
+}
+
+static void announce_restart(Session *session, const char *method)
+{
+    session_announce(session, method, NULL);
+    if (session->observer.restarted)
+        session->observer.restarted(session->observer.context);
+}
+
+/* A callback that was stopped since the last change was only answering a query, which must have no
+ * effect, so it is enabled again. */
+static void begin_change(Session *session)
+{
+    script_forget_stops(session->script, session->known_stops);
+    script_recount_calls(session->script);
+}
+
+/* With a callback disabled, the ticks before it could not be resimulated as they were. */
+static void end_change(Session *session)
+{
+    Rollback *rollback = session->rollback;
+    int known = session->known_stops;
+    recorder_add_stops(session->recorder, session->script, known);
+    script_stops(session->script, &session->known_stops);
+    session->has_new_stop |= session->known_stops > known;
+    if (rollback_buffer_is_rewound(rollback->buffer))
+        return;
+    if (session->has_new_stop)
+        rollback_reset(rollback, "had a callback stopped");
+    else if (rollback_buffer_is_full(rollback->buffer))
+        rollback_reset(rollback, "had too many inputs and events to keep");
+    session->has_new_stop = false;
+}
+
+static void record_load(Session *session)
+{
+    recorder_add_stops(session->recorder, session->script, 0);
+    script_stops(session->script, &session->known_stops);
+    recorder_add_state(session->recorder, RECORD_LOAD);
+    recorder_flush(session->recorder);
+}
+
 Session *session_adopt(const char *name, const char *path, const SessionSettings *settings,
                        CompiledScript *revision, World *world, ResumeInfo resumption)
 {
@@ -62,10 +116,11 @@ Session *session_adopt(const char *name, const char *path, const SessionSettings
     script_log_as(session->script, session->name);
     note_files(session, &revision->files);
     take_sources(session, revision);
-    session->recorder = recorder_new(session);
+    session->recorder = recorder_new(session->name, session->path, settings, world);
     recorder_add_files(session->recorder, &revision->contents);
-    recorder_add_resumption(session->recorder, resumption);
-    session->rollback = rollback_new(session);
+    recorder_add_resumption(session->recorder, resumption.save, resumption.edited);
+    session->rollback = rollback_new(world, session->name);
+    record_load(session);
     revision_free(revision);
     return session;
 }
@@ -91,6 +146,7 @@ Session *session_open(const char *name, const char *path, const SessionSettings 
 
 void session_close(Session *session)
 {
+    assert(!session->batch);
     rollback_free(session->rollback);
     recorder_free(session->recorder);
     if (session->observer.closed)
@@ -108,6 +164,86 @@ bool session_check_changeable(const Session *session, Error *err)
 {
     return !session->replay ||
            FAIL(err, "world '%s' is a replay, which only its recording changes", session->name);
+}
+
+static void catch_up(Session *session)
+{
+    Rollback *rollback = session->rollback;
+    if (!rollback_buffer_is_rewound(rollback->buffer))
+        return;
+    begin_change(session);
+    int first = rollback_catch_up(rollback);
+    if (session->observer.corrected)
+        session->observer.corrected(session->observer.context, &rollback->corrections, first);
+    end_change(session);
+    recorder_add_number(session->recorder, RECORD_CATCH_UP, session->world->tick);
+}
+
+static void join_batch(Session *session, InputBatch *batch)
+{
+    assert(!session->batch || session->batch == batch);
+    if (session->batch)
+        return;
+    session->batch = batch;
+    session->next_in_batch = batch->first;
+    batch->first = session;
+}
+
+bool session_submit(Session *session, InputBatch *batch, const Input *input, SubmitResult *result,
+                    Error *err)
+{
+    if (!rollback_check_tick(session->rollback, input, result, err))
+        return false;
+    int64_t present = rollback_buffer_present(session->rollback->buffer);
+    bool late = input_tick(input, present) < present;
+    join_batch(session, batch);
+    if (!late)
+        catch_up(session);
+    begin_change(session);
+    bool accepted = rollback_submit(session->rollback, input, result, err);
+    end_change(session);
+    if (accepted || late)
+        recorder_add_input(session->recorder, accepted ? RECORD_INPUT : RECORD_REFUSED_INPUT,
+                           input);
+    return accepted;
+}
+
+void input_batch_end(InputBatch *batch)
+{
+    for (; batch->first; batch->first = batch->first->next_in_batch) {
+        catch_up(batch->first);
+        recorder_flush(batch->first->recorder);
+        batch->first->batch = NULL;
+    }
+}
+
+static bool record_snapshot(Session *session, RecordType type, int64_t number)
+{
+    recorder_add_number(session->recorder, type, number);
+    recorder_flush(session->recorder);
+    return true;
+}
+
+bool session_snapshot(Session *session, int64_t *number, Error *err)
+{
+    assert(!session->batch);
+    return rollback_snapshot(session->rollback, number, err) &&
+           record_snapshot(session, RECORD_SNAPSHOT, *number);
+}
+
+bool session_restore(Session *session, int64_t number, Error *err)
+{
+    assert(!session->batch);
+    if (!rollback_restore(session->rollback, number, err))
+        return false;
+    announce_restart(session, "world.restored");
+    return record_snapshot(session, RECORD_RESTORE, number);
+}
+
+bool session_release(Session *session, int64_t number, Error *err)
+{
+    return rollback_release(session->rollback, number, err) &&
+           record_snapshot(session, RECORD_RELEASE, number);
 }
 
 static uint64_t read_clock(const Session *session)
@@ -133,34 +269,24 @@ static void run_stages(Session *session, bool stepped)
 void session_tick(Session *session, bool stepped)
 {
     if (session->replay)
-        replay_tick(session->replay, stepped);
+        session->replay_tick(session->replay, stepped);
     else
         session_run_tick(session, stepped);
 }
 
 void session_run_tick(Session *session, bool stepped)
 {
-    rollback_begin_change(session->rollback);
+    assert(!session->batch);
+    begin_change(session);
     run_stages(session, stepped);
     rollback_ticked(session->rollback);
+    end_change(session);
+    recorder_add_state(session->recorder, RECORD_TICK);
+    recorder_flush(session->recorder);
     /* Often at first, when someone is likely to be reading the log, and then rarely. */
     int64_t tick = session->world->tick;
     if ((tick & (tick - 1)) == 0 || tick % 1024 == 0)
         script_warn_of_hidden_state(session->script);
-}
-
-void session_announce(Session *session, const char *method, const char *message)
-{
-    Buffer params = {0};
-    json_open_object(&params, NULL);
-    json_text(&params, "world", session->name);
-    json_integer(&params, "tick", session->world->tick);
-    if (message)
-        json_text(&params, "message", message);
-    json_close_object(&params);
-    if (session->observer.notify)
-        session->observer.notify(session->observer.context, method, buffer_bytes(&params));
-    buffer_free(&params);
 }
 
 void session_log(const Session *session, LogLevel level, const char *message)
@@ -180,20 +306,20 @@ bool session_reload(Session *session, CompiledScript *revision, Error *err)
 bool session_swap(Session *session, CompiledScript *revision, Error *err)
 {
     Script *script = revision->script;
-    rollback_begin_change(session->rollback);
+    assert(!session->batch);
+    begin_change(session);
     bool reloaded = script && world_reload(session->world, script_definition(script),
                                            script_hooks(script), &revision->error);
     if (reloaded) {
-        recorder_add_stops(session->recorder, session->script, session->rollback->stops);
+        recorder_add_stops(session->recorder, session->script, session->known_stops);
         recorder_add_files(session->recorder, &revision->contents);
         revision->script = session->script;
         session->script = script;
         take_sources(session, revision);
         rollback_reloaded(session->rollback);
+        record_load(session);
         path_list_free(&session->files);
-        session_announce(session, "world.reloaded", NULL);
-        if (session->observer.restarted)
-            session->observer.restarted(session->observer.context);
+        announce_restart(session, "world.reloaded");
         session_log(session, LOG_INFO, "reloaded");
     } else {
         *err = revision->error;

@@ -1,26 +1,12 @@
-/* A world as it is served: its name, script, subscribers and whether it runs. */
+/* A running world with its script, rollback and recording. Every change to the world comes through
+ * here, and is recorded here. One thread at a time may use a session. */
 #pragma once
 #include "io/file_set.h"
-#include "os/record_writer.h"
-#include "rollback/event_corrections.h"
-#include "script/script.h"
-#include "world/world.h"
+#include "rollback/rollback.h"
+#include "session/recorder.h"
 
-typedef struct Rollback Rollback;
-typedef struct Recorder Recorder;
+typedef struct Session Session;
 typedef struct Replay Replay;
-
-/* What all the worlds of a daemon share. */
-typedef struct {
-    Workers workers;
-    Simd simd;
-    ScriptOptions script;    /* each world logs with its name as the context */
-    struct Vmc *vmc;         /* the server's, or NULL */
-    uint64_t (*clock)(void); /* nanoseconds, for timing ticks; or NULL */
-    RecordFile *record_file; /* to record them in, or NULL */
-    int64_t hash_interval;   /* ticks between the hashes that it gets */
-    bool saved;              /* whether they can be: see session/session_save.h */
-} SessionSettings;
 
 /* Is told what a session's subscribers need to know. All zeroes is none. */
 typedef struct {
@@ -36,7 +22,14 @@ typedef struct {
     void (*closed)(void *context);
 } SessionObserver;
 
+/* Inputs that arrive together. Late ones leave their worlds rewound until the batch ends, so that
+ * they share one resimulation. Until then, those sessions take nothing but more inputs of this
+ * batch. All zeroes is empty. */
 typedef struct {
+    Session *first;
+} InputBatch;
+
+struct Session {
     char *name, *path; /* these two never change, so any thread may read them */
     const SessionSettings *settings;
     Script *script;
@@ -45,13 +38,18 @@ typedef struct {
     Rollback *rollback;
     Recorder *recorder; /* NULL unless it is being recorded */
     Replay *replay;     /* NULL unless a recording drives it, and so no client may */
-    PathList files;     /* whose change calls for a reload */
+    void (*replay_tick)(Replay *replay, bool stepped); /* with `replay`: plays one tick of it */
+    PathList files;                                    /* whose change calls for a reload */
     Buffer sources; /* of the script that runs, if it can be saved: see session/source_manifest.h */
     uint32_t loads; /* counts attempts, each of which may have changed `files` */
     bool paused;
     uint64_t phase_nanoseconds[3]; /* in all: graphs, physics, publishing */
     double tick_seconds;           /* what a tick costs, smoothed; the server measures it */
-} Session;
+    int known_stops;         /* how many of the script's callbacks were stopped during a change */
+    bool has_new_stop;       /* since the rollback's buffer was last reset */
+    const InputBatch *batch; /* the open one that has inputs for it, or NULL */
+    Session *next_in_batch;
+};
 
 /* A version of a host's script, compiled without holding the host. */
 typedef struct {
@@ -84,6 +82,16 @@ void session_close(Session *session);
 /* Fails if a recording drives the world. */
 bool session_check_changeable(const Session *session, Error *err);
 
+bool session_submit(Session *session, InputBatch *batch, const Input *input, SubmitResult *result,
+                    Error *err);
+
+/* Brings its worlds to the present, sends their corrections and writes their records. */
+void input_batch_end(InputBatch *batch);
+
+bool session_snapshot(Session *session, int64_t *number, Error *err);
+bool session_restore(Session *session, int64_t number, Error *err);
+bool session_release(Session *session, int64_t number, Error *err);
+
 void session_tick(Session *session, bool stepped);
 
 /* These two are session_tick and session_reload for the recording that drives it. */
@@ -91,9 +99,6 @@ void session_run_tick(Session *session, bool stepped);
 bool session_swap(Session *session, CompiledScript *revision, Error *err);
 
 void session_log(const Session *session, LogLevel level, const char *message);
-
-/* Sends subscribers a notification with the world, its tick and any `message`. */
-void session_announce(Session *session, const char *method, const char *message);
 
 CompiledScript revision_compile(const char *name, const char *path,
                                 const SessionSettings *settings);

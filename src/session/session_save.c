@@ -1,5 +1,6 @@
 #include "session/session_save.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -7,9 +8,9 @@
 #include "base/hash.h"
 #include "base/version.h"
 #include "history/history.h"
-#include "rollback/rollback.h"
 #include "save/world_state.h"
 #include "session/source_manifest.h"
+#include "session/stored_input.h"
 #include "step/reload.h"
 #include "step/world_hash.h"
 
@@ -23,22 +24,25 @@ struct SaveWriter {
     const WorldDefinition *definition;
 };
 
-static void put_waiting(Buffer *out, Bytes waiting)
+static void put_pending(Buffer *out, const InputList *pending)
 {
-    int64_t tick;
-    for (Bytes packed; inputs_next(&waiting, &tick, &packed);) {
+    Buffer stored = {0};
+    for (int i = 0; i < pending->kept.count; i++) {
+        stored.size = 0;
+        stored_input_write(pending->kept.items[i].input, &stored);
         size_t opened = node_open(out, "input");
-        put_integer(out, "tick", tick);
-        put_bytes(out, "packed", packed);
+        put_integer(out, "tick", pending->kept.items[i].tick);
+        put_bytes(out, "packed", buffer_bytes(&stored));
         node_close(out, opened);
     }
+    buffer_free(&stored);
 }
 
 SaveWriter *saving_begin(Session *session)
 {
     SaveWriter *saving = memory_new(sizeof *saving);
     Buffer *out = &saving->fields;
-    rollback_catch_up(session->rollback);
+    assert(!session->batch);
     put_text(out, "world", session->name);
     put_text(out, "script", session->path);
     put_text(out, "version", ANIMD_VERSION);
@@ -47,7 +51,7 @@ SaveWriter *saving_begin(Session *session)
     put_integer(out, "paused", session->paused);
     put_bytes(out, "sources", buffer_bytes(&session->sources));
     world_put(out, session->world);
-    put_waiting(out, buffer_bytes(&session->rollback->waiting));
+    put_pending(out, &session->rollback->pending);
     history_share(&saving->history, &session->world->history);
     saving->definition = session->world->definition;
     return saving;
@@ -83,12 +87,14 @@ void host_save(Session *session, Buffer *out)
 
 uint64_t host_fingerprint(Session *session)
 {
-    rollback_catch_up(session->rollback);
-    const Buffer *waiting = &session->rollback->waiting;
+    assert(!session->batch);
+    Buffer pending = {0};
+    put_pending(&pending, &session->rollback->pending);
     uint64_t hash =
         hash_word(world_hash(session->world), (uint64_t)session->loads << 1 | session->paused);
-    return hash_bytes(hash_word(hash, session->world->public_ids.last), waiting->data,
-                      waiting->size);
+    hash = hash_bytes(hash_word(hash, session->world->public_ids.last), pending.data, pending.size);
+    buffer_free(&pending);
+    return hash;
 }
 
 static bool check_whole(Bytes save, Error *err)
@@ -137,18 +143,13 @@ bool save_read_heading(Bytes save, SaveHeading *heading, Error *err)
 }
 
 /* One that this version cannot read raises input.failed at its tick. */
-static void get_waiting(Fields fields, Buffer *waiting)
+static void get_pending(Fields fields, InputList *pending)
 {
     Arena arena = {0};
     for (Fields saved; node_next(&fields, "input", &saved, NULL);) {
-        Bytes packed = get_bytes(saved, "packed");
-        Input input;
-        bool is_spawn = input_unpack(packed, &input, &arena, &(Error){0}) && input_is_spawn(&input);
-        node_require(saved, !is_spawn || cJSON_IsString(json_member(input.args, "name")), "packed");
-        int64_t tick = get_integer(saved, "tick", 0, INT64_MAX);
-        buffer_add(waiting, &tick, sizeof tick);
-        buffer_add_u32(waiting, (uint32_t)packed.size);
-        buffer_add(waiting, packed.data, packed.size);
+        Input input = stored_input_read(get_bytes(saved, "packed"), &arena);
+        node_require(saved, input.kind != INPUT_ACTOR_SPAWN || input.actor_spawn.name, "packed");
+        input_list_add(pending, get_integer(saved, "tick", 0, INT64_MAX), &input);
         arena_free(&arena);
     }
 }
@@ -166,8 +167,8 @@ Session *host_resume_under(const char *name, const char *path, const SessionSett
     ReadError fault = {0};
     fault.found = !check_whole(resumption.save, &fault.error);
     Fields fields = fault.found ? (Fields){.fault = &fault} : fields_of(resumption.save, &fault);
-    Buffer waiting = {0};
-    get_waiting(fields, &waiting);
+    InputList pending = {0};
+    get_pending(fields, &pending);
     bool paused = get_integer(fields, "paused", 0, 1), exact = !resumption.edited;
     World *world =
         world_get(fields, script_definition(revision->script), script_hooks(revision->script),
@@ -175,13 +176,13 @@ Session *host_resume_under(const char *name, const char *path, const SessionSett
     if (!world) {
         *err = fault.error;
         revision_free(revision);
-        buffer_free(&waiting);
+        input_list_free(&pending);
         return NULL;
     }
     Session *session = session_adopt(name, path, settings, revision, world, resumption);
     session->paused = paused;
-    session->rollback->waiting = waiting;
-    session->rollback->began = "was resumed";
+    session->rollback->pending = pending;
+    session->rollback->reset_reason = "was resumed";
     if (exact)
         check_hash(session, fields);
     return session;

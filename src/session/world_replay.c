@@ -5,9 +5,10 @@
 
 #include "base/json_write.h"
 #include "base/path.h"
-#include "rollback/rollback.h"
+#include "rollback/input_fields.h"
 #include "session/recording.h"
 #include "session/session_save.h"
+#include "session/stored_input.h"
 #include "step/world_hash.h"
 #include "wire/fields.h"
 
@@ -75,6 +76,7 @@ WorldReplay *world_replay_new(const ReplayShared *showing, FileRecord record, Er
 
 static void close_host(WorldReplay *player)
 {
+    input_batch_end(&player->batch);
     if (player->session && !player->showing->served)
         session_close(player->session);
     player->session = NULL;
@@ -199,10 +201,10 @@ static void write_events(const WorldReplay *player, const EventList *events, con
     buffer_free(&line);
 }
 
-static void settle(const WorldReplay *player)
+static void end_batch(WorldReplay *player)
 {
     Rollback *rollback = player->session->rollback;
-    rollback_catch_up(rollback);
+    input_batch_end(&player->batch);
     write_events(player, &rollback->corrections.events, rollback->corrections.ticks.items);
     corrections_clear(&rollback->corrections);
 }
@@ -212,27 +214,25 @@ static void log_refusal(WorldReplay *player, const Input *input, Error *why)
     if (++player->refusals > MAX_LOGGED_REFUSALS)
         return;
     error_prepend(why, "at tick %" PRId64 ", a recorded %s fails: ", player->verdict.tick,
-                  input->method ? input->method->name : "bulk message");
+                  input->kind == INPUT_BULK ? "bulk message" : input_name(input));
     session_log(player->session, LOG_WARNING, why->message);
 }
 
 /* An input that this version or an edited script refuses is passed over. The hashes tell of it. */
 static void submit(WorldReplay *player, FileRecord record)
 {
-    Buffer ignored = {0};
-    Call call = {.session = player->session,
-                 .scratch = world_scratch(player->session->world),
-                 .result = &ignored};
-    ArenaMark mark = arena_mark(call.scratch);
-    Input input;
-    bool taken = input_unpack(record.body, &input, call.scratch, &call.err);
-    call.args = input.args;
-    taken = taken && rollback_submit(player->session->rollback, input, &call);
-    if (!taken && record.type == RECORD_INPUT)
-        log_refusal(player, &input, &call.err);
+    Arena *scratch = world_scratch(player->session->world);
+    ArenaMark mark = arena_mark(scratch);
+    Input input = stored_input_read(record.body, scratch);
+    Error err;
+    bool accepted =
+        input.kind == INPUT_UNREADABLE
+            ? FAIL(&err, "%s", input.unreadable.reason)
+            : session_submit(player->session, &player->batch, &input, &(SubmitResult){0}, &err);
+    if (!accepted && record.type == RECORD_INPUT)
+        log_refusal(player, &input, &err);
     player->verdict.inputs += record.type == RECORD_INPUT;
-    arena_rewind(call.scratch, mark);
-    buffer_free(&ignored);
+    arena_rewind(scratch, mark);
 }
 
 static bool tick(WorldReplay *player, ByteReader *reader, Error *err)
@@ -253,21 +253,20 @@ static bool end(WorldReplay *player, ByteReader *reader, Error *err)
 
 static bool change(WorldReplay *player, RecordType type, ByteReader *reader, Error *err)
 {
-    Rollback *rollback = player->session->rollback;
-    settle(player);
+    end_batch(player);
     switch (type) {
     case RECORD_LOAD:
         return load(player, reader, err);
     case RECORD_TICK:
         return tick(player, reader, err);
-    case RECORD_SETTLE:
+    case RECORD_CATCH_UP:
         return true;
     case RECORD_SNAPSHOT:
-        return rollback_snapshot(rollback, &(int64_t){0}, err);
+        return session_snapshot(player->session, &(int64_t){0}, err);
     case RECORD_RESTORE:
-        return rollback_restore(rollback, read_i64(reader), err);
+        return session_restore(player->session, read_i64(reader), err);
     case RECORD_RELEASE:
-        return rollback_release(rollback, read_i64(reader), err);
+        return session_release(player->session, read_i64(reader), err);
     case RECORD_END:
         return end(player, reader, err);
     default:

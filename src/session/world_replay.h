@@ -1,6 +1,7 @@
 /* One world of a recording, as it is played. */
 #pragma once
-#include "session/replay.h"
+#include "session/replay_types.h"
+#include "session/session.h"
 
 typedef struct {
     uint64_t key;
@@ -26,6 +27,7 @@ typedef struct {
     FileSet files;
     CompiledScript next; /* compiled, and not yet loaded */
     Session *session;    /* NULL before its start and after its end */
+    InputBatch batch;    /* the inputs since its last other record */
     int64_t refusals;
     ResumeInfo resumption; /* that its first load is from, if any */
 } WorldReplay;

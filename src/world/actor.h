@@ -17,6 +17,9 @@ bool actor_check_change(const Character *character, const ActorChange *change, E
 bool actor_can_change(const Actor *actor, const ActorChange *change, Error *err);
 bool actor_change(Actor *actor, const ActorChange *change, Error *err);
 
+/* The same as actor_change with one param, but quicker. */
+bool actor_set_param(Actor *actor, const ParamWrite *write, Error *err);
+
 typedef struct {
     const char *state, *layer; /* the layer may be NULL */
     const char *curve;         /* "linear", "inertial" or NULL */

@@ -2,7 +2,6 @@
 #include "fuzz.h"
 #include "io/json_check.h"
 #include "os/disk.h"
-#include "rollback/rollback.h"
 #include "rpc/rpc_message.h"
 #include "stream/stream.h"
 #include "wire/framing.h"
@@ -73,7 +72,6 @@ static void carry_out(MessageKind kind, Bytes message)
             rpc_message_run(&exchange,
                             &(Call){.worlds = &worlds, .session = session, .scratch = &scratch});
     }
-    rollback_catch_up(session->rollback);
     rpc_message_finish(&exchange);
     buffer_free(&exchange.replies);
 }

@@ -43,6 +43,8 @@ for _, method in ipairs(openrpc.document.methods) do
     method.name, kind(method), role:upper(), id)
   if method["x-fleet-only"] then
     print(("const Method method_%s = {%s};"):format(id, row))
+  elseif openrpc.takes_shared(method, "tick") then
+    rows[#rows + 1] = ("    {%s, .input = INPUT_%s},\n"):format(row, id:upper())
   else
     print(("MethodHandler handle_%s;"):format(id))
     rows[#rows + 1] = ("    {%s, .handle = handle_%s},\n"):format(row, id)

@@ -4,7 +4,7 @@
 
 PROTOCOL_DESCRIPTION = protocol/openrpc.json tools/protocol/openrpc.lua
 
-$(BUILD)/method_table.c: tools/protocol/method_table.lua $(PROTOCOL_DESCRIPTION) | libraries
+$(BUILD)/%_table.c: tools/protocol/%_table.lua $(PROTOCOL_DESCRIPTION) | libraries
 	@mkdir -p $(@D)
 	@$(LUA) $< > $@
 
