@@ -14,12 +14,12 @@ static ReplayState play_all(Replay *replay, Buffer *events, Error *err)
     do {
         state = replay_advance(replay, err);
         if (!events) {
-            progress_show(&progress, replay_part_done(replay), NULL);
+            progress_show(&progress, replay_progress(replay), NULL);
         } else if (events->size) {
             fwrite(events->data, 1, events->size, stdout);
             events->size = 0;
         }
-    } while (state == PLAYBACK_GOING);
+    } while (state == REPLAY_RUNNING);
     progress_end(&progress);
     return state;
 }
@@ -28,9 +28,9 @@ static ReplayState play_all(Replay *replay, Buffer *events, Error *err)
 static int check(Replay *replay, const char *path, Buffer *events)
 {
     Error err;
-    bool failed = play_all(replay, events, &err) == PLAYBACK_FAILED, differs = false;
-    for (int i = 0; replay_verdict(replay, i); i++) {
-        const ReplayResult *result = replay_verdict(replay, i);
+    bool failed = play_all(replay, events, &err) == REPLAY_FAILED, differs = false;
+    for (int i = 0; replay_result(replay, i); i++) {
+        const ReplayResult *result = replay_result(replay, i);
         differs |= result->differs;
         if (!result->ticks && !result->ended && failed)
             continue;

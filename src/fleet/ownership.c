@@ -146,15 +146,15 @@ static void begin_save(void *context)
     WorldRunner *runner = pending->owned->runner;
     if (runner->destroyed)
         return;
-    pending->fingerprint = host_fingerprint(runner->session);
+    pending->fingerprint = session_fingerprint(runner->session);
     pending->time = world_time(runner->session->world);
     if (!pending->only_if_changed || pending->fingerprint != pending->owned->fingerprint)
-        pending->saving = saving_begin(runner->session);
+        pending->saving = save_writer_new(runner->session);
 }
 
 static void end_save(void *context)
 {
-    saving_free(((PendingSave *)context)->saving);
+    save_writer_free(((PendingSave *)context)->saving);
 }
 
 /* If the record still names this daemon, the conflict was with a write of its own, whose
@@ -211,7 +211,7 @@ static StoreResult save(OwnedWorld *owned, WorldRecord world_record, bool only_i
     if (!pending.saving)
         return STORE_DONE;
     Buffer bytes = {0};
-    saving_write(pending.saving, &bytes);
+    save_writer_write(pending.saving, &bytes);
     fleet_node_run(owned->node, owned->runner, end_save, &pending);
     StoreResult result = commit(owned, buffer_bytes(&bytes), world_record, err);
     owned->fingerprint = result == STORE_DONE ? pending.fingerprint : 0;

@@ -135,11 +135,11 @@ static Session *open_session(Registry *registry, const char *name, const char *p
 {
     Replay *replay = registry->settings.replay;
     if (save.size)
-        return host_resume(name, path, &registry->settings.sessions, save, err);
+        return session_resume(name, path, &registry->settings.sessions, save, err);
     if (!replay)
         return session_open(name, path, &registry->settings.sessions, err);
     registry->settings.replay = NULL;
-    Session *session = replay_take_host(replay, &registry->settings.sessions, err);
+    Session *session = replay_take_session(replay, &registry->settings.sessions, err);
     if (!session)
         error_prepend(err, "%.300s: ", path);
     return session;
@@ -351,8 +351,8 @@ static void run_reload(Job *job)
     WorldRunner *runner = reload->runner;
     do {
         if (!reload->compiled)
-            reload->revision = revision_compile(runner->session->name, runner->session->path,
-                                                runner->session->settings);
+            reload->revision = compiled_script_load(runner->session->name, runner->session->path,
+                                                    runner->session->settings);
         reload->compiled = true;
         if (!job_lock_enter(&runner->lock, &reload->waiter))
             return;
@@ -361,7 +361,7 @@ static void run_reload(Job *job)
             session_reload(runner->session, &reload->revision, &logged);
         runner_refresh(runner);
         job_lock_leave(&runner->lock);
-        revision_free(&reload->revision);
+        compiled_script_free(&reload->revision);
         reload->compiled = false;
     } while (was_edited_meanwhile(reload));
     runner_release(runner);

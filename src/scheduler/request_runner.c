@@ -17,7 +17,7 @@ static WorldRunner *locked_runner(const RequestRunner *requests, const char *wor
 static void compile(RequestRunner *requests, const Session *session)
 {
     if (!requests->compiled)
-        requests->revision = revision_compile(session->name, session->path, session->settings);
+        requests->revision = compiled_script_load(session->name, session->path, session->settings);
     requests->compiled = true;
 }
 
@@ -29,7 +29,7 @@ static void unlock_world(RequestRunner *requests, WorldRunner *runner)
     requests->locked.items[index] = requests->locked.items[--requests->locked.count];
     job_lock_leave(&runner->lock);
     /* A compiled script refers to its world's name. */
-    revision_free(&requests->revision);
+    compiled_script_free(&requests->revision);
     requests->compiled = false;
     runner_release(runner);
 }

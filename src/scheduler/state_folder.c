@@ -130,7 +130,7 @@ PathList state_folder_list(const StateFolder *folder)
 static bool write_save(const char *path, const SaveWriter *writer, SaveResult *result)
 {
     Buffer save = {0};
-    saving_write(writer, &save);
+    save_writer_write(writer, &save);
     result->size = save.size;
     bool written = save.size <= MAX_SAVE
                        ? file_write(path, buffer_bytes(&save), &result->error)
@@ -168,7 +168,7 @@ static void run_cleanup(Job *job)
     WorldRunner *runner = save_job->runner;
     if (!job_lock_enter(&runner->lock, &save_job->waiter))
         return;
-    saving_free(save_job->writer);
+    save_writer_free(save_job->writer);
     assert(runner->saves.under_way > 0);
     runner->saves.under_way--;
     if (save_job->result.failed)
@@ -208,7 +208,7 @@ static SaveJob *begin(StateFolder *folder, const char *world, WorldRunner *runne
     *save_job = (SaveJob){.folder = folder,
                           .world = memory_copy_text(world),
                           .runner = runner ? runner_retain(runner) : NULL,
-                          .writer = runner ? saving_begin(runner->session) : NULL};
+                          .writer = runner ? save_writer_new(runner->session) : NULL};
     atomic_init(&save_job->references, 2);
     job_lock_init(&save_job->done, folder->threads, true);
     uv_mutex_lock(&folder->lock);
@@ -229,7 +229,7 @@ static SaveJob *begin_save(StateFolder *folder, WorldRunner *runner, uint64_t fi
 SaveJob *state_folder_save(StateFolder *folder, WorldRunner *runner)
 {
     return begin_save(folder, runner,
-                      runner->session->paused ? host_fingerprint(runner->session) : 0);
+                      runner->session->paused ? session_fingerprint(runner->session) : 0);
 }
 
 SaveJob *state_folder_remove(StateFolder *folder, const char *world)
@@ -263,7 +263,7 @@ void state_folder_poll(StateFolder *folder, WorldRunner *runner)
     if (now < runner->saves.due_at || runner->saves.under_way)
         return;
     runner->saves.due_at = folder->interval ? now + folder->interval : UINT64_MAX;
-    uint64_t fingerprint = runner->session->paused ? host_fingerprint(runner->session) : 0;
+    uint64_t fingerprint = runner->session->paused ? session_fingerprint(runner->session) : 0;
     if (!fingerprint || fingerprint != runner->saves.fingerprint)
         release(begin_save(folder, runner, fingerprint));
 }
@@ -271,8 +271,8 @@ void state_folder_poll(StateFolder *folder, WorldRunner *runner)
 bool state_folder_save_now(const StateFolder *folder, WorldRunner *runner)
 {
     assert(folder->drained);
-    SaveWriter *writer = saving_begin(runner->session);
+    SaveWriter *writer = save_writer_new(runner->session);
     SaveResult result = store(folder, runner->session->name, writer);
-    saving_free(writer);
+    save_writer_free(writer);
     return !result.failed;
 }

@@ -88,7 +88,7 @@ void recorder_add_files(Recorder *recorder, const FileSet *files)
     close_record(recorder, RECORD_COMPILE);
 }
 
-void recorder_add_resumption(Recorder *recorder, Bytes save, bool edited)
+void recorder_add_resume(Recorder *recorder, Bytes save, bool edited)
 {
     if (!recorder || !save.size)
         return;

@@ -18,7 +18,7 @@ void recorder_free(Recorder *recorder);
 void recorder_add_files(Recorder *recorder, const FileSet *files);
 
 /* The save that the world is about to start from, if there is one. */
-void recorder_add_resumption(Recorder *recorder, Bytes save, bool edited);
+void recorder_add_resume(Recorder *recorder, Bytes save, bool edited);
 
 /* The script's stops from `first` on. */
 void recorder_add_stops(Recorder *recorder, const Script *script, int first);

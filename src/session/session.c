@@ -9,46 +9,47 @@
 #include "step/reload.h"
 #include "step/tick.h"
 
-CompiledScript revision_compile_over(const char *name, const char *path,
-                                     const SessionSettings *settings, FileSet files)
+CompiledScript compiled_script_load_over(const char *name, const char *path,
+                                         const SessionSettings *settings, FileSet files)
 {
-    CompiledScript revision = {.contents = files};
+    CompiledScript compiled = {.contents = files};
     ScriptOptions options = settings->script;
     options.log_context = name;
-    FileSet *contents = settings->record_file || settings->saved ? &revision.contents : NULL;
-    revision.script = script_load(path, &options, &revision.files, contents, &revision.error);
+    FileSet *contents = settings->record_file || settings->saved ? &compiled.contents : NULL;
+    compiled.script = script_load(path, &options, &compiled.files, contents, &compiled.error);
     if (settings->saved)
-        sources_describe(&revision.contents, path, &revision.sources);
-    return revision;
+        source_manifest_write(&compiled.contents, path, &compiled.sources);
+    return compiled;
 }
 
-CompiledScript revision_compile(const char *name, const char *path, const SessionSettings *settings)
+CompiledScript compiled_script_load(const char *name, const char *path,
+                                    const SessionSettings *settings)
 {
-    return revision_compile_over(name, path, settings, (FileSet){0});
+    return compiled_script_load_over(name, path, settings, (FileSet){0});
 }
 
-void revision_free(CompiledScript *revision)
+void compiled_script_free(CompiledScript *compiled)
 {
-    script_free(revision->script);
-    revision->script = NULL;
-    path_list_free(&revision->files);
-    file_set_free(&revision->contents);
-    buffer_free(&revision->sources);
+    script_free(compiled->script);
+    compiled->script = NULL;
+    path_list_free(&compiled->files);
+    file_set_free(&compiled->contents);
+    buffer_free(&compiled->sources);
 }
 
 /* After a broken edit, the files of both versions matter. */
-static void note_files(Session *session, const PathList *files)
+static void add_watched_files(Session *session, const PathList *files)
 {
     for (int i = 0; i < files->count; i++)
         path_list_add(&session->files, files->items[i]);
     session->loads++;
 }
 
-static void take_sources(Session *session, CompiledScript *revision)
+static void take_sources(Session *session, CompiledScript *compiled)
 {
     buffer_free(&session->sources);
-    session->sources = revision->sources;
-    revision->sources = (Buffer){0};
+    session->sources = compiled->sources;
+    compiled->sources = (Buffer){0};
 }
 
 /* Sends subscribers a notification with the world, its tick and any `message`. */
@@ -107,40 +108,40 @@ static void record_load(Session *session)
 }
 
 Session *session_adopt(const char *name, const char *path, const SessionSettings *settings,
-                       CompiledScript *revision, World *world, ResumeInfo resumption)
+                       CompiledScript *compiled, World *world, ResumeInfo resume)
 {
     Session *session = memory_new(sizeof *session);
     *session = (Session){memory_copy_text(name), memory_copy_text(path), settings,
-                         .script = revision->script, .world = world};
-    revision->script = NULL;
+                         .script = compiled->script, .world = world};
+    compiled->script = NULL;
     script_log_as(session->script, session->name);
-    note_files(session, &revision->files);
-    take_sources(session, revision);
+    add_watched_files(session, &compiled->files);
+    take_sources(session, compiled);
     session->recorder = recorder_new(session->name, session->path, settings, world);
-    recorder_add_files(session->recorder, &revision->contents);
-    recorder_add_resumption(session->recorder, resumption.save, resumption.edited);
+    recorder_add_files(session->recorder, &compiled->contents);
+    recorder_add_resume(session->recorder, resume.save, resume.edited);
     session->rollback = rollback_new(world, session->name);
     record_load(session);
-    revision_free(revision);
+    compiled_script_free(compiled);
     return session;
 }
 
 Session *session_start(const char *name, const char *path, const SessionSettings *settings,
-                       CompiledScript *revision)
+                       CompiledScript *compiled)
 {
-    World *world = world_new(script_definition(revision->script), script_hooks(revision->script),
+    World *world = world_new(script_definition(compiled->script), script_hooks(compiled->script),
                              settings->workers, settings->simd);
-    return session_adopt(name, path, settings, revision, world, (ResumeInfo){0});
+    return session_adopt(name, path, settings, compiled, world, (ResumeInfo){0});
 }
 
 Session *session_open(const char *name, const char *path, const SessionSettings *settings,
                       Error *err)
 {
-    CompiledScript revision = revision_compile(name, path, settings);
-    if (revision.script)
-        return session_start(name, path, settings, &revision);
-    *err = revision.error;
-    revision_free(&revision);
+    CompiledScript compiled = compiled_script_load(name, path, settings);
+    if (compiled.script)
+        return session_start(name, path, settings, &compiled);
+    *err = compiled.error;
+    compiled_script_free(&compiled);
     return NULL;
 }
 
@@ -251,7 +252,7 @@ static uint64_t read_clock(const Session *session)
     return session->settings->clock ? session->settings->clock() : 0;
 }
 
-static void run_stages(Session *session, bool stepped)
+static void run_phases(Session *session, bool stepped)
 {
     uint64_t times[COUNT_OF(session->phase_nanoseconds) + 1] = {read_clock(session)};
     world_tick_graphs(session->world);
@@ -278,7 +279,7 @@ void session_run_tick(Session *session, bool stepped)
 {
     assert(!session->batch);
     begin_change(session);
-    run_stages(session, stepped);
+    run_phases(session, stepped);
     rollback_ticked(session->rollback);
     end_change(session);
     recorder_add_state(session->recorder, RECORD_TICK);
@@ -295,39 +296,39 @@ void session_log(const Session *session, LogLevel level, const char *message)
         session->settings->script.log(session->name, level, message);
 }
 
-bool session_reload(Session *session, CompiledScript *revision, Error *err)
+bool session_reload(Session *session, CompiledScript *compiled, Error *err)
 {
     if (session_check_changeable(session, err))
-        return session_swap(session, revision, err);
-    revision_free(revision);
+        return session_swap(session, compiled, err);
+    compiled_script_free(compiled);
     return false;
 }
 
-bool session_swap(Session *session, CompiledScript *revision, Error *err)
+bool session_swap(Session *session, CompiledScript *compiled, Error *err)
 {
-    Script *script = revision->script;
+    Script *script = compiled->script;
     assert(!session->batch);
     begin_change(session);
     bool reloaded = script && world_reload(session->world, script_definition(script),
-                                           script_hooks(script), &revision->error);
+                                           script_hooks(script), &compiled->error);
     if (reloaded) {
         recorder_add_stops(session->recorder, session->script, session->known_stops);
-        recorder_add_files(session->recorder, &revision->contents);
-        revision->script = session->script;
+        recorder_add_files(session->recorder, &compiled->contents);
+        compiled->script = session->script;
         session->script = script;
-        take_sources(session, revision);
+        take_sources(session, compiled);
         rollback_reloaded(session->rollback);
         record_load(session);
         path_list_free(&session->files);
         announce_restart(session, "world.reloaded");
         session_log(session, LOG_INFO, "reloaded");
     } else {
-        *err = revision->error;
+        *err = compiled->error;
         session_announce(session, "world.reload_failed", err->message);
-        error_prepend(&revision->error, "not reloaded, so the old version runs on: ");
-        session_log(session, LOG_ERROR, revision->error.message);
+        error_prepend(&compiled->error, "not reloaded, so the old version runs on: ");
+        session_log(session, LOG_ERROR, compiled->error.message);
     }
-    note_files(session, &revision->files);
-    revision_free(revision);
+    add_watched_files(session, &compiled->files);
+    compiled_script_free(compiled);
     return reloaded;
 }

@@ -72,11 +72,11 @@ Session *session_open(const char *name, const char *path, const SessionSettings 
 
 /* The same, from a revision that has compiled, which it uses up. */
 Session *session_start(const char *name, const char *path, const SessionSettings *settings,
-                       CompiledScript *revision);
+                       CompiledScript *compiled);
 
-/* The same, around a world that has been made from the revision. `resumption` may be empty. */
+/* The same, around a world that has been made from the revision. `resume` may be empty. */
 Session *session_adopt(const char *name, const char *path, const SessionSettings *settings,
-                       CompiledScript *revision, World *world, ResumeInfo resumption);
+                       CompiledScript *compiled, World *world, ResumeInfo resume);
 void session_close(Session *session);
 
 /* Fails if a recording drives the world. */
@@ -96,17 +96,17 @@ void session_tick(Session *session, bool stepped);
 
 /* These two are session_tick and session_reload for the recording that drives it. */
 void session_run_tick(Session *session, bool stepped);
-bool session_swap(Session *session, CompiledScript *revision, Error *err);
+bool session_swap(Session *session, CompiledScript *compiled, Error *err);
 
 void session_log(const Session *session, LogLevel level, const char *message);
 
-CompiledScript revision_compile(const char *name, const char *path,
-                                const SessionSettings *settings);
+CompiledScript compiled_script_load(const char *name, const char *path,
+                                    const SessionSettings *settings);
 
 /* `files`, which it uses up, are read in place of the disk's. */
-CompiledScript revision_compile_over(const char *name, const char *path,
-                                     const SessionSettings *settings, FileSet files);
-void revision_free(CompiledScript *revision);
+CompiledScript compiled_script_load_over(const char *name, const char *path,
+                                         const SessionSettings *settings, FileSet files);
+void compiled_script_free(CompiledScript *compiled);
 
 /* Swaps the revision in, and uses it up. A broken one is reported, and the old version runs on. */
-bool session_reload(Session *session, CompiledScript *revision, Error *err);
+bool session_reload(Session *session, CompiledScript *compiled, Error *err);

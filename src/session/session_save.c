@@ -38,10 +38,10 @@ static void put_pending(Buffer *out, const InputList *pending)
     buffer_free(&stored);
 }
 
-SaveWriter *saving_begin(Session *session)
+SaveWriter *save_writer_new(Session *session)
 {
-    SaveWriter *saving = memory_new(sizeof *saving);
-    Buffer *out = &saving->fields;
+    SaveWriter *writer = memory_new(sizeof *writer);
+    Buffer *out = &writer->fields;
     assert(!session->batch);
     put_text(out, "world", session->name);
     put_text(out, "script", session->path);
@@ -52,40 +52,40 @@ SaveWriter *saving_begin(Session *session)
     put_bytes(out, "sources", buffer_bytes(&session->sources));
     world_put(out, session->world);
     put_pending(out, &session->rollback->pending);
-    history_share(&saving->history, &session->world->history);
-    saving->definition = session->world->definition;
-    return saving;
+    history_share(&writer->history, &session->world->history);
+    writer->definition = session->world->definition;
+    return writer;
 }
 
-void saving_write(const SaveWriter *saving, Buffer *out)
+void save_writer_write(const SaveWriter *writer, Buffer *out)
 {
     size_t start = out->size;
     uint64_t size = 0;
     buffer_add(out, MAGIC, MAGIC_SIZE);
     buffer_add_u32(out, FORMAT);
     buffer_add(out, &size, sizeof size);
-    buffer_add(out, saving->fields.data, saving->fields.size);
-    world_put_history(out, &saving->history, saving->definition);
+    buffer_add(out, writer->fields.data, writer->fields.size);
+    world_put_history(out, &writer->history, writer->definition);
     size = out->size - start + sizeof(uint32_t);
     memcpy(out->data + start + HEADER_SIZE - sizeof size, &size, sizeof size);
     buffer_add_u32(out, checksum_crc32(0, out->data + start, out->size - start));
 }
 
-void saving_free(SaveWriter *saving)
+void save_writer_free(SaveWriter *writer)
 {
-    history_drop(&saving->history);
-    buffer_free(&saving->fields);
-    free(saving);
+    history_drop(&writer->history);
+    buffer_free(&writer->fields);
+    free(writer);
 }
 
-void host_save(Session *session, Buffer *out)
+void session_save(Session *session, Buffer *out)
 {
-    SaveWriter *saving = saving_begin(session);
-    saving_write(saving, out);
-    saving_free(saving);
+    SaveWriter *writer = save_writer_new(session);
+    save_writer_write(writer, out);
+    save_writer_free(writer);
 }
 
-uint64_t host_fingerprint(Session *session)
+uint64_t session_fingerprint(Session *session)
 {
     assert(!session->batch);
     Buffer pending = {0};
@@ -161,25 +161,26 @@ static void check_hash(Session *session, Fields fields)
         session_log(session, LOG_WARNING, "resumed with another hash than it was saved with");
 }
 
-Session *host_resume_under(const char *name, const char *path, const SessionSettings *settings,
-                           CompiledScript *revision, ResumeInfo resumption, Error *err)
+Session *session_resume_compiled(const char *name, const char *path,
+                                 const SessionSettings *settings, CompiledScript *compiled,
+                                 ResumeInfo resume, Error *err)
 {
     ReadError fault = {0};
-    fault.found = !check_whole(resumption.save, &fault.error);
-    Fields fields = fault.found ? (Fields){.fault = &fault} : fields_of(resumption.save, &fault);
+    fault.found = !check_whole(resume.save, &fault.error);
+    Fields fields = fault.found ? (Fields){.fault = &fault} : fields_of(resume.save, &fault);
     InputList pending = {0};
     get_pending(fields, &pending);
-    bool paused = get_integer(fields, "paused", 0, 1), exact = !resumption.edited;
+    bool paused = get_integer(fields, "paused", 0, 1), exact = !resume.edited;
     World *world =
-        world_get(fields, script_definition(revision->script), script_hooks(revision->script),
+        world_get(fields, script_definition(compiled->script), script_hooks(compiled->script),
                   settings->workers, settings->simd, &exact);
     if (!world) {
         *err = fault.error;
-        revision_free(revision);
+        compiled_script_free(compiled);
         input_list_free(&pending);
         return NULL;
     }
-    Session *session = session_adopt(name, path, settings, revision, world, resumption);
+    Session *session = session_adopt(name, path, settings, compiled, world, resume);
     session->paused = paused;
     session->rollback->pending = pending;
     session->rollback->reset_reason = "was resumed";
@@ -188,10 +189,10 @@ Session *host_resume_under(const char *name, const char *path, const SessionSett
     return session;
 }
 
-static bool is_edited(const CompiledScript *revision, Bytes sources)
+static bool is_edited(const CompiledScript *compiled, Bytes sources)
 {
-    return revision->sources.size != sources.size ||
-           (sources.size && memcmp(revision->sources.data, sources.data, sources.size) != 0);
+    return compiled->sources.size != sources.size ||
+           (sources.size && memcmp(compiled->sources.data, sources.data, sources.size) != 0);
 }
 
 /* If the saved Lua no longer loads, as when a model has gone, the new takes the state by its names.
@@ -200,43 +201,43 @@ static CompiledScript compile_saved(const char *name, const char *path,
                                     const SessionSettings *settings, Bytes sources)
 {
     FileSet lua = {0};
-    sources_add_lua(sources, path, &lua);
-    CompiledScript revision = revision_compile_over(name, path, settings, lua);
-    if (revision.script)
-        return revision;
-    revision_free(&revision);
-    return revision_compile(name, path, settings);
+    source_manifest_add_lua(sources, path, &lua);
+    CompiledScript compiled = compiled_script_load_over(name, path, settings, lua);
+    if (compiled.script)
+        return compiled;
+    compiled_script_free(&compiled);
+    return compiled_script_load(name, path, settings);
 }
 
-static Session *resume_revision(const char *name, const char *path, const SessionSettings *settings,
-                                CompiledScript revision, Bytes save, Error *err)
+static Session *resume_compiled(const char *name, const char *path, const SessionSettings *settings,
+                                CompiledScript compiled, Bytes save, Error *err)
 {
-    if (!revision.script) {
-        *err = revision.error;
-        revision_free(&revision);
+    if (!compiled.script) {
+        *err = compiled.error;
+        compiled_script_free(&compiled);
         return NULL;
     }
     Bytes sources = get_bytes(fields_of(save, &(ReadError){0}), "sources");
-    return host_resume_under(name, path, settings, &revision,
-                             (ResumeInfo){save, is_edited(&revision, sources)}, err);
+    return session_resume_compiled(name, path, settings, &compiled,
+                                   (ResumeInfo){save, is_edited(&compiled, sources)}, err);
 }
 
-Session *host_resume(const char *name, const char *path, const SessionSettings *settings,
-                     Bytes save, Error *err)
+Session *session_resume(const char *name, const char *path, const SessionSettings *settings,
+                        Bytes save, Error *err)
 {
     if (!check_whole(save, err))
         return NULL;
     Bytes sources = get_bytes(fields_of(save, &(ReadError){0}), "sources");
-    CompiledScript latest = revision_compile(name, path, settings);
+    CompiledScript latest = compiled_script_load(name, path, settings);
     if (!latest.script || !is_edited(&latest, sources))
-        return resume_revision(name, path, settings, latest, save, err);
-    Session *session = resume_revision(name, path, settings,
+        return resume_compiled(name, path, settings, latest, save, err);
+    Session *session = resume_compiled(name, path, settings,
                                        compile_saved(name, path, settings, sources), save, err);
     if (session && world_check_reload(session->world, script_definition(latest.script), err) &&
         session_swap(session, &latest, err))
         return session;
     if (session)
         session_close(session);
-    revision_free(&latest);
+    compiled_script_free(&latest);
     return NULL;
 }

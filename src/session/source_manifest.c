@@ -28,7 +28,7 @@ static void put_path(Buffer *out, const char *path, const char *script)
         put_text(out, "path", path);
 }
 
-void sources_describe(const FileSet *files, const char *path, Buffer *out)
+void source_manifest_write(const FileSet *files, const char *path, Buffer *out)
 {
     for (int i = 0; i < files->files.count; i++) {
         const HeldFile *file = &files->files.items[i];
@@ -50,7 +50,7 @@ void sources_describe(const FileSet *files, const char *path, Buffer *out)
     }
 }
 
-void sources_add_lua(Bytes sources, const char *path, FileSet *files)
+void source_manifest_add_lua(Bytes sources, const char *path, FileSet *files)
 {
     const char *folder = path_folder(&files->arena, path);
     Fields rest = {sources, &(ReadError){0}};

@@ -4,7 +4,7 @@
 #include "io/file_set.h"
 
 /* `files` are those that the script at `path` read. */
-void sources_describe(const FileSet *files, const char *path, Buffer *out);
+void source_manifest_write(const FileSet *files, const char *path, Buffer *out);
 
 /* Adds the Lua to `files`, where a script at `path` would find it. The contents are not copied. */
-void sources_add_lua(Bytes sources, const char *path, FileSet *files);
+void source_manifest_add_lua(Bytes sources, const char *path, FileSet *files);

@@ -18,9 +18,9 @@ typedef struct {
 } ReplayShared;
 
 typedef struct {
-    const ReplayShared *showing;
+    const ReplayShared *shared;
     uint32_t track;
-    ReplayResult verdict;
+    ReplayResult result;
     Arena arena;
     const char *path;
     SessionSettings settings;
@@ -29,12 +29,12 @@ typedef struct {
     Session *session;    /* NULL before its start and after its end */
     InputBatch batch;    /* the inputs since its last other record */
     int64_t refusals;
-    ResumeInfo resumption; /* that its first load is from, if any */
+    ResumeInfo resume; /* that its first load is from, if any */
 } WorldReplay;
 
 /* Takes the body of a RECORD_WORLD. Returns NULL and sets `err` if that is malformed. */
-WorldReplay *world_replay_new(const ReplayShared *showing, FileRecord record, Error *err);
-void world_replay_free(WorldReplay *player);
+WorldReplay *world_replay_new(const ReplayShared *shared, FileRecord record, Error *err);
+void world_replay_free(WorldReplay *replayed);
 
 /* Takes any later record of its track. */
-bool world_replay_play(WorldReplay *player, FileRecord record, Error *err);
+bool world_replay_play(WorldReplay *replayed, FileRecord record, Error *err);

@@ -10,7 +10,7 @@ static void fuzz(Bytes input)
     ReplaySettings settings = {
         .sessions = {workers_serial(&scratch), .script.limits = small_limits()}};
     Replay *replay = replay_new(input, &settings, &err);
-    for (int i = 0; replay && i < MAX_TICKS && replay_advance(replay, &err) == PLAYBACK_GOING;)
+    for (int i = 0; replay && i < MAX_TICKS && replay_advance(replay, &err) == REPLAY_RUNNING;)
         i++;
     if (replay)
         replay_free(replay);

@@ -19,8 +19,8 @@ static CompiledScript borrow_script(void)
     if (inputs++ % INPUTS_PER_SCRIPT == 0) {
         settings = (SessionSettings){workers_serial(&scratch), .script.limits = small_limits(),
                                      .script.files = &disk_source};
-        revision_free(&kept);
-        kept = revision_compile("main", getenv("FUZZ_SAVED_WORLD"), &settings);
+        compiled_script_free(&kept);
+        kept = compiled_script_load("main", getenv("FUZZ_SAVED_WORLD"), &settings);
     }
     script_log_as(kept.script, NULL);
     script_hooks(kept.script).retain(kept.script);
@@ -45,7 +45,7 @@ static void use(Session *session)
     for (int i = 0; i < 4; i++)
         session_tick(session, true);
     pose_the_past(session->world);
-    host_save(session, &again);
+    session_save(session, &again);
     buffer_free(&again);
     session_close(session);
 }
@@ -61,8 +61,8 @@ static void fuzz(Bytes input)
         memcpy(sized.data + SIZE_OFFSET, &size, sizeof size);
     for (int edited = 0; edited < 2; edited++) {
         CompiledScript revision = borrow_script();
-        Session *session = host_resume_under("main", "", &settings, &revision,
-                                             (ResumeInfo){buffer_bytes(&sized), edited}, &err);
+        Session *session = session_resume_compiled(
+            "main", "", &settings, &revision, (ResumeInfo){buffer_bytes(&sized), edited}, &err);
         if (!session)
             break;
         use(session);
