@@ -24,7 +24,7 @@ FOLDERS: dict[str, set[str]] = {
     "step": set(),
     "save": set(),
     "rollback": set(),
-    "io": {"cJSON"},
+    "io": {"OpenSSL", "cJSON"},
     "model": set(),
     "gltf": {"cJSON", "meshoptimizer"},
     "pack": set(),

@@ -161,8 +161,8 @@ static bool read_motion_header(Bvh *bvh, Error *err)
     return bvh_number(text, "the seconds of a frame", &bvh->frame_time, err);
 }
 
-/* `q` times a turn about one axis. */
-static void turn(double q[4], int axis, double degrees)
+/* `q` times a rotation about one axis. */
+static void rotate_about_axis(double q[4], int axis, double degrees)
 {
     double sine = exact_sin(degrees * (PI / 360)), cosine = exact_cos(degrees * (PI / 360));
     int next = (axis + 1) % 3, last = (axis + 2) % 3;
@@ -180,7 +180,7 @@ static void store_keys(const Joint *joint, Transform local, const double *values
     for (int i = 0; i < joint->channel_count; i++) {
         int kind = joint->channels[i] / 3, axis = joint->channels[i] % 3;
         if (kind == CHANNEL_ROTATION)
-            turn(rotation, axis, values[i]);
+            rotate_about_axis(rotation, axis, values[i]);
         else
             (kind == CHANNEL_POSITION ? &local.position : &local.scale)->raw[axis] =
                 (float)values[i];

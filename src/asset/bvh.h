@@ -9,7 +9,7 @@ bool bvh_is_start(Bytes contents);
 /* Fills in the nodes and the one animation of an empty model. */
 bool bvh_read(Model *model, Bytes contents, Error *err);
 
-/* Words are parted by white space. A brace or a colon is a word by itself. */
+/* Words are separated by white space. A brace or a colon is a word by itself. */
 typedef struct {
     const uint8_t *at, *end;
     int line; /* of `at`, from 1 */

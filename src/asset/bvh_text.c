@@ -94,35 +94,9 @@ bool bvh_expect(BvhText *text, const char *keyword, Error *err)
     return bvh_accept(text, keyword) || bvh_unexpected(text, keyword, err);
 }
 
-/* Nearly every number is a short decimal. Its digits and its power of ten are then both exact, so
- * one division gives what strtod would, several times sooner. */
-static bool parse_short_decimal(const uint8_t *at, const uint8_t *end, double *number)
-{
-    bool negative = *at == '-', after_point = false, has_digit = false;
-    double digits = 0, divisor = 1;
-    at += negative;
-    if (end - at > 15)
-        return false;
-    for (; at < end; at++) {
-        if ((*at == '.' || *at == ',') && !after_point) {
-            after_point = true;
-            continue;
-        }
-        if (*at < '0' || *at > '9')
-            return false;
-        digits = digits * 10 + (*at - '0');
-        divisor *= after_point ? 10 : 1;
-        has_digit = true;
-    }
-    *number = (negative ? -digits : digits) / divisor;
-    return has_digit;
-}
-
 /* Exporters that follow the locale write a comma for the decimal point. */
 static bool parse_number(const uint8_t *word, size_t length, double *number)
 {
-    if (parse_short_decimal(word, word + length, number))
-        return true;
     char copy[MAX_NUMBER_LENGTH + 1], *end;
     if (length > MAX_NUMBER_LENGTH)
         return false;

@@ -1,5 +1,6 @@
 #include "asset/model_file.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "asset/bvh.h"
@@ -111,7 +112,7 @@ static bool read_imported(Model *model, const char *path, const char *format, By
 }
 
 /* For a file that could not be read as glTF, and perhaps was never meant to be. */
-static bool explain_stranger(const char *path, Bytes contents, Error *err)
+static bool explain_unknown_format(const char *path, Bytes contents, Error *err)
 {
     const char *advice = path_has_ending(path, ".lua")
                              ? "a script is for 'animd check' and 'animd serve'"
@@ -136,11 +137,12 @@ static bool read_by_format(Model *model, const char *path, Bytes contents, Error
     if (format == FORMAT_BVH)
         return read_bvh(model, path, contents, err);
     return (pack_is_pack(contents) ? pack_read : gltf_read)(model, path, contents, err) ||
-           (!bytes_start_with(contents, "glTF") && explain_stranger(path, contents, err));
+           (!bytes_start_with(contents, "glTF") && explain_unknown_format(path, contents, err));
 }
 
 bool model_read(Model *model, FileAccess files, const char *path, Bytes contents, Error *err)
 {
+    assert(files.source && !model->nodes);
     model->access = files;
     return read_by_format(model, path, contents, err) || FAIL_IN(err, "%.300s: ", path);
 }

@@ -1,4 +1,4 @@
-/* The polylines of a Wavefront OBJ file. All else in it is passed over. */
+/* The polylines of a Wavefront OBJ file. All else in it is skipped. */
 #include <string.h>
 
 #include "asset/strands.h"

@@ -6,7 +6,7 @@
 /* Both versions start with the version, the strands and the points in each. */
 enum { V3_BOTH_ENDS_FIXED = 16, V3_POINTS_OFFSET = 144, V4_POINTS_OFFSET = 12, MIN_SIZE = 148 };
 
-/* Version 3 does not mark the points that are held; its simulation holds this many at an end. */
+/* Version 3 does not mark the points that are pinned; its simulation pins this many at an end. */
 enum { V3_FIXED_POINTS = 2 };
 
 typedef struct {

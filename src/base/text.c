@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/memory.h"
-
 size_t utf8_character_size(const uint8_t *text, size_t size)
 {
     if (text[0] < 0x80)
@@ -57,21 +55,6 @@ char *text_percent_encode(Arena *arena, const char *path)
     char *text = arena_text(arena, buffer_text(&url));
     buffer_free(&url);
     return text;
-}
-
-void text_add_base64(Buffer *out, Bytes data)
-{
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t at = 0; at < data.size; at += 3) {
-        size_t count = MIN(data.size - at, 3);
-        unsigned bits = 0;
-        for (size_t i = 0; i < count; i++)
-            bits |= (unsigned)data.data[at + i] << (16 - 8 * i);
-        char group[] = "====";
-        for (size_t i = 0; i <= count; i++)
-            group[i] = digits[bits >> (18 - 6 * i) & 63];
-        buffer_add_text(out, group);
-    }
 }
 
 int hex_digit_value(int c)

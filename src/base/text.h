@@ -14,7 +14,5 @@ void text_add_printable(Buffer *out, const char *text);
 /* A path as it is written in a URL, in `arena`. */
 char *text_percent_encode(Arena *arena, const char *path);
 
-void text_add_base64(Buffer *out, Bytes data);
-
 /* 0 to 15, or -1 if `c` is not a hexadecimal digit. */
 int hex_digit_value(int c);

@@ -99,7 +99,7 @@ static void remove_world(void *context)
     if (!runner->destroyed)
         registry_destroy(owned->node->connections->registry, runner);
     runner_refresh(runner);
-    threads_hasten(runner->threads, &owned->heartbeat.job);
+    threads_run_now(runner->threads, &owned->heartbeat.job);
 }
 
 static OutgoingMessage *take_destroy_reply(OwnedWorld *owned)

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/text.h"
 #include "gltf/gltf.h"
+#include "io/base64.h"
 
 bool glb_to_text(Buffer *file, Error *err)
 {
@@ -18,7 +18,7 @@ bool glb_to_text(Buffer *file, Error *err)
     buffer_add(&text, json.data, split);
     if (found) {
         buffer_add_text(&text, "\"uri\":\"data:application/octet-stream;base64,");
-        text_add_base64(&text, binary);
+        base64_encode(&text, binary);
         buffer_add_text(&text, "\",");
     }
     buffer_add(&text, json.data + split, json.size - split);

@@ -90,7 +90,7 @@ static int compare_times(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-/* The channels of some of a node's weights, on their way to being one. */
+/* The channels of some of a node's weights, which are to be merged. */
 typedef struct {
     const Channel *parts;
     int part_count;
@@ -105,7 +105,7 @@ static bool jumps_at(const Channel *part, int key)
            (part->interpolation == INTERPOLATE_STEP || part->times[key] == part->times[key - 1]);
 }
 
-/* Every part's keys, and unless all are steps, the last moment before each jump. */
+/* Every part's keys, and unless all are steps, the last time before each jump. */
 static void list_times(Arena *arena, Merger *merger)
 {
     LIST(float) all = {0};
@@ -191,7 +191,7 @@ static void write_weights(Writer *writer, const ModelAnimation *animation, int i
 }
 
 /* An animation must have a channel, so one that moves nothing holds a node at rest. */
-static void write_stillness(Writer *writer, const ModelAnimation *animation)
+static void write_rest_channel(Writer *writer, const ModelAnimation *animation)
 {
     int node = MAX(writer->model->root_joint, 0);
     Channel still = {CHANNEL_POSITION,
@@ -215,7 +215,7 @@ static void write_animation(Writer *writer, const ModelAnimation *animation, Buf
             write_weights(writer, animation, node);
     }
     if (!writer->sampler_count)
-        write_stillness(writer, animation);
+        write_rest_channel(writer, animation);
     json_open_object(out, NULL);
     if (animation->name)
         json_text(out, "name", animation->name);

@@ -92,7 +92,7 @@ static void list_files(const Gltf *gltf)
     model->file_count = gltf->files.count;
 }
 
-/* A renderer needs these, though the animation may not, so one that makes no sense is passed over.
+/* A renderer needs these, though the animation may not, so one that makes no sense is skipped.
  */
 static void list_references(const Gltf *gltf)
 {

@@ -55,7 +55,7 @@ typedef struct {
     ModelNode *nodes;
     LIST(GltfFile) files; /* the model's own first */
     /* Objects can share data or stand for zeroes, so a small file could ask for any amount of
-     * memory and time. These are held in proportion to each other. */
+     * memory and time. So the last three are bounded in proportion to the first. */
     size_t bytes_read, bytes_expanded, floats_decoded, floats_used;
 } Gltf;
 

@@ -8,7 +8,7 @@ typedef struct {
     LIST(int) corners;
 } TriangleList;
 
-static bool add_primitive(Gltf *gltf, const cJSON *primitive, TriangleList *soup, Error *err)
+static bool add_primitive(Gltf *gltf, const cJSON *primitive, TriangleList *triangles, Error *err)
 {
     const GltfAccessor *positions, *indices;
     size_t mode = MODE_TRIANGLES;
@@ -19,35 +19,36 @@ static bool add_primitive(Gltf *gltf, const cJSON *primitive, TriangleList *soup
         return FAIL(err, "mode: cloth needs a list of triangles, which is 4, not %zu", mode);
     size_t count = positions->dense.count,
            corners = (indices ? indices : positions)->dense.count / 3 * 3;
-    if (soup->vertices.count + count > MAX_VERTICES || soup->corners.count + corners > MAX_CORNERS)
+    if (triangles->vertices.count + count > MAX_VERTICES ||
+        triangles->corners.count + corners > MAX_CORNERS)
         return FAIL(err, "attributes: the mesh is too large for cloth");
     for (size_t i = 0; i < corners; i++) {
         float vertex = indices ? indices->floats[i] : (float)i;
         if (!(vertex >= 0 && vertex < (float)count))
             return FAIL(err, "indices: number %zu is %g, but there are %zu vertices", i, vertex,
                         count);
-        LIST_PUSH(soup->corners, soup->vertices.count + (int)vertex);
+        LIST_PUSH(triangles->corners, triangles->vertices.count + (int)vertex);
     }
     for (const float *at = positions->floats; at < positions->floats + 3 * count; at += 3)
-        LIST_PUSH(soup->vertices, VEC3(at[0], at[1], at[2]));
+        LIST_PUSH(triangles->vertices, VEC3(at[0], at[1], at[2]));
     return true;
 }
 
-static bool add_mesh(Gltf *gltf, int mesh, TriangleList *soup, Error *err)
+static bool add_mesh(Gltf *gltf, int mesh, TriangleList *triangles, Error *err)
 {
     ObjectList primitives;
     if (!field_list(&gltf->scratch, gltf->json.meshes.items[mesh], "primitives", REQUIRED,
                     &primitives, err))
         return FAIL_IN(err, "meshes[%d].", mesh);
     for (int i = 0; i < primitives.count; i++) {
-        if (!add_primitive(gltf, primitives.items[i], soup, err))
+        if (!add_primitive(gltf, primitives.items[i], triangles, err))
             return FAIL_IN(err, "meshes[%d].primitives[%d].", mesh, i);
     }
     return true;
 }
 
 /* A skinned mesh's vertices are where they were bound, whatever its node's transform. */
-static bool unbind(Gltf *gltf, int skin, int joint_node, TriangleList *soup, Error *err)
+static bool unbind(Gltf *gltf, int skin, int joint_node, TriangleList *triangles, Error *err)
 {
     const cJSON *object = gltf->json.skins.items[skin],
                 *joint = json_member(object, "joints")->child;
@@ -62,17 +63,17 @@ static bool unbind(Gltf *gltf, int skin, int joint_node, TriangleList *soup, Err
         return FAIL_IN(err, "skins[%d].", skin);
     if (matrices && position >= matrices->dense.count)
         return FAIL(err, "skins[%d].inverseBindMatrices: has fewer than there are joints", skin);
-    for (int i = 0; matrices && i < soup->vertices.count; i++) {
+    for (int i = 0; matrices && i < triangles->vertices.count; i++) {
         const float *m = matrices->floats + 16 * position;
-        Vec3 v = soup->vertices.items[i];
+        Vec3 v = triangles->vertices.items[i];
         for (int axis = 0; axis < 3; axis++)
-            soup->vertices.items[i].raw[axis] =
+            triangles->vertices.items[i].raw[axis] =
                 m[axis] * v.x + m[4 + axis] * v.y + m[8 + axis] * v.z + m[12 + axis];
     }
     return true;
 }
 
-static bool read_soup(Gltf *gltf, const ModelMesh *wanted, TriangleList *soup, Error *err)
+static bool read_triangles(Gltf *gltf, const ModelMesh *wanted, TriangleList *triangles, Error *err)
 {
     if (wanted->node >= gltf->json.nodes.count)
         return FAIL(err, "has changed while it was being read");
@@ -83,22 +84,22 @@ static bool read_soup(Gltf *gltf, const ModelMesh *wanted, TriangleList *soup, E
         return FAIL_IN(err, "nodes[%d].", wanted->node);
     if (skin < 0 && wanted->frame != wanted->node)
         return FAIL(err, "the mesh is not skinned, so its own node carries it; leave out `joint`");
-    return add_mesh(gltf, mesh, soup, err) &&
-           (skin < 0 || unbind(gltf, skin, wanted->frame, soup, err));
+    return add_mesh(gltf, mesh, triangles, err) &&
+           (skin < 0 || unbind(gltf, skin, wanted->frame, triangles, err));
 }
 
 bool gltf_read_cloth(Gltf *gltf, Error *err)
 {
     ModelMesh *mesh = gltf->model->mesh;
-    TriangleList soup = {0};
-    bool done = read_soup(gltf, mesh, &soup, err);
-    mesh->vertices = arena_copy(&gltf->model->arena, soup.vertices.items,
-                                sizeof(Vec3) * (size_t)soup.vertices.count);
-    mesh->corners = arena_copy(&gltf->model->arena, soup.corners.items,
-                               sizeof(int) * (size_t)soup.corners.count);
-    mesh->vertex_count = soup.vertices.count;
-    mesh->corner_count = soup.corners.count;
-    free(soup.vertices.items);
-    free(soup.corners.items);
+    TriangleList triangles = {0};
+    bool done = read_triangles(gltf, mesh, &triangles, err);
+    mesh->vertices = arena_copy(&gltf->model->arena, triangles.vertices.items,
+                                sizeof(Vec3) * (size_t)triangles.vertices.count);
+    mesh->corners = arena_copy(&gltf->model->arena, triangles.corners.items,
+                               sizeof(int) * (size_t)triangles.corners.count);
+    mesh->vertex_count = triangles.vertices.count;
+    mesh->corner_count = triangles.corners.count;
+    free(triangles.vertices.items);
+    free(triangles.corners.items);
     return done;
 }

@@ -155,7 +155,7 @@ static bool add_primitive(MeshReader *reader, const cJSON *primitive, Error *err
         return FAIL_IN(err, "attributes.");
     int count = positions ? (int)positions->dense.count : 0;
     LIST_PUSH(reader->primitive_sizes, count);
-    if (!positions) /* glTF says to pass over it */
+    if (!positions) /* glTF says to skip it */
         return spend(reader, sizeof(Mesh), err);
     if (!read_attribute(gltf, attributes, "NORMAL", 3, count, &normals, err))
         return FAIL_IN(err, "attributes.");

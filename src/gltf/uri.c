@@ -4,43 +4,11 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "io/base64.h"
 
 bool uri_is_data(const char *uri)
 {
     return strncasecmp(uri, "data:", 5) == 0;
-}
-
-static int base64_digit_value(char c)
-{
-    if (c >= 'A' && c <= 'Z')
-        return c - 'A';
-    if (c >= 'a' && c <= 'z')
-        return c - 'a' + 26;
-    if (c >= '0' && c <= '9')
-        return c - '0' + 52;
-    return c == '+' ? 62 : c == '/' ? 63 : -1;
-}
-
-static bool decode_base64(Arena *arena, const char *text, Bytes *data, Error *err)
-{
-    size_t length = strlen(text), size = 0;
-    while (length && text[length - 1] == '=')
-        length--;
-    uint8_t *bytes = arena_take(arena, length / 4 * 3 + 2);
-    unsigned bits = 0, bit_count = 0;
-    for (size_t at = 0; at < length; at++) {
-        int digit = base64_digit_value(text[at]);
-        if (digit < 0)
-            return FAIL(err, "character %zu of the data is not base64", at + 1);
-        bits = (bits & 0xff) << 6 | (unsigned)digit;
-        bit_count += 6;
-        if (bit_count >= 8) {
-            bit_count -= 8;
-            bytes[size++] = (uint8_t)(bits >> bit_count);
-        }
-    }
-    *data = (Bytes){bytes, size};
-    return true;
 }
 
 bool uri_decode_data(Arena *arena, const char *uri, Bytes *data, Error *err)
@@ -50,7 +18,7 @@ bool uri_decode_data(Arena *arena, const char *uri, Bytes *data, Error *err)
     if (start < marker_length ||
         strncasecmp(uri + start - marker_length, marker, marker_length) != 0)
         return FAIL(err, "embedded data must start with 'data:TYPE;base64,'");
-    return decode_base64(arena, uri + start, data, err);
+    return base64_decode(arena, uri + start, data, err);
 }
 
 /* The byte that "%XX" stands for. Exporters leave a lone '%' in names, so that gives 0. */

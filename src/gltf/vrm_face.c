@@ -11,7 +11,7 @@ typedef struct {
     int *first_user, *next_user; /* of each mesh, and after each node: the nodes with morphs */
 } Face;
 
-/* Exporters leave binds to morphs that they have removed, so those are passed over. */
+/* Exporters leave binds to morphs that they have removed, so those are skipped. */
 static void add_bind(Face *face, int node, size_t index, float weight)
 {
     const ModelNode *owner = &face->reader->gltf->nodes[node];

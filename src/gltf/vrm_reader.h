@@ -8,8 +8,8 @@ typedef struct {
     Gltf *gltf;
     Arena *arena; /* the model's */
     Vrm *vrm;
-    size_t
-        links; /* made by expanding groups and shared meshes, so held in proportion to the file */
+    size_t links; /* made by expanding groups and shared meshes, so bounded in proportion to the
+                     file */
 } VrmReader;
 
 /* Each is given the extension's object: VRM, VRMC_vrm or VRMC_vrm_animation. */

@@ -266,8 +266,8 @@ static void stack_runs(const Document *doc, const char *const *labels, int *take
 }
 
 /* With no clips, all animations play together. If two have one target they cannot, and the takes
- * are the outermost animations that part them. Where those are of one node each, or none do, the
- * file has nothing but its order to say which belong together. */
+ * are the outermost animations that separate them. Where those are of one node each, or none do,
+ * the file has nothing but its order to say which belong together. */
 static void infer_takes(Document *doc)
 {
     int count = doc->channels.count, depth = 0, *takes = ARENA_TAKE(doc->arena, int, count);

@@ -46,7 +46,7 @@ static bool parse_binary(Arena *arena, const FbxFile *fbx, Bytes rest, int depth
     return true;
 }
 
-/* Passes over values and comments, to a brace, the end, or a name before its colon. */
+/* Skips values and comments, to a brace, the end, or a name before its colon. */
 static const char *skip_values(const char *at)
 {
     while (*at && *at != '{' && *at != '}') {

@@ -25,7 +25,7 @@ static void lower_limit(int resource, rlim_t most)
     setrlimit(resource, &limit);
 }
 
-/* assimp believes the counts in a file, so what it may use is held in proportion to the size. */
+/* assimp believes the counts in a file, so what it may use is bounded in proportion to the size. */
 static void limit_resources(size_t size)
 {
     lower_limit(RLIMIT_CORE, 0);

@@ -95,7 +95,7 @@ static bool is_or_aims(const struct aiString *owner, const char *name)
 }
 
 /* A camera or a light, which is no part of a character. */
-static bool is_stagecraft(const Scene *scene, const SourceNode *node)
+static bool is_camera_or_light(const Scene *scene, const SourceNode *node)
 {
     bool found = false;
     for (unsigned i = 0; i < scene->source->mNumCameras; i++)
@@ -124,7 +124,7 @@ static void add_child(Scene *scene, int parent, const SourceNode *source)
     }
     LIST_PUSH(scene->nodes, (ModelNode){source->mName.data, parent, .rest = rest});
     LIST_PUSH(scene->origins,
-              (SceneNode){source, pivots.geometry, parent < 0 || is_stagecraft(scene, source),
+              (SceneNode){source, pivots.geometry, parent < 0 || is_camera_or_light(scene, source),
                           .unit = inner});
 }
 

@@ -1,5 +1,5 @@
 /* FBX builds a node's transform from up to fourteen pieces. Asked to fold them, assimp drops the
- * animation of a node with pivots, and applies a post-rotation the wrong way round. So the file is
+ * animation of a node with pivots, and applies a post-rotation inverted. So the file is
  * also read with the pieces as nodes, and for such nodes they are folded here. */
 #include <string.h>
 

@@ -72,7 +72,8 @@ Pivots pivots_of(const Scene *scene, const char *name);
 Transform pivots_fold(const Pivots *pivots, float time);
 
 /* One matrix can have its minus signs on any axes, and blending two such forms would pass through
- * a scale of 0. This scale and half turn, applied inside `scale`, put them on all three or none. */
+ * a scale of 0. This scale and 180-degree rotation, applied inside `scale`, put them on all three
+ * or none. */
 Transform scene_mirror_fix(Vec3 scale);
 
 bool scene_has_triangles(const SourceMesh *mesh);

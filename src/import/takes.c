@@ -81,7 +81,7 @@ static bool animate_piece(Take *take, const struct aiAnimation *source, Piece *p
     return piece->channel_count > 0;
 }
 
-/* Keys under the node's own name are the whole transform, with the post-rotation the wrong way. */
+/* Keys under the node's own name are the whole transform, with the post-rotation inverted. */
 static bool animate_pivots(Take *take, const struct aiAnimation *source, int node, Pivots *pivots)
 {
     Piece whole = {.name = take->scene->nodes.items[node].file_name, .rest = TRANSFORM_IDENTITY};

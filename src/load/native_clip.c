@@ -30,8 +30,8 @@ static FitSettings read_fit(const TableReader *request)
 }
 
 /* Puts the clip on the model's own nodes. */
-static bool bring_over(const TableReader *request, Model *model, const Model *source,
-                       ModelAnimation *clip, Error *err)
+static bool transfer_clip(const TableReader *request, Model *model, const Model *source,
+                          ModelAnimation *clip, Error *err)
 {
     FitSettings fit = read_fit(request);
     fit.hulls = &loader_of(request->lua)->models.items[read_int(request, "model")].hulls;
@@ -45,7 +45,7 @@ static bool adapt(const TableReader *request, Model *model, ModelAnimation *clip
     if (read_flag(request, "trims"))
         *clip = clip_trim(&model->arena, clip, (float)read_number(request, "start"),
                           (float)read_number(request, "stop"));
-    if (!bring_over(request, model, source, clip, err))
+    if (!transfer_clip(request, model, source, clip, err))
         return false;
     float closing = (float)read_number(request, "closing");
     if (closing > 0)

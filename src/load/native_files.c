@@ -31,7 +31,7 @@ static const char *look_for(Script *script, const char *name)
 }
 
 /* Adds the files beside `path` that the script could have named. */
-static void list_neighbours(Script *script, const char *path, PathList *names)
+static void list_siblings(Script *script, const char *path, PathList *names)
 {
     const char *folder = path_folder(&script->arena, path);
     PathList all = {0};
@@ -51,7 +51,7 @@ static const char *advise(Script *script, const char *name)
     const char *slash = strrchr(name, '/'), *base = slash ? slash + 1 : name;
     PathList names = {0};
     for (int folder = -1; folder < script->options.asset_folder_count; folder++)
-        list_neighbours(script, path_in_folder(script, folder, name), &names);
+        list_siblings(script, path_in_folder(script, folder, name), &names);
     const char *nearest = names_nearest((const char *const *)names.items, names.count, base);
     const char *advice = nearest && strcmp(nearest, base) != 0
                              ? arena_format(&script->arena, "; did you mean '%.*s%s'?",

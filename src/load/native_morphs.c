@@ -55,9 +55,9 @@ typedef struct {
     lua_State *lua;
     const Channel *channel;
     float start, stop;
-} Excerpt;
+} ExpressionKeys;
 
-static void append_key(const Excerpt *excerpt, float time, float weight)
+static void append_key(const ExpressionKeys *excerpt, float time, float weight)
 {
     lua_State *lua = excerpt->lua;
     lua_createtable(lua, 2, 0);
@@ -69,7 +69,7 @@ static void append_key(const Excerpt *excerpt, float time, float weight)
 }
 
 /* A jump is two keys at one time. */
-static void append_moment(const Excerpt *excerpt, float time)
+static void append_keys_at(const ExpressionKeys *excerpt, float time)
 {
     float before[3], after[3];
     channel_evaluate_before(excerpt->channel, time, before);
@@ -79,29 +79,30 @@ static void append_moment(const Excerpt *excerpt, float time)
     append_key(excerpt, time, after[0]);
 }
 
-static void push_keys(const Excerpt *excerpt)
+static void push_keys(const ExpressionKeys *excerpt)
 {
     const Channel *channel = excerpt->channel;
     int pieces = channel->interpolation == INTERPOLATE_CUBIC ? PIECES_OF_A_CUBIC : 1;
     float last = excerpt->start;
     lua_newtable(excerpt->lua);
-    append_moment(excerpt, last);
+    append_keys_at(excerpt, last);
     for (int key = 0; key < channel->key_count; key++) {
         float from = channel->times[key], to = channel->times[MIN(key + 1, channel->key_count - 1)];
         for (int piece = 0; piece < pieces; piece++) {
             float time = from + (to - from) * (float)piece / (float)pieces;
             if (time > last && time < excerpt->stop)
-                append_moment(excerpt, last = time);
+                append_keys_at(excerpt, last = time);
         }
     }
-    append_moment(excerpt, excerpt->stop);
+    append_keys_at(excerpt, excerpt->stop);
 }
 
 int native_read_expression_keys(lua_State *lua)
 {
     const Model *model = loader_of(lua)->models.items[luaL_checkinteger(lua, 1)].model;
     const ModelAnimation *clip = &model->animations[luaL_checkinteger(lua, 2)];
-    Excerpt excerpt = {lua, NULL, (float)luaL_checknumber(lua, 3), (float)luaL_checknumber(lua, 4)};
+    ExpressionKeys excerpt = {lua, NULL, (float)luaL_checknumber(lua, 3),
+                              (float)luaL_checknumber(lua, 4)};
     lua_newtable(lua);
     for (int i = 0; i < model->vrm->expression_count; i++) {
         const VrmExpression *expression = &model->vrm->expressions[i];

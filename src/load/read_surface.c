@@ -19,7 +19,7 @@ static const Mesh *read_mesh(const TableReader *reader, const char *model_key, c
     return mesh;
 }
 
-static void item_sculpt(const TableReader *reader, void *item)
+static void item_derived_morph(const TableReader *reader, void *item)
 {
     const Mesh *base = read_mesh(reader, "model", "mesh"),
                *copy = read_mesh(reader, "from", "sculpt");
@@ -45,5 +45,5 @@ void read_surface(const TableReader *reader, Character *character)
     if (model->skin_problem)
         surface->skin_problem = arena_text(reader->arena, model->skin_problem);
     surface->sculpts =
-        READ_LIST(reader, "sculpts", DerivedMorph, item_sculpt, &surface->sculpt_count);
+        READ_LIST(reader, "sculpts", DerivedMorph, item_derived_morph, &surface->sculpt_count);
 }

@@ -36,7 +36,7 @@ static void item_character(const TableReader *outer, void *item)
     read_hitboxes(&reader, character);
 }
 
-static void mark_who_minds_jumps(Character *characters, int count)
+static void mark_teleport_users(Character *characters, int count)
 {
     bool weapons = false;
     for (int i = 0; i < count; i++)
@@ -63,7 +63,7 @@ void define_world(Script *script)
     world->on_reload = read_int(&reader, "on_reload");
     world->characters = READ_LIST(&reader, "characters", Character, item_character, NULL);
     world->character_names = read_names(&reader, "characters", "name");
-    mark_who_minds_jumps((Character *)world->characters, world->character_names.count);
+    mark_teleport_users((Character *)world->characters, world->character_names.count);
     script->world_vars = read_bytes(&reader, "vars");
     script->warn_of_hidden_state = read_int(&reader, "warn_of_hidden_state");
 }

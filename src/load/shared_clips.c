@@ -1,5 +1,6 @@
 #include "load/shared_clips.h"
 
+#include <assert.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 #include <string.h>
@@ -8,7 +9,7 @@
 #include "os/mutex.h"
 #include "pose/quantize.h"
 
-/* Scripts need not trust each other, so it must be out of reach to forge one. */
+/* Scripts need not trust each other, so this is a cryptographic hash. */
 typedef struct {
     unsigned char bytes[SHA256_DIGEST_LENGTH];
 } Fingerprint;
@@ -79,18 +80,18 @@ static Fingerprint fingerprint_of(const ClipSet *set)
     return fingerprint;
 }
 
-static Shared *make_copy(const ClipSet *draft, Fingerprint fingerprint)
+static Shared *make_copy(const ClipSet *original, Fingerprint fingerprint)
 {
     Shared *shared = memory_new(sizeof *shared);
-    const Skeleton *skeleton = skeleton_copy(&shared->arena, draft->skeleton);
-    const Clip **clips = ARENA_NEW(&shared->arena, const Clip *, draft->count);
-    for (int i = 0; i < draft->count; i++) {
-        Clip clip = *draft->clips[i];
+    const Skeleton *skeleton = skeleton_copy(&shared->arena, original->skeleton);
+    const Clip **clips = ARENA_NEW(&shared->arena, const Clip *, original->count);
+    for (int i = 0; i < original->count; i++) {
+        Clip clip = *original->clips[i];
         clip.neutral =
-            clip.neutral == draft->skeleton->identity ? skeleton->identity : skeleton->rest;
-        clips[i] = clip_quantize(&shared->arena, skeleton, &clip, draft->max_error);
+            clip.neutral == original->skeleton->identity ? skeleton->identity : skeleton->rest;
+        clips[i] = clip_quantize(&shared->arena, skeleton, &clip, original->max_error);
     }
-    shared->set = (ClipSet){skeleton, clips, draft->count, draft->max_error};
+    shared->set = (ClipSet){skeleton, clips, original->count, original->max_error};
     shared->fingerprint = fingerprint;
     shared->references = 1;
     return shared;
@@ -102,7 +103,8 @@ static void free_copy(Shared *shared)
     free(shared);
 }
 
-/* Takes hold of the one with that fingerprint. If there is none it adds `fresh`, unless NULL. */
+/* Adds a reference to the one with that fingerprint. If there is none it adds `fresh`, unless NULL.
+ */
 static Shared *find_or_add(const Fingerprint *fingerprint, Shared *fresh)
 {
     mutex_lock(&lock);
@@ -119,14 +121,14 @@ static Shared *find_or_add(const Fingerprint *fingerprint, Shared *fresh)
     return found;
 }
 
-const ClipSet *clip_set_share(const ClipSet *draft)
+const ClipSet *clip_set_share(const ClipSet *original)
 {
-    Fingerprint fingerprint = fingerprint_of(draft);
+    Fingerprint fingerprint = fingerprint_of(original);
     Shared *found = find_or_add(&fingerprint, NULL);
     if (found)
         return &found->set;
     /* This takes a while, so another thread may get there first. */
-    Shared *fresh = make_copy(draft, fingerprint);
+    Shared *fresh = make_copy(original, fingerprint);
     found = find_or_add(&fingerprint, fresh);
     if (found != fresh)
         free_copy(fresh);
@@ -140,6 +142,7 @@ void clip_set_release(const ClipSet *set)
     while (&(*link)->set != set)
         link = &(*link)->next;
     Shared *shared = *link;
+    assert(shared->references > 0);
     bool is_last = --shared->references == 0;
     if (is_last)
         *link = shared->next;

@@ -10,6 +10,6 @@ typedef struct {
     float max_error; /* for clip_quantize */
 } ClipSet;
 
-/* A compact copy of `draft`, which needs nothing of it. Any thread may call these. */
-const ClipSet *clip_set_share(const ClipSet *draft);
+/* A quantized copy of `original`, which needs nothing of it. Any thread may call these. */
+const ClipSet *clip_set_share(const ClipSet *original);
 void clip_set_release(const ClipSet *set);

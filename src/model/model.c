@@ -1,5 +1,7 @@
 #include "model/model.h"
 
+#include <assert.h>
+
 #include "base/memory.h"
 
 void model_free(Model *model)
@@ -164,6 +166,7 @@ const Clip *model_bake_clip(Arena *arena, const Model *model, int animation,
                             const Skeleton *skeleton, const Channel *curves, int curve_count,
                             Error *err)
 {
+    assert(animation >= 0 && animation < model->animation_count + model->added_count);
     const ModelAnimation *source = &model->animations[animation];
     int count = source->channel_count + curve_count;
     Channel *channels = memory_new(sizeof *channels * (size_t)count);

@@ -1,5 +1,5 @@
 /* What a VRM avatar or animation says beyond glTF. Both versions are given in the terms of 1.0, and
- * in the file's own space: nothing is turned, so a 0.x avatar faces -Z. */
+ * in the file's own space: nothing is rotated, so a 0.x avatar faces -Z. */
 #pragma once
 #include "math/geometry.h"
 
@@ -69,7 +69,7 @@ typedef struct {
     const VrmJoint *joints;
     const int *colliders;
     int joint_count, collider_count;
-    int center; /* the node whose motion is not felt, or -1 */
+    int center; /* the node whose motion causes no inertia, or -1 */
 } VrmSpring;
 
 typedef struct {

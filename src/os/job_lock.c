@@ -1,51 +1,54 @@
 #include "os/job_lock.h"
 
-void job_lock_init(JobLock *gate, Threads *threads, bool held)
+#include <assert.h>
+
+void job_lock_init(JobLock *lock, Threads *threads, bool held)
 {
-    *gate = (JobLock){threads, .held = held, .waiting_end = &gate->waiting};
-    uv_mutex_init(&gate->lock);
+    *lock = (JobLock){threads, .held = held, .waiting_end = &lock->waiting};
+    uv_mutex_init(&lock->mutex);
 }
 
-void job_lock_free(JobLock *gate)
+void job_lock_free(JobLock *lock)
 {
-    uv_mutex_destroy(&gate->lock);
+    uv_mutex_destroy(&lock->mutex);
 }
 
-bool job_lock_enter(JobLock *gate, JobWaiter *turn)
+bool job_lock_enter(JobLock *lock, JobWaiter *waiter)
 {
-    uv_mutex_lock(&gate->lock);
-    bool entered = turn->granted || !gate->held;
-    turn->granted = false;
-    gate->held = true;
+    uv_mutex_lock(&lock->mutex);
+    bool entered = waiter->granted || !lock->held;
+    waiter->granted = false;
+    lock->held = true;
     if (!entered) {
-        turn->next = NULL;
-        *gate->waiting_end = turn;
-        gate->waiting_end = &turn->next;
+        waiter->next = NULL;
+        *lock->waiting_end = waiter;
+        lock->waiting_end = &waiter->next;
     }
-    uv_mutex_unlock(&gate->lock);
+    uv_mutex_unlock(&lock->mutex);
     return entered;
 }
 
-void job_lock_leave(JobLock *gate)
+void job_lock_leave(JobLock *lock)
 {
-    uv_mutex_lock(&gate->lock);
-    JobWaiter *turn = gate->waiting;
-    gate->held = turn != NULL;
-    if (turn) {
-        gate->waiting = turn->next;
-        if (!gate->waiting)
-            gate->waiting_end = &gate->waiting;
-        turn->granted = true;
+    uv_mutex_lock(&lock->mutex);
+    assert(lock->held);
+    JobWaiter *waiter = lock->waiting;
+    lock->held = waiter != NULL;
+    if (waiter) {
+        lock->waiting = waiter->next;
+        if (!lock->waiting)
+            lock->waiting_end = &lock->waiting;
+        waiter->granted = true;
     }
-    uv_mutex_unlock(&gate->lock);
-    if (turn)
-        threads_post(gate->threads, &turn->job);
+    uv_mutex_unlock(&lock->mutex);
+    if (waiter)
+        threads_post(lock->threads, &waiter->job);
 }
 
 bool job_lock_is_held(JobLock *lock)
 {
-    uv_mutex_lock(&lock->lock);
+    uv_mutex_lock(&lock->mutex);
     bool held = lock->held;
-    uv_mutex_unlock(&lock->lock);
+    uv_mutex_unlock(&lock->mutex);
     return held;
 }

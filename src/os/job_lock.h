@@ -14,18 +14,18 @@ struct JobWaiter {
 
 typedef struct {
     Threads *threads;
-    uv_mutex_t lock;
+    uv_mutex_t mutex;
     bool held;
     JobWaiter *waiting, **waiting_end;
 } JobLock;
 
-void job_lock_init(JobLock *gate, Threads *threads, bool held);
-void job_lock_free(JobLock *gate);
+void job_lock_init(JobLock *lock, Threads *threads, bool held);
+void job_lock_free(JobLock *lock);
 
-/* Returns true if the caller now holds the gate. If not, it must return at once: its job will be
- * run again when its turn has come, and this call then succeeds. */
-bool job_lock_enter(JobLock *gate, JobWaiter *turn);
-void job_lock_leave(JobLock *gate);
+/* Returns true if the caller now holds the lock. If not, it must return at once: its job will be
+ * run again when the lock is its own, and this call then succeeds. */
+bool job_lock_enter(JobLock *lock, JobWaiter *waiter);
+void job_lock_leave(JobLock *lock);
 
 /* For assertions. A job changes threads, so this cannot tell which job holds it. */
 bool job_lock_is_held(JobLock *lock);

@@ -1,14 +1,15 @@
 #include "os/threads.h"
 
+#include <assert.h>
 #include <stdatomic.h>
 #include <uv.h>
 
 #include "base/memory.h"
 #include "math/simd.h"
 
-enum { MAX_SHARES = 16 };
+enum { MAX_RANGES = 16 };
 
-/* A run of a fan-out's tasks. Each thread starts on the same share every time, so that it finds the
+/* A range of a loop's tasks. Each thread starts on the same range every time, so that it finds the
  * last tick's data in its own caches, and then helps with the others. */
 typedef struct {
     _Alignas(64) atomic_int next;
@@ -16,26 +17,26 @@ typedef struct {
 } WorkRange;
 
 /* One call of parallel_for. It lives on the caller's stack. */
-typedef struct FanOut FanOut;
-struct FanOut {
+typedef struct ParallelLoop ParallelLoop;
+struct ParallelLoop {
     WorkerTask *task;
     void *argument;
-    WorkRange *shares;
-    int share_count, chunk;
+    WorkRange *ranges;
+    int range_count, chunk;
     atomic_bool all_claimed;
     int helpers;
-    FanOut *next;
+    ParallelLoop *next;
 };
 
 struct Threads {
     uv_mutex_t lock;
-    /* One idle thread keeps the time, so that a deadline does not wake them all. */
+    /* Only one idle thread waits for the next deadline, so that it does not wake them all. */
     uv_cond_t work_arrived, deadline_changed, helper_left;
-    bool has_timekeeper, finishing;
+    bool has_timed_waiter, finishing;
     int idle, running, started;
     Job *ready, **ready_end;
     Job *timed; /* earliest first */
-    FanOut *fan_outs;
+    ParallelLoop *loops;
     int count;
     uv_thread_t handles[];
 };
@@ -61,37 +62,37 @@ static void make_ready(Threads *threads, Job *job)
     threads->ready_end = &job->next;
 }
 
-static void work_on_share(const FanOut *fan_out, WorkRange *share)
+static void work_on_range(const ParallelLoop *loop, WorkRange *range)
 {
     ArenaMark mark = arena_mark(&scratch);
-    for (int first; (first = atomic_fetch_add(&share->next, fan_out->chunk)) < share->end;) {
-        for (int index = first; index < MIN(first + fan_out->chunk, share->end); index++) {
-            fan_out->task(fan_out->argument, index, &scratch);
+    for (int first; (first = atomic_fetch_add(&range->next, loop->chunk)) < range->end;) {
+        for (int index = first; index < MIN(first + loop->chunk, range->end); index++) {
+            loop->task(loop->argument, index, &scratch);
             arena_rewind(&scratch, mark);
         }
     }
 }
 
-static void work_on(FanOut *fan_out)
+static void work_on(ParallelLoop *loop)
 {
-    for (int i = 0; i < fan_out->share_count; i++)
-        work_on_share(fan_out, &fan_out->shares[(thread_number + i) % fan_out->share_count]);
-    fan_out->all_claimed = true;
+    for (int i = 0; i < loop->range_count; i++)
+        work_on_range(loop, &loop->ranges[(thread_number + i) % loop->range_count]);
+    loop->all_claimed = true;
 }
 
-static bool help_out(Threads *threads)
+static bool join_loop(Threads *threads)
 {
-    FanOut *fan_out = threads->fan_outs;
-    while (fan_out && fan_out->all_claimed)
-        fan_out = fan_out->next;
-    if (!fan_out)
+    ParallelLoop *loop = threads->loops;
+    while (loop && loop->all_claimed)
+        loop = loop->next;
+    if (!loop)
         return false;
-    fan_out->helpers++;
+    loop->helpers++;
     wake_one(threads);
     uv_mutex_unlock(&threads->lock);
-    work_on(fan_out);
+    work_on(loop);
     uv_mutex_lock(&threads->lock);
-    if (--fan_out->helpers == 0)
+    if (--loop->helpers == 0)
         uv_cond_broadcast(&threads->helper_left);
     return true;
 }
@@ -110,7 +111,7 @@ static bool run_a_job(Threads *threads)
     threads->ready = job->next;
     if (!threads->ready)
         threads->ready_end = &threads->ready;
-    if (threads->ready || (threads->timed && !threads->has_timekeeper))
+    if (threads->ready || (threads->timed && !threads->has_timed_waiter))
         wake_one(threads);
     threads->running++;
     uv_mutex_unlock(&threads->lock);
@@ -122,17 +123,17 @@ static bool run_a_job(Threads *threads)
 
 static void wait_for_work(Threads *threads)
 {
-    if (threads->has_timekeeper || !threads->timed) {
+    if (threads->has_timed_waiter || !threads->timed) {
         threads->idle++;
         uv_cond_wait(&threads->work_arrived, &threads->lock);
         threads->idle--;
         return;
     }
     uint64_t now = clock_now(), deadline = threads->timed->deadline;
-    threads->has_timekeeper = true;
+    threads->has_timed_waiter = true;
     (void)uv_cond_timedwait(&threads->deadline_changed, &threads->lock,
                             deadline > now ? deadline - now : 0);
-    threads->has_timekeeper = false;
+    threads->has_timed_waiter = false;
 }
 
 static void wake_all(Threads *threads)
@@ -148,7 +149,7 @@ static void serve(void *argument)
     uv_mutex_lock(&threads->lock);
     thread_number = ++threads->started;
     for (;;) {
-        if (run_a_job(threads) || help_out(threads))
+        if (run_a_job(threads) || join_loop(threads))
             continue;
         if (threads->finishing && !threads->running)
             break;
@@ -202,6 +203,7 @@ void threads_free(Threads *threads)
 
 void threads_post(Threads *threads, Job *job)
 {
+    assert(job->run);
     uv_mutex_lock(&threads->lock);
     make_ready(threads, job);
     wake_one(threads);
@@ -210,6 +212,7 @@ void threads_post(Threads *threads, Job *job)
 
 void threads_post_at(Threads *threads, Job *job, uint64_t deadline)
 {
+    assert(job->run);
     uv_mutex_lock(&threads->lock);
     Job **link = &threads->timed;
     while (*link && (*link)->deadline <= deadline)
@@ -218,12 +221,12 @@ void threads_post_at(Threads *threads, Job *job, uint64_t deadline)
     job->next = *link;
     *link = job;
     if (link == &threads->timed)
-        uv_cond_signal(threads->has_timekeeper ? &threads->deadline_changed
-                                               : &threads->work_arrived);
+        uv_cond_signal(threads->has_timed_waiter ? &threads->deadline_changed
+                                                 : &threads->work_arrived);
     uv_mutex_unlock(&threads->lock);
 }
 
-void threads_hasten(Threads *threads, Job *job)
+void threads_run_now(Threads *threads, Job *job)
 {
     uv_mutex_lock(&threads->lock);
     Job **link = &threads->timed;
@@ -242,32 +245,32 @@ static void parallel_for(void *context, int count, WorkerTask *task, void *argum
     /* Several chunks for each thread even out their work, at few trips to the shared counter. */
     enum { CHUNKS_PER_THREAD = 16 };
     Threads *threads = context;
-    int workers = threads->count + !thread_number, share_count = CLAMP(workers, 1, MAX_SHARES);
-    WorkRange shares[MAX_SHARES];
-    for (int i = 0; i < share_count; i++) {
-        atomic_init(&shares[i].next, (int)((int64_t)count * i / share_count));
-        shares[i].end = (int)((int64_t)count * (i + 1) / share_count);
+    int workers = threads->count + !thread_number, range_count = CLAMP(workers, 1, MAX_RANGES);
+    WorkRange ranges[MAX_RANGES];
+    for (int i = 0; i < range_count; i++) {
+        atomic_init(&ranges[i].next, (int)((int64_t)count * i / range_count));
+        ranges[i].end = (int)((int64_t)count * (i + 1) / range_count);
     }
-    FanOut fan_out = {task, argument, shares, share_count,
-                      .chunk = MAX(count / (CHUNKS_PER_THREAD * MAX(workers, 1)), 1)};
+    ParallelLoop loop = {task, argument, ranges, range_count,
+                         .chunk = MAX(count / (CHUNKS_PER_THREAD * MAX(workers, 1)), 1)};
     if (count < 2 || !threads->count) {
-        work_on(&fan_out);
+        work_on(&loop);
         return;
     }
     uv_mutex_lock(&threads->lock);
-    fan_out.next = threads->fan_outs;
-    threads->fan_outs = &fan_out;
+    loop.next = threads->loops;
+    threads->loops = &loop;
     wake_one(threads);
     uv_mutex_unlock(&threads->lock);
 
-    work_on(&fan_out);
+    work_on(&loop);
 
     uv_mutex_lock(&threads->lock);
-    FanOut **link = &threads->fan_outs;
-    while (*link != &fan_out)
+    ParallelLoop **link = &threads->loops;
+    while (*link != &loop)
         link = &(*link)->next;
-    *link = fan_out.next;
-    while (fan_out.helpers)
+    *link = loop.next;
+    while (loop.helpers)
         uv_cond_wait(&threads->helper_left, &threads->lock);
     uv_mutex_unlock(&threads->lock);
 }

@@ -30,6 +30,6 @@ void threads_post(Threads *threads, Job *job);
 void threads_post_at(Threads *threads, Job *job, uint64_t deadline);
 
 /* If the job is waiting for its deadline, runs it now. */
-void threads_hasten(Threads *threads, Job *job);
+void threads_run_now(Threads *threads, Job *job);
 
 Workers threads_workers(Threads *threads);

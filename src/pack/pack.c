@@ -1,4 +1,4 @@
-/* The chunk of clips, and the seal that ends a pack. */
+/* The chunk of clips, and the trailer that ends a pack. */
 #include "pack/pack.h"
 
 #include <string.h>
@@ -24,40 +24,41 @@ typedef struct {
     uint32_t checksum; /* of the whole file before it */
 } PackTrailer;
 
-static bool find_seal(Bytes contents, PackTrailer *seal)
+static bool find_trailer(Bytes contents, PackTrailer *trailer)
 {
-    if (contents.size < GLB_JSON_AT + sizeof *seal)
+    if (contents.size < GLB_JSON_AT + sizeof *trailer)
         return false;
-    memcpy(seal, contents.data + contents.size - sizeof *seal, sizeof *seal);
-    return memcmp(seal->magic, MAGIC, sizeof MAGIC) == 0;
+    memcpy(trailer, contents.data + contents.size - sizeof *trailer, sizeof *trailer);
+    return memcmp(trailer->magic, MAGIC, sizeof MAGIC) == 0;
 }
 
 bool pack_is_pack(Bytes contents)
 {
-    PackTrailer seal;
-    return find_seal(contents, &seal) ||
+    PackTrailer trailer;
+    return find_trailer(contents, &trailer) ||
            (contents.size >= GLB_JSON_AT + strlen(OPENING) &&
             memcmp(contents.data + GLB_JSON_AT, OPENING, strlen(OPENING)) == 0);
 }
 
 static bool find_clips(Bytes contents, Bytes *clips, Error *err)
 {
-    PackTrailer seal;
-    if (!find_seal(contents, &seal))
+    PackTrailer trailer;
+    if (!find_trailer(contents, &trailer))
         return FAIL(err, "the pack is cut short or damaged: its %zu bytes do not end in a checksum",
                     contents.size);
-    uint32_t sum = checksum_crc32(0, contents.data, contents.size - sizeof seal.checksum);
-    if (sum != seal.checksum)
+    uint32_t sum = checksum_crc32(0, contents.data, contents.size - sizeof trailer.checksum);
+    if (sum != trailer.checksum)
         return FAIL(err, "the pack is damaged: its checksum is %08x, but its bytes give %08x",
-                    seal.checksum, sum);
-    if (seal.version != VERSION)
+                    trailer.checksum, sum);
+    if (trailer.version != VERSION)
         return FAIL(
             err, "the pack is of version %u, and this animd reads only version %d; upgrade animd",
-            seal.version, VERSION);
-    size_t before = contents.size - sizeof seal;
-    if (seal.size > before)
-        return FAIL(err, "the pack's clips take %u bytes, which is more than the file", seal.size);
-    *clips = (Bytes){contents.data + before - seal.size, seal.size};
+            trailer.version, VERSION);
+    size_t before = contents.size - sizeof trailer;
+    if (trailer.size > before)
+        return FAIL(err, "the pack's clips take %u bytes, which is more than the file",
+                    trailer.size);
+    *clips = (Bytes){contents.data + before - trailer.size, trailer.size};
     return true;
 }
 
@@ -93,7 +94,7 @@ static void write_clips(Buffer *out, const Model *model, float spare_error, cons
         buffer_add_byte(out, 0);
 }
 
-void pack_seal(Buffer *file, const Model *model, float spare_error, const Buffer *streams)
+void pack_add_clips(Buffer *file, const Model *model, float spare_error, const Buffer *streams)
 {
     Buffer clips = {0};
     write_clips(&clips, model, spare_error, streams);

@@ -37,5 +37,5 @@ bool pack_is_pack(Bytes contents);
 /* As gltf_read, after checking the checksum and the version. */
 bool pack_read(Model *model, const char *path, Bytes contents, Error *err);
 
-/* For the writer: adds the chunk of clips to a GLB, and seals it. */
-void pack_seal(Buffer *file, const Model *model, float spare_error, const Buffer *streams);
+/* For the writer: adds the chunk of clips to a GLB, and the trailer with its checksum. */
+void pack_add_clips(Buffer *file, const Model *model, float spare_error, const Buffer *streams);

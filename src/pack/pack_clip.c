@@ -49,8 +49,8 @@ static bool code_times(Stream *stream, float *times, Error *err)
     return true;
 }
 
-/* Each point is coded as its difference from the prediction, with odds chosen by how large the
- * last few differences were. */
+/* Each point is coded as its difference from the prediction, with a probability model chosen by how
+ * large the last few differences were. */
 static bool code_points(Stream *stream, Curve *curve, int count, Error *err)
 {
     uint64_t unrest = 0;

@@ -4,7 +4,7 @@
 #include "model/model.h"
 #include "pack/pack_curve.h"
 
-/* A rotation is three curves: the modified Rodrigues parameters of the turn from rest. */
+/* A rotation is three curves: the modified Rodrigues parameters of the rotation from rest. */
 typedef struct {
     ChannelKind kind;
     int node;

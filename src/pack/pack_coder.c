@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 
-/* Odds follow about this many of the latest bits. No bit is ever certain, so each takes some room,
- * and a short stream cannot stand for a long one. */
+/* Probabilities follow about this many of the latest bits. No bit is ever certain, so each takes
+ * some room, and a short stream cannot stand for a long one. */
 enum { MEMORY = 60, MAX_LEAN = 32768 - 512 };
 
 Coder coder_start_writing(Buffer *out)

@@ -1,9 +1,9 @@
-/* A binary range coder that learns its odds as it goes. One call both writes and reads, so a format
+/* An adaptive binary range coder. One call both writes and reads, so a format
  * is described once: each takes the value to write, and returns the value written or read. */
 #pragma once
 #include "base/buffer.h"
 
-/* The chance of a bit. All zeroes is an even one. */
+/* The probability of a bit. All zeroes is one half. */
 typedef struct {
     int16_t lean; /* toward 0, in 65536ths */
     uint16_t seen;
@@ -29,7 +29,7 @@ Coder coder_start_reading(Bytes in);
 
 bool code_bit(Coder *coder, BitModel *odds, bool bit);
 
-/* The magnitude is below 2^MAX_NUMBER_LENGTH. `sign` may be NULL, for the number's own odds. */
+/* The magnitude is below 2^MAX_NUMBER_LENGTH. `sign` may be NULL, for the number's own model. */
 int64_t code_number(Coder *coder, NumberModel *odds, BitModel *sign, int64_t value);
 
 static inline int bit_length(uint64_t value)

@@ -8,7 +8,7 @@
 #include "pack/pack_curve.h"
 
 /* The ends are weighted so heavily that they are met, which keeps a loop closed. The ridge keeps a
- * point that few frames touch from running away. */
+ * point that few frames touch from diverging. */
 static const double END_WEIGHT = 1e6, RIDGE = 1e-10;
 
 /* How many steps are tried for a spline, from the coarsest that could do. */

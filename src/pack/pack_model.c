@@ -10,11 +10,12 @@
 /* The part of the error that is left for rounding keys to 16 bits when the pack is loaded. */
 static const float SPARE = 0.15f;
 
-/* A skull or a sword reaches well past the shell, so turns are also bounded as if they swung
+/* A skull or a sword reaches well past the shell, so rotations are also bounded as if they swung
  * something this many metres long: 1 mm allows half a degree. */
 static const float TURN_LEVER = 0.115f;
 
-/* Bounds are met at frames and half way. If a moment between those is out, they are narrowed. */
+/* Bounds are met at frames and half way. If a time between those is out of bounds, they are
+ * narrowed. */
 static const float NARROWING = 0.8f;
 enum { MAX_TRIES = 4, PROBES_PER_FRAME = 4 };
 
@@ -150,7 +151,7 @@ bool pack_model(const Model *model, const PackOptions *options, Pack *pack, Erro
                  err) &&
         pack_clips(&packer, streams, pack->clips, err);
     if (done)
-        pack_seal(&pack->file, model, SPARE * packer.error, streams);
+        pack_add_clips(&pack->file, model, SPARE * packer.error, streams);
     done = done && reads_back(model, buffer_bytes(&pack->file), err);
     for (size_t i = 0; i < count; i++)
         buffer_free(&streams[i]);

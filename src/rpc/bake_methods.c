@@ -1,8 +1,8 @@
 /* What `animd bake` makes, for a renderer that asks a running daemon. */
 #include "base/hash.h"
 #include "base/json_write.h"
-#include "base/text.h"
 #include "derive/palette_texture.h"
+#include "io/base64.h"
 #include "load/meshes.h"
 #include "rpc/method.h"
 
@@ -25,7 +25,7 @@ static void write_result(Call *call, const Character *character, float error, Ca
     json_verbatim(out, "manifest", buffer_bytes(&texture.manifest));
     json_key(out, "image");
     buffer_add_byte(out, '"');
-    text_add_base64(out, buffer_bytes(&texture.image));
+    base64_encode(out, buffer_bytes(&texture.image));
     buffer_add_byte(out, '"');
     palette_texture_free(&texture);
 }

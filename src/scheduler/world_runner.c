@@ -98,7 +98,7 @@ void runner_refresh(WorldRunner *runner)
     }
     publish_gauges(runner);
     if (resumed || runner->destroyed)
-        threads_hasten(runner->threads, &runner->clock.job);
+        threads_run_now(runner->threads, &runner->clock.job);
 }
 
 void runner_tick(Session *session, bool stepped)

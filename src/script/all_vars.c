@@ -1,5 +1,5 @@
 /* The form is that of datum items. First comes, for the world and each actor, whether Lua has made
- * its vars; then the entries of those that it has, each lot up to a DATUM_END. Tables are numbered
+ * its vars; then the entries of those that it has, each set up to a DATUM_END. Tables are numbered
  * as they are met. A new one is its kind, its depth and its entries; one that has been met is
  * DATUM_NIL and its number. Last come the serial numbers of all but the owners' own. */
 #include "script/all_vars.h"

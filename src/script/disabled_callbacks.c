@@ -1,5 +1,7 @@
 #include "script/disabled_callbacks.h"
 
+#include <assert.h>
+
 #include "script/interpreter.h"
 
 void script_recount_calls(Script *script)
@@ -15,6 +17,7 @@ const ScriptStop *script_stops(const Script *script, int *count)
 
 void script_forget_stops(Script *script, int count)
 {
+    assert(count >= 0);
     script->stops.count = MIN(count, script->stops.count);
 }
 

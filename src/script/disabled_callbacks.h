@@ -1,14 +1,14 @@
-/* Callbacks that ran away or out of memory, and are switched off. When that happens depends on the
- * machine, so a recording keeps each stop and a replay has it happen again. */
+/* Callbacks that are disabled because they exceeded their time or memory. When that happens depends
+ * on the machine, so a recording keeps each stop and a replay has it happen again. */
 #pragma once
 #include "script/script_types.h"
 
 void script_recount_calls(Script *script);
 
-/* The callbacks that are off, in the order in which they were stopped. */
+/* The callbacks that are disabled, in the order in which they were stopped. */
 const ScriptStop *script_stops(const Script *script, int *count);
 
-/* Switches all but the first `count` of those on again. */
+/* Enables all but the first `count` of those again. */
 void script_forget_stops(Script *script, int count);
 
 /* Has that call stop after as many writes. */

@@ -1,4 +1,4 @@
-/* Filling the table on top of the stack. */
+/* Sets fields of the Lua table on top of the stack. */
 #pragma once
 #include <lua.h>
 #include <stdbool.h>

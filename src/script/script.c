@@ -54,6 +54,7 @@ void script_free(Script *script)
 {
     if (!script || script->other_references-- > 0)
         return;
+    assert(!script->callback);
     lua_close(script->lua);
     if (script->loader)
         script->free_loader(script->loader);

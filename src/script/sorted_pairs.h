@@ -1,4 +1,4 @@
-/* Going through a table in one fixed order: booleans, numbers, strings, actors, and then tables
+/* `pairs` and `next` in one fixed order: booleans, numbers, strings, actors, and then tables
  * and functions by their serial numbers. Lua's own order differs from run to run. */
 #pragma once
 #include <lua.h>

@@ -1,4 +1,4 @@
-/* Users' data between Lua and datums. */
+/* Converts users' data between Lua values and the packed form of base/datum.h. */
 #pragma once
 #include <lua.h>
 

@@ -8,8 +8,8 @@
 #include "script/interpreter.h"
 #include "script/vector.h"
 
-/* In a guarded table's metatable, after the two that guard.h names. The root is the vars that it is
- * in, whose ROOM is how many bytes can surely still be added to them. */
+/* In a proxied table's metatable, after the two that vars_proxy.h names. The root is the vars that
+ * it is in, whose ROOM is how many bytes can surely still be added to them. */
 enum { ROOT = PROXY_NUMBER + 1, ROOM };
 
 enum { ITEM_SIZE = 9 };
@@ -58,8 +58,8 @@ static int64_t own_size(lua_State *lua, int index)
 }
 
 /* Adds to `size`, where a table that many paths reach counts each time, so the limit also bounds
- * the work. `holder` is the guarded table that the value is going into, or NULL. */
-static void check_value(lua_State *lua, int index, int depth, const void *holder, int64_t *size)
+ * the work. `parent` is the proxied table that the value is going into, or NULL. */
+static void check_value(lua_State *lua, int index, int depth, const void *parent, int64_t *size)
 {
     int type = lua_type(lua, index);
     *size += own_size(lua, index);
@@ -73,7 +73,7 @@ static void check_value(lua_State *lua, int index, int depth, const void *holder
                     "those, not %s%s",
                     handle_test_actor(lua, index) ? "an actor; keep its name" : "a ",
                     handle_test_actor(lua, index) ? "" : luaL_typename(lua, index));
-    if (depth >= DATUM_MAX_DEPTH || lua_topointer(lua, index) == holder)
+    if (depth >= DATUM_MAX_DEPTH || lua_topointer(lua, index) == parent)
         script_fail(lua, "vars and event data cannot hold a cycle, or tables nested %d deep",
                     DATUM_MAX_DEPTH);
     luaL_checkstack(lua, 8, NULL);
@@ -83,7 +83,7 @@ static void check_value(lua_State *lua, int index, int depth, const void *holder
     for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
         check_key(lua, -2);
         *size += own_size(lua, -2);
-        check_value(lua, lua_gettop(lua), depth + 1, holder, size);
+        check_value(lua, lua_gettop(lua), depth + 1, parent, size);
     }
     lua_pop(lua, 1);
 }

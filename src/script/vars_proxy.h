@@ -1,24 +1,24 @@
-/* What vars may hold. A table in them is guarded: it is left empty, with its contents behind a
+/* What vars may hold. A table in them becomes a proxy: it is left empty, with its contents behind a
  * metatable, so that every write is checked. That happens in place when it is stored, so it stays
  * the same table to whoever still refers to it. Indexes are absolute unless noted. */
 #pragma once
 #include <lua.h>
 #include <stdbool.h>
 
-/* In a guarded table's metatable: its depth, and the number that a snapshot last gave it. */
+/* In a proxied table's metatable: its depth, and the number that a snapshot last gave it. */
 enum { PROXY_DEPTH = 1, PROXY_NUMBER };
 
 /* Raises a Lua error unless the value is one that vars can hold. */
 void proxy_check(lua_State *lua, int index);
 
-/* Guards a checked value and all within it. It is `depth` tables deep in the actor's or world's
- * vars at `root`, and at 0 is those itself. */
+/* Makes proxies of the tables in a checked value. It is `depth` tables deep in the actor's or
+ * world's vars at `root`, and at 0 is those itself. */
 void proxy_value(lua_State *lua, int index, int root, int depth);
 
 /* Raises a Lua error unless the vars can take the entries of a plain table within their limit. */
 void proxy_make_room(lua_State *lua, int vars, int entries);
 
-/* Pushes the plain table behind a guarded one, or else the table itself. Takes any index. */
+/* Pushes the plain table behind a proxied one, or else the table itself. Takes any index. */
 void proxy_push_contents(lua_State *lua, int index);
 
 /* Whether a table was made as a list, and so stays one when it is empty. */

@@ -56,7 +56,7 @@ static void charge_outer(TimeBudget *budget)
 }
 
 /* Lua allows lua_sethook in a signal handler. Overruns are left out: they may be from before the
- * watch began. */
+ * budget began. */
 static void on_timer(int number)
 {
     (void)number;

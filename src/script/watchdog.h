@@ -2,15 +2,15 @@
  *
  * A count hook would double the cost of every loop. Instead a timer on each thread's own processor
  * time sends it a signal, whose handler sets the hook only once a budget is spent. Processor time,
- * so that a busy or suspended machine does not get a sound script stopped. */
+ * so that a busy or suspended machine does not get a correct script stopped. */
 #pragma once
 #include <lua.h>
 
 #include "base/limits.h"
 #include "os/cpu_timer.h"
 
-/* One stretch of Lua, on its caller's stack. They nest, and an outer one pays for the inner ones
- * that ended in time. */
+/* The time allowed for one call into Lua, on its caller's stack. They nest, and an outer one pays
+ * for the inner ones that ended in time. */
 typedef struct TimeBudget TimeBudget;
 struct TimeBudget {
     lua_State *lua;
@@ -27,13 +27,13 @@ struct TimeBudget {
 void budget_begin(TimeBudget *budget);
 void budget_end(TimeBudget *budget);
 
-/* Ends the watched code with an error that it cannot catch, from its next instruction on. */
+/* Ends the budget's code with an error that it cannot catch, from its next instruction on. */
 void budget_stop(TimeBudget *budget);
 
 /* For C that may loop long without calling Lua: raises that error if it is due. */
 void watchdog_poll(lua_State *lua);
 bool watchdog_is_stopping(void);
 
-/* Moves the time spent so far to the outer watch, if there is one. For the daemon's own work while
+/* Moves the time spent so far to the outer budget, if there is one. For the daemon's own work while
  * a world loads or starts. */
 void watchdog_charge_outer(void);

@@ -1,0 +1,8 @@
+/* Base64 (RFC 4648), by OpenSSL. */
+#pragma once
+#include "base/arena.h"
+
+void base64_encode(Buffer *out, Bytes data);
+
+/* Into `arena`. The padding may be left out, as some exporters do. */
+bool base64_decode(Arena *arena, const char *text, Bytes *data, Error *err);
