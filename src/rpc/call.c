@@ -111,7 +111,7 @@ void call_write_events(Call *call, const EventList *events, const int64_t *ticks
         if (event.kind == EVENT_STATE && !states)
             continue;
         if (out->size > MAX_REPLY) {
-            call->progress->left_out++;
+            call->continuation->left_out++;
             continue;
         }
         json_open_object(out, NULL);

@@ -46,11 +46,11 @@ typedef struct {
     void *context;
     bool (*create)(void *context, const char *name, const char *script, const bool *paused,
                    int *code, Error *err);
-    /* Removes a world that the caller holds. It is closed when the caller lets go. */
+    /* Removes a world that the caller has locked. It is closed when the caller unlocks it. */
     void (*destroy)(void *context, Session *session);
     /* Writes the names of the worlds into an open JSON array. */
     void (*list)(void *context, Buffer *out);
-    /* Ticks a world that the caller holds. */
+    /* Ticks a world that the caller has locked. */
     void (*tick)(Session *session, bool stepped);
     /* Seconds by which such a world is behind real time. */
     double (*lag)(void *context, Session *session);
@@ -61,7 +61,7 @@ typedef struct {
 } WorldTable;
 
 /* Long work is done in pieces, so that it does not keep a thread from other worlds. A handler that
- * sets `unfinished` is called again, with the world still held and its result as it left it. */
+ * sets `unfinished` is called again, with the world still locked and its result as it left it. */
 typedef struct {
     bool unfinished;
     int64_t done, left_out; /* the handler's own; 0 at first */
@@ -73,20 +73,20 @@ typedef struct {
     const cJSON *args;
     Peer *peer;
     const WorldTable *worlds;
-    Session *session;         /* held, for a method that is about a world */
-    CompiledScript *revision; /* compiled beforehand, for a method that asks for it */
+    Session *session;         /* locked, for a method that is about a world */
+    CompiledScript *compiled; /* for NEEDS_RECOMPILE */
     Arena *scratch;           /* rewound afterwards */
     Buffer *result;           /* inside an open JSON object; discarded on failure */
-    Continuation *progress;
+    Continuation *continuation;
     int code; /* of the failure: RPC_INVALID_PARAMS, unless the handler changes it */
     Error err;
 } Call;
 
 typedef enum {
     NEEDS_NOTHING,
-    NEEDS_WORLD,    /* it also takes the arg `world` */
-    NEEDS_REVISION, /* and that world's script compiled anew */
-    CHANGES_WORLD,  /* an input: it takes `world` and `tick`, and may be run later or again */
+    NEEDS_WORLD,     /* it also takes the arg `world` */
+    NEEDS_RECOMPILE, /* and that world's script compiled anew */
+    CHANGES_WORLD,   /* an input: it takes `world` and `tick`, and may be run later or again */
 } MethodKind;
 
 typedef bool MethodHandler(Call *call);
@@ -118,7 +118,7 @@ bool method_check_args(const Method *method, const cJSON *args, Error *err);
 
 bool method_takes(const Method *method, const char *name);
 
-/* The same, for a method that must be an input. */
+/* method_check_args, for a method that must be an input. */
 bool method_check_input(const Method *method, const cJSON *args, Error *err);
 
 /* Each gives NULL, or the fallback, for an arg that is absent. */
@@ -128,10 +128,10 @@ bool call_bool(const Call *call, const char *name, bool fallback);
 /* A number, vector or quaternion, in the call's scratch memory. */
 const double *call_numbers(const Call *call, const char *name);
 
-/* An array of texts, indexed in the call's scratch memory. Empty if it is absent. */
+/* An array of strings, indexed in the call's scratch memory. Empty if it is absent. */
 Names call_names(const Call *call, const char *name);
 
-/* The index in `choices` of a text arg, or -1 and an error. */
+/* The index in `choices` of a string arg, or -1 and an error. */
 int call_choice(Call *call, const char *name, const char *const *choices, int count, int fallback);
 
 /* The started actor that an arg names, or NULL and an error. */

@@ -1,5 +1,6 @@
 #include "rpc/rpc_message.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/json_write.h"
@@ -18,13 +19,13 @@ static bool is_valid_id(const cJSON *id)
     return cJSON_IsString(id) || cJSON_IsNumber(id) || cJSON_IsNull(id);
 }
 
-static void open_own_reply(RpcMessage *exchange)
+static void open_reply_with_id(RpcMessage *rpc)
 {
-    Buffer *out = &exchange->replies;
-    const cJSON *id = json_member(exchange->request, "id");
+    Buffer *out = &rpc->replies;
+    const cJSON *id = json_member(rpc->request, "id");
     open_reply(out);
-    if (exchange->binary.data && exchange->bulk.request)
-        json_integer(out, "id", exchange->bulk.request);
+    if (rpc->binary.data && rpc->bulk.request)
+        json_integer(out, "id", rpc->bulk.request);
     else if (cJSON_IsNumber(id))
         json_verbatim(out, "id",
                       (Bytes){(const uint8_t *)id->valuestring, strlen(id->valuestring)});
@@ -51,23 +52,22 @@ void rpc_send_error(Peer *peer, int code, const char *message)
     buffer_free(&out);
 }
 
-static void move_on(RpcMessage *exchange)
+static void next_request(RpcMessage *rpc)
 {
-    exchange->request = exchange->is_batch ? exchange->request->next : NULL;
-    exchange->method = NULL;
-    exchange->progress = (Continuation){0};
-    exchange->binary = (Bytes){0};
+    rpc->request = rpc->is_batch ? rpc->request->next : NULL;
+    rpc->method = NULL;
+    rpc->continuation = (Continuation){0};
+    rpc->binary = (Bytes){0};
 }
 
 /* A notification gets no reply, not even an error, unless it is too broken to be known as one. */
-static void fail(RpcMessage *exchange, int code, const Error *err)
+static void fail(RpcMessage *rpc, int code, const Error *err)
 {
-    if (exchange->binary.data || code == RPC_INVALID_REQUEST ||
-        json_member(exchange->request, "id")) {
-        open_own_reply(exchange);
-        close_with_error(&exchange->replies, code, err->message);
+    if (rpc->binary.data || code == RPC_INVALID_REQUEST || json_member(rpc->request, "id")) {
+        open_reply_with_id(rpc);
+        close_with_error(&rpc->replies, code, err->message);
     }
-    move_on(exchange);
+    next_request(rpc);
 }
 
 static const char *world_of(const cJSON *request)
@@ -76,46 +76,44 @@ static const char *world_of(const cJSON *request)
     return world ? world : "main";
 }
 
-static void begin_batch(RpcMessage *exchange)
+static void begin_batch(RpcMessage *rpc)
 {
     Error err;
-    if (!limit_allows(exchange->peer->limits, LIMIT_BATCH, cJSON_GetArraySize(exchange->root),
-                      &err)) {
-        rpc_send_error(exchange->peer, RPC_INVALID_REQUEST, err.message);
+    if (!limit_allows(rpc->peer->limits, LIMIT_BATCH, cJSON_GetArraySize(rpc->root), &err)) {
+        rpc_send_error(rpc->peer, RPC_INVALID_REQUEST, err.message);
         return;
     }
-    exchange->is_batch = true;
-    exchange->request = exchange->root->child;
-    const char *first = world_of(exchange->request);
-    for (const cJSON *request = exchange->request; request; request = request->next)
-        exchange->spans_worlds |= strcmp(world_of(request), first) != 0;
+    rpc->is_batch = true;
+    rpc->request = rpc->root->child;
+    const char *first = world_of(rpc->request);
+    for (const cJSON *request = rpc->request; request; request = request->next)
+        rpc->spans_worlds |= strcmp(world_of(request), first) != 0;
 }
 
-static void begin_text(RpcMessage *exchange, Bytes message)
+static void begin_text(RpcMessage *rpc, Bytes message)
 {
     Error err;
-    exchange->root =
-        json_parse_within(message, (int)exchange->peer->limits->of[LIMIT_NESTING], &err);
-    if (!exchange->root) {
+    rpc->root = json_parse_within(message, (int)rpc->peer->limits->of[LIMIT_NESTING], &err);
+    if (!rpc->root) {
         Error advised;
         error_format(&advised, "%.300s; a request is one line of JSON, as in %s", err.message,
                      EXAMPLE_REQUEST);
-        rpc_send_error(exchange->peer, RPC_PARSE_ERROR, advised.message);
-    } else if (cJSON_IsArray(exchange->root) && exchange->root->child) {
-        begin_batch(exchange);
+        rpc_send_error(rpc->peer, RPC_PARSE_ERROR, advised.message);
+    } else if (cJSON_IsArray(rpc->root) && rpc->root->child) {
+        begin_batch(rpc);
     } else {
-        exchange->request = exchange->root;
+        rpc->request = rpc->root;
     }
 }
 
-void rpc_message_begin(RpcMessage *exchange, Peer *peer, MessageKind kind, Bytes message)
+void rpc_message_begin(RpcMessage *rpc, Peer *peer, MessageKind kind, Bytes message)
 {
-    *exchange = (RpcMessage){.peer = peer, .replies = exchange->replies};
+    *rpc = (RpcMessage){.peer = peer, .replies = rpc->replies};
     Error err;
     if (kind == MESSAGE_TEXT)
-        begin_text(exchange, message);
-    else if (bulk_read_header(message, &exchange->bulk, &err))
-        exchange->binary = message;
+        begin_text(rpc, message);
+    else if (bulk_read_header(message, &rpc->bulk, &err))
+        rpc->binary = message;
     else
         rpc_send_error(peer, RPC_INVALID_REQUEST, err.message);
 }
@@ -148,49 +146,48 @@ static bool check_envelope(const cJSON *request, Error *err)
            FAIL(err, "a request needs a string as its method");
 }
 
-static void check_request(RpcMessage *exchange)
+static void check_request(RpcMessage *rpc)
 {
     Error err;
-    if (!check_envelope(exchange->request, &err)) {
-        fail(exchange, RPC_INVALID_REQUEST, &err);
+    if (!check_envelope(rpc->request, &err)) {
+        fail(rpc, RPC_INVALID_REQUEST, &err);
         return;
     }
-    exchange->method = method_find(json_member(exchange->request, "method")->valuestring, &err);
-    if (!exchange->method)
-        fail(exchange, RPC_NO_METHOD, &err);
-    else if (!check_members(exchange->method, exchange->request, &err) ||
-             !method_check_args(exchange->method, json_member(exchange->request, "params"), &err))
-        fail(exchange, RPC_INVALID_PARAMS, &err);
-    else if (exchange->replies.size > MAX_REPLY)
-        fail(exchange, RPC_WRONG_STATE, &(Error){"not run: the batch has 32 MiB of replies"});
+    rpc->method = method_find(json_member(rpc->request, "method")->valuestring, &err);
+    if (!rpc->method)
+        fail(rpc, RPC_NO_METHOD, &err);
+    else if (!check_members(rpc->method, rpc->request, &err) ||
+             !method_check_args(rpc->method, json_member(rpc->request, "params"), &err))
+        fail(rpc, RPC_INVALID_PARAMS, &err);
+    else if (rpc->replies.size > MAX_REPLY)
+        fail(rpc, RPC_WRONG_STATE, &(Error){"not run: the batch has 32 MiB of replies"});
 }
 
-bool rpc_message_next(RpcMessage *exchange, MethodKind *needs, const char **world)
+bool rpc_message_next(RpcMessage *rpc, MethodKind *needs, const char **world)
 {
-    if (exchange->binary.data) {
+    if (rpc->binary.data) {
         *needs = NEEDS_WORLD;
-        *world = exchange->bulk.world;
+        *world = rpc->bulk.world;
         return true;
     }
-    while (exchange->request && !exchange->method)
-        check_request(exchange);
-    if (!exchange->request)
+    while (rpc->request && !rpc->method)
+        check_request(rpc);
+    if (!rpc->request)
         return false;
-    *needs = exchange->method->needs;
-    *world = world_of(exchange->request);
+    *needs = rpc->method->needs;
+    *world = world_of(rpc->request);
     return true;
 }
 
-static bool submit(RpcMessage *exchange, Call *call)
+static bool submit(RpcMessage *rpc, Call *call)
 {
     Input input;
-    if (!exchange->binary.data)
-        input = input_from_json(exchange->method->input, call->args, call->scratch);
-    else if (!bulk_read_input(exchange->binary, call->session->world, call->scratch, &input,
-                              &call->err))
+    if (!rpc->binary.data)
+        input = input_from_json(rpc->method->input, call->args, call->scratch);
+    else if (!bulk_read_input(rpc->binary, call->session->world, call->scratch, &input, &call->err))
         return false;
     SubmitResult result;
-    if (!session_submit(call->session, &exchange->inputs, &input, &result, &call->err)) {
+    if (!session_submit(call->session, &rpc->inputs, &input, &result, &call->err)) {
         call->code = result.status == SUBMIT_WRONG_STATE ? RPC_WRONG_STATE : RPC_INVALID_PARAMS;
         return false;
     }
@@ -203,66 +200,67 @@ static bool submit(RpcMessage *exchange, Call *call)
     return true;
 }
 
-static bool handle(RpcMessage *exchange, Call *call)
+static bool handle(RpcMessage *rpc, Call *call)
 {
-    if (exchange->binary.data || exchange->method->needs == CHANGES_WORLD)
-        return call_may_change(call) && submit(exchange, call);
-    input_batch_end(&exchange->inputs);
-    return exchange->method->handle(call);
+    if (rpc->binary.data || rpc->method->needs == CHANGES_WORLD)
+        return call_may_change(call) && submit(rpc, call);
+    input_batch_end(&rpc->inputs);
+    return rpc->method->handle(call);
 }
 
-void rpc_message_run(RpcMessage *exchange, Call *call)
+void rpc_message_run(RpcMessage *rpc, Call *call)
 {
-    Buffer *out = &exchange->replies;
-    if (!exchange->progress.unfinished) {
-        exchange->reply_start = out->size;
-        open_own_reply(exchange);
+    assert(rpc->method || rpc->binary.data);
+    Buffer *out = &rpc->replies;
+    if (!rpc->continuation.unfinished) {
+        rpc->reply_start = out->size;
+        open_reply_with_id(rpc);
         json_open_object(out, "result");
     }
-    call->progress = &exchange->progress;
-    call->args = json_member(exchange->request, "params");
-    call->peer = exchange->peer;
+    call->continuation = &rpc->continuation;
+    call->args = json_member(rpc->request, "params");
+    call->peer = rpc->peer;
     call->result = out;
     call->code = RPC_INVALID_PARAMS;
 
     ArenaMark mark = arena_mark(call->scratch);
-    bool succeeded = handle(exchange, call);
+    bool succeeded = handle(rpc, call);
     arena_rewind(call->scratch, mark);
-    if (succeeded && exchange->progress.unfinished)
+    if (succeeded && rpc->continuation.unfinished)
         return;
     json_close_object(out);
     json_close_object(out);
-    bool awaited = exchange->binary.data ? exchange->bulk.request != 0
-                                         : json_member(exchange->request, "id") != NULL;
+    bool awaited =
+        rpc->binary.data ? rpc->bulk.request != 0 : json_member(rpc->request, "id") != NULL;
     if (!succeeded || !awaited)
-        out->size = exchange->reply_start;
+        out->size = rpc->reply_start;
     if (succeeded)
-        move_on(exchange);
+        next_request(rpc);
     else
-        fail(exchange, call->code, &call->err);
+        fail(rpc, call->code, &call->err);
 }
 
-void rpc_message_refuse(RpcMessage *exchange, int code, const Error *err)
+void rpc_message_refuse(RpcMessage *rpc, int code, const Error *err)
 {
-    if (exchange->progress.unfinished)
-        exchange->replies.size = exchange->reply_start;
-    fail(exchange, code, err);
+    if (rpc->continuation.unfinished)
+        rpc->replies.size = rpc->reply_start;
+    fail(rpc, code, err);
 }
 
-void rpc_message_finish(RpcMessage *exchange)
+void rpc_message_finish(RpcMessage *rpc)
 {
     enum { MAX_KEPT = 64 * 1024 };
-    Buffer *out = &exchange->replies;
-    input_batch_end(&exchange->inputs);
+    Buffer *out = &rpc->replies;
+    input_batch_end(&rpc->inputs);
     if (out->size) {
-        Bytes head = {(const uint8_t *)"[", exchange->is_batch};
-        if (exchange->is_batch)
+        Bytes head = {(const uint8_t *)"[", rpc->is_batch};
+        if (rpc->is_batch)
             json_close_array(out);
-        exchange->peer->send(exchange->peer, MESSAGE_TEXT, head, buffer_bytes(out));
+        rpc->peer->send(rpc->peer, MESSAGE_TEXT, head, buffer_bytes(out));
     }
     out->size = 0;
     if (out->capacity > MAX_KEPT)
         buffer_free(out);
-    cJSON_Delete(exchange->root);
-    exchange->root = NULL;
+    cJSON_Delete(rpc->root);
+    rpc->root = NULL;
 }

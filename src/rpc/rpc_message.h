@@ -12,7 +12,7 @@ typedef struct {
     const Method *method; /* its method, once it has been checked */
     bool is_batch;
     bool spans_worlds; /* its requests may be about more than one */
-    Continuation progress;
+    Continuation continuation;
     size_t reply_start; /* of an unfinished request, in `replies` */
     Bytes binary;       /* the message, while a binary one is waiting */
     BulkHeader bulk;
@@ -20,19 +20,20 @@ typedef struct {
     Buffer replies;
 } RpcMessage;
 
-/* `message` must stay valid until rpc_message_finish. An exchange can be used again after that. */
-void rpc_message_begin(RpcMessage *exchange, Peer *peer, MessageKind kind, Bytes message);
+/* `message` must stay valid until rpc_message_finish. `rpc` can be used again after that. */
+void rpc_message_begin(RpcMessage *rpc, Peer *peer, MessageKind kind, Bytes message);
 
 /* Answers invalid requests until it comes to a valid one, and says what that needs. Returns false
  * when none is left. Until the request is done or refused, it says the same again. */
-bool rpc_message_next(RpcMessage *exchange, MethodKind *needs, const char **world);
+bool rpc_message_next(RpcMessage *rpc, MethodKind *needs, const char **world);
 
-/* `call` brings the worlds, the scratch memory, and the host and revision if they are needed. */
-void rpc_message_run(RpcMessage *exchange, Call *call);
-void rpc_message_refuse(RpcMessage *exchange, int code, const Error *err);
+/* `call` brings the worlds, the scratch memory, and the session and compiled script if they are
+ * needed. */
+void rpc_message_run(RpcMessage *rpc, Call *call);
+void rpc_message_refuse(RpcMessage *rpc, int code, const Error *err);
 
 /* Sends the replies, if there are any. Call it before unlocking the worlds that were used. */
-void rpc_message_finish(RpcMessage *exchange);
+void rpc_message_finish(RpcMessage *rpc);
 
 /* Sends an error that answers no request in particular. */
 void rpc_send_error(Peer *peer, int code, const char *message);

@@ -94,7 +94,7 @@ HANDLER(world_resume)
 HANDLER(world_reload)
 {
     call->code = RPC_SCRIPT_FAILED;
-    return session_reload(call->session, call->revision, &call->err) && call_write_clock(call);
+    return session_reload(call->session, call->compiled, &call->err) && call_write_clock(call);
 }
 
 HANDLER(world_save)
@@ -102,8 +102,8 @@ HANDLER(world_save)
     const WorldTable *worlds = call->worlds;
     size_t size;
     call->code = RPC_WRONG_STATE;
-    call->progress->unfinished = !call->progress->done++;
-    if (call->progress->unfinished) {
+    call->continuation->unfinished = !call->continuation->done++;
+    if (call->continuation->unfinished) {
         call_write_hash(call);
         return worlds->save(worlds->context, call->session, &call->err) && call_write_clock(call);
     }
@@ -117,7 +117,7 @@ HANDLER(world_step)
 {
     const double *given = call_numbers(call, "ticks");
     int64_t ticks = given ? (int64_t)*given : 1;
-    Continuation *progress = call->progress;
+    Continuation *continuation = call->continuation;
     if (ticks < 0)
         return FAIL(&call->err, "argument 'ticks' cannot be negative");
     if (!limit_allows(&call->session->settings->script.limits, LIMIT_STEP, ticks, &call->err))
@@ -127,7 +127,7 @@ HANDLER(world_step)
         return FAIL(&call->err,
                     "world '%s' is running; call world.pause first, or serve with --paused",
                     call->session->name);
-    if (!progress->done) {
+    if (!continuation->done) {
         EventCorrections *corrections = &call->session->rollback->corrections;
         json_open_array(call->result, "events");
         call_write_events(call, &corrections->events, corrections->ticks.items);
@@ -137,11 +137,11 @@ HANDLER(world_step)
         call->worlds->tick(call->session, true);
         call_write_events(call, &call->session->world->events, NULL);
     }
-    progress->unfinished = ++progress->done < ticks;
-    if (progress->unfinished)
+    continuation->unfinished = ++continuation->done < ticks;
+    if (continuation->unfinished)
         return true;
     json_close_array(call->result);
-    if (progress->left_out)
-        json_integer(call->result, "events_lost", progress->left_out);
+    if (continuation->left_out)
+        json_integer(call->result, "events_lost", continuation->left_out);
     return call_write_clock(call);
 }

@@ -107,11 +107,11 @@ static void run_request(RequestRunner *requests, MethodKind needs, WorldRunner *
     const WorldTable worlds = {requests,    create_world, destroy_world, list_worlds,
                                runner_tick, lag_of_world, save_world,    end_save};
     Workers workers = threads_workers(requests->threads);
-    if (runner && needs == NEEDS_REVISION)
+    if (runner && needs == NEEDS_RECOMPILE)
         compile(requests, runner->session);
     rpc_message_run(&requests->message, &(Call){.worlds = &worlds,
                                                 .session = runner ? runner->session : NULL,
-                                                .revision = &requests->revision,
+                                                .compiled = &requests->revision,
                                                 .scratch = workers.scratch(workers.context)});
     requests->compiled = false;
     if (runner)
@@ -127,7 +127,7 @@ static void find_world(RequestRunner *requests, MethodKind needs, const char *wo
     requests->wanted = registry_find(requests->registry, world, &err);
     if (!requests->wanted)
         rpc_message_refuse(&requests->message, RPC_INVALID_PARAMS, &err);
-    else if (needs == NEEDS_REVISION)
+    else if (needs == NEEDS_RECOMPILE)
         compile(requests, requests->wanted->session);
 }
 
@@ -169,7 +169,7 @@ static void dispatch(RequestRunner *requests, MethodKind needs, const char *worl
 static void yield_world(RequestRunner *requests)
 {
     const RpcMessage *message = &requests->message;
-    bool is_lone_step = !message->is_batch && message->progress.unfinished &&
+    bool is_lone_step = !message->is_batch && message->continuation.unfinished &&
                         strcmp(message->method->name, "world.step") == 0;
     requests->slices_locked = is_lone_step ? requests->slices_locked + 1 : 0;
     if (requests->slices_locked < SLICES_PER_YIELD)

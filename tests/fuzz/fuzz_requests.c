@@ -65,7 +65,7 @@ static void carry_out(MessageKind kind, Bytes message)
     const char *world;
     rpc_message_begin(&exchange, &peer, kind, message);
     while (rpc_message_next(&exchange, &needs, &world)) {
-        if (needs == NEEDS_NOTHING || needs == NEEDS_REVISION ||
+        if (needs == NEEDS_NOTHING || needs == NEEDS_RECOMPILE ||
             (exchange.method && strcmp(exchange.method->name, "world.destroy") == 0))
             rpc_message_refuse(&exchange, RPC_WRONG_STATE, &(Error){"the server's own"});
         else

@@ -24,7 +24,7 @@ end
 ---@return string
 local function kind(method)
   if openrpc.takes_shared(method, "tick") then return "CHANGES_WORLD" end
-  if method["x-compiles-script"] then return "NEEDS_REVISION" end
+  if method["x-compiles-script"] then return "NEEDS_RECOMPILE" end
   return openrpc.takes_shared(method, "world") and "NEEDS_WORLD" or "NEEDS_NOTHING"
 end
 

@@ -859,9 +859,9 @@ export interface Methods {
     wind?: Vector;
     gusts?: number;
   }, {
-    gravity: Vector;
-    wind: Vector;
-    gusts: number;
+    gravity?: Vector;
+    wind?: Vector;
+    gusts?: number;
   }];
   /** Gives each skin's joints and inverse bind matrices */
   "character.skins": [{

@@ -32,7 +32,7 @@ export type {
 export type WorldState = Result<"world.get">;
 export type WorldLocation = Result<"world.locate">;
 export type WorldStats = Result<"world.stats">;
-export type Weather = Result<"world.set">;
+export type Weather = Required<Result<"world.set">>;
 export type History = Result<"world.history">;
 export type ActorState = Result<"actor.get">;
 export type ActorPose = Result<"actor.pose">;
