@@ -11,7 +11,7 @@ export interface BulkChange {
 }
 
 const [F32, F64, BOOL, VECTOR] = [0, 1, 2, 3];
-const MOST_PARAMS = 255;
+const MAX_PARAMS = 255;
 
 /** A param that the message names, and its value in each entry that has one. */
 interface Column {
@@ -100,8 +100,8 @@ export class Bulk {
   /** The message, for a transport of your own. With `request` 0, only a failure is answered. */
   encode(request = 0): Uint8Array {
     const columns = [...this.columns.values()];
-    if (columns.length > MOST_PARAMS) {
-      throw new RangeError(`a bulk message can name ${MOST_PARAMS} params at most`);
+    if (columns.length > MAX_PARAMS) {
+      throw new RangeError(`a bulk message can name ${MAX_PARAMS} params at most`);
     }
     const out = new ByteWriter();
     out.raw([2, 1, Number(this.tick !== undefined), 0]);

@@ -1,4 +1,4 @@
-import { DEFAULT_ADDRESS } from "#dial";
+import { DEFAULT_ADDRESS } from "#connect";
 import type { Bulk } from "./bulk.js";
 import { Connection, type ConnectionListener, type Notice } from "./connection.js";
 import { Emitter } from "./emitter.js";
@@ -9,7 +9,7 @@ import { Subscription, type SubscribeOptions } from "./subscription.js";
 import { FRAME_TYPE } from "./wire/decoder.js";
 
 const FIRST_RETRY_MILLISECONDS = 100;
-const LONGEST_RETRY_MILLISECONDS = 2000;
+const MAX_RETRY_MILLISECONDS = 2000;
 
 export interface ConnectOptions {
   /** Presented with `hello` on each connection. */
@@ -28,7 +28,7 @@ export interface BatchOptions {
 }
 
 export interface ClientEvents {
-  /** Anew. The subscriptions start again from key frames. */
+  /** Reconnected. The subscriptions start again from key frames. */
   connected: [];
   disconnected: [error: ConnectionError];
   /** Every one, whether or not a subscription reports it too. */
@@ -127,7 +127,7 @@ export class Client extends Emitter<ClientEvents> {
   /** @internal */
   async open(): Promise<void> {
     const { token, timeout = 5 } = this.options;
-    const connection = (this.connection = this.dial());
+    const connection = (this.connection = this.openConnection());
     const deadline = after(timeout, () => connection.close("no answer in time"));
     try {
       await connection.opened;
@@ -141,7 +141,7 @@ export class Client extends Emitter<ClientEvents> {
     if (this.state === "apart") this.state = "connected";
   }
 
-  private dial(): Connection {
+  private openConnection(): Connection {
     const listener: ConnectionListener = {
       binary: (message) => this.receiveFrame(message),
       notified: (method, params) => this.receiveNotice(method, params),
@@ -191,7 +191,7 @@ export class Client extends Emitter<ClientEvents> {
 
   private reconnectAfter(milliseconds: number): void {
     if (this.state === "closed") return;
-    const next = Math.min(2 * milliseconds, LONGEST_RETRY_MILLISECONDS);
+    const next = Math.min(2 * milliseconds, MAX_RETRY_MILLISECONDS);
     const attempt = () =>
       void this.open().then(
         () => this.resume(),

@@ -4,7 +4,7 @@ import type { Actor, Rig } from "./frame.js";
 /** The curves of each slot: the clip, its time and length in milliseconds, and its weight. */
 const STRIDE = 4;
 
-export const MOST_PLAYING = 4;
+export const MAX_PLAYING = 4;
 
 export interface Playing {
   /** An index into the `clips` of a bake's manifest. */
@@ -88,7 +88,7 @@ export function blendClips(from: Float32Array, to: Float32Array, amount: number)
   const curves = new Float32Array(from.length);
   slots
     .sort((a, b) => b.weight - a.weight)
-    .slice(0, MOST_PLAYING)
+    .slice(0, MAX_PLAYING)
     .forEach(({ clip, time, duration, weight }, slot) => {
       curves.set([clip, 1000 * time, 1000 * duration, weight], slot * STRIDE);
     });

@@ -1,4 +1,4 @@
-import { dial } from "#dial";
+import { openLink } from "#connect";
 import { ConnectionError, RpcError } from "./errors.js";
 import { FleetLink } from "./fleet/link.js";
 import { isFleetAddress } from "./fleet/nats.js";
@@ -78,7 +78,7 @@ export class Connection {
     };
     this.link = isFleetAddress(address)
       ? new FleetLink(address, heard, nats)
-      : dial(address, heard);
+      : openLink(address, heard);
     this.opened = this.replyTo(OPENING);
   }
 

@@ -52,7 +52,7 @@ export const DEFAULT_HAIR_LOOK: Readonly<HairLook> = {
 export const RIBBON_STRIDE = 8;
 
 /** The shortest follower, as a part of its guides' length. */
-const SHORTEST = 0.8;
+const MIN_FOLLOWER_LENGTH = 0.8;
 
 /** How one drawn strand is made from a guide and its two neighbours. */
 export interface Follower {
@@ -81,7 +81,7 @@ export function followerOf(hair: Hair, look: HairLook, strand: number): Follower
   const pair = [random(), random()];
   const [u, v] = pair.map((each) => look.spread * (pair[0] + pair[1] > 1 ? 1 - each : each));
   const offset = guides.map(() => look.scatter * (2 * random() - 1)) as Vector;
-  const length = SHORTEST + (1 - SHORTEST) * random();
+  const length = MIN_FOLLOWER_LENGTH + (1 - MIN_FOLLOWER_LENGTH) * random();
   return { guides, weights: [1 - u - v, u, v], offset, length };
 }
 

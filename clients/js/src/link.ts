@@ -15,4 +15,4 @@ export interface LinkListener {
   closed(reason: string): void;
 }
 
-export type Dial = (address: string, listener: LinkListener) => Link;
+export type OpenLink = (address: string, listener: LinkListener) => Link;

@@ -3,16 +3,16 @@ import type { Frame } from "./frame.js";
 
 /** Seconds of frames that are kept beyond the delay, and the most frames in all. */
 const SPARE_TIME = 0.25;
-const MOST_FRAMES = 256;
+const MAX_FRAMES = 256;
 const DEFAULT_JITTER = 0.05;
 /** Seconds by which a sum of clocks may fall short of the frame that it was meant to reach. */
 const ROUNDING = 1e-6;
 
-// The share of its error that the clock makes up with each frame. Delays only ever make a frame
-// late, so an early one says more.
+// The fraction of its error that the clock corrects with each frame. Delays only ever make a frame
+// late, so an early one is more informative.
 const EARLY_PULL = 0.1;
 const LATE_PULL = 0.02;
-/** Seconds in which it makes up an error that every kept frame shows: a change of latency. */
+/** Seconds in which it corrects an error that every kept frame shows: a change of latency. */
 const SETTLING_TIME = 0.2;
 
 /** Seconds on a steady clock. */
@@ -97,7 +97,7 @@ export class Timeline {
 
   private dropBefore(time: number): void {
     const { frames } = this;
-    while (frames.length >= MOST_FRAMES || (frames.length > 1 && frames[1].time <= time)) {
+    while (frames.length >= MAX_FRAMES || (frames.length > 1 && frames[1].time <= time)) {
       frames.shift();
       this.leads.shift();
     }

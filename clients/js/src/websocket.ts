@@ -13,7 +13,7 @@ export function linkWebSocket(socket: WebSocket, listener: LinkListener): Link {
   socket.onopen = () => listener.opened();
   socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) =>
     listener.received(typeof data === "string" ? data : new Uint8Array(data));
-  // Browsers keep the reason to themselves.
+  // Browsers do not give the reason.
   socket.onerror = (event: Event & { message?: string }) =>
     listener.closed(event.message ?? "the WebSocket failed");
   socket.onclose = () => listener.closed("the daemon hung up");

@@ -33,15 +33,15 @@ class AsyncClient:
         self._target = parse_address(address)
         self._session = Session(token)
         self._link: Optional[Link] = None
-        self._dialling: Optional[asyncio.Task[None]] = None
-        self._dial_error = ""
+        self._connect_task: Optional[asyncio.Task[None]] = None
+        self._connect_error = ""
         self._waiters: set[asyncio.Future[None]] = set()
         self._is_closed = False
         self._has_token = token is not None
 
     async def __aenter__(self) -> "AsyncClient":
         try:
-            await self._reach()
+            await self._ensure_connected()
             if self._has_token:
                 await self.call("hello")
         except BaseException:
@@ -63,37 +63,37 @@ class AsyncClient:
 
     async def close(self) -> None:
         self._is_closed = self._session.subscriptions.is_closed = True
-        if dialling := self._dialling:
-            dialling.cancel()
-            await asyncio.wait([dialling])
+        if connect_task := self._connect_task:
+            connect_task.cancel()
+            await asyncio.wait([connect_task])
         self._session.lose("the client is closed")
         self._flush()
         self._wake()
         await asyncio.sleep(0)  # The transport closes its socket in the loop's next turn.
 
     async def call(self, method: str, /, **params: Any) -> Any:
-        deadline = await self._reach()
+        deadline = await self._ensure_connected()
         return await self._wait(self._session.requests.call(method, params), deadline)
 
     async def batch(self, calls: Sequence[Call], *, return_errors: bool = False) -> list[Any]:
-        deadline = await self._reach()
+        deadline = await self._ensure_connected()
         outcomes = await self._wait(self._session.requests.batch(calls), deadline) if calls else []
         return list(outcomes) if return_errors else raise_first_error(outcomes)
 
     async def call_bulk(self, bulk: Bulk) -> None:
-        deadline = await self._reach()
+        deadline = await self._ensure_connected()
         await self._wait(self._session.requests.bulk(bulk), deadline)
 
     async def send(self, method: str, /, **params: Any) -> int:
-        deadline = await self._reach()
+        deadline = await self._ensure_connected()
         return await self._dispatch(self._session.requests.call(method, params), deadline)
 
     async def send_bulk(self, bulk: Bulk) -> int:
-        deadline = await self._reach()
+        deadline = await self._ensure_connected()
         return await self._dispatch(self._session.requests.bulk(bulk), deadline)
 
     async def subscribe(self, *, delay: Optional[float] = None, **params: Any) -> Subscription:
-        deadline = await self._reach()
+        deadline = await self._ensure_connected()
         feed, request = self._session.subscriptions.add(params, delay)
         subscription = Subscription(feed, self._session.subscriptions, self._flush)
         try:
@@ -108,8 +108,8 @@ class AsyncClient:
         while not (message := self._session.take()) and not is_late and not self._is_closed:
             self._flush()
             if not self.is_connected and monotonic() >= self._session.retry_at:
-                self._dial()
-            is_resting = not self.is_connected and not self._dialling
+                self._start_connecting()
+            is_resting = not self.is_connected and not self._connect_task
             await self._change(deadline.left(self._session.retry_at if is_resting else inf))
             is_late = deadline.has_passed
         self._flush()
@@ -137,26 +137,26 @@ class AsyncClient:
             timer.cancel()
             self._waiters.remove(waiter)
 
-    def _dial(self) -> None:
+    def _start_connecting(self) -> None:
         """In a task of its own, which outlasts a caller that is cancelled or does not wait."""
-        if not self._dialling:
+        if not self._connect_task:
             self._flush()
-            self._dialling = asyncio.get_running_loop().create_task(self._connect())
+            self._connect_task = asyncio.get_running_loop().create_task(self._connect())
 
     async def _connect(self) -> None:
         loop, target = asyncio.get_running_loop(), self._target
         link = self._link = Link(self._session, self._wake)
-        self._dial_error = "it hung up at once"
+        self._connect_error = "it hung up at once"
         try:
             if isinstance(target, str):
                 await loop.create_unix_connection(lambda: link, target)
             else:
                 await loop.create_connection(lambda: link, target[0], target[1])
         except OSError as error:
-            self._dial_error = str(error)
-            self._session.lose(self._dial_error)
+            self._connect_error = str(error)
+            self._session.lose(self._connect_error)
         finally:
-            self._dialling = None
+            self._connect_task = None
             self._wake()
 
     async def _until(self, condition: Callable[[], bool], deadline: Deadline) -> None:
@@ -166,15 +166,15 @@ class AsyncClient:
             if deadline.has_passed and not condition():
                 raise TimeoutError(f"{self.address} did not respond in time")
 
-    async def _reach(self) -> Deadline:
+    async def _ensure_connected(self) -> Deadline:
         deadline = Deadline(self.timeout)
         if not self.is_connected and not self._is_closed:
-            self._dial()
-            await self._until(lambda: not self._dialling or self._is_closed, deadline)
+            self._start_connecting()
+            await self._until(lambda: not self._connect_task or self._is_closed, deadline)
         if self._is_closed:
             raise ConnectionError("the client is closed")
         if not self.is_connected:
-            raise unreachable(self.address, self._dial_error)
+            raise unreachable(self.address, self._connect_error)
         return deadline
 
     async def _wait(self, request: Request, deadline: Deadline) -> Any:

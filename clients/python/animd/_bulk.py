@@ -5,7 +5,7 @@ from typing import Optional, Union, cast
 
 from ._fields import encode_text, encode_varint
 
-BULK_TYPE, VERSION, MOST_PARAMS = 2, 1, 255
+BULK_TYPE, VERSION, MAX_PARAMS = 2, 1, 255
 NUMBER, BOOL, VECTOR = 1, 2, 3
 
 ParamValue = Union[float, bool, Sequence[float]]
@@ -70,7 +70,7 @@ class Bulk:
         for name, value in params.items():
             kind, packed = pack_param(name, value)
             values.append((columns.setdefault((name, kind), len(columns)), packed))
-        if len(columns) > MOST_PARAMS:
-            raise ValueError(f"a bulk message can name at most {MOST_PARAMS} params")
+        if len(columns) > MAX_PARAMS:
+            raise ValueError(f"a bulk message can name at most {MAX_PARAMS} params")
         self._columns = columns
         return sorted(values)

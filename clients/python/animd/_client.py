@@ -8,13 +8,13 @@ from ._address import DEFAULT_ADDRESS, parse_address, unreachable
 from ._bulk import Bulk
 from ._deadline import Deadline
 from ._errors import ConnectionError
-from ._line import Line
+from ._nonblocking_socket import NonblockingSocket
 from ._messages import Message
 from ._requests import Call, Request, raise_first_error
 from ._session import Session
 from ._subscriptions import Subscription
 
-MOST_IDLE_READS = 4
+MAX_IDLE_READS = 4
 
 
 class Client:
@@ -31,10 +31,10 @@ class Client:
         self.address, self.timeout = address, timeout
         self._target = parse_address(address)
         self._session = Session(token)
-        self._line: Optional[Line] = None
-        self._is_dialling = self._is_closed = False
+        self._socket: Optional[NonblockingSocket] = None
+        self._is_connecting = self._is_closed = False
         try:
-            self._reach()
+            self._ensure_connected()
             if token is not None:
                 self.call("hello")
         except BaseException:
@@ -60,41 +60,41 @@ class Client:
     def fileno(self) -> int:
         """For an event loop of your own: poll until None comes whenever this is readable, and a few
         times a second. It is -1 while there is no connection, and changes with each."""
-        return self._line.fileno() if self._line and self.is_connected else -1
+        return self._socket.fileno() if self._socket and self.is_connected else -1
 
     def close(self) -> None:
         self._is_closed = self._session.subscriptions.is_closed = True
-        self._hang_up("the client is closed")
+        self._disconnect("the client is closed")
 
     def call(self, method: str, /, **params: Any) -> Any:
         """Returns the result, or raises RpcError. What else arrives meanwhile is kept for poll."""
-        deadline = self._reach()
+        deadline = self._ensure_connected()
         return self._wait(self._session.requests.call(method, params), deadline)
 
     def batch(self, calls: Sequence[Call], *, return_errors: bool = False) -> list[Any]:
         """Runs (method, params) pairs with no ticks between them, and returns their results. All
         run whichever fail; the first RpcError is raised, or with `return_errors` each is listed."""
-        deadline = self._reach()
+        deadline = self._ensure_connected()
         outcomes = self._wait(self._session.requests.batch(calls), deadline) if calls else []
         return list(outcomes) if return_errors else raise_first_error(outcomes)
 
     def call_bulk(self, bulk: Bulk) -> None:
-        deadline = self._reach()
+        deadline = self._ensure_connected()
         self._wait(self._session.requests.bulk(bulk), deadline)
 
     def send(self, method: str, /, **params: Any) -> int:
         """As call, without waiting. Returns the `request` of the Reply or Failure to come."""
-        deadline = self._reach()
+        deadline = self._ensure_connected()
         return self._dispatch(self._session.requests.call(method, params), deadline)
 
     def send_bulk(self, bulk: Bulk) -> int:
-        deadline = self._reach()
+        deadline = self._ensure_connected()
         return self._dispatch(self._session.requests.bulk(bulk), deadline)
 
     def subscribe(self, *, delay: Optional[float] = None, **params: Any) -> Subscription:
         """Subscribes with the params of the method `subscribe`, and again after each reconnection.
         `delay` is that of its Timeline."""
-        deadline = self._reach()
+        deadline = self._ensure_connected()
         feed, request = self._session.subscriptions.add(params, delay)
         subscription = Subscription(feed, self._session.subscriptions, self._catch_up)
         try:
@@ -112,34 +112,34 @@ class Client:
             is_late = not self._work(deadline) and deadline.has_passed
         return message
 
-    def _hang_up(self, reason: str) -> None:
+    def _disconnect(self, reason: str) -> None:
         self._session.lose(reason)
-        self._drop_line()
+        self._drop_socket()
 
-    def _drop_line(self) -> None:
-        if self._line:
-            self._line.close()
-        self._line, self._is_dialling = None, False
+    def _drop_socket(self) -> None:
+        if self._socket:
+            self._socket.close()
+        self._socket, self._is_connecting = None, False
 
-    def _dial(self, deadline: Deadline) -> None:
-        if not self._is_dialling:
-            self._drop_line()
+    def _start_connecting(self, deadline: Deadline) -> None:
+        if not self._is_connecting:
+            self._drop_socket()
         try:
-            self._line = self._line or Line(self._target)
-            self._is_dialling = not self._line.connect(deadline.left())
+            self._socket = self._socket or NonblockingSocket(self._target)
+            self._is_connecting = not self._socket.connect(deadline.left())
         except OSError as error:
-            self._hang_up(str(error))
+            self._disconnect(str(error))
             raise unreachable(self.address, error.strerror or error) from None
-        if not self._is_dialling:
+        if not self._is_connecting:
             self._session.open()
 
     def _exchange(self, timeout: float) -> bool:
         """Returns whether anything arrived."""
-        assert self._line
+        assert self._socket
         try:
-            data = self._line.exchange(self._session.requests.outgoing, timeout)
+            data = self._socket.exchange(self._session.requests.outgoing, timeout)
         except OSError as error:
-            self._hang_up(str(error))
+            self._disconnect(str(error))
             return False
         self._session.receive(data)
         return bool(data)
@@ -150,22 +150,22 @@ class Client:
         time.sleep(deadline.left(self._session.retry_at))
         if time.monotonic() >= self._session.retry_at:
             with suppress(ConnectionError):
-                self._dial(deadline)
+                self._start_connecting(deadline)
         return False
 
     def _catch_up(self) -> None:
         """Sends what it can, and reads far enough to notice a connection that has ended."""
-        for _ in range(MOST_IDLE_READS):
+        for _ in range(MAX_IDLE_READS):
             if not self.is_connected or not self._exchange(0):
                 break
 
-    def _reach(self) -> Deadline:
+    def _ensure_connected(self) -> Deadline:
         if self._is_closed:
             raise ConnectionError("the client is closed")
         deadline = Deadline(self.timeout)
         self._catch_up()
         while not self.is_connected:
-            self._dial(deadline)
+            self._start_connecting(deadline)
             if not self.is_connected and deadline.has_passed:
                 raise TimeoutError(f"cannot connect to {self.address} in time")
         return deadline

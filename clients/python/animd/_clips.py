@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ._geometry import blend_number
 from ._poses import Rig
 
-MOST_PLAYING = 4
+MAX_PLAYING = 4
 
 
 class Slot(NamedTuple):
@@ -21,7 +21,7 @@ EMPTY = Slot(0.0, 0.0, 0.0, 0.0)
 
 
 def carries_clips(rig: Rig) -> bool:
-    return (not rig.joint_names and len(rig.curve_names) == 4 * MOST_PLAYING
+    return (not rig.joint_names and len(rig.curve_names) == 4 * MAX_PLAYING
             and rig.curve_names[0] == "clip.0")
 
 
@@ -57,5 +57,5 @@ def blend_clips(a: tuple[float, ...], b: tuple[float, ...], amount: float) -> tu
             slots.append(slot._replace(weight=slot.weight * (1 - amount)))
     slots += [slot._replace(weight=slot.weight * amount) for slot in later]
     slots.sort(key=lambda slot: -slot.weight)
-    return tuple(value for slot in [*slots, *[EMPTY] * MOST_PLAYING][:MOST_PLAYING]
+    return tuple(value for slot in [*slots, *[EMPTY] * MAX_PLAYING][:MAX_PLAYING]
                  for value in slot)

@@ -4,7 +4,7 @@ from time import monotonic
 from typing import Optional
 
 # Longer waits overflow some systems' timers, and are made in several.
-LONGEST_WAIT = 3600.0
+MAX_WAIT = 3600.0
 
 
 class Deadline:
@@ -17,4 +17,4 @@ class Deadline:
 
     def left(self, until: float = inf) -> float:
         """How long to wait for this deadline, or for `until` if that is sooner."""
-        return min(max(min(self._moment, until) - monotonic(), 0.0), LONGEST_WAIT)
+        return min(max(min(self._moment, until) - monotonic(), 0.0), MAX_WAIT)

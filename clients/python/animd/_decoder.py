@@ -11,7 +11,7 @@ from ._records import ACTOR_CHANNELS, Channels, Record, count_channels, read_raw
 
 FRAME_TYPE, VERSION = 1, 1
 PACKED, HAIR = 1, 2
-MOST_JOINTS = MOST_SCALARS = 4096
+MAX_JOINTS = MAX_SCALARS = 4096
 
 
 class Header(NamedTuple):
@@ -40,7 +40,7 @@ def read_rig(reader: Reader) -> Rig:
     character, (scale,), (flags,) = reader.text(), reader.finite_floats(1), reader.take(1)
     joints, morphs, curves = counts = [reader.varint() for _ in range(3)]
     require(flags <= 1, "a rig's flags are not known")
-    require(joints <= MOST_JOINTS and morphs + curves <= MOST_SCALARS, "a rig is too large")
+    require(joints <= MAX_JOINTS and morphs + curves <= MAX_SCALARS, "a rig is too large")
     names = [tuple(reader.text() for _ in range(count)) for count in counts]
     parents = tuple(reader.varint() - 1 for _ in range(joints))
     require(all(parent < joint for joint, parent in enumerate(parents)),

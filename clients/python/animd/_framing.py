@@ -6,12 +6,12 @@ from typing import Any
 from ._fields import require
 
 PREFIX_SIZE = 5
-LONGEST_SENT, LONGEST_RECEIVED = 16 << 20, 1 << 30
+MAX_SENT, MAX_RECEIVED = 16 << 20, 1 << 30
 
 
 def check_length(message: bytes) -> bytes:
     """The daemon would end the connection over a longer one."""
-    if len(message) > LONGEST_SENT:
+    if len(message) > MAX_SENT:
         raise ValueError("a message can be at most 16 MiB long")
     return message
 
@@ -44,7 +44,7 @@ class Splitter:
         while self._buffer:
             is_binary = self._buffer[0] == 0
             size = self._binary_size() if is_binary else self._line_size()
-            require(size <= LONGEST_RECEIVED, "a message is too long")
+            require(size <= MAX_RECEIVED, "a message is too long")
             if size > len(self._buffer):
                 return
             message = bytes(self._buffer[PREFIX_SIZE if is_binary else 0:size])

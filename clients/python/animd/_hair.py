@@ -5,7 +5,7 @@ from ._fields import BitReader, Reader, require, signed
 from ._geometry import quaternion_at, vector_at
 from ._poses import Hair
 
-MOST_STRANDS, MOST_STRAND_POINTS, FARTHEST = 1 << 20, 64, 1 << 22
+MAX_STRANDS, MAX_STRAND_POINTS, MAX_COORDINATE = 1 << 20, 64, 1 << 22
 ROOT_ORDER = 8
 STILL, COASTING = 0, 2
 
@@ -41,7 +41,7 @@ class Strand:
         self._check()
 
     def _check(self) -> None:
-        require(max(-min(self.at), *self.at) <= FARTHEST, "a point of hair is out of range")
+        require(max(-min(self.at), *self.at) <= MAX_COORDINATE, "a point of hair is out of range")
 
 
 class Head:
@@ -51,7 +51,7 @@ class Head:
         self._names = reader.text(), reader.text(), reader.text()
         (self._step,), strand_count, (points,) = reader.floats(1), reader.varint(), reader.take(1)
         require(0 < self._step <= 2, "a hair's step is out of range")
-        require(1 <= strand_count <= MOST_STRANDS and 2 <= points <= MOST_STRAND_POINTS,
+        require(1 <= strand_count <= MAX_STRANDS and 2 <= points <= MAX_STRAND_POINTS,
                 "a hair's strands or points are out of range")
         self.channels = 3 * strand_count * points
         require(self.channels <= spare_channels, "the hair has too many channels in all")

@@ -52,7 +52,7 @@ class Disconnected:
 
 @dataclass(frozen=True)
 class Connected:
-    """Anew. The subscriptions start again from key frames."""
+    """Reconnected. The subscriptions start again from key frames."""
 
 
 Message = Union[Frame, Event, Notification, Reply, Failure, Disconnected, Connected]

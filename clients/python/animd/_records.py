@@ -12,7 +12,7 @@ from ._geometry import Quaternion, Transform, Vector, quaternion_at, vector_at
 from ._poses import Rig, RootMotion
 
 ACTOR_CHANNELS, JOINT_CHANNELS, RAW_JOINT_FLOATS = 12, 9, 10
-MOST_COUNT = 1 << 20
+MAX_COUNT = 1 << 20
 
 
 class Record(NamedTuple):
@@ -53,7 +53,7 @@ def unproject(values: Sequence[float], at: int) -> Quaternion:
 
 
 @dataclass
-class LiveChannel:
+class ActiveChannel:
     origin: float
     step: float
     count: int
@@ -62,12 +62,12 @@ class LiveChannel:
     level: int
 
     @classmethod
-    def read(cls, bits: BitReader, origin: float) -> "LiveChannel":
+    def read(cls, bits: BitReader, origin: float) -> "ActiveChannel":
         step_code = bits.bits(8)
         channel = cls(origin, (4 + (step_code & 3)) * 2.0 ** ((step_code >> 2) - 44),
                       signed(bits.code(0)), signed(bits.code(3)), signed(bits.code(3)),
                       bits.code(3))
-        require(step_code != 0 and abs(channel.count) <= MOST_COUNT
+        require(step_code != 0 and abs(channel.count) <= MAX_COUNT
                 and abs(channel.velocity) <= 1 << 21 and abs(channel.change) <= 1 << 22
                 and channel.level <= 1 << 29, "a channel's setting is out of range")
         return channel
@@ -79,7 +79,7 @@ class Channels:
     def __init__(self, rest: Sequence[float]) -> None:
         # Storing in this array is the format's rounding to f32.
         self._values = array("f", [*[0.0] * ACTOR_CHANNELS, *rest])
-        self._live: dict[int, LiveChannel] = {}  # by ascending index
+        self._live: dict[int, ActiveChannel] = {}  # by ascending index
         self._has_arrived = False
 
     def read(self, reader: Reader, rig: Rig) -> Record:
@@ -105,7 +105,7 @@ class Channels:
             (origin,) = struct.unpack(">f", bits.bits(32).to_bytes(4, "big"))
         require(isfinite(origin), "a channel's origin is not finite")
         if bits.bits(1):
-            channel = self._live[index] = LiveChannel.read(bits, origin)
+            channel = self._live[index] = ActiveChannel.read(bits, origin)
             self._values[index] = origin + channel.count * channel.step
         else:
             self._live.pop(index, None)
@@ -120,7 +120,7 @@ class Channels:
             channel.velocity += channel.change
             channel.count += channel.velocity
             channel.level += code - ((channel.level + 3) >> 2)
-            if abs(channel.count) > MOST_COUNT:
+            if abs(channel.count) > MAX_COUNT:
                 raise DecodeError("a channel has moved out of range")
             self._values[index] = channel.origin + channel.count * channel.step
 

@@ -14,10 +14,10 @@ from ._requests import Request, Requests, read_outcome
 from ._subscriptions import Feed, Subscriptions
 
 FIRST_RETRY, SLOWEST_RETRY = 0.05, 2.0
-MOST_UNREAD_BYTES = 256 << 20
+MAX_UNREAD_BYTES = 256 << 20
 
 
-class Letter(NamedTuple):
+class QueuedMessage(NamedTuple):
     """A frame waits as bytes, and costs its decoding only when it is taken."""
 
     content: Union[Message, bytes]
@@ -49,9 +49,9 @@ class Session:
         self._retry_delay = FIRST_RETRY
         self._opened_at: Optional[float] = None
         self._splitter = Splitter()
-        self._inbox: deque[Letter] = deque()
+        self._receive_queue: deque[QueuedMessage] = deque()
         # A subscription's first frame comes before the reply that says whose it is.
-        self._early: list[tuple[int, Letter]] = []
+        self._early: list[tuple[int, QueuedMessage]] = []
 
     def open(self) -> None:
         if self._opened_at is not None:
@@ -66,7 +66,7 @@ class Session:
         """The connection has ended, or an attempt to make one has failed."""
         if self.is_open:
             self._post(Disconnected(reason))
-            # A daemon that hangs up at once is tried less and less often, as one that refuses is.
+            # A daemon that closes at once is tried less and less often, as one that refuses is.
             if self._opened_at is not None and monotonic() > self._opened_at + SLOWEST_RETRY:
                 self._retry_delay = FIRST_RETRY
         self.is_open = False
@@ -92,14 +92,14 @@ class Session:
                     self._receive_line(message)
         except DecodeError as error:
             self._give_up(error)
-        if self.unread_bytes > MOST_UNREAD_BYTES:
-            self._inbox.clear()
+        if self.unread_bytes > MAX_UNREAD_BYTES:
+            self._receive_queue.clear()
             self.unread_bytes = 0
             self._give_up(AnimdError("dropped 256 MiB of messages that were never polled for"))
 
     def take(self) -> Optional[Message]:
-        while self._inbox:
-            content, size, subscription, arrival = self._inbox.popleft()
+        while self._receive_queue:
+            content, size, subscription, arrival = self._receive_queue.popleft()
             self.unread_bytes -= size
             if subscription and subscription.is_cancelled:
                 continue
@@ -110,11 +110,11 @@ class Session:
         return None
 
     def _post(self, message: Message) -> None:
-        self._file(Letter(message))
+        self._enqueue(QueuedMessage(message))
 
-    def _file(self, letter: Letter) -> None:
-        self._inbox.append(letter)
-        self.unread_bytes += letter.size
+    def _enqueue(self, queued: QueuedMessage) -> None:
+        self._receive_queue.append(queued)
+        self.unread_bytes += queued.size
 
     def _give_up(self, error: AnimdError) -> None:
         self._post(Failure(error))
@@ -124,7 +124,7 @@ class Session:
         """A later daemon may send other types."""
         if not message or message[0] == FRAME_TYPE:
             self._route(read_header(Reader(message)).subscription,
-                        Letter(message, len(message), arrival=monotonic()))
+                        QueuedMessage(message, len(message), arrival=monotonic()))
 
     def _receive_line(self, line: bytes) -> None:
         require(not line.startswith(b"HTTP/"), "that port speaks HTTP; use the one that the daemon "
@@ -145,27 +145,27 @@ class Session:
 
     def _receive_notification(self, method: Any, params: Any, size: int) -> None:
         require(isinstance(method, str) and isinstance(params, dict), "a notification is malformed")
-        letter = Letter(read_notification(method, params), size)
+        queued = QueuedMessage(read_notification(method, params), size)
         if method == "world.destroyed":
             self.subscriptions.lose_world(params.get("world"))
         if isinstance(params.get("subscription"), int):
-            self._route(params["subscription"], letter)
+            self._route(params["subscription"], queued)
         else:
-            self._file(letter)
+            self._enqueue(queued)
 
-    def _route(self, remote: int, letter: Letter) -> None:
-        subscription, content = self.subscriptions.by_remote.get(remote), letter.content
+    def _route(self, remote: int, queued: QueuedMessage) -> None:
+        subscription, content = self.subscriptions.by_remote.get(remote), queued.content
         if subscription:
             if isinstance(content, (Event, Notification)):
                 content = replace(content, subscription=subscription.number)
-            self._file(Letter(content, letter.size, subscription, letter.arrival))
+            self._enqueue(QueuedMessage(content, queued.size, subscription, queued.arrival))
         elif self.subscriptions.unanswered:
-            self._early.append((remote, letter))
+            self._early.append((remote, queued))
 
     def _route_early(self) -> None:
         early, self._early = self._early, []
-        for remote, letter in early:
-            self._route(remote, letter)
+        for remote, queued in early:
+            self._route(remote, queued)
 
     def _decode(self, message: bytes, subscription: Feed, arrival: float) -> Optional[Message]:
         if subscription.is_broken and not read_header(Reader(message)).is_key:

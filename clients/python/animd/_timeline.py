@@ -10,13 +10,13 @@ from ._geometry import blend_number, blend_rotation, blend_transform, blend_vect
 from ._poses import Actor, Frame, Hair, RootMotion
 
 # Seconds of frames that are kept beyond the delay, and the most frames in all.
-SPARE_TIME, MOST_FRAMES = 0.25, 256
+SPARE_TIME, MAX_FRAMES = 0.25, 256
 DEFAULT_JITTER = 0.05
 
-# The share of its error that the clock makes up with each frame. Delays only ever make a frame
-# late, so an early one says more.
+# The fraction of its error that the clock corrects with each frame. Delays only ever make a frame
+# late, so an early one is more informative.
 EARLY_PULL, LATE_PULL = 0.1, 0.02
-# Seconds in which it makes up an error that every kept frame shows: a change of latency.
+# Seconds in which it corrects an error that every kept frame shows: a change of latency.
 SETTLING_TIME = 0.2
 
 
@@ -73,8 +73,8 @@ class Timeline:
         self._asked_delay, self._delay = delay, 0.0
         self._lead = 0.0  # of the world's clock over the caller's, for a frame that is on time
         self._shown = -inf  # the latest world time that was sampled
-        self._frames: deque[Frame] = deque(maxlen=MOST_FRAMES)
-        self._leads: deque[float] = deque(maxlen=MOST_FRAMES)  # that each alone would give
+        self._frames: deque[Frame] = deque(maxlen=MAX_FRAMES)
+        self._leads: deque[float] = deque(maxlen=MAX_FRAMES)  # that each alone would give
 
     def add(self, frame: Frame, now: Optional[float] = None) -> None:
         """Takes a frame that arrived at `now`."""

@@ -12,7 +12,7 @@ const NOT_ALLOWED = -32002;
 /** Enough for a crowd's bake on a slow machine. */
 const TIMEOUT_SECONDS = 60;
 
-async function connectPatiently(banners: Banners): Promise<Client> {
+async function connectWithRetries(banners: Banners): Promise<Client> {
   for (let token = keptToken(); ;) {
     try {
       const client = await connect(location.origin, { timeout: TIMEOUT_SECONDS, token });
@@ -34,6 +34,6 @@ const banners = new Banners();
 enableDraco();
 setUpTabs();
 listenForShortcuts();
-const client = await connectPatiently(banners);
+const client = await connectWithRetries(banners);
 // For the browser's console.
 Object.assign(window, { animd: new Viewer(client, banners) });

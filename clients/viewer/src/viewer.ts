@@ -9,7 +9,7 @@ import { EventLog } from "./panels/events.js";
 import { Header } from "./panels/header.js";
 import { Scrubber } from "./panels/scrubber.js";
 import { setUpTools } from "./panels/tools.js";
-import { Stage } from "./scene/stage.js";
+import { Renderer } from "./scene/renderer.js";
 import { repeat } from "./sleep.js";
 
 const POLL_SECONDS = 0.1;
@@ -18,7 +18,7 @@ const WORLD_LIST_SECONDS = 1;
 /** Keeps the scene and the panels on one world and one actor. */
 export class Viewer {
   cast?: Cast | Crowd;
-  private readonly stage?: Stage;
+  private readonly renderer?: Renderer;
   private readonly inspector: Inspector;
   private readonly scrubber: Scrubber;
   private readonly actors = new ActorList((name) => this.select(name));
@@ -40,12 +40,12 @@ export class Viewer {
     this.inspector = new Inspector(client, (action) => this.attempt(action));
     this.scrubber = new Scrubber(
       client,
-      (actors) => this.stage?.showSwitches(actors),
+      (actors) => this.renderer?.showSwitches(actors),
       (action) => this.attempt(action),
     );
     try {
-      this.stage = new Stage((name) => this.select(name));
-      setUpTools(this.stage);
+      this.renderer = new Renderer((name) => this.select(name));
+      setUpTools(this.renderer);
     } catch (error) {
       banners.show("graphics", error);
     }
@@ -80,7 +80,7 @@ export class Viewer {
     if (choice !== this.choices) return cast.close();
     this.leaveWorld();
     this.cast = cast;
-    this.stage?.show(cast);
+    this.renderer?.show(cast);
     this.banners.clear();
     this.events.clear();
     this.inspector.forget();
@@ -103,9 +103,9 @@ export class Viewer {
     subscription.on("world.reload_failed", ({ message }) => this.banners.show("reload", message));
     subscription.on("world.reloaded", () => {
       this.events.note(subscription.latest?.tick ?? 0, "world.reloaded");
-      this.startAfresh();
+      this.reset();
     });
-    subscription.on("resumed", () => this.startAfresh());
+    subscription.on("resumed", () => this.reset());
     subscription.on("world.destroyed", () => {
       this.leaveWorld();
       this.banners.show("world", `'${subscription.world}' was destroyed.`);
@@ -115,17 +115,17 @@ export class Viewer {
   private leaveWorld(): void {
     this.cast?.close().catch(ignoreRace);
     this.cast = undefined;
-    this.stage?.show(undefined);
+    this.renderer?.show(undefined);
   }
 
-  private startAfresh(): void {
+  private reset(): void {
     this.banners.clear();
     this.inspector.forget();
   }
 
   private select(name: string | undefined): void {
     this.selected = name;
-    this.stage?.select(name);
+    this.renderer?.select(name);
     this.actors.select(name);
   }
 
@@ -145,11 +145,11 @@ export class Viewer {
     const { world } = subscription;
     const stats = await this.client.call("world.stats", { world });
     this.header.showStats(stats);
-    const withSwitches = this.stage?.options.has("Hitboxes") ?? false;
+    const withSwitches = this.renderer?.options.has("Hitboxes") ?? false;
     if (this.cast instanceof Cast) await this.scrubber.refresh(this.cast, stats, withSwitches);
     if (this.selected === undefined) return this.inspector.clear();
     const state = await this.inspector.refresh({ world, actor: this.selected }, stats.time);
-    this.stage?.showState(state);
+    this.renderer?.showState(state);
   }
 
   private async setPaused(paused: boolean): Promise<void> {

@@ -35,6 +35,6 @@ describe("formats in the viewer", { skip: NO_BROWSER }, () => {
   test("the camera starts in front of a VRM 0.x", async (t) => {
     const avatar = awkwardModel((json) => (json.extensions = { VRM: {} }));
     const page = await open(t, "a.vrm", avatar);
-    await until(() => page.evaluate(() => window.animd.stage.orbit.camera.position.z < 0));
+    await until(() => page.evaluate(() => window.animd.renderer.orbit.camera.position.z < 0));
   });
 });

@@ -79,7 +79,7 @@ anim.world { on_start = function(world) world:spawn("c", { name = "a" }) end }`;
 
 /** Runs in the page: looks at that strand from one direction. */
 function redPixels(direction) {
-  const { orbit, renderer, scene } = window.animd.stage;
+  const { orbit, renderer, scene } = window.animd.renderer;
   orbit.camera.position.fromArray(direction).setLength(1).y += 5.15;
   orbit.camera.lookAt(0, 5.15, 0);
   renderer.render(scene, orbit.camera);

@@ -1,10 +1,10 @@
 // Shows a fleet as one daemon, so that the rest of the client needs to know nothing of NATS.
-import { openNats } from "#dial";
+import { openNats } from "#connect";
 import { asError, RpcError } from "../errors.js";
 import type { Link, LinkListener, Message } from "../link.js";
 import type { SubscribeParams } from "../methods.js";
-import { Caller, WRONG_STATE } from "./caller.js";
-import { Follower } from "./follower.js";
+import { FleetClient, WRONG_STATE } from "./fleet_client.js";
+import { FleetSubscription } from "./fleet_subscription.js";
 import { type NatsConnection, parseFleetAddress, parseJson, textOf } from "./nats.js";
 
 interface Request {
@@ -22,8 +22,8 @@ function readBulk(message: Uint8Array): [id: number, world: string] {
 }
 
 export class FleetLink implements Link {
-  private readonly followers = new Map<number | undefined, Follower>();
-  private caller?: Caller;
+  private readonly subscriptions = new Map<number | undefined, FleetSubscription>();
+  private client?: FleetClient;
   private ownConnection?: NatsConnection;
   private lastSubscription = 0;
   private isClosed = false;
@@ -47,83 +47,87 @@ export class FleetLink implements Link {
   send(message: Message): void {
     if (typeof message !== "string") {
       const [id, world] = readBulk(message);
-      return this.inTurn(world, [id], (caller) => this.passOn(caller, ["bulk"], world, message));
+      return this.enqueue(world, [id], (client) => this.forward(client, ["bulk"], world, message));
     }
     const parsed = JSON.parse(message) as Request | Request[];
     const requests = [parsed].flat();
     const world = requests[0].params.world ?? "main";
     const [ids, methods] = [requests.map(({ id }) => id), requests.map(({ method }) => method)];
-    this.inTurn(world, ids, (caller) => {
+    this.enqueue(world, ids, (client) => {
       // The fleet would take a request without a world to be about that of the subject.
       if (requests.some(({ params }) => (params.world ?? "main") !== world)) {
         throw new RpcError("through NATS, a batch is about one world", WRONG_STATE);
       }
       if (!methods.some((method) => /^(un)?subscri/.test(method))) {
-        return this.passOn(caller, methods, world, message);
+        return this.forward(client, methods, world, message);
       }
-      if (!Array.isArray(parsed)) return this.changeSubscription(caller, parsed);
+      if (!Array.isArray(parsed)) return this.changeSubscription(client, parsed);
       throw new RpcError("through NATS, a batch cannot change subscriptions", WRONG_STATE);
     });
   }
 
   close(): void {
     this.isClosed = true;
-    for (const follower of this.followers.values()) follower.end();
-    this.caller?.abandon("the client was closed");
+    for (const fleetSubscription of this.subscriptions.values()) fleetSubscription.end();
+    this.client?.abandon("the client was closed");
     void this.ownConnection?.close();
   }
 
   private async run(connection: NatsConnection, fleet: string): Promise<void> {
     if (this.isClosed) return this.close();
-    const caller = (this.caller = new Caller(connection, fleet));
+    const client = (this.client = new FleetClient(connection, fleet));
     void connection.closed().then(() => this.listener.closed("the connection to NATS has ended"));
     this.listener.opened();
     for await (const { type, error } of connection.status()) {
       if (this.isClosed) break;
-      if (type === "disconnect") caller.abandon("lost the connection to NATS");
-      else if (error) caller.abandon(error.message);
+      if (type === "disconnect") client.abandon("lost the connection to NATS");
+      else if (error) client.abandon(error.message);
     }
   }
 
-  private inTurn(world: string, ids: number[], task: (caller: Caller) => Promise<void>): void {
-    const { caller } = this;
-    const run = async () => (this.isClosed || !caller ? undefined : task(caller));
-    caller?.inTurn(world, run).catch((failure) => {
+  private enqueue(
+    world: string,
+    ids: number[],
+    task: (client: FleetClient) => Promise<void>,
+  ): void {
+    const { client } = this;
+    const run = async () => (this.isClosed || !client ? undefined : task(client));
+    client?.enqueue(world, run).catch((failure) => {
       const { message, code = WRONG_STATE } = asError(failure) as Partial<RpcError>;
       this.listener.received(JSON.stringify(ids.map((id) => ({ id, error: { code, message } }))));
     });
   }
 
-  private async passOn(caller: Caller, methods: string[], world: string, message: Message) {
-    const reply = await caller.call(caller.route(methods, world), message);
+  private async forward(client: FleetClient, methods: string[], world: string, message: Message) {
+    const reply = await client.call(client.route(methods, world), message);
     const text = textOf(reply.data);
     const { id, error } = parseJson<{ id?: unknown; error?: RpcError }>(text) ?? {};
     if (error && id === null) throw new RpcError(error.message, error.code);
     this.listener.received(text);
   }
 
-  private async changeSubscription(caller: Caller, { id, method, params }: Request) {
+  private async changeSubscription(client: FleetClient, { id, method, params }: Request) {
     const subscription = method === "subscribe" ? ++this.lastSubscription : params.subscription;
     const reply = () => this.listener.received(JSON.stringify({ id, result: { subscription } }));
     const deliver = (message: Message) => this.listener.received(message);
     if (method === "subscribe") {
-      this.followers.set(
+      this.subscriptions.set(
         subscription,
-        new Follower(caller, this.lastSubscription, params, deliver),
+        new FleetSubscription(client, this.lastSubscription, params, deliver),
       );
     }
-    const follower = this.followers.get(subscription);
-    if (!follower) throw new RpcError(`there is no subscription ${subscription}`, -32602);
-    if (method === "subscription.update") return follower.move(params.near).then(reply);
+    const fleetSubscription = this.subscriptions.get(subscription);
+    if (!fleetSubscription) throw new RpcError(`there is no subscription ${subscription}`, -32602);
+    if (method === "subscription.update") return fleetSubscription.move(params.near).then(reply);
     const forget = () => {
-      follower.end();
-      this.followers.delete(subscription);
+      fleetSubscription.end();
+      this.subscriptions.delete(subscription);
     };
     if (method === "unsubscribe") {
       forget();
       return reply();
     }
-    await follower.start(reply).catch((error) => {
+    await fleetSubscription.start(reply).catch((error) => {
       forget();
       throw error;
     });

@@ -37,7 +37,7 @@ export function parseFleetAddress(address: string): FleetAddress {
 }
 
 /** A world's name as one token of a subject. */
-export function tokenOf(world: string): string {
+export function worldKeyOf(world: string): string {
   const escape = (byte: number) => "=" + byte.toString(16).toUpperCase().padStart(2, "0");
   const encode = (run: string) => Array.from(new TextEncoder().encode(run), escape).join("");
   return world.replace(/[^\w-]+/g, encode);
@@ -67,7 +67,7 @@ export function parseJson<Shape>(text: string): Shape | undefined {
 }
 
 /** Joins the parts of long messages, and drops one that lacks a part. */
-export class Assembly {
+export class Reassembler {
   private parts: Uint8Array[] = [];
 
   /** Returns a copy of the whole, once there is one. */

@@ -1,7 +1,7 @@
 // On a byte stream, a message is a line of JSON, or a zero byte, a length and a payload.
 import type { Message } from "../link.js";
 
-export const LONGEST_MESSAGE = 256 << 20;
+export const MAX_MESSAGE = 256 << 20;
 const PREFIX_SIZE = 5;
 
 export function frameMessage(message: Message): Message {
@@ -30,7 +30,7 @@ export class Splitter {
       this.chunks = [rest];
       this.size = rest.length;
     }
-    return (this.awaited === "line" ? this.size : this.awaited) <= LONGEST_MESSAGE;
+    return (this.awaited === "line" ? this.size : this.awaited) <= MAX_MESSAGE;
   }
 
   /** Delivers the first message and returns its size, or returns 0. */

@@ -4,7 +4,7 @@ import { InstancedBufferAttribute, InstancedMesh, Matrix4, Quaternion, Vector3 }
 import { DataTexture, RGBAFormat, type Material, type Mesh } from "three";
 import { EXRLoader } from "three/addons/loaders/EXRLoader.js";
 
-import { locateFrame, MOST_PLAYING, playingClips, type BakeManifest } from "../clips.js";
+import { locateFrame, MAX_PLAYING, playingClips, type BakeManifest } from "../clips.js";
 import { AnimdError } from "../errors.js";
 import type { Actor } from "../frame.js";
 import { meshesOfNode, type Model } from "./model.js";
@@ -106,7 +106,7 @@ export class BakedInstances extends Group {
   readonly meshes: InstancedMesh[] = [];
   private readonly texture: DataTexture;
   private placements = perInstance(0, 16);
-  private playing = INSTANCE_ATTRIBUTES.map(() => perInstance(0, MOST_PLAYING));
+  private playing = INSTANCE_ATTRIBUTES.map(() => perInstance(0, MAX_PLAYING));
 
   /** @internal */
   constructor(
@@ -130,7 +130,7 @@ export class BakedInstances extends Group {
     actors.forEach((actor, index) => {
       matrix.compose(position.fromArray(actor.position), rotation.fromArray(actor.rotation), ONE);
       matrix.toArray(this.placements.array, 16 * index);
-      this.play(actor, MOST_PLAYING * index);
+      this.play(actor, MAX_PLAYING * index);
     });
     for (const attribute of [this.placements, ...this.playing]) attribute.needsUpdate = true;
     for (const mesh of this.meshes) mesh.count = actors.length;
@@ -158,7 +158,7 @@ export class BakedInstances extends Group {
 
   private makeRoom(capacity: number): void {
     this.placements = perInstance(capacity, 16);
-    this.playing = INSTANCE_ATTRIBUTES.map(() => perInstance(capacity, MOST_PLAYING));
+    this.playing = INSTANCE_ATTRIBUTES.map(() => perInstance(capacity, MAX_PLAYING));
     for (const mesh of this.meshes) {
       // This frees the old buffers, and makes three.js count the instances again.
       mesh.dispose();
@@ -173,7 +173,7 @@ export class BakedInstances extends Group {
     // After a reload, the stream may name a clip that this bake has not got.
     const clips = playingClips(actor).filter(({ clip }) => this.manifest.clips[clip]?.times.length);
     const total = clips.reduce((sum, { weight }) => sum + weight, 0);
-    weights.fill(0, at, at + MOST_PLAYING);
+    weights.fill(0, at, at + MAX_PLAYING);
     // Frame 0 is the rest pose.
     [frames[at], parts[at], weights[at]] = [0, 0, 1];
     clips.forEach(({ clip, time, weight }, slot) => {

@@ -7,10 +7,10 @@ import type { Actor, Frame } from "../frame.js";
 import type { WorldEvent } from "../results.js";
 import type { SubscribeOptions, Subscription } from "../subscription.js";
 import { isWebAddress } from "../websocket.js";
-import { Cues } from "./cues.js";
+import { EventDelay } from "./event_delay.js";
 import { Figure } from "./figure.js";
 import { bareModel, disposeModel, loadModel, type Model } from "./model.js";
-import { Salon, type HairOptions } from "./salon.js";
+import { HairLayer, type HairOptions } from "./hair_layer.js";
 
 export interface WatchOptions extends SubscribeOptions {
   /** The daemon's http:// address, if the client is connected to another. */
@@ -55,13 +55,13 @@ export class Cast extends Emitter<CastEvents> {
   readonly figures = new Map<string, Figure>();
   /** What `update` last drew. Its `time` is the one to pass to a query. */
   frame?: Frame;
-  private readonly cues: Cues;
+  private readonly eventDelay: EventDelay;
   private readonly models = new Map<string, Model>();
   /** A token for each character that was asked for since the last reload. */
   private readonly requests = new Map<string, symbol>();
   private shown?: Frame;
   private held?: Frame;
-  private readonly salon?: Salon;
+  private readonly hairLayer?: HairLayer;
 
   /** @internal */
   constructor(
@@ -71,7 +71,7 @@ export class Cast extends Emitter<CastEvents> {
     hair: HairOptions | false,
   ) {
     super();
-    this.cues = new Cues(subscription);
+    this.eventDelay = new EventDelay(subscription);
     const arrived = (frame: Frame) => {
       this.shown = undefined;
       this.emit("hair", frame);
@@ -79,7 +79,7 @@ export class Cast extends Emitter<CastEvents> {
     const failed = (error: unknown) => {
       if (!(error instanceof ConnectionError)) this.emit("error", asError(error));
     };
-    if (hair) this.salon = new Salon(client, subscription, hair, { arrived, failed });
+    if (hair) this.hairLayer = new HairLayer(client, subscription, hair, { arrived, failed });
     subscription.on("world.reloaded", () => this.forgetRequests());
     subscription.on("resumed", () => this.forgetRequests());
     subscription.on("closed", () => this.clear());
@@ -95,8 +95,8 @@ export class Cast extends Emitter<CastEvents> {
       if (!names.has(figure.name)) this.remove(figure);
     }
     for (const actor of frame.actors) this.show(actor);
-    this.salon?.dress(this.figures, frame.time);
-    for (const event of this.cues.take(frame)) this.emit("event", event);
+    this.hairLayer?.update(this.figures, frame.time);
+    for (const event of this.eventDelay.take(frame)) this.emit("event", event);
     return true;
   }
 
@@ -124,7 +124,7 @@ export class Cast extends Emitter<CastEvents> {
     figure.pose(figure.actor);
     this.figures.set(figure.name, figure);
     this.group.add(figure);
-    this.salon?.welcome(figure);
+    this.hairLayer?.addFigure(figure);
     this.emit("added", figure);
   }
 

@@ -10,7 +10,7 @@ import { modelAddressOf, type WatchOptions } from "./cast.js";
 import { disposeModel, loadModel } from "./model.js";
 
 export interface CrowdEvents {
-  /** A character's bake has arrived, or arrived anew after a reload. */
+  /** A character's bake has arrived, or arrived again after a reload. */
   loaded: [instances: BakedInstances];
   /** A character could not be baked or loaded, so its actors are not drawn. */
   error: [error: Error];
@@ -57,10 +57,10 @@ export class Crowd extends Emitter<CrowdEvents> {
     private readonly modelAddress: string,
   ) {
     super();
-    subscription.on("world.reloaded", () => this.startAfresh());
-    subscription.on("resumed", () => this.startAfresh());
+    subscription.on("world.reloaded", () => this.reset());
+    subscription.on("resumed", () => this.reset());
     subscription.on("closed", () => {
-      this.startAfresh();
+      this.reset();
       this.instances.forEach(discard);
       this.instances.clear();
     });
@@ -85,7 +85,7 @@ export class Crowd extends Emitter<CrowdEvents> {
     await this.subscription.close();
   }
 
-  private startAfresh(): void {
+  private reset(): void {
     this.requested = new Set();
     this.shown = undefined;
   }

@@ -10,7 +10,7 @@ export const BATCH = 256;
 const VERTEX_HEAD = /* glsl */ `
 uniform highp sampler2D hairGuides, hairFollowers;
 uniform int hairPoints, hairStrands;
-uniform float hairWidth, hairTaper, hairLeastWidth;
+uniform float hairWidth, hairTaper, hairMinWidth;
 uniform vec3 hairCentre;
 varying vec3 vStrand;
 varying vec3 vLook;       // along, the strand's random number, and its lock's
@@ -60,7 +60,7 @@ void growRibbon(out vec3 point, out vec3 outward) {
   vec3 side = unitOr(cross(tangent, toEye), normalize(vec3(1.0, 0.0, 0.0) * mat3(modelViewMatrix)));
   // Much thinner than a pixel, it would break into dots.
   float screen = 2.0 * (isFlat ? 1.0 : -seen.z) / projectionMatrix[1][1] / length(modelViewMatrix[0].xyz);
-  float width = max(hairWidth, hairLeastWidth * screen) * (1.0 - hairTaper * position.x * position.x);
+  float width = max(hairWidth, hairMinWidth * screen) * (1.0 - hairTaper * position.x * position.x);
   point += 0.5 * width * position.y * side;
   vStrand = mat3(modelViewMatrix) * tangent;
   vLook = vec3(position.x, mixture.w, fract(sources.x * 0.618034));
@@ -137,6 +137,6 @@ export function hairMaterial(color: ColorRepresentation, uniforms: Uniforms): Me
 /** For shadows, where the ribbons face the light, and are fewer and wider. */
 export function hairDepthMaterial(uniforms: Uniforms): MeshDepthMaterial {
   const hairWidth = { value: 3 * Number(uniforms.hairWidth.value) };
-  const wider = { ...uniforms, hairWidth, hairLeastWidth: { value: 1 / 2048 } };
+  const wider = { ...uniforms, hairWidth, hairMinWidth: { value: 1 / 2048 } };
   return growing(new MeshDepthMaterial(), wider);
 }

@@ -5,7 +5,7 @@ import type { Camera, ColorRepresentation, MeshLambertMaterial, WebGLRenderer } 
 import { followerOf, hairIndices, randomFrom, type Hair, type HairLook } from "../hair.js";
 import { BATCH, hairDepthMaterial, hairMaterial, TEXTURE_WIDTH } from "./hair_material.js";
 
-const LEAST_PIXELS = 0.8;
+const MIN_PIXELS = 0.8;
 /** Strands that are drawn for each pixel of the hair's radius on the screen. More add nothing. */
 const STRANDS_PER_PIXEL = 80;
 /** The share of those that cast the shadow. */
@@ -68,7 +68,7 @@ export class HairMesh extends Mesh<InstancedBufferGeometry, MeshLambertMaterial>
       hairPoints: { value: hair.points },
       hairWidth: { value: look.width },
       hairTaper: { value: look.taper },
-      hairLeastWidth: { value: 0 },
+      hairMinWidth: { value: 0 },
       hairCentre: { value: new Vector3() },
     };
     this.material = hairMaterial(color, this.uniforms);
@@ -119,7 +119,7 @@ export class HairMesh extends Mesh<InstancedBufferGeometry, MeshLambertMaterial>
   override onBeforeRender(renderer: WebGLRenderer, _: unknown, camera: Camera): void {
     const height =
       renderer.getRenderTarget()?.height ?? renderer.getDrawingBufferSize(new Vector2()).y;
-    this.uniforms.hairLeastWidth.value = LEAST_PIXELS / height;
+    this.uniforms.hairMinWidth.value = MIN_PIXELS / height;
     this.geometry.instanceCount = Math.ceil(this.strandsFor(camera, height) / BATCH);
   }
 

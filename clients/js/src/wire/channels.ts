@@ -2,7 +2,7 @@ import { signed, type BitReader } from "./bits.js";
 import { check } from "./bytes.js";
 import { ACTOR_CHANNELS } from "./rig.js";
 
-const MOST_COUNT = 2 ** 20;
+const MAX_COUNT = 2 ** 20;
 
 // By halving and doubling, which are exact. The language does not promise that of `**`.
 const STEPS = Float64Array.from({ length: 256 }, (_, code) => {
@@ -37,7 +37,7 @@ function readMotion(reader: BitReader): Motion {
   check(stepCode !== 0, "a live channel has no step");
   return {
     step: STEPS[stepCode],
-    count: within(MOST_COUNT, signed(reader.code(0))),
+    count: within(MAX_COUNT, signed(reader.code(0))),
     velocity: within(2 ** 21, signed(reader.code(3))),
     change: within(2 ** 22, signed(reader.code(3))),
     level: within(2 ** 29, reader.code(3)),
@@ -48,7 +48,7 @@ function readMotion(reader: BitReader): Motion {
 export class Channels {
   readonly values: Float32Array;
   private readonly origins: Float32Array;
-  /** Undefined for a channel that is held. */
+  /** Undefined for a constant channel. */
   private readonly motions: (Motion | undefined)[];
 
   constructor(rest: Float32Array) {
@@ -82,7 +82,7 @@ export class Channels {
       const code = coded ? reader.code(order) : 0;
       motion.change = ((gain * motion.change + 8) >> 4) + signed(code);
       motion.velocity += motion.change;
-      motion.count = within(MOST_COUNT, motion.count + motion.velocity);
+      motion.count = within(MAX_COUNT, motion.count + motion.velocity);
       motion.level += code - ((motion.level + 3) >> 2);
       this.values[index] = this.origins[index] + motion.count * motion.step;
     }

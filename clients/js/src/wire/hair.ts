@@ -4,7 +4,7 @@ import type { Hair } from "../hair.js";
 import { BitReader, signed } from "./bits.js";
 import { check, type ByteReader } from "./bytes.js";
 
-const [MOST_STRANDS, MOST_STRAND_POINTS, MOST_POINTS] = [2 ** 20, 64, 2 ** 24];
+const [MAX_STRANDS, MAX_STRAND_POINTS, MAX_POINTS] = [2 ** 20, 64, 2 ** 24];
 const FARTHEST = 2 ** 22;
 const ROOT_ORDER = 8;
 const [STILL, COASTING] = [0, 2];
@@ -24,8 +24,8 @@ class Guides {
     this.step = reader.f32();
     const [strandCount, points] = [reader.varint(), reader.u8()];
     check(this.step > 0 && this.step <= 2, "a hair's step is out of range");
-    check(strandCount >= 1 && strandCount <= MOST_STRANDS, "a hair's strands are out of range");
-    check(points >= 2 && points <= MOST_STRAND_POINTS, "a hair's points are out of range");
+    check(strandCount >= 1 && strandCount <= MAX_STRANDS, "a hair's strands are out of range");
+    check(points >= 2 && points <= MAX_STRAND_POINTS, "a hair's points are out of range");
     check(4 * strandCount <= reader.left, "the frame is truncated");
     check(strandCount * points <= room, "the stream has more hair than this decoder holds");
     const [counts, neighbours] = [new Uint8Array(strandCount), new Int32Array(2 * strandCount)];
@@ -100,7 +100,7 @@ export class Heads {
   read(reader: ByteReader): Hair[] {
     const last = this.known;
     this.known = new Map();
-    let [room, lastId, lastNumber] = [MOST_POINTS, -1, -1];
+    let [room, lastId, lastNumber] = [MAX_POINTS, -1, -1];
     return reader.list(() => {
       const [id, number, flags] = [reader.varint(), reader.varint(), reader.u8()];
       check(id > lastId || (id === lastId && number > lastNumber), "the hair is out of order");

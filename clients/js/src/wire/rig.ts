@@ -1,8 +1,8 @@
 import type { Rig } from "../frame.js";
 import { check, type ByteReader } from "./bytes.js";
 
-const MOST_JOINTS = 4096;
-const MOST_SCALARS = 4096;
+const MAX_JOINTS = 4096;
+const MAX_SCALARS = 4096;
 
 /** Those of the actor itself: its position, rotation and root motion. */
 export const ACTOR_CHANNELS = 12;
@@ -26,7 +26,7 @@ export function readRig(reader: ByteReader): Rig {
   check(Number.isFinite(scale), "a rig's scale is not finite");
   check(flags <= 1, "a rig has unknown flags");
   const [joints, morphs, curves] = [reader.varint(), reader.varint(), reader.varint()];
-  check(joints <= MOST_JOINTS && morphs + curves <= MOST_SCALARS, "a rig is too large");
+  check(joints <= MAX_JOINTS && morphs + curves <= MAX_SCALARS, "a rig is too large");
   return {
     character,
     scale,

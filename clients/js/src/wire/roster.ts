@@ -7,7 +7,7 @@ import { readRawPose } from "./raw.js";
 import { channelCount, readRest, readRig } from "./rig.js";
 
 /** A few bytes can announce a large actor. This is some 27,000 actors of 67 joints. */
-const MOST_CHANNELS = 2 ** 24;
+const MAX_CHANNELS = 2 ** 24;
 
 interface KnownRig {
   rig: Rig;
@@ -78,7 +78,7 @@ export class Roster {
     check(!this.members.has(id), "an actor arrives twice");
     check(known !== undefined, "an actor has an unknown rig");
     this.channelTotal += channelCount(known.rig);
-    check(this.channelTotal <= MOST_CHANNELS, "the actors are too many to decode");
+    check(this.channelTotal <= MAX_CHANNELS, "the actors are too many to decode");
     this.members.set(id, { ...known, id, teleports: reader.varint(), name: reader.text() });
   }
 }

@@ -5,7 +5,7 @@ import { ANY, NODE_HEIGHT, type Box, type Edge, type Layout } from "./layout.js"
 type Point = [x: number, y: number];
 type Curve = [start: Point, Point, Point, end: Point];
 
-const LONGEST_LABEL = 18;
+const MAX_LABEL = 18;
 /** Boxes that are further apart have a column between them. */
 const NEIGHBOURING = 140;
 
@@ -47,7 +47,7 @@ function arrowhead([, , before, end]: Curve): SVGElement {
 
 /** Beside the arrowhead, where the ways out of one state are furthest apart. */
 function label([start, , before, [x, y]]: Curve, text: string): SVGElement {
-  const short = text.length > LONGEST_LABEL ? `${text.slice(0, LONGEST_LABEL - 1)}…` : text;
+  const short = text.length > MAX_LABEL ? `${text.slice(0, MAX_LABEL - 1)}…` : text;
   const isFromLeft = before[0] < x;
   // An arrow that climbs into a box shares its end with those that descend.
   const isAbove = isFromLeft ? start[1] <= y : before[1] < y;

@@ -8,7 +8,7 @@ export const NODE_HEIGHT = 28;
 const ROW_GAP = 18;
 const COLUMN_GAP = 104;
 const MARGIN = 16;
-const MOST_ROWS = 8;
+const MAX_ROWS = 8;
 
 export interface Edge {
   from: string;
@@ -70,8 +70,8 @@ function rankStates(paths: string[], edges: Edge[]): string[][] {
 }
 
 function wrap(rank: string[]): string[][] {
-  const length = Math.ceil(rank.length / MOST_ROWS);
-  return Array.from({ length }, (_, i) => rank.slice(i * MOST_ROWS, (i + 1) * MOST_ROWS));
+  const length = Math.ceil(rank.length / MAX_ROWS);
+  return Array.from({ length }, (_, i) => rank.slice(i * MAX_ROWS, (i + 1) * MAX_ROWS));
 }
 
 /** Room for the name and a percentage. */

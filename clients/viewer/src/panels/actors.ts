@@ -1,7 +1,7 @@
 import { byId, dim, element, matches, setPressed, setText } from "../dom.js";
 
 /** The filter reaches the rest of a crowd. */
-const MOST_LISTED = 100;
+const MAX_LISTED = 100;
 
 export class ActorList {
   private readonly filter = byId<HTMLInputElement>("actor-filter");
@@ -18,7 +18,7 @@ export class ActorList {
     this.names = names;
     setText(byId("actor-count"), String(names.length));
     const matching = names.filter((name) => matches(this.filter, name));
-    const first = matching.slice(0, MOST_LISTED);
+    const first = matching.slice(0, MAX_LISTED);
     const listed = JSON.stringify([first, matching.length]);
     if (listed !== this.listed) this.list(first, matching.length - first.length);
     this.listed = listed;

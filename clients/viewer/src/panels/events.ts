@@ -2,7 +2,7 @@ import type { Json, WorldEvent } from "animd";
 
 import { byId, dim, element, matches } from "../dom.js";
 
-const MOST_ROWS = 200;
+const MAX_ROWS = 200;
 const STYLES = new Map([
   ["state.change", "state"],
   ["script.error", "fault"],
@@ -50,18 +50,18 @@ export class EventLog {
 
   add(event: WorldEvent): void {
     if (this.filter.value && !matches(this.filter, textOf(event))) return;
-    if (this.waiting.push(event) > 2 * MOST_ROWS) this.waiting.splice(0, MOST_ROWS);
+    if (this.waiting.push(event) > 2 * MAX_ROWS) this.waiting.splice(0, MAX_ROWS);
   }
 
-  /** For news that is not an event of the world's. */
+  /** For messages that are not the world's events. */
   note(tick: number, name: string, data: Json = null): void {
     this.add({ id: "", tick, actor: null, name, data });
   }
 
   flush(): void {
-    this.list.prepend(...this.waiting.slice(-MOST_ROWS).reverse().map(rowFor));
+    this.list.prepend(...this.waiting.slice(-MAX_ROWS).reverse().map(rowFor));
     this.waiting = [];
-    while (this.list.children.length > MOST_ROWS) this.list.lastElementChild?.remove();
+    while (this.list.children.length > MAX_ROWS) this.list.lastElementChild?.remove();
   }
 
   clear(): void {

@@ -2,7 +2,7 @@ import type { ExplainedLayer, ExplainedTransition, Explanation, Note } from "ani
 
 import { byId, dim, element, percent } from "../dom.js";
 
-const MOST_NOTES = 6;
+const MAX_NOTES = 6;
 
 function clipRow(name: string, weight: number, time?: number): HTMLElement {
   const figures = (time === undefined ? "" : `${time.toFixed(2)} s · `) + percent(weight);
@@ -52,7 +52,7 @@ export function showExplanation({ layers, recent }: Explanation): void {
   if (content === shown && panel.hasChildNodes()) return;
   shown = content;
   const rows = Object.entries(layers).flatMap(([name, layer]) => layerRows(name, layer));
-  const notes = recent.slice(-MOST_NOTES).reverse().map(noteRow);
+  const notes = recent.slice(-MAX_NOTES).reverse().map(noteRow);
   if (notes.length) rows.push(element("h3", {}, "Recent"), ...notes);
   panel.replaceChildren(...(rows.length ? rows : [dim("No layers, so it holds its rest pose.")]));
 }

@@ -60,7 +60,7 @@ export class Scrubber {
   /** `withSwitches` is whether anything draws hitboxes. */
   async refresh(cast: Cast, stats: WorldStats, withSwitches: boolean): Promise<void> {
     if (this.isAsking) return;
-    if (cast !== this.cast || stats.tick !== this.heldAt) this.letGo();
+    if (cast !== this.cast || stats.tick !== this.heldAt) this.release();
     this.cast = cast;
     if (this.heldAt !== undefined) return;
     const { world } = cast.subscription;
@@ -72,7 +72,7 @@ export class Scrubber {
     this.showSwitches(now.actors);
   }
 
-  private letGo(): void {
+  private release(): void {
     this.heldAt = undefined;
     this.slider.value = "0";
     this.cast?.hold(undefined);
@@ -96,7 +96,7 @@ export class Scrubber {
   /** The world is paused first, or the past would slip away under the slider. */
   private async showPast(cast: Cast, ticks: number): Promise<void> {
     const { world, latest } = cast.subscription;
-    if (!ticks || !latest) return this.letGo();
+    if (!ticks || !latest) return this.release();
     const { tick } = await this.client.call("world.pause", { world });
     const time = (tick + ticks) / latest.tickRate;
     const past = await this.client.call("world.history", { world, time });

@@ -2,7 +2,7 @@ import type { Figure } from "animd/three";
 import { Box3, Vector3, type Raycaster } from "three";
 
 /** Skinning every vertex of a crowd would take seconds. */
-const MOST_MEASURED = 12;
+const MAX_MEASURED = 12;
 
 function jointBounds(figure: Figure): Box3 {
   const box = new Box3();
@@ -26,7 +26,7 @@ export function roughBounds(figure: Figure): Box3 {
 /** A box for each figure, in its present pose. */
 export function measure(figures: Figure[]): Box3[] {
   return figures.map((figure) => {
-    const isMeasured = figure.meshes.length && figures.length <= MOST_MEASURED;
+    const isMeasured = figure.meshes.length && figures.length <= MAX_MEASURED;
     return isMeasured ? new Box3().setFromObject(figure, true) : roughBounds(figure);
   });
 }

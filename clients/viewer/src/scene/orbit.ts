@@ -13,7 +13,7 @@ function cornersOf({ min, max }: Box3): Vector3[] {
   );
 }
 
-/** A camera that turns about a target, at whatever scale the models have. */
+/** A camera that orbits a target, at whatever scale the models have. */
 export class Orbit {
   readonly camera = new PerspectiveCamera(35);
   readonly target: Vector3;

@@ -8,9 +8,9 @@ import { drawHitboxes } from "./overlays/hitboxes.js";
 import { drawParticles } from "./overlays/particles.js";
 import { drawRigging } from "./overlays/rigging.js";
 import { drawSkeleton } from "./overlays/skeleton.js";
-import type { Pen } from "./pen.js";
+import type { DebugDraw } from "./debug_draw.js";
 
-export interface Subject {
+export interface OverlayContext {
   figure: Figure;
   isSelected: boolean;
   hitboxesOff: string[];
@@ -24,7 +24,7 @@ export interface Overlay {
   label: string;
   key: string;
   hint: string;
-  draw(pen: Pen, subject: Subject): void;
+  draw(debugDraw: DebugDraw, subject: OverlayContext): void;
   /** Whether to draw it even while it is switched off. */
   isNeeded?(figure: Figure): boolean;
 }

@@ -1,8 +1,8 @@
 import type { RiggingDescription } from "animd";
 import { Color, Vector3 } from "three";
 
-import type { Subject } from "../overlays.js";
-import type { Pen } from "../pen.js";
+import type { OverlayContext } from "../overlays.js";
+import type { DebugDraw } from "../debug_draw.js";
 import { placeOn } from "./anchor.js";
 
 const AXES: [Vector3, Color][] = [
@@ -16,33 +16,33 @@ const TARGET = new Color("#ff7a2e");
 const AXIS_LENGTH = 0.12;
 const TARGET_RADIUS = 0.05;
 
-function drawSocket(pen: Pen, name: string, { figure }: Subject): void {
+function drawSocket(debugDraw: DebugDraw, name: string, { figure }: OverlayContext): void {
   const { centre, rotation } = placeOn(figure, name);
-  pen.dot(centre, SOCKET);
+  debugDraw.dot(centre, SOCKET);
   for (const [axis, color] of AXES) {
     const end = axis.clone().applyQuaternion(rotation).multiplyScalar(AXIS_LENGTH).add(centre);
-    pen.line(centre, end, color);
+    debugDraw.line(centre, end, color);
   }
 }
 
-function drawChain(pen: Pen, part: RiggingDescription, subject: Subject): void {
+function drawChain(debugDraw: DebugDraw, part: RiggingDescription, subject: OverlayContext): void {
   const points = part.joints.map((joint) => placeOn(subject.figure, joint).centre);
   points.forEach((point, index) => {
-    pen.dot(point, CHAIN);
-    if (index > 0) pen.line(points[index - 1], point, CHAIN);
+    debugDraw.dot(point, CHAIN);
+    if (index > 0) debugDraw.line(points[index - 1], point, CHAIN);
   });
   const goal = subject.goals[part.name]?.target;
   if (!goal) return;
   const target = new Vector3(...goal);
-  pen.line(points[points.length - 1], target, TARGET);
-  pen.circle(target, subject.cameraRotation, TARGET_RADIUS, TARGET);
+  debugDraw.line(points[points.length - 1], target, TARGET);
+  debugDraw.circle(target, subject.cameraRotation, TARGET_RADIUS, TARGET);
 }
 
-export function drawRigging(pen: Pen, subject: Subject): void {
+export function drawRigging(debugDraw: DebugDraw, subject: OverlayContext): void {
   for (const part of subject.figure.description.parts) {
-    if (part.kind === "socket") drawSocket(pen, part.name, subject);
-    if (part.kind === "ik") drawChain(pen, part, subject);
+    if (part.kind === "socket") drawSocket(debugDraw, part.name, subject);
+    if (part.kind === "ik") drawChain(debugDraw, part, subject);
     if (part.kind !== "feet") continue;
-    for (const foot of part.joints) pen.dot(placeOn(subject.figure, foot).centre, CHAIN);
+    for (const foot of part.joints) debugDraw.dot(placeOn(subject.figure, foot).centre, CHAIN);
   }
 }

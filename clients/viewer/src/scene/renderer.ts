@@ -8,11 +8,11 @@ import { crowdBounds } from "../crowd.js";
 import { byId } from "../dom.js";
 import { measure, pick, roughBounds, unionOf } from "./bounds.js";
 import { Orbit } from "./orbit.js";
-import { OVERLAYS, type Subject } from "./overlays.js";
-import { Pen } from "./pen.js";
-import { BACKGROUND, Studio } from "./studio.js";
+import { OVERLAYS, type OverlayContext } from "./overlays.js";
+import { DebugDraw } from "./debug_draw.js";
+import { BACKGROUND, Environment } from "./environment.js";
 
-const NO_STATE: Pick<Subject, "params" | "goals"> = { params: {}, goals: {} };
+const NO_STATE: Pick<OverlayContext, "params" | "goals"> = { params: {}, goals: {} };
 /** Pixels that the pointer may move in a click. Any more is a drag. */
 const CLICK_SLACK = 4;
 
@@ -22,15 +22,15 @@ function isMetallic(figure: Pick<Figure, "meshes">): boolean {
 }
 
 /** Draws the scene, and only when something in it has changed. */
-export class Stage {
+export class Renderer {
   /** The labels of the toggles that are on. */
   readonly options = new Set(["Meshes"]);
   private readonly canvas = byId<HTMLCanvasElement>("canvas");
   private readonly renderer = new WebGLRenderer({ canvas: this.canvas, antialias: true });
   private readonly scene = new Scene();
   private readonly orbit = new Orbit(this.canvas, () => (this.isStale = true));
-  private readonly studio = new Studio();
-  private readonly pen = new Pen();
+  private readonly environment = new Environment();
+  private readonly debugDraw = new DebugDraw();
   private cast?: Cast | Crowd;
   private selected?: string;
   private state = NO_STATE;
@@ -51,7 +51,7 @@ export class Stage {
     this.scene.background = BACKGROUND;
     // Overlays need the matrices before the render does.
     this.scene.matrixWorldAutoUpdate = false;
-    this.scene.add(this.studio.group, this.pen.group);
+    this.scene.add(this.environment.group, this.debugDraw.group);
     this.listenForClicks(choose);
     this.canvas.addEventListener("webglcontextrestored", () => (this.isStale = true));
     new ResizeObserver(() => this.resize()).observe(this.canvas);
@@ -66,8 +66,8 @@ export class Stage {
     // The camera stays where it is when the same world comes back.
     if (cast.subscription.world !== this.framedWorld) this.framedModels.clear();
     this.framedWorld = cast.subscription.world;
-    if (cast instanceof Crowd) cast.on("loaded", () => this.welcomeCrowd(cast));
-    else cast.on("added", (figure) => this.welcome(figure));
+    if (cast instanceof Crowd) cast.on("loaded", () => this.onCrowd(cast));
+    else cast.on("added", (figure) => this.onFigure(figure));
     this.scene.add(cast.group);
   }
 
@@ -115,7 +115,7 @@ export class Stage {
     return this.cast?.figures.get(this.selected);
   }
 
-  private welcome(figure: Figure): void {
+  private onFigure(figure: Figure): void {
     const model = `${figure.description.scale} ${figure.description.model}`;
     this.hasNewModel ||= !this.framedModels.has(model);
     this.framedModels.add(model);
@@ -123,7 +123,7 @@ export class Stage {
     if (!this.scene.environment && isMetallic(figure)) this.addReflections();
   }
 
-  private welcomeCrowd(crowd: Crowd): void {
+  private onCrowd(crowd: Crowd): void {
     if (!this.framedModels.has("crowd")) this.frameNext();
     this.framedModels.add("crowd");
     if (!this.scene.environment && [...crowd.instances.values()].some(isMetallic))
@@ -171,9 +171,9 @@ export class Stage {
     if (this.cast) this.cast.group.visible = this.options.has("Meshes");
     this.cast?.group.updateMatrixWorld();
     this.moveCamera();
-    this.studio.surround(this.orbit.target, this.orbit.distance);
+    this.environment.surround(this.orbit.target, this.orbit.distance);
     this.markSelection();
-    this.studio.group.updateMatrixWorld();
+    this.environment.group.updateMatrixWorld();
     this.drawOverlays();
     this.renderer.render(this.scene, this.orbit.camera);
     this.isStale = false;
@@ -183,8 +183,8 @@ export class Stage {
     if (this.hasNewModel && this.figures.length) {
       const boxes = measure(this.figures);
       const side = this.figures.every((figure) => figure.facesBack) ? -1 : 1;
-      if (side !== this.studio.side) this.orbit.face((this.studio.side = side));
-      this.studio.fitFloor(unionOf(boxes));
+      if (side !== this.environment.side) this.orbit.face((this.environment.side = side));
+      this.environment.fitFloor(unionOf(boxes));
       this.orbit.frame(boxes);
       this.hasNewModel = false;
     }
@@ -197,9 +197,9 @@ export class Stage {
 
   private markSelection(): void {
     const figure = this.figures.length > 1 ? this.selectedFigure : undefined;
-    if (!figure) return this.studio.mark(undefined);
+    if (!figure) return this.environment.mark(undefined);
     this.ringRadius ??= 0.2 * roughBounds(figure).getSize(new Vector3()).length();
-    this.studio.mark({ centre: figure.position, radius: this.ringRadius });
+    this.environment.mark({ centre: figure.position, radius: this.ringRadius });
   }
 
   private drawOverlays(): void {
@@ -215,9 +215,9 @@ export class Stage {
       };
       for (const overlay of OVERLAYS) {
         const isShown = this.options.has(overlay.label) || overlay.isNeeded?.(figure);
-        if (isShown) overlay.draw(this.pen, subject);
+        if (isShown) overlay.draw(this.debugDraw, subject);
       }
     }
-    this.pen.finish();
+    this.debugDraw.finish();
   }
 }

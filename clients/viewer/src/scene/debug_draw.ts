@@ -20,7 +20,7 @@ const OVER_THE_SCENE = {
   toneMapped: false,
 };
 
-/** Coloured vertices that are written anew for each render. */
+/** Coloured vertices that are rewritten for each render. */
 class Vertices {
   readonly geometry = new BufferGeometry();
   private count = 0;
@@ -52,7 +52,7 @@ class Vertices {
 }
 
 /** Draws lines and dots in world space, over everything else. */
-export class Pen {
+export class DebugDraw {
   readonly group = new Group();
   private readonly lines = new Vertices();
   private readonly dots = new Vertices();

@@ -2,8 +2,8 @@ import type { Notice } from "../connection.js";
 import { RpcError } from "../errors.js";
 import type { Message } from "../link.js";
 import type { SubscribeParams } from "../methods.js";
-import { type Caller, type Reply, WRONG_STATE } from "./caller.js";
-import { Assembly, type NatsMessage, numberIn, parseJson, textOf } from "./nats.js";
+import { type FleetClient, type Reply, WRONG_STATE } from "./fleet_client.js";
+import { Reassembler, type NatsMessage, numberIn, parseJson, textOf } from "./nats.js";
 
 const CHECK_MILLISECONDS = 250;
 const SILENCE_MILLISECONDS = 2500;
@@ -21,9 +21,9 @@ interface Notification {
  * after a gap until a key frame, every event once and in order, and nothing from a daemon that has
  * lost the world.
  */
-export class Follower {
+export class FleetSubscription {
   private readonly world: string;
-  private readonly assembly = new Assembly();
+  private readonly reassembler = new Reassembler();
   private frames?: { subject: string; unsubscribe(): void };
   private events?: { unsubscribe(): void };
   private timer?: ReturnType<typeof setInterval>;
@@ -40,7 +40,7 @@ export class Follower {
   private onFirstFrame?: () => void;
 
   constructor(
-    private readonly caller: Caller,
+    private readonly client: FleetClient,
     private readonly id: number,
     private params: SubscribeParams,
     private readonly deliver: (message: Message) => void,
@@ -68,8 +68,8 @@ export class Follower {
       this.check();
     });
     if (this.hasEnded) return this.end();
-    const subject = this.caller.subject("events", this.world);
-    this.events = this.listen(subject, (batch) => this.hearEvents(batch));
+    const subject = this.client.subject("events", this.world);
+    this.events = this.listen(subject, (batch) => this.onEvents(batch));
     void this.catchUp();
   }
 
@@ -91,7 +91,7 @@ export class Follower {
   }
 
   private listen(subject: string, hear: (message: NatsMessage) => void) {
-    return this.caller.nats.subscribe(subject, {
+    return this.client.nats.subscribe(subject, {
       callback: (error, message) => {
         if (!error) return hear(message);
         const failure = { code: WRONG_STATE, message: error.message };
@@ -103,14 +103,14 @@ export class Follower {
   /** Also brings a key frame, and starts the broadcast on a new daemon. Returns the last event. */
   private async subscribe(params: SubscribeParams): Promise<number> {
     const request = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "subscribe", params });
-    const reply = await this.caller.call(this.caller.route(["subscribe"], this.world), request);
+    const reply = await this.client.call(this.client.route(["subscribe"], this.world), request);
     type Outcome = { result?: { subject: string; events: number }; error?: RpcError };
     const { result, error } = parseJson<Outcome>(textOf(reply.data)) ?? {};
     if (!result) throw new RpcError(error?.message ?? "no reply", error?.code ?? WRONG_STATE);
     const { subject, events } = result;
     if (this.acceptTerm(reply) && subject !== this.frames?.subject && !this.hasEnded) {
       this.frames?.unsubscribe();
-      const heard = this.listen(subject, (message) => this.hearBroadcast(message));
+      const heard = this.listen(subject, (message) => this.onBroadcast(message));
       this.frames = { subject, unsubscribe: () => heard.unsubscribe() };
       this.inStep = false;
     }
@@ -135,24 +135,24 @@ export class Follower {
     return term === this.term;
   }
 
-  private hearBroadcast(message: NatsMessage): void {
+  private onBroadcast(message: NatsMessage): void {
     if (!this.acceptTerm(message)) return;
     this.heardAt = Date.now();
-    if (!message.data.length) return this.hearHeartbeat(message);
-    const frame = this.assembly.add(message);
-    if (frame?.[0] === FRAME.type) this.hearBinaryFrame(frame);
+    if (!message.data.length) return this.onHeartbeat(message);
+    const frame = this.reassembler.add(message);
+    if (frame?.[0] === FRAME.type) this.onBinaryFrame(frame);
     else if (frame?.[0] === OPENING_BRACE)
       this.inStep = this.notify(parseJson<Notification>(textOf(frame)));
     if (this.inStep) this.onFirstFrame?.();
   }
 
-  private hearHeartbeat(heartbeat: NatsMessage): void {
+  private onHeartbeat(heartbeat: NatsMessage): void {
     const sent = numberIn(heartbeat, "Animd-Frames");
     this.inStep &&= sent === (this.sequence ?? sent);
     if (numberIn(heartbeat, "Animd-Events") > this.lastEvent) void this.catchUp();
   }
 
-  private hearBinaryFrame(frame: Uint8Array): void {
+  private onBinaryFrame(frame: Uint8Array): void {
     if (frame.length < FRAME.headerSize) return;
     const header = new DataView(frame.buffer);
     const sequence = header.getUint32(FRAME.sequence, true);
@@ -162,7 +162,7 @@ export class Follower {
     if (this.inStep) this.deliver(frame);
   }
 
-  private hearEvents(batch: NatsMessage): void {
+  private onEvents(batch: NatsMessage): void {
     if (numberIn(batch, "Nats-Last-Sequence") > this.lastEvent) void this.catchUp();
     else this.takeEvents(batch);
   }
@@ -170,7 +170,7 @@ export class Follower {
   private async catchUp(): Promise<void> {
     if (this.isCatchingUp || !this.events) return;
     this.isCatchingUp = true;
-    const next = () => this.caller.nextEvents(this.world, this.lastEvent).catch(() => undefined);
+    const next = () => this.client.nextEvents(this.world, this.lastEvent).catch(() => undefined);
     for (let batch; !this.hasEnded && (batch = await next());) this.takeEvents(batch);
     this.isCatchingUp = false;
   }

@@ -1,38 +1,38 @@
 import { RpcError } from "../errors.js";
 import type { Message } from "../link.js";
 import { WATCHING_METHODS } from "../protocol.js";
-import { Assembly, newInbox, parseJson, textOf, tokenOf } from "./nats.js";
+import { Reassembler, newInbox, parseJson, textOf, worldKeyOf } from "./nats.js";
 import type { NatsConnection, NatsMessage } from "./nats.js";
 
 const REPLY_MILLISECONDS = 60000;
-const ENQUIRY_MILLISECONDS = 2000;
+const QUERY_MILLISECONDS = 2000;
 const MOVE_MILLISECONDS = 15000;
 const FULL_MILLISECONDS = 1000;
-const SUSPICION_MILLISECONDS = 100;
+const RECOVERY_WATCH_MILLISECONDS = 100;
 const RETRY_MILLISECONDS = 25;
-const RETRIES_PER_ENQUIRY = 20;
+const RETRIES_PER_QUERY = 20;
 const NO_RESPONDERS = 503;
 const INVALID_PARAMS = -32602;
 export const WRONG_STATE = -32001;
 
-const ENQUIRIES = ["hello", "world.list", "world.locate"];
+const QUERIES = ["hello", "world.list", "world.locate"];
 
 export interface Route {
   subject: string;
   /** Absent if any daemon will do. */
   world?: string;
-  /** An enquiry, which a frozen daemon must not hold up. */
+  /** A query, which a frozen daemon must not delay. */
   repeatable?: boolean;
 }
 
 /** With the whole body as its data. */
 export type Reply = NatsMessage;
 
-/** "unheard" is known not to have run. */
-type Answer = Reply | "unheard" | "unanswered";
+/** "undelivered" is known not to have run. */
+type Answer = Reply | "undelivered" | "unanswered";
 
 /** Requests to a fleet. Failures are thrown as RpcErrors. */
-export class Caller {
+export class FleetClient {
   private readonly waiting = new Set<(why: string) => void>();
   private readonly turns = new Map<string, Promise<unknown>>();
 
@@ -42,19 +42,19 @@ export class Caller {
   ) {}
 
   subject(kind: string, world: string): string {
-    return `${this.fleet}.${kind}.${tokenOf(world)}`;
+    return `${this.fleet}.${kind}.${worldKeyOf(world)}`;
   }
 
   route(methods: readonly string[], world: string): Route {
     if (methods[0] === "world.create") return { subject: `${this.fleet}.create` };
-    if (ENQUIRIES.includes(methods[0])) return { subject: `${this.fleet}.fleet`, repeatable: true };
+    if (QUERIES.includes(methods[0])) return { subject: `${this.fleet}.fleet`, repeatable: true };
     // What a watcher may call goes to a watcher's subject, whoever calls it.
     const role = methods.every((each) => WATCHING_METHODS.has(each)) ? "watch" : "control";
     return { subject: this.subject(role, world), world };
   }
 
   /** A world's requests go one at a time, so that one that is sent again keeps its place. */
-  inTurn<Result>(world: string, task: () => Promise<Result>): Promise<Result> {
+  enqueue<Result>(world: string, task: () => Promise<Result>): Promise<Result> {
     const result = (this.turns.get(world) ?? Promise.resolve()).then(task);
     const forget = () => this.turns.get(world) === turn && this.turns.delete(world);
     const turn: Promise<unknown> = result.then(forget, forget);
@@ -69,7 +69,7 @@ export class Caller {
     for (let tries = 0; Date.now() < deadline; tries++) {
       const answer = await this.ask(route, request);
       if (typeof answer !== "string") return answer;
-      if (tries % RETRIES_PER_ENQUIRY === 0) await this.checkWorld(route.world);
+      if (tries % RETRIES_PER_QUERY === 0) await this.checkWorld(route.world);
       await new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));
     }
     if (isOrder) throw new RpcError("every daemon of the fleet is full", WRONG_STATE);
@@ -81,12 +81,12 @@ export class Caller {
     for (const giveUp of [...this.waiting]) giveUp(why);
   }
 
-  /** Throws if there is no use in waiting: the fleet has no daemon, or no such world. */
+  /** Throws if retrying is pointless: the fleet has no daemon, or no such world. */
   private async checkWorld(world?: string): Promise<void> {
     const method = world === undefined ? "hello" : "world.locate";
     const request = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params: { world } });
     const answer = await this.ask(this.route([method], ""), request);
-    if (answer === "unheard") {
+    if (answer === "undelivered") {
       throw new RpcError(`the fleet '${this.fleet}' has no daemon`, WRONG_STATE);
     }
     if (answer === "unanswered") return;
@@ -94,7 +94,7 @@ export class Caller {
     if (error?.code === INVALID_PARAMS) throw new RpcError(error.message, error.code);
   }
 
-  /** A daemon that has died or frozen never answers, but its world's next one says so. */
+  /** A daemon that has died or frozen never answers, but the world's next owner announces it. */
   private onRecovery(world: string, recovered: () => void) {
     return this.nats.subscribe(this.subject("events", world), {
       callback(error, message) {
@@ -121,20 +121,20 @@ export class Caller {
         };
         this.waiting.add(giveUp);
         cleanUps.push(() => this.waiting.delete(giveUp));
-        const [reply, assembly] = [newInbox(), new Assembly()];
+        const [reply, reassembler] = [newInbox(), new Reassembler()];
         const callback = (error: Error | null, message: NatsMessage) => {
           if (error) return fail(error.message);
-          const [data, { headers }] = [assembly.add(message), message];
+          const [data, { headers }] = [reassembler.add(message), message];
           if (data?.length && headers?.code !== NO_RESPONDERS) resolve({ data, headers });
-          else if (data) resolve("unheard");
+          else if (data) resolve("undelivered");
         };
         keep(this.nats.subscribe(reply, { callback }));
         this.nats.publish(subject, request, { reply });
-        if (repeatable) after(ENQUIRY_MILLISECONDS, () => resolve("unanswered"));
+        if (repeatable) after(QUERY_MILLISECONDS, () => resolve("unanswered"));
         else after(REPLY_MILLISECONDS, () => doubt("no reply came in time"));
         if (world === undefined) return;
         const lost = () => doubt("the world's daemon was lost, and it goes on from its last save");
-        after(SUSPICION_MILLISECONDS, () => keep(this.onRecovery(world, lost)));
+        after(RECOVERY_WATCH_MILLISECONDS, () => keep(this.onRecovery(world, lost)));
       });
     } finally {
       for (const cleanUp of cleanUps) cleanUp();

@@ -19,7 +19,7 @@ const TO_THE_SUN = new Vector3(-0.45, 1, 0.65).normalize();
 const SHADOW_TEXELS = 2048;
 
 /** The floor and the lights. They travel with the camera's target, and scale with its distance. */
-export class Studio {
+export class Environment {
   readonly group = new Group();
   /** 1 lights the front of models that face +Z, and -1 of those that face -Z. */
   side = 1;

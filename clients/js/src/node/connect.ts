@@ -2,9 +2,9 @@ import { connect, type NetConnectOpts } from "node:net";
 import NodeWebSocket from "ws";
 
 import type { FleetAddress, NatsConnection } from "../fleet/nats.js";
-import type { Dial, Link, LinkListener } from "../link.js";
+import type { OpenLink, Link, LinkListener } from "../link.js";
 import { isWebAddress, linkWebSocket, webSocketUrl } from "../websocket.js";
-import { frameMessage, LONGEST_MESSAGE, Splitter } from "./framing.js";
+import { frameMessage, MAX_MESSAGE, Splitter } from "./framing.js";
 
 export const DEFAULT_ADDRESS: string = "tcp://127.0.0.1:7420";
 
@@ -42,13 +42,13 @@ export async function openNats(fleet: FleetAddress, options: object): Promise<Na
   const nats = await import("@nats-io/transport-node").catch(() => {
     throw new Error("a NATS address needs a package: npm install @nats-io/transport-node");
   });
-  const patience = { maxReconnectAttempts: -1, reconnectTimeWait: 200, pingInterval: 5000 };
+  const reconnection = { maxReconnectAttempts: -1, reconnectTimeWait: 200, pingInterval: 5000 };
   const tls = fleet.secure ? {} : undefined;
-  return nats.connect({ ...patience, tls, ...options, servers: fleet.servers });
+  return nats.connect({ ...reconnection, tls, ...options, servers: fleet.servers });
 }
 
-export const dial: Dial = (address, listener) => {
+export const openLink: OpenLink = (address, listener) => {
   if (!isWebAddress(address)) return linkSocket(socketOptions(address), listener);
-  const socket = new NodeWebSocket(webSocketUrl(address), { maxPayload: LONGEST_MESSAGE });
+  const socket = new NodeWebSocket(webSocketUrl(address), { maxPayload: MAX_MESSAGE });
   return linkWebSocket(socket as unknown as WebSocket, listener);
 };

@@ -16,7 +16,7 @@ def resolve(address: Address) -> list[tuple[socket.AddressFamily, Any]]:
     return [(each[0], each[4]) for each in socket.getaddrinfo(*address, type=socket.SOCK_STREAM)]
 
 
-class Line:
+class NonblockingSocket:
     """After an OSError it must be closed."""
 
     def __init__(self, address: Address) -> None:
@@ -34,7 +34,7 @@ class Line:
     def connect(self, timeout: Optional[float]) -> bool:
         """Goes on connecting, to each of the host's addresses in turn. Returns whether it has."""
         try:
-            link = self._socket or self._dial()
+            link = self._socket or self._start_connecting()
             if not self._selector.select(timeout):
                 return False
             if code := link.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
@@ -64,7 +64,7 @@ class Line:
                 raise
         return data
 
-    def _dial(self) -> socket.socket:
+    def _start_connecting(self) -> socket.socket:
         family, target = self._candidates.pop(0)
         link = self._socket = socket.socket(family, socket.SOCK_STREAM)
         self._selector.register(link, selectors.EVENT_WRITE)

@@ -6,7 +6,7 @@ import type { Subscription } from "../subscription.js";
 const STALE = 1;
 
 /** Holds events back until the poses of their ticks are drawn. */
-export class Cues {
+export class EventDelay {
   private waiting: WorldEvent[] = [];
 
   constructor(subscription: Subscription) {

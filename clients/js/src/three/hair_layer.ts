@@ -16,10 +16,10 @@ export type HairOptions = Pick<SubscribeOptions, "share" | "rate" | "precision">
 const PRECISION = 0.00025;
 /** Unless the script gives `followers`, a head gets about this many strands. */
 const STRANDS = 16000;
-const MOST_FOLLOWERS = 15;
+const MAX_FOLLOWERS = 15;
 
 function meshFor(hair: Hair, part: HairDescription, options: HairOptions, color: Color): HairMesh {
-  const filling = Math.min(Math.floor(STRANDS / part.strands), MOST_FOLLOWERS);
+  const filling = Math.min(Math.floor(STRANDS / part.strands), MAX_FOLLOWERS);
   // With a share of the guides, each stands in for more.
   const strands = part.strands * (1 + (part.followers ?? filling));
   const look = {
@@ -46,8 +46,8 @@ function attach(mesh: HairMesh, figure: Figure): void {
   if (mesh.parent !== joint) joint.add(mesh);
 }
 
-/** Puts hair on the figures of a cast. It subscribes once one of them has any. */
-export class Salon {
+/** Attaches hair to the figures of a Cast. It subscribes once one of them has any. */
+export class HairLayer {
   private subscription?: Subscription;
   private hasAsked = false;
 
@@ -55,16 +55,16 @@ export class Salon {
     private readonly client: Client,
     private readonly poses: Subscription,
     private readonly options: HairOptions,
-    private readonly tell: { arrived(frame: Frame): void; failed(error: unknown): void },
+    private readonly listener: { arrived(frame: Frame): void; failed(error: unknown): void },
   ) {
     poses.on("moved", ({ position, radius }) => {
-      this.subscription?.move(position, radius).catch((error) => tell.failed(error));
+      this.subscription?.move(position, radius).catch((error) => listener.failed(error));
     });
     poses.on("closed", () => void this.subscription?.close().catch(() => undefined));
   }
 
   /** @param time Of the poses, on the world's clock. */
-  dress(figures: ReadonlyMap<string, Figure>, time: number): void {
+  update(figures: ReadonlyMap<string, Figure>, time: number): void {
     for (const hair of this.subscription?.timeline.at(time)?.hair ?? []) {
       const figure = figures.get(hair.actor);
       const part = figure?.description.parts.find(
@@ -82,12 +82,12 @@ export class Salon {
     }
   }
 
-  welcome({ description }: Figure): void {
+  addFigure({ description }: Figure): void {
     if (this.hasAsked || !description.parts.some(({ kind }) => kind === "hair")) return;
     this.hasAsked = true;
     this.subscribe().catch((error) => {
       this.hasAsked = false;
-      this.tell.failed(error);
+      this.listener.failed(error);
     });
   }
 
@@ -98,6 +98,6 @@ export class Salon {
     const subscription = await this.client.subscribe({ ...params, format: "hair" });
     if (this.poses.isClosed) return subscription.close();
     this.subscription = subscription;
-    subscription.on("frame", (frame) => this.tell.arrived(frame));
+    subscription.on("frame", (frame) => this.listener.arrived(frame));
   }
 }
