@@ -20,7 +20,7 @@ for file in README.md LICENSE docs/* protocol/*.md protocol/openrpc.json; do
     put "$file" "share/doc/animd/$file"
 done
 # For editors: the Lua language server completes the API from these.
-for file in animd.lua animd/types.lua animd/behaviours.lua; do
+for file in animd.lua animd/types.lua animd/rigging/types.lua animd/behaviours.lua; do
     put "scripts/$file" "share/animd/lua/$file"
 done
 

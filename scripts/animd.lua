@@ -38,49 +38,17 @@ anim.clip = declare.named "clip"
 ---@type fun(name: string|integer): animd.Tree|fun(settings: animd.PoseSettings): animd.Tree
 anim.pose = declare.named "pose"
 
---- Blends the two `{ position, node }` entries on either side of `by`.
----@type fun(settings: animd.Blend1dSettings): animd.Node
-anim.blend1d = declare.plain "blend1d"
-
---- Blends the three `{ x, y, node }` entries around `by`.
----@type fun(settings: animd.Blend2dSettings): animd.Node
-anim.blend2d = declare.plain "blend2d"
-
---- Blends `{ weight, node }` entries; the weights are normalised.
----@type fun(settings: animd.BlendSettings): animd.Node
-anim.blend = declare.plain "blend"
-
---- Plays the `{ value, node }` entry that `by` picks, and fades when that changes.
----@type fun(settings: animd.SelectSettings): animd.Node
-anim.select = declare.plain "select"
-
---- Plays one entry, picked by the actor's own generator.
----@type fun(settings: animd.RandomSettings): animd.Node
-anim.random = declare.plain "random"
-
---- Adds what `add` does, relative to its reference pose, to `base`.
----@type fun(settings: animd.AdditiveSettings): animd.Node
-anim.additive = declare.plain "additive"
+-- The blend nodes and pose stages are those that C lists. The types.lua files describe them.
+for _, kind in ipairs(native.node_kinds) do
+  anim[kind] = anim[kind] or declare.plain(kind)
+end
+for _, kind in ipairs(native.stage_parts) do
+  anim[kind] = declare.named(kind)
+end
 
 --- A place on a joint, which can be named wherever a joint can.
 ---@type fun(name: string): fun(settings: animd.SocketSettings): animd.Part
 anim.socket = declare.named "socket"
-
---- Changes the lengths and sizes of bones.
----@type fun(name: string): fun(settings: animd.ShapeSettings): animd.Part
-anim.shape = declare.named "shape"
-
---- Offsets joints' positions, rotations and scales.
----@type fun(name: string): fun(settings: animd.AdjustSettings): animd.Part
-anim.adjust = declare.named "adjust"
-
---- Turns a chain of joints to reach a target, or to look at it.
----@type fun(name: string): fun(settings: animd.IkSettings): animd.Part
-anim.ik = declare.named "ik"
-
---- Stands feet on uneven ground, and keeps them from sliding.
----@type fun(name: string): fun(settings: animd.FeetSettings): animd.Part
-anim.feet = declare.named "feet"
 
 --- Joints that swing under physics.
 ---@type fun(name: string): fun(settings: animd.ChainSettings): animd.Part

@@ -463,3 +463,18 @@
 ---@field inverse fun(self: animd.Quat): animd.Quat
 ---@operator mul(animd.Quat): animd.Quat
 ---@operator mul(animd.Vec3): animd.Vec3
+
+--- The blend nodes.
+---@class animd
+--- Blends the two `{ position, node }` entries on either side of `by`.
+---@field blend1d fun(settings: animd.Blend1dSettings): animd.Node
+--- Blends the three `{ x, y, node }` entries around `by`.
+---@field blend2d fun(settings: animd.Blend2dSettings): animd.Node
+--- Blends `{ weight, node }` entries; the weights are normalised.
+---@field blend fun(settings: animd.BlendSettings): animd.Node
+--- Plays the `{ value, node }` entry that `by` picks, and fades when that changes.
+---@field select fun(settings: animd.SelectSettings): animd.Node
+--- Plays one entry, picked by the actor's own generator.
+---@field random fun(settings: animd.RandomSettings): animd.Node
+--- Adds what `add` does, relative to its reference pose, to `base`.
+---@field additive fun(settings: animd.AdditiveSettings): animd.Node

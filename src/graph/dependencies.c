@@ -1,6 +1,7 @@
 #include "graph/dependencies.h"
 
 #include "base/memory.h"
+#include "graph/node.h"
 
 typedef struct {
     LIST(int) cells;
@@ -22,8 +23,8 @@ static void list_inputs(Inputs *inputs, const Layer *layer, const State *state)
     for (int depth = 0; depth <= state->depth; depth++)
         add_input(inputs, &layer->states[state->lineage[depth]].speed);
     for (int i = 0; i < tree->node_count; i++) {
-        add_input(inputs, &tree->nodes[i].x);
-        add_input(inputs, &tree->nodes[i].y);
+        for (int input = 0; input < tree->nodes[i].input_count; input++)
+            add_input(inputs, &tree->nodes[i].inputs[input]);
         add_input(inputs, &tree->nodes[i].key);
     }
     for (int i = 0; i < tree->leaf_count; i++)
@@ -38,7 +39,7 @@ static bool is_flat(const Tree *tree)
 {
     bool flat = tree->node_count > 0;
     for (int i = 0; i < tree->node_count; i++)
-        flat &= tree->nodes[i].kind != NODE_ADDITIVE;
+        flat &= tree->nodes[i].kind->mix != MIX_ADDITIVE;
     int next = 0;
     for (int i = 0; i < tree->sync_group_count; next += tree->sync_groups[i++].leaf_count)
         flat &= tree->sync_groups[i].first_leaf == next;

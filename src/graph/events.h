@@ -1,6 +1,6 @@
 /* The events in the clips of a layer's current state. */
 #pragma once
-#include "graph/run.h"
+#include "graph/run_context.h"
 
 /* The bits of layer_marks. */
 enum { MARK_LOW_PASSED = 1, MARK_HIGH_PASSED = 2, MARK_OPEN = 4 };

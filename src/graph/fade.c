@@ -98,6 +98,19 @@ static void capture_inertia(const GraphRun *run, int index, double seconds, Aren
         (Inertialization){.offset = now, .velocity = before, .pending = true, .seconds = seconds};
 }
 
+void fade_inertialize(const GraphRun *run, int layer, double seconds)
+{
+    Inertialization *inertia = &layer_state(run->state, &run->graph->layers[layer])->inertia;
+    if (inertia->pending) {
+        inertia->seconds = MAX(inertia->seconds, seconds);
+        return;
+    }
+    Arena *scratch = run->hooks->scratch(run->owner);
+    ArenaMark mark = arena_mark(scratch);
+    capture_inertia(run, layer, seconds, scratch);
+    arena_rewind(scratch, mark);
+}
+
 /* The new state has now moved one tick, so its pose and velocity can be set against the old. */
 static void measure_inertia(const GraphRun *run, int index, Inertialization *inertia,
                             Arena *scratch)

@@ -1,6 +1,6 @@
 /* The sources of a layer, and how one gives way to the next. */
 #pragma once
-#include "graph/run.h"
+#include "graph/run_context.h"
 
 /* Makes `state`, which has no children, the layer's current source, and starts the move's fade.
  * Returns whether it is a new source, which must then be started with fade_start_source. */
@@ -15,6 +15,9 @@ void fade_advance(const GraphRun *run, const Layer *layer, LayerState *runtime);
 
 /* Makes the weights add up to 1 again, after sources have been left out. */
 void fade_rebalance(const Layer *layer, LayerState *runtime);
+
+/* Captures the layer's pose, and fades out over `seconds` whatever jump this tick then makes. */
+void fade_inertialize(const GraphRun *run, int layer, double seconds);
 
 /* One tick of a layer's inertial offset, after its clocks have moved. */
 void fade_advance_inertia(const GraphRun *run, int layer);

@@ -7,7 +7,7 @@
  * differ from either blend are a *correction*: a pose in the pool, zero at the other joints, which
  * the recipe puts in their place. */
 #pragma once
-#include "graph/run.h"
+#include "graph/run_context.h"
 
 static inline bool flips_are_possible_alone(const Layer *layer, const LayerState *runtime)
 {

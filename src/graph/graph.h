@@ -1,43 +1,23 @@
 /* A character's animation graph as compiled data. Immutable, and shared by its actors. */
 #pragma once
-#include "graph/blend_space.h"
 #include "graph/params.h"
 #include "pose/root_motion.h"
 
 enum { NO_STATE = -1, MAX_STATE_DEPTH = 64, MAX_LAYERS = 256 };
 
-/* How many times over an additive node can add its pose. */
-enum { MAX_ADDED = 4 };
+typedef struct NodeKind NodeKind; /* see graph/node.h */
 
-/* Saves hold these numbers, so a new kind goes last. */
-typedef enum {
-    NODE_CLIP,
-    NODE_BLEND,
-    NODE_BLEND1D,
-    NODE_BLEND2D,
-    NODE_SELECT,
-    NODE_RANDOM,
-    NODE_ADDITIVE, /* two children: the base, and what is added */
-} NodeKind;
-
-/* The most children that have weight at one time, or 0 if all may. It only keeps recipes small. */
-static inline int node_most_playing(NodeKind kind)
-{
-    return kind == NODE_RANDOM ? 1 : kind == NODE_BLEND1D ? 2 : kind == NODE_BLEND2D ? 3 : 0;
-}
-
-/* Nodes are in depth-first order: the first child follows its parent, and each ends where the next
- * begins. */
+/* A node of a blend tree. Nodes are in depth-first order: the first child follows its parent, and
+ * each ends where the next begins. */
 typedef struct {
-    NodeKind kind;
-    int end;     /* one past the last descendant */
-    int leaf;    /* of a clip */
-    Value x, y;  /* what it blends by, or constants; x is also an additive node's amount */
-    double fade; /* seconds that a select takes to change */
-    const BlendSpace *space;
-    /* As a child: its weight in a blend or a random pick, its position in a blend1d (ascending), or
-     * its value in a select. */
-    Value key;
+    const NodeKind *kind;
+    int end;                /* one past the last descendant */
+    int leaf;               /* of a clip */
+    const Value *inputs;    /* one for each that its kind names */
+    const void *definition; /* its kind's own */
+    int input_count;
+    int first_state; /* among the tree's numbers of state. Set by tree_prepare. */
+    Value key;       /* for its parent: a weight or a position, as the parent's kind has it */
 } Node;
 
 typedef enum { EDGE_INSTANT, EDGE_LOW, EDGE_HIGH } EdgeKind;
@@ -94,7 +74,10 @@ typedef struct {
     const SyncGroup *sync_groups;
     const EventSlot *slots;
     int node_count, leaf_count, sync_group_count, slot_count;
+    /* Derived by tree_prepare. */
+    int state_count; /* the numbers that its nodes keep */
     bool travels;
+    bool has_updates, changes_root_motion; /* some node's kind has that function */
 } Tree;
 
 typedef enum { CURVE_LINEAR, CURVE_BEZIER, CURVE_INERTIAL } CurveKind;
@@ -174,8 +157,8 @@ typedef struct {
     bool can_flip_alone; /* while it plays one state */
     /* Where its parts are, in bytes: the layer within an actor's state, the rest within that. */
     size_t offset, ages_offset, resume_offset, marks_offset, sources_offset;
-    size_t source_size, weights_offset; /* of and within one source */
-    size_t cache_offset;                /* within an actor's state */
+    size_t source_size, weights_offset, node_state_offset; /* of and within one source */
+    size_t cache_offset;                                   /* within an actor's state */
 } Layer;
 
 typedef struct {
@@ -189,13 +172,10 @@ typedef struct {
     /* Derived by graph_prepare. */
     const int *triggers, *smoothed;
     int trigger_count, smoothed_count;
-    bool has_on_stay, has_transitions, travels;
+    bool has_on_stay, has_transitions, has_updates, travels;
     size_t state_size, hashed_size; /* the layers' memos lie between the two */
     int max_ops;                    /* in any recipe */
 } Graph;
-
-/* Completes a graph whose definitions are filled in. `layers` is the array that it points to. */
-void graph_prepare(Arena *arena, Graph *graph, Layer *layers);
 
 /* Finds a state by its path, or by its last names if they are unambiguous. `layer_name` may be
  * NULL, and then the first layer that has it is taken. */

@@ -87,7 +87,7 @@ static void copy_params(const GraphRun *old, const GraphRun *next)
     }
 }
 
-static bool same_shape(const Tree *a, const Tree *b)
+static bool same_layout(const Tree *a, const Tree *b)
 {
     bool same = a->node_count == b->node_count;
     for (int i = 0; same && i < a->node_count; i++)
@@ -100,11 +100,14 @@ static void copy_source(LayerPair pair, const StateInstance *from, StateInstance
     *to = *from;
     to->state = new_state(pair, from->state);
     const Tree *old = source_tree(pair.old, from), *tree = source_tree(pair.next, to);
-    if (same_shape(old, tree))
+    if (same_layout(old, tree)) {
         memcpy(source_weights(pair.next, to), source_weights(pair.old, from),
                sizeof(NodeWeight) * (size_t)tree->node_count);
-    else
+        memcpy(source_node_state(pair.next, to), source_node_state(pair.old, from),
+               sizeof(double) * (size_t)tree->state_count);
+    } else {
         to->frozen = false;
+    }
     for (int i = 0; i < tree->sync_group_count; i++) {
         Clock *clock = &to->clocks[i];
         if (old->sync_group_count)

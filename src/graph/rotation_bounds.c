@@ -1,6 +1,7 @@
 #include "graph/rotation_bounds.h"
 
 #include "base/memory.h"
+#include "graph/node.h"
 #include "math/exact.h"
 
 /* The rotations within `radius` radians of `centre`. A negative radius is the empty set. */
@@ -67,16 +68,17 @@ static Cone bound_leaf(const ClipBounds *bounds, const ClipNode *leaf, int joint
 static Cone bound_node(const ClipBounds *bounds, const Tree *tree, int index, int joint, bool *wide)
 {
     const Node *node = &tree->nodes[index];
-    if (node->kind == NODE_CLIP)
+    if (node->kind->mix == MIX_CLIP)
         return bound_leaf(bounds, &tree->leaves[node->leaf], joint);
     Cone cone = bound_node(bounds, tree, index + 1, joint, wide);
     for (int child = tree->nodes[index + 1].end; child < node->end;
          child = tree->nodes[child].end) {
         Cone next = bound_node(bounds, tree, child, joint, wide);
-        if (node->kind == NODE_ADDITIVE) {
+        if (node->kind->mix == MIX_ADDITIVE) {
             double added = quat_angle_between(next.centre, QUAT_IDENTITY) + next.radius;
             *wide |= !is_narrow((Cone){.radius = added / 2});
-            cone.radius += added * (node->x.cell < 0 ? fabs(node->x.constant) : MAX_ADDED);
+            const Value *amount = &node->inputs[0];
+            cone.radius += added * (amount->cell < 0 ? fabs(amount->constant) : MAX_ADDED);
         } else {
             cone = enclose(cone, next);
             *wide |= !is_narrow(cone);

@@ -7,7 +7,7 @@
 #include "graph/events.h"
 #include "graph/fade.h"
 #include "graph/flips.h"
-#include "graph/state_machine.h"
+#include "graph/node_update.h"
 #include "graph/tree.h"
 
 void graph_init(const Graph *graph, GraphState *state, uint64_t seed)
@@ -115,6 +115,7 @@ static void advance_current(const GraphRun *run, const Layer *layer, LayerState 
     } else {
         fade_start_source(run, layer, source, 0);
         start_in_sync(run, layer, source, leader);
+        node_update_new(run, layer, source);
     }
     tree_advance(run, layer, source, leader.clock ? &leader : NULL, runtime->catch_up);
 }
@@ -176,6 +177,8 @@ __attribute__((noinline)) static void advance_with_flips(const GraphRun *run)
 /* Inlining all of it drops the look for flips from the usual path. */
 __attribute__((flatten)) void graph_advance(const GraphRun *run)
 {
+    if (run->graph->has_updates)
+        node_update_all(run);
     if (flips_are_possible(run->graph, run->state))
         advance_with_flips(run);
     else
@@ -212,23 +215,6 @@ SyncSource graph_sync_source(const Graph *graph, const GraphState *state, int in
 {
     const Layer *layer = &graph->layers[index];
     return tree_sync_source(layer, layer_current(layer, layer_state(state, layer)));
-}
-
-StateInfo graph_describe(const Graph *graph, const GraphState *state, int index, int active)
-{
-    const Layer *layer = &graph->layers[index];
-    const LayerState *runtime = layer_state(state, layer);
-    const StateInstance *source = layer_current(layer, runtime);
-    const Clock *clock = tree_sync_source(layer, source).clock;
-    bool innermost = active == NO_STATE || active == source->state;
-    double ticks = innermost ? source->played
-                             : (double)layer_ages(layer, runtime)[layer->states[active].depth];
-    return (StateInfo){.state = layer->paths.items[innermost ? source->state : active],
-                       .layer = graph->layer_names.items[index],
-                       .from = runtime->from == NO_STATE ? NULL : layer->paths.items[runtime->from],
-                       .to = layer->paths.items[source->state],
-                       .time = ticks / graph->tick_rate,
-                       .phase = clock ? clock_phase(clock) : 0};
 }
 
 static uint64_t hash_slot(const GraphRun *run, uint64_t hash, int slot)

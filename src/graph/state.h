@@ -128,6 +128,11 @@ static inline NodeWeight *source_weights(const Layer *layer, const StateInstance
     return (NodeWeight *)((char *)source + layer->weights_offset);
 }
 
+static inline double *source_node_state(const Layer *layer, const StateInstance *source)
+{
+    return (double *)((char *)source + layer->node_state_offset);
+}
+
 static inline const Tree *source_tree(const Layer *layer, const StateInstance *source)
 {
     return &layer->states[source->state].tree;

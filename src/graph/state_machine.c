@@ -105,6 +105,23 @@ static int innermost_entered(const Layer *layer, const LayerState *runtime, int 
     return target;
 }
 
+StateInfo graph_describe(const Graph *graph, const GraphState *state, int index, int active)
+{
+    const Layer *layer = &graph->layers[index];
+    const LayerState *runtime = layer_state(state, layer);
+    const StateInstance *source = layer_current(layer, runtime);
+    const Clock *clock = tree_sync_source(layer, source).clock;
+    bool innermost = active == NO_STATE || active == source->state;
+    double ticks = innermost ? source->played
+                             : (double)layer_ages(layer, runtime)[layer->states[active].depth];
+    return (StateInfo){.state = layer->paths.items[innermost ? source->state : active],
+                       .layer = graph->layer_names.items[index],
+                       .from = runtime->from == NO_STATE ? NULL : layer->paths.items[runtime->from],
+                       .to = layer->paths.items[source->state],
+                       .time = ticks / graph->tick_rate,
+                       .phase = clock ? clock_phase(clock) : 0};
+}
+
 void machine_leave(const GraphRun *run, int index, int depth, const char *to)
 {
     const Layer *layer = &run->graph->layers[index];

@@ -1,6 +1,6 @@
 /* The state machine: which transition holds, and the callbacks of taking it. */
 #pragma once
-#include "graph/run.h"
+#include "graph/run_context.h"
 
 /* Why a transition is not taken. */
 typedef enum {
@@ -27,3 +27,37 @@ void machine_enter(const GraphRun *run, int index, int depth);
 
 /* Gives a layer without sources its first, and enters it from `depth` in. */
 void machine_start(const GraphRun *run, int index, int target, int depth);
+
+/* A quick look, which on most ticks shows that no transition can be taken. */
+bool graph_is_quiet(const Graph *graph, const GraphState *state);
+
+/* How far one actor has got with a tick's transitions. Choosing is apart from taking, so that all
+ * actors can choose before any callback runs. */
+typedef struct {
+    bool *asked;    /* for each layer: it had a `go` when the choices began or were renewed */
+    uint8_t *taken; /* for each layer, how many it has made */
+    bool *consumed; /* for each trigger */
+    int next_layer;
+    bool is_renewed;
+    TransitionSpec spec; /* chosen for the layer before the next */
+    bool by_go;
+} Choices;
+
+/* Without `shows_triggers`, graph_renew_choices must follow. */
+Choices graph_begin_choices(const GraphRun *run, bool shows_triggers, Arena *scratch);
+
+/* Starts again from the first layer, after another actor has written a param or asked for a `go`.
+ */
+void graph_renew_choices(const GraphRun *run, Choices *choices);
+
+/* Goes on to the next layer that has a move to make. Returns false if there is none. */
+bool graph_choose(const GraphRun *run, Choices *choices);
+void graph_take_choice(const GraphRun *run, const Choices *choices, int64_t tick);
+
+/* Uses up or ages the triggers. */
+void graph_end_choices(const GraphRun *run, const Choices *choices, int64_t tick);
+
+void graph_stay(const GraphRun *run);
+
+/* The time and phase of an active state of layer `index`, or for NO_STATE the innermost. */
+StateInfo graph_describe(const Graph *graph, const GraphState *state, int index, int active);

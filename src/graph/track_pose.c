@@ -4,6 +4,7 @@
 #include <assert.h>
 
 #include "graph/hemispheres.h"
+#include "graph/node.h"
 #include "graph/sync.h"
 #include "graph/write_recipe.h"
 #include "math/rotations.h"
@@ -13,11 +14,11 @@ enum { BEFORE, AFTER, INSTANTS };
 /* A node of a tree, or the fade, at both instants. The fade is a select among the sources. */
 typedef struct Term Term;
 struct Term {
-    NodeKind kind;
+    NodeMix kind;
     float weights[INSTANTS];    /* within the layer */
     const Row *poses[INSTANTS]; /* of a clip */
     float amounts[INSTANTS];    /* of an additive node */
-    const BlendSpace *space;
+    const uint64_t *neighbours;
     Term *children;
     int child_count;
 };
@@ -45,25 +46,20 @@ static const Row *sample_leaf(const Tracker *tracker, const StateInstance *sourc
     return pose;
 }
 
-/* Whether its weights follow the clock, as a fade's do, so that only what plays has a say. */
-static bool is_choice(NodeKind kind)
-{
-    return kind == NODE_SELECT || kind == NODE_RANDOM;
-}
-
 static Term term_of_node(const Tracker *tracker, const StateInstance *const sources[INSTANTS],
                          const float scales[INSTANTS], int index)
 {
     const Node *nodes = source_tree(tracker->layer, sources[AFTER])->nodes, *node = &nodes[index];
     const NodeWeight *weights[INSTANTS];
-    Term term = {node->kind, .space = node->space};
+    Term term = {node->kind->mix,
+                 .neighbours = node->kind->neighbours ? node->kind->neighbours(node) : NULL};
     for (int when = 0; when < INSTANTS; when++) {
         weights[when] = source_weights(tracker->layer, sources[when]);
         term.weights[when] = weights[when][index].weight * scales[when];
-        if (node->kind == NODE_CLIP)
+        if (node->kind->mix == MIX_CLIP)
             term.poses[when] =
                 sample_leaf(tracker, sources[when], node->leaf, tracker->instants[when].tick_ago);
-        if (node->kind == NODE_ADDITIVE)
+        if (node->kind->mix == MIX_ADDITIVE)
             term.amounts[when] = weights[when][nodes[index + 1].end].local_weight;
     }
     int room = 0;
@@ -71,7 +67,7 @@ static Term term_of_node(const Tracker *tracker, const StateInstance *const sour
         room++;
     term.children = ARENA_TAKE(tracker->scratch, Term, room);
     for (int child = index + 1; child < node->end; child = nodes[child].end) {
-        if (!is_choice(node->kind) || weights[BEFORE][child].weight + weights[AFTER][child].weight)
+        if (term.kind != MIX_CHOICE || weights[BEFORE][child].weight + weights[AFTER][child].weight)
             term.children[term.child_count++] = term_of_node(tracker, sources, scales, child);
     }
     return term;
@@ -80,7 +76,7 @@ static Term term_of_node(const Tracker *tracker, const StateInstance *const sour
 static Term term_of_empty_state(const Tracker *tracker, const float weights[INSTANTS])
 {
     const GraphRun *run = tracker->run;
-    Term term = {NODE_CLIP, .weights = {weights[BEFORE], weights[AFTER]}};
+    Term term = {MIX_CLIP, .weights = {weights[BEFORE], weights[AFTER]}};
     for (int when = 0; when < INSTANTS; when++)
         term.poses[when] =
             tracker->layer->additive
@@ -98,11 +94,11 @@ static Term term_of_fade(const Tracker *tracker)
     const Layer *layer = tracker->layer;
     const LayerState *before = layer_state(tracker->instants[BEFORE].state, layer);
     const LayerState *after = layer_state(tracker->instants[AFTER].state, layer);
-    Term fade = {NODE_SELECT, .children = ARENA_TAKE(tracker->scratch, Term, MAX_SOURCES + 1)};
+    Term fade = {MIX_CHOICE, .children = ARENA_TAKE(tracker->scratch, Term, MAX_SOURCES + 1)};
     if (before->stored) {
         const Row *pose = pool_pose(tracker->run->pool, before->stored);
         fade.children[fade.child_count++] =
-            (Term){NODE_CLIP, {before->stored_weight, after->stored_weight}, .poses = {pose, pose}};
+            (Term){MIX_CLIP, {before->stored_weight, after->stored_weight}, .poses = {pose, pose}};
     }
     int dropped = before->source_count - after->source_count;
     assert(dropped == 0 || after->source_count == 1);
@@ -168,14 +164,12 @@ static Mix mix_additive(const Tracker *tracker, const Term *term, int joint)
 
 static void choose_signs(const Term *term, const Quat *references, Quat rest, float *signs)
 {
-    if (term->kind == NODE_BLEND1D)
+    if (term->kind == MIX_LINE)
         hemispheres_choose_on_line(references, term->child_count, signs);
-    else if (is_choice(term->kind) || term->child_count > MAX_LINKED_ENTRIES)
+    else if (term->kind == MIX_CHOICE || term->child_count > MAX_LINKED_ENTRIES)
         hemispheres_choose_by_centre(references, term->child_count, rest, signs);
     else
-        hemispheres_choose_by_links(references,
-                                    term->space ? blend_space_neighbours(term->space) : NULL,
-                                    term->child_count, rest, signs);
+        hemispheres_choose_by_links(references, term->neighbours, term->child_count, rest, signs);
 }
 
 static Mix mix_blend(const Tracker *tracker, const Term *term, int joint)
@@ -191,14 +185,14 @@ static Mix mix_blend(const Tracker *tracker, const Term *term, int joint)
     for (int when = AFTER; when >= BEFORE; when--) {
         for (int i = 0; i < count; i++)
             references[i] =
-                is_choice(term->kind) ? children[i].sums[when] : children[i].references[when];
+                term->kind == MIX_CHOICE ? children[i].sums[when] : children[i].references[when];
         choose_signs(term, references, rest, signs);
         Quat all = {0};
         for (int i = 0; i < count; i++) {
             mix.sums[when] = quat_add_scaled(mix.sums[when], children[i].sums[when], signs[i]);
             all = quat_add_scaled(all, references[i], signs[i]);
         }
-        mix.references[when] = unit_or_zero(is_choice(term->kind) ? mix.sums[when] : all);
+        mix.references[when] = unit_or_zero(term->kind == MIX_CHOICE ? mix.sums[when] : all);
     }
     for (int i = 0; i < count; i++) {
         bool is_new = quat_is_zero(references[i]);
@@ -212,9 +206,9 @@ static Mix mix_blend(const Tracker *tracker, const Term *term, int joint)
 
 static Mix mix_term(const Tracker *tracker, const Term *term, int joint)
 {
-    if (term->kind == NODE_CLIP)
+    if (term->kind == MIX_CLIP)
         return mix_clip(term, joint);
-    return (term->kind == NODE_ADDITIVE ? mix_additive : mix_blend)(tracker, term, joint);
+    return (term->kind == MIX_ADDITIVE ? mix_additive : mix_blend)(tracker, term, joint);
 }
 
 TrackedRotation *track_layer_pose(const GraphRun *run, int layer, Instant before, Instant after,

@@ -1,6 +1,6 @@
 /* Follows a layer's rotations from one instant to the next, to tell a flip from motion. */
 #pragma once
-#include "graph/run.h"
+#include "graph/run_context.h"
 
 typedef struct {
     Quat before, after; /* each blended on its own */

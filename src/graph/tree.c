@@ -1,6 +1,7 @@
 /* The clocks of a blend tree. */
 #include "graph/tree.h"
 
+#include "graph/node.h"
 #include "graph/sync.h"
 
 /* The one with most weight, of those that are not additive; -1 if there are none. */
@@ -131,21 +132,46 @@ void tree_advance(const GraphRun *run, const Layer *layer, StateInstance *source
         clock_move(source->clocks, group->loop, source->clocks->rate / run->graph->tick_rate);
 }
 
+static inline RootDelta leaf_root_motion(const Tree *tree, const StateInstance *source,
+                                         const ClipNode *leaf)
+{
+    const SyncGroup *group = &tree->sync_groups[leaf->group];
+    const Clock *clock = &source->clocks[leaf->group];
+    return root_track_travel(leaf->root, leaf_phase(group, leaf, clock->phase - clock->step),
+                             leaf_phase(group, leaf, clock->phase));
+}
+
+/* As if the node had all of the weight. */
+static RootDelta node_root_motion(const Layer *layer, const StateInstance *source, int index)
+{
+    const Tree *tree = source_tree(layer, source);
+    const Node *node = &tree->nodes[index];
+    const NodeWeight *weights = source_weights(layer, source);
+    RootDelta total = {0};
+    if (node->kind->mix == MIX_CLIP && tree->leaves[node->leaf].root)
+        total = leaf_root_motion(tree, source, &tree->leaves[node->leaf]);
+    for (int child = index + 1; child < node->end; child = tree->nodes[child].end) {
+        if (weights[child].weight != 0)
+            total = root_delta_add_scaled(total, node_root_motion(layer, source, child),
+                                          (double)weights[child].weight / weights[index].weight);
+    }
+    if (!node->kind->root_motion)
+        return total;
+    return node->kind->root_motion(node, source_node_state(layer, source) + node->first_state,
+                                   total);
+}
+
 RootDelta tree_root_motion(const Layer *layer, const StateInstance *source)
 {
     const Tree *tree = source_tree(layer, source);
+    if (tree->changes_root_motion)
+        return node_root_motion(layer, source, 0);
     const NodeWeight *weights = source_weights(layer, source);
     RootDelta total = {0};
     for (const ClipNode *leaf = tree->leaves; leaf < tree->leaves + tree->leaf_count; leaf++) {
         double weight = weights[leaf->node].weight;
-        if (!leaf->root || weight == 0)
-            continue;
-        const SyncGroup *group = &tree->sync_groups[leaf->group];
-        const Clock *clock = &source->clocks[leaf->group];
-        RootDelta travel =
-            root_track_travel(leaf->root, leaf_phase(group, leaf, clock->phase - clock->step),
-                              leaf_phase(group, leaf, clock->phase));
-        total = root_delta_add_scaled(total, travel, weight);
+        if (leaf->root && weight != 0)
+            total = root_delta_add_scaled(total, leaf_root_motion(tree, source, leaf), weight);
     }
     return total;
 }

@@ -1,6 +1,6 @@
 /* Playing one source's blend tree: weights, clocks and root motion. */
 #pragma once
-#include "graph/run.h"
+#include "graph/run_context.h"
 
 /* Reads the tree's values, and sets its node weights and its clocks' rates. `dt` is the time that
  * selects move on by. Returns false if one is still on its way. */

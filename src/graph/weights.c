@@ -1,146 +1,35 @@
 /* The weights of a blend tree's nodes, and the rates that follow from them. */
-#include "base/hash.h"
+#include "graph/node.h"
 #include "graph/tree.h"
 
 /* A smaller weight cannot show in a float pose, so its branch is not played. */
 static const double MIN_WEIGHT = 1e-7;
 
-typedef struct {
-    const GraphRun *run;
-    const Node *nodes;
-    NodeWeight *weights;
-    double dt;
-    bool *settled;
-} Weighing;
-
-static inline void share_by_key(const Weighing *w, int index)
+/* Returns false if a node's weights are still changing with time. */
+static bool weigh_subtree(const NodeContext *context, int index, double weight)
 {
-    double total = 0;
-    for (int child = index + 1; child < w->nodes[index].end; child = w->nodes[child].end) {
-        double key = graph_read(w->run, &w->nodes[child].key);
-        w->weights[child].local_weight = (float)MAX(key, 0);
-        total += w->weights[child].local_weight;
-    }
-    if (total == 0) {
-        w->weights[index + 1].local_weight = 1;
-        return;
-    }
-    for (int child = index + 1; child < w->nodes[index].end; child = w->nodes[child].end)
-        w->weights[child].local_weight = (float)(w->weights[child].local_weight / total);
-}
-
-static void share_on_line(const Weighing *w, int index)
-{
-    double x = graph_read(w->run, &w->nodes[index].x), left = 1;
-    for (int child = index + 1; child < w->nodes[index].end; child = w->nodes[child].end) {
-        int next = w->nodes[child].end;
-        double beyond = 0;
-        if (next < w->nodes[index].end) {
-            double low = w->nodes[child].key.constant, high = w->nodes[next].key.constant;
-            beyond = x <= low ? 0 : x >= high ? 1 : (x - low) / (high - low);
-        }
-        w->weights[child].local_weight = (float)(left - beyond);
-        left = beyond;
-    }
-}
-
-static void share_on_plane(const Weighing *w, int index)
-{
-    const Node *node = &w->nodes[index];
-    double x = graph_read(w->run, &node->x), y = graph_read(w->run, &node->y);
-    BlendWeights near = blend_space_weigh(node->space, (BlendPoint){x, y});
-    for (int child = index + 1, sample = 0; child < node->end;
-         child = w->nodes[child].end, sample++) {
-        w->weights[child].local_weight = 0;
-        for (int i = 0; i < near.count; i++) {
-            if (near.sample[i] == sample)
-                w->weights[child].local_weight = (float)near.weight[i];
-        }
-    }
-}
-
-/* The chosen child gains weight at a steady rate, and the others keep their ratio. */
-static void share_by_choice(const Weighing *w, int index, bool at_once)
-{
-    const Node *node = &w->nodes[index];
-    double wanted = graph_read(w->run, &node->x);
-    int chosen = index + 1;
-    for (int child = chosen; child < node->end; child = w->nodes[child].end) {
-        if (w->nodes[child].key.constant <= wanted)
-            chosen = child;
-    }
-    double others = 1.0 - w->weights[chosen].local_weight;
-    bool arrives = at_once || others * node->fade <= w->dt + TIME_TOLERANCE;
-    *w->settled &= arrives;
-    double left = arrives ? 0 : others - w->dt / node->fade;
-    for (int child = index + 1; child < node->end; child = w->nodes[child].end)
-        w->weights[child].local_weight =
-            arrives ? 0 : (float)(w->weights[child].local_weight * left / others);
-    w->weights[chosen].local_weight = (float)(1 - left);
-}
-
-static void pick_at_random(const Weighing *w, int index)
-{
-    share_by_key(w, index);
-    double roll = random_next(&w->run->state->random);
-    int picked = index + 1;
-    for (int child = picked; child < w->nodes[index].end; child = w->nodes[child].end) {
-        if (roll >= 0 && w->weights[child].local_weight > 0)
-            picked = child;
-        roll -= w->weights[child].local_weight;
-        w->weights[child].local_weight = 0;
-    }
-    w->weights[picked].local_weight = 1;
-}
-
-static void share_additive(const Weighing *w, int index)
-{
-    double amount = graph_read(w->run, &w->nodes[index].x);
-    w->weights[index + 1].local_weight = 1;
-    w->weights[w->nodes[index + 1].end].local_weight = (float)CLAMP(amount, -MAX_ADDED, MAX_ADDED);
-}
-
-static void weigh_node(const Weighing *w, int index, double weight)
-{
-    const Node *node = &w->nodes[index];
-    bool waking = w->weights[index].weight == 0;
+    const Node *nodes = context->nodes;
+    NodeWeight *weights = context->weights;
+    const int end = nodes[index].end;
+    bool starting = weights[index].weight == 0;
     if (weight < MIN_WEIGHT) {
-        for (int i = index; i < node->end && !waking; i++)
-            w->weights[i].weight = 0;
-        return;
+        for (int i = index; i < end && !starting; i++)
+            weights[i].weight = 0;
+        return true;
     }
-    w->weights[index].weight = (float)weight;
-    switch (node->kind) {
-    case NODE_CLIP:
-        return;
-    case NODE_BLEND:
-        share_by_key(w, index);
-        break;
-    case NODE_BLEND1D:
-        share_on_line(w, index);
-        break;
-    case NODE_BLEND2D:
-        share_on_plane(w, index);
-        break;
-    case NODE_SELECT:
-        share_by_choice(w, index, waking);
-        break;
-    case NODE_RANDOM:
-        if (waking)
-            pick_at_random(w, index);
-        break;
-    case NODE_ADDITIVE:
-        share_additive(w, index);
-        break;
-    }
-    for (int child = index + 1; child < node->end; child = w->nodes[child].end) {
-        double part = weight * fabsf(w->weights[child].local_weight);
+    weights[index].weight = (float)weight;
+    if (end == index + 1)
+        return true;
+    bool settled = nodes[index].kind->compute_weights(context, index, starting);
+    for (int child = index + 1; child < end; child = nodes[child].end) {
+        double part = weight * fabsf(weights[child].local_weight);
         /* Most children are clips, which are not worth a call. */
-        if (w->nodes[child].kind == NODE_CLIP)
-            w->weights[child].weight = part < MIN_WEIGHT ? 0 : (float)part;
+        if (nodes[child].end == child + 1)
+            weights[child].weight = part < MIN_WEIGHT ? 0 : (float)part;
         else
-            weigh_node(w, child, part);
+            settled &= weigh_subtree(context, child, part);
     }
+    return settled;
 }
 
 /* The cycle lasts the weighted mean of its clips' lengths, those of length 0 aside. */
@@ -187,13 +76,12 @@ bool tree_compute_weights(const GraphRun *run, const Layer *layer, StateInstance
     }
     if (!tree->node_count)
         return true;
-    bool settled = true;
-    Weighing weighing = {run, tree->nodes, source_weights(layer, source), dt, &settled};
-    weigh_node(&weighing, 0, 1);
+    NodeContext context = node_context(run, layer, source, dt);
+    bool settled = weigh_subtree(&context, 0, 1);
     for (int i = 0; i < tree->sync_group_count; i++) {
         const SyncGroup *group = &tree->sync_groups[i];
         Clock *clock = &source->clocks[i];
-        set_clock_rate(run, tree, group, weighing.weights, source->speed, clock);
+        set_clock_rate(run, tree, group, context.weights, source->speed, clock);
         if (group->time_driven) {
             double phase = graph_read(run, &group->time) / group->time_span;
             clock->phase = CLAMP(phase, 0, 1);

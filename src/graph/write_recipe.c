@@ -1,6 +1,7 @@
 /* Turns an actor's graph state into a recipe. */
 #include "graph/write_recipe.h"
 
+#include "graph/node.h"
 #include "graph/sync.h"
 #include "pose/look_back.h"
 
@@ -29,7 +30,7 @@ static int put_nodes(RecipeWriter *writer, const Layer *layer, const StateInstan
         float weight = weights[index].weight * scale;
         if (weight == 0) {
             index = node->end;
-        } else if (node->kind == NODE_CLIP) {
+        } else if (node->kind->mix == MIX_CLIP) {
             const ClipNode *leaf = &tree->leaves[node->leaf];
             put(writer, OP_SAMPLE, leaf->clip,
                 leaf_shown_time(&tree->sync_groups[leaf->group], leaf, &source->clocks[leaf->group],
@@ -37,7 +38,7 @@ static int put_nodes(RecipeWriter *writer, const Layer *layer, const StateInstan
                 weight);
             terms++;
             index++;
-        } else if (node->kind == NODE_ADDITIVE) {
+        } else if (node->kind->mix == MIX_ADDITIVE) {
             int base_terms = put_nodes(writer, layer, source, index + 1, 1);
             if (base_terms) {
                 put(writer, OP_BLEND, base_terms, 0, weight);

@@ -1,6 +1,6 @@
 /* Poses of part of a graph, which fades and corrections capture. They live in `scratch`. */
 #pragma once
-#include "graph/run.h"
+#include "graph/run_context.h"
 
 typedef struct {
     const GraphState *state;
@@ -23,3 +23,9 @@ Row *capture_layer(const GraphRun *run, int layer, CaptureOptions options, Arena
 
 /* What the first `count` layers make. Each is taken whole. */
 Row *capture_layers(const GraphRun *run, int count, CaptureOptions options, Arena *scratch);
+
+/* Writes at most `graph->max_ops` ops, and returns how many. */
+int graph_write_recipe(const Graph *graph, const GraphState *state, Op *ops);
+
+/* The same with the clocks one tick back: see pose/look_back.h. */
+int graph_write_earlier_recipe(const Graph *graph, const GraphState *state, Op *ops);

@@ -5,7 +5,7 @@
 #include "hair/strand_point.h"
 #include "physics/physics.h"
 
-/* In the order of the compiler's list. */
+/* load/read_physics.c names them for scripts. */
 typedef enum {
     HAIR_STIFFNESS,
     HAIR_BENDING,

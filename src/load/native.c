@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/datum.h"
+#include "load/settings.h"
 #include "script/errors.h"
 #include "script/handles.h"
 #include "script/library.h"
@@ -131,6 +132,9 @@ void native_push(lua_State *lua)
                                          {NULL, NULL}};
     luaL_newlib(lua, functions);
     library_number_functions(lua);
+    export_node_names(lua);
+    export_stage_names(lua);
+    export_physics_names(lua);
     lua_getglobal(lua, "string");
     lua_getfield(lua, -1, "dump");
     lua_setfield(lua, -3, "dump");

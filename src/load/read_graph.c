@@ -1,6 +1,8 @@
 /* A character's params, layers, states and blend trees, from the compiler's tables. */
+#include "graph/node.h"
+#include "graph/prepare.h"
 #include "graph/rotation_bounds.h"
-#include "load/table_reader.h"
+#include "load/settings.h"
 
 static void item_param(const TableReader *reader, void *item)
 {
@@ -16,26 +18,38 @@ static void item_param(const TableReader *reader, void *item)
     param_prepare(param, reader->tick_rate);
 }
 
-static void item_point(const TableReader *reader, void *item)
+static void list_node_names(const char *names[MAX_NODE_KINDS])
 {
-    *(BlendPoint *)item = (BlendPoint){read_number(reader, "x"), read_number(reader, "y")};
+    for (int i = 0; i < MAX_NODE_KINDS; i++)
+        names[i] = NODE_KINDS[i] ? NODE_KINDS[i]->name : NULL;
+}
+
+void export_node_names(lua_State *lua)
+{
+    const char *names[MAX_NODE_KINDS];
+    list_node_names(names);
+    set_name_list(lua, "node_kinds", names);
 }
 
 static void item_node(const TableReader *reader, void *item)
 {
-    static const char *const kinds[] = {"clip",   "blend",  "blend1d",  "blend2d",
-                                        "select", "random", "additive", NULL};
-    int point_count;
-    const BlendPoint *points = READ_LIST(reader, "points", BlendPoint, item_point, &point_count);
-    *(Node *)item =
-        (Node){.kind = read_choice(reader, "kind", kinds),
-               .end = read_int(reader, "after"),
-               .leaf = read_int(reader, "leaf"),
-               .x = read_value(reader, "x"),
-               .y = read_value(reader, "y"),
-               .fade = read_number(reader, "fade"),
-               .space = points ? blend_space_build(reader->arena, points, point_count) : NULL,
-               .key = read_value(reader, "key")};
+    const char *names[MAX_NODE_KINDS];
+    list_node_names(names);
+    const NodeKind *kind = NODE_KINDS[read_choice(reader, "kind", names)];
+    int count = 0;
+    while (count < MAX_NODE_INPUTS && kind->inputs[count])
+        count++;
+    Value *inputs = ARENA_NEW(reader->arena, Value, count);
+    for (int i = 0; i < count; i++)
+        inputs[i] = read_value(reader, kind->inputs[i]);
+    SettingsReader settings = settings_reader(reader);
+    *(Node *)item = (Node){.kind = kind,
+                           .end = read_int(reader, "after"),
+                           .leaf = read_int(reader, "leaf"),
+                           .inputs = inputs,
+                           .definition = kind->read ? kind->read(&settings) : NULL,
+                           .input_count = count,
+                           .key = read_value(reader, "key")};
 }
 
 static void item_edge(const TableReader *reader, void *item)
@@ -90,14 +104,14 @@ static Tree read_tree(const TableReader *reader)
 {
     Tree tree = {0};
     lua_getfield(reader->lua, -1, "tree");
-    tree.nodes = READ_LIST(reader, "nodes", Node, item_node, &tree.node_count);
+    Node *nodes = READ_LIST(reader, "nodes", Node, item_node, &tree.node_count);
+    tree.nodes = nodes;
     tree.leaves = READ_LIST(reader, "leaves", ClipNode, item_leaf, &tree.leaf_count);
     tree.sync_groups =
         READ_LIST(reader, "cycles", SyncGroup, item_sync_group, &tree.sync_group_count);
     tree.slots = READ_LIST(reader, "slots", EventSlot, item_slot, &tree.slot_count);
     lua_pop(reader->lua, 1);
-    for (int i = 0; i < tree.leaf_count; i++)
-        tree.travels |= tree.leaves[i].root != NULL;
+    tree_prepare(&tree, nodes);
     return tree;
 }
 

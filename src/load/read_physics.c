@@ -1,10 +1,55 @@
 /* A character's chains, cloth and colliders, from the compiler's tables. */
+#include <assert.h>
 #include <string.h>
 
 #include "character/moving_joints.h"
 #include "character/physics_set.h"
 #include "hair/hair.h"
-#include "load/table_reader.h"
+#include "load/settings.h"
+
+/* What scripts call them. The compiler takes its order from these. */
+static const char *const BODY_SETTINGS[SETTING_COUNT + 1] = {
+    [SETTING_STIFFNESS] = "stiffness", [SETTING_DAMPING] = "damping",
+    [SETTING_GRAVITY] = "gravity",     [SETTING_WIND] = "wind",
+    [SETTING_LIFT] = "lift",           [SETTING_RADIUS] = "radius",
+    [SETTING_MASS] = "mass",           [SETTING_STRETCH] = "stretch",
+    [SETTING_BENDING] = "bending",     [SETTING_STRUCTURE] = "structure",
+    [SETTING_SHEAR] = "shear",         [SETTING_TETHER] = "tether",
+    [SETTING_CONE] = "cone",           [SETTING_WEIGHT] = "weight",
+    [SETTING_INERTIA] = "inertia",     [SETTING_PIN_WEIGHT] = "pin_weight",
+};
+
+static const char *const HAIR_SETTINGS[HAIR_SETTING_COUNT + 1] = {
+    [HAIR_STIFFNESS] = "stiffness", [HAIR_BENDING] = "bending", [HAIR_DAMPING] = "damping",
+    [HAIR_GRAVITY] = "gravity",     [HAIR_WIND] = "wind",       [HAIR_RADIUS] = "radius",
+    [HAIR_WEIGHT] = "weight",       [HAIR_FADE] = "falloff",    [HAIR_INERTIA] = "inertia",
+    [HAIR_DETAIL] = "detail",
+};
+
+/* The order of the enum is also the default order of solving. */
+static const char *const CONSTRAINTS[] = {
+    [CONSTRAINT_SHAPE] = "shape",
+    [CONSTRAINT_LINKS] = "links",
+    [CONSTRAINT_TETHER] = "tether",
+    [CONSTRAINT_LIMITS] = "limits",
+    [CONSTRAINT_COLLIDE] = "collide",
+    [CONSTRAINT_LENGTH] = "length",
+    NULL,
+};
+
+static void export_names(lua_State *lua, const char *key, const char *const *names, int count)
+{
+    for (int i = 0; i < count; i++)
+        assert(names[i] && "each member of the enum needs a name");
+    set_name_list(lua, key, names);
+}
+
+void export_physics_names(lua_State *lua)
+{
+    export_names(lua, "body_settings", BODY_SETTINGS, SETTING_COUNT);
+    export_names(lua, "hair_settings", HAIR_SETTINGS, HAIR_SETTING_COUNT);
+    export_names(lua, "body_constraints", CONSTRAINTS, COUNT_OF(CONSTRAINTS) - 1);
+}
 
 static int read_frame(const TableReader *reader)
 {

@@ -1,28 +1,10 @@
 /* A character's pose stages, from the compiler's tables. */
 #include <string.h>
 
-#include "load/table_reader.h"
-#include "rig/adjust.h"
+#include "load/settings.h"
 #include "rig/feet.h"
 #include "rig/ik_stage.h"
 #include "rig/look_at.h"
-#include "rig/shape.h"
-
-/* The compiler gives nodes, from 1; none is -1 here. */
-static int joint_of(const TableReader *reader, int node)
-{
-    return node > 0 ? reader->joint_of_node[node - 1] : -1;
-}
-
-static int read_joint(const TableReader *reader, const char *key)
-{
-    return joint_of(reader, read_int(reader, key));
-}
-
-static void item_joint(const TableReader *reader, void *item)
-{
-    *(int *)item = joint_of(reader, (int)lua_tointeger(reader->lua, -1));
-}
 
 static PoseContext rest_of(const TableReader *reader)
 {
@@ -143,27 +125,6 @@ static void read_feet_stage(const TableReader *reader, PoseStage *stage)
     feet_make_stage(feet, &rest, stage);
 }
 
-static void read_shape_stage(const TableReader *reader, PoseStage *stage)
-{
-    BodyShape *shape = ARENA_NEW(reader->arena, BodyShape, 1);
-    shape->joints = READ_LIST(reader, "nodes", int, item_joint, &shape->count);
-    shape->is_inherited = read_flag(reader, "inherit");
-    shape->soles = READ_LIST(reader, "soles", int, item_joint, &shape->sole_count);
-    shape->lifted = read_joint(reader, "lifted");
-    PoseContext rest = rest_of(reader);
-    shape_make_stage(shape, &rest, stage);
-}
-
-static void read_adjust_stage(const TableReader *reader, PoseStage *stage)
-{
-    static const char *const spaces[] = {"model", "local", "joint", NULL};
-    Adjustment *adjustment = ARENA_NEW(reader->arena, Adjustment, 1);
-    adjustment->joints = READ_LIST(reader, "nodes", int, item_joint, &adjustment->count);
-    adjustment->axes = read_choice(reader, "space", spaces);
-    adjustment->share = (float)read_number(reader, "share");
-    adjustment_make_stage(adjustment, reader->skeleton, stage);
-}
-
 static void read_constraints_stage(const TableReader *reader, PoseStage *stage)
 {
     NodeConstraints all = model_joint_constraints(reader->arena, reader->model, reader->skeleton);
@@ -176,15 +137,32 @@ static void read_constraints_stage(const TableReader *reader, PoseStage *stage)
     constraints_make_stage(chosen, reader->skeleton, read_flag(reader, "after_physics"), stage);
 }
 
+/* A kind that reads its own settings is declared here, and needs no header. */
+extern const StageKind shape_stage, adjust_stage;
+
+/* A row with `is_part` gives scripts anim.NAME, which scripts/animd/rigging/NAME.lua compiles.
+ * Those apply in this order. The compiler adds the other stages itself. */
 static const struct {
-    const char *kind;
-    StageReader *read;
+    const char *name;
+    bool is_part;
+    const StageKind *kind; /* that has a `read` */
+    StageReader *read;     /* in place of that, if it needs nested tables or the model */
 } STAGES[] = {
-    {"shape", read_shape_stage},     {"adjust", read_adjust_stage},
-    {"feet", read_feet_stage},       {"reach", read_ik_stage},
-    {"look_at", read_look_at_stage}, {"visemes", read_visemes_stage},
-    {"morphs", read_morphs_stage},   {"constraints", read_constraints_stage},
+    {"shape", true, .kind = &shape_stage},   {"adjust", true, .kind = &adjust_stage},
+    {"feet", true, .read = read_feet_stage}, {"ik", true, .read = read_ik_stage},
+    {"look_at", .read = read_look_at_stage}, {"visemes", .read = read_visemes_stage},
+    {"morphs", .read = read_morphs_stage},   {"constraints", .read = read_constraints_stage},
 };
+
+void export_stage_names(lua_State *lua)
+{
+    const char *names[COUNT_OF(STAGES) + 1] = {0};
+    for (int i = 0, count = 0; i < COUNT_OF(STAGES); i++) {
+        if (STAGES[i].is_part)
+            names[count++] = STAGES[i].name;
+    }
+    set_name_list(lua, "stage_parts", names);
+}
 
 static void item_stage(const TableReader *reader, void *item)
 {
@@ -194,12 +172,18 @@ static void item_stage(const TableReader *reader, void *item)
     stage_init_groups(reader->arena, reader->skeleton, stage);
     const char *kind = read_string(reader, "kind");
     for (int i = 0; i < COUNT_OF(STAGES); i++) {
-        if (strcmp(STAGES[i].kind, kind) == 0)
+        if (strcmp(STAGES[i].name, kind) != 0)
+            continue;
+        stage->kind = STAGES[i].kind;
+        SettingsReader settings = settings_reader(reader);
+        if (stage->kind)
+            stage->kind->read(&settings, stage);
+        else
             STAGES[i].read(reader, stage);
     }
     if (!stage->kind || !stage_kind_is_whole(stage->kind))
-        script_fail(reader->lua, "stages of the kind '%s' lack a reader, `fields` or `stretch`",
-                    kind);
+        script_fail(reader->lua,
+                    "stages of the kind '%s' lack a reader, `fields` or `bounds_growth`", kind);
 }
 
 void read_rigging(const TableReader *reader, Character *character)

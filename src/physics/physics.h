@@ -27,7 +27,7 @@ typedef struct {
     const struct Body *first_dependent;
 } Collider;
 
-/* In the order of the compiler's list. Each may vary from root to tip. */
+/* load/read_physics.c names them for scripts. Each may vary from root to tip. */
 typedef enum {
     SETTING_STIFFNESS,
     SETTING_DAMPING,

@@ -1,9 +1,26 @@
-#include "rig/adjust.h"
-
+/* The stage that offsets joints' positions, rotations and scales by live values. */
 #include "math/exact.h"
 #include "rig/affine.h"
 #include "rig/angles.h"
-#include "rig/shape.h"
+
+enum {
+    ADJUST_WEIGHT,
+    ADJUST_POSITION,
+    ADJUST_ROTATION = ADJUST_POSITION + 3,
+    ADJUST_AXIS = ADJUST_ROTATION + 4,
+    ADJUST_ANGLE = ADJUST_AXIS + 3,
+    ADJUST_SCALE,
+};
+
+/* Whose axes the position and the rotation are along. */
+typedef enum { AXES_OF_MODEL, AXES_OF_PARENT, AXES_OF_JOINT } AdjustAxes;
+
+typedef struct {
+    const int *joints;
+    int count;
+    AdjustAxes axes;
+    float share; /* of the position and the rotation, that each joint takes */
+} Adjustment;
 
 /* For each joint. All zero changes nothing. */
 typedef struct {
@@ -35,7 +52,7 @@ static void latch(const PoseStage *stage, void *memory, const LatchContext *latc
     if (turn.x != 0 || turn.y != 0 || turn.z != 0)
         state.turn = turn;
     for (int i = 0; i < 3; i++)
-        state.growth.raw[i] = shape_factor(1 + weight * (inputs[ADJUST_SCALE + i] - 1)) - 1;
+        state.growth.raw[i] = inputs_scale(1 + weight * (inputs[ADJUST_SCALE + i] - 1)) - 1;
     *(AdjustState *)memory = state;
 }
 
@@ -85,13 +102,22 @@ static BoundsGrowth bounds_growth(const PoseStage *stage, const void *memory)
     return whole;
 }
 
-void adjustment_make_stage(const Adjustment *adjustment, const Skeleton *skeleton, PoseStage *stage)
+static void read_adjustment(const SettingsReader *reader, PoseStage *stage)
 {
-    static const StageKind kind = {"adjust", latch, apply, .bounds_growth = bounds_growth,
-                                   .fields = FIELDS};
-    stage->kind = &kind;
+    static const char *const spaces[] = {"model", "local", "joint", NULL};
+    Adjustment *adjustment = ARENA_NEW(reader->arena, Adjustment, 1);
+    adjustment->joints = reader->joints(reader, "nodes", &adjustment->count);
+    adjustment->axes = reader->choice(reader, "space", spaces);
+    adjustment->share = (float)reader->number(reader, "share");
     stage->part = adjustment;
     stage->state_size = sizeof(AdjustState);
     for (int i = 0; i < adjustment->count; i++)
-        stage_write_joint(skeleton, stage, adjustment->joints[i]);
+        stage_write_joint(reader->skeleton, stage, adjustment->joints[i]);
 }
+
+const StageKind adjust_stage = {"adjust",
+                                latch,
+                                apply,
+                                .bounds_growth = bounds_growth,
+                                .fields = FIELDS,
+                                .read = read_adjustment};

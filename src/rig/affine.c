@@ -46,23 +46,23 @@ static inline Affine affine_of(Descent at)
     return (Affine){vec3_of(at.x), vec3_of(at.y), vec3_of(at.z), vec3_of(at.origin)};
 }
 
-/* `local` is the ten floats of a transform, `tick` apart. */
+/* `local` is the ten floats of a transform, `stride` apart. */
 __attribute__((always_inline)) static inline Descent descend(Descent above, const float *local,
-                                                             int tick)
+                                                             int stride)
 {
-    const float *turn = local + ROW_ROTATION * tick, *scale = local + ROW_SCALE * tick;
-    Float4 q = {turn[0], turn[tick], turn[2 * tick], turn[3 * tick]};
+    const float *turn = local + ROW_ROTATION * stride, *scale = local + ROW_SCALE * stride;
+    Float4 q = {turn[0], turn[stride], turn[2 * stride], turn[3 * stride]};
     Float4 next = FLOAT4_PICK(q, 1, 2, 0, 3), last = FLOAT4_PICK(q, 2, 0, 1, 3), squares = q * q;
     /* Half the rotation's matrix: its diagonal, and what lies to either side of that. */
     Float4 diagonal = 0.5f - FLOAT4_PICK(squares, 1, 0, 0, 3) - FLOAT4_PICK(squares, 2, 2, 1, 3);
-    Float4 twice = 2.0f * (Float4){scale[0], scale[tick], scale[2 * tick], 0};
+    Float4 twice = 2.0f * (Float4){scale[0], scale[stride], scale[2 * stride], 0};
     Float4 own = diagonal * twice, after = (q * next + last * q[3]) * twice,
            before = (q * last - next * q[3]) * twice;
     return (Descent){above.x * own[0] + above.y * after[0] + above.z * before[0],
                      above.x * before[1] + above.y * own[1] + above.z * after[1],
                      above.x * after[2] + above.y * before[2] + above.z * own[2],
-                     above.origin +
-                         (above.x * local[0] + above.y * local[tick] + above.z * local[2 * tick])};
+                     above.origin + (above.x * local[0] + above.y * local[stride] +
+                                     above.z * local[2 * stride])};
 }
 
 void affine_descend(const Affine *parent, const Transform *local, Affine *child)

@@ -1,6 +1,20 @@
-#include "rig/shape.h"
-
+/* The stage that changes the lengths and sizes of bones. */
 #include "rig/affine.h"
+
+enum { SHAPE_LENGTH, SHAPE_SCALE };
+
+typedef struct {
+    const int *joints;
+    int count;
+    bool is_inherited; /* otherwise the scale is even, and the joints below keep size and place */
+    /* `lifted` rises or sinks so that the lowest of these stays as high as it was. */
+    const int *soles;
+    int sole_count, lifted;
+    /* Derived. */
+    const int *children;
+    int child_count;
+    float sole_distance; /* the longest way down the bones to a sole, at rest */
+} BodyShape;
 
 /* How many times its size at rest a body may already be, and still be lifted in full. */
 static const float LIFT_ALLOWANCE = 4;
@@ -20,10 +34,10 @@ static void latch(const PoseStage *stage, void *memory, const LatchContext *latc
 {
     const BodyShape *shape = stage->part;
     ShapeState *state = memory;
-    state->length = shape_factor(latching->inputs[SHAPE_LENGTH]);
+    state->length = inputs_scale(latching->inputs[SHAPE_LENGTH]);
     for (int axis = 0; axis < 3; axis++)
         state->scale.raw[axis] =
-            shape_factor(latching->inputs[SHAPE_SCALE + (shape->is_inherited ? axis : 0)]);
+            inputs_scale(latching->inputs[SHAPE_SCALE + (shape->is_inherited ? axis : 0)]);
 }
 
 /* Each bone on the way to a joint may bring in the factor again. */
@@ -96,12 +110,9 @@ static float distance_down_to(const PoseContext *rest, int joint)
            glms_vec3_distance(joint_affine(rest, joint).origin, joint_affine(rest, parent).origin);
 }
 
-void shape_make_stage(BodyShape *shape, const PoseContext *rest, PoseStage *stage)
+static void prepare(BodyShape *shape, const PoseContext *rest, PoseStage *stage)
 {
-    static const StageKind kind = {"shape", latch, apply, .bounds_growth = bounds_growth,
-                                   .fields = FIELDS};
     const Skeleton *skeleton = rest->skeleton;
-    stage->kind = &kind;
     stage->part = shape;
     stage->state_size = sizeof(ShapeState);
     bool *shaped = ARENA_NEW(rest->scratch, bool, skeleton->joint_count);
@@ -124,3 +135,17 @@ void shape_make_stage(BodyShape *shape, const PoseContext *rest, PoseStage *stag
         stage_write_joint(skeleton, stage, shape->lifted);
     }
 }
+
+static void read_shape(const SettingsReader *reader, PoseStage *stage)
+{
+    BodyShape *shape = ARENA_NEW(reader->arena, BodyShape, 1);
+    shape->joints = reader->joints(reader, "nodes", &shape->count);
+    shape->is_inherited = reader->flag(reader, "inherit");
+    shape->soles = reader->joints(reader, "soles", &shape->sole_count);
+    shape->lifted = reader->joint(reader, "lifted");
+    PoseContext rest = pose_context_at_rest(reader->skeleton, reader->scale, reader->arena);
+    prepare(shape, &rest, stage);
+}
+
+const StageKind shape_stage = {
+    "shape", latch, apply, .bounds_growth = bounds_growth, .fields = FIELDS, .read = read_shape};

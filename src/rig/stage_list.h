@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 #include "base/memory.h"
-#include "pose/skeleton.h"
+#include "rig/settings_reader.h"
 
 /* A local pose that is being worked on. */
 typedef struct {
@@ -63,6 +63,9 @@ typedef struct {
     /* Whether the change from one latch to the next is a jump, given the most that a weight can
      * change smoothly. NULL takes every float for such a weight. */
     bool (*has_jumped)(const void *last, const void *state, float limit);
+    /* At load, given a stage with its name, its inputs and empty sets: gives it its `part` and
+     * `state_size`, and fills the sets. NULL if the loader does that. */
+    void (*read)(const SettingsReader *reader, PoseStage *stage);
 } StageKind;
 
 static inline bool stage_kind_is_whole(const StageKind *kind)
@@ -124,6 +127,12 @@ struct LatchContext {
 /* From three inputs, and from four. A rotation is normalised, and zero is no turn. */
 Vec3 inputs_vector(const double *inputs);
 Quat inputs_rotation(const double *inputs);
+
+/* A live scale, kept to a range in which poses stay finite and can be inverted. */
+static inline float inputs_scale(double factor)
+{
+    return (float)CLAMP(factor, 1e-3, 1e2);
+}
 
 /* Gives the stage empty sets. */
 void stage_init_groups(Arena *arena, const Skeleton *skeleton, PoseStage *stage);

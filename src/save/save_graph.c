@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "graph/events.h"
+#include "graph/node.h"
 #include "save/parts.h"
 #include "world/actor.h"
 
-_Static_assert(CURVE_INERTIAL == 2 && NODE_ADDITIVE == 6 && MARK_OPEN == 4 &&
-                   EVENT_LEAF_ON_ENTRY == -2,
+_Static_assert(CURVE_INERTIAL == 2 && MARK_OPEN == 4 && EVENT_LEAF_ON_ENTRY == -2,
                "saves hold these numbers");
 
 static const SavedMember GRAPH[] = {
@@ -95,7 +95,8 @@ static const SavedMember TRACE_ENTRY[] = {
 };
 
 static const SavedMember AGES = {"ages", 0, AS_I64, 1, ANY_TICK}, MARKS = {"marks", 0, AS_U8, 1, 7},
-                         RESULTS = {"results", 0, AS_DOUBLE, 1, 0};
+                         RESULTS = {"results", 0, AS_DOUBLE, 1, 0},
+                         NODE_STATE = {"node_state", 0, AS_DOUBLE, 1, ANY_FINITE};
 
 /* Within all the cells. */
 static SavedMember param_cells(const Param *param)
@@ -116,14 +117,30 @@ static StridedArray function_cells(const GraphRun *run)
     return ARRAY(run->state->cells + first, run->graph->cell_count - first);
 }
 
-static uint32_t tree_shape(const Tree *tree)
+/* Saves know the first seven kinds by a number of three bits, and any other by 7 and its name. */
+static uint32_t add_node_to_layout(uint32_t hash, const Node *node)
 {
-    uint32_t shape = layout_hash_number(0, tree->sync_group_count);
+    static const char *const numbered[] = {"clip",   "blend",  "blend1d", "blend2d",
+                                           "select", "random", "additive"};
+    int number = 0;
+    while (number < COUNT_OF(numbered) && strcmp(numbered[number], node->kind->name) != 0)
+        number++;
+    hash = layout_hash_number(hash, node->end * 8 + number);
+    if (number == COUNT_OF(numbered))
+        hash = layout_hash_string(hash, node->kind->name);
+    for (const char *const *name = node->kind->state; name && *name; name++)
+        hash = layout_hash_string(hash, *name);
+    return hash;
+}
+
+static uint32_t tree_layout_hash(const Tree *tree)
+{
+    uint32_t hash = layout_hash_number(0, tree->sync_group_count);
     for (int i = 0; i < tree->node_count; i++)
-        shape = layout_hash_number(shape, tree->nodes[i].end * 8 + (int)tree->nodes[i].kind);
+        hash = add_node_to_layout(hash, &tree->nodes[i]);
     for (int i = 0; i < tree->slot_count; i++)
-        shape = layout_hash_string(shape, tree->slots[i].name);
-    return shape;
+        hash = layout_hash_string(hash, tree->slots[i].name);
+    return hash;
 }
 
 static int depth_count(const Layer *layer)
@@ -167,10 +184,11 @@ static void put_source(Buffer *out, const Layer *layer, const LayerState *runtim
     const Tree *tree = source_tree(layer, source);
     size_t opened = node_open(out, "source");
     put_text(out, "state", path_of(layer, source->state));
-    put_integer(out, "shape", tree_shape(tree));
+    put_integer(out, "shape", tree_layout_hash(tree));
     put_members(out, SOURCE, ONE(source));
     put_members(out, CLOCK, ARRAY(source->clocks, tree->sync_group_count));
     put_members(out, NODE_WEIGHT, ARRAY(source_weights(layer, source), tree->node_count));
+    put_member(out, &NODE_STATE, ARRAY(source_node_state(layer, source), tree->state_count));
     if (index == runtime->source_count - 1)
         put_member(out, &MARKS, ARRAY(layer_marks(layer, runtime), tree->slot_count));
     node_close(out, opened);
@@ -283,13 +301,13 @@ static bool weights_are_possible(const Tree *tree, const NodeWeight *weights)
 {
     for (int index = 0; index < tree->node_count; index++) {
         const Node *node = &tree->nodes[index];
-        int playing = 0, picked = 0, most = node_most_playing(node->kind);
+        int playing = 0, picked = 0, most = node->kind->max_playing;
         for (int child = index + 1; child < node->end; child = tree->nodes[child].end) {
             playing += weights[child].weight != 0;
             picked += weights[child].weight != 0 || weights[child].local_weight != 0;
         }
         if (weights[index].weight < 0 || (weights[index].weight == 0 && playing) ||
-            (most && playing > most) || (node->kind == NODE_RANDOM && picked > 1))
+            (most && playing > most) || (most && node->kind->keeps_weights && picked > most))
             return false;
     }
     return true;
@@ -309,7 +327,7 @@ static bool get_source(Fields node, const Layer *layer, LayerState *runtime, int
     source->state = state;
     get_members(node, SOURCE, ONE(source));
     get_members(node, CLOCK, ARRAY(source->clocks, tree->sync_group_count));
-    if (!layout_hash_matches(node, tree_shape(tree))) {
+    if (!layout_hash_matches(node, tree_layout_hash(tree))) {
         source->frozen = false;
         for (int i = 0; i < tree->sync_group_count; i++)
             source->clocks[i] =
@@ -317,6 +335,7 @@ static bool get_source(Fields node, const Layer *layer, LayerState *runtime, int
         return false;
     }
     get_members(node, NODE_WEIGHT, ARRAY(source_weights(layer, source), tree->node_count));
+    get_member(node, &NODE_STATE, ARRAY(source_node_state(layer, source), tree->state_count));
     get_member(node, &MARKS, ARRAY(layer_marks(layer, runtime), tree->slot_count));
     node_require(node, weights_are_possible(tree, source_weights(layer, source)), "weights");
     for (int i = 0; i < tree->sync_group_count; i++)

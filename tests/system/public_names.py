@@ -22,6 +22,9 @@ def lua_names():
         for name, body in found(r"^---@class (animd\.\w+)[^\n]*\n(.*?)(?=^---@class|\Z)", path):
             for field in re.findall(r"^---@field (\w+)", body, re.MULTILINE):
                 yield f"lua {name}", field
+        for body in found(r"^---@class animd\n(.*?)(?=^---@class|\Z)", path):
+            for word in re.findall(r"^---@field (\w+)", body, re.MULTILINE):
+                yield "lua animd", word
         for name, method in found(r"^function (\w+)[.:](\w+)", path):
             yield f"lua animd.{name}", method
 

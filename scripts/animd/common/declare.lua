@@ -20,9 +20,12 @@ declare.script = { open = true, characters = {}, parts = {} }
 
 --- The kinds of declaration that a character lists.
 declare.PARTS = {
-  "layer", "socket", "shape", "adjust", "feet", "ik", "chain", "cloth", "hair", "collider",
-  "hitbox", "weapon", "morph", "expression", "visemes",
+  "layer", "socket", "chain", "cloth", "hair", "collider", "hitbox", "weapon", "morph",
+  "expression", "visemes",
 }
+for i, kind in ipairs(native.stage_parts) do
+  table.insert(declare.PARTS, 2 + i, kind)
+end
 
 local IS_PART = {}
 for _, kind in ipairs(declare.PARTS) do

@@ -180,4 +180,21 @@ function live.along(scope, place, settings, fields)
   return at_root, at_tip
 end
 
+--- Puts settings in the order of C's list of their keys. The two must have the same keys.
+---@generic T: Setting
+---@param keys string[]
+---@param settings T[]
+---@return T[]
+function live.in_order(keys, settings)
+  local by_key, ordered = {}, {}
+  for _, setting in ipairs(settings) do
+    by_key[setting.key] = setting
+  end
+  for i, key in ipairs(keys) do
+    ordered[i] = by_key[key] or error(("the compiler lacks the setting '%s'"):format(key))
+  end
+  assert(#ordered == #settings, "the compiler has a setting that the solver lacks")
+  return ordered
+end
+
 return live

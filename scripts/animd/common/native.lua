@@ -45,6 +45,11 @@
 ---@field corners integer[] Three for each triangle.
 
 ---@class Native
+---@field node_kinds string[] Those of src/graph/nodes.c.
+---@field stage_parts string[] The parts that are pose stages, in the order that they apply.
+---@field body_settings string[] In the solver's order, as are the next two.
+---@field hair_settings string[]
+---@field body_constraints string[]
 ---@field open_model fun(path: string): ModelInfo?, string?
 ---@field adapt_clip fun(request: ClipRequest): AdaptedClip?, string?
 ---@field read_mesh fun(handle: integer, node: integer, frame: integer): ModelMesh?, string?

@@ -72,6 +72,8 @@ local function add_children(branch, place, rows, synced, key_of)
   return descriptions
 end
 
+--- One for each kind of node. It fills in the inputs and settings that the kind reads, adds the
+--- children, and returns their descriptions.
 ---@type table<string, fun(branch: Branch, place: Declaration, node: table): table[]?>
 local compilers = {}
 
@@ -104,7 +106,7 @@ function compilers.blend1d(branch, place, node)
   local keys = { by = check.any, sync = check.boolean }
   keys.fade = place.kind == "select" and check.seconds or nil
   local fields, entries = check.fields(place, keys, true)
-  node.x = branch.scope.params:value(place, "by", check.required(place, fields, "by"))
+  node.by = branch.scope.params:value(place, "by", check.required(place, fields, "by"))
   node.fade = fields.fade or DEFAULT_FADE
   local rows = rows_of(place, entries, "{ number, node }", 2)
   for i, row in ipairs(rows) do
@@ -144,19 +146,19 @@ function compilers.blend2d(branch, place, node)
   table.sort(rows, function(a, b)
     return a[1] < b[1] or a[1] == b[1] and a[2] < b[2]
   end)
-  node.points = {}
+  node.points_x, node.points_y = {}, {}
   for i, row in ipairs(rows) do
     if i > 1 and row[1] == rows[i - 1][1] and row[2] == rows[i - 1][2] then
       check.fail(place, nil, "two entries are at %g, %g", row[1], row[2])
     end
-    node.points[i] = { x = row[1], y = row[2] }
+    node.points_x[i], node.points_y[i] = row[1], row[2]
   end
   return add_children(branch, place, rows, fields.sync ~= false)
 end
 
 function compilers.additive(branch, place, node)
   local fields = check.fields(place, { base = check.any, add = check.any, weight = check.any })
-  node.x = branch.scope.params:value(place, "weight", fields.weight, 1)
+  node.amount = branch.scope.params:value(place, "weight", fields.weight, 1)
   local _, base = add_node(branch, place, check.required(place, fields, "base"))
   local adding = with_own_clock(branch, true)
   local _, added = add_node(adding, place, check.required(place, fields, "add"))

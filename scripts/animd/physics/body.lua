@@ -4,10 +4,11 @@ local check = require "animd.common.check"
 local choose = require "animd.physics.choose"
 local layout = require "animd.physics.layout"
 local live = require "animd.common.live_values"
+local native = require "animd.common.native"
 local points = require "animd.physics.points"
 local settings = require "animd.physics.settings"
 
-local CONSTRAINTS = { "shape", "links", "tether", "limits", "collide", "length" }
+local CONSTRAINTS = native.body_constraints
 
 local LINK_KEYS = { length = check.any, stiffness = check.any, slack = check.boolean }
 local LINK_LENGTH = { key = "length", default = 0, least = 0 }

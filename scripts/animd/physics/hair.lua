@@ -8,9 +8,8 @@ local strands = require "animd.physics.strands"
 
 local MAX_STRANDS = 100000
 
---- In the solver's order.
 ---@type Setting[]
-local SETTINGS = {
+local SETTINGS = live.in_order(native.hair_settings, {
   { key = "stiffness", default = 4, least = 0 },
   { key = "bending", default = 0.1, least = 0, most = 1 },
   { key = "damping", default = 4, least = 0 },
@@ -21,7 +20,7 @@ local SETTINGS = {
   { key = "falloff", default = 0.4, least = 0, most = 1, single = true },
   { key = "inertia", default = 1, least = 0, most = 1, single = true },
   { key = "detail", default = 1, least = 0, most = 1, single = true },
-}
+})
 
 local KEYS = {
   strands = check.any,

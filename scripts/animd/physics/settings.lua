@@ -1,12 +1,13 @@
 -- The settings of a chain or a cloth that may change while it runs.
 local check = require "animd.common.check"
 local live = require "animd.common.live_values"
+local native = require "animd.common.native"
 
 local settings = {}
 
---- In the solver's order. `cloth` is the default there, and `only` is where the key is known.
+--- `cloth` is the default there, and `only` is where the key is known.
 ---@type (Setting|{ cloth?: number, only?: string })[]
-local SETTINGS = {
+local SETTINGS = live.in_order(native.body_settings, {
   { key = "stiffness", default = 2, cloth = 0, least = 0 },
   { key = "damping", default = 4, cloth = 2, least = 0 },
   { key = "gravity", default = 1 },
@@ -23,7 +24,7 @@ local SETTINGS = {
   { key = "weight", default = 1, least = 0, most = 1 },
   { key = "inertia", default = 1, least = 0, most = 1, single = true },
   { key = "pin_weight", default = 1, least = 0, most = 1, single = true },
-}
+})
 
 ---@param kind string
 ---@return table<string, Checker>

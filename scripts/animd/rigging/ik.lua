@@ -90,7 +90,7 @@ end
 ---@param middle? integer
 local function add_reach(inputs, stage, fields, middle)
   local scope, place, nodes = inputs.scope, inputs.place, stage.nodes
-  stage.kind, stage.solver = "reach", fields.solver
+  stage.kind, stage.solver = "ik", fields.solver
   stage.ends_in_socket = scope.rig.model.nodes[nodes[#nodes]].is_socket
   inputs:number({ key = "softness", default = 0, least = 0, most = 1 }, fields.softness)
   stage.tip_rule = add_rotation(inputs, fields)

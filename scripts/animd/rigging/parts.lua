@@ -1,16 +1,11 @@
 -- A character's sockets, and the parts that work on its pose between the layers and physics.
 local check = require "animd.common.check"
 local constraints = require "animd.rigging.constraints"
-local shaping = require "animd.rigging.shaping"
+local native = require "animd.common.native"
 
 --- Sockets come first, so that all else can name them; then the stages, in the order they apply.
-local KINDS = {
-  { "socket", require "animd.rigging.sockets" },
-  { "shape", shaping.shape },
-  { "adjust", shaping.adjust },
-  { "feet", require "animd.rigging.feet" },
-  { "ik", require "animd.rigging.ik" },
-}
+--- Each is compiled by the module of its name in this folder.
+local KINDS = { "socket", table.unpack(native.stage_parts) }
 
 ---@param scope Scope
 ---@param character table
@@ -19,10 +14,10 @@ local KINDS = {
 return function(scope, character, parts)
   local descriptions = {}
   character.scope, character.sockets, scope.foreign_joints = scope, {}, {}
-  for _, row in ipairs(KINDS) do
-    local kind, compile = row[1], row[2]
+  for _, kind in ipairs(KINDS) do
     check.unique_names(parts[kind])
     for _, place in ipairs(parts[kind]) do
+      local compile = require("animd.rigging." .. kind)
       table.insert(descriptions, compile(scope, character, place))
     end
   end

@@ -98,3 +98,14 @@
 ---@field offset? animd.Vector
 ---@field rotation? animd.Rotation
 ---@field stay? boolean Keep its place in the world.
+
+--- The pose stages.
+---@class animd
+--- Changes the lengths and sizes of bones.
+---@field shape fun(name: string): fun(settings: animd.ShapeSettings): animd.Part
+--- Offsets joints' positions, rotations and scales.
+---@field adjust fun(name: string): fun(settings: animd.AdjustSettings): animd.Part
+--- Turns a chain of joints to reach a target, or to look at it.
+---@field ik fun(name: string): fun(settings: animd.IkSettings): animd.Part
+--- Stands feet on uneven ground, and keeps them from sliding.
+---@field feet fun(name: string): fun(settings: animd.FeetSettings): animd.Part

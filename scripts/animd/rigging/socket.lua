@@ -1,8 +1,8 @@
 -- Sockets: joints that the model does not have. They are added to its nodes, so that whatever can
 -- name a joint can name them.
+local add_adjustment = require "animd.rigging.adjust_stage"
 local check = require "animd.common.check"
 local native = require "animd.common.native"
-local shaping = require "animd.rigging.shaping"
 
 local KEYS = { joint = check.text, offset = check.any, rotation = check.any }
 
@@ -41,7 +41,7 @@ local function add_socket(scope, character, place, fields)
   local compiled = { name = place.name, parent = parent, position = socket.position, turn = turn }
   table.insert(character.sockets, compiled)
   if not offset or not rotation then
-    shaping.add_adjustment(scope, character, place, { node }, {
+    add_adjustment(scope, character, place, { node }, {
       space = "local",
       position = not offset and fields.offset or nil,
       rotation = not rotation and fields.rotation or nil,
