@@ -4,7 +4,7 @@
 
 typedef struct {
     EventList events;
-    LIST(int64_t) ticks; /* of each */
+    LIST(int64_t) ticks; /* one for each event */
     int retractions;     /* so far, so that each has an id of its own */
 } EventCorrections;
 

@@ -29,5 +29,5 @@ void recorder_add_state(Recorder *recorder, RecordType type);
 void recorder_add_number(Recorder *recorder, RecordType type, int64_t number);
 void recorder_add_input(Recorder *recorder, RecordType type, const Input *input);
 
-/* Records wait for this, so that a batch of inputs costs one write. */
+/* Records are buffered until this, so that a batch of inputs costs one write. */
 void recorder_flush(Recorder *recorder);

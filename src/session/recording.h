@@ -11,7 +11,7 @@ typedef enum {
     RECORD_LOAD,
     RECORD_TICK,
     RECORD_INPUT,
-    RECORD_REFUSED_INPUT, /* a late one, for which the world went back all the same */
+    RECORD_REFUSED_INPUT, /* a late one, for which the world was rewound anyway */
     RECORD_CATCH_UP,
     RECORD_SNAPSHOT,
     RECORD_RESTORE,

@@ -64,7 +64,7 @@ static bool add_world(Replay *replay, FileRecord record, Error *err)
     return true;
 }
 
-/* Tracks are numbered much as they start, so the search seldom goes past its first try. */
+/* Tracks are numbered roughly in order of starting, so the first try nearly always finds it. */
 static WorldReplay *world_of_track(const Replay *replay, uint32_t track)
 {
     uint32_t count = (uint32_t)replay->worlds.count;

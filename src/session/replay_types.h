@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     const char *name;
     int64_t ticks, inputs, hashes;
-    int64_t tick; /* where it is */
+    int64_t tick; /* the last that it reached */
     bool ended;   /* the recording has its end, which a crash would have left out */
     bool differs;
     int64_t last_agreed, first_different; /* ticks; -1 if none agreed */

@@ -39,11 +39,11 @@ struct Session {
     Recorder *recorder; /* NULL unless it is being recorded */
     Replay *replay;     /* NULL unless a recording drives it, and so no client may */
     void (*replay_tick)(Replay *replay, bool stepped); /* with `replay`: plays one tick of it */
-    PathList files;                                    /* whose change calls for a reload */
+    PathList files; /* to watch: a change to one calls for a reload */
     Buffer sources; /* of the script that runs, if it can be saved: see session/source_manifest.h */
-    uint32_t loads; /* counts attempts, each of which may have changed `files` */
+    uint32_t loads; /* counts attempts to load, each of which may have changed `files` */
     bool paused;
-    uint64_t phase_nanoseconds[3]; /* in all: graphs, physics, publishing */
+    uint64_t phase_nanoseconds[3]; /* totals: graphs, physics, publishing */
     double tick_seconds;           /* what a tick costs, smoothed; the server measures it */
     int known_stops;         /* how many of the script's callbacks were stopped during a change */
     bool has_new_stop;       /* since the rollback's buffer was last reset */
@@ -51,7 +51,7 @@ struct Session {
     Session *next_in_batch;
 };
 
-/* A version of a host's script, compiled without holding the host. */
+/* A version of a session's script. Compiling one does not need the session, which can run on. */
 typedef struct {
     Script *script; /* NULL if it is broken */
     PathList files;
@@ -70,11 +70,11 @@ typedef struct {
 Session *session_open(const char *name, const char *path, const SessionSettings *settings,
                       Error *err);
 
-/* The same, from a revision that has compiled, which it uses up. */
+/* The same, from a script that has compiled. Takes ownership of it. */
 Session *session_start(const char *name, const char *path, const SessionSettings *settings,
                        CompiledScript *compiled);
 
-/* The same, around a world that has been made from the revision. `resume` may be empty. */
+/* The same, around a world that has been made from the script. `resume` may be empty. */
 Session *session_adopt(const char *name, const char *path, const SessionSettings *settings,
                        CompiledScript *compiled, World *world, ResumeInfo resume);
 void session_close(Session *session);
@@ -82,6 +82,7 @@ void session_close(Session *session);
 /* Fails if a recording drives the world. */
 bool session_check_changeable(const Session *session, Error *err);
 
+/* As rollback_submit, after checking the tick. The session joins `batch`. */
 bool session_submit(Session *session, InputBatch *batch, const Input *input, SubmitResult *result,
                     Error *err);
 
@@ -92,6 +93,7 @@ bool session_snapshot(Session *session, int64_t *number, Error *err);
 bool session_restore(Session *session, int64_t number, Error *err);
 bool session_release(Session *session, int64_t number, Error *err);
 
+/* `stepped` if a client asked for the tick, and not the clock. */
 void session_tick(Session *session, bool stepped);
 
 /* These two are session_tick and session_reload for the recording that drives it. */
@@ -103,10 +105,11 @@ void session_log(const Session *session, LogLevel level, const char *message);
 CompiledScript compiled_script_load(const char *name, const char *path,
                                     const SessionSettings *settings);
 
-/* `files`, which it uses up, are read in place of the disk's. */
+/* Takes ownership of `files`, which are read in place of those on the disk. */
 CompiledScript compiled_script_load_over(const char *name, const char *path,
                                          const SessionSettings *settings, FileSet files);
 void compiled_script_free(CompiledScript *compiled);
 
-/* Swaps the revision in, and uses it up. A broken one is reported, and the old version runs on. */
+/* Takes ownership of the script, and swaps it in. A broken one is reported, and the old version
+ * runs on. */
 bool session_reload(Session *session, CompiledScript *compiled, Error *err);

@@ -142,7 +142,7 @@ bool save_read_heading(Bytes save, SaveHeading *heading, Error *err)
            FAIL(err, "%s", fault.error.message);
 }
 
-/* One that this version cannot read raises input.failed at its tick. */
+/* An input that this version cannot read raises input.failed at its tick. */
 static void get_pending(Fields fields, InputList *pending)
 {
     Arena arena = {0};
@@ -195,8 +195,8 @@ static bool is_edited(const CompiledScript *compiled, Bytes sources)
            (sources.size && memcmp(compiled->sources.data, sources.data, sources.size) != 0);
 }
 
-/* If the saved Lua no longer loads, as when a model has gone, the new takes the state by its names.
- */
+/* If the saved Lua no longer loads, as when a model has gone, the current script is used, and state
+ * is matched to it by name. */
 static CompiledScript compile_saved(const char *name, const char *path,
                                     const SessionSettings *settings, Bytes sources)
 {

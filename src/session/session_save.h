@@ -1,12 +1,12 @@
-/* A served world to and from a save: bytes in memory, as in protocol/save.md. Nothing here writes a
- * file. The host's settings must have `saved`. */
+/* Saves and resumes a session. A save is bytes in memory, as in protocol/save.md, and nothing here
+ * writes a file. The session's settings must have `saved`. */
 #pragma once
 #include "session/session.h"
 
 typedef struct SaveWriter SaveWriter;
 
-/* Hold the world for save_writer_new and save_writer_free. Most of the work is in
- * save_writer_write, for which any thread will do while the world runs on. */
+/* Creating and freeing a writer need the world's lock. Most of the work is in save_writer_write,
+ * which any thread may call while the world runs on. */
 SaveWriter *save_writer_new(Session *session);
 void save_writer_write(const SaveWriter *writer, Buffer *out);
 void save_writer_free(SaveWriter *writer);
@@ -17,7 +17,7 @@ void session_save(Session *session, Buffer *out);
 /* Changes when the world's save would, cosmetic physics aside. */
 uint64_t session_fingerprint(Session *session);
 
-/* The texts point into the save. */
+/* The strings point into the save. */
 typedef struct {
     const char *world, *script;
     int64_t tick;
@@ -33,7 +33,7 @@ bool save_read_heading(Bytes save, SaveHeading *heading, Error *err);
 Session *session_resume(const char *name, const char *path, const SessionSettings *settings,
                         Bytes save, Error *err);
 
-/* One step of that, which a replay repeats: resumes under the revision, and uses it up. */
+/* One step of that, which a replay repeats: takes ownership of the script, and resumes under it. */
 Session *session_resume_compiled(const char *name, const char *path,
                                  const SessionSettings *settings, CompiledScript *compiled,
                                  ResumeInfo resume, Error *err);

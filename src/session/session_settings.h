@@ -10,6 +10,6 @@ typedef struct {
     struct Vmc *vmc;         /* the server's, or NULL */
     uint64_t (*clock)(void); /* nanoseconds, for timing ticks; or NULL */
     RecordFile *record_file; /* to record them in, or NULL */
-    int64_t hash_interval;   /* ticks between the hashes that it gets */
-    bool saved;              /* whether they can be: see session/session_save.h */
+    int64_t hash_interval;   /* ticks between recorded hashes */
+    bool saved;              /* whether they can be saved: see session/session_save.h */
 } SessionSettings;

@@ -26,7 +26,7 @@ static int64_t read_i64(ByteReader *reader)
     return value;
 }
 
-/* Limits that this version does not know are passed over. */
+/* Limits that this version does not know are ignored. */
 static Limits read_limits(char *lines)
 {
     Limits limits = limits_default();
@@ -127,7 +127,7 @@ static bool compile(WorldReplay *replayed, ByteReader *reader, Error *err)
     return replayed->next.script || FAIL(err, "%s", replayed->next.error.message);
 }
 
-/* A stop knows its function by a number, which in an edited script would be another's. */
+/* A stop identifies its function by a number, which an edited script may give to another. */
 static bool expect_stop(WorldReplay *replayed, ByteReader *reader, Error *err)
 {
     ScriptStop stop = {.function = (FunctionId)read_u32(reader)};
@@ -220,7 +220,7 @@ static void log_refusal(WorldReplay *replayed, const Input *input, Error *why)
     session_log(replayed->session, LOG_WARNING, why->message);
 }
 
-/* An input that this version or an edited script refuses is passed over. The hashes tell of it. */
+/* An input that this version or an edited script refuses is skipped. The hashes will differ. */
 static void submit(WorldReplay *replayed, FileRecord record)
 {
     Arena *scratch = world_scratch(replayed->session->world);

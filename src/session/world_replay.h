@@ -8,11 +8,11 @@ typedef struct {
     Bytes contents;
 } StoredFile;
 
-/* What the players of a recording share. */
+/* What the worlds of a recording share. */
 typedef struct {
     ReplaySettings settings;
     bool comparable;
-    bool served; /* the host is called "main", and belongs to the server */
+    bool served; /* the session is called "main", and belongs to the server */
     bool stepped;
     LIST(StoredFile) files;
 } ReplayShared;

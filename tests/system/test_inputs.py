@@ -1,0 +1,141 @@
+"""Every kind of input, with every argument, has one effect however it reaches its tick."""
+import json
+import struct
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import kept_save
+from busy_world import hash_of
+from save_format import read_fields, write_save
+from wire_writer import bulk
+
+ROOT = Path(__file__).resolve().parents[2]
+WORLD = kept_save.FOLDER / "world.lua"
+DATA = {"list": [1, -2.5, "é", True, False, None, [], {}], "long": list(range(200))}
+BULK = bulk({"speed": "f32", "mouth": "f64", "kick": "bool"}, [
+    {"id": 1, "position": [1, 0, 2], "rotation": [0, 1, 0, 1], "speed": 0.1, "kick": True},
+    {"id": 2, "mouth": 1, "position": [0, 0, 3], "teleport": True}])
+
+# One for each tick, from 1.
+INPUTS = [
+    ("actor.spawn", {"character": "hopper", "name": "d", "position": [1, -0.0, 0],
+                     "rotation": [0, 1, 0, 2], "params": {"speed": 0.3}, "vars": {"kept": DATA}}),
+    ("actor.set", {"actor": "d", "params": {"mouth": 1, "kick": True}, "vars": {"pokes": 4},
+                   "position": [0, 0, 1], "rotation": [0, 1, 0, 0], "teleport": True}),
+    ("actor.send", {"actor": "a", "name": "poke", "data": DATA}),
+    ("actor.go", {"actor": "b", "state": "move", "layer": "base", "fade": 0.7, "time": 0.1,
+                  "curve": "inertial", "restart": True}),
+    ("actor.follow", {"actor": "c", "leader": "a", "layer": "base", "leader_layer": "base",
+                      "fade": 0.4}),
+    ("actor.attach", {"actor": "d", "to": "a", "socket": "head", "offset": [0, 0.5, 0],
+                      "rotation": [1, 0, 0, 1]}),
+    ("actor.attach", {"actor": "c", "to": "b", "stay": True}),
+    ("actor.detach", {"actor": "d"}),
+    ("actor.impulse", {"actor": "a", "velocity": [1, 2, 3], "part": "tail",
+                       "position": [0, 1, 0], "radius": 2}),
+    ("actor.reset_physics", {"actor": "b", "part": "tail"}),
+    ("world.set", {"gravity": [0, -5, 0], "wind": [3, 0, 0], "gusts": 0.5}),
+    ("bulk", {}),
+    ("actor.despawn", {"actor": "c"}),
+]
+END = len(INPUTS) + 2
+
+
+def send(client, tick):
+    method, params = INPUTS[tick - 1]
+    if method != "bulk":
+        client.call(method, tick=tick, **params)
+        return
+    # Byte 2 says that a tick follows the world's name.
+    client.send_binary(BULK[:2] + b"\1" + BULK[3:13] + struct.pack("<q", tick) + BULK[13:])
+    assert "result" in client.reply()
+
+
+def send_all(client):
+    for tick in range(1, len(INPUTS) + 1):
+        send(client, tick)
+
+
+@pytest.fixture
+def on_time(serve):
+    """The hash at the end, when each input comes at its own tick."""
+    client = serve(WORLD).connect()
+    for tick in range(1, len(INPUTS) + 1):
+        client.step()
+        before = hash_of(client)
+        send(client, tick)
+        assert hash_of(client) != before, INPUTS[tick - 1]
+    client.step(2)
+    return hash_of(client)
+
+
+def replay(animd, recording):
+    return subprocess.run([animd, "replay", recording], capture_output=True, text=True, timeout=60)
+
+
+def test_the_list_has_every_argument_of_every_input():
+    for method in json.loads((ROOT / "protocol/openrpc.json").read_text())["methods"]:
+        names = {each.get("name") or each["$ref"].split("/")[-1] for each in method["params"]}
+        used = {key for name, params in INPUTS if name == method["name"] for key in params}
+        assert "tick" not in names or used == names - {"world", "tick"}, method["name"]
+
+
+def test_late_inputs_are_resimulated_and_replayed(serve, animd, tmp_path, on_time):
+    daemon = serve(WORLD, "--record", tmp_path / "late.rec")
+    client = daemon.connect()
+    client.step(END)
+    send_all(client)
+    assert hash_of(client) == on_time
+    assert daemon.stop() == 0
+    assert replay(animd, tmp_path / "late.rec").stdout == (
+        f"main: agrees; replayed {END} ticks and {len(INPUTS)} inputs\n")
+
+
+def test_pending_inputs_outlast_a_restore_and_a_save(serve, tmp_path, on_time):
+    daemon = serve(WORLD, "--state", tmp_path / "state")
+    client = daemon.connect()
+    send_all(client)
+    snapshot = client.call("world.snapshot")["snapshot"]
+    client.step(END)
+    assert hash_of(client) == on_time
+    client.call("world.restore", snapshot=snapshot)
+    assert daemon.stop() == 0
+    client = serve(WORLD, "--state", tmp_path / "state").connect()
+    client.step(END)
+    assert hash_of(client) == on_time
+
+
+def test_a_what_if_gives_the_hash_that_its_inputs_would(serve):
+    client = serve(WORLD).connect()
+    inputs = [{"method": method, "params": {**params, "tick": tick}}
+              for tick, (method, params) in enumerate(INPUTS, 1) if method != "bulk"]
+    supposed = client.call("world.what_if", inputs=inputs[::-1], ticks=END, actors=[])["hash"]
+    client.batch(*((each["method"], each["params"]) for each in inputs))
+    client.step(END)
+    assert hash_of(client) == supposed
+
+
+def test_a_pending_input_that_cannot_be_read_is_kept_and_fails_at_its_tick(serve, tmp_path):
+    flags, save = ("--state", tmp_path / "state"), tmp_path / "state/main.save"
+    daemon = serve(WORLD, *flags)
+    daemon.connect().call("actor.detach", actor="a", tick=2)
+    assert daemon.stop() == 0
+    fields = read_fields(save.read_bytes().replace(b"actor.detach", b"actor.vanish"))
+    save.write_bytes(write_save(fields))
+    daemon = serve(WORLD, *flags)
+    daemon.connect().step()
+    assert daemon.stop() == 0
+    [event] = [event for event in serve(WORLD, *flags).connect().step(2)
+               if event["name"] == "input.failed"]
+    assert (event["tick"], event["data"]["method"]) == (3, "actor.vanish")
+
+
+def test_inputs_that_were_stored_as_the_client_wrote_them_still_replay(animd):
+    """One world resumes from a save in which all of INPUTS are pending, and to another they come
+    late. Each has `world`, and a null for every argument that it leaves out."""
+    result = replay(animd, ROOT / "tests/fixtures/inputs1.rec")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert [line.split("; ")[-1] for line in result.stdout.splitlines()] == [
+        "replayed 15 ticks and 0 inputs", "replayed 15 ticks and 13 inputs"]
