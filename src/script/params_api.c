@@ -83,10 +83,10 @@ static int write_param(lua_State *lua)
     const Params *params = check_params(lua);
     Actor *actor = params->actor;
     script_require_writable(lua, "write a param");
-    ParamWrite write = {.param = find_param(lua, params)};
-    write.value = params_read_value(lua, 3);
+    int index = find_param(lua, params);
+    ParamValue value = params_read_value(lua, 3);
     Error err;
-    if (!actor_set_param(actor, &write, &err))
+    if (!actor_set_param(actor, index, &value, &err))
         script_fail(lua, "%s", err.message);
     return 0;
 }

@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "world/attach.h"
-#include "world/transitions.h"
 
 static const double DEFAULT_FADE = 0.2;
 
@@ -17,31 +16,11 @@ bool name_check(const char *what, const char *name, Error *err)
     return true;
 }
 
-static inline bool check_param(const Graph *graph, const ParamWrite *write, Error *err)
-{
-    return param_check(&graph->params[write->param], graph->param_names.items[write->param],
-                       &write->value, err);
-}
-
-static inline void write_param(Actor *actor, const ParamWrite *write)
-{
-    param_write(&actor->run.graph->params[write->param], actor->run.state->cells, &write->value,
-                !actor->started);
-    actor_wake(actor);
-}
-
-bool actor_set_param(Actor *actor, const ParamWrite *write, Error *err)
-{
-    if (!check_param(actor->run.graph, write, err))
-        return false;
-    write_param(actor, write);
-    return true;
-}
-
 bool actor_check_change(const Character *character, const ActorChange *change, Error *err)
 {
     for (int i = 0; i < change->param_count; i++) {
-        if (!check_param(&character->graph, &change->params[i], err))
+        if (!graph_check_param(&character->graph, change->params[i].param, &change->params[i].value,
+                               err))
             return false;
     }
     return placement_check(change->position, change->rotation, err);
@@ -73,7 +52,7 @@ bool actor_change(Actor *actor, const ActorChange *change, Error *err)
          !script->admit_vars(script->context, actor, change->vars, err)))
         return false;
     for (int i = 0; i < change->param_count; i++)
-        write_param(actor, &change->params[i]);
+        actor_write_param(actor, change->params[i].param, &change->params[i].value);
     if (change->vars.size)
         script->merge_vars(script->context, actor, change->vars);
     move(actor, change);

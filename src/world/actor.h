@@ -2,6 +2,7 @@
  * first, and changes nothing if it fails. */
 #pragma once
 #include "world/actor_table.h"
+#include "world/transitions.h"
 
 /* Members that are NULL or empty are left as they are. */
 typedef struct {
@@ -17,8 +18,27 @@ bool actor_check_change(const Character *character, const ActorChange *change, E
 bool actor_can_change(const Actor *actor, const ActorChange *change, Error *err);
 bool actor_change(Actor *actor, const ActorChange *change, Error *err);
 
-/* The same as actor_change with one param, but quicker. */
-bool actor_set_param(Actor *actor, const ParamWrite *write, Error *err);
+static inline bool graph_check_param(const Graph *graph, int param, const ParamValue *value,
+                                     Error *err)
+{
+    return param_check(&graph->params[param], graph->param_names.items[param], value, err);
+}
+
+/* The value has passed that check. */
+static inline void actor_write_param(Actor *actor, int param, const ParamValue *value)
+{
+    param_write(&actor->run.graph->params[param], actor->run.state->cells, value, !actor->started);
+    actor_wake(actor);
+}
+
+/* actor_change for one param. Inline, because scripts set several for each actor in each tick. */
+static inline bool actor_set_param(Actor *actor, int param, const ParamValue *value, Error *err)
+{
+    if (!graph_check_param(actor->run.graph, param, value, err))
+        return false;
+    actor_write_param(actor, param, value);
+    return true;
+}
 
 typedef struct {
     const char *state, *layer; /* the layer may be NULL */
