@@ -144,3 +144,15 @@ def test_call_and_watch_reach_a_daemon_by_its_http_address(animd, serve, small_w
     assert frames[0] == frames[1] and "hero" in frames[0]["actors"]
     refused = run(animd, "call", "--connect", http, "actor.get", '{"actor": "heor"}')
     assert refused.returncode == 1 and "hero" in refused.stderr
+
+
+def test_watch_over_websocket_reads_the_last_message_before_a_close(animd, serve, small_world):
+    daemon = serve(small_world, listen=["tcp://127.0.0.1:0", "http://127.0.0.1:0"])
+    with subprocess.Popen([animd, "watch", "--connect", daemon.addresses[1]],
+                          stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as watch:
+        assert watch.stdout.readline().startswith("tick 0 ")
+        daemon.connect().step(1)
+        assert daemon.stop() == 0
+        output, complaint = watch.stdout.read(), watch.stderr.read()
+    assert "tick 1 " in output
+    assert watch.returncode == 1 and "world 'main' was destroyed" in complaint
