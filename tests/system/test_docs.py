@@ -30,7 +30,6 @@ NOT_TYPED = {
     "make viewer": "clients/js/client.mk",  # `make test` bundles it too
     "make arena": "examples/arena/arena.mk",  # examples/arena/test plays a round
     "make bench": "tests/bench/run.py",
-    "make budgets": "tests/bench/budgets.py",
     "python3 tests/bench/viewers.py": "tests/bench/viewers.py",  # a benchmark of minutes
     "python3 -m pytest": "tools/checks.mk",
     "lua5.4 examples/mannequin/generate.lua": "Makefile",
