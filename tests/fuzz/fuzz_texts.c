@@ -4,6 +4,7 @@
 #include "gltf/uri.h"
 #include "scheduler/vmc.h"
 #include "script/interpreter.h"
+#include "script/library.h"
 #include "stream/access.h"
 #include "wire/address.h"
 

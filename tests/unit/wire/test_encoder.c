@@ -1,4 +1,4 @@
-#include "stage.h"
+#include "scene.h"
 
 static const Play PLAY = {.joints = 11,
                           .branching = 0.3,
@@ -26,36 +26,36 @@ static void assert_same_actors(const Decoder *a, const Decoder *b)
 
 TEST(raw_frames_carry_every_bit)
 {
-    Stage *stage = runner_new(arena, PLAY, 1);
-    const Skeleton *skeleton = stage->rig.skeleton;
-    Pipe pipe = pipe_new(stage_settings(stage, ENCODING_RAW));
+    Scene *scene = scene_new(arena, PLAY, 1);
+    const Skeleton *skeleton = scene->rig.skeleton;
+    Pipe pipe = pipe_new(scene_settings(scene, ENCODING_RAW));
     for (int frame = 0; frame < 3; frame++) {
-        stage_advance(stage);
-        pipe_send(&pipe, stage->actors, 1, NULL);
+        scene_advance(scene);
+        pipe_send(&pipe, scene->actors, 1, NULL);
         const DecodedActor *actor = pipe.decoder.actors.items;
-        assert_memory_equal(actor->pose, &stage->actors[0].placement, sizeof(Placement));
-        assert_memory_equal(actor->root_motion, stage->actors[0].root_motion, 3 * sizeof(double));
+        assert_memory_equal(actor->pose, &scene->actors[0].placement, sizeof(Placement));
+        assert_memory_equal(actor->root_motion, scene->actors[0].root_motion, 3 * sizeof(double));
         for (int joint = 0; joint < PLAY.joints; joint++) {
-            Transform local = pose_joint(stage->poses[1], joint);
+            Transform local = pose_joint(scene->poses[1], joint);
             assert_memory_equal(actor->pose + 7 + 10 * joint, &local, sizeof local);
         }
         for (int i = 0; i < STAGE_SCALARS; i++)
             assert_near(actor->pose[7 + 10 * PLAY.joints + i],
-                        pose_scalar(skeleton, stage->poses[1], i), 0);
+                        pose_scalar(skeleton, scene->poses[1], i), 0);
     }
     assert_int_equal(pipe.message.size, 24 + 4 + 4 * (7 + 10 * 11 + 5) + 24);
     pipe_free(&pipe);
-    arena_free(&stage->scratch);
+    arena_free(&scene->scratch);
 }
 
-/* Of the stage's actors, a changing few; now and then one teleports. */
-static int cast(Stage *stage, EncodedActor *chosen, uint64_t *seed)
+/* Of the scene's actors, a changing few; now and then one teleports. */
+static int cast(Scene *scene, EncodedActor *chosen, uint64_t *seed)
 {
     int count = 0;
-    for (int i = 0; i < stage->count; i++) {
-        stage->actors[i].teleports += random_next(seed) < 0.02;
-        if (hash_word((uint64_t)i, (uint64_t)(stage->tick + 7 * i) / 40) % 3)
-            chosen[count++] = stage->actors[i];
+    for (int i = 0; i < scene->count; i++) {
+        scene->actors[i].teleports += random_next(seed) < 0.02;
+        if (hash_word((uint64_t)i, (uint64_t)(scene->tick + 7 * i) / 40) % 3)
+            chosen[count++] = scene->actors[i];
     }
     return count;
 }
@@ -74,16 +74,16 @@ static void assert_roster(const Decoder *decoder, const EncodedActor *chosen, in
 TEST(a_late_joiner_sees_just_what_the_others_do_as_actors_come_and_go)
 {
     for (Encoding encoding = ENCODING_RAW; encoding <= ENCODING_PACKED; encoding++) {
-        Stage *stage = runner_new(arena, PLAY, 8);
-        Pipe pipe = pipe_new(stage_settings(stage, encoding));
-        Pipe undisturbed = pipe_new(stage_settings(stage, encoding));
+        Scene *scene = scene_new(arena, PLAY, 8);
+        Pipe pipe = pipe_new(scene_settings(scene, encoding));
+        Pipe undisturbed = pipe_new(scene_settings(scene, encoding));
         Decoder joiner = {0};
         Buffer key = {0};
         EncodedActor chosen[8];
         uint64_t seed = 5;
         for (int frame = 0; frame < 500; frame++) {
-            stage_advance(stage);
-            int count = cast(stage, chosen, &seed);
+            scene_advance(scene);
+            int count = cast(scene, chosen, &seed);
             bool joins = frame % 37 == 1;
             pipe_send(&pipe, chosen, count, joins ? &key : NULL);
             pipe_send(&undisturbed, chosen, count, NULL);
@@ -97,7 +97,7 @@ TEST(a_late_joiner_sees_just_what_the_others_do_as_actors_come_and_go)
         pipe_free(&undisturbed);
         decoder_free(&joiner);
         buffer_free(&key);
-        arena_free(&stage->scratch);
+        arena_free(&scene->scratch);
     }
 }
 
@@ -112,40 +112,40 @@ static void run_backward(void *scratch, int count, WorkerTask *task, void *argum
 
 TEST(the_bytes_depend_on_neither_the_kernel_set_nor_the_order_of_tasks)
 {
-    Stage *stage = runner_new(arena, PLAY, 70);
-    EncoderSettings settings = stage_settings(stage, ENCODING_PACKED);
+    Scene *scene = scene_new(arena, PLAY, 70);
+    EncoderSettings settings = scene_settings(scene, ENCODING_PACKED);
     Pipe plain = pipe_new(settings);
     Error err;
     assert_true(simd_choose(NULL, &settings.simd, &err));
     settings.workers.parallel_for = run_backward;
     Pipe other = pipe_new(settings);
     for (int frame = 0; frame < 150; frame++) {
-        stage_advance(stage);
-        pipe_send(&plain, stage->actors, stage->count, NULL);
-        pipe_send(&other, stage->actors, stage->count, NULL);
+        scene_advance(scene);
+        pipe_send(&plain, scene->actors, scene->count, NULL);
+        pipe_send(&other, scene->actors, scene->count, NULL);
         assert_int_equal(plain.message.size, other.message.size);
         assert_memory_equal(plain.message.data, other.message.data, plain.message.size);
     }
     pipe_free(&plain);
     pipe_free(&other);
-    arena_free(&stage->scratch);
+    arena_free(&scene->scratch);
 }
 
 TEST(an_actor_that_has_stopped_costs_one_byte)
 {
-    Stage *stage = runner_new(arena, PLAY, 10);
-    Pipe pipe = pipe_new(stage_settings(stage, ENCODING_PACKED));
+    Scene *scene = scene_new(arena, PLAY, 10);
+    Pipe pipe = pipe_new(scene_settings(scene, ENCODING_PACKED));
     for (int frame = 0; frame < 400; frame++) {
         if (frame < 100)
-            stage_advance(stage);
-        pipe_send(&pipe, stage->actors, stage->count, NULL);
+            scene_advance(scene);
+        pipe_send(&pipe, scene->actors, scene->count, NULL);
     }
     assert_int_equal(pipe.message.size, 24 + 4 + 10);
     /* So that when one thing moves again, nothing else is paid for. */
     for (int i = 0; i < pipe.decoder.rigs.items[0].channel_count; i++)
         assert_int_equal(pipe.decoder.actors.items[0].channels[i].code, 0);
     pipe_free(&pipe);
-    arena_free(&stage->scratch);
+    arena_free(&scene->scratch);
 }
 
 int main(void)

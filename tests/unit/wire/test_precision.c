@@ -1,5 +1,5 @@
 /* Packed frames against the accuracy that protocol/binary.md promises, on awkward rigs. */
-#include "stage.h"
+#include "scene.h"
 
 static const Play PERSON = {.joints = 40,
                             .branching = 0.3,
@@ -39,13 +39,13 @@ static double shell_error(const PlainFrame *truth, const PlainFrame *seen)
     return worst;
 }
 
-static void assert_scalars(const Stage *stage, const DecodedActor *actor)
+static void assert_scalars(const Scene *scene, const DecodedActor *actor)
 {
-    const Skeleton *skeleton = stage->rig.skeleton;
+    const Skeleton *skeleton = scene->rig.skeleton;
     const float *scalars = actor->pose + PLACEMENT_FLOATS + JOINT_FLOATS * skeleton->joint_count;
-    const double *travel = stage->actors[0].root_motion, precision = stage->play.precision;
+    const double *travel = scene->actors[0].root_motion, precision = scene->play.precision;
     for (int i = 0; i < STAGE_SCALARS; i++)
-        assert_near(scalars[i], pose_scalar(skeleton, stage->poses[1], i),
+        assert_near(scalars[i], pose_scalar(skeleton, scene->poses[1], i),
                     i < STAGE_MORPHS ? 1.0 / 255 : MIN(precision, 1.0 / 255));
     assert_near(hypot(actor->root_motion[0] - travel[0], actor->root_motion[1] - travel[1]), 0,
                 precision);
@@ -54,46 +54,46 @@ static void assert_scalars(const Stage *stage, const DecodedActor *actor)
 
 /* Returns the worst error. With `origins_only`, for flattened joints, nothing around them counts.
  */
-static double assert_accurate(Stage *stage, const DecodedActor *actor, bool origins_only)
+static double assert_accurate(Scene *scene, const DecodedActor *actor, bool origins_only)
 {
-    const Skeleton *skeleton = stage->rig.skeleton;
+    const Skeleton *skeleton = scene->rig.skeleton;
     const Transform *locals = (const Transform *)(actor->pose + PLACEMENT_FLOATS);
-    ArenaMark mark = arena_mark(&stage->scratch);
-    PlainFrame *truth = ARENA_TAKE(&stage->scratch, PlainFrame, skeleton->joint_count + 1) + 1;
-    PlainFrame *seen = ARENA_TAKE(&stage->scratch, PlainFrame, skeleton->joint_count + 1) + 1;
-    truth[-1] = placed(stage->actors[0].placement, stage->rig.scale);
-    seen[-1] = placed(*(const Placement *)actor->pose, stage->rig.scale);
+    ArenaMark mark = arena_mark(&scene->scratch);
+    PlainFrame *truth = ARENA_TAKE(&scene->scratch, PlainFrame, skeleton->joint_count + 1) + 1;
+    PlainFrame *seen = ARENA_TAKE(&scene->scratch, PlainFrame, skeleton->joint_count + 1) + 1;
+    truth[-1] = placed(scene->actors[0].placement, scene->rig.scale);
+    seen[-1] = placed(*(const Placement *)actor->pose, scene->rig.scale);
     double worst = 0;
     for (int joint = 0; joint < skeleton->joint_count; joint++) {
         int parent = skeleton->parents[joint];
-        truth[joint] = child_of(&truth[parent], pose_joint(stage->poses[1], joint));
+        truth[joint] = child_of(&truth[parent], pose_joint(scene->poses[1], joint));
         seen[joint] = child_of(&seen[parent], locals[joint]);
         double error = origins_only ? plain_distance(truth[joint].origin, seen[joint].origin)
                                     : shell_error(&truth[joint], &seen[joint]);
-        assert_near(error, 0, stage->play.precision);
+        assert_near(error, 0, scene->play.precision);
         assert_near(plain_degrees_between(truth[joint].rotation, seen[joint].rotation), 0, 0.5);
         worst = MAX(worst, error);
     }
-    assert_scalars(stage, actor);
-    arena_rewind(&stage->scratch, mark);
+    assert_scalars(scene, actor);
+    arena_rewind(&scene->scratch, mark);
     return worst;
 }
 
 static void perform(Arena *arena, Play play, int frames)
 {
-    Stage *stage = runner_new(arena, play, 1);
-    Pipe pipe = pipe_new(stage_settings(stage, ENCODING_PACKED));
+    Scene *scene = scene_new(arena, play, 1);
+    Pipe pipe = pipe_new(scene_settings(scene, ENCODING_PACKED));
     double worst = 0;
     for (int frame = 0; frame < frames; frame++) {
-        stage_advance(stage);
-        pipe_send(&pipe, stage->actors, 1, NULL);
-        double error = assert_accurate(stage, pipe.decoder.actors.items, play.swell >= 1);
+        scene_advance(scene);
+        pipe_send(&pipe, scene->actors, 1, NULL);
+        double error = assert_accurate(scene, pipe.decoder.actors.items, play.swell >= 1);
         worst = MAX(worst, error);
     }
     /* It must not have got there by sending everything exactly. */
     assert_true(worst > play.precision / 1000);
     pipe_free(&pipe);
-    arena_free(&stage->scratch);
+    arena_free(&scene->scratch);
 }
 
 TEST(a_person_does_not_drift_in_ten_minutes)
@@ -185,58 +185,58 @@ TEST(fine_and_coarse_precisions)
 
 TEST(a_joint_that_shrinks_to_a_speck_and_grows_again)
 {
-    Stage *stage = runner_new(arena, PERSON, 1);
-    Pipe pipe = pipe_new(stage_settings(stage, ENCODING_PACKED));
+    Scene *scene = scene_new(arena, PERSON, 1);
+    Pipe pipe = pipe_new(scene_settings(scene, ENCODING_PACKED));
     for (int frame = 0; frame < 600; frame++) {
-        stage_advance(stage);
-        Transform local = pose_joint(stage->poses[1], 3);
+        scene_advance(scene);
+        Transform local = pose_joint(scene->poses[1], 3);
         local.scale = glms_vec3_scale(local.scale, (float)exp(5 * (cos(frame / 20.0) - 0.8)));
-        pose_set_joint(stage->poses[1], 3, local);
-        pipe_send(&pipe, stage->actors, 1, NULL);
-        assert_accurate(stage, pipe.decoder.actors.items, false);
+        pose_set_joint(scene->poses[1], 3, local);
+        pipe_send(&pipe, scene->actors, 1, NULL);
+        assert_accurate(scene, pipe.decoder.actors.items, false);
     }
     pipe_free(&pipe);
-    arena_free(&stage->scratch);
+    arena_free(&scene->scratch);
 }
 
 /* Each frame's move is below what a held channel may stray by. */
 TEST(a_slow_creep_is_not_left_behind)
 {
-    Stage *stage = runner_new(arena, PERSON, 1);
-    Pipe pipe = pipe_new(stage_settings(stage, ENCODING_PACKED));
+    Scene *scene = scene_new(arena, PERSON, 1);
+    Pipe pipe = pipe_new(scene_settings(scene, ENCODING_PACKED));
     for (int frame = 0; frame < 6000; frame++) {
-        Transform root = pose_joint(stage->rig.skeleton->rest, 0);
+        Transform root = pose_joint(scene->rig.skeleton->rest, 0);
         root.position.x += 4e-7f * (float)frame;
-        pose_set_joint(stage->poses[1], 0, root);
-        pipe_send(&pipe, stage->actors, 1, NULL);
+        pose_set_joint(scene->poses[1], 0, root);
+        pipe_send(&pipe, scene->actors, 1, NULL);
         if (frame % 100 == 99)
-            assert_accurate(stage, pipe.decoder.actors.items, false);
+            assert_accurate(scene, pipe.decoder.actors.items, false);
     }
     pipe_free(&pipe);
-    arena_free(&stage->scratch);
+    arena_free(&scene->scratch);
 }
 
 TEST(it_recovers_from_values_that_are_huge_or_not_finite)
 {
     static const float spoilers[] = {NAN, INFINITY, -INFINITY, 3e38f, -3e38f, 0, 1e-38f};
-    Stage *stage = runner_new(arena, PERSON, 1);
-    Pipe pipe = pipe_new(stage_settings(stage, ENCODING_PACKED));
+    Scene *scene = scene_new(arena, PERSON, 1);
+    Pipe pipe = pipe_new(scene_settings(scene, ENCODING_PACKED));
     uint64_t seed = 3;
     for (int frame = 0; frame < 600; frame++) {
-        stage_advance(stage);
-        float *floats = (float *)stage->poses[1];
+        scene_advance(scene);
+        float *floats = (float *)scene->poses[1];
         bool spoilt = frame % 300 < 20;
         for (int i = 0; spoilt && i < 30; i++)
-            floats[(int)random_between(&seed, 0, stage->rig.skeleton->row_count * LANES)] =
+            floats[(int)random_between(&seed, 0, scene->rig.skeleton->row_count * LANES)] =
                 spoilers[(frame + i) % COUNT_OF(spoilers)];
-        pipe_send(&pipe, stage->actors, 1, NULL);
+        pipe_send(&pipe, scene->actors, 1, NULL);
         for (int i = 0; i < pipe.decoder.rigs.items[0].float_count; i++)
             assert_true(isfinite(pipe.decoder.actors.items[0].pose[i]));
         if (!spoilt)
-            assert_accurate(stage, pipe.decoder.actors.items, false);
+            assert_accurate(scene, pipe.decoder.actors.items, false);
     }
     pipe_free(&pipe);
-    arena_free(&stage->scratch);
+    arena_free(&scene->scratch);
 }
 
 int main(void)

@@ -25,9 +25,9 @@ typedef struct {
     int count;
     Arena scratch;
     int64_t tick;
-} Stage;
+} Scene;
 
-static inline const Skeleton *stage_skeleton(Arena *arena, const Play *play, uint64_t seed)
+static inline const Skeleton *scene_skeleton(Arena *arena, const Play *play, uint64_t seed)
 {
     static const char *const names[] = {"a", "b", "c", "d", "e"};
     static const float weights[STAGE_MORPHS] = {0, 0.5f, 1};
@@ -47,90 +47,90 @@ static inline const Skeleton *stage_skeleton(Arena *arena, const Play *play, uin
                                           names + STAGE_MORPHS, STAGE_SCALARS - STAGE_MORPHS});
 }
 
-static inline Stage *runner_new(Arena *arena, Play play, int count)
+static inline Scene *scene_new(Arena *arena, Play play, int count)
 {
-    Stage *stage = ARENA_NEW(arena, Stage, 1);
-    const Skeleton *skeleton = stage_skeleton(arena, &play, (uint64_t)play.joints);
-    *stage = (Stage){play,
+    Scene *scene = ARENA_NEW(arena, Scene, 1);
+    const Skeleton *skeleton = scene_skeleton(arena, &play, (uint64_t)play.joints);
+    *scene = (Scene){play,
                      {"player", skeleton, play.character_scale, true},
                      ARENA_NEW(arena, Row *, count + 1),
                      ARENA_NEW(arena, EncodedActor, count),
                      .count = count};
     for (int i = 0; i < count; i++) {
-        stage->poses[i + 1] = pose_copy(arena, skeleton, skeleton->rest);
-        stage->actors[i] = (EncodedActor){.id = (uint32_t)i + 1,
+        scene->poses[i + 1] = pose_copy(arena, skeleton, skeleton->rest);
+        scene->actors[i] = (EncodedActor){.id = (uint32_t)i + 1,
                                           .name = arena_format(arena, "actor%d", i),
                                           .placement.rotation = QUAT_IDENTITY};
     }
-    return stage;
+    return scene;
 }
 
 /* From -1 to 1. Each number has its own pace, rests for seconds at a time, and now and then jumps.
  */
-static inline double wave(const Stage *stage, uint64_t which)
+static inline double wave(const Scene *scene, uint64_t which)
 {
     uint64_t seed = hash_word(0, which);
     double pace = random_between(&seed, 0.005, 0.2), phase = random_between(&seed, 0, 7);
-    int64_t span = (int64_t)random_between(&seed, 150, 400), act = stage->tick / span;
+    int64_t span = (int64_t)random_between(&seed, 150, 400), act = scene->tick / span;
     bool rests = hash_word(seed, (uint64_t)act) % 3 == 0;
-    return sin(phase + pace * (double)(rests ? act * span : stage->tick));
+    return sin(phase + pace * (double)(rests ? act * span : scene->tick));
 }
 
-static inline Quat swing(const Stage *stage, Quat rest, uint64_t which, double degrees)
+static inline Quat swing(const Scene *scene, Quat rest, uint64_t which, double degrees)
 {
     Quat turned =
-        quat_mul(quat_mul(rest, turn_about((int)(which % 3), degrees * wave(stage, which))),
-                 turn_about(1, degrees / 2 * wave(stage, which + 1)));
+        quat_mul(quat_mul(rest, turn_about((int)(which % 3), degrees * wave(scene, which))),
+                 turn_about(1, degrees / 2 * wave(scene, which + 1)));
     /* Either sign is the same rotation. */
-    return stage->tick % 7 ? turned : quat_align(turned, (Quat){{0, 0, 0, -1}});
+    return scene->tick % 7 ? turned : quat_align(turned, (Quat){{0, 0, 0, -1}});
 }
 
-static inline void stage_pose(Stage *stage, EncodedActor *actor)
+static inline void scene_pose(Scene *scene, EncodedActor *actor)
 {
-    const Play *play = &stage->play;
-    const Skeleton *skeleton = stage->rig.skeleton;
+    const Play *play = &scene->play;
+    const Skeleton *skeleton = scene->rig.skeleton;
     uint64_t which = actor->id * 1000003ull;
     for (int joint = 0; joint < skeleton->joint_count; joint++, which += 8) {
         Transform local = pose_joint(skeleton->rest, joint);
-        local.rotation = swing(stage, local.rotation, which, play->turn);
+        local.rotation = swing(scene, local.rotation, which, play->turn);
         for (int i = 0; i < 3; i++) {
-            local.position.raw[i] *= (float)(1 + play->slide * wave(stage, which + 2 + i));
-            local.scale.raw[i] *= (float)(1 + play->swell * wave(stage, which + 5 + i));
+            local.position.raw[i] *= (float)(1 + play->slide * wave(scene, which + 2 + i));
+            local.scale.raw[i] *= (float)(1 + play->swell * wave(scene, which + 5 + i));
         }
-        pose_set_joint(stage->poses[actor->id], joint, local);
+        pose_set_joint(scene->poses[actor->id], joint, local);
     }
     for (int i = 0; i < STAGE_SCALARS; i++)
-        pose_set_scalar(skeleton, stage->poses[actor->id], i,
-                        (float)(wave(stage, which++) * (i < STAGE_MORPHS ? 1 : 50)));
-    actor->placement.rotation = swing(stage, QUAT_IDENTITY, which, 400);
+        pose_set_scalar(skeleton, scene->poses[actor->id], i,
+                        (float)(wave(scene, which++) * (i < STAGE_MORPHS ? 1 : 50)));
+    actor->placement.rotation = swing(scene, QUAT_IDENTITY, which, 400);
     for (int i = 0; i < 3; i++) {
         actor->placement.position.raw[i] =
-            (float)(play->distance + 20 * wave(stage, which + 2 + i));
-        actor->root_motion[i] = 100 * play->distance + 0.7 * (double)stage->tick * (i - 0.9);
+            (float)(play->distance + 20 * wave(scene, which + 2 + i));
+        actor->root_motion[i] = 100 * play->distance + 0.7 * (double)scene->tick * (i - 0.9);
     }
 }
 
-static inline void stage_advance(Stage *stage)
+static inline void scene_advance(Scene *scene)
 {
-    stage->tick++;
-    for (int i = 0; i < stage->count; i++)
-        stage_pose(stage, &stage->actors[i]);
+    scene->tick++;
+    for (int i = 0; i < scene->count; i++)
+        scene_pose(scene, &scene->actors[i]);
 }
 
-static inline const Row *stage_read_pose(const void *stage, const EncodedActor *actor,
+static inline const Row *scene_read_pose(const void *scene, const EncodedActor *actor,
                                          Arena *scratch)
 {
     (void)scratch;
-    return ((const Stage *)stage)->poses[actor->id];
+    return ((const Scene *)scene)->poses[actor->id];
 }
 
-static inline EncoderSettings stage_settings(Stage *stage, Encoding encoding)
+static inline EncoderSettings scene_settings(Scene *scene, Encoding encoding)
 {
-    return (EncoderSettings){encoding,   stage->play.precision,
+    return (EncoderSettings){encoding,   scene->play.precision,
                              "main",     60,
-                             1,          &stage->rig,
-                             1,          stage_read_pose,
-                             stage,      workers_serial(&stage->scratch),
+                             1,          &scene->rig,
+                             1,          scene_read_pose,
+                             scene,      workers_serial(&scene->scratch),
                              SIMD_SCALAR};
 }
 
