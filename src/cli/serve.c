@@ -69,7 +69,7 @@ static int open_vmc(const Command *command, ServerSettings *settings, const Text
     }
     if (!destinations->count)
         return EXIT_SUCCESS;
-    settings->script_options.marionettes = true;
+    settings->script_options.vmc_skeletons = true;
     settings->vmc = vmc_open(destinations->items, destinations->count, (int)rate, &err);
     return settings->vmc ? EXIT_SUCCESS : command_failed(&err);
 }

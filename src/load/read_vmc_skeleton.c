@@ -4,7 +4,7 @@
 
 void read_vmc_skeleton(const TableReader *reader, Character *character)
 {
-    if (!script_of(reader->lua)->options.marionettes)
+    if (!script_of(reader->lua)->options.vmc_skeletons)
         return;
     const AvatarEntries overrides = read_avatar_entries(reader, "avatar_entries");
     Arena scratch = {0};

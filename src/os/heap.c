@@ -2,7 +2,7 @@
 
 #include <malloc.h>
 
-size_t heap_block_size(const void *block)
+size_t heap_block_size(void *block)
 {
-    return malloc_usable_size((void *)block);
+    return malloc_usable_size(block);
 }

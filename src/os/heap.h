@@ -3,4 +3,4 @@
 #include <stddef.h>
 
 /* The bytes that may be used in a block from malloc or realloc: at least as many as were asked. */
-size_t heap_block_size(const void *block);
+size_t heap_block_size(void *block);

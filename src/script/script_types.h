@@ -16,8 +16,8 @@ typedef struct {
 typedef struct {
     const char *const *asset_folders; /* searched after the script's own */
     int asset_folder_count;
-    bool lint;        /* also warn of states that nothing reaches and params that nothing reads */
-    bool marionettes; /* work out the VMC skeleton of each character */
+    bool lint;          /* also warn of states that nothing reaches and params that nothing reads */
+    bool vmc_skeletons; /* work out the VMC skeleton of each character */
     /* Gets `print`, warnings and script errors, on whichever thread runs the script. */
     void (*log)(const void *context, LogLevel level, const char *message);
     const void *log_context;
