@@ -1,5 +1,6 @@
 #include "graph/blend_space.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "base/memory.h"
@@ -76,7 +77,7 @@ static bool has_edge_clear_of(const BlendSpace *space, Triangle triangle, Triang
     return false;
 }
 
-/* Four points on a circle offer overlapping triangles; the first come are kept. */
+/* Four points on a circle offer overlapping triangles; the first found are kept. */
 static void try_triangle(BlendSpace *space, int i, int j, int k)
 {
     BlendPoint a = space->vertices[i].at, b = space->vertices[j].at, c = space->vertices[k].at;
@@ -134,6 +135,7 @@ static int compare_vertices(const void *left, const void *right)
 
 const BlendSpace *blend_space_build(Arena *arena, const BlendPoint *points, int count)
 {
+    assert(count >= 1 && count <= BLEND_SPACE_MAX_POINTS);
     BlendSpace *space = ARENA_NEW(arena, BlendSpace, 1);
     *space = (BlendSpace){.vertex_count = count,
                           .vertices = ARENA_NEW(arena, Vertex, count),

@@ -4,15 +4,15 @@
 #include <stdint.h>
 
 typedef struct {
-    /* 0 to 1. A loop may be a hair outside, having reached its end within the tolerance; keeping
-     * that hair is what stops it from drifting. */
+    /* 0 to 1. A loop may be slightly outside, having reached its end within the tolerance; keeping
+     * that excess is what stops it from drifting. */
     double phase;
     double step;        /* the last tick's advance, in cycles */
     double rate;        /* cycles a second, at the present weights and speeds */
     double length;      /* seconds of clip in a cycle; 0 if there is nothing to play */
     int32_t wraps;      /* loop ends that the last tick reached */
     int32_t heaviest;   /* the leaf with most weight, or -1 */
-    int32_t event_leaf; /* the leaf whose events are being fired, or one of SOUNDING_* */
+    int32_t event_leaf; /* the leaf whose events are being fired, or one of EVENT_LEAF_* */
     int32_t direction;  /* that those events were armed for: 1 or -1 */
 } Clock;
 

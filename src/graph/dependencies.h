@@ -1,4 +1,4 @@
-/* Studies a layer's states once, at load. */
+/* Finds, at load, which values the weights of each state depend on, so that they can be cached. */
 #pragma once
 #include "graph/graph.h"
 

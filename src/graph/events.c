@@ -1,6 +1,6 @@
 #include "graph/events.h"
 
-/* One cycle's events, seen in its direction of play: backwards, every phase is mirrored. */
+/* One sync group's events, seen in its direction of play: backwards, every phase is mirrored. */
 typedef struct {
     const GraphRun *run;
     const Tree *tree;
@@ -65,9 +65,9 @@ static void close_all_but(const EventSweep *sweep, const ClipNode *leaf)
     }
 }
 
-/* Takes up `leaf` at `phase`: what lies behind is skipped, and a range around `phase` opens. When
- * it takes over from `before` in a blend, instants and the ranges that both have carry on as they
- * were.
+/* Switches to `leaf` at `phase`: what lies behind is skipped, and a range around `phase` opens.
+ * When it takes over from `before` in a blend, instants and the ranges that both have carry on as
+ * they were.
  */
 static void switch_to_leaf(const EventSweep *sweep, const ClipNode *leaf, const ClipNode *before,
                            double phase, bool entering)

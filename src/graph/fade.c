@@ -1,5 +1,6 @@
 #include "graph/fade.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "graph/flips.h"
@@ -27,6 +28,7 @@ static double bezier_ease(const double control[4], double x)
 
 static void remove_source(const Layer *layer, LayerState *runtime, int index)
 {
+    assert(index >= 0 && index < runtime->source_count);
     runtime->source_count--;
     memmove(layer_source(layer, runtime, index), layer_source(layer, runtime, index + 1),
             layer->source_size * (size_t)(runtime->source_count - index));
@@ -162,7 +164,7 @@ static int find_resumable(const Layer *layer, const LayerState *runtime, int sta
     return -1;
 }
 
-/* The values that pose a frozen blend have moved on, so it fades out beside a thawed copy. */
+/* The values that pose a frozen blend have moved on, so it fades out beside an unfrozen copy. */
 static bool would_jump_on_unfreezing(const Layer *layer, const StateInstance *source)
 {
     return source->frozen && source_tree(layer, source)->node_count > 1;
@@ -200,6 +202,7 @@ static void freeze(const Layer *layer, StateInstance *source)
 
 bool fade_begin(const GraphRun *run, int index, int state, const TransitionSpec *spec)
 {
+    assert(run->graph->layers[index].states[state].first_child == NO_STATE);
     const Layer *layer = &run->graph->layers[index];
     LayerState *runtime = layer_state(run->state, layer);
     Arena *scratch = run->hooks->scratch(run->owner);
@@ -238,6 +241,7 @@ bool fade_begin(const GraphRun *run, int index, int state, const TransitionSpec 
 void fade_start_source(const GraphRun *run, const Layer *layer, StateInstance *source,
                        double seconds)
 {
+    assert(!source->started);
     tree_compute_weights(run, layer, source, 0);
     tree_seek(layer, source, seconds, run->graph->tick_rate);
     source->started = true;

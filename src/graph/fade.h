@@ -1,12 +1,12 @@
-/* The sources of a layer, and how one gives way to the next. */
+/* Cross-fades and inertialization between the states that a layer plays, which are its sources. */
 #pragma once
 #include "graph/run_context.h"
 
-/* Makes `state`, which has no children, the layer's current source, and starts the move's fade.
- * Returns whether it is a new source, which must then be started with fade_start_source. */
+/* Makes `state`, which has no children, the layer's current source, and starts the transition's
+ * fade. Returns whether it is a new source, which must then be started with fade_start_source. */
 bool fade_begin(const GraphRun *run, int layer, int state, const TransitionSpec *spec);
 
-/* Weighs a new source, and puts it at its start. */
+/* Computes a new source's weights, and puts it at its start. */
 void fade_start_source(const GraphRun *run, const Layer *layer, StateInstance *source,
                        double seconds);
 

@@ -7,7 +7,7 @@
 #include "math/exact.h"
 #include "math/rotations.h"
 
-/* Radians a second at which a jump is taken out, unless a fade is in more of a hurry. */
+/* Radians a second at which a jump is taken out, unless a fade needs it faster. */
 static const double CATCH_UP_SPEED = 2 * PI;
 
 /* A joint set, which stays NULL while it is empty. */
@@ -175,8 +175,8 @@ static Quat catch_up(Quat shown, const TrackedRotation *tracked, CatchUp pace)
     double size = glms_vec3_norm(gap), step = CLAMP(size * pace.part, pace.min, pace.max);
     if (size <= step)
         return (Quat){0};
-    Vec3 turn = glms_vec3_add(blended, glms_vec3_scale(gap, (float)(1 - step / size)));
-    return quat_mul(quat_from_rotation_vector(turn), tracked->destination);
+    Vec3 rotation = glms_vec3_add(blended, glms_vec3_scale(gap, (float)(1 - step / size)));
+    return quat_mul(quat_from_rotation_vector(rotation), tracked->destination);
 }
 
 /* `made` is what the kernels give. `joints` may be NULL for all. */

@@ -1,4 +1,4 @@
-/* Keeps rotations continuous where blending them the short way round would flip.
+/* Keeps rotations continuous where blending them by the shortest arc would flip.
  *
  * The pose kernels add each rotation on the side of those before it. That is right while all are
  * less than 180 degrees apart. Past that, the result depends on their order, and jumps when the
@@ -15,7 +15,7 @@ static inline bool flips_are_possible_alone(const Layer *layer, const LayerState
            (runtime->weight > 0 && (runtime->weight < 1 || layer->has_soft_mask));
 }
 
-/* A quick look before the clocks move, which on most ticks shows that nothing can flip. */
+/* A cheap test before the clocks move, which on most ticks shows that nothing can flip. */
 static inline bool flips_are_possible(const Graph *graph, const GraphState *state)
 {
     for (int index = 0; index < graph->layer_names.count; index++) {

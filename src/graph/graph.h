@@ -22,14 +22,14 @@ typedef struct {
 
 typedef enum { EDGE_INSTANT, EDGE_LOW, EDGE_HIGH } EdgeKind;
 
-/* An event, or one end of a ranged event, placed by its cycle's phase. */
+/* An event, or one end of a ranged event, placed by its sync group's phase. */
 typedef struct {
     EdgeKind kind;
     int slot;
     double at, other_end;
 } EventEdge;
 
-/* The n-th occurrence of an event in a cycle, which its clips share so that it fires once. */
+/* The n-th occurrence of an event in a sync group, which its clips share so that it fires once. */
 typedef struct {
     const char *name, *end_name;
     int group, occurrence;
@@ -41,7 +41,8 @@ typedef struct {
     double duration;
     Value speed;
     bool reversed;
-    const double *knots;    /* its own phase at each of the cycle's knots; NULL if they are equal */
+    const double
+        *knots; /* its own phase at each of the sync group's knots; NULL if they are equal */
     const RootTrack *root;  /* NULL if it does not travel */
     const EventEdge *edges; /* ascending */
     int edge_count;
@@ -52,7 +53,7 @@ typedef struct {
     double at;
 } Marker;
 
-/* The leaves that share one clock. */
+/* A sync group: the leaves (clips) of a tree that share one clock. A cycle is one pass of it. */
 typedef struct {
     int first_leaf, leaf_count;
     bool loop;
@@ -67,7 +68,7 @@ typedef struct {
     int marker_count;
 } SyncGroup;
 
-/* What a state plays. No nodes: nothing. */
+/* The blend tree that a state plays. With no nodes, it plays nothing. */
 typedef struct {
     const Node *nodes;
     const ClipNode *leaves;
@@ -89,7 +90,7 @@ typedef struct {
     int32_t locked; /* not interruptible */
 } Fade;
 
-/* How a state is entered. */
+/* How a state is entered, by a transition or by `go`. */
 typedef struct {
     int32_t target;
     bool restart, freeze, sync, seek;
@@ -108,7 +109,7 @@ typedef struct {
 
 typedef struct {
     TransitionSpec spec;
-    Value fade;  /* the move's seconds, read when it is taken */
+    Value fade;  /* the fade's seconds, read when it is taken */
     int trigger; /* a param, or -1 */
     const Condition *conditions;
     int condition_count;
@@ -173,7 +174,7 @@ typedef struct {
     const int *triggers, *smoothed;
     int trigger_count, smoothed_count;
     bool has_on_stay, has_transitions, has_updates, travels;
-    size_t state_size, hashed_size; /* the layers' memos lie between the two */
+    size_t state_size, hashed_size; /* the layers' weight caches lie between the two */
     int max_ops;                    /* in any recipe */
 } Graph;
 

@@ -57,7 +57,7 @@ void hemispheres_choose_on_line(const Quat *rotations, int count, float *signs)
     }
 }
 
-/* tan^2 of half the angle, so that several small turns cost less than one wide one. */
+/* tan^2 of half the angle, so that several small rotations cost less than one wide one. */
 static double link_cost(Quat from, Quat to)
 {
     return 1 / (closeness(from, to) + 1e-6) - 0.999 + tie_break(from);
@@ -69,6 +69,7 @@ static double link_cost(Quat from, Quat to)
 void hemispheres_choose_by_links(const Quat *rotations, const uint64_t *neighbours, int count,
                                  Quat rest, float *signs)
 {
+    assert(count <= MAX_LINKED_ENTRIES);
     const double dijkstra = 0.9, detour = 1e8;
     assert(count <= MAX_LINKED_ENTRIES);
     double distances[MAX_LINKED_ENTRIES];

@@ -1,7 +1,7 @@
 /* Chooses between q and -q for each rotation of a blend, from the rotations alone. So the blend is
  * continuous in its weights, and the same in any order.
  *
- * Entries that play together go the short way round wherever all of them can. They cannot if the
+ * Entries that play together take the shortest arc wherever all of them can. They cannot if the
  * short ways between them add up to a whole turn, as for -100, 0 and 100 degrees. Then a pair that
  * is far apart, or far from the central entry, goes the long way.
  *

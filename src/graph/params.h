@@ -1,7 +1,8 @@
 /* Params, and the values that are read from them.
  *
- * An actor keeps its numbers in cells. A param takes one to three, and each Lua function that gives
- * a number has one for its last result, so that a pose depends on the actor's state alone. */
+ * An actor keeps its numbers in an array of doubles, its *cells*. A param takes one to three, and
+ * each Lua function that gives a number has one for its last result, so that a pose depends on the
+ * actor's state alone. */
 #pragma once
 #include "base/names.h"
 
@@ -71,7 +72,7 @@ void param_write(const Param *param, double *cells, const ParamValue *value, boo
 /* One tick of smoothing. */
 void param_approach(const Param *param, double *cells);
 
-/* Around the choice of transitions: shows a trigger that has been fired, and then uses it up or
+/* Around the choice of transitions: shows a trigger that has been fired, and then consumes it or
  * ages it. trigger_age returns whether it expired unused. */
 void trigger_show(const Param *trigger, double *cells);
 bool trigger_age(const Param *trigger, double *cells, bool consumed);

@@ -4,6 +4,6 @@
 #include "graph/graph.h"
 #include "pose/recipe.h"
 
-/* Completes `layers`, the array that the graph points to, and their digests. */
+/* Completes `layers`, the array that the graph points to, and their StateDependencies. */
 void rotation_bounds_prepare(Arena *arena, const Graph *graph, Layer *layers,
                              const PoseLibrary *library, int clip_count);

@@ -72,7 +72,7 @@ void graph_stop(const GraphRun *run)
     graph_release(run);
 }
 
-/* A state entered under a metronome starts in step, since its fade hides the jump. */
+/* A state entered under a metronome starts in sync, since its fade hides the jump. */
 static void start_in_sync(const GraphRun *run, const Layer *layer, StateInstance *source,
                           SyncSource leader)
 {
@@ -174,7 +174,7 @@ __attribute__((noinline)) static void advance_with_flips(const GraphRun *run)
     arena_rewind(scratch, mark);
 }
 
-/* Inlining all of it drops the look for flips from the usual path. */
+/* Inlining all of it drops the test for flips from the usual path. */
 __attribute__((flatten)) void graph_advance(const GraphRun *run)
 {
     if (run->graph->has_updates)
@@ -185,7 +185,8 @@ __attribute__((flatten)) void graph_advance(const GraphRun *run)
         advance(run, NULL);
 }
 
-/* Travel is blended as the pose is: a state without `play` lets that of lower layers through. */
+/* Root motion is blended as the pose is: a state without `play` lets that of lower layers through.
+ */
 static RootDelta layer_root_motion(const Layer *layer, const LayerState *runtime, RootDelta below)
 {
     RootDelta own = {0};

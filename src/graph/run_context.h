@@ -11,7 +11,7 @@ typedef struct {
     double time, phase;
 } StateInfo;
 
-/* What a layer keeps in step with. */
+/* A clock that another is synchronised with. */
 typedef struct {
     const SyncGroup *group;
     const Clock *clock;

@@ -13,13 +13,13 @@ typedef struct {
     float local_weight; /* within its parent; for what an additive node adds, the amount */
 } NodeWeight;
 
-/* A state that is playing: the current one, or one that is fading out. Its tree's clocks and node
- * weights follow it. */
+/* A state that is playing: the current one, or one that is fading out. Each is a *source* of its
+ * layer's pose. Its tree's clocks, node weights and node state follow it in memory. */
 typedef struct {
     int32_t state;
     bool frozen;
-    bool follows; /* it is kept in step with the current state */
-    bool started; /* it has been weighed and put at its start, which waits for on_enter */
+    bool follows; /* it is synchronised with the current state */
+    bool started; /* it has its weights and has been put at its start, which waits for on_enter */
     bool unused;
     float weight;
     float fade_start_weight; /* its weight when the fade began */
@@ -28,7 +28,7 @@ typedef struct {
     Clock clocks[];
 } StateInstance;
 
-/* What is left of an earlier pose, dying away. */
+/* The offset from an earlier pose, which decays to zero. */
 typedef struct {
     int32_t offset, velocity; /* pool slots; velocity is per tick */
     int32_t ticks;
@@ -47,13 +47,14 @@ typedef struct {
     Fade fade;
     Inertialization inertia;
     TransitionSpec request; /* from `go`; its target is NO_STATE if there is none */
-    /* The metronome: the actor and layer that this layer keeps in step with. */
+    /* The actor and layer that this layer is synchronised with, which scripts call its metronome.
+     */
     uint32_t leader;
     int32_t leader_layer;
     double catch_up; /* cycles a tick */
 } LayerState;
 
-/* Something that happened lately, kept for actor.explain. */
+/* A recent transition or expired trigger, kept for actor.explain. */
 typedef struct {
     int64_t tick;
     int32_t layer; /* -1 for an expired trigger, whose param is `to` */
@@ -64,19 +65,19 @@ typedef struct {
 typedef struct {
     uint64_t random;
     RootDelta travelled;
-    double unapplied[3]; /* travel that was too small for the actor's position to take */
+    double unapplied[3]; /* root motion that was too small for the actor's position to take */
     Inertialization reload;
     int64_t trace_count;
     TraceEntry trace[MAX_TRACE_ENTRIES]; /* a ring */
     double cells[];
 } GraphState;
 
-/* The numbers that a layer's current state was last weighed with. While they stay the same, so do
- * its weights and rates. It changes no result, so it is neither hashed nor saved, and all zeroes is
- * always right. */
+/* The inputs from which the weights of a layer's current state were last computed. While they stay
+ * the same, so do its weights and rates. It changes no result, so it is neither hashed nor saved,
+ * and all zeroes is always right. */
 typedef struct {
     bool is_valid;
-    uint64_t inputs[]; /* the bits of the cells that the state's digest lists */
+    uint64_t inputs[]; /* the bits of the cells that its StateDependencies list */
 } WeightCache;
 
 static inline WeightCache *layer_weight_cache(const GraphState *state, const Layer *layer)

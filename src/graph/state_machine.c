@@ -1,5 +1,7 @@
 #include "graph/state_machine.h"
 
+#include <assert.h>
+
 #include "graph/events.h"
 #include "graph/fade.h"
 #include "graph/tree.h"
@@ -158,6 +160,7 @@ void machine_enter(const GraphRun *run, int index, int depth)
 
 void machine_start(const GraphRun *run, int index, int target, int depth)
 {
+    assert(layer_state(run->state, &run->graph->layers[index])->source_count == 0);
     const Layer *layer = &run->graph->layers[index];
     LayerState *runtime = layer_state(run->state, layer);
     layer_weight_cache(run->state, layer)->is_valid = false;
@@ -173,7 +176,7 @@ static void add_trace_entry(GraphState *state, TraceEntry entry)
     state->trace[state->trace_count++ % MAX_TRACE_ENTRIES] = entry;
 }
 
-/* Starts a source at the move's offset, or at the phase of the state that was left. */
+/* Starts a source at the transition's offset, or at the phase of the state that was left. */
 static void place_source(const GraphRun *run, const Layer *layer, LayerState *runtime,
                          const TransitionSpec *spec, SyncSource left)
 {
@@ -300,6 +303,7 @@ bool graph_choose(const GraphRun *run, Choices *choices)
 
 void graph_take_choice(const GraphRun *run, const Choices *choices, int64_t tick)
 {
+    assert(choices->next_layer > 0 && choices->spec.target != NO_STATE);
     take(run, choices->next_layer - 1, &choices->spec,
          (TraceEntry){.tick = tick, .by_go = choices->by_go});
 }

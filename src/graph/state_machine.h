@@ -12,8 +12,8 @@ typedef enum {
     BLOCK_WINDOW = 32,
 } BlockReason;
 
-/* The Blocks that hold `transition` back, its `when` function aside. `from_any` is for a layer's
- * own. */
+/* The BlockReasons that hold `transition` back, its `when` function aside. `from_any` is for a
+ * layer's own. */
 unsigned machine_blocks(const Graph *graph, const GraphState *state, const Layer *layer,
                         const Transition *transition, bool from_any);
 bool condition_holds(const Condition *condition, const double *cells);
@@ -28,14 +28,14 @@ void machine_enter(const GraphRun *run, int index, int depth);
 /* Gives a layer without sources its first, and enters it from `depth` in. */
 void machine_start(const GraphRun *run, int index, int target, int depth);
 
-/* A quick look, which on most ticks shows that no transition can be taken. */
+/* A cheap test, which on most ticks shows that no transition can be taken. */
 bool graph_is_quiet(const Graph *graph, const GraphState *state);
 
 /* How far one actor has got with a tick's transitions. Choosing is apart from taking, so that all
  * actors can choose before any callback runs. */
 typedef struct {
     bool *asked;    /* for each layer: it had a `go` when the choices began or were renewed */
-    uint8_t *taken; /* for each layer, how many it has made */
+    uint8_t *taken; /* for each layer, how many transitions it has taken */
     bool *consumed; /* for each trigger */
     int next_layer;
     bool is_renewed;
@@ -50,11 +50,11 @@ Choices graph_begin_choices(const GraphRun *run, bool shows_triggers, Arena *scr
  */
 void graph_renew_choices(const GraphRun *run, Choices *choices);
 
-/* Goes on to the next layer that has a move to make. Returns false if there is none. */
+/* Goes on to the next layer that has a transition to take. Returns false if there is none. */
 bool graph_choose(const GraphRun *run, Choices *choices);
 void graph_take_choice(const GraphRun *run, const Choices *choices, int64_t tick);
 
-/* Uses up or ages the triggers. */
+/* Consumes or ages the triggers. */
 void graph_end_choices(const GraphRun *run, const Choices *choices, int64_t tick);
 
 void graph_stay(const GraphRun *run);

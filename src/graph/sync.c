@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 
-/* The stretch between knots that holds `phase`, or that a move in `direction` would enter. */
+/* The segment between knots that holds `phase`, or that a move in `direction` would enter. */
 static int segment_at(const SyncGroup *group, double phase, double direction)
 {
     int segment = 0;
@@ -22,7 +22,7 @@ double leaf_warp(const SyncGroup *group, const ClipNode *leaf, double phase)
     return loops + leaf->knots[i] + (leaf->knots[i + 1] - leaf->knots[i]) * part;
 }
 
-/* The part of the cycle's time that one stretch takes. */
+/* The part of the cycle's time that one segment takes. */
 static double segment_time_fraction(const Tree *tree, const SyncGroup *group,
                                     const NodeWeight *weights, const double *cells, int segment)
 {

@@ -1,11 +1,11 @@
-/* Phases across clips: from a cycle to its leaves, and from one cycle to another. */
+/* Synchronisation by markers: maps a sync group's phase to its clips, and to another group. */
 #pragma once
 #include "base/memory.h"
 #include "graph/state.h"
 
 double leaf_warp(const SyncGroup *group, const ClipNode *leaf, double phase);
 
-/* A leaf's own phase when its cycle is at `phase`. For a loop both count whole cycles, and so may
+/* A leaf's own phase when its group is at `phase`. For a loop both count whole cycles, and so may
  * lie outside 0 to 1. */
 static inline double leaf_phase(const SyncGroup *group, const ClipNode *leaf, double phase)
 {
@@ -35,7 +35,7 @@ static inline float leaf_shown_time(const SyncGroup *group, const ClipNode *leaf
     return (float)(time - advance * leaf->duration);
 }
 
-/* The advance of a cycle with knots, given the `step` it would make without them. Each stretch
+/* The advance of a group with knots, given the `step` it would make without them. Each segment
  * between markers lasts the weighted mean of its lengths in the clips. */
 double sync_warp_step(const Tree *tree, const SyncGroup *group, const NodeWeight *weights,
                       const double *cells, double phase, double step);

@@ -41,7 +41,7 @@ static LayerInputs inputs_at(const GraphRun *run, int index, const GraphState *s
         runtime->weight};
 }
 
-/* What the layer's own rotation goes the short way round from. */
+/* What the layer's own rotation goes by the shortest arc from. */
 static Quat start_of(const PoseLayer *layer, const LayerInputs *inputs, int joint)
 {
     return layer->additive ? QUAT_IDENTITY : inputs->below[joint];

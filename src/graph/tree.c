@@ -34,7 +34,7 @@ SyncSource tree_sync_source(const Layer *layer, const StateInstance *source)
     return (SyncSource){&source_tree(layer, source)->sync_groups[group], &source->clocks[group]};
 }
 
-/* Whether the script plays this cycle backwards for good, so that its start is its end. */
+/* Whether the script always plays this group backwards, so that its start is its end. */
 static bool always_backwards(const Layer *layer, const StateInstance *source,
                              const SyncGroup *group)
 {

@@ -32,7 +32,7 @@ static bool weigh_subtree(const NodeContext *context, int index, double weight)
     return settled;
 }
 
-/* The cycle lasts the weighted mean of its clips' lengths, those of length 0 aside. */
+/* A group's cycle lasts the weighted mean of its clips' lengths, those of length 0 aside. */
 static void set_clock_rate(const GraphRun *run, const Tree *tree, const SyncGroup *group,
                            const NodeWeight *weights, double speed, Clock *clock)
 {

@@ -1,6 +1,8 @@
 /* Turns an actor's graph state into a recipe. */
 #include "graph/write_recipe.h"
 
+#include <assert.h>
+
 #include "graph/node.h"
 #include "graph/sync.h"
 #include "pose/look_back.h"
@@ -182,6 +184,7 @@ __attribute__((noinline)) static int write_any_recipe(const Graph *graph, const 
         put(&writer, OP_BLEND, 1, 0, 1);
         put_inertia(&writer, &state->reload);
     }
+    assert(writer.next - ops <= graph->max_ops);
     return (int)(writer.next - ops);
 }
 

@@ -1,4 +1,5 @@
-/* Poses of part of a graph, which fades and corrections capture. They live in `scratch`. */
+/* Writes an actor's graph state as a recipe (pose/recipe.h), and captures poses of part of a graph
+ * for fades and corrections. Those live in `scratch`. */
 #pragma once
 #include "graph/run_context.h"
 

@@ -57,11 +57,12 @@ Row *pose_measure_offset(Arena *arena, const Skeleton *skeleton, const Row *from
     Row *offset = pose_copy(arena, skeleton, to);
     pose_subtract_rows(skeleton, offset, from);
     for (int joint = 0; joint < skeleton->joint_count; joint++) {
-        Quat turn = quat_mul(pose_rotation(to, joint), quat_inverse(pose_rotation(from, joint)));
-        turn = quat_align(turn, QUAT_IDENTITY);
-        float scale = 1 / (1 + turn.w);
+        Quat rotation =
+            quat_mul(pose_rotation(to, joint), quat_inverse(pose_rotation(from, joint)));
+        rotation = quat_align(rotation, QUAT_IDENTITY);
+        float scale = 1 / (1 + rotation.w);
         pose_set_rotation(offset, joint,
-                          (Quat){{turn.x * scale, turn.y * scale, turn.z * scale, 0}});
+                          (Quat){{rotation.x * scale, rotation.y * scale, rotation.z * scale, 0}});
     }
     return offset;
 }

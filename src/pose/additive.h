@@ -1,11 +1,11 @@
-/* Differences between poses: additive clips, and the offsets that an inertial fade lets die away.
+/* Differences between poses: additive clips, and the offsets that decay during inertialization.
  */
 #pragma once
 #include "pose/clip.h"
 
 /* The clip as changes from the pose `reference`, in `arena`. Its rotations are
- * inverse(reference) * sample in each joint's own space, or with `model_space` the turn from one
- * to the other in the model's. */
+ * inverse(reference) * sample in each joint's own space, or with `model_space` the rotation from
+ * one to the other in the model's. */
 const Clip *clip_make_additive(Arena *arena, const Skeleton *skeleton, const Clip *clip,
                                const Row *reference, bool model_space);
 

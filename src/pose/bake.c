@@ -29,7 +29,7 @@ void bake_pose(const Bake *bake, BakeTime moment, Row *pose)
         apply_channel(bake, &bake->moving[i], moment, pose);
 }
 
-static void sort_out_channels(Bake *bake, const Channel *channels, int count)
+static void split_channels(Bake *bake, const Channel *channels, int count)
 {
     Row *still = pose_copy(bake->scratch, bake->skeleton, bake->skeleton->rest);
     Channel *moving = ARENA_TAKE(bake->scratch, Channel, count);
@@ -66,7 +66,7 @@ const Clip *keyframes_bake(Arena *arena, const Skeleton *skeleton, const Channel
         .value = ARENA_TAKE(&scratch, float, 4 + skeleton->scalar_rows * LANES),
         .scratch = &scratch,
     };
-    sort_out_channels(&bake, channels, channel_count);
+    split_channels(&bake, channels, channel_count);
     BakeTimes timeline = {0};
     const Clip *clip = NULL;
     if (bake_list_keys(&bake, &timeline) && bake_follow_curves(&bake, &timeline))

@@ -1,4 +1,4 @@
-/* The steps of keyframes_bake, which chooses the moments that become frames and then poses them. */
+/* The steps of keyframes_bake, which chooses the times that become frames and then poses them. */
 #pragma once
 #include "base/memory.h"
 #include "pose/keyframes.h"
@@ -24,7 +24,7 @@ typedef struct {
 void bake_pose(const Bake *bake, BakeTime moment, Row *pose);
 
 /* Fills an empty `timeline` with the clip's ends, its keys, both sides of each jump, and moments
- * inside wide turns. Returns false if that is more than the limit. */
+ * inside wide rotations. Returns false if that is more than the limit. */
 bool bake_list_keys(const Bake *bake, BakeTimes *timeline);
 
 /* Adds moments until straight lines between frames follow the cubic channels. Returns false if that

@@ -47,23 +47,24 @@ static float moving_size(const Bake *bake, Transform *model)
     return isfinite(size) && size > 1e-6f ? size : 1;
 }
 
-static bool value_strays(float wanted, float got)
+static bool value_deviates(float wanted, float got)
 {
     return fabsf(wanted - got) > VALUE_TOLERANCE * MAX(1, fabsf(wanted));
 }
 
-static bool joint_strays(const Follower *follower, Transform wanted, Transform got)
+static bool joint_deviates(const Follower *follower, Transform wanted, Transform got)
 {
     float allowed =
         MAX(follower->distance_tolerance, FLOAT_NOISE * glms_vec3_norm(wanted.position));
     return glms_vec3_distance(wanted.position, got.position) > allowed ||
            quat_angle_between(quat_normalize(wanted.rotation), quat_normalize(got.rotation)) >
                TURN_TOLERANCE ||
-           value_strays(wanted.scale.x, got.scale.x) || value_strays(wanted.scale.y, got.scale.y) ||
-           value_strays(wanted.scale.z, got.scale.z);
+           value_deviates(wanted.scale.x, got.scale.x) ||
+           value_deviates(wanted.scale.y, got.scale.y) ||
+           value_deviates(wanted.scale.z, got.scale.z);
 }
 
-static bool joints_stray(const Follower *follower, const Row *from, const Row *to, float t)
+static bool joints_deviate(const Follower *follower, const Row *from, const Row *to, float t)
 {
     const Skeleton *skeleton = follower->bake->skeleton;
     for (int joint = 0; joint < skeleton->joint_count; joint++) {
@@ -73,34 +74,34 @@ static bool joints_stray(const Follower *follower, const Row *from, const Row *t
                              glms_vec3_lerp(a.scale, b.scale, t)};
         place_joint(skeleton, follower->on_line, joint, between);
         place_joint(skeleton, follower->on_curve, joint, pose_joint(follower->probe, joint));
-        if (joint_strays(follower, follower->on_curve[joint], follower->on_line[joint]) ||
+        if (joint_deviates(follower, follower->on_curve[joint], follower->on_line[joint]) ||
             quat_angle_between(a.rotation, b.rotation) > CLIP_MAX_ROTATION_DEGREES * PI / 180)
             return true;
     }
     return false;
 }
 
-static bool scalars_stray(const Follower *follower, const Row *from, const Row *to, float t)
+static bool scalars_deviate(const Follower *follower, const Row *from, const Row *to, float t)
 {
     const Skeleton *skeleton = follower->bake->skeleton;
     for (int scalar = 0; scalar < skeleton->morphs.count + skeleton->curves.count; scalar++) {
         float a = pose_scalar(skeleton, from, scalar), b = pose_scalar(skeleton, to, scalar);
-        if (value_strays(pose_scalar(skeleton, follower->probe, scalar), a + (b - a) * t))
+        if (value_deviates(pose_scalar(skeleton, follower->probe, scalar), a + (b - a) * t))
             return true;
     }
     return false;
 }
 
 /* An S-curve crosses its chord in the middle, so the quarters are tried too. */
-static bool line_strays(const Follower *follower, Frame from, Frame to)
+static bool line_deviates(const Follower *follower, Frame from, Frame to)
 {
     static const float parts[] = {0.5f, 0.25f, 0.75f};
     float span = to.time - from.time;
     for (int i = 0; i < COUNT_OF(parts); i++) {
         float time = from.time + span * parts[i], t = (time - from.time) / span;
         bake_pose(follower->bake, (BakeTime){time, time == to.time}, follower->probe);
-        if (joints_stray(follower, from.pose, to.pose, t) ||
-            scalars_stray(follower, from.pose, to.pose, t))
+        if (joints_deviate(follower, from.pose, to.pose, t) ||
+            scalars_deviate(follower, from.pose, to.pose, t))
             return true;
     }
     return false;
@@ -122,7 +123,7 @@ static void add_moments_between(Follower *follower, Frame from, Frame to, int ha
 {
     BakeTime moment = {.time = from.time + (to.time - from.time) / 2};
     bool divisible = halvings < MAX_HALVINGS && from.time < moment.time && moment.time < to.time;
-    if (!divisible || !has_room(follower) || !line_strays(follower, from, to))
+    if (!divisible || !has_room(follower) || !line_deviates(follower, from, to))
         return;
     ArenaMark mark = arena_mark(follower->bake->scratch);
     Frame middle = new_frame(follower->bake, moment);

@@ -9,7 +9,7 @@
  * early by this many seconds, and by this part of the gap to its neighbours, whichever is less. */
 static const float SLACK_SECONDS = 4e-6f, SLACK_OF_GAP = 5e-5f;
 
-/* The sampler's errors add up along a chain, so chains longer than this get narrower turns. */
+/* The sampler's errors add up along a chain, so chains longer than this get narrower rotations. */
 enum { LONG_CHAIN = 16 };
 
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
 
 typedef LIST(Mark) Marks;
 
-static double widest_turn(const Bake *bake)
+static double max_rotation_step(const Bake *bake)
 {
     const Skeleton *skeleton = bake->skeleton;
     int *lengths = ARENA_TAKE(bake->scratch, int, skeleton->joint_count), longest = 0;
@@ -47,14 +47,14 @@ static Mark mark_key(const Channel *channel, int key)
 }
 
 /* Cuts by halving, so that channels with the same keys share the new frames. */
-static void mark_turn_before(Marks *marks, const Channel *channel, int key, double widest)
+static void mark_rotation_before(Marks *marks, const Channel *channel, int key, double widest)
 {
     Quat from, to;
     memcpy(from.raw, channel_key(channel, key - 1), sizeof from.raw);
     memcpy(to.raw, channel_key(channel, key), sizeof to.raw);
-    double turn = quat_angle_between(quat_normalize(from), quat_normalize(to));
+    double rotation = quat_angle_between(quat_normalize(from), quat_normalize(to));
     int pieces = 1;
-    while (turn > widest * pieces)
+    while (rotation > widest * pieces)
         pieces *= 2;
     double start = channel->times[key - 1], span = channel->times[key] - start;
     for (int piece = 1; piece < pieces; piece++)
@@ -69,7 +69,7 @@ static bool mark_channel(const Bake *bake, Marks *marks, const Channel *channel,
             return false;
         LIST_PUSH(*marks, mark_key(channel, key));
         if (turns && key > 0)
-            mark_turn_before(marks, channel, key, widest);
+            mark_rotation_before(marks, channel, key, widest);
         if (channel->times[key] > bake->duration)
             break;
     }
@@ -106,7 +106,7 @@ static void merge_marks(const Bake *bake, Marks *marks, BakeTimes *timeline)
 bool bake_list_keys(const Bake *bake, BakeTimes *timeline)
 {
     Marks marks = {0};
-    double widest = widest_turn(bake);
+    double widest = max_rotation_step(bake);
     bool fits = true;
     for (int i = 0; i < bake->moving_count && fits; i++)
         fits = mark_channel(bake, &marks, &bake->moving[i], widest);

@@ -1,5 +1,6 @@
 #include "pose/clip.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -35,7 +36,8 @@ static int unit_row(RowSpan span, int component)
 }
 
 /* Puts each rotation on the side of the one before, so the sampler need not look at signs. */
-static void tidy_frame(const Skeleton *skeleton, const Row *neutral, const Row *before, Row *pose)
+static void normalise_frame(const Skeleton *skeleton, const Row *neutral, const Row *before,
+                            Row *pose)
 {
     for (int joint = 0; joint < skeleton->joint_count; joint++) {
         Transform key = pose_joint(pose, joint);
@@ -340,9 +342,10 @@ static const Clip *build_clip(Packer packer, const Row *neutral, const float *ti
 const Clip *clip_pack(Arena *arena, const Skeleton *skeleton, const Row *neutral,
                       const float *times, Row *poses, int count)
 {
+    assert(count >= 1 && times[0] == 0);
     for (size_t frame = 0; frame < (size_t)count; frame++) {
         Row *pose = poses + frame * skeleton->row_count;
-        tidy_frame(skeleton, neutral, frame ? pose - skeleton->row_count : neutral, pose);
+        normalise_frame(skeleton, neutral, frame ? pose - skeleton->row_count : neutral, pose);
     }
     Packer packer = {arena, skeleton, poses, .frame_count = (size_t)count};
     return build_clip(packer, neutral, times, false);

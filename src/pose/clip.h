@@ -56,8 +56,8 @@ typedef struct {
 } ClipCursor;
 
 /* Packs `count` >= 1 poses, laid end to end, at ascending `times` that start at 0. Their rotations
- * are unit length, and `poses` is used up. Tracks that stay at `neutral` (the skeleton's rest or
- * identity pose) take no memory. */
+ * are unit length, and `poses` is overwritten. Tracks that stay at `neutral` (the skeleton's rest
+ * or identity pose) take no memory. */
 const Clip *clip_pack(Arena *arena, const Skeleton *skeleton, const Row *neutral,
                       const float *times, Row *poses, int count);
 

@@ -268,7 +268,8 @@ WIDE_INLINE WideQuat half_turn_of(WideQuat q)
     return wquat_normalize(q);
 }
 
-/* slerp(identity, q, t). The series needs a small angle, so it works on an eighth of the turn. */
+/* slerp(identity, q, t). The series needs a small angle, so it works on an eighth of the rotation.
+ */
 WIDE_INLINE WideQuat part_of_turn(WideQuat q, Wide t)
 {
     WideQuat eighth = wquat_scale(q, wide_flip(wide(1), q.w));
@@ -290,7 +291,8 @@ WIDE_INLINE WideTransform add_joints(WideTransform base, WideTransform delta, Wi
                            wvec_mul(base.scale, wvec_lerp(wvec(1, 1, 1), delta.scale, weight))};
 }
 
-/* An offset holds its turns as modified Rodrigues parameters, which scale without trigonometry. */
+/* An offset holds its rotations as modified Rodrigues parameters, which scale without trigonometry.
+ */
 WIDE_INLINE WideTransform offset_joints(WideTransform base, WideTransform offset, Wide amount)
 {
     WideQuat p = wquat_scale(offset.rotation, amount);

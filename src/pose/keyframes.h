@@ -29,7 +29,7 @@ bool channel_keys_differ(const Channel *channel, int a, int b);
 bool channel_is_constant(const Channel *channel);
 
 /* Bakes channels over the rest pose into a clip that runs from 0 to `duration`; later keys are cut
- * off. Every key and jump is kept, and frames are added where curves or wide turns need them.
+ * off. Every key and jump is kept, and frames are added where curves or wide rotations need them.
  * The result lives in `arena`. Returns NULL and sets `err` if it would be unreasonably large. */
 const Clip *keyframes_bake(Arena *arena, const Skeleton *skeleton, const Channel *channels,
                            int channel_count, float duration, Error *err);

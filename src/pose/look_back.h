@@ -1,4 +1,5 @@
-/* Tells motion from a jump: a cut, a weight that leaps, a loop's seam or a stepped key.
+/* Tells continuous motion from a discontinuity, or jump: a cut, a weight that leaps, a loop's seam
+ * or a stepped key.
  *
  * A graph can write its recipe with the clocks one tick back, and everything else as it is now.
  * Such an *earlier* recipe has the same ops, and its times may lie outside their clips. If nothing

@@ -1,5 +1,6 @@
 #include "pose/mesh.h"
 
+#include <assert.h>
 #include <string.h>
 
 static void add_target(const MorphTarget *target, float weight, Vec3 *positions, Vec3 *normals)
@@ -31,7 +32,7 @@ static Vec3 combine(Vec3 x, Vec3 y, Vec3 z, Vec3 amounts)
 }
 
 /* By the cofactors, which keep a normal square to its surface under uneven scale. */
-static Vec3 turn_normal(Vec3 x, Vec3 y, Vec3 z, Vec3 normal)
+static Vec3 transform_normal(Vec3 x, Vec3 y, Vec3 z, Vec3 normal)
 {
     Vec3 across = glms_vec3_cross(y, z);
     Vec3 turned = combine(across, glms_vec3_cross(z, x), glms_vec3_cross(x, y), normal);
@@ -59,7 +60,7 @@ void mesh_deform(const Mesh *mesh, const Skeleton *skeleton, const Row *pose,
         positions[vertex] =
             glms_vec3_add(combine(x, y, z, positions[vertex]), VEC3(m[12], m[13], m[14]));
         if (normals)
-            normals[vertex] = turn_normal(x, y, z, normals[vertex]);
+            normals[vertex] = transform_normal(x, y, z, normals[vertex]);
     }
 }
 
@@ -74,6 +75,7 @@ static MorphDelta difference_at(const Mesh *base, const Mesh *sculpt, int vertex
 
 MorphTarget mesh_difference(Arena *arena, const Mesh *base, const Mesh *sculpt, int morph)
 {
+    assert(base->vertex_count == sculpt->vertex_count);
     int count = 0;
     for (int vertex = 0; vertex < base->vertex_count; vertex++)
         count += morph_delta_moves(difference_at(base, sculpt, vertex));

@@ -18,7 +18,7 @@ const Quat *model_space_blend(const Skeleton *skeleton, const bool *groups, cons
                               const Row *over, const PoseLayer *layer, float weight, Arena *scratch)
 {
     const Quat *below = model_space_rotations(skeleton, groups, base, scratch);
-    /* An additive pose for such a layer holds model-space turns already. */
+    /* An additive pose for such a layer holds model-space rotations already. */
     const Quat *above =
         layer->additive ? NULL : model_space_rotations(skeleton, groups, over, scratch);
     Quat *blended = ARENA_NEW(scratch, Quat, skeleton->joint_count);

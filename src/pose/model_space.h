@@ -1,6 +1,6 @@
 /* Layers that blend rotations in model space, so that an aim holds while the hips sway. */
 #pragma once
-#include "pose/recipe.h"
+#include "pose/layer.h"
 
 /* The model-space rotation of each joint in `groups`, in `arena`. */
 Quat *model_space_rotations(const Skeleton *skeleton, const bool *groups, const Row *pose,

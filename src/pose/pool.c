@@ -1,5 +1,6 @@
 #include "pose/pool.h"
 
+#include <assert.h>
 #include <string.h>
 
 static void add_slot(PosePool *pool, const Skeleton *skeleton)
@@ -22,6 +23,7 @@ int pool_store(PosePool *pool, const Skeleton *skeleton, const Row *pose)
 
 void pool_release(PosePool *pool, int *slot)
 {
+    assert(*slot >= 0 && *slot <= pool->poses.count);
     if (*slot)
         LIST_PUSH(pool->released, *slot);
     *slot = 0;

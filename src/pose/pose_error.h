@@ -14,10 +14,10 @@ typedef struct {
     float scalar;
 } PoseError;
 
-/* Between two places of a joint, in model space. `shell` is for the joint at `rest`. */
+/* Between two transforms of a joint, in model space. `shell` is for the joint at `rest`. */
 PoseError joint_error(Transform wanted, Transform got, Transform rest, float shell);
 
-/* Keeps the worst deviation over many pairs of poses. */
+/* Keeps the worst error over many pairs of poses. */
 typedef struct {
     const Skeleton *skeleton;
     float shell;

@@ -9,7 +9,7 @@ static const float SCALAR_TOLERANCE = 5e-5f;
 /* Keys that take less than this are left exact. */
 enum { SMALL_KEYS = 4096 };
 
-static bool halves_well(const Skeleton *skeleton, const Clip *clip, float max_error)
+static bool is_within_error(const Skeleton *skeleton, const Clip *clip, float max_error)
 {
     Arena scratch = {0};
     const Clip *halved = clip_copy(&scratch, skeleton, clip, true);
@@ -33,5 +33,5 @@ static bool halves_well(const Skeleton *skeleton, const Clip *clip, float max_er
 const Clip *clip_quantize(Arena *arena, const Skeleton *skeleton, const Clip *clip, float max_error)
 {
     bool large = clip->frame_size * (size_t)clip->frame_count >= SMALL_KEYS;
-    return clip_copy(arena, skeleton, clip, large && halves_well(skeleton, clip, max_error));
+    return clip_copy(arena, skeleton, clip, large && is_within_error(skeleton, clip, max_error));
 }

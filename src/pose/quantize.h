@@ -1,4 +1,4 @@
-/* The last step before a clip is played: halving its keys, where that cannot be seen. */
+/* Quantizes a clip's keys from 32 bits to 16, where that cannot be seen. */
 #pragma once
 #include "pose/clip.h"
 

@@ -1,7 +1,7 @@
 /* A recipe says how to make a pose: a short list of stack operations, leaves first. Graphs write
  * recipes, and anyone who needs the pose evaluates one, on any thread and without Lua. */
 #pragma once
-#include "pose/kernels.h"
+#include "pose/layer.h"
 #include "pose/pool.h"
 
 typedef enum {
@@ -33,17 +33,6 @@ typedef struct {
     const Op *ops;
     int count;
 } Recipe;
-
-typedef struct {
-    bool additive, model_space;
-    Mask mask;
-    const bool *groups; /* those that must be sampled for this mask */
-} PoseLayer;
-
-static inline float pose_layer_mask(const PoseLayer *layer, int joint)
-{
-    return layer->mask ? layer->mask[joint / LANES].lane[joint % LANES] : 1;
-}
 
 /* What the indexes in a character's recipes refer to. Immutable. */
 typedef struct {

@@ -24,13 +24,13 @@ RootDelta root_delta_then(RootDelta first, RootDelta second)
     return (RootDelta){first.x + second.x, first.z + second.z, first.yaw + second.yaw};
 }
 
-/* The twist of `turn` about +Y, on the branch nearest to `before`. */
-static double twist_near(Quat turn, double before)
+/* The twist of `rotation` about +Y, on the branch nearest to `before`. */
+static double twist_near(Quat rotation, double before)
 {
     /* Upside down, as in a somersault, the twist means nothing. */
-    if (turn.w * turn.w + turn.y * turn.y < 0.01f)
+    if (rotation.w * rotation.w + rotation.y * rotation.y < 0.01f)
         return before;
-    double twist = 2 * exact_atan2(turn.y, turn.w);
+    double twist = 2 * exact_atan2(rotation.y, rotation.w);
     return twist - 2 * PI * floor((twist - before) / (2 * PI) + 0.5);
 }
 

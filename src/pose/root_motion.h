@@ -2,7 +2,8 @@
 #pragma once
 #include "pose/clip.h"
 
-/* A move on the ground: along the mover's own X and Z, then a turn about +Y, in radians. */
+/* A displacement on the ground: along the actor's own X and Z, then a rotation about +Y, in
+ * radians. */
 typedef struct {
     double x, z, yaw;
 } RootDelta;
@@ -20,12 +21,12 @@ typedef struct RootTrack RootTrack;
 
 typedef struct {
     int joint;
-    bool yaw;    /* false leaves the turning in the pose */
+    bool yaw;    /* false leaves the yaw in the pose */
     float scale; /* from the file's units to model space */
 } RootSettings;
 
-/* Returns the clip with its root held over its first spot, and sets `*track` to what was taken out.
- * A clip that goes nowhere comes back as it is, with no track. Both live in `arena`. */
+/* Returns the clip with its root held over its first position, and sets `*track` to what was taken
+ * out. A clip that goes nowhere comes back as it is, with no track. Both live in `arena`. */
 const Clip *clip_extract_root(Arena *arena, const Skeleton *skeleton, const Clip *clip,
                               RootSettings settings, const RootTrack **track);
 

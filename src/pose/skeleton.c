@@ -1,5 +1,7 @@
 #include "pose/skeleton.h"
 
+#include <assert.h>
+
 static int rows_for(int count)
 {
     return (count + LANES - 1) / LANES;
@@ -15,6 +17,7 @@ static Row *identity_pose(Arena *arena, const Skeleton *skeleton)
 
 const Skeleton *skeleton_build(Arena *arena, const SkeletonSpec *spec)
 {
+    assert(spec->joint_count <= MAX_JOINTS);
     Skeleton *skeleton = ARENA_NEW(arena, Skeleton, 1);
     skeleton->joint_count = spec->joint_count;
     skeleton->group_count = rows_for(spec->joint_count);

@@ -43,8 +43,9 @@ typedef struct {
 const Skeleton *skeleton_build(Arena *arena, const SkeletonSpec *spec);
 const Skeleton *skeleton_copy(Arena *arena, const Skeleton *skeleton);
 
-/* A set of groups is a flag for each, then one more for all the scalars; NULL means every one.
- * Adds the group of `joint`, and those that any joint in the set descends from. */
+/* A *group* is LANES consecutive joints. A set of groups is a flag for each, then one more for all
+ * the scalars; NULL means every one. Adds the group of `joint`, and those that any joint in the set
+ * descends from. */
 void skeleton_want_joint(const Skeleton *skeleton, bool *groups, int joint);
 
 /* The same for all of `joints`, which has a flag for each, as a new set in `arena`. */

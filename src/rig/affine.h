@@ -1,5 +1,5 @@
-/* Where joints are in a pose that is being worked on. Frames are full matrices, so positions agree
- * with the final pose's under uneven and negative scales too. */
+/* Model-space transforms of the joints of a pose that a stage is changing. They are full matrices,
+ * so positions agree with the final pose's under uneven and negative scales too. */
 #pragma once
 #include "rig/stage_list.h"
 
@@ -11,13 +11,14 @@ typedef struct {
 
 void affine_descend(const Affine *parent, const Transform *local, Affine *child);
 
-/* Out of the frame, and into it. Nothing comes into a flattened frame but zero. */
+/* From the matrix's space to its parent's, and back. Through a singular matrix, the inverse gives
+ * zero. */
 Vec3 affine_vector(const Affine *frame, Vec3 local);
 Vec3 affine_point(const Affine *frame, Vec3 local);
 Vec3 affine_local_vector(const Affine *frame, Vec3 vector);
 Vec3 affine_local_point(const Affine *frame, Vec3 point);
 
-/* The unit axis of a turn, which a mirror reverses. */
+/* The unit axis of a rotation, which a mirror reverses. */
 Vec3 affine_axis(const Affine *frame, Vec3 local);
 Vec3 affine_local_axis(const Affine *frame, Vec3 axis);
 Quat affine_local_rotation(const Affine *frame, Quat turn);
@@ -26,7 +27,7 @@ Quat affine_local_rotation(const Affine *frame, Quat turn);
 Affine joint_affine(const PoseContext *context, int joint);
 Quat model_space_rotation(const PoseContext *context, int joint);
 
-/* Turns the frame of the joint `from` into that of one at or below it. */
+/* Advances the matrix of the joint `from` into that of one at or below it. */
 void joint_affine_descend(const PoseContext *context, int from, int joint, Affine *frame);
 
 /* Moves a joint, and all below it, by a vector in model space. */

@@ -1,5 +1,6 @@
-/* What the solvers need beyond math/rotations.h. Their trigonometry is as repeatable as
- * math/exact.h, but only as accurate as a float, which makes it many times quicker. */
+/* Angles and rotations for the IK solvers, beyond those of math/rotations.h. Their trigonometry is
+ * as repeatable as math/exact.h, but only as accurate as a float, which makes it many times
+ * quicker. */
 #pragma once
 #include "math/rotations.h"
 
@@ -11,7 +12,7 @@ Quat quick_rotation(Vec3 unit_axis, double radians);
 double quick_angle(Vec3 a, Vec3 b);
 double quick_angle_apart(Quat a, Quat b);
 
-/* As quat_arc, but opposite directions turn about `spare_axis`, as nearly as they can. */
+/* As quat_arc, but opposite directions rotate about `spare_axis`, as nearly as they can. */
 Quat turn_between(Vec3 from, Vec3 to, Vec3 spare_axis);
 
 /* As seen along the unit `axis`, from -pi to pi. */

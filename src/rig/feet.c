@@ -161,7 +161,7 @@ static PelvisNeed latch_leg(LegTick *tick, Foot *foot, const PoseContext *contex
     tick->ankle_lift = ankle.y - leg->ankle_height;
     tick->toe_lift = toe.y - leg->toe_height;
     tick->lift = MAX(MIN(tick->ankle_lift, tick->toe_lift), 0);
-    /* A teleport that was not called one. */
+    /* A move so large that it counts as a teleport. */
     tick->restarts |= glms_vec3_distance(tick->heel, foot->heel) > leg->length;
     lock_foot(tick, foot);
     float ground = foot_follow_ground(tick, foot), floor = foot_floor(foot);

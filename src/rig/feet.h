@@ -1,30 +1,7 @@
-/* The stage that moves feet from the flat floor of their clips onto the ground that is there. */
+/* Foot IK: the stage that moves feet from the flat floor of their clips onto the ground that is
+ * there. */
 #pragma once
-#include "rig/ik_chain.h"
-
-/* The stage's inputs, and then each leg's. */
-enum { FEET_WEIGHT, FEET_LOCK, FEET_ALIGN, FEET_INPUTS };
-enum { LEG_GROUND, LEG_NORMAL, LEG_PLANTED = LEG_NORMAL + 3, LEG_INPUTS };
-
-typedef struct {
-    IkChain chain;
-    int toe;          /* or the ankle again */
-    bool has_ground;  /* among its inputs; otherwise the function knows it */
-    bool has_planted; /* among its inputs; otherwise its height shows it */
-    /* At rest, in metres. Set by feet_make_stage. */
-    float ankle_height, toe_height, length;
-    Vec3 heel; /* the sole below the ankle, in the ankle's space */
-} Leg;
-
-typedef struct {
-    Leg *legs;
-    int leg_count;
-    int pelvis;          /* or -1 to leave it be */
-    int ground_function; /* or 0 */
-    int height_function; /* the same, without the work of finding a normal */
-    float smooth;        /* seconds */
-    float max_step, max_tilt, lock_height, lock_distance; /* metres and radians */
-} Feet;
+#include "rig/feet_settings.h"
 
 /* `feet` must outlive the stage. */
 void feet_make_stage(Feet *feet, const PoseContext *rest, PoseStage *stage);

@@ -39,7 +39,7 @@ static const float GRAZE = 0.25f;
 /* In leg lengths above the pelvis's floor. */
 static const float MAX_FOLD = 0.55f;
 
-/* What bears a foot. */
+/* The ground that supports a foot. */
 typedef struct {
     Ground ground;
     bool is_found;
@@ -87,7 +87,7 @@ static float seconds_to_rise(FootBounds bounds, float speed, float rise)
     return MAX((last_speed - speed) / bounds.acceleration, rise / bounds.speed);
 }
 
-static bool ask_for_ground(const LegTick *tick, int function, Vec3 point, Ground *found)
+static bool query_ground(const LegTick *tick, int function, Vec3 point, Ground *found)
 {
     return function && tick->latching->find_ground(tick->latching->owner, function, point, found);
 }
@@ -110,7 +110,7 @@ static bool is_wall(const LegTick *tick, float before, float height)
 }
 
 /* Where there is no ground, it is level with the actor. Ground under the toes that is higher than
- * the slope under the ankle, as a step is, bears the whole foot. */
+ * the slope under the ankle, as a step is, supports the whole foot. */
 static Support find_support(const LegTick *tick, const Foot *foot, Vec3 held)
 {
     const Feet *feet = tick->feet;
@@ -118,7 +118,7 @@ static Support find_support(const LegTick *tick, const Foot *foot, Vec3 held)
     Vec3 ankle = glms_vec3_add(tick->ankle, offset), toe = glms_vec3_add(tick->toe, offset);
     Ground ground = {(float)tick->inputs[LEG_GROUND], inputs_vector(tick->inputs + LEG_NORMAL)};
     bool is_given = tick->leg->has_ground;
-    bool is_found = is_given || ask_for_ground(tick, feet->ground_function, ankle, &ground);
+    bool is_found = is_given || query_ground(tick, feet->ground_function, ankle, &ground);
     if (!is_found)
         ground = (Ground){tick->latching->placement.position.y, UP};
     Vec3 axis = vec3_unit(glms_vec3_cross(UP, ground.normal));
@@ -128,7 +128,7 @@ static Support find_support(const LegTick *tick, const Foot *foot, Vec3 held)
     Ground under_toe;
     Vec3 to_toe = glms_vec3_sub(tick->toe, tick->ankle);
     if (!is_given && glms_vec3_norm2(to_toe) >= 1e-8f &&
-        ask_for_ground(tick, feet->height_function, toe, &under_toe)) {
+        query_ground(tick, feet->height_function, toe, &under_toe)) {
         float height = under_toe.height - rise_along(ground.normal, to_toe);
         if (height > ground.height && !is_wall(tick, ground.height, height))
             return (Support){{height, ground.normal}, true};
@@ -151,8 +151,8 @@ static Plan plan_ahead(const LegTick *tick, const Foot *foot, Vec3 velocity, Foo
         direction =
             glms_vec3_add(direction, glms_vec3_scale(spacing, MAX(1 - slowing * (float)i, 0)));
         Ground ahead;
-        if (!ask_for_ground(tick, tick->feet->height_function, glms_vec3_add(ankle, direction),
-                            &ahead))
+        if (!query_ground(tick, tick->feet->height_function, glms_vec3_add(ankle, direction),
+                          &ahead))
             continue;
         float height = ahead.height - rise_along(foot->ground.normal, direction);
         if (is_wall(tick, last, height))
@@ -171,7 +171,7 @@ static Plan plan_ahead(const LegTick *tick, const Foot *foot, Vec3 velocity, Foo
 
 /* Whether the foot has met `support` by moving onto a step, and not because the ground rose. If so,
  * changes the last tick's `held` to take back the move, and `support` to what is there. */
-static bool find_way_back(const LegTick *tick, const Foot *foot, Vec3 *held, Support *support)
+static bool find_step_retreat(const LegTick *tick, const Foot *foot, Vec3 *held, Support *support)
 {
     float length = tick->leg->length;
     const Vec3 moves[] = {tick->toe_move, tick->ankle_move};
@@ -211,7 +211,7 @@ static float keep_out(const LegTick *tick, Foot *foot, Vec3 held, Support *suppo
     Support before = *support;
     if (floor >= lowest)
         return lowest;
-    if (!find_way_back(tick, foot, &held, &before))
+    if (!find_step_retreat(tick, foot, &held, &before))
         return support->is_found && foot->unsupported == 0 ? lowest : floor;
     if (lowest - floor < GRAZE * glms_vec3_norm(tick->sole_move))
         return lowest;

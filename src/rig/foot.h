@@ -1,7 +1,7 @@
-/* One foot of the `feet` stage. Its memory is kept in world space, so that it holds while the actor
+/* One foot of the `feet` stage. Its state is kept in world space, so that it holds while the actor
  * moves, and is turned into a change in model space on each tick. */
 #pragma once
-#include "rig/feet.h"
+#include "rig/feet_settings.h"
 
 typedef struct {
     Vec3 ankle, heel, toe; /* where the animation last had them */

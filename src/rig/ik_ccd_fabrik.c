@@ -49,7 +49,7 @@ static bool hold_in_limit(const Solving *s, int at)
            joint_limit_apply(&s->chain->limits[at], &s->limb->local[at].rotation);
 }
 
-/* Turns a joint, as far as it may, to carry the point `from` towards `to`. */
+/* Rotates a joint, as far as it may, to carry the point `from` towards `to`. */
 static void aim(const Solving *s, int at, Vec3 from, Vec3 to)
 {
     Vec3 pin = VEC3(0, 0, 0);
@@ -101,7 +101,7 @@ static void fabrik_pass(const Solving *s)
 
 /* A straight chain that points at a nearer target has no reason to fold one way or the other, and
  * so would not. It is curved a little first. */
-static void buckle(const Solving *s)
+static void bend_if_straight(const Solving *s)
 {
     Vec3 span = work_chain_span(s->limb, 0, s->tip);
     Vec3 direction = glms_vec3_sub(s->goal, work_chain_position(s->limb, 0));
@@ -124,8 +124,8 @@ static void buckle(const Solving *s)
     work_chain_refresh(s->limb, 1, s->limb->count);
 }
 
-/* The turn, as an axis times an angle, that a force on the tip gives one joint. */
-static Vec3 yield_to(const Solving *s, int at, Vec3 force)
+/* The rotation, as an axis times an angle, that a force on the tip gives one joint. */
+static Vec3 rotation_from_force(const Solving *s, int at, Vec3 force)
 {
     Vec3 torque = glms_vec3_cross(work_chain_span(s->limb, at, s->tip), force);
     return is_hinge(s, at) ? glms_vec3_sub(torque, vec3_across(torque, pin_of(s, at))) : torque;
@@ -135,7 +135,8 @@ static Vec3 tip_motion(const Solving *s, const float *freedom, float damping, Ve
 {
     Vec3 motion = glms_vec3_scale(force, damping * s->length * s->length);
     for (int at = 0; at < s->tip; at++) {
-        Vec3 moved = glms_vec3_cross(yield_to(s, at, force), work_chain_span(s->limb, at, s->tip));
+        Vec3 moved = glms_vec3_cross(rotation_from_force(s, at, force),
+                                     work_chain_span(s->limb, at, s->tip));
         motion = glms_vec3_add(motion, glms_vec3_scale(moved, freedom[at]));
     }
     return motion;
@@ -150,7 +151,7 @@ static void closing_step(const Solving *s, float *freedom, float damping)
                        .z = tip_motion(s, freedom, damping, VEC3(0, 0, unit))};
     Vec3 force = glms_vec3_scale(affine_local_vector(&response, gap_of(s)), unit);
     for (int at = 0; at < s->tip; at++) {
-        Vec3 half = glms_vec3_scale(yield_to(s, at, force), freedom[at] / 2);
+        Vec3 half = glms_vec3_scale(rotation_from_force(s, at, force), freedom[at] / 2);
         work_chain_rotate(s->limb, at, (Quat){{half.x, half.y, half.z, 1}});
         freedom[at] = hold_in_limit(s, at) ? freedom[at] / 4 : MIN(freedom[at] * 2, 1);
     }
@@ -187,7 +188,7 @@ static bool close_gap(const Solving *s)
 }
 
 /* One of a series of poses that are spread over what the joints can do. */
-static void start_afresh(const Solving *s, int attempt)
+static void restart_pose(const Solving *s, int attempt)
 {
     for (int at = 0; at < s->tip; at++) {
         /* Steps of the golden ratio leave no large gap, however few are taken. */
@@ -208,7 +209,7 @@ static void start_afresh(const Solving *s, int attempt)
 
 /* Limits, and a chain that has folded flat, can be trapped short of a target that is within reach.
  * Unless another start does reach it, the nearest to the animated pose is kept. */
-static void escape(const Solving *s)
+static void try_other_starts(const Solving *s)
 {
     bool all_cones = s->chain->limits;
     for (int at = 0; all_cones && at < s->tip; at++)
@@ -218,7 +219,7 @@ static void escape(const Solving *s)
     size_t size = sizeof(Transform) * (size_t)s->limb->count;
     const Transform *trapped = arena_copy(s->scratch, s->limb->local, size);
     for (int attempt = 0; attempt < (all_cones ? 1 : FRESH_STARTS); attempt++) {
-        start_afresh(s, attempt);
+        restart_pose(s, attempt);
         if (close_gap(s))
             return;
         memcpy(s->limb->local, trapped, size);
@@ -260,13 +261,13 @@ static void solve(const IkChain *chain, IkWorkChain *limb, const IkRequest *requ
     work_chain_refresh(limb, 0, limb->count);
     for (int i = 0; i < chain->iterations && glms_vec3_norm(gap_of(&s)) > CLOSED * s.length; i++) {
         float gap = glms_vec3_norm(gap_of(&s));
-        buckle(&s);
+        bend_if_straight(&s);
         pass(&s);
         if (fabsf(gap - glms_vec3_norm(gap_of(&s))) < CRAWL * gap)
             break;
     }
     if (!close_gap(&s))
-        escape(&s);
+        try_other_starts(&s);
     if (glms_vec3_norm2(request->bend) > 0)
         face_pole(&s, request->bend);
 }

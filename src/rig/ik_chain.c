@@ -12,7 +12,7 @@ static const double ROLL_EASING = PI / 4;
 /* An animated limb moves faster than a body, so its singularities count as this much nearer. */
 static const double LIMB_LEAD = PI / 6;
 
-/* A straight elbow bends this many times slower than a body turns. */
+/* A straight elbow bends this many times slower than a body rotates. */
 static const double ELBOW_SLOWNESS = 8;
 
 static Vec3 fold_at_rest(Vec3 upper, Vec3 lower, Vec3 forward)
@@ -84,7 +84,7 @@ static void share_twist(const IkChain *chain, int count, Quat root_was, Quat tip
     }
 }
 
-/* What the joint above a socket must do for the socket to do as asked. */
+/* The request for the joint above a socket that puts the socket where it is wanted. */
 static IkRequest request_for_holder(const IkChain *chain, IkRequest request,
                                     const PoseContext *context)
 {
@@ -98,7 +98,7 @@ static IkRequest request_for_holder(const IkChain *chain, IkRequest request,
     return request;
 }
 
-static void turn_tip(IkWorkChain *limb, Quat rotation, const PoseContext *context)
+static void rotate_tip(IkWorkChain *limb, Quat rotation, const PoseContext *context)
 {
     Quat parent = model_space_rotation(context, context->skeleton->parents[limb->joints[0]]);
     for (int i = 0; i < limb->count - 1; i++)
@@ -107,15 +107,15 @@ static void turn_tip(IkWorkChain *limb, Quat rotation, const PoseContext *contex
         quat_normalize(quat_mul(quat_inverse(parent), rotation));
 }
 
-static bool turns_tip(const IkRequest *request)
+static bool rotates_tip(const IkRequest *request)
 {
     return quat_dot(request->rotation, request->rotation) > 0;
 }
 
-/* A socket that must turn is left out, and the joint that holds it is the tip. */
+/* A socket that must rotate is left out, and the joint that holds it is the tip. */
 static int solved_count(const IkChain *chain, const IkRequest *request)
 {
-    return chain->count - (turns_tip(request) && chain->ends_in_socket);
+    return chain->count - (rotates_tip(request) && chain->ends_in_socket);
 }
 
 /* Leaves the limb as it is at full weight. Returns the goal, in its space. */
@@ -127,8 +127,8 @@ static Vec3 solve_limb(const IkChain *chain, IkWorkChain *limb, const IkRequest 
     own.point = affine_local_point(&limb->base, own.point);
     own.bend = affine_local_vector(&limb->base, own.bend);
     chain->solve(chain, limb, &own, context->scratch);
-    if (turns_tip(request))
-        turn_tip(limb, own.rotation, context);
+    if (rotates_tip(request))
+        rotate_tip(limb, own.rotation, context);
     work_chain_store(limb, context, own.weight);
     return own.point;
 }
@@ -156,7 +156,7 @@ void ik_chain_apply(const IkChain *chain, const IkRequest *request, const PoseCo
 }
 
 /* Two bones are singular where the target is opposite to the animated limb or at its root, where a
- * joint turns by half a turn, and where the animated elbow is straight. */
+ * joint rotates by half a turn, and where the animated elbow is straight. */
 static double two_bone_margin(const IkChain *chain, const IkWorkChain *animated,
                               const IkWorkChain *solved, Vec3 to_goal, double extension)
 {

@@ -1,4 +1,4 @@
-/* A line of joints that reaches for a point, and the solvers that make it do so. */
+/* An IK chain, and the solvers that put its tip on a point: two-bone, CCD and FABRIK. */
 #pragma once
 #include "rig/ik_work_chain.h"
 #include "rig/joint_limit.h"
@@ -32,7 +32,8 @@ struct IkChain {
     IkSolver *solve;
     const int *joints; /* from the root to the tip */
     int count;
-    bool ends_in_socket; /* then it is the joint before that turns, to give the tip its rotation */
+    bool
+        ends_in_socket; /* then it is the joint before that rotates, to give the tip its rotation */
     /* For each joint, the axis that it folds about when the pose does not show it, in its parent's
      * space. */
     const Vec3 *folds;
@@ -55,7 +56,7 @@ void ik_chain_claim(const IkChain *chain, const Skeleton *skeleton, PoseStage *s
 
 void ik_chain_apply(const IkChain *chain, const IkRequest *request, const PoseContext *context);
 
-/* The same in two steps, between which the turns of the chain's own joints can be limited. The
+/* The same in two steps, between which the rotations of the chain's own joints can be limited. The
  * second starts from the animated pose again. */
 IkSolution ik_chain_solve(const IkChain *chain, const IkRequest *request,
                           const PoseContext *context);

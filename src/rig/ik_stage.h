@@ -1,4 +1,4 @@
-/* The stage that puts the tip of a chain on a target. */
+/* The IK stage, which puts the tip of a chain on a target. */
 #pragma once
 #include "rig/ik_chain.h"
 #include "rig/ik_target.h"

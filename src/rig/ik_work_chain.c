@@ -28,22 +28,22 @@ void work_chain_store(const IkWorkChain *limb, const PoseContext *context, float
     }
 }
 
-static void turn_locally(IkWorkChain *limb, int at, Quat turn)
+static void rotate_locally(IkWorkChain *limb, int at, Quat turn)
 {
     limb->local[at].rotation = quat_normalize(quat_mul(turn, limb->local[at].rotation));
 }
 
 void work_chain_rotate(IkWorkChain *limb, int at, Quat turn)
 {
-    turn_locally(limb, at, at ? affine_local_rotation(&limb->above[at], turn) : turn);
+    rotate_locally(limb, at, at ? affine_local_rotation(&limb->above[at], turn) : turn);
 }
 
 void work_chain_aim(IkWorkChain *limb, int at, Vec3 from, Vec3 to, Vec3 spare_axis)
 {
     const Affine *parent = &limb->above[at];
-    turn_locally(limb, at,
-                 turn_between(affine_local_vector(parent, from), affine_local_vector(parent, to),
-                              affine_local_vector(parent, spare_axis)));
+    rotate_locally(limb, at,
+                   turn_between(affine_local_vector(parent, from), affine_local_vector(parent, to),
+                                affine_local_vector(parent, spare_axis)));
 }
 
 void work_chain_refresh(IkWorkChain *limb, int first, int end)

@@ -1,5 +1,5 @@
-/* A line of joints, taken out of a pose to be solved. It is worked on in the space of its root's
- * parent, where scales further up cannot disturb it. */
+/* A working copy of an IK chain's joints, taken out of a pose to be solved. It is worked on in the
+ * space of its root's parent, where scales further up cannot disturb it. */
 #pragma once
 #include "rig/affine.h"
 
@@ -11,7 +11,7 @@ typedef struct {
     Affine base;   /* the limb's space, in model space */
 } IkWorkChain;
 
-/* Lives in the posing's scratch memory. */
+/* Lives in the context's scratch memory. */
 IkWorkChain work_chain_load(const PoseContext *context, const int *joints, int count);
 
 /* Blends the rotations into the pose. A limb that is not finite changes nothing. */
@@ -27,7 +27,7 @@ static inline Vec3 work_chain_span(const IkWorkChain *limb, int from, int to)
     return glms_vec3_sub(work_chain_position(limb, to), work_chain_position(limb, from));
 }
 
-/* Each turns one joint. Frames from there on are out of date until they have been refreshed. */
+/* Each rotates one joint. Frames from there on are out of date until they have been refreshed. */
 void work_chain_rotate(IkWorkChain *limb, int at, Quat turn);
 void work_chain_aim(IkWorkChain *limb, int at, Vec3 from, Vec3 to, Vec3 spare_axis);
 

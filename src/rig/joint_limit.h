@@ -1,4 +1,4 @@
-/* How far a joint may turn from its rest rotation. */
+/* Cone and hinge limits on a joint's rotation from its rest pose. */
 #pragma once
 #include "math/geometry.h"
 

@@ -1,5 +1,5 @@
-/* Turns are a yaw and a pitch about the body's own axes, so the head does not roll and never goes
- * round by the back. */
+/* Rotations are a yaw and a pitch about the body's own axes, so the head does not roll and never
+ * goes round by the back. */
 #include "rig/look_at.h"
 
 #include "math/exact.h"
@@ -15,7 +15,7 @@ static const double BEHIND = PI / 6, OVERHEAD = PI / 18;
  * that lingers there does not swing it to and fro. */
 static const double HYSTERESIS = PI / 9;
 
-/* Turning moves the tip, and so changes where it must look. */
+/* Rotating moves the tip, and so changes where it must look. */
 enum { MAX_CORRECTIONS = 8 };
 
 typedef struct {
@@ -87,7 +87,7 @@ typedef struct {
     Quat *was, *is; /* in model space: the root's parent, and then each joint */
 } Turning;
 
-static void turn_joints(const Turning *turning, int first, Gaze wanted, double weight)
+static void rotate_joints(const Turning *turning, int first, Gaze wanted, double weight)
 {
     Gaze from = turning->animated;
     Quat to_ahead = quat_inverse(quat_mul(turning->body, gaze_rotation(from)));
@@ -107,8 +107,8 @@ typedef struct {
     double yaw;
 } Directions;
 
-static Directions turn_chain(const LookAt *look, const LookState *state, double last_yaw,
-                             const PoseContext *context)
+static Directions rotate_chain(const LookAt *look, const LookState *state, double last_yaw,
+                               const PoseContext *context)
 {
     int count = look->count, last_to_turn = 0;
     Turning turning = {look, context, .was = ARENA_TAKE(context->scratch, Quat, count + 1),
@@ -135,10 +135,10 @@ static Directions turn_chain(const LookAt *look, const LookState *state, double 
         if (glms_vec3_norm2(direction) == 0 || glms_vec3_distance(direction, last_way) < 1e-5f)
             break;
         wanted = on_side_of(gaze_along(turning.body, direction), last_yaw);
-        turn_joints(&turning, pass ? last_to_turn : 0, within_limits(wanted, state),
-                    state->goal.weight);
+        rotate_joints(&turning, pass ? last_to_turn : 0, within_limits(wanted, state),
+                      state->goal.weight);
         last_way = direction;
-        if (pass && last_to_turn == count - 1) /* turning the tip does not move it */
+        if (pass && last_to_turn == count - 1) /* rotating the tip does not move it */
             break;
     }
     Quat to_body = quat_inverse(turning.body);
@@ -149,12 +149,12 @@ static IkSolution solve(const PoseStage *stage, void *memory, const PoseContext 
 {
     LookState *state = memory;
     bool keeps_side = state->max_yaw >= (float)PI && deltas_are_solved(state->deltas);
-    Directions found = turn_chain(stage->part, state, keeps_side ? state->yaw : 0, context);
+    Directions found = rotate_chain(stage->part, state, keeps_side ? state->yaw : 0, context);
     state->yaw = (float)found.yaw;
     return (IkSolution){.margin = MIN(margin_of(found.animated), margin_of(found.wanted))};
 }
 
-static bool turns_chain(const LookAt *look)
+static bool rotates_chain(const LookAt *look)
 {
     return look->turned[look->count - 1] > 0;
 }
@@ -164,8 +164,8 @@ static double through_range(const GazeRange *range, double angle)
     return angle <= 0 ? 0 : range->output * (angle < range->input ? angle / range->input : 1);
 }
 
-static void turn_eye(const Eye *eye, const Affine *head, Quat facing, const IkGoal *goal,
-                     const PoseContext *context)
+static void rotate_eye(const Eye *eye, const Affine *head, Quat facing, const IkGoal *goal,
+                       const PoseContext *context)
 {
     Vec3 origin = eye->from_joint ? joint_affine(context, eye->joint).origin
                                   : affine_point(head, eye->origin);
@@ -201,14 +201,14 @@ static void apply(const PoseStage *stage, const void *memory, const PoseContext 
         return;
     if (deltas_are_solved(state->deltas))
         deltas_apply(state->deltas, look->joints, look->count, context);
-    else if (turns_chain(look))
-        turn_chain(look, state, 0, context);
+    else if (rotates_chain(look))
+        rotate_chain(look, state, 0, context);
     if (!look->eye_count)
         return;
     Affine head = joint_affine(context, look->head);
     Quat facing = quat_mul(model_space_rotation(context, look->head), look->head_facing);
     for (int i = 0; i < look->eye_count; i++)
-        turn_eye(&look->eyes[i], &head, facing, &state->goal, context);
+        rotate_eye(&look->eyes[i], &head, facing, &state->goal, context);
 }
 
 static void latch(const PoseStage *stage, void *memory, const LatchContext *latching)
@@ -218,7 +218,7 @@ static void latch(const PoseStage *stage, void *memory, const LatchContext *latc
     state->goal = goal_latch(&look->target, stage, latching, NULL);
     state->max_yaw = (float)(CLAMP(latching->inputs[LOOK_MAX_YAW], 0, 180) / 180 * PI);
     state->max_pitch = (float)(CLAMP(latching->inputs[LOOK_MAX_PITCH], 0, 90) / 180 * PI);
-    if (!turns_chain(look))
+    if (!rotates_chain(look))
         return;
     LimitedSolver solver = {look->joints,           look->count,
                             .never_wraps = true,    .solve = solve,

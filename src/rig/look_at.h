@@ -1,4 +1,4 @@
-/* The stage that turns a spine, a neck, a head and its eyes towards a target. */
+/* The stage that rotates a spine, a neck, a head and its eyes towards a target. */
 #pragma once
 #include "rig/ik_target.h"
 
@@ -11,7 +11,8 @@ typedef struct {
     float input, output;
 } GazeRange;
 
-/* A joint that turns by the outputs, or else a scalar for each way that they are added to. */
+/* A joint that rotates by the outputs, or else a scalar for each direction that they are added to.
+ */
 typedef struct {
     int joint;                    /* or -1 */
     int scalars[GAZE_DIRECTIONS]; /* each may be -1 */

@@ -9,7 +9,7 @@ typedef struct {
     bool writes, additive; /* one that does not write only limits */
     int curve;             /* a scalar, or -1 */
     int joint;             /* or -1 */
-    Vec3 axis;             /* unit, in the joint's frame; zero for a turn about any */
+    Vec3 axis;             /* unit, in the joint's frame; zero for a rotation about any */
     float from, to;        /* the radians from rest that give 0 and 1 */
     float min, max;        /* of the final weight, expressions included */
 } MorphDriver;

@@ -6,7 +6,7 @@
 #include "rig/affine.h"
 #include "rig/angles.h"
 
-/* In radians a second: what a snap is slowed to, and how fast a still body may start to turn. */
+/* In radians a second: what a snap is slowed to, and how fast a still body may start to rotate. */
 static const double CATCH_UP_SPEED = 2 * PI, BODY_SPEED = 3 * PI;
 
 /* Within this of a singularity, a solution can move at more than MAX_GAIN times its target. */
@@ -47,7 +47,7 @@ static double animated_motion(const Solving *s)
     return motion;
 }
 
-/* From the last tick's turns. All the joints' angles count as one vector. */
+/* From the last tick's rotations. All the joints' angles count as one vector. */
 static double step_to(const LimitedSolver *solver, const JointDelta *deltas)
 {
     double squares = 0;
@@ -78,7 +78,7 @@ static void shorten_step(const Solving *s, double length)
 
 /* Solves again from the lagging pose, so that the tip is on its target while the shape catches up.
  */
-static void reach_meanwhile(const Solving *s, double max_step)
+static void solve_while_lagging(const Solving *s, double max_step)
 {
     size_t size = sizeof(JointDelta) * (size_t)s->solver->count;
     JointDelta *reaching = arena_copy(s->context.scratch, s->deltas, size);
@@ -90,7 +90,7 @@ static void reach_meanwhile(const Solving *s, double max_step)
         memcpy(s->deltas, reaching, size);
 }
 
-/* Returns whether the turns lag behind the solution. */
+/* Returns whether the rotations lag behind the solution. */
 static bool limit_step(const Solving *s, double motion, double teleported, float seconds)
 {
     double base = CATCH_UP_SPEED * seconds + PI * teleported * teleported * teleported * teleported;
@@ -99,7 +99,7 @@ static bool limit_step(const Solving *s, double motion, double teleported, float
         return false;
     shorten_step(s, catch_up);
     if (s->solver->is_redundant && ((const IkGoal *)s->state)->weight == 1 && seconds > 0)
-        reach_meanwhile(s, max_step + catch_up);
+        solve_while_lagging(s, max_step + catch_up);
     return true;
 }
 

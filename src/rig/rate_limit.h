@@ -1,6 +1,7 @@
-/* Keeps IK from snapping. Every solver has singularities, where a small move of the target gives
- * quite another pose: behind or above a head, opposite to a limb, against a joint's limit. When the
- * solution moves by more than its inputs explain, the joints follow it at a limited speed.
+/* Limits the angular speed of IK, to keep it from snapping. Every solver has singularities, where a
+ * small move of the target gives quite another pose: behind or above a head, opposite to a limb,
+ * against a joint's limit. When the solution moves by more than its inputs explain, the joints
+ * follow it at a limited speed.
  *
  * That takes a solution on every tick, asked for or not. Far from a singularity it is enough to
  * solve now and then, to find how far. */
@@ -9,7 +10,7 @@
 
 /* No pointers or padding. All zero is due. */
 typedef struct {
-    float margin; /* radians that the target or the body may turn by until it is due again */
+    float margin; /* radians that the target or the body may rotate by until it is due again */
     float is_lagging;
     Vec3 target;    /* from the root, along its parent's axes, when last solved */
     float distance; /* to it, but at least half that to the tip */
@@ -18,7 +19,7 @@ typedef struct {
 
 /* All zero in a tick that has not been solved. */
 typedef struct {
-    Quat animated, turn; /* local; the turn comes after the animated rotation */
+    Quat animated, turn; /* local; `turn` comes after the animated rotation */
 } JointDelta;
 
 extern const StateField JOINT_DELTA_FIELDS[];

@@ -77,7 +77,7 @@ static void reshape(const BodyShape *shape, const ShapeState *state, const PoseC
     }
     for (int i = 0; i < shape->child_count; i++) {
         int child = shape->children[i];
-        /* A socket is on the bone's flesh, and so grows with it. */
+        /* A socket is on the surface around the bone, and so grows with it. */
         bool follows = shape->is_inherited || context->skeleton->nodes[child] < 0;
         float undo = follows ? 1 : 1 / state->scale.x;
         Transform local = pose_joint(context->pose, child);

@@ -1,5 +1,6 @@
 #include "rig/stage_list.h"
 
+#include <assert.h>
 #include <string.h>
 
 Vec3 inputs_vector(const double *inputs)
@@ -27,6 +28,7 @@ void stage_read_joint(const Skeleton *skeleton, PoseStage *stage, int joint)
 
 void stage_write_joint(const Skeleton *skeleton, PoseStage *stage, int joint)
 {
+    assert(joint >= 0 && joint < skeleton->joint_count);
     stage_read_joint(skeleton, stage, joint);
     stage->writes[joint / LANES] = true;
 }
@@ -41,6 +43,8 @@ StageList stage_list_prepare(PoseStage *stages, int count)
     StageList list = {.stages = stages, .stage_count = count};
     for (int i = 0; i < count; i++) {
         PoseStage *stage = &stages[i];
+        assert(stage->state_size % sizeof(float) == 0);
+        assert(i == 0 || stage->kind->after_physics || !stages[i - 1].kind->after_physics);
         if (!stage->state_size)
             stage->state_size = sizeof(float) * (size_t)stage->input_count;
         stage->first_input = list.input_count;

@@ -1,7 +1,8 @@
-/* What is done to a pose after its layers: a list of stages, such as a shape or an IK chain.
+/* Pose stages: the passes that change a pose after its layers, such as a shape or an IK chain.
  *
- * Once a tick each stage latches what it needs into its part of the actor's state. Applying it then
- * depends on that and the pose alone, so it waits until someone asks, and can be done again later.
+ * Once a tick each stage latches (copies) the inputs that it needs into its part of the actor's
+ * state. Applying it then depends on that and the pose alone, so it waits until someone asks, and
+ * can be done again later.
  */
 #pragma once
 #include <stddef.h>
@@ -20,8 +21,8 @@ typedef struct {
 typedef struct LatchContext LatchContext;
 typedef struct PoseStage PoseStage;
 
-/* A bound on what a stage does. A joint that was within some distance of the actor's origin, going
- * by way of its bones, is afterwards within that plus `shift` metres, times `growth`. */
+/* A bound on what a stage does. A joint that was within some distance of the actor's origin,
+ * measured along its bones, is afterwards within that plus `shift` metres, times `growth`. */
 typedef struct {
     float shift, growth;
 } BoundsGrowth;
@@ -53,8 +54,8 @@ typedef struct {
     void (*apply)(const PoseStage *stage, const void *state, const PoseContext *context);
     bool after_physics;
     bool starts_with_goal; /* its state does: see rig/ik_target.h */
-    /* Queries pass over an actor by this, so a kind gives it, or says that it only turns joints or
-     * writes scalars. */
+    /* Queries pass over an actor by this, so a kind gives it, or says that it only rotates joints
+     * or writes scalars. */
     BoundsGrowth (*bounds_growth)(const PoseStage *stage, const void *state);
     bool keeps_lengths;
     /* With a `latch`, every member of the state. */
@@ -124,7 +125,7 @@ struct LatchContext {
     bool (*find_ground)(void *owner, int function, Vec3 point, Ground *found);
 };
 
-/* From three inputs, and from four. A rotation is normalised, and zero is no turn. */
+/* From three inputs, and from four. A rotation is normalised, and zero is the identity. */
 Vec3 inputs_vector(const double *inputs);
 Quat inputs_rotation(const double *inputs);
 
