@@ -65,7 +65,7 @@ static void item_leaf(const TableReader *reader, void *item)
     *leaf = (ClipNode){.name = read_string(reader, "name"),
                        .node = read_int(reader, "node"),
                        .clip = read_int(reader, "clip"),
-                       .group = read_int(reader, "cycle"),
+                       .group = read_int(reader, "group"),
                        .duration = read_number(reader, "duration"),
                        .speed = read_value(reader, "speed"),
                        .reversed = read_flag(reader, "reversed"),
@@ -87,9 +87,9 @@ static void item_sync_group(const TableReader *reader, void *item)
                          .loop = read_flag(reader, "loop"),
                          .additive = read_flag(reader, "additive"),
                          .rewinds = read_flag(reader, "rewinds"),
-                         .time_driven = read_flag(reader, "held_at"),
-                         .time = read_value(reader, "held_at"),
-                         .time_span = read_number(reader, "held_span")};
+                         .time_driven = read_flag(reader, "driven_time"),
+                         .time = read_value(reader, "driven_time"),
+                         .time_span = read_number(reader, "time_span")};
     group->knots = READ_LIST(reader, "knots", double, item_double, &group->knot_count);
     group->markers = READ_LIST(reader, "markers", Marker, item_marker, &group->marker_count);
 }
@@ -97,7 +97,7 @@ static void item_sync_group(const TableReader *reader, void *item)
 static void item_slot(const TableReader *reader, void *item)
 {
     *(EventSlot *)item = (EventSlot){read_string(reader, "name"), read_string(reader, "end_name"),
-                                     read_int(reader, "cycle"), read_int(reader, "occurrence")};
+                                     read_int(reader, "group"), read_int(reader, "occurrence")};
 }
 
 static Tree read_tree(const TableReader *reader)
@@ -108,7 +108,7 @@ static Tree read_tree(const TableReader *reader)
     tree.nodes = nodes;
     tree.leaves = READ_LIST(reader, "leaves", ClipNode, item_leaf, &tree.leaf_count);
     tree.sync_groups =
-        READ_LIST(reader, "cycles", SyncGroup, item_sync_group, &tree.sync_group_count);
+        READ_LIST(reader, "sync_groups", SyncGroup, item_sync_group, &tree.sync_group_count);
     tree.slots = READ_LIST(reader, "slots", EventSlot, item_slot, &tree.slot_count);
     lua_pop(reader->lua, 1);
     tree_prepare(&tree, nodes);

@@ -5,7 +5,7 @@ local source = require "animd.common.source"
 
 local check = {}
 
---- Gives the value, tidied; or nil, and what it should have been.
+--- Gives the value, normalised; or nil, and what it should have been.
 ---@alias Checker fun(value: any): any, string?
 
 local LARGEST = 1e15

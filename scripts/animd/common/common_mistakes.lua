@@ -1,4 +1,4 @@
--- What people write out of habit from other tools, or in the wrong place, and what animd calls it.
+-- Hints for common mistakes: other tools' words for animd's, and settings in the wrong place.
 local common_mistakes = {}
 
 --- Other words for each of animd's, in lower case and without underscores.

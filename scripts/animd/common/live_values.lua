@@ -150,7 +150,7 @@ function live.vector(scope, place, setting, written)
   return numbers(scope, place, setting, parts)
 end
 
---- Four values, from a quaternion, a function, or a list of four live numbers. Nil is no turn.
+--- Four values, from a quaternion, a function, or a list of four live numbers. Nil is the identity.
 ---@param scope Scope
 ---@param place Declaration
 ---@param key string

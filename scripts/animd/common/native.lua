@@ -1,4 +1,4 @@
--- What the daemon lends to the modules that it carries. Users' scripts cannot reach it.
+-- The C functions and lists that the built-in modules use. Users' scripts cannot reach it.
 
 ---@class ModelNode: animd.Transform
 ---@field name string

@@ -22,7 +22,7 @@ local clips = {}
 ---@field place Declaration
 ---@field name string
 ---@field node? integer
----@field cycle? integer
+---@field group? integer
 ---@field clip integer
 ---@field duration number
 ---@field loop boolean
@@ -31,8 +31,8 @@ local clips = {}
 ---@field reversed? boolean
 ---@field picked? boolean
 ---@field travels boolean
----@field held_at? CompiledValue
----@field held_span? number
+---@field driven_time? CompiledValue
+---@field time_span? number
 ---@field events Moment[]
 ---@field markers Moment[]
 ---@field knots? number[]
@@ -197,8 +197,8 @@ local function hold(scope, leaf, fields)
     check.fail(leaf.place, "phase", "takes `time` or `phase`, not both")
   end
   local key = fields.phase ~= nil and "phase" or "time"
-  leaf.held_at = scope.params:value(leaf.place, key, fields[key], 0)
-  leaf.held_span = key == "time" and leaf.duration > 0 and leaf.duration or 1
+  leaf.driven_time = scope.params:value(leaf.place, key, fields[key], 0)
+  leaf.time_span = key == "time" and leaf.duration > 0 and leaf.duration or 1
   leaf.loop, leaf.free, leaf.travels = false, true, false
 end
 

@@ -8,7 +8,7 @@ local declare = require "animd.common.declare"
 ---@param place Declaration
 ---@param parts { part: Declaration, weight: number }[]
 ---@return table<integer, number>
-local function weigh_parts(rig, place, parts)
+local function part_weights(rig, place, parts)
   local given = {}
   for _, entry in ipairs(parts) do
     local starts, stops = avatars.mask_bounds(rig, place, entry.part)
@@ -49,7 +49,7 @@ return function(scope, place, written)
       of_joints[scope.rig:joint(place, name)] = check.that(place, name, weight, check.range(0, 1))
     end
   end
-  local of_parts, nodes, inherited = weigh_parts(scope.rig, place, parts), {}, {}
+  local of_parts, nodes, inherited = part_weights(scope.rig, place, parts), {}, {}
   for _, node in ipairs(scope.rig.model.depth_first) do
     local parent = scope.rig.model.nodes[node].parent
     inherited[node] = of_joints[node] or inherited[parent]

@@ -1,4 +1,4 @@
--- How a clip is fitted to the character's body: `retarget`, `avatar`, `ground`, `mirror` and
+-- How a clip is retargeted to the character's body: `retarget`, `avatar`, `ground`, `mirror` and
 -- `corrections`.
 local avatars = require "animd.compiler.avatar"
 local check = require "animd.common.check"

@@ -115,58 +115,58 @@ local function interpolate(from, to, x)
   return to[i] + (to[i + 1] - to[i]) * part
 end
 
----@param cycle table
+---@param group table
 ---@param marked CompiledLeaf[]
-local function warp(cycle, marked)
+local function warp(group, marked)
   local counts = common_counts(marked)
   local lead = common_markers(marked[1], counts)
   if #marked < 2 or #lead == 0 then
     return
   end
-  local shared = extended(match_markers(marked[1], lead, lead), cycle.loop)
-  cycle.knots = { 0 }
+  local shared = extended(match_markers(marked[1], lead, lead), group.loop)
+  group.knots = { 0 }
   for _, marker in ipairs(lead) do
     if marker.at > NEARLY and marker.at < 1 - NEARLY then
-      table.insert(cycle.knots, marker.at)
+      table.insert(group.knots, marker.at)
     end
   end
-  table.insert(cycle.knots, 1)
+  table.insert(group.knots, 1)
   for i = 2, #marked do
     local leaf = marked[i]
-    local own = extended(match_markers(leaf, common_markers(leaf, counts), lead), cycle.loop)
+    local own = extended(match_markers(leaf, common_markers(leaf, counts), lead), group.loop)
     leaf.knots = {}
-    for k, knot in ipairs(cycle.knots) do
+    for k, knot in ipairs(group.knots) do
       leaf.knots[k] = interpolate(shared, own, knot)
     end
   end
 end
 
---- Where a leaf's own phase falls in the cycle. `ends` puts the seam at 1 and not at 0.
----@param cycle table
+--- Where a leaf's own phase falls in its group's. `ends` puts the seam at 1 and not at 0.
+---@param group table
 ---@param leaf CompiledLeaf
 ---@param phase number
 ---@param ends? boolean
 ---@return number
-local function cycle_phase(cycle, leaf, phase, ends)
+local function group_phase(group, leaf, phase, ends)
   if not leaf.knots then
     return phase
-  elseif cycle.loop then
+  elseif group.loop then
     local start = leaf.knots[1] + (ends and NEARLY or -NEARLY)
     phase = phase - math.floor(phase - start)
   end
-  return interpolate(leaf.knots, cycle.knots, phase)
+  return interpolate(leaf.knots, group.knots, phase)
 end
 
 local EDGE_ORDER = { high = 1, instant = 2, low = 3 }
 
---- The n-th event of a name gets the same slot in every leaf of the cycle.
+--- The n-th event of a name gets the same slot in every leaf of the group.
 ---@param tree table
----@param cycle table
+---@param group table
 ---@param leaf CompiledLeaf
-local function place_events(tree, cycle, leaf)
+local function place_events(tree, group, leaf)
   for _, event in ipairs(leaf.events) do
-    event.at = cycle_phase(cycle, leaf, event.at)
-    event.to = event.to and cycle_phase(cycle, leaf, event.to, true)
+    event.at = group_phase(group, leaf, event.at)
+    event.to = event.to and group_phase(group, leaf, event.to, true)
   end
   table.sort(leaf.events, earlier)
   local edges, seen = {}, {}
@@ -174,14 +174,14 @@ local function place_events(tree, cycle, leaf)
     local kind = (event.to and "range " or "instant ") .. event.name
     seen[kind] = (seen[kind] or 0) + 1
     local key = seen[kind] .. kind
-    if not cycle.slots[key] then
-      cycle.slots[key] = #tree.slots
+    if not group.slots[key] then
+      group.slots[key] = #tree.slots
       local end_name = event.to and event.name .. ".end"
       local slot = { name = event.name, end_name = end_name, occurrence = seen[kind] }
-      slot.cycle = leaf.cycle
+      slot.group = leaf.group
       table.insert(tree.slots, slot)
     end
-    local slot, first = cycle.slots[key], event.to and "low" or "instant"
+    local slot, first = group.slots[key], event.to and "low" or "instant"
     table.insert(edges, { kind = first, slot = slot, at = event.at, other_end = event.to })
     if event.to then
       table.insert(edges, { kind = "high", slot = slot, at = event.to, other_end = event.at })
@@ -199,13 +199,14 @@ end
 ---@param loop boolean
 ---@param additive boolean
 function sync_groups.add(tree, leaves, loop, additive)
-  local cycle = { first_leaf = #tree.leaves, leaf_count = #leaves, loop = loop, slots = {} }
-  cycle.additive, cycle.held_at, cycle.held_span = additive, leaves[1].held_at, leaves[1].held_span
-  cycle.rewinds = not loop and not cycle.held_at
+  local group = { first_leaf = #tree.leaves, leaf_count = #leaves, loop = loop, slots = {} }
+  group.additive = additive
+  group.driven_time, group.time_span = leaves[1].driven_time, leaves[1].time_span
+  group.rewinds = not loop and not group.driven_time
   local marked = {}
   for _, leaf in ipairs(leaves) do
-    cycle.rewinds = cycle.rewinds and leaf.picked
-    leaf.cycle = #tree.cycles
+    group.rewinds = group.rewinds and leaf.picked
+    leaf.group = #tree.sync_groups
     tree.nodes[leaf.node + 1].leaf = #tree.leaves
     table.insert(tree.leaves, leaf)
     if #leaves > 1 and (leaf.speed.constant or 0) < 0 then
@@ -217,13 +218,13 @@ function sync_groups.add(tree, leaves, loop, additive)
     end
   end
   if #marked > 0 then
-    cycle.markers = marked[1].markers
-    warp(cycle, marked)
+    group.markers = marked[1].markers
+    warp(group, marked)
   end
   for _, leaf in ipairs(leaves) do
-    place_events(tree, cycle, leaf)
+    place_events(tree, group, leaf)
   end
-  table.insert(tree.cycles, cycle)
+  table.insert(tree.sync_groups, group)
 end
 
 return sync_groups

@@ -197,7 +197,7 @@ end
 --- Loops and one-shots cannot share a clock. Clips of no length go with the first that has one.
 ---@param tree table
 ---@param group SyncGroup
-local function add_cycles(tree, group)
+local function add_sync_groups(tree, group)
   local usual, by_loop = leads_with_loop(group), { [true] = {}, [false] = {} }
   for _, leaf in ipairs(group) do
     if leaf.duration == 0 then
@@ -218,7 +218,7 @@ end
 ---@param context ClipContext
 ---@return table tree, table? description
 return function(scope, place, written, context)
-  local tree = { nodes = {}, leaves = {}, cycles = {}, slots = {} }
+  local tree = { nodes = {}, leaves = {}, sync_groups = {}, slots = {} }
   if written == nil then
     return tree, nil
   end
@@ -226,7 +226,7 @@ return function(scope, place, written, context)
   local root = { scope = scope, tree = tree, groups = { group }, group = group, depth = 1 }
   local _, description = add_node(fork(context, root), place, written)
   for _, synced in ipairs(root.groups) do
-    add_cycles(tree, synced)
+    add_sync_groups(tree, synced)
   end
   return tree, description
 end

@@ -14,7 +14,7 @@ local tokenize = require "animd.diagnostics.tokens"
 
 ---@param characters table[]
 ---@return Vocabulary
-local function vocabulary_of(characters)
+local function known_names(characters)
   local words = { param = {}, state = {} }
   for _, character in ipairs(characters) do
     for _, param in ipairs(character.params) do
@@ -34,15 +34,15 @@ end
 --- A library may ask whether there is a global, since it is written for other hosts too.
 ---@param chunk function
 ---@param path string
----@param complain Complain
-local function find_globals(chunk, path, complain)
+---@param report Complain
+local function find_globals(chunk, path, report)
   bytecode.walk(bytecode.read(chunk), function(prototype)
     for _, use in ipairs(bytecode.globals(prototype)) do
       local is_question = globals.libraries[path] and globals.is_asked_for(use.name, path, use.line)
       if use.is_assigned and not globals.defined[use.name] then
-        complain(use.line, globals.assigned(use.name))
+        report(use.line, globals.assigned(use.name))
       elseif not (globals.is_known(use.name) or is_question) then
-        complain(use.line, globals.undefined(use.name))
+        report(use.line, globals.undefined(use.name))
       end
     end
   end)
@@ -50,15 +50,15 @@ end
 
 --- Lua keeps the last, and says nothing.
 ---@param tokens Token[]
----@param complain Complain
-local function find_repeated_keys(tokens, complain)
+---@param report Complain
+local function find_repeated_keys(tokens, report)
   local openers, lines = nesting.openers(tokens), {}
   for i = 2, #tokens - 1 do
     local key, opener = tokens[i], openers[i]
     if key.kind == "name" and tokens[i + 1].text == "=" and opener and opener.text == "{" then
       local id = opener.at .. key.text
       if lines[id] then
-        complain(key.line, ("this `%s` replaces the one on line %d"):format(key.text, lines[id]))
+        report(key.line, ("this `%s` replaces the one on line %d"):format(key.text, lines[id]))
       end
       lines[id] = key.line
     end
@@ -68,8 +68,8 @@ end
 --- What follows the names that callbacks usually give their first argument.
 ---@param tokens Token[]
 ---@param words Vocabulary
----@param complain Complain
-local function find_slips(tokens, words, complain)
+---@param report Complain
+local function find_name_mistakes(tokens, words, report)
   for i, token in ipairs(tokens) do
     local owner, following = token.text, {}
     for j = i + 1, (owner == "actor" or owner == "world") and math.min(i + 5, #tokens) or 0 do
@@ -79,14 +79,14 @@ local function find_slips(tokens, words, complain)
     local method, first = code:match("^%. (%S+) %( (%S+)")
     method = first ~= owner and method or code:match("^%. (%S+) [\"'{]")
     if method and native.is_method(owner, method) then
-      complain(token.line, ("write %s:%s, with a colon"):format(owner, method))
+      report(token.line, ("write %s:%s, with a colon"):format(owner, method))
     end
     for what, name in pairs {
       param = code:match("^%. params %. (%S+)"),
       state = code:match("^: go %(? ?[\"']([^\"'\\]*)[\"'] [^.]"),
     } do
       if not words[what][name] then
-        complain(token.line, native.report_name(check.keys_of(words[what]), what, name))
+        report(token.line, native.report_name(check.keys_of(words[what]), what, name))
       end
     end
   end
@@ -94,20 +94,20 @@ end
 
 ---@param characters table[]
 return function(characters)
-  local words = vocabulary_of(characters)
+  local words = known_names(characters)
   for path, text in pairs(source.texts) do
     local said, chunk, tokens = {}, load(text, "=", "t"), tokenize(text)
-    local function complain(line, message)
+    local function report(line, message)
       if not said[message] then
         said[message] = true
         native.warn(("%s:%d: %s"):format(path, line, message))
       end
     end
-    -- A script can do without a module that is not sound Lua, by pcall.
+    -- A script can do without a module that is not valid Lua, by pcall.
     if chunk then
-      find_globals(chunk, path, complain)
-      find_repeated_keys(tokens, complain)
-      find_slips(tokens, words, complain)
+      find_globals(chunk, path, report)
+      find_repeated_keys(tokens, report)
+      find_name_mistakes(tokens, words, report)
     end
   end
 end

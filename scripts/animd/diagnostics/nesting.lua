@@ -39,7 +39,7 @@ end
 --- For each closer, how many more of it are wanted than there are.
 ---@param tokens Token[]
 ---@return table<string, integer>
-local function shortfalls(tokens)
+local function missing_closers(tokens)
   local lacking = {}
   for _, token in ipairs(tokens) do
     local closer = nesting.CLOSER[token.text] or IS_CLOSER[token.text] and token.text
@@ -61,7 +61,7 @@ end
 ---@param tokens Token[]
 ---@return string? advice
 function nesting.find_fault(tokens)
-  local lacking, openers = shortfalls(tokens), nesting.openers(tokens)
+  local lacking, openers = missing_closers(tokens), nesting.openers(tokens)
   for i, token in ipairs(tokens) do
     local opener, closes = openers[i], IS_CLOSER[token.text]
     local wanted = opener and nesting.CLOSER[opener.text]

@@ -1,4 +1,4 @@
--- What to do about a syntax error. Lua says only what it expected.
+-- Suggests a fix for a syntax error. Lua says only what it expected.
 local nesting = require "animd.diagnostics.nesting"
 local tokenize = require "animd.diagnostics.tokens"
 
@@ -16,7 +16,7 @@ local CAUSES = {
   { "^malformed number", "a number has no unit or suffix, and one decimal point" },
 }
 
---- The ways of other languages, by the tokens of the line, with a space around each.
+--- The syntax of other languages, by the tokens of the line, with a space around each.
 local HABITS = {
   { " ! = ", "write ~= for !=" },
   { " & & ", "write `and` for &&" },
@@ -72,7 +72,7 @@ local function split(problem)
 end
 
 --- Tries a comma in each gap up to the end of the line that Lua blames, from the last gap back.
---- One that mends the file is taken, or else the one with which Lua reads furthest.
+--- One that fixes the file is taken, or else the one with which Lua reads furthest.
 ---@param text string
 ---@param tokens Token[]
 ---@param line integer

@@ -1,4 +1,4 @@
--- Splits Lua into its words and signs. It takes any text, since it is mostly given broken code.
+-- Splits Lua into tokens. It takes any text, since it is mostly given broken code.
 
 ---@class Token
 ---@field kind "name"|"keyword"|"number"|"string"|"sign"

@@ -6,7 +6,7 @@ local functions = require "animd.common.functions"
 local native = require "animd.common.native"
 
 --- The strings in every function that the script gave. A state or param that one of them mentions
---- is given the benefit of the doubt, as are those in the helpers that they call.
+--- counts as used, as do those in the helpers that they call.
 ---@return table<string, boolean>
 local function mentioned_words()
   local words, seen = {}, {}

@@ -4,7 +4,7 @@ local check = require "animd.common.check"
 local activations = {}
 
 --- A state being current, and unless `slot` is -1, one of its events being open. All are from 0.
----@class Cue
+---@class Activation
 ---@field layer integer
 ---@field state integer
 ---@field slot integer
@@ -22,12 +22,12 @@ local function is_within(layer, state, name)
   return whole:sub(-#name - 1) == "/" .. name or is_within(layer, state.above, name)
 end
 
---- Adds a cue for each state that lies within one of `names`.
----@param found Cue[]
+--- Adds an activation for each state that lies within one of `names`.
+---@param found Activation[]
 ---@param place Declaration
 ---@param layers table[]
 ---@param names? string[]
----@return Cue[] found
+---@return Activation[] found
 function activations.add_states(found, place, layers, names)
   for _, name in ipairs(names or {}) do
     local count, known = #found, {}
@@ -47,7 +47,7 @@ function activations.add_states(found, place, layers, names)
 end
 
 ---@param layers table[]
----@return table<string, Cue[]>
+---@return table<string, Activation[]>
 local function ranged_events(layers)
   local events = {}
   for index, layer in ipairs(layers) do
@@ -63,12 +63,12 @@ local function ranged_events(layers)
   return events
 end
 
---- Adds a cue for each place where one of the ranged events occurs.
----@param found Cue[]
+--- Adds an activation for each place where one of the ranged events occurs.
+---@param found Activation[]
 ---@param place Declaration
 ---@param layers table[]
 ---@param names? string[]
----@return Cue[] found
+---@return Activation[] found
 function activations.add_events(found, place, layers, names)
   local events = names and ranged_events(layers) or {}
   for _, name in ipairs(names or {}) do

@@ -56,7 +56,7 @@ local FOREIGN = {
 ---@param place Declaration
 ---@param fields table
 ---@return ParticleGraph
-local function build_net(scope, place, fields)
+local function build_particles(scope, place, fields)
   local source = fields.root and "root" or fields.grid and "grid" or fields.mesh and "mesh"
   if not source then
     local sources = place.kind == "chain" and "`root`" or "`root`, `grid` or `mesh`"
@@ -70,22 +70,22 @@ local function build_net(scope, place, fields)
   if source ~= "root" then
     return points.build(scope, place, fields)
   end
-  local net, columns = bones.build(scope, place, fields)
+  local graph, columns = bones.build(scope, place, fields)
   if place.kind == "cloth" then
-    net:weave(columns, fields.ring)
+    graph:link_columns(columns, fields.ring)
   end
-  net:stiffen()
-  return net
+  graph:add_bending_links()
+  return graph
 end
 
 ---@param scope Scope
 ---@param place Declaration
----@param net ParticleGraph
+---@param graph ParticleGraph
 ---@param written? table
-local function add_own_links(scope, place, net, written)
+local function add_own_links(scope, place, graph, written)
   local by_name, names = {}, {}
-  for i, particle in ipairs(net.particles) do
-    by_name[particle.name], names[i] = net.simulated(particle), tostring(particle.name)
+  for i, particle in ipairs(graph.particles) do
+    by_name[particle.name], names[i] = graph.simulated(particle), tostring(particle.name)
   end
   for _, entry in ipairs(check.entries(place, written or {})) do
     local fields, ends = check.fields(place, LINK_KEYS, true, entry)
@@ -98,7 +98,7 @@ local function add_own_links(scope, place, net, written)
     end
     link.length = live.number(scope, place, LINK_LENGTH, fields.length)
     link.stiffness = live.number(scope, place, LINK_STIFFNESS, fields.stiffness)
-    table.insert(net.links, link)
+    table.insert(graph.links, link)
   end
 end
 
@@ -122,10 +122,10 @@ return function(scope, place, collider_names)
   }
   settings.add(scope, place, fields, body)
   settings.add_pin(scope, place, fields, body)
-  local net = build_net(scope, place, fields)
-  add_own_links(scope, place, net, fields.links)
-  net:pin_loose()
-  net:settle()
-  layout.add_net(net, body)
-  return body, layout.describe(scope, place, net, body)
+  local graph = build_particles(scope, place, fields)
+  add_own_links(scope, place, graph, fields.links)
+  graph:pin_loose()
+  graph:settle()
+  layout.add_particle_graph(graph, body)
+  return body, layout.describe(scope, place, graph, body)
 end

@@ -100,10 +100,10 @@ end
 
 ---@param scope Scope
 ---@param place Declaration
----@param net ParticleGraph
+---@param graph ParticleGraph
 ---@param root integer
 ---@return Particle[] leaves
-local function add_tree(scope, place, net, root)
+local function add_tree(scope, place, graph, root)
   local nodes, made, is_parent = scope.rig.model.nodes, {}, {}
   local members = { root, table.unpack(place.below or swinging_nodes(scope, root)) }
   for _, node in ipairs(members) do
@@ -113,7 +113,7 @@ local function add_tree(scope, place, net, root)
     end
     scope.swung[node] = place.name
     scope.rig:keep_node(node)
-    made[node] = net:add {
+    made[node] = graph:add {
       kind = "bone",
       name = name,
       joint = name,
@@ -134,17 +134,17 @@ end
 
 --- A bone without length has no direction to pull along, so its two joints move as one particle.
 ---@param scope Scope
----@param net ParticleGraph
-local function merge_coincident(scope, net)
+---@param graph ParticleGraph
+local function merge_coincident(scope, graph)
   local at, lengths, longest = {}, {}, 0
-  for _, particle in ipairs(net.particles) do
+  for _, particle in ipairs(graph.particles) do
     at[particle] = scope.rig:rest(particle.frame + 1, 1).position
     if particle.kind == "bone" and particle.above then
       lengths[particle] = (at[particle] - at[particle.above]):length()
       longest = math.max(longest, lengths[particle])
     end
   end
-  for _, particle in ipairs(net.particles) do
+  for _, particle in ipairs(graph.particles) do
     if lengths[particle] and lengths[particle] <= NEGLIGIBLE * longest then
       particle.carrier = ParticleGraph.simulated(particle.above)
     end
@@ -159,18 +159,18 @@ local function path_to(leaf)
   return path
 end
 
---- A net with a strand from its root to each tip. Also returns each root's first strand.
+--- A particle graph with a strand from its root to each tip. Also returns each root's first strand.
 ---@param scope Scope
 ---@param place Declaration
 ---@param fields table
 ---@return ParticleGraph, Particle[][] columns
 function bones.build(scope, place, fields)
-  local net, columns = ParticleGraph.new(), {}
+  local graph, columns = ParticleGraph.new(), {}
   for column, root in ipairs(find_roots(scope, place, fields.root)) do
-    for _, leaf in ipairs(add_tree(scope, place, net, root)) do
+    for _, leaf in ipairs(add_tree(scope, place, graph, root)) do
       if fields.tip then
         local offset = tip_offset(scope.rig.model.nodes[leaf.frame + 1], fields.tip)
-        leaf = net:add {
+        leaf = graph:add {
           kind = "tip",
           name = leaf.name .. ".tip",
           frame = leaf.frame,
@@ -181,12 +181,12 @@ function bones.build(scope, place, fields)
         local advice = "joint '%s' has nothing below it to swing; give it a `tip`"
         check.fail(place, "root", advice, leaf.name)
       end
-      table.insert(net.strands, path_to(leaf))
-      columns[column] = columns[column] or net.strands[#net.strands]
+      table.insert(graph.strands, path_to(leaf))
+      columns[column] = columns[column] or graph.strands[#graph.strands]
     end
   end
-  merge_coincident(scope, net)
-  return net, columns
+  merge_coincident(scope, graph)
+  return graph, columns
 end
 
 return bones

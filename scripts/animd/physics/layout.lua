@@ -1,4 +1,4 @@
--- A finished net, as the solver reads it and as a renderer does.
+-- Flattens a finished particle graph for the solver, and describes it for renderers.
 local check = require "animd.common.check"
 
 local layout = {}
@@ -13,18 +13,18 @@ local function indexes(particles)
   return list
 end
 
----@param net ParticleGraph
+---@param graph ParticleGraph
 ---@param body table
-local function add_particles(net, body)
+local function add_particles(graph, body)
   local deepest = {}
-  for _, particle in ipairs(net.particles) do
+  for _, particle in ipairs(graph.particles) do
     deepest[particle.root] = particle.depth
   end
-  for i, p in ipairs(net.particles) do
+  for i, p in ipairs(graph.particles) do
     local along = math.max(p.depth - 1, 0) / math.max(deepest[p.root] - 1, 1)
     local around = {}
     for side = 1, 4 do
-      around[side] = net.simulated(p.around and p.around[side] or p)
+      around[side] = graph.simulated(p.around and p.around[side] or p)
     end
     body.particles[i] = {
       kind = p.kind,
@@ -41,13 +41,13 @@ local function add_particles(net, body)
   end
 end
 
---- Leaves out the links whose setting is 0 for good.
----@param net ParticleGraph
+--- Leaves out the links whose setting is always 0.
+---@param graph ParticleGraph
 ---@param body table
-local function add_links(net, body)
+local function add_links(graph, body)
   -- Bones are few, and a knee would fit through the cells between them but for the diagonals.
-  local solid = { structure = true, shear = net.particles[1].kind == "bone" }
-  for _, link in ipairs(net.links) do
+  local solid = { structure = true, shear = graph.particles[1].kind == "bone" }
+  for _, link in ipairs(graph.links) do
     local is_own, setting = not link.setting, body.setting_index[link.setting]
     if is_own or setting then
       table.insert(body.links, {
@@ -63,13 +63,13 @@ local function add_links(net, body)
   end
 end
 
----@param net ParticleGraph
+---@param graph ParticleGraph
 ---@param body table
-function layout.add_net(net, body)
+function layout.add_particle_graph(graph, body)
   body.particles, body.links, body.strands = {}, {}, {}
-  add_particles(net, body)
-  add_links(net, body)
-  for i, strand in ipairs(net.strands) do
+  add_particles(graph, body)
+  add_links(graph, body)
+  for i, strand in ipairs(graph.strands) do
     body.strands[i] = { particles = indexes(strand) }
   end
 end
@@ -77,13 +77,13 @@ end
 --- What a renderer needs to draw it: where each particle is, and which are joined.
 ---@param scope Scope
 ---@param place Declaration
----@param net ParticleGraph
+---@param graph ParticleGraph
 ---@param body table
 ---@return table
-function layout.describe(scope, place, net, body)
+function layout.describe(scope, place, graph, body)
   local description = { kind = place.kind, name = place.name, cosmetic = body.cosmetic == true }
   description.particles, description.links = {}, check.list {}
-  for i, p in ipairs(net.particles) do
+  for i, p in ipairs(graph.particles) do
     local shown = { joint = p.joint, pinned = p.pinned or nil }
     if not p.joint then
       shown.joint, shown.offset = scope.rig.model.nodes[p.frame + 1].name, p.offset
@@ -98,9 +98,10 @@ function layout.describe(scope, place, net, body)
       table.insert(description.links, { link.a, link.b })
     end
   end
-  if net.particles[1].kind == "point" then
-    description.triangles = indexes(net.triangles)
-    description.mesh = net.mesh and { node = net.mesh.node, vertices = indexes(net.mesh.vertices) }
+  if graph.particles[1].kind == "point" then
+    description.triangles = indexes(graph.triangles)
+    description.mesh = graph.mesh
+      and { node = graph.mesh.node, vertices = indexes(graph.mesh.vertices) }
   end
   return description
 end

@@ -73,7 +73,7 @@ end
 --- Joins columns of particles, which may differ in length, into a sheet or a ring.
 ---@param columns Particle[][]
 ---@param ring? boolean
-function ParticleGraph:weave(columns, ring)
+function ParticleGraph:link_columns(columns, ring)
   local function at(column, row)
     return (columns[ring and (column - 1) % #columns + 1 or column] or {})[row]
   end
@@ -99,7 +99,7 @@ function ParticleGraph:weave(columns, ring)
 end
 
 --- Links each particle to its grandparent.
-function ParticleGraph:stiffen()
+function ParticleGraph:add_bending_links()
   for _, particle in ipairs(self.particles) do
     local parent = ParticleGraph.simulated(particle.above)
     if parent and not particle.carrier then

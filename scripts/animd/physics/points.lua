@@ -14,7 +14,7 @@ local WELD_METRES = 1e-5
 ---@class ClothBuilder
 ---@field scope Scope
 ---@field place Declaration
----@field net ParticleGraph
+---@field graph ParticleGraph
 ---@field frame integer
 ---@field rest animd.Transform The frame in model space.
 
@@ -22,13 +22,13 @@ local WELD_METRES = 1e-5
 ---@param offset animd.Vec3
 ---@return Particle
 local function add_point(cloth, offset)
-  local number = #cloth.net.particles + 1
+  local number = #cloth.graph.particles + 1
   local joint = ("%s.%d"):format(cloth.place.name, number)
   if number > MAX_POINTS then
     check.fail(cloth.place, nil, "can have at most %d points", MAX_POINTS)
   end
   cloth.scope.rig:add_loose_joint(cloth.place, joint)
-  return cloth.net:add {
+  return cloth.graph:add {
     kind = "point",
     name = number,
     joint = joint,
@@ -70,7 +70,7 @@ end
 ---@param ring? boolean
 ---@return table<string, Particle[]>
 local function add_grid(cloth, written, ring)
-  local place, columns = cloth.place, cloth.net.strands
+  local place, columns = cloth.place, cloth.graph.strands
   local grid = check.fields(place, GRID_KEYS, false, written)
   local width, height = check.required(place, grid, "columns"), check.required(place, grid, "rows")
   local shape, sides = grid_shape(place, grid), { top = {}, bottom = {} }
@@ -88,7 +88,7 @@ local function add_grid(cloth, written, ring)
   end
   sides.left, sides.right = columns[1], columns[#columns]
   sides.corners = { sides.top[1], sides.top[#sides.top] }
-  cloth.net:weave(columns, ring)
+  cloth.graph:link_columns(columns, ring)
   return sides
 end
 
@@ -101,17 +101,17 @@ local function edge_name(a, b)
 end
 
 --- Links the edges of a triangle, and the far corners of two that share one.
----@param net ParticleGraph
+---@param graph ParticleGraph
 ---@param corners Particle[]
 ---@param opposites table<string, Particle>
-local function add_face(net, corners, opposites)
-  net:triangle(table.unpack(corners))
+local function add_face(graph, corners, opposites)
+  graph:triangle(table.unpack(corners))
   for i, a in ipairs(corners) do
     local b, c = corners[i % 3 + 1], corners[(i + 1) % 3 + 1]
     local edge = edge_name(a, b)
     a.around = a.around or { a, b, a, c }
-    net:link("structure", a, b)
-    net:link("bending", opposites[edge], c)
+    graph:link("structure", a, b)
+    graph:link("bending", opposites[edge], c)
     opposites[edge] = c
   end
 end
@@ -128,11 +128,11 @@ end
 ---@return Particle[]
 local function top_points(cloth)
   local low, high, top = math.huge, -math.huge, {}
-  for _, point in ipairs(cloth.net.particles) do
+  for _, point in ipairs(cloth.graph.particles) do
     local y = model_position(cloth, point).y
     low, high = math.min(low, y), math.max(high, y)
   end
-  for _, point in ipairs(cloth.net.particles) do
+  for _, point in ipairs(cloth.graph.particles) do
     if model_position(cloth, point).y >= high - (high - low) / 50 then
       table.insert(top, point)
     end
@@ -167,10 +167,10 @@ local function add_mesh(cloth, node)
   local opposites = {}
   for i = 1, #mesh.corners - 2, 3 do
     local a, b, c = table.unpack(mesh.corners, i, i + 2)
-    add_face(cloth.net, { of_vertex[a], of_vertex[b], of_vertex[c] }, opposites)
+    add_face(cloth.graph, { of_vertex[a], of_vertex[b], of_vertex[c] }, opposites)
   end
-  cloth.net.strands[1] = { table.unpack(cloth.net.particles) }
-  cloth.net.mesh = { node = node - 1, vertices = of_vertex }
+  cloth.graph.strands[1] = { table.unpack(cloth.graph.particles) }
+  cloth.graph.mesh = { node = node - 1, vertices = of_vertex }
   return { top = top_points(cloth) }
 end
 
@@ -180,7 +180,7 @@ end
 ---@param sides table<string, Particle[]>
 ---@return Particle[]
 local function points_named(cloth, entry, sides)
-  local all, chosen = cloth.net.particles, {}
+  local all, chosen = cloth.graph.particles, {}
   if type(entry) == "string" then
     return sides[entry] or check.unknown(cloth.place, "side", entry, check.keys_of(sides))
   elseif all[entry] then
@@ -213,16 +213,16 @@ end
 
 --- Hangs each point from its nearest neighbour that is one step closer to a pinned one. Those links
 --- become its bones, which cannot stretch.
----@param net ParticleGraph
-local function hang(net)
+---@param graph ParticleGraph
+local function hang(graph)
   local neighbours, front, reached = {}, {}, {}
-  for _, point in ipairs(net.particles) do
+  for _, point in ipairs(graph.particles) do
     neighbours[point], reached[point] = {}, point.pinned
     if point.pinned then
       table.insert(front, point)
     end
   end
-  for _, link in ipairs(net.links) do
+  for _, link in ipairs(graph.links) do
     if link.setting == "structure" then
       table.insert(neighbours[link[1]], link[2])
       table.insert(neighbours[link[2]], link[1])
@@ -254,13 +254,13 @@ function points.build(scope, place, fields)
   local mesh = fields.mesh and scope.rig:joint(place, fields.mesh, "node")
   local frame = live.frame(scope, place, fields.joint or fields.mesh)
   local rest = scope.rig:rest(frame + 1, scope.scale)
-  local net = ParticleGraph.new()
+  local graph = ParticleGraph.new()
   ---@type ClothBuilder
-  local cloth = { scope = scope, place = place, frame = frame, rest = rest, net = net }
+  local cloth = { scope = scope, place = place, frame = frame, rest = rest, graph = graph }
   local sides = mesh and add_mesh(cloth, mesh) or add_grid(cloth, fields.grid, fields.ring)
   pin(cloth, fields.pinned or "top", sides)
-  hang(cloth.net)
-  return cloth.net
+  hang(cloth.graph)
+  return cloth.graph
 end
 
 return points

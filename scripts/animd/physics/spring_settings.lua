@@ -7,7 +7,7 @@
 local FRAME_RATE = 60
 local USUAL_PHYSICS_RATE = 120
 local EARTH = 9.81
---- The solver may shiver above this many hertz.
+--- The solver may jitter above this many hertz.
 local STIFFEST = 10
 --- VRM's stiffness also damps, against the parent bone. A chain has only the air, which also makes
 --- it trail, so no more is added than this damping ratio needs.

@@ -219,7 +219,7 @@ local change_checker = check.where("false, or a table of a chain's settings", fu
   return value == false or check.table(value)
 end)
 
---- Applies the script's `springs`. The longer of two patterns that fit a chain has the last word.
+--- Applies the script's `springs`. The longer of two patterns that fit a chain wins.
 ---@param place Declaration
 ---@param chains table<string, Declaration>
 ---@param changes table

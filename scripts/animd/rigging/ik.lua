@@ -88,7 +88,7 @@ end
 ---@param stage table
 ---@param fields table
 ---@param middle? integer
-local function add_reach(inputs, stage, fields, middle)
+local function add_chain(inputs, stage, fields, middle)
   local scope, place, nodes = inputs.scope, inputs.place, stage.nodes
   stage.kind, stage.solver = "ik", fields.solver
   stage.ends_in_socket = scope.rig.model.nodes[nodes[#nodes]].is_socket
@@ -120,7 +120,7 @@ return function(scope, character, place)
   if fields.solver == "look_at" then
     add_look_at(inputs, stage, fields)
   else
-    add_reach(inputs, stage, fields, middle)
+    add_chain(inputs, stage, fields, middle)
   end
   stages.add(character, stage, inputs.list)
   local names = joints.names(scope, nodes)

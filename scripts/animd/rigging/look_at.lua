@@ -1,4 +1,4 @@
--- A look-at: how the turn is shared along its joints, and what its eyes do.
+-- A look-at: how the rotation is shared along its joints, and what its eyes do.
 local check = require "animd.common.check"
 local joints = require "animd.rigging.joints"
 
@@ -13,13 +13,13 @@ local joints = require "animd.rigging.joints"
 
 local DEFAULT_EYE_LIMIT = 30
 
---- For each joint, the part of the whole turn that has been made by then.
+--- For each joint, the part of the whole rotation that has been made by then.
 ---@param scope Scope
 ---@param place Declaration
 ---@param nodes integer[]
 ---@param shares? table
 ---@return number[]
-local function turned_by(scope, place, nodes, shares)
+local function cumulative_shares(scope, place, nodes, shares)
   local names, turned, total = joints.names(scope, nodes), {}, 0
   for name, share in pairs(shares or {}) do
     if not joints.index(names, name) then
@@ -85,7 +85,7 @@ local function own_eyes(scope, limit)
   return eyes
 end
 
---- A VRM's eyes join in unasked when it is the head that looks.
+--- A VRM's eyes move too, by default, when it is the head that looks.
 ---@param scope Scope
 ---@param place Declaration
 ---@param tip integer
@@ -112,7 +112,7 @@ end
 return function(inputs, stage, fields)
   local scope, place = inputs.scope, inputs.place
   stage.kind = "look_at"
-  stage.turned = turned_by(scope, place, stage.nodes, fields.shares)
+  stage.turned = cumulative_shares(scope, place, stage.nodes, fields.shares)
   stage.eyes, stage.head = find_eyes(scope, place, stage.nodes[#stage.nodes], fields)
   scope.rig:keep_node(stage.head)
   for _, eye in ipairs(stage.eyes) do

@@ -1,4 +1,4 @@
--- The list of what is done to a character's pose after its layers.
+-- The list of a character's pose stages, which change its pose after the layers.
 local stages = {}
 
 --- Appends a stage. Those that follow physics must be added last.

@@ -62,8 +62,8 @@ local function place_on(scope, bone, node)
   return math.max(0, math.min(along, 1)), (offset - way * along):length() / length
 end
 
---- A bone's twist joints. The upper one already rolls as a whole, so its joints turn back towards
---- the shoulder; the lower one does not, so its joints turn on towards the hand.
+--- A bone's twist joints. The upper one already rolls as a whole, so its joints roll back towards
+--- the shoulder; the lower one does not, so its joints roll on towards the hand.
 ---@param scope Scope
 ---@param line integer[] From the bone's start to its end.
 ---@param beside integer[] Twist joints that are not in the line.
