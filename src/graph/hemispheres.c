@@ -71,7 +71,6 @@ void hemispheres_choose_by_links(const Quat *rotations, const uint64_t *neighbou
 {
     assert(count <= MAX_LINKED_ENTRIES);
     const double dijkstra = 0.9, detour = 1e8;
-    assert(count <= MAX_LINKED_ENTRIES);
     double distances[MAX_LINKED_ENTRIES];
     for (int i = 0; i < count; i++) {
         distances[i] = INFINITY;

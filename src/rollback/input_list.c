@@ -91,15 +91,23 @@ static void push(InputList *list, KeptInput kept)
     list->bytes += kept.size;
 }
 
+/* A bulk input counts as its message, which is the size that a client can plan with. Values take
+ * less than MAX_GROWTH times that when decoded, but a long list of params can take more. */
+static size_t counted_size(const Input *input, size_t allocated)
+{
+    enum { MAX_GROWTH = 10 };
+    if (input->kind != INPUT_BULK)
+        return allocated;
+    return MAX(sizeof *input + input->encoded.size, allocated / MAX_GROWTH);
+}
+
 void input_list_add(InputList *list, int64_t tick, const Input *input)
 {
     Copier measured = {.size = sizeof *input};
     copy_members(&measured, *input);
     Input *kept = memory_resize(NULL, measured.size);
     *kept = copy_members(&(Copier){(char *)kept, sizeof *kept}, *input);
-    /* A bulk input counts as its message, which is the size that a client can plan with. */
-    size_t size = input->kind == INPUT_BULK ? sizeof *input + input->encoded.size : measured.size;
-    push(list, (KeptInput){tick, size, kept});
+    push(list, (KeptInput){tick, counted_size(input, measured.size), kept});
 }
 
 void input_list_copy(InputList *to, const InputList *from)

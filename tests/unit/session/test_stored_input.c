@@ -52,6 +52,19 @@ TEST(a_kept_input_points_to_nothing_of_the_original)
     input_list_free(&list);
 }
 
+TEST(a_bulk_input_counts_for_at_least_a_tenth_of_its_memory)
+{
+    /* 255 params with empty names, and no actors. */
+    enum { HEADER = 15, PARAMS = 255 };
+    const uint8_t stored[HEADER + 2 * PARAMS + 1] = "\0\2\1\0\0\0\0\0\0\4main\xff";
+    Input input = stored_input_read((Bytes){stored, sizeof stored}, arena);
+    assert_int_equal(input.kind, INPUT_BULK);
+    InputList list = {0};
+    input_list_add(&list, 2, &input);
+    assert_true(10 * list.bytes >= PARAMS * sizeof(NamedParam));
+    input_list_free(&list);
+}
+
 TEST(no_arguments_may_be_null_or_an_empty_array)
 {
     assert_int_equal(stored_input_read(BYTES("\11world.set\0"), arena).kind, INPUT_WORLD_SET);
@@ -90,6 +103,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CASE(the_bytes_are_those_of_the_specification),
         CASE(a_kept_input_points_to_nothing_of_the_original),
+        CASE(a_bulk_input_counts_for_at_least_a_tenth_of_its_memory),
         CASE(no_arguments_may_be_null_or_an_empty_array),
         CASE(an_input_that_is_cut_short_is_unreadable),
         CASE(an_unreadable_input_says_why),
