@@ -74,7 +74,7 @@ anim.hitbox = declare.named "hitbox"
 ---@type fun(name: string): fun(settings: animd.WeaponSettings): animd.Part
 anim.weapon = declare.named "weapon"
 
---- Weighs a morph target, which may be derived from a sculpted copy of a mesh.
+--- Sets the weight of a morph target, which may be derived from a sculpted copy of a mesh.
 ---@type fun(name: string): fun(settings: animd.MorphSettings): animd.Part
 anim.morph = declare.named "morph"
 
@@ -94,7 +94,7 @@ anim.float = declare.param "float"
 ---@type fun(settings: animd.IntSettings|integer): animd.Param
 anim.int = declare.param "int"
 
---- A param that is fired by writing `true`, and used up by a transition.
+--- A param that is fired by writing `true`, and consumed by a transition.
 ---@type fun(settings?: animd.TriggerSettings): animd.Param
 anim.trigger = declare.param "trigger"
 

@@ -1,4 +1,5 @@
-/* What an actor is playing, as a subscription with `clips` carries it in the actor's curves. */
+/* Interpolates the clips that an actor is playing, which a subscription with `clips` carries in the
+ * actor's curves. */
 #pragma once
 #include <stdbool.h>
 

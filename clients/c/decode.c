@@ -1,4 +1,4 @@
-/* Decoded frames in the shape of animd.h. */
+/* The public frame decoder: decodes binary frames into the structs of animd.h. */
 #include "client.h"
 #include "wire/decoder.h"
 

@@ -1,4 +1,4 @@
-/* The result of character.skins, as C data. */
+/* Parses the result of character.skins into C structs. */
 #include <locale.h>
 #include <string.h>
 

@@ -185,8 +185,8 @@
 ---@field stretch? animd.Gradient The part by which a bone lengthens under a mass of 1.
 ---@field bending? animd.Gradient From 0 to 1.
 ---@field tether? animd.Gradient The furthest from the root, as a part of the length to there.
----@field cone? animd.Gradient Degrees that a bone may turn.
----@field hinge? animd.Vector The axis that bones turn about.
+---@field cone? animd.Gradient A bone's maximum angle, in degrees.
+---@field hinge? animd.Vector The axis that bones rotate about.
 ---@field two_way? boolean Whether a child pulls on its parent; true.
 ---@field pin? true|animd.LiveVector|{ joint?: string, offset?: animd.LiveVector }
 ---@field pin_weight? animd.Value

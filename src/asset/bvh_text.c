@@ -1,4 +1,4 @@
-/* The words and numbers of a BVH file. */
+/* The tokenizer of BVH files. */
 #include <string.h>
 #include <strings.h>
 

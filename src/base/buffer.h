@@ -1,4 +1,4 @@
-/* Runs of bytes: borrowed (Bytes) and growable (Buffer). All zeroes is empty. */
+/* Byte arrays: a borrowed slice (Bytes) and a growable one (Buffer). All zeroes is empty. */
 #pragma once
 #include <stddef.h>
 #include <stdint.h>

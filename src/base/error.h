@@ -1,4 +1,4 @@
-/* An error is a sentence for the user, naming the place and the cause. */
+/* Error reporting. An error is a sentence for the user, naming the place and the cause. */
 #pragma once
 #include <stdbool.h>
 

@@ -1,4 +1,5 @@
-/* What one client, script or file may cost. The operator sets each with --limit NAME=VALUE. */
+/* Resource limits for each client, script or file. The operator sets them with --limit
+ * NAME=VALUE. */
 #pragma once
 #include <stdint.h>
 

@@ -1,5 +1,5 @@
-/* The cache lines of some scattered blocks of memory. They are only prefetched and never read, so
- * one that has been freed since, or is too far off for its offset, does no harm. */
+/* A set of scattered cache lines to prefetch. They are never read, so one that has been freed
+ * since, or is too far off for its offset, does no harm. */
 #pragma once
 #include <stddef.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "character/moving_joints.h"
 
-/* Blending in model space turns a joint against its parent, whether or not a clip does. */
+/* Blending in model space rotates a joint against its parent, whether or not a clip does. */
 static bool blends_in_model_space(const Character *character)
 {
     bool any = false;

@@ -1,3 +1,4 @@
+/* `animd bake`: bakes clips into a texture of skinning matrices, for crowds on the GPU. */
 #include <string.h>
 
 #include "base/path.h"

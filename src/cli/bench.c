@@ -1,3 +1,4 @@
+/* `animd bench`: times a script's ticks, with every pose evaluated in model space. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>

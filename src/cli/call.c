@@ -1,3 +1,4 @@
+/* `animd call`: sends one request to a daemon, and prints the result. */
 #include <string.h>
 
 #include "cli/commands.h"

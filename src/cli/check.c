@@ -1,3 +1,4 @@
+/* `animd check`: loads a script and reports its mistakes, without serving it. */
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/script_options.h"

@@ -1,3 +1,4 @@
+/* Writes decoded binary frames as JSON, for `animd watch`. */
 #pragma once
 #include <animd.h>
 

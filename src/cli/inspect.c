@@ -1,3 +1,4 @@
+/* `animd inspect`: lists a model file's joints, clips, morphs and avatar. */
 #include "asset/model_file.h"
 #include "base/json_write.h"
 #include "base/text.h"

@@ -1,3 +1,4 @@
+/* `animd limits`: lists the resource limits that --limit changes. */
 #include "cli/commands.h"
 #include "cli/script_options.h"
 

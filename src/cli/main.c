@@ -1,3 +1,4 @@
+/* The entry point of `animd`, which dispatches to a subcommand. */
 #include <stdio.h>
 #include <string.h>
 

@@ -1,3 +1,4 @@
+/* `animd pack`: compresses a model's clips within an error bound. */
 #include "pack/pack.h"
 
 #include <string.h>

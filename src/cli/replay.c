@@ -1,3 +1,4 @@
+/* `animd replay`: runs a recording again, and checks that its hashes match. */
 #include <stdio.h>
 
 #include "cli/commands.h"

@@ -1,3 +1,4 @@
+/* `animd retarget`: writes a model as glTF, with clips retargeted from another body. */
 #include "asset/model_file.h"
 #include "base/path.h"
 #include "cli/commands.h"

@@ -1,3 +1,4 @@
+/* `animd sample`: prints one pose of a clip as JSON. */
 #include <limits.h>
 #include <string.h>
 

@@ -1,3 +1,4 @@
+/* `animd watch`: subscribes to a daemon's pose stream, and shows it. */
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>

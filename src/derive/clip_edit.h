@@ -1,5 +1,5 @@
-/* Changes that a script asks for in a clip. Results live in `arena`, and may share memory with what
- * they are made from. */
+/* Edits a clip as a script asks: trims it, converts its units and up axis, or closes its loop.
+ * Results live in `arena`, and may share memory with their inputs. */
 #pragma once
 #include "model/model.h"
 
@@ -13,7 +13,7 @@ const Model *clip_convert(Arena *arena, const Model *model, const ModelAnimation
 
 /* Makes a clip of `model` end as it starts, by spreading the difference over its last `seconds`.
  * The node `traveller`, unless it is -1, keeps its horizontal travel, and with `keep_yaw` its
- * turning. */
+ * yaw. */
 ModelAnimation clip_close_loop(Arena *arena, const Model *model, const ModelAnimation *clip,
                                float seconds, int traveller, bool keep_yaw);
 

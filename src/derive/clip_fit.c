@@ -74,8 +74,8 @@ static void map_retarget(void *plan, float time, const Row *pose, Row *result)
     retarget_pose(plan, time, pose, result);
 }
 
-/* Nodes that `by_name` turns, such as a cape's, which neither follow the source's avatar nor carry
- * any that do. */
+/* Nodes that `by_name` rotates, such as a cape's, which neither follow the source's avatar nor
+ * carry any that do. */
 static const bool *find_extras(Fitting *work, const Retarget *plan, const ModelAnimation *by_name)
 {
     const Skeleton *skeleton = work->avatar->skeleton;

@@ -1,5 +1,5 @@
 /* Fits a clip to a model: retargets it if it is another skeleton's, mirrors it, and corrects it.
- * Scripts and `animd retarget` both come here. */
+ * Scripts and `animd retarget` both use this. */
 #pragma once
 #include "model/model.h"
 #include "retarget/joint_offsets.h"

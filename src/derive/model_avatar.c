@@ -42,7 +42,7 @@ static const int *declared_bones(Arena *arena, const Model *model, const Skeleto
     return joints;
 }
 
-/* The file's own clips that turn a joint. */
+/* The file's own clips that rotate a joint. */
 typedef struct {
     const ModelAnimation **items;
     int *joints; /* of each node, or -1 */

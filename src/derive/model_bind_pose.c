@@ -44,7 +44,7 @@ static Transform bind_transform(const SkinMatrix *inverse_bind, Vec3 signs)
     return bind;
 }
 
-/* The bind space that is turned by `rotation`, in the units of `joint`. */
+/* The bind space that is rotated by `rotation`, in the units of `joint`. */
 static Transform space_like(Transform joint, Transform bind, Vec3 origin, Quat rotation)
 {
     float scale = glms_vec3_norm(joint.scale) / glms_vec3_norm(bind.scale);

@@ -1,4 +1,5 @@
-/* The rough shape of what each node of a model carries, so that soles can be put on the floor. */
+/* A rough hull of the mesh that each node of a model moves, so that soles can be put on the
+ * floor. */
 #pragma once
 #include "model/model.h"
 #include "retarget/soles.h"

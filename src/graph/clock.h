@@ -1,4 +1,4 @@
-/* A clock: how far a set of synchronised clips is through its cycle. */
+/* The clock of a sync group: its phase and rate. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>

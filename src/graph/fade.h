@@ -19,7 +19,7 @@ void fade_rebalance(const Layer *layer, LayerState *runtime);
 /* Captures the layer's pose, and fades out over `seconds` whatever jump this tick then makes. */
 void fade_inertialize(const GraphRun *run, int layer, double seconds);
 
-/* One tick of a layer's inertial offset, after its clocks have moved. */
+/* One tick of a layer's inertialization offset, after its clocks have moved. */
 void fade_advance_inertia(const GraphRun *run, int layer);
 
 void inertia_advance(const GraphRun *run, Inertialization *inertia);

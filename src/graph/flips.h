@@ -2,10 +2,10 @@
  *
  * The pose kernels add each rotation on the side of those before it. That is right while all are
  * less than 180 degrees apart. Past that, the result depends on their order, and jumps when the
- * short way changes sides. So for the joints that can get there, each tick also works out the blend
- * with care (graph/hemispheres.h), and takes any jump out over the next ticks. Rotations that then
- * differ from either blend are a *correction*: a pose in the pool, zero at the other joints, which
- * the recipe puts in their place. */
+ * shortest arc changes sides. So for the joints that can get there, each tick also works out the
+ * blend with care (graph/hemispheres.h), and takes any jump out over the next ticks. Rotations that
+ * then differ from either blend are a *correction*: a pose in the pool, zero at the other joints,
+ * which the recipe puts in their place. */
 #pragma once
 #include "graph/run_context.h"
 

@@ -2,8 +2,8 @@
  * continuous in its weights, and the same in any order.
  *
  * Entries that play together take the shortest arc wherever all of them can. They cannot if the
- * short ways between them add up to a whole turn, as for -100, 0 and 100 degrees. Then a pair that
- * is far apart, or far from the central entry, goes the long way.
+ * shortest arcs between them add up to 360 degrees, as for -100, 0 and 100 degrees. Then a pair
+ * that is far apart, or far from the central entry, goes the long way.
  *
  * Each function takes zero for an entry that is absent, and sets `signs` to 1 or -1. Of entries
  * that are equally central, the nearest to `rest` is taken. */

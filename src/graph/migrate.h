@@ -8,7 +8,8 @@ void graph_migrate_leave(const GraphRun *old, const Graph *next);
 /* Then: fills a block that graph_init has prepared. Runs no script. */
 void graph_migrate_copy(const GraphRun *old, const GraphRun *next);
 
-/* Last, under the new script: enters the states that have become active, and weighs the trees. */
+/* Last, under the new script: enters the states that have become active, and computes the trees'
+ * weights. */
 void graph_migrate_enter(const GraphRun *old, const GraphRun *next);
 
 /* Eases from `shown`, the pose before the reload, to what the new graph makes. */

@@ -124,7 +124,7 @@ static bool select_weights(const NodeContext *context, int index, bool starting)
 static const NodeKind select_node = {"select", MIX_CHOICE, .inputs = {"by"},
                                      .compute_weights = select_weights, .read = select_read};
 
-/* A child's key is its odds. */
+/* A child's key is its relative probability. */
 static bool random_weights(const NodeContext *context, int index, bool starting)
 {
     if (!starting)

@@ -1,4 +1,4 @@
-/* Tracks the fade and the blend trees of one layer. */
+/* Flip detection (graph/tracking.h) for the fade and the blend trees of one layer. */
 #include "graph/tracking.h"
 
 #include <assert.h>

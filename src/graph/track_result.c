@@ -1,4 +1,5 @@
-/* Tracks the laying of one layer over those below it, as pose/recipe.c does that. */
+/* Flip detection (graph/tracking.h) for the blend of one layer over those below it. It mirrors
+ * pose/recipe.c. */
 #include "graph/tracking.h"
 
 #include "graph/write_recipe.h"

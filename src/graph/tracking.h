@@ -15,9 +15,9 @@ typedef struct {
     bool tick_ago; /* with its clocks one tick back */
 } Instant;
 
-/* The layer's own pose, before its inertial offset. `after` has the same sources as `before`, or
- * only the last of them. Returns an entry for each joint, in `scratch`, of which `joints` are set.
- */
+/* The layer's own pose, before its inertialization offset. `after` has the same sources as
+ * `before`, or only the last of them. Returns an entry for each joint, in `scratch`, of which
+ * `joints` are set. */
 TrackedRotation *track_layer_pose(const GraphRun *run, int layer, Instant before, Instant after,
                                   const bool *joints, Arena *scratch);
 
@@ -25,5 +25,6 @@ TrackedRotation *track_layer_pose(const GraphRun *run, int layer, Instant before
 TrackedRotation *track_layer_result(const GraphRun *run, int index, const GraphState *before,
                                     Arena *scratch);
 
-/* Whether laying the layer on is near enough to a flip, at any of `joints`, to need tracking. */
+/* Whether the layer's blend over those below is near enough to a flip, at any of `joints`, to need
+ * tracking. */
 bool layer_result_is_near_flip(const GraphRun *run, int layer, const bool *joints, Arena *scratch);

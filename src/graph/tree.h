@@ -1,4 +1,4 @@
-/* Playing one source's blend tree: weights, clocks and root motion. */
+/* Plays the blend tree of one state instance (a source): its weights, clocks and root motion. */
 #pragma once
 #include "graph/run_context.h"
 

@@ -1,5 +1,5 @@
-/* Strand hair. It shares the substeps, weather and colliders of chains, but has a head's strands in
- * the lanes, and is not written into the pose. */
+/* The definitions of strand hair. It shares the substeps, weather and colliders of chains, but has
+ * a strand in each SIMD lane, and is not written into the pose. */
 #pragma once
 #include "hair/strand_data.h"
 #include "hair/strand_point.h"

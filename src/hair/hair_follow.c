@@ -1,5 +1,5 @@
-/* Strands that are not simulated. Each segment turns as those of the nearest guides have, so the
- * strand keeps its own shape and length. They are worked out only when someone looks. */
+/* Interpolates the strands that are not simulated. Each segment rotates as those of the nearest
+ * guides have, so the strand keeps its own shape and length. They are computed only on demand. */
 #include <string.h>
 
 #include "base/memory.h"

@@ -1,4 +1,4 @@
-/* Colliders, as a hair's joint sees them. */
+/* Transforms colliders into the space of a hair's joint. */
 #include "base/memory.h"
 #include "hair/hair_parts.h"
 
@@ -99,7 +99,7 @@ float hair_obstacle_travel(const Hair *hair, const StrandObstacle *before,
     Vec3 half = vec3_of(now->half_size), centre = vec3_of(now->centre), nearest = centre;
     Vec3 move = glms_vec3_sub(centre, vec3_of(before->centre));
     float reach = hair->reach + radius + (is_box ? 0 : now->radius), swing = 0;
-    /* The move of its point that is nearest to the joint, and what turning adds within reach. */
+    /* The move of its point that is nearest to the joint, and what rotation adds within reach. */
     for (int i = 0; i < (is_box ? 3 : now->shape == OBSTACLE_CAPSULE); i++) {
         Vec3 axis = vec3_of(now->axes[i]), turn = glms_vec3_sub(axis, vec3_of(before->axes[i]));
         float square = MAX(glms_vec3_norm2(axis), 1e-12f);

@@ -82,7 +82,7 @@ void hair_teleport(const Hair *hair, Row *state, Placement from, Placement to)
 }
 
 /* Hair lies along its joint's axes, velocities too. So the part of those that is the actor's own
- * travel has to be turned back. */
+ * travel has to be rotated back. */
 void hair_skip_jump(const Hair *hair, Row *state, const PoseJump *jump)
 {
     HairState *head = hair_state(hair, state);

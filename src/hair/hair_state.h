@@ -1,4 +1,5 @@
-/* What can be done to a hair's state between steps. physics/state.h has the same for chains. */
+/* Operations on a hair's state between steps, such as a reset, an impulse or a teleport.
+ * physics/state.h has the same for chains. */
 #pragma once
 #include "hair/hair.h"
 #include "physics/jump.h"

@@ -1,4 +1,4 @@
-/* What acts on a head of hair in one tick, worked out once for all its strands. */
+/* Steps a head of hair by one tick. What acts on all its strands is computed once, here. */
 #include <assert.h>
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* A hair's definition, from its strands as they were read. */
+/* Builds a hair's definition, with its rest shape and springs, from the strands that were read. */
 #include "base/hash.h"
 #include "base/memory.h"
 #include "hair/hair_parts.h"
@@ -8,7 +8,7 @@
 /* Shorter strands get stiffer springs, so that they droop through the same angle as one of this
  * length. At one frequency for all, stubble would lie flat. */
 static const float STIFFENED_BELOW = 0.2f;
-/* A segment that is shorter than either, the second as a part of its strand, does not turn. */
+/* A segment that is shorter than either, the second as a part of its strand, does not rotate. */
 static const float SHORTEST = 1e-6f, SHORTEST_PART = 1e-4f;
 /* How much harder a fixed point is to move, when a free one lies between it and the root. */
 static const float HELD_MASS = 200;

@@ -1,3 +1,4 @@
+/* The SIMD kernels of hair/hair_kernels.h, which run the strand solver on blocks of strands. */
 #include "base/memory.h"
 #include "hair/hair_kernels.h"
 #include "hair/strand_solver.h"

@@ -101,7 +101,7 @@ WIDE_INLINE void find_nearby_colliders(const Strands *strands,
     }
 }
 
-/* The nearest unit vector to `direction` that goes further along `normal` by `lift`. Turning the
+/* The nearest unit vector to `direction` that goes further along `normal` by `lift`. Rotating the
  * segment, where pushing its end would stretch it, satisfies its length and the contact at once. */
 WIDE_INLINE WideVec lifted(WideVec direction, WideVec normal, Wide lift)
 {
@@ -115,7 +115,7 @@ WIDE_INLINE WideVec lifted(WideVec direction, WideVec normal, Wide lift)
     return wvec_add_scaled(wvec_scale(normal, wanted), side, spread);
 }
 
-/* Turns the segment from `start` until its end is as far out of one obstacle as it was authored,
+/* Rotates the segment from `start` until its end is as far out of one obstacle as it was authored,
  * or clear of it. Returns whether it had to in any lane. */
 WIDE_INLINE bool avoid(const Strands *strands, const NearbyColliders *around, int index, int point,
                        WideVec start, WideVec *direction, StrandContact *contact)

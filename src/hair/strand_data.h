@@ -12,7 +12,7 @@ enum { HAIR_MAX_POINTS = 64, HAIR_MAX_COLLIDERS = 64 };
 enum {
     STYLE_DIRECTION = 0,
     STYLE_LENGTH = 3,
-    STYLE_PER_LENGTH = 4, /* 0 if the segment cannot turn */
+    STYLE_PER_LENGTH = 4, /* 0 if the segment cannot rotate */
     STYLE_LEVERAGE = 5,   /* the load that its springs are made for */
     STYLE_ALONG = 6,      /* 0 at the root, 1 at the tip */
     STYLE_MASS = 7,       /* 1, or 0 for padding. What exceeds 1 holds the point in its place. */

@@ -1,10 +1,10 @@
 /* Damped Verlet for strands, with their springs and lengths solved together. Also compiled by
  * OpenCL devices.
  *
- * A segment can only turn, so the unknown is the move of its end across it. Going from tip to root
- * gives, for each point, the load and the 3 x 3 inertia of all that hangs there; going back gives
- * the moves. One such pass is implicit in the springs and in the tension, so it is stable at any
- * stiffness, and the lengths are exact because only directions are kept. */
+ * A segment can only rotate, so the unknown is the move of its end across it. Going from tip to
+ * root gives, for each point, the load and the 3 x 3 inertia of all that hangs there; going back
+ * gives the moves. One such pass is implicit in the springs and in the tension, so it is stable at
+ * any stiffness, and the lengths are exact because only directions are kept. */
 #pragma once
 #include "hair/strand_contact.h"
 
@@ -45,8 +45,8 @@ WIDE_INLINE WideVec inertia_times(const SymMat3 *m, WideVec v)
                      m->xz * v.x + m->yz * v.y + m->zz * v.z};
 }
 
-/* Lets the segment turn along `way`, where `drag` is the inertia times that. What turning absorbs
- * is not handed on. */
+/* Lets the segment rotate along `way`, where `drag` is the inertia times that. What the rotation
+ * absorbs is not handed on. */
 WIDE_INLINE Dof release(ArticulatedInertia *hanging, WideVec way, WideVec drag, Wide load,
                         Wide give)
 {

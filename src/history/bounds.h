@@ -1,9 +1,9 @@
 /* A bounding sphere of an actor's hitboxes, found without evaluating its pose. This is the broad
  * phase of queries, so it may be too large and is never too small.
  *
- * Turning joints cannot carry a shape beyond the sum of the bones down to it, and a blend of clips
- * has no longer bones than they have. What can go further (additive clips, poses from the pool,
- * stages and physics) adds a BoundsPadding. */
+ * Rotating joints cannot carry a shape beyond the sum of the bones down to it, and a blend of
+ * clips has no longer bones than they have. What can go further (additive clips, poses from the
+ * pool, stages and physics) adds a BoundsPadding. */
 #pragma once
 #include "history/history_frame.h"
 

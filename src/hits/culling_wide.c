@@ -1,3 +1,4 @@
+/* The SIMD kernels of hits/culling.h: a sphere cast against the bounds of actors and hitboxes. */
 #include "hits/culling.h"
 #include "math/wide_geometry.h"
 

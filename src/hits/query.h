@@ -1,5 +1,5 @@
-/* Rays, sweeps and overlaps against the hitboxes at a moment. Lua and the protocol both end here.
- */
+/* Rays, sweeps and overlaps against the hitboxes at a present or past time. Both Lua and the
+ * protocol call these. */
 #pragma once
 #include "history/history_time.h"
 #include "hits/query_check.h"

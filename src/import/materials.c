@@ -1,4 +1,4 @@
-/* Enough of the materials to know a character by: a colour, and a PNG or JPEG. */
+/* Imports just enough of each material to recognise a character: a colour, and a PNG or JPEG. */
 #include <assimp/material.h>
 #include <string.h>
 

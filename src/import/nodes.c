@@ -1,4 +1,4 @@
-/* The hierarchy, in metres with Y up. */
+/* Imports the node hierarchy, in metres with Y up. */
 #include <string.h>
 
 #include "import/scene.h"

@@ -1,4 +1,4 @@
-/* assimp lists each bone's vertices, and glTF each vertex's bones. */
+/* Imports skins. assimp lists each bone's vertices, and glTF each vertex's bones. */
 #include "base/json_write.h"
 #include "import/scene.h"
 

@@ -1,4 +1,5 @@
-/* What is kept for a Script while it loads, and of its models afterwards. */
+/* The state of loading a Script: its file access, its open models and its clips. The models and
+ * clips are kept afterwards. */
 #pragma once
 #include "load/shared_clips.h"
 #include "model/model.h"

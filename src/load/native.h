@@ -1,5 +1,5 @@
-/* What the compiler needs from outside Lua. scripts/animd/common/native.lua describes each
- * function that a script of the daemon's can call. */
+/* The C functions that the Lua compiler calls to read scripts, models and clips.
+ * scripts/animd/common/native.lua describes each. */
 #pragma once
 #include "load/table_reader.h"
 #include "retarget/avatar.h"

@@ -1,4 +1,4 @@
-/* What the compiler is told of a model: its nodes, clips, gaze and meshes. */
+/* Describes a model to the Lua compiler: its nodes, clips, gaze and meshes. */
 #include <string.h>
 
 #include "asset/model_file.h"

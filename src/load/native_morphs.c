@@ -1,4 +1,4 @@
-/* What the compiler is told of a model's morphs and expressions. */
+/* Describes a model's morphs and expressions to the Lua compiler. */
 #include "load/native.h"
 #include "script/fields.h"
 

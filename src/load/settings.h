@@ -1,4 +1,5 @@
-/* What joins the compiler's tables to the kinds of stage, node and setting that C defines. */
+/* Reads the settings of pose stages and blend nodes from the Lua compiler's tables, and exports to
+ * it the names of the stages, nodes and settings that C defines. */
 #pragma once
 #include "load/table_reader.h"
 #include "rig/settings_reader.h"

@@ -258,7 +258,7 @@ static bool has_touched(Separation *gap, double tolerance, DVec3 *approach)
 }
 
 /* The gap along a fixed direction is concave in time, so it stays above the straight line to its
- * final value, and the shapes cannot meet before that line reaches zero. Turning faces that are
+ * final value, and the shapes cannot meet before that line reaches zero. Rotating faces that are
  * nearly touching would creep for ever by that rule, so in the end a step has a least length. */
 double convex_meet(const Convex a[2], const Convex b[2], double tolerance, Separation *contact)
 {

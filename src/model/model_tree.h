@@ -1,4 +1,5 @@
-/* What the reader of any format does with its nodes to complete a Model, in this order. */
+/* Completes a Model that a reader has filled: orders its nodes, makes names unique and chooses the
+ * root joint. Call these in the order given. */
 #pragma once
 #include "model/model.h"
 

@@ -1,4 +1,4 @@
-/* What the system's allocator knows of a block, and standard C cannot ask. */
+/* The usable size of a heap block, which standard C cannot ask for. */
 #pragma once
 #include <stddef.h>
 

@@ -1,4 +1,4 @@
-/* What the standard streams are connected to. */
+/* The standard streams: whether one is a terminal, its size, and draining piped input. */
 #pragma once
 #include <stdbool.h>
 #include <stdio.h>

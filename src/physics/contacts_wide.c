@@ -18,7 +18,7 @@ enum { ADVANCES = 5 };
 typedef struct {
     const ColliderState *obstacle;
     WideVec centre, step;
-    Wide spin;             /* the most that turning moves a part of it */
+    Wide spin;             /* the most that rotation moves a part of it */
     Wide reach;            /* from the centre, or a capsule's axis, as it is halfway through */
     WideVec axis, to_part; /* a capsule's, and that over its length squared */
 } ColliderPath;

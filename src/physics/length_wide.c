@@ -40,7 +40,7 @@ WIDE_INLINE void measure_bone(const ParticleState *p, const ParticleState *paren
     }
     sweep->direction = wvec_normalize(wvec_sub(p->previous, parent->previous));
     Wide along = wvec_dot(bone, sweep->direction), aside = wvec_dot(bone, bone) - along * along;
-    /* A bone that has turned far is not well described by where it lay. */
+    /* A bone that has rotated far is not well described by where it lay. */
     Wide square = p->stretched * p->stretched;
     Wide wanted = wide_sqrt(wide_max(square - aside, wide(0)));
     Wide turned = wide_if_less(along, wide(0), square, aside);

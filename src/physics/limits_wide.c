@@ -1,5 +1,5 @@
-/* Cone and hinge limits. Both are measured from a bone's animated direction, turned as the bone
- * above it has turned. */
+/* Cone and hinge limits. Both are measured from a bone's animated direction, rotated as the bone
+ * above it has been. */
 #include "math/exact.h"
 #include "physics/solver.h"
 
@@ -57,7 +57,7 @@ WideVec limit_bone(const Solver *solver, int particle, WideVec direction)
     return wvec_if_less(wvec_dot(direction, rest), limit->cosine, wvec_normalize(edge), direction);
 }
 
-/* Turns a bone by `turn`, a small rotation vector, against the bone above it, which takes the
+/* Rotates a bone by `turn`, a small rotation vector, against the bone above it, which takes the
  * reaction. Without one, a limit that is carried round by that bone would drive the chain. */
 WIDE_INLINE void bend(ParticleState *higher, ParticleState *parent, ParticleState *p, WideVec turn)
 {

@@ -58,7 +58,7 @@ typedef enum {
 } Constraint;
 
 typedef enum {
-    PARTICLE_BONE,  /* on a joint, which turns to face its children */
+    PARTICLE_BONE,  /* on a joint, which rotates to face its children */
     PARTICLE_TIP,   /* beyond the last joint, to give that something to face */
     PARTICLE_POINT, /* of cloth without bones; it moves a joint that was made for it */
 } ParticleKind;

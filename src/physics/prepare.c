@@ -1,4 +1,4 @@
-/* What follows from a character's physics definitions, worked out once. */
+/* Precomputes, at load, the solver's data from a character's physics definitions. */
 #include "base/memory.h"
 #include "math/exact.h"
 #include "physics/body_order.h"

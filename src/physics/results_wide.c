@@ -1,4 +1,4 @@
-/* From particles back to the pose. */
+/* Converts the solved particles into local joint transforms for the pose. */
 #include "physics/solver.h"
 
 /* inverse(m) * v, by the adjugate. Zero if `m` is flat. */
@@ -123,7 +123,7 @@ static void update_matrix(const Solver *solver, int index)
     repose_joint(solver, particle->joint, particle->position_at, particle->rotation_at);
 }
 
-/* A tip follows its joint, which has just turned. A point's joint has no parent. */
+/* A tip follows its joint, which has just rotated. A point's joint has no parent. */
 static void write_point(const Solver *solver, int index, Wide weight)
 {
     const Particle *particle = &solver->body->particles[index];

@@ -18,7 +18,7 @@ WIDE_INLINE Wide spring_strength(Wide hertz, float seconds)
     return twice_tangent * twice_tangent;
 }
 
-/* A little of the new velocity goes into the force. That quiets the fast waves between a chain's
+/* A little of the new velocity goes into the force. That damps the fast waves between a chain's
  * bones, and hardly touches its swing; a single bone has no such waves. */
 static float smoothing(const Body *body)
 {

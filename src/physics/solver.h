@@ -96,12 +96,12 @@ typedef struct {
     const Substeps *substeps;
     WideTransform *local;     /* for each joint of the groups that move */
     WideMatrix *animated;     /* likewise, in model space; and at -1 the roots' parent */
-    WideMatrix *turned;       /* for each joint that a body has turned so far */
+    WideMatrix *turned;       /* for each joint that a body has rotated so far */
     const WideMatrix **known; /* the later of those two for each joint, or NULL */
     Wide *state;              /* one for each float of an actor's state */
     WideVec origin, shift;    /* shift: from where the actor is, to where it was */
     WideQuat facing, turn;    /* turn: since the last tick */
-    WideMatrix axes;          /* `facing` again, in the form that turns a vector in less time */
+    WideMatrix axes;          /* `facing` again, in the form that rotates a vector in less time */
     Wide sweeps;
     ColliderState *obstacles;
 

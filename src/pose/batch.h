@@ -1,4 +1,4 @@
-/* Model-space results, for a batch of poses or for one. */
+/* Converts poses from local to model space, in a batch or one at a time. */
 #pragma once
 #include "pose/kernels.h"
 

@@ -15,5 +15,6 @@ typedef struct {
 } DominantClips;
 
 /* The heaviest clips, in order of index, with weights that add up to 1. What is not a whole clip on
- * the whole body is left out: masked and additive layers, frozen poses and inertial offsets. */
+ * the whole body is left out: masked and additive layers, frozen poses and inertialization
+ * offsets. */
 DominantClips recipe_dominant_clips(const PoseLibrary *library, Recipe recipe, Arena *scratch);

@@ -1,3 +1,4 @@
+/* The SIMD kernels of pose/kernels.h: sampling, blending, layering, and local to model space. */
 #include "pose/kernels.h"
 
 #include "math/wide_geometry.h"

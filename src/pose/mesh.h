@@ -9,7 +9,7 @@ typedef struct {
 
 /* Only the vertices that move, in rising order. */
 typedef struct {
-    int morph; /* the scalar of a pose that weighs it */
+    int morph; /* the scalar of a pose that is its weight */
     int delta_count;
     const MorphDelta *deltas;
 } MorphTarget;

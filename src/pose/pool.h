@@ -1,5 +1,5 @@
-/* Poses that outlive a tick (frozen sources, inertial offsets), kept by index so that an actor's
- * state holds no pointers. Slot 0 means none. A slot is written once and then only read. */
+/* Poses that outlive a tick (frozen sources, inertialization offsets), kept by index so that an
+ * actor's state holds no pointers. Slot 0 means none. A slot is written once and then only read. */
 #pragma once
 #include "base/memory.h"
 #include "pose/skeleton.h"

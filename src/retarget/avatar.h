@@ -65,7 +65,7 @@ bool avatar_is_humanoid(const Avatar *avatar);
 /* Whether it has a trunk, two legs and an arm, and so is expected to stand upright. */
 bool avatar_is_biped(const Avatar *avatar);
 
-/* How far a joint has turned from the T-pose, given all the joints in body space. */
+/* A joint's rotation from the T-pose, given all the joints in body space. */
 static inline Quat avatar_turn(const Avatar *avatar, const Transform *placed, int joint)
 {
     return quat_mul(placed[joint].rotation, quat_inverse(avatar->t_pose[joint].rotation));
@@ -74,7 +74,7 @@ static inline Quat avatar_turn(const Avatar *avatar, const Transform *placed, in
 /* The transform in body space of a joint's parent, or of model space for a root. */
 Transform avatar_parent(const Avatar *avatar, const Transform *placed, int joint);
 
-/* How `pose` scales a joint beyond its rest, along the axes of another whose own are turned by
+/* How `pose` scales a joint beyond its rest, along the axes of another whose own are rotated by
  * `frame` from the joint's. */
 Vec3 avatar_stretch(const Avatar *avatar, const Row *pose, int joint, Quat frame);
 

@@ -1,4 +1,4 @@
-/* Measures and turns the bones of a body whose joints are all placed in one space. */
+/* Measures and rotates the bones of a humanoid whose joint transforms are all in one space. */
 #pragma once
 #include "math/exact.h"
 #include "retarget/avatar.h"
@@ -51,5 +51,5 @@ float body_leg_length(BodyPose body);
 void body_move(BodyPose body, int joint, Vec3 position, Quat turn);
 void body_turn(BodyPose body, int joint, Quat turn);
 
-/* Turns it about `axis`, so that what `from` has across that points toward `to`. */
+/* Rotates it about `axis`, so that what `from` has across that points toward `to`. */
 void body_roll(BodyPose body, int joint, Vec3 axis, Vec3 from, Vec3 to);

@@ -1,4 +1,5 @@
-/* The poses of a skeleton that its file holds, beside the rest. */
+/* Collects the poses that avatar detection uses beside the rest pose: bind poses and clip
+ * frames. */
 #include "base/memory.h"
 #include "retarget/detection.h"
 

@@ -1,4 +1,4 @@
-/* What the user says about an avatar, which detection then works around. */
+/* Applies the user's own mapping of an avatar's bones and parts. Detection fills in the others. */
 #include <string.h>
 
 #include "base/memory.h"

@@ -1,5 +1,5 @@
-/* A body's T-pose: what any two humanoids have in common, however they stand and wherever their
- * bones' axes point. */
+/* Builds a body's T-pose, which any two humanoids have in common, however they stand and wherever
+ * their bones' axes point. */
 #include "math/rotations.h"
 #include "retarget/body_pose.h"
 #include "retarget/detection.h"

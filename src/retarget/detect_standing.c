@@ -116,7 +116,8 @@ static Quat find_facing(AvatarDetection *detection, ReferencePose reference, Bod
     return facing_of(body_pose(detection->arena, body.avatar, rest, detection->to_y_up), up);
 }
 
-/* Turns a body that stands in some other direction upright and forward. Returns whether it did. */
+/* Rotates a body that stands in some other direction upright and forward. Returns whether it
+ * did. */
 static bool set_upright(BodyPose body, ReferencePose reference)
 {
     bool is_later_frame = reference.is_frame && reference.pose != body.avatar->skeleton->rest;

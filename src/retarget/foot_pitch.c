@@ -5,11 +5,11 @@
 #include "base/memory.h"
 #include "math/rotations.h"
 
-/* An ankle may turn as far as the foot is from flat, and down by at most this. */
+/* An ankle may rotate as far as the foot is from flat, and down by at most this. */
 static const double MAX_DROP = DEGREES(20);
 /* A foot that lies on its top, as when kneeling, is left to lie. */
 static const double MAX_PITCH = DEGREES(145);
-/* It turns at most one radian for each of these parts of the body's height that the sole is to
+/* It rotates at most one radian for each of these parts of the body's height that the sole is to
  * move, since a foot that hangs straight down gains nothing at first. */
 static const float MIN_RAISE_LEVER = 0.04f, MIN_DROP_LEVER = 0.1f;
 enum { BISECTIONS = 10 };

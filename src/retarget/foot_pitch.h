@@ -1,4 +1,4 @@
-/* Raises or lowers the sole of a foot whose heel is off the floor, by turning its ankle. */
+/* Raises or lowers the sole of a foot whose heel is off the floor, by rotating its ankle. */
 #pragma once
 #include "retarget/body_pose.h"
 #include "retarget/soles.h"
@@ -14,7 +14,7 @@ typedef struct {
 float foot_pitch_room(const PitchedFoot *foot);
 float foot_pitch_reach(const PitchedFoot *foot);
 
-/* Turns it toward flat by at most `angle`. */
+/* Rotates it toward flat by at most `angle`. */
 void foot_pitch_flatten(const PitchedFoot *foot, float angle);
 
 /* Both go as far as they can, and return the angle that they took. It is continuous in the pose and

@@ -100,7 +100,7 @@ static void settle(const Grounding *work)
         const FootGoal *goal = &goals[side];
         float ankle =
             work->body.placed[work->body.avatar->bones[bone_on(side, BONE_FOOT)]].position.y;
-        /* A long foot on its toes would raise the body far. It is turned flatter instead. */
+        /* A long foot on its toes would raise the body far. It is rotated flatter instead. */
         float excess = ankle - sole_height(goal) - goal->max_ankle;
         excess = excess > 0 ? fminf(excess, foot_pitch_room(&goal->foot)) : 0;
         lifts[side] = goal->wanted - sole_height(goal) - excess - lower->snap;

@@ -4,7 +4,7 @@
 #include "retarget/body_pose.h"
 #include "retarget/pelvis_retarget.h"
 
-/* For each foot, the radians that it is turned toward flat to clear the floor, and then back to
+/* For each foot, the radians that it is rotated toward flat to clear the floor, and then back to
  * reach it, which are negative. */
 enum { ANKLE_RAISE = 0, ANKLE_DROP = 2, ANKLE_ANGLES = 4 };
 

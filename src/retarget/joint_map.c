@@ -81,7 +81,7 @@ static float *stations(Arena *arena, const Avatar *avatar, AvatarChain chain)
     return at;
 }
 
-/* The ends turn alike, and the joints between as the source does that far along. */
+/* The ends rotate alike, and the joints between as the source does that far along. */
 static void mapping_chain(const Mapper *work, AvatarChain from, AvatarChain to)
 {
     if (from.count == 0 || to.count == 0)
@@ -103,7 +103,8 @@ static void mapping_chain(const Mapper *work, AvatarChain from, AvatarChain to)
     }
 }
 
-/* With the top of the torso before it, so that a neck shares the turn of a head that has none. */
+/* With the top of the torso before it, so that a neck shares the rotation of a head that has
+ * none. */
 static AvatarChain head_from_chest(Arena *arena, const Avatar *avatar)
 {
     AvatarChain torso = avatar->chains[PART_TORSO], head = avatar->chains[PART_HEAD];

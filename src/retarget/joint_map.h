@@ -4,9 +4,9 @@
 #include "retarget/avatar.h"
 
 typedef struct {
-    int from;    /* a joint of the source, or -1 if nothing turns this one */
+    int from;    /* a joint of the source, or -1 if nothing rotates this one */
     int toward;  /* another, or -1 */
-    float share; /* of the way to the other's turn */
+    float share; /* of the way to the other's rotation */
     /* For a bone of a limb, its direction in the T-pose; else zero. It points from `from` to
      * `toward` whatever lies between those, and `share` is of the latter's twist. */
     Vec3 along;

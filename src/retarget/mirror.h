@@ -5,7 +5,7 @@
 typedef struct {
     const Avatar *avatar;
     const int *twins;   /* each joint's opposite, itself in the middle, or -1 to leave it alone */
-    const Quat *frames; /* turns the reflection of the twin's axes into the joint's own */
+    const Quat *frames; /* rotates the reflection of the twin's axes into the joint's own */
     Transform *placed;  /* working space */
     Quat *turned;
 } Mirror;

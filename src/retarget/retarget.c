@@ -6,7 +6,8 @@
 #include "math/rotations.h"
 #include "retarget/hierarchy.h"
 
-/* How fast, in radians a second, an ankle takes up and gives up a turn that clears the floor. */
+/* The rate, in radians a second, at which an ankle's rotation to clear the floor fades in and
+ * out. */
 static const float MAX_ANKLE_SPEED = 7;
 
 static Transform parent_of(const Retarget *plan, int joint)
@@ -139,7 +140,7 @@ static void make_pose(const Retarget *plan, const Row *pose, float ankle_angles[
         carry(plan, ankle_angles, result);
 }
 
-/* A long foot on a short leg must turn far to clear the floor, and would flick if it did so only
+/* A long foot on a short leg must rotate far to clear the floor, and would flick if it did so only
  * for the frames that need it. */
 static void plan_ankles(Arena *arena, Retarget *plan, const Clip *clip)
 {

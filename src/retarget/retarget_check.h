@@ -2,7 +2,7 @@
 #pragma once
 #include "retarget/retarget.h"
 
-/* Fails if the trunk or a limb points another way throughout `clip`. The error gives the cause, and
- * calls the source and the target by `names`. */
+/* Fails if the trunk or a limb points in another direction throughout `clip`. The error gives the
+ * cause, and calls the source and the target by `names`. */
 bool retarget_check(Arena *arena, const Retarget *plan, const Clip *clip,
                     const char *const names[2], Error *err);

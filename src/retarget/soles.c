@@ -100,7 +100,7 @@ Soles soles_find(Arena *arena, const Avatar *avatar, const Hull *hulls)
     if (!(soles.leg_length > 0))
         return (Soles){0};
     int feet[] = {avatar->bones[BONE_FOOT], avatar->bones[bone_on(SIDE_RIGHT, BONE_FOOT)]};
-    /* A rig may rest in mid-stride, so the lower foot speaks for both. */
+    /* A rig may rest in mid-stride, so the lower foot is used for both. */
     int lower = feet[avatar->standing[feet[1]].position.y < avatar->standing[feet[0]].position.y];
     soles.rests_on_zero = rests_on_zero(avatar, lower, soles.leg_length);
     float depth = depth_of(avatar, lower);

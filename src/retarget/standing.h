@@ -66,7 +66,7 @@ typedef struct {
 /* A foot that is steeper than `max_pitch` is taken to be on its toes. */
 PlantedFeet standing_planted_feet(Arena *arena, PoseSamples samples, double max_pitch);
 
-/* Turns the feet of a body with straight legs flat and forward. */
+/* Rotates the feet of a body with straight legs flat and forward. */
 void standing_flatten_feet(BodyPose body, PlantedFeet feet);
 
 /* Builds a T-pose in `body` from the bones' geometry and the samples. Returns false if the feet

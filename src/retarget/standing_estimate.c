@@ -1,5 +1,5 @@
 /* Builds a T-pose for a body whose file holds none. Each joint starts at its median in the samples,
- * and is turned, from the hips outward, by what shows its axes: where its children are, which way
+ * and is rotated, from the hips outward, by what shows its axes: where its children are, which way
  * it hinges, how it is planted. Failing those, the joint's own axes may. */
 #include "base/memory.h"
 #include "math/rotations.h"

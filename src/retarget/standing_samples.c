@@ -1,4 +1,5 @@
-/* What is usual among a body's poses: a joint's median, and how its feet are planted. */
+/* Statistics over a body's sampled poses: a joint's median rotation, and how its feet are
+ * planted. */
 #include <assert.h>
 
 #include "base/memory.h"

@@ -27,5 +27,5 @@ typedef struct {
 /* Right-handed, and facing +Z. `joints` are in model space, which has the character's `scale`. */
 Placement vmc_skeleton_bone(const VmcBone *bone, const Transform *joints, float scale);
 
-/* Where the actor is, and the way that its body faces. */
+/* Where the actor is, and the direction that its body faces. */
 Placement vmc_skeleton_root(const VmcSkeleton *vmc_skeleton, Placement actor);

@@ -18,5 +18,5 @@ Quat turn_between(Vec3 from, Vec3 to, Vec3 spare_axis);
 /* As seen along the unit `axis`, from -pi to pi. */
 double angle_about(Vec3 from, Vec3 to, Vec3 axis);
 
-/* How far `turn` goes round the unit `axis`, from -pi to pi. */
+/* The angle of `turn` about the unit `axis`, from -pi to pi. */
 double twist_of(Quat turn, Vec3 axis);

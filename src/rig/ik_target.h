@@ -1,4 +1,4 @@
-/* The points that IK aims at, as a stage latches them. */
+/* IK targets, each a point or a joint, and the inputs and state that all IK stages share. */
 #pragma once
 #include "rig/stage_list.h"
 

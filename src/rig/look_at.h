@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     IkTarget target;
     const int *joints;   /* from the root to the tip */
-    const float *turned; /* for each, the part of the whole turn that is made by then */
+    const float *turned; /* for each, the part of the whole rotation that is made by then */
     int count;
     const Eye *eyes;
     int eye_count;

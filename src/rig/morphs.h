@@ -2,7 +2,7 @@
 #pragma once
 #include "rig/stage_list.h"
 
-/* Weighs morphs by a live number, times a joint's angle or a curve if it has one. */
+/* Sets morph weights to a live number, times a joint's angle or a curve if it has one. */
 typedef struct {
     const int *morphs;
     int morph_count;

@@ -13,7 +13,7 @@ typedef struct {
     /* Derived. */
     const int *children;
     int child_count;
-    float sole_distance; /* the longest way down the bones to a sole, at rest */
+    float sole_distance; /* the longest path down the bones to a sole, at rest */
 } BodyShape;
 
 /* How many times its size at rest a body may already be, and still be lifted in full. */

@@ -1,4 +1,4 @@
-/* What `animd bake` makes, for a renderer that asks a running daemon. */
+/* Serves the texture that `animd bake` writes, to a renderer that asks a running daemon. */
 #include "base/hash.h"
 #include "base/json_write.h"
 #include "derive/palette_texture.h"

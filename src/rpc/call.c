@@ -1,4 +1,4 @@
-/* What handlers share, to read a request's args and to write its result. */
+/* Helpers for method handlers, to read a request's args and to write its result. */
 #include <inttypes.h>
 #include <string.h>
 

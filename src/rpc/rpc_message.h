@@ -1,6 +1,6 @@
-/* One message from a client, on its way to a reply: a request, a batch of them, or a binary
- * message. It is carried out a request at a time, so that the server can wait for each one's world.
- */
+/* Executes one message from a client and builds its reply. It is a request, a batch of them, or a
+ * binary message, and runs a request at a time, so that the server can wait for each one's
+ * world. */
 #pragma once
 #include "rpc/method.h"
 #include "session/bulk_message.h"

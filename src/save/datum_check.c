@@ -1,4 +1,4 @@
-/* Users' values are read without checks, so those in a save are checked first. */
+/* Validates the datums (base/datum.h) in a save, since they are later read without checks. */
 #include <string.h>
 
 #include "base/datum.h"

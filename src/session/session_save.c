@@ -20,7 +20,7 @@ enum { FORMAT = 1, MAGIC_SIZE = sizeof MAGIC - 1, HEADER_SIZE = MAGIC_SIZE + 4 +
 
 struct SaveWriter {
     Buffer fields;
-    History history; /* shared pages, which keep the definition alive */
+    History history; /* shared frames, which keep the definition alive */
     const WorldDefinition *definition;
 };
 

@@ -1,4 +1,4 @@
-/* One world of a recording, as it is played. */
+/* Replays one world of a recording. */
 #pragma once
 #include "session/replay_types.h"
 #include "session/session.h"

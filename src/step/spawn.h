@@ -1,4 +1,4 @@
-/* Spawns and despawns actors. Lua and the protocol both end here. */
+/* Spawns and despawns actors. Both Lua and the protocol call these. */
 #pragma once
 #include "world/actor.h"
 

@@ -33,7 +33,7 @@ typedef struct {
     double offset;     /* from its parent */
     double reach;      /* to the furthest point 3 cm out from it or a descendant */
     int depth, height; /* in nodes: from the placement to it, and below it */
-    int moving_below;  /* the most moving channels on any way down from it */
+    int moving_below;  /* the most moving channels on any path down from it */
     double budget;     /* the error that is left for its descendants */
 } Node;
 

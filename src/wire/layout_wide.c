@@ -1,3 +1,4 @@
+/* The SIMD kernels of wire/layout.h: they convert a pose to channels, and check their ranges. */
 #include "math/wide_integer.h"
 #include "wire/layout.h"
 

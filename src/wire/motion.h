@@ -1,4 +1,4 @@
-/* Predictive coding: what the encoder does for every active channel in every frame. */
+/* Predictive coding of an actor's active channels, which the encoder runs in every frame. */
 #pragma once
 #include "base/arena.h"
 #include "math/simd.h"

@@ -142,8 +142,8 @@ static size_t timers_size(const World *world, size_t new_size)
     return size;
 }
 
-/* Stops events that breed events before they take all memory. Those of a tick that is over have
- * gone out, and no longer count. */
+/* Stops events that raise more events before they take all memory. Those of a tick that is over
+ * have gone out, and no longer count. */
 static bool check_event(const World *world, const char *name, Bytes data, Error *err)
 {
     const Limits *limits = &world->definition->limits;

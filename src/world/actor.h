@@ -1,4 +1,4 @@
-/* Commands to one actor. Lua and the protocol both end here. Whatever takes an Error checks
+/* Commands to one actor. Both Lua and the protocol call these. Whatever takes an Error checks
  * first, and changes nothing if it fails. */
 #pragma once
 #include "world/actor_table.h"

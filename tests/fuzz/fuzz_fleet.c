@@ -1,4 +1,5 @@
-/* What a fleet reads: addresses, tokens of subjects, headers, deeds and the outside of requests. */
+/* What a fleet reads: addresses, tokens of subjects, headers, world records and the envelopes of
+ * requests. */
 #include "fleet/envelope.h"
 #include "fleet/subjects.h"
 #include "fleet/world_record.h"
@@ -26,7 +27,7 @@ static void read_world_record(Bytes input)
     buffer_free(&written);
 }
 
-/* Whatever the exchange would then run must be about that world. */
+/* Whatever the daemon would then run must be about that world. */
 static void check_confined(const cJSON *request)
 {
     Error err;

@@ -37,7 +37,7 @@ def busy(tmp_path):
 
 @pytest.fixture
 def refused(animd, state):
-    """The complaint of a daemon that must not start, or touch the save."""
+    """The error of a daemon that must not start, or touch the save."""
     def run(script):
         before = (state / "main.save").read_bytes()
         done = subprocess.run([animd, "serve", script, "--state", state, "--listen",

@@ -13,7 +13,7 @@ local STIFFEST = 10
 --- it trail, so no more is added than this damping ratio needs.
 local MIN_RATIO = 0.25
 
---- A chain's tip gives way as far as that of a single bone of the length returned. Each of VRM's
+--- A chain's tip deflects as far as that of a single bone of the length returned. Each of VRM's
 --- bones bends by the same angle, whatever its length.
 ---@param length number
 ---@param bones integer
@@ -41,7 +41,7 @@ local function settings_at(joint, length, scale)
 end
 
 ---@param first VrmJoint
----@param last VrmJoint The one that turns the last bone.
+---@param last VrmJoint The one that rotates the last bone.
 ---@param length number Of the longest strand, in the file's metres.
 ---@param bones integer In that strand.
 ---@param scale number The character's.

@@ -105,7 +105,7 @@
 ---@field shape fun(name: string): fun(settings: animd.ShapeSettings): animd.Part
 --- Offsets joints' positions, rotations and scales.
 ---@field adjust fun(name: string): fun(settings: animd.AdjustSettings): animd.Part
---- Turns a chain of joints to reach a target, or to look at it.
+--- Rotates a chain of joints to reach a target, or to look at it.
 ---@field ik fun(name: string): fun(settings: animd.IkSettings): animd.Part
 --- Stands feet on uneven ground, and keeps them from sliding.
 ---@field feet fun(name: string): fun(settings: animd.FeetSettings): animd.Part

@@ -9,7 +9,7 @@ typedef struct {
 
 static const Design USUAL = {"arm", 1, 2, 1, 0, false};
 
-/* One joint that slides along X to `key`. Nothing of the draft is left afterwards. */
+/* One joint that slides along X to `key`. Nothing of the unquantized clip is left afterwards. */
 static const ClipSet *share(Design design)
 {
     Arena arena = {0};

@@ -199,7 +199,7 @@ TEST(a_joint_that_shrinks_to_a_speck_and_grows_again)
     arena_free(&scene->scratch);
 }
 
-/* Each frame's move is below what a held channel may stray by. */
+/* Each frame's move is below what a constant channel may stray by. */
 TEST(a_slow_creep_is_not_left_behind)
 {
     Scene *scene = scene_new(arena, PERSON, 1);

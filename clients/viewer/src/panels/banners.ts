@@ -30,7 +30,7 @@ export class Banners {
     this.shown.delete(kind);
   }
 
-  /** All that a fresh start can cure. */
+  /** The problems that a fresh start can fix. */
   clear(): void {
     this.dismissed.clear();
     for (const kind of this.shown.keys()) {
