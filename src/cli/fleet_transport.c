@@ -75,6 +75,7 @@ static void fleet_free(Transport *transport)
 {
     FleetTransport *self = (FleetTransport *)transport;
     fleet_subscription_end(&self->subscription);
+    queue_close(&self->queue);
     links_close((NatsLink *[]){&self->link}, 1);
     queue_free(&self->queue);
     free(self);

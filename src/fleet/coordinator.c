@@ -228,6 +228,8 @@ static bool leave(Extension *extension)
 static void free_node(Extension *extension)
 {
     FleetNode *node = CONTAINER_OF(extension, FleetNode, extension);
+    queue_close(&node->control);
+    queue_close(&node->acks);
     links_close((NatsLink *[]){&node->traffic, &node->store}, 2);
     queue_free(&node->control);
     queue_free(&node->acks);

@@ -11,10 +11,19 @@ void queue_init(NatsQueue *queue)
     uv_cond_init(&queue->filled);
 }
 
-void queue_free(NatsQueue *queue)
+void queue_close(NatsQueue *queue)
 {
+    uv_mutex_lock(&queue->lock);
     for (int i = queue->first; i < queue->messages.count; i++)
         natsMsg_Destroy(queue->messages.items[i]);
+    queue->messages.count = queue->first = 0;
+    queue->is_closed = true;
+    uv_mutex_unlock(&queue->lock);
+}
+
+void queue_free(NatsQueue *queue)
+{
+    queue_close(queue);
     free(queue->messages.items);
     uv_cond_destroy(&queue->filled);
     uv_mutex_destroy(&queue->lock);
@@ -23,7 +32,7 @@ void queue_free(NatsQueue *queue)
 bool queue_add(NatsQueue *queue, natsMsg *message, size_t max_bytes)
 {
     uv_mutex_lock(&queue->lock);
-    bool has_room = queue->bytes <= max_bytes;
+    bool has_room = !queue->is_closed && queue->bytes <= max_bytes;
     if (has_room) {
         LIST_PUSH(queue->messages, message);
         queue->bytes += message_body(message).size + MESSAGE_OVERHEAD;

@@ -10,10 +10,15 @@ typedef struct {
     LIST(natsMsg *) messages;
     int first;
     size_t bytes;
+    bool is_closed;
 } NatsQueue;
 
 void queue_init(NatsQueue *queue);
 void queue_free(NatsQueue *queue);
+
+/* Drops its messages, and refuses any more. A queue that outlives the links needs this before
+ * links_close, after which libnats cannot free a message. */
+void queue_close(NatsQueue *queue);
 
 /* Takes ownership of the message. If more than `max_bytes` bytes are queued, returns false and does
  * not. */
