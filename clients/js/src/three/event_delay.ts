@@ -11,7 +11,7 @@ export class EventDelay {
 
   constructor(subscription: Subscription) {
     subscription.on("event", (event) => this.waiting.push(event));
-    // A hidden page draws nothing, and must neither accumulate events nor show them all on its return.
+    // A hidden page draws nothing, and must neither queue events nor show them all on its return.
     subscription.on("frame", ({ tickRate }) => {
       const oldest = (subscription.timeline.at(-Infinity)?.tick ?? 0) - STALE * tickRate;
       this.waiting = this.waiting.filter(({ tick }) => tick >= oldest);
