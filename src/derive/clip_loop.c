@@ -94,22 +94,22 @@ static Channel close_channel(Arena *arena, const Channel *channel, const Closing
     return closed;
 }
 
-static bool carries(const Model *model, int node, int traveller)
+static bool carries(const Model *model, int node, int root_node)
 {
-    while (traveller >= 0 && traveller != node)
-        traveller = model->nodes[traveller].parent;
-    return traveller >= 0;
+    while (root_node >= 0 && root_node != node)
+        root_node = model->nodes[root_node].parent;
+    return root_node >= 0;
 }
 
 ModelAnimation clip_close_loop(Arena *arena, const Model *model, const ModelAnimation *clip,
-                               float seconds, int traveller, bool keep_yaw)
+                               float seconds, int root_node, bool keep_yaw)
 {
     Channel *channels = arena_copy(arena, clip->channels, sizeof *channels * clip->channel_count);
     for (Channel *channel = channels; channel < channels + clip->channel_count; channel++) {
         Closing closing = {.start = MAX(clip->duration - seconds, 0), .end = clip->duration};
         if (channel_is_constant(channel) || closing.start >= closing.end)
             continue;
-        if (channel->kind != CHANNEL_SCALARS && carries(model, channel->target, traveller)) {
+        if (channel->kind != CHANNEL_SCALARS && carries(model, channel->target, root_node)) {
             Transform parent = model_rest_below(model, -1, model->nodes[channel->target].parent);
             closing.up = quat_rotate(quat_inverse(parent.rotation), VEC3(0, 1, 0));
             closing.keep_yaw = keep_yaw;

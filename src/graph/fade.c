@@ -138,7 +138,7 @@ void inertia_advance(const GraphRun *run, Inertialization *inertia)
         inertia_release(run, inertia);
 }
 
-void fade_advance_inertia(const GraphRun *run, int layer)
+void fade_advance_inertialization(const GraphRun *run, int layer)
 {
     Inertialization *inertia = &layer_state(run->state, &run->graph->layers[layer])->inertia;
     if (inertia->pending) {

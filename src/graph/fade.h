@@ -20,7 +20,7 @@ void fade_rebalance(const Layer *layer, LayerState *runtime);
 void fade_inertialize(const GraphRun *run, int layer, double seconds);
 
 /* One tick of a layer's inertialization offset, after its clocks have moved. */
-void fade_advance_inertia(const GraphRun *run, int layer);
+void fade_advance_inertialization(const GraphRun *run, int layer);
 
 void inertia_advance(const GraphRun *run, Inertialization *inertia);
 void inertia_release(const GraphRun *run, Inertialization *inertia);

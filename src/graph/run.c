@@ -147,7 +147,7 @@ static void advance_layer(const GraphRun *run, int index, const GraphState *befo
     if (before)
         flips_correct_pose(run, index, before);
     if (runtime->inertia.offset)
-        fade_advance_inertia(run, index);
+        fade_advance_inertialization(run, index);
     if (before)
         flips_correct_result(run, index, before);
 

@@ -74,7 +74,7 @@ bool file_read_limited(Arena *arena, const char *path, const Limits *limits, Byt
     int file = open_to_read(path);
     bool done = fs_check(file, err) && read_open_file(arena, file, limits, contents, err);
     if (file >= 0)
-        FS_CALL(close, file);
+        close(file);
     return done || FAIL_IN(err, "%.500s: ", path);
 }
 
@@ -148,7 +148,7 @@ static void sync_folder(const char *path)
     if (folder < 0)
         return;
     FS_CALL(fsync, folder);
-    FS_CALL(close, folder);
+    close(folder);
 }
 
 bool file_fail_to_create(const char *path, int cause, Error *err)
@@ -179,7 +179,7 @@ static bool replace_file(Arena *arena, const char *path, Bytes contents, Error *
         FS_CALL(fchmod, file, (int)(old.st_mode & 0777));
     bool done = write_all(file, contents, err) && fs_check(FS_CALL(fsync, file), err) &&
                 fs_check(FS_CALL(rename, temporary, path), err);
-    FS_CALL(close, file);
+    close(file);
     if (done)
         sync_folder(folder);
     else
@@ -232,7 +232,7 @@ bool file_map(const char *path, Bytes *bytes, Error *err)
     int file = open_to_read(path);
     bool mapped = fs_check(file, err) && map_open_file(file, bytes, err);
     if (file >= 0)
-        FS_CALL(close, file);
+        close(file);
     return mapped;
 }
 
@@ -259,7 +259,7 @@ bool append_file_create(AppendFile *file, const char *path, Error *err)
     if (file->descriptor < 0)
         return file_fail_to_create(path, -file->descriptor, err);
     if (!check_unused(file->descriptor, err)) {
-        FS_CALL(close, file->descriptor);
+        close(file->descriptor);
         return false;
     }
     /* Reaching the limit on a file's size then fails a write, and does not end the process. */
@@ -275,7 +275,7 @@ bool append_file_write(AppendFile file, Bytes bytes, Error *err)
 bool append_file_close(AppendFile file, bool keep, Error *err)
 {
     int result = keep ? FS_CALL(fsync, file.descriptor) : FS_CALL(ftruncate, file.descriptor, 0);
-    FS_CALL(close, file.descriptor);
+    close(file.descriptor);
     /* A pipe can be neither flushed nor emptied. */
     return result == UV_EINVAL || fs_check(result, err);
 }

@@ -30,7 +30,7 @@ int folder_lock(FolderLock *lock, const char *path, bool wait)
         return -folder;
     if (flock(folder, LOCK_EX | (wait ? 0 : LOCK_NB)) != 0) {
         int cause = errno;
-        FS_CALL(close, folder);
+        close(folder);
         return cause;
     }
     *lock = (FolderLock){true, folder};
@@ -40,6 +40,6 @@ int folder_lock(FolderLock *lock, const char *path, bool wait)
 void folder_unlock(FolderLock *lock)
 {
     if (lock->is_held)
-        FS_CALL(close, lock->descriptor);
+        close(lock->descriptor);
     *lock = (FolderLock){0};
 }

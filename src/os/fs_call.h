@@ -1,11 +1,13 @@
 /* Calls one of libuv's file functions synchronously. For the files of os/ only. */
 #pragma once
 #include <string.h>
+#include <unistd.h>
 #include <uv.h>
 
 #include "base/error.h"
 
-/* Yields the result of uv_fs_NAME: a count or a descriptor, or a negated errno. */
+/* Yields the result of uv_fs_NAME: a count or a descriptor, or a negated errno. Close a
+ * descriptor with close(), since ThreadSanitizer does not see libuv do so. */
 #define FS_CALL(name, ...)                                                                         \
     __extension__({                                                                                \
         uv_fs_t fs_request;                                                                        \

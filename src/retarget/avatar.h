@@ -66,7 +66,7 @@ bool avatar_is_humanoid(const Avatar *avatar);
 bool avatar_is_biped(const Avatar *avatar);
 
 /* A joint's rotation from the T-pose, given all the joints in body space. */
-static inline Quat avatar_turn(const Avatar *avatar, const Transform *placed, int joint)
+static inline Quat avatar_rotation(const Avatar *avatar, const Transform *placed, int joint)
 {
     return quat_mul(placed[joint].rotation, quat_inverse(avatar->t_pose[joint].rotation));
 }

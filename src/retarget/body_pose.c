@@ -122,7 +122,7 @@ void body_move(BodyPose body, int joint, Vec3 position, Quat turn)
     }
 }
 
-void body_turn(BodyPose body, int joint, Quat turn)
+void body_rotate(BodyPose body, int joint, Quat turn)
 {
     if (joint >= 0)
         body_move(body, joint, body.placed[joint].position, turn);
@@ -133,5 +133,5 @@ void body_roll(BodyPose body, int joint, Vec3 axis, Vec3 from, Vec3 to)
     float sine = glms_vec3_dot(glms_vec3_cross(from, to), axis);
     float cosine = glms_vec3_dot(vec3_across(from, axis), to);
     if (sine != 0 || cosine != 0)
-        body_turn(body, joint, quat_about(axis, exact_atan2(sine, cosine)));
+        body_rotate(body, joint, quat_about(axis, exact_atan2(sine, cosine)));
 }

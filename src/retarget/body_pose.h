@@ -49,7 +49,7 @@ float body_leg_length(BodyPose body);
 
 /* Each moves a joint with all beyond it, attached or not, and does nothing for a joint of -1. */
 void body_move(BodyPose body, int joint, Vec3 position, Quat turn);
-void body_turn(BodyPose body, int joint, Quat turn);
+void body_rotate(BodyPose body, int joint, Quat turn);
 
 /* Rotates it about `axis`, so that what `from` has across that points toward `to`. */
 void body_roll(BodyPose body, int joint, Vec3 axis, Vec3 from, Vec3 to);

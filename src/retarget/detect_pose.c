@@ -14,17 +14,17 @@ static const double WIDEST_STANCE = DEGREES(15);
 static void straighten_limb(BodyPose body, int upper, Vec3 along, Vec3 bends_to)
 {
     const int *joints = &body.avatar->bones[upper];
-    body_turn(body, joints[0], quat_arc(body_span(body, upper, upper + 1), along));
+    body_rotate(body, joints[0], quat_arc(body_span(body, upper, upper + 1), along));
     Vec3 lower = body_direction(body, upper + 1);
     if (vec3_angle_between(lower, along) > TELLING_BEND && glms_vec3_dot(lower, bends_to) > 0)
         body_roll(body, joints[0], along, lower, bends_to);
-    body_turn(body, joints[1], quat_arc(body_direction(body, upper + 1), along));
+    body_rotate(body, joints[1], quat_arc(body_direction(body, upper + 1), along));
 }
 
 static void straighten_if_posed(BodyPose body, int bone, Vec3 now, Vec3 along)
 {
     if (vec3_angle_between(now, along) > POSED_ANGLE)
-        body_turn(body, body.avatar->bones[bone], quat_arc(now, along));
+        body_rotate(body, body.avatar->bones[bone], quat_arc(now, along));
 }
 
 static void straighten_hand(BodyPose body, int side, Vec3 along)
@@ -55,7 +55,7 @@ static void straighten_leg(BodyPose body, int side)
     Quat flat = body.avatar->standing[foot].rotation;
     if (vec3_angle_between(spread, BODY_DOWN) > WIDEST_STANCE)
         flat = quat_mul(quat_arc(spread, BODY_DOWN), flat);
-    body_turn(body, foot, quat_mul(flat, quat_inverse(body.placed[foot].rotation)));
+    body_rotate(body, foot, quat_mul(flat, quat_inverse(body.placed[foot].rotation)));
 }
 
 void detection_pose(const AvatarDetection *detection, Avatar *avatar)

@@ -130,7 +130,7 @@ static bool set_upright(BodyPose body, ReferencePose reference)
         return false;
     up = is_level ? vec3_nearest_axis(up) : up;
     axes = quat_from_axes(vec3_unit(vec3_across(left, up)), up);
-    body_turn(body, body.avatar->bones[BONE_HIPS], quat_inverse(axes));
+    body_rotate(body, body.avatar->bones[BONE_HIPS], quat_inverse(axes));
     return true;
 }
 

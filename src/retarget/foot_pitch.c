@@ -18,7 +18,7 @@ enum { BISECTIONS = 10 };
  * `max_pitch`, and as the foot rolls onto its side, so it is continuous. */
 static double pitch_of(BodyPose body, int joint, double max_pitch)
 {
-    Quat turn = avatar_turn(body.avatar, body.placed, joint);
+    Quat turn = avatar_rotation(body.avatar, body.placed, joint);
     float sine = -quat_rotate(turn, BODY_FORWARD).y, cosine = quat_rotate(turn, BODY_UP).y;
     double pitch = sine > 0 ? exact_atan2(sine, cosine) : 0;
     return fmax(fmin(pitch, 2 * (max_pitch - pitch)), 0) * (sine * sine + cosine * cosine);
@@ -28,12 +28,12 @@ static void turn_ankle(const PitchedFoot *foot, double angle)
 {
     BodyPose body = foot->body;
     const int *joints = &body.avatar->bones[bone_on(foot->side, BONE_FOOT)];
-    Vec3 axis = quat_rotate(avatar_turn(body.avatar, body.placed, joints[0]), BODY_LEFT);
+    Vec3 axis = quat_rotate(avatar_rotation(body.avatar, body.placed, joints[0]), BODY_LEFT);
     /* Toes that lie on the floor stay there. */
     double excess = joints[1] < 0 ? 0 : -angle - pitch_of(body, joints[1], PI);
-    body_turn(body, joints[0], quat_about(axis, angle));
+    body_rotate(body, joints[0], quat_about(axis, angle));
     if (excess > 0)
-        body_turn(body, joints[1], quat_about(axis, excess));
+        body_rotate(body, joints[1], quat_about(axis, excess));
 }
 
 /* How far the sole would move, down for a positive angle and up for a negative one. */

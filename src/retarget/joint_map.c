@@ -186,10 +186,10 @@ const JointMapping *joint_map_build(Arena *arena, const Avatar *source, const Av
 
 Quat mapping_turn(const JointMapping *mapping, const Avatar *source, const Transform *placed)
 {
-    Quat turn = avatar_turn(source, placed, mapping->from);
+    Quat turn = avatar_rotation(source, placed, mapping->from);
     if (mapping->toward < 0)
         return turn;
-    Quat other = avatar_turn(source, placed, mapping->toward);
+    Quat other = avatar_rotation(source, placed, mapping->toward);
     if (glms_vec3_norm2(mapping->along) == 0)
         return quat_slerp(turn, other, mapping->share);
     Vec3 direction =

@@ -28,8 +28,8 @@ static void fold(BodyPose body, int upper, int end, Vec3 hinge, double distance)
     double bend = exact_atan2(sqrt(1 - cosine * cosine), cosine);
     Vec3 axis =
         glms_vec3_muladds(hinge, HINGE_BIAS, glms_vec3_cross(vec3_unit(first), vec3_unit(second)));
-    body_turn(body, body.avatar->bones[upper + 1],
-              quat_about(vec3_unit(axis), bend - vec3_angle_between(first, second)));
+    body_rotate(body, body.avatar->bones[upper + 1],
+                quat_about(vec3_unit(axis), bend - vec3_angle_between(first, second)));
 }
 
 void limb_lift(BodyPose body, int upper, float lift)
@@ -44,12 +44,12 @@ void limb_lift(BodyPose body, int upper, float lift)
     if (lift == 0 || !(a * b > 0))
         return;
     Vec3 hinge = !is_arm ? BODY_LEFT : side == SIDE_LEFT ? BODY_DOWN : BODY_UP;
-    hinge = quat_rotate(avatar_turn(body.avatar, body.placed, joints[0]), hinge);
+    hinge = quat_rotate(avatar_rotation(body.avatar, body.placed, joints[0]), hinge);
     int last = body.avatar->bones[end];
     Quat kept = body.placed[last].rotation;
     Vec3 wanted = lifted_span(body_span(body, upper, end), a + b, lift);
     for (int step = 0; step < FOLD_STEPS; step++)
         fold(body, upper, end, hinge, glms_vec3_norm(wanted));
-    body_turn(body, joints[0], quat_arc(body_span(body, upper, end), wanted));
-    body_turn(body, joints[2], quat_mul(kept, quat_inverse(body.placed[last].rotation)));
+    body_rotate(body, joints[0], quat_arc(body_span(body, upper, end), wanted));
+    body_rotate(body, joints[2], quat_mul(kept, quat_inverse(body.placed[last].rotation)));
 }

@@ -138,7 +138,7 @@ static void study_clip(PelvisRetarget *pelvis_retarget, const Clip *clip, Arena 
         lows[frame] = soles_lowest(&body->soles, placed);
         for (int i = 0; i < 2; i++) {
             starts[i] = frame == 0 ? placed[joints[i]] : starts[i];
-            upended[i] |= is_upended(avatar_turn(avatar, placed, joints[i]));
+            upended[i] |= is_upended(avatar_rotation(avatar, placed, joints[i]));
         }
         root_moves |= root >= 0 && differ(placed[root], starts[0], 1e-4f * size, 1e-3);
     }
@@ -186,7 +186,7 @@ Placement pelvis_retarget_travel(const PelvisRetarget *pelvis_retarget,
         joint == body->hips
             ? glms_vec3_sub(pelvis_retarget_pelvis(body, source_placed), body->origin)
             : glms_vec3_sub(source_placed[joint].position, body->avatar->standing[joint].position);
-    Quat yaw = quat_twist(avatar_turn(body->avatar, source_placed, joint), UP);
+    Quat yaw = quat_twist(avatar_rotation(body->avatar, source_placed, joint), UP);
     return (Placement){glms_vec3_scale(vec3_across(moved, UP), pelvis_retarget->stride),
                        pelvis_retarget->steers ? yaw : QUAT_IDENTITY};
 }

@@ -85,7 +85,8 @@ static void attach(const Retarget *plan, Row *result)
     for (int i = 0; i < plan->detached_count; i++) {
         int joint = target->bones[plan->detached[i]];
         int above = target->bones[avatar_bone_above(target, plan->detached[i])];
-        Placement anchor = {plan->placed[above].position, avatar_turn(target, plan->placed, above)};
+        Placement anchor = {plan->placed[above].position,
+                            avatar_rotation(target, plan->placed, above)};
         Vec3 offset = glms_vec3_sub(target->t_pose[joint].position, target->t_pose[above].position);
         shift(plan, result, joint,
               glms_vec3_sub(placement_apply(anchor, offset), plan->placed[joint].position));

@@ -90,7 +90,7 @@ static double angle_off_axis(BodyPose body, int joint, Vec3 direction)
 
 static void aim(BodyPose body, int joint, Vec3 from, Vec3 to)
 {
-    body_turn(body, joint, quat_arc(from, to));
+    body_rotate(body, joint, quat_arc(from, to));
 }
 
 /* Lays the joint's nearest axis along `direction`, if it is within `limit`. */
@@ -114,7 +114,7 @@ static void snap_limb_roll(BodyPose body, int bone, Vec3 along, Vec3 across)
         quat_mul(body.placed[joint[-1]].rotation, quat_inverse(body.placed[*joint].rotation));
     if (vec3_angle_between(quat_rotate(turn, along), along) <= MAX_AXIS_ERROR &&
         quat_angle_between(turn, QUAT_IDENTITY) <= MAX_TWIST)
-        body_turn(body, *joint, quat_twist(turn, along));
+        body_rotate(body, *joint, quat_twist(turn, along));
     snap_roll(body, *joint, along, across);
 }
 

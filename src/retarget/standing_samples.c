@@ -112,8 +112,8 @@ void standing_flatten_feet(BodyPose body, PlantedFeet feet)
         int foot = bones[bone_on(side, BONE_FOOT)];
         if (glms_vec3_norm2(feet.up[side]) == 0)
             continue;
-        body_turn(body, foot,
-                  quat_arc(quat_rotate(body.placed[foot].rotation, feet.up[side]), BODY_UP));
+        body_rotate(body, foot,
+                    quat_arc(quat_rotate(body.placed[foot].rotation, feet.up[side]), BODY_UP));
         double seen = standing_foot_pitch(body, side, BODY_UP);
         pitch = isnan(seen) ? pitch : seen;
     }
@@ -122,7 +122,7 @@ void standing_flatten_feet(BodyPose body, PlantedFeet feet)
     for (int side = 0; side < 2; side++) {
         int foot = bone_on(side, BONE_FOOT);
         if (glms_vec3_norm2(feet.up[side]) == 0)
-            body_turn(body, bones[foot], quat_arc(body_direction(body, foot), flat));
+            body_rotate(body, bones[foot], quat_arc(body_direction(body, foot), flat));
         else
             body_roll(body, bones[foot], BODY_UP, body_direction(body, foot), BODY_FORWARD);
     }

@@ -13,10 +13,10 @@ static bool is_disabled(const Script *script, FunctionId function)
 }
 
 /* The writes after which this call is to stop, or -1. */
-static int64_t take_expected_stop(Script *script, ScriptStop call)
+static int64_t take_expected_stop(Script *script, DisabledCallback call)
 {
     for (int i = 0; i < script->expected_stops.count; i++) {
-        ScriptStop *expected = &script->expected_stops.items[i];
+        DisabledCallback *expected = &script->expected_stops.items[i];
         if (expected->call != call.call || expected->function != call.function)
             continue;
         int64_t writes = expected->writes;
@@ -46,7 +46,7 @@ void callback_count_write(lua_State *lua)
     }
 }
 
-static void disable(Script *script, ScriptStop stop, Error *err)
+static void disable(Script *script, DisabledCallback stop, Error *err)
 {
     LIST_PUSH(script->stops, stop);
     lua_Debug info;

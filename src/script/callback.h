@@ -6,7 +6,7 @@
 /* A user's function while it runs. */
 struct Callback {
     TimeBudget budget;
-    ScriptStop progress;
+    DisabledCallback progress;
     int64_t last_write; /* in a replay, that after which it stops; otherwise -1 */
 };
 
@@ -14,7 +14,7 @@ struct Callback {
  * time or memory. One that is disabled fails with an empty message. */
 bool callback_run(Script *script, lua_CFunction body, ScriptCall *call, Error *err);
 
-/* Must come before each change that a callback makes; see ScriptStop. */
+/* Must come before each change that a callback makes; see DisabledCallback. */
 void callback_count_write(lua_State *lua);
 
 /* The same, but first fails inside a function that may only read. `action` is what was tried. */

@@ -9,7 +9,7 @@ void script_recount_calls(Script *script)
     script->calls = 0;
 }
 
-const ScriptStop *script_stops(const Script *script, int *count)
+const DisabledCallback *script_stops(const Script *script, int *count)
 {
     *count = script->stops.count;
     return script->stops.items;
@@ -21,7 +21,7 @@ void script_forget_stops(Script *script, int count)
     script->stops.count = MIN(count, script->stops.count);
 }
 
-void script_expect_stop(Script *script, ScriptStop stop)
+void script_expect_stop(Script *script, DisabledCallback stop)
 {
     LIST_PUSH(script->expected_stops, stop);
 }

@@ -6,10 +6,10 @@
 void script_recount_calls(Script *script);
 
 /* The callbacks that are disabled, in the order in which they were stopped. */
-const ScriptStop *script_stops(const Script *script, int *count);
+const DisabledCallback *script_stops(const Script *script, int *count);
 
 /* Enables all but the first `count` of those again. */
 void script_forget_stops(Script *script, int count);
 
 /* Has that call stop after as many writes. */
-void script_expect_stop(Script *script, ScriptStop stop);
+void script_expect_stop(Script *script, DisabledCallback stop);

@@ -26,7 +26,7 @@ struct Script {
     LIST(CacheEntry) cache;
     int64_t calls;
     Error last_stop;
-    LIST(ScriptStop) stops, expected_stops;
+    LIST(DisabledCallback) stops, expected_stops;
     World *world;   /* NULL while loading */
     bool read_only; /* in a function that gives a value or a condition */
     int world_handle;

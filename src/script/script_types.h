@@ -11,7 +11,7 @@ typedef struct {
     FunctionId function;
     int64_t call;   /* which of the script's calls, from 1, since script_recount_calls */
     int64_t writes; /* how many it had made */
-} ScriptStop;
+} DisabledCallback;
 
 typedef struct {
     const char *const *asset_folders; /* searched after the script's own */

@@ -101,7 +101,7 @@ void recorder_add_resume(Recorder *recorder, Bytes save, bool edited)
 void recorder_add_stops(Recorder *recorder, const Script *script, int first)
 {
     int count;
-    const ScriptStop *stops = script_stops(script, &count);
+    const DisabledCallback *stops = script_stops(script, &count);
     for (int i = first; recorder && i < count; i++) {
         buffer_add_u32(&recorder->body, (uint32_t)stops[i].function);
         add_u64(recorder, (uint64_t)stops[i].call);

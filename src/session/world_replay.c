@@ -130,7 +130,7 @@ static bool compile(WorldReplay *replayed, ByteReader *reader, Error *err)
 /* A stop identifies its function by a number, which an edited script may give to another. */
 static bool expect_stop(WorldReplay *replayed, ByteReader *reader, Error *err)
 {
-    ScriptStop stop = {.function = (FunctionId)read_u32(reader)};
+    DisabledCallback stop = {.function = (FunctionId)read_u32(reader)};
     stop.call = read_i64(reader);
     stop.writes = read_i64(reader);
     if (!replayed->shared->settings.script)
