@@ -11,8 +11,9 @@ from small_world import write_small_world
 from rigs import CLIPS, Stage, build_rig, script
 
 ROOT = Path(__file__).resolve().parents[2]
-THREADED = ("access", "determinism", "fleet", "hair_device", "hair_stream", "limits", "observability",
-            "reload", "replay", "rollback", "saves", "server", "stream", "vmc", "web", "worlds")
+THREADED = ("access", "determinism", "fleet", "hair_device", "hair_stream", "limits",
+            "observability", "reload", "replay", "rollback", "saves", "server", "stream", "vmc",
+            "web", "worlds")
 # These are not tools that set-up installs.
 OPTIONAL = ("ANIMD_TEST_ASSETS", "make test-arm64")
 
