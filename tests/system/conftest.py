@@ -11,9 +11,9 @@ from small_world import write_small_world
 from rigs import CLIPS, Stage, build_rig, script
 
 ROOT = Path(__file__).resolve().parents[2]
-THREADED = ("access", "determinism", "fleet", "hair_device", "hair_stream", "limits",
-            "observability", "reload", "replay", "rollback", "saves", "server", "stream", "vmc",
-            "web", "worlds")
+THREADED = ("access", "determinism", "fleet", "hair_device", "hair_stream", "observability",
+            "reload", "saves", "server", "stream", "vmc", "web", "worlds")
+RANDOM = ("continuity", "gltf_faults", "graph_property", "soak")
 # These are not tools that set-up installs.
 OPTIONAL = ("ANIMD_TEST_ASSETS", "make test-arm64")
 
@@ -36,8 +36,11 @@ def pytest_collection_modifyitems(items):
         seen.add(item.function)
         if {"serve", "make_fleet"} & set(item.fixturenames):
             item.add_marker("serves")
-        if item.module.__name__.removeprefix("test_").startswith(THREADED):
+        subject = item.module.__name__.removeprefix("test_")
+        if subject.startswith(THREADED):
             item.add_marker("threaded")
+        if subject in RANDOM:
+            item.add_marker("random")
         if "assets" in item.fixturenames:
             item.add_marker("real")
         if item.module.__name__ in ("test_python_package", "test_mannequin"):
