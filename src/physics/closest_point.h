@@ -11,11 +11,10 @@ typedef struct {
     Wide distance;  /* negative inside a box */
 } ClosestPoint;
 
-WIDE_INLINE WideVec core_point(const ColliderState *obstacle, const ColliderPose *place,
-                               const ClosestPoint *closest)
+WIDE_INLINE WideVec core_point(const ColliderPose *place, int vectors, const ClosestPoint *closest)
 {
     WideVec point = place->v[0];
-    for (int i = 1; i < obstacle->vectors; i++)
+    for (int i = 1; i < vectors; i++)
         point = wvec_add_scaled(point, place->v[i], closest->on[i - 1]);
     return point;
 }

@@ -63,11 +63,8 @@ WIDE_INLINE void add_contact(Solver *solver, const ColliderState *obstacle, int 
     if (!wide_any_less(wide(0.5f), touch.near))
         return;
     const ClosestPoint *closest = touch.closest;
-    WideVec core = obstacle->end.v[0], was = obstacle->start.v[0];
-    for (int i = 1; i < vectors; i++) {
-        core = wvec_add_scaled(core, obstacle->end.v[i], closest->on[i - 1]);
-        was = wvec_add_scaled(was, obstacle->start.v[i], closest->on[i - 1]);
-    }
+    WideVec core = core_point(&obstacle->end, vectors, closest);
+    WideVec was = core_point(&obstacle->start, vectors, closest);
     Wide excused = wide_max(-touch.gap - ESCAPE_SPEED * solver->substeps->seconds, wide(0));
     Wide offset = wvec_dot(closest->normal, core) + touch.room - excused;
     Contact *contact = &solver->contacts[solver->contact_count++];
@@ -302,8 +299,8 @@ WIDE_INLINE void add_wall(Solver *solver, const ColliderState *obstacle, int ind
                           const ClosestPoint *closest, Wide room)
 {
     const ParticleState *p = &solver->particles[index];
-    WideVec start = core_point(obstacle, &obstacle->start, closest),
-            end = core_point(obstacle, &obstacle->end, closest);
+    WideVec start = core_point(&obstacle->start, obstacle->vectors, closest),
+            end = core_point(&obstacle->end, obstacle->vectors, closest);
     Wide gap = wvec_dot(closest->normal, wvec_sub(p->at, end)) - room;
     Wide reach = wvec_length(wvec_sub(p->at, p->previous)) + solver->pin_speed + MARGIN;
     add_contact(solver, obstacle, obstacle->vectors,

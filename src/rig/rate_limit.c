@@ -90,10 +90,11 @@ static void solve_while_lagging(const Solving *s, double max_step)
         memcpy(s->deltas, reaching, size);
 }
 
-/* Returns whether the rotations lag behind the solution. */
-static bool limit_step(const Solving *s, double motion, double teleported, float seconds)
+/* `jump` is the inputs' motion in units of JUMP. Returns whether the rotations lag behind the
+ * solution. */
+static bool limit_step(const Solving *s, double motion, double jump, float seconds)
 {
-    double base = CATCH_UP_SPEED * seconds + PI * teleported * teleported * teleported * teleported;
+    double base = CATCH_UP_SPEED * seconds + PI * jump * jump * jump * jump;
     double max_step = base + MAX_GAIN * motion, catch_up = base + CATCH_UP_GAIN * motion;
     if (step_to(s->solver, s->deltas) <= (s->solver->limit->is_lagging > 0 ? catch_up : max_step))
         return false;
