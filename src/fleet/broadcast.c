@@ -10,6 +10,7 @@
 #include "base/hash.h"
 #include "base/json_write.h"
 #include "fleet/node.h"
+#include "stream/selection.h"
 #include "stream/stream.h"
 
 enum { HEARTBEAT_MILLISECONDS = 1000, HEARTBEATS_PER_KEY_FRAME = 2, GRACE_HEARTBEATS = 2 };
@@ -22,14 +23,6 @@ struct Broadcast {
     int heartbeats, asked_at;   /* both count heartbeats */
     atomic_int last_unanswered; /* the last heartbeat that had no subscriber */
 };
-
-static uint64_t hash_names(uint64_t hash, const Names *names)
-{
-    hash = hash_word(hash, names ? (uint64_t)names->count + 1 : 0);
-    for (int i = 0; names && i < names->count; i++)
-        hash = hash_bytes(hash, names->items[i], strlen(names->items[i]) + 1);
-    return hash;
-}
 
 static uint64_t hash_settings(const FrameSettings *settings)
 {

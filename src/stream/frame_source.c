@@ -9,6 +9,7 @@
 #include "stream/clip_curves.h"
 #include "stream/joint_subset.h"
 #include "stream/pose_json.h"
+#include "stream/selection.h"
 #include "wire/encoder.h"
 #include "wire/hair_encoder.h"
 #include "world/actor.h"
@@ -30,16 +31,6 @@ struct FrameSource {
     uint64_t named_version; /* that of the world's actors when `named` was filled, plus one */
     Buffer delta, key;
 };
-
-static const Names *copy_names(Arena *arena, const Names *names)
-{
-    if (!names)
-        return NULL;
-    for (int i = 1; i < names->count; i++)
-        assert(strcmp(names->items[i - 1], names->items[i]) < 0);
-    Names copy = names_build(arena, names->items, names->count);
-    return arena_copy(arena, &copy, sizeof copy);
-}
 
 FrameSource *frame_source_new(const char *world_name, World *world, const FrameSettings *settings)
 {
@@ -74,17 +65,6 @@ void frame_source_free(FrameSource *source)
 const FrameSettings *frame_source_settings(const FrameSource *source)
 {
     return &source->settings;
-}
-
-static bool same_names(const Names *a, const Names *b)
-{
-    if (!a || !b || a->count != b->count)
-        return a == b;
-    for (int i = 0; i < a->count; i++) {
-        if (strcmp(a->items[i], b->items[i]) != 0)
-            return false;
-    }
-    return true;
 }
 
 bool frame_source_serves(const FrameSource *source, const FrameSettings *settings)

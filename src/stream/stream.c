@@ -121,6 +121,7 @@ static void on_closed(void *context)
     buffer_free(&params);
     drop_subscriptions(stream, false);
     free(stream->groups.items);
+    actor_index_free(&stream->index);
     free(stream->event_ends.items);
     buffer_free(&stream->head);
     buffer_free(&stream->event_texts);
@@ -130,6 +131,7 @@ static void on_closed(void *context)
 static void on_ticked(void *context, bool stepped)
 {
     Stream *stream = context;
+    actor_index_invalidate(&stream->index);
     drop_subscriptions(stream, true);
     report_losses(stream, false);
     stream_send_events(stream);
@@ -163,7 +165,8 @@ void stream_attach(Session *session)
     if (session->observer.context)
         on_closed(stream_of(session));
     Stream *stream = memory_new(sizeof *stream);
-    *stream = (Stream){.world_name = session->name, .world = session->world};
+    *stream =
+        (Stream){.world_name = session->name, .world = session->world, .index = {session->world}};
     session->observer =
         (SessionObserver){stream, on_ticked, on_corrected, on_restarted, on_notify, on_closed};
 }

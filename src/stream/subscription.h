@@ -1,6 +1,7 @@
 /* A stream's subscriptions, and the sending of frames and events to them. */
 #pragma once
 #include "rollback/event_corrections.h"
+#include "stream/actor_index.h"
 #include "stream/frame_source.h"
 #include "stream/peer.h"
 
@@ -33,6 +34,7 @@ typedef struct {
     const char *world_name;
     World *world;
     uint32_t epoch;
+    ActorIndex index;
     LIST(SubscriberGroup) groups;
     Buffer head;             /* of the message being sent */
     Buffer event_texts;      /* the last tick's events, each as the end of a notification */

@@ -6,6 +6,8 @@
 typedef enum { ENCODING_RAW, ENCODING_PACKED, ENCODING_HAIR } Encoding;
 
 enum { FRAME_HEADER_SIZE = 24, FRAME_KEY = 1 };
+/* The most frames from one of an actor's records to the next, where rates are mixed. */
+enum { MAX_RECORD_PERIOD = 1 << 16 };
 enum { RIG_ROOT_MOTION = 1, RIG_MAX_JOINTS = 4096, RIG_MAX_SCALARS = 4096 };
 
 typedef struct {
