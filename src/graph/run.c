@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "base/hash.h"
 #include "graph/events.h"
 #include "graph/fade.h"
 #include "graph/flips.h"
@@ -216,25 +215,4 @@ SyncSource graph_sync_source(const Graph *graph, const GraphState *state, int in
 {
     const Layer *layer = &graph->layers[index];
     return tree_sync_source(layer, layer_current(layer, layer_state(state, layer)));
-}
-
-static uint64_t hash_slot(const GraphRun *run, uint64_t hash, int slot)
-{
-    size_t size = pose_size(run->evaluator->library->skeleton);
-    return slot ? hash_bytes(hash, pool_pose(run->pool, slot), size) : hash;
-}
-
-uint64_t graph_hash(const GraphRun *run, uint64_t hash)
-{
-    hash = hash_bytes(hash, run->state, run->graph->hashed_size);
-    hash = hash_slot(run, hash, run->state->reload.offset);
-    for (int index = 0; index < run->graph->layer_names.count; index++) {
-        const LayerState *runtime = layer_state(run->state, &run->graph->layers[index]);
-        hash = hash_slot(run, hash, runtime->stored);
-        hash = hash_slot(run, hash, runtime->pose_correction);
-        hash = hash_slot(run, hash, runtime->result_correction);
-        hash = hash_slot(run, hash, runtime->inertia.offset);
-        hash = hash_slot(run, hash, runtime->inertia.velocity);
-    }
-    return hash;
 }

@@ -29,6 +29,3 @@ SyncSource graph_sync_source(const Graph *graph, const GraphState *state, int in
 
 /* Frees what the state holds in the pool, without running anything. */
 void graph_release(const GraphRun *run);
-
-/* Folds the state, and the poses it holds in the pool, into `hash`. */
-uint64_t graph_hash(const GraphRun *run, uint64_t hash);

@@ -209,20 +209,13 @@ bool record_has_on(const HistoryFrame *frame, const ActorRecord *record, const H
     return hitbox->switch_index < 0 || record_body(frame, record).switches[hitbox->switch_index];
 }
 
-enum { POOLED_KINDS = 1 << OP_STORED | 1 << OP_OFFSET | 1 << OP_ROTATIONS };
-
-static bool names_slot(const Op *op)
-{
-    return POOLED_KINDS >> op->kind & 1;
-}
-
 /* A slot that is given up rests for a tick, so one that two ticks in a row name has not changed. */
 static SharedPose *find_shared(const HistoryFrame *before, const Actor *actor, int slot)
 {
     const ActorRecord *record = before ? history_frame_find(before, actor->id) : NULL;
     Recipe recipe = record ? record_body(before, record).recipe : (Recipe){0};
     for (int i = 0; i < recipe.count; i++) {
-        SharedPose *shared = names_slot(&recipe.ops[i])
+        SharedPose *shared = op_names_slot(&recipe.ops[i])
                                  ? history_frame_shared_pose(before, recipe.ops[i].index)
                                  : NULL;
         if (shared && shared->slot == slot)
@@ -278,7 +271,7 @@ __attribute__((noinline)) static void keep_poses(HistoryFrame *frame, Op *ops, c
 {
     int character = (int)(actor->character - frame->definition_ref->definition->characters);
     for (Op *op = ops; op < ops + actor->op_count; op++) {
-        if (!names_slot(op))
+        if (!op_names_slot(op))
             continue;
         SharedPose *shared = find_shared(before, actor, op->index);
         op->index = history_frame_hold_pose(
@@ -358,7 +351,7 @@ void history_frame_add_record(HistoryFrame *frame, ActorRecord record, const Op 
         size_after_ops(&frame->definition_ref->layouts[record.character].layout, record.sets);
     record.body = (uint32_t)(frame->bytes.size / sizeof(double)) & 0x1FFFFFFF;
     for (int i = 0; i < record.op_count; i++)
-        record.uses_pool |= names_slot(&ops[i]);
+        record.uses_pool |= op_names_slot(&ops[i]);
     LIST_PUSH(frame->records, record);
     buffer_add(&frame->bytes, ops, sizeof(Op) * (size_t)record.op_count);
     memset(buffer_reserve(&frame->bytes, rest), 0, rest);

@@ -29,6 +29,13 @@ typedef struct {
     float time, weight;
 } Op;
 
+enum { POOLED_KINDS = 1 << OP_STORED | 1 << OP_OFFSET | 1 << OP_ROTATIONS };
+
+static inline bool op_names_slot(const Op *op)
+{
+    return POOLED_KINDS >> op->kind & 1;
+}
+
 typedef struct {
     const Op *ops;
     int count;

@@ -270,7 +270,7 @@ static bool op_is_valid(const Op *op, const HistoryFrame *frame, const ActorReco
         return false;
     if (op->kind == OP_SAMPLE)
         return op->index >= 0 && op->index < character->clip_count && op->time >= 0;
-    if (op->kind == OP_STORED || op->kind == OP_OFFSET || op->kind == OP_ROTATIONS)
+    if (op_names_slot(op))
         return op->index >= 1 && op->index <= frame->pool.poses.count &&
                history_frame_shared_pose(frame, op->index)->character == record->character;
     return op->kind >= 0 && op->kind <= OP_LAYER;

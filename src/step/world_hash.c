@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "graph/slots.h"
 
 static inline uint64_t hash_integer(uint64_t hash, const void *integer, size_t size)
 {

@@ -5,6 +5,7 @@
 #include "graph/node.h"
 #include "graph/prepare.h"
 #include "graph/rotation_bounds.h"
+#include "graph/slots.h"
 #include "save/parts.h"
 
 enum { TICK_RATE = 64, INPUTS = 3 };
