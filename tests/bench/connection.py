@@ -5,7 +5,7 @@ import struct
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,17 @@ Request = tuple[str, dict[str, Any]]
 
 
 class Connection:
-    def __init__(self, port: int, pid: int) -> None:
+    def __init__(self, where: int | Path, pid: int) -> None:
+        """To a port on loopback, or a Unix socket."""
         self.pid = pid
-        self.socket = socket.create_connection(("127.0.0.1", port))
+        self.socket = socket.socket(socket.AF_INET if isinstance(where, int) else socket.AF_UNIX)
+        self.socket.connect(("127.0.0.1", where) if isinstance(where, int) else str(where))
         self.stream = self.socket.makefile("rb")
         self.frames = self.frame_bytes = 0
+
+    def close(self) -> None:
+        self.stream.close()
+        self.socket.close()
 
     def call(self, method: str, **params: Any) -> Any:
         return self.batch([(method, params)])[0]
@@ -51,8 +57,10 @@ def announced_port(daemon: subprocess.Popen[str]) -> int:
 
 
 @contextmanager
-def serve(animd: Path, script: Path, assets: Path, *flags: str) -> Iterator[Connection]:
-    command = [str(animd), "serve", str(script), "--paused", "--assets", str(assets),
+def serve(animd: Path, script: Path, assets: Path, *flags: str,
+          under: Sequence[str] = ()) -> Iterator[Connection]:
+    """`under` is a command that runs the daemon."""
+    command = [*under, str(animd), "serve", str(script), "--paused", "--assets", str(assets),
                "--listen", "tcp://127.0.0.1:0", *flags]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as daemon:
         try:

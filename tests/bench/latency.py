@@ -73,6 +73,11 @@ def read_buckets(url: str) -> dict[float, int]:
     return {float(bound): int(count) for bound, count in found}
 
 
+def percentile_bound(buckets: dict[float, int], part: float) -> float:
+    """The histogram gives only the bucket that a percentile falls in."""
+    return next(bound for bound, count in buckets.items() if count >= part * buckets[math.inf])
+
+
 @dataclass(frozen=True)
 class Trial:
     actors: int
@@ -80,10 +85,7 @@ class Trial:
     buckets: dict[float, int]
 
     def bound_of(self, part: float) -> str:
-        """The histogram gives only the bucket that a percentile falls in."""
-        least = part * self.buckets[math.inf]
-        bound = next(bound for bound, count in self.buckets.items() if count >= least)
-        return f"≤ {bound * 1000:g} ms"
+        return f"≤ {percentile_bound(self.buckets, part) * 1000:g} ms"
 
 
 def run_trial(script: Path, assets: Path, actors: int) -> Trial:

@@ -19,6 +19,7 @@ import chart
 import crowd
 import hair
 import latency
+import match
 import rollback
 import scale
 import small_knight
@@ -65,7 +66,13 @@ def on_knights(measure: Callable[[Path], bool]) -> Callable[[], bool]:
     return run
 
 
+class Baseline:
+    """Another build of the daemon, to play the match beside."""
+    path: Path | None = None
+
+
 WORKLOADS: dict[str, Callable[[], bool]] = {
+    "match": on_knights(lambda _: match.measure(Path(ASSETS or ""), Baseline.path)),
     "crowd": on_knights(lambda folder: crowd.measure(folder, Path(ASSETS or ""))),
     "instructions": lambda: budgets.measure(FOLDER, FOLDER if ASSETS else None),
     "mix": on_knights(crowd.measure_mix),
@@ -91,10 +98,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=WORKLOADS, nargs="+", help="run some of the workloads")
     parser.add_argument("--ozz", metavar="PROGRAM", help="runs the crowd on ozz-animation")
+    parser.add_argument("--baseline", metavar="PROGRAM", type=Path,
+                        help="another build of animd, which plays the match too")
     parser.add_argument("--publish", action="store_true",
                         help="put the tables and the chart into docs/")
     arguments = parser.parse_args()
-    Ozz.program = arguments.ozz
+    Ozz.program, Baseline.path = arguments.ozz, arguments.baseline
     print_conditions()
     FOLDER.mkdir(exist_ok=True)
     if ASSETS:
