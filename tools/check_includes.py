@@ -48,7 +48,7 @@ FOLDERS: dict[str, set[str]] = {
 # The folders of loading that come after os/, and all that they may include of it. Their files come
 # from a FileSource.
 LOADING_FOLDERS = {"asset", "derive", "script", "load"}
-LOADING_OS_HEADERS = {"os/cpu_timer.h", "os/encoding.h", "os/heap.h", "os/mutex.h", "os/process.h"}
+LOADING_OS_HEADERS = {"os/cpu_timer.h", "os/encoding.h", "os/mutex.h", "os/process.h"}
 
 # The first pattern that matches a header names its owner.
 HEADER_OWNERS = {

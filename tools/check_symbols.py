@@ -31,7 +31,7 @@ LOADING_IMPORTS = re.compile(PURE_IMPORTS.pattern + r"""
     # Lua, without the parts that open files.
     | lua_\w+ | luaL_(?!loadfile|openlibs)\w+ | luaopen_(base|debug|math|string|table|utf8)
     | embedded_modules
-    | cpu_timer_start | encoding_to_utf8 | heap_block_size | mutex_(un)?lock | process_run
+    | cpu_timer_start | encoding_to_utf8 | mutex_(un)?lock | process_run
 """, re.VERBOSE)
 # A signal handler can find its thread's budget in no other way, and worlds share equal clips.
 LOADING_GLOBALS = {("watchdog", "innermost"), ("watchdog", "has_timer"),

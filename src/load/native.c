@@ -6,6 +6,7 @@
 #include "base/datum.h"
 #include "load/settings.h"
 #include "script/errors.h"
+#include "script/ground.h"
 #include "script/handles.h"
 #include "script/library.h"
 #include "script/serial.h"
@@ -126,6 +127,7 @@ void native_push(lua_State *lua)
                                          {"warn", warn},
                                          {"raw_next", raw_next},
                                          {"call_watched", call_watched},
+                                         {"wrap_ground", ground_wrap},
                                          {"vec3", vector_new_vec3},
                                          {"quat", vector_new_quat},
                                          {"turn", vector_new_turn},

@@ -51,6 +51,9 @@ static void disable(Script *script, DisabledCallback stop, Error *err)
     LIST_PUSH(script->stops, stop);
     lua_Debug info;
     lua_rawgeti(script->lua, LUA_REGISTRYINDEX, stop.function);
+    /* A wrapper in C, as in script/ground.h, has the user's function first. */
+    if (lua_iscfunction(script->lua, -1) && lua_getupvalue(script->lua, -1, 1))
+        lua_remove(script->lua, -2);
     lua_getinfo(script->lua, ">S", &info);
     Error cause = *err;
     error_format(err, "%.500s; the function at %s:%d is switched off until the next reload",

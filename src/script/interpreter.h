@@ -3,6 +3,7 @@
 #include <lauxlib.h>
 #include <lua.h>
 
+#include "base/slabs.h"
 #include "script/script_types.h"
 
 enum { REMEMBERED_ERRORS = 16 };
@@ -18,6 +19,7 @@ struct Script {
     ScriptOptions options;
     Loader *loader; /* load/ keeps here what the definition points into */
     void (*free_loader)(Loader *loader);
+    Slabs slabs;          /* which Lua allocates from */
     size_t memory;        /* Lua's, in bytes */
     uint64_t next_serial; /* see script/serial.h */
     bool has_sorted_keys; /* that `next` has kept */
@@ -30,7 +32,8 @@ struct Script {
     World *world;   /* NULL while loading */
     bool read_only; /* in a function that gives a value or a condition */
     int world_handle;
-    Bytes world_vars; /* as the script gave them */
+    const void *vector_metatable; /* its address */
+    Bytes world_vars;             /* as the script gave them */
     FunctionId warn_of_hidden_state;
     FunctionId unary[16]; /* callbacks that were lately found to take one argument */
     Buffer datum;         /* for packing a value; kept here so that a Lua error cannot leak it */

@@ -11,22 +11,28 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size)
 {
     Script *script = context;
     size_t held = block ? old_size : 0, total = script->memory - held + size;
+    if (!size) {
+        script->memory = total;
+        if (block)
+            slabs_give_back(&script->slabs, block);
+        return NULL;
+    }
     bool is_users = script->callback || !script->world;
     if (size > held && is_users && total > (size_t)script->options.limits.of[LIMIT_LUA_MEMORY])
         return NULL;
     /* For a new block, Lua gives the type of its object in place of the old size. */
     bool has_serial = !block && (old_size == LUA_TTABLE || old_size == LUA_TFUNCTION);
-    void *moved = size ? realloc(block, size + has_serial * sizeof script->next_serial) : NULL;
-    if (moved && has_serial) {
+    void *moved = block
+                      ? slabs_resize(&script->slabs, block, size)
+                      : slabs_take(&script->slabs, size + has_serial * sizeof script->next_serial);
+    if (!moved)
+        return NULL;
+    if (has_serial) {
         *serial_place(moved) = script->next_serial;
         script->next_serial += SERIAL_STEP;
     }
-    if (!size)
-        free(block);
-    if (moved || !size)
-        script->memory = total;
-    if (moved)
-        prefetch_set_add(&script->fresh, moved, size);
+    script->memory = total;
+    prefetch_set_add(&script->fresh, moved, size);
     return moved;
 }
 
@@ -56,6 +62,7 @@ void script_free(Script *script)
         return;
     assert(!script->callback);
     lua_close(script->lua);
+    slabs_free(&script->slabs);
     if (script->loader)
         script->free_loader(script->loader);
     arena_free(&script->arena);

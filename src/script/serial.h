@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "os/heap.h"
+#include "base/slabs.h"
 
 /* New objects get even numbers, which leaves one for the copy that a restore makes of each. */
 enum { SERIAL_STEP = 2 };
@@ -16,7 +16,7 @@ enum { SERIAL_STEP = 2 };
 /* The allocator adds room for the number to the end of each table and closure. */
 static inline uint64_t *serial_place(const void *object)
 {
-    return (uint64_t *)((char *)object + heap_block_size((void *)object)) - 1;
+    return (uint64_t *)((char *)object + slabs_block_size(object)) - 1;
 }
 
 /* Whether the value is a table or a closure. A C function without upvalues is neither. */

@@ -10,12 +10,19 @@
 static const char TYPE[] = "animd.vector";
 static const char AXES[] = "xyzw";
 
-void vector_push(lua_State *lua, const double *components, int count)
+/* Its components are left to the caller. */
+static inline Vector *push_new(lua_State *lua)
 {
     Vector *vector = lua_newuserdatauv(lua, sizeof *vector, 0);
-    *vector = (Vector){.count = count};
-    memcpy(vector->at, components, sizeof(double) * (size_t)count);
-    luaL_setmetatable(lua, TYPE);
+    lua_rawgetp(lua, LUA_REGISTRYINDEX, TYPE);
+    lua_setmetatable(lua, -2);
+    return vector;
+}
+
+void vector_push(lua_State *lua, const double *components, int count)
+{
+    *push_new(lua) = (Vector){
+        count, {components[0], components[1], components[2], count == 4 ? components[3] : 0}};
 }
 
 void vector_push_floats(lua_State *lua, const float *components, int count)
@@ -28,7 +35,12 @@ void vector_push_floats(lua_State *lua, const float *components, int count)
 
 const Vector *vector_test(lua_State *lua, int index)
 {
-    return lua_type(lua, index) == LUA_TUSERDATA ? luaL_testudata(lua, index, TYPE) : NULL;
+    const Vector *vector = lua_touserdata(lua, index);
+    if (!vector || !lua_getmetatable(lua, index))
+        return NULL;
+    bool is_vector = lua_topointer(lua, -1) == script_of(lua)->vector_metatable;
+    lua_pop(lua, 1);
+    return is_vector ? vector : NULL;
 }
 
 bool vector_read(lua_State *lua, int index, double *components, int count)
@@ -61,6 +73,9 @@ void vector_check(lua_State *lua, int index, double *components, int count, cons
 
 static Vector operand(lua_State *lua, int index, int count)
 {
+    const Vector *given = vector_test(lua, index);
+    if (given && given->count == count)
+        return *given;
     Vector vector = {.count = count};
     if (lua_isnone(lua, index))
         script_fail(lua, "an operand is missing; a method needs a colon, as in v:length()");
@@ -173,14 +188,15 @@ static int meta_to_text(lua_State *lua)
     return 1;
 }
 
-/* Its upvalue is the table of methods. */
+/* Its upvalue is the table of methods. No script can get at it, so it is given only vectors. */
 static int meta_index(lua_State *lua)
 {
-    const Vector *vector = vector_test(lua, 1);
-    lua_Integer position = lua_isinteger(lua, 2) ? lua_tointeger(lua, 2) : 0;
-    const char *key = lua_type(lua, 2) == LUA_TSTRING ? lua_tostring(lua, 2) : "";
-    if (key[0] && !key[1] && strchr(AXES, key[0]))
-        position = strchr(AXES, key[0]) - AXES + 1;
+    const Vector *vector = lua_touserdata(lua, 1);
+    bool is_text = lua_type(lua, 2) == LUA_TSTRING;
+    const char *key = is_text ? lua_tostring(lua, 2) : "";
+    lua_Integer position = !is_text && lua_isinteger(lua, 2) ? lua_tointeger(lua, 2) : 0;
+    if (key[0] >= 'w' && key[0] <= 'z' && !key[1])
+        position = key[0] == 'w' ? 4 : key[0] - 'x' + 1;
     if (position >= 1 && position <= vector->count)
         lua_pushnumber(lua, vector->at[position - 1]);
     else if (lua_rawget(lua, lua_upvalueindex(1)) == LUA_TNIL && strlen(key) > 1)
@@ -228,12 +244,13 @@ static int method_inverse(lua_State *lua)
 static int construct(lua_State *lua, int count)
 {
     Vector vector = {count, {0, 0, 0, 1}};
-    if (lua_istable(lua, 1) || lua_isuserdata(lua, 1))
+    int given = lua_gettop(lua), type = lua_type(lua, 1);
+    if (type == LUA_TTABLE || type == LUA_TUSERDATA)
         return give(lua, operand(lua, 1, count));
-    if (lua_gettop(lua) && lua_gettop(lua) < count)
+    if (given && given < count)
         script_fail(lua, "a %s takes %d numbers, or none", count == 3 ? "vector" : "quaternion",
                     count);
-    for (int i = 0; i < count && lua_gettop(lua); i++)
+    for (int i = 0; i < count && given; i++)
         vector.at[i] = luaL_checknumber(lua, i + 1);
     return give(lua, vector);
 }
@@ -280,5 +297,6 @@ void vector_open(lua_State *lua)
     lua_setfield(lua, -2, "__index");
     lua_pushliteral(lua, "vector");
     lua_setfield(lua, -2, "__metatable");
-    lua_pop(lua, 1);
+    script_of(lua)->vector_metatable = lua_topointer(lua, -1);
+    lua_rawsetp(lua, LUA_REGISTRYINDEX, TYPE);
 }

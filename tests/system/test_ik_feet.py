@@ -1,4 +1,6 @@
 """Foot placement on the mannequin, whose ankles rest 0.09 m above its soles and toes 0.025 m."""
+import re
+
 import numpy as np
 import pytest
 
@@ -262,3 +264,25 @@ def test_ground_that_is_missing_or_wrong_is_level_with_the_actor(man, body, comp
     messages = [event["data"]["message"] for event in client.step()]
     assert complaint in messages[0] if complaint else not messages
     assert heights(pose_of(client)) == pytest.approx([2 + ANKLE, 2 + ANKLE, 2 + HIPS], abs=MM)
+
+
+@pytest.mark.parametrize("answer, wanted", [
+    ("0 / 0", "the height that `ground` gives must be a finite number"),
+    ("'1'", "the height that `ground` gives must be a finite number"),
+    ("0, anim.vec3(0, 1e300, 0)", "the normal that `ground` gives must be a vector"),
+    ("0, anim.turn(10)", "the normal that `ground` gives must be a vector"),
+    ("0, actor", "the normal that `ground` gives must be a vector"),
+])
+def test_a_wrong_answer_from_ground_is_reported(man, answer, wanted):
+    client = man('anim.feet "f" { ground = function(actor) return %s end }' % answer)
+    errors = [event for event in client.step(2) if event["name"] == "script.error"]
+    assert errors and all(wanted in error["data"]["message"] for error in errors)
+
+
+@pytest.mark.spins
+def test_a_ground_function_that_never_returns_is_named_by_its_own_line(serve, examples):
+    script = mannequin('anim.feet "f" { ground = function() while true do end end }')
+    daemon = serve(script, "--assets", examples, "--limit", "callback-time=30ms")
+    daemon.connect().step(1)
+    assert re.search(r"\.lua:(\d+): stopped.* the function at \S+\.lua:\1 is switched off",
+                     daemon.log)

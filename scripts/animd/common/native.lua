@@ -63,6 +63,7 @@
 ---@field keep_function fun(fn: function): integer
 ---@field pack fun(vars: table): string A datum; raises an error for what vars cannot hold.
 ---@field to_json fun(value: any): string
+---@field wrap_ground fun(ground: function, finish: function, wants_normal: boolean): function
 ---@field is_vec3 fun(value: any): boolean
 ---@field actor_id fun(actor: animd.Actor): integer Its place in the order of spawning, from 1.
 ---@field is_method fun(owner: "actor"|"world", name: string): boolean

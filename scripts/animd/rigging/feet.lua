@@ -57,17 +57,17 @@ end
 ---@param probe? number How far to look to each side for a normal that it does not give.
 ---@return function
 local function as_numbers(place, fn, probe)
-  local function ask(actor, x, y, z)
-    local height, normal = fn(actor, native.vec3(x, y, z))
+  local function checked(height)
     if height and not check.number(height) then
       check.that(place, "the height that `ground` gives", height, check.number)
     end
-    return height, normal
+    return height
   end
-  table.insert(functions.kept, fn)
-  return function(actor, x, y, z)
-    local height, normal = ask(actor, x, y, z)
-    if not height then
+  local function ask(actor, x, y, z)
+    return checked((fn(actor, native.vec3(x, y, z))))
+  end
+  local function finish(actor, x, y, z, height, normal)
+    if not checked(height) then
       return -math.huge
     elseif not probe then
       return height
@@ -75,10 +75,12 @@ local function as_numbers(place, fn, probe)
       normal = check.that(place, "the normal that `ground` gives", normal, check.vector)
       return height, normal[1], normal[2], normal[3]
     end
-    local along_x = gentler(ask(actor, x - probe, y, z), height, (ask(actor, x + probe, y, z)))
-    local along_z = gentler(ask(actor, x, y, z - probe), height, (ask(actor, x, y, z + probe)))
+    local along_x = gentler(ask(actor, x - probe, y, z), height, ask(actor, x + probe, y, z))
+    local along_z = gentler(ask(actor, x, y, z - probe), height, ask(actor, x, y, z + probe))
     return height, -along_x, probe, -along_z
   end
+  table.insert(functions.kept, fn)
+  return native.wrap_ground(fn, finish, probe ~= nil)
 end
 
 --- The avatar's toes, if this is one of its feet; otherwise the ankle has to do.
