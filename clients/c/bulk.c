@@ -1,8 +1,8 @@
 /* Builds the bulk message of protocol/binary.md. */
 #include <string.h>
 
+#include "base/bulk_format.h"
 #include "client.h"
-#include "wire/bulk_format.h"
 #include "wire/fields.h"
 
 typedef struct {

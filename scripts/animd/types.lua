@@ -418,6 +418,7 @@
 ---@field attach fun(self: animd.Actor, to: animd.Who, options?: animd.AttachOptions)
 ---@field detach fun(self: animd.Actor)
 ---@field parent fun(self: animd.Actor): animd.Actor?
+---@field move fun(self: animd.Actor, displacement: animd.Vector)
 ---@field teleport fun(self: animd.Actor, position: animd.Vector, rotation?: animd.Rotation)
 ---@field joint fun(self: animd.Actor, name: string): animd.Transform
 ---@field impulse fun(self: animd.Actor, velocity: animd.Vector, options?: animd.ImpulseOptions)

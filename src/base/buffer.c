@@ -62,18 +62,6 @@ void buffer_free(Buffer *buffer)
     *buffer = (Buffer){0};
 }
 
-bool bytes_take(Bytes *bytes, void *out, size_t size)
-{
-    if (size > bytes->size)
-        return false;
-    if (size) {
-        memcpy(out, bytes->data, size);
-        bytes->data += size;
-        bytes->size -= size;
-    }
-    return true;
-}
-
 bool bytes_start_with(Bytes bytes, const char *prefix)
 {
     return bytes.size >= strlen(prefix) && memcmp(bytes.data, prefix, strlen(prefix)) == 0;

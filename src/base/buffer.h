@@ -2,6 +2,7 @@
 #pragma once
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "base/error.h"
 
@@ -52,5 +53,16 @@ static inline Bytes buffer_bytes(const Buffer *buffer)
 void buffer_free(Buffer *buffer);
 
 /* Moves the first `size` bytes into `out`. Returns false, and moves none, if there are fewer. */
-bool bytes_take(Bytes *bytes, void *out, size_t size);
+static inline bool bytes_take(Bytes *bytes, void *out, size_t size)
+{
+    if (size > bytes->size)
+        return false;
+    if (size) {
+        memcpy(out, bytes->data, size);
+        bytes->data += size;
+        bytes->size -= size;
+    }
+    return true;
+}
+
 bool bytes_start_with(Bytes bytes, const char *prefix);

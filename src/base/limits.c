@@ -42,6 +42,8 @@ static const struct {
     [LIMIT_SUBSCRIPTIONS] = {"subscriptions", COUNT, 256, 1, 65536, "a client can have at most",
                              " subscriptions to a world"},
     [LIMIT_STEP] = {"step", COUNT, 100000000, 1, 1000000000000, "a step can be at most", " ticks"},
+    [LIMIT_INPUT_AHEAD] = {"input-ahead", TIME, 3600000, 1000, 1000000000000,
+                           "an input can wait for at most", " of its time"},
     [LIMIT_WORLDS] = {"worlds", COUNT, 4096, 1, 1000000, "a daemon can have at most", " worlds"},
     [LIMIT_ACTORS] = {"actors", COUNT, 250000, 1, 100000000, "a world can have at most", " actors"},
     [LIMIT_JOINTS] = {"joints", COUNT, 4096, 1, 4096, "a character can have at most", " joints"},

@@ -1,78 +1,228 @@
 #include "rollback/bulk_input.h"
 
-/* How far a pass over the actors has got. */
+#include <assert.h>
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    uint32_t public_id;
+    ActorChange change; /* points to the members below */
+    double position[3], rotation[4], move[3];
+    ParamWrite writes[MAX_BULK_PARAMS]; /* each `param` is one of the message's, until resolved */
+} BulkEntry;
+
+/* A pass over the entries, for a world. */
 typedef struct {
     const BulkInput *bulk;
-    const uint8_t *columns;
-    const double *numbers;
-    int *indexes; /* for each character and column, the param's index plus one, once it is known */
+    Bytes rest;
+    const char *names[MAX_BULK_PARAMS];
+    int *indexes; /* for each character and name, the param's index plus one, once it is known */
+    Actor *const *likely, *const *end; /* the actors by public id that no entry has yet matched */
+    BulkEntry entry;
 } BulkCursor;
 
-static const double *take_numbers(BulkCursor *cursor, int count)
+static bool cut_short(Error *err)
 {
-    cursor->numbers += count;
-    return cursor->numbers - count;
+    return FAIL(err, "the bulk message is cut short or malformed");
 }
 
-static bool take_param(BulkCursor *cursor, const Actor *actor, ParamWrite *write, Error *err)
+static inline bool take_floats(Bytes *rest, double *numbers, int count)
 {
-    const NamedParams *params = &cursor->bulk->params;
-    int column = *cursor->columns++;
-    int character = (int)(actor->character - actor->world->definition->characters);
-    int *known = &cursor->indexes[character * params->count + column];
-    if (!*known)
-        *known = 1 + names_require(&actor->character->graph.param_names, "param",
-                                   params->items[column].name, err);
-    *write = (ParamWrite){*known - 1, {.kind = params->items[column].value.kind}};
-    for (int i = 0; i < (write->value.kind == GIVEN_VECTOR ? 3 : 1); i++)
-        write->value.numbers[i] = *cursor->numbers++;
-    return *known;
+    float floats[4];
+    if (!bytes_take(rest, floats, sizeof *floats * (size_t)count))
+        return false;
+    for (int i = 0; i < count; i++)
+        numbers[i] = floats[i];
+    return true;
 }
 
-static bool visit_actor(BulkCursor *cursor, const BulkActor *entry, Actor *actor, bool apply,
-                        Error *err)
+static bool take_value(Bytes *rest, BulkType type, ParamValue *value)
 {
-    ParamWrite writes[UINT8_MAX];
-    ActorChange change = {writes, entry->param_count, .teleport = entry->teleport};
-    change.position = entry->has_position ? take_numbers(cursor, 3) : NULL;
-    change.rotation = entry->has_rotation ? take_numbers(cursor, 4) : NULL;
-    for (int i = 0; i < entry->param_count; i++) {
-        if (!take_param(cursor, actor, &writes[i], err))
+    uint8_t byte = 0;
+    *value = (ParamValue){.kind = type == BULK_VECTOR ? GIVEN_VECTOR : GIVEN_NUMBER};
+    if (type == BULK_F64)
+        return bytes_take(rest, value->numbers, sizeof(double));
+    if (type != BULK_BOOL)
+        return take_floats(rest, value->numbers, type == BULK_VECTOR ? 3 : 1);
+    bool taken = bytes_take(rest, &byte, 1);
+    *value = (ParamValue){GIVEN_BOOL, {byte != 0}};
+    return taken;
+}
+
+static bool take_params(Bytes *rest, Bytes types, BulkEntry *entry, Error *err)
+{
+    uint8_t present[MAX_BULK_PARAMS / 8 + 1];
+    int count = (int)types.size, bytes = (count + 7) / 8;
+    if (!bytes_take(rest, present, (size_t)bytes))
+        return cut_short(err);
+    for (int byte = 0; byte < bytes; byte++) {
+        for (unsigned bits = present[byte]; bits; bits &= bits - 1) {
+            int column = 8 * byte + __builtin_ctz(bits);
+            if (column >= count)
+                return FAIL(err, "it sets param number %d of %d", column + 1, count);
+            ParamWrite *write = &entry->writes[entry->change.param_count++];
+            write->param = column;
+            if (!take_value(rest, (BulkType)types.data[column], &write->value))
+                return cut_short(err);
+        }
+    }
+    return true;
+}
+
+/* All of an entry after its id. */
+static bool take_change(Bytes *rest, Bytes types, BulkEntry *entry, Error *err)
+{
+    uint8_t flags;
+    if (!bytes_take(rest, &flags, 1))
+        return cut_short(err);
+    if (flags & ~(BULK_POSITION | BULK_ROTATION | BULK_TELEPORT | BULK_MOVE))
+        return FAIL(err, "it has unknown flags, 0x%02x", flags);
+    ActorChange *change = &entry->change;
+    *change = (ActorChange){
+        entry->writes, .position = flags & BULK_POSITION ? entry->position : NULL,
+        .rotation = flags & BULK_ROTATION ? entry->rotation : NULL,
+        .teleport = flags & BULK_TELEPORT, .move = flags & BULK_MOVE ? entry->move : NULL};
+    if ((change->position && !take_floats(rest, entry->position, 3)) ||
+        (change->rotation && !take_floats(rest, entry->rotation, 4)) ||
+        (change->move && !take_floats(rest, entry->move, 3)))
+        return cut_short(err);
+    return take_params(rest, types, entry, err);
+}
+
+static bool fail_at(World *world, uint32_t public_id, Error *err)
+{
+    const Actor *actor = world ? world_actor_with_public_id(world, public_id) : NULL;
+    return actor ? FAIL_IN(err, "actor '%s' (id %u): ", actor->name, public_id)
+                 : FAIL_IN(err, "the entry for the id %u: ", public_id);
+}
+
+bool bulk_input_check_layout(const BulkInput *bulk, int entry_count, World *world, Error *err)
+{
+    Bytes rest = bulk->entries;
+    BulkEntry entry;
+    for (int i = 0; i < entry_count; i++) {
+        if (!bytes_take(&rest, &entry.public_id, sizeof entry.public_id))
+            return cut_short(err);
+        if (!take_change(&rest, bulk->types, &entry, err))
+            return fail_at(world, entry.public_id, err);
+    }
+    return !rest.size ||
+           FAIL(err, "the bulk message has %zu bytes after its last actor", rest.size);
+}
+
+static void open_cursor(BulkCursor *cursor, const BulkInput *bulk, World *world)
+{
+    cursor->bulk = bulk;
+    cursor->rest = bulk->entries;
+    cursor->indexes = ARENA_NEW(world_scratch(world), int,
+                                world->definition->character_names.count * bulk->types.size);
+    int count;
+    cursor->likely = world_actors_by_public_id(world, &count);
+    cursor->end = count ? cursor->likely + count : cursor->likely;
+    const char *name = (const char *)bulk->names.data;
+    for (size_t i = 0; i < bulk->types.size; i++, name += strlen(name) + 1)
+        cursor->names[i] = name;
+}
+
+static bool next_entry(BulkCursor *cursor)
+{
+    if (!bytes_take(&cursor->rest, &cursor->entry.public_id, sizeof cursor->entry.public_id))
+        return false;
+    Error err;
+    bool whole = take_change(&cursor->rest, cursor->bulk->types, &cursor->entry, &err);
+    assert(whole);
+    return true;
+}
+
+/* Most messages have every actor, in the order of their ids. */
+static Actor *find_actor(BulkCursor *cursor, World *world)
+{
+    uint32_t id = cursor->entry.public_id;
+    return cursor->likely != cursor->end && (*cursor->likely)->public_id == id
+               ? *cursor->likely++
+               : world_actor_with_public_id(world, id);
+}
+
+static bool resolve_params(BulkCursor *cursor, const Actor *actor, Error *err)
+{
+    size_t character = (size_t)(actor->character - actor->world->definition->characters);
+    int *indexes = cursor->indexes + character * cursor->bulk->types.size;
+    for (int i = 0; i < cursor->entry.change.param_count; i++) {
+        int *param = &cursor->entry.writes[i].param;
+        if (!indexes[*param])
+            indexes[*param] = 1 + names_require(&actor->character->graph.param_names, "param",
+                                                cursor->names[*param], err);
+        *param = indexes[*param] - 1;
+        if (*param < 0)
             return false;
     }
-    return apply ? actor_change(actor, &change, err) : actor_can_change(actor, &change, err);
+    return true;
 }
 
-bool bulk_input_fail_at(World *world, uint32_t public_id, Error *err)
+/* What is wrong for an actor of any character. */
+static bool check_values(const BulkCursor *cursor, Error *err)
 {
-    const Actor *actor = world_actor_with_public_id(world, public_id);
-    return actor ? FAIL_IN(err, "actor '%s' (id %u): ", actor->name, public_id)
-                 : FAIL(err, "no actor has the id %u", public_id);
-}
-
-static bool visit_actors(const BulkInput *bulk, World *world, bool apply, Error *err)
-{
-    Arena *scratch = world_scratch(world);
-    ArenaMark mark = arena_mark(scratch);
-    int pairs = world->definition->character_names.count * bulk->params.count;
-    BulkCursor cursor = {bulk, bulk->columns, bulk->numbers, ARENA_NEW(scratch, int, pairs)};
-    bool valid = true;
-    for (int i = 0; valid && i < bulk->actor_count; i++) {
-        const BulkActor *entry = &bulk->actors[i];
-        Actor *actor = world_actor_with_public_id(world, entry->public_id);
-        valid = (actor && visit_actor(&cursor, entry, actor, apply, err)) ||
-                bulk_input_fail_at(world, entry->public_id, err);
+    const ActorChange *change = &cursor->entry.change;
+    for (const ParamWrite *write = change->params; write < change->params + change->param_count;
+         write++) {
+        const double *numbers = write->value.numbers;
+        if (!isfinite(numbers[0]) || !isfinite(numbers[1]) || !isfinite(numbers[2]))
+            return FAIL(err, "param '%.255s' needs a finite number", cursor->names[write->param]);
     }
-    arena_rewind(scratch, mark);
-    return valid;
+    return actor_check_placing(change, err);
+}
+
+static bool check_entry(BulkCursor *cursor, World *world, Error *err)
+{
+    uint32_t id = cursor->entry.public_id;
+    const ActorChange *change = &cursor->entry.change;
+    const Actor *actor = find_actor(cursor, world);
+    bool strict = cursor->bulk->all_or_nothing;
+    if (!actor && (strict || !id || id > world->public_ids.last))
+        return FAIL(err, "no actor has the id %u", id);
+    bool valid = actor ? resolve_params(cursor, actor, err) &&
+                             (strict ? actor_can_change(actor, change, err)
+                                     : actor_check_change(actor->character, change, err))
+                       : check_values(cursor, err);
+    return valid || fail_at(world, id, err);
 }
 
 bool bulk_input_check(const BulkInput *bulk, World *world, Error *err)
 {
-    return visit_actors(bulk, world, false, err);
+    ArenaMark mark = arena_mark(world_scratch(world));
+    BulkCursor cursor;
+    open_cursor(&cursor, bulk, world);
+    bool valid = true;
+    while (valid && next_entry(&cursor))
+        valid = check_entry(&cursor, world, err);
+    arena_rewind(world_scratch(world), mark);
+    return valid;
 }
 
-bool bulk_input_apply(const BulkInput *bulk, World *world, Error *err)
+/* `why` is NULL if there is no actor. */
+static void skip_entry(const BulkCursor *cursor, World *world, const Error *why,
+                       SkippedEntries *skipped)
 {
-    return bulk_input_check(bulk, world, err) && visit_actors(bulk, world, true, err);
+    uint32_t id = cursor->entry.public_id;
+    if (!skipped->count) {
+        skipped->ids =
+            ARENA_TAKE(world_scratch(world), uint32_t, 1 + cursor->rest.size / MIN_BULK_ENTRY);
+        error_format(&skipped->first, "%s",
+                     why ? why->message : "there is no such actor at this tick");
+        fail_at(world, id, &skipped->first);
+    }
+    skipped->ids[skipped->count++] = id;
+}
+
+void bulk_input_apply(const BulkInput *bulk, World *world, SkippedEntries *skipped)
+{
+    BulkCursor cursor;
+    open_cursor(&cursor, bulk, world);
+    skipped->count = 0;
+    for (Error why; next_entry(&cursor);) {
+        Actor *actor = find_actor(&cursor, world);
+        if (!actor || !resolve_params(&cursor, actor, &why) ||
+            !actor_change(actor, &cursor.entry.change, &why))
+            skip_entry(&cursor, world, actor ? &why : NULL, skipped);
+    }
 }

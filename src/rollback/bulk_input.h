@@ -1,35 +1,32 @@
-/* The input that sets the params and transforms of many actors at once. */
+/* The input that sets the params and transforms of many actors at once. Its entries stay as they
+ * are in the message of protocol/binary.md, so a kept one takes little more memory than that. */
 #pragma once
+#include "base/bulk_format.h"
 #include "world/actor.h"
 
 typedef struct {
-    const char *name;
-    ParamValue value;
-} NamedParam;
-
-typedef struct {
-    const NamedParam *items;
-    int count;
-} NamedParams;
-
-typedef struct {
-    uint32_t public_id;
-    bool has_position, has_rotation, teleport;
-    uint8_t param_count;
-} BulkActor;
-
-/* Changes to many actors: all of them are applied, or none. Each actor in turn takes the next
- * entries of `columns` and `numbers`. */
-typedef struct {
-    NamedParams params; /* their names and kinds; the numbers are not used */
-    const BulkActor *actors;
-    const uint8_t *columns; /* for each param that an actor sets, its index in `params` */
-    const double *numbers;  /* its position, rotation and params, as far as it has them */
-    int actor_count, column_count, number_count;
+    Bytes types; /* a BulkType for each param that it names */
+    Bytes names; /* of those params, each with a zero byte after it */
+    Bytes entries;
+    /* From a file of a version in which an entry that failed made the whole message fail. */
+    bool all_or_nothing;
 } BulkInput;
 
-bool bulk_input_check(const BulkInput *bulk, World *world, Error *err);
-bool bulk_input_apply(const BulkInput *bulk, World *world, Error *err);
+/* The public ids of entries that were passed over, and why the first was. */
+typedef struct {
+    uint32_t *ids;
+    int count;
+    Error first;
+} SkippedEntries;
 
-/* Puts the actor in front of the message in `err`, or says that there is none. Returns false. */
-bool bulk_input_fail_at(World *world, uint32_t public_id, Error *err);
+/* The entries may be any bytes. The other functions need ones that have passed this. `world` may be
+ * NULL: it only gives an error the name of the actor whose entry is malformed. */
+bool bulk_input_check_layout(const BulkInput *bulk, int entry_count, World *world, Error *err);
+
+/* For a new message. Fails for a mistake of the client's, such as an unknown param or an id that
+ * was never given out, but not for the state that an actor is in. */
+bool bulk_input_check(const BulkInput *bulk, World *world, Error *err);
+
+/* Applies each entry that its own actor can take, and passes over the others. The result's ids are
+ * in the world's scratch memory. */
+void bulk_input_apply(const BulkInput *bulk, World *world, SkippedEntries *skipped);

@@ -27,8 +27,8 @@ static bool resolve_change(const ChangeInput *input, World *world, const Charact
                            ActorChange *change, Error *err)
 {
     ParamWrite *writes = ARENA_TAKE(world_scratch(world), ParamWrite, input->params.count);
-    *change = (ActorChange){writes,          input->params.count, input->vars,
-                            input->position, input->rotation,     input->teleport};
+    *change = (ActorChange){writes,          input->params.count, input->vars, input->position,
+                            input->rotation, input->teleport,     input->move};
     for (int i = 0; i < input->params.count; i++) {
         const NamedParam *param = &input->params.items[i];
         writes[i] = (ParamWrite){
@@ -64,9 +64,43 @@ static bool attach(const Input *input, Actor *actor, Error *err)
     return request.parent && actor_attach(actor, &request, err);
 }
 
+void input_raise_failure(World *world, const char *method, const Error *why,
+                         const SkippedEntries *skipped)
+{
+    /* These must leave room for the script's events, however many inputs come between two ticks. */
+    const int64_t *limits = world->definition->limits.of;
+    if (2 * (int64_t)world->queued.records.count >= limits[LIMIT_EVENTS] ||
+        2 * (int64_t)world->queued.bytes.size >= limits[LIMIT_EVENT_DATA])
+        return;
+    Buffer data = {0};
+    datum_add(&data, (DatumItem){.kind = DATUM_MAP});
+    const char *const entries[] = {"method", method, "message", why->message};
+    for (int i = 0; i < COUNT_OF(entries); i++)
+        datum_add_text(&data, entries[i]);
+    if (skipped) {
+        datum_add_text(&data, "skipped");
+        datum_add(&data, (DatumItem){.kind = DATUM_LIST});
+        for (int i = 0; i < skipped->count; i++)
+            datum_add_number(&data, skipped->ids[i]);
+        datum_add(&data, (DatumItem){.kind = DATUM_END});
+    }
+    datum_add(&data, (DatumItem){.kind = DATUM_END});
+    world_raise(world, NULL, EVENT_ERROR, "input.failed", buffer_bytes(&data));
+    buffer_free(&data);
+}
+
+static bool apply_bulk(const BulkInput *bulk, World *world, SkippedEntries *skipped)
+{
+    bulk_input_apply(bulk, world, skipped);
+    if (skipped->count)
+        input_raise_failure(world, "bulk", &skipped->first, skipped);
+    return true;
+}
+
 static bool apply(const Input *input, World *world, Actor *actor, Error *err)
 {
     ActorChange change;
+    SkippedEntries skipped;
     switch (input->kind) {
     case INPUT_ACTOR_SPAWN:
         return spawn(&input->actor_spawn, world, err);
@@ -98,7 +132,8 @@ static bool apply(const Input *input, World *world, Actor *actor, Error *err)
     case INPUT_WORLD_SET:
         return world_change_weather(world, &input->world_set, err);
     case INPUT_BULK:
-        return bulk_input_apply(&input->bulk, world, err);
+        return (!input->bulk.all_or_nothing || bulk_input_check(&input->bulk, world, err)) &&
+               apply_bulk(&input->bulk, world, &skipped);
     case INPUT_UNREADABLE:
         break;
     }
@@ -116,6 +151,14 @@ bool input_apply(const Input *input, World *world, Error *err)
     bool applied = apply(input, world, actor, err);
     arena_rewind(scratch, mark);
     return applied;
+}
+
+bool input_apply_new(const Input *input, World *world, SkippedEntries *skipped, Error *err)
+{
+    skipped->count = 0;
+    if (input->kind != INPUT_BULK)
+        return input_apply(input, world, err);
+    return bulk_input_check(&input->bulk, world, err) && apply_bulk(&input->bulk, world, skipped);
 }
 
 static bool check_change(const ChangeInput *input, World *world, const Character *character,

@@ -25,12 +25,22 @@ typedef enum {
 
 enum { INPUT_METHODS = INPUT_BULK };
 
+typedef struct {
+    const char *name;
+    ParamValue value;
+} NamedParam;
+
+typedef struct {
+    const NamedParam *items;
+    int count;
+} NamedParams;
+
 /* An ActorChange whose params are still names. */
 typedef struct {
     const char *character, *name; /* only for a spawn */
     NamedParams params;
     Bytes vars; /* a datum map */
-    const double *position, *rotation;
+    const double *position, *rotation, *move;
     bool teleport;
 } ChangeInput;
 
@@ -75,8 +85,17 @@ static inline int64_t input_tick(const Input *input, int64_t present)
     return input->stamped ? input->tick : present;
 }
 
-/* Applies it now, whatever its stamp. On failure nothing has changed. */
+/* Applies it now, whatever its stamp. On failure nothing has changed. A bulk input does not fail
+ * for the entries that it passes over, but raises input.failed. */
 bool input_apply(const Input *input, World *world, Error *err);
+
+/* The same, for one that has not been answered: a mistake in a bulk input makes all of it fail.
+ * `skipped` is in the world's scratch memory. */
+bool input_apply_new(const Input *input, World *world, SkippedEntries *skipped, Error *err);
+
+/* Raises input.failed. `skipped` may be NULL. */
+void input_raise_failure(World *world, const char *method, const Error *why,
+                         const SkippedEntries *skipped);
 
 /* For an input that must wait: checks what can be known already, so that a typing mistake gets an
  * error reply and not a late event. `character` is that of its actor or spawn, if it has one. */

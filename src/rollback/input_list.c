@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/datum.h"
 #include "rollback/input_fields.h"
 
 /* A deep copy takes two passes. The first has no block, and only measures. */
@@ -71,10 +70,9 @@ static Input copy_members(Copier *copier, Input input)
     copy_bytes(copier, &input.encoded);
     if (input.kind == INPUT_BULK) {
         BulkInput *bulk = &input.bulk;
-        copy_params(copier, &bulk->params);
-        bulk->actors = copy(copier, bulk->actors, sizeof(BulkActor) * (size_t)bulk->actor_count);
-        bulk->columns = copy(copier, bulk->columns, (size_t)bulk->column_count);
-        bulk->numbers = copy(copier, bulk->numbers, sizeof(double) * (size_t)bulk->number_count);
+        copy_bytes(copier, &bulk->types);
+        copy_bytes(copier, &bulk->names);
+        bulk->entries.data = input.encoded.data + input.encoded.size - bulk->entries.size;
     } else if (input.kind == INPUT_UNREADABLE) {
         copy_string(copier, &input.unreadable.method);
         copy_string(copier, &input.unreadable.reason);
@@ -85,69 +83,28 @@ static Input copy_members(Copier *copier, Input input)
     return input;
 }
 
-static void push(InputList *list, KeptInput kept)
-{
-    LIST_PUSH(list->kept, kept);
-    list->bytes += kept.size;
-}
-
-/* A bulk input counts as its message, which is the size that a client can plan with. Values take
- * less than MAX_GROWTH times that when decoded, but a long list of params can take more. */
-static size_t counted_size(const Input *input, size_t allocated)
-{
-    enum { MAX_GROWTH = 10 };
-    if (input->kind != INPUT_BULK)
-        return allocated;
-    return MAX(sizeof *input + input->encoded.size, allocated / MAX_GROWTH);
-}
-
-void input_list_add(InputList *list, int64_t tick, const Input *input)
+KeptInput input_keep(const Input *input)
 {
     Copier measured = {.size = sizeof *input};
     copy_members(&measured, *input);
     Input *kept = memory_resize(NULL, measured.size);
     *kept = copy_members(&(Copier){(char *)kept, sizeof *kept}, *input);
-    push(list, (KeptInput){tick, counted_size(input, measured.size), kept});
+    return (KeptInput){sizeof(KeptInput) + measured.size, kept};
 }
 
-void input_list_copy(InputList *to, const InputList *from)
+void input_list_add(InputList *list, KeptInput kept)
 {
-    input_list_free(to);
-    for (int i = 0; i < from->kept.count; i++)
-        input_list_add(to, from->kept.items[i].tick, from->kept.items[i].input);
-}
-
-void input_list_move(InputList *list, int64_t tick, InputList *to)
-{
-    int count = 0;
-    for (int i = 0; i < list->kept.count; i++) {
-        KeptInput kept = list->kept.items[i];
-        if (kept.tick == tick) {
-            push(to, kept);
-            list->bytes -= kept.size;
-        } else {
-            list->kept.items[count++] = kept;
-        }
-    }
-    list->kept.count = count;
-}
-
-static void raise_failure(World *world, const Input *input, const Error *err)
-{
-    const char *const entries[] = {"method", input_name(input), "message", err->message};
-    Buffer data = {0};
-    datum_add_text_map(&data, entries, COUNT_OF(entries));
-    world_raise(world, NULL, EVENT_ERROR, "input.failed", buffer_bytes(&data));
-    buffer_free(&data);
+    LIST_PUSH(list->kept, kept);
+    list->bytes += kept.size;
 }
 
 void input_list_apply(const InputList *list, World *world)
 {
     for (int i = 0; i < list->kept.count; i++) {
-        const KeptInput *kept = &list->kept.items[i];
+        const Input *input = list->kept.items[i].input;
         Error err;
-        if (kept->tick == world->tick && !input_apply(kept->input, world, &err))
-            raise_failure(world, kept->input, &err);
+        if (!input_apply(input, world, &err))
+            input_raise_failure(world, input_name(input), &err, NULL);
     }
 }
 

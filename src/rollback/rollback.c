@@ -3,8 +3,6 @@
 #include <assert.h>
 #include <inttypes.h>
 
-#include "rollback/pending_inputs.h"
-
 enum { MAX_PENDING_MIB = 64, MAX_CORRECTION_BYTES = 32 << 20 };
 
 static bool is_in_present(const Rollback *rollback)
@@ -32,7 +30,7 @@ Rollback *rollback_new(World *world, const char *world_name)
 static void drop_snapshot(Rollback *rollback, KeptSnapshot *kept)
 {
     snapshot_free(kept->snapshot);
-    input_list_free(&kept->pending);
+    pending_inputs_free(&kept->pending);
     *kept = rollback->snapshots.items[--rollback->snapshots.count];
 }
 
@@ -46,7 +44,7 @@ void rollback_free(Rollback *rollback)
 {
     drop_snapshots(rollback);
     rollback_buffer_free(rollback->buffer);
-    input_list_free(&rollback->pending);
+    pending_inputs_free(&rollback->pending);
     corrections_free(&rollback->corrections);
     free(rollback->snapshots.items);
     free(rollback);
@@ -89,11 +87,23 @@ bool rollback_check_tick(const Rollback *rollback, const Input *input, SubmitRes
                 tick, present, window, earliest);
 }
 
+bool rollback_check_lead(const Rollback *rollback, const Input *input, Error *err)
+{
+    const WorldDefinition *definition = rollback->world->definition;
+    int64_t present = rollback_buffer_present(rollback->buffer), tick = input_tick(input, present);
+    if (1000 * (double)(tick - present) <=
+        (double)definition->limits.of[LIMIT_INPUT_AHEAD] * definition->tick_rate)
+        return true;
+    limit_fail(&definition->limits, LIMIT_INPUT_AHEAD, err);
+    return FAIL_IN(err, "tick %" PRId64 " is too far ahead: the world is at tick %" PRId64 ", and ",
+                   tick, present);
+}
+
 static bool apply_now(Rollback *rollback, Input input, SubmitResult *result, Error *err)
 {
     World *world = rollback->world;
     uint32_t next_id = world->last_id + 1;
-    if (!input_apply(&input, world, err))
+    if (!input_apply_new(&input, world, &result->skipped, err))
         return false;
     if (input.kind == INPUT_ACTOR_SPAWN) {
         const Actor *actor = world_actor_with_id(world, next_id);
@@ -114,7 +124,7 @@ static bool add_pending(Rollback *rollback, const Input *input, SubmitResult *re
     if (rollback->pending.bytes > MAX_PENDING_MIB << 20)
         return FAIL(err, "the world already has %d MiB of inputs waiting for their ticks",
                     MAX_PENDING_MIB);
-    input_list_add(&rollback->pending, input->tick, input);
+    pending_inputs_add(&rollback->pending, input->tick, input);
     if (input->kind == INPUT_ACTOR_SPAWN) {
         const ChangeInput *spawn = &input->actor_spawn;
         result->actor = spawn->name;
@@ -156,7 +166,7 @@ bool rollback_snapshot(Rollback *rollback, int64_t *number, Error *err)
         return FAIL_IN(err, "call world.release first: ");
     KeptSnapshot kept = {++rollback->last_snapshot, .snapshot = snapshot_new()};
     snapshot_take(kept.snapshot, rollback->world, true);
-    input_list_copy(&kept.pending, &rollback->pending);
+    pending_inputs_copy(&kept.pending, &rollback->pending, INT64_MAX);
     LIST_PUSH(rollback->snapshots, kept);
     *number = kept.number;
     return true;
@@ -182,7 +192,7 @@ bool rollback_restore(Rollback *rollback, int64_t number, Error *err)
     if (!kept)
         return false;
     snapshot_restore(kept->snapshot, rollback->world);
-    input_list_copy(&rollback->pending, &kept->pending);
+    pending_inputs_copy(&rollback->pending, &kept->pending, INT64_MAX);
     corrections_clear(&rollback->corrections);
     rollback_reset(rollback, "was restored");
     return true;

@@ -7,7 +7,7 @@
 typedef struct {
     int64_t number;
     Snapshot *snapshot;
-    InputList pending;
+    PendingInputs pending;
 } KeptSnapshot;
 
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
     RollbackBuffer *buffer;
     const char *reset_reason; /* why the buffer goes back no further, as in "was reloaded" */
     int64_t reset_tick;
-    InputList pending;            /* for later ticks; each spawn has a name */
+    PendingInputs pending;        /* for later ticks; each spawn has a name */
     EventCorrections corrections; /* since the last tick; a paused world's next step reports them */
     LIST(KeptSnapshot) snapshots;
     int64_t last_snapshot;
@@ -33,6 +33,7 @@ typedef struct {
     SubmitStatus status;
     const char *actor; /* that a spawn has made or will make; valid until the next change */
     uint32_t public_id;
+    SkippedEntries skipped; /* of a bulk input; in the world's scratch memory */
 } SubmitResult;
 
 /* The world and its name must outlive it. */
@@ -52,9 +53,12 @@ void rollback_reloaded(Rollback *rollback);
 bool rollback_check_tick(const Rollback *rollback, const Input *input, SubmitResult *result,
                          Error *err);
 
-/* Takes an input that has passed that check. A late one, even if it fails, leaves the world rewound
- * so that several cost one resimulation. Only more late inputs may come before rollback_catch_up.
- */
+/* Checks that a client's new input is not further ahead than the limit. Stored ones may be. */
+bool rollback_check_lead(const Rollback *rollback, const Input *input, Error *err);
+
+/* Takes an input that has passed rollback_check_tick. A late one, even if it fails, leaves the
+ * world rewound so that several cost one resimulation. Only more late inputs may come before
+ * rollback_catch_up. */
 bool rollback_submit(Rollback *rollback, const Input *input, SubmitResult *result, Error *err);
 
 /* Brings a rewound world to the present. Returns the index of the first correction that it added.

@@ -131,7 +131,7 @@ static void clear_entry(RollbackBuffer *buffer, BufferedTick *entry)
     input_list_free(&entry->inputs);
 }
 
-void rollback_buffer_add_tick(RollbackBuffer *buffer, InputList *pending)
+void rollback_buffer_add_tick(RollbackBuffer *buffer, PendingInputs *pending)
 {
     World *world = buffer->world;
     BufferedTick *entry = entry_at(buffer, world->tick);
@@ -143,7 +143,7 @@ void rollback_buffer_add_tick(RollbackBuffer *buffer, InputList *pending)
         keep_events(&entry->sent, &world->events);
     if (buffer->window && is_checkpoint_due(buffer))
         take_checkpoint(buffer);
-    input_list_move(pending, world->tick, &entry->inputs);
+    pending_inputs_take(pending, world->tick, &entry->inputs);
     buffer->bytes += entry_size(entry);
     input_list_apply(&entry->inputs, buffer->world);
 }
@@ -155,7 +155,7 @@ void rollback_buffer_add_input(RollbackBuffer *buffer, const Input *input)
     int64_t tick = buffer->world->tick;
     BufferedTick *entry = entry_at(buffer, tick);
     buffer->bytes -= entry_size(entry);
-    input_list_add(&entry->inputs, tick, input);
+    input_list_add(&entry->inputs, input_keep(input));
     buffer->bytes += entry_size(entry);
     if (buffer->rewound)
         buffer->changed = MIN(buffer->changed, tick);

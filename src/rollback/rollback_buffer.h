@@ -4,7 +4,7 @@
  * A world is at a tick once it has run that tick and then the inputs that are logged for it. */
 #pragma once
 #include "rollback/event_corrections.h"
-#include "rollback/input_list.h"
+#include "rollback/pending_inputs.h"
 
 typedef struct RollbackBuffer RollbackBuffer;
 
@@ -13,7 +13,7 @@ RollbackBuffer *rollback_buffer_new(World *world);
 void rollback_buffer_free(RollbackBuffer *buffer);
 
 /* After a new tick. Takes that tick's inputs from `pending`, and applies them. */
-void rollback_buffer_add_tick(RollbackBuffer *buffer, InputList *pending);
+void rollback_buffer_add_tick(RollbackBuffer *buffer, PendingInputs *pending);
 
 /* Logs an input that has just been applied, at the world's tick. */
 void rollback_buffer_add_input(RollbackBuffer *buffer, const Input *input);

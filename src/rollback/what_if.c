@@ -28,7 +28,7 @@ static const ScheduledInput *schedule(const WhatIf *what_if, const World *world)
     return order;
 }
 
-static bool run(const WhatIf *what_if, World *world, const InputList *pending, Error *err)
+static bool run(const WhatIf *what_if, World *world, PendingInputs *pending, Error *err)
 {
     const ScheduledInput *next = schedule(what_if, world), *end = next + what_if->input_count;
     for (;;) {
@@ -41,11 +41,14 @@ static bool run(const WhatIf *what_if, World *world, const InputList *pending, E
         world_tick(world);
         if (!what_if->on_tick(what_if->context))
             return false;
-        input_list_apply(pending, world);
+        InputList due = {0};
+        pending_inputs_take(pending, world->tick, &due);
+        input_list_apply(&due, world);
+        input_list_free(&due);
     }
 }
 
-bool what_if_run(const WhatIf *what_if, World *world, const InputList *pending, Error *err)
+bool what_if_run(const WhatIf *what_if, World *world, const PendingInputs *pending, Error *err)
 {
     assert(what_if->last_tick >= world->tick);
     Snapshot *before = snapshot_new();
@@ -53,7 +56,10 @@ bool what_if_run(const WhatIf *what_if, World *world, const InputList *pending, 
     /* No client learns the ids that are issued meanwhile, so they can be issued again. */
     PublicIds ids = public_ids_copy(&world->public_ids);
     ArenaMark mark = arena_mark(world_scratch(world));
-    bool finished = run(what_if, world, pending, err);
+    PendingInputs within = {0};
+    pending_inputs_copy(&within, pending, what_if->last_tick);
+    bool finished = run(what_if, world, &within, err);
+    pending_inputs_free(&within);
     arena_rewind(world_scratch(world), mark);
     snapshot_restore(before, world);
     snapshot_free(before);

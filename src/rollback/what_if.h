@@ -1,6 +1,6 @@
 /* Runs a world ahead with hypothetical inputs, and then restores it. */
 #pragma once
-#include "rollback/input_list.h"
+#include "rollback/pending_inputs.h"
 
 typedef struct {
     const Input *inputs; /* in any order, each for a tick from the present to `last_tick` */
@@ -14,4 +14,4 @@ typedef struct {
 } WhatIf;
 
 /* The `pending` inputs take part. Fails if one of the hypothetical inputs does. */
-bool what_if_run(const WhatIf *what_if, World *world, const InputList *pending, Error *err);
+bool what_if_run(const WhatIf *what_if, World *world, const PendingInputs *pending, Error *err);

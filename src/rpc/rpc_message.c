@@ -186,8 +186,9 @@ static bool submit(RpcMessage *rpc, Call *call)
         input = input_from_json(rpc->method->input, call->args, call->scratch);
     else if (!bulk_read_input(rpc->binary, call->session->world, call->scratch, &input, &call->err))
         return false;
-    SubmitResult result;
-    if (!session_submit(call->session, &rpc->inputs, &input, &result, &call->err)) {
+    SubmitResult result = {.status = SUBMIT_WRONG_STATE};
+    if (!rollback_check_lead(call->session->rollback, &input, &call->err) ||
+        !session_submit(call->session, &rpc->inputs, &input, &result, &call->err)) {
         call->code = result.status == SUBMIT_WRONG_STATE ? RPC_WRONG_STATE : RPC_INVALID_PARAMS;
         return false;
     }
@@ -196,6 +197,11 @@ static bool submit(RpcMessage *rpc, Call *call)
         json_integer(call->result, "id", result.public_id);
     } else if (input.kind == INPUT_WORLD_SET && result.status == SUBMIT_APPLIED) {
         call_write_weather(call);
+    } else if (result.skipped.count) {
+        json_open_array(call->result, "skipped");
+        for (int i = 0; i < result.skipped.count; i++)
+            json_integer(call->result, NULL, result.skipped.ids[i]);
+        json_close_array(call->result);
     }
     return true;
 }

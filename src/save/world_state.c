@@ -13,6 +13,7 @@
 #include "world/attach.h"
 #include "world/latch.h"
 #include "world/physics_step.h"
+#include "world/timers.h"
 
 _Static_assert(EVENT_ERROR == 1 && EVENT_STATE == 2, "saves hold these numbers");
 
@@ -256,13 +257,12 @@ static bool get_pools(Fields node, World *world)
 
 static void put_timers(Buffer *out, const World *world)
 {
-    for (int i = 0; i < world->timers.count; i++) {
-        const Timer *timer = &world->timers.items[i];
+    FOR_EACH_TIMER (timer, world) {
         size_t opened = node_open(out, "timer");
         put_integer(out, "due", timer->due);
-        put_integer(out, "actor_id", timer->actor_id);
+        put_integer(out, "actor_id", timer->actor->id);
         put_text(out, "name", timer->name);
-        put_bytes(out, "data", buffer_bytes(&timer->data));
+        put_bytes(out, "data", timer->data);
         node_close(out, opened);
     }
 }
@@ -270,12 +270,12 @@ static void put_timers(Buffer *out, const World *world)
 static bool get_timers(Fields node, World *world)
 {
     for (Fields rest = node, saved; node_next(&rest, "timer", &saved, NULL);) {
-        Timer timer = {get_integer(saved, "due", INT64_MIN, INT64_MAX),
-                       (uint32_t)get_integer(saved, "actor_id", 0, world->last_id),
-                       memory_copy_text(get_name(saved, "name")), .data = {0}};
-        Bytes data = get_datum(saved);
-        buffer_add(&timer.data, data.data, data.size);
-        LIST_PUSH(world->timers, timer);
+        const char *name = get_name(saved, "name");
+        int64_t due = get_integer(saved, "due", INT64_MIN, INT64_MAX);
+        Actor *actor =
+            world_actor_with_id(world, (uint32_t)get_integer(saved, "actor_id", 0, world->last_id));
+        if (node_require(saved, actor != NULL, "actor_id"))
+            actor_add_timer(actor, due, name, get_datum(saved));
     }
     return true;
 }

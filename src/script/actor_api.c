@@ -128,6 +128,16 @@ static int teleport(lua_State *lua)
     return finish(lua, actor_change(actor, &change, &err), &err);
 }
 
+static int move(lua_State *lua)
+{
+    Actor *actor = self(lua);
+    script_require_writable(lua, "move an actor");
+    double step[3];
+    vector_check(lua, 2, step, 3, "the displacement");
+    Error err;
+    return finish(lua, actor_change(actor, &(ActorChange){.move = step}, &err), &err);
+}
+
 static int impulse(lua_State *lua)
 {
     static const char *const keys[] = {"part", "position", "radius"};
@@ -211,6 +221,7 @@ const luaL_Reg actor_api[] = {{"emit", emit},
                               {"attach", attach},
                               {"detach", detach},
                               {"parent", parent},
+                              {"move", move},
                               {"teleport", teleport},
                               {"joint", joint},
                               {"curve", curve},

@@ -24,14 +24,14 @@ struct SaveWriter {
     const WorldDefinition *definition;
 };
 
-static void put_pending(Buffer *out, const InputList *pending)
+static void put_pending(Buffer *out, const PendingInputs *pending)
 {
     Buffer stored = {0};
-    for (int i = 0; i < pending->kept.count; i++) {
+    FOR_EACH_PENDING (each, pending) {
         stored.size = 0;
-        stored_input_write(pending->kept.items[i].input, &stored);
+        stored_input_write(each->kept.input, &stored);
         size_t opened = node_open(out, "input");
-        put_integer(out, "tick", pending->kept.items[i].tick);
+        put_integer(out, "tick", each->entry.tick);
         put_bytes(out, "packed", buffer_bytes(&stored));
         node_close(out, opened);
     }
@@ -143,13 +143,14 @@ bool save_read_heading(Bytes save, SaveHeading *heading, Error *err)
 }
 
 /* An input that this version cannot read raises input.failed at its tick. */
-static void get_pending(Fields fields, InputList *pending)
+static void get_pending(Fields fields, PendingInputs *pending)
 {
     Arena arena = {0};
     for (Fields saved; node_next(&fields, "input", &saved, NULL);) {
         Input input = stored_input_read(get_bytes(saved, "packed"), &arena);
-        node_require(saved, input.kind != INPUT_ACTOR_SPAWN || input.actor_spawn.name, "packed");
-        input_list_add(pending, get_integer(saved, "tick", 0, INT64_MAX), &input);
+        if (node_require(saved, input.kind != INPUT_ACTOR_SPAWN || input.actor_spawn.name,
+                         "packed"))
+            pending_inputs_add(pending, get_integer(saved, "tick", 0, INT64_MAX), &input);
         arena_free(&arena);
     }
 }
@@ -168,7 +169,7 @@ Session *session_resume_compiled(const char *name, const char *path,
     ReadError fault = {0};
     fault.found = !check_whole(resume.save, &fault.error);
     Fields fields = fault.found ? (Fields){.fault = &fault} : fields_of(resume.save, &fault);
-    InputList pending = {0};
+    PendingInputs pending = {0};
     get_pending(fields, &pending);
     bool paused = get_integer(fields, "paused", 0, 1), exact = !resume.edited;
     World *world =
@@ -177,7 +178,7 @@ Session *session_resume_compiled(const char *name, const char *path,
     if (!world) {
         *err = fault.error;
         compiled_script_free(compiled);
-        input_list_free(&pending);
+        pending_inputs_free(&pending);
         return NULL;
     }
     Session *session = session_adopt(name, path, settings, compiled, world, resume);

@@ -147,7 +147,8 @@ static void write_arguments(Buffer *out, Input input)
 void stored_input_write(const Input *input, Buffer *out)
 {
     if (input->kind != INPUT_UNREADABLE)
-        write_text(out, input->kind == INPUT_BULK ? "" : input_name(input));
+        write_text(
+            out, input->kind == INPUT_BULK && input->bulk.all_or_nothing ? "" : input_name(input));
     if (input->kind == INPUT_BULK || input->kind == INPUT_UNREADABLE)
         buffer_add(out, input->encoded.data, input->encoded.size);
     else
@@ -329,8 +330,11 @@ static bool read_input(ByteReader *reader, const char *method, Input *input, Are
 {
     if (reader->failed)
         return FAIL(err, "an input is malformed");
-    if (!*method)
-        return bulk_read_input(reader->rest, NULL, arena, input, err);
+    if (!*method || strcmp(method, "bulk") == 0) {
+        bool read = bulk_read_input(reader->rest, NULL, arena, input, err);
+        input->bulk.all_or_nothing = !*method;
+        return read;
+    }
     for (int kind = 0; kind < INPUT_METHODS; kind++) {
         if (strcmp(input_methods[kind].name, method) == 0) {
             *input = (Input){.kind = (InputKind)kind};

@@ -41,15 +41,13 @@ void world_free(World *world)
     assert(!world->ticking);
     for (int i = 0; i < world->actors.count; i++)
         actor_free(world->actors.items[i]);
-    for (int i = 0; i < world->timers.count; i++)
-        timer_free(&world->timers.items[i]);
     history_drop(&world->history);
     runtimes_free(world->runtimes, world->definition);
     event_list_free(&world->events);
     event_list_free(&world->queued);
     buffer_free(&world->scratch_datum);
     public_ids_free(&world->public_ids);
-    free(world->timers.items);
+    due_queue_free(&world->timers.queue);
     free(world->actors.items);
     free(world->choosing.items);
     free(world->buckets);

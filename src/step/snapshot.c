@@ -7,6 +7,7 @@
 #include "world/actor_block.h"
 #include "world/actor_table.h"
 #include "world/prefetch.h"
+#include "world/timers.h"
 
 typedef struct {
     const Character *character;
@@ -181,25 +182,23 @@ static void restore_actors(const Snapshot *snapshot, World *world)
 static void take_timers(Snapshot *snapshot, const World *world)
 {
     snapshot->timers.count = 0;
-    for (int i = 0; i < world->timers.count; i++) {
-        const Timer *timer = &world->timers.items[i];
+    FOR_EACH_TIMER (timer, world) {
         size_t name = add_bytes(snapshot, timer->name, strlen(timer->name) + 1);
         size_t data = add_bytes(snapshot, timer->data.data, timer->data.size);
         LIST_PUSH(snapshot->timers,
-                  (SavedTimer){timer->due, timer->actor_id, name, data, timer->data.size});
+                  (SavedTimer){timer->due, timer->actor->id, name, data, timer->data.size});
     }
 }
 
 static void restore_timers(const Snapshot *snapshot, World *world)
 {
-    for (; world->timers.count; world->timers.count--)
-        timer_free(&world->timers.items[world->timers.count - 1]);
+    while (world->timers.queue.first)
+        actor_cancel_timers(((Timer *)world->timers.queue.first)->actor);
     for (int i = 0; i < snapshot->timers.count; i++) {
         const SavedTimer *saved = &snapshot->timers.items[i];
-        Timer timer = {saved->due, saved->actor_id,
-                       memory_copy_text(bytes_at(snapshot, saved->name)), .data = {0}};
-        buffer_add(&timer.data, bytes_at(snapshot, saved->data), saved->data_size);
-        LIST_PUSH(world->timers, timer);
+        actor_add_timer(world_actor_with_id(world, saved->actor_id), saved->due,
+                        bytes_at(snapshot, saved->name),
+                        (Bytes){snapshot->bytes.data + saved->data, saved->data_size});
     }
 }
 

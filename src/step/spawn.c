@@ -101,19 +101,6 @@ Actor *world_spawn(World *world, const Character *character, const char *name,
     return actor;
 }
 
-static void cancel_timers(World *world, uint32_t actor_id)
-{
-    int kept = 0;
-    for (int i = 0; i < world->timers.count; i++) {
-        Timer *timer = &world->timers.items[i];
-        if (timer->actor_id == actor_id)
-            timer_free(timer);
-        else
-            world->timers.items[kept++] = *timer;
-    }
-    world->timers.count = kept;
-}
-
 void world_despawn(World *world, Actor *actor, bool deferred)
 {
     actor->leaving = true;
@@ -126,7 +113,6 @@ void world_despawn(World *world, Actor *actor, bool deferred)
     actor_detach_all(actor);
     world->script.forget_actor(world->script.context, actor);
     history_add_despawn(actor);
-    cancel_timers(world, actor->id);
     world_remove_actor(world, actor);
     actor_free(actor);
 }

@@ -14,6 +14,7 @@
 #include "world/latch.h"
 #include "world/physics_step.h"
 #include "world/prefetch.h"
+#include "world/timers.h"
 #include "world/transitions.h"
 
 /* Writing a recipe is too quick to be worth a task of its own. */
@@ -120,22 +121,6 @@ static void advance_graphs(World *world)
         for_started(world, actor_apply_root_motion);
 }
 
-static void raise_due_timers(World *world)
-{
-    int kept = 0;
-    for (int i = 0; i < world->timers.count; i++) {
-        Timer *timer = &world->timers.items[i];
-        if (timer->due > world->tick) {
-            world->timers.items[kept++] = *timer;
-            continue;
-        }
-        world_raise(world, world_actor_with_id(world, timer->actor_id), EVENT_PLAIN, timer->name,
-                    buffer_bytes(&timer->data));
-        timer_free(timer);
-    }
-    world->timers.count = kept;
-}
-
 typedef struct {
     Actor *actor;
     int event;
@@ -195,7 +180,7 @@ void world_tick_graphs(World *world)
     world_take_transitions(world);
     run_on_stay(world);
     advance_graphs(world);
-    raise_due_timers(world);
+    world_raise_due_timers(world);
     world->gathering = false;
     run_on_event(world);
     world_apply_spawns(world);

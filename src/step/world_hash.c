@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "graph/slots.h"
+#include "world/timers.h"
 
 static inline uint64_t hash_integer(uint64_t hash, const void *integer, size_t size)
 {
@@ -56,9 +57,8 @@ static uint64_t hash_actors(const World *world, uint64_t hash)
 
 static uint64_t hash_timers(const World *world, uint64_t hash)
 {
-    for (int i = 0; i < world->timers.count; i++) {
-        const Timer *timer = &world->timers.items[i];
-        hash = hash_word(hash_word(hash, (uint64_t)timer->due), timer->actor_id);
+    FOR_EACH_TIMER (timer, world) {
+        hash = hash_word(hash_word(hash, (uint64_t)timer->due), timer->actor->id);
         hash = hash_bytes(hash_text(hash, timer->name), timer->data.data, timer->data.size);
     }
     return hash;

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "world/actor_block.h"
 #include "world/attach.h"
+#include "world/timers.h"
 
 static const double DEFAULT_FADE = 0.2;
 
@@ -16,6 +18,13 @@ bool name_check(const char *what, const char *name, Error *err)
     return true;
 }
 
+bool actor_check_placing(const ActorChange *change, Error *err)
+{
+    return placement_check(change->position, change->rotation, err) &&
+           (!change->move || placement_check(change->move, NULL, err) ||
+            FAIL(err, "move must be finite, and at most 1e9 m long"));
+}
+
 bool actor_check_change(const Character *character, const ActorChange *change, Error *err)
 {
     for (int i = 0; i < change->param_count; i++) {
@@ -23,25 +32,39 @@ bool actor_check_change(const Character *character, const ActorChange *change, E
                                err))
             return false;
     }
-    return placement_check(change->position, change->rotation, err);
+    return actor_check_placing(change, err);
 }
 
-static void move(Actor *actor, const ActorChange *change)
+static void place(Actor *actor, const ActorChange *change)
 {
     Placement placement = actor->placement;
     if (change->position) {
         placement.position = inputs_vector(change->position);
         memset(actor->run.state->unapplied, 0, sizeof actor->run.state->unapplied);
     }
+    if (change->move)
+        actor_displace(actor, &placement.position, change->move);
     if (change->rotation)
         placement.rotation = inputs_rotation(change->rotation);
     actor_place(actor, placement, change->teleport);
 }
 
+static bool check_destination(const Actor *actor, const ActorChange *change, Error *err)
+{
+    double to[3];
+    for (int axis = 0; axis < 3; axis++)
+        to[axis] = change->move[axis] + (change->position ? change->position[axis]
+                                                          : actor->placement.position.raw[axis]);
+    return placement_check(to, NULL, err) ||
+           FAIL(err, "that move would end more than 1e9 m from the origin");
+}
+
 bool actor_can_change(const Actor *actor, const ActorChange *change, Error *err)
 {
     return actor_check_change(actor->character, change, err) &&
-           (!(change->position || change->rotation) || actor_check_free(actor, err));
+           (!(change->position || change->rotation || change->move) ||
+            actor_check_free(actor, err)) &&
+           (!change->move || check_destination(actor, change, err));
 }
 
 bool actor_change(Actor *actor, const ActorChange *change, Error *err)
@@ -55,7 +78,7 @@ bool actor_change(Actor *actor, const ActorChange *change, Error *err)
         actor_write_param(actor, change->params[i].param, &change->params[i].value);
     if (change->vars.size)
         script->merge_vars(script->context, actor, change->vars);
-    move(actor, change);
+    place(actor, change);
     return true;
 }
 
@@ -132,31 +155,20 @@ bool actor_follow(Actor *actor, const FollowRequest *request, Error *err)
     return true;
 }
 
-/* Small data is bounded well enough by the count, and is spared the walk. */
-static size_t timers_size(const World *world, size_t new_size)
-{
-    enum { SMALL_DATA = 256 };
-    size_t size = 0;
-    for (int i = 0; new_size > SMALL_DATA && i < world->timers.count; i++)
-        size += world->timers.items[i].data.size;
-    return size;
-}
-
 /* Stops events that raise more events before they take all memory. Those of a tick that is over
  * have gone out, and no longer count. */
 static bool check_event(const World *world, const char *name, Bytes data, Error *err)
 {
     const Limits *limits = &world->definition->limits;
-    int64_t count = 1 + world->queued.records.count + world->timers.count;
-    size_t size = data.size + world->queued.bytes.size;
+    int64_t count = 1 + world->queued.records.count + world->timers.queue.heap.count;
+    size_t size = data.size + world->queued.bytes.size + world->timers.bytes;
     if (world->ticking) {
         count += world->events.records.count;
         size += world->events.bytes.size;
     }
     return limit_allows(limits, LIMIT_EVENTS, count, err) &&
            limit_allows(limits, LIMIT_VARS, (int64_t)data.size, err) &&
-           limit_allows(limits, LIMIT_EVENT_DATA, (int64_t)(size + timers_size(world, data.size)),
-                        err) &&
+           limit_allows(limits, LIMIT_EVENT_DATA, (int64_t)size, err) &&
            name_check("an event's name", name, err);
 }
 
@@ -174,8 +186,6 @@ bool actor_after(Actor *actor, double seconds, const char *name, Bytes data, Err
     if (!check_seconds("a delay", &seconds, err) || !check_event(world, name, data, err))
         return false;
     double ticks = ceil(MAX(seconds - TIME_TOLERANCE, 0) * world->definition->tick_rate);
-    Timer timer = {world->tick + (int64_t)ticks, actor->id, memory_copy_text(name), {0}};
-    buffer_add(&timer.data, data.data, data.size);
-    LIST_PUSH(world->timers, timer);
+    actor_add_timer(actor, world->tick + (int64_t)ticks, name, data);
     return true;
 }

@@ -12,8 +12,12 @@ typedef struct {
     const double *position; /* x, y, z */
     const double *rotation; /* x, y, z, w, of any length but 0 */
     bool teleport;
+    const double *move; /* a displacement in world space, from `position` if there is one */
 } ActorChange;
 
+/* The first checks the position, rotation and move; the second the params too; and the third that
+ * the actor is in a state to take them. */
+bool actor_check_placing(const ActorChange *change, Error *err);
 bool actor_check_change(const Character *character, const ActorChange *change, Error *err);
 bool actor_can_change(const Actor *actor, const ActorChange *change, Error *err);
 bool actor_change(Actor *actor, const ActorChange *change, Error *err);

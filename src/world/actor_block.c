@@ -5,6 +5,7 @@
 #include "base/datum.h"
 #include "world/actor_table.h"
 #include "world/swings.h"
+#include "world/timers.h"
 
 static void read_number(void *owner, FunctionId function, double *number)
 {
@@ -134,14 +135,21 @@ void actor_bind(Actor *actor, const Character *character, uint64_t seed)
 }
 
 /* What rounding takes off a step is carried into the next, or the speed would be wrong far out. */
-static void apply_travel(Placement *placement, double unapplied[3], RootDelta travel)
+void actor_displace(Actor *actor, Vec3 *position, const double step[3])
 {
-    Vec3 step = quat_rotate(placement->rotation, VEC3((float)travel.x, 0, (float)travel.z));
+    double *unapplied = actor->run.state->unapplied;
     for (int axis = 0; axis < 3; axis++) {
-        double exact = placement->position.raw[axis] + (step.raw[axis] + unapplied[axis]);
-        placement->position.raw[axis] = (float)exact;
-        unapplied[axis] = exact - placement->position.raw[axis];
+        double exact = position->raw[axis] + (step[axis] + unapplied[axis]);
+        position->raw[axis] = (float)exact;
+        unapplied[axis] = exact - position->raw[axis];
     }
+}
+
+static void apply_travel(Actor *actor, RootDelta travel)
+{
+    Placement *placement = &actor->placement;
+    Vec3 step = quat_rotate(placement->rotation, VEC3((float)travel.x, 0, (float)travel.z));
+    actor_displace(actor, &placement->position, (const double[]){step.x, step.y, step.z});
     if (travel.yaw != 0)
         placement->rotation =
             quat_normalize(quat_mul(placement->rotation, quat_from_yaw(travel.yaw)));
@@ -167,7 +175,7 @@ void actor_apply_root_motion(Actor *actor)
         return;
     RootDelta travel = graph_travel(&actor->run);
     if (actor->character->root_motion == ROOT_MOTION_APPLY)
-        apply_travel(&actor->placement, actor->run.state->unapplied, travel);
+        apply_travel(actor, travel);
 }
 
 void actor_write_recipe(Actor *actor)
@@ -178,6 +186,7 @@ void actor_write_recipe(Actor *actor)
 
 void actor_free(Actor *actor)
 {
+    actor_cancel_timers(actor);
     free(actor->run.state);
     free(actor->last_pose);
     free(actor->name);

@@ -12,6 +12,9 @@ void actor_bind(Actor *actor, const Character *character, uint64_t seed);
 void actor_advance(Actor *actor);
 void actor_apply_root_motion(Actor *actor);
 
+/* Adds a step in world space to a position that is, or is about to be, the actor's. */
+void actor_displace(Actor *actor, Vec3 *position, const double step[3]);
+
 void actor_read_live_values(Actor *actor);
 void actor_write_recipe(Actor *actor);
 

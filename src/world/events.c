@@ -25,60 +25,84 @@ static const char *actor_text(const Event *event)
     return event->actor ? event->actor : "";
 }
 
-static int bucket_of(const Event *event)
+static uint32_t hash_of(const Event *event)
 {
-    return (int)(hash_text(hash_text(0, actor_text(event)), event->name) % EVENT_BUCKETS);
+    return (uint32_t)hash_text(hash_text(0, actor_text(event)), event->name);
 }
 
-/* Follows a bucket from `at` to the latest record with the event's actor and name, or NULL. */
-static const EventRecord *find_namesake(const EventList *list, int at, const Event *event)
+static int *bucket_of(const EventList *list, uint32_t hash, int ordinal)
 {
+    return &list->buckets.items[(hash + (uint32_t)ordinal) & (uint32_t)(list->buckets.count - 1)];
+}
+
+/* The record with the event's actor and name, and that ordinal; or NULL. */
+static EventRecord *find_record(const EventList *list, const Event *event, uint32_t hash,
+                                int ordinal)
+{
+    int at = list->records.count ? *bucket_of(list, hash, ordinal) : 0;
     for (; at; at = list->records.items[at - 1].earlier) {
-        const EventRecord *record = &list->records.items[at - 1];
-        if (strcmp(text_at(list, record->actor), actor_text(event)) == 0 &&
+        EventRecord *record = &list->records.items[at - 1];
+        if (record->hash == hash && record->ordinal == ordinal &&
+            strcmp(text_at(list, record->actor), actor_text(event)) == 0 &&
             strcmp(text_at(list, record->name), event->name) == 0)
             return record;
     }
     return NULL;
 }
 
-static void add_record(EventList *list, const Event *event, int ordinal, int *bucket)
+static void index_last_record(EventList *list)
 {
-    EventRecord record = {event->kind, event->actor_id, .ordinal = ordinal, .earlier = *bucket};
+    enum { MIN_BUCKETS = 64, GROWTH = 4 };
+    int first = list->records.count - 1;
+    if (list->records.count > list->buckets.count) {
+        int count = MAX(GROWTH * list->buckets.count, MIN_BUCKETS);
+        for (list->buckets.count = 0; list->buckets.count < count;)
+            LIST_PUSH(list->buckets, 0);
+        first = 0;
+    }
+    for (int i = first; i < list->records.count; i++) {
+        EventRecord *record = &list->records.items[i];
+        int *bucket = bucket_of(list, record->hash, record->ordinal);
+        record->earlier = *bucket;
+        *bucket = i + 1;
+    }
+}
+
+static void add_record(EventList *list, const Event *event, uint32_t hash, int ordinal)
+{
+    EventRecord record = {event->kind, event->actor_id, .ordinal = ordinal, .next_ordinal = 1,
+                          .hash = hash};
     record.actor = keep(list, actor_text(event), strlen(actor_text(event)) + 1);
     record.name = keep(list, event->name, strlen(event->name) + 1);
     record.data = keep(list, event->data.data, event->data.size);
     record.data_size = event->data.size;
     LIST_PUSH(list->records, record);
-    *bucket = list->records.count;
+    index_last_record(list);
 }
 
 void event_list_add(EventList *list, const Event *event)
 {
-    int *bucket = &list->buckets[bucket_of(event)];
-    const EventRecord *namesake = find_namesake(list, *bucket, event);
-    add_record(list, event, namesake ? namesake->ordinal + 1 : 0, bucket);
+    uint32_t hash = hash_of(event);
+    EventRecord *first = find_record(list, event, hash, 0);
+    add_record(list, event, hash, first ? first->next_ordinal++ : 0);
 }
 
 void event_list_add_numbered(EventList *list, const Event *event)
 {
-    add_record(list, event, event->ordinal, &list->buckets[bucket_of(event)]);
+    add_record(list, event, hash_of(event), event->ordinal);
 }
 
 bool event_list_has(const EventList *list, const Event *event)
 {
-    const EventRecord *record = find_namesake(list, list->buckets[bucket_of(event)], event);
-    while (record && record->ordinal > event->ordinal)
-        record = find_namesake(list, record->earlier, event);
-    return record && record->ordinal == event->ordinal && record->data_size == event->data.size &&
+    const EventRecord *record = find_record(list, event, hash_of(event), event->ordinal);
+    return record && record->data_size == event->data.size &&
            (!record->data_size ||
             memcmp(list->bytes.data + record->data, event->data.data, record->data_size) == 0);
 }
 
 void event_list_copy(EventList *to, const EventList *from)
 {
-    if (to->records.count || from->records.count)
-        memcpy(to->buckets, from->buckets, sizeof to->buckets);
+    LIST_COPY(to->buckets, from->buckets);
     LIST_COPY(to->records, from->records);
     to->bytes.size = 0;
     buffer_add(&to->bytes, from->bytes.data, from->bytes.size);
@@ -98,15 +122,14 @@ Event event_list_get(const EventList *list, int index)
 
 void event_list_clear(EventList *list)
 {
-    if (list->records.count)
-        memset(list->buckets, 0, sizeof list->buckets);
-    list->records.count = 0;
+    list->records.count = list->buckets.count = 0;
     list->bytes.size = 0;
 }
 
 void event_list_free(EventList *list)
 {
     free(list->records.items);
+    free(list->buckets.items);
     buffer_free(&list->bytes);
 }
 

@@ -24,21 +24,21 @@ typedef struct {
     uint32_t actor_id;
     size_t actor, name, data, data_size; /* within `bytes` */
     int ordinal;
-    int earlier; /* the previous record in the same bucket, plus one */
+    int next_ordinal; /* in the record with the ordinal 0: the one that its next namesake gets */
+    uint32_t hash;    /* of its actor and name */
+    int earlier;      /* the previous record in the same bucket, plus one */
 } EventRecord;
-
-enum { EVENT_BUCKETS = 256 };
 
 typedef struct {
     LIST(EventRecord) records;
     Buffer bytes;
-    int buckets[EVENT_BUCKETS];
+    LIST(int) buckets; /* a hash table by actor, name and ordinal; its size is a power of two */
 } EventList;
 
 /* Copies `event`, which must not point into this list, and gives it its ordinal. */
 void event_list_add(EventList *list, const Event *event);
 
-/* The same, but it keeps the ordinal that it has. */
+/* The same, but it keeps the ordinal that it has. A list takes events in only one of these ways. */
 void event_list_add_numbered(EventList *list, const Event *event);
 
 /* Whether one has the same actor, name, ordinal and data. */

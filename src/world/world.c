@@ -2,12 +2,6 @@
 
 #include "base/datum.h"
 
-void timer_free(Timer *timer)
-{
-    free(timer->name);
-    buffer_free(&timer->data);
-}
-
 void world_raise(World *world, const Actor *actor, EventKind kind, const char *name, Bytes data)
 {
     bool now = world->gathering || (kind == EVENT_ERROR && world->ticking);

@@ -1,6 +1,7 @@
 /* A world and its actors, and the tables that list their state. One thread at a time may use a
  * world. */
 #pragma once
+#include "base/due_queue.h"
 #include "base/prefetch_set.h"
 #include "base/workers.h"
 #include "character/definition.h"
@@ -20,15 +21,13 @@ enum { MAX_DEPENDENCY_DEPTH = 64 };
 
 typedef struct HistoryFrame HistoryFrame;
 typedef struct LastPose LastPose;
+typedef struct Timer Timer;
 
+/* See world/timers.h. */
 typedef struct {
-    int64_t due;
-    uint32_t actor_id;
-    char *name;
-    Buffer data;
-} Timer;
-
-void timer_free(Timer *timer);
+    DueQueue queue;
+    size_t bytes; /* of their data */
+} Timers;
 
 /* What a world keeps for each character. */
 typedef struct {
@@ -141,6 +140,7 @@ struct Actor {
                          */
     char *name;
     Actor *next_in_bucket;
+    Timer *timers; /* its own among the world's, the newest first */
     PrefetchSet script_memory;
     LastPose *last_pose; /* see world/jumps.h */
     /* Used only within world/transitions.c. */
@@ -174,7 +174,7 @@ struct World {
     bool gathering;          /* events raised now belong to this tick */
     EventList events;        /* of the last tick */
     EventList queued;        /* for the next */
-    LIST(Timer) timers;
+    Timers timers;
     History history;
     Buffer scratch_datum; /* for building a datum that is copied at once */
 };

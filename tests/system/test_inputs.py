@@ -16,14 +16,15 @@ WORLD = kept_save.FOLDER / "world.lua"
 DATA = {"list": [1, -2.5, "é", True, False, None, [], {}], "long": list(range(200))}
 BULK = bulk({"speed": "f32", "mouth": "f64", "kick": "bool"}, [
     {"id": 1, "position": [1, 0, 2], "rotation": [0, 1, 0, 1], "speed": 0.1, "kick": True},
-    {"id": 2, "mouth": 1, "position": [0, 0, 3], "teleport": True}])
+    {"id": 2, "mouth": 1, "position": [0, 0, 3], "teleport": True, "move": [1, 0, 0]}])
 
 # One for each tick, from 1.
 INPUTS = [
     ("actor.spawn", {"character": "hopper", "name": "d", "position": [1, -0.0, 0],
                      "rotation": [0, 1, 0, 2], "params": {"speed": 0.3}, "vars": {"kept": DATA}}),
     ("actor.set", {"actor": "d", "params": {"mouth": 1, "kick": True}, "vars": {"pokes": 4},
-                   "position": [0, 0, 1], "rotation": [0, 1, 0, 0], "teleport": True}),
+                   "position": [0, 0, 1], "rotation": [0, 1, 0, 0], "teleport": True,
+                   "move": [0.1, 0, 0.2]}),
     ("actor.send", {"actor": "a", "name": "poke", "data": DATA}),
     ("actor.go", {"actor": "b", "state": "move", "layer": "base", "fade": 0.7, "time": 0.1,
                   "curve": "inertial", "restart": True}),
@@ -139,3 +140,37 @@ def test_inputs_that_were_stored_as_the_client_wrote_them_still_replay(animd):
     assert (result.returncode, result.stderr) == (0, "")
     assert [line.split("; ")[-1] for line in result.stdout.splitlines()] == [
         "replayed 15 ticks and 0 inputs", "replayed 15 ticks and 13 inputs"]
+
+
+def test_an_input_can_be_stamped_only_so_far_ahead(serve, small_world):
+    client = serve(small_world).connect()
+    client.step(3)
+    last = 3 + 3600 * 60
+    client.call("actor.detach", actor="hero", tick=last)
+    error = client.refusal("actor.detach", actor="hero", tick=last + 1)
+    assert error.code == -32001 and "--limit input-ahead" in error.message
+    client.send_binary(bulk({}, [{"id": 1}], tick=1798720000000))
+    assert "too far ahead: the world is at tick 3" in client.reply()["error"]["message"]
+
+
+def test_stored_inputs_may_be_further_ahead_than_the_limit(serve, small_world, tmp_path):
+    flags = ("--state", tmp_path / "state")
+    daemon = serve(small_world, *flags)
+    daemon.connect().call("actor.set", actor="hero", move=[1, 0, 0], tick=100)
+    assert daemon.stop() == 0
+    client = serve(small_world, *flags, "--limit", "input-ahead=1s").connect()
+    assert "1 s" in client.refusal("actor.detach", actor="hero", tick=100).message
+    client.step(100)
+    assert client.call("actor.get", actor="hero")["position"] == [1, 0, 0]
+
+
+def test_a_waiting_input_is_checked_against_the_spawn_that_comes_before_it(serve, small_world):
+    client = serve(small_world).connect()
+    for number in range(1, 41):
+        client.call("actor.spawn", character="figure", name=f"f{number}", tick=2 * number)
+    client.step(20)
+    for number in range(11, 41):
+        client.refusal("actor.detach", actor=f"f{number}", tick=2 * number - 1)
+        client.call("actor.set", actor=f"f{number}", move=[number, 0, 0], tick=2 * number)
+    assert client.step(60) == []
+    assert client.call("actor.get", actor="f40")["position"] == [40, 0, 0]

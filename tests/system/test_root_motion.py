@@ -143,3 +143,44 @@ def test_lua_reads_the_totals(play, mode, wanted):
         end,"""))
     stage.step(61)
     assert stage.get()["vars"] == wanted
+
+
+def test_a_move_is_in_world_space_and_comes_after_a_position(play):
+    stage = play(playing('clip "x0"'))
+    stage.call("actor.set", actor="hero", rotation=turn(Y, 90), move=[1, 2, 3])
+    assert stage.get()["position"] == [1, 2, 3]
+    stage.call("actor.set", actor="hero", position=[10, 0, 0], move=[1, 0, 0])
+    assert stage.get()["position"] == [11, 0, 0]
+
+
+def test_moves_too_small_for_a_float_add_up_far_from_the_origin(play):
+    stage = play(playing('clip "x0"', "on_tick = function(actor) actor:move { 1e-4, 0, 0 } end,"))
+    stage.call("actor.set", actor="hero", position=[10000, 0, 10000])
+    stage.client.batch(*[("actor.set", {"actor": "hero", "move": [0, 0, 2e-4]})] * 500)
+    stage.step(500)
+    assert stage.get()["position"] == near([10000.05, 0, 10000.1], 1e-3)
+
+
+def test_moves_keep_the_travel_that_a_late_input_brings(play):
+    stage = play(APPLY + """layer "base" { state "still" { play = clip "x0" },
+                                           state "roll" { play = clip "run" { loop = false } } },""")
+    for tick in range(50):
+        if tick == 15:
+            stage.go("roll", fade=0, tick=5)
+        stage.call("actor.set", actor="hero", move=[0.01, 0, 0])
+        stage.step()
+    assert stage.get()["position"] == near([0.5, 0, 2])
+
+
+def test_a_move_takes_riders_along_and_one_that_cannot_be_made_changes_nothing(play):
+    stage = play(playing('clip "x0"', "params = { speed = 0 },"))
+    stage.call("actor.spawn", character="rig", name="rider")
+    stage.call("actor.attach", actor="rider", to="hero", offset=[0, 1, 0])
+    stage.call("actor.set", actor="hero", move=[6e8, 0, 0])
+    assert stage.get("rider")["position"] == [6e8, 1, 0]
+    before = stage.call("world.get")["hash"]
+    for actor, move, why in [("rider", [1, 0, 0], "attached"), ("hero", [0, 2e9, 0], "1e9 m long"),
+                             ("hero", [6e8, 0, 0], "would end more than 1e9 m")]:
+        assert why in stage.client.refusal("actor.set", actor=actor, move=move,
+                                           params={"speed": 1}).message
+    assert stage.call("world.get")["hash"] == before

@@ -16,7 +16,7 @@ NOT_STATE = {
     },
     "Actor": {
         "given when it is made": "world character name",
-        "derived": "ops next_in_bucket script_handle callback_lines script_memory",
+        "derived": "ops next_in_bucket timers script_handle callback_lines script_memory",
         "unused between ticks": "latch_progress last_pose choices woken",
     },
 }

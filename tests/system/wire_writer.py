@@ -94,10 +94,10 @@ class Records:
 BULK_TYPES = {"f32": (0, "<f"), "f64": (1, "<d"), "bool": (2, "<B"), "vec3": (3, "<3f")}
 
 
-def bulk_entry(params, id, position=None, rotation=None, teleport=False, **values):
-    flags = (position is not None) | (rotation is not None) << 1 | teleport << 2
+def bulk_entry(params, id, position=None, rotation=None, teleport=False, move=None, **values):
+    flags = (position is not None) | (rotation is not None) << 1 | teleport << 2 | bool(move) << 3
     present = sum(1 << index for index, name in enumerate(params) if name in values)
-    entry = (struct.pack("<IB", id, flags) + floats(*(position or ()), *(rotation or ()))
+    entry = (struct.pack("<IB", id, flags) + floats(*(position or ()), *(rotation or ()), *(move or ()))
              + present.to_bytes((len(params) + 7) // 8, "little"))
     for name, kind in params.items():
         if name in values:
@@ -106,8 +106,9 @@ def bulk_entry(params, id, position=None, rotation=None, teleport=False, **value
     return entry
 
 
-def bulk(params, entries, request=1, world="main"):
+def bulk(params, entries, request=1, world="main", tick=None):
     """`params` maps names to types. An entry has `id`, and what it sets."""
-    return (struct.pack("<4BI", 2, 1, 0, 0, request) + text(world) + bytes([len(params)])
+    return (struct.pack("<4BI", 2, 1, tick is not None, 0, request) + text(world)
+            + (b"" if tick is None else struct.pack("<Q", tick)) + bytes([len(params)])
             + b"".join(text(name) + bytes([BULK_TYPES[kind][0]]) for name, kind in params.items())
             + listed([bulk_entry(params, **entry) for entry in entries]))

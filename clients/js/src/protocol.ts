@@ -570,6 +570,8 @@ export interface Methods {
     position?: Vector;
     /** Normalised by the daemon */
     rotation?: Quaternion;
+    /** A displacement in world space, added to where the actor is, or to `position` */
+    move?: Vector;
     /** Physics and interpolation do not see the move */
     teleport?: boolean;
   }, Nothing];

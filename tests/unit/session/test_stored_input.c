@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include "../check.h"
 #include "rollback/input_list.h"
 #include "session/stored_input.h"
@@ -44,25 +46,27 @@ TEST(the_bytes_are_those_of_the_specification)
 TEST(a_kept_input_points_to_nothing_of_the_original)
 {
     Input input = stored_input_read(BYTES(SET), arena);
-    InputList list = {0};
-    input_list_add(&list, 2, &input);
+    KeptInput kept = input_keep(&input);
     size_t used = (size_t)(arena->at.next - input.actor);
     memset(arena->at.next - used, 0xff, used);
-    assert_is_the_set(list.kept.items[0].input);
-    input_list_free(&list);
+    assert_is_the_set(kept.input);
+    free(kept.input);
 }
 
-TEST(a_bulk_input_counts_for_at_least_a_tenth_of_its_memory)
+TEST(a_kept_bulk_input_takes_little_more_than_its_message)
 {
-    /* 255 params with empty names, and no actors. */
-    enum { HEADER = 15, PARAMS = 255 };
-    const uint8_t stored[HEADER + 2 * PARAMS + 1] = "\0\2\1\0\0\0\0\0\0\4main\xff";
+    /* One bool param, and 100 entries that set it: an id, no flags, the mask and the value. */
+    enum { HEADER = 23, ENTRY = 7, ENTRIES = 100 };
+    uint8_t stored[HEADER + ENTRY * ENTRIES] = "\4bulk\2\1\0\0\0\0\0\0\4main\1\1b\2\144";
+    for (int i = 0; i < ENTRIES; i++)
+        stored[HEADER + ENTRY * i + 5] = 1;
     Input input = stored_input_read((Bytes){stored, sizeof stored}, arena);
     assert_int_equal(input.kind, INPUT_BULK);
-    InputList list = {0};
-    input_list_add(&list, 2, &input);
-    assert_true(10 * list.bytes >= PARAMS * sizeof(NamedParam));
-    input_list_free(&list);
+    KeptInput kept = input_keep(&input);
+    assert_in_range(kept.size, malloc_usable_size(kept.input) - 16, sizeof stored + 250);
+    assert_true(kept.input->bulk.entries.data + ENTRY * ENTRIES <=
+                (uint8_t *)kept.input + kept.size);
+    free(kept.input);
 }
 
 TEST(no_arguments_may_be_null_or_an_empty_array)
@@ -103,7 +107,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CASE(the_bytes_are_those_of_the_specification),
         CASE(a_kept_input_points_to_nothing_of_the_original),
-        CASE(a_bulk_input_counts_for_at_least_a_tenth_of_its_memory),
+        CASE(a_kept_bulk_input_takes_little_more_than_its_message),
         CASE(no_arguments_may_be_null_or_an_empty_array),
         CASE(an_input_that_is_cut_short_is_unreadable),
         CASE(an_unreadable_input_says_why),

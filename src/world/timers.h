@@ -1,0 +1,25 @@
+/* The events that `actor:after` has put off. A tick pays only for those that are due, and a despawn
+ * for those of its actor. */
+#pragma once
+#include "world/world.h"
+
+struct Timer {
+    DueEntry entry;
+    Timer *older, **link; /* its place among its actor's */
+    Actor *actor;
+    int64_t due; /* may have passed, if it was set with no delay after that tick's were raised */
+    Bytes data;
+    char name[];
+};
+
+/* In the order in which they were set. */
+#define FOR_EACH_TIMER(timer, world)                                                               \
+    for (Timer *timer = (Timer *)(world)->timers.queue.first; timer;                               \
+         timer = (Timer *)timer->entry.next)
+
+/* Copies the name and the data, which is a datum. */
+void actor_add_timer(Actor *actor, int64_t due, const char *name, Bytes data);
+void actor_cancel_timers(Actor *actor);
+
+/* In the order in which they were set. */
+void world_raise_due_timers(World *world);
