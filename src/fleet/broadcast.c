@@ -26,11 +26,11 @@ struct Broadcast {
 
 static uint64_t hash_settings(const FrameSettings *settings)
 {
-    const double numbers[] = {settings->format, settings->interval, settings->precision,
-                              settings->share,  settings->morphs,   settings->clips};
+    const double numbers[] = {settings->format,     settings->interval, settings->precision,
+                              settings->share,      settings->morphs,   settings->clips,
+                              settings->mixed_rates};
     uint64_t hash = hash_bytes(0, numbers, sizeof numbers);
-    hash = hash_names(hash_names(hash, settings->actors), settings->joints);
-    return settings->has_near ? hash_bytes(hash, &settings->near, sizeof settings->near) : hash;
+    return selection_hash(&settings->selection, hash_names(hash, settings->joints));
 }
 
 /* Notifications other than frames go with the events. */

@@ -1,37 +1,15 @@
 /* subscribe, unsubscribe and subscription.update. */
 #include <math.h>
-#include <string.h>
 
 #include "base/json_write.h"
-#include "rpc/method.h"
+#include "rpc/selection_args.h"
 #include "stream/stream.h"
 #include "world/actor.h"
 
-static const double DEFAULT_PRECISION = 0.001, FINEST_PRECISION = 1e-5, COARSEST_PRECISION = 1;
+static const double DEFAULT_PRECISION = 0.001;
 
-static int compare_texts(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-/* Sorted and without repeats, so that equal sets share a source. NULL if the arg is absent. */
-static const Names *read_names(const Call *call, const char *arg)
-{
-    const cJSON *list = call_arg(call, arg), *item;
-    if (!list)
-        return NULL;
-    const char **texts = ARENA_TAKE(call->scratch, const char *, cJSON_GetArraySize(list));
-    int count = 0, kept = 0;
-    cJSON_ArrayForEach (item, list)
-        texts[count++] = item->valuestring;
-    qsort(texts, (size_t)count, sizeof *texts, compare_texts);
-    for (int i = 0; i < count; i++) {
-        if (!kept || strcmp(texts[kept - 1], texts[i]) != 0)
-            texts[kept++] = texts[i];
-    }
-    Names names = names_build(call->scratch, texts, kept);
-    return arena_copy(call->scratch, &names, sizeof names);
-}
+/* Of those that updates may add to a subscription and remove from it, in all. */
+enum { MAX_UPDATED_NAMES = 1 << 16 };
 
 /* It is enough that one character has it. */
 static bool check_joint(Call *call, const char *name)
@@ -52,20 +30,15 @@ static bool check_joint(Call *call, const char *name)
     return names_report(all, total, "joint", name, &call->err);
 }
 
-static bool read_selection(Call *call, FrameSettings *settings)
+static bool read_joints(Call *call, FrameSettings *settings)
 {
-    settings->actors = read_names(call, "actors");
-    settings->joints = read_names(call, "joints");
+    settings->joints = call_sorted_names(call, "joints");
     settings->morphs = call_bool(call, "morphs", true);
     settings->clips = call_bool(call, "clips", false);
     if (settings->clips && settings->joints)
         return FAIL(&call->err, "'clips' are sent in place of joints, so leave out 'joints'");
     if (settings->format == FORMAT_HAIR && (settings->clips || settings->joints))
         return FAIL(&call->err, "the format 'hair' has no 'joints' or 'clips'; subscribe apart");
-    for (int i = 0; settings->actors && i < settings->actors->count; i++) {
-        if (!name_check("each name in 'actors'", settings->actors->items[i], &call->err))
-            return false;
-    }
     for (int i = 0; settings->joints && i < settings->joints->count; i++) {
         if (!check_joint(call, settings->joints->items[i]))
             return false;
@@ -73,23 +46,22 @@ static bool read_selection(Call *call, FrameSettings *settings)
     return true;
 }
 
-static bool read_coordinate(const cJSON *item, double *number)
+static bool check_mixed_rates(const FrameSettings *settings, const Selection *selection, Error *err)
 {
-    *number = cJSON_IsNumber(item) ? item->valuedouble : NAN;
-    return fabs(*number) <= MAX_NUMBER;
+    if ((settings->mixed_rates || selection->tier_count) && settings->format != FORMAT_PACKED &&
+        settings->format != FORMAT_RAW)
+        return FAIL(err, "'tiers' and 'mixed_rates' are for the formats 'packed' and 'raw'");
+    return settings->mixed_rates || !selection->tier_count ||
+           FAIL(err, "'tiers' need a subscription that is made with 'mixed_rates'");
 }
 
-static bool read_near(Call *call, Sphere *near)
+static bool read_selection(Call *call, FrameSettings *settings)
 {
-    const cJSON *arg = call_arg(call, "near"), *position = json_member(arg, "position");
-    bool valid = cJSON_GetArraySize(arg) == 2 && cJSON_IsArray(position) &&
-                 cJSON_GetArraySize(position) == 3 &&
-                 read_coordinate(json_member(arg, "radius"), &near->radius) && near->radius >= 0;
-    for (int i = 0; valid && i < 3; i++)
-        valid = read_coordinate(cJSON_GetArrayItem(position, i), &near->position[i]);
-    return valid ||
-           FAIL(&call->err, "'near' must be {\"position\": [x, y, z], \"radius\": metres}, "
-                            "with finite numbers and a radius of 0 or more");
+    Selection *selection = &settings->selection;
+    settings->mixed_rates = call_bool(call, "mixed_rates", call_arg(call, "tiers") != NULL);
+    return call_actor_names(call, "actors", &selection->actors) &&
+           call_near_and_tiers(call, selection) &&
+           check_mixed_rates(settings, selection, &call->err);
 }
 
 static bool read_quality(Call *call, FrameSettings *settings)
@@ -101,9 +73,8 @@ static bool read_quality(Call *call, FrameSettings *settings)
     const double *rate = call_numbers(call, "rate"), *precision = call_numbers(call, "precision");
     if (rate && *rate <= 0)
         return FAIL(&call->err, "'rate' must be more than 0 frames a second");
-    if (precision && (*precision < FINEST_PRECISION || *precision > COARSEST_PRECISION))
-        return FAIL(&call->err, "'precision' must be from %g to %g metres", FINEST_PRECISION,
-                    COARSEST_PRECISION);
+    if (precision && !check_precision(*precision, &call->err))
+        return false;
     const double *share = call_numbers(call, "share");
     if (share && (format != FORMAT_HAIR || *share <= 0 || *share > 1))
         return FAIL(&call->err,
@@ -118,10 +89,14 @@ static bool read_quality(Call *call, FrameSettings *settings)
 
 HANDLER(subscribe)
 {
-    FrameSettings settings = {.has_near = call_arg(call, "near") != NULL};
-    if (!read_quality(call, &settings) || !read_selection(call, &settings) ||
-        (settings.has_near && !read_near(call, &settings.near)))
+    FrameSettings settings = {0};
+    if (!read_quality(call, &settings) || !read_joints(call, &settings) ||
+        !read_selection(call, &settings))
         return false;
+    bool visible_events = call_bool(call, "visible_events", false);
+    if (call->peer->broadcast && visible_events)
+        return FAIL(&call->err, "a world's events have one subject on NATS, so 'visible_events' "
+                                "needs a connection to the daemon");
     if (call->peer->broadcast)
         return call->peer->broadcast(call->peer, &settings, call_bool(call, "frames", true),
                                      call->result, &call->err);
@@ -137,6 +112,7 @@ HANDLER(subscribe)
         .id = ++call->peer->last_subscription,
         .events = call_bool(call, "events", true),
         .states = call_bool(call, "states", false),
+        .visible_events = visible_events,
         .frames = call_bool(call, "frames", true) ? FRAMES_JOINING : FRAMES_OFF,
     };
     stream_subscribe(stream_of(call->session), subscription, &settings);
@@ -165,15 +141,50 @@ HANDLER(unsubscribe)
     return group != NULL;
 }
 
+static int count_names(const Names *names)
+{
+    return names ? names->count : 0;
+}
+
+static bool read_changed_names(Call *call, Selection *selection)
+{
+    const Names *actors, *added, *removed;
+    if (!call_actor_names(call, "actors", &actors) || !call_actor_names(call, "add", &added) ||
+        !call_actor_names(call, "remove", &removed))
+        return false;
+    for (int i = 0; added && removed && i < added->count; i++) {
+        if (names_find(removed, added->items[i]) >= 0)
+            return FAIL(&call->err, "'%s' is in both 'add' and 'remove'", added->items[i]);
+    }
+    if (actors) {
+        selection->actors = actors;
+        selection->always = selection->hidden = NULL;
+    }
+    if (added)
+        selection_add(selection, added, call->scratch);
+    if (removed)
+        selection_remove(selection, removed, call->scratch);
+    return count_names(selection->always) + count_names(selection->hidden) <= MAX_UPDATED_NAMES ||
+           FAIL(&call->err,
+                "a subscription keeps at most %d names from 'add' and 'remove'; give 'actors' to "
+                "start afresh",
+                MAX_UPDATED_NAMES);
+}
+
 HANDLER(subscription_update)
 {
     int member;
-    Sphere near;
     SubscriberGroup *group = find_subscription(call, &member);
-    if (!group || !read_near(call, &near))
+    if (!group)
         return false;
-    if (!frame_source_settings(group->source)->has_near)
+    const FrameSettings *settings = frame_source_settings(group->source);
+    Selection selection = settings->selection;
+    if (!call_near_and_tiers(call, &selection) || !read_changed_names(call, &selection) ||
+        !check_mixed_rates(settings, &selection, &call->err))
+        return false;
+    if (selection.has_near && !settings->selection.has_near)
         return FAIL(&call->err, "that subscription was made without 'near', so it cannot move");
-    frame_source_move(group->source, near);
+    group = subscriber_group_isolate(stream_of(call->session), group, member);
+    frame_source_select(group->source, &selection);
     return true;
 }

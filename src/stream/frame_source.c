@@ -1,62 +1,100 @@
 #include "stream/frame_source.h"
 
 #include <assert.h>
-#include <string.h>
 
-#include "base/json_write.h"
-#include "math/exact.h"
 #include "step/watch.h"
-#include "stream/clip_curves.h"
-#include "stream/joint_subset.h"
-#include "stream/pose_json.h"
-#include "stream/selection.h"
-#include "wire/encoder.h"
+#include "stream/json_frame.h"
+#include "wire/frame_writer.h"
 #include "wire/hair_encoder.h"
-#include "world/actor.h"
-#include "world/bodies.h"
-#include "world/prefetch.h"
 
 struct FrameSource {
-    const char *world_name;
-    World *world;
-    FrameSettings settings;
+    EncoderPool *pool;
+    ActorIndex *index;
+    FrameSettings settings; /* its selection's names are the selector's */
     Arena names;
-    /* The rest is made on demand, and goes with a restart. */
-    Arena arena;
-    JointSubset *subsets; /* one for each character */
-    Encoder *encoder;
-    const EncodedActor *actors_end; /* of the frame that is being made */
-    HairEncoder *hair;
-    LIST(Actor *) named;
-    uint64_t named_version; /* that of the world's actors when `named` was filled, plus one */
+    Selector *selector;
+    bool is_exclusive; /* it serves nobody else */
+    bool is_private;   /* its encoders are */
+    FrameRequest request;
+    /* The last frame. */
+    int64_t tick;
+    LIST(uint32_t) shown;  /* its actors' ids */
+    uint64_t shown_roster; /* the index's, or 0 before the first frame */
+    ActorNames entered, left;
     Buffer delta, key;
+    /* The rest is made on demand, and goes with a restart. For raw and packed: */
+    int tier_count;
+    PooledEncoder *encoders[1 + MAX_TIERS];
+    FrameTier tiers[1 + MAX_TIERS];
+    LIST(EncodedActor) encoded;
+    FrameWriter writer;
+    /* For JSON, and for hair: */
+    Arena arena;
+    const JointSubset *subsets;
+    HairEncoder *hair;
 };
 
-FrameSource *frame_source_new(const char *world_name, World *world, const FrameSettings *settings)
+static FrameSource *make_source(EncoderPool *pool, ActorIndex *index, const FrameSettings *settings,
+                                Selector *selector)
 {
     FrameSource *source = memory_new(sizeof *source);
-    *source = (FrameSource){.world_name = world_name, .world = world, .settings = *settings};
-    source->settings.actors = copy_names(&source->names, settings->actors);
+    *source = (FrameSource){pool, index, *settings, .selector = selector};
     source->settings.joints = copy_names(&source->names, settings->joints);
+    source->settings.selection = *selector_selection(selector);
+    source->is_exclusive = settings->selection.has_near || settings->view;
     return source;
+}
+
+FrameSource *frame_source_new(EncoderPool *encoders, ActorIndex *index,
+                              const FrameSettings *settings)
+{
+    return make_source(encoders, index, settings,
+                       selector_new(index, &settings->selection, settings->view));
+}
+
+FrameSource *frame_source_split(const FrameSource *source)
+{
+    assert(!source->is_private);
+    FrameSource *copy = make_source(source->pool, source->index, &source->settings,
+                                    selector_copy(source->selector));
+    copy->is_exclusive = true;
+    copy->tick = source->tick;
+    LIST_COPY(copy->shown, source->shown);
+    copy->shown_roster = source->shown_roster;
+    copy->tier_count = source->tier_count;
+    for (int i = 0; i < source->tier_count; i++)
+        copy->encoders[i] =
+            encoder_pool_acquire(source->pool, &source->encoders[i]->settings, false);
+    copy->writer = frame_writer_copy(&source->writer);
+    return copy;
+}
+
+/* The next frame is then a key frame. */
+static void release_encoders(FrameSource *source)
+{
+    while (source->tier_count)
+        encoder_pool_release(source->pool, source->encoders[--source->tier_count]);
+    frame_writer_free(&source->writer);
 }
 
 void frame_source_restart(FrameSource *source)
 {
-    encoder_free(source->encoder);
+    release_encoders(source);
     hair_encoder_free(source->hair);
     source->hair = NULL;
     arena_free(&source->arena);
-    source->encoder = NULL;
     source->subsets = NULL;
-    source->named_version = 0;
 }
 
 void frame_source_free(FrameSource *source)
 {
     frame_source_restart(source);
+    selector_free(source->selector);
     arena_free(&source->names);
-    free(source->named.items);
+    free(source->shown.items);
+    free((void *)source->entered.items);
+    free((void *)source->left.items);
+    free(source->encoded.items);
     buffer_free(&source->delta);
     buffer_free(&source->key);
     free(source);
@@ -67,213 +105,221 @@ const FrameSettings *frame_source_settings(const FrameSource *source)
     return &source->settings;
 }
 
+Selector *frame_source_selector(const FrameSource *source)
+{
+    return source->selector;
+}
+
+size_t frame_source_memory(const FrameSource *source)
+{
+    size_t each = sizeof(EncodedActor) + 2 * sizeof(KnownActor) + 2 * sizeof(SelectedActor);
+    size_t bytes = sizeof *source + source->delta.capacity + source->key.capacity +
+                   each * (size_t)source->shown.capacity;
+    for (int i = 0; i < source->tier_count; i++)
+        bytes += encoder_memory(source->encoders[i]->encoder) / (size_t)source->encoders[i]->users;
+    return bytes;
+}
+
+static RecordSettings record_settings(const FrameSettings *settings)
+{
+    return (RecordSettings){format_encoding(settings->format),
+                            settings->interval,
+                            settings->precision,
+                            settings->joints,
+                            settings->morphs,
+                            settings->clips};
+}
+
 bool frame_source_serves(const FrameSource *source, const FrameSettings *settings)
 {
     const FrameSettings *own = &source->settings;
-    return !own->has_near && !settings->has_near && own->format == settings->format &&
-           own->interval == settings->interval && own->morphs == settings->morphs &&
-           own->share == settings->share && own->clips == settings->clips &&
-           (own->format == FORMAT_RAW || own->format == FORMAT_JSON ||
-            own->precision == settings->precision) &&
-           same_names(own->actors, settings->actors) && same_names(own->joints, settings->joints);
+    RecordSettings own_records = record_settings(own), records = record_settings(settings);
+    assert(settings->view || (!settings->selection.always && !settings->selection.hidden));
+    return !source->is_exclusive && !settings->selection.has_near && !settings->view &&
+           own->format == settings->format && own->share == settings->share &&
+           own->mixed_rates == settings->mixed_rates &&
+           same_record_settings(&own_records, &records) &&
+           same_names(own->selection.actors, settings->selection.actors);
 }
 
-void frame_source_move(FrameSource *source, Sphere near)
+void frame_source_select(FrameSource *source, const Selection *selection)
 {
-    assert(source->settings.has_near);
-    source->settings.near = near;
+    selector_set(source->selector, selection);
+    source->settings.selection = *selector_selection(source->selector);
+    source->is_exclusive = true;
 }
 
-static void find_named_actors(FrameSource *source)
+void frame_source_set_private(FrameSource *source, bool is_private)
 {
-    const Names *names = source->settings.actors;
-    source->named.count = 0;
-    source->named_version = source->world->actors_version + 1;
-    for (int i = 0; i < names->count; i++) {
-        Actor *actor = world_actor_named(source->world, names->items[i]);
-        if (actor && actor->started)
-            LIST_PUSH(source->named, actor);
+    if (source->is_private == is_private)
+        return;
+    source->is_private = is_private;
+    source->is_exclusive = true;
+    if (!is_private)
+        release_encoders(source);
+    for (int tier = 0; tier < source->tier_count; tier++) {
+        PooledEncoder *shared = source->encoders[tier];
+        source->encoders[tier] = encoder_pool_acquire(source->pool, &shared->settings, true);
+        for (int i = 0; i < source->writer.actors.count; i++) {
+            const KnownActor *known = &source->writer.actors.items[i];
+            if (known->tier == tier)
+                encoder_copy_track(source->encoders[tier]->encoder, shared->encoder, known->id);
+        }
+        encoder_pool_release(source->pool, shared);
     }
-    if (source->named.count)
-        qsort(source->named.items, (size_t)source->named.count, sizeof(Actor *),
-              compare_public_ids);
 }
 
-static bool is_within(const Sphere *sphere, const Actor *actor)
+/* Leaves it with an encoder for each tier. A view's tiers may have changed since the last frame. */
+static void acquire_encoders(FrameSource *source)
 {
-    double square = 0;
-    for (int i = 0; i < 3; i++) {
-        double gap = actor->placement.position.raw[i] - sphere->position[i];
-        square += gap * gap;
+    const Selection *selection = selector_tiers(source->selector);
+    int count = 1 + (source->settings.mixed_rates ? selection->tier_count : 0);
+    RecordSettings wanted[1 + MAX_TIERS] = {record_settings(&source->settings)};
+    bool is_same = count == source->tier_count;
+    for (int i = 1; i < count; i++) {
+        const Tier *tier = &selection->tiers[i - 1];
+        wanted[i] = wanted[0];
+        wanted[i].precision = MAX(wanted[0].precision, tier->precision);
+        wanted[i].interval =
+            tier_interval(tier, wanted[0].interval, source->pool->world->definition->tick_rate);
+        is_same = is_same && same_record_settings(&wanted[i], &source->encoders[i]->settings);
     }
-    return square <= sphere->radius * sphere->radius;
+    if (is_same)
+        return;
+    release_encoders(source);
+    for (; source->tier_count < count; source->tier_count++)
+        source->encoders[source->tier_count] =
+            encoder_pool_acquire(source->pool, &wanted[source->tier_count], source->is_private);
 }
 
-/* The actors of the next frame, in order of public id. */
-static Actor **choose_actors(FrameSource *source, int *count, Arena *scratch)
+static void plan_records(FrameSource *source, const SelectedActors *chosen)
 {
-    const World *world = source->world;
-    bool by_name = source->settings.actors != NULL;
-    if (by_name && source->named_version != world->actors_version + 1)
-        find_named_actors(source);
-    int candidate_count = source->named.count;
-    Actor *const *candidates =
-        by_name ? source->named.items : world_actors_by_public_id(source->world, &candidate_count);
-    Actor **chosen = ARENA_TAKE(scratch, Actor *, candidate_count);
-    *count = 0;
-    for (int i = 0; i < candidate_count; i++) {
-        Actor *actor = candidates[i];
-        if (actor->started &&
-            (!source->settings.has_near || is_within(&source->settings.near, actor)))
-            chosen[(*count)++] = actor;
+    acquire_encoders(source);
+    FrameRequest request = source->request;
+    int64_t tick = source->pool->world->tick;
+    for (int i = 0; i < source->tier_count; i++) {
+        Encoder *encoder = source->encoders[i]->encoder;
+        int64_t interval = source->encoders[i]->settings.interval;
+        /* After skipped frames, a tier is due if any of them was its. */
+        bool is_due = !i || request.is_alone ||
+                      (source->is_private ? tick / interval != source->tick / interval
+                                          : tick % interval == 0);
+        if (source->is_private || request.is_alone)
+            encoder_begin(encoder, source->is_private && is_due);
+        source->tiers[i] = (FrameTier){encoder, is_due};
     }
-    return chosen;
-}
-
-static const Row *read_pose(const void *context, const EncodedActor *actor, Arena *scratch)
-{
-    const FrameSource *source = context;
-    /* The encoder's own state drives the actors out of the caches, even in a small crowd. */
-    if (source->actors_end - actor > 2) {
-        prefetch_record(actor[2].source);
-        prefetch_state(actor[1].source, NEED_RECIPE | NEED_RIG);
+    source->encoded.count = 0;
+    for (const SelectedActor *each = chosen->items; each < chosen->items + chosen->count; each++) {
+        int tier = source->settings.mixed_rates ? each->tier : 0;
+        if (!source->settings.clips)
+            actor_watch(each->actor, source->encoders[tier]->settings.interval);
+        LIST_PUSH(source->encoded, encoded_actor(each->actor, tier));
     }
-    return joint_subset_pose(&source->subsets[actor->rig], actor->source, scratch);
+    frame_writer_plan(&source->writer,
+                      &(FramePlan){source->tiers, source->encoded.items, source->encoded.count,
+                                   source->settings.mixed_rates, request.delta, request.key});
 }
 
-static Encoder *make_encoder(FrameSource *source)
+static void note_leaving(FrameSource *source, uint32_t id)
 {
-    const WorldDefinition *definition = source->world->definition;
-    EncoderRig *rigs = ARENA_NEW(&source->arena, EncoderRig, definition->character_names.count);
-    for (int i = 0; i < definition->character_names.count; i++) {
-        const Character *character = &definition->characters[i];
-        rigs[i] = (EncoderRig){character->name, source->subsets[i].skeleton, character->scale,
-                               character->root_motion != ROOT_MOTION_OFF};
+    int place = actor_index_find(source->index, id);
+    if (place >= 0)
+        LIST_PUSH(source->left, source->index->actors.items[place].actor->name);
+}
+
+static void note_entering(FrameSource *source, const SelectedActor *chosen)
+{
+    int place = actor_index_find(source->index, chosen->id);
+    if (source->index->actors.items[place].appeared <= source->shown_roster)
+        LIST_PUSH(source->entered, chosen->actor->name);
+}
+
+static void compare_with_shown(FrameSource *source, const SelectedActors *chosen)
+{
+    source->entered.count = source->left.count = 0;
+    if (!source->is_exclusive && source->shown_roster == source->index->roster)
+        return;
+    int old = 0;
+    for (int i = 0; source->shown_roster && i < chosen->count; i++) {
+        while (old < source->shown.count && source->shown.items[old] < chosen->items[i].id)
+            note_leaving(source, source->shown.items[old++]);
+        if (old < source->shown.count && source->shown.items[old] == chosen->items[i].id)
+            old++;
+        else
+            note_entering(source, &chosen->items[i]);
     }
-    return encoder_new(&(EncoderSettings){
-        .encoding = format_encoding(source->settings.format),
-        .precision = source->settings.precision,
-        .world = source->world_name,
-        .tick_rate = definition->tick_rate,
-        .interval = source->settings.interval,
-        .rigs = rigs,
-        .rig_count = definition->character_names.count,
-        .read_pose = read_pose,
-        .context = source,
-        .workers = source->world->workers,
-        .simd = source->world->simd,
-    });
+    while (old < source->shown.count)
+        note_leaving(source, source->shown.items[old++]);
+    source->shown.count = 0;
+    for (int i = 0; i < chosen->count; i++)
+        LIST_PUSH(source->shown, chosen->items[i].id);
+    source->shown_roster = source->index->roster;
 }
 
-static void prepare(FrameSource *source)
+static bool has_records(const FrameSource *source)
 {
-    const WorldDefinition *definition = source->world->definition;
-    const FrameSettings *settings = &source->settings;
-    source->subsets = ARENA_NEW(&source->arena, JointSubset, definition->character_names.count);
-    for (int i = 0; i < definition->character_names.count; i++)
-        source->subsets[i] =
-            settings->clips ? (JointSubset){clip_curves_skeleton(&source->arena), .clips = true}
-                            : joint_subset_build(&source->arena, &definition->characters[i],
-                                                 settings->joints, settings->morphs);
-    if (settings->format == FORMAT_HAIR)
-        source->hair = hair_encoder_new(settings->share, settings->precision);
-    else if (settings->format != FORMAT_JSON)
-        source->encoder = make_encoder(source);
+    return source->settings.format == FORMAT_RAW || source->settings.format == FORMAT_PACKED;
 }
 
-static int character_index(const Actor *actor)
+void frame_source_plan(FrameSource *source, FrameRequest request)
 {
-    return (int)(actor->character - actor->world->definition->characters);
+    const SelectedActors *chosen = selector_update(source->selector);
+    source->request = request;
+    compare_with_shown(source, chosen);
+    if (has_records(source))
+        plan_records(source, chosen);
+    for (int i = 0; !has_records(source) && !source->settings.clips && i < chosen->count; i++)
+        actor_watch(chosen->items[i].actor, source->settings.interval);
+    source->tick = source->pool->world->tick;
 }
 
-static void write_json_actor(Buffer *out, const JointSubset *subset, const Actor *actor,
-                             Arena *scratch)
+static void write_hair(FrameSource *source, Actor *const *actors, int count, Arena *scratch)
 {
-    ArenaMark mark = arena_mark(scratch);
-    const Row *pose = joint_subset_pose(subset, actor, scratch);
-    Transform *locals = ARENA_TAKE(scratch, Transform, subset->skeleton->joint_count);
-    for (int joint = 0; joint < subset->skeleton->joint_count; joint++)
-        locals[joint] = pose_joint(pose, joint);
-    json_open_object(out, actor->name);
-    json_integer(out, "id", actor->public_id);
-    json_text(out, "character", actor->character->name);
-    json_integer(out, "teleports", actor->teleports);
-    json_placement(out, actor);
-    json_joints(out, subset->skeleton, locals, NULL);
-    json_scalars(out, subset->skeleton, pose);
-    json_close_object(out);
-    arena_rewind(scratch, mark);
-}
-
-static void write_json(FrameSource *source, Actor *const *actors, int count, Arena *scratch)
-{
-    Buffer *out = &source->key;
-    buffer_add_byte(out, ',');
-    json_integer(out, "tick", source->world->tick);
-    json_double(out, "time", world_time(source->world));
-    json_open_object(out, "actors");
-    for (int i = 0; i < count; i++)
-        write_json_actor(out, &source->subsets[character_index(actors[i])], actors[i], scratch);
-    buffer_add_text(out, "}}}");
-}
-
-static const EncodedActor *list_encoded_actors(Actor *const *actors, int count, Arena *scratch)
-{
-    EncodedActor *encoded = ARENA_TAKE(scratch, EncodedActor, count);
-    for (int i = 0; i < count; i++) {
-        const Actor *actor = actors[i];
-        bool travels = actor->character->root_motion != ROOT_MOTION_OFF;
-        RootDelta total = travels ? actor->run.state->travelled : (RootDelta){0};
-        encoded[i] = (EncodedActor){.id = actor->public_id,
-                                    .teleports = actor->teleports,
-                                    .rig = character_index(actor),
-                                    .name = actor->name,
-                                    .placement = actor->placement,
-                                    .root_motion = {total.x, total.z, total.yaw * (180 / PI)},
-                                    .source = actor};
-    }
-    return encoded;
-}
-
-static void write_poses(FrameSource *source, Actor *const *actors, int count, bool delta, bool key,
-                        Arena *scratch)
-{
-    const EncodedActor *encoded = list_encoded_actors(actors, count, scratch);
-    source->actors_end = encoded + count;
-    encoder_write(source->encoder, encoded, count, delta ? &source->delta : NULL,
-                  key ? &source->key : NULL);
-}
-
-static void write_hair(FrameSource *source, Actor *const *actors, int count, bool delta, bool key,
-                       Arena *scratch)
-{
+    const EncoderPool *pool = source->pool;
+    bool delta = source->request.delta && source->hair, key = source->request.key || !delta;
+    if (!source->hair)
+        source->hair = hair_encoder_new(source->settings.share, source->settings.precision);
     if (key)
-        frame_write_world(&source->key, source->world_name, source->world->definition->tick_rate,
+        frame_write_world(&source->key, pool->world_name, pool->world->definition->tick_rate,
                           source->settings.interval);
     hair_encoder_write(source->hair, actors, count, delta ? &source->delta : NULL,
                        key ? &source->key : NULL, scratch);
 }
 
-FrameBodies frame_source_advance(FrameSource *source, bool delta, bool key)
+static void write_json(FrameSource *source, Actor *const *actors, int count)
 {
+    RecordSettings settings = record_settings(&source->settings);
     if (!source->subsets)
-        prepare(source);
-    Arena *scratch = world_scratch(source->world);
+        source->subsets = record_subsets(&settings, source->pool->world, &source->arena);
+    json_frame_write(&source->key, source->pool->world, source->subsets, actors, count);
+}
+
+static void write_without_records(FrameSource *source)
+{
+    const SelectedActors *chosen = selector_update(source->selector);
+    Arena *scratch = world_scratch(source->pool->world);
     ArenaMark mark = arena_mark(scratch);
-    int count;
-    Actor **actors = choose_actors(source, &count, scratch);
-    for (int i = 0; i < count && !source->settings.clips; i++)
-        actor_watch(actors[i], source->settings.interval);
-    source->delta.size = source->key.size = 0;
-    if (source->hair)
-        write_hair(source, actors, count, delta, key, scratch);
-    else if (source->encoder)
-        write_poses(source, actors, count, delta, key, scratch);
+    Actor **actors = ARENA_TAKE(scratch, Actor *, chosen->count);
+    for (int i = 0; i < chosen->count; i++)
+        actors[i] = chosen->items[i].actor;
+    if (source->settings.format == FORMAT_HAIR)
+        write_hair(source, actors, chosen->count, scratch);
     else
-        write_json(source, actors, count, scratch);
+        write_json(source, actors, chosen->count);
     arena_rewind(scratch, mark);
+}
+
+FrameBodies frame_source_write(FrameSource *source)
+{
+    source->delta.size = source->key.size = 0;
+    for (int i = 0; i < source->tier_count; i++)
+        encoder_run(source->encoders[i]->encoder);
+    if (has_records(source))
+        frame_writer_write(&source->writer, &source->delta, &source->key);
+    else
+        write_without_records(source);
     /* A JSON frame is always whole. */
     return (FrameBodies){
         buffer_bytes(source->settings.format == FORMAT_JSON ? &source->key : &source->delta),
-        buffer_bytes(&source->key)};
+        buffer_bytes(&source->key), &source->entered, &source->left};
 }

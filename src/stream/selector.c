@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "stream/key_set.h"
 #include "world/actor_table.h"
 
 typedef LIST(int) Places; /* in the index */
@@ -19,8 +20,7 @@ struct Selector {
     bool is_stale, has_new_names;
     Places listed, always;   /* the selection's names, for that roster */
     LIST(uint64_t) departed; /* the event keys of those that the last update found despawned */
-    /* Open addressing, 0 for an empty slot. Filled on demand, and emptied when members change. */
-    LIST(uint64_t) event_keys;
+    KeySet event_keys;       /* filled on demand, and emptied when the members change */
 };
 
 Selector *selector_new(ActorIndex *index, const Selection *selection, Selector *within)
@@ -39,7 +39,7 @@ void selector_free(Selector *selector)
     free(selector->listed.items);
     free(selector->always.items);
     free(selector->departed.items);
-    free(selector->event_keys.items);
+    free(selector->event_keys.slots);
     free(selector);
 }
 
@@ -128,11 +128,11 @@ typedef struct {
     bool changed;
 } Update;
 
-/* Never 0. It has the name since a rollback can give an id to another actor, and the id since a
+/* It has the name since a rollback can give an id to another actor, and the id since a
  * spawn can take a name. */
 static uint64_t event_key(uint64_t name_hash, uint32_t own_id)
 {
-    return (name_hash + own_id * 0x9e3779b97f4a7c15u) | 1ull << 63;
+    return name_hash + own_id * 0x9e3779b97f4a7c15u;
 }
 
 /* Drops the members that come before `id`, and returns the one that has it, or NULL. */
@@ -249,7 +249,7 @@ const SelectedActors *selector_update(Selector *selector)
     pass_members(&update, UINT64_MAX);
     selector->spare = update.before;
     if (update.changed)
-        selector->event_keys.count = 0;
+        key_set_clear(&selector->event_keys);
     selector->updates++;
     selector->version = index->version;
     selector->roster = index->roster;
@@ -258,29 +258,14 @@ const SelectedActors *selector_update(Selector *selector)
     return &selector->members;
 }
 
-static uint64_t *find_event_key(Selector *selector, uint64_t key)
-{
-    uint64_t *keys = selector->event_keys.items, mask = (uint64_t)selector->event_keys.count - 1;
-    uint64_t slot = key & mask;
-    while (keys[slot] && keys[slot] != key)
-        slot = (slot + 1) & mask;
-    return &keys[slot];
-}
-
 static void fill_event_keys(Selector *selector)
 {
-    int size = 2;
-    while (size < 2 * (selector->members.count + selector->departed.count))
-        size *= 2;
-    for (int i = 0; i < size; i++)
-        LIST_PUSH(selector->event_keys, 0);
     for (int i = 0; i < selector->members.count; i++) {
         const SelectedActor *member = &selector->members.items[i];
-        uint64_t key = event_key(member->name_hash, member->own_id);
-        *find_event_key(selector, key) = key;
+        key_set_add(&selector->event_keys, event_key(member->name_hash, member->own_id));
     }
     for (int i = 0; i < selector->departed.count; i++)
-        *find_event_key(selector, selector->departed.items[i]) = selector->departed.items[i];
+        key_set_add(&selector->event_keys, selector->departed.items[i]);
 }
 
 bool selector_covers(Selector *selector, const Event *event)
@@ -288,5 +273,6 @@ bool selector_covers(Selector *selector, const Event *event)
     if (!selector->event_keys.count)
         fill_event_keys(selector);
     return event->actor && selection_allows(&selector->selection, event->actor) &&
-           *find_event_key(selector, event_key(hash_text(0, event->actor), event->actor_id)) != 0;
+           key_set_has(&selector->event_keys,
+                       event_key(hash_text(0, event->actor), event->actor_id));
 }

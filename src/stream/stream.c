@@ -12,7 +12,7 @@ static SubscriberGroup *group_for(Stream *stream, const FrameSettings *settings)
             return &stream->groups.items[i];
     }
     LIST_PUSH(stream->groups, (SubscriberGroup){.source = frame_source_new(
-                                                    stream->world_name, stream->world, settings)});
+                                                    &stream->encoders, &stream->index, settings)});
     return &stream->groups.items[stream->groups.count - 1];
 }
 
@@ -22,6 +22,9 @@ void stream_subscribe(Stream *stream, Subscription subscription, const FrameSett
     SubscriberGroup *group = group_for(stream, settings);
     subscription.peer->retain(subscription.peer);
     LIST_PUSH(group->members, subscription);
+    actor_index_invalidate(&stream->index);
+    if (subscription.visible_events && group->members.count == 1)
+        selector_update(frame_source_selector(group->source));
     if (subscription.frames != FRAMES_OFF)
         subscriber_group_send_key(stream, group, &group->members.items[group->members.count - 1]);
 }
@@ -57,6 +60,8 @@ void stream_unsubscribe(Stream *stream, SubscriberGroup *group, int member)
     Subscription *leaving = &group->members.items[member];
     subscription_report_loss(stream, leaving, true);
     leaving->peer->release(leaving->peer);
+    free(leaving->sent_events[0].slots);
+    free(leaving->sent_events[1].slots);
     memmove(leaving, leaving + 1, sizeof *leaving * (size_t)(--group->members.count - member));
     if (group->members.count)
         return;
@@ -122,6 +127,7 @@ static void on_closed(void *context)
     drop_subscriptions(stream, false);
     free(stream->groups.items);
     actor_index_free(&stream->index);
+    encoder_pool_free(&stream->encoders);
     free(stream->event_ends.items);
     buffer_free(&stream->head);
     buffer_free(&stream->event_texts);
@@ -134,25 +140,23 @@ static void on_ticked(void *context, bool stepped)
     actor_index_invalidate(&stream->index);
     drop_subscriptions(stream, true);
     report_losses(stream, false);
+    stream_plan_frames(stream, stepped);
     stream_send_events(stream);
-    for (int i = 0; i < stream->groups.count; i++) {
-        SubscriberGroup *group = &stream->groups.items[i];
-        if (stream->world->tick % frame_source_settings(group->source)->interval == 0)
-            subscriber_group_send_frame(stream, group, stepped);
-    }
+    stream_send_frames(stream);
 }
 
 static void on_restarted(void *context)
 {
     Stream *stream = context;
     stream->epoch++;
-    for (int i = 0; i < stream->groups.count; i++)
-        subscriber_group_restart(stream, &stream->groups.items[i]);
+    stream_restart_frames(stream);
 }
 
 static void on_corrected(void *context, const EventCorrections *corrections, int first)
 {
-    stream_send_corrections(context, corrections, first);
+    Stream *stream = context;
+    actor_index_invalidate(&stream->index);
+    stream_send_corrections(stream, corrections, first);
 }
 
 static void on_notify(void *context, const char *method, Bytes params)
@@ -165,8 +169,10 @@ void stream_attach(Session *session)
     if (session->observer.context)
         on_closed(stream_of(session));
     Stream *stream = memory_new(sizeof *stream);
-    *stream =
-        (Stream){.world_name = session->name, .world = session->world, .index = {session->world}};
+    *stream = (Stream){.world_name = session->name,
+                       .world = session->world,
+                       .index = {session->world},
+                       .encoders = {session->name, session->world}};
     session->observer =
         (SessionObserver){stream, on_ticked, on_corrected, on_restarted, on_notify, on_closed};
 }
@@ -181,11 +187,5 @@ void stream_poll(Stream *stream)
 {
     drop_subscriptions(stream, true);
     report_losses(stream, false);
-    for (int i = 0; i < stream->groups.count; i++) {
-        SubscriberGroup *group = &stream->groups.items[i];
-        for (int member = 0; member < group->members.count; member++) {
-            if (subscription_has_caught_up(&group->members.items[member]))
-                subscriber_group_send_key(stream, group, &group->members.items[member]);
-        }
-    }
+    stream_catch_up(stream);
 }

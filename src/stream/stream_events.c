@@ -1,6 +1,9 @@
 /* Sending events. A subscriber that falls far behind loses some, and is always told which. */
 #include <assert.h>
+#include <math.h>
+#include <string.h>
 
+#include "base/hash.h"
 #include "base/json_write.h"
 #include "stream/subscription.h"
 
@@ -34,12 +37,54 @@ void subscription_report_loss(Stream *stream, Subscription *subscription, bool n
     subscription->lost.count = 0;
 }
 
-static bool wants(const Subscription *subscription, const Names *actors, const Event *event)
+/* Forgets the events that are too old to be retracted. */
+static void age_sent_events(Subscription *subscription, const World *world)
 {
+    const WorldDefinition *definition = world->definition;
+    int64_t window =
+        world->tick / (2 + (int64_t)ceil(definition->rollback * definition->tick_rate));
+    if (window == subscription->sent_window)
+        return;
+    KeySet oldest = subscription->sent_events[1];
+    key_set_clear(&oldest);
+    subscription->sent_events[1] = subscription->sent_events[0];
+    subscription->sent_events[0] = oldest;
+    subscription->sent_window = window;
+}
+
+/* What a subscription sees changes, so a retraction goes by whether it was sent the event. */
+static bool sees(Subscription *subscription, const FrameSource *source, const Event *event,
+                 int64_t tick, bool is_correction)
+{
+    Selector *view = frame_source_settings(source)->view;
+    KeySet *sent = subscription->sent_events;
+    if (is_correction && strcmp(event->name, "event.retracted") == 0) {
+        uint64_t key = hash_text((uint64_t)tick, event->actor);
+        return key_set_has(&sent[0], key) || key_set_has(&sent[1], key);
+    }
+    if (view)
+        selector_update(view);
+    if (!selection_allows(&frame_source_settings(source)->selection, event->actor) ||
+        (view && !selector_covers(view, event)) ||
+        (subscription->visible_events && !selector_covers(frame_source_selector(source), event)))
+        return false;
+    key_set_add(&sent[0], hash_text((uint64_t)tick, event->actor));
+    return true;
+}
+
+static bool wants(Subscription *subscription, const FrameSource *source, const Event *event,
+                  int64_t tick, bool is_correction)
+{
+    const FrameSettings *settings = frame_source_settings(source);
     if (event->kind == EVENT_STATE && !subscription->states)
         return false;
-    return !actors || !event->actor || event->kind == EVENT_ERROR ||
-           names_find(actors, event->actor) >= 0;
+    if (event->kind == EVENT_ERROR)
+        return !settings->view;
+    if (!event->actor)
+        return true;
+    if (settings->view || subscription->visible_events)
+        return sees(subscription, source, event, tick, is_correction);
+    return selection_allows(&settings->selection, event->actor);
 }
 
 /* Events are written when someone first wants them, once for all subscribers. */
@@ -66,14 +111,15 @@ static void count_loss(Subscription *subscription, int64_t tick)
 }
 
 static void send_events(Stream *stream, const EventBatch *batch, Subscription *subscription,
-                        const Names *actors)
+                        const FrameSource *source)
 {
     Peer *peer = subscription->peer;
+    age_sent_events(subscription, stream->world);
     size_t backlog = peer->backlog(peer);
     Bytes head = buffer_bytes(subscription_open_notification(stream, subscription, "event"));
     for (int i = 0; batch->first + i < batch->list->records.count; i++) {
         Event event = event_list_get(batch->list, batch->first + i);
-        if (!wants(subscription, actors, &event))
+        if (!wants(subscription, source, &event, tick_of(stream, batch, i), batch->ticks != NULL))
             continue;
         if (subscription->lost.count || backlog > peer_scale_backlog(peer, EVENT_BACKLOG)) {
             count_loss(subscription, tick_of(stream, batch, i));
@@ -96,8 +142,7 @@ static void send_batch(Stream *stream, const EventBatch *batch)
         for (int member = 0; member < group->members.count; member++) {
             Subscription *subscription = &group->members.items[member];
             if (subscription->events)
-                send_events(stream, batch, subscription,
-                            frame_source_settings(group->source)->actors);
+                send_events(stream, batch, subscription, group->source);
         }
     }
 }

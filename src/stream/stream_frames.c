@@ -6,12 +6,24 @@
 enum { RUNNING_BACKLOG = 1 << 20, STEPPED_BACKLOG = 16 << 20, CAUGHT_UP_BACKLOG = 256 << 10 };
 enum { MAX_KEY_ALLOWANCE = 12 << 20 };
 
+typedef enum {
+    PACE_SHARED,  /* it takes every frame */
+    PACE_PRIVATE, /* it takes this one, from encoders of its own, since it may skip the next */
+    PACE_SKIP,    /* it goes without this one, and its next is still a delta */
+} Pace;
+
+static Pace choose_pace(const Subscription *subscription)
+{
+    (void)subscription;
+    return PACE_SHARED;
+}
+
 static size_t backlog(const Subscription *subscription)
 {
     return subscription->peer->backlog(subscription->peer);
 }
 
-bool subscription_has_caught_up(const Subscription *subscription)
+static bool subscription_has_caught_up(const Subscription *subscription)
 {
     return subscription->frames == FRAMES_BEHIND &&
            backlog(subscription) <= peer_scale_backlog(subscription->peer, CAUGHT_UP_BACKLOG);
@@ -26,15 +38,18 @@ static bool is_overloaded(const Subscription *subscription, bool stepped)
                               allowance + (stepped ? STEPPED_BACKLOG : RUNNING_BACKLOG));
 }
 
-static void send_frame(Stream *stream, Subscription *to, Format format, Bytes body, bool key)
+static void send_frame(Stream *stream, Subscription *to, const FrameSettings *settings, Bytes body,
+                       bool key)
 {
+    Format format = settings->format;
     Buffer *head = &stream->head;
     head->size = 0;
     if (format == FORMAT_JSON)
         json_integer(subscription_open_notification(stream, to, "frame"), "epoch", stream->epoch);
     else
         frame_write_header(head, &(FrameHeader){format_encoding(format), key, to->id, stream->epoch,
-                                                to->sequence, stream->world->tick});
+                                                to->sequence, stream->world->tick,
+                                                settings->mixed_rates});
     to->peer->send(to->peer, format == FORMAT_JSON ? MESSAGE_TEXT : MESSAGE_BINARY,
                    buffer_bytes(head), body);
     traffic_count(to->peer->traffic, TRAFFIC_FRAMES_SENT, 1);
@@ -60,49 +75,165 @@ static bool has_member(const SubscriberGroup *group, FrameState frames)
     return false;
 }
 
-void subscriber_group_send_frame(Stream *stream, SubscriberGroup *group, bool stepped)
+static void write_names(Buffer *out, const char *key, const ActorNames *names)
+{
+    json_open_array(out, key);
+    for (int i = 0; i < names->count; i++)
+        json_text(out, NULL, names->items[i]);
+    json_close_array(out);
+}
+
+static void send_changes(Stream *stream, const Subscription *to, const FrameBodies *bodies)
+{
+    if (!bodies->entered->count && !bodies->left->count)
+        return;
+    Buffer *message = subscription_open_notification(stream, to, "subscription.changed");
+    json_integer(message, "tick", stream->world->tick);
+    write_names(message, "entered", bodies->entered);
+    write_names(message, "left", bodies->left);
+    buffer_add_text(message, "}}");
+    to->peer->send(to->peer, MESSAGE_TEXT, buffer_bytes(message), (Bytes){0});
+}
+
+static void send_bodies(Stream *stream, Subscription *to, const FrameSource *source,
+                        const FrameBodies *bodies)
+{
+    bool key = to->frames != FRAMES_IN_STEP || !bodies->delta.size;
+    send_changes(stream, to, bodies);
+    send_frame(stream, to, frame_source_settings(source), key ? bodies->key : bodies->delta, key);
+    to->frames = FRAMES_IN_STEP;
+    to->has_skipped = false;
+}
+
+static bool takes_frames(const Subscription *member)
+{
+    return member->frames == FRAMES_IN_STEP || member->frames == FRAMES_JOINING;
+}
+
+/* A member that is not at the shared pace gets a group of its own, at the end of the list. Returns
+ * the pace of those that stay. */
+static Pace pace_group(Stream *stream, int index)
+{
+    Pace pace = PACE_SHARED;
+    for (int i = stream->groups.items[index].members.count - 1; i >= 0; i--) {
+        SubscriberGroup *group = &stream->groups.items[index];
+        Subscription *member = &group->members.items[i];
+        pace = takes_frames(member) ? choose_pace(member) : PACE_SHARED;
+        if (pace != PACE_SHARED && group->members.count > 1) {
+            subscriber_group_isolate(stream, group, i);
+            pace = PACE_SHARED;
+        }
+    }
+    return pace;
+}
+
+static void plan_group(SubscriberGroup *group, Pace pace)
+{
+    FrameRequest request = {.delta = has_member(group, FRAMES_IN_STEP),
+                            .key = has_member(group, FRAMES_JOINING)};
+    group->is_planned = pace != PACE_SKIP && (request.delta || request.key);
+    if (group->is_planned)
+        frame_source_plan(group->source, request);
+    for (int i = 0; i < group->members.count; i++) {
+        Subscription *member = &group->members.items[i];
+        if (member->visible_events)
+            selector_update(frame_source_selector(group->source));
+        member->has_skipped |= pace == PACE_SKIP;
+        member->sequence += !takes_frames(member);
+        if (member->frames == FRAMES_BEHIND || pace == PACE_SKIP)
+            traffic_count(member->peer->traffic, TRAFFIC_FRAMES_DROPPED, 1);
+    }
+}
+
+static void check_backlogs(SubscriberGroup *group, bool stepped)
 {
     for (int i = 0; i < group->members.count; i++)
         check_backlog(&group->members.items[i], stepped);
-    bool delta = has_member(group, FRAMES_IN_STEP), key = has_member(group, FRAMES_JOINING);
-    FrameBodies bodies =
-        delta || key ? frame_source_advance(group->source, delta, key) : (FrameBodies){0};
-    for (int i = 0; i < group->members.count; i++) {
-        Subscription *member = &group->members.items[i];
-        if (member->frames == FRAMES_OFF || member->frames == FRAMES_BEHIND) {
-            traffic_count(member->peer->traffic, TRAFFIC_FRAMES_DROPPED,
-                          member->frames == FRAMES_BEHIND);
-            member->sequence++;
+}
+
+void stream_plan_frames(Stream *stream, bool stepped)
+{
+    encoder_pool_begin_tick(&stream->encoders);
+    for (int i = 0; i < stream->groups.count; i++) {
+        if (stream->world->tick % frame_source_settings(stream->groups.items[i].source)->interval)
             continue;
-        }
-        bool joins = member->frames == FRAMES_JOINING;
-        send_frame(stream, member, frame_source_settings(group->source)->format,
-                   joins ? bodies.key : bodies.delta, joins);
-        member->frames = FRAMES_IN_STEP;
+        check_backlogs(&stream->groups.items[i], stepped);
+        Pace pace = pace_group(stream, i);
+        SubscriberGroup *group = &stream->groups.items[i];
+        frame_source_set_private(group->source, pace != PACE_SHARED);
+        plan_group(group, pace);
     }
+    /* Before the events, so that a reader's events and frame leave in one write. */
+    encoder_pool_run(&stream->encoders);
+}
+
+void stream_send_frames(Stream *stream)
+{
+    for (int i = 0; i < stream->groups.count; i++) {
+        SubscriberGroup *group = &stream->groups.items[i];
+        if (!group->is_planned)
+            continue;
+        group->is_planned = false;
+        FrameBodies bodies = frame_source_write(group->source);
+        for (int member = 0; member < group->members.count; member++) {
+            if (takes_frames(&group->members.items[member]))
+                send_bodies(stream, &group->members.items[member], group->source, &bodies);
+        }
+    }
+}
+
+static void send_alone(Stream *stream, FrameSource *source, Subscription *member)
+{
+    bool delta = member->frames == FRAMES_IN_STEP;
+    actor_index_invalidate(&stream->index);
+    frame_source_plan(source, (FrameRequest){.delta = delta, .key = !delta, .is_alone = true});
+    FrameBodies bodies = frame_source_write(source);
+    send_bodies(stream, member, source, &bodies);
 }
 
 /* The source's last frame may be older than the present, and making another would break the chain
  * of deltas for those in step. If there are any, the key frame comes from a source made for it. */
 void subscriber_group_send_key(Stream *stream, SubscriberGroup *group, Subscription *member)
 {
-    const FrameSettings *settings = frame_source_settings(group->source);
-    bool shared = has_member(group, FRAMES_IN_STEP);
-    FrameSource *source =
-        shared ? frame_source_new(stream->world_name, stream->world, settings) : group->source;
-    send_frame(stream, member, settings->format, frame_source_advance(source, false, true).key,
-               true);
-    member->frames = shared ? FRAMES_JOINING : FRAMES_IN_STEP;
-    if (shared)
-        frame_source_free(source);
+    member->frames = FRAMES_JOINING;
+    if (!has_member(group, FRAMES_IN_STEP)) {
+        send_alone(stream, group->source, member);
+        return;
+    }
+    FrameSource *source = frame_source_split(group->source);
+    send_alone(stream, source, member);
+    member->frames = FRAMES_JOINING;
+    frame_source_free(source);
 }
 
-void subscriber_group_restart(Stream *stream, SubscriberGroup *group)
+void stream_catch_up(Stream *stream)
 {
-    frame_source_restart(group->source);
-    for (int i = 0; i < group->members.count; i++) {
-        if (group->members.items[i].frames == FRAMES_IN_STEP)
-            group->members.items[i].frames = FRAMES_JOINING;
+    for (int i = 0; i < stream->groups.count; i++) {
+        SubscriberGroup *group = &stream->groups.items[i];
+        for (int at = 0; at < group->members.count; at++) {
+            Subscription *member = &group->members.items[at];
+            if (subscription_has_caught_up(member))
+                subscriber_group_send_key(stream, group, member);
+            else if (member->has_skipped && takes_frames(member) &&
+                     choose_pace(member) != PACE_SKIP)
+                send_alone(stream, group->source, member);
+        }
     }
-    subscriber_group_send_frame(stream, group, true);
+}
+
+void stream_restart_frames(Stream *stream)
+{
+    actor_index_invalidate(&stream->index);
+    for (int i = 0; i < stream->groups.count; i++)
+        frame_source_restart(stream->groups.items[i].source);
+    for (int i = 0; i < stream->groups.count; i++) {
+        SubscriberGroup *group = &stream->groups.items[i];
+        for (int member = 0; member < group->members.count; member++) {
+            if (group->members.items[member].frames == FRAMES_IN_STEP)
+                group->members.items[member].frames = FRAMES_JOINING;
+        }
+        check_backlogs(group, true);
+        plan_group(group, PACE_SHARED);
+    }
+    stream_send_frames(stream);
 }

@@ -1,6 +1,8 @@
 /* stream_frames.c and stream_events.c have the rest of subscription.h. */
 #include "stream/subscription.h"
 
+#include <string.h>
+
 #include "base/json_write.h"
 
 Buffer *stream_open_notification(Stream *stream, const char *method)
@@ -21,4 +23,16 @@ Buffer *subscription_open_notification(Stream *stream, const Subscription *subsc
     json_text(head, "world", stream->world_name);
     json_integer(head, "subscription", subscription->id);
     return head;
+}
+
+SubscriberGroup *subscriber_group_isolate(Stream *stream, SubscriberGroup *group, int member)
+{
+    if (group->members.count == 1)
+        return group;
+    Subscription *leaving = &group->members.items[member];
+    SubscriberGroup own = {.source = frame_source_split(group->source)};
+    LIST_PUSH(own.members, *leaving);
+    memmove(leaving, leaving + 1, sizeof *leaving * (size_t)(--group->members.count - member));
+    LIST_PUSH(stream->groups, own);
+    return &stream->groups.items[stream->groups.count - 1];
 }

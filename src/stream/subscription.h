@@ -3,6 +3,7 @@
 #include "rollback/event_corrections.h"
 #include "stream/actor_index.h"
 #include "stream/frame_source.h"
+#include "stream/key_set.h"
 #include "stream/peer.h"
 
 typedef enum {
@@ -21,13 +22,20 @@ typedef struct {
     size_t key_size;   /* of the last key frame it was sent */
     struct {
         int64_t count, from, to;
-    } lost; /* events that it has not been told it missed */
+    } lost;              /* events that it has not been told it missed */
+    bool visible_events; /* only those of the actors in its frames */
+    bool has_skipped;    /* a frame since the last that it was sent */
+    /* Where events depend on what it sees: the ticks and actors of those that it was sent, in this
+     * rollback window and the one before. */
+    KeySet sent_events[2];
+    int64_t sent_window;
 } Subscription;
 
 /* The subscriptions that share a source. */
 typedef struct {
     FrameSource *source;
     LIST(Subscription) members;
+    bool is_planned; /* its source has a frame to write */
 } SubscriberGroup;
 
 typedef struct {
@@ -35,6 +43,7 @@ typedef struct {
     World *world;
     uint32_t epoch;
     ActorIndex index;
+    EncoderPool encoders;
     LIST(SubscriberGroup) groups;
     Buffer head;             /* of the message being sent */
     Buffer event_texts;      /* the last tick's events, each as the end of a notification */
@@ -57,15 +66,23 @@ void stream_send_corrections(Stream *stream, const EventCorrections *corrections
 /* Sends events.lost, if any were and, unless `now`, the peer has since caught up. */
 void subscription_report_loss(Stream *stream, Subscription *subscription, bool now);
 
-/* Sends the source's next frame to the members that can take it. A tick that a client `stepped`
- * may come in a burst of thousands, so more is queued before a slow reader loses frames. */
-void subscriber_group_send_frame(Stream *stream, SubscriberGroup *group, bool stepped);
+/* Moves a member to a group of its own, unless it has one, and returns that. Its frames go on as
+ * they were. Pointers to groups and members are then no longer valid. */
+SubscriberGroup *subscriber_group_isolate(Stream *stream, SubscriberGroup *group, int member);
+
+/* Chooses the actors of the frames that are due at this tick, and encodes nothing yet. A tick that
+ * a client `stepped` may come in a burst of thousands, so more is queued before a slow reader loses
+ * frames. */
+void stream_plan_frames(Stream *stream, bool stepped);
+
+/* Sends those frames to the members that can take them. */
+void stream_send_frames(Stream *stream);
 
 /* Sends a key frame of the present to one member, and leaves the others as they are. */
 void subscriber_group_send_key(Stream *stream, SubscriberGroup *group, Subscription *member);
 
-/* Whether it has missed frames, and has since read nearly all that was queued. */
-bool subscription_has_caught_up(const Subscription *subscription);
+/* Sends the present to the members that missed frames, and can now take one. */
+void stream_catch_up(Stream *stream);
 
 /* Sends every member a key frame at once. */
-void subscriber_group_restart(Stream *stream, SubscriberGroup *group);
+void stream_restart_frames(Stream *stream);

@@ -21,24 +21,73 @@ static void build_range_check(ActorEncoder *encoder, const Layout *layout, const
                       layout->row_count);
 }
 
+static size_t block_rows(const Layout *layout)
+{
+    return 2 * (size_t)layout->row_count + (size_t)layout->side_rows;
+}
+
+static size_t block_size(const Layout *layout)
+{
+    return sizeof(Row) * block_rows(layout) + sizeof(float) * (size_t)layout->channel_count;
+}
+
+static ActorEncoder allocate(const Layout *layout)
+{
+    Row *block = memory_new(block_size(layout));
+    return (ActorEncoder){block, block + layout->row_count, block + 2 * layout->row_count,
+                          .origins = (float *)(block + block_rows(layout))};
+}
+
 void actor_encoder_start(ActorEncoder *encoder, const Layout *layout, const EncodedActor *actor,
                          const Row *pose, Arena *scratch)
 {
-    size_t rows = 2 * (size_t)layout->row_count + (size_t)layout->side_rows;
-    size_t origins_size = sizeof(float) * (size_t)layout->channel_count;
-    Row *block = memory_new(sizeof(Row) * rows + origins_size);
-    *encoder = (ActorEncoder){block, block + layout->row_count, block + 2 * layout->row_count,
-                              (float *)(block + rows), .frames = actor->id};
+    *encoder = allocate(layout);
+    encoder->frames = actor->id;
     /* Lanes that hold no channel are never out of the box. */
     for (int slot = 0; slot < layout->row_count * LANES; slot++) {
         ((float *)encoder->low)[slot] = -INFINITY;
         ((float *)encoder->high)[slot] = INFINITY;
     }
     memcpy(encoder->sides, layout->rest_sides, sizeof(Row) * (size_t)layout->side_rows);
-    memcpy(encoder->origins, layout->rest, origins_size);
+    memcpy(encoder->origins, layout->rest, sizeof(float) * (size_t)layout->channel_count);
     Row *values = layout_values(layout, actor, pose, encoder->sides, scratch);
     reallocate_channels(encoder, layout, (float *)values, REALLOCATE_START, scratch);
     build_range_check(encoder, layout, values);
+}
+
+void actor_encoder_copy(ActorEncoder *to, const ActorEncoder *from, const Layout *layout)
+{
+    *to = allocate(layout);
+    memcpy(to->low, from->low, block_size(layout));
+    for (int i = 0; i < from->active.count; i++)
+        LIST_PUSH(to->active, active_channel(from, i));
+    active_fill_rows(to);
+    /* The check is only a quicker form of the box, and is built again when it fails. */
+    build_range_check(to, layout, from->low);
+    to->light_reviews = from->light_reviews;
+    to->frames = from->frames;
+}
+
+size_t actor_encoder_size(const Layout *layout)
+{
+    return block_size(layout) + sizeof(RowBounds) * (size_t)layout->row_count +
+           (sizeof(ActiveChannel) + sizeof(ActiveRow) / LANES) * (size_t)layout->channel_count / 3;
+}
+
+bool actor_encoder_is_at(const ActorEncoder *encoder, const Layout *layout,
+                         const EncodedActor *actor, const Row *pose, Arena *scratch)
+{
+    Row *sides = arena_copy(scratch, encoder->sides, sizeof(Row) * (size_t)layout->side_rows);
+    const Row *values = layout_values(layout, actor, pose, sides, scratch);
+    if (!layout->kernels->within(values, encoder->low, encoder->high, layout->row_count))
+        return false;
+    for (int i = 0; i < encoder->active.count; i++) {
+        ActiveChannel channel = active_channel(encoder, i);
+        double gap = (double)((const float *)values)[channel.slot] - channel.wire.origin;
+        if (fabs(gap / channel_step(channel.wire.code) - channel.wire.count) > STEP_ERROR)
+            return false;
+    }
+    return true;
 }
 
 void actor_encoder_free(ActorEncoder *encoder)

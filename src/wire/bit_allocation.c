@@ -7,8 +7,6 @@
 /* Shares of the precision. The rest covers second-order effects and the rounding of floats. */
 static const double ACTIVE_SHARE = 0.84, CONSTANT_SHARE = 0.1;
 
-static const double STEP_ERROR = 0.5 + 1.0 / 80; /* see MOTION_RANGE */
-
 static const double SHELL = 0.03; /* metres out from a joint */
 static const double MAX_ANGLE = 0.5 * PI / 180, MORPH_ERROR = 1.0 / 255, YAW_ERROR = 0.05;
 

@@ -20,7 +20,9 @@ typedef struct {
 typedef struct {
     uint32_t id, teleports;
     int rig;
-    bool is_new; /* in the last frame */
+    bool is_new;      /* in the last frame */
+    int64_t tick;     /* of its last record */
+    int64_t interval; /* its next record comes within this many ticks */
     char *name;
     float *pose;
     double root_motion[3];

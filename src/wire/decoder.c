@@ -190,8 +190,17 @@ static bool read_poses(Decoder *decoder, ByteReader *reader, Error *err)
     for (int i = 0; i < decoder->actors.count && !reader->failed; i++) {
         DecodedActor *actor = &decoder->actors.items[i];
         const DecodedRig *rig = &decoder->rigs.items[actor->rig];
+        uint32_t prefix = decoder->header.mixed_rates ? read_varint(reader) : 2u + actor->is_new;
+        uint32_t period = prefix >> 1;
+        bool whole = prefix & 1;
+        if ((actor->is_new && !whole) || (whole && !period) || period > MAX_RECORD_PERIOD)
+            return FAIL(err, "the record of actor %u has a prefix that it cannot have", actor->id);
+        if (!period)
+            continue;
+        actor->tick = decoder->header.tick;
+        actor->interval = (int64_t)period * decoder->interval;
         if (decoder->header.encoding == ENCODING_PACKED) {
-            if (!unpack_actor(&reader->rest, rig, actor))
+            if (!unpack_actor(&reader->rest, rig, actor, whole))
                 return FAIL(err, "the pose of actor %u is cut short or malformed", actor->id);
             continue;
         }
@@ -209,7 +218,8 @@ static bool check_follows(const Decoder *decoder, const FrameHeader *next, Error
         return FAIL(err, "frame %u is out of sequence: a key frame must come first",
                     next->sequence);
     if (next->sequence != last->sequence + 1 || next->epoch != last->epoch ||
-        next->subscription != last->subscription || next->encoding != last->encoding)
+        next->subscription != last->subscription || next->encoding != last->encoding ||
+        next->mixed_rates != last->mixed_rates)
         return FAIL(err, "frame %u is out of sequence: it does not follow frame %u of epoch %u",
                     next->sequence, last->sequence, last->epoch);
     return true;

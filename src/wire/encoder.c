@@ -1,202 +1,208 @@
 #include "wire/encoder.h"
 
-#include "wire/actor_encoder.h"
 #include <assert.h>
 
-_Static_assert((int)MAX_JOINTS <= RIG_MAX_JOINTS && (int)MAX_SCALARS <= RIG_MAX_SCALARS,
-               "every skeleton must fit a frame");
+#include "wire/actor_encoder.h"
 
 enum { ACTORS_PER_TASK = 32 };
 
-/* An actor that the decoders know. */
-typedef struct {
-    uint32_t id, teleports;
-    bool is_new, teleported; /* in this frame */
-    ActorEncoder encoder;
-} Member;
-
-typedef LIST(Member) Members;
+/* A track outlives its last use by one to two times this many frames, so that an actor at the edge
+ * of a view keeps its bit allocation. */
+enum { IDLE_FRAMES = 8 };
 
 typedef struct {
-    int number;    /* in the stream, plus one; 0 until an actor needs it */
-    Layout layout; /* packed only */
-} RigState;
+    uint32_t start, size; /* within a chunk */
+} Span;
 
-/* The records of one task's actors. */
+struct ActorTrack {
+    ActorTrack *next_in_bucket;
+    uint32_t id;
+    int rig;
+    TrackState state; /* the round in which `encoder` last changed */
+    uint64_t frame;   /* the last in which it was requested */
+    /* The rest of these are of the round in which it was last requested. */
+    uint64_t round;
+    const EncodedActor *actor;
+    bool is_frozen; /* others hold its state, and are sent nothing in this round */
+    bool wants_whole;
+    bool is_detached; /* its record does not lead to `state` */
+    int chunk;
+    Span delta, whole;
+    ActorEncoder encoder; /* packed only */
+};
+
+/* The records of one task's actors. Deltas are apart, so that a run of them is one copy. */
 typedef struct {
-    Buffer delta, key;
+    Buffer deltas, wholes;
 } Chunk;
 
 struct Encoder {
     EncoderSettings settings;
     Arena arena;
-    RigState *rigs;
-    LIST(int) announced; /* the rigs, in the stream's order */
-    Members members, spare;
-    LIST(uint32_t) departed;
+    Layout *layouts;      /* for each rig, built on demand */
+    ActorTrack **buckets; /* by id */
+    uint32_t bucket_count, track_count;
+    size_t track_bytes;
+    uint64_t round, frame; /* the second counts the rounds that advance */
+    bool advances, has_run;
+    LIST(ActorTrack *) requested;
     LIST(Chunk) chunks;
 };
 
 Encoder *encoder_new(const EncoderSettings *settings)
 {
     Encoder *encoder = memory_new(sizeof *encoder);
-    encoder->settings = *settings;
-    encoder->rigs = ARENA_NEW(&encoder->arena, RigState, settings->rig_count);
+    *encoder = (Encoder){.settings = *settings, .bucket_count = 16, .round = 1, .advances = true};
+    encoder->layouts = ARENA_NEW(&encoder->arena, Layout, settings->rig_count);
+    encoder->buckets = memory_new(sizeof(ActorTrack *) * encoder->bucket_count);
     return encoder;
 }
 
-static void forget_members(Encoder *encoder)
+static size_t track_size(Encoder *encoder, int rig)
 {
-    for (int i = 0; i < encoder->members.count; i++)
-        actor_encoder_free(&encoder->members.items[i].encoder);
-    encoder->members.count = 0;
+    const Layout *layout = encoder_layout(encoder, rig);
+    return sizeof(ActorTrack) + (layout ? actor_encoder_size(layout) : 0);
+}
+
+/* Frees the tracks that have not been requested since before `frame`. */
+static void free_tracks(Encoder *encoder, uint64_t frame)
+{
+    for (uint32_t bucket = 0; bucket < encoder->bucket_count; bucket++) {
+        for (ActorTrack **link = &encoder->buckets[bucket], *track; (track = *link);) {
+            if (track->frame >= frame) {
+                link = &track->next_in_bucket;
+                continue;
+            }
+            *link = track->next_in_bucket;
+            encoder->track_count--;
+            encoder->track_bytes -= track_size(encoder, track->rig);
+            actor_encoder_free(&track->encoder);
+            free(track);
+        }
+    }
 }
 
 void encoder_free(Encoder *encoder)
 {
     if (!encoder)
         return;
-    forget_members(encoder);
+    free_tracks(encoder, UINT64_MAX);
     for (int i = 0; i < encoder->chunks.count; i++) {
-        buffer_free(&encoder->chunks.items[i].delta);
-        buffer_free(&encoder->chunks.items[i].key);
+        buffer_free(&encoder->chunks.items[i].deltas);
+        buffer_free(&encoder->chunks.items[i].wholes);
     }
-    free(encoder->announced.items);
-    free(encoder->members.items);
-    free(encoder->spare.items);
-    free(encoder->departed.items);
+    free(encoder->buckets);
+    free(encoder->requested.items);
     free(encoder->chunks.items);
     arena_free(&encoder->arena);
     free(encoder);
 }
 
-static void announce_rig(Encoder *encoder, int rig)
+const EncoderSettings *encoder_settings(const Encoder *encoder)
+{
+    return &encoder->settings;
+}
+
+const Layout *encoder_layout(Encoder *encoder, int rig)
 {
     const EncoderSettings *settings = &encoder->settings;
-    RigState *state = &encoder->rigs[rig];
-    if (state->number)
-        return;
-    LIST_PUSH(encoder->announced, rig);
-    state->number = encoder->announced.count;
-    if (settings->encoding == ENCODING_PACKED)
-        state->layout =
-            layout_build(&encoder->arena, settings->rigs[rig].skeleton, settings->rigs[rig].scale,
-                         settings->precision, settings->simd);
+    Layout *layout = &encoder->layouts[rig];
+    if (settings->encoding != ENCODING_PACKED)
+        return NULL;
+    if (!layout->skeleton)
+        *layout = layout_build(&encoder->arena, settings->rigs[rig].skeleton,
+                               settings->rigs[rig].scale, settings->precision, settings->simd);
+    return layout;
 }
 
-static void depart(Encoder *encoder, Member *member)
+size_t encoder_memory(const Encoder *encoder)
 {
-    LIST_PUSH(encoder->departed, member->id);
-    actor_encoder_free(&member->encoder);
+    size_t bytes = encoder->track_bytes;
+    for (int i = 0; i < encoder->chunks.count; i++)
+        bytes +=
+            encoder->chunks.items[i].deltas.capacity + encoder->chunks.items[i].wholes.capacity;
+    return bytes;
 }
 
-/* Leaves one member for each actor, in the same order. */
-static void match_members(Encoder *encoder, const EncodedActor *actors, int count)
+void encoder_begin(Encoder *encoder, bool advances)
 {
-    Members before = encoder->members, after = encoder->spare;
-    int old = 0;
-    after.count = encoder->departed.count = 0;
-    for (const EncodedActor *actor = actors; actor < actors + count; actor++) {
-        assert(actor == actors || actor[-1].id < actor->id);
-        while (old < before.count && before.items[old].id < actor->id)
-            depart(encoder, &before.items[old++]);
-        bool known = old < before.count && before.items[old].id == actor->id;
-        Member member = known ? before.items[old++] : (Member){.id = actor->id};
-        member.is_new = !known;
-        member.teleported = known && member.teleports != actor->teleports;
-        member.teleports = actor->teleports;
-        announce_rig(encoder, actor->rig);
-        LIST_PUSH(after, member);
+    encoder->round++;
+    encoder->frame += advances;
+    if (advances && encoder->frame % IDLE_FRAMES == 0 &&
+        (uint32_t)encoder->requested.count < encoder->track_count)
+        free_tracks(encoder, encoder->frame - IDLE_FRAMES);
+    encoder->advances = advances;
+    encoder->has_run = false;
+    encoder->requested.count = 0;
+}
+
+static ActorTrack *find_track(const Encoder *encoder, uint32_t id)
+{
+    ActorTrack *track = encoder->buckets[id & (encoder->bucket_count - 1)];
+    while (track && track->id != id)
+        track = track->next_in_bucket;
+    return track;
+}
+
+static void link_track(Encoder *encoder, ActorTrack *track)
+{
+    ActorTrack **bucket = &encoder->buckets[track->id & (encoder->bucket_count - 1)];
+    track->next_in_bucket = *bucket;
+    *bucket = track;
+}
+
+static void double_buckets(Encoder *encoder)
+{
+    ActorTrack **old = encoder->buckets;
+    encoder->bucket_count *= 2;
+    encoder->buckets = memory_new(sizeof(ActorTrack *) * encoder->bucket_count);
+    for (uint32_t bucket = 0; bucket < encoder->bucket_count / 2; bucket++) {
+        for (ActorTrack *track = old[bucket], *next; track; track = next) {
+            next = track->next_in_bucket;
+            link_track(encoder, track);
+        }
     }
-    while (old < before.count)
-        depart(encoder, &before.items[old++]);
-    encoder->members = after;
-    encoder->spare = before;
+    free(old);
 }
 
-static void write_names(Buffer *out, const Names *names)
+static ActorTrack *add_track(Encoder *encoder, uint32_t id, int rig)
 {
-    for (int i = 0; i < names->count; i++)
-        write_text(out, names->items[i]);
+    if (++encoder->track_count > encoder->bucket_count)
+        double_buckets(encoder);
+    ActorTrack *track = memory_new(sizeof *track);
+    *track = (ActorTrack){.id = id, .rig = rig, .frame = encoder->frame};
+    link_track(encoder, track);
+    encoder->track_bytes += track_size(encoder, rig);
+    return track;
 }
 
-static void write_rig(Buffer *out, const Encoder *encoder, int index)
+ActorTrack *encoder_request(Encoder *encoder, const EncodedActor *actor)
 {
-    const EncoderRig *rig = &encoder->settings.rigs[index];
-    const Skeleton *skeleton = rig->skeleton;
-    write_text(out, rig->character);
-    buffer_add(out, &rig->scale, sizeof rig->scale);
-    buffer_add_byte(out, rig->has_root_motion ? RIG_ROOT_MOTION : 0);
-    write_varint(out, (uint32_t)skeleton->joint_count);
-    write_varint(out, (uint32_t)skeleton->morphs.count);
-    write_varint(out, (uint32_t)skeleton->curves.count);
-    write_names(out, &skeleton->joints);
-    write_names(out, &skeleton->morphs);
-    write_names(out, &skeleton->curves);
-    for (int joint = 0; joint < skeleton->joint_count; joint++)
-        write_varint(out, (uint32_t)(skeleton->parents[joint] + 1));
-    const Layout *layout = &encoder->rigs[index].layout;
-    for (int channel = ACTOR_CHANNELS; channel < layout->channel_count; channel++)
-        buffer_add(out, &layout->rest[channel], sizeof(float));
+    assert(!encoder->has_run);
+    ActorTrack *track = find_track(encoder, actor->id);
+    if (!track)
+        track = add_track(encoder, actor->id, actor->rig);
+    if (track->round == encoder->round)
+        return track;
+    assert(track->rig == actor->rig);
+    track->is_frozen = !encoder->advances && track->state && track->frame == encoder->frame;
+    track->round = encoder->round;
+    track->frame = encoder->frame;
+    track->actor = actor;
+    track->wants_whole = false;
+    LIST_PUSH(encoder->requested, track);
+    return track;
 }
 
-static void write_rigs(Buffer *out, const Encoder *encoder, int first)
+bool track_follows(const Encoder *encoder, const ActorTrack *track, TrackState state)
 {
-    write_varint(out, (uint32_t)(encoder->announced.count - first));
-    for (int i = first; i < encoder->announced.count; i++)
-        write_rig(out, encoder, encoder->announced.items[i]);
+    return encoder->settings.encoding == ENCODING_RAW ||
+           (encoder->advances && state != NO_TRACK_STATE && state == track->state);
 }
 
-static void write_arrivals(Buffer *out, const Encoder *encoder, const EncodedActor *actors,
-                           bool all)
+void track_request_whole(ActorTrack *track)
 {
-    uint32_t count = 0;
-    for (int i = 0; i < encoder->members.count; i++)
-        count += all || encoder->members.items[i].is_new;
-    write_varint(out, count);
-    for (int i = 0; count && i < encoder->members.count; i++) {
-        if (!all && !encoder->members.items[i].is_new)
-            continue;
-        write_varint(out, actors[i].id);
-        write_varint(out, (uint32_t)encoder->rigs[actors[i].rig].number - 1);
-        write_varint(out, actors[i].teleports);
-        write_text(out, actors[i].name);
-    }
-}
-
-static void write_teleports(Buffer *out, const Members *members)
-{
-    uint32_t count = 0;
-    for (int i = 0; i < members->count; i++)
-        count += members->items[i].teleported;
-    write_varint(out, count);
-    for (int i = 0; count && i < members->count; i++) {
-        if (!members->items[i].teleported)
-            continue;
-        write_varint(out, members->items[i].id);
-        write_varint(out, members->items[i].teleports);
-    }
-}
-
-static void write_delta_roster(Buffer *out, const Encoder *encoder, const EncodedActor *actors,
-                               int known_rigs)
-{
-    write_rigs(out, encoder, known_rigs);
-    write_varint(out, (uint32_t)encoder->departed.count);
-    for (int i = 0; i < encoder->departed.count; i++)
-        write_varint(out, encoder->departed.items[i]);
-    write_arrivals(out, encoder, actors, false);
-    write_teleports(out, &encoder->members);
-}
-
-static void write_key_roster(Buffer *out, const Encoder *encoder, const EncodedActor *actors)
-{
-    frame_write_world(out, encoder->settings.world, encoder->settings.tick_rate,
-                      encoder->settings.interval);
-    write_rigs(out, encoder, 0);
-    write_varint(out, 0);
-    write_arrivals(out, encoder, actors, true);
-    write_varint(out, 0);
+    track->wants_whole = true;
 }
 
 static void write_raw(Buffer *out, const EncoderRig *rig, const EncodedActor *actor,
@@ -215,75 +221,94 @@ static void write_raw(Buffer *out, const EncoderRig *rig, const EncodedActor *ac
         buffer_add(out, actor->root_motion, sizeof actor->root_motion);
 }
 
-typedef struct {
-    Encoder *encoder;
-    const EncodedActor *actors;
-    bool delta, key;
-} Job;
-
-static void write_record(const Job *job, int index, Chunk *chunk, Arena *scratch)
+static void write_packed(const Encoder *encoder, ActorTrack *track, const Row *pose, Chunk *chunk,
+                         Arena *scratch)
 {
-    const EncoderSettings *settings = &job->encoder->settings;
-    const EncodedActor *actor = &job->actors[index];
-    Member *member = &job->encoder->members.items[index];
-    const Layout *layout = &job->encoder->rigs[actor->rig].layout;
-    if (settings->encoding == ENCODING_PACKED && !member->is_new)
-        actor_encoder_prefetch(&member->encoder, layout);
-    const Row *pose = settings->read_pose(settings->context, actor, scratch);
-    if (settings->encoding == ENCODING_RAW) {
-        if (job->delta)
-            write_raw(&chunk->delta, &settings->rigs[actor->rig], actor, pose);
-        if (job->key)
-            write_raw(&chunk->key, &settings->rigs[actor->rig], actor, pose);
+    const Layout *layout = &encoder->layouts[track->rig];
+    track->is_detached = track->is_frozen &&
+                         !actor_encoder_is_at(&track->encoder, layout, track->actor, pose, scratch);
+    if (track->is_detached) {
+        ActorEncoder once;
+        actor_encoder_start(&once, layout, track->actor, pose, scratch);
+        actor_encoder_write_whole(&once, layout, &chunk->wholes, scratch);
+        actor_encoder_free(&once);
         return;
     }
-    if (member->is_new)
-        actor_encoder_start(&member->encoder, layout, actor, pose, scratch);
+    if (!track->state)
+        actor_encoder_start(&track->encoder, layout, track->actor, pose, scratch);
+    else if (!track->is_frozen)
+        actor_encoder_write_delta(&track->encoder, layout, track->actor, pose, &chunk->deltas,
+                                  scratch);
+    if (!track->is_frozen)
+        track->state = encoder->round;
+    if (track->wants_whole)
+        actor_encoder_write_whole(&track->encoder, layout, &chunk->wholes, scratch);
+}
+
+static void write_records(const Encoder *encoder, ActorTrack *track, Chunk *chunk, Arena *scratch)
+{
+    const EncoderSettings *settings = &encoder->settings;
+    size_t delta = chunk->deltas.size, whole = chunk->wholes.size;
+    if (track->state)
+        actor_encoder_prefetch(&track->encoder, &encoder->layouts[track->rig]);
+    const Row *pose = settings->read_pose(settings->context, track->actor, scratch);
+    if (settings->encoding == ENCODING_RAW)
+        write_raw(&chunk->deltas, &settings->rigs[track->rig], track->actor, pose);
     else
-        actor_encoder_write_delta(&member->encoder, layout, actor, pose, &chunk->delta, scratch);
-    if (member->is_new && job->delta)
-        actor_encoder_write_whole(&member->encoder, layout, &chunk->delta, scratch);
-    if (job->key)
-        actor_encoder_write_whole(&member->encoder, layout, &chunk->key, scratch);
+        write_packed(encoder, track, pose, chunk, scratch);
+    track->delta = (Span){(uint32_t)delta, (uint32_t)(chunk->deltas.size - delta)};
+    track->whole = (Span){(uint32_t)whole, (uint32_t)(chunk->wholes.size - whole)};
 }
 
 static void write_chunk(void *argument, int task, Arena *scratch)
 {
-    const Job *job = argument;
+    const Encoder *encoder = argument;
+    ActorTrack *const *tracks = encoder->requested.items;
     /* A copy, so that threads do not write to one cache line. */
-    Chunk chunk = job->encoder->chunks.items[task];
-    chunk.delta.size = chunk.key.size = 0;
+    Chunk chunk = encoder->chunks.items[task];
+    chunk.deltas.size = chunk.wholes.size = 0;
     ArenaMark mark = arena_mark(scratch);
-    int end = MIN((task + 1) * ACTORS_PER_TASK, job->encoder->members.count);
+    int end = MIN((task + 1) * ACTORS_PER_TASK, encoder->requested.count);
     for (int i = task * ACTORS_PER_TASK; i < end; i++) {
-        write_record(job, i, &chunk, scratch);
+        if (encoder->settings.prefetch && i + 2 < end)
+            encoder->settings.prefetch(tracks[i + 1]->actor, tracks[i + 2]->actor);
+        tracks[i]->chunk = task;
+        write_records(encoder, tracks[i], &chunk, scratch);
         arena_rewind(scratch, mark);
     }
-    job->encoder->chunks.items[task] = chunk;
+    encoder->chunks.items[task] = chunk;
 }
 
-void encoder_write(Encoder *encoder, const EncodedActor *actors, int count, Buffer *delta,
-                   Buffer *key)
+void encoder_run(Encoder *encoder)
 {
-    if (!delta)
-        forget_members(encoder);
-    int known_rigs = encoder->announced.count;
-    match_members(encoder, actors, count);
-    int tasks = (count + ACTORS_PER_TASK - 1) / ACTORS_PER_TASK;
+    int tasks = (encoder->requested.count + ACTORS_PER_TASK - 1) / ACTORS_PER_TASK;
+    if (encoder->has_run || !tasks)
+        return;
+    encoder->has_run = true;
     while (encoder->chunks.count < tasks)
         LIST_PUSH(encoder->chunks, (Chunk){0});
     Workers workers = encoder->settings.workers;
-    workers.parallel_for(workers.context, tasks, write_chunk,
-                         &(Job){encoder, actors, delta != NULL, key != NULL});
-    if (delta)
-        write_delta_roster(delta, encoder, actors, known_rigs);
-    if (key)
-        write_key_roster(key, encoder, actors);
-    for (int i = 0; i < tasks; i++) {
-        const Chunk *chunk = &encoder->chunks.items[i];
-        if (delta)
-            buffer_add(delta, chunk->delta.data, chunk->delta.size);
-        if (key)
-            buffer_add(key, chunk->key.data, chunk->key.size);
-    }
+    workers.parallel_for(workers.context, tasks, write_chunk, encoder);
+}
+
+PoseRecord track_record(const Encoder *encoder, const ActorTrack *track, bool whole)
+{
+    assert(encoder->has_run && track->round == encoder->round);
+    const Chunk *chunk = &encoder->chunks.items[track->chunk];
+    Bytes bytes = whole && encoder->settings.encoding == ENCODING_PACKED
+                      ? (Bytes){chunk->wholes.data + track->whole.start, track->whole.size}
+                      : (Bytes){chunk->deltas.data + track->delta.start, track->delta.size};
+    assert(bytes.size);
+    return (PoseRecord){bytes, track->is_detached ? NO_TRACK_STATE : track->state};
+}
+
+void encoder_copy_track(Encoder *to, const Encoder *from, uint32_t id)
+{
+    const ActorTrack *original = find_track(from, id);
+    if (!original || !original->state)
+        return;
+    to->round = from->round;
+    ActorTrack *track = add_track(to, id, original->rig);
+    track->state = original->state;
+    actor_encoder_copy(&track->encoder, &original->encoder, &to->layouts[track->rig]);
 }

@@ -1,9 +1,10 @@
-/* Makes the bodies of binary frames: all that follows the header, and so can be shared. */
+/* Encodes actors' pose records at one rate and precision, once for all the frames that hold them.
+ * wire/frame_writer.h puts those frames together.
+ *
+ * It works in rounds: begin, request the actors, run, and then read their records. */
 #pragma once
 #include "base/workers.h"
-#include "pose/skeleton.h"
-#include "wire/encoded_actor.h"
-#include "wire/frame.h"
+#include "wire/active_channels.h"
 
 typedef struct {
     const char *character;
@@ -28,15 +29,57 @@ typedef struct {
     const void *context;
     Workers workers;
     Simd simd;
+    /* May be NULL. Told of the two actors whose poses will be read next. */
+    void (*prefetch)(const EncodedActor *next, const EncodedActor *after);
 } EncoderSettings;
+
+/* Tells apart the states that a decoder's channels of one actor can be in. */
+typedef uint64_t TrackState;
+
+/* That of a decoder that does not have the actor, or that no delta record leads on from. */
+enum { NO_TRACK_STATE = 0 };
+
+/* One actor's series of records. */
+typedef struct ActorTrack ActorTrack;
+
+/* The bytes depend on neither the workers nor the kernel set. They last until the next round. */
+typedef struct {
+    Bytes bytes;
+    TrackState state; /* that they leave a decoder in */
+} PoseRecord;
 
 typedef struct Encoder Encoder;
 
+/* Its first round has begun. */
 Encoder *encoder_new(const EncoderSettings *settings);
 void encoder_free(Encoder *encoder);
 
-/* Adds the next frame of `actors`, which are in order of id: as a delta from the last one, as a
- * key frame that leaves a decoder in the same state, or both. Without `delta` it starts afresh. The
- * bytes depend on neither the workers nor the kernel set. */
-void encoder_write(Encoder *encoder, const EncodedActor *actors, int count, Buffer *delta,
-                   Buffer *key);
+const EncoderSettings *encoder_settings(const Encoder *encoder);
+
+/* NULL for the raw encoding. */
+const Layout *encoder_layout(Encoder *encoder, int rig);
+
+/* Roughly, in bytes. */
+size_t encoder_memory(const Encoder *encoder);
+
+/* A round that `advances` is the next frame of all who share the encoder. Any other leaves the
+ * states that they hold as they are, and gives only whole records. */
+void encoder_begin(Encoder *encoder, bool advances);
+
+/* Asks for the actor's record in this round. `actor` must last until encoder_run. */
+ActorTrack *encoder_request(Encoder *encoder, const EncodedActor *actor);
+
+/* Before encoder_run: whether the track will have a delta record for a decoder in `state`. */
+bool track_follows(const Encoder *encoder, const ActorTrack *track, TrackState state);
+
+/* Before encoder_run: asks also for the record that depends on no earlier one. */
+void track_request_whole(ActorTrack *track);
+
+/* Poses and encodes the actors that were requested, unless it has already. */
+void encoder_run(Encoder *encoder);
+
+PoseRecord track_record(const Encoder *encoder, const ActorTrack *track, bool whole);
+
+/* Gives `to`, which has the same settings and has not been used, a copy of an actor's track, if
+ * there is one. `from` must not yet have run in a round that advances. */
+void encoder_copy_track(Encoder *to, const Encoder *from, uint32_t id);

@@ -3,7 +3,8 @@
 void frame_write_header(Buffer *out, const FrameHeader *header)
 {
     const uint8_t start[] = {WIRE_FRAME, WIRE_VERSION, header->encoding,
-                             header->key ? FRAME_KEY : 0};
+                             (header->key ? FRAME_KEY : 0) |
+                                 (header->mixed_rates ? FRAME_MIXED_RATES : 0)};
     buffer_add(out, start, sizeof start);
     buffer_add_u32(out, header->subscription);
     buffer_add_u32(out, header->epoch);
@@ -22,7 +23,8 @@ bool frame_read_header(ByteReader *reader, FrameHeader *header, Error *err)
 {
     uint8_t type = read_u8(reader), version = read_u8(reader);
     uint8_t encoding = read_u8(reader), flags = read_u8(reader);
-    *header = (FrameHeader){.encoding = encoding, .key = flags & FRAME_KEY};
+    *header = (FrameHeader){
+        .encoding = encoding, .key = flags & FRAME_KEY, .mixed_rates = flags & FRAME_MIXED_RATES};
     header->subscription = read_u32(reader);
     header->epoch = read_u32(reader);
     header->sequence = read_u32(reader);
@@ -32,7 +34,8 @@ bool frame_read_header(ByteReader *reader, FrameHeader *header, Error *err)
     if (type != WIRE_FRAME || version != WIRE_VERSION)
         return FAIL(err, "a frame has type %d and version %d, not %d and %d", WIRE_FRAME,
                     WIRE_VERSION, type, version);
-    if (encoding > ENCODING_HAIR || flags > FRAME_KEY)
+    if (encoding > ENCODING_HAIR || (flags & ~(FRAME_KEY | FRAME_MIXED_RATES)) ||
+        (encoding == ENCODING_HAIR && header->mixed_rates))
         return FAIL(err, "the frame has an unknown encoding or flag");
     return (uint64_t)header->tick >> 53 == 0 || FAIL(err, "the frame's tick is out of range");
 }

@@ -5,7 +5,7 @@
 
 typedef enum { ENCODING_RAW, ENCODING_PACKED, ENCODING_HAIR } Encoding;
 
-enum { FRAME_HEADER_SIZE = 24, FRAME_KEY = 1 };
+enum { FRAME_HEADER_SIZE = 24, FRAME_KEY = 1, FRAME_MIXED_RATES = 4 };
 /* The most frames from one of an actor's records to the next, where rates are mixed. */
 enum { MAX_RECORD_PERIOD = 1 << 16 };
 enum { RIG_ROOT_MOTION = 1, RIG_MAX_JOINTS = 4096, RIG_MAX_SCALARS = 4096 };
@@ -15,6 +15,7 @@ typedef struct {
     bool key;
     uint32_t subscription, epoch, sequence;
     int64_t tick;
+    bool mixed_rates;
 } FrameHeader;
 
 void frame_write_header(Buffer *out, const FrameHeader *header);

@@ -25,6 +25,9 @@ SIMD_DECLARE(MotionKernels, motion_kernels);
  * below 1/80 of one. */
 enum { MOTION_RANGE = 1 << 16 };
 
+/* The most steps that a count is off by. */
+#define STEP_ERROR (0.5 + 1.0 / 80)
+
 static inline int active_row_count(int channels)
 {
     return (channels + LANES - 1) / LANES;

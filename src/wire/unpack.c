@@ -4,6 +4,7 @@
 
 static void start_at_rest(const DecodedRig *rig, DecodedActor *actor)
 {
+    free(actor->channels);
     actor->channels = memory_new(sizeof(WireChannel) * (size_t)rig->channel_count);
     for (int i = ACTOR_CHANNELS; i < rig->channel_count; i++)
         actor->channels[i].origin = rig->rest[i - ACTOR_CHANNELS];
@@ -94,14 +95,13 @@ static void write_pose(const DecodedRig *rig, DecodedActor *actor)
     write_values(channels, rig->morph_count + rig->curve_count, out);
 }
 
-bool unpack_actor(Bytes *bytes, const DecodedRig *rig, DecodedActor *actor)
+bool unpack_actor(Bytes *bytes, const DecodedRig *rig, DecodedActor *actor, bool whole)
 {
     BitReader bits = {.bytes = *bytes};
-    if (actor->is_new)
+    if (whole)
         start_at_rest(rig, actor);
     if (!read_settings(&bits, actor->channels, rig->channel_count) ||
-        (!actor->is_new && !read_motion(&bits, actor->channels, rig->channel_count)) ||
-        bits_failed(&bits))
+        (!whole && !read_motion(&bits, actor->channels, rig->channel_count)) || bits_failed(&bits))
         return false;
     size_t used = (bits.at + 7) / 8;
     *bytes = (Bytes){bytes->data + used, bytes->size - used};

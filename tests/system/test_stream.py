@@ -6,7 +6,7 @@ import pytest
 from stream_tools import SCRIPT, Frames, assert_close
 from stream_tools import client_fixture, daemon_fixture  # noqa: F401
 from wire_reference import Decoder, Malformed, as_f32
-from wire_vectors import FOLDER, SCRIPTED, vector_text
+from wire_vectors import SCRIPTED, packed_recording, path_of, vector_text
 
 FORMATS = ["json", "raw", "packed"]
 
@@ -214,10 +214,10 @@ def test_a_connection_has_a_bounded_number_of_subscriptions(client):
     assert "256 subscriptions" in client.refusal("subscribe").message
 
 
-@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.json")), ids=lambda path: path.stem)
-def test_the_reference_decoder_reads_the_vectors(path):
+@pytest.mark.parametrize("vector", [*SCRIPTED, packed_recording])
+def test_the_reference_decoder_reads_the_vectors(vector):
     decoder = Decoder()
-    for step in json.loads(path.read_text(encoding="utf-8"))["steps"]:
+    for step in json.loads(path_of(vector).read_text(encoding="utf-8"))["steps"]:
         if "error" in step:
             with pytest.raises(Malformed):
                 decoder.decode(bytes.fromhex(step["message"]))
@@ -227,5 +227,5 @@ def test_the_reference_decoder_reads_the_vectors(path):
 
 def test_the_vectors_are_what_their_generator_writes():
     for vector in SCRIPTED:
-        written = (FOLDER / f"{vector.__name__}.json").read_text(encoding="utf-8")
+        written = path_of(vector).read_text(encoding="utf-8")
         assert written == vector_text(vector.__doc__, vector())

@@ -7,7 +7,8 @@ import struct
 from dataclasses import dataclass
 
 RAW, PACKED = 0, 1
-NOT_F32 = {"subscription", "epoch", "tick", "time", "id", "teleports", "root_motion"}
+KEY, MIXED_RATES = 1, 4
+NOT_F32 = {"subscription", "epoch", "tick", "time", "interval", "id", "teleports", "root_motion"}
 
 
 class Malformed(Exception):
@@ -132,13 +133,12 @@ def unproject(a, b, c):
     return [f32(a * factor), f32(b * factor), f32(c * factor), f32(factor - 1)]
 
 
-def read_packed(reader, actor, rig):
+def read_packed(reader, actor, rig, whole):
     """Returns the numbers that a raw record would have."""
-    arrived = "channels" not in actor
-    if arrived:
+    if whole:
         actor["channels"] = [Channel(origin) for origin in [0.0] * 12 + rig["rest"]]
     read_settings(reader, actor["channels"])
-    if not arrived:
+    if not whole:
         read_motion(reader, actor["channels"])
     reader.skip_padding()
     v = [channel.value() for channel in actor["channels"]]
@@ -194,11 +194,15 @@ class Header:
     type: int
     version: int
     encoding: int
-    key: int
+    flags: int
     subscription: int
     epoch: int
     sequence: int
     tick: int
+
+    @property
+    def key(self):
+        return self.flags & KEY
 
 
 def read_header(message):
@@ -214,8 +218,8 @@ class Decoder:
     def decode(self, message):
         last, self.header = self.header, None
         new = read_header(message)
-        require((new.type, new.version) == (1, 1) and new.encoding <= 1 and new.key <= 1
-                and new.tick < 2 ** 53, "a bad header")
+        require((new.type, new.version) == (1, 1) and new.encoding <= 1
+                and not new.flags & ~(KEY | MIXED_RATES) and new.tick < 2 ** 53, "a bad header")
         reader = Reader(message[24:])
         if new.key:
             self.world, self.rigs, self.actors = reader.text(), [], {}
@@ -224,17 +228,26 @@ class Decoder:
         else:
             require(last and (last.encoding, last.subscription, last.epoch,
                               (last.sequence + 1) % 2 ** 32)
-                    == (new.encoding, new.subscription, new.epoch, new.sequence), "out of sequence")
+                    == (new.encoding, new.subscription, new.epoch, new.sequence)
+                    and new.flags == last.flags & MIXED_RATES, "out of sequence")
         self.read_roster(reader, new.encoding)
-        actors = {}
-        for _, actor in sorted(self.actors.items()):
-            rig = self.rigs[actor["rig"]]
-            numbers = read_packed(reader, actor, rig) if new.encoding else read_raw(reader, rig)
-            actors[actor["name"]] = shape(actor, rig, numbers)
+        actors = {actor["name"]: self.read_pose(reader, new, actor)
+                  for _, actor in sorted(self.actors.items())}
         require(reader.at == len(reader.data), "bytes left over")
         self.header = new
         return {"world": self.world, "subscription": new.subscription, "epoch": new.epoch,
                 "tick": new.tick, "time": new.tick / self.tick_rate, "actors": actors}
+
+    def read_pose(self, reader, header, actor):
+        arrived, mixed = "last" not in actor, header.flags & MIXED_RATES
+        period, whole = divmod(reader.varint(), 2) if mixed else (1, arrived)
+        require(whole >= arrived and whole <= period <= 65536, "a bad prefix")
+        rig = self.rigs[actor["rig"]]
+        if period:
+            actor["last"] = (read_packed(reader, actor, rig, whole) if header.encoding
+                             else read_raw(reader, rig))
+            actor["timing"] = {"tick": header.tick, "interval": period * self.interval}
+        return shape(actor, rig, actor["last"]) | (actor["timing"] if mixed else {})
 
     def read_roster(self, reader, encoding):
         self.new_rigs = [read_rig(reader, encoding) for _ in range(reader.varint())]

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from harness import Daemon
 from stream_tools import SCRIPT
-from wire_reference import RAW, Decoder, Malformed, f32
+from wire_reference import MIXED_RATES, RAW, Decoder, Malformed, f32
 from wire_writer import Records, code, floats, frame, padded, rig, varint
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -199,6 +199,64 @@ def malformed():
     ]
 
 
+def mixed(message):
+    return patched(message, 3, message[3] | MIXED_RATES)
+
+
+HELD = varint(0)
+
+
+def whole(period, record):
+    return varint(2 * period + 1) + record
+
+
+def moved(period, record):
+    return varint(2 * period) + record
+
+
+def mixed_packed():
+    """Mixed rates: an actor is held, moves, arrives between its frames, and changes its tier."""
+    ann, bob, cat = Records(), Records(), Records()
+    walking = {2: (0, 128, 0, 100, 0, 4)}
+    return [mixed(each) for each in [
+        frame(0, 12, whole(1, ann.arrive(walking)), whole(3, bob.arrive(walking)), key=True,
+              rigs=[DOT], arrivals=[*ANN, (2, 0, 0, "bob")], interval=2),
+        frame(1, 14, moved(1, ann.move([1])), HELD),
+        frame(2, 16, moved(1, ann.move([-2])), HELD, whole(65536, cat.arrive({0: (-4,)})),
+              arrivals=[(3, 0, 0, "cat")]),
+        frame(3, 18, whole(3, ann.arrive({0: (0.5, 136, 7, 2, 0, 9)})), moved(3, bob.move([3])),
+              HELD, teleports=[(2, 1)]),
+        frame(4, 20, HELD, HELD, departures=[3]),
+        frame(5, 22, HELD, whole(1, bob.arrive({1: (2,)}))),
+        frame(6, 24, moved(3, ann.move([1], gain=16)), moved(1, bob.move())),
+    ]]
+
+
+def mixed_raw():
+    """Mixed rates in the raw encoding, where every record stands alone."""
+    other = floats(4, 5, 6) + RAW_POSE[12:]
+    return [mixed(each) for each in [
+        frame(0, 0, whole(2, RAW_POSE), key=True, rigs=[RAW_DOT], arrivals=ANN, encoding=RAW),
+        frame(1, 1, HELD, encoding=RAW),
+        frame(2, 2, moved(2, other), encoding=RAW),
+        frame(3, 3, whole(1, RAW_POSE), encoding=RAW),
+    ]]
+
+
+def mixed_malformed():
+    """Frames with mixed rates that break one rule each, and good ones between them."""
+    start, move = mixed(key(whole(1, Records().arrive()))), Records().move()
+    return [
+        (mixed(key(HELD)), "an actor that arrives is held"),
+        (mixed(key(moved(1, move))), "the record of an actor that arrives is not whole"),
+        (mixed(key(whole(65537, Records().arrive()))), "a period is out of range"),
+        start, (mixed(delta(1, whole(0, Records().arrive()))), "a record has a period of 0"),
+        start, (delta(), "a delta frame drops the flag"),
+        key(), (mixed(delta(1, moved(1, move))), "a delta frame adds the flag"),
+        start, mixed(delta(1, HELD)),
+    ]
+
+
 def record(daemon):
     client = daemon.connect()
     settings = {"actors": ["ann", "cat"], "joints": ["leftLowerLeg"], "rate": 30, "events": False}
@@ -270,9 +328,13 @@ def vector_text(description, steps):
 
 
 SCRIPTED = [raw_poses, packed_first, packed_motion, packed_roster, packed_rigs, out_of_sequence,
-            malformed]
+            malformed, mixed_packed, mixed_raw, mixed_malformed]
+
+
+def path_of(vector):
+    return FOLDER / f"{vector.__name__.replace('mixed_', 'mixed/')}.json"
+
 
 if __name__ == "__main__":
     for vector in *SCRIPTED, packed_recording:
-        (FOLDER / f"{vector.__name__}.json").write_text(vector_text(vector.__doc__, vector()),
-                                                        encoding="utf-8")
+        path_of(vector).write_text(vector_text(vector.__doc__, vector()), encoding="utf-8")

@@ -85,9 +85,21 @@ export type RootMotion = {
   yaw: number;
 };
 
+/** It has either a position or an actor */
 export type Sphere = {
-  position: Vector;
+  position?: Vector;
+  /** The sphere follows it */
+  actor?: string;
   radius: number;
+  /** An actor leaves this much further out. By default a tenth of the radius with actor, or else 0. */
+  margin?: number;
+};
+
+/** The rate and precision of actors beyond a distance from the centre of near */
+export type Tier = {
+  distance: number;
+  rate?: number;
+  precision?: number;
 };
 
 export type Event = {
@@ -956,6 +968,10 @@ export interface Methods {
     clips?: boolean;
     /** Only the actors within it */
     near?: Sphere;
+    /** Less detail further out, by rising distance */
+    tiers?: Tier[];
+    /** Whether frames may leave out actors that are not due, as tiers need. By default, only with tiers. */
+    mixed_rates?: boolean;
     /** Frames a second; by default, every tick */
     rate?: number;
     format?: "packed" | "raw" | "json" | "hair";
@@ -965,6 +981,8 @@ export interface Methods {
     share?: number;
     frames?: boolean;
     events?: boolean;
+    /** Of actors' events, only those of the actors in its frames */
+    visible_events?: boolean;
     /** Include state.change events */
     states?: boolean;
   }, Subscription];
@@ -974,12 +992,21 @@ export interface Methods {
     world?: string;
     subscription: number;
   }, Subscription];
-  /** Moves the sphere of a subscription that has one */
+  /** Changes which actors a subscription is sent, from its next frame */
   "subscription.update": [{
     /** The world's name */
     world?: string;
     subscription: number;
-    near: Sphere;
+    /** Replaces the list, and all that was added or removed */
+    actors?: string[];
+    /** These are sent wherever they are */
+    add?: string[];
+    /** These are not sent */
+    remove?: string[];
+    /** For a subscription that was made with one */
+    near?: Sphere;
+    /** Less detail further out, by rising distance */
+    tiers?: Tier[];
   }, Subscription];
 }
 
@@ -1016,6 +1043,14 @@ export interface Notifications {
     from: Tick;
     to: Tick;
     count: number;
+  };
+  /** Actors come or go in the frame that follows, other than by a spawn or a despawn */
+  "subscription.changed": {
+    world: string;
+    subscription: number;
+    tick: Tick;
+    entered: string[];
+    left: string[];
   };
   /** The script was loaded anew; key frames follow */
   "world.reloaded": {

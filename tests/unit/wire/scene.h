@@ -4,7 +4,7 @@
 
 #include "../plain.h"
 #include "wire/decoder.h"
-#include "wire/encoder.h"
+#include "wire/frame_writer.h"
 
 enum { STAGE_MORPHS = 3, STAGE_SCALARS = 5 };
 
@@ -126,18 +126,19 @@ static inline const Row *scene_read_pose(const void *scene, const EncodedActor *
 
 static inline EncoderSettings scene_settings(Scene *scene, Encoding encoding)
 {
-    return (EncoderSettings){encoding,   scene->play.precision,
-                             "main",     60,
-                             1,          &scene->rig,
-                             1,          scene_read_pose,
-                             scene,      workers_serial(&scene->scratch),
-                             SIMD_SCALAR};
+    return (EncoderSettings){encoding,    scene->play.precision,
+                             "main",      60,
+                             1,           &scene->rig,
+                             1,           scene_read_pose,
+                             scene,       workers_serial(&scene->scratch),
+                             SIMD_SCALAR, NULL};
 }
 
 /* Both ends of a subscription. */
 typedef struct {
     Encoding encoding;
     Encoder *encoder;
+    FrameWriter writer;
     Decoder decoder;
     Buffer message;
     uint32_t sequence;
@@ -167,10 +168,13 @@ static inline void pipe_send(Pipe *pipe, const EncodedActor *actors, int count, 
 {
     bool first = pipe->sequence == 0;
     Buffer *message = open_frame(&pipe->message, pipe, first);
-    encoder_write(pipe->encoder, actors, count, first ? NULL : message,
-                  first ? message
-                  : key ? open_frame(key, pipe, true)
-                        : NULL);
+    encoder_begin(pipe->encoder, true);
+    const FrameTier tier = {pipe->encoder, true};
+    frame_writer_plan(&pipe->writer,
+                      &(FramePlan){&tier, actors, count, .delta = !first, .key = first || key});
+    encoder_run(pipe->encoder);
+    frame_writer_write(&pipe->writer, message,
+                       key && !first ? open_frame(key, pipe, true) : message);
     pipe->sequence++;
     assert_decodes(&pipe->decoder, message);
 }
@@ -178,6 +182,7 @@ static inline void pipe_send(Pipe *pipe, const EncodedActor *actors, int count, 
 static inline void pipe_free(Pipe *pipe)
 {
     encoder_free(pipe->encoder);
+    frame_writer_free(&pipe->writer);
     decoder_free(&pipe->decoder);
     buffer_free(&pipe->message);
 }

@@ -1,0 +1,216 @@
+#include "wire/frame_writer.h"
+
+#include <assert.h>
+
+_Static_assert((int)MAX_JOINTS <= RIG_MAX_JOINTS && (int)MAX_SCALARS <= RIG_MAX_SCALARS,
+               "every skeleton must fit a frame");
+
+void frame_writer_free(FrameWriter *writer)
+{
+    free(writer->rigs.items);
+    free(writer->rig_numbers.items);
+    free(writer->actors.items);
+    free(writer->spare.items);
+    free(writer->departed.items);
+    *writer = (FrameWriter){0};
+}
+
+FrameWriter frame_writer_copy(const FrameWriter *writer)
+{
+    FrameWriter copy = {.has_frame = writer->has_frame};
+    LIST_COPY(copy.rigs, writer->rigs);
+    LIST_COPY(copy.rig_numbers, writer->rig_numbers);
+    LIST_COPY(copy.actors, writer->actors);
+    return copy;
+}
+
+static void announce_rig(FrameWriter *writer, int rig)
+{
+    while (writer->rig_numbers.count <= rig)
+        LIST_PUSH(writer->rig_numbers, 0);
+    if (writer->rig_numbers.items[rig])
+        return;
+    LIST_PUSH(writer->rigs, rig);
+    writer->rig_numbers.items[rig] = writer->rigs.count;
+}
+
+/* `old` is NULL for an actor that arrives. */
+static KnownActor plan_actor(const FramePlan *plan, const EncodedActor *actor,
+                             const KnownActor *old)
+{
+    KnownActor known = {actor->id, actor->teleports, actor->tier, .is_new = !old};
+    /* It changes tier when the new one is due, so that no record comes later than promised. */
+    if (old && !plan->tiers[known.tier].is_due)
+        known.tier = old->tier;
+    const FrameTier *tier = &plan->tiers[known.tier];
+    if (old && !tier->is_due && !plan->key)
+        return (KnownActor){old->id, old->teleports, old->tier, old->state, .track = NULL};
+    known.track = encoder_request(tier->encoder, actor);
+    known.teleported = old && old->teleports != actor->teleports;
+    known.is_whole =
+        !old || old->tier != known.tier || !track_follows(tier->encoder, known.track, old->state);
+    if (known.is_whole || plan->key)
+        track_request_whole(known.track);
+    return known;
+}
+
+/* Leaves a known actor for each of the plan's. Returns whether a delta can say all that changed. */
+static bool plan_actors(FrameWriter *writer)
+{
+    const FramePlan *plan = &writer->plan;
+    if (!plan->delta)
+        writer->actors.count = writer->rigs.count = writer->rig_numbers.count = 0;
+    KnownActors before = writer->actors, after = writer->spare;
+    int old = 0;
+    bool follows = true;
+    writer->known_rigs = writer->rigs.count;
+    after.count = writer->departed.count = 0;
+    for (const EncodedActor *actor = plan->actors; actor < plan->actors + plan->count; actor++) {
+        assert(actor == plan->actors || actor[-1].id < actor->id);
+        while (old < before.count && before.items[old].id < actor->id)
+            LIST_PUSH(writer->departed, before.items[old++].id);
+        bool is_known = old < before.count && before.items[old].id == actor->id;
+        KnownActor known = plan_actor(plan, actor, is_known ? &before.items[old++] : NULL);
+        follows &= !is_known || !known.is_whole;
+        if (!is_known)
+            announce_rig(writer, actor->rig);
+        LIST_PUSH(after, known);
+    }
+    while (old < before.count)
+        LIST_PUSH(writer->departed, before.items[old++].id);
+    writer->actors = after;
+    writer->spare = before;
+    return follows || plan->mixed_rates;
+}
+
+void frame_writer_plan(FrameWriter *writer, const FramePlan *plan)
+{
+    assert(plan->tiers[0].is_due && (plan->delta || plan->key));
+    writer->plan = *plan;
+    if (writer->has_frame && plan_actors(writer))
+        return;
+    writer->plan.delta = false;
+    writer->plan.key = writer->has_frame = true;
+    plan_actors(writer);
+}
+
+static void write_names(Buffer *out, const Names *names)
+{
+    for (int i = 0; i < names->count; i++)
+        write_text(out, names->items[i]);
+}
+
+static void write_rig(Buffer *out, Encoder *encoder, int index)
+{
+    const EncoderRig *rig = &encoder_settings(encoder)->rigs[index];
+    const Skeleton *skeleton = rig->skeleton;
+    write_text(out, rig->character);
+    buffer_add(out, &rig->scale, sizeof rig->scale);
+    buffer_add_byte(out, rig->has_root_motion ? RIG_ROOT_MOTION : 0);
+    write_varint(out, (uint32_t)skeleton->joint_count);
+    write_varint(out, (uint32_t)skeleton->morphs.count);
+    write_varint(out, (uint32_t)skeleton->curves.count);
+    write_names(out, &skeleton->joints);
+    write_names(out, &skeleton->morphs);
+    write_names(out, &skeleton->curves);
+    for (int joint = 0; joint < skeleton->joint_count; joint++)
+        write_varint(out, (uint32_t)(skeleton->parents[joint] + 1));
+    const Layout *layout = encoder_layout(encoder, index);
+    if (layout)
+        buffer_add(out, layout->rest + ACTOR_CHANNELS,
+                   sizeof(float) * (size_t)(layout->channel_count - ACTOR_CHANNELS));
+}
+
+static void write_arrivals(Buffer *out, const FrameWriter *writer, bool key)
+{
+    uint32_t count = 0;
+    for (int i = 0; i < writer->actors.count; i++)
+        count += key || writer->actors.items[i].is_new;
+    write_varint(out, count);
+    for (int i = 0; count && i < writer->actors.count; i++) {
+        const EncodedActor *actor = &writer->plan.actors[i];
+        if (!key && !writer->actors.items[i].is_new)
+            continue;
+        write_varint(out, actor->id);
+        write_varint(out, (uint32_t)writer->rig_numbers.items[actor->rig] - 1);
+        write_varint(out, actor->teleports);
+        write_text(out, actor->name);
+    }
+}
+
+static void write_teleports(Buffer *out, const KnownActors *actors, bool key)
+{
+    uint32_t count = 0;
+    for (int i = 0; !key && i < actors->count; i++)
+        count += actors->items[i].teleported;
+    write_varint(out, count);
+    for (int i = 0; count && i < actors->count; i++) {
+        if (!actors->items[i].teleported)
+            continue;
+        write_varint(out, actors->items[i].id);
+        write_varint(out, actors->items[i].teleports);
+    }
+}
+
+static void write_roster(Buffer *out, const FrameWriter *writer, bool key)
+{
+    int first_rig = key ? 0 : writer->known_rigs, departures = key ? 0 : writer->departed.count;
+    write_varint(out, (uint32_t)(writer->rigs.count - first_rig));
+    for (int i = first_rig; i < writer->rigs.count; i++)
+        write_rig(out, writer->plan.tiers[0].encoder, writer->rigs.items[i]);
+    write_varint(out, (uint32_t)departures);
+    for (int i = 0; i < departures; i++)
+        write_varint(out, writer->departed.items[i]);
+    write_arrivals(out, writer, key);
+    write_teleports(out, &writer->actors, key);
+}
+
+static void write_mixed_prefix(Buffer *out, const FramePlan *plan, const KnownActor *known,
+                               bool whole)
+{
+    uint32_t period = encoder_settings(plan->tiers[known->tier].encoder)->interval /
+                      encoder_settings(plan->tiers[0].encoder)->interval;
+    assert(period >= 1 && period <= MAX_RECORD_PERIOD);
+    write_varint(out, known->track ? period << 1 | whole : 0);
+}
+
+static void write_poses(Buffer *out, FrameWriter *writer, bool key)
+{
+    const FramePlan *plan = &writer->plan;
+    Bytes run = {0}; /* records that lie side by side are copied at once */
+    for (int i = 0; i < writer->actors.count; i++) {
+        KnownActor *known = &writer->actors.items[i];
+        bool whole = key || known->is_whole;
+        if (plan->mixed_rates) {
+            buffer_add(out, run.data, run.size);
+            run = (Bytes){0};
+            write_mixed_prefix(out, plan, known, whole);
+        }
+        if (!known->track)
+            continue;
+        PoseRecord record = track_record(plan->tiers[known->tier].encoder, known->track, whole);
+        known->state = record.state;
+        if (run.size && run.data + run.size == record.bytes.data) {
+            run.size += record.bytes.size;
+            continue;
+        }
+        buffer_add(out, run.data, run.size);
+        run = record.bytes;
+    }
+    buffer_add(out, run.data, run.size);
+}
+
+void frame_writer_write(FrameWriter *writer, Buffer *delta, Buffer *key)
+{
+    const FramePlan *plan = &writer->plan;
+    if (plan->delta) {
+        write_roster(delta, writer, false);
+        write_poses(delta, writer, false);
+    }
+    if (plan->key) {
+        const EncoderSettings *settings = encoder_settings(plan->tiers[0].encoder);
+        frame_write_world(key, settings->world, settings->tick_rate, settings->interval);
+        write_roster(key, writer, true);
+        write_poses(key, writer, true);
+    }
+}
