@@ -92,6 +92,7 @@ end
 ---@param name string
 ---@return fun(settings: animd.SlotSettings): animd.Part
 function behaviours.slot(name)
+  declare.require_loading "behaviours.slot"
   return function(settings)
     local place = declare.here("slot", settings, name)
     local fields, _, layer = action_layer(place, { actions = check.table })
@@ -111,6 +112,7 @@ end
 ---@param name string
 ---@return fun(settings: animd.ComboSettings): animd.Part
 function behaviours.combo(name)
+  declare.require_loading "behaviours.combo"
   return function(settings)
     local place = declare.here("combo", settings, name)
     local fields, steps, layer = action_layer(place, { on = check.name, window = check.any }, true)

@@ -37,7 +37,6 @@ static int check(const char *path, ScriptOptions options)
     Arena scratch = {0};
     World *world =
         world_new(script_definition(script), script_hooks(script), workers_serial(&scratch), simd);
-    script_warn_of_hidden_state(script);
     int status = started_cleanly(world) ? print_summary(path, world) : EXIT_FAILURE;
     world_free(world);
     script_free(script);

@@ -4,7 +4,10 @@
 #include <string.h>
 
 #include "base/datum.h"
+#include "base/hash.h"
 #include "load/settings.h"
+#include "script/barriers.h"
+#include "script/baseline.h"
 #include "script/errors.h"
 #include "script/ground.h"
 #include "script/handles.h"
@@ -106,6 +109,39 @@ static int raw_next(lua_State *lua)
     return lua_next(lua, 1) ? 2 : 0;
 }
 
+static int add_barriers(lua_State *lua)
+{
+    enum { CHUNK = 1, TEXT, GLOBALS };
+    Script *script = script_of(lua);
+    script->code_hash =
+        hash_bytes(script->code_hash, luaL_checkstring(lua, TEXT), lua_rawlen(lua, TEXT));
+    lua_pushvalue(lua, CHUNK);
+    barriers_add(lua);
+    lua_pushvalue(lua, GLOBALS);
+    lua_setupvalue(lua, -2, 1);
+    baseline_push(lua, BASELINE_GUARD);
+    lua_setupvalue(lua, -2, 2);
+    return 1;
+}
+
+static int before_write(lua_State *lua)
+{
+    baseline_before_write(lua, 1);
+    return 0;
+}
+
+static int record_baseline(lua_State *lua)
+{
+    lua_newtable(lua);
+    luaL_setfuncs(lua, actor_api, 0);
+    lua_setfield(lua, 1, "actor");
+    lua_newtable(lua);
+    luaL_setfuncs(lua, world_api, 0);
+    lua_setfield(lua, 1, "world");
+    baseline_record(lua);
+    return 0;
+}
+
 void native_push(lua_State *lua)
 {
     static const luaL_Reg functions[] = {{"open_model", native_open_model},
@@ -126,6 +162,9 @@ void native_push(lua_State *lua)
                                          {"is_method", is_method},
                                          {"warn", warn},
                                          {"raw_next", raw_next},
+                                         {"add_barriers", add_barriers},
+                                         {"before_write", before_write},
+                                         {"record_baseline", record_baseline},
                                          {"call_watched", call_watched},
                                          {"wrap_ground", ground_wrap},
                                          {"vec3", vector_new_vec3},

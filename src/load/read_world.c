@@ -65,5 +65,4 @@ void define_world(Script *script)
     world->character_names = read_names(&reader, "characters", "name");
     mark_teleport_users((Character *)world->characters, world->character_names.count);
     script->world_vars = read_bytes(&reader, "vars");
-    script->warn_of_hidden_state = read_int(&reader, "warn_of_hidden_state");
 }

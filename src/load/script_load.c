@@ -4,6 +4,7 @@
 
 #include "asset/model_file.h"
 #include "load/native.h"
+#include "script/baseline.h"
 #include "script/errors.h"
 #include "script/handles.h"
 #include "script/library.h"
@@ -16,6 +17,7 @@ static int load_and_compile(lua_State *lua)
 {
     Script *script = script_of(lua);
     const char *path = lua_touserdata(lua, 1);
+    baseline_open(lua);
     library_open(lua);
     vector_open(lua);
     handles_open(lua);

@@ -47,7 +47,7 @@ static void write_failed_test(const Explanation *e, const Condition *condition)
 static void write_failed_function(const Explanation *e, FunctionId when)
 {
     const ScriptHooks *script = &e->actor->world->script;
-    ScriptCall call = {CALL_CONDITION, when, .actor = e->actor};
+    ScriptCall call = {CALL_CONDITION, when, .actor = e->actor, .is_query = true};
     Error text;
     if (script->call(script->context, &call, &text)) {
         if (call.result != 0)

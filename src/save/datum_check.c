@@ -92,7 +92,8 @@ static bool take_entries(Bytes *rest, OpenTables *open, int table, int depth)
 bool all_vars_are_valid(Bytes vars, int actor_count)
 {
     OpenTables open = {0};
-    bool valid = true;
+    DatumItem heap_state; /* which is checked as it is loaded */
+    bool valid = !vars.size || vars.data[0] != DATUM_TEXT || take_item(&vars, &heap_state);
     for (int owner = -1; valid && owner < actor_count; owner++) {
         DatumItem has_vars;
         valid = take_item(&vars, &has_vars);

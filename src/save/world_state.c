@@ -353,29 +353,11 @@ static bool get_state(Fields node, World *world)
     return fits;
 }
 
-/* Adds those of `defaults` that were not saved. */
-static void complete_vars(World *world, Actor *actor, Bytes defaults)
-{
-    const ScriptHooks *script = &world->script;
-    Buffer saved = {0};
-    script->save_vars(script->context, actor, &saved);
-    if (defaults.size && saved.size) {
-        script->merge_vars(script->context, actor, defaults);
-        script->merge_vars(script->context, actor, buffer_bytes(&saved));
-    }
-    buffer_free(&saved);
-}
-
 static void load_vars(Fields node, World *world, bool exact)
 {
-    Buffer defaults = {0};
-    world->script.save_vars(world->script.context, NULL, &defaults);
     world->script.load_all_vars(world->script.context, get_bytes(node, "vars"));
     if (!exact)
-        complete_vars(world, NULL, buffer_bytes(&defaults));
-    for (int i = 0; !exact && i < world->actors.count; i++)
-        complete_vars(world, world->actors.items[i], world->actors.items[i]->character->vars);
-    buffer_free(&defaults);
+        world->script.complete_vars(world->script.context);
 }
 
 /* Stored poses may be of another skeleton, so they are released, as they are in a reload. A layer

@@ -1,12 +1,16 @@
 /* The form is that of datum items. First comes, for the world and each actor, whether Lua has made
  * its vars; then the entries of those that it has, each set up to a DATUM_END. Tables are numbered
  * as they are met. A new one is its kind, its depth and its entries; one that has been met is
- * DATUM_NIL and its number. Last come the serial numbers of all but the owners' own. */
+ * DATUM_NIL and its number. Last come the serial numbers of all but the owners' own.
+ *
+ * Before all that there may be a DATUM_TEXT, which holds the state of script/heap_state.h. */
 #include "script/all_vars.h"
 
 #include "base/datum.h"
+#include "script/baseline.h"
 #include "script/errors.h"
 #include "script/handles.h"
+#include "script/heap_state.h"
 #include "script/interpreter.h"
 #include "script/serial.h"
 #include "script/values.h"
@@ -43,16 +47,7 @@ static void add_integer(Saver *saver, lua_Integer integer)
     datum_add(saver->out, (DatumItem){DATUM_INTEGER, .integer = integer});
 }
 
-/* These four take the table or value on top of the stack, and leave it there. */
-static lua_Integer read_meta(lua_State *lua, int field)
-{
-    lua_getmetatable(lua, -1);
-    lua_rawgeti(lua, -1, field);
-    lua_Integer value = lua_tointeger(lua, -1);
-    lua_pop(lua, 2);
-    return value;
-}
-
+/* These three take the table or value on top of the stack, and leave it there. */
 static void number_table(lua_State *lua, Saver *saver)
 {
     lua_getmetatable(lua, -1);
@@ -68,13 +63,13 @@ static void save_value(lua_State *lua, Saver *saver, int depth)
     if (!lua_istable(lua, -1)) {
         Bytes datum = values_pack(lua, -1, false);
         buffer_add(saver->out, datum.data, datum.size);
-    } else if (read_meta(lua, PROXY_NUMBER) >= saver->first) {
+    } else if (proxy_field(lua, -1, PROXY_NUMBER) >= saver->first) {
         add_kind(saver, DATUM_NIL);
-        add_integer(saver, read_meta(lua, PROXY_NUMBER) - saver->first);
+        add_integer(saver, proxy_field(lua, -1, PROXY_NUMBER) - saver->first);
     } else {
         add_kind(saver, proxy_is_list(lua, lua_gettop(lua)) ? DATUM_LIST : DATUM_MAP);
-        add_integer(saver, read_meta(lua, PROXY_DEPTH));
-        datum_add(&script_of(lua)->serials,
+        add_integer(saver, proxy_field(lua, -1, PROXY_DEPTH));
+        datum_add(&script_of(lua)->scratch,
                   (DatumItem){DATUM_INTEGER, .integer = (int64_t)serial_get(lua, -1)});
         number_table(lua, saver);
         save_entries(lua, saver, depth + 1);
@@ -98,11 +93,25 @@ static void save_entries(lua_State *lua, Saver *saver, int depth)
     add_kind(saver, DATUM_END);
 }
 
+/* It is written last, since it needs the tables' numbers, and read first. */
+static void insert_heap_state(lua_State *lua, const Saver *saver, size_t start)
+{
+    Buffer *state = &script_of(lua)->scratch, *out = saver->out;
+    state->size = 0;
+    heap_state_save(lua, saver->first, state);
+    size_t size = state->size;
+    buffer_add(state, out->data + start, out->size - start);
+    out->size = start;
+    datum_add(out, (DatumItem){DATUM_TEXT, .text = {state->data, size}});
+    buffer_add(out, state->data + size, state->size - size);
+}
+
 static int save_all(lua_State *lua)
 {
     const World *world = script_of(lua)->world;
     Saver *saver = lua_touserdata(lua, 1);
-    Buffer *serials = &script_of(lua)->serials;
+    Buffer *serials = &script_of(lua)->scratch;
+    size_t start = saver->out->size;
     serials->size = 0;
     lua_rawgetp(lua, LUA_REGISTRYINDEX, &NEXT_NUMBER);
     saver->first = saver->next = lua_tointeger(lua, -1) + 1;
@@ -125,11 +134,14 @@ static int save_all(lua_State *lua)
     buffer_add(saver->out, serials->data, serials->size);
     lua_pushinteger(lua, saver->next);
     lua_rawsetp(lua, LUA_REGISTRYINDEX, &NEXT_NUMBER);
+    if (script_of(lua)->has_heap_state)
+        insert_heap_state(lua, saver, start);
     return 0;
 }
 
-/* While loading, the list of the tables so far is at this index. */
-enum { TABLES = 2 };
+/* While loading, the list of the tables so far is at this index. After it are those that the script
+ * made as it loaded, by their numbers. */
+enum { TABLES = 2, BASELINE_TABLES };
 
 static void list_table(lua_State *lua)
 {
@@ -146,8 +158,12 @@ static void load_value(lua_State *lua, int root, Bytes *rest)
     if (kind == DATUM_NIL) {
         lua_rawgeti(lua, TABLES, datum_next(rest).integer + 1);
     } else if (kind == DATUM_LIST || kind == DATUM_MAP) {
-        const uint8_t empty[] = {(uint8_t)kind, DATUM_END};
-        values_push(lua, (Bytes){empty, sizeof empty});
+        if (lua_rawgeti(lua, BASELINE_TABLES, (lua_Integer)lua_rawlen(lua, TABLES) + 1) ==
+            LUA_TNIL) {
+            lua_pop(lua, 1);
+            lua_newtable(lua);
+        }
+        proxy_wrap(lua, lua_gettop(lua), kind == DATUM_LIST);
         proxy_value(lua, lua_gettop(lua), root, (int)datum_next(rest).integer);
         list_table(lua);
         load_entries(lua, root, rest);
@@ -172,11 +188,7 @@ static void load_entries(lua_State *lua, int root, Bytes *rest)
 static void empty_table(lua_State *lua)
 {
     proxy_push_contents(lua, -1);
-    for (lua_pushnil(lua); lua_next(lua, -2);) {
-        lua_copy(lua, -2, -1);
-        lua_pushnil(lua);
-        lua_rawset(lua, -4);
-    }
+    baseline_clear_table(lua, -1);
     lua_pop(lua, 1);
 }
 
@@ -192,7 +204,11 @@ static int load_all(lua_State *lua)
 {
     const World *world = script_of(lua)->world;
     Bytes *rest = lua_touserdata(lua, 1);
+    ByteReader heap = {0};
+    if (rest->size && rest->data[0] == DATUM_TEXT)
+        heap.rest = datum_next(rest).text;
     lua_newtable(lua);
+    heap_state_begin_load(lua, &heap);
     for (int owner = -1; owner < world->actors.count; owner++) {
         bool saved = datum_next(rest).kind == DATUM_TRUE;
         if (!saved && !has_vars(world, owner))
@@ -212,10 +228,49 @@ static int load_all(lua_State *lua)
         lua_pop(lua, 1);
     }
     for (lua_Integer i = owners + 1; rest->size && lua_rawgeti(lua, TABLES, i) == LUA_TTABLE; i++) {
-        serial_restore(lua, -1, (uint64_t)datum_next(rest).integer);
-        lua_pop(lua, 1);
+        uint64_t serial = (uint64_t)datum_next(rest).integer;
+        if (lua_rawgeti(lua, BASELINE_TABLES, i) == LUA_TNIL)
+            serial_restore(lua, -2, serial);
+        lua_pop(lua, 2);
+    }
+    heap_state_finish_load(lua, &heap, TABLES);
+    return 0;
+}
+
+static void add_missing(lua_State *lua, Actor *actor, Bytes defaults)
+{
+    int vars = lua_gettop(lua) + 1, contents = vars + 1, missing = vars + 2;
+    handle_push_vars(lua, actor);
+    proxy_push_contents(lua, vars);
+    values_push(lua, defaults);
+    for (lua_pushnil(lua); lua_istable(lua, missing) && lua_next(lua, missing);
+         lua_settop(lua, missing + 1)) {
+        lua_pushvalue(lua, -2);
+        if (lua_rawget(lua, contents) != LUA_TNIL)
+            continue;
+        lua_pushvalue(lua, missing + 1);
+        lua_pushvalue(lua, missing + 2);
+        proxy_value(lua, missing + 2, vars, 1);
+        lua_rawset(lua, contents);
+    }
+    lua_settop(lua, vars - 1);
+}
+
+static int complete_all(lua_State *lua)
+{
+    const Script *script = script_of(lua);
+    add_missing(lua, NULL, script->world_vars);
+    for (int i = 0; i < script->world->actors.count; i++) {
+        Actor *actor = script->world->actors.items[i];
+        if (actor->script_handle)
+            add_missing(lua, actor, actor->character->vars);
     }
     return 0;
+}
+
+void all_vars_complete(void *script)
+{
+    script_run_or_log(script, complete_all, NULL);
 }
 
 void all_vars_save(void *script, Buffer *out)

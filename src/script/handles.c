@@ -34,12 +34,19 @@ Actor *handle_check_actor(lua_State *lua, int index, bool by_name)
     return handle->actor;
 }
 
+bool handle_is_world(lua_State *lua, int index)
+{
+    const void *value = lua_touserdata(lua, index);
+    handle_push_world(lua);
+    bool is_world = value == lua_touserdata(lua, -1);
+    lua_pop(lua, 1);
+    return is_world;
+}
+
 World *handle_check_world(lua_State *lua)
 {
-    handle_push_world(lua);
-    if (!lua_rawequal(lua, 1, -1))
+    if (!handle_is_world(lua, 1))
         script_fail(lua, "expected the world; write world:method(), with a colon");
-    lua_pop(lua, 1);
     return script_of(lua)->world;
 }
 
@@ -287,6 +294,16 @@ void handle_forget_actor(lua_State *lua, Actor *actor)
     params_forget(lua, -1);
     lua_pop(lua, 2);
     luaL_unref(lua, LUA_REGISTRYINDEX, actor->script_handle);
+}
+
+const char *const DESPAWNED_FIELDS[] = {"name", "character", "params", "vars", "world"};
+
+void handle_push_despawned(lua_State *lua, uint32_t id)
+{
+    ActorHandle *handle = lua_newuserdatauv(lua, sizeof *handle, 0);
+    *handle = (ActorHandle){&ACTOR_KIND, NULL, id};
+    open_handle(lua, "actor", &ACTOR_FALLBACK, write_actor);
+    lua_pop(lua, 1);
 }
 
 void handle_push_state_info(lua_State *lua, const StateInfo *info)

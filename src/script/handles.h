@@ -19,6 +19,12 @@ void handle_push_vars(lua_State *lua, Actor *actor);
 
 void handle_forget_actor(lua_State *lua, Actor *actor);
 
+/* Pushes a new handle of an actor that has gone. The caller sets these in its `__index`. */
+void handle_push_despawned(lua_State *lua, uint32_t id);
+extern const char *const DESPAWNED_FIELDS[5];
+
+bool handle_is_world(lua_State *lua, int index);
+
 /* Fails unless the first argument is the world. */
 World *handle_check_world(lua_State *lua);
 
@@ -31,6 +37,8 @@ void handle_push_state_info(lua_State *lua, const StateInfo *info);
 /* The `params` object of an actor. */
 void params_push(lua_State *lua, Actor *actor);
 void params_forget(lua_State *lua, int index);
+void params_push_despawned(lua_State *lua);
+Actor *params_actor(lua_State *lua, int index);
 ParamValue params_read_value(lua_State *lua, int index);
 
 /* The methods of an actor and of the world. */

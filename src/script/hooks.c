@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "script/all_vars.h"
+#include "script/baseline.h"
 #include "script/callback.h"
 #include "script/errors.h"
 #include "script/fields.h"
@@ -109,9 +110,8 @@ static bool run_starting(Script *script, ScriptCall *call, Error *err)
     return succeeded;
 }
 
-static bool call_function(void *context, ScriptCall *call, Error *err)
+static bool run_function(Script *script, ScriptCall *call, Error *err)
 {
-    Script *script = context;
     bool was_read_only = script->read_only;
     script->read_only =
         call->kind == CALL_NUMBER || call->kind == CALL_CONDITION || call->kind == CALL_GROUND;
@@ -119,6 +119,32 @@ static bool call_function(void *context, ScriptCall *call, Error *err)
                                               : callback_run(script, run_call, call, err);
     script->read_only = was_read_only;
     return succeeded;
+}
+
+static int restore_baseline(lua_State *lua)
+{
+    baseline_restore(lua);
+    return 0;
+}
+
+/* A function that may only read can still count or cache in a local. */
+static bool run_query(Script *script, ScriptCall *call, Error *err)
+{
+    Buffer before = {0};
+    if (script->has_heap_state)
+        all_vars_save(script, &before);
+    bool succeeded = run_function(script, call, err);
+    if (before.size)
+        all_vars_load(script, buffer_bytes(&before));
+    else if (script->has_heap_state)
+        script_run_or_log(script, restore_baseline, NULL);
+    buffer_free(&before);
+    return succeeded;
+}
+
+static bool call_function(void *script, ScriptCall *call, Error *err)
+{
+    return call->is_query ? run_query(script, call, err) : run_function(script, call, err);
 }
 
 typedef struct {
@@ -230,9 +256,14 @@ static void release(void *script)
     script_free(script);
 }
 
+static bool has_heap_state(void *script)
+{
+    return ((const Script *)script)->has_heap_state;
+}
+
 ScriptHooks script_hooks(Script *script)
 {
-    return (ScriptHooks){script,     attach,        call_function, save_vars,
-                         merge_vars, all_vars_save, all_vars_load, forget_actor,
-                         report,     retain,        release,       admit_vars};
+    return (ScriptHooks){script,        attach,        call_function,     save_vars,     merge_vars,
+                         all_vars_save, all_vars_load, forget_actor,      report,        retain,
+                         release,       admit_vars,    all_vars_complete, has_heap_state};
 }

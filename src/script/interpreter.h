@@ -11,6 +11,13 @@ enum { REMEMBERED_ERRORS = 16 };
 typedef struct Callback Callback;
 typedef struct Loader Loader;
 
+/* A function as the user wrote it, of which there may be many closures. */
+typedef struct {
+    const int *variables; /* the guard's key for each upvalue; see script/barriers.h */
+    int upvalue_count;    /* without the guard */
+    Bytes chunk;          /* for lua_load */
+} Prototype;
+
 struct Script {
     int other_references; /* each of which will call script_free too */
     lua_State *lua;
@@ -34,10 +41,12 @@ struct Script {
     int world_handle;
     const void *vector_metatable; /* its address */
     Bytes world_vars;             /* as the script gave them */
-    FunctionId warn_of_hidden_state;
+    uint64_t code_hash;           /* of the user's Lua */
+    LIST(Prototype) prototypes;
+    bool has_heap_state;  /* a callback has written to something of script/baseline.h */
     FunctionId unary[16]; /* callbacks that were lately found to take one argument */
     Buffer datum;         /* for packing a value; kept here so that a Lua error cannot leak it */
-    Buffer serials;       /* likewise, for saving vars */
+    Buffer scratch;       /* likewise, for recording the baseline and saving state */
     /* Errors that were logged lately, so that one that repeats every tick is not. */
     struct {
         uint64_t hash;

@@ -7,6 +7,9 @@ void library_open(lua_State *lua);
 
 extern const luaL_Reg string_library[], table_library[];
 
+/* The function of the closure that string.gmatch gives. */
+int string_next_match(lua_State *lua);
+
 /* math.random with `state` as the generator, and its arguments from `first` on. */
 int library_random(lua_State *lua, uint64_t *state, int first);
 

@@ -132,17 +132,33 @@ static void push_metatable(lua_State *lua, const Graph *graph)
     lua_rawsetp(lua, LUA_REGISTRYINDEX, graph);
 }
 
-void params_push(lua_State *lua, Actor *actor)
+static void push_params(lua_State *lua, Actor *actor, const Graph *graph)
 {
     Params *params = lua_newuserdatauv(lua, sizeof *params, 0);
-    push_metatable(lua, actor->run.graph);
+    push_metatable(lua, graph);
     lua_rawgeti(lua, -1, 1);
     *params = (Params){actor, lua_touserdata(lua, -1)};
     lua_pop(lua, 1);
     lua_setmetatable(lua, -2);
 }
 
+void params_push(lua_State *lua, Actor *actor)
+{
+    push_params(lua, actor, actor->run.graph);
+}
+
+/* Every use of it fails, so any character's will do. */
+void params_push_despawned(lua_State *lua)
+{
+    push_params(lua, NULL, &script_of(lua)->definition.characters[0].graph);
+}
+
 void params_forget(lua_State *lua, int index)
 {
     ((Params *)lua_touserdata(lua, index))->actor = NULL;
+}
+
+Actor *params_actor(lua_State *lua, int index)
+{
+    return ((const Params *)lua_touserdata(lua, index))->actor;
 }

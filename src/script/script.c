@@ -2,7 +2,6 @@
 
 #include <assert.h>
 
-#include "script/errors.h"
 #include "script/interpreter.h"
 #include "script/serial.h"
 
@@ -67,7 +66,8 @@ void script_free(Script *script)
         script->free_loader(script->loader);
     arena_free(&script->arena);
     buffer_free(&script->datum);
-    buffer_free(&script->serials);
+    buffer_free(&script->scratch);
+    free(script->prototypes.items);
     for (int i = 0; i < script->cache.count; i++)
         buffer_free(&script->cache.items[i].bytes);
     free(script->cache.items);
@@ -99,18 +99,4 @@ CacheEntry *script_cache_entry(Script *script, uint64_t key)
 size_t script_memory(const Script *script)
 {
     return script->memory;
-}
-
-static int call_hidden_state_check(lua_State *lua)
-{
-    lua_rawgeti(lua, LUA_REGISTRYINDEX, script_of(lua)->warn_of_hidden_state);
-    lua_call(lua, 0, 0);
-    return 0;
-}
-
-void script_warn_of_hidden_state(Script *script)
-{
-    Error err;
-    if (!script_protect(script, call_hidden_state_check, NULL, &err))
-        script_log(script, LOG_WARNING, err.message);
 }

@@ -20,6 +20,3 @@ CacheEntry *script_cache_entry(Script *script, uint64_t key);
 
 /* Bytes that its Lua state takes. */
 size_t script_memory(const Script *script);
-
-/* Warns, once for each, of upvalues and module tables that callbacks have changed. */
-void script_warn_of_hidden_state(Script *script);

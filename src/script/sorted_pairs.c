@@ -88,12 +88,12 @@ int sorted_push_keys(lua_State *lua, int index)
 }
 
 /* Its upvalues are the table, its keys and how many of those are done. */
-static int next_listed(lua_State *lua)
+static inline int next_listed(lua_State *lua, int (*get)(lua_State *lua, int index))
 {
     lua_Integer done = lua_tointeger(lua, lua_upvalueindex(3));
-    while (lua_rawgeti(lua, lua_upvalueindex(2), ++done) != LUA_TNIL) {
+    while (done < LUA_MAXINTEGER && lua_rawgeti(lua, lua_upvalueindex(2), ++done) != LUA_TNIL) {
         lua_pushvalue(lua, -1);
-        if (lua_rawget(lua, lua_upvalueindex(1)) != LUA_TNIL) {
+        if (get(lua, lua_upvalueindex(1)) != LUA_TNIL) {
             lua_pushinteger(lua, done);
             lua_replace(lua, lua_upvalueindex(3));
             return 2;
@@ -101,6 +101,16 @@ static int next_listed(lua_State *lua)
         lua_pop(lua, 2);
     }
     return 1;
+}
+
+int sorted_next_entry(lua_State *lua)
+{
+    return next_listed(lua, lua_rawget);
+}
+
+int sorted_next_var(lua_State *lua)
+{
+    return next_listed(lua, lua_gettable);
 }
 
 int sorted_pairs(lua_State *lua)
@@ -113,9 +123,11 @@ int sorted_pairs(lua_State *lua)
     }
     luaL_checktype(lua, 1, LUA_TTABLE);
     proxy_push_contents(lua, 1);
-    sorted_push_keys(lua, -1);
+    bool is_plain = lua_rawequal(lua, 1, 2);
+    sorted_push_keys(lua, 2);
+    lua_copy(lua, 1, 2);
     lua_pushinteger(lua, 0);
-    lua_pushcclosure(lua, next_listed, 3);
+    lua_pushcclosure(lua, is_plain ? sorted_next_entry : sorted_next_var, 3);
     lua_pushvalue(lua, 1);
     return 2;
 }

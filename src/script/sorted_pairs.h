@@ -8,3 +8,7 @@ int sorted_push_keys(lua_State *lua, int index);
 
 int sorted_pairs(lua_State *lua);
 int sorted_next(lua_State *lua);
+
+/* The functions of the closures that `pairs` gives, for a plain table and for one in vars. */
+int sorted_next_entry(lua_State *lua);
+int sorted_next_var(lua_State *lua);

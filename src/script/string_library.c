@@ -124,12 +124,12 @@ static int match(lua_State *lua)
 
 enum { TEXT = 1, PATTERN, OFFSET, HAS_MATCHED };
 
-static int next_match(lua_State *lua)
+int string_next_match(lua_State *lua)
 {
     Matcher matcher;
     begin_matching(&matcher, lua, lua_upvalueindex(TEXT), lua_upvalueindex(PATTERN));
     lua_Integer offset = lua_tointeger(lua, lua_upvalueindex(OFFSET));
-    if (offset > matcher.text_end - matcher.text)
+    if (offset < 0 || offset > matcher.text_end - matcher.text)
         return 0;
     const char *start = matcher.text + offset;
     const char *end = search(&matcher, &start, false,
@@ -151,7 +151,7 @@ static int gmatch(lua_State *lua)
     lua_settop(lua, PATTERN);
     lua_pushinteger(lua, offset);
     lua_pushboolean(lua, false);
-    lua_pushcclosure(lua, next_match, HAS_MATCHED);
+    lua_pushcclosure(lua, string_next_match, HAS_MATCHED);
     return 1;
 }
 

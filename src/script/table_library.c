@@ -1,5 +1,6 @@
 /* The functions of `table` that loop over a range of indexes, which need not hold anything and so
  * may be of any size. These poll the watchdog. */
+#include "script/baseline.h"
 #include "script/errors.h"
 #include "script/interpreter.h"
 #include "script/library.h"
@@ -38,6 +39,7 @@ static int insert(lua_State *lua)
         script_fail(lua, "wrong number of arguments to 'insert'");
     lua_Integer at = lua_gettop(lua) == 3 ? luaL_checkinteger(lua, 2) : end;
     luaL_argcheck(lua, at >= 1 && at <= end, 2, "position out of bounds");
+    baseline_before_write(lua, LIST_ARGUMENT);
     if (at < end)
         copy_range(lua, at, end - at, LIST_ARGUMENT, at + 1);
     lua_seti(lua, LIST_ARGUMENT, at);
@@ -48,6 +50,7 @@ static int take_out(lua_State *lua)
 {
     lua_Integer length = list_length(lua), at = luaL_optinteger(lua, 2, length);
     luaL_argcheck(lua, at == length || (at >= 1 && at <= length + 1), 2, "position out of bounds");
+    baseline_before_write(lua, LIST_ARGUMENT);
     lua_geti(lua, LIST_ARGUMENT, at);
     if (at < length)
         copy_range(lua, at + 1, length - at, LIST_ARGUMENT, at);
@@ -68,6 +71,7 @@ static int move(lua_State *lua)
                       "too many elements to move");
         luaL_argcheck(lua, !__builtin_add_overflow(to, span, &last_to), 4,
                       "destination wrap around");
+        baseline_before_write(lua, target);
         copy_range(lua, first, span + 1, target, to);
     }
     lua_pushvalue(lua, target);

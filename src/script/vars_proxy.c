@@ -2,6 +2,7 @@
 
 #include "base/datum.h"
 #include "script/actor_handle.h"
+#include "script/baseline.h"
 #include "script/callback.h"
 #include "script/errors.h"
 #include "script/fields.h"
@@ -31,6 +32,17 @@ void proxy_push_contents(lua_State *lua, int index)
         luaL_getmetafield(lua, index, "__index");
     else
         lua_pushvalue(lua, index);
+}
+
+lua_Integer proxy_field(lua_State *lua, int index, int field)
+{
+    if (!is_proxied(lua, index))
+        return 0;
+    lua_getmetatable(lua, index);
+    lua_rawgeti(lua, -1, field);
+    lua_Integer value = lua_tointeger(lua, -1);
+    lua_pop(lua, 2);
+    return value;
 }
 
 bool proxy_is_list(lua_State *lua, int index)
@@ -117,10 +129,9 @@ static int proxied_length(lua_State *lua)
     return 1;
 }
 
-/* Moves a plain table's contents behind it. */
-static void wrap_table(lua_State *lua, int index)
+void proxy_wrap(lua_State *lua, int index, bool is_list)
 {
-    bool list = proxy_is_list(lua, index);
+    baseline_before_write(lua, index);
     lua_createtable(lua, ROOM, 4);
     lua_createtable(lua, (int)lua_rawlen(lua, index), 0);
     for (lua_pushnil(lua); lua_next(lua, index);) {
@@ -136,9 +147,8 @@ static void wrap_table(lua_State *lua, int index)
     set_function(lua, "__len", proxied_length);
     lua_pushliteral(lua, "vars");
     lua_setfield(lua, -2, "__metatable");
-    if (list) {
+    if (is_list)
         set_flag(lua, "__list", true);
-    }
     lua_setmetatable(lua, index);
 }
 
@@ -148,7 +158,7 @@ void proxy_value(lua_State *lua, int index, int root, int depth)
         return;
     luaL_checkstack(lua, 8, NULL);
     if (!is_proxied(lua, index))
-        wrap_table(lua, index);
+        proxy_wrap(lua, index, proxy_is_list(lua, index));
     lua_getmetatable(lua, index);
     lua_pushinteger(lua, depth);
     lua_rawseti(lua, -2, PROXY_DEPTH);

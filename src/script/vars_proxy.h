@@ -11,6 +11,12 @@ enum { PROXY_DEPTH = 1, PROXY_NUMBER };
 /* Raises a Lua error unless the value is one that vars can hold. */
 void proxy_check(lua_State *lua, int index);
 
+/* Makes a proxy of one plain table, whatever metatable it had. proxy_value must follow. */
+void proxy_wrap(lua_State *lua, int index, bool is_list);
+
+/* One of the two fields above, or 0 if the value is no proxy. */
+lua_Integer proxy_field(lua_State *lua, int index, int field);
+
 /* Makes proxies of the tables in a checked value. It is `depth` tables deep in the actor's or
  * world's vars at `root`, and at 0 is those itself. */
 void proxy_value(lua_State *lua, int index, int root, int depth);

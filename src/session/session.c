@@ -284,10 +284,6 @@ void session_run_tick(Session *session, bool stepped)
     end_change(session);
     recorder_add_state(session->recorder, RECORD_TICK);
     recorder_flush(session->recorder);
-    /* Often at first, when someone is likely to be reading the log, and then rarely. */
-    int64_t tick = session->world->tick;
-    if ((tick & (tick - 1)) == 0 || tick % 1024 == 0)
-        script_warn_of_hidden_state(session->script);
 }
 
 void session_log(const Session *session, LogLevel level, const char *message)

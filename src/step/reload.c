@@ -4,6 +4,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "base/datum.h"
 #include "character/physics_set.h"
 #include "graph/migrate.h"
 #include "history/history.h"
@@ -16,11 +17,6 @@
 #include "world/physics_step.h"
 #include "world/poses.h"
 #include "world/swings.h"
-
-typedef struct {
-    Actor was; /* a copy that keeps the old block */
-    Buffer vars;
-} OldActor;
 
 static const Character *successor(const WorldDefinition *next, const Actor *actor)
 {
@@ -103,31 +99,29 @@ static void migrate_weather(World *world, const WorldDefinition *old_definition)
 #define RELOAD_BY_HAND(owner, name, was)
 
 #define RELOAD_WORLD_FIELD(Type, name, hash, how, ...) RELOAD_##how(world, name, old_definition)
-#define RELOAD_ACTOR_FIELD(Type, name, hash, how, ...) RELOAD_##how(actor, name, &old->was)
-#define RELOAD_PART(name, pointer, size, hash, how) RELOAD_##how(actor, name, &old->was)
+#define RELOAD_ACTOR_FIELD(Type, name, hash, how, ...) RELOAD_##how(actor, name, was)
+#define RELOAD_PART(name, pointer, size, hash, how) RELOAD_##how(actor, name, was)
 
-static void rebind(Actor *actor, const OldActor *old)
+static void rebind(Actor *actor, const Actor *was)
 {
     World *world = actor->world;
     actor->script_handle = 0;
-    actor_bind(actor, successor(world->definition, &old->was), 0);
+    actor_bind(actor, successor(world->definition, was), 0);
     ACTOR_FIELDS(RELOAD_ACTOR_FIELD)
     ACTOR_PARTS(RELOAD_PART)
-    if (old->vars.size)
-        world->script.merge_vars(world->script.context, actor, buffer_bytes(&old->vars));
 }
 
 /* A follower knows its leader's layer by number, which the new version may have changed. */
-static void renumber_leaders(World *world, const OldActor *old, int count)
+static void renumber_leaders(World *world, const Actor *old, int count)
 {
     for (int i = 0; i < count; i++) {
         const GraphRun *run = &world->actors.items[i]->run;
         for (int layer = 0; layer < run->graph->layer_names.count; layer++) {
             LayerState *live = layer_state(run->state, &run->graph->layers[layer]);
             for (int j = 0; live->leader && j < count; j++) {
-                if (old[j].was.id != live->leader)
+                if (old[j].id != live->leader)
                     continue;
-                const char *name = old[j].was.run.graph->layer_names.items[live->leader_layer];
+                const char *name = old[j].run.graph->layer_names.items[live->leader_layer];
                 live->leader_layer =
                     names_find(&world->actors.items[j]->run.graph->layer_names, name);
                 if (live->leader_layer < 0)
@@ -169,6 +163,19 @@ static void resume(Actor *actor, const Actor *was)
     actor->placement = placement;
 }
 
+/* An actor whose vars the script has never touched keeps the old defaults too. */
+static void save_vars(World *world, Buffer *out)
+{
+    static const uint8_t no_entries[] = {DATUM_MAP, DATUM_END};
+    for (int i = 0; i < world->actors.count; i++) {
+        Actor *actor = world->actors.items[i];
+        if (actor->character->vars.size > sizeof no_entries)
+            world->script.merge_vars(world->script.context, actor,
+                                     (Bytes){no_entries, sizeof no_entries});
+    }
+    world->script.save_all_vars(world->script.context, out);
+}
+
 bool world_reload(World *world, const WorldDefinition *definition, ScriptHooks script, Error *err)
 {
     assert(!world->ticking);
@@ -176,13 +183,11 @@ bool world_reload(World *world, const WorldDefinition *definition, ScriptHooks s
         return false;
     leave_lost_states(world, definition);
     int count = world->actors.count;
-    OldActor *old = memory_new(sizeof(OldActor) * (size_t)count);
     Buffer vars = {0};
-    world->script.save_vars(world->script.context, NULL, &vars);
-    for (int i = 0; i < count; i++) {
-        old[i].was = *world->actors.items[i];
-        world->script.save_vars(world->script.context, world->actors.items[i], &old[i].vars);
-    }
+    save_vars(world, &vars);
+    Actor *old = memory_new(sizeof *old * (size_t)count); /* copies that keep the old blocks */
+    for (int i = 0; i < count; i++)
+        old[i] = *world->actors.items[i];
 
     const WorldDefinition *old_definition = world->definition;
     CharacterRuntime *old_runtimes = world->runtimes;
@@ -192,16 +197,16 @@ bool world_reload(World *world, const WorldDefinition *definition, ScriptHooks s
     world->script = script;
     world->actors_version++;
     script.attach(script.context, world);
-    script.merge_vars(script.context, NULL, buffer_bytes(&vars));
     for (int i = 0; i < count; i++)
         rebind(world->actors.items[i], &old[i]);
+    script.load_all_vars(script.context, buffer_bytes(&vars));
+    script.complete_vars(script.context);
     renumber_leaders(world, old, count);
     world_migrate_sockets(world, old_definition);
     for (int i = 0; i < count; i++) {
-        if (old[i].was.started)
-            resume(world->actors.items[i], &old[i].was);
-        free(old[i].was.run.state);
-        buffer_free(&old[i].vars);
+        if (old[i].started)
+            resume(world->actors.items[i], &old[i]);
+        free(old[i].run.state);
     }
     free(old);
     buffer_free(&vars);

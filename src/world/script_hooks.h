@@ -28,6 +28,7 @@ typedef struct {
     const Event *event;
     double result;
     double *numbers; /* for CALL_GROUND: the point, and then the results */
+    bool is_query;   /* it is no part of the simulation, so what the function keeps is undone */
 } ScriptCall;
 
 /* How a world reaches its script. Where `actor` is NULL, the world itself is meant. */
@@ -41,7 +42,7 @@ typedef struct {
     void (*save_vars)(void *context, Actor *actor, Buffer *out);
     /* Sets the entries of a datum map; nil removes one. */
     void (*merge_vars)(void *context, Actor *actor, Bytes vars);
-    /* Everyone's vars at once, in a form of the script's own, for snapshots. */
+    /* All of the script's state at once, in a form of its own, for snapshots and reloads. */
     void (*save_all_vars)(void *context, Buffer *out);
     void (*load_all_vars)(void *context, Bytes saved);
     void (*forget_actor)(void *context, Actor *actor);
@@ -52,4 +53,9 @@ typedef struct {
     void (*release)(void *context);
     /* Whether merging these stays within the limits. Here NULL is an actor yet to be spawned. */
     bool (*admit_vars)(void *context, Actor *actor, Bytes vars, Error *err);
+    /* Gives everyone the default of each var that it lacks. */
+    void (*complete_vars)(void *context);
+    /* Whether a callback has ever changed a local or a table that the script made as it loaded.
+     * Until then, only vars outlast a callback. */
+    bool (*has_heap_state)(void *context);
 } ScriptHooks;

@@ -206,27 +206,6 @@ def test_modules_load_once_from_beside_the_script_and_from_asset_folders(serve, 
     assert result(Stage(serve(text, "--assets", tmp_path / "library"))) == [True, 4, 3]
 
 
-@pytest.mark.parametrize("top, code, name", [
-    ("local count = 0", "count = count + 1", "count"),
-    ("local cache = {}", "cache[world.tick] = 1", "cache"),
-    ("local log = { lines = {} }", "table.insert(log.lines, 1)", "log"),
-    ('local tally = require "tally"', "tally.add()", "total"),
-])
-def test_state_outside_vars_gets_one_warning_that_names_it(play, tmp_path, top, code, name):
-    (tmp_path / "tally.lua").write_text(
-        "local total = 0\nreturn { add = function() total = total + 1 end }")
-    stage = play(evaluating(code), top)
-    stage.step(20)
-    assert stage.daemon.log.count(f"'{name}' holds state") == 1
-
-
-def test_constants_in_upvalues_get_no_warning(play):
-    stage = play(evaluating("actor.vars.n = limits.top * gain; return 1"),
-                 "local limits, gain = { top = 2 }, 3")
-    stage.step(20)
-    assert "warning" not in stage.daemon.log
-
-
 def test_lua_reads_the_tick_rate_and_a_layers_weight(play):
     stage = play("""layer "base" { weight = 0.25, state "a" },
         on_tick = function(actor)

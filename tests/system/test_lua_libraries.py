@@ -82,8 +82,6 @@ def test_a_library_may_use_globals_while_it_loads(play, tmp_path):
         return { missing = never_defined }""")
     stage = play(evaluating("return { commons.new(), (pcall(commons.leak)) }"), 'require "classes"')
     assert result(stage) == [1, False]
-    stage.step(20)
-    assert "'commons' holds state" in stage.daemon.log
 
 
 @pytest.mark.parametrize("text, message", [

@@ -196,9 +196,9 @@ function declare.needing(params, part)
 end
 
 ---@param what string
-local function require_loading(what)
+function declare.require_loading(what)
   if not declare.script.open then
-    refuse(("anim.%s belongs at the top of a script, not in a callback"):format(what))
+    refuse(("%s belongs at the top of a script, not in a callback"):format(what))
   end
 end
 
@@ -206,7 +206,7 @@ end
 ---@param settings? any
 ---@return fun(body: any)
 function declare.character(name, settings)
-  require_loading "character"
+  declare.require_loading "anim.character"
   require_name("character", name, settings)
   local character = declare.here("character", nil, name)
   table.insert(declare.script.characters, character)
@@ -217,7 +217,7 @@ end
 
 ---@param body any
 function declare.world(body)
-  require_loading "world"
+  declare.require_loading "anim.world"
   require_no_name("world", body)
   local first = declare.script.world
   if first then

@@ -68,6 +68,9 @@
 ---@field actor_id fun(actor: animd.Actor): integer Its place in the order of spawning, from 1.
 ---@field is_method fun(owner: "actor"|"world", name: string): boolean
 ---@field call_watched fun(fn: function, ...): ... Calls a user's function, and stops a runaway.
+---@field add_barriers fun(chunk: function, text: string, globals: table): function
+---@field before_write fun(object: any) Must come before a built-in function changes a user's table.
+---@field record_baseline fun(roots: table) Notes all that callbacks can reach, as it is now.
 ---@field warn fun(message: string)
 ---@field vec3 fun(x?: number|animd.Vector, y?: number, z?: number): animd.Vec3
 ---@field quat fun(x?: number, y?: number, z?: number, w?: number): animd.Quat

@@ -4,7 +4,6 @@ local compile_character = require "animd.compiler.character"
 local declare = require "animd.common.declare"
 local environment = require "animd.sandbox.environment"
 local functions = require "animd.common.functions"
-local hidden_state = require "animd.sandbox.hidden_state"
 local hits = require "animd.hits.parts"
 local targets = require "animd.rigging.targets"
 
@@ -79,6 +78,6 @@ return function(path, is_model, lint)
     require "animd.diagnostics.lint"(world.characters)
     require "animd.diagnostics.unused"(world.characters)
   end
-  world.warn_of_hidden_state = functions.keep(hidden_state.watch(functions.kept))
+  environment.record_baseline()
   return world
 end

@@ -1,5 +1,5 @@
 -- Warnings of mistakes in a script's text that would show only when the code ran, or never.
-local bytecode = require "animd.sandbox.bytecode"
+local bytecode = require "animd.diagnostics.bytecode"
 local check = require "animd.common.check"
 local globals = require "animd.sandbox.globals"
 local native = require "animd.common.native"

@@ -1,5 +1,5 @@
 -- Warnings of what a script declares and never uses.
-local bytecode = require "animd.sandbox.bytecode"
+local bytecode = require "animd.diagnostics.bytecode"
 local check = require "animd.common.check"
 local declare = require "animd.common.declare"
 local functions = require "animd.common.functions"

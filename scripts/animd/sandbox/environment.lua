@@ -1,6 +1,7 @@
 -- Runs a user's script, and the modules that it requires.
 local check = require "animd.common.check"
 local declare = require "animd.common.declare"
+local functions = require "animd.common.functions"
 local globals = require "animd.sandbox.globals"
 local library = require "animd.sandbox.library"
 local native = require "animd.common.native"
@@ -26,14 +27,14 @@ local function run(text, path, ...)
   -- Editors add a byte-order mark, and people a #! line. Neither may shift the line numbers.
   text = text:gsub("^\239\187\191", ""):gsub("^#[^\r\n]*", "")
   source.remember(path, text)
-  local chunk, problem = load(text, "@" .. path, "t", globals.environment)
+  local chunk, problem = load(text, "@" .. path, "t")
   if not chunk then
     ---@cast problem -nil
     local raised = path .. (problem:match("^.-(:%d+:.*)$") or (":1: " .. problem))
     unreadable = { path = path, problem = problem, raised = raised }
     error(raised, 0)
   end
-  return (chunk(...))
+  return (native.add_barriers(chunk, text, globals.environment)(...))
 end
 
 ---@param name string Of a module that has no file.
@@ -48,7 +49,7 @@ local function advise_on_module(name)
   return name:find("%.lua$") and ("no module '%s'; leave out the .lua"):format(name) or nil
 end
 
-local modules = {}
+local modules = { animd = require "animd" }
 
 --- A module that fails can be required again.
 local Attempt = {}
@@ -61,9 +62,7 @@ end
 ---@param name string
 ---@return any
 function library.require(name)
-  if PUBLIC_MODULES[name] then
-    return (require(name))
-  elseif modules[name] == LOADING then
+  if modules[name] == LOADING then
     error(("module '%s' requires itself, directly or through others"):format(name), 2)
   elseif modules[name] ~= nil then
     return modules[name]
@@ -71,6 +70,9 @@ function library.require(name)
     error("require needs a module's name", 2)
   elseif not declare.script.open then
     error(("require '%s' at the top of the script, not in a callback"):format(name), 2)
+  elseif PUBLIC_MODULES[name] then
+    modules[name] = require(name)
+    return modules[name]
   end
   local text, path = native.read_module(name)
   if not text then
@@ -101,6 +103,24 @@ function environment.run_script(path, explain)
   if not ran then
     error(failure, 0)
   end
+end
+
+--- Notes what callbacks can reach, so that whatever they change there can be saved and undone.
+function environment.record_baseline()
+  local callbacks, vector = {}, native.vec3()
+  for _, fn in ipairs(functions.kept) do
+    callbacks[fn] = debug.getinfo(fn, "S").source:sub(1, 1) == "@" or nil
+  end
+  native.record_baseline {
+    callbacks = callbacks,
+    modules = modules,
+    globals = globals.environment,
+    -- A callback can come by these without their being in any table.
+    declaration = declare.here("baseline"),
+    string = string,
+    iterators = { (ipairs {}), (utf8.codes ""), (utf8.codes("", true)) },
+    vector = { vector.length, vector.normalized, vector.dot, vector.cross, vector.inverse },
+  }
 end
 
 return environment

@@ -10,8 +10,8 @@ local globals = {}
 ---@type table<string, boolean>
 globals.libraries = {}
 
---- Those that libraries have assigned, with the place of each.
----@type table<string, string>
+--- Those that libraries have assigned.
+---@type table<string, boolean>
 globals.defined = {}
 
 --- Other Luas have these, and portable code asks whether they are there.
@@ -91,12 +91,11 @@ local function unassignable(index)
     __index = index,
     __metatable = "globals",
     __newindex = function(_, name, value)
-      local writer = debug.getinfo(2, "Sl")
-      if not is_loading_library(writer) then
+      if not is_loading_library(debug.getinfo(2, "S")) then
         error(globals.assigned(name), 2)
       end
       rawset(library, name, value)
-      globals.defined[name] = ("%s:%d"):format(writer.source:sub(2), writer.currentline)
+      globals.defined[name] = true
     end,
   })
 end

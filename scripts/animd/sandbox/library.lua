@@ -1,5 +1,6 @@
 -- The standard library as scripts get it: nothing that reaches outside, and nothing whose result
 -- differs between runs. `pairs`, `next` and `math` are made so in C.
+local native = require "animd.common.native"
 
 ---@type table<string, any>
 local library = {}
@@ -136,6 +137,9 @@ function library.setmetatable(object, meta)
   if type(meta) == "table" and rawget(meta, "__gc") ~= nil then
     error("__gc depends on when garbage is collected, so scripts cannot use it", 2)
   end
+  native.before_write(object)
+  -- Lua writes to a `__newindex` table where no barrier sees it.
+  native.before_write(type(meta) == "table" and rawget(meta, "__newindex"))
   local done, problem = pcall(setmetatable, object, meta)
   return done and object or error(problem, 2)
 end
@@ -148,6 +152,8 @@ function library.rawset(object, key, value)
   if type(getmetatable(object)) == "string" then
     error(("rawset cannot be used on %s"):format(getmetatable(object)), 2)
   end
+  native.before_write(object)
+  native.before_write(key == "__newindex" and value)
   return rawset(object, key, value)
 end
 

@@ -12,7 +12,7 @@ local bytecode = {}
 ---@field inner Prototype[]
 
 local HEADER_SIZE = 32
-local OP_SETUPVAL, OP_GETTABUP, OP_SETTABUP = 10, 11, 15
+local OP_GETTABUP, OP_SETTABUP = 11, 15
 local INTEGER, FLOAT, SHORT_STRING, LONG_STRING = 3, 19, 4, 20
 local ABSOLUTE_LINE = -128
 
@@ -119,20 +119,6 @@ end
 local function decode(instruction)
   local a, b, c = instruction >> 7 & 0xff, instruction >> 16 & 0xff, instruction >> 24
   return instruction & 0x7f, a + 1, b + 1, c + 1
-end
-
---- The upvalues that a function's own code assigns, or assigns a field of.
----@param prototype Prototype
----@return table<integer, boolean>
-function bytecode.assigned_upvalues(prototype)
-  local assigned = {}
-  for _, instruction in ipairs(prototype.code) do
-    local operation, a, b = decode(instruction)
-    if operation == OP_SETUPVAL or operation == OP_SETTABUP then
-      assigned[operation == OP_SETUPVAL and b or a] = true
-    end
-  end
-  return assigned
 end
 
 --- The globals that a function's own code reads or assigns.

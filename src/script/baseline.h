@@ -1,0 +1,36 @@
+/* The objects that callbacks can reach as loading left them. Each has an id, which is a hash of the
+ * way to it, so it is the same whenever the same Lua is loaded. A table is copied before it is
+ * first written to, so those that are only read cost nothing while the world runs. */
+#pragma once
+#include "script/interpreter.h"
+
+/* The tables that hold it. */
+typedef enum {
+    BASELINE_GUARD,     /* see script/barriers.h */
+    BASELINE_IDS,       /* by object */
+    BASELINE_OBJECTS,   /* by id */
+    BASELINE_ORIGINALS, /* a copy, with its metatable, of each table that has been written to */
+    BASELINE_VARIABLES, /* a Variable's fields for each upvalue, by lua_upvalueid */
+    BASELINE_TABLE_COUNT
+} BaselineTable;
+
+/* One of the closures that share the upvalue, its index there, and its first value. */
+enum { VARIABLE_CLOSURE = 1, VARIABLE_INDEX, VARIABLE_ORIGINAL };
+
+void baseline_open(lua_State *lua);
+void baseline_push(lua_State *lua, BaselineTable table);
+
+/* Records all that the table on top of the stack leads to. */
+void baseline_record(lua_State *lua);
+
+/* The write barrier for C. Any value may be given. */
+void baseline_before_write(lua_State *lua, int index);
+
+/* Undoes every write. */
+void baseline_restore(lua_State *lua);
+
+/* Removes the entries of a plain table. */
+void baseline_clear_table(lua_State *lua, int index);
+
+/* As lua_setmetatable, but a `__gc` that a script has slipped into it has no effect. */
+void baseline_set_metatable(lua_State *lua, int index);
