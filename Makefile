@@ -45,7 +45,8 @@ OBJECTS      = $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(WIDE_SOURCES) src/cli/
                $(WIDEST_SOURCES:%.c=$(BUILD)/%.avx512.o) $(BUILD)/embedded.o \
                $(BUILD)/method_table.o $(BUILD)/input_table.o $(CLIENT_OBJECT)
 UNIT_TESTS   = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
-MANNEQUIN    = examples/mannequin.glb $(foreach build,cropped stout lanky,examples/mannequin_$(build).glb)
+MANNEQUIN    = examples/mannequin.glb \
+               $(foreach build,cropped stout lanky fighter,examples/mannequin_$(build).glb)
 PROPS        = examples/horse.glb examples/hills.glb
 
 .PHONY: all clean libraries

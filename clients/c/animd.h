@@ -246,7 +246,7 @@ double animd_now(void);
 
 /* Bulk input */
 
-/* Changes to many actors of one world (NULL for "main"), to be applied all or not at all. */
+/* Changes to many actors of one world (NULL for "main"). A mistake refuses them all. */
 AnimdBulk *animd_bulk_new(const char *world);
 void animd_bulk_free(AnimdBulk *bulk);
 
@@ -257,6 +257,9 @@ void animd_bulk_tick(AnimdBulk *bulk, int64_t tick);
 void animd_bulk_set(AnimdBulk *bulk, uint32_t id, const float position[3], const float rotation[4],
                     int32_t teleport);
 
+/* Moves that actor by a displacement in world space, from its `position` if it was given one. */
+void animd_bulk_move(AnimdBulk *bulk, const float displacement[3]);
+
 /* Each sets a param of that actor. A bool that is not 0 fires a trigger. */
 void animd_bulk_number(AnimdBulk *bulk, const char *param, double value);
 void animd_bulk_bool(AnimdBulk *bulk, const char *param, int32_t value);
@@ -266,6 +269,30 @@ void animd_bulk_vector(AnimdBulk *bulk, const char *param, const float value[3])
  * second returns as animd_send does. */
 int32_t animd_call_bulk(AnimdClient *client, AnimdBulk *bulk, double timeout);
 uint32_t animd_send_bulk(AnimdClient *client, AnimdBulk *bulk);
+
+/* The ids that the last animd_call_bulk passed over, because their actors have gone or are
+ * attached. Valid until `bulk` is next sent. */
+const uint32_t *animd_bulk_skipped(const AnimdBulk *bulk, int32_t *count);
+
+/* Reading back */
+
+typedef struct {
+    const char *name;
+    const char *const *states; /* of its layers, in the script's order */
+    int32_t layer_count;
+    uint32_t id;
+    float position[3], rotation[4];
+} AnimdActorReport;
+
+typedef struct {
+    const AnimdActorReport *actors;
+    int32_t count;
+} AnimdReport;
+
+/* From the result of a world.step that had `report` or `actors`. NULL for any other, or for NULL.
+ */
+AnimdReport *animd_read_report(const char *step);
+void animd_report_free(AnimdReport *report);
 
 /* Decoding, for a transport of your own */
 

@@ -3,6 +3,7 @@
 
 #include "base/bulk_format.h"
 #include "client.h"
+#include "scan.h"
 #include "wire/fields.h"
 
 typedef struct {
@@ -18,7 +19,7 @@ typedef struct {
 typedef struct {
     uint32_t id;
     uint8_t flags;
-    float position[3], rotation[4];
+    float position[3], rotation[4], move[3];
     int first_value; /* its values run to the next entry's first, by ascending column */
 } Entry;
 
@@ -29,6 +30,7 @@ struct AnimdBulk {
     LIST(Column) columns;
     LIST(Entry) entries;
     LIST(Value) values;
+    LIST(uint32_t) skipped;
     const char *error; /* the first misuse, which sending reports */
     Buffer message;
 };
@@ -58,6 +60,7 @@ void animd_bulk_free(AnimdBulk *bulk)
     free(bulk->columns.items);
     free(bulk->entries.items);
     free(bulk->values.items);
+    free(bulk->skipped.items);
     buffer_free(&bulk->message);
     free(bulk);
 }
@@ -80,6 +83,17 @@ void animd_bulk_set(AnimdBulk *bulk, uint32_t id, const float position[3], const
     if (rotation)
         memcpy(entry.rotation, rotation, sizeof entry.rotation);
     LIST_PUSH(bulk->entries, entry);
+}
+
+void animd_bulk_move(AnimdBulk *bulk, const float displacement[3])
+{
+    if (!bulk->entries.count) {
+        bulk->error = "animd_bulk_set must come before the actor's move";
+        return;
+    }
+    Entry *entry = &bulk->entries.items[bulk->entries.count - 1];
+    entry->flags |= BULK_MOVE;
+    memcpy(entry->move, displacement, sizeof entry->move);
 }
 
 static int find_column(AnimdBulk *bulk, const char *name, BulkType type)
@@ -142,6 +156,7 @@ static void write_entry(AnimdBulk *bulk, int index)
     buffer_add_byte(out, entry->flags);
     buffer_add(out, entry->position, entry->flags & BULK_POSITION ? sizeof entry->position : 0);
     buffer_add(out, entry->rotation, entry->flags & BULK_ROTATION ? sizeof entry->rotation : 0);
+    buffer_add(out, entry->move, entry->flags & BULK_MOVE ? sizeof entry->move : 0);
     buffer_add(out, present, (size_t)(bulk->columns.count + 7) / 8);
     for (int i = entry->first_value; i < end; i++)
         buffer_add(out, bulk->values.items[i].bytes, bulk->values.items[i].size);
@@ -174,6 +189,7 @@ static uint32_t send_bulk(AnimdClient *client, AnimdBulk *bulk, double deadline)
                 client_ensure_connected(client, deadline) &&
                 client_send_binary(client, write_message(bulk, request));
     empty(bulk);
+    bulk->skipped.count = 0;
     return sent ? request : 0;
 }
 
@@ -181,7 +197,19 @@ int32_t animd_call_bulk(AnimdClient *client, AnimdBulk *bulk, double timeout)
 {
     double deadline = deadline_after(timeout);
     uint32_t request = send_bulk(client, bulk, deadline);
-    return request && client_await(client, request, deadline);
+    const char *result = request ? client_await(client, request, deadline) : NULL;
+    if (!result)
+        return 0;
+    Bytes ids = scan_member((Bytes){(const uint8_t *)result, strlen(result)}, "skipped");
+    for (Bytes id; scan_next_item(&ids, !bulk->skipped.count, &id);)
+        LIST_PUSH(bulk->skipped, (uint32_t)scan_integer(id));
+    return 1;
+}
+
+const uint32_t *animd_bulk_skipped(const AnimdBulk *bulk, int32_t *count)
+{
+    *count = bulk->skipped.count;
+    return bulk->skipped.items;
 }
 
 uint32_t animd_send_bulk(AnimdClient *client, AnimdBulk *bulk)

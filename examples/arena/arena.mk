@@ -1,7 +1,6 @@
 # The example game. For example: make arena ARENA_FLAGS="--bots 4 --port 0"
 .PHONY: arena arena-files lint-arena format-arena
 
-ARENA_MODEL  = examples/mannequin_fighter.glb
 ARENA_PAGE   = $(BUILD)/arena/index.html
 ARENA_STYLED = '../examples/arena/{web,test}/**'
 
@@ -11,11 +10,8 @@ arena:
 	@ANIMD=$(BUILD)/animd PYTHONPATH=clients/python:examples/arena \
 	    exec $(PYTHON) -m server --page $(dir $(ARENA_PAGE)) $(ARENA_FLAGS)
 
-arena-files: $(ARENA_MODEL) $(ARENA_PAGE)
+arena-files: $(MANNEQUIN) $(ARENA_PAGE)
 	@:
-
-$(ARENA_MODEL): $(wildcard examples/mannequin/*.lua) | libraries
-	$(LUA) examples/mannequin/generate.lua $@ fighter
 
 # A project of your own would install animd and three; here they are taken from clients/.
 $(ARENA_PAGE): $(JS_CLIENT) $(wildcard examples/arena/web/*)

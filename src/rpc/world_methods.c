@@ -4,6 +4,7 @@
 #include "rollback/rollback.h"
 #include "rpc/method.h"
 #include "rpc/state_json.h"
+#include "rpc/step_report.h"
 
 HANDLER(hello)
 {
@@ -143,5 +144,6 @@ HANDLER(world_step)
     json_close_array(call->result);
     if (continuation->left_out)
         json_integer(call->result, "events_lost", continuation->left_out);
+    call_write_report(call);
     return call_write_clock(call);
 }

@@ -1,4 +1,5 @@
 /* What a client reads: framing, binary frames, and replies. */
+#include "animd.h"
 #include "fuzz.h"
 #include "scan.h"
 #include "wire/decoder.h"
@@ -6,6 +7,9 @@
 
 static void scan_reply(Bytes object)
 {
+    Bytes whole = terminated(object);
+    animd_report_free(animd_read_report((const char *)whole.data));
+    free((void *)whole.data);
     Buffer text = {0};
     Bytes key, value, item;
     while (scan_next_member(&object, &key, &value)) {

@@ -1,5 +1,5 @@
 /* Uses the C client as a program would, and prints what it sees for test_client_c.py.
- * Usage: client_probe ADDRESS (tour | batches | follow | error TICKS | palettes PARAMS) */
+ * Usage: client_probe ADDRESS (tour | batches | report | follow | error TICKS | palettes PARAMS) */
 #include <animd.h>
 #include <math.h>
 #include <stdbool.h>
@@ -97,6 +97,31 @@ static void batches(AnimdClient *client)
     call(client, "world.pause", NULL);
 }
 
+static void move_and_report(AnimdClient *client)
+{
+    AnimdBulk *bulk = animd_bulk_new(NULL);
+    for (uint32_t id = 1; id <= 3; id++) {
+        animd_bulk_set(bulk, id, NULL, NULL, 0);
+        animd_bulk_number(bulk, "speed", 0);
+        animd_bulk_move(bulk, (const float[]){0.25f, (float)id, -3});
+    }
+    animd_call_bulk(client, bulk, TIMEOUT);
+    int32_t count;
+    for (const uint32_t *id = animd_bulk_skipped(bulk, &count); count--; id++)
+        printf("skipped %u\n", *id);
+    animd_bulk_free(bulk);
+    AnimdReport *report =
+        animd_read_report(animd_call(client, "world.step", "{\"report\": true}", TIMEOUT));
+    for (const AnimdActorReport *a = report->actors; a < report->actors + report->count; a++) {
+        printf("%s %u at %g %g %g turned %g %g", a->name, a->id, a->position[0], a->position[1],
+               a->position[2], a->rotation[1], a->rotation[3]);
+        for (int i = 0; i < a->layer_count; i++)
+            printf(" %s", a->states[i]);
+        printf("\n");
+    }
+    animd_report_free(report);
+}
+
 /* Until it has had two key frames. */
 static void follow(AnimdClient *client)
 {
@@ -180,6 +205,8 @@ int main(int argc, char **argv)
         printf("%s\n", animd_error(client));
     else if (strcmp(argv[2], "palettes") == 0)
         show_palettes(client, argv[3]);
+    else if (strcmp(argv[2], "report") == 0)
+        move_and_report(client);
     else if (strcmp(argv[2], "batches") == 0)
         batches(client);
     else if (argc > 3)

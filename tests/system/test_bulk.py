@@ -1,14 +1,17 @@
 """The binary message that changes many actors at once."""
+import json
 import math
 import random
 import struct
 
 import pytest
 
+from animd import Bulk
 from busy_world import hash_of, standing
 from save_format import read_fields, write_save
 from stream_tools import SCRIPT, Frames
 from stream_tools import client_fixture, daemon_fixture  # noqa: F401
+from wire_vectors import FOLDER, bulk_text
 from wire_writer import bulk
 
 PARAMS = {"speed": "f32", "count": "f64", "alert": "bool", "aim": "vec3", "wave": "bool"}
@@ -42,6 +45,16 @@ def test_the_example_in_the_specification(client):
                                        "01 07000000 00 01 0000c03f"))
     assert reply["id"] == 9
     assert client.call("actor.get", actor="seventh")["params"]["speed"] == 1.5
+
+
+def test_the_python_client_encodes_the_vectors():
+    text = (FOLDER / "bulk/messages.json").read_text()
+    assert text == bulk_text()
+    for step in json.loads(text)["steps"]:
+        made = Bulk(step["world"], step.get("tick"))
+        for entry in step["entries"]:
+            made.set(**entry)
+        assert made.encode(step["request"]).hex() == step["message"]
 
 
 def test_thousands_of_actors_of_mixed_characters(client):

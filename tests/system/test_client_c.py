@@ -62,7 +62,7 @@ README = "clients/c/README.md"
 EXAMPLES = [
     (README, "got->frame->actor_count", r"(\w+ is at x = .*\n){99,}bob is at x = 5.00\n"),
     (README, "animd_timeline_new", r"(play the .* step\n|\w+ has its head at 1.\d\d m\n){60,}"),
-    (README, "animd_batch", r'{"events":.*"tick":\d+,.*}\n'),
+    (README, "animd_batch", r'{"events":.*"tick":\d+,.*}\nann is at x = 0.5\nbob is at x = 5.5\n'),
     ("docs/skinning.md", "animd_skin_palette", r"\d\d matrices for ann\n")]
 
 
@@ -91,7 +91,7 @@ def test_the_readme_s_commands_build_and_run_an_example(prefix, daemon, tmp_path
     commands = block_with(README, "pkg-config").text
     assert "tcp://127.0.0.1:7420" in commands
     done = run("sh", "-ec", commands.replace("tcp://127.0.0.1:7420", daemon.address), cwd=tmp_path)
-    assert json.loads(done.stdout)["tick"] == 2, done.stderr
+    assert json.loads(done.stdout.splitlines()[0])["tick"] == 2, done.stderr
 
 
 def test_calls_events_frames_and_bulk_input(probe, daemon, client):
@@ -117,6 +117,13 @@ def test_calls_events_frames_and_bulk_input(probe, daemon, client):
     assert (ann["rotation"], ann["params"]["speed"], ann["params"]["alert"]) == ([0, 1, 0, 0], 9, 1)
     assert (bob["position"], bob["params"]["speed"]) == ([6, 0, 0], 0.1)
     assert (bob["params"]["aim"], bob["params"]["alert"]) == ([1, 2, 3], False)
+
+
+def test_a_move_skipped_entries_and_a_report(probe, daemon, client):
+    client.call("actor.spawn", character="statue", name='a"\\[', rotation=[0, 1, 0, 0])
+    client.call("actor.despawn", actor="ann")
+    assert run(probe, daemon.address, "report").stdout.splitlines() == [
+        "skipped 1", "bob 2 at 5.25 2 -3 turned 0 1 move", 'a"\\[ 3 at 0.25 3 -3 turned 1 0']
 
 
 def test_batches_and_their_errors(probe, serve, examples):

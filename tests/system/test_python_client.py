@@ -16,7 +16,8 @@ import pytest
 from pytest import approx
 
 from animd import (AnimdError, AsyncClient, Bulk, Client, Connected, ConnectionError, DecodeError,
-                   Disconnected, Event, Failure, Frame, Notification, Reply, RpcError)
+                   Disconnected, Event, Failure, Frame, Notification, Reply, RpcError,
+                   read_report)
 from harness import TIMEOUT
 from small_world import ENDLESS
 
@@ -115,6 +116,20 @@ def test_a_bulk_message_does_what_actor_set_does(client, small_world):
     client.call_bulk(bulk)
     client.call("actor.set", actor="hero", **change)
     assert client.call("world.get", world="twin") == client.call("world.get")
+
+
+def test_moves_are_read_back_from_a_step_and_a_rider_is_passed_over(client):
+    client.call("actor.spawn", character="figure", name="rider")
+    client.call("actor.attach", actor="rider", to="hero", offset=[0, 2, 0])
+    bulk = Bulk()
+    for id in 1, 2:
+        bulk.set(id, move=(1, 0, 3), params={"wave": True})
+    assert (client.call_bulk(bulk), client.call_bulk(Bulk())) == ([2], [])
+    assert read_report(client.call("world.step", report=True)) == {
+        "hero": (1, (1, 0, 3), (0, 0, 0, 1), ["rest"]),
+        "rider": (2, (1, 2, 3), (0, 0, 0, 1), ["reach"])}
+    with pytest.raises(ValueError, match="report=True"):
+        read_report(client.call("world.step"))
 
 
 def test_a_bulk_message_waits_for_its_tick(client):

@@ -14,7 +14,7 @@ from pathlib import Path
 from harness import Daemon
 from stream_tools import SCRIPT
 from wire_reference import MIXED_RATES, RAW, Decoder, Malformed, f32
-from wire_writer import Records, code, floats, frame, padded, rig, varint
+from wire_writer import Records, bulk, code, floats, frame, padded, rig, varint
 
 ROOT = Path(__file__).resolve().parents[2]
 FOLDER = ROOT / "protocol" / "vectors"
@@ -327,6 +327,28 @@ def vector_text(description, steps):
     return f'{{"description": {json.dumps(description)},\n "steps": [\n{body}\n]}}\n'
 
 
+BULK_CASES = [
+    {"world": "main", "request": 1, "entries": [{"id": 7, "move": [0.5, 0, -2]}]},
+    {"world": "é", "tick": 2 ** 32 + 5, "request": 0, "entries": [
+        {"id": 1, "position": [1, 2, 3], "rotation": [0, 1, 0, 0], "move": [4, 5, 6],
+         "teleport": True, "params": {"speed": 0.1, "jump": True}},
+        {"id": 300, "params": {"aim": [0, 0, 1], "speed": 0.3}},
+        {"id": 2, "rotation": [0, 0, 0, 1], "move": [0, -1, 0]}]},
+]
+
+
+def bulk_text():
+    def message(case):
+        kinds = {name: {bool: "bool", float: "f64", list: "vec3"}[type(value)]
+                 for entry in case["entries"] for name, value in entry.get("params", {}).items()}
+        entries = [{**entry, **entry.get("params", {})} for entry in case["entries"]]
+        for entry in entries:
+            entry.pop("params", None)
+        return bulk(kinds, entries, case["request"], case["world"], case.get("tick")).hex()
+    body = ",\n".join(json.dumps({**case, "message": message(case)}) for case in BULK_CASES)
+    return f'{{"description": "Bulk messages, for an encoder",\n "steps": [\n{body}\n]}}\n'
+
+
 SCRIPTED = [raw_poses, packed_first, packed_motion, packed_roster, packed_rigs, out_of_sequence,
             malformed, mixed_packed, mixed_raw, mixed_malformed]
 
@@ -336,5 +358,6 @@ def path_of(vector):
 
 
 if __name__ == "__main__":
+    (FOLDER / "bulk/messages.json").write_text(bulk_text())
     for vector in *SCRIPTED, packed_recording:
         path_of(vector).write_text(vector_text(vector.__doc__, vector()), encoding="utf-8")

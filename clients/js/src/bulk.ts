@@ -7,6 +7,8 @@ export interface BulkChange {
   params?: Record<string, ParamValue>;
   position?: Vector;
   rotation?: Quaternion;
+  /** A displacement in world space, from `position` if there is one. */
+  move?: Vector;
   teleport?: boolean;
 }
 
@@ -39,6 +41,7 @@ function checkChange(id: number, change: BulkChange): void {
   if (id !== id >>> 0) throw new TypeError("an actor's id is the number that actor.spawn gave");
   checkLength("position", change.position, 3);
   checkLength("rotation", change.rotation, 4);
+  checkLength("move", change.move, 3);
   for (const [name, value] of Object.entries(change.params ?? {})) {
     if (typeOf(value) === VECTOR)
       checkLength(`param '${name}', if no number or boolean,`, value, 3);
@@ -54,9 +57,9 @@ function writeValue(out: ByteWriter, type: number, value: ParamValue): void {
 
 function writeEntry(out: ByteWriter, entry: Entry, row: number, columns: Column[]): void {
   out.u32(entry.id);
-  out.u8((entry.position ? 1 : 0) | (entry.rotation ? 2 : 0) | (entry.teleport ? 4 : 0));
-  entry.position?.forEach((number) => out.f32(number));
-  entry.rotation?.forEach((number) => out.f32(number));
+  const { position, rotation, teleport, move } = entry;
+  out.u8((position ? 1 : 0) | (rotation ? 2 : 0) | (teleport ? 4 : 0) | (move ? 8 : 0));
+  for (const numbers of [position, rotation, move]) numbers?.forEach((number) => out.f32(number));
   const present = new Array<number>((columns.length + 7) >> 3).fill(0);
   columns.forEach(({ values }, i) => (present[i >> 3] |= Number(row in values) << (i & 7)));
   out.raw(present);
@@ -65,7 +68,7 @@ function writeEntry(out: ByteWriter, entry: Entry, row: number, columns: Column[
   }
 }
 
-/** Changes to many actors of one world, which `Client.callBulk` applies all or not at all. */
+/** Changes to many actors of one world, for `Client.callBulk`. A mistake refuses them all. */
 export class Bulk {
   private readonly columns = new Map<string, Column>();
   private readonly entries: Entry[] = [];
@@ -83,7 +86,7 @@ export class Bulk {
   /** As `actor.set`, for the actor with this id. Vectors are copied. */
   set(id: number, change: BulkChange): this {
     checkChange(id, change);
-    const { params = {}, position, rotation, teleport } = change;
+    const { params = {}, position, rotation, move, teleport } = change;
     for (const [name, value] of Object.entries(params)) {
       const { values } = this.columnFor(name, typeOf(value));
       values[this.entries.length] = Array.isArray(value) ? [...value] : value;
@@ -92,6 +95,7 @@ export class Bulk {
       id,
       position: position && [...position],
       rotation: rotation && [...rotation],
+      move: move && [...move],
       teleport,
     });
     return this;

@@ -96,8 +96,10 @@ export class Client extends Emitter<ClientEvents> {
     return this.inTime(Promise.all(replies.map((reply) => reply.catch(keep))));
   }
 
-  async callBulk(bulk: Bulk): Promise<void> {
-    await this.inTime(this.live().exchange((id) => bulk.encode(id)));
+  /** Gives the ids that were passed over, because their actors have gone or are attached. */
+  async callBulk(bulk: Bulk): Promise<number[]> {
+    const result = await this.inTime(this.live().exchange((id) => bulk.encode(id)));
+    return (result as { skipped?: number[] }).skipped ?? [];
   }
 
   /** Listeners that are added as soon as this resolves miss nothing, not even the first frame. */

@@ -19,6 +19,7 @@ export { DEFAULT_HAIR_LOOK, growHair, hairIndices, hairRibbons, RIBBON_STRIDE } 
 export type { Hair, HairLook } from "./hair.js";
 export { jointMatrices, jointTransform, jointTransforms, type Space } from "./joints.js";
 export type * from "./methods.js";
+export { readReport, type ActorReport } from "./report.js";
 export type * from "./results.js";
 export * from "./skins.js";
 export type { SubscribeOptions, Subscription, SubscriptionEvents } from "./subscription.js";

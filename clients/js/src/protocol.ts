@@ -7,6 +7,17 @@ export type Vector = [number, number, number];
 
 export type Integers = number[];
 
+/** A column for each thing that is told of the actors, which are in the same order in all */
+export type Report = {
+  names: string[];
+  ids: Integers;
+  positions: Triples;
+  /** x, y, z, w of each */
+  rotations: number[];
+  /** For each, the state of each of its layers, in the script's order */
+  states: string[][];
+};
+
 /** x, y, z of each */
 export type Triples = number[];
 
@@ -475,10 +486,15 @@ export interface Methods {
     ticks?: number;
     /** Include state.change events */
     states?: boolean;
+    /** Give the actors' places and states after the last tick. The default is whether there are `actors`. */
+    report?: boolean;
+    /** Report only these, in this order. One that does not exist is left out. */
+    actors?: string[];
   }, {
     events: Event[];
     /** How many more there were, once the reply held 32 MiB */
     events_lost?: number;
+    report?: Report;
     tick: Tick;
     /** Seconds: tick / tick_rate */
     time: number;

@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 
-import { Bulk, RpcError } from "animd";
+import { Bulk, readReport, RpcError } from "animd";
 
-import { serve } from "./support/daemon.js";
+import { ROOT, serve } from "./support/daemon.js";
 
 const SCRIPT = `local anim = require "animd"
 local params = { flag = false, aim = anim.vec3(0, 0, 0) }
@@ -31,7 +33,7 @@ test("what would shift the bytes after it is refused", () => {
   assert.throws(() => new Bulk().set(1, { params }).encode(), RangeError);
 });
 
-test("a daemon applies every kind of value, all or not at all", async (t) => {
+test("a daemon applies every kind of value, and none beside a mistake", async (t) => {
   const client = await (await serve(t, { files: { "world.lua": SCRIPT } })).connect();
   const spawns = Array.from({ length: 130 }, () => ["actor.spawn", { character: "c" }]);
   const crowd = await client.batch(spawns);
@@ -53,4 +55,35 @@ test("a daemon applies every kind of value, all or not at all", async (t) => {
   assert.deepEqual(first.params, params);
   assert.deepEqual([other.params.p1, other.params.p2], [2, 0]);
   assert.deepEqual([...other.position, ...other.rotation], [100, 0, 0, 0, 1, 0, 0]);
+});
+
+test("the vectors are encoded byte for byte", () => {
+  const { steps } = JSON.parse(readFileSync(join(ROOT, "protocol/vectors/bulk/messages.json")));
+  for (const { world, tick, request, entries, message } of steps) {
+    const bulk = new Bulk(world, tick);
+    for (const { id, ...change } of entries) bulk.set(id, change);
+    assert.equal(Buffer.from(bulk.encode(request)).toString("hex"), message);
+  }
+});
+
+test("moves are read back from a step, and an actor that has gone is passed over", async (t) => {
+  const client = await (await serve(t, { files: { "world.lua": SCRIPT } })).connect();
+  await client.batch([..."abc"].map((name) => ["actor.spawn", { character: "c", name }]));
+  await client.batch([
+    ["world.pause", {}],
+    ["actor.despawn", { actor: "a" }],
+  ]);
+  const bulk = new Bulk();
+  for (const id of [1, 2, 3])
+    bulk.set(id, { move: [id, 0, 0.5], rotation: [0, id % 2, 0, 1 - (id % 2)] });
+  assert.deepEqual([await client.callBulk(bulk), await client.callBulk(new Bulk())], [[1], []]);
+  assert.deepEqual(
+    Object.fromEntries(readReport(await client.call("world.step", { report: true }))),
+    {
+      b: { id: 2, position: [2, 0, 0.5], rotation: [0, 0, 0, 1], states: [] },
+      c: { id: 3, position: [3, 0, 0.5], rotation: [0, 1, 0, 0], states: [] },
+    },
+  );
+  const plain = await client.call("world.step");
+  assert.throws(() => readReport(plain), TypeError);
 });

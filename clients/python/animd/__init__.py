@@ -8,6 +8,7 @@ from ._errors import AnimdError, ConnectionError, DecodeError, RpcError
 from ._geometry import Matrix, Quaternion, Transform, Vector
 from ._messages import Connected, Disconnected, Event, Failure, Message, Notification, Reply
 from ._poses import Actor, Frame, Hair, Rig, RootMotion, Space
+from ._report import ActorReport, read_report
 from ._subscriptions import Subscription
 from ._timeline import Timeline
 
@@ -16,4 +17,5 @@ __all__ = [
     "Daemon", "DecodeError", "Decoder", "Disconnected", "Event", "Failure", "Frame", "Hair",
     "Matrix", "Message", "Notification", "Quaternion", "Reply", "Rig", "RootMotion", "RpcError",
     "Space", "Subscription", "Timeline", "Transform", "Vector",
+    "ActorReport", "read_report",
 ]

@@ -80,9 +80,10 @@ class AsyncClient:
         outcomes = await self._wait(self._session.requests.batch(calls), deadline) if calls else []
         return list(outcomes) if return_errors else raise_first_error(outcomes)
 
-    async def call_bulk(self, bulk: Bulk) -> None:
+    async def call_bulk(self, bulk: Bulk) -> list[int]:
         deadline = await self._ensure_connected()
-        await self._wait(self._session.requests.bulk(bulk), deadline)
+        result = await self._wait(self._session.requests.bulk(bulk), deadline)
+        return list(result.get("skipped", ()))
 
     async def send(self, method: str, /, **params: Any) -> int:
         deadline = await self._ensure_connected()

@@ -28,7 +28,7 @@ def pack_param(name: str, value: ParamValue) -> tuple[int, bytes]:
 
 
 class Bulk:
-    """Collects changes to many actors of one world, to be applied all or not at all.
+    """Collects changes to many actors of one world. A mistake refuses them all.
 
     With a `tick` it waits for that, or rolls the world back, as `actor.set` does.
     """
@@ -40,14 +40,17 @@ class Bulk:
 
     def set(self, id: int, *, params: Optional[Mapping[str, ParamValue]] = None,
             position: Optional[Sequence[float]] = None, rotation: Optional[Sequence[float]] = None,
-            teleport: bool = False) -> None:
+            move: Optional[Sequence[float]] = None, teleport: bool = False) -> None:
         """As `actor.set`, for the actor with this id. A ValueError leaves the bulk as it was."""
-        flags = (position is not None) + 2 * (rotation is not None) + 4 * bool(teleport)
+        flags = ((position is not None) + 2 * (rotation is not None) + 4 * bool(teleport)
+                 + 8 * (move is not None))
         placement = pack("the id", "<IB", id, flags)
         if position is not None:
             placement += pack("the position", "<3f", *position)
         if rotation is not None:
             placement += pack("the rotation", "<4f", *rotation)
+        if move is not None:
+            placement += pack("the move", "<3f", *move)
         values = self._arrange(params or {})
         self._entries.append((placement, sum(1 << column for column, _ in values),
                               b"".join(value for _, value in values)))

@@ -78,9 +78,10 @@ class Client:
         outcomes = self._wait(self._session.requests.batch(calls), deadline) if calls else []
         return list(outcomes) if return_errors else raise_first_error(outcomes)
 
-    def call_bulk(self, bulk: Bulk) -> None:
+    def call_bulk(self, bulk: Bulk) -> list[int]:
+        """Returns the ids that were passed over, because their actors have gone or are attached."""
         deadline = self._ensure_connected()
-        self._wait(self._session.requests.bulk(bulk), deadline)
+        return list(self._wait(self._session.requests.bulk(bulk), deadline).get("skipped", ()))
 
     def send(self, method: str, /, **params: Any) -> int:
         """As call, without waiting. Returns the `request` of the Reply or Failure to come."""
