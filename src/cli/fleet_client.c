@@ -1,25 +1,32 @@
 #include "cli/fleet_client.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/json_write.h"
 #include "fleet/envelope.h"
+#include "fleet/queue.h"
 #include "fleet/world_record.h"
+#include "os/random.h"
 #include "os/threads.h"
 #include "rpc/method.h"
 
 enum {
     REPLY_SECONDS = 60,
-    QUERY_SECONDS = 2,
-    MOVE_SECONDS = 15,
+    MOVE_SECONDS = 30,
     FULL_SECONDS = 1,
+    OUTAGE_SECONDS = 5,
+    RECONNECT_SECONDS = 2, /* for which a daemon may be missing from a cluster */
     POLL_MILLISECONDS = 100,
     RETRY_MILLISECONDS = 25,
+    FIRST_COPY_MILLISECONDS = 500,
+    MAX_COPY_MILLISECONDS = 2000,
     RETRIES_PER_QUERY = 20,
 };
 
-/* An UNDELIVERED request is known not to have run. */
-typedef enum { ANSWERED, UNDELIVERED, UNANSWERED, FAILED } Answer;
+/* An UNDELIVERED request is known not to have run. One that is UNHEARD may have, and now finds
+ * nobody listening. */
+typedef enum { ANSWERED, UNDELIVERED, UNHEARD, FAILED } Answer;
 
 static uint64_t deadline_in(int seconds)
 {
@@ -30,82 +37,110 @@ static uint64_t deadline_in(int seconds)
 typedef struct {
     NatsSubject subject;
     const char *world; /* NULL if any daemon will do */
-    bool repeatable;   /* a query, which a frozen daemon must not delay */
+    bool repeatable;   /* it changes nothing */
 } Route;
 
-/* A daemon that has died or frozen never answers, but the world's next owner announces the
- * recovery. */
-static bool was_recovered(NatsLink *link, const char *world, natsSubscription **events)
+/* A request and its reply. Either is lost if a server fails, so copies are sent until one is
+ * answered. The tag makes it run once. */
+typedef struct {
+    NatsLink *link;
+    Route route;
+    RequestTag tag;
+    Bytes request;
+    Reassembler reply;
+    uint64_t reply_term, deadline;
+    NatsSubject inbox;
+    natsSubscription *replies;
+    int copies; /* that may have reached a daemon */
+    uint64_t copy_at, interval;
+} Exchange;
+
+static void send_copy(Exchange *exchange)
 {
-    static const char MOVED[] = "\"method\":\"world.moved\"", CRASH[] = "\"exact\":false}}\n";
-    if (!*events)
-        natsConnection_SubscribeSync(
-            events, link->connection,
-            subject_format("%s.events.%s", link->fleet, world_key_of(world).text).text);
-    bool recovered = false;
-    for (natsMsg *batch; natsSubscription_NextMsg(&batch, *events, 0) == NATS_OK;) {
-        const char *text = natsMsg_GetData(batch);
-        recovered |= text && strstr(text, MOVED) && strstr(text, CRASH);
-        natsMsg_Destroy(batch);
-    }
-    return recovered;
+    exchange->copies +=
+        natsConnection_PublishRequest(exchange->link->connection, exchange->route.subject.text,
+                                      exchange->inbox.text, exchange->request.data,
+                                      (int)exchange->request.size) == NATS_OK;
+    exchange->copy_at = clock_now() + exchange->interval;
+    exchange->interval = MIN(2 * exchange->interval, MAX_COPY_MILLISECONDS * MILLISECOND);
 }
 
-static const char *why_to_give_up(NatsLink *link, const Route *route, uint64_t deadline,
-                                  natsSubscription **events)
+static Answer doubt(const char *why, Error *err)
 {
-    if (!link_is_up(link))
-        return "lost the connection to NATS";
-    if (clock_now() > deadline)
-        return "no reply came in time";
-    return route->world && was_recovered(link, route->world, events)
-               ? "the world's daemon was lost, and it goes on from its last save"
-               : NULL;
+    error_format(err, "%s, so the request may or may not have run", why);
+    return FAILED;
 }
 
-static Answer await_reply(NatsLink *link, const Route *route, natsSubscription *inbox,
-                          Reassembler *reply, uint64_t *term, Error *err)
+/* One copy has come back: from a daemon of another `term`, or with 0 from nobody who could run it.
+ */
+static Answer take_refusal(Exchange *exchange, uint64_t term, Error *err)
 {
-    uint64_t deadline = deadline_in(route->repeatable ? QUERY_SECONDS : REPLY_SECONDS);
-    natsSubscription *events = NULL;
-    natsStatus status;
-    const char *why = NULL;
-    bool whole;
-    do {
+    const Route *route = &exchange->route;
+    bool may_have_run =
+        --exchange->copies > 0 && !route->repeatable && (exchange->tag.term || !route->world);
+    if (may_have_run)
+        return term ? doubt("the world's daemon was lost", err) : UNHEARD;
+    exchange->tag.term = term ? term : exchange->tag.term;
+    subscription_drain(&exchange->replies, NULL);
+    return UNDELIVERED;
+}
+
+static Answer await_reply(Exchange *exchange, Error *err)
+{
+    NatsLink *link = exchange->link;
+    for (uint64_t outage_ends = deadline_in(OUTAGE_SECONDS); !link->has_error;) {
+        if (link_is_up(link)) {
+            outage_ends = deadline_in(OUTAGE_SECONDS);
+            if (atomic_exchange(&link->has_reconnected, false) || clock_now() >= exchange->copy_at)
+                send_copy(exchange);
+        }
         natsMsg *part = NULL;
-        status = natsSubscription_NextMsg(&part, inbox, POLL_MILLISECONDS);
-        whole = status == NATS_OK && reassembler_add(reply, part);
-        *term = whole ? message_number(part, TERM_HEADER) : 0;
+        natsStatus status = natsSubscription_NextMsg(&part, exchange->replies, POLL_MILLISECONDS);
+        bool whole = status == NATS_OK && reassembler_add(&exchange->reply, part);
+        exchange->reply_term = whole ? message_number(part, TERM_HEADER) : 0;
         natsMsg_Destroy(part);
-        if (status != NATS_OK && status != NATS_NO_RESPONDERS)
-            why = why_to_give_up(link, route, deadline, &events);
-    } while (!whole && status != NATS_NO_RESPONDERS && !why && !link->has_error);
-    natsSubscription_Destroy(events);
-    if (whole || status == NATS_NO_RESPONDERS)
-        return whole && (reply->whole.size || *term) ? ANSWERED : UNDELIVERED;
-    if (why)
-        error_format(err, "%s, so the request may or may not have run", why);
-    else
-        *err = link->error;
-    return why && route->repeatable && link_is_up(link) ? UNANSWERED : FAILED;
+        if (whole && exchange->reply.whole.size)
+            return ANSWERED;
+        if (clock_now() > outage_ends)
+            return doubt("lost the connection to NATS", err);
+        if (clock_now() > exchange->deadline)
+            return doubt("no reply came in time", err);
+        if (whole || status == NATS_NO_RESPONDERS)
+            return take_refusal(exchange, exchange->reply_term, err);
+    }
+    *err = link->error;
+    return FAILED;
 }
 
-static Answer ask(NatsLink *link, const Route *route, Bytes request, Buffer *reply, uint64_t *term,
-                  Error *err)
+/* After UNHEARD, it goes on waiting for the same copies. */
+static Answer ask(Exchange *exchange, Error *err)
 {
-    NatsSubject inbox = subject_format("_INBOX.%s", fleet_id_random().text);
-    natsSubscription *replies = NULL;
-    Reassembler reassembler = {.whole = *reply};
-    Answer answer = FAILED;
-    if (link_succeeded(natsConnection_SubscribeSync(&replies, link->connection, inbox.text), err) &&
-        link_succeeded(natsSubscription_SetPendingLimits(replies, -1, -1), err) &&
-        link_succeeded(natsConnection_PublishRequest(link->connection, route->subject.text,
-                                                     inbox.text, request.data, (int)request.size),
-                       err))
-        answer = await_reply(link, route, replies, &reassembler, term, err);
-    natsSubscription_Destroy(replies);
-    *reply = reassembler.whole;
-    return answer;
+    if (exchange->replies)
+        return await_reply(exchange, err);
+    const RequestTag *tag = &exchange->tag;
+    const Route *route = &exchange->route;
+    exchange->inbox = subject_format("_INBOX.%s", fleet_id_random().text);
+    if (!route->repeatable)
+        exchange->inbox = subject_format("%s.once.%" PRIu64 ".%" PRIu64 ".%" PRIu64,
+                                         exchange->inbox.text, tag->client, tag->number, tag->term);
+    /* Each copy of world.create may load the script on another daemon. */
+    bool is_costly = !route->world && !route->repeatable;
+    exchange->interval =
+        (is_costly ? MAX_COPY_MILLISECONDS : FIRST_COPY_MILLISECONDS) * MILLISECOND;
+    exchange->copy_at = exchange->copies = 0;
+    exchange->deadline = deadline_in(REPLY_SECONDS);
+    bool listens =
+        link_succeeded(natsConnection_SubscribeSync(&exchange->replies, exchange->link->connection,
+                                                    exchange->inbox.text),
+                       err) &&
+        link_succeeded(natsSubscription_SetPendingLimits(exchange->replies, -1, -1), err);
+    return listens ? await_reply(exchange, err) : FAILED;
+}
+
+static void exchange_free(Exchange *exchange)
+{
+    subscription_drain(&exchange->replies, NULL);
+    buffer_free(&exchange->reply.whole);
 }
 
 /* What a watcher may call goes to a watcher's subject, whoever calls it. */
@@ -120,24 +155,33 @@ static Route route_of(const NatsLink *link, const char *method, const char *worl
     AccessRole role = known && known->role <= ACCESS_WATCH ? ACCESS_WATCH : ACCESS_CONTROL;
     return (Route){
         subject_format("%s.%s.%s", link->fleet, role_name(role), world_key_of(world).text), world,
-        false};
+        role == ACCESS_WATCH};
+}
+
+static int reconnect_seconds(const NatsLink *link)
+{
+    return link_has_several_servers(link) ? RECONNECT_SECONDS : 0;
 }
 
 /* Fails if retrying is pointless: the fleet has no daemon, or no such world. */
 static bool check_world(NatsLink *link, const char *world, int *code, Error *err)
 {
-    Buffer request = {0}, reply = {0};
+    Buffer request = {0};
     buffer_add_format(&request, "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"%s\",\"params\":{",
                       world ? "world.locate" : "hello");
     if (world)
         json_text(&request, "world", world);
     buffer_add_text(&request, "}}");
-    Route route = route_of(link, "hello", NULL);
-    Answer answer = ask(link, &route, buffer_bytes(&request), &reply, &(uint64_t){0}, err);
+    Exchange query = {link, route_of(link, "hello", NULL), .request = buffer_bytes(&request)};
+    uint64_t deadline = deadline_in(reconnect_seconds(link));
+    Answer answer;
+    while ((answer = ask(&query, err)) == UNDELIVERED && clock_now() < deadline)
+        nats_Sleep(RETRY_MILLISECONDS);
     if (answer == UNDELIVERED)
         error_format(err, "the fleet '%s' has no daemon; start one with 'animd serve --nats'",
                      link->fleet);
-    cJSON *json = answer == ANSWERED ? json_parse(buffer_bytes(&reply), &(Error){0}) : NULL;
+    cJSON *json =
+        answer == ANSWERED ? json_parse(buffer_bytes(&query.reply.whole), &(Error){0}) : NULL;
     const cJSON *error = json_member(json, "error");
     const char *why = cJSON_GetStringValue(json_member(error, "message"));
     bool unknown = why && cJSON_GetNumberValue(json_member(error, "code")) == RPC_INVALID_PARAMS;
@@ -147,25 +191,48 @@ static bool check_world(NatsLink *link, const char *world, int *code, Error *err
     }
     cJSON_Delete(json);
     buffer_free(&request);
-    buffer_free(&reply);
-    return answer == UNANSWERED || (answer == ANSWERED && !unknown);
+    exchange_free(&query);
+    return answer == ANSWERED && !unknown;
 }
 
-static bool call_with_retries(NatsLink *link, const cJSON *parsed, Bytes request, Buffer *reply,
-                              uint64_t *term, int *code, Error *err)
+/* The world that a lost reply to world.destroy was about is no longer there to repeat it. */
+static bool confirm_destroyed(Exchange *exchange, const cJSON *parsed, int *code, Error *err)
 {
+    bool is_gone = *code == RPC_INVALID_PARAMS;
+    *code = RPC_WRONG_STATE;
+    if (!is_gone || strcmp(envelope_method(parsed), "world.destroy") != 0) {
+        error_append(err, "; the request may or may not have run");
+        return false;
+    }
+    exchange->reply.whole.size = 0;
+    envelope_open_result(&exchange->reply.whole, parsed);
+    envelope_close_result(&exchange->reply.whole);
+    return true;
+}
+
+static bool call_with_retries(Exchange *exchange, const cJSON *parsed, int *code, Error *err)
+{
+    NatsLink *link = exchange->link;
     const char *world = cJSON_GetStringValue(envelope_param(parsed, "world"));
     world = world ? world : "main";
     if (!name_check("a world's name", world, err))
         return false;
-    Route route = route_of(link, envelope_method(parsed), world);
-    uint64_t deadline = deadline_in(route.world || route.repeatable ? MOVE_SECONDS : FULL_SECONDS);
-    for (int tries = 0; clock_now() < deadline; tries++) {
-        Answer answer = ask(link, &route, request, reply, term, err);
+    Route route = exchange->route = route_of(link, envelope_method(parsed), world);
+    int seconds =
+        route.world || route.repeatable ? MOVE_SECONDS : FULL_SECONDS + reconnect_seconds(link);
+    uint64_t deadline = 0;
+    for (int tries = 0;;) {
+        Answer answer = ask(exchange, err);
         if (answer == ANSWERED || answer == FAILED)
             return answer == ANSWERED;
-        if (tries % RETRIES_PER_QUERY == 0 && !check_world(link, route.world, code, err))
-            return false;
+        deadline = deadline ? deadline : deadline_in(seconds);
+        if (answer == UNDELIVERED && clock_now() > deadline)
+            break;
+        if (exchange->reply_term)
+            continue;
+        if ((answer == UNHEARD || tries++ % RETRIES_PER_QUERY == 0) &&
+            !check_world(link, route.world, code, err))
+            return answer == UNHEARD && confirm_destroyed(exchange, parsed, code, err);
         nats_Sleep(RETRY_MILLISECONDS);
     }
     if (route.world)
@@ -174,16 +241,24 @@ static bool call_with_retries(NatsLink *link, const cJSON *parsed, Bytes request
                                       : "every daemon of the fleet is full (--limit worlds)");
 }
 
-void fleet_client_call(NatsLink *link, Bytes request, Buffer *reply, uint64_t *term)
+void fleet_client_call(NatsLink *link, RequestTag *tag, Bytes request, Buffer *reply,
+                       uint64_t *term)
 {
     Error err;
     int code = RPC_WRONG_STATE;
-    *term = 0;
-    cJSON *parsed = json_parse(request, &err);
-    if (!parsed || !call_with_retries(link, parsed, request, reply, term, &code, &err)) {
-        reply->size = 0;
-        envelope_write_error(reply, parsed, code, err.message);
+    if (!tag->number++) {
+        random_bytes(&tag->client, sizeof tag->client);
+        tag->client >>= 1;
     }
+    Exchange exchange = {link, .tag = *tag, .request = request};
+    cJSON *parsed = json_parse(request, &err);
+    if (parsed && call_with_retries(&exchange, parsed, &code, &err))
+        buffer_add(reply, exchange.reply.whole.data, exchange.reply.whole.size);
+    else
+        envelope_write_error(reply, parsed, code, err.message);
+    *tag = exchange.tag;
+    *term = exchange.reply_term;
+    exchange_free(&exchange);
     cJSON_Delete(parsed);
 }
 

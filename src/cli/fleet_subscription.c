@@ -7,7 +7,6 @@
 #include "fleet/envelope.h"
 #include "fleet/world_record.h"
 #include "os/threads.h"
-#include "wire/frame.h"
 
 enum { WAIT_MILLISECONDS = 20, ASK_MILLISECONDS = 250, SILENCE_MILLISECONDS = 2500 };
 
@@ -26,6 +25,7 @@ static bool accept_term(FleetSubscription *subscription, uint64_t term)
     if (term > subscription->term) {
         subscription->in_sync = false;
         subscription->asked_at = 0;
+        subscription->shown = (FrameHeader){0};
     }
     subscription->term = MAX(subscription->term, term);
     return term == subscription->term;
@@ -90,17 +90,25 @@ static void take_events(FleetSubscription *subscription, natsMsg *batch, uint64_
     }
 }
 
+/* A silent server swallows its share of direct gets, so the first wait is short. */
 static void catch_up(FleetSubscription *subscription)
 {
     NatsLink *link = subscription->link;
     NatsSubject stream = subject_format("%s-events", link->fleet),
                 stored = subject_format("%s.store.events.%s", link->fleet,
                                         world_key_of(subscription->world).text);
-    for (natsMsg *batch = NULL;; natsMsg_Destroy(batch)) {
+    for (jsOptions options = {.Wait = ASK_MILLISECONDS};
+         options.Wait <= NATS_TIMEOUT_MILLISECONDS;) {
+        natsMsg *batch = NULL;
         jsDirectGetMsgOptions next = {subscription->last_event + 1, .NextBySubject = stored.text};
-        if (js_DirectGetMsg(&batch, link->jetstream, stream.text, NULL, &next) != NATS_OK)
+        natsStatus status = js_DirectGetMsg(&batch, link->jetstream, stream.text, &options, &next);
+        if (status == NATS_OK)
+            take_events(subscription, batch, MAX(natsMsg_GetSequence(batch), next.Sequence));
+        else if (status == NATS_TIMEOUT)
+            options.Wait *= 2;
+        else
             return;
-        take_events(subscription, batch, MAX(natsMsg_GetSequence(batch), next.Sequence));
+        natsMsg_Destroy(batch);
     }
 }
 
@@ -122,19 +130,29 @@ static void on_heartbeat(FleetSubscription *subscription, natsMsg *heartbeat)
         catch_up(subscription);
 }
 
+/* A server that was silent passes on old frames when it comes back. */
+static bool is_stale(const FrameHeader *header, const FrameHeader *shown)
+{
+    return header->epoch == shown->epoch ? header->tick < shown->tick
+                                         : header->epoch < shown->epoch;
+}
+
 static void on_frame(FleetSubscription *subscription, Buffer *frame)
 {
     enum { SUBSCRIPTION_OFFSET = 4 };
     FrameHeader header;
     ByteReader reader = {.rest = buffer_bytes(frame)};
-    if (!frame_read_header(&reader, &header, &(Error){0}))
+    if (!frame_read_header(&reader, &header, &(Error){0}) ||
+        is_stale(&header, &subscription->shown))
         return;
     subscription->in_sync =
         header.key || (subscription->in_sync && header.sequence == subscription->sequence);
     subscription->sequence = header.sequence + 1;
     memcpy(frame->data + SUBSCRIPTION_OFFSET, &SUBSCRIPTION, sizeof SUBSCRIPTION);
-    if (subscription->in_sync)
-        transport_deliver(subscription->transport, FRAMING_BINARY, buffer_bytes(frame));
+    if (!subscription->in_sync)
+        return;
+    subscription->shown = header;
+    transport_deliver(subscription->transport, FRAMING_BINARY, buffer_bytes(frame));
 }
 
 /* Takes a reply to `subscribe`. Returns whether it was a success. */
@@ -150,8 +168,7 @@ static bool on_subscribe_reply(FleetSubscription *subscription, Bytes reply)
     if (succeeded && strcmp(subject, subscription->subject.text) != 0) {
         subscription->subject = subject_format("%s", subject);
         subscription_drain(&subscription->frames, NULL);
-        subscription->frames =
-            queue_subscribe(subscription->queue, subscription->link, subject, NULL);
+        subscription->frames = queue_subscribe(subscription->queue, subscription->link, subject);
     }
     cJSON_Delete(json);
     return succeeded;
@@ -201,12 +218,10 @@ static void subscribe_to_replies_and_events(FleetSubscription *subscription)
 {
     NatsLink *link = subscription->link;
     subscription->inbox = subject_format("_INBOX.%s", fleet_id_random().text);
-    subscription->replies =
-        queue_subscribe(subscription->queue, link, subscription->inbox.text, NULL);
+    subscription->replies = queue_subscribe(subscription->queue, link, subscription->inbox.text);
     subscription->events = queue_subscribe(
         subscription->queue, link,
-        subject_format("%s.events.%s", link->fleet, world_key_of(subscription->world).text).text,
-        NULL);
+        subject_format("%s.events.%s", link->fleet, world_key_of(subscription->world).text).text);
 }
 
 bool fleet_subscription_start(FleetSubscription *subscription, Bytes request)
@@ -216,7 +231,7 @@ bool fleet_subscription_start(FleetSubscription *subscription, Bytes request)
     const char *world = cJSON_GetStringValue(envelope_param(subscription->parsed, "world"));
     subscription->world = world ? world : "main";
     Buffer reply = {0};
-    fleet_client_call(subscription->link, request, &reply, &subscription->term);
+    fleet_client_call(subscription->link, &(RequestTag){0}, request, &reply, &subscription->term);
     subscription->event_term = subscription->term;
     subscription->heard_at = clock_now();
     bool started = on_subscribe_reply(subscription, buffer_bytes(&reply));

@@ -6,6 +6,7 @@
 
 #include "fleet/queue.h"
 #include "io/json_read.h"
+#include "wire/frame.h"
 
 typedef struct {
     NatsLink *link;
@@ -20,6 +21,7 @@ typedef struct {
     Reassembler reassembler;
     uint64_t term, event_term, last_event;
     bool in_sync;
+    FrameHeader shown; /* of the last frame that was passed on */
     uint32_t sequence; /* of the next frame */
     uint64_t heard_at, asked_at;
 } FleetSubscription;

@@ -13,6 +13,7 @@ typedef struct {
     Transport transport;
     FleetAddress address;
     NatsLink link;
+    RequestTag tag;
     NatsQueue queue;
     FleetSubscription subscription;
     bool subscribed;
@@ -27,7 +28,7 @@ static void route_request(FleetTransport *self, Bytes request)
         self->subscribed = fleet_subscription_start(&self->subscription, request);
     } else if (json_member(parsed, "id")) {
         Buffer reply = {0};
-        fleet_client_call(&self->link, request, &reply, &(uint64_t){0});
+        fleet_client_call(&self->link, &self->tag, request, &reply, &(uint64_t){0});
         transport_deliver(&self->transport, FRAMING_TEXT, buffer_bytes(&reply));
         buffer_free(&reply);
     }

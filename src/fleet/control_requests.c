@@ -1,5 +1,7 @@
 /* Serves requests to the fleet as a whole. NATS gives each to one daemon. */
 #include <assert.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/json_write.h"
@@ -7,7 +9,7 @@
 #include "fleet/envelope.h"
 #include "fleet/node.h"
 
-static const char GROUP[] = "daemons";
+enum { POLL_MILLISECONDS = 50, MAX_QUEUED = 64 << 20 };
 
 static void count_world(void *count, WorldRunner *runner)
 {
@@ -23,36 +25,26 @@ bool fleet_node_has_room(FleetNode *node)
            lease_is_valid(&node->lease);
 }
 
-static void listen_if(FleetNode *node, bool wanted, natsSubscription **subscription,
-                      const char *name)
+static FleetId creator_of(const natsMsg *request)
 {
-    NatsLink *link = &node->traffic;
-    if (!wanted)
-        subscription_drain(subscription, lease_is_valid(&node->lease) ? link : NULL);
-    else if (!*subscription)
-        *subscription = queue_subscribe(&node->control, link,
-                                        subject_format("%s.%s", link->fleet, name).text, GROUP);
+    FleetId creator = {0};
+    RequestTag tag;
+    if (request_tag_parse(message_inbox(request), &tag))
+        snprintf(creator.text, sizeof creator.text, "%016" PRIx64 "%" PRIx64, tag.client,
+                 tag.number);
+    return creator;
 }
 
-void control_update(FleetNode *node, bool open)
-{
-    assert(is_coordinator(node));
-    bool has_room = open && fleet_node_has_room(node);
-    listen_if(node, has_room, &node->create_requests, "create");
-    listen_if(node, has_room, &node->adopt_requests, "adopt");
-    listen_if(node, open, &node->queries, "fleet");
-}
-
-static bool create(FleetNode *node, Call *call)
+static bool create(FleetNode *node, const natsMsg *message, Call *call)
 {
     const char *world = call_text(call, "world", "main");
     bool paused = call_bool(call, "paused", false);
     json_text(call->result, "world", world);
     if (strcmp(world, "main") == 0)
         return FAIL(&call->err, "each daemon has a world 'main' of its own, so give another name");
-    bool created =
-        ownership_create(node, world, call_text(call, "script", NULL),
-                         call_arg(call, "paused") ? &paused : NULL, &call->code, &call->err);
+    bool created = ownership_create(node, world, call_text(call, "script", NULL),
+                                    call_arg(call, "paused") ? &paused : NULL, creator_of(message),
+                                    &call->code, &call->err);
     control_update(node, true);
     return created;
 }
@@ -145,29 +137,44 @@ static bool save(FleetNode *node, const char *key, Call *call)
 }
 
 static const struct {
-    const char *method, *subject;
+    const char *method;
     bool (*handle)(FleetNode *node, Call *call);
-} SERVICES[] = {{"world.create", "create", create},
-                {"hello", "fleet", hello},
-                {"world.list", "fleet", list},
-                {"world.locate", "fleet", locate}};
+} QUERIES[] = {{"hello", hello}, {"world.list", list}, {"world.locate", locate}};
 
-static bool dispatch(FleetNode *node, const char *subject, const cJSON *request, Call *call)
+static bool dispatch(FleetNode *node, const char *subject, const natsMsg *message,
+                     const cJSON *request, Call *call)
 {
     const char *name = envelope_method(request), *key = strchr(subject, '.');
     if (key)
         return save(node, key + 1, call);
-    for (int i = 0; i < COUNT_OF(SERVICES); i++) {
-        if (strcmp(SERVICES[i].method, name) != 0 || strcmp(SERVICES[i].subject, subject) != 0)
+    if (strcmp(subject, "create") == 0 && strcmp(name, "world.create") == 0)
+        return method_check_args(method_find(name, &call->err), call->args, &call->err) &&
+               create(node, message, call);
+    for (int i = 0; strcmp(subject, "fleet") == 0 && i < COUNT_OF(QUERIES); i++) {
+        if (strcmp(QUERIES[i].method, name) != 0)
             continue;
         const Method *method =
-            SERVICES[i].handle == locate ? &method_world_locate : method_find(name, &call->err);
-        return method_check_args(method, call->args, &call->err) && SERVICES[i].handle(node, call);
+            QUERIES[i].handle == locate ? &method_world_locate : method_find(name, &call->err);
+        return method_check_args(method, call->args, &call->err) && QUERIES[i].handle(node, call);
     }
     call->code = RPC_NOT_ALLOWED;
     return FAIL(&call->err, "this subject takes one request, for %s",
                 strcmp(subject, "create") == 0 ? "world.create"
                                                : "hello, world.list or world.locate");
+}
+
+/* For a request that a world's queue has passed on. */
+static void remember_reply(FleetNode *node, const char *subject, const natsMsg *message,
+                           Bytes reply)
+{
+    const char *key = strchr(subject, '.');
+    OwnedWorld *owned = key ? fleet_node_find(node, key + 1) : NULL;
+    RequestTag tag;
+    if (!owned)
+        return;
+    if (request_tag_parse(message_inbox(message), &tag))
+        reply_cache_put(&owned->replies, &tag, reply);
+    owned_release(owned);
 }
 
 static void answer(FleetNode *node, const char *subject, const natsMsg *message)
@@ -178,7 +185,7 @@ static void answer(FleetNode *node, const char *subject, const natsMsg *message)
     cJSON *request = json_parse(message_body(message), &call.err);
     call.args = json_member(request, "params");
     envelope_open_result(&out, request);
-    if (request && dispatch(node, subject, request, &call)) {
+    if (request && dispatch(node, subject, message, request, &call)) {
         envelope_close_result(&out);
     } else {
         out.size = 0;
@@ -189,17 +196,80 @@ static void answer(FleetNode *node, const char *subject, const natsMsg *message)
     if (message_inbox(message))
         link_publish(&node->traffic, &(MessageHeaders){.subject = message_inbox(message)},
                      buffer_bytes(&out));
+    remember_reply(node, subject, message, buffer_bytes(&out));
     cJSON_Delete(request);
     arena_free(&arena);
     buffer_free(&out);
+}
+
+/* Clients connect with `hello`, so it does not queue behind queries that wait for an election. */
+static void receive(natsConnection *connection, natsSubscription *subscription, natsMsg *message,
+                    void *context)
+{
+    (void)connection, (void)subscription;
+    FleetNode *node = context;
+    bool is_query = strcmp(strchr(natsMsg_GetSubject(message), '.'), ".fleet") == 0;
+    cJSON *request = is_query ? json_parse(message_body(message), &(Error){0}) : NULL;
+    if (strcmp(envelope_method(request), "hello") == 0)
+        answer(node, "fleet", message);
+    else if (queue_add(is_query ? &node->queries : &node->control, message, MAX_QUEUED))
+        message = NULL;
+    natsMsg_Destroy(message);
+    cJSON_Delete(request);
+}
+
+static natsSubscription *join_group(FleetNode *node, GroupSubject subject)
+{
+    static const char *const NAMES[] = {"create", "adopt", "fleet"};
+    uint64_t group = node->subscribed_group;
+    natsSubscription *subscription = NULL;
+    natsConnection_QueueSubscribe(
+        &subscription, node->traffic.connection,
+        subject_format("%s.%s", node->traffic.fleet, NAMES[subject]).text,
+        group ? subject_format("daemons-%" PRIu64, group).text : "daemons", receive, node);
+    return subscription;
+}
+
+void control_follow_group(FleetNode *node)
+{
+    if (uv_mutex_trylock(&node->group_lock) != 0)
+        return;
+    bool moves = node->subscribed_group != node->group;
+    node->subscribed_group = node->group;
+    for (int i = 0; moves && i < GROUP_SUBJECT_COUNT; i++) {
+        natsSubscription *old = node->group_subscriptions[i];
+        node->group_subscriptions[i] = old ? join_group(node, i) : NULL;
+        subscription_drain(&old, NULL);
+    }
+    uv_mutex_unlock(&node->group_lock);
+}
+
+static void listen_if(FleetNode *node, bool wanted, GroupSubject subject)
+{
+    natsSubscription **subscription = &node->group_subscriptions[subject];
+    uv_mutex_lock(&node->group_lock);
+    if (!wanted)
+        subscription_drain(subscription, lease_is_valid(&node->lease) ? &node->traffic : NULL);
+    else if (!*subscription)
+        *subscription = join_group(node, subject);
+    uv_mutex_unlock(&node->group_lock);
+}
+
+void control_update(FleetNode *node, bool open)
+{
+    assert(is_coordinator(node));
+    bool has_room = open && fleet_node_has_room(node);
+    listen_if(node, has_room, GROUP_CREATE);
+    listen_if(node, has_room, GROUP_ADOPT);
+    listen_if(node, open, GROUP_QUERY);
 }
 
 /* For a message that came before NATS knew that this daemon is full. A client gets an empty reply,
  * and retries. A message with no reply subject is published again. */
 static void decline(FleetNode *node, const natsMsg *message)
 {
-    listen_if(node, false, &node->create_requests, "create");
-    listen_if(node, false, &node->adopt_requests, "adopt");
+    listen_if(node, false, GROUP_CREATE);
+    listen_if(node, false, GROUP_ADOPT);
     const char *inbox = message_inbox(message);
     if (inbox)
         link_publish(&node->traffic, &(MessageHeaders){.subject = inbox}, (Bytes){0});
@@ -220,4 +290,17 @@ void control_serve(FleetNode *node, natsMsg *message)
         ownership_adopt(node, subject_format("%.*s", (int)body.size, (const char *)body.data).text);
     else
         answer(node, subject, message);
+}
+
+/* Apart from the coordinator, which may be loading a world or waiting for a stream's leader. */
+void query_server_run(void *context)
+{
+    FleetNode *node = context;
+    while (!node->output_stopped) {
+        natsMsg *message = queue_take(&node->queries, POLL_MILLISECONDS * MILLISECOND);
+        if (message)
+            answer(node, "fleet", message);
+        natsMsg_Destroy(message);
+    }
+    nats_ReleaseThreadMemory();
 }

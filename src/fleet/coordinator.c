@@ -13,6 +13,10 @@ enum {
     LEASES_PER_SEARCH = 4, /* besides whenever a daemon has gone, or this one has room again */
 };
 
+/* A round of a cluster's election takes 4 to 9 s, and fails if the candidate is behind. A lease
+ * allows for fewer rounds than a call, since its grace can delay a recovery. */
+enum { GRACE_MILLISECONDS = 16000, PATIENCE_MILLISECONDS = 50000 };
+
 static void on_heartbeat_reply(natsConnection *connection, natsSubscription *subscription,
                                natsMsg *message, void *node)
 {
@@ -27,6 +31,7 @@ static bool open_links(FleetNode *node, Error *err)
     const FleetAddress *address = &node->settings.address;
     NatsLink *traffic = &node->traffic;
     if ((!node->store.connection && !link_open(&node->store, address, LINK_STORE, err)) ||
+        (!node->log_link.connection && !link_open(&node->log_link, address, LINK_LOG, err)) ||
         (!traffic->connection && !link_open(traffic, address, LINK_TRAFFIC, err)))
         return false;
     if (!node->heartbeat_replies)
@@ -34,8 +39,18 @@ static bool open_links(FleetNode *node, Error *err)
                                  subject_format("%s.>", node->heartbeat_inbox.text).text,
                                  on_heartbeat_reply, node);
     if (!node->ack_subscription)
-        node->ack_subscription = queue_subscribe(
-            &node->acks, traffic, subject_format("%s.>", node->ack_inbox.text).text, NULL);
+        node->ack_subscription = queue_subscribe(&node->acks, traffic,
+                                                 subject_format("%s.>", node->ack_inbox.text).text);
+    return true;
+}
+
+static bool prepare_store(FleetNode *node, Error *err)
+{
+    int replicas = (int)node->settings.replicas;
+    if (!store_prepare(&node->store, &replicas, err))
+        return false;
+    node->lease.grace = replicas > 1 ? GRACE_MILLISECONDS * MILLISECOND : 0;
+    node->store.patience = replicas > 1 ? PATIENCE_MILLISECONDS * MILLISECOND : 0;
     return true;
 }
 
@@ -43,9 +58,9 @@ static void join(FleetNode *node)
 {
     static LogThrottle throttle;
     Error err;
-    if (!open_links(node, &err) ||
-        !store_prepare(&node->store, (int)node->settings.replicas, &err) ||
-        !lease_take(&node->lease, &err)) {
+    if (!open_links(node, &err) || !prepare_store(node, &err) || !lease_take(&node->lease, &err) ||
+        !heartbeats_start(node, &err)) {
+        lease_end(&node->lease);
         error_prepend(&err, "has not joined the fleet yet: ");
         log_throttled(&throttle, err.message);
         uv_sleep(JOIN_RETRY_MILLISECONDS);
@@ -73,7 +88,7 @@ static void list_orphans(FleetNode *node)
     arena_free(&node->orphans_arena);
     bool listed = store_list(&node->store, "world", &node->orphans_arena, orphans, &(Error){0});
     /* With more daemons each searches less often, so the fleet's total rate stays the same. */
-    uint64_t leases = LEASES_PER_SEARCH * ((uint64_t)node->peers.count + 1);
+    uint64_t leases = LEASES_PER_SEARCH * ((uint64_t)node->peers.leases.count + 1);
     node->search_at = listed ? clock_now() + leases * node->lease.duration : 0;
     uint64_t random = clock_now();
     for (int i = orphans->count - 1; i > 0; i--) {
@@ -86,9 +101,9 @@ static void list_orphans(FleetNode *node)
 
 static void poll_peers_and_orphans(FleetNode *node)
 {
-    if (clock_now() >= node->peer_poll_at) {
+    if (clock_now() >= node->peer_poll_at || node->peers.has_unknown) {
         node->peer_poll_at = clock_now() + node->lease.duration / PEER_POLLS_PER_LEASE;
-        if (lease_poll_peers(&node->lease, &node->peers))
+        if (peer_leases_poll(&node->peers, &node->lease))
             node->search_at = 0;
     }
     if (!lease_is_valid(&node->lease) || !link_is_up(&node->store))
@@ -137,7 +152,7 @@ static void work(FleetNode *node)
 /* A lease that has expired but is not revoked may still be renewed, if NATS comes back soon. */
 static bool await_lease(FleetNode *node)
 {
-    uint64_t deadline = clock_now() + NATS_TIMEOUT_MILLISECONDS * MILLISECOND;
+    uint64_t deadline = clock_now() + NATS_TIMEOUT_MILLISECONDS * MILLISECOND + node->lease.grace;
     while (!(lease_is_valid(&node->lease) && link_is_up(&node->store))) {
         if (node->lease.revoked || clock_now() > deadline)
             return false;
@@ -164,6 +179,7 @@ static void hand_over_all(FleetNode *node)
     drain_control(node);
     node->handed_over &= !node->owned_worlds.count || node->lease.revoked;
     evict_all(node);
+    heartbeats_stop(node);
     subscription_drain(&node->heartbeat_replies, NULL);
     subscription_drain(&node->ack_subscription, NULL);
 }
@@ -187,10 +203,11 @@ static void coordinator_run(void *context)
     nats_ReleaseThreadMemory();
 }
 
-/* The coordinator is last, since it needs the other two. */
+/* The coordinator is last, since it needs the others. */
 static void start_threads(void *context)
 {
-    static const uv_thread_cb runs[] = {publisher_run, event_writer_run, coordinator_run};
+    static const uv_thread_cb runs[] = {publisher_run, event_writer_run, query_server_run,
+                                        coordinator_run};
     FleetNode *node = context;
     int *count = &node->thread_count;
     while (*count < COUNT_OF(runs) && !uv_thread_create(&node->threads[*count], runs[*count], node))
@@ -228,18 +245,22 @@ static bool leave(Extension *extension)
 static void free_node(Extension *extension)
 {
     FleetNode *node = CONTAINER_OF(extension, FleetNode, extension);
-    queue_close(&node->control);
-    queue_close(&node->acks);
-    links_close((NatsLink *[]){&node->traffic, &node->store}, 2);
-    queue_free(&node->control);
-    queue_free(&node->acks);
+    NatsQueue *queues[] = {&node->control, &node->queries, &node->heartbeats, &node->acks};
+    for (int i = 0; i < COUNT_OF(queues); i++)
+        queue_close(queues[i]);
+    links_close((NatsLink *[]){&node->traffic, &node->store, &node->log_link}, 3);
+    for (int i = 0; i < COUNT_OF(queues); i++)
+        queue_free(queues[i]);
+    uv_mutex_destroy(&node->group_lock);
+    uv_mutex_destroy(&node->lease.lock);
+    uv_mutex_destroy(&node->peers.lock);
     uv_cond_destroy(&node->has_outgoing_messages);
     uv_cond_destroy(&node->has_events);
     uv_mutex_destroy(&node->lock);
     arena_free(&node->orphans_arena);
     free((void *)node->orphans.items);
     free((void *)node->owned_worlds.items);
-    free(node->peers.items);
+    free(node->peers.leases.items);
     free(node);
 }
 
@@ -264,16 +285,23 @@ Extension *fleet_new(const FleetSettings *settings, Error *err)
     node->extension = (Extension){start, fleet_node_write_metrics, leave, free_node};
     node->settings = *settings;
     node->handed_over = true;
-    node->lease.link = &node->store;
+    node->lease.link = &node->log_link;
     node->lease.duration = (uint64_t)(settings->lease * 1e3) * MILLISECOND;
     node->outgoing_messages_end = &node->outgoing_messages;
     node->heartbeat_inbox =
         subject_format("%s.inbox.%s", settings->address.name, fleet_id_random().text);
     node->ack_inbox = subject_format("%s.inbox.%s", settings->address.name, fleet_id_random().text);
+    node->witness_inbox =
+        subject_format("%s.inbox.%s", settings->address.name, fleet_id_random().text);
     uv_mutex_init(&node->lock);
+    uv_mutex_init(&node->group_lock);
+    uv_mutex_init(&node->lease.lock);
+    uv_mutex_init(&node->peers.lock);
     uv_cond_init(&node->has_outgoing_messages);
     uv_cond_init(&node->has_events);
     queue_init(&node->control);
+    queue_init(&node->queries);
+    queue_init(&node->heartbeats);
     queue_init(&node->acks);
     if (!check.valid)
         free_node(&node->extension);

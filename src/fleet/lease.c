@@ -2,7 +2,6 @@
 
 #include <assert.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "os/log.h"
@@ -10,7 +9,7 @@
 
 enum { RENEWALS_PER_LEASE = 4, POLL_MILLISECONDS = 20 };
 
-static NatsSubject key_of(const FleetId *daemon)
+NatsSubject lease_key(const FleetId *daemon)
 {
     return subject_format("daemon.%s", daemon->text);
 }
@@ -20,16 +19,86 @@ bool lease_is_valid(const Lease *lease)
     return clock_now() < lease->until;
 }
 
-/* The value is the duration in milliseconds, so that daemons need not agree on it. */
+FleetId lease_id(Lease *lease)
+{
+    uv_mutex_lock(&lease->lock);
+    FleetId id = lease->id;
+    uv_mutex_unlock(&lease->lock);
+    return id;
+}
+
+/* Needs the lock. A tenth is left for clocks that run at different rates. */
+static void update_expiry(Lease *lease)
+{
+    uint64_t until = lease->renewed_at + (lease->duration + lease->grace) / 10 * 9;
+    for (int i = 0; i < lease->witness_count; i++) {
+        uint64_t from = MAX(lease->renewed_at, lease->witnesses[i].confirmed_at);
+        until = MIN(until, from + lease->duration / 10 * 9);
+    }
+    lease->until = lease->renewed_at ? until : 0;
+}
+
+static void expire(Lease *lease)
+{
+    uv_mutex_lock(&lease->lock);
+    lease->renewed_at = 0;
+    lease->witness_count = 0;
+    update_expiry(lease);
+    uv_mutex_unlock(&lease->lock);
+}
+
+void lease_confirm(Lease *lease, const FleetId *peer, uint64_t sent_at)
+{
+    uv_mutex_lock(&lease->lock);
+    int index = 0;
+    while (index < lease->witness_count && strcmp(lease->witnesses[index].id.text, peer->text) != 0)
+        index++;
+    if (index == lease->witness_count && index < MAX_WITNESSES) {
+        lease->witnesses[lease->witness_count++] = (Witness){.id = *peer};
+        lease->has_new_witness = true;
+    }
+    if (index < lease->witness_count && sent_at <= clock_now())
+        lease->witnesses[index].confirmed_at = MAX(lease->witnesses[index].confirmed_at, sent_at);
+    update_expiry(lease);
+    uv_mutex_unlock(&lease->lock);
+}
+
+/* Leaves out the witnesses that have stopped answering, and marks them in `dropped`. */
+static void write_value(Lease *lease, Buffer *value, bool dropped[MAX_WITNESSES])
+{
+    buffer_add_format(value, "%" PRIu64, (lease->duration + lease->grace) / MILLISECOND);
+    if (lease->grace)
+        buffer_add_format(value, " %" PRIu64, lease->duration / MILLISECOND);
+    uv_mutex_lock(&lease->lock);
+    lease->has_new_witness = false;
+    for (int i = 0; i < lease->witness_count; i++) {
+        dropped[i] = clock_now() > lease->witnesses[i].confirmed_at + lease->duration / 2;
+        if (!dropped[i])
+            buffer_add_format(value, " %s", lease->witnesses[i].id.text);
+    }
+    uv_mutex_unlock(&lease->lock);
+}
+
+/* A witness counts until a write that leaves it out is known to have succeeded. */
 static StoreResult renew(Lease *lease, Error *err)
 {
     uint64_t sent_at = clock_now();
-    NatsSubject value = subject_format("%" PRIu64, lease->duration / MILLISECOND);
-    StoreResult result =
-        store_put(lease->link, key_of(&lease->id).text,
-                  (Bytes){(const uint8_t *)value.text, strlen(value.text)}, &lease->revision, err);
-    if (result == STORE_DONE)
-        lease->until = sent_at + lease->duration / 10 * 9;
+    Buffer value = {0};
+    bool dropped[MAX_WITNESSES] = {0};
+    write_value(lease, &value, dropped);
+    StoreResult result = store_put(lease->link, lease_key(&lease->id).text, buffer_bytes(&value),
+                                   NULL, &lease->revision, err);
+    buffer_free(&value);
+    if (result != STORE_DONE)
+        return result;
+    uv_mutex_lock(&lease->lock);
+    for (int i = MAX_WITNESSES - 1; i >= 0; i--) {
+        if (dropped[i])
+            lease->witnesses[i] = lease->witnesses[--lease->witness_count];
+    }
+    lease->renewed_at = sent_at;
+    update_expiry(lease);
+    uv_mutex_unlock(&lease->lock);
     return result;
 }
 
@@ -39,11 +108,11 @@ static void check_key(Lease *lease)
 {
     Buffer value = {0};
     uint64_t revision;
-    bool read = store_get(lease->link, key_of(&lease->id).text, &value, &revision, &(Error){0});
+    bool read = store_get(lease->link, lease_key(&lease->id).text, &value, &revision, &(Error){0});
     if (read && value.size) {
         lease->revision = revision;
     } else if (read) {
-        lease->until = 0;
+        expire(lease);
         lease->revoked = true;
     }
     buffer_free(&value);
@@ -61,7 +130,7 @@ static void keep_renewing(void *context)
                             : "the lease is renewed, so the fleet's worlds here go on");
         }
         uint64_t now = clock_now();
-        if (now < due)
+        if (now < due && !lease->has_new_witness)
             continue;
         if (renew(lease, &(Error){0}) == STORE_DONE)
             due = now + lease->duration / RENEWALS_PER_LEASE;
@@ -74,7 +143,9 @@ static void keep_renewing(void *context)
 bool lease_take(Lease *lease, Error *err)
 {
     assert(!lease->taken);
+    uv_mutex_lock(&lease->lock);
     lease->id = fleet_id_random();
+    uv_mutex_unlock(&lease->lock);
     lease->revision = 0;
     lease->revoked = lease->ending = false;
     lease->taken = renew(lease, err) == STORE_DONE &&
@@ -90,75 +161,8 @@ void lease_end(Lease *lease)
     lease->ending = true;
     uv_thread_join(&lease->renewer);
     bool answered = lease_is_valid(lease);
-    lease->until = 0;
+    expire(lease);
     lease->taken = false;
     if (answered)
-        store_remove(lease->link, key_of(&lease->id).text, lease->revision, &(Error){0});
-}
-
-static const PeerLease *peer_lease_of(const PeerLeases *peers, const FleetId *daemon)
-{
-    for (int i = 0; i < peers->count; i++) {
-        if (strcmp(peers->items[i].id.text, daemon->text) == 0)
-            return &peers->items[i];
-    }
-    return NULL;
-}
-
-/* Adds the daemon to `present` unless it is gone. Returns false if NATS does not answer. */
-static bool poll_peer(NatsLink *link, const char *name, const PeerLeases *past, PeerLeases *present)
-{
-    PeerLease seen = {0};
-    snprintf(seen.id.text, sizeof seen.id.text, "%s", name);
-    Buffer value = {0};
-    Error err;
-    uint64_t asked_at = clock_now();
-    bool read = store_get(link, key_of(&seen.id).text, &value, &seen.revision, &err);
-    uint64_t duration = strtoull(buffer_text(&value), NULL, 10) * MILLISECOND;
-    buffer_free(&value);
-    const PeerLease *last = peer_lease_of(past, &seen.id);
-    bool unchanged = read && last && last->revision == seen.revision;
-    seen.since = unchanged ? last->since : clock_now();
-    if (unchanged && asked_at - seen.since >= duration &&
-        store_remove(link, key_of(&seen.id).text, seen.revision, &err) == STORE_DONE)
-        log_line(LOG_WARNING, "revoked the lease of daemon %s, which has run out", name);
-    else if (seen.revision)
-        LIST_PUSH(*present, seen);
-    return read;
-}
-
-bool lease_poll_peers(Lease *own, PeerLeases *peers)
-{
-    Arena arena = {0};
-    KeyList names = {0};
-    PeerLeases present = {0};
-    bool read = store_list(own->link, "daemon", &arena, &names, &(Error){0}), one_left = false;
-    for (int i = 0; read && i < names.count; i++) {
-        if (strcmp(names.items[i], own->id.text) != 0)
-            read = poll_peer(own->link, names.items[i], peers, &present);
-    }
-    /* Nobody could renew while NATS was away, so each gets a whole lease from its return. */
-    for (int i = 0; i < peers->count; i++) {
-        peers->items[i].revision = 0;
-        one_left |= read && !peer_lease_of(&present, &peers->items[i].id);
-    }
-    if (read)
-        LIST_COPY(*peers, present);
-    free(present.items);
-    free((void *)names.items);
-    arena_free(&arena);
-    return one_left;
-}
-
-bool lease_is_gone(NatsLink *link, const PeerLeases *peers, const FleetId *daemon)
-{
-    if (peer_lease_of(peers, daemon))
-        return false;
-    Buffer value = {0};
-    uint64_t revision;
-    bool gone =
-        !daemon->text[0] ||
-        (store_get(link, key_of(daemon).text, &value, &revision, &(Error){0}) && !value.size);
-    buffer_free(&value);
-    return gone;
+        store_remove(lease->link, lease_key(&lease->id).text, lease->revision, &(Error){0});
 }

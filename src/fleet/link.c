@@ -6,6 +6,10 @@
 #include "os/file.h"
 #include "os/log.h"
 
+/* A silent server is left after PINGS + 1 intervals at most. A daemon has to be quick, for its
+ * lease, while a client may be on a slow link. */
+enum { DAEMON_PING_MILLISECONDS = 250, CLIENT_PING_MILLISECONDS = 400, PINGS = 4 };
+
 enum { HEADER_RESERVE = 512, MAX_PART = 1 << 20, MAX_WHOLE = 256 << 20 };
 
 bool link_succeeded(natsStatus status, Error *err)
@@ -98,6 +102,12 @@ static void log_reconnect(natsConnection *connection, void *context)
     log_line(LOG_INFO, "connected to NATS again");
 }
 
+static void note_reconnect(natsConnection *connection, void *link)
+{
+    (void)connection;
+    ((NatsLink *)link)->has_reconnected = true;
+}
+
 static natsOptions *options_for(NatsLink *link, const FleetAddress *address, LinkUse use)
 {
     natsOptions *options;
@@ -109,9 +119,10 @@ static natsOptions *options_for(NatsLink *link, const FleetAddress *address, Lin
     natsOptions_SetServers(options, servers, address->server_count);
     natsOptions_SetName(options, use == LINK_CLIENT ? "animd client" : "animd");
     natsOptions_SetTimeout(options, NATS_TIMEOUT_MILLISECONDS);
-    natsOptions_SetWriteDeadline(options, NATS_TIMEOUT_MILLISECONDS);
-    natsOptions_SetPingInterval(options, NATS_TIMEOUT_MILLISECONDS);
-    natsOptions_SetMaxPingsOut(options, 3);
+    int64_t ping = use == LINK_CLIENT ? CLIENT_PING_MILLISECONDS : DAEMON_PING_MILLISECONDS;
+    natsOptions_SetWriteDeadline(options, ping * PINGS);
+    natsOptions_SetPingInterval(options, ping);
+    natsOptions_SetMaxPingsOut(options, PINGS);
     natsOptions_SetMaxReconnect(options, -1);
     natsOptions_SetReconnectWait(options, 100);
     natsOptions_SetReconnectJitter(options, 100, 400);
@@ -126,6 +137,8 @@ static natsOptions *options_for(NatsLink *link, const FleetAddress *address, Lin
     if (use == LINK_STORE) {
         natsOptions_SetDisconnectedCB(options, log_disconnect, NULL);
         natsOptions_SetReconnectedCB(options, log_reconnect, NULL);
+    } else {
+        natsOptions_SetReconnectedCB(options, note_reconnect, link);
     }
     return options;
 }
@@ -157,6 +170,17 @@ bool link_is_up(const NatsLink *link)
 {
     return link->connection &&
            natsConnection_Status(link->connection) == NATS_CONN_STATUS_CONNECTED;
+}
+
+bool link_has_several_servers(const NatsLink *link)
+{
+    char **servers = NULL;
+    int count = 0;
+    natsConnection_GetServers(link->connection, &servers, &count);
+    for (int i = 0; i < count; i++)
+        free(servers[i]);
+    free((void *)servers);
+    return count > 1;
 }
 
 void links_close(NatsLink *const *links, int count)

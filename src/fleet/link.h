@@ -21,9 +21,11 @@ typedef struct {
     const char *fleet;
     Error error; /* the server's first refusal, for LINK_CLIENT */
     atomic_int has_error;
+    atomic_bool has_reconnected;
+    _Atomic uint64_t patience; /* for how many nanoseconds fleet/jetstream.h retries a call */
 } NatsLink;
 
-typedef enum { LINK_CLIENT, LINK_TRAFFIC, LINK_STORE } LinkUse;
+typedef enum { LINK_CLIENT, LINK_TRAFFIC, LINK_STORE, LINK_LOG } LinkUse;
 
 /* Checks the credentials' files, which the environment names, without connecting. */
 bool link_check_settings(const FleetAddress *address, Error *err);
@@ -31,6 +33,7 @@ bool link_check_settings(const FleetAddress *address, Error *err);
 /* Once open, it reconnects by itself. `address` must outlive it. */
 bool link_open(NatsLink *link, const FleetAddress *address, LinkUse use, Error *err);
 bool link_is_up(const NatsLink *link);
+bool link_has_several_servers(const NatsLink *link);
 
 /* Ends the callbacks of every link, and libnats' threads. */
 void links_close(NatsLink *const *links, int count);

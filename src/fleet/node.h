@@ -4,14 +4,17 @@
  *
  *   coordinator   creates, adopts, saves and hands over worlds   coordinator.c, ownership.c,
  *                                                                control_requests.c
+ *   query server  answers requests to the fleet as a whole       control_requests.c
+ *   heartbeat     on a cluster, keeps in touch with the others   heartbeat.c
  *   renewer       renews the lease                               lease.c
  *   publisher     publishes replies and frames                   publisher.c
  *   event writer  stores events                                  event_writer.c
  *   the pool      runs requests, and encodes frames              request_queue.c, broadcast.c */
 #pragma once
 #include "fleet/fleet.h"
-#include "fleet/lease.h"
+#include "fleet/peer_leases.h"
 #include "fleet/queue.h"
+#include "fleet/reply_cache.h"
 #include "os/log.h"
 #include "scheduler/request_runner.h"
 
@@ -47,7 +50,8 @@ struct OwnedWorld {
     atomic_bool evicted;            /* no longer owned, so nothing may be published */
     atomic_bool destroyed;          /* by a client */
     RequestQueue request_queues[2]; /* for the roles watch and control */
-    _Atomic size_t queued;          /* bytes that wait for the publisher */
+    ReplyCache replies;
+    _Atomic size_t queued; /* bytes that wait for the publisher */
 
     uv_mutex_t lock;                /* guards the next three */
     Buffer events;                  /* a line each */
@@ -74,16 +78,20 @@ struct OwnedWorld {
     double saved_time; /* the world's */
 };
 
+/* What NATS gives to one of the daemons. */
+typedef enum { GROUP_CREATE, GROUP_ADOPT, GROUP_QUERY, GROUP_SUBJECT_COUNT } GroupSubject;
+
 struct FleetNode {
     Extension extension;
     FleetSettings settings;
     ConnectionSet *connections;
-    NatsLink traffic, store; /* separate, so that frames do not delay the lease */
+    NatsLink traffic, store, log_link; /* so that frames and saves delay neither logs nor lease */
     Lease lease;
-    uv_thread_t threads[3];
+    PeerLeases peers;
+    uv_thread_t threads[4];
     uv_thread_t coordinator; /* set by that thread, for assertions */
     int thread_count;
-    atomic_bool leaving, output_stopped; /* the second ends the publisher and event writer */
+    atomic_bool leaving, output_stopped; /* the second ends the coordinator's helpers */
     _Atomic uint64_t saves, failed_saves, recoveries;
     atomic_int receivers; /* request queues that libnats may still call */
 
@@ -94,11 +102,18 @@ struct FleetNode {
     NatsSubject heartbeat_inbox, ack_inbox; /* prefixes of reply subjects */
     NatsQueue acks;
 
-    /* Used only by the coordinator, except that other threads add to `control`. */
-    NatsQueue control;
-    natsSubscription *queries, *create_requests, *adopt_requests, *heartbeat_replies,
-        *ack_subscription;
-    PeerLeases peers;
+    NatsQueue control, queries, heartbeats;
+    NatsSubject witness_inbox;
+    atomic_bool heartbeats_stopped;
+    _Atomic uint64_t group; /* the number of the daemons' queue group */
+    uv_mutex_t group_lock;  /* guards the next two */
+    uint64_t subscribed_group;
+    natsSubscription *group_subscriptions[GROUP_SUBJECT_COUNT];
+
+    /* Used only by the coordinator. */
+    natsSubscription *heartbeat_replies, *ack_subscription;
+    uv_thread_t heartbeat_thread;
+    bool has_heartbeats;
     Arena orphans_arena;
     KeyList orphans; /* keys of worlds that may have no owner */
     uint64_t peer_poll_at, search_at;
@@ -167,8 +182,9 @@ void event_writer_run(void *context);
 
 /* ownership.c, on the coordinator only */
 
+/* It succeeds again for the same `creator`, unless that is empty. */
 bool ownership_create(FleetNode *node, const char *world, const char *script, const bool *paused,
-                      int *code, Error *err);
+                      FleetId creator, int *code, Error *err);
 
 /* Resumes the world here, if it has no owner. */
 void ownership_adopt(FleetNode *node, const char *key);
@@ -181,8 +197,20 @@ bool ownership_hand_over(OwnedWorld *owned);
 /* Removes it from this daemon, and changes nothing in NATS. */
 void ownership_evict(OwnedWorld *owned);
 
-/* control_requests.c, on the coordinator only */
+/* heartbeat.c, on the coordinator only */
 
+/* Does nothing without replicas. It waits a moment, to learn the queue group. */
+bool heartbeats_start(FleetNode *node, Error *err);
+void heartbeats_stop(FleetNode *node);
+
+/* control_requests.c */
+
+void query_server_run(void *context);
+
+/* Moves the subscriptions to the present queue group, unless they are being changed. */
+void control_follow_group(FleetNode *node);
+
+/* The rest is for the coordinator only. */
 void control_serve(FleetNode *node, natsMsg *message);
 bool fleet_node_has_room(FleetNode *node);
 

@@ -12,6 +12,7 @@ OwnedWorld *owned_new(FleetNode *node, WorldRunner *runner)
     owned->key = world_key_of(runner->session->name);
     atomic_init(&owned->references, 1);
     uv_mutex_init(&owned->lock);
+    reply_cache_init(&owned->replies);
     request_queue_init(&owned->request_queues[0], owned, ACCESS_WATCH);
     request_queue_init(&owned->request_queues[1], owned, ACCESS_CONTROL);
     return owned;
@@ -32,6 +33,7 @@ void owned_release(OwnedWorld *owned)
         requests_free(&owned->request_queues[i].requests);
     }
     broadcasts_free(owned);
+    reply_cache_free(&owned->replies);
     buffer_free(&owned->events);
     buffer_free(&owned->batch);
     uv_mutex_destroy(&owned->lock);

@@ -223,8 +223,19 @@ static StoreResult save(OwnedWorld *owned, WorldRecord world_record, bool only_i
     return result;
 }
 
+/* Another copy of the same request may have created it. */
+static bool check_creator(FleetNode *node, const char *world, const FleetId *creator, Error *err)
+{
+    WorldRecord found;
+    return (creator->text[0] &&
+            store_get_world_record(&node->store, world_key_of(world).text, &found, &(uint64_t){0},
+                                   err) &&
+            strcmp(found.creator.text, creator->text) == 0) ||
+           FAIL(err, "there is already a world '%s'", world);
+}
+
 bool ownership_create(FleetNode *node, const char *world, const char *script, const bool *paused,
-                      int *code, Error *err)
+                      FleetId creator, int *code, Error *err)
 {
     assert(is_coordinator(node));
     WorldRecord world_record;
@@ -234,7 +245,7 @@ bool ownership_create(FleetNode *node, const char *world, const char *script, co
                                 err))
         return false;
     if (world_record.save.text[0])
-        return FAIL(err, "there is already a world '%s'", world);
+        return check_creator(node, world, &creator, err);
     if ((size_t)snprintf(world_record.script, sizeof world_record.script, "%s", script) >=
         sizeof world_record.script)
         return FAIL(err, "a script's path is at most %zu bytes", sizeof world_record.script - 1);
@@ -244,6 +255,7 @@ bool ownership_create(FleetNode *node, const char *world, const char *script, co
     if (!pending.owned)
         return false;
     world_record.daemon = node->lease.id;
+    world_record.creator = creator;
     pending.owned->revision = revision;
     StoreResult result = save(pending.owned, world_record, false, err);
     if (result == STORE_DONE) {
@@ -252,7 +264,7 @@ bool ownership_create(FleetNode *node, const char *world, const char *script, co
     }
     ownership_evict(pending.owned);
     if (result == STORE_CONFLICT)
-        return FAIL(err, "there is already a world '%s'", world);
+        return check_creator(node, world, &creator, err);
     *code = RPC_WRONG_STATE;
     return FAIL_IN(err, "world '%s' could not be stored in NATS: ", world);
 }
@@ -263,7 +275,7 @@ static bool is_orphan(FleetNode *node, const char *key, const WorldRecord *world
 {
     if (strcmp(world_record->daemon.text, node->lease.id.text) != 0)
         return world_record->save.text[0] &&
-               lease_is_gone(&node->store, &node->peers, &world_record->daemon);
+               peer_is_gone(&node->peers, &node->store, &world_record->daemon);
     OwnedWorld *owned = fleet_node_find(node, key);
     if (owned)
         owned_release(owned);
@@ -343,7 +355,8 @@ static bool has_pending_output(const OwnedWorld *owned)
 
 static void wait_while(bool (*is_busy)(const OwnedWorld *owned), const OwnedWorld *owned)
 {
-    uint64_t deadline = clock_now() + NATS_TIMEOUT_MILLISECONDS * MILLISECOND;
+    uint64_t deadline =
+        clock_now() + NATS_TIMEOUT_MILLISECONDS * MILLISECOND + owned->node->store.patience;
     while (is_busy(owned) && owned_may_publish(owned) && clock_now() < deadline)
         uv_sleep(1);
 }

@@ -46,6 +46,9 @@ void outgoing_free(OutgoingMessage *outgoing)
 void outgoing_post(OutgoingMessage *outgoing)
 {
     FleetNode *node = outgoing->owned->node;
+    RequestTag tag;
+    if (request_tag_parse(outgoing->headers.subject, &tag))
+        reply_cache_put(&outgoing->owned->replies, &tag, (Bytes){outgoing->body, outgoing->size});
     uv_mutex_lock(&node->lock);
     bool taken = !node->output_stopped;
     if (taken) {

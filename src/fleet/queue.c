@@ -73,15 +73,10 @@ static void deliver(natsConnection *connection, natsSubscription *subscription, 
         natsMsg_Destroy(message);
 }
 
-natsSubscription *queue_subscribe(NatsQueue *queue, NatsLink *link, const char *subject,
-                                  const char *group)
+natsSubscription *queue_subscribe(NatsQueue *queue, NatsLink *link, const char *subject)
 {
     natsSubscription *subscription = NULL;
-    if (group)
-        natsConnection_QueueSubscribe(&subscription, link->connection, subject, group, deliver,
-                                      queue);
-    else
-        natsConnection_Subscribe(&subscription, link->connection, subject, deliver, queue);
+    natsConnection_Subscribe(&subscription, link->connection, subject, deliver, queue);
     return subscription;
 }
 

@@ -27,10 +27,8 @@ bool queue_add(NatsQueue *queue, natsMsg *message, size_t max_bytes);
 /* NULL if none has come in that time. */
 natsMsg *queue_take(NatsQueue *queue, uint64_t nanoseconds);
 
-/* Subscribes, and fills the queue, which must outlive the link. `group` may be NULL. Returns NULL
- * on failure. */
-natsSubscription *queue_subscribe(NatsQueue *queue, NatsLink *link, const char *subject,
-                                  const char *group);
+/* Subscribes, and fills the queue, which must outlive the link. Returns NULL on failure. */
+natsSubscription *queue_subscribe(NatsQueue *queue, NatsLink *link, const char *subject);
 
 /* Ends a subscription, if there is one. Unless `link` is NULL, first waits until the messages that
  * NATS has sent it are delivered. */

@@ -154,13 +154,32 @@ static bool enqueue(RequestQueue *request_queue, natsMsg *message, Error *err)
     return false;
 }
 
+/* Answers a request that is for another term, or has come before. A watcher's changes nothing, so
+ * it may run again. */
+static bool is_to_run(RequestQueue *request_queue, const natsMsg *message)
+{
+    OwnedWorld *owned = request_queue->nats_peer.owned;
+    RequestTag tag;
+    if (request_queue->nats_peer.peer.role != ACCESS_CONTROL ||
+        !request_tag_parse(message_inbox(message), &tag))
+        return true;
+    Buffer cached = {0};
+    bool is_new = tag.term == owned->term && reply_cache_admit(&owned->replies, &tag, &cached);
+    if (tag.term != owned->term || cached.size)
+        reply(owned, message, buffer_bytes(&cached), (Bytes){0});
+    buffer_free(&cached);
+    return is_new;
+}
+
 static void receive(natsConnection *connection, natsSubscription *subscription, natsMsg *message,
                     void *context)
 {
     (void)connection, (void)subscription;
     RequestQueue *request_queue = context;
     Error err;
-    if (!enqueue(request_queue, message, &err)) {
+    if (!is_to_run(request_queue, message)) {
+        natsMsg_Destroy(message);
+    } else if (!enqueue(request_queue, message, &err)) {
         reject(request_queue, message, &err);
     } else if (atomic_fetch_add(&request_queue->unanswered, 1) == 0) {
         owned_retain(request_queue->nats_peer.owned);

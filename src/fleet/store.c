@@ -7,11 +7,6 @@ enum { MAX_CHUNK = 256 << 10 };
 
 static const int64_t SECOND = 1000000000, EVENT_SECONDS = 3600, EVENT_BYTES = 256 << 20;
 
-static bool check_up(const NatsLink *link, Error *err)
-{
-    return link_is_up(link) || FAIL(err, "NATS is out of reach");
-}
-
 static bool ensure_stream(NatsLink *link, jsStreamConfig *config, Error *err)
 {
     jsStreamInfo *info = NULL;
@@ -22,20 +17,30 @@ static bool ensure_stream(NatsLink *link, jsStreamConfig *config, Error *err)
     return link_succeeded(status, err);
 }
 
-static bool ensure_bucket(NatsLink *link, int replicas, Error *err)
+static NatsSubject bucket_stream(const NatsLink *link)
+{
+    return subject_format("KV_%s", link->fleet);
+}
+
+static bool ensure_bucket(NatsLink *link, int *replicas, Error *err)
 {
     kvStore *bucket = NULL;
-    natsStatus status = js_KeyValue(&bucket, link->jetstream, link->fleet);
+    jsStreamInfo *info = NULL;
+    natsStatus status =
+        js_GetStreamInfo(&info, link->jetstream, bucket_stream(link).text, NULL, NULL);
+    if (status == NATS_OK)
+        *replicas = (int)info->Config->Replicas;
     if (status == NATS_NOT_FOUND)
         status = js_CreateKeyValue(&bucket, link->jetstream,
-                                   &(kvConfig){.Bucket = link->fleet, .Replicas = replicas});
+                                   &(kvConfig){.Bucket = link->fleet, .Replicas = *replicas});
+    jsStreamInfo_Destroy(info);
     kvStore_Destroy(bucket);
     return link_succeeded(status, err);
 }
 
 /* The event stream republishes each message with its sequence number, so readers need no
  * consumers. */
-bool store_prepare(NatsLink *link, int replicas, Error *err)
+static bool ensure_streams(NatsLink *link, int replicas, Error *err)
 {
     NatsSubject saves = subject_format("%s-saves", link->fleet),
                 chunks = subject_format("%s.store.saves.>", link->fleet),
@@ -55,15 +60,14 @@ bool store_prepare(NatsLink *link, int replicas, Error *err)
     for_events.MaxBytes = EVENT_BYTES;
     for_events.AllowDirect = true;
     for_events.RePublish = &(jsRePublish){.Source = stored.text, .Destination = republished.text};
-    return check_up(link, err) &&
-           ((ensure_bucket(link, replicas, err) && ensure_stream(link, &for_saves, err) &&
-             ensure_stream(link, &for_events, err)) ||
-            FAIL_IN(err, "cannot use JetStream, which nats-server needs -js for: "));
+    return ensure_stream(link, &for_saves, err) && ensure_stream(link, &for_events, err);
 }
 
-static NatsSubject bucket_stream(const NatsLink *link)
+bool store_prepare(NatsLink *link, int *replicas, Error *err)
 {
-    return subject_format("KV_%s", link->fleet);
+    return (link_is_up(link) || FAIL(err, "NATS is out of reach")) &&
+           ((ensure_bucket(link, replicas, err) && ensure_streams(link, *replicas, err)) ||
+            FAIL_IN(err, "cannot use JetStream, which nats-server needs -js for: "));
 }
 
 static NatsSubject key_subject(const NatsLink *link, const char *key)
@@ -71,66 +75,45 @@ static NatsSubject key_subject(const NatsLink *link, const char *key)
     return subject_format("$KV.%s.%s", link->fleet, key);
 }
 
-/* Adds the subject's last message to `out`. With none, `sequence` is 0. */
-static bool read_last(NatsLink *link, const char *stream, const char *subject, Buffer *out,
-                      uint64_t *sequence, Error *err)
-{
-    natsMsg *message = NULL;
-    jsErrCode code = 0;
-    *sequence = 0;
-    if (!check_up(link, err))
-        return false;
-    natsStatus status = js_GetLastMsg(&message, link->jetstream, stream, subject, NULL, &code);
-    if (status != NATS_OK)
-        return code == JSNoMessageFoundErr || link_succeeded(status, err);
-    *sequence = natsMsg_GetSequence(message);
-    buffer_add(out, message_body(message).data, message_body(message).size);
-    natsMsg_Destroy(message);
-    return true;
-}
-
-static StoreResult append(NatsLink *link, const char *subject, Bytes body,
-                          jsPubOptions *expectation, uint64_t *sequence, Error *err)
-{
-    jsPubAck *ack = NULL;
-    jsErrCode code = 0;
-    if (!check_up(link, err))
-        return STORE_FAILED;
-    natsStatus status =
-        js_Publish(&ack, link->jetstream, subject, body.data, (int)body.size, expectation, &code);
-    if (!link_succeeded(status, err))
-        return code == JSStreamWrongLastSequenceErr ? STORE_CONFLICT : STORE_FAILED;
-    *sequence = ack->Sequence;
-    jsPubAck_Destroy(ack);
-    return STORE_DONE;
-}
-
-static void purge(NatsLink *link, const char *stream, const char *subject, uint64_t before)
-{
-    jsOptions options = {.Stream.Purge = {.Subject = subject, .Sequence = before}};
-    if (link_is_up(link))
-        js_PurgeStream(link->jetstream, stream, &options, NULL);
-}
-
 bool store_get(NatsLink *link, const char *key, Buffer *value, uint64_t *revision, Error *err)
 {
     value->size = 0;
-    return read_last(link, bucket_stream(link).text, key_subject(link, key).text, value, revision,
-                     err);
+    *revision = 0;
+    return jetstream_read(link, bucket_stream(link).text, key_subject(link, key).text, value,
+                          revision, err);
 }
 
-StoreResult store_put(NatsLink *link, const char *key, Bytes value, uint64_t *revision, Error *err)
+/* A write that was tried again may have conflicted with its own first attempt. */
+StoreResult store_put(NatsLink *link, const char *key, Bytes value, const char *creator,
+                      uint64_t *revision, Error *err)
 {
-    jsPubOptions expectation = {.ExpectLastSubjectSeq = *revision, .ExpectNoMessage = !*revision};
-    return append(link, key_subject(link, key).text, value, &expectation, revision, err);
+    NatsSubject subject = key_subject(link, key),
+                id = jetstream_successor_id(subject.text, *revision);
+    jsPubOptions expectation = {.MsgId = *revision ? id.text : creator,
+                                .ExpectLastSubjectSeq = *revision,
+                                .ExpectNoMessage = !*revision};
+    StoreResult result = jetstream_append(link, subject.text, value, &expectation, revision, err);
+    if (result != STORE_CONFLICT || !link->patience)
+        return result;
+    Buffer found = {0};
+    uint64_t found_at;
+    if (!store_get(link, key, &found, &found_at, err)) {
+        result = STORE_FAILED;
+    } else if (found_at > *revision && found.size == value.size &&
+               (!value.size || memcmp(found.data, value.data, value.size) == 0)) {
+        result = STORE_DONE;
+        *revision = found_at;
+    }
+    buffer_free(&found);
+    return result;
 }
 
 /* Only a write can be made conditional, so the key is emptied first. */
 StoreResult store_remove(NatsLink *link, const char *key, uint64_t revision, Error *err)
 {
-    StoreResult result = store_put(link, key, (Bytes){0}, &revision, err);
+    StoreResult result = store_put(link, key, (Bytes){0}, NULL, &revision, err);
     if (result == STORE_DONE)
-        purge(link, bucket_stream(link).text, key_subject(link, key).text, revision + 1);
+        jetstream_purge(link, bucket_stream(link).text, key_subject(link, key).text, revision + 1);
     return result;
 }
 
@@ -142,12 +125,8 @@ static int compare_keys(const void *a, const void *b)
 bool store_list(NatsLink *link, const char *kind, Arena *arena, KeyList *keys, Error *err)
 {
     NatsSubject filter = key_subject(link, subject_format("%s.*", kind).text);
-    jsOptions options = {.Stream.Info.SubjectsFilter = filter.text};
-    jsStreamInfo *info = NULL;
-    if (!check_up(link, err) ||
-        !link_succeeded(
-            js_GetStreamInfo(&info, link->jetstream, bucket_stream(link).text, &options, NULL),
-            err))
+    jsStreamInfo *info = jetstream_list(link, bucket_stream(link).text, filter.text, err);
+    if (!info)
         return false;
     const jsStreamStateSubjects *subjects = info->State.Subjects;
     for (int i = 0; subjects && i < subjects->Count; i++)
@@ -178,8 +157,9 @@ bool store_write_save(NatsLink *link, const char *key, Bytes save, WorldRecord *
     for (world_record->chunks = 0; save.size; world_record->chunks++) {
         Bytes chunk = {save.data, MIN(save.size, room)};
         uint64_t later;
-        if (append(link, chunk_subject(link, key, world_record, world_record->chunks).text, chunk,
-                   NULL, world_record->chunks ? &later : first, err) != STORE_DONE) {
+        if (jetstream_append(
+                link, chunk_subject(link, key, world_record, world_record->chunks).text, chunk,
+                NULL, world_record->chunks ? &later : first, err) != STORE_DONE) {
             store_drop_save(link, key, &world_record->save);
             return false;
         }
@@ -192,9 +172,9 @@ bool store_read_save(NatsLink *link, const char *key, const WorldRecord *world_r
                      Error *err)
 {
     for (int64_t i = 0; i < world_record->chunks; i++) {
-        uint64_t sequence;
-        if (!read_last(link, saves_stream(link).text,
-                       chunk_subject(link, key, world_record, i).text, save, &sequence, err))
+        uint64_t sequence = 0;
+        if (!jetstream_read(link, saves_stream(link).text,
+                            chunk_subject(link, key, world_record, i).text, save, &sequence, err))
             return false;
         if (!sequence)
             return FAIL(err, "chunk %" PRId64 " of its save is missing", i);
@@ -206,14 +186,14 @@ void store_drop_saves(NatsLink *link, const char *key, uint64_t before)
 {
     /* To NATS, 0 and 1 mean all. */
     if (before > 1)
-        purge(link, saves_stream(link).text,
-              subject_format("%s.store.saves.%s.>", link->fleet, key).text, before);
+        jetstream_purge(link, saves_stream(link).text,
+                        subject_format("%s.store.saves.%s.>", link->fleet, key).text, before);
 }
 
 void store_drop_save(NatsLink *link, const char *key, const FleetId *save)
 {
-    purge(link, saves_stream(link).text,
-          subject_format("%s.store.saves.%s.%s.*", link->fleet, key, save->text).text, 0);
+    jetstream_purge(link, saves_stream(link).text,
+                    subject_format("%s.store.saves.%s.%s.*", link->fleet, key, save->text).text, 0);
 }
 
 bool store_get_world_record(NatsLink *link, const char *key, WorldRecord *world_record,
@@ -232,8 +212,9 @@ StoreResult store_put_world_record(NatsLink *link, const char *key, const WorldR
 {
     Buffer json = {0};
     world_record_write(&json, world_record);
-    StoreResult result =
-        store_put(link, subject_format("world.%s", key).text, buffer_bytes(&json), revision, err);
+    const char *creator = world_record->creator.text[0] ? world_record->creator.text : NULL;
+    StoreResult result = store_put(link, subject_format("world.%s", key).text, buffer_bytes(&json),
+                                   creator, revision, err);
     buffer_free(&json);
     return result;
 }

@@ -3,20 +3,19 @@
  * Keys are read and written through the bucket's stream. libnats' own calls for them cannot tell a
  * conflict from another failure, and may read from a replica that is behind. */
 #pragma once
-#include "fleet/link.h"
+#include "fleet/jetstream.h"
 #include "fleet/world_record.h"
 
-/* After FAILED, a write may or may not have happened. */
-typedef enum { STORE_DONE, STORE_CONFLICT, STORE_FAILED } StoreResult;
-
-/* Creates what is missing, and leaves the rest as it is. */
-bool store_prepare(NatsLink *link, int replicas, Error *err);
+/* Creates what is missing, and leaves the rest as it is. Sets `replicas` to the bucket's. */
+bool store_prepare(NatsLink *link, int *replicas, Error *err);
 
 /* `value` is empty if there is no such key. `revision` is what a write must then expect. */
 bool store_get(NatsLink *link, const char *key, Buffer *value, uint64_t *revision, Error *err);
 
-/* Each succeeds only if the key is still at `*revision`. */
-StoreResult store_put(NatsLink *link, const char *key, Bytes value, uint64_t *revision, Error *err);
+/* Each succeeds only if the key is still at `*revision`. A new key may have a `creator`, with which
+ * it cannot be created again for two minutes. */
+StoreResult store_put(NatsLink *link, const char *key, Bytes value, const char *creator,
+                      uint64_t *revision, Error *err);
 StoreResult store_remove(NatsLink *link, const char *key, uint64_t revision, Error *err);
 
 typedef LIST(const char *) KeyList;

@@ -114,3 +114,20 @@ bool part_parse(const char *text, uint32_t *number, uint32_t *count)
     *count = (uint32_t)strtoul(text + first + 1, NULL, 10);
     return *number >= 1 && *number <= *count;
 }
+
+bool request_tag_parse(const char *subject, RequestTag *tag)
+{
+    const char *next = subject ? strstr(subject, ".once.") : NULL;
+    if (!next)
+        return false;
+    next += strlen(".once");
+    uint64_t *const numbers[] = {&tag->client, &tag->number, &tag->term};
+    for (int i = 0; i < COUNT_OF(numbers); i++) {
+        size_t digits = *next == '.' ? strspn(++next, DIGITS) : 0;
+        if (!digits || digits > 19)
+            return false;
+        *numbers[i] = strtoull(next, NULL, 10);
+        next += digits;
+    }
+    return !*next;
+}

@@ -41,3 +41,13 @@ NatsSubject subject_format(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* Parses the value of the header Animd-Part, such as "2/5". */
 bool part_parse(const char *text, uint32_t *number, uint32_t *count);
+
+/* What a client puts at the end of a reply subject, as .once.CLIENT.NUMBER.TERM, so that a request
+ * runs once however often it is sent. */
+typedef struct {
+    uint64_t client, number; /* each of a client's requests has a higher number */
+    uint64_t term;           /* no daemon of another term runs it */
+} RequestTag;
+
+/* Returns false if there is none. `subject` may be NULL. */
+bool request_tag_parse(const char *subject, RequestTag *tag);

@@ -20,6 +20,14 @@ FleetId fleet_id_random(void)
     return id;
 }
 
+FleetId fleet_id_of(Bytes text)
+{
+    FleetId id = {0};
+    if (text.size)
+        memcpy(id.text, text.data, MIN(text.size, sizeof id.text - 1));
+    return id;
+}
+
 void world_record_write(Buffer *out, const WorldRecord *world_record)
 {
     json_open_object(out, NULL);
@@ -30,6 +38,7 @@ void world_record_write(Buffer *out, const WorldRecord *world_record)
     json_integer(out, "chunks", world_record->chunks);
     json_integer(out, "tick", world_record->tick);
     json_text(out, "hash", world_record->hash.text);
+    json_text(out, "creator", world_record->creator.text);
     json_integer(out, "moves", world_record->moves);
     json_bool(out, "exact", world_record->exact);
     json_close_object(out);
@@ -61,14 +70,15 @@ bool world_record_read(Bytes json, WorldRecord *world_record, Error *err)
     cJSON *root = json_parse(json, err);
     int64_t format = 0;
     *world_record = (WorldRecord){.exact = cJSON_IsTrue(json_member(root, "exact"))};
-    bool valid = read_count(root, "format", &format) && format == FORMAT &&
-                 read_id(root, "daemon", &world_record->daemon) &&
-                 read_id(root, "save", &world_record->save) &&
-                 read_id(root, "hash", &world_record->hash) &&
-                 read_count(root, "chunks", &world_record->chunks) &&
-                 read_count(root, "tick", &world_record->tick) &&
-                 read_count(root, "moves", &world_record->moves) &&
-                 read_text(root, "script", world_record->script, sizeof world_record->script);
+    bool valid =
+        read_count(root, "format", &format) && format == FORMAT &&
+        read_id(root, "daemon", &world_record->daemon) &&
+        read_id(root, "save", &world_record->save) && read_id(root, "hash", &world_record->hash) &&
+        (!json_member(root, "creator") || read_id(root, "creator", &world_record->creator)) &&
+        read_count(root, "chunks", &world_record->chunks) &&
+        read_count(root, "tick", &world_record->tick) &&
+        read_count(root, "moves", &world_record->moves) &&
+        read_text(root, "script", world_record->script, sizeof world_record->script);
     cJSON_Delete(root);
     if (format > FORMAT)
         return FAIL(err,

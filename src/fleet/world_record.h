@@ -12,12 +12,16 @@ typedef struct {
     FleetId save;
     int64_t chunks, tick;
     FleetId hash;
+    FleetId creator; /* the request that created it, if that had a tag */
     int64_t moves;
     bool exact; /* the world has not run since that save */
     char script[1024];
 } WorldRecord;
 
 FleetId fleet_id_random(void);
+
+/* Cut short if it is too long. */
+FleetId fleet_id_of(Bytes text);
 
 void world_record_write(Buffer *out, const WorldRecord *world_record);
 bool world_record_read(Bytes json, WorldRecord *world_record, Error *err);

@@ -64,6 +64,7 @@ static void fuzz(Bytes input)
     const char *text = (const char *)contents.data;
     fleet_address_parse(text, &(FleetAddress){0}, &(Error){0});
     part_parse(text, &(uint32_t){0}, &(uint32_t){0});
+    request_tag_parse(text, &(RequestTag){0});
     read_name(text);
     read_world_record(input);
     read_request(input);

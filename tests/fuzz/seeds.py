@@ -160,6 +160,7 @@ def texts(_work, _animd):
 
 def fleet(_work, _animd):
     yield from (b"tls://a.b:4222,nats://[::1]/staging", b"=C3=A9=2E-a", b"2/15", b"nats://[::1",
+                b"_INBOX.a.once.12.3.45",
                 b'{"format":1,"daemon":"0a","script":"a.lua","save":"1b","chunks":2,"tick":3,'
                 b'"hash":"2c","moves":4,"exact":true}',
                 b'[{"id":1,"method":"world.step","params":{"world":null}},{"method":"world.get"},'

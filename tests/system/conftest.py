@@ -138,8 +138,9 @@ def make_fleet(animd, serve, small_world, tmp_path):
         pytest.skip("needs nats-server, and a build with libnats")
     fleets = []
 
-    def start(config=""):
-        server = nats_tools.NatsServer(tmp_path, config)
+    def start(config="", cluster=False):
+        server = (nats_tools.NatsCluster(tmp_path) if cluster
+                  else nats_tools.NatsServer(tmp_path, config))
         fleets.append(nats_tools.Fleet(server, serve, small_world, animd))
         return fleets[-1]
 

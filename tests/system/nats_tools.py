@@ -1,4 +1,5 @@
 """A real nats-server on loopback, a small client of NATS's own protocol, and fleets of daemons."""
+import base64
 import itertools
 import json
 import os
@@ -44,7 +45,48 @@ class NatsServer:
 
     def stop(self, how=signal.SIGKILL):
         self.process.send_signal(how)
-        self.process.wait(TIMEOUT)
+        if how != signal.SIGSTOP:
+            self.process.wait(TIMEOUT)
+
+    def revive(self):
+        if self.process.poll() is None:
+            self.process.send_signal(signal.SIGCONT)
+        else:
+            self.start()
+
+
+class NatsCluster:
+    """Three servers with default settings. `port` and `url` are those of the first that is well."""
+
+    def __init__(self, folder):
+        self.folder, self.servers, self.failed = folder, {}, None
+        reserved = [socket.create_server(("127.0.0.1", 0)) for _ in range(3)]
+        ports = [each.getsockname()[1] for each in reserved]
+        routes = ", ".join(f'"nats://127.0.0.1:{port}"' for port in ports)
+        for name, port, reservation in zip("abc", ports, reserved):
+            (folder / name).mkdir()
+            reservation.close()
+            self.servers[name] = NatsServer(folder / name, f"""server_name: {name}
+                cluster {{ name: test, listen: "127.0.0.1:{port}", routes: [{routes}] }}""")
+
+    @property
+    def well(self):
+        return [each for each in self.servers.values() if each is not self.failed]
+
+    port = property(lambda self: self.well[0].port)
+    url = property(lambda self: self.well[0].url)
+
+    def fail(self, name, how):
+        self.failed = self.servers[name]
+        self.failed.stop(how)
+
+    def revive(self):
+        self.failed.revive()
+        self.failed = None
+
+    def stop(self):
+        for each in self.servers.values():
+            each.stop()
 
 
 @dataclass
@@ -118,9 +160,9 @@ class Nats:
             self.read()
         return messages.pop(0)
 
-    def ask(self, subject, body):
+    def ask(self, subject, body, tag=""):
         """The reply with its parts joined, or None if nobody took the request."""
-        inbox = f"_INBOX.{os.urandom(8).hex()}"
+        inbox = f"_INBOX.{os.urandom(8).hex()}{tag}"
         parts = self.subscribe(inbox)
         self.publish(subject, body if isinstance(body, bytes) else json.dumps(body).encode(), inbox)
         reply = self.take(parts)
@@ -128,6 +170,22 @@ class Nats:
             reply.body += self.take(parts).body
         self.unsubscribe(parts)
         return reply if reply.body or "Animd-Term" in reply.headers else None
+
+    def ask_briefly(self, subject, body):
+        """As `ask`, but also None after a second, since JetStream is silent without a leader."""
+        inbox, deadline = f"_INBOX.{os.urandom(8).hex()}", time.monotonic() + 1
+        replies = self.subscribe(inbox)
+        self.publish(subject, body, inbox)
+        while not replies and time.monotonic() < deadline:
+            time.sleep(0.01)
+            self.flush()
+        self.unsubscribe(replies)
+        return replies[0] if replies and replies[0].body else None
+
+    def get(self, stream, query):
+        """The body of a stream's message."""
+        reply = json.loads(self.ask(f"$JS.API.STREAM.MSG.GET.{stream}", query).body)
+        return base64.b64decode(reply["message"]["data"])
 
     def send(self, subject, method, /, **params):
         reply = json.loads(eventually(lambda: self.ask(subject, request(method, **params))).body)
@@ -181,9 +239,11 @@ class Fleet:
         return self.links[-1]
 
     def join(self, *flags, lease=60, save_every=1000, url=None, **options):
-        daemon = self.serve(self.script, "--nats", url or self.server.url, "--nats-lease", lease,
-                            "--save-every", save_every, "--threads", 2, *flags, paused=False,
-                            **options)
+        """With `lease` or `save_every` None, it has the default."""
+        settings = [*(["--nats-lease", lease] if lease else []),
+                    *(["--save-every", save_every] if save_every else [])]
+        daemon = self.serve(self.script, "--nats", url or self.server.url, *settings, "--threads", 2,
+                            *flags, paused=False, **options)
         self.daemons[daemon.wait_for_log(r"joined the fleet .* as daemon (\w+)")[0]] = daemon
         return daemon
 
@@ -196,8 +256,8 @@ class Fleet:
                               capture_output=True, text=True, timeout=TIMEOUT,
                               env={**os.environ, **(env or {})})
 
-    def watch(self, world, *flags):
-        self.watchers.append(Watcher(self, world, flags))
+    def watch(self, world, *flags, url=None):
+        self.watchers.append(Watcher(self, world, flags, url or self.server.url))
         return self.watchers[-1]
 
     def close(self):
@@ -215,11 +275,11 @@ class Fleet:
 class Watcher:
     """`animd watch`, with its output in a file."""
 
-    def __init__(self, fleet, world, flags):
+    def __init__(self, fleet, world, flags, url):
         self.path = fleet.server.folder / f"watch{len(fleet.watchers)}.txt"
         with open(self.path, "wb") as output:
             self.process = subprocess.Popen(
-                [fleet.animd, "watch", "--connect", fleet.server.url, "--world", world, *flags],
+                [fleet.animd, "watch", "--connect", url, "--world", world, *flags],
                 stdout=output, stderr=subprocess.STDOUT)
         eventually(self.lines)
 

@@ -93,6 +93,30 @@ def test_odd_messages_get_the_answers_that_a_socket_gives(fleet):
     assert not elsewhere
 
 
+def test_a_tagged_request_runs_once_and_only_in_its_term(fleet):
+    fleet.join(), fleet.join()
+    nats = fleet.connect()
+    create = request("world.create", world="a", script="small.lua", paused=True)
+    for _ in range(4):
+        assert b"result" in nats.ask("animd.create", create, ".once.7.1.0").body
+    assert b"already" in nats.ask("animd.create", create, ".once.7.2.0").body
+
+    def step(client, number, term):
+        return nats.ask("animd.control.a", request("world.step"), f".once.{client}.{number}.{term}")
+
+    refused = step(7, 3, 0)
+    assert not refused.body and not step(7, 3, refused.term + 1).body
+    ticks = [json.loads(step(client, number, refused.term).body)["result"]["tick"]
+             for client, number in [(7, 3), (7, 3), (8, 3), (7, 3), (7, 5), (8, 3)]]
+    assert ticks == [1, 1, 2, 1, 3, 2]
+    late = json.dumps(request("world.step")).encode()
+    nats.publish("animd.control.a", late, f"_INBOX.late.once.7.4.{refused.term}")
+    assert nats.call("world.get", world="a")["tick"] == 3
+    nats.call("world.destroy", world="a")
+    nats.ask("animd.create", create, ".once.7.1.0")
+    assert nats.call("world.list")["worlds"] == []
+
+
 def test_what_is_too_long_for_a_message_goes_in_parts(make_fleet):
     fleet = make_fleet("max_payload: 4096")
     first = fleet.join()
@@ -168,11 +192,12 @@ def test_watch_asks_for_a_key_frame_after_a_gap_and_ignores_an_earlier_term(flee
     eventually(lambda: watcher.frames()[-1]["tick"] == 1)
     seen = len(watcher.frames())
     publish_copy(frame.term - 1, key=1, sequence=0, tick=777)
+    publish_copy(frame.term, key=1, sequence=0, tick=0)
     publish_copy(frame.term, key=0, sequence=99, tick=888)
     eventually(lambda: len(watcher.frames()) > seen)
     nats.call("world.step", world="a")
     eventually(lambda: watcher.frames()[-1]["tick"] == 2)
-    assert {each["tick"] for each in watcher.frames()} == {0, 1, 2}
+    assert {each["tick"] for each in watcher.frames()[seen:]} == {1, 2}
 
 
 @pytest.mark.slow

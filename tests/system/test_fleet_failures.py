@@ -128,9 +128,8 @@ def test_a_daemon_frozen_past_its_lease_is_not_heard_and_overwrites_no_save(flee
     watcher, local = fleet.watch("a", "--json", "--format", "raw"), frozen.connect()
     heir = fleet.join(lease=2)
     frozen.process.send_signal(signal.SIGSTOP)
-    assert "daemon was lost" in fleet.command("call", "world.pause", '{"world":"a"}').stderr
+    assert fleet.command("call", "world.pause", '{"world":"a"}').returncode == 0
     heir.wait_for_log("recovered from its last save")
-    nats.call("world.pause", world="a")
     nats.call("actor.set", world="a", actor="hero", position=[5, 0, 0])
     nats.call("world.step", world="a")
     saved = nats.call("world.save", world="a")

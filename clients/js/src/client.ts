@@ -71,7 +71,7 @@ export class Client extends Emitter<ClientEvents> {
     return this.state === "connected";
   }
 
-  /** Rejects with an RpcError, a ConnectionError or a TimeoutError. A call is never sent twice. */
+  /** Rejects with an RpcError, a ConnectionError or a TimeoutError. A call never runs twice. */
   call<Name extends Method>(method: Name, ...[params]: Arguments<Name>): Promise<Result<Name>> {
     return this.request(method, params) as Promise<Result<Name>>;
   }

@@ -92,6 +92,7 @@ describe("with a fleet", { timeout: 120000, skip: NO_NATS }, () => {
     const subscription = await client.subscribe({ world });
     const [frames, firstEpoch] = [record(subscription, "frame"), subscription.latest.epoch];
     await fleet.join("3");
+    await client.call("world.pause", { world });
     daemon.kill("SIGSTOP");
     await assert.rejects(client.call("world.step", { world }), /daemon was lost/);
     await until(() => subscription.latest.epoch > firstEpoch);
@@ -105,6 +106,17 @@ describe("with a fleet", { timeout: 120000, skip: NO_NATS }, () => {
     await client.call("world.step", { world });
     await until(() => subscription.latest.tick === 1);
     assert.ok(frames.every(({ epoch }) => epoch > firstEpoch));
+  });
+
+  test("a call whose reply is lost with its server is answered, and runs once", async (t) => {
+    const { fleet } = await start(t);
+    const relay = await fleet.relay(t);
+    const address = `nats://127.0.0.1:${relay.port},127.0.0.1:${fleet.port}`;
+    const client = await fleet.connect({ nats: { noRandomize: true } }, address);
+    assert.equal((await client.call("world.step", { world })).tick, 1);
+    relay.dropReplies();
+    assert.equal((await client.call("world.step", { world })).tick, 2);
+    assert.equal((await client.call("world.step", { world })).tick, 3);
   });
 
   test("a viewer on a WebSocket of its own may watch, and not control", async (t) => {

@@ -9,7 +9,15 @@ const CHECK_MILLISECONDS = 250;
 const SILENCE_MILLISECONDS = 2500;
 const FIRST_FRAME_MILLISECONDS = 20000;
 const OPENING_BRACE = 0x7b;
-const FRAME = { headerSize: 24, type: 1, flags: 3, subscription: 4, sequence: 12 };
+const FRAME = {
+  headerSize: 24,
+  type: 1,
+  flags: 3,
+  subscription: 4,
+  epoch: 8,
+  sequence: 12,
+  tick: 16,
+};
 
 interface Notification {
   method: string;
@@ -33,6 +41,8 @@ export class FleetSubscription {
   private inStep = false;
   /** Of the next frame. JSON frames have none, and need none. */
   private sequence?: number;
+  /** Of the last frame that was passed on. */
+  private shown = { epoch: 0, tick: 0 };
   private heardAt = Date.now();
   private isAsking = false;
   private isCatchingUp = false;
@@ -131,7 +141,8 @@ export class FleetSubscription {
   /** False for a message from before the latest move. */
   private acceptTerm(message: NatsMessage): boolean {
     const term = numberIn(message, "Animd-Term");
-    if (term > this.term) [this.term, this.inStep] = [term, false];
+    if (term > this.term)
+      [this.term, this.inStep, this.shown] = [term, false, { epoch: 0, tick: 0 }];
     return term === this.term;
   }
 
@@ -141,8 +152,7 @@ export class FleetSubscription {
     if (!message.data.length) return this.onHeartbeat(message);
     const frame = this.reassembler.add(message);
     if (frame?.[0] === FRAME.type) this.onBinaryFrame(frame);
-    else if (frame?.[0] === OPENING_BRACE)
-      this.inStep = this.notify(parseJson<Notification>(textOf(frame)));
+    else if (frame?.[0] === OPENING_BRACE) this.onJsonFrame(frame);
     if (this.inStep) this.onFirstFrame?.();
   }
 
@@ -152,14 +162,32 @@ export class FleetSubscription {
     if (numberIn(heartbeat, "Animd-Events") > this.lastEvent) void this.catchUp();
   }
 
+  /** A server that was silent passes on old frames when it comes back. */
+  private isStale(epoch: number, tick: number): boolean {
+    return epoch === this.shown.epoch ? tick < this.shown.tick : epoch < this.shown.epoch;
+  }
+
+  private onJsonFrame(frame: Uint8Array): void {
+    const notification = parseJson<Notification>(textOf(frame));
+    const [epoch, tick] = [Number(notification?.params.epoch), Number(notification?.params.tick)];
+    if (this.isStale(epoch, tick)) return;
+    this.shown = { epoch, tick };
+    this.inStep = this.notify(notification);
+  }
+
   private onBinaryFrame(frame: Uint8Array): void {
     if (frame.length < FRAME.headerSize) return;
     const header = new DataView(frame.buffer);
+    const epoch = header.getUint32(FRAME.epoch, true);
+    const tick = Number(header.getBigInt64(FRAME.tick, true));
+    if (this.isStale(epoch, tick)) return;
     const sequence = header.getUint32(FRAME.sequence, true);
     this.inStep = frame[FRAME.flags] === 1 || (this.inStep && sequence === this.sequence);
     this.sequence = (sequence + 1) % 2 ** 32;
     header.setUint32(FRAME.subscription, this.id, true);
-    if (this.inStep) this.deliver(frame);
+    if (!this.inStep) return;
+    this.shown = { epoch, tick };
+    this.deliver(frame);
   }
 
   private onEvents(batch: NatsMessage): void {

@@ -3,7 +3,7 @@ import { openNats } from "#connect";
 import { asError, RpcError } from "../errors.js";
 import type { Link, LinkListener, Message } from "../link.js";
 import type { SubscribeParams } from "../methods.js";
-import { FleetClient, WRONG_STATE } from "./fleet_client.js";
+import { FleetClient, WorldGone, WRONG_STATE } from "./fleet_client.js";
 import { FleetSubscription } from "./fleet_subscription.js";
 import { type NatsConnection, parseFleetAddress, parseJson, textOf } from "./nats.js";
 
@@ -59,7 +59,11 @@ export class FleetLink implements Link {
         throw new RpcError("through NATS, a batch is about one world", WRONG_STATE);
       }
       if (!methods.some((method) => /^(un)?subscri/.test(method))) {
-        return this.forward(client, methods, world, message);
+        return this.forward(client, methods, world, message).catch((error) => {
+          // The world that a lost reply to world.destroy was about is not there to repeat it.
+          if (!(error instanceof WorldGone) || methods.join() !== "world.destroy") throw error;
+          this.listener.received(JSON.stringify({ id: ids[0], result: {} }));
+        });
       }
       if (!Array.isArray(parsed)) return this.changeSubscription(client, parsed);
       throw new RpcError("through NATS, a batch cannot change subscriptions", WRONG_STATE);
@@ -80,7 +84,7 @@ export class FleetLink implements Link {
     this.listener.opened();
     for await (const { type, error } of connection.status()) {
       if (this.isClosed) break;
-      if (type === "disconnect") client.abandon("lost the connection to NATS");
+      if (type === "disconnect" || type === "reconnect") client.setConnected(type === "reconnect");
       else if (error) client.abandon(error.message);
     }
   }

@@ -7,6 +7,7 @@ export interface NatsMessage {
 
 /** A connection from @nats-io/transport-node, or from `wsconnect` of @nats-io/nats-core. */
 export interface NatsConnection {
+  info?: { cluster?: string };
   publish(subject: string, payload: Uint8Array | string, options: { reply: string }): void;
   subscribe(
     subject: string,

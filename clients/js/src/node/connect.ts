@@ -42,9 +42,11 @@ export async function openNats(fleet: FleetAddress, options: object): Promise<Na
   const nats = await import("@nats-io/transport-node").catch(() => {
     throw new Error("a NATS address needs a package: npm install @nats-io/transport-node");
   });
-  const reconnection = { maxReconnectAttempts: -1, reconnectTimeWait: 200, pingInterval: 5000 };
+  const reconnection = { maxReconnectAttempts: -1, reconnectTimeWait: 200 };
+  // A silent server is left within two seconds.
+  const patience = { pingInterval: 400, maxPingOut: 4, timeout: 2000 };
   const tls = fleet.secure ? {} : undefined;
-  return nats.connect({ ...reconnection, tls, ...options, servers: fleet.servers });
+  return nats.connect({ ...reconnection, ...patience, tls, ...options, servers: fleet.servers });
 }
 
 export const openLink: OpenLink = (address, listener) => {

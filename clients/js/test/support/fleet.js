@@ -2,6 +2,7 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
+import { createConnection, createServer } from "node:net";
 import { join } from "node:path";
 
 import { connect } from "../../dist/index.js";
@@ -49,6 +50,24 @@ export class Fleet {
     this.server = await this.run("nats-server", words, "is ready");
     this.port = /client connections on \S+:(\d+)/.exec(this.server.log)[1];
     this.url = `nats://127.0.0.1:${this.port}`;
+  }
+
+  /** Another way to the server, which can stop passing on what the server sends. */
+  async relay(t) {
+    const pairs = [];
+    const relay = createServer((near) => {
+      const far = createConnection(Number(this.port), "127.0.0.1");
+      near.pipe(far).pipe(near);
+      for (const each of [near, far]) each.on("error", () => each.destroy());
+      pairs.push([near, far]);
+    });
+    await once(relay.listen(0, "127.0.0.1"), "listening");
+    t.after(() => {
+      relay.close();
+      for (const each of pairs.flat()) each.destroy();
+    });
+    const dropReplies = () => pairs.forEach(([near, far]) => far.unpipe(near));
+    return { port: relay.address().port, dropReplies };
   }
 
   async join(lease = "60") {
