@@ -123,6 +123,8 @@ static bool parse(const Command *command, int argc, char **argv, Given *given, i
          .text = &given->settings.state},
         {"--save-every", "SECONDS", "Between saves, or 0 for never (default: 30; with --nats, 5)",
          .number = &given->settings.save_interval, .most = 1e6},
+        {"--no-sync", .help = "Answer before the log is synced: safe from a crash, not a power cut",
+         .flag = &given->settings.no_sync, .needs = "--state"},
         {"--record", "FILE", "Write a recording, for 'animd replay'",
          .text = &given->settings.record},
         {"--hash-every", "TICKS", "Between the recording's hashes (default: 1)",

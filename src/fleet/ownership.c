@@ -33,7 +33,7 @@ static void build(void *context)
     Registry *registry = pending->node->connections->registry;
     WorldRunner *runner = pending->save.size
                               ? registry_resume(registry, pending->world, pending->script,
-                                                pending->save, pending->err)
+                                                (StoredWorld){.save = pending->save}, pending->err)
                               : registry_create(registry, pending->world, pending->script,
                                                 pending->paused, &pending->code, pending->err);
     if (!runner)

@@ -91,3 +91,13 @@ RecordRead record_file_read(RecordReader *reader, FileRecord *record)
     reader->rest = (Bytes){rest.data + size, rest.size - size};
     return RECORD_FILE_RECORD;
 }
+
+bool record_file_has_more(const RecordReader *reader)
+{
+    Bytes rest = reader->rest;
+    size_t at =
+        is_sound(rest.data, HEAD_SIZE) ? HEAD_SIZE + (size_t)u32_at(rest.data) + SUM_SIZE : 1;
+    while (at + HEAD_SIZE <= rest.size && !is_sound(rest.data + at, HEAD_SIZE))
+        at++;
+    return at + HEAD_SIZE <= rest.size;
+}

@@ -32,3 +32,6 @@ bool record_file_open(RecordReader *reader, Bytes bytes, Error *err);
 
 /* Moves on only if it gives a record. */
 RecordRead record_file_read(RecordReader *reader, FileRecord *record);
+
+/* After RECORD_FILE_DAMAGED: whether any other record begins after the damaged one. */
+bool record_file_has_more(const RecordReader *reader);

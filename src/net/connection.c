@@ -5,6 +5,7 @@
 
 #include "os/log.h"
 #include "scheduler/request_runner.h"
+#include "stream/outbox.h"
 #include "wire/framing.h"
 
 enum {
@@ -21,6 +22,7 @@ struct Connection {
     Peer peer;
     ConnectionSet *connections;
     atomic_int references;
+    Outbox outbox; /* takes `lock` to deliver, so it is never called with that held */
     /* Used only by the loop thread. */
     void (*on_ready)(void *transport);
     void *transport;
@@ -54,6 +56,7 @@ static void release(Peer *peer)
     if (atomic_fetch_sub(&connection->references, 1) > 1)
         return;
     requests_free(&connection->requests);
+    outbox_free(&connection->outbox);
     buffer_free(&connection->taken);
     buffer_free(&connection->input);
     buffer_free(&connection->output);
@@ -106,9 +109,11 @@ static void overflow(Connection *connection)
                   "disconnected a client that does not read what it is sent (--limit output)");
 }
 
-static void send_message(Peer *peer, MessageKind kind, Bytes head, Bytes body)
+static void deliver(Outbox *outbox, const OutboxMessage *message)
 {
-    Connection *connection = of_peer(peer);
+    Connection *connection = CONTAINER_OF(outbox, Connection, outbox);
+    MessageKind kind = message->kind;
+    Bytes head = message->head, body = message->body;
     Buffer *out = &connection->output;
     uv_mutex_lock(&connection->lock);
     if (!connection->dropped &&
@@ -126,13 +131,31 @@ static void send_message(Peer *peer, MessageKind kind, Bytes head, Bytes body)
     uv_mutex_unlock(&connection->lock);
 }
 
+static void send_held(Peer *peer, const Hold *hold, MessageKind kind, Bytes head, Bytes body)
+{
+    Connection *connection = of_peer(peer);
+    if (outbox_size(&connection->outbox) > limit_of(connection, LIMIT_OUTPUT)) {
+        outbox_close(&connection->outbox);
+        uv_mutex_lock(&connection->lock);
+        overflow(connection);
+        notify_transport(connection);
+        uv_mutex_unlock(&connection->lock);
+    }
+    outbox_send(&connection->outbox, hold, &(OutboxMessage){kind, head, .body = body});
+}
+
+static void send_message(Peer *peer, MessageKind kind, Bytes head, Bytes body)
+{
+    send_held(peer, NULL, kind, head, body);
+}
+
 static size_t backlog(Peer *peer)
 {
     Connection *connection = of_peer(peer);
     uv_mutex_lock(&connection->lock);
     size_t size = connection->output.size + connection->writing;
     uv_mutex_unlock(&connection->lock);
-    return size;
+    return size + outbox_size(&connection->outbox);
 }
 
 static bool is_closed(Peer *peer)
@@ -272,8 +295,8 @@ Connection *connection_open(ConnectionSet *connections, AccessRole role,
                               connections->limits,
                               &connections->traffic,
                               role,
-                              0,
-                              NULL};
+                              .send_held = send_held};
+    outbox_init(&connection->outbox, &connection->peer, deliver);
     connection->admitted = role != ACCESS_NONE;
     connection->connections = connections;
     connection->on_ready = on_ready;
@@ -291,6 +314,7 @@ Connection *connection_open(ConnectionSet *connections, AccessRole role,
 void connection_close(Connection *connection)
 {
     assert(is_loop_thread(connection->connections));
+    outbox_close(&connection->outbox);
     uv_mutex_lock(&connection->lock);
     connection->closed = true;
     buffer_free(&connection->output);
@@ -361,9 +385,15 @@ ConnectionState connection_state(Connection *connection)
 {
     assert(is_loop_thread(connection->connections));
     uv_mutex_lock(&connection->lock);
-    bool ended = connection->input_ended || connection->connections->closing;
     bool finished =
-        ended && !connection->working && !connection->output.size && !connection->writing;
+        (connection->input_ended || connection->connections->closing) && !connection->working;
+    /* In the order in which a reply passes through them. */
+    if (finished) {
+        uv_mutex_unlock(&connection->lock);
+        finished = outbox_is_empty(&connection->outbox);
+        uv_mutex_lock(&connection->lock);
+    }
+    finished &= !connection->output.size && !connection->writing;
     ConnectionState state = connection->dropped ? CONNECTION_DROPPED
                             : finished          ? CONNECTION_FINISHED
                                                 : CONNECTION_OPEN;

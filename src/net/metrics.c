@@ -29,6 +29,10 @@ static const Metric WORLD_METRICS[GAUGE_COUNT] = {
     [GAUGE_SKIP_COSMETIC] = {"animd_hurried_ticks_total", "counter", "Ticks without cosmetic work"},
     [GAUGE_LUA_MEMORY] = {"animd_lua_memory_bytes", "gauge", "Memory of the world's script"},
     [GAUGE_STOPPED] = {"animd_stopped_callbacks", "gauge", "Callbacks that are switched off"},
+    [GAUGE_SAVE_FAILING] = {"animd_save_failing", "gauge",
+                            "1 while the world's last save has failed"},
+    [GAUGE_LOG_FAILING] = {"animd_log_failing", "gauge", "1 while its log cannot be stored"},
+    [GAUGE_LOG_BACKLOG] = {"animd_log_backlog_bytes", "gauge", "Of its log, not yet durable"},
     [GAUGE_PHASES] = {"animd_tick_stage_seconds_total", "counter", "Time in each stage of a tick"},
 };
 
@@ -130,6 +134,9 @@ void metrics_write(ConnectionSet *connections, Buffer *out)
                 connections->admission.count);
     for (int i = 0; i < TRAFFIC_COUNT; i++)
         metrics_add(out, TRAFFIC_METRICS[i], (double)connections->traffic.of[i]);
+    metrics_add(
+        out, (Metric){"animd_recording_failed", "gauge", "1 once a write has ended the recording"},
+        registry_recording_has_failed(connections->registry));
     TickHistograms *clocks = registry_histograms(connections->registry);
     write_histogram(out, "animd_tick_seconds", "How long real-time ticks took", &clocks->duration);
     write_histogram(out, "animd_tick_lateness_seconds", "How late they began", &clocks->lateness);
@@ -146,12 +153,22 @@ static void note_if_behind(void *is_behind, WorldRunner *runner)
     *(bool *)is_behind |= runner_is_overloaded(runner);
 }
 
+static void note_if_unstored(void *is_unstored, WorldRunner *runner)
+{
+    *(bool *)is_unstored |=
+        runner->gauges[GAUGE_SAVE_FAILING] + runner->gauges[GAUGE_LOG_FAILING] > 0;
+}
+
 const char *metrics_health(ConnectionSet *connections)
 {
     assert(is_loop_thread(connections));
     bool is_behind = false;
     if (connections->closing)
         return "stopping";
+    bool is_unstored = registry_recording_has_failed(connections->registry);
+    registry_visit(connections->registry, note_if_unstored, &is_unstored);
+    if (is_unstored)
+        return "not storing";
     registry_visit(connections->registry, note_if_behind, &is_behind);
     return is_behind ? "behind" : "ok";
 }

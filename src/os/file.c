@@ -141,14 +141,15 @@ bool file_is_temporary(const char *name)
     return fnmatch(".animd-*.tmp", name, 0) == 0;
 }
 
-/* Makes a rename or a removal durable. Some file systems cannot, and it has happened anyway. */
-static void sync_folder(const char *path)
+/* Some file systems cannot, and a folder that may only be written cannot be opened. */
+bool file_sync_folder(const char *path, Error *err)
 {
     int folder = FS_CALL(open, path, O_RDONLY | O_DIRECTORY, 0);
     if (folder < 0)
-        return;
-    FS_CALL(fsync, folder);
+        return folder == UV_EACCES || fs_check(folder, err);
+    int result = FS_CALL(fsync, folder);
     close(folder);
+    return result == UV_EINVAL || result == UV_ENOTSUP || fs_check(result, err);
 }
 
 bool file_fail_to_create(const char *path, int cause, Error *err)
@@ -180,16 +181,14 @@ static bool replace_file(Arena *arena, const char *path, Bytes contents, Error *
     bool done = write_all(file, contents, err) && fs_check(FS_CALL(fsync, file), err) &&
                 fs_check(FS_CALL(rename, temporary, path), err);
     close(file);
-    if (done)
-        sync_folder(folder);
-    else
+    if (!done)
         FS_CALL(unlink, temporary);
-    return done;
+    return done && file_sync_folder(folder, err);
 }
 
 bool file_write(const char *path, Bytes contents, Error *err)
 {
-    /* Ctrl-C or a size limit would otherwise end the process and leave the temporary file. */
+    /* Ctrl-C would otherwise end the process and leave the temporary file. */
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
@@ -201,15 +200,38 @@ bool file_write(const char *path, Bytes contents, Error *err)
     return done || FAIL_IN(err, "cannot write %.500s: ", path);
 }
 
+static bool write_from(int file, uint64_t offset, Bytes bytes, Error *err)
+{
+    uv_stat_t status;
+    if (!fs_check(get_status(NULL, file, &status), err))
+        return false;
+    if (status.st_size < offset)
+        return FAIL(err, "it has been cut short");
+    return (status.st_size == offset || fs_check(FS_CALL(ftruncate, file, (int64_t)offset), err)) &&
+           write_all(file, bytes, err);
+}
+
+/* The file is opened each time, so a thousand of them take no descriptors, and the bytes cannot go
+ * to one that has been removed. */
+bool file_write_from(const char *path, uint64_t offset, Bytes bytes, bool sync, Error *err)
+{
+    int file = FS_CALL(open, path, O_WRONLY | O_APPEND | O_NONBLOCK, 0);
+    bool done = fs_check(file, err) && write_from(file, offset, bytes, err) &&
+                (!sync || fs_check(FS_CALL(fdatasync, file), err));
+    if (file >= 0)
+        close(file);
+    return done || FAIL_IN(err, "cannot write %.500s: ", path);
+}
+
 bool file_remove(const char *path, Error *err)
 {
     int result = FS_CALL(unlink, path);
     if (result != UV_ENOENT && !fs_check(result, err))
         return FAIL_IN(err, "cannot remove %.500s: ", path);
     Arena arena = {0};
-    sync_folder(path_folder(&arena, path));
+    bool synced = file_sync_folder(path_folder(&arena, path), err);
     arena_free(&arena);
-    return true;
+    return synced || FAIL_IN(err, "cannot remove %.500s: ", path);
 }
 
 static bool map_open_file(int file, Bytes *bytes, Error *err)
@@ -262,8 +284,6 @@ bool append_file_create(AppendFile *file, const char *path, Error *err)
         close(file->descriptor);
         return false;
     }
-    /* Reaching the limit on a file's size then fails a write, and does not end the process. */
-    signal(SIGXFSZ, SIG_IGN);
     return true;
 }
 

@@ -28,6 +28,13 @@ char *file_real_path(Arena *arena, const char *path);
  * is on the disk when this returns. A symbolic link is followed, and permissions are kept. */
 bool file_write(const char *path, Bytes contents, Error *err);
 
+/* Replaces all from `offset` on in a file that reaches that far. With `sync`, the whole file is on
+ * the disk when this returns. */
+bool file_write_from(const char *path, uint64_t offset, Bytes bytes, bool sync, Error *err);
+
+/* Makes the renames and removals in a folder durable. */
+bool file_sync_folder(const char *path, Error *err);
+
 /* Whether a file's name is that of one of file_write's temporary files, which a crash can leave. */
 bool file_is_temporary(const char *name);
 

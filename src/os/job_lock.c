@@ -28,6 +28,15 @@ bool job_lock_enter(JobLock *lock, JobWaiter *waiter)
     return entered;
 }
 
+bool job_lock_try_enter(JobLock *lock)
+{
+    uv_mutex_lock(&lock->mutex);
+    bool entered = !lock->held;
+    lock->held = true;
+    uv_mutex_unlock(&lock->mutex);
+    return entered;
+}
+
 void job_lock_leave(JobLock *lock)
 {
     uv_mutex_lock(&lock->mutex);

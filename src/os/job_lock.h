@@ -25,6 +25,9 @@ void job_lock_free(JobLock *lock);
 /* Returns true if the caller now holds the lock. If not, it must return at once: its job will be
  * run again when the lock is its own, and this call then succeeds. */
 bool job_lock_enter(JobLock *lock, JobWaiter *waiter);
+
+/* For a thread that is no job. Takes the lock only if it is free. */
+bool job_lock_try_enter(JobLock *lock);
 void job_lock_leave(JobLock *lock);
 
 /* For assertions. A job changes threads, so this cannot tell which job holds it. */

@@ -11,7 +11,8 @@ struct RecordFile {
     Mutex lock;
     uint32_t last_track;
     LIST(uint64_t) keys;
-    Error failure; /* empty until a write fails */
+    Error failure;           /* empty until a write fails */
+    _Atomic bool has_failed; /* the same, without the lock, which a write may hold for long */
 };
 
 /* Nothing is written after a failure, so the file stays a recording that was cut off there. */
@@ -22,6 +23,7 @@ static void write_all(RecordFile *record_file, Bytes bytes)
         return;
     error_prepend(failure, "cannot write %.500s: ", record_file->path);
     error_append(failure, ", so the recording ends here");
+    record_file->has_failed = true;
     record_file->report(failure->message);
 }
 
@@ -52,6 +54,11 @@ bool record_file_close(RecordFile *record_file, bool keep, Error *err)
     free(record_file->path);
     free(record_file);
     return whole;
+}
+
+bool record_file_has_failed(const RecordFile *record_file)
+{
+    return record_file->has_failed;
 }
 
 uint32_t record_file_new_track(RecordFile *record_file)

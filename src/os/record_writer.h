@@ -11,6 +11,8 @@ RecordFile *record_file_create(const char *path, void (*report)(const char *mess
 /* Returns false and sets `err` if any write failed. Unless `keep`, it leaves the file empty. */
 bool record_file_close(RecordFile *record_file, bool keep, Error *err);
 
+bool record_file_has_failed(const RecordFile *record_file);
+
 uint32_t record_file_new_track(RecordFile *record_file);
 
 /* Hands whole records to the operating system, where they outlive the process. */

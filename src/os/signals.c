@@ -7,9 +7,10 @@
 
 static const char *_Atomic exit_message;
 
-void signals_ignore_broken_pipes(void)
+void signals_ignore_failed_writes(void)
 {
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
 }
 
 void signals_block_termination(void)

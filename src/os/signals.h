@@ -1,8 +1,9 @@
 /* The process's signals, beyond the handlers that libuv runs on a loop. */
 #pragma once
 
-/* Makes writing to a closed pipe or socket an error, instead of the end of the process. */
-void signals_ignore_broken_pipes(void);
+/* Makes writing to a closed pipe or socket, or past the limit on a file's size, an error instead of
+ * the end of the process. */
+void signals_ignore_failed_writes(void);
 
 /* Blocks SIGINT, SIGTERM and SIGHUP in the calling thread, for good. */
 void signals_block_termination(void);

@@ -147,6 +147,20 @@ bool rollback_submit(Rollback *rollback, const Input *input, SubmitResult *resul
     return apply_now(rollback, *input, result, err);
 }
 
+void rollback_rewind_to_earliest(Rollback *rollback, PendingInputs *later)
+{
+    RollbackBuffer *buffer = rollback->buffer;
+    int64_t earliest = rollback_buffer_earliest(buffer);
+    assert(is_in_present(rollback));
+    rollback_buffer_rewind(buffer, earliest);
+    pending_inputs_copy(later, &rollback->pending, INT64_MAX);
+    for (int64_t tick = earliest + 1; tick <= rollback_buffer_present(buffer); tick++) {
+        const InputList *inputs = rollback_buffer_inputs(buffer, tick);
+        for (int i = 0; i < inputs->kept.count; i++)
+            pending_inputs_add(later, tick, inputs->kept.items[i].input);
+    }
+}
+
 int rollback_catch_up(Rollback *rollback)
 {
     EventCorrections *corrections = &rollback->corrections;

@@ -61,6 +61,10 @@ bool rollback_check_lead(const Rollback *rollback, const Input *input, Error *er
  * rollback_catch_up. */
 bool rollback_submit(Rollback *rollback, const Input *input, SubmitResult *result, Error *err);
 
+/* Rewinds the whole world as far as a late input could, and fills `later` with the inputs of every
+ * later tick, buffered or pending. The world then counts as rewound. */
+void rollback_rewind_to_earliest(Rollback *rollback, PendingInputs *later);
+
 /* Brings a rewound world to the present. Returns the index of the first correction that it added.
  */
 int rollback_catch_up(Rollback *rollback);

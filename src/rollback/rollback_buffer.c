@@ -161,6 +161,11 @@ void rollback_buffer_add_input(RollbackBuffer *buffer, const Input *input)
         buffer->changed = MIN(buffer->changed, tick);
 }
 
+const InputList *rollback_buffer_inputs(const RollbackBuffer *buffer, int64_t tick)
+{
+    return &entry_at(buffer, tick)->inputs;
+}
+
 bool rollback_buffer_is_full(const RollbackBuffer *buffer)
 {
     return buffer->bytes > MAX_BYTES;

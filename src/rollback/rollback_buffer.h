@@ -18,6 +18,9 @@ void rollback_buffer_add_tick(RollbackBuffer *buffer, PendingInputs *pending);
 /* Logs an input that has just been applied, at the world's tick. */
 void rollback_buffer_add_input(RollbackBuffer *buffer, const Input *input);
 
+/* Those of a tick from the earliest to the present. */
+const InputList *rollback_buffer_inputs(const RollbackBuffer *buffer, int64_t tick);
+
 /* Whether it holds so much that it should be replaced with an empty one. */
 bool rollback_buffer_is_full(const RollbackBuffer *buffer);
 

@@ -19,18 +19,22 @@ static bool is_valid_id(const cJSON *id)
     return cJSON_IsString(id) || cJSON_IsNumber(id) || cJSON_IsNull(id);
 }
 
-static void open_reply_with_id(RpcMessage *rpc)
+static void echo_id(Buffer *out, const cJSON *id)
 {
-    Buffer *out = &rpc->replies;
-    const cJSON *id = json_member(rpc->request, "id");
-    open_reply(out);
-    if (rpc->binary.data && rpc->bulk.request)
-        json_integer(out, "id", rpc->bulk.request);
-    else if (cJSON_IsNumber(id))
+    if (cJSON_IsNumber(id))
         json_verbatim(out, "id",
                       (Bytes){(const uint8_t *)id->valuestring, strlen(id->valuestring)});
     else
         json_text(out, "id", cJSON_GetStringValue(id));
+}
+
+static void open_reply_with_id(RpcMessage *rpc)
+{
+    open_reply(&rpc->replies);
+    if (rpc->binary.data && rpc->bulk.request)
+        json_integer(&rpc->replies, "id", rpc->bulk.request);
+    else
+        echo_id(&rpc->replies, json_member(rpc->request, "id"));
 }
 
 static void close_with_error(Buffer *out, int code, const char *message)
@@ -253,7 +257,27 @@ void rpc_message_refuse(RpcMessage *rpc, int code, const Error *err)
     fail(rpc, code, err);
 }
 
-void rpc_message_finish(RpcMessage *rpc)
+/* Answers every request of a message with an error, in place of the replies that it had. */
+static void refuse_unstored(Bytes replies, const Error *cause, Buffer *out)
+{
+    Error err = *cause;
+    error_prepend(&err, "not stored, so a crash would undo what it has changed: ");
+    cJSON *root = json_parse(replies, &(Error){0});
+    bool is_batch = cJSON_IsArray(root);
+    const cJSON *reply = is_batch ? root->child : root;
+    if (is_batch)
+        json_open_array(out, NULL);
+    do {
+        open_reply(out);
+        echo_id(out, json_member(reply, "id"));
+        close_with_error(out, RPC_WRONG_STATE, err.message);
+    } while (reply && (reply = reply->next) != NULL);
+    if (is_batch)
+        json_close_array(out);
+    cJSON_Delete(root);
+}
+
+void rpc_message_finish(RpcMessage *rpc, Hold hold)
 {
     enum { MAX_KEPT = 64 * 1024 };
     Buffer *out = &rpc->replies;
@@ -262,7 +286,8 @@ void rpc_message_finish(RpcMessage *rpc)
         Bytes head = {(const uint8_t *)"[", rpc->is_batch};
         if (rpc->is_batch)
             json_close_array(out);
-        rpc->peer->send(rpc->peer, MESSAGE_TEXT, head, buffer_bytes(out));
+        hold.refuse = refuse_unstored;
+        peer_send_held(rpc->peer, &hold, MESSAGE_TEXT, head, buffer_bytes(out));
     }
     out->size = 0;
     if (out->capacity > MAX_KEPT)

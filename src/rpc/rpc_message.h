@@ -32,8 +32,9 @@ bool rpc_message_next(RpcMessage *rpc, MethodKind *needs, const char **world);
 void rpc_message_run(RpcMessage *rpc, Call *call);
 void rpc_message_refuse(RpcMessage *rpc, int code, const Error *err);
 
-/* Sends the replies, if there are any. Call it before unlocking the worlds that were used. */
-void rpc_message_finish(RpcMessage *rpc);
+/* Sends the replies, if there are any, once what `hold` marks is durable. Call it before unlocking
+ * the worlds that were used. */
+void rpc_message_finish(RpcMessage *rpc, Hold hold);
 
 /* Sends an error that answers no request in particular. */
 void rpc_send_error(Peer *peer, int code, const char *message);

@@ -82,13 +82,13 @@ HANDLER(world_stats)
 
 HANDLER(world_pause)
 {
-    call->session->paused = true;
+    session_set_paused(call->session, true);
     return call_write_clock(call);
 }
 
 HANDLER(world_resume)
 {
-    call->session->paused = false;
+    session_set_paused(call->session, false);
     return call_write_clock(call);
 }
 
@@ -124,6 +124,8 @@ HANDLER(world_step)
     if (!limit_allows(&call->session->settings->script.limits, LIMIT_STEP, ticks, &call->err))
         return FAIL_IN(&call->err, "argument 'ticks': ");
     call->code = RPC_WRONG_STATE;
+    if (!session_check_log(call->session, &call->err))
+        return false;
     if (!call->session->paused)
         return FAIL(&call->err,
                     "world '%s' is running; call world.pause first, or serve with --paused",

@@ -11,7 +11,6 @@
 #include "scheduler/save_names.h"
 #include "scheduler/world_files.h"
 #include "session/replay.h"
-#include "session/session_save.h"
 #include "stream/stream.h"
 #include "world/actor.h"
 
@@ -120,6 +119,7 @@ static bool claim_name(Registry *registry, const char *name, WorldRunner *runner
 {
     uv_mutex_lock(&registry->lock);
     bool is_free =
+        (!registry->stopping || FAIL(err, "the daemon is stopping")) &&
         (!entry_named(registry, name) || FAIL(err, "there is already a world '%s'", name)) &&
         check_savable(registry, name, err) &&
         limit_allows(&registry->settings.sessions.script.limits, LIMIT_WORLDS,
@@ -130,12 +130,12 @@ static bool claim_name(Registry *registry, const char *name, WorldRunner *runner
     return is_free;
 }
 
-static Session *open_session(Registry *registry, const char *name, const char *path, Bytes save,
-                             Error *err)
+static Session *open_session(Registry *registry, const char *name, const char *path,
+                             StoredWorld stored, Error *err)
 {
     Replay *replay = registry->settings.replay;
-    if (save.size)
-        return session_resume(name, path, &registry->settings.sessions, save, err);
+    if (stored.save.size)
+        return session_recover(name, path, &registry->settings.sessions, stored, err);
     if (!replay)
         return session_open(name, path, &registry->settings.sessions, err);
     registry->settings.replay = NULL;
@@ -145,24 +145,28 @@ static Session *open_session(Registry *registry, const char *name, const char *p
     return session;
 }
 
-static WorldRunner *add_world(Registry *registry, const char *name, const char *script, Bytes save,
-                              const bool *paused, int *code, Error *err)
+static WorldRunner *add_world(Registry *registry, const char *name, const char *script,
+                              StoredWorld stored, const bool *paused, int *code, Error *err)
 {
     if (!name_check("a world's name", name, err) || !claim_name(registry, name, NULL, err))
         return NULL;
     Arena arena = {0};
     const char *path = find_script(registry, script, &arena, err);
-    Session *session = path ? open_session(registry, name, path, save, err) : NULL;
+    Session *session = path ? open_session(registry, name, path, stored, err) : NULL;
     if (path && !session)
         *code = RPC_SCRIPT_FAILED;
     arena_free(&arena);
     if (!session)
         return NULL;
-    session->paused = paused ? *paused : session->paused || registry->settings.paused;
+    session_set_paused(session, paused ? *paused : session->paused || registry->settings.paused);
     WorldRunner *runner = runner_new(&(WorldRunner){session, registry->settings.threads,
                                                     &registry->stopping, &registry->histograms,
                                                     copy_files, save_if_due, .context = registry});
+    if (registry->settings.state)
+        state_folder_attach(registry->settings.state, runner);
     if (!claim_name(registry, name, runner, err)) {
+        if (registry->settings.state)
+            state_folder_detach(runner);
         runner_release(runner);
         return NULL;
     }
@@ -174,13 +178,13 @@ static WorldRunner *add_world(Registry *registry, const char *name, const char *
 WorldRunner *registry_create(Registry *registry, const char *name, const char *script,
                              const bool *paused, int *code, Error *err)
 {
-    return add_world(registry, name, script, (Bytes){0}, paused, code, err);
+    return add_world(registry, name, script, (StoredWorld){0}, paused, code, err);
 }
 
-WorldRunner *registry_resume(Registry *registry, const char *name, const char *script, Bytes save,
-                             Error *err)
+WorldRunner *registry_resume(Registry *registry, const char *name, const char *script,
+                             StoredWorld stored, Error *err)
 {
-    return add_world(registry, name, script, save, NULL, &(int){0}, err);
+    return add_world(registry, name, script, stored, NULL, &(int){0}, err);
 }
 
 void registry_destroy(Registry *registry, WorldRunner *runner)
@@ -228,13 +232,49 @@ bool registry_is_stopping(Registry *registry)
     return atomic_load(&registry->stopping);
 }
 
-bool registry_save_all(Registry *registry)
+typedef LIST(WorldRunner *) RunnerList;
+
+static void retain_into(void *list, WorldRunner *runner)
+{
+    LIST_PUSH(*(RunnerList *)list, runner_retain(runner));
+}
+
+/* Returns false if the world is busy. One that has been destroyed meanwhile is detached already. */
+static bool save_if_idle(StateFolder *state, WorldRunner *runner, bool *saved)
+{
+    if (!job_lock_try_enter(&runner->lock))
+        return false;
+    if (!runner->destroyed) {
+        *saved &= state_folder_save_now(state, runner);
+        state_folder_detach(runner);
+    }
+    job_lock_leave(&runner->lock);
+    runner_release(runner);
+    return true;
+}
+
+bool registry_save_all(Registry *registry, uint64_t deadline)
 {
     assert(registry_is_stopping(registry));
+    RunnerList left = {0};
     bool saved = true;
-    for (int i = 0; registry->settings.state && i < registry->entries.count; i++)
-        saved &= state_folder_save_now(registry->settings.state, registry->entries.items[i].runner);
-    return saved;
+    if (registry->settings.state)
+        registry_visit(registry, retain_into, &left);
+    for (bool is_last = false; left.count && !is_last; uv_sleep(left.count > 0)) {
+        is_last = clock_now() > deadline;
+        for (int i = left.count - 1; i >= 0; i--) {
+            if (save_if_idle(registry->settings.state, left.items[i], &saved))
+                left.items[i] = left.items[--left.count];
+        }
+    }
+    for (int i = 0; i < left.count; i++) {
+        log_for_world(left.items[i]->session->name, LOG_ERROR,
+                      "is still busy, and so not saved; its log has all that was answered");
+        state_folder_detach(left.items[i]);
+        runner_release(left.items[i]);
+    }
+    free(left.items);
+    return saved && !left.count;
 }
 
 void registry_free(Registry *registry)
@@ -317,6 +357,12 @@ void registry_visit(Registry *registry, void (*visit)(void *context, WorldRunner
 StateFolder *registry_state_folder(const Registry *registry)
 {
     return registry->settings.state;
+}
+
+bool registry_recording_has_failed(const Registry *registry)
+{
+    const RecordFile *record_file = registry->settings.sessions.record_file;
+    return record_file && record_file_has_failed(record_file);
 }
 
 TickHistograms *registry_histograms(Registry *registry)

@@ -2,6 +2,7 @@
 #pragma once
 #include "rpc/method.h"
 #include "scheduler/state_folder.h"
+#include "session/session_log.h"
 
 typedef struct Registry Registry;
 
@@ -25,8 +26,10 @@ void registry_stop(Registry *registry);
 bool registry_is_stopping(Registry *registry);
 void registry_free(Registry *registry);
 
-/* Call it after the threads have finished. Returns whether every world is on the disk. */
-bool registry_save_all(Registry *registry);
+/* Once it has stopped and the state folder is drained, saves each world as soon as its lock is
+ * free, and closes its log. One that is still busy at `deadline` is left to its log. Returns
+ * whether every world was saved. */
+bool registry_save_all(Registry *registry, uint64_t deadline);
 
 /* Must be held by a job that may wait for one world's lock while it holds another's. That rules out
  * deadlock. */
@@ -37,9 +40,9 @@ JobLock *registry_multi_world_lock(Registry *registry);
 WorldRunner *registry_create(Registry *registry, const char *name, const char *script,
                              const bool *paused, int *code, Error *err);
 
-/* The same, for a world that resumes from a save. */
-WorldRunner *registry_resume(Registry *registry, const char *name, const char *script, Bytes save,
-                             Error *err);
+/* The same, for a world that resumes from a save and its log. */
+WorldRunner *registry_resume(Registry *registry, const char *name, const char *script,
+                             StoredWorld stored, Error *err);
 
 /* Refuses the name from now on, since a new world would overwrite a save that could not be resumed.
  */
@@ -70,6 +73,8 @@ void registry_visit(Registry *registry, void (*visit)(void *context, WorldRunner
 
 /* NULL without --state. */
 StateFolder *registry_state_folder(const Registry *registry);
+
+bool registry_recording_has_failed(const Registry *registry);
 
 TickHistograms *registry_histograms(Registry *registry);
 

@@ -34,6 +34,17 @@ static void unlock_world(RequestRunner *requests, WorldRunner *runner)
     runner_release(runner);
 }
 
+static void await_mark(RequestRunner *requests, LogMark mark, bool is_change)
+{
+    LogMark *last =
+        requests->marks.count ? &requests->marks.items[requests->marks.count - 1] : NULL;
+    requests->has_changed |= is_change;
+    if (last && last->log == mark.log)
+        last->position = MAX(last->position, mark.position);
+    else
+        LIST_PUSH(requests->marks, (LogMark){world_log_retain(mark.log), mark.position});
+}
+
 static bool create_world(void *context, const char *name, const char *script, const bool *paused,
                          int *code, Error *err)
 {
@@ -41,6 +52,8 @@ static bool create_world(void *context, const char *name, const char *script, co
     WorldRunner *runner = registry_create(requests->registry, name, script, paused, code, err);
     if (runner)
         LIST_PUSH(requests->locked, runner);
+    if (runner && runner->session->log)
+        await_mark(requests, session_log_mark(runner->session), true);
     return runner != NULL;
 }
 
@@ -50,8 +63,10 @@ static void destroy_world(void *context, Session *session)
     WorldRunner *runner = locked_runner(requests, session->name);
     StateFolder *state = registry_state_folder(requests->registry);
     /* Before the name is free, or this could remove the save of a new world of this name. */
-    if (state)
-        requests->save_job = state_folder_remove(state, session->name);
+    if (state) {
+        await_mark(requests, world_log_next(session->log), true);
+        requests->save_job = state_folder_remove(state, runner);
+    }
     registry_destroy(requests->registry, runner);
 }
 
@@ -109,11 +124,17 @@ static void run_request(RequestRunner *requests, MethodKind needs, WorldRunner *
     Workers workers = threads_workers(requests->threads);
     if (runner && needs == NEEDS_RECOMPILE)
         compile(requests, runner->session);
+    LogMark before =
+        runner && runner->session->log ? session_log_mark(runner->session) : (LogMark){0};
     rpc_message_run(&requests->message, &(Call){.worlds = &worlds,
                                                 .session = runner ? runner->session : NULL,
                                                 .compiled = &requests->revision,
                                                 .scratch = workers.scratch(workers.context)});
     requests->compiled = false;
+    if (before.log) {
+        LogMark after = session_log_mark(runner->session);
+        await_mark(requests, after, after.position != before.position);
+    }
     if (runner)
         runner_refresh(runner);
     if (runner && runner->destroyed)
@@ -182,7 +203,12 @@ static void yield_world(RequestRunner *requests)
 /* The reply goes out before the next tick's frames can. */
 static void finish(RequestRunner *requests)
 {
-    rpc_message_finish(&requests->message);
+    rpc_message_finish(&requests->message,
+                       (Hold){requests->has_changed ? HOLD_CHANGE : HOLD_READ,
+                              requests->marks.count, .marks = requests->marks.items});
+    while (requests->marks.count)
+        world_log_release(requests->marks.items[--requests->marks.count].log);
+    requests->has_changed = false;
     while (requests->locked.count)
         unlock_world(requests, requests->locked.items[requests->locked.count - 1]);
     if (requests->has_multi_world_lock)
@@ -220,5 +246,6 @@ void requests_free(RequestRunner *requests)
 {
     assert(!requests->locked.count && !requests->has_multi_world_lock);
     free(requests->locked.items);
+    free(requests->marks.items);
     buffer_free(&requests->message.replies);
 }

@@ -19,7 +19,9 @@ typedef struct {
     bool compiled;
     SaveJob *save_job; /* must end before the next request */
     SaveResult save_result;
-    bool saving; /* the request is a world.save that waits to be answered */
+    bool saving;         /* the request is a world.save that waits to be answered */
+    LIST(LogMark) marks; /* what the reply waits for, with a reference to each log */
+    bool has_changed;    /* a world that has a log */
 } RequestRunner;
 
 /* Runs the rest of `message`. Returns false if it has to wait for a lock or the disk, or has not

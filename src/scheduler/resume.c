@@ -5,6 +5,7 @@
 
 #include "os/file.h"
 #include "os/log.h"
+#include "scheduler/log_file.h"
 #include "session/session_save.h"
 
 static void unlock_world(WorldRunner *runner)
@@ -22,25 +23,41 @@ static void log_resumed(const Session *session)
 }
 
 /* With no `script`, the world uses the one that it was created with. */
+static WorldRunner *recover(Registry *registry, const StateFolder *folder, const char *world,
+                            const char *script, Arena *arena, Error *err)
+{
+    const char *path = state_folder_save_path(folder, world, arena),
+               *log_path = state_folder_log_path(folder, world, arena);
+    StoredWorld stored;
+    SaveHeading heading;
+    if (!file_read(arena, path, &stored.save, err))
+        return NULL;
+    if (!save_read_heading(stored.save, &heading, err)) {
+        error_prepend(err, "%.300s: ", path);
+        return NULL;
+    }
+    Bytes mapped;
+    WorldRunner *runner = NULL;
+    if (log_file_read(log_path, heading.log, &mapped, &stored.log, err)) {
+        runner = registry_resume(registry, world, script ? script : heading.script, stored, err);
+        if (!runner && stored.log.size)
+            error_prepend(err, "%.250s and %.250s: ", path, log_path);
+        else if (!runner)
+            error_prepend(err, "%.300s: ", path);
+    }
+    file_unmap(mapped);
+    return runner;
+}
+
 static bool resume(Registry *registry, const StateFolder *folder, const char *world,
                    const char *script, Error *err)
 {
     Arena arena = {0};
-    const char *path = state_folder_path(folder, world, &arena);
-    Bytes save;
-    SaveHeading heading;
-    WorldRunner *runner = NULL;
-    if (file_read(&arena, path, &save, err)) {
-        if (save_read_heading(save, &heading, err))
-            runner = registry_resume(registry, world, script ? script : heading.script, save, err);
-        if (!runner)
-            error_prepend(err, "%.300s: ", path);
-    }
+    WorldRunner *runner = recover(registry, folder, world, script, &arena, err);
     arena_free(&arena);
     if (!runner)
         return FAIL_IN(err,
                        "cannot resume; the save is kept, and without it the world starts anew: ");
-    state_folder_note_resumed(folder, runner);
     log_resumed(runner->session);
     unlock_world(runner);
     return true;

@@ -4,9 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char EXTENSION[] = ".save";
-
-char *save_file_name(const char *world, Arena *arena)
+static char *file_name(const char *world, const char *extension, Arena *arena)
 {
     Buffer name = {0};
     for (const char *at = world; *at; at++) {
@@ -15,9 +13,19 @@ char *save_file_name(const char *world, Arena *arena)
         else
             buffer_add_byte(&name, (uint8_t)*at);
     }
-    char *file = arena_format(arena, "%s%s", buffer_text(&name), EXTENSION);
+    char *file = arena_format(arena, "%s%s", buffer_text(&name), extension);
     buffer_free(&name);
     return file;
+}
+
+char *save_file_name(const char *world, Arena *arena)
+{
+    return file_name(world, ".save", arena);
+}
+
+char *log_file_name(const char *world, Arena *arena)
+{
+    return file_name(world, ".log", arena);
 }
 
 char *save_world_name(const char *file, Arena *arena)

@@ -6,6 +6,9 @@
 
 char *save_file_name(const char *world, Arena *arena);
 
+/* The same with ".log", for the write-ahead log. */
+char *log_file_name(const char *world, Arena *arena);
+
 /* NULL for a name that save_file_name never returns. */
 char *save_world_name(const char *file, Arena *arena);
 

@@ -9,17 +9,27 @@
 #include "os/file.h"
 #include "os/folder.h"
 #include "os/log.h"
+#include "scheduler/log_file.h"
 #include "scheduler/save_names.h"
 #include "session/session_save.h"
 
 /* The largest file that file_read accepts. */
 static const size_t MAX_SAVE = (size_t)2047 << 20;
 
+/* A save is due when its log has grown by this, and by several times the size of the last. */
+static const uint64_t MAX_LOG = 64 << 20;
+
+static const uint64_t RETRY_DELAY = 1000000000;
+
+/* So many logs can be synced at once, which a file system does in one commit of its journal. */
+enum { LOG_THREADS = 4 };
+
 struct StateFolder {
     char *path;
     FolderLock folder_lock;
     uint64_t interval;
     Threads *threads, *writer;
+    LogDisk logs;
     uv_mutex_t lock;
     bool drained;
 };
@@ -28,7 +38,8 @@ struct SaveJob {
     JobWaiter waiter; /* on the writer thread, and then for the world's lock */
     StateFolder *folder;
     char *world;
-    WorldRunner *runner; /* NULL for a removal */
+    LogFile *log_file;
+    WorldRunner *runner; /* these two are NULL for a removal */
     SaveWriter *writer;
     SaveResult result;
     JobLock done;
@@ -42,8 +53,15 @@ static bool lock_folder(StateFolder *folder, Error *err)
     int failure = folder_lock(&folder->folder_lock, folder->path, false);
     if (failure == EWOULDBLOCK)
         return FAIL(err, "another daemon is using it; give each a folder of its own");
-    return !failure ||
-           FAIL(err, "%s", failure == ENOTDIR ? "it is a file; name a folder" : strerror(failure));
+    if (failure)
+        return FAIL(err, "%s",
+                    failure == ENOTDIR ? "it is a file; name a folder" : strerror(failure));
+    /* The folder may be new, or a daemon may have died before it synced a rename. */
+    Arena arena = {0};
+    bool synced = file_sync_folder(folder->path, err);
+    file_sync_folder(path_join(&arena, folder->path, ".."), &(Error){0});
+    arena_free(&arena);
+    return synced;
 }
 
 /* Removes what a crash during file_write has left behind. */
@@ -60,14 +78,17 @@ static void remove_temporary_files(const StateFolder *folder)
     arena_free(&arena);
 }
 
-StateFolder *state_folder_open(const char *path, double interval, Threads *threads, Error *err)
+StateFolder *state_folder_open(const StateSettings *settings, Threads *threads, Error *err)
 {
+    const char *path = settings->path;
     StateFolder *folder = memory_new(sizeof *folder);
-    *folder = (StateFolder){memory_copy_text(path), .interval = (uint64_t)(interval * 1e9),
-                            .threads = threads};
+    *folder =
+        (StateFolder){memory_copy_text(path), .interval = (uint64_t)(settings->save_interval * 1e9),
+                      .threads = threads, .logs.sync = !settings->no_sync};
     uv_mutex_init(&folder->lock);
     folder->writer = lock_folder(folder, err) ? threads_new(1, err) : NULL;
-    if (!folder->writer) {
+    folder->logs.threads = folder->writer ? threads_new(LOG_THREADS, err) : NULL;
+    if (!folder->logs.threads) {
         error_prepend(err, "cannot keep state in %.300s: ", path);
         state_folder_close(folder);
         return NULL;
@@ -94,13 +115,20 @@ void state_folder_close(StateFolder *folder)
         state_folder_drain(folder);
         threads_free(folder->writer);
     }
+    if (folder->logs.threads)
+        threads_free(folder->logs.threads);
     folder_unlock(&folder->folder_lock);
     uv_mutex_destroy(&folder->lock);
     free(folder->path);
     free(folder);
 }
 
-char *state_folder_path(const StateFolder *folder, const char *world, Arena *arena)
+char *state_folder_log_path(const StateFolder *folder, const char *world, Arena *arena)
+{
+    return path_join(arena, folder->path, log_file_name(world, arena));
+}
+
+char *state_folder_save_path(const StateFolder *folder, const char *world, Arena *arena)
 {
     return path_join(arena, folder->path, save_file_name(world, arena));
 }
@@ -139,15 +167,31 @@ static bool write_save(const char *path, const SaveWriter *writer, SaveResult *r
     return written;
 }
 
-/* With no `writer`, removes the world's save. */
-static SaveResult store(const StateFolder *folder, const char *world, const SaveWriter *writer)
+static SaveResult store(const StateFolder *folder, const char *world, LogFile *log_file,
+                        const SaveWriter *writer)
 {
     Arena arena = {0};
     SaveResult result = {0};
-    const char *path = state_folder_path(folder, world, &arena);
-    result.failed = writer ? !write_save(path, writer, &result) : !file_remove(path, &result.error);
+    result.failed = !log_file_prepare(log_file, &result.error) ||
+                    !write_save(state_folder_save_path(folder, world, &arena), writer, &result);
+    if (result.failed)
+        log_file_note_unsaved(log_file, &result.error);
+    else
+        log_file_cut(log_file, save_writer_log_point(writer).position);
+    arena_free(&arena);
+    return result;
+}
+
+/* The save goes first, since a log without one is ignored. */
+static SaveResult remove_world(const StateFolder *folder, const char *world, LogFile *log_file)
+{
+    Arena arena = {0};
+    SaveResult result = {0};
+    result.failed = !file_remove(state_folder_save_path(folder, world, &arena), &result.error);
     if (result.failed)
         log_for_world(world, LOG_ERROR, result.error.message);
+    log_file_remove(log_file, result.failed ? &result.error : NULL);
+    log_file_close(log_file);
     arena_free(&arena);
     return result;
 }
@@ -161,6 +205,19 @@ static void release(SaveJob *save_job)
     free(save_job);
 }
 
+/* A failure is logged once, however often the save is tried again. */
+static void note_result(WorldRunner *runner, const SaveWriter *writer, const SaveResult *result)
+{
+    if (result->failed != runner->saves.is_failing)
+        log_for_world(runner->session->name, result->failed ? LOG_ERROR : LOG_INFO,
+                      result->failed ? result->error.message : "is being saved again");
+    runner->saves.is_needed = runner->saves.is_failing = result->failed;
+    if (result->failed)
+        return;
+    runner->saves.log_position = save_writer_log_point(writer).position;
+    runner->saves.size = result->size;
+}
+
 /* A SaveWriter shares the world's history, so it must be freed under the world's lock. */
 static void run_cleanup(Job *job)
 {
@@ -168,11 +225,10 @@ static void run_cleanup(Job *job)
     WorldRunner *runner = save_job->runner;
     if (!job_lock_enter(&runner->lock, &save_job->waiter))
         return;
-    save_writer_free(save_job->writer);
     assert(runner->saves.under_way > 0);
     runner->saves.under_way--;
-    if (save_job->result.failed)
-        runner->saves.fingerprint = 0;
+    note_result(runner, save_job->writer, &save_job->result);
+    save_writer_free(save_job->writer);
     job_lock_leave(&runner->lock);
     runner_release(runner);
     release(save_job);
@@ -191,7 +247,10 @@ static void complete(SaveJob *save_job)
 static void run_write(Job *job)
 {
     SaveJob *save_job = CONTAINER_OF(job, SaveJob, waiter.job);
-    save_job->result = store(save_job->folder, save_job->world, save_job->writer);
+    save_job->result =
+        save_job->writer
+            ? store(save_job->folder, save_job->world, save_job->log_file, save_job->writer)
+            : remove_world(save_job->folder, save_job->world, save_job->log_file);
     complete(save_job);
 }
 
@@ -199,16 +258,23 @@ static void run_refusal(Job *job)
 {
     SaveJob *save_job = CONTAINER_OF(job, SaveJob, waiter.job);
     save_job->result = (SaveResult){true, {"the daemon is stopping"}, 0};
+    if (!save_job->writer) {
+        log_file_remove(save_job->log_file, &save_job->result.error);
+        log_file_close(save_job->log_file);
+    }
     complete(save_job);
 }
 
-static SaveJob *begin(StateFolder *folder, const char *world, WorldRunner *runner)
+/* With no `writer`, removes the world. */
+static SaveJob *begin(StateFolder *folder, WorldRunner *runner, SaveWriter *writer)
 {
+    assert(job_lock_is_held(&runner->lock));
     SaveJob *save_job = memory_new(sizeof *save_job);
     *save_job = (SaveJob){.folder = folder,
-                          .world = memory_copy_text(world),
-                          .runner = runner ? runner_retain(runner) : NULL,
-                          .writer = runner ? save_writer_new(runner->session) : NULL};
+                          .world = memory_copy_text(runner->session->name),
+                          .log_file = runner->saves.log_file,
+                          .runner = writer ? runner_retain(runner) : NULL,
+                          .writer = writer};
     atomic_init(&save_job->references, 2);
     job_lock_init(&save_job->done, folder->threads, true);
     uv_mutex_lock(&folder->lock);
@@ -218,23 +284,16 @@ static SaveJob *begin(StateFolder *folder, const char *world, WorldRunner *runne
     return save_job;
 }
 
-static SaveJob *begin_save(StateFolder *folder, WorldRunner *runner, uint64_t fingerprint)
-{
-    assert(job_lock_is_held(&runner->lock));
-    runner->saves.under_way++;
-    runner->saves.fingerprint = fingerprint;
-    return begin(folder, runner->session->name, runner);
-}
-
 SaveJob *state_folder_save(StateFolder *folder, WorldRunner *runner)
 {
-    return begin_save(folder, runner,
-                      runner->session->paused ? session_fingerprint(runner->session) : 0);
+    runner->saves.under_way++;
+    runner->saves.begun_at = clock_now();
+    return begin(folder, runner, save_writer_new(runner->session));
 }
 
-SaveJob *state_folder_remove(StateFolder *folder, const char *world)
+SaveJob *state_folder_remove(StateFolder *folder, WorldRunner *runner)
 {
-    return begin(folder, world, NULL);
+    return begin(folder, runner, NULL);
 }
 
 bool save_job_await(SaveJob *save_job, JobWaiter *waiter, SaveResult *result)
@@ -247,32 +306,53 @@ bool save_job_await(SaveJob *save_job, JobWaiter *waiter, SaveResult *result)
     return true;
 }
 
-/* Worlds that resume together are spread over the interval, by their names. */
-void state_folder_note_resumed(const StateFolder *folder, WorldRunner *runner)
+/* A new world is due at once. Worlds that resume together are spread over the interval. */
+void state_folder_attach(StateFolder *folder, WorldRunner *runner)
 {
     assert(job_lock_is_held(&runner->lock));
-    uint64_t delay = folder->interval ? hash_text(0, runner->session->name) % folder->interval : 0;
+    Session *session = runner->session;
+    uint64_t delay = folder->interval ? hash_text(0, session->name) % folder->interval : 0;
     runner->saves.due_at = folder->interval ? clock_now() + delay : UINT64_MAX;
+    runner->saves.is_needed = !session->log_origin.id;
+    runner->saves.log_position = session->log_origin.position;
+    Arena arena = {0};
+    runner->saves.log_file = log_file_start(
+        &folder->logs, state_folder_log_path(folder, session->name, &arena), session);
+    arena_free(&arena);
 }
 
-/* A new world is due at once, so that it is there after a crash. */
+/* A save also stores what a failing log cannot, and frees that log's space. */
 void state_folder_poll(StateFolder *folder, WorldRunner *runner)
 {
     assert(job_lock_is_held(&runner->lock));
-    uint64_t now = clock_now();
-    if (now < runner->saves.due_at || runner->saves.under_way)
+    if (runner->saves.under_way)
+        return;
+    Error unused;
+    WorldLog *log = runner->session->log;
+    uint64_t now = clock_now(), grown = world_log_end(log) - runner->saves.log_position;
+    bool is_urgent = runner->saves.is_needed || !world_log_check(log, &unused) ||
+                     grown > MAX_LOG + 4 * runner->saves.size;
+    bool may_retry = !runner->saves.begun_at || now > runner->saves.begun_at + RETRY_DELAY;
+    if (!(is_urgent && may_retry) && now < runner->saves.due_at)
         return;
     runner->saves.due_at = folder->interval ? now + folder->interval : UINT64_MAX;
-    uint64_t fingerprint = runner->session->paused ? session_fingerprint(runner->session) : 0;
-    if (!fingerprint || fingerprint != runner->saves.fingerprint)
-        release(begin_save(folder, runner, fingerprint));
+    if (is_urgent || grown)
+        release(state_folder_save(folder, runner));
 }
 
 bool state_folder_save_now(const StateFolder *folder, WorldRunner *runner)
 {
-    assert(folder->drained);
+    assert(folder->drained && job_lock_is_held(&runner->lock));
     SaveWriter *writer = save_writer_new(runner->session);
-    SaveResult result = store(folder, runner->session->name, writer);
+    SaveResult result = store(folder, runner->session->name, runner->saves.log_file, writer);
     save_writer_free(writer);
+    if (result.failed)
+        log_for_world(runner->session->name, LOG_ERROR, result.error.message);
     return !result.failed;
+}
+
+void state_folder_detach(WorldRunner *runner)
+{
+    log_file_sync(runner->saves.log_file);
+    log_file_close(runner->saves.log_file);
 }

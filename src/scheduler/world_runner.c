@@ -53,6 +53,12 @@ static void publish_gauges(WorldRunner *runner)
     set_gauge(runner, GAUGE_TICK, (double)session->world->tick);
     set_gauge(runner, GAUGE_LUA_MEMORY, (double)script_memory(session->script));
     set_gauge(runner, GAUGE_STOPPED, stopped);
+    set_gauge(runner, GAUGE_SAVE_FAILING, runner->saves.is_failing);
+    if (session->log) {
+        Error unused;
+        set_gauge(runner, GAUGE_LOG_FAILING, !world_log_check(session->log, &unused));
+        set_gauge(runner, GAUGE_LOG_BACKLOG, (double)world_log_backlog(session->log));
+    }
     for (int i = 0; i < GAUGE_COUNT - GAUGE_PHASES; i++)
         set_gauge(runner, GAUGE_PHASES + i, (double)session->phase_nanoseconds[i] / (double)SECOND);
     atomic_store_explicit(&runner->due_at, session->paused ? UINT64_MAX : next_deadline(runner),
@@ -149,7 +155,8 @@ static void run_real_time_tick(WorldRunner *runner, uint64_t now)
 static uint64_t tick_if_due(WorldRunner *runner)
 {
     uint64_t now = clock_now();
-    if (runner_is_suspended(runner)) {
+    const WorldLog *log = runner->session->log;
+    if (runner_is_suspended(runner) || (log && world_log_is_full(log))) {
         runner->origin = now;
         runner->ticks_run = 0;
         publish_gauges(runner);
@@ -158,6 +165,7 @@ static uint64_t tick_if_due(WorldRunner *runner)
     if (runner->session->paused) {
         stream_poll(stream_of(runner->session));
         vmc_send(runner->session, true);
+        publish_gauges(runner);
         return now + PAUSED_POLL_INTERVAL;
     }
     if (now >= next_deadline(runner))

@@ -23,6 +23,9 @@ enum {
     GAUGE_SKIP_COSMETIC,
     GAUGE_LUA_MEMORY,
     GAUGE_STOPPED,
+    GAUGE_SAVE_FAILING,
+    GAUGE_LOG_FAILING,
+    GAUGE_LOG_BACKLOG,
     GAUGE_PHASES, /* the first of the phases of a tick */
     GAUGE_COUNT = GAUGE_PHASES + 3
 };
@@ -60,9 +63,13 @@ struct WorldRunner {
     int64_t ticks_run; /* since `origin`; a restore does not change it */
     uint64_t lag_logged_at;
     struct {
-        uint64_t due_at, fingerprint; /* `fingerprint` is the last save's, or 0 */
+        struct LogFile *log_file; /* set before the runner is shared, and never changed */
+        uint64_t begun_at, due_at;
+        uint64_t log_position; /* of the last that was written */
+        size_t size;           /* of the same */
         int under_way;
-    } saves;
+        bool is_needed, is_failing; /* the first, whether or not the log has grown */
+    } saves;                        /* the state folder's */
 };
 
 /* Copies the members up to `context`, and takes ownership of the session. Returns it locked, with

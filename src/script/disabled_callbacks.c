@@ -25,3 +25,8 @@ void script_expect_stop(Script *script, DisabledCallback stop)
 {
     LIST_PUSH(script->expected_stops, stop);
 }
+
+void script_keep_stopped(Script *script, FunctionId function)
+{
+    LIST_PUSH(script->stops, (DisabledCallback){.function = function});
+}

@@ -13,3 +13,6 @@ void script_forget_stops(Script *script, int count);
 
 /* Has that call stop after as many writes. */
 void script_expect_stop(Script *script, DisabledCallback stop);
+
+/* Disables the function, as an earlier run of the script had. */
+void script_keep_stopped(Script *script, FunctionId function);

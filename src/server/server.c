@@ -200,12 +200,14 @@ static void shut_down(Server *server)
     registry_stop(server->connections.registry);
     if (server->state)
         state_folder_drain(server->state);
-    exit_timer_start(SHUTDOWN_SECONDS,
+    uint64_t deadline = clock_now() + (uint64_t)SHUTDOWN_SECONDS * 1000000000;
+    bool saved = registry_save_all(server->connections.registry, deadline);
+    exit_timer_start(saved ? SHUTDOWN_SECONDS : 1,
                      "error: a script is still running, so the daemon stops without it\n");
     threads_finish(server->threads);
     exit_timer_cancel();
     block_signals(server);
-    server->saved = registry_save_all(server->connections.registry) && left;
+    server->saved = saved && left;
     if (server->watcher)
         file_watcher_close(server->watcher);
     registry_free(server->connections.registry);
@@ -225,8 +227,9 @@ static bool open_storage(Server *server, Error *err)
 {
     const ServerSettings *settings = server->settings;
     if (settings->state)
-        server->state =
-            state_folder_open(settings->state, settings->save_interval, server->threads, err);
+        server->state = state_folder_open(
+            &(StateSettings){settings->state, settings->save_interval, settings->no_sync},
+            server->threads, err);
     if (settings->state && !server->state)
         return false;
     server->record_file =

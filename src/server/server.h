@@ -16,7 +16,8 @@ typedef struct {
     long hash_interval;
     const char *state;    /* the folder to save worlds in, or NULL */
     double save_interval; /* seconds */
-    Replay *replay;       /* of `script`, if that is a recording */
+    bool no_sync;
+    Replay *replay; /* of `script`, if that is a recording */
     Simd simd;
     struct HairDevice *hair_device; /* may be NULL */
     ScriptOptions script_options;

@@ -1,5 +1,7 @@
 #include "session/recorder.h"
 
+#include <string.h>
+
 #include "base/hash.h"
 #include "session/stored_input.h"
 #include "step/world_hash.h"
@@ -7,10 +9,14 @@
 
 enum { MAX_UNWRITTEN = 1 << 20 };
 
+/* A hash costs about as much as a simple tick, and in a log it only tells of a fault. */
+enum { LOG_HASH_INTERVAL = 64 };
+
 struct Recorder {
     World *world;
     int64_t hash_interval;
     RecordFile *record_file;
+    WorldLog *log; /* in place of that */
     uint32_t track;
     Buffer body, unwritten;
 };
@@ -25,7 +31,7 @@ static void close_record(Recorder *recorder, RecordType type)
     record_add(&recorder->unwritten,
                (FileRecord){(uint8_t)type, recorder->track, buffer_bytes(&recorder->body)});
     recorder->body.size = 0;
-    if (recorder->unwritten.size > MAX_UNWRITTEN)
+    if (!recorder->log && recorder->unwritten.size > MAX_UNWRITTEN)
         recorder_flush(recorder);
 }
 
@@ -52,12 +58,21 @@ Recorder *recorder_new(const char *name, const char *path, const SessionSettings
     return recorder;
 }
 
+Recorder *recorder_new_for_log(WorldLog *log, World *world)
+{
+    Recorder *recorder = memory_new(sizeof *recorder);
+    *recorder = (Recorder){world, LOG_HASH_INTERVAL, .log = log};
+    return recorder;
+}
+
 void recorder_free(Recorder *recorder)
 {
     if (!recorder)
         return;
-    recorder_add_state(recorder, RECORD_END);
-    recorder_flush(recorder);
+    if (!recorder->log) {
+        recorder_add_state(recorder, RECORD_END);
+        recorder_flush(recorder);
+    }
     buffer_free(&recorder->body);
     buffer_free(&recorder->unwritten);
     free(recorder);
@@ -137,10 +152,38 @@ void recorder_add_input(Recorder *recorder, RecordType type, const Input *input)
     close_record(recorder, type);
 }
 
+void recorder_add_note(Recorder *recorder, const char *key, Bytes value)
+{
+    if (!recorder)
+        return;
+    buffer_add(&recorder->body, key, strlen(key) + 1);
+    buffer_add(&recorder->body, value.data, value.size);
+    close_record(recorder, RECORD_NOTE);
+}
+
+void recorder_supersede(Recorder *recorder, RecordType type, Bytes body)
+{
+    if (!recorder)
+        return;
+    recorder->unwritten.size = 0;
+    record_add(&recorder->unwritten, (FileRecord){(uint8_t)type, recorder->track, body});
+}
+
+bool recorder_has_unflushed(const Recorder *recorder)
+{
+    return recorder && recorder->unwritten.size;
+}
+
 void recorder_flush(Recorder *recorder)
 {
-    if (!recorder || !recorder->unwritten.size)
+    if (!recorder_has_unflushed(recorder))
         return;
-    record_file_append(recorder->record_file, buffer_bytes(&recorder->unwritten));
-    recorder->unwritten.size = 0;
+    Buffer *unwritten = &recorder->unwritten;
+    if (recorder->log)
+        world_log_append(recorder->log, buffer_bytes(unwritten));
+    else
+        record_file_append(recorder->record_file, buffer_bytes(unwritten));
+    unwritten->size = 0;
+    if (unwritten->capacity > (size_t)2 * MAX_UNWRITTEN)
+        buffer_free(unwritten);
 }

@@ -1,9 +1,11 @@
-/* Writes one world's part of a recording. Every function does nothing for a NULL recorder. */
+/* Writes one world's part of a recording, or its write-ahead log. Every function does nothing for a
+ * NULL recorder. */
 #pragma once
 #include "io/file_set.h"
 #include "rollback/input.h"
 #include "session/recording.h"
 #include "session/session_settings.h"
+#include "session/world_log.h"
 
 typedef struct Recorder Recorder;
 
@@ -11,7 +13,10 @@ typedef struct Recorder Recorder;
 Recorder *recorder_new(const char *name, const char *path, const SessionSettings *settings,
                        World *world);
 
-/* Records the end. */
+/* Each flush of this one is a commit. The log and the world must outlive it. */
+Recorder *recorder_new_for_log(WorldLog *log, World *world);
+
+/* Records the end, in a recording. */
 void recorder_free(Recorder *recorder);
 
 /* The files of a version of the script that is about to be used. */
@@ -28,6 +33,13 @@ void recorder_add_state(Recorder *recorder, RecordType type);
 
 void recorder_add_number(Recorder *recorder, RecordType type, int64_t number);
 void recorder_add_input(Recorder *recorder, RecordType type, const Input *input);
+
+void recorder_add_note(Recorder *recorder, const char *key, Bytes value);
+
+/* Puts a record in the place of all those that have not been flushed. */
+void recorder_supersede(Recorder *recorder, RecordType type, Bytes body);
+
+bool recorder_has_unflushed(const Recorder *recorder);
 
 /* Records are buffered until this, so that a batch of inputs costs one write. */
 void recorder_flush(Recorder *recorder);

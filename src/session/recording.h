@@ -18,4 +18,8 @@ typedef enum {
     RECORD_RELEASE,
     RECORD_END,
     RECORD_RESUME, /* not a change itself: the load that follows is from this save */
+    /* Only in a write-ahead log: see protocol/log.md. */
+    RECORD_STATE = 64,
+    RECORD_PAUSE,
+    RECORD_NOTE,
 } RecordType;

@@ -1,13 +1,17 @@
 #include "session/session.h"
 
 #include <assert.h>
+#include <string.h>
 
+#include "base/hash.h"
 #include "base/json_write.h"
 #include "load/script_load.h"
 #include "session/source_manifest.h"
 #include "step/lifecycle.h"
 #include "step/reload.h"
 #include "step/tick.h"
+
+static const char REFUSED_NOTE[] = "refused";
 
 CompiledScript compiled_script_load_over(const char *name, const char *path,
                                          const SessionSettings *settings, FileSet files)
@@ -90,6 +94,7 @@ static void end_change(Session *session)
     recorder_add_stops(session->recorder, session->script, known);
     script_stops(session->script, &session->known_stops);
     session->has_new_stop |= session->known_stops > known;
+    session->log_needs_state |= session->known_stops > known;
     if (rollback_buffer_is_rewound(rollback->buffer))
         return;
     if (session->has_new_stop)
@@ -99,12 +104,41 @@ static void end_change(Session *session)
     session->has_new_stop = false;
 }
 
+void session_commit(Session *session)
+{
+    assert(!session->batch);
+    if (session->log && session->log_needs_state) {
+        session->log_state(session, false);
+        session->log_needs_state = false;
+    }
+    recorder_flush(session->log_recorder);
+    recorder_flush(session->recorder);
+}
+
+LogMark session_log_mark(const Session *session)
+{
+    return session->log_needs_state || recorder_has_unflushed(session->log_recorder)
+               ? world_log_next(session->log)
+               : (LogMark){session->log, world_log_end(session->log)};
+}
+
+LogReach session_reach_from_now(const Session *session)
+{
+    return (LogReach){session->world->tick, session->rollback->last_snapshot + 1, 0};
+}
+
+static void record_number(Session *session, RecordType type, int64_t number)
+{
+    recorder_add_number(session->recorder, type, number);
+    recorder_add_number(session->log_recorder, type, number);
+}
+
 static void record_load(Session *session)
 {
     recorder_add_stops(session->recorder, session->script, 0);
     script_stops(session->script, &session->known_stops);
     recorder_add_state(session->recorder, RECORD_LOAD);
-    recorder_flush(session->recorder);
+    session_commit(session);
 }
 
 Session *session_adopt(const char *name, const char *path, const SessionSettings *settings,
@@ -150,6 +184,9 @@ void session_close(Session *session)
     assert(!session->batch);
     rollback_free(session->rollback);
     recorder_free(session->recorder);
+    recorder_free(session->log_recorder);
+    world_log_release(session->log);
+    notes_free(&session->notes);
     if (session->observer.closed)
         session->observer.closed(session->observer.context);
     world_free(session->world);
@@ -161,10 +198,34 @@ void session_close(Session *session)
     free(session);
 }
 
+bool session_check_log(const Session *session, Error *err)
+{
+    return !session->log || world_log_check(session->log, err) ||
+           FAIL_IN(err, "world '%s' takes no changes until they can be stored: ", session->name);
+}
+
 bool session_check_changeable(const Session *session, Error *err)
 {
-    return !session->replay ||
-           FAIL(err, "world '%s' is a replay, which only its recording changes", session->name);
+    if (session->replay)
+        return FAIL(err, "world '%s' is a replay, which only its recording changes", session->name);
+    return session_check_log(session, err);
+}
+
+void session_set_paused(Session *session, bool paused)
+{
+    session->log_needs_state |= !session->log && paused != session->paused;
+    session->paused = paused;
+    recorder_add_number(session->log_recorder, RECORD_PAUSE, paused);
+    session_commit(session);
+}
+
+void session_put_note(Session *session, const char *key, Bytes value)
+{
+    if (!notes_put(&session->notes, key, value))
+        return;
+    session->log_needs_state |= !session->log;
+    recorder_add_note(session->log_recorder, key, value);
+    session_commit(session);
 }
 
 static void catch_up(Session *session)
@@ -177,7 +238,7 @@ static void catch_up(Session *session)
     if (session->observer.corrected)
         session->observer.corrected(session->observer.context, &rollback->corrections, first);
     end_change(session);
-    recorder_add_number(session->recorder, RECORD_CATCH_UP, session->world->tick);
+    record_number(session, RECORD_CATCH_UP, session->world->tick);
 }
 
 static void join_batch(Session *session, InputBatch *batch)
@@ -197,15 +258,24 @@ bool session_submit(Session *session, InputBatch *batch, const Input *input, Sub
         return false;
     int64_t present = rollback_buffer_present(session->rollback->buffer);
     bool late = input_tick(input, present) < present;
+    bool is_before_save =
+        session->log && input_tick(input, present) < session->log_reach.earliest_tick;
     join_batch(session, batch);
-    if (!late)
+    if (!late || is_before_save)
         catch_up(session);
+    /* Catching up may have stopped a callback, which closes the window. */
+    if (is_before_save && !rollback_check_tick(session->rollback, input, result, err))
+        return false;
     begin_change(session);
+    if (is_before_save)
+        session->log_state(session, true);
     bool accepted = rollback_submit(session->rollback, input, result, err);
     end_change(session);
-    if (accepted || late)
-        recorder_add_input(session->recorder, accepted ? RECORD_INPUT : RECORD_REFUSED_INPUT,
-                           input);
+    if (accepted || late) {
+        RecordType type = accepted ? RECORD_INPUT : RECORD_REFUSED_INPUT;
+        recorder_add_input(session->recorder, type, input);
+        recorder_add_input(session->log_recorder, type, input);
+    }
     return accepted;
 }
 
@@ -213,15 +283,15 @@ void input_batch_end(InputBatch *batch)
 {
     for (; batch->first; batch->first = batch->first->next_in_batch) {
         catch_up(batch->first);
-        recorder_flush(batch->first->recorder);
         batch->first->batch = NULL;
+        session_commit(batch->first);
     }
 }
 
 static bool record_snapshot(Session *session, RecordType type, int64_t number)
 {
-    recorder_add_number(session->recorder, type, number);
-    recorder_flush(session->recorder);
+    record_number(session, type, number);
+    session_commit(session);
     return true;
 }
 
@@ -238,7 +308,18 @@ bool session_restore(Session *session, int64_t number, Error *err)
     if (!rollback_restore(session->rollback, number, err))
         return false;
     announce_restart(session, "world.restored");
-    return record_snapshot(session, RECORD_RESTORE, number);
+    LogReach *reach = &session->log_reach;
+    bool is_before_save = number < reach->first_snapshot && number != reach->older_snapshot;
+    reach->earliest_tick = session->world->tick;
+    session->log_needs_state |= is_before_save;
+    record_snapshot(session, RECORD_RESTORE, number);
+    /* The state that has been logged is the snapshot, so restoring it again costs only a record. */
+    if (is_before_save) {
+        reach->older_snapshot = number;
+        recorder_add_number(session->log_recorder, RECORD_SNAPSHOT, number);
+        session_commit(session);
+    }
+    return true;
 }
 
 bool session_release(Session *session, int64_t number, Error *err)
@@ -283,7 +364,8 @@ void session_run_tick(Session *session, bool stepped)
     rollback_ticked(session->rollback);
     end_change(session);
     recorder_add_state(session->recorder, RECORD_TICK);
-    recorder_flush(session->recorder);
+    recorder_add_state(session->log_recorder, RECORD_TICK);
+    session_commit(session);
 }
 
 void session_log(const Session *session, LogLevel level, const char *message)
@@ -300,6 +382,24 @@ bool session_reload(Session *session, CompiledScript *compiled, Error *err)
     return false;
 }
 
+static uint64_t version_of(const CompiledScript *compiled)
+{
+    return hash_bytes(0, compiled->sources.data, compiled->sources.size);
+}
+
+static void note_refused(Session *session, const CompiledScript *compiled)
+{
+    uint64_t version = version_of(compiled);
+    session_put_note(session, REFUSED_NOTE, (Bytes){(const uint8_t *)&version, sizeof version});
+}
+
+bool session_has_refused(const Session *session, const CompiledScript *compiled)
+{
+    uint64_t version = version_of(compiled);
+    Bytes noted = notes_get(&session->notes, REFUSED_NOTE);
+    return noted.size == sizeof version && memcmp(noted.data, &version, sizeof version) == 0;
+}
+
 bool session_swap(Session *session, CompiledScript *compiled, Error *err)
 {
     Script *script = compiled->script;
@@ -314,12 +414,15 @@ bool session_swap(Session *session, CompiledScript *compiled, Error *err)
         session->script = script;
         take_sources(session, compiled);
         rollback_reloaded(session->rollback);
+        session->log_needs_state = true;
         record_load(session);
         path_list_free(&session->files);
         announce_restart(session, "world.reloaded");
         session_log(session, LOG_INFO, "reloaded");
     } else {
         *err = compiled->error;
+        if (script && session->settings->saved)
+            note_refused(session, compiled);
         session_announce(session, "world.reload_failed", err->message);
         error_prepend(&compiled->error, "not reloaded, so the old version runs on: ");
         session_log(session, LOG_ERROR, compiled->error.message);

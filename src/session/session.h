@@ -3,6 +3,7 @@
 #pragma once
 #include "io/file_set.h"
 #include "rollback/rollback.h"
+#include "session/notes.h"
 #include "session/recorder.h"
 
 typedef struct Session Session;
@@ -29,6 +30,13 @@ typedef struct {
     Session *first;
 } InputBatch;
 
+/* How far back a recovery could go, if it started from the last save or logged state. */
+typedef struct {
+    int64_t earliest_tick; /* that a late input can have */
+    int64_t first_snapshot;
+    int64_t older_snapshot; /* the one before that which it would have too, or 0 */
+} LogReach;
+
 struct Session {
     char *name, *path; /* these two never change, so any thread may read them */
     const SessionSettings *settings;
@@ -49,6 +57,15 @@ struct Session {
     bool has_new_stop;       /* since the rollback's buffer was last reset */
     const InputBatch *batch; /* the open one that has inputs for it, or NULL */
     Session *next_in_batch;
+    SessionNotes notes;
+
+    /* The write-ahead log: see session/session_log.h. */
+    WorldLog *log; /* NULL unless it has one */
+    Recorder *log_recorder;
+    void (*log_state)(Session *session, bool rewind); /* records the whole world there */
+    LogPoint log_origin;                              /* where a recovered world's log goes on */
+    LogReach log_reach;
+    bool log_needs_state; /* something has happened that a recovery could not repeat */
 };
 
 /* A version of a session's script. Compiling one does not need the session, which can run on. */
@@ -79,8 +96,25 @@ Session *session_adopt(const char *name, const char *path, const SessionSettings
                        CompiledScript *compiled, World *world, ResumeInfo resume);
 void session_close(Session *session);
 
-/* Fails if a recording drives the world. */
+/* Fails if a recording drives the world, or its log cannot be stored. */
 bool session_check_changeable(const Session *session, Error *err);
+
+/* The second half of that. */
+bool session_check_log(const Session *session, Error *err);
+
+/* Writes the records of the changes so far. Each function here that makes one ends with this. */
+void session_commit(Session *session);
+
+/* Is durable once every change so far is. The session must have a log. */
+LogMark session_log_mark(const Session *session);
+
+/* The reach of a recovery that starts from the world as it is. */
+LogReach session_reach_from_now(const Session *session);
+
+void session_set_paused(Session *session, bool paused);
+
+/* As notes_put. Notes are logged and saved, but never rolled back, and no recording has them. */
+void session_put_note(Session *session, const char *key, Bytes value);
 
 /* As rollback_submit, after checking the tick. The session joins `batch`. */
 bool session_submit(Session *session, InputBatch *batch, const Input *input, SubmitResult *result,
@@ -113,3 +147,6 @@ void compiled_script_free(CompiledScript *compiled);
 /* Takes ownership of the script, and swaps it in. A broken one is reported, and the old version
  * runs on. */
 bool session_reload(Session *session, CompiledScript *compiled, Error *err);
+
+/* Whether this version is the last that compiled and was not swapped in, even before a restart. */
+bool session_has_refused(const Session *session, const CompiledScript *compiled);

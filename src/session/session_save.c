@@ -22,6 +22,7 @@ struct SaveWriter {
     Buffer fields;
     History history; /* shared frames, which keep the definition alive */
     const WorldDefinition *definition;
+    LogPoint log_point;
 };
 
 static void put_pending(Buffer *out, const PendingInputs *pending)
@@ -38,11 +39,36 @@ static void put_pending(Buffer *out, const PendingInputs *pending)
     buffer_free(&stored);
 }
 
-SaveWriter *save_writer_new(Session *session)
+/* A resume switches these callbacks on again, but a recovery must first replay without them. */
+static void put_stops(Buffer *out, const Session *session)
+{
+    const DisabledCallback *stops = script_stops(session->script, &(int){0});
+    for (int i = 0; i < session->known_stops; i++) {
+        size_t opened = node_open(out, "stopped");
+        put_integer(out, "function", stops[i].function);
+        node_close(out, opened);
+    }
+}
+
+static void put_notes(Buffer *out, const SessionNotes *notes)
+{
+    for (int i = 0; i < notes->count; i++) {
+        size_t opened = node_open(out, "note");
+        put_text(out, "key", notes->items[i].key);
+        put_bytes(out, "value", buffer_bytes(&notes->items[i].value));
+        node_close(out, opened);
+    }
+}
+
+static SaveWriter *begin_save(Session *session, const PendingInputs *pending)
 {
     SaveWriter *writer = memory_new(sizeof *writer);
     Buffer *out = &writer->fields;
-    assert(!session->batch);
+    if (session->log)
+        writer->log_point = (LogPoint){world_log_id(session->log), world_log_end(session->log)};
+    session->log_reach = session_reach_from_now(session);
+    put_integer(out, "log", (int64_t)writer->log_point.id);
+    put_integer(out, "log_position", (int64_t)writer->log_point.position);
     put_text(out, "world", session->name);
     put_text(out, "script", session->path);
     put_text(out, "version", ANIMD_VERSION);
@@ -51,10 +77,23 @@ SaveWriter *save_writer_new(Session *session)
     put_integer(out, "paused", session->paused);
     put_bytes(out, "sources", buffer_bytes(&session->sources));
     world_put(out, session->world);
-    put_pending(out, &session->rollback->pending);
+    put_pending(out, pending);
+    put_stops(out, session);
+    put_notes(out, &session->notes);
     history_share(&writer->history, &session->world->history);
     writer->definition = session->world->definition;
     return writer;
+}
+
+SaveWriter *save_writer_new(Session *session)
+{
+    assert(!session->batch && !recorder_has_unflushed(session->log_recorder));
+    return begin_save(session, &session->rollback->pending);
+}
+
+LogPoint save_writer_log_point(const SaveWriter *writer)
+{
+    return writer->log_point;
 }
 
 void save_writer_write(const SaveWriter *writer, Buffer *out)
@@ -78,11 +117,17 @@ void save_writer_free(SaveWriter *writer)
     free(writer);
 }
 
-void session_save(Session *session, Buffer *out)
+void session_save_with(Session *session, const PendingInputs *pending, Buffer *out)
 {
-    SaveWriter *writer = save_writer_new(session);
+    SaveWriter *writer = begin_save(session, pending);
     save_writer_write(writer, out);
     save_writer_free(writer);
+}
+
+void session_save(Session *session, Buffer *out)
+{
+    assert(!session->batch);
+    session_save_with(session, &session->rollback->pending, out);
 }
 
 uint64_t session_fingerprint(Session *session)
@@ -134,9 +179,15 @@ bool save_read_heading(Bytes save, SaveHeading *heading, Error *err)
         return false;
     ReadError fault = {0};
     Fields fields = fields_of(save, &fault);
-    *heading = (SaveHeading){get_text(fields, "world"), get_text(fields, "script"),
-                             get_integer(fields, "tick", 0, INT64_MAX), saved_hash(fields),
-                             get_integer(fields, "paused", 0, 1)};
+    *heading = (SaveHeading){get_text(fields, "world"),
+                             get_text(fields, "script"),
+                             get_integer(fields, "tick", 0, INT64_MAX),
+                             saved_hash(fields),
+                             get_integer(fields, "paused", 0, 1),
+                             {(uint64_t)get_integer(fields, "log", INT64_MIN, INT64_MAX),
+                              (uint64_t)get_integer(fields, "log_position", 0, INT64_MAX)}};
+    if (!heading->log.id)
+        heading->log.id = hash_bytes(0, save.data, save.size) | 1;
     node_require(fields, heading->world != NULL, "world");
     return node_require(fields, heading->script != NULL, "script") ||
            FAIL(err, "%s", fault.error.message);
@@ -155,11 +206,35 @@ static void get_pending(Fields fields, PendingInputs *pending)
     }
 }
 
-static void check_hash(Session *session, Fields fields)
+static void get_notes(Fields fields, SessionNotes *notes)
 {
-    if (get_integer(fields, "simulation", 0, INT64_MAX) == SIMULATION_VERSION &&
-        saved_hash(fields) != world_hash(session->world))
-        session_log(session, LOG_WARNING, "resumed with another hash than it was saved with");
+    for (Fields saved; node_next(&fields, "note", &saved, NULL);) {
+        const char *key = get_text(saved, "key");
+        notes_put(notes, key ? key : "", get_bytes(saved, "value"));
+    }
+}
+
+/* Notes may hold secrets, and a recording is passed on. Their keys and values become zeroes. */
+static Bytes blank_notes(Bytes save, Buffer *copy)
+{
+    buffer_add(copy, save.data, save.size);
+    Fields fields = fields_of(buffer_bytes(copy), &(ReadError){0});
+    for (Fields saved; node_next(&fields, "note", &saved, NULL);) {
+        char *key = (char *)get_text(saved, "key");
+        Bytes value = get_bytes(saved, "value");
+        if (key)
+            memset(key, 0, strlen(key));
+        if (value.size)
+            memset((uint8_t *)value.data, 0, value.size);
+    }
+    copy->size -= sizeof(uint32_t);
+    buffer_add_u32(copy, checksum_crc32(0, copy->data, copy->size));
+    return buffer_bytes(copy);
+}
+
+static bool is_of_this_simulation(Fields fields)
+{
+    return get_integer(fields, "simulation", 0, INT64_MAX) == SIMULATION_VERSION;
 }
 
 Session *session_resume_compiled(const char *name, const char *path,
@@ -181,12 +256,19 @@ Session *session_resume_compiled(const char *name, const char *path,
         pending_inputs_free(&pending);
         return NULL;
     }
+    Buffer recorded = {0};
+    if (settings->record_file)
+        resume.save = blank_notes(resume.save, &recorded);
     Session *session = session_adopt(name, path, settings, compiled, world, resume);
+    buffer_free(&recorded);
+    get_notes(fields, &session->notes);
     session->paused = paused;
     session->rollback->pending = pending;
     session->rollback->reset_reason = "was resumed";
-    if (exact)
-        check_hash(session, fields);
+    exact &= is_of_this_simulation(fields);
+    if (exact && saved_hash(fields) != world_hash(session->world))
+        session_log(session, LOG_WARNING, "resumed with another hash than it was saved with");
+    session->log_needs_state = !exact;
     return session;
 }
 
@@ -223,22 +305,56 @@ static Session *resume_compiled(const char *name, const char *path, const Sessio
                                    (ResumeInfo){save, is_edited(&compiled, sources)}, err);
 }
 
+Session *session_resume_as_saved(const char *name, const char *path,
+                                 const SessionSettings *settings, Bytes save, bool *exact,
+                                 Error *err)
+{
+    if (!check_whole(save, err))
+        return NULL;
+    Fields fields = fields_of(save, &(ReadError){0});
+    Session *session = resume_compiled(
+        name, path, settings, compile_saved(name, path, settings, get_bytes(fields, "sources")),
+        save, err);
+    if (!session)
+        return NULL;
+    *exact = !session->log_needs_state;
+    for (Fields saved; node_next(&fields, "stopped", &saved, NULL);)
+        script_keep_stopped(session->script,
+                            (FunctionId)get_integer(saved, "function", 0, INT32_MAX));
+    script_stops(session->script, &session->known_stops);
+    return session;
+}
+
+/* An edit that is broken, or that the world ran on without, is only reported. Any other script that
+ * does not suit the world may well be the wrong one, which the saved Lua must not stand in for. */
+static bool reload_resumed(Session *session, CompiledScript *latest, Error *err)
+{
+    if (latest->script && !session_has_refused(session, latest) &&
+        !world_check_reload(session->world, script_definition(latest->script), err))
+        return false;
+    session_swap(session, latest, &(Error){0});
+    return true;
+}
+
 Session *session_resume(const char *name, const char *path, const SessionSettings *settings,
                         Bytes save, Error *err)
 {
     if (!check_whole(save, err))
         return NULL;
-    Bytes sources = get_bytes(fields_of(save, &(ReadError){0}), "sources");
+    Fields fields = fields_of(save, &(ReadError){0});
+    Bytes sources = get_bytes(fields, "sources");
     CompiledScript latest = compiled_script_load(name, path, settings);
-    if (!latest.script || !is_edited(&latest, sources))
-        return resume_compiled(name, path, settings, latest, save, err);
-    Session *session = resume_compiled(name, path, settings,
-                                       compile_saved(name, path, settings, sources), save, err);
-    if (session && world_check_reload(session->world, script_definition(latest.script), err) &&
-        session_swap(session, &latest, err))
-        return session;
-    if (session)
+    bool reloads = !latest.script || is_edited(&latest, sources);
+    Session *session =
+        resume_compiled(name, path, settings,
+                        reloads ? compile_saved(name, path, settings, sources) : latest, save, err);
+    if (session && reloads && !reload_resumed(session, &latest, err)) {
         session_close(session);
-    compiled_script_free(&latest);
-    return NULL;
+        session = NULL;
+    }
+    if (reloads)
+        compiled_script_free(&latest);
+    if (session)
+        session->log_needs_state |= node_find(fields, "stopped", &(Fields){0});
+    return session;
 }

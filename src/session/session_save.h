@@ -11,8 +11,14 @@ SaveWriter *save_writer_new(Session *session);
 void save_writer_write(const SaveWriter *writer, Buffer *out);
 void save_writer_free(SaveWriter *writer);
 
-/* Those three in turn. */
+/* Where the save lies in the world's log; zeroes if that has none. */
+LogPoint save_writer_log_point(const SaveWriter *writer);
+
+/* A writer's whole life. */
 void session_save(Session *session, Buffer *out);
+
+/* The same, with other inputs than the session's as the pending ones. The world may be rewound. */
+void session_save_with(Session *session, const PendingInputs *pending, Buffer *out);
 
 /* Changes when the world's save would, cosmetic physics aside. */
 uint64_t session_fingerprint(Session *session);
@@ -23,17 +29,26 @@ typedef struct {
     int64_t tick;
     uint64_t hash;
     bool paused;
+    LogPoint log; /* a save that was made without a log names one after its own bytes */
 } SaveHeading;
 
 /* The bytes may be anything, here and below. This one verifies the checksum. */
 bool save_read_heading(Bytes save, SaveHeading *heading, Error *err);
 
 /* As session_open, but the world goes on from the save, and is paused if it was. If the script at
- * `path` has been edited since, the world resumes under the saved version and then reloads. */
+ * `path` has been edited since, the world resumes under the saved version and then reloads. If the
+ * edit is broken, or was refused before, that is reported and the saved version runs on. */
 Session *session_resume(const char *name, const char *path, const SessionSettings *settings,
                         Bytes save, Error *err);
 
-/* One step of that, which a replay repeats: takes ownership of the script, and resumes under it. */
+/* Resumes under the saved version, with the callbacks that were stopped, and does not reload.
+ * `exact` says whether it will go on as the world that was saved did. */
+Session *session_resume_as_saved(const char *name, const char *path,
+                                 const SessionSettings *settings, Bytes save, bool *exact,
+                                 Error *err);
+
+/* One step of those, which a replay repeats: takes ownership of the script, and resumes under it.
+ */
 Session *session_resume_compiled(const char *name, const char *path,
                                  const SessionSettings *settings, CompiledScript *compiled,
                                  ResumeInfo resume, Error *err);

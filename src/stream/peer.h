@@ -2,6 +2,7 @@
  * it, and it stays valid, though it may close, while a reference is held. */
 #pragma once
 #include "base/limits.h"
+#include "session/world_log.h"
 #include "stream/access.h"
 #include "stream/frame_source.h"
 #include "stream/traffic.h"
@@ -9,6 +10,21 @@
 typedef struct Peer Peer;
 
 typedef enum { MESSAGE_TEXT, MESSAGE_BINARY } MessageKind;
+
+/* What becomes of a message if the log that it waits for cannot be stored. */
+typedef enum {
+    HOLD_READ,   /* it is sent anyway */
+    HOLD_CHANGE, /* a refusal is sent in its place */
+    HOLD_EVENT,  /* it goes on waiting */
+} HoldKind;
+
+/* What must be durable before a message is sent. */
+typedef struct {
+    HoldKind kind;
+    int count;
+    const LogMark *marks;
+    void (*refuse)(Bytes message, const Error *cause, Buffer *refusal); /* for HOLD_CHANGE */
+} Hold;
 
 struct Peer {
     /* Queues a copy of one message, `head` followed by `body`, and adds the transport's framing.
@@ -30,7 +46,18 @@ struct Peer {
     /* NULL for a connection. Where many share a peer, this answers `subscribe`. */
     bool (*broadcast)(Peer *peer, const FrameSettings *settings, bool frames, Buffer *result,
                       Error *err);
+    /* As `send`, once the hold is over: see stream/outbox.h. NULL if nothing is held back. */
+    void (*send_held)(Peer *peer, const Hold *hold, MessageKind kind, Bytes head, Bytes body);
 };
+
+static inline void peer_send_held(Peer *peer, const Hold *hold, MessageKind kind, Bytes head,
+                                  Bytes body)
+{
+    if (hold->count && peer->send_held)
+        peer->send_held(peer, hold, kind, head, body);
+    else
+        peer->send(peer, kind, head, body);
+}
 
 /* `bytes` of backlog, or less in step with a limit on output that is below the usual 64 MiB. */
 static inline size_t peer_scale_backlog(const Peer *peer, size_t bytes)

@@ -172,7 +172,8 @@ void stream_attach(Session *session)
     *stream = (Stream){.world_name = session->name,
                        .world = session->world,
                        .index = {session->world},
-                       .encoders = {session->name, session->world}};
+                       .encoders = {session->name, session->world},
+                       .log = &session->log};
     session->observer =
         (SessionObserver){stream, on_ticked, on_corrected, on_restarted, on_notify, on_closed};
 }

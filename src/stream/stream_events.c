@@ -117,6 +117,9 @@ static void send_events(Stream *stream, const EventBatch *batch, Subscription *s
     age_sent_events(subscription, stream->world);
     size_t backlog = peer->backlog(peer);
     Bytes head = buffer_bytes(subscription_open_notification(stream, subscription, "event"));
+    /* Events are sent before the change that raised them is committed. */
+    LogMark mark = *stream->log ? world_log_next(*stream->log) : (LogMark){0};
+    Hold hold = {HOLD_EVENT, mark.log != NULL, .marks = &mark};
     for (int i = 0; batch->first + i < batch->list->records.count; i++) {
         Event event = event_list_get(batch->list, batch->first + i);
         if (!wants(subscription, source, &event, tick_of(stream, batch, i), batch->ticks != NULL))
@@ -126,7 +129,7 @@ static void send_events(Stream *stream, const EventBatch *batch, Subscription *s
             continue;
         }
         Bytes text = event_text(stream, batch, i);
-        peer->send(peer, MESSAGE_TEXT, head, text);
+        peer_send_held(peer, &hold, MESSAGE_TEXT, head, text);
         backlog += head.size + text.size;
     }
 }

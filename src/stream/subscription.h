@@ -41,6 +41,7 @@ typedef struct {
 typedef struct {
     const char *world_name;
     World *world;
+    WorldLog *const *log; /* the session's, which may get one later */
     uint32_t epoch;
     ActorIndex index;
     EncoderPool encoders;

@@ -72,7 +72,7 @@ static void carry_out(MessageKind kind, Bytes message)
             rpc_message_run(&exchange,
                             &(Call){.worlds = &worlds, .session = session, .scratch = &scratch});
     }
-    rpc_message_finish(&exchange);
+    rpc_message_finish(&exchange, (Hold){0});
     buffer_free(&exchange.replies);
 }
 

@@ -157,6 +157,7 @@ def test_a_save_that_was_answered_survives_a_kill(start, small_world, state):
     _, reply, _ = client.batch(("world.step", {"ticks": 7}), ("world.save", {}), ("world.step", {}))
     assert (reply["tick"], reply["bytes"]) == (7, (state / "main.save").stat().st_size)
     daemon.stop(signal.SIGKILL)
+    (state / "main.log").unlink()
     assert hash_of(start(small_world).connect()) == reply["hash"]
 
 
@@ -259,10 +260,31 @@ def test_a_script_that_has_only_moved_resumes_exactly(saved, start, small_world,
     assert "reloaded" not in daemon.log
 
 
-@pytest.mark.parametrize("old, new, complaint", [
-    ("tick_rate = 60", "tick_rate = 30", "tick_rate cannot change from 60 to 30"),
-    ('"figure"', '"other"', "character 'figure' is gone, but actor 'hero' is one"),
-    ("anim.world {", "anim.world {{", ".lua:")])
+UNSUITED = [("tick_rate = 60", "tick_rate = 30", "tick_rate cannot change from 60 to 30"),
+            ('"figure"', '"other"', "character 'figure' is gone, but actor 'hero' is one")]
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("old, new, complaint",
+                         [("anim.world {", "anim.world {{", ".lua:"), *UNSUITED])
+def test_an_edit_that_was_refused_does_not_stop_the_next_start(
+        start, small_world, old, new, complaint, how):
+    daemon = start(small_world)
+    client = daemon.connect()
+    client.step(7)
+    edit(small_world, old, new)
+    assert complaint in client.refusal("world.reload").message
+    before = hash_of(client)
+    for _ in range(2):
+        daemon.stop(how)
+        daemon = start(small_world)
+        assert hash_of(daemon.connect()) == before
+        assert "not reloaded" in daemon.log and complaint in daemon.log
+    small_world.write_text(SCRIPT + "-- fixed")
+    daemon.connect().call("world.reload")
+
+
+@pytest.mark.parametrize("old, new, complaint", UNSUITED)
 def test_a_save_that_does_not_suit_its_script_is_kept(
         saved, start, refused, small_world, old, new, complaint):
     edit(small_world, old, new)
