@@ -13,11 +13,13 @@ typedef struct {
     jsErrCode code;
 } Attempts;
 
-/* An error without a code is not JetStream's answer, but a timeout or a lost connection. */
+/* Nobody responds for a stream without a leader. An error without a code is not JetStream's answer,
+ * but a timeout or a lost connection. */
 static bool may_pass(const Attempts *attempts)
 {
     return attempts->status != NATS_OK &&
-           (!attempts->code || attempts->code == JSClusterNotAvailErr ||
+           (attempts->status == NATS_NO_RESPONDERS || !attempts->code ||
+            attempts->code == JSClusterNotAvailErr ||
             attempts->code == JSStreamSequenceNotMatchErr);
 }
 
