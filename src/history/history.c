@@ -127,6 +127,32 @@ static HistoryFrame *newest_to_change(History *history)
     return history_frame_at(history, 0);
 }
 
+HistoryFrame **history_place_of(const History *history, int64_t tick)
+{
+    int64_t index = history->frames.count ? tick - history->frames.items[0]->tick : -1;
+    return index >= 0 && index < history->frames.count ? &history->frames.items[index] : NULL;
+}
+
+/* The places of one frame are next to each other. A copy also drops the bodies that were replaced.
+ */
+void history_frames_amend(HistoryFrame **const *places, int count, const HistoryFrame *from)
+{
+    for (int first = 0, end = 0; first < count; first = end) {
+        HistoryFrame *frame = *places[first];
+        while (end < count && *places[end] == frame)
+            end++;
+        if (frame->references > end - first || 2 * frame->replaced > frame->records.count) {
+            HistoryFrame *copy = history_frame_copy(frame);
+            copy->references = end - first;
+            for (int i = first; i < end; i++) {
+                history_frame_release(frame);
+                *places[i] = copy;
+            }
+        }
+        history_frame_replace(*places[first], from);
+    }
+}
+
 void history_amend(const Actor *actor)
 {
     HistoryFrame *frame = actor->world->ticking ? NULL : newest_to_change(&actor->world->history);

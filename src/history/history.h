@@ -10,6 +10,13 @@ static inline HistoryFrame *history_frame_at(const History *history, int back)
                                         : NULL;
 }
 
+/* Where it keeps the frame of a tick, or NULL. */
+HistoryFrame **history_place_of(const History *history, int64_t tick);
+
+/* Gives the frames in these places the records of `from`, which has only some of the actors. A
+ * frame that is kept elsewhere too is copied first. */
+void history_frames_amend(HistoryFrame **const *places, int count, const HistoryFrame *from);
+
 /* Makes `into` hold what `from` does. This copies references, and no poses. */
 void history_share(History *into, const History *from);
 void history_drop(History *history);

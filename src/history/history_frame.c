@@ -67,6 +67,7 @@ static void frame_free(HistoryFrame *frame)
     free(frame->despawns.items);
     free(frame->pool.poses.items);
     free(frame->bounds.blocks);
+    free(frame->bounds.stale.items);
     buffer_free(&frame->bytes);
     free(frame);
 }
@@ -100,6 +101,7 @@ HistoryFrame *history_frame_new(DefinitionRef *definition_ref, int64_t tick)
     frame->tick = tick;
     frame->records.count = frame->despawns.count = frame->pool.poses.count = 0;
     frame->bytes.size = 0;
+    frame->replaced = 0;
     frame->bounds.is_valid = false;
     return frame;
 }
@@ -138,20 +140,6 @@ static void reserve_records(HistoryFrame *frame, int count)
     frame->records.capacity = count + count / 8;
     frame->records.items =
         memory_resize(frame->records.items, sizeof(ActorRecord) * (size_t)frame->records.capacity);
-}
-
-HistoryFrame *history_frame_copy(const HistoryFrame *frame)
-{
-    HistoryFrame *copy = history_frame_new(frame->definition_ref, frame->tick);
-    reserve_records(copy, frame->records.count);
-    for (int i = 0; i < frame->records.count; i++)
-        copy->records.items[copy->records.count++] = frame->records.items[i];
-    for (int i = 0; i < frame->despawns.count; i++)
-        LIST_PUSH(copy->despawns, frame->despawns.items[i]);
-    for (int slot = 1; slot <= frame->pool.poses.count; slot++)
-        history_frame_hold_pose(copy, history_frame_shared_pose(frame, slot));
-    buffer_add(&copy->bytes, frame->bytes.data, frame->bytes.size);
-    return copy;
 }
 
 static int position_of(const HistoryFrame *frame, uint32_t id)
@@ -209,7 +197,7 @@ bool record_has_on(const HistoryFrame *frame, const ActorRecord *record, const H
     return hitbox->switch_index < 0 || record_body(frame, record).switches[hitbox->switch_index];
 }
 
-/* A slot that is given up rests for a tick, so one that two ticks in a row name has not changed. */
+/* A slot that two ticks in a row name has the same pose, unless a rollback has renumbered them. */
 static SharedPose *find_shared(const HistoryFrame *before, const Actor *actor, int slot)
 {
     const ActorRecord *record = before ? history_frame_find(before, actor->id) : NULL;
@@ -218,7 +206,9 @@ static SharedPose *find_shared(const HistoryFrame *before, const Actor *actor, i
         SharedPose *shared = op_names_slot(&recipe.ops[i])
                                  ? history_frame_shared_pose(before, recipe.ops[i].index)
                                  : NULL;
-        if (shared && shared->slot == slot)
+        if (shared && shared->slot == slot &&
+            memcmp(shared->rows, pool_pose(actor->run.pool, slot),
+                   pose_size(actor->character->skeleton)) == 0)
             return shared;
     }
     return NULL;
@@ -343,6 +333,49 @@ void history_frame_amend(HistoryFrame *frame, const Actor *actor)
     memmove(records + at + 1, records + at,
             sizeof(ActorRecord) * (size_t)(frame->records.count++ - at));
     records[at] = fresh;
+}
+
+/* Adds the body of another frame's record, and returns the record as this frame is to have it. */
+static ActorRecord copy_body(HistoryFrame *frame, const HistoryFrame *from, ActorRecord record)
+{
+    size_t size =
+        sizeof(Op) * (size_t)record.op_count +
+        size_after_ops(&frame->definition_ref->layouts[record.character].layout, record.sets);
+    Op *ops = memcpy(buffer_reserve(&frame->bytes, size),
+                     from->bytes.data + sizeof(double) * record.body, size);
+    for (Op *op = ops; record.uses_pool && op < ops + record.op_count; op++) {
+        if (op_names_slot(op))
+            op->index = history_frame_hold_pose(frame, history_frame_shared_pose(from, op->index));
+    }
+    record.body = (uint32_t)(frame->bytes.size / sizeof(double)) & 0x1FFFFFFF;
+    frame->bytes.size += size;
+    return record;
+}
+
+HistoryFrame *history_frame_copy(const HistoryFrame *frame)
+{
+    HistoryFrame *copy = history_frame_new(frame->definition_ref, frame->tick);
+    reserve_records(copy, frame->records.count);
+    for (int i = 0; i < frame->records.count; i++)
+        copy->records.items[copy->records.count++] =
+            copy_body(copy, frame, frame->records.items[i]);
+    for (int i = 0; i < frame->despawns.count; i++)
+        history_frame_add_despawn(copy, frame->despawns.items[i].id,
+                                  history_frame_despawned_name(frame, i));
+    return copy;
+}
+
+void history_frame_replace(HistoryFrame *frame, const HistoryFrame *from)
+{
+    assert(frame->tick == from->tick && frame->definition_ref == from->definition_ref);
+    for (int i = 0; i < from->records.count; i++) {
+        ActorRecord *record = history_frame_find(frame, from->records.items[i].id);
+        assert(record);
+        *record = copy_body(frame, from, from->records.items[i]);
+        if (frame->bounds.is_valid)
+            LIST_PUSH(frame->bounds.stale, (int)(record - frame->records.items));
+    }
+    frame->replaced += from->records.count;
 }
 
 void history_frame_add_record(HistoryFrame *frame, ActorRecord record, const Op *ops)

@@ -1,7 +1,7 @@
 /* What history keeps of one tick: for each actor, all that its pose and hitboxes depended on.
  *
- * Snapshots share frames, so one that has more than one reference is not changed. A frame points to
- * no actor and into no pool. */
+ * Snapshots share frames, so one is changed only by whoever has all its references. A frame points
+ * to no actor and into no pool. */
 #pragma once
 #include "world/poses.h"
 
@@ -36,6 +36,7 @@ typedef struct {
     Bounds *blocks;
     int capacity;
     bool is_valid;
+    LIST(int) stale; /* but for the records at these indexes */
 } BoundsCache;
 
 struct HistoryFrame {
@@ -47,6 +48,7 @@ struct HistoryFrame {
     PosePool pool;                /* the rows of SharedPoseList, which its recipes name */
     Buffer bytes;
     BoundsCache bounds;
+    int replaced; /* records, whose old bodies are still in `bytes` */
 };
 
 /* One version of the script, kept alive for as long as a frame uses its definitions. */
@@ -63,6 +65,9 @@ void history_frame_write(HistoryFrame *frame, const World *world, const HistoryF
 
 /* Adds one actor, or replaces its pose. */
 void history_frame_amend(HistoryFrame *frame, const Actor *actor);
+
+/* Replaces records with those of a frame of the same tick that has only some of the actors. */
+void history_frame_replace(HistoryFrame *frame, const HistoryFrame *from);
 
 /* For reading a save. The first returns the pose's slot. The second adds a record after the others,
  * with its recipe and zeroes for the rest of its body. */

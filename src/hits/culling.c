@@ -16,11 +16,30 @@ static void set_position(Bounds *block, int lane, Vec3 position)
         block->position[axis].lane[lane] = position.raw[axis];
 }
 
+static inline void bound_record(const HistoryFrame *frame, const Character *characters,
+                                unsigned index, Arena *scratch)
+{
+    const ActorRecord *record = &frame->records.items[index];
+    const HitboxBounds *reach = &characters[record->character].hitboxes.bounds;
+    Bounds *block = &frame->bounds.blocks[index / LANES];
+    int lane = (int)(index % LANES);
+    set_position(block, lane, record->placement.position);
+    block->usual.lane[lane] = reach->usual;
+    block->factor.lane[lane] =
+        reach->varies || record->uses_pool ? bounds_factor(frame, record, scratch) : 1;
+    block->who.ids[lane] = record->id;
+    block->who.teleports[lane] = record->teleports;
+}
+
 /* Worked out when a frame is first searched, so that ticks which nobody asks about pay nothing. */
 static const Bounds *bounds_of(const HistoryFrame *frame, Arena *scratch)
 {
     BoundsCache *cache = &((HistoryFrame *)frame)->bounds;
+    const Character *characters = record_character(frame, &(ActorRecord){0});
     int count = blocks_of(frame);
+    for (int i = 0; cache->is_valid && i < cache->stale.count; i++)
+        bound_record(frame, characters, (unsigned)cache->stale.items[i], scratch);
+    cache->stale.count = 0;
     if (cache->is_valid || !count)
         return cache->blocks;
     if (count > cache->capacity) {
@@ -29,19 +48,8 @@ static const Bounds *bounds_of(const HistoryFrame *frame, Arena *scratch)
         cache->blocks = memory_new(sizeof(Bounds) * (size_t)cache->capacity);
     }
     memset(&cache->blocks[count - 1], 0, sizeof(Bounds));
-    const Character *characters = record_character(frame, &(ActorRecord){0});
-    for (unsigned i = 0; i < (unsigned)frame->records.count; i++) {
-        const ActorRecord *record = &frame->records.items[i];
-        const HitboxBounds *reach = &characters[record->character].hitboxes.bounds;
-        Bounds *block = &cache->blocks[i / LANES];
-        int lane = (int)(i % LANES);
-        set_position(block, lane, record->placement.position);
-        block->usual.lane[lane] = reach->usual;
-        block->factor.lane[lane] =
-            reach->varies || record->uses_pool ? bounds_factor(frame, record, scratch) : 1;
-        block->who.ids[lane] = record->id;
-        block->who.teleports[lane] = record->teleports;
-    }
+    for (unsigned i = 0; i < (unsigned)frame->records.count; i++)
+        bound_record(frame, characters, i, scratch);
     cache->is_valid = true;
     return cache->blocks;
 }

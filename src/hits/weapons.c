@@ -204,18 +204,27 @@ static int compare_hits(const void *left, const void *right)
     return a->target->id < b->target->id ? -1 : 1;
 }
 
+static int find_near(const World *world, const ActorBounds *bounds, const WeaponReach *reach,
+                     int *near)
+{
+    SphereCast cast = {reach->centre, .radius = reach->radius};
+    return SIMD_PICK(world->simd, culling_kernels)->near_actors(bounds, &cast, near);
+}
+
 /* Returns how many, the earliest first. */
 static int find_hits(const WeaponSweep *sweep, const ActorBounds *bounds, WeaponHit **hits)
 {
-    const World *world = sweep->actor->world;
+    World *world = sweep->actor->world;
     const HistoryFrame *frame = history_frame_at(&world->history, 0);
+    WeaponReach reach = {sweep->actor->id, sweep->bound.centre, sweep->bound.radius};
+    LIST_PUSH(world->interactions.reaches, reach);
     int *near = ARENA_TAKE(sweep->scratch, int, frame->records.count);
-    SphereCast cast = {sweep->bound.centre, .radius = sweep->bound.radius};
-    int candidates = SIMD_PICK(world->simd, culling_kernels)->near_actors(bounds, &cast, near);
+    int candidates = find_near(world, bounds, &reach, near);
     int count = 0;
     *hits = ARENA_TAKE(sweep->scratch, WeaponHit, candidates);
     for (int i = 0; i < candidates; i++) {
         const ActorRecord *record = &frame->records.items[near[i]];
+        world_interact(world, reach.actor, record->id);
         if (!can_hit(sweep, record->id))
             continue;
         TickMotion motion = motion_of(world, record, sweep->scratch);
@@ -297,12 +306,27 @@ static void sweep_weapon(Actor *actor, int index, const ActorBounds *bounds, Are
     arena_rewind(scratch, mark);
 }
 
-static ActorBounds bound_tick(const History *history, Arena *scratch)
+static ActorBounds bound_tick(const HistoryFrame *frame, const HistoryFrame *before, Arena *scratch)
 {
-    ActorBounds bounds = actor_bounds_between(history_frame_at(history, 0),
-                                              history_frame_at(history, 1), 0.5f, scratch);
+    ActorBounds bounds = actor_bounds_between(frame, before, 0.5f, scratch);
     bounds.spread = 0.5f;
     return bounds;
+}
+
+void weapon_reaches_interact(World *world, const Interactions *swept, const HistoryFrame *frame,
+                             const HistoryFrame *before)
+{
+    Arena *scratch = world_scratch(world);
+    ArenaMark mark = arena_mark(scratch);
+    ActorBounds bounds = bound_tick(frame, before, scratch);
+    int *near = ARENA_TAKE(scratch, int, frame->records.count);
+    for (int i = 0; i < swept->reaches.count; i++) {
+        const WeaponReach *reach = &swept->reaches.items[i];
+        int count = find_near(world, &bounds, reach, near);
+        for (int j = 0; j < count; j++)
+            world_interact(world, reach->actor, frame->records.items[near[j]].id);
+    }
+    arena_rewind(scratch, mark);
 }
 
 /* `bounds` is filled by the first weapon that needs it. */
@@ -315,7 +339,8 @@ static void sweep_actor(Actor *actor, ActorBounds *bounds, Arena *scratch)
         bool is_open = activations_hold(weapon->during, actor->run.graph, actor->run.state);
         if ((is_open || swing->ended) && swing->target_count < weapon->max_targets) {
             if (!bounds->from)
-                *bounds = bound_tick(&actor->world->history, scratch);
+                *bounds = bound_tick(history_frame_at(&actor->world->history, 0),
+                                     history_frame_at(&actor->world->history, 1), scratch);
             sweep_weapon(actor, index, bounds, scratch);
         }
         swing->ended = false;

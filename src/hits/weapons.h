@@ -4,3 +4,7 @@
 
 /* Once history has this tick's frame. Raises weapon.hit, which belongs to the next tick. */
 void weapons_sweep(World *world);
+
+/* Notes whom the weapons that `swept` lists could have met between these two frames. */
+void weapon_reaches_interact(World *world, const Interactions *swept, const HistoryFrame *frame,
+                             const HistoryFrame *before);

@@ -134,6 +134,47 @@ static bool next_entry(BulkCursor *cursor)
     return true;
 }
 
+/* Of the entry at the start of checked ones. */
+static size_t entry_size(const uint8_t *entry, Bytes types)
+{
+    static const uint8_t sizes[] = {
+        [BULK_F32] = 4, [BULK_F64] = 8, [BULK_BOOL] = 1, [BULK_VECTOR] = 12};
+    unsigned flags = entry[sizeof(uint32_t)];
+    size_t size = MIN_BULK_ENTRY +
+                  sizeof(float) * ((flags & BULK_POSITION ? 3 : 0) +
+                                   (flags & BULK_ROTATION ? 4 : 0) + (flags & BULK_MOVE ? 3 : 0));
+    const uint8_t *present = entry + size;
+    for (size_t byte = 0; 8 * byte < types.size; byte++, size++) {
+        for (unsigned bits = present[byte]; bits; bits &= bits - 1)
+            size += sizes[types.data[8 * byte + (size_t)__builtin_ctz(bits)]];
+    }
+    return size;
+}
+
+/* The entries of the world's subset, in its scratch memory. */
+static Bytes entries_of_subset(const BulkInput *bulk, World *world)
+{
+    Subset wanted = {0};
+    uint64_t filter = 0; /* a bit for each id's low six, which rules out most entries at once */
+    for (int i = 0; i < world->actors.count; i++) {
+        subset_add(&wanted, world->actors.items[i]->public_id);
+        filter |= 1ull << world->actors.items[i]->public_id % 64;
+    }
+    uint8_t *kept = ARENA_TAKE(world_scratch(world), uint8_t, bulk->entries.size);
+    size_t kept_size = 0;
+    for (size_t at = 0, size; at < bulk->entries.size; at += size) {
+        uint32_t id;
+        memcpy(&id, bulk->entries.data + at, sizeof id);
+        size = entry_size(bulk->entries.data + at, bulk->types);
+        if (filter >> id % 64 & 1 && subset_has(&wanted, id)) {
+            memcpy(kept + kept_size, bulk->entries.data + at, size);
+            kept_size += size;
+        }
+    }
+    free(wanted.items);
+    return (Bytes){kept, kept_size};
+}
+
 /* Most messages have every actor, in the order of their ids. */
 static Actor *find_actor(BulkCursor *cursor, World *world)
 {
@@ -218,11 +259,28 @@ void bulk_input_apply(const BulkInput *bulk, World *world, SkippedEntries *skipp
 {
     BulkCursor cursor;
     open_cursor(&cursor, bulk, world);
+    if (world->subset)
+        cursor.rest = entries_of_subset(bulk, world);
     skipped->count = 0;
     for (Error why; next_entry(&cursor);) {
         Actor *actor = find_actor(&cursor, world);
-        if (!actor || !resolve_params(&cursor, actor, &why) ||
-            !actor_change(actor, &cursor.entry.change, &why))
-            skip_entry(&cursor, world, actor ? &why : NULL, skipped);
+        if (actor && resolve_params(&cursor, actor, &why) &&
+            actor_change(actor, &cursor.entry.change, &why))
+            continue;
+        if (actor)
+            world_interact(world, actor->id, PARTY_WORLD);
+        skip_entry(&cursor, world, actor ? &why : NULL, skipped);
     }
+}
+
+void bulk_input_add_parties(const BulkInput *bulk, World *world, Subset *subset, int most)
+{
+    ArenaMark mark = arena_mark(world_scratch(world));
+    BulkCursor cursor;
+    open_cursor(&cursor, bulk, world);
+    while (subset->count < most && next_entry(&cursor)) {
+        const Actor *actor = find_actor(&cursor, world);
+        subset_add(subset, actor && !bulk->all_or_nothing ? actor->id : PARTY_WORLD);
+    }
+    arena_rewind(world_scratch(world), mark);
 }

@@ -30,3 +30,5 @@ bool bulk_input_check(const BulkInput *bulk, World *world, Error *err);
 /* Applies each entry that its own actor can take, and passes over the others. The result's ids are
  * in the world's scratch memory. */
 void bulk_input_apply(const BulkInput *bulk, World *world, SkippedEntries *skipped);
+
+void bulk_input_add_parties(const BulkInput *bulk, World *world, Subset *subset, int most);

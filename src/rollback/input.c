@@ -132,7 +132,8 @@ static bool apply(const Input *input, World *world, Actor *actor, Error *err)
     case INPUT_WORLD_SET:
         return world_change_weather(world, &input->world_set, err);
     case INPUT_BULK:
-        return (!input->bulk.all_or_nothing || bulk_input_check(&input->bulk, world, err)) &&
+        return (!input->bulk.all_or_nothing ||
+                (world_interact_with_all(world) && bulk_input_check(&input->bulk, world, err))) &&
                apply_bulk(&input->bulk, world, &skipped);
     case INPUT_UNREADABLE:
         break;
@@ -159,6 +160,25 @@ bool input_apply_new(const Input *input, World *world, SkippedEntries *skipped, 
     if (input->kind != INPUT_BULK)
         return input_apply(input, world, err);
     return bulk_input_check(&input->bulk, world, err) && apply_bulk(&input->bulk, world, skipped);
+}
+
+void input_add_parties(const Input *input, World *world, Subset *subset, int most)
+{
+    const Actor *actor = input->actor ? world_actor_named(world, input->actor) : NULL;
+    switch (input->kind) {
+    case INPUT_ACTOR_SET:
+    case INPUT_ACTOR_SEND:
+    case INPUT_ACTOR_GO:
+    case INPUT_ACTOR_IMPULSE:
+    case INPUT_ACTOR_RESET_PHYSICS:
+        subset_add(subset, actor && actor->started ? actor->id : PARTY_WORLD);
+        break;
+    case INPUT_BULK:
+        bulk_input_add_parties(&input->bulk, world, subset, most);
+        break;
+    default:
+        subset_add(subset, PARTY_WORLD);
+    }
 }
 
 static bool check_change(const ChangeInput *input, World *world, const Character *character,

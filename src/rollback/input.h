@@ -93,6 +93,9 @@ bool input_apply(const Input *input, World *world, Error *err);
  * `skipped` is in the world's scratch memory. */
 bool input_apply_new(const Input *input, World *world, SkippedEntries *skipped, Error *err);
 
+/* Adds those that it would change, up to about `most` of them. */
+void input_add_parties(const Input *input, World *world, Subset *subset, int most);
+
 /* Raises input.failed. `skipped` may be NULL. */
 void input_raise_failure(World *world, const char *method, const Error *why,
                          const SkippedEntries *skipped);

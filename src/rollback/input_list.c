@@ -98,14 +98,29 @@ void input_list_add(InputList *list, KeptInput kept)
     list->bytes += kept.size;
 }
 
+static bool is_for_subset(const Input *input, const World *world)
+{
+    const Actor *actor = input->actor ? world_actor_named(world, input->actor) : NULL;
+    return input->kind == INPUT_BULK || (actor && subset_has(world->subset, actor->id));
+}
+
 void input_list_apply(const InputList *list, World *world)
 {
+    interactions_clear(&world->interactions);
     for (int i = 0; i < list->kept.count; i++) {
         const Input *input = list->kept.items[i].input;
+        if (world->subset && !is_for_subset(input, world))
+            continue;
         Error err;
-        if (!input_apply(input, world, &err))
-            input_raise_failure(world, input_name(input), &err, NULL);
+        world->step = STEP_INPUTS + (uint32_t)i;
+        if (input_apply(input, world, &err))
+            continue;
+        const Actor *actor = input->actor ? world_actor_named(world, input->actor) : NULL;
+        if (actor)
+            world_interact(world, actor->id, PARTY_WORLD);
+        input_raise_failure(world, input_name(input), &err, NULL);
     }
+    world_check_event_load(world, world_event_load(world, false));
 }
 
 void input_list_free(InputList *list)

@@ -19,7 +19,8 @@ KeptInput input_keep(const Input *input);
 /* Takes ownership of it. */
 void input_list_add(InputList *list, KeptInput kept);
 
-/* They have been answered already, so a failure raises the event input.failed. */
+/* They have been answered already, so a failure raises the event input.failed. A world that holds a
+ * subset takes only what is for its members. */
 void input_list_apply(const InputList *list, World *world);
 
 /* Leaves it empty. */

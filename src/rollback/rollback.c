@@ -142,9 +142,10 @@ bool rollback_submit(Rollback *rollback, const Input *input, SubmitResult *resul
     *result = (SubmitResult){.status = SUBMIT_INVALID};
     if (tick > present)
         return add_pending(rollback, input, result, err);
-    if (tick < present)
-        rollback_buffer_rewind(rollback->buffer, tick);
-    return apply_now(rollback, *input, result, err);
+    rollback_buffer_begin_input(rollback->buffer, input, tick);
+    bool applied = apply_now(rollback, *input, result, err);
+    rollback_buffer_end_input(rollback->buffer);
+    return applied;
 }
 
 void rollback_rewind_to_earliest(Rollback *rollback, PendingInputs *later)
@@ -168,7 +169,7 @@ int rollback_catch_up(Rollback *rollback)
     if (corrections->events.bytes.size > MAX_CORRECTION_BYTES)
         corrections_clear(corrections);
     int first = corrections->ticks.count;
-    rollback_buffer_resimulate(rollback->buffer, corrections);
+    rollback->resimulated += rollback_buffer_resimulate(rollback->buffer, corrections);
     return first;
 }
 

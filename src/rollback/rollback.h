@@ -20,6 +20,7 @@ typedef struct {
     EventCorrections corrections; /* since the last tick; a paused world's next step reports them */
     LIST(KeptSnapshot) snapshots;
     int64_t last_snapshot;
+    int64_t resimulated; /* ticks of single actors, so far */
 } Rollback;
 
 typedef enum {

@@ -77,6 +77,7 @@ HANDLER(world_stats)
     json_float(call->result, "lag_seconds",
                (float)call->worlds->lag(call->worlds->context, call->session));
     json_float(call->result, "tick_seconds", (float)call->session->tick_seconds);
+    json_integer(call->result, "resimulated", call->session->rollback->resimulated);
     return true;
 }
 

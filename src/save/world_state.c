@@ -302,7 +302,7 @@ static bool get_queued(Fields node, World *world)
                        get_text(saved, "actor"),
                        get_name(saved, "name"),
                        get_datum(saved),
-                       0};
+                       .ordinal = 0};
         event_list_add(&world->queued, &event);
     }
     return true;

@@ -101,6 +101,7 @@ static int attach(lua_State *lua)
 static int detach(lua_State *lua)
 {
     script_require_writable(lua, "detach an actor");
+    script_interact(lua, PARTY_WORLD);
     actor_detach(self(lua));
     return 0;
 }
@@ -108,9 +109,11 @@ static int detach(lua_State *lua)
 static int parent(lua_State *lua)
 {
     Actor *found = actor_parent(self(lua));
-    if (found)
-        handle_push_actor(lua, found);
-    return found != NULL;
+    if (!found)
+        return 0;
+    script_interact(lua, found->id);
+    handle_push_actor(lua, found);
+    return 1;
 }
 
 static int teleport(lua_State *lua)

@@ -106,15 +106,29 @@ static void insert_heap_state(lua_State *lua, const Saver *saver, size_t start)
     buffer_add(out, state->data + size, state->size - size);
 }
 
+/* Returns where the serial numbers are gathered. */
+static Buffer *begin_saving(lua_State *lua, Saver *saver)
+{
+    Buffer *serials = &script_of(lua)->scratch;
+    serials->size = 0;
+    lua_rawgetp(lua, LUA_REGISTRYINDEX, &NEXT_NUMBER);
+    saver->first = saver->next = lua_tointeger(lua, -1) + 1;
+    return serials;
+}
+
+static void end_saving(lua_State *lua, const Saver *saver, const Buffer *serials)
+{
+    buffer_add(saver->out, serials->data, serials->size);
+    lua_pushinteger(lua, saver->next);
+    lua_rawsetp(lua, LUA_REGISTRYINDEX, &NEXT_NUMBER);
+}
+
 static int save_all(lua_State *lua)
 {
     const World *world = script_of(lua)->world;
     Saver *saver = lua_touserdata(lua, 1);
-    Buffer *serials = &script_of(lua)->scratch;
     size_t start = saver->out->size;
-    serials->size = 0;
-    lua_rawgetp(lua, LUA_REGISTRYINDEX, &NEXT_NUMBER);
-    saver->first = saver->next = lua_tointeger(lua, -1) + 1;
+    const Buffer *serials = begin_saving(lua, saver);
     for (int owner = -1; owner < world->actors.count; owner++) {
         bool has = has_vars(world, owner);
         add_kind(saver, has ? DATUM_TRUE : DATUM_FALSE);
@@ -131,9 +145,7 @@ static int save_all(lua_State *lua)
             lua_pop(lua, 1);
         }
     }
-    buffer_add(saver->out, serials->data, serials->size);
-    lua_pushinteger(lua, saver->next);
-    lua_rawsetp(lua, LUA_REGISTRYINDEX, &NEXT_NUMBER);
+    end_saving(lua, saver, serials);
     if (script_of(lua)->has_heap_state)
         insert_heap_state(lua, saver, start);
     return 0;
@@ -157,6 +169,7 @@ static void load_value(lua_State *lua, int root, Bytes *rest)
     DatumKind kind = datum_next(rest).kind;
     if (kind == DATUM_NIL) {
         lua_rawgeti(lua, TABLES, datum_next(rest).integer + 1);
+        proxy_note_root(lua, lua_gettop(lua), root);
     } else if (kind == DATUM_LIST || kind == DATUM_MAP) {
         if (lua_rawgeti(lua, BASELINE_TABLES, (lua_Integer)lua_rawlen(lua, TABLES) + 1) ==
             LUA_TNIL) {
@@ -281,4 +294,51 @@ void all_vars_save(void *script, Buffer *out)
 void all_vars_load(void *script, Bytes saved)
 {
     script_run_or_log(script, load_all, &saved);
+}
+
+typedef struct {
+    Actor *actor;
+    Saver saver;
+    Bytes rest;
+} OwnVarsJob;
+
+static int save_own(lua_State *lua)
+{
+    OwnVarsJob *job = lua_touserdata(lua, 1);
+    Buffer *serials = begin_saving(lua, &job->saver);
+    handle_push_vars(lua, job->actor);
+    save_entries(lua, &job->saver, 0);
+    end_saving(lua, &job->saver, serials);
+    return 0;
+}
+
+static int load_own(lua_State *lua)
+{
+    OwnVarsJob *job = lua_touserdata(lua, 1);
+    lua_newtable(lua);
+    lua_newtable(lua);
+    handle_push_vars(lua, job->actor);
+    empty_table(lua);
+    if (!job->rest.size) {
+        fill_with_defaults(lua, job->actor);
+        return 0;
+    }
+    load_entries(lua, lua_gettop(lua), &job->rest);
+    for (lua_Integer i = 1; lua_rawgeti(lua, TABLES, i) == LUA_TTABLE; i++) {
+        serial_restore(lua, -1, (uint64_t)datum_next(&job->rest).integer);
+        lua_pop(lua, 1);
+    }
+    return 0;
+}
+
+void own_vars_save(void *script, Actor *actor, Buffer *out)
+{
+    if (!actor || actor->script_handle)
+        script_run_or_log(script, save_own, &(OwnVarsJob){actor, .saver.out = out});
+}
+
+void own_vars_load(void *script, Actor *actor, Bytes saved)
+{
+    if (saved.size || (actor && actor->script_handle))
+        script_run_or_log(script, load_own, &(OwnVarsJob){actor, .rest = saved});
 }

@@ -1,8 +1,8 @@
 /* The vars of a world and of all its actors in one piece, with any state that the script keeps
  * outside them. Unlike a datum, it keeps a table that is stored in several places as one table.
- * These are three of the ScriptHooks. */
+ * These are ScriptHooks. */
 #pragma once
-#include "base/buffer.h"
+#include "world/script_hooks.h"
 
 void all_vars_save(void *script, Buffer *out);
 
@@ -10,3 +10,8 @@ void all_vars_save(void *script, Buffer *out);
 void all_vars_load(void *script, Bytes saved);
 
 void all_vars_complete(void *script);
+
+/* The same for one actor, or with NULL the world, while no table is shared with another. Vars that
+ * Lua has not yet made take no bytes. */
+void own_vars_save(void *script, Actor *actor, Buffer *out);
+void own_vars_load(void *script, Actor *actor, Bytes saved);

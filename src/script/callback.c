@@ -97,3 +97,16 @@ void script_require_writable(lua_State *lua, const char *action)
                     action);
     callback_count_write(lua);
 }
+
+void script_interact(lua_State *lua, uint32_t party)
+{
+    World *world = script_of(lua)->world;
+    if (!world_interact(world, world_caller(world), party))
+        script_fail(lua, OUTSIDE_SUBSET);
+}
+
+void script_interact_with_all(lua_State *lua)
+{
+    if (!world_interact_with_all(script_of(lua)->world))
+        script_fail(lua, OUTSIDE_SUBSET);
+}

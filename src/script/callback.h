@@ -19,3 +19,8 @@ void callback_count_write(lua_State *lua);
 
 /* The same, but first fails inside a function that may only read. `action` is what was tried. */
 void script_require_writable(lua_State *lua, const char *action);
+
+/* world_interact and world_interact_with_all, for the running callback. They end it if they fail.
+ */
+void script_interact(lua_State *lua, uint32_t party);
+void script_interact_with_all(lua_State *lua);

@@ -14,16 +14,25 @@
 /* Only their addresses matter: as keys that Lua code cannot make. */
 static const char HANDLE_KEY = 0, ACTOR_FALLBACK = 0, WORLD_FALLBACK = 0;
 
+Actor *handle_seek_actor(lua_State *lua, const char *name)
+{
+    Actor *actor = world_actor_named(script_of(lua)->world, name);
+    script_interact(lua, actor ? actor->id : PARTY_ROSTER);
+    return actor;
+}
+
 Actor *handle_check_actor(lua_State *lua, int index, bool by_name)
 {
     World *world = script_of(lua)->world;
     if (by_name && lua_type(lua, index) == LUA_TSTRING) {
         Error err;
         const char *name = lua_tostring(lua, index);
-        Actor *actor = world_actor_named(world, name);
-        if (!actor && !world_find_actor(world, name, &err))
-            script_fail(lua, "%s", err.message);
-        return actor;
+        Actor *actor = handle_seek_actor(lua, name);
+        if (actor)
+            return actor;
+        script_interact(lua, PARTY_WORLD); /* the error suggests another's name */
+        world_find_actor(world, name, &err);
+        script_fail(lua, "%s", err.message);
     }
     const ActorHandle *handle = handle_test_actor(lua, index);
     if (!handle)
@@ -240,6 +249,7 @@ void handle_push_world(lua_State *lua)
         lua_newuserdatauv(lua, 0, 0);
         open_handle(lua, "world", &WORLD_FALLBACK, write_world);
         values_push_vars(lua, script->world_vars, 0);
+        script->world_vars_table = lua_topointer(lua, -1);
         lua_setfield(lua, -2, "vars");
         set_number(lua, "tick_rate", script->definition.tick_rate);
         script->world_handle = finish_handle(lua);

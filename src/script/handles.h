@@ -28,6 +28,9 @@ bool handle_is_world(lua_State *lua, int index);
 /* Fails unless the first argument is the world. */
 World *handle_check_world(lua_State *lua);
 
+/* The actor of that name, which the running callback is then taken to interact with; or NULL. */
+Actor *handle_seek_actor(lua_State *lua, const char *name);
+
 /* Fails unless the value is an actor that is still there, or with `by_name`, the name of one. */
 Actor *handle_check_actor(lua_State *lua, int index, bool by_name);
 

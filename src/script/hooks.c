@@ -163,8 +163,12 @@ static int pack_vars(lua_State *lua)
 static int set_vars(lua_State *lua)
 {
     const VarsJob *job = lua_touserdata(lua, 1);
+    Script *script = script_of(lua);
     handle_push_vars(lua, job->actor);
+    uint64_t serial = script->next_serial;
     values_merge_vars(lua, -1, job->vars);
+    if (script->next_serial != serial)
+        world_interact(script->world, job->actor ? job->actor->id : PARTY_WORLD, PARTY_TABLES);
     return 0;
 }
 
@@ -241,6 +245,12 @@ static void report(void *context, const char *message)
     script_log(script, LOG_ERROR, message);
 }
 
+static bool is_separable(void *context)
+{
+    const Script *script = context;
+    return !script->shares_tables && !script->has_heap_state;
+}
+
 static void attach(void *script, World *world)
 {
     ((Script *)script)->world = world;
@@ -256,14 +266,9 @@ static void release(void *script)
     script_free(script);
 }
 
-static bool has_heap_state(void *script)
-{
-    return ((const Script *)script)->has_heap_state;
-}
-
 ScriptHooks script_hooks(Script *script)
 {
-    return (ScriptHooks){script,        attach,        call_function,     save_vars,     merge_vars,
-                         all_vars_save, all_vars_load, forget_actor,      report,        retain,
-                         release,       admit_vars,    all_vars_complete, has_heap_state};
+    return (ScriptHooks){script,        attach,        call_function, save_vars,     merge_vars,
+                         all_vars_save, all_vars_load, is_separable,  own_vars_save, own_vars_load,
+                         forget_actor,  report,        retain,        release,       admit_vars, all_vars_complete};
 }

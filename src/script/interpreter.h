@@ -36,9 +36,11 @@ struct Script {
     int64_t calls;
     Error last_stop;
     LIST(DisabledCallback) stops, expected_stops;
-    World *world;   /* NULL while loading */
-    bool read_only; /* in a function that gives a value or a condition */
+    World *world;       /* NULL while loading */
+    bool read_only;     /* in a function that gives a value or a condition */
+    bool shares_tables; /* a table has been in the vars of two owners */
     int world_handle;
+    const void *world_vars_table;
     const void *vector_metatable; /* its address */
     Bytes world_vars;             /* as the script gave them */
     uint64_t code_hash;           /* of the user's Lua */

@@ -122,7 +122,10 @@ int library_random(lua_State *lua, uint64_t *state, int first)
 static uint64_t *shared_generator(lua_State *lua)
 {
     Script *script = script_of(lua);
-    return script->world ? &script->world->random : &script->definition.random;
+    if (!script->world)
+        return &script->definition.random;
+    script_interact(lua, PARTY_WORLD);
+    return &script->world->random;
 }
 
 static int math_random(lua_State *lua)

@@ -1,5 +1,6 @@
 /* The world's queries in Lua. They only read, so any function may use them. */
 #include "hits/query.h"
+#include "script/callback.h"
 #include "script/errors.h"
 #include "script/fields.h"
 #include "script/handles.h"
@@ -78,6 +79,7 @@ static void push_hit(lua_State *lua, const Hit *hit)
 /* Reads the options that all queries have, and returns the list of hits. */
 static int answer(lua_State *lua, Query query)
 {
+    script_interact_with_all(lua);
     double time, rate, limit;
     query.time = option_number(lua, OPTIONS, "time", &time);
     query.rate = option_number(lua, OPTIONS, "rate", &rate);

@@ -152,11 +152,21 @@ void proxy_wrap(lua_State *lua, int index, bool is_list)
     lua_setmetatable(lua, index);
 }
 
+void proxy_note_root(lua_State *lua, int index, int root)
+{
+    int top = lua_gettop(lua);
+    if (is_proxied(lua, index) && lua_getmetatable(lua, index) &&
+        lua_rawgeti(lua, -1, ROOT) != LUA_TNIL && !lua_rawequal(lua, -1, root))
+        script_of(lua)->shares_tables = true;
+    lua_settop(lua, top);
+}
+
 void proxy_value(lua_State *lua, int index, int root, int depth)
 {
     if (!lua_istable(lua, index))
         return;
     luaL_checkstack(lua, 8, NULL);
+    proxy_note_root(lua, index, root);
     if (!is_proxied(lua, index))
         proxy_wrap(lua, index, proxy_is_list(lua, index));
     lua_getmetatable(lua, index);
@@ -234,8 +244,12 @@ static int write_proxied(lua_State *lua)
     int64_t size = 0;
     check_value(lua, VALUE, depth, lua_topointer(lua, TABLE), &size);
     int64_t growth = growth_of(lua, CONTENTS, KEY, size);
+    lua_rawgeti(lua, META, ROOT);
+    if (lua_topointer(lua, -1) == script_of(lua)->world_vars_table)
+        script_interact_with_all(lua);
+    if (lua_istable(lua, VALUE))
+        script_interact(lua, PARTY_TABLES);
     if (growth > 0 || lua_istable(lua, VALUE)) {
-        lua_rawgeti(lua, META, ROOT);
         take_room(lua, lua_gettop(lua), MAX(growth, 0));
         proxy_value(lua, VALUE, lua_gettop(lua), depth);
     }

@@ -29,3 +29,6 @@ void proxy_push_contents(lua_State *lua, int index);
 
 /* Whether a table was made as a list, and so stays one when it is empty. */
 bool proxy_is_list(lua_State *lua, int index);
+
+/* Before a table is put in the vars at `root`: notes if it has been in another owner's. */
+void proxy_note_root(lua_State *lua, int index, int root);

@@ -67,14 +67,15 @@ static int despawn(lua_State *lua)
 {
     World *world = handle_check_world(lua);
     script_require_writable(lua, "despawn an actor");
+    script_interact(lua, PARTY_WORLD);
     world_despawn(world, handle_check_actor(lua, 2, true), true);
     return 0;
 }
 
 static int find_actor(lua_State *lua)
 {
-    const World *world = handle_check_world(lua);
-    Actor *actor = world_actor_named(world, script_check_text(lua, 2, "an actor's name"));
+    handle_check_world(lua);
+    Actor *actor = handle_seek_actor(lua, script_check_text(lua, 2, "an actor's name"));
     if (actor)
         handle_push_actor(lua, actor);
     else
@@ -85,6 +86,7 @@ static int find_actor(lua_State *lua)
 static int list_actors(lua_State *lua)
 {
     const World *world = handle_check_world(lua);
+    script_interact_with_all(lua);
     lua_createtable(lua, world->actors.count, 0);
     for (int i = 0, count = 0; i < world->actors.count; i++) {
         if (!world->actors.items[i]->started)

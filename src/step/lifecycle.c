@@ -50,6 +50,7 @@ void world_free(World *world)
     due_queue_free(&world->timers.queue);
     free(world->actors.items);
     free(world->choosing.items);
+    interactions_free(&world->interactions);
     free(world->buckets);
     free(world);
 }

@@ -3,30 +3,28 @@
 #include <assert.h>
 #include <string.h>
 
+#include "graph/slots.h"
 #include "history/history.h"
+#include "step/timer_list.h"
 #include "world/actor_block.h"
 #include "world/actor_table.h"
 #include "world/prefetch.h"
-#include "world/timers.h"
 
+/* An actor's authoritative block, its recipe and its own vars lie together in `bytes`. */
 typedef struct {
     const Character *character;
     ActorFields fields;
-    size_t name, block, ops, cosmetic; /* within `bytes` */
+    size_t name, block, cosmetic; /* within `bytes` */
+    size_t vars_size, room;       /* `room` is for all three */
 } SavedActor;
-
-typedef struct {
-    int64_t due;
-    uint32_t actor_id;
-    size_t name, data, data_size;
-} SavedTimer;
 
 struct Snapshot {
     const WorldDefinition *definition;
     WorldFields fields;
     bool has_cosmetic;
+    bool has_own_vars; /* then `vars` has only the world's */
     LIST(SavedActor) actors;
-    LIST(SavedTimer) timers;
+    TimerList timers;
     LIST(PosePool) pools;
     EventList events, queued;
     History history;
@@ -46,7 +44,7 @@ void snapshot_free(Snapshot *snapshot)
         pool_free(&snapshot->pools.items[i]);
     free(snapshot->pools.items);
     free(snapshot->actors.items);
-    free(snapshot->timers.items);
+    timer_list_free(&snapshot->timers);
     event_list_free(&snapshot->events);
     event_list_free(&snapshot->queued);
     history_drop(&snapshot->history);
@@ -77,25 +75,45 @@ static size_t cosmetic_size(const Actor *actor)
     return (size_t)((char *)actor->ops - (char *)actor->physics[PHYSICS_COSMETIC]);
 }
 
-static void take_actor(Snapshot *snapshot, const Actor *actor)
+static size_t ops_size(const ActorFields *fields)
 {
-    LIST_PUSH(snapshot->actors, (SavedActor){actor->character, .fields = actor->fields});
+    return sizeof(Op) * (size_t)fields->op_count;
+}
+
+/* It is aligned, since amending renumbers its slots in place. */
+static void take_block(Snapshot *snapshot, SavedActor *saved, Actor *actor)
+{
+    Buffer *bytes = &snapshot->bytes;
+    const ScriptHooks *script = &actor->world->script;
+    saved->fields = actor->fields;
+    saved->fields.sets_running = MIN(actor->sets_running, PHYSICS_COSMETIC);
+    add_bytes(snapshot, &(double){0}, -bytes->size % sizeof(double));
+    saved->block = add_bytes(snapshot, actor->run.state, authoritative_size(actor));
+    add_bytes(snapshot, actor->ops, ops_size(&actor->fields));
+    size_t vars = bytes->size;
+    if (snapshot->has_own_vars && actor->script_handle)
+        script->save_own_vars(script->context, actor, bytes);
+    saved->vars_size = bytes->size - vars;
+    saved->room = bytes->size - saved->block;
+}
+
+static void take_actor(Snapshot *snapshot, Actor *actor)
+{
+    LIST_PUSH(snapshot->actors, (SavedActor){.character = actor->character});
     SavedActor *saved = &snapshot->actors.items[snapshot->actors.count - 1];
     saved->name = add_bytes(snapshot, actor->name, strlen(actor->name) + 1);
-    saved->block = add_bytes(snapshot, actor->run.state, authoritative_size(actor));
-    saved->ops = add_bytes(snapshot, actor->ops, sizeof(Op) * (size_t)actor->op_count);
-    if (snapshot->has_cosmetic && actor->sets_running == PHYSICS_SETS)
-        saved->cosmetic =
-            add_bytes(snapshot, actor->physics[PHYSICS_COSMETIC], cosmetic_size(actor));
-    else
-        saved->fields.sets_running = MIN(actor->sets_running, PHYSICS_COSMETIC);
+    take_block(snapshot, saved, actor);
+    if (!snapshot->has_cosmetic || actor->sets_running < PHYSICS_SETS)
+        return;
+    saved->fields.sets_running = PHYSICS_SETS;
+    saved->cosmetic = add_bytes(snapshot, actor->physics[PHYSICS_COSMETIC], cosmetic_size(actor));
 }
 
 static void take_actors(Snapshot *snapshot, const World *world)
 {
     snapshot->actors.count = 0;
     for (int i = 0; i < world->actors.count; i++)
-        take_actor(snapshot, world_visit(world, i, NEED_BLOCK | NEED_RECIPE));
+        take_actor(snapshot, world_visit(world, i, NEED_BLOCK | NEED_RECIPE | NEED_VARS));
 }
 
 static void discard(Actor *actor)
@@ -165,7 +183,8 @@ static void restore_actor(const Snapshot *snapshot, const SavedActor *saved, Act
     actor->fields = saved->fields;
     actor->watched_until = 0; /* unless its cosmetic physics is restored too */
     memcpy(actor->run.state, bytes_at(snapshot, saved->block), authoritative_size(actor));
-    memcpy(actor->ops, bytes_at(snapshot, saved->ops), sizeof(Op) * (size_t)actor->op_count);
+    memcpy(actor->ops, bytes_at(snapshot, saved->block + authoritative_size(actor)),
+           ops_size(&saved->fields));
     restore_cosmetic(snapshot, saved, actor);
 }
 
@@ -181,25 +200,12 @@ static void restore_actors(const Snapshot *snapshot, World *world)
 
 static void take_timers(Snapshot *snapshot, const World *world)
 {
-    snapshot->timers.count = 0;
-    FOR_EACH_TIMER (timer, world) {
-        size_t name = add_bytes(snapshot, timer->name, strlen(timer->name) + 1);
-        size_t data = add_bytes(snapshot, timer->data.data, timer->data.size);
-        LIST_PUSH(snapshot->timers,
-                  (SavedTimer){timer->due, timer->actor->id, name, data, timer->data.size});
-    }
+    timer_list_take(&snapshot->timers, world);
 }
 
 static void restore_timers(const Snapshot *snapshot, World *world)
 {
-    while (world->timers.queue.first)
-        actor_cancel_timers(((Timer *)world->timers.queue.first)->actor);
-    for (int i = 0; i < snapshot->timers.count; i++) {
-        const SavedTimer *saved = &snapshot->timers.items[i];
-        actor_add_timer(world_actor_with_id(world, saved->actor_id), saved->due,
-                        bytes_at(snapshot, saved->name),
-                        (Bytes){snapshot->bytes.data + saved->data, saved->data_size});
-    }
+    timer_list_restore(&snapshot->timers, world);
 }
 
 /* Public ids are never taken back, so there is nothing to copy. */
@@ -264,12 +270,33 @@ static void restore_history(const Snapshot *snapshot, World *world)
 static void take_vars(Snapshot *snapshot, const World *world)
 {
     snapshot->vars.size = 0;
-    world->script.save_all_vars(world->script.context, &snapshot->vars);
+    if (snapshot->has_own_vars)
+        world->script.save_own_vars(world->script.context, NULL, &snapshot->vars);
+    else
+        world->script.save_all_vars(world->script.context, &snapshot->vars);
+}
+
+static void restore_own_vars(const Snapshot *snapshot, const SavedActor *saved, Actor *actor)
+{
+    const ScriptHooks *script = &actor->world->script;
+    size_t at = saved->block + authoritative_size(actor) + ops_size(&saved->fields);
+    script->load_own_vars(script->context, actor,
+                          (Bytes){snapshot->bytes.data + at, saved->vars_size});
 }
 
 static void restore_vars(const Snapshot *snapshot, World *world)
 {
-    world->script.load_all_vars(world->script.context, buffer_bytes(&snapshot->vars));
+    const ScriptHooks *script = &world->script;
+    if (!snapshot->has_own_vars) {
+        script->load_all_vars(script->context, buffer_bytes(&snapshot->vars));
+        return;
+    }
+    /* Undoes whatever the script has kept outside vars since. */
+    if (!script->is_separable(script->context))
+        script->load_all_vars(script->context, (Bytes){0});
+    script->load_own_vars(script->context, NULL, buffer_bytes(&snapshot->vars));
+    for (int i = 0; i < world->actors.count; i++)
+        restore_own_vars(snapshot, &snapshot->actors.items[i], world_visit(world, i, NEED_VARS));
 }
 
 #define TAKE_COLLECTION(name, ...) take_##name(snapshot, world);
@@ -277,10 +304,11 @@ static void restore_vars(const Snapshot *snapshot, World *world)
 
 void snapshot_take(Snapshot *snapshot, World *world, bool cosmetic)
 {
-    assert(!world->ticking);
+    assert(!world->ticking && !world->subset);
     snapshot->definition = world->definition;
     snapshot->fields = world->fields;
     snapshot->has_cosmetic = cosmetic;
+    snapshot->has_own_vars = world->script.is_separable(world->script.context);
     snapshot->bytes.size = 0;
     WORLD_COLLECTIONS(TAKE_COLLECTION)
 }
@@ -302,4 +330,90 @@ void snapshot_restore_cosmetic(const Snapshot *snapshot, World *world)
         if (actor)
             restore_cosmetic(snapshot, saved, actor);
     }
+}
+
+History *snapshot_history(Snapshot *snapshot)
+{
+    return &snapshot->history;
+}
+
+static int compare_with_saved(const void *id, const void *saved)
+{
+    uint32_t a = *(const uint32_t *)id, b = ((const SavedActor *)saved)->fields.id;
+    return (a > b) - (a < b);
+}
+
+static SavedActor *saved_member(const Snapshot *snapshot, const Actor *actor)
+{
+    SavedActor *saved = bsearch(&actor->id, snapshot->actors.items, (size_t)snapshot->actors.count,
+                                sizeof *saved, compare_with_saved);
+    assert(saved && is_same(actor, saved) && snapshot->has_own_vars && !snapshot->has_cosmetic);
+    return saved;
+}
+
+static PosePool *pool_of(const Snapshot *snapshot, const Actor *actor)
+{
+    return &snapshot->pools.items[actor->character - snapshot->definition->characters];
+}
+
+void snapshot_restore_subset(const Snapshot *snapshot, World *world)
+{
+    assert(world->subset && snapshot->definition == world->definition);
+    world->tick = snapshot->fields.tick;
+    world->spawns_pending = false;
+    for (int i = 0; i < world->actors.count; i++) {
+        Actor *actor = world->actors.items[i];
+        const SavedActor *saved = saved_member(snapshot, actor);
+        graph_release(&actor->run);
+        restore_actor(snapshot, saved, actor);
+        graph_adopt_poses(&actor->run, actor->ops, actor->op_count, pool_of(snapshot, actor));
+        restore_own_vars(snapshot, saved, actor);
+    }
+    restore_timers(snapshot, world);
+    for (int i = 0; i < snapshot->queued.records.count; i++) {
+        Event event = event_list_get(&snapshot->queued, i);
+        if (subset_has(world->subset, event.actor_id))
+            event_list_add(&world->queued, &event);
+    }
+    history_share(&world->history, &snapshot->history);
+}
+
+/* The actor's old room is used again if it is enough, or else doubled, so that amending many times
+ * takes bounded memory. */
+static void amend_actor(Snapshot *snapshot, Actor *actor)
+{
+    SavedActor *saved = saved_member(snapshot, actor), old = *saved;
+    Buffer *bytes = &snapshot->bytes;
+    GraphRun copy = actor->run;
+    copy.pool = pool_of(snapshot, actor);
+    copy.state = (GraphState *)(void *)(bytes->data + saved->block);
+    graph_release(&copy);
+    pool_recycle(copy.pool);
+    size_t end = bytes->size;
+    take_block(snapshot, saved, actor);
+    if (saved->room <= old.room) {
+        memcpy(bytes->data + old.block, bytes->data + saved->block, saved->room);
+        saved->block = old.block;
+        saved->room = old.room;
+        bytes->size = end;
+    } else {
+        buffer_reserve(bytes, saved->room);
+        bytes->size += saved->room;
+        saved->room *= 2;
+    }
+    copy.state = (GraphState *)(void *)(bytes->data + saved->block);
+    Op *ops = (Op *)(void *)(bytes->data + saved->block + authoritative_size(actor));
+    graph_adopt_poses(&copy, ops, actor->op_count, actor->run.pool);
+}
+
+void snapshot_amend(Snapshot *snapshot, World *world, int64_t since)
+{
+    assert(world->subset && snapshot->fields.tick == world->tick);
+    for (int i = 0; i < world->actors.count; i++)
+        amend_actor(snapshot, world->actors.items[i]);
+    event_list_amend(&snapshot->queued, world->subset, &world->queued);
+    TimerList fresh = {0};
+    timer_list_take(&fresh, world);
+    timer_list_amend(&snapshot->timers, world->subset, since, &fresh);
+    timer_list_free(&fresh);
 }

@@ -20,9 +20,17 @@ static char *invent_name(const World *world, const Character *character, uint32_
     return memory_copy_text(name);
 }
 
+static void change_roster(World *world, const Actor *actor)
+{
+    assert(!world->subset);
+    world_interact(world, actor->id, PARTY_WORLD);
+    world_interact(world, PARTY_ROSTER, PARTY_WORLD);
+}
+
 static void start(World *world, Actor *actor)
 {
     assert(!actor->started);
+    change_roster(world, actor);
     actor->started = true;
     actor->advanced_tick = world->tick;
     actor->posed_at = actor->placement;
@@ -71,6 +79,8 @@ Actor *world_spawn(World *world, const Character *character, const char *name,
                    const ActorChange *initial, bool deferred, Error *err)
 {
     assert(deferred || !world->ticking);
+    if (world->caller && !actor_interact_with_world(world->caller, err))
+        return NULL;
     if ((name && !check_new_name(world, name, err)) ||
         !actor_check_change(character, initial, err) || !check_room(world, character, err) ||
         (initial->vars.size &&
@@ -87,6 +97,7 @@ Actor *world_spawn(World *world, const Character *character, const char *name,
     actor->public_id = public_ids_issue(
         &world->public_ids, spawn_key(world->tick, character->name, actor->name), actor->id);
     world_add_actor(world, actor);
+    change_roster(world, actor);
     actor_change(actor, initial, err);
     actor->posed_at = actor->placement;
     if (deferred && !world->starting) {
@@ -103,11 +114,14 @@ Actor *world_spawn(World *world, const Character *character, const char *name,
 
 void world_despawn(World *world, Actor *actor, bool deferred)
 {
+    if (!world_interact(world, actor->id, PARTY_WORLD))
+        return;
     actor->leaving = true;
     if (deferred) {
         world->spawns_pending = true;
         return;
     }
+    change_roster(world, actor);
     if (actor->started)
         graph_stop(&actor->run);
     actor_detach_all(actor);

@@ -25,6 +25,7 @@ static void open_tick(World *world)
     assert(!world->ticking && !world->starting);
     world->tick++;
     world->ticking = world->gathering = true;
+    interactions_clear(&world->interactions);
     event_list_clear(&world->events);
     for (int i = 0; i < world->queued.records.count; i++) {
         Event event = event_list_get(&world->queued, i);
@@ -70,9 +71,11 @@ static bool has_root_motion(const Character *character)
 
 static void run_on_tick(World *world)
 {
-    if (world->definition->on_tick)
+    world->step = STEP_WORLD_TICK;
+    if (world->definition->on_tick && !world->subset)
         world_call(world,
                    &(ScriptCall){.kind = CALL_WORLD_TICK, .function = world->definition->on_tick});
+    world->step = STEP_ACTOR_TICK;
     if (!any_character(world, has_on_tick))
         return;
     for (int i = 0; i < world->actors.count; i++) {
@@ -178,11 +181,14 @@ void world_tick_graphs(World *world)
     open_tick(world);
     run_on_tick(world);
     world_take_transitions(world);
+    world->step = STEP_STAY;
     run_on_stay(world);
     advance_graphs(world);
     world_raise_due_timers(world);
     world->gathering = false;
+    world->step = STEP_EVENTS;
     run_on_event(world);
+    world->step = STEP_SPAWNS;
     world_apply_spawns(world);
     world->ticking = false;
 
@@ -205,7 +211,9 @@ void world_tick_history(World *world)
 {
     assert(!world->ticking);
     history_record(world);
+    world->step = STEP_WEAPONS;
     weapons_sweep(world);
+    world_check_event_load(world, world_event_load(world, true));
 }
 
 void world_tick(World *world)

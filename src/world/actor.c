@@ -138,6 +138,9 @@ static bool check_leader(const Actor *leader, const Actor *follower, int *budget
 bool actor_follow(Actor *actor, const FollowRequest *request, Error *err)
 {
     assert(!request->leader || request->leader->world == actor->world);
+    if (!actor_interact_with_world(actor, err) ||
+        (request->leader && !actor_interact_with_world(request->leader, err)))
+        return false;
     int layer = find_layer(actor, request->layer, err), leader_layer = 0,
         budget = MAX_DEPENDENCY_DEPTH;
     if (layer < 0 || !check_seconds("fade", request->fade, err))
@@ -157,18 +160,15 @@ bool actor_follow(Actor *actor, const FollowRequest *request, Error *err)
 
 /* Stops events that raise more events before they take all memory. Those of a tick that is over
  * have gone out, and no longer count. */
-static bool check_event(const World *world, const char *name, Bytes data, Error *err)
+static bool check_event(World *world, const char *name, Bytes data, Error *err)
 {
     const Limits *limits = &world->definition->limits;
-    int64_t count = 1 + world->queued.records.count + world->timers.queue.heap.count;
-    size_t size = data.size + world->queued.bytes.size + world->timers.bytes;
-    if (world->ticking) {
-        count += world->events.records.count;
-        size += world->events.bytes.size;
-    }
-    return limit_allows(limits, LIMIT_EVENTS, count, err) &&
+    EventLoad load = world_event_load(world, world->ticking);
+    load = (EventLoad){load.count + 1, load.bytes + (int64_t)data.size};
+    world_check_event_load(world, load);
+    return limit_allows(limits, LIMIT_EVENTS, load.count, err) &&
            limit_allows(limits, LIMIT_VARS, (int64_t)data.size, err) &&
-           limit_allows(limits, LIMIT_EVENT_DATA, (int64_t)size, err) &&
+           limit_allows(limits, LIMIT_EVENT_DATA, load.bytes, err) &&
            name_check("an event's name", name, err);
 }
 

@@ -49,6 +49,7 @@ static void fire(void *owner, const char *event)
 static bool find_sync_source(void *owner, uint32_t leader_id, int layer, SyncSource *found)
 {
     World *world = ((Actor *)owner)->world;
+    world_interact(world, ((Actor *)owner)->id, leader_id);
     Actor *leader = world_actor_with_id(world, leader_id);
     if (!leader || !leader->started)
         return leader != NULL;

@@ -25,6 +25,12 @@ Actor *world_actor_named(const World *world, const char *name)
     return world->bucket_count ? *link_to(world, name) : NULL;
 }
 
+Actor *world_seek_actor(World *world, uint32_t party, const char *name)
+{
+    Actor *actor = world_actor_named(world, name);
+    return world_interact(world, party, actor ? actor->id : PARTY_ROSTER) ? actor : NULL;
+}
+
 /* Ids ascend with spawn order, so this is where the actor is, if it is anywhere. */
 static int position_of(const World *world, uint32_t id)
 {

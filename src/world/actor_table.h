@@ -8,6 +8,10 @@ const Character *world_find_character(const World *world, const char *name, Erro
 Actor *world_actor_named(const World *world, const char *name);
 Actor *world_actor_with_id(const World *world, uint32_t id);
 
+/* world_actor_named, for a party that is about to read or write what it finds. An actor outside the
+ * world's subset is not found. */
+Actor *world_seek_actor(World *world, uint32_t party, const char *name);
+
 /* A started actor, or NULL and an error with the nearest name. */
 Actor *world_find_actor(const World *world, const char *name, Error *err);
 

@@ -83,6 +83,8 @@ bool actor_attach(Actor *actor, const AttachRequest *request, Error *err)
 {
     assert(request->parent->world == actor->world);
     Actor *parent = request->parent;
+    if (!actor_interact_with_world(actor, err) || !actor_interact_with_world(parent, err))
+        return false;
     const Names *joints = &parent->character->skeleton->joints;
     int joint = request->socket ? names_require(joints, "socket", request->socket, err) : -1;
     if (request->socket && joint < 0)
@@ -108,8 +110,9 @@ bool actor_attach(Actor *actor, const AttachRequest *request, Error *err)
 void actor_detach(Actor *actor)
 {
     Actor *parent = actor_parent(actor);
-    if (!parent)
+    if (!parent || !world_interact(actor->world, actor->id, PARTY_WORLD))
         return;
+    world_interact(actor->world, parent->id, PARTY_WORLD);
     Attachment *own = &actor->rig->attachment;
     uint32_t *link = &parent->rig->attachment.first_child;
     while (*link != actor->id)

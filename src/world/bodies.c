@@ -119,6 +119,8 @@ Vec3 *actor_body_points(const Actor *actor, LiveBody live, Arena *scratch)
 
 bool world_change_weather(World *world, const WeatherChange *change, Error *err)
 {
+    if (!world_interact_with_all(world))
+        return FAIL(err, OUTSIDE_SUBSET);
     Weather weather = world->weather;
     if (change->gusts && !(*change->gusts >= 0 && *change->gusts <= 10))
         return FAIL(err, "gusts must be a number from 0 to 10");

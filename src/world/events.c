@@ -70,8 +70,8 @@ static void index_last_record(EventList *list)
 
 static void add_record(EventList *list, const Event *event, uint32_t hash, int ordinal)
 {
-    EventRecord record = {event->kind, event->actor_id, .ordinal = ordinal, .next_ordinal = 1,
-                          .hash = hash};
+    EventRecord record = {event->kind,       event->actor_id, .ordinal = ordinal,
+                          .next_ordinal = 1, .hash = hash,    .moment = event->moment};
     record.actor = keep(list, actor_text(event), strlen(actor_text(event)) + 1);
     record.name = keep(list, event->name, strlen(event->name) + 1);
     record.data = keep(list, event->data.data, event->data.size);
@@ -117,7 +117,28 @@ Event event_list_get(const EventList *list, int index)
                    .actor = record->actor_id ? text_at(list, record->actor) : NULL,
                    .name = text_at(list, record->name),
                    .data = {list->bytes.data + record->data, record->data_size},
-                   .ordinal = record->ordinal};
+                   .ordinal = record->ordinal,
+                   .moment = record->moment};
+}
+
+void event_list_amend(EventList *list, const Subset *subset, const EventList *fresh)
+{
+    bool any = fresh->records.count;
+    for (int i = 0; !any && i < list->records.count; i++)
+        any = subset_has(subset, list->records.items[i].actor_id);
+    if (!any)
+        return;
+    EventList merged = {0};
+    for (int i = 0, j = 0; i < list->records.count || j < fresh->records.count;) {
+        bool is_fresh = j < fresh->records.count &&
+                        (i == list->records.count ||
+                         fresh->records.items[j].moment < list->records.items[i].moment);
+        Event event = is_fresh ? event_list_get(fresh, j++) : event_list_get(list, i++);
+        if (is_fresh || !subset_has(subset, event.actor_id))
+            event_list_add(&merged, &event);
+    }
+    event_list_free(list);
+    *list = merged;
 }
 
 void event_list_clear(EventList *list)

@@ -2,12 +2,18 @@
 #pragma once
 #include "base/buffer.h"
 #include "base/memory.h"
+#include "world/interactions.h"
 
 typedef enum {
     EVENT_PLAIN,
     EVENT_ERROR, /* script.error: on_event does not get it, or a failing one would feed itself */
     EVENT_STATE, /* state.change: only for those who ask */
 } EventKind;
+
+/* A step of a tick, and then an actor's id. It rises through the tick, and is the same whichever
+ * other actors are simulated, so it says where a subset's events and timers go among the others'.
+ */
+typedef uint64_t Moment;
 
 /* The pointers are valid until the list next changes. */
 typedef struct {
@@ -17,6 +23,7 @@ typedef struct {
     const char *name;
     Bytes data;  /* a datum */
     int ordinal; /* among the list's events with this actor and name, from 0 */
+    Moment moment;
 } Event;
 
 typedef struct {
@@ -27,6 +34,7 @@ typedef struct {
     int next_ordinal; /* in the record with the ordinal 0: the one that its next namesake gets */
     uint32_t hash;    /* of its actor and name */
     int earlier;      /* the previous record in the same bucket, plus one */
+    Moment moment;
 } EventRecord;
 
 typedef struct {
@@ -43,6 +51,9 @@ void event_list_add_numbered(EventList *list, const Event *event);
 
 /* Whether one has the same actor, name, ordinal and data. */
 bool event_list_has(const EventList *list, const Event *event);
+
+/* Replaces the events of the subset's actors with `fresh`. */
+void event_list_amend(EventList *list, const Subset *subset, const EventList *fresh);
 
 void event_list_copy(EventList *to, const EventList *from);
 Event event_list_get(const EventList *list, int index);

@@ -78,15 +78,21 @@ static PoseContext pose_before(void *owner, const PoseStage *stage)
     return pose_before_stage(&inputs, stage, latcher->pass->scratch);
 }
 
+static Actor *seek_id(const Actor *actor, uint32_t id)
+{
+    return id && world_interact(actor->world, actor->id, id) ? world_actor_with_id(actor->world, id)
+                                                             : NULL;
+}
+
 static Actor *owner_of(Actor *actor, const JointTarget *target, double id)
 {
     switch (target->whose) {
     case JOINT_OF_PARENT:
         return actor_parent(actor);
     case JOINT_OF_NAMED:
-        return world_actor_named(actor->world, target->actor);
+        return world_seek_actor(actor->world, actor->id, target->actor);
     case JOINT_OF_ID:
-        return world_actor_with_id(actor->world, (uint32_t)CLAMP(id, 0, UINT32_MAX));
+        return seek_id(actor, (uint32_t)CLAMP(id, 0, UINT32_MAX));
     default:
         return actor;
     }
@@ -201,8 +207,11 @@ void world_latch(World *world, float seconds)
                                     latch_independent, &independent);
     for (int i = 0; i < linked_count; i++)
         latch_actor(&pass, linked[i]);
-    for (int i = 0; i < linked_count; i++)
+    for (int i = 0; i < linked_count; i++) {
         place_attached(&pass, linked[i]);
+        if (linked[i]->rig->attachment.parent)
+            world_interact(world, linked[i]->id, linked[i]->rig->attachment.parent);
+    }
     arena_rewind(pass.scratch, mark);
 }
 

@@ -92,7 +92,7 @@ static void report_failures(World *world, const Actor *actor, PhysicsSet set)
                        actor->name,
                        "physics.reset",
                        buffer_bytes(&world->scratch_datum),
-                       0};
+                       .ordinal = 0};
         if (set == PHYSICS_AUTHORITATIVE)
             event_list_add(&world->events, &event);
     }

@@ -45,6 +45,11 @@ typedef struct {
     /* All of the script's state at once, in a form of its own, for snapshots and reloads. */
     void (*save_all_vars)(void *context, Buffer *out);
     void (*load_all_vars)(void *context, Bytes saved);
+    /* Whether all of that state is in vars, and no table in more than one owner's. Once false, it
+     * stays so. While it is true, the next two do the same for one owner. */
+    bool (*is_separable)(void *context);
+    void (*save_own_vars)(void *context, Actor *actor, Buffer *out);
+    void (*load_own_vars)(void *context, Actor *actor, Bytes saved);
     void (*forget_actor)(void *context, Actor *actor);
     /* Told of each script.error at once, since its event may have to wait for a tick. */
     void (*report)(void *context, const char *message);
@@ -55,7 +60,4 @@ typedef struct {
     bool (*admit_vars)(void *context, Actor *actor, Bytes vars, Error *err);
     /* Gives everyone the default of each var that it lacks. */
     void (*complete_vars)(void *context);
-    /* Whether a callback has ever changed a local or a table that the script made as it loaded.
-     * Until then, only vars outlast a callback. */
-    bool (*has_heap_state)(void *context);
 } ScriptHooks;

@@ -9,7 +9,13 @@ void actor_add_timer(Actor *actor, int64_t due, const char *name, Bytes data)
     size_t name_size = strlen(name) + 1;
     Timer *timer = memory_resize(NULL, sizeof *timer + name_size + data.size);
     uint8_t *kept = (uint8_t *)timer->name + name_size;
-    *timer = (Timer){.older = actor->timers, &actor->timers, actor, due, {kept, data.size}};
+    *timer = (Timer){.older = actor->timers,
+                     &actor->timers,
+                     actor,
+                     due,
+                     {kept, data.size},
+                     world->tick,
+                     world_moment(world, actor)};
     memcpy(timer->name, name, name_size);
     if (data.size)
         memcpy(kept, data.data, data.size);

@@ -9,6 +9,8 @@ struct Timer {
     Actor *actor;
     int64_t due; /* may have passed, if it was set with no delay after that tick's were raised */
     Bytes data;
+    int64_t set_tick;
+    Moment set_at;
     char name[];
 };
 

@@ -73,7 +73,7 @@ void world_take_transitions(World *world)
     Arena *scratch = world_scratch(world);
     ArenaMark mark = arena_mark(scratch);
     Chooser *all = NULL;
-    while (world->choosing.count) {
+    for (world->step = STEP_TRANSITIONS; world->choosing.count; world->step++) {
         choose_moves(world, &all, scratch);
         take_moves(world);
     }

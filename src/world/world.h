@@ -8,6 +8,7 @@
 #include "character/rig_state.h"
 #include "graph/run.h"
 #include "world/events.h"
+#include "world/interactions.h"
 #include "world/public_ids.h"
 #include "world/script_hooks.h"
 
@@ -148,6 +149,20 @@ struct Actor {
     bool woken;
 };
 
+typedef LIST(Actor *) ActorList;
+
+/* The steps of a tick that can queue an event or set a timer, and then its inputs. */
+enum {
+    STEP_WORLD_TICK,
+    STEP_ACTOR_TICK,
+    STEP_TRANSITIONS, /* plus the round */
+    STEP_STAY = 1 << 30,
+    STEP_EVENTS,
+    STEP_SPAWNS,
+    STEP_WEAPONS,
+    STEP_INPUTS, /* plus the input's place among those of its tick */
+};
+
 struct World {
     const WorldDefinition *definition;
     ScriptHooks script;
@@ -161,8 +176,8 @@ struct World {
         WorldFields fields; /* the same, to be copied at once */
     };
     PublicIds public_ids;
-    LIST(Actor *) actors; /* in spawn order; skip those that have not started */
-    Actor **buckets;      /* a hash table by name */
+    ActorList actors; /* in spawn order; skip those that have not started */
+    Actor **buckets;  /* a hash table by name */
     int bucket_count;
     uint64_t actors_version; /* changes when an actor starts or is despawned */
     bool starting;           /* in on_start, where spawns happen at once */
@@ -176,7 +191,12 @@ struct World {
     EventList queued;        /* for the next */
     Timers timers;
     History history;
-    Buffer scratch_datum; /* for building a datum that is copied at once */
+    Buffer scratch_datum;      /* for building a datum that is copied at once */
+    uint32_t step;             /* of the tick, or the input after it */
+    const Actor *caller;       /* whose callback is running; NULL for the world's, or none */
+    Interactions interactions; /* of the last tick, or the inputs since */
+    const Subset *subset;      /* if it holds only these of its actors: see step/subset_world.h */
+    bool has_left_subset;      /* so what it now does will be thrown away */
 };
 
 static inline double world_time(const World *world)
@@ -188,6 +208,37 @@ static inline Arena *world_scratch(const World *world)
 {
     return world->workers.scratch(world->workers.context);
 }
+
+static inline uint32_t world_caller(const World *world)
+{
+    return world->caller ? world->caller->id : PARTY_WORLD;
+}
+
+/* The moment of what happens to `actor` now. It may be NULL. */
+static inline Moment world_moment(const World *world, const Actor *actor)
+{
+    return (Moment)world->step << 32 | (world->caller || !actor ? world_caller(world) : actor->id);
+}
+
+/* The error of what a subset cannot do. Nobody is told of it. */
+#define OUTSIDE_SUBSET "this needs the whole world"
+
+/* Must come before one party reads or writes another. If the world holds a subset that lacks
+ * either, these return false, and the caller changes nothing. */
+bool world_interact(World *world, uint32_t a, uint32_t b);
+bool world_interact_with_all(World *world);
+
+/* For a change to who is linked to whom, which a subset cannot make. */
+bool actor_interact_with_world(const Actor *actor, Error *err);
+
+/* The events and timers that count against their limits, and their bytes. */
+typedef struct {
+    int64_t count, bytes;
+} EventLoad;
+
+/* Near a limit, whether one actor may raise an event depends on all the others. */
+void world_check_event_load(World *world, EventLoad load);
+EventLoad world_event_load(const World *world, bool with_tick);
 
 /* Raises script.error. `actor` may be NULL. */
 void world_report_error(World *world, const Actor *actor, const char *message);

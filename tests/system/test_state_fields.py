@@ -12,7 +12,8 @@ NOT_STATE = {
         "given when it is made": "definition script workers simd",
         "derived": "runtimes buckets bucket_count actors_version",
         "unused between ticks": "starting waiting_followers choosing in_transition ticking "
-                                "skip_cosmetic gathering scratch_datum",
+                                "skip_cosmetic gathering scratch_datum step caller interactions "
+                                "subset has_left_subset",
     },
     "Actor": {
         "given when it is made": "world character name",

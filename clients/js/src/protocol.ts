@@ -463,6 +463,8 @@ export interface Methods {
     lag_seconds: number;
     /** Smoothed; 0 before the first tick */
     tick_seconds: number;
+    /** The ticks that late inputs have run again, summed over actors */
+    resimulated: number;
   }];
   /** Stops a world's clock */
   "world.pause": [{
