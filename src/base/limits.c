@@ -28,6 +28,8 @@ static const struct {
     int64_t usual, least, most;
     const char *before, *after; /* the value, in a sentence */
 } rules[LIMIT_COUNT] = {
+    [LIMIT_MEMORY] = {"memory", BYTES, 0, 32 * MIB, 1048576 * GIB, "the daemon can use at most",
+                      ""},
     [LIMIT_CONNECTIONS] = {"connections", COUNT, 10000, 1, 1000000,
                            "too many connections: there can be at most", ""},
     [LIMIT_HELLO_TIME] = {"hello-time", TIME, 5000, 10, 3600000,
@@ -75,6 +77,8 @@ typedef struct {
 static Amount spell(ResourceLimit limit, int64_t value, const char *space)
 {
     const Unit *unit = rules[limit].units;
+    if (limit == LIMIT_MEMORY && !value)
+        return (Amount){"auto"};
     while (value % unit->size)
         unit++;
     Amount amount;
@@ -119,8 +123,9 @@ bool limits_set(Limits *limits, const char *assignment, Error *err)
         names[limit] = rules[limit].name;
         if (strcmp(name, rules[limit].name) != 0)
             continue;
-        int64_t value = read_amount(equals + 1, rules[limit].units);
-        if (value < rules[limit].least || value > rules[limit].most)
+        bool is_auto = limit == LIMIT_MEMORY && strcmp(equals + 1, "auto") == 0;
+        int64_t value = is_auto ? 0 : read_amount(equals + 1, rules[limit].units);
+        if (!is_auto && (value < rules[limit].least || value > rules[limit].most))
             return FAIL(err, "the limit '%s' must be from %s to %s, not '%s'", name,
                         spell(limit, rules[limit].least, "").text,
                         spell(limit, rules[limit].most, "").text, equals + 1);

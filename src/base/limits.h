@@ -7,6 +7,7 @@
 #include "base/error.h"
 
 typedef enum {
+    LIMIT_MEMORY, /* of the whole daemon; 0 is "auto" */
     LIMIT_CONNECTIONS,
     LIMIT_HELLO_TIME,
     LIMIT_MESSAGE,

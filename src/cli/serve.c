@@ -4,6 +4,8 @@
 #include "cli/script_options.h"
 #include "cli/serve.h"
 #include "fleet/fleet.h"
+#include "os/log.h"
+#include "os/memory_budget.h"
 #include "os/terminal.h"
 #include "scheduler/vmc.h"
 #include "server/server.h"
@@ -29,6 +31,15 @@ static bool check_web(const ServerSettings *settings, Error *err)
     return true;
 }
 
+static bool run_server(const ServerSettings *settings, Error *err)
+{
+    memory_budget_open((uint64_t)settings->script_options.limits.of[LIMIT_MEMORY]);
+    log_start();
+    bool succeeded = server_run(settings, err);
+    log_finish();
+    return succeeded;
+}
+
 static int serve(const Command *command, ServerSettings *settings, TextList *listen)
 {
     if (!listen->count) {
@@ -46,7 +57,7 @@ static int serve(const Command *command, ServerSettings *settings, TextList *lis
     }
     if (!status && !check_web(settings, &err))
         status = command_misused(command, "%s", err.message);
-    if (!status && !(command_choose_simd(&settings->simd, &err) && server_run(settings, &err)))
+    if (!status && !(command_choose_simd(&settings->simd, &err) && run_server(settings, &err)))
         status = command_failed(&err);
     free(addresses);
     return status;

@@ -16,6 +16,11 @@ typedef struct {
 } Candidate;
 
 typedef struct {
+    ActorSample sample;
+    const char *name; /* NULL if it has gone */
+} DetachedActor;
+
+struct QuerySearch {
     const Query *query;
     HistoryTime moment;
     QueryShape volume;
@@ -24,7 +29,27 @@ typedef struct {
     Candidate *candidates;
     Hit *hits;
     int candidate_count, hit_count, limit;
-} Search;
+    DetachedActor *detached; /* by the index of a record; NULL while the world is at hand */
+};
+
+static DetachedActor *detached_actor(const QuerySearch *search, const ActorRecord *record)
+{
+    return &search->detached[record - search->moment.from->records.items];
+}
+
+static const char *name_of(const QuerySearch *search, const ActorRecord *record)
+{
+    return search->detached ? detached_actor(search, record)->name
+                            : history_time_actor_name(&search->moment, record->id);
+}
+
+static bool take_sample(const QuerySearch *search, const ActorRecord *record, ActorSample *sample)
+{
+    if (!search->detached)
+        return history_time_sample(&search->moment, record, sample);
+    *sample = detached_actor(search, record)->sample;
+    return name_of(search, record) != NULL;
+}
 
 /* History is seldom in the caches. An actor mostly has the same place in both frames. */
 PREFETCHER void prefetch_records(const HistoryFrame *frame, const int *near, int count)
@@ -36,7 +61,7 @@ PREFETCHER void prefetch_records(const HistoryFrame *frame, const int *near, int
     }
 }
 
-static void find_candidates(Search *search)
+static void find_candidates(QuerySearch *search)
 {
     const HistoryTime *moment = &search->moment;
     const QueryShape *volume = &search->volume;
@@ -103,7 +128,7 @@ static bool is_any_near(const Hitboxes *hitboxes, const Row *near, int lane)
 }
 
 /* Taking the query's shape to model space is less work than bringing the hitboxes out of it. */
-static void test_actor(Search *search, const ActorSample *sample, const PosedHitboxes *posed,
+static void test_actor(QuerySearch *search, const ActorSample *sample, const PosedHitboxes *posed,
                        const Row *near)
 {
     const Hitboxes *hitboxes = posed->hitboxes;
@@ -120,7 +145,7 @@ static void test_actor(Search *search, const ActorSample *sample, const PosedHit
         Hit hit = {sample->from->id, .name = hitboxes->names.items[i], .hitbox = hitbox};
         if (!(search->query->kind == QUERY_OVERLAP ? overlap : cast_shape)(&volume, &shape, &hit))
             continue;
-        hit.actor = actor = actor ? actor : history_time_actor_name(&search->moment, hit.actor_id);
+        hit.actor = actor = actor ? actor : name_of(search, sample->from);
         const Names *ignored = &search->query->ignore;
         if (ignored->count && names_find(ignored, actor) >= 0)
             return;
@@ -146,7 +171,7 @@ static WideSphereCast casts_for(const SphereCast *cast, const ActorSample *batch
     return casts;
 }
 
-static void test_batch(Search *search, const ActorSample *batch, int count)
+static void test_batch(QuerySearch *search, const ActorSample *batch, int count)
 {
     Arena *scratch = search->scratch;
     ArenaMark mark = arena_mark(scratch);
@@ -197,7 +222,7 @@ static int compare_hits(const void *left, const void *right)
     return (int)(a->hitbox - b->hitbox);
 }
 
-static void keep_nearest(Search *search)
+static void keep_nearest(QuerySearch *search)
 {
     qsort(search->hits, (size_t)search->hit_count, sizeof *search->hits, compare_hits);
     search->hit_count = MIN(search->hit_count, search->limit);
@@ -205,7 +230,7 @@ static void keep_nearest(Search *search)
 
 /* With a limit the nearest go first, so that the rest need not be posed. Without, whatever fills
  * batches is best. */
-static void order_candidates(Search *search)
+static void order_candidates(QuerySearch *search)
 {
     bool mixed = false;
     for (int i = 0; i < search->candidate_count; i++)
@@ -216,19 +241,19 @@ static void order_candidates(Search *search)
 }
 
 /* Takes candidates of one character from `*next` on, and returns how many it has kept. */
-static int fill_batch(const Search *search, int *next, ActorSample batch[LANES])
+static int fill_batch(const QuerySearch *search, int *next, ActorSample batch[LANES])
 {
     int filled = 0, character = search->candidates[*next].record->character;
     for (; *next < search->candidate_count && filled < LANES; ++*next) {
         const ActorRecord *record = search->candidates[*next].record;
         if (record->character != character)
             break;
-        filled += history_time_sample(&search->moment, record, &batch[filled]);
+        filled += take_sample(search, record, &batch[filled]);
     }
     return filled;
 }
 
-static void test_candidates(Search *search)
+static void test_candidates(QuerySearch *search)
 {
     const Candidate *candidates = search->candidates;
     int count = search->candidate_count;
@@ -251,17 +276,65 @@ static void test_candidates(Search *search)
     keep_nearest(search);
 }
 
-bool world_query(World *world, const Query *query, Arena *scratch, Hits *hits, Error *err)
+const QuerySearch *query_begin(World *world, const Query *query, Arena *scratch, Error *err)
 {
-    Search search = {query, .scratch = scratch};
-    if (!query_check(world, query, &search.volume, &search.limit, err) ||
-        !history_time_find(world, query->time, query->rate, &search.moment, err))
-        return false;
+    QuerySearch *search = ARENA_TAKE(scratch, QuerySearch, 1);
+    *search = (QuerySearch){query, .scratch = scratch};
+    if (!query_check(world, query, &search->volume, &search->limit, err) ||
+        !history_time_find(world, query->time, query->rate, &search->moment, err))
+        return NULL;
+    if (search->moment.from)
+        find_candidates(search);
+    return search;
+}
+
+Hits query_finish(const QuerySearch *begun, Arena *scratch)
+{
+    QuerySearch search = *begun;
+    search.scratch = scratch;
     if (search.moment.from) {
-        find_candidates(&search);
         order_candidates(&search);
         test_candidates(&search);
     }
-    *hits = (Hits){search.moment.tick, search.moment.time, search.hits, search.hit_count};
-    return true;
+    return (Hits){search.moment.tick, search.moment.time, search.hits, search.hit_count};
+}
+
+bool world_query(World *world, const Query *query, Arena *scratch, Hits *hits, Error *err)
+{
+    const QuerySearch *search = query_begin(world, query, scratch, err);
+    if (search)
+        *hits = query_finish(search, scratch);
+    return search != NULL;
+}
+
+int query_actor_count(const QuerySearch *search)
+{
+    return search->candidate_count;
+}
+
+const HistoryTime *query_moment(const QuerySearch *search)
+{
+    return &search->moment;
+}
+
+const QuerySearch *query_detach(const QuerySearch *search, Arena *arena)
+{
+    const Query *query = search->query;
+    Query rest = {.kind = query->kind,
+                  .limit =
+                      query->limit ? arena_copy(arena, query->limit, sizeof *query->limit) : NULL,
+                  .ignore = names_build(arena, query->ignore.items, query->ignore.count),
+                  .tags = names_build(arena, query->tags.items, query->tags.count)};
+    QuerySearch *copy = arena_copy(arena, search, sizeof *search);
+    copy->query = arena_copy(arena, &rest, sizeof rest);
+    copy->candidates =
+        arena_copy(arena, search->candidates, sizeof(Candidate) * (size_t)search->candidate_count);
+    copy->detached = ARENA_TAKE(arena, DetachedActor, search->moment.from->records.count);
+    for (int i = 0; i < search->candidate_count; i++) {
+        const ActorRecord *record = search->candidates[i].record;
+        DetachedActor *actor = detached_actor(copy, record);
+        bool is_there = history_time_sample(&copy->moment, record, &actor->sample);
+        actor->name = is_there ? arena_text(arena, name_of(search, record)) : NULL;
+    }
+    return copy;
 }

@@ -22,3 +22,15 @@ typedef struct {
 
 /* The hits are in `scratch`. Nothing that is hashed changes. */
 bool world_query(World *world, const Query *query, Arena *scratch, Hits *hits, Error *err);
+
+/* The same in two steps. The first finds the actors that could be hit, or fails with NULL. */
+typedef struct QuerySearch QuerySearch;
+const QuerySearch *query_begin(World *world, const Query *query, Arena *scratch, Error *err);
+Hits query_finish(const QuerySearch *begun, Arena *scratch);
+
+int query_actor_count(const QuerySearch *search);
+const HistoryTime *query_moment(const QuerySearch *search);
+
+/* A copy that can be finished on any thread while the world changes, as long as its moment's frames
+ * are retained. */
+const QuerySearch *query_detach(const QuerySearch *search, Arena *arena);

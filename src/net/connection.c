@@ -12,7 +12,8 @@ enum {
     MAX_UNAUTHENTICATED_INPUT = 16 << 10,
     AUTH_POLL_MILLISECONDS = 50,
     AUTH_GRACE_MILLISECONDS = 1000,
-    SLICE_NANOSECONDS = 2000000, /* before other clients and worlds get the thread */
+    /* A client that has closed its side may still be reading, as `nc` does. */
+    HALF_CLOSED_NANOSECONDS = 2000000000,
 };
 
 /* A kind of entry in the input queue, so that an error follows the replies to earlier messages. */
@@ -104,6 +105,7 @@ static void overflow(Connection *connection)
 {
     static LogThrottle throttle;
     connection->dropped = true;
+    connection->requests.abandoned_at = 1;
     traffic_count(connection->peer.traffic, TRAFFIC_CLIENTS_DROPPED, 1);
     log_throttled(&throttle,
                   "disconnected a client that does not read what it is sent (--limit output)");
@@ -213,6 +215,7 @@ static void work(Job *job)
 {
     Connection *connection = CONTAINER_OF(job, Connection, requests.waiter.job);
     uint64_t slice_end = clock_now() + SLICE_NANOSECONDS;
+    job->cost = 0;
     do {
         if (!connection->in_message) {
             if (!connection->unread.size && !take_input(connection)) {
@@ -225,6 +228,7 @@ static void work(Job *job)
             return;
         connection->in_message = false;
     } while (clock_now() < slice_end);
+    job->cost = SLICE_NANOSECONDS;
     threads_post(connection->connections->threads, job);
 }
 
@@ -317,6 +321,7 @@ void connection_close(Connection *connection)
     outbox_close(&connection->outbox);
     uv_mutex_lock(&connection->lock);
     connection->closed = true;
+    connection->requests.abandoned_at = 1;
     buffer_free(&connection->output);
     uv_mutex_unlock(&connection->lock);
     connection->transport = NULL;
@@ -357,6 +362,8 @@ void connection_end_input(Connection *connection, const char *error)
         queue_input(connection, ERROR_ENTRY, (Bytes){(const uint8_t *)error, strlen(error) + 1});
     uv_mutex_lock(&connection->lock);
     connection->input_ended = true;
+    if (!connection->requests.abandoned_at)
+        connection->requests.abandoned_at = clock_now() + HALF_CLOSED_NANOSECONDS;
     notify_transport(connection);
     uv_mutex_unlock(&connection->lock);
 }

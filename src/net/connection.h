@@ -48,7 +48,7 @@ void connections_close(ConnectionSet *connections);
 Connection *connection_open(ConnectionSet *connections, AccessRole role,
                             void (*on_ready)(void *transport), void *transport);
 
-/* Call it when the transport has closed. Messages that were received still run. */
+/* Call it when the transport has closed. A controller's messages that were received still run. */
 void connection_close(Connection *connection);
 
 void connection_receive(Connection *connection, MessageKind kind, Bytes message);

@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "net/extension.h"
+#include "os/log_output.h"
+#include "os/memory_budget.h"
 #include "os/resources.h"
 
 static const Metric TRAFFIC_METRICS[TRAFFIC_COUNT] = {
@@ -114,8 +116,31 @@ static void write_worlds(Buffer *out, const MetricsSample *sample)
     }
 }
 
+static void write_memory(Buffer *out)
+{
+    static const char *const kinds[HELD_KINDS] = {"output", "input", "request", "subscriptions"};
+    MemoryReport report = memory_report();
+    metrics_add(out, (Metric){"animd_memory_budget_bytes", "gauge", "The limit 'memory'"},
+                (double)report.budget);
+    metrics_add(out, (Metric){"animd_memory_used_bytes", "gauge", "How much of that is in use"},
+                (double)report.used);
+    write_header(out, (Metric){"animd_client_memory_bytes", "gauge", "What is held for clients"});
+    for (HeldKind kind = 0; kind < HELD_KINDS; kind++)
+        buffer_add_format(out, "animd_client_memory_bytes{use=\"%s\"} %" PRIu64 "\n", kinds[kind],
+                          report.held[kind]);
+    metrics_add(out,
+                (Metric){"animd_memory_refusals_total", "counter", "Requests that had no room"},
+                (double)report.refusals);
+    metrics_add(out, (Metric){"animd_shed_clients_total", "counter", "Clients ended to make room"},
+                (double)report.clients_shed);
+}
+
 static void write_process(Buffer *out)
 {
+    write_memory(out);
+    metrics_add(out,
+                (Metric){"animd_dropped_log_lines_total", "counter", "Lines left out of the log"},
+                (double)log_output_dropped());
     metrics_add(out, (Metric){"process_resident_memory_bytes", "gauge", "Resident memory"},
                 (double)process_resident_bytes());
     metrics_add(out, (Metric){"process_cpu_seconds_total", "counter", "Processor time"},

@@ -5,12 +5,13 @@
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
+#include <uv.h>
 
 #include "base/json_write.h"
 #include "base/memory.h"
 #include "base/names.h"
 #include "base/text.h"
-#include "os/threads.h"
+#include "os/log_output.h"
 
 enum { MAX_LINE_LENGTH = 8192 };
 
@@ -71,7 +72,30 @@ static void write_json(Buffer *line, const char *world, LogLevel level, const ch
     json_close_object(line);
 }
 
-static void write_line(const char *world_name, LogLevel level, const char *message)
+static void add_line(Buffer *out, const char *world, LogLevel level, const char *message)
+{
+    (as_json ? write_json : write_text)(out, world, level, message);
+    buffer_add_byte(out, '\n');
+}
+
+static void tell_of_drops(Buffer *out, uint64_t count)
+{
+    Error text;
+    error_format(&text, "dropped %" PRIu64 " lines here, as the log was not being read", count);
+    add_line(out, NULL, LOG_WARNING, text.message);
+}
+
+void log_start(void)
+{
+    log_output_start(tell_of_drops);
+}
+
+void log_finish(void)
+{
+    log_output_finish();
+}
+
+static void write_line(const char *world_name, LogLevel level, const char *message, bool vital)
 {
     char cut[MAX_LINE_LENGTH + sizeof "..."];
     if (strnlen(message, MAX_LINE_LENGTH + 1) > MAX_LINE_LENGTH) {
@@ -79,23 +103,22 @@ static void write_line(const char *world_name, LogLevel level, const char *messa
         message = cut;
     }
     Buffer line = {0};
-    (as_json ? write_json : write_text)(&line, world_name, level, message);
-    buffer_add_byte(&line, '\n');
-    fwrite(line.data, 1, line.size, stderr);
+    add_line(&line, world_name, level, message);
+    log_output_write(buffer_bytes(&line), vital);
     buffer_free(&line);
 }
 
 void log_for_world(const void *world_name, LogLevel level, const char *message)
 {
     if (level >= min_level)
-        write_line(world_name, level, message);
+        write_line(world_name, level, message, false);
 }
 
 void log_address(const char *address)
 {
     Error line;
     error_format(&line, "listening on %s", address);
-    write_line(NULL, LOG_INFO, line.message);
+    write_line(NULL, LOG_INFO, line.message, true);
 }
 
 void log_line(LogLevel level, const char *format, ...)
@@ -111,7 +134,7 @@ void log_line(LogLevel level, const char *format, ...)
 void log_throttled(LogThrottle *throttle, const char *message)
 {
     const uint64_t quiet_nanoseconds = 10000000000;
-    uint64_t now = clock_now(), until = throttle->quiet_until;
+    uint64_t now = uv_hrtime(), until = throttle->quiet_until;
     if (now < until ||
         !atomic_compare_exchange_strong(&throttle->quiet_until, &until, now + quiet_nanoseconds)) {
         throttle->skipped++;

@@ -9,6 +9,10 @@
 /* Before there are threads. Either may be NULL, for "info" and "text". */
 bool log_configure(const char *level, const char *format, Error *err);
 
+/* Between these two, no line waits for the log's reader: see os/log_output.h. */
+void log_start(void);
+void log_finish(void);
+
 void log_line(LogLevel level, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Whatever the level, since programs wait for it. */

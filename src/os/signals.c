@@ -1,6 +1,8 @@
 #include "os/signals.h"
 
+#include <poll.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -36,7 +38,8 @@ static void on_alarm(int number)
 {
     (void)number;
     const char *message = exit_message;
-    ssize_t written = write(STDERR_FILENO, message, strlen(message));
+    bool is_read = poll(&(struct pollfd){STDERR_FILENO, .events = POLLOUT}, 1, 0) > 0;
+    ssize_t written = is_read ? write(STDERR_FILENO, message, strlen(message)) : 0;
     (void)written;
     _exit(EXIT_FAILURE);
 }

@@ -3,18 +3,9 @@
 #include <stdint.h>
 
 #include "base/workers.h"
+#include "os/job_queue.h"
 
 typedef struct Threads Threads;
-
-/* Embed it in what it works on. The pool does not touch a job once it has called `run`. */
-typedef struct Job Job;
-struct Job {
-    void (*run)(Job *job);
-    Job *next;
-    uint64_t deadline;
-};
-
-#define CONTAINER_OF(pointer, Type, member) ((Type *)((char *)(pointer)-offsetof(Type, member)))
 
 /* Nanoseconds on a clock that never goes back. */
 uint64_t clock_now(void);
@@ -22,12 +13,21 @@ uint64_t clock_now(void);
 /* With no threads, only parallel_for works. Returns NULL if the system refuses one. */
 Threads *threads_new(int count, Error *err);
 
+/* From now on, a job that runs for long does not keep others waiting: a spare thread takes its
+ * thread's place. So more jobs than `count` may run at once. */
+bool threads_allow_spares(Threads *threads, Error *err);
+
 /* Runs every job that is left, deadline or not, and those that they post. Then ends the threads. */
 void threads_finish(Threads *threads);
 void threads_free(Threads *threads);
 
 void threads_post(Threads *threads, Job *job);
+
+/* Once it is due, a job without a cost goes before the others. */
 void threads_post_at(Threads *threads, Job *job, uint64_t deadline);
+
+/* Before the others that are ready, for a job that others wait for. */
+void threads_post_first(Threads *threads, Job *job);
 
 /* If the job is waiting for its deadline, runs it now. */
 void threads_run_now(Threads *threads, Job *job);

@@ -4,7 +4,7 @@
 #include "derive/palette_texture.h"
 #include "io/base64.h"
 #include "load/meshes.h"
-#include "rpc/method.h"
+#include "rpc/retained.h"
 
 static const double USUAL_ERROR = 0.001;
 
@@ -12,7 +12,7 @@ static void write_result(Call *call, const Character *character, float error, Ca
 {
     Buffer *out = &memo->bytes;
     const Model *model =
-        script_open_meshes(call->session->script, character->model_path, &call->err);
+        script_open_meshes(call_retained(call)->script, character->model_path, &call->err);
     /* Base64 adds a third, and the manifest needs room too. */
     TextureOptions options = {error, .max_bytes = MAX_REPLY / 8 * 5};
     PaletteTexture texture;
@@ -30,6 +30,23 @@ static void write_result(Call *call, const Character *character, float error, Ca
     palette_texture_free(&texture);
 }
 
+/* Baking is slow, so it is done once, and for few different errors. */
+static bool write_texture(Call *call)
+{
+    const Character *character = call_retained(call)->data;
+    const double *error = call_numbers(call, "error");
+    int doublings = (int)floor(log2((error ? *error : USUAL_ERROR) / USUAL_ERROR));
+    CacheEntry *memo = script_cache_entry(
+        call_retained(call)->script, hash_word(hash_text(0, character->name), (uint64_t)doublings));
+    call->code = RPC_WRONG_STATE;
+    if (!memo->bytes.size)
+        write_result(call, character, (float)ldexp(USUAL_ERROR, doublings), memo);
+    if (memo->failed)
+        return FAIL(&call->err, "%s", buffer_text(&memo->bytes));
+    json_verbatim(call->result, NULL, buffer_bytes(&memo->bytes));
+    return true;
+}
+
 HANDLER(character_bake)
 {
     const double *error = call_numbers(call, "error");
@@ -38,15 +55,7 @@ HANDLER(character_bake)
     const Character *character = call_character(call);
     if (!character)
         return false;
-    call->code = RPC_WRONG_STATE;
-    /* Baking holds the world up, so it is done once, and for few different errors. */
-    int doublings = (int)floor(log2((error ? *error : USUAL_ERROR) / USUAL_ERROR));
-    CacheEntry *memo = script_cache_entry(
-        call->session->script, hash_word(hash_text(0, character->name), (uint64_t)doublings));
-    if (!memo->bytes.size)
-        write_result(call, character, (float)ldexp(USUAL_ERROR, doublings), memo);
-    if (memo->failed)
-        return FAIL(&call->err, "%s", buffer_text(&memo->bytes));
-    json_verbatim(call->result, NULL, buffer_bytes(&memo->bytes));
+    call_go_on_unlocked(call, write_texture, NULL)->data = character;
+    call->continuation->uses_models = true;
     return true;
 }

@@ -2,8 +2,12 @@
 #include "base/json_write.h"
 #include "hits/query.h"
 #include "rpc/call_history_time.h"
+#include "rpc/retained.h"
 #include "rpc/state_json.h"
 #include "stream/pose_json.h"
+
+/* About a millisecond's work each. More is done while the world runs on. */
+enum { MAX_TESTED_AT_ONCE = 128, MAX_WRITTEN_AT_ONCE = 32 };
 
 /* As floats, which is all that poses have, and which are far quicker to write. */
 static void write_point(Buffer *out, const char *key, DVec3 point)
@@ -25,6 +29,26 @@ static void write_hit(Buffer *out, const Hit *hit)
     json_close_object(out);
 }
 
+static bool write_hits(Call *call, const QuerySearch *search)
+{
+    Hits hits = query_finish(search, call->scratch);
+    json_integer(call->result, "tick", hits.tick);
+    json_double(call->result, "time", hits.time);
+    json_open_array(call->result, "hits");
+    for (int i = 0; i < hits.count; i++) {
+        if (call->result->size > MAX_REPLY)
+            return FAIL(&call->err, "%d hits are too many for one reply", hits.count);
+        write_hit(call->result, &hits.items[i]);
+    }
+    json_close_array(call->result);
+    return true;
+}
+
+static bool write_retained_hits(Call *call)
+{
+    return write_hits(call, call_retained(call)->data);
+}
+
 static bool run_query(Call *call, QueryKind kind)
 {
     Query query = {.kind = kind,
@@ -40,18 +64,14 @@ static bool run_query(Call *call, QueryKind kind)
                    .limit = call_numbers(call, "limit"),
                    .ignore = call_names(call, "ignore"),
                    .tags = call_names(call, "tags")};
-    Hits hits;
-    if (!world_query(call->session->world, &query, call->scratch, &hits, &call->err))
+    const QuerySearch *search =
+        query_begin(call->session->world, &query, call->scratch, &call->err);
+    if (!search)
         return false;
-    json_integer(call->result, "tick", hits.tick);
-    json_double(call->result, "time", hits.time);
-    json_open_array(call->result, "hits");
-    for (int i = 0; i < hits.count; i++) {
-        if (call->result->size > MAX_REPLY)
-            return FAIL(&call->err, "%d hits are too many for one reply", hits.count);
-        write_hit(call->result, &hits.items[i]);
-    }
-    json_close_array(call->result);
+    if (query_actor_count(search) <= MAX_TESTED_AT_ONCE)
+        return write_hits(call, search);
+    Retained *retained = call_go_on_unlocked(call, write_retained_hits, query_moment(search));
+    retained->data = query_detach(search, &retained->arena);
     return true;
 }
 
@@ -70,11 +90,12 @@ HANDLER(world_overlap)
     return run_query(call, QUERY_OVERLAP);
 }
 
-static void write_actor(Buffer *out, const ActorSample *sample, bool with_pose, Arena *scratch)
+static void write_actor(Buffer *out, const char *name, const ActorSample *sample, bool with_pose,
+                        Arena *scratch)
 {
     const Character *character = actor_sample_character(sample);
     const Hitboxes *hitboxes = &character->hitboxes;
-    json_open_object(out, history_time_actor_name(sample->moment, sample->from->id));
+    json_open_object(out, name);
     json_text(out, "character", character->name);
     json_float(out, "scale", character->scale);
     json_floats(out, "position", sample->placement.position.raw, 3);
@@ -96,28 +117,61 @@ static void write_actor(Buffer *out, const ActorSample *sample, bool with_pose, 
     json_close_object(out);
 }
 
+typedef struct {
+    ActorSample *samples;
+    const char **names;
+    int count;
+} PastActors;
+
 /* Two actors may have had one name within the interval. It means the first, as in actor.pose. */
-static bool write_actors(Call *call, const HistoryTime *when)
+static bool write_actors(Call *call, const PastActors *actors)
+{
+    bool with_poses = call_bool(call, "poses", true);
+    Names index = names_build(call->scratch, actors->names, actors->count);
+    json_open_object(call->result, "actors");
+    for (int i = 0; i < actors->count; i++) {
+        if (names_find(&index, actors->names[i]) == i)
+            write_actor(call->result, actors->names[i], &actors->samples[i], with_poses,
+                        call->scratch);
+        if (call->result->size > MAX_REPLY)
+            return FAIL(&call->err, "the actors are too many for one reply; choose with `actors`");
+    }
+    json_close_object(call->result);
+    return true;
+}
+
+static bool write_retained_actors(Call *call)
+{
+    return write_actors(call, call_retained(call)->data);
+}
+
+static PastActors choose_actors(Call *call, const HistoryTime *when)
 {
     int count = 0, max_count = when->from ? when->from->records.count : 0;
     ActorSample *samples = ARENA_TAKE(call->scratch, ActorSample, max_count);
     const char **names = ARENA_TAKE(call->scratch, const char *, max_count);
     Names chosen = call_names(call, "actors");
-    bool all = !call_arg(call, "actors"), with_poses = call_bool(call, "poses", true);
+    bool all = !call_arg(call, "actors");
     for (int i = 0; i < max_count && (all || chosen.count); i++) {
         const ActorRecord *record = &when->from->records.items[i];
         names[count] = history_time_actor_name(when, record->id);
         if (all || names_find(&chosen, names[count]) >= 0)
             count += history_time_sample(when, record, &samples[count]);
     }
-    Names index = names_build(call->scratch, names, count);
-    for (int i = 0; i < count; i++) {
-        if (names_find(&index, names[i]) == i)
-            write_actor(call->result, &samples[i], with_poses, call->scratch);
-        if (call->result->size > MAX_REPLY)
-            return FAIL(&call->err, "the actors are too many for one reply; choose with `actors`");
+    return (PastActors){samples, names, count};
+}
+
+static void retain_actors(Retained *retained, PastActors actors)
+{
+    Arena *arena = &retained->arena;
+    size_t count = (size_t)actors.count;
+    actors.samples = arena_copy(arena, actors.samples, sizeof *actors.samples * count);
+    actors.names = arena_copy(arena, actors.names, sizeof *actors.names * count);
+    for (size_t i = 0; i < count; i++) {
+        actors.samples[i].moment = &retained->when;
+        actors.names[i] = arena_text(arena, actors.names[i]);
     }
-    return true;
+    retained->data = arena_copy(arena, &actors, sizeof actors);
 }
 
 HANDLER(world_history)
@@ -129,9 +183,9 @@ HANDLER(world_history)
     TimeRange span = world_history_range(world);
     json_double(call->result, "earliest", span.earliest);
     json_double(call->result, "latest", span.latest);
-    json_open_object(call->result, "actors");
-    if (!write_actors(call, &when))
-        return false;
-    json_close_object(call->result);
+    PastActors actors = choose_actors(call, &when);
+    if (actors.count <= MAX_WRITTEN_AT_ONCE)
+        return write_actors(call, &actors);
+    retain_actors(call_go_on_unlocked(call, write_retained_actors, &when), actors);
     return true;
 }

@@ -38,6 +38,9 @@ enum {
     RPC_NOT_ALLOWED = -32002, /* to this connection's role */
 };
 
+/* In one argument of a client that is not in control. They are looked up under a world's lock. */
+enum { MAX_READERS_LIST = 10000 };
+
 /* Bytes of replies to one message, past which nothing more is collected for it. */
 enum { MAX_REPLY = 32 << 20 };
 
@@ -60,16 +63,27 @@ typedef struct {
     bool (*saved)(void *context, size_t *size, Error *err);
 } WorldTable;
 
+typedef struct Call Call;
+typedef bool MethodHandler(Call *call);
+
 /* Long work is done in pieces, so that it does not keep a thread from other worlds. A handler that
- * sets `unfinished` is called again, with the world still locked and its result as it left it. */
+ * sets `unfinished` is called again, with the world locked and its result as it left it. */
 typedef struct {
     bool unfinished;
+    bool may_unlock;        /* so that it ticks before the next call */
     int64_t done, left_out; /* the handler's own; 0 at first */
+    /* If set, this is called next in place of the handler, with no session: the world runs on. */
+    MethodHandler *rest;
+    bool uses_models; /* `rest` does, or the script's cache, so it runs alone among such */
+    /* What the request keeps between calls. `release` is called under the world's lock when the
+     * request has ended, however it did. */
+    void *kept;
+    void (*release)(void *kept);
 } Continuation;
 
 /* One request. Its args have been checked against the method's: none unknown, missing or of the
  * wrong type. A null counts as absent. */
-typedef struct {
+struct Call {
     const cJSON *args;
     Peer *peer;
     const WorldTable *worlds;
@@ -78,9 +92,10 @@ typedef struct {
     Arena *scratch;           /* rewound afterwards */
     Buffer *result;           /* inside an open JSON object; discarded on failure */
     Continuation *continuation;
-    int code; /* of the failure: RPC_INVALID_PARAMS, unless the handler changes it */
+    int code;             /* of the failure: RPC_INVALID_PARAMS, unless the handler changes it */
+    uint64_t tick_due_at; /* when the world would tick if the request let go of it; 0 for never */
     Error err;
-} Call;
+};
 
 typedef enum {
     NEEDS_NOTHING,
@@ -88,8 +103,6 @@ typedef enum {
     NEEDS_RECOMPILE, /* and that world's script compiled anew */
     CHANGES_WORLD,   /* an input: it takes `world` and `tick`, and may be run later or again */
 } MethodKind;
-
-typedef bool MethodHandler(Call *call);
 
 /* Begins the handler of a method, whose name is given with `_` for `.`. */
 #define HANDLER(method)                                                                            \

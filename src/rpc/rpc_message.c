@@ -60,6 +60,8 @@ static void next_request(RpcMessage *rpc)
 {
     rpc->request = rpc->is_batch ? rpc->request->next : NULL;
     rpc->method = NULL;
+    if (rpc->continuation.release)
+        rpc->continuation.release(rpc->continuation.kept);
     rpc->continuation = (Continuation){0};
     rpc->binary = (Bytes){0};
 }
@@ -112,7 +114,7 @@ static void begin_text(RpcMessage *rpc, Bytes message)
 
 void rpc_message_begin(RpcMessage *rpc, Peer *peer, MessageKind kind, Bytes message)
 {
-    *rpc = (RpcMessage){.peer = peer, .replies = rpc->replies};
+    *rpc = (RpcMessage){.peer = peer, .size = message.size, .replies = rpc->replies};
     Error err;
     if (kind == MESSAGE_TEXT)
         begin_text(rpc, message);
@@ -150,6 +152,22 @@ static bool check_envelope(const cJSON *request, Error *err)
            FAIL(err, "a request needs a string as its method");
 }
 
+static bool check_lists(const RpcMessage *rpc, Error *err)
+{
+    const cJSON *params = json_member(rpc->request, "params");
+    if (rpc->peer->role == ACCESS_CONTROL || !params)
+        return true;
+    for (const cJSON *arg = params->child; arg; arg = arg->next) {
+        int count = 0;
+        for (const cJSON *item = arg->child; item && count <= MAX_READERS_LIST; item = item->next)
+            count++;
+        if (count > MAX_READERS_LIST)
+            return FAIL(err, "argument '%.200s' can hold at most %d items, for the role '%s'",
+                        arg->string ? arg->string : "", MAX_READERS_LIST, role_name(rpc->peer->role));
+    }
+    return true;
+}
+
 static void check_request(RpcMessage *rpc)
 {
     Error err;
@@ -160,11 +178,19 @@ static void check_request(RpcMessage *rpc)
     rpc->method = method_find(json_member(rpc->request, "method")->valuestring, &err);
     if (!rpc->method)
         fail(rpc, RPC_NO_METHOD, &err);
-    else if (!check_members(rpc->method, rpc->request, &err) ||
+    else if (!check_members(rpc->method, rpc->request, &err) || !check_lists(rpc, &err) ||
              !method_check_args(rpc->method, json_member(rpc->request, "params"), &err))
         fail(rpc, RPC_INVALID_PARAMS, &err);
     else if (rpc->replies.size > MAX_REPLY)
         fail(rpc, RPC_WRONG_STATE, &(Error){"not run: the batch has 32 MiB of replies"});
+}
+
+bool rpc_message_skip_invalid(RpcMessage *rpc)
+{
+    if (!rpc->request || rpc->method)
+        return false;
+    check_request(rpc);
+    return !rpc->method;
 }
 
 bool rpc_message_next(RpcMessage *rpc, MethodKind *needs, const char **world)
@@ -215,7 +241,10 @@ static bool handle(RpcMessage *rpc, Call *call)
     if (rpc->binary.data || rpc->method->needs == CHANGES_WORLD)
         return call_may_change(call) && submit(rpc, call);
     input_batch_end(&rpc->inputs);
-    return rpc->method->handle(call);
+    if (!rpc->continuation.rest)
+        return rpc->method->handle(call);
+    rpc->continuation.unfinished = false;
+    return rpc->continuation.rest(call);
 }
 
 void rpc_message_run(RpcMessage *rpc, Call *call)

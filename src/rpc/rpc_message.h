@@ -10,6 +10,7 @@ typedef struct {
     cJSON *root;
     const cJSON *request; /* the next to carry out */
     const Method *method; /* its method, once it has been checked */
+    size_t size;
     bool is_batch;
     bool spans_worlds; /* its requests may be about more than one */
     Continuation continuation;
@@ -22,6 +23,9 @@ typedef struct {
 
 /* `message` must stay valid until rpc_message_finish. `rpc` can be used again after that. */
 void rpc_message_begin(RpcMessage *rpc, Peer *peer, MessageKind kind, Bytes message);
+
+/* Checks the next request. If it is invalid, answers it and returns true. */
+bool rpc_message_skip_invalid(RpcMessage *rpc);
 
 /* Answers invalid requests until it comes to a valid one, and says what that needs. Returns false
  * when none is left. Until the request is done or refused, it says the same again. */

@@ -5,6 +5,7 @@
 #include "derive/skins.h"
 #include "load/meshes.h"
 #include "rpc/call_history_time.h"
+#include "rpc/retained.h"
 #include "step/watch.h"
 #include "world/actor.h"
 #include "world/poses.h"
@@ -77,6 +78,7 @@ typedef struct {
     const Character *character;
     const Row *pose;
     const SkinMatrix *joints;
+    HistoryTime when;
 } SkinPose;
 
 static bool find_pose(Call *call, const HistoryTime *when, SkinPose *posed, Placement *placement)
@@ -86,15 +88,17 @@ static bool find_pose(Call *call, const HistoryTime *when, SkinPose *posed, Plac
         if (!actor)
             return false;
         actor_watch(actor, 0);
-        *posed = (SkinPose){actor->character, actor_local_pose(actor, NULL, call->scratch), NULL};
+        *posed = (SkinPose){actor->character, actor_local_pose(actor, NULL, call->scratch),
+                            .when = *when};
         *placement = actor->placement;
         return true;
     }
     ActorSample sample;
     if (!history_time_find_actor(when, call_text(call, "actor", ""), &sample, &call->err))
         return false;
-    *posed = (SkinPose){actor_sample_character(&sample),
-                        actor_sample_pose(&sample, PHYSICS_SETS, NULL, call->scratch), NULL};
+    *posed =
+        (SkinPose){actor_sample_character(&sample),
+                   actor_sample_pose(&sample, PHYSICS_SETS, NULL, call->scratch), .when = *when};
     *placement = sample.placement;
     return true;
 }
@@ -157,11 +161,9 @@ static void write_target(Buffer *out, const MorphTarget *target, Arena *scratch)
     write_vectors(out, "normals", normals, count);
 }
 
-HANDLER(character_sculpt)
+static bool write_sculpt(Call *call)
 {
-    const Character *character = call_character(call);
-    if (!character)
-        return false;
+    const Character *character = call_retained(call)->data;
     const SkinSet *surface = &character->surface;
     const Names *morphs = &character->skeleton->morphs;
     const char *name = call_text(call, "morph", NULL);
@@ -174,6 +176,14 @@ HANDLER(character_sculpt)
     write_index(call->result, "copy", found->copy);
     write_target(call->result, &found->target, call->scratch);
     return true;
+}
+
+HANDLER(character_sculpt)
+{
+    const Character *character = call_character(call);
+    if (character)
+        call_go_on_unlocked(call, write_sculpt, NULL)->data = character;
+    return character != NULL;
 }
 
 /* The file is read later than the rest of the character was, and may have been saved since. */
@@ -197,7 +207,7 @@ static bool still_fits(const Model *model, const Character *character)
 static const Model *open_meshes(Call *call, const Character *character)
 {
     const Model *model =
-        script_open_meshes(call->session->script, character->model_path, &call->err);
+        script_open_meshes(call_retained(call)->script, character->model_path, &call->err);
     if (model && still_fits(model, character))
         return model;
     if (model)
@@ -265,11 +275,11 @@ static bool check_room(Call *call, const Meshes *chosen, int per_vertex, int per
                 (long long)numbers, MAX_NUMBERS);
 }
 
-HANDLER(character_meshes)
+static bool write_meshes(Call *call)
 {
-    const Character *character = call_character(call);
+    const Character *character = call_retained(call)->data;
     Meshes chosen;
-    if (!character || !choose_meshes(call, character, &chosen) || !check_room(call, &chosen, 0, 1))
+    if (!choose_meshes(call, character, &chosen) || !check_room(call, &chosen, 0, 1))
         return false;
     Buffer *out = call->result;
     json_open_object(out, "meshes");
@@ -283,6 +293,16 @@ HANDLER(character_meshes)
         json_close_object(out);
     }
     json_close_object(out);
+    return true;
+}
+
+HANDLER(character_meshes)
+{
+    const Character *character = call_character(call);
+    if (!character)
+        return false;
+    call_go_on_unlocked(call, write_meshes, NULL)->data = character;
+    call->continuation->uses_models = true;
     return true;
 }
 
@@ -319,20 +339,35 @@ static void write_deformed(Call *call, const Model *model, const Mesh *source,
     arena_rewind(scratch, mark);
 }
 
-HANDLER(actor_vertices)
+static bool write_vertices(Call *call)
 {
     bool with_normals = call_bool(call, "normals", false);
-    SkinPose posed;
+    const SkinPose *posed = call_retained(call)->data;
     Meshes chosen;
-    if (!pose_actor(call, &posed) || !choose_meshes(call, posed.character, &chosen) ||
+    if (!choose_meshes(call, posed->character, &chosen) ||
         !check_room(call, &chosen, with_normals ? 6 : 3, 0))
         return false;
     json_open_object(call->result, "meshes");
     for (int i = 0; i < chosen.count; i++) {
         json_open_object(call->result, chosen.names[i]);
-        write_deformed(call, chosen.model, chosen.items[i], &posed, with_normals);
+        write_deformed(call, chosen.model, chosen.items[i], posed, with_normals);
         json_close_object(call->result);
     }
     json_close_object(call->result);
+    return true;
+}
+
+HANDLER(actor_vertices)
+{
+    SkinPose posed;
+    if (!pose_actor(call, &posed))
+        return false;
+    Retained *retained = call_go_on_unlocked(call, write_vertices, &posed.when);
+    const Skeleton *skeleton = posed.character->skeleton;
+    posed.pose = pose_copy(&retained->arena, skeleton, posed.pose);
+    posed.joints = arena_copy(&retained->arena, posed.joints,
+                              sizeof *posed.joints * (size_t)skeleton->joint_count);
+    retained->data = arena_copy(&retained->arena, &posed, sizeof posed);
+    call->continuation->uses_models = true;
     return true;
 }

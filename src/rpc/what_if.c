@@ -3,12 +3,24 @@
 #include <string.h>
 
 #include "base/json_write.h"
+#include "os/threads.h"
 #include "rollback/what_if.h"
 #include "rpc/input_json.h"
 #include "rpc/method.h"
 
-/* The world's own clock waits meanwhile. */
 enum { MAX_TICKS = 3600 };
+
+/* Interrupting a run takes about as long as this many of its ticks. */
+enum { INTERRUPTION_TICKS = 4 };
+
+/* Outlasts a call, so that a running world can tick in between. */
+typedef struct {
+    WhatIf what_if;
+    Arena arena;
+    Script *script;
+    Call *call;
+    int ticks_run; /* in this call */
+} WhatIfRequest;
 
 static bool read_request(const cJSON *request, Arena *arena, Input *input, Error *err)
 {
@@ -31,9 +43,10 @@ static bool read_request(const cJSON *request, Arena *arena, Input *input, Error
     return true;
 }
 
-static bool read_input(Call *call, const cJSON *request, int64_t last_tick, Input *input)
+static bool read_input(Call *call, const cJSON *request, int64_t last_tick, Arena *arena,
+                       Input *input)
 {
-    if (!read_request(request, call->scratch, input, &call->err))
+    if (!read_request(request, arena, input, &call->err))
         return false;
     const char *world = cJSON_GetStringValue(json_member(json_member(request, "params"), "world"));
     if (world && strcmp(world, call->session->name) != 0)
@@ -44,18 +57,19 @@ static bool read_input(Call *call, const cJSON *request, int64_t last_tick, Inpu
                 last_tick);
 }
 
-static bool read_what_if(Call *call, WhatIf *what_if)
+static bool read_what_if(Call *call, Arena *arena, WhatIf *what_if)
 {
     const double *ticks = call_numbers(call, "ticks");
     const cJSON *requests = call_arg(call, "inputs");
     if (ticks && (*ticks < 0 || *ticks > MAX_TICKS))
         return FAIL(&call->err, "argument 'ticks' must be from 0 to %d", MAX_TICKS);
-    Input *inputs = ARENA_TAKE(call->scratch, Input, cJSON_GetArraySize(requests));
+    Input *inputs = ARENA_TAKE(arena, Input, cJSON_GetArraySize(requests));
     what_if->inputs = inputs;
-    what_if->last_tick = call->session->world->tick + (ticks ? (int64_t)*ticks : 1);
+    what_if->first_tick = call->session->world->tick;
+    what_if->last_tick = what_if->first_tick + (ticks ? (int64_t)*ticks : 1);
     for (const cJSON *request = requests ? requests->child : NULL; request;
          request = request->next, what_if->input_count++) {
-        if (!read_input(call, request, what_if->last_tick, &inputs[what_if->input_count]))
+        if (!read_input(call, request, what_if->last_tick, arena, &inputs[what_if->input_count]))
             return FAIL_IN(&call->err, "inputs[%d]: ", what_if->input_count);
     }
     return true;
@@ -71,7 +85,7 @@ static bool check_room(Call *call)
 
 static bool write_events(void *context)
 {
-    Call *call = context;
+    Call *call = ((WhatIfRequest *)context)->call;
     call_write_events(call, &call->session->world->events, NULL);
     return check_room(call);
 }
@@ -102,17 +116,58 @@ static bool write_poses(Call *call)
 
 static bool write_outcome(void *context)
 {
-    Call *call = context;
+    Call *call = ((WhatIfRequest *)context)->call;
     json_close_array(call->result);
     call_write_hash(call);
     return call_write_clock(call) && write_poses(call);
 }
 
+static bool is_tick_due(void *context)
+{
+    WhatIfRequest *request = context;
+    const Call *call = request->call;
+    return call->tick_due_at && ++request->ticks_run >= INTERRUPTION_TICKS &&
+           request->what_if.last_tick - call->session->world->tick > INTERRUPTION_TICKS &&
+           clock_now() >= call->tick_due_at;
+}
+
+static void release(void *kept)
+{
+    WhatIfRequest *request = kept;
+    what_if_free_progress(&request->what_if.progress);
+    script_free(request->script);
+    arena_free(&request->arena);
+    free(request);
+}
+
+static bool begin(Call *call)
+{
+    WhatIfRequest *request = memory_new(sizeof *request);
+    request->what_if = (WhatIf){.on_tick = write_events,
+                                .on_end = write_outcome,
+                                .should_yield = is_tick_due,
+                                .context = request};
+    request->script = call->session->script;
+    script_hooks(request->script).retain(request->script);
+    *call->continuation = (Continuation){.kept = request, .release = release};
+    json_open_array(call->result, "events");
+    return read_what_if(call, &request->arena, &request->what_if);
+}
+
 HANDLER(world_what_if)
 {
-    WhatIf what_if = {.on_tick = write_events, .on_end = write_outcome, .context = call};
-    json_open_array(call->result, "events");
-    return read_what_if(call, &what_if) &&
-           what_if_run(&what_if, call->session->world, &call->session->rollback->pending,
-                       &call->err);
+    Continuation *continuation = call->continuation;
+    if (!continuation->kept && !begin(call))
+        return false;
+    WhatIfRequest *request = continuation->kept;
+    if (request->script != call->session->script) {
+        call->code = RPC_WRONG_STATE;
+        return FAIL(&call->err, "the world was reloaded meanwhile; ask again");
+    }
+    request->call = call;
+    request->ticks_run = 0;
+    bool succeeded = what_if_run(&request->what_if, call->session->world,
+                                 &call->session->rollback->pending, &call->err);
+    continuation->unfinished = continuation->may_unlock = request->what_if.progress.ahead != NULL;
+    return succeeded;
 }

@@ -3,7 +3,23 @@
 #include <assert.h>
 #include <string.h>
 
-enum { SLICES_PER_YIELD = 500 };
+enum {
+    SLICES_PER_YIELD = 500,
+    SMALL_MESSAGE = 64 << 10,
+    AFTER_TICK_BEGINS = 300000, /* nanoseconds by which a clock has surely taken its lock */
+};
+
+static const uint64_t MAX_DEFERRAL = 3000000000;
+
+static bool is_reader(const RequestRunner *requests)
+{
+    return requests->message.peer->role < ACCESS_CONTROL;
+}
+
+static bool keeps_its_worlds(const RequestRunner *requests)
+{
+    return requests->message.is_batch && !is_reader(requests);
+}
 
 static WorldRunner *locked_runner(const RequestRunner *requests, const char *world)
 {
@@ -43,6 +59,21 @@ static void await_mark(RequestRunner *requests, LogMark mark, bool is_change)
         last->position = MAX(last->position, mark.position);
     else
         LIST_PUSH(requests->marks, (LogMark){world_log_retain(mark.log), mark.position});
+}
+
+static void unlock_all(RequestRunner *requests)
+{
+    while (requests->locked.count)
+        unlock_world(requests, requests->locked.items[requests->locked.count - 1]);
+    if (requests->has_multi_world_lock)
+        job_lock_leave(registry_multi_world_lock(requests->registry));
+    requests->has_multi_world_lock = false;
+}
+
+static void unlock_for_now(RequestRunner *requests, WorldRunner *runner)
+{
+    requests->wanted = runner_retain(runner);
+    unlock_all(requests);
 }
 
 static bool create_world(void *context, const char *name, const char *script, const bool *paused,
@@ -122,6 +153,7 @@ static void run_request(RequestRunner *requests, MethodKind needs, WorldRunner *
     const WorldTable worlds = {requests,    create_world, destroy_world, list_worlds,
                                runner_tick, lag_of_world, save_world,    end_save};
     Workers workers = threads_workers(requests->threads);
+    bool may_tick = runner && runner->running && !keeps_its_worlds(requests);
     if (runner && needs == NEEDS_RECOMPILE)
         compile(requests, runner->session);
     LogMark before =
@@ -129,7 +161,16 @@ static void run_request(RequestRunner *requests, MethodKind needs, WorldRunner *
     rpc_message_run(&requests->message, &(Call){.worlds = &worlds,
                                                 .session = runner ? runner->session : NULL,
                                                 .compiled = &requests->revision,
-                                                .scratch = workers.scratch(workers.context)});
+                                                .scratch = workers.scratch(workers.context),
+                                                .tick_due_at = may_tick ? runner->due_at : 0});
+    Continuation *continuation = &requests->message.continuation;
+    if (continuation->release) {
+        assert(runner && !requests->kept.runner);
+        requests->kept.runner = runner_retain(runner);
+        requests->kept.release = continuation->release;
+        requests->kept.data = continuation->kept;
+        continuation->release = NULL;
+    }
     requests->compiled = false;
     if (before.log) {
         LogMark after = session_log_mark(runner->session);
@@ -141,10 +182,77 @@ static void run_request(RequestRunner *requests, MethodKind needs, WorldRunner *
         unlock_world(requests, runner);
 }
 
+static void release_kept(RequestRunner *requests)
+{
+    WorldRunner *runner = requests->kept.runner;
+    if (!runner || requests->message.continuation.unfinished)
+        return;
+    requests->kept.runner = NULL;
+    if (locked_runner(requests, runner->session->name) != runner) {
+        runner_run_locked(runner, requests->kept.release, requests->kept.data);
+        return;
+    }
+    requests->kept.release(requests->kept.data);
+    runner_release(runner);
+}
+
+static bool is_abandoned(const RequestRunner *requests)
+{
+    uint64_t at = requests->abandoned_at;
+    return at && is_reader(requests) && clock_now() >= at;
+}
+
+static void refuse_abandoned(RequestRunner *requests)
+{
+    rpc_message_refuse(&requests->message, RPC_WRONG_STATE,
+                       &(Error){"not run: this client has closed its connection"});
+}
+
+/* Readers run these one at a time for each world, which bounds the cores that they can take. */
+static bool run_rest(RequestRunner *requests)
+{
+    JobLock *lock = &requests->kept.runner->long_reads;
+    bool runs_alone = is_reader(requests) || requests->message.continuation.uses_models;
+    if (!keeps_its_worlds(requests))
+        unlock_all(requests);
+    if (runs_alone && !job_lock_enter_as(lock, &requests->waiter,
+                                         is_reader(requests) ? TURN_IN_ORDER : TURN_FIRST))
+        return false;
+    if (is_abandoned(requests))
+        refuse_abandoned(requests);
+    else
+        run_request(requests, NEEDS_NOTHING, NULL);
+    if (runs_alone)
+        job_lock_leave(lock);
+    return true;
+}
+
+/* A long read begins just after a tick, unless it will end before the next. */
+static bool run_read(RequestRunner *requests, WorldRunner *runner)
+{
+    int kind = (int)(requests->message.method - method_table);
+    uint64_t start = clock_now();
+    if (!requests->deferred_at)
+        requests->deferred_at = start;
+    if (start < requests->deferred_at + MAX_DEFERRAL && runner_is_too_near_a_tick(runner, kind)) {
+        uint64_t due_at = runner->due_at;
+        unlock_for_now(requests, runner);
+        threads_post_at(requests->threads, &requests->waiter.job,
+                        MIN(MAX(due_at, start) + AFTER_TICK_BEGINS, start + MAX_DEFERRAL));
+        return false;
+    }
+    requests->deferred_at = 0;
+    run_request(requests, NEEDS_WORLD, runner);
+    runner_note_read(runner, kind, clock_now() - start);
+    return true;
+}
+
 /* Also compiles the world's script if that is needed, before taking its lock. */
 static void find_world(RequestRunner *requests, MethodKind needs, const char *world)
 {
     Error err;
+    if (is_reader(requests))
+        unlock_all(requests);
     requests->wanted = registry_find(requests->registry, world, &err);
     if (!requests->wanted)
         rpc_message_refuse(&requests->message, RPC_INVALID_PARAMS, &err);
@@ -156,22 +264,32 @@ static void find_world(RequestRunner *requests, MethodKind needs, const char *wo
 static bool lock_wanted(RequestRunner *requests)
 {
     WorldRunner *runner = requests->wanted;
-    if (!job_lock_enter(&runner->lock, &requests->waiter))
+    if (!job_lock_enter_as(&runner->lock, &requests->waiter,
+                           is_reader(requests) ? TURN_RATIONED : TURN_IN_ORDER))
         return false;
+    requests->locked_at = clock_now();
     requests->wanted = NULL;
     LIST_PUSH(requests->locked, runner);
     if (runner->destroyed)
         unlock_world(requests, runner);
+    if (requests->kept.runner && !requests->locked.count)
+        rpc_message_refuse(&requests->message, RPC_WRONG_STATE,
+                           &(Error){"the world was destroyed meanwhile"});
     return true;
 }
 
-static void dispatch(RequestRunner *requests, MethodKind needs, const char *world)
+/* Returns false if the job will run again. */
+static bool dispatch(RequestRunner *requests, MethodKind needs, const char *world)
 {
     WorldRunner *runner = needs == NEEDS_NOTHING ? NULL : locked_runner(requests, world);
     const Method *method = requests->message.method;
     Error err;
+    if (requests->message.continuation.rest)
+        return run_rest(requests);
     if (requests->saving)
         run_request(requests, needs, NULL);
+    else if (is_abandoned(requests))
+        refuse_abandoned(requests);
     else if (!method_check_role(method, requests->message.peer->role, &err))
         rpc_message_refuse(&requests->message, RPC_NOT_ALLOWED, &err);
     else if (registry_is_stopping(requests->registry))
@@ -180,64 +298,89 @@ static void dispatch(RequestRunner *requests, MethodKind needs, const char *worl
         rpc_message_refuse(
             &requests->message, RPC_WRONG_STATE,
             &(Error){"the world stands still: it is moving, or its lease has run out"});
+    else if (runner && method && method->role < ACCESS_CONTROL && !keeps_its_worlds(requests))
+        return run_read(requests, runner);
     else if (runner || needs == NEEDS_NOTHING)
         run_request(requests, needs, runner);
     else
         find_world(requests, needs, world);
+    return true;
 }
 
-/* Between the ticks of a long world.step outside a batch, lets other jobs take the lock. */
-static void yield_world(RequestRunner *requests)
+/* At the end of a slice. A long world.step outside a batch lets others in now and then. */
+static void yield_worlds(RequestRunner *requests)
 {
-    const RpcMessage *message = &requests->message;
-    bool is_lone_step = !message->is_batch && message->continuation.unfinished &&
-                        strcmp(message->method->name, "world.step") == 0;
-    requests->slices_locked = is_lone_step ? requests->slices_locked + 1 : 0;
-    if (requests->slices_locked < SLICES_PER_YIELD)
+    const Continuation *continuation = &requests->message.continuation;
+    if (keeps_its_worlds(requests) || !requests->locked.count)
         return;
-    requests->slices_locked = 0;
-    requests->wanted = runner_retain(requests->locked.items[0]);
-    unlock_world(requests, requests->wanted);
+    if (continuation->rest || (is_reader(requests) && !continuation->unfinished)) {
+        unlock_all(requests);
+    } else if (continuation->may_unlock ||
+               (continuation->unfinished && ++requests->slices_locked >= SLICES_PER_YIELD)) {
+        requests->slices_locked = 0;
+        unlock_for_now(requests, requests->locked.items[0]);
+    }
 }
 
-/* The reply goes out before the next tick's frames can. */
+/* A reader's turn is a whole slice, so that a short batch sees one tick. */
+static bool is_slice_over(const RequestRunner *requests, uint64_t slice_end)
+{
+    bool has_turn = is_reader(requests) && requests->locked.count;
+    return requests->message.continuation.may_unlock ||
+           clock_now() > (has_turn ? requests->locked_at + SLICE_NANOSECONDS : slice_end);
+}
+
+/* The reply goes out before the next tick's frames can, unless a reader's is slow to send. */
 static void finish(RequestRunner *requests)
 {
-    rpc_message_finish(&requests->message,
+    RpcMessage *message = &requests->message;
+    if (!keeps_its_worlds(requests) && message->replies.size + message->size > SMALL_MESSAGE &&
+        !message->inputs.first)
+        unlock_all(requests);
+    rpc_message_finish(message,
                        (Hold){requests->has_changed ? HOLD_CHANGE : HOLD_READ,
                               requests->marks.count, .marks = requests->marks.items});
     while (requests->marks.count)
         world_log_release(requests->marks.items[--requests->marks.count].log);
     requests->has_changed = false;
-    while (requests->locked.count)
-        unlock_world(requests, requests->locked.items[requests->locked.count - 1]);
-    if (requests->has_multi_world_lock)
-        job_lock_leave(registry_multi_world_lock(requests->registry));
-    requests->has_multi_world_lock = false;
+    unlock_all(requests);
     requests->slices_locked = 0;
+    requests->deferred_at = 0;
+}
+
+/* A batch may begin with the `hello` that makes it a controller's. */
+static bool lock_for_many_worlds(RequestRunner *requests)
+{
+    if (!requests->message.spans_worlds || requests->has_multi_world_lock || is_reader(requests))
+        return true;
+    unlock_all(requests);
+    if (!job_lock_enter(registry_multi_world_lock(requests->registry), &requests->waiter))
+        return false;
+    return requests->has_multi_world_lock = true;
 }
 
 bool requests_continue(RequestRunner *requests, uint64_t slice_end)
 {
-    if (requests->message.spans_worlds && !requests->has_multi_world_lock) {
-        if (!job_lock_enter(registry_multi_world_lock(requests->registry), &requests->waiter))
+    for (bool first = true;; first = false) {
+        if (!lock_for_many_worlds(requests) || !await_disk(requests) ||
+            (requests->wanted && !lock_wanted(requests)))
             return false;
-        requests->has_multi_world_lock = true;
-    }
-    MethodKind needs;
-    const char *world;
-    for (bool first = true; rpc_message_next(&requests->message, &needs, &world); first = false) {
-        if (!await_disk(requests) || (requests->wanted && !lock_wanted(requests)))
-            return false;
-        if (!first && clock_now() > slice_end) {
-            yield_world(requests);
+        release_kept(requests);
+        if (!requests->message.request && !requests->message.binary.data)
+            break;
+        if (!first && is_slice_over(requests, slice_end)) {
+            yield_worlds(requests);
+            requests->waiter.job.cost = SLICE_NANOSECONDS;
             threads_post(requests->threads, &requests->waiter.job);
             return false;
         }
-        dispatch(requests, needs, world);
+        MethodKind needs;
+        const char *world;
+        if (!rpc_message_skip_invalid(&requests->message) &&
+            rpc_message_next(&requests->message, &needs, &world) &&
+            !dispatch(requests, needs, world))
+            return false;
     }
-    if (!await_disk(requests))
-        return false;
     finish(requests);
     return true;
 }

@@ -1,10 +1,14 @@
 /* Runs a client's messages on the pool, in order, each under the locks of the worlds that it names.
  *
- * A message keeps those locks until it is answered, so a batch sees no ticks and no changes but its
- * own. Only one message at a time may hold several locks, which rules out deadlock. */
+ * A controller's message keeps those locks until it is answered, so a batch sees no ticks and no
+ * changes but its own. Only one message at a time may hold several locks, which rules out deadlock.
+ *
+ * Any other client is a reader. It holds one world at a time, for a rationed turn of a slice. */
 #pragma once
 #include "rpc/rpc_message.h"
 #include "scheduler/registry.h"
+
+enum { SLICE_NANOSECONDS = 2000000 }; /* before other clients and worlds get the thread */
 
 typedef struct {
     JobWaiter waiter; /* its job calls requests_continue */
@@ -15,6 +19,14 @@ typedef struct {
     WorldRunner *wanted; /* to be locked for the next request */
     bool has_multi_world_lock;
     int slices_locked;
+    uint64_t locked_at;
+    uint64_t deferred_at;         /* when the request first made way for a tick, or 0 */
+    _Atomic uint64_t abandoned_at; /* from then on a reader's requests are refused; 0 for never */
+    struct {
+        WorldRunner *runner; /* a reference, if the request keeps anything */
+        void (*release)(void *kept);
+        void *data;
+    } kept;
     CompiledScript revision;
     bool compiled;
     SaveJob *save_job; /* must end before the next request */

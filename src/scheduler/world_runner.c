@@ -16,6 +16,9 @@ static const uint64_t PAUSED_POLL_INTERVAL = 100000000;
 /* How often a suspended world checks its lease. */
 static const uint64_t LEASE_POLL_INTERVAL = 10000000;
 
+/* What readers may add to a tick's lateness at one go. */
+static const uint64_t READERS_TURN = 2000000;
+
 WorldRunner *runner_retain(WorldRunner *runner)
 {
     atomic_fetch_add(&runner->references, 1);
@@ -28,6 +31,7 @@ void runner_release(WorldRunner *runner)
         return;
     session_close(runner->session);
     job_lock_free(&runner->lock);
+    job_lock_free(&runner->long_reads);
     free(runner);
 }
 
@@ -89,6 +93,49 @@ bool runner_is_suspended(WorldRunner *runner)
     return runner->lease && clock_now() >= *runner->lease;
 }
 
+bool runner_is_too_near_a_tick(const WorldRunner *runner, int kind)
+{
+    const uint64_t guess_for_an_actor = 1000;
+    assert(kind >= 0 && kind < READ_KINDS);
+    uint64_t takes = runner->read_times[kind];
+    if (!takes)
+        takes = guess_for_an_actor * (uint64_t)runner->session->world->actors.count;
+    if (!runner->running || takes < READERS_TURN)
+        return false;
+    uint64_t now = clock_now();
+    return now + takes > runner->due_at && now > runner->ticked_at + READERS_TURN;
+}
+
+void runner_note_read(WorldRunner *runner, int kind, uint64_t nanoseconds)
+{
+    runner->read_times[kind] = MAX(nanoseconds, runner->read_times[kind] / 2) + 1;
+}
+
+typedef struct {
+    JobWaiter waiter;
+    WorldRunner *runner;
+    void (*task)(void *context);
+    void *context;
+} LockedTask;
+
+static void run_locked_task(Job *job)
+{
+    LockedTask *locked = CONTAINER_OF(job, LockedTask, waiter.job);
+    if (!job_lock_enter(&locked->runner->lock, &locked->waiter))
+        return;
+    locked->task(locked->context);
+    job_lock_leave(&locked->runner->lock);
+    runner_release(locked->runner);
+    free(locked);
+}
+
+void runner_run_locked(WorldRunner *runner, void (*task)(void *context), void *context)
+{
+    LockedTask *locked = memory_new(sizeof *locked);
+    *locked = (LockedTask){{.job.run = run_locked_task}, runner, task, context};
+    threads_post(runner->threads, &locked->waiter.job);
+}
+
 void runner_refresh(WorldRunner *runner)
 {
     assert(job_lock_is_held(&runner->lock));
@@ -146,7 +193,8 @@ static void run_real_time_tick(WorldRunner *runner, uint64_t now)
     world->skip_cosmetic = false;
     runner->ticks_run++;
     histogram_add(&runner->histograms->lateness, lateness);
-    histogram_add(&runner->histograms->duration, clock_now() - now);
+    runner->ticked_at = clock_now();
+    histogram_add(&runner->histograms->duration, runner->ticked_at - now);
     set_gauge(runner, GAUGE_SKIP_COSMETIC, runner->gauges[GAUGE_SKIP_COSMETIC] + skip_cosmetic);
     publish_gauges(runner);
 }
@@ -168,17 +216,24 @@ static uint64_t tick_if_due(WorldRunner *runner)
         publish_gauges(runner);
         return now + PAUSED_POLL_INTERVAL;
     }
-    if (now >= next_deadline(runner))
-        run_real_time_tick(runner, now);
-    return next_deadline(runner);
+    if (now < next_deadline(runner))
+        return next_deadline(runner);
+    run_real_time_tick(runner, now);
+    if (next_deadline(runner) > runner->ticked_at)
+        return next_deadline(runner);
+    /* A world that is behind takes turns with other jobs, and leaves its readers their share. */
+    runner->clock.job.cost = runner->ticked_at - now + 1;
+    bool is_read = job_lock_has_waiters(&runner->lock, TURN_RATIONED);
+    return runner->ticked_at + (is_read ? MIN(runner->clock.job.cost / 4, READERS_TURN) : 0);
 }
 
 /* The clock's job has its own reference, until the world or the daemon ends. */
 static void run_clock(Job *job)
 {
     WorldRunner *runner = CONTAINER_OF(job, WorldRunner, clock.job);
-    if (!job_lock_enter(&runner->lock, &runner->clock))
+    if (!job_lock_enter_as(&runner->lock, &runner->clock, job->cost ? TURN_IN_ORDER : TURN_FIRST))
         return;
+    job->cost = 0;
     /* Posted before unlocking, so that the next lock owner can make it run early. */
     if (!runner->destroyed && !atomic_load(runner->stopping)) {
         uint64_t next = tick_if_due(runner);
@@ -196,6 +251,7 @@ WorldRunner *runner_new(const WorldRunner *settings)
     atomic_init(&runner->references, 1);
     atomic_init(&runner->due_at, UINT64_MAX);
     job_lock_init(&runner->lock, runner->threads, true);
+    job_lock_init(&runner->long_reads, runner->threads, false);
     runner->clock.job.run = run_clock;
     stream_attach(runner->session);
     return runner;

@@ -34,6 +34,8 @@ typedef struct {
     double of[GAUGE_COUNT];
 } Gauges;
 
+enum { READ_KINDS = 128 };
+
 typedef struct WorldRunner WorldRunner;
 struct WorldRunner {
     Session *session; /* guarded by `lock`, except for its name and path */
@@ -47,6 +49,7 @@ struct WorldRunner {
     void *context;
     atomic_int references;
     JobLock lock;
+    JobLock long_reads; /* for what a read does after it has let go of `lock` */
 
     /* Written with the lock held. Any thread may read them. */
     _Atomic double gauges[GAUGE_COUNT];
@@ -62,6 +65,8 @@ struct WorldRunner {
     uint64_t origin;   /* every deadline is counted from this time */
     int64_t ticks_run; /* since `origin`; a restore does not change it */
     uint64_t lag_logged_at;
+    uint64_t ticked_at;            /* when the last real-time tick ended */
+    uint64_t read_times[READ_KINDS]; /* what each kind has taken lately; 0 before the first */
     struct {
         struct LogFile *log_file; /* set before the runner is shared, and never changed */
         uint64_t begun_at, due_at;
@@ -88,6 +93,14 @@ void runner_refresh(WorldRunner *runner);
 
 /* Whether its lease has expired, so that it may neither tick nor take requests. Needs the lock. */
 bool runner_is_suspended(WorldRunner *runner);
+
+/* Whether a read of this kind would hold up the next tick, and would do so less if it began just
+ * after one. Both need the lock. */
+bool runner_is_too_near_a_tick(const WorldRunner *runner, int kind);
+void runner_note_read(WorldRunner *runner, int kind, uint64_t nanoseconds);
+
+/* Calls `task` under the world's lock, soon. Takes over a reference to the runner. */
+void runner_run_locked(WorldRunner *runner, void (*task)(void *context), void *context);
 
 /* These need no lock. A world is overloaded while it is over a second behind real time, and for ten
  * seconds after it has dropped lag. */

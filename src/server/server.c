@@ -245,7 +245,7 @@ static bool run_with(const ServerSettings *settings, Access *access, Error *err)
                      .threads = threads_new(settings->threads ? settings->threads : fitting, err)};
     if (!server.threads)
         return false;
-    if (!open_storage(&server, err)) {
+    if (!threads_allow_spares(server.threads, err) || !open_storage(&server, err)) {
         state_folder_close(server.state);
         threads_finish(server.threads);
         threads_free(server.threads);

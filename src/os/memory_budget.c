@@ -1,0 +1,268 @@
+#include "os/memory_budget.h"
+
+#include <assert.h>
+#include <inttypes.h>
+#include <uv.h>
+
+#include "base/memory.h"
+#include "os/log.h"
+#include "os/mutex.h"
+#include "os/system_memory.h"
+
+/* Nanoseconds for which a measurement serves. */
+enum { FOR_A_REQUEST = 1000000, FOR_A_TICK = 10000000, BETWEEN_TRIMS = 50000000 };
+
+/* Bytes below which shedding a client, or stopping a world, would not help. */
+enum { NEGLIGIBLE = 128 << 10 };
+
+static struct {
+    uint64_t size; /* 0 until it is opened */
+    MemorySizes limits;
+    _Atomic uint64_t checked_at;
+    atomic_bool is_short;
+    Mutex lock; /* guards the rest */
+    MemoryAccount *accounts;
+    uint64_t used, measured_at;
+    uint64_t promised; /* since then */
+    uint64_t reusable, trim_at;
+    uint64_t refusals, clients_shed;
+} budget = {.lock = MUTEX_INITIALIZER};
+
+static uint64_t line_for(MemoryPurpose purpose)
+{
+    return budget.size / FOR_SURVIVAL * purpose;
+}
+
+/* The rest is for the kernel's buffers, and for what is allocated between two checks. */
+static uint64_t usable(uint64_t limit)
+{
+    return limit / 8 * 7;
+}
+
+void memory_budget_open(uint64_t bytes)
+{
+    budget.limits = system_memory_limits();
+    uint64_t addresses = MIN(budget.limits.address_space, budget.limits.data);
+    budget.size = bytes ? bytes : usable(MIN(budget.limits.resident, addresses));
+    if (addresses < UINT64_MAX)
+        heap_fit_address_space(addresses);
+    system_memory_used();
+}
+
+/* Addresses count as the same share of the budget as they are of their rlimit. */
+static uint64_t as_share(uint64_t used, uint64_t limit)
+{
+    double share = (double)(used - MIN(used, budget.reusable)) / (double)usable(limit);
+    /* Free blocks may all be too small for the next request. */
+    double with_free_blocks = (double)used / (double)usable(limit) - 0.125;
+    return (uint64_t)(MAX(share, with_free_blocks) * (double)budget.size);
+}
+
+static void measure(void)
+{
+    MemorySizes used = system_memory_used();
+    budget.used = MAX(used.resident, MAX(as_share(used.address_space, budget.limits.address_space),
+                                         as_share(used.data, budget.limits.data)));
+    budget.measured_at = uv_hrtime();
+    budget.promised = 0;
+}
+
+/* Freed memory stays with the process until it is trimmed, which may take a twentieth of the time.
+ */
+static bool fits(size_t bytes, MemoryPurpose purpose)
+{
+    uint64_t now = uv_hrtime(), line = line_for(purpose);
+    if (now > budget.measured_at + FOR_A_REQUEST || budget.used + budget.promised + bytes > line)
+        measure();
+    if (budget.used + budget.reusable + bytes > line && now >= budget.trim_at) {
+        uint64_t free_bytes = heap_trim();
+        bool counts_addresses = MIN(budget.limits.address_space, budget.limits.data) < UINT64_MAX;
+        budget.reusable = counts_addresses ? free_bytes : 0;
+        measure();
+        budget.trim_at = now + MAX(20 * (budget.measured_at - now), (uint64_t)BETWEEN_TRIMS);
+    }
+    return budget.used + bytes <= line;
+}
+
+void memory_account_open(MemoryAccount *account)
+{
+    mutex_lock(&budget.lock);
+    account->next = budget.accounts;
+    account->link = &budget.accounts;
+    if (account->next)
+        account->next->link = &account->next;
+    budget.accounts = account;
+    mutex_unlock(&budget.lock);
+}
+
+void memory_account_close(MemoryAccount *account)
+{
+    mutex_lock(&budget.lock);
+    *account->link = account->next;
+    if (account->next)
+        account->next->link = account->link;
+    mutex_unlock(&budget.lock);
+}
+
+void memory_account_set(MemoryAccount *account, HeldKind kind, size_t bytes)
+{
+    if (account)
+        atomic_store_explicit(&account->held[kind], (int64_t)bytes, memory_order_relaxed);
+}
+
+void memory_account_add(MemoryAccount *account, HeldKind kind, int64_t bytes)
+{
+    if (account)
+        atomic_fetch_add_explicit(&account->held[kind], bytes, memory_order_relaxed);
+}
+
+static uint64_t held_by(const MemoryAccount *account)
+{
+    int64_t total = 0;
+    for (HeldKind kind = 0; account && kind < HELD_KINDS; kind++)
+        total += account->held[kind];
+    assert(total >= 0);
+    return (uint64_t)total;
+}
+
+static uint64_t weigh(const MemoryAccount *account, size_t more)
+{
+    return (held_by(account) + more) / (!account || account->controls ? 4 : 1);
+}
+
+static void shed(MemoryAccount *account)
+{
+    static LogThrottle throttle;
+    Error why;
+    memory_fail(&why);
+    error_prepend(&why,
+                  "disconnected a client that held %" PRIu64 " KiB: ", held_by(account) >> 10);
+    log_throttled(&throttle, why.message);
+    account->is_shed = true;
+    account->shed(account);
+    budget.clients_shed++;
+    budget.trim_at = MIN(budget.trim_at, budget.measured_at + BETWEEN_TRIMS / 10);
+}
+
+typedef struct {
+    MemoryAccount *largest;
+    uint64_t staying, leaving; /* held by those that have not been shed, and by the others */
+} Census;
+
+static Census take_census(void)
+{
+    Census census = {0};
+    for (MemoryAccount *account = budget.accounts; account; account = account->next) {
+        uint64_t held = held_by(account);
+        *(account->is_shed ? &census.leaving : &census.staying) += held;
+        if (!account->is_shed && held > NEGLIGIBLE &&
+            (!census.largest || weigh(account, 0) > weigh(census.largest, 0)))
+            census.largest = account;
+    }
+    return census;
+}
+
+/* Sheds the largest clients, of those that weigh more than `least`. While clients hold less than an
+ * eighth in all they are not the cause, and are shed only as the last resort. */
+static bool shed_until_it_fits(size_t bytes, MemoryPurpose purpose, uint64_t least)
+{
+    while (!fits(bytes, purpose)) {
+        Census census = take_census();
+        uint64_t soon = budget.used + bytes - MIN(census.leaving, budget.used);
+        if (soon <= line_for(purpose))
+            return budget.used + bytes <= budget.size;
+        bool is_last_resort = soon - bytes > budget.size;
+        if (!census.largest || weigh(census.largest, 0) <= least ||
+            (census.staying < budget.size / 8 && !is_last_resort))
+            return false;
+        shed(census.largest);
+    }
+    return true;
+}
+
+bool memory_fail(Error *err)
+{
+    return FAIL(err,
+                "the daemon is short of memory; its budget is %" PRIu64 " MiB (--limit memory)",
+                budget.size >> 20);
+}
+
+bool memory_make_room(MemoryAccount *asker, size_t bytes, MemoryPurpose purpose, Error *err)
+{
+    if (!budget.size)
+        return true;
+    mutex_lock(&budget.lock);
+    bool has_room = shed_until_it_fits(bytes, purpose, 2 * weigh(asker, bytes));
+    budget.promised += has_room ? bytes : 0;
+    budget.refusals += !has_room;
+    mutex_unlock(&budget.lock);
+    return has_room || memory_fail(err);
+}
+
+void memory_make_room_or_shed(MemoryAccount *asker, size_t bytes)
+{
+    if (!budget.size)
+        return;
+    mutex_lock(&budget.lock);
+    if (!shed_until_it_fits(bytes, FOR_PLAY, 0) && !asker->is_shed &&
+        budget.used + bytes > budget.size && held_by(asker) + bytes > NEGLIGIBLE)
+        shed(asker);
+    budget.promised += bytes;
+    mutex_unlock(&budget.lock);
+}
+
+bool memory_is_short(void)
+{
+    uint64_t now = uv_hrtime(), last = budget.checked_at;
+    if (budget.size && now > last + FOR_A_TICK &&
+        atomic_compare_exchange_strong(&budget.checked_at, &last, now)) {
+        mutex_lock(&budget.lock);
+        budget.is_short = !shed_until_it_fits(0, FOR_PLAY, 0);
+        mutex_unlock(&budget.lock);
+    }
+    return budget.is_short;
+}
+
+static uint64_t measure_now(void)
+{
+    mutex_lock(&budget.lock);
+    measure();
+    uint64_t used = budget.used;
+    mutex_unlock(&budget.lock);
+    return used;
+}
+
+MemoryReport memory_report(void)
+{
+    MemoryReport report = {budget.size, .used = measure_now()};
+    mutex_lock(&budget.lock);
+    report.refusals = budget.refusals;
+    report.clients_shed = budget.clients_shed;
+    for (const MemoryAccount *account = budget.accounts; account; account = account->next) {
+        for (HeldKind kind = 0; kind < HELD_KINDS; kind++)
+            report.held[kind] += (uint64_t)account->held[kind];
+    }
+    mutex_unlock(&budget.lock);
+    return report;
+}
+
+void memory_growth_begin(MemoryGrowth *growth)
+{
+    if (memory_is_short())
+        *growth = (MemoryGrowth){growth->bytes, true, measure_now(), thread_page_faults()};
+    else
+        *growth = (MemoryGrowth){0};
+}
+
+/* Other threads allocate meanwhile, so work that touched no new page is not blamed. */
+void memory_growth_end(MemoryGrowth *growth)
+{
+    if (growth->is_measuring && thread_page_faults() > growth->faults_before)
+        growth->bytes += (int64_t)measure_now() - (int64_t)growth->used_before;
+}
+
+bool memory_growth_is_excessive(MemoryGrowth *growth)
+{
+    return growth->bytes > NEGLIGIBLE && memory_is_short() &&
+           measure_now() + (uint64_t)growth->bytes > budget.size;
+}
