@@ -1,0 +1,265 @@
+#include "stream/pacer.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "os/mutex.h"
+
+/* The predicted queue that makes a link slow, and the one that it is then held to. */
+static const double SLOW_QUEUE = 0.06, TARGET_QUEUE = 0.01;
+/* How late an unacknowledged frame must be to show a queue, and for how long acknowledgements must
+ * show one. A client that has been busy catches up within that. */
+static const double OVERDUE = 0.03, QUEUE_PROOF = 0.02;
+/* Past this, a missing acknowledgement means that the link has stalled; on a fast link, twice it. */
+static const double STALL = 0.125;
+/* Silence says nothing of a client that only reads now and then. One has to have read at least
+ * this often, for this long. */
+static const double PROMPT_WAIT = 0.1, PROMPT_PROOF = 1;
+/* How long a link counts as slow, and how often its queue is emptied to measure the round trip. */
+static const double SLOW_TIME = 5, DRAIN_INTERVAL = 5;
+/* The time for which a key frame may hold up a link. */
+static const double LONGEST_KEY = 0.2;
+static const double REPORT_INTERVAL = 0.25, REPORTED_CHANGE = 0.01;
+/* The weight that earlier measurements of the link's speed keep at each new one. */
+static const double DECAY = 0.7;
+enum { MAX_IN_FLIGHT = 2048 };
+
+typedef struct {
+    FrameId id;
+    double size, sent_at;
+} SentFrame;
+
+struct Pacer {
+    Mutex lock; /* guards the rest */
+    bool started, stepping, has_acknowledged, slow;
+    LIST(SentFrame) in_flight;
+    double round_trip;              /* with nothing queued */
+    double busy_time, busy_bytes;   /* decaying sums, whose ratio is the link's time for a byte */
+    double arrived_at;              /* the last acknowledged frame, plus the way back */
+    double queued_since;            /* INFINITY unless the last acknowledgement showed a queue */
+    double prompt_since, heard_at;  /* the span in which the client has read promptly */
+    double limited_at, stalled_at;  /* the last skip for a queue, and for a stall */
+    double drained_trip; /* of the last report that had the link to itself */
+ double drain_at; /* when a slow link needs the next such */
+    struct {
+        double sent_at, lag;
+        bool unanswered, alone;
+    } report;
+};
+
+Pacer *pacer_new(void)
+{
+    Pacer *pacer = memory_new(sizeof *pacer);
+    *pacer = (Pacer){.round_trip = INFINITY,
+                     .drained_trip = INFINITY,
+                     .queued_since = INFINITY,
+                     .stalled_at = -INFINITY};
+    mutex_init(&pacer->lock);
+    return pacer;
+}
+
+void pacer_free(Pacer *pacer)
+{
+    if (!pacer)
+        return;
+    mutex_free(&pacer->lock);
+    free(pacer->in_flight.items);
+    free(pacer);
+}
+
+static double known_round_trip(const Pacer *pacer)
+{
+    return isfinite(pacer->round_trip) ? pacer->round_trip : 0;
+}
+
+static double time_to_pass(const Pacer *pacer, double bytes)
+{
+    return pacer->busy_bytes > 0 ? bytes * pacer->busy_time / pacer->busy_bytes : 0;
+}
+
+/* When a frame should be acknowledged, if the one before it is at `after`. */
+static double expected_at(const Pacer *pacer, const SentFrame *frame, double after)
+{
+    return MAX(after, frame->sent_at + known_round_trip(pacer)) + time_to_pass(pacer, frame->size);
+}
+
+/* How long a frame sent now would wait for the subscription's last. Others' frames are left out, so
+ * that a connection's subscriptions take turns. */
+static double predict_queue(const Pacer *pacer, uint32_t subscription, double now)
+{
+    double at = pacer->arrived_at, own = 0;
+    for (int i = 0; i < pacer->in_flight.count; i++) {
+        const SentFrame *frame = &pacer->in_flight.items[i];
+        at = MAX(expected_at(pacer, frame, at), now);
+        own = frame->id.subscription == subscription ? at : own;
+    }
+    return own - now - known_round_trip(pacer);
+}
+
+static bool has_stalled(const Pacer *pacer, double now)
+{
+    double overdue = now - expected_at(pacer, pacer->in_flight.items, pacer->arrived_at);
+    if (pacer->slow || !pacer->has_acknowledged)
+        return overdue > STALL;
+    return pacer->heard_at - pacer->prompt_since >= PROMPT_PROOF && overdue > 2 * STALL;
+}
+
+static bool must_drain(const Pacer *pacer, double now)
+{
+    return pacer->slow && now > pacer->drain_at;
+}
+
+static bool must_skip(Pacer *pacer, uint32_t subscription, double now)
+{
+    if (pacer->stepping || !pacer->in_flight.count)
+        return false;
+    if ((pacer->slow || now - pacer->queued_since >= QUEUE_PROOF) &&
+        predict_queue(pacer, subscription, now) > (pacer->slow ? TARGET_QUEUE : SLOW_QUEUE)) {
+        pacer->limited_at = now;
+        /* Not while the picture is at its oldest. */
+        pacer->drain_at = pacer->slow ? pacer->drain_at : now + 2;
+        return pacer->slow = true;
+    }
+    if (!has_stalled(pacer, now))
+        return must_drain(pacer, now);
+    pacer->stalled_at = now;
+    return true;
+}
+
+bool pacer_allows(Pacer *pacer, uint32_t subscription, double now)
+{
+    if (!pacer)
+        return true;
+    mutex_lock(&pacer->lock);
+    bool skips = must_skip(pacer, subscription, now);
+    mutex_unlock(&pacer->lock);
+    return !skips;
+}
+
+static void forget_frames(Pacer *pacer, int count)
+{
+    SentFrame *frames = pacer->in_flight.items;
+    pacer->in_flight.count -= count;
+    memmove(frames, frames + count, sizeof *frames * (size_t)pacer->in_flight.count);
+}
+
+void pacer_sent(Pacer *pacer, FrameId frame, size_t size, double now)
+{
+    if (!pacer)
+        return;
+    mutex_lock(&pacer->lock);
+    if (pacer->in_flight.count == MAX_IN_FLIGHT)
+        forget_frames(pacer, MAX_IN_FLIGHT / 2);
+    if (pacer->started)
+        LIST_PUSH(pacer->in_flight, (SentFrame){frame, (double)size, now});
+    mutex_unlock(&pacer->lock);
+}
+
+bool pacer_is_slow(Pacer *pacer, size_t key_size, double now)
+{
+    if (!pacer)
+        return false;
+    mutex_lock(&pacer->lock);
+    bool slow = pacer->slow || now - pacer->stalled_at < SLOW_TIME ||
+ time_to_pass(pacer, (double)key_size) > LONGEST_KEY;
+    mutex_unlock(&pacer->lock);
+    return slow;
+}
+
+void pacer_set_stepping(Pacer *pacer, bool stepping)
+{
+    if (!pacer)
+        return;
+    mutex_lock(&pacer->lock);
+    pacer->stepping = stepping;
+    mutex_unlock(&pacer->lock);
+}
+
+/* The link may have been idle between the frames, so each run that ends with the last only bounds
+ * its time for a byte. This takes the tightest bound. */
+static void measure_speed(Pacer *pacer, int last, double arrived_at)
+{
+    double bytes = 0, least = INFINITY;
+    for (int i = last; i >= 0; i--) {
+        const SentFrame *frame = &pacer->in_flight.items[i];
+        double start = MAX(frame->sent_at + pacer->round_trip, pacer->arrived_at);
+        bytes += frame->size;
+        least = MIN(least, MAX(arrived_at - start, 0) / bytes);
+    }
+    pacer->busy_time = pacer->busy_time * DECAY + least * bytes;
+    pacer->busy_bytes = pacer->busy_bytes * DECAY + bytes;
+}
+
+/* Returns the frame's time on the way, or -1 if it is not in flight. */
+static double take_frame(Pacer *pacer, FrameId id, double waited, double now)
+{
+    if (!pacer->has_acknowledged || waited > PROMPT_WAIT)
+        pacer->prompt_since = now;
+    pacer->heard_at = now;
+    pacer->has_acknowledged = true;
+    pacer->slow &= now - pacer->limited_at < SLOW_TIME;
+    const SentFrame *frames = pacer->in_flight.items;
+    int last = 0;
+    while (last < pacer->in_flight.count && memcmp(&frames[last].id, &id, sizeof id) != 0)
+        last++;
+    if (last == pacer->in_flight.count)
+        return -1;
+    double sent_at = frames[last].sent_at;
+    pacer->round_trip = MIN(pacer->round_trip, now - sent_at);
+    double arrived_at = MAX(now - waited, MAX(sent_at + pacer->round_trip, pacer->arrived_at));
+    measure_speed(pacer, last, arrived_at);
+    pacer->arrived_at = arrived_at;
+    forget_frames(pacer, last + 1);
+    bool queued =
+        pacer->in_flight.count && now - waited - frames->sent_at - pacer->round_trip > OVERDUE;
+    pacer->queued_since = queued ? MIN(pacer->queued_since, now) : INFINITY;
+    return arrived_at - sent_at - pacer->round_trip / 2;
+}
+
+/* The round trip rises only when two reports in a row, each alone on the link, say so. */
+static void take_answer(Pacer *pacer, double now)
+{
+    double trip = now - pacer->report.sent_at;
+    pacer->round_trip = MIN(trip, pacer->report.alone ? pacer->drained_trip : pacer->round_trip);
+    pacer->drained_trip = pacer->report.alone ? trip : pacer->drained_trip;
+    pacer->report.unanswered = false;
+}
+
+static bool must_report(const Pacer *pacer, double lag, double now)
+{
+    if (pacer->report.unanswered)
+        return false;
+    if (must_drain(pacer, now))
+        return !pacer->in_flight.count;
+    return now - pacer->report.sent_at >= REPORT_INTERVAL &&
+           ((pacer->slow && !pacer->in_flight.count) ||
+            fabs(lag - pacer->report.lag) > REPORTED_CHANGE + lag / 10);
+}
+
+static void note_report(Pacer *pacer, double lag, double now)
+{
+    pacer->report.sent_at = now;
+    pacer->report.lag = lag;
+    pacer->report.unanswered = true;
+    pacer->report.alone = !pacer->in_flight.count;
+    pacer->drain_at = pacer->report.alone ? now + DRAIN_INTERVAL : pacer->drain_at;
+}
+
+bool pacer_acknowledge(Pacer *pacer, const FrameId *frame, double waited, double now, double *lag)
+{
+    if (!pacer)
+        return false;
+    mutex_lock(&pacer->lock);
+    bool reports = !pacer->started;
+    pacer->started = true;
+    *lag = frame ? take_frame(pacer, *frame, waited, now) : -1;
+    if (!frame && pacer->report.unanswered)
+        take_answer(pacer, now);
+    reports |= *lag >= 0 && must_report(pacer, *lag, now);
+    *lag = MAX(*lag, 0);
+    if (reports)
+        note_report(pacer, *lag, now);
+    mutex_unlock(&pacer->lock);
+    return reports;
+}
