@@ -162,6 +162,9 @@ AnimdClient *animd_connect(const char *address, const char *token, double timeou
 void animd_close(AnimdClient *client);
 int32_t animd_is_connected(const AnimdClient *client);
 
+/* Seconds that frames take from the daemon to here, with every queue on the way. */
+double animd_lag(const AnimdClient *client);
+
 /* Why the last function that failed did. The code is JSON-RPC's, or 0 if the daemon gave none. */
 const char *animd_error(const AnimdClient *client);
 int32_t animd_error_code(const AnimdClient *client);

@@ -67,6 +67,7 @@ void client_disconnect(AnimdClient *client)
 {
     close_transport(client);
     client->unanswered = 0;
+    client->pacing.started = false;
     subscriptions_lose(client);
     schedule_retry(client);
     const char *reason = client->error.message;
@@ -125,10 +126,12 @@ static const char *check_message(const AnimdClient *client, Framing framing, Byt
 static void wait_for_messages(AnimdClient *client, double deadline)
 {
     Error err;
+    double start = animd_now();
     if (!client->transport->wait(client->transport, timeout_until(deadline), &err)) {
         client_lose(client, err.message);
         return;
     }
+    double end = animd_now();
     Buffer *incoming = &client->transport->incoming;
     Bytes rest = buffer_bytes(incoming), message;
     while (rest.size) {
@@ -147,6 +150,7 @@ static void wait_for_messages(AnimdClient *client, double deadline)
             return;
     }
     buffer_drop_front(incoming, incoming->size - rest.size);
+    pacing_acknowledge(client, start, end);
 }
 
 void client_wait_once(AnimdClient *client, double deadline)

@@ -40,6 +40,11 @@ struct AnimdClient {
     Arena outcomes; /* of the last batch */
     Buffer hello;   /* its params, if there is a token */
     LIST(Subscription) subscriptions;
+    struct {
+        bool started;                    /* by this connection's first report */
+        uint32_t subscription, sequence; /* of the last frame; 0 once it has been acknowledged */
+        double looked_at, lag;           /* `looked_at` is when the last wait ended */
+    } pacing;
     Message *first, *last;
     size_t queued_bytes;
     AnimdMessage message; /* what animd_poll last returned, and its strings */
@@ -89,6 +94,11 @@ void receive_queue_free(AnimdClient *client);
 
 /* Gives a message from the daemon to the call that awaits it, or else queues it for animd_poll. */
 void receive_queue_dispatch(AnimdClient *client, Framing framing, Bytes message);
+
+/* Acknowledgements, by which the daemon skips frames that would queue on a slow link. The second
+ * follows a wait that lasted from `start` to `end`, and sends them. */
+void pacing_take_report(AnimdClient *client, Bytes params);
+void pacing_acknowledge(AnimdClient *client, double start, double end);
 
 /* NULL if there is none, or it is cancelled. */
 Subscription *subscription_find(AnimdClient *client, uint32_t number);

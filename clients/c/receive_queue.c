@@ -75,12 +75,14 @@ static void receive_binary(AnimdClient *client, Bytes message)
     /* A later daemon may send other types. */
     if (message.size && message.data[0] != WIRE_FRAME)
         return;
-    if (frame_read_header(&(ByteReader){.rest = message}, &header, &err))
-        set_subscription(client, receive_queue_add(client, ANIMD_FRAME, message),
-                         header.subscription);
-    else
+    if (!frame_read_header(&(ByteReader){.rest = message}, &header, &err)) {
         receive_queue_add(client, ANIMD_FAILURE,
                           (Bytes){(uint8_t *)err.message, strlen(err.message)});
+        return;
+    }
+    set_subscription(client, receive_queue_add(client, ANIMD_FRAME, message), header.subscription);
+    client->pacing.subscription = header.subscription;
+    client->pacing.sequence = header.sequence;
 }
 
 void receive_queue_dispatch(AnimdClient *client, Framing framing, Bytes message)
@@ -92,6 +94,10 @@ void receive_queue_dispatch(AnimdClient *client, Framing framing, Bytes message)
     Bytes method = scan_member(message, "method");
     if (!method.size) {
         receive_reply(client, message);
+        return;
+    }
+    if (scan_is_text(method, "link.lag")) {
+        pacing_take_report(client, scan_member(message, "params"));
         return;
     }
     int kind = scan_is_text(method, "event") ? ANIMD_EVENT : ANIMD_NOTIFICATION;

@@ -69,6 +69,22 @@ Bytes scan_member(Bytes object, const char *key)
     return (Bytes){0};
 }
 
+double scan_decimal(Bytes value)
+{
+    double digits = 0, divisor = 0;
+    for (size_t i = 0; i < value.size; i++) {
+        if (value.data[i] == '.' && !divisor) {
+            divisor = 1;
+            continue;
+        }
+        if (value.data[i] < '0' || value.data[i] > '9')
+            break;
+        digits = 10 * digits + (value.data[i] - '0');
+        divisor *= 10;
+    }
+    return divisor ? digits / divisor : digits;
+}
+
 int64_t scan_integer(Bytes value)
 {
     bool negative = value.size && *value.data == '-';

@@ -15,5 +15,8 @@ Bytes scan_member(Bytes object, const char *key);
 /* 0 unless it is a whole number of at most 18 characters. */
 int64_t scan_integer(Bytes value);
 
+/* Of digits and a decimal point, whatever the locale. It stops at anything else. */
+double scan_decimal(Bytes value);
+
 /* Replaces the contents of `out` with a string's text. Returns it, or NULL for any other value. */
 const char *scan_text(Bytes value, Buffer *out);

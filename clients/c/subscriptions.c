@@ -69,6 +69,7 @@ static void request(AnimdClient *client, Subscription *subscription)
     json_close_object(&params);
     subscription->moved = false;
     subscription->request = client_next_request(client);
+    buffer_add_text(&params, ",\"acknowledges\":true"); /* a member of the request */
     client_send_request(client, subscription->request, "subscribe", buffer_bytes(&params));
     buffer_free(&params);
 }

@@ -68,6 +68,17 @@ static const struct {
                              "a script's code can run for at most", " at a time"},
     [LIMIT_LOAD_TIME] = {"load-time", TIME, 60000, 100, 3600000,
                          "loading or starting a world can take at most", ""},
+    [LIMIT_VIEWS] = {"views", COUNT, 4096, 1, 1000000, "a world can have at most", " views"},
+    [LIMIT_PLAYER_CONNECTIONS] = {"player-connections", COUNT, 16, 1, 1000000,
+                                  "a view can have at most", " connections"},
+    [LIMIT_PLAYER_MESSAGE] = {"player-message", BYTES, 64 * KIB, KIB, GIB,
+                              "a player's message can be at most", " long"},
+    [LIMIT_PLAYER_BATCH] = {"player-batch", COUNT, 64, 1, 10000000,
+                            "a player's batch can hold at most", " requests"},
+    [LIMIT_PLAYER_OUTPUT] = {"player-output", BYTES, 16 * MIB, MIB, 16 * GIB,
+                             "a player can leave at most", " unread"},
+    [LIMIT_PLAYER_SUBSCRIPTIONS] = {"player-subscriptions", COUNT, 16, 1, 65536,
+                                    "a player's connection can have at most", " subscriptions"},
 };
 
 typedef struct {
@@ -89,10 +100,36 @@ static Amount spell(ResourceLimit limit, int64_t value, const char *space)
 
 Limits limits_default(void)
 {
-    Limits limits;
+    Limits limits = {0};
     for (int i = 0; i < LIMIT_COUNT; i++)
         limits.of[i] = rules[i].usual;
     return limits;
+}
+
+/* The limit that also bounds it for a player, which may be itself. */
+static ResourceLimit for_player(ResourceLimit limit)
+{
+    switch (limit) {
+    case LIMIT_MESSAGE:
+    case LIMIT_INPUT:
+        return LIMIT_PLAYER_MESSAGE;
+    case LIMIT_BATCH:
+        return LIMIT_PLAYER_BATCH;
+    case LIMIT_OUTPUT:
+        return LIMIT_PLAYER_OUTPUT;
+    case LIMIT_SUBSCRIPTIONS:
+        return LIMIT_PLAYER_SUBSCRIPTIONS;
+    default:
+        return limit;
+    }
+}
+
+Limits limits_for_player(const Limits *limits)
+{
+    Limits lowered = {.of_player = true};
+    for (ResourceLimit limit = 0; limit < LIMIT_COUNT; limit++)
+        lowered.of[limit] = MIN(limits->of[limit], limits->of[for_player(limit)]);
+    return lowered;
 }
 
 /* -1 if it is no amount. Bytes may go without their unit, but a bare time would be a guess. */
@@ -144,6 +181,8 @@ void limits_describe(const Limits *limits, Buffer *out)
 
 bool limit_fail(const Limits *limits, ResourceLimit limit, Error *err)
 {
+    if (limits->of_player && limits->of[limit] == limits->of[for_player(limit)])
+        limit = for_player(limit);
     return FAIL(err, "%s %s%s (--limit %s)", rules[limit].before,
                 spell(limit, limits->of[limit], " ").text, rules[limit].after, rules[limit].name);
 }

@@ -31,15 +31,25 @@ typedef enum {
     LIMIT_LUA_MEMORY,
     LIMIT_CALLBACK_TIME,
     LIMIT_LOAD_TIME,
+    LIMIT_VIEWS,
+    LIMIT_PLAYER_CONNECTIONS,
+    LIMIT_PLAYER_MESSAGE,
+    LIMIT_PLAYER_BATCH,
+    LIMIT_PLAYER_OUTPUT,
+    LIMIT_PLAYER_SUBSCRIPTIONS,
     LIMIT_COUNT
 } ResourceLimit;
 
 /* Counts, bytes or milliseconds. */
 typedef struct {
     int64_t of[LIMIT_COUNT];
+    bool of_player;
 } Limits;
 
 Limits limits_default(void);
+
+/* The same limits, lowered to those for a player's connection. */
+Limits limits_for_player(const Limits *limits);
 
 /* Takes "actors=1000", "message=64KiB" or "callback-time=50ms". */
 bool limits_set(Limits *limits, const char *assignment, Error *err);

@@ -21,6 +21,7 @@ enum { ERROR_ENTRY = 0xff };
 
 struct Connection {
     Peer peer;
+    Player player;
     ConnectionSet *connections;
     atomic_int references;
     Outbox outbox; /* takes `lock` to deliver, so it is never called with that held */
@@ -56,6 +57,8 @@ static void release(Peer *peer)
     Connection *connection = of_peer(peer);
     if (atomic_fetch_sub(&connection->references, 1) > 1)
         return;
+    access_leave(peer->access, &connection->player);
+    pacer_free(peer->pacer);
     requests_free(&connection->requests);
     outbox_free(&connection->outbox);
     buffer_free(&connection->taken);
@@ -89,11 +92,22 @@ static void admit(Peer *peer, AccessRole role)
     connection->input_ended |= connection->rejected;
     connection->admitted = !connection->rejected;
     peer->role = connection->rejected ? ACCESS_NONE : role;
+    if (role == ACCESS_PLAYER)
+        peer->limits = &connection->connections->player_limits;
     notify_transport(connection);
     uv_mutex_unlock(&connection->lock);
     if (role == ACCESS_NONE)
         admission_note_refusal(&connection->connections->admission, &throttle,
                                "its token is wrong");
+}
+
+static void dismiss(Player *player)
+{
+    Connection *connection = CONTAINER_OF(player, Connection, player);
+    uv_mutex_lock(&connection->lock);
+    connection->input_ended = true;
+    notify_transport(connection);
+    uv_mutex_unlock(&connection->lock);
 }
 
 static size_t limit_of(const Connection *connection, ResourceLimit limit)
@@ -250,7 +264,7 @@ static bool check_auth_deadline(Connection *connection, uint64_t now)
         connection->auth_deadline = now + AUTH_GRACE_MILLISECONDS;
     if (expired && !was_told) {
         Error err;
-        limit_fail(connection->peer.limits, LIMIT_HELLO_TIME, &err);
+        limit_fail(connection->connections->limits, LIMIT_HELLO_TIME, &err);
         admission_note_refusal(&connection->connections->admission, &throttle, err.message);
         connection_end_input(connection, err.message);
     }
@@ -301,6 +315,9 @@ Connection *connection_open(ConnectionSet *connections, AccessRole role,
                               role,
                               .send_held = send_held};
     outbox_init(&connection->outbox, &connection->peer, deliver);
+    connection->peer.pacer = pacer_new();
+    connection->peer.player = &connection->player;
+    connection->player.dismiss = dismiss;
     connection->admitted = role != ACCESS_NONE;
     connection->connections = connections;
     connection->on_ready = on_ready;
@@ -313,6 +330,21 @@ Connection *connection_open(ConnectionSet *connections, AccessRole role,
     if (role == ACCESS_NONE)
         start_auth_deadline(connection);
     return connection;
+}
+
+void connection_present_token(Connection *connection, const char *token)
+{
+    Error err;
+    if (!peer_present_token(&connection->peer, token, &err))
+        rpc_send_error(&connection->peer, RPC_NOT_ALLOWED, err.message);
+}
+
+const Limits *connection_limits(Connection *connection)
+{
+    uv_mutex_lock(&connection->lock);
+    const Limits *limits = connection->peer.limits;
+    uv_mutex_unlock(&connection->lock);
+    return limits;
 }
 
 void connection_close(Connection *connection)
@@ -437,6 +469,7 @@ void connections_open(ConnectionSet *connections, uv_loop_t *loop, Threads *thre
                       const Limits *limits)
 {
     *connections = (ConnectionSet){.threads = threads, .access = access, .limits = limits};
+    connections->player_limits = limits_for_player(limits);
     admission_init(&connections->admission, limits, &connections->traffic);
     connections->loop_thread = uv_thread_self();
     uv_timer_init(loop, &connections->auth_timer);

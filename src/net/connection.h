@@ -15,6 +15,7 @@ typedef struct {
     Threads *threads;
     Access *access;
     const Limits *limits;
+    Limits player_limits;
     struct Extension *extension; /* may be NULL */
     Traffic traffic;
     uv_async_t wake;
@@ -47,6 +48,12 @@ void connections_close(ConnectionSet *connections);
  * ACCESS_NONE, the client has until LIMIT_HELLO_TIME to present a token. */
 Connection *connection_open(ConnectionSet *connections, AccessRole role,
                             void (*on_ready)(void *transport), void *transport);
+
+/* As `hello` does. If the token is refused, the client is told why, and the connection ends. */
+void connection_present_token(Connection *connection, const char *token);
+
+/* They become tighter when it turns out to be a player's. */
+const Limits *connection_limits(Connection *connection);
 
 /* Call it when the transport has closed. A controller's messages that were received still run. */
 void connection_close(Connection *connection);

@@ -141,18 +141,56 @@ static void read_route(struct lws *wsi, char *route, int size)
     route[MAX(used - 1, 0)] = 0;
 }
 
-/* The rest of a route that starts with the key to the models; otherwise NULL. */
-static const char *after_model_key(Access *access, char *route)
+/* Takes the key to the models off the front of a route. It is empty if there is none. */
+static Secret take_model_key(const char **route)
 {
-    if (strncmp(route, MODEL_KEY_PREFIX, strlen(MODEL_KEY_PREFIX)) != 0)
-        return NULL;
-    char *key = route + strlen(MODEL_KEY_PREFIX), *rest = strchr(key, '/');
-    if (!rest)
-        return NULL;
-    *rest = 0;
-    bool fits = access_is_model_key(access, key);
-    *rest = '/';
-    return fits ? rest : NULL;
+    Secret key = {0};
+    if (strncmp(*route, MODEL_KEY_PREFIX, strlen(MODEL_KEY_PREFIX)) != 0)
+        return key;
+    const char *start = *route + strlen(MODEL_KEY_PREFIX), *rest = strchr(start, '/');
+    if (!rest || rest - start > MAX_TOKEN_LENGTH)
+        return key;
+    memcpy(key.text, start, (size_t)(rest - start));
+    *route = rest;
+    return key;
+}
+
+/* `world` is NULL for any. */
+static int send_model(ConnectionSet *connections, struct lws *wsi, WebClient *client,
+                      const char *world, const char *route)
+{
+    client->body.size = 0;
+    char *path = registry_find_model_file(connections->registry, world, route, &client->body);
+    int status =
+        path && (client->body.size || file_exists(path))
+            ? send_model_file(wsi, client, path)
+            : refuse(
+                  wsi, HTTP_STATUS_NOT_FOUND,
+                  "There are only /, /health, /metrics, and the model_url of character.describe.");
+    free(path);
+    return status;
+}
+
+/* A view's key or token opens its world's models, and nothing else. */
+static int answer_guarded(ConnectionSet *connections, struct lws *wsi, WebClient *client,
+                          const char *route)
+{
+    Access *access = connections->access;
+    const char *rest = route;
+    Secret key = take_model_key(&rest), token = http_token(wsi);
+    if (access_is_model_key(access, key.text))
+        return send_model(connections, wsi, client, NULL, rest);
+    char *world = access_world_of(access, key.text[0] ? key.text : token.text);
+    if (!world && http_role(connections, wsi) == ACCESS_NONE)
+        return send_line(wsi, client, HTTP_STATUS_UNAUTHORIZED,
+                         "this needs a token, in the header 'Authorization: Bearer TOKEN'");
+    int status = strcmp(route, "/metrics") != 0
+                     ? send_model(connections, wsi, client, world, world ? rest : route)
+                 : world
+                     ? send_line(wsi, client, HTTP_STATUS_FORBIDDEN, "this needs the watch token")
+                     : send_metrics(connections, wsi, client);
+    free(world);
+    return status;
 }
 
 static int answer(ConnectionSet *connections, struct lws *wsi, WebClient *client)
@@ -171,23 +209,7 @@ static int answer(ConnectionSet *connections, struct lws *wsi, WebClient *client
         return send_health(connections, wsi, client);
     if (connections->closing)
         return refuse(wsi, HTTP_STATUS_SERVICE_UNAVAILABLE, "The daemon is stopping.");
-    const char *keyed = after_model_key(connections->access, route);
-    if (!keyed && http_role(connections, wsi) == ACCESS_NONE)
-        return send_line(wsi, client, HTTP_STATUS_UNAUTHORIZED,
-                         "this needs a token, in the header 'Authorization: Bearer TOKEN'");
-    if (strcmp(route, "/metrics") == 0)
-        return send_metrics(connections, wsi, client);
-    client->body.size = 0;
-    char *path =
-        registry_find_model_file(connections->registry, keyed ? keyed : route, &client->body);
-    int status =
-        path && (client->body.size || file_exists(path))
-            ? send_model_file(wsi, client, path)
-            : refuse(
-                  wsi, HTTP_STATUS_NOT_FOUND,
-                  "There are only /, /health, /metrics, and the model_url of character.describe.");
-    free(path);
-    return status;
+    return answer_guarded(connections, wsi, client, route);
 }
 
 int http_handle(ConnectionSet *connections, struct lws *wsi, enum lws_callback_reasons reason,

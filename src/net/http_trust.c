@@ -72,14 +72,22 @@ bool http_is_trusted(struct lws *wsi)
            is_trusted_host(web_settings(wsi), wsi, asked);
 }
 
-AccessRole http_role(ConnectionSet *connections, struct lws *wsi)
+Secret http_token(struct lws *wsi)
 {
     static const char SCHEME[] = "Bearer ";
     char header[MAX_HEADER_LENGTH];
-    if (!access_needs_token(connections->access))
+    Secret token = {0};
+    if (lws_hdr_copy(wsi, header, sizeof header, WSI_TOKEN_HTTP_AUTHORIZATION) > 0 &&
+        strncasecmp(header, SCHEME, strlen(SCHEME)) == 0 &&
+        strlen(header) - strlen(SCHEME) <= MAX_TOKEN_LENGTH)
+        memcpy(token.text, header + strlen(SCHEME), strlen(header) - strlen(SCHEME));
+    return token;
+}
+
+AccessRole http_role(ConnectionSet *connections, struct lws *wsi)
+{
+    Secret token = http_token(wsi);
+    if (!access_needs_token(connections->access) && !is_view_token(token.text))
         return ACCESS_CONTROL;
-    if (lws_hdr_copy(wsi, header, sizeof header, WSI_TOKEN_HTTP_AUTHORIZATION) <= 0 ||
-        strncasecmp(header, SCHEME, strlen(SCHEME)) != 0)
-        return ACCESS_NONE;
-    return access_role_of(connections->access, header + strlen(SCHEME));
+    return access_role_of(connections->access, token.text);
 }

@@ -74,7 +74,7 @@ static bool refuse_http(Socket *socket)
 /* Passes on the complete messages, and returns whether more may follow. */
 static bool deliver(Socket *socket)
 {
-    const Limits *limits = ((ConnectionSet *)socket->io.handle.data)->limits;
+    const Limits *limits = connection_limits(socket->connection);
     Bytes stream = buffer_bytes(&socket->input), message;
     Framing framing;
     while ((framing = framing_take(&stream, &socket->scanned, (size_t)limits->of[LIMIT_MESSAGE],

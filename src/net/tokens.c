@@ -1,11 +1,9 @@
 #include "net/tokens.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "os/file.h"
-#include "os/random.h"
 
 bool token_read(const char *file, const char *variable, Secret *token, Error *err)
 {
@@ -25,16 +23,6 @@ bool token_read(const char *file, const char *variable, Secret *token, Error *er
     return read;
 }
 
-static Secret random_key(void)
-{
-    uint8_t bytes[16];
-    random_bytes(bytes, sizeof bytes);
-    Secret key = {0};
-    for (size_t i = 0; i < sizeof bytes; i++)
-        snprintf(key.text + 2 * i, 3, "%02x", bytes[i]);
-    return key;
-}
-
 bool tokens_load(Access *access, const char *control_file, const char *watch_file, Error *err)
 {
     Secret control, watch;
@@ -43,7 +31,10 @@ bool tokens_load(Access *access, const char *control_file, const char *watch_fil
         return false;
     if (control.text[0] && strcmp(control.text, watch.text) == 0)
         return FAIL(err, "the control token and the watch token are the same; make two");
-    Secret key = random_key();
+    if (is_view_token(control.text) || is_view_token(watch.text))
+        return FAIL(err,
+                    "a view's token cannot be the daemon's; make one with 'openssl rand -hex 16'");
+    Secret key = secret_random();
     access_set_tokens(access, &control, &watch, &key);
     return true;
 }

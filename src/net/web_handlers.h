@@ -27,7 +27,10 @@ int websocket_handle(ConnectionSet *connections, struct lws *wsi, enum lws_callb
  * origin. Any other page could otherwise drive a daemon on its visitor's loopback. */
 bool http_is_trusted(struct lws *wsi);
 
-/* The role that the request's Authorization header gives. */
+/* The token of the request's Authorization header, or an empty one. */
+Secret http_token(struct lws *wsi);
+
+/* The role that that gives; ACCESS_NONE for a view's. */
 AccessRole http_role(ConnectionSet *connections, struct lws *wsi);
 
 const WebSettings *web_settings(struct lws *wsi);

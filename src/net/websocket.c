@@ -23,8 +23,9 @@ static void deliver(WebClient *client)
 }
 
 /* One message may come in many pieces. */
-static int receive(const Limits *limits, WebClient *client, Bytes piece)
+static int receive(WebClient *client, Bytes piece)
 {
+    const Limits *limits = connection_limits(client->connection);
     if (client->input.size + piece.size > (size_t)limits->of[LIMIT_MESSAGE]) {
         lws_close_reason(client->wsi, LWS_CLOSE_STATUS_MESSAGE_TOO_LARGE, NULL, 0);
         return -1;
@@ -80,12 +81,15 @@ int websocket_handle(ConnectionSet *connections, struct lws *wsi, enum lws_callb
     if (reason == LWS_CALLBACK_ESTABLISHED) {
         *client = (WebClient){wsi, .connection = connection_open(
                                        connections, http_role(connections, wsi), on_ready, client)};
+        Secret token = http_token(wsi);
+        if (is_view_token(token.text))
+            connection_present_token(client->connection, token.text);
         return 0;
     }
     if (!client || !client->connection)
         return 0;
     if (reason == LWS_CALLBACK_RECEIVE)
-        return receive(connections->limits, client, piece);
+        return receive(client, piece);
     if (reason == LWS_CALLBACK_SERVER_WRITEABLE)
         return send_more(client);
     if (reason == LWS_CALLBACK_TIMER)

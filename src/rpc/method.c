@@ -52,6 +52,10 @@ bool method_check_role(const Method *method, AccessRole role, Error *err)
         return true;
     if (role == ACCESS_NONE)
         return FAIL(err, "this daemon needs a token; call hello with it first");
+    if (role == ACCESS_PLAYER)
+        return FAIL(err,
+                    "%s is not for players; a view's token gives only subscriptions and characters",
+                    method ? method->name : "a binary message");
     return FAIL(err, "%s needs the control token; this connection may only watch",
                 method ? method->name : "a binary message");
 }

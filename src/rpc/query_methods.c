@@ -1,4 +1,6 @@
 /* Methods that read actors and characters, and change nothing. */
+#include <string.h>
+
 #include "base/json_write.h"
 #include "rpc/call_history_time.h"
 #include "rpc/explain.h"
@@ -183,10 +185,12 @@ HANDLER(character_describe)
         return false;
     Buffer *out = call->result;
     json_text(out, "name", character->name);
-    json_text(out, "model", character->model_path);
-    json_text(out, "model_url",
-              model_url(call->scratch, access_model_key(call->peer->access).text,
-                        call->session->name, character));
+    const Grant *grant = peer_grant(call->peer);
+    Secret key = grant ? grant_model_key(grant) : access_model_key(call->peer->access);
+    /* A player is not told of the daemon's folders. */
+    const char *slash = grant ? strrchr(character->model_path, '/') : NULL;
+    json_text(out, "model", slash ? slash + 1 : character->model_path);
+    json_text(out, "model_url", model_url(call->scratch, key.text, call->session->name, character));
     json_float(out, "scale", character->scale);
     json_text(out, "root_motion", modes[character->root_motion]);
     write_skeleton(out, character->skeleton);

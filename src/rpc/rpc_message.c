@@ -76,10 +76,11 @@ static void fail(RpcMessage *rpc, int code, const Error *err)
     next_request(rpc);
 }
 
-static const char *world_of(const cJSON *request)
+static const char *world_of(const RpcMessage *rpc, const cJSON *request)
 {
+    const Grant *grant = peer_grant(rpc->peer);
     const char *world = cJSON_GetStringValue(json_member(json_member(request, "params"), "world"));
-    return world ? world : "main";
+    return world ? world : grant ? grant->world : "main";
 }
 
 static void begin_batch(RpcMessage *rpc)
@@ -91,9 +92,9 @@ static void begin_batch(RpcMessage *rpc)
     }
     rpc->is_batch = true;
     rpc->request = rpc->root->child;
-    const char *first = world_of(rpc->request);
+    const char *first = world_of(rpc, rpc->request);
     for (const cJSON *request = rpc->request; request; request = request->next)
-        rpc->spans_worlds |= strcmp(world_of(request), first) != 0;
+        rpc->spans_worlds |= strcmp(world_of(rpc, request), first) != 0;
 }
 
 static void begin_text(RpcMessage *rpc, Bytes message)
@@ -205,7 +206,7 @@ bool rpc_message_next(RpcMessage *rpc, MethodKind *needs, const char **world)
     if (!rpc->request)
         return false;
     *needs = rpc->method->needs;
-    *world = world_of(rpc->request);
+    *world = world_of(rpc, rpc->request);
     return true;
 }
 
@@ -241,6 +242,10 @@ static bool handle(RpcMessage *rpc, Call *call)
     if (rpc->binary.data || rpc->method->needs == CHANGES_WORLD)
         return call_may_change(call) && submit(rpc, call);
     input_batch_end(&rpc->inputs);
+    /* It is beside the params, since a daemon that does not know it must ignore it. */
+    if (cJSON_IsTrue(json_member(rpc->request, "acknowledges")) &&
+        pacer_start(rpc->peer->pacer, pacer_now()))
+        peer_report_lag(rpc->peer, 0);
     if (!rpc->continuation.rest)
         return rpc->method->handle(call);
     rpc->continuation.unfinished = false;

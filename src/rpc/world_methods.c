@@ -10,15 +10,18 @@ HANDLER(hello)
 {
     Peer *peer = call->peer;
     const char *token = call_text(call, "token", NULL);
-    if (token && access_needs_token(peer->access))
-        peer->admit(peer, access_role_of(peer->access, token));
     call->code = RPC_NOT_ALLOWED;
+    if (token && !peer_present_token(peer, token, &call->err))
+        return false;
     if (peer->role == ACCESS_NONE)
-        return FAIL(&call->err, token ? "that token is wrong"
-                                      : "this daemon needs a token, and has had no right one");
+        return FAIL(&call->err, "this daemon needs a token, and has had no right one");
     json_integer(call->result, "protocol", PROTOCOL_VERSION);
     json_text(call->result, "version", ANIMD_VERSION);
     json_text(call->result, "role", role_name(peer->role));
+    if (peer_grant(peer)) {
+        json_text(call->result, "world", peer_grant(peer)->world);
+        json_text(call->result, "view", peer_grant(peer)->view);
+    }
     return true;
 }
 
@@ -138,7 +141,9 @@ HANDLER(world_step)
         corrections_clear(corrections);
     }
     if (ticks) {
+        pacer_set_stepping(call->peer->pacer, true);
         call->worlds->tick(call->session, true);
+        pacer_set_stepping(call->peer->pacer, false);
         call_write_events(call, &call->session->world->events, NULL);
     }
     continuation->unfinished = ++continuation->done < ticks;

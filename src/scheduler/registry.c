@@ -312,12 +312,16 @@ WorldRunner *registry_find(Registry *registry, const char *name, Error *err)
     return runner;
 }
 
-char *registry_find_model_file(Registry *registry, const char *route, Buffer *contents)
+char *registry_find_model_file(Registry *registry, const char *world, const char *route,
+                               Buffer *contents)
 {
     const ModelFile *found = NULL;
     uv_mutex_lock(&registry->lock);
-    for (int i = 0; i < registry->entries.count; i++)
-        found = world_files_find(&registry->entries.items[i].files, route, found);
+    for (int i = 0; i < registry->entries.count; i++) {
+        const RegistryEntry *entry = &registry->entries.items[i];
+        if (!world || strcmp(world, entry->runner->session->name) == 0)
+            found = world_files_find(&entry->files, route, found);
+    }
     char *path = found ? memory_copy_text(found->path) : NULL;
     if (found && found->contents.size)
         buffer_add(contents, found->contents.data, found->contents.size);

@@ -58,8 +58,9 @@ void registry_list(Registry *registry, Buffer *out);
 WorldRunner *registry_find(Registry *registry, const char *name, Error *err);
 
 /* The path of the file that a decoded URL path names, which the caller frees; or NULL. A model that
- * is not glTF also adds its GLB to `contents`. */
-char *registry_find_model_file(Registry *registry, const char *route, Buffer *contents);
+ * is not glTF also adds its GLB to `contents`. `world` is NULL for any. */
+char *registry_find_model_file(Registry *registry, const char *world, const char *route,
+                               Buffer *contents);
 
 /* Calls `visit` for every file whose change should reload a world. `visit` must not use the
  * registry. */

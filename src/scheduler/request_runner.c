@@ -290,7 +290,8 @@ static bool dispatch(RequestRunner *requests, MethodKind needs, const char *worl
         run_request(requests, needs, NULL);
     else if (is_abandoned(requests))
         refuse_abandoned(requests);
-    else if (!method_check_role(method, requests->message.peer->role, &err))
+    else if (!method_check_role(method, requests->message.peer->role, &err) ||
+             !peer_may_use(requests->message.peer, needs == NEEDS_NOTHING ? NULL : world, &err))
         rpc_message_refuse(&requests->message, RPC_NOT_ALLOWED, &err);
     else if (registry_is_stopping(requests->registry))
         rpc_message_refuse(&requests->message, RPC_WRONG_STATE, &(Error){"the daemon is stopping"});

@@ -5,14 +5,18 @@
 
 #include "base/memory.h"
 #include "os/mutex.h"
+#include "os/threads.h"
 
 /* The predicted queue that makes a link slow, and the one that it is then held to. */
 static const double SLOW_QUEUE = 0.06, TARGET_QUEUE = 0.01;
 /* How late an unacknowledged frame must be to show a queue, and for how long acknowledgements must
  * show one. A client that has been busy catches up within that. */
 static const double OVERDUE = 0.03, QUEUE_PROOF = 0.02;
-/* Past this, a missing acknowledgement means that the link has stalled; on a fast link, twice it. */
+/* Past this, a missing acknowledgement means that the link has stalled; on a fast link, twice it.
+ */
 static const double STALL = 0.125;
+/* A relay may be dropping the acknowledgements, so frames wait only this long for the first. */
+static const double FIRST_ANSWER = 3;
 /* Silence says nothing of a client that only reads now and then. One has to have read at least
  * this often, for this long. */
 static const double PROMPT_WAIT = 0.1, PROMPT_PROOF = 1;
@@ -34,19 +38,24 @@ struct Pacer {
     Mutex lock; /* guards the rest */
     bool started, stepping, has_acknowledged, slow;
     LIST(SentFrame) in_flight;
-    double round_trip;              /* with nothing queued */
-    double busy_time, busy_bytes;   /* decaying sums, whose ratio is the link's time for a byte */
-    double arrived_at;              /* the last acknowledged frame, plus the way back */
-    double queued_since;            /* INFINITY unless the last acknowledgement showed a queue */
-    double prompt_since, heard_at;  /* the span in which the client has read promptly */
-    double limited_at, stalled_at;  /* the last skip for a queue, and for a stall */
-    double drained_trip; /* of the last report that had the link to itself */
- double drain_at; /* when a slow link needs the next such */
+    double round_trip;             /* with nothing queued */
+    double busy_time, busy_bytes;  /* decaying sums, whose ratio is the link's time for a byte */
+    double arrived_at;             /* the last acknowledged frame, plus the way back */
+    double queued_since;           /* INFINITY unless the last acknowledgement showed a queue */
+    double prompt_since, heard_at; /* the span in which the client has read promptly */
+    double limited_at, stalled_at; /* the last skip for a queue, and for a stall */
+    double drained_trip;           /* of the last report that had the link to itself */
+    double drain_at;               /* when a slow link needs the next such */
     struct {
         double sent_at, lag;
         bool unanswered, alone;
     } report;
 };
+
+double pacer_now(void)
+{
+    return (double)clock_now() * 1e-9;
+}
 
 Pacer *pacer_new(void)
 {
@@ -100,7 +109,9 @@ static double predict_queue(const Pacer *pacer, uint32_t subscription, double no
 static bool has_stalled(const Pacer *pacer, double now)
 {
     double overdue = now - expected_at(pacer, pacer->in_flight.items, pacer->arrived_at);
-    if (pacer->slow || !pacer->has_acknowledged)
+    if (!pacer->has_acknowledged)
+        return overdue > STALL && overdue < FIRST_ANSWER;
+    if (pacer->slow)
         return overdue > STALL;
     return pacer->heard_at - pacer->prompt_since >= PROMPT_PROOF && overdue > 2 * STALL;
 }
@@ -162,7 +173,7 @@ bool pacer_is_slow(Pacer *pacer, size_t key_size, double now)
         return false;
     mutex_lock(&pacer->lock);
     bool slow = pacer->slow || now - pacer->stalled_at < SLOW_TIME ||
- time_to_pass(pacer, (double)key_size) > LONGEST_KEY;
+                time_to_pass(pacer, (double)key_size) > LONGEST_KEY;
     mutex_unlock(&pacer->lock);
     return slow;
 }
@@ -246,18 +257,31 @@ static void note_report(Pacer *pacer, double lag, double now)
     pacer->drain_at = pacer->report.alone ? now + DRAIN_INTERVAL : pacer->drain_at;
 }
 
-bool pacer_acknowledge(Pacer *pacer, const FrameId *frame, double waited, double now, double *lag)
+bool pacer_start(Pacer *pacer, double now)
 {
     if (!pacer)
         return false;
     mutex_lock(&pacer->lock);
-    bool reports = !pacer->started;
+    bool starts = !pacer->started;
     pacer->started = true;
+    if (starts)
+        note_report(pacer, 0, now);
+    mutex_unlock(&pacer->lock);
+    return starts;
+}
+
+bool pacer_acknowledge(Pacer *pacer, const FrameId *frame, double waited, double now, double *lag)
+{
+    if (!pacer)
+        return false;
+    *lag = 0;
+    if (pacer_start(pacer, now))
+        return true;
+    mutex_lock(&pacer->lock);
     *lag = frame ? take_frame(pacer, *frame, waited, now) : -1;
     if (!frame && pacer->report.unanswered)
         take_answer(pacer, now);
-    reports |= *lag >= 0 && must_report(pacer, *lag, now);
-    *lag = MAX(*lag, 0);
+    bool reports = *lag >= 0 && must_report(pacer, *lag, now);
     if (reports)
         note_report(pacer, *lag, now);
     mutex_unlock(&pacer->lock);

@@ -5,6 +5,7 @@
 #include "session/world_log.h"
 #include "stream/access.h"
 #include "stream/frame_source.h"
+#include "stream/pacer.h"
 #include "stream/traffic.h"
 
 typedef struct Peer Peer;
@@ -48,6 +49,9 @@ struct Peer {
                       Error *err);
     /* As `send`, once the hold is over: see stream/outbox.h. NULL if nothing is held back. */
     void (*send_held)(Peer *peer, const Hold *hold, MessageKind kind, Bytes head, Bytes body);
+    /* Both are NULL where many share a peer. */
+    Pacer *pacer;
+    Player *player;
 };
 
 static inline void peer_send_held(Peer *peer, const Hold *hold, MessageKind kind, Bytes head,
@@ -58,6 +62,21 @@ static inline void peer_send_held(Peer *peer, const Hold *hold, MessageKind kind
     else
         peer->send(peer, kind, head, body);
 }
+
+/* NULL unless it has presented a view's token. */
+static inline const Grant *peer_grant(const Peer *peer)
+{
+    return peer->player ? peer->player->grant : NULL;
+}
+
+/* Gives it the token's role. After a failure the connection ends. */
+bool peer_present_token(Peer *peer, const char *token, Error *err);
+
+/* A player may use only its view's world, and only while the view lasts. `world` may be NULL. */
+bool peer_may_use(const Peer *peer, const char *world, Error *err);
+
+/* Sends link.lag, when its pacer asks for that. */
+void peer_report_lag(Peer *peer, double seconds);
 
 /* `bytes` of backlog, or less in step with a limit on output that is below the usual 64 MiB. */
 static inline size_t peer_scale_backlog(const Peer *peer, size_t bytes)

@@ -102,6 +102,7 @@ TOUR = [
     ("world.save", {}),
     ("world.reload", {}),
     ("actor.despawn", HERO),
+    ("acknowledge", {"subscription": 2, "sequence": 0, "waited": 0.5}),
     ("unsubscribe", {"subscription": 2}),
 ]
 
@@ -150,7 +151,7 @@ def test_results_and_notifications_fit_their_schemas(daemon):
             validate(value, described[key]["schema"])
         validate(client.call(name, **params), METHODS[name]["result"]["schema"])
     assert validate_notifications(client) == {
-        "frame", "event", "world.reloaded", "world.restored", "world.destroyed"}
+        "frame", "event", "link.lag", "world.reloaded", "world.restored", "world.destroyed"}
 
 
 @pytest.mark.parametrize("name", ["demo", "rider", "terrain"])

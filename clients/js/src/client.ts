@@ -71,6 +71,11 @@ export class Client extends Emitter<ClientEvents> {
     return this.state === "connected";
   }
 
+  /** Seconds that frames take from the daemon to here, with every queue on the way. */
+  get lag(): number {
+    return this.connection?.lag ?? 0;
+  }
+
   /** Rejects with an RpcError, a ConnectionError or a TimeoutError. A call never runs twice. */
   call<Name extends Method>(method: Name, ...[params]: Arguments<Name>): Promise<Result<Name>> {
     return this.request(method, params) as Promise<Result<Name>>;

@@ -4,9 +4,10 @@ import { FleetLink } from "./fleet/link.js";
 import { isFleetAddress } from "./fleet/nats.js";
 import type { Link, LinkListener, Message } from "./link.js";
 import { isWebAddress } from "./websocket.js";
+import { FRAME_TYPE, idOf } from "./wire/decoder.js";
 
 export type Notice = Record<string, unknown>;
-export type Request = readonly [method: string, params?: object];
+export type Request = readonly [method: string, params?: object, members?: object];
 
 export interface ConnectionListener {
   binary(message: Uint8Array): void;
@@ -59,9 +60,15 @@ function parse(text: string): Incoming[] | undefined {
 /** JSON-RPC on one link, from its opening to its end. */
 export class Connection {
   readonly opened: Promise<unknown>;
+  /** Seconds that frames take to arrive, as the daemon last said. */
+  lag = 0;
   private readonly link: Link;
   private readonly waiters = new Map<number, Waiter>();
   private lastId = 0;
+  /** Once the daemon has shown that it takes that. */
+  private acknowledges = false;
+  /** The newest frame, until it has been acknowledged. */
+  private unacknowledged?: object;
   private ending?: ConnectionError;
   /** What has arrived during `holdUntil`. */
   private held?: (() => void)[];
@@ -73,7 +80,10 @@ export class Connection {
   ) {
     const heard: LinkListener = {
       opened: () => this.settle({ id: OPENING }),
-      received: (message) => this.inTurn(() => this.receive(message)),
+      received: (message) => {
+        if (typeof message !== "string") this.acknowledgeSoon(message);
+        this.inTurn(() => this.receive(message));
+      },
       closed: (reason) => this.inTurn(() => this.close(reason)),
     };
     this.link = isFleetAddress(address)
@@ -126,6 +136,29 @@ export class Connection {
     this.listener.closed(this.ending);
   }
 
+  private acknowledge(params: object): void {
+    if (this.ending) return;
+    this.link.send(JSON.stringify({ jsonrpc: "2.0", method: "acknowledge", params }));
+  }
+
+  /** Of frames that arrive together, the last stands for all. */
+  private acknowledgeSoon(message: Uint8Array): void {
+    const id = message[0] === FRAME_TYPE && idOf(message);
+    if (!id) return;
+    this.unacknowledged = id;
+    queueMicrotask(() => {
+      if (this.unacknowledged !== id) return;
+      this.unacknowledged = undefined;
+      if (this.acknowledges) this.acknowledge(id);
+    });
+  }
+
+  private takeLag({ seconds }: Notice): void {
+    if (typeof seconds === "number") this.lag = seconds;
+    this.acknowledges = true;
+    this.acknowledge({});
+  }
+
   /** A bulk message has 32 bits for it, and 0 is taken. */
   private nextId(): number {
     return (this.lastId = (this.lastId % 0xffffffff) + 1);
@@ -151,7 +184,8 @@ export class Connection {
     const items = parse(message);
     if (!items) return this.close(whyNotJson(message));
     for (const item of items) {
-      if (item.method) this.listener.notified(item.method, item.params ?? {});
+      if (item.method === "link.lag") this.takeLag(item.params ?? {});
+      else if (item.method) this.listener.notified(item.method, item.params ?? {});
       else this.settle(item);
     }
   }
@@ -176,6 +210,6 @@ export class Connection {
   }
 }
 
-function envelope([method, params = {}]: Request, id: number) {
-  return { jsonrpc: "2.0", id, method, params };
+function envelope([method, params = {}, members]: Request, id: number) {
+  return { jsonrpc: "2.0", id, method, params, ...members };
 }

@@ -395,7 +395,11 @@ export interface Methods {
   }, {
     protocol: number;
     version: string;
-    role: "control" | "watch";
+    role: "control" | "watch" | "player";
+    /** For a player: the world of its view */
+    world?: string;
+    /** For a player: the name of its view */
+    view?: string;
   }];
   /** Loads a script or model as a new world */
   "world.create": [{
@@ -1004,6 +1008,13 @@ export interface Methods {
     /** Include state.change events */
     states?: boolean;
   }, Subscription];
+  /** Says which frames have arrived, so that none queue on a slow link */
+  "acknowledge": [{
+    subscription?: number;
+    sequence?: number;
+    /** Seconds for which that frame may have lain unread */
+    waited?: number;
+  }, Nothing];
   /** Ends a subscription */
   "unsubscribe": [{
     /** The world's name */
@@ -1053,6 +1064,10 @@ export interface Notifications {
     name: string;
     /** Any value; null if there is none */
     data: Json;
+  };
+  /** How long frames take to reach a client that acknowledges them */
+  "link.lag": {
+    seconds: number;
   };
   /** The subscriber fell too far behind to be sent the events of these ticks */
   "events.lost": {
@@ -1122,6 +1137,7 @@ export const WATCHING_METHODS = new Set([
   "actor.palette",
   "actor.vertices",
   "subscribe",
+  "acknowledge",
   "unsubscribe",
   "subscription.update",
 ]);

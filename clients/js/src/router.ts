@@ -17,7 +17,7 @@ export class Router {
   ): Promise<void> {
     this.awaitedReplies++;
     try {
-      await connection.call(["subscribe", params], (result) => {
+      await connection.call(["subscribe", params, { acknowledges: true }], (result) => {
         const { subscription } = result as { subscription: number };
         started(subscription, this.unclaimed.get(subscription));
       });

@@ -61,6 +61,11 @@ class AsyncClient:
     def is_connected(self) -> bool:
         return self._session.is_open
 
+    @property
+    def lag(self) -> float:
+        """Seconds that frames take from the daemon to here, with every queue on the way."""
+        return self._session.lag
+
     async def close(self) -> None:
         self._is_closed = self._session.subscriptions.is_closed = True
         if connect_task := self._connect_task:

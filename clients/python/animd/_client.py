@@ -57,6 +57,11 @@ class Client:
     def is_connected(self) -> bool:
         return self._session.is_open
 
+    @property
+    def lag(self) -> float:
+        """Seconds that frames take from the daemon to here, with every queue on the way."""
+        return self._session.lag
+
     def fileno(self) -> int:
         """For an event loop of your own: poll until None comes whenever this is readable, and a few
         times a second. It is -1 while there is no connection, and changes with each."""
@@ -142,7 +147,9 @@ class Client:
         except OSError as error:
             self._disconnect(str(error))
             return False
-        self._session.receive(data)
+        self._session.receive(data, self._socket.waited)
+        if data:  # Acknowledgements go at once, since decoding takes its time.
+            self._socket.try_to_send(self._session.requests.outgoing)
         return bool(data)
 
     def _work(self, deadline: Deadline) -> bool:

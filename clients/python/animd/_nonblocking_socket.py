@@ -3,11 +3,14 @@ import errno
 import os
 import selectors
 import socket
+from contextlib import suppress
+from time import monotonic
 from typing import Any, Optional
 
 from ._address import Address
 
 READ_SIZE = 256 << 10
+AT_ONCE = 0.001  # seconds
 
 
 def resolve(address: Address) -> list[tuple[socket.AddressFamily, Any]]:
@@ -23,6 +26,8 @@ class NonblockingSocket:
         self._candidates = resolve(address)
         self._selector = selectors.DefaultSelector()
         self._socket: Optional[socket.socket] = None
+        self._looked_at = monotonic()
+        self.waited = 0.0  # seconds for which what was last read may have lain unread
 
     def fileno(self) -> int:
         return self._socket.fileno() if self._socket else -1
@@ -51,7 +56,11 @@ class NonblockingSocket:
         assert self._socket
         self._selector.modify(self._socket,
                               selectors.EVENT_READ | (selectors.EVENT_WRITE if outgoing else 0))
+        start = monotonic()
         ready = sum(events for _, events in self._selector.select(timeout))
+        now = monotonic()
+        self.waited = now - self._looked_at if now - start < AT_ONCE else 0.0
+        self._looked_at = now
         data = b""
         try:
             if ready & selectors.EVENT_READ and not (data := self._socket.recv(READ_SIZE)):
@@ -63,6 +72,12 @@ class NonblockingSocket:
             if not data and not isinstance(error, BlockingIOError):
                 raise
         return data
+
+    def try_to_send(self, outgoing: bytearray) -> None:
+        """A failure shows in a later exchange, once all that has arrived is read."""
+        if self._socket and outgoing:
+            with suppress(OSError):
+                del outgoing[:self._socket.send(outgoing)]
 
     def _start_connecting(self) -> socket.socket:
         family, target = self._candidates.pop(0)

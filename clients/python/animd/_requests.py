@@ -48,15 +48,18 @@ def raise_first_error(outcomes: list[Any]) -> list[Any]:
 
 
 class Requests:
-    """Every message has an id, and the daemon answers in order, so a reply is to the oldest."""
+    """The daemon answers in order, so a reply is to the oldest."""
 
     def __init__(self) -> None:
         self.outgoing = bytearray()
         self.pending: deque[Request] = deque()
         self._next_number = 1
 
-    def call(self, method: str, params: Params) -> Request:
-        return self._add(frame_json(self._envelope(0, method, params)))
+    def call(self, method: str, params: Params, **members: Any) -> Request:
+        return self._add(frame_json({**self._envelope(0, method, params), **members}))
+
+    def notify(self, method: str, params: Params) -> None:
+        self.outgoing += frame_json({"jsonrpc": "2.0", "method": method, "params": params})
 
     def batch(self, calls: Sequence[Call]) -> Request:
         if any(isinstance(call, str) or len(call) != 2 for call in calls):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from time import monotonic
 from typing import Any, NamedTuple, Optional, Union
 
-from ._decoder import FRAME_TYPE, read_header
+from ._decoder import FRAME_TYPE, Header, read_header
 from ._errors import AnimdError, DecodeError
 from ._fields import Reader, require
 from ._framing import Splitter
@@ -45,10 +45,13 @@ class Session:
         self.subscriptions = Subscriptions(self.requests, self._post)
         self.is_open = False
         self.unread_bytes = 0
+        self.lag = 0.0
         self.retry_at = 0.0  # when to try connecting again
         self._retry_delay = FIRST_RETRY
         self._opened_at: Optional[float] = None
         self._splitter = Splitter()
+        self._acknowledges = False  # once the daemon has shown that it takes that
+        self._unacknowledged: Optional[Header] = None
         self._receive_queue: deque[QueuedMessage] = deque()
         # A subscription's first frame comes before the reply that says whose it is.
         self._early: list[tuple[int, QueuedMessage]] = []
@@ -73,6 +76,7 @@ class Session:
         self.requests.abandon(reason)
         self.subscriptions.lose_all()
         self._early.clear()
+        self._acknowledges = False
         self.retry_at = monotonic() + self._retry_delay
         self._retry_delay = min(2 * self._retry_delay, SLOWEST_RETRY)
 
@@ -83,7 +87,8 @@ class Session:
             else Reply(request.number, request.result))
         return request.number
 
-    def receive(self, data: bytes) -> None:
+    def receive(self, data: bytes, waited: float = 0.0) -> None:
+        """The data may have lain unread for `waited` seconds, which are not the link's fault."""
         try:
             for is_binary, message in self._splitter.split(data):
                 if is_binary:
@@ -92,6 +97,7 @@ class Session:
                     self._receive_line(message)
         except DecodeError as error:
             self._give_up(error)
+        self._acknowledge(waited)
         if self.unread_bytes > MAX_UNREAD_BYTES:
             self._receive_queue.clear()
             self.unread_bytes = 0
@@ -116,6 +122,13 @@ class Session:
         self._receive_queue.append(queued)
         self.unread_bytes += queued.size
 
+    def _acknowledge(self, waited: float) -> None:
+        last, self._unacknowledged = self._unacknowledged, None
+        if last and self._acknowledges:
+            self.requests.notify("acknowledge", {
+                "subscription": last.subscription, "sequence": last.sequence,
+                "waited": round(waited, 4)})
+
     def _give_up(self, error: AnimdError) -> None:
         self._post(Failure(error))
         self.lose(f"closed the connection: {error}")
@@ -123,7 +136,8 @@ class Session:
     def _receive_binary(self, message: bytes) -> None:
         """A later daemon may send other types."""
         if not message or message[0] == FRAME_TYPE:
-            self._route(read_header(Reader(message)).subscription,
+            header = self._unacknowledged = read_header(Reader(message))
+            self._route(header.subscription,
                         QueuedMessage(message, len(message), arrival=monotonic()))
 
     def _receive_line(self, line: bytes) -> None:
@@ -145,6 +159,11 @@ class Session:
 
     def _receive_notification(self, method: Any, params: Any, size: int) -> None:
         require(isinstance(method, str) and isinstance(params, dict), "a notification is malformed")
+        if method == "link.lag":
+            require(isinstance(params.get("seconds"), (int, float)), "link.lag has no seconds")
+            self.lag, self._acknowledges = params["seconds"], True
+            self.requests.notify("acknowledge", {})
+            return
         queued = QueuedMessage(read_notification(method, params), size)
         if method == "world.destroyed":
             self.subscriptions.lose_world(params.get("world"))

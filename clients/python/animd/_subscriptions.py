@@ -85,7 +85,7 @@ class Subscriptions:
             elif is_renewal and not feed.is_cancelled:
                 self._report(Failure(request.error, subscription=feed.number))
 
-        request = self._requests.call("subscribe", feed.params)
+        request = self._requests.call("subscribe", feed.params, acknowledges=True)
         request.on_answer = on_answer
         feed.has_moved = False
         self.unanswered += 1

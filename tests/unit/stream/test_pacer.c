@@ -1,5 +1,5 @@
 /* The pacer on a simulated link: one queue with a fixed speed, and a delay each way. */
-#include "check.h"
+#include "../check.h"
 #include "stream/pacer.h"
 
 enum { FRAME_SIZE = 8000, KEY_SIZE = 20000, REPORT_SIZE = 60, MAX_PACKETS = 20000 };
@@ -16,7 +16,7 @@ typedef struct {
 } Scene;
 
 typedef struct {
-    double worst_age;   /* of any subscription's newest frame, after the first second */
+    double worst_age; /* of any subscription's newest frame, after the first second */
     double final_age, lag_error;
     int sent, skipped;
     bool ends_slow;
@@ -66,7 +66,7 @@ static void send_frames(Link *link, double now)
         FrameId id = {i, link->sequences[i]++};
         size_t size = (size_t)((id.sequence ? FRAME_SIZE : KEY_SIZE) / link->scene.subscriptions);
         pacer_sent(link->pacer, id, size, now);
-        transmit(link, (Packet){id}, (double)size, now);
+        transmit(link, (Packet){.id = id}, (double)size, now);
         link->outcome.sent++;
     }
 }
@@ -136,8 +136,12 @@ TEST(a_link_that_passes_60_percent_stays_within_half_a_second_and_is_used)
 {
     const double rates[] = {15, 30, 60}, delays[] = {0, 0.015, 0.04}, polls[] = {0, 0.016};
     for (int i = 0; i < 3 * 3 * 2 * 2 * 2; i++) {
-        Scene scene = {rates[i % 3],          .delay = delays[i / 3 % 3], .poll = polls[i / 9 % 2],
-                       .slow_from = i / 18 % 2 * 3, .subscriptions = 1 + i / 36 * 2, .share = 0.6,
+        Scene scene = {rates[i % 3],
+                       .delay = delays[i / 3 % 3],
+                       .poll = polls[i / 9 % 2],
+                       .slow_from = i / 18 % 2 * 3,
+                       .subscriptions = 1 + i / 36 * 2,
+                       .share = 0.6,
                        .seconds = 32};
         Outcome outcome = run(scene);
         assert_near(outcome.worst_age, 0, 0.5);

@@ -66,6 +66,13 @@ export function subscriptionOf(message: Uint8Array): number | undefined {
   return message.length < 8 ? undefined : new ByteReader(message.subarray(4)).u32();
 }
 
+/** What `acknowledge` takes. Undefined if it is too short to have that. */
+export function idOf(message: Uint8Array): { subscription: number; sequence: number } | undefined {
+  if (message.length < 16) return undefined;
+  const at = (offset: number) => new ByteReader(message.subarray(offset)).u32();
+  return { subscription: at(4), sequence: at(12) };
+}
+
 /** Decodes the raw, packed or hair frames of one subscription. */
 export class Decoder {
   private stream?: Stream;
