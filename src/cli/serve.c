@@ -108,7 +108,7 @@ typedef struct {
     FleetSettings fleet;
     Limits limits;
     TextList listen, assets, vmc, origins;
-    const char *log_level, *log_format, *hair_device, *nats;
+    const char *log_level, *log_format, *hair_device, *nats, *socket_mode;
     long threads, vmc_rate;
 } Given;
 
@@ -120,6 +120,8 @@ static bool parse(const Command *command, int argc, char **argv, Given *given, i
         {"--listen", "ADDR",
          "Serve at unix:PATH, or tcp|http|https://HOST:PORT (default: TCP 7420, HTTP 7421)",
          .texts = &given->listen},
+        {"--socket-mode", "MODE", "Who may use a unix: socket, as for chmod (default: 600)",
+         .text = &given->socket_mode, .needs = "--listen"},
         {"--paused", .help = "Start worlds stopped, so that a client owns the clock",
          .flag = &given->settings.paused},
         {"--watch", .help = "Reload when a script, module or model changes",
@@ -170,6 +172,13 @@ static bool parse(const Command *command, int argc, char **argv, Given *given, i
     return options_parse(command, options, argc, argv, status);
 }
 
+static bool parse_mode(const char *text, int *mode)
+{
+    long number = strtol(text, NULL, 8);
+    *mode = (int)number;
+    return strspn(text, "01234567") == strlen(text) && number > 0 && number <= 0777;
+}
+
 static int open_and_serve(const Command *command, Given *given)
 {
     ServerSettings *settings = &given->settings;
@@ -186,6 +195,8 @@ static int open_and_serve(const Command *command, Given *given)
         return command_misused(command, "--save-every does nothing without --state or --nats");
     else if (settings->save_interval > 0 && settings->save_interval < 0.05)
         return command_misused(command, "--save-every needs at least 0.05 seconds");
+    if (given->socket_mode && !parse_mode(given->socket_mode, &settings->socket_mode))
+        return command_misused(command, "--socket-mode needs an octal mode, such as 660");
     if (settings->stop_on_eof && !stdin_is_pipe())
         return command_misused(command, "--stop-on-eof needs a pipe as standard input");
     int status = open_vmc(command, settings, &given->vmc, given->vmc_rate);

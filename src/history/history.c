@@ -127,6 +127,12 @@ static HistoryFrame *newest_to_change(History *history)
     return history_frame_at(history, 0);
 }
 
+bool history_spans_reload(const History *history)
+{
+    return history->frames.count &&
+           history->frames.items[0]->definition_ref != history_frame_at(history, 0)->definition_ref;
+}
+
 HistoryFrame **history_place_of(const History *history, int64_t tick)
 {
     int64_t index = history->frames.count ? tick - history->frames.items[0]->tick : -1;

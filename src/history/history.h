@@ -10,6 +10,9 @@ static inline HistoryFrame *history_frame_at(const History *history, int back)
                                         : NULL;
 }
 
+/* Whether it has frames from before a reload, which a save leaves out. */
+bool history_spans_reload(const History *history);
+
 /* Where it keeps the frame of a tick, or NULL. */
 HistoryFrame **history_place_of(const History *history, int64_t tick);
 

@@ -76,6 +76,9 @@ bool history_time_find(World *world, const double *time, const double *rate, His
     *moment = (HistoryTime){.world = world, .time = time ? *time : world_time(world)};
     if (!find_frames(moment, (int64_t)CLAMP(interval, 1, UINT32_MAX), err))
         return false;
+    if (moment->from &&
+        moment->from->definition_ref != history_frame_at(&world->history, 0)->definition_ref)
+        world->has_read_before_reload = true;
     moment->is_present = (!time && !rate) || !moment->from;
     moment->has_moves = moment->is_present && !world->ticking;
     return true;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/checksum.h"
+#include "base/memory.h"
 #include "base/version.h"
 
 static const char MAGIC[8] = {'A', 'N', 'I', 'M', 'D', 'R', 'E', 'C'};
@@ -46,6 +47,13 @@ static uint32_t u32_at(const uint8_t *at)
 static bool is_sound(const uint8_t *data, size_t size)
 {
     return checksum_crc32(0, data, size - SUM_SIZE) == u32_at(data + size - SUM_SIZE);
+}
+
+bool record_file_could_start(Bytes bytes)
+{
+    size_t size = MIN(bytes.size, sizeof MAGIC);
+    return !size || memcmp(bytes.data, MAGIC, size) == 0 ||
+           memcmp(bytes.data, (char[sizeof MAGIC]){0}, size) == 0;
 }
 
 bool record_file_open(RecordReader *reader, Bytes bytes, Error *err)

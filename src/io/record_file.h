@@ -28,6 +28,9 @@ typedef enum {
     RECORD_FILE_DAMAGED
 } RecordRead;
 
+/* Whether the bytes start as a recording does, even one that a power cut has left as zeroes. */
+bool record_file_could_start(Bytes bytes);
+
 bool record_file_open(RecordReader *reader, Bytes bytes, Error *err);
 
 /* Moves on only if it gives a record. */

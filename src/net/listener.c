@@ -36,7 +36,7 @@ static int listen_on_path(Listener *listener)
     int status = uv_pipe_bind(&listener->io.pipe, path);
     /* Nobody can connect before it listens. */
     if (status == 0)
-        status = uv_translate_sys_error(unix_socket_make_private(path));
+        status = uv_translate_sys_error(unix_socket_set_mode(path, listener->socket_mode));
     if (status == 0)
         status = uv_listen(&listener->io.stream, BACKLOG, on_connection);
     folder_unlock(&lock);

@@ -7,6 +7,7 @@
 typedef struct {
     AnyStream io;
     Address address; /* with the real port, once it is open */
+    int socket_mode; /* as in unix_socket_set_mode */
     ConnectionSet *connections;
     Web *web; /* for an http:// or https:// address */
 } Listener;

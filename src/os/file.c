@@ -264,27 +264,24 @@ void file_unmap(Bytes bytes)
         munmap((void *)bytes.data, bytes.size);
 }
 
-static bool check_unused(int file, Error *err)
+static bool is_used(int file)
 {
     uv_stat_t status;
-    if (!fs_check(get_status(NULL, file, &status), err))
-        return false;
-    if (S_ISREG(status.st_mode) &&
-        (status.st_size > 0 || (flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)))
-        return FAIL(err, "it exists, and is never overwritten; remove it or choose another name");
-    return true;
+    return get_status(NULL, file, &status) == 0 && S_ISREG(status.st_mode) &&
+           (status.st_size > 0 || (flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK));
 }
 
-bool append_file_create(AppendFile *file, const char *path, Error *err)
+bool append_file_create(AppendFile *file, const char *path, bool *taken, Error *err)
 {
+    *taken = false;
     file->descriptor = FS_CALL(open, path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY, 0666);
     if (file->descriptor < 0)
         return file_fail_to_create(path, -file->descriptor, err);
-    if (!check_unused(file->descriptor, err)) {
+    *taken = is_used(file->descriptor);
+    if (*taken)
         close(file->descriptor);
-        return false;
-    }
-    return true;
+    return !*taken ||
+           FAIL(err, "it exists, and is never overwritten; remove it or choose another name");
 }
 
 bool append_file_write(AppendFile file, Bytes bytes, Error *err)

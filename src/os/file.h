@@ -53,8 +53,9 @@ typedef struct {
     int descriptor;
 } AppendFile;
 
-/* Fails if the file has anything in it, or if another process has it open in this way. */
-bool append_file_create(AppendFile *file, const char *path, Error *err);
+/* Fails and sets `taken` if the file has anything in it, or another process has it open in this
+ * way. */
+bool append_file_create(AppendFile *file, const char *path, bool *taken, Error *err);
 
 /* Once this returns, the bytes outlive the process. */
 bool append_file_write(AppendFile file, Bytes bytes, Error *err);

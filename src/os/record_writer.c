@@ -1,6 +1,8 @@
 #include "os/record_writer.h"
 
-#include "base/memory.h"
+#include <string.h>
+
+#include "base/path.h"
 #include "os/file.h"
 #include "os/mutex.h"
 
@@ -27,15 +29,48 @@ static void write_all(RecordFile *record_file, Bytes bytes)
     record_file->report(failure->message);
 }
 
+static bool is_recording(const char *path)
+{
+    Bytes bytes = {0};
+    bool is = file_map(path, &bytes, &(Error){0}) && record_file_could_start(bytes);
+    file_unmap(bytes);
+    return is;
+}
+
+/* "match.rec" is followed by "match.2.rec". */
+static const char *numbered_path(Arena *arena, const char *path, int number)
+{
+    const char *name = path_name(path), *dot = strrchr(name, '.');
+    const char *ending = dot && dot != name ? dot : name + strlen(name);
+    return arena_format(arena, "%.*s.%d%s", (int)(ending - path), path, number, ending);
+}
+
+/* A path that holds anything but a recording is a mistake, and not the trace of an earlier run. */
+static char *create_unused(AppendFile *file, const char *path, Error *err)
+{
+    Arena arena = {0};
+    const char *tried = path;
+    bool created, taken;
+    for (int number = 2; !(created = append_file_create(file, tried, &taken, err)); number++) {
+        if (!taken || (tried == path && !is_recording(path)))
+            break;
+        tried = numbered_path(&arena, path, number);
+    }
+    char *chosen = created ? memory_copy_text(tried) : NULL;
+    if (!created)
+        error_prepend(err, "cannot record to %.500s: ", tried);
+    arena_free(&arena);
+    return chosen;
+}
+
 RecordFile *record_file_create(const char *path, void (*report)(const char *message), Error *err)
 {
     AppendFile file;
-    if (!append_file_create(&file, path, err)) {
-        error_prepend(err, "cannot record to %.500s: ", path);
+    char *chosen = create_unused(&file, path, err);
+    if (!chosen)
         return NULL;
-    }
     RecordFile *record_file = memory_new(sizeof *record_file);
-    *record_file = (RecordFile){file, memory_copy_text(path), .report = report};
+    *record_file = (RecordFile){file, chosen, .report = report};
     mutex_init(&record_file->lock);
     Buffer header = {0};
     record_add_header(&header);
@@ -54,6 +89,11 @@ bool record_file_close(RecordFile *record_file, bool keep, Error *err)
     free(record_file->path);
     free(record_file);
     return whole;
+}
+
+const char *record_file_path(const RecordFile *record_file)
+{
+    return record_file->path;
 }
 
 bool record_file_has_failed(const RecordFile *record_file)

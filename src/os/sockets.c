@@ -43,9 +43,9 @@ bool unix_socket_is_stale(const char *path)
     return refused;
 }
 
-int unix_socket_make_private(const char *path)
+int unix_socket_set_mode(const char *path, int mode)
 {
-    return chmod(path, S_IRUSR | S_IWUSR) == 0 ? 0 : errno;
+    return chmod(path, mode ? (mode_t)mode : S_IRUSR | S_IWUSR) == 0 ? 0 : errno;
 }
 
 bool path_is_not_socket(const char *path)

@@ -16,8 +16,8 @@ void socket_local_address(int descriptor, IpAddressText *address);
 /* Whether `path` is a Unix socket that nothing listens on, as after a crash. */
 bool unix_socket_is_stale(const char *path);
 
-/* Lets only its owner connect. Returns 0 or an errno. */
-int unix_socket_make_private(const char *path);
+/* A `mode` of 0 lets only its owner connect. Returns 0 or an errno. */
+int unix_socket_set_mode(const char *path, int mode);
 
 /* Whether there is something other than a socket at `path`. */
 bool path_is_not_socket(const char *path);

@@ -84,16 +84,24 @@ HANDLER(world_stats)
     return true;
 }
 
+/* A running world can be paused even while its log fails, which is what stops that from growing. */
+static bool set_paused(Call *call, bool paused)
+{
+    call->code = RPC_WRONG_STATE;
+    if ((!paused || call->session->paused) && !session_check_log(call->session, &call->err))
+        return false;
+    session_set_paused(call->session, paused);
+    return call_write_clock(call);
+}
+
 HANDLER(world_pause)
 {
-    session_set_paused(call->session, true);
-    return call_write_clock(call);
+    return set_paused(call, true);
 }
 
 HANDLER(world_resume)
 {
-    session_set_paused(call->session, false);
-    return call_write_clock(call);
+    return set_paused(call, false);
 }
 
 HANDLER(world_reload)
@@ -135,10 +143,11 @@ HANDLER(world_step)
                     "world '%s' is running; call world.pause first, or serve with --paused",
                     call->session->name);
     if (!continuation->done) {
-        EventCorrections *corrections = &call->session->rollback->corrections;
+        const EventCorrections *corrections = &call->session->rollback->corrections;
         json_open_array(call->result, "events");
         call_write_events(call, &corrections->events, corrections->ticks.items);
-        corrections_clear(corrections);
+        if (!ticks)
+            session_clear_corrections(call->session);
     }
     if (ticks) {
         pacer_set_stepping(call->peer->pacer, true);

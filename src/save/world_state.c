@@ -280,16 +280,31 @@ static bool get_timers(Fields node, World *world)
     return true;
 }
 
+void event_put(Buffer *out, const Event *event)
+{
+    put_integer(out, "kind", event->kind);
+    put_integer(out, "actor_id", event->actor_id);
+    put_text(out, "actor", event->actor);
+    put_text(out, "name", event->name);
+    put_bytes(out, "data", event->data);
+}
+
+Event event_get(Fields node, uint32_t last_id)
+{
+    return (Event){(EventKind)get_integer(node, "kind", 0, EVENT_STATE),
+                   (uint32_t)get_integer(node, "actor_id", 0, last_id),
+                   get_text(node, "actor"),
+                   get_name(node, "name"),
+                   get_datum(node),
+                   .ordinal = 0};
+}
+
 static void put_queued(Buffer *out, const World *world)
 {
     for (int i = 0; i < world->queued.records.count; i++) {
         Event event = event_list_get(&world->queued, i);
         size_t opened = node_open(out, "event");
-        put_integer(out, "kind", event.kind);
-        put_integer(out, "actor_id", event.actor_id);
-        put_text(out, "actor", event.actor);
-        put_text(out, "name", event.name);
-        put_bytes(out, "data", event.data);
+        event_put(out, &event);
         node_close(out, opened);
     }
 }
@@ -297,12 +312,7 @@ static void put_queued(Buffer *out, const World *world)
 static bool get_queued(Fields node, World *world)
 {
     for (Fields rest = node, saved; node_next(&rest, "event", &saved, NULL);) {
-        Event event = {(EventKind)get_integer(saved, "kind", 0, EVENT_STATE),
-                       (uint32_t)get_integer(saved, "actor_id", 0, world->last_id),
-                       get_text(saved, "actor"),
-                       get_name(saved, "name"),
-                       get_datum(saved),
-                       .ordinal = 0};
+        Event event = event_get(saved, world->last_id);
         event_list_add(&world->queued, &event);
     }
     return true;

@@ -4,6 +4,10 @@
 #include "save/tagged.h"
 #include "world/world.h"
 
+/* The fields of an event, but for its ordinal. The one that is read points into the save. */
+void event_put(Buffer *out, const Event *event);
+Event event_get(Fields node, uint32_t last_id);
+
 /* Everything but the history. */
 void world_put(Buffer *out, World *world);
 

@@ -306,14 +306,14 @@ bool save_job_await(SaveJob *save_job, JobWaiter *waiter, SaveResult *result)
     return true;
 }
 
-/* A new world is due at once. Worlds that resume together are spread over the interval. */
+/* A world that is not as its save has it is due at once. Others are spread over the interval. */
 void state_folder_attach(StateFolder *folder, WorldRunner *runner)
 {
     assert(job_lock_is_held(&runner->lock));
     Session *session = runner->session;
     uint64_t delay = folder->interval ? hash_text(0, session->name) % folder->interval : 0;
     runner->saves.due_at = folder->interval ? clock_now() + delay : UINT64_MAX;
-    runner->saves.is_needed = !session->log_origin.id;
+    runner->saves.is_needed = !session->log_origin.id || session->log_needs_state;
     runner->saves.log_position = session->log_origin.position;
     Arena arena = {0};
     runner->saves.log_file = log_file_start(

@@ -1,6 +1,7 @@
 #include "server/server.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "base/path.h"
 #include "net/listener.h"
@@ -79,6 +80,7 @@ static bool open_listeners(Server *server, Error *err)
         Listener *listener = &server->listeners[i];
         listener->address = server->settings->addresses[i];
         listener->connections = &server->connections;
+        listener->socket_mode = server->settings->socket_mode;
         if (listener->address.kind >= ADDRESS_HTTP) {
             if (!open_web(server, err))
                 return false;
@@ -234,6 +236,9 @@ static bool open_storage(Server *server, Error *err)
         return false;
     server->record_file =
         settings->record ? record_file_create(settings->record, log_error, err) : NULL;
+    const char *path = server->record_file ? record_file_path(server->record_file) : NULL;
+    if (path && strcmp(path, settings->record) != 0)
+        log_line(LOG_INFO, "recording to %s, as %s is taken", path, settings->record);
     return !settings->record || server->record_file;
 }
 

@@ -9,7 +9,8 @@ typedef struct {
     const char *script; /* of the world "main" */
     const Address *addresses;
     int address_count;
-    int threads; /* 0 to fit the machine */
+    int socket_mode; /* the permissions of Unix sockets; 0 for their owner alone */
+    int threads;     /* 0 to fit the machine */
     bool paused, watch;
     bool stop_on_eof;   /* of standard input, which is a pipe */
     const char *record; /* the file to record to, or NULL */

@@ -22,4 +22,5 @@ typedef enum {
     RECORD_STATE = 64,
     RECORD_PAUSE,
     RECORD_NOTE,
+    RECORD_REPORTED,
 } RecordType;

@@ -84,6 +84,7 @@ static void begin_change(Session *session)
 {
     script_forget_stops(session->script, session->known_stops);
     script_recount_calls(session->script);
+    session->world->has_read_before_reload = false;
 }
 
 /* With a callback disabled, the ticks before it could not be resimulated as they were. */
@@ -94,7 +95,8 @@ static void end_change(Session *session)
     recorder_add_stops(session->recorder, session->script, known);
     script_stops(session->script, &session->known_stops);
     session->has_new_stop |= session->known_stops > known;
-    session->log_needs_state |= session->known_stops > known;
+    session->log_needs_state |=
+        session->known_stops > known || session->world->has_read_before_reload;
     if (rollback_buffer_is_rewound(rollback->buffer))
         return;
     if (session->has_new_stop)
@@ -216,6 +218,15 @@ void session_set_paused(Session *session, bool paused)
     session->log_needs_state |= !session->log && paused != session->paused;
     session->paused = paused;
     recorder_add_number(session->log_recorder, RECORD_PAUSE, paused);
+    session_commit(session);
+}
+
+void session_clear_corrections(Session *session)
+{
+    EventCorrections *corrections = &session->rollback->corrections;
+    if (corrections->ticks.count)
+        recorder_add_number(session->log_recorder, RECORD_REPORTED, 0);
+    corrections_clear(corrections);
     session_commit(session);
 }
 

@@ -113,6 +113,9 @@ LogReach session_reach_from_now(const Session *session);
 
 void session_set_paused(Session *session, bool paused);
 
+/* Forgets the corrections that a step has reported. A tick does so by itself. */
+void session_clear_corrections(Session *session);
+
 /* As notes_put. Notes are logged and saved, but never rolled back, and no recording has them. */
 void session_put_note(Session *session, const char *key, Bytes value);
 

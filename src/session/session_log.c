@@ -4,12 +4,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "history/history.h"
 #include "os/random.h"
 #include "session/session_save.h"
 #include "session/world_replay.h"
 
 /* A rewound state has the inputs of its later ticks as pending ones, so a recovery that runs those
- * ticks gets the window for late inputs back. */
+ * ticks gets the window for late inputs back. It could not run any that read history from before a
+ * reload, so then the state after the input is logged instead. */
 static void write_state(Session *session, bool rewind)
 {
     int64_t present = session->world->tick;
@@ -17,6 +19,7 @@ static void write_state(Session *session, bool rewind)
     Buffer body = {0};
     if (rewind)
         rollback_rewind_to_earliest(session->rollback, &later);
+    session->log_needs_state |= rewind && history_spans_reload(&session->world->history);
     buffer_add(&body, &present, sizeof present);
     session_save_with(session, rewind ? &later : &session->rollback->pending, &body);
     recorder_supersede(session->log_recorder, RECORD_STATE, buffer_bytes(&body));
@@ -74,8 +77,11 @@ static bool run_to_present(Session *session, int64_t present, Error *err)
     if (present < tick ||
         (double)(present - tick) > definition->rollback * definition->tick_rate + 1)
         return FAIL(err, "a state of tick %" PRId64 " cannot lead to tick %" PRId64, tick, present);
+    EventCorrections unreported = session->rollback->corrections;
+    session->rollback->corrections = (EventCorrections){0};
     while (session->world->tick < present)
         session_run_tick(session, true);
+    session->rollback->corrections = unreported;
     return true;
 }
 
@@ -87,6 +93,8 @@ static bool play_numbered(Session *session, FileRecord record, Error *err)
         return FAIL(err, "a record is malformed");
     if (record.type == RECORD_PAUSE)
         session->paused = number;
+    if (record.type == RECORD_REPORTED)
+        session_clear_corrections(session);
     if (record.type == RECORD_RELEASE)
         session_release(session, number, &(Error){0});
     if (record.type != RECORD_SNAPSHOT)
@@ -118,6 +126,7 @@ static bool play(WorldReplay *replayed, FileRecord record, Error *err)
     case RECORD_SNAPSHOT:
     case RECORD_RELEASE:
     case RECORD_PAUSE:
+    case RECORD_REPORTED:
         input_batch_end(&replayed->batch);
         return play_numbered(replayed->session, record, err);
     default:
@@ -140,7 +149,7 @@ static void report(const Session *session, const ReplayResult *result, bool comp
 
 static bool play_all(Session *session, const Recovery *recovery, bool comparable, Error *err)
 {
-    ReplayShared shared = {.comparable = comparable, .stepped = true};
+    ReplayShared shared = {.comparable = comparable, .stepped = true, .keeps_corrections = true};
     WorldReplay replayed = {&shared, .session = session, .result.tick = session->world->tick};
     RecordReader reader = {.rest = recovery->records};
     bool played = run_to_present(session, recovery->present, err);

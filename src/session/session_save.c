@@ -9,8 +9,8 @@
 #include "base/version.h"
 #include "history/history.h"
 #include "save/world_state.h"
+#include "session/session_fields.h"
 #include "session/source_manifest.h"
-#include "session/stored_input.h"
 #include "step/reload.h"
 #include "step/world_hash.h"
 
@@ -24,41 +24,6 @@ struct SaveWriter {
     const WorldDefinition *definition;
     LogPoint log_point;
 };
-
-static void put_pending(Buffer *out, const PendingInputs *pending)
-{
-    Buffer stored = {0};
-    FOR_EACH_PENDING (each, pending) {
-        stored.size = 0;
-        stored_input_write(each->kept.input, &stored);
-        size_t opened = node_open(out, "input");
-        put_integer(out, "tick", each->entry.tick);
-        put_bytes(out, "packed", buffer_bytes(&stored));
-        node_close(out, opened);
-    }
-    buffer_free(&stored);
-}
-
-/* A resume switches these callbacks on again, but a recovery must first replay without them. */
-static void put_stops(Buffer *out, const Session *session)
-{
-    const DisabledCallback *stops = script_stops(session->script, &(int){0});
-    for (int i = 0; i < session->known_stops; i++) {
-        size_t opened = node_open(out, "stopped");
-        put_integer(out, "function", stops[i].function);
-        node_close(out, opened);
-    }
-}
-
-static void put_notes(Buffer *out, const SessionNotes *notes)
-{
-    for (int i = 0; i < notes->count; i++) {
-        size_t opened = node_open(out, "note");
-        put_text(out, "key", notes->items[i].key);
-        put_bytes(out, "value", buffer_bytes(&notes->items[i].value));
-        node_close(out, opened);
-    }
-}
 
 static SaveWriter *begin_save(Session *session, const PendingInputs *pending)
 {
@@ -77,9 +42,7 @@ static SaveWriter *begin_save(Session *session, const PendingInputs *pending)
     put_integer(out, "paused", session->paused);
     put_bytes(out, "sources", buffer_bytes(&session->sources));
     world_put(out, session->world);
-    put_pending(out, pending);
-    put_stops(out, session);
-    put_notes(out, &session->notes);
+    session_fields_put(out, session, pending);
     history_share(&writer->history, &session->world->history);
     writer->definition = session->world->definition;
     return writer;
@@ -134,7 +97,7 @@ uint64_t session_fingerprint(Session *session)
 {
     assert(!session->batch);
     Buffer pending = {0};
-    put_pending(&pending, &session->rollback->pending);
+    session_fields_put(&pending, session, &session->rollback->pending);
     uint64_t hash =
         hash_word(world_hash(session->world), (uint64_t)session->loads << 1 | session->paused);
     hash = hash_bytes(hash_word(hash, session->world->public_ids.last), pending.data, pending.size);
@@ -193,40 +156,11 @@ bool save_read_heading(Bytes save, SaveHeading *heading, Error *err)
            FAIL(err, "%s", fault.error.message);
 }
 
-/* An input that this version cannot read raises input.failed at its tick. */
-static void get_pending(Fields fields, PendingInputs *pending)
-{
-    Arena arena = {0};
-    for (Fields saved; node_next(&fields, "input", &saved, NULL);) {
-        Input input = stored_input_read(get_bytes(saved, "packed"), &arena);
-        if (node_require(saved, input.kind != INPUT_ACTOR_SPAWN || input.actor_spawn.name,
-                         "packed"))
-            pending_inputs_add(pending, get_integer(saved, "tick", 0, INT64_MAX), &input);
-        arena_free(&arena);
-    }
-}
-
-static void get_notes(Fields fields, SessionNotes *notes)
-{
-    for (Fields saved; node_next(&fields, "note", &saved, NULL);) {
-        const char *key = get_text(saved, "key");
-        notes_put(notes, key ? key : "", get_bytes(saved, "value"));
-    }
-}
-
-/* Notes may hold secrets, and a recording is passed on. Their keys and values become zeroes. */
+/* Notes may hold secrets, and a recording is passed on. */
 static Bytes blank_notes(Bytes save, Buffer *copy)
 {
     buffer_add(copy, save.data, save.size);
-    Fields fields = fields_of(buffer_bytes(copy), &(ReadError){0});
-    for (Fields saved; node_next(&fields, "note", &saved, NULL);) {
-        char *key = (char *)get_text(saved, "key");
-        Bytes value = get_bytes(saved, "value");
-        if (key)
-            memset(key, 0, strlen(key));
-        if (value.size)
-            memset((uint8_t *)value.data, 0, value.size);
-    }
+    session_fields_blank_notes(fields_of(buffer_bytes(copy), &(ReadError){0}));
     copy->size -= sizeof(uint32_t);
     buffer_add_u32(copy, checksum_crc32(0, copy->data, copy->size));
     return buffer_bytes(copy);
@@ -244,8 +178,7 @@ Session *session_resume_compiled(const char *name, const char *path,
     ReadError fault = {0};
     fault.found = !check_whole(resume.save, &fault.error);
     Fields fields = fault.found ? (Fields){.fault = &fault} : fields_of(resume.save, &fault);
-    PendingInputs pending = {0};
-    get_pending(fields, &pending);
+    SessionFields own = session_fields_get(fields);
     bool paused = get_integer(fields, "paused", 0, 1), exact = !resume.edited;
     World *world =
         world_get(fields, script_definition(compiled->script), script_hooks(compiled->script),
@@ -253,7 +186,7 @@ Session *session_resume_compiled(const char *name, const char *path,
     if (!world) {
         *err = fault.error;
         compiled_script_free(compiled);
-        pending_inputs_free(&pending);
+        session_fields_free(&own);
         return NULL;
     }
     Buffer recorded = {0};
@@ -261,9 +194,8 @@ Session *session_resume_compiled(const char *name, const char *path,
         resume.save = blank_notes(resume.save, &recorded);
     Session *session = session_adopt(name, path, settings, compiled, world, resume);
     buffer_free(&recorded);
-    get_notes(fields, &session->notes);
     session->paused = paused;
-    session->rollback->pending = pending;
+    session_fields_apply(own, session);
     session->rollback->reset_reason = "was resumed";
     exact &= is_of_this_simulation(fields);
     if (exact && saved_hash(fields) != world_hash(session->world))
@@ -318,10 +250,7 @@ Session *session_resume_as_saved(const char *name, const char *path,
     if (!session)
         return NULL;
     *exact = !session->log_needs_state;
-    for (Fields saved; node_next(&fields, "stopped", &saved, NULL);)
-        script_keep_stopped(session->script,
-                            (FunctionId)get_integer(saved, "function", 0, INT32_MAX));
-    script_stops(session->script, &session->known_stops);
+    session_fields_keep_stops(fields, session);
     return session;
 }
 
@@ -355,6 +284,6 @@ Session *session_resume(const char *name, const char *path, const SessionSetting
     if (reloads)
         compiled_script_free(&latest);
     if (session)
-        session->log_needs_state |= node_find(fields, "stopped", &(Fields){0});
+        session->log_needs_state |= session_fields_have_stops(fields);
     return session;
 }

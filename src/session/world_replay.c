@@ -208,7 +208,8 @@ static void end_batch(WorldReplay *replayed)
     Rollback *rollback = replayed->session->rollback;
     input_batch_end(&replayed->batch);
     write_events(replayed, &rollback->corrections.events, rollback->corrections.ticks.items);
-    corrections_clear(&rollback->corrections);
+    if (!replayed->shared->keeps_corrections)
+        corrections_clear(&rollback->corrections);
 }
 
 static void log_refusal(WorldReplay *replayed, const Input *input, Error *why)

@@ -14,6 +14,7 @@ typedef struct {
     bool comparable;
     bool served; /* the session is called "main", and belongs to the server */
     bool stepped;
+    bool keeps_corrections; /* for a client's next step, as the world did that was logged */
     LIST(StoredFile) files;
 } ReplayShared;
 

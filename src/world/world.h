@@ -186,9 +186,10 @@ struct World {
     Actor *in_transition;    /* whose callbacks are running then */
     bool ticking;            /* in the steps of a tick that run the script */
     bool skip_cosmetic;      /* the daemon is behind, so cosmetic work is left out of this tick */
-    bool gathering;          /* events raised now belong to this tick */
-    EventList events;        /* of the last tick */
-    EventList queued;        /* for the next */
+    bool has_read_before_reload; /* in its history, since the session last cleared this */
+    bool gathering;              /* events raised now belong to this tick */
+    EventList events;            /* of the last tick */
+    EventList queued;            /* for the next */
     Timers timers;
     History history;
     Buffer scratch_datum;      /* for building a datum that is copied at once */

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import busy_world
+import kept_log
 import kept_save
 from animd import Bulk
 from fbx_builder import Fbx
@@ -152,6 +153,14 @@ def save(work, animd):
     yield (work / "main.save").read_bytes()
 
 
+def log(work, animd):
+    daemon = Daemon(animd, kept_log.SCRIPT, work / "log", ("--paused", "--state", work))
+    for story in (kept_log.STORY, [("world.save", {}), *kept_log.STORY[2:4]]):
+        daemon.connect().batch(*story)
+        yield (work / "main.log").read_bytes()
+    assert daemon.stop() == 0
+
+
 def texts(_work, _animd):
     yield from (b"tcp://[::1]:7420", b"unix:/run/a", b"message=64KiB", b"0123456789abcdef\n",
                 b"hero@localhost:39539", b"data:a/b;base64,QUJD", b"a%20b/%C3%A9.bin",
@@ -169,7 +178,7 @@ def fleet(_work, _animd):
 
 def write(folder, animd):
     shutil.rmtree(folder, ignore_errors=True)
-    for target in (gltf, motion, importer, stream, requests, recording, save, texts, fleet):
+    for target in (gltf, motion, importer, stream, requests, recording, save, log, texts, fleet):
         work = folder / "work" / target.__name__
         work.mkdir(parents=True)
         (folder / target.__name__).mkdir()

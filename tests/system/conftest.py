@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import faulty_disk
 import nats_tools
 import physics_rigs
 from harness import Daemon
@@ -11,8 +12,8 @@ from small_world import write_small_world
 from rigs import CLIPS, Stage, build_rig, script
 
 ROOT = Path(__file__).resolve().parents[2]
-THREADED = ("access", "determinism", "fleet", "hair_device", "hair_stream", "observability",
-            "reload", "saves", "server", "stream", "vmc", "web", "worlds")
+THREADED = ("access", "determinism", "fleet", "hair_device", "hair_stream", "log",
+            "observability", "reload", "saves", "server", "stream", "vmc", "web", "worlds")
 RANDOM = ("continuity", "gltf_faults", "graph_property", "soak")
 # These are not tools that set-up installs.
 OPTIONAL = ("ANIMD_TEST_ASSETS", "make test-arm64")
@@ -71,6 +72,12 @@ def assets():
 def examples():
     """The examples' folder, where the build has left mannequin.glb."""
     return ROOT / "examples"
+
+
+@pytest.fixture(scope="session")
+def disk_library(tmp_path_factory):
+    """For a faulty_disk.FaultyDisk."""
+    return faulty_disk.build_library(tmp_path_factory.mktemp("disk"))
 
 
 @pytest.fixture

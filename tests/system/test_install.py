@@ -60,6 +60,7 @@ def test_an_ordinary_user_serves_the_installed_demo(installed, tmp_path):
     assert b"animd" in serves_the_demo(installed, tmp_path / "log")
     unit = (installed / "lib/systemd/system/animd.service").read_text()
     assert "ExecStart=/opt/a/bin/animd serve" in unit
+    assert "DeviceAllow=char-drm rw" in unit and "PrivateDevices" not in unit
 
 
 def test_the_man_page_has_every_command_and_option(installed):

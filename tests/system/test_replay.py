@@ -14,6 +14,7 @@ import pytest
 from busy_world import deliver, hash_of, play, random_inputs, serve_busy, standing
 from harness import Daemon
 from small_world import SCRIPT
+from test_web import fetch
 
 KEPT = Path(__file__).resolve().parents[1] / "fixtures/format1.rec"
 HEADER_SIZE, TICK = 20, 6
@@ -237,19 +238,31 @@ def test_a_stopped_callback_is_stopped_at_the_same_place(serve, small_world, rec
     assert replay().stdout == "main: agrees; replayed 10 ticks and 1 input\n"
 
 
-def test_a_recording_is_never_overwritten(animd, small_world, short_match, recording):
-    def start(script):
-        return subprocess.run([animd, "serve", script, "--record", recording, "--listen",
-                               "tcp://127.0.0.1:0"], capture_output=True, text=True, timeout=60)
-    assert start(small_world.with_name("missing.lua")).returncode == 1
+def test_a_restart_records_to_a_new_file(serve, small_world, short_match, recording, replay):
     data = short_match()
-    result = start(small_world)
-    assert result.returncode == 1 and "never overwritten" in result.stderr
+    for number, how in ((2, signal.SIGKILL), (3, signal.SIGTERM)):
+        daemon = serve(small_world, "--record", recording)
+        daemon.connect().step(number)
+        daemon.stop(how)
+        following = recording.with_suffix(f".{number}.rec")
+        assert f"recording to {following}" in daemon.log
+        assert f"agrees; replayed {number} ticks" in replay(file=following).stdout
     assert recording.read_bytes() == data
 
 
+def test_a_file_that_is_no_recording_is_refused(animd, small_world):
+    before = small_world.read_bytes()
+    result = subprocess.run([animd, "serve", small_world, "--record", small_world, "--listen",
+                             "tcp://127.0.0.1:0"], capture_output=True, text=True, timeout=60)
+    assert result.returncode == 1 and "never overwritten" in result.stderr
+    assert small_world.read_bytes() == before
+
+
 def test_a_full_disk_ends_the_recording_and_not_the_world(serve, small_world):
-    daemon = serve(small_world, "--record", "/dev/full")
+    daemon = serve(small_world, "--record", "/dev/full",
+                   listen=["tcp://127.0.0.1:0", "http://127.0.0.1:0"])
+    assert fetch(daemon, "/health").status == 503
+    assert b"animd_recording_failed 1" in fetch(daemon, "/metrics").body
     assert daemon.connect().call("world.step", ticks=3)["tick"] == 3
     assert daemon.stop() == 1 and "No space left on device" in daemon.log
 

@@ -64,6 +64,11 @@ def test_a_port_is_free_again_at_once(serve, small_world):
     assert serve(small_world, listen=[first.address]).connect().call("world.get")["tick"] == 0
 
 
+def test_a_socket_file_can_be_opened_to_a_group(serve, small_world, socket_path):
+    serve(small_world, "--socket-mode", "660", listen=[f"unix:{socket_path}"])
+    assert stat.S_IMODE(socket_path.stat().st_mode) == 0o660
+
+
 def test_a_socket_file_is_private_and_goes_with_the_daemon(serve, small_world, socket_path):
     daemon = serve(small_world, listen=[f"unix:{socket_path}"])
     assert stat.S_IMODE(socket_path.stat().st_mode) == 0o600

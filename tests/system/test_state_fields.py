@@ -13,7 +13,7 @@ NOT_STATE = {
         "derived": "runtimes buckets bucket_count actors_version",
         "unused between ticks": "starting waiting_followers choosing in_transition ticking "
                                 "skip_cosmetic gathering scratch_datum step caller interactions "
-                                "subset has_left_subset",
+                                "has_read_before_reload subset has_left_subset",
     },
     "Actor": {
         "given when it is made": "world character name",
