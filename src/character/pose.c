@@ -17,7 +17,7 @@ static PoseContext pose_up_to_physics(const PoseInputs *inputs, StagePlan plan, 
     const Character *character = inputs->character;
     PoseContext posing = {character->skeleton, character->scale,
                           recipe_evaluate(inputs->evaluator, inputs->recipe, plan.groups, scratch),
-                          scratch};
+                          .scratch = scratch};
     stage_list_apply(&character->rigging, plan, false, inputs->latched, &posing);
     return posing;
 }
@@ -55,9 +55,7 @@ Transform *pose_transforms(const PoseInputs *inputs, const Row *pose, const bool
         pose_to_model(inputs->evaluator->kernels, skeleton, groups, pose, inputs->character->scale,
                       transforms, scratch);
     Transform root = {inputs->placement.position, inputs->placement.rotation, VEC3(1, 1, 1)};
-    for (int joint = 0; joint < skeleton->joint_count; joint++) {
-        if (groups && !groups[joint / LANES])
-            continue;
+    FOR_EACH_JOINT (joint, skeleton, groups) {
         if (space == SPACE_LOCAL)
             transforms[joint] = pose_joint(pose, joint);
         else if (space == SPACE_WORLD)

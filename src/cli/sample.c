@@ -115,7 +115,7 @@ static bool write_sample(Buffer *out, Arena *arena, const Model *model, const Re
     Transform *transforms = ARENA_TAKE(arena, Transform, skeleton->joint_count);
     kernels->blend(skeleton, NULL, &term, 1, pose);
     constraints_apply(model_joint_constraints(arena, model, skeleton),
-                      &(PoseContext){skeleton, 1, pose, arena});
+                      &(PoseContext){skeleton, 1, pose, .scratch = arena});
     pose_to_model(kernels, skeleton, NULL, pose, 1, transforms, arena);
 
     json_open_object(out, NULL);

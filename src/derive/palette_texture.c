@@ -41,7 +41,7 @@ static Frame frame_of_pose(Baker *baker, float time, const Row *pose)
 static Frame constrained_frame(Baker *baker, float time, Row *pose)
 {
     const Character *character = baker->character;
-    PoseContext posing = {character->skeleton, character->scale, pose, &baker->scratch};
+    PoseContext posing = {character->skeleton, character->scale, pose, .scratch = &baker->scratch};
     for (int i = 0; i < character->rigging.stage_count; i++) {
         const PoseStage *stage = &character->rigging.stages[i];
         if (stage->kind == &constraints_stage)

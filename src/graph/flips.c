@@ -116,7 +116,9 @@ static const bool *joints_of_result(const GraphRun *run, int index, Arena *scrat
         add_outlying_sources(&outlying, layer, runtime);
     else
         add_outlying_layers(&outlying, run, index + 1);
-    for (int joint = 0; outlying.joints && joint < set.count; joint++) {
+    if (!outlying.joints)
+        return NULL;
+    FOR_EACH_JOINT (joint, run->evaluator->library->skeleton, laid->groups) {
         float amount = runtime->weight * pose_layer_mask(laid, joint);
         if (outlying.joints[joint] && amount > 0 && amount < 1)
             add_joint(&set, joint);

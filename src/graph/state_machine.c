@@ -54,6 +54,13 @@ static unsigned timing_blocks(const Layer *layer, const LayerState *runtime,
     return blocks;
 }
 
+static inline bool awaits_trigger(const Graph *graph, const GraphState *state,
+                                  const Transition *transition)
+{
+    return transition->trigger >= 0 &&
+           state->cells[graph->params[transition->trigger].cell + TRIGGER_TICKS_LEFT] == 0;
+}
+
 unsigned machine_blocks(const Graph *graph, const GraphState *state, const Layer *layer,
                         const Transition *transition, bool from_any)
 {
@@ -63,8 +70,7 @@ unsigned machine_blocks(const Graph *graph, const GraphState *state, const Layer
         blocks |= BLOCK_ACTIVE;
     if (runtime->fade.locked && !from_any)
         blocks |= BLOCK_LOCKED;
-    if (transition->trigger >= 0 &&
-        state->cells[graph->params[transition->trigger].cell + TRIGGER_TICKS_LEFT] == 0)
+    if (awaits_trigger(graph, state, transition))
         blocks |= BLOCK_TRIGGER;
     for (int i = 0; i < transition->condition_count; i++) {
         if (!condition_holds(&transition->conditions[i], state->cells))
@@ -75,12 +81,13 @@ unsigned machine_blocks(const Graph *graph, const GraphState *state, const Layer
     return blocks;
 }
 
-static const Transition *first_that_holds(const GraphRun *run, const Layer *layer,
-                                          Transitions candidates, bool from_any)
+static inline const Transition *first_that_holds(const GraphRun *run, const Layer *layer,
+                                                 Transitions candidates, bool from_any)
 {
     for (const Transition *next = candidates.items; next < candidates.items + candidates.count;
          next++) {
-        if (!machine_blocks(run->graph, run->state, layer, next, from_any) &&
+        if (!awaits_trigger(run->graph, run->state, next) &&
+            !machine_blocks(run->graph, run->state, layer, next, from_any) &&
             (!next->when || run->hooks->read_condition(run->owner, next->when)))
             return next;
     }

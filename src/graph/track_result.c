@@ -19,10 +19,8 @@ static const Quat *rotations_of(const Skeleton *skeleton, const Row *pose, const
     if (model_space)
         return model_space_rotations(skeleton, groups, pose, scratch);
     Quat *rotations = ARENA_TAKE(scratch, Quat, skeleton->joint_count);
-    for (int joint = 0; joint < skeleton->joint_count; joint++) {
-        if (!groups || groups[joint / LANES])
-            rotations[joint] = pose_rotation(pose, joint);
-    }
+    FOR_EACH_JOINT (joint, skeleton, groups)
+        rotations[joint] = pose_rotation(pose, joint);
     return rotations;
 }
 
@@ -54,9 +52,9 @@ bool layer_result_is_near_flip(const GraphRun *run, int index, const bool *joint
     const float safe_dot = 0.5f;
     const Skeleton *skeleton = run->evaluator->library->skeleton;
     const PoseLayer *layer = &run->evaluator->library->layers[index];
-    LayerInputs inputs =
-        inputs_at(run, index, run->state, skeleton_groups_of(scratch, skeleton, joints), scratch);
-    for (int joint = 0; joint < skeleton->joint_count; joint++) {
+    const bool *groups = skeleton_groups_of(scratch, skeleton, joints);
+    LayerInputs inputs = inputs_at(run, index, run->state, groups, scratch);
+    FOR_EACH_JOINT (joint, skeleton, groups) {
         if (joints[joint] &&
             fabsf(quat_dot(inputs.own[joint], start_of(layer, &inputs, joint))) < safe_dot)
             return true;

@@ -153,6 +153,12 @@ static void hit_hitbox(const WeaponSweep *sweep, const PosedInstants *path, cons
     }
 }
 
+static bool is_exposed(const HistoryFrame *frame, const ActorRecord *target, const Hitbox *hitbox,
+                       const Weapon *weapon)
+{
+    return record_has_on(frame, target, hitbox) && hitbox_has_tag(hitbox, &weapon->against);
+}
+
 /* Its `hitbox` is -1 for a miss. */
 static WeaponHit hit_target(const WeaponSweep *sweep, const TickMotion *motion)
 {
@@ -160,14 +166,19 @@ static WeaponHit hit_target(const WeaponSweep *sweep, const TickMotion *motion)
     const ActorRecord *target = motion->records[1];
     const Hitboxes *hitboxes = &record_character(frame, target)->hitboxes;
     const Weapon *weapon = &sweep->actor->character->hitboxes.weapons[sweep->weapon];
+    WeaponHit earliest = {target, -1, .when = 2};
+    int first = 0;
+    while (first < hitboxes->names.count &&
+           !is_exposed(frame, target, &hitboxes->items[first], weapon))
+        first++;
+    if (first == hitboxes->names.count)
+        return earliest;
     ArenaMark mark = arena_mark(sweep->scratch);
     PosedInstants path;
     follow(motion, hitboxes->groups, sweep->actor->world->simd, &path, sweep->scratch);
-    WeaponHit earliest = {target, -1, .when = 2};
-    for (int i = 0; i < hitboxes->names.count; i++) {
+    for (int i = first; i < hitboxes->names.count; i++) {
         const Hitbox *hitbox = &hitboxes->items[i];
-        if (record_has_on(frame, target, hitbox) && hitbox_has_tag(hitbox, &weapon->against) &&
-            could_reach(sweep, &path, &hitbox->shape))
+        if (is_exposed(frame, target, hitbox, weapon) && could_reach(sweep, &path, &hitbox->shape))
             hit_hitbox(sweep, &path, &hitbox->shape, i, &earliest);
     }
     arena_rewind(sweep->scratch, mark);

@@ -2,47 +2,12 @@
 
 #include "math/exact.h"
 
-Quat quat_inverse(Quat unit)
-{
-    return (Quat){{-unit.x, -unit.y, -unit.z, unit.w}};
-}
-
 Vec3 quat_rotate(Quat unit, Vec3 v)
 {
     Vec3 axis = VEC3(unit.x, unit.y, unit.z);
     Vec3 twice = glms_vec3_scale(glms_vec3_cross(axis, v), 2);
     return glms_vec3_add(glms_vec3_add(v, glms_vec3_scale(twice, unit.w)),
                          glms_vec3_cross(axis, twice));
-}
-
-static Quat normalized_sum(Quat a, double a_weight, Quat b, double b_weight)
-{
-    double sum[4], square = 0;
-    for (int i = 0; i < 4; i++) {
-        sum[i] = a.raw[i] * a_weight + b.raw[i] * b_weight;
-        square += sum[i] * sum[i];
-    }
-    if (square == 0)
-        return QUAT_IDENTITY;
-    Quat unit;
-    for (int i = 0; i < 4; i++)
-        unit.raw[i] = (float)(sum[i] / sqrt(square));
-    return unit;
-}
-
-Quat quat_normalize(Quat q)
-{
-    return normalized_sum(q, 1, q, 0);
-}
-
-Quat quat_align(Quat q, Quat side)
-{
-    return quat_dot(q, side) < 0 ? (Quat){{-q.x, -q.y, -q.z, -q.w}} : q;
-}
-
-Quat quat_nlerp(Quat a, Quat b, float t)
-{
-    return normalized_sum(a, 1.0 - t, quat_align(b, a), t);
 }
 
 /* From the chords to `b` and to its negation, which stays accurate where acos does not. */
@@ -62,8 +27,8 @@ Quat quat_slerp(Quat a, Quat b, double t)
 {
     double arc = quat_angle_between(a, b) / 2;
     if (arc < 1e-4)
-        return normalized_sum(a, 1 - t, quat_align(b, a), t);
-    return normalized_sum(a, exact_sin((1 - t) * arc), quat_align(b, a), exact_sin(t * arc));
+        return quat_normalized_sum(a, 1 - t, quat_align(b, a), t);
+    return quat_normalized_sum(a, exact_sin((1 - t) * arc), quat_align(b, a), exact_sin(t * arc));
 }
 
 Quat quat_from_yaw(double radians)

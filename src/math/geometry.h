@@ -7,6 +7,8 @@
 #define CGLM_ALL_UNALIGNED
 #include <cglm/struct/vec3.h>
 
+#include "math/float4.h"
+
 typedef vec3s Vec3;
 
 typedef union {
@@ -14,6 +16,7 @@ typedef union {
     struct {
         float x, y, z, w;
     };
+    PackedFloat4 all;
 } Quat;
 
 typedef struct {
@@ -32,23 +35,25 @@ typedef struct {
 #define QUAT_IDENTITY ((Quat){{0, 0, 0, 1}})
 #define TRANSFORM_IDENTITY ((Transform){VEC3(0, 0, 0), QUAT_IDENTITY, VEC3(1, 1, 1)})
 
-/* Inline, since passing its halves through memory would cost more than the product. */
+/* These are inline, since passing a quaternion in halves would cost more than they do. */
 static inline Quat quat_mul(Quat a, Quat b)
 {
-    return (Quat){{a.w * b.x + a.x * b.w + a.y * b.z - a.z * b.y,
-                   a.w * b.y + a.y * b.w + a.z * b.x - a.x * b.z,
-                   a.w * b.z + a.z * b.w + a.x * b.y - a.y * b.x,
-                   a.w * b.w - a.x * b.x - a.y * b.y - a.z * b.z}};
+    const Float4 p = a.all, q = b.all, signs = {1, 1, 1, -1};
+    return (Quat){.all = FLOAT4_PICK(p, 3, 3, 3, 3) * q +
+                         FLOAT4_PICK(p, 0, 1, 2, 0) * FLOAT4_PICK(q, 3, 3, 3, 0) * signs +
+                         FLOAT4_PICK(p, 1, 2, 0, 1) * FLOAT4_PICK(q, 2, 0, 1, 1) * signs -
+                         FLOAT4_PICK(p, 2, 0, 1, 2) * FLOAT4_PICK(q, 1, 2, 0, 2)};
 }
 
 static inline float quat_dot(Quat a, Quat b)
 {
-    return (a.x * b.x + a.y * b.y) + (a.z * b.z + a.w * b.w);
+    Float4 products = a.all * b.all, pairs = products + FLOAT4_PICK(products, 1, 0, 3, 2);
+    return pairs[0] + pairs[2];
 }
 
 static inline Quat quat_add_scaled(Quat a, Quat b, float scale)
 {
-    return (Quat){{a.x + b.x * scale, a.y + b.y * scale, a.z + b.z * scale, a.w + b.w * scale}};
+    return (Quat){.all = a.all + b.all * scale};
 }
 
 /* Zero often stands for no rotation having been given. */
@@ -57,18 +62,49 @@ static inline bool quat_is_zero(Quat q)
     return quat_dot(q, q) == 0;
 }
 
-Quat quat_inverse(Quat unit);
-Vec3 quat_rotate(Quat unit, Vec3 v);
-
-/* Zero becomes the identity. */
-Quat quat_normalize(Quat q);
+static inline Quat quat_inverse(Quat unit)
+{
+    return (Quat){.all = float4_flip(unit.all, (Float4){-0.0f, -0.0f, -0.0f, 0})};
+}
 
 /* `q` or its negation, whichever is nearer to `side`. */
-Quat quat_align(Quat q, Quat side);
+static inline Quat quat_align(Quat q, Quat side)
+{
+    return (Quat){.all = quat_dot(q, side) < 0 ? -q.all : q.all};
+}
 
-/* Both take the shorter way round. */
-Quat quat_nlerp(Quat a, Quat b, float t);
+/* Of the direction of (x, y) and (z, w). Zero becomes the identity. */
+static inline Quat quat_from_halves(Double2 low, Double2 high)
+{
+    Double2 low_squares = low * low, high_squares = high * high;
+    double square = low_squares[0] + low_squares[1] + high_squares[0] + high_squares[1];
+    if (square == 0)
+        return QUAT_IDENTITY;
+    double length = sqrt(square);
+    return (Quat){.all = float4_join(low / length, high / length)};
+}
+
+/* Zero becomes the identity. */
+static inline Quat quat_normalize(Quat q)
+{
+    return quat_from_halves(float4_low(q.all), float4_high(q.all));
+}
+
+static inline Quat quat_normalized_sum(Quat a, double a_weight, Quat b, double b_weight)
+{
+    return quat_from_halves(float4_low(a.all) * a_weight + float4_low(b.all) * b_weight,
+                            float4_high(a.all) * a_weight + float4_high(b.all) * b_weight);
+}
+
+/* This and the next take the shorter way round. */
+static inline Quat quat_nlerp(Quat a, Quat b, float t)
+{
+    return quat_normalized_sum(a, 1.0 - t, quat_align(b, a), t);
+}
+
 Quat quat_slerp(Quat a, Quat b, double t);
+
+Vec3 quat_rotate(Quat unit, Vec3 v);
 
 /* A rotation about +Y. */
 Quat quat_from_yaw(double radians);

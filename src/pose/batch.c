@@ -17,9 +17,7 @@ void pose_to_model(const PoseKernels *kernels, const Skeleton *skeleton, const b
     kernels->to_model(skeleton, groups, poses, scale, batch);
 
     Transform root = {.rotation = QUAT_IDENTITY, .scale = VEC3(scale, scale, scale)};
-    for (int joint = 0; joint < skeleton->joint_count; joint++) {
-        if (groups && !groups[joint / LANES])
-            continue;
+    FOR_EACH_JOINT (joint, skeleton, groups) {
         int parent = skeleton->parents[joint];
         const Row *origin = batch.model + (joint + 1) * MATRIX_ROWS - 3;
         out[joint] = transform_mul(parent < 0 ? root : out[parent], pose_joint(pose, joint));

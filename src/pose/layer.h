@@ -10,5 +10,5 @@ typedef struct {
 
 static inline float pose_layer_mask(const PoseLayer *layer, int joint)
 {
-    return layer->mask ? layer->mask[joint / LANES].lane[joint % LANES] : 1;
+    return layer->mask ? ((const float *)layer->mask)[joint] : 1;
 }

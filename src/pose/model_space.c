@@ -3,13 +3,11 @@
 Quat *model_space_rotations(const Skeleton *skeleton, const bool *groups, const Row *pose,
                             Arena *arena)
 {
-    Quat *model = ARENA_NEW(arena, Quat, skeleton->joint_count);
-    for (int joint = 0; joint < skeleton->joint_count; joint++) {
-        if (groups && !groups[joint / LANES])
-            continue;
-        int parent = skeleton->parents[joint];
+    const int *parents = skeleton->parents;
+    Quat *model = ARENA_TAKE(arena, Quat, skeleton->joint_count);
+    FOR_EACH_JOINT (joint, skeleton, groups) {
         Quat local = pose_rotation(pose, joint);
-        model[joint] = parent < 0 ? local : quat_mul(model[parent], local);
+        model[joint] = parents[joint] < 0 ? local : quat_mul(model[parents[joint]], local);
     }
     return model;
 }
@@ -17,17 +15,16 @@ Quat *model_space_rotations(const Skeleton *skeleton, const bool *groups, const 
 const Quat *model_space_blend(const Skeleton *skeleton, const bool *groups, const Row *base,
                               const Row *over, const PoseLayer *layer, float weight, Arena *scratch)
 {
+    const int *parents = skeleton->parents;
     const Quat *below = model_space_rotations(skeleton, groups, base, scratch);
     /* An additive pose for such a layer holds model-space rotations already. */
     const Quat *above =
         layer->additive ? NULL : model_space_rotations(skeleton, groups, over, scratch);
-    Quat *blended = ARENA_NEW(scratch, Quat, skeleton->joint_count);
-    Quat *local = ARENA_NEW(scratch, Quat, skeleton->joint_count);
-    for (int joint = 0; joint < skeleton->joint_count; joint++) {
-        if (groups && !groups[joint / LANES])
-            continue;
-        int parent = skeleton->parents[joint];
-        Quat frame = parent < 0 ? QUAT_IDENTITY : blended[parent];
+    Quat *blended = ARENA_TAKE(scratch, Quat, skeleton->joint_count + 1) + 1;
+    Quat *local = ARENA_TAKE(scratch, Quat, skeleton->joint_count);
+    blended[-1] = QUAT_IDENTITY;
+    FOR_EACH_JOINT (joint, skeleton, groups) {
+        Quat frame = blended[parents[joint]];
         float amount = weight * pose_layer_mask(layer, joint);
         if (amount == 0) {
             local[joint] = pose_rotation(base, joint);

@@ -60,7 +60,7 @@ static void replace_rotations(Machine *machine, const Op *op)
 {
     const Row *rotations = pool_pose(machine->evaluator->pool, op->index);
     Row *pose = latest_pose(machine);
-    for (int joint = 0; joint < machine->skeleton->joint_count; joint++) {
+    FOR_EACH_JOINT (joint, machine->skeleton, machine->wanted) {
         Quat rotation = pose_rotation(rotations, joint);
         if (!quat_is_zero(rotation))
             pose_set_rotation(pose, joint, rotation);
@@ -85,10 +85,10 @@ static void lay_over(Machine *machine, const Op *op)
                                             : NULL;
     (layer->additive ? kernels->add : kernels->override)(skeleton, groups, below, pose, layer->mask,
                                                          op->weight);
-    for (int joint = 0; turned && joint < skeleton->joint_count; joint++) {
-        if (!groups || groups[joint / LANES])
-            pose_set_rotation(below, joint, turned[joint]);
-    }
+    if (!turned)
+        return;
+    FOR_EACH_JOINT (joint, skeleton, groups)
+        pose_set_rotation(below, joint, turned[joint]);
 }
 
 static void push_pose(Machine *machine, const Row *pose, float weight)

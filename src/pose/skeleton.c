@@ -1,6 +1,7 @@
 #include "pose/skeleton.h"
 
 #include <assert.h>
+#include <string.h>
 
 static int rows_for(int count)
 {
@@ -61,22 +62,30 @@ const Skeleton *skeleton_copy(Arena *arena, const Skeleton *skeleton)
     return copy;
 }
 
+static void add_ancestors(const Skeleton *skeleton, bool *groups)
+{
+    for (int first = (skeleton->group_count - 1) * LANES; first > 0; first -= LANES) {
+        for (int joint = skeleton_group_end(skeleton, groups, first) - 1; joint >= first; joint--) {
+            int parent = skeleton->parents[joint];
+            if (parent >= 0 && parent < first)
+                groups[parent / LANES] = true;
+        }
+    }
+}
+
 void skeleton_want_joint(const Skeleton *skeleton, bool *groups, int joint)
 {
     groups[joint / LANES] = true;
-    for (int child = skeleton->joint_count - 1; child > 0; child--) {
-        if (groups[child / LANES] && skeleton->parents[child] >= 0)
-            groups[skeleton->parents[child] / LANES] = true;
-    }
+    add_ancestors(skeleton, groups);
 }
 
 bool *skeleton_groups_of(Arena *arena, const Skeleton *skeleton, const bool *joints)
 {
     bool *groups = ARENA_NEW(arena, bool, skeleton->group_count + 1);
-    for (int joint = skeleton->joint_count - 1; joint >= 0; joint--) {
-        if (joints[joint] && !groups[joint / LANES])
-            skeleton_want_joint(skeleton, groups, joint);
-    }
+    for (int first = 0; first < skeleton->joint_count; first += LANES)
+        groups[first / LANES] = memchr(joints + first, true,
+                                       (size_t)(skeleton_group_end(skeleton, NULL, first) - first));
+    add_ancestors(skeleton, groups);
     return groups;
 }
 
@@ -85,44 +94,29 @@ Row *pose_copy(Arena *arena, const Skeleton *skeleton, const Row *pose)
     return arena_copy(arena, pose, pose_size(skeleton));
 }
 
-static void read_lane(const Row *pose, int joint, int row, float *values, int count)
+static Vec3 read_vector(const float *at)
 {
-    for (int i = 0; i < count; i++)
-        values[i] = pose[joint / LANES * GROUP_ROWS + row + i].lane[joint % LANES];
+    return VEC3(at[0], at[LANES], at[2 * LANES]);
 }
 
-static void write_lane(Row *pose, int joint, int row, const float *values, int count)
+static void write_vector(float *at, Vec3 v)
 {
-    for (int i = 0; i < count; i++)
-        pose[joint / LANES * GROUP_ROWS + row + i].lane[joint % LANES] = values[i];
+    at[0] = v.x;
+    at[LANES] = v.y;
+    at[2 * LANES] = v.z;
 }
 
 Transform pose_joint(const Row *pose, int joint)
 {
-    Transform transform;
-    read_lane(pose, joint, ROW_POSITION, transform.position.raw, 3);
-    read_lane(pose, joint, ROW_ROTATION, transform.rotation.raw, 4);
-    read_lane(pose, joint, ROW_SCALE, transform.scale.raw, 3);
-    return transform;
+    return (Transform){read_vector(pose_lane(pose, joint, ROW_POSITION)),
+                       pose_rotation(pose, joint), read_vector(pose_lane(pose, joint, ROW_SCALE))};
 }
 
 void pose_set_joint(Row *pose, int joint, Transform transform)
 {
-    write_lane(pose, joint, ROW_POSITION, transform.position.raw, 3);
-    write_lane(pose, joint, ROW_ROTATION, transform.rotation.raw, 4);
-    write_lane(pose, joint, ROW_SCALE, transform.scale.raw, 3);
-}
-
-Quat pose_rotation(const Row *pose, int joint)
-{
-    Quat rotation;
-    read_lane(pose, joint, ROW_ROTATION, rotation.raw, 4);
-    return rotation;
-}
-
-void pose_set_rotation(Row *pose, int joint, Quat rotation)
-{
-    write_lane(pose, joint, ROW_ROTATION, rotation.raw, 4);
+    write_vector(pose_lane(pose, joint, ROW_POSITION), transform.position);
+    pose_set_rotation(pose, joint, transform.rotation);
+    write_vector(pose_lane(pose, joint, ROW_SCALE), transform.scale);
 }
 
 float pose_scalar(const Skeleton *skeleton, const Row *pose, int scalar)

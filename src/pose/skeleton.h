@@ -48,6 +48,20 @@ const Skeleton *skeleton_copy(Arena *arena, const Skeleton *skeleton);
  * descends from. */
 void skeleton_want_joint(const Skeleton *skeleton, bool *groups, int joint);
 
+/* One past the last joint of the group that starts at `first`; or 0 if that is not in the set. */
+static inline int skeleton_group_end(const Skeleton *skeleton, const bool *groups, int first)
+{
+    if (groups && !groups[(unsigned)first / LANES])
+        return 0;
+    return first + LANES < skeleton->joint_count ? first + LANES : skeleton->joint_count;
+}
+
+/* Visits the joints of a set of groups, in order. */
+#define FOR_EACH_JOINT(joint, skeleton, groups)                                                    \
+    for (int first_ = 0; first_ < (skeleton)->joint_count; first_ += LANES)                        \
+        for (int joint = first_, end_ = skeleton_group_end(skeleton, groups, first_);              \
+             (joint) < end_; (joint)++)
+
 /* The same for all of `joints`, which has a flag for each, as a new set in `arena`. */
 bool *skeleton_groups_of(Arena *arena, const Skeleton *skeleton, const bool *joints);
 
@@ -58,10 +72,30 @@ static inline size_t pose_size(const Skeleton *skeleton)
 
 Row *pose_copy(Arena *arena, const Skeleton *skeleton, const Row *pose);
 
+/* A joint's float in a row of its group. Those of the next rows follow, LANES apart. */
+static inline float *pose_lane(const Row *pose, int joint, int row)
+{
+    size_t place = (unsigned)joint;
+    return (float *)(pose + place / LANES * GROUP_ROWS + row) + place % LANES;
+}
+
+static inline Quat pose_rotation(const Row *pose, int joint)
+{
+    const float *at = pose_lane(pose, joint, ROW_ROTATION);
+    return (Quat){.all = {at[0], at[LANES], at[2 * LANES], at[3 * LANES]}};
+}
+
+static inline void pose_set_rotation(Row *pose, int joint, Quat rotation)
+{
+    float *at = pose_lane(pose, joint, ROW_ROTATION);
+    at[0] = rotation.all[0];
+    at[LANES] = rotation.all[1];
+    at[2 * LANES] = rotation.all[2];
+    at[3 * LANES] = rotation.all[3];
+}
+
 Transform pose_joint(const Row *pose, int joint);
 void pose_set_joint(Row *pose, int joint, Transform transform);
-Quat pose_rotation(const Row *pose, int joint);
-void pose_set_rotation(Row *pose, int joint, Quat rotation);
 
 /* `scalar` counts the morphs first, then the curves. */
 float pose_scalar(const Skeleton *skeleton, const Row *pose, int scalar);

@@ -114,12 +114,6 @@ Quat affine_local_rotation(const Affine *frame, Quat turn)
     return (Quat){{axis.x, axis.y, axis.z, turn.w}};
 }
 
-static const float *lanes_of(const PoseContext *context, int joint)
-{
-    size_t place = (size_t)joint;
-    return (const float *)(context->pose + place / LANES * GROUP_ROWS) + place % LANES;
-}
-
 void joint_affine_descend(const PoseContext *context, int from, int joint, Affine *frame)
 {
     enum { MAX_STEPS = 32 };
@@ -130,7 +124,7 @@ void joint_affine_descend(const PoseContext *context, int from, int joint, Affin
         joint_affine_descend(context, from, joint, frame);
     Descent at = descent_of(frame);
     while (count)
-        at = descend(at, lanes_of(context, path[--count]), LANES);
+        at = descend(at, pose_lane(context->pose, path[--count], 0), LANES);
     *frame = affine_of(at);
 }
 
@@ -160,5 +154,5 @@ void model_space_translate(const PoseContext *context, int joint, Vec3 shift)
 
 PoseContext pose_context_at_rest(const Skeleton *skeleton, float scale, Arena *arena)
 {
-    return (PoseContext){skeleton, scale, (Row *)skeleton->rest, arena};
+    return (PoseContext){skeleton, scale, (Row *)skeleton->rest, .scratch = arena};
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "math/exact.h"
 #include "rig/angles.h"
 #include "rig/foot.h"
 
@@ -227,6 +228,8 @@ static void latch(const PoseStage *stage, void *memory, const LatchContext *latc
                     .climb = climb,
                     .steady_climb = MIN(fabsf(climb), fabsf(state->climb)),
                     .pelvis_floor = state->pelvis_floor};
+    if (feet->smooth > 0)
+        body.decay = (float)exact_exp(-(double)latching->seconds / feet->smooth);
     state->level = level;
     if (latching->seconds > 0)
         state->climb = climb;
@@ -248,9 +251,12 @@ static void apply(const PoseStage *stage, const void *memory, const PoseContext 
     const FeetState *state = memory;
     if (state->weight == 0)
         return;
-    IkRequest *reaches = ARENA_TAKE(context->scratch, IkRequest, feet->leg_count);
+    IkRequest *reaches = ARENA_NEW(context->scratch, IkRequest, feet->leg_count);
     for (int i = 0; i < feet->leg_count; i++) {
         const IkChain *chain = &feet->legs[i].chain;
+        /* What is above the pelvis, as most hitboxes and capes are, needs no leg solved. */
+        if (!ik_chain_is_wanted(chain, context->wanted))
+            continue;
         int ankle = chain->joints[chain->count - 1];
         Vec3 shift = glms_vec3_scale(state->feet[i].shift, state->weight);
         Quat tilt = quat_nlerp(QUAT_IDENTITY, state->feet[i].tilt, state->weight);

@@ -4,7 +4,6 @@
 
 #include <assert.h>
 
-#include "math/exact.h"
 #include "rig/angles.h"
 
 #define UP VEC3(0, 1, 0)
@@ -50,12 +49,6 @@ typedef struct {
     float floor; /* at least */
     float pace;  /* the part of its move that leaves it the time to rise */
 } Plan;
-
-float leg_tick_decay(const LegTick *tick)
-{
-    double seconds = tick->latching->seconds;
-    return leg_tick_is_smoothed(tick) ? (float)exact_exp(-seconds / tick->feet->smooth) : 0;
-}
 
 static float per_second(const LegTick *tick)
 {

@@ -35,6 +35,7 @@ typedef struct {
     bool restarts;         /* nothing is remembered */
     float climb;           /* the actor's, in metres since the last latch */
     float steady_climb;    /* the same without sign, and without what has lasted only one tick */
+    float decay;           /* see leg_tick_decay */
     float pelvis_floor;    /* the last tick's */
     Vec3 ankle, heel, toe; /* as animated, in world space */
     float ankle_lift, toe_lift, lift;
@@ -47,7 +48,10 @@ static inline bool leg_tick_is_smoothed(const LegTick *tick)
 }
 
 /* The part of a difference that is left after this tick's smoothing. */
-float leg_tick_decay(const LegTick *tick);
+static inline float leg_tick_decay(const LegTick *tick)
+{
+    return leg_tick_is_smoothed(tick) ? tick->decay : 0;
+}
 
 /* On a vertical motion. A leg that is nearly straight moves its knee many times as far as its foot,
  * so even a slow change of height must start gradually. */

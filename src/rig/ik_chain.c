@@ -47,6 +47,16 @@ void ik_chain_claim(const IkChain *chain, const Skeleton *skeleton, PoseStage *s
         stage_write_joint(skeleton, stage, chain->twists[i].joint);
 }
 
+bool ik_chain_is_wanted(const IkChain *chain, const bool *groups)
+{
+    bool any = !groups;
+    for (int i = 0; !any && i < chain->count; i++)
+        any = groups[chain->joints[i] / LANES];
+    for (int i = 0; !any && i < chain->twist_count; i++)
+        any = groups[chain->twists[i].joint / LANES];
+    return any;
+}
+
 static void roll_bone(const TwistBone *bone, Vec3 model_axis, double radians,
                       const PoseContext *context)
 {

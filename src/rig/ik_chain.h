@@ -54,6 +54,9 @@ void ik_chain_prepare(IkChain *chain, const PoseContext *rest, Vec3 forward);
 /* Adds the joints that the chain turns to a stage's sets. */
 void ik_chain_claim(const IkChain *chain, const Skeleton *skeleton, PoseStage *stage);
 
+/* Whether it rotates a joint in any of these groups. */
+bool ik_chain_is_wanted(const IkChain *chain, const bool *groups);
+
 void ik_chain_apply(const IkChain *chain, const IkRequest *request, const PoseContext *context);
 
 /* The same in two steps, between which the rotations of the chain's own joints can be limited. The

@@ -70,30 +70,39 @@ void stage_latch(const PoseStage *stage, void *latched, const LatchContext *latc
 StagePlan stage_list_plan(const StageList *list, int stage_count, const Skeleton *skeleton,
                           const bool *groups, Arena *scratch)
 {
-    int flags = skeleton->group_count + 1;
-    bool *runs = ARENA_NEW(scratch, bool, list->stage_count);
-    bool *needed = groups ? arena_copy(scratch, groups, sizeof(bool) * (size_t)flags) : NULL;
+    ptrdiff_t flags = skeleton->group_count + 1;
+    bool *runs = ARENA_TAKE(scratch, bool, list->stage_count);
+    for (int i = 0; i < list->stage_count; i++)
+        runs[i] = !groups && i < stage_count;
+    if (!groups)
+        return (StagePlan){.runs = runs};
+    /* What is needed before each stage, and then after the last. */
+    bool *sets = ARENA_TAKE(scratch, bool, flags *(stage_count + 1));
+    memcpy(sets + flags * stage_count, groups, sizeof(bool) * (size_t)flags);
     for (int i = stage_count - 1; i >= 0; i--) {
         const PoseStage *stage = &list->stages[i];
-        runs[i] = !needed;
-        for (int group = 0; !runs[i] && group < flags; group++)
-            runs[i] = needed[group] && stage->writes[group];
-        for (int group = 0; needed && runs[i] && group < flags; group++)
-            needed[group] |= stage->reads[group];
+        bool *before = sets + flags * i, *after = before + flags, is_run = false;
+        for (int group = 0; !is_run && group < flags; group++)
+            is_run = after[group] && stage->writes[group];
+        for (int group = 0; group < flags; group++)
+            before[group] = after[group] | (is_run & stage->reads[group]);
+        runs[i] = is_run;
     }
-    return (StagePlan){needed, runs};
+    return (StagePlan){sets, runs, sets + flags};
 }
 
 void stage_list_apply(const StageList *list, StagePlan plan, bool after_physics,
                       const void *latched, const PoseContext *context)
 {
-    for (int i = 0; i < list->stage_count; i++) {
+    PoseContext own = *context;
+    for (ptrdiff_t i = 0; i < list->stage_count; i++) {
         const PoseStage *stage = &list->stages[i];
         if (!plan.runs[i] || stage->kind->after_physics != after_physics)
             continue;
-        ArenaMark mark = arena_mark(context->scratch);
-        stage->kind->apply(stage, (const char *)latched + stage->offset, context);
-        arena_rewind(context->scratch, mark);
+        ArenaMark mark = arena_mark(own.scratch);
+        own.wanted = plan.wanted ? plan.wanted + i * (own.skeleton->group_count + 1) : NULL;
+        stage->kind->apply(stage, (const char *)latched + stage->offset, &own);
+        arena_rewind(own.scratch, mark);
     }
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     float scale; /* the character's */
     Row *pose;
     Arena *scratch;
+    const bool *wanted; /* the groups that will be read after this stage; it may skip the others */
 } PoseContext;
 
 typedef struct LatchContext LatchContext;
@@ -152,6 +153,7 @@ void stage_latch(const PoseStage *stage, void *latched, const LatchContext *latc
 typedef struct {
     const bool *groups; /* to evaluate, which may be more than were asked for */
     const bool *runs;   /* for each stage */
+    const bool *wanted; /* a set for each stage, end to end; NULL for all groups */
 } StagePlan;
 
 /* For the first `stage_count` stages. The groups asked for come out the same, bit for bit, whatever

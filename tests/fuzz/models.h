@@ -16,7 +16,7 @@ static void use_model(const Model *model)
         constraints_apply(model_joint_constraints(&arena, model, skeleton),
                           &(PoseContext){skeleton, 1,
                                          arena_copy(&arena, skeleton->rest, pose_size(skeleton)),
-                                         &arena});
+                                         .scratch = &arena});
     model_avatar(&arena, model, (AvatarEntries){0}, &err);
     arena_free(&arena);
 }
