@@ -39,7 +39,7 @@ static bool open_links(FleetNode *node, Error *err)
                                  subject_format("%s.>", node->heartbeat_inbox.text).text,
                                  on_heartbeat_reply, node);
     if (!node->ack_subscription)
-        node->ack_subscription = queue_subscribe(&node->acks, traffic,
+        node->ack_subscription = queue_subscribe(&node->acks, &node->log_link,
                                                  subject_format("%s.>", node->ack_inbox.text).text);
     return true;
 }
@@ -206,7 +206,7 @@ static void coordinator_run(void *context)
 /* The coordinator is last, since it needs the others. */
 static void start_threads(void *context)
 {
-    static const uv_thread_cb runs[] = {publisher_run, event_writer_run, query_server_run,
+    static const uv_thread_cb runs[] = {publisher_run, log_writer_run, query_server_run,
                                         coordinator_run};
     FleetNode *node = context;
     int *count = &node->thread_count;
@@ -233,7 +233,6 @@ static bool leave(Extension *extension)
     uv_mutex_lock(&node->lock);
     node->output_stopped = true;
     uv_cond_signal(&node->has_outgoing_messages);
-    uv_cond_signal(&node->has_events);
     uv_mutex_unlock(&node->lock);
     while (node->thread_count)
         uv_thread_join(&node->threads[--node->thread_count]);
@@ -255,7 +254,6 @@ static void free_node(Extension *extension)
     uv_mutex_destroy(&node->lease.lock);
     uv_mutex_destroy(&node->peers.lock);
     uv_cond_destroy(&node->has_outgoing_messages);
-    uv_cond_destroy(&node->has_events);
     uv_mutex_destroy(&node->lock);
     arena_free(&node->orphans_arena);
     free((void *)node->orphans.items);
@@ -298,7 +296,6 @@ Extension *fleet_new(const FleetSettings *settings, Error *err)
     uv_mutex_init(&node->lease.lock);
     uv_mutex_init(&node->peers.lock);
     uv_cond_init(&node->has_outgoing_messages);
-    uv_cond_init(&node->has_events);
     queue_init(&node->control);
     queue_init(&node->queries);
     queue_init(&node->heartbeats);

@@ -8,15 +8,20 @@
  *   heartbeat     on a cluster, keeps in touch with the others   heartbeat.c
  *   renewer       renews the lease                               lease.c
  *   publisher     publishes replies and frames                   publisher.c
- *   event writer  stores events                                  event_writer.c
+ *   log writer    stores the worlds' logs and events             log_writer.c
  *   the pool      runs requests, and encodes frames              request_queue.c, broadcast.c */
 #pragma once
 #include "fleet/fleet.h"
+#include "fleet/log_store.h"
 #include "fleet/peer_leases.h"
 #include "fleet/queue.h"
 #include "fleet/reply_cache.h"
 #include "os/log.h"
 #include "scheduler/request_runner.h"
+#include "stream/outbox.h"
+
+/* A time or a position that is not reached. */
+static const uint64_t NEVER = UINT64_MAX;
 
 typedef struct FleetNode FleetNode;
 typedef struct OwnedWorld OwnedWorld;
@@ -38,7 +43,47 @@ typedef struct {
     RequestRunner requests;
     natsMsg *current;
     bool runs, replied; /* of `current` */
+    Outbox outbox;
 } RequestQueue;
+
+/* Lines that belong to the log up to that position. */
+typedef struct {
+    uint64_t position;
+    size_t size;
+} EventRun;
+
+/* Notifications that the log has not taken yet. Guarded by the OwnedWorld's lock. */
+typedef struct {
+    NatsPeer listener;
+    Buffer lines;
+    LIST(EventRun) runs;
+    _Atomic uint64_t first_position; /* of the first run, or NEVER; needs no lock */
+} EventQueue;
+
+/* The end of a span. */
+typedef struct {
+    uint64_t sequence, events_end;
+} CutPoint;
+
+/* Once the world is among the node's, only the log writer thread uses more than the atomics. */
+typedef struct {
+    WorldLog *world_log;
+    atomic_bool is_awaited;
+    atomic_bool is_discarded;  /* the world's key has gone, so events need no log any more */
+    _Atomic uint64_t sequence; /* of the last stored entry */
+    _Atomic uint64_t cut;      /* no entry before this one is needed by a save that begins now */
+    CutPoint candidate, latest;
+
+    SpanHeader span_header; /* of the span that is being stored, or of the last */
+    Buffer span, entry;     /* the entry is on its way */
+    size_t span_stored;
+    uint64_t idle_until, overdue_at;
+
+    Buffer logged_events; /* the first `batch_size` bytes are on their way */
+    size_t batch_size;
+    uint64_t events_stored; /* bytes, in this term */
+    uint64_t resend_at[2];  /* the entry, and the batch */
+} LogWriter;
 
 /* A world of the fleet, while this daemon owns it. */
 struct OwnedWorld {
@@ -53,10 +98,8 @@ struct OwnedWorld {
     ReplyCache replies;
     _Atomic size_t queued; /* bytes that wait for the publisher */
 
-    uv_mutex_t lock;                /* guards the next three */
-    Buffer events;                  /* a line each */
-    OutgoingMessage *destroy_reply; /* held back until the world's name is free */
-    bool has_ended;                 /* no reply is held back any more */
+    uv_mutex_t lock;
+    EventQueue events;
 
     /* Guarded by the world's lock. Changing `broadcasts` needs `lock` too. */
     LIST(Broadcast *) broadcasts;
@@ -64,16 +107,15 @@ struct OwnedWorld {
     bool heartbeat_scheduled;
     uint32_t last_broadcast;
 
-    /* Written by the event writer thread. The pool uses `listener`, and adds to `unstored`. */
-    NatsPeer listener;
-    _Atomic size_t unstored; /* bytes */
-    Buffer batch;            /* resent, under one id, until it is acknowledged */
-    uint64_t batches;
-    _Atomic uint64_t stored; /* the last batch's sequence number in the stream */
+    LogWriter log;
+    _Atomic size_t unstored; /* bytes of events that their stream does not have yet */
+    _Atomic uint64_t stored; /* the last batch's sequence number in that stream */
 
     /* Used only by the coordinator, and by the tasks that it waits for. */
     WorldRecord world_record;
-    uint64_t revision, fingerprint, save_at;
+    uint64_t revision, save_at;
+    uint64_t saved_position; /* in the log */
+    LogMark awaited;         /* by the save that is being stored */
     size_t saved_size;
     double saved_time; /* the world's */
 };
@@ -97,7 +139,7 @@ struct FleetNode {
 
     uv_mutex_t lock;                 /* guards `owned_worlds` and `outgoing_messages` */
     LIST(OwnedWorld *) owned_worlds; /* only the coordinator changes it */
-    uv_cond_t has_outgoing_messages, has_events;
+    uv_cond_t has_outgoing_messages;
     OutgoingMessage *outgoing_messages, **outgoing_messages_end;
     NatsSubject heartbeat_inbox, ack_inbox; /* prefixes of reply subjects */
     NatsQueue acks;
@@ -174,11 +216,20 @@ void outgoing_post(OutgoingMessage *outgoing);
 void outgoing_free(OutgoingMessage *outgoing);
 void publisher_run(void *context);
 
-/* event_writer.c */
+/* event_queue.c */
 
-/* Subscribes the event writer to the world's events. Needs the world's lock. */
-void event_writer_listen(OwnedWorld *owned);
-void event_writer_run(void *context);
+/* Subscribes to the world's notifications. Needs the world's lock. */
+void event_queue_listen(OwnedWorld *owned);
+
+/* Moves the lines that belong to the log up to `position` to `out`. One that is too long for a
+ * message is reported as lost. */
+void event_queue_take(OwnedWorld *owned, uint64_t position, Buffer *out);
+
+/* log_writer.c */
+
+/* Starts the world's log, which ownership_evict closes. Needs the world's lock. */
+void log_writer_attach(OwnedWorld *owned);
+void log_writer_run(void *context);
 
 /* ownership.c, on the coordinator only */
 

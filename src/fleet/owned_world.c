@@ -30,12 +30,16 @@ void owned_release(OwnedWorld *owned)
         return;
     for (int i = 0; i < COUNT_OF(owned->request_queues); i++) {
         queue_free(&owned->request_queues[i].queue);
+        outbox_free(&owned->request_queues[i].outbox);
         requests_free(&owned->request_queues[i].requests);
     }
     broadcasts_free(owned);
     reply_cache_free(&owned->replies);
-    buffer_free(&owned->events);
-    buffer_free(&owned->batch);
+    buffer_free(&owned->events.lines);
+    free(owned->events.runs.items);
+    buffer_free(&owned->log.span);
+    buffer_free(&owned->log.entry);
+    buffer_free(&owned->log.logged_events);
     uv_mutex_destroy(&owned->lock);
     runner_release(owned->runner);
     free(owned);

@@ -9,6 +9,7 @@
 #include "fleet/node.h"
 #include "os/log.h"
 #include "session/session_save.h"
+#include "step/world_hash.h"
 #include "stream/stream.h"
 
 /* Suspends a world that is not yet owned, or is being handed over. */
@@ -21,28 +22,30 @@ typedef struct {
     FleetNode *node;
     const char *world, *script;
     const bool *paused;
-    Bytes save;
+    StoredWorld stored;
     int code;
     Error *err;
     OwnedWorld *owned;
+    int64_t tick;
+    uint64_t hash;
 } PendingWorld;
 
 static void build(void *context)
 {
     PendingWorld *pending = context;
     Registry *registry = pending->node->connections->registry;
-    WorldRunner *runner = pending->save.size
+    WorldRunner *runner = pending->stored.save.size
                               ? registry_resume(registry, pending->world, pending->script,
-                                                (StoredWorld){.save = pending->save}, pending->err)
+                                                pending->stored, pending->err)
                               : registry_create(registry, pending->world, pending->script,
                                                 pending->paused, &pending->code, pending->err);
     if (!runner)
         return;
-    if (pending->paused)
-        runner->session->paused = *pending->paused;
+    pending->tick = runner->session->world->tick;
+    pending->hash = world_hash(runner->session->world);
     runner->lease = &EXPIRED_LEASE;
     pending->owned = owned_new(pending->node, runner);
-    event_writer_listen(pending->owned);
+    log_writer_attach(pending->owned);
     runner_refresh(runner);
     job_lock_leave(&runner->lock);
 }
@@ -77,16 +80,17 @@ static uint64_t save_interval(const FleetNode *node)
 }
 
 /* Worlds that arrive together are not saved together. */
-static void activate(OwnedWorld *owned)
+static void activate(OwnedWorld *owned, uint64_t fence)
 {
     FleetNode *node = owned->node;
     uint64_t interval = save_interval(node);
     owned->term = owned->revision;
+    owned->log.sequence = fence;
     owned->save_at = clock_now() + interval - interval / 16 * (owned->term % 13);
     uv_mutex_lock(&node->lock);
     LIST_PUSH(node->owned_worlds, owned);
-    uv_cond_signal(&node->has_events);
     uv_mutex_unlock(&node->lock);
+    queue_wake(&node->acks);
     fleet_node_run(node, owned->runner, start_running, owned);
     for (int i = 0; i < COUNT_OF(owned->request_queues); i++)
         request_queue_open(&owned->request_queues[i]);
@@ -102,27 +106,15 @@ static void remove_world(void *context)
     threads_run_now(runner->threads, &owned->heartbeat.job);
 }
 
-static OutgoingMessage *take_destroy_reply(OwnedWorld *owned)
-{
-    uv_mutex_lock(&owned->lock);
-    OutgoingMessage *outgoing = owned->destroy_reply;
-    owned->destroy_reply = NULL;
-    owned->has_ended = true;
-    uv_mutex_unlock(&owned->lock);
-    return outgoing;
-}
-
 void ownership_evict(OwnedWorld *owned)
 {
     assert(is_coordinator(owned->node));
     FleetNode *node = owned->node;
     owned->evicted = true;
+    world_log_close(owned->log.world_log, false);
     fleet_node_run(node, owned->runner, remove_world, owned);
     for (int i = 0; i < COUNT_OF(owned->request_queues); i++)
         subscription_drain(&owned->request_queues[i].subscription, NULL);
-    OutgoingMessage *unsent = take_destroy_reply(owned);
-    if (unsent)
-        outgoing_free(unsent);
     uv_mutex_lock(&node->lock);
     for (int i = node->owned_worlds.count - 1; i >= 0; i--) {
         if (node->owned_worlds.items[i] == owned)
@@ -132,11 +124,42 @@ void ownership_evict(OwnedWorld *owned)
     owned_release(owned);
 }
 
+static bool has_requests(const OwnedWorld *owned)
+{
+    return owned->request_queues[0].unanswered || owned->request_queues[1].unanswered;
+}
+
+static bool has_events(const OwnedWorld *owned)
+{
+    return owned->unstored;
+}
+
+static bool awaits_log(const OwnedWorld *owned)
+{
+    MarkState state = log_mark_state(owned->awaited);
+    return state == MARK_WAITING || state == MARK_DELAYED;
+}
+
+/* In the order in which a reply passes through them. */
+static bool has_pending_output(const OwnedWorld *owned)
+{
+    return has_requests(owned) || outbox_size(&owned->request_queues[0].outbox) ||
+           outbox_size(&owned->request_queues[1].outbox) || owned->queued || has_events(owned);
+}
+
+static void wait_while(bool (*is_busy)(const OwnedWorld *owned), const OwnedWorld *owned)
+{
+    uint64_t deadline =
+        clock_now() + NATS_TIMEOUT_MILLISECONDS * MILLISECOND + owned->node->store.patience;
+    while (is_busy(owned) && owned_may_publish(owned) && clock_now() < deadline)
+        uv_sleep(1);
+}
+
 typedef struct {
     OwnedWorld *owned;
     bool only_if_changed;
     SaveWriter *saving;
-    uint64_t fingerprint;
+    LogPoint point;
     double time;
 } PendingSave;
 
@@ -146,9 +169,10 @@ static void begin_save(void *context)
     WorldRunner *runner = pending->owned->runner;
     if (runner->destroyed)
         return;
-    pending->fingerprint = session_fingerprint(runner->session);
+    pending->point =
+        (LogPoint){world_log_id(runner->session->log), world_log_end(runner->session->log)};
     pending->time = world_time(runner->session->world);
-    if (!pending->only_if_changed || pending->fingerprint != pending->owned->fingerprint)
+    if (!pending->only_if_changed || pending->point.position != pending->owned->saved_position)
         pending->saving = save_writer_new(runner->session);
 }
 
@@ -203,18 +227,28 @@ static StoreResult commit(OwnedWorld *owned, Bytes save, WorldRecord world_recor
     return result;
 }
 
+/* It waits for the log, whose events the save does not hold. If that is stuck, the cut may be what
+ * gives it room. */
 static StoreResult save(OwnedWorld *owned, WorldRecord world_record, bool only_if_changed,
                         Error *err)
 {
     PendingSave pending = {owned, .only_if_changed = only_if_changed};
+    uint64_t cut = owned->log.cut;
     fleet_node_run(owned->node, owned->runner, begin_save, &pending);
     if (!pending.saving)
         return STORE_DONE;
+    owned->awaited = (LogMark){owned->log.world_log, pending.point.position};
+    log_mark_demand(owned->awaited);
     Buffer bytes = {0};
     save_writer_write(pending.saving, &bytes);
     fleet_node_run(owned->node, owned->runner, end_save, &pending);
+    if (owned->term)
+        wait_while(awaits_log, owned);
     StoreResult result = commit(owned, buffer_bytes(&bytes), world_record, err);
-    owned->fingerprint = result == STORE_DONE ? pending.fingerprint : 0;
+    if (result == STORE_DONE) {
+        owned->saved_position = pending.point.position;
+        log_store_cut(&owned->node->store, owned->key.text, cut);
+    }
     owned->node->saves += result == STORE_DONE;
     owned->node->failed_saves += result != STORE_DONE;
     owned->saved_size = bytes.size;
@@ -258,8 +292,11 @@ bool ownership_create(FleetNode *node, const char *world, const char *script, co
     world_record.creator = creator;
     pending.owned->revision = revision;
     StoreResult result = save(pending.owned, world_record, false, err);
-    if (result == STORE_DONE) {
-        activate(pending.owned);
+    uint64_t fence;
+    if (result == STORE_DONE &&
+        log_store_fence(&node->store, pending.owned->key.text, pending.owned->revision,
+                        world_log_id(pending.owned->log.world_log), &fence, err)) {
+        activate(pending.owned, fence);
         return true;
     }
     ownership_evict(pending.owned);
@@ -282,19 +319,27 @@ static bool is_orphan(FleetNode *node, const char *key, const WorldRecord *world
     return !owned;
 }
 
-static OwnedWorld *resume(FleetNode *node, const char *world, const WorldRecord *world_record,
-                          Error *err)
+static OwnedWorld *resume(PendingWorld *pending, const WorldRecord *world_record, uint64_t term,
+                          uint64_t *fence)
 {
+    NatsLink *store = &pending->node->store;
+    WorldKey key = world_key_of(pending->world);
+    Error *err = pending->err;
     Buffer bytes = {0};
-    SaveHeading heading;
-    PendingWorld pending = {node, world, world_record->script, &heading.paused, .err = err};
-    if (store_read_save(&node->store, world_key_of(world).text, world_record, &bytes, err) &&
-        save_read_heading(buffer_bytes(&bytes), &heading, err)) {
-        pending.save = buffer_bytes(&bytes);
-        fleet_node_run(node, NULL, build, &pending);
+    SaveHeading heading = {0};
+    bool read = store_read_save(store, key.text, world_record, &bytes, err) &&
+                save_read_heading(buffer_bytes(&bytes), &heading, err);
+    RecoveredLog recovered = {.from = heading.log};
+    if (read && log_store_fence(store, key.text, term, heading.log.id, fence, err) &&
+        log_store_recover(store, key.text, *fence, &recovered, err)) {
+        pending->stored = (StoredWorld){buffer_bytes(&bytes), buffer_bytes(&recovered.log)};
+        fleet_node_run(pending->node, NULL, build, pending);
     }
+    if (pending->owned)
+        pending->owned->saved_position = heading.log.position;
+    recovered_log_free(&recovered);
     buffer_free(&bytes);
-    return pending.owned;
+    return pending->owned;
 }
 
 static void report_unreadable(FleetNode *node, const char *world, Error *err)
@@ -323,7 +368,9 @@ void ownership_adopt(FleetNode *node, const char *key)
     claim.exact = false;
     if (store_put_world_record(&node->store, key, &claim, &revision, &err) != STORE_DONE)
         return;
-    OwnedWorld *owned = resume(node, world.text, &claim, &err);
+    PendingWorld pending = {node, world.text, claim.script, .err = &err};
+    uint64_t fence;
+    OwnedWorld *owned = resume(&pending, &claim, revision, &fence);
     if (!owned) {
         error_prepend(&err, "cannot be resumed here, and is left to the fleet: ");
         log_for_world(world.text, LOG_ERROR, err.message);
@@ -335,30 +382,12 @@ void ownership_adopt(FleetNode *node, const char *key)
     owned->world_record = claim;
     owned->world_record.exact = found.exact;
     owned->revision = revision;
-    activate(owned);
+    activate(owned, fence);
     natsConnection_FlushTimeout(node->traffic.connection, NATS_TIMEOUT_MILLISECONDS);
-    error_format(&err, "%s at tick %" PRId64 ", with the hash %s",
-                 found.exact ? "taken over" : "recovered from its last save", claim.tick,
-                 claim.hash.text);
+    error_format(&err, "%s at tick %" PRId64 ", with the hash %016" PRIx64,
+                 found.exact ? "taken over" : "recovered from its last save and its log",
+                 pending.tick, pending.hash);
     log_for_world(world.text, LOG_INFO, err.message);
-}
-
-static bool has_requests(const OwnedWorld *owned)
-{
-    return owned->request_queues[0].unanswered || owned->request_queues[1].unanswered;
-}
-
-static bool has_pending_output(const OwnedWorld *owned)
-{
-    return has_requests(owned) || owned->queued || owned->unstored;
-}
-
-static void wait_while(bool (*is_busy)(const OwnedWorld *owned), const OwnedWorld *owned)
-{
-    uint64_t deadline =
-        clock_now() + NATS_TIMEOUT_MILLISECONDS * MILLISECOND + owned->node->store.patience;
-    while (is_busy(owned) && owned_may_publish(owned) && clock_now() < deadline)
-        uv_sleep(1);
 }
 
 /* From here on NATS answers "no responders", so a client knows that it can retry. */
@@ -369,24 +398,39 @@ static void close_request_queues(OwnedWorld *owned)
     wait_while(has_requests, owned);
 }
 
+/* Closing the log lets the reply go. If the key has gone already, the acknowledgement of its
+ * removal was lost. */
 static void finish_destroy(OwnedWorld *owned)
 {
-    NatsLink *store = &owned->node->store;
-    NatsSubject key = subject_format("world.%s", owned->key.text);
+    FleetNode *node = owned->node;
+    NatsLink *store = &node->store;
+    WorldRecord found;
+    uint64_t revision;
     Error err;
     close_request_queues(owned);
-    wait_while(has_pending_output, owned);
-    StoreResult result = refresh_revision(owned, &err);
-    if (result == STORE_DONE)
-        result = store_remove(store, key.text, owned->revision, &err);
-    if (result == STORE_FAILED)
+    if (!store_get_world_record(store, owned->key.text, &found, &revision, &err))
         return;
-    if (result == STORE_DONE)
+    bool is_own = strcmp(found.daemon.text, node->lease.id.text) == 0;
+    if (is_own && store_remove(store, subject_format("world.%s", owned->key.text).text, revision,
+                               &err) != STORE_DONE)
+        return;
+    if (is_own || !found.save.text[0]) {
+        owned->log.is_discarded = true;
+        queue_wake(&node->acks);
         store_drop_save(store, owned->key.text, &owned->world_record.save);
-    OutgoingMessage *reply = take_destroy_reply(owned);
-    if (reply)
-        outgoing_post(reply);
-    wait_while(has_pending_output, owned);
+        wait_while(has_events, owned);
+        log_store_cut(store, owned->key.text, owned->log.sequence + 1);
+        world_log_close(owned->log.world_log, true);
+        wait_while(has_pending_output, owned);
+    }
+    ownership_evict(owned);
+}
+
+/* If only its log has gone, the key still names this daemon, and a search finds it. */
+static void give_up(OwnedWorld *owned)
+{
+    log_for_world(owned->runner->session->name, LOG_WARNING, "is no longer this daemon's");
+    owned->node->search_at = 0;
     ownership_evict(owned);
 }
 
@@ -394,6 +438,10 @@ void ownership_poll(OwnedWorld *owned)
 {
     assert(is_coordinator(owned->node));
     static LogThrottle throttle;
+    if (owned->evicted) {
+        give_up(owned);
+        return;
+    }
     if (owned->destroyed) {
         finish_destroy(owned);
         return;
@@ -404,8 +452,7 @@ void ownership_poll(OwnedWorld *owned)
     owned->save_at = clock_now() + save_interval(owned->node);
     StoreResult result = save(owned, owned->world_record, true, &err);
     if (result == STORE_CONFLICT) {
-        log_for_world(owned->runner->session->name, LOG_WARNING, "is no longer this daemon's");
-        ownership_evict(owned);
+        give_up(owned);
     } else if (result == STORE_FAILED) {
         error_prepend(&err, "world '%s' was not saved: ", owned->runner->session->name);
         log_throttled(&throttle, err.message);
@@ -447,7 +494,7 @@ bool ownership_hand_over(OwnedWorld *owned)
             (Bytes){(const uint8_t *)owned->key.text, strlen(owned->key.text)});
         error_format(&err, "handed over at tick %" PRId64, owned->world_record.tick);
     } else {
-        error_prepend(&err, "not handed over, so it will go on from its last save: ");
+        error_prepend(&err, "not handed over, so it will go on from its log: ");
     }
     log_for_world(owned->runner->session->name, saved ? LOG_INFO : LOG_ERROR, err.message);
     bool is_whole = !owned->unstored;

@@ -58,11 +58,20 @@ static natsMsg *take_first(NatsQueue *queue)
 natsMsg *queue_take(NatsQueue *queue, uint64_t nanoseconds)
 {
     uv_mutex_lock(&queue->lock);
-    if (!queue->messages.count && nanoseconds)
+    if (!queue->messages.count && nanoseconds && !queue->is_woken)
         uv_cond_timedwait(&queue->filled, &queue->lock, nanoseconds);
+    queue->is_woken &= !nanoseconds;
     natsMsg *message = queue->messages.count ? take_first(queue) : NULL;
     uv_mutex_unlock(&queue->lock);
     return message;
+}
+
+void queue_wake(NatsQueue *queue)
+{
+    uv_mutex_lock(&queue->lock);
+    queue->is_woken = true;
+    uv_cond_signal(&queue->filled);
+    uv_mutex_unlock(&queue->lock);
 }
 
 static void deliver(natsConnection *connection, natsSubscription *subscription, natsMsg *message,

@@ -10,7 +10,7 @@ typedef struct {
     LIST(natsMsg *) messages;
     int first;
     size_t bytes;
-    bool is_closed;
+    bool is_closed, is_woken;
 } NatsQueue;
 
 void queue_init(NatsQueue *queue);
@@ -26,6 +26,9 @@ bool queue_add(NatsQueue *queue, natsMsg *message, size_t max_bytes);
 
 /* NULL if none has come in that time. */
 natsMsg *queue_take(NatsQueue *queue, uint64_t nanoseconds);
+
+/* Ends the wait of queue_take, or else its next one. */
+void queue_wake(NatsQueue *queue);
 
 /* Subscribes, and fills the queue, which must outlive the link. Returns NULL on failure. */
 natsSubscription *queue_subscribe(NatsQueue *queue, NatsLink *link, const char *subject);

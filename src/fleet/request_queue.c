@@ -14,24 +14,37 @@ static void reply(OwnedWorld *owned, const natsMsg *request, Bytes head, Bytes b
             outgoing_new(owned, (MessageHeaders){.subject = message_inbox(request)}, head, body));
 }
 
-static void send_reply(Peer *peer, MessageKind kind, Bytes head, Bytes body)
+static void deliver(Outbox *outbox, const OutboxMessage *message)
 {
-    (void)kind;
+    outgoing_post(outgoing_new(owned_of(outbox->owner),
+                               (MessageHeaders){.subject = (const char *)message->address.data},
+                               message->head, message->body));
+}
+
+static void send_held_reply(Peer *peer, const Hold *hold, MessageKind kind, Bytes head, Bytes body)
+{
     RequestQueue *request_queue = CONTAINER_OF(peer, RequestQueue, nats_peer.peer);
-    OwnedWorld *owned = owned_of(peer);
     const char *inbox = message_inbox(request_queue->current);
     request_queue->replied = true;
-    if (!inbox)
-        return;
-    OutgoingMessage *outgoing = outgoing_new(owned, (MessageHeaders){.subject = inbox}, head, body);
-    uv_mutex_lock(&owned->lock);
-    bool kept = owned->destroyed && !owned->has_ended && !owned->destroy_reply &&
-                peer->role == ACCESS_CONTROL;
-    if (kept)
-        owned->destroy_reply = outgoing;
-    uv_mutex_unlock(&owned->lock);
-    if (!kept)
-        outgoing_post(outgoing);
+    if (inbox)
+        outbox_send(
+            &request_queue->outbox, hold,
+            &(OutboxMessage){kind, head, body, {(const uint8_t *)inbox, strlen(inbox) + 1}});
+}
+
+static void send_reply(Peer *peer, MessageKind kind, Bytes head, Bytes body)
+{
+    send_held_reply(peer, NULL, kind, head, body);
+}
+
+/* A notification that has a reply subject gets an empty reply, once it is in the log. */
+static void send_receipt(RequestQueue *request_queue)
+{
+    const OwnedWorld *owned = request_queue->nats_peer.owned;
+    WorldLog *log = owned->log.world_log;
+    LogMark mark = owned->destroyed ? world_log_next(log) : (LogMark){log, world_log_end(log)};
+    send_held_reply(&request_queue->nats_peer.peer, &(Hold){HOLD_EVENT, 1, .marks = &mark},
+                    MESSAGE_TEXT, (Bytes){0}, (Bytes){0});
 }
 
 static void refuse(OwnedWorld *owned, const natsMsg *request, const cJSON *parsed, int code,
@@ -90,11 +103,11 @@ static void begin(RequestQueue *request_queue)
     }
 }
 
-/* Returns whether more are waiting. A notification that has a reply subject gets an empty reply. */
+/* Returns whether more are waiting. */
 static bool finish(RequestQueue *request_queue)
 {
-    if (!request_queue->replied)
-        reply(request_queue->nats_peer.owned, request_queue->current, (Bytes){0}, (Bytes){0});
+    if (request_queue->runs && !request_queue->replied)
+        send_receipt(request_queue);
     natsMsg_Destroy(request_queue->current);
     request_queue->current = NULL;
     return atomic_fetch_sub(&request_queue->unanswered, 1) > 1;
@@ -145,8 +158,10 @@ static bool enqueue(RequestQueue *request_queue, natsMsg *message, Error *err)
     traffic_count(peer->traffic, TRAFFIC_MESSAGES_RECEIVED, 1);
     traffic_count(peer->traffic, TRAFFIC_BYTES_RECEIVED, size);
     if (!limit_allows(peer->limits, LIMIT_MESSAGE, (int64_t)size, err) ||
-        !limit_allows(peer->limits, LIMIT_OUTPUT, (int64_t)request_queue->nats_peer.owned->queued,
-                      err))
+        !limit_allows(
+            peer->limits, LIMIT_OUTPUT,
+            (int64_t)(request_queue->nats_peer.owned->queued + outbox_size(&request_queue->outbox)),
+            err))
         return false;
     if (queue_add(&request_queue->queue, message, (size_t)peer->limits->of[LIMIT_INPUT]))
         return true;
@@ -200,10 +215,12 @@ void request_queue_init(RequestQueue *request_queue, OwnedWorld *owned, AccessRo
     ConnectionSet *connections = owned->node->connections;
     nats_peer_init(&request_queue->nats_peer, owned, role);
     request_queue->nats_peer.peer.send = send_reply;
+    request_queue->nats_peer.peer.send_held = send_held_reply;
     request_queue->nats_peer.peer.broadcast = broadcast_subscribe;
     request_queue->requests = (RequestRunner){
         .waiter.job.run = work, .registry = connections->registry, .threads = connections->threads};
     queue_init(&request_queue->queue);
+    outbox_init(&request_queue->outbox, &request_queue->nats_peer.peer, deliver);
 }
 
 void request_queue_open(RequestQueue *request_queue)

@@ -7,6 +7,9 @@ enum { MAX_CHUNK = 256 << 10 };
 
 static const int64_t SECOND = 1000000000, EVENT_SECONDS = 3600, EVENT_BYTES = 256 << 20;
 
+/* The servers keep each entry's id in memory for this long. Only writes that race need it. */
+static const int64_t LOG_ID_SECONDS = 20;
+
 static bool ensure_stream(NatsLink *link, jsStreamConfig *config, Error *err)
 {
     jsStreamInfo *info = NULL;
@@ -44,6 +47,8 @@ static bool ensure_streams(NatsLink *link, int replicas, Error *err)
 {
     NatsSubject saves = subject_format("%s-saves", link->fleet),
                 chunks = subject_format("%s.store.saves.>", link->fleet),
+                logs = subject_format("%s-logs", link->fleet),
+                entries = subject_format("%s.store.logs.>", link->fleet),
                 events = subject_format("%s-events", link->fleet),
                 stored = subject_format("%s.store.events.>", link->fleet),
                 republished = subject_format("%s.events.>", link->fleet);
@@ -51,16 +56,20 @@ static bool ensure_streams(NatsLink *link, int replicas, Error *err)
     jsStreamConfig_Init(&for_saves);
     for_saves.Replicas = replicas;
     for_saves.SubjectsLen = 1;
-    jsStreamConfig for_events = for_saves;
+    jsStreamConfig for_logs = for_saves, for_events = for_saves;
     for_saves.Name = saves.text;
     for_saves.Subjects = (const char *[]){chunks.text};
+    for_logs.Name = logs.text;
+    for_logs.Subjects = (const char *[]){entries.text};
+    for_logs.Duplicates = LOG_ID_SECONDS * SECOND;
     for_events.Name = events.text;
     for_events.Subjects = (const char *[]){stored.text};
     for_events.MaxAge = EVENT_SECONDS * SECOND;
     for_events.MaxBytes = EVENT_BYTES;
     for_events.AllowDirect = true;
     for_events.RePublish = &(jsRePublish){.Source = stored.text, .Destination = republished.text};
-    return ensure_stream(link, &for_saves, err) && ensure_stream(link, &for_events, err);
+    return ensure_stream(link, &for_saves, err) && ensure_stream(link, &for_logs, err) &&
+           ensure_stream(link, &for_events, err);
 }
 
 bool store_prepare(NatsLink *link, int *replicas, Error *err)
@@ -87,12 +96,8 @@ bool store_get(NatsLink *link, const char *key, Buffer *value, uint64_t *revisio
 StoreResult store_put(NatsLink *link, const char *key, Bytes value, const char *creator,
                       uint64_t *revision, Error *err)
 {
-    NatsSubject subject = key_subject(link, key),
-                id = jetstream_successor_id(subject.text, *revision);
-    jsPubOptions expectation = {.MsgId = *revision ? id.text : creator,
-                                .ExpectLastSubjectSeq = *revision,
-                                .ExpectNoMessage = !*revision};
-    StoreResult result = jetstream_append(link, subject.text, value, &expectation, revision, err);
+    StoreResult result =
+        jetstream_append_after(link, key_subject(link, key).text, value, creator, revision, err);
     if (result != STORE_CONFLICT || !link->patience)
         return result;
     Buffer found = {0};
@@ -157,9 +162,14 @@ bool store_write_save(NatsLink *link, const char *key, Bytes save, WorldRecord *
     for (world_record->chunks = 0; save.size; world_record->chunks++) {
         Bytes chunk = {save.data, MIN(save.size, room)};
         uint64_t later;
-        if (jetstream_append(
-                link, chunk_subject(link, key, world_record, world_record->chunks).text, chunk,
-                NULL, world_record->chunks ? &later : first, err) != STORE_DONE) {
+        natsMsg *message = message_new(
+            &(MessageHeaders){
+                .subject = chunk_subject(link, key, world_record, world_record->chunks).text},
+            chunk);
+        StoreResult result =
+            jetstream_publish(link, message, world_record->chunks ? &later : first, err);
+        natsMsg_Destroy(message);
+        if (result != STORE_DONE) {
             store_drop_save(link, key, &world_record->save);
             return false;
         }

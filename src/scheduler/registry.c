@@ -158,7 +158,9 @@ static WorldRunner *add_world(Registry *registry, const char *name, const char *
     arena_free(&arena);
     if (!session)
         return NULL;
-    session_set_paused(session, paused ? *paused : session->paused || registry->settings.paused);
+    /* A world that moves here from another daemon of a fleet goes on as it was. */
+    bool pauses = registry->settings.paused && (!stored.save.size || registry->settings.state);
+    session_set_paused(session, paused ? *paused : session->paused || pauses);
     WorldRunner *runner = runner_new(&(WorldRunner){session, registry->settings.threads,
                                                     &registry->stopping, &registry->histograms,
                                                     copy_files, save_if_due, .context = registry});
@@ -192,6 +194,7 @@ void registry_destroy(Registry *registry, WorldRunner *runner)
     assert(job_lock_is_held(&runner->lock) && !runner->destroyed);
     /* Before the name is free, or the notification could be taken for that of a new world of this
      * name. */
+    runner->destroyed = true;
     stream_attach(runner->session);
     uv_mutex_lock(&registry->lock);
     RegistryEntry *entry = entry_named(registry, runner->session->name),
@@ -200,7 +203,6 @@ void registry_destroy(Registry *registry, WorldRunner *runner)
     memmove(entry, entry + 1, sizeof *entry * (size_t)(end - entry));
     uv_mutex_unlock(&registry->lock);
     log_for_world(runner->session->name, LOG_DEBUG, "destroyed");
-    runner->destroyed = true;
     runner_release(runner);
     files_changed(registry);
 }

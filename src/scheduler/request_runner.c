@@ -93,11 +93,11 @@ static void destroy_world(void *context, Session *session)
     RequestRunner *requests = context;
     WorldRunner *runner = locked_runner(requests, session->name);
     StateFolder *state = registry_state_folder(requests->registry);
-    /* Before the name is free, or this could remove the save of a new world of this name. */
-    if (state) {
+    if (session->log)
         await_mark(requests, world_log_next(session->log), true);
+    /* Before the name is free, or this could remove the save of a new world of this name. */
+    if (state)
         requests->save_job = state_folder_remove(state, runner);
-    }
     registry_destroy(requests->registry, runner);
 }
 

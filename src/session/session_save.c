@@ -93,18 +93,6 @@ void session_save(Session *session, Buffer *out)
     session_save_with(session, &session->rollback->pending, out);
 }
 
-uint64_t session_fingerprint(Session *session)
-{
-    assert(!session->batch);
-    Buffer pending = {0};
-    session_fields_put(&pending, session, &session->rollback->pending);
-    uint64_t hash =
-        hash_word(world_hash(session->world), (uint64_t)session->loads << 1 | session->paused);
-    hash = hash_bytes(hash_word(hash, session->world->public_ids.last), pending.data, pending.size);
-    buffer_free(&pending);
-    return hash;
-}
-
 static bool check_whole(Bytes save, Error *err)
 {
     uint32_t format, checksum;

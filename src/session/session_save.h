@@ -20,9 +20,6 @@ void session_save(Session *session, Buffer *out);
 /* The same, with other inputs than the session's as the pending ones. The world may be rewound. */
 void session_save_with(Session *session, const PendingInputs *pending, Buffer *out);
 
-/* Changes when the world's save would, cosmetic physics aside. */
-uint64_t session_fingerprint(Session *session);
-
 /* The strings point into the save. */
 typedef struct {
     const char *world, *script;

@@ -1,6 +1,7 @@
-/* What a fleet reads: addresses, tokens of subjects, headers, world records and the envelopes of
- * requests. */
+/* What a fleet reads: addresses, tokens of subjects, headers, world records, logs and the envelopes
+ * of requests. */
 #include "fleet/envelope.h"
+#include "fleet/log_entry.h"
 #include "fleet/subjects.h"
 #include "fleet/world_record.h"
 #include "fuzz.h"
@@ -25,6 +26,20 @@ static void read_world_record(Bytes input)
     if (!world_record_read(buffer_bytes(&written), &world_record, &(Error){0}))
         abort();
     buffer_free(&written);
+}
+
+/* Each entry follows a byte with its size. */
+static void read_log(Bytes input)
+{
+    RecoveredLog recovered = {.from.position = 2};
+    for (uint8_t size; bytes_take(&input, &size, 1) && size <= input.size;) {
+        if (!recovered_log_add(&recovered, (Bytes){input.data, size}, &(Error){0}))
+            break;
+        if (recovered.events.size && recovered.events.data[recovered.events.size - 1] != '\n')
+            abort();
+        input = (Bytes){input.data + size, input.size - size};
+    }
+    recovered_log_free(&recovered);
 }
 
 /* Whatever the daemon would then run must be about that world. */
@@ -68,5 +83,6 @@ static void fuzz(Bytes input)
     read_name(text);
     read_world_record(input);
     read_request(input);
+    read_log(input);
     free((void *)contents.data);
 }

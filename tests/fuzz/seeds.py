@@ -168,6 +168,8 @@ def texts(_work, _animd):
 
 
 def fleet(_work, _animd):
+    yield b"".join(b"\x46" + struct.pack("<2I7Q", 1, 3, 9, 0, 4 * n, 4, 5, 2 * n, 0) + b"abcde\n"
+                   for n in range(3))
     yield from (b"tls://a.b:4222,nats://[::1]/staging", b"=C3=A9=2E-a", b"2/15", b"nats://[::1",
                 b"_INBOX.a.once.12.3.45",
                 b'{"format":1,"daemon":"0a","script":"a.lua","save":"1b","chunks":2,"tick":3,'

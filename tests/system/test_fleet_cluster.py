@@ -13,7 +13,7 @@ import pytest
 from harness import TIMEOUT
 from nats_tools import eventually, request
 
-STREAMS = ["KV_animd", "animd-saves", "animd-events"]
+STREAMS = ["KV_animd", "animd-saves", "animd-logs", "animd-events"]
 JAVASCRIPT = Path(__file__).resolve().parents[2] / "clients/js"
 
 

@@ -65,29 +65,31 @@ def test_a_running_world_loses_no_tick_and_outlives_the_last_daemon(fleet):
     assert call("world.get")["hash"] == moved["hash"]
 
 
-def test_a_killed_daemons_world_goes_on_from_its_last_save(fleet):
+def test_a_killed_daemons_world_goes_on_from_its_last_answer(fleet):
     first, nats = fleet.join(lease=1), fleet.connect()
     fleet.create(nats, "a")
     second = fleet.join(lease=2)
-    saved = play(nats.call, "a", 3)
+    play(nats.call, "a", 3)
     nats.call("world.save", world="a")
     nats.call("world.step", world="a", ticks=5)
+    last = nats.call("world.get", world="a")
     first.stop(signal.SIGKILL)
-    second.wait_for_log("recovered from its last save at tick 9")
-    assert nats.call("world.get", world="a") == saved
+    second.wait_for_log(f"recovered .* at tick 14, with the hash {last['hash']}")
+    assert nats.call("world.get", world="a") == last
 
 
 def test_a_world_that_a_daemon_cannot_load_is_left_for_another(fleet, tmp_path):
     first, nats = fleet.join(), fleet.connect()
-    script = tmp_path / "later.lua"
-    script.write_text(fleet.script.read_text())
+    model = tmp_path / "later.glb"
+    model.write_bytes((tmp_path / "figure.glb").read_bytes())
+    (tmp_path / "later.lua").write_text(fleet.script.read_text().replace("figure.glb", model.name))
     nats.call("world.create", world="a", script="later.lua", paused=True)
     before = play(nats.call, "a", 2)
     second = fleet.join()
-    script.rename(tmp_path / "away")
+    model.rename(tmp_path / "away")
     assert first.stop() == 0
     second.wait_for_log("cannot be resumed here")
-    (tmp_path / "away").rename(script)
+    (tmp_path / "away").rename(model)
     fleet.join()
     assert nats.call("world.get", world="a") == before
 
@@ -111,9 +113,9 @@ def test_after_sigkill_thirty_worlds_tick_within_ten_seconds_at_the_default_leas
     print(f"{len(lost)} worlds ticked again after {time.monotonic() - killed_at:.1f} s")
     assert time.monotonic() - killed_at < 10
     call, logs = undisturbed(fleet), "".join(each.log for each in fleet.daemons.values())
-    states = [(save["tick"], save["hash"]) for save in saves.values()]
-    for tick, hash in states:
-        assert f"recovered from its last save at tick {tick}, with the hash {hash}" in logs
+    states = [(int(tick), hash) for tick, hash in
+              re.findall(r"recovered .* at tick (\d+), with the hash (\w+)", logs)]
+    assert len(states) == len(lost)
     now = [nats.call("world.get", world=name) for name in lost]
     for tick, hash in sorted(states + [(each["tick"], each["hash"]) for each in now]):
         call("world.step", ticks=tick - call("world.get")["tick"])
