@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "math/exact.h"
+#include "step/watch.h"
 #include "stream/clip_curves.h"
 #include "stream/selection.h"
 #include "world/prefetch.h"
@@ -11,6 +12,8 @@ void encoder_pool_free(EncoderPool *pool)
 {
     assert(!pool->encoders.count);
     free(pool->encoders.items);
+    buffer_free(&pool->delta);
+    buffer_free(&pool->key);
 }
 
 bool same_record_settings(const RecordSettings *a, const RecordSettings *b)
@@ -31,14 +34,17 @@ const JointSubset *record_subsets(const RecordSettings *settings, const World *w
     return subsets;
 }
 
-EncodedActor encoded_actor(const Actor *actor, int tier)
+static EncodedActor read_actor(const void *context, void *source)
 {
+    const PooledEncoder *pooled = context;
+    Actor *actor = source;
+    if (!pooled->settings.clips)
+        actor_watch(actor, pooled->settings.interval);
     bool travels = actor->character->root_motion != ROOT_MOTION_OFF;
     RootDelta total = travels ? actor->run.state->travelled : (RootDelta){0};
     return (EncodedActor){.id = actor->public_id,
                           .teleports = actor->teleports,
                           .rig = (int)(actor->character - actor->world->definition->characters),
-                          .tier = tier,
                           .name = actor->name,
                           .placement = actor->placement,
                           .root_motion = {total.x, total.z, total.yaw * (180 / PI)},
@@ -47,8 +53,8 @@ EncodedActor encoded_actor(const Actor *actor, int tier)
 
 static const Row *read_pose(const void *context, const EncodedActor *actor, Arena *scratch)
 {
-    const JointSubset *subsets = context;
-    return joint_subset_pose(&subsets[actor->rig], actor->source, scratch);
+    const PooledEncoder *pooled = context;
+    return joint_subset_pose(&pooled->subsets[actor->rig], actor->source, scratch);
 }
 
 /* The encoder's own state drives the actors out of the caches, even in a small crowd. */
@@ -58,14 +64,14 @@ static void prefetch_actors(const EncodedActor *next, const EncodedActor *after)
     prefetch_state(next->source, NEED_RECIPE | NEED_RIG);
 }
 
-static Encoder *make_encoder(const EncoderPool *pool, const RecordSettings *settings, Arena *arena)
+static Encoder *make_encoder(const EncoderPool *pool, PooledEncoder *pooled)
 {
     const WorldDefinition *definition = pool->world->definition;
-    const JointSubset *subsets = record_subsets(settings, pool->world, arena);
-    EncoderRig *rigs = ARENA_NEW(arena, EncoderRig, definition->character_names.count);
+    const RecordSettings *settings = &pooled->settings;
+    EncoderRig *rigs = ARENA_NEW(&pooled->arena, EncoderRig, definition->character_names.count);
     for (int i = 0; i < definition->character_names.count; i++) {
         const Character *character = &definition->characters[i];
-        rigs[i] = (EncoderRig){character->name, subsets[i].skeleton, character->scale,
+        rigs[i] = (EncoderRig){character->name, pooled->subsets[i].skeleton, character->scale,
                                character->root_motion != ROOT_MOTION_OFF};
     }
     return encoder_new(&(EncoderSettings){
@@ -76,8 +82,9 @@ static Encoder *make_encoder(const EncoderPool *pool, const RecordSettings *sett
         .interval = settings->interval,
         .rigs = rigs,
         .rig_count = definition->character_names.count,
-        .read_pose = read_pose,
-        .context = subsets,
+        .read_actor = read_actor,
+.read_pose = read_pose,
+        .context = pooled,
         .workers = pool->world->workers,
         .simd = pool->world->simd,
         .prefetch = prefetch_actors,
@@ -97,7 +104,8 @@ PooledEncoder *encoder_pool_acquire(EncoderPool *pool, const RecordSettings *set
     PooledEncoder *pooled = memory_new(sizeof *pooled);
     *pooled = (PooledEncoder){*settings, .users = 1, .is_private = is_private};
     pooled->settings.joints = copy_names(&pooled->arena, settings->joints);
-    pooled->encoder = make_encoder(pool, settings, &pooled->arena);
+    pooled->subsets = record_subsets(settings, pool->world, &pooled->arena);
+    pooled->encoder = make_encoder(pool, pooled);
     LIST_PUSH(pool->encoders, pooled);
     return pooled;
 }

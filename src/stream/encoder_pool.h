@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
     RecordSettings settings;
+    const JointSubset *subsets; /* one for each character */
     Encoder *encoder;
     int users;
     bool is_private; /* it has one user, who begins its rounds */
@@ -24,6 +25,7 @@ typedef struct {
     const char *world_name;
     World *world;
     LIST(PooledEncoder *) encoders;
+    Buffer delta, key; /* the bodies of the last frame that any source wrote */
 } EncoderPool;
 
 /* Every encoder must have been released. */
@@ -45,6 +47,3 @@ bool same_record_settings(const RecordSettings *a, const RecordSettings *b);
 
 /* One for each of the world's characters, in `arena`. */
 const JointSubset *record_subsets(const RecordSettings *settings, const World *world, Arena *arena);
-
-/* What an encoder is told of an actor. */
-EncodedActor encoded_actor(const Actor *actor, int tier);

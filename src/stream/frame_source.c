@@ -21,12 +21,10 @@ struct FrameSource {
     LIST(uint32_t) shown;  /* its actors' ids */
     uint64_t shown_roster; /* the index's, or 0 before the first frame */
     ActorNames entered, left;
-    Buffer delta, key;
     /* The rest is made on demand, and goes with a restart. For raw and packed: */
     int tier_count;
     PooledEncoder *encoders[1 + MAX_TIERS];
     FrameTier tiers[1 + MAX_TIERS];
-    LIST(EncodedActor) encoded;
     FrameWriter writer;
     /* For JSON, and for hair: */
     Arena arena;
@@ -94,9 +92,6 @@ void frame_source_free(FrameSource *source)
     free(source->shown.items);
     free((void *)source->entered.items);
     free((void *)source->left.items);
-    free(source->encoded.items);
-    buffer_free(&source->delta);
-    buffer_free(&source->key);
     free(source);
 }
 
@@ -112,9 +107,8 @@ Selector *frame_source_selector(const FrameSource *source)
 
 size_t frame_source_memory(const FrameSource *source)
 {
-    size_t each = sizeof(EncodedActor) + 2 * sizeof(KnownActor) + 2 * sizeof(SelectedActor);
-    size_t bytes = sizeof *source + source->delta.capacity + source->key.capacity +
-                   each * (size_t)source->shown.capacity;
+    size_t each = sizeof(uint32_t) + sizeof(KnownActor) + sizeof(SelectedActor);
+    size_t bytes = sizeof *source + each * (size_t)source->shown.capacity;
     for (int i = 0; i < source->tier_count; i++)
         bytes += encoder_memory(source->encoders[i]->encoder) / (size_t)source->encoders[i]->users;
     return bytes;
@@ -208,16 +202,17 @@ static void plan_records(FrameSource *source, const SelectedActors *chosen)
             encoder_begin(encoder, source->is_private && is_due);
         source->tiers[i] = (FrameTier){encoder, is_due};
     }
-    source->encoded.count = 0;
-    for (const SelectedActor *each = chosen->items; each < chosen->items + chosen->count; each++) {
-        int tier = source->settings.mixed_rates ? each->tier : 0;
-        if (!source->settings.clips)
-            actor_watch(each->actor, source->encoders[tier]->settings.interval);
-        LIST_PUSH(source->encoded, encoded_actor(each->actor, tier));
+    Arena *scratch = world_scratch(source->pool->world);
+    ArenaMark mark = arena_mark(scratch);
+    bool mixed = source->settings.mixed_rates;
+    FrameActor *actors = ARENA_TAKE(scratch, FrameActor, chosen->count);
+    for (int i = 0; i < chosen->count; i++) {
+        const SelectedActor *each = &chosen->items[i];
+        actors[i] = (FrameActor){each->id, mixed ? each->tier : 0, each->actor};
     }
-    frame_writer_plan(&source->writer,
-                      &(FramePlan){source->tiers, source->encoded.items, source->encoded.count,
-                                   source->settings.mixed_rates, request.delta, request.key});
+    FramePlan plan = {source->tiers, actors, chosen->count, mixed, request.delta, request.key};
+    frame_writer_plan(&source->writer, &plan, scratch);
+    arena_rewind(scratch, mark);
 }
 
 static void note_leaving(FrameSource *source, uint32_t id)
@@ -275,15 +270,15 @@ void frame_source_plan(FrameSource *source, FrameRequest request)
 
 static void write_hair(FrameSource *source, Actor *const *actors, int count, Arena *scratch)
 {
-    const EncoderPool *pool = source->pool;
+    EncoderPool *pool = source->pool;
     bool delta = source->request.delta && source->hair, key = source->request.key || !delta;
     if (!source->hair)
         source->hair = hair_encoder_new(source->settings.share, source->settings.precision);
     if (key)
-        frame_write_world(&source->key, pool->world_name, pool->world->definition->tick_rate,
+        frame_write_world(&pool->key, pool->world_name, pool->world->definition->tick_rate,
                           source->settings.interval);
-    hair_encoder_write(source->hair, actors, count, delta ? &source->delta : NULL,
-                       key ? &source->key : NULL, scratch);
+    hair_encoder_write(source->hair, actors, count, delta ? &pool->delta : NULL,
+                       key ? &pool->key : NULL, scratch);
 }
 
 static void write_json(FrameSource *source, Actor *const *actors, int count)
@@ -291,7 +286,7 @@ static void write_json(FrameSource *source, Actor *const *actors, int count)
     RecordSettings settings = record_settings(&source->settings);
     if (!source->subsets)
         source->subsets = record_subsets(&settings, source->pool->world, &source->arena);
-    json_frame_write(&source->key, source->pool->world, source->subsets, actors, count);
+    json_frame_write(&source->pool->key, source->pool->world, source->subsets, actors, count);
 }
 
 static void write_without_records(FrameSource *source)
@@ -311,15 +306,16 @@ static void write_without_records(FrameSource *source)
 
 FrameBodies frame_source_write(FrameSource *source)
 {
-    source->delta.size = source->key.size = 0;
+    EncoderPool *pool = source->pool;
+    pool->delta.size = pool->key.size = 0;
     for (int i = 0; i < source->tier_count; i++)
         encoder_run(source->encoders[i]->encoder);
     if (has_records(source))
-        frame_writer_write(&source->writer, &source->delta, &source->key);
+        frame_writer_write(&source->writer, &pool->delta, &pool->key);
     else
         write_without_records(source);
     /* A JSON frame is always whole. */
     return (FrameBodies){
-        buffer_bytes(source->settings.format == FORMAT_JSON ? &source->key : &source->delta),
-        buffer_bytes(&source->key), &source->entered, &source->left};
+        buffer_bytes(source->settings.format == FORMAT_JSON ? &pool->key : &pool->delta),
+        buffer_bytes(&pool->key), &source->entered, &source->left};
 }

@@ -36,7 +36,7 @@ typedef struct {
 typedef LIST(const char *) ActorNames;
 
 /* A frame without what differs between subscribers: the header, or for JSON everything up to the
- * member `tick`. Valid until the world changes, or the source makes another. */
+ * member `tick`. Valid until the world changes, or any source writes another. */
 typedef struct {
     Bytes delta, key; /* without a delta, everyone takes the key frame */
     /* The actors that came or went since the last frame, other than by a spawn or a despawn. */

@@ -13,7 +13,7 @@ struct Selector {
     Selector *within;
     Selection selection;
     Arena names;
-    SelectedActors members, spare;
+    SelectedActors members;
     uint64_t updates;
     /* What `members` was made from: the index's version and roster, and the updates of `within`. */
     uint64_t version, roster, within_updates;
@@ -35,7 +35,6 @@ void selector_free(Selector *selector)
 {
     arena_free(&selector->names);
     free(selector->members.items);
-    free(selector->spare.items);
     free(selector->listed.items);
     free(selector->always.items);
     free(selector->departed.items);
@@ -123,7 +122,7 @@ typedef struct {
     Selector *selector;
     bool has_centre;
     double centre[3];
-    SelectedActors before;
+    SelectedActors before, after; /* the second is in scratch memory, with room for any */
     int passed; /* of `before` */
     bool changed;
 } Update;
@@ -179,10 +178,9 @@ static void consider(Update *update, Actor *actor, int tier)
         return;
     update->passed += old != NULL;
     update->changed |= !old || old->own_id != actor->id;
-    LIST_PUSH(update->selector->members,
-              (SelectedActor){actor, actor->public_id, actor->id,
+    update->after.items[update->after.count++] = (SelectedActor){actor, actor->public_id, actor->id,
                               old ? old->name_hash : hash_text(0, actor->name),
-                              tier < 0 ? choose_tier(selection, square, old) : tier});
+                              tier < 0 ? choose_tier(selection, square, old) : tier};
 }
 
 static void mark_places(const Places *places, uint64_t *marks)
@@ -192,7 +190,7 @@ static void mark_places(const Places *places, uint64_t *marks)
 }
 
 /* The candidates are marked in a set of bits, which puts them in order. */
-static void consider_world(Update *update)
+static void consider_world(Update *update, Arena *scratch)
 {
     Selector *selector = update->selector;
     const Selection *selection = &selector->selection;
@@ -201,8 +199,6 @@ static void consider_world(Update *update)
         find_places(index, selection->actors, &selector->listed);
         find_places(index, selection->always, &selector->always);
     }
-    Arena *scratch = world_scratch(index->world);
-    ArenaMark mark = arena_mark(scratch);
     int words = (index->actors.count + 63) / 64;
     uint64_t *marks = ARENA_NEW(scratch, uint64_t, words);
     mark_places(&selector->always, marks);
@@ -219,7 +215,6 @@ static void consider_world(Update *update)
                 consider(update, index->actors.items[place].actor, -1);
         }
     }
-    arena_rewind(scratch, mark);
 }
 
 static bool is_current(const Selector *selector)
@@ -239,15 +234,18 @@ const SelectedActors *selector_update(Selector *selector)
     Update update = {selector, .before = selector->members,
                      .changed = selector->departed.count > 0};
     update.has_centre = find_centre(selector, update.centre);
-    selector->members = selector->spare;
-    selector->members.count = selector->departed.count = 0;
+    Arena *scratch = world_scratch(index->world);
+    ArenaMark mark = arena_mark(scratch);
+    update.after.items = ARENA_TAKE(scratch, SelectedActor, index->actors.count);
+    selector->departed.count = 0;
     bool has_outer_tiers = selector_tiers(selector) != &selector->selection;
     for (int i = 0; outer && i < outer->count; i++)
         consider(&update, outer->items[i].actor, has_outer_tiers ? outer->items[i].tier : -1);
     if (!outer)
-        consider_world(&update);
+        consider_world(&update, scratch);
     pass_members(&update, UINT64_MAX);
-    selector->spare = update.before;
+    LIST_COPY(selector->members, update.after);
+    arena_rewind(scratch, mark);
     if (update.changed)
         key_set_clear(&selector->event_keys);
     selector->updates++;

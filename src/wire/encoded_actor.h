@@ -5,7 +5,6 @@
 typedef struct {
     uint32_t id, teleports;
     int rig;  /* among the settings' */
-    int tier; /* among a frame's; see wire/frame_writer.h */
     const char *name;
     Placement placement;
     double root_motion[3]; /* x, z, and yaw in degrees */

@@ -16,18 +16,16 @@ typedef struct {
 
 struct ActorTrack {
     ActorTrack *next_in_bucket;
-    uint32_t id;
-    int rig;
     TrackState state; /* the round in which `encoder` last changed */
     uint64_t frame;   /* the last in which it was requested */
     /* The rest of these are of the round in which it was last requested. */
     uint64_t round;
-    const EncodedActor *actor;
+    Span delta, whole;
+    int chunk;
     bool is_frozen; /* others hold its state, and are sent nothing in this round */
     bool wants_whole;
     bool is_detached; /* its record does not lead to `state` */
-    int chunk;
-    Span delta, whole;
+    EncodedActor actor;
     ActorEncoder encoder; /* packed only */
 };
 
@@ -75,7 +73,7 @@ static void free_tracks(Encoder *encoder, uint64_t frame)
             }
             *link = track->next_in_bucket;
             encoder->track_count--;
-            encoder->track_bytes -= track_size(encoder, track->rig);
+            encoder->track_bytes -= track_size(encoder, track->actor.rig);
             actor_encoder_free(&track->encoder);
             free(track);
         }
@@ -139,14 +137,14 @@ void encoder_begin(Encoder *encoder, bool advances)
 static ActorTrack *find_track(const Encoder *encoder, uint32_t id)
 {
     ActorTrack *track = encoder->buckets[id & (encoder->bucket_count - 1)];
-    while (track && track->id != id)
+    while (track && track->actor.id != id)
         track = track->next_in_bucket;
     return track;
 }
 
 static void link_track(Encoder *encoder, ActorTrack *track)
 {
-    ActorTrack **bucket = &encoder->buckets[track->id & (encoder->bucket_count - 1)];
+    ActorTrack **bucket = &encoder->buckets[track->actor.id & (encoder->bucket_count - 1)];
     track->next_in_bucket = *bucket;
     *bucket = track;
 }
@@ -165,26 +163,27 @@ static void double_buckets(Encoder *encoder)
     free(old);
 }
 
-static ActorTrack *add_track(Encoder *encoder, uint32_t id, int rig)
+static ActorTrack *add_track(Encoder *encoder, EncodedActor actor)
 {
     if (++encoder->track_count > encoder->bucket_count)
         double_buckets(encoder);
     ActorTrack *track = memory_new(sizeof *track);
-    *track = (ActorTrack){.id = id, .rig = rig, .frame = encoder->frame};
+    *track = (ActorTrack){.frame = encoder->frame, .actor = actor};
     link_track(encoder, track);
-    encoder->track_bytes += track_size(encoder, rig);
+    encoder->track_bytes += track_size(encoder, actor.rig);
     return track;
 }
 
-ActorTrack *encoder_request(Encoder *encoder, const EncodedActor *actor)
+ActorTrack *encoder_request(Encoder *encoder, uint32_t id, void *source)
 {
     assert(!encoder->has_run);
-    ActorTrack *track = find_track(encoder, actor->id);
-    if (!track)
-        track = add_track(encoder, actor->id, actor->rig);
-    if (track->round == encoder->round)
+    ActorTrack *track = find_track(encoder, id);
+    if (track && track->round == encoder->round)
         return track;
-    assert(track->rig == actor->rig);
+    EncodedActor actor = encoder->settings.read_actor(encoder->settings.context, source);
+    if (!track)
+        track = add_track(encoder, actor);
+    assert(actor.id == id && actor.rig == track->actor.rig);
     track->is_frozen = !encoder->advances && track->state && track->frame == encoder->frame;
     track->round = encoder->round;
     track->frame = encoder->frame;
@@ -192,6 +191,11 @@ ActorTrack *encoder_request(Encoder *encoder, const EncodedActor *actor)
     track->wants_whole = false;
     LIST_PUSH(encoder->requested, track);
     return track;
+}
+
+const EncodedActor *track_actor(const ActorTrack *track)
+{
+    return &track->actor;
 }
 
 bool track_follows(const Encoder *encoder, const ActorTrack *track, TrackState state)
@@ -224,20 +228,20 @@ static void write_raw(Buffer *out, const EncoderRig *rig, const EncodedActor *ac
 static void write_packed(const Encoder *encoder, ActorTrack *track, const Row *pose, Chunk *chunk,
                          Arena *scratch)
 {
-    const Layout *layout = &encoder->layouts[track->rig];
+    const Layout *layout = &encoder->layouts[track->actor.rig];
     track->is_detached = track->is_frozen &&
-                         !actor_encoder_is_at(&track->encoder, layout, track->actor, pose, scratch);
+                         !actor_encoder_is_at(&track->encoder, layout, &track->actor, pose, scratch);
     if (track->is_detached) {
         ActorEncoder once;
-        actor_encoder_start(&once, layout, track->actor, pose, scratch);
+        actor_encoder_start(&once, layout, &track->actor, pose, scratch);
         actor_encoder_write_whole(&once, layout, &chunk->wholes, scratch);
         actor_encoder_free(&once);
         return;
     }
     if (!track->state)
-        actor_encoder_start(&track->encoder, layout, track->actor, pose, scratch);
+        actor_encoder_start(&track->encoder, layout, &track->actor, pose, scratch);
     else if (!track->is_frozen)
-        actor_encoder_write_delta(&track->encoder, layout, track->actor, pose, &chunk->deltas,
+        actor_encoder_write_delta(&track->encoder, layout, &track->actor, pose, &chunk->deltas,
                                   scratch);
     if (!track->is_frozen)
         track->state = encoder->round;
@@ -250,10 +254,10 @@ static void write_records(const Encoder *encoder, ActorTrack *track, Chunk *chun
     const EncoderSettings *settings = &encoder->settings;
     size_t delta = chunk->deltas.size, whole = chunk->wholes.size;
     if (track->state)
-        actor_encoder_prefetch(&track->encoder, &encoder->layouts[track->rig]);
-    const Row *pose = settings->read_pose(settings->context, track->actor, scratch);
+        actor_encoder_prefetch(&track->encoder, &encoder->layouts[track->actor.rig]);
+    const Row *pose = settings->read_pose(settings->context, &track->actor, scratch);
     if (settings->encoding == ENCODING_RAW)
-        write_raw(&chunk->deltas, &settings->rigs[track->rig], track->actor, pose);
+        write_raw(&chunk->deltas, &settings->rigs[track->actor.rig], &track->actor, pose);
     else
         write_packed(encoder, track, pose, chunk, scratch);
     track->delta = (Span){(uint32_t)delta, (uint32_t)(chunk->deltas.size - delta)};
@@ -271,7 +275,7 @@ static void write_chunk(void *argument, int task, Arena *scratch)
     int end = MIN((task + 1) * ACTORS_PER_TASK, encoder->requested.count);
     for (int i = task * ACTORS_PER_TASK; i < end; i++) {
         if (encoder->settings.prefetch && i + 2 < end)
-            encoder->settings.prefetch(tracks[i + 1]->actor, tracks[i + 2]->actor);
+            encoder->settings.prefetch(&tracks[i + 1]->actor, &tracks[i + 2]->actor);
         tracks[i]->chunk = task;
         write_records(encoder, tracks[i], &chunk, scratch);
         arena_rewind(scratch, mark);
@@ -308,7 +312,7 @@ void encoder_copy_track(Encoder *to, const Encoder *from, uint32_t id)
     if (!original || !original->state)
         return;
     to->round = from->round;
-    ActorTrack *track = add_track(to, id, original->rig);
+    ActorTrack *track = add_track(to, original->actor);
     track->state = original->state;
-    actor_encoder_copy(&track->encoder, &original->encoder, &to->layouts[track->rig]);
+    actor_encoder_copy(&track->encoder, &original->encoder, &to->layouts[track->actor.rig]);
 }

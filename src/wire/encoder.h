@@ -16,6 +16,9 @@ typedef struct {
 /* The actor's local pose, which may live in `scratch`. Called on several threads at once. */
 typedef const Row *PoseReader(const void *context, const EncodedActor *actor, Arena *scratch);
 
+/* Called once in a round for each actor that is requested, and before any pose is read. */
+typedef EncodedActor ActorReader(const void *context, void *source);
+
 /* What these point to must outlive the encoder. */
 typedef struct {
     Encoding encoding;
@@ -25,6 +28,7 @@ typedef struct {
     uint32_t interval;
     const EncoderRig *rigs;
     int rig_count;
+    ActorReader *read_actor;
     PoseReader *read_pose;
     const void *context;
     Workers workers;
@@ -66,8 +70,11 @@ size_t encoder_memory(const Encoder *encoder);
  * states that they hold as they are, and gives only whole records. */
 void encoder_begin(Encoder *encoder, bool advances);
 
-/* Asks for the actor's record in this round. `actor` must last until encoder_run. */
-ActorTrack *encoder_request(Encoder *encoder, const EncodedActor *actor);
+/* Asks for an actor's record in this round. `source` is for the ActorReader. */
+ActorTrack *encoder_request(Encoder *encoder, uint32_t id, void *source);
+
+/* As it was read in this round. */
+const EncodedActor *track_actor(const ActorTrack *track);
 
 /* Before encoder_run: whether the track will have a delta record for a decoder in `state`. */
 bool track_follows(const Encoder *encoder, const ActorTrack *track, TrackState state);

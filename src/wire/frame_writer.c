@@ -10,7 +10,6 @@ void frame_writer_free(FrameWriter *writer)
     free(writer->rigs.items);
     free(writer->rig_numbers.items);
     free(writer->actors.items);
-    free(writer->spare.items);
     free(writer->departed.items);
     *writer = (FrameWriter){0};
 }
@@ -35,63 +34,66 @@ static void announce_rig(FrameWriter *writer, int rig)
 }
 
 /* `old` is NULL for an actor that arrives. */
-static KnownActor plan_actor(const FramePlan *plan, const EncodedActor *actor,
-                             const KnownActor *old)
+static KnownActor plan_actor(const FramePlan *plan, const FrameActor *actor, const KnownActor *old)
 {
-    KnownActor known = {actor->id, actor->teleports, actor->tier, .is_new = !old};
     /* It changes tier when the new one is due, so that no record comes later than promised. */
-    if (old && !plan->tiers[known.tier].is_due)
-        known.tier = old->tier;
-    const FrameTier *tier = &plan->tiers[known.tier];
+    int number = old && !plan->tiers[actor->tier].is_due ? old->tier : actor->tier;
+    const FrameTier *tier = &plan->tiers[number];
     if (old && !tier->is_due && !plan->key)
-        return (KnownActor){old->id, old->teleports, old->tier, old->state, .track = NULL};
-    known.track = encoder_request(tier->encoder, actor);
-    known.teleported = old && old->teleports != actor->teleports;
-    known.is_whole =
-        !old || old->tier != known.tier || !track_follows(tier->encoder, known.track, old->state);
-    if (known.is_whole || plan->key)
-        track_request_whole(known.track);
-    return known;
+        return (KnownActor){old->id, old->teleports, old->state, .tier = number};
+    ActorTrack *track = encoder_request(tier->encoder, actor->id, actor->source);
+    uint32_t teleports = track_actor(track)->teleports;
+    bool is_whole = !old || old->tier != number || !track_follows(tier->encoder, track, old->state);
+    if (is_whole || plan->key)
+        track_request_whole(track);
+    return (KnownActor){actor->id, teleports, .track = track, number, !old, is_whole,
+                        old && old->teleports != teleports};
 }
 
 /* Leaves a known actor for each of the plan's. Returns whether a delta can say all that changed. */
-static bool plan_actors(FrameWriter *writer)
+static bool plan_actors(FrameWriter *writer, Arena *scratch)
 {
     const FramePlan *plan = &writer->plan;
     if (!plan->delta)
         writer->actors.count = writer->rigs.count = writer->rig_numbers.count = 0;
-    KnownActors before = writer->actors, after = writer->spare;
+    KnownActors before = writer->actors;
+    KnownActors after = {.items = ARENA_TAKE(scratch, KnownActor, plan->count)};
     int old = 0;
     bool follows = true;
     writer->known_rigs = writer->rigs.count;
-    after.count = writer->departed.count = 0;
-    for (const EncodedActor *actor = plan->actors; actor < plan->actors + plan->count; actor++) {
+    writer->departed.count = 0;
+    writer->arrivals = writer->teleports = 0;
+    for (const FrameActor *actor = plan->actors; actor < plan->actors + plan->count; actor++) {
         assert(actor == plan->actors || actor[-1].id < actor->id);
         while (old < before.count && before.items[old].id < actor->id)
             LIST_PUSH(writer->departed, before.items[old++].id);
         bool is_known = old < before.count && before.items[old].id == actor->id;
-        KnownActor known = plan_actor(plan, actor, is_known ? &before.items[old++] : NULL);
-        follows &= !is_known || !known.is_whole;
+        KnownActor *known = &after.items[after.count++];
+        *known = plan_actor(plan, actor, is_known ? &before.items[old++] : NULL);
+        follows &= !is_known || !known->is_whole;
+        writer->arrivals += !is_known;
+        writer->teleports += known->teleported;
         if (!is_known)
-            announce_rig(writer, actor->rig);
-        LIST_PUSH(after, known);
+            announce_rig(writer, track_actor(known->track)->rig);
     }
     while (old < before.count)
         LIST_PUSH(writer->departed, before.items[old++].id);
-    writer->actors = after;
-    writer->spare = before;
+    LIST_COPY(writer->actors, after);
     return follows || plan->mixed_rates;
 }
 
-void frame_writer_plan(FrameWriter *writer, const FramePlan *plan)
+void frame_writer_plan(FrameWriter *writer, const FramePlan *plan, Arena *scratch)
 {
     assert(plan->tiers[0].is_due && (plan->delta || plan->key));
+    ArenaMark mark = arena_mark(scratch);
     writer->plan = *plan;
-    if (writer->has_frame && plan_actors(writer))
-        return;
-    writer->plan.delta = false;
-    writer->plan.key = writer->has_frame = true;
-    plan_actors(writer);
+    if (!writer->has_frame || !plan_actors(writer, scratch)) {
+        writer->plan.delta = false;
+        writer->plan.key = writer->has_frame = true;
+        plan_actors(writer, scratch);
+    }
+    writer->plan.actors = NULL;
+    arena_rewind(scratch, mark);
 }
 
 static void write_names(Buffer *out, const Names *names)
@@ -123,32 +125,30 @@ static void write_rig(Buffer *out, Encoder *encoder, int index)
 
 static void write_arrivals(Buffer *out, const FrameWriter *writer, bool key)
 {
-    uint32_t count = 0;
-    for (int i = 0; i < writer->actors.count; i++)
-        count += key || writer->actors.items[i].is_new;
-    write_varint(out, count);
-    for (int i = 0; count && i < writer->actors.count; i++) {
-        const EncodedActor *actor = &writer->plan.actors[i];
-        if (!key && !writer->actors.items[i].is_new)
+    uint32_t left = key ? (uint32_t)writer->actors.count : writer->arrivals;
+    write_varint(out, left);
+    for (const KnownActor *known = writer->actors.items; left; known++) {
+        if (!key && !known->is_new)
             continue;
+        const EncodedActor *actor = track_actor(known->track);
         write_varint(out, actor->id);
         write_varint(out, (uint32_t)writer->rig_numbers.items[actor->rig] - 1);
         write_varint(out, actor->teleports);
         write_text(out, actor->name);
+        left--;
     }
 }
 
-static void write_teleports(Buffer *out, const KnownActors *actors, bool key)
+static void write_teleports(Buffer *out, const FrameWriter *writer, bool key)
 {
-    uint32_t count = 0;
-    for (int i = 0; !key && i < actors->count; i++)
-        count += actors->items[i].teleported;
-    write_varint(out, count);
-    for (int i = 0; count && i < actors->count; i++) {
-        if (!actors->items[i].teleported)
+    uint32_t left = key ? 0 : writer->teleports;
+    write_varint(out, left);
+    for (const KnownActor *known = writer->actors.items; left; known++) {
+        if (!known->teleported)
             continue;
-        write_varint(out, actors->items[i].id);
-        write_varint(out, actors->items[i].teleports);
+        write_varint(out, known->id);
+        write_varint(out, known->teleports);
+        left--;
     }
 }
 
@@ -162,7 +162,7 @@ static void write_roster(Buffer *out, const FrameWriter *writer, bool key)
     for (int i = 0; i < departures; i++)
         write_varint(out, writer->departed.items[i]);
     write_arrivals(out, writer, key);
-    write_teleports(out, &writer->actors, key);
+    write_teleports(out, writer, key);
 }
 
 static void write_mixed_prefix(Buffer *out, const FramePlan *plan, const KnownActor *known,

@@ -9,11 +9,17 @@ typedef struct {
     bool is_due; /* otherwise its actors keep their last records */
 } FrameTier;
 
-/* What the next frame holds. It all must last until that is written. */
+typedef struct {
+    uint32_t id;
+    int tier;
+    void *source; /* for the encoders' ActorReader */
+} FrameActor;
+
+/* What the next frame holds. The tiers must last until it is written. */
 typedef struct {
     /* The first is always due, and has the frames' interval. Only mixed rates have more. */
     const FrameTier *tiers;
-    const EncodedActor *actors; /* by ascending id */
+    const FrameActor *actors; /* by ascending id */
     int count;
     bool mixed_rates;
     bool delta, key; /* which bodies are wanted: both leave a decoder in the same state */
@@ -21,10 +27,10 @@ typedef struct {
 
 typedef struct {
     uint32_t id, teleports;
-    int tier;
     TrackState state;
     /* Of the frame that is being made. */
     ActorTrack *track; /* NULL if it is held */
+    int tier;
     bool is_new, is_whole, teleported;
 } KnownActor;
 
@@ -37,7 +43,8 @@ typedef struct {
     LIST(int) rigs;        /* in the decoders' order */
     LIST(int) rig_numbers; /* for each of the encoders' rigs, its place there plus one, or 0 */
     int known_rigs;
-    KnownActors actors, spare;
+    KnownActors actors;
+    uint32_t arrivals, teleports; /* in the frame that is being made */
     LIST(uint32_t) departed;
 } FrameWriter;
 
@@ -48,7 +55,7 @@ void frame_writer_free(FrameWriter *writer);
 FrameWriter frame_writer_copy(const FrameWriter *writer);
 
 /* Requests the records of the next frame. Plan every frame of a round before writing any. */
-void frame_writer_plan(FrameWriter *writer, const FramePlan *plan);
+void frame_writer_plan(FrameWriter *writer, const FramePlan *plan, Arena *scratch);
 
 /* Adds the planned bodies. If a delta was wanted and none can follow the last frame, it adds the
  * key frame in its place. */

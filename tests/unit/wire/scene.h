@@ -124,12 +124,18 @@ static inline const Row *scene_read_pose(const void *scene, const EncodedActor *
     return ((const Scene *)scene)->poses[actor->id];
 }
 
+static inline EncodedActor scene_read_actor(const void *scene, void *source)
+{
+    (void)scene;
+    return *(const EncodedActor *)source;
+}
+
 static inline EncoderSettings scene_settings(Scene *scene, Encoding encoding)
 {
     return (EncoderSettings){encoding,    scene->play.precision,
                              "main",      60,
                              1,           &scene->rig,
-                             1,           scene_read_pose,
+                             1,           scene_read_actor, scene_read_pose,
                              scene,       workers_serial(&scene->scratch),
                              SIMD_SCALAR, NULL};
 }
@@ -170,8 +176,13 @@ static inline void pipe_send(Pipe *pipe, const EncodedActor *actors, int count, 
     Buffer *message = open_frame(&pipe->message, pipe, first);
     encoder_begin(pipe->encoder, true);
     const FrameTier tier = {pipe->encoder, true};
-    frame_writer_plan(&pipe->writer,
-                      &(FramePlan){&tier, actors, count, .delta = !first, .key = first || key});
+    Arena scratch = {0};
+    FrameActor *listed = ARENA_TAKE(&scratch, FrameActor, count);
+    for (int i = 0; i < count; i++)
+        listed[i] = (FrameActor){actors[i].id, 0, (void *)&actors[i]};
+    FramePlan plan = {&tier, listed, count, .delta = !first, .key = first || key};
+    frame_writer_plan(&pipe->writer, &plan, &scratch);
+    arena_free(&scratch);
     encoder_run(pipe->encoder);
     frame_writer_write(&pipe->writer, message,
                        key && !first ? open_frame(key, pipe, true) : message);
