@@ -9,25 +9,10 @@
  * decoded value to a float far below a step. */
 enum { RANGE = MOTION_RANGE };
 
-/* Every channel as an ActiveChannel; a constant one has the code 0. */
-static ActiveChannel *spread(const ActorEncoder *encoder, const Layout *layout, Arena *scratch)
-{
-    ActiveChannel *all = ARENA_TAKE(scratch, ActiveChannel, layout->channel_count);
-    for (int i = 0; i < layout->channel_count; i++) {
-        ValueRange held = {encoder->origins[i], encoder->origins[i]};
-        all[i] = (ActiveChannel){{.origin = held.low}, i, layout->slots[i], held, held};
-    }
-    for (int i = 0; i < encoder->active.count; i++)
-        all[encoder->active.items[i].channel] = active_channel(encoder, i);
-    return all;
-}
-
-static ChannelPlan describe(ActiveChannel *channel, float value, bool escaped, Reallocation reason)
+static ChannelPlan describe(ActiveChannel *channel, float value, Reallocation reason)
 {
     ValueRange now = {value, value};
-    bool moves = reason != REALLOCATE_START && (channel->wire.code || escaped);
-    if (!moves)
-        return (ChannelPlan){.value = value, .low = value, .high = value};
+    bool moves = true;
     channel->recent = range_union(channel->recent, now);
     if (reason == REALLOCATE_REVIEW) {
         moves = !channel->wire.code || !active_has_stopped(channel);
@@ -36,6 +21,37 @@ static ChannelPlan describe(ActiveChannel *channel, float value, bool escaped, R
     }
     ValueRange span = moves ? range_union(channel->recent, channel->earlier) : now;
     return (ChannelPlan){value, span.low, span.high, moves, .code = channel->wire.code};
+}
+
+static ActiveChannel constant_channel(const ActorEncoder *encoder, const Layout *layout, int index)
+{
+    ValueRange held = {encoder->origins[index], encoder->origins[index]};
+    return (ActiveChannel){{.origin = held.low}, index, layout->slots[index], held, held};
+}
+
+/* Fills a plan for every channel. Returns those that are active or have left the box, and then one
+ * past the last channel. The others are most, and take a shorter path. */
+static ActiveChannel *describe_all(const ActorEncoder *encoder, const Layout *layout, float *values,
+                                   Reallocation reason, ChannelPlan *plans, Arena *scratch)
+{
+    const float *low = (float *)encoder->low, *high = (float *)encoder->high;
+    ActiveChannel *moving = ARENA_TAKE(scratch, ActiveChannel, layout->channel_count + 1);
+    ActiveChannel *next = moving;
+    for (int i = 0, active = 0; i < layout->channel_count; i++) {
+        int slot = layout->slots[i];
+        float value = values[slot] = isfinite(values[slot]) ? values[slot] : 0;
+        if (active < encoder->active.count && encoder->active.items[active].channel == i) {
+            *next = active_channel(encoder, active++);
+        } else if (reason != REALLOCATE_START && (value < low[slot] || value > high[slot])) {
+            *next = constant_channel(encoder, layout, i);
+        } else {
+            plans[i] = (ChannelPlan){.value = value, .low = value, .high = value};
+            continue;
+        }
+        plans[i] = describe(next++, value, reason);
+    }
+    next->channel = layout->channel_count;
+    return moving;
 }
 
 /* The float nearest to `centre + offset` that is no further out. */
@@ -97,25 +113,37 @@ static void keep(ActorEncoder *encoder, ActiveChannel *channel, const ChannelPla
     ((float *)encoder->high)[channel->slot] = plan->code ? MIN(high, plan->high) : high;
 }
 
+/* Gives a constant channel its box, a little within its tolerance for the rounding of the edges.
+ * Returns false, and does nothing, if its value would not be in that. */
+static bool keep_constant(ActorEncoder *encoder, int channel, int slot, const ChannelPlan *plan)
+{
+    float origin = encoder->origins[channel];
+    float room = (float)plan->tolerance * (1 - 0x1p-20f) - fabsf(origin) * 0x1p-23f;
+    float low = origin - room, high = origin + room;
+    if (!(low <= plan->value && plan->value <= high && high - low < FLT_MAX && room >= 0))
+        return false;
+    ((float *)encoder->low)[slot] = low;
+    ((float *)encoder->high)[slot] = high;
+    return true;
+}
+
 ChannelUpdates reallocate_channels(ActorEncoder *encoder, const Layout *layout, float *values,
                                    Reallocation reason, Arena *scratch)
 {
-    const float *low = (float *)encoder->low, *high = (float *)encoder->high;
-    ActiveChannel *channels = spread(encoder, layout, scratch);
     ChannelPlan *plans = ARENA_TAKE(scratch, ChannelPlan, layout->channel_count);
-    for (int i = 0; i < layout->channel_count; i++) {
-        int slot = layout->slots[i];
-        float value = values[slot] = isfinite(values[slot]) ? values[slot] : 0;
-        plans[i] = describe(&channels[i], value, value < low[slot] || value > high[slot], reason);
-    }
+    const ActiveChannel *moving = describe_all(encoder, layout, values, reason, plans, scratch);
     plan_channels(layout, plans, reason == REALLOCATE_REVIEW, scratch);
 
     ChannelUpdates settings = {ARENA_TAKE(scratch, ChannelUpdate, layout->channel_count), 0};
     encoder->active.count = 0;
     for (int i = 0; i < layout->channel_count; i++) {
-        if (adapt(&channels[i], &plans[i], &settings.items[settings.count]))
-            channels[i].wire = settings.items[settings.count++].wire;
-        keep(encoder, &channels[i], &plans[i]);
+        if (moving->channel != i && keep_constant(encoder, i, layout->slots[i], &plans[i]))
+            continue;
+        ActiveChannel channel =
+            moving->channel == i ? *moving++ : constant_channel(encoder, layout, i);
+        if (adapt(&channel, &plans[i], &settings.items[settings.count]))
+            channel.wire = settings.items[settings.count++].wire;
+        keep(encoder, &channel, &plans[i]);
     }
     active_fill_rows(encoder);
     return settings;

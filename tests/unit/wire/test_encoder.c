@@ -101,6 +101,132 @@ TEST(a_late_joiner_sees_just_what_the_others_do_as_actors_come_and_go)
     }
 }
 
+/* A reader of `encoder`'s records. */
+typedef struct {
+    FrameTier tier;
+    FrameWriter writer;
+    Decoder decoder;
+    Buffer bodies[2];
+    uint32_t sequence;
+} Viewer;
+
+static void plan_view(Viewer *viewer, Scene *scene, int first, int count, bool delta)
+{
+    FrameActor actors[8];
+    for (int i = 0; i < count; i++)
+        actors[i] = (FrameActor){scene->actors[first + i].id, 0, &scene->actors[first + i]};
+    FramePlan plan = {&viewer->tier, actors, count, .delta = delta, .key = !delta};
+    frame_writer_plan(&viewer->writer, &plan, &scene->scratch);
+}
+
+/* Returns whether it was sent a key frame. */
+static bool show_view(Viewer *viewer)
+{
+    for (int key = 0; key < 2; key++) {
+        viewer->bodies[key].size = 0;
+        frame_write_header(&viewer->bodies[key],
+                           &(FrameHeader){ENCODING_PACKED, key, .sequence = viewer->sequence});
+    }
+    viewer->sequence++;
+    encoder_run(viewer->tier.encoder);
+    frame_writer_write(&viewer->writer, &viewer->bodies[0], &viewer->bodies[1]);
+    bool key = viewer->bodies[1].size > FRAME_HEADER_SIZE;
+    assert_decodes(&viewer->decoder, &viewer->bodies[key]);
+    return key;
+}
+
+static void viewer_free(Viewer *viewer)
+{
+    frame_writer_free(&viewer->writer);
+    decoder_free(&viewer->decoder);
+    buffer_free(&viewer->bodies[0]);
+    buffer_free(&viewer->bodies[1]);
+}
+
+static int poses_read;
+
+static const Row *count_pose(const void *scene, const EncodedActor *actor, Arena *scratch)
+{
+    poses_read++;
+    return scene_read_pose(scene, actor, scratch);
+}
+
+TEST(views_that_overlap_pose_each_actor_once_and_agree_on_it)
+{
+    Scene *scene = scene_new(arena, PLAY, 8);
+    EncoderSettings settings = scene_settings(scene, ENCODING_PACKED);
+    settings.read_pose = count_pose;
+    Encoder *encoder = encoder_new(&settings);
+    Viewer all = {.tier = {encoder, true}}, some = all;
+    for (int frame = 0; frame < 300; frame++) {
+        scene_advance(scene);
+        int first = frame / 7 % 6;
+        poses_read = 0;
+        encoder_begin(encoder, true);
+        plan_view(&some, scene, first, 3, true);
+        plan_view(&all, scene, 0, 8, true);
+        assert_int_equal(show_view(&some), frame == 0);
+        assert_int_equal(show_view(&all), frame == 0);
+        assert_int_equal(poses_read, 8);
+        Decoder part = all.decoder;
+        part.actors = (DecodedActors){all.decoder.actors.items + first, 3, 0};
+        assert_same_actors(&some.decoder, &part);
+    }
+    viewer_free(&all);
+    viewer_free(&some);
+    encoder_free(encoder);
+    arena_free(&scene->scratch);
+}
+
+TEST(a_view_with_copies_of_its_tracks_skips_frames_without_a_key_frame)
+{
+    Scene *scene = scene_new(arena, PLAY, 4);
+    EncoderSettings settings = scene_settings(scene, ENCODING_PACKED);
+    Encoder *shared = encoder_new(&settings), *own = encoder_new(&settings);
+    Viewer steady = {.tier = {shared, true}}, slow = steady;
+    for (int frame = 0; frame < 400; frame++) {
+        scene_advance(scene);
+        encoder_begin(shared, true);
+        plan_view(&steady, scene, 0, 4, true);
+        for (uint32_t id = 1; frame == 50 && id <= 4; id++)
+            encoder_copy_track(own, shared, id);
+        slow.tier.encoder = frame < 50 ? shared : own;
+        bool skips = frame > 200 && frame % 3;
+        if (!skips) {
+            encoder_begin(own, true);
+            plan_view(&slow, scene, 0, 4, true);
+            assert_int_equal(show_view(&slow), frame == 0);
+            assert_roster(&slow.decoder, scene->actors, 4);
+        }
+        show_view(&steady);
+        if (frame <= 200)
+            assert_same_actors(&slow.decoder, &steady.decoder);
+    }
+    viewer_free(&steady);
+    viewer_free(&slow);
+    encoder_free(shared);
+    encoder_free(own);
+    arena_free(&scene->scratch);
+}
+
+TEST(the_tracks_of_actors_that_nobody_is_sent_are_freed)
+{
+    Scene *scene = scene_new(arena, PLAY, 8);
+    EncoderSettings settings = scene_settings(scene, ENCODING_PACKED);
+    Viewer viewer = {.tier = {encoder_new(&settings), true}};
+    size_t most = 0;
+    for (int frame = 0; frame < 20; frame++) {
+        encoder_begin(viewer.tier.encoder, true);
+        plan_view(&viewer, scene, 0, frame ? 1 : 8, true);
+        show_view(&viewer);
+        most = MAX(most, encoder_memory(viewer.tier.encoder));
+    }
+    assert_true(encoder_memory(viewer.tier.encoder) < most / 4);
+    encoder_free(viewer.tier.encoder);
+    viewer_free(&viewer);
+    arena_free(&scene->scratch);
+}
+
 static void run_backward(void *scratch, int count, WorkerTask *task, void *argument)
 {
     ArenaMark mark = arena_mark(scratch);
@@ -154,6 +280,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CASE(raw_frames_carry_every_bit),
         CASE(a_late_joiner_sees_just_what_the_others_do_as_actors_come_and_go),
+        CASE(views_that_overlap_pose_each_actor_once_and_agree_on_it),
+        CASE(a_view_with_copies_of_its_tracks_skips_frames_without_a_key_frame),
+        CASE(the_tracks_of_actors_that_nobody_is_sent_are_freed),
         CASE(the_bytes_depend_on_neither_the_kernel_set_nor_the_order_of_tasks),
         CASE(an_actor_that_has_stopped_costs_one_byte),
     };
