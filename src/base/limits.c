@@ -66,6 +66,8 @@ static const struct {
                           "a world's script can use at most", " of memory"},
     [LIMIT_CALLBACK_TIME] = {"callback-time", TIME, 200, 10, 3600000,
                              "a script's code can run for at most", " at a time"},
+    [LIMIT_TICK_TIME] = {"tick-time", TIME, 1000, 50, 18000000,
+                         "the callbacks of one tick can run for at most", " in all"},
     [LIMIT_LOAD_TIME] = {"load-time", TIME, 60000, 100, 3600000,
                          "loading or starting a world can take at most", ""},
     [LIMIT_VIEWS] = {"views", COUNT, 4096, 1, 1000000, "a world can have at most", " views"},
@@ -166,6 +168,10 @@ bool limits_set(Limits *limits, const char *assignment, Error *err)
             return FAIL(err, "the limit '%s' must be from %s to %s, not '%s'", name,
                         spell(limit, rules[limit].least, "").text,
                         spell(limit, rules[limit].most, "").text, equals + 1);
+        /* Whoever allows longer callbacks means the ticks that hold them to be longer too. */
+        int64_t *tick = &limits->of[LIMIT_TICK_TIME], usual = rules[LIMIT_TICK_TIME].usual;
+        if (limit == LIMIT_CALLBACK_TIME && *tick == usual)
+            *tick = MAX(usual, value * usual / rules[limit].usual);
         limits->of[limit] = value;
         return true;
     }

@@ -3,6 +3,8 @@
 #include <assert.h>
 #include <string.h>
 
+#include "base/hash.h"
+
 void file_set_add(FileSet *set, const char *path, Bytes contents)
 {
     LIST_PUSH(set->files, (HeldFile){arena_text(&set->arena, path), contents});
@@ -47,6 +49,7 @@ static bool set_read(FileAccess files, Arena *arena, const char *path, Bytes *co
         return FAIL(err, "%.500s: is not in the recording", path);
     if (!files_read(below(files), arena, path, contents, err))
         return false;
+    set->hash = hash_bytes(hash_text(set->hash, path), contents->data, contents->size);
     if (set->use == FILES_GATHER)
         file_set_add(
             set, path,

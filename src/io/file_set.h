@@ -21,6 +21,7 @@ typedef struct {
     const FileSource *below;
     Arena arena;
     LIST(HeldFile) files;
+    uint64_t hash; /* of the paths and contents of all that it has read from below, in order */
 } FileSet;
 
 /* Copies the path, and not the contents. */

@@ -12,6 +12,7 @@
 #include "script/ground.h"
 #include "script/handles.h"
 #include "script/library.h"
+#include "script/reachable.h"
 #include "script/serial.h"
 #include "script/values.h"
 #include "script/vector.h"
@@ -138,7 +139,7 @@ static int record_baseline(lua_State *lua)
     lua_newtable(lua);
     luaL_setfuncs(lua, world_api, 0);
     lua_setfield(lua, 1, "world");
-    baseline_record(lua);
+    reachable_record(lua);
     return 0;
 }
 

@@ -60,12 +60,13 @@ Script *script_load(const char *path, const ScriptOptions *options, PathList *pa
     char *own_path = arena_text(&script->arena, path);
     Loader *loader = script->loader = memory_new(sizeof *loader);
     script->free_loader = free_loader;
+    FileSet hashing = {0};
+    const FileSource *files =
+        contents ? file_set_source(contents, FILES_GATHER, options->files) : options->files;
     *loader =
         (Loader){.roots = {own_path, path_folder(&script->arena, path), options->asset_folders,
                            options->asset_folder_count, &script->options.limits},
-                 .access = {contents ? file_set_source(contents, FILES_GATHER, options->files)
-                                     : options->files,
-                            &loader->roots},
+                 .access = {file_set_source(&hashing, FILES_FALLBACK, files), &loader->roots},
                  .paths = paths};
     TimeBudget budget = {script->lua, &script->options.limits, .limit = LIMIT_LOAD_TIME};
     budget_begin(&budget);
@@ -74,6 +75,7 @@ Script *script_load(const char *path, const ScriptOptions *options, PathList *pa
     if (status == LUA_ERRMEM)
         error_prepend(err, "%s: ", path);
     close_models(loader);
+    script->files_hash = hashing.hash;
     /* Neither `contents` nor `paths` need outlive this call. */
     loader->access.source = options->files;
     loader->paths = NULL;

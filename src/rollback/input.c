@@ -112,7 +112,11 @@ static bool apply(const Input *input, World *world, Actor *actor, Error *err)
         return resolve_change(&input->actor_set, world, actor->character, &change, err) &&
                actor_change(actor, &change, err);
     case INPUT_ACTOR_SEND:
+        assert(actor);
         return check_datum("data", input->actor_send.data, err) &&
+               (!input->actor_send.data.size || !actor->character->on_event ||
+                world->script.admit_vars(world->script.context, NULL, input->actor_send.data,
+                                         err)) &&
                actor_emit(actor, input->actor_send.name, input->actor_send.data, err);
     case INPUT_ACTOR_GO:
         return actor_go(actor, &input->actor_go, err);

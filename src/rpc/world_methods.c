@@ -107,6 +107,7 @@ HANDLER(world_resume)
 HANDLER(world_reload)
 {
     call->code = RPC_SCRIPT_FAILED;
+    call->session->is_reload_awaited = true;
     return session_reload(call->session, call->compiled, &call->err) && call_write_clock(call);
 }
 

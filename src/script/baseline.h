@@ -1,6 +1,5 @@
-/* The objects that callbacks can reach as loading left them. Each has an id, which is a hash of the
- * way to it, so it is the same whenever the same Lua is loaded. A table is copied before it is
- * first written to, so those that are only read cost nothing while the world runs. */
+/* The objects that callbacks can reach, as loading left them. A table is copied before it is first
+ * written to, so those that are only read cost nothing while the world runs. */
 #pragma once
 #include "script/interpreter.h"
 
@@ -20,8 +19,8 @@ enum { VARIABLE_CLOSURE = 1, VARIABLE_INDEX, VARIABLE_ORIGINAL };
 void baseline_open(lua_State *lua);
 void baseline_push(lua_State *lua, BaselineTable table);
 
-/* Records all that the table on top of the stack leads to. */
-void baseline_record(lua_State *lua);
+/* Pops a key, and adds it to the guard, which is at that index. */
+void baseline_guard(lua_State *lua, int guard);
 
 /* The write barrier for C. Any value may be given. */
 void baseline_before_write(lua_State *lua, int index);

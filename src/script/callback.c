@@ -1,5 +1,7 @@
 #include "script/callback.h"
 
+#include "save/parts.h"
+#include "script/baseline.h"
 #include "script/errors.h"
 #include "script/watchdog.h"
 
@@ -12,14 +14,15 @@ static bool is_disabled(const Script *script, FunctionId function)
     return false;
 }
 
-/* The writes after which this call is to stop, or -1. */
-static int64_t take_expected_stop(Script *script, DisabledCallback call)
+/* The writes after which this call is to stop, or -1. Moves the stop's state to `call`. */
+static int64_t take_expected_stop(Script *script, DisabledCallback *call)
 {
     for (int i = 0; i < script->expected_stops.count; i++) {
         DisabledCallback *expected = &script->expected_stops.items[i];
-        if (expected->call != call.call || expected->function != call.function)
+        if (expected->call != call->call || expected->function != call->function)
             continue;
         int64_t writes = expected->writes;
+        call->state = expected->state;
         *expected = script->expected_stops.items[--script->expected_stops.count];
         return writes;
     }
@@ -46,8 +49,60 @@ void callback_count_write(lua_State *lua)
     }
 }
 
-static void disable(Script *script, DisabledCallback stop, Error *err)
+/* Counts a call's time, and says whether its function is to be stopped for the tick's sake. That is
+ * one that has taken at least an average share, so the quick ones beside a slow one go on. */
+static bool overruns_tick(Script *script, FunctionId function, int milliseconds)
 {
+    if (!script->world->ticking || script->options.replays)
+        return false;
+    if (script->timed_tick != script->world->tick)
+        script->tick_times.count = 0;
+    script->timed_tick = script->world->tick;
+    int own = 0;
+    while (own < script->tick_times.count && script->tick_times.items[own].function != function)
+        own++;
+    if (own == script->tick_times.count)
+        LIST_PUSH(script->tick_times, (FunctionTime){.function = function});
+    FunctionTime *times = script->tick_times.items;
+    times[own].milliseconds += milliseconds;
+    int64_t total = 0;
+    for (int i = 0; i < script->tick_times.count; i++)
+        total += times[i].milliseconds;
+    if (total <= script->options.limits.of[LIMIT_TICK_TIME] ||
+        times[own].milliseconds * script->tick_times.count < total)
+        return false;
+    times[own] = times[--script->tick_times.count];
+    return true;
+}
+
+void callback_save_heap(Script *script, Buffer *out)
+{
+    if (script->has_heap_state)
+        script->world->script.save_all_vars(script, out);
+}
+
+static int restore_baseline(lua_State *lua)
+{
+    baseline_restore(lua);
+    return 0;
+}
+
+void callback_load_heap(Script *script, Bytes saved)
+{
+    if (!saved.size && script->has_heap_state)
+        script_run_or_log(script, restore_baseline, NULL);
+    else if (saved.size && all_vars_are_valid(saved, script->world->actors.count))
+        script->world->script.load_all_vars(script, saved);
+}
+
+/* How far it had got outside vars is not counted, so a replay is given the result. */
+static void disable(Script *script, const Callback *callback, Error *err)
+{
+    DisabledCallback stop = callback->progress;
+    if (callback->last_write >= 0)
+        callback_load_heap(script, buffer_bytes(&stop.state));
+    else
+        callback_save_heap(script, &stop.state);
     LIST_PUSH(script->stops, stop);
     lua_Debug info;
     lua_rawgeti(script->lua, LUA_REGISTRYINDEX, stop.function);
@@ -65,15 +120,16 @@ bool callback_run(Script *script, lua_CFunction body, ScriptCall *call, Error *e
     err->message[0] = 0;
     if (is_disabled(script, call->function))
         return false;
-    Callback callback = {.progress = {call->function, ++script->calls, 0}},
+    Callback callback = {.progress = {call->function, .call = ++script->calls}},
              *outer = script->callback;
-    callback.last_write = take_expected_stop(script, callback.progress);
+    callback.last_write = take_expected_stop(script, &callback.progress);
     /* A replay may be slower than the run that it repeats, so its clock starts at the last write.
      */
     callback.budget =
         (TimeBudget){script->lua, &script->options.limits,
                      .limit = callback.last_write > 0 ? LIMIT_LOAD_TIME : LIMIT_CALLBACK_TIME};
     script->callback = &callback;
+    script->is_collected = false;
     /* What `next` keeps is in no snapshot, so it must not outlast a callback. */
     script->has_sorted_keys &= outer != NULL;
     budget_begin(&callback.budget);
@@ -84,8 +140,14 @@ bool callback_run(Script *script, lua_CFunction body, ScriptCall *call, Error *e
     /* After `return pcall(...)` there is no instruction left to raise the error again. */
     if (stopped && status == LUA_OK)
         *err = callback.budget.is_raised ? script->last_stop : (Error){"stopped, as recorded"};
+    if (!stopped && callback.budget.spent &&
+        overruns_tick(script, call->function, callback.budget.spent)) {
+        stopped = true;
+        limit_fail(&script->options.limits, LIMIT_TICK_TIME, err);
+        error_prepend(err, "stopped: ");
+    }
     if (stopped)
-        disable(script, callback.progress, err);
+        disable(script, &callback, err);
     return status == LUA_OK && !stopped;
 }
 

@@ -14,6 +14,11 @@ struct Callback {
  * time or memory. One that is disabled fails with an empty message. */
 bool callback_run(Script *script, lua_CFunction body, ScriptCall *call, Error *err);
 
+/* For undoing or repeating what a callback did outside vars. A script that keeps nothing there saves
+ * no bytes. Those that are loaded need not be trusted. */
+void callback_save_heap(Script *script, Buffer *out);
+void callback_load_heap(Script *script, Bytes saved);
+
 /* Must come before each change that a callback makes; see DisabledCallback. */
 void callback_count_write(lua_State *lua);
 

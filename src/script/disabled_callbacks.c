@@ -7,6 +7,7 @@
 void script_recount_calls(Script *script)
 {
     script->calls = 0;
+    script->tick_times.count = 0;
 }
 
 const DisabledCallback *script_stops(const Script *script, int *count)
@@ -18,6 +19,8 @@ const DisabledCallback *script_stops(const Script *script, int *count)
 void script_forget_stops(Script *script, int count)
 {
     assert(count >= 0);
+    for (int i = 0; i < script->stops.count; i++)
+        buffer_free(&script->stops.items[i].state);
     script->stops.count = MIN(count, script->stops.count);
 }
 

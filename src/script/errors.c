@@ -143,6 +143,7 @@ bool script_protect(Script *script, lua_CFunction body, void *argument, Error *e
 void script_run_or_log(Script *script, lua_CFunction body, void *argument)
 {
     Error err;
+    script->is_collected = false;
     if (!script_protect(script, body, argument, &err))
         script_log(script, LOG_ERROR, err.message);
 }

@@ -3,7 +3,6 @@
 
 #include "base/hash.h"
 #include "script/all_vars.h"
-#include "script/baseline.h"
 #include "script/callback.h"
 #include "script/errors.h"
 #include "script/fields.h"
@@ -11,6 +10,7 @@
 #include "script/interpreter.h"
 #include "script/script.h"
 #include "script/values.h"
+#include "script/vars_memory.h"
 #include "script/vars_proxy.h"
 #include "script/watchdog.h"
 
@@ -121,23 +121,13 @@ static bool run_function(Script *script, ScriptCall *call, Error *err)
     return succeeded;
 }
 
-static int restore_baseline(lua_State *lua)
-{
-    baseline_restore(lua);
-    return 0;
-}
-
 /* A function that may only read can still count or cache in a local. */
 static bool run_query(Script *script, ScriptCall *call, Error *err)
 {
     Buffer before = {0};
-    if (script->has_heap_state)
-        all_vars_save(script, &before);
+    callback_save_heap(script, &before);
     bool succeeded = run_function(script, call, err);
-    if (before.size)
-        all_vars_load(script, buffer_bytes(&before));
-    else if (script->has_heap_state)
-        script_run_or_log(script, restore_baseline, NULL);
+    callback_load_heap(script, buffer_bytes(&before));
     buffer_free(&before);
     return succeeded;
 }
@@ -166,7 +156,8 @@ static int set_vars(lua_State *lua)
     Script *script = script_of(lua);
     handle_push_vars(lua, job->actor);
     uint64_t serial = script->next_serial;
-    values_merge_vars(lua, -1, job->vars);
+    if (job->vars.size)
+        values_merge_vars(lua, -1, job->vars);
     if (script->next_serial != serial)
         world_interact(script->world, job->actor ? job->actor->id : PARTY_WORLD, PARTY_TABLES);
     return 0;
@@ -174,18 +165,17 @@ static int set_vars(lua_State *lua)
 
 static int make_room(lua_State *lua)
 {
+    enum { VARS = 2, ENTRIES };
     const VarsJob *job = lua_touserdata(lua, 1);
-    const Script *script = script_of(lua);
-    int64_t most = script->options.limits.of[LIMIT_LUA_MEMORY];
     script_check_limit(lua, LIMIT_VARS, (int64_t)job->vars.size);
-    if ((int64_t)(script->memory + job->vars.size) > most)
-        lua_gc(lua, LUA_GCCOLLECT);
-    script_check_limit(lua, LIMIT_LUA_MEMORY, (int64_t)(script->memory + job->vars.size));
-    if (!job->actor)
+    if (!job->actor) {
+        vars_memory_admit(lua, 0, job->vars);
         return 0;
+    }
     handle_push_vars(lua, job->actor);
+    vars_memory_admit(lua, VARS, job->vars);
     values_push(lua, job->vars);
-    proxy_make_room(lua, lua_gettop(lua) - 1, lua_gettop(lua));
+    proxy_make_room(lua, VARS, ENTRIES);
     return 0;
 }
 
@@ -268,7 +258,8 @@ static void release(void *script)
 
 ScriptHooks script_hooks(Script *script)
 {
-    return (ScriptHooks){script,        attach,        call_function, save_vars,     merge_vars,
-                         all_vars_save, all_vars_load, is_separable,  own_vars_save, own_vars_load,
-                         forget_actor,  report,        retain,        release,       admit_vars, all_vars_complete};
+    return (ScriptHooks){script,        attach,        call_function, save_vars,
+                         merge_vars,    all_vars_save, all_vars_load, is_separable,
+                         own_vars_save, own_vars_load, forget_actor,  report,
+                         retain,        release,       admit_vars,    all_vars_complete};
 }

@@ -18,6 +18,11 @@ typedef struct {
     Bytes chunk;          /* for lua_load */
 } Prototype;
 
+typedef struct {
+    FunctionId function;
+    int64_t milliseconds;
+} FunctionTime;
+
 struct Script {
     int other_references; /* each of which will call script_free too */
     lua_State *lua;
@@ -28,6 +33,7 @@ struct Script {
     void (*free_loader)(Loader *loader);
     Slabs slabs;          /* which Lua allocates from */
     size_t memory;        /* Lua's, in bytes */
+    bool is_collected;    /* nothing has run since the last full collection */
     uint64_t next_serial; /* see script/serial.h */
     bool has_sorted_keys; /* that `next` has kept */
     PrefetchSet fresh;    /* the first that Lua has allocated since it was emptied */
@@ -36,6 +42,8 @@ struct Script {
     int64_t calls;
     Error last_stop;
     LIST(DisabledCallback) stops, expected_stops;
+    LIST(FunctionTime) tick_times; /* of those that the watchdog saw running in `timed_tick` */
+    int64_t timed_tick;
     World *world;       /* NULL while loading */
     bool read_only;     /* in a function that gives a value or a condition */
     bool shares_tables; /* a table has been in the vars of two owners */
@@ -43,6 +51,7 @@ struct Script {
     const void *world_vars_table;
     const void *vector_metatable; /* its address */
     Bytes world_vars;             /* as the script gave them */
+    uint64_t files_hash;          /* of all that loading read */
     uint64_t code_hash;           /* of the user's Lua */
     LIST(Prototype) prototypes;
     bool has_heap_state;  /* a callback has written to something of script/baseline.h */

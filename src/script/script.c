@@ -71,6 +71,10 @@ void script_free(Script *script)
     for (int i = 0; i < script->cache.count; i++)
         buffer_free(&script->cache.items[i].bytes);
     free(script->cache.items);
+    script_forget_stops(script, 0);
+    for (int i = 0; i < script->expected_stops.count; i++)
+        buffer_free(&script->expected_stops.items[i].state);
+    free(script->tick_times.items);
     free(script->stops.items);
     free(script->expected_stops.items);
     free(script);
@@ -79,6 +83,11 @@ void script_free(Script *script)
 const WorldDefinition *script_definition(const Script *script)
 {
     return &script->definition;
+}
+
+bool script_is_same(const Script *script, const Script *other)
+{
+    return script->files_hash == other->files_hash;
 }
 
 void script_log_as(Script *script, const void *log_context)

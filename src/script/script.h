@@ -12,6 +12,9 @@ void script_free(Script *script);
 const WorldDefinition *script_definition(const Script *script);
 ScriptHooks script_hooks(Script *script);
 
+/* Whether the two were loaded from the same files, with the same contents. */
+bool script_is_same(const Script *script, const Script *other);
+
 /* Replaces the `log_context` of its options. */
 void script_log_as(Script *script, const void *log_context);
 

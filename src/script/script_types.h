@@ -6,11 +6,12 @@
 
 typedef struct Script Script;
 
-/* All that a callback changes, it changes by a counted write, so this fixes its whole effect. */
+/* A callback changes the world by counted writes, so this fixes its whole effect. */
 typedef struct {
     FunctionId function;
     int64_t call;   /* which of the script's calls, from 1, since script_recount_calls */
     int64_t writes; /* how many it had made */
+    Buffer state;   /* from callback_save_heap, as it left it. Kept only until the next change. */
 } DisabledCallback;
 
 typedef struct {
@@ -18,6 +19,9 @@ typedef struct {
     int asset_folder_count;
     bool lint;          /* also warn of states that nothing reaches and params that nothing reads */
     bool vmc_skeletons; /* work out the VMC skeleton of each character */
+    /* It repeats a run whose stops and refusals are known, so limits that this run could just pass
+     * by chance are left out: the time of a tick, and the memory that is kept from clients. */
+    bool replays;
     /* Gets `print`, warnings and script errors, on whichever thread runs the script. */
     void (*log)(const void *context, LogLevel level, const char *message);
     const void *log_context;

@@ -121,6 +121,7 @@ void recorder_add_stops(Recorder *recorder, const Script *script, int first)
         buffer_add_u32(&recorder->body, (uint32_t)stops[i].function);
         add_u64(recorder, (uint64_t)stops[i].call);
         add_u64(recorder, (uint64_t)stops[i].writes);
+        buffer_add(&recorder->body, stops[i].state.data, stops[i].state.size);
         close_record(recorder, RECORD_STOP);
     }
 }

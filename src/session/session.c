@@ -385,12 +385,26 @@ void session_log(const Session *session, LogLevel level, const char *message)
         session->settings->script.log(session->name, level, message);
 }
 
+/* Only a swap switches a stopped callback on again. */
+static bool needs_swap(const Session *session, const CompiledScript *compiled)
+{
+    return !compiled->script || !script_is_same(session->script, compiled->script) ||
+           session->known_stops;
+}
+
 bool session_reload(Session *session, CompiledScript *compiled, Error *err)
 {
-    if (session_check_changeable(session, err))
+    bool changeable = session_check_changeable(session, err);
+    if (changeable && needs_swap(session, compiled))
         return session_swap(session, compiled, err);
     compiled_script_free(compiled);
-    return false;
+    if (!changeable)
+        return false;
+    if (session->is_reload_awaited)
+        announce_restart(session, "world.reloaded");
+    session->is_reload_awaited = false;
+    session_log(session, LOG_INFO, "reloaded, and nothing has changed");
+    return true;
 }
 
 static uint64_t version_of(const CompiledScript *compiled)
@@ -438,6 +452,7 @@ bool session_swap(Session *session, CompiledScript *compiled, Error *err)
         error_prepend(&compiled->error, "not reloaded, so the old version runs on: ");
         session_log(session, LOG_ERROR, compiled->error.message);
     }
+    session->is_reload_awaited = !reloaded;
     add_watched_files(session, &compiled->files);
     compiled_script_free(compiled);
     return reloaded;

@@ -51,6 +51,7 @@ struct Session {
     Buffer sources; /* of the script that runs, if it can be saved: see session/source_manifest.h */
     uint32_t loads; /* counts attempts to load, each of which may have changed `files` */
     bool paused;
+    bool is_reload_awaited;        /* a client has asked for one, or the last one failed */
     uint64_t phase_nanoseconds[3]; /* totals: graphs, physics, publishing */
     double tick_seconds;           /* what a tick costs, smoothed; the server measures it */
     int known_stops;         /* how many of the script's callbacks were stopped during a change */
@@ -148,7 +149,7 @@ CompiledScript compiled_script_load_over(const char *name, const char *path,
 void compiled_script_free(CompiledScript *compiled);
 
 /* Takes ownership of the script, and swaps it in. A broken one is reported, and the old version
- * runs on. */
+ * runs on. An unedited one changes nothing, and subscribers are told only if it is awaited. */
 bool session_reload(Session *session, CompiledScript *compiled, Error *err);
 
 /* Whether this version is the last that compiled and was not swapped in, even before a restart. */

@@ -168,6 +168,7 @@ static bool replay_log(const char *name, const char *path, SessionSettings setti
 {
     int64_t *limits = settings.script.limits.of;
     limits[LIMIT_CALLBACK_TIME] = MAX(limits[LIMIT_CALLBACK_TIME], limits[LIMIT_LOAD_TIME]);
+    settings.script.replays = true;
     settings.record_file = NULL;
     bool exact;
     Session *session = session_resume_as_saved(name, path, &settings, recovery->save, &exact, err);

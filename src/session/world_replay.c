@@ -67,6 +67,7 @@ WorldReplay *world_replay_new(const ReplayShared *shared, FileRecord record, Err
     replayed->result.name = read_text_into(&reader, &replayed->arena);
     replayed->path = read_text_into(&reader, &replayed->arena);
     replayed->settings.script.limits = read_limits(read_text_into(&reader, &replayed->arena));
+    replayed->settings.script.replays = !shared->settings.script;
     read_folders(replayed, &reader);
     if (check_read(&reader, err))
         return replayed;
@@ -133,10 +134,14 @@ static bool expect_stop(WorldReplay *replayed, ByteReader *reader, Error *err)
     DisabledCallback stop = {.function = (FunctionId)read_u32(reader)};
     stop.call = read_i64(reader);
     stop.writes = read_i64(reader);
-    if (!replayed->shared->settings.script)
-        script_expect_stop(
-            replayed->next.script ? replayed->next.script : replayed->session->script, stop);
-    return check_read(reader, err);
+    if (reader->failed)
+        return check_read(reader, err);
+    if (replayed->shared->settings.script)
+        return true;
+    buffer_add(&stop.state, reader->rest.data, reader->rest.size);
+    script_expect_stop(replayed->next.script ? replayed->next.script : replayed->session->script,
+                       stop);
+    return true;
 }
 
 static bool compare_state(WorldReplay *replayed, ByteReader *reader, Error *err)

@@ -4,7 +4,6 @@
 #include <assert.h>
 #include <string.h>
 
-#include "base/datum.h"
 #include "character/physics_set.h"
 #include "graph/migrate.h"
 #include "history/history.h"
@@ -166,13 +165,8 @@ static void resume(Actor *actor, const Actor *was)
 /* An actor whose vars the script has never touched keeps the old defaults too. */
 static void save_vars(World *world, Buffer *out)
 {
-    static const uint8_t no_entries[] = {DATUM_MAP, DATUM_END};
-    for (int i = 0; i < world->actors.count; i++) {
-        Actor *actor = world->actors.items[i];
-        if (actor->character->vars.size > sizeof no_entries)
-            world->script.merge_vars(world->script.context, actor,
-                                     (Bytes){no_entries, sizeof no_entries});
-    }
+    for (int i = 0; i < world->actors.count; i++)
+        world->script.merge_vars(world->script.context, world->actors.items[i], (Bytes){0});
     world->script.save_all_vars(world->script.context, out);
 }
 

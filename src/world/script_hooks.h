@@ -40,7 +40,7 @@ typedef struct {
     bool (*call)(void *context, ScriptCall *call, Error *err);
     /* Adds the vars to `out` as a datum map, keys in order. */
     void (*save_vars)(void *context, Actor *actor, Buffer *out);
-    /* Sets the entries of a datum map; nil removes one. */
+    /* Sets the entries of a datum map; nil removes one. With no bytes, only makes the vars. */
     void (*merge_vars)(void *context, Actor *actor, Bytes vars);
     /* All of the script's state at once, in a form of its own, for snapshots and reloads. */
     void (*save_all_vars)(void *context, Buffer *out);
@@ -56,7 +56,8 @@ typedef struct {
     /* History keeps the definition alive after a reload. */
     void (*retain)(void *context);
     void (*release)(void *context);
-    /* Whether merging these stays within the limits. Here NULL is an actor yet to be spawned. */
+    /* Whether merging these stays within the limits. Here NULL is an actor yet to be spawned,
+     * or an event's data. */
     bool (*admit_vars)(void *context, Actor *actor, Bytes vars, Error *err);
     /* Gives everyone the default of each var that it lacks. */
     void (*complete_vars)(void *context);

@@ -136,6 +136,7 @@ def requests(_work, _animd):
 def recording(work, animd):
     daemon = Daemon(animd, write_small_world(work), work / "log",
                     ("--paused", "--record", work / "a.rec"))
+    daemon.touch()
     daemon.connect().batch(
         ("world.step", {"ticks": 2}), ("world.snapshot", {}),
         ("actor.set", {"actor": "hero", "params": {"wave": True}, "vars": {"v": [1]}, "tick": 1}),

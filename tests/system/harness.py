@@ -138,8 +138,13 @@ class Daemon:
             time.sleep(0.002)
         return found
 
+    def touch(self):
+        """Edits the script to no effect, since a reload passes over one that is as it was."""
+        self.script.write_text(self.script.read_text() + "\n")
+
     def connect(self, address=None):
         self.clients.append(Client(address or self.address))
+        self.clients[-1].daemon = self
         return self.clients[-1]
 
     def stop(self, how=signal.SIGTERM):

@@ -173,4 +173,5 @@ class Stage:
 
     def reload(self, text):
         self.daemon.script.write_text(text)
+        self.daemon.touch()
         self.call("world.reload")

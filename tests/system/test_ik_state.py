@@ -65,6 +65,7 @@ def test_a_gaze_that_is_swinging_round_goes_on_after_a_reload_and_a_restore(serv
     after = pose_of(client).turn("head")
     assert 20 < degrees_between(before, after) < 40
     client.call("world.restore", snapshot=snapshot)
+    client.daemon.touch()
     client.call("world.reload")
     assert degrees_between(pose_of(client).turn("head"), before) < 0.01
     client.step(3)
@@ -117,6 +118,7 @@ def test_reloading_the_same_script_moves_nothing(serve, examples):
     client = start(serve, examples)
     client.step(25)
     before = [pose_of(client, name) for name in "abc"]
+    client.daemon.touch()
     client.call("world.reload")
     for name, was in zip("abc", before):
         now = pose_of(client, name)

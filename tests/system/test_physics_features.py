@@ -356,6 +356,7 @@ def test_a_reload_may_add_change_or_remove_any_part_while_it_is_watched(puppet):
 def test_a_reload_keeps_the_wind_unless_the_script_changed_it(puppet):
     actor = puppet(strand_rig(1), chain(), "wind = { 1, 0, 0 }")
     actor.client.call("world.set", wind=[2, 0, 0])
+    actor.daemon.touch()
     actor.client.call("world.reload")
     assert actor.client.call("world.set")["wind"] == [2, 0, 0]
     actor.daemon.script.write_text(script(chain(), "wind = { 3, 0, 0 }"))

@@ -1,4 +1,6 @@
 """Hot reload, by `world.reload` and by `--watch`."""
+import signal
+
 import pytest
 
 from rigs import CLIPS, TRACED, Stage, build_rig, near, playing, script, slide
@@ -181,3 +183,59 @@ def test_watch_reports_a_broken_edit_and_takes_the_repair(start, tmp_path):
     assert stage.track(1) == near([1])
     save_by_rename(tmp_path / "late.lua", b'return "x8"')
     assert x_after_reload(stage) == near(8)
+
+
+SHARING = script("""params = { p = 0 }, vars = { own = 1 },
+    on_tick = function(actor)
+      local world = actor.world
+      world.vars.team = world.vars.team or { score = 0 }
+      actor.vars.team = actor.vars.team or world.vars.team
+      actor.vars.team.score = actor.vars.team.score + 1
+    end,""", world="on_reload = function(world) world.vars.reloaded = true end")
+
+
+@pytest.mark.parametrize("how", ["signal", "method"])
+def test_with_nothing_edited_a_reload_changes_nothing(serve, rig, how):
+    daemon = serve(SHARING)
+    client = daemon.connect()
+    client.call("subscribe", frames=False)
+    client.step(10)
+    snapshot, before = client.call("world.snapshot")["snapshot"], client.call("world.get")
+    if how == "signal":
+        daemon.process.send_signal(signal.SIGHUP)
+    else:
+        client.call("world.reload")
+    daemon.wait_for_log("nothing has changed")
+    assert client.call("world.get") == before
+    assert len(client.take("world.reloaded")) == (how == "method")
+    client.call("actor.set", actor="hero", params={"p": 1}, tick=5)
+    client.call("world.restore", snapshot=snapshot)
+    assert client.call("world.get") == before
+
+
+def test_subscribers_are_told_when_a_broken_edit_is_undone(serve, rig):
+    daemon = serve(SHARING)
+    client = daemon.connect()
+    client.call("subscribe", frames=False)
+    for text, told in ("broken", "world.reload_failed"), (SHARING, "world.reloaded"):
+        daemon.script.write_text(text)
+        daemon.process.send_signal(signal.SIGHUP)
+        client.wait_for(told)
+    assert client.call("world.get")["vars"] == {}
+
+
+def test_a_shared_table_stays_shared_through_an_edit_and_a_restart(serve, rig, tmp_path):
+    daemon = serve(SHARING, "--state", tmp_path / "state")
+    client = daemon.connect()
+    client.step(10)
+    daemon.script.write_text(SHARING.replace("own = 1", "own = 2, added = { 3 }"))
+    client.call("world.reload")
+    client.step(10)
+    assert client.call("actor.get", actor="hero")["vars"] == {
+        "own": 1, "added": [3], "team": {"score": 20}}
+    for score, edit in (30, lambda: None), (40, daemon.touch):
+        assert daemon.stop() == 0
+        edit()
+        daemon = serve(daemon.script, "--state", tmp_path / "state")
+        daemon.connect().step(10)
+        assert daemon.connect().call("world.get")["vars"]["team"] == {"score": score}

@@ -119,6 +119,7 @@ def test_a_future_input_waits_for_its_tick_even_across_a_reload_and_a_restore(se
     client = serve(small_world).connect()
     client.call("actor.set", actor="hero", params={"speed": 1}, tick=5)
     client.call("actor.set", actor="hero", params={"speed": 2}, tick=5)
+    client.daemon.touch()
     client.call("world.reload")
     snapshot = client.call("world.snapshot")["snapshot"]
     for _ in range(2):
@@ -167,6 +168,7 @@ def test_the_window_is_as_configured_and_ends_at_a_reload_or_restore(serve, exam
         error = client.refusal("actor.set", actor="a", tick=now - 16)
         assert error.code == -32001 and f"back to tick {now - 15}" in error.message
         client.call("actor.set", actor="a", tick=now - 15)
+    client.daemon.touch()
     client.call("world.reload")
     client.step(2)
     assert "was reloaded at tick 79" in client.refusal("actor.set", actor="a", tick=78).message

@@ -1,9 +1,13 @@
 """Scripts that run away, hoard or reach for files."""
 import json
 import random
+import re
 import subprocess
 
 import pytest
+
+from gltf_builder import run
+from harness import RpcError
 
 QUICK = ("--limit", "callback-time=30ms")
 
@@ -126,6 +130,65 @@ def test_a_hoarder_is_stopped_at_the_cap(serve, animd, rig, tmp_path, hoard):
     assert client.call("actor.get", actor="a")["vars"] == {"ticks": 3}
     result = check(animd, tmp_path / "w.lua", world("", top=hoard), *flags)
     assert result.returncode == 1 and "w.lua" in result.stderr and "8 MiB" in result.stderr
+
+
+@pytest.mark.spins
+def test_the_function_that_makes_a_tick_too_long_is_stopped_and_replayed(serve, animd, rig,
+                                                                         tmp_path):
+    """No one call is too long, and how far each got shows in a local that another reads."""
+    text = world("world.vars.seen = spins").replace("do  end", "local spins = 0").replace(
+        "actor.vars.ticks = actor.vars.ticks + 1", "for _ = 1, 1e5 do spins = spins + 1 end").replace(
+        'world:spawn("c", { name = "a" })', 'for _ = 1, 5000 do world:spawn("c") end')
+    daemon = serve(text, "--limit", "tick-time=50ms", "--record", tmp_path / "r")
+    client = daemon.connect()
+    [message] = errors(client.step(3))
+    assert "50 ms in all (--limit tick-time)" in message and ":4 is switched off" in message
+    got = client.call("world.get")["vars"]
+    assert got["entered"] == 3 and 0 < got["seen"] < 5000 * 1e5
+    assert "stopped" in client.refusal("world.set", gusts=1, tick=0).message
+    assert daemon.stop() == 0
+    assert "agrees" in run(animd, "replay", tmp_path / "r", check=True).stdout
+
+
+@pytest.mark.spins
+def test_a_replay_has_what_a_runaway_left_outside_vars(serve, animd, rig, tmp_path):
+    text = world("while world.tick == 2 do spins = spins + 1 end").replace(
+        "do  end", "local spins = 0").replace("actor.vars.ticks + 1", "spins")
+    daemon = serve(text, *QUICK, "--record", tmp_path / "r")
+    client = daemon.connect()
+    assert len(errors(client.step(4))) == 1
+    assert client.call("actor.get", actor="a")["vars"]["ticks"] > 0
+    assert daemon.stop() == 0
+    assert "agrees" in run(animd, "replay", tmp_path / "r", check=True).stdout
+
+
+def test_longer_callbacks_get_longer_ticks_unless_those_are_limited_too(animd):
+    def tick_time(*limits):
+        listed = run(animd, "limits", *(word for each in limits for word in ("--limit", each)))
+        return re.search(r"tick-time=(\w+)", listed.stdout)[1]
+
+    assert tick_time() == tick_time("callback-time=10ms") == "1s"
+    assert tick_time("callback-time=3s") == "15s"
+    assert tick_time("tick-time=2s", "callback-time=3s") == "2s"
+
+
+@pytest.mark.parametrize("value", [[[]] * 1500, {f"k{i}": {"a": i} for i in range(1025)},
+                                   list(range(16385)), "x" * 500000],
+                         ids=["lists", "maps", "numbers", "text"])
+def test_clients_cannot_use_up_the_memory_that_callbacks_need(serve, rig, value):
+    text = world("").replace("actor.vars.ticks + 1 end", "#{ ('x'):rep(1e5) } end, "
+                             "on_event = function() end")
+    client = serve(text, "--limit", "lua-memory=6MiB").connect()
+    with pytest.raises(RpcError, match="too little memory.*lua-memory"):
+        for i in range(100):
+            client.call("actor.set", actor="a", vars={f"v{i}": value})
+    assert i > 2 and f"v{i}" not in client.call("actor.get", actor="a")["vars"]
+    assert "lua-memory" in client.refusal("actor.send", actor="a", name="e", data=value).message
+    assert "lua-memory" in client.refusal("actor.spawn", character="c", vars={"v": value}).message
+    with pytest.raises(RpcError, match="lua-memory"):
+        client.batch(*[("actor.spawn", {"character": "c"})] * 1200)
+    client.call("actor.set", actor="a", vars={"v0": value, "v1": None})
+    assert not errors(client.step(3))
 
 
 def test_nothing_that_reaches_outside_is_there(animd, tmp_path):

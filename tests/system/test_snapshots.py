@@ -137,6 +137,7 @@ def test_snapshots_are_bounded_and_go_with_a_release_or_a_reload(busy):
     assert client.call("world.snapshot")["snapshot"] not in (one, two)
     assert "released" in client.refusal("world.restore", snapshot=one).message
     assert "no snapshot 9" in client.refusal("world.release", snapshot=9).message
+    client.daemon.touch()
     client.call("world.reload")
     assert "reload" in client.refusal("world.restore", snapshot=two).message
 

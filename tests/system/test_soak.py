@@ -115,6 +115,7 @@ class Soak:
             self.done["rollbacks"] += "result" in late
             assert "result" in await call("actor.despawn", actor=guest)
             if self.done["spawns"] % 8 == 0:
+                self.daemon.touch()
                 assert "result" in await call("world.reload")
                 self.done["reloads"] += 1
             pages = Path(f"/proc/{self.daemon.process.pid}/statm").read_text().split()[1]
