@@ -50,7 +50,8 @@ static bool prepare_store(FleetNode *node, Error *err)
     if (!store_prepare(&node->store, &replicas, err))
         return false;
     node->lease.grace = replicas > 1 ? GRACE_MILLISECONDS * MILLISECOND : 0;
-    node->store.patience = replicas > 1 ? PATIENCE_MILLISECONDS * MILLISECOND : 0;
+    node->store.patience =
+        (replicas > 1 ? PATIENCE_MILLISECONDS : NATS_TIMEOUT_MILLISECONDS) * MILLISECOND;
     return true;
 }
 

@@ -16,6 +16,7 @@ enum {
     OVERDUE_MILLISECONDS = 250, /* after which reads and frames no longer wait for the log */
     RESEND_MILLISECONDS = 1000,
     RETRY_MILLISECONDS = 100,
+    MAX_CONFLICTS = 30,
     MAX_ENTRY = 256 << 10,
     MAX_IDLE_BUFFER = 64 << 10,
     MAX_IN_FLIGHT = 4 << 20, /* of all worlds, so that the lease and pings are not held up */
@@ -163,7 +164,7 @@ static void on_entry_stored(OwnedWorld *owned, uint64_t sequence)
     const SpanHeader *header = &writer->span_header;
     writer->sequence = sequence;
     writer->span_stored += writer->entry.size - sizeof(EntryHeader);
-    writer->resend_at[TO_LOG] = 0;
+    writer->resend_at[TO_LOG] = writer->conflicts = 0;
     empty(&writer->entry);
     if (writer->span_stored < writer->span.size)
         return;
@@ -189,8 +190,8 @@ static void on_events_stored(OwnedWorld *owned, uint64_t sequence)
     writer->batch_size = writer->resend_at[TO_EVENTS] = 0;
 }
 
-/* The entry that is in the way is an earlier copy of this one, or another daemon's. A new leader
- * may also be behind for a moment. */
+/* The entry that is in the way is an earlier copy of this one, or another daemon's. An earlier
+ * one means that a new leader is behind for a moment, or that NATS has lost the end of the log. */
 static void on_conflict(OwnedWorld *owned)
 {
     const Buffer *entry = &owned->log.entry;
@@ -200,7 +201,8 @@ static void on_conflict(OwnedWorld *owned)
         log_store_read_last(&owned->node->log_link, owned->key.text, &last, &sequence, &(Error){0});
     if (read && last.size == entry->size && memcmp(last.data, entry->data, last.size) == 0)
         on_entry_stored(owned, sequence);
-    else if (read && (!sequence || sequence > owned->log.sequence))
+    else if (read && (!sequence || sequence > owned->log.sequence ||
+                      ++owned->log.conflicts > MAX_CONFLICTS))
         owned->evicted = true;
     buffer_free(&last);
 }

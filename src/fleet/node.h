@@ -77,6 +77,7 @@ typedef struct {
     SpanHeader span_header; /* of the span that is being stored, or of the last */
     Buffer span, entry;     /* the entry is on its way */
     size_t span_stored;
+    int conflicts;
     uint64_t idle_until, overdue_at;
 
     Buffer logged_events; /* the first `batch_size` bytes are on their way */

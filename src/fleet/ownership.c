@@ -149,8 +149,7 @@ static bool has_pending_output(const OwnedWorld *owned)
 
 static void wait_while(bool (*is_busy)(const OwnedWorld *owned), const OwnedWorld *owned)
 {
-    uint64_t deadline =
-        clock_now() + NATS_TIMEOUT_MILLISECONDS * MILLISECOND + owned->node->store.patience;
+    uint64_t deadline = clock_now() + owned->node->store.patience;
     while (is_busy(owned) && owned_may_publish(owned) && clock_now() < deadline)
         uv_sleep(1);
 }
@@ -426,9 +425,13 @@ static void finish_destroy(OwnedWorld *owned)
     ownership_evict(owned);
 }
 
-/* If only its log has gone, the key still names this daemon, and a search finds it. */
+/* If NATS has only lost its log, the key still names this daemon. A save then keeps what the log
+ * had, and a search adopts the world anew. */
 static void give_up(OwnedWorld *owned)
 {
+    Error err;
+    if (refresh_revision(owned, &err) == STORE_DONE)
+        save(owned, owned->world_record, true, &err);
     log_for_world(owned->runner->session->name, LOG_WARNING, "is no longer this daemon's");
     owned->node->search_at = 0;
     ownership_evict(owned);

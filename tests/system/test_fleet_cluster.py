@@ -162,7 +162,7 @@ def test_a_frozen_daemon_never_answers_beside_its_heir(make_fleet, is_witness):
     local.send(local.request("world.get", world="a"))
     frozen.process.send_signal(signal.SIGCONT)
     assert "error" in local.reply()
-    frozen.wait_for_log("joined the fleet", 2)
+    frozen.wait_for_log("^joined the fleet", 2)
     assert sum("a" in each.connect().call("world.list")["worlds"] for each in [frozen, *heirs]) == 1
 
 

@@ -147,13 +147,14 @@ def test_a_daemon_frozen_past_its_lease_is_not_heard_and_overwrites_no_save(flee
     assert local.call("world.list")["worlds"] == ["main"]
     assert nats.call("world.locate", world="a") == deed
     nats.call("world.step", world="a")
+    last = nats.call("world.get", world="a")
     eventually(lambda: watcher.frames()[-1]["tick"] > saved["tick"])
     assert all(each["actors"]["hero"]["position"][0] == 5 for each in watcher.frames()[seen:])
     epochs = [each["epoch"] for each in watcher.frames()]
     assert epochs == sorted(epochs) and len(set(epochs)) == 2
     heir.stop(signal.SIGKILL)
     frozen.wait_for_log("recovered from its last save")
-    assert nats.call("world.get", world="a")["hash"] == saved["hash"]
+    assert nats.call("world.get", world="a") == last
 
 
 @pytest.mark.slow

@@ -45,7 +45,7 @@ def configure(nats, stream, **changes):
 
 def changes(rng, tick):
     """Without end. Each gives the world a hash that it has not had, and some are late."""
-    first = tick
+    first, numbers = tick, itertools.count()
     while True:
         kind, mark = rng.random(), {"actor": "hero", "vars": {f"v{rng.randrange(20)}": rng.random()}}
         if kind < 0.4:
@@ -54,7 +54,7 @@ def changes(rng, tick):
         elif kind < 0.7 or tick == first:
             yield "actor.set", {**mark, "params": {"wave": rng.random() < 0.2}}
         else:
-            yield "actor.set", {**mark, "vars": {f"late{rng.random()}": 1, "noise": rng.randrange(9)},
+            yield "actor.set", {**mark, "vars": {f"late{next(numbers) % 100}": rng.random(), "noise": rng.randrange(9)},
                                 "tick": max(first + 1, tick - rng.randrange(6))}
 
 
@@ -95,12 +95,16 @@ def kill_under_load(fleet, kills, seed, *flags):
         daemon = replace(fleet, nats, daemon, *flags, save_every=0.1)
         load.join()
         recovered = nats.call("world.get", world="stepped")["hash"]
-        results = [json.loads(each.body) for each in replies if each.body]
-        assert all("result" in each for each in results), results
-        for done, (method, params) in enumerate(sent):
-            if done >= len(results) and plain.call("world.get")["hash"] == recovered:
-                break
+        results = [each.body for each in replies
+                   if each.headers.get("Animd-Part", "1/").startswith("1/") and each.body]
+        assert all(b'"result"' in each for each in results), results
+        for method, params in sent[:len(results)]:
             plain.call(method, **params)
+        # Of what was not answered, any beginning may have been kept, and part of a step.
+        for method, params in sent[len(results):]:
+            for _ in range(params.pop("ticks", 1)):
+                if plain.call("world.get")["hash"] != recovered:
+                    plain.call(method, **params)
         assert plain.call("world.get")["hash"] == recovered
         hero = nats.call("actor.get", world="running", actor="hero")
         assert (hero["vars"] or {}).get("last", -1) >= answered[-1]
@@ -149,6 +153,16 @@ def test_a_daemon_that_has_lost_a_world_cannot_add_to_its_log(fleet):
     deposed.stop(signal.SIGKILL)
     replace(fleet, nats, heir)
     assert nats.call("world.get", world="a")["tick"] == 3
+
+
+def test_a_daemon_that_outlives_its_log_keeps_what_that_had(fleet):
+    daemon, nats = fleet.join(), fleet.connect()
+    fleet.create(nats, "a")
+    nats.call("world.step", world="a", ticks=7)
+    nats.ask("$JS.API.STREAM.PURGE.animd-logs", b"")
+    daemon.connect().refusal("actor.send", world="a", actor="hero", name="poke")
+    daemon.wait_for_log("recovered .* at tick 7,")
+    assert nats.call("world.step", world="a")["tick"] == 8
 
 
 def test_a_save_cuts_the_log_and_destroying_removes_it(fleet):
