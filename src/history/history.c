@@ -169,13 +169,6 @@ void history_amend(const Actor *actor)
 void history_add_despawn(const Actor *actor)
 {
     HistoryFrame *frame = actor->started ? newest_to_change(&actor->world->history) : NULL;
-    if (!frame)
-        return;
-    history_frame_add_despawn(frame, actor->id, actor->name);
-    DespawnRecord *despawns = frame->despawns.items;
-    DespawnRecord added = despawns[frame->despawns.count - 1];
-    int at = frame->despawns.count - 1;
-    for (; at > 0 && despawns[at - 1].id > added.id; at--)
-        despawns[at] = despawns[at - 1];
-    despawns[at] = added;
+    if (frame)
+        history_frame_add_despawn(frame, actor->id, actor->name);
 }

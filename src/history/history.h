@@ -36,6 +36,5 @@ void history_reload(World *world);
 /* An actor that starts between ticks, or whose cosmetic physics does, is part of the last tick. */
 void history_amend(const Actor *actor);
 
-/* Before an actor is freed: earlier frames still have it, so this keeps its name. A frame's
- * despawns are in the order of their ids. */
+/* Before an actor is freed: earlier frames still have it, so this keeps its name. */
 void history_add_despawn(const Actor *actor);

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "physics/state.h"
 #include "world/prefetch.h"
 
@@ -66,6 +67,9 @@ static void frame_free(HistoryFrame *frame)
     free(frame->records.items);
     free(frame->despawns.items);
     free(frame->pool.poses.items);
+    hash_index_free(&frame->despawned_ids);
+    hash_index_free(&frame->despawned_names);
+    free(frame->bounds.tree);
     free(frame->bounds.blocks);
     free(frame->bounds.stale.items);
     buffer_free(&frame->bytes);
@@ -102,7 +106,10 @@ HistoryFrame *history_frame_new(DefinitionRef *definition_ref, int64_t tick)
     frame->records.count = frame->despawns.count = frame->pool.poses.count = 0;
     frame->bytes.size = 0;
     frame->replaced = 0;
+    hash_index_clear(&frame->despawned_ids);
+    hash_index_clear(&frame->despawned_names);
     frame->bounds.is_valid = false;
+    frame->bounds.revision++;
     return frame;
 }
 
@@ -321,6 +328,7 @@ void history_frame_amend(HistoryFrame *frame, const Actor *actor)
     ActorRecord fresh, *old = history_frame_find(frame, actor->id);
     write_record(frame, &fresh, actor, NULL);
     frame->bounds.is_valid = false;
+    frame->bounds.revision++;
     if (old) {
         fresh.teleports = old->teleports;
         fresh.placement = old->placement;
@@ -375,6 +383,7 @@ void history_frame_replace(HistoryFrame *frame, const HistoryFrame *from)
         if (frame->bounds.is_valid)
             LIST_PUSH(frame->bounds.stale, (int)(record - frame->records.items));
     }
+    frame->bounds.revision++;
     frame->replaced += from->records.count;
 }
 
@@ -398,6 +407,16 @@ void history_frame_add_despawn(HistoryFrame *frame, uint32_t id, const char *nam
     LIST_PUSH(frame->despawns, (DespawnRecord){id, frame->bytes.size});
     memcpy(buffer_reserve(&frame->bytes, whole_doubles(length)), name, length);
     frame->bytes.size += whole_doubles(length);
+    hash_index_add(&frame->despawned_ids, hash_word(0, id));
+    hash_index_add(&frame->despawned_names, hash_text(0, name));
+}
+
+int history_frame_find_despawn(const HistoryFrame *frame, uint32_t id)
+{
+    int at = hash_index_find(&frame->despawned_ids, hash_word(0, id));
+    while (at >= 0 && frame->despawns.items[at].id != id)
+        at = hash_index_next(&frame->despawned_ids, at);
+    return at;
 }
 
 Row *record_pose(const HistoryFrame *frame, const ActorRecord *record, int sets, const bool *groups,

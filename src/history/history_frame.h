@@ -3,10 +3,12 @@
  * Snapshots share frames, so one is changed only by whoever has all its references. A frame points
  * to no actor and into no pool. */
 #pragma once
+#include "base/hash_index.h"
 #include "world/poses.h"
 
 typedef struct DefinitionRef DefinitionRef;
 typedef struct Bounds Bounds;
+typedef struct BoundsTree BoundsTree;
 
 /* A copy of a pose from a pool, shared by the frames of all the ticks that used it. */
 typedef struct {
@@ -31,12 +33,22 @@ typedef struct {
     size_t name; /* within the frame's bytes */
 } DespawnRecord;
 
-/* For hits/culling.h. */
+/* What a frame is searched together with: another frame, or the world as it has since moved. */
+typedef struct {
+    const void *other;
+    uint64_t other_revision, revision;
+} SearchKey;
+
+/* For hits/culling.h and hits/broad_phase.h. */
 typedef struct {
     Bounds *blocks;
     int capacity;
     bool is_valid;
-    LIST(int) stale; /* but for the records at these indexes */
+    LIST(int) stale;   /* but for the records at these indexes */
+    uint64_t revision; /* changes with the records, and never goes back */
+    SearchKey key;     /* of the last searches, which the next two are for */
+    int searches;
+    BoundsTree *tree;
 } BoundsCache;
 
 struct HistoryFrame {
@@ -45,7 +57,8 @@ struct HistoryFrame {
     int64_t tick;
     LIST(ActorRecord) records;    /* by id */
     LIST(DespawnRecord) despawns; /* of those that despawned before the next frame was written */
-    PosePool pool;                /* the rows of SharedPoseList, which its recipes name */
+    HashIndex despawned_ids, despawned_names;
+    PosePool pool; /* the rows of SharedPoseList, which its recipes name */
     Buffer bytes;
     BoundsCache bounds;
     int replaced; /* records, whose old bodies are still in `bytes` */
@@ -75,6 +88,9 @@ int history_frame_hold_pose(HistoryFrame *frame, SharedPose *shared);
 void history_frame_add_record(HistoryFrame *frame, ActorRecord record, const Op *ops);
 
 void history_frame_add_despawn(HistoryFrame *frame, uint32_t id, const char *name);
+
+/* The index of that actor's despawn, or -1. */
+int history_frame_find_despawn(const HistoryFrame *frame, uint32_t id);
 
 /* NULL if it has no such actor. */
 ActorRecord *history_frame_find(const HistoryFrame *frame, uint32_t id);

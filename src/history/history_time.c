@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/hash.h"
 #include "history/history.h"
 #include "world/actor_table.h"
 
@@ -113,15 +114,18 @@ bool history_time_sample(const HistoryTime *moment, const ActorRecord *record, A
 static const ActorRecord *find_named(const HistoryTime *moment, const char *name)
 {
     const HistoryFrame *frame;
+    uint64_t hash = hash_text(0, name);
     for (int64_t tick = moment->tick; (frame = frame_at(moment->world, tick)); tick++) {
-        for (int i = 0; i < frame->despawns.count; i++) {
+        const ActorRecord *oldest = NULL;
+        for (int i = hash_index_find(&frame->despawned_names, hash); i >= 0;
+             i = hash_index_next(&frame->despawned_names, i)) {
             const ActorRecord *record =
-                strcmp(history_frame_despawned_name(frame, i), name) == 0
-                    ? history_frame_find(moment->from, frame->despawns.items[i].id)
-                    : NULL;
-            if (record)
-                return record;
+                history_frame_find(moment->from, frame->despawns.items[i].id);
+            if (record && strcmp(history_frame_despawned_name(frame, i), name) == 0)
+                oldest = record;
         }
+        if (oldest)
+            return oldest;
     }
     const Actor *actor = world_actor_named(moment->world, name);
     return actor ? history_frame_find(moment->from, actor->id) : NULL;
@@ -149,23 +153,14 @@ bool history_time_find_actor(const HistoryTime *moment, const char *name, ActorS
            report_absence(moment, name, err);
 }
 
-static int compare_despawn(const void *id, const void *despawn)
-{
-    uint32_t a = *(const uint32_t *)id, b = ((const DespawnRecord *)despawn)->id;
-    return (a > b) - (a < b);
-}
-
 const char *history_time_actor_name(const HistoryTime *moment, uint32_t id)
 {
     const Actor *actor = world_actor_with_id(moment->world, id);
     const HistoryFrame *frame;
     for (int64_t tick = moment->tick; !actor && (frame = frame_at(moment->world, tick)); tick++) {
-        const DespawnRecord *first = frame->despawns.items;
-        size_t count = (size_t)frame->despawns.count;
-        const DespawnRecord *found =
-            count ? bsearch(&id, first, count, sizeof *first, compare_despawn) : NULL;
-        if (found)
-            return history_frame_despawned_name(frame, (int)(found - first));
+        int found = history_frame_find_despawn(frame, id);
+        if (found >= 0)
+            return history_frame_despawned_name(frame, found);
     }
     return actor ? actor->name : "";
 }

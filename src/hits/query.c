@@ -3,7 +3,7 @@
 #include "hits/query.h"
 
 #include "character/posed_hitboxes.h"
-#include "hits/culling.h"
+#include "hits/broad_phase.h"
 #include "math/cast_lower_bound.h"
 #include "world/prefetch.h"
 
@@ -66,14 +66,14 @@ static void find_candidates(QuerySearch *search)
     const HistoryTime *moment = &search->moment;
     const QueryShape *volume = &search->volume;
     Arena *scratch = search->scratch;
-    ActorBounds bounds =
-        moment->has_moves ? actor_bounds_as_moved(moment->from, moment->world, scratch)
-                          : actor_bounds_between(moment->from, moment->to, moment->amount, scratch);
+    BroadPhase broad = moment->has_moves
+                           ? broad_phase_as_moved(moment->from, moment->world, scratch)
+                           : broad_phase_between(moment->from, moment->to, moment->amount, scratch);
     search->cast = (SphereCast){volume->shape.centre, volume->direction, volume->length,
                                 convex_extent(&volume->shape)};
     const SphereCast *cast = &search->cast;
     int *near = ARENA_TAKE(scratch, int, moment->from->records.count);
-    int count = SIMD_PICK(moment->world->simd, culling_kernels)->near_actors(&bounds, cast, near);
+    int count = broad_phase_search(&broad, moment->world, cast, near);
     prefetch_records(moment->from, near, count);
     prefetch_records(moment->to, near, count);
     search->candidates = ARENA_TAKE(scratch, Candidate, count);
@@ -81,7 +81,8 @@ static void find_candidates(QuerySearch *search)
     for (int i = 0; i < count; i++)
         search->candidates[i] = (Candidate){
             &moment->from->records.items[near[i]],
-            search->query->limit ? actor_bounds_min_distance(&bounds, near[i], cast) : -INFINITY};
+            search->query->limit ? actor_bounds_min_distance(&broad.bounds, near[i], cast)
+                                 : -INFINITY};
 }
 
 /* A shape that starts inside hits at once, and faces back the way it came. */

@@ -7,7 +7,7 @@
 #include "character/posed_hitboxes.h"
 #include "history/history.h"
 #include "history/history_time.h"
-#include "hits/culling.h"
+#include "hits/broad_phase.h"
 #include "world/actor_table.h"
 #include "world/jumps.h"
 #include "world/swings.h"
@@ -215,22 +215,22 @@ static int compare_hits(const void *left, const void *right)
     return a->target->id < b->target->id ? -1 : 1;
 }
 
-static int find_near(const World *world, const ActorBounds *bounds, const WeaponReach *reach,
+static int find_near(const World *world, const BroadPhase *broad, const WeaponReach *reach,
                      int *near)
 {
     SphereCast cast = {reach->centre, .radius = reach->radius};
-    return SIMD_PICK(world->simd, culling_kernels)->near_actors(bounds, &cast, near);
+    return broad_phase_search(broad, world, &cast, near);
 }
 
 /* Returns how many, the earliest first. */
-static int find_hits(const WeaponSweep *sweep, const ActorBounds *bounds, WeaponHit **hits)
+static int find_hits(const WeaponSweep *sweep, const BroadPhase *broad, WeaponHit **hits)
 {
     World *world = sweep->actor->world;
     const HistoryFrame *frame = history_frame_at(&world->history, 0);
     WeaponReach reach = {sweep->actor->id, sweep->bound.centre, sweep->bound.radius};
     LIST_PUSH(world->interactions.reaches, reach);
     int *near = ARENA_TAKE(sweep->scratch, int, frame->records.count);
-    int candidates = find_near(world, bounds, &reach, near);
+    int candidates = find_near(world, broad, &reach, near);
     int count = 0;
     *hits = ARENA_TAKE(sweep->scratch, WeaponHit, candidates);
     for (int i = 0; i < candidates; i++) {
@@ -301,7 +301,7 @@ static void trace_blade(WeaponSweep *sweep)
                                                 convex_extent(blade));
 }
 
-static void sweep_weapon(Actor *actor, int index, const ActorBounds *bounds, Arena *scratch)
+static void sweep_weapon(Actor *actor, int index, const BroadPhase *broad, Arena *scratch)
 {
     const Weapon *weapon = &actor->character->hitboxes.weapons[index];
     Swing *swing = actor_swing(actor, weapon);
@@ -309,7 +309,7 @@ static void sweep_weapon(Actor *actor, int index, const ActorBounds *bounds, Are
     WeaponSweep sweep = {actor, index, .scratch = scratch};
     trace_blade(&sweep);
     WeaponHit *hits;
-    int count = find_hits(&sweep, bounds, &hits);
+    int count = find_hits(&sweep, broad, &hits);
     for (int i = 0; i < count && swing->target_count < weapon->max_targets; i++) {
         swing->targets[swing->target_count++] = hits[i].target->id;
         report(&sweep, &hits[i]);
@@ -317,11 +317,11 @@ static void sweep_weapon(Actor *actor, int index, const ActorBounds *bounds, Are
     arena_rewind(scratch, mark);
 }
 
-static ActorBounds bound_tick(const HistoryFrame *frame, const HistoryFrame *before, Arena *scratch)
+static BroadPhase bound_tick(const HistoryFrame *frame, const HistoryFrame *before, Arena *scratch)
 {
-    ActorBounds bounds = actor_bounds_between(frame, before, 0.5f, scratch);
-    bounds.spread = 0.5f;
-    return bounds;
+    BroadPhase broad = broad_phase_between(frame, before, 0.5f, scratch);
+    broad.bounds.spread = 0.5f;
+    return broad;
 }
 
 void weapon_reaches_interact(World *world, const Interactions *swept, const HistoryFrame *frame,
@@ -329,19 +329,19 @@ void weapon_reaches_interact(World *world, const Interactions *swept, const Hist
 {
     Arena *scratch = world_scratch(world);
     ArenaMark mark = arena_mark(scratch);
-    ActorBounds bounds = bound_tick(frame, before, scratch);
+    BroadPhase broad = bound_tick(frame, before, scratch);
     int *near = ARENA_TAKE(scratch, int, frame->records.count);
     for (int i = 0; i < swept->reaches.count; i++) {
         const WeaponReach *reach = &swept->reaches.items[i];
-        int count = find_near(world, &bounds, reach, near);
+        int count = find_near(world, &broad, reach, near);
         for (int j = 0; j < count; j++)
             world_interact(world, reach->actor, frame->records.items[near[j]].id);
     }
     arena_rewind(scratch, mark);
 }
 
-/* `bounds` is filled by the first weapon that needs it. */
-static void sweep_actor(Actor *actor, ActorBounds *bounds, Arena *scratch)
+/* `broad` is filled by the first weapon that needs it. */
+static void sweep_actor(Actor *actor, BroadPhase *broad, Arena *scratch)
 {
     const Hitboxes *hitboxes = &actor->character->hitboxes;
     for (int index = 0; index < hitboxes->weapon_names.count; index++) {
@@ -349,10 +349,10 @@ static void sweep_actor(Actor *actor, ActorBounds *bounds, Arena *scratch)
         Swing *swing = actor_swing(actor, weapon);
         bool is_open = activations_hold(weapon->during, actor->run.graph, actor->run.state);
         if ((is_open || swing->ended) && swing->target_count < weapon->max_targets) {
-            if (!bounds->from)
-                *bounds = bound_tick(history_frame_at(&actor->world->history, 0),
-                                     history_frame_at(&actor->world->history, 1), scratch);
-            sweep_weapon(actor, index, bounds, scratch);
+            if (!broad->frame)
+                *broad = bound_tick(history_frame_at(&actor->world->history, 0),
+                                    history_frame_at(&actor->world->history, 1), scratch);
+            sweep_weapon(actor, index, broad, scratch);
         }
         swing->ended = false;
         if (!is_open)
@@ -367,10 +367,10 @@ void weapons_sweep(World *world)
         any |= world->definition->characters[i].hitboxes.weapon_names.count > 0;
     Arena *scratch = world_scratch(world);
     ArenaMark mark = arena_mark(scratch);
-    ActorBounds bounds = {0};
+    BroadPhase broad = {.frame = NULL};
     for (int i = 0; any && i < world->actors.count; i++) {
         if (world->actors.items[i]->started)
-            sweep_actor(world->actors.items[i], &bounds, scratch);
+            sweep_actor(world->actors.items[i], &broad, scratch);
     }
     arena_rewind(scratch, mark);
 }

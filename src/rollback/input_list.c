@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "rollback/input_fields.h"
+#include "step/spawn.h"
 
 /* A deep copy takes two passes. The first has no block, and only measures. */
 typedef struct {
@@ -120,6 +121,7 @@ void input_list_apply(const InputList *list, World *world)
             world_interact(world, actor->id, PARTY_WORLD);
         input_raise_failure(world, input_name(input), &err, NULL);
     }
+    world_drop_despawned(world);
     world_check_event_load(world, world_event_load(world, false));
 }
 

@@ -58,16 +58,14 @@ static bool choose_joints(Call *call, const Skeleton *skeleton, bool **wanted, b
     if (!names)
         return true;
     *wanted = ARENA_NEW(call->scratch, bool, skeleton->joint_count);
-    *groups = ARENA_NEW(call->scratch, bool, skeleton->group_count + 1);
-    (*groups)[skeleton->group_count] = true;
     for (const cJSON *name = names->child; name; name = name->next) {
         int joint = names_require(&skeleton->joints, "joint", name->valuestring, &call->err);
         if (joint < 0)
             return false;
         (*wanted)[joint] = true;
-        if (!(*groups)[joint / LANES])
-            skeleton_want_joint(skeleton, *groups, joint);
     }
+    *groups = skeleton_groups_of(call->scratch, skeleton, *wanted);
+    (*groups)[skeleton->group_count] = true;
     return true;
 }
 

@@ -70,10 +70,8 @@ HANDLER(world_get)
 
 HANDLER(world_stats)
 {
-    const World *world = call->session->world;
-    int actors = 0;
-    for (int i = 0; i < world->actors.count; i++)
-        actors += world->actors.items[i]->started;
+    int actors;
+    world_actors_by_public_id(call->session->world, &actors);
     call_write_clock(call);
     json_bool(call->result, "paused", call->session->paused);
     json_integer(call->result, "actor_count", actors);

@@ -175,6 +175,28 @@ static StridedArray placements_of(const ActorRecord *records, int count)
     return (StridedArray){count ? &records->placement : NULL, sizeof(ActorRecord), count};
 }
 
+static int compare_despawns(const void *left, const void *right)
+{
+    const DespawnRecord *a = left, *b = right;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+/* In the order of their ids. */
+static void put_despawns(Buffer *out, const HistoryFrame *frame)
+{
+    LIST(DespawnRecord) sorted = {0};
+    LIST_COPY(sorted, frame->despawns);
+    if (sorted.count)
+        qsort(sorted.items, (size_t)sorted.count, sizeof *sorted.items, compare_despawns);
+    for (int i = 0; i < sorted.count; i++) {
+        size_t opened = node_open(out, "departure");
+        put_integer(out, "id", sorted.items[i].id);
+        put_text(out, "name", (const char *)frame->bytes.data + sorted.items[i].name);
+        node_close(out, opened);
+    }
+    free(sorted.items);
+}
+
 static void put_frame(HistoryWriter *writer, const HistoryFrame *frame)
 {
     Buffer *out = writer->out;
@@ -195,12 +217,7 @@ static void put_frame(HistoryWriter *writer, const HistoryFrame *frame)
     for (int i = 0; i < writer->definition->character_names.count; i++)
         put_bodies(writer, frame, i);
     node_close(out, bodies);
-    for (int i = 0; i < frame->despawns.count; i++) {
-        size_t opened = node_open(out, "departure");
-        put_integer(out, "id", frame->despawns.items[i].id);
-        put_text(out, "name", history_frame_despawned_name(frame, i));
-        node_close(out, opened);
-    }
+    put_despawns(out, frame);
 }
 
 /* Frames from before a reload need a script that is no longer there, so they are left out. */
@@ -379,22 +396,14 @@ static void get_frame(Fields node, HistoryReader *reader, HistoryFrame *frame)
     arena_rewind(reader->scratch, mark);
 }
 
-static bool has_despawn(const HistoryFrame *frame, uint32_t id)
-{
-    for (int i = 0; i < frame->despawns.count; i++) {
-        if (frame->despawns.items[i].id == id)
-            return true;
-    }
-    return false;
-}
-
 /* Each of its actors must go on as the same character, or have left its name. */
 static bool leads_to(const HistoryFrame *frame, const HistoryFrame *next)
 {
     for (int i = 0; i < frame->records.count; i++) {
         const ActorRecord *record = &frame->records.items[i],
                           *later = history_frame_find(next, record->id);
-        if (later ? later->character != record->character : !has_despawn(frame, record->id))
+        if (later ? later->character != record->character
+                  : history_frame_find_despawn(frame, record->id) < 0)
             return false;
     }
     return true;

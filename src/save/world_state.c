@@ -8,6 +8,7 @@
 #include "history/history.h"
 #include "save/parts.h"
 #include "step/lifecycle.h"
+#include "step/spawn.h"
 #include "world/actor.h"
 #include "world/actor_block.h"
 #include "world/attach.h"
@@ -214,10 +215,11 @@ static bool get_weather(Fields node, World *world)
 static void put_public_ids(Buffer *out, const World *world)
 {
     PUT_NUMBER(&world->public_ids, last, "last_public_id")
-    const SpawnList *promised = &world->public_ids.undone;
+    SpawnList promised = public_ids_promised(&world->public_ids);
     size_t opened = node_open(out, "promised_ids");
-    put_integer(out, "count", promised->count);
-    put_members(out, SPAWN_RECORD, ARRAY(promised->items, promised->count));
+    put_integer(out, "count", promised.count);
+    put_members(out, SPAWN_RECORD, ARRAY(promised.items, promised.count));
+    free(promised.items);
     node_close(out, opened);
 }
 
@@ -225,10 +227,12 @@ static bool get_public_ids(Fields node, World *world)
 {
     GET_NUMBER(&world->public_ids, last, "last_public_id")
     Fields saved = get_node(node, "promised_ids");
-    SpawnList *promised = &world->public_ids.undone;
-    promised->count = promised->capacity = get_count(saved, "count");
-    promised->items = memory_new(sizeof(SpawnRecord) * (size_t)promised->count);
-    get_members(saved, SPAWN_RECORD, ARRAY(promised->items, promised->count));
+    int count = get_count(saved, "count");
+    SpawnRecord *promised = memory_new(sizeof *promised * (size_t)count);
+    get_members(saved, SPAWN_RECORD, ARRAY(promised, count));
+    for (int i = 0; i < count; i++)
+        public_ids_promise(&world->public_ids, promised[i]);
+    free(promised);
     return true;
 }
 
@@ -335,6 +339,7 @@ static bool get_vars(Fields node, const World *world)
 void world_put(Buffer *out, World *world)
 {
     assert(!world->ticking);
+    world_drop_despawned(world);
     put_member(out, &TICK_RATE, ONE(&world->definition->tick_rate));
     WORLD_FIELDS(PUT_WORLD_FIELD)
     WORLD_COLLECTIONS(PUT_COLLECTION)

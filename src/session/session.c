@@ -9,6 +9,7 @@
 #include "session/source_manifest.h"
 #include "step/lifecycle.h"
 #include "step/reload.h"
+#include "step/spawn.h"
 #include "step/tick.h"
 
 static const char REFUSED_NOTE[] = "refused";
@@ -294,6 +295,7 @@ void input_batch_end(InputBatch *batch)
 {
     for (; batch->first; batch->first = batch->first->next_in_batch) {
         catch_up(batch->first);
+        world_drop_despawned(batch->first->world);
         batch->first->batch = NULL;
         session_commit(batch->first);
     }

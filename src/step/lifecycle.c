@@ -49,6 +49,7 @@ void world_free(World *world)
     public_ids_free(&world->public_ids);
     due_queue_free(&world->timers.queue);
     free(world->actors.items);
+    free(world->despawned.items);
     free(world->choosing.items);
     interactions_free(&world->interactions);
     free(world->buckets);

@@ -49,6 +49,8 @@ static void leave_lost_states(World *world, const WorldDefinition *next)
         if (!successor(next, world->actors.items[i]))
             world_despawn(world, world->actors.items[i], false);
     }
+    world_drop_despawned(world);
+    world->particles = 0;
 }
 
 static void migrate_graph(Actor *actor, const Actor *was)
@@ -117,15 +119,14 @@ static void renumber_leaders(World *world, const Actor *old, int count)
         const GraphRun *run = &world->actors.items[i]->run;
         for (int layer = 0; layer < run->graph->layer_names.count; layer++) {
             LayerState *live = layer_state(run->state, &run->graph->layers[layer]);
-            for (int j = 0; live->leader && j < count; j++) {
-                if (old[j].id != live->leader)
-                    continue;
-                const char *name = old[j].run.graph->layer_names.items[live->leader_layer];
-                live->leader_layer =
-                    names_find(&world->actors.items[j]->run.graph->layer_names, name);
-                if (live->leader_layer < 0)
-                    live->leader = 0;
-            }
+            const Actor *leader = world_actor_with_id(world, live->leader);
+            if (!leader)
+                continue;
+            const Graph *was = old[world_place_of(world, leader->id)].run.graph;
+            live->leader_layer = names_find(&leader->run.graph->layer_names,
+                                            was->layer_names.items[live->leader_layer]);
+            if (live->leader_layer < 0)
+                live->leader = 0;
         }
     }
 }

@@ -5,6 +5,7 @@
 
 #include "graph/slots.h"
 #include "history/history.h"
+#include "step/spawn.h"
 #include "step/timer_list.h"
 #include "world/actor_block.h"
 #include "world/actor_table.h"
@@ -153,6 +154,7 @@ static void restore_actor_list(const Snapshot *snapshot, World *world)
     int count = world->actors.count, next = 0;
     Actor **present = arena_copy(scratch, world->actors.items, sizeof(Actor *) * (size_t)count);
     world->actors.count = 0;
+    world->particles = 0;
     for (int i = 0; i < world->bucket_count; i++)
         world->buckets[i] = NULL;
     for (int i = 0; i < snapshot->actors.count; i++) {
@@ -305,6 +307,7 @@ static void restore_vars(const Snapshot *snapshot, World *world)
 void snapshot_take(Snapshot *snapshot, World *world, bool cosmetic)
 {
     assert(!world->ticking && !world->subset);
+    world_drop_despawned(world);
     snapshot->definition = world->definition;
     snapshot->fields = world->fields;
     snapshot->has_cosmetic = cosmetic;
@@ -316,6 +319,7 @@ void snapshot_take(Snapshot *snapshot, World *world, bool cosmetic)
 void snapshot_restore(const Snapshot *snapshot, World *world)
 {
     assert(!world->ticking && snapshot->definition == world->definition);
+    world_drop_despawned(world);
     world->fields = snapshot->fields;
     WORLD_COLLECTIONS(RESTORE_COLLECTION)
 }

@@ -10,6 +10,7 @@
 #include "world/attach.h"
 #include "world/latch.h"
 #include "world/physics_step.h"
+#include "world/timers.h"
 
 static char *invent_name(const World *world, const Character *character, uint32_t id)
 {
@@ -61,18 +62,22 @@ static int64_t particles_of(const Character *character)
     return count;
 }
 
-static bool check_room(const World *world, const Character *character, Error *err)
+static bool check_room(World *world, const Character *character, Error *err)
 {
     const WorldDefinition *definition = world->definition;
     int64_t particles = particles_of(character), most = 0;
     for (int i = 0; particles && i < definition->character_names.count; i++)
         most = MAX(most, particles_of(&definition->characters[i]));
     /* They need counting only if a world of the largest character would be too much. */
-    bool is_near = most * (world->actors.count + 1) > definition->limits.of[LIMIT_PARTICLES];
-    for (int i = 0; is_near && i < world->actors.count; i++)
-        particles += particles_of(world->actors.items[i]->character);
-    return limit_allows(&definition->limits, LIMIT_ACTORS, world->actors.count + 1, err) &&
-           limit_allows(&definition->limits, LIMIT_PARTICLES, particles, err);
+    int count = world->actors.count - world->despawned.count + 1;
+    bool must_count = !world->particles && most * count > definition->limits.of[LIMIT_PARTICLES];
+    for (int i = 0; must_count && i < world->actors.count; i++) {
+        if (!world->actors.items[i]->despawned)
+            world->particles += particles_of(world->actors.items[i]->character);
+    }
+    return limit_allows(&definition->limits, LIMIT_ACTORS, count, err) &&
+           limit_allows(&definition->limits, LIMIT_PARTICLES,
+                        particles ? particles + world->particles : 0, err);
 }
 
 Actor *world_spawn(World *world, const Character *character, const char *name,
@@ -98,6 +103,7 @@ Actor *world_spawn(World *world, const Character *character, const char *name,
     actor->public_id = public_ids_issue(
         &world->public_ids, spawn_key(world->tick, character->name, actor->name), actor->id);
     world_add_actor(world, actor);
+    world->particles += world->particles ? particles_of(character) : 0;
     change_roster(world, actor);
     if (needs_vars)
         world->script.merge_vars(world->script.context, actor, (Bytes){0});
@@ -130,8 +136,30 @@ void world_despawn(World *world, Actor *actor, bool deferred)
     actor_detach_all(actor);
     world->script.forget_actor(world->script.context, actor);
     history_add_despawn(actor);
+    actor_cancel_timers(actor);
+    world->particles -= world->particles ? particles_of(actor->character) : 0;
     world_remove_actor(world, actor);
-    actor_free(actor);
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    return *(const int *)left - *(const int *)right;
+}
+
+void world_drop_despawned(World *world)
+{
+    int count = world->despawned.count, *places = world->despawned.items;
+    if (!count)
+        return;
+    qsort(places, (size_t)count, sizeof *places, compare_places);
+    for (int i = 0; i < count; i++) {
+        Actor **gap = world->actors.items + places[i];
+        int end = i + 1 < count ? places[i + 1] : world->actors.count;
+        actor_free(*gap);
+        memmove(gap - i, gap + 1, sizeof(Actor *) * (size_t)(end - places[i] - 1));
+    }
+    world->actors.count -= count;
+    world->despawned.count = 0;
 }
 
 void world_apply_spawns(World *world)
@@ -139,15 +167,15 @@ void world_apply_spawns(World *world)
     if (!world->spawns_pending)
         return;
     world->spawns_pending = false;
+    assert(!world->despawned.count);
     /* Actors that these callbacks spawn wait for the next tick. */
     uint32_t last_id = world->last_id;
-    for (int i = 0; i < world->actors.count && world->actors.items[i]->id <= last_id;) {
+    for (int i = 0; i < world->actors.count && world->actors.items[i]->id <= last_id; i++) {
         Actor *actor = world->actors.items[i];
         if (!actor->started && !actor->leaving)
             start(world, actor);
         if (actor->leaving)
             world_despawn(world, actor, false);
-        else
-            i++;
     }
+    world_drop_despawned(world);
 }

@@ -9,3 +9,7 @@ void world_despawn(World *world, Actor *actor, bool deferred);
 
 /* Carries out the deferred spawns and despawns. */
 void world_apply_spawns(World *world);
+
+/* A despawned actor stays in the world's list until this frees it, so that many despawns close the
+ * list up once. It follows each run of inputs, and precedes whatever copies or hashes the list. */
+void world_drop_despawned(World *world);

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "history/history.h"
+#include "step/spawn.h"
 #include "world/actor_table.h"
 #include "world/timers.h"
 
@@ -25,6 +26,7 @@ static void swap(SubsetWorld *part, World *world)
 void subset_world_open(SubsetWorld *part, World *world, const Subset *subset)
 {
     assert(!world->subset && !world->ticking);
+    world_drop_despawned(world);
     int count;
     world_actors_by_public_id(world, &count); /* brought up to date while it has them all */
     part->actors.count = part->members.count = 0;

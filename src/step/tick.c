@@ -177,6 +177,7 @@ static void write_recipes(void *argument, int task, Arena *scratch)
 
 void world_tick_graphs(World *world)
 {
+    world_drop_despawned(world);
     world_prefetch(world);
     open_tick(world);
     run_on_tick(world);

@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "graph/slots.h"
+#include "step/spawn.h"
 #include "world/timers.h"
 
 static inline uint64_t hash_integer(uint64_t hash, const void *integer, size_t size)
@@ -78,6 +79,7 @@ static uint64_t hash_vars(World *world, uint64_t hash)
 uint64_t world_hash(World *world)
 {
     assert(!world->ticking);
+    world_drop_despawned(world);
     uint64_t hash = 0;
     WORLD_FIELDS(HASH_WORLD_FIELD)
     WORLD_COLLECTIONS(HASH_COLLECTION)

@@ -35,7 +35,10 @@ void actor_index_free(ActorIndex *index)
 
 void actor_index_invalidate(ActorIndex *index)
 {
-    index->version++;
+    uint64_t placements = world_placements_version(index->world);
+    index->version += index->tick != index->world->tick || index->placements != placements;
+    index->tick = index->world->tick;
+    index->placements = placements;
 }
 
 const IndexedActors *actor_index_actors(ActorIndex *index)

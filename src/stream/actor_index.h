@@ -21,6 +21,8 @@ typedef struct {
     World *world;
     uint64_t version; /* changes when actors may have moved, come or gone */
     uint64_t roster;  /* the world's actors_version when `actors` was filled, plus one */
+    int64_t tick;     /* these two are the world's, when it was last invalidated */
+    uint64_t placements;
     IndexedActors actors, spare;
     Grid *grids[GRID_LEVELS];
 } ActorIndex;

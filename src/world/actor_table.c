@@ -31,8 +31,8 @@ Actor *world_seek_actor(World *world, uint32_t party, const char *name)
     return world_interact(world, party, actor ? actor->id : PARTY_ROSTER) ? actor : NULL;
 }
 
-/* Ids ascend with spawn order, so this is where the actor is, if it is anywhere. */
-static int position_of(const World *world, uint32_t id)
+/* Ids ascend with spawn order. */
+int world_place_of(const World *world, uint32_t id)
 {
     int low = 0, high = world->actors.count;
     while (low < high) {
@@ -47,8 +47,9 @@ static int position_of(const World *world, uint32_t id)
 
 Actor *world_actor_with_id(const World *world, uint32_t id)
 {
-    int index = position_of(world, id);
-    return index < world->actors.count && world->actors.items[index]->id == id
+    int index = world_place_of(world, id);
+    return index < world->actors.count && world->actors.items[index]->id == id &&
+                   !world->actors.items[index]->despawned
                ? world->actors.items[index]
                : NULL;
 }
@@ -81,17 +82,18 @@ void world_add_actor(World *world, Actor *actor)
     }
     for (int i = first; i < world->actors.count; i++) {
         world->actors.items[i]->next_in_bucket = NULL;
-        *link_to(world, world->actors.items[i]->name) = world->actors.items[i];
+        if (!world->actors.items[i]->despawned)
+            *link_to(world, world->actors.items[i]->name) = world->actors.items[i];
     }
 }
 
-void world_remove_actor(World *world, const Actor *actor)
+void world_remove_actor(World *world, Actor *actor)
 {
     assert(world_actor_with_id(world, actor->id) == actor);
     *link_to(world, actor->name) = actor->next_in_bucket;
-    int index = position_of(world, actor->id);
-    memmove(&world->actors.items[index], &world->actors.items[index + 1],
-            sizeof(Actor *) * (size_t)(--world->actors.count - index));
+    LIST_PUSH(world->despawned, world_place_of(world, actor->id));
+    actor->despawned = true;
+    actor->started = false;
     world->actors_version++;
 }
 

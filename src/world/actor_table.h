@@ -8,6 +8,9 @@ const Character *world_find_character(const World *world, const char *name, Erro
 Actor *world_actor_named(const World *world, const char *name);
 Actor *world_actor_with_id(const World *world, uint32_t id);
 
+/* Where in the world's list the actor with this id is, if it is anywhere. */
+int world_place_of(const World *world, uint32_t id);
+
 /* world_actor_named, for a party that is about to read or write what it finds. An actor outside the
  * world's subset is not found. */
 Actor *world_seek_actor(World *world, uint32_t party, const char *name);
@@ -27,5 +30,5 @@ int compare_public_ids(const void *left, const void *right);
 /* Puts the actor last among the world's, where it is found by name. */
 void world_add_actor(World *world, Actor *actor);
 
-/* Takes it out again, and does not free it. */
-void world_remove_actor(World *world, const Actor *actor);
+/* It is then found no more, but stays in the list, as if it had not started. */
+void world_remove_actor(World *world, Actor *actor);

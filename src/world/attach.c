@@ -103,8 +103,25 @@ bool actor_attach(Actor *actor, const AttachRequest *request, Error *err)
     *own = (Attachment){parent->id, own->first_child, above->first_child,
                         joint,      offset,           placement_compose(socket, offset)};
     above->first_child = actor->id;
+    if (own->next_sibling)
+        next_sibling(actor)->previous_sibling = actor->id;
     actor_place(actor, placement_compose(parent->placement, own->local_placement), !request->stay);
     return true;
+}
+
+/* Of a child that is not the first. The guesses are no part of the state, so a restore leaves them
+ * wrong. */
+static Actor *previous_sibling(const Actor *parent, const Actor *actor)
+{
+    Actor *guess = with_id(actor, actor->previous_sibling);
+    if (guess && guess->rig->attachment.next_sibling == actor->id)
+        return guess;
+    uint32_t previous = 0;
+    for (Actor *child = first_child(parent); child; child = next_sibling(child)) {
+        child->previous_sibling = previous;
+        previous = child->id;
+    }
+    return with_id(actor, actor->previous_sibling);
 }
 
 void actor_detach(Actor *actor)
@@ -114,10 +131,13 @@ void actor_detach(Actor *actor)
         return;
     world_interact(actor->world, parent->id, PARTY_WORLD);
     Attachment *own = &actor->rig->attachment;
-    uint32_t *link = &parent->rig->attachment.first_child;
-    while (*link != actor->id)
-        link = &with_id(actor, *link)->rig->attachment.next_sibling;
+    Actor *next = next_sibling(actor);
+    uint32_t *link = parent->rig->attachment.first_child == actor->id
+                         ? &parent->rig->attachment.first_child
+                         : &previous_sibling(parent, actor)->rig->attachment.next_sibling;
     *link = own->next_sibling;
+    if (next)
+        next->previous_sibling = actor->previous_sibling;
     *own = (Attachment){.first_child = own->first_child};
 }
 
@@ -132,6 +152,7 @@ void actor_place(Actor *actor, Placement placement, bool teleport)
 {
     Placement from = actor->placement;
     actor->placement = placement;
+    actor->world->moves++;
     for (Actor *child = first_child(actor); child; child = next_sibling(child))
         actor_place(child, placement_compose(placement, child->rig->attachment.local_placement),
                     teleport);

@@ -30,19 +30,14 @@ static uint32_t hash_of(const Event *event)
     return (uint32_t)hash_text(hash_text(0, actor_text(event)), event->name);
 }
 
-static int *bucket_of(const EventList *list, uint32_t hash, int ordinal)
-{
-    return &list->buckets.items[(hash + (uint32_t)ordinal) & (uint32_t)(list->buckets.count - 1)];
-}
-
 /* The record with the event's actor and name, and that ordinal; or NULL. */
 static EventRecord *find_record(const EventList *list, const Event *event, uint32_t hash,
                                 int ordinal)
 {
-    int at = list->records.count ? *bucket_of(list, hash, ordinal) : 0;
-    for (; at; at = list->records.items[at - 1].earlier) {
-        EventRecord *record = &list->records.items[at - 1];
-        if (record->hash == hash && record->ordinal == ordinal &&
+    for (int at = hash_index_find(&list->index, hash + (uint32_t)ordinal); at >= 0;
+         at = hash_index_next(&list->index, at)) {
+        EventRecord *record = &list->records.items[at];
+        if (record->ordinal == ordinal &&
             strcmp(text_at(list, record->actor), actor_text(event)) == 0 &&
             strcmp(text_at(list, record->name), event->name) == 0)
             return record;
@@ -50,34 +45,16 @@ static EventRecord *find_record(const EventList *list, const Event *event, uint3
     return NULL;
 }
 
-static void index_last_record(EventList *list)
-{
-    enum { MIN_BUCKETS = 64, GROWTH = 4 };
-    int first = list->records.count - 1;
-    if (list->records.count > list->buckets.count) {
-        int count = MAX(GROWTH * list->buckets.count, MIN_BUCKETS);
-        for (list->buckets.count = 0; list->buckets.count < count;)
-            LIST_PUSH(list->buckets, 0);
-        first = 0;
-    }
-    for (int i = first; i < list->records.count; i++) {
-        EventRecord *record = &list->records.items[i];
-        int *bucket = bucket_of(list, record->hash, record->ordinal);
-        record->earlier = *bucket;
-        *bucket = i + 1;
-    }
-}
-
 static void add_record(EventList *list, const Event *event, uint32_t hash, int ordinal)
 {
-    EventRecord record = {event->kind,       event->actor_id, .ordinal = ordinal,
-                          .next_ordinal = 1, .hash = hash,    .moment = event->moment};
+    EventRecord record = {event->kind, event->actor_id, .ordinal = ordinal, .next_ordinal = 1,
+                          .moment = event->moment};
     record.actor = keep(list, actor_text(event), strlen(actor_text(event)) + 1);
     record.name = keep(list, event->name, strlen(event->name) + 1);
     record.data = keep(list, event->data.data, event->data.size);
     record.data_size = event->data.size;
     LIST_PUSH(list->records, record);
-    index_last_record(list);
+    hash_index_add(&list->index, hash + (uint32_t)ordinal);
 }
 
 void event_list_add(EventList *list, const Event *event)
@@ -102,7 +79,7 @@ bool event_list_has(const EventList *list, const Event *event)
 
 void event_list_copy(EventList *to, const EventList *from)
 {
-    LIST_COPY(to->buckets, from->buckets);
+    hash_index_copy(&to->index, &from->index);
     LIST_COPY(to->records, from->records);
     to->bytes.size = 0;
     buffer_add(&to->bytes, from->bytes.data, from->bytes.size);
@@ -143,14 +120,15 @@ void event_list_amend(EventList *list, const Subset *subset, const EventList *fr
 
 void event_list_clear(EventList *list)
 {
-    list->records.count = list->buckets.count = 0;
+    hash_index_clear(&list->index);
+    list->records.count = 0;
     list->bytes.size = 0;
 }
 
 void event_list_free(EventList *list)
 {
     free(list->records.items);
-    free(list->buckets.items);
+    hash_index_free(&list->index);
     buffer_free(&list->bytes);
 }
 

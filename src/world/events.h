@@ -1,6 +1,7 @@
 /* A list of events, which owns their text and data. All zeroes is empty. */
 #pragma once
 #include "base/buffer.h"
+#include "base/hash_index.h"
 #include "base/memory.h"
 #include "world/interactions.h"
 
@@ -32,15 +33,13 @@ typedef struct {
     size_t actor, name, data, data_size; /* within `bytes` */
     int ordinal;
     int next_ordinal; /* in the record with the ordinal 0: the one that its next namesake gets */
-    uint32_t hash;    /* of its actor and name */
-    int earlier;      /* the previous record in the same bucket, plus one */
     Moment moment;
 } EventRecord;
 
 typedef struct {
     LIST(EventRecord) records;
     Buffer bytes;
-    LIST(int) buckets; /* a hash table by actor, name and ordinal; its size is a power of two */
+    HashIndex index; /* by actor, name and ordinal */
 } EventList;
 
 /* Copies `event`, which must not point into this list, and gives it its ordinal. */

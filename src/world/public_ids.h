@@ -7,7 +7,7 @@
 #pragma once
 #include <stdint.h>
 
-#include "base/memory.h"
+#include "base/hash_index.h"
 
 typedef struct Actor Actor;
 
@@ -22,6 +22,8 @@ typedef LIST(SpawnRecord) SpawnList;
 typedef struct {
     uint32_t last;
     SpawnList done, undone; /* the latest of each */
+    HashIndex undone_keys;
+    int claimed; /* of the undone, which stay in their list for a while with the public id 0 */
     LIST(Actor *) sorted;
     uint64_t sorted_version; /* the world's actors_version when `sorted` was filled, plus one */
 } PublicIds;
@@ -36,6 +38,11 @@ uint32_t public_ids_reserve(PublicIds *ids, uint64_t key);
 
 /* Notes that the spawns after that of `last_id` are undone. */
 void public_ids_rewind(PublicIds *ids, uint32_t last_id);
+
+/* For a save: those that are undone or still to come, oldest first, for the caller to free. And to
+ * add one of them again. */
+SpawnList public_ids_promised(const PublicIds *ids);
+void public_ids_promise(PublicIds *ids, SpawnRecord record);
 
 PublicIds public_ids_copy(const PublicIds *ids);
 void public_ids_free(PublicIds *ids);

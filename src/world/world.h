@@ -141,7 +141,9 @@ struct Actor {
                          */
     char *name;
     Actor *next_in_bucket;
-    Timer *timers; /* its own among the world's, the newest first */
+    uint32_t previous_sibling; /* a guess, which world/attach.c checks */
+    bool despawned;            /* and not yet dropped from the world's list: see step/spawn.h */
+    Timer *timers;             /* its own among the world's, the newest first */
     PrefetchSet script_memory;
     LastPose *last_pose; /* see world/jumps.h */
     /* Used only within world/transitions.c. */
@@ -180,6 +182,9 @@ struct World {
     Actor **buckets;  /* a hash table by name */
     int bucket_count;
     uint64_t actors_version; /* changes when an actor starts or is despawned */
+    uint64_t moves;          /* counts calls of actor_place */
+    int64_t particles;       /* of all its actors; 0 until they are counted */
+    LIST(int) despawned;     /* places in `actors` */
     bool starting;           /* in on_start, where spawns happen at once */
     int waiting_followers;   /* while clocks move, those whose leaders are being advanced first */
     LIST(Actor *) choosing;  /* while transitions are taken, those that may yet take one */
@@ -203,6 +208,12 @@ struct World {
 static inline double world_time(const World *world)
 {
     return (double)world->tick / world->definition->tick_rate;
+}
+
+/* Within one tick, it changes whenever an actor may have moved, come or gone. */
+static inline uint64_t world_placements_version(const World *world)
+{
+    return world->actors_version + world->moves;
 }
 
 static inline Arena *world_scratch(const World *world)

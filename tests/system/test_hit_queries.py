@@ -342,3 +342,41 @@ def test_a_bad_part_is_an_error_at_load(play, part, message):
     stage.daemon.script.write_text(script(SWITCHED + part))
     error = stage.client.refusal("world.reload").message
     assert message in error and f".lua:{6 + SWITCHED.count(chr(10))}:" in error
+
+
+@pytest.mark.parametrize("when", [{}, {"time": 0.025}, {"time": 2 / 60}], ids=str)
+def test_many_queries_of_a_crowd_meet_those_that_geometry_says(play, when):
+    """After a few, a frame is searched through a tree, which must follow moves and despawns."""
+    dice, radius = random.Random(4), 0.4
+    stage = play(f'anim.hitbox "ball" {{ radius = {radius} }},')
+    stage.call("actor.despawn", actor="hero")
+    start = {f"a{i}": [dice.randint(-20, 20), dice.choice([0, 0, 3]), dice.uniform(-20, 20)]
+             for i in range(150)} | {"far": [4e6, 0, 0]}
+    pace = {name: [dice.uniform(-1, 1), 0, dice.uniform(-1, 1)] for name in start}
+    stage.client.batch(*[("actor.spawn", {"character": "rig", "name": name, "position": at})
+                         for name, at in start.items()])
+
+    def move_all():
+        stage.client.batch(*[("actor.set", {"actor": name, "move": pace[name]})
+                             for name in start if name != "far"])
+    for ticks in range(3):
+        move_all()
+        stage.step()
+    for moves in 3, 4, 5:
+        steps = when["time"] * 60 if when else moves
+        places = {name: plus(at, pace[name], steps * (name != "far")) for name, at in start.items()}
+        casts = [(plus(at, [dice.uniform(-2, 2), 0, 1]), unit([dice.uniform(-1, 1), 0, -1]),
+                  dice.choice([0.01, 0.5, 3]), dice.choice([2, 50]))
+                 for at in dice.choices(list(places.values()), k=90)]
+        replies = stage.client.batch(*[
+            ("world.sweep", {"origin": origin, "direction": way, "radius": size, "distance": length,
+                             **when}) for origin, way, size, length in casts])
+        for (origin, way, size, length), reply in zip(casts, replies):
+            gaps = {name: to_segment(at, origin, plus(origin, way, length)) - radius - size
+                    for name, at in places.items()}
+            met = {hit["actor"] for hit in reply["hits"]}
+            assert {name for name, gap in gaps.items() if gap < -1e-3} <= met
+            assert all(gaps[name] < 1e-3 for name in met)
+        move_all()
+        if not when:
+            stage.call("actor.despawn", actor=start.popitem()[0])

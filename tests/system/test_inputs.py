@@ -1,5 +1,6 @@
 """Every kind of input, with every argument, has one effect however it reaches its tick."""
 import json
+import random
 import struct
 import subprocess
 from pathlib import Path
@@ -174,3 +175,33 @@ def test_a_waiting_input_is_checked_against_the_spawn_that_comes_before_it(serve
         client.call("actor.set", actor=f"f{number}", move=[number, 0, 0], tick=2 * number)
     assert client.step(60) == []
     assert client.call("actor.get", actor="f40")["position"] == [40, 0, 0]
+
+
+def test_a_batch_of_spawns_despawns_and_attachments_does_what_they_do_one_by_one(serve, small_world):
+    """Within a batch, despawned actors stay in the world's list. A restore spoils what riders know of
+    their siblings."""
+    dice, alive, calls = random.Random(2), [], []
+    for _ in range(400):
+        name = f"a{dice.randrange(30)}"
+        if name not in alive:
+            alive.append(name)
+            calls.append(("actor.spawn", {"character": "figure", "name": name}))
+        elif dice.random() < 0.3:
+            alive.remove(name)
+            calls.append(("actor.despawn", {"actor": name}))
+        else:
+            calls.append(dice.choice([("actor.attach", {"actor": name, "to": "hero"})] * 2
+                                     + [("actor.detach", {"actor": name})]))
+    batched, single = (serve(small_world).connect() for _ in range(2))
+    batched.batch(*calls[:200])
+    snapshot = batched.call("world.snapshot")["snapshot"]
+    batched.batch(*calls[200:], ("world.restore", {"snapshot": snapshot}), *calls[200:])
+    riders = set()
+    for method, params in calls:
+        single.call(method, **params)
+        (riders.add if method == "actor.attach" else riders.discard)(params.get("actor"))
+    assert hash_of(batched) == hash_of(single)
+    report = batched.batch(("actor.set", {"actor": "hero", "move": [1, 0, 0]}),
+                           ("world.step", {"ticks": 0, "report": True}))[1]["report"]
+    assert report["names"] == ["hero", *alive]
+    assert report["positions"][3::3] == [name in riders for name in alive]

@@ -163,6 +163,12 @@ def test_particles(limited, tmp_path):
     for _ in range(20 // len(points) - 1):
         client.call("actor.spawn", character=character)
     assert "--limit particles" in client.refusal("actor.spawn", character=character).message
+    client.call("actor.despawn", actor=name)
+    room_for_one = client.call("world.snapshot")["snapshot"]
+    for _ in range(2):
+        client.call("actor.spawn", character=character)
+        client.refusal("actor.spawn", character=character)
+        client.call("world.restore", snapshot=room_for_one)
 
 
 def test_snapshots(limited):

@@ -10,15 +10,16 @@ HEADER = re.sub(r"(?s)/\*.*?\*/", "", (ROOT / "src/world/world.h").read_text())
 NOT_STATE = {
     "World": {
         "given when it is made": "definition script workers simd",
-        "derived": "runtimes buckets bucket_count actors_version",
+        "derived": "runtimes buckets bucket_count actors_version moves particles",
         "unused between ticks": "starting waiting_followers choosing in_transition ticking "
                                 "skip_cosmetic gathering scratch_datum step caller interactions "
-                                "has_read_before_reload subset has_left_subset",
+                                "has_read_before_reload subset has_left_subset despawned",
     },
     "Actor": {
         "given when it is made": "world character name",
-        "derived": "ops next_in_bucket timers script_handle callback_lines script_memory",
-        "unused between ticks": "latch_progress last_pose choices woken",
+        "derived": "ops next_in_bucket previous_sibling timers script_handle callback_lines "
+                   "script_memory",
+        "unused between ticks": "latch_progress last_pose choices woken despawned",
     },
 }
 

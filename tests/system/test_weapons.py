@@ -148,3 +148,17 @@ def test_hits_and_hashes_are_the_same_for_every_kernel_set_and_with_queries(serv
     first, *others = [brawl(simd, True) for simd in kernel_sets()]
     assert len(first[0]) > 20 and all(other == first for other in others)
     assert brawl("scalar", False)[:2] == first[:2]
+
+
+def test_each_of_a_crowd_that_swings_at_once_hits_its_own_post(fight):
+    stage = fight(fencer(), turns=[0.3])
+    x, _, z = hand_at(0.3)
+    for i in range(1, 81):
+        at = [4 * (i % 9), 0, 4 * (i // 9)]
+        stage.client.batch(
+            ("actor.spawn", {"character": "rig", "name": f"f{i}", "position": at}),
+            ("actor.spawn", {"character": "post", "name": f"p{i}",
+                             "position": [at[0] + 0.9 * x, 0, at[2] + 0.9 * z]}),
+            ("actor.go", {"actor": f"f{i}", "state": "cut", "fade": 0}))
+    assert [(event["actor"], event["data"]["target"]) for event in hits(stage, 9)] == [
+        ("hero", "at 0.3"), *((f"f{i}", f"p{i}") for i in range(1, 81))]
