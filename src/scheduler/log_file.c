@@ -104,13 +104,10 @@ static void note_durable(LogFile *file, uint64_t position)
     world_log_stored(file->log, position);
 }
 
-static bool replace(LogFile *file, uint64_t start, Bytes bytes, Error *err)
+/* `whole` has the header. */
+static bool replace(LogFile *file, uint64_t start, const Buffer *whole, Error *err)
 {
-    Buffer whole = {0};
-    log_header_write((LogPoint){world_log_id(file->log), start}, &whole);
-    buffer_add(&whole, bytes.data, bytes.size);
-    bool replaced = file_write(file->path, buffer_bytes(&whole), err);
-    buffer_free(&whole);
+    bool replaced = file_write(file->path, buffer_bytes(whole), err);
     if (replaced) {
         file->state = LOG_FILE_PRESENT;
         file->start = start;
@@ -120,18 +117,19 @@ static bool replace(LogFile *file, uint64_t start, Bytes bytes, Error *err)
 
 static void write_queued(LogFile *file, bool awaited)
 {
-    if (file->state != LOG_FILE_ABSENT && file->state != LOG_FILE_PRESENT)
+    if ((file->state != LOG_FILE_ABSENT && file->state != LOG_FILE_PRESENT) ||
+        world_log_end(file->log) == file->synced)
         return;
     Buffer bytes = {0};
     Error err;
+    bool is_new = file->state == LOG_FILE_ABSENT;
+    if (is_new)
+        log_header_write((LogPoint){world_log_id(file->log), file->written}, &bytes);
     LogSpan span = world_log_read(file->log, file->written, &bytes);
     assert(span.start == file->written);
-    if (span.end == file->synced)
-        return;
-    bool is_new = file->state == LOG_FILE_ABSENT;
     bool settles = awaited || span.awaited || is_new || file->failing || !file->disk->sync ||
                    span.end - file->synced > MAX_UNSYNCED;
-    bool done = is_new ? replace(file, span.start, buffer_bytes(&bytes), &err)
+    bool done = is_new ? replace(file, span.start, &bytes, &err)
                        : file_write_from(file->path, LOG_HEADER_SIZE + span.start - file->start,
                                          buffer_bytes(&bytes), settles && file->disk->sync, &err);
     buffer_free(&bytes);
@@ -204,12 +202,18 @@ bool log_file_prepare(LogFile *file, Error *err)
 static bool keep_from(LogFile *file, uint64_t position, Error *err)
 {
     Bytes mapped, rest;
+    Buffer whole = {0};
+    LogPoint from = {world_log_id(file->log), position};
     size_t size = file->written - position;
-    bool kept = map_log(file->path, (LogPoint){world_log_id(file->log), position}, &mapped,
-                        &(uint64_t){0}, &rest, err) &&
-                (rest.size >= size || FAIL(err, "%.300s has been cut short", file->path)) &&
-                replace(file, position, (Bytes){rest.data, size}, err);
+    bool kept = map_log(file->path, from, &mapped, &(uint64_t){0}, &rest, err) &&
+                (rest.size >= size || FAIL(err, "%.300s has been cut short", file->path));
+    if (kept) {
+        log_header_write(from, &whole);
+        buffer_add(&whole, rest.data, size);
+        kept = replace(file, position, &whole, err);
+    }
     file_unmap(mapped);
+    buffer_free(&whole);
     return kept;
 }
 

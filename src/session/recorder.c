@@ -181,7 +181,7 @@ void recorder_flush(Recorder *recorder)
         return;
     Buffer *unwritten = &recorder->unwritten;
     if (recorder->log)
-        world_log_append(recorder->log, buffer_bytes(unwritten));
+        world_log_append(recorder->log, unwritten);
     else
         record_file_append(recorder->record_file, buffer_bytes(unwritten));
     unwritten->size = 0;

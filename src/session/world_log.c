@@ -69,15 +69,22 @@ static bool is_awaited(const WorldLog *log)
     return log->demanded >= log->first_unsafe;
 }
 
-void world_log_append(WorldLog *log, Bytes commit)
+void world_log_append(WorldLog *log, Buffer *commit)
 {
     mutex_lock(&log->lock);
-    log->end += commit.size;
+    log->end += commit->size;
     if (!log->closed) {
-        buffer_add(&log->queue, commit.data, commit.size);
-        log->largest_commit = MAX(log->largest_commit, commit.size);
+        Buffer queue = log->queue;
+        log->largest_commit = MAX(log->largest_commit, commit->size);
+        if (queue.size) {
+            buffer_add(&log->queue, commit->data, commit->size);
+        } else {
+            log->queue = *commit;
+            *commit = queue;
+        }
         log->store.wake(log->store.context, is_awaited(log));
     }
+    commit->size = 0;
     mutex_unlock(&log->lock);
 }
 

@@ -31,7 +31,8 @@ uint64_t world_log_end(const WorldLog *log);
 
 /* The session's side. */
 
-void world_log_append(WorldLog *log, Bytes commit);
+/* Empties `commit`, and may exchange its memory for other. */
+void world_log_append(WorldLog *log, Buffer *commit);
 
 /* Bytes that are not durable yet. */
 uint64_t world_log_backlog(const WorldLog *log);

@@ -26,6 +26,7 @@ import small_knight
 import springs
 import subscribers
 import wire
+import write_ahead_log
 from report import TABLES, print_table, print_targets, publish, target
 from timing import ANIMD, HERE, Ozz, output_of
 
@@ -73,6 +74,7 @@ class Baseline:
 
 WORKLOADS: dict[str, Callable[[], bool]] = {
     "match": on_knights(lambda _: match.measure(Path(ASSETS or ""), Baseline.path)),
+    "log": on_knights(lambda _: write_ahead_log.measure(Path(ASSETS or ""))),
     "crowd": on_knights(lambda folder: crowd.measure(folder, Path(ASSETS or ""))),
     "instructions": lambda: budgets.measure(FOLDER, FOLDER if ASSETS else None),
     "mix": on_knights(crowd.measure_mix),
