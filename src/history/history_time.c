@@ -21,7 +21,7 @@ static int64_t newest_tick(const World *world)
     return frame ? frame->tick : world->tick;
 }
 
-static int64_t oldest_tick(const World *world)
+int64_t history_oldest_tick(const World *world)
 {
     return world->history.frames.count ? world->history.frames.items[0]->tick : world->tick;
 }
@@ -29,7 +29,7 @@ static int64_t oldest_tick(const World *world)
 TimeRange world_history_range(const World *world)
 {
     double now = world_time(world);
-    double oldest = (double)oldest_tick(world) / world->definition->tick_rate;
+    double oldest = (double)history_oldest_tick(world) / world->definition->tick_rate;
     return (TimeRange){MAX(now - world->definition->history, oldest), now};
 }
 
@@ -51,9 +51,10 @@ static bool find_frames(HistoryTime *moment, int64_t interval, Error *err)
     double tick_rate = world->definition->tick_rate, ticks = moment->time * tick_rate;
     if (fabs(ticks - round(ticks)) <= TIME_TOLERANCE * tick_rate)
         ticks = round(ticks);
-    ticks = CLAMP(ticks, (double)oldest_tick(world), (double)newest_tick(world));
+    ticks = CLAMP(ticks, (double)history_oldest_tick(world), (double)newest_tick(world));
+    moment->interval = interval;
     moment->tick = (int64_t)ticks / interval * interval;
-    if (moment->tick < oldest_tick(world))
+    if (moment->tick < history_oldest_tick(world))
         return FAIL(err,
                     "at that rate, time %.10g needs the frame of %.10g s, which is outside the "
                     "history; it spans %.10g to %.10g s",
@@ -83,6 +84,20 @@ bool history_time_find(World *world, const double *time, const double *rate, His
     moment->is_present = (!time && !rate) || !moment->from;
     moment->has_moves = moment->is_present && !world->ticking;
     return true;
+}
+
+HistoryTime history_time_between(const HistoryTime *moment, int64_t from, int64_t to)
+{
+    HistoryTime own = {moment->world, frame_at(moment->world, from), .tick = from,
+                       .interval = to - from, .time = moment->time};
+    double ticks =
+        (double)(moment->tick - from) + (double)moment->amount * (double)moment->interval;
+    const HistoryFrame *next = to > from && ticks > 0 ? frame_at(moment->world, to) : NULL;
+    if (next && next->definition_ref == own.from->definition_ref) {
+        own.to = next;
+        own.amount = (float)(ticks / (double)own.interval);
+    }
+    return own;
 }
 
 Placement placement_between(Placement from, Placement to, float amount)

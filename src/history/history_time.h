@@ -7,7 +7,8 @@ typedef struct {
     const HistoryFrame *from; /* NULL if the world keeps no frames */
     const HistoryFrame *to;   /* the frame that it is on the way to, or NULL */
     float amount;
-    int64_t tick; /* of `from` */
+    int64_t tick;     /* of `from` */
+    int64_t interval; /* ticks between the frames that it is made from */
     double time;
     bool is_present; /* so those that have despawned since the tick are gone */
     bool has_moves;  /* and those that have been moved since are where they were put */
@@ -27,11 +28,16 @@ typedef struct {
 } TimeRange;
 
 TimeRange world_history_range(const World *world);
+int64_t history_oldest_tick(const World *world);
 
 /* `time` and `rate` are in seconds and frames a second. With both NULL it is the present, which has
  * moves only between ticks. A moment is valid until the world next changes. */
 bool history_time_find(World *world, const double *time, const double *rate, HistoryTime *moment,
                        Error *err);
+
+/* The same time, for what was sent only at the ticks `from` and `to`. Both must be kept, and `from`
+ * not later than the moment's. Where they are one tick, the pose is held. */
+HistoryTime history_time_between(const HistoryTime *moment, int64_t from, int64_t to);
 
 /* For a record of the moment's `from`. Returns false if the actor has gone by then. */
 bool history_time_sample(const HistoryTime *moment, const ActorRecord *record, ActorSample *sample);

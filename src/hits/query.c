@@ -249,6 +249,9 @@ static int fill_batch(const QuerySearch *search, int *next, ActorSample batch[LA
         const ActorRecord *record = search->candidates[*next].record;
         if (record->character != character)
             break;
+        const Query *query = search->query;
+        if (query->admits && !query->admits(query->context, name_of(search, record)))
+            continue;
         filled += take_sample(search, record, &batch[filled]);
     }
     return filled;
@@ -281,8 +284,11 @@ const QuerySearch *query_begin(World *world, const Query *query, Arena *scratch,
 {
     QuerySearch *search = ARENA_TAKE(scratch, QuerySearch, 1);
     *search = (QuerySearch){query, .scratch = scratch};
+    if (query->moment)
+        search->moment = *query->moment;
     if (!query_check(world, query, &search->volume, &search->limit, err) ||
-        !history_time_find(world, query->time, query->rate, &search->moment, err))
+        (!query->moment &&
+         !history_time_find(world, query->time, query->rate, &search->moment, err)))
         return NULL;
     if (search->moment.from)
         find_candidates(search);
@@ -338,4 +344,11 @@ const QuerySearch *query_detach(const QuerySearch *search, Arena *arena)
         actor->name = is_there ? arena_text(arena, name_of(search, record)) : NULL;
     }
     return copy;
+}
+
+void hits_keep_nearest(Hits *hits, int limit)
+{
+    if (hits->count)
+        qsort(hits->items, (size_t)hits->count, sizeof *hits->items, compare_hits);
+    hits->count = MIN(hits->count, limit);
 }

@@ -34,3 +34,6 @@ const HistoryTime *query_moment(const QuerySearch *search);
 /* A copy that can be finished on any thread while the world changes, as long as its moment's frames
  * are retained. */
 const QuerySearch *query_detach(const QuerySearch *search, Arena *arena);
+
+/* Puts the hits of several queries in order, and keeps the first `limit`. */
+void hits_keep_nearest(Hits *hits, int limit);

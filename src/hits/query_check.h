@@ -1,6 +1,6 @@
 /* A hit query's arguments, and the check that turns them into a shape to search with. */
 #pragma once
-#include "world/world.h"
+#include "history/history_time.h"
 
 typedef enum { QUERY_RAY, QUERY_SWEEP, QUERY_OVERLAP } QueryKind;
 
@@ -14,6 +14,9 @@ typedef struct {
     const double *time, *rate;
     const double *limit; /* on the number of hits */
     Names ignore, tags;
+    const HistoryTime *moment;                              /* in place of `time` and `rate` */
+    bool (*admits)(const void *context, const char *actor); /* whether it may be hit */
+    const void *context;
 } Query;
 
 /* A shape that travels `length` along `direction`. An overlap's goes nowhere. */

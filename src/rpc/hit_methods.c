@@ -4,7 +4,10 @@
 #include "rpc/call_history_time.h"
 #include "rpc/retained.h"
 #include "rpc/state_json.h"
+#include "rpc/view_methods.h"
 #include "stream/pose_json.h"
+#include "stream/stream.h"
+#include "stream/view_query.h"
 
 /* About a millisecond's work each. More is done while the world runs on. */
 enum { MAX_TESTED_AT_ONCE = 128, MAX_WRITTEN_AT_ONCE = 32 };
@@ -29,9 +32,8 @@ static void write_hit(Buffer *out, const Hit *hit)
     json_close_object(out);
 }
 
-static bool write_hits(Call *call, const QuerySearch *search)
+static bool write_hits(Call *call, Hits hits)
 {
-    Hits hits = query_finish(search, call->scratch);
     json_integer(call->result, "tick", hits.tick);
     json_double(call->result, "time", hits.time);
     json_open_array(call->result, "hits");
@@ -46,7 +48,17 @@ static bool write_hits(Call *call, const QuerySearch *search)
 
 static bool write_retained_hits(Call *call)
 {
-    return write_hits(call, call_retained(call)->data);
+    return write_hits(call, query_finish(call_retained(call)->data, call->scratch));
+}
+
+static bool run_view_query(Call *call, const Query *query)
+{
+    View *view = call_view(call);
+    Hits hits;
+    return view &&
+           view_query(&stream_of(call->session)->views, view, query, call->scratch, &hits,
+                      &call->err) &&
+           write_hits(call, hits);
 }
 
 static bool run_query(Call *call, QueryKind kind)
@@ -64,12 +76,14 @@ static bool run_query(Call *call, QueryKind kind)
                    .limit = call_numbers(call, "limit"),
                    .ignore = call_names(call, "ignore"),
                    .tags = call_names(call, "tags")};
+    if (call_arg(call, "view"))
+        return run_view_query(call, &query);
     const QuerySearch *search =
         query_begin(call->session->world, &query, call->scratch, &call->err);
     if (!search)
         return false;
     if (query_actor_count(search) <= MAX_TESTED_AT_ONCE)
-        return write_hits(call, search);
+        return write_hits(call, query_finish(search, call->scratch));
     Retained *retained = call_go_on_unlocked(call, write_retained_hits, query_moment(search));
     retained->data = query_detach(search, &retained->arena);
     return true;

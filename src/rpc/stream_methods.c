@@ -1,4 +1,5 @@
 /* subscribe, unsubscribe and subscription.update. */
+#include <assert.h>
 #include <math.h>
 
 #include "base/json_write.h"
@@ -9,7 +10,7 @@
 static const double DEFAULT_PRECISION = 0.001;
 
 /* Of those that updates may add to a subscription and remove from it, in all. */
-enum { MAX_UPDATED_NAMES = 1 << 16 };
+enum { MAX_UPDATED_NAMES = 1 << 16, MAX_PLAYERS_UPDATED_NAMES = 1 << 10 };
 
 /* It is enough that one character has it. */
 static bool check_joint(Call *call, const char *name)
@@ -107,7 +108,13 @@ HANDLER(subscribe)
         call->code = RPC_WRONG_STATE;
         return false;
     }
+    const Grant *grant = peer_grant(call->peer);
+    View *view = grant ? views_find(&stream_of(call->session)->views, grant->view) : NULL;
+    /* The view is removed under the world's lock, and the request was admitted with that held. */
+    assert(!grant || (view && view->grant == grant));
+    settings.view = view ? view->selector : NULL;
     Subscription subscription = {
+        .view = view,
         .peer = call->peer,
         .id = ++call->peer->last_subscription,
         .events = call_bool(call, "events", true),
@@ -164,11 +171,12 @@ static bool read_changed_names(Call *call, Selection *selection)
         selection_add(selection, added, call->scratch);
     if (removed)
         selection_remove(selection, removed, call->scratch);
-    return count_names(selection->always) + count_names(selection->hidden) <= MAX_UPDATED_NAMES ||
+    int most = peer_grant(call->peer) ? MAX_PLAYERS_UPDATED_NAMES : MAX_UPDATED_NAMES;
+    return count_names(selection->always) + count_names(selection->hidden) <= most ||
            FAIL(&call->err,
                 "a subscription keeps at most %d names from 'add' and 'remove'; give 'actors' to "
                 "start afresh",
-                MAX_UPDATED_NAMES);
+                most);
 }
 
 HANDLER(subscription_update)

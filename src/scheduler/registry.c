@@ -8,6 +8,7 @@
 #include "os/disk.h"
 #include "os/file.h"
 #include "os/log.h"
+#include "rpc/view_methods.h"
 #include "scheduler/save_names.h"
 #include "scheduler/world_files.h"
 #include "session/replay.h"
@@ -172,6 +173,7 @@ static WorldRunner *add_world(Registry *registry, const char *name, const char *
         runner_release(runner);
         return NULL;
     }
+    views_resume(session, registry->settings.access);
     log_for_world(session->name, LOG_DEBUG, "created");
     runner_start(runner);
     return runner;

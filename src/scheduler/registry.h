@@ -9,6 +9,7 @@ typedef struct Registry Registry;
 typedef struct {
     SessionSettings sessions;
     Threads *threads;
+    Access *access;
     Replay *replay;     /* becomes the first world; may be NULL */
     StateFolder *state; /* may be NULL */
     bool paused;        /* how worlds start */

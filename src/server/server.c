@@ -50,6 +50,7 @@ static bool open_worlds(Server *server, Error *err)
                      .hash_interval = settings->hash_interval,
                      .saved = server->state || settings->extension},
         .threads = server->threads,
+        .access = server->connections.access,
         .state = server->state,
         .paused = settings->paused,
         .replay = settings->replay,

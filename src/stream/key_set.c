@@ -47,3 +47,29 @@ void key_set_clear(KeySet *set)
         memset(set->slots, 0, sizeof(uint64_t) * set->capacity);
     set->count = 0;
 }
+
+bool recent_keys_age(RecentKeys *keys, int64_t period)
+{
+    if (period == keys->period)
+        return false;
+    KeySet oldest = keys->sets[1];
+    key_set_clear(&oldest);
+    *keys = (RecentKeys){{oldest, keys->sets[0]}, period};
+    return true;
+}
+
+void recent_keys_add(RecentKeys *keys, uint64_t key)
+{
+    key_set_add(&keys->sets[0], key);
+}
+
+bool recent_keys_has(const RecentKeys *keys, uint64_t key)
+{
+    return key_set_has(&keys->sets[0], key) || key_set_has(&keys->sets[1], key);
+}
+
+void recent_keys_free(RecentKeys *keys)
+{
+    free(keys->sets[0].slots);
+    free(keys->sets[1].slots);
+}

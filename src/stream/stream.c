@@ -22,6 +22,10 @@ void stream_subscribe(Stream *stream, Subscription subscription, const FrameSett
     SubscriberGroup *group = group_for(stream, settings);
     subscription.peer->retain(subscription.peer);
     LIST_PUSH(group->members, subscription);
+    if (subscription.view && subscription.frames != FRAMES_OFF && settings->format != FORMAT_HAIR) {
+        subscription.view->interval = settings->interval;
+        subscription.view->mixed_rates = settings->mixed_rates;
+    }
     actor_index_invalidate(&stream->index);
     if (subscription.visible_events && group->members.count == 1)
         selector_update(frame_source_selector(group->source));
@@ -60,8 +64,7 @@ void stream_unsubscribe(Stream *stream, SubscriberGroup *group, int member)
     Subscription *leaving = &group->members.items[member];
     subscription_report_loss(stream, leaving, true);
     leaving->peer->release(leaving->peer);
-    free(leaving->sent_events[0].slots);
-    free(leaving->sent_events[1].slots);
+    recent_keys_free(&leaving->sent_events);
     memmove(leaving, leaving + 1, sizeof *leaving * (size_t)(--group->members.count - member));
     if (group->members.count)
         return;
@@ -83,7 +86,22 @@ static void drop_subscriptions(Stream *stream, bool closed_only)
     }
 }
 
-void stream_notify(Stream *stream, const char *method, Bytes params)
+static bool is_anyone(const Subscription *subscription, const View *view)
+{
+    (void)subscription, (void)view;
+    return true;
+}
+
+/* With NULL, whether it is no player's. */
+static bool is_of_view(const Subscription *subscription, const View *view)
+{
+    return subscription->view == view;
+}
+
+typedef bool Audience(const Subscription *subscription, const View *view);
+
+static void notify(Stream *stream, Audience *hears, const View *view, const char *method,
+                   Bytes params)
 {
     Buffer *message = stream_open_notification(stream, method);
     json_verbatim(message, NULL, params);
@@ -96,13 +114,38 @@ void stream_notify(Stream *stream, const char *method, Bytes params)
             int at = 0;
             while (at < told.count && told.items[at] != peer)
                 at++;
-            if (at < told.count)
+            if (at < told.count || !hears(&group->members.items[member], view))
                 continue;
             LIST_PUSH(told, peer);
             peer->send(peer, MESSAGE_TEXT, buffer_bytes(message), (Bytes){0});
         }
     }
     free(told.items);
+}
+
+void stream_notify(Stream *stream, const char *method, Bytes params)
+{
+    /* Its message quotes the script, and may name any actor. */
+    bool is_private = strcmp(method, "world.reload_failed") == 0;
+    notify(stream, is_private ? is_of_view : is_anyone, NULL, method, params);
+}
+
+void stream_remove_view(Stream *stream, View *view)
+{
+    Buffer params = {0};
+    json_open_object(&params, NULL);
+    json_text(&params, "world", stream->world_name);
+    json_text(&params, "view", view->grant->view);
+    json_close_object(&params);
+    notify(stream, is_of_view, view, "view.removed", buffer_bytes(&params));
+    buffer_free(&params);
+    for (int i = stream->groups.count - 1; i >= 0; i--) {
+        SubscriberGroup *group = &stream->groups.items[i];
+        /* A player's subscription shares its group with no other. */
+        if (group->members.items[0].view == view)
+            stream_unsubscribe(stream, group, 0);
+    }
+    views_remove(&stream->views, view);
 }
 
 static void report_losses(Stream *stream, bool now)
@@ -126,6 +169,7 @@ static void on_closed(void *context)
     buffer_free(&params);
     drop_subscriptions(stream, false);
     free(stream->groups.items);
+    views_free(&stream->views);
     actor_index_free(&stream->index);
     encoder_pool_free(&stream->encoders);
     free(stream->event_ends.items);
@@ -140,6 +184,7 @@ static void on_ticked(void *context, bool stepped)
     actor_index_invalidate(&stream->index);
     drop_subscriptions(stream, true);
     report_losses(stream, false);
+    views_update(&stream->views);
     stream_plan_frames(stream, stepped);
     stream_send_events(stream);
     stream_send_frames(stream);
@@ -149,6 +194,8 @@ static void on_restarted(void *context)
 {
     Stream *stream = context;
     stream->epoch++;
+    actor_index_invalidate(&stream->index);
+    views_update(&stream->views);
     stream_restart_frames(stream);
 }
 
@@ -173,6 +220,7 @@ void stream_attach(Session *session)
                        .world = session->world,
                        .index = {session->world},
                        .encoders = {session->name, session->world},
+                       .views = {&stream->index},
                        .log = &session->log};
     session->observer =
         (SessionObserver){stream, on_ticked, on_corrected, on_restarted, on_notify, on_closed};

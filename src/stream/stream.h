@@ -19,6 +19,9 @@ SubscriberGroup *stream_find(Stream *stream, const Peer *peer, int64_t id, int *
 int stream_count_subscriptions(const Stream *stream, const Peer *peer);
 void stream_unsubscribe(Stream *stream, SubscriberGroup *group, int member);
 
+/* Tells its subscribers, and ends their connections. */
+void stream_remove_view(Stream *stream, View *view);
+
 /* Sends a notification, whose `params` are a JSON object, once to each peer that is subscribed. */
 void stream_notify(Stream *stream, const char *method, Bytes params);
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/datum.h"
 #include "base/hash.h"
 #include "base/json_write.h"
 #include "stream/subscription.h"
@@ -41,50 +42,61 @@ void subscription_report_loss(Stream *stream, Subscription *subscription, bool n
 static void age_sent_events(Subscription *subscription, const World *world)
 {
     const WorldDefinition *definition = world->definition;
-    int64_t window =
-        world->tick / (2 + (int64_t)ceil(definition->rollback * definition->tick_rate));
-    if (window == subscription->sent_window)
-        return;
-    KeySet oldest = subscription->sent_events[1];
-    key_set_clear(&oldest);
-    subscription->sent_events[1] = subscription->sent_events[0];
-    subscription->sent_events[0] = oldest;
-    subscription->sent_window = window;
+    int64_t window = 2 + (int64_t)ceil(definition->rollback * definition->tick_rate);
+    recent_keys_age(&subscription->sent_events, world->tick / window);
+}
+
+/* A hash of the parts of its id. */
+static uint64_t event_key(const Event *event, int64_t tick, Bytes name, uint64_t ordinal)
+{
+    uint64_t hash = hash_text(hash_word(ordinal, (uint64_t)tick), event->actor ? event->actor : "");
+    return hash_bytes(hash, name.data, name.size);
+}
+
+/* The key of the event that it retracts. Its data is {id, name}, and an id ends with the ordinal. A
+ * script's event of this name may have any data, and then matches nothing. */
+static uint64_t retracted_key(const Event *retraction, int64_t tick)
+{
+    DatumItem items[5] = {0};
+    Bytes rest = retraction->data;
+    for (int i = 0; i < COUNT_OF(items) && rest.size; i++)
+        items[i] = datum_next(&rest);
+    if (items[2].kind != DATUM_TEXT || items[4].kind != DATUM_TEXT)
+        return 0;
+    Bytes id = items[2].text;
+    uint64_t ordinal = 0, place = 1;
+    for (; id.size && id.data[id.size - 1] != ':'; id.size--, place *= 10)
+        ordinal += place * (uint64_t)(id.data[id.size - 1] - '0');
+    return event_key(retraction, tick, items[4].text, ordinal);
 }
 
 /* What a subscription sees changes, so a retraction goes by whether it was sent the event. */
-static bool sees(Subscription *subscription, const FrameSource *source, const Event *event,
-                 int64_t tick, bool is_correction)
+static bool sees(Stream *stream, Subscription *subscription, const FrameSource *source,
+                 const Event *event, int64_t tick)
 {
-    Selector *view = frame_source_settings(source)->view;
-    KeySet *sent = subscription->sent_events;
-    if (is_correction && strcmp(event->name, "event.retracted") == 0) {
-        uint64_t key = hash_text((uint64_t)tick, event->actor);
-        return key_set_has(&sent[0], key) || key_set_has(&sent[1], key);
-    }
-    if (view)
-        selector_update(view);
-    if (!selection_allows(&frame_source_settings(source)->selection, event->actor) ||
-        (view && !selector_covers(view, event)) ||
-        (subscription->visible_events && !selector_covers(frame_source_selector(source), event)))
+    if (strcmp(event->name, "event.retracted") == 0)
+        return recent_keys_has(&subscription->sent_events, retracted_key(event, tick));
+    if (subscription->view && !view_shows_event(&stream->views, subscription->view, event, tick))
         return false;
-    key_set_add(&sent[0], hash_text((uint64_t)tick, event->actor));
+    if (event->actor &&
+        (!selection_allows(&frame_source_settings(source)->selection, event->actor) ||
+         (subscription->visible_events && !selector_covers(frame_source_selector(source), event))))
+        return false;
+    Bytes name = {(const uint8_t *)event->name, strlen(event->name)};
+    recent_keys_add(&subscription->sent_events,
+                    event_key(event, tick, name, (uint64_t)event->ordinal));
     return true;
 }
 
-static bool wants(Subscription *subscription, const FrameSource *source, const Event *event,
-                  int64_t tick, bool is_correction)
+static bool wants(Stream *stream, Subscription *subscription, const FrameSource *source,
+                  const Event *event, int64_t tick)
 {
-    const FrameSettings *settings = frame_source_settings(source);
     if (event->kind == EVENT_STATE && !subscription->states)
         return false;
-    if (event->kind == EVENT_ERROR)
-        return !settings->view;
-    if (!event->actor)
-        return true;
-    if (settings->view || subscription->visible_events)
-        return sees(subscription, source, event, tick, is_correction);
-    return selection_allows(&settings->selection, event->actor);
+    bool is_for_all = event->kind == EVENT_ERROR || !event->actor;
+    if (subscription->view || (subscription->visible_events && !is_for_all))
+        return sees(stream, subscription, source, event, tick);
+    return is_for_all || selection_allows(&frame_source_settings(source)->selection, event->actor);
 }
 
 /* Events are written when someone first wants them, once for all subscribers. */
@@ -122,7 +134,7 @@ static void send_events(Stream *stream, const EventBatch *batch, Subscription *s
     Hold hold = {HOLD_EVENT, mark.log != NULL, .marks = &mark};
     for (int i = 0; batch->first + i < batch->list->records.count; i++) {
         Event event = event_list_get(batch->list, batch->first + i);
-        if (!wants(subscription, source, &event, tick_of(stream, batch, i), batch->ticks != NULL))
+        if (!wants(stream, subscription, source, &event, tick_of(stream, batch, i)))
             continue;
         if (subscription->lost.count || backlog > peer_scale_backlog(peer, EVENT_BACKLOG)) {
             count_loss(subscription, tick_of(stream, batch, i));

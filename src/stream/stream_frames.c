@@ -12,10 +12,25 @@ typedef enum {
     PACE_SKIP,    /* it goes without this one, and its next is still a delta */
 } Pace;
 
-static Pace choose_pace(const Subscription *subscription)
+/* Steps that come half again as fast as the clock are a job and not a game, and whoever follows
+ * those wants every frame. These are the seconds gained that show it, and the most that count. */
+static const double HURRIED_SPEED = 1.5, HURRIED_LEAD = 0.25, MAX_LEAD = 2;
+
+static void measure_lead(Stream *stream, bool stepped)
 {
-    (void)subscription;
-    return PACE_SHARED;
+    double now = pacer_now(), gain = 1 / stream->world->definition->tick_rate -
+                                     HURRIED_SPEED * (now - stream->ticked_at);
+    stream->lead = stepped ? CLAMP(stream->lead + gain, 0, MAX_LEAD) : 0;
+    stream->ticked_at = now;
+}
+
+static Pace choose_pace(const Stream *stream, Subscription *subscription, double now)
+{
+    Pacer *pacer = subscription->peer->pacer;
+    bool skips = stream->lead < HURRIED_LEAD && !pacer_allows(pacer, subscription->id, now);
+    subscription->is_paced =
+        skips || (subscription->is_paced && pacer_is_slow(pacer, subscription->key_size, now));
+    return skips ? PACE_SKIP : subscription->is_paced ? PACE_PRIVATE : PACE_SHARED;
 }
 
 static size_t backlog(const Subscription *subscription)
@@ -50,6 +65,8 @@ static void send_frame(Stream *stream, Subscription *to, const FrameSettings *se
         frame_write_header(head, &(FrameHeader){format_encoding(format), key, to->id, stream->epoch,
                                                 to->sequence, stream->world->tick,
                                                 settings->mixed_rates});
+    if (format != FORMAT_JSON)
+        pacer_sent(to->peer->pacer, (FrameId){to->id, to->sequence}, body.size, pacer_now());
     to->peer->send(to->peer, format == FORMAT_JSON ? MESSAGE_TEXT : MESSAGE_BINARY,
                    buffer_bytes(head), body);
     traffic_count(to->peer->traffic, TRAFFIC_FRAMES_SENT, 1);
@@ -118,7 +135,7 @@ static Pace pace_group(Stream *stream, int index)
     for (int i = stream->groups.items[index].members.count - 1; i >= 0; i--) {
         SubscriberGroup *group = &stream->groups.items[index];
         Subscription *member = &group->members.items[i];
-        pace = takes_frames(member) ? choose_pace(member) : PACE_SHARED;
+        pace = takes_frames(member) ? choose_pace(stream, member, stream->ticked_at) : PACE_SHARED;
         if (pace != PACE_SHARED && group->members.count > 1) {
             subscriber_group_isolate(stream, group, i);
             pace = PACE_SHARED;
@@ -153,6 +170,7 @@ static void check_backlogs(SubscriberGroup *group, bool stepped)
 
 void stream_plan_frames(Stream *stream, bool stepped)
 {
+    measure_lead(stream, stepped);
     encoder_pool_begin_tick(&stream->encoders);
     for (int i = 0; i < stream->groups.count; i++) {
         if (stream->world->tick % frame_source_settings(stream->groups.items[i].source)->interval)
@@ -215,7 +233,7 @@ void stream_catch_up(Stream *stream)
             if (subscription_has_caught_up(member))
                 subscriber_group_send_key(stream, group, member);
             else if (member->has_skipped && takes_frames(member) &&
-                     choose_pace(member) != PACE_SKIP)
+                     choose_pace(stream, member, pacer_now()) != PACE_SKIP)
                 send_alone(stream, group->source, member);
         }
     }

@@ -5,6 +5,7 @@
 #include "stream/frame_source.h"
 #include "stream/key_set.h"
 #include "stream/peer.h"
+#include "stream/view.h"
 
 typedef enum {
     FRAMES_OFF,
@@ -25,10 +26,11 @@ typedef struct {
     } lost;              /* events that it has not been told it missed */
     bool visible_events; /* only those of the actors in its frames */
     bool has_skipped;    /* a frame since the last that it was sent */
-    /* Where events depend on what it sees: the ticks and actors of those that it was sent, in this
-     * rollback window and the one before. */
-    KeySet sent_events[2];
-    int64_t sent_window;
+    bool is_paced;       /* its link has been slow, so it has encoders of its own */
+    View *view;          /* NULL unless it is a player's */
+    /* Where events depend on what it sees: those that it was sent, and that may yet be retracted.
+     */
+    RecentKeys sent_events;
 } Subscription;
 
 /* The subscriptions that share a source. */
@@ -45,6 +47,9 @@ typedef struct {
     uint32_t epoch;
     ActorIndex index;
     EncoderPool encoders;
+    Views views;
+    double ticked_at,
+        lead; /* the last tick's time, and the seconds by which steps outran the clock */
     LIST(SubscriberGroup) groups;
     Buffer head;             /* of the message being sent */
     Buffer event_texts;      /* the last tick's events, each as the end of a notification */

@@ -734,6 +734,8 @@ export interface Methods {
     time?: number;
     /** Interpolates between the frames that a subscriber at this rate got */
     rate?: number;
+    /** Meets only the actors that this view held at that time, each at the rate that it was sent at */
+    view?: string;
     /** Actors to leave out */
     ignore?: string[];
     /** Only hitboxes that have one of these */
@@ -755,6 +757,8 @@ export interface Methods {
     time?: number;
     /** Interpolates between the frames that a subscriber at this rate got */
     rate?: number;
+    /** Meets only the actors that this view held at that time, each at the rate that it was sent at */
+    view?: string;
     /** Actors to leave out */
     ignore?: string[];
     /** Only hitboxes that have one of these */
@@ -779,6 +783,8 @@ export interface Methods {
     time?: number;
     /** Interpolates between the frames that a subscriber at this rate got */
     rate?: number;
+    /** Meets only the actors that this view held at that time, each at the rate that it was sent at */
+    view?: string;
     /** Actors to leave out */
     ignore?: string[];
     /** Only hitboxes that have one of these */
@@ -1008,6 +1014,29 @@ export interface Methods {
     /** Include state.change events */
     states?: boolean;
   }, Subscription];
+  /** Makes or replaces what a player may see, and gives its token */
+  "view.set": [{
+    /** The world's name */
+    world?: string;
+    view: Name;
+    /** Held wherever they are */
+    actors?: string[];
+    near?: Sphere;
+    /** Never held */
+    hidden?: string[];
+    /** Less detail further out, for subscriptions with mixed_rates */
+    tiers?: Tier[];
+    /** The names of the world's own events that it is sent; by default none */
+    world_events?: string[];
+  }, {
+    token: string;
+  }];
+  /** Ends a view, its token and its connections */
+  "view.remove": [{
+    /** The world's name */
+    world?: string;
+    view: string;
+  }, Nothing];
   /** Says which frames have arrived, so that none queue on a slow link */
   "acknowledge": [{
     subscription?: number;
@@ -1064,6 +1093,11 @@ export interface Notifications {
     name: string;
     /** Any value; null if there is none */
     data: Json;
+  };
+  /** The player's view has gone, and its connection now ends */
+  "view.removed": {
+    world: string;
+    view: string;
   };
   /** How long frames take to reach a client that acknowledges them */
   "link.lag": {
