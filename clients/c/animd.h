@@ -52,6 +52,9 @@ typedef struct {
     uint32_t id;
     uint32_t teleports; /* in all so far */
     float position[3], rotation[4];
+    /* With mixed rates: ticks from its pose to the frame, and from one of its poses to the next.
+     * Both stop at 65535, and are otherwise 0. */
+    uint16_t age, interval;
 } AnimdActor;
 
 /* The guide strands of one `hair` part of one actor. */
@@ -199,6 +202,11 @@ int32_t animd_move_subscription(AnimdClient *client, uint32_t number, const doub
                                 double radius);
 int32_t animd_unsubscribe(AnimdClient *client, uint32_t number);
 
+/* As those. The first has an actor sent wherever it is, and the second left out even within `near`.
+ */
+int32_t animd_add_actor(AnimdClient *client, uint32_t number, const char *actor);
+int32_t animd_remove_actor(AnimdClient *client, uint32_t number, const char *actor);
+
 enum {
     ANIMD_FRAME = 1, /* `frame` and `subscription` */
     ANIMD_EVENT, /* `subscription`, `id`, `tick`, `actor` (NULL for the world's), `name`, `data` */
@@ -219,6 +227,8 @@ typedef struct {
     const char *data, *json; /* JSON; an event has all its params in `json` too */
     const char *error;
     int32_t error_code;
+    /* Of the notification subscription.changed, which also has `tick`: names, ended by NULL. */
+    const char *const *entered, *const *left;
 } AnimdMessage;
 
 /* The next message, valid until the next animd_poll, or NULL if none came in time. */
@@ -231,7 +241,7 @@ int32_t animd_socket(const AnimdClient *client);
 /* Interpolation */
 
 /* A jitter buffer for one subscription, which shows the world `delay` seconds late. The default is
- * two frame intervals and 50 ms. */
+ * a frame interval, the slowest actor's, and 50 ms. */
 enum { ANIMD_DEFAULT_DELAY = -1 };
 AnimdTimeline *animd_timeline_new(double delay);
 void animd_timeline_free(AnimdTimeline *timeline);

@@ -16,7 +16,7 @@ static const double MIN_RETRY_DELAY = 0.05, MAX_RETRY_DELAY = 2;
 
 /* Bytes that may wait to be polled. */
 enum { MAX_QUEUED_BYTES = 512 << 20 };
-enum { MAX_MESSAGE_LENGTH = 256 << 20, CLOSING_TIMEOUT = 1 };
+enum { MAX_MESSAGE_LENGTH = 256 << 20, CLOSING_TIMEOUT = 1, VIEW_TOKEN_LENGTH = 69 };
 
 double animd_now(void)
 {
@@ -194,6 +194,7 @@ static bool parse_address(const char *text, Address *address, Error *err)
 /* Only the first time is the answer awaited. Later, a refusal shows in the next call's. */
 static void present_token(AnimdClient *client, const char *token, double deadline)
 {
+    client->is_player = strncmp(token, "view-", 5) == 0 && strlen(token) == VIEW_TOKEN_LENGTH;
     json_open_object(&client->hello, NULL);
     json_text(&client->hello, "token", token);
     json_close_object(&client->hello);

@@ -17,12 +17,18 @@ struct Message {
 };
 
 typedef struct {
+    char *name;
+    bool is_added; /* or removed */
+} ListedActor;
+
+typedef struct {
     uint32_t number;       /* ours, which outlives a connection */
     uint32_t remote;       /* the daemon's, or 0 */
     uint32_t request;      /* of the `subscribe` that has not been answered, or 0 */
     bool cancelled, moved; /* while `request` was unanswered */
     char *params;
     Buffer near; /* as JSON, once it has been moved */
+    LIST(ListedActor) listed;
     AnimdDecoder *decoder;
 } Subscription;
 
@@ -38,7 +44,8 @@ struct AnimdClient {
     uint32_t unanswered; /* messages on this connection */
     Buffer reply, result;
     Arena outcomes; /* of the last batch */
-    Buffer hello;   /* its params, if there is a token */
+    bool is_player;
+    Buffer hello; /* its params, if there is a token */
     LIST(Subscription) subscriptions;
     struct {
         bool started;                    /* by this connection's first report */
@@ -48,6 +55,7 @@ struct AnimdClient {
     Message *first, *last;
     size_t queued_bytes;
     AnimdMessage message; /* what animd_poll last returned, and its strings */
+    Arena names;
     Buffer id, name, actor, data, json, problem;
 };
 

@@ -3,6 +3,7 @@
 #include "wire/decoder.h"
 
 _Static_assert(sizeof(AnimdTransform) == sizeof(float) * JOINT_FLOATS, "a pose is used in place");
+_Static_assert(sizeof(void *) != 8 || sizeof(AnimdActor) == 112, "programs index arrays of them");
 
 struct AnimdDecoder {
     Decoder decoder;
@@ -89,7 +90,12 @@ const AnimdFrame *animd_decode(AnimdDecoder *decoder, const void *message, size_
         LIST_PUSH(decoder->rigs, show_rig(&from->rigs.items[i]));
     for (int i = 0; i < from->actors.count; i++) {
         const DecodedActor *actor = &from->actors.items[i];
-        LIST_PUSH(decoder->actors, show_actor(actor, &decoder->rigs.items[actor->rig]));
+        AnimdActor shown = show_actor(actor, &decoder->rigs.items[actor->rig]);
+        if (from->header.mixed_rates) {
+            shown.age = (uint16_t)CLAMP(from->header.tick - actor->tick, 0, UINT16_MAX);
+            shown.interval = (uint16_t)MIN(actor->interval, UINT16_MAX);
+        }
+        LIST_PUSH(decoder->actors, shown);
     }
     decoder->frame = (AnimdFrame){.world = from->world,
                                   .actors = decoder->actors.items,

@@ -153,16 +153,35 @@ static AnimdHair blend_hair(Arena *arena, const AnimdHair *a, const AnimdFrame *
     return hair;
 }
 
-AnimdFrame frame_blend(Arena *arena, const AnimdFrame *from, const AnimdFrame *to, double amount)
+static int compare_id(const void *id, const void *actor)
 {
-    AnimdActor *actors = ARENA_TAKE(arena, AnimdActor, from->actor_count);
-    for (int i = 0, next = 0; i < from->actor_count; i++) {
-        const AnimdActor *actor = &from->actors[i];
-        while (next < to->actor_count && to->actors[next].id < actor->id)
-            next++;
-        bool blends = next < to->actor_count && is_continuous(actor, &to->actors[next]);
-        actors[i] = blends ? blend_actor(arena, actor, &to->actors[next], (float)amount) : *actor;
+    uint32_t a = *(const uint32_t *)id, b = ((const AnimdActor *)actor)->id;
+    return (a > b) - (a < b);
+}
+
+static AnimdActor sample_actor(Arena *arena, const AnimdActor *actor,
+                               const AnimdFrame *const *frames, int count, double time)
+{
+    double start = frames[0]->time - actor->age / frames[0]->tick_rate;
+    for (int i = 1; i < count && time > start && frames[i]->actor_count; i++) {
+        const AnimdActor *next = bsearch(&actor->id, frames[i]->actors,
+                                         (size_t)frames[i]->actor_count, sizeof *next, compare_id);
+        if (!next || !is_continuous(actor, next))
+            break;
+        if (!next->age)
+            return blend_actor(arena, actor, next,
+                               (float)((time - start) / (frames[i]->time - start)));
     }
+    return *actor;
+}
+
+AnimdFrame frame_blend(Arena *arena, const AnimdFrame *const *frames, int count, double time)
+{
+    const AnimdFrame *from = frames[0], *to = frames[1];
+    double amount = (time - from->time) / (to->time - from->time);
+    AnimdActor *actors = ARENA_TAKE(arena, AnimdActor, from->actor_count);
+    for (int i = 0; i < from->actor_count; i++)
+        actors[i] = sample_actor(arena, &from->actors[i], frames, count, time);
     AnimdHair *hair = ARENA_TAKE(arena, AnimdHair, from->hair_count);
     for (int i = 0; i < from->hair_count; i++)
         hair[i] = blend_hair(arena, &from->hair[i], to, (float)amount);

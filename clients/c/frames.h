@@ -6,6 +6,6 @@
 /* The copy refers to nothing of the original's. */
 AnimdFrame frame_copy(Arena *arena, const AnimdFrame *frame);
 
-/* The actors of `from`, each moved `amount` of the way to `to` unless it has gone or teleported.
- * The result refers to `from`. */
-AnimdFrame frame_blend(Arena *arena, const AnimdFrame *from, const AnimdFrame *to, double amount);
+/* The first of two or more frames at `time`, with each actor on the way to its own next pose unless
+ * it has gone, teleported or has none yet. The result refers to the first. */
+AnimdFrame frame_blend(Arena *arena, const AnimdFrame *const *frames, int count, double time);

@@ -29,6 +29,7 @@ void receive_queue_free(AnimdClient *client)
 {
     while (client->first)
         free(dequeue(client));
+    arena_free(&client->names);
     buffer_free(&client->id);
     buffer_free(&client->data);
     buffer_free(&client->name);
@@ -144,6 +145,28 @@ static void open_reply(AnimdClient *client, Bytes reply)
     message->error_code = (int32_t)scan_integer(scan_member(error, "code"));
 }
 
+static const char *const *read_names(AnimdClient *client, Bytes array)
+{
+    /* Each takes three bytes at least. */
+    const char **names = ARENA_NEW(&client->names, const char *, array.size / 3 + 1),
+               **next = names;
+    Bytes item;
+    for (bool first = true; scan_next_item(&array, first, &item); first = false) {
+        const char *name = item.size >= 3 ? scan_text(item, &client->actor) : NULL;
+        if (name)
+            *next++ = arena_text(&client->names, name);
+    }
+    return names;
+}
+
+static void open_change(AnimdClient *client, Bytes params)
+{
+    arena_rewind(&client->names, (ArenaMark){0});
+    client->message.tick = scan_integer(scan_member(params, "tick"));
+    client->message.entered = read_names(client, scan_member(params, "entered"));
+    client->message.left = read_names(client, scan_member(params, "left"));
+}
+
 static void open_notification(AnimdClient *client, Bytes text)
 {
     AnimdMessage *message = &client->message;
@@ -153,6 +176,8 @@ static void open_notification(AnimdClient *client, Bytes text)
         is_event ? scan_member(params, "name") : scan_member(text, "method"), &client->name);
     message->name = name ? name : "";
     message->json = keep(&client->json, params.size ? params : params_text(NULL));
+    if (!is_event && strcmp(message->name, "subscription.changed") == 0)
+        open_change(client, params);
     if (!is_event)
         return;
     message->id = scan_text(scan_member(params, "id"), &client->id);

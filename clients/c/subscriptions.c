@@ -1,5 +1,6 @@
 /* Subscriptions, which are made again on each new connection. */
 #include <math.h>
+#include <string.h>
 
 #include "base/json_write.h"
 #include "client.h"
@@ -40,7 +41,7 @@ static Bytes params_of(const Subscription *subscription)
 
 /* Sends a notification about a subscription that the daemon knows. */
 static void notify(AnimdClient *client, const Subscription *subscription, const char *method,
-                   Bytes near)
+                   const char *key, Bytes value)
 {
     Bytes world = scan_member(params_of(subscription), "world");
     Buffer params = {0};
@@ -48,11 +49,31 @@ static void notify(AnimdClient *client, const Subscription *subscription, const 
     json_integer(&params, "subscription", subscription->remote);
     if (world.size)
         json_verbatim(&params, "world", world);
-    if (near.size)
-        json_verbatim(&params, "near", near);
+    if (key)
+        json_verbatim(&params, key, value);
     json_close_object(&params);
     client_send_request(client, 0, method, buffer_bytes(&params));
     buffer_free(&params);
+}
+
+static void tell_listed(AnimdClient *client, const Subscription *subscription, ListedActor listed)
+{
+    Buffer names = {0};
+    json_open_array(&names, NULL);
+    json_text(&names, NULL, listed.name);
+    json_close_array(&names);
+    if (subscription->remote)
+        notify(client, subscription, "subscription.update", listed.is_added ? "add" : "remove",
+               buffer_bytes(&names));
+    buffer_free(&names);
+}
+
+/* Without that, a view's tiers do not apply. */
+static bool needs_mixed_rates(const AnimdClient *client, Bytes params)
+{
+    Bytes format = scan_member(params, "format");
+    return client->is_player && !scan_member(params, "mixed_rates").size &&
+           !scan_is_text(format, "json") && !scan_is_text(format, "hair");
 }
 
 static void request(AnimdClient *client, Subscription *subscription)
@@ -66,6 +87,8 @@ static void request(AnimdClient *client, Subscription *subscription)
         buffer_add_byte(&params, ':');
         json_verbatim(&params, NULL, value);
     }
+    if (needs_mixed_rates(client, params_of(subscription)))
+        json_bool(&params, "mixed_rates", true);
     json_close_object(&params);
     subscription->moved = false;
     subscription->request = client_next_request(client);
@@ -77,6 +100,9 @@ static void request(AnimdClient *client, Subscription *subscription)
 static void subscription_free(Subscription *subscription)
 {
     free(subscription->params);
+    for (int i = 0; i < subscription->listed.count; i++)
+        free(subscription->listed.items[i].name);
+    free(subscription->listed.items);
     buffer_free(&subscription->near);
     animd_decoder_free(subscription->decoder);
 }
@@ -104,9 +130,12 @@ static void confirm(AnimdClient *client, Subscription *subscription, uint32_t re
             queued->subscription = subscription->number;
     }
     if (subscription->cancelled)
-        notify(client, subscription, "unsubscribe", (Bytes){0});
+        notify(client, subscription, "unsubscribe", NULL, (Bytes){0});
     else if (subscription->moved)
-        notify(client, subscription, "subscription.update", buffer_bytes(&subscription->near));
+        notify(client, subscription, "subscription.update", "near",
+               buffer_bytes(&subscription->near));
+    for (int i = 0; !subscription->cancelled && i < subscription->listed.count; i++)
+        tell_listed(client, subscription, subscription->listed.items[i]);
 }
 
 bool subscriptions_take_reply(AnimdClient *client, uint32_t request, Bytes reply)
@@ -181,9 +210,37 @@ int32_t animd_unsubscribe(AnimdClient *client, uint32_t number)
         return 0;
     subscription->cancelled = true;
     if (subscription->remote)
-        notify(client, subscription, "unsubscribe", (Bytes){0});
+        notify(client, subscription, "unsubscribe", NULL, (Bytes){0});
     sweep(client);
     return 1;
+}
+
+static int32_t set_listed(AnimdClient *client, uint32_t number, const char *actor, bool is_added)
+{
+    Subscription *subscription = require(client, number);
+    if (!subscription)
+        return 0;
+    if (!actor || !*actor)
+        return client_fail(client, "an actor's name cannot be empty");
+    int at = 0;
+    while (at < subscription->listed.count &&
+           strcmp(subscription->listed.items[at].name, actor) != 0)
+        at++;
+    if (at == subscription->listed.count)
+        LIST_PUSH(subscription->listed, (ListedActor){.name = memory_copy_text(actor)});
+    subscription->listed.items[at].is_added = is_added;
+    tell_listed(client, subscription, subscription->listed.items[at]);
+    return 1;
+}
+
+int32_t animd_add_actor(AnimdClient *client, uint32_t number, const char *actor)
+{
+    return set_listed(client, number, actor, true);
+}
+
+int32_t animd_remove_actor(AnimdClient *client, uint32_t number, const char *actor)
+{
+    return set_listed(client, number, actor, false);
 }
 
 /* In thousandths, since the program's locale may print a fraction with a comma. */
@@ -215,6 +272,6 @@ int32_t animd_move_subscription(AnimdClient *client, uint32_t number, const doub
     json_close_object(near);
     subscription->moved = true;
     if (subscription->remote)
-        notify(client, subscription, "subscription.update", buffer_bytes(near));
+        notify(client, subscription, "subscription.update", "near", buffer_bytes(near));
     return 1;
 }

@@ -19,14 +19,16 @@ static const double SETTLING_TIME = 0.2;
 typedef struct {
     Arena arena;
     AnimdFrame frame;
-    double lead;  /* as estimated from this frame alone */
-    bool follows; /* the frame before it, so that the two may be blended */
+    double lead;   /* as estimated from this frame alone */
+    bool follows;  /* the frame before it, so that the two may be blended */
+    bool has_held; /* actors, whose poses are those of earlier frames */
 } Kept;
 
 struct AnimdTimeline {
     double asked_delay, delay;
-    double lead;  /* of the world's clock over the caller's, for a frame that is on time */
-    double shown; /* the latest world time that was sampled */
+    double lead;      /* of the world's clock over the caller's, for a frame that is on time */
+    double shown;     /* the latest world time that was sampled */
+    uint32_t slowest; /* the longest interval that any actor has had */
     LIST(Kept) frames;
     Arena spare, scratch;
     AnimdFrame result;
@@ -109,14 +111,23 @@ void animd_timeline_add(AnimdTimeline *timeline, const AnimdFrame *frame, double
         drop_all(timeline);
     if (!timeline->frames.count)
         timeline->shown = -INFINITY;
-    double usual = 2.0 * frame->interval / frame->tick_rate + DEFAULT_JITTER;
+    bool has_held = false;
+    for (int i = 0; i < frame->actor_count; i++) {
+        has_held |= frame->actors[i].age != 0;
+        timeline->slowest = MAX(timeline->slowest, frame->actors[i].interval);
+    }
+    double ticks = (double)frame->interval + MAX(frame->interval, timeline->slowest);
+    double usual = ticks / frame->tick_rate + DEFAULT_JITTER;
     timeline->delay = timeline->asked_delay >= 0 ? timeline->asked_delay : usual;
     follow_clock(timeline, frame->time, frame->time - now);
     double oldest = frame->time - timeline->delay - SPARE_TIME;
     while (timeline->frames.count >= MAX_FRAMES ||
            (timeline->frames.count > 1 && timeline->frames.items[1].frame.time <= oldest))
         drop_frame(timeline, 0);
-    Kept kept = {.arena = timeline->spare, .lead = frame->time - now, .follows = follows};
+    Kept kept = {.arena = timeline->spare,
+                 .lead = frame->time - now,
+                 .follows = follows,
+                 .has_held = has_held};
     timeline->spare = (Arena){0};
     arena_rewind(&kept.arena, (ArenaMark){0});
     kept.frame = frame_copy(&kept.arena, frame);
@@ -131,14 +142,15 @@ const AnimdFrame *animd_timeline_at(AnimdTimeline *timeline, double time)
     const Kept *from = last;
     while (from > first && from->frame.time > time)
         from--;
-    if (from == last || !(time > from->frame.time))
+    if (from == last || !(time > from->frame.time || (time == from->frame.time && from->has_held)))
         return &from->frame;
-    const Kept *to = from + 1;
-    double amount = (time - from->frame.time) / (to->frame.time - from->frame.time);
     arena_rewind(&timeline->scratch, (ArenaMark){0});
-    timeline->result = to->follows
-                           ? frame_blend(&timeline->scratch, &from->frame, &to->frame, amount)
-                           : from->frame;
+    const AnimdFrame *frames[MAX_FRAMES] = {&from->frame};
+    int count = 1;
+    for (; from + count <= last && from[count].follows; count++)
+        frames[count] = &from[count].frame;
+    timeline->result =
+        count > 1 ? frame_blend(&timeline->scratch, frames, count, time) : from->frame;
     timeline->result.time = time;
     return &timeline->result;
 }

@@ -27,7 +27,7 @@ static void write_scalars(Buffer *out, const char *key, const char *const *names
     json_close_object(out);
 }
 
-static void write_actor(Buffer *out, const AnimdActor *actor)
+static void write_actor(Buffer *out, const AnimdActor *actor, int64_t tick)
 {
     const AnimdRig *rig = actor->rig;
     json_open_object(out, actor->name);
@@ -41,6 +41,10 @@ static void write_actor(Buffer *out, const AnimdActor *actor)
         json_doubles(out, "position", actor->root_motion.position, 3);
         json_double(out, "yaw", actor->root_motion.yaw);
         json_close_object(out);
+    }
+    if (actor->interval) {
+        json_integer(out, "tick", tick - actor->age);
+        json_integer(out, "interval", actor->interval);
     }
     write_joints(out, actor);
     write_scalars(out, "morphs", rig->morph_names, actor->morphs, rig->morph_count);
@@ -95,7 +99,7 @@ void frame_write_json(Buffer *out, const AnimdFrame *frame)
     open_frame(out, frame);
     json_open_object(out, "actors");
     for (int i = 0; i < frame->actor_count; i++)
-        write_actor(out, &frame->actors[i]);
+        write_actor(out, &frame->actors[i], frame->tick);
     json_close_object(out);
     json_close_object(out);
 }

@@ -8,14 +8,12 @@
 
 #define NOTE_PREFIX "view/"
 
-static bool read_settings(Call *call, ViewSettings *settings)
+static bool read_view(Call *call, Selection *selection)
 {
-    *settings = (ViewSettings){0};
-    Selection *selection = &settings->selection;
+    *selection = (Selection){0};
     if (!name_check("a view's name", call_text(call, "view", ""), &call->err) ||
         !call_actor_names(call, "actors", &selection->always) ||
         !call_actor_names(call, "hidden", &selection->hidden) ||
-        !call_actor_names(call, "world_events", &settings->world_events) ||
         !call_near_and_tiers(call, selection))
         return false;
     if (!selection->has_near)
@@ -44,16 +42,16 @@ static void write_note(Call *call, const View *view)
     buffer_free(&note);
 }
 
-static View *add_view(Call *call, Access *access, const char *token, const ViewSettings *settings)
+static View *add_view(Call *call, Access *access, const char *token, const Selection *selection)
 {
     Grant *grant = access_grant(access, call->session->name, call_text(call, "view", ""), token);
-    return views_add(&stream_of(call->session)->views, access, grant, settings);
+    return views_add(&stream_of(call->session)->views, access, grant, selection);
 }
 
 HANDLER(view_set)
 {
-    ViewSettings settings;
-    if (!read_settings(call, &settings) || !call_may_change(call))
+    Selection selection;
+    if (!read_view(call, &selection) || !call_may_change(call))
         return false;
     Views *views = &stream_of(call->session)->views;
     View *view = views_find(views, call_text(call, "view", ""));
@@ -61,9 +59,9 @@ HANDLER(view_set)
     if (!view && !limit_allows(call->peer->limits, LIMIT_VIEWS, views->all.count + 1, &call->err))
         return false;
     if (view)
-        view_set(view, &settings);
+        selector_set(view->selector, &selection);
     else
-        view = add_view(call, call->peer->access, NULL, &settings);
+        view = add_view(call, call->peer->access, NULL, &selection);
     if (call->session->settings->saved)
         write_note(call, view);
     json_text(call->result, "token", view->grant->token.text);
@@ -99,18 +97,18 @@ static bool resume_view(Call *call, Access *access, const char *key, const cJSON
 {
     const char *world = cJSON_GetStringValue(json_member(note, "world")),
                *token = cJSON_GetStringValue(json_member(note, "token"));
-    ViewSettings settings;
+    Selection selection;
     call->args = json_member(note, "params");
     if (!world || !token || !is_view_token(token) || !cJSON_IsObject(call->args))
         return FAIL(&call->err, "it is damaged");
     if (strcmp(world, call->session->name) != 0)
         return FAIL(&call->err, "it was made for world '%.255s'", world);
     if (!method_check_args(method_find("view.set", &call->err), call->args, &call->err) ||
-        !read_settings(call, &settings))
+        !read_view(call, &selection))
         return false;
     if (strcmp(key, note_key(call)) != 0)
         return FAIL(&call->err, "it is damaged");
-    add_view(call, access, token, &settings);
+    add_view(call, access, token, &selection);
     return true;
 }
 

@@ -233,6 +233,8 @@ static void take_answer(Pacer *pacer, double now)
 {
     double trip = now - pacer->report.sent_at;
     pacer->round_trip = MIN(trip, pacer->report.alone ? pacer->drained_trip : pacer->round_trip);
+    if (pacer->report.alone && trip > pacer->round_trip + OVERDUE)
+        pacer->drain_at = now;
     pacer->drained_trip = pacer->report.alone ? trip : pacer->drained_trip;
     pacer->report.unanswered = false;
 }

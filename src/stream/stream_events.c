@@ -70,12 +70,25 @@ static uint64_t retracted_key(const Event *retraction, int64_t tick)
     return event_key(retraction, tick, items[4].text, ordinal);
 }
 
+/* Notes that an event has been sent, or retracted, and returns whether that is a change. One id may
+ * go back and forth, and the set only grows, so each change adds a key: an odd count means sent. */
+static bool set_standing(RecentKeys *keys, uint64_t key, bool stands)
+{
+    uint64_t changes = 0;
+    while (recent_keys_has(keys, hash_word(key, changes)))
+        changes++;
+    if (changes % 2 == stands)
+        return false;
+    recent_keys_add(keys, hash_word(key, changes));
+    return true;
+}
+
 /* What a subscription sees changes, so a retraction goes by whether it was sent the event. */
 static bool sees(Stream *stream, Subscription *subscription, const FrameSource *source,
                  const Event *event, int64_t tick)
 {
     if (strcmp(event->name, "event.retracted") == 0)
-        return recent_keys_has(&subscription->sent_events, retracted_key(event, tick));
+        return set_standing(&subscription->sent_events, retracted_key(event, tick), false);
     if (subscription->view && !view_shows_event(&stream->views, subscription->view, event, tick))
         return false;
     if (event->actor &&
@@ -83,8 +96,8 @@ static bool sees(Stream *stream, Subscription *subscription, const FrameSource *
          (subscription->visible_events && !selector_covers(frame_source_selector(source), event))))
         return false;
     Bytes name = {(const uint8_t *)event->name, strlen(event->name)};
-    recent_keys_add(&subscription->sent_events,
-                    event_key(event, tick, name, (uint64_t)event->ordinal));
+    set_standing(&subscription->sent_events, event_key(event, tick, name, (uint64_t)event->ordinal),
+                 true);
     return true;
 }
 

@@ -83,19 +83,11 @@ void views_update(Views *views)
         update_view(views, views->all.items[i]);
 }
 
-void view_set(View *view, const ViewSettings *settings)
-{
-    selector_set(view->selector, &settings->selection);
-    arena_free(&view->names);
-    view->world_events = copy_names(&view->names, settings->world_events);
-}
-
-View *views_add(Views *views, Access *access, Grant *grant, const ViewSettings *settings)
+View *views_add(Views *views, Access *access, Grant *grant, const Selection *selection)
 {
     assert(!views_find(views, grant->view));
     View *view = memory_new(sizeof *view);
-    *view = (View){grant, .selector = selector_new(views->index, &settings->selection, NULL)};
-    view->world_events = copy_names(&view->names, settings->world_events);
+    *view = (View){grant, .selector = selector_new(views->index, selection, NULL)};
     int place = place_of(views, grant->view);
     LIST_PUSH(views->all, NULL);
     View **slot = &views->all.items[place];
@@ -118,7 +110,6 @@ void views_remove(Views *views, View *view)
             sizeof(View *) * (size_t)(--views->all.count - place));
     access_revoke(views->access, view->grant);
     selector_free(view->selector);
-    arena_free(&view->names);
     view_log_free(&view->log);
     recent_keys_free(&view->departed);
     free(view);
@@ -136,15 +127,16 @@ void views_free(Views *views)
  */
 static bool names_outsider(const Views *views, const View *view, const char *name, int64_t tick)
 {
-    const Names *hidden = selector_selection(view->selector)->hidden;
-    if (hidden && names_find(hidden, name) >= 0)
+    const Selection *selection = selector_selection(view->selector);
+    if (selection->hidden && names_find(selection->hidden, name) >= 0)
         return true;
     const Actor *actor = world_actor_named(views->index->world, name);
     if (actor)
         return !selector_find(view->selector, actor->public_id) ||
                !roster_find(view_log_at(&view->log, tick), actor->public_id);
     uint64_t key = hash_text(0, name);
-    return recent_keys_has(&views->actor_names, key) && !recent_keys_has(&view->departed, key);
+    return recent_keys_has(&views->actor_names, key) &&
+           !(recent_keys_has(&view->departed, key) && selection_allows(selection, name));
 }
 
 static bool is_text(DatumItem item, const char *text)
@@ -177,13 +169,10 @@ static bool data_names_outsider(const Views *views, const View *view, const Even
 bool view_shows_event(const Views *views, View *view, const Event *event, int64_t tick)
 {
     selector_update(view->selector);
-    const World *world = views->index->world;
-    bool is_own = event->actor
-                      ? selector_covers(view->selector, event)
-                      : view->world_events && names_find(view->world_events, event->name) >= 0;
+    if (event->kind == EVENT_ERROR || !selector_covers(view->selector, event))
+        return false;
     /* A rollback may bring an event from before its actor came into the view. */
-    if (!is_own || event->kind == EVENT_ERROR ||
-        (event->actor && tick != world->tick && names_outsider(views, view, event->actor, tick)))
+    if (tick != views->index->world->tick && names_outsider(views, view, event->actor, tick))
         return false;
     return !data_names_outsider(views, view, event, tick);
 }

@@ -6,15 +6,8 @@
 #include "stream/view_log.h"
 
 typedef struct {
-    Selection selection;
-    const Names *world_events; /* those of the world's own that it is sent; NULL for none */
-} ViewSettings;
-
-typedef struct {
-    Grant *grant; /* which has its name */
-    Selector *selector;
-    Arena names;
-    const Names *world_events;
+    Grant *grant;       /* which has its name */
+    Selector *selector; /* a change to it acts from the next frame */
     ViewLog log;
     RecentKeys departed; /* the names of actors that despawned while it held them */
     /* Of its latest subscription to poses. `interval` is 0 until it has had one. */
@@ -37,11 +30,8 @@ void views_free(Views *views);
 /* NULL if there is none of that name. */
 View *views_find(const Views *views, const char *name);
 
-/* Takes ownership of the grant, whose view's name must be new. Copies the settings. */
-View *views_add(Views *views, Access *access, Grant *grant, const ViewSettings *settings);
-
-/* From the next frame. */
-void view_set(View *view, const ViewSettings *settings);
+/* Takes ownership of the grant, whose view's name must be new. Copies the selection. */
+View *views_add(Views *views, Access *access, Grant *grant, const Selection *selection);
 
 /* Ends its players' connections. Their subscriptions must have ended. */
 void views_remove(Views *views, View *view);

@@ -1,5 +1,6 @@
 /* Uses the C client as a program would, and prints what it sees for test_client_c.py.
- * Usage: client_probe ADDRESS (tour | batches | report | follow | error TICKS | palettes PARAMS) */
+ * Usage: client_probe ADDRESS (tour | batches | report | follow | error TICKS | palettes PARAMS |
+ * lag PARAMS | roster) */
 #include <animd.h>
 #include <math.h>
 #include <stdbool.h>
@@ -198,6 +199,46 @@ static void show_palettes(AnimdClient *client, const char *params)
     animd_skins_free(skins);
 }
 
+/* Until the connection ends, prints the clock, the time that it would draw, and the lag that it is
+ * told. */
+static void show_lag(AnimdClient *client, const char *params)
+{
+    AnimdTimeline *timeline = animd_timeline_new(ANIMD_DEFAULT_DELAY);
+    animd_subscribe(client, params, TIMEOUT);
+    while (animd_is_connected(client)) {
+        for (const AnimdMessage *message; (message = animd_poll(client, 0.016));) {
+            if (message->frame) {
+                animd_timeline_add(timeline, message->frame, animd_now());
+                break;
+            }
+        }
+        const AnimdFrame *frame = animd_timeline_sample(timeline, animd_now());
+        printf("%f %f %f\n", animd_now(), frame ? frame->time : 0, animd_lag(client));
+    }
+    animd_timeline_free(timeline);
+}
+
+/* Prints who enters and leaves, and each actor's interval, until the connection ends. */
+static void show_roster(AnimdClient *client)
+{
+    uint32_t number = animd_subscribe(client, "{\"events\": false}", TIMEOUT);
+    animd_remove_actor(client, number, "ann");
+    animd_remove_actor(client, number, "bob");
+    animd_add_actor(client, number, "bob");
+    animd_call(client, "hello", NULL, TIMEOUT);
+    for (const AnimdMessage *message;
+         (message = animd_poll(client, TIMEOUT)) && message->kind != ANIMD_DISCONNECTED;) {
+        for (const char *const *name = message->entered; name && *name; name++)
+            printf("+%s ", *name);
+        for (const char *const *name = message->left; name && *name; name++)
+            printf("-%s ", *name);
+        for (int i = 0; message->frame && i < message->frame->actor_count; i++)
+            printf("%s/%d ", message->frame->actors[i].name, message->frame->actors[i].interval);
+        printf("\n");
+        fflush(stdout);
+    }
+}
+
 int main(int argc, char **argv)
 {
     AnimdClient *client = animd_connect(argv[1], getenv("TOKEN"), TIMEOUT);
@@ -207,6 +248,10 @@ int main(int argc, char **argv)
         show_palettes(client, argv[3]);
     else if (strcmp(argv[2], "report") == 0)
         move_and_report(client);
+    else if (strcmp(argv[2], "lag") == 0)
+        show_lag(client, argv[3]);
+    else if (strcmp(argv[2], "roster") == 0)
+        show_roster(client);
     else if (strcmp(argv[2], "batches") == 0)
         batches(client);
     else if (argc > 3)

@@ -80,7 +80,7 @@ TOUR = [
     ("actor.get", HERO),
     ("actor.pose", {**HERO, "space": "model"}),
     ("view.set", {"view": "own", "actors": ["hero"], "near": NEAR, "hidden": ["twin"],
-                  "tiers": [{"distance": 5, "rate": 10}], "world_events": ["over"]}),
+                  "tiers": [{"distance": 5, "rate": 10}]}),
     ("world.raycast", {"origin": [1, 0, -5], "direction": [0, 0, 1], "time": 0.04, "rate": 30}),
     ("world.sweep", {"origin": [1, 0, -5], "direction": [0, 0, 1], "radius": 1, "tags": ["flesh"]}),
     ("world.overlap", {"position": [0, 0, 0], "radius": 2, "ignore": ["twin"]}),

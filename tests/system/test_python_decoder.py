@@ -9,7 +9,8 @@ import pytest
 
 from animd import DecodeError, Decoder
 
-VECTORS = sorted((Path(__file__).resolve().parents[2] / "protocol/vectors").glob("*.json"))
+FOLDER = Path(__file__).resolve().parents[2] / "protocol/vectors"
+VECTORS = sorted([*FOLDER.glob("*.json"), *FOLDER.glob("mixed/*.json")])
 each_file = pytest.mark.parametrize("path", VECTORS, ids=[path.stem for path in VECTORS])
 
 
@@ -45,6 +46,8 @@ def actor_json(actor):
              "position": actor.position, "rotation": actor.rotation,
              "joints": {name: each._asdict() for name, each in zip(rig.joint_names, actor.joints)},
              "morphs": dict(zip(rig.morph_names, actor.morphs))}
+    if actor.interval:
+        shown.update(tick=actor.tick, interval=actor.interval)
     if actor.curves:
         shown["curves"] = dict(zip(rig.curve_names, actor.curves))
     if actor.root_motion:

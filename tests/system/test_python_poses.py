@@ -168,3 +168,17 @@ def test_a_bulk_message_is_as_specified_and_a_mistake_leaves_no_trace():
         "02 01 0000 09000000 01 77  02 01 73 01 01 62 02  02"
         "07000000 00 01 000000000000f83f"
         "08000000 05 0000803f 00000000 00000000 03 0000000000000040 01")
+
+
+def test_an_actor_at_a_lower_rate_is_blended_between_its_own_poses():
+    timeline = timeline_of(*(
+        frame(tick, actor(tick // 3 * 3, tick=tick // 3 * 3, interval=3),
+              actor(tick, name="near", id=2, tick=tick, interval=1)) for tick in range(8)),
+        delay=None)
+
+    def places(shown):
+        return [each.position[0] for each in shown.actors.values()]
+    for half in range(2, 15):
+        assert places(timeline.at(half / 20)) == approx([min(half / 2, 6), half / 2])
+    # One tick, three, and 50 ms behind.
+    assert places(timeline.sample(100.7)) == approx([2.5, 2.5])

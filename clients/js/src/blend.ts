@@ -72,11 +72,27 @@ export function blendHair(from: Hair, later: readonly Hair[], amount: number): H
   };
 }
 
-/** The actors of `from`. One that teleports or leaves holds its pose. */
-export function blendFrames(from: Frame, to: Frame, amount: number): Actor[] {
-  const later = new Map(to.actors.map((actor) => [actor.id, actor]));
+/** Whether the frame has only the pose that an earlier one brought. */
+export function isHeld(frame: Frame, actor: Actor): boolean {
+  return (actor.tick ?? frame.tick) !== frame.tick;
+}
+
+/**
+ * The actors of `from` at `time`, each on the way to its own next pose in the `later` frames. One
+ * that teleports, leaves or has none yet holds its pose.
+ */
+export function blendFrames(from: Frame, later: readonly Frame[], time: number): Actor[] {
+  const indexes: Map<number, Actor>[] = [];
+  const find = (at: number, id: number) =>
+    (indexes[at] ??= new Map(later[at].actors.map((actor) => [actor.id, actor]))).get(id);
   return from.actors.map((actor) => {
-    const next = later.get(actor.id);
-    return next && isContinuous(actor, next) ? blendActors(actor, next, amount) : actor;
+    const start = actor.tick === undefined ? from.time : actor.tick / from.tickRate;
+    for (const [at, frame] of later.entries()) {
+      const next = find(at, actor.id);
+      if (!next || !isContinuous(actor, next) || time === start) break;
+      if (!isHeld(frame, next))
+        return blendActors(actor, next, (time - start) / (frame.time - start));
+    }
+    return actor;
   });
 }

@@ -57,6 +57,7 @@ export class Client extends Emitter<ClientEvents> {
   /** The latest, which may be still opening or already over. */
   private connection?: Connection;
   private state: "apart" | "connected" | "closed" = "apart";
+  private isPlayer = false;
   private retry?: ReturnType<typeof setTimeout>;
 
   /** @internal */
@@ -112,7 +113,9 @@ export class Client extends Emitter<ClientEvents> {
     if ((options.format as string) === "json") {
       throw new TypeError('for JSON frames, call "subscribe" and listen for notifications');
     }
-    const subscription = new Subscription(this.router, options);
+    // Without that, a view's tiers do not apply.
+    const mixed = this.isPlayer && options.format !== "hair" && { mixed_rates: true };
+    const subscription = new Subscription(this.router, { ...mixed, ...options });
     try {
       await this.inTime(subscription.start(this.live()));
     } catch (error) {
@@ -138,7 +141,8 @@ export class Client extends Emitter<ClientEvents> {
     const deadline = after(timeout, () => connection.close("no answer in time"));
     try {
       await connection.opened;
-      await connection.call(["hello", { token }]);
+      const { role } = (await connection.call(["hello", { token }])) as Result<"hello">;
+      this.isPlayer = role === "player";
     } catch (error) {
       connection.close("it refused hello");
       throw error;

@@ -43,6 +43,10 @@ export interface Actor extends Pose {
   readonly rig: Rig;
   /** In all so far. */
   readonly teleports: number;
+  /** With mixed rates: the tick of this pose, which may be before the frame's. */
+  readonly tick?: number;
+  /** With mixed rates: ticks from one of its poses to the next. */
+  readonly interval?: number;
 }
 
 export interface Frame {

@@ -1026,8 +1026,6 @@ export interface Methods {
     hidden?: string[];
     /** Less detail further out, for subscriptions with mixed_rates */
     tiers?: Tier[];
-    /** The names of the world's own events that it is sent; by default none */
-    world_events?: string[];
   }, {
     token: string;
   }];

@@ -12,7 +12,7 @@ const RETRY_MILLISECONDS = 500;
 
 export interface SubscribeOptions extends SubscribeParams {
   format?: "packed" | "raw" | "hair";
-  /** Seconds by which `sample` shows the world late: two frame intervals and 50 ms. */
+  /** Seconds by which `sample` shows the world late: a frame interval, the slowest actor's, and 50 ms. */
   delay?: number;
 }
 
@@ -23,7 +23,9 @@ export interface SubscriptionEvents extends NotificationEvents {
   frame: [frame: Frame];
   event: [event: WorldEvent];
   /** By `move`. */
-  moved: [near: Sphere];
+  moved: [near: Sphere & { position: Vector }];
+  /** By `add` or `remove`. */
+  listed: [names: readonly string[], isAdded: boolean];
   /** It started again, after a lost connection or a bad frame. Characters may have changed. */
   resumed: [];
   /** A frame did not decode, or starting again failed. It keeps trying. */
@@ -41,6 +43,8 @@ export class Subscription extends Emitter<SubscriptionEvents> {
   isClosed = false;
   /** @internal */
   readonly params: SubscribeParams;
+  /** @internal Whether each name was last added or removed. */
+  readonly listed = new Map<string, boolean>();
   private readonly decoder = new Decoder();
   /** Where it runs now. */
   private route?: { connection: Connection; id: number };
@@ -70,6 +74,16 @@ export class Subscription extends Emitter<SubscriptionEvents> {
     this.emit("moved", near);
   }
 
+  /** Has these actors sent, wherever they are. Like `move`, it holds across connections. */
+  add(...names: string[]): Promise<void> {
+    return this.list(names, true);
+  }
+
+  /** Has them left out, even within `near`. */
+  remove(...names: string[]): Promise<void> {
+    return this.list(names, false);
+  }
+
   async close(): Promise<void> {
     const told = this.tell("unsubscribe");
     this.end();
@@ -86,6 +100,7 @@ export class Subscription extends Emitter<SubscriptionEvents> {
     return this.router.subscribe(connection, this.params, (id, firstMessage) => {
       this.route = { connection, id };
       if (this.isClosed) return this.abandon();
+      this.listAgain();
       const frame = firstMessage && this.decode(firstMessage);
       // The caller has had no chance to listen yet.
       connection.holdUntil(() => this.announce(frame));
@@ -129,6 +144,21 @@ export class Subscription extends Emitter<SubscriptionEvents> {
     if (method === "world.destroyed") this.suspend();
     // Only dotted names, so that no later notification is taken for one of the events above.
     if (method === "event" || method.includes(".")) this.emit(method as "event", params as never);
+  }
+
+  private async list(names: string[], isAdded: boolean): Promise<void> {
+    await this.tell("subscription.update", { [isAdded ? "add" : "remove"]: names });
+    for (const name of names) this.listed.set(name, isAdded);
+    this.emit("listed", names, isAdded);
+  }
+
+  private listAgain(): void {
+    if (!this.listed.size) return;
+    const names = (isAdded: boolean) =>
+      [...this.listed.keys()].filter((name) => this.listed.get(name) === isAdded);
+    this.tell("subscription.update", { add: names(true), remove: names(false) }).catch((error) =>
+      this.emit("error", asError(error)),
+    );
   }
 
   private decode(message: Uint8Array): Frame | DecodeError {

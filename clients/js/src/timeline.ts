@@ -1,4 +1,4 @@
-import { blendFrames, blendHair } from "./blend.js";
+import { blendFrames, blendHair, isHeld } from "./blend.js";
 import type { Frame } from "./frame.js";
 
 /** Seconds of frames that are kept beyond the delay, and the most frames in all. */
@@ -37,8 +37,10 @@ export class Timeline {
   private lead = 0;
   /** The latest world time that was sampled. */
   private shown = -Infinity;
+  /** The longest interval that any actor has had, in ticks. */
+  private slowest = 0;
 
-  /** @param delay Seconds by which to show the world late: two frame intervals and 50 ms. */
+  /** @param delay Seconds by which to show the world late: a frame interval, the slowest actor's, and 50 ms. */
   constructor(private readonly delay?: number) {}
 
   /** @param arrival On the same clock as the argument of `sample`. */
@@ -47,6 +49,7 @@ export class Timeline {
       [this.frames, this.leads] = [[], []];
       this.shown = -Infinity;
     }
+    for (const { interval = 0 } of frame.actors) this.slowest = Math.max(this.slowest, interval);
     const delay = this.delayAt(frame);
     this.followClock(frame.time, frame.time - arrival, delay);
     this.dropBefore(frame.time - delay - SPARE_TIME);
@@ -68,15 +71,23 @@ export class Timeline {
     const next = this.frames.findIndex((frame) => frame.time > time);
     if (next <= 0) return this.frames.at(next);
     const [from, to] = [this.frames[next - 1], this.frames[next]];
-    if (time === from.time) return from;
+    if (time === from.time && !from.actors.some((actor) => isHeld(from, actor))) return from;
     const amount = (time - from.time) / (to.time - from.time);
     if (!follows(from, to)) return { ...from, time };
     const hair = from.hair?.map((each) => blendHair(each, to.hair ?? [], amount));
-    return { ...from, time, actors: blendFrames(from, to, amount), ...(hair && { hair }) };
+    let end = next + 1;
+    while (end < this.frames.length && follows(this.frames[end - 1], this.frames[end])) end++;
+    return {
+      ...from,
+      time,
+      actors: blendFrames(from, this.frames.slice(next, end), time),
+      ...(hair && { hair }),
+    };
   }
 
   private delayAt(frame: Frame): number {
-    return Math.max(this.delay ?? (2 * frame.interval) / frame.tickRate + DEFAULT_JITTER, 0);
+    const ticks = frame.interval + Math.max(frame.interval, this.slowest);
+    return Math.max(this.delay ?? ticks / frame.tickRate + DEFAULT_JITTER, 0);
   }
 
   private followClock(time: number, lead: number, delay: number): void {

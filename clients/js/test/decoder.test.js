@@ -14,6 +14,7 @@ function actorAsJson(actor) {
     joints: named(rig.jointNames, (joint) => localTransform(actor, joint)),
     morphs: named(rig.morphNames, (morph) => actor.morphs[morph]),
     ...(rig.curveNames.length && { curves: named(rig.curveNames, (i) => actor.curves[i]) }),
+    ...(actor.interval && { tick: actor.tick, interval: actor.interval }),
     ...(rig.hasRootMotion && { root_motion: actor.rootMotion }),
   };
 }

@@ -136,3 +136,21 @@ test("old frames are dropped, even if nobody samples", () => {
   // The delay and 0.25 s more reach back to tick 995.5.
   assertAt(timeline.at(0), 995);
 });
+
+test("an actor at a lower rate is blended between its own poses", () => {
+  const timeline = new Timeline();
+  for (let tick = 0; tick <= 7; tick++) {
+    const last = tick - (tick % 3);
+    const actors = [
+      actor(last, { tick: last, interval: 3 }),
+      actor(tick, { id: 2, tick, interval: 1 }),
+    ];
+    timeline.add(frame(tick, { actors }), tick / 10);
+  }
+  const places = ({ actors }) => actors.map(({ position }) => position[0]);
+  for (let half = 2; half <= 14; half++) {
+    assertNear(places(timeline.at(half / 20)), [Math.min(half / 2, 6), half / 2], 1e-9);
+  }
+  // One tick, three, and 50 ms behind.
+  assertNear(places(timeline.sample(0.7)), [2.5, 2.5], 1e-9);
+});

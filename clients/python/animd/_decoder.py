@@ -1,5 +1,5 @@
 """Binary frames, as protocol/binary.md specifies them."""
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from typing import NamedTuple, Optional
 
@@ -11,6 +11,8 @@ from ._records import ACTOR_CHANNELS, Channels, Record, count_channels, read_raw
 
 FRAME_TYPE, VERSION = 1, 1
 PACKED, HAIR = 1, 2
+KEY, MIXED_RATES = 1, 4
+MAX_PERIOD = 65536
 MAX_JOINTS = MAX_SCALARS = 4096
 
 
@@ -21,9 +23,11 @@ class Header(NamedTuple):
     epoch: int
     sequence: int
     tick: int
+    is_mixed: bool
 
     def follows(self, last: "Header") -> bool:
-        return ((self.encoding, self.subscription, self.epoch, self.sequence)
+        return (self.is_mixed == last.is_mixed
+                and (self.encoding, self.subscription, self.epoch, self.sequence)
                 == (last.encoding, last.subscription, last.epoch, (last.sequence + 1) % (1 << 32)))
 
 
@@ -31,9 +35,11 @@ def read_header(reader: Reader) -> Header:
     kind, version, encoding, flags, subscription, epoch, sequence, tick = reader.unpack("<4B3IQ")
     require(kind == FRAME_TYPE, f"a message of type {kind} is no frame")
     require(version == VERSION, f"frames of version {version} are not known")
-    require(encoding <= HAIR and flags <= 1, "the frame's encoding or flags are not known")
+    require(encoding <= HAIR and not flags & ~(KEY if encoding == HAIR else KEY | MIXED_RATES),
+            "the frame's encoding or flags are not known")
     require(tick < 1 << 53, "the frame's tick is out of range")
-    return Header(encoding, bool(flags), subscription, epoch, sequence, tick)
+    return Header(encoding, bool(flags & KEY), subscription, epoch, sequence, tick,
+                  bool(flags & MIXED_RATES))
 
 
 def read_rig(reader: Reader) -> Rig:
@@ -54,7 +60,9 @@ class Member:
     id: int
     rig: Rig
     teleports: int
+    rest: tuple[float, ...]
     channels: Channels
+    last: Optional[Actor] = None  # with mixed rates, as its last record left it
 
     def posed(self, record: Record) -> Actor:
         morphs = len(self.rig.morph_names)
@@ -72,12 +80,15 @@ class Roster:
         self._members: dict[int, Member] = {}
         self._spare_channels = most_channels
 
-    def read(self, reader: Reader) -> dict[str, Actor]:
+    def read(self, reader: Reader, header: Header, interval: int) -> dict[str, Actor]:
         for read_item in (self._read_rig, self._read_departure, self._read_arrival,
                           self._read_teleport):
             for _ in reader.items():
                 read_item(reader)
         members = (self._members[number] for number in sorted(self._members))
+        if header.is_mixed:
+            return {each.name: self._read_mixed(reader, each, header.tick, interval)
+                    for each in members}
         return {each.name: each.posed(self._read_record(reader, each)) for each in members}
 
     def _read_rig(self, reader: Reader) -> None:
@@ -101,11 +112,23 @@ class Roster:
         rig, rest = self._rigs[rig_number]
         self._spare_channels -= count_channels(rig)
         require(self._spare_channels >= 0, "the actors have too many channels in all")
-        self._members[number] = Member(reader.text(), number, rig, teleports, Channels(rest))
+        self._members[number] = Member(reader.text(), number, rig, teleports, rest, Channels(rest))
 
     def _read_teleport(self, reader: Reader) -> None:
         member = self._read_member(reader)
         member.teleports = reader.varint()
+
+    def _read_mixed(self, reader: Reader, member: Member, tick: int, interval: int) -> Actor:
+        period, is_whole = divmod(reader.varint(), 2)
+        require(bool(is_whole or member.last), "an actor arrives without a whole record")
+        if member.last and not period and not is_whole:
+            return replace(member.last, teleports=member.teleports)
+        require(1 <= period <= MAX_PERIOD, "an actor's period is out of range")
+        if is_whole:
+            member.channels = Channels(member.rest)
+        member.last = replace(member.posed(self._read_record(reader, member)), tick=tick,
+                              interval=period * interval)
+        return member.last
 
     def _read_record(self, reader: Reader, member: Member) -> Record:
         if self._is_packed:
@@ -126,7 +149,8 @@ class Stream:
 
     def read(self, reader: Reader, header: Header, size: int) -> Frame:
         self.last = header
-        actors = {} if header.encoding == HAIR else self._roster.read(reader)
+        actors = ({} if header.encoding == HAIR
+                  else self._roster.read(reader, header, self._interval))
         hair = self._heads.read(reader) if header.encoding == HAIR else ()
         require(reader.left == 0, "bytes are left over after the frame")
         return Frame(self._world, header.subscription, header.epoch, header.sequence, header.tick,

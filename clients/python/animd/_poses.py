@@ -52,6 +52,9 @@ class Actor:
     morphs: tuple[float, ...] = ()
     curves: tuple[float, ...] = ()
     root_motion: Optional[RootMotion] = None
+    # With mixed rates: the tick of this pose, and the ticks from one of its poses to the next.
+    tick: Optional[int] = None
+    interval: Optional[int] = None
 
     def joint_matrices(self, space: Space = "world") -> list[Matrix]:
         """A column-major matrix for each joint. Only these hold the shear of uneven scale."""

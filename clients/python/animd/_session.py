@@ -1,5 +1,6 @@
 """All that a client does apart from I/O, for the blocking and the asyncio client to share."""
 import json
+import re
 from collections import deque
 from dataclasses import replace
 from time import monotonic
@@ -14,6 +15,7 @@ from ._requests import Request, Requests, read_outcome
 from ._subscriptions import Feed, Subscriptions
 
 FIRST_RETRY, SLOWEST_RETRY = 0.05, 2.0
+VIEW_TOKEN = "view-.{64}"
 MAX_UNREAD_BYTES = 256 << 20
 
 
@@ -42,7 +44,8 @@ class Session:
     def __init__(self, token: Optional[str] = None) -> None:
         self._token = token
         self.requests = Requests()
-        self.subscriptions = Subscriptions(self.requests, self._post)
+        self.subscriptions = Subscriptions(self.requests, self._post,
+                                           re.fullmatch(VIEW_TOKEN, token or "") is not None)
         self.is_open = False
         self.unread_bytes = 0
         self.lag = 0.0

@@ -23,6 +23,7 @@ class Feed:
         self.is_cancelled = False
         self.is_broken = False  # from a bad frame until the next good one
         self.has_moved = False  # since it was last requested
+        self.listed: dict[str, bool] = {}  # whether each name was last added or removed
         self.remote: Optional[int] = None  # the daemon's number for it
 
     @property
@@ -31,7 +32,9 @@ class Feed:
 
 
 class Subscriptions:
-    def __init__(self, requests: Requests, report: Callable[[Failure], None]) -> None:
+    def __init__(self, requests: Requests, report: Callable[[Failure], None],
+                 is_player: bool) -> None:
+        self._is_player = is_player
         self._requests, self._report = requests, report
         self._by_number: dict[int, Feed] = {}
         self.by_remote: dict[int, Feed] = {}
@@ -40,6 +43,8 @@ class Subscriptions:
         self._last_number = 0
 
     def add(self, params: Params, delay: Optional[float]) -> tuple[Feed, Request]:
+        if self._is_player and params.get("format") in (None, "packed", "raw"):
+            params = {"mixed_rates": True, **params}  # Or the view's tiers do not apply.
         feed = Feed(self._last_number + 1, params, delay)
         request = self._request(feed, is_renewal=False)
         self._last_number = feed.number
@@ -60,6 +65,12 @@ class Subscriptions:
         feed.params["near"] = {"position": [x, y, z], "radius": float(radius)}
         feed.has_moved = True
         self._update(feed)
+
+    def set_listed(self, feed: Feed, names: Sequence[str], is_added: bool) -> None:
+        if not all(isinstance(name, str) and name for name in names):
+            raise TypeError('give each actor\'s name, as in add("ann", "bob")')
+        feed.listed.update(dict.fromkeys(names, is_added))
+        self._tell_listed(feed, names)
 
     def renew(self) -> None:
         for feed in self._by_number.values():
@@ -100,6 +111,12 @@ class Subscriptions:
             self._end(feed)
         elif feed.has_moved:
             self._update(feed)
+        if feed.listed:
+            self._tell_listed(feed, list(feed.listed))
+
+    def _tell_listed(self, feed: Feed, names: Sequence[str]) -> None:
+        self._tell(feed, "subscription.update", add=[each for each in names if feed.listed[each]],
+                   remove=[each for each in names if not feed.listed[each]])
 
     def _update(self, feed: Feed) -> None:
         self._tell(feed, "subscription.update", near=feed.params["near"])
@@ -142,6 +159,16 @@ class Subscription:
     def move(self, position: Sequence[float], radius: float) -> None:
         """For one that was made with `near`. Like `close`, it needs no connection."""
         self._owner.move(self._feed, position, radius)
+        self._flush()
+
+    def add(self, *names: str) -> None:
+        """Has these actors sent, wherever they are. Like `move`, it holds across connections."""
+        self._owner.set_listed(self._feed, names, True)
+        self._flush()
+
+    def remove(self, *names: str) -> None:
+        """Has them left out, even within `near`."""
+        self._owner.set_listed(self._feed, names, False)
         self._flush()
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """The jitter buffer: recent frames, and which moment of the world to show when."""
 from collections import deque
 from dataclasses import replace
+from itertools import takewhile
 from math import inf
 from time import monotonic
 from typing import Optional
@@ -51,34 +52,61 @@ def blend_hair(a: Hair, later: tuple[Hair, ...], amount: float) -> Hair:
                    scale=blend_number(a.scale, b.scale, amount), strands=strands)
 
 
-def blend_frame(a: Frame, b: Frame, time: float) -> Frame:
-    # The sequence starts again with a new subscription, which may be to a new daemon.
-    if a.epoch != b.epoch or b.sequence <= a.sequence:
+def is_held(frame: Frame, actor: Actor) -> bool:
+    """Whether the frame has only the pose that an earlier one brought."""
+    return actor.tick not in (None, frame.tick)
+
+
+def sample_actor(frame: Frame, actor: Actor, later: list[Frame], time: float) -> Actor:
+    """On the way to its own next pose, which may be several frames on."""
+    start = frame.time if actor.tick is None else actor.tick / frame.tick_rate
+    for each in later:
+        following = each.actors.get(actor.name)
+        if following is None or time == start:
+            break
+        if not is_held(each, following):
+            return blend_actor(actor, following, (time - start) / (each.time - start))
+    return actor
+
+
+def follows(a: Frame, b: Frame) -> bool:
+    """The sequence starts again with a new subscription, which may be to a new daemon."""
+    return a.epoch == b.epoch and b.sequence > a.sequence
+
+
+def blend_frame(a: Frame, later: list[Frame], time: float) -> Frame:
+    later = [b for _, b in takewhile(lambda pair: follows(*pair), zip([a, *later], later))]
+    if not later:
         return replace(a, time=time)
-    amount = (time - a.time) / (b.time - a.time)
-    actors = {name: blend_actor(each, b.actors.get(name), amount)
-              for name, each in a.actors.items()}
+    amount = (time - a.time) / (later[0].time - a.time)
+    actors = {name: sample_actor(a, each, later, time) for name, each in a.actors.items()}
     return replace(a, time=time, actors=actors,
-                   hair=tuple(blend_hair(each, b.hair, amount) for each in a.hair))
+                   hair=tuple(blend_hair(each, later[0].hair, amount) for each in a.hair))
 
 
 class Timeline:
     """A jitter buffer for one subscription, which shows the world `delay` seconds late.
 
-    The default is two frame intervals and 50 ms. It never extrapolates, and never blends
-    across a teleport or an epoch. `now` is seconds on any steady clock, by default time.monotonic.
+    The default is a frame interval, the slowest actor's, and 50 ms. It never extrapolates, and
+    never blends across a teleport or an epoch. `now` is seconds on any steady clock, by default
+    time.monotonic.
     """
 
     def __init__(self, delay: Optional[float] = None) -> None:
         self._asked_delay, self._delay = delay, 0.0
         self._lead = 0.0  # of the world's clock over the caller's, for a frame that is on time
         self._shown = -inf  # the latest world time that was sampled
+        self._slowest = 0  # the longest interval that any actor has had
         self._frames: deque[Frame] = deque(maxlen=MAX_FRAMES)
         self._leads: deque[float] = deque(maxlen=MAX_FRAMES)  # that each alone would give
 
     def add(self, frame: Frame, now: Optional[float] = None) -> None:
         """Takes a frame that arrived at `now`."""
-        frames, usual = self._frames, 2 * frame.interval / frame.tick_rate + DEFAULT_JITTER
+        frames = self._frames
+        self._slowest = max([self._slowest,
+                             *(each.interval or 0 for each in frame.actors.values())])
+        ticks = frame.interval + max(frame.interval, self._slowest)
+        usual = ticks / frame.tick_rate + DEFAULT_JITTER
         self._delay = usual if self._asked_delay is None else max(0.0, self._asked_delay)
         if frames and frame.time < frames[-1].time:
             frames.clear()
@@ -102,12 +130,16 @@ class Timeline:
 
     def at(self, time: float) -> Optional[Frame]:
         """The world at a time on its own clock, or None before the first frame."""
-        later: Optional[Frame] = None
+        later: list[Frame] = []
         for frame in reversed(self._frames):
-            if frame.time <= time:
-                return blend_frame(frame, later, time) if later and frame.time < time else frame
-            later = frame
-        return later
+            if frame.time > time:
+                later.append(frame)
+            elif later and (frame.time < time
+                            or any(is_held(frame, each) for each in frame.actors.values())):
+                return blend_frame(frame, later[::-1], time)
+            else:
+                return frame
+        return later[-1] if later else None
 
     def _follow_clock(self, time: float, lead: float) -> None:
         error = lead - self._lead

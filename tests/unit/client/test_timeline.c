@@ -11,6 +11,7 @@ typedef struct {
     double degrees;
     uint32_t teleports, epoch;
     bool absent, negated;
+    uint16_t age, interval; /* it is where it was `age` ticks before */
 } Moment;
 
 static void add(AnimdTimeline *timeline, Moment moment, double now)
@@ -28,8 +29,10 @@ static void add(AnimdTimeline *timeline, Moment moment, double now)
                         {{moment.tick, 0, 0}, 0},
                         1,
                         moment.teleports,
-                        {(float)moment.tick, 0, 0},
-                        {0, 0, 0, 1}};
+                        {(float)(moment.tick - moment.age), 0, 0},
+                        {0, 0, 0, 1},
+                        moment.age,
+                        moment.interval};
     animd_timeline_add(timeline,
                        &(AnimdFrame){"main", &actor, moment.tick, moment.tick / 60.0, 60,
                                      .actor_count = !moment.absent, .epoch = moment.epoch,
@@ -206,11 +209,25 @@ TEST(positions_are_exact_under_uneven_scale)
     assert_near(model[0].position[0], 4, 1e-5);
 }
 
+TEST(an_actor_at_a_lower_rate_is_blended_between_its_own_poses)
+{
+    AnimdTimeline *timeline = animd_timeline_new(ANIMD_DEFAULT_DELAY);
+    for (int tick = 0; tick <= 14; tick++)
+        add(timeline, (Moment){tick, .age = (uint16_t)(tick % 6), .interval = 6}, tick / 60.0);
+    for (int half = 0; half <= 28; half++)
+        assert_near(animd_timeline_at(timeline, half / 120.0)->actors->position[0],
+                    MIN(half / 2.0, 12), 1e-5);
+    /* Six ticks and 50 ms behind, since these frames have no interval of their own. */
+    assert_near(animd_timeline_sample(timeline, 14 / 60.0)->actors->position[0], 5, 1e-4);
+    animd_timeline_free(timeline);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(between_two_frames_everything_is_blended),
         CASE(playing_clips_are_followed_from_slot_to_slot),
+        CASE(an_actor_at_a_lower_rate_is_blended_between_its_own_poses),
         CASE(it_does_not_extrapolate),
         CASE(it_does_not_blend_across_a_teleport_an_epoch_or_a_despawn),
         CASE(a_world_that_goes_back_in_time_is_shown_at_once),

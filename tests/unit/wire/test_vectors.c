@@ -15,6 +15,7 @@ static void for_each_vector(Arena *arena, VectorCheck *check)
 {
     glob_t found;
     assert_int_equal(glob("protocol/vectors/*.json", 0, NULL, &found), 0);
+    assert_int_equal(glob("protocol/vectors/mixed/*.json", GLOB_APPEND, NULL, &found), 0);
     assert_true(found.gl_pathc >= MIN_VECTORS);
     uint8_t *text = arena_take(arena, MAX_VECTOR);
     for (size_t i = 0; i < found.gl_pathc; i++) {
@@ -68,6 +69,8 @@ static void assert_same(const cJSON *got, const cJSON *wanted, bool floats, bool
     floats = (floats || holds_floats(wanted->string)) && !doubles;
     if (cJSON_IsString(wanted))
         assert_string_equal(got->valuestring, wanted->valuestring);
+    else if (wanted->string && strcmp(wanted->string, "interval") == 0) /* which stops there */
+        assert_near(got->valuedouble, MIN(wanted->valuedouble, UINT16_MAX), 0);
     else if (floats)
         assert_near((float)got->valuedouble, (float)wanted->valuedouble, 0);
     else

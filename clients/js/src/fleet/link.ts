@@ -122,7 +122,11 @@ export class FleetLink implements Link {
     }
     const fleetSubscription = this.subscriptions.get(subscription);
     if (!fleetSubscription) throw new RpcError(`there is no subscription ${subscription}`, -32602);
-    if (method === "subscription.update") return fleetSubscription.move(params.near).then(reply);
+    if (method === "subscription.update") {
+      if (["actors", "add", "remove", "tiers"].some((name) => name in params) || !params.near)
+        throw new RpcError("in a fleet, subscription.update changes only 'near'", -32602);
+      return fleetSubscription.move(params.near).then(reply);
+    }
     const forget = () => {
       fleetSubscription.end();
       this.subscriptions.delete(subscription);

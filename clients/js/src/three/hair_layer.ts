@@ -60,6 +60,7 @@ export class HairLayer {
     poses.on("moved", ({ position, radius }) => {
       this.subscription?.move(position, radius).catch((error) => listener.failed(error));
     });
+    poses.on("listed", (names, isAdded) => this.list(names, isAdded));
     poses.on("closed", () => void this.subscription?.close().catch(() => undefined));
   }
 
@@ -91,6 +92,12 @@ export class HairLayer {
     });
   }
 
+  private list(names: readonly string[], isAdded: boolean): void {
+    this.subscription?.[isAdded ? "add" : "remove"](...names).catch((error) =>
+      this.listener.failed(error),
+    );
+  }
+
   private async subscribe(): Promise<void> {
     const { world, actors, near } = this.poses.params;
     const { share, rate = this.poses.params.rate, precision = PRECISION } = this.options;
@@ -98,6 +105,7 @@ export class HairLayer {
     const subscription = await this.client.subscribe({ ...params, format: "hair" });
     if (this.poses.isClosed) return subscription.close();
     this.subscription = subscription;
+    for (const [name, isAdded] of this.poses.listed) this.list([name], isAdded);
     subscription.on("frame", (frame) => this.listener.arrived(frame));
   }
 }

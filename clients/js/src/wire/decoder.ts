@@ -10,11 +10,13 @@ interface Stream {
   header: Header;
   world: World;
   encoding: number;
+  isMixed: boolean;
   roster: Roster | Heads;
 }
 
 export const FRAME_TYPE = 1;
 const [PACKED, HAIR] = [1, 2];
+const [KEY, MIXED_RATES] = [1, 4];
 
 function readEncoding(reader: ByteReader): number {
   check(reader.u8() === FRAME_TYPE, "the message is not a frame");
@@ -24,13 +26,12 @@ function readEncoding(reader: ByteReader): number {
   return encoding;
 }
 
-function readHeader(reader: ByteReader): Header {
-  const flags = reader.u8();
-  check(flags <= 1, "the frame has unknown flags");
+function readHeader(reader: ByteReader, flags: number): Header {
+  check((flags & ~(KEY | MIXED_RATES)) === 0, "the frame has unknown flags");
   const [subscription, epoch, sequence] = [reader.u32(), reader.u32(), reader.u32()];
   const tick = reader.u32() + reader.u32() * 2 ** 32;
   check(Number.isSafeInteger(tick), "the tick is too large");
-  return { isKey: flags === 1, subscription, epoch, sequence, tick };
+  return { isKey: (flags & KEY) !== 0, subscription, epoch, sequence, tick };
 }
 
 function readWorld(reader: ByteReader): World {
@@ -40,9 +41,15 @@ function readWorld(reader: ByteReader): World {
   return world;
 }
 
-function continued(stream: Stream | undefined, header: Header, encoding: number): Stream {
+function continued(
+  stream: Stream | undefined,
+  header: Header,
+  encoding: number,
+  isMixed: boolean,
+): Stream {
   check(
     stream?.encoding === encoding &&
+      stream.isMixed === isMixed &&
       header.subscription === stream.header.subscription &&
       header.epoch === stream.header.epoch &&
       header.sequence === (stream.header.sequence + 1) >>> 0,
@@ -55,10 +62,18 @@ function rosterFor(encoding: number): Roster | Heads {
   return encoding === HAIR ? new Heads() : new Roster(encoding === PACKED);
 }
 
-function readBody(reader: ByteReader, { roster }: Stream): Pick<Frame, "actors" | "hair"> {
+function readBody(
+  reader: ByteReader,
+  { roster, header, world, isMixed }: Stream,
+): Pick<Frame, "actors" | "hair"> {
   if (roster instanceof Heads) return { actors: [], hair: roster.read(reader) };
   roster.readChanges(reader);
-  return { actors: roster.readActors(reader) };
+  return {
+    actors: roster.readActors(
+      reader,
+      isMixed ? { tick: header.tick, interval: world.interval } : undefined,
+    ),
+  };
 }
 
 /** The subscription that a binary message is for, if it is long enough to say. */
@@ -86,10 +101,13 @@ export class Decoder {
     this.stream = undefined;
     const reader = new ByteReader(message);
     const encoding = readEncoding(reader);
-    const header = readHeader(reader);
+    const flags = reader.u8();
+    const header = readHeader(reader, flags);
+    const isMixed = (flags & MIXED_RATES) !== 0;
+    check(!isMixed || encoding !== HAIR, "a frame of hair has mixed rates");
     const stream = header.isKey
-      ? { header, world: readWorld(reader), encoding, roster: rosterFor(encoding) }
-      : continued(previous, header, encoding);
+      ? { header, world: readWorld(reader), encoding, isMixed, roster: rosterFor(encoding) }
+      : continued(previous, header, encoding, isMixed);
     const body = readBody(reader, stream);
     check(reader.left === 0, "bytes follow the last record");
     this.stream = stream;

@@ -8,6 +8,13 @@ import { channelCount, readRest, readRig } from "./rig.js";
 
 /** A few bytes can announce a large actor. This is some 27,000 actors of 67 joints. */
 const MAX_CHANNELS = 2 ** 24;
+const MAX_PERIOD = 65536;
+
+/** Of a frame with mixed rates. */
+interface Timing {
+  tick: number;
+  interval: number;
+}
 
 interface KnownRig {
   rig: Rig;
@@ -21,6 +28,8 @@ interface Member extends KnownRig {
   teleports: number;
   /** From its first packed record on. */
   channels?: Channels;
+  /** With mixed rates, as its last record left it. */
+  last?: Actor;
 }
 
 function readPose(reader: ByteReader, member: Member): Pose {
@@ -31,6 +40,21 @@ function readPose(reader: ByteReader, member: Member): Pose {
   member.channels.readSettings(bits);
   if (!hasJustArrived) member.channels.advance(bits);
   return unpackPose(member.channels.values, member.rig);
+}
+
+function readActor(reader: ByteReader, member: Member): Actor {
+  const { id, name, rig, teleports } = member;
+  return { id, name, rig, teleports, ...readPose(reader, member) };
+}
+
+function readMixedActor(reader: ByteReader, member: Member, { tick, interval }: Timing): Actor {
+  const prefix = reader.varint();
+  const [period, isWhole] = [prefix >>> 1, (prefix & 1) === 1];
+  check(isWhole || member.last !== undefined, "an actor arrives without a whole record");
+  if (prefix === 0 && member.last) return { ...member.last, teleports: member.teleports };
+  check(period >= 1 && period <= MAX_PERIOD, "an actor's period is out of range");
+  if (isWhole) member.channels = undefined;
+  return (member.last = { ...readActor(reader, member), tick, interval: period * interval });
 }
 
 /** The rigs and actors that a stream has announced since its key frame. */
@@ -48,12 +72,11 @@ export class Roster {
     reader.list(() => (this.readMember(reader).teleports = reader.varint()));
   }
 
-  readActors(reader: ByteReader): Actor[] {
+  readActors(reader: ByteReader, mixed?: Timing): Actor[] {
     const members = [...this.members.values()].sort((a, b) => a.id - b.id);
-    return reader.repeat(members.length, (index) => {
-      const { id, name, rig, teleports } = members[index];
-      return { id, name, rig, teleports, ...readPose(reader, members[index]) };
-    });
+    return reader.repeat(members.length, (index) =>
+      mixed ? readMixedActor(reader, members[index], mixed) : readActor(reader, members[index]),
+    );
   }
 
   private addRig(reader: ByteReader): void {

@@ -12,7 +12,7 @@ function readSteps(name) {
 
 /** The steps of each file, by its name. */
 export const VECTORS = new Map(
-  readdirSync(FOLDER)
+  [...readdirSync(FOLDER), ...readdirSync(join(FOLDER, "mixed")).map((name) => `mixed/${name}`)]
     .filter((name) => name.endsWith(".json"))
     .map((name) => [name, readSteps(name)]),
 );
