@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <string.h>
+#include <sys/socket.h>
 
 #include "os/log.h"
 #include "scheduler/request_runner.h"
@@ -10,6 +11,7 @@
 
 enum {
     MAX_UNAUTHENTICATED_INPUT = 16 << 10,
+    MAX_DIRECT_WRITE = 64 << 10,
     AUTH_POLL_MILLISECONDS = 50,
     AUTH_GRACE_MILLISECONDS = 1000,
     /* A client that has closed its side may still be reading, as `nc` does. */
@@ -39,8 +41,12 @@ struct Connection {
     uv_mutex_t lock; /* guards the rest */
     Buffer input, output;
     size_t writing;
+    int descriptor; /* see connection_use_socket; otherwise -1 */
     bool admitted, rejected, working, notified, input_ended, closed, dropped;
 };
+
+/* Whose request this thread is running. */
+static _Thread_local Connection *answering;
 
 static Connection *of_peer(Peer *peer)
 {
@@ -80,6 +86,20 @@ static void notify_transport(Connection *connection)
     LIST_PUSH(connections->pending, connection);
     uv_mutex_unlock(&connections->lock);
     uv_async_send(&connections->wake);
+}
+
+/* Needs the connection's mutex. What is left, and any error, is for the transport to deal with. */
+static void write_directly(Connection *connection)
+{
+    Buffer *out = &connection->output;
+    if (connection->descriptor < 0 || connection->writing || connection->dropped || !out->size ||
+        out->size > MAX_DIRECT_WRITE)
+        return;
+    ssize_t sent = send(connection->descriptor, out->data, out->size, MSG_NOSIGNAL);
+    if (sent <= 0)
+        return;
+    traffic_count(connection->peer.traffic, TRAFFIC_BYTES_SENT, (size_t)sent);
+    buffer_drop_front(out, (size_t)sent);
 }
 
 /* One wrong token ends the connection, so that each guess costs a new one. */
@@ -143,7 +163,8 @@ static void deliver(Outbox *outbox, const OutboxMessage *message)
         if (kind == MESSAGE_TEXT)
             buffer_add_byte(out, '\n');
     }
-    notify_transport(connection);
+    if (connection != answering || connection->dropped || out->size > MAX_DIRECT_WRITE)
+        notify_transport(connection);
     uv_mutex_unlock(&connection->lock);
 }
 
@@ -225,6 +246,25 @@ static void begin_message(Connection *connection)
     *unread = (Bytes){unread->data + size, unread->size - size};
 }
 
+/* As requests_continue. The replies to requests that came together are left to the loop, which
+ * writes them together. */
+static bool answer(Connection *connection, uint64_t slice_end)
+{
+    bool is_last = !connection->unread.size;
+    retain(&connection->peer); /* a job that waits may go on, and end, on another thread */
+    answering = connection;
+    bool is_done = requests_continue(&connection->requests, slice_end);
+    answering = NULL;
+    uv_mutex_lock(&connection->lock);
+    if (is_done && is_last && !connection->input.size)
+        write_directly(connection);
+    if (connection->output.size)
+        notify_transport(connection);
+    uv_mutex_unlock(&connection->lock);
+    release(&connection->peer);
+    return is_done;
+}
+
 static void work(Job *job)
 {
     Connection *connection = CONTAINER_OF(job, Connection, requests.waiter.job);
@@ -238,7 +278,7 @@ static void work(Job *job)
             }
             begin_message(connection);
         }
-        if (connection->in_message && !requests_continue(&connection->requests, slice_end))
+        if (connection->in_message && !answer(connection, slice_end))
             return;
         connection->in_message = false;
     } while (clock_now() < slice_end);
@@ -319,6 +359,7 @@ Connection *connection_open(ConnectionSet *connections, AccessRole role,
     connection->peer.player = &connection->player;
     connection->player.dismiss = dismiss;
     connection->admitted = role != ACCESS_NONE;
+    connection->descriptor = -1;
     connection->connections = connections;
     connection->on_ready = on_ready;
     connection->transport = transport;
@@ -345,6 +386,13 @@ const Limits *connection_limits(Connection *connection)
     const Limits *limits = connection->peer.limits;
     uv_mutex_unlock(&connection->lock);
     return limits;
+}
+
+void connection_use_socket(Connection *connection, int descriptor)
+{
+    uv_mutex_lock(&connection->lock);
+    connection->descriptor = descriptor;
+    uv_mutex_unlock(&connection->lock);
 }
 
 void connection_close(Connection *connection)
@@ -414,6 +462,8 @@ void connection_take_output(Connection *connection, Buffer *spent)
 {
     assert(is_loop_thread(connection->connections));
     uv_mutex_lock(&connection->lock);
+    connection->writing = 0;
+    write_directly(connection);
     swap_in(spent, &connection->output);
     connection->writing = spent->size;
     traffic_count(connection->peer.traffic, TRAFFIC_BYTES_SENT, spent->size);

@@ -55,6 +55,10 @@ void connection_present_token(Connection *connection, const char *token);
 /* They become tighter when it turns out to be a player's. */
 const Limits *connection_limits(Connection *connection);
 
+/* For a transport that is a plain socket, which does not block. Short output is then written to it
+ * by whichever thread has it, so a reply need not wake the loop. */
+void connection_use_socket(Connection *connection, int descriptor);
+
 /* Call it when the transport has closed. A controller's messages that were received still run. */
 void connection_close(Connection *connection);
 

@@ -229,6 +229,9 @@ void socket_accept(ConnectionSet *connections, uv_stream_t *listener)
         close_socket(socket);
         return;
     }
+    uv_os_fd_t descriptor;
+    if (uv_fileno(&socket->io.handle, &descriptor) == 0)
+        connection_use_socket(socket->connection, descriptor);
     if (listener->type == UV_TCP)
         socket_set_options(&socket->io.tcp);
     if (!has_room)
