@@ -6,49 +6,7 @@
 #include "base/hash.h"
 #include "script/bytecode.h"
 
-/* Those of Lua's instructions that matter here, and the ends of ranges of them. */
-enum {
-    OP_MOVE = 0,
-    OP_LOADI = 1,
-    OP_LOADNIL = 8,
-    OP_GETUPVAL = 9,
-    OP_SETUPVAL = 10,
-    OP_GETTABLE = 12,
-    OP_SETTABUP = 15,
-    OP_SETFIELD = 18,
-    OP_NEWTABLE = 19,
-    OP_SELF = 20,
-    OP_MMBIN = 46,
-    OP_MMBINK = 48,
-    OP_CONCAT = 53,
-    OP_CLOSE = 54,
-    OP_JMP = 56,
-    OP_TEST = 66,
-    OP_CALL = 68,
-    OP_RETURN = 70,
-    OP_RETURN1 = 72,
-    OP_FORLOOP = 73,
-    OP_FORPREP = 74,
-    OP_TFORPREP = 75,
-    OP_TFORLOOP = 77,
-    OP_SETLIST = 78,
-    OP_VARARG = 80,
-    OP_VARARGPREP = 81,
-};
-
-enum { MAX_OPERAND = 255, MAX_LONG_OPERAND = (1 << 17) - 1, JUMP_BIAS = (1 << 24) - 1 };
-enum { INTEGER_BIAS = MAX_LONG_OPERAND / 2, BARRIER_SIZE = 7, BARRIER_REGISTERS = 2 };
-
-typedef struct {
-    int operation, a, b, c, long_operand;
-    bool is_constant; /* of `c` */
-} Instruction;
-
-static Instruction decode(uint32_t bits)
-{
-    return (Instruction){bits & 0x7f,       bits >> 7 & 0xff,  bits >> 16 & 0xff,
-                         (int)(bits >> 24), (int)(bits >> 15), bits >> 15 & 1};
-}
+enum { BARRIER_SIZE = 7, BARRIER_REGISTERS = 2 };
 
 static uint32_t encode(int operation, int a, int b, int c)
 {
@@ -62,18 +20,18 @@ static uint32_t encode_long(int operation, int a, int operand)
 
 static uint32_t encode_jump(int distance)
 {
-    return OP_JMP | (uint32_t)(distance + JUMP_BIAS) << 7;
+    return BC_JMP | (uint32_t)(distance + JUMP_BIAS) << 7;
 }
 
 /* Where the instruction at `at` may go, if not to the next. Otherwise -1. */
 static int jump_target(const Bytecode *function, int at)
 {
-    Instruction op = decode(function->code[at]);
-    if (op.operation == OP_JMP)
-        return at + 1 + (int)(function->code[at] >> 7) - JUMP_BIAS;
-    if (op.operation == OP_FORLOOP || op.operation == OP_TFORLOOP)
+    Instruction op = instruction_decode(function->code[at]);
+    if (op.operation == BC_JMP)
+        return at + 1 + op.jump;
+    if (op.operation == BC_FORLOOP || op.operation == BC_TFORLOOP)
         return at + 1 - op.long_operand;
-    return op.operation == OP_FORPREP || op.operation == OP_TFORPREP ? at + 1 + op.long_operand
+    return op.operation == BC_FORPREP || op.operation == BC_TFORPREP ? at + 1 + op.long_operand
                                                                      : -1;
 }
 
@@ -89,14 +47,14 @@ static Registers only(int index)
 static Registers new_tables_after(Instruction op, Registers before)
 {
     int code = op.operation;
-    if (code == OP_NEWTABLE)
+    if (code == BC_NEWTABLE)
         return before | only(op.a);
-    if (code == OP_SETUPVAL || (code >= OP_SETTABUP && code <= OP_SETFIELD) ||
-        (code >= OP_MMBIN && code <= OP_MMBINK) || (code >= OP_CLOSE && code <= OP_TEST) ||
-        (code >= OP_RETURN && code <= OP_RETURN1) || code == OP_SETLIST || code >= OP_VARARGPREP)
+    if (code == BC_SETUPVAL || (code >= BC_SETTABUP && code <= BC_SETFIELD) ||
+        (code >= BC_MMBIN && code <= BC_MMBINK) || (code >= BC_CLOSE && code <= BC_TEST) ||
+        (code >= BC_RETURN && code <= BC_RETURN1) || code == BC_SETLIST || code >= BC_VARARGPREP)
         return before;
-    bool sets_many = code == OP_LOADNIL || code == OP_SELF || code == OP_CONCAT ||
-                     (code >= OP_CALL && code <= OP_TFORLOOP) || code == OP_VARARG;
+    bool sets_many = code == BC_LOADNIL || code == BC_SELF || code == BC_CONCAT ||
+                     (code >= BC_CALL && code <= BC_TFORLOOP) || code == BC_VARARG;
     return before & (sets_many ? only(op.a) - 1 : ~only(op.a));
 }
 
@@ -115,7 +73,8 @@ static const Registers *find_new_tables(Arena *arena, const Bytecode *function)
     for (bool again = true; again;) {
         again = false;
         for (int at = 0; at < function->size; at++) {
-            Registers after = new_tables_after(decode(function->code[at]), before[at]) & ~captured;
+            Registers after =
+                new_tables_after(instruction_decode(function->code[at]), before[at]) & ~captured;
             int target = jump_target(function, at);
             before[at + 1] &= after;
             if (target >= 0) {
@@ -137,32 +96,33 @@ static void append(Bytecode *function, uint32_t instruction, int line)
 static void append_barrier(Bytecode *function, int load, int key, int line)
 {
     int spare = function->register_count, argument = spare + 1;
-    uint32_t load_key = load == OP_LOADI ? encode_long(load, argument, key + INTEGER_BIAS)
+    uint32_t load_key = load == BC_LOADI ? encode_long(load, argument, key + INTEGER_BIAS)
                                          : encode(load, argument, key, 0);
-    if (load != OP_MOVE)
+    if (load != BC_MOVE)
         append(function, load_key, line);
-    append(function, encode(OP_GETUPVAL, spare, function->upvalue_count, 0), line);
-    append(function, encode(OP_GETTABLE, spare, spare, load == OP_MOVE ? key : argument), line);
-    append(function, encode(OP_TEST, spare, 0, 0), line);
-    append(function, encode_jump(load == OP_MOVE ? 2 : 1), line);
-    if (load == OP_MOVE)
+    append(function, encode(BC_GETUPVAL, spare, function->upvalue_count, 0), line);
+    append(function, encode(BC_GETTABLE, spare, spare, load == BC_MOVE ? key : argument), line);
+    append(function, encode(BC_TEST, spare, 0, 0), line);
+    append(function, encode_jump(load == BC_MOVE ? 2 : 1), line);
+    if (load == BC_MOVE)
         append(function, load_key, line);
-    append(function, encode(OP_CALL, spare, 2, 1), line);
+    append(function, encode(BC_CALL, spare, 2, 1), line);
 }
 
 /* A table that is made a `__newindex` counts as written, since Lua will write to it unseen. */
 static void append_barriers(Bytecode *function, Instruction op, Registers new_tables,
                             const int *variables, int line)
 {
-    if (op.operation == OP_SETUPVAL)
-        append_barrier(function, OP_LOADI, variables[op.b], line);
-    else if (op.operation == OP_SETTABUP)
-        append_barrier(function, OP_GETUPVAL, op.a, line);
-    else if (op.operation > OP_SETTABUP && op.operation <= OP_SETFIELD && !(new_tables & only(op.a)))
-        append_barrier(function, OP_MOVE, op.a, line);
-    if ((op.operation == OP_SETFIELD || op.operation == OP_SETTABUP) && !op.is_constant &&
+    if (op.operation == BC_SETUPVAL)
+        append_barrier(function, BC_LOADI, variables[op.b], line);
+    else if (op.operation == BC_SETTABUP)
+        append_barrier(function, BC_GETUPVAL, op.a, line);
+    else if (op.operation > BC_SETTABUP && op.operation <= BC_SETFIELD &&
+             !(new_tables & only(op.a)))
+        append_barrier(function, BC_MOVE, op.a, line);
+    if ((op.operation == BC_SETFIELD || op.operation == BC_SETTABUP) && !op.is_constant &&
         bytecode_constant_is(function, op.b, "__newindex"))
-        append_barrier(function, OP_MOVE, op.c, line);
+        append_barrier(function, BC_MOVE, op.c, line);
 }
 
 /* Returns false if the function is then too large for Lua. */
@@ -173,15 +133,16 @@ static bool insert_barriers(Arena *arena, Bytecode *function, const int *variabl
     int *moved = ARENA_TAKE(arena, int, old.size + 1);
     size_t room = 0;
     for (int at = 0; at < old.size; at++) {
-        int operation = decode(old.code[at]).operation;
-        room += operation >= OP_SETUPVAL && operation <= OP_SETFIELD ? 2 * BARRIER_SIZE : 1;
+        int operation = instruction_decode(old.code[at]).operation;
+        room += operation >= BC_SETUPVAL && operation <= BC_SETFIELD ? 2 * BARRIER_SIZE : 1;
     }
     function->code = ARENA_TAKE(arena, uint32_t, room);
     function->lines = ARENA_TAKE(arena, int, room);
     function->size = 0;
     for (int at = 0; at < old.size; at++) {
         moved[at] = function->size;
-        append_barriers(function, decode(old.code[at]), new_tables[at], variables, old.lines[at]);
+        append_barriers(function, instruction_decode(old.code[at]), new_tables[at], variables,
+                        old.lines[at]);
         append(function, old.code[at], old.lines[at]);
     }
     moved[old.size] = function->size;
@@ -193,11 +154,11 @@ static bool insert_barriers(Arena *arena, Bytecode *function, const int *variabl
         int target = jump_target(&old, at);
         if (target < 0)
             continue;
-        Instruction op = decode(old.code[at]);
+        Instruction op = instruction_decode(old.code[at]);
         int distance = moved[target] - moved[at] - 1;
-        if (op.operation != OP_JMP && abs(distance) > MAX_LONG_OPERAND)
+        if (op.operation != BC_JMP && abs(distance) > MAX_LONG_OPERAND)
             return false;
-        function->code[moved[at]] = op.operation == OP_JMP
+        function->code[moved[at]] = op.operation == BC_JMP
                                         ? encode_jump(distance)
                                         : encode_long(op.operation, op.a, abs(distance));
     }

@@ -1,13 +1,19 @@
 #include "script/bytecode.h"
 
 #include <assert.h>
-#include <lua.h>
 #include <stdlib.h>
 #include <string.h>
 
 _Static_assert(LUA_VERSION_NUM == 504, "each version of Lua has its own bytecode");
 
-enum { TAG_INTEGER = 3, TAG_FLOAT = 19, TAG_SHORT_TEXT = 4, TAG_LONG_TEXT = 20 };
+enum {
+    TAG_NIL = 0,
+    TAG_TRUE = 17,
+    TAG_INTEGER = 3,
+    TAG_FLOAT = 19,
+    TAG_SHORT_TEXT = 4,
+    TAG_LONG_TEXT = 20
+};
 
 /* An instruction's line is a step from the one before, or this mark and an entry of a list. Lua
  * counts on one such entry in every MAX_STEPS instructions. */
@@ -188,6 +194,26 @@ void bytecode_write(Buffer *out, const uint8_t *header, Bytes source, const Byte
     buffer_add(out, header, BYTECODE_HEADER_SIZE);
     buffer_add_byte(out, (uint8_t)function->upvalue_count);
     put_function(out, source, function);
+}
+
+void bytecode_push_constant(lua_State *lua, const Bytecode *function, int constant)
+{
+    Bytes rest = function->constants[constant];
+    uint8_t tag = take_byte(&rest);
+    lua_Integer integer;
+    lua_Number number;
+    if (tag == TAG_INTEGER && bytes_take(&rest, &integer, sizeof integer)) {
+        lua_pushinteger(lua, integer);
+    } else if (tag == TAG_FLOAT && bytes_take(&rest, &number, sizeof number)) {
+        lua_pushnumber(lua, number);
+    } else if (tag == TAG_SHORT_TEXT || tag == TAG_LONG_TEXT) {
+        Bytes text = take_text(&rest);
+        lua_pushlstring(lua, (const char *)text.data, text.size);
+    } else if (tag == TAG_NIL) {
+        lua_pushnil(lua);
+    } else {
+        lua_pushboolean(lua, tag == TAG_TRUE);
+    }
 }
 
 bool bytecode_constant_is(const Bytecode *function, int constant, const char *short_text)

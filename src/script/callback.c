@@ -5,15 +5,6 @@
 #include "script/errors.h"
 #include "script/watchdog.h"
 
-static bool is_disabled(const Script *script, FunctionId function)
-{
-    for (int i = 0; i < script->stops.count; i++) {
-        if (script->stops.items[i].function == function)
-            return true;
-    }
-    return false;
-}
-
 /* The writes after which this call is to stop, or -1. Moves the stop's state to `call`. */
 static int64_t take_expected_stop(Script *script, DisabledCallback *call)
 {
@@ -118,7 +109,7 @@ static void disable(Script *script, const Callback *callback, Error *err)
 bool callback_run(Script *script, lua_CFunction body, ScriptCall *call, Error *err)
 {
     err->message[0] = 0;
-    if (is_disabled(script, call->function))
+    if (callback_is_disabled(script, call->function))
         return false;
     Callback callback = {.progress = {call->function, .call = ++script->calls}},
              *outer = script->callback;

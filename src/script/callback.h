@@ -10,6 +10,15 @@ struct Callback {
     int64_t last_write; /* in a replay, that after which it stops; otherwise -1 */
 };
 
+static inline bool callback_is_disabled(const Script *script, FunctionId function)
+{
+    for (int i = 0; i < script->stops.count; i++) {
+        if (script->stops.items[i].function == function)
+            return true;
+    }
+    return false;
+}
+
 /* As script_protect, for a body that calls the user's function, which is disabled if it exceeds its
  * time or memory. One that is disabled fails with an empty message. */
 bool callback_run(Script *script, lua_CFunction body, ScriptCall *call, Error *err);

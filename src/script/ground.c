@@ -1,5 +1,6 @@
 #include "script/ground.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "graph/params.h"
@@ -59,4 +60,12 @@ int ground_wrap(lua_State *lua)
     lua_settop(lua, FINISH);
     lua_pushcclosure(lua, wrapper, FINISH);
     return 1;
+}
+
+bool ground_unwrap(lua_State *lua)
+{
+    lua_CFunction wrapper = lua_tocfunction(lua, -1);
+    assert(wrapper == find_height || wrapper == find_height_and_normal);
+    lua_getupvalue(lua, -1, USERS_FUNCTION);
+    return wrapper == find_height_and_normal;
 }

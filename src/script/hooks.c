@@ -6,6 +6,7 @@
 #include "script/callback.h"
 #include "script/errors.h"
 #include "script/fields.h"
+#include "script/formula_compile.h"
 #include "script/handles.h"
 #include "script/interpreter.h"
 #include "script/script.h"
@@ -110,11 +111,26 @@ static bool run_starting(Script *script, ScriptCall *call, Error *err)
     return succeeded;
 }
 
+/* A stop is recorded by the number of its call, so a formula counts as one. */
+static bool run_as_formula(Script *script, ScriptCall *call)
+{
+    if (script->has_heap_state || script->expected_stops.count ||
+        callback_is_disabled(script, call->function))
+        return false;
+    const FormulaStep *steps = formula_for(script, call);
+    bool succeeded = steps && formula_run(steps, call);
+    script->calls += succeeded;
+    return succeeded;
+}
+
 static bool run_function(Script *script, ScriptCall *call, Error *err)
 {
     bool was_read_only = script->read_only;
-    script->read_only =
+    bool only_reads =
         call->kind == CALL_NUMBER || call->kind == CALL_CONDITION || call->kind == CALL_GROUND;
+    if (only_reads && run_as_formula(script, call))
+        return true;
+    script->read_only = only_reads;
     bool succeeded = call->kind == CALL_WORLD ? run_starting(script, call, err)
                                               : callback_run(script, run_call, call, err);
     script->read_only = was_read_only;

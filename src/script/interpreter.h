@@ -9,6 +9,7 @@
 enum { REMEMBERED_ERRORS = 16 };
 
 typedef struct Callback Callback;
+typedef struct Formula Formula;
 typedef struct Loader Loader;
 
 /* A function as the user wrote it, of which there may be many closures. */
@@ -54,10 +55,11 @@ struct Script {
     uint64_t files_hash;          /* of all that loading read */
     uint64_t code_hash;           /* of the user's Lua */
     LIST(Prototype) prototypes;
-    bool has_heap_state;  /* a callback has written to something of script/baseline.h */
-    FunctionId unary[16]; /* callbacks that were lately found to take one argument */
-    Buffer datum;         /* for packing a value; kept here so that a Lua error cannot leak it */
-    Buffer scratch;       /* likewise, for recording the baseline and saving state */
+    LIST(Formula *) formulas; /* by FunctionId; see script/formula.h */
+    bool has_heap_state;      /* a callback has written to something of script/baseline.h */
+    FunctionId unary[16];     /* callbacks that were lately found to take one argument */
+    Buffer datum;   /* for packing a value; kept here so that a Lua error cannot leak it */
+    Buffer scratch; /* likewise, for recording the baseline and saving state */
     /* Errors that were logged lately, so that one that repeats every tick is not. */
     struct {
         uint64_t hash;

@@ -71,6 +71,16 @@ static int math_unary(lua_State *lua)
     return 1;
 }
 
+UnaryFunction *library_unary(lua_State *lua, int index)
+{
+    if (lua_tocfunction(lua, index) != math_unary)
+        return NULL;
+    lua_getupvalue(lua, index, 1);
+    lua_Integer which = lua_tointeger(lua, -1);
+    lua_pop(lua, 1);
+    return unary[which].function;
+}
+
 static int math_atan(lua_State *lua)
 {
     lua_pushnumber(lua, exact_atan2(luaL_checknumber(lua, 1), luaL_optnumber(lua, 2, 1)));

@@ -10,6 +10,11 @@ extern const luaL_Reg string_library[], table_library[];
 /* The function of the closure that string.gmatch gives. */
 int string_next_match(lua_State *lua);
 
+typedef double UnaryFunction(double);
+
+/* What the value computes, if it is one of those such as math.sin; otherwise NULL. */
+UnaryFunction *library_unary(lua_State *lua, int index);
+
 /* math.random with `state` as the generator, and its arguments from `first` on. */
 int library_random(lua_State *lua, uint64_t *state, int first);
 

@@ -68,6 +68,7 @@ void script_free(Script *script)
     buffer_free(&script->datum);
     buffer_free(&script->scratch);
     free(script->prototypes.items);
+    free(script->formulas.items);
     for (int i = 0; i < script->cache.count; i++)
         buffer_free(&script->cache.items[i].bytes);
     free(script->cache.items);
