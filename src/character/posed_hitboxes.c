@@ -101,12 +101,11 @@ double shape_overhang(const Collider *shape, const double *cells)
     return offset + fabs(number_of(&shape->radius, cells));
 }
 
-Convex posed_hitboxes_bound(const PosedHitboxes *posed, const Collider *shape)
+Convex posed_hitboxes_bound(const PosedHitboxes *posed, const Collider *shape, double overhang)
 {
     DVec3 from = matrix_column(posed, shape->at.frame, 3);
     DVec3 to = matrix_column(posed, shape->to.frame, 3);
-    double growth = fmax(growth_of(posed, shape->at.frame), growth_of(posed, shape->to.frame));
-    double overhang = shape_overhang(shape, posed->cells) * growth;
+    overhang *= fmax(growth_of(posed, shape->at.frame), growth_of(posed, shape->to.frame));
     return (Convex){point_lerp(from, to, 0.5),
                     .radius = point_length(point_sub(to, from)) / 2 + overhang};
 }

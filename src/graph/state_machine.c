@@ -248,11 +248,14 @@ static void record_requests(const GraphRun *run, Choices *choices)
 Choices graph_begin_choices(const GraphRun *run, bool shows_triggers, Arena *scratch)
 {
     const Graph *graph = run->graph;
-    Choices choices = {ARENA_TAKE(scratch, bool, graph->layer_names.count),
-                       ARENA_NEW(scratch, uint8_t, graph->layer_names.count),
-                       .consumed = ARENA_NEW(scratch, bool, graph->trigger_count)};
-    for (int i = 0; i < graph->trigger_count && shows_triggers; i++)
-        trigger_show(&graph->params[graph->triggers[i]], run->state->cells);
+    ptrdiff_t layers = graph->layer_names.count;
+    bool *flags = ARENA_NEW(scratch, bool, 2 * layers + graph->trigger_count);
+    Choices choices = {flags, (uint8_t *)flags + layers, .consumed = flags + 2 * layers};
+    for (int i = 0; i < graph->trigger_count && shows_triggers; i++) {
+        const Param *trigger = &graph->params[graph->triggers[i]];
+        if (run->state->cells[trigger->cell + TRIGGER_JUST_FIRED] != 0)
+            trigger_show(trigger, run->state->cells);
+    }
     record_requests(run, &choices);
     return choices;
 }

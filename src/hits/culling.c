@@ -118,17 +118,27 @@ static DVec3 position_in(const Bounds *block, int lane)
                    block->position[2].lane[lane]};
 }
 
-double actor_bounds_min_distance(const ActorBounds *bounds, int index, const SphereCast *cast)
+Convex actor_bounds_sphere(const ActorBounds *bounds, int index)
 {
     int block = index / LANES, lane = index % LANES;
     DVec3 centre = position_in(&bounds->from[block], lane);
     double reach = bounds->from[block].usual.lane[lane] * bounds->from[block].factor.lane[lane];
     if (bounds->to) {
-        centre = point_lerp(centre, position_in(&bounds->to[block], lane), bounds->amount);
-        reach *= bounds->to[block].factor.lane[lane];
+        DVec3 step = point_sub(position_in(&bounds->to[block], lane), centre);
+        centre = point_add_scaled(centre, step, bounds->amount);
+        reach = reach * bounds->to[block].factor.lane[lane] +
+                (bounds->spread > 0 ? point_length(step) * bounds->spread : 0);
     }
     /* The actor's place will be rounded to floats. */
-    reach += cast->radius + 1e-6 * (fabs(centre.x) + fabs(centre.y) + fabs(centre.z));
+    return (Convex){centre,
+                    .radius = reach + 1e-6 * (fabs(centre.x) + fabs(centre.y) + fabs(centre.z))};
+}
+
+double actor_bounds_min_distance(const ActorBounds *bounds, int index, const SphereCast *cast)
+{
+    Convex sphere = actor_bounds_sphere(bounds, index);
+    DVec3 centre = sphere.centre;
+    double reach = sphere.radius + cast->radius;
     DVec3 offset = point_sub(centre, cast->origin);
     if (point_dot(cast->direction, cast->direction) == 0)
         return point_length(offset) - reach - cast->radius;

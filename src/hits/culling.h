@@ -34,6 +34,9 @@ ActorBounds actor_bounds_between(const HistoryFrame *frame, const HistoryFrame *
  * out. */
 ActorBounds actor_bounds_as_moved(const HistoryFrame *frame, const World *world, Arena *scratch);
 
+/* Holds all of one actor's hitboxes. */
+Convex actor_bounds_sphere(const ActorBounds *bounds, int index);
+
 /* The least that a hit on one actor could be from the cast's origin, along it if it has a
  * direction. */
 double actor_bounds_min_distance(const ActorBounds *bounds, int index, const SphereCast *cast);

@@ -17,6 +17,9 @@ enum { PIECES = LANES - 1 };
 /* Metres within which a weapon has touched. */
 static const double TOLERANCE = 1e-4;
 
+/* Metres by which a bound must be missed, which covers that and rounding. */
+static const double SPARE = 2e-3;
+
 /* An actor from the last tick to this one. One that is new, or has teleported, stands still. */
 typedef struct {
     const HistoryFrame *frames[2];
@@ -130,14 +133,28 @@ static bool are_near(const Convex *sphere, DVec3 centre, double radius)
 static bool could_reach(const WeaponSweep *sweep, const PosedInstants *path, const Collider *shape)
 {
     DVec3 first = {0};
-    double radius = 0;
+    double radius = 0, overhang = 0;
     for (int lane = 0; lane < LANES; lane++) {
-        Convex bound = posed_hitboxes_bound(&path->hitboxes[lane], shape);
+        const PosedHitboxes *posed = &path->hitboxes[lane];
+        overhang = lane && !posed->cells ? overhang : shape_overhang(shape, posed->cells);
+        Convex bound = posed_hitboxes_bound(posed, shape, overhang);
         DVec3 centre = basis_point(&path->bases[lane], bound.centre);
         first = lane ? first : centre;
         radius = MAX(radius, point_length(point_sub(centre, first)) + bound.radius);
     }
     return are_near(&sweep->bound, first, radius);
+}
+
+/* A blade fills little of its own bound. Between two instants it stays within their convex hull, so
+ * a sphere is out of its reach if one plane parts it from both. */
+static bool could_touch(const WeaponSweep *sweep, const Convex *sphere)
+{
+    for (const Convex *blade = sweep->blade; blade < sweep->blade + PIECES; blade++) {
+        Separation gap = convex_gap(sphere, blade);
+        if (!(gap.distance > SPARE && convex_gap_along(sphere, blade + 1, gap.normal) > SPARE))
+            return true;
+    }
+    return false;
 }
 
 static void hit_hitbox(const WeaponSweep *sweep, const PosedInstants *path, const Collider *shape,
@@ -236,7 +253,8 @@ static int find_hits(const WeaponSweep *sweep, const BroadPhase *broad, WeaponHi
     for (int i = 0; i < candidates; i++) {
         const ActorRecord *record = &frame->records.items[near[i]];
         world_interact(world, reach.actor, record->id);
-        if (!can_hit(sweep, record->id))
+        Convex sphere = actor_bounds_sphere(bounds, near[i]);
+        if (!could_touch(sweep, &sphere) || !can_hit(sweep, record->id))
             continue;
         TickMotion motion = motion_of(world, record, sweep->scratch);
         (*hits)[count] = hit_target(sweep, &motion);

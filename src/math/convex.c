@@ -242,7 +242,7 @@ static Convex shape_at(const Convex ends[2], double t)
     return shape;
 }
 
-static double gap_along(const Convex *a, const Convex *b, DVec3 normal)
+double convex_gap_along(const Convex *a, const Convex *b, DVec3 normal)
 {
     DVec3 between = point_sub(support(a, point_scale(normal, -1)), support(b, normal));
     return point_dot(between, normal) - a->radius - b->radius;
@@ -269,7 +269,7 @@ double convex_meet(const Convex a[2], const Convex b[2], double tolerance, Separ
         *contact = convex_gap(&first, &second);
         if (has_touched(contact, tolerance, &approach))
             return t;
-        double at_end = gap_along(&a[1], &b[1], approach);
+        double at_end = convex_gap_along(&a[1], &b[1], approach);
         if (t == 1 || !(at_end <= tolerance / 2))
             return -1;
         double safe = (1 - t) * contact->distance / (contact->distance - at_end);

@@ -76,6 +76,10 @@ typedef struct {
 /* Only `b` may be a half-space. */
 Separation convex_gap(const Convex *a, const Convex *b);
 
+/* How far `a` is beyond `b` along a unit normal, which is at most their distance. Neither is a
+ * half-space. */
+double convex_gap_along(const Convex *a, const Convex *b, DVec3 normal);
+
 /* Each shape changes evenly from its first form, at time 0, to its second, at 1. Returns when they
  * first come within `tolerance`, and sets `contact`; or -1 if they never do. */
 double convex_meet(const Convex a[2], const Convex b[2], double tolerance, Separation *contact);

@@ -31,6 +31,16 @@ static uint64_t two_over_pi_bits(int place)
     return shift ? words[word] << shift | words[word + 1] >> (64 - shift) : words[word];
 }
 
+/* The nearest two doubles to an integer. The compiler's conversions of 128 bits are slow, so its
+ * three parts of 42 or 43 bits are each converted exactly, and added. */
+static DoubleDouble pair_of_integer(__int128_t whole)
+{
+    const uint64_t part = ((uint64_t)1 << 42) - 1;
+    DoubleDouble upper = pair_sum((double)(int64_t)(whole >> 84) * 0x1p84,
+                                  (double)(int64_t)((uint64_t)(whole >> 42) & part) * 0x1p42);
+    return pair_sum(upper.high, upper.low + (double)(int64_t)((uint64_t)whole & part));
+}
+
 /* Multiplies by only those bits of 2/pi that matter modulo 4, so any size of angle is exact. */
 static Reduced reduce(double angle)
 {
@@ -45,9 +55,10 @@ static Reduced reduce(double angle)
                         (digits * two_over_pi_bits(place + 128) >> 64);
     __uint128_t quarters = (turns + ((__uint128_t)1 << 125)) >> 126;
     __int128_t rest = (__int128_t)(turns - (quarters << 126));
-    double high = (double)rest, low = (double)(rest - (__int128_t)high);
-    return (Reduced){(unsigned)quarters,
-                     pair_mul((DoubleDouble){high * 0x1p-126, low * 0x1p-126}, HALF_PI)};
+    DoubleDouble parts = pair_of_integer(rest);
+    return (Reduced){
+        (unsigned)quarters,
+        pair_mul((DoubleDouble){parts.high * 0x1p-126, parts.low * 0x1p-126}, HALF_PI)};
 }
 
 static DoubleDouble small_sin(DoubleDouble x)

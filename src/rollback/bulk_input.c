@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "world/prefetch.h"
+
 typedef struct {
     uint32_t public_id;
     ActorChange change; /* points to the members below */
@@ -179,6 +181,7 @@ static Bytes entries_of_subset(const BulkInput *bulk, World *world)
 static Actor *find_actor(BulkCursor *cursor, World *world)
 {
     uint32_t id = cursor->entry.public_id;
+    prefetch_for_change(cursor->likely, cursor->end - cursor->likely);
     return cursor->likely != cursor->end && (*cursor->likely)->public_id == id
                ? *cursor->likely++
                : world_actor_with_public_id(world, id);

@@ -92,6 +92,20 @@ PREFETCHER Actor *world_visit(const World *world, int index, unsigned needs)
     return *actors;
 }
 
+/* For a pass that sets params and places of the `count` actors that are left. Between two ticks
+ * even a small world leaves the caches. */
+PREFETCHER void prefetch_for_change(Actor *const *actors, ptrdiff_t count)
+{
+    enum { RECORDS_AHEAD = 8, STATES_AHEAD = 4 };
+    if (count > RECORDS_AHEAD)
+        prefetch_record(actors[RECORDS_AHEAD]);
+    if (count <= STATES_AHEAD)
+        return;
+    prefetch_lines(actors[STATES_AHEAD]->run.state->unapplied, 1);
+    prefetch_lines(actors[STATES_AHEAD]->run.state->cells, 3);
+    prefetch_lines(actors[STATES_AHEAD]->rig, 2);
+}
+
 enum { WARMED_ACTORS = 24, WARMED_CHARACTERS = 4 };
 
 /* A small world stays in the caches through its tick, but other worlds may have pushed it out since
