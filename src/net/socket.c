@@ -153,21 +153,12 @@ static void on_written(uv_write_t *request, int status)
         on_ready(socket);
 }
 
-/* uv_write costs a call of epoll_ctl even if all is written at once, so a plain write goes first. */
 static bool write_more(Socket *socket)
 {
-    Buffer *output = &socket->output;
-    connection_take_output(socket->connection, output);
-    uv_buf_t bytes = {.base = (char *)output->data, .len = output->size};
-    int result = bytes.len ? uv_try_write(&socket->io.stream, &bytes, 1) : 0;
-    size_t written = (size_t)MAX(result, 0);
-    if (written && written == output->size) {
-        connection_take_output(socket->connection, output);
-        written = 0;
-    }
-    if (!output->size)
+    connection_take_output(socket->connection, &socket->output);
+    if (!socket->output.size)
         return true;
-    bytes = (uv_buf_t){.base = (char *)output->data + written, .len = output->size - written};
+    uv_buf_t bytes = {.base = (char *)socket->output.data, .len = socket->output.size};
     socket->writing = true;
     return uv_write(&socket->write, &socket->io.stream, &bytes, 1, on_written) == 0;
 }
