@@ -31,7 +31,7 @@ Row *pose_evaluate(const PoseInputs *inputs, const bool *groups, Arena *scratch)
         return pose;
     }
     StagePlan plan = stage_list_plan(rigging, rigging->stage_count, inputs->character->skeleton,
-                                     groups, scratch);
+                                     groups, inputs->joints, scratch);
     PoseContext posing = pose_up_to_physics(inputs, plan, scratch);
     lay_on_physics(inputs, plan.groups, posing.pose);
     stage_list_apply(rigging, plan, true, inputs->latched, &posing);
@@ -42,7 +42,7 @@ PoseContext pose_before_stage(const PoseInputs *inputs, const PoseStage *stage, 
 {
     const StageList *rigging = &inputs->character->rigging;
     StagePlan plan = stage_list_plan(rigging, (int)(stage - rigging->stages),
-                                     inputs->character->skeleton, stage->reads, scratch);
+                                     inputs->character->skeleton, stage->reads, NULL, scratch);
     return pose_up_to_physics(inputs, plan, scratch);
 }
 
@@ -90,7 +90,7 @@ Placement pose_find_placement(const PoseInputs *inputs, int stages, int joint, A
         posing.pose = pose_evaluate(inputs, groups, scratch);
     else
         posing = pose_up_to_physics(
-            inputs, stage_list_plan(&character->rigging, stages, skeleton, groups, scratch),
+            inputs, stage_list_plan(&character->rigging, stages, skeleton, groups, NULL, scratch),
             scratch);
     Placement found = {joint_affine(&posing, joint).origin,
                        quat_normalize(model_space_rotation(&posing, joint))};

@@ -14,6 +14,7 @@ typedef struct {
     const void *latched;                /* the character's rigging.latched_size bytes */
     const float *results[PHYSICS_SETS]; /* of physics; NULL leaves a set out */
     Placement placement;                /* only for world space */
+    const bool *joints; /* if given, no others of the groups will be read; see stage_list_plan */
 } PoseInputs;
 
 /* The local pose, in `scratch`: the recipe, the rigging's stages, then physics. */

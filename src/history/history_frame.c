@@ -427,7 +427,7 @@ Row *record_pose(const HistoryFrame *frame, const ActorRecord *record, int sets,
     evaluator.pool = &frame->pool;
     RecordBody body = record_body(frame, record);
     PoseInputs inputs = {character,    &evaluator, body.recipe,
-                         body.latched, {NULL},     record->placement};
+                         body.latched, {NULL},     .placement = record->placement};
     for (int set = 0; set < MIN(sets, (int)record->sets); set++)
         inputs.results[set] = body.results[set];
     return pose_evaluate(&inputs, groups, scratch);

@@ -14,6 +14,9 @@ static const float MIN_DISTANCE = 1e-5f;
 typedef struct {
     const PoseJump *jump;
     Quat facing; /* of the actor, whose state is along the world's axes */
+    /* The motion that was last asked for, since a cloth's particles share a frame. */
+    int frame;
+    Placement motion;
 } JumpContext;
 
 /* A particle's floats. */
@@ -40,9 +43,12 @@ Placement pose_jump_motion(const PoseJump *jump, Quat facing, int frame)
     return isfinite(glms_vec3_norm2(move.position)) ? move : still;
 }
 
-static Placement move_of(const JumpContext *mover, int frame)
+static Placement move_of(JumpContext *mover, int frame)
 {
-    return pose_jump_motion(mover->jump, mover->facing, frame);
+    if (frame != mover->frame)
+        mover->motion = pose_jump_motion(mover->jump, mover->facing, frame);
+    mover->frame = frame;
+    return mover->motion;
 }
 
 /* A point, and then directions. */
@@ -53,7 +59,7 @@ static void move_vectors(Vec3 *vectors, int count, Placement move)
         vectors[i] = quat_rotate(move.rotation, vectors[i]);
 }
 
-static void move_collider(const JumpContext *mover, const Collider *collider, Vec3 *vectors)
+static void move_collider(JumpContext *mover, const Collider *collider, Vec3 *vectors)
 {
     /* A swinging joint does not jump as its animation does. */
     if (collider->first_dependent) {
@@ -102,8 +108,8 @@ static Quat rotation_of(const Body *body, const Bone *bone, Quat carried)
     Vec3 actual = quat_rotate(turn, bone->actual);
     double lost = vec3_angle_between(bone->animated[0], bone->resting[0]) -
                   vec3_angle_between(bone->animated[1], bone->resting[1]);
-    double deflection = vec3_angle_between(actual, bone->animated[1]);
-    if (lost <= 0 || deflection == 0)
+    double deflection = lost <= 0 ? 0 : vec3_angle_between(actual, bone->animated[1]);
+    if (deflection == 0)
         return turn;
     return quat_mul(
         quat_power(quat_arc(actual, bone->animated[1]), (float)MIN(lost / deflection, 1)), turn);
@@ -129,7 +135,7 @@ static Vec3 step_of(const ParticleMotion *motion)
 }
 
 /* `moved` has the new animated positions, and gets the rest. */
-static void move_particles(const JumpContext *mover, const Body *body, const ParticleMotion *was,
+static void move_particles(JumpContext *mover, const Body *body, const ParticleMotion *was,
                            ParticleMotion *moved, Arena *scratch)
 {
     float length = pendulum_length(body, was, scratch);
@@ -191,8 +197,8 @@ static void return_to_pin(const Body *body, int tip, Vec3 pin, ParticleMotion *m
     }
 }
 
-static void move_pin(const JumpContext *mover, const Body *body, Vec3 *pin,
-                     const ParticleMotion *was, ParticleMotion *moved, Arena *scratch)
+static void move_pin(JumpContext *mover, const Body *body, Vec3 *pin, const ParticleMotion *was,
+                     ParticleMotion *moved, Arena *scratch)
 {
     Vec3 pin_was = *pin;
     *pin = placement_apply(move_of(mover, body->pin.frame), pin_was);
@@ -206,7 +212,7 @@ static void move_pin(const JumpContext *mover, const Body *body, Vec3 *pin,
     }
 }
 
-static void move_body(const JumpContext *mover, const Body *body, Row *state, Arena *scratch)
+static void move_body(JumpContext *mover, const Body *body, Row *state, Arena *scratch)
 {
     ParticleMotion *motions = (ParticleMotion *)vectors_at(state, particle_offset(body, 0));
     ParticleMotion *was =
@@ -232,7 +238,7 @@ static void move_body(const JumpContext *mover, const Body *body, Row *state, Ar
 
 void physics_skip_jump(const Physics *physics, Row *state, const PoseJump *jump, Arena *scratch)
 {
-    JumpContext mover = {jump, physics_placement(state).rotation};
+    JumpContext mover = {jump, physics_placement(state).rotation, -1, {.rotation = QUAT_IDENTITY}};
     for (int i = 0; i < physics->collider_names.count; i++)
         move_collider(&mover, &physics->colliders[i],
                       vectors_at(state, STATE_COLLIDERS + COLLIDER_FLOATS * i));

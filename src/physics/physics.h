@@ -177,7 +177,8 @@ typedef struct {
     const Result *results;
     const int *solving_order;    /* of the bodies */
     const bool *groups;          /* those that the simulation reads */
-    const bool *moving;          /* those of them that may not be at rest; a copy may have all */
+    const bool *joints;          /* those that a step reads, which have their own ancestors */
+    const bool *moving;          /* the groups that may not be at rest; a copy may have all */
     const RestingJoint *resting; /* for each joint outside those */
 } Physics;
 

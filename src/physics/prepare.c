@@ -45,10 +45,12 @@ static void prepare_particles(Body *body)
     }
 }
 
-static void want_frame(const Skeleton *skeleton, bool *groups, int frame)
+static void want_frame(const Skeleton *skeleton, bool *groups, bool *joints, int frame)
 {
     if (frame >= 0 && !groups[frame / LANES])
         skeleton_want_joint(skeleton, groups, frame);
+    for (; frame >= 0 && !joints[frame]; frame = skeleton->parents[frame])
+        joints[frame] = true;
 }
 
 static bool tapers(const Body *body)
@@ -133,6 +135,7 @@ static void measure_fixed_bones(const Physics *physics, const Body *body)
 void physics_prepare(Arena *arena, Physics *physics, const bool *moving, bool *groups)
 {
     const Skeleton *skeleton = physics->skeleton;
+    bool *joints = ARENA_NEW(arena, bool, skeleton->joint_count);
     for (int index = 0; index < physics->body_names.count; index++) {
         Body *body = (Body *)&physics->bodies[index];
         hang_particles(body);
@@ -140,18 +143,19 @@ void physics_prepare(Arena *arena, Physics *physics, const bool *moving, bool *g
         body->has_limits = body->has_hinge || body_sets(body, SETTING_CONE, 180);
         body->is_blended = body_sets(body, SETTING_WEIGHT, 1);
         choose_samples(arena, body);
-        want_frame(skeleton, groups, body->pin.frame);
-        want_frame(skeleton, groups, body->centre);
+        want_frame(skeleton, groups, joints, body->pin.frame);
+        want_frame(skeleton, groups, joints, body->centre);
         for (int i = 0; i < body->particle_count; i++)
-            want_frame(skeleton, groups, body->particles[i].frame);
+            want_frame(skeleton, groups, joints, body->particles[i].frame);
     }
     for (int i = 0; i < physics->collider_names.count; i++) {
-        want_frame(skeleton, groups, physics->colliders[i].at.frame);
-        want_frame(skeleton, groups, physics->colliders[i].to.frame);
+        want_frame(skeleton, groups, joints, physics->colliders[i].at.frame);
+        want_frame(skeleton, groups, joints, physics->colliders[i].to.frame);
     }
     physics_lay_out(arena, physics);
     physics_order_bodies(arena, physics);
     physics->groups = groups;
+    physics->joints = joints;
     note_rest(arena, physics, moving);
     for (int i = 0; i < physics->body_names.count; i++) {
         measure_fixed_bones(physics, &physics->bodies[i]);

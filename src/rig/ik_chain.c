@@ -47,13 +47,13 @@ void ik_chain_claim(const IkChain *chain, const Skeleton *skeleton, PoseStage *s
         stage_write_joint(skeleton, stage, chain->twists[i].joint);
 }
 
-bool ik_chain_is_wanted(const IkChain *chain, const bool *groups)
+bool ik_chain_is_wanted(const IkChain *chain, WantedJoints wanted)
 {
-    bool any = !groups;
+    bool any = false;
     for (int i = 0; !any && i < chain->count; i++)
-        any = groups[chain->joints[i] / LANES];
+        any = joint_is_wanted(wanted, chain->joints[i]);
     for (int i = 0; !any && i < chain->twist_count; i++)
-        any = groups[chain->twists[i].joint / LANES];
+        any = joint_is_wanted(wanted, chain->twists[i].joint);
     return any;
 }
 

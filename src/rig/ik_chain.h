@@ -54,8 +54,8 @@ void ik_chain_prepare(IkChain *chain, const PoseContext *rest, Vec3 forward);
 /* Adds the joints that the chain turns to a stage's sets. */
 void ik_chain_claim(const IkChain *chain, const Skeleton *skeleton, PoseStage *stage);
 
-/* Whether it rotates a joint in any of these groups. */
-bool ik_chain_is_wanted(const IkChain *chain, const bool *groups);
+/* Whether it rotates any of those joints. */
+bool ik_chain_is_wanted(const IkChain *chain, WantedJoints wanted);
 
 void ik_chain_apply(const IkChain *chain, const IkRequest *request, const PoseContext *context);
 

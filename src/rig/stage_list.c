@@ -68,7 +68,7 @@ void stage_latch(const PoseStage *stage, void *latched, const LatchContext *latc
 }
 
 StagePlan stage_list_plan(const StageList *list, int stage_count, const Skeleton *skeleton,
-                          const bool *groups, Arena *scratch)
+                          const bool *groups, const bool *joints, Arena *scratch)
 {
     ptrdiff_t flags = skeleton->group_count + 1;
     bool *runs = ARENA_TAKE(scratch, bool, list->stage_count);
@@ -76,19 +76,22 @@ StagePlan stage_list_plan(const StageList *list, int stage_count, const Skeleton
         runs[i] = !groups && i < stage_count;
     if (!groups)
         return (StagePlan){.runs = runs};
-    /* What is needed before each stage, and then after the last. */
-    bool *sets = ARENA_TAKE(scratch, bool, flags *(stage_count + 1));
-    memcpy(sets + flags * stage_count, groups, sizeof(bool) * (size_t)flags);
+    /* What is read from each stage on, and then after the last. */
+    bool *sets = ARENA_TAKE(scratch, bool, (stage_count + 1) * flags);
+    for (int group = 0; group < flags; group++)
+        sets[flags * stage_count + group] = groups[group] && !joints;
     for (int i = stage_count - 1; i >= 0; i--) {
         const PoseStage *stage = &list->stages[i];
         bool *before = sets + flags * i, *after = before + flags, is_run = false;
         for (int group = 0; !is_run && group < flags; group++)
-            is_run = after[group] && stage->writes[group];
+            is_run = (after[group] | groups[group]) & stage->writes[group];
         for (int group = 0; group < flags; group++)
             before[group] = after[group] | (is_run & stage->reads[group]);
         runs[i] = is_run;
     }
-    return (StagePlan){sets, runs, sets + flags};
+    for (int group = 0; joints && group < flags; group++)
+        sets[group] |= groups[group];
+    return (StagePlan){sets, runs, {sets + flags, joints}};
 }
 
 void stage_list_apply(const StageList *list, StagePlan plan, bool after_physics,
@@ -100,7 +103,9 @@ void stage_list_apply(const StageList *list, StagePlan plan, bool after_physics,
         if (!plan.runs[i] || stage->kind->after_physics != after_physics)
             continue;
         ArenaMark mark = arena_mark(own.scratch);
-        own.wanted = plan.wanted ? plan.wanted + i * (own.skeleton->group_count + 1) : NULL;
+        own.wanted = plan.wanted;
+        if (own.wanted.groups)
+            own.wanted.groups += i * (own.skeleton->group_count + 1);
         stage->kind->apply(stage, (const char *)latched + stage->offset, &own);
         arena_rewind(own.scratch, mark);
     }

@@ -10,13 +10,24 @@
 #include "base/memory.h"
 #include "rig/settings_reader.h"
 
+/* The joints of these groups, and these joints as well. NULL `groups` are all. */
+typedef struct {
+    const bool *groups, *joints;
+} WantedJoints;
+
+static inline bool joint_is_wanted(WantedJoints wanted, int joint)
+{
+    return !wanted.groups || wanted.groups[joint / LANES] ||
+           (wanted.joints && wanted.joints[joint]);
+}
+
 /* A local pose that is being worked on. */
 typedef struct {
     const Skeleton *skeleton;
     float scale; /* the character's */
     Row *pose;
     Arena *scratch;
-    const bool *wanted; /* the groups that will be read after this stage; it may skip the others */
+    WantedJoints wanted; /* those that will be read after this stage; it may skip the others */
 } PoseContext;
 
 typedef struct LatchContext LatchContext;
@@ -151,15 +162,16 @@ void stage_latch(const PoseStage *stage, void *latched, const LatchContext *latc
 
 /* The work that some groups of a pose take. */
 typedef struct {
-    const bool *groups; /* to evaluate, which may be more than were asked for */
-    const bool *runs;   /* for each stage */
-    const bool *wanted; /* a set for each stage, end to end; NULL for all groups */
+    const bool *groups;  /* to evaluate, which may be more than were asked for */
+    const bool *runs;    /* for each stage */
+    WantedJoints wanted; /* with a set of groups for each stage, end to end */
 } StagePlan;
 
 /* For the first `stage_count` stages. The groups asked for come out the same, bit for bit, whatever
- * else is asked for with them. */
+ * else is asked for with them. With `joints`, which must hold their own ancestors, only those of
+ * them do. */
 StagePlan stage_list_plan(const StageList *list, int stage_count, const Skeleton *skeleton,
-                          const bool *groups, Arena *scratch);
+                          const bool *groups, const bool *joints, Arena *scratch);
 
 /* Applies the planned stages that come before physics, or those that come after. */
 void stage_list_apply(const StageList *list, StagePlan plan, bool after_physics,

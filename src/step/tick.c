@@ -169,8 +169,10 @@ static void write_recipes(void *argument, int task, Arena *scratch)
         Actor *actor = world_visit(world, i, NEED_GRAPH | NEED_RECIPE | NEED_RIG);
         if (!actor->started)
             continue;
-        if (actor_tracks_jumps(actor))
+        if (actor_tracks_jumps(actor)) {
+            prefetch_last_pose(world->actors.items + i, end - i);
             actor_keep_last_pose(actor);
+        }
         actor_write_recipe(actor);
     }
 }

@@ -16,12 +16,12 @@ struct LastPose {
     bool is_known, is_skipped;
     Placement local_placement;
     int op_count;
-    Op ops[]; /* room for any recipe, and then what its stages had latched */
+    float latched[]; /* its stages' state, and then room for any recipe */
 };
 
-static void *latched_of(const Actor *actor)
+static Op *ops_of(const Actor *actor)
 {
-    return actor->last_pose->ops + actor->run.graph->max_ops;
+    return (Op *)((char *)actor->last_pose->latched + actor->character->rigging.latched_size);
 }
 
 void actor_keep_last_pose(Actor *actor)
@@ -32,15 +32,15 @@ void actor_keep_last_pose(Actor *actor)
             sizeof(LastPose) + sizeof(Op) * (size_t)actor->run.graph->max_ops + latched_size);
     *actor->last_pose = (LastPose){.local_placement = actor->rig->attachment.local_placement,
                                    .op_count = actor->op_count};
-    memcpy(actor->last_pose->ops, actor->ops, sizeof(Op) * (size_t)actor->op_count);
-    memcpy(latched_of(actor), actor->rig->latched, latched_size);
+    memcpy(ops_of(actor), actor->ops, sizeof(Op) * (size_t)actor->op_count);
+    memcpy(actor->last_pose->latched, actor->rig->latched, latched_size);
 }
 
 static PoseInputs last_pose_inputs(const Actor *actor)
 {
     PoseInputs inputs = actor_pose_inputs(actor, 0);
-    inputs.recipe = (Recipe){actor->last_pose->ops, actor->last_pose->op_count};
-    inputs.latched = latched_of(actor);
+    inputs.recipe = (Recipe){ops_of(actor), actor->last_pose->op_count};
+    inputs.latched = actor->last_pose->latched;
     return inputs;
 }
 

@@ -29,9 +29,11 @@ static int step_some(const Step *step, const ActorBatch *batch, const Physics *p
         Actor *actor = batch->actors[i];
         if (is_easing(actor) != easing)
             continue;
+        PoseInputs inputs = actor_pose_inputs(actor, (int)step->set);
+        inputs.joints = physics->joints;
         actors[count++] =
             (PhysicsActor){actor->physics[step->set], actor->run.state->cells, actor->placement,
-                           actor_pose_with(actor, (int)step->set, physics->moving, scratch)};
+                           pose_evaluate(&inputs, physics->moving, scratch)};
         physics_set_detect_teleport(physics, actor->physics[step->set], actor->placement);
     }
     if (count)

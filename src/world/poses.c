@@ -4,9 +4,12 @@
 
 PoseInputs actor_pose_inputs(const Actor *actor, int sets)
 {
-    PoseInputs inputs = {
-        actor->character, actor->run.evaluator, {actor->ops, actor->op_count}, actor->rig->latched,
-        {NULL},           actor->posed_at};
+    PoseInputs inputs = {actor->character,
+                         actor->run.evaluator,
+                         {actor->ops, actor->op_count},
+                         actor->rig->latched,
+                         {NULL},
+                         .placement = actor->posed_at};
     for (int set = 0; set < MIN(sets, actor->sets_running); set++) {
         const Physics *physics = &actor->character->physics[set];
         if (physics->result_count)

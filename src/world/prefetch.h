@@ -106,6 +106,16 @@ PREFETCHER void prefetch_for_change(Actor *const *actors, ptrdiff_t count)
     prefetch_lines(actors[STATES_AHEAD]->rig, 2);
 }
 
+/* Likewise, for a pass that keeps the last poses. */
+PREFETCHER void prefetch_last_pose(Actor *const *actors, ptrdiff_t count)
+{
+    enum { AHEAD = 4 };
+    if (count <= AHEAD || !actors[AHEAD]->last_pose)
+        return;
+    prefetch_lines(actors[AHEAD]->last_pose, 4);
+    prefetch_lines(actors[AHEAD]->rig, 3);
+}
+
 enum { WARMED_ACTORS = 24, WARMED_CHARACTERS = 4 };
 
 /* A small world stays in the caches through its tick, but other worlds may have pushed it out since

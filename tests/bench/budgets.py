@@ -12,6 +12,8 @@ from pathlib import Path
 
 import small_knight
 import springs_rig
+from match_driver import instructions_of
+from match_messages import Match
 from report import print_table, target
 from timing import ANIMD, HERE, Workload
 from workloads import crowds, mixes
@@ -19,6 +21,9 @@ from workloads import crowds, mixes
 BUDGETS = HERE / "budgets.json"
 SIMD, ACTORS, HEADROOM = "avx2", 200, 1.03
 TARGET = 4700
+# What viewers are sent depends on how soon they read it, so the matches that are counted have none.
+MATCHES = {"match, inputs on time": Match(viewers=0, late=False, ticks=100),
+           "match, late inputs": Match(viewers=0, ticks=100)}
 
 
 def workloads(folder: Path, knight: Path | None) -> dict[str, Workload]:
@@ -32,14 +37,16 @@ def workloads(folder: Path, knight: Path | None) -> dict[str, Workload]:
             | mixes(knight) | chosen)
 
 
-def measure(folder: Path, knight: Path | None, record: bool = False) -> bool:
-    chosen = workloads(folder, knight)
+def measure(folder: Path, assets: Path | None, record: bool = False) -> bool:
+    chosen = workloads(folder, small_knight.write_into(folder, assets) if assets else None)
     if SIMD not in chosen["springs"].kernel_sets():
         print(f"SKIPPED the budgets, which are for {SIMD}")
         return True
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        jobs = {name: pool.submit(workload.instructions_per_actor_tick, SIMD)
-                for name, workload in chosen.items()}
+        jobs = {name: pool.submit(instructions_of, ANIMD, assets, match)
+                for name, match in MATCHES.items() if assets}
+        jobs |= {name: pool.submit(workload.instructions_per_actor_tick, SIMD)
+                 for name, workload in chosen.items()}
     counts = {name: job.result() for name, job in jobs.items()}
     budgets: dict[str, int] = json.loads(BUDGETS.read_text())
     if record:
@@ -63,8 +70,8 @@ def main() -> None:
     folder = ANIMD.parent / "bench"
     folder.mkdir(exist_ok=True)
     assets = os.environ.get("ANIMD_TEST_ASSETS")
-    knight = small_knight.write_into(folder, Path(assets)) if assets else None
-    sys.exit(0 if measure(folder, knight, parser.parse_args().record) else 1)
+    record = parser.parse_args().record
+    sys.exit(0 if measure(folder, Path(assets) if assets else None, record) else 1)
 
 
 if __name__ == "__main__":

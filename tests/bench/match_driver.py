@@ -129,7 +129,7 @@ def lateness_of(build: Path, assets: Path, match: Match) -> dict[float, int]:
 
 
 def instructions_of(build: Path, assets: Path, match: Match) -> float:
-    """For each tick, of all the daemon's threads."""
+    """For each actor-tick, of all the daemon's threads."""
     with tempfile.TemporaryDirectory() as folder:
         profile = Path(folder) / "profile"
         callgrind = ["valgrind", "--quiet", "--tool=callgrind", "--instr-atstart=no",
@@ -140,4 +140,5 @@ def instructions_of(build: Path, assets: Path, match: Match) -> float:
             game.play(game.script.turns[WARM_UP:])
             time.sleep(SETTLE_SECONDS)
             output_of(["callgrind_control", "--instr=off", game.server.pid])
-        return int(re.findall(r"^totals: (\d+)", profile.read_text(), re.M)[0]) / match.ticks
+        total = int(re.findall(r"^totals: (\d+)", profile.read_text(), re.M)[0])
+    return total / match.ticks / match.actors

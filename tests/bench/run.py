@@ -76,7 +76,7 @@ WORKLOADS: dict[str, Callable[[], bool]] = {
     "match": on_knights(lambda _: match.measure(Path(ASSETS or ""), Baseline.path)),
     "log": on_knights(lambda _: write_ahead_log.measure(Path(ASSETS or ""))),
     "crowd": on_knights(lambda folder: crowd.measure(folder, Path(ASSETS or ""))),
-    "instructions": lambda: budgets.measure(FOLDER, FOLDER if ASSETS else None),
+    "instructions": lambda: budgets.measure(FOLDER, Path(ASSETS) if ASSETS else None),
     "mix": on_knights(crowd.measure_mix),
     "scale": on_knights(scale.measure),
     "authority": on_knights(authority.measure),
