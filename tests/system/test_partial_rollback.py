@@ -169,16 +169,11 @@ def compare(serve, examples, seed, wide, ticks):
     return [client.call("world.stats")["resimulated"] for client in (part, whole)]
 
 
-@pytest.mark.parametrize("seed", [1, 2, *(pytest.param(seed, marks=pytest.mark.slow)
-                                          for seed in range(3, 20))])
+@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.slow)
+                                          for seed in range(2, 20))])
 def test_actors_that_keep_to_a_few_others_are_run_apart(serve, examples, seed):
     part, whole = compare(serve, examples, seed, [], 100)
     assert 0 < part < whole / 2
-
-
-@pytest.mark.parametrize("wide", [*([deed] for deed in WIDE_DEEDS[:-2]), WIDE_DEEDS[-2:]], ids=str)
-def test_what_reaches_further_gives_the_same(serve, examples, wide):
-    compare(serve, examples, 1, wide, 45)
 
 
 @pytest.mark.slow
@@ -194,6 +189,63 @@ def start(serve, examples):
 
 def resimulated(client):
     return client.call("world.stats")["resimulated"]
+
+
+def deed(tick, actor, name, other="a0"):
+    return tick, "actor.send", {"actor": actor, "name": name, "data": other}
+
+
+def change(tick, actor, **changes):
+    return tick, "actor.set", {"actor": actor, **changes}
+
+
+WALK, SWING = {"params": {"speed": 2}}, {"params": {"attack": True}}
+JUMP = {"params": {"jump": True}}
+
+# Inputs that come on time, and last one that comes at tick 39. There is a checkpoint at tick 30.
+MEETINGS = {
+    "is read": [deed(35, "a8", "look", "a3"), change(31, "a3", **WALK)],
+    "now reads": [change(20, "a8", **WALK), deed(33, "a3", "look", "a8")],
+    "now writes": [deed(33, "a3", "shove", "a8")],
+    "is listed": [deed(35, "a8", "count"), change(31, "a3", **WALK)],
+    "is found by a query": [deed(35, "a8", "scan", "a2"), change(31, "a2", **JUMP)],
+    "reads the world's vars": [change(1, "a8", vars={"sum": 1}), deed(35, "a8", "score"),
+                               deed(32, "a3", "read")],
+    "feels the weather": [(35, "world.set", {"wind": [9, 0, 0]}), change(31, "a3", **WALK)],
+    "draws a shared number": [deed(35, "a8", "draw"), deed(32, "a3", "draw")],
+    "seeks one that has gone": [deed(31, "a8", "spawn"), deed(32, "a3", "seek")],
+    "now spawns": [deed(33, "a8", "seek"), deed(31, "a3", "spawn")],
+    "is followed": [change(1, "a8", **WALK), deed(2, "a8", "lead", "a3"), change(31, "a3", **WALK)],
+    "now follows": [change(1, "a8", **WALK), deed(32, "a8", "lead", "a3")],
+    "carries": [deed(2, "a3", "grab", "a8"), change(31, "a3", **WALK)],
+    "is carried and let go": [deed(2, "a3", "grab", "a8"), (30, "actor.detach", {"actor": "a8"}),
+                              change(30, "a3", position=[0, 0, 9])],
+    "is gazed at": [change(31, "a1", **JUMP)],
+    "makes a table first": [deed(35, "a8", "keep"), deed(40, "a3", "rank", "a8"),
+                            deed(32, "a3", "keep")],
+    "is given a table first": [deed(35, "a8", "keep"), deed(40, "a3", "rank", "a8"),
+                               change(32, "a3", vars={"kept": {}})],
+    "steps into a swing": [change(33, "a8", **SWING), change(31, "a3", position=[80.3, 0, 0.6])],
+    "steps out of a swing": [change(33, "a8", **SWING), change(31, "a9", position=[0, 0, 50])],
+    "sets a timer among others": [change(37, "a2", **JUMP), change(37, "a20", **JUMP),
+                                  change(37, "a10", **JUMP)],
+    "queues an event among others": [deed(38, "a2", "tell", "a2"), deed(38, "a20", "tell", "a20"),
+                                     deed(39, "a2", "look"), deed(38, "a10", "tell", "a10")],
+}
+
+
+@pytest.mark.parametrize("meeting", MEETINGS)
+def test_each_way_of_meeting_gives_what_it_would_have_on_time(start, meeting):
+    *early, last = [(method, {**params, "tick": tick}) for tick, method, params in MEETINGS[meeting]]
+    client, results = start().connect(), []
+    client.batch(*early, ("world.snapshot", {}))
+    for arrival in (last[1]["tick"], 39):
+        client.call("world.restore", snapshot=1)
+        events = client.step(arrival)
+        client.batch(last)
+        events += client.step(39 - arrival)
+        results.append((hash_of(client), standing(events), client.step(6), hash_of(client)))
+    assert results[1] == results[0]
 
 
 def test_a_lone_actor_costs_only_its_own_ticks(start):
