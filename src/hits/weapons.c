@@ -253,7 +253,7 @@ static int find_hits(const WeaponSweep *sweep, const BroadPhase *broad, WeaponHi
     for (int i = 0; i < candidates; i++) {
         const ActorRecord *record = &frame->records.items[near[i]];
         world_interact(world, reach.actor, record->id);
-        Convex sphere = actor_bounds_sphere(bounds, near[i]);
+        Convex sphere = actor_bounds_sphere(&broad->bounds, near[i]);
         if (!could_touch(sweep, &sphere) || !can_hit(sweep, record->id))
             continue;
         TickMotion motion = motion_of(world, record, sweep->scratch);
