@@ -192,6 +192,8 @@ HANDLER(subscription_update)
         return false;
     if (selection.has_near && !settings->selection.has_near)
         return FAIL(&call->err, "that subscription was made without 'near', so it cannot move");
+    if (call_arg(call, "remove") || call_arg(call, "actors"))
+        group->members.items[member].renamed_before = call->session->world->tick + 1;
     group = subscriber_group_isolate(stream_of(call->session), group, member);
     frame_source_select(group->source, &selection);
     return true;

@@ -215,11 +215,14 @@ static void plan_records(FrameSource *source, const SelectedActors *chosen)
     arena_rewind(scratch, mark);
 }
 
+/* One that has despawned is not told of, and its encoding is freed. */
 static void note_leaving(FrameSource *source, uint32_t id)
 {
     int place = actor_index_find(source->index, id);
     if (place >= 0)
         LIST_PUSH(source->left, source->index->actors.items[place].actor->name);
+    for (int i = 0; place < 0 && i < source->tier_count; i++)
+        encoder_forget(source->encoders[i]->encoder, id);
 }
 
 static void note_entering(FrameSource *source, const SelectedActor *chosen)

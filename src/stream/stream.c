@@ -27,7 +27,7 @@ void stream_subscribe(Stream *stream, Subscription subscription, const FrameSett
         subscription.view->mixed_rates = settings->mixed_rates;
     }
     actor_index_invalidate(&stream->index);
-    if (subscription.visible_events && group->members.count == 1)
+    if (subscription.visible_events)
         selector_update(frame_source_selector(group->source));
     if (subscription.frames != FRAMES_OFF)
         subscriber_group_send_key(stream, group, &group->members.items[group->members.count - 1]);

@@ -109,6 +109,9 @@ static bool wants(Stream *stream, Subscription *subscription, const FrameSource 
     bool is_for_all = event->kind == EVENT_ERROR || !event->actor;
     if (subscription->view || (subscription->visible_events && !is_for_all))
         return sees(stream, subscription, source, event, tick);
+    /* It may have been sent the event before its actor was removed. */
+    if (tick < subscription->renamed_before && strcmp(event->name, "event.retracted") == 0)
+        return true;
     return is_for_all || selection_allows(&frame_source_settings(source)->selection, event->actor);
 }
 

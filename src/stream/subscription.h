@@ -23,11 +23,12 @@ typedef struct {
     size_t key_size;   /* of the last key frame it was sent */
     struct {
         int64_t count, from, to;
-    } lost;              /* events that it has not been told it missed */
-    bool visible_events; /* only those of the actors in its frames */
-    bool has_skipped;    /* a frame since the last that it was sent */
-    bool is_paced;       /* its link has been slow, so it has encoders of its own */
-    View *view;          /* NULL unless it is a player's */
+    } lost;                 /* events that it has not been told it missed */
+    bool visible_events;    /* only those of the actors in its frames */
+    int64_t renamed_before; /* one past the tick at which an update last changed its names */
+    bool has_skipped;       /* a frame since the last that it was sent */
+    bool is_paced;          /* its link has been slow, so it has encoders of its own */
+    View *view;             /* NULL unless it is a player's */
     /* Where events depend on what it sees: those that it was sent, and that may yet be retracted.
      */
     RecentKeys sent_events;

@@ -62,20 +62,26 @@ static size_t track_size(Encoder *encoder, int rig)
     return sizeof(ActorTrack) + (layout ? actor_encoder_size(layout) : 0);
 }
 
+/* Takes the track that `link` points to out of its bucket. */
+static void free_track(Encoder *encoder, ActorTrack **link)
+{
+    ActorTrack *track = *link;
+    *link = track->next_in_bucket;
+    encoder->track_count--;
+    encoder->track_bytes -= track_size(encoder, track->actor.rig);
+    actor_encoder_free(&track->encoder);
+    free(track);
+}
+
 /* Frees the tracks that have not been requested since before `frame`. */
 static void free_tracks(Encoder *encoder, uint64_t frame)
 {
     for (uint32_t bucket = 0; bucket < encoder->bucket_count; bucket++) {
-        for (ActorTrack **link = &encoder->buckets[bucket], *track; (track = *link);) {
-            if (track->frame >= frame) {
-                link = &track->next_in_bucket;
-                continue;
-            }
-            *link = track->next_in_bucket;
-            encoder->track_count--;
-            encoder->track_bytes -= track_size(encoder, track->actor.rig);
-            actor_encoder_free(&track->encoder);
-            free(track);
+        for (ActorTrack **link = &encoder->buckets[bucket]; *link;) {
+            if ((*link)->frame < frame)
+                free_track(encoder, link);
+            else
+                link = &(*link)->next_in_bucket;
         }
     }
 }
@@ -134,12 +140,20 @@ void encoder_begin(Encoder *encoder, bool advances)
     encoder->requested.count = 0;
 }
 
-static ActorTrack *find_track(const Encoder *encoder, uint32_t id)
+/* What points to the actor's track, or to NULL. */
+static ActorTrack **find_link(const Encoder *encoder, uint32_t id)
 {
-    ActorTrack *track = encoder->buckets[id & (encoder->bucket_count - 1)];
-    while (track && track->actor.id != id)
-        track = track->next_in_bucket;
-    return track;
+    ActorTrack **link = &encoder->buckets[id & (encoder->bucket_count - 1)];
+    while (*link && (*link)->actor.id != id)
+        link = &(*link)->next_in_bucket;
+    return link;
+}
+
+void encoder_forget(Encoder *encoder, uint32_t id)
+{
+    ActorTrack **link = find_link(encoder, id);
+    if (*link && (*link)->round != encoder->round)
+        free_track(encoder, link);
 }
 
 static void link_track(Encoder *encoder, ActorTrack *track)
@@ -177,7 +191,7 @@ static ActorTrack *add_track(Encoder *encoder, EncodedActor actor)
 ActorTrack *encoder_request(Encoder *encoder, uint32_t id, void *source)
 {
     assert(!encoder->has_run);
-    ActorTrack *track = find_track(encoder, id);
+    ActorTrack *track = *find_link(encoder, id);
     if (track && track->round == encoder->round)
         return track;
     EncodedActor actor = encoder->settings.read_actor(encoder->settings.context, source);
@@ -229,8 +243,8 @@ static void write_packed(const Encoder *encoder, ActorTrack *track, const Row *p
                          Arena *scratch)
 {
     const Layout *layout = &encoder->layouts[track->actor.rig];
-    track->is_detached = track->is_frozen &&
-                         !actor_encoder_is_at(&track->encoder, layout, &track->actor, pose, scratch);
+    track->is_detached = track->is_frozen && !actor_encoder_is_at(&track->encoder, layout,
+                                                                  &track->actor, pose, scratch);
     if (track->is_detached) {
         ActorEncoder once;
         actor_encoder_start(&once, layout, &track->actor, pose, scratch);
@@ -308,7 +322,7 @@ PoseRecord track_record(const Encoder *encoder, const ActorTrack *track, bool wh
 
 void encoder_copy_track(Encoder *to, const Encoder *from, uint32_t id)
 {
-    const ActorTrack *original = find_track(from, id);
+    const ActorTrack *original = *find_link(from, id);
     if (!original || !original->state)
         return;
     to->round = from->round;

@@ -87,6 +87,9 @@ void encoder_run(Encoder *encoder);
 
 PoseRecord track_record(const Encoder *encoder, const ActorTrack *track, bool whole);
 
+/* Frees at once the track of an actor that has not been requested in this round, if it has one. */
+void encoder_forget(Encoder *encoder, uint32_t id);
+
 /* Gives `to`, which has the same settings and has not been used, a copy of an actor's track, if
  * there is one. `from` must not yet have run in a round that advances. */
 void encoder_copy_track(Encoder *to, const Encoder *from, uint32_t id);

@@ -152,6 +152,18 @@ def test_only_a_visible_event_that_was_sent_is_retracted_even_after_its_actor_le
     assert heard(client, "event.retracted") == [(2, "bob"), (3, "bob")]
 
 
+def test_an_event_is_retracted_after_its_actor_was_removed(client):
+    noisy(client, bob=5)
+    subscription = client.call("subscribe")["subscription"]
+    client.step()
+    client.call("subscription.update", subscription=subscription, remove=["bob"])
+    client.step()
+    assert heard(client) == [(1, "bob")]
+    client.call("actor.set", actor="bob", vars={"noise": 0}, tick=0)
+    client.call("world.get")
+    assert heard(client, "event.retracted") == [(1, "bob")]
+
+
 @pytest.mark.parametrize("format", ["raw", "packed"])
 def test_a_tier_lowers_the_rate_and_an_actor_changes_tier_on_the_new_ones_tick(client, format):
     client.step()
