@@ -49,7 +49,8 @@ static void age_sent_events(Subscription *subscription, const World *world)
 /* A hash of the parts of its id. */
 static uint64_t event_key(const Event *event, int64_t tick, Bytes name, uint64_t ordinal)
 {
-    uint64_t hash = hash_text(hash_word(ordinal, (uint64_t)tick), event->actor ? event->actor : "");
+    uint64_t hash = hash_text(hash_word(hash_word(0, (uint64_t)tick), ordinal),
+                              event->actor ? event->actor : "");
     return hash_bytes(hash, name.data, name.size);
 }
 

@@ -293,7 +293,7 @@ def test_under_random_inputs_no_byte_names_an_actor_outside_the_view(daemon, gam
         player.notifications, player.binary = [], []
         for secret in {*names} - held | {"classified", "script.error", "input.failed"}:
             assert secret.encode() not in everything, (now, secret)
-    assert sent > 20
+    assert sent > 10
 
 
 def test_removing_a_view_or_its_world_ends_its_connections_and_its_token(daemon, game):

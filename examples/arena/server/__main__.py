@@ -29,11 +29,11 @@ def parse_flags() -> argparse.Namespace:
     return parser.parse_args()
 
 
-async def play(flags: argparse.Namespace, daemon: animd.Daemon, watch_token: str) -> None:
+async def play(flags: argparse.Namespace, daemon: animd.Daemon) -> None:
     async with animd.AsyncClient(daemon.address) as client:
         game = Game(client, flags.kills)
         bots = [Bot(game, character) for character in CHARACTERS[:flags.bots]]
-        site = Site(game, flags.page, daemon.addresses[0], watch_token)
+        site = Site(game, flags.page, daemon.addresses[0], is_real_time=not flags.step)
         async with site.listen(flags.host, flags.port) as address:
             print(f"\n    Play at {address}    (Ctrl-C stops it)\n", flush=True)
             async for _ in typed_time() if flags.step else real_time():
@@ -43,12 +43,13 @@ async def play(flags: argparse.Namespace, daemon: animd.Daemon, watch_token: str
 
 
 def main() -> None:
-    flags, watch_token = parse_flags(), secrets.token_hex(16)
-    # Commands go through the daemon's private socket. On its port, a client can at most watch.
+    flags = parse_flags()
+    # Commands go through the daemon's private socket. Nobody is given its token, so its port
+    # admits only those who have a view's.
     with animd.Daemon(ARENA / "fighter.lua", assets=[ARENA.parent], paused=True, watch=True,
                       log_level="warning", listen=["http://127.0.0.1:0"],
-                      watch_token=watch_token) as daemon:
-        asyncio.run(play(flags, daemon, watch_token))
+                      token=secrets.token_hex(16)) as daemon:
+        asyncio.run(play(flags, daemon))
 
 
 if __name__ == "__main__":

@@ -15,6 +15,8 @@ DAMAGE = {"sword": 28, "whirl": 45, "shot": 20, "head shot": 40}
 HEALING_FOR_A_KILL = 35
 ROUND_SECONDS, BREAK_SECONDS, RESPAWN_SECONDS = 90, 6, 2.5
 LONGEST_REWIND = 0.6  # A player can claim any time, so bound it.
+SIGHT = 2 * level.RADIUS  # A larger level would show each player less than all of it.
+TIERS = [{"distance": 10, "precision": 0.005}]
 
 
 class Game:
@@ -24,6 +26,7 @@ class Game:
         self.winner: Fighter | None = None
         self._client = client
         self._kills_to_win = kills_to_win
+        self._views: set[str] = set()  # Each is named after its player's actor.
         self._ends_at: float = ROUND_SECONDS  # The round, or the break after it.
         self._numbers = itertools.count(1)
         self._calls: list[tuple[str, dict[str, Any]]] = []  # These lead the next tick's batch.
@@ -40,6 +43,13 @@ class Game:
         self._respawn(fighter)
         self.fighters[fighter.actor] = fighter
         return fighter
+
+    async def open_view(self, fighter: Fighter) -> str:
+        """Gives the token with which a player sees what is around its fighter, and no more."""
+        view = await self._client.call("view.set", view=fighter.actor, tiers=TIERS,
+                                       near={"actor": fighter.actor, "radius": SIGHT})
+        self._views.add(fighter.actor)
+        return str(view["token"])
 
     def foes_of(self, fighter: Fighter) -> list[Fighter]:
         return [foe for foe in self.fighters.values() if foe is not fighter and foe.health > 0]
@@ -89,9 +99,10 @@ class Game:
         distance = level.clear_distance(origin, shot.heading)
         ray = {"origin": [*origin], "direction": [*shot.heading], "distance": distance,
                "ignore": [shooter.actor], "limit": 1}
+        view = shooter.actor if shooter.actor in self._views else None  # A bot has none.
         # The second ray only lets the page say when rewinding made the difference.
-        then, present = await self._client.batch([("world.raycast", {**ray, "time": seen}),
-                                                  ("world.raycast", ray)])
+        then, present = await self._client.batch([
+            ("world.raycast", {**ray, "time": seen, "view": view}), ("world.raycast", ray)])
         for hit in then["hits"]:
             distance = hit["distance"]
             self._hurt(hit["actor"], shooter, "head shot" if hit["hitbox"] == "head" else "shot",
@@ -122,6 +133,9 @@ class Game:
         for fighter in list(self.fighters.values()):
             if fighter.has_left:
                 self._call("actor.despawn", actor=self.fighters.pop(fighter.actor).actor)
+                if fighter.actor in self._views:
+                    self._views.remove(fighter.actor)
+                    self._call("view.remove", view=fighter.actor)
             elif fighter.health == 0 and now > fighter.fell_at + RESPAWN_SECONDS:
                 self._respawn(fighter)
         leader = max(self.fighters.values(), key=lambda f: (f.kills, f.health), default=None)

@@ -20,6 +20,7 @@ def number(value: Any, low: float = -1e9, high: float = 1e9) -> float:
 @dataclass
 class Player:
     fighter: Fighter
+    token: str = ""  # Of its view.
     latency: float = 0  # The simulated round trip, in seconds.
     wants_rewind: bool = True
 

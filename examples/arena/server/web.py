@@ -22,8 +22,8 @@ async def forward(message: WSMessage, socket: Any) -> None:
 
 
 class Site:
-    def __init__(self, game: Game, page: Path, daemon: str, watch_token: str) -> None:
-        self._game, self._page, self._daemon, self._watch_token = game, page, daemon, watch_token
+    def __init__(self, game: Game, page: Path, daemon: str, is_real_time: bool) -> None:
+        self._game, self._page, self._daemon, self._is_real_time = game, page, daemon, is_real_time
         self._players: dict[str, Player] = {}  # By the secret in the address of their relay.
 
     @contextlib.asynccontextmanager
@@ -62,6 +62,7 @@ class Site:
             self._game.restart()
         self._players[secret] = player
         try:
+            player.token = await self._game.open_view(player.fighter)
             await socket.send_json({"actor": player.fighter.actor, "stream": f"/animd/{secret}/",
                                     "shoulder": [*SHOULDER]})
             await self._converse(socket, player)
@@ -89,17 +90,24 @@ class Site:
             await clock.reach(clock.tick + 1)
 
     async def _relay(self, request: web.Request) -> web.WebSocketResponse:
-        """Connects a browser to animd as a watcher, so it can see all and change nothing."""
+        """Connects a browser to animd with its view's token, and filters nothing."""
         player = self._players.get(request.match_info["secret"])
         if not player:
             raise web.HTTPNotFound()
         browser = web.WebSocketResponse(max_msg_size=4096, compress=False)
         await browser.prepare(request)
-        role = {"Authorization": f"Bearer {self._watch_token}"}
+        role = {"Authorization": f"Bearer {player.token}"}
         async with ClientSession(headers=role) as http, http.ws_connect(self._daemon) as daemon:
+            async def ask(message: WSMessage) -> None:
+                # Ticks that are typed hold frames here for any time, which is no slow link.
+                if message.type == WSMsgType.TEXT and not self._is_real_time:
+                    await daemon.send_str(message.data.replace(',"acknowledges":true', ""))
+                else:
+                    await forward(message, daemon)
+
             clock, delay = self._game.clock, player.one_way_ticks
             with contextlib.suppress(ConnectionError):
-                await race(carry(browser, lambda message: forward(message, daemon), clock, delay),
+                await race(carry(browser, ask, clock, delay),
                            carry(daemon, lambda message: forward(message, browser), clock, delay))
         return browser
 

@@ -69,11 +69,11 @@ test("two players play a round", { skip: NO_BROWSER }, async (t) => {
     assert.ok(travel > 4.3 && travel < 4.51, `the clip goes 4.5 m, less its fade, not ${travel}`);
   });
 
-  await t.test("a browser cannot command animd", async () => {
+  await t.test("a browser cannot ask animd for more than its view", async () => {
     const refusal = await bob.page.evaluate(async (actor) => {
       const socket = new WebSocket(`ws://${location.host}${window.match.me.stream}`);
       await new Promise((resolve) => (socket.onopen = resolve));
-      const request = { jsonrpc: "2.0", id: 1, method: "actor.despawn", params: { actor } };
+      const request = { jsonrpc: "2.0", id: 1, method: "actor.get", params: { actor } };
       socket.send(JSON.stringify(request));
       const { data } = await new Promise((resolve) => (socket.onmessage = resolve));
       socket.close();
