@@ -25,9 +25,11 @@ static const double SLOW_TIME = 5, DRAIN_INTERVAL = 5;
 /* The time for which a key frame may hold up a link. */
 static const double LONGEST_KEY = 0.2;
 static const double REPORT_INTERVAL = 0.25, REPORTED_CHANGE = 0.01;
+/* A relay may pass what comes within this as one piece, and so hold a report up for a frame. */
+static const double REPORT_GAP = 0.01;
 /* The weight that earlier measurements of the link's speed keep at each new one. */
 static const double DECAY = 0.7;
-enum { MAX_IN_FLIGHT = 2048 };
+enum { MAX_IN_FLIGHT = 2048, RISE_PROOF = 5 };
 
 typedef struct {
     FrameId id;
@@ -37,6 +39,7 @@ typedef struct {
 struct Pacer {
     Mutex lock; /* guards the rest */
     bool started, stepping, has_acknowledged, slow;
+    bool is_measured; /* a report has had the link to itself */
     LIST(SentFrame) in_flight;
     double round_trip;             /* with nothing queued */
     double busy_time, busy_bytes;  /* decaying sums, whose ratio is the link's time for a byte */
@@ -44,11 +47,14 @@ struct Pacer {
     double queued_since;           /* INFINITY unless the last acknowledgement showed a queue */
     double prompt_since, heard_at; /* the span in which the client has read promptly */
     double limited_at, stalled_at; /* the last skip for a queue, and for a stall */
-    double drained_trip;           /* of the last report that had the link to itself */
-    double drain_at;               /* when a slow link needs the next such */
+    double drain_at;               /* when a slow link next needs a report that has it to itself */
+    struct {
+        int count;
+        double trip;
+    } longer; /* such reports in a row that took over the round trip, and the quickest */
     struct {
         double sent_at, lag;
-        bool unanswered, alone;
+        bool unanswered, alone, follows_drain;
     } report;
 };
 
@@ -60,10 +66,7 @@ double pacer_now(void)
 Pacer *pacer_new(void)
 {
     Pacer *pacer = memory_new(sizeof *pacer);
-    *pacer = (Pacer){.round_trip = INFINITY,
-                     .drained_trip = INFINITY,
-                     .queued_since = INFINITY,
-                     .stalled_at = -INFINITY};
+    *pacer = (Pacer){.round_trip = INFINITY, .queued_since = INFINITY, .stalled_at = -INFINITY};
     mutex_init(&pacer->lock);
     return pacer;
 }
@@ -118,13 +121,18 @@ static bool has_stalled(const Pacer *pacer, double now)
 
 static bool must_drain(const Pacer *pacer, double now)
 {
-    return pacer->slow && now > pacer->drain_at;
+    if (pacer->report.unanswered || !pacer->has_acknowledged)
+        return false;
+    return pacer->is_measured ? pacer->slow && now > pacer->drain_at
+                              : pacer->slow || isfinite(pacer->stalled_at);
 }
 
 static bool must_skip(Pacer *pacer, uint32_t subscription, double now)
 {
-    if (pacer->stepping || !pacer->in_flight.count)
+    if (pacer->stepping)
         return false;
+    if (!pacer->in_flight.count)
+        return pacer->report.follows_drain && pacer->report.unanswered && now - pacer->report.sent_at < REPORT_GAP;
     if ((pacer->slow || now - pacer->queued_since >= QUEUE_PROOF) &&
         predict_queue(pacer, subscription, now) > (pacer->slow ? TARGET_QUEUE : SLOW_QUEUE)) {
         pacer->limited_at = now;
@@ -162,6 +170,7 @@ void pacer_sent(Pacer *pacer, FrameId frame, size_t size, double now)
     mutex_lock(&pacer->lock);
     if (pacer->in_flight.count == MAX_IN_FLIGHT)
         forget_frames(pacer, MAX_IN_FLIGHT / 2);
+    pacer->report.alone &= now - pacer->report.sent_at >= REPORT_GAP;
     if (pacer->started)
         LIST_PUSH(pacer->in_flight, (SentFrame){frame, (double)size, now});
     mutex_unlock(&pacer->lock);
@@ -172,7 +181,8 @@ bool pacer_is_slow(Pacer *pacer, size_t key_size, double now)
     if (!pacer)
         return false;
     mutex_lock(&pacer->lock);
-    bool slow = pacer->slow || now - pacer->stalled_at < SLOW_TIME ||
+    bool slow = pacer->slow || (pacer->started && !pacer->has_acknowledged) ||
+                now - pacer->stalled_at < SLOW_TIME ||
                 time_to_pass(pacer, (double)key_size) > LONGEST_KEY;
     mutex_unlock(&pacer->lock);
     return slow;
@@ -228,15 +238,25 @@ static double take_frame(Pacer *pacer, FrameId id, double waited, double now)
     return arrived_at - sent_at - pacer->round_trip / 2;
 }
 
-/* The round trip rises only when two reports in a row, each alone on the link, say so. */
+/* A busy client also answers late, so the round trip rises only when several reports in a row, each
+ * alone on the link, say so. After a large rise the next one follows at once. */
 static void take_answer(Pacer *pacer, double now)
 {
     double trip = now - pacer->report.sent_at;
-    pacer->round_trip = MIN(trip, pacer->report.alone ? pacer->drained_trip : pacer->round_trip);
-    if (pacer->report.alone && trip > pacer->round_trip + OVERDUE)
-        pacer->drain_at = now;
-    pacer->drained_trip = pacer->report.alone ? trip : pacer->drained_trip;
     pacer->report.unanswered = false;
+    pacer->round_trip = MIN(pacer->round_trip, trip);
+    if (!pacer->report.alone)
+        return;
+    pacer->is_measured = true;
+    pacer->drain_at = now + DRAIN_INTERVAL;
+    pacer->longer.trip = pacer->longer.count ? MIN(pacer->longer.trip, trip) : trip;
+    pacer->longer.count = trip > pacer->round_trip ? pacer->longer.count + 1 : 0;
+    if (pacer->longer.count == RISE_PROOF) {
+        pacer->round_trip = pacer->longer.trip;
+        pacer->longer.count = 0;
+    } else if (pacer->longer.trip > pacer->round_trip + OVERDUE) {
+        pacer->drain_at = now;
+    }
 }
 
 static bool must_report(const Pacer *pacer, double lag, double now)
@@ -252,11 +272,11 @@ static bool must_report(const Pacer *pacer, double lag, double now)
 
 static void note_report(Pacer *pacer, double lag, double now)
 {
+    pacer->report.follows_drain = must_drain(pacer, now);
     pacer->report.sent_at = now;
     pacer->report.lag = lag;
     pacer->report.unanswered = true;
     pacer->report.alone = !pacer->in_flight.count;
-    pacer->drain_at = pacer->report.alone ? now + DRAIN_INTERVAL : pacer->drain_at;
 }
 
 bool pacer_start(Pacer *pacer, double now)

@@ -27,7 +27,7 @@ void pacer_free(Pacer *pacer);
 bool pacer_allows(Pacer *pacer, uint32_t subscription, double now);
 void pacer_sent(Pacer *pacer, FrameId frame, size_t size, double now);
 
-/* Whether frames have been skipped lately, or a key frame of this size would cause that. */
+/* Whether frames have been skipped lately, or a key frame of this size might cause that. */
 bool pacer_is_slow(Pacer *pacer, size_t key_size, double now);
 
 /* A connection's acknowledgements wait behind its own world.step, so it is not paced meanwhile. */

@@ -5,9 +5,24 @@
 
 #include "base/json_write.h"
 
-static SubscriberGroup *group_for(Stream *stream, const FrameSettings *settings)
+/* Joining encoders that are in use takes a second key frame, which a slow link cannot afford. */
+static bool must_start_apart(const Stream *stream, const Subscription *subscription,
+                             const FrameSettings *settings)
 {
+    if (subscription->frames == FRAMES_OFF ||
+        !pacer_is_slow(subscription->peer->pacer, 0, pacer_now()))
+        return false;
     for (int i = 0; i < stream->groups.count; i++) {
+        const FrameSettings *other = frame_source_settings(stream->groups.items[i].source);
+        if (other->format == settings->format && other->interval == settings->interval)
+            return true;
+    }
+    return false;
+}
+
+static SubscriberGroup *group_for(Stream *stream, const FrameSettings *settings, bool is_apart)
+{
+    for (int i = 0; !is_apart && i < stream->groups.count; i++) {
         if (frame_source_serves(stream->groups.items[i].source, settings))
             return &stream->groups.items[i];
     }
@@ -19,7 +34,10 @@ static SubscriberGroup *group_for(Stream *stream, const FrameSettings *settings)
 void stream_subscribe(Stream *stream, Subscription subscription, const FrameSettings *settings)
 {
     assert(settings->interval >= 1);
-    SubscriberGroup *group = group_for(stream, settings);
+    subscription.is_paced = must_start_apart(stream, &subscription, settings);
+    SubscriberGroup *group = group_for(stream, settings, subscription.is_paced);
+    if (subscription.is_paced)
+        frame_source_set_private(group->source, true);
     subscription.peer->retain(subscription.peer);
     LIST_PUSH(group->members, subscription);
     if (subscription.view && subscription.frames != FRAMES_OFF && settings->format != FORMAT_HAIR) {

@@ -197,6 +197,7 @@ BEFORE = {
     ("docs/avatars.md", "mocap.bvh"): make_mocap,
     ("docs/game-server.md", '"tick": 42'): spawn_ann,
     ("docs/hair.md", '"format": "hair"'): serve_the_demo,
+    ("docs/views.md", "view.set"): serve_the_demo,
     ("docs/hits.md", "world.raycast"): step(30),
     ("docs/operations.md", "chain.pem"): make_certificate,
     ("docs/rollback.md", "world.snapshot"): step(120),

@@ -74,6 +74,21 @@ def test_a_client_that_reads_only_after_a_burst_of_steps_loses_nothing(daemon, c
         assert ticks == [*range(301)]
 
 
+def test_joining_others_costs_a_slow_link_only_one_key_frame(daemon, client):
+    other = Frames(client)
+    client.step(3)
+    viewer = daemon.connect()
+    acknowledge(viewer)
+    frames = Frames(viewer)
+    client.step()
+    frames.take()
+    acknowledge(viewer, frames.headers[0])
+    while frames.headers[-1].tick < 4:
+        viewer.call("hello")
+        frames.take()
+    assert [each.key for each in frames.headers] == [True, False] and len(other.take()) == 5
+
+
 def test_an_acknowledgement_of_nonsense_is_harmless(client):
     frames = Frames(client)
     acknowledge(client)
@@ -117,8 +132,8 @@ def test_the_picture_stays_within_half_a_second_behind_a_relay_that_passes_60_pe
             assert program.wait(TIMEOUT) == 0
             samples.seek(0)
             rows = [[*map(float, line.split())] for line in samples]
-    # The first key frame alone takes most of a second.
-    rows = [row for row in rows if row[0] > rows[0][0] + 2]
+    # The first key frame alone takes well over a second.
+    rows = [row for row in rows if row[0] > rows[0][0] + 1]
     behind = sorted(now - origin - shown for now, shown, _ in rows)
     lags = sorted(lag for *_, lag in rows)
     print(f"behind: median {behind[len(rows) // 2]:.3f} s, worst {behind[-1]:.3f} s; "
