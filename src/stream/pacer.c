@@ -111,9 +111,10 @@ static double predict_queue(const Pacer *pacer, uint32_t subscription, double no
 
 static bool has_stalled(const Pacer *pacer, double now)
 {
-    double overdue = now - expected_at(pacer, pacer->in_flight.items, pacer->arrived_at);
+    double age = now - pacer->in_flight.items->sent_at;
     if (!pacer->has_acknowledged)
-        return overdue > STALL && overdue < FIRST_ANSWER;
+        return age > STALL && age < FIRST_ANSWER;
+    double overdue = now - expected_at(pacer, pacer->in_flight.items, pacer->arrived_at);
     if (pacer->slow)
         return overdue > STALL;
     return pacer->heard_at - pacer->prompt_since >= PROMPT_PROOF && overdue > 2 * STALL;
@@ -123,8 +124,8 @@ static bool must_drain(const Pacer *pacer, double now)
 {
     if (pacer->report.unanswered || !pacer->has_acknowledged)
         return false;
-    return pacer->is_measured ? pacer->slow && now > pacer->drain_at
-                              : pacer->slow || isfinite(pacer->stalled_at);
+    return (pacer->slow && now > pacer->drain_at) ||
+           (!pacer->is_measured && isfinite(pacer->stalled_at));
 }
 
 static bool must_skip(Pacer *pacer, uint32_t subscription, double now)
@@ -132,7 +133,8 @@ static bool must_skip(Pacer *pacer, uint32_t subscription, double now)
     if (pacer->stepping)
         return false;
     if (!pacer->in_flight.count)
-        return pacer->report.follows_drain && pacer->report.unanswered && now - pacer->report.sent_at < REPORT_GAP;
+        return pacer->report.follows_drain && pacer->report.unanswered &&
+               now - pacer->report.sent_at < REPORT_GAP;
     if ((pacer->slow || now - pacer->queued_since >= QUEUE_PROOF) &&
         predict_queue(pacer, subscription, now) > (pacer->slow ? TARGET_QUEUE : SLOW_QUEUE)) {
         pacer->limited_at = now;

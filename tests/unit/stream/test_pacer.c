@@ -158,9 +158,9 @@ TEST(a_fast_link_loses_nothing_however_long_it_is_or_seldom_it_is_read)
         scene.seconds = 10;
         Outcome early = run(scene);
         scene.seconds = 20;
-        /* Only while the first frame is on its way. */
+        /* Only for two round trips: the first frame's, and one to measure the link. */
         assert_int_equal(run(scene).skipped, early.skipped);
-        assert_true(early.skipped <= 30 * (2 * scene.delay + scene.poll));
+        assert_true(early.skipped <= 30 * 2 * (2 * scene.delay + scene.poll));
     }
 }
 
