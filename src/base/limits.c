@@ -28,8 +28,8 @@ static const struct {
     int64_t usual, least, most;
     const char *before, *after; /* the value, in a sentence */
 } rules[LIMIT_COUNT] = {
-    [LIMIT_MEMORY] = {"memory", BYTES, 0, 32 * MIB, 1048576 * GIB, "the daemon can use at most",
-                      ""},
+    [LIMIT_MEMORY] = {"memory", BYTES, 0, 32 * MIB, 1048576 * GIB,
+                      "the daemon is short of memory; its budget is", ""},
     [LIMIT_CONNECTIONS] = {"connections", COUNT, 10000, 1, 1000000,
                            "too many connections: there can be at most", ""},
     [LIMIT_HELLO_TIME] = {"hello-time", TIME, 5000, 10, 3600000,

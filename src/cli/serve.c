@@ -31,9 +31,16 @@ static bool check_web(const ServerSettings *settings, Error *err)
     return true;
 }
 
-static bool run_server(const ServerSettings *settings, Error *err)
+static bool has_memory(size_t bytes, bool is_starting)
 {
-    memory_budget_open((uint64_t)settings->script_options.limits.of[LIMIT_MEMORY]);
+    return memory_make_room(NULL, bytes, is_starting ? FOR_PLAY : FOR_SURVIVAL, &(Error){0});
+}
+
+static bool run_server(ServerSettings *settings, Error *err)
+{
+    int64_t *budget = &settings->script_options.limits.of[LIMIT_MEMORY];
+    *budget = (int64_t)memory_budget_open((uint64_t)*budget);
+    settings->script_options.has_memory = has_memory;
     log_start();
     bool succeeded = server_run(settings, err);
     log_finish();

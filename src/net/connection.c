@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "net/print_queue.h"
 #include "os/log.h"
 #include "scheduler/request_runner.h"
 #include "stream/outbox.h"
@@ -12,6 +13,8 @@
 enum {
     MAX_UNAUTHENTICATED_INPUT = 16 << 10,
     MAX_DIRECT_WRITE = 64 << 10,
+    UNCHECKED_QUEUE = 128 << 10, /* bytes that one may grow to without asking for memory */
+    MAX_UNPRINTED = 1 << 20,     /* bytes of its own frames that a client may step ahead of */
     AUTH_POLL_MILLISECONDS = 50,
     AUTH_GRACE_MILLISECONDS = 1000,
     /* A client that has closed its side may still be reading, as `nc` does. */
@@ -26,8 +29,11 @@ struct Connection {
     Player player;
     ConnectionSet *connections;
     atomic_int references;
-    Outbox outbox; /* takes `lock` to deliver, so it is never called with that held */
+    Outbox outbox;        /* takes `lock` to deliver, so it is never called with that held */
+    PrintQueue printer;   /* after the outbox, and likewise */
+    MemoryAccount memory; /* the budget takes `lock` to shed it, so likewise */
     /* Used only by the loop thread. */
+    size_t input_checked;
     void (*on_ready)(void *transport);
     void *transport;
     size_t received;
@@ -40,9 +46,10 @@ struct Connection {
 
     uv_mutex_t lock; /* guards the rest */
     Buffer input, output;
-    size_t writing;
-    int descriptor; /* see connection_use_socket; otherwise -1 */
-    bool admitted, rejected, working, notified, input_ended, closed, dropped;
+    size_t writing, spare, unfinished; /* in the transport's buffers */
+    int descriptor;                    /* see connection_use_socket; otherwise -1 */
+    bool is_torn;                      /* `output` begins within a message */
+    bool admitted, rejected, working, notified, input_ended, closed, dropped, is_shed;
 };
 
 /* Whose request this thread is running. */
@@ -65,7 +72,9 @@ static void release(Peer *peer)
         return;
     access_leave(peer->access, &connection->player);
     pacer_free(peer->pacer);
+    memory_account_close(&connection->memory);
     requests_free(&connection->requests);
+    print_queue_free(&connection->printer);
     outbox_free(&connection->outbox);
     buffer_free(&connection->taken);
     buffer_free(&connection->input);
@@ -100,6 +109,7 @@ static void write_directly(Connection *connection)
         return;
     traffic_count(connection->peer.traffic, TRAFFIC_BYTES_SENT, (size_t)sent);
     buffer_drop_front(out, (size_t)sent);
+    connection->is_torn = out->size != 0;
 }
 
 /* One wrong token ends the connection, so that each guess costs a new one. */
@@ -115,6 +125,7 @@ static void admit(Peer *peer, AccessRole role)
     if (role == ACCESS_PLAYER)
         peer->limits = &connection->connections->player_limits;
     notify_transport(connection);
+    connection->memory.controls = peer->role == ACCESS_CONTROL;
     uv_mutex_unlock(&connection->lock);
     if (role == ACCESS_NONE)
         admission_note_refusal(&connection->connections->admission, &throttle,
@@ -145,27 +156,89 @@ static void overflow(Connection *connection)
                   "disconnected a client that does not read what it is sent (--limit output)");
 }
 
-static void deliver(Outbox *outbox, const OutboxMessage *message)
+/* Both need the connection's mutex. */
+static size_t unsent_size(const Connection *connection)
 {
-    Connection *connection = CONTAINER_OF(outbox, Connection, outbox);
-    MessageKind kind = message->kind;
+    return connection->output.size + connection->writing + outbox_size(&connection->outbox) +
+           connection->printer.size + connection->printer.expected_size;
+}
+
+static void note_held(Connection *connection)
+{
+    size_t spare = connection->output.capacity - connection->output.size + connection->spare;
+    memory_account_set(&connection->memory, HELD_OUTPUT, unsent_size(connection) + spare);
+    memory_account_set(&connection->memory, HELD_INPUT,
+                       connection->unfinished + connection->input.capacity +
+                           connection->taken.capacity);
+}
+
+/* A client that is reading is told why. */
+static void shed(MemoryAccount *account)
+{
+    Connection *connection = CONTAINER_OF(account, Connection, memory);
+    Error why;
+    memory_fail(&why);
+    error_prepend(&why, "disconnected, as the client that holds most: ");
+    uv_mutex_lock(&connection->lock);
+    connection->is_shed = connection->input_ended = true;
+    connection->dropped |= connection->is_torn || connection->writing > UNCHECKED_QUEUE;
+    connection->requests.abandoned_at = 1;
+    buffer_free(&connection->input);
+    buffer_free(&connection->output);
+    rpc_write_error(&connection->output, RPC_WRONG_STATE, why.message);
+    buffer_add_byte(&connection->output, '\n');
+    note_held(connection);
+    notify_transport(connection);
+    uv_mutex_unlock(&connection->lock);
+}
+
+static bool has_ended(const Connection *connection)
+{
+    return connection->closed || connection->dropped || connection->is_shed;
+}
+
+/* Needs the connection's mutex, and may let go of it for a while. */
+static void add_output(Connection *connection, const OutboxMessage *message)
+{
     Bytes head = message->head, body = message->body;
     Buffer *out = &connection->output;
-    uv_mutex_lock(&connection->lock);
-    if (!connection->dropped &&
+    size_t needed = out->size + head.size + body.size;
+    if (!has_ended(connection) && needed > MAX(out->capacity, (size_t)UNCHECKED_QUEUE)) {
+        size_t growth = MAX(out->capacity, needed - out->capacity);
+        uv_mutex_unlock(&connection->lock);
+        memory_make_room_or_shed(&connection->memory, growth);
+        uv_mutex_lock(&connection->lock);
+    }
+    if (!has_ended(connection) &&
         out->size + connection->writing > limit_of(connection, LIMIT_OUTPUT))
         overflow(connection);
-    if (!connection->closed && !connection->dropped) {
-        if (kind == MESSAGE_BINARY)
-            framing_add_binary_prefix(out, head.size + body.size);
-        buffer_add(out, head.data, head.size);
-        buffer_add(out, body.data, body.size);
-        if (kind == MESSAGE_TEXT)
-            buffer_add_byte(out, '\n');
-    }
-    if (connection != answering || connection->dropped || out->size > MAX_DIRECT_WRITE)
+    if (has_ended(connection))
+        return;
+    if (message->kind == MESSAGE_BINARY)
+        framing_add_binary_prefix(out, head.size + body.size);
+    buffer_add(out, head.data, head.size);
+    buffer_add(out, body.data, body.size);
+    if (message->kind == MESSAGE_TEXT)
+        buffer_add_byte(out, '\n');
+}
+
+static void deliver(PrintQueue *printer, const OutboxMessage *message)
+{
+    Connection *connection = CONTAINER_OF(printer, Connection, printer);
+    uv_mutex_lock(&connection->lock);
+    if (message)
+        add_output(connection, message);
+    note_held(connection);
+    bool is_for_job = connection == answering && !connection->dropped &&
+                      connection->output.size <= MAX_DIRECT_WRITE;
+    if (message ? !is_for_job : connection->input_ended)
         notify_transport(connection);
     uv_mutex_unlock(&connection->lock);
+}
+
+static void pass_to_printer(Outbox *outbox, const OutboxMessage *message)
+{
+    print_queue_send(&CONTAINER_OF(outbox, Connection, outbox)->printer, message);
 }
 
 static void send_held(Peer *peer, const Hold *hold, MessageKind kind, Bytes head, Bytes body)
@@ -186,20 +259,30 @@ static void send_message(Peer *peer, MessageKind kind, Bytes head, Bytes body)
     send_held(peer, NULL, kind, head, body);
 }
 
+static void send_json(Peer *peer, Bytes head, JsonFrame *frame)
+{
+    Connection *connection = of_peer(peer);
+    print_queue_expect(&connection->printer, frame);
+    outbox_send(&connection->outbox, NULL,
+                &(OutboxMessage){MESSAGE_UNPRINTED, head,
+                                 .address = {(const uint8_t *)&frame, sizeof(JsonFrame *)}});
+}
+
 static size_t backlog(Peer *peer)
 {
     Connection *connection = of_peer(peer);
     uv_mutex_lock(&connection->lock);
-    size_t size = connection->output.size + connection->writing;
+    size_t size = unsent_size(connection);
+    note_held(connection);
     uv_mutex_unlock(&connection->lock);
-    return size + outbox_size(&connection->outbox);
+    return size;
 }
 
 static bool is_closed(Peer *peer)
 {
     Connection *connection = of_peer(peer);
     uv_mutex_lock(&connection->lock);
-    bool closed = connection->closed || connection->dropped;
+    bool closed = has_ended(connection);
     uv_mutex_unlock(&connection->lock);
     return closed;
 }
@@ -221,6 +304,7 @@ static bool take_input(Connection *connection)
     bool was_busy = connection->input.size >= limit_of(connection, LIMIT_INPUT);
     swap_in(&connection->taken, &connection->input);
     connection->unread = buffer_bytes(&connection->taken);
+    note_held(connection);
     bool working = connection->working = connection->unread.size && !connection->dropped;
     if (was_busy || (!working && connection->input_ended))
         notify_transport(connection);
@@ -265,9 +349,22 @@ static bool answer(Connection *connection, uint64_t slice_end)
     return is_done;
 }
 
+/* A client that steps a world goes no faster than its own frames are printed, so it loses none. */
+static bool keep_pace_with_printer(Connection *connection)
+{
+    RequestRunner *requests = &connection->requests;
+    if (!requests->has_stepped || requests->waiter.granted)
+        return true;
+    requests->has_stepped = false;
+    return connection->printer.size < MAX_UNPRINTED ||
+           print_queue_await(&connection->printer, &requests->waiter.job);
+}
+
 static void work(Job *job)
 {
     Connection *connection = CONTAINER_OF(job, Connection, requests.waiter.job);
+    if (!keep_pace_with_printer(connection))
+        return;
     uint64_t slice_end = clock_now() + SLICE_NANOSECONDS;
     job->cost = 0;
     do {
@@ -354,10 +451,15 @@ Connection *connection_open(ConnectionSet *connections, AccessRole role,
                               &connections->traffic,
                               role,
                               .send_held = send_held};
-    outbox_init(&connection->outbox, &connection->peer, deliver);
     connection->peer.pacer = pacer_new();
     connection->peer.player = &connection->player;
     connection->player.dismiss = dismiss;
+    outbox_init(&connection->outbox, &connection->peer, pass_to_printer);
+    print_queue_init(&connection->printer, &connection->peer, connections->threads, deliver);
+    connection->peer.send_json = send_json;
+    connection->peer.memory = &connection->memory;
+    connection->memory.shed = shed;
+    connection->memory.controls = connection->peer.role == ACCESS_CONTROL;
     connection->admitted = role != ACCESS_NONE;
     connection->descriptor = -1;
     connection->connections = connections;
@@ -367,6 +469,7 @@ Connection *connection_open(ConnectionSet *connections, AccessRole role,
         .waiter.job.run = work, .registry = connections->registry, .threads = connections->threads};
     atomic_init(&connection->references, 1);
     uv_mutex_init(&connection->lock);
+    memory_account_open(&connection->memory);
     log_line(LOG_DEBUG, "a client connected, with the role %s", role_name(role));
     if (role == ACCESS_NONE)
         start_auth_deadline(connection);
@@ -402,7 +505,9 @@ void connection_close(Connection *connection)
     uv_mutex_lock(&connection->lock);
     connection->closed = true;
     connection->requests.abandoned_at = 1;
+    connection->writing = connection->spare = connection->unfinished = 0;
     buffer_free(&connection->output);
+    note_held(connection);
     uv_mutex_unlock(&connection->lock);
     connection->transport = NULL;
     log_line(LOG_DEBUG, "a client left, after sending %zu bytes", connection->received);
@@ -415,6 +520,10 @@ static void queue_input(Connection *connection, uint8_t kind, Bytes message)
     if (connection->connections->closing)
         return;
     uv_mutex_lock(&connection->lock);
+    if (connection->is_shed) {
+        uv_mutex_unlock(&connection->lock);
+        return;
+    }
     buffer_add_byte(&connection->input, kind);
     buffer_add_u32(&connection->input, (uint32_t)message.size);
     buffer_add(&connection->input, message.data, message.size);
@@ -448,13 +557,29 @@ void connection_end_input(Connection *connection, const char *error)
     uv_mutex_unlock(&connection->lock);
 }
 
+bool connection_is_shed(Connection *connection)
+{
+    uv_mutex_lock(&connection->lock);
+    bool is_shed = connection->is_shed;
+    uv_mutex_unlock(&connection->lock);
+    return is_shed;
+}
+
 bool connection_is_busy(Connection *connection, size_t unfinished)
 {
     uv_mutex_lock(&connection->lock);
+    connection->unfinished = unfinished;
+    note_held(connection);
+    size_t held = unfinished + connection->input.size;
     bool busy =
         connection->input.size >= limit_of(connection, LIMIT_INPUT) || connection->input_ended ||
         (!connection->admitted && connection->received + unfinished > MAX_UNAUTHENTICATED_INPUT);
     uv_mutex_unlock(&connection->lock);
+    /* Its buffers double, and a finished message is copied once. */
+    bool has_grown = held > MAX(connection->input_checked / 2 * 3, (size_t)UNCHECKED_QUEUE);
+    if (has_grown)
+        memory_make_room_or_shed(&connection->memory, 2 * held);
+    connection->input_checked = has_grown ? held : MIN(connection->input_checked, held);
     return busy;
 }
 
@@ -466,6 +591,9 @@ void connection_take_output(Connection *connection, Buffer *spent)
     write_directly(connection);
     swap_in(spent, &connection->output);
     connection->writing = spent->size;
+    connection->is_torn = false;
+    connection->spare = spent->capacity - spent->size;
+    note_held(connection);
     traffic_count(connection->peer.traffic, TRAFFIC_BYTES_SENT, spent->size);
     uv_mutex_unlock(&connection->lock);
 }
@@ -479,7 +607,7 @@ ConnectionState connection_state(Connection *connection)
     /* In the order in which a reply passes through them. */
     if (finished) {
         uv_mutex_unlock(&connection->lock);
-        finished = outbox_is_empty(&connection->outbox);
+        finished = outbox_is_empty(&connection->outbox) && !connection->printer.size;
         uv_mutex_lock(&connection->lock);
     }
     finished &= !connection->output.size && !connection->writing;

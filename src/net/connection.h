@@ -5,7 +5,7 @@
 #include "scheduler/registry.h"
 #include "wire/address.h"
 
-enum { MAX_KEPT_BUFFER = 1 << 20 };
+enum { MAX_KEPT_BUFFER = 256 << 10 };
 
 typedef struct Connection Connection;
 
@@ -67,8 +67,12 @@ void connection_receive(Connection *connection, MessageKind kind, Bytes message)
 /* No more input will come. Unless `error` is NULL, the client is sent it after its replies. */
 void connection_end_input(Connection *connection, const char *error);
 
+/* Whether it was ended to free memory. The transport must then let go of an unfinished message. */
+bool connection_is_shed(Connection *connection);
+
 /* Whether reading should pause: too much input is queued, or an unauthenticated client has sent
- * more than a token needs. `unfinished` is the size so far of its next message. */
+ * more than a token needs. `unfinished` is the size so far of its next message, which
+ * is counted against the daemon's memory. */
 bool connection_is_busy(Connection *connection, size_t unfinished);
 
 /* Swaps the queued output, framed as in wire/framing.h, into `spent`, whose old bytes must have

@@ -2,29 +2,19 @@
  * file. */
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/path.h"
+#include "net/http_gate.h"
+#include "net/http_response.h"
 #include "net/metrics.h"
 #include "net/viewer_page.h"
-#include "net/web_handlers.h"
 #include "os/file.h"
 #include "rpc/model_url.h"
 
 enum { MAX_ROUTE_LENGTH = 4096 };
 
-static int complete(struct lws *wsi)
-{
-    return lws_http_transaction_completed(wsi) ? -1 : 0;
-}
-
-/* `advice` is HTML. */
-static int refuse(struct lws *wsi, unsigned status, const char *advice)
-{
-    lws_return_http_status(wsi, status, advice);
-    return -1;
-}
-
 /* A browser does not tell its page why it was refused, so this logs the reason. */
-int http_refuse_untrusted(struct lws *wsi)
+static int refuse_untrusted(struct lws *wsi)
 {
     static LogThrottle throttle;
     char origin[MAX_HEADER_LENGTH] = "", host[MAX_HEADER_LENGTH] = "";
@@ -40,55 +30,64 @@ int http_refuse_untrusted(struct lws *wsi)
             "refused a request for '%s'%s%s; if that site is yours, name it with --allow-origin",
             host, *origin ? " from a page of " : "", origin);
     log_throttled(&throttle, line.message);
-    return refuse(wsi, HTTP_STATUS_FORBIDDEN, "The daemon needs --allow-origin for this site.");
+    return http_refuse(wsi, HTTP_STATUS_FORBIDDEN,
+                       "The daemon needs --allow-origin for this site.");
 }
 
-static bool add_header(struct lws *wsi, const char *name, const char *value, uint8_t **at,
-                       uint8_t *end)
+/* For the heads that net/http_gate.h has not seen. The library can tell only of headers it knows.
+ */
+static bool is_head_too_long(struct lws *wsi)
 {
-    return !lws_add_http_header_by_name(wsi, (const uint8_t *)name, (const uint8_t *)value,
-                                        (int)strlen(value), at, end);
+    int length = 0;
+    for (enum lws_token_indexes token = 0; token < WSI_TOKEN_COUNT; token++)
+        length += lws_hdr_total_length(wsi, token);
+    return length > MAX_HTTP_HEAD;
 }
 
-static int send_body(struct lws *wsi, WebClient *client, unsigned status, const char *type,
-                     Bytes body)
+/* Returns 0 if the request may go on. */
+static int refuse_if_unfit(struct lws *wsi)
 {
-    uint8_t headers[LWS_PRE + 1024], *start = headers + LWS_PRE, *at = start,
-                                     *end = headers + sizeof headers;
-    client->unsent = body;
-    if (lws_add_http_common_headers(wsi, status, type, client->unsent.size, &at, end) ||
-        !add_header(wsi, "cache-control:", "no-cache", &at, end) ||
-        (status == HTTP_STATUS_UNAUTHORIZED &&
-         !add_header(wsi, "www-authenticate:", "Bearer", &at, end)) ||
-        !add_header(wsi, "x-content-type-options:", "nosniff", &at, end) ||
-        !add_header(wsi, "x-frame-options:", "DENY", &at, end) ||
-        lws_finalize_write_http_header(wsi, start, &at, end))
-        return -1;
-    lws_callback_on_writable(wsi);
+    enum { STATUS_HEADERS_TOO_LARGE = 431 };
+    if (is_head_too_long(wsi))
+        return http_refuse(wsi, STATUS_HEADERS_TOO_LARGE, HEAD_TOO_LONG);
+    return http_is_trusted(wsi) ? 0 : refuse_untrusted(wsi);
+}
+
+/* The library would switch to HTTP/2, and then lose the request. It reads the name again after
+ * this, and answers in HTTP/1.1 if it is none that it knows. */
+int http_check_upgrade(struct lws *wsi, char *protocol)
+{
+    if (strcasecmp(protocol, "websocket") == 0)
+        return refuse_if_unfit(wsi);
+    *protocol = '-';
     return 0;
 }
 
-static int send_line(struct lws *wsi, WebClient *client, unsigned status, const char *line)
+static int send_viewer(struct lws *wsi, WebClient *client)
 {
-    client->body.size = 0;
-    buffer_add_format(&client->body, "%s\n", line);
-    return send_body(wsi, client, status, "text/plain; charset=utf-8", buffer_bytes(&client->body));
+    static uint64_t version;
+    Bytes page = viewer_page();
+    version = version ? version : hash_bytes(0, page.data, page.size);
+    return http_respond(
+        wsi, client,
+        (HttpResponse){HTTP_STATUS_OK, "text/html; charset=utf-8", page, .version = version});
 }
 
 static int send_health(ConnectionSet *connections, struct lws *wsi, WebClient *client)
 {
     const char *health = metrics_health(connections);
-    return send_line(wsi, client,
-                     strcmp(health, "ok") == 0 ? HTTP_STATUS_OK : HTTP_STATUS_SERVICE_UNAVAILABLE,
-                     health);
+    return http_send_line(
+        wsi, client, strcmp(health, "ok") == 0 ? HTTP_STATUS_OK : HTTP_STATUS_SERVICE_UNAVAILABLE,
+        health);
 }
 
 static int send_metrics(ConnectionSet *connections, struct lws *wsi, WebClient *client)
 {
     client->body.size = 0;
     metrics_write(connections, &client->body);
-    return send_body(wsi, client, HTTP_STATUS_OK, "text/plain; version=0.0.4; charset=utf-8",
-                     buffer_bytes(&client->body));
+    return http_respond(wsi, client,
+                        (HttpResponse){HTTP_STATUS_OK, "text/plain; version=0.0.4; charset=utf-8",
+                                       .body = buffer_bytes(&client->body)});
 }
 
 static const char *content_type(const char *path)
@@ -105,35 +104,21 @@ static const char *content_type(const char *path)
 
 static int send_model_file(struct lws *wsi, WebClient *client, const char *path)
 {
-    char origin[MAX_HEADER_LENGTH] = "";
-    uint8_t room[LWS_PRE + 1024], *headers = room + LWS_PRE, *at = headers,
-                                  *end = room + sizeof room;
-    lws_hdr_copy(wsi, origin, sizeof origin, WSI_TOKEN_ORIGIN);
-    client->unsent = buffer_bytes(&client->body);
-    if (client->unsent.size &&
-        lws_add_http_common_headers(wsi, HTTP_STATUS_OK, content_type(".glb"), client->unsent.size,
-                                    &at, end))
-        return -1;
-    if (!add_header(wsi, "cache-control:", "no-cache", &at, end) ||
-        !add_header(wsi, "x-content-type-options:", "nosniff", &at, end) ||
-        (origin[0] && !add_header(wsi, "access-control-allow-origin:", origin, &at, end)))
-        return -1;
-    if (client->unsent.size) {
-        lws_callback_on_writable(wsi);
-        return lws_finalize_write_http_header(wsi, headers, &at, end) ? -1 : 0;
-    }
-    int status = lws_serve_http_file(wsi, path, content_type(path), (const char *)headers,
-                                     (int)(at - headers));
-    return status < 0 ? -1 : status > 0 ? complete(wsi) : 0;
+    Bytes made = buffer_bytes(&client->body);
+    return http_respond(
+        wsi, client,
+        (HttpResponse){
+            HTTP_STATUS_OK, content_type(made.size ? ".glb" : path), made, made.size ? NULL : path,
+            made.size ? hash_bytes(0, made.data, made.size) : file_stamp(path), .is_shared = true});
 }
 
 /* The library splits the path at each & and ; as if it were a query. */
-static void read_route(struct lws *wsi, char *route, int size)
+static void read_route(struct lws *wsi, enum lws_token_indexes method, char *route, int size)
 {
     int used = 0, length;
     for (int piece = 0;
-         used < size - 1 && (length = lws_hdr_copy_fragment(wsi, route + used, size - used - 1,
-                                                            WSI_TOKEN_GET_URI, piece)) >= 0;
+         used < size - 1 &&
+         (length = lws_hdr_copy_fragment(wsi, route + used, size - used - 1, method, piece)) >= 0;
          piece++) {
         used += length;
         route[used++] = '&';
@@ -164,7 +149,7 @@ static int send_model(ConnectionSet *connections, struct lws *wsi, WebClient *cl
     int status =
         path && (client->body.size || file_exists(path))
             ? send_model_file(wsi, client, path)
-            : refuse(
+            : http_refuse(
                   wsi, HTTP_STATUS_NOT_FOUND,
                   "There are only /, /health, /metrics, and the model_url of character.describe.");
     free(path);
@@ -182,47 +167,42 @@ static int answer_guarded(ConnectionSet *connections, struct lws *wsi, WebClient
         return send_model(connections, wsi, client, NULL, rest);
     char *world = access_world_of(access, key.text[0] ? key.text : token.text);
     if (!world && http_role(connections, wsi) == ACCESS_NONE)
-        return send_line(wsi, client, HTTP_STATUS_UNAUTHORIZED,
-                         "this needs a token, in the header 'Authorization: Bearer TOKEN'");
-    int status = strcmp(route, "/metrics") != 0
-                     ? send_model(connections, wsi, client, world, world ? rest : route)
-                 : world
-                     ? send_line(wsi, client, HTTP_STATUS_FORBIDDEN, "this needs the watch token")
-                     : send_metrics(connections, wsi, client);
+        return http_send_line(wsi, client, HTTP_STATUS_UNAUTHORIZED,
+                              "this needs a token, in the header 'Authorization: Bearer TOKEN'");
+    int status =
+        strcmp(route, "/metrics") != 0
+            ? send_model(connections, wsi, client, world, world ? rest : route)
+        : world ? http_send_line(wsi, client, HTTP_STATUS_FORBIDDEN, "this needs the watch token")
+                : send_metrics(connections, wsi, client);
     free(world);
     return status;
 }
 
 static int answer(ConnectionSet *connections, struct lws *wsi, WebClient *client)
 {
-    if (!http_is_trusted(wsi))
-        return http_refuse_untrusted(wsi);
-    if (!lws_hdr_total_length(wsi, WSI_TOKEN_GET_URI))
-        return refuse(wsi, HTTP_STATUS_METHOD_NOT_ALLOWED,
-                      "Only GET is served. Send JSON-RPC over a WebSocket here, or to a tcp:// "
-                      "address, as 'animd call' does.");
+    if (refuse_if_unfit(wsi))
+        return -1;
+    enum lws_token_indexes method =
+        lws_hdr_total_length(wsi, WSI_TOKEN_GET_URI) ? WSI_TOKEN_GET_URI : WSI_TOKEN_HEAD_URI;
+    if (!lws_hdr_total_length(wsi, method))
+        return http_refuse(
+            wsi, HTTP_STATUS_METHOD_NOT_ALLOWED,
+            "Only GET and HEAD are served. Send JSON-RPC over a WebSocket here, or to a tcp:// "
+            "address, as 'animd call' does.");
     char route[MAX_ROUTE_LENGTH];
-    read_route(wsi, route, sizeof route);
+    read_route(wsi, method, route, sizeof route);
     if (strcmp(route, "/") == 0 || strcmp(route, "/index.html") == 0)
-        return send_body(wsi, client, HTTP_STATUS_OK, "text/html; charset=utf-8", viewer_page());
+        return send_viewer(wsi, client);
     if (strcmp(route, "/health") == 0)
         return send_health(connections, wsi, client);
     if (connections->closing)
-        return refuse(wsi, HTTP_STATUS_SERVICE_UNAVAILABLE, "The daemon is stopping.");
+        return http_refuse(wsi, HTTP_STATUS_SERVICE_UNAVAILABLE, "The daemon is stopping.");
     return answer_guarded(connections, wsi, client, route);
 }
 
 int http_handle(ConnectionSet *connections, struct lws *wsi, enum lws_callback_reasons reason,
                 WebClient *client)
 {
-    if (reason == LWS_CALLBACK_HTTP)
-        return answer(connections, wsi, client);
-    if (!client || !client->unsent.size)
-        return 0;
-    if (!web_write(wsi, &client->unsent, LWS_WRITE_HTTP, LWS_WRITE_HTTP_FINAL))
-        return -1;
-    if (client->unsent.size)
-        return lws_callback_on_writable(wsi) < 0;
-    buffer_free(&client->body);
-    return complete(wsi);
+    return reason == LWS_CALLBACK_HTTP ? answer(connections, wsi, client)
+                                       : http_send_more(wsi, client);
 }

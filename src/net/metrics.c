@@ -184,6 +184,11 @@ static void note_if_unstored(void *is_unstored, WorldRunner *runner)
         runner->gauges[GAUGE_SAVE_FAILING] + runner->gauges[GAUGE_LOG_FAILING] > 0;
 }
 
+static void note_if_lacks_memory(void *lacks_memory, WorldRunner *runner)
+{
+    *(bool *)lacks_memory |= runner->lacks_memory;
+}
+
 const char *metrics_health(ConnectionSet *connections)
 {
     assert(is_loop_thread(connections));
@@ -194,6 +199,10 @@ const char *metrics_health(ConnectionSet *connections)
     registry_visit(connections->registry, note_if_unstored, &is_unstored);
     if (is_unstored)
         return "not storing";
+    bool lacks_memory = false;
+    registry_visit(connections->registry, note_if_lacks_memory, &lacks_memory);
+    if (lacks_memory)
+        return "out of memory";
     registry_visit(connections->registry, note_if_behind, &is_behind);
     return is_behind ? "behind" : "ok";
 }

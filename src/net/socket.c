@@ -166,6 +166,10 @@ static bool write_more(Socket *socket)
 static void on_ready(void *transport)
 {
     Socket *socket = transport;
+    if (socket->input.size && connection_is_shed(socket->connection)) {
+        buffer_free(&socket->input);
+        socket->draining = true;
+    }
     bool ok = socket->writing || write_more(socket);
     ConnectionState state = connection_state(socket->connection);
     if (!ok || (state != CONNECTION_OPEN && !(state == CONNECTION_FINISHED && socket->draining))) {
@@ -176,7 +180,7 @@ static void on_ready(void *transport)
         socket->shut = true;
         uv_shutdown(&socket->shutdown, &socket->io.stream, NULL);
     }
-    bool reading = socket->draining || !connection_is_busy(socket->connection, socket->input.size);
+    bool reading = !connection_is_busy(socket->connection, socket->input.size) || socket->draining;
     if (reading && !socket->reading)
         uv_read_start(&socket->io.stream, on_alloc, on_read);
     else if (!reading && socket->reading)

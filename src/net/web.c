@@ -5,11 +5,11 @@
 #include <openssl/ssl.h>
 #include <string.h>
 
-#include "net/socket.h"
+#include "net/http_gate.h"
 #include "net/web_handlers.h"
 #include "os/sockets.h"
 
-enum { SPARE_SLOTS = 8, REQUEST_TIMEOUT_SECONDS = 15 };
+enum { SPARE_SLOTS = 8 };
 
 struct Web {
     struct lws_context *context; /* the library clears it once it is destroyed */
@@ -18,6 +18,7 @@ struct Web {
     const WebSettings *settings;
     ConnectionSet *connections;
     void *loop;
+    HttpGate gate;
 };
 
 static Web *web_of(struct lws *wsi)
@@ -54,7 +55,7 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *cli
             buffer_free(&((WebClient *)client)->body);
         return 0;
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
-        return http_is_trusted(wsi) ? 0 : http_refuse_untrusted(wsi);
+        return http_check_upgrade(wsi, in);
     case LWS_CALLBACK_FILTER_PROTOCOL_CONNECTION: /* a WebSocket within HTTP/2 meets only this */
         return http_is_trusted(wsi) ? 0 : -1;
     case LWS_CALLBACK_ESTABLISHED:
@@ -144,10 +145,36 @@ bool web_load_certificate(Web *web, Error *err)
            (web->tls ? use_certificate(web->tls, web->settings, err) : open_secure_host(web, err));
 }
 
+static void adopt(Web *web, struct lws_vhost *host, uv_tcp_t *client, Bytes read)
+{
+    uv_os_fd_t descriptor = -1;
+    socket_set_options(client);
+    uv_fileno((uv_handle_t *)client, &descriptor);
+    descriptor = socket_duplicate(descriptor);
+    struct lws *wsi =
+        descriptor < 0
+            ? NULL
+            : lws_adopt_socket_vhost_readbuf(host, descriptor, (const char *)read.data, read.size);
+    if (!wsi)
+        return;
+    /* Marks it as counted, for LWS_CALLBACK_WSI_DESTROY. */
+    lws_set_opaque_user_data(wsi, web);
+    web->connections->admission.count++;
+}
+
+static void adopt_from_gate(HttpGate *gate, uv_tcp_t *client, Bytes read)
+{
+    Web *web = CONTAINER_OF(gate, Web, gate);
+    adopt(web, web->host, client, read);
+}
+
 Web *web_open(uv_loop_t *loop, ConnectionSet *connections, const WebSettings *settings, Error *err)
 {
     Web *web = memory_new(sizeof *web);
-    *web = (Web){.settings = settings, .connections = connections, .loop = loop};
+    *web = (Web){.settings = settings,
+                 .connections = connections,
+                 .loop = loop,
+                 .gate = {connections, adopt_from_gate}};
     struct lws_context_creation_info info = {
         .port = CONTEXT_PORT_NO_LISTEN_SERVER,
         .protocols = protocols,
@@ -159,7 +186,9 @@ Web *web_open(uv_loop_t *loop, ConnectionSet *connections, const WebSettings *se
         .user = web,
         .gid = -1,
         .uid = -1,
-        .timeout_secs = REQUEST_TIMEOUT_SECONDS,
+        .timeout_secs = HTTP_TIMEOUT_SECONDS,
+        /* Room to see that a head is too long. */
+        .max_http_header_data = UINT16_MAX,
         .pt_serv_buf_size = 64 * 1024,
         /* Its tables are sized by this, and a client past it is dropped. */
         .fd_limit_per_thread = (unsigned)connections->admission.limit + SPARE_SLOTS,
@@ -176,21 +205,6 @@ Web *web_open(uv_loop_t *loop, ConnectionSet *connections, const WebSettings *se
     return NULL;
 }
 
-static void adopt(Web *web, uv_tcp_t *client, AddressKind kind)
-{
-    uv_os_fd_t descriptor = -1;
-    socket_set_options(client);
-    uv_fileno((uv_handle_t *)client, &descriptor);
-    descriptor = socket_duplicate(descriptor);
-    struct lws_vhost *host = kind == ADDRESS_HTTPS ? web->secure_host : web->host;
-    struct lws *wsi = descriptor >= 0 ? lws_adopt_socket_vhost(host, descriptor) : NULL;
-    if (!wsi)
-        return;
-    /* Marks it as counted, for LWS_CALLBACK_WSI_DESTROY. */
-    lws_set_opaque_user_data(wsi, web);
-    web->connections->admission.count++;
-}
-
 static void free_handle(uv_handle_t *handle)
 {
     free(handle);
@@ -199,21 +213,22 @@ static void free_handle(uv_handle_t *handle)
 /* libuv accepts, so that all addresses are opened alike. The library adopts a duplicate. */
 void web_accept(Web *web, uv_stream_t *listener, AddressKind kind)
 {
+    if (kind == ADDRESS_HTTP) {
+        http_gate_accept(&web->gate, listener);
+        return;
+    }
     AnyStream *client = memory_new(sizeof *client);
     uv_tcp_init(listener->loop, &client->tcp);
-    if (uv_accept(listener, &client->stream) == 0) {
-        Error err;
-        if (admission_has_room(&web->connections->admission, &err))
-            adopt(web, &client->tcp, kind);
-        else if (kind == ADDRESS_HTTP)
-            socket_write_http_error(&client->stream, "503 Service Unavailable", err.message);
-    }
+    if (uv_accept(listener, &client->stream) == 0 &&
+        admission_has_room(&web->connections->admission, &(Error){0}))
+        adopt(web, web->secure_host, &client->tcp, (Bytes){0});
     uv_close(&client->handle, free_handle);
 }
 
 void web_finish(Web *web)
 {
     assert(web->connections->closing);
+    http_gate_close(&web->gate, web->loop);
     struct lws_vhost *hosts[] = {web->host, web->secure_host};
     for (int i = 0; i < COUNT_OF(hosts) && hosts[i]; i++)
         lws_callback_on_writable_all_protocol_vhost(hosts[i],

@@ -12,14 +12,15 @@ typedef struct {
     struct lws *wsi;
     Connection *connection; /* of a WebSocket */
     Buffer input, output, body;
-    Bytes unsent;  /* of `output`, `body` or the page */
-    Bytes message; /* what is left of the one being sent in pieces */
+    bool is_responding; /* with `unsent` */
+    Bytes unsent;       /* of `output`, `body` or the page */
+    Bytes message;      /* what is left of the one being sent in pieces */
 } WebClient;
 
 /* Each returns what a libwebsockets callback should. */
 int http_handle(ConnectionSet *connections, struct lws *wsi, enum lws_callback_reasons reason,
                 WebClient *client);
-int http_refuse_untrusted(struct lws *wsi);
+int http_check_upgrade(struct lws *wsi, char *protocol);
 int websocket_handle(ConnectionSet *connections, struct lws *wsi, enum lws_callback_reasons reason,
                      WebClient *client, Bytes piece);
 

@@ -9,6 +9,8 @@ static void on_ready(void *transport)
         lws_set_timeout(client->wsi, PENDING_TIMEOUT_CLOSE_SEND, LWS_TO_KILL_SYNC);
         return;
     }
+    if (client->input.size && connection_is_shed(client->connection))
+        buffer_free(&client->input);
     lws_rx_flow_control(client->wsi, !connection_is_busy(client->connection, client->input.size));
     lws_callback_on_writable(client->wsi);
 }

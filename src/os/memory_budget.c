@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <uv.h>
 
+#include "base/limits.h"
 #include "base/memory.h"
 #include "os/log.h"
 #include "os/mutex.h"
@@ -39,14 +40,15 @@ static uint64_t usable(uint64_t limit)
     return limit / 8 * 7;
 }
 
-void memory_budget_open(uint64_t bytes)
+uint64_t memory_budget_open(uint64_t bytes)
 {
     budget.limits = system_memory_limits();
     uint64_t addresses = MIN(budget.limits.address_space, budget.limits.data);
-    budget.size = bytes ? bytes : usable(MIN(budget.limits.resident, addresses));
+    budget.size = bytes ? bytes : usable(MIN(budget.limits.resident, addresses)) >> 20 << 20;
     if (addresses < UINT64_MAX)
         heap_fit_address_space(addresses);
     system_memory_used();
+    return budget.size;
 }
 
 /* Addresses count as the same share of the budget as they are of their rlimit. */
@@ -182,9 +184,7 @@ static bool shed_until_it_fits(size_t bytes, MemoryPurpose purpose, uint64_t lea
 
 bool memory_fail(Error *err)
 {
-    return FAIL(err,
-                "the daemon is short of memory; its budget is %" PRIu64 " MiB (--limit memory)",
-                budget.size >> 20);
+    return limit_fail(&(Limits){.of[LIMIT_MEMORY] = (int64_t)budget.size}, LIMIT_MEMORY, err);
 }
 
 bool memory_make_room(MemoryAccount *asker, size_t bytes, MemoryPurpose purpose, Error *err)

@@ -36,8 +36,9 @@ struct MemoryAccount {
     MemoryAccount *next, **link;
 };
 
-/* With 0, seven eighths of what the system allows. Call it before there are threads. */
-void memory_budget_open(uint64_t bytes);
+/* With 0, seven eighths of what the system allows. Call it before there are threads. Returns
+ * its size. */
+uint64_t memory_budget_open(uint64_t bytes);
 
 void memory_account_open(MemoryAccount *account);
 void memory_account_close(MemoryAccount *account);

@@ -13,9 +13,9 @@ enum { MAX_RANGES = 16, MAX_WORKERS = 4096, SLOW_NICENESS = 10 };
 
 /* In nanoseconds. */
 enum {
-    LEAST_COST = 100000,     /* that a job is queued with, so that cheap ones cannot starve any */
-    LONG_JOB = 3000000,      /* after which its thread loses its place, if another job waits */
-    SLOW_JOB = 100000000,    /* after which it loses its priority, if the cores are all taken */
+    LEAST_COST = 100000,  /* that a job is queued with, so that cheap ones cannot starve any */
+    LONG_JOB = 3000000,   /* after which its thread loses its place, if another job waits */
+    SLOW_JOB = 100000000, /* after which it loses its priority, if the cores are all taken */
     RETRY_INTERVAL = 20000000,
 };
 
@@ -415,13 +415,22 @@ void threads_free(Threads *threads)
     arena_free(&scratch);
 }
 
-void threads_post(Threads *threads, Job *job)
+bool threads_try_post(Threads *threads, Job *job)
 {
     assert(job->run);
     uv_mutex_lock(&threads->lock);
-    make_ready(threads, job);
-    wake_one(threads);
+    bool is_posted = !threads->finished;
+    if (is_posted) {
+        make_ready(threads, job);
+        wake_one(threads);
+    }
     uv_mutex_unlock(&threads->lock);
+    return is_posted;
+}
+
+void threads_post(Threads *threads, Job *job)
+{
+    threads_try_post(threads, job);
 }
 
 void threads_post_first(Threads *threads, Job *job)
@@ -476,8 +485,12 @@ static void parallel_for(void *context, int count, WorkerTask *task, void *argum
         atomic_init(&ranges[i].next, (int)((int64_t)count * i / range_count));
         ranges[i].end = (int)((int64_t)count * (i + 1) / range_count);
     }
-    ParallelLoop loop = {task, argument, ranges, range_count,
-                         .chunk = MAX(count / (CHUNKS_PER_THREAD * MAX(workers, 1)), 1), .max_helpers = workers - 1};
+    ParallelLoop loop = {task,
+                         argument,
+                         ranges,
+                         range_count,
+                         .chunk = MAX(count / (CHUNKS_PER_THREAD * MAX(workers, 1)), 1),
+                         .max_helpers = workers - 1};
     if (count < 2 || workers < 2) {
         work_on(&loop);
         return;

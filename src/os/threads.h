@@ -23,6 +23,9 @@ void threads_free(Threads *threads);
 
 void threads_post(Threads *threads, Job *job);
 
+/* Returns false instead if the pool has finished. */
+bool threads_try_post(Threads *threads, Job *job);
+
 /* Once it is due, a job without a cost goes before the others. */
 void threads_post_at(Threads *threads, Job *job, uint64_t deadline);
 

@@ -80,6 +80,25 @@ bool call_may_change(Call *call)
     return false;
 }
 
+bool call_make_room(Call *call, size_t bytes, MemoryPurpose purpose)
+{
+    if (memory_make_room(call->peer->memory, bytes, purpose, &call->err))
+        return true;
+    call->code = RPC_WRONG_STATE;
+    return false;
+}
+
+size_t call_snapshot_size(const Call *call)
+{
+    const World *world = call->session->world;
+    size_t bytes = script_memory(call->session->script);
+    for (int i = 0; i < world->actors.count; i++) {
+        const Actor *actor = world->actors.items[i];
+        bytes += sizeof *actor + (size_t)((char *)actor->ops - (char *)actor->run.state);
+    }
+    return bytes;
+}
+
 bool call_write_clock(Call *call)
 {
     json_integer(call->result, "tick", call->session->world->tick);

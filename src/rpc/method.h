@@ -156,6 +156,12 @@ const Character *call_character(Call *call);
 /* Whether clients may change the call's world. */
 bool call_may_change(Call *call);
 
+/* Whether the daemon's memory has room for about `bytes` more, for the call's client. */
+bool call_make_room(Call *call, size_t bytes, MemoryPurpose purpose);
+
+/* Roughly the bytes of a copy of the call's world. */
+size_t call_snapshot_size(const Call *call);
+
 /* Writes the world's `tick` and `time`, and returns true. */
 bool call_write_clock(Call *call);
 void call_write_hash(Call *call);

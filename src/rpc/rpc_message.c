@@ -8,6 +8,9 @@
 
 #define EXAMPLE_REQUEST "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"world.get\",\"params\":{}}"
 
+/* Bytes that a message, its replies or a world's waiting inputs may take without asking. */
+enum { UNCHECKED_SIZE = 32 << 10, UNCHECKED_PENDING = 1 << 20 };
+
 static void open_reply(Buffer *out)
 {
     json_open_object(out, NULL);
@@ -46,12 +49,17 @@ static void close_with_error(Buffer *out, int code, const char *message)
     json_close_object(out);
 }
 
+void rpc_write_error(Buffer *out, int code, const char *message)
+{
+    open_reply(out);
+    json_null(out, "id");
+    close_with_error(out, code, message);
+}
+
 void rpc_send_error(Peer *peer, int code, const char *message)
 {
     Buffer out = {0};
-    open_reply(&out);
-    json_null(&out, "id");
-    close_with_error(&out, code, message);
+    rpc_write_error(&out, code, message);
     peer->send(peer, MESSAGE_TEXT, buffer_bytes(&out), (Bytes){0});
     buffer_free(&out);
 }
@@ -97,9 +105,38 @@ static void begin_batch(RpcMessage *rpc)
         rpc->spans_worlds |= strcmp(world_of(rpc, request), first) != 0;
 }
 
+/* A controller's messages drive its worlds, so they are the last to be refused. */
+static bool make_room(const RpcMessage *rpc, size_t bytes, Error *err)
+{
+    return memory_make_room(rpc->peer->memory, bytes,
+                            rpc->peer->role == ACCESS_CONTROL ? FOR_SURVIVAL : FOR_EXTRAS, err);
+}
+
+static void note_held(const RpcMessage *rpc)
+{
+    memory_account_set(rpc->peer->memory, HELD_REQUEST, rpc->tree_size + rpc->replies.size);
+}
+
+/* A value is a node and two small strings. */
+static size_t estimate_tree_size(Bytes text)
+{
+    size_t values = 0;
+    for (size_t i = 0; i < text.size; i++)
+        values += text.data[i] == ',' || text.data[i] == '[' || text.data[i] == '{';
+    return text.size + values * 2 * sizeof(cJSON);
+}
+
 static void begin_text(RpcMessage *rpc, Bytes message)
 {
     Error err;
+    size_t tree_size = message.size > UNCHECKED_SIZE ? estimate_tree_size(message) : 0;
+    if (tree_size && !make_room(rpc, tree_size, &err)) {
+        error_prepend(&err, "a message of %zu KiB was not read: ", message.size >> 10);
+        rpc_send_error(rpc->peer, RPC_WRONG_STATE, err.message);
+        return;
+    }
+    rpc->tree_size = tree_size;
+    note_held(rpc);
     rpc->root = json_parse_within(message, (int)rpc->peer->limits->of[LIMIT_NESTING], &err);
     if (!rpc->root) {
         Error advised;
@@ -164,8 +201,21 @@ static bool check_lists(const RpcMessage *rpc, Error *err)
             count++;
         if (count > MAX_READERS_LIST)
             return FAIL(err, "argument '%.200s' can hold at most %d items, for the role '%s'",
-                        arg->string ? arg->string : "", MAX_READERS_LIST, role_name(rpc->peer->role));
+                        arg->string ? arg->string : "", MAX_READERS_LIST,
+                        role_name(rpc->peer->role));
     }
+    return true;
+}
+
+static bool make_room_for_replies(RpcMessage *rpc, Error *err)
+{
+    size_t size = rpc->replies.size;
+    if (size < MAX(rpc->replies_allowed, (size_t)UNCHECKED_SIZE))
+        return true;
+    note_held(rpc);
+    if (!make_room(rpc, 2 * size, err))
+        return FAIL_IN(err, "not run: ");
+    rpc->replies_allowed = 2 * size;
     return true;
 }
 
@@ -184,6 +234,8 @@ static void check_request(RpcMessage *rpc)
         fail(rpc, RPC_INVALID_PARAMS, &err);
     else if (rpc->replies.size > MAX_REPLY)
         fail(rpc, RPC_WRONG_STATE, &(Error){"not run: the batch has 32 MiB of replies"});
+    else if (!make_room_for_replies(rpc, &err))
+        fail(rpc, RPC_WRONG_STATE, &err);
 }
 
 bool rpc_message_skip_invalid(RpcMessage *rpc)
@@ -217,6 +269,10 @@ static bool submit(RpcMessage *rpc, Call *call)
         input = input_from_json(rpc->method->input, call->args, call->scratch);
     else if (!bulk_read_input(rpc->binary, call->session->world, call->scratch, &input, &call->err))
         return false;
+    bool piles_up = call->session->rollback->pending.bytes > UNCHECKED_PENDING &&
+                    input_tick(&input, 0) > call->session->world->tick;
+    if ((piles_up || input.kind == INPUT_ACTOR_SPAWN) && !call_make_room(call, 0, FOR_PLAY))
+        return false;
     SubmitResult result = {.status = SUBMIT_WRONG_STATE};
     if (!rollback_check_lead(call->session->rollback, &input, &call->err) ||
         !session_submit(call->session, &rpc->inputs, &input, &result, &call->err)) {
@@ -249,6 +305,10 @@ static bool handle(RpcMessage *rpc, Call *call)
     if (!rpc->continuation.rest)
         return rpc->method->handle(call);
     rpc->continuation.unfinished = false;
+    call->code = RPC_WRONG_STATE;
+    if (!make_room(rpc, 0, &call->err))
+        return false;
+    call->code = RPC_INVALID_PARAMS;
     return rpc->continuation.rest(call);
 }
 
@@ -328,4 +388,6 @@ void rpc_message_finish(RpcMessage *rpc, Hold hold)
         buffer_free(out);
     cJSON_Delete(rpc->root);
     rpc->root = NULL;
+    rpc->tree_size = 0;
+    note_held(rpc);
 }

@@ -10,7 +10,8 @@ typedef struct {
     cJSON *root;
     const cJSON *request; /* the next to carry out */
     const Method *method; /* its method, once it has been checked */
-    size_t size;
+    size_t size, tree_size;
+    size_t replies_allowed; /* before more memory must be asked for */
     bool is_batch;
     bool spans_worlds; /* its requests may be about more than one */
     Continuation continuation;
@@ -40,5 +41,6 @@ void rpc_message_refuse(RpcMessage *rpc, int code, const Error *err);
  * the worlds that were used. */
 void rpc_message_finish(RpcMessage *rpc, Hold hold);
 
-/* Sends an error that answers no request in particular. */
+/* An error that answers no request in particular. */
+void rpc_write_error(Buffer *out, int code, const char *message);
 void rpc_send_error(Peer *peer, int code, const char *message);

@@ -6,7 +6,8 @@ HANDLER(world_snapshot)
 {
     int64_t number;
     call->code = RPC_WRONG_STATE;
-    if (!call_may_change(call) || !session_snapshot(call->session, &number, &call->err))
+    if (!call_may_change(call) || !call_make_room(call, call_snapshot_size(call), FOR_EXTRAS) ||
+        !session_snapshot(call->session, &number, &call->err))
         return false;
     json_integer(call->result, "snapshot", number);
     return call_write_clock(call);

@@ -118,10 +118,16 @@ HANDLER(subscribe)
         .peer = call->peer,
         .id = ++call->peer->last_subscription,
         .events = call_bool(call, "events", true),
+        .is_rationed = call->peer->role < ACCESS_CONTROL,
         .states = call_bool(call, "states", false),
         .visible_events = visible_events,
         .frames = call_bool(call, "frames", true) ? FRAMES_JOINING : FRAMES_OFF,
     };
+    size_t memory = subscription.frames == FRAMES_OFF
+                        ? 0
+                        : stream_estimate_memory(stream_of(call->session), &settings);
+    if (!call_make_room(call, memory, FOR_EXTRAS))
+        return false;
     stream_subscribe(stream_of(call->session), subscription, &settings);
     json_integer(call->result, "subscription", subscription.id);
     return true;

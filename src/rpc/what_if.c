@@ -151,7 +151,8 @@ static bool begin(Call *call)
     script_hooks(request->script).retain(request->script);
     *call->continuation = (Continuation){.kept = request, .release = release};
     json_open_array(call->result, "events");
-    return read_what_if(call, &request->arena, &request->what_if);
+    return read_what_if(call, &request->arena, &request->what_if) &&
+           call_make_room(call, 2 * call_snapshot_size(call), FOR_SURVIVAL);
 }
 
 HANDLER(world_what_if)

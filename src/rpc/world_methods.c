@@ -30,7 +30,8 @@ HANDLER(world_create)
     const char *name = call_text(call, "world", "main");
     bool paused = call_bool(call, "paused", false);
     json_text(call->result, "world", name);
-    return call->worlds->create(call->worlds->context, name, call_text(call, "script", NULL),
+    return call_make_room(call, 0, FOR_EXTRAS) &&
+           call->worlds->create(call->worlds->context, name, call_text(call, "script", NULL),
                                 call_arg(call, "paused") ? &paused : NULL, &call->code, &call->err);
 }
 

@@ -159,6 +159,12 @@ static WorldRunner *add_world(Registry *registry, const char *name, const char *
     arena_free(&arena);
     if (!session)
         return NULL;
+    /* A script that filled the memory while it started has been stopped half way. */
+    if (!stored.save.size && !memory_make_room(NULL, 1 << 20, FOR_PLAY, err)) {
+        *code = RPC_WRONG_STATE;
+        session_close(session);
+        return NULL;
+    }
     /* A world that moves here from another daemon of a fleet goes on as it was. */
     bool pauses = registry->settings.paused && (!stored.save.size || registry->settings.state);
     session_set_paused(session, paused ? *paused : session->paused || pauses);

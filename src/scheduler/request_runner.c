@@ -247,6 +247,29 @@ static bool run_read(RequestRunner *requests, WorldRunner *runner)
     return true;
 }
 
+MethodHandler handle_world_step;
+
+static void run_in_world(RequestRunner *requests, MethodKind needs, WorldRunner *runner)
+{
+    const Method *method = requests->message.method;
+    bool steps = method && method->handle == handle_world_step;
+    bool adds =
+        steps || !method || (needs == CHANGES_WORLD && method->input != INPUT_ACTOR_DESPAWN);
+    Error err;
+    requests->has_stepped |= steps;
+    if (!adds) {
+        run_request(requests, needs, runner);
+    } else if (runner_lacks_memory(runner)) {
+        memory_fail(&err);
+        error_prepend(&err, "the world stands still, as it keeps growing: ");
+        rpc_message_refuse(&requests->message, RPC_WRONG_STATE, &err);
+    } else {
+        memory_growth_begin(&runner->growth);
+        run_request(requests, needs, runner);
+        memory_growth_end(&runner->growth);
+    }
+}
+
 /* Also compiles the world's script if that is needed, before taking its lock. */
 static void find_world(RequestRunner *requests, MethodKind needs, const char *world)
 {
@@ -301,8 +324,10 @@ static bool dispatch(RequestRunner *requests, MethodKind needs, const char *worl
             &(Error){"the world stands still: it is moving, or its lease has run out"});
     else if (runner && method && method->role < ACCESS_CONTROL && !keeps_its_worlds(requests))
         return run_read(requests, runner);
-    else if (runner || needs == NEEDS_NOTHING)
-        run_request(requests, needs, runner);
+    else if (runner)
+        run_in_world(requests, needs, runner);
+    else if (needs == NEEDS_NOTHING)
+        run_request(requests, needs, NULL);
     else
         find_world(requests, needs, world);
     return true;
@@ -338,9 +363,8 @@ static void finish(RequestRunner *requests)
     if (!keeps_its_worlds(requests) && message->replies.size + message->size > SMALL_MESSAGE &&
         !message->inputs.first)
         unlock_all(requests);
-    rpc_message_finish(message,
-                       (Hold){requests->has_changed ? HOLD_CHANGE : HOLD_READ,
-                              requests->marks.count, .marks = requests->marks.items});
+    rpc_message_finish(message, (Hold){requests->has_changed ? HOLD_CHANGE : HOLD_READ,
+                                       requests->marks.count, .marks = requests->marks.items});
     while (requests->marks.count)
         world_log_release(requests->marks.items[--requests->marks.count].log);
     requests->has_changed = false;

@@ -19,8 +19,9 @@ typedef struct {
     WorldRunner *wanted; /* to be locked for the next request */
     bool has_multi_world_lock;
     int slices_locked;
+    bool has_stepped; /* its owner may clear this */
     uint64_t locked_at;
-    uint64_t deferred_at;         /* when the request first made way for a tick, or 0 */
+    uint64_t deferred_at;          /* when the request first made way for a tick, or 0 */
     _Atomic uint64_t abandoned_at; /* from then on a reader's requests are refused; 0 for never */
     struct {
         WorldRunner *runner; /* a reference, if the request keeps anything */

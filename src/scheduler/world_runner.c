@@ -93,6 +93,21 @@ bool runner_is_suspended(WorldRunner *runner)
     return runner->lease && clock_now() >= *runner->lease;
 }
 
+bool runner_lacks_memory(WorldRunner *runner)
+{
+    static LogThrottle throttle;
+    bool lacks = memory_growth_is_excessive(&runner->growth);
+    if (lacks && !runner->lacks_memory) {
+        Error why;
+        memory_fail(&why);
+        error_prepend(&why,
+                      "world '%s' stands still, as it keeps growing: ", runner->session->name);
+        log_throttled(&throttle, why.message);
+    }
+    atomic_store_explicit(&runner->lacks_memory, lacks, memory_order_relaxed);
+    return lacks;
+}
+
 bool runner_is_too_near_a_tick(const WorldRunner *runner, int kind)
 {
     const uint64_t guess_for_an_actor = 1000;
@@ -189,7 +204,9 @@ static void run_real_time_tick(WorldRunner *runner, uint64_t now)
     bool skip_cosmetic = (double)lateness * world->definition->tick_rate > 2 * (double)SECOND;
     drop_lag(runner, now);
     world->skip_cosmetic = skip_cosmetic;
+    memory_growth_begin(&runner->growth);
     runner_tick(runner->session, false);
+    memory_growth_end(&runner->growth);
     world->skip_cosmetic = false;
     runner->ticks_run++;
     histogram_add(&runner->histograms->lateness, lateness);
@@ -210,7 +227,9 @@ static uint64_t tick_if_due(WorldRunner *runner)
         publish_gauges(runner);
         return now + LEASE_POLL_INTERVAL;
     }
-    if (runner->session->paused) {
+    if (runner_lacks_memory(runner) || runner->session->paused) {
+        runner->origin = now;
+        runner->ticks_run = 0;
         stream_poll(stream_of(runner->session));
         vmc_send(runner->session, true);
         publish_gauges(runner);

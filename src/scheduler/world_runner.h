@@ -7,6 +7,7 @@
 
 #include "os/histogram.h"
 #include "os/job_lock.h"
+#include "os/memory_budget.h"
 #include "session/session.h"
 
 /* Of all worlds' real-time ticks. */
@@ -53,7 +54,8 @@ struct WorldRunner {
 
     /* Written with the lock held. Any thread may read them. */
     _Atomic double gauges[GAUGE_COUNT];
-    _Atomic uint64_t due_at;     /* of the next tick; UINT64_MAX while paused */
+    _Atomic uint64_t due_at; /* of the next tick; UINT64_MAX while paused */
+    atomic_bool lacks_memory;
     _Atomic uint64_t skipped_at; /* when it last dropped lag */
 
     /* Guarded by `lock`. */
@@ -65,7 +67,8 @@ struct WorldRunner {
     uint64_t origin;   /* every deadline is counted from this time */
     int64_t ticks_run; /* since `origin`; a restore does not change it */
     uint64_t lag_logged_at;
-    uint64_t ticked_at;            /* when the last real-time tick ended */
+    MemoryGrowth growth;
+    uint64_t ticked_at;              /* when the last real-time tick ended */
     uint64_t read_times[READ_KINDS]; /* what each kind has taken lately; 0 before the first */
     struct {
         struct LogFile *log_file; /* set before the runner is shared, and never changed */
@@ -93,6 +96,10 @@ void runner_refresh(WorldRunner *runner);
 
 /* Whether its lease has expired, so that it may neither tick nor take requests. Needs the lock. */
 bool runner_is_suspended(WorldRunner *runner);
+
+/* Whether it has grown so much, in a daemon that is short of memory, that it must stand still.
+ * Needs the lock. */
+bool runner_lacks_memory(WorldRunner *runner);
 
 /* Whether a read of this kind would hold up the next tick, and would do so less if it began just
  * after one. Both need the lock. */

@@ -40,6 +40,16 @@ void callback_count_write(lua_State *lua)
     }
 }
 
+void callback_check_memory(lua_State *lua)
+{
+    Script *script = script_of(lua);
+    if (!script->callback || !script->options.has_memory || script->options.replays ||
+        script->options.has_memory(0, script->world->starting))
+        return;
+    script->callback->budget.limit = LIMIT_MEMORY;
+    budget_stop(&script->callback->budget);
+}
+
 /* Counts a call's time, and says whether its function is to be stopped for the tick's sake. That is
  * one that has taken at least an average share, so the quick ones beside a slow one go on. */
 static bool overruns_tick(Script *script, FunctionId function, int milliseconds)

@@ -31,6 +31,9 @@ void callback_load_heap(Script *script, Bytes saved);
 /* Must come before each change that a callback makes; see DisabledCallback. */
 void callback_count_write(lua_State *lua);
 
+/* Before a write that allocates outside Lua. Without room, the callback stops at that write. */
+void callback_check_memory(lua_State *lua);
+
 /* The same, but first fails inside a function that may only read. `action` is what was tried. */
 void script_require_writable(lua_State *lua, const char *action);
 

@@ -128,7 +128,7 @@ int script_try(Script *script, lua_CFunction body, void *argument, Error *err)
     lua_pushlightuserdata(lua, argument);
     int status = lua_pcall(lua, 1, 0, -3);
     if (status == LUA_ERRMEM)
-        limit_fail(&script->options.limits, LIMIT_LUA_MEMORY, err);
+        limit_fail(&script->options.limits, script->memory_limit, err);
     else if (status != LUA_OK)
         error_format(err, "%s", lua_tostring(lua, -1));
     lua_pop(lua, status == LUA_OK ? 1 : 2);

@@ -25,7 +25,9 @@ typedef struct {
 } FunctionTime;
 
 struct Script {
-    int other_references; /* each of which will call script_free too */
+    size_t memory_allowed;      /* before it must ask again */
+    ResourceLimit memory_limit; /* that last refused it */
+    int other_references;       /* each of which will call script_free too */
     lua_State *lua;
     Arena arena; /* holds the definition */
     WorldDefinition definition;

@@ -5,6 +5,21 @@
 #include "script/interpreter.h"
 #include "script/serial.h"
 
+static bool may_grow(Script *script, size_t total)
+{
+    enum { STEP = 1 << 20 };
+    const ScriptOptions *options = &script->options;
+    size_t limit = (size_t)options->limits.of[LIMIT_LUA_MEMORY];
+    bool is_starting = script->world && script->world->starting;
+    script->memory_limit = total > limit ? LIMIT_LUA_MEMORY : LIMIT_MEMORY;
+    if (total > limit || (options->has_memory && !options->replays &&
+                          !options->has_memory(total - script->memory, is_starting)))
+        return false;
+    script->memory_limit = LIMIT_LUA_MEMORY;
+    script->memory_allowed = MIN(total + STEP, limit);
+    return true;
+}
+
 /* Only the user's code is refused memory, so that the daemon can always read and write vars. */
 static void *allocate(void *context, void *block, size_t old_size, size_t size)
 {
@@ -17,7 +32,7 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size)
         return NULL;
     }
     bool is_users = script->callback || !script->world;
-    if (size > held && is_users && total > (size_t)script->options.limits.of[LIMIT_LUA_MEMORY])
+    if (size > held && is_users && total > script->memory_allowed && !may_grow(script, total))
         return NULL;
     /* For a new block, Lua gives the type of its object in place of the old size. */
     bool has_serial = !block && (old_size == LUA_TTABLE || old_size == LUA_TFUNCTION);
@@ -39,6 +54,7 @@ Script *script_new(const ScriptOptions *options)
 {
     Script *script = memory_new(sizeof *script);
     script->options = *options;
+    script->memory_limit = LIMIT_LUA_MEMORY;
     script->definition.limits = options->limits;
     script->lua = lua_newstate(allocate, script);
     if (!script->lua)

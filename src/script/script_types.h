@@ -27,6 +27,8 @@ typedef struct {
     const void *log_context;
     Limits limits;
     const FileSource *files; /* must outlive the script */
+    /* Whether the process has room for it to grow by about that much. May be NULL. */
+    bool (*has_memory)(size_t bytes, bool is_starting);
 } ScriptOptions;
 
 /* What a caller worked out from this version of the script, or the reason that it could not. */

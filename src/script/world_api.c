@@ -38,6 +38,7 @@ static int spawn(lua_State *lua)
     enum { OPTIONS = 3 };
     lua_settop(lua, OPTIONS);
     World *world = handle_check_world(lua);
+    callback_check_memory(lua);
     script_require_writable(lua, "spawn an actor");
     options_check(lua, OPTIONS, keys, COUNT_OF(keys));
     Error err;

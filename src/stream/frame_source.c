@@ -3,7 +3,6 @@
 #include <assert.h>
 
 #include "step/watch.h"
-#include "stream/json_frame.h"
 #include "wire/frame_writer.h"
 #include "wire/hair_encoder.h"
 
@@ -30,6 +29,7 @@ struct FrameSource {
     Arena arena;
     const JointSubset *subsets;
     HairEncoder *hair;
+    JsonFrame *json;
 };
 
 static FrameSource *make_source(EncoderPool *pool, ActorIndex *index, const FrameSettings *settings,
@@ -78,6 +78,8 @@ static void release_encoders(FrameSource *source)
 void frame_source_restart(FrameSource *source)
 {
     release_encoders(source);
+    json_frame_release(source->json);
+    source->json = NULL;
     hair_encoder_free(source->hair);
     source->hair = NULL;
     arena_free(&source->arena);
@@ -109,6 +111,7 @@ size_t frame_source_memory(const FrameSource *source)
 {
     size_t each = sizeof(uint32_t) + sizeof(KnownActor) + sizeof(SelectedActor);
     size_t bytes = sizeof *source + each * (size_t)source->shown.capacity;
+    bytes += source->json ? json_frame_size(source->json) : 0;
     for (int i = 0; i < source->tier_count; i++)
         bytes += encoder_memory(source->encoders[i]->encoder) / (size_t)source->encoders[i]->users;
     return bytes;
@@ -289,7 +292,8 @@ static void write_json(FrameSource *source, Actor *const *actors, int count)
     RecordSettings settings = record_settings(&source->settings);
     if (!source->subsets)
         source->subsets = record_subsets(&settings, source->pool->world, &source->arena);
-    json_frame_write(&source->pool->key, source->pool->world, source->subsets, actors, count);
+    json_frame_release(source->json);
+    source->json = json_frame_new(source->pool->world, source->subsets, actors, count);
 }
 
 static void write_without_records(FrameSource *source)
@@ -317,8 +321,6 @@ FrameBodies frame_source_write(FrameSource *source)
         frame_writer_write(&source->writer, &pool->delta, &pool->key);
     else
         write_without_records(source);
-    /* A JSON frame is always whole. */
-    return (FrameBodies){
-        buffer_bytes(source->settings.format == FORMAT_JSON ? &pool->key : &pool->delta),
-        buffer_bytes(&pool->key), &source->entered, &source->left};
+    return (FrameBodies){buffer_bytes(&pool->delta), buffer_bytes(&pool->key), &source->entered,
+                         &source->left, source->json};
 }

@@ -3,6 +3,7 @@
  */
 #pragma once
 #include "stream/encoder_pool.h"
+#include "stream/json_frame.h"
 #include "stream/selector.h"
 
 typedef enum { FORMAT_RAW, FORMAT_PACKED, FORMAT_JSON, FORMAT_HAIR } Format;
@@ -41,6 +42,7 @@ typedef struct {
     Bytes delta, key; /* without a delta, everyone takes the key frame */
     /* The actors that came or went since the last frame, other than by a spawn or a despawn. */
     const ActorNames *entered, *left;
+    JsonFrame *json; /* for that format, in place of both bodies */
 } FrameBodies;
 
 /* Copies the settings. `encoders` and `index` must outlive the source. */

@@ -2,6 +2,7 @@
  * it, and it stays valid, though it may close, while a reference is held. */
 #pragma once
 #include "base/limits.h"
+#include "os/memory_budget.h"
 #include "session/world_log.h"
 #include "stream/access.h"
 #include "stream/frame_source.h"
@@ -10,7 +11,8 @@
 
 typedef struct Peer Peer;
 
-typedef enum { MESSAGE_TEXT, MESSAGE_BINARY } MessageKind;
+/* The last is a JSON frame on its way through a connection's queues. */
+typedef enum { MESSAGE_TEXT, MESSAGE_BINARY, MESSAGE_UNPRINTED } MessageKind;
 
 /* What becomes of a message if the log that it waits for cannot be stored. */
 typedef enum {
@@ -52,6 +54,9 @@ struct Peer {
     /* Both are NULL where many share a peer. */
     Pacer *pacer;
     Player *player;
+    /* Sends `head` and then the frame, which it prints later. May be NULL. */
+    void (*send_json)(Peer *peer, Bytes head, JsonFrame *frame);
+    MemoryAccount *memory; /* may be NULL */
 };
 
 static inline void peer_send_held(Peer *peer, const Hold *hold, MessageKind kind, Bytes head,

@@ -34,15 +34,20 @@ void json_scalars(Buffer *out, const Skeleton *skeleton, const Row *pose)
     json_close_object(out);
 }
 
+void json_placement_of(Buffer *out, const Placement *placement, const RootDelta *travelled)
+{
+    json_floats(out, "position", placement->position.raw, 3);
+    json_floats(out, "rotation", placement->rotation.raw, 4);
+    if (!travelled)
+        return;
+    json_open_object(out, "root_motion");
+    json_doubles(out, "position", (const double[]){travelled->x, 0, travelled->z}, 3);
+    json_double(out, "yaw", travelled->yaw * (180 / PI));
+    json_close_object(out);
+}
+
 void json_placement(Buffer *out, const Actor *actor)
 {
-    json_floats(out, "position", actor->placement.position.raw, 3);
-    json_floats(out, "rotation", actor->placement.rotation.raw, 4);
-    if (actor->character->root_motion == ROOT_MOTION_OFF)
-        return;
-    RootDelta total = actor->run.state->travelled;
-    json_open_object(out, "root_motion");
-    json_doubles(out, "position", (const double[]){total.x, 0, total.z}, 3);
-    json_double(out, "yaw", total.yaw * (180 / PI));
-    json_close_object(out);
+    bool travels = actor->character->root_motion != ROOT_MOTION_OFF;
+    json_placement_of(out, &actor->placement, travels ? &actor->run.state->travelled : NULL);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/json_write.h"
+#include "stream/frame_share.h"
 
 /* Joining encoders that are in use takes a second key frame, which a slow link cannot afford. */
 static bool must_start_apart(const Stream *stream, const Subscription *subscription,
@@ -31,6 +32,39 @@ static SubscriberGroup *group_for(Stream *stream, const FrameSettings *settings,
     return &stream->groups.items[stream->groups.count - 1];
 }
 
+size_t stream_estimate_memory(Stream *stream, const FrameSettings *settings)
+{
+    enum { FOR_A_JOINT = 400 };
+    actor_index_invalidate(&stream->index);
+    Selector *selector = selector_new(&stream->index, &settings->selection, settings->view);
+    const SelectedActors *actors = selector_update(selector);
+    size_t joints = 0;
+    for (int i = 0; i < actors->count; i++)
+        joints += (size_t)actors->items[i].actor->character->skeleton->joint_count;
+    selector_free(selector);
+    return FOR_A_JOINT * joints;
+}
+
+static void charge(Subscription *subscription, size_t memory)
+{
+    memory_account_add(subscription->peer->memory, HELD_SUBSCRIPTIONS,
+                       (int64_t)memory - (int64_t)subscription->memory);
+    subscription->memory = memory;
+}
+
+static void charge_group(SubscriberGroup *group)
+{
+    size_t each = frame_source_memory(group->source) / (size_t)group->members.count;
+    for (int i = 0; i < group->members.count; i++)
+        charge(&group->members.items[i], each);
+}
+
+static void charge_all(Stream *stream)
+{
+    for (int i = 0; i < stream->groups.count; i++)
+        charge_group(&stream->groups.items[i]);
+}
+
 void stream_subscribe(Stream *stream, Subscription subscription, const FrameSettings *settings)
 {
     assert(settings->interval >= 1);
@@ -49,6 +83,7 @@ void stream_subscribe(Stream *stream, Subscription subscription, const FrameSett
         selector_update(frame_source_selector(group->source));
     if (subscription.frames != FRAMES_OFF)
         subscriber_group_send_key(stream, group, &group->members.items[group->members.count - 1]);
+    charge_group(group);
 }
 
 SubscriberGroup *stream_find(Stream *stream, const Peer *peer, int64_t id, int *member)
@@ -81,6 +116,7 @@ void stream_unsubscribe(Stream *stream, SubscriberGroup *group, int member)
     assert(member >= 0 && member < group->members.count);
     Subscription *leaving = &group->members.items[member];
     subscription_report_loss(stream, leaving, true);
+    charge(leaving, 0);
     leaving->peer->release(leaving->peer);
     recent_keys_free(&leaving->sent_events);
     memmove(leaving, leaving + 1, sizeof *leaving * (size_t)(--group->members.count - member));
@@ -203,9 +239,14 @@ static void on_ticked(void *context, bool stepped)
     drop_subscriptions(stream, true);
     report_losses(stream, false);
     views_update(&stream->views);
+    frame_share_begin(stream);
     stream_plan_frames(stream, stepped);
+    frame_share_count(stream);
     stream_send_events(stream);
     stream_send_frames(stream);
+    frame_share_end(stream);
+    if (stream->world->tick % 8 == 0)
+        charge_all(stream);
 }
 
 static void on_restarted(void *context)
@@ -255,4 +296,5 @@ void stream_poll(Stream *stream)
     drop_subscriptions(stream, true);
     report_losses(stream, false);
     stream_catch_up(stream);
+    charge_all(stream);
 }

@@ -14,6 +14,9 @@ Stream *stream_of(const Session *session);
 /* Takes a reference to the peer, and unless `frames` is FRAMES_OFF sends it a key frame. */
 void stream_subscribe(Stream *stream, Subscription subscription, const FrameSettings *settings);
 
+/* Roughly the most memory that a new subscription would take. */
+size_t stream_estimate_memory(Stream *stream, const FrameSettings *settings);
+
 /* NULL if the peer has no such subscription to this world. */
 SubscriberGroup *stream_find(Stream *stream, const Peer *peer, int64_t id, int *member);
 int stream_count_subscriptions(const Stream *stream, const Peer *peer);

@@ -1,10 +1,11 @@
 /* Sending frames. A slow reader skips some, and goes on from a key frame. */
 #include "base/json_write.h"
+#include "os/threads.h"
 #include "stream/subscription.h"
 
 /* Queued bytes: past one of the first two a reader loses frames, until it is below the third. */
 enum { RUNNING_BACKLOG = 1 << 20, STEPPED_BACKLOG = 16 << 20, CAUGHT_UP_BACKLOG = 256 << 10 };
-enum { MAX_KEY_ALLOWANCE = 12 << 20 };
+enum { MAX_KEY_ALLOWANCE = 12 << 20, CATCH_UP_NANOSECONDS = 2000000 };
 
 typedef enum {
     PACE_SHARED,  /* it takes every frame */
@@ -53,10 +54,11 @@ static bool is_overloaded(const Subscription *subscription, bool stepped)
                               allowance + (stepped ? STEPPED_BACKLOG : RUNNING_BACKLOG));
 }
 
-static void send_frame(Stream *stream, Subscription *to, const FrameSettings *settings, Bytes body,
-                       bool key)
+static void send_frame(Stream *stream, Subscription *to, const FrameSettings *settings,
+                       const FrameBodies *bodies, bool key)
 {
     Format format = settings->format;
+    Bytes body = key ? bodies->key : bodies->delta;
     Buffer *head = &stream->head;
     head->size = 0;
     if (format == FORMAT_JSON)
@@ -67,12 +69,17 @@ static void send_frame(Stream *stream, Subscription *to, const FrameSettings *se
                                                 settings->mixed_rates});
     if (format != FORMAT_JSON)
         pacer_sent(to->peer->pacer, (FrameId){to->id, to->sequence}, body.size, pacer_now());
-    to->peer->send(to->peer, format == FORMAT_JSON ? MESSAGE_TEXT : MESSAGE_BINARY,
-                   buffer_bytes(head), body);
+    if (format != FORMAT_JSON)
+        to->peer->send(to->peer, MESSAGE_BINARY, buffer_bytes(head), body);
+    else if (to->peer->send_json)
+        to->peer->send_json(to->peer, buffer_bytes(head), bodies->json);
+    else
+        to->peer->send(to->peer, MESSAGE_TEXT, buffer_bytes(head),
+                       json_frame_print(bodies->json, UINT64_MAX));
     traffic_count(to->peer->traffic, TRAFFIC_FRAMES_SENT, 1);
     to->sequence++;
     if (key)
-        to->key_size = body.size;
+        to->key_size = bodies->json ? json_frame_size(bodies->json) : body.size;
 }
 
 static void check_backlog(Subscription *member, bool stepped)
@@ -117,7 +124,7 @@ static void send_bodies(Stream *stream, Subscription *to, const FrameSource *sou
 {
     bool key = to->frames != FRAMES_IN_STEP || !bodies->delta.size;
     send_changes(stream, to, bodies);
-    send_frame(stream, to, frame_source_settings(source), key ? bodies->key : bodies->delta, key);
+    send_frame(stream, to, frame_source_settings(source), bodies, key);
     to->frames = FRAMES_IN_STEP;
     to->has_skipped = false;
 }
@@ -176,6 +183,10 @@ void stream_plan_frames(Stream *stream, bool stepped)
         if (stream->world->tick % frame_source_settings(stream->groups.items[i].source)->interval)
             continue;
         check_backlogs(&stream->groups.items[i], stepped);
+        if (stream->groups.items[i].sits_out) {
+            plan_group(&stream->groups.items[i], PACE_SKIP);
+            continue;
+        }
         Pace pace = pace_group(stream, i);
         SubscriberGroup *group = &stream->groups.items[i];
         frame_source_set_private(group->source, pace != PACE_SHARED);
@@ -226,10 +237,13 @@ void subscriber_group_send_key(Stream *stream, SubscriberGroup *group, Subscript
 
 void stream_catch_up(Stream *stream)
 {
+    uint64_t rations_end = clock_now() + CATCH_UP_NANOSECONDS;
     for (int i = 0; i < stream->groups.count; i++) {
         SubscriberGroup *group = &stream->groups.items[i];
         for (int at = 0; at < group->members.count; at++) {
             Subscription *member = &group->members.items[at];
+            if (member->is_rationed && clock_now() > rations_end)
+                continue;
             if (subscription_has_caught_up(member))
                 subscriber_group_send_key(stream, group, member);
             else if (member->has_skipped && takes_frames(member) &&

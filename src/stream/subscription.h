@@ -18,8 +18,10 @@ typedef struct {
     Peer *peer;
     uint32_t id;
     bool events, states;
+    bool is_rationed; /* its frames count for stream/frame_share.h */
     FrameState frames;
     uint32_t sequence; /* of the next frame */
+    size_t memory;     /* that its peer's account has been charged for it */
     size_t key_size;   /* of the last key frame it was sent */
     struct {
         int64_t count, from, to;
@@ -39,7 +41,16 @@ typedef struct {
     FrameSource *source;
     LIST(Subscription) members;
     bool is_planned; /* its source has a frame to write */
+    bool sits_out;   /* this tick's frame, for want of time */
 } SubscriberGroup;
+
+/* For stream/frame_share.h. */
+typedef struct {
+    uint64_t began_at;
+    double unit_time;       /* nanoseconds for a unit of cost */
+    double planned, credit; /* in those units */
+    int last_served;
+} FrameShare;
 
 typedef struct {
     const char *world_name;
@@ -52,6 +63,7 @@ typedef struct {
     double ticked_at,
         lead; /* the last tick's time, and the seconds by which steps outran the clock */
     LIST(SubscriberGroup) groups;
+    FrameShare share;
     Buffer head;             /* of the message being sent */
     Buffer event_texts;      /* the last tick's events, each as the end of a notification */
     LIST(size_t) event_ends; /* within those */

@@ -6,7 +6,7 @@ export const IS_CROWD = new URLSearchParams(location.search).has("crowd");
 
 export function addressOf(world: string, isCrowd: boolean): string {
   const parts = [world !== "main" && `world=${encodeURIComponent(world)}`, isCrowd && "crowd"];
-  return parts.some(Boolean) ? `/?${parts.filter(Boolean).join("&")}` : "/";
+  return location.pathname + (parts.some(Boolean) ? `?${parts.filter(Boolean).join("&")}` : "");
 }
 
 export function toggleCrowd(): void {

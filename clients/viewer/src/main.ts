@@ -11,11 +11,13 @@ import { Viewer } from "./viewer.js";
 const NOT_ALLOWED = -32002;
 /** Enough for a crowd's bake on a slow machine. */
 const TIMEOUT_SECONDS = 60;
+/** With the path that a proxy may have put before the daemon's. */
+const ADDRESS = location.origin + location.pathname.replace(/(\/index\.html|\/)?$/, "/");
 
 async function connectWithRetries(banners: Banners): Promise<Client> {
   for (let token = keptToken(); ;) {
     try {
-      const client = await connect(location.origin, { timeout: TIMEOUT_SECONDS, token });
+      const client = await connect(ADDRESS, { timeout: TIMEOUT_SECONDS, token });
       banners.hide("connection");
       return client;
     } catch (error) {
