@@ -59,6 +59,9 @@ int http_check_upgrade(struct lws *wsi, char *protocol)
 {
     if (strcasecmp(protocol, "websocket") == 0)
         return refuse_if_unfit(wsi);
+    /* It has refused any other already. */
+    if (strcasecmp(protocol, "h2c") != 0)
+        return -1;
     *protocol = '-';
     return 0;
 }

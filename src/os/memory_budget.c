@@ -20,7 +20,7 @@ static struct {
     uint64_t size; /* 0 until it is opened */
     MemorySizes limits;
     _Atomic uint64_t checked_at;
-    atomic_bool is_short;
+    atomic_bool is_short, is_exhausted;
     Mutex lock; /* guards the rest */
     MemoryAccount *accounts;
     uint64_t used, measured_at;
@@ -67,6 +67,7 @@ static void measure(void)
                                          as_share(used.data, budget.limits.data)));
     budget.measured_at = uv_hrtime();
     budget.promised = 0;
+    budget.is_exhausted = budget.size && budget.used >= budget.size;
 }
 
 /* Freed memory stays with the process until it is trimmed, which may take a twentieth of the time.
@@ -221,6 +222,11 @@ bool memory_is_short(void)
         mutex_unlock(&budget.lock);
     }
     return budget.is_short;
+}
+
+bool memory_is_exhausted(void)
+{
+    return budget.is_exhausted;
 }
 
 static uint64_t measure_now(void)

@@ -57,6 +57,9 @@ void memory_make_room_or_shed(MemoryAccount *asker, size_t bytes);
 /* Whether more is in use than FOR_PLAY allows, even after shedding. Cheap enough for each tick. */
 bool memory_is_short(void);
 
+/* Whether all of it was in use when it was last measured. Takes no lock. */
+bool memory_is_exhausted(void);
+
 /* Says what the budget is and how to change it, and returns false. */
 bool memory_fail(Error *err);
 

@@ -8,6 +8,8 @@
 
 #include "base/memory.h"
 #include "math/simd.h"
+#include "os/alarm.h"
+#include "os/memory_budget.h"
 
 enum { MAX_RANGES = 16, MAX_WORKERS = 4096, SLOW_NICENESS = 10 };
 
@@ -53,7 +55,7 @@ struct Worker {
 struct Threads {
     uv_mutex_t lock;
     /* Only one idle thread waits for the next deadline, so that it does not wake them all. */
-    uv_cond_t work_arrived, deadline_changed, helper_left, place_vacated, check_moved;
+    uv_cond_t work_arrived, deadline_changed, helper_left, place_vacated;
     bool has_timed_waiter, has_monitor, finishing, finished;
     int idle, running;
     int vacant;       /* places without a thread */
@@ -63,7 +65,8 @@ struct Threads {
     ParallelLoop *loops;
     Worker *workers;
     uv_thread_t monitor;
-    uint64_t check_at; /* when the monitor next wakes */
+    Alarm alarm;
+    uint64_t check_at; /* when that wakes the monitor */
     int count;
     Worker *places[];
 };
@@ -100,13 +103,17 @@ static uint64_t blocked_at(const Threads *threads)
     return MAX(longest->busy_since + LONG_JOB, is_due ? 0 : threads->timed->deadline);
 }
 
+static void move_check(Threads *threads, uint64_t at)
+{
+    threads->check_at = at;
+    alarm_set(threads->alarm, at);
+}
+
 static void alert_monitor(Threads *threads)
 {
-    uint64_t at = threads->has_monitor ? blocked_at(threads) : UINT64_MAX;
-    if (at < threads->check_at) {
-        threads->check_at = at;
-        uv_cond_signal(&threads->check_moved);
-    }
+    uint64_t at = !threads->has_monitor ? UINT64_MAX : threads->finished ? 0 : blocked_at(threads);
+    if (threads->has_monitor && at < threads->check_at)
+        move_check(threads, at);
 }
 
 /* Each thread that finds work wakes the next, so one signal is enough. */
@@ -187,6 +194,10 @@ static bool run_a_job(Threads *threads, Worker *self)
 
 static void wait_for_work(Threads *threads)
 {
+    /* Most jobs end in time, and the monitor then need not wake. */
+    if (threads->has_monitor && !threads->running && !threads->vacant &&
+        threads->check_at < clock_now() + LONG_JOB)
+        move_check(threads, UINT64_MAX);
     if (threads->has_timed_waiter || !threads->timed) {
         threads->idle++;
         uv_cond_wait(&threads->work_arrived, &threads->lock);
@@ -205,7 +216,7 @@ static void wake_all(Threads *threads)
     uv_cond_broadcast(&threads->work_arrived);
     uv_cond_broadcast(&threads->deadline_changed);
     uv_cond_broadcast(&threads->place_vacated);
-    uv_cond_signal(&threads->check_moved);
+    alert_monitor(threads);
 }
 
 /* The caller is counted as a spare. Returns false if the pool has finished instead. */
@@ -258,7 +269,6 @@ static void serve(void *argument)
         threads->spare++;
     }
     self->ended = true;
-    uv_cond_signal(&threads->check_moved);
     uv_mutex_unlock(&threads->lock);
     arena_free(&scratch);
 }
@@ -285,19 +295,20 @@ static void join_worker(Worker *worker)
     free(worker);
 }
 
-static void join_an_ended_worker(Threads *threads)
+static bool join_an_ended_worker(Threads *threads)
 {
     Worker **link = &threads->workers;
     while (*link && !(*link)->ended)
         link = &(*link)->next;
     Worker *ended = *link;
     if (!ended)
-        return;
+        return false;
     *link = ended->next;
     threads->alive--;
     uv_mutex_unlock(&threads->lock);
     join_worker(ended);
     uv_mutex_lock(&threads->lock);
+    return true;
 }
 
 /* The system shares the cores equally among threads, which would leave little for a healthy world
@@ -324,7 +335,7 @@ static uint64_t check_places(Threads *threads, int cores)
         threads->vacant++;
         uv_cond_signal(&threads->place_vacated);
     }
-    if (threads->vacant > threads->spare && threads->alive < MAX_WORKERS)
+    if (threads->vacant > threads->spare && threads->alive < MAX_WORKERS && !memory_is_exhausted())
         start_worker(threads);
     bool is_crowded = threads->running > MAX(cores, threads->count);
     if (is_crowded)
@@ -340,14 +351,12 @@ static void monitor(void *argument)
     int cores = (int)uv_available_parallelism();
     uv_mutex_lock(&threads->lock);
     while (!threads->finished) {
-        uint64_t now = clock_now();
-        if (threads->check_at <= now)
-            threads->check_at = check_places(threads, cores);
-        else if (threads->check_at == UINT64_MAX)
-            uv_cond_wait(&threads->check_moved, &threads->lock);
-        else
-            (void)uv_cond_timedwait(&threads->check_moved, &threads->lock, threads->check_at - now);
-        join_an_ended_worker(threads);
+        if (join_an_ended_worker(threads))
+            continue;
+        move_check(threads, check_places(threads, cores));
+        uv_mutex_unlock(&threads->lock);
+        alarm_wait(threads->alarm);
+        uv_mutex_lock(&threads->lock);
     }
     uv_mutex_unlock(&threads->lock);
 }
@@ -361,7 +370,6 @@ Threads *threads_new(int count, Error *err)
     uv_cond_init(&threads->deadline_changed);
     uv_cond_init(&threads->helper_left);
     uv_cond_init(&threads->place_vacated);
-    uv_cond_init(&threads->check_moved);
     int status = 0;
     uv_mutex_lock(&threads->lock);
     while (threads->alive < count && status == 0)
@@ -377,10 +385,14 @@ Threads *threads_new(int count, Error *err)
 bool threads_allow_spares(Threads *threads, Error *err)
 {
     assert(threads->count && !threads->has_monitor);
+    if (!alarm_open(&threads->alarm))
+        return FAIL(err, "the system gives no timer");
     uv_mutex_lock(&threads->lock);
     int status = uv_thread_create(&threads->monitor, monitor, threads);
     threads->has_monitor = status == 0;
     uv_mutex_unlock(&threads->lock);
+    if (status < 0)
+        alarm_close(threads->alarm);
     return status == 0 || FAIL(err, "cannot start a thread: %s", uv_strerror(status));
 }
 
@@ -389,7 +401,6 @@ void threads_finish(Threads *threads)
     uv_mutex_lock(&threads->lock);
     threads->finishing = true;
     wake_all(threads);
-    alert_monitor(threads);
     uv_mutex_unlock(&threads->lock);
     if (threads->has_monitor)
         uv_thread_join(&threads->monitor);
@@ -397,6 +408,8 @@ void threads_finish(Threads *threads)
         next = worker->next;
         join_worker(worker);
     }
+    if (threads->has_monitor)
+        alarm_close(threads->alarm);
     threads->workers = NULL;
     threads->has_monitor = false;
     threads->count = 0;
@@ -409,7 +422,6 @@ void threads_free(Threads *threads)
     uv_cond_destroy(&threads->deadline_changed);
     uv_cond_destroy(&threads->helper_left);
     uv_cond_destroy(&threads->place_vacated);
-    uv_cond_destroy(&threads->check_moved);
     uv_mutex_destroy(&threads->lock);
     free(threads);
     arena_free(&scratch);
