@@ -31,8 +31,8 @@ static uint64_t two_over_pi_bits(int place)
     return shift ? words[word] << shift | words[word + 1] >> (64 - shift) : words[word];
 }
 
-/* The nearest two doubles to an integer. The compiler's conversions of 128 bits are slow, so its
- * three parts of 42 or 43 bits are each converted exactly, and added. */
+/* An integer, to about 104 bits. The compiler's conversions of 128 bits are slow, so its
+ * three parts, of at most 44 bits, are each converted exactly, and added. */
 static DoubleDouble pair_of_integer(__int128_t whole)
 {
     const uint64_t part = ((uint64_t)1 << 42) - 1;

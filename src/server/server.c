@@ -8,6 +8,7 @@
 #include "net/tokens.h"
 #include "os/log.h"
 #include "os/signals.h"
+#include "os/system_memory.h"
 #include "os/terminal.h"
 #include "scheduler/file_watcher.h"
 #include "scheduler/resume.h"
@@ -61,6 +62,8 @@ static bool open_worlds(Server *server, Error *err)
     });
     if (!resume_worlds(server->connections.registry, server->state, settings->script, err))
         return false;
+    /* What loading has freed is in this thread's heap, which the pool's threads never use. */
+    heap_trim();
     if (server->watcher)
         file_watcher_start(server->watcher, server->connections.registry);
     return true;
