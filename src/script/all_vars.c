@@ -61,8 +61,7 @@ static void save_entries(lua_State *lua, Saver *saver, int depth);
 static void save_value(lua_State *lua, Saver *saver, int depth)
 {
     if (!lua_istable(lua, -1)) {
-        Bytes datum = values_pack(lua, -1, false);
-        buffer_add(saver->out, datum.data, datum.size);
+        values_add_plain(lua, -1, saver->out);
     } else if (proxy_field(lua, -1, PROXY_NUMBER) >= saver->first) {
         add_kind(saver, DATUM_NIL);
         add_integer(saver, proxy_field(lua, -1, PROXY_NUMBER) - saver->first);
@@ -83,9 +82,7 @@ static void save_entries(lua_State *lua, Saver *saver, int depth)
     proxy_push_contents(lua, -1);
     int contents = lua_gettop(lua);
     for (lua_pushnil(lua); depth <= 2 * DATUM_MAX_DEPTH && lua_next(lua, contents);) {
-        lua_pushvalue(lua, -2);
-        save_value(lua, saver, depth);
-        lua_pop(lua, 1);
+        values_add_plain(lua, -2, saver->out);
         save_value(lua, saver, depth);
         lua_pop(lua, 1);
     }

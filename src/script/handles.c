@@ -59,19 +59,22 @@ World *handle_check_world(lua_State *lua)
     return script_of(lua)->world;
 }
 
-static bool key_is(lua_State *lua, const char *name)
-{
-    return lua_type(lua, 2) == LUA_TSTRING && strcmp(lua_tostring(lua, 2), name) == 0;
-}
+/* The fields that change come first. */
+enum { ACTOR_POSITION, ACTOR_ROTATION, ACTOR_ROOT_MOTION, ACTOR_ALIVE };
+static const char *const ACTOR_NAMES[] = {"position", "rotation", "root_motion", "alive", "name",
+                                          "character", "params", "vars", "world"};
+enum { WORLD_TICK, WORLD_TIME, WORLD_GRAVITY, WORLD_WIND, WORLD_GUSTS };
+static const char *const WORLD_NAMES[] = {"tick",  "time",      "gravity", "wind",
+                                          "gusts", "tick_rate", "vars"};
 
-static bool push_method(lua_State *lua, const luaL_Reg *api)
+enum { METHOD = -1, UNKNOWN = -2 };
+
+/* Looks the key up in the function's upvalue, and gives a field's index. A method is pushed. */
+static int find_member(lua_State *lua)
 {
-    const char *key = lua_type(lua, 2) == LUA_TSTRING ? lua_tostring(lua, 2) : "";
-    while (api->name && strcmp(api->name, key) != 0)
-        api++;
-    if (api->name)
-        lua_pushcfunction(lua, api->func);
-    return api->name != NULL;
+    lua_pushvalue(lua, 2);
+    int type = lua_rawget(lua, lua_upvalueindex(1));
+    return type == LUA_TNUMBER ? (int)lua_tointeger(lua, -1) : type == LUA_TNIL ? UNKNOWN : METHOD;
 }
 
 _Noreturn static void refuse_key(lua_State *lua, const char *owner, const char *const *fields,
@@ -125,28 +128,30 @@ static void push_root_motion(lua_State *lua, const Actor *actor)
 
 static int read_actor(lua_State *lua)
 {
-    static const char *const fields[] = {"name",     "character", "alive",       "params", "vars",
-                                         "position", "rotation",  "root_motion", "world"};
+    int member = find_member(lua);
+    if (member == METHOD)
+        return 1;
     lua_rawgetp(lua, 1, &HANDLE_KEY);
-    if (key_is(lua, "position"))
+    if (member == ACTOR_POSITION)
         vector_push_floats(lua, handle_check_actor(lua, -1, false)->placement.position.raw, 3);
-    else if (key_is(lua, "rotation"))
+    else if (member == ACTOR_ROTATION)
         vector_push_floats(lua, handle_check_actor(lua, -1, false)->placement.rotation.raw, 4);
-    else if (key_is(lua, "root_motion"))
+    else if (member == ACTOR_ROOT_MOTION)
         push_root_motion(lua, handle_check_actor(lua, -1, false));
-    else if (key_is(lua, "alive"))
+    else if (member == ACTOR_ALIVE)
         lua_pushboolean(lua, handle_test_actor(lua, -1)->actor != NULL);
-    else if (!push_method(lua, actor_api)) {
+    else {
         refuse_common_mistake(lua, handle_test_actor(lua, -1)->actor);
-        refuse_key(lua, "an actor", fields, COUNT_OF(fields), actor_api);
+        refuse_key(lua, "an actor", ACTOR_NAMES, COUNT_OF(ACTOR_NAMES), actor_api);
     }
     return 1;
 }
 
 static int write_actor(lua_State *lua)
 {
-    bool position = key_is(lua, "position");
-    if (!position && !key_is(lua, "rotation")) {
+    int member = find_member(lua);
+    bool position = member == ACTOR_POSITION;
+    if (!position && member != ACTOR_ROTATION) {
         refuse_common_mistake(lua, handle_test_actor(lua, 1)->actor);
         script_fail(
             lua,
@@ -166,30 +171,30 @@ static int write_actor(lua_State *lua)
 
 static int read_world(lua_State *lua)
 {
-    static const char *const fields[] = {"tick",    "time", "tick_rate", "vars",
-                                         "gravity", "wind", "gusts"};
+    int member = find_member(lua);
     const Weather *weather = &script_of(lua)->world->weather;
-    if (key_is(lua, "tick"))
+    if (member == WORLD_TICK)
         lua_pushinteger(lua, script_of(lua)->world->tick);
-    else if (key_is(lua, "time"))
+    else if (member == WORLD_TIME)
         lua_pushnumber(lua, world_time(script_of(lua)->world));
-    else if (key_is(lua, "gravity"))
+    else if (member == WORLD_GRAVITY)
         vector_push_floats(lua, weather->gravity.raw, 3);
-    else if (key_is(lua, "wind"))
+    else if (member == WORLD_WIND)
         vector_push_floats(lua, weather->wind.raw, 3);
-    else if (key_is(lua, "gusts"))
+    else if (member == WORLD_GUSTS)
         lua_pushnumber(lua, weather->gusts);
-    else if (!push_method(lua, world_api))
-        refuse_key(lua, "the world", fields, COUNT_OF(fields), world_api);
+    else if (member != METHOD)
+        refuse_key(lua, "the world", WORLD_NAMES, COUNT_OF(WORLD_NAMES), world_api);
     return 1;
 }
 
 static int write_world(lua_State *lua)
 {
+    int member = find_member(lua);
     double numbers[3] = {0};
-    WeatherChange change = {key_is(lua, "gravity") ? numbers : NULL,
-                            key_is(lua, "wind") ? numbers : NULL,
-                            key_is(lua, "gusts") ? numbers : NULL};
+    WeatherChange change = {member == WORLD_GRAVITY ? numbers : NULL,
+                            member == WORLD_WIND ? numbers : NULL,
+                            member == WORLD_GUSTS ? numbers : NULL};
     if (!change.gravity && !change.wind && !change.gusts)
         script_fail(lua, "cannot set world.%s; keep your own data in fields of world.vars",
                     luaL_tolstring(lua, 2, NULL));
@@ -204,24 +209,35 @@ static int write_world(lua_State *lua)
     return 0;
 }
 
-static void register_fallback(lua_State *lua, const void *key, lua_CFunction read)
+/* The metatable of a handle's fixed fields. It also holds the handle's own `__newindex`. */
+static void register_fallback(lua_State *lua, const void *key, const luaL_Reg *access,
+                              const char *const *fields, int count, const luaL_Reg *api)
 {
-    lua_createtable(lua, 0, 1);
-    set_function(lua, "__index", read);
+    lua_newtable(lua);
+    lua_newtable(lua);
+    luaL_setfuncs(lua, api, 0);
+    for (int i = 0; i < count; i++)
+        set_integer(lua, fields[i], i);
+    luaL_setfuncs(lua, access, 1);
     lua_rawsetp(lua, LUA_REGISTRYINDEX, key);
 }
 
 void handles_open(lua_State *lua)
 {
-    register_fallback(lua, &ACTOR_FALLBACK, read_actor);
-    register_fallback(lua, &WORLD_FALLBACK, read_world);
+    static const luaL_Reg actor[] = {{"__index", read_actor}, {"write", write_actor}, {0}},
+                          world[] = {{"__index", read_world}, {"write", write_world}, {0}};
+    register_fallback(lua, &ACTOR_FALLBACK, actor, ACTOR_NAMES, COUNT_OF(ACTOR_NAMES), actor_api);
+    register_fallback(lua, &WORLD_FALLBACK, world, WORLD_NAMES, COUNT_OF(WORLD_NAMES), world_api);
 }
 
 /* Gives the userdata on the stack its metatable, and pushes its empty table of fields. */
-static void open_handle(lua_State *lua, const char *name, const void *fallback, lua_CFunction write)
+static void open_handle(lua_State *lua, const char *name, const void *fallback)
 {
     lua_createtable(lua, 0, 4);
-    set_function(lua, "__newindex", write);
+    lua_rawgetp(lua, LUA_REGISTRYINDEX, fallback);
+    lua_getfield(lua, -1, "write");
+    lua_setfield(lua, -3, "__newindex");
+    lua_pop(lua, 1);
     set_text(lua, "__name", name);
     set_text(lua, "__metatable", name);
     lua_createtable(lua, 0, 7);
@@ -247,7 +263,7 @@ void handle_push_world(lua_State *lua)
     Script *script = script_of(lua);
     if (!script->world_handle) {
         lua_newuserdatauv(lua, 0, 0);
-        open_handle(lua, "world", &WORLD_FALLBACK, write_world);
+        open_handle(lua, "world", &WORLD_FALLBACK);
         values_push_vars(lua, script->world_vars, 0);
         script->world_vars_table = lua_topointer(lua, -1);
         lua_setfield(lua, -2, "vars");
@@ -265,7 +281,7 @@ static int make_actor_handle(lua_State *lua, Actor *actor)
     fresh->count = 0;
     ActorHandle *handle = lua_newuserdatauv(lua, sizeof *handle, 0);
     *handle = (ActorHandle){&ACTOR_KIND, actor, actor->id};
-    open_handle(lua, "actor", &ACTOR_FALLBACK, write_actor);
+    open_handle(lua, "actor", &ACTOR_FALLBACK);
     params_push(lua, actor);
     lua_setfield(lua, -2, "params");
     actor->callback_lines = fresh->count;
@@ -312,7 +328,7 @@ void handle_push_despawned(lua_State *lua, uint32_t id)
 {
     ActorHandle *handle = lua_newuserdatauv(lua, sizeof *handle, 0);
     *handle = (ActorHandle){&ACTOR_KIND, NULL, id};
-    open_handle(lua, "actor", &ACTOR_FALLBACK, write_actor);
+    open_handle(lua, "actor", &ACTOR_FALLBACK);
     lua_pop(lua, 1);
 }
 

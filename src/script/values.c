@@ -51,21 +51,18 @@ static double canonical(double number)
     return isnan(number) ? NAN : number;
 }
 
-static void pack_value(lua_State *lua, int index, int depth, bool as_map, Buffer *out)
+void values_add_plain(lua_State *lua, int index, Buffer *out)
 {
     DatumItem item = {.kind = DATUM_NIL};
-    const Vector *vector = vector_test(lua, index);
-    if (lua_istable(lua, index) && depth <= 2 * DATUM_MAX_DEPTH) {
-        pack_table(lua, index, depth, as_map, out);
-        return;
-    }
-    if (lua_isboolean(lua, index)) {
+    int type = lua_type(lua, index);
+    const Vector *vector = type == LUA_TUSERDATA ? vector_test(lua, index) : NULL;
+    if (type == LUA_TBOOLEAN) {
         item.kind = lua_toboolean(lua, index) ? DATUM_TRUE : DATUM_FALSE;
-    } else if (lua_isinteger(lua, index)) {
+    } else if (type == LUA_TNUMBER && lua_isinteger(lua, index)) {
         item = (DatumItem){DATUM_INTEGER, .integer = lua_tointeger(lua, index)};
-    } else if (lua_type(lua, index) == LUA_TNUMBER) {
+    } else if (type == LUA_TNUMBER) {
         item = (DatumItem){DATUM_NUMBER, .number = canonical(lua_tonumber(lua, index))};
-    } else if (lua_type(lua, index) == LUA_TSTRING) {
+    } else if (type == LUA_TSTRING) {
         item.kind = DATUM_TEXT;
         item.text.data = (const uint8_t *)lua_tolstring(lua, index, &item.text.size);
     } else if (vector) {
@@ -74,6 +71,15 @@ static void pack_value(lua_State *lua, int index, int depth, bool as_map, Buffer
             item.components[i] = canonical(vector->at[i]);
     }
     datum_add(out, item);
+}
+
+static void pack_value(lua_State *lua, int index, int depth, bool as_map, Buffer *out)
+{
+    if (lua_istable(lua, index) && depth <= 2 * DATUM_MAX_DEPTH) {
+        pack_table(lua, index, depth, as_map, out);
+        return;
+    }
+    values_add_plain(lua, index, out);
     /* Vars can outgrow their limit only through a table that is in them many times over. */
     if (out->size / SHARING_ALLOWANCE > (size_t)script_of(lua)->options.limits.of[LIMIT_VARS])
         script_check_limit(lua, LIMIT_VARS, (int64_t)out->size);

@@ -8,6 +8,9 @@
  * if it looks like a list. Fails for what a datum cannot hold. */
 Bytes values_pack(lua_State *lua, int index, bool as_map);
 
+/* Adds a value that vars hold, and that is no table, as one item. */
+void values_add_plain(lua_State *lua, int index, Buffer *out);
+
 /* Pushes a datum as plain Lua data. */
 void values_push(lua_State *lua, Bytes datum);
 

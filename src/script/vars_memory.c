@@ -9,7 +9,7 @@
 enum { RESERVED_PARTS = 8 };
 
 /* Upper bounds, in bytes. A table in vars is three of Lua's, and one may be half empty. */
-enum { SLOT_COST = 48, OBJECT_COST = 80, TABLE_COST = 480 };
+enum { SLOT_COST = 48, OBJECT_COST = 80, TABLE_COST = 512 };
 
 /* Of the next value, which it takes. */
 static int64_t take_cost(Bytes *datum)

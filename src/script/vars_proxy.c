@@ -10,35 +10,45 @@
 #include "script/vector.h"
 
 /* In a proxied table's metatable, after the two that vars_proxy.h names. The root is the vars that
- * it is in, whose ROOM is how many bytes can surely still be added to them. */
-enum { ROOT = PROXY_NUMBER + 1, ROOM };
+ * it is in, whose ROOM is how many bytes can surely still be added to them. The MARK is a light
+ * userdata, which no script can make. Numbers are looked up faster than names are. */
+enum { ROOT = PROXY_NUMBER + 1, ROOM, BEHIND, MARK };
 
 enum { ITEM_SIZE = 9 };
 
 static int write_proxied(lua_State *lua);
 
+/* Pushes a proxied table's metatable. For any other value, pushes nothing and returns false. */
+static bool push_proxy_metatable(lua_State *lua, int index)
+{
+    if (!lua_getmetatable(lua, index))
+        return false;
+    bool proxied = lua_rawgeti(lua, -1, MARK) == LUA_TLIGHTUSERDATA;
+    lua_pop(lua, proxied ? 1 : 2);
+    return proxied;
+}
+
 static bool is_proxied(lua_State *lua, int index)
 {
-    if (luaL_getmetafield(lua, index, "__newindex") == LUA_TNIL)
-        return false;
-    bool proxied = lua_tocfunction(lua, -1) == write_proxied;
-    lua_pop(lua, 1);
+    bool proxied = push_proxy_metatable(lua, index);
+    lua_pop(lua, proxied);
     return proxied;
 }
 
 void proxy_push_contents(lua_State *lua, int index)
 {
-    if (is_proxied(lua, index))
-        luaL_getmetafield(lua, index, "__index");
-    else
+    if (push_proxy_metatable(lua, index)) {
+        lua_rawgeti(lua, -1, BEHIND);
+        lua_replace(lua, -2);
+    } else {
         lua_pushvalue(lua, index);
+    }
 }
 
 lua_Integer proxy_field(lua_State *lua, int index, int field)
 {
-    if (!is_proxied(lua, index))
+    if (!push_proxy_metatable(lua, index))
         return 0;
-    lua_getmetatable(lua, index);
     lua_rawgeti(lua, -1, field);
     lua_Integer value = lua_tointeger(lua, -1);
     lua_pop(lua, 2);
@@ -132,7 +142,9 @@ static int proxied_length(lua_State *lua)
 void proxy_wrap(lua_State *lua, int index, bool is_list)
 {
     baseline_before_write(lua, index);
-    lua_createtable(lua, ROOM, 4);
+    lua_createtable(lua, MARK, 4);
+    lua_pushlightuserdata(lua, NULL);
+    lua_rawseti(lua, -2, MARK);
     lua_createtable(lua, (int)lua_rawlen(lua, index), 0);
     for (lua_pushnil(lua); lua_next(lua, index);) {
         lua_pushvalue(lua, -2);
@@ -142,6 +154,8 @@ void proxy_wrap(lua_State *lua, int index, bool is_list)
         lua_pushnil(lua);
         lua_rawset(lua, index);
     }
+    lua_pushvalue(lua, -1);
+    lua_rawseti(lua, -3, BEHIND);
     lua_setfield(lua, -2, "__index");
     set_function(lua, "__newindex", write_proxied);
     set_function(lua, "__len", proxied_length);
@@ -155,7 +169,7 @@ void proxy_wrap(lua_State *lua, int index, bool is_list)
 void proxy_note_root(lua_State *lua, int index, int root)
 {
     int top = lua_gettop(lua);
-    if (is_proxied(lua, index) && lua_getmetatable(lua, index) &&
+    if (push_proxy_metatable(lua, index) &&
         lua_rawgeti(lua, -1, ROOT) != LUA_TNIL && !lua_rawequal(lua, -1, root))
         script_of(lua)->shares_tables = true;
     lua_settop(lua, top);
@@ -232,26 +246,37 @@ void proxy_make_room(lua_State *lua, int vars, int entries)
     take_room(lua, vars, MAX(growth, 0));
 }
 
+/* Whether the two take the same room, and the new one needs no checking. Most writes are such. */
+static bool is_like_for_like(lua_State *lua, int old_type, int value)
+{
+    int type = lua_type(lua, value);
+    return type == old_type && (type == LUA_TNUMBER || type == LUA_TBOOLEAN ||
+                                (type == LUA_TUSERDATA && vector_test(lua, value)));
+}
+
 static int write_proxied(lua_State *lua)
 {
-    enum { TABLE = 1, KEY, VALUE, META, CONTENTS };
+    enum { TABLE = 1, KEY, VALUE, META, CONTENTS, OWNER };
     script_require_writable(lua, "write to vars");
-    check_key(lua, KEY);
     lua_getmetatable(lua, TABLE);
-    lua_getfield(lua, META, "__index");
-    lua_rawgeti(lua, META, PROXY_DEPTH);
-    int depth = (int)lua_tointeger(lua, -1) + 1;
-    int64_t size = 0;
-    check_value(lua, VALUE, depth, lua_topointer(lua, TABLE), &size);
-    int64_t growth = growth_of(lua, CONTENTS, KEY, size);
+    lua_rawgeti(lua, META, BEHIND);
     lua_rawgeti(lua, META, ROOT);
-    if (lua_topointer(lua, -1) == script_of(lua)->world_vars_table)
+    if (lua_topointer(lua, OWNER) == script_of(lua)->world_vars_table)
         script_interact_with_all(lua);
-    if (lua_istable(lua, VALUE))
-        script_interact(lua, PARTY_TABLES);
-    if (growth > 0 || lua_istable(lua, VALUE)) {
-        take_room(lua, lua_gettop(lua), MAX(growth, 0));
-        proxy_value(lua, VALUE, lua_gettop(lua), depth);
+    lua_pushvalue(lua, KEY);
+    if (!is_like_for_like(lua, lua_rawget(lua, CONTENTS), VALUE)) {
+        check_key(lua, KEY);
+        lua_rawgeti(lua, META, PROXY_DEPTH);
+        int depth = (int)lua_tointeger(lua, -1) + 1;
+        int64_t size = 0;
+        check_value(lua, VALUE, depth, lua_topointer(lua, TABLE), &size);
+        int64_t growth = growth_of(lua, CONTENTS, KEY, size);
+        if (lua_istable(lua, VALUE))
+            script_interact(lua, PARTY_TABLES);
+        if (growth > 0 || lua_istable(lua, VALUE)) {
+            take_room(lua, OWNER, MAX(growth, 0));
+            proxy_value(lua, VALUE, OWNER, depth);
+        }
     }
     lua_pushvalue(lua, KEY);
     lua_pushvalue(lua, VALUE);
