@@ -43,6 +43,7 @@ static int report_name(lua_State *lua)
 static int keep_function(lua_State *lua)
 {
     lua_settop(lua, 1);
+    barriers_make_callback(lua);
     lua_pushinteger(lua, luaL_ref(lua, LUA_REGISTRYINDEX));
     return 1;
 }

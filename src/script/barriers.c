@@ -1,10 +1,9 @@
 #include "script/barriers.h"
 
 #include <assert.h>
-#include <string.h>
 
 #include "base/hash.h"
-#include "script/bytecode.h"
+#include "script/safe_writes.h"
 
 enum { BARRIER_SIZE = 7, BARRIER_REGISTERS = 2 };
 
@@ -21,69 +20,6 @@ static uint32_t encode_long(int operation, int a, int operand)
 static uint32_t encode_jump(int distance)
 {
     return BC_JMP | (uint32_t)(distance + JUMP_BIAS) << 7;
-}
-
-/* Where the instruction at `at` may go, if not to the next. Otherwise -1. */
-static int jump_target(const Bytecode *function, int at)
-{
-    Instruction op = instruction_decode(function->code[at]);
-    if (op.operation == BC_JMP)
-        return at + 1 + op.jump;
-    if (op.operation == BC_FORLOOP || op.operation == BC_TFORLOOP)
-        return at + 1 - op.long_operand;
-    return op.operation == BC_FORPREP || op.operation == BC_TFORPREP ? at + 1 + op.long_operand
-                                                                     : -1;
-}
-
-/* A set of the first 64. */
-typedef uint64_t Registers;
-
-static Registers only(int index)
-{
-    return index < 64 ? (Registers)1 << index : 0;
-}
-
-/* The registers that surely hold a table made in this call, given those before the instruction. */
-static Registers new_tables_after(Instruction op, Registers before)
-{
-    int code = op.operation;
-    if (code == BC_NEWTABLE)
-        return before | only(op.a);
-    if (code == BC_SETUPVAL || (code >= BC_SETTABUP && code <= BC_SETFIELD) ||
-        (code >= BC_MMBIN && code <= BC_MMBINK) || (code >= BC_CLOSE && code <= BC_TEST) ||
-        (code >= BC_RETURN && code <= BC_RETURN1) || code == BC_SETLIST || code >= BC_VARARGPREP)
-        return before;
-    bool sets_many = code == BC_LOADNIL || code == BC_SELF || code == BC_CONCAT ||
-                     (code >= BC_CALL && code <= BC_TFORLOOP) || code == BC_VARARG;
-    return before & (sets_many ? only(op.a) - 1 : ~only(op.a));
-}
-
-/* Those registers before each instruction, by data-flow analysis. A local that an inner function
- * captures is left out, since that may assign it. */
-static const Registers *find_new_tables(Arena *arena, const Bytecode *function)
-{
-    Registers captured = 0, *before = ARENA_TAKE(arena, Registers, function->size + 1);
-    for (int i = 0; i < function->inner_count; i++) {
-        const Bytecode *inner = &function->inner[i];
-        for (int n = 0; n < inner->upvalue_count; n++)
-            captured |= inner->captures[n].is_local ? only(inner->captures[n].index) : 0;
-    }
-    memset(before, 0xff, sizeof *before * (size_t)(function->size + 1));
-    before[0] = 0;
-    for (bool again = true; again;) {
-        again = false;
-        for (int at = 0; at < function->size; at++) {
-            Registers after =
-                new_tables_after(instruction_decode(function->code[at]), before[at]) & ~captured;
-            int target = jump_target(function, at);
-            before[at + 1] &= after;
-            if (target >= 0) {
-                again |= target <= at && (before[target] & ~after);
-                before[target] &= after;
-            }
-        }
-    }
-    return before;
 }
 
 static void append(Bytecode *function, uint32_t instruction, int line)
@@ -110,15 +46,14 @@ static void append_barrier(Bytecode *function, int load, int key, int line)
 }
 
 /* A table that is made a `__newindex` counts as written, since Lua will write to it unseen. */
-static void append_barriers(Bytecode *function, Instruction op, Registers new_tables,
-                            const int *variables, int line)
+static void append_barriers(Bytecode *function, Instruction op, bool is_safe, const int *variables,
+                            int line)
 {
     if (op.operation == BC_SETUPVAL)
         append_barrier(function, BC_LOADI, variables[op.b], line);
     else if (op.operation == BC_SETTABUP)
         append_barrier(function, BC_GETUPVAL, op.a, line);
-    else if (op.operation > BC_SETTABUP && op.operation <= BC_SETFIELD &&
-             !(new_tables & only(op.a)))
+    else if (op.operation > BC_SETTABUP && op.operation <= BC_SETFIELD && !is_safe)
         append_barrier(function, BC_MOVE, op.a, line);
     if ((op.operation == BC_SETFIELD || op.operation == BC_SETTABUP) && !op.is_constant &&
         bytecode_constant_is(function, op.b, "__newindex"))
@@ -126,10 +61,11 @@ static void append_barriers(Bytecode *function, Instruction op, Registers new_ta
 }
 
 /* Returns false if the function is then too large for Lua. */
-static bool insert_barriers(Arena *arena, Bytecode *function, const int *variables)
+static bool insert_barriers(Arena *arena, Bytecode *function, const int *variables,
+                            bool as_callback)
 {
     const Bytecode old = *function;
-    const Registers *new_tables = find_new_tables(arena, &old);
+    const bool *safe = safe_writes_find(arena, &old, as_callback);
     int *moved = ARENA_TAKE(arena, int, old.size + 1);
     size_t room = 0;
     for (int at = 0; at < old.size; at++) {
@@ -138,10 +74,11 @@ static bool insert_barriers(Arena *arena, Bytecode *function, const int *variabl
     }
     function->code = ARENA_TAKE(arena, uint32_t, room);
     function->lines = ARENA_TAKE(arena, int, room);
+    function->locals = arena_copy(arena, old.locals, sizeof *old.locals * (size_t)old.local_count);
     function->size = 0;
     for (int at = 0; at < old.size; at++) {
         moved[at] = function->size;
-        append_barriers(function, instruction_decode(old.code[at]), new_tables[at], variables,
+        append_barriers(function, instruction_decode(old.code[at]), safe[at], variables,
                         old.lines[at]);
         append(function, old.code[at], old.lines[at]);
     }
@@ -151,7 +88,7 @@ static bool insert_barriers(Arena *arena, Bytecode *function, const int *variabl
         function->locals[i].end = moved[old.locals[i].end];
     }
     for (int at = 0; at < old.size; at++) {
-        int target = jump_target(&old, at);
+        int target = bytecode_jump_target(&old, at);
         if (target < 0)
             continue;
         Instruction op = instruction_decode(old.code[at]);
@@ -208,13 +145,18 @@ static void rewrite_inner(Rewriter *rewriter, const Bytecode *outer, const int *
         /* Nothing else reads the last line, and lua_getinfo gives it at once. */
         function->last_line = script->prototypes.count;
         LIST_PUSH(script->prototypes, (Prototype){own, .upvalue_count = function->upvalue_count});
-        if (!insert_barriers(&rewriter->arena, function, own) ||
+        Bytecode callback = *function;
+        insert_barriers(&rewriter->arena, &callback, own, true);
+        if (!insert_barriers(&rewriter->arena, function, own, false) ||
             function->upvalue_count == MAX_OPERAND)
             rewriter->failed_line = function->first_line;
         rewrite_inner(rewriter, function, own);
         add_guard(function, outer);
-        script->prototypes.items[function->last_line].chunk =
-            bytes_copy(&script->arena, write_chunk(rewriter, function));
+        add_guard(&callback, outer);
+        Prototype *prototype = &script->prototypes.items[function->last_line];
+        prototype->chunk = bytes_copy(&script->arena, write_chunk(rewriter, function));
+        if (callback.size < function->size)
+            prototype->callback = bytes_copy(&script->arena, write_chunk(rewriter, &callback));
     }
 }
 
@@ -263,12 +205,28 @@ int barriers_prototype(lua_State *lua, int index)
     return info.source[0] == '@' && info.linedefined > 0 ? info.lastlinedefined : -1;
 }
 
-void barriers_push_closure(lua_State *lua, int prototype)
+static void push_chunk(lua_State *lua, Bytes chunk)
 {
-    Bytes chunk = script_of(lua)->prototypes.items[prototype].chunk;
     if (luaL_loadbufferx(lua, (const char *)chunk.data, chunk.size, "", "b") != LUA_OK)
         lua_error(lua);
     /* Lua has put the built-in modules' globals there. */
     lua_pushnil(lua);
     lua_setupvalue(lua, -2, 1);
+}
+
+void barriers_push_closure(lua_State *lua, int prototype)
+{
+    push_chunk(lua, script_of(lua)->prototypes.items[prototype].chunk);
+}
+
+void barriers_make_callback(lua_State *lua)
+{
+    int number = barriers_prototype(lua, -1);
+    const Prototype *prototype = number < 0 ? NULL : &script_of(lua)->prototypes.items[number];
+    if (!prototype || !prototype->callback.size)
+        return;
+    push_chunk(lua, prototype->callback);
+    for (int i = 1; i <= prototype->upvalue_count + 1; i++)
+        lua_upvaluejoin(lua, -1, i, -2, i);
+    lua_remove(lua, -2);
 }

@@ -2,7 +2,7 @@
  *
  * Each function gains a last upvalue, the *guard*, which is a table. Before it assigns to a table
  * or an upvalue, it does `if guard[key] then guard[key](key) end`. The key is that table, or an
- * integer for that variable. Writes to a table that the function has just made need no barrier. */
+ * integer for that variable. Those of script/safe_writes.h get none. */
 #pragma once
 #include "script/interpreter.h"
 
@@ -16,3 +16,7 @@ int barriers_prototype(lua_State *lua, int index);
 
 /* Pushes a new closure, whose upvalues are its own and nil. */
 void barriers_push_closure(lua_State *lua, int prototype);
+
+/* Replaces the function on top of the stack with one that shares its upvalues, and has fewer
+ * barriers because it is only ever called with an actor or the world first. */
+void barriers_make_callback(lua_State *lua);

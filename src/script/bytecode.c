@@ -224,3 +224,14 @@ bool bytecode_constant_is(const Bytecode *function, int constant, const char *sh
     Bytes text = take_text(&rest);
     return text.size == strlen(short_text) && bytes_start_with(text, short_text);
 }
+
+int bytecode_jump_target(const Bytecode *function, int at)
+{
+    Instruction op = instruction_decode(function->code[at]);
+    if (op.operation == BC_JMP)
+        return at + 1 + op.jump;
+    if (op.operation == BC_FORLOOP || op.operation == BC_TFORLOOP)
+        return at + 1 - op.long_operand;
+    return op.operation == BC_FORPREP || op.operation == BC_TFORPREP ? at + 1 + op.long_operand
+                                                                     : -1;
+}

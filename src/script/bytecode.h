@@ -79,3 +79,6 @@ void bytecode_write(Buffer *out, const uint8_t *header, Bytes source, const Byte
 
 void bytecode_push_constant(lua_State *lua, const Bytecode *function, int constant);
 bool bytecode_constant_is(const Bytecode *function, int constant, const char *short_text);
+
+/* Where the instruction at `at` may go, if not to the next. Otherwise -1. */
+int bytecode_jump_target(const Bytecode *function, int at);

@@ -59,13 +59,13 @@ World *handle_check_world(lua_State *lua)
     return script_of(lua)->world;
 }
 
-/* The fields that change come first. */
-enum { ACTOR_POSITION, ACTOR_ROTATION, ACTOR_ROOT_MOTION, ACTOR_ALIVE };
-static const char *const ACTOR_NAMES[] = {"position", "rotation", "root_motion", "alive", "name",
-                                          "character", "params", "vars", "world"};
-enum { WORLD_TICK, WORLD_TIME, WORLD_GRAVITY, WORLD_WIND, WORLD_GUSTS };
-static const char *const WORLD_NAMES[] = {"tick",  "time",      "gravity", "wind",
-                                          "gusts", "tick_rate", "vars"};
+/* All the fields, and the indexes of those that change. */
+static const char *const ACTOR_NAMES[] = {"name",     "character", "alive",       "params", "vars",
+                                          "position", "rotation",  "root_motion", "world"};
+enum { ACTOR_ALIVE = 2, ACTOR_POSITION = 5, ACTOR_ROTATION, ACTOR_ROOT_MOTION };
+static const char *const WORLD_NAMES[] = {"tick",    "time", "tick_rate", "vars",
+                                          "gravity", "wind", "gusts"};
+enum { WORLD_TICK, WORLD_TIME, WORLD_GRAVITY = 4, WORLD_WIND, WORLD_GUSTS };
 
 enum { METHOD = -1, UNKNOWN = -2 };
 

@@ -17,6 +17,7 @@ typedef struct {
     const int *variables; /* the guard's key for each upvalue; see script/barriers.h */
     int upvalue_count;    /* without the guard */
     Bytes chunk;          /* for lua_load */
+    Bytes callback;       /* the same for barriers_make_callback, if that differs */
 } Prototype;
 
 typedef struct {

@@ -169,8 +169,8 @@ void proxy_wrap(lua_State *lua, int index, bool is_list)
 void proxy_note_root(lua_State *lua, int index, int root)
 {
     int top = lua_gettop(lua);
-    if (push_proxy_metatable(lua, index) &&
-        lua_rawgeti(lua, -1, ROOT) != LUA_TNIL && !lua_rawequal(lua, -1, root))
+    if (push_proxy_metatable(lua, index) && lua_rawgeti(lua, -1, ROOT) != LUA_TNIL &&
+        !lua_rawequal(lua, -1, root))
         script_of(lua)->shares_tables = true;
     lua_settop(lua, top);
 }

@@ -156,6 +156,19 @@ def test_each_kind_of_write_is_noticed_when_it_is_the_only_one(serve, modules):
         client.call("world.destroy", world="w")
 
 
+@pytest.mark.parametrize("code", [
+    "local v = actor.vars; if actor.alive then v = t.vars end; v.n = v.n + 1",
+    "local a = actor; for _ = 1, 2 do a.vars.n = t.vars.n + 1; a = t end",
+    "local a = actor; pcall(function() a = t end); a.vars.n = a.vars.n + 1",
+    "actor.vars.n = t.vars.n + 1; if actor ~= t then tick(t) end"])
+def test_a_table_that_looks_like_an_actor_is_not_taken_for_one(play, code):
+    stage = play("params = { p = 0 }, on_tick = tick,", f"""local t = {{ vars = {{ n = 0 }} }}
+        local function tick(actor) actor.vars.seen = t.vars.n; {code} end""")
+    stage.step(6)
+    stage.call("actor.set", actor="hero", params={"p": 1}, tick=1)
+    assert stage.get()["vars"]["seen"] == 5
+
+
 def test_explaining_an_actor_leaves_no_trace(play):
     stage = play("""layer "base" {
           state "a" { to "b" { when = function() asked = asked + 1 return false end } }, state "b" },
