@@ -12,6 +12,9 @@
 /* For bytes that nothing waits for, and after a failure. */
 static const uint64_t WRITE_DELAY = 50000000, RETRY_DELAY = 250000000;
 
+/* A write that takes this long stops holding up other messages, and then counts as a failure. */
+static const uint64_t SLOW_WRITE = 2000000000, STALLED_WRITE = 30000000000;
+
 /* Bytes stay in memory until they are synced, since a sync that fails may have dropped them. */
 enum { MAX_UNSYNCED = 1 << 20 };
 
@@ -28,7 +31,8 @@ struct LogFile {
     atomic_int references;
     WriteJob urgent, delayed;
     atomic_bool failing;
-    Mutex lock; /* guards the rest, and the file */
+    _Atomic uint64_t writing_since; /* or 0 */
+    Mutex lock;                     /* guards the rest, and the file */
     enum {
         LOG_FILE_UNSAVED, /* the world has no save yet */
         LOG_FILE_ABSENT,  /* whatever is at the path is of no use */
@@ -129,9 +133,11 @@ static void write_queued(LogFile *file, bool awaited)
     assert(span.start == file->written);
     bool settles = awaited || span.awaited || is_new || file->failing || !file->disk->sync ||
                    span.end - file->synced > MAX_UNSYNCED;
+    file->writing_since = clock_now();
     bool done = is_new ? replace(file, span.start, &bytes, &err)
                        : file_write_from(file->path, LOG_HEADER_SIZE + span.start - file->start,
                                          buffer_bytes(&bytes), settles && file->disk->sync, &err);
+    file->writing_since = 0;
     buffer_free(&bytes);
     file->written = done ? span.end : file->synced;
     if (!done) {
@@ -182,6 +188,18 @@ LogFile *log_file_start(LogDisk *disk, const char *path, Session *session)
     file->log = world_log_retain(session->log);
     mutex_unlock(&file->lock);
     return file;
+}
+
+void log_file_poll(LogFile *file)
+{
+    uint64_t since = file->writing_since, waited = since ? clock_now() - since : 0;
+    Error err;
+    if (waited > STALLED_WRITE) {
+        error_format(&err, "cannot write %.500s: the disk does not answer", file->path);
+        note_failure(file, &err);
+    } else if (waited > SLOW_WRITE) {
+        world_log_delay(file->log);
+    }
 }
 
 void log_file_sync(LogFile *file)

@@ -18,6 +18,9 @@ bool log_file_read(const char *path, LogPoint from, Bytes *mapped, Bytes *rest, 
 /* Starts the session's log. A new world's is written only after the first log_file_cut. */
 LogFile *log_file_start(LogDisk *disk, const char *path, Session *session);
 
+/* Call it now and then, to notice a write that does not end. */
+void log_file_poll(LogFile *file);
+
 /* The calls from here on block on the disk. This one makes all that is logged so far durable. */
 void log_file_sync(LogFile *file);
 

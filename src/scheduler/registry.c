@@ -70,7 +70,7 @@ static void copy_files(void *context, WorldRunner *runner)
 static void save_if_due(void *context, WorldRunner *runner)
 {
     const Registry *registry = context;
-    if (registry->settings.state)
+    if (registry->settings.state && !registry->stopping)
         state_folder_poll(registry->settings.state, runner);
 }
 

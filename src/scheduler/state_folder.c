@@ -19,7 +19,8 @@ static const size_t MAX_SAVE = (size_t)2047 << 20;
 /* A save is due when its log has grown by this, and by several times the size of the last. */
 static const uint64_t MAX_LOG = 64 << 20;
 
-static const uint64_t RETRY_DELAY = 1000000000;
+/* Nanoseconds between urgent saves, so that trying again takes little of a core. */
+static const uint64_t RETRY_DELAY = 500000000, RETRY_DELAY_PER_BYTE = 100;
 
 /* So many logs can be synced at once, which a file system does in one commit of its journal. */
 enum { LOG_THREADS = 4 };
@@ -211,6 +212,7 @@ static void note_result(WorldRunner *runner, const SaveWriter *writer, const Sav
     if (result->failed != runner->saves.is_failing)
         log_for_world(runner->session->name, result->failed ? LOG_ERROR : LOG_INFO,
                       result->failed ? result->error.message : "is being saved again");
+    runner->saves.retry_at = clock_now() + RETRY_DELAY + RETRY_DELAY_PER_BYTE * result->size;
     runner->saves.is_needed = runner->saves.is_failing = result->failed;
     if (result->failed)
         return;
@@ -287,7 +289,6 @@ static SaveJob *begin(StateFolder *folder, WorldRunner *runner, SaveWriter *writ
 SaveJob *state_folder_save(StateFolder *folder, WorldRunner *runner)
 {
     runner->saves.under_way++;
-    runner->saves.begun_at = clock_now();
     return begin(folder, runner, save_writer_new(runner->session));
 }
 
@@ -325,6 +326,7 @@ void state_folder_attach(StateFolder *folder, WorldRunner *runner)
 void state_folder_poll(StateFolder *folder, WorldRunner *runner)
 {
     assert(job_lock_is_held(&runner->lock));
+    log_file_poll(runner->saves.log_file);
     if (runner->saves.under_way)
         return;
     Error unused;
@@ -332,8 +334,7 @@ void state_folder_poll(StateFolder *folder, WorldRunner *runner)
     uint64_t now = clock_now(), grown = world_log_end(log) - runner->saves.log_position;
     bool is_urgent = runner->saves.is_needed || !world_log_check(log, &unused) ||
                      grown > MAX_LOG + 4 * runner->saves.size;
-    bool may_retry = !runner->saves.begun_at || now > runner->saves.begun_at + RETRY_DELAY;
-    if (!(is_urgent && may_retry) && now < runner->saves.due_at)
+    if (!(is_urgent && now >= runner->saves.retry_at) && now < runner->saves.due_at)
         return;
     runner->saves.due_at = folder->interval ? now + folder->interval : UINT64_MAX;
     if (is_urgent || grown)

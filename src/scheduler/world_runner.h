@@ -72,7 +72,7 @@ struct WorldRunner {
     uint64_t read_times[READ_KINDS]; /* what each kind has taken lately; 0 before the first */
     struct {
         struct LogFile *log_file; /* set before the runner is shared, and never changed */
-        uint64_t begun_at, due_at;
+        uint64_t due_at, retry_at;
         uint64_t log_position; /* of the last that was written */
         size_t size;           /* of the same */
         int under_way;

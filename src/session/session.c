@@ -400,8 +400,10 @@ bool session_reload(Session *session, CompiledScript *compiled, Error *err)
     if (changeable && needs_swap(session, compiled))
         return session_swap(session, compiled, err);
     compiled_script_free(compiled);
-    if (!changeable)
+    if (!changeable) {
+        session_log(session, LOG_ERROR, err->message);
         return false;
+    }
     if (session->is_reload_awaited)
         announce_restart(session, "world.reloaded");
     session->is_reload_awaited = false;

@@ -5,6 +5,9 @@
 
 #include "os/threads.h"
 
+/* A tick leaves a subscriber with two runs: its events, and the frame behind them. */
+enum { MAX_SPARE_RUNS = 2, MAX_SPARE_BYTES = 32 << 10 };
+
 /* Consecutive messages with one hold. */
 struct HeldRun {
     HeldRun *next;
@@ -55,11 +58,27 @@ static HeldRun *pop(HeldQueue *queue)
     return run;
 }
 
+static HeldRun *new_run(Outbox *outbox, int marks)
+{
+    HeldRun *run = outbox->spare;
+    if (!run || marks > 1)
+        return memory_new(sizeof *run + sizeof(LogMark) * (size_t)MAX(marks, 1));
+    outbox->spare = run->next;
+    outbox->spare_count--;
+    return run;
+}
+
+static void free_run(HeldRun *run)
+{
+    buffer_free(&run->messages);
+    free(run);
+}
+
 static void hold_message(Outbox *outbox, const Hold *hold, const OutboxMessage *message)
 {
     HeldQueue *queue = &outbox->in_order;
     if (!queue->first || !is_same_hold(&queue->last->hold, hold)) {
-        HeldRun *run = memory_new(sizeof *run + sizeof(LogMark) * (size_t)hold->count);
+        HeldRun *run = new_run(outbox, hold->count);
         run->hold = *hold;
         run->hold.marks = run->marks;
         for (int i = 0; i < hold->count; i++) {
@@ -86,8 +105,14 @@ static void drop(Outbox *outbox, HeldRun *run)
     outbox->size -= sizeof *run + run->messages.size;
     for (int i = 0; i < run->hold.count; i++)
         world_log_release(run->marks[i].log);
-    buffer_free(&run->messages);
-    free(run);
+    if (outbox->spare_count == MAX_SPARE_RUNS || run->messages.capacity > MAX_SPARE_BYTES) {
+        free_run(run);
+        return;
+    }
+    run->messages.size = 0;
+    run->next = outbox->spare;
+    outbox->spare = run;
+    outbox->spare_count++;
 }
 
 static OutboxMessage take_message(Bytes *rest)
@@ -187,6 +212,8 @@ void outbox_init(Outbox *outbox, Peer *owner,
 void outbox_free(Outbox *outbox)
 {
     assert(!outbox->size);
+    for (HeldRun *run; (run = outbox->spare) != NULL; free_run(run))
+        outbox->spare = run->next;
     mutex_free(&outbox->lock);
 }
 

@@ -28,6 +28,8 @@ struct Outbox {
     _Atomic size_t size;
     Mutex lock; /* guards the rest, and is held during `deliver` */
     HeldQueue in_order, overtaken;
+    HeldRun *spare; /* used ones, kept for their memory */
+    int spare_count;
     bool closed;
 };
 

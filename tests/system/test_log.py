@@ -389,6 +389,20 @@ def test_a_destruction_that_is_not_stored_is_an_error(start, small_world, state)
 
 
 @pytest.mark.slow
+def test_a_stalled_disk_lets_questions_pass_and_in_the_end_is_a_failure(start, disk):
+    daemon = start(env=disk.env, listen=LISTEN)
+    client, reader = daemon.connect(), daemon.connect()
+    client.step()
+    with disk.being("stalled"):
+        client.send(client.request("world.step"))
+        eventually(lambda: reader.call("world.get")["tick"] == 2)
+        assert is_silent(client)
+        assert "does not answer" in client.reply()["error"]["message"]
+        eventually(lambda: fetch(daemon, "/health").status == 503)
+    eventually(lambda: takes_changes(client))
+
+
+@pytest.mark.slow
 def test_a_stalled_disk_takes_bounded_memory(start, disk):
     daemon = start(env=disk.env, listen=LISTEN)
     client = daemon.connect()
@@ -407,7 +421,7 @@ def test_a_stalled_disk_takes_bounded_memory(start, disk):
 def test_a_world_that_never_ends_its_tick_loses_nothing_and_the_others_are_saved(
         start, small_world, state):
     small_world.write_text(SCRIPT.replace('error("out of order")', 'print "in" while true do end'))
-    daemon = start()
+    daemon = start("--limit", "tick-time=100s")
     client = daemon.connect()
     client.call("world.create", world="w", script=small_world.name)
     client.step(5, world="w"), set_vars(client, broken=True)
