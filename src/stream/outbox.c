@@ -117,7 +117,7 @@ static void drop(Outbox *outbox, HeldRun *run)
 
 static OutboxMessage take_message(Bytes *rest)
 {
-    HeldHeader header;
+    HeldHeader header = {0};
     bytes_take(rest, &header, sizeof header);
     const uint8_t *body = rest->data + header.head, *address = body + header.body;
     OutboxMessage message = {(MessageKind)header.kind,

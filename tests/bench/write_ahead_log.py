@@ -56,13 +56,14 @@ def measure(assets: Path) -> bool:
     with ExitStack() as stack:
         # Not in /tmp, which may be memory.
         folder = stack.enter_context(tempfile.TemporaryDirectory(dir=ANIMD.parent))
-        flags = {PLAIN: [], SYNCED: ["--state", f"{folder}/a", "--save-every", "0"],
-                 UNSYNCED: ["--state", f"{folder}/b", "--save-every", "0", "--no-sync"]}
+        flags: dict[str, list[str]] = {
+            PLAIN: [], SYNCED: ["--state", f"{folder}/a", "--save-every", "0"],
+            UNSYNCED: ["--state", f"{folder}/b", "--save-every", "0", "--no-sync"]}
         runs = {name: Run(stack.enter_context(start(ANIMD, assets, MATCH, *given)))
                 for name, given in flags.items()}
         play_in_turns(runs)
-        rows = [["Daemon", "CPU ms a tick", "Added to a reply, median ms", "99th percentile", "Most",
-                 "MB"]]
+        rows = [["Daemon", "CPU ms a tick", "Added to a reply, median ms", "99th percentile",
+                 "Most", "MB"]]
         for name, run in runs.items():
             added = [wait - plain for wait, plain in zip(run.waits, runs[PLAIN].waits)]
             centiles = statistics.quantiles(added, n=100)

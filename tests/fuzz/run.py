@@ -14,7 +14,8 @@ import kept_save
 import seeds
 
 HERE = Path(__file__).resolve().parent
-SHORT_RUNS = {"recording": 60, "log": 40, "save": 200, "requests": 400, "gltf": 3000, "motion": 5000}
+SHORT_RUNS = {"recording": 60, "log": 40, "save": 200, "requests": 400, "gltf": 3000,
+              "motion": 5000}
 
 
 def fuzz(build, seconds, target):

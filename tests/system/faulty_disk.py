@@ -19,13 +19,13 @@ class FaultyDisk:
     def __init__(self, library, state):
         self.state, self.folder = state, state.with_name("disk")
         self.folder.mkdir()
+        asan = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
         self.env = {"LD_PRELOAD": str(library), "FAULTY_DISK": str(self.folder),
-                    "FAULTY_STATE": str(state.resolve()),
-                    "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
+                    "FAULTY_STATE": str(state.resolve()), "ASAN_OPTIONS": asan}
 
     @contextlib.contextmanager
     def being(self, fault):
-        """Writes fail while it is "full". Syncs fail while it is "broken", and wait if "stalled"."""
+        """Writes fail if it is "full". Syncs fail if it is "broken", and wait if "stalled"."""
         (self.folder / fault).touch()
         try:
             yield
