@@ -43,6 +43,16 @@ int hash_index_next(const HashIndex *index, int item)
     return search_from(index, index->links.items[item].earlier, index->links.items[item].hash);
 }
 
+void hash_index_remove(HashIndex *index, int item)
+{
+    int count = index->links.count;
+    hash_index_clear(index);
+    for (int i = 0; i < count; i++) {
+        if (i != item)
+            hash_index_add(index, index->links.items[i].hash);
+    }
+}
+
 void hash_index_copy(HashIndex *to, const HashIndex *from)
 {
     LIST_COPY(to->links, from->links);

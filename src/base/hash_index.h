@@ -22,6 +22,9 @@ void hash_index_add(HashIndex *index, uint64_t hash);
 int hash_index_find(const HashIndex *index, uint64_t hash);
 int hash_index_next(const HashIndex *index, int item);
 
+/* The later items each get the number before theirs, so it takes time for all of them. */
+void hash_index_remove(HashIndex *index, int item);
+
 void hash_index_copy(HashIndex *to, const HashIndex *from);
 
 /* Keeps its memory. */

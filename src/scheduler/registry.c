@@ -3,6 +3,8 @@
 #include <assert.h>
 #include <string.h>
 
+#include "base/hash.h"
+#include "base/hash_index.h"
 #include "base/json_write.h"
 #include "base/path.h"
 #include "os/disk.h"
@@ -29,12 +31,14 @@ struct Registry {
     atomic_bool stopping;
     uv_mutex_t lock;             /* guards the rest */
     LIST(RegistryEntry) entries; /* in order of creation */
+    HashIndex names;             /* of the entries */
     PathList reserved_names;
 };
 
 static RegistryEntry *entry_named(const Registry *registry, const char *name)
 {
-    for (int i = 0; i < registry->entries.count; i++) {
+    for (int i = hash_index_find(&registry->names, hash_text(0, name)); i >= 0;
+         i = hash_index_next(&registry->names, i)) {
         if (strcmp(registry->entries.items[i].runner->session->name, name) == 0)
             return &registry->entries.items[i];
     }
@@ -125,8 +129,10 @@ static bool claim_name(Registry *registry, const char *name, WorldRunner *runner
         check_savable(registry, name, err) &&
         limit_allows(&registry->settings.sessions.script.limits, LIMIT_WORLDS,
                      registry->entries.count + 1, err);
-    if (is_free && runner)
+    if (is_free && runner) {
         LIST_PUSH(registry->entries, (RegistryEntry){.runner = runner_retain(runner)});
+        hash_index_add(&registry->names, hash_text(0, name));
+    }
     uv_mutex_unlock(&registry->lock);
     return is_free;
 }
@@ -207,6 +213,7 @@ void registry_destroy(Registry *registry, WorldRunner *runner)
     uv_mutex_lock(&registry->lock);
     RegistryEntry *entry = entry_named(registry, runner->session->name),
                   *end = registry->entries.items + --registry->entries.count;
+    hash_index_remove(&registry->names, (int)(entry - registry->entries.items));
     world_files_free(&entry->files);
     memmove(entry, entry + 1, sizeof *entry * (size_t)(end - entry));
     uv_mutex_unlock(&registry->lock);
@@ -295,6 +302,7 @@ void registry_free(Registry *registry)
         runner_release(registry->entries.items[i].runner);
     }
     free(registry->entries.items);
+    hash_index_free(&registry->names);
     path_list_free(&registry->reserved_names);
     job_lock_free(&registry->multi_world_lock);
     uv_mutex_destroy(&registry->lock);

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/json_write.h"
 #include "stream/frame_share.h"
 
@@ -23,7 +24,8 @@ static bool must_start_apart(const Stream *stream, const Subscription *subscript
 
 static SubscriberGroup *group_for(Stream *stream, const FrameSettings *settings, bool is_apart)
 {
-    for (int i = 0; !is_apart && i < stream->groups.count; i++) {
+    bool may_share = !is_apart && !settings->selection.has_near && !settings->view;
+    for (int i = 0; may_share && i < stream->groups.count; i++) {
         if (frame_source_serves(stream->groups.items[i].source, settings))
             return &stream->groups.items[i];
     }
@@ -86,17 +88,54 @@ void stream_subscribe(Stream *stream, Subscription subscription, const FrameSett
     charge_group(group);
 }
 
-SubscriberGroup *stream_find(Stream *stream, const Peer *peer, int64_t id, int *member)
+static uint64_t key_of(const Peer *peer, int64_t id)
 {
+    return hash_word(hash_word(0, (uintptr_t)peer), (uint64_t)id);
+}
+
+static void index_subscriptions(Stream *stream)
+{
+    SubscriptionIndex *index = &stream->found;
+    index->places.count = index->misses = 0;
+    hash_index_clear(&index->keys);
     for (int i = 0; i < stream->groups.count; i++) {
-        SubscriberGroup *group = &stream->groups.items[i];
-        for (*member = 0; *member < group->members.count; ++*member) {
-            const Subscription *subscription = &group->members.items[*member];
-            if (subscription->peer == peer && subscription->id == id)
-                return group;
+        const SubscriberGroup *group = &stream->groups.items[i];
+        for (int member = 0; member < group->members.count; member++) {
+            const Subscription *subscription = &group->members.items[member];
+            LIST_PUSH(index->places, (SubscriptionPlace){i, member});
+            hash_index_add(&index->keys, key_of(subscription->peer, subscription->id));
         }
     }
-    return NULL;
+}
+
+static bool is_at(const Stream *stream, SubscriptionPlace place, const Peer *peer, int64_t id)
+{
+    if (place.group >= stream->groups.count)
+        return false;
+    const SubscriberGroup *group = &stream->groups.items[place.group];
+    return place.member < group->members.count && group->members.items[place.member].peer == peer &&
+           group->members.items[place.member].id == id;
+}
+
+/* Subscriptions move as others end, so the index is only a guess. It is made anew once it has been
+ * wrong so often that this costs less than the searches did. */
+SubscriberGroup *stream_find(Stream *stream, const Peer *peer, int64_t id, int *member)
+{
+    enum { MAX_MISSES = 16 };
+    int guess = hash_index_find(&stream->found.keys, key_of(peer, id));
+    SubscriptionPlace place =
+        guess >= 0 ? stream->found.places.items[guess] : (SubscriptionPlace){0};
+    if (!is_at(stream, place, peer, id)) {
+        if (++stream->found.misses > MAX_MISSES)
+            index_subscriptions(stream);
+        place = (SubscriptionPlace){0};
+    }
+    while (place.group < stream->groups.count && !is_at(stream, place, peer, id)) {
+        if (++place.member == stream->groups.items[place.group].members.count)
+            place = (SubscriptionPlace){.group = place.group + 1};
+    }
+    *member = place.member;
+    return place.group < stream->groups.count ? &stream->groups.items[place.group] : NULL;
 }
 
 int stream_count_subscriptions(const Stream *stream, const Peer *peer)
@@ -160,21 +199,18 @@ static void notify(Stream *stream, Audience *hears, const View *view, const char
     Buffer *message = stream_open_notification(stream, method);
     json_verbatim(message, NULL, params);
     json_close_object(message);
-    LIST(Peer *) told = {0};
+    KeySet told = {0};
     for (int i = 0; i < stream->groups.count; i++) {
         const SubscriberGroup *group = &stream->groups.items[i];
         for (int member = 0; member < group->members.count; member++) {
             Peer *peer = group->members.items[member].peer;
-            int at = 0;
-            while (at < told.count && told.items[at] != peer)
-                at++;
-            if (at < told.count || !hears(&group->members.items[member], view))
+            if (key_set_has(&told, key_of(peer, 0)) || !hears(&group->members.items[member], view))
                 continue;
-            LIST_PUSH(told, peer);
+            key_set_add(&told, key_of(peer, 0));
             peer->send(peer, MESSAGE_TEXT, buffer_bytes(message), (Bytes){0});
         }
     }
-    free(told.items);
+    free(told.slots);
 }
 
 void stream_notify(Stream *stream, const char *method, Bytes params)
@@ -223,6 +259,8 @@ static void on_closed(void *context)
     buffer_free(&params);
     drop_subscriptions(stream, false);
     free(stream->groups.items);
+    free(stream->found.places.items);
+    hash_index_free(&stream->found.keys);
     views_free(&stream->views);
     actor_index_free(&stream->index);
     encoder_pool_free(&stream->encoders);

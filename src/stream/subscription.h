@@ -1,5 +1,6 @@
 /* A stream's subscriptions, and the sending of frames and events to them. */
 #pragma once
+#include "base/hash_index.h"
 #include "rollback/event_corrections.h"
 #include "stream/actor_index.h"
 #include "stream/frame_source.h"
@@ -53,6 +54,17 @@ typedef struct {
 } FrameShare;
 
 typedef struct {
+    int group, member;
+} SubscriptionPlace;
+
+/* Where the subscriptions were at some time, by peer and id. */
+typedef struct {
+    LIST(SubscriptionPlace) places;
+    HashIndex keys;
+    int misses; /* since then */
+} SubscriptionIndex;
+
+typedef struct {
     const char *world_name;
     World *world;
     WorldLog *const *log; /* the session's, which may get one later */
@@ -64,6 +76,7 @@ typedef struct {
         lead; /* the last tick's time, and the seconds by which steps outran the clock */
     LIST(SubscriberGroup) groups;
     FrameShare share;
+    SubscriptionIndex found;
     Buffer head;             /* of the message being sent */
     Buffer event_texts;      /* the last tick's events, each as the end of a notification */
     LIST(size_t) event_ends; /* within those */

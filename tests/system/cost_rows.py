@@ -210,6 +210,8 @@ CREATE = worlds("world.create", script="empty.lua", paused=True)
 RIDE = on_each("actor.attach", to="driver")
 TIMERS = then(spawn(), run_lua("Actor.after"))
 LATE = once("actor.set", actor="driver", move=[1, 0, 0], tick=0)
+LATE_FOR_ALL = once("world.set", gusts=0.5, tick=0)
+VIEWS = each("view.set", view=name, near=lambda i: {"actor": name(i), "radius": 3})
 BIG_VARS = {"vars": lambda scene: {f"k{i}": [i] for i in range(scene.n)}}
 BIG_DATA = {"data": lambda scene: {f"k{i}": [i] for i in range(scene.n)}}
 AT = {"origin": [0, 1, -5], "direction": [0, 0, 1]}
@@ -272,7 +274,12 @@ METHOD_ROWS = [
         lambda scene: on_each("actor.set", move=[1, 0, 0], tick=lambda i: 3 * i // scene.n)(scene),
         then(spawn(), step(4))),
     Row("actor.set late, over many events", LATE, then(run_lua("Actor.emit by one"), step())),
-    Row("actor.set late, over many spawns", LATE, then(step(), spawn(), step())),
+    Row("world.set late, over many events", LATE_FOR_ALL,
+        then(run_lua("Actor.emit by one"), step())),
+    Row("world.set late, over many spawns", LATE_FOR_ALL, then(step(), spawn(), step())),
+    Row("world.set late, over timers and despawns", LATE_FOR_ALL,
+        then(TIMERS, on_each("actor.despawn"), step())),
+    Row("actor.set late, among many timers", LATE, then(TIMERS, step(2))),
     Row("actor.send", on_each("actor.send", name="x")),
     Row("actor.send of much data", then(once("actor.send", actor="a0", name="x", **BIG_DATA), step())),
     Row("actor.go", on_each("actor.go", state="two")),
@@ -312,6 +319,14 @@ METHOD_ROWS = [
         "subscription.update", near=lambda i: {"position": [2 * i + 2, 0, 0], "radius": 3}),
         then(spawn(), subscribe_each), share=5),
     Row("unsubscribe", on_subscriptions("unsubscribe"), then(spawn(), subscribe_each), share=5),
+    Row("subscription.update that adds many",
+        once("subscription.update", subscription=lambda scene: scene.subscriptions[0], add=names),
+        then(spawn(), subscribe(actors=["driver"]))),
+    Row("acknowledge", lambda scene: each("acknowledge", subscription=scene.subscriptions[0],
+                                          sequence=0)(scene), then(spawn(), subscribe())),
+    Row("view.set", then(VIEWS, step(2)), share=2),
+    Row("view.set of many names", then(once("view.set", view="v", actors=names, hidden=names), step())),
+    Row("view.remove", each("view.remove", view=name), then(spawn(), VIEWS), share=2),
     Row("bulk", send_bulk()),
     Row("bulk in any order", send_bulk(scattered)),
     Row("bulk late", send_bulk(tick=1), then(spawn(), step(3))),
@@ -325,7 +340,7 @@ METHOD_ROWS = [
     large("actor.set", actor="busy", params=lambda scene: {f"p{i + 1}": 1 for i in range(scene.n)}),
     large("actor.points", actor="large", part="flag"),
     large("world.step"),
-    large("world.overlap", position=[0, 0, 0], radius=1e5),
+    large("world.overlap", position=[3, 4, 5], radius=1e5),
     large("subscribe"),
 ]
 

@@ -23,6 +23,8 @@ SIZE = int(os.environ.get("COST_SIZE", 100))
 MAX_GROWTH, MAX_FUNCTION_GROWTH = 15, 30
 # Below this part of a job, a function's count may jump as a table doubles or a collection falls due.
 LEAST_SHARE = 0.02
+# Short sorted lists, such as that of views, close up by a copy.
+LEAST_SHARE_OF_COPIES = 0.1
 # These work off what earlier jobs have left, at no fixed time. They count only in the whole.
 HOUSEKEEPING = re.compile(
     r"alloc|free|unlink_chunk|slabs_|sweep(list|gen)|propagate|traverse|reallymark|^0x")
@@ -131,6 +133,7 @@ class Counted:
         program.chmod(0o755)
         times = re.findall(r"(\S+-time)=", subprocess.check_output([animd, "limits"], text=True))
         limits = [*(f"{each}=3600s" for each in times), "subscriptions=65536", "snapshots=65536",
+                  "views=65536",
                   f"particles={100 * SIZE}"]
         flags = ["--paused", "--threads", 1, "--state", folder / "state", "--save-every", 3600,
                  *(word for limit in limits for word in ("--limit", limit))]
@@ -150,16 +153,17 @@ class Counted:
         """Loading a script takes longer than most jobs, so worlds are used again."""
         scene.batch([("world.destroy", {"world": each})
                      for each in scene.call("world.list")["worlds"] if each.startswith("w")])
-        try:
+        if self.start:
             scene.call("world.restore", snapshot=self.start)
-        except harness.RpcError:
-            scene.call("world.destroy")
-            scene.call("world.create", script="main.lua", paused=True)
-            self.start = scene.call("world.snapshot")["snapshot"]
+            return
+        scene.call("world.destroy")
+        scene.call("world.create", script="main.lua", paused=True)
+        self.start = scene.call("world.snapshot")["snapshot"]
 
     def count(self, row, n):
         scene = Scene(self.daemon, n)
         self.reset(scene)
+        start, self.start = self.start, None
         row.prepare(scene)
         # Its size has the C library merge now the blocks that earlier requests have freed.
         scene.call("hello", token="x" * 2000)
@@ -169,6 +173,8 @@ class Counted:
         for snapshot in scene.snapshots:
             scene.call("world.release", snapshot=snapshot)
         scene.client.close()
+        # A reload releases snapshots, and a restore leaves views.
+        self.start = None if row.name.startswith(("world.reload", "view.")) else start
         return counts
 
 
@@ -181,6 +187,10 @@ def counted(animd, tmp_path_factory):
     assert started.daemon.stop() == 0
 
 
+def least_share(function):
+    return LEAST_SHARE_OF_COPIES if "memcpy" in function else LEAST_SHARE
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row.name)
 def test_ten_times_the_job_takes_about_ten_times_the_instructions(counted, row):
@@ -191,6 +201,6 @@ def test_ten_times_the_job_takes_about_ten_times_the_instructions(counted, row):
     print(f"\n{row.name}: {before:,} for {n}, and {after / before:.1f} times that for {10 * n}")
     steep = [f"{function} grows from {small[function]:,} to {count:,}"
              for function, count in large.most_common()
-             if count > max(MAX_FUNCTION_GROWTH * small[function], LEAST_SHARE * after)
+             if count > max(MAX_FUNCTION_GROWTH * small[function], least_share(function) * after)
              and not HOUSEKEEPING.search(function)]
     assert after < MAX_GROWTH * before and not steep, "; ".join(steep)

@@ -13,9 +13,9 @@ from ._subscriptions import Subscription
 from ._timeline import Timeline
 
 __all__ = [
-    "Actor", "AnimdError", "AsyncClient", "Bulk", "Client", "Connected", "ConnectionError",
-    "Daemon", "DecodeError", "Decoder", "Disconnected", "Event", "Failure", "Frame", "Hair",
-    "Matrix", "Message", "Notification", "Quaternion", "Reply", "Rig", "RootMotion", "RpcError",
-    "Space", "Subscription", "Timeline", "Transform", "Vector",
-    "ActorReport", "read_report",
+    "Actor", "ActorReport", "AnimdError", "AsyncClient", "Bulk", "Client", "Connected",
+    "ConnectionError", "Daemon", "DecodeError", "Decoder", "Disconnected", "Event", "Failure",
+    "Frame", "Hair", "Matrix", "Message", "Notification", "Quaternion", "Reply", "Rig",
+    "RootMotion", "RpcError", "Space", "Subscription", "Timeline", "Transform", "Vector",
+    "read_report",
 ]
