@@ -165,11 +165,24 @@ static void advance(const GraphRun *run, const GraphState *before)
         advance_layer(run, index, before);
 }
 
+/* Only the layers and their playing sources are defined, which is all that graph/flips.h reads. */
+static const GraphState *copy_layers(const GraphRun *run, Arena *scratch)
+{
+    GraphState *copy = arena_take(scratch, run->graph->hashed_size);
+    for (int index = 0; index < run->graph->layer_names.count; index++) {
+        const Layer *layer = &run->graph->layers[index];
+        const LayerState *runtime = layer_state(run->state, layer);
+        memcpy(layer_state(copy, layer), runtime,
+               layer->sources_offset + layer->source_size * (size_t)runtime->source_count);
+    }
+    return copy;
+}
+
 __attribute__((noinline)) static void advance_with_flips(const GraphRun *run)
 {
     Arena *scratch = run->hooks->scratch(run->owner);
     ArenaMark mark = arena_mark(scratch);
-    advance(run, arena_copy(scratch, run->state, run->graph->hashed_size));
+    advance(run, copy_layers(run, scratch));
     arena_rewind(scratch, mark);
 }
 

@@ -160,13 +160,28 @@ static void put_layer(RecipeWriter *writer, int index, Op *start)
     }
 }
 
+static inline bool is_at_one_state(const LayerState *runtime)
+{
+    return runtime->source_count == 1 && !runtime->stored && !runtime->inertia.offset &&
+           !layer_is_corrected(runtime);
+}
+
+/* Whether it has no weight, or is at a state that plays nothing. */
+static inline bool is_idle(const Layer *layer, const LayerState *runtime)
+{
+    return runtime->weight == 0 ||
+           (is_at_one_state(runtime) &&
+            !source_tree(layer, layer_source(layer, runtime, 0))->node_count);
+}
+
 static void put_layers(RecipeWriter *writer, int count)
 {
     Op *start = writer->next;
     for (int index = 0; index < count; index++) {
-        const LayerState *runtime = layer_state(writer->state, &writer->graph->layers[index]);
+        const Layer *layer = &writer->graph->layers[index];
+        const LayerState *runtime = layer_state(writer->state, layer);
         writer->layer = (int16_t)index;
-        if (runtime->weight != 0 && runtime->source_count)
+        if (runtime->source_count && !is_idle(layer, runtime))
             put_layer(writer, index, start);
         if (runtime->result_correction)
             put(writer, OP_ROTATIONS, runtime->result_correction, 0, 1);
@@ -188,12 +203,6 @@ __attribute__((noinline)) static int write_any_recipe(const Graph *graph, const 
     return (int)(writer.next - ops);
 }
 
-static inline bool is_at_one_state(const LayerState *runtime)
-{
-    return runtime->source_count == 1 && !runtime->stored && !runtime->inertia.offset &&
-           !layer_is_corrected(runtime);
-}
-
 /* Whether the pose is that of the first layer's current state, whose tree is flat. */
 static inline bool is_plain(const Graph *graph, const GraphState *state)
 {
@@ -202,10 +211,7 @@ static inline bool is_plain(const Graph *graph, const GraphState *state)
     for (int index = 1; index < graph->layer_names.count; index++) {
         const Layer *layer = &graph->layers[index];
         const LayerState *runtime = layer_state(state, layer);
-        if (runtime->result_correction ||
-            (runtime->weight != 0 &&
-             (!is_at_one_state(runtime) ||
-              source_tree(layer, layer_source(layer, runtime, 0))->node_count)))
+        if (runtime->result_correction || !is_idle(layer, runtime))
             return false;
     }
     const LayerState *runtime = layer_state(state, graph->layers);

@@ -3,6 +3,8 @@
  * target each move in a straight line. */
 #include "hits/weapons.h"
 
+#include <string.h>
+
 #include "base/datum.h"
 #include "character/posed_hitboxes.h"
 #include "history/history.h"
@@ -87,6 +89,15 @@ static const double *cells_between(const double *from, const double *to, int cou
     return cells;
 }
 
+/* The bytes up to the end of the last of `groups`, which have no scalars. */
+static size_t pose_size_of_groups(const Skeleton *skeleton, const bool *groups)
+{
+    int count = skeleton->group_count;
+    while (count && !groups[count - 1])
+        count--;
+    return sizeof(Row) * GROUP_ROWS * (size_t)count;
+}
+
 static void follow(const TickMotion *motion, const bool *groups, Simd simd, PosedInstants *path,
                    Arena *scratch)
 {
@@ -100,10 +111,11 @@ static void follow(const TickMotion *motion, const bool *groups, Simd simd, Pose
     const double *cells[2];
     for (int i = 0; i < 2; i++)
         cells[i] = record_cells(motion->frames[i], motion->records[i], scratch);
+    size_t used = pose_size_of_groups(skeleton, groups);
     PoseBatch batch = batch_new(scratch, skeleton);
     for (int lane = 0; lane < LANES; lane++) {
         float amount = (float)lane / PIECES;
-        Row *pose = pose_copy(scratch, skeleton, ends[0]);
+        Row *pose = memcpy(arena_take(scratch, pose_size(skeleton)), ends[0], used);
         kernels->override(skeleton, groups, pose, ends[1], NULL, amount);
         poses[lane] = pose;
         path->bases[lane] =

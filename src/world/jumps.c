@@ -120,6 +120,8 @@ static void skip_pose_jump(const Actor *actor, PhysicsSet set, Arena *scratch)
     const Physics *physics = &actor->character->physics[set];
     ArenaMark mark = arena_mark(scratch);
     PoseInputs last = last_pose_inputs(actor), before = actor_pose_before_motion(actor, scratch);
+    if (!physics->hair_names.count)
+        last.joints = before.joints = physics->joints;
     PoseJump jump = {model_joints(&last, physics->groups, scratch),
                      model_joints(&before, physics->groups, scratch),
                      actor->run.state->cells,

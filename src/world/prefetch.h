@@ -61,6 +61,7 @@ PREFETCHER void prefetch_state(const Actor *actor, unsigned needs)
         for (int i = 0; i < graph->layer_names.count; i++) {
             const Layer *layer = &graph->layers[i];
             prefetch_lines(layer_state(state, layer), 3);
+            prefetch_lines(layer_marks(layer, layer_state(state, layer)), 1);
             prefetch_lines(layer_source(layer, layer_state(state, layer), 0), 3);
             prefetch_lines(layer_weight_cache(state, layer), 1);
         }
