@@ -31,21 +31,21 @@ static uint64_t two_over_pi_bits(int place)
     return shift ? words[word] << shift | words[word + 1] >> (64 - shift) : words[word];
 }
 
-/* An integer, to about 104 bits. The compiler's conversions of 128 bits are slow, so its
- * three parts, of at most 44 bits, are each converted exactly, and added. */
-static DoubleDouble pair_of_integer(__int128_t whole)
+/* Cody and Waite's, for an angle below 2^20. The first three parts of pi/2 have 33 bits each, so
+ * their multiples are exact. */
+static Reduced reduce_by_parts(double angle)
 {
-    const uint64_t part = ((uint64_t)1 << 42) - 1;
-    DoubleDouble upper = pair_sum((double)(int64_t)(whole >> 84) * 0x1p84,
-                                  (double)(int64_t)((uint64_t)(whole >> 42) & part) * 0x1p42);
-    return pair_sum(upper.high, upper.low + (double)(int64_t)((uint64_t)whole & part));
+    unsigned quarters = (unsigned)(angle * (2 / PI) + 0.5);
+    double count = quarters;
+    DoubleDouble first = pair_sum(angle - count * 0x1.921fb544p+0, -count * 0x1.0b4611a6p-34);
+    DoubleDouble second = pair_sum(first.high, -count * 0x1.3198a2ep-69);
+    return (Reduced){
+        quarters, pair_sum(second.high, (first.low + second.low) - count * 0x1.b839a252049c1p-104)};
 }
 
 /* Multiplies by only those bits of 2/pi that matter modulo 4, so any size of angle is exact. */
-static Reduced reduce(double angle)
+__attribute__((noinline)) static Reduced reduce_by_bits(double angle)
 {
-    if (angle <= PI / 4)
-        return (Reduced){0, pair(angle)};
     int exponent;
     __uint128_t digits = (uint64_t)(frexp(angle, &exponent) * 0x1p53);
     int place = exponent - 53 - 2;
@@ -55,10 +55,19 @@ static Reduced reduce(double angle)
                         (digits * two_over_pi_bits(place + 128) >> 64);
     __uint128_t quarters = (turns + ((__uint128_t)1 << 125)) >> 126;
     __int128_t rest = (__int128_t)(turns - (quarters << 126));
-    DoubleDouble parts = pair_of_integer(rest);
-    return (Reduced){
-        (unsigned)quarters,
-        pair_mul((DoubleDouble){parts.high * 0x1p-126, parts.low * 0x1p-126}, HALF_PI)};
+    double high = (double)rest, low = (double)(rest - (__int128_t)high);
+    return (Reduced){(unsigned)quarters,
+                     pair_mul((DoubleDouble){high * 0x1p-126, low * 0x1p-126}, HALF_PI)};
+}
+
+/* The quick way is not trusted where nearly all cancels, or to choose between two quarters. */
+static Reduced reduce(double angle)
+{
+    if (angle <= PI / 4)
+        return (Reduced){0, pair(angle)};
+    Reduced quick = angle < 0x1p20 ? reduce_by_parts(angle) : (Reduced){0};
+    double size = fabs(quick.rest.high);
+    return size > 0x1p-20 && size < 0.785 ? quick : reduce_by_bits(angle);
 }
 
 static DoubleDouble small_sin(DoubleDouble x)

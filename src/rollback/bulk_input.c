@@ -28,13 +28,18 @@ static bool cut_short(Error *err)
     return FAIL(err, "the bulk message is cut short or malformed");
 }
 
-static inline bool take_floats(Bytes *rest, double *numbers, int count)
+__attribute__((always_inline)) static inline bool take_floats(Bytes *rest, double *numbers,
+                                                              size_t count)
 {
-    float floats[4];
-    if (!bytes_take(rest, floats, sizeof *floats * (size_t)count))
+    if (rest->size < sizeof(float) * count)
         return false;
-    for (int i = 0; i < count; i++)
-        numbers[i] = floats[i];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        float number;
+        memcpy(&number, rest->data + sizeof number * i, sizeof number);
+        numbers[i] = number;
+    }
+    *rest = (Bytes){rest->data + sizeof(float) * count, rest->size - sizeof(float) * count};
     return true;
 }
 
@@ -44,8 +49,10 @@ static bool take_value(Bytes *rest, BulkType type, ParamValue *value)
     *value = (ParamValue){.kind = type == BULK_VECTOR ? GIVEN_VECTOR : GIVEN_NUMBER};
     if (type == BULK_F64)
         return bytes_take(rest, value->numbers, sizeof(double));
+    if (type == BULK_VECTOR)
+        return take_floats(rest, value->numbers, 3);
     if (type != BULK_BOOL)
-        return take_floats(rest, value->numbers, type == BULK_VECTOR ? 3 : 1);
+        return take_floats(rest, value->numbers, 1);
     bool taken = bytes_take(rest, &byte, 1);
     *value = (ParamValue){GIVEN_BOOL, {byte != 0}};
     return taken;
@@ -53,10 +60,11 @@ static bool take_value(Bytes *rest, BulkType type, ParamValue *value)
 
 static bool take_params(Bytes *rest, Bytes types, BulkEntry *entry, Error *err)
 {
-    uint8_t present[MAX_BULK_PARAMS / 8 + 1];
+    const uint8_t *present = rest->data;
     int count = (int)types.size, bytes = (count + 7) / 8;
-    if (!bytes_take(rest, present, (size_t)bytes))
+    if (rest->size < (size_t)bytes)
         return cut_short(err);
+    *rest = (Bytes){present + bytes, rest->size - (size_t)bytes};
     for (int byte = 0; byte < bytes; byte++) {
         for (unsigned bits = present[byte]; bits; bits &= bits - 1) {
             int column = 8 * byte + __builtin_ctz(bits);
