@@ -124,7 +124,7 @@ static Broadcast *start(OwnedWorld *owned, const FrameSettings *settings, bool f
     LIST_PUSH(owned->broadcasts, broadcast);
     uv_mutex_unlock(&owned->lock);
     stream_subscribe(stream_of(owned->runner->session),
-                     (Subscription){&broadcast->nats_peer.peer, broadcast->id,
+                     (Subscription){&broadcast->nats_peer.peer, broadcast->id, .is_rationed = true,
                                     .frames = frames ? FRAMES_JOINING : FRAMES_OFF},
                      settings);
     if (!owned->heartbeat_scheduled) {

@@ -5,7 +5,7 @@
 #include "fleet/node.h"
 #include "wire/fields.h"
 
-enum { SLICE_MILLISECONDS = 2, LAPSE_POLL_MILLISECONDS = 20 };
+enum { LAPSE_POLL_MILLISECONDS = 20 };
 
 static void reply(OwnedWorld *owned, const natsMsg *request, Bytes head, Bytes body)
 {
@@ -120,7 +120,7 @@ static void work(Job *job)
     RequestQueue *request_queue = CONTAINER_OF(job, RequestQueue, requests.waiter.job);
     OwnedWorld *owned = request_queue->nats_peer.owned;
     Threads *threads = request_queue->requests.threads;
-    uint64_t slice_end = clock_now() + SLICE_MILLISECONDS * MILLISECOND;
+    uint64_t slice_end = clock_now() + SLICE_NANOSECONDS;
     do {
         if (!request_queue->current && !owned_may_publish(owned) && !owned->evicted) {
             threads_post_at(threads, job, clock_now() + LAPSE_POLL_MILLISECONDS * MILLISECOND);

@@ -2,19 +2,12 @@
 
 #include <assert.h>
 #include <string.h>
-#include <sys/socket.h>
 
-#include "net/print_queue.h"
+#include "net/connection_private.h"
 #include "os/log.h"
-#include "scheduler/request_runner.h"
-#include "stream/outbox.h"
-#include "wire/framing.h"
 
 enum {
     MAX_UNAUTHENTICATED_INPUT = 16 << 10,
-    MAX_DIRECT_WRITE = 64 << 10,
-    UNCHECKED_QUEUE = 128 << 10, /* bytes that one may grow to without asking for memory */
-    MAX_UNPRINTED = 1 << 20,     /* bytes of its own frames that a client may step ahead of */
     AUTH_POLL_MILLISECONDS = 50,
     AUTH_GRACE_MILLISECONDS = 1000,
     /* A client that has closed its side may still be reading, as `nc` does. */
@@ -23,42 +16,6 @@ enum {
 
 /* A kind of entry in the input queue, so that an error follows the replies to earlier messages. */
 enum { ERROR_ENTRY = 0xff };
-
-struct Connection {
-    Peer peer;
-    Player player;
-    ConnectionSet *connections;
-    atomic_int references;
-    Outbox outbox;        /* takes `lock` to deliver, so it is never called with that held */
-    PrintQueue printer;   /* after the outbox, and likewise */
-    MemoryAccount memory; /* the budget takes `lock` to shed it, so likewise */
-    /* Used only by the loop thread. */
-    size_t input_checked;
-    void (*on_ready)(void *transport);
-    void *transport;
-    size_t received;
-    uint64_t auth_deadline; /* on the loop's clock */
-    /* Used only by the connection's job. */
-    RequestRunner requests;
-    Buffer taken;
-    Bytes unread; /* of `taken`: a kind, a size and the bytes for each message */
-    bool in_message;
-
-    uv_mutex_t lock; /* guards the rest */
-    Buffer input, output;
-    size_t writing, spare, unfinished; /* in the transport's buffers */
-    int descriptor;                    /* see connection_use_socket; otherwise -1 */
-    bool is_torn;                      /* `output` begins within a message */
-    bool admitted, rejected, working, notified, input_ended, closed, dropped, is_shed;
-};
-
-/* Whose request this thread is running. */
-static _Thread_local Connection *answering;
-
-static Connection *of_peer(Peer *peer)
-{
-    return CONTAINER_OF(peer, Connection, peer);
-}
 
 static void retain(Peer *peer)
 {
@@ -83,8 +40,7 @@ static void release(Peer *peer)
     free(connection);
 }
 
-/* Needs the connection's mutex. */
-static void notify_transport(Connection *connection)
+void connection_notify(Connection *connection)
 {
     if (connection->notified || connection->closed)
         return;
@@ -95,21 +51,6 @@ static void notify_transport(Connection *connection)
     LIST_PUSH(connections->pending, connection);
     uv_mutex_unlock(&connections->lock);
     uv_async_send(&connections->wake);
-}
-
-/* Needs the connection's mutex. What is left, and any error, is for the transport to deal with. */
-static void write_directly(Connection *connection)
-{
-    Buffer *out = &connection->output;
-    if (connection->descriptor < 0 || connection->writing || connection->dropped || !out->size ||
-        out->size > MAX_DIRECT_WRITE)
-        return;
-    ssize_t sent = send(connection->descriptor, out->data, out->size, MSG_NOSIGNAL);
-    if (sent <= 0)
-        return;
-    traffic_count(connection->peer.traffic, TRAFFIC_BYTES_SENT, (size_t)sent);
-    buffer_drop_front(out, (size_t)sent);
-    connection->is_torn = out->size != 0;
 }
 
 /* One wrong token ends the connection, so that each guess costs a new one. */
@@ -124,7 +65,7 @@ static void admit(Peer *peer, AccessRole role)
     peer->role = connection->rejected ? ACCESS_NONE : role;
     if (role == ACCESS_PLAYER)
         peer->limits = &connection->connections->player_limits;
-    notify_transport(connection);
+    connection_notify(connection);
     connection->memory.controls = peer->role == ACCESS_CONTROL;
     uv_mutex_unlock(&connection->lock);
     if (role == ACCESS_NONE)
@@ -137,164 +78,8 @@ static void dismiss(Player *player)
     Connection *connection = CONTAINER_OF(player, Connection, player);
     uv_mutex_lock(&connection->lock);
     connection->input_ended = true;
-    notify_transport(connection);
+    connection_notify(connection);
     uv_mutex_unlock(&connection->lock);
-}
-
-static size_t limit_of(const Connection *connection, ResourceLimit limit)
-{
-    return (size_t)connection->peer.limits->of[limit];
-}
-
-static void overflow(Connection *connection)
-{
-    static LogThrottle throttle;
-    connection->dropped = true;
-    connection->requests.abandoned_at = 1;
-    traffic_count(connection->peer.traffic, TRAFFIC_CLIENTS_DROPPED, 1);
-    log_throttled(&throttle,
-                  "disconnected a client that does not read what it is sent (--limit output)");
-}
-
-/* Both need the connection's mutex. */
-static size_t unsent_size(const Connection *connection)
-{
-    return connection->output.size + connection->writing + outbox_size(&connection->outbox) +
-           connection->printer.size + connection->printer.expected_size;
-}
-
-static void note_held(Connection *connection)
-{
-    size_t spare = connection->output.capacity - connection->output.size + connection->spare;
-    memory_account_set(&connection->memory, HELD_OUTPUT, unsent_size(connection) + spare);
-    memory_account_set(&connection->memory, HELD_INPUT,
-                       connection->unfinished + connection->input.capacity +
-                           connection->taken.capacity);
-}
-
-/* A client that is reading is told why. */
-static void shed(MemoryAccount *account)
-{
-    Connection *connection = CONTAINER_OF(account, Connection, memory);
-    Error why;
-    memory_fail(&why);
-    error_prepend(&why, "disconnected, as the client that holds most: ");
-    uv_mutex_lock(&connection->lock);
-    connection->is_shed = connection->input_ended = true;
-    connection->dropped |= connection->is_torn || connection->writing > UNCHECKED_QUEUE;
-    connection->requests.abandoned_at = 1;
-    buffer_free(&connection->input);
-    buffer_free(&connection->output);
-    rpc_write_error(&connection->output, RPC_WRONG_STATE, why.message);
-    buffer_add_byte(&connection->output, '\n');
-    note_held(connection);
-    notify_transport(connection);
-    uv_mutex_unlock(&connection->lock);
-}
-
-static bool has_ended(const Connection *connection)
-{
-    return connection->closed || connection->dropped || connection->is_shed;
-}
-
-/* Needs the connection's mutex, and may let go of it for a while. */
-static void add_output(Connection *connection, const OutboxMessage *message)
-{
-    Bytes head = message->head, body = message->body;
-    Buffer *out = &connection->output;
-    size_t needed = out->size + head.size + body.size;
-    if (!has_ended(connection) && needed > MAX(out->capacity, (size_t)UNCHECKED_QUEUE)) {
-        size_t growth = MAX(out->capacity, needed - out->capacity);
-        uv_mutex_unlock(&connection->lock);
-        memory_make_room_or_shed(&connection->memory, growth);
-        uv_mutex_lock(&connection->lock);
-    }
-    if (!has_ended(connection) &&
-        out->size + connection->writing > limit_of(connection, LIMIT_OUTPUT))
-        overflow(connection);
-    if (has_ended(connection))
-        return;
-    if (message->kind == MESSAGE_BINARY)
-        framing_add_binary_prefix(out, head.size + body.size);
-    buffer_add(out, head.data, head.size);
-    buffer_add(out, body.data, body.size);
-    if (message->kind == MESSAGE_TEXT)
-        buffer_add_byte(out, '\n');
-}
-
-static void deliver(PrintQueue *printer, const OutboxMessage *message)
-{
-    Connection *connection = CONTAINER_OF(printer, Connection, printer);
-    uv_mutex_lock(&connection->lock);
-    if (message)
-        add_output(connection, message);
-    note_held(connection);
-    bool is_for_job = connection == answering && !connection->dropped &&
-                      connection->output.size <= MAX_DIRECT_WRITE;
-    if (message ? !is_for_job : connection->input_ended)
-        notify_transport(connection);
-    uv_mutex_unlock(&connection->lock);
-}
-
-static void pass_to_printer(Outbox *outbox, const OutboxMessage *message)
-{
-    print_queue_send(&CONTAINER_OF(outbox, Connection, outbox)->printer, message);
-}
-
-static void send_held(Peer *peer, const Hold *hold, MessageKind kind, Bytes head, Bytes body)
-{
-    Connection *connection = of_peer(peer);
-    if (outbox_size(&connection->outbox) > limit_of(connection, LIMIT_OUTPUT)) {
-        outbox_close(&connection->outbox);
-        uv_mutex_lock(&connection->lock);
-        overflow(connection);
-        notify_transport(connection);
-        uv_mutex_unlock(&connection->lock);
-    }
-    outbox_send(&connection->outbox, hold, &(OutboxMessage){kind, head, .body = body});
-}
-
-static void send_message(Peer *peer, MessageKind kind, Bytes head, Bytes body)
-{
-    send_held(peer, NULL, kind, head, body);
-}
-
-static void send_json(Peer *peer, Bytes head, JsonFrame *frame)
-{
-    Connection *connection = of_peer(peer);
-    print_queue_expect(&connection->printer, frame);
-    outbox_send(&connection->outbox, NULL,
-                &(OutboxMessage){MESSAGE_UNPRINTED, head,
-                                 .address = {(const uint8_t *)&frame, sizeof(JsonFrame *)}});
-}
-
-static size_t backlog(Peer *peer)
-{
-    Connection *connection = of_peer(peer);
-    uv_mutex_lock(&connection->lock);
-    size_t size = unsent_size(connection);
-    note_held(connection);
-    uv_mutex_unlock(&connection->lock);
-    return size;
-}
-
-static bool is_closed(Peer *peer)
-{
-    Connection *connection = of_peer(peer);
-    uv_mutex_lock(&connection->lock);
-    bool closed = has_ended(connection);
-    uv_mutex_unlock(&connection->lock);
-    return closed;
-}
-
-/* Empties `spent` and swaps it for `full`. The memory of a burst is not kept. */
-static void swap_in(Buffer *spent, Buffer *full)
-{
-    if (spent->capacity > MAX_KEPT_BUFFER && spent->size < spent->capacity / 8)
-        buffer_free(spent);
-    Buffer empty = {spent->data, 0, spent->capacity};
-    *spent = *full;
-    *full = empty;
 }
 
 /* Returns false if there is no input, and the job must then end. */
@@ -304,10 +89,10 @@ static bool take_input(Connection *connection)
     bool was_busy = connection->input.size >= limit_of(connection, LIMIT_INPUT);
     swap_in(&connection->taken, &connection->input);
     connection->unread = buffer_bytes(&connection->taken);
-    note_held(connection);
+    connection_note_held(connection);
     bool working = connection->working = connection->unread.size && !connection->dropped;
     if (was_busy || (!working && connection->input_ended))
-        notify_transport(connection);
+        connection_notify(connection);
     if (!working)
         connection->unread.size = 0;
     uv_mutex_unlock(&connection->lock);
@@ -330,43 +115,12 @@ static void begin_message(Connection *connection)
     *unread = (Bytes){unread->data + size, unread->size - size};
 }
 
-/* As requests_continue. The replies to requests that came together are left to the loop, which
- * writes them together. */
-static bool answer(Connection *connection, uint64_t slice_end)
-{
-    bool is_last = !connection->unread.size;
-    retain(&connection->peer); /* a job that waits may go on, and end, on another thread */
-    answering = connection;
-    bool is_done = requests_continue(&connection->requests, slice_end);
-    answering = NULL;
-    uv_mutex_lock(&connection->lock);
-    if (is_done && is_last && !connection->input.size)
-        write_directly(connection);
-    if (connection->output.size)
-        notify_transport(connection);
-    uv_mutex_unlock(&connection->lock);
-    release(&connection->peer);
-    return is_done;
-}
-
-/* A client that steps a world goes no faster than its own frames are printed, so it loses none. */
-static bool keep_pace_with_printer(Connection *connection)
-{
-    RequestRunner *requests = &connection->requests;
-    if (!requests->has_stepped || requests->waiter.granted)
-        return true;
-    requests->has_stepped = false;
-    return connection->printer.size < MAX_UNPRINTED ||
-           print_queue_await(&connection->printer, &requests->waiter.job);
-}
-
 static void work(Job *job)
 {
     Connection *connection = CONTAINER_OF(job, Connection, requests.waiter.job);
-    if (!keep_pace_with_printer(connection))
+    if (!connection_keep_pace(connection))
         return;
     uint64_t slice_end = clock_now() + SLICE_NANOSECONDS;
-    job->cost = 0;
     do {
         if (!connection->in_message) {
             if (!connection->unread.size && !take_input(connection)) {
@@ -375,7 +129,7 @@ static void work(Job *job)
             }
             begin_message(connection);
         }
-        if (connection->in_message && !answer(connection, slice_end))
+        if (connection->in_message && !connection_answer(connection, slice_end))
             return;
         connection->in_message = false;
     } while (clock_now() < slice_end);
@@ -394,7 +148,7 @@ static bool check_auth_deadline(Connection *connection, uint64_t now)
     bool was_told = connection->input_ended;
     if (expired && was_told) {
         connection->dropped = true;
-        notify_transport(connection);
+        connection_notify(connection);
     }
     uv_mutex_unlock(&connection->lock);
     if (expired)
@@ -440,26 +194,16 @@ Connection *connection_open(ConnectionSet *connections, AccessRole role,
 {
     assert(is_loop_thread(connections));
     Connection *connection = memory_new(sizeof *connection);
-    connection->peer = (Peer){send_message,
-                              backlog,
-                              is_closed,
-                              retain,
-                              release,
-                              admit,
-                              connections->access,
-                              connections->limits,
-                              &connections->traffic,
-                              role,
-                              .send_held = send_held};
+    connection->peer = (Peer){.retain = retain,
+                              .release = release,
+                              .admit = admit,
+                              .access = connections->access,
+                              .limits = connections->limits,
+                              .traffic = &connections->traffic,
+                              .role = role};
     connection->peer.pacer = pacer_new();
     connection->peer.player = &connection->player;
     connection->player.dismiss = dismiss;
-    outbox_init(&connection->outbox, &connection->peer, pass_to_printer);
-    print_queue_init(&connection->printer, &connection->peer, connections->threads, deliver);
-    connection->peer.send_json = send_json;
-    connection->peer.memory = &connection->memory;
-    connection->memory.shed = shed;
-    connection->memory.controls = connection->peer.role == ACCESS_CONTROL;
     connection->admitted = role != ACCESS_NONE;
     connection->descriptor = -1;
     connection->connections = connections;
@@ -469,7 +213,7 @@ Connection *connection_open(ConnectionSet *connections, AccessRole role,
         .waiter.job.run = work, .registry = connections->registry, .threads = connections->threads};
     atomic_init(&connection->references, 1);
     uv_mutex_init(&connection->lock);
-    memory_account_open(&connection->memory);
+    connection_open_output(connection);
     log_line(LOG_DEBUG, "a client connected, with the role %s", role_name(role));
     if (role == ACCESS_NONE)
         start_auth_deadline(connection);
@@ -507,7 +251,7 @@ void connection_close(Connection *connection)
     connection->requests.abandoned_at = 1;
     connection->writing = connection->spare = connection->unfinished = 0;
     buffer_free(&connection->output);
-    note_held(connection);
+    connection_note_held(connection);
     uv_mutex_unlock(&connection->lock);
     connection->transport = NULL;
     log_line(LOG_DEBUG, "a client left, after sending %zu bytes", connection->received);
@@ -553,23 +297,15 @@ void connection_end_input(Connection *connection, const char *error)
     connection->input_ended = true;
     if (!connection->requests.abandoned_at)
         connection->requests.abandoned_at = clock_now() + HALF_CLOSED_NANOSECONDS;
-    notify_transport(connection);
+    connection_notify(connection);
     uv_mutex_unlock(&connection->lock);
-}
-
-bool connection_is_shed(Connection *connection)
-{
-    uv_mutex_lock(&connection->lock);
-    bool is_shed = connection->is_shed;
-    uv_mutex_unlock(&connection->lock);
-    return is_shed;
 }
 
 bool connection_is_busy(Connection *connection, size_t unfinished)
 {
     uv_mutex_lock(&connection->lock);
     connection->unfinished = unfinished;
-    note_held(connection);
+    connection_note_held(connection);
     size_t held = unfinished + connection->input.size;
     bool busy =
         connection->input.size >= limit_of(connection, LIMIT_INPUT) || connection->input_ended ||
@@ -581,21 +317,6 @@ bool connection_is_busy(Connection *connection, size_t unfinished)
         memory_make_room_or_shed(&connection->memory, 2 * held);
     connection->input_checked = has_grown ? held : MIN(connection->input_checked, held);
     return busy;
-}
-
-void connection_take_output(Connection *connection, Buffer *spent)
-{
-    assert(is_loop_thread(connection->connections));
-    uv_mutex_lock(&connection->lock);
-    connection->writing = 0;
-    write_directly(connection);
-    swap_in(spent, &connection->output);
-    connection->writing = spent->size;
-    connection->is_torn = false;
-    connection->spare = spent->capacity - spent->size;
-    note_held(connection);
-    traffic_count(connection->peer.traffic, TRAFFIC_BYTES_SENT, spent->size);
-    uv_mutex_unlock(&connection->lock);
 }
 
 ConnectionState connection_state(Connection *connection)

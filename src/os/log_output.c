@@ -16,7 +16,7 @@
 enum { MAX_QUEUED = 2 << 20, FINISH_NANOSECONDS = 1000000000 };
 
 static struct {
-    bool is_queued; /* set once, before there are threads */
+    atomic_bool is_queued;
     DropNotice *notice;
     uv_thread_t thread;
     _Atomic uint64_t dropped;

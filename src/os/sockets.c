@@ -18,6 +18,12 @@ int socket_duplicate(int descriptor)
     return fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
 }
 
+size_t socket_try_send(int descriptor, Bytes bytes)
+{
+    ssize_t sent = send(descriptor, bytes.data, bytes.size, MSG_NOSIGNAL);
+    return sent > 0 ? (size_t)sent : 0;
+}
+
 void socket_local_address(int descriptor, IpAddressText *address)
 {
     struct sockaddr_storage local = {0};

@@ -6,6 +6,9 @@
 /* A second descriptor for the same socket, closed on exec. Negative on failure. */
 int socket_duplicate(int descriptor);
 
+/* Sends what a non-blocking socket takes at once. Returns how much that was. */
+size_t socket_try_send(int descriptor, Bytes bytes);
+
 typedef struct {
     char text[46];
 } IpAddressText;

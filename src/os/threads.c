@@ -2,24 +2,17 @@
 
 #include <assert.h>
 #include <stdatomic.h>
-#include <sys/resource.h>
 #include <unistd.h>
 #include <uv.h>
 
 #include "base/memory.h"
 #include "math/simd.h"
-#include "os/alarm.h"
-#include "os/memory_budget.h"
+#include "os/thread_pool.h"
 
-enum { MAX_RANGES = 16, MAX_WORKERS = 4096, SLOW_NICENESS = 10 };
+enum { MAX_RANGES = 16 };
 
-/* In nanoseconds. */
-enum {
-    LEAST_COST = 100000,  /* that a job is queued with, so that cheap ones cannot starve any */
-    LONG_JOB = 3000000,   /* after which its thread loses its place, if another job waits */
-    SLOW_JOB = 100000000, /* after which it loses its priority, if the cores are all taken */
-    RETRY_INTERVAL = 20000000,
-};
+/* Nanoseconds that a job is queued with at least, so that cheap ones cannot starve any. */
+enum { LEAST_COST = 100000 };
 
 /* A range of a loop's tasks. Each thread starts on the same range every time, so that it finds the
  * last tick's data in its own caches, and then helps with the others. */
@@ -29,7 +22,6 @@ typedef struct {
 } WorkRange;
 
 /* One call of parallel_for. It lives on the caller's stack. */
-typedef struct ParallelLoop ParallelLoop;
 struct ParallelLoop {
     WorkerTask *task;
     void *argument;
@@ -40,37 +32,6 @@ struct ParallelLoop {
     ParallelLoop *next;
 };
 
-/* The pool has `count` places. Only a thread that has one takes jobs. */
-typedef struct Worker Worker;
-struct Worker {
-    Threads *threads;
-    uv_thread_t handle;
-    pid_t id;
-    int place;           /* from 1; 0 for none */
-    uint64_t busy_since; /* 0 between jobs */
-    bool demoted, ended;
-    Worker *next;
-};
-
-struct Threads {
-    uv_mutex_t lock;
-    /* Only one idle thread waits for the next deadline, so that it does not wake them all. */
-    uv_cond_t work_arrived, deadline_changed, helper_left, place_vacated;
-    bool has_timed_waiter, has_monitor, finishing, finished;
-    int idle, running;
-    int vacant;       /* places without a thread */
-    int spare, alive; /* threads that wait for a place, and all threads */
-    JobQueue ready;
-    Job *timed; /* earliest first */
-    ParallelLoop *loops;
-    Worker *workers;
-    uv_thread_t monitor;
-    Alarm alarm;
-    uint64_t check_at; /* when that wakes the monitor */
-    int count;
-    Worker *places[];
-};
-
 static _Thread_local Arena scratch;
 static _Thread_local int thread_number; /* from 1 in a pool, and otherwise 0 */
 
@@ -79,48 +40,11 @@ uint64_t clock_now(void)
     return uv_hrtime();
 }
 
-/* The one whose job began first, or NULL unless every place has a thread that is busy. */
-static Worker *longest_busy(const Threads *threads)
-{
-    Worker *longest = NULL;
-    for (int i = 0; i < threads->count; i++) {
-        Worker *worker = threads->places[i];
-        if (!worker || !worker->busy_since)
-            return NULL;
-        if (!longest || worker->busy_since < longest->busy_since)
-            longest = worker;
-    }
-    return longest;
-}
-
-/* When a long job will be keeping another from running, unless something changes. */
-static uint64_t blocked_at(const Threads *threads)
-{
-    const Worker *longest = threads->ready.first || threads->timed ? longest_busy(threads) : NULL;
-    if (!longest)
-        return UINT64_MAX;
-    bool is_due = threads->ready.first || threads->finishing;
-    return MAX(longest->busy_since + LONG_JOB, is_due ? 0 : threads->timed->deadline);
-}
-
-static void move_check(Threads *threads, uint64_t at)
-{
-    threads->check_at = at;
-    alarm_set(threads->alarm, at);
-}
-
-static void alert_monitor(Threads *threads)
-{
-    uint64_t at = !threads->has_monitor ? UINT64_MAX : threads->finished ? 0 : blocked_at(threads);
-    if (threads->has_monitor && at < threads->check_at)
-        move_check(threads, at);
-}
-
 /* Each thread that finds work wakes the next, so one signal is enough. */
 static void wake_one(Threads *threads)
 {
     uv_cond_signal(threads->idle ? &threads->work_arrived : &threads->deadline_changed);
-    alert_monitor(threads);
+    monitor_alert(threads);
 }
 
 /* No job costs the others more than it takes to lose its place. */
@@ -194,10 +118,7 @@ static bool run_a_job(Threads *threads, Worker *self)
 
 static void wait_for_work(Threads *threads)
 {
-    /* Most jobs end in time, and the monitor then need not wake. */
-    if (threads->has_monitor && !threads->running && !threads->vacant &&
-        threads->check_at < clock_now() + LONG_JOB)
-        move_check(threads, UINT64_MAX);
+    monitor_relax(threads);
     if (threads->has_timed_waiter || !threads->timed) {
         threads->idle++;
         uv_cond_wait(&threads->work_arrived, &threads->lock);
@@ -216,7 +137,7 @@ static void wake_all(Threads *threads)
     uv_cond_broadcast(&threads->work_arrived);
     uv_cond_broadcast(&threads->deadline_changed);
     uv_cond_broadcast(&threads->place_vacated);
-    alert_monitor(threads);
+    monitor_alert(threads);
 }
 
 /* The caller is counted as a spare. Returns false if the pool has finished instead. */
@@ -273,8 +194,7 @@ static void serve(void *argument)
     arena_free(&scratch);
 }
 
-/* Needs the pool's mutex. Returns libuv's status. */
-static int start_worker(Threads *threads)
+int worker_start(Threads *threads)
 {
     Worker *worker = memory_new(sizeof *worker);
     *worker = (Worker){threads, .next = threads->workers};
@@ -289,76 +209,10 @@ static int start_worker(Threads *threads)
     return 0;
 }
 
-static void join_worker(Worker *worker)
+void worker_join(Worker *worker)
 {
     uv_thread_join(&worker->handle);
     free(worker);
-}
-
-static bool join_an_ended_worker(Threads *threads)
-{
-    Worker **link = &threads->workers;
-    while (*link && !(*link)->ended)
-        link = &(*link)->next;
-    Worker *ended = *link;
-    if (!ended)
-        return false;
-    *link = ended->next;
-    threads->alive--;
-    uv_mutex_unlock(&threads->lock);
-    join_worker(ended);
-    uv_mutex_lock(&threads->lock);
-    return true;
-}
-
-/* The system shares the cores equally among threads, which would leave little for a healthy world
- * among many slow ones. */
-static void demote_slow_workers(Threads *threads, uint64_t now)
-{
-    for (Worker *worker = threads->workers; worker; worker = worker->next) {
-        if (worker->place || worker->demoted || !worker->busy_since ||
-            now < worker->busy_since + SLOW_JOB)
-            continue;
-        worker->demoted = true;
-        setpriority(PRIO_PROCESS, (id_t)worker->id, getpriority(PRIO_PROCESS, 0) + SLOW_NICENESS);
-    }
-}
-
-/* Returns when to check again. */
-static uint64_t check_places(Threads *threads, int cores)
-{
-    uint64_t now = clock_now();
-    if (blocked_at(threads) <= now) {
-        Worker *longest = longest_busy(threads);
-        threads->places[longest->place - 1] = NULL;
-        longest->place = 0;
-        threads->vacant++;
-        uv_cond_signal(&threads->place_vacated);
-    }
-    if (threads->vacant > threads->spare && threads->alive < MAX_WORKERS && !memory_is_exhausted())
-        start_worker(threads);
-    bool is_crowded = threads->running > MAX(cores, threads->count);
-    if (is_crowded)
-        demote_slow_workers(threads, now);
-    bool must_retry = is_crowded || threads->vacant > threads->spare;
-    return MIN(blocked_at(threads), must_retry ? now + RETRY_INTERVAL : UINT64_MAX);
-}
-
-/* As in Go's scheduler, one thread does nothing but take places from jobs that run long. */
-static void monitor(void *argument)
-{
-    Threads *threads = argument;
-    int cores = (int)uv_available_parallelism();
-    uv_mutex_lock(&threads->lock);
-    while (!threads->finished) {
-        if (join_an_ended_worker(threads))
-            continue;
-        move_check(threads, check_places(threads, cores));
-        uv_mutex_unlock(&threads->lock);
-        alarm_wait(threads->alarm);
-        uv_mutex_lock(&threads->lock);
-    }
-    uv_mutex_unlock(&threads->lock);
 }
 
 Threads *threads_new(int count, Error *err)
@@ -373,27 +227,13 @@ Threads *threads_new(int count, Error *err)
     int status = 0;
     uv_mutex_lock(&threads->lock);
     while (threads->alive < count && status == 0)
-        status = start_worker(threads);
+        status = worker_start(threads);
     uv_mutex_unlock(&threads->lock);
     if (status == 0)
         return threads;
     error_format(err, "cannot start %d threads: %s", count, uv_strerror(status));
     threads_free(threads);
     return NULL;
-}
-
-bool threads_allow_spares(Threads *threads, Error *err)
-{
-    assert(threads->count && !threads->has_monitor);
-    if (!alarm_open(&threads->alarm))
-        return FAIL(err, "the system gives no timer");
-    uv_mutex_lock(&threads->lock);
-    int status = uv_thread_create(&threads->monitor, monitor, threads);
-    threads->has_monitor = status == 0;
-    uv_mutex_unlock(&threads->lock);
-    if (status < 0)
-        alarm_close(threads->alarm);
-    return status == 0 || FAIL(err, "cannot start a thread: %s", uv_strerror(status));
 }
 
 void threads_finish(Threads *threads)
@@ -406,7 +246,7 @@ void threads_finish(Threads *threads)
         uv_thread_join(&threads->monitor);
     for (Worker *worker = threads->workers, *next; worker; worker = next) {
         next = worker->next;
-        join_worker(worker);
+        worker_join(worker);
     }
     if (threads->has_monitor)
         alarm_close(threads->alarm);
@@ -467,7 +307,7 @@ void threads_post_at(Threads *threads, Job *job, uint64_t deadline)
     if (link == &threads->timed) {
         uv_cond_signal(threads->has_timed_waiter ? &threads->deadline_changed
                                                  : &threads->work_arrived);
-        alert_monitor(threads);
+        monitor_alert(threads);
     }
     uv_mutex_unlock(&threads->lock);
 }

@@ -19,7 +19,8 @@ typedef struct {
     Arena arena;
     Script *script;
     Call *call;
-    int ticks_run; /* in this call */
+    int ticks_run;                   /* in this call */
+    uint64_t yielded_at, yield_time; /* of the last interruption, and how long it took */
 } WhatIfRequest;
 
 static bool read_request(const cJSON *request, Arena *arena, Input *input, Error *err)
@@ -126,9 +127,11 @@ static bool is_tick_due(void *context)
 {
     WhatIfRequest *request = context;
     const Call *call = request->call;
-    return call->tick_due_at && ++request->ticks_run >= INTERRUPTION_TICKS &&
-           request->what_if.last_tick - call->session->world->tick > INTERRUPTION_TICKS &&
-           clock_now() >= call->tick_due_at;
+    if (!call->tick_due_at || ++request->ticks_run < INTERRUPTION_TICKS ||
+        request->what_if.last_tick - call->session->world->tick <= INTERRUPTION_TICKS)
+        return false;
+    request->yielded_at = clock_now();
+    return request->yielded_at + request->yield_time >= call->tick_due_at;
 }
 
 static void release(void *kept)
@@ -170,5 +173,6 @@ HANDLER(world_what_if)
     bool succeeded = what_if_run(&request->what_if, call->session->world,
                                  &call->session->rollback->pending, &call->err);
     continuation->unfinished = continuation->may_unlock = request->what_if.progress.ahead != NULL;
+    request->yield_time = clock_now() - request->yielded_at;
     return succeeded;
 }

@@ -227,6 +227,13 @@ static bool run_rest(RequestRunner *requests)
     return true;
 }
 
+static void resume_after_tick(RequestRunner *requests, WorldRunner *runner)
+{
+    uint64_t now = clock_now(), due_at = CLAMP(runner->due_at, now, now + MAX_DEFERRAL);
+    unlock_for_now(requests, runner);
+    threads_post_at(requests->threads, &requests->waiter.job, due_at + AFTER_TICK_BEGINS);
+}
+
 /* A long read begins just after a tick, unless it will end before the next. */
 static bool run_read(RequestRunner *requests, WorldRunner *runner)
 {
@@ -235,10 +242,7 @@ static bool run_read(RequestRunner *requests, WorldRunner *runner)
     if (!requests->deferred_at)
         requests->deferred_at = start;
     if (start < requests->deferred_at + MAX_DEFERRAL && runner_is_too_near_a_tick(runner, kind)) {
-        uint64_t due_at = runner->due_at;
-        unlock_for_now(requests, runner);
-        threads_post_at(requests->threads, &requests->waiter.job,
-                        MIN(MAX(due_at, start) + AFTER_TICK_BEGINS, start + MAX_DEFERRAL));
+        resume_after_tick(requests, runner);
         return false;
     }
     requests->deferred_at = 0;
@@ -247,12 +251,10 @@ static bool run_read(RequestRunner *requests, WorldRunner *runner)
     return true;
 }
 
-MethodHandler handle_world_step;
-
-static void run_in_world(RequestRunner *requests, MethodKind needs, WorldRunner *runner)
+static bool run_in_world(RequestRunner *requests, MethodKind needs, WorldRunner *runner)
 {
     const Method *method = requests->message.method;
-    bool steps = method && method->handle == handle_world_step;
+    bool steps = method && needs == NEEDS_WORLD && strcmp(method->name, "world.step") == 0;
     bool adds =
         steps || !method || (needs == CHANGES_WORLD && method->input != INPUT_ACTOR_DESPAWN);
     Error err;
@@ -268,6 +270,10 @@ static void run_in_world(RequestRunner *requests, MethodKind needs, WorldRunner 
         run_request(requests, needs, runner);
         memory_growth_end(&runner->growth);
     }
+    if (!requests->message.continuation.may_unlock)
+        return true;
+    resume_after_tick(requests, runner);
+    return false;
 }
 
 /* Also compiles the world's script if that is needed, before taking its lock. */
@@ -325,7 +331,7 @@ static bool dispatch(RequestRunner *requests, MethodKind needs, const char *worl
     else if (runner && method && method->role < ACCESS_CONTROL && !keeps_its_worlds(requests))
         return run_read(requests, runner);
     else if (runner)
-        run_in_world(requests, needs, runner);
+        return run_in_world(requests, needs, runner);
     else if (needs == NEEDS_NOTHING)
         run_request(requests, needs, NULL);
     else
@@ -341,8 +347,7 @@ static void yield_worlds(RequestRunner *requests)
         return;
     if (continuation->rest || (is_reader(requests) && !continuation->unfinished)) {
         unlock_all(requests);
-    } else if (continuation->may_unlock ||
-               (continuation->unfinished && ++requests->slices_locked >= SLICES_PER_YIELD)) {
+    } else if (continuation->unfinished && ++requests->slices_locked >= SLICES_PER_YIELD) {
         requests->slices_locked = 0;
         unlock_for_now(requests, requests->locked.items[0]);
     }
@@ -352,8 +357,7 @@ static void yield_worlds(RequestRunner *requests)
 static bool is_slice_over(const RequestRunner *requests, uint64_t slice_end)
 {
     bool has_turn = is_reader(requests) && requests->locked.count;
-    return requests->message.continuation.may_unlock ||
-           clock_now() > (has_turn ? requests->locked_at + SLICE_NANOSECONDS : slice_end);
+    return clock_now() > (has_turn ? requests->locked_at + SLICE_NANOSECONDS : slice_end);
 }
 
 /* The reply goes out before the next tick's frames can, unless a reader's is slow to send. */
@@ -386,6 +390,7 @@ static bool lock_for_many_worlds(RequestRunner *requests)
 
 bool requests_continue(RequestRunner *requests, uint64_t slice_end)
 {
+    requests->waiter.job.cost = 0;
     for (bool first = true;; first = false) {
         if (!lock_for_many_worlds(requests) || !await_disk(requests) ||
             (requests->wanted && !lock_wanted(requests)))

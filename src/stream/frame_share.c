@@ -60,7 +60,8 @@ void frame_share_begin(Stream *stream)
     }
     share->began_at = count ? clock_now() : 0;
     double nanoseconds = 0.5e9 / stream->world->definition->tick_rate;
-    if (wanted * share->unit_time > nanoseconds) {
+    share->is_short = wanted * share->unit_time > nanoseconds;
+    if (share->is_short) {
         take_turns(stream, nanoseconds / share->unit_time, count);
         return;
     }
@@ -83,5 +84,8 @@ void frame_share_end(Stream *stream)
     if (!share->began_at || share->planned <= 0)
         return;
     double sample = (double)(clock_now() - share->began_at) / share->planned;
+    /* While groups take turns, what the estimate fell short by is made up for. */
+    if (share->is_short && sample > share->unit_time)
+        share->credit -= share->planned * MIN(sample / share->unit_time - 1, 4);
     share->unit_time = MIN(sample, MAX(1.5 * share->unit_time, 1));
 }

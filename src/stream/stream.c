@@ -22,6 +22,8 @@ static bool must_start_apart(const Stream *stream, const Subscription *subscript
     return false;
 }
 
+enum { ASSURED_SUBSCRIPTIONS = 4 };
+
 static SubscriberGroup *group_for(Stream *stream, const FrameSettings *settings, bool is_apart)
 {
     bool may_share = !is_apart && !settings->selection.has_near && !settings->view;
@@ -74,6 +76,9 @@ void stream_subscribe(Stream *stream, Subscription subscription, const FrameSett
     SubscriberGroup *group = group_for(stream, settings, subscription.is_paced);
     if (subscription.is_paced)
         frame_source_set_private(group->source, true);
+    subscription.is_surplus =
+        subscription.is_rationed &&
+        stream_count_subscriptions(stream, subscription.peer) >= ASSURED_SUBSCRIPTIONS;
     subscription.peer->retain(subscription.peer);
     LIST_PUSH(group->members, subscription);
     if (subscription.view && subscription.frames != FRAMES_OFF && settings->format != FORMAT_HAIR) {

@@ -6,10 +6,14 @@
 #include "base/datum.h"
 #include "base/hash.h"
 #include "base/json_write.h"
+#include "os/threads.h"
 #include "stream/subscription.h"
 
 /* Above all that frames may queue, so that frames are what a slow reader loses first. */
 enum { EVENT_BACKLOG = 32 << 20 };
+
+/* Of one tick. Fewer are sent to all, however long that takes. */
+enum { MANY_EVENTS = 32 };
 
 /* The events of a list from `first` on. `ticks` is NULL if all are of the world's tick. */
 typedef struct {
@@ -163,17 +167,33 @@ static void send_events(Stream *stream, const EventBatch *batch, Subscription *s
     }
 }
 
+/* Without a look at them, which is what there is no time for. */
+static void lose_all(const Stream *stream, const EventBatch *batch, Subscription *subscription)
+{
+    int others = batch->list->records.count - 1;
+    assert(!batch->ticks && !batch->first);
+    count_loss(subscription, stream->world->tick);
+    subscription->lost.count += others;
+    traffic_count(subscription->peer->traffic, TRAFFIC_EVENTS_LOST, (uint64_t)others);
+}
+
 static void send_batch(Stream *stream, const EventBatch *batch)
 {
     if (batch->first == batch->list->records.count)
         return;
     stream->event_texts.size = 0;
     stream->event_ends.count = 0;
+    uint64_t share_end = clock_now() + (uint64_t)(0.25e9 / stream->world->definition->tick_rate);
+    bool is_many = !batch->ticks && batch->list->records.count >= MANY_EVENTS;
     for (int i = 0; i < stream->groups.count; i++) {
         SubscriberGroup *group = &stream->groups.items[i];
         for (int member = 0; member < group->members.count; member++) {
             Subscription *subscription = &group->members.items[member];
-            if (subscription->events)
+            if (!subscription->events)
+                continue;
+            if (is_many && subscription->is_surplus && clock_now() > share_end)
+                lose_all(stream, batch, subscription);
+            else
                 send_events(stream, batch, subscription, group->source);
         }
     }

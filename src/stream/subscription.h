@@ -20,6 +20,7 @@ typedef struct {
     uint32_t id;
     bool events, states;
     bool is_rationed; /* its frames count for stream/frame_share.h */
+    bool is_surplus;  /* rationed, and its peer had several already: it may lose events for time */
     FrameState frames;
     uint32_t sequence; /* of the next frame */
     size_t memory;     /* that its peer's account has been charged for it */
@@ -51,6 +52,7 @@ typedef struct {
     double unit_time;       /* nanoseconds for a unit of cost */
     double planned, credit; /* in those units */
     int last_served;
+    bool is_short; /* of time, in this tick */
 } FrameShare;
 
 typedef struct {

@@ -116,6 +116,7 @@ def test_a_world_that_would_fill_the_memory_as_it_starts_is_not_made(budgeted):
     assert controller.call("world.list")["worlds"] == ["main"]
 
 
+@pytest.mark.slow
 def test_spawns_are_refused(budgeted):
     _, controller = budgeted()
     spawn = ("actor.spawn", {"character": "c", "vars": {"text": "x" * 100}})

@@ -138,6 +138,20 @@ def test_a_watchers_costly_subscriptions_take_turns_and_spare_a_cheap_one(crowd)
     assert len(controller.binary) == 61 and 8 < len(watcher.binary) < 8 * 61 / 2
 
 
+def test_a_watchers_many_subscriptions_lose_events_and_its_first_does_not(serve, small_world):
+    daemon = serve(small_world, env={"ANIMD_TOKEN": CONTROL, "ANIMD_WATCH_TOKEN": WATCH})
+    controller, watcher = admitted(daemon, CONTROL), admitted(daemon, WATCH)
+    watcher.batch(*[("subscribe", {"frames": False})] * 256)
+    controller.call("actor.set", actor="hero", params={"count": 2000})
+    controller.step()
+    watcher.send(watcher.request("unsubscribe", subscription=256))
+    lines = []
+    while b'"result"' not in (line := watcher.stream.readline()):
+        lines.append(line)
+    assert sum(b'"subscription":1,' in line for line in lines) == 2000
+    assert b'"subscription":256,"from":1,"to":1,"count":2000' in lines[-1]
+
+
 SLOW = """
 require("animd").world { on_tick = function() local x = 0 for i = 1, 3e7 do x = x + i end end }
 """
