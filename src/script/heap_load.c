@@ -71,6 +71,13 @@ static void push_vector(const HeapReader *heap)
     vector_push(heap->lua, components, count);
 }
 
+/* With room for as long a list as it was, one with holes has the same length again. */
+static void push_table(const HeapReader *heap)
+{
+    size_t length = read_varint(heap->reader);
+    lua_createtable(heap->lua, (int)MIN(length, MIN(heap->reader->rest.size, INT32_MAX)), 0);
+}
+
 static void push_closure(const HeapReader *heap)
 {
     const Script *script = script_of(heap->lua);
@@ -106,7 +113,7 @@ static void push_new_object(HeapReader *heap, HeapTag tag)
     else if (tag == HEAP_VECTOR)
         push_vector(heap);
     else if (tag == HEAP_TABLE)
-        lua_newtable(lua);
+        push_table(heap);
     else if (tag == HEAP_CLOSURE)
         push_closure(heap);
     else if (tag == HEAP_ITERATOR)
@@ -277,8 +284,9 @@ void heap_state_finish_load(lua_State *lua, ByteReader *saved, int vars)
     luaL_checkstack(lua, 32, NULL);
     baseline_push(lua, BASELINE_OBJECTS);
     lua_newtable(lua);
-    for (; push_next(&heap); lua_settop(lua, heap.objects)) {
-        require(&heap, lua_istable(lua, -1));
+    for (; read_u8(saved) == HEAP_BASELINE; lua_settop(lua, heap.objects)) {
+        push_tagged(&heap, HEAP_BASELINE);
+        require(&heap, lua_istable(lua, -1) && !proxy_field(lua, -1, PROXY_DEPTH));
         baseline_before_write(lua, -1);
         fill_table(&heap);
     }

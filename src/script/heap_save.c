@@ -93,12 +93,14 @@ static void put_userdata(Saver *saver, int index)
 static void put_new_object(Saver *saver, int index)
 {
     lua_State *lua = saver->lua;
-    if (lua_istable(lua, index))
+    if (lua_istable(lua, index)) {
         put_tag(saver, HEAP_TABLE);
-    else if (lua_isfunction(lua, index))
+        write_varint(saver->out, (uint32_t)lua_rawlen(lua, index));
+    } else if (lua_isfunction(lua, index)) {
         put_function(saver, index);
-    else
+    } else {
         put_userdata(saver, index);
+    }
     if (serial_exists(lua, index))
         put_word(saver, serial_get(lua, index));
     lua_pushvalue(lua, index);

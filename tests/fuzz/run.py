@@ -15,7 +15,7 @@ import seeds
 
 HERE = Path(__file__).resolve().parent
 SHORT_RUNS = {"recording": 60, "log": 40, "save": 200, "requests": 400, "gltf": 3000,
-              "motion": 5000}
+              "motion": 5000, "heap": 2000}
 
 
 def fuzz(build, seconds, target):
@@ -30,6 +30,7 @@ def fuzz(build, seconds, target):
     findings = sorted(HERE.glob(f"findings/{target}-*"))
     fuzzing = [*length, corpus, build / "seeds" / target]
     worlds = {"FUZZ_WORLD": str(build / "seeds/world.lua"),
+              "FUZZ_HEAP_WORLD": str(build / "seeds/heap.lua"),
               "FUZZ_SAVED_WORLD": str(kept_save.FOLDER / "world.lua")}
     for arguments in [findings, fuzzing] if findings else [fuzzing]:
         result = subprocess.run([*program, *arguments], capture_output=True, text=True,

@@ -15,6 +15,7 @@ from fbx_builder import Fbx
 from gltf_builder import small_character
 from hair_rigs import tfx_bytes
 from harness import Daemon
+from save_format import read_fields
 from small_world import write_small_world
 from test_bvh import CLEAN
 from test_collada import animation, channel, document
@@ -154,6 +155,14 @@ def save(work, animd):
     yield (work / "main.save").read_bytes()
 
 
+def heap(work, animd):
+    daemon = Daemon(animd, ROOT / "tests/fuzz/heap.lua", work / "log",
+                    ("--paused", "--state", work, "--assets", ROOT / "examples"))
+    daemon.connect().step()
+    assert daemon.stop() == 0
+    yield dict(read_fields((work / "main.save").read_bytes()))["vars"][1]
+
+
 def log(work, animd):
     daemon = Daemon(animd, kept_log.SCRIPT, work / "log", ("--paused", "--state", work))
     for story in (kept_log.STORY, [("world.save", {}), *kept_log.STORY[2:4]]):
@@ -181,12 +190,14 @@ def fleet(_work, _animd):
 
 def write(folder, animd):
     shutil.rmtree(folder, ignore_errors=True)
-    for target in (gltf, motion, importer, stream, requests, recording, save, log, texts, fleet):
+    for target in (gltf, motion, importer, stream, requests, recording, save, heap, log, texts,
+                   fleet):
         work = folder / "work" / target.__name__
         work.mkdir(parents=True)
         (folder / target.__name__).mkdir()
         for number, seed in enumerate(target(work, animd)):
             (folder / target.__name__ / str(number)).write_bytes(seed)
     shutil.copy(ROOT / "examples/mannequin.glb", folder)
+    shutil.copy(ROOT / "tests/fuzz/heap.lua", folder)
     (folder / "world.lua").write_text(busy_world.SCRIPT.replace(
         'anim.layer "base"', 'anim.hitbox "h" { joint = "head", radius = 1 }, anim.layer "base"'))

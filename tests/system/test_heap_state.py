@@ -6,6 +6,8 @@ import subprocess
 import pytest
 
 from gltf_builder import run
+from rigs import script
+from save_format import read_fields
 
 # Each is Lua for the top of a script, and the body of a function that gives 1, 2, 3 and so on.
 COUNTERS = {
@@ -27,7 +29,7 @@ COUNTERS = {
     "remove": ("local t = {} for i = 1, 99 do t[i] = i end", "return table.remove(t, 1)"),
     "move": ("local t = { 0 }", "return table.move({ t[1] + 1 }, 1, 1, 1, t)[1]"),
     "sort": ("local t = {} for i = 1, 99 do t[i] = i - 1 end",
-             "local n = t[1] table.sort(t, function(a, b) return (a - n - 1) % 99 < (b - n - 1) % 99"
+             "local n = t[1] + 1 table.sort(t, function(a, b) return (a - n) % 99 < (b - n) % 99"
              " end) return t[1]"),
     "deletion": ("local t = {} for i = 1, 99 do t[i] = i end",
                  "local n = next(t) t[n] = nil return n"),
@@ -48,7 +50,8 @@ COUNTERS = {
     "chain": ("local head", "for _ = 1, head and 1 or 20001 do head = { head } end "
                             "local n, at = 0, head while at do n, at = n + 1, at[1] end "
                             "return n - 20000"),
-    "key": ("local set, key = {}", "key = key or {} set[key] = (set[key] or 0) + 1 return set[key]"),
+    "key": ("local t, key = {}", "key = key or {} t[key] = (t[key] or 0) + 1 return t[key]"),
+    "holes": ("local n, t = 0", "t = t or { 1, nil, nil, nil, 5 } n = n + #t // 5 return n"),
     "vector": ("local v = anim.vec3()", "v = v + { 1, 0, 0 } return v.x"),
     "vector as a key": ("local UP = anim.vec3(0, 1, 0) local t = { [UP] = { 0 } }",
                         "t[UP] = { t[UP][1] + 1 } return t[UP][1]"),
@@ -56,7 +59,8 @@ COUNTERS = {
                                                 "t[1] = 1.0 return n + 1"),
     "gmatch": ('local at = ("x"):rep(99):gmatch "()x"', "return at()"),
     "new gmatch": ("local at", 'at = at or ("x"):rep(99):gmatch "()x" return at()'),
-    "pairs of vars": ("local each", "if not each then actor.vars.list = { ('x'):rep(99):byte(1, -1) }"
+    "pairs of vars": ("local each", "if not each then "
+                                    "actor.vars.list = { ('x'):rep(99):byte(1, -1) }"
                                     " each = pairs(actor.vars.list) end "
                                     "local n, x = each() actor.vars.list[n + 1] = n "
                                     "return n == 1 and 1 or x + 1"),
@@ -169,9 +173,40 @@ def test_a_table_that_looks_like_an_actor_is_not_taken_for_one(play, code):
     assert stage.get()["vars"]["seen"] == 5
 
 
+def test_a_late_input_may_be_the_first_to_cause_a_write(play):
+    stage = play("""params = { p = 0 }, on_tick = function(actor)
+          if actor.params.p > 0 then total = total + 1 end
+          actor.vars.seen = total
+        end,""", "local total = 0")
+    stage.call("actor.spawn", character="rig", name="other")
+    stage.step(9)
+    for tick in 5, 2:
+        stage.call("actor.set", actor="hero", params={"p": 1}, tick=tick)
+        assert stage.get("other")["vars"]["seen"] == 9 - tick
+
+
+def test_what_is_only_read_or_lasts_one_call_is_not_saved(serve, rig, tmp_path):
+    top = """local LIMITS, gain = { top = { 2 } }, 1
+      local function configure(value) gain = value end
+      local function fill(list) list[1] = LIMITS.top[1] * gain; return configure and list end
+      configure(3)"""
+    body = """on_tick = function(actor)
+        local list, sum = setmetatable(fill {}, LIMITS), 0
+        table.insert(list, 1)
+        table.sort(list, function(a, b) sum = sum + 1; return a < b end)
+        actor.vars.list = { list[2], sum }
+      end,"""
+    daemon = serve(script(body, top), "--state", tmp_path / "state")
+    step(daemon.connect(), 2)
+    assert daemon.stop() == 0
+    _, saved = dict(read_fields((tmp_path / "state/main.save").read_bytes()))["vars"]
+    assert saved[0] == 2, "it starts with the world's own vars, and not with a string"
+
+
 def test_explaining_an_actor_leaves_no_trace(play):
     stage = play("""layer "base" {
-          state "a" { to "b" { when = function() asked = asked + 1 return false end } }, state "b" },
+          state "a" { to "b" { when = function() asked = asked + 1 return false end } },
+          state "b" },
         on_tick = function(actor) actor.vars.asked = asked end,""", "local asked = 0")
     for tick in range(3):
         stage.call("actor.explain", actor="hero")

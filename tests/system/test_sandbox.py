@@ -137,7 +137,8 @@ def test_the_function_that_makes_a_tick_too_long_is_stopped_and_replayed(serve, 
                                                                          tmp_path):
     """No one call is too long, and how far each got shows in a local that another reads."""
     text = world("world.vars.seen = spins").replace("do  end", "local spins = 0").replace(
-        "actor.vars.ticks = actor.vars.ticks + 1", "for _ = 1, 1e5 do spins = spins + 1 end").replace(
+        "actor.vars.ticks = actor.vars.ticks + 1", "for _ = 1, 1e5 do spins = spins + 1 end")
+    text = text.replace(
         'world:spawn("c", { name = "a" })', 'for _ = 1, 5000 do world:spawn("c") end')
     daemon = serve(text, "--limit", "tick-time=50ms", "--record", tmp_path / "r")
     client = daemon.connect()

@@ -119,7 +119,8 @@ function environment.record_baseline()
     declaration = declare.here("baseline"),
     string = string,
     iterators = { (ipairs {}), (utf8.codes ""), (utf8.codes("", true)) },
-    vector = { vector.length, vector.normalized, vector.dot, vector.cross, vector.inverse },
+    vector = { vector.length, vector.normalized, vector.dot, vector.cross },
+    quaternion = { native.quat().inverse },
   }
 end
 
