@@ -119,7 +119,8 @@ def test_a_bad_message_is_refused_whole(client):
 
 
 def march(tick=None, x=1):
-    return bulk(PARAMS, [{"id": id, "speed": x, "position": [x, 0, id]} for id in (1, 2)], tick=tick)
+    return bulk(PARAMS, [{"id": id, "speed": x, "position": [x, 0, id]} for id in (1, 2)],
+                tick=tick)
 
 
 def skipped_in(events):
@@ -143,7 +144,8 @@ def test_an_entry_that_its_actor_cannot_take_is_passed_over(client, method, para
         client.batch(cause)
     events += client.step(0)
     assert skipped_in(events) == [(4, [1])]
-    assert any(why in event["data"]["message"] for event in events if event["name"] == "input.failed")
+    assert any(why in event["data"]["message"] for event in events
+               if event["name"] == "input.failed")
     bob = client.call("actor.get", actor="bob")
     assert (bob["position"], bob["params"]["speed"]) == ([2, 0, 2], 2)
     if method == "actor.attach":
@@ -204,7 +206,8 @@ def test_late_despawns_and_attachments_end_as_actor_set_for_each_entry_would(ser
 
 @pytest.mark.parametrize("stored_as, x", [(b"\4bulk", 1), (b"\0", 5)])
 def test_a_message_in_an_older_file_still_fails_whole(serve, examples, tmp_path, stored_as, x):
-    flags, save = ("--assets", examples, "--state", tmp_path / "state"), tmp_path / "state/main.save"
+    flags = ("--assets", examples, "--state", tmp_path / "state")
+    save = tmp_path / "state/main.save"
     daemon = serve(SCRIPT, *flags)
     client = daemon.connect()
     send(client, march(tick=1))

@@ -1,7 +1,7 @@
 """Ten times a job takes about ten times the instructions, for every method and Lua call.
 
-Callgrind counts them by function, so a quadratic loop shows, by name, while it is still a small part
-of the whole. cost_rows.py has the jobs. COST_SIZE sets the smaller size.
+Callgrind counts them by function, so a quadratic loop shows, by name, while it is still a small
+part of the whole. cost_rows.py has the jobs. COST_SIZE sets the smaller size.
 """
 import json
 import os
@@ -21,7 +21,7 @@ from manual import ROOT
 SIZE = int(os.environ.get("COST_SIZE", 100))
 # n log n grows 15 times from 100, and n squared 100 times.
 MAX_GROWTH, MAX_FUNCTION_GROWTH = 15, 30
-# Below this part of a job, a function's count may jump as a table doubles or a collection falls due.
+# Below this part of a job, a function's count may jump as a table doubles or garbage is collected.
 LEAST_SHARE = 0.02
 # Short sorted lists, such as that of views, close up by a copy.
 LEAST_SHARE_OF_COPIES = 0.1
@@ -99,7 +99,8 @@ class Scene:
         self.call("world.create", world=self.large, script=f"{self.large}/large.lua", paused=True)
 
     def reload(self, large=False):
-        with open(self.folder / (f"{self.large}/large.lua" if large else "main.lua"), "a") as script:
+        path = self.folder / (f"{self.large}/large.lua" if large else "main.lua")
+        with open(path, "a") as script:
             script.write("\n-- edited")
         self.call("world.reload", world=self.large if large else "main")
 

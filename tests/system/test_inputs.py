@@ -177,9 +177,9 @@ def test_a_waiting_input_is_checked_against_the_spawn_that_comes_before_it(serve
     assert client.call("actor.get", actor="f40")["position"] == [40, 0, 0]
 
 
-def test_a_batch_of_spawns_despawns_and_attachments_does_what_they_do_one_by_one(serve, small_world):
-    """Within a batch, despawned actors stay in the world's list. A restore spoils what riders know of
-    their siblings."""
+def test_spawns_despawns_and_attachments_do_in_a_batch_what_they_do_singly(serve, small_world):
+    """Within a batch, despawned actors stay in the world's list. A restore spoils what riders
+    know of their siblings."""
     dice, alive, calls = random.Random(2), [], []
     for _ in range(400):
         name = f"a{dice.randrange(30)}"

@@ -97,7 +97,8 @@ BULK_TYPES = {"f32": (0, "<f"), "f64": (1, "<d"), "bool": (2, "<B"), "vec3": (3,
 def bulk_entry(params, id, position=None, rotation=None, teleport=False, move=None, **values):
     flags = (position is not None) | (rotation is not None) << 1 | teleport << 2 | bool(move) << 3
     present = sum(1 << index for index, name in enumerate(params) if name in values)
-    entry = (struct.pack("<IB", id, flags) + floats(*(position or ()), *(rotation or ()), *(move or ()))
+    entry = (struct.pack("<IB", id, flags)
+             + floats(*(position or ()), *(rotation or ()), *(move or ()))
              + present.to_bytes((len(params) + 7) // 8, "little"))
     for name, kind in params.items():
         if name in values:
