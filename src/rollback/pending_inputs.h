@@ -19,8 +19,8 @@ typedef struct {
 
 /* In order of arrival. */
 #define FOR_EACH_PENDING(each, pending)                                                            \
-    for (PendingInput *each = (PendingInput *)(pending)->queue.first; each;                        \
-         each = (PendingInput *)each->entry.next)
+    for (PendingInput * (each) = (PendingInput *)(pending)->queue.first; (each);                   \
+         (each) = (PendingInput *)(each)->entry.next)
 
 /* As input_check_early. Its actor must exist, or be spawned by then by one of `pending`. */
 bool pending_inputs_check(const PendingInputs *pending, const Input *input, World *world,

@@ -34,8 +34,8 @@ static uint32_t hash_of(const Event *event)
 static EventRecord *find_record(const EventList *list, const Event *event, uint32_t hash,
                                 int ordinal)
 {
-    for (int at = hash_index_find(&list->index, hash + (uint32_t)ordinal); at >= 0;
-         at = hash_index_next(&list->index, at)) {
+    int at = list->records.count ? hash_index_find(&list->index, hash + (uint32_t)ordinal) : -1;
+    for (; at >= 0; at = hash_index_next(&list->index, at)) {
         EventRecord *record = &list->records.items[at];
         if (record->ordinal == ordinal &&
             strcmp(text_at(list, record->actor), actor_text(event)) == 0 &&

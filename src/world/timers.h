@@ -16,8 +16,8 @@ struct Timer {
 
 /* In the order in which they were set. */
 #define FOR_EACH_TIMER(timer, world)                                                               \
-    for (Timer *timer = (Timer *)(world)->timers.queue.first; timer;                               \
-         timer = (Timer *)timer->entry.next)
+    for (Timer * (timer) = (Timer *)(world)->timers.queue.first; (timer);                          \
+         (timer) = (Timer *)(timer)->entry.next)
 
 /* Copies the name and the data, which is a datum. */
 void actor_add_timer(Actor *actor, int64_t due, const char *name, Bytes data);

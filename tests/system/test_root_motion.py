@@ -163,7 +163,8 @@ def test_moves_too_small_for_a_float_add_up_far_from_the_origin(play):
 
 def test_moves_keep_the_travel_that_a_late_input_brings(play):
     stage = play(APPLY + """layer "base" {
-        state "still" { play = clip "x0" }, state "roll" { play = clip "run" { loop = false } } },""")
+        state "still" { play = clip "x0" },
+        state "roll" { play = clip "run" { loop = false } } },""")
     for tick in range(50):
         if tick == 15:
             stage.go("roll", fade=0, tick=5)
