@@ -16,6 +16,7 @@ import kept_log
 from busy_world import hash_of
 from faulty_disk import FaultyDisk
 from harness import TIMEOUT, RpcError
+from save_format import read_fields, write_save
 from small_world import SCRIPT
 from test_web import fetch
 
@@ -282,6 +283,14 @@ def test_a_log_is_used_only_with_its_own_save(logged, refused, start, state):
     daemon.stop(signal.SIGKILL)
     save.write_bytes(first)
     assert "belongs to another save" in refused()
+
+
+def test_another_simulations_log_gives_its_inputs_and_a_warning(logged, start, state):
+    fields = read_fields((state / "main.save").read_bytes())
+    (state / "main.save").write_bytes(write_save(
+        [field for field in fields if field[0] != "simulation"]))
+    daemon = start()
+    assert vars_of(daemon) == {"n": 3} and "under another simulation" in daemon.log
 
 
 def test_the_first_format_opens_for_good(serve, state):
