@@ -45,13 +45,15 @@ static double smallest(const ChannelPlan *channel)
     return channel->low > 0 ? channel->low : channel->high < 0 ? -channel->high : 0;
 }
 
-/* Room to move in before the next plan: more than it has used, and `margin` besides. */
-static void widen(ChannelPlan *track, double margin)
+/* Room to move in before the next plan: on each side, `growth` times what it has used, and `margin`
+ * besides. */
+static void widen(ChannelPlan *track, double growth, double margin)
 {
     for (ChannelPlan *channel = track; channel < track + 3; channel++) {
         if (!channel->moves)
             continue;
-        double room = margin + ((double)channel->high - channel->low) / 4 + largest(channel) / 16;
+        double room =
+            margin + ((double)channel->high - channel->low) * growth + largest(channel) / 16;
         channel->low = (float)(channel->low - room);
         channel->high = (float)(channel->high + room);
     }
@@ -88,8 +90,10 @@ static double limit_shrinking(ChannelPlan *scale)
 
 static void measure_joint(Node *node, const Node *parent)
 {
-    widen(node->position, SHELL / parent->unit);
-    widen(node->scale, 1.0 / 256);
+    /* Room for a position costs few bits, since it only adds to the levers above it. A scale
+     * multiplies those below. */
+    widen(node->position, 2, SHELL / parent->unit);
+    widen(node->scale, 0.25, 1.0 / 256);
     unbound(node->rotation, 3);
     node->min_scale = limit_shrinking(node->scale);
     double most = MIN_SCALE, square = 0;
