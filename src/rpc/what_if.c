@@ -1,4 +1,5 @@
 /* world.what_if: what inputs would lead to, without changing the world. */
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -163,7 +164,8 @@ HANDLER(world_what_if)
     Continuation *continuation = call->continuation;
     if (!continuation->kept && !begin(call))
         return false;
-    WhatIfRequest *request = continuation->kept;
+    WhatIfRequest *request = call->continuation->kept;
+    assert(request);
     if (request->script != call->session->script) {
         call->code = RPC_WRONG_STATE;
         return FAIL(&call->err, "the world was reloaded meanwhile; ask again");

@@ -315,9 +315,11 @@ static bool dispatch(RequestRunner *requests, MethodKind needs, const char *worl
     Error err;
     if (requests->message.continuation.rest)
         return run_rest(requests);
-    if (requests->saving)
+    if (requests->saving) {
         run_request(requests, needs, NULL);
-    else if (is_abandoned(requests))
+        return true;
+    }
+    if (is_abandoned(requests))
         refuse_abandoned(requests);
     else if (!method_check_role(method, requests->message.peer->role, &err) ||
              !peer_may_use(requests->message.peer, needs == NEEDS_NOTHING ? NULL : world, &err))
@@ -328,10 +330,10 @@ static bool dispatch(RequestRunner *requests, MethodKind needs, const char *worl
         rpc_message_refuse(
             &requests->message, RPC_WRONG_STATE,
             &(Error){"the world stands still: it is moving, or its lease has run out"});
-    else if (runner && method && method->role < ACCESS_CONTROL && !keeps_its_worlds(requests))
-        return run_read(requests, runner);
     else if (runner)
-        return run_in_world(requests, needs, runner);
+        return method && method->role < ACCESS_CONTROL && !keeps_its_worlds(requests)
+                   ? run_read(requests, runner)
+                   : run_in_world(requests, needs, runner);
     else if (needs == NEEDS_NOTHING)
         run_request(requests, needs, NULL);
     else

@@ -13,7 +13,10 @@ BUDGET = 96 * MEBIBYTE
 
 WORLD = """
 local anim = require "animd"
-anim.character "c" { model = "mannequin.glb", anim.layer "base" { anim.state "s" { play = anim.clip "walk" } } }
+anim.character "c" {
+  model = "mannequin.glb",
+  anim.layer "base" { anim.state "s" { play = anim.clip "walk" } },
+}
 anim.world {
   rollback = 0,
   on_start = function(w) for i = 1, %s do w:spawn("c") end end,
@@ -112,7 +115,8 @@ def test_new_worlds_are_refused(budgeted):
 def test_a_world_that_would_fill_the_memory_as_it_starts_is_not_made(budgeted):
     daemon, controller = budgeted()
     daemon.script.with_name("huge.lua").write_text(WORLD % (250000, ""))
-    assert "--limit memory" in controller.refusal("world.create", world="x", script="huge.lua").message
+    refusal = controller.refusal("world.create", world="x", script="huge.lua")
+    assert "--limit memory" in refusal.message
     assert controller.call("world.list")["worlds"] == ["main"]
 
 
@@ -125,7 +129,8 @@ def test_spawns_are_refused(budgeted):
 
 def test_a_world_that_keeps_growing_stands_still_and_the_others_go_on(budgeted):
     daemon, controller = budgeted()
-    daemon.script.with_name("grows.lua").write_text(WORLD % (1, "for i = 1, 20 do w:spawn('c') end"))
+    spawning = "for i = 1, 20 do w:spawn('c') end"
+    daemon.script.with_name("grows.lua").write_text(WORLD % (1, spawning))
     controller.call("world.create", world="grows", script="grows.lua")
     assert "stands still" in controller.refusal("world.step", world="grows", ticks=100000).message
     assert fetch(daemon, "/health").body == b"out of memory\n"
@@ -135,7 +140,7 @@ def test_a_world_that_keeps_growing_stands_still_and_the_others_go_on(budgeted):
 
 
 def test_a_callback_that_would_fill_the_memory_at_once_is_stopped(budgeted):
-    _, controller = budgeted(on_tick="local t = {} for i = 1, 400 do t[i] = ('x'):rep(1e6) .. i end")
+    _, controller = budgeted(on_tick="local t = {} for i = 1, 400 do t[i] = ('x'):rep(1e6) end")
     assert "--limit memory" in controller.step()[0]["data"]["message"]
 
 

@@ -86,10 +86,12 @@ def test_a_long_read_gives_what_short_ones_do_while_its_actors_despawn(crowd):
     for first in range(0, 300, 30):
         poses |= controller.call("world.history", actors=names[first:first + 30], **when)["actors"]
     for name in names:
-        near = controller.call("world.overlap", position=poses[name]["position"], radius=1.2, **when)
+        place = poses[name]["position"]
+        near = controller.call("world.overlap", position=place, radius=1.2, **when)
         hits += [hit["actor"] for hit in near["hits"] if hit["actor"] == name]
     watcher.send(watcher.request("world.history", **when))
-    watcher.send(watcher.request("world.overlap", position=[0, 0, 0], radius=99, ignore=["a7"], **when))
+    watcher.send(watcher.request("world.overlap", position=[0, 0, 0], radius=99, ignore=["a7"],
+                                 **when))
     controller.batch(*[("actor.despawn", {"actor": name}) for name in names], ("world.step", {}))
     assert watcher.reply()["result"]["actors"] == poses and hits == names
     assert {hit["actor"] for hit in watcher.reply()["result"]["hits"]} == set(names) - {"a7"}
@@ -108,7 +110,8 @@ def test_a_what_if_makes_way_for_ticks_and_gives_what_stepping_would(crowd):
     controller.call("world.step", world="twin", ticks=began)
     start = controller.call("world.snapshot", world="twin")["snapshot"]
     controller.call("world.step", world="twin", ticks=ended - began)
-    assert controller.call("world.get", world="twin")["hash"] == controller.call("world.get")["hash"]
+    twin = controller.call("world.get", world="twin")
+    assert twin["hash"] == controller.call("world.get")["hash"]
     controller.call("world.restore", world="twin", snapshot=start)
     controller.call("actor.set", world="twin", actor="a1", params={"speed": 1})
     controller.call("world.step", world="twin", ticks=1500)
@@ -177,7 +180,7 @@ def test_slow_worlds_leave_a_healthy_one_its_ticks(serve, small_world, threads):
 @pytest.fixture
 def unread_log(animd, small_world):
     """A daemon that has printed 6 MB into a pipe."""
-    small_world.write_text(SCRIPT.replace("if actor.vars.b", "print(('x'):rep(999)) if actor.vars.b"))
+    small_world.write_text(SCRIPT.replace("for _ =", "print(('x'):rep(999)) for _ ="))
     process = subprocess.Popen(
         [animd, "serve", small_world, "--paused", "--listen", LISTEN[0]], stderr=subprocess.PIPE)
     try:

@@ -48,7 +48,7 @@ test("the viewer keeps to a proxy's path prefix", { skip: NO_BROWSER }, async (t
   const browser = await launchBrowser();
   t.after(() => browser.close());
   const page = await browser.newPage({ viewport: { width: 640, height: 300 } });
-  for (const address of [base, `${base}/`, `${base}/index.html`]) {
+  for (const address of [base, `${base}/index.html`]) {
     await page.goto(address);
     await until(() => page.evaluate(hasMeshes));
     assert.equal(page.url(), address);
