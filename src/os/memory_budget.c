@@ -19,13 +19,15 @@ enum { NEGLIGIBLE = 128 << 10 };
 static struct {
     uint64_t size; /* 0 until it is opened */
     MemorySizes limits;
-    _Atomic uint64_t checked_at;
+    _Atomic uint64_t checked_at, reserved;
     atomic_bool is_short, is_exhausted;
     Mutex lock; /* guards the rest */
     MemoryAccount *accounts;
     uint64_t used, measured_at;
     uint64_t promised; /* since then */
-    uint64_t reusable, trim_at;
+    uint64_t trim_at;
+    /* Under an rlimit: what is mapped, what was at the last trim, and how much of that is free. */
+    uint64_t mapped, mapped_at_trim, reusable;
     uint64_t refusals, clients_shed;
 } budget = {.lock = MUTEX_INITIALIZER};
 
@@ -51,13 +53,16 @@ uint64_t memory_budget_open(uint64_t bytes)
     return budget.size;
 }
 
+static bool counts_addresses(void)
+{
+    return MIN(budget.limits.address_space, budget.limits.data) < UINT64_MAX;
+}
+
 /* Addresses count as the same share of the budget as they are of their rlimit. */
 static uint64_t as_share(uint64_t used, uint64_t limit)
 {
     double share = (double)(used - MIN(used, budget.reusable)) / (double)usable(limit);
-    /* Free blocks may all be too small for the next request. */
-    double with_free_blocks = (double)used / (double)usable(limit) - 0.125;
-    return (uint64_t)(MAX(share, with_free_blocks) * (double)budget.size);
+    return (uint64_t)(share * (double)budget.size);
 }
 
 static void measure(void)
@@ -65,25 +70,34 @@ static void measure(void)
     MemorySizes used = system_memory_used();
     budget.used = MAX(used.resident, MAX(as_share(used.address_space, budget.limits.address_space),
                                          as_share(used.data, budget.limits.data)));
+    budget.mapped = used.address_space;
     budget.measured_at = uv_hrtime();
     budget.promised = 0;
     budget.is_exhausted = budget.size && budget.used >= budget.size;
 }
 
-/* Freed memory stays with the process until it is trimmed, which may take a twentieth of the time.
- */
+/* Freed memory stays with the process until this, which may take a twentieth of the time. */
+static void trim(void)
+{
+    uint64_t start = uv_hrtime(), free_bytes = heap_trim();
+    /* Some of the free blocks are too small for any use. */
+    budget.reusable = counts_addresses() ? usable(free_bytes) : 0;
+    measure();
+    budget.mapped_at_trim = budget.mapped;
+    budget.trim_at = start + MAX(20 * (budget.measured_at - start), (uint64_t)BETWEEN_TRIMS);
+}
+
 static bool fits(size_t bytes, MemoryPurpose purpose)
 {
     uint64_t now = uv_hrtime(), line = line_for(purpose);
-    if (now > budget.measured_at + FOR_A_REQUEST || budget.used + budget.promised + bytes > line)
+    if (now > budget.measured_at + FOR_A_REQUEST ||
+        budget.used + budget.reusable + budget.promised + bytes > line)
         measure();
-    if (budget.used + budget.reusable + bytes > line && now >= budget.trim_at) {
-        uint64_t free_bytes = heap_trim();
-        bool counts_addresses = MIN(budget.limits.address_space, budget.limits.data) < UINT64_MAX;
-        budget.reusable = counts_addresses ? free_bytes : 0;
-        measure();
-        budget.trim_at = now + MAX(20 * (budget.measured_at - now), (uint64_t)BETWEEN_TRIMS);
-    }
+    /* A heap that has had to grow has used up its free blocks. */
+    bool is_stale = budget.reusable && (budget.mapped > budget.mapped_at_trim + budget.size / 64 ||
+                                        bytes > budget.size / 64);
+    if (budget.used + budget.reusable + bytes > line && (now >= budget.trim_at || is_stale))
+        trim();
     return budget.used + bytes <= line;
 }
 
@@ -100,6 +114,7 @@ void memory_account_open(MemoryAccount *account)
 
 void memory_account_close(MemoryAccount *account)
 {
+    assert(!account->reserved);
     mutex_lock(&budget.lock);
     *account->link = account->next;
     if (account->next)
@@ -169,11 +184,12 @@ static Census take_census(void)
  * eighth in all they are not the cause, and are shed only as the last resort. */
 static bool shed_until_it_fits(size_t bytes, MemoryPurpose purpose, uint64_t least)
 {
+    bytes += bytes < NEGLIGIBLE ? 0 : budget.reserved;
     while (!fits(bytes, purpose)) {
         Census census = take_census();
         uint64_t soon = budget.used + bytes - MIN(census.leaving, budget.used);
         if (soon <= line_for(purpose))
-            return budget.used + bytes <= budget.size;
+            return bytes < NEGLIGIBLE || budget.used + bytes <= budget.size;
         bool is_last_resort = soon - bytes > budget.size;
         if (!census.largest || weigh(census.largest, 0) <= least ||
             (census.staying < budget.size / 8 && !is_last_resort))
@@ -188,16 +204,43 @@ bool memory_fail(Error *err)
     return limit_fail(&(Limits){.of[LIMIT_MEMORY] = (int64_t)budget.size}, LIMIT_MEMORY, err);
 }
 
-bool memory_make_room(MemoryAccount *asker, size_t bytes, MemoryPurpose purpose, Error *err)
+static bool ask(MemoryAccount *asker, size_t bytes, MemoryPurpose purpose, bool reserves,
+                Error *err)
 {
     if (!budget.size)
         return true;
     mutex_lock(&budget.lock);
     bool has_room = shed_until_it_fits(bytes, purpose, 2 * weigh(asker, bytes));
-    budget.promised += has_room ? bytes : 0;
+    if (has_room && reserves && asker) {
+        asker->reserved += bytes;
+        budget.reserved += bytes;
+    } else if (has_room) {
+        budget.promised += bytes;
+    }
     budget.refusals += !has_room;
     mutex_unlock(&budget.lock);
     return has_room || memory_fail(err);
+}
+
+bool memory_make_room(MemoryAccount *asker, size_t bytes, MemoryPurpose purpose, Error *err)
+{
+    return ask(asker, bytes, purpose, false, err);
+}
+
+bool memory_reserve(MemoryAccount *asker, size_t bytes, MemoryPurpose purpose, Error *err)
+{
+    return ask(asker, bytes, purpose, true, err);
+}
+
+void memory_settle(MemoryAccount *asker)
+{
+    if (!asker || !asker->reserved)
+        return;
+    mutex_lock(&budget.lock);
+    size_t bytes = atomic_exchange(&asker->reserved, 0);
+    budget.reserved -= bytes;
+    budget.promised += bytes;
+    mutex_unlock(&budget.lock);
 }
 
 void memory_make_room_or_shed(MemoryAccount *asker, size_t bytes)

@@ -32,6 +32,7 @@ struct MemoryAccount {
     atomic_bool controls; /* so it is shed only when it holds four times what a reader does */
     _Atomic int64_t held[HELD_KINDS];
     /* The rest is the budget's. */
+    _Atomic size_t reserved;
     bool is_shed;
     MemoryAccount *next, **link;
 };
@@ -50,6 +51,11 @@ void memory_account_add(MemoryAccount *account, HeldKind kind, int64_t bytes);
 /* Whether `bytes` more may be used, if need be after shedding clients that hold far more than
  * `asker`, which may be NULL. The caller must hold no mutex that a `shed` takes. */
 bool memory_make_room(MemoryAccount *asker, size_t bytes, MemoryPurpose purpose, Error *err);
+
+/* The same, and the bytes count as used until memory_settle: they take a while to allocate, and
+ * others may ask meanwhile. */
+bool memory_reserve(MemoryAccount *asker, size_t bytes, MemoryPurpose purpose, Error *err);
+void memory_settle(MemoryAccount *asker);
 
 /* For a queue that must grow or end. The asker is shed too, if it is the largest. */
 void memory_make_room_or_shed(MemoryAccount *asker, size_t bytes);

@@ -82,7 +82,7 @@ bool call_may_change(Call *call)
 
 bool call_make_room(Call *call, size_t bytes, MemoryPurpose purpose)
 {
-    if (memory_make_room(call->peer->memory, bytes, purpose, &call->err))
+    if (memory_reserve(call->peer->memory, bytes, purpose, &call->err))
         return true;
     call->code = RPC_WRONG_STATE;
     return false;

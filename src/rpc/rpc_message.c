@@ -106,10 +106,9 @@ static void begin_batch(RpcMessage *rpc)
 }
 
 /* A controller's messages drive its worlds, so they are the last to be refused. */
-static bool make_room(const RpcMessage *rpc, size_t bytes, Error *err)
+static MemoryPurpose purpose_of(const RpcMessage *rpc)
 {
-    return memory_make_room(rpc->peer->memory, bytes,
-                            rpc->peer->role == ACCESS_CONTROL ? FOR_SURVIVAL : FOR_EXTRAS, err);
+    return rpc->peer->role == ACCESS_CONTROL ? FOR_SURVIVAL : FOR_EXTRAS;
 }
 
 static void note_held(const RpcMessage *rpc)
@@ -130,7 +129,7 @@ static void begin_text(RpcMessage *rpc, Bytes message)
 {
     Error err;
     size_t tree_size = message.size > UNCHECKED_SIZE ? estimate_tree_size(message) : 0;
-    if (tree_size && !make_room(rpc, tree_size, &err)) {
+    if (tree_size && !memory_reserve(rpc->peer->memory, tree_size, purpose_of(rpc), &err)) {
         error_prepend(&err, "a message of %zu KiB was not read: ", message.size >> 10);
         rpc_send_error(rpc->peer, RPC_WRONG_STATE, err.message);
         return;
@@ -138,6 +137,7 @@ static void begin_text(RpcMessage *rpc, Bytes message)
     rpc->tree_size = tree_size;
     note_held(rpc);
     rpc->root = json_parse_within(message, (int)rpc->peer->limits->of[LIMIT_NESTING], &err);
+    memory_settle(rpc->peer->memory);
     if (!rpc->root) {
         Error advised;
         error_format(&advised, "%.300s; a request is one line of JSON, as in %s", err.message,
@@ -213,7 +213,7 @@ static bool make_room_for_replies(RpcMessage *rpc, Error *err)
     if (size < MAX(rpc->replies_allowed, (size_t)UNCHECKED_SIZE))
         return true;
     note_held(rpc);
-    if (!make_room(rpc, 2 * size, err))
+    if (!memory_make_room(rpc->peer->memory, 2 * size, purpose_of(rpc), err))
         return FAIL_IN(err, "not run: ");
     rpc->replies_allowed = 2 * size;
     return true;
@@ -305,11 +305,7 @@ static bool handle(RpcMessage *rpc, Call *call)
     if (!rpc->continuation.rest)
         return rpc->method->handle(call);
     rpc->continuation.unfinished = false;
-    call->code = RPC_WRONG_STATE;
-    if (!make_room(rpc, 0, &call->err))
-        return false;
-    call->code = RPC_INVALID_PARAMS;
-    return rpc->continuation.rest(call);
+    return call_make_room(call, 0, purpose_of(rpc)) && rpc->continuation.rest(call);
 }
 
 void rpc_message_run(RpcMessage *rpc, Call *call)
@@ -329,6 +325,7 @@ void rpc_message_run(RpcMessage *rpc, Call *call)
 
     ArenaMark mark = arena_mark(call->scratch);
     bool succeeded = handle(rpc, call);
+    memory_settle(rpc->peer->memory);
     arena_rewind(call->scratch, mark);
     if (succeeded && rpc->continuation.unfinished)
         return;

@@ -38,15 +38,11 @@ static SubscriberGroup *group_for(Stream *stream, const FrameSettings *settings,
 
 size_t stream_estimate_memory(Stream *stream, const FrameSettings *settings)
 {
-    enum { FOR_A_JOINT = 400 };
     actor_index_invalidate(&stream->index);
     Selector *selector = selector_new(&stream->index, &settings->selection, settings->view);
-    const SelectedActors *actors = selector_update(selector);
-    size_t joints = 0;
-    for (int i = 0; i < actors->count; i++)
-        joints += (size_t)actors->items[i].actor->character->skeleton->joint_count;
+    size_t bytes = selected_actors_memory(selector_update(selector));
     selector_free(selector);
-    return FOR_A_JOINT * joints;
+    return bytes;
 }
 
 static void charge(Subscription *subscription, size_t memory)
@@ -65,6 +61,7 @@ static void charge_group(SubscriberGroup *group)
 
 static void charge_all(Stream *stream)
 {
+    stream->growth = 0;
     for (int i = 0; i < stream->groups.count; i++)
         charge_group(&stream->groups.items[i]);
 }
@@ -288,7 +285,7 @@ static void on_ticked(void *context, bool stepped)
     stream_send_events(stream);
     stream_send_frames(stream);
     frame_share_end(stream);
-    if (stream->world->tick % 8 == 0)
+    if (stream->growth || stream->world->tick % 8 == 0)
         charge_all(stream);
 }
 

@@ -5,7 +5,7 @@
 
 /* Queued bytes: past one of the first two a reader loses frames, until it is below the third. */
 enum { RUNNING_BACKLOG = 1 << 20, STEPPED_BACKLOG = 16 << 20, CAUGHT_UP_BACKLOG = 256 << 10 };
-enum { MAX_KEY_ALLOWANCE = 12 << 20, CATCH_UP_NANOSECONDS = 2000000 };
+enum { MAX_KEY_ALLOWANCE = 12 << 20, CATCH_UP_NANOSECONDS = 2000000, UNCHECKED_ACTORS = 16 };
 
 typedef enum {
     PACE_SHARED,  /* it takes every frame */
@@ -151,10 +151,34 @@ static Pace pace_group(Stream *stream, int index)
     return pace;
 }
 
-static void plan_group(SubscriberGroup *group, Pace pace)
+/* For a selection that has grown. The estimate ignores shared encoders, so a group that does not
+ * fit beside others waits for the next tick, and only one that does not fit alone is shed. */
+static bool make_room(Stream *stream, SubscriberGroup *group)
+{
+    const SelectedActors *actors = selector_update(frame_source_selector(group->source));
+    int added = actors->count - group->actor_count;
+    Peer *peer = group->members.items[0].peer;
+    if (added > 0 && added < UNCHECKED_ACTORS)
+        return true;
+    size_t bytes =
+        added > 0 ? selected_actors_memory(actors) / (size_t)actors->count * (size_t)added : 0;
+    if (bytes && !stream->growth && peer->memory)
+        memory_make_room_or_shed(peer->memory, bytes);
+    if (bytes && (peer->is_closed(peer) ||
+                  !memory_make_room(peer->memory, stream->growth + bytes,
+                                    stream->growth ? FOR_EXTRAS : FOR_SURVIVAL, &(Error){0})))
+        return false;
+    stream->growth += bytes;
+    group->actor_count = actors->count;
+    return true;
+}
+
+static void plan_group(Stream *stream, SubscriberGroup *group, Pace pace)
 {
     FrameRequest request = {.delta = has_member(group, FRAMES_IN_STEP),
                             .key = has_member(group, FRAMES_JOINING)};
+    if (pace != PACE_SKIP && (request.delta || request.key) && !make_room(stream, group))
+        pace = PACE_SKIP;
     group->is_planned = pace != PACE_SKIP && (request.delta || request.key);
     if (group->is_planned)
         frame_source_plan(group->source, request);
@@ -184,13 +208,13 @@ void stream_plan_frames(Stream *stream, bool stepped)
             continue;
         check_backlogs(&stream->groups.items[i], stepped);
         if (stream->groups.items[i].sits_out) {
-            plan_group(&stream->groups.items[i], PACE_SKIP);
+            plan_group(stream, &stream->groups.items[i], PACE_SKIP);
             continue;
         }
         Pace pace = pace_group(stream, i);
         SubscriberGroup *group = &stream->groups.items[i];
         frame_source_set_private(group->source, pace != PACE_SHARED);
-        plan_group(group, pace);
+        plan_group(stream, group, pace);
     }
     /* Before the events, so that a reader's events and frame leave in one write. */
     encoder_pool_run(&stream->encoders);
@@ -227,6 +251,7 @@ void subscriber_group_send_key(Stream *stream, SubscriberGroup *group, Subscript
     member->frames = FRAMES_JOINING;
     if (!has_member(group, FRAMES_IN_STEP)) {
         send_alone(stream, group->source, member);
+        group->actor_count = selector_update(frame_source_selector(group->source))->count;
         return;
     }
     FrameSource *source = frame_source_split(group->source);
@@ -237,12 +262,15 @@ void subscriber_group_send_key(Stream *stream, SubscriberGroup *group, Subscript
 
 void stream_catch_up(Stream *stream)
 {
+    actor_index_invalidate(&stream->index);
     uint64_t rations_end = clock_now() + CATCH_UP_NANOSECONDS;
     for (int i = 0; i < stream->groups.count; i++) {
         SubscriberGroup *group = &stream->groups.items[i];
         for (int at = 0; at < group->members.count; at++) {
             Subscription *member = &group->members.items[at];
-            if (member->is_rationed && clock_now() > rations_end)
+            bool has_missed = member->has_skipped || member->frames == FRAMES_BEHIND;
+            if (!has_missed || (member->is_rationed && clock_now() > rations_end) ||
+                !make_room(stream, group))
                 continue;
             if (subscription_has_caught_up(member))
                 subscriber_group_send_key(stream, group, member);
@@ -265,7 +293,7 @@ void stream_restart_frames(Stream *stream)
                 group->members.items[member].frames = FRAMES_JOINING;
         }
         check_backlogs(group, true);
-        plan_group(group, PACE_SHARED);
+        plan_group(stream, group, PACE_SHARED);
     }
     stream_send_frames(stream);
 }

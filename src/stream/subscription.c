@@ -36,3 +36,12 @@ SubscriberGroup *subscriber_group_isolate(Stream *stream, SubscriberGroup *group
     LIST_PUSH(stream->groups, own);
     return &stream->groups.items[stream->groups.count - 1];
 }
+
+size_t selected_actors_memory(const SelectedActors *actors)
+{
+    enum { FOR_A_JOINT = 800 };
+    size_t joints = 0;
+    for (int i = 0; i < actors->count; i++)
+        joints += (size_t)actors->items[i].actor->character->skeleton->joint_count;
+    return FOR_A_JOINT * joints;
+}

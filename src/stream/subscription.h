@@ -44,6 +44,7 @@ typedef struct {
     LIST(Subscription) members;
     bool is_planned; /* its source has a frame to write */
     bool sits_out;   /* this tick's frame, for want of time */
+    int actor_count; /* that there was room for */
 } SubscriberGroup;
 
 /* For stream/frame_share.h. */
@@ -78,11 +79,15 @@ typedef struct {
         lead; /* the last tick's time, and the seconds by which steps outran the clock */
     LIST(SubscriberGroup) groups;
     FrameShare share;
+    size_t growth; /* of memory, that the frames which are planned will cause */
     SubscriptionIndex found;
     Buffer head;             /* of the message being sent */
     Buffer event_texts;      /* the last tick's events, each as the end of a notification */
     LIST(size_t) event_ends; /* within those */
 } Stream;
+
+/* Roughly the most that it takes to encode them. */
+size_t selected_actors_memory(const SelectedActors *actors);
 
 /* Starts a notification in `stream->head`, as far as the key "params". */
 Buffer *stream_open_notification(Stream *stream, const char *method);

@@ -68,6 +68,16 @@ def test_subscriptions_are_refused_and_their_hoarder_makes_way_for_a_controller(
     controller.step()
 
 
+def test_subscriptions_that_a_crowd_walks_into_are_shed(budgeted):
+    daemon, controller = budgeted()
+    watcher = admitted(daemon, WATCH)
+    watcher.batch(*[("subscribe", {"precision": 0.01 + i * 1e-4}) for i in range(100)])
+    controller.batch(*[("actor.spawn", {"character": "c"})] * 300)
+    while "disconnected a client that held" not in daemon.log:
+        assert controller.call("world.step")["tick"] < 500
+    controller.call("actor.spawn", character="c")
+
+
 def test_stalled_readers_are_shed_and_one_that_reads_is_not(budgeted):
     daemon, controller = budgeted(on_tick=SHOUT)
     reader, *stalled = [admitted(daemon, WATCH) for _ in range(13)]
