@@ -89,6 +89,7 @@ void *slabs_take(Slabs *slabs, size_t size)
     if (!slab)
         return NULL;
     Header *header = slab->free;
+    assert(header);
     slab->free = header->next_free;
     slab->used++;
     if (!slab->free)

@@ -59,7 +59,7 @@ static inline int skeleton_group_end(const Skeleton *skeleton, const bool *group
 /* Visits the joints of a set of groups, in order. */
 #define FOR_EACH_JOINT(joint, skeleton, groups)                                                    \
     for (int first_ = 0; first_ < (skeleton)->joint_count; first_ += LANES)                        \
-        for (int joint = first_, end_ = skeleton_group_end(skeleton, groups, first_);              \
+        for (int(joint) = first_, end_ = skeleton_group_end(skeleton, groups, first_);             \
              (joint) < end_; (joint)++)
 
 /* The same for all of `joints`, which has a flag for each, as a new set in `arena`. */

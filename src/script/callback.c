@@ -116,7 +116,7 @@ static void disable(Script *script, const Callback *callback, Error *err)
                  cause.message, info.source + 1, info.linedefined);
 }
 
-bool callback_run(Script *script, lua_CFunction body, ScriptCall *call, Error *err)
+bool callback_run(Script *script, CallbackBody *body, ScriptCall *call, Error *err)
 {
     err->message[0] = 0;
     if (callback_is_disabled(script, call->function))
@@ -134,7 +134,7 @@ bool callback_run(Script *script, lua_CFunction body, ScriptCall *call, Error *e
     /* What `next` keeps is in no snapshot, so it must not outlast a callback. */
     script->has_sorted_keys &= outer != NULL;
     budget_begin(&callback.budget);
-    int status = script_try(script, body, call, err);
+    int status = body(script, call, err);
     budget_end(&callback.budget);
     script->callback = outer;
     bool stopped = callback.budget.stopped || callback.last_write >= 0 || status == LUA_ERRMEM;

@@ -19,9 +19,12 @@ static inline bool callback_is_disabled(const Script *script, FunctionId functio
     return false;
 }
 
+/* Calls the user's function, protected. Returns Lua's status. */
+typedef int CallbackBody(Script *script, ScriptCall *call, Error *err);
+
 /* As script_protect, for a body that calls the user's function, which is disabled if it exceeds its
  * time or memory. One that is disabled fails with an empty message. */
-bool callback_run(Script *script, lua_CFunction body, ScriptCall *call, Error *err);
+bool callback_run(Script *script, CallbackBody *body, ScriptCall *call, Error *err);
 
 /* For undoing or repeating what a callback did outside vars. A script that keeps nothing there saves
  * no bytes. Those that are loaded need not be trusted. */

@@ -116,6 +116,16 @@ void script_push_locator(lua_State *lua)
     lua_pushcfunction(lua, locate_error);
 }
 
+int script_try_pushed(Script *script, int argument_count, Error *err)
+{
+    int status = lua_pcall(script->lua, argument_count, 1, -argument_count - 2);
+    if (status == LUA_ERRMEM)
+        limit_fail(&script->options.limits, script->memory_limit, err);
+    else if (status != LUA_OK)
+        error_format(err, "%s", lua_tostring(script->lua, -1));
+    return status;
+}
+
 int script_try(Script *script, lua_CFunction body, void *argument, Error *err)
 {
     lua_State *lua = script->lua;
@@ -126,12 +136,8 @@ int script_try(Script *script, lua_CFunction body, void *argument, Error *err)
     script_push_locator(lua);
     lua_pushcfunction(lua, body);
     lua_pushlightuserdata(lua, argument);
-    int status = lua_pcall(lua, 1, 0, -3);
-    if (status == LUA_ERRMEM)
-        limit_fail(&script->options.limits, script->memory_limit, err);
-    else if (status != LUA_OK)
-        error_format(err, "%s", lua_tostring(lua, -1));
-    lua_pop(lua, status == LUA_OK ? 1 : 2);
+    int status = script_try_pushed(script, 1, err);
+    lua_pop(lua, 2);
     return status;
 }
 

@@ -8,6 +8,10 @@ bool script_protect(Script *script, lua_CFunction body, void *argument, Error *e
 /* The same, giving Lua's status. */
 int script_try(Script *script, lua_CFunction body, void *argument, Error *err);
 
+/* The same for a function that has been pushed, after the locator and before its arguments. Leaves
+ * the locator and one result on the stack. */
+int script_try_pushed(Script *script, int argument_count, Error *err);
+
 /* The same, for work that only a lack of memory can make fail. */
 void script_run_or_log(Script *script, lua_CFunction body, void *argument);
 

@@ -101,12 +101,35 @@ static int run_call(lua_State *lua)
     return 0;
 }
 
+/* The commonest calls allocate nothing for their arguments and accept any result. So nothing but
+ * the function itself can fail, and they need no run_call around it. */
+static int try_call(Script *script, ScriptCall *call, Error *err)
+{
+    lua_State *lua = script->lua;
+    bool is_plain = call->actor && call->actor->script_handle && lua_checkstack(lua, 4) &&
+                    (call->kind == CALL_ACTOR_TICK || call->kind == CALL_CONDITION ||
+                     (call->info && takes_actor_alone(lua, call->function)));
+    if (!is_plain)
+        return script_try(script, run_call, call, err);
+    bool has_seconds = call->kind == CALL_ACTOR_TICK;
+    script_push_locator(lua);
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, call->function);
+    handle_push_actor(lua, call->actor);
+    if (has_seconds)
+        lua_pushnumber(lua, 1 / script->definition.tick_rate);
+    int status = script_try_pushed(script, 1 + has_seconds, err);
+    if (call->kind == CALL_CONDITION)
+        call->result = status == LUA_OK && lua_toboolean(lua, -1);
+    lua_pop(lua, 2);
+    return status;
+}
+
 /* on_start may spawn a great many actors, which counts against the time to load. */
 static bool run_starting(Script *script, ScriptCall *call, Error *err)
 {
     TimeBudget budget = {script->lua, &script->options.limits, .limit = LIMIT_LOAD_TIME};
     budget_begin(&budget);
-    bool succeeded = callback_run(script, run_call, call, err);
+    bool succeeded = callback_run(script, try_call, call, err);
     budget_end(&budget);
     return succeeded;
 }
@@ -132,7 +155,7 @@ static bool run_function(Script *script, ScriptCall *call, Error *err)
         return true;
     script->read_only = only_reads;
     bool succeeded = call->kind == CALL_WORLD ? run_starting(script, call, err)
-                                              : callback_run(script, run_call, call, err);
+                                              : callback_run(script, try_call, call, err);
     script->read_only = was_read_only;
     return succeeded;
 }

@@ -7,7 +7,8 @@ from ik_rigs import mannequin
 from test_observability import LISTEN, scrape
 
 PARAMS = "params = { a = 0, b = 0, n = anim.int {}, on = false, v = anim.vec3() },"
-TOP = """local vec3, LIMITS, UP, THREE = anim.vec3, { low = -0.5, name = "x" }, anim.vec3(0, 1, 0), 3
+TOP = """local vec3, LIMITS = anim.vec3, { low = -0.5, name = "x" }
+local UP, THREE = vec3(0, 1, 0), 3
 local function both(x, y) return y, x end
 local function halved(x, times)
   while times > 0 do x, times = x / 2, times - 1 end
