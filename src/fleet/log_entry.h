@@ -1,4 +1,4 @@
-/* A world's write-ahead log as messages of a JetStream stream, as protocol/log.md has them.
+/* A world's write-ahead log as messages of a JetStream stream.
  *
  * A span is a stretch of the log with the notifications that it raised, so neither is stored
  * without the other. It is cut into entries that fit a message, and counts only once the last is

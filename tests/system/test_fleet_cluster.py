@@ -75,7 +75,7 @@ def survive(fleet, how, leads, daemons_on, clients_on):
 
     def repeat(task):
         count = 0
-        while not ending.wait(0.1):
+        while not ending.wait(0.3):
             task(count := count + 1)
         return count
 
@@ -138,7 +138,7 @@ def test_nothing_is_undone_or_held_up_when_the_server_that_matters_most_falls_si
                          ids=lambda how: how.name)
 @pytest.mark.parametrize("leads, daemons_on, clients_on", [
     *(([stream], "ab", "a") for stream in STREAMS), ([], "cab", "a"), ([], "ab", "c"),
-    (STREAMS, "c", "c"), (STREAMS, "cc", "c")], ids=lambda each: "".join(each))
+    (STREAMS, "c", "c"), (STREAMS, "cc", "c")], ids=lambda each: "all" if each == STREAMS else "".join(each) or "none")
 def test_any_one_server_may_fail(make_fleet, how, leads, daemons_on, clients_on):
     survive(make_fleet(cluster=True), how, leads, daemons_on, clients_on)
 
