@@ -92,7 +92,7 @@ StoreResult jetstream_publish(NatsLink *link, natsMsg *message, uint64_t *sequen
     Attempts attempts = {.link = link};
     while (next_attempt(&attempts))
         attempts.status = js_PublishMsg(&ack, link->jetstream, message, NULL, &attempts.code);
-    if (!succeeded(&attempts, err))
+    if (!succeeded(&attempts, err) || !ack)
         return attempts.code == JSStreamWrongLastSequenceErr ? STORE_CONFLICT : STORE_FAILED;
     StoreResult result = ack->Duplicate ? STORE_CONFLICT : STORE_DONE;
     if (ack->Duplicate)

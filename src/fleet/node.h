@@ -1,9 +1,10 @@
 /* A daemon's state as a node of a fleet, and the functions that this folder's files share.
  *
- * Only the node's own threads wait for NATS. The pool and libnats' callbacks only fill queues.
+ * Only the node's own threads wait for NATS. The pool and libnats' callbacks only fill queues,
+ * except that `hello` is answered at once.
  *
  *   coordinator   creates, adopts, saves and hands over worlds   coordinator.c, ownership.c,
- *                                                                control_requests.c
+ *                                                                owned_save.c, control_requests.c
  *   query server  answers requests to the fleet as a whole       control_requests.c
  *   heartbeat     on a cluster, keeps in touch with the others   heartbeat.c
  *   renewer       renews the lease                               lease.c
@@ -190,6 +191,18 @@ void fleet_node_run(FleetNode *node, WorldRunner *runner, void (*task)(void *con
 
 /* Returns a new reference, or NULL. */
 OwnedWorld *fleet_node_find(FleetNode *node, const char *key);
+
+/* For the coordinator. Gives up without a lease, or after the store's patience. */
+void owned_wait_while(bool (*is_busy)(const OwnedWorld *owned), const OwnedWorld *owned);
+
+/* owned_save.c, on the coordinator only */
+
+/* Stores a save, and then `world_record` with that in it. */
+StoreResult owned_save(OwnedWorld *owned, WorldRecord world_record, bool only_if_changed,
+                       Error *err);
+
+/* Reads the record's revision again. It is a conflict if that names another daemon. */
+StoreResult owned_refresh_revision(OwnedWorld *owned, Error *err);
 
 /* metrics.c */
 

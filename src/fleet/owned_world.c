@@ -140,3 +140,10 @@ OwnedWorld *fleet_node_find(FleetNode *node, const char *key)
     uv_mutex_unlock(&node->lock);
     return found;
 }
+
+void owned_wait_while(bool (*is_busy)(const OwnedWorld *owned), const OwnedWorld *owned)
+{
+    uint64_t deadline = clock_now() + owned->node->store.patience;
+    while (is_busy(owned) && owned_may_publish(owned) && clock_now() < deadline)
+        uv_sleep(1);
+}

@@ -1,5 +1,4 @@
-/* Ownership of a world: creating or adopting it, saving it, and destroying it or handing it
- * over. */
+/* Ownership of a world: creating or adopting it, and destroying it or handing it over. */
 #include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -134,126 +133,11 @@ static bool has_events(const OwnedWorld *owned)
     return owned->unstored;
 }
 
-static bool awaits_log(const OwnedWorld *owned)
-{
-    MarkState state = log_mark_state(owned->awaited);
-    return state == MARK_WAITING || state == MARK_DELAYED;
-}
-
 /* In the order in which a reply passes through them. */
 static bool has_pending_output(const OwnedWorld *owned)
 {
     return has_requests(owned) || outbox_size(&owned->request_queues[0].outbox) ||
            outbox_size(&owned->request_queues[1].outbox) || owned->queued || has_events(owned);
-}
-
-static void wait_while(bool (*is_busy)(const OwnedWorld *owned), const OwnedWorld *owned)
-{
-    uint64_t deadline = clock_now() + owned->node->store.patience;
-    while (is_busy(owned) && owned_may_publish(owned) && clock_now() < deadline)
-        uv_sleep(1);
-}
-
-typedef struct {
-    OwnedWorld *owned;
-    bool only_if_changed;
-    SaveWriter *saving;
-    LogPoint point;
-    double time;
-} PendingSave;
-
-static void begin_save(void *context)
-{
-    PendingSave *pending = context;
-    WorldRunner *runner = pending->owned->runner;
-    if (runner->destroyed)
-        return;
-    pending->point =
-        (LogPoint){world_log_id(runner->session->log), world_log_end(runner->session->log)};
-    pending->time = world_time(runner->session->world);
-    if (!pending->only_if_changed || pending->point.position != pending->owned->saved_position)
-        pending->saving = save_writer_new(runner->session);
-}
-
-static void end_save(void *context)
-{
-    save_writer_free(((PendingSave *)context)->saving);
-}
-
-/* If the record still names this daemon, the conflict was with a write of its own, whose
- * acknowledgement was lost. */
-static StoreResult refresh_revision(OwnedWorld *owned, Error *err)
-{
-    WorldRecord world_record;
-    uint64_t revision;
-    if (!store_get_world_record(&owned->node->store, owned->key.text, &world_record, &revision,
-                                err))
-        return STORE_FAILED;
-    if (strcmp(world_record.daemon.text, owned->node->lease.id.text) != 0)
-        return STORE_CONFLICT;
-    owned->revision = revision;
-    return STORE_DONE;
-}
-
-static StoreResult put_world_record(OwnedWorld *owned, const WorldRecord *world_record, Error *err)
-{
-    NatsLink *store = &owned->node->store;
-    StoreResult result =
-        store_put_world_record(store, owned->key.text, world_record, &owned->revision, err);
-    if (result == STORE_CONFLICT && (result = refresh_revision(owned, err)) == STORE_DONE)
-        result =
-            store_put_world_record(store, owned->key.text, world_record, &owned->revision, err);
-    return result;
-}
-
-/* Writes the new chunks first and removes the old ones last, so the record always names a whole
- * save. */
-static StoreResult commit(OwnedWorld *owned, Bytes save, WorldRecord world_record, Error *err)
-{
-    NatsLink *store = &owned->node->store;
-    SaveHeading heading;
-    uint64_t first = 0;
-    if (!save_read_heading(save, &heading, err) ||
-        !store_write_save(store, owned->key.text, save, &world_record, &first, err))
-        return STORE_FAILED;
-    world_record.tick = heading.tick;
-    snprintf(world_record.hash.text, sizeof world_record.hash.text, "%016" PRIx64, heading.hash);
-    StoreResult result = put_world_record(owned, &world_record, err);
-    if (result == STORE_DONE) {
-        owned->world_record = world_record;
-        store_drop_saves(store, owned->key.text, first);
-    }
-    return result;
-}
-
-/* It waits for the log, whose events the save does not hold. If that is stuck, the cut may be what
- * gives it room. */
-static StoreResult save(OwnedWorld *owned, WorldRecord world_record, bool only_if_changed,
-                        Error *err)
-{
-    PendingSave pending = {owned, .only_if_changed = only_if_changed};
-    uint64_t cut = owned->log.cut;
-    fleet_node_run(owned->node, owned->runner, begin_save, &pending);
-    if (!pending.saving)
-        return STORE_DONE;
-    owned->awaited = (LogMark){owned->log.world_log, pending.point.position};
-    log_mark_demand(owned->awaited);
-    Buffer bytes = {0};
-    save_writer_write(pending.saving, &bytes);
-    fleet_node_run(owned->node, owned->runner, end_save, &pending);
-    if (owned->term)
-        wait_while(awaits_log, owned);
-    StoreResult result = commit(owned, buffer_bytes(&bytes), world_record, err);
-    if (result == STORE_DONE) {
-        owned->saved_position = pending.point.position;
-        log_store_cut(&owned->node->store, owned->key.text, cut);
-    }
-    owned->node->saves += result == STORE_DONE;
-    owned->node->failed_saves += result != STORE_DONE;
-    owned->saved_size = bytes.size;
-    owned->saved_time = pending.time;
-    buffer_free(&bytes);
-    return result;
 }
 
 /* Another copy of the same request may have created it. */
@@ -290,7 +174,7 @@ bool ownership_create(FleetNode *node, const char *world, const char *script, co
     world_record.daemon = node->lease.id;
     world_record.creator = creator;
     pending.owned->revision = revision;
-    StoreResult result = save(pending.owned, world_record, false, err);
+    StoreResult result = owned_save(pending.owned, world_record, false, err);
     uint64_t fence;
     if (result == STORE_DONE &&
         log_store_fence(&node->store, pending.owned->key.text, pending.owned->revision,
@@ -394,7 +278,7 @@ static void close_request_queues(OwnedWorld *owned)
 {
     for (int i = 0; i < COUNT_OF(owned->request_queues); i++)
         subscription_drain(&owned->request_queues[i].subscription, &owned->node->traffic);
-    wait_while(has_requests, owned);
+    owned_wait_while(has_requests, owned);
 }
 
 /* Closing the log lets the reply go. If the key has gone already, the acknowledgement of its
@@ -417,10 +301,10 @@ static void finish_destroy(OwnedWorld *owned)
         owned->log.is_discarded = true;
         queue_wake(&node->acks);
         store_drop_save(store, owned->key.text, &owned->world_record.save);
-        wait_while(has_events, owned);
+        owned_wait_while(has_events, owned);
         log_store_cut(store, owned->key.text, owned->log.sequence + 1);
         world_log_close(owned->log.world_log, true);
-        wait_while(has_pending_output, owned);
+        owned_wait_while(has_pending_output, owned);
     }
     ownership_evict(owned);
 }
@@ -430,8 +314,8 @@ static void finish_destroy(OwnedWorld *owned)
 static void give_up(OwnedWorld *owned)
 {
     Error err;
-    if (refresh_revision(owned, &err) == STORE_DONE)
-        save(owned, owned->world_record, true, &err);
+    if (owned_refresh_revision(owned, &err) == STORE_DONE)
+        owned_save(owned, owned->world_record, true, &err);
     log_for_world(owned->runner->session->name, LOG_WARNING, "is no longer this daemon's");
     owned->node->search_at = 0;
     ownership_evict(owned);
@@ -453,7 +337,7 @@ void ownership_poll(OwnedWorld *owned)
         return;
     Error err;
     owned->save_at = clock_now() + save_interval(owned->node);
-    StoreResult result = save(owned, owned->world_record, true, &err);
+    StoreResult result = owned_save(owned, owned->world_record, true, &err);
     if (result == STORE_CONFLICT) {
         give_up(owned);
     } else if (result == STORE_FAILED) {
@@ -465,7 +349,7 @@ void ownership_poll(OwnedWorld *owned)
 bool ownership_save(OwnedWorld *owned, Error *err)
 {
     assert(is_coordinator(owned->node));
-    return save(owned, owned->world_record, false, err) == STORE_DONE ||
+    return owned_save(owned, owned->world_record, false, err) == STORE_DONE ||
            FAIL_IN(err, "the save was not stored in NATS: ");
 }
 
@@ -484,12 +368,12 @@ bool ownership_hand_over(OwnedWorld *owned)
         finish_destroy(owned);
         return true;
     }
-    wait_while(has_pending_output, owned);
+    owned_wait_while(has_pending_output, owned);
     WorldRecord world_record = owned->world_record;
     world_record.daemon = (FleetId){0};
     world_record.exact = true;
     Error err;
-    bool saved = save(owned, world_record, false, &err) == STORE_DONE;
+    bool saved = owned_save(owned, world_record, false, &err) == STORE_DONE;
     if (saved) {
         link_publish(
             &node->store,

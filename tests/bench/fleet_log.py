@@ -63,7 +63,7 @@ def measure(servers: int, worlds: int) -> list[str]:
         daemon = stack.enter_context(running(
             [ANIMD, "serve", folder / "world.lua", "--assets", HERE.parents[1] / "examples",
              "--listen", "tcp://127.0.0.1:0", "--nats", url, "--nats-replicas", str(servers)],
-            log, "joined the fleet"))
+            log, "as daemon"))
         for number in range(worlds):
             subprocess.check_output([ANIMD, "call", "--connect", url, "world.create",
                                      json.dumps({"world": f"w{number}", "script": "world.lua"})])

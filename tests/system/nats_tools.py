@@ -242,8 +242,8 @@ class Fleet:
         """With `lease` or `save_every` None, it has the default."""
         settings = [*(["--nats-lease", lease] if lease else []),
                     *(["--save-every", save_every] if save_every else [])]
-        daemon = self.serve(self.script, "--nats", url or self.server.url, *settings, "--threads", 2,
-                            *flags, paused=False, **options)
+        daemon = self.serve(self.script, "--nats", url or self.server.url, *settings,
+                            "--threads", 2, *flags, paused=False, **options)
         self.daemons[daemon.wait_for_log(r"joined the fleet .* as daemon (\w+)")[0]] = daemon
         return daemon
 

@@ -31,6 +31,7 @@ NOT_TYPED = {
     "make arena": "examples/arena/arena.mk",  # examples/arena/test plays a round
     "make bench": "tests/bench/run.py",
     "python3 tests/bench/viewers.py": "tests/bench/viewers.py",  # a benchmark of minutes
+    "python3 tests/bench/fleet_log.py": "tests/bench/fleet_log.py",
     "python3 -m pytest": "tools/checks.mk",
     "lua5.4 examples/mannequin/generate.lua": "Makefile",
     "examples/fleet.sh": "tests/system/test_fleet.py",

@@ -123,7 +123,7 @@ def survive(fleet, how, leads, daemons_on, clients_on):
     assert not any(re.search("run out|revoked", daemon.log) for daemon in daemons)
     events = [int(line.split()[1]) for line in watcher.lines() if "noise" in line]
     assert events == list(range(events[0], events[-1] + 1))
-    frames = [int(line.split()[1]) for line in watcher.lines() if re.match(r"tick \d+  \S+ s", line)]
+    frames = [int(tick) for tick in re.findall(r"(?m)^tick (\d+)  \S+ s", watcher.path.read_text())]
     assert frames == sorted(frames)
 
 
@@ -138,7 +138,8 @@ def test_nothing_is_undone_or_held_up_when_the_server_that_matters_most_falls_si
                          ids=lambda how: how.name)
 @pytest.mark.parametrize("leads, daemons_on, clients_on", [
     *(([stream], "ab", "a") for stream in STREAMS), ([], "cab", "a"), ([], "ab", "c"),
-    (STREAMS, "c", "c"), (STREAMS, "cc", "c")], ids=lambda each: "all" if each == STREAMS else "".join(each) or "none")
+    (STREAMS, "c", "c"), (STREAMS, "cc", "c")],
+    ids=lambda each: "all" if each == STREAMS else "".join(each) or "none")
 def test_any_one_server_may_fail(make_fleet, how, leads, daemons_on, clients_on):
     survive(make_fleet(cluster=True), how, leads, daemons_on, clients_on)
 

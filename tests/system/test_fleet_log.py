@@ -29,8 +29,8 @@ def replace(fleet, nats, daemon, *flags, **settings):
 
 
 def stored_events(nats, world):
-    lines = [json.loads(line) for batch in nats.stored("animd-events", f"animd.store.events.{world}")
-             for line in batch.body.splitlines()]
+    batches = nats.stored("animd-events", f"animd.store.events.{world}")
+    lines = [json.loads(line) for batch in batches for line in batch.body.splitlines()]
     return [each["params"] for each in lines if each["method"] == "event"]
 
 
@@ -47,14 +47,16 @@ def changes(rng, tick):
     """Without end. Each gives the world a hash that it has not had, and some are late."""
     first, numbers = tick, itertools.count()
     while True:
-        kind, mark = rng.random(), {"actor": "hero", "vars": {f"v{rng.randrange(20)}": rng.random()}}
+        kind = rng.random()
+        mark = {"actor": "hero", "vars": {f"v{rng.randrange(20)}": rng.random()}}
         if kind < 0.4:
             tick += (ticks := rng.randint(1, 3))
             yield "world.step", {"ticks": ticks}
         elif kind < 0.7 or tick == first:
             yield "actor.set", {**mark, "params": {"wave": rng.random() < 0.2}}
         else:
-            yield "actor.set", {**mark, "vars": {f"late{next(numbers) % 100}": rng.random(), "noise": rng.randrange(9)},
+            late = {f"late{next(numbers) % 100}": rng.random(), "noise": rng.randrange(9)}
+            yield "actor.set", {**mark, "vars": late,
                                 "tick": max(first + 1, tick - rng.randrange(6))}
 
 
@@ -89,8 +91,8 @@ def kill_under_load(fleet, kills, seed, *flags):
         while time.monotonic() < deadline and len(sent) < 40:
             for method, params in itertools.islice(upcoming, rng.randint(1, 5)):
                 sent.append((method, params))
-                nats.publish("animd.control.stepped", json.dumps(request(method, **params)).encode(),
-                             inbox)
+                body = json.dumps(request(method, **params)).encode()
+                nats.publish("animd.control.stepped", body, inbox)
             time.sleep(rng.choice([0, 0.001, 0.02]))
         daemon = replace(fleet, nats, daemon, *flags, save_every=0.1)
         load.join()
@@ -165,6 +167,15 @@ def test_a_daemon_that_outlives_its_log_keeps_what_that_had(fleet):
     assert nats.call("world.step", world="a")["tick"] == 8
 
 
+def test_a_views_token_works_on_the_next_daemon(fleet):
+    daemon, nats = fleet.join(), fleet.connect()
+    fleet.create(nats, "a")
+    token = nats.call("view.set", world="a", view="mine", actors=["hero"])["token"]
+    heir = replace(fleet, nats, daemon)
+    heir.wait_for_log("recovered")
+    assert heir.connect().call("hello", token=token)["role"] == "player"
+
+
 def test_a_save_cuts_the_log_and_destroying_removes_it(fleet):
     daemon, nats = fleet.join(), fleet.connect()
     fleet.create(nats, "a")
@@ -207,7 +218,7 @@ def test_while_jetstream_refuses_the_log_so_are_changes(fleet):
 
 
 @pytest.mark.parametrize("fault, words", [("missing", "its log in NATS goes on at byte"),
-                                          ("later", "is of format 2, and this animd reads format 1")])
+                                          ("later", "of format 2, and this animd reads format 1")])
 def test_a_log_that_cannot_be_read_is_reported_and_kept(fleet, fault, words):
     daemon, nats = fleet.join(), fleet.connect()
     fleet.create(nats, "a")
@@ -230,8 +241,9 @@ def test_a_world_that_was_stored_before_there_were_logs_gets_one(fleet, tmp_path
     assert first.stop() == 0
     nats.ask("$JS.API.STREAM.DELETE.animd-logs", b"")
     nats.ask("animd.store.saves.old.00cd.0", (kept_save.FOLDER / "main.save").read_bytes())
-    nats.ask("$KV.animd.world.old", {"format": 1, "daemon": "", "script": "world.lua", "save": "00cd",
-                                     "chunks": 1, "tick": 23, "hash": "00", "moves": 0, "exact": True})
+    nats.ask("$KV.animd.world.old", {
+        "format": 1, "daemon": "", "script": "world.lua", "save": "00cd", "chunks": 1, "tick": 23,
+        "hash": "00", "moves": 0, "exact": True})
     daemon = fleet.join()
     assert nats.call("world.step", world="old", ticks=5)["tick"] == 28
     before = nats.call("world.get", world="old")
