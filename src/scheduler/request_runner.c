@@ -208,15 +208,17 @@ static void refuse_abandoned(RequestRunner *requests)
                        &(Error){"not run: this client has closed its connection"});
 }
 
-/* Readers run these one at a time for each world, which bounds the cores that they can take. */
+/* Readers run these one at a time for each world, and in a share of one core. A renderer that loads
+ * several characters is not made to wait between them. */
 static bool run_rest(RequestRunner *requests)
 {
     JobLock *lock = &requests->kept.runner->long_reads;
-    bool runs_alone = is_reader(requests) || requests->message.continuation.uses_models;
+    bool uses_models = requests->message.continuation.uses_models;
+    bool runs_alone = is_reader(requests) || uses_models;
+    TurnKind turn = !is_reader(requests) ? TURN_FIRST : uses_models ? TURN_IN_ORDER : TURN_RATIONED;
     if (!keeps_its_worlds(requests))
         unlock_all(requests);
-    if (runs_alone && !job_lock_enter_as(lock, &requests->waiter,
-                                         is_reader(requests) ? TURN_IN_ORDER : TURN_FIRST))
+    if (runs_alone && !job_lock_enter_as(lock, &requests->waiter, turn))
         return false;
     if (is_abandoned(requests))
         refuse_abandoned(requests);

@@ -138,7 +138,7 @@ def test_a_watchers_costly_subscriptions_take_turns_and_spare_a_cheap_one(crowd)
     controller.call("subscribe", format="raw")
     controller.step(60)
     watcher.call("hello")
-    assert len(controller.binary) == 61 and 8 < len(watcher.binary) < 8 * 61 / 2
+    assert len(controller.binary) == 61 and 8 < len(watcher.binary) < 8 * 61 * 3 / 4
 
 
 def test_a_watchers_many_subscriptions_lose_events_and_its_first_does_not(serve, small_world):
