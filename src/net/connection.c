@@ -254,6 +254,7 @@ void connection_close(Connection *connection)
     connection_note_held(connection);
     uv_mutex_unlock(&connection->lock);
     connection->transport = NULL;
+    connection->player.has_closed = true;
     log_line(LOG_DEBUG, "a client left, after sending %zu bytes", connection->received);
     release(&connection->peer);
 }

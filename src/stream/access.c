@@ -196,15 +196,22 @@ void access_revoke(Access *access, Grant *grant)
     mutex_unlock(&access->lock);
 }
 
+static int count_open(const Grant *grant)
+{
+    int count = 0;
+    for (int i = 0; i < grant->players.count; i++)
+        count += !grant->players.items[i]->has_closed;
+    return count;
+}
+
 bool access_join(Access *access, const char *token, Player *player, const Limits *limits,
                  Error *err)
 {
     assert(is_view_token(token) && !player->grant);
     mutex_lock(&access->lock);
     Grant *grant = find_grant(access, token);
-    bool joins = grant
-                     ? limit_allows(limits, LIMIT_PLAYER_CONNECTIONS, grant->players.count + 1, err)
-                     : FAIL(err, WRONG_TOKEN);
+    bool joins = grant ? limit_allows(limits, LIMIT_PLAYER_CONNECTIONS, count_open(grant) + 1, err)
+                       : FAIL(err, WRONG_TOKEN);
     if (grant && joins) {
         LIST_PUSH(grant->players, player);
         player->grant = grant;

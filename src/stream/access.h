@@ -24,7 +24,8 @@ typedef struct Player Player;
 struct Player {
     /* Ends the connection, since its grant has been revoked. It must not use the Access. */
     void (*dismiss)(Player *player);
-    Grant *grant; /* NULL until it joins one */
+    Grant *grant;           /* NULL until it joins one */
+    atomic_bool has_closed; /* it no longer counts, though it may take a while to leave */
 };
 
 /* A view's token. It lives until it has been revoked and its players have left. */

@@ -4,6 +4,9 @@
 
 #include "base/hash.h"
 
+/* Frames a second, below which a subscription's rate is not followed. */
+static const double SLOWEST_RATE = 4;
+
 /* An actor as a client drew it: on the way from one record to the next, or held if they are one. */
 typedef struct {
     int64_t from, to;
@@ -131,17 +134,25 @@ static ShownRun list_past(const View *view, const HistoryTime *moment, Arena *sc
     return (ShownRun){shown, roster->actors.count};
 }
 
+/* The player chose its rate, which must neither fail a query nor reach far into the past. */
+static bool find_moment(World *world, const View *view, const Query *query, HistoryTime *moment,
+                        Error *err)
+{
+    double rate = world->definition->tick_rate / MAX(view->interval, 1);
+    return (query->time && !query->rate && rate >= SLOWEST_RATE &&
+            history_time_find(world, query->time, &rate, moment, err)) ||
+           history_time_find(world, query->time, query->rate, moment, err);
+}
+
 bool view_query(const Views *views, View *view, const Query *query, Arena *scratch, Hits *hits,
                 Error *err)
 {
     World *world = views->index->world;
-    double subscribed = world->definition->tick_rate / MAX(view->interval, 1);
-    const double *rate = query->rate || !query->time ? query->rate : &subscribed;
     QueryShape volume;
     HistoryTime moment;
     int limit;
     if (!query_check(world, query, &volume, &limit, err) ||
-        !history_time_find(world, query->time, rate, &moment, err))
+        !find_moment(world, view, query, &moment, err))
         return false;
     *hits = (Hits){moment.tick, .time = moment.time};
     ShownRun all =

@@ -381,7 +381,7 @@ def test_a_view_moves_with_its_world_in_a_fleet(fleet):
     assert seen(Frames(join(second, token))) == {"hero"}
 
 
-def test_a_rewound_query_meets_those_whom_the_view_then_held(game):
+def test_a_rewound_query_meets_those_whom_the_view_then_held(daemon, game):
     def met(**params):
         return [hit["actor"] for hit in game.call(
             "world.sweep", origin=[-5, 1.3, 0], direction=[1, 0, 0], radius=0.5, **params)["hits"]]
@@ -394,6 +394,8 @@ def test_a_rewound_query_meets_those_whom_the_view_then_held(game):
     assert met(time=0.1, view="mine") == ["bob", "spy"]
     assert met(time=0.1, view="mine", limit=1) == ["bob"]
     assert met(time=0.3, view="mine") == met(view="mine") == ["ann", "bob"]
+    player_of(daemon, actors=["ann", "bob"]).call("subscribe", rate=0.01)
+    assert met(time=0.3, view="mine") == ["ann", "bob"]
     assert "no view 'yours'" in game.refusal("world.overlap", position=[0, 0, 0], radius=1,
                                              view="yours").message
 
@@ -443,6 +445,18 @@ def test_the_c_client_gets_tiers_and_says_who_enters_and_leaves(daemon, game, pr
         game.step()
         game.call("view.remove", view="mine")
         assert program.stdout.read().split() == ["+spy", "-ann", "bob/6", "spy/6"]
+
+
+def test_the_python_client_keeps_to_the_world_of_its_view(daemon, game):
+    game.call("world.create", world="match", script="views.lua", paused=True)
+    token = game.call("view.set", world="match", **TIERED)["token"]
+    with library.Client(daemon.address, token=token) as player:
+        subscription = player.subscribe(events=False)
+        subscription.remove("ann")
+        player.call("hello")
+        game.call("world.step", world="match")
+        assert player.poll(TIMEOUT).world == subscription.world == "match"
+        assert player.poll(TIMEOUT).params["left"] == ["ann"]
 
 
 def test_what_the_python_client_removed_stays_so_after_a_crash(start, tmp_path):

@@ -57,7 +57,8 @@ export class Client extends Emitter<ClientEvents> {
   /** The latest, which may be still opening or already over. */
   private connection?: Connection;
   private state: "apart" | "connected" | "closed" = "apart";
-  private isPlayer = false;
+  /** The world of its view, if it is a player. */
+  private ownWorld?: string;
   private retry?: ReturnType<typeof setTimeout>;
 
   /** @internal */
@@ -113,9 +114,10 @@ export class Client extends Emitter<ClientEvents> {
     if ((options.format as string) === "json") {
       throw new TypeError('for JSON frames, call "subscribe" and listen for notifications');
     }
-    // Without that, a view's tiers do not apply.
-    const mixed = this.isPlayer && options.format !== "hair" && { mixed_rates: true };
-    const subscription = new Subscription(this.router, { ...mixed, ...options });
+    const { world = this.ownWorld } = options;
+    // Without mixed rates, a view's tiers do not apply.
+    const mixed = this.ownWorld !== undefined && options.format !== "hair" && { mixed_rates: true };
+    const subscription = new Subscription(this.router, { ...mixed, ...options, world });
     try {
       await this.inTime(subscription.start(this.live()));
     } catch (error) {
@@ -141,8 +143,8 @@ export class Client extends Emitter<ClientEvents> {
     const deadline = after(timeout, () => connection.close("no answer in time"));
     try {
       await connection.opened;
-      const { role } = (await connection.call(["hello", { token }])) as Result<"hello">;
-      this.isPlayer = role === "player";
+      const { world } = (await connection.call(["hello", { token }])) as Result<"hello">;
+      this.ownWorld = world;
     } catch (error) {
       connection.close("it refused hello");
       throw error;

@@ -151,6 +151,31 @@ describe("with a daemon", { timeout: 60000 }, () => {
     });
   }
 
+  test("a player gets its view's world and tiers, and hears who enters and leaves", async (t) => {
+    const daemon = await serve(t, WORLD);
+    const [game, world] = [await daemon.connect("tcp"), "match"];
+    await game.call("world.create", { world, script: "world.lua", paused: true });
+    const near = { actor: "near", radius: 200 };
+    const tiers = [{ distance: 50, rate: 10 }];
+    const { token } = await game.call("view.set", { world, view: "mine", near, tiers });
+    const subscription = await (await daemon.connect("http", { token })).subscribe();
+    assert.deepEqual(
+      subscription.latest.actors.map((actor) => actor.interval),
+      [1, 6],
+    );
+    for (const [change, wanted] of [
+      ["remove", [[], ["far"]]],
+      ["add", [["far"], []]],
+    ]) {
+      await subscription[change]("far");
+      const [{ entered, left }] = await Promise.all([
+        subscription.next("subscription.changed"),
+        game.call("world.step", { world }),
+      ]);
+      assert.deepEqual([entered, left], wanted);
+    }
+  });
+
   test("without reconnection, a lost connection ends everything", async (t) => {
     const daemon = await serve(t, WORLD);
     const subscription = await (await daemon.connect("tcp", { reconnect: false })).subscribe();

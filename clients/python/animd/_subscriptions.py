@@ -28,7 +28,8 @@ class Feed:
 
     @property
     def world(self) -> Any:
-        return self.params.get("world") or "main"
+        """A player's is by default that of its view."""
+        return self.params.get("world") or (self.latest.world if self.latest else "main")
 
 
 class Subscriptions:
@@ -129,7 +130,7 @@ class Subscriptions:
 
     def _tell(self, feed: Feed, method: str, **params: Any) -> None:
         if feed.remote is not None:
-            self._requests.call(method, {"world": feed.world,
+            self._requests.call(method, {"world": feed.params.get("world"),
                                          "subscription": feed.remote, **params})
 
 
@@ -140,8 +141,11 @@ class Subscription:
     def __init__(self, feed: Feed, owner: Subscriptions, flush: Callable[[], None]) -> None:
         self._feed, self._owner, self._flush = feed, owner, flush
         self.id = feed.number
-        self.world: str = feed.world
         self.timeline = feed.timeline
+
+    @property
+    def world(self) -> str:
+        return str(self._feed.world)
 
     @property
     def latest(self) -> Optional[Frame]:

@@ -67,7 +67,9 @@ export class Viewer {
   }
 
   private async listWorlds(): Promise<void> {
-    const { worlds } = await this.client.call("world.list");
+    // A player has one world, and may not ask for more.
+    const { world: own } = await this.client.call("hello");
+    const worlds = own === undefined ? (await this.client.call("world.list")).worlds : [own];
     const world = worlds.includes(this.world) ? this.world : worlds.at(0);
     if (world !== undefined && (!this.cast || world !== this.world)) await this.chooseWorld(world);
     this.header.showWorlds(worlds, this.world);

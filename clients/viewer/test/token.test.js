@@ -35,5 +35,14 @@ test(
     await linked.goto(`${daemon.http}/#token=${encodeURIComponent(TOKEN)}`);
     await until(() => linked.evaluate(hasMeshes));
     assert.equal(linked.url(), `${daemon.http}/`);
+    await linked.close();
+
+    const game = await daemon.connect("unix");
+    await game.call("actor.spawn", { character: "c", name: "b" });
+    const { token } = await game.call("view.set", { view: "mine", actors: ["a"] });
+    const player = await browser.newPage({ viewport: { width: 640, height: 300 } });
+    await player.goto(`${daemon.http}/#token=${token}`);
+    await until(() => player.evaluate(hasMeshes));
+    assert.deepEqual(await player.evaluate(() => [...window.animd.cast.figures.keys()]), ["a"]);
   },
 );
