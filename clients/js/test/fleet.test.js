@@ -72,8 +72,8 @@ describe("with a fleet", { timeout: 120000, skip: NO_NATS }, () => {
     assert.deepEqual(ticksOf(await Promise.all(steps)), upTo(200));
 
     await fleet.server.stop("SIGINT");
-    await (await fleet.connect({}, heir.address)).call("world.step", { world, ticks: 10 });
-    await fleet.startServer();
+    const local = await fleet.connect({}, heir.address);
+    await Promise.all([local.call("world.step", { world, ticks: 10 }), fleet.startServer()]);
     await until(() => events.length >= 210 && subscription.latest.tick === 210);
     assert.deepEqual(ticksOf(events), upTo(210));
     assert.deepEqual(
