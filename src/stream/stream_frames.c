@@ -136,13 +136,13 @@ static bool takes_frames(const Subscription *member)
 
 /* A member that is not at the shared pace gets a group of its own, at the end of the list. Returns
  * the pace of those that stay. */
-static Pace pace_group(Stream *stream, int index)
+static Pace pace_group(Stream *stream, int index, double now)
 {
     Pace pace = PACE_SHARED;
     for (int i = stream->groups.items[index].members.count - 1; i >= 0; i--) {
         SubscriberGroup *group = &stream->groups.items[index];
         Subscription *member = &group->members.items[i];
-        pace = takes_frames(member) ? choose_pace(stream, member, stream->ticked_at) : PACE_SHARED;
+        pace = takes_frames(member) ? choose_pace(stream, member, now) : PACE_SHARED;
         if (pace != PACE_SHARED && group->members.count > 1) {
             subscriber_group_isolate(stream, group, i);
             pace = PACE_SHARED;
@@ -173,10 +173,15 @@ static bool make_room(Stream *stream, SubscriberGroup *group)
     return true;
 }
 
+static FrameRequest request_of(const SubscriberGroup *group)
+{
+    return (FrameRequest){.delta = has_member(group, FRAMES_IN_STEP),
+                          .key = has_member(group, FRAMES_JOINING)};
+}
+
 static void plan_group(Stream *stream, SubscriberGroup *group, Pace pace)
 {
-    FrameRequest request = {.delta = has_member(group, FRAMES_IN_STEP),
-                            .key = has_member(group, FRAMES_JOINING)};
+    FrameRequest request = request_of(group);
     if (pace != PACE_SKIP && (request.delta || request.key) && !make_room(stream, group))
         pace = PACE_SKIP;
     group->is_planned = pace != PACE_SKIP && (request.delta || request.key);
@@ -211,13 +216,21 @@ void stream_plan_frames(Stream *stream, bool stepped)
             plan_group(stream, &stream->groups.items[i], PACE_SKIP);
             continue;
         }
-        Pace pace = pace_group(stream, i);
+        Pace pace = pace_group(stream, i, stream->ticked_at);
         SubscriberGroup *group = &stream->groups.items[i];
         frame_source_set_private(group->source, pace != PACE_SHARED);
         plan_group(stream, group, pace);
     }
     /* Before the events, so that a reader's events and frame leave in one write. */
     encoder_pool_run(&stream->encoders);
+}
+
+static void send_to_members(Stream *stream, SubscriberGroup *group, const FrameBodies *bodies)
+{
+    for (int i = 0; i < group->members.count; i++) {
+        if (takes_frames(&group->members.items[i]))
+            send_bodies(stream, &group->members.items[i], group->source, bodies);
+    }
 }
 
 void stream_send_frames(Stream *stream)
@@ -228,20 +241,16 @@ void stream_send_frames(Stream *stream)
             continue;
         group->is_planned = false;
         FrameBodies bodies = frame_source_write(group->source);
-        for (int member = 0; member < group->members.count; member++) {
-            if (takes_frames(&group->members.items[member]))
-                send_bodies(stream, &group->members.items[member], group->source, &bodies);
-        }
+        send_to_members(stream, group, &bodies);
     }
 }
 
-static void send_alone(Stream *stream, FrameSource *source, Subscription *member)
+static FrameBodies write_alone(Stream *stream, FrameSource *source, FrameRequest request)
 {
-    bool delta = member->frames == FRAMES_IN_STEP;
+    request.is_alone = true;
     actor_index_invalidate(&stream->index);
-    frame_source_plan(source, (FrameRequest){.delta = delta, .key = !delta, .is_alone = true});
-    FrameBodies bodies = frame_source_write(source);
-    send_bodies(stream, member, source, &bodies);
+    frame_source_plan(source, request);
+    return frame_source_write(source);
 }
 
 /* The source's last frame may be older than the present, and making another would break the chain
@@ -249,15 +258,29 @@ static void send_alone(Stream *stream, FrameSource *source, Subscription *member
 void subscriber_group_send_key(Stream *stream, SubscriberGroup *group, Subscription *member)
 {
     member->frames = FRAMES_JOINING;
-    if (!has_member(group, FRAMES_IN_STEP)) {
-        send_alone(stream, group->source, member);
-        group->actor_count = selector_update(frame_source_selector(group->source))->count;
-        return;
+    bool is_apart = has_member(group, FRAMES_IN_STEP);
+    FrameSource *source = is_apart ? frame_source_split(group->source) : group->source;
+    FrameBodies bodies = write_alone(stream, source, (FrameRequest){.key = true});
+    send_bodies(stream, member, source, &bodies);
+    if (is_apart) {
+        member->frames = FRAMES_JOINING;
+        frame_source_free(source);
+    } else {
+        group->actor_count = selector_update(frame_source_selector(source))->count;
     }
-    FrameSource *source = frame_source_split(group->source);
-    send_alone(stream, source, member);
-    member->frames = FRAMES_JOINING;
-    frame_source_free(source);
+}
+
+/* The frame moves the source on, so all of its members take it. */
+static void make_up_for_skip(Stream *stream, int index)
+{
+    if (pace_group(stream, index, pacer_now()) == PACE_SKIP)
+        return;
+    SubscriberGroup *group = &stream->groups.items[index];
+    FrameRequest request = request_of(group);
+    if (!request.delta && !request.key)
+        return;
+    FrameBodies bodies = write_alone(stream, group->source, request);
+    send_to_members(stream, group, &bodies);
 }
 
 void stream_catch_up(Stream *stream)
@@ -266,6 +289,7 @@ void stream_catch_up(Stream *stream)
     uint64_t rations_end = clock_now() + CATCH_UP_NANOSECONDS;
     for (int i = 0; i < stream->groups.count; i++) {
         SubscriberGroup *group = &stream->groups.items[i];
+        bool has_skipped = false;
         for (int at = 0; at < group->members.count; at++) {
             Subscription *member = &group->members.items[at];
             bool has_missed = member->has_skipped || member->frames == FRAMES_BEHIND;
@@ -274,10 +298,10 @@ void stream_catch_up(Stream *stream)
                 continue;
             if (subscription_has_caught_up(member))
                 subscriber_group_send_key(stream, group, member);
-            else if (member->has_skipped && takes_frames(member) &&
-                     choose_pace(stream, member, pacer_now()) != PACE_SKIP)
-                send_alone(stream, group->source, member);
+            has_skipped |= member->has_skipped && takes_frames(member);
         }
+        if (has_skipped)
+            make_up_for_skip(stream, i);
     }
 }
 

@@ -44,6 +44,15 @@ anim.world {
 }
 """
 
+# Its ticks are too short for all that readers may ask of them.
+BRISK = """
+local anim = require "animd"
+anim.character "still" { model = "mannequin.glb" }
+anim.character "noisy" { model = "mannequin.glb",
+  on_tick = function(actor) for _ = 1, 40 do actor:emit("noise") end end }
+anim.world { tick_rate = 1000, rollback = 0 }
+"""
+
 
 @pytest.fixture(name="daemon")
 def daemon_fixture(serve, examples):

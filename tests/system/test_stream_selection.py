@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from stream_tools import Frames, assert_close
+from stream_tools import BRISK, Frames, assert_close
 from stream_tools import client_fixture, daemon_fixture  # noqa: F401
 from wire_reference import f32
 
@@ -243,6 +243,25 @@ def check_frame(client, viewer, frame, told, alive):
         assert set(told["entered"]) == (now - viewer.shown) & viewer.alive
         assert set(told["left"]) == (viewer.shown - now) & set(alive)
     viewer.shown, viewer.alive = now, set(alive)
+
+
+def test_watchers_who_share_frames_and_have_skipped_one_all_learn_of_a_spawn(serve, examples):
+    daemon = serve(BRISK, "--assets", examples,
+                   env={"ANIMD_TOKEN": "c" * 16, "ANIMD_WATCH_TOKEN": "w" * 16})
+    game, watcher, load = daemon.connect(), daemon.connect(), daemon.connect()
+    for each, letter in (game, "c"), (watcher, "w"), (load, "w"):
+        each.call("hello", token=letter * 16)
+    game.batch(*[("actor.spawn", {"character": "still"})] * 60)
+    pair = [Frames(watcher, format="raw", joints=["hips"]) for _ in range(2)]
+    for rank in range(1, 30):
+        load.call("subscribe", precision=rank / 1000)
+    for tick in range(1, 13):
+        game.call("actor.spawn", character="still")
+        game.step()
+        for frames in pair:
+            while not (taken := frames.take()) or taken[-1]["tick"] < tick:
+                watcher.call("hello")
+            assert len(taken[-1]["actors"]) == 60 + tick
 
 
 SPHERE = {"near": {"actor": "ann", "radius": 1}}
