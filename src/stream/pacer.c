@@ -15,8 +15,9 @@ static const double OVERDUE = 0.03, QUEUE_PROOF = 0.02;
 /* Past this, a missing acknowledgement means that the link has stalled; on a fast link, twice it.
  */
 static const double STALL = 0.125;
-/* A relay may be dropping the acknowledgements, so frames wait only this long for the first. */
-static const double FIRST_ANSWER = 3;
+/* A relay may be dropping the acknowledgements, so frames wait only this long for the first; less
+ * if even the report that went before them has had no answer. */
+static const double FIRST_ANSWER = 3, ANY_ANSWER = 1;
 /* Silence says nothing of a client that only reads now and then. One has to have read at least
  * this often, for this long. */
 static const double PROMPT_WAIT = 0.1, PROMPT_PROOF = 1;
@@ -41,6 +42,7 @@ struct Pacer {
     bool started, stepping, has_acknowledged, slow;
     bool is_measured; /* a report has had the link to itself */
     LIST(SentFrame) in_flight;
+    double first_sent_at;          /* INFINITY before the first frame */
     double round_trip;             /* with nothing queued */
     double busy_time, busy_bytes;  /* decaying sums, whose ratio is the link's time for a byte */
     double arrived_at;             /* the last acknowledged frame, plus the way back */
@@ -66,7 +68,10 @@ double pacer_now(void)
 Pacer *pacer_new(void)
 {
     Pacer *pacer = memory_new(sizeof *pacer);
-    *pacer = (Pacer){.round_trip = INFINITY, .queued_since = INFINITY, .stalled_at = -INFINITY};
+    *pacer = (Pacer){.first_sent_at = INFINITY,
+                     .round_trip = INFINITY,
+                     .queued_since = INFINITY,
+                     .stalled_at = -INFINITY};
     mutex_init(&pacer->lock);
     return pacer;
 }
@@ -109,11 +114,16 @@ static double predict_queue(const Pacer *pacer, uint32_t subscription, double no
     return own - now - known_round_trip(pacer);
 }
 
+static bool awaits_first_answer(const Pacer *pacer, double now)
+{
+    return pacer->started && !pacer->has_acknowledged &&
+           now - pacer->first_sent_at < (pacer->report.unanswered ? ANY_ANSWER : FIRST_ANSWER);
+}
+
 static bool has_stalled(const Pacer *pacer, double now)
 {
-    double age = now - pacer->in_flight.items->sent_at;
     if (!pacer->has_acknowledged)
-        return age > STALL && age < FIRST_ANSWER;
+        return now - pacer->first_sent_at > STALL && awaits_first_answer(pacer, now);
     double overdue = now - expected_at(pacer, pacer->in_flight.items, pacer->arrived_at);
     if (pacer->slow)
         return overdue > STALL;
@@ -173,8 +183,10 @@ void pacer_sent(Pacer *pacer, FrameId frame, size_t size, double now)
     if (pacer->in_flight.count == MAX_IN_FLIGHT)
         forget_frames(pacer, MAX_IN_FLIGHT / 2);
     pacer->report.alone &= now - pacer->report.sent_at >= REPORT_GAP;
-    if (pacer->started)
+    if (pacer->started) {
         LIST_PUSH(pacer->in_flight, (SentFrame){frame, (double)size, now});
+        pacer->first_sent_at = MIN(pacer->first_sent_at, now);
+    }
     mutex_unlock(&pacer->lock);
 }
 
@@ -183,7 +195,7 @@ bool pacer_is_slow(Pacer *pacer, size_t key_size, double now)
     if (!pacer)
         return false;
     mutex_lock(&pacer->lock);
-    bool slow = pacer->slow || (pacer->started && !pacer->has_acknowledged) ||
+    bool slow = pacer->slow || awaits_first_answer(pacer, now) ||
                 now - pacer->stalled_at < SLOW_TIME ||
                 time_to_pass(pacer, (double)key_size) > LONGEST_KEY;
     mutex_unlock(&pacer->lock);

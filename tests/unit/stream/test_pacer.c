@@ -194,6 +194,21 @@ TEST(a_client_that_acknowledges_nothing_is_not_paced)
     pacer_free(pacer);
 }
 
+TEST(a_relay_that_drops_acknowledgements_costs_one_second_of_frames_at_most)
+{
+    Pacer *pacer = pacer_new();
+    pacer_start(pacer, 0);
+    for (uint32_t frame = 0; frame < 20000; frame++) {
+        double now = frame / 600.0;
+        bool allows = pacer_allows(pacer, 1 + frame % 10, now);
+        assert_true(allows || now < 1);
+        if (allows)
+            pacer_sent(pacer, (FrameId){1 + frame % 10, frame / 10}, FRAME_SIZE, now);
+    }
+    assert_false(pacer_is_slow(pacer, KEY_SIZE, 20000 / 600.0));
+    pacer_free(pacer);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -203,6 +218,7 @@ int main(void)
         CASE(little_is_sent_into_a_link_that_has_stalled),
         CASE(a_longer_route_is_not_taken_for_a_queue_for_good),
         CASE(a_client_that_acknowledges_nothing_is_not_paced),
+        CASE(a_relay_that_drops_acknowledgements_costs_one_second_of_frames_at_most),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
