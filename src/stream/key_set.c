@@ -72,4 +72,5 @@ void recent_keys_free(RecentKeys *keys)
 {
     free(keys->sets[0].slots);
     free(keys->sets[1].slots);
+    *keys = (RecentKeys){0};
 }

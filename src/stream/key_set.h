@@ -24,4 +24,6 @@ typedef struct {
 bool recent_keys_age(RecentKeys *keys, int64_t period);
 void recent_keys_add(RecentKeys *keys, uint64_t key);
 bool recent_keys_has(const RecentKeys *keys, uint64_t key);
+
+/* Leaves it empty. */
 void recent_keys_free(RecentKeys *keys);

@@ -11,7 +11,7 @@
 static bool must_start_apart(const Stream *stream, const Subscription *subscription,
                              const FrameSettings *settings)
 {
-    if (subscription->frames == FRAMES_OFF ||
+    if (subscription->frames == FRAMES_OFF || settings->format == FORMAT_JSON ||
         !pacer_is_slow(subscription->peer->pacer, 0, pacer_now()))
         return false;
     for (int i = 0; i < stream->groups.count; i++) {
@@ -73,8 +73,9 @@ void stream_subscribe(Stream *stream, Subscription subscription, const FrameSett
     SubscriberGroup *group = group_for(stream, settings, subscription.is_paced);
     if (subscription.is_paced)
         frame_source_set_private(group->source, true);
+    /* A loss for time counts all of the world's events, which a player must not learn. */
     subscription.is_surplus =
-        subscription.is_rationed &&
+        subscription.is_rationed && !subscription.view &&
         stream_count_subscriptions(stream, subscription.peer) >= ASSURED_SUBSCRIPTIONS;
     subscription.peer->retain(subscription.peer);
     LIST_PUSH(group->members, subscription);
@@ -289,9 +290,21 @@ static void on_ticked(void *context, bool stepped)
         charge_all(stream);
 }
 
+static void forget_sent_events(Stream *stream)
+{
+    for (int i = 0; i < stream->groups.count; i++) {
+        SubscriberGroup *group = &stream->groups.items[i];
+        for (int member = 0; member < group->members.count; member++)
+            recent_keys_free(&group->members.items[member].sent_events);
+    }
+}
+
 static void on_restarted(void *context)
 {
     Stream *stream = context;
+    /* After a restore of the past, their ids go to other events. */
+    if (stream->world->tick < stream->index.tick)
+        forget_sent_events(stream);
     stream->epoch++;
     actor_index_invalidate(&stream->index);
     views_update(&stream->views);

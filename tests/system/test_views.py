@@ -13,7 +13,7 @@ import websockets
 import animd as library
 from harness import TIMEOUT, RpcError
 from hit_tools import build_figure
-from stream_tools import Frames
+from stream_tools import BRISK, Frames
 from test_client_c import prefix, probe  # noqa: F401
 from test_openrpc import METHODS, TOUR
 from test_web import fetch
@@ -241,6 +241,34 @@ def test_only_events_that_were_sent_are_retracted(daemon, game):
     retracted = [each["data"] for each in game.step() if each["name"] == "event.retracted"]
     assert len(retracted) == 2
     assert heard(player) == [("ann", "event.retracted", retracted[0])]
+
+
+def test_an_event_is_not_retracted_for_having_the_id_of_one_sent_before_a_restore(daemon, game):
+    player = player_of(daemon, actors=["spy"])
+    player.call("subscribe", frames=False)
+    snapshot = game.call("world.snapshot")["snapshot"]
+    for _ in range(2):
+        game.call("world.restore", snapshot=snapshot)
+        game.step(2)
+        game.call("actor.send", actor="spy", name="say", data=1)
+        game.step(3)
+        game.call("view.set", view="mine", actors=["ann"])
+    assert len(heard(player)) == 1
+    game.call("actor.set", actor="spy", params={"quiet": True}, tick=1)
+    assert [each["name"] for each in game.step()] == ["event.retracted"]
+    assert heard(player) == []
+
+
+def test_a_loss_of_events_does_not_count_those_outside_the_view(serve, examples):
+    daemon = serve(BRISK, "--assets", examples, listen=LISTEN)
+    daemon.game = daemon.connect()
+    daemon.game.batch(*[("actor.spawn", {"character": "noisy"})] * 100)
+    player = player_of(daemon)
+    for _ in range(16):
+        player.call("subscribe", frames=False)
+    daemon.game.step(2)
+    player.call("hello")
+    assert player.notifications == []
 
 
 def random_input(draw, names, now):
