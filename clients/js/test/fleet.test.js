@@ -93,7 +93,7 @@ describe("with a fleet", { timeout: 120000, skip: NO_NATS }, () => {
     const [frames, firstEpoch] = [record(subscription, "frame"), subscription.latest.epoch];
     await fleet.join("3");
     await client.call("world.pause", { world });
-    daemon.kill("SIGSTOP");
+    await daemon.freeze();
     await assert.rejects(client.call("world.step", { world }), /daemon was lost/);
     await until(() => subscription.latest.epoch > firstEpoch);
     frames.length = 0;
@@ -103,7 +103,7 @@ describe("with a fleet", { timeout: 120000, skip: NO_NATS }, () => {
     await nats.flush();
     daemon.kill("SIGCONT");
     await until(() => daemon.log.includes("revoked"));
-    await client.call("world.step", { world });
+    assert.equal((await client.call("world.step", { world })).tick, 1);
     await until(() => subscription.latest.tick === 1);
     assert.ok(frames.every(({ epoch }) => epoch > firstEpoch));
   });

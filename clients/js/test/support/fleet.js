@@ -1,7 +1,7 @@
 // A real nats-server and daemons for one test.
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createConnection, createServer } from "node:net";
 import { join } from "node:path";
 
@@ -40,6 +40,10 @@ export class Fleet {
     child.log = "";
     child.stderr.on("data", (text) => (child.log += text));
     child.stop = (signal) => child.kill(signal) && once(child, "exit");
+    // Its threads run on until the signal has been taken.
+    const tasks = `/proc/${child.pid}/task`;
+    const isStopped = (task) => readFileSync(`${tasks}/${task}/stat`, "utf8").includes(") T ");
+    child.freeze = () => child.kill("SIGSTOP") && until(() => readdirSync(tasks).every(isStopped));
     await until(() => child.log.includes(ready));
     return child;
   }
