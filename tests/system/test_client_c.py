@@ -103,6 +103,7 @@ def test_calls_events_frames_and_bulk_input(probe, daemon, client):
         "call 0 {",
         "frame 2 0 key tick 0 ann",
         'event 2 0 6 6:ann:step:0 ann step null {"world":"main"',
+        "notification 2 0 6 subscription.changed {",
         "frame 2 0 delta tick 6 bob",
         "animd_bulk_set must come before",
         "call 0 {",

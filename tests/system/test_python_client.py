@@ -185,7 +185,8 @@ def test_subscriptions_outlast_the_daemon(serve, connect, small_world):
         client.subscribe().close()
         moving = client.subscribe(near={"position": [100, 0, 0], "radius": 1})
         orphan = client.subscribe(world="other", frames=False)
-        assert expect(client, Frame)[0].actors == {}
+        change, frame = expect(client, Notification, Frame)
+        assert (change.params["left"], frame.actors) == (["hero"], {})
         assert daemon.stop() == 0
         expect(client, Notification, Notification, Disconnected)
         moving.move((0, 0, 0), 5)
