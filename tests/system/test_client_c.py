@@ -113,7 +113,7 @@ def test_calls_events_frames_and_bulk_input(probe, daemon, client):
     ]
     assert [line[:len(start)] for line, start in zip(lines, starts, strict=True)] == starts
     assert [json.loads(lines[at].split(" ", skip)[skip])["tick"]
-            for at, skip in ((3, 2), (11, 3))] == [6, 12]
+            for at, skip in ((3, 2), (12, 3))] == [6, 12]
     ann, bob = (client.call("actor.get", actor=name) for name in ("ann", "bob"))
     assert (ann["rotation"], ann["params"]["speed"], ann["params"]["alert"]) == ([0, 1, 0, 0], 9, 1)
     assert (bob["position"], bob["params"]["speed"]) == ([6, 0, 0], 0.1)

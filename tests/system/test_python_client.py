@@ -185,8 +185,7 @@ def test_subscriptions_outlast_the_daemon(serve, connect, small_world):
         client.subscribe().close()
         moving = client.subscribe(near={"position": [100, 0, 0], "radius": 1})
         orphan = client.subscribe(world="other", frames=False)
-        change, frame = expect(client, Notification, Frame)
-        assert (change.params["left"], frame.actors) == (["hero"], {})
+        assert expect(client, Frame)[0].actors == {}
         assert daemon.stop() == 0
         expect(client, Notification, Notification, Disconnected)
         moving.move((0, 0, 0), 5)
@@ -200,7 +199,8 @@ def test_subscriptions_outlast_the_daemon(serve, connect, small_world):
         assert failure.subscription == orphan.id and "other" in str(failure.error)
         moving.move((100, 0, 0), 1)
         client.call("world.step")
-        assert expect(client, Frame)[0].actors == {}
+        change, frame = expect(client, Notification, Frame)
+        assert (change.params["left"], frame.actors) == (["hero"], {})
 
 
 def test_a_late_reply_is_dropped(daemon, client):
