@@ -10,6 +10,8 @@ static const char MAGIC[8] = {'A', 'N', 'I', 'M', 'D', 'R', 'E', 'C'};
 
 enum { FORMAT_VERSION = 1, SUM_SIZE = 4, HEADER_SIZE = 16 + SUM_SIZE, HEAD_SIZE = 9 + SUM_SIZE };
 
+enum { TRACK_OFFSET = 5 };
+
 static void add_sum(Buffer *out, size_t start)
 {
     buffer_add_u32(out, checksum_crc32(0, out->data + start, out->size - start));
@@ -34,6 +36,13 @@ void record_add(Buffer *out, FileRecord record)
     add_sum(out, start);
     buffer_add(out, record.body.data, record.body.size);
     add_sum(out, start + HEAD_SIZE);
+}
+
+void record_set_track(uint8_t *record, uint32_t track)
+{
+    memcpy(record + TRACK_OFFSET, &track, sizeof track);
+    uint32_t sum = checksum_crc32(0, record, HEAD_SIZE - SUM_SIZE);
+    memcpy(record + HEAD_SIZE - SUM_SIZE, &sum, sizeof sum);
 }
 
 static uint32_t u32_at(const uint8_t *at)
@@ -95,17 +104,22 @@ RecordRead record_file_read(RecordReader *reader, FileRecord *record)
         return RECORD_FILE_CUT_OFF;
     if (!is_sound(rest.data + HEAD_SIZE, body_size + SUM_SIZE))
         return judge_failure(rest, size);
-    *record = (FileRecord){rest.data[4], u32_at(rest.data + 5), {rest.data + HEAD_SIZE, body_size}};
+    *record = (FileRecord){
+        rest.data[4], u32_at(rest.data + TRACK_OFFSET), {rest.data + HEAD_SIZE, body_size}};
     reader->rest = (Bytes){rest.data + size, rest.size - size};
     return RECORD_FILE_RECORD;
 }
 
-bool record_file_has_more(const RecordReader *reader)
+bool record_file_skip(RecordReader *reader, uint32_t *track)
 {
     Bytes rest = reader->rest;
     size_t at =
         is_sound(rest.data, HEAD_SIZE) ? HEAD_SIZE + (size_t)u32_at(rest.data) + SUM_SIZE : 1;
     while (at + HEAD_SIZE <= rest.size && !is_sound(rest.data + at, HEAD_SIZE))
         at++;
-    return at + HEAD_SIZE <= rest.size;
+    if (at + HEAD_SIZE > rest.size)
+        return false;
+    reader->rest = (Bytes){rest.data + at, rest.size - at};
+    *track = u32_at(reader->rest.data + TRACK_OFFSET);
+    return true;
 }

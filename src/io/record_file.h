@@ -15,6 +15,9 @@ void record_add_header(Buffer *out);
 /* Frames a record onto `out`. */
 void record_add(Buffer *out, FileRecord record);
 
+/* Changes a record that has been framed. */
+void record_set_track(uint8_t *record, uint32_t track);
+
 typedef struct {
     uint32_t simulation_version;
     size_t size; /* of the whole */
@@ -36,5 +39,6 @@ bool record_file_open(RecordReader *reader, Bytes bytes, Error *err);
 /* Moves on only if it gives a record. */
 RecordRead record_file_read(RecordReader *reader, FileRecord *record);
 
-/* After RECORD_FILE_DAMAGED: whether any other record begins after the damaged one. */
-bool record_file_has_more(const RecordReader *reader);
+/* After RECORD_FILE_DAMAGED or itself: moves to the next sound start of a record, if there is one.
+ */
+bool record_file_skip(RecordReader *reader, uint32_t *track);

@@ -200,24 +200,28 @@ bool file_write(const char *path, Bytes contents, Error *err)
     return done || FAIL_IN(err, "cannot write %.500s: ", path);
 }
 
-static bool write_from(int file, uint64_t offset, Bytes bytes, Error *err)
+/* Not fstat, after which Linux stores a new time of change at the next write. */
+static bool patch_open_file(int file, FilePatch patch, Error *err)
 {
-    uv_stat_t status;
-    if (!fs_check(get_status(NULL, file, &status), err))
-        return false;
-    if (status.st_size < offset)
+    off_t offset = (off_t)patch.offset, size = lseek(file, 0, SEEK_END);
+    if (size < 0 || lseek(file, offset, SEEK_SET) < 0)
+        return FAIL(err, "%s", strerror(errno));
+    if (size < offset)
         return FAIL(err, "it has been cut short");
-    return (status.st_size == offset || fs_check(FS_CALL(ftruncate, file, (int64_t)offset), err)) &&
-           write_all(file, bytes, err);
+    if (patch.truncates && size > offset &&
+        !(fs_check(FS_CALL(ftruncate, file, offset), err) &&
+          fs_check(FS_CALL(fdatasync, file), err)))
+        return false;
+    return write_all(file, patch.bytes, err) &&
+           (!patch.syncs || fs_check(FS_CALL(fdatasync, file), err));
 }
 
 /* The file is opened each time, so a thousand of them take no descriptors, and the bytes cannot go
  * to one that has been removed. */
-bool file_write_from(const char *path, uint64_t offset, Bytes bytes, bool sync, Error *err)
+bool file_patch(const char *path, FilePatch patch, Error *err)
 {
-    int file = FS_CALL(open, path, O_WRONLY | O_APPEND | O_NONBLOCK, 0);
-    bool done = fs_check(file, err) && write_from(file, offset, bytes, err) &&
-                (!sync || fs_check(FS_CALL(fdatasync, file), err));
+    int file = FS_CALL(open, path, O_WRONLY | O_NONBLOCK, 0);
+    bool done = fs_check(file, err) && patch_open_file(file, patch, err);
     if (file >= 0)
         close(file);
     return done || FAIL_IN(err, "cannot write %.500s: ", path);

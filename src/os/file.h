@@ -28,9 +28,14 @@ char *file_real_path(Arena *arena, const char *path);
  * is on the disk when this returns. A symbolic link is followed, and permissions are kept. */
 bool file_write(const char *path, Bytes contents, Error *err);
 
-/* Replaces all from `offset` on in a file that reaches that far. With `sync`, the whole file is on
- * the disk when this returns. */
-bool file_write_from(const char *path, uint64_t offset, Bytes bytes, bool sync, Error *err);
+typedef struct {
+    uint64_t offset; /* the file must reach that far */
+    Bytes bytes;
+    bool truncates; /* first removes all from the offset on, durably */
+    bool syncs;     /* the whole file is on the disk afterwards */
+} FilePatch;
+
+bool file_patch(const char *path, FilePatch patch, Error *err);
 
 /* Makes the renames and removals in a folder durable. */
 bool file_sync_folder(const char *path, Error *err);

@@ -2,11 +2,13 @@
 
 #include <assert.h>
 #include <stdatomic.h>
+#include <string.h>
 
 #include "os/file.h"
 #include "os/log.h"
 #include "os/mutex.h"
 #include "session/log_header.h"
+#include "session/log_tail.h"
 #include "session/session_log.h"
 
 /* For bytes that nothing waits for, and after a failure. */
@@ -17,6 +19,10 @@ static const uint64_t SLOW_WRITE = 2000000000, STALLED_WRITE = 30000000000;
 
 /* Bytes stay in memory until they are synced, since a sync that fails may have dropped them. */
 enum { MAX_UNSYNCED = 1 << 20 };
+
+/* A sync that makes a file longer has to write the file system's own blocks too. So a file that is
+ * past the first size grows by a quarter at a time, but no more than the second, in zeroes. */
+enum { MIN_PADDED_SIZE = 16 << 10, MAX_PADDING = 256 << 10 };
 
 typedef struct {
     Job job;
@@ -41,6 +47,8 @@ struct LogFile {
         LOG_FILE_CLOSED
     } state;
     uint64_t start, synced, written; /* positions */
+    uint64_t on_disk;                /* as `synced`, but only if this process has synced the file */
+    uint64_t padded; /* the file has zeroes from `written` to here; 0 if anything may follow that */
 };
 
 static bool map_log(const char *path, LogPoint from, Bytes *mapped, uint64_t *start, Bytes *rest,
@@ -54,7 +62,12 @@ static bool map_log(const char *path, LogPoint from, Bytes *mapped, uint64_t *st
 bool log_file_read(const char *path, LogPoint from, Bytes *mapped, Bytes *rest, Error *err)
 {
     *mapped = *rest = (Bytes){0};
-    return !file_stamp(path) || map_log(path, from, mapped, &(uint64_t){0}, rest, err);
+    if (!file_stamp(path))
+        return true;
+    if (!map_log(path, from, mapped, &(uint64_t){0}, rest, err))
+        return false;
+    *rest = log_tail_trim(*mapped, *rest);
+    return true;
 }
 
 static void release(LogFile *file)
@@ -115,8 +128,28 @@ static bool replace(LogFile *file, uint64_t start, const Buffer *whole, Error *e
     if (replaced) {
         file->state = LOG_FILE_PRESENT;
         file->start = start;
+        file->on_disk = file->padded = start + whole->size - LOG_HEADER_SIZE;
     }
     return replaced;
+}
+
+static bool append(LogFile *file, LogSpan span, Buffer *bytes, bool syncs, Error *err)
+{
+    if (bytes->size && span.start == file->on_disk)
+        log_tail_flag(bytes->data);
+    uint64_t size = span.end - file->start;
+    if (syncs && span.end > file->padded && size > MIN_PADDED_SIZE && !file->failing) {
+        size_t padding = MIN(size / 4, (uint64_t)MAX_PADDING);
+        memset(buffer_reserve(bytes, padding), 0, padding);
+        bytes->size += padding;
+    }
+    FilePatch patch = {LOG_HEADER_SIZE + span.start - file->start, buffer_bytes(bytes),
+                       .truncates = !file->padded, .syncs = syncs};
+    bool done = file_patch(file->path, patch, err);
+    file->padded = done ? MAX(file->padded, span.start + bytes->size) : 0;
+    if (done && syncs)
+        file->on_disk = span.end;
+    return done;
 }
 
 static void write_queued(LogFile *file, bool awaited)
@@ -135,8 +168,7 @@ static void write_queued(LogFile *file, bool awaited)
                    span.end - file->synced > MAX_UNSYNCED;
     file->writing_since = clock_now();
     bool done = is_new ? replace(file, span.start, &bytes, &err)
-                       : file_write_from(file->path, LOG_HEADER_SIZE + span.start - file->start,
-                                         buffer_bytes(&bytes), settles && file->disk->sync, &err);
+                       : append(file, span, &bytes, settles && file->disk->sync, &err);
     file->writing_since = 0;
     buffer_free(&bytes);
     file->written = done ? span.end : file->synced;

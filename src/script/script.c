@@ -107,6 +107,12 @@ bool script_is_same(const Script *script, const Script *other)
     return script->files_hash == other->files_hash;
 }
 
+void script_end_replay(Script *script, const Limits *limits)
+{
+    script->options.replays = false;
+    script->options.limits = script->definition.limits = *limits;
+}
+
 void script_log_as(Script *script, const void *log_context)
 {
     script->options.log_context = log_context;

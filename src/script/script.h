@@ -18,6 +18,9 @@ bool script_is_same(const Script *script, const Script *other);
 /* Replaces the `log_context` of its options. */
 void script_log_as(Script *script, const void *log_context);
 
+/* Clears the `replays` of its options, and replaces their limits. */
+void script_end_replay(Script *script, const Limits *limits);
+
 /* Empty the first time. The pointer is valid until the next call. */
 CacheEntry *script_cache_entry(Script *script, uint64_t key);
 

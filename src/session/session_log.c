@@ -65,9 +65,9 @@ static bool plan_recovery(StoredWorld stored, Recovery *recovery, Error *err)
     }
     recovery->whole = stored.log.size - reader.rest.size;
     recovery->records = (Bytes){first, recovery->whole ? (size_t)(reader.rest.data - first) : 0};
-    return read != RECORD_FILE_DAMAGED || !record_file_has_more(&reader) ||
+    return read != RECORD_FILE_DAMAGED || !record_file_skip(&reader, &(uint32_t){0}) ||
            FAIL(err, "it is damaged: the record %zu bytes before its end fails its checksum",
-                reader.rest.size);
+                stored.log.size - recovery->whole);
 }
 
 static bool run_to_present(Session *session, int64_t present, Error *err)
@@ -161,24 +161,47 @@ static bool play_all(Session *session, const Recovery *recovery, bool comparable
     return played || FAIL_IN(err, "after tick %" PRId64 ": ", session->world->tick);
 }
 
-/* Gives a save of where the log leads. Every callback in the log ended in time, or its state would
- * have been logged, so none is stopped for being slower now. */
-static bool replay_log(const char *name, const char *path, SessionSettings settings,
-                       const Recovery *recovery, Buffer *save, Error *err)
+/* Every callback in the log ended in time, or its state would have been logged, so none is stopped
+ * for being slower now. */
+static Session *replay_log(const char *name, const char *path, const SessionSettings *settings,
+                           const Recovery *recovery, Error *err)
 {
-    int64_t *limits = settings.script.limits.of;
+    SessionSettings lenient = *settings;
+    int64_t *limits = lenient.script.limits.of;
     limits[LIMIT_CALLBACK_TIME] = MAX(limits[LIMIT_CALLBACK_TIME], limits[LIMIT_LOAD_TIME]);
-    settings.script.replays = true;
-    settings.record_file = NULL;
+    lenient.script.replays = true;
+    lenient.record_file = NULL;
     bool exact;
-    Session *session = session_resume_as_saved(name, path, &settings, recovery->save, &exact, err);
+    Session *session = session_resume_as_saved(name, path, &lenient, recovery->save, &exact, err);
     if (!session)
-        return false;
-    bool played = play_all(session, recovery, exact, err);
-    if (played)
-        session_save(session, save);
-    session_close(session);
-    return played;
+        return NULL;
+    if (!play_all(session, recovery, exact, err)) {
+        session_close(session);
+        return NULL;
+    }
+    session->settings = settings;
+    script_end_replay(session->script, &settings->script.limits);
+    return session;
+}
+
+/* The session that replayed the log has the window for late inputs, so it goes on if it can. A
+ * recording, a reload and switching a callback on again all start from a save instead. */
+static Session *go_on_from(Session *replayed, const char *name, const char *path, Error *err)
+{
+    Rollback *rollback = replayed->rollback;
+    if (!replayed->settings->record_file && !replayed->known_stops && session_is_latest(replayed)) {
+        while (rollback->snapshots.count)
+            session_release(replayed, rollback->snapshots.items[0].number, err);
+        rollback->last_snapshot = 0;
+        return replayed;
+    }
+    Buffer save = {0};
+    session_save(replayed, &save);
+    const SessionSettings *settings = replayed->settings;
+    session_close(replayed);
+    Session *session = session_resume(name, path, settings, buffer_bytes(&save), err);
+    buffer_free(&save);
+    return session;
 }
 
 Session *session_recover(const char *name, const char *path, const SessionSettings *settings,
@@ -188,15 +211,15 @@ Session *session_recover(const char *name, const char *path, const SessionSettin
     if (!save_read_heading(stored.save, &heading, err))
         return NULL;
     Recovery recovery = {stored.save, .present = heading.tick};
-    Buffer recovered = {0};
-    if (!plan_recovery(stored, &recovery, err) ||
-        (recovery.whole && !replay_log(name, path, *settings, &recovery, &recovered, err))) {
+    bool planned = plan_recovery(stored, &recovery, err);
+    Session *replayed =
+        planned && recovery.whole ? replay_log(name, path, settings, &recovery, err) : NULL;
+    if (!planned || (recovery.whole && !replayed)) {
         error_prepend(err, "its log cannot be replayed: ");
         return NULL;
     }
-    Session *session = session_resume(name, path, settings,
-                                      recovery.whole ? buffer_bytes(&recovered) : stored.save, err);
-    buffer_free(&recovered);
+    Session *session = replayed ? go_on_from(replayed, name, path, err)
+                                : session_resume(name, path, settings, stored.save, err);
     if (!session)
         return NULL;
     if (recovery.whole < stored.log.size)

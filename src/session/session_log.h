@@ -13,6 +13,7 @@ typedef struct {
     Bytes log; /* from the save's position on; it may be empty, or end in a torn record */
 } StoredWorld;
 
-/* As session_resume, after replaying the log. */
+/* As session_resume, after replaying the log. Late inputs can reach the ticks that it replayed,
+ * unless the world is recorded, its script has been edited, or a callback had been stopped. */
 Session *session_recover(const char *name, const char *path, const SessionSettings *settings,
                          StoredWorld stored, Error *err);

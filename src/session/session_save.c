@@ -198,6 +198,14 @@ static bool is_edited(const CompiledScript *compiled, Bytes sources)
            (sources.size && memcmp(compiled->sources.data, sources.data, sources.size) != 0);
 }
 
+bool session_is_latest(const Session *session)
+{
+    CompiledScript latest = compiled_script_load(session->name, session->path, session->settings);
+    bool is_latest = latest.script && !is_edited(&latest, buffer_bytes(&session->sources));
+    compiled_script_free(&latest);
+    return is_latest;
+}
+
 /* If the saved Lua no longer loads, as when a model has gone, the current script is used, and state
  * is matched to it by name. */
 static CompiledScript compile_saved(const char *name, const char *path,

@@ -44,8 +44,10 @@ Session *session_resume_as_saved(const char *name, const char *path,
                                  const SessionSettings *settings, Bytes save, bool *exact,
                                  Error *err);
 
-/* One step of those, which a replay repeats: takes ownership of the script, and resumes under it.
- */
+/* Loads the script anew, to see whether it is still the one that the session runs. */
+bool session_is_latest(const Session *session);
+
+/* One step of a resume, which a replay repeats. Takes ownership of the script. */
 Session *session_resume_compiled(const char *name, const char *path,
                                  const SessionSettings *settings, CompiledScript *compiled,
                                  ResumeInfo resume, Error *err);

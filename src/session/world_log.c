@@ -72,6 +72,9 @@ static bool is_awaited(const WorldLog *log)
 void world_log_append(WorldLog *log, Buffer *commit)
 {
     mutex_lock(&log->lock);
+    /* This is the commit that was demanded, so demanding its end need not wake the store again. */
+    if (log->demanded > log->end)
+        log->demanded = log->end + commit->size;
     log->end += commit->size;
     if (!log->closed) {
         Buffer queue = log->queue;

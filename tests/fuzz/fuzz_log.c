@@ -3,6 +3,7 @@
 #include "fuzz.h"
 #include "os/disk.h"
 #include "session/log_header.h"
+#include "session/log_tail.h"
 #include "session/session_log.h"
 #include "session/session_save.h"
 
@@ -34,6 +35,7 @@ static void fuzz(Bytes input)
     log_header_read(input, (LogPoint){from.id, 100}, &(uint64_t){0}, &stored.log, &err);
     if (!log_header_read(input, from, &(uint64_t){0}, &stored.log, &err))
         return;
+    stored.log = log_tail_trim(input, stored.log);
     Session *session = session_recover("main", script, &settings, stored, &err);
     if (!session)
         return;

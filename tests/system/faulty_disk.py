@@ -13,6 +13,13 @@ def build_library(folder):
     return library
 
 
+def mix(synced, written, dice):
+    sizes = sorted([len(synced), len(written)])
+    size = dice.choice([*sizes, dice.randint(*sizes)])
+    versions = [version.ljust(size, b"\0") for version in (synced, written)]
+    return b"".join(dice.choice(versions)[at:at + 512] for at in range(0, size, 512))[:size]
+
+
 class FaultyDisk:
     """Give a daemon `env`."""
 
@@ -38,16 +45,14 @@ class FaultyDisk:
 
     def cut_power(self, dice=None):
         """For a daemon that is dead. A file keeps what was synced, under the name that it had when
-        its folder was. With `dice`, part of what was added since may be left too, or zeroes."""
+        its folder was. With `dice`, any of the sectors that were written since may be left too."""
         files = {}
         for line in (self.folder / "names").read_text().splitlines():
             inode, name = line.split(" ", 1)
             synced, whole = self.folder / f"file{inode}", self.folder / f"link{inode}"
             files[name] = synced.read_bytes() if synced.exists() else b""
             if dice and whole.exists():
-                rest = whole.read_bytes()[len(files[name]):]
-                kept = rest[:dice.randint(0, len(rest))]
-                files[name] += dice.choice([b"", kept, kept.ljust(len(rest), b"\0")])
+                files[name] = mix(files[name], whole.read_bytes(), dice)
         for folder in (self.state, self.folder):
             shutil.rmtree(folder)
             folder.mkdir()

@@ -87,7 +87,7 @@ def record_types(log):
     """Read by protocol/log.md alone."""
     types, at = [], HEADER_SIZE
     assert log[:12] == b"ANIMDWAL\1\0\0\0" and log[28:32] == struct.pack("<I", zlib.crc32(log[:28]))
-    while at < len(log):
+    while any(log[at:at + 13]):
         size, kind = struct.unpack_from("<IB", log, at)
         types.append(kind)
         at += 17 + size
@@ -153,7 +153,40 @@ def test_late_inputs_reach_before_the_save(serve, start, crash, small_world, sta
     assert record_types((state / "main.log").read_bytes()).count(STATE) == 1
     client = crash(daemon).connect()
     assert client.call("world.get") == steady.call("world.get")
-    assert "was resumed at tick 12" in client.refusal(WAVE[0], **WAVE[1], tick=11).message
+
+
+def test_late_inputs_reach_before_a_crash(serve, start, crash, small_world):
+    daemon, steady = start(), serve(small_world).connect()
+    story = [("world.step", {"ticks": 4}), ("actor.set", {"actor": "hero", "params": {"count": 1}}),
+             ("world.snapshot", {}), ("world.step", {"ticks": 6})]
+    daemon.connect().batch(*story), steady.batch(*story)
+    for tick in (7, 5):
+        daemon = crash(daemon)
+        client = daemon.connect()
+        late = [("actor.set", {"actor": "hero", "params": {"count": 0}, "tick": tick}),
+                ("world.step", {}), ("world.get", {})]
+        assert client.batch(*late) == steady.batch(*late)
+        assert "no snapshot 1" in client.refusal("world.restore", snapshot=1).message
+        client.call("world.reload")
+        daemon.wait_for_log("nothing has changed")
+        client.call("world.save"), client.call(WAVE[0], **WAVE[1], tick=4)
+        steady.call(WAVE[0], **WAVE[1], tick=4)
+    daemon.stop()
+    assert "was resumed at tick 12" in start().connect().refusal(
+        WAVE[0], **WAVE[1], tick=11).message
+
+
+@pytest.mark.spins
+def test_a_recovered_world_has_its_limits_and_is_watched(start, crash, small_world):
+    script = SCRIPT.replace('error("out of order")', "while true do end")
+    small_world.write_text(script)
+    daemon = start()
+    daemon.connect().step(2)
+    daemon = crash(daemon, "--watch", "--limit", "callback-time=50ms")
+    set_vars(daemon.connect(), broken=True), daemon.connect().step()
+    daemon.wait_for_log("50 ?ms")
+    small_world.write_text(script + "-- edited")
+    daemon.wait_for_log("reloaded$")
 
 
 def test_a_step_reports_each_correction_once(start, crash):
@@ -254,6 +287,53 @@ def test_a_torn_last_record_is_dropped(logged, start, crash, tear):
     assert vars_of(daemon) == {"n": 2} and "torn" in daemon.log
     set_vars(daemon.connect(), m=4)
     assert vars_of(crash(daemon)) == {"n": 2, "m": 4}
+
+
+def with_hole(log, start):
+    """As if the sector that has this byte had not been written from there on."""
+    end = start - start % 512 + 512
+    return log[:start] + bytes(end - start) + log[end:]
+
+
+@pytest.mark.parametrize("flags", [(), ["--no-sync"]])
+def test_a_hole_is_damage_only_in_what_is_known_to_be_synced(start, crash, refused, state, flags):
+    daemon, path, ends = start(*flags), state / "main.log", []
+    client = daemon.connect()
+    client.call("world.save")
+    for n in range(3):
+        client.batch(*[("actor.set", {"actor": "hero", "vars": {"n": n, "text": "x" * 200}})] * 9)
+        ends.append(path.stat().st_size)
+    daemon.stop(signal.SIGKILL)
+    whole, save = path.read_bytes(), (state / "main.save").read_bytes()
+    at = ends[1] + 700
+    path.write_bytes(whole[:at] + bytes([whole[at] ^ 4]) + whole[at + 1:])
+    assert "damaged" in refused()
+    path.write_bytes(with_hole(whole, ends[0]))
+    if flags:
+        daemon = start()
+        assert vars_of(daemon)["n"] == 0
+        daemon.stop(signal.SIGKILL)
+    else:
+        assert "damaged" in refused()
+    for at, kept in (ends[1], 1), ((ends[1] + 1024) // 512 * 512, 2):
+        path.write_bytes(with_hole(whole, at)), (state / "main.save").write_bytes(save)
+        daemon = start()
+        assert vars_of(daemon)["n"] == kept and "torn" in daemon.log
+        set_vars(daemon.connect(), n=9)
+        daemon = crash(daemon)
+        assert vars_of(daemon)["n"] == 9
+        daemon.stop(signal.SIGKILL)
+
+
+def test_a_long_log_grows_in_steps_whose_zeroes_are_no_torn_record(start, crash, state):
+    daemon, sizes = start(), set()
+    client = daemon.connect()
+    client.call("world.save"), client.step()
+    for n in range(20):
+        set_vars(client, n=n, text="x" * (100 if n else 20_000))
+        sizes.add((state / "main.log").stat().st_size)
+    daemon = crash(daemon)
+    assert len(sizes) == 1 and vars_of(daemon)["n"] == 19 and "torn" not in daemon.log
 
 
 def test_other_damage_is_reported_and_nothing_is_overwritten(logged, refused, start):
