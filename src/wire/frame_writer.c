@@ -34,20 +34,23 @@ static void announce_rig(FrameWriter *writer, int rig)
 }
 
 /* `old` is NULL for an actor that arrives. */
-static KnownActor plan_actor(const FramePlan *plan, const FrameActor *actor, const KnownActor *old)
+static void plan_actor(const FramePlan *plan, const FrameActor *actor, const KnownActor *old,
+                       KnownActor *known)
 {
     /* It changes tier when the new one is due, so that no record comes later than promised. */
     int number = old && !plan->tiers[actor->tier].is_due ? old->tier : actor->tier;
     const FrameTier *tier = &plan->tiers[number];
-    if (old && !tier->is_due && !plan->key)
-        return (KnownActor){old->id, old->teleports, old->state, .tier = number};
+    if (old && !tier->is_due && !plan->key) {
+        *known = (KnownActor){old->id, old->teleports, old->state, .tier = number};
+        return;
+    }
     ActorTrack *track = encoder_request(tier->encoder, actor->id, actor->source);
     uint32_t teleports = track_actor(track)->teleports;
     bool is_whole = !old || old->tier != number || !track_follows(tier->encoder, track, old->state);
     if (is_whole || plan->key)
         track_request_whole(track);
-    return (KnownActor){actor->id, teleports, .track = track, number, !old, is_whole,
-                        old && old->teleports != teleports};
+    *known = (KnownActor){actor->id, teleports, .track = track, number, !old, is_whole,
+                          old && old->teleports != teleports};
 }
 
 /* Leaves a known actor for each of the plan's. Returns whether a delta can say all that changed. */
@@ -69,7 +72,7 @@ static bool plan_actors(FrameWriter *writer, Arena *scratch)
             LIST_PUSH(writer->departed, before.items[old++].id);
         bool is_known = old < before.count && before.items[old].id == actor->id;
         KnownActor *known = &after.items[after.count++];
-        *known = plan_actor(plan, actor, is_known ? &before.items[old++] : NULL);
+        plan_actor(plan, actor, is_known ? &before.items[old++] : NULL, known);
         follows &= !is_known || !known->is_whole;
         writer->arrivals += !is_known;
         writer->teleports += known->teleported;
