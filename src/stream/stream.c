@@ -315,6 +315,7 @@ static void on_corrected(void *context, const EventCorrections *corrections, int
 {
     Stream *stream = context;
     actor_index_invalidate(&stream->index);
+    views_note_rollback(&stream->views);
     stream_send_corrections(stream, corrections, first);
 }
 

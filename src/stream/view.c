@@ -61,8 +61,10 @@ static void note_departures(Views *views, View *view)
         while (at < members->count && members->items[at].id < old->id)
             at++;
         bool stays = at < members->count && members->items[at].id == old->id;
-        if (!stays && actor_index_find(views->index, old->id) < 0)
-            recent_keys_add(&view->departed, old->name_hash);
+        if (stays || actor_index_find(views->index, old->id) >= 0)
+            continue;
+        recent_keys_add(&view->departed, old->name_hash);
+        recent_keys_add(&view->departed, hash_word(old->name_hash, old->own_id));
     }
 }
 
@@ -81,6 +83,14 @@ void views_update(Views *views)
         note_actor_names(views);
     for (int i = 0; i < views->all.count; i++)
         update_view(views, views->all.items[i]);
+}
+
+void views_note_rollback(Views *views)
+{
+    if (views->all.count)
+        note_actor_names(views);
+    for (int i = 0; i < views->all.count; i++)
+        note_departures(views, views->all.items[i]);
 }
 
 View *views_add(Views *views, Access *access, Grant *grant, const Selection *selection)
@@ -166,13 +176,36 @@ static bool data_names_outsider(const Views *views, const View *view, const Even
     return false;
 }
 
+static bool roster_has(const Roster *roster, uint64_t name_hash, uint32_t own_id)
+{
+    for (int i = 0; i < roster->actors.count; i++) {
+        const LoggedActor *actor = &roster->actors.items[i];
+        if (actor->own_id == own_id && actor->name_hash == name_hash)
+            return true;
+    }
+    return false;
+}
+
+/* Whether the view holds the event's actor, or did until that despawned. A rollback may bring an
+ * event from before the actor came in, so it must also have held it at `tick`. */
+static bool holds_actor(const Views *views, const View *view, const Event *event, int64_t tick)
+{
+    World *world = views->index->world;
+    const Actor *actor = world_actor_named(world, event->actor);
+    if (actor && actor->id == event->actor_id)
+        return selector_find(view->selector, actor->public_id) &&
+               (tick == world->tick ||
+                roster_find(view_log_at(&view->log, tick), actor->public_id));
+    uint64_t name_hash = hash_text(0, event->actor);
+    return recent_keys_has(&view->departed, hash_word(name_hash, event->actor_id)) &&
+           selection_allows(selector_selection(view->selector), event->actor) &&
+           (tick == world->tick ||
+            roster_has(view_log_at(&view->log, tick - 1), name_hash, event->actor_id));
+}
+
 bool view_shows_event(const Views *views, View *view, const Event *event, int64_t tick)
 {
     selector_update(view->selector);
-    if (event->kind == EVENT_ERROR || !selector_covers(view->selector, event))
-        return false;
-    /* A rollback may bring an event from before its actor came into the view. */
-    if (tick != views->index->world->tick && names_outsider(views, view, event->actor, tick))
-        return false;
-    return !data_names_outsider(views, view, event, tick);
+    return event->kind != EVENT_ERROR && event->actor && holds_actor(views, view, event, tick) &&
+           !data_names_outsider(views, view, event, tick);
 }

@@ -9,7 +9,7 @@ typedef struct {
     Grant *grant;       /* which has its name */
     Selector *selector; /* a change to it acts from the next frame */
     ViewLog log;
-    RecentKeys departed; /* the names of actors that despawned while it held them */
+    RecentKeys departed; /* actors that despawned while it held them: by name, and with own id */
     /* Of its latest subscription to poses. `interval` is 0 until it has had one. */
     uint32_t interval;
     bool mixed_rates;
@@ -38,6 +38,9 @@ void views_remove(Views *views, View *view);
 
 /* Call it when the world has ticked or been restored, before anything is sent. */
 void views_update(Views *views);
+
+/* Call it after a rollback, before its corrections are sent. */
+void views_note_rollback(Views *views);
 
 /* Whether the view's players may be sent an event of that tick, which is not a retraction. */
 bool view_shows_event(const Views *views, View *view, const Event *event, int64_t tick);

@@ -26,6 +26,7 @@ static bool is_unchanged(const Roster *roster, const SelectedActors *members, co
         same = roster->tiers[i].rate == tiers[i].rate;
     for (int i = 0; same && i < members->count; i++)
         same = roster->actors.items[i].id == members->items[i].id &&
+               roster->actors.items[i].own_id == members->items[i].own_id &&
                roster->actors.items[i].tier == members->items[i].tier;
     return same;
 }
@@ -47,7 +48,8 @@ void view_log_add(ViewLog *log, Selector *selector, int64_t tick, int64_t oldest
     memcpy(roster.tiers, tiers, sizeof roster.tiers);
     for (int i = 0; i < members->count; i++) {
         const SelectedActor *member = &members->items[i];
-        LIST_PUSH(roster.actors, (LoggedActor){member->id, member->tier, member->name_hash});
+        LIST_PUSH(roster.actors,
+                  (LoggedActor){member->id, member->own_id, member->tier, member->name_hash});
     }
     LIST_PUSH(log->rosters, roster);
 }

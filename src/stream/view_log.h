@@ -4,7 +4,8 @@
 #include "stream/selector.h"
 
 typedef struct {
-    uint32_t id; /* public */
+    uint32_t id;     /* public */
+    uint32_t own_id; /* as events have it */
     int tier;
     uint64_t name_hash;
 } LoggedActor;

@@ -17,6 +17,7 @@ from stream_tools import BRISK, Frames
 from test_client_c import prefix, probe  # noqa: F401
 from test_openrpc import METHODS, TOUR
 from test_web import fetch
+from wire_reference import read_header
 
 CONTROL, WATCH = "control-0123456789abcdef", "watch-0123456789abcdef"
 LISTEN = ("tcp://127.0.0.1:0", "http://127.0.0.1:0")
@@ -243,6 +244,26 @@ def test_only_events_that_were_sent_are_retracted(daemon, game):
     assert heard(player) == [("ann", "event.retracted", retracted[0])]
 
 
+@pytest.mark.parametrize("is_despawn_late", [False, True])
+def test_late_events_of_and_about_an_actor_that_has_despawned_in_view(daemon, game,
+                                                                      is_despawn_late):
+    near = {"actor": "ann", "radius": 7}
+    player = player_of(daemon, near=near)
+    player.call("subscribe", frames=False)
+    game.step(4)
+    game.call("actor.set", actor="spy", position=[1, 0, 0])
+    game.step(4)
+    despawns = [("actor.despawn", {"actor": name, "tick": 8}) for name in ("bob", "spy")]
+    if not is_despawn_late:
+        game.batch(*despawns)
+    game.step(4)
+    says = [("actor.send", {"actor": actor, "name": "say", "data": about, "tick": 1})
+            for actor, about in [("ann", "bob"), ("bob", "ouch"), ("spy", "from afar")]]
+    game.batch(*says, *despawns * is_despawn_late)
+    game.step()
+    assert heard(player) == [("ann", "said", "bob"), ("bob", "said", "ouch")]
+
+
 def test_an_event_is_not_retracted_for_having_the_id_of_one_sent_before_a_restore(daemon, game):
     player = player_of(daemon, actors=["spy"])
     player.call("subscribe", frames=False)
@@ -284,6 +305,11 @@ def random_input(draw, names, now):
     return method, {**subject, **params, "tick": max(now - draw.choice([0, 0, 2, 5]), 0)}
 
 
+def count_frames(player, tick):
+    texts = [each["params"]["tick"] for each in player.notifications if each["method"] == "frame"]
+    return [*texts, *(read_header(each).tick for each in player.binary)].count(tick)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_under_random_inputs_no_byte_names_an_actor_outside_the_view(daemon, game, seed):
     draw, names = Random(seed), [f"agent-{index}" for index in range(6)]
@@ -307,7 +333,8 @@ def test_under_random_inputs_no_byte_names_an_actor_outside_the_view(daemon, gam
             except RpcError:
                 pass
         game.step()
-        player.call("hello")
+        while count_frames(player, now + 1) < 3:  # On a busy machine, some come after the step.
+            player.call("hello")
         assert all(set(each["left"]) <= before and set(each["entered"]) <= held
                    for each in player.take("subscription.changed"))
         for event in [each["params"] for each in player.notifications if each["method"] == "event"]:
