@@ -209,14 +209,42 @@ static void push_chunk(lua_State *lua, Bytes chunk)
 {
     if (luaL_loadbufferx(lua, (const char *)chunk.data, chunk.size, "", "b") != LUA_OK)
         lua_error(lua);
-    /* Lua has put the built-in modules' globals there. */
-    lua_pushnil(lua);
-    lua_setupvalue(lua, -2, 1);
 }
 
+/* Pushes a function that returns a closure of the chunk's, with its own parameters for upvalues. */
+static void push_factory(lua_State *lua, Bytes chunk)
+{
+    enum { CLOSES_UPVALUES = 1 << 15 };
+    Arena arena = {0};
+    Bytecode inner = bytecode_read(&arena, chunk);
+    for (int i = 0; i < inner.upvalue_count; i++)
+        inner.captures[i] = (Capture){.is_local = true, .index = (uint8_t)i};
+    uint32_t code[] = {encode_long(BC_CLOSURE, 0, 0), encode(BC_RETURN, 0, 2, 0) | CLOSES_UPVALUES};
+    Bytecode factory = {.parameter_count = (uint8_t)inner.upvalue_count,
+                        .register_count = (uint8_t)MAX(inner.upvalue_count, 2),
+                        .size = COUNT_OF(code),
+                        .code = code,
+                        .lines = (int[COUNT_OF(code)]){0},
+                        .inner_count = 1,
+                        .inner = &inner};
+    Buffer *written = &script_of(lua)->scratch;
+    written->size = 0;
+    bytecode_write(written, chunk.data, inner.source, &factory);
+    arena_free(&arena);
+    push_chunk(lua, buffer_bytes(written));
+}
+
+/* Closures from one factory share their code, where each that is loaded has a copy. */
 void barriers_push_closure(lua_State *lua, int prototype)
 {
-    push_chunk(lua, script_of(lua)->prototypes.items[prototype].chunk);
+    Bytes chunk = script_of(lua)->prototypes.items[prototype].chunk;
+    if (lua_rawgetp(lua, LUA_REGISTRYINDEX, chunk.data) == LUA_TNIL) {
+        lua_pop(lua, 1);
+        push_factory(lua, chunk);
+        lua_pushvalue(lua, -1);
+        lua_rawsetp(lua, LUA_REGISTRYINDEX, chunk.data);
+    }
+    lua_call(lua, 0, 1);
 }
 
 void barriers_make_callback(lua_State *lua)

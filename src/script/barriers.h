@@ -14,7 +14,7 @@ void barriers_add(lua_State *lua);
  * that the user wrote. */
 int barriers_prototype(lua_State *lua, int index);
 
-/* Pushes a new closure, whose upvalues are its own and nil. */
+/* Pushes a new closure, whose upvalues are its own, and are left for the caller to set. */
 void barriers_push_closure(lua_State *lua, int prototype);
 
 /* Replaces the function on top of the stack with one that shares its upvalues, and has fewer

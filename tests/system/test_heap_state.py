@@ -203,6 +203,17 @@ def test_what_is_only_read_or_lasts_one_call_is_not_saved(serve, rig, tmp_path):
     assert saved[0] == 2, "it starts with the world's own vars, and not with a string"
 
 
+def test_closures_take_no_more_memory_once_they_are_restored(serve, rig):
+    client = serve(script("""on_tick = function(actor)
+          for i = #kept + 1, 2000 do kept[i] = function() return i, "%s" end end
+          actor.vars.last = #{ ("x"):rep(1e5) } + kept[2000]()
+        end,""" % ("y" * 5000), "local kept = {}"), "--limit", "lua-memory=6MiB").connect()
+    step(client)
+    client.call("world.what_if", ticks=1)
+    step(client)
+    assert client.call("actor.get", actor="hero")["vars"]["last"] == 2001
+
+
 def test_explaining_an_actor_leaves_no_trace(play):
     stage = play("""layer "base" {
           state "a" { to "b" { when = function() asked = asked + 1 return false end } },
