@@ -147,7 +147,8 @@ bool callback_run(Script *script, CallbackBody *body, ScriptCall *call, Error *e
         limit_fail(&script->options.limits, LIMIT_TICK_TIME, err);
         error_prepend(err, "stopped: ");
     }
-    if (stopped)
+    /* What a subset does once it has failed is thrown away, and run again. */
+    if (stopped && (callback.last_write >= 0 || !script->world->has_left_subset))
         disable(script, &callback, err);
     return status == LUA_OK && !stopped;
 }

@@ -315,6 +315,20 @@ def test_state_that_actors_share_makes_the_whole_world_run(start, setup, deed):
     assert hash_of(late) == hash_of(punctual)
 
 
+@pytest.mark.spins
+def test_a_callback_cannot_catch_its_leaving_the_subset(start):
+    script = SCRIPT.replace("local deeds = {", """local deeds = { insist = function(actor)
+      local world, n = actor.world, 0
+      while not pcall(world.spawn, world, "spark", { name = "a" .. n }) do n = n + 1 end
+    end,""")
+    late, punctual = start(script).connect(), start(script).connect()
+    late.step(4)
+    for client in (late, punctual):
+        client.call("actor.send", actor="a0", name="insist", data="a0", tick=2)
+    punctual.step(4)
+    assert hash_of(late) == hash_of(punctual)
+
+
 def test_the_limit_on_events_counts_the_others_too(start):
     late, punctual = (start(SCRIPT, "--limit", "events=40").connect() for _ in range(2))
     for client in (late, punctual):
