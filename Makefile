@@ -16,7 +16,7 @@ PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAG
 LANGUAGE = -std=c17 -D_GNU_SOURCE -Isrc -Iclients/c $(PACKAGE_CFLAGS)
 COMPILE  = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(EXACT) -MMD -MP
 # Lua is linked statically so that its `^` and `..` reach our pow and snprintf, not the C library's.
-LIBS = -Wl,--wrap=pow,--wrap=snprintf,--wrap=__snprintf_chk \
+LIBS = -Wl,--wrap=pow,--wrap=snprintf,--wrap=__snprintf_chk,--wrap=lua_getallocf \
        -Wl,-Bstatic $(shell pkg-config --libs-only-L --libs-only-l lua5.4) \
        -Wl,-Bdynamic $(shell pkg-config --libs libuv libcjson libwebsockets openssl) -lmeshoptimizer \
        $(NATS_LIBS) -lm -ldl -pthread

@@ -112,11 +112,7 @@ static bool apply(const Input *input, World *world, Actor *actor, Error *err)
         return resolve_change(&input->actor_set, world, actor->character, &change, err) &&
                actor_change(actor, &change, err);
     case INPUT_ACTOR_SEND:
-        assert(actor);
         return check_datum("data", input->actor_send.data, err) &&
-               (!input->actor_send.data.size || !actor->character->on_event ||
-                world->script.admit_vars(world->script.context, NULL, input->actor_send.data,
-                                         err)) &&
                actor_emit(actor, input->actor_send.name, input->actor_send.data, err);
     case INPUT_ACTOR_GO:
         return actor_go(actor, &input->actor_go, err);
@@ -164,6 +160,28 @@ bool input_apply_new(const Input *input, World *world, SkippedEntries *skipped, 
     if (input->kind != INPUT_BULK)
         return input_apply(input, world, err);
     return bulk_input_check(&input->bulk, world, err) && apply_bulk(&input->bulk, world, skipped);
+}
+
+bool input_admit(Input *input, World *world, int64_t waiting, Error *err)
+{
+    MemoryClaim claim = {.waiting = waiting};
+    if (input->kind == INPUT_ACTOR_SPAWN) {
+        const Character *character = world_find_character(world, input->actor_spawn.character, err);
+        claim.datum = input->actor_spawn.vars;
+        if (character && (claim.datum.size || character->on_tick))
+            claim.defaults = character->vars;
+    } else if (input->kind == INPUT_ACTOR_SET && input->actor_set.vars.size) {
+        claim.datum = input->actor_set.vars;
+        claim.actor = world_actor_named(world, input->actor);
+    } else if (input->kind == INPUT_ACTOR_SEND) {
+        const Actor *actor = world_actor_named(world, input->actor);
+        claim.datum = !actor || actor->character->on_event ? input->actor_send.data : (Bytes){0};
+    }
+    if ((claim.datum.size || claim.defaults.size) &&
+        !world->script.admit_memory(world->script.context, &claim, err))
+        return false;
+    input->lua_bytes = claim.bytes;
+    return true;
 }
 
 void input_add_parties(const Input *input, World *world, Subset *subset, int most)

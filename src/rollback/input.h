@@ -77,13 +77,19 @@ typedef struct {
             const char *method, *reason;
         } unreadable;
     };
-    Bytes encoded; /* what a bulk or unreadable input was decoded from, to store it unchanged */
+    Bytes encoded;     /* what a bulk or unreadable input was decoded from, to store it unchanged */
+    int64_t lua_bytes; /* from input_admit */
 } Input;
 
 static inline int64_t input_tick(const Input *input, int64_t present)
 {
     return input->stamped ? input->tick : present;
 }
+
+/* Whether the script has the memory for a new input, beside the `lua_bytes` of those that wait.
+ * This is asked once, and not when it is applied, since a rollback or replay may answer otherwise.
+ */
+bool input_admit(Input *input, World *world, int64_t waiting, Error *err);
 
 /* Applies it now, whatever its stamp. On failure nothing has changed. A bulk input does not fail
  * for the entries that it passes over, but raises input.failed. */

@@ -64,6 +64,7 @@ void pending_inputs_add(PendingInputs *pending, int64_t tick, const Input *input
     *added = (PendingInput){.kept = input_keep(input)};
     due_queue_add(&pending->queue, &added->entry, tick);
     pending->bytes += sizeof *added + added->kept.size;
+    pending->lua_bytes += input->lua_bytes;
     if (input->kind != INPUT_ACTOR_SPAWN)
         return;
     if (pending->queue.heap.count > pending->bucket_count)
@@ -80,6 +81,7 @@ static KeptInput remove_input(PendingInputs *pending, PendingInput *removed)
         removed->older_spawn->link = removed->link;
     due_queue_remove(&pending->queue, &removed->entry);
     pending->bytes -= sizeof *removed + kept.size;
+    pending->lua_bytes -= kept.input->lua_bytes;
     free(removed);
     return kept;
 }

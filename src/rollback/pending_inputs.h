@@ -13,6 +13,7 @@ typedef struct PendingInput {
 typedef struct {
     DueQueue queue;
     size_t bytes;
+    int64_t lua_bytes;     /* the sum of the inputs' */
     PendingInput **spawns; /* a hash table by the actor's name */
     int bucket_count;
 } PendingInputs;

@@ -51,7 +51,9 @@ static RunEnd run(WhatIf *what_if, World *world, Error *err)
     const ScheduledInput *order = schedule(what_if, world);
     for (int *done = &what_if->progress.inputs_done;;) {
         for (; *done < what_if->input_count && order[*done].tick == world->tick; ++*done) {
-            if (!input_apply(&what_if->inputs[order[*done].index], world, err)) {
+            Input input = what_if->inputs[order[*done].index];
+            if (!input_admit(&input, world, what_if->progress.pending.lua_bytes, err) ||
+                !input_apply(&input, world, err)) {
                 error_prepend(err, "inputs[%d]: ", order[*done].index);
                 return RUN_FAILED;
             }

@@ -7,7 +7,6 @@
 #include "script/all_vars.h"
 
 #include "base/datum.h"
-#include "script/baseline.h"
 #include "script/errors.h"
 #include "script/handles.h"
 #include "script/heap_state.h"
@@ -195,13 +194,6 @@ static void load_entries(lua_State *lua, int root, Bytes *rest)
     lua_pop(lua, 1);
 }
 
-static void empty_table(lua_State *lua)
-{
-    proxy_push_contents(lua, -1);
-    baseline_clear_table(lua, -1);
-    lua_pop(lua, 1);
-}
-
 static void fill_with_defaults(lua_State *lua, const Actor *actor)
 {
     uint64_t start = script_of(lua)->next_serial;
@@ -224,7 +216,7 @@ static int load_all(lua_State *lua)
         if (!saved && !has_vars(world, owner))
             continue;
         push_vars(lua, owner);
-        empty_table(lua);
+        proxy_empty(lua);
         if (saved)
             list_table(lua);
         else if (owner >= 0)
@@ -315,7 +307,7 @@ static int load_own(lua_State *lua)
     lua_newtable(lua);
     lua_newtable(lua);
     handle_push_vars(lua, job->actor);
-    empty_table(lua);
+    proxy_empty(lua);
     if (!job->rest.size) {
         fill_with_defaults(lua, job->actor);
         return 0;

@@ -207,12 +207,9 @@ static int make_room(lua_State *lua)
     enum { VARS = 2, ENTRIES };
     const VarsJob *job = lua_touserdata(lua, 1);
     script_check_limit(lua, LIMIT_VARS, (int64_t)job->vars.size);
-    if (!job->actor) {
-        vars_memory_admit(lua, 0, job->vars);
+    if (!job->actor)
         return 0;
-    }
     handle_push_vars(lua, job->actor);
-    vars_memory_admit(lua, VARS, job->vars);
     values_push(lua, job->vars);
     proxy_make_room(lua, VARS, ENTRIES);
     return 0;
@@ -297,8 +294,9 @@ static void release(void *script)
 
 ScriptHooks script_hooks(Script *script)
 {
-    return (ScriptHooks){script,        attach,        call_function, save_vars,
-                         merge_vars,    all_vars_save, all_vars_load, is_separable,
-                         own_vars_save, own_vars_load, forget_actor,  report,
-                         retain,        release,       admit_vars,    all_vars_complete};
+    return (ScriptHooks){script,           attach,        call_function, save_vars,
+                         merge_vars,       all_vars_save, all_vars_load, is_separable,
+                         own_vars_save,    own_vars_load, forget_actor,  report,
+                         retain,           release,       admit_vars,    vars_memory_admit,
+                         all_vars_complete};
 }

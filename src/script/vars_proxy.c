@@ -225,6 +225,16 @@ static void take_room(lua_State *lua, int root, int64_t growth)
     lua_settop(lua, top);
 }
 
+void proxy_empty(lua_State *lua)
+{
+    lua_getmetatable(lua, -1);
+    lua_pushinteger(lua, 0);
+    lua_rawseti(lua, -2, ROOM);
+    lua_rawgeti(lua, -1, BEHIND);
+    baseline_clear_table(lua, -1);
+    lua_pop(lua, 2);
+}
+
 /* How much the table at `contents` grows if it takes the key and a value of `size`. */
 static int64_t growth_of(lua_State *lua, int contents, int key, int64_t size)
 {

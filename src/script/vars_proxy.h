@@ -32,3 +32,6 @@ bool proxy_is_list(lua_State *lua, int index);
 
 /* Before a table is put in the vars at `root`: notes if it has been in another owner's. */
 void proxy_note_root(lua_State *lua, int index, int root);
+
+/* Empties the vars on top of the stack, which may then be filled without being measured. */
+void proxy_empty(lua_State *lua);

@@ -266,7 +266,9 @@ static void join_batch(Session *session, InputBatch *batch)
 bool session_submit(Session *session, InputBatch *batch, const Input *input, SubmitResult *result,
                     Error *err)
 {
-    if (!rollback_check_tick(session->rollback, input, result, err))
+    Input admitted = *input;
+    if (!rollback_check_tick(session->rollback, input, result, err) ||
+        !input_admit(&admitted, session->world, session->rollback->pending.lua_bytes, err))
         return false;
     int64_t present = rollback_buffer_present(session->rollback->buffer);
     bool late = input_tick(input, present) < present;
@@ -281,7 +283,7 @@ bool session_submit(Session *session, InputBatch *batch, const Input *input, Sub
     begin_change(session);
     if (is_before_save)
         session->log_state(session, true);
-    bool accepted = rollback_submit(session->rollback, input, result, err);
+    bool accepted = rollback_submit(session->rollback, &admitted, result, err);
     end_change(session);
     if (accepted || late) {
         RecordType type = accepted ? RECORD_INPUT : RECORD_REFUSED_INPUT;

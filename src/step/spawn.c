@@ -86,11 +86,10 @@ Actor *world_spawn(World *world, const Character *character, const char *name,
     assert(deferred || !world->ticking);
     if (world->caller && !actor_interact_with_world(world->caller, err))
         return NULL;
-    /* Its vars are made now, or a callback would be stopped for the memory of a client's actors. */
-    bool needs_vars = initial->vars.size || (!deferred && character->on_tick);
     if ((name && !check_new_name(world, name, err)) ||
         !actor_check_change(character, initial, err) || !check_room(world, character, err) ||
-        (needs_vars && !world->script.admit_vars(world->script.context, NULL, initial->vars, err)))
+        (initial->vars.size &&
+         !world->script.admit_vars(world->script.context, NULL, initial->vars, err)))
         return NULL;
     Actor *actor = memory_new(sizeof *actor);
     actor->world = world;
@@ -105,7 +104,8 @@ Actor *world_spawn(World *world, const Character *character, const char *name,
     world_add_actor(world, actor);
     world->particles += world->particles ? particles_of(character) : 0;
     change_roster(world, actor);
-    if (needs_vars)
+    /* Its vars are made now, or a callback would be stopped for the memory of a client's actors. */
+    if (!deferred && character->on_tick)
         world->script.merge_vars(world->script.context, actor, (Bytes){0});
     actor_change(actor, initial, err);
     actor->posed_at = actor->placement;

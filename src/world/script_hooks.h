@@ -31,6 +31,15 @@ typedef struct {
     bool is_query;   /* it is no part of the simulation, so what the function keeps is undone */
 } ScriptCall;
 
+/* What a client's input would have the script hold. */
+typedef struct {
+    Bytes datum;     /* vars, or an event's data */
+    Actor *actor;    /* whose vars it is merged into, or NULL */
+    Bytes defaults;  /* the vars of the character that it spawns, or none */
+    int64_t waiting; /* the `bytes` of earlier claims that are not yet met */
+    int64_t bytes;   /* the result: about the most that it takes */
+} MemoryClaim;
+
 /* How a world reaches its script. Where `actor` is NULL, the world itself is meant. */
 typedef struct {
     void *context;
@@ -56,9 +65,12 @@ typedef struct {
     /* History keeps the definition alive after a reload. */
     void (*retain)(void *context);
     void (*release)(void *context);
-    /* Whether merging these stays within the limits. Here NULL is an actor yet to be spawned,
-     * or an event's data. */
+    /* Whether merging these stays within the limit on vars. Here NULL is an actor yet to be
+     * spawned.
+     */
     bool (*admit_vars)(void *context, Actor *actor, Bytes vars, Error *err);
+    /* The answer may differ from run to run, so the simulation must not ask. */
+    bool (*admit_memory)(void *context, MemoryClaim *claim, Error *err);
     /* Gives everyone the default of each var that it lacks. */
     void (*complete_vars)(void *context);
 } ScriptHooks;

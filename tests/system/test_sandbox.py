@@ -192,6 +192,42 @@ def test_clients_cannot_use_up_the_memory_that_callbacks_need(serve, rig, value)
     assert not errors(client.step(3))
 
 
+def test_garbage_does_not_get_a_callback_stopped_as_it_builds_a_string(serve, rig):
+    text = world("for n = 1, 100 do local _ = ('x'):rep(n * 7919 % 2e5 // 1) end").replace(
+        "do  end", "local kept = {} for i = 1, 50 do kept[i] = ('x'):rep(1e5) end").replace(
+        "actor.vars.ticks + 1", "#kept")
+    assert not errors(serve(text, "--limit", "lua-memory=6400KiB").connect().step(5))
+
+
+@pytest.mark.parametrize("ahead", [-1, 1], ids=["late", "early"])
+def test_a_replay_has_just_the_inputs_that_there_was_memory_for(serve, animd, rig, tmp_path, ahead):
+    text = world("").replace("actor.vars.ticks + 1 end", "#{ ('x'):rep(1e5) } end")
+    daemon = serve(text, "--limit", "lua-memory=6MiB", "--record", tmp_path / "r")
+    client, value = daemon.connect(), "x" * 300000
+    client.step(1)
+    with pytest.raises(RpcError, match="too little memory"):
+        for i in range(100):
+            client.call("actor.set", actor="a", vars={f"v{i}": value}, tick=1 + ahead)
+    assert not [event for event in client.step(3) if "message" in (event["data"] or {})]
+    assert set(client.call("actor.get", actor="a")["vars"]) == {"ticks",
+                                                                *(f"v{n}" for n in range(i))}
+    assert "lua-memory" in client.refusal("world.what_if", ticks=1, inputs=[
+        {"method": "actor.set", "params": {"actor": "a", "vars": {"v": value * 2}}}]).message
+    assert daemon.stop() == 0
+    assert "agrees" in run(animd, "replay", tmp_path / "r", check=True).stdout
+
+
+def test_vars_that_a_restore_fills_again_keep_to_their_limit(serve, rig):
+    client = serve(world(""), "--limit", "vars=10KiB").connect()
+    client.call("actor.set", actor="a", vars={"big": "x" * 9000})
+    snapshot = client.call("world.snapshot")["snapshot"]
+    for change in {"big": None}, {"small": "x" * 2000}:
+        client.call("actor.set", actor="a", vars=change)
+    client.call("world.restore", snapshot=snapshot)
+    assert "--limit vars" in client.refusal("actor.set", actor="a",
+                                            vars={"more": "x" * 5000}).message
+
+
 def test_nothing_that_reaches_outside_is_there(animd, tmp_path):
     text = """for _, name in ipairs { "io", "os", "debug", "package", "load", "loadfile", "dofile",
                                       "coroutine", "collectgarbage" } do
