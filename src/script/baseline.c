@@ -61,6 +61,7 @@ static void copy_table(lua_State *lua, int from, int to)
 /* What the guard holds for each of its keys. A lack of memory must leave the key there. */
 static int on_first_write(lua_State *lua)
 {
+    baseline_check_writable(lua);
     if (lua_istable(lua, 1)) {
         baseline_push(lua, BASELINE_ORIGINALS);
         lua_pushvalue(lua, 1);
@@ -82,12 +83,38 @@ void baseline_guard(lua_State *lua, int guard)
     lua_rawset(lua, guard);
 }
 
+static int give_barrier(lua_State *lua)
+{
+    lua_pushcfunction(lua, on_first_write);
+    return 1;
+}
+
+int baseline_lock(lua_State *lua)
+{
+    baseline_push(lua, BASELINE_GUARD);
+    lua_newtable(lua);
+    lua_pushcfunction(lua, give_barrier);
+    lua_setfield(lua, -2, "__index");
+    lua_setmetatable(lua, -2);
+    script_of(lua)->heap_lock = HEAP_LOCKED;
+    return 0;
+}
+
+int baseline_unlock(lua_State *lua)
+{
+    baseline_push(lua, BASELINE_GUARD);
+    lua_pushnil(lua);
+    lua_setmetatable(lua, -2);
+    script_of(lua)->heap_lock = HEAP_UNLOCKED;
+    return 0;
+}
+
 void baseline_before_write(lua_State *lua, int index)
 {
     index = lua_absindex(lua, index);
     baseline_push(lua, BASELINE_GUARD);
     lua_pushvalue(lua, index);
-    if (lua_rawget(lua, -2) == LUA_TNIL) {
+    if (lua_gettable(lua, -2) == LUA_TNIL) {
         lua_pop(lua, 2);
         return;
     }

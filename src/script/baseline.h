@@ -25,6 +25,19 @@ void baseline_guard(lua_State *lua, int guard);
 /* The write barrier for C. Any value may be given. */
 void baseline_before_write(lua_State *lua, int index);
 
+/* Bodies for script_protect. Between them, each write that has a barrier is an error. */
+int baseline_lock(lua_State *lua);
+int baseline_unlock(lua_State *lua);
+
+/* Also for an iterator, which changes its own state. */
+static inline void baseline_check_writable(lua_State *lua)
+{
+    if (script_of(lua)->heap_lock == HEAP_UNLOCKED)
+        return;
+    script_of(lua)->heap_lock = HEAP_REFUSED_WRITE;
+    luaL_error(lua, "state outside vars is locked");
+}
+
 /* Undoes every write. */
 void baseline_restore(lua_State *lua);
 

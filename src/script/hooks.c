@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "script/all_vars.h"
+#include "script/baseline.h"
 #include "script/callback.h"
 #include "script/errors.h"
 #include "script/fields.h"
@@ -160,12 +161,18 @@ static bool run_function(Script *script, ScriptCall *call, Error *err)
     return succeeded;
 }
 
-/* A function that may only read can still count or cache in a local. */
+/* A function that may only read can still count or cache in a local. Undoing that costs as much as
+ * a checkpoint, so it is first tried without any write. */
 static bool run_query(Script *script, ScriptCall *call, Error *err)
 {
+    script_run_or_log(script, baseline_lock, NULL);
+    bool succeeded = run_function(script, call, err), writes = script->heap_lock != HEAP_LOCKED;
+    script_run_or_log(script, baseline_unlock, NULL);
+    if (!writes)
+        return succeeded;
     Buffer before = {0};
     callback_save_heap(script, &before);
-    bool succeeded = run_function(script, call, err);
+    succeeded = run_function(script, call, err);
     callback_load_heap(script, buffer_bytes(&before));
     buffer_free(&before);
     return succeeded;

@@ -60,9 +60,10 @@ struct Script {
     LIST(Prototype) prototypes;
     LIST(Formula *) formulas; /* by FunctionId; see script/formula.h */
     bool has_heap_state;      /* a callback has written to something of script/baseline.h */
-    FunctionId unary[16];     /* callbacks that were lately found to take one argument */
-    Buffer datum;   /* for packing a value; kept here so that a Lua error cannot leak it */
-    Buffer scratch; /* likewise, for recording the baseline, and saving and loading state */
+    enum { HEAP_UNLOCKED, HEAP_LOCKED, HEAP_REFUSED_WRITE } heap_lock; /* see baseline_lock */
+    FunctionId unary[16]; /* callbacks that were lately found to take one argument */
+    Buffer datum;         /* for packing a value; kept here so that a Lua error cannot leak it */
+    Buffer scratch;       /* likewise, for recording the baseline, and saving and loading state */
     /* Errors that were logged lately, so that one that repeats every tick is not. */
     struct {
         uint64_t hash;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "script/actor_handle.h"
+#include "script/baseline.h"
 #include "script/errors.h"
 #include "script/interpreter.h"
 #include "script/serial.h"
@@ -90,6 +91,7 @@ int sorted_push_keys(lua_State *lua, int index)
 /* Its upvalues are the table, its keys and how many of those are done. */
 static inline int next_listed(lua_State *lua, int (*get)(lua_State *lua, int index))
 {
+    baseline_check_writable(lua);
     lua_Integer done = lua_tointeger(lua, lua_upvalueindex(3));
     while (done < LUA_MAXINTEGER && lua_rawgeti(lua, lua_upvalueindex(2), ++done) != LUA_TNIL) {
         lua_pushvalue(lua, -1);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "script/baseline.h"
 #include "script/errors.h"
 #include "script/interpreter.h"
 #include "script/library.h"
@@ -126,6 +127,7 @@ enum { TEXT = 1, PATTERN, OFFSET, HAS_MATCHED };
 
 int string_next_match(lua_State *lua)
 {
+    baseline_check_writable(lua);
     Matcher matcher;
     begin_matching(&matcher, lua, lua_upvalueindex(TEXT), lua_upvalueindex(PATTERN));
     lua_Integer offset = lua_tointeger(lua, lua_upvalueindex(OFFSET));

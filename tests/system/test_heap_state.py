@@ -8,6 +8,7 @@ import pytest
 from gltf_builder import run
 from rigs import script
 from save_format import read_fields
+from test_observability import LISTEN, scrape
 
 # Each is Lua for the top of a script, and the body of a function that gives 1, 2, 3 and so on.
 COUNTERS = {
@@ -214,15 +215,30 @@ def test_closures_take_no_more_memory_once_they_are_restored(serve, rig):
     assert client.call("actor.get", actor="hero")["vars"]["last"] == 2001
 
 
-def test_explaining_an_actor_leaves_no_trace(play):
+@pytest.mark.parametrize("name", ["local", "field", "insert", "rawset", "new gmatch", "closures"])
+def test_explaining_an_actor_leaves_no_trace(play, name):
+    top, count = COUNTERS[name]
     stage = play("""layer "base" {
-          state "a" { to "b" { when = function() asked = asked + 1 return false end } },
+          state "a" { to "b" { when = function() return select(2, pcall(count)) == 0 end } },
           state "b" },
-        on_tick = function(actor) actor.vars.asked = asked end,""", "local asked = 0")
+        on_tick = function(actor) actor.vars.count = count() end,""",
+                 f"{top} local function count() {count} end")
     for tick in range(3):
         stage.call("actor.explain", actor="hero")
         stage.step()
-        assert stage.get()["vars"]["asked"] == tick
+        assert stage.get()["vars"]["count"] == 2 * tick + 1
+
+
+def test_explaining_an_actor_does_not_restore_the_others(serve, rig):
+    daemon = serve(script("""vars = { list = {} }, on_tick = function() ticks = ticks + 1 end,
+        layer "base" { state "a" { to "b" { when = function() return ticks < 0 end } },
+                       state "b" }""", "local ticks = 0"), listen=LISTEN)
+    client = daemon.connect()
+    client.batch(*[("actor.spawn", {"character": "rig"})] * 100)
+    step(client)
+    before = scrape(daemon)["animd_lua_memory_bytes", "main"]
+    assert "returns false" in str(client.call("actor.explain", actor="hero"))
+    assert abs(scrape(daemon)["animd_lua_memory_bytes", "main"] - before) < 2000
 
 
 def test_an_edit_starts_the_state_afresh_and_a_new_model_does_not(serve, modules, rig):
