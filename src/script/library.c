@@ -58,6 +58,28 @@ int __wrap___snprintf_chk(char *out, size_t size, int flag, size_t room, const c
     return length;
 }
 
+lua_Alloc __real_lua_getallocf(lua_State *lua, void **context);
+
+static void *allocate_or_collect(void *lua, void *block, size_t old_size, size_t size)
+{
+    void *context;
+    lua_Alloc allocate = __real_lua_getallocf(lua, &context);
+    void *moved = allocate(context, block, old_size, size);
+    if (moved || !size)
+        return moved;
+    lua_gc(lua, LUA_GCCOLLECT);
+    return allocate(context, block, old_size, size);
+}
+
+/* Lua collects garbage before it gives up for lack of memory, except where its library builds a
+ * string. That code calls lua_getallocf, which the linker sends here. */
+lua_Alloc __wrap_lua_getallocf(lua_State *lua, void **context);
+lua_Alloc __wrap_lua_getallocf(lua_State *lua, void **context)
+{
+    *context = lua;
+    return allocate_or_collect;
+}
+
 static const struct {
     const char *name;
     double (*function)(double);

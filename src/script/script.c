@@ -50,24 +50,6 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size)
     return moved;
 }
 
-static void *allocate_or_collect(void *script, void *block, size_t old_size, size_t size)
-{
-    void *moved = allocate(script, block, old_size, size);
-    if (moved || !size)
-        return moved;
-    lua_gc(((Script *)script)->lua, LUA_GCCOLLECT);
-    return allocate(script, block, old_size, size);
-}
-
-/* Lua collects its garbage before it gives up for lack of memory, but not where its library builds
- * a string. That gets its allocator from lua_getallocf, which the linker sends here. */
-lua_Alloc __wrap_lua_getallocf(lua_State *lua, void **context);
-lua_Alloc __wrap_lua_getallocf(lua_State *lua, void **context)
-{
-    *context = script_of(lua);
-    return allocate_or_collect;
-}
-
 Script *script_new(const ScriptOptions *options)
 {
     Script *script = memory_new(sizeof *script);
