@@ -20,7 +20,7 @@ static Actor *self(lua_State *lua)
 static int finish(lua_State *lua, bool succeeded, const Error *err)
 {
     if (!succeeded)
-        script_fail(lua, "%s", err->message);
+        callback_fail(lua, err->message);
     return 0;
 }
 

@@ -162,15 +162,23 @@ void script_require_writable(lua_State *lua, const char *action)
     callback_count_write(lua);
 }
 
+_Noreturn void callback_fail(lua_State *lua, const char *message)
+{
+    Script *script = script_of(lua);
+    if (script->callback && script->world->has_left_subset)
+        budget_stop(&script->callback->budget);
+    script_fail(lua, "%s", message);
+}
+
 void script_interact(lua_State *lua, uint32_t party)
 {
     World *world = script_of(lua)->world;
     if (!world_interact(world, world_caller(world), party))
-        script_fail(lua, OUTSIDE_SUBSET);
+        callback_fail(lua, OUTSIDE_SUBSET);
 }
 
 void script_interact_with_all(lua_State *lua)
 {
     if (!world_interact_with_all(script_of(lua)->world))
-        script_fail(lua, OUTSIDE_SUBSET);
+        callback_fail(lua, OUTSIDE_SUBSET);
 }

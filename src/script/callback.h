@@ -26,8 +26,8 @@ typedef int CallbackBody(Script *script, ScriptCall *call, Error *err);
  * time or memory. One that is disabled fails with an empty message. */
 bool callback_run(Script *script, CallbackBody *body, ScriptCall *call, Error *err);
 
-/* For undoing or repeating what a callback did outside vars. A script that keeps nothing there saves
- * no bytes. Those that are loaded need not be trusted. */
+/* For undoing or repeating what a callback did outside vars. A script that keeps nothing there
+ * saves no bytes. Those that are loaded need not be trusted. */
 void callback_save_heap(Script *script, Buffer *out);
 void callback_load_heap(Script *script, Bytes saved);
 
@@ -39,6 +39,10 @@ void callback_check_memory(lua_State *lua);
 
 /* The same, but first fails inside a function that may only read. `action` is what was tried. */
 void script_require_writable(lua_State *lua, const char *action);
+
+/* For what the world refused. If that was for leaving a subset, the error cannot be caught, or the
+ * callback might try again for ever. */
+_Noreturn void callback_fail(lua_State *lua, const char *message);
 
 /* world_interact and world_interact_with_all, for the running callback. They end it if they fail.
  */

@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "script/callback.h"
-
 const char *script_push_place(lua_State *lua)
 {
     lua_Debug frame;
@@ -23,10 +21,6 @@ _Noreturn void script_fail(lua_State *lua, const char *format, ...)
     va_start(args, format);
     vsnprintf(err.message, sizeof err.message, format, args);
     va_end(args);
-    /* A callback that caught this failure might try again for ever. */
-    Script *script = script_of(lua);
-    if (script->callback && script->world->has_left_subset)
-        budget_stop(&script->callback->budget);
     luaL_checkstack(lua, 4, NULL);
     script_push_place(lua);
     lua_pushstring(lua, err.message);

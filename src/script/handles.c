@@ -205,7 +205,7 @@ static int write_world(lua_State *lua)
         vector_check(lua, 3, numbers, 3, lua_tostring(lua, 2));
     Error err;
     if (!world_change_weather(script_of(lua)->world, &change, &err))
-        script_fail(lua, "%s", err.message);
+        callback_fail(lua, err.message);
     return 0;
 }
 

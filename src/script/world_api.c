@@ -57,7 +57,7 @@ static int spawn(lua_State *lua)
         initial.vars = values_pack(lua, -1, true);
     Actor *actor = world_spawn(world, character, name, &initial, true, &err);
     if (!actor)
-        script_fail(lua, "%s", err.message);
+        callback_fail(lua, err.message);
     if (world->starting)
         watchdog_charge_outer();
     handle_push_actor(lua, actor);
