@@ -138,6 +138,8 @@ static bool takes_frames(const Subscription *member)
  * the pace of those that stay. */
 static Pace pace_group(Stream *stream, int index, double now)
 {
+    if (frame_source_settings(stream->groups.items[index].source)->format == FORMAT_JSON)
+        return PACE_SHARED;
     Pace pace = PACE_SHARED;
     for (int i = stream->groups.items[index].members.count - 1; i >= 0; i--) {
         SubscriberGroup *group = &stream->groups.items[index];

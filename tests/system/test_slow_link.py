@@ -61,6 +61,18 @@ def test_after_skipped_frames_comes_a_delta_of_the_present_and_every_event(daemo
     assert [frame["tick"] for frame in other.take()] == [*range(9)]
 
 
+def test_json_frames_are_not_skipped_with_a_connections_binary_ones(daemon, client):
+    viewer = daemon.connect()
+    acknowledge(viewer)
+    acknowledge(viewer)
+    Frames(viewer)
+    texts = Frames(viewer, format="json", joints=["hips"])
+    time.sleep(0.3)  # The first binary frame is then overdue.
+    client.step(4)
+    viewer.call("hello")
+    assert [frame["tick"] for frame in texts.take()] == [*range(5)]
+
+
 @pytest.mark.parametrize("is_own", [True, False])
 def test_a_client_that_reads_only_after_a_burst_of_steps_loses_nothing(daemon, client, is_own):
     with library.Client(daemon.address) as viewer:
