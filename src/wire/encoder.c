@@ -41,8 +41,9 @@ struct Encoder {
     ActorTrack **buckets; /* by id */
     uint32_t bucket_count, track_count;
     size_t track_bytes;
-    uint64_t round, frame; /* the second counts the rounds that advance */
+    uint64_t round, frame; /* the second counts the rounds that advance after a use */
     bool advances, has_run;
+    bool is_used; /* since `frame` last changed */
     LIST(ActorTrack *) requested;
     LIST(Chunk) chunks;
 };
@@ -131,8 +132,12 @@ size_t encoder_memory(const Encoder *encoder)
 void encoder_begin(Encoder *encoder, bool advances)
 {
     encoder->round++;
-    encoder->frame += advances;
-    if (advances && encoder->frame % IDLE_FRAMES == 0 &&
+    /* Tracks do not age while all who share them skip frames, since starting one is slow. */
+    encoder->is_used |= encoder->requested.count > 0;
+    bool ages = advances && encoder->is_used;
+    encoder->frame += ages;
+    encoder->is_used &= !ages;
+    if (ages && encoder->frame % IDLE_FRAMES == 0 &&
         (uint32_t)encoder->requested.count < encoder->track_count)
         free_tracks(encoder, encoder->frame - IDLE_FRAMES);
     encoder->advances = advances;
@@ -183,6 +188,7 @@ static ActorTrack *add_track(Encoder *encoder, EncodedActor actor)
         double_buckets(encoder);
     ActorTrack *track = memory_new(sizeof *track);
     *track = (ActorTrack){.frame = encoder->frame, .actor = actor};
+    encoder->is_used = true;
     link_track(encoder, track);
     encoder->track_bytes += track_size(encoder, actor.rig);
     return track;

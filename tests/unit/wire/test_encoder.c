@@ -227,6 +227,24 @@ TEST(the_tracks_of_actors_that_nobody_is_sent_are_freed)
     arena_free(&scene->scratch);
 }
 
+TEST(tracks_outlast_frames_that_all_their_viewers_skip)
+{
+    Scene *scene = scene_new(arena, PLAY, 8);
+    EncoderSettings settings = scene_settings(scene, ENCODING_PACKED);
+    Viewer viewer = {.tier = {encoder_new(&settings), true}};
+    for (int frame = 0; frame < 100; frame++) {
+        scene_advance(scene);
+        encoder_begin(viewer.tier.encoder, true);
+        if (frame % 33)
+            continue;
+        plan_view(&viewer, scene, 0, 8, true);
+        assert_int_equal(show_view(&viewer), frame == 0);
+    }
+    encoder_free(viewer.tier.encoder);
+    viewer_free(&viewer);
+    arena_free(&scene->scratch);
+}
+
 static void run_backward(void *scratch, int count, WorkerTask *task, void *argument)
 {
     ArenaMark mark = arena_mark(scratch);
@@ -283,6 +301,7 @@ int main(void)
         CASE(views_that_overlap_pose_each_actor_once_and_agree_on_it),
         CASE(a_view_with_copies_of_its_tracks_skips_frames_without_a_key_frame),
         CASE(the_tracks_of_actors_that_nobody_is_sent_are_freed),
+        CASE(tracks_outlast_frames_that_all_their_viewers_skip),
         CASE(the_bytes_depend_on_neither_the_kernel_set_nor_the_order_of_tasks),
         CASE(an_actor_that_has_stopped_costs_one_byte),
     };
