@@ -13,13 +13,16 @@
 /* Nanoseconds for which a measurement serves. */
 enum { FOR_A_REQUEST = 1000000, FOR_A_TICK = 10000000, BETWEEN_TRIMS = 50000000 };
 
+/* For a tick it serves longer if the free room would last longer, filling at this rate. */
+enum { BYTES_PER_NANOSECOND = 16, LONGEST_FOR_A_TICK = 200000000 };
+
 /* Bytes below which shedding a client, or stopping a world, would not help. */
 enum { NEGLIGIBLE = 128 << 10 };
 
 static struct {
     uint64_t size; /* 0 until it is opened */
     MemorySizes limits;
-    _Atomic uint64_t checked_at, reserved;
+    _Atomic uint64_t check_at, reserved;
     atomic_bool is_short, is_exhausted;
     Mutex lock; /* guards the rest */
     MemoryAccount *accounts;
@@ -257,11 +260,14 @@ void memory_make_room_or_shed(MemoryAccount *asker, size_t bytes)
 
 bool memory_is_short(void)
 {
-    uint64_t now = uv_hrtime(), last = budget.checked_at;
-    if (budget.size && now > last + FOR_A_TICK &&
-        atomic_compare_exchange_strong(&budget.checked_at, &last, now)) {
+    uint64_t now = uv_hrtime(), due = budget.check_at;
+    if (budget.size && now > due &&
+        atomic_compare_exchange_strong(&budget.check_at, &due, now + FOR_A_TICK)) {
         mutex_lock(&budget.lock);
         budget.is_short = !shed_until_it_fits(0, FOR_PLAY, 0);
+        uint64_t room = line_for(FOR_PLAY) - MIN(budget.used, line_for(FOR_PLAY));
+        budget.check_at = now + CLAMP(room / BYTES_PER_NANOSECOND, (uint64_t)FOR_A_TICK,
+                                      (uint64_t)LONGEST_FOR_A_TICK);
         mutex_unlock(&budget.lock);
     }
     return budget.is_short;

@@ -47,6 +47,15 @@ static void wake_one(Threads *threads)
     monitor_alert(threads);
 }
 
+/* The same, but after unlocking, or the woken thread would at once wait for the mutex. */
+static void unlock_and_wake_one(Threads *threads)
+{
+    uv_cond_t *condition = threads->idle ? &threads->work_arrived : &threads->deadline_changed;
+    monitor_alert(threads);
+    uv_mutex_unlock(&threads->lock);
+    uv_cond_signal(condition);
+}
+
 /* No job costs the others more than it takes to lose its place. */
 static void make_ready(Threads *threads, Job *job)
 {
@@ -272,11 +281,9 @@ bool threads_try_post(Threads *threads, Job *job)
     assert(job->run);
     uv_mutex_lock(&threads->lock);
     bool is_posted = !threads->finished;
-    if (is_posted) {
+    if (is_posted)
         make_ready(threads, job);
-        wake_one(threads);
-    }
-    uv_mutex_unlock(&threads->lock);
+    unlock_and_wake_one(threads);
     return is_posted;
 }
 
