@@ -10,8 +10,6 @@ enum {
     MAX_UNAUTHENTICATED_INPUT = 16 << 10,
     AUTH_POLL_MILLISECONDS = 50,
     AUTH_GRACE_MILLISECONDS = 1000,
-    /* A client that has closed its side may still be reading, as `nc` does. */
-    HALF_CLOSED_NANOSECONDS = 2000000000,
 };
 
 /* A kind of entry in the input queue, so that an error follows the replies to earlier messages. */
@@ -248,7 +246,8 @@ void connection_close(Connection *connection)
     outbox_close(&connection->outbox);
     uv_mutex_lock(&connection->lock);
     connection->closed = true;
-    connection->requests.abandoned_at = 1;
+    connection->descriptor = -1; /* its number will go to another client */
+    connection->requests.has_gone = true;
     connection->writing = connection->spare = connection->unfinished = 0;
     buffer_free(&connection->output);
     connection_note_held(connection);
@@ -296,8 +295,7 @@ void connection_end_input(Connection *connection, const char *error)
         queue_input(connection, ERROR_ENTRY, (Bytes){(const uint8_t *)error, strlen(error) + 1});
     uv_mutex_lock(&connection->lock);
     connection->input_ended = true;
-    if (!connection->requests.abandoned_at)
-        connection->requests.abandoned_at = clock_now() + HALF_CLOSED_NANOSECONDS;
+    connection->requests.has_closed_its_side = true;
     connection_notify(connection);
     uv_mutex_unlock(&connection->lock);
 }

@@ -34,23 +34,24 @@ static void overflow(Connection *connection)
 {
     static LogThrottle throttle;
     connection->dropped = true;
-    connection->requests.abandoned_at = 1;
+    connection->requests.has_gone = true;
     traffic_count(connection->peer.traffic, TRAFFIC_CLIENTS_DROPPED, 1);
     log_throttled(&throttle,
                   "disconnected a client that does not read what it is sent (--limit output)");
 }
 
-/* Needs the connection's mutex. */
+/* Needs the connection's mutex. It leaves out frames that are yet to be printed. */
 static size_t unsent_size(const Connection *connection)
 {
     return connection->output.size + connection->writing + outbox_size(&connection->outbox) +
-           connection->printer.size + connection->printer.expected_size;
+           connection->printer.size;
 }
 
 void connection_note_held(Connection *connection)
 {
     size_t spare = connection->output.capacity - connection->output.size + connection->spare;
-    memory_account_set(&connection->memory, HELD_OUTPUT, unsent_size(connection) + spare);
+    memory_account_set(&connection->memory, HELD_OUTPUT,
+                       unsent_size(connection) + connection->printer.frames_size + spare);
     memory_account_set(&connection->memory, HELD_INPUT,
                        connection->unfinished + connection->input.capacity +
                            connection->taken.capacity);
@@ -66,7 +67,7 @@ static void shed(MemoryAccount *account)
     uv_mutex_lock(&connection->lock);
     connection->is_shed = connection->input_ended = true;
     connection->dropped |= connection->is_torn || connection->writing > UNCHECKED_QUEUE;
-    connection->requests.abandoned_at = 1;
+    connection->requests.has_gone = true;
     buffer_free(&connection->input);
     buffer_free(&connection->output);
     rpc_write_error(&connection->output, RPC_WRONG_STATE, why.message);
@@ -162,6 +163,11 @@ static size_t backlog(Peer *peer)
     return size;
 }
 
+static size_t unprinted(Peer *peer)
+{
+    return of_peer(peer)->printer.frames_size;
+}
+
 static bool is_closed(Peer *peer)
 {
     Connection *connection = of_peer(peer);
@@ -174,8 +180,8 @@ static bool is_closed(Peer *peer)
 bool connection_answer(Connection *connection, uint64_t slice_end)
 {
     bool is_last = !connection->unread.size;
-    connection->peer.retain(
-        &connection->peer); /* a job that waits may go on, and end, on another thread */
+    /* A job that waits may go on, and end, on another thread. */
+    connection->peer.retain(&connection->peer);
     answering = connection;
     bool is_done = requests_continue(&connection->requests, slice_end);
     answering = NULL;
@@ -195,7 +201,7 @@ bool connection_keep_pace(Connection *connection)
     if (!requests->has_stepped || requests->waiter.granted)
         return true;
     requests->has_stepped = false;
-    return connection->printer.size < MAX_UNPRINTED ||
+    return connection->printer.frames_size < MAX_UNPRINTED ||
            print_queue_await(&connection->printer, &requests->waiter.job);
 }
 
@@ -229,6 +235,7 @@ void connection_open_output(Connection *connection)
     peer->send_held = send_held;
     peer->send_json = send_json;
     peer->backlog = backlog;
+    peer->unprinted = unprinted;
     peer->is_closed = is_closed;
     peer->memory = &connection->memory;
     outbox_init(&connection->outbox, peer, pass_to_printer);

@@ -14,7 +14,7 @@ struct QueuedMessage {
 
 static size_t counted_size(const QueuedMessage *message)
 {
-    return sizeof *message + message->size + (message->frame ? json_frame_size(message->frame) : 0);
+    return sizeof *message + message->size;
 }
 
 /* Returns false if its frame is unfinished. */
@@ -39,6 +39,7 @@ static QueuedMessage *drop_first(PrintQueue *queue)
     mutex_lock(&queue->lock);
     QueuedMessage *message = queue->first, *next = queue->first = message->next;
     queue->size -= counted_size(message);
+    queue->frames_size -= message->frame ? json_frame_size(message->frame) : 0;
     Job *sleeper = next ? NULL : queue->sleeper;
     if (sleeper)
         queue->sleeper = NULL;
@@ -89,7 +90,7 @@ void print_queue_expect(PrintQueue *queue, JsonFrame *frame)
 {
     mutex_lock(&queue->lock);
     LIST_PUSH(queue->expected, json_frame_retain(frame));
-    queue->expected_size += json_frame_size(frame);
+    queue->frames_size += json_frame_size(frame);
     mutex_unlock(&queue->lock);
 }
 
@@ -100,7 +101,6 @@ static JsonFrame *claim_frame(PrintQueue *queue, Bytes address)
     while (*at != frame)
         at++;
     *at = queue->expected.items[--queue->expected.count];
-    queue->expected_size -= json_frame_size(frame);
     return frame;
 }
 

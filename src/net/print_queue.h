@@ -13,8 +13,8 @@ struct PrintQueue {
     Threads *threads;
     /* Also called with NULL when it has emptied, since the client may be waiting to be closed. */
     void (*deliver)(PrintQueue *queue, const OutboxMessage *message);
-    _Atomic size_t size; /* roughly, once printed; 0 only if no delivery is under way */
-    _Atomic size_t expected_size;
+    _Atomic size_t size;        /* without frames; 0 only if no delivery is under way */
+    _Atomic size_t frames_size; /* roughly, once printed, of those queued and those expected */
     Job job;
     Mutex lock; /* guards the rest */
     QueuedMessage *first, *last;

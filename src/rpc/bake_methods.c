@@ -3,7 +3,6 @@
 #include "base/json_write.h"
 #include "derive/palette_texture.h"
 #include "io/base64.h"
-#include "load/meshes.h"
 #include "rpc/retained.h"
 
 static const double USUAL_ERROR = 0.001;
@@ -11,8 +10,7 @@ static const double USUAL_ERROR = 0.001;
 static void write_result(Call *call, const Character *character, float error, CacheEntry *memo)
 {
     Buffer *out = &memo->bytes;
-    const Model *model =
-        script_open_meshes(call_retained(call)->script, character->model_path, &call->err);
+    const Model *model = call_open_meshes(call, character);
     /* Base64 adds a third, and the manifest needs room too. */
     TextureOptions options = {error, .max_bytes = MAX_REPLY / 8 * 5};
     PaletteTexture texture;
@@ -36,14 +34,16 @@ static bool write_texture(Call *call)
     const Character *character = call_retained(call)->data;
     const double *error = call_numbers(call, "error");
     int doublings = (int)floor(log2((error ? *error : USUAL_ERROR) / USUAL_ERROR));
-    CacheEntry *memo = script_cache_entry(
-        call_retained(call)->script, hash_word(hash_text(0, character->name), (uint64_t)doublings));
+    CacheEntry memo = call_share_cached(
+        call, (CacheEntry){.key = hash_word(hash_text(0, character->name), (uint64_t)doublings)});
     call->code = RPC_WRONG_STATE;
-    if (!memo->bytes.size)
-        write_result(call, character, (float)ldexp(USUAL_ERROR, doublings), memo);
-    if (memo->failed)
-        return FAIL(&call->err, "%s", buffer_text(&memo->bytes));
-    json_verbatim(call->result, NULL, buffer_bytes(&memo->bytes));
+    if (!memo.bytes.size) {
+        write_result(call, character, (float)ldexp(USUAL_ERROR, doublings), &memo);
+        memo = call_share_cached(call, memo);
+    }
+    if (memo.failed)
+        return FAIL(&call->err, "%.*s", (int)memo.bytes.size, (const char *)memo.bytes.data);
+    json_verbatim(call->result, NULL, buffer_bytes(&memo.bytes));
     return true;
 }
 

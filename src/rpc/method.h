@@ -2,6 +2,7 @@
  * protocol/openrpc.json by tools/protocol/method_table.lua. */
 #pragma once
 #include "io/json_read.h"
+#include "os/mutex.h"
 #include "session/session.h"
 #include "stream/peer.h"
 #include "world/actor.h"
@@ -74,7 +75,7 @@ typedef struct {
     int64_t done, left_out; /* the handler's own; 0 at first */
     /* If set, this is called next in place of the handler, with no session: the world runs on. */
     MethodHandler *rest;
-    bool uses_models; /* `rest` does, or the script's cache, so it runs alone among such */
+    bool uses_models; /* `rest` reads meshes or bakes */
     /* What the request keeps between calls. `release` is called under the world's lock when the
      * request has ended, however it did. */
     void *kept;
@@ -94,6 +95,8 @@ struct Call {
     Continuation *continuation;
     int code;             /* of the failure: RPC_INVALID_PARAMS, unless the handler changes it */
     uint64_t tick_due_at; /* when the world would tick if the request let go of it; 0 for never */
+    /* For a `rest`: guards the script's cache and its list of models. NULL without threads. */
+    Mutex *models_lock;
     Error err;
 };
 

@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "load/meshes.h"
+
 static void release(void *kept)
 {
     Retained *retained = kept;
@@ -28,4 +30,32 @@ Retained *call_go_on_unlocked(Call *call, MethodHandler *rest, const HistoryTime
     *call->continuation =
         (Continuation){.unfinished = true, .rest = rest, .kept = retained, .release = release};
     return retained;
+}
+
+static void with_models_lock(const Call *call, void (*operation)(Mutex *mutex))
+{
+    if (call->models_lock)
+        operation(call->models_lock);
+}
+
+const Model *call_open_meshes(Call *call, const Character *character)
+{
+    with_models_lock(call, mutex_lock);
+    const Model *model =
+        script_open_meshes(call_retained(call)->script, character->model_path, &call->err);
+    with_models_lock(call, mutex_unlock);
+    return model;
+}
+
+CacheEntry call_share_cached(Call *call, CacheEntry entry)
+{
+    with_models_lock(call, mutex_lock);
+    CacheEntry *kept = script_cache_entry(call_retained(call)->script, entry.key);
+    if (kept->bytes.size)
+        buffer_free(&entry.bytes);
+    else
+        *kept = entry;
+    entry = *kept;
+    with_models_lock(call, mutex_unlock);
+    return entry;
 }

@@ -3,7 +3,6 @@
 
 #include "base/json_write.h"
 #include "derive/skins.h"
-#include "load/meshes.h"
 #include "rpc/call_history_time.h"
 #include "rpc/retained.h"
 #include "step/watch.h"
@@ -206,8 +205,7 @@ static bool still_fits(const Model *model, const Character *character)
 
 static const Model *open_meshes(Call *call, const Character *character)
 {
-    const Model *model =
-        script_open_meshes(call_retained(call)->script, character->model_path, &call->err);
+    const Model *model = call_open_meshes(call, character);
     if (model && still_fits(model, character))
         return model;
     if (model)

@@ -11,6 +11,10 @@ enum {
 
 static const uint64_t MAX_DEFERRAL = 3000000000;
 
+/* A reader that has closed its side may have gone, or may still be reading, as `nc` does. These are
+ * the nanoseconds of work that it then gets, and the most that one request counts for. */
+enum { HALF_CLOSED_WORK = 500000000, MAX_CHARGE = 25000000 };
+
 static bool is_reader(const RequestRunner *requests)
 {
     return requests->message.peer->role < ACCESS_CONTROL;
@@ -158,11 +162,17 @@ static void run_request(RequestRunner *requests, MethodKind needs, WorldRunner *
         compile(requests, runner->session);
     LogMark before =
         runner && runner->session->log ? session_log_mark(runner->session) : (LogMark){0};
-    rpc_message_run(&requests->message, &(Call){.worlds = &worlds,
-                                                .session = runner ? runner->session : NULL,
-                                                .compiled = &requests->revision,
-                                                .scratch = workers.scratch(workers.context),
-                                                .tick_due_at = may_tick ? runner->due_at : 0});
+    uint64_t charged_from = requests->has_closed_its_side ? clock_now() : 0;
+    WorldRunner *keeper = requests->kept.runner;
+    rpc_message_run(&requests->message,
+                    &(Call){.worlds = &worlds,
+                            .session = runner ? runner->session : NULL,
+                            .compiled = &requests->revision,
+                            .scratch = workers.scratch(workers.context),
+                            .tick_due_at = may_tick ? runner->due_at : 0,
+                            .models_lock = keeper ? &keeper->models_lock : NULL});
+    if (charged_from)
+        requests->time_since_closing += MIN(clock_now() - charged_from, (uint64_t)MAX_CHARGE);
     Continuation *continuation = &requests->message.continuation;
     if (continuation->release) {
         assert(runner && !requests->kept.runner);
@@ -196,10 +206,11 @@ static void release_kept(RequestRunner *requests)
     runner_release(runner);
 }
 
+/* A client with no role yet may be a controller whose `hello` is next. */
 static bool is_abandoned(const RequestRunner *requests)
 {
-    uint64_t at = requests->abandoned_at;
-    return at && is_reader(requests) && clock_now() >= at;
+    return is_reader(requests) && requests->message.peer->role != ACCESS_NONE &&
+           (requests->has_gone || requests->time_since_closing > HALF_CLOSED_WORK);
 }
 
 static void refuse_abandoned(RequestRunner *requests)
@@ -209,12 +220,13 @@ static void refuse_abandoned(RequestRunner *requests)
 }
 
 /* Readers run these one at a time for each world, and in a share of one core. A renderer that loads
- * several characters is not made to wait between them. */
+ * several characters is not made to wait between them, and a batch that holds the world does not
+ * wait at all. */
 static bool run_rest(RequestRunner *requests)
 {
     JobLock *lock = &requests->kept.runner->long_reads;
     bool uses_models = requests->message.continuation.uses_models;
-    bool runs_alone = is_reader(requests) || uses_models;
+    bool runs_alone = is_reader(requests) || (uses_models && !keeps_its_worlds(requests));
     TurnKind turn = !is_reader(requests) ? TURN_FIRST : uses_models ? TURN_IN_ORDER : TURN_RATIONED;
     if (!keeps_its_worlds(requests))
         unlock_all(requests);

@@ -21,8 +21,9 @@ typedef struct {
     int slices_locked;
     bool has_stepped; /* its owner may clear this */
     uint64_t locked_at;
-    uint64_t deferred_at;          /* when the request first made way for a tick, or 0 */
-    _Atomic uint64_t abandoned_at; /* from then on a reader's requests are refused; 0 for never */
+    uint64_t deferred_at; /* when the request first made way for a tick, or 0 */
+    atomic_bool has_gone, has_closed_its_side; /* the client; any thread may set these */
+    uint64_t time_since_closing;               /* that its requests have been charged */
     struct {
         WorldRunner *runner; /* a reference, if the request keeps anything */
         void (*release)(void *kept);

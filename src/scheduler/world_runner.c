@@ -32,6 +32,7 @@ void runner_release(WorldRunner *runner)
     session_close(runner->session);
     job_lock_free(&runner->lock);
     job_lock_free(&runner->long_reads);
+    mutex_free(&runner->models_lock);
     free(runner);
 }
 
@@ -271,6 +272,7 @@ WorldRunner *runner_new(const WorldRunner *settings)
     atomic_init(&runner->due_at, UINT64_MAX);
     job_lock_init(&runner->lock, runner->threads, true);
     job_lock_init(&runner->long_reads, runner->threads, false);
+    mutex_init(&runner->models_lock);
     runner->clock.job.run = run_clock;
     stream_attach(runner->session);
     return runner;

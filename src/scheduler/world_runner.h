@@ -8,6 +8,7 @@
 #include "os/histogram.h"
 #include "os/job_lock.h"
 #include "os/memory_budget.h"
+#include "os/mutex.h"
 #include "session/session.h"
 
 /* Of all worlds' real-time ticks. */
@@ -51,6 +52,7 @@ struct WorldRunner {
     atomic_int references;
     JobLock lock;
     JobLock long_reads; /* for what a read does after it has let go of `lock` */
+    Mutex models_lock;  /* see Call */
 
     /* Written with the lock held. Any thread may read them. */
     _Atomic double gauges[GAUGE_COUNT];

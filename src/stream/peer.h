@@ -33,7 +33,7 @@ struct Peer {
     /* Queues a copy of one message, `head` followed by `body`, and adds the transport's framing.
      * A peer that is far too far behind is disconnected. */
     void (*send)(Peer *peer, MessageKind kind, Bytes head, Bytes body);
-    /* Bytes that are queued and not yet with the operating system. */
+    /* Bytes that are queued and not yet with the operating system, apart from `unprinted`. */
     size_t (*backlog)(Peer *peer);
     bool (*is_closed)(Peer *peer);
     void (*retain)(Peer *peer);
@@ -56,6 +56,9 @@ struct Peer {
     Player *player;
     /* Sends `head` and then the frame, which it prints later. May be NULL. */
     void (*send_json)(Peer *peer, Bytes head, JsonFrame *frame);
+    /* With that: roughly the bytes of those that wait to be printed. They are the daemon's delay
+     * and not the reader's, so they hold back only further frames. */
+    size_t (*unprinted)(Peer *peer);
     MemoryAccount *memory; /* may be NULL */
 };
 

@@ -22,7 +22,7 @@ static bool must_start_apart(const Stream *stream, const Subscription *subscript
     return false;
 }
 
-enum { ASSURED_SUBSCRIPTIONS = 4 };
+enum { ASSURED_SUBSCRIPTIONS = 16 };
 
 static SubscriberGroup *group_for(Stream *stream, const FrameSettings *settings, bool is_apart)
 {

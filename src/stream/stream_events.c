@@ -12,8 +12,9 @@
 /* Above all that frames may queue, so that frames are what a slow reader loses first. */
 enum { EVENT_BACKLOG = 32 << 20 };
 
-/* Of one tick. Fewer are sent to all, however long that takes. */
-enum { MANY_EVENTS = 32 };
+/* What surplus subscriptions get of each tick, however slow or busy the machine is. The unit is a
+ * look at one event. */
+enum { ASSURED_WORK = 1 << 18, WORK_TO_SEND = 8 };
 
 /* The events of a list from `first` on. `ticks` is NULL if all are of the world's tick. */
 typedef struct {
@@ -143,8 +144,9 @@ static void count_loss(Subscription *subscription, int64_t tick)
     subscription->lost.to = first ? tick : MAX(subscription->lost.to, tick);
 }
 
-static void send_events(Stream *stream, const EventBatch *batch, Subscription *subscription,
-                        const FrameSource *source)
+/* Returns how many. */
+static int send_events(Stream *stream, const EventBatch *batch, Subscription *subscription,
+                       const FrameSource *source)
 {
     Peer *peer = subscription->peer;
     age_sent_events(subscription, stream->world);
@@ -153,6 +155,7 @@ static void send_events(Stream *stream, const EventBatch *batch, Subscription *s
     /* Events are sent before the change that raised them is committed. */
     LogMark mark = *stream->log ? world_log_next(*stream->log) : (LogMark){0};
     Hold hold = {HOLD_EVENT, mark.log != NULL, .marks = &mark};
+    int sent = 0;
     for (int i = 0; batch->first + i < batch->list->records.count; i++) {
         Event event = event_list_get(batch->list, batch->first + i);
         if (!wants(stream, subscription, source, &event, tick_of(stream, batch, i)))
@@ -164,7 +167,9 @@ static void send_events(Stream *stream, const EventBatch *batch, Subscription *s
         Bytes text = event_text(stream, batch, i);
         peer_send_held(peer, &hold, MESSAGE_TEXT, head, text);
         backlog += head.size + text.size;
+        sent++;
     }
+    return sent;
 }
 
 /* Without a look at them, which is what there is no time for. */
@@ -184,17 +189,20 @@ static void send_batch(Stream *stream, const EventBatch *batch)
     stream->event_texts.size = 0;
     stream->event_ends.count = 0;
     uint64_t share_end = clock_now() + (uint64_t)(0.25e9 / stream->world->definition->tick_rate);
-    bool is_many = !batch->ticks && batch->list->records.count >= MANY_EVENTS;
+    int64_t surplus_work = 0;
     for (int i = 0; i < stream->groups.count; i++) {
         SubscriberGroup *group = &stream->groups.items[i];
         for (int member = 0; member < group->members.count; member++) {
             Subscription *subscription = &group->members.items[member];
             if (!subscription->events)
                 continue;
-            if (is_many && subscription->is_surplus && clock_now() > share_end)
+            bool may_lose = subscription->is_surplus && !batch->ticks;
+            if (may_lose && surplus_work > ASSURED_WORK && clock_now() > share_end) {
                 lose_all(stream, batch, subscription);
-            else
-                send_events(stream, batch, subscription, group->source);
+                continue;
+            }
+            int64_t sent = send_events(stream, batch, subscription, group->source);
+            surplus_work += may_lose ? batch->list->records.count + WORK_TO_SEND * sent : 0;
         }
     }
 }

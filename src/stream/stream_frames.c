@@ -36,7 +36,8 @@ static Pace choose_pace(const Stream *stream, Subscription *subscription, double
 
 static size_t backlog(const Subscription *subscription)
 {
-    return subscription->peer->backlog(subscription->peer);
+    Peer *peer = subscription->peer;
+    return peer->backlog(peer) + (peer->unprinted ? peer->unprinted(peer) : 0);
 }
 
 static bool subscription_has_caught_up(const Subscription *subscription)

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from harness import TIMEOUT, Client
-from small_world import SCRIPT
+from small_world import SCRIPT, begin_endless_step
 from test_access import CONTROL, WATCH, admitted
 from test_observability import scrape, wait_until
 from test_web import LISTEN
@@ -153,6 +153,47 @@ def test_a_watchers_many_subscriptions_lose_events_and_its_first_does_not(serve,
         lines.append(line)
     assert sum(b'"subscription":1,' in line for line in lines) == 2000
     assert b'"subscription":256,"from":1,"to":1,"count":2000' in lines[-1]
+
+
+def test_a_recorders_several_subscriptions_lose_no_events_for_time(serve, small_world):
+    small_world.write_text(SCRIPT.replace("tick_rate = 60", "tick_rate = 1000"))
+    daemon = serve(small_world, env={"ANIMD_TOKEN": CONTROL, "ANIMD_WATCH_TOKEN": WATCH})
+    controller, watcher = admitted(daemon, CONTROL), admitted(daemon, WATCH)
+    watcher.batch(*[("subscribe", {"frames": False})] * 24)
+    controller.call("actor.set", actor="hero", params={"count": 1000})
+    controller.step()
+    watcher.call("hello")
+    assert len(watcher.take("event")) == 24 * 1000
+
+
+def test_frames_that_wait_to_be_printed_cost_no_events(serve, examples):
+    script = CROWD.replace("a.vars.sum =", "if a.name == 'a1' then a:emit('e') end a.vars.sum =")
+    # Events may then have a backlog of 2 MiB. A frame takes 1.7 MB, and is reckoned at 2.9.
+    daemon = serve(script % (60, 300), "--assets", examples, "--limit", "output=4MiB")
+    controller, recorder = daemon.connect(), daemon.connect()
+    recorder.call("subscribe", format="json", rate=6)
+    controller.step(12)
+    recorder.call("hello")
+    assert [event["tick"] for event in recorder.take("event")] == list(range(1, 13))
+
+
+@pytest.mark.slow
+def test_a_watcher_that_has_closed_its_side_is_answered_however_long_it_waits(crowd):
+    _, controller, watcher = crowd(1)
+    begin_endless_step(controller)
+    # Each of these waits for a second of that step.
+    for _ in range(4):
+        watcher.send(watcher.request("world.stats"))
+    watcher.socket.shutdown(1)
+    assert all("result" in watcher.reply() for _ in range(4))
+
+
+def test_a_controllers_batch_and_a_watcher_may_bake_at_once(crowd):
+    _, controller, watcher = crowd(1)
+    watcher.send(watcher.request("character.bake", character="c", error=0.0001))
+    meshes, bake = controller.batch(("character.meshes", {"character": "c"}),
+                                    ("character.bake", {"character": "c", "error": 0.0001}))
+    assert meshes["meshes"] and bake == watcher.reply()["result"]
 
 
 SLOW = """
