@@ -20,9 +20,10 @@ NatsSubject events_subject(const NatsLink *link, const char *key)
     return subject_format("%s.store.events.%s", link->fleet, key);
 }
 
-natsMsg *events_message(const MessageHeaders *headers, uint64_t start, Bytes lines)
+natsMsg *events_message(const MessageHeaders *headers, uint64_t after, uint64_t start, Bytes lines)
 {
     natsMsg *message = message_new(headers, lines);
+    jetstream_expect_last(message, after);
     natsMsgHeader_Set(message, "Nats-Msg-Id",
                       subject_format("%" PRIu64 "-%" PRIu64, headers->term, start).text);
     natsMsgHeader_Set(message, EVENTS_END_HEADER,
@@ -65,10 +66,14 @@ static StoreResult try_fence(NatsLink *link, const char *key, uint64_t term, uin
         EntryHeader last;
         Bytes bytes = buffer_bytes(&entry);
         /* What cannot be read is linked too, so that a recovery reports it. */
-        bool is_foreign = log_entry_read(&bytes, &last, &(Error){0}) && last.log != log;
+        bool is_readable = log_entry_read(&bytes, &last, &(Error){0});
+        uint64_t previous = *fence;
+        if (is_readable && last.log != log)
+            previous = 0;
+        else if (is_readable && !last.flags && !bytes.size)
+            previous = last.previous; /* or each failed adoption would slow the next */
         entry.size = 0;
-        log_entry_write(&entry, (EntryHeader){.log = log, .previous = is_foreign ? 0 : *fence},
-                        (Bytes){0});
+        log_entry_write(&entry, (EntryHeader){.log = log, .previous = previous}, (Bytes){0});
         result = jetstream_append_after(link, log_subject(link, key).text, buffer_bytes(&entry),
                                         NULL, fence, err);
     }
@@ -112,28 +117,40 @@ static bool read_entries(NatsLink *link, uint64_t *sequence, EntryList *entries,
     return true;
 }
 
-/* A batch of the last owner's may still arrive, so the stream is asked again after each. */
-static bool store_events(NatsLink *link, const char *key, const RecoveredLog *recovered, Error *err)
+/* A later term begins only once all events of the earlier ones are stored. */
+bool events_read_end(NatsLink *link, const char *key, uint64_t term, uint64_t *end,
+                     uint64_t *sequence, Error *err)
 {
-    NatsSubject stream = subject_format("%s-events", link->fleet),
-                subject = events_subject(link, key);
+    natsMsg *last;
+    if (!jetstream_get(link, subject_format("%s-events", link->fleet).text,
+                       events_subject(link, key).text, 0, &last, err))
+        return false;
+    uint64_t last_term = last ? message_number(last, TERM_HEADER) : 0;
+    *end = last_term > term ? UINT64_MAX : 0;
+    if (last && last_term == term)
+        *end = message_number(last, EVENTS_END_HEADER);
+    *sequence = last ? natsMsg_GetSequence(last) : 0;
+    natsMsg_Destroy(last);
+    return true;
+}
+
+/* A batch of the last owner's may still arrive, so the stream is asked again after each. */
+bool events_complete(NatsLink *link, const char *key, const RecoveredLog *recovered, Error *err)
+{
+    NatsSubject subject = events_subject(link, key);
     uint64_t start = recovered->events_start, end = start + recovered->events.size;
     uint64_t next = MAX(start, recovered->events_stored);
     for (int conflicts = 0; next < end && conflicts < MAX_CONFLICTS;) {
-        natsMsg *message;
-        if (!jetstream_get(link, stream.text, subject.text, 0, &message, err))
+        uint64_t stored, last;
+        if (!events_read_end(link, key, recovered->term, &stored, &last, err))
             return false;
-        uint64_t term = message ? message_number(message, TERM_HEADER) : 0;
-        if (term >= recovered->term)
-            next = term > recovered->term ? end
-                                          : MAX(next, message_number(message, EVENTS_END_HEADER));
-        natsMsg_Destroy(message);
+        next = MAX(next, stored);
         if (next >= end)
             break;
         Bytes lines = first_lines((Bytes){recovered->events.data + (next - start), end - next},
                                   link_max_payload(link));
-        message =
-            events_message(&(MessageHeaders){subject.text, .term = recovered->term}, next, lines);
+        natsMsg *message = events_message(&(MessageHeaders){subject.text, .term = recovered->term},
+                                          last, next, lines);
         StoreResult result = jetstream_publish(link, message, &(uint64_t){0}, err);
         natsMsg_Destroy(message);
         if (result == STORE_FAILED)
@@ -144,8 +161,7 @@ static bool store_events(NatsLink *link, const char *key, const RecoveredLog *re
     return true;
 }
 
-bool log_store_recover(NatsLink *link, const char *key, uint64_t fence, RecoveredLog *recovered,
-                       Error *err)
+bool log_store_recover(NatsLink *link, uint64_t fence, RecoveredLog *recovered, Error *err)
 {
     EntryList entries = {0};
     uint64_t missing = fence;
@@ -157,5 +173,5 @@ bool log_store_recover(NatsLink *link, const char *key, uint64_t fence, Recovere
     free(entries.items);
     if (read && missing && !recovered->reaches_save)
         return FAIL(err, "entry %" PRIu64 " of its log in NATS is missing", missing);
-    return read && store_events(link, key, recovered, err);
+    return read;
 }

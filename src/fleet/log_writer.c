@@ -139,11 +139,12 @@ static size_t send_events(OwnedWorld *owned)
     if (!writer->batch_size)
         writer->batch_size =
             first_lines(buffer_bytes(&writer->logged_events), link_max_payload(link)).size;
-    publish(owned, TO_EVENTS,
-            events_message(
-                &(MessageHeaders){events_subject(link, owned->key.text).text,
-                                  ack_subject(owned, TO_EVENTS).text, .term = owned->term},
-                writer->events_stored, (Bytes){writer->logged_events.data, writer->batch_size}));
+    publish(
+        owned, TO_EVENTS,
+        events_message(&(MessageHeaders){events_subject(link, owned->key.text).text,
+                                         ack_subject(owned, TO_EVENTS).text, .term = owned->term},
+                       owned->stored, writer->events_stored,
+                       (Bytes){writer->logged_events.data, writer->batch_size}));
     return writer->batch_size;
 }
 
@@ -192,7 +193,7 @@ static void on_events_stored(OwnedWorld *owned, uint64_t sequence)
 
 /* The entry that is in the way is an earlier copy of this one, or another daemon's. An earlier
  * one means that a new leader is behind for a moment, or that NATS has lost the end of the log. */
-static void on_conflict(OwnedWorld *owned)
+static void on_entry_conflict(OwnedWorld *owned)
 {
     const Buffer *entry = &owned->log.entry;
     Buffer last = {0};
@@ -205,6 +206,21 @@ static void on_conflict(OwnedWorld *owned)
                       ++owned->log.conflicts > MAX_CONFLICTS))
         owned->evicted = true;
     buffer_free(&last);
+}
+
+/* The last batch is an earlier copy of this one, or an earlier term's, or it has expired. */
+static void on_events_conflict(OwnedWorld *owned)
+{
+    uint64_t end, sequence;
+    if (!events_read_end(&owned->node->log_link, owned->key.text, owned->term, &end, &sequence,
+                         &(Error){0}))
+        return;
+    if (end > owned->log.events_stored) {
+        on_events_stored(owned, sequence);
+    } else if (sequence != owned->stored) {
+        owned->stored = sequence;
+        owned->log.resend_at[TO_EVENTS] = 0;
+    }
 }
 
 static void take_ack(OwnedWorld *owned, Destination destination, const natsMsg *ack)
@@ -223,10 +239,12 @@ static void take_ack(OwnedWorld *owned, Destination destination, const natsMsg *
     } else if (destination == TO_EVENTS) {
         if (kind == ACK_STORED || kind == ACK_DUPLICATE)
             on_events_stored(owned, sequence);
+        else if (kind == ACK_CONFLICT)
+            on_events_conflict(owned);
     } else if (kind == ACK_STORED) {
         on_entry_stored(owned, sequence);
     } else if (kind != ACK_TRY_AGAIN) {
-        on_conflict(owned);
+        on_entry_conflict(owned);
     }
 }
 
@@ -288,7 +306,7 @@ void log_writer_run(void *context)
 {
     FleetNode *node = context;
     OwnedWorldList busy = {0};
-    for (unsigned round = 0; !node->output_stopped; round++) {
+    for (uint64_t round = 0; !node->output_stopped; round++) {
         natsMsg *ack = queue_take(&node->acks, POLL_MILLISECONDS * MILLISECOND);
         for (; ack; ack = queue_take(&node->acks, 0)) {
             route_ack(node, ack);
@@ -297,7 +315,7 @@ void log_writer_run(void *context)
         uint64_t now = clock_now();
         size_t in_flight = gather(node, now, &busy);
         for (int i = 0; i < busy.count; i++) {
-            OwnedWorld *owned = busy.items[(round + (unsigned)i) % (unsigned)busy.count];
+            OwnedWorld *owned = busy.items[(round + (uint64_t)i) % (uint64_t)busy.count];
             in_flight += advance(owned, now, in_flight < MAX_IN_FLIGHT);
             owned_release(owned);
         }

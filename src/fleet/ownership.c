@@ -202,6 +202,7 @@ static bool is_orphan(FleetNode *node, const char *key, const WorldRecord *world
     return !owned;
 }
 
+/* An exact hand-over has left no events to store. If their stream lacks some, they have expired. */
 static OwnedWorld *resume(PendingWorld *pending, const WorldRecord *world_record, uint64_t term,
                           uint64_t *fence)
 {
@@ -214,7 +215,8 @@ static OwnedWorld *resume(PendingWorld *pending, const WorldRecord *world_record
                 save_read_heading(buffer_bytes(&bytes), &heading, err);
     RecoveredLog recovered = {.from = heading.log};
     if (read && log_store_fence(store, key.text, term, heading.log.id, fence, err) &&
-        log_store_recover(store, key.text, *fence, &recovered, err)) {
+        log_store_recover(store, *fence, &recovered, err) &&
+        (world_record->exact || events_complete(store, key.text, &recovered, err))) {
         pending->stored = (StoredWorld){buffer_bytes(&bytes), buffer_bytes(&recovered.log)};
         fleet_node_run(pending->node, NULL, build, pending);
     }
@@ -253,7 +255,7 @@ void ownership_adopt(FleetNode *node, const char *key)
         return;
     PendingWorld pending = {node, world.text, claim.script, .err = &err};
     uint64_t fence;
-    OwnedWorld *owned = resume(&pending, &claim, revision, &fence);
+    OwnedWorld *owned = resume(&pending, &found, revision, &fence);
     if (!owned) {
         error_prepend(&err, "cannot be resumed here, and is left to the fleet: ");
         log_for_world(world.text, LOG_ERROR, err.message);
@@ -371,7 +373,7 @@ bool ownership_hand_over(OwnedWorld *owned)
     owned_wait_while(has_pending_output, owned);
     WorldRecord world_record = owned->world_record;
     world_record.daemon = (FleetId){0};
-    world_record.exact = true;
+    world_record.exact = !has_events(owned);
     Error err;
     bool saved = owned_save(owned, world_record, false, &err) == STORE_DONE;
     if (saved) {
@@ -384,7 +386,7 @@ bool ownership_hand_over(OwnedWorld *owned)
         error_prepend(&err, "not handed over, so it will go on from its log: ");
     }
     log_for_world(owned->runner->session->name, saved ? LOG_INFO : LOG_ERROR, err.message);
-    bool is_whole = !owned->unstored;
+    bool is_whole = !has_events(owned);
     if (!is_whole)
         log_for_world(owned->runner->session->name, LOG_ERROR, "its last events were not stored");
     ownership_evict(owned);

@@ -47,7 +47,7 @@ void outgoing_post(OutgoingMessage *outgoing)
 {
     FleetNode *node = outgoing->owned->node;
     RequestTag tag;
-    if (request_tag_parse(outgoing->headers.subject, &tag))
+    if (request_tag_parse(outgoing->headers.subject, &tag) && tag.term == outgoing->owned->term)
         reply_cache_put(&outgoing->owned->replies, &tag, (Bytes){outgoing->body, outgoing->size});
     uv_mutex_lock(&node->lock);
     bool taken = !node->output_stopped;

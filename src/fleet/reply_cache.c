@@ -16,6 +16,7 @@ static void drop_reply(ReplyCache *cache, CachedReply *entry)
 {
     cache->bytes -= entry->reply.size;
     buffer_free(&entry->reply);
+    entry->has_reply = false;
 }
 
 void reply_cache_free(ReplyCache *cache)
@@ -42,20 +43,22 @@ static void remove_client(ReplyCache *cache, CachedReply *entry)
     memmove(entry, entry + 1, sizeof *entry * (size_t)(last - entry));
 }
 
-bool reply_cache_admit(ReplyCache *cache, const RequestTag *tag, Buffer *reply)
+RequestState reply_cache_admit(ReplyCache *cache, const RequestTag *tag, Buffer *reply)
 {
     uv_mutex_lock(&cache->lock);
     CachedReply *entry = find(cache, tag->client);
-    bool is_new = !entry || tag->number > entry->number;
-    if (is_new) {
+    RequestState state = REQUEST_SEEN;
+    if (!entry || tag->number > entry->number) {
+        state = REQUEST_NEW;
         if (entry || cache->clients.count == MAX_CLIENTS)
             remove_client(cache, entry ? entry : cache->clients.items);
         LIST_PUSH(cache->clients, (CachedReply){tag->client, .number = tag->number});
-    } else if (tag->number == entry->number) {
+    } else if (tag->number == entry->number && entry->has_reply) {
+        state = REQUEST_ANSWERED;
         buffer_add(reply, entry->reply.data, entry->reply.size);
     }
     uv_mutex_unlock(&cache->lock);
-    return is_new;
+    return state;
 }
 
 /* The oldest replies make room. Their requests are still not run again. */
@@ -63,10 +66,11 @@ void reply_cache_put(ReplyCache *cache, const RequestTag *tag, Bytes reply)
 {
     uv_mutex_lock(&cache->lock);
     CachedReply *entry = find(cache, tag->client);
-    if (entry && entry->number == tag->number && !entry->reply.size) {
+    if (entry && entry->number == tag->number && !entry->has_reply) {
         for (int i = 0; i < cache->clients.count && cache->bytes > MAX_BYTES; i++)
             drop_reply(cache, &cache->clients.items[i]);
         buffer_add(&entry->reply, reply.data, reply.size);
+        entry->has_reply = true;
         cache->bytes += reply.size;
     }
     uv_mutex_unlock(&cache->lock);

@@ -7,6 +7,7 @@
 
 typedef struct {
     uint64_t client, number;
+    bool has_reply; /* a notification's is empty */
     Buffer reply;
 } CachedReply;
 
@@ -19,8 +20,9 @@ typedef struct {
 void reply_cache_init(ReplyCache *cache);
 void reply_cache_free(ReplyCache *cache);
 
-/* Returns whether the request is new, and notes it. If not, adds its reply to `reply`, if there is
- * one yet. */
-bool reply_cache_admit(ReplyCache *cache, const RequestTag *tag, Buffer *reply);
+typedef enum { REQUEST_NEW, REQUEST_ANSWERED, REQUEST_SEEN } RequestState;
+
+/* Notes a new request. For one that is answered, adds its reply to `reply`. */
+RequestState reply_cache_admit(ReplyCache *cache, const RequestTag *tag, Buffer *reply);
 
 void reply_cache_put(ReplyCache *cache, const RequestTag *tag, Bytes reply);

@@ -179,11 +179,12 @@ static bool is_to_run(RequestQueue *request_queue, const natsMsg *message)
         !request_tag_parse(message_inbox(message), &tag))
         return true;
     Buffer cached = {0};
-    bool is_new = tag.term == owned->term && reply_cache_admit(&owned->replies, &tag, &cached);
-    if (tag.term != owned->term || cached.size)
+    RequestState state = tag.term == owned->term ? reply_cache_admit(&owned->replies, &tag, &cached)
+                                                 : REQUEST_ANSWERED;
+    if (state == REQUEST_ANSWERED)
         reply(owned, message, buffer_bytes(&cached), (Bytes){0});
     buffer_free(&cached);
-    return is_new;
+    return state == REQUEST_NEW;
 }
 
 static void receive(natsConnection *connection, natsSubscription *subscription, natsMsg *message,

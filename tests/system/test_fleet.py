@@ -112,6 +112,11 @@ def test_a_tagged_request_runs_once_and_only_in_its_term(fleet):
     late = json.dumps(request("world.step")).encode()
     nats.publish("animd.control.a", late, f"_INBOX.late.once.7.4.{refused.term}")
     assert nats.call("world.get", world="a")["tick"] == 3
+    for _ in range(2):
+        receipt = nats.ask("animd.control.a", {"jsonrpc": "2.0", "method": "world.step"},
+                           f".once.7.6.{refused.term}")
+        assert (receipt.body, receipt.term) == (b"", refused.term)
+    assert nats.call("world.get", world="a")["tick"] == 4
     nats.call("world.destroy", world="a")
     nats.ask("animd.create", create, ".once.7.1.0")
     assert nats.call("world.list")["worlds"] == []

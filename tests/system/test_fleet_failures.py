@@ -66,14 +66,16 @@ def test_a_running_world_loses_no_tick_and_outlives_the_last_daemon(fleet):
 
 
 def test_a_killed_daemons_world_goes_on_from_its_last_answer(fleet):
-    first, nats = fleet.join(lease=1), fleet.connect()
+    first, nats = fleet.join(), fleet.connect()
     fleet.create(nats, "a")
-    second = fleet.join(lease=2)
+    second = fleet.join(lease=4)
     play(nats.call, "a", 3)
     nats.call("world.save", world="a")
     nats.call("world.step", world="a", ticks=5)
-    last = nats.call("world.get", world="a")
+    last, owner_id = nats.call("world.get", world="a"), owner(nats, "a")
     first.stop(signal.SIGKILL)
+    # Shortened only now, since a short lease could run out on a busy machine.
+    nats.ask(f"$KV.animd.daemon.{owner_id}", b"100")
     second.wait_for_log(f"recovered .* at tick 14, with the hash {last['hash']}")
     assert nats.call("world.get", world="a") == last
 
@@ -89,6 +91,10 @@ def test_a_world_that_a_daemon_cannot_load_is_left_for_another(fleet, tmp_path):
     model.rename(tmp_path / "away")
     assert first.stop() == 0
     second.wait_for_log("cannot be resumed here")
+    fence = nats.get("animd-logs", last := {"last_by_subj": "animd.store.logs.a"})
+    nats.publish("animd.adopt", b"a")
+    second.wait_for_log("cannot be resumed here", 2)
+    assert nats.get("animd-logs", last) == fence, "each attempt adds to what a recovery reads"
     (tmp_path / "away").rename(model)
     fleet.join()
     assert nats.call("world.get", world="a") == before

@@ -205,6 +205,25 @@ def test_events_that_only_the_log_had_are_stored_by_the_next_daemon(fleet):
     assert [each["tick"] for each in stored_events(nats, "a")] == [1, 2, 3, 4, 5]
 
 
+def test_events_are_stored_once_though_jetstream_has_forgotten_them(fleet):
+    daemon, nats = fleet.join(), fleet.connect()
+    fleet.create(nats, "a")
+    nats.call("actor.set", world="a", actor="hero", params={"count": 1})
+    configure(nats, "animd-events", no_ack=True, duplicate_window=10**8)
+    nats.call("world.step", world="a")
+    eventually(lambda: stored_events(nats, "a"))
+    configure(nats, "animd-events", no_ack=False)
+    nats.call("world.step", world="a")
+    eventually(lambda: stored_events(nats, "a")[-1]["tick"] == 2)
+    assert [each["tick"] for each in stored_events(nats, "a")] == [1, 2]
+    nats.call("world.step", world="a")
+    assert daemon.stop() == 0
+    nats.ask("$JS.API.STREAM.PURGE.animd-events", b"")
+    time.sleep(0.2)  # for the ids to expire too
+    fleet.join().wait_for_log("taken over")
+    assert stored_events(nats, "a") == []
+
+
 def test_while_jetstream_refuses_the_log_so_are_changes(fleet):
     fleet.join()
     nats = fleet.connect()
