@@ -13,6 +13,8 @@ void queue_init(NatsQueue *queue)
 
 void queue_close(NatsQueue *queue)
 {
+    while (queue->subscriptions)
+        uv_sleep(1);
     uv_mutex_lock(&queue->lock);
     for (int i = queue->first; i < queue->messages.count; i++)
         natsMsg_Destroy(queue->messages.items[i]);
@@ -82,10 +84,20 @@ static void deliver(natsConnection *connection, natsSubscription *subscription, 
         natsMsg_Destroy(message);
 }
 
+static void end_delivery(void *queue)
+{
+    ((NatsQueue *)queue)->subscriptions--;
+}
+
 natsSubscription *queue_subscribe(NatsQueue *queue, NatsLink *link, const char *subject)
 {
     natsSubscription *subscription = NULL;
-    natsConnection_Subscribe(&subscription, link->connection, subject, deliver, queue);
+    if (natsConnection_Subscribe(&subscription, link->connection, subject, deliver, queue) !=
+        NATS_OK)
+        return NULL;
+    queue->subscriptions++;
+    if (natsSubscription_SetOnCompleteCB(subscription, end_delivery, queue) != NATS_OK)
+        end_delivery(queue);
     return subscription;
 }
 

@@ -11,13 +11,15 @@ typedef struct {
     int first;
     size_t bytes;
     bool is_closed, is_woken;
+    atomic_int subscriptions; /* that libnats may still deliver from */
 } NatsQueue;
 
 void queue_init(NatsQueue *queue);
 void queue_free(NatsQueue *queue);
 
-/* Drops its messages, and refuses any more. A queue that outlives the links needs this before
- * links_close, after which libnats cannot free a message. */
+/* Waits for libnats to finish with its subscriptions, which must have been ended. Then drops its
+ * messages, and refuses any more. A queue that outlives the links needs this before links_close,
+ * after which libnats cannot free a message, even one of its own. */
 void queue_close(NatsQueue *queue);
 
 /* Takes ownership of the message. If more than `max_bytes` bytes are queued, returns false and does
