@@ -50,6 +50,7 @@ uint64_t memory_budget_open(uint64_t bytes)
     budget.limits = system_memory_limits();
     uint64_t addresses = MIN(budget.limits.address_space, budget.limits.data);
     budget.size = bytes ? bytes : usable(MIN(budget.limits.resident, addresses)) >> 20 << 20;
+    heap_limit_slack(budget.size / 128);
     if (addresses < UINT64_MAX)
         heap_fit_address_space(addresses);
     system_memory_used();
@@ -301,19 +302,32 @@ MemoryReport memory_report(void)
     return report;
 }
 
+static uint64_t held_by_clients(void)
+{
+    mutex_lock(&budget.lock);
+    Census census = take_census();
+    mutex_unlock(&budget.lock);
+    return census.staying + census.leaving;
+}
+
 void memory_growth_begin(MemoryGrowth *growth)
 {
     if (memory_is_short())
-        *growth = (MemoryGrowth){growth->bytes, true, measure_now(), thread_page_faults()};
+        *growth = (MemoryGrowth){growth->bytes, true, measure_now(), thread_page_faults(),
+                                 held_by_clients()};
     else
         *growth = (MemoryGrowth){0};
 }
 
-/* Other threads allocate meanwhile, so work that touched no new page is not blamed. */
+/* Other threads allocate meanwhile, so work that touched no new page is not blamed. Nor is it for
+ * what it has queued for clients. */
 void memory_growth_end(MemoryGrowth *growth)
 {
-    if (growth->is_measuring && thread_page_faults() > growth->faults_before)
-        growth->bytes += (int64_t)measure_now() - (int64_t)growth->used_before;
+    if (!growth->is_measuring || thread_page_faults() == growth->faults_before)
+        return;
+    int64_t added = (int64_t)measure_now() - (int64_t)growth->used_before;
+    int64_t for_clients = (int64_t)held_by_clients() - (int64_t)growth->held_before;
+    growth->bytes += added - CLAMP(for_clients, 0, MAX(added, 0));
 }
 
 bool memory_growth_is_excessive(MemoryGrowth *growth)

@@ -80,7 +80,7 @@ MemoryReport memory_report(void);
 typedef struct {
     int64_t bytes;
     bool is_measuring;
-    uint64_t used_before, faults_before;
+    uint64_t used_before, faults_before, held_before;
 } MemoryGrowth;
 
 void memory_growth_begin(MemoryGrowth *growth);

@@ -101,6 +101,17 @@ uint64_t thread_page_faults(void)
     return (uint64_t)usage.ru_minflt;
 }
 
+/* malloc_trim leaves the free end of each thread's arena, which by default may grow to 64 MiB. */
+void heap_limit_slack(uint64_t bytes)
+{
+    enum { LEAST = 1 << 20, USUAL = 64 << 20 };
+    if (bytes >= USUAL)
+        return;
+    int slack = MAX((int)bytes, LEAST);
+    mallopt(M_TRIM_THRESHOLD, slack);
+    mallopt(M_MMAP_THRESHOLD, slack / 2);
+}
+
 /* Each arena reserves 64 MiB at a time, and a block with a mapping of its own frees its addresses.
  */
 void heap_fit_address_space(uint64_t limit)

@@ -25,3 +25,6 @@ void heap_fit_address_space(uint64_t limit);
 
 /* Gives free pages back to the system. Returns the free bytes whose addresses the heap keeps. */
 uint64_t heap_trim(void);
+
+/* Has each thread keep no more than about `bytes` of freed memory that heap_trim cannot reach. */
+void heap_limit_slack(uint64_t bytes);

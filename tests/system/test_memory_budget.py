@@ -5,7 +5,7 @@ import pytest
 
 from harness import RpcError
 from test_access import CONTROL, WATCH, admitted
-from test_observability import scrape
+from test_observability import scrape, wait_until
 from test_web import LISTEN, fetch
 
 MEBIBYTE = 1 << 20
@@ -100,6 +100,23 @@ def test_unfinished_messages_are_shed(budgeted):
             pass
     controller.step()
     assert "disconnected a client that held" in daemon.log
+
+
+def test_what_readers_held_is_given_back_when_they_leave(budgeted):
+    daemon, controller = budgeted(on_tick=SHOUT)
+
+    def metric(*name):
+        return scrape(daemon, Authorization=f"Bearer {WATCH}")[name]
+
+    before = metric("animd_memory_used_bytes")
+    for _ in range(2):
+        watcher = admitted(daemon, WATCH)
+        watcher.call("subscribe", frames=False)
+        for _ in range(20):
+            controller.step(10)
+        watcher.close()
+        wait_until(lambda: metric("animd_client_memory_bytes", "output") < 2 * MEBIBYTE)
+    wait_until(lambda: metric("animd_memory_used_bytes") < before + 6 * MEBIBYTE)
 
 
 def test_a_message_whose_tree_would_not_fit_is_not_parsed(budgeted):

@@ -14,9 +14,9 @@ from test_web import LISTEN, fetch
 NASTY = 'a"b\\c\n# HELP\x1b[31m}'
 
 
-def scrape(daemon):
+def scrape(daemon, **headers):
     """By Prometheus's own parser: {(name, label values…): value}."""
-    families = text_string_to_metric_families(fetch(daemon, "/metrics").body.decode())
+    families = text_string_to_metric_families(fetch(daemon, "/metrics", **headers).body.decode())
     return {(sample.name, *sample.labels.values()): sample.value
             for family in families for sample in family.samples}
 
