@@ -19,6 +19,7 @@ from timing import HERE, output_of
 from wire import GOLDEN_RATIO
 
 SETTLE_SECONDS = 0.2
+SHORT_WINDOW = ", rollback = 0.3"  # a match in real time has the default instead
 
 script_of = functools.cache(Script)
 
@@ -83,8 +84,11 @@ def start(build: Path, assets: Path, match: Match, *flags: str,
           under: Sequence[str] = ()) -> Iterator[Game]:
     script = script_of(match)
     with ExitStack() as stack:
-        path = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "socket"
-        daemon = stack.enter_context(serve(build, HERE / "match.lua", assets, "--threads", "1",
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        path, lua = folder / "socket", folder / "match.lua"
+        source = (HERE / lua.name).read_text()
+        lua.write_text(source if match.stepped else source.replace(SHORT_WINDOW, ""))
+        daemon = stack.enter_context(serve(build, lua, assets, "--threads", "1",
                                            "--listen", f"unix:{path}", *flags, under=under))
         daemon.call("hello")
         server, *players = (Connection(path, daemon.pid) for _ in range(1 + match.viewers))
