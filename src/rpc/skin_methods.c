@@ -363,8 +363,10 @@ HANDLER(actor_vertices)
     Retained *retained = call_go_on_unlocked(call, write_vertices, &posed.when);
     const Skeleton *skeleton = posed.character->skeleton;
     posed.pose = pose_copy(&retained->arena, skeleton, posed.pose);
-    posed.joints = arena_copy(&retained->arena, posed.joints,
-                              sizeof *posed.joints * (size_t)skeleton->joint_count);
+    /* The root's matrix comes before the first joint's. */
+    SkinMatrix *matrices = arena_copy(&retained->arena, posed.joints - 1,
+                                      sizeof *matrices * (size_t)(skeleton->joint_count + 1));
+    posed.joints = matrices + 1;
     retained->data = arena_copy(&retained->arena, &posed, sizeof posed);
     call->continuation->uses_models = true;
     return true;

@@ -322,7 +322,6 @@ bool session_restore(Session *session, int64_t number, Error *err)
     assert(!session->batch);
     if (!rollback_restore(session->rollback, number, err))
         return false;
-    announce_restart(session, "world.restored");
     LogReach *reach = &session->log_reach;
     bool is_before_save = number < reach->first_snapshot && number != reach->older_snapshot;
     reach->earliest_tick = session->world->tick;
@@ -334,6 +333,7 @@ bool session_restore(Session *session, int64_t number, Error *err)
         recorder_add_number(session->log_recorder, RECORD_SNAPSHOT, number);
         session_commit(session);
     }
+    announce_restart(session, "world.restored");
     return true;
 }
 

@@ -170,7 +170,7 @@ def compare(serve, examples, seed, wide, ticks):
 
 
 @pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.slow)
-                                          for seed in range(2, 20))])
+                                       for seed in range(2, 20))])
 def test_actors_that_keep_to_a_few_others_are_run_apart(serve, examples, seed):
     part, whole = compare(serve, examples, seed, [], 100)
     assert 0 < part < whole / 2
@@ -236,7 +236,8 @@ MEETINGS = {
 
 @pytest.mark.parametrize("meeting", MEETINGS)
 def test_each_way_of_meeting_gives_what_it_would_have_on_time(start, meeting):
-    *early, last = [(method, {**params, "tick": tick}) for tick, method, params in MEETINGS[meeting]]
+    *early, last = [(method, {**params, "tick": tick})
+                    for tick, method, params in MEETINGS[meeting]]
     client, results = start().connect(), []
     client.batch(*early, ("world.snapshot", {}))
     for arrival in (last[1]["tick"], 39):
