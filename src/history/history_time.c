@@ -1,5 +1,6 @@
 #include "history/history_time.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/hash.h"
@@ -90,6 +91,7 @@ HistoryTime history_time_between(const HistoryTime *moment, int64_t from, int64_
 {
     HistoryTime own = {moment->world, frame_at(moment->world, from), .tick = from,
                        .interval = to - from, .time = moment->time};
+    assert(own.from);
     double ticks =
         (double)(moment->tick - from) + (double)moment->amount * (double)moment->interval;
     const HistoryFrame *next = to > from && ticks > 0 ? frame_at(moment->world, to) : NULL;

@@ -210,8 +210,8 @@ LogFile *log_file_start(LogDisk *disk, const char *path, Session *session)
                       memory_copy_text(path),
                       memory_copy_text(session->name),
                       .references = 1,
-                      .urgent = {{run_write}, file},
-                      .delayed = {{run_write}, file}};
+                      .urgent = {{.run = run_write}, .file = file},
+                      .delayed = {{.run = run_write}, .file = file}};
     mutex_init(&file->lock);
     mutex_lock(&file->lock);
     if (session->log_origin.id)

@@ -280,7 +280,7 @@ __attribute__((noinline)) static const FormulaStep *add_formula(Script *script,
                                                                 const ScriptCall *call)
 {
     assert(!script->has_heap_state);
-    Compiler compiler = {.writer = {script->lua, call->actor->run.graph}, .call = call};
+    Compiler compiler = {.writer = {script->lua, .graph = call->actor->run.graph}, .call = call};
     Error err;
     bool is_made = script_protect(script, compile, &compiler, &err) && compiler.returns &&
                    !is_too_long(&compiler);

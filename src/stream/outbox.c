@@ -28,7 +28,7 @@ typedef struct {
 
 static Verdict judge(const Hold *hold)
 {
-    Verdict worst = {MARK_DURABLE};
+    Verdict worst = {.state = MARK_DURABLE};
     for (int i = 0; i < hold->count; i++) {
         MarkState state = log_mark_state(hold->marks[i]);
         bool is_excused = hold->kind == HOLD_READ && state != MARK_WAITING;
@@ -219,7 +219,7 @@ void outbox_free(Outbox *outbox)
 
 void outbox_send(Outbox *outbox, const Hold *hold, const OutboxMessage *message)
 {
-    hold = hold ? hold : &(Hold){HOLD_READ};
+    hold = hold ? hold : &(Hold){.kind = HOLD_READ};
     mutex_lock(&outbox->lock);
     if (outbox->closed) {
         mutex_unlock(&outbox->lock);

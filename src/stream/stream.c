@@ -331,9 +331,9 @@ void stream_attach(Session *session)
     Stream *stream = memory_new(sizeof *stream);
     *stream = (Stream){.world_name = session->name,
                        .world = session->world,
-                       .index = {session->world},
-                       .encoders = {session->name, session->world},
-                       .views = {&stream->index},
+                       .index = {.world = session->world},
+                       .encoders = {session->name, .world = session->world},
+                       .views = {.index = &stream->index},
                        .log = &session->log};
     session->observer =
         (SessionObserver){stream, on_ticked, on_corrected, on_restarted, on_notify, on_closed};
