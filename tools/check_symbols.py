@@ -29,7 +29,8 @@ LOADING_IMPORTS = re.compile(PURE_IMPORTS.pattern + r"""
     | __ctype_\w+
     | cJSON_\w+ | meshopt_\w+ | EVP_(Digest\w+|MD_CTX_\w+|sha256|(En|De)codeBlock)
     # Lua, without the parts that open files.
-    | (__real_)?lua_\w+ | luaL_(?!loadfile|openlibs)\w+ | luaopen_(base|debug|math|string|table|utf8)
+    | (__real_)?lua_\w+ | luaL_(?!loadfile|openlibs)\w+
+    | luaopen_(base|debug|math|string|table|utf8)
     | embedded_modules
     | cpu_timer_start | encoding_to_utf8 | mutex_(un)?lock | process_run
 """, re.VERBOSE)

@@ -49,7 +49,12 @@ static void plan_actor(const FramePlan *plan, const FrameActor *actor, const Kno
     bool is_whole = !old || old->tier != number || !track_follows(tier->encoder, track, old->state);
     if (is_whole || plan->key)
         track_request_whole(track);
-    *known = (KnownActor){actor->id, teleports, .track = track, number, !old, is_whole,
+    *known = (KnownActor){actor->id,
+                          teleports,
+                          .track = track,
+                          number,
+                          !old,
+                          is_whole,
                           old && old->teleports != teleports};
 }
 

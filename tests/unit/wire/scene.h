@@ -132,12 +132,19 @@ static inline EncodedActor scene_read_actor(const void *scene, void *source)
 
 static inline EncoderSettings scene_settings(Scene *scene, Encoding encoding)
 {
-    return (EncoderSettings){encoding,    scene->play.precision,
-                             "main",      60,
-                             1,           &scene->rig,
-                             1,           scene_read_actor, scene_read_pose,
-                             scene,       workers_serial(&scene->scratch),
-                             SIMD_SCALAR, NULL};
+    return (EncoderSettings){encoding,
+                             scene->play.precision,
+                             "main",
+                             60,
+                             1,
+                             &scene->rig,
+                             1,
+                             scene_read_actor,
+                             scene_read_pose,
+                             scene,
+                             workers_serial(&scene->scratch),
+                             SIMD_SCALAR,
+                             NULL};
 }
 
 /* Both ends of a subscription. */
