@@ -15,6 +15,15 @@ enum {
 /* Whose request this thread is running. */
 static _Thread_local Connection *answering;
 
+/* Before the output is written, so that a client never has bytes that the metrics lack. */
+static void count_output(Connection *connection)
+{
+    size_t size = connection->output.size;
+    traffic_count(connection->peer.traffic, TRAFFIC_BYTES_SENT,
+                  size - MIN(size, connection->counted));
+    connection->counted = size;
+}
+
 /* Needs the connection's mutex. What is left, and any error, is for the transport to deal with. */
 static void write_directly(Connection *connection)
 {
@@ -22,11 +31,12 @@ static void write_directly(Connection *connection)
     if (connection->descriptor < 0 || connection->writing || connection->dropped || !out->size ||
         out->size > MAX_DIRECT_WRITE)
         return;
+    count_output(connection);
     size_t sent = socket_try_send(connection->descriptor, buffer_bytes(out));
     if (!sent)
         return;
-    traffic_count(connection->peer.traffic, TRAFFIC_BYTES_SENT, sent);
     buffer_drop_front(out, sent);
+    connection->counted = out->size;
     connection->is_torn = out->size != 0;
 }
 
@@ -211,12 +221,13 @@ void connection_take_output(Connection *connection, Buffer *spent)
     uv_mutex_lock(&connection->lock);
     connection->writing = 0;
     write_directly(connection);
+    count_output(connection);
+    connection->counted = 0;
     swap_in(spent, &connection->output);
     connection->writing = spent->size;
     connection->is_torn = false;
     connection->spare = spent->capacity - spent->size;
     connection_note_held(connection);
-    traffic_count(connection->peer.traffic, TRAFFIC_BYTES_SENT, spent->size);
     uv_mutex_unlock(&connection->lock);
 }
 

@@ -31,6 +31,7 @@ struct Connection {
     size_t writing, spare, unfinished; /* in the transport's buffers */
     int descriptor;                    /* see connection_use_socket; otherwise -1 */
     bool is_torn;                      /* `output` begins within a message */
+    size_t counted;                    /* bytes of `output` that the metrics have as sent */
     bool admitted, rejected, working, notified, input_ended, closed, dropped, is_shed;
 };
 
