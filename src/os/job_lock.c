@@ -5,7 +5,7 @@
 #include "base/memory.h"
 
 enum {
-    RATION = 4,             /* a rationed turn counts this many times its length */
+    RATION = 4,           /* a rationed turn counts this many times its length */
     MAX_UNUSED = 4000000, /* nanoseconds, as they are counted, that can be saved up */
 };
 

@@ -60,9 +60,9 @@ void timer_list_amend(TimerList *list, const Subset *subset, int64_t tick, const
 {
     TimerList merged = {0};
     for (int i = 0, j = 0; i < list->timers.count || j < fresh->timers.count;) {
-        bool is_fresh =
-            j < fresh->timers.count &&
-            (i == list->timers.count || is_earlier(&fresh->timers.items[j], &list->timers.items[i]));
+        bool is_fresh = j < fresh->timers.count &&
+                        (i == list->timers.count ||
+                         is_earlier(&fresh->timers.items[j], &list->timers.items[i]));
         const TimerList *from = is_fresh ? fresh : list;
         const SavedTimer *saved = &from->timers.items[is_fresh ? j++ : i++];
         if (is_fresh == (saved->set_tick > tick && subset_has(subset, saved->actor_id)))

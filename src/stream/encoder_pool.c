@@ -83,7 +83,7 @@ static Encoder *make_encoder(const EncoderPool *pool, PooledEncoder *pooled)
         .rigs = rigs,
         .rig_count = definition->character_names.count,
         .read_actor = read_actor,
-.read_pose = read_pose,
+        .read_pose = read_pose,
         .context = pooled,
         .workers = pool->world->workers,
         .simd = pool->world->simd,

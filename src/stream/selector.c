@@ -123,7 +123,7 @@ typedef struct {
     bool has_centre;
     double centre[3];
     SelectedActors before, after; /* the second is in scratch memory, with room for any */
-    int passed; /* of `before` */
+    int passed;                   /* of `before` */
     bool changed;
 } Update;
 
@@ -178,9 +178,9 @@ static void consider(Update *update, Actor *actor, int tier)
         return;
     update->passed += old != NULL;
     update->changed |= !old || old->own_id != actor->id;
-    update->after.items[update->after.count++] = (SelectedActor){actor, actor->public_id, actor->id,
-                              old ? old->name_hash : hash_text(0, actor->name),
-                              tier < 0 ? choose_tier(selection, square, old) : tier};
+    update->after.items[update->after.count++] = (SelectedActor){
+        actor, actor->public_id, actor->id, old ? old->name_hash : hash_text(0, actor->name),
+        tier < 0 ? choose_tier(selection, square, old) : tier};
 }
 
 static void mark_places(const Places *places, uint64_t *marks)

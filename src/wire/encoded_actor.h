@@ -4,7 +4,7 @@
 
 typedef struct {
     uint32_t id, teleports;
-    int rig;  /* among the settings' */
+    int rig; /* among the settings' */
     const char *name;
     Placement placement;
     double root_motion[3]; /* x, z, and yaw in degrees */

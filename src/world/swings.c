@@ -10,7 +10,8 @@ static bool is_end_of(const char *event, const char *name)
 
 void swing_clear_targets(Swing *swing)
 {
-    memset(swing->targets, 0, sizeof(uint32_t) * (size_t)swing->target_count);
+    if (swing->target_count)
+        memset(swing->targets, 0, sizeof(uint32_t) * (size_t)swing->target_count);
     swing->target_count = 0;
 }
 
