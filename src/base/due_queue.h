@@ -1,5 +1,5 @@
-/* Things that wait for a tick: a binary heap, and a list in the order of adding. An entry is the
- * first member of whatever waits, which the caller allocates. All zeroes is empty. */
+/* Things that wait for a tick: a binary heap, and a list in the order of adding. An entry is a
+ * member of whatever waits, which the caller allocates. All zeroes is empty. */
 #pragma once
 #include <stdint.h>
 

@@ -3,8 +3,11 @@
  * That is self-clocked fair queueing (Golestani, 1994): a job passes those that cost more, so busy
  * jobs get equal time however long their turns are. Jobs of equal cost keep their order. */
 #pragma once
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "base/due_queue.h"
 
 /* Embed it in what it works on. The pool does not touch a job once it has called `run`. */
 typedef struct Job Job;
@@ -14,6 +17,8 @@ struct Job {
     /* The rest is the pool's. */
     Job *next, *other;
     uint64_t deadline, serial;
+    DueEntry due; /* while `is_timed`; its tick is the time that it waits for */
+    bool is_timed;
 };
 
 #define CONTAINER_OF(pointer, Type, member) ((Type *)((char *)(pointer)-offsetof(Type, member)))

@@ -33,11 +33,12 @@ static Worker *longest_busy(const Threads *threads)
 /* When a long job will be keeping another from running, unless something changes. */
 static uint64_t blocked_at(const Threads *threads)
 {
-    const Worker *longest = threads->ready.first || threads->timed ? longest_busy(threads) : NULL;
+    const Worker *longest =
+        threads->ready.first || threads->timed.first ? longest_busy(threads) : NULL;
     if (!longest)
         return UINT64_MAX;
     bool is_due = threads->ready.first || threads->finishing;
-    return MAX(longest->busy_since + LONG_JOB, is_due ? 0 : threads->timed->deadline);
+    return MAX(longest->busy_since + LONG_JOB, is_due ? 0 : next_deadline(threads));
 }
 
 static void move_check(Threads *threads, uint64_t at)

@@ -33,7 +33,7 @@ struct Threads {
     int vacant;       /* places without a thread */
     int spare, alive; /* threads that wait for a place, and all threads */
     JobQueue ready;
-    Job *timed; /* earliest first */
+    DueQueue timed;
     ParallelLoop *loops;
     Worker *workers;
     uv_thread_t monitor;
@@ -50,3 +50,10 @@ void worker_join(Worker *worker);
 /* After anything that may leave a job waiting, and before a thread goes idle. */
 void monitor_alert(Threads *threads);
 void monitor_relax(Threads *threads);
+
+/* When the first timed job is due, or UINT64_MAX. */
+static inline uint64_t next_deadline(const Threads *threads)
+{
+    const DueEntry *first = due_queue_peek(&threads->timed, INT64_MAX);
+    return first ? (uint64_t)first->tick : UINT64_MAX;
+}

@@ -99,12 +99,19 @@ static bool join_loop(Threads *threads, Worker *self)
     return true;
 }
 
+static void stop_waiting(Threads *threads, Job *job)
+{
+    due_queue_remove(&threads->timed, &job->due);
+    job->is_timed = false;
+}
+
 static bool run_a_job(Threads *threads, Worker *self)
 {
     uint64_t now = clock_now();
-    while (threads->timed && (threads->timed->deadline <= now || threads->finishing)) {
-        Job *due = threads->timed;
-        threads->timed = due->next;
+    int64_t until = threads->finishing ? INT64_MAX : (int64_t)now;
+    for (DueEntry *entry; (entry = due_queue_peek(&threads->timed, until)) != NULL;) {
+        Job *due = CONTAINER_OF(entry, Job, due);
+        stop_waiting(threads, due);
         if (due->cost)
             make_ready(threads, due);
         else
@@ -114,7 +121,7 @@ static bool run_a_job(Threads *threads, Worker *self)
     if (!job)
         return false;
     self->busy_since = now;
-    if (threads->ready.first || (threads->timed && !threads->has_timed_waiter))
+    if (threads->ready.first || (threads->timed.first && !threads->has_timed_waiter))
         wake_one(threads);
     threads->running++;
     uv_mutex_unlock(&threads->lock);
@@ -128,13 +135,13 @@ static bool run_a_job(Threads *threads, Worker *self)
 static void wait_for_work(Threads *threads)
 {
     monitor_relax(threads);
-    if (threads->has_timed_waiter || !threads->timed) {
+    if (threads->has_timed_waiter || !threads->timed.first) {
         threads->idle++;
         uv_cond_wait(&threads->work_arrived, &threads->lock);
         threads->idle--;
         return;
     }
-    uint64_t now = clock_now(), deadline = threads->timed->deadline;
+    uint64_t now = clock_now(), deadline = next_deadline(threads);
     threads->has_timed_waiter = true;
     (void)uv_cond_timedwait(&threads->deadline_changed, &threads->lock,
                             deadline > now ? deadline - now : 0);
@@ -272,6 +279,7 @@ void threads_free(Threads *threads)
     uv_cond_destroy(&threads->helper_left);
     uv_cond_destroy(&threads->place_vacated);
     uv_mutex_destroy(&threads->lock);
+    free(threads->timed.heap.items);
     free(threads);
     arena_free(&scratch);
 }
@@ -305,13 +313,11 @@ void threads_post_at(Threads *threads, Job *job, uint64_t deadline)
 {
     assert(job->run);
     uv_mutex_lock(&threads->lock);
-    Job **link = &threads->timed;
-    while (*link && (*link)->deadline <= deadline)
-        link = &(*link)->next;
-    job->deadline = deadline;
-    job->next = *link;
-    *link = job;
-    if (link == &threads->timed) {
+    bool is_first = deadline < next_deadline(threads);
+    assert(!job->is_timed && deadline <= INT64_MAX);
+    due_queue_add(&threads->timed, &job->due, (int64_t)deadline);
+    job->is_timed = true;
+    if (is_first) {
         uv_cond_signal(threads->has_timed_waiter ? &threads->deadline_changed
                                                  : &threads->work_arrived);
         monitor_alert(threads);
@@ -322,11 +328,8 @@ void threads_post_at(Threads *threads, Job *job, uint64_t deadline)
 void threads_run_now(Threads *threads, Job *job)
 {
     uv_mutex_lock(&threads->lock);
-    Job **link = &threads->timed;
-    while (*link && *link != job)
-        link = &(*link)->next;
-    if (*link) {
-        *link = job->next;
+    if (job->is_timed) {
+        stop_waiting(threads, job);
         make_ready(threads, job);
         wake_one(threads);
     }

@@ -221,7 +221,7 @@ METHOD_ROWS = [
     Row("hello", each("hello"), share=20),
     Row("world.create", CREATE, nothing, share=50),
     Row("world.destroy", worlds("world.destroy"), CREATE, share=50),
-    Row("world.list", once("world.list"), CREATE, share=50),
+    Row("world.list", then(*[once("world.list")] * 20), CREATE, share=50),
     Row("world.get", once("world.get")),
     Row("world.stats", each("world.stats")),
     Row("world.pause", each("world.pause")),

@@ -25,7 +25,7 @@ MAX_GROWTH, MAX_FUNCTION_GROWTH = 15, 30
 THRESHOLD_GROWTH = 300
 # Below this part of a job, a function's count may jump as a table doubles or garbage is collected.
 LEAST_SHARE = 0.02
-# Short sorted lists, such as that of views, close up by a copy.
+# Short sorted lists, such as that of views, close up by a copy, and a new block is zeroed.
 LEAST_SHARE_OF_COPIES = 0.1
 # These work off what earlier jobs have left, at no fixed time. They count only in the whole.
 HOUSEKEEPING = re.compile(
@@ -192,7 +192,7 @@ def counted(animd, tmp_path_factory):
 
 
 def least_share(function):
-    return LEAST_SHARE_OF_COPIES if "memcpy" in function else LEAST_SHARE
+    return LEAST_SHARE_OF_COPIES if re.search("memcpy|memset", function) else LEAST_SHARE
 
 
 @pytest.mark.slow
