@@ -136,7 +136,9 @@ def test_one_busy_client_does_not_starve_the_rest(serve, small_world):
     daemon = serve(small_world, "--threads", "1", listen=LISTEN)
     begin_endless_step(daemon.connect())
     other = daemon.connect()
-    first, second = (other.call("world.get")["tick"] for _ in range(2))
-    assert 0 < first < second < 100_000_000
-    assert scrape(daemon)["animd_tick", "main"] >= second
+    first = other.call("world.get")["tick"]
+    assert 0 < first < 100_000_000
+    # Two quick reads can share one turn at the world.
+    wait_until(lambda: first < other.call("world.get")["tick"] < 100_000_000)
+    assert scrape(daemon)["animd_tick", "main"] > first
     other.call("world.destroy")
