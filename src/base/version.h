@@ -4,4 +4,4 @@
 #define ANIMD_VERSION "0.1.0"
 
 /* Raised by any change that can give the same script and inputs another hash. */
-enum { SIMULATION_VERSION = 6 };
+enum { SIMULATION_VERSION = 7 };
