@@ -31,7 +31,7 @@ typedef struct {
 
 static const StateField FIELDS[] = {
     STATE_FIELD("shift", AdjustState, shift),
-    STATE_FIELD("turn", AdjustState, turn),
+    STATE_FIELD_AS(ROLE_ROTATION, "turn", AdjustState, turn),
     STATE_FIELD("growth", AdjustState, growth),
     {0},
 };

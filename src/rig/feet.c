@@ -19,23 +19,23 @@ static const float LET_GO = 0.06f, RELEASE = 0.25f;
 static const float PELVIS_LEAD = 0.04f;
 
 static const StateField FOOT_FIELDS[] = {
-    STATE_FIELD("ankle", Foot, ankle),
-    STATE_FIELD("heel", Foot, heel),
-    STATE_FIELD("toe", Foot, toe),
-    STATE_FIELD("slip", Foot, slip),
-    STATE_FIELD("slip_velocity", Foot, slip_velocity),
-    STATE_FIELD("held", Foot, held),
-    STATE_FIELD("braking", Foot, braking),
-    STATE_FIELD("recent_speed", Foot, recent_speed),
-    STATE_FIELD("lifted", Foot, lifted),
-    STATE_FIELD("lag", Foot, lag),
-    STATE_FIELD("speed", Foot, speed),
-    STATE_FIELD("depth", Foot, depth),
-    STATE_FIELD("unsupported", Foot, unsupported),
-    STATE_FIELD("ground", Foot, ground.height),
-    STATE_FIELD("normal", Foot, ground.normal),
+    STATE_MEMORY("ankle", Foot, ankle),
+    STATE_MEMORY("heel", Foot, heel),
+    STATE_MEMORY("toe", Foot, toe),
+    STATE_MEMORY("slip", Foot, slip),
+    STATE_MEMORY("slip_velocity", Foot, slip_velocity),
+    STATE_MEMORY("held", Foot, held),
+    STATE_MEMORY("braking", Foot, braking),
+    STATE_MEMORY("recent_speed", Foot, recent_speed),
+    STATE_MEMORY("lifted", Foot, lifted),
+    STATE_MEMORY("lag", Foot, lag),
+    STATE_MEMORY("speed", Foot, speed),
+    STATE_MEMORY("depth", Foot, depth),
+    STATE_MEMORY("unsupported", Foot, unsupported),
+    STATE_MEMORY("ground", Foot, ground.height),
+    STATE_MEMORY("normal", Foot, ground.normal),
     STATE_FIELD("shift", Foot, shift),
-    STATE_FIELD("tilt", Foot, tilt),
+    STATE_FIELD_AS(ROLE_ROTATION, "tilt", Foot, tilt),
     {0},
 };
 
@@ -49,11 +49,11 @@ typedef struct {
 } FeetState;
 
 static const StateField FIELDS[] = {
-    STATE_FIELD("weight", FeetState, weight),
-    STATE_FIELD("level", FeetState, level),
-    STATE_FIELD("climb", FeetState, climb),
-    STATE_FIELD("pelvis_floor", FeetState, pelvis_floor),
-    STATE_FIELD("pelvis_speed", FeetState, pelvis_speed),
+    STATE_FIELD_AS(ROLE_WEIGHT, "weight", FeetState, weight),
+    STATE_MEMORY("level", FeetState, level),
+    STATE_MEMORY("climb", FeetState, climb),
+    STATE_MEMORY("pelvis_floor", FeetState, pelvis_floor),
+    STATE_MEMORY("pelvis_speed", FeetState, pelvis_speed),
     STATE_FIELD("pelvis_shift", FeetState, pelvis_shift),
     {0},
 };

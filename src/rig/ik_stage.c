@@ -20,12 +20,12 @@ typedef struct {
 
 static const StateField FIELDS[] = {
     STATE_FIELD("goal", ReachState, goal.point),
-    STATE_FIELD("weight", ReachState, goal.weight),
+    STATE_FIELD_AS(ROLE_WEIGHT, "weight", ReachState, goal.weight),
     STATE_FIELD("softness", ReachState, softness),
-    STATE_FIELD("rotation", ReachState, rotation),
-    STATE_FIELD("bend", ReachState, bend),
-    STATE_FIELD("to_target", ReachState, to_target),
-    STATE_FIELD("to_pole", ReachState, to_pole),
+    STATE_FIELD_AS(ROLE_OPTIONAL, "rotation", ReachState, rotation),
+    STATE_FIELD_AS(ROLE_OPTIONAL, "bend", ReachState, bend),
+    STATE_MEMORY("to_target", ReachState, to_target),
+    STATE_MEMORY("to_pole", ReachState, to_pole),
     RATE_LIMIT_FIELDS(ReachState),
     {0},
 };

@@ -28,10 +28,10 @@ typedef struct {
 
 static const StateField FIELDS[] = {
     STATE_FIELD("goal", LookState, goal.point),
-    STATE_FIELD("weight", LookState, goal.weight),
+    STATE_FIELD_AS(ROLE_WEIGHT, "weight", LookState, goal.weight),
     STATE_FIELD("max_yaw", LookState, max_yaw),
     STATE_FIELD("max_pitch", LookState, max_pitch),
-    STATE_FIELD("yaw", LookState, yaw),
+    STATE_MEMORY("yaw", LookState, yaw),
     RATE_LIMIT_FIELDS(LookState),
     {0},
 };

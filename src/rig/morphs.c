@@ -103,7 +103,7 @@ typedef struct {
 
 static const StateField VISEMES_FIELDS[] = {
     STATE_FIELD("weight", VisemesState, weight),
-    {"shares", offsetof(VisemesState, shares), 0},
+    {"shares", offsetof(VisemesState, shares), 0, ROLE_NUMBERS},
     {0},
 };
 

@@ -15,8 +15,9 @@ static const double NEAR_SINGULAR = PI / 6, MAX_GAIN = 3, CATCH_UP_GAIN = 1.5;
 /* Inputs that move by this many radians in a tick have jumped, and explain half a turn. */
 static const double JUMP = 0.4;
 
-const StateField JOINT_DELTA_FIELDS[] = {
-    STATE_FIELD("animated", JointDelta, animated), STATE_FIELD("turn", JointDelta, turn), {0}};
+const StateField JOINT_DELTA_FIELDS[] = {STATE_MEMORY("animated", JointDelta, animated),
+                                         STATE_FIELD_AS(ROLE_OPTIONAL, "turn", JointDelta, turn),
+                                         {0}};
 
 typedef struct {
     const LimitedSolver *solver;

@@ -25,9 +25,9 @@ typedef struct {
 extern const StateField JOINT_DELTA_FIELDS[];
 
 #define RATE_LIMIT_FIELDS(Type)                                                                    \
-    STATE_FIELD("margin", Type, limit.margin), STATE_FIELD("lagging", Type, limit.is_lagging),     \
-        STATE_FIELD("solved_target", Type, limit.target),                                          \
-        STATE_FIELD("distance", Type, limit.distance), STATE_FIELD("fold", Type, limit.fold)
+    STATE_MEMORY("margin", Type, limit.margin), STATE_MEMORY("lagging", Type, limit.is_lagging),   \
+        STATE_MEMORY("solved_target", Type, limit.target),                                         \
+        STATE_MEMORY("distance", Type, limit.distance), STATE_MEMORY("fold", Type, limit.fold)
 
 typedef struct {
     double margin; /* radians from a singularity */

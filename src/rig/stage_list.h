@@ -39,18 +39,31 @@ typedef struct {
     float shift, growth;
 } BoundsGrowth;
 
+/* What a member of a stage's state is to a stream of recipes, which sends and interpolates it. */
+typedef enum {
+    ROLE_NUMBERS,  /* metres, radians or factors, interpolated linearly */
+    ROLE_MEMORY,   /* only the latch reads it, so it is not sent, and `apply` sees zero */
+    ROLE_WEIGHT,   /* while it is 0 the stage does nothing, and its other members mean nothing */
+    ROLE_ROTATION, /* a unit quaternion, or zero for the identity */
+    ROLE_OPTIONAL, /* the same, or a unit vector; but zero means that there is none */
+    ROLE_SWITCH,   /* it keeps its value until the next record */
+} FieldRole;
+
 /* A member of a stage's state, made of floats, and the key that saves know it by. A table of them
  * ends with a NULL key. */
 typedef struct {
     const char *key;
     size_t offset;
     size_t size; /* 0 for an array that fills the rest */
+    FieldRole role;
 } StateField;
 
-#define STATE_FIELD(key, Type, member)                                                             \
+#define STATE_FIELD_AS(role, key, Type, member)                                                    \
     {                                                                                              \
-        key, offsetof(Type, member), sizeof((Type *)0)->member                                     \
+        key, offsetof(Type, member), sizeof((Type *)0)->member, role                               \
     }
+#define STATE_FIELD(key, Type, member) STATE_FIELD_AS(ROLE_NUMBERS, key, Type, member)
+#define STATE_MEMORY(key, Type, member) STATE_FIELD_AS(ROLE_MEMORY, key, Type, member)
 
 /* An array of structs that ends a stage's state. */
 typedef struct {

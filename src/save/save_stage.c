@@ -4,7 +4,7 @@
 #include "save/parts.h"
 
 /* For the kinds that latch their inputs as they are. */
-static const StateField INPUTS[] = {{"inputs", 0, 0}, {0}};
+static const StateField INPUTS[] = {{.key = "inputs"}, {0}};
 
 static const StateField *fields_of(const PoseStage *stage)
 {

@@ -15,6 +15,7 @@ typedef struct {
     const int32_t *parents;
     int float_count, channel_count;
     const float *rest; /* packed only: what each channel after the actor's own starts at */
+    const char *hash;  /* recipes only: of its compiled character */
 } DecodedRig;
 
 typedef struct {

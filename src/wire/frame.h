@@ -3,7 +3,7 @@
 #pragma once
 #include "wire/fields.h"
 
-typedef enum { ENCODING_RAW, ENCODING_PACKED, ENCODING_HAIR } Encoding;
+typedef enum { ENCODING_RAW, ENCODING_PACKED, ENCODING_HAIR, ENCODING_RECIPE } Encoding;
 
 enum { FRAME_HEADER_SIZE = 24, FRAME_KEY = 1, FRAME_MIXED_RATES = 4 };
 /* The most frames from one of an actor's records to the next, where rates are mixed. */
