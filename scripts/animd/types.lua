@@ -48,7 +48,7 @@
 ---@alias animd.Corrections table<string, animd.Quat|[number, animd.Quat][]>
 
 ---@class animd.CharacterSettings
----@field model string A file, relative to the script or an asset folder.
+---@field model? string A file, relative to the script or an asset folder.
 ---@field avatar? animd.AvatarMap Overrides what is detected.
 ---@field corrections? animd.Corrections For every clip that is `from` another file.
 ---@field scale? number

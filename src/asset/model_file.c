@@ -176,3 +176,14 @@ Model *model_load_meshes(FileAccess files, const char *path, Error *err)
 {
     return load(files, path, (Model){.wants_meshes = true}, err);
 }
+
+Model *model_new_empty(FileAccess files)
+{
+    static const char *const paths[] = {""};
+    Model *model = memory_new(sizeof *model);
+    *model = (Model){.root_joint = -1, .access = files, .files = paths, .file_count = 1};
+    Buffer glb = {0};
+    glb_write(&glb, model, NULL, 0);
+    model->as_glb = keep(model, &glb);
+    return model;
+}

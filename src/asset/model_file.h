@@ -22,3 +22,6 @@ Model *model_load_mesh(FileAccess files, const char *path, ModelMesh *mesh, Erro
 
 /* As model_load, with every mesh. */
 Model *model_load_meshes(FileAccess files, const char *path, Error *err);
+
+/* Stands in for the model of a character that has none. It has no nodes, and its path is "". */
+Model *model_new_empty(FileAccess files);

@@ -17,7 +17,7 @@ typedef enum { PHYSICS_AUTHORITATIVE, PHYSICS_COSMETIC, PHYSICS_SETS } PhysicsSe
 
 typedef struct {
     const char *name;
-    const char *model_path;
+    const char *model_path; /* "" if it has no model */
     Names model_references; /* the buffers and images that it names, relative to it */
     Bytes model_glb;        /* what a renderer gets in its place, if it is not glTF */
     const Skeleton *skeleton;

@@ -238,6 +238,8 @@ bool palette_texture_bake(const Character *character, const Model *model,
                           const TextureOptions *options, PaletteTexture *texture, Error *err)
 {
     *texture = (PaletteTexture){0};
+    if (!*character->model_path)
+        return FAIL(err, "character '%s' has no model to bake skinning for", character->name);
     if (!model->mesh_count)
         return FAIL(err, "%.300s: has no meshes to bake skinning for", character->model_path);
     Baker baker = {.character = character, .options = options};

@@ -113,14 +113,16 @@ int native_open_model(lua_State *lua)
 {
     Script *script = script_of(lua);
     Error err;
-    const char *path = native_find_file(script, luaL_checkstring(lua, 1), &err);
+    const char *path =
+        lua_isnil(lua, 1) ? "" : native_find_file(script, luaL_checkstring(lua, 1), &err);
     if (!path)
         return native_push_failure(lua, &err);
     for (int i = 0; i < script->loader->models.count; i++) {
         if (strcmp(script->loader->models.items[i].path, path) == 0)
             return push_model(lua, i);
     }
-    Model *model = model_load(script->loader->access, path, &err);
+    FileAccess files = script->loader->access;
+    Model *model = *path ? model_load(files, path, &err) : model_new_empty(files);
     watchdog_charge_outer();
     if (!model)
         return native_push_failure(lua, &err);

@@ -118,7 +118,9 @@ def test_a_mistake_in_a_character(check, body, wanted):
     ("error('stop', 0) --!", "stop"),
     ("require 'absent' --!", "no file 'absent.lua'"),
     ("require 'animd.common.native' --!", "no module"),
-    ("anim.character 'a' {} --!", "needs `model`"),
+    ("anim.character 'a' { anim.hitbox 'b' { joint = 'c', radius = 1 } } --!", "has no `model`"),
+    ("anim.character 'a' { anim.layer 'b' { state 'c' { play = anim.clip 'd' } } } --!",
+     "has no `model`"),
     ("state { } --!", "needs a name"),
     ("setmetatable({}, { __gc = print }) --!", "__gc"),
 ])

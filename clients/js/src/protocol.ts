@@ -832,7 +832,7 @@ export interface Methods {
     character: string;
   }, {
     name: string;
-    /** A path on the daemon's machine */
+    /** A path on the daemon's machine; empty if it has no model */
     model: string;
     /** A path on its http:// addresses */
     model_url: string;

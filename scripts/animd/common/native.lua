@@ -50,7 +50,7 @@
 ---@field body_settings string[] In the solver's order, as are the next two.
 ---@field hair_settings string[]
 ---@field body_constraints string[]
----@field open_model fun(path: string): ModelInfo?, string?
+---@field open_model fun(path?: string): ModelInfo?, string? With no path, an empty one.
 ---@field adapt_clip fun(request: ClipRequest): AdaptedClip?, string?
 ---@field read_mesh fun(handle: integer, node: integer, frame: integer): ModelMesh?, string?
 ---@field read_avatar fun(request: { model: integer, entries: AvatarEntry[] }): Avatar?, string

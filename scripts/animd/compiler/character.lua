@@ -117,7 +117,7 @@ return function(place, world_colliders)
   local root_motion = fields.root_motion or "off"
   ---@type Scope
   local scope = {
-    rig = Rig.open(place, check.required(place, fields, "model"), fields.avatar),
+    rig = Rig.open(place, fields.model, fields.avatar),
     params = Params.new(place, all_params(fields.params, parts.layer)),
     root_motion = root_motion ~= "off",
     root_yaw = fields.root_yaw ~= false,

@@ -117,7 +117,9 @@ function sources.find(scope, place, name, fields)
   if fields.from then
     source, problem = native.open_model(path)
   end
-  if not source then
+  if not scope.rig.path then
+    check.fail(place, nil, "the character has no `model` to play it on")
+  elseif not source then
     error(check.message(place, "from", "%s", problem), 0)
   end
   local index = find_clip(place, source, name, path)

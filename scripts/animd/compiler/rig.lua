@@ -15,7 +15,7 @@ local native = require "animd.common.native"
 
 ---@class Rig
 ---@field model ModelInfo
----@field path string As the script gives it.
+---@field path? string As the script gives it; nil if the character has no model.
 ---@field named_nodes integer[] From 0.
 ---@field loose_joints string[] Made for the points of cloth.
 ---@field curves string[]
@@ -30,7 +30,7 @@ local Rig = {}
 Rig.__index = Rig
 
 ---@param place Declaration
----@param path string
+---@param path? string
 ---@param avatar? table
 ---@return Rig
 function Rig.open(place, path, avatar)
@@ -91,7 +91,9 @@ end
 ---@return integer node
 function Rig:joint(place, name, what)
   local node = self.node_index[name]
-  if not node then
+  if not node and not self.path and not next(self.node_index) then
+    check.fail(place, name, "no %s '%s', since the character has no `model`", what or "joint", name)
+  elseif not node then
     check.unknown(place, what or "joint", name, check.keys_of(self.node_index))
   end
   self:keep_node(node)

@@ -94,6 +94,7 @@ export class Crowd extends Emitter<CrowdEvents> {
     requested.add(character);
     try {
       const instances = await this.load(character);
+      if (!instances) return;
       if (requested !== this.requested) return discard(instances);
       discard(this.instances.get(character));
       this.instances.set(character, instances);
@@ -107,12 +108,12 @@ export class Crowd extends Emitter<CrowdEvents> {
     }
   }
 
-  private async load(character: string): Promise<BakedInstances> {
+  /** A character with no model has nothing to draw. */
+  private async load(character: string): Promise<BakedInstances | undefined> {
     const params = { world: this.subscription.world, character };
-    const [description, { manifest, image }] = await this.client.batch([
-      ["character.describe", params],
-      ["character.bake", params],
-    ]);
+    const description = await this.client.call("character.describe", params);
+    if (!description.model) return undefined;
+    const { manifest, image } = await this.client.call("character.bake", params);
     const sculpts = await Promise.all(
       (description.sculpts ?? []).map((morph) =>
         this.client.call("character.sculpt", { ...params, morph }),
