@@ -11,6 +11,7 @@ from pathlib import Path
 FOLDERS: dict[str, set[str]] = {
     "base": set(),
     "math": {"cglm"},
+    "level": set(),
     "pose": set(),
     "rig": set(),
     "retarget": set(),

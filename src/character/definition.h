@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "character/hitboxes.h"
 #include "graph/graph.h"
+#include "level/level.h"
 #include "physics/physics.h"
 #include "pose/recipe.h"
 #include "pose/skin_set.h"
@@ -57,5 +58,6 @@ typedef struct {
     uint64_t random; /* the state of its generator, after loading */
     const Character *characters;
     Names character_names;
+    Levels levels;
     FunctionId on_start, on_tick, on_reload;
 } WorldDefinition;

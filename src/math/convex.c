@@ -163,12 +163,22 @@ static Separation gap_from(DVec3 between, DVec3 on_core, const Convex *a, const 
                         point_add_scaled(on_core, normal, MIN(b->radius, apart))};
 }
 
-static Separation gap_by_search(const Convex *a, const Convex *b)
+static DVec3 support_of_hull(const DVec3 *points, int count, DVec3 direction)
+{
+    const DVec3 *best = points;
+    for (int i = 1; i < count; i++)
+        best = point_dot(point_sub(points[i], *best), direction) > 0 ? &points[i] : best;
+    return *best;
+}
+
+/* With `points`, their hull is the core of `b`. */
+static Separation gap_by_search(const Convex *a, const Convex *b, const DVec3 *points, int count)
 {
     DVec3 between = point_sub(a->centre, b->centre);
     Simplex simplex = {{between}, {b->centre}, 1, between, b->centre};
     for (int i = 0; i < MAX_REFINEMENTS && simplex.count < MAX_CORNERS; i++) {
-        DVec3 nearest = simplex.nearest, on_second = support(b, nearest);
+        DVec3 nearest = simplex.nearest;
+        DVec3 on_second = points ? support_of_hull(points, count, nearest) : support(b, nearest);
         DVec3 corner = point_sub(support(a, point_scale(nearest, -1)), on_second);
         double square = point_dot(nearest, nearest);
         if (square - point_dot(nearest, corner) <= 1e-14 * square ||
@@ -177,6 +187,11 @@ static Separation gap_by_search(const Convex *a, const Convex *b)
     }
     return gap_from(simplex.count == MAX_CORNERS ? (DVec3){0} : simplex.nearest,
                     simplex.nearest_on_second, a, b);
+}
+
+Separation convex_gap_to_hull(const Convex *a, const DVec3 *points, int count)
+{
+    return gap_by_search(a, &(Convex){.centre = points[0]}, points, count);
 }
 
 /* This and the next are the usual cases of a query, which need no search. */
@@ -229,7 +244,7 @@ Separation convex_gap(const Convex *a, const Convex *b)
         return gap_to_half_space(a, b);
     if (a->axis_count == 0 && b->axis_count <= 1)
         return gap_to_segment(a, b);
-    return a->axis_count == 0 && is_square_box(b) ? gap_to_box(a, b) : gap_by_search(a, b);
+    return a->axis_count == 0 && is_square_box(b) ? gap_to_box(a, b) : gap_by_search(a, b, NULL, 0);
 }
 
 static Convex shape_at(const Convex ends[2], double t)

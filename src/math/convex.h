@@ -76,6 +76,9 @@ typedef struct {
 /* Only `b` may be a half-space. */
 Separation convex_gap(const Convex *a, const Convex *b);
 
+/* The same for the convex hull of some points in place of `b`. */
+Separation convex_gap_to_hull(const Convex *a, const DVec3 *points, int count);
+
 /* How far `a` is beyond `b` along a unit normal, which is at most their distance. Neither is a
  * half-space. */
 double convex_gap_along(const Convex *a, const Convex *b, DVec3 normal);
