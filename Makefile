@@ -47,7 +47,7 @@ OBJECTS      = $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(WIDE_SOURCES) src/cli/
 UNIT_TESTS   = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
 MANNEQUIN    = examples/mannequin.glb \
                $(foreach build,cropped stout lanky fighter,examples/mannequin_$(build).glb)
-PROPS        = examples/horse.glb examples/hills.glb
+PROPS        = examples/horse.glb examples/hills.glb examples/course.glb examples/lift.glb
 
 .PHONY: all clean libraries
 .SECONDARY: $(UNIT_TESTS:=.o)

@@ -14,6 +14,10 @@ anim.character = declare.character
 ---@type fun(settings: animd.WorldSettings)
 anim.world = declare.world
 
+--- The triangles of a model, which actors stand on and queries, weapons and physics meet.
+---@type fun(name: string): fun(settings: animd.LevelSettings): animd.Part
+anim.level = declare.named "level"
+
 --- A state machine, laid over the layers before it.
 ---@type fun(name: string): fun(settings: animd.LayerSettings): animd.Part
 anim.layer = declare.named "layer"

@@ -7,6 +7,11 @@ local glb = require("mannequin.glb")
 local Document = {}
 Document.__index = Document
 
+---Of eight corners, whose numbers have a bit each for x, y and z.
+Document.BOX_FACES = {
+  { 0, 4, 6, 2 }, { 1, 3, 7, 5 }, { 0, 1, 5, 4 }, { 2, 6, 7, 3 }, { 0, 2, 3, 1 }, { 4, 5, 7, 6 },
+}
+
 ---@return props.Document
 function Document.new()
   local json = { asset = { version = "2.0" }, scene = 0, scenes = { { nodes = { 0 } } } }
@@ -61,9 +66,7 @@ function Document:box(centre, size, color)
       points[corner + 1][axis] = centre[axis] + size[axis] * ((corner >> axis - 1 & 1) - 0.5)
     end
   end
-  return self:mesh(points, {
-    { 0, 4, 6, 2 }, { 1, 3, 7, 5 }, { 0, 1, 5, 4 }, { 2, 6, 7, 3 }, { 0, 2, 3, 1 }, { 4, 5, 7, 6 },
-  }, color)
+  return self:mesh(points, Document.BOX_FACES, color)
 end
 
 ---@return string

@@ -37,7 +37,17 @@
 ---@field on_start? fun(world: animd.World)
 ---@field on_tick? fun(world: animd.World, dt: number)
 ---@field on_reload? fun(world: animd.World)
----@field [integer] animd.Part|animd.Part[] Colliders.
+---@field [integer] animd.Part|animd.Part[] Colliders and levels.
+
+---@class animd.LevelSettings
+---@field model string
+---@field nodes? string|string[] Only these, with all below them. `*` stands for any text.
+---@field exclude? string|string[] Not these, nor what is below them.
+---@field position? animd.Vector
+---@field rotation? animd.Quat
+---@field scale? number|animd.Vector A negative one mirrors.
+---@field actor? string The actor that it rides on.
+---@field tags? string|string[] For queries.
 
 ---@alias animd.BodyPart animd.Item|function
 

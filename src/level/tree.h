@@ -28,6 +28,9 @@ typedef struct {
  * are no wider than rounding. What the tree points to lives in `arena`. */
 LevelTree level_tree_build(Arena *arena, const Vec3 *corners, int triangle_count);
 
+/* Whether those would give this tree. */
+bool level_tree_is_of(const LevelTree *tree, const Vec3 *corners, int triangle_count);
+
 /* A box about `centre` that moves along a unit direction. */
 typedef struct {
     DVec3 centre, half_size, direction;

@@ -221,3 +221,20 @@ LevelTree level_tree_build(Arena *arena, const Vec3 *corners, int triangle_count
                        {point_of(whole.low), point_of(whole.high)},
                        8 * FLT_EPSILON * largest_coordinate(&whole) + 1e-6};
 }
+
+bool level_tree_is_of(const LevelTree *tree, const Vec3 *corners, int triangle_count)
+{
+    int count = 0;
+    for (int i = 0; i < triangle_count; i++) {
+        Box box = box_of(corners + 3 * (size_t)i);
+        count += has_width(corners + 3 * (size_t)i, &box);
+    }
+    for (int i = 0; i < tree->triangle_count; i++) {
+        const TreeTriangle *own = &tree->triangles[i];
+        if (own->index >= triangle_count ||
+            memcmp((const void *)own->corners, corners + 3 * (size_t)own->index,
+                   3 * sizeof(Vec3)) != 0)
+            return false;
+    }
+    return count == tree->triangle_count;
+}

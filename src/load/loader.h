@@ -16,6 +16,7 @@ struct Loader {
     AllowedRoots roots;
     FileAccess access;               /* with those roots */
     LIST(const ClipSet *) clip_sets; /* that the definition points into */
+    LIST(const LevelTree *) trees;   /* likewise */
     LIST(OpenModel) models; /* while loading, and later those whose meshes a client asks for */
     PathList *paths;        /* while loading: those that were read or looked for; may be NULL */
     Arena load_arena;       /* while loading: clips that are not yet quantized */

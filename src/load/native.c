@@ -148,6 +148,8 @@ void native_push(lua_State *lua)
 {
     static const luaL_Reg functions[] = {{"open_model", native_open_model},
                                          {"adapt_clip", native_adapt_clip},
+                                         {"open_level", native_open_level},
+                                         {"build_level", native_build_level},
                                          {"read_mesh", native_read_mesh},
                                          {"read_expression_keys", native_read_expression_keys},
                                          {"read_springs", native_read_springs},

@@ -10,6 +10,8 @@ void native_push(lua_State *lua);
 int native_read_script(lua_State *lua);
 int native_read_module(lua_State *lua);
 int native_open_model(lua_State *lua);
+int native_open_level(lua_State *lua);
+int native_build_level(lua_State *lua);
 int native_read_mesh(lua_State *lua);
 int native_adapt_clip(lua_State *lua);
 int native_read_avatar(lua_State *lua);
@@ -28,6 +30,9 @@ void native_note_file(Script *script, const char *path);
 
 /* Gives the table on top of the stack a model's `morphs` and `expressions`. */
 void native_set_morphs(lua_State *lua, const Model *model);
+
+/* The levels of the world's table. */
+Levels read_levels(const TableReader *reader);
 
 /* The entries in a field of the table on top of the stack, in the reader's arena. */
 AvatarEntries read_avatar_entries(const TableReader *reader, const char *key);

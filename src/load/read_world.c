@@ -1,6 +1,6 @@
 /* The world's definition and its characters, from the compiler's tables. */
 #include "base/hash.h"
-#include "load/table_reader.h"
+#include "load/native.h"
 
 static void item_character(const TableReader *outer, void *item)
 {
@@ -61,6 +61,7 @@ void define_world(Script *script)
     world->on_start = read_int(&reader, "on_start");
     world->on_tick = read_int(&reader, "on_tick");
     world->on_reload = read_int(&reader, "on_reload");
+    world->levels = read_levels(&reader);
     world->characters = READ_LIST(&reader, "characters", Character, item_character, NULL);
     world->character_names = read_names(&reader, "characters", "name");
     mark_teleport_users((Character *)world->characters, world->character_names.count);

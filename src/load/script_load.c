@@ -4,6 +4,7 @@
 
 #include "asset/model_file.h"
 #include "load/native.h"
+#include "load/shared_trees.h"
 #include "script/baseline.h"
 #include "script/errors.h"
 #include "script/handles.h"
@@ -49,6 +50,9 @@ static void free_loader(Loader *loader)
     for (int i = 0; i < loader->clip_sets.count; i++)
         clip_set_release(loader->clip_sets.items[i]);
     free(loader->clip_sets.items);
+    for (int i = 0; i < loader->trees.count; i++)
+        level_tree_release(loader->trees.items[i]);
+    free(loader->trees.items);
     free(loader);
 }
 

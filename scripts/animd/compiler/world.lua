@@ -1,6 +1,7 @@
 -- Loads a script, and compiles all that it declared.
 local check = require "animd.common.check"
 local compile_character = require "animd.compiler.character"
+local compile_levels = require "animd.compiler.levels"
 local declare = require "animd.common.declare"
 local environment = require "animd.sandbox.environment"
 local functions = require "animd.common.functions"
@@ -32,6 +33,8 @@ local function compile_settings(place)
   if (fields.history or 1) * (fields.tick_rate or 60) > MAX_HISTORY_TICKS then
     check.fail(place, "history", "history can span at most %d ticks", MAX_HISTORY_TICKS)
   end
+  local parts = check.sort_entries(place, entries, { "collider", "level" })
+  check.unique_names(parts.level)
   return {
     tick_rate = fields.tick_rate or 60,
     physics_rate = fields.physics_rate or 120,
@@ -40,7 +43,8 @@ local function compile_settings(place)
     wind = fields.wind,
     gusts = fields.gusts,
     gust_period = fields.gust_period or 2,
-    colliders = check.sort_entries(place, entries, { "collider" }).collider,
+    colliders = parts.collider,
+    levels = compile_levels(parts.level),
     rollback = fields.rollback or 1,
     seed = fields.seed,
     vars = check.vars(place, fields.vars),
