@@ -126,4 +126,8 @@ anim.quat = native.quat
 ---@type fun(degrees: number, axis?: animd.Vector): animd.Quat
 anim.turn = native.turn
 
+--- True in a client that predicts with this script, and false on the server.
+---@type boolean
+anim.predicting = false
+
 return declare.seal("anim", anim)

@@ -33,6 +33,7 @@
 ---@field gust_period? number Seconds; 2.
 ---@field rollback? number Seconds by which an input may be late, from 0 to 10 (default 1).
 ---@field seed? integer Changes every random number in the world.
+---@field share? boolean|string[] Lets clients have this file, and these modules, to predict with.
 ---@field vars? table<string, animd.Data>
 ---@field on_start? fun(world: animd.World)
 ---@field on_tick? fun(world: animd.World, dt: number)

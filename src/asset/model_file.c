@@ -104,10 +104,17 @@ static bool read_bvh(Model *model, const char *path, Bytes contents, Error *err)
     return true;
 }
 
-static bool read_imported(Model *model, const char *path, const char *format, Bytes contents,
-                          Error *err)
+bool model_import_ahead(Arena *arena, const char *path, Bytes *contents, Error *err)
 {
-    return importer_convert(&model->arena, format, contents, &model->as_glb, err) &&
+    Format format = format_of(path, *contents);
+    return (format != FORMAT_FBX && format != FORMAT_COLLADA) ||
+           importer_convert(arena, format == FORMAT_FBX ? "fbx" : "dae", *contents, contents, err);
+}
+
+static bool read_imported(Model *model, const char *path, Bytes contents, Error *err)
+{
+    model->as_glb = contents;
+    return model_import_ahead(&model->arena, path, &model->as_glb, err) &&
            (gltf_read(model, path, model->as_glb, err) || FAIL_IN(err, "as glTF, "));
 }
 
@@ -133,7 +140,7 @@ static bool read_by_format(Model *model, const char *path, Bytes contents, Error
         return FAIL(err, "is a Git LFS pointer, not the model itself; run 'git lfs pull'");
     Format format = format_of(path, contents);
     if (format == FORMAT_FBX || format == FORMAT_COLLADA)
-        return read_imported(model, path, format == FORMAT_FBX ? "fbx" : "dae", contents, err);
+        return read_imported(model, path, contents, err);
     if (format == FORMAT_BVH)
         return read_bvh(model, path, contents, err);
     return (pack_is_pack(contents) ? pack_read : gltf_read)(model, path, contents, err) ||

@@ -25,3 +25,7 @@ Model *model_load_meshes(FileAccess files, const char *path, Error *err);
 
 /* Stands in for the model of a character that has none. It has no nodes, and its path is "". */
 Model *model_new_empty(FileAccess files);
+
+/* Turns FBX or Collada into the GLB that it would be read as, which then needs no importer. Leaves
+ * any other contents as they are. */
+bool model_import_ahead(Arena *arena, const char *path, Bytes *contents, Error *err);

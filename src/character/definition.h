@@ -60,4 +60,5 @@ typedef struct {
     Names character_names;
     Levels levels;
     FunctionId on_start, on_tick, on_reload;
+    bool predicting; /* in a client, where only the server says which actors there are */
 } WorldDefinition;

@@ -166,6 +166,18 @@ void history_amend(const Actor *actor)
         history_frame_amend(frame, actor);
 }
 
+void history_replace(const Actor *actor)
+{
+    assert(!actor->world->ticking);
+    history_amend(actor);
+    const HistoryFrame *frame = history_frame_at(&actor->world->history, 0);
+    ActorRecord *record = frame ? history_frame_find(frame, actor->id) : NULL;
+    if (!record)
+        return;
+    record->placement = actor->posed_at;
+    record->teleports = actor->teleports;
+}
+
 void history_add_despawn(const Actor *actor)
 {
     HistoryFrame *frame = actor->started ? newest_to_change(&actor->world->history) : NULL;

@@ -36,5 +36,8 @@ void history_reload(World *world);
 /* An actor that starts between ticks, or whose cosmetic physics does, is part of the last tick. */
 void history_amend(const Actor *actor);
 
+/* The same, for one that has become another: its place and count of teleports change too. */
+void history_replace(const Actor *actor);
+
 /* Before an actor is freed: earlier frames still have it, so this keeps its name. */
 void history_add_despawn(const Actor *actor);

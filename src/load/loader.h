@@ -2,6 +2,7 @@
  * clips are kept afterwards. */
 #pragma once
 #include "load/shared_clips.h"
+#include "load/shared_files.h"
 #include "model/model.h"
 #include "retarget/soles.h"
 #include "script/interpreter.h"
@@ -14,7 +15,8 @@ typedef struct {
 
 struct Loader {
     AllowedRoots roots;
-    FileAccess access;               /* with those roots */
+    FileAccess access; /* with those roots */
+    SharedFiles shared;
     LIST(const ClipSet *) clip_sets; /* that the definition points into */
     LIST(const LevelTree *) trees;   /* likewise */
     LIST(OpenModel) models; /* while loading, and later those whose meshes a client asks for */

@@ -155,6 +155,7 @@ void native_push(lua_State *lua)
                                          {"read_springs", native_read_springs},
                                          {"read_avatar", native_read_avatar},
                                          {"read_module", native_read_module},
+                                         {"share", native_share},
                                          {"read_script", native_read_script},
                                          {"read_strands", native_read_strands},
                                          {"report_name", report_name},

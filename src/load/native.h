@@ -9,6 +9,7 @@ void native_push(lua_State *lua);
 
 int native_read_script(lua_State *lua);
 int native_read_module(lua_State *lua);
+int native_share(lua_State *lua);
 int native_open_model(lua_State *lua);
 int native_open_level(lua_State *lua);
 int native_build_level(lua_State *lua);

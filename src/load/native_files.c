@@ -24,8 +24,10 @@ static const char *look_for(Script *script, const char *name)
     for (int folder = -1; folder < script->options.asset_folder_count; folder++) {
         const char *path = path_in_folder(script, folder, name);
         native_note_file(script, path);
-        if (files_exist(script->loader->access, path))
+        if (files_exist(script->loader->access, path)) {
+            script->loader->shared.prefix = path_in_folder(script, folder, "");
             return path;
+        }
     }
     return NULL;
 }
@@ -92,6 +94,7 @@ static int push_file(lua_State *lua, const char *path)
     ArenaMark mark = arena_mark(&script->arena);
     Bytes text;
     Error err;
+    script->loader->shared.prefix = NULL;
     bool read = files_read(script->loader->access, &script->arena, path, &text, &err);
     if (read)
         lua_pushlstring(lua, (const char *)text.data, text.size);
@@ -118,4 +121,12 @@ int native_read_module(lua_State *lua)
     if (!path)
         path = look_for(script, lua_pushfstring(lua, "%s/init.lua", stem));
     return path ? push_file(lua, path) : native_push_failure(lua, &err);
+}
+
+int native_share(lua_State *lua)
+{
+    Bytes text;
+    text.data = (const uint8_t *)luaL_checklstring(lua, 2, &text.size);
+    shared_files_add_lua(&script_of(lua)->loader->shared, luaL_checkstring(lua, 1), text);
+    return 0;
 }

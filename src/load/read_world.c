@@ -58,6 +58,7 @@ void define_world(Script *script)
                   (float)read_number(&reader, "gusts"), (float)read_number(&reader, "gust_period")};
     world->random = hash_word(world->random, (uint64_t)(int64_t)read_number(&reader, "seed"));
     world->rollback = read_number(&reader, "rollback");
+    world->predicting = read_flag(&reader, "predicting");
     world->on_start = read_int(&reader, "on_start");
     world->on_tick = read_int(&reader, "on_tick");
     world->on_reload = read_int(&reader, "on_reload");

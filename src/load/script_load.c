@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "asset/model_file.h"
+#include "base/hash.h"
 #include "load/native.h"
 #include "load/shared_trees.h"
 #include "script/baseline.h"
@@ -27,7 +28,8 @@ static int load_and_compile(lua_State *lua)
     lua_pushstring(lua, path);
     lua_pushboolean(lua, model_is_model_file(script->loader->access, path));
     lua_pushboolean(lua, script->options.lint);
-    lua_call(lua, 3, 1);
+    lua_pushboolean(lua, script->options.predicting);
+    lua_call(lua, 4, 1);
     define_world(script);
     return 0;
 }
@@ -53,6 +55,7 @@ static void free_loader(Loader *loader)
     for (int i = 0; i < loader->trees.count; i++)
         level_tree_release(loader->trees.items[i]);
     free(loader->trees.items);
+    shared_files_free(&loader->shared);
     free(loader);
 }
 
@@ -72,6 +75,8 @@ Script *script_load(const char *path, const ScriptOptions *options, PathList *pa
                            options->asset_folder_count, &script->options.limits},
                  .access = {file_set_source(&hashing, FILES_FALLBACK, files), &loader->roots},
                  .paths = paths};
+    loader->access.source =
+        shared_files_source(&loader->shared, &script->arena, loader->access.source);
     TimeBudget budget = {script->lua, &script->options.limits, .limit = LIMIT_LOAD_TIME};
     budget_begin(&budget);
     int status = script_try(script, load_and_compile, own_path, err);
@@ -89,4 +94,22 @@ Script *script_load(const char *path, const ScriptOptions *options, PathList *pa
     }
     script_finish_loading(script);
     return script;
+}
+
+const SharedFiles *script_shared_files(const Script *script)
+{
+    return &script->loader->shared;
+}
+
+bool script_read_shared(const Script *script, const SharedFile *file, Arena *arena, Bytes *contents,
+                        Error *err)
+{
+    *contents = file->contents;
+    if (!file->path)
+        return true;
+    /* The reason would tell a player of this machine's folders. */
+    if (!files_read(script->loader->access, arena, file->path, contents, &(Error){0}) ||
+        hash_bytes(0, contents->data, contents->size) != file->hash)
+        return FAIL(err, "'%.300s' has changed since the script was loaded", file->name);
+    return model_import_ahead(arena, file->name, contents, err);
 }

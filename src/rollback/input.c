@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/datum.h"
+#include "save/actor_state.h"
 #include "step/spawn.h"
 #include "world/attach.h"
 
@@ -129,6 +130,8 @@ static bool apply(const Input *input, World *world, Actor *actor, Error *err)
         return actor_impulse(actor, &input->actor_impulse, err);
     case INPUT_ACTOR_RESET_PHYSICS:
         return actor_reset_physics(actor, input->actor_reset_physics.part, err);
+    case INPUT_ACTOR_IMPORT:
+        return actor_import(actor, input->actor_import.state, err);
     case INPUT_WORLD_SET:
         return world_change_weather(world, &input->world_set, err);
     case INPUT_BULK:
@@ -173,6 +176,8 @@ bool input_admit(Input *input, World *world, int64_t waiting, Error *err)
     } else if (input->kind == INPUT_ACTOR_SET && input->actor_set.vars.size) {
         claim.datum = input->actor_set.vars;
         claim.actor = world_actor_named(world, input->actor);
+    } else if (input->kind == INPUT_ACTOR_IMPORT) {
+        claim.datum = actor_state_vars(input->actor_import.state);
     } else if (input->kind == INPUT_ACTOR_SEND) {
         const Actor *actor = world_actor_named(world, input->actor);
         claim.datum = !actor || actor->character->on_event ? input->actor_send.data : (Bytes){0};
@@ -233,6 +238,8 @@ bool input_check_early(const Input *input, World *world, const Character *charac
         return placement_check(NULL, input->actor_attach.rotation, err);
     case INPUT_ACTOR_IMPULSE:
         return placement_check(input->actor_impulse.position, NULL, err);
+    case INPUT_ACTOR_IMPORT:
+        return actor_import_check(world, character, input->actor_import.state, err);
     case INPUT_BULK:
         return bulk_input_check(&input->bulk, world, err);
     default:

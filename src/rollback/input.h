@@ -18,6 +18,7 @@ typedef enum {
     INPUT_ACTOR_DETACH,
     INPUT_ACTOR_IMPULSE,
     INPUT_ACTOR_RESET_PHYSICS,
+    INPUT_ACTOR_IMPORT,
     INPUT_WORLD_SET,
     INPUT_BULK,
     INPUT_UNREADABLE, /* stored, but not understood by this version; it fails when applied */
@@ -71,6 +72,9 @@ typedef struct {
         struct {
             const char *part;
         } actor_reset_physics;
+        struct {
+            Bytes state;
+        } actor_import;
         WeatherChange world_set;
         BulkInput bulk;
         struct {

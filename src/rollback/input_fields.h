@@ -4,7 +4,8 @@
 #pragma once
 #include "rollback/input.h"
 
-/* NUMBER, VECTOR and QUATERNION point to 1, 3 and 4 finite doubles. VARS is a datum map. */
+/* NUMBER, VECTOR and QUATERNION point to 1, 3 and 4 finite doubles. VARS is a datum map. BYTES are
+ * base64 in JSON. */
 typedef enum {
     INPUT_FIELD_STRING,
     INPUT_FIELD_BOOL,
@@ -14,6 +15,7 @@ typedef enum {
     INPUT_FIELD_PARAMS,
     INPUT_FIELD_VARS,
     INPUT_FIELD_DATUM,
+    INPUT_FIELD_BYTES,
 } InputFieldType;
 
 typedef struct {
@@ -31,6 +33,7 @@ typedef struct {
 #define INPUT_TYPE_PARAMS NamedParams
 #define INPUT_TYPE_VARS Bytes
 #define INPUT_TYPE_DATUM Bytes
+#define INPUT_TYPE_BYTES Bytes
 
 /* Does not compile if the member has another C type than the argument needs. */
 #define INPUT_FIELD(name, type, member, required)                                                  \

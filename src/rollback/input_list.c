@@ -61,6 +61,7 @@ static void copy_field(Copier *copier, const InputField *field, void *member)
         break;
     case INPUT_FIELD_VARS:
     case INPUT_FIELD_DATUM:
+    case INPUT_FIELD_BYTES:
         copy_bytes(copier, member);
         break;
     }

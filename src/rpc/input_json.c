@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "base/datum.h"
+#include "io/base64.h"
 #include "rollback/input_fields.h"
 
 static void add_value(Buffer *out, const cJSON *value)
@@ -89,6 +90,11 @@ static void read_member(const cJSON *value, const InputField *field, void *membe
     case INPUT_FIELD_VARS:
     case INPUT_FIELD_DATUM:
         *(Bytes *)member = datum_of(value, arena);
+        break;
+    case INPUT_FIELD_BYTES:
+        /* What is not base64 then fails when it is applied, as other wrong bytes do. */
+        if (!base64_decode(arena, value->valuestring, member, &(Error){0}))
+            *(Bytes *)member = (Bytes){0};
         break;
     }
 }

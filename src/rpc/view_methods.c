@@ -8,17 +8,25 @@
 
 #define NOTE_PREFIX "view/"
 
-static bool read_view(Call *call, Selection *selection)
+static bool read_view(Call *call, Selection *selection, const Names **owned)
 {
     *selection = (Selection){0};
     if (!name_check("a view's name", call_text(call, "view", ""), &call->err) ||
         !call_actor_names(call, "actors", &selection->always) ||
         !call_actor_names(call, "hidden", &selection->hidden) ||
-        !call_near_and_tiers(call, selection))
+        !call_actor_names(call, "owns", owned) || !call_near_and_tiers(call, selection))
         return false;
+    const Names *none = sorted_names(call->scratch, ARENA_NEW(call->scratch, const char *, 1), 0);
     if (!selection->has_near)
-        selection->actors =
-            sorted_names(call->scratch, ARENA_NEW(call->scratch, const char *, 1), 0);
+        selection->actors = none;
+    for (int i = 0; *owned && selection->hidden && i < (*owned)->count; i++) {
+        if (names_find(selection->hidden, (*owned)->items[i]) >= 0)
+            return FAIL(&call->err, "'%s' is in both 'owns' and 'hidden'", (*owned)->items[i]);
+    }
+    if (*owned)
+        selection_add(selection, *owned, call->scratch);
+    else
+        *owned = none;
     return true;
 }
 
@@ -51,7 +59,8 @@ static View *add_view(Call *call, Access *access, const char *token, const Selec
 HANDLER(view_set)
 {
     Selection selection;
-    if (!read_view(call, &selection) || !call_may_change(call))
+    const Names *owned;
+    if (!read_view(call, &selection, &owned) || !call_may_change(call))
         return false;
     Views *views = &stream_of(call->session)->views;
     View *view = views_find(views, call_text(call, "view", ""));
@@ -62,6 +71,7 @@ HANDLER(view_set)
         selector_set(view->selector, &selection);
     else
         view = add_view(call, call->peer->access, NULL, &selection);
+    view_set_owned(view, owned);
     if (call->session->settings->saved)
         write_note(call, view);
     json_text(call->result, "token", view->grant->token.text);
@@ -98,17 +108,18 @@ static bool resume_view(Call *call, Access *access, const char *key, const cJSON
     const char *world = cJSON_GetStringValue(json_member(note, "world")),
                *token = cJSON_GetStringValue(json_member(note, "token"));
     Selection selection;
+    const Names *owned;
     call->args = json_member(note, "params");
     if (!world || !token || !is_view_token(token) || !cJSON_IsObject(call->args))
         return FAIL(&call->err, "it is damaged");
     if (strcmp(world, call->session->name) != 0)
         return FAIL(&call->err, "it was made for world '%.255s'", world);
     if (!method_check_args(method_find("view.set", &call->err), call->args, &call->err) ||
-        !read_view(call, &selection))
+        !read_view(call, &selection, &owned))
         return false;
     if (strcmp(key, note_key(call)) != 0)
         return FAIL(&call->err, "it is damaged");
-    add_view(call, access, token, &selection);
+    view_set_owned(add_view(call, access, token, &selection), owned);
     return true;
 }
 

@@ -43,9 +43,12 @@ void put_swings(Buffer *out, const Actor *actor);
 bool get_swings(Fields node, Actor *actor);
 
 void attachment_put(Buffer *out, const Actor *actor);
+void attachment_get(Fields node, Actor *actor);
 
-/* When all the actors are there. The socket of one whose parent has lost it is SOCKET_LOST. */
-bool attachment_get(Fields node, Actor *actor);
+/* Where on its parent it is, which attachment_put includes. It is read when all the actors are
+ * there. The socket of one whose parent has lost it is SOCKET_LOST. */
+void seat_put(Buffer *out, const Actor *actor);
+bool seat_get(Fields node, Actor *actor);
 enum { SOCKET_LOST = -2 };
 bool attachments_are_valid(const World *world);
 

@@ -14,11 +14,10 @@ static const SavedMember LINKS[] = {
     {0},
 };
 
-void attachment_put(Buffer *out, const Actor *actor)
+void seat_put(Buffer *out, const Actor *actor)
 {
     const Attachment *own = &actor->rig->attachment;
     const Actor *parent = actor_parent(actor);
-    put_members(out, LINKS, ONE(actor->rig));
     if (!parent)
         return;
     if (own->joint >= 0)
@@ -27,10 +26,9 @@ void attachment_put(Buffer *out, const Actor *actor)
     placement_put(out, "seat", ONE(&own->local_placement));
 }
 
-bool attachment_get(Fields node, Actor *actor)
+bool seat_get(Fields node, Actor *actor)
 {
     Attachment *own = &actor->rig->attachment;
-    get_members(node, LINKS, ONE(actor->rig));
     const Actor *parent = actor_parent(actor);
     if (!parent)
         return true;
@@ -41,6 +39,17 @@ bool attachment_get(Fields node, Actor *actor)
     placement_get(node, "offset", ONE(&own->offset));
     placement_get(node, "seat", ONE(&own->local_placement));
     return own->joint != SOCKET_LOST;
+}
+
+void attachment_put(Buffer *out, const Actor *actor)
+{
+    put_members(out, LINKS, ONE(actor->rig));
+    seat_put(out, actor);
+}
+
+void attachment_get(Fields node, Actor *actor)
+{
+    get_members(node, LINKS, ONE(actor->rig));
 }
 
 static bool ancestry_ends(const Actor *actor)

@@ -103,9 +103,9 @@ static void put_rig(Buffer *out, const Actor *actor)
     stages_put(out, &actor->character->rigging, ONE(actor->rig->latched));
 }
 
-/* The attachment waits until all the actors are there. */
 static bool get_rig(Fields node, Actor *actor)
 {
+    attachment_get(node, actor);
     return stages_get(node, &actor->character->rigging, ONE(actor->rig->latched));
 }
 
@@ -135,12 +135,25 @@ static bool get_bodies(Fields node, Actor *actor)
     return fits;
 }
 
+void actor_block_put(Buffer *out, const Actor *actor)
+{
+    ACTOR_FIELDS(PUT_ACTOR_FIELD)
+    ACTOR_PARTS(PUT_PART)
+}
+
+bool actor_block_get(Fields node, Actor *actor)
+{
+    bool fits = true;
+    ACTOR_FIELDS(GET_ACTOR_FIELD)
+    ACTOR_PARTS(GET_PART)
+    return fits;
+}
+
 static void put_actor(Buffer *out, const Actor *actor)
 {
     put_text(out, "name", actor->name);
     put_text(out, "character", actor->character->name);
-    ACTOR_FIELDS(PUT_ACTOR_FIELD)
-    ACTOR_PARTS(PUT_PART)
+    actor_block_put(out, actor);
 }
 
 static bool get_actor(Fields node, World *world)
@@ -155,10 +168,8 @@ static bool get_actor(Fields node, World *world)
     actor->advanced_tick = world->tick;
     actor_bind(actor, character, 0);
     world_add_actor(world, actor);
-    bool fits = true;
-    ACTOR_FIELDS(GET_ACTOR_FIELD)
+    bool fits = actor_block_get(node, actor);
     node_require(node, actor->id > previous && actor->id <= world->last_id, "id");
-    ACTOR_PARTS(GET_PART)
     return fits;
 }
 
@@ -193,7 +204,7 @@ static bool get_actors(Fields node, World *world)
         fits &= get_actor(saved, world);
     for (int i = 0; node_next(&all, "actor", &saved, NULL); i++) {
         fits &= leaders_get(saved, world->actors.items[i]);
-        fits &= attachment_get(saved, world->actors.items[i]);
+        fits &= seat_get(saved, world->actors.items[i]);
     }
     world->actors_version++;
     node_require(node, attachments_are_valid(world), "parent");
@@ -210,6 +221,16 @@ static bool get_weather(Fields node, World *world)
 {
     get_members(node, WEATHER, ONE(&world->weather));
     return true;
+}
+
+void surroundings_put(Buffer *out, const World *world)
+{
+    put_weather(out, world);
+}
+
+void surroundings_get(Fields node, World *world)
+{
+    get_weather(node, world);
 }
 
 static void put_public_ids(Buffer *out, const World *world)
@@ -259,14 +280,29 @@ static bool get_pools(Fields node, World *world)
     return fits;
 }
 
+void timer_put(Buffer *out, const Timer *timer, int64_t from_tick)
+{
+    put_integer(out, "due", timer->due - from_tick);
+    put_text(out, "name", timer->name);
+    put_bytes(out, "data", timer->data);
+}
+
+Bytes timer_get(Fields node, Actor *actor, int64_t from_tick)
+{
+    const char *name = get_name(node, "name");
+    int64_t due = get_integer(node, "due", INT64_MIN + from_tick, INT64_MAX - from_tick);
+    Bytes data = get_datum(node);
+    if (actor)
+        actor_add_timer(actor, from_tick + due, name, data);
+    return data;
+}
+
 static void put_timers(Buffer *out, const World *world)
 {
     FOR_EACH_TIMER (timer, world) {
         size_t opened = node_open(out, "timer");
-        put_integer(out, "due", timer->due);
         put_integer(out, "actor_id", timer->actor->id);
-        put_text(out, "name", timer->name);
-        put_bytes(out, "data", timer->data);
+        timer_put(out, timer, 0);
         node_close(out, opened);
     }
 }
@@ -274,12 +310,10 @@ static void put_timers(Buffer *out, const World *world)
 static bool get_timers(Fields node, World *world)
 {
     for (Fields rest = node, saved; node_next(&rest, "timer", &saved, NULL);) {
-        const char *name = get_name(saved, "name");
-        int64_t due = get_integer(saved, "due", INT64_MIN, INT64_MAX);
         Actor *actor =
             world_actor_with_id(world, (uint32_t)get_integer(saved, "actor_id", 0, world->last_id));
         if (node_require(saved, actor != NULL, "actor_id"))
-            actor_add_timer(actor, due, name, get_datum(saved));
+            timer_get(saved, actor, 0);
     }
     return true;
 }

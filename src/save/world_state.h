@@ -8,6 +8,19 @@
 void event_put(Buffer *out, const Event *event);
 Event event_get(Fields node, uint32_t last_id);
 
+/* A timer's, with its tick counted from `from_tick`. Reading sets it for `actor` unless that is
+ * NULL, and returns its data. */
+void timer_put(Buffer *out, const Timer *timer, int64_t from_tick);
+Bytes timer_get(Fields node, Actor *actor, int64_t from_tick);
+
+/* An actor's fields and the parts of its block. Reading returns whether they fit. */
+void actor_block_put(Buffer *out, const Actor *actor);
+bool actor_block_get(Fields node, Actor *actor);
+
+/* Those of the world's fields that act on every actor. */
+void surroundings_put(Buffer *out, const World *world);
+void surroundings_get(Fields node, World *world);
+
 /* Everything but the history. */
 void world_put(Buffer *out, World *world);
 

@@ -6,6 +6,7 @@
 #include "script/baseline.h"
 #include "script/callback.h"
 #include "script/errors.h"
+#include "script/exported_vars.h"
 #include "script/fields.h"
 #include "script/formula_compile.h"
 #include "script/handles.h"
@@ -305,5 +306,5 @@ ScriptHooks script_hooks(Script *script)
                          merge_vars,       all_vars_save, all_vars_load, is_separable,
                          own_vars_save,    own_vars_load, forget_actor,  report,
                          retain,           release,       admit_vars,    vars_memory_admit,
-                         all_vars_complete};
+                         all_vars_complete, exported_vars_save, exported_vars_load};
 }

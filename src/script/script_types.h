@@ -22,6 +22,7 @@ typedef struct {
     /* It repeats a run whose stops and refusals are known, so limits that this run could just pass
      * by chance are left out: the time of a tick, and the memory that is kept from clients. */
     bool replays;
+    bool predicting; /* it runs in a client, on the files that the server shares */
     /* Gets `print`, warnings and script errors, on whichever thread runs the script. */
     void (*log)(const void *context, LogLevel level, const char *message);
     const void *log_context;

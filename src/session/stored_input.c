@@ -119,6 +119,10 @@ static void write_member(Buffer *out, const InputField *field, void *member)
         for (Bytes rest = *(Bytes *)member; rest.size;)
             write_datum(out, datum_next(&rest), &rest);
         break;
+    case INPUT_FIELD_BYTES:
+        buffer_add_byte(out, TAG_STRING);
+        write_sized(out, *(Bytes *)member);
+        break;
     }
 }
 
@@ -256,6 +260,14 @@ static const char *read_string(ByteReader *reader, Arena *arena)
     return read_text_into(reader, arena);
 }
 
+static Bytes read_sized(ByteReader *reader, Arena *arena)
+{
+    size_t size = (size_t)read_count(reader, 1);
+    uint8_t *bytes = ARENA_TAKE(arena, uint8_t, size);
+    require(reader, bytes_take(&reader->rest, bytes, size));
+    return (Bytes){bytes, size};
+}
+
 static void read_member(ByteReader *reader, const InputField *field, void *member, Arena *arena)
 {
     switch (field->type) {
@@ -279,6 +291,10 @@ static void read_member(ByteReader *reader, const InputField *field, void *membe
         require(reader, field->type == INPUT_FIELD_DATUM ||
                             (reader->rest.size && reader->rest.data[0] == TAG_OBJECT));
         *(Bytes *)member = read_whole_datum(reader, arena);
+        break;
+    case INPUT_FIELD_BYTES:
+        require(reader, take_tag(reader, TAG_STRING));
+        *(Bytes *)member = read_sized(reader, arena);
         break;
     }
 }

@@ -172,6 +172,8 @@ void world_apply_spawns(World *world)
     uint32_t last_id = world->last_id;
     for (int i = 0; i < world->actors.count && world->actors.items[i]->id <= last_id; i++) {
         Actor *actor = world->actors.items[i];
+        if (world->definition->predicting)
+            actor->leaving = !actor->started;
         if (!actor->started && !actor->leaving)
             start(world, actor);
         if (actor->leaving)

@@ -111,6 +111,12 @@ View *views_add(Views *views, Access *access, Grant *grant, const Selection *sel
     return view;
 }
 
+void view_set_owned(View *view, const Names *owned)
+{
+    arena_free(&view->owned_arena);
+    view->owned = copy_names(&view->owned_arena, owned);
+}
+
 void views_remove(Views *views, View *view)
 {
     int place = place_of(views, view->grant->view);
@@ -120,6 +126,7 @@ void views_remove(Views *views, View *view)
             sizeof(View *) * (size_t)(--views->all.count - place));
     access_revoke(views->access, view->grant);
     selector_free(view->selector);
+    arena_free(&view->owned_arena);
     view_log_free(&view->log);
     recent_keys_free(&view->departed);
     free(view);

@@ -8,6 +8,8 @@
 typedef struct {
     Grant *grant;       /* which has its name */
     Selector *selector; /* a change to it acts from the next frame */
+    Arena owned_arena;
+    const Names *owned; /* the actors whose whole state its players may have */
     ViewLog log;
     RecentKeys departed; /* actors that despawned while it held them: by name, and with own id */
     /* Of its latest subscription to poses. `interval` is 0 until it has had one. */
@@ -32,6 +34,9 @@ View *views_find(const Views *views, const char *name);
 
 /* Takes ownership of the grant, whose view's name must be new. Copies the selection. */
 View *views_add(Views *views, Access *access, Grant *grant, const Selection *selection);
+
+/* Copies the names. */
+void view_set_owned(View *view, const Names *owned);
 
 /* Ends its players' connections. Their subscriptions must have ended. */
 void views_remove(Views *views, View *view);

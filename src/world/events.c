@@ -118,6 +118,28 @@ void event_list_amend(EventList *list, const Subset *subset, const EventList *fr
     *list = merged;
 }
 
+static bool is_dropped(const EventRecord *record, uint32_t actor_id)
+{
+    return record->actor_id == actor_id && record->kind != EVENT_ERROR;
+}
+
+void event_list_drop_actor(EventList *list, uint32_t actor_id)
+{
+    bool any = false;
+    for (int i = 0; !any && i < list->records.count; i++)
+        any = is_dropped(&list->records.items[i], actor_id);
+    if (!any)
+        return;
+    EventList kept = {0};
+    for (int i = 0; i < list->records.count; i++) {
+        Event event = event_list_get(list, i);
+        if (!is_dropped(&list->records.items[i], actor_id))
+            event_list_add(&kept, &event);
+    }
+    event_list_free(list);
+    *list = kept;
+}
+
 void event_list_clear(EventList *list)
 {
     hash_index_clear(&list->index);

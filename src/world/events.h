@@ -54,6 +54,9 @@ bool event_list_has(const EventList *list, const Event *event);
 /* Replaces the events of the subset's actors with `fresh`. */
 void event_list_amend(EventList *list, const Subset *subset, const EventList *fresh);
 
+/* Takes out one actor's events, but for errors. */
+void event_list_drop_actor(EventList *list, uint32_t actor_id);
+
 void event_list_copy(EventList *to, const EventList *from);
 Event event_list_get(const EventList *list, int index);
 void event_list_clear(EventList *list);

@@ -40,6 +40,14 @@ typedef struct {
     int64_t bytes;   /* the result: about the most that it takes */
 } MemoryClaim;
 
+/* An actor's vars, as actor.export carries them. */
+typedef struct {
+    Bytes datum; /* a map */
+    /* For each table within that, in order: twice its rank by age, plus 1 if it was made as a list.
+     * Those of one rank are the same table. */
+    LIST(uint32_t) tables;
+} ExportedVars;
+
 /* How a world reaches its script. Where `actor` is NULL, the world itself is meant. */
 typedef struct {
     void *context;
@@ -73,4 +81,8 @@ typedef struct {
     bool (*admit_memory)(void *context, MemoryClaim *claim, Error *err);
     /* Gives everyone the default of each var that it lacks. */
     void (*complete_vars)(void *context);
+    /* The datum is valid until the next call into the script. */
+    void (*export_vars)(void *context, Actor *actor, ExportedVars *vars);
+    /* Replaces all its vars. Here NULL only checks that they are fit for that. */
+    bool (*import_vars)(void *context, Actor *actor, const ExportedVars *vars, Error *err);
 } ScriptHooks;

@@ -1,10 +1,14 @@
-/* Saves, resumed under the script that FUZZ_SAVED_WORLD names. The world is then used, since what a
- * reader has let through often shows only then. */
+/* Saves and actors' states, under the script that FUZZ_SAVED_WORLD names. The world is then used,
+ * since what a reader has let through often shows only then. */
+#include <assert.h>
+
 #include "fuzz.h"
 #include "history/history.h"
 #include "history/history_frame.h"
 #include "os/disk.h"
+#include "save/prediction_state.h"
 #include "session/session_save.h"
+#include "step/world_hash.h"
 
 /* A script is slow to load, so it serves many inputs; but each leaves garbage in it. */
 enum { INPUTS_PER_SCRIPT = 500, SIZE_OFFSET = 12 };
@@ -50,8 +54,31 @@ static void use(Session *session)
     session_close(session);
 }
 
+static bool is_actor_state(Bytes input)
+{
+    return bytes_start_with(input, "ANIMDACT");
+}
+
+static void fuzz_actor_state(Bytes input)
+{
+    Error err;
+    CompiledScript revision = borrow_script();
+    Session *session = session_start("main", "", &settings, &revision);
+    World *world = session->world;
+    uint64_t before = world_hash(world);
+    bool taken = actor_import(world->actors.items[0], input, &err) ||
+                 prediction_state_load(world, input, &err);
+    assert(taken || world_hash(world) == before);
+    rollback_reset(session->rollback, "was loaded");
+    use(session);
+}
+
 static void fuzz(Bytes input)
 {
+    if (is_actor_state(input)) {
+        fuzz_actor_state(input);
+        return;
+    }
     Error err;
     save_read_heading(input, &(SaveHeading){0}, &err);
     Buffer sized = {0};
@@ -76,10 +103,10 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
 /* Most changes at random would only break the sizes of fields, so most are kept within a value. */
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
 {
-    enum { FIRST_FIELD = 20, TYPE_NODE = 1, TYPE_AND_SIZE = 5 };
+    enum { SAVE_HEADER = 20, ACTOR_HEADER = 12, TYPE_NODE = 1, TYPE_AND_SIZE = 5 };
     uint8_t *chosen = NULL;
     uint32_t chosen_size = 0, values = 0, length;
-    for (size_t at = FIRST_FIELD; at < size;) {
+    for (size_t at = is_actor_state((Bytes){data, size}) ? ACTOR_HEADER : SAVE_HEADER; at < size;) {
         at += strnlen((const char *)data + at, size - at) + 1 + TYPE_AND_SIZE;
         if (at > size || data[at - TYPE_AND_SIZE] == TYPE_NODE)
             continue;

@@ -1,4 +1,5 @@
 """Small valid inputs for each fuzz target, made by the tests' own builders and by the daemon."""
+import base64
 import json
 import shutil
 import struct
@@ -150,7 +151,11 @@ def recording(work, animd):
 def save(work, animd):
     daemon = Daemon(animd, kept_save.FOLDER / "world.lua", work / "log",
                     ("--paused", "--state", work))
-    daemon.connect().batch(*kept_save.STORY)
+    client = daemon.connect()
+    client.batch(*kept_save.STORY)
+    for result in client.batch(("actor.export", {"actor": "a"}),
+                               ("prediction.check", {"actors": list("abc")})):
+        yield base64.b64decode(result["state"])
     assert daemon.stop() == 0
     yield (work / "main.save").read_bytes()
 

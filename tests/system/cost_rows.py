@@ -40,7 +40,8 @@ anim.character "driver" {
     jobs[event.name](world, me, actors, event.data)
   end,
 }
-anim.world { on_start = function(world) world:spawn("driver", { name = "driver" }) end }
+anim.world { share = true,
+             on_start = function(world) world:spawn("driver", { name = "driver" }) end }
 """
 
 # A character with `n` joints and parts, and one with `n` params and states.
@@ -123,6 +124,14 @@ def scattered(indexes):
 
 def on_each(method, order=list, **params):
     return each(method, order, actor=name, **params)
+
+
+def import_each(scene):
+    on_each("actor.import", state=scene.call("actor.export", actor="a0")["state"])(scene)
+
+
+def get_script(scene):
+    each("prediction.file", hash=scene.call("prediction.script")["files"][0]["hash"])(scene)
 
 
 def lua(title, body, prepare=spawn()):
@@ -293,6 +302,11 @@ METHOD_ROWS = [
     Row("actor.detach", on_each("actor.detach"), then(spawn(), RIDE)),
     Row("actor.impulse", on_each("actor.impulse", velocity=[1, 0, 0]), spawn("tailed")),
     Row("actor.reset_physics", on_each("actor.reset_physics"), spawn("tailed")),
+    Row("actor.export", on_each("actor.export")),
+    Row("actor.import", import_each),
+    Row("prediction.check", each("prediction.check", actors=lambda i: [name(i)])),
+    Row("prediction.script", each("prediction.script")),
+    Row("prediction.file", get_script),
     Row("actor.get", on_each("actor.get")),
     Row("actor.pose", on_each("actor.pose")),
     Row("actor.pose in the past", on_each("actor.pose", time=0.02), then(spawn(), step(3))),
@@ -341,7 +355,7 @@ METHOD_ROWS = [
       for what in ("describe", "skins", "bake", "meshes")),
     large("character.sculpt", character="large", morph="puff"),
     *(large(f"actor.{what}", actor="large") for what in ("palette", "vertices")),
-    *(large(f"actor.{what}", actor="busy") for what in ("get", "explain")),
+    *(large(f"actor.{what}", actor="busy") for what in ("get", "explain", "export")),
     large("actor.pose", actor="large", joints=lambda scene: [f"j{i + 1}" for i in range(scene.n)]),
     large("actor.set", actor="busy", params=lambda scene: {f"p{i + 1}": 1 for i in range(scene.n)}),
     large("actor.points", actor="large", part="flag"),

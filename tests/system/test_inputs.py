@@ -18,6 +18,7 @@ DATA = {"list": [1, -2.5, "é", True, False, None, [], {}], "long": list(range(2
 BULK = bulk({"speed": "f32", "mouth": "f64", "kick": "bool"}, [
     {"id": 1, "position": [1, 0, 2], "rotation": [0, 1, 0, 1], "speed": 0.1, "kick": True},
     {"id": 2, "mouth": 1, "position": [0, 0, 3], "teleport": True, "move": [1, 0, 0]}])
+IMPORT = {"actor": "a"}
 
 # One for each tick, from 1.
 INPUTS = [
@@ -38,11 +39,20 @@ INPUTS = [
     ("actor.impulse", {"actor": "a", "velocity": [1, 2, 3], "part": "tail",
                        "position": [0, 1, 0], "radius": 2}),
     ("actor.reset_physics", {"actor": "b", "part": "tail"}),
+    ("actor.import", IMPORT),
     ("world.set", {"gravity": [0, -5, 0], "wind": [3, 0, 0], "gusts": 0.5}),
     ("bulk", {}),
     ("actor.despawn", {"actor": "c"}),
 ]
 END = len(INPUTS) + 2
+
+
+@pytest.fixture(autouse=True)
+def exported(serve):
+    if "state" not in IMPORT:
+        client = serve(WORLD).connect()
+        client.step(3)
+        IMPORT["state"] = client.call("actor.export", actor="b")["state"]
 
 
 def send(client, tick):

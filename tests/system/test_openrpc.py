@@ -51,6 +51,7 @@ anim.character "figure" {
   anim.chain "tail" { root = "root", tip = 0.1, colliders = { "ball" } },
   anim.cloth "flag" { grid = { columns = 2, rows = 2 } },
 }
+anim.world { share = true }
 """
 HERO, NEAR = {"actor": "hero"}, {"position": [0, 0, 0], "radius": 9}
 TOUR = [
@@ -69,7 +70,12 @@ TOUR = [
     ("actor.follow", {**HERO, "leader": "twin"}),
     ("actor.attach", {**HERO, "to": "twin", "socket": "arm"}),
     ("actor.get", HERO),
+    ("prediction.check", {"actors": ["hero"], "expected": ["00000000"]}),
     ("actor.detach", HERO),
+    ("actor.export", HERO),
+    ("actor.import", {**HERO, "state": "@state"}),
+    ("prediction.script", {}),
+    ("prediction.file", {"hash": "@hash", "offset": 1}),
     ("actor.explain", HERO),
     ("actor.set", {**HERO, "params": {"wave": True, "unheard": True}, "teleport": True}),
     ("actor.send", {**HERO, "name": "poke", "data": {"hard": True}}),
@@ -110,6 +116,12 @@ TOUR = [
 ]
 
 
+def fill(params, result):
+    """A text that starts with @ stands for that member of the last result."""
+    last = result.get("files", [result])[0]
+    return {key: last[key] if value == "@" + key else value for key, value in params.items()}
+
+
 def resolve(value):
     if "$ref" not in value:
         return value
@@ -148,11 +160,14 @@ def test_every_schema_is_one():
 def test_results_and_notifications_fit_their_schemas(daemon):
     assert {name for name, _ in TOUR} == set(METHODS)
     client = daemon.connect()
+    result = {}
     for name, params in TOUR:
+        params = fill(params, result)
         described = {each["name"]: each for each in map(resolve, METHODS[name]["params"])}
         for key, value in params.items():
             validate(value, described[key]["schema"])
-        validate(client.call(name, **params), METHODS[name]["result"]["schema"])
+        result = client.call(name, **params)
+        validate(result, METHODS[name]["result"]["schema"])
     assert validate_notifications(client) == {
         "frame", "event", "link.lag", "world.reloaded", "world.restored", "world.destroyed"}
 
@@ -171,15 +186,16 @@ def test_the_examples_characters_fit_the_schemas(serve, examples, name):
 
 def test_a_value_outside_its_schema_is_refused_and_changes_nothing(daemon):
     values = [True, -1, 0, 0.5, 1e300, "", "x" * 256, [], [0, 0], ["a", 0, 0], {"a": "b"}]
-    client = daemon.connect()
+    client, result = daemon.connect(), {}
     for name, params in TOUR:
+        params = fill(params, result)
         before = client.batch(("world.list", {}), ("world.get", {}))
         for param in map(resolve, METHODS[name]["params"]):
             for value in filterfalse(validator(param["schema"]).is_valid, values):
                 error = client.refusal(name, **{**params, param["name"]: value})
                 assert error.code == -32602, (name, param["name"], value)
         assert client.batch(("world.list", {}), ("world.get", {})) == before, name
-        client.call(name, **params)
+        result = client.call(name, **params)
 
 
 def test_errors_are_those_that_the_method_lists(daemon):

@@ -5,7 +5,7 @@ local openrpc = require "tools.protocol.openrpc"
 
 local FIELD_TYPES = {
   string = "STRING", boolean = "BOOL", number = "NUMBER", Vector = "VECTOR",
-  Quaternion = "QUATERNION", Params = "PARAMS", Vars = "VARS", any = "DATUM",
+  Quaternion = "QUATERNION", Params = "PARAMS", Vars = "VARS", any = "DATUM", Base64 = "BYTES",
 }
 
 print('#include "rollback/input_fields.h"\n')

@@ -52,6 +52,8 @@ export type Quaternion = [number, number, number, number];
 
 export type Tick = number;
 
+export type Base64 = string;
+
 /** 1 to 255 bytes of UTF-8 */
 export type Name = string;
 
@@ -682,6 +684,27 @@ export interface Methods {
     /** The actor's name */
     actor: string;
   }, Nothing];
+  /** Gives all that an actor needs to go on */
+  "actor.export": [{
+    /** The world's name */
+    world?: string;
+    /** The actor's name */
+    actor: string;
+  }, {
+    state: Base64;
+    tick: number;
+    time: number;
+  }];
+  /** Gives an actor the state that one of the same character was exported with */
+  "actor.import": [{
+    /** The world's name */
+    world?: string;
+    /** Act as if sent while the world was at this tick: wait for it, or roll back to it. One before the rollback window gets WrongState. */
+    tick?: number;
+    /** The actor's name */
+    actor: string;
+    state: Base64;
+  }, Nothing];
   /** Gives an actor's placement, params, vars and states */
   "actor.get": [{
     /** The world's name */
@@ -1014,6 +1037,47 @@ export interface Methods {
     /** Include state.change events */
     states?: boolean;
   }, Subscription];
+  /** Lists the files from which a client loads the script, if it is shared */
+  "prediction.script": [{
+    /** The world's name */
+    world?: string;
+  }, {
+    /** A hash of them all */
+    script: string;
+    /** The script itself is first */
+    files: {
+      name: string;
+      hash: string;
+    }[];
+  }];
+  /** Gives up to 512 KiB of one of those files */
+  "prediction.file": [{
+    /** The world's name */
+    world?: string;
+    hash: string;
+    offset?: number;
+  }, {
+    /** Of the whole file */
+    size: number;
+    data: Base64;
+  }];
+  /** Gives the present state of predicted actors, unless the client expects it */
+  "prediction.check": [{
+    /** The world's name */
+    world?: string;
+    actors: string[];
+    /** Checksums of the states that the client has predicted */
+    expected?: string[];
+  }, {
+    tick: number;
+    /** As prediction.script gives it */
+    script: string;
+    paused?: boolean;
+    /** Those that are attached to or follow an actor that is not listed */
+    led?: string[];
+    checksum: string;
+    state?: Base64;
+  }];
   /** Makes or replaces what a player may see, and gives its token */
   "view.set": [{
     /** The world's name */
@@ -1022,6 +1086,8 @@ export interface Methods {
     /** Held wherever they are */
     actors?: string[];
     near?: Sphere;
+    /** Held too, and its players may export and predict them */
+    owns?: string[];
     /** Never held */
     hidden?: string[];
     /** Less detail further out, for subscriptions with mixed_rates */
@@ -1153,6 +1219,7 @@ export const WATCHING_METHODS = new Set([
   "world.locate",
   "world.get",
   "world.stats",
+  "actor.export",
   "actor.get",
   "actor.pose",
   "world.raycast",
@@ -1169,6 +1236,9 @@ export const WATCHING_METHODS = new Set([
   "actor.palette",
   "actor.vertices",
   "subscribe",
+  "prediction.script",
+  "prediction.file",
+  "prediction.check",
   "acknowledge",
   "unsubscribe",
   "subscription.update",

@@ -15,7 +15,7 @@ local declare = {}
 ---@field needs? table<string, Declaration> Params that a ready-made part brings along.
 
 --- All that the script has declared; `open` until it has run to its end.
----@type { open: boolean, characters: Declaration[], parts: Declaration[], world?: Declaration }
+---@type { open: boolean, predicting?: boolean, characters: Declaration[], parts: Declaration[], world?: Declaration }
 declare.script = { open = true, characters = {}, parts = {} }
 
 --- The kinds of declaration that a character lists.

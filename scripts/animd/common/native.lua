@@ -61,6 +61,7 @@
 ---@field read_module fun(name: string): string?, string Its text and path, or nil and why not.
 ---@field read_script fun(path: string): string?, string?
 ---@field read_strands fun(path: string, node?: string): string?, integer|string Points and a count.
+---@field share fun(name: string, text: string) Lets clients have this Lua file.
 ---@field report_name fun(names: string[], what: string, name: string): string
 ---@field keep_function fun(fn: function): integer
 ---@field pack fun(vars: table): string A datum; raises an error for what vars cannot hold.

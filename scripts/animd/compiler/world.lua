@@ -6,6 +6,7 @@ local declare = require "animd.common.declare"
 local environment = require "animd.sandbox.environment"
 local functions = require "animd.common.functions"
 local hits = require "animd.hits.parts"
+local sharing = require "animd.compiler.sharing"
 local targets = require "animd.rigging.targets"
 
 local MAX_HISTORY_TICKS = 10000
@@ -20,6 +21,7 @@ local KEYS = {
   gust_period = check.range(0.01, 1e6),
   rollback = check.range(0, 10),
   seed = check.whole,
+  share = sharing.is_setting,
   vars = check.table,
   on_start = check.callback,
   on_tick = check.callback,
@@ -35,7 +37,13 @@ local function compile_settings(place)
   end
   local parts = check.sort_entries(place, entries, { "collider", "level" })
   check.unique_names(parts.level)
+  if declare.script.predicting then
+    fields.on_start, fields.on_tick, fields.on_reload = nil, nil, nil
+  elseif fields.share then
+    sharing.share(place, fields.share)
+  end
   return {
+    predicting = declare.script.predicting,
     tick_rate = fields.tick_rate or 60,
     physics_rate = fields.physics_rate or 120,
     history = fields.history or 1,
@@ -58,9 +66,12 @@ end
 ---@param path string
 ---@param is_model boolean
 ---@param lint boolean
+---@param predicting boolean
 ---@return table
-return function(path, is_model, lint)
+return function(path, is_model, lint, predicting)
   declare.main_file = path
+  declare.script.predicting = predicting
+  require("animd").predicting = predicting
   if is_model then
     require "animd.compiler.preview"(path)
   else
@@ -77,7 +88,9 @@ return function(path, is_model, lint)
     world.characters[i] = compile_character(place, world.colliders)
   end
   targets.resolve(world.characters)
-  hits.check_tags(world.characters)
+  if not predicting then -- a client may lack the characters that have them
+    hits.check_tags(world.characters)
+  end
   if lint and not is_model then
     require "animd.diagnostics.lint"(world.characters)
     require "animd.diagnostics.unused"(world.characters)

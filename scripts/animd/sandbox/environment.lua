@@ -9,6 +9,10 @@ local source = require "animd.common.source"
 
 local environment = {}
 
+--- The file of each module that the script has required.
+---@type table<string, string>
+environment.module_paths = {}
+
 local PUBLIC_MODULES = { ["animd"] = true, ["animd.behaviours"] = true }
 local LOADING = {}
 
@@ -75,13 +79,16 @@ function library.require(name)
     return modules[name]
   end
   local text, path = native.read_module(name)
-  if not text then
+  if not text and declare.script.predicting then
+    return nil -- it is one of the server's own
+  elseif not text then
     error(advise_on_module(name) or path, 2)
   end
   if not text:find("animd", 1, true) then
     globals.add_library(path)
   end
   modules[name] = LOADING
+  environment.module_paths[name] = path
   local _ <close> = setmetatable({ name = name }, Attempt)
   local module = run(text, path, name, path)
   modules[name] = module == nil or module
