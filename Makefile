@@ -13,12 +13,12 @@ WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfor
            $(if $(WERROR),-Werror)
 PACKAGES = lua5.4 libuv libcjson cglm libwebsockets openssl
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
-LANGUAGE = -std=c17 -D_GNU_SOURCE -Isrc -Iclients/c $(PACKAGE_CFLAGS)
+LANGUAGE = -std=c17 -D_GNU_SOURCE -Isrc -Iinclude -Iclients/c $(PACKAGE_CFLAGS)
 COMPILE  = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(EXACT) -MMD -MP
 # Lua is linked statically so that its `^` and `..` reach our pow and snprintf, not the C library's.
-LIBS = -Wl,--wrap=pow,--wrap=snprintf,--wrap=__snprintf_chk,--wrap=lua_getallocf \
-       -Wl,-Bstatic $(shell pkg-config --libs-only-L --libs-only-l lua5.4) \
-       -Wl,-Bdynamic $(shell pkg-config --libs libuv libcjson libwebsockets openssl) -lmeshoptimizer \
+LUA_LIBS = -Wl,--wrap=pow,--wrap=snprintf,--wrap=__snprintf_chk,--wrap=lua_getallocf \
+           -Wl,-Bstatic $(shell pkg-config --libs-only-L --libs-only-l lua5.4) -Wl,-Bdynamic
+LIBS = $(LUA_LIBS) $(shell pkg-config --libs libuv libcjson libwebsockets openssl) -lmeshoptimizer \
        $(NATS_LIBS) -lm -ldl -pthread
 
 # A file named *_wide.c is compiled once for each kernel set.
@@ -35,7 +35,8 @@ CLIENT_OBJECT = $(BUILD)/animd-client.o
 
 include src/fleet/fleet.mk
 
-SOURCES      = $(filter-out src/import/% $(FLEET_FILES),$(wildcard src/*/*.c)) $(FLEET_SOURCES)
+SOURCES      = $(filter-out src/import/% src/sim/% $(FLEET_FILES),$(wildcard src/*/*.c)) \
+               $(FLEET_SOURCES)
 WIDE_SOURCES = $(filter %_wide.c,$(SOURCES))
 # Only the solver of chains and cloth is not bound to rows of eight, and so can use AVX-512.
 WIDEST_SOURCES = $(if $(filter x86_64%,$(MACHINE)),$(filter src/physics/%,$(WIDE_SOURCES)))
@@ -103,6 +104,7 @@ clean:
 	rm -rf $(BUILD) $(MANNEQUIN) $(PROPS) clients/js/dist clients/viewer/dist
 
 include src/import/import.mk
+include src/sim/sim.mk
 include src/os/hair_device.mk
 include tools/protocol/protocol.mk
 include clients/c/client.mk

@@ -25,7 +25,7 @@ FOLDERS: dict[str, set[str]] = {
     "step": set(),
     "save": set(),
     "rollback": set(),
-    "io": {"OpenSSL", "cJSON"},
+    "io": {"cJSON"},
     "model": set(),
     "gltf": {"cJSON", "meshoptimizer"},
     "pack": set(),
@@ -35,6 +35,7 @@ FOLDERS: dict[str, set[str]] = {
     "wire": set(),
     "script": {"Lua"},
     "load": {"Lua", "OpenSSL"},
+    "sim": {"the library"},
     "session": set(),
     "stream": set(),
     "rpc": {"cJSON"},
@@ -48,12 +49,12 @@ FOLDERS: dict[str, set[str]] = {
 
 # The folders of loading that come after os/, and all that they may include of it. Their files come
 # from a FileSource.
-LOADING_FOLDERS = {"asset", "derive", "script", "load"}
-LOADING_OS_HEADERS = {"os/cpu_timer.h", "os/encoding.h", "os/mutex.h", "os/process.h"}
+LOADING_FOLDERS = {"asset", "derive", "script", "load", "sim"}
+LOADING_OS_HEADERS = {"os/cpu_timer.h", "os/mutex.h", "os/process.h"}
 
 # The first pattern that matches a header names its owner.
 HEADER_OWNERS = {
-    "standard C": r"(assert|ctype|errno|float|inttypes|limits|math|setjmp|string|strings"
+    "standard C": r"(assert|ctype|errno|fenv|float|inttypes|limits|locale|math|setjmp|strings?"
                   r"|std(align|arg|atomic|bool|def|int|io|lib|noreturn)|\w*intrin|arm_neon)\.h",
     "cglm": r"cglm/.*",
     "cJSON": r"(cjson/)?cJSON.*",
@@ -67,6 +68,7 @@ HEADER_OWNERS = {
     "OpenSSL": r"openssl/.*",
     "libnats": r"nats/.*",
     "the C client": r"animd(_transport)?\.h",
+    "the library": r"animd/sim\.h",
     "the operating system": r".*",
 }
 

@@ -27,12 +27,12 @@ PURE_IMPORTS = re.compile(r"""
 LOADING_IMPORTS = re.compile(PURE_IMPORTS.pattern + r"""
     | memmem | strtof | is(alnum|alpha|cntrl|x?digit|graph|lower|punct|space|upper) | tolower
     | __ctype_\w+
-    | cJSON_\w+ | meshopt_\w+ | EVP_(Digest\w+|MD_CTX_\w+|sha256|(En|De)codeBlock)
+    | cJSON_\w+ | meshopt_\w+ | EVP_(Digest\w+|MD_CTX_\w+|sha256)
     # Lua, without the parts that open files.
     | (__real_)?lua_\w+ | luaL_(?!loadfile|openlibs)\w+
     | luaopen_(base|debug|math|string|table|utf8)
     | embedded_modules
-    | cpu_timer_start | encoding_to_utf8 | mutex_(un)?lock | process_run
+    | cpu_timer_start | mutex_(un)?lock | process_run
 """, re.VERBOSE)
 # A signal handler can find its thread's budget in no other way, and worlds share equal clips.
 LOADING_GLOBALS = {("watchdog", "innermost"), ("watchdog", "has_timer"),

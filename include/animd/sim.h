@@ -42,7 +42,8 @@ enum { ANIMD_SIM_LOG_DEBUG, ANIMD_SIM_LOG_INFO, ANIMD_SIM_LOG_WARNING, ANIMD_SIM
 typedef struct {
     void *user; /* is passed to the callbacks */
     /* Required. Returns a file's bytes and sets `size`, or returns NULL if there is no such file.
-     * They are copied at once. `path` is the script's, or is made from its folder. */
+     * They must last until its next call, or the end of the load. `path` is the script's, or is
+     * made from its folder. */
     const void *(*read_file)(void *user, const char *path, size_t *size);
     /* Gets `print`, warnings and script errors. */
     void (*log)(void *user, int32_t level, const char *message);
@@ -52,7 +53,7 @@ typedef struct {
     /* As the daemon's --limit, with spaces between them: "actors=100 lua-memory=16MiB". */
     const char *limits;
     const char *kernels; /* "scalar", "sse2" and so on; by default the fastest */
-    /* The Lua instructions after which a callback is stopped: 20 million by default. Loading gets
+    /* The Lua instructions after which a callback is stopped: 100 million by default. Loading gets
      * 100 times as many. -1 stops nothing, and Lua runs faster. */
     int32_t max_instructions;
     uint32_t flags; /* none yet */

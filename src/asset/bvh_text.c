@@ -5,14 +5,14 @@
 #include "asset/bvh.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "os/encoding.h"
+#include "io/encoding.h"
 
 enum { MAX_NUMBER_LENGTH = 400, MAX_SHOWN_LENGTH = 40, DOS_END_OF_FILE = 0x1a };
 
 BvhText bvh_text_open(Arena *arena, Bytes contents)
 {
     if (bytes_start_with(contents, "\xff\xfe") || bytes_start_with(contents, "\xfe\xff"))
-        contents = encoding_to_utf8(arena, contents, "UTF-16");
+        contents = utf16_to_utf8(arena, contents);
     size_t mark = bytes_start_with(contents, "\xef\xbb\xbf") ? 3 : 0;
     return (BvhText){contents.data + mark, contents.data + contents.size, 1};
 }
@@ -137,5 +137,5 @@ const char *bvh_name(BvhText *text, Arena *arena)
     }
     if (utf8_is_valid(name, size))
         return (const char *)name;
-    return (const char *)encoding_to_utf8(arena, (Bytes){name, size}, "ISO-8859-1").data;
+    return (const char *)latin1_to_utf8(arena, (Bytes){name, size}).data;
 }

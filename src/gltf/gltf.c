@@ -155,6 +155,6 @@ bool gltf_read_with(Model *model, const char *path, Bytes contents, GltfHooks ho
                 (!hooks.visit || hooks.visit(&gltf, hooks.context, err));
     free(gltf.files.items);
     arena_free(&gltf.scratch);
-    cJSON_Delete(root);
+    json_free(root);
     return done;
 }

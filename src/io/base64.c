@@ -1,35 +1,42 @@
 #include "io/base64.h"
 
-#include <assert.h>
-#include <limits.h>
-#include <openssl/evp.h>
 #include <string.h>
 
 #include "base/memory.h"
 
+static const char DIGITS[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
 void base64_encode(Buffer *out, Bytes data)
 {
-    enum { CHUNK = 3 << 20 }; /* OpenSSL counts in int */
-    for (size_t at = 0; at < data.size; at += CHUNK) {
-        size_t size = MIN(data.size - at, CHUNK);
-        uint8_t *room = buffer_reserve(out, (size + 2) / 3 * 4 + 1);
-        out->size += (size_t)EVP_EncodeBlock(room, data.data + at, (int)size);
+    uint8_t *text = buffer_reserve(out, (data.size + 2) / 3 * 4);
+    out->size += (data.size + 2) / 3 * 4;
+    for (size_t at = 0; at < data.size; at += 3) {
+        size_t count = MIN(data.size - at, 3);
+        uint32_t group = 0;
+        for (size_t i = 0; i < count; i++)
+            group |= (uint32_t)data.data[at + i] << (16 - 8 * i);
+        for (size_t i = 0; i < 4; i++)
+            *text++ = (uint8_t)(i <= count ? DIGITS[group >> (18 - 6 * i) & 63] : '=');
     }
 }
 
 bool base64_decode(Arena *arena, const char *text, Bytes *data, Error *err)
 {
-    size_t length =
-        strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/");
+    size_t length = strspn(text, DIGITS);
     if (text[length + strspn(text + length, "=")])
         return FAIL(err, "character %zu of the data is not base64", length + 1);
-    assert(length <= INT_MAX); /* no file is longer */
-    /* OpenSSL takes only whole groups of four digits, so the last is filled up with zero bits. */
-    size_t groups = length / 4;
-    uint8_t last[] = "AAAA", *bytes = arena_take(arena, 3 * (groups + 1));
-    memcpy(last, text + 4 * groups, length % 4);
-    EVP_DecodeBlock(bytes, (const uint8_t *)text, (int)(4 * groups));
-    EVP_DecodeBlock(bytes + 3 * groups, last, 4);
-    *data = (Bytes){bytes, length * 3 / 4};
+    uint8_t values[256] = {0};
+    for (uint8_t i = 0; i < 64; i++)
+        values[(uint8_t)DIGITS[i]] = i;
+    uint8_t *start = arena_take(arena, length / 4 * 3 + 3), *out = start;
+    for (size_t at = 0; at < length; at += 4) {
+        uint32_t group = 0;
+        for (size_t i = at; i < at + 4; i++)
+            group = group << 6 | (i < length ? values[(uint8_t)text[i]] : 0);
+        *out++ = (uint8_t)(group >> 16);
+        *out++ = (uint8_t)(group >> 8);
+        *out++ = (uint8_t)group;
+    }
+    *data = (Bytes){start, length / 4 * 3 + length % 4 * 3 / 4};
     return true;
 }

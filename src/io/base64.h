@@ -1,4 +1,4 @@
-/* Base64 (RFC 4648), by OpenSSL. */
+/* Base64 (RFC 4648). */
 #pragma once
 #include "base/arena.h"
 

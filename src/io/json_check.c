@@ -4,8 +4,7 @@
 
 #include "base/text.h"
 
-/* cJSON copies a number into a buffer of fixed size. */
-enum { MAX_NUMBER_LENGTH = 63, END = -1 };
+enum { END = -1 };
 
 typedef struct {
     const uint8_t *at, *end;
@@ -76,7 +75,7 @@ static bool scan_number(Scanner *scanner)
         if (!scan_digits(scanner))
             return false;
     }
-    if (scanner->at - start <= MAX_NUMBER_LENGTH)
+    if (scanner->at - start <= JSON_MAX_NUMBER_LENGTH)
         return true;
     scanner->at = start;
     return refuse(scanner, "a number must not be longer than 63 characters");

@@ -3,7 +3,7 @@
 #pragma once
 #include "base/buffer.h"
 
-enum { JSON_MAX_DEPTH = 256 };
+enum { JSON_MAX_DEPTH = 256, JSON_MAX_NUMBER_LENGTH = 63 };
 
 /* Whether `text` is one value that cJSON will read faithfully. If not, `err` starts with the line
  * and column. */

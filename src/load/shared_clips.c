@@ -7,7 +7,6 @@
 
 #include "base/memory.h"
 #include "os/mutex.h"
-#include "pose/quantize.h"
 
 /* Scripts need not trust each other, so this is a cryptographic hash. */
 typedef struct {
@@ -83,15 +82,7 @@ static Fingerprint fingerprint_of(const ClipSet *set)
 static Shared *make_copy(const ClipSet *original, Fingerprint fingerprint)
 {
     Shared *shared = memory_new(sizeof *shared);
-    const Skeleton *skeleton = skeleton_copy(&shared->arena, original->skeleton);
-    const Clip **clips = ARENA_NEW(&shared->arena, const Clip *, original->count);
-    for (int i = 0; i < original->count; i++) {
-        Clip clip = *original->clips[i];
-        clip.neutral =
-            clip.neutral == original->skeleton->identity ? skeleton->identity : skeleton->rest;
-        clips[i] = clip_quantize(&shared->arena, skeleton, &clip, original->max_error);
-    }
-    shared->set = (ClipSet){skeleton, clips, original->count, original->max_error};
+    shared->set = clip_set_quantize(&shared->arena, original);
     shared->fingerprint = fingerprint;
     shared->references = 1;
     return shared;

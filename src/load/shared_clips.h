@@ -1,14 +1,7 @@
 /* Characters with the same skeleton and clips, in any world, play one copy of them. That is what
  * lets many small worlds stay in the processor's caches. */
 #pragma once
-#include "pose/clip.h"
-
-typedef struct {
-    const Skeleton *skeleton;
-    const Clip *const *clips;
-    int count;
-    float max_error; /* for clip_quantize */
-} ClipSet;
+#include "load/clip_set.h"
 
 /* A quantized copy of `original`, which needs nothing of it. Any thread may call these. */
 const ClipSet *clip_set_share(const ClipSet *original);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/json_write.h"
-#include "rpc/input_json.h"
+#include "io/input_json.h"
 
 #define EXAMPLE_REQUEST "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"world.get\",\"params\":{}}"
 

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/json_write.h"
+#include "io/input_json.h"
 #include "os/threads.h"
 #include "rollback/what_if.h"
-#include "rpc/input_json.h"
 #include "rpc/method.h"
 
 enum { MAX_TICKS = 3600 };

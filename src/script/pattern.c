@@ -20,7 +20,7 @@ static void spend(Matcher *matcher, size_t steps)
     if (matcher->steps < STEPS_PER_POLL)
         return;
     matcher->steps = 0;
-    watchdog_poll(matcher->lua);
+    watchdog_count(matcher->lua, STEPS_PER_POLL);
 }
 
 static Class class_at(const Matcher *matcher, const char *start)

@@ -164,7 +164,7 @@ static void add_template(const Matcher *matcher, luaL_Buffer *out, const char *s
 {
     size_t size;
     const char *template = lua_tolstring(matcher->lua, REPLACEMENT, &size);
-    watchdog_poll(matcher->lua);
+    watchdog_count(matcher->lua, 1);
     for (size_t i = 0; i < size; i++) {
         if (template[i] != '%' || template[++i] == '%') {
             luaL_addchar(out, template[i]);

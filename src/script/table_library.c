@@ -17,7 +17,7 @@ static void copy_range(lua_State *lua, lua_Integer from, lua_Integer count, int 
         to > from && to <= from + (count - 1) && lua_rawequal(lua, LIST_ARGUMENT, target);
     for (lua_Integer done = 0; done < count; done++) {
         if (done % ITEMS_PER_POLL == ITEMS_PER_POLL - 1)
-            watchdog_poll(lua);
+            watchdog_count(lua, ITEMS_PER_POLL);
         lua_Integer offset = backwards ? count - 1 - done : done;
         lua_geti(lua, LIST_ARGUMENT, from + offset);
         lua_seti(lua, target, to + offset);

@@ -129,6 +129,12 @@ void watchdog_poll(lua_State *lua)
     lua_error(lua);
 }
 
+void watchdog_count(lua_State *lua, int steps)
+{
+    (void)steps;
+    watchdog_poll(lua);
+}
+
 void watchdog_charge_outer(void)
 {
     if (innermost)

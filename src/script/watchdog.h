@@ -2,7 +2,8 @@
  *
  * A count hook would double the cost of every loop. Instead a timer on each thread's own processor
  * time sends it a signal, whose handler sets the hook only once a budget is spent. Processor time,
- * so that a busy or suspended machine does not get a correct script stopped. */
+ * so that a busy or suspended machine does not get a correct script stopped. The library has no
+ * signals, and implements this in sim/instruction_count.c. */
 #pragma once
 #include <lua.h>
 
@@ -33,6 +34,9 @@ void budget_stop(TimeBudget *budget);
 /* For C that may loop long without calling Lua: raises that error if it is due. */
 void watchdog_poll(lua_State *lua);
 bool watchdog_is_stopping(void);
+
+/* The same, after work like that of `steps` instructions of Lua. */
+void watchdog_count(lua_State *lua, int steps);
 
 /* Moves the time spent so far to the outer budget, if there is one. For the daemon's own work while
  * a world loads or starts. */

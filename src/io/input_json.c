@@ -1,4 +1,4 @@
-#include "rpc/input_json.h"
+#include "io/input_json.h"
 
 #include <assert.h>
 
@@ -25,7 +25,7 @@ static void add_value(Buffer *out, const cJSON *value)
     }
 }
 
-static Bytes datum_of(const cJSON *value, Arena *arena)
+Bytes datum_from_json(const cJSON *value, Arena *arena)
 {
     Buffer datum = {0};
     add_value(&datum, value);
@@ -89,7 +89,7 @@ static void read_member(const cJSON *value, const InputField *field, void *membe
         break;
     case INPUT_FIELD_VARS:
     case INPUT_FIELD_DATUM:
-        *(Bytes *)member = datum_of(value, arena);
+        *(Bytes *)member = datum_from_json(value, arena);
         break;
     case INPUT_FIELD_BYTES:
         /* What is not base64 then fails when it is applied, as other wrong bytes do. */
