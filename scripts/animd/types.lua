@@ -432,6 +432,8 @@
 ---@field move fun(self: animd.Actor, displacement: animd.Vector)
 ---@field teleport fun(self: animd.Actor, position: animd.Vector, rotation?: animd.Rotation)
 ---@field joint fun(self: animd.Actor, name: string): animd.Transform
+---@field time_scale number How fast its time passes, from 0 to 100. It can be assigned.
+---@field hit_stop fun(self: animd.Actor, seconds: number) Stops its time for that long.
 ---@field impulse fun(self: animd.Actor, velocity: animd.Vector, options?: animd.ImpulseOptions)
 ---@field reset_physics fun(self: animd.Actor, part?: string)
 ---@field curve fun(self: animd.Actor, name: string): number
@@ -441,6 +443,7 @@
 ---@field tick integer
 ---@field time number
 ---@field tick_rate number
+---@field time_scale number Multiplies every actor's. It can be assigned.
 ---@field vars table<any, any>
 ---@field gravity animd.Vec3
 ---@field wind animd.Vec3

@@ -38,6 +38,12 @@ void due_queue_add(DueQueue *queue, DueEntry *entry, int64_t tick)
     sift(queue, entry, queue->heap.count - 1);
 }
 
+void due_queue_move(DueQueue *queue, DueEntry *entry, int64_t tick)
+{
+    entry->tick = tick;
+    sift(queue, entry, entry->index);
+}
+
 void due_queue_remove(DueQueue *queue, DueEntry *entry)
 {
     assert(queue->heap.items[entry->index] == entry);

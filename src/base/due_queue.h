@@ -19,6 +19,9 @@ typedef struct {
 } DueQueue;
 
 void due_queue_add(DueQueue *queue, DueEntry *entry, int64_t tick);
+
+/* Changes its tick, and keeps its place in the order of adding. */
+void due_queue_move(DueQueue *queue, DueEntry *entry, int64_t tick);
 void due_queue_remove(DueQueue *queue, DueEntry *entry);
 
 /* The earliest that is due by `tick`, or NULL. Of those for one tick, the first that was added. */

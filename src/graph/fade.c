@@ -126,7 +126,10 @@ static void measure_inertia(const GraphRun *run, int index, Inertialization *ine
     const Row *next = shown_pose(run, index, false, scratch);
 
     Row *velocity = pose_measure_offset(scratch, skeleton, old_before, old_now);
-    pose_subtract_rows(skeleton, velocity, pose_measure_offset(scratch, skeleton, entry, next));
+    Row *next_velocity = pose_measure_offset(scratch, skeleton, entry, next);
+    pose_scale_offset(skeleton, velocity, (float)(1 / run->earlier_time_scale));
+    pose_scale_offset(skeleton, next_velocity, (float)(1 / run->state->time_scale));
+    pose_subtract_rows(skeleton, velocity, next_velocity);
     inertia->offset = store(run, pose_measure_offset(scratch, skeleton, entry, old_now));
     inertia->velocity = store(run, velocity);
     inertia->seconds = seconds;
@@ -134,7 +137,8 @@ static void measure_inertia(const GraphRun *run, int index, Inertialization *ine
 
 void inertia_advance(const GraphRun *run, Inertialization *inertia)
 {
-    if (++inertia->ticks / run->graph->tick_rate >= inertia->seconds - TIME_TOLERANCE)
+    inertia->ticks += run->state->time_scale;
+    if (inertia->ticks / run->graph->tick_rate >= inertia->seconds - TIME_TOLERANCE)
         inertia_release(run, inertia);
 }
 
@@ -249,11 +253,13 @@ void fade_start_source(const GraphRun *run, const Layer *layer, StateInstance *s
 
 void fade_advance(const GraphRun *run, const Layer *layer, LayerState *runtime)
 {
-    double elapsed = ++runtime->fade_ticks / run->graph->tick_rate;
+    runtime->fade_ticks += run->state->time_scale;
+    double elapsed = runtime->fade_ticks / run->graph->tick_rate;
     if (elapsed >= runtime->fade.seconds - TIME_TOLERANCE) {
         keep_only_current(run, layer, runtime);
         runtime->fade = (Fade){0};
-        runtime->fading = runtime->fade_ticks = 0;
+        runtime->fading = false;
+        runtime->fade_ticks = 0;
         return;
     }
     double part = elapsed / runtime->fade.seconds;

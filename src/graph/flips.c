@@ -146,19 +146,21 @@ typedef struct {
     double part, min, max;
 } CatchUp;
 
-static CatchUp steady_catch_up(const Graph *graph)
+static CatchUp steady_catch_up(const GraphRun *run)
 {
-    return (CatchUp){0, CATCH_UP_SPEED / graph->tick_rate, INFINITY};
+    return (CatchUp){0, CATCH_UP_SPEED * run->state->time_scale / run->graph->tick_rate, INFINITY};
 }
 
 /* Gone when the fade ends. A flip opens a gap of at most a whole turn over the fade's length. */
-static CatchUp fade_catch_up(const Graph *graph, const LayerState *before)
+static CatchUp fade_catch_up(const GraphRun *run, const LayerState *before)
 {
-    CatchUp steady = steady_catch_up(graph);
+    CatchUp steady = steady_catch_up(run);
     if (!before->fading)
         return steady;
-    double ticks = ceil((before->fade.seconds - TIME_TOLERANCE) * graph->tick_rate);
-    return (CatchUp){1 / MAX(ticks - before->fade_ticks, 1), 0, steady.min + 2 * PI / ticks};
+    double ticks = ceil((before->fade.seconds - TIME_TOLERANCE) * run->graph->tick_rate);
+    double step = run->state->time_scale;
+    return (CatchUp){step / MAX(ticks - before->fade_ticks, step), 0,
+                     steady.min + 2 * PI * step / ticks};
 }
 
 static Vec3 turn_from(Quat from, Quat to)
@@ -222,7 +224,7 @@ void flips_correct_pose(const GraphRun *run, int index, const GraphState *before
             .groups = skeleton_groups_of(scratch, run->evaluator->library->skeleton, joints)};
         renew(run, &runtime->pose_correction, joints, tracked,
               capture_layer(run, index, plain, scratch),
-              fade_catch_up(run->graph, layer_state(before, layer)), scratch);
+              fade_catch_up(run, layer_state(before, layer)), scratch);
     } else {
         pool_release(run->pool, &runtime->pose_correction);
     }
@@ -241,7 +243,7 @@ void flips_correct_result(const GraphRun *run, int index, const GraphState *befo
         const Row *made =
             capture_layers(run, index + 1, (CaptureOptions){.state = run->state}, scratch);
         renew(run, &slot, NULL, track_layer_result(run, index, before, scratch), made,
-              steady_catch_up(run->graph), scratch);
+              steady_catch_up(run), scratch);
         runtime->result_correction = slot;
     }
     arena_rewind(scratch, mark);

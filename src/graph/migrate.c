@@ -179,7 +179,7 @@ static void copy_layer(const GraphRun *next, LayerPair pair)
             layer_last_children(pair.next, runtime)[new_state(pair, state)] = new_state(pair, last);
     }
     memcpy(layer_ages(pair.next, runtime), layer_ages(pair.old, pair.was),
-           sizeof(int64_t) * (size_t)kept_depths(pair));
+           sizeof(double) * (size_t)kept_depths(pair));
     if (keeps_current(pair))
         copy_sources(next, pair, runtime);
 }
@@ -187,6 +187,7 @@ static void copy_layer(const GraphRun *next, LayerPair pair)
 void graph_migrate_copy(const GraphRun *old, const GraphRun *next)
 {
     next->state->random = old->state->random;
+    next->state->time_scale = old->state->time_scale;
     next->state->travelled = old->state->travelled;
     memcpy(next->state->unapplied, old->state->unapplied, sizeof old->state->unapplied);
     copy_params(old, next);

@@ -19,7 +19,7 @@ static void update_source(const GraphRun *run, const Layer *layer, StateInstance
                           bool is_shown)
 {
     const Tree *tree = source_tree(layer, source);
-    NodeContext context = node_context(run, layer, source, 1 / run->graph->tick_rate);
+    NodeContext context = node_context(run, layer, source, graph_seconds(run));
     for (int index = 0; index < tree->node_count; index++) {
         const Node *node = &tree->nodes[index];
         if (!node->kind->update || context.weights[index].weight == 0)

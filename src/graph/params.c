@@ -71,10 +71,13 @@ void param_write(const Param *param, double *cells, const ParamValue *value, boo
     }
 }
 
-void param_approach(const Param *param, double *cells)
+void param_approach(const Param *param, double *cells, double time_scale)
 {
     double *cell = cells + param->cell;
-    double gap = (cell[0] - cell[1]) * param->kept_per_tick;
+    double kept = param->kept_per_tick, gap = cell[0] - cell[1];
+    if (gap == 0)
+        return;
+    gap *= time_scale == 1 ? kept : exact_pow(kept, time_scale);
     /* It must arrive, or a clip of next to no weight would be sampled for ever. */
     cell[0] = fabs(gap) < 1e-6 ? cell[1] : cell[1] + gap;
 }
@@ -92,12 +95,12 @@ void trigger_show(const Param *trigger, double *cells)
     cells[trigger->cell + TRIGGER_JUST_FIRED] = 0;
 }
 
-bool trigger_age(const Param *trigger, double *cells, bool consumed)
+bool trigger_age(const Param *trigger, double *cells, bool consumed, double time_scale)
 {
     double *cell = cells + trigger->cell;
     if (cell[TRIGGER_TICKS_LEFT] == 0)
         return false;
-    cell[TRIGGER_TICKS_LEFT] = consumed ? 0 : cell[TRIGGER_TICKS_LEFT] - 1;
+    cell[TRIGGER_TICKS_LEFT] = consumed ? 0 : MAX(cell[TRIGGER_TICKS_LEFT] - time_scale, 0);
     cell[0] = cell[TRIGGER_TICKS_LEFT] > 0 || cell[TRIGGER_JUST_FIRED] != 0;
     return !consumed && cell[0] == 0;
 }

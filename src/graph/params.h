@@ -70,12 +70,12 @@ bool param_check(const Param *param, const char *name, const ParamValue *value, 
 void param_write(const Param *param, double *cells, const ParamValue *value, bool at_once);
 
 /* One tick of smoothing. */
-void param_approach(const Param *param, double *cells);
+void param_approach(const Param *param, double *cells, double time_scale);
 
 /* Around the choice of transitions: shows a trigger that has been fired, and then consumes it or
  * ages it. trigger_age returns whether it expired unused. */
 void trigger_show(const Param *trigger, double *cells);
-bool trigger_age(const Param *trigger, double *cells, bool consumed);
+bool trigger_age(const Param *trigger, double *cells, bool consumed, double time_scale);
 
 /* Shows one that was fired during this tick's transitions. Unless trigger_show follows, the next
  * tick still gets it afresh. */

@@ -69,7 +69,7 @@ static void prepare_layer(Graph *graph, Layer *layer)
     layer->source_size = layer->node_state_offset + sizeof(double) * (size_t)node_state;
 
     size_t size = sizeof(LayerState);
-    layer->ages_offset = reserve(&size, sizeof(int64_t), depths);
+    layer->ages_offset = reserve(&size, sizeof(double), depths);
     layer->resume_offset = reserve(&size, sizeof(int32_t), layer->paths.count);
     layer->marks_offset = reserve(&size, 1, slots);
     layer->sources_offset = reserve(&size, layer->source_size, MAX_SOURCES);

@@ -12,6 +12,7 @@
 void graph_init(const Graph *graph, GraphState *state, uint64_t seed)
 {
     state->random = seed;
+    state->time_scale = 1;
     memcpy(state->cells, graph->initial_cells, sizeof(double) * (size_t)graph->cell_count);
     for (int param = 0; param < graph->param_names.count; param++)
         param_reset(&graph->params[param], state->cells);
@@ -98,8 +99,8 @@ static void compute_weights_if_changed(const GraphRun *run, const Layer *layer,
         cache->inputs[i] = bits;
     }
     if (differences)
-        cache->is_valid = tree_compute_weights(run, layer, source, 1 / run->graph->tick_rate) &&
-                          !dependencies->calls;
+        cache->is_valid =
+            tree_compute_weights(run, layer, source, graph_seconds(run)) && !dependencies->calls;
 }
 
 static void advance_current(const GraphRun *run, const Layer *layer, LayerState *runtime)
@@ -122,7 +123,7 @@ static void advance_current(const GraphRun *run, const Layer *layer, LayerState 
 static void advance_outgoing(const GraphRun *run, const Layer *layer, LayerState *runtime)
 {
     SyncSource leader = tree_sync_source(layer, layer_current(layer, runtime));
-    double dt = 1 / run->graph->tick_rate, catch_up = 0.5 * dt / MAX(runtime->fade.seconds, dt);
+    double dt = graph_seconds(run), catch_up = 0.5 * dt / MAX(runtime->fade.seconds, dt);
     for (int i = 0; i < runtime->source_count - 1; i++) {
         StateInstance *source = layer_source(layer, runtime, i);
         if (source->frozen)
@@ -152,7 +153,7 @@ static void advance_layer(const GraphRun *run, int index, const GraphState *befo
 
     const State *innermost = &layer->states[layer_current(layer, runtime)->state];
     for (int depth = 0; depth < innermost->depth; depth++)
-        layer_ages(layer, runtime)[depth]++;
+        layer_ages(layer, runtime)[depth] += run->state->time_scale;
     if (innermost->tree.slot_count)
         (runtime->weight > 0 ? events_fire : events_close)(run, layer, runtime);
 }
@@ -165,10 +166,12 @@ static void advance(const GraphRun *run, const GraphState *before)
         advance_layer(run, index, before);
 }
 
-/* Only the layers and their playing sources are defined, which is all that graph/flips.h reads. */
+/* Only the time scale, the layers and their playing sources are defined, which is all that
+ * graph/flips.h reads. */
 static const GraphState *copy_layers(const GraphRun *run, Arena *scratch)
 {
     GraphState *copy = arena_take(scratch, run->graph->hashed_size);
+    copy->time_scale = run->state->time_scale;
     for (int index = 0; index < run->graph->layer_names.count; index++) {
         const Layer *layer = &run->graph->layers[index];
         const LayerState *runtime = layer_state(run->state, layer);
@@ -195,6 +198,15 @@ __attribute__((flatten)) void graph_advance(const GraphRun *run)
         advance_with_flips(run);
     else
         advance(run, NULL);
+}
+
+void graph_hold(const GraphRun *run)
+{
+    for (int index = 0; index < run->graph->layer_names.count; index++) {
+        const Layer *layer = &run->graph->layers[index];
+        if (!layer_current(layer, layer_state(run->state, layer))->started)
+            graph_compute_weights(run);
+    }
 }
 
 /* Root motion is blended as the pose is: a state without `play` lets that of lower layers through.

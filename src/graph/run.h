@@ -16,10 +16,14 @@ void graph_compute_weights(const GraphRun *run);
 static inline void graph_smooth_params(const GraphRun *run)
 {
     for (int i = 0; i < run->graph->smoothed_count; i++)
-        param_approach(&run->graph->params[run->graph->smoothed[i]], run->state->cells);
+        param_approach(&run->graph->params[run->graph->smoothed[i]], run->state->cells,
+                       run->state->time_scale);
 }
 
 void graph_advance(const GraphRun *run);
+
+/* In place of graph_advance while time is stopped: starts a state that has just been entered. */
+void graph_hold(const GraphRun *run);
 
 /* Adds this tick's root motion to the total, and returns it. */
 RootDelta graph_travel(const GraphRun *run);

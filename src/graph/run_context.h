@@ -37,8 +37,15 @@ typedef struct {
     const GraphHooks *hooks;
     void *owner;
     const Evaluator *evaluator;
-    PosePool *pool; /* the evaluator's */
+    PosePool *pool;            /* the evaluator's */
+    double earlier_time_scale; /* what the state's was before this tick; for graph_advance alone */
 } GraphRun;
+
+/* How much of the actor's time a tick is. */
+static inline double graph_seconds(const GraphRun *run)
+{
+    return run->state->time_scale / run->graph->tick_rate;
+}
 
 /* Calls the value's function, if it has one, and returns the value. */
 static inline double graph_read(const GraphRun *run, const Value *value)

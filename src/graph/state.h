@@ -31,9 +31,8 @@ typedef struct {
 /* The offset from an earlier pose, which decays to zero. */
 typedef struct {
     int32_t offset, velocity; /* pool slots; velocity is per tick */
-    int32_t ticks;
-    int32_t pending; /* the slots still hold the old pose, now and a tick ago */
-    double seconds;
+    int64_t pending;          /* the slots still hold the old pose, now and a tick ago */
+    double ticks, seconds;
 } Inertialization;
 
 typedef struct {
@@ -42,7 +41,8 @@ typedef struct {
     float weight;
     int32_t stored; /* the pool slot that older sources were merged into */
     float stored_weight, stored_start_weight;
-    int32_t fading, fade_ticks;
+    int64_t fading;
+    double fade_ticks;
     int32_t pose_correction, result_correction; /* pool slots: see graph/flips.h */
     Fade fade;
     Inertialization inertia;
@@ -69,6 +69,8 @@ typedef struct {
     Inertialization reload;
     int64_t trace_count;
     TraceEntry trace[MAX_TRACE_ENTRIES]; /* a ring */
+    /* Of the last tick in which its clocks moved, so never 0. Ticks here are scaled by it. */
+    double time_scale;
     double cells[];
 } GraphState;
 
@@ -107,9 +109,9 @@ static inline StateInstance *layer_current(const Layer *layer, const LayerState 
 }
 
 /* For each depth, the ticks since its active state was entered. */
-static inline int64_t *layer_ages(const Layer *layer, const LayerState *runtime)
+static inline double *layer_ages(const Layer *layer, const LayerState *runtime)
 {
-    return (int64_t *)((char *)runtime + layer->ages_offset);
+    return (double *)((char *)runtime + layer->ages_offset);
 }
 
 /* For each state, the child that was last active, or 0. */

@@ -121,8 +121,8 @@ StateInfo graph_describe(const Graph *graph, const GraphState *state, int index,
     const StateInstance *source = layer_current(layer, runtime);
     const Clock *clock = tree_sync_source(layer, source).clock;
     bool innermost = active == NO_STATE || active == source->state;
-    double ticks = innermost ? source->played
-                             : (double)layer_ages(layer, runtime)[layer->states[active].depth];
+    double ticks =
+        innermost ? source->played : layer_ages(layer, runtime)[layer->states[active].depth];
     return (StateInfo){.state = layer->paths.items[innermost ? source->state : active],
                        .layer = graph->layer_names.items[index],
                        .from = runtime->from == NO_STATE ? NULL : layer->paths.items[runtime->from],
@@ -318,12 +318,12 @@ void graph_take_choice(const GraphRun *run, const Choices *choices, int64_t tick
          (TraceEntry){.tick = tick, .by_go = choices->by_go});
 }
 
-void graph_end_choices(const GraphRun *run, const Choices *choices, int64_t tick)
+void graph_end_choices(const GraphRun *run, const Choices *choices, int64_t tick, double time_scale)
 {
     const Graph *graph = run->graph;
     for (int i = 0; i < graph->trigger_count; i++) {
-        if (trigger_age(&graph->params[graph->triggers[i]], run->state->cells,
-                        choices->consumed[i]))
+        if (trigger_age(&graph->params[graph->triggers[i]], run->state->cells, choices->consumed[i],
+                        time_scale))
             add_trace_entry(run->state,
                             (TraceEntry){.tick = tick, .layer = -1, .to = graph->triggers[i]});
     }

@@ -55,7 +55,8 @@ bool graph_choose(const GraphRun *run, Choices *choices);
 void graph_take_choice(const GraphRun *run, const Choices *choices, int64_t tick);
 
 /* Consumes or ages the triggers. */
-void graph_end_choices(const GraphRun *run, const Choices *choices, int64_t tick);
+void graph_end_choices(const GraphRun *run, const Choices *choices, int64_t tick,
+                       double time_scale);
 
 void graph_stay(const GraphRun *run);
 

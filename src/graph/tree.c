@@ -109,7 +109,7 @@ __attribute__((noinline)) static void move_clocks(const GraphRun *run, const Lay
             clock->step = 0;
             continue;
         }
-        double step = clock->rate / run->graph->tick_rate;
+        double step = clock->rate * run->state->time_scale / run->graph->tick_rate;
         if (i == chaser && group->loop && leader->group->loop && leader->clock->length > 0)
             step = step_after(group, clock, *leader, catch_up);
         else if (group->knot_count && step != 0)
@@ -124,12 +124,13 @@ void tree_advance(const GraphRun *run, const Layer *layer, StateInstance *source
 {
     const Tree *tree = source_tree(layer, source);
     const SyncGroup *group = tree->sync_groups;
-    source->played += source->speed;
+    source->played += source->speed * run->state->time_scale;
     if (leader || tree->sync_group_count != 1 || group->time_driven || group->rewinds ||
         group->knot_count)
         move_clocks(run, layer, source, leader, catch_up);
     else
-        clock_move(source->clocks, group->loop, source->clocks->rate / run->graph->tick_rate);
+        clock_move(source->clocks, group->loop,
+                   source->clocks->rate * run->state->time_scale / run->graph->tick_rate);
 }
 
 static inline RootDelta leaf_root_motion(const Tree *tree, const StateInstance *source,

@@ -88,7 +88,8 @@ put_leaves(RecipeWriter *writer, const Layer *layer, const StateInstance *source
 static void put_inertia(RecipeWriter *writer, const Inertialization *inertia)
 {
     double ticks = inertia->seconds * writer->graph->tick_rate;
-    double u = (inertia->ticks - writer->tick_ago) / ticks, left = (1 - u) * (1 - u) * (1 - u);
+    double u = (inertia->ticks - writer->tick_ago * writer->state->time_scale) / ticks;
+    double left = (1 - u) * (1 - u) * (1 - u);
     put(writer, OP_OFFSET, inertia->offset, 0, (float)(left * (1 + 3 * u + 6 * u * u)));
     if (inertia->velocity)
         put(writer, OP_OFFSET, inertia->velocity, 0, (float)(left * u * (1 + 3 * u) * ticks));

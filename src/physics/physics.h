@@ -251,6 +251,7 @@ static inline const char *physics_frame_name(const Physics *physics, int frame)
     return frame < 0 ? "" : physics->skeleton->joints.items[frame];
 }
 
-/* The same times get the same substeps and gusts at any tick rate. `air` lives in `arena`. */
-Substeps physics_substeps(Arena *arena, int64_t tick, double tick_rate, double physics_rate,
-                          const Weather *weather, uint64_t seed);
+/* The same times get the same substeps and gusts at any tick rate. These are of the `length` ticks
+ * that end at `tick`. `air` lives in `arena`. */
+Substeps physics_substeps(Arena *arena, double tick, double length, double tick_rate,
+                          double physics_rate, const Weather *weather, uint64_t seed);

@@ -31,17 +31,17 @@ static WindSample air_at(const Weather *weather, uint64_t seed, double time)
          glms_vec3_scale(aside, (float)(ripple * exact_sin(angle)))}};
 }
 
-Substeps physics_substeps(Arena *arena, int64_t tick, double tick_rate, double physics_rate,
-                          const Weather *weather, uint64_t seed)
+Substeps physics_substeps(Arena *arena, double tick, double length, double tick_rate,
+                          double physics_rate, const Weather *weather, uint64_t seed)
 {
     /* Counted from tick 0, so that no remainder builds up. */
-    double start = (double)(tick - 1) * physics_rate / tick_rate;
-    double end = (double)tick * physics_rate / tick_rate;
+    double start = (tick - length) * physics_rate / tick_rate;
+    double end = tick * physics_rate / tick_rate;
     double done = floor(start + 1e-6), last = floor(end + 1e-6);
     Substeps substeps = {.count = (int)(last - done),
                          .seconds = (float)(1 / physics_rate),
-                         .first = (float)((done + 1 - start) * tick_rate / physics_rate),
-                         .spacing = (float)(tick_rate / physics_rate),
+                         .first = (float)((done + 1 - start) * tick_rate / physics_rate / length),
+                         .spacing = (float)(tick_rate / physics_rate / length),
                          .left_over = (float)MAX(end - last, 0),
                          .gravity = weather->gravity};
     if (glms_vec3_norm2(weather->wind) == 0)

@@ -15,6 +15,14 @@ void pose_subtract_rows(const Skeleton *skeleton, Row *pose, const Row *other)
     subtract_rows(pose, other, 0, skeleton->row_count);
 }
 
+void pose_scale_offset(const Skeleton *skeleton, Row *offset, float factor)
+{
+    for (int row = 0; factor != 1 && row < skeleton->row_count; row++) {
+        for (int lane = 0; lane < LANES; lane++)
+            offset[row].lane[lane] *= factor;
+    }
+}
+
 static void make_additive(const Skeleton *skeleton, Row *pose, const Row *reference,
                           bool model_space, Arena *scratch)
 {

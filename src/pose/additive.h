@@ -14,6 +14,7 @@ const Clip *clip_make_additive(Arena *arena, const Skeleton *skeleton, const Cli
 Row *pose_measure_offset(Arena *arena, const Skeleton *skeleton, const Row *from, const Row *to);
 
 void pose_subtract_rows(const Skeleton *skeleton, Row *pose, const Row *other);
+void pose_scale_offset(const Skeleton *skeleton, Row *offset, float factor);
 
 /* Whether an offset is no more than rounding noise. */
 bool pose_offset_is_nil(const Skeleton *skeleton, const Row *offset);

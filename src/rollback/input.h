@@ -41,7 +41,7 @@ typedef struct {
     const char *character, *name; /* only for a spawn */
     NamedParams params;
     Bytes vars; /* a datum map */
-    const double *position, *rotation, *move;
+    const double *position, *rotation, *move, *time_scale;
     bool teleport;
 } ChangeInput;
 

@@ -118,6 +118,7 @@ void call_write_weather(Call *call)
     json_floats(call->result, "gravity", world->weather.gravity.raw, 3);
     json_floats(call->result, "wind", world->weather.wind.raw, 3);
     json_float(call->result, "gusts", world->weather.gusts);
+    json_double(call->result, "time_scale", world->time_scale);
 }
 
 void call_write_events(Call *call, const EventList *events, const int64_t *ticks)

@@ -40,6 +40,7 @@ HANDLER(actor_get)
     json_integer(out, "id", actor->public_id);
     json_text(out, "character", actor->character->name);
     json_placement(out, actor);
+    json_double(out, "time_scale", actor->time.scale);
     json_open_object(out, "params");
     for (int i = 0; i < graph->param_names.count; i++)
         json_param(out, graph->param_names.items[i], graph->params[i].kind,

@@ -6,6 +6,7 @@
 #include "graph/node.h"
 #include "save/parts.h"
 #include "world/actor.h"
+#include "world/time_scale.h"
 
 _Static_assert(CURVE_INERTIAL == 2 && MARK_OPEN == 4 && EVENT_LEAF_ON_ENTRY == -2,
                "saves hold these numbers");
@@ -16,6 +17,7 @@ static const SavedMember GRAPH[] = {
     MEMBER("travelled_z", GraphState, travelled.z, AS_DOUBLE, 1, 0),
     MEMBER("travelled_yaw", GraphState, travelled.yaw, AS_DOUBLE, 1, 0),
     MEMBER("unapplied", GraphState, unapplied, AS_DOUBLE, 3, 0),
+    MEMBER("last_time_scale", GraphState, time_scale, AS_DOUBLE, 1, MAX_TIME_SCALE),
     {0},
 };
 
@@ -24,8 +26,8 @@ static const SavedMember LAYER[] = {
     MEMBER("stored", LayerState, stored, AS_I32, 1, 0),
     MEMBER("stored_weight", LayerState, stored_weight, AS_FLOAT, 1, 2),
     MEMBER("stored_held", LayerState, stored_start_weight, AS_FLOAT, 1, 2),
-    MEMBER("fading", LayerState, fading, AS_I32, 1, 1),
-    MEMBER("fade_ticks", LayerState, fade_ticks, AS_I32, 1, INT32_MAX - 1),
+    MEMBER("fading", LayerState, fading, AS_I64, 1, 1),
+    MEMBER("fade_ticks", LayerState, fade_ticks, AS_DOUBLE, 1, ANY_TICK),
     MEMBER("pose_correction", LayerState, pose_correction, AS_I32, 1, 0),
     MEMBER("result_correction", LayerState, result_correction, AS_I32, 1, 0),
     MEMBER("leader", LayerState, leader, AS_U32, 1, 0),
@@ -53,8 +55,8 @@ static const SavedMember TRANSITION_SPEC[] = {
 static const SavedMember INERTIA[] = {
     MEMBER("offset", Inertialization, offset, AS_I32, 1, 0),
     MEMBER("velocity", Inertialization, velocity, AS_I32, 1, 0),
-    MEMBER("ticks", Inertialization, ticks, AS_I32, 1, INT32_MAX - 1),
-    MEMBER("pending", Inertialization, pending, AS_I32, 1, 1),
+    MEMBER("ticks", Inertialization, ticks, AS_DOUBLE, 1, ANY_TICK),
+    MEMBER("pending", Inertialization, pending, AS_I64, 1, 1),
     MEMBER("seconds", Inertialization, seconds, AS_DOUBLE, 1, ANY_FINITE),
     {0},
 };
@@ -94,7 +96,8 @@ static const SavedMember TRACE_ENTRY[] = {
     {0},
 };
 
-static const SavedMember AGES = {"ages", 0, AS_I64, 1, ANY_TICK}, MARKS = {"marks", 0, AS_U8, 1, 7},
+static const SavedMember AGES = {"ages", 0, AS_DOUBLE, 1, ANY_TICK},
+                         MARKS = {"marks", 0, AS_U8, 1, 7},
                          RESULTS = {"results", 0, AS_DOUBLE, 1, 0},
                          NODE_STATE = {"node_state", 0, AS_DOUBLE, 1, ANY_FINITE};
 
@@ -451,6 +454,9 @@ bool get_graph(Fields node, Actor *actor)
 {
     const GraphRun *run = &actor->run;
     get_members(node, GRAPH, ONE(run->state));
+    if (run->state->time_scale < MIN_TIME_SCALE)
+        run->state->time_scale = 1;
+    actor->world->scales_time |= run->state->time_scale != 1;
     get_inertia(node, "reload", run, &run->state->reload);
     bool fits = get_params(node, run);
     fits &= get_trace(node, run);

@@ -181,13 +181,18 @@ static bool take_field(Fields *rest, Field *field)
     return true;
 }
 
-static bool take_named(Fields *rest, const char *key, FieldType type, Field *field)
+static bool take_keyed(Fields *rest, const char *key, Field *field)
 {
     while (take_field(rest, field)) {
         if (!key || strcmp(field->key, key) == 0)
-            return node_require(*rest, field->type == type, field->key);
+            return true;
     }
     return false;
+}
+
+static bool take_named(Fields *rest, const char *key, FieldType type, Field *field)
+{
+    return take_keyed(rest, key, field) && node_require(*rest, field->type == type, field->key);
 }
 
 static Bytes payload_of(Fields node, const char *key, FieldType type)
@@ -258,13 +263,31 @@ static bool unpack_number(Bytes *rest, void *to, const SavedMember *member)
     return member->limit == 0 || fabs(value) <= member->limit;
 }
 
+static bool unpack_whole_double(Bytes *rest, void *to, const SavedMember *member)
+{
+    int64_t integer;
+    bool is_valid =
+        unpack_number(rest, &integer, &(SavedMember){.type = AS_I64, .limit = member->limit});
+    *(double *)to = is_valid ? (double)integer : 0;
+    return is_valid;
+}
+
+/* Doubles may be stored as integers. */
 void get_member(Fields node, const SavedMember *member, StridedArray span)
 {
-    Bytes rest = payload_of(node, member->key, type_for(member->type));
+    Field field;
+    bool found = take_keyed(&node, member->key, &field);
+    bool is_whole = found && member->type == AS_DOUBLE && field.type == TYPE_INTEGERS;
+    found =
+        found && node_require(node, is_whole || field.type == type_for(member->type), member->key);
+    Bytes rest = found ? field.payload : (Bytes){0};
     for (int item = 0; item < span.count; item++) {
         for (int i = 0; i < member->width; i++) {
             char *to = place_of(member, span, item, i);
-            if (!rest.size || !node_require(node, unpack_number(&rest, to, member), member->key))
+            if (!rest.size ||
+                !node_require(node,
+                              (is_whole ? unpack_whole_double : unpack_number)(&rest, to, member),
+                              member->key))
                 memset(to, 0, SIZES[member->type]);
         }
     }

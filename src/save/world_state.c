@@ -14,6 +14,7 @@
 #include "world/attach.h"
 #include "world/latch.h"
 #include "world/physics_step.h"
+#include "world/time_scale.h"
 #include "world/timers.h"
 
 _Static_assert(EVENT_ERROR == 1 && EVENT_STATE == 2, "saves hold these numbers");
@@ -34,6 +35,16 @@ static const SavedMember SPAWN_RECORD[] = {
     {0},
 };
 
+static const SavedMember ACTOR_TIME[] = {
+    MEMBER("scale", ActorTime, scale, AS_DOUBLE, 1, MAX_TIME_SCALE),
+    MEMBER("lag", ActorTime, lag, AS_DOUBLE, 1, ANY_TICK),
+    MEMBER("stop_ticks", ActorTime, stop_ticks, AS_I32, 1, 0),
+    MEMBER("stopped", ActorTime, is_stopped, AS_I32, 1, 1),
+    {0},
+};
+
+static const SavedMember WORLD_TIME = {"scale", 0, AS_DOUBLE, 1, MAX_TIME_SCALE},
+                         EARLY = {"early", 0, AS_DOUBLE, 1, 1};
 static const SavedMember TICK_RATE = {"tick_rate", 0, AS_DOUBLE, 1, 0};
 static const char *const SET_KEYS[PHYSICS_SETS] = {"physics", "cosmetic"};
 
@@ -96,6 +107,47 @@ static const Character *find_character(Fields node, const World *world, Error *e
 #define GET_PART(name, ...) GET_CUSTOM(actor, name, NULL)
 #define PUT_COLLECTION(name, hash, how) PUT_##how(world, name, NULL)
 #define GET_COLLECTION(name, hash, how) GET_##how(world, name, NULL)
+
+/* What is absent reads as 0, which would be stopped. So only unusual time has a node. */
+static void put_time(Buffer *out, const Actor *actor)
+{
+    const ActorTime *time = &actor->time;
+    if (time->scale == 1 && time->lag == 0 && !time->stop_ticks && !time->is_stopped)
+        return;
+    size_t opened = node_open(out, "time");
+    put_members(out, ACTOR_TIME, ONE(time));
+    node_close(out, opened);
+}
+
+static bool get_time(Fields node, Actor *actor)
+{
+    Fields saved;
+    actor->time = (ActorTime){.scale = 1};
+    if (!node_find(node, "time", &saved))
+        return true;
+    get_members(saved, ACTOR_TIME, ONE(&actor->time));
+    actor->world->scales_time = true;
+    return node_require(node, actor->time.scale >= 0 && actor->time.stop_ticks >= 0, "time");
+}
+
+static void put_time_scale(Buffer *out, const World *world)
+{
+    if (world->time_scale == 1)
+        return;
+    size_t opened = node_open(out, "time");
+    put_member(out, &WORLD_TIME, ONE(&world->time_scale));
+    node_close(out, opened);
+}
+
+static bool get_time_scale(Fields node, World *world)
+{
+    Fields saved;
+    if (!node_find(node, "time", &saved))
+        return true;
+    get_member(saved, &WORLD_TIME, ONE(&world->time_scale));
+    world->scales_time = true;
+    return node_require(node, world->time_scale >= 0, "time");
+}
 
 static void put_rig(Buffer *out, const Actor *actor)
 {
@@ -283,6 +335,7 @@ static bool get_pools(Fields node, World *world)
 void timer_put(Buffer *out, const Timer *timer, int64_t from_tick)
 {
     put_integer(out, "due", timer->due - from_tick);
+    put_member(out, &EARLY, ONE(&timer->early));
     put_text(out, "name", timer->name);
     put_bytes(out, "data", timer->data);
 }
@@ -290,10 +343,14 @@ void timer_put(Buffer *out, const Timer *timer, int64_t from_tick)
 Bytes timer_get(Fields node, Actor *actor, int64_t from_tick)
 {
     const char *name = get_name(node, "name");
-    int64_t due = get_integer(node, "due", INT64_MIN + from_tick, INT64_MAX - from_tick);
+    int64_t due = get_integer(node, "due", -(int64_t)ANY_TICK, 2 * (int64_t)ANY_TICK);
     Bytes data = get_datum(node);
-    if (actor)
+    double early;
+    get_member(node, &EARLY, ONE(&early));
+    if (actor) {
         actor_add_timer(actor, from_tick + due, name, data);
+        actor->timers->early = early;
+    }
     return data;
 }
 

@@ -11,6 +11,7 @@
 #include "world/attach.h"
 #include "world/bodies.h"
 #include "world/poses.h"
+#include "world/time_scale.h"
 
 static Actor *self(lua_State *lua)
 {
@@ -157,6 +158,15 @@ static int impulse(lua_State *lua)
     return finish(lua, actor_impulse(actor, &request, &err), &err);
 }
 
+static int hit_stop(lua_State *lua)
+{
+    Actor *actor = self(lua);
+    script_require_writable(lua, "stop an actor");
+    double seconds = lua_type(lua, 2) == LUA_TNUMBER ? lua_tonumber(lua, 2) : NAN;
+    Error err;
+    return finish(lua, actor_hit_stop(actor, seconds, &err), &err);
+}
+
 static int reset_physics(lua_State *lua)
 {
     Actor *actor = self(lua);
@@ -230,5 +240,6 @@ const luaL_Reg actor_api[] = {{"emit", emit},
                               {"curve", curve},
                               {"random", draw_random},
                               {"impulse", impulse},
+                              {"hit_stop", hit_stop},
                               {"reset_physics", reset_physics},
                               {NULL, NULL}};

@@ -60,12 +60,13 @@ World *handle_check_world(lua_State *lua)
 }
 
 /* All the fields, and the indexes of those that change. */
-static const char *const ACTOR_NAMES[] = {"name",     "character", "alive",       "params", "vars",
-                                          "position", "rotation",  "root_motion", "world"};
-enum { ACTOR_ALIVE = 2, ACTOR_POSITION = 5, ACTOR_ROTATION, ACTOR_ROOT_MOTION };
+static const char *const ACTOR_NAMES[] = {"name",       "character", "alive",    "params",
+                                          "vars",       "position",  "rotation", "root_motion",
+                                          "time_scale", "world"};
+enum { ACTOR_ALIVE = 2, ACTOR_POSITION = 5, ACTOR_ROTATION, ACTOR_ROOT_MOTION, ACTOR_TIME_SCALE };
 static const char *const WORLD_NAMES[] = {"tick",    "time", "tick_rate", "vars",
-                                          "gravity", "wind", "gusts"};
-enum { WORLD_TICK, WORLD_TIME, WORLD_GRAVITY = 4, WORLD_WIND, WORLD_GUSTS };
+                                          "gravity", "wind", "gusts",     "time_scale"};
+enum { WORLD_TICK, WORLD_TIME, WORLD_GRAVITY = 4, WORLD_WIND, WORLD_GUSTS, WORLD_TIME_SCALE };
 
 enum { METHOD = -1, UNKNOWN = -2 };
 
@@ -80,7 +81,7 @@ static int find_member(lua_State *lua)
 _Noreturn static void refuse_key(lua_State *lua, const char *owner, const char *const *fields,
                                  int count, const luaL_Reg *api)
 {
-    const char *names[32];
+    const char *names[64];
     memcpy(names, fields, sizeof *names * (size_t)count);
     for (; api->name && count < COUNT_OF(names); api++)
         names[count++] = api->name;
@@ -138,6 +139,8 @@ static int read_actor(lua_State *lua)
         vector_push_floats(lua, handle_check_actor(lua, -1, false)->placement.rotation.raw, 4);
     else if (member == ACTOR_ROOT_MOTION)
         push_root_motion(lua, handle_check_actor(lua, -1, false));
+    else if (member == ACTOR_TIME_SCALE)
+        lua_pushnumber(lua, handle_check_actor(lua, -1, false)->time.scale);
     else if (member == ACTOR_ALIVE)
         lua_pushboolean(lua, handle_test_actor(lua, -1)->actor != NULL);
     else {
@@ -150,19 +153,22 @@ static int read_actor(lua_State *lua)
 static int write_actor(lua_State *lua)
 {
     int member = find_member(lua);
-    bool position = member == ACTOR_POSITION;
-    if (!position && member != ACTOR_ROTATION) {
-        refuse_common_mistake(lua, handle_test_actor(lua, 1)->actor);
-        script_fail(
-            lua,
-            "cannot set actor.%s; set its position, its rotation, or a field of its params or vars",
-            luaL_tolstring(lua, 2, NULL));
-    }
-    script_require_writable(lua, "move an actor");
     double numbers[4];
-    vector_check(lua, 3, numbers, position ? 3 : 4, lua_tostring(lua, 2));
-    ActorChange change = {.position = position ? numbers : NULL,
-                          .rotation = position ? NULL : numbers};
+    ActorChange change = {.position = member == ACTOR_POSITION ? numbers : NULL,
+                          .rotation = member == ACTOR_ROTATION ? numbers : NULL,
+                          .time_scale = member == ACTOR_TIME_SCALE ? numbers : NULL};
+    if (!change.position && !change.rotation && !change.time_scale) {
+        refuse_common_mistake(lua, handle_test_actor(lua, 1)->actor);
+        script_fail(lua,
+                    "cannot set actor.%s; set its position, its rotation, its time_scale, or a "
+                    "field of its params or vars",
+                    luaL_tolstring(lua, 2, NULL));
+    }
+    script_require_writable(lua, change.time_scale ? "scale time" : "move an actor");
+    if (change.time_scale)
+        numbers[0] = lua_type(lua, 3) == LUA_TNUMBER ? lua_tonumber(lua, 3) : NAN;
+    else
+        vector_check(lua, 3, numbers, change.position ? 3 : 4, lua_tostring(lua, 2));
     Error err;
     if (!actor_change(handle_check_actor(lua, 1, false), &change, &err))
         script_fail(lua, "%s", err.message);
@@ -183,6 +189,8 @@ static int read_world(lua_State *lua)
         vector_push_floats(lua, weather->wind.raw, 3);
     else if (member == WORLD_GUSTS)
         lua_pushnumber(lua, weather->gusts);
+    else if (member == WORLD_TIME_SCALE)
+        lua_pushnumber(lua, script_of(lua)->world->time_scale);
     else if (member != METHOD)
         refuse_key(lua, "the world", WORLD_NAMES, COUNT_OF(WORLD_NAMES), world_api);
     return 1;
@@ -192,14 +200,14 @@ static int write_world(lua_State *lua)
 {
     int member = find_member(lua);
     double numbers[3] = {0};
-    WeatherChange change = {member == WORLD_GRAVITY ? numbers : NULL,
-                            member == WORLD_WIND ? numbers : NULL,
-                            member == WORLD_GUSTS ? numbers : NULL};
-    if (!change.gravity && !change.wind && !change.gusts)
+    WeatherChange change = {
+        member == WORLD_GRAVITY ? numbers : NULL, member == WORLD_WIND ? numbers : NULL,
+        member == WORLD_GUSTS ? numbers : NULL, member == WORLD_TIME_SCALE ? numbers : NULL};
+    if (!change.gravity && !change.wind && !change.gusts && !change.time_scale)
         script_fail(lua, "cannot set world.%s; keep your own data in fields of world.vars",
                     luaL_tolstring(lua, 2, NULL));
-    script_require_writable(lua, "change the weather");
-    if (change.gusts)
+    script_require_writable(lua, change.time_scale ? "scale time" : "change the weather");
+    if (change.gusts || change.time_scale)
         numbers[0] = lua_type(lua, 3) == LUA_TNUMBER ? lua_tonumber(lua, 3) : NAN;
     else
         vector_check(lua, 3, numbers, 3, lua_tostring(lua, 2));

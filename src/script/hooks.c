@@ -16,6 +16,7 @@
 #include "script/vars_memory.h"
 #include "script/vars_proxy.h"
 #include "script/watchdog.h"
+#include "world/time_scale.h"
 
 /* Seconds of the world's time for which an error that repeats is not logged again. */
 static const double QUIET_SECONDS = 10;
@@ -73,7 +74,9 @@ static void push_arguments(lua_State *lua, const ScriptCall *call)
     }
     if (call->kind == CALL_WORLD_TICK || call->kind == CALL_ACTOR_TICK ||
         call->kind == CALL_STATE_TICK)
-        lua_pushnumber(lua, 1 / script_of(lua)->definition.tick_rate);
+        lua_pushnumber(lua, call->actor ? actor_time_step(call->actor)
+                                        : script_of(lua)->world->time_scale /
+                                              script_of(lua)->definition.tick_rate);
 }
 
 static double take_number(lua_State *lua, FunctionId function)
@@ -118,7 +121,7 @@ static int try_call(Script *script, ScriptCall *call, Error *err)
     lua_rawgeti(lua, LUA_REGISTRYINDEX, call->function);
     handle_push_actor(lua, call->actor);
     if (has_seconds)
-        lua_pushnumber(lua, 1 / script->definition.tick_rate);
+        lua_pushnumber(lua, actor_time_step(call->actor));
     int status = script_try_pushed(script, 1 + has_seconds, err);
     if (call->kind == CALL_CONDITION)
         call->result = status == LUA_OK && lua_toboolean(lua, -1);

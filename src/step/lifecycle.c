@@ -18,6 +18,7 @@ World *world_new_empty(const WorldDefinition *definition, ScriptHooks script, Wo
     world->runtimes = runtimes_new(definition, simd);
     world->random = definition->random;
     world->weather = definition->weather;
+    world->time_scale = 1;
     script.attach(script.context, world);
     return world;
 }

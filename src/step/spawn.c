@@ -96,6 +96,7 @@ Actor *world_spawn(World *world, const Character *character, const char *name,
     actor->id = ++world->last_id;
     actor->name = name ? memory_copy_text(name) : invent_name(world, character, actor->id);
     actor->placement.rotation = QUAT_IDENTITY;
+    actor->time.scale = 1;
     /* Seeded by name, so an actor's random numbers do not depend on who was spawned before it. */
     actor_bind(actor, character,
                hash_text(hash_word(world->definition->random, (uint64_t)world->tick), actor->name));

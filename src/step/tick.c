@@ -14,6 +14,7 @@
 #include "world/latch.h"
 #include "world/physics_step.h"
 #include "world/prefetch.h"
+#include "world/time_scale.h"
 #include "world/timers.h"
 #include "world/transitions.h"
 
@@ -108,16 +109,20 @@ static inline void for_started(World *world, void (*step)(Actor *actor))
 
 static void smooth_params(Actor *actor)
 {
-    graph_smooth_params(&actor->run);
+    if (!actor->time.is_stopped)
+        graph_smooth_params(&actor->run);
 }
 
 /* A value's function may read another actor. So that it sees the same whichever was spawned first,
  * all params are smoothed before it runs, and all root motion is applied after. */
 static void advance_graphs(World *world)
 {
+    world_scale_time(world);
     if (any_character(world, has_smoothing))
         for_started(world, smooth_params);
+    ArenaMark mark = arena_mark(world_scratch(world));
     for_started(world, actor_advance);
+    arena_rewind(world_scratch(world), mark);
     if (any_character(world, has_live_values))
         for_started(world, actor_read_live_values);
     if (any_character(world, has_root_motion))

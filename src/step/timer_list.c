@@ -30,7 +30,7 @@ void timer_list_take(TimerList *list, const World *world)
     list->timers.count = 0;
     list->bytes.size = 0;
     FOR_EACH_TIMER (timer, world) {
-        SavedTimer saved = {timer->due, timer->set_tick, timer->set_at,
+        SavedTimer saved = {timer->due, timer->set_tick, timer->set_at, timer->early,
                             .actor_id = timer->actor->id};
         add(list, saved, timer->name, timer->data);
     }
@@ -48,6 +48,7 @@ void timer_list_restore(const TimerList *list, World *world)
         actor_add_timer(actor, saved->due, name_of(list, saved), data_of(list, saved));
         actor->timers->set_tick = saved->set_tick;
         actor->timers->set_at = saved->set_at;
+        actor->timers->early = saved->early;
     }
 }
 

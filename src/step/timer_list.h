@@ -5,6 +5,7 @@
 typedef struct {
     int64_t due, set_tick;
     Moment set_at;
+    double early;
     uint32_t actor_id;
     size_t name, data, data_size; /* within `bytes` */
 } SavedTimer;

@@ -60,6 +60,7 @@ static uint64_t hash_timers(const World *world, uint64_t hash)
 {
     FOR_EACH_TIMER (timer, world) {
         hash = hash_word(hash_word(hash, (uint64_t)timer->due), timer->actor->id);
+        hash = hash_bytes(hash, &timer->early, sizeof timer->early);
         hash = hash_bytes(hash_text(hash, timer->name), timer->data.data, timer->data.size);
     }
     return hash;

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "world/actor_block.h"
 #include "world/attach.h"
+#include "world/time_scale.h"
 #include "world/timers.h"
 
 static const double DEFAULT_FADE = 0.2;
@@ -32,7 +33,7 @@ bool actor_check_change(const Character *character, const ActorChange *change, E
                                err))
             return false;
     }
-    return actor_check_placing(change, err);
+    return time_scale_check(change->time_scale, err) && actor_check_placing(change, err);
 }
 
 static void place(Actor *actor, const ActorChange *change)
@@ -78,6 +79,8 @@ bool actor_change(Actor *actor, const ActorChange *change, Error *err)
         actor_write_param(actor, change->params[i].param, &change->params[i].value);
     if (change->vars.size)
         script->merge_vars(script->context, actor, change->vars);
+    if (change->time_scale)
+        actor_set_time_scale(actor, *change->time_scale);
     place(actor, change);
     return true;
 }
@@ -185,7 +188,8 @@ bool actor_after(Actor *actor, double seconds, const char *name, Bytes data, Err
     World *world = actor->world;
     if (!check_seconds("a delay", &seconds, err) || !check_event(world, name, data, err))
         return false;
-    double ticks = ceil(MAX(seconds - TIME_TOLERANCE, 0) * world->definition->tick_rate);
-    actor_add_timer(actor, world->tick + (int64_t)ticks, name, data);
+    double ticks = MAX(seconds - TIME_TOLERANCE, 0) * world->definition->tick_rate;
+    actor_add_timer(actor, world->tick + (int64_t)ceil(ticks), name, data);
+    actor->timers->early = ceil(ticks) - ticks;
     return true;
 }

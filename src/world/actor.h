@@ -13,6 +13,7 @@ typedef struct {
     const double *rotation; /* x, y, z, w, of any length but 0 */
     bool teleport;
     const double *move; /* a displacement in world space, from `position` if there is one */
+    const double *time_scale;
 } ActorChange;
 
 /* The first checks the position, rotation and move; the second the params too; and the third that

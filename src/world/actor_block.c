@@ -4,6 +4,7 @@
 
 #include "base/datum.h"
 #include "world/actor_table.h"
+#include "world/movers.h"
 #include "world/swings.h"
 #include "world/timers.h"
 
@@ -58,6 +59,11 @@ static bool find_sync_source(void *owner, uint32_t leader_id, int layer, SyncSou
         actor_advance(leader);
     world->waiting_followers--;
     *found = graph_sync_source(leader->run.graph, leader->run.state, layer);
+    if (leader->time.is_stopped && found->clock) {
+        Clock *stopped = arena_copy(world_scratch(world), found->clock, sizeof *stopped);
+        stopped->step = 0;
+        found->clock = stopped;
+    }
     return true;
 }
 
@@ -118,7 +124,8 @@ void actor_bind(Actor *actor, const Character *character, uint64_t seed)
     CharacterRuntime *runtime = &actor->world->runtimes[index];
     const Graph *graph = &character->graph;
     actor->character = character;
-    actor->run = (GraphRun){graph, NULL, &graph_hooks, actor, &runtime->evaluator, &runtime->pool};
+    actor->run =
+        (GraphRun){graph, NULL, &graph_hooks, actor, &runtime->evaluator, &runtime->pool, 1};
 
     size_t end = 0;
     ACTOR_PARTS(MEASURE_PART)
@@ -150,7 +157,7 @@ static void apply_travel(Actor *actor, RootDelta travel)
 {
     Placement *placement = &actor->placement;
     Vec3 step = quat_rotate(placement->rotation, VEC3((float)travel.x, 0, (float)travel.z));
-    actor_displace(actor, &placement->position, (const double[]){step.x, step.y, step.z});
+    actor_travel(actor, (const double[]){step.x, step.y, step.z}, 0);
     if (travel.yaw != 0)
         placement->rotation =
             quat_normalize(quat_mul(placement->rotation, quat_from_yaw(travel.yaw)));
@@ -167,12 +174,15 @@ void actor_advance(Actor *actor)
     if (actor->advanced_tick == actor->world->tick)
         return;
     actor->advanced_tick = actor->world->tick;
-    graph_advance(&actor->run);
+    if (actor->time.is_stopped)
+        graph_hold(&actor->run);
+    else
+        graph_advance(&actor->run);
 }
 
 void actor_apply_root_motion(Actor *actor)
 {
-    if (!actor->run.graph->travels)
+    if (!actor->run.graph->travels || actor->time.is_stopped)
         return;
     RootDelta travel = graph_travel(&actor->run);
     if (actor->character->root_motion == ROOT_MOTION_APPLY)

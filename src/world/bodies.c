@@ -3,6 +3,7 @@
 #include "hair/hair_state.h"
 #include "world/actor.h"
 #include "world/poses.h"
+#include "world/time_scale.h"
 
 /* Of speeds and accelerations. More is a mistake, and would cost the solver its digits. */
 static const double MAX_MAGNITUDE = 1e6;
@@ -125,9 +126,12 @@ bool world_change_weather(World *world, const WeatherChange *change, Error *err)
     if (change->gusts && !(*change->gusts >= 0 && *change->gusts <= 10))
         return FAIL(err, "gusts must be a number from 0 to 10");
     weather.gusts = change->gusts ? (float)*change->gusts : weather.gusts;
-    if (!check_vector("gravity", change->gravity, MAX_MAGNITUDE, &weather.gravity, err) ||
+    if (!time_scale_check(change->time_scale, err) ||
+        !check_vector("gravity", change->gravity, MAX_MAGNITUDE, &weather.gravity, err) ||
         !check_vector("wind", change->wind, MAX_MAGNITUDE, &weather.wind, err))
         return false;
     world->weather = weather;
+    world->time_scale = change->time_scale ? fabs(*change->time_scale) : world->time_scale;
+    world->scales_time |= world->time_scale != 1;
     return true;
 }

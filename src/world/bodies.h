@@ -30,7 +30,7 @@ Vec3 *actor_body_points(const Actor *actor, LiveBody live, Arena *scratch);
 /* Members that are NULL are left as they are. */
 typedef struct {
     const double *gravity, *wind; /* x, y, z */
-    const double *gusts;
+    const double *gusts, *time_scale;
 } WeatherChange;
 
 bool world_change_weather(World *world, const WeatherChange *change, Error *err);

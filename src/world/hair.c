@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "physics/state.h"
+#include "world/time_scale.h"
 
 /* About a twentieth of a millisecond, so that one head's strands spread evenly over the threads. */
 enum { POINTS_PER_TASK = 256 * LANES };
@@ -93,6 +94,14 @@ static HairStep *begin_steps(Actor *actor, PhysicsSet set, const Substeps *subst
     return steps;
 }
 
+/* A tick in which it was stopped is not one that it has missed. */
+static void hold(const Actor *actor, PhysicsSet set)
+{
+    const Physics *physics = &actor->character->physics[set];
+    for (int i = 0; i < physics->hair_names.count; i++)
+        hair_state(&physics->hairs[i], actor->physics[set])->tick++;
+}
+
 static void run_range(void *argument, int index, Arena *scratch)
 {
     (void)scratch;
@@ -141,9 +150,16 @@ static void step_actors(Actor *const *actors, int count, PhysicsSet set, ActorFi
     ArenaMark mark = arena_mark(scratch);
     HairStep *steps = ARENA_TAKE(scratch, HairStep, most), *end = steps;
     for (int i = 0; i < count; i++) {
-        if (actors[i]->character->physics[set].hair_names.count &&
-            (!runs || (actors[i]->started && runs(actors[i]))))
-            end = begin_steps(actors[i], set, substeps, end, scratch);
+        Actor *actor = actors[i];
+        if (!actor->character->physics[set].hair_names.count ||
+            (runs && !(actor->started && runs(actor))))
+            continue;
+        if (runs && actor->time.is_stopped) {
+            hold(actor, set);
+        } else {
+            Substeps own = runs ? actor_substeps(actor, substeps, scratch) : *substeps;
+            end = begin_steps(actor, set, &own, end, scratch);
+        }
     }
     run_steps(world, set == PHYSICS_COSMETIC ? world->workers.hair_device : NULL, steps,
               (int)(end - steps), scratch);

@@ -61,7 +61,7 @@ PoseInputs actor_pose_before_motion(const Actor *actor, Arena *scratch)
 static bool has_pose_jumped(const Actor *actor, Arena *scratch)
 {
     const Character *character = actor->character;
-    double seconds = 1 / character->graph.tick_rate;
+    double seconds = graph_seconds(&actor->run);
     JumpLimits limits = {(float)MIN(MAX_WEIGHT_SPEED * seconds, 0.5),
                          (float)(MAX_SCRUB_SPEED * seconds)};
     PoseInputs last = last_pose_inputs(actor);
@@ -101,7 +101,7 @@ Jump actor_find_jump(Actor *actor, Arena *scratch)
         return last->jump;
     ArenaMark mark = arena_mark(scratch);
     last->is_known = true;
-    last->jump.in_pose = has_pose_jumped(actor, scratch);
+    last->jump.in_pose = !actor->time.is_stopped && has_pose_jumped(actor, scratch);
     Actor *parent = actor_parent(actor);
     if (parent)
         follow_parent(actor, parent, &last->jump, scratch);
@@ -127,7 +127,7 @@ static void skip_pose_jump(const Actor *actor, PhysicsSet set, Arena *scratch)
                      actor->run.state->cells,
                      actor->world->weather.gravity,
                      actor->placement.position,
-                     actor->run.graph->tick_rate,
+                     actor->run.graph->tick_rate / actor->run.state->time_scale,
                      actor->world->definition->physics_rate};
     physics_set_skip_jump(physics, actor->physics[set], &jump, scratch);
     arena_rewind(scratch, mark);

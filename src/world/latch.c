@@ -130,6 +130,8 @@ static bool find_ground(void *owner, int function, Vec3 point, Ground *found)
 
 static void latch_stages(LatchPass *pass, Actor *actor)
 {
+    if (actor->time.is_stopped && pass->seconds > 0)
+        return;
     const Character *character = actor->character;
     const StageList *rigging = &character->rigging;
     ArenaMark mark = arena_mark(pass->scratch);
@@ -137,7 +139,7 @@ static void latch_stages(LatchPass *pass, Actor *actor)
     for (int i = 0; i < rigging->input_count; i++)
         inputs[i] = value_get(&character->stage_inputs[i], actor->run.state->cells);
     LatchContext latching = {.placement = actor->posed_at,
-                             .seconds = pass->seconds,
+                             .seconds = pass->seconds * (float)actor->run.state->time_scale,
                              .teleported = actor->rig->teleported,
                              .owner = &(Latcher){actor, pass},
                              .pose_before = pose_before,

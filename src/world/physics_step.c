@@ -1,12 +1,14 @@
 #include "world/physics_step.h"
 
 #include <assert.h>
+#include <string.h>
 
 #include "base/datum.h"
 #include "character/physics_set.h"
 #include "world/batches.h"
 #include "world/hair.h"
 #include "world/jumps.h"
+#include "world/time_scale.h"
 
 typedef struct {
     PhysicsSet set;
@@ -17,6 +19,12 @@ typedef struct {
 static bool is_easing(const Actor *actor)
 {
     return actor->run.state->reload.offset != 0;
+}
+
+static bool share_clock(const Actor *a, const Actor *b)
+{
+    return a->time.is_stopped == b->time.is_stopped && a->time.lag == b->time.lag &&
+           a->run.state->time_scale == b->run.state->time_scale;
 }
 
 /* Steps those that are easing, or the others. Returns how many that is. */
@@ -42,9 +50,8 @@ static int step_some(const Step *step, const ActorBatch *batch, const Physics *p
     return count;
 }
 
-static void step_batch(void *argument, const ActorBatch *batch, Arena *scratch)
+static void step_together(const Step *step, const ActorBatch *batch, Arena *scratch)
 {
-    const Step *step = argument;
     const Physics *physics = &batch->character->physics[step->set];
     if (step_some(step, batch, physics, false, scratch) == batch->count)
         return;
@@ -53,11 +60,47 @@ static void step_batch(void *argument, const ActorBatch *batch, Arena *scratch)
     step_some(step, batch, &all_moving, true, scratch);
 }
 
+/* What is stopped keeps its shape, wherever its actor is taken. */
+static void carry(const Actor *actor, PhysicsSet set)
+{
+    Placement from = physics_placement(actor->physics[set]);
+    if (physics_has_stepped(actor->physics[set]) &&
+        memcmp(&from, &actor->placement, sizeof from) != 0)
+        physics_set_teleport(&actor->character->physics[set], actor->physics[set], from,
+                             actor->placement);
+}
+
+/* The lanes of one solver have the same substeps, so actors whose time differs are stepped apart.
+ */
+static void step_batch(void *argument, const ActorBatch *batch, Arena *scratch)
+{
+    const Step *step = argument;
+    if (!batch->actors[0]->world->scales_time) {
+        step_together(step, batch, scratch);
+        return;
+    }
+    for (ActorBatch rest = *batch; rest.count;) {
+        ActorBatch same = {.character = batch->character};
+        const Actor *first = rest.actors[0];
+        int count = rest.count;
+        rest.count = 0;
+        for (int i = 0; i < count; i++) {
+            ActorBatch *group = share_clock(first, rest.actors[i]) ? &same : &rest;
+            group->actors[group->count++] = rest.actors[i];
+        }
+        for (int i = 0; first->time.is_stopped && i < same.count; i++)
+            carry(same.actors[i], step->set);
+        if (!first->time.is_stopped)
+            step_together(&(Step){step->set, actor_substeps(first, &step->substeps, scratch)},
+                          &same, scratch);
+    }
+}
+
 static Step step_of(const World *world, PhysicsSet set, Arena *scratch)
 {
     const WorldDefinition *definition = world->definition;
     return (Step){set,
-                  physics_substeps(scratch, world->tick, definition->tick_rate,
+                  physics_substeps(scratch, (double)world->tick, 1, definition->tick_rate,
                                    definition->physics_rate, &world->weather, definition->random)};
 }
 
@@ -170,7 +213,7 @@ void actor_start_physics(Actor *actor, PhysicsSet set)
     ArenaMark mark = arena_mark(scratch);
     Step step = step_of(actor->world, set, scratch);
     step.substeps.count = 0;
-    step_batch(&step, &(ActorBatch){actor->character, {actor}, .count = 1}, scratch);
+    step_together(&step, &(ActorBatch){actor->character, {actor}, .count = 1}, scratch);
     actor_step_hair(actor, set, &step.substeps);
     arena_rewind(scratch, mark);
 }

@@ -15,7 +15,8 @@ void actor_add_timer(Actor *actor, int64_t due, const char *name, Bytes data)
                      due,
                      {kept, data.size},
                      world->tick,
-                     world_moment(world, actor)};
+                     world_moment(world, actor),
+                     0};
     memcpy(timer->name, name, name_size);
     if (data.size)
         memcpy(kept, data.data, data.size);
@@ -41,6 +42,19 @@ void actor_cancel_timers(Actor *actor)
     for (Timer *timer = actor->timers, *older; timer; timer = older) {
         older = timer->older;
         remove_timer(actor->world, timer);
+    }
+}
+
+void actor_scale_timers(Actor *actor, double scale)
+{
+    World *world = actor->world;
+    for (Timer *timer = actor->timers; timer; timer = timer->older) {
+        if (timer->set_tick == world->tick || timer->due < world->tick)
+            continue;
+        double late = MAX(1 - scale - timer->early, (double)(world->tick - timer->due));
+        timer->due += (int64_t)ceil(late);
+        timer->early = ceil(late) - late;
+        due_queue_move(&world->timers.queue, &timer->entry, timer->due);
     }
 }
 

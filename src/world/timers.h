@@ -11,6 +11,7 @@ struct Timer {
     Bytes data;
     int64_t set_tick;
     Moment set_at;
+    double early; /* the part of a tick by which its time comes before `due` */
     char name[];
 };
 
@@ -22,6 +23,9 @@ struct Timer {
 /* Copies the name and the data, which is a datum. */
 void actor_add_timer(Actor *actor, int64_t due, const char *name, Bytes data);
 void actor_cancel_timers(Actor *actor);
+
+/* Makes this tick count as `scale` of one for the actor's timers. */
+void actor_scale_timers(Actor *actor, double scale);
 
 /* In the order in which they were set. */
 void world_raise_due_timers(World *world);

@@ -5,6 +5,7 @@
 #include <assert.h>
 
 #include "world/prefetch.h"
+#include "world/time_scale.h"
 
 typedef struct Chooser Chooser;
 struct Chooser {
@@ -36,6 +37,10 @@ static void choose_moves(World *world, Chooser **all, Arena *scratch)
         Actor *actor = actors[i];
         if (i + 1 < world->choosing.count && actors[i + 1] == actor)
             continue;
+        if (actor_time_scale(actor) == 0) {
+            actor->woken = false;
+            continue;
+        }
         if (!actor->choices)
             *all = add_chooser(actor, *all, scratch);
         if (actor->woken)
@@ -78,7 +83,8 @@ void world_take_transitions(World *world)
         take_moves(world);
     }
     for (; all; all = all->next) {
-        graph_end_choices(&all->actor->run, &all->choices, world->tick);
+        graph_end_choices(&all->actor->run, &all->choices, world->tick,
+                          actor_time_scale(all->actor));
         all->actor->choices = NULL;
     }
     arena_rewind(scratch, mark);

@@ -30,6 +30,14 @@ typedef struct {
     size_t bytes; /* of their data */
 } Timers;
 
+/* See world/time_scale.h. */
+typedef struct {
+    double scale;
+    double lag; /* ticks by which its physics is behind the world's clock, while it is scaled */
+    int32_t stop_ticks; /* that are left of a hit-stop */
+    int32_t is_stopped; /* in the last tick, or this one once clocks have moved */
+} ActorTime;
+
 /* What a world keeps for each character. */
 typedef struct {
     PosePool pool;
@@ -61,6 +69,7 @@ typedef struct {
     X(uint64_t, random,         HASHED,   KEPT,     NUMBER, "random")                              \
     X(uint32_t, last_id,        HASHED,   KEPT,     NUMBER, "last_id")                             \
     X(Weather,  weather,        HASHED,   MIGRATED, CUSTOM, NULL)                                  \
+    X(double,   time_scale,     HASHED,   KEPT,     CUSTOM, NULL)                                  \
     /* Lua has asked for a spawn or a despawn. */                                                  \
     X(bool,     spawns_pending, UNHASHED, KEPT,     NUMBER, "roster_pending")
 
@@ -77,6 +86,7 @@ typedef struct {
     X(int64_t,   watched_until, UNHASHED, KEPT,  NUMBER,    "watched_until")                       \
     /* The last tick in which its clocks moved. */                                                 \
     X(int64_t,   advanced_tick, UNHASHED, KEPT,  UNSAVED,   NULL)                                  \
+    X(ActorTime, time,          HASHED,   KEPT,  CUSTOM,    NULL)                                  \
     X(Placement, placement,     HASHED,   KEPT,  PLACEMENT, "placement")                           \
     /* Where the last tick left it. */                                                             \
     X(Placement, posed_at,      HASHED,   KEPT,  PLACEMENT, "posed_at")                            \
@@ -190,7 +200,8 @@ struct World {
     LIST(Actor *) choosing;  /* while transitions are taken, those that may yet take one */
     Actor *in_transition;    /* whose callbacks are running then */
     bool ticking;            /* in the steps of a tick that run the script */
-    bool skip_cosmetic;      /* the daemon is behind, so cosmetic work is left out of this tick */
+    bool scales_time; /* a time scale has ever been other than 1; until then ticks skip that work */
+    bool skip_cosmetic; /* the daemon is behind, so cosmetic work is left out of this tick */
     bool has_read_before_reload; /* in its history, since the session last cleared this */
     bool gathering;              /* events raised now belong to this tick */
     EventList events;            /* of the last tick */

@@ -391,6 +391,7 @@ LUA_ROWS = [
     lua_each("Actor.joint", 'a:joint "arm"'),
     lua_each("Actor.curve", 'a:curve "smile"'),
     lua_each("Actor.random", "a:random()"),
+    lua_each("Actor.hit_stop", "a:hit_stop(0.1)"),
     lua_each("Actor.impulse", "a:impulse { 1, 0, 0 }", spawn("tailed")),
     lua_each("Actor.reset_physics", "a:reset_physics()", spawn("tailed")),
     lua_each("World.tick World.time World.tick_rate",

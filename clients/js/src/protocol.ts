@@ -447,6 +447,7 @@ export interface Methods {
     gravity: Vector;
     wind: Vector;
     gusts: number;
+    time_scale?: number;
     paused: boolean;
     /** In spawn order */
     actors: string[];
@@ -592,7 +593,7 @@ export interface Methods {
     /** The actor's name */
     actor: string;
   }, Nothing];
-  /** Changes an actor's params, vars or placement */
+  /** Changes an actor's params, vars, placement or time scale */
   "actor.set": [{
     /** The world's name */
     world?: string;
@@ -610,6 +611,8 @@ export interface Methods {
     move?: Vector;
     /** Physics and interpolation do not see the move */
     teleport?: boolean;
+    /** How fast the actor's time passes. 0 is a hit-stop. */
+    time_scale?: number;
   }, Nothing];
   /** Raises an event, which reaches on_event in the next tick */
   "actor.send": [{
@@ -717,6 +720,7 @@ export interface Methods {
     position: Vector;
     rotation: Quaternion;
     root_motion?: RootMotion;
+    time_scale?: number;
     params: Params;
     vars: Vars;
     layers: Record<string, LayerState>;
@@ -914,7 +918,7 @@ export interface Methods {
     /** By default, all */
     part?: string;
   }, Nothing];
-  /** Changes a world's gravity or wind, and gives them */
+  /** Changes a world's gravity, wind or time scale, and gives them */
   "world.set": [{
     /** The world's name */
     world?: string;
@@ -923,10 +927,13 @@ export interface Methods {
     gravity?: Vector;
     wind?: Vector;
     gusts?: number;
+    /** Multiplies every actor's */
+    time_scale?: number;
   }, {
     gravity?: Vector;
     wind?: Vector;
     gusts?: number;
+    time_scale?: number;
   }];
   /** Gives each skin's joints and inverse bind matrices */
   "character.skins": [{

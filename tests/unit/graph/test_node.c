@@ -172,7 +172,7 @@ static Fixture *unstarted(Arena *arena, const NodeKind *kind)
     f->actor.world = ARENA_NEW(arena, World, 1);
     f->actor.started = true;
     f->actor.run = (GraphRun){
-        &f->graph, arena_zeroed(arena, f->graph.state_size), &hooks, f, &f->evaluator, &f->pool};
+        &f->graph, arena_zeroed(arena, f->graph.state_size), &hooks, f, &f->evaluator, &f->pool, 1};
     graph_init(&f->graph, f->actor.run.state, 1);
     return f;
 }
