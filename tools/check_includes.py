@@ -33,6 +33,7 @@ FOLDERS: dict[str, set[str]] = {
     "asset": set(),
     "derive": set(),
     "wire": set(),
+    "compiled": set(),
     "script": {"Lua"},
     "load": {"Lua", "OpenSSL"},
     "sim": {"the library"},

@@ -16,6 +16,8 @@ typedef enum { ROOT_MOTION_OFF, ROOT_MOTION_REPORT, ROOT_MOTION_APPLY } RootMoti
 /* In the order in which they are laid on the pose. */
 typedef enum { PHYSICS_AUTHORITATIVE, PHYSICS_COSMETIC, PHYSICS_SETS } PhysicsSet;
 
+typedef struct CompiledCharacter CompiledCharacter;
+
 typedef struct {
     const char *name;
     const char *model_path; /* "" if it has no model */
@@ -39,8 +41,9 @@ typedef struct {
     /* Values that no graph reads, and whose functions must still be called each tick. */
     const Value *live_values;
     int live_value_count;
-    Bytes vars;        /* a datum: what each actor starts with */
-    Bytes description; /* members of a JSON object: the graph and parts, as written */
+    Bytes vars;                  /* a datum: what each actor starts with */
+    Bytes description;           /* members of a JSON object: the graph and parts, as written */
+    CompiledCharacter *compiled; /* see compiled/character_bytes.h */
 } Character;
 
 static inline bool character_has_physics(const Character *character)

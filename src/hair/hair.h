@@ -5,7 +5,7 @@
 #include "hair/strand_point.h"
 #include "physics/physics.h"
 
-/* load/read_physics.c names them for scripts. */
+/* load/settings.c names them for scripts. */
 typedef enum {
     HAIR_STIFFNESS,
     HAIR_BENDING,

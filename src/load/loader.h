@@ -1,6 +1,7 @@
 /* The state of loading a Script: its file access, its open models and its clips. The models and
  * clips are kept afterwards. */
 #pragma once
+#include "compiled/table_record.h"
 #include "load/shared_clips.h"
 #include "load/shared_files.h"
 #include "model/model.h"
@@ -22,6 +23,7 @@ struct Loader {
     LIST(OpenModel) models; /* while loading, and later those whose meshes a client asks for */
     PathList *paths;        /* while loading: those that were read or looked for; may be NULL */
     Arena load_arena;       /* while loading: clips that are not yet quantized */
+    TableRecord record;     /* while loading: of the character being read */
 };
 
 static inline Loader *loader_of(lua_State *lua)

@@ -55,7 +55,7 @@ int native_read_avatar(lua_State *lua)
 {
     Script *script = script_of(lua);
     ArenaMark mark = arena_mark(&script->arena);
-    TableReader reader = {.lua = lua, .arena = &script->arena};
+    TableReader reader = table_reader(lua);
     const Model *model = script->loader->models.items[read_int(&reader, "model")].model;
     Error err;
     const Avatar *avatar =

@@ -72,7 +72,7 @@ static void set_targets(lua_State *lua, const ModelAnimation *clip, bool morphs)
 int native_adapt_clip(lua_State *lua)
 {
     lua_settop(lua, 1);
-    TableReader request = {.lua = lua, .arena = &script_of(lua)->arena};
+    TableReader request = table_reader(lua);
     Model *model = loader_of(lua)->models.items[read_int(&request, "model")].model;
     ModelAnimation clip;
     Error err;

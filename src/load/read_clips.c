@@ -52,6 +52,7 @@ static void read_skeleton(TableReader *reader)
         joint_of_node[node_count + i] =
             names_find(&reader->skeleton->joints, extras.sockets[i].name);
     reader->joint_of_node = joint_of_node;
+    reader->node_count = node_count + extras.socket_count;
 }
 
 static void item_curve(const TableReader *reader, void *item)

@@ -1,6 +1,45 @@
 /* The world's definition and its characters, from the compiler's tables. */
 #include "base/hash.h"
+#include "compiled/character_bytes.h"
 #include "load/native.h"
+
+static double *starting_cells(Arena *arena, const Graph *graph)
+{
+    double *cells =
+        arena_copy(arena, graph->initial_cells, sizeof(double) * (size_t)graph->cell_count);
+    for (int i = 0; i < graph->param_names.count; i++)
+        param_reset(&graph->params[i], cells);
+    return cells;
+}
+
+/* The rigging and the physics, with a record of what clients need of them. */
+static void read_parts(TableReader reader, Character *character)
+{
+    Loader *loader = loader_of(reader.lua);
+    double *cells = starting_cells(reader.arena, &character->graph);
+    reader.cells = cells;
+    reader.cell_count = character->graph.cell_count;
+    reader.constraints = model_joint_constraints(reader.arena, reader.model, reader.skeleton);
+    TableReader recording = reader;
+    recording.record = &loader->record;
+    recording.cells_read = ARENA_NEW(&loader->load_arena, bool, reader.cell_count);
+    read_rigging(&recording, character);
+    character->stage_inputs = READ_LIST(&reader, "stage_inputs", Value, item_value, NULL);
+    read_physics(&reader, character, PHYSICS_AUTHORITATIVE);
+    read_physics(&recording, character, PHYSICS_COSMETIC);
+    record_leave(&loader->record);
+    for (int i = 0; i < reader.cell_count; i++)
+        cells[i] = recording.cells_read[i] ? cells[i] : 0;
+    character->compiled = ARENA_NEW(reader.arena, CompiledCharacter, 1);
+    *character->compiled = (CompiledCharacter){
+        .physics_rate = script_of(reader.lua)->definition.physics_rate,
+        .joint_of_node = reader.joint_of_node,
+        .node_count = reader.node_count,
+        .constraints = reader.constraints,
+        .cells = cells,
+        .tables = bytes_copy(reader.arena, buffer_bytes(&loader->record.bytes))};
+    record_free(&loader->record);
+}
 
 static void item_character(const TableReader *outer, void *item)
 {
@@ -31,8 +70,7 @@ static void item_character(const TableReader *outer, void *item)
     read_surface(&reader, character);
     read_vmc_skeleton(&reader, character);
     read_graph(&reader, character);
-    read_rigging(&reader, character);
-    read_physics(&reader, character);
+    read_parts(reader, character);
     read_hitboxes(&reader, character);
 }
 
@@ -48,7 +86,7 @@ static void mark_teleport_users(Character *characters, int count)
 
 void define_world(Script *script)
 {
-    TableReader reader = {.lua = script->lua, .arena = &script->arena};
+    TableReader reader = table_reader(script->lua);
     WorldDefinition *world = &script->definition;
     world->tick_rate = reader.tick_rate = read_number(&reader, "tick_rate");
     world->physics_rate = read_number(&reader, "physics_rate");

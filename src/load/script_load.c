@@ -43,6 +43,7 @@ static void close_models(Loader *loader)
     }
     loader->models.count = 0;
     arena_free(&loader->load_arena);
+    record_free(&loader->record);
 }
 
 static void free_loader(Loader *loader)

@@ -4,9 +4,8 @@
 /* Returns where the result is in the state. */
 static int add_result(Physics *physics, int joint, int row)
 {
-    int group = joint / LANES, index = physics->result_count++;
-    ((Result *)physics->results)[index] =
-        (Result){(group * GROUP_ROWS + row) * LANES + joint % LANES, joint, row == ROW_ROTATION};
+    int index = physics->result_count++;
+    ((Result *)physics->results)[index] = physics_result(joint, row == ROW_ROTATION);
     return physics->motion_rows * LANES + RESULT_FLOATS * index;
 }
 

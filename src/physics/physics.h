@@ -27,7 +27,7 @@ typedef struct {
     const struct Body *first_dependent;
 } Collider;
 
-/* load/read_physics.c names them for scripts. Each may vary from root to tip. */
+/* load/settings.c names them for scripts. Each may vary from root to tip. */
 typedef enum {
     SETTING_STIFFNESS,
     SETTING_DAMPING,
@@ -56,6 +56,8 @@ typedef enum {
     CONSTRAINT_COLLIDE,
     CONSTRAINT_LENGTH,
 } Constraint;
+
+enum { CONSTRAINT_COUNT = CONSTRAINT_LENGTH + 1 };
 
 typedef enum {
     PARTICLE_BONE,  /* on a joint, which rotates to face its children */
@@ -150,6 +152,12 @@ typedef struct {
     int in_pose, joint;
     bool is_rotation;
 } Result;
+
+static inline Result physics_result(int joint, bool is_rotation)
+{
+    int row = joint / LANES * GROUP_ROWS + (is_rotation ? ROW_ROTATION : ROW_POSITION);
+    return (Result){row * LANES + joint % LANES, joint, is_rotation};
+}
 
 /* A joint that stays at rest. */
 typedef struct {

@@ -8,16 +8,12 @@
 /* Exporters leave this much noise on scales that the artist never touched. */
 static const float SCALE_NOISE = 5e-6f;
 
-typedef struct {
-    int kind, row, width;
-} RowSpan;
-
-static int track_count(const Skeleton *skeleton)
+int clip_track_count(const Skeleton *skeleton)
 {
     return skeleton->group_count * GROUP_TRACKS + skeleton->scalar_rows;
 }
 
-static RowSpan rows_of_track(const Skeleton *skeleton, int track)
+RowSpan clip_track_rows(const Skeleton *skeleton, int track)
 {
     static const RowSpan channels[] = {{TRACK_POSITION, ROW_POSITION, 3},
                                        {TRACK_ROTATION, ROW_ROTATION, 4},
@@ -56,7 +52,7 @@ typedef struct {
     float low, high;
 } Range;
 
-enum { KEY_SIZE = sizeof(int32_t), BEND = 4 };
+enum { BEND = 4 };
 
 /* A value that has keys, and how they are made. */
 typedef struct {
@@ -186,22 +182,22 @@ static int claim_slots(bool *taken, unsigned lanes, int *end)
 
 static void plan_kind(Packer *packer, int kind, Track *tracks, const unsigned *lanes)
 {
-    static const int key_counts[TRACK_KINDS] = {3, BEND + 1, 3, 1};
-    int count = track_count(packer->skeleton), start = packer->columns.count, slots = 0;
+    int count = clip_track_count(packer->skeleton), start = packer->columns.count, slots = 0;
     bool *taken = memory_new((size_t)count * LANES);
     for (int i = 0; i < count; i++) {
-        if (lanes[i] && rows_of_track(packer->skeleton, i).kind == kind)
-            tracks[i].offset = (ptrdiff_t)(start + claim_slots(taken, lanes[i], &slots)) * KEY_SIZE;
+        if (lanes[i] && clip_track_rows(packer->skeleton, i).kind == kind)
+            tracks[i].offset =
+                (ptrdiff_t)(start + claim_slots(taken, lanes[i], &slots)) * CLIP_KEY_SIZE;
     }
     free(taken);
-    packer->clip->pitches[kind] = slots * KEY_SIZE;
-    for (int i = 0; i < slots * key_counts[kind]; i++)
+    packer->clip->pitches[kind] = slots * CLIP_KEY_SIZE;
+    for (int i = 0; i < slots * clip_key_count(kind); i++)
         LIST_PUSH(packer->columns, (Column){0});
     for (int i = 0; i < count; i++) {
-        RowSpan span = rows_of_track(packer->skeleton, i);
-        for (int key = 0; key < key_counts[kind] && span.kind == kind; key++)
+        RowSpan span = clip_track_rows(packer->skeleton, i);
+        for (int key = 0; key < clip_key_count(kind) && span.kind == kind; key++)
             plan_component(packer, span, key, lanes[i], tracks[i],
-                           tracks[i].offset / KEY_SIZE + (ptrdiff_t)key * slots);
+                           tracks[i].offset / CLIP_KEY_SIZE + (ptrdiff_t)key * slots);
     }
 }
 
@@ -209,12 +205,12 @@ static void plan_tracks(Packer *packer)
 {
     const Skeleton *skeleton = packer->skeleton;
     Clip *clip = packer->clip;
-    Track *tracks = take(packer, sizeof(Track) * (size_t)track_count(skeleton));
-    unsigned *lanes = memory_new(sizeof *lanes * (size_t)track_count(skeleton));
+    Track *tracks = take(packer, sizeof(Track) * (size_t)clip_track_count(skeleton));
+    unsigned *lanes = memory_new(sizeof *lanes * (size_t)clip_track_count(skeleton));
     bool *still_groups = take(packer, (size_t)skeleton->group_count);
     memset(still_groups, true, (size_t)skeleton->group_count);
-    for (int i = 0; i < track_count(skeleton); i++) {
-        RowSpan span = rows_of_track(skeleton, i);
+    for (int i = 0; i < clip_track_count(skeleton); i++) {
+        RowSpan span = clip_track_rows(skeleton, i);
         lanes[i] = moving_lanes(packer, span);
         tracks[i] = start_track(packer, span, lanes[i] != 0);
         bool differs = tracks[i].bases != clip->neutral + span.row;
@@ -273,7 +269,7 @@ static void write_keys(Packer *packer)
 {
     Clip *clip = packer->clip;
     size_t blocks = ((size_t)clip->frame_count + clip->halved) >> clip->halved;
-    clip->frame_size = KEY_SIZE * (size_t)packer->columns.count;
+    clip->frame_size = CLIP_KEY_SIZE * (size_t)packer->columns.count;
     /* The lanes that have no keys read up to a row beyond either end. */
     uint8_t *keys = take(packer, blocks * clip->frame_size + 2 * sizeof(Row));
     clip->keys = keys += sizeof(Row);
@@ -285,13 +281,11 @@ static void write_keys(Packer *packer)
     }
 }
 
-static void index_times(Packer *packer)
+void clip_index_times(Clip *clip, int *buckets)
 {
-    Clip *clip = packer->clip;
     if (clip->duration <= 0)
         return;
     int count = clip->frame_count;
-    int *buckets = take(packer, sizeof(int) * ((size_t)count + 1));
     clip->buckets_per_second = fminf((float)(count - 1) / clip->duration, 1e30f);
     /* Frames are put in buckets by the same rounding as the times that will be looked up. */
     for (int bucket = 0, frame = 0; bucket <= count; bucket++) {
@@ -332,7 +326,8 @@ static const Clip *build_clip(Packer packer, const Row *neutral, const float *ti
     clip->is_cyclic = clip->duration > 0 && ends_as_it_starts(&packer);
     for (int frame = 1; frame < count; frame++)
         clip->has_steps |= times[frame] == times[frame - 1];
-    index_times(&packer);
+    if (clip->duration > 0)
+        clip_index_times(clip, take(&packer, sizeof(int) * ((size_t)clip->frame_count + 1)));
     plan_tracks(&packer);
     write_keys(&packer);
     free(packer.columns.items);
@@ -364,8 +359,8 @@ const Clip *clip_copy(Arena *arena, const Skeleton *skeleton, const Clip *clip, 
 void clip_unpack_frame(const Clip *clip, const Skeleton *skeleton, int frame, Row *pose)
 {
     const uint8_t *frame_keys = clip_frame_keys(clip, (size_t)frame);
-    for (int index = 0; index < track_count(skeleton); index++) {
-        RowSpan span = rows_of_track(skeleton, index);
+    for (int index = 0; index < clip_track_count(skeleton); index++) {
+        RowSpan span = clip_track_rows(skeleton, index);
         Track track = clip->tracks[index];
         memcpy(pose + span.row, track.bases, sizeof(Row) * (size_t)span.width);
         for (int i = 0; i < span.width; i++) {

@@ -22,7 +22,21 @@ typedef struct {
 } Track;
 
 enum { TRACK_POSITION, TRACK_ROTATION, TRACK_SCALE, TRACK_SCALARS, TRACK_KINDS };
-enum { GROUP_TRACKS = TRACK_SCALARS };
+enum { GROUP_TRACKS = TRACK_SCALARS, CLIP_KEY_SIZE = sizeof(int32_t) };
+
+/* The rows of a pose that a track gives. */
+typedef struct {
+    int kind, row, width;
+} RowSpan;
+
+int clip_track_count(const Skeleton *skeleton);
+RowSpan clip_track_rows(const Skeleton *skeleton, int track);
+
+/* For each lane that moves, in a track of that kind. */
+static inline int clip_key_count(int kind)
+{
+    return kind == TRACK_ROTATION ? 5 : kind == TRACK_SCALARS ? 1 : 3;
+}
 
 typedef struct {
     float duration;
@@ -63,6 +77,16 @@ const Clip *clip_pack(Arena *arena, const Skeleton *skeleton, const Row *neutral
 
 /* A copy in `arena`, which with `halved` has keys of 16 bits. */
 const Clip *clip_copy(Arena *arena, const Skeleton *skeleton, const Clip *clip, bool halved);
+
+/* Gives a clip that has its times its `buckets`, for which there must be room for one more than its
+ * frames. */
+void clip_index_times(Clip *clip, int *buckets);
+
+static inline size_t clip_keys_size(const Clip *clip)
+{
+    size_t halved = clip->halved;
+    return (((size_t)clip->frame_count + halved) >> halved) * clip->frame_size + 2 * halved;
+}
 
 static inline const uint8_t *clip_frame_keys(const Clip *clip, size_t frame)
 {

@@ -15,5 +15,8 @@ struct SettingsReader {
     int (*choice)(const SettingsReader *reader, const char *key, const char *const *choices);
     int (*joint)(const SettingsReader *reader, const char *key); /* -1 if absent */
     const int *(*joints)(const SettingsReader *reader, const char *key, int *count);
+    /* Ends the reading with an error, unless `holds`. A client reads settings from bytes that may
+     * be damaged, so check whatever `apply` could not survive. */
+    void (*require)(const SettingsReader *reader, bool holds, const char *key);
     const void *table; /* for those functions */
 };

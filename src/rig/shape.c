@@ -143,6 +143,7 @@ static void read_shape(const SettingsReader *reader, PoseStage *stage)
     shape->is_inherited = reader->flag(reader, "inherit");
     shape->soles = reader->joints(reader, "soles", &shape->sole_count);
     shape->lifted = reader->joint(reader, "lifted");
+    reader->require(reader, shape->lifted >= 0 || !shape->sole_count, "lifted");
     PoseContext rest = pose_context_at_rest(reader->skeleton, reader->scale, reader->arena);
     prepare(shape, &rest, stage);
 }

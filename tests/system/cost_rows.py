@@ -352,7 +352,7 @@ METHOD_ROWS = [
     Row("bulk late", send_bulk(tick=1), then(spawn(), step(3))),
     Row("bulk for actors that have gone", send_bulk(), then(spawn(), on_each("actor.despawn"))),
     *(large(f"character.{what}", character="large")
-      for what in ("describe", "skins", "bake", "meshes")),
+      for what in ("describe", "skins", "bake", "meshes", "compiled")),
     large("character.sculpt", character="large", morph="puff"),
     *(large(f"actor.{what}", actor="large") for what in ("palette", "vertices")),
     *(large(f"actor.{what}", actor="busy") for what in ("get", "explain", "export")),

@@ -91,6 +91,7 @@ TOUR = [
     ("world.sweep", {"origin": [1, 0, -5], "direction": [0, 0, 1], "radius": 1, "tags": ["flesh"]}),
     ("world.overlap", {"position": [0, 0, 0], "radius": 2, "ignore": ["twin"]}),
     ("world.history", {"time": 0.01}),
+    ("character.compiled", {"character": "figure", "offset": 8}),
     ("character.skins", {"character": "figure"}),
     ("character.bake", {"character": "figure", "error": 0.01}),
     ("character.meshes", {"character": "figure", "meshes": ["face"]}),

@@ -955,6 +955,22 @@ export interface Methods {
     /** An OpenEXR file, in base64 */
     image: string;
   }];
+  /** Gives a piece of a compiled character, with which a client evaluates recipes */
+  "character.compiled": [{
+    /** The world's name */
+    world?: string;
+    character: string;
+    /** That it must still have, as the rig of a recipe frame gives it */
+    hash?: string;
+    /** The number of bytes to pass over */
+    offset?: number;
+  }, {
+    hash: string;
+    /** Of the whole, in bytes */
+    size: number;
+    /** The next 384 KiB at most, in base64 */
+    data: string;
+  }];
   /** Gives the triangles of a character's meshes */
   "character.meshes": [{
     /** The world's name */
@@ -1238,6 +1254,7 @@ export const WATCHING_METHODS = new Set([
   "actor.points",
   "character.skins",
   "character.bake",
+  "character.compiled",
   "character.meshes",
   "character.sculpt",
   "actor.palette",

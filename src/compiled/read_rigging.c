@@ -1,44 +1,65 @@
 /* A character's pose stages, from the compiler's tables. */
 #include <string.h>
 
-#include "load/settings.h"
+#include "compiled/read_parts.h"
 #include "rig/feet.h"
 #include "rig/ik_stage.h"
 #include "rig/look_at.h"
+
+enum { MAX_ITERATIONS = 100, MAX_STAGE_INPUTS = 1 << 16 };
+
+static int read_needed_joint(const TableReader *reader, const char *key)
+{
+    int joint = read_joint(reader, key);
+    table_require(reader, joint >= 0, key);
+    return joint;
+}
 
 static PoseContext rest_of(const TableReader *reader)
 {
     return pose_context_at_rest(reader->skeleton, reader->scale, reader->arena);
 }
 
-static IkTarget read_ik_target(const TableReader *reader, const char *key, int first_input)
+/* Only a latch needs it, and it may name an actor that a player must not know of. */
+static IkTarget read_ik_target(const TableReader *outer, const char *key, int first_input)
 {
+    TableReader unrecorded = table_unrecorded(outer), *reader = &unrecorded;
     static const char *const owners[] = {"own", "parent", "named", "id", NULL};
     IkTarget aim = {.first_input = first_input};
-    if (lua_getfield(reader->lua, -1, key) == LUA_TTABLE) {
+    if (table_enter(reader, key)) {
         aim.joint = (JointTarget){read_string(reader, "joint"), read_string(reader, "actor"),
                                   read_choice(reader, "whose", owners)};
         aim.in_model_space = read_flag(reader, "in_model_space");
     }
-    lua_pop(reader->lua, 1);
+    table_leave(reader);
     return aim;
 }
 
 static void item_twist(const TableReader *reader, void *item)
 {
     *(TwistBone *)item =
-        (TwistBone){read_joint(reader, "node"), read_joint(reader, "held"),
+        (TwistBone){read_needed_joint(reader, "node"), read_joint(reader, "held"),
                     read_flag(reader, "is_upper"), (float)read_number(reader, "share")};
 }
 
 static void item_limit(const TableReader *reader, void *item)
 {
     static const char *const kinds[] = {"none", "cone", "hinge", NULL};
-    int joint = read_joint(reader, "node");
+    int joint = read_needed_joint(reader, "node");
     *(JointLimit *)item = (JointLimit){
         read_choice(reader, "kind", kinds), pose_rotation(reader->skeleton->rest, joint),
         read_vec3(reader, "axis"),          read_radians(reader, "min"),
         read_radians(reader, "max"),        read_radians(reader, "swing")};
+}
+
+/* At least `least` joints, each of which is the parent of the next. */
+static const int *read_line(const TableReader *reader, int least, int *count)
+{
+    const int *joints = READ_LIST(reader, "nodes", int, item_joint, count);
+    table_require(reader, *count >= least, "nodes");
+    for (int i = 1; i < *count; i++)
+        table_require(reader, reader->skeleton->parents[joints[i]] == joints[i - 1], "nodes");
+    return joints;
 }
 
 static void read_chain(const TableReader *reader, IkChain *chain)
@@ -46,12 +67,15 @@ static void read_chain(const TableReader *reader, IkChain *chain)
     static const char *const names[] = {"two_bone", "ccd", "fabrik", NULL};
     static IkSolver *const solvers[] = {solve_two_bone, solve_ccd, solve_fabrik};
     chain->solve = solvers[read_choice(reader, "solver", names)];
-    chain->joints = READ_LIST(reader, "nodes", int, item_joint, &chain->count);
     chain->ends_in_socket = read_flag(reader, "ends_in_socket");
-    chain->elbows = READ_LIST(reader, "elbows", int, item_int, &chain->elbow_count);
+    chain->joints = read_line(reader, 2, &chain->count);
+    chain->elbows = read_indexes(reader, "elbows", 1, chain->count - 1, &chain->elbow_count);
     chain->twists = READ_LIST(reader, "twists", TwistBone, item_twist, &chain->twist_count);
-    chain->limits = READ_LIST(reader, "limits", JointLimit, item_limit, NULL);
-    chain->iterations = read_int(reader, "iterations");
+    table_require(reader, chain->elbow_count || !chain->twist_count, "twists");
+    int limit_count;
+    chain->limits = READ_LIST(reader, "limits", JointLimit, item_limit, &limit_count);
+    table_require(reader, !chain->limits || limit_count == chain->count, "limits");
+    chain->iterations = read_index(reader, "iterations", 0, MAX_ITERATIONS + 1);
     PoseContext rest = rest_of(reader);
     ik_chain_prepare(chain, &rest, read_vec3(reader, "forward"));
 }
@@ -80,22 +104,24 @@ static void item_eye(const TableReader *reader, void *item)
     Eye *eye = item;
     *eye = (Eye){read_joint(reader, "node"), .origin = read_vec3(reader, "origin"),
                  .from_joint = !read_flag(reader, "origin")};
-    const GazeRange *ranges = READ_LIST(reader, "ranges", GazeRange, item_range, NULL);
-    const int *curves = READ_LIST(reader, "curves", int, item_int, NULL);
-    for (int direction = 0; direction < GAZE_DIRECTIONS; direction++) {
-        eye->ranges[direction] = ranges[direction];
+    READ_ARRAY(reader, "ranges", item_range, eye->ranges);
+    int count;
+    const int *curves = read_indexes(reader, "curves", 0, reader->skeleton->curves.count, &count);
+    table_require(reader, !curves || count == GAZE_DIRECTIONS, "curves");
+    for (int direction = 0; direction < GAZE_DIRECTIONS; direction++)
         eye->scalars[direction] = curves ? reader->skeleton->morphs.count + curves[direction] : -1;
-    }
 }
 
 static void read_look_at_stage(const TableReader *reader, PoseStage *stage)
 {
     LookAt *look = ARENA_NEW(reader->arena, LookAt, 1);
     look->target = read_ik_target(reader, "target", IK_TARGET);
-    look->joints = READ_LIST(reader, "nodes", int, item_joint, &look->count);
-    look->turned = READ_LIST(reader, "turned", float, item_float, NULL);
+    look->joints = read_line(reader, 1, &look->count);
+    int count;
+    look->turned = READ_LIST(reader, "turned", float, item_float, &count);
+    table_require(reader, count == look->count, "turned");
     look->eyes = READ_LIST(reader, "eyes", Eye, item_eye, &look->eye_count);
-    look->head = read_joint(reader, "head");
+    look->head = read_needed_joint(reader, "head");
     PoseContext rest = rest_of(reader);
     look_at_make_stage(look, &rest, read_vec3(reader, "forward"), stage);
 }
@@ -104,7 +130,7 @@ static void item_leg(const TableReader *reader, void *item)
 {
     Leg *leg = item;
     read_chain(reader, &leg->chain);
-    leg->toe = read_joint(reader, "toe");
+    leg->toe = read_needed_joint(reader, "toe");
     leg->has_ground = read_flag(reader, "has_ground");
     leg->has_planted = read_flag(reader, "has_planted");
 }
@@ -127,9 +153,9 @@ static void read_feet_stage(const TableReader *reader, PoseStage *stage)
 
 static void read_constraints_stage(const TableReader *reader, PoseStage *stage)
 {
-    NodeConstraints all = model_joint_constraints(reader->arena, reader->model, reader->skeleton);
+    NodeConstraints all = reader->constraints;
     NodeConstraints *chosen = ARENA_NEW(reader->arena, NodeConstraints, 1);
-    const int *indexes = READ_LIST(reader, "indexes", int, item_int, &chosen->count);
+    const int *indexes = read_indexes(reader, "indexes", 0, all.count, &chosen->count);
     NodeConstraint *items = ARENA_TAKE(reader->arena, NodeConstraint, chosen->count);
     for (int i = 0; i < chosen->count; i++)
         items[i] = all.items[indexes[i]];
@@ -154,23 +180,23 @@ static const struct {
     {"morphs", .read = read_morphs_stage},   {"constraints", .read = read_constraints_stage},
 };
 
-void export_stage_names(lua_State *lua)
+const char *stage_part_name(int index)
 {
-    const char *names[COUNT_OF(STAGES) + 1] = {0};
-    for (int i = 0, count = 0; i < COUNT_OF(STAGES); i++) {
-        if (STAGES[i].is_part)
-            names[count++] = STAGES[i].name;
+    for (int i = 0; i < COUNT_OF(STAGES); i++) {
+        if (STAGES[i].is_part && index-- == 0)
+            return STAGES[i].name;
     }
-    set_name_list(lua, "stage_parts", names);
+    return NULL;
 }
 
 static void item_stage(const TableReader *reader, void *item)
 {
     PoseStage *stage = item;
     stage->name = read_string(reader, "name");
-    stage->input_count = read_int(reader, "input_count");
+    stage->input_count = read_index(reader, "input_count", 0, MAX_STAGE_INPUTS);
     stage_init_groups(reader->arena, reader->skeleton, stage);
     const char *kind = read_string(reader, "kind");
+    table_require(reader, stage->name && kind, "kind");
     for (int i = 0; i < COUNT_OF(STAGES); i++) {
         if (strcmp(STAGES[i].name, kind) != 0)
             continue;
@@ -181,15 +207,20 @@ static void item_stage(const TableReader *reader, void *item)
         else
             STAGES[i].read(reader, stage);
     }
-    if (!stage->kind || !stage_kind_is_whole(stage->kind))
-        script_fail(reader->lua,
-                    "stages of the kind '%s' lack a reader, `fields` or `bounds_growth`", kind);
+    if (stage->kind && stage_kind_is_whole(stage->kind))
+        return;
+    Error err;
+    error_format(&err, "stages of the kind '%.60s' %s", kind,
+                 stage->kind ? "lack `fields` or `bounds_growth`" : "are unknown to this version");
+    reader->source->fail(reader, err.message);
 }
 
 void read_rigging(const TableReader *reader, Character *character)
 {
     int count;
     PoseStage *stages = READ_LIST(reader, "stages", PoseStage, item_stage, &count);
+    for (int i = 1; i < count; i++)
+        table_require(reader, stages[i].kind->after_physics || !stages[i - 1].kind->after_physics,
+                      "stages");
     character->rigging = stage_list_prepare(stages, count);
-    character->stage_inputs = READ_LIST(reader, "stage_inputs", Value, item_value, NULL);
 }
