@@ -16,6 +16,7 @@ local gltf = require("mannequin.gltf")
 local hair = require("mannequin.hair")
 local head = require("mannequin.head")
 local mesh = require("mannequin.mesh")
+local traversal = require("mannequin.traversal")
 
 ---@param variant? string "cropped" has no ponytail or cape, "fighter" more clips; else a build
 ---@return string glb
@@ -38,6 +39,7 @@ local function build(variant)
   end
   if variant == "fighter" then
     table.move(combat, 1, #combat, #clips + 1, clips)
+    table.move(traversal, 1, #traversal, #clips + 1, clips)
   end
   return gltf.encode(figure, features, clips)
 end

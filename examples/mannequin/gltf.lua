@@ -148,7 +148,9 @@ local function tracks_of(clip, morphs)
     end
   end
   if poses[1].controls.travel then
-    local path = map(poses, function(pose) return { 0, 0, pose.controls.travel } end)
+    local path = map(poses, function(pose)
+      return { 0, pose.controls.rise or 0, pose.controls.travel }
+    end)
     tracks[#tracks + 1] = { skeleton.named.root.index, "translation", path }
   end
   if clip.moves_face then

@@ -11,7 +11,7 @@
 -- SIDE_foot_x, _y, _z                  the spot on the floor under the flat foot's ankle (x is +X)
 -- SIDE_heel, _toe_out                  lifts the heel (the toes, if negative); turns the foot out
 -- body_pitch, _yaw, _y                 turns the posed body about its hips, and lifts it, feet too
--- travel                               moves the root ahead, for root motion
+-- travel, rise                         move the root ahead and up, for root motion
 -- blink, smile, aa, frown              morph weights
 local curve = require("mannequin.curve")
 local quat = require("mannequin.quat")

@@ -66,6 +66,7 @@
 ---@field params? table<string, number|boolean|animd.Vector|animd.Param>
 ---@field vars? table<string, animd.Data>
 ---@field root_motion? "off"|"report"|"apply"
+---@field root_motion_y? boolean Rise and fall are root motion too.
 ---@field root_joint? string
 ---@field springs? boolean|table<string, false|table> Switches off or changes a VRM's own chains.
 ---@field constraints? boolean Whether the model's VRM node constraints apply; true by default.
@@ -146,6 +147,7 @@
 ---@field reference? string|integer|animd.Node What an additive clip is measured from.
 ---@field reference_time? number
 ---@field root_motion? boolean
+---@field root_motion_y? boolean
 
 ---@class animd.ClipSettings: animd.ClipSource
 ---@field loop? boolean
@@ -157,6 +159,21 @@
 ---@field reference? string|integer|animd.Node What an additive clip is measured from.
 ---@field reference_time? number
 ---@field root_motion? boolean False leaves its travel in the pose.
+---@field root_motion_y? boolean Rise and fall are root motion too.
+---@field root_motion_scale? animd.Value A factor on its travel.
+---@field warps? animd.Warp[] In order of time.
+
+---@class animd.Warp
+---@field from? number Seconds into the clip.
+---@field to? number
+---@field target animd.Target With an `actor` and no joint, that actor's origin.
+---@field space? "world"|"model" Of a point.
+---@field face? boolean|animd.LiveVector Ends facing the target, or this direction in the world.
+---@field stop_short? animd.Value Metres.
+---@field joint? string What arrives in place of the actor's origin.
+---@field max_distance? number Metres from where the window opens.
+---@field max_angle? number Degrees from the clip's own direction and heading.
+---@field weight? animd.Value
 
 ---@class animd.BlendSettings
 ---@field sync? boolean False lets each entry run on its own clock.
@@ -425,6 +442,7 @@
 ---@field after fun(self: animd.Actor, seconds: number, name: string, data?: animd.Data)
 ---@field go fun(self: animd.Actor, state: string, options?: animd.GoOptions)
 ---@field state fun(self: animd.Actor, layer?: string): animd.LayerInfo
+---@field remaining_travel fun(self: animd.Actor, layer?: string): animd.RootMotion
 ---@field follow fun(self: animd.Actor, leader?: animd.Who, options?: animd.FollowOptions)
 ---@field attach fun(self: animd.Actor, to: animd.Who, options?: animd.AttachOptions)
 ---@field detach fun(self: animd.Actor)

@@ -17,6 +17,12 @@ typedef enum { ROOT_MOTION_OFF, ROOT_MOTION_REPORT, ROOT_MOTION_APPLY } RootMoti
 typedef enum { PHYSICS_AUTHORITATIVE, PHYSICS_COSMETIC, PHYSICS_SETS } PhysicsSet;
 
 typedef struct CompiledCharacter CompiledCharacter;
+/* A bone of a leg, and the live numbers by which shapes multiply its length. */
+typedef struct {
+    double share; /* of the length of all the legs at rest */
+    const Value *factors;
+    int factor_count;
+} LegBone;
 
 typedef struct {
     const char *name;
@@ -37,6 +43,9 @@ typedef struct {
     Hitboxes hitboxes;
     bool tracks_jumps; /* it has physics, or a weapon can sweep with it or through it */
     RootMotion root_motion;
+    int leg_bone_count; /* 0 unless a shape changes them, and there is root motion */
+    const LegBone *leg_bones;
+    int shaping_stage_count; /* the shapes and adjustments, which come first */
     FunctionId on_tick, on_event;
     /* Values that no graph reads, and whose functions must still be called each tick. */
     const Value *live_values;

@@ -21,7 +21,7 @@ static PoseContext rest_of(const TableReader *reader)
 }
 
 /* Only a latch needs it, and it may name an actor that a player must not know of. */
-static IkTarget read_ik_target(const TableReader *outer, const char *key, int first_input)
+IkTarget read_ik_target(const TableReader *outer, const char *key, int first_input)
 {
     TableReader unrecorded = table_unrecorded(outer), *reader = &unrecorded;
     static const char *const owners[] = {"own", "parent", "named", "id", NULL};

@@ -12,10 +12,10 @@ const Model *clip_convert(Arena *arena, const Model *model, const ModelAnimation
                           bool z_up);
 
 /* Makes a clip of `model` end as it starts, by spreading the difference over its last `seconds`.
- * The node `root_node`, unless it is -1, keeps its horizontal travel, and with `keep_yaw` its
- * yaw. */
+ * The node `root_node`, unless it is -1, keeps its horizontal travel, with `keep_yaw` its yaw, and
+ * with `keep_height` its rise. */
 ModelAnimation clip_close_loop(Arena *arena, const Model *model, const ModelAnimation *clip,
-                               float seconds, int root_node, bool keep_yaw);
+                               float seconds, int root_node, bool keep_yaw, bool keep_height);
 
 /* For a joint's channel: the same motion with `before` applied outside it and `after` inside. Both
  * have an even scale, and `after` no position. */

@@ -10,7 +10,7 @@ enum { CURVE_PIECES = 32 };
 typedef struct {
     float start, end; /* of the span that takes up the difference */
     Vec3 up;          /* for a traveller, in its parent's space; otherwise zero */
-    bool keep_yaw;
+    bool keep_yaw, keep_height;
 } Closing;
 
 static int list_times(const Channel *channel, const Closing *closing, float *times)
@@ -61,7 +61,8 @@ static void close_numbers(const Closing *closing, const Channel *channel, float 
     for (size_t i = 0; i < width; i++)
         gap[i] = values[i] - values[width * (count - 1) + i];
     if (channel->kind == CHANNEL_POSITION && !glms_vec3_eq(closing->up, 0)) {
-        float height = glms_vec3_dot(VEC3(gap[0], gap[1], gap[2]), closing->up);
+        float height =
+            closing->keep_height ? 0 : glms_vec3_dot(VEC3(gap[0], gap[1], gap[2]), closing->up);
         memcpy(gap, glms_vec3_scale(closing->up, height).raw, sizeof(Vec3));
     }
     for (size_t key = 0; key < count; key++) {
@@ -102,7 +103,7 @@ static bool carries(const Model *model, int node, int root_node)
 }
 
 ModelAnimation clip_close_loop(Arena *arena, const Model *model, const ModelAnimation *clip,
-                               float seconds, int root_node, bool keep_yaw)
+                               float seconds, int root_node, bool keep_yaw, bool keep_height)
 {
     Channel *channels = arena_copy(arena, clip->channels, sizeof *channels * clip->channel_count);
     for (Channel *channel = channels; channel < channels + clip->channel_count; channel++) {
@@ -113,6 +114,7 @@ ModelAnimation clip_close_loop(Arena *arena, const Model *model, const ModelAnim
             Transform parent = model_rest_below(model, -1, model->nodes[channel->target].parent);
             closing.up = quat_rotate(quat_inverse(parent.rotation), VEC3(0, 1, 0));
             closing.keep_yaw = keep_yaw;
+            closing.keep_height = keep_height;
         }
         *channel = close_channel(arena, channel, &closing);
     }

@@ -23,6 +23,7 @@ typedef struct {
 } Edge;
 
 struct BlendSpace {
+    const BlendPoint *points;
     int vertex_count, triangle_count, edge_count;
     Vertex *vertices;
     Triangle *triangles;
@@ -137,7 +138,8 @@ const BlendSpace *blend_space_build(Arena *arena, const BlendPoint *points, int 
 {
     assert(count >= 1 && count <= BLEND_SPACE_MAX_POINTS);
     BlendSpace *space = ARENA_NEW(arena, BlendSpace, 1);
-    *space = (BlendSpace){.vertex_count = count,
+    *space = (BlendSpace){.points = arena_copy(arena, points, sizeof *points * (size_t)count),
+                          .vertex_count = count,
                           .vertices = ARENA_NEW(arena, Vertex, count),
                           .triangles = ARENA_NEW(arena, Triangle, 2 * count),
                           .edges = ARENA_NEW(arena, Edge, count * (count - 1) / 2),
@@ -163,6 +165,11 @@ const BlendSpace *blend_space_build(Arena *arena, const BlendPoint *points, int 
         }
     }
     return space;
+}
+
+const BlendPoint *blend_space_points(const BlendSpace *space)
+{
+    return space->points;
 }
 
 const uint64_t *blend_space_neighbours(const BlendSpace *space)

@@ -21,6 +21,9 @@ typedef struct {
  * weights. The result lives in `arena`. */
 const BlendSpace *blend_space_build(Arena *arena, const BlendPoint *points, int count);
 
+/* As they were given. */
+const BlendPoint *blend_space_points(const BlendSpace *space);
+
 /* For each sample, a bit for each other that can have weight with it. */
 const uint64_t *blend_space_neighbours(const BlendSpace *space);
 

@@ -29,6 +29,7 @@ static void list_inputs(Inputs *inputs, const Layer *layer, const State *state)
     }
     for (int i = 0; i < tree->leaf_count; i++)
         add_input(inputs, &tree->leaves[i].speed);
+    inputs->calls |= tree->calls_for_travel;
     for (int i = 0; i < tree->sync_group_count; i++) {
         if (tree->sync_groups[i].time_driven)
             add_input(inputs, &tree->sync_groups[i].time);

@@ -5,7 +5,12 @@
 
 enum { NO_STATE = -1, MAX_STATE_DEPTH = 64, MAX_LAYERS = 256 };
 
-typedef struct NodeKind NodeKind; /* see graph/node.h */
+/* The most that root motion can be multiplied by, either way. */
+enum { MAX_TRAVEL_SCALE = 1000 };
+
+typedef struct NodeKind NodeKind;             /* see graph/node.h */
+typedef struct NodeDirections NodeDirections; /* see graph/travel.c */
+typedef struct Warp Warp;                     /* see graph/warp.h */
 
 /* A node of a blend tree. Nodes are in depth-first order: the first child follows its parent, and
  * each ends where the next begins. */
@@ -41,11 +46,16 @@ typedef struct {
     double duration;
     Value speed;
     bool reversed;
+    bool rises;  /* its height is root motion too */
+    bool climbs; /* and that, not gravity, decides the actor's */
     const double
         *knots; /* its own phase at each of the sync group's knots; NULL if they are equal */
     const RootTrack *root;  /* NULL if it does not travel */
     const EventEdge *edges; /* ascending */
     int edge_count;
+    int warp_count;
+    const Warp *warps;
+    Value travel_scale;
 } ClipNode;
 
 typedef struct {
@@ -77,8 +87,11 @@ typedef struct {
     int node_count, leaf_count, sync_group_count, slot_count;
     /* Derived by tree_prepare. */
     int state_count; /* the numbers that its nodes keep */
-    bool travels;
-    bool has_updates, changes_root_motion; /* some node's kind has that function */
+    bool travels, warps, climbs;
+    bool has_updates;                 /* some node's kind has that function */
+    bool changes_root_motion;         /* so that it is not the weighted sum of its clips' */
+    bool calls_for_travel;            /* some travel_scale is a function */
+    const NodeDirections *directions; /* for each node, or NULL; set by travel_prepare */
 } Tree;
 
 typedef enum { CURVE_LINEAR, CURVE_BEZIER, CURVE_INERTIAL } CurveKind;
@@ -173,7 +186,8 @@ typedef struct {
     /* Derived by graph_prepare. */
     const int *triggers, *smoothed;
     int trigger_count, smoothed_count;
-    bool has_on_stay, has_transitions, has_updates, travels;
+    bool has_on_stay, has_transitions, has_updates, travels, climbs;
+    size_t warp_offset; /* of its WarpState within an actor's state; 0 if no clip has warps */
     size_t state_size, hashed_size; /* the layers' weight caches lie between the two */
     int max_ops;                    /* in any recipe */
 } Graph;

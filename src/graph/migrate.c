@@ -190,6 +190,8 @@ void graph_migrate_copy(const GraphRun *old, const GraphRun *next)
     next->state->time_scale = old->state->time_scale;
     next->state->travelled = old->state->travelled;
     memcpy(next->state->unapplied, old->state->unapplied, sizeof old->state->unapplied);
+    if (old->graph->warp_offset && next->graph->warp_offset)
+        *graph_warp_state(next->graph, next->state) = *graph_warp_state(old->graph, old->state);
     copy_params(old, next);
     for (int index = 0; index < next->graph->layer_names.count; index++) {
         LayerPair pair = pair_named(old, next->graph, next->graph->layer_names.items[index]);

@@ -4,6 +4,7 @@
  * A kind may also keep state, move a clock, start a fade and change root motion. */
 #pragma once
 #include "base/hash.h"
+#include "graph/blend_space.h"
 #include "graph/run_context.h"
 #include "rig/settings_reader.h"
 
@@ -64,6 +65,8 @@ struct NodeKind {
     const void *(*read)(const SettingsReader *reader);
     /* For each child, a bit for each other that can have weight with it. */
     const uint64_t *(*neighbours)(const Node *node);
+    /* Where each child lies in the plane of its two inputs. */
+    const BlendPoint *(*points)(const Node *node);
     /* Once a tick while it has weight, before the weights are computed and the clocks move. */
     NodeJump (*update)(const NodeContext *context, int index);
     /* The node's root motion in the last tick, given the blend of its children's. */

@@ -84,13 +84,19 @@ static const uint64_t *blend2d_neighbours(const Node *node)
     return blend_space_neighbours(node->definition);
 }
 
+static const BlendPoint *blend2d_points(const Node *node)
+{
+    return blend_space_points(node->definition);
+}
+
 static const NodeKind blend2d_node = {"blend2d",
                                       MIX_BLEND,
                                       .max_playing = 3,
                                       .inputs = {"x", "y"},
                                       .compute_weights = blend2d_weights,
                                       .read = blend2d_read,
-                                      .neighbours = blend2d_neighbours};
+                                      .neighbours = blend2d_neighbours,
+                                      .points = blend2d_points};
 
 /* Its definition is the seconds that it takes to change. */
 static const void *select_read(const SettingsReader *reader)

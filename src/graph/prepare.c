@@ -20,8 +20,14 @@ void tree_prepare(Tree *tree, Node *nodes)
         tree->changes_root_motion |= kind->root_motion != NULL;
     }
     tree->travels = tree->changes_root_motion;
-    for (int i = 0; i < tree->leaf_count; i++)
-        tree->travels |= tree->leaves[i].root != NULL;
+    for (const ClipNode *leaf = tree->leaves; leaf < tree->leaves + tree->leaf_count; leaf++) {
+        const Value *scale = &leaf->travel_scale;
+        tree->travels |= leaf->root || leaf->warp_count || leaf->climbs;
+        tree->warps |= leaf->warp_count > 0;
+        tree->climbs |= leaf->climbs;
+        tree->changes_root_motion |= leaf->root && (scale->cell >= 0 || scale->constant != 1);
+        tree->calls_for_travel |= scale->function != 0;
+    }
 }
 
 /* The most ops that the subtree at `index` can write at one time. */
@@ -63,6 +69,9 @@ static void prepare_layer(Graph *graph, Layer *layer)
         graph->has_transitions |= state->transitions.count > 0;
         graph->has_updates |= state->tree.has_updates;
         graph->travels |= state->tree.travels;
+        graph->climbs |= state->tree.climbs;
+        if (state->tree.warps && !graph->warp_offset)
+            graph->warp_offset = reserve(&graph->state_size, sizeof(WarpState), 1);
     }
     layer->weights_offset = sizeof(StateInstance) + sizeof(Clock) * (size_t)sync_groups;
     layer->node_state_offset = layer->weights_offset + sizeof(NodeWeight) * (size_t)nodes;

@@ -209,33 +209,6 @@ void graph_hold(const GraphRun *run)
     }
 }
 
-/* Root motion is blended as the pose is: a state without `play` lets that of lower layers through.
- */
-static RootDelta layer_root_motion(const Layer *layer, const LayerState *runtime, RootDelta below)
-{
-    RootDelta own = {0};
-    for (int i = 0; i < runtime->source_count; i++) {
-        const StateInstance *source = layer_source(layer, runtime, i);
-        bool plays = source_tree(layer, source)->node_count > 0;
-        own = root_delta_add_scaled(own, plays ? tree_root_motion(layer, source) : below,
-                                    source->weight);
-    }
-    return root_delta_add_scaled(
-        root_delta_add_scaled((RootDelta){0}, below, 1.0 - runtime->weight), own, runtime->weight);
-}
-
-RootDelta graph_travel(const GraphRun *run)
-{
-    RootDelta travel = {0};
-    for (int index = 0; index < run->graph->layer_names.count; index++) {
-        const Layer *layer = &run->graph->layers[index];
-        if (!layer->masked && !layer->additive)
-            travel = layer_root_motion(layer, layer_state(run->state, layer), travel);
-    }
-    run->state->travelled = root_delta_then(run->state->travelled, travel);
-    return travel;
-}
-
 SyncSource graph_sync_source(const Graph *graph, const GraphState *state, int index)
 {
     const Layer *layer = &graph->layers[index];

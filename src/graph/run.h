@@ -25,9 +25,6 @@ void graph_advance(const GraphRun *run);
 /* In place of graph_advance while time is stopped: starts a state that has just been entered. */
 void graph_hold(const GraphRun *run);
 
-/* Adds this tick's root motion to the total, and returns it. */
-RootDelta graph_travel(const GraphRun *run);
-
 /* The clock that gives a layer its phase. Its members are NULL if it plays nothing. */
 SyncSource graph_sync_source(const Graph *graph, const GraphState *state, int index);
 

@@ -74,6 +74,24 @@ typedef struct {
     double cells[];
 } GraphState;
 
+/* The warp in progress, or all zero. See graph/warp.c. */
+typedef struct {
+    int32_t warp; /* its id */
+    Placement frame;
+    double phase;             /* of its clock, after the last tick */
+    double heading;           /* the yaw that the clip alone would have reached */
+    double speed, turn_rate;  /* at which it was catching up, before its last moments */
+    RootDelta start, at;      /* the actor's place as the window opened, and after the last tick */
+    RootDelta unwarped, goal; /* where the clip alone would have ended, and where it is to */
+    RootDelta planned;        /* what is left of the gap that it began with */
+    RootDelta target, target_step;
+} WarpState;
+
+static inline WarpState *graph_warp_state(const Graph *graph, const GraphState *state)
+{
+    return (WarpState *)((char *)state + graph->warp_offset);
+}
+
 /* The inputs from which the weights of a layer's current state were last computed. While they stay
  * the same, so do its weights and rates. It changes no result, so it is neither hashed nor saved,
  * and all zeroes is always right. */

@@ -1,4 +1,4 @@
-/* Plays the blend tree of one state instance (a source): its weights, clocks and root motion. */
+/* Plays the blend tree of one state instance (a source): its weights and clocks. */
 #pragma once
 #include "graph/run_context.h"
 
@@ -20,6 +20,3 @@ void tree_seek_sync(const Layer *layer, StateInstance *source, SyncSource leader
  * does. */
 void tree_advance(const GraphRun *run, const Layer *layer, StateInstance *source,
                   const SyncSource *leader, double catch_up);
-
-/* The root motion of the last tick. */
-RootDelta tree_root_motion(const Layer *layer, const StateInstance *source);

@@ -87,6 +87,10 @@ bool tree_compute_weights(const GraphRun *run, const Layer *layer, StateInstance
             clock->phase = CLAMP(phase, 0, 1);
         }
     }
+    for (int i = 0; tree->calls_for_travel && i < tree->leaf_count; i++) {
+        if (context.weights[tree->leaves[i].node].weight != 0)
+            graph_read(run, &tree->leaves[i].travel_scale);
+    }
     if (tree->node_count == 1)
         source->speed *= value_get(&tree->leaves[0].speed, run->state->cells);
     return settled;

@@ -50,7 +50,7 @@ static bool adapt(const TableReader *request, Model *model, ModelAnimation *clip
     float closing = (float)read_number(request, "closing");
     if (closing > 0)
         *clip = clip_close_loop(&model->arena, model, clip, closing, read_int(request, "traveller"),
-                                read_flag(request, "keep_yaw"));
+                                read_flag(request, "keep_yaw"), read_flag(request, "keep_height"));
     return true;
 }
 

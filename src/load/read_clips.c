@@ -6,7 +6,7 @@ typedef struct {
     int animation;
     const Channel *curves;
     int curve_count;
-    bool in_place, additive, model_space;
+    bool in_place, rises, additive, model_space;
     int reference; /* an earlier variant, or -1 for the rest pose */
     float reference_time;
 } Variant;
@@ -71,6 +71,7 @@ static void item_variant(const TableReader *reader, void *item)
     Variant *variant = item;
     *variant = (Variant){.animation = read_int(reader, "animation"),
                          .in_place = read_flag(reader, "in_place"),
+                         .rises = read_flag(reader, "rises"),
                          .additive = read_flag(reader, "additive"),
                          .model_space = read_flag(reader, "model_space"),
                          .reference = read_int(reader, "reference"),
@@ -101,7 +102,7 @@ void read_clips(TableReader *reader, Character *character)
     Arena *load_arena = &loader_of(reader->lua)->load_arena;
     const Clip **clips = ARENA_NEW(load_arena, const Clip *, count);
     RootSettings root = {root_node < 0 ? -1 : reader->joint_of_node[root_node],
-                         read_flag(reader, "root_yaw"), character->scale};
+                         read_flag(reader, "root_yaw"), false, character->scale};
     for (int i = 0; i < count; i++) {
         const Variant *variant = &variants[i];
         Error err;
@@ -109,6 +110,7 @@ void read_clips(TableReader *reader, Character *character)
                                    variant->curves, variant->curve_count, &err);
         if (!clips[i])
             fail_in_character(reader, &err);
+        root.height = variant->rises;
         if (variant->in_place)
             clips[i] = clip_extract_root(load_arena, reader->skeleton, clips[i], root, &tracks[i]);
         if (variant->additive)

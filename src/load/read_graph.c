@@ -2,7 +2,13 @@
 #include "graph/node.h"
 #include "graph/prepare.h"
 #include "graph/rotation_bounds.h"
+#include "graph/travel.h"
+#include "graph/warp.h"
 #include "load/settings.h"
+#include "math/exact.h"
+
+/* Metres of rise and fall that are more than the bob of a gait. */
+static const double LEAST_CLIMB = 0.2;
 
 static void item_param(const TableReader *reader, void *item)
 {
@@ -59,6 +65,24 @@ static void item_edge(const TableReader *reader, void *item)
                                      read_number(reader, "at"), read_number(reader, "other_end")};
 }
 
+static void item_warp(const TableReader *reader, void *item)
+{
+    static const char *const facings[] = {"animated", "target", "direction", NULL};
+    IkTarget target = read_ik_target(reader, "target", 0);
+    Vec3 forward = read_vec3(reader, "forward");
+    *(Warp *)item = (Warp){.id = read_int(reader, "id"),
+                           .from = read_number(reader, "from"),
+                           .to = read_number(reader, "to"),
+                           .inputs = READ_LIST(reader, "inputs", Value, item_value, NULL),
+                           .target = target.joint,
+                           .in_model_space = target.in_model_space,
+                           .joint = read_joint(reader, "node"),
+                           .facing = read_choice(reader, "facing", facings),
+                           .forward = exact_atan2(forward.x, forward.z),
+                           .max_distance = read_number(reader, "max_distance"),
+                           .max_angle = read_radians(reader, "max_angle")};
+}
+
 static void item_leaf(const TableReader *reader, void *item)
 {
     ClipNode *leaf = item;
@@ -71,6 +95,11 @@ static void item_leaf(const TableReader *reader, void *item)
                        .reversed = read_flag(reader, "reversed"),
                        .knots = READ_LIST(reader, "knots", double, item_double, NULL)};
     leaf->root = read_flag(reader, "travels") ? reader->root_tracks[leaf->clip] : NULL;
+    leaf->travel_scale = read_value(reader, "travel_scale");
+    leaf->warps = READ_LIST(reader, "warps", Warp, item_warp, &leaf->warp_count);
+    leaf->rises = read_flag(reader, "rises");
+    leaf->climbs =
+        read_flag(reader, "climbs") || (leaf->root && root_track_height(leaf->root) > LEAST_CLIMB);
     leaf->edges = READ_LIST(reader, "edges", EventEdge, item_edge, &leaf->edge_count);
 }
 
@@ -112,6 +141,7 @@ static Tree read_tree(const TableReader *reader)
     tree.slots = READ_LIST(reader, "slots", EventSlot, item_slot, &tree.slot_count);
     lua_pop(reader->lua, 1);
     tree_prepare(&tree, nodes);
+    travel_prepare(reader->arena, &tree);
     return tree;
 }
 

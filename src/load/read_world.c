@@ -41,6 +41,13 @@ static void read_parts(TableReader reader, Character *character)
     record_free(&loader->record);
 }
 
+static void item_leg_bone(const TableReader *reader, void *item)
+{
+    LegBone *bone = item;
+    bone->share = read_number(reader, "share");
+    bone->factors = READ_LIST(reader, "factors", Value, item_value, &bone->factor_count);
+}
+
 static void item_character(const TableReader *outer, void *item)
 {
     static const char *const modes[] = {"off", "report", "apply", NULL};
@@ -60,6 +67,9 @@ static void item_character(const TableReader *outer, void *item)
     character->model_glb = bytes_copy(reader.arena, reader.model->as_glb);
     character->live_values =
         READ_LIST(&reader, "live_values", Value, item_value, &character->live_value_count);
+    character->leg_bones =
+        READ_LIST(&reader, "leg_bones", LegBone, item_leg_bone, &character->leg_bone_count);
+    character->shaping_stage_count = read_int(&reader, "shaping_stage_count");
     reader.scale = character->scale;
     read_clips(&reader, character);
     Error err;

@@ -3,25 +3,33 @@
 #include "base/memory.h"
 #include "math/exact.h"
 
+typedef struct {
+    RootDelta place; /* the root's spot in model space, and its yaw since frame 0 */
+    RootDistance distance;
+} RootKey;
+
 struct RootTrack {
     const Clip *clip;
-    const RootDelta
-        *keys; /* per frame: the root's spot in model space, and its yaw since frame 0 */
+    const RootKey *keys; /* one for each frame */
 };
 
-static RootDelta turned(RootDelta travel, double yaw)
+static inline RootDelta turned(RootDelta travel, double yaw)
 {
     if (yaw == 0)
         return travel;
     double cosine = exact_cos(yaw), sine = exact_sin(yaw);
-    return (RootDelta){travel.x * cosine + travel.z * sine, travel.z * cosine - travel.x * sine,
-                       travel.yaw};
+    return (RootDelta){travel.x * cosine + travel.z * sine, travel.y,
+                       travel.z * cosine - travel.x * sine, travel.yaw};
+}
+
+RootDelta root_delta_turned(RootDelta travel, double yaw)
+{
+    return turned(travel, yaw);
 }
 
 RootDelta root_delta_then(RootDelta first, RootDelta second)
 {
-    second = turned(second, first.yaw);
-    return (RootDelta){first.x + second.x, first.z + second.z, first.yaw + second.yaw};
+    return root_delta_add_scaled(first, turned(second, first.yaw), 1);
 }
 
 /* The twist of `rotation` about +Y, on the branch nearest to `before`. */
@@ -49,9 +57,17 @@ static void hold_root(const Skeleton *skeleton, Row *pose, int joint, Vec3 move,
     pose_set_joint(pose, joint, local);
 }
 
+static RootKey key_after(RootKey last, RootDelta place)
+{
+    RootDelta step = root_delta_add_scaled(place, last.place, -1);
+    return (RootKey){place,
+                     {last.distance.level + sqrt(step.x * step.x + step.z * step.z),
+                      last.distance.vertical + fabs(step.y)}};
+}
+
 /* Fills `keys` and holds the root in `poses`. Returns whether it moved at all. */
 static bool extract_keys(const Skeleton *skeleton, Row *poses, int count, RootSettings settings,
-                         RootDelta *keys)
+                         RootKey *keys)
 {
     Transform start = pose_walk_to(skeleton, poses, settings.joint);
     bool moves = false;
@@ -61,10 +77,13 @@ static bool extract_keys(const Skeleton *skeleton, Row *poses, int count, RootSe
         Transform root = pose_walk_to(skeleton, pose, settings.joint);
         if (settings.yaw)
             yaw = twist_near(quat_mul(root.rotation, quat_inverse(start.rotation)), yaw);
-        Vec3 back = VEC3(start.position.x - root.position.x, 0, start.position.z - root.position.z);
-        keys[frame] = (RootDelta){(double)root.position.x * settings.scale,
-                                  (double)root.position.z * settings.scale, yaw};
-        moves |= back.x != 0 || back.z != 0 || fabs(yaw) > 1e-7;
+        Vec3 back = glms_vec3_sub(start.position, root.position);
+        back.y = settings.height ? back.y : 0;
+        RootDelta place = {(double)root.position.x * settings.scale,
+                           -(double)back.y * settings.scale,
+                           (double)root.position.z * settings.scale, yaw};
+        keys[frame] = frame ? key_after(keys[frame - 1], place) : (RootKey){.place = place};
+        moves |= back.x != 0 || back.y != 0 || back.z != 0 || fabs(yaw) > 1e-7;
         hold_root(skeleton, pose, settings.joint, back, yaw);
     }
     return moves;
@@ -75,7 +94,7 @@ const Clip *clip_extract_root(Arena *arena, const Skeleton *skeleton, const Clip
 {
     Arena scratch = {0};
     Row *poses = clip_unpack(&scratch, clip, skeleton);
-    RootDelta *keys = ARENA_NEW(arena, RootDelta, clip->frame_count);
+    RootKey *keys = ARENA_NEW(arena, RootKey, clip->frame_count);
     *track = NULL;
     if (extract_keys(skeleton, poses, clip->frame_count, settings, keys)) {
         clip = clip_pack(arena, skeleton, skeleton->rest, clip->times, poses, clip->frame_count);
@@ -89,8 +108,7 @@ const RootTrack *root_track_copy(Arena *arena, const RootTrack *track, const Cli
 {
     if (!track)
         return NULL;
-    const RootDelta *keys =
-        arena_copy(arena, track->keys, sizeof *keys * (size_t)clip->frame_count);
+    const RootKey *keys = arena_copy(arena, track->keys, sizeof *keys * (size_t)clip->frame_count);
     return arena_copy(arena, &(RootTrack){clip, keys}, sizeof(RootTrack));
 }
 
@@ -98,16 +116,15 @@ const RootTrack *root_track_copy(Arena *arena, const RootTrack *track, const Cli
 static RootDelta place_at(const RootTrack *track, double phase)
 {
     ClipCursor at = clip_locate(track->clip, (float)(phase * track->clip->duration));
-    RootDelta a = track->keys[at.frame], b = track->keys[at.frame + 1];
-    double yaw = a.yaw + (b.yaw - a.yaw) * at.t;
-    RootDelta pivot = turned(track->keys[0], yaw);
-    return (RootDelta){a.x + (b.x - a.x) * at.t - pivot.x, a.z + (b.z - a.z) * at.t - pivot.z, yaw};
+    RootDelta a = track->keys[at.frame].place, b = track->keys[at.frame + 1].place;
+    RootDelta place = root_delta_add_scaled(a, root_delta_add_scaled(b, a, -1), at.t);
+    return root_delta_add_scaled(place, turned(track->keys[0].place, place.yaw), -1);
 }
 
 static RootDelta travel_within_loop(const RootTrack *track, double from, double to)
 {
     RootDelta a = place_at(track, from), b = place_at(track, to);
-    return turned((RootDelta){b.x - a.x, b.z - a.z, b.yaw - a.yaw}, -a.yaw);
+    return turned(root_delta_add_scaled(b, a, -1), -a.yaw);
 }
 
 RootDelta root_track_travel(const RootTrack *track, double from, double to)
@@ -121,4 +138,24 @@ RootDelta root_track_travel(const RootTrack *track, double from, double to)
         from = stop;
     }
     return total;
+}
+
+RootDistance root_track_distance(const RootTrack *track, double phase)
+{
+    double loops = floor(phase);
+    ClipCursor at = clip_locate(track->clip, (float)((phase - loops) * track->clip->duration));
+    RootDistance a = track->keys[at.frame].distance, b = track->keys[at.frame + 1].distance;
+    RootDistance whole = track->keys[track->clip->frame_count - 1].distance;
+    return (RootDistance){loops * whole.level + a.level + (b.level - a.level) * at.t,
+                          loops * whole.vertical + a.vertical + (b.vertical - a.vertical) * at.t};
+}
+
+double root_track_height(const RootTrack *track)
+{
+    double low = 0, high = 0;
+    for (int frame = 0; frame < track->clip->frame_count; frame++) {
+        low = MIN(low, track->keys[frame].place.y);
+        high = MAX(high, track->keys[frame].place.y);
+    }
+    return high - low;
 }

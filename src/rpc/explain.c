@@ -3,6 +3,7 @@
 #include "base/json_write.h"
 #include "graph/state_machine.h"
 #include "graph/sync.h"
+#include "graph/warp.h"
 #include "rpc/state_json.h"
 
 typedef struct {
@@ -198,6 +199,32 @@ static void write_note(Buffer *out, const Graph *graph, const TraceEntry *note)
     json_close_object(out);
 }
 
+static void write_warp(Buffer *out, const GraphRun *run)
+{
+    WarpWindow window;
+    if (!run->graph->warp_offset || !warp_first_window(run, &window))
+        return;
+    const WarpState *warp = graph_warp_state(run->graph, run->state);
+    while (window.to <= 0) {
+        if (!warp_next_window(&window))
+            return;
+    }
+    json_open_object(out, "warp");
+    json_text(out, "layer", run->graph->layer_names.items[window.layer - run->graph->layers]);
+    json_text(out, "state", window.layer->paths.items[window.source->state]);
+    json_text(out, "clip", window.leaf->name);
+    json_integer(out, "index", window.warp - window.leaf->warps + 1);
+    json_double(out, "seconds_left", window.to / run->graph->tick_rate);
+    json_bool(out, "active", warp->warp == window.warp->id);
+    if (warp->warp == window.warp->id) {
+        Placement goal = warp_in_world(warp, warp->goal);
+        json_floats(out, "target", warp_in_world(warp, warp->target).position.raw, 3);
+        json_floats(out, "position", goal.position.raw, 3);
+        json_floats(out, "rotation", goal.rotation.raw, 4);
+    }
+    json_close_object(out);
+}
+
 void explain_actor(Buffer *out, Actor *actor)
 {
     const Graph *graph = actor->run.graph;
@@ -207,6 +234,7 @@ void explain_actor(Buffer *out, Actor *actor)
         write_layer(&(Explanation){out, actor, graph, state, &graph->layers[i],
                                    graph_describe(graph, state, i, NO_STATE)});
     json_close_object(out);
+    write_warp(out, &actor->run);
     json_open_array(out, "recent");
     for (int64_t i = MAX(state->trace_count - MAX_TRACE_ENTRIES, 0); i < state->trace_count; i++)
         write_note(out, graph, &state->trace[i % MAX_TRACE_ENTRIES]);

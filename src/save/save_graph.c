@@ -14,10 +14,29 @@ _Static_assert(CURVE_INERTIAL == 2 && MARK_OPEN == 4 && EVENT_LEAF_ON_ENTRY == -
 static const SavedMember GRAPH[] = {
     MEMBER("random", GraphState, random, AS_I64, 1, 0),
     MEMBER("travelled_x", GraphState, travelled.x, AS_DOUBLE, 1, 0),
+    MEMBER("travelled_y", GraphState, travelled.y, AS_DOUBLE, 1, 0),
     MEMBER("travelled_z", GraphState, travelled.z, AS_DOUBLE, 1, 0),
     MEMBER("travelled_yaw", GraphState, travelled.yaw, AS_DOUBLE, 1, 0),
     MEMBER("unapplied", GraphState, unapplied, AS_DOUBLE, 3, 0),
     MEMBER("last_time_scale", GraphState, time_scale, AS_DOUBLE, 1, MAX_TIME_SCALE),
+    {0},
+};
+
+#define WARP_PLACE(key, member) MEMBER(key, WarpState, member, AS_DOUBLE, 4, 1e18)
+
+static const SavedMember WARP[] = {
+    MEMBER("id", WarpState, warp, AS_I32, 1, 0),
+    MEMBER("phase", WarpState, phase, AS_DOUBLE, 1, 1e6),
+    MEMBER("heading", WarpState, heading, AS_DOUBLE, 1, 1e18),
+    MEMBER("speed", WarpState, speed, AS_DOUBLE, 1, ANY_FINITE),
+    MEMBER("turn_rate", WarpState, turn_rate, AS_DOUBLE, 1, ANY_FINITE),
+    WARP_PLACE("start", start),
+    WARP_PLACE("at", at),
+    WARP_PLACE("unwarped", unwarped),
+    WARP_PLACE("goal", goal),
+    WARP_PLACE("planned", planned),
+    WARP_PLACE("target", target),
+    WARP_PLACE("target_step", target_step),
     {0},
 };
 
@@ -256,11 +275,21 @@ static void put_trace_entry(Buffer *out, const Graph *graph, const TraceEntry *e
     node_close(out, opened);
 }
 
+static void put_warp(Buffer *out, const WarpState *warp)
+{
+    size_t opened = node_open(out, "warp");
+    put_members(out, WARP, ONE(warp));
+    placement_put(out, "frame", ONE(&warp->frame));
+    node_close(out, opened);
+}
+
 void put_graph(Buffer *out, const Actor *actor)
 {
     const GraphRun *run = &actor->run;
     put_members(out, GRAPH, ONE(run->state));
     put_struct(out, "reload", INERTIA, &run->state->reload);
+    if (run->graph->warp_offset && graph_warp_state(run->graph, run->state)->warp)
+        put_warp(out, graph_warp_state(run->graph, run->state));
     put_params(out, run);
     size_t layers = node_open(out, "layers");
     for (int i = 0; i < run->graph->layer_names.count; i++)
@@ -450,6 +479,17 @@ static bool get_trace(Fields node, const GraphRun *run)
     return true;
 }
 
+static void get_warp(Fields node, const GraphRun *run)
+{
+    Fields saved;
+    if (!run->graph->warp_offset || !node_find(node, "warp", &saved))
+        return;
+    WarpState *warp = graph_warp_state(run->graph, run->state);
+    get_members(saved, WARP, ONE(warp));
+    placement_get(saved, "frame", ONE(&warp->frame));
+    node_require(node, warp->speed >= 0 && warp->turn_rate >= 0, "warp");
+}
+
 bool get_graph(Fields node, Actor *actor)
 {
     const GraphRun *run = &actor->run;
@@ -458,6 +498,7 @@ bool get_graph(Fields node, Actor *actor)
         run->state->time_scale = 1;
     actor->world->scales_time |= run->state->time_scale != 1;
     get_inertia(node, "reload", run, &run->state->reload);
+    get_warp(node, run);
     bool fits = get_params(node, run);
     fits &= get_trace(node, run);
     Fields layers = get_node(node, "layers"), saved;

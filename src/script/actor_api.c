@@ -11,6 +11,7 @@
 #include "world/attach.h"
 #include "world/bodies.h"
 #include "world/poses.h"
+#include "world/root_motion.h"
 #include "world/time_scale.h"
 
 static Actor *self(lua_State *lua)
@@ -199,6 +200,15 @@ static int state(lua_State *lua)
     return 1;
 }
 
+static int remaining_travel(lua_State *lua)
+{
+    const Actor *actor = self(lua);
+    const Names *layers = &actor->run.graph->layer_names;
+    int layer = lua_isnoneornil(lua, 2) ? 0 : require_name(lua, layers, "layer");
+    handle_push_travel(lua, layers->count ? actor_remaining_travel(actor, layer) : (RootDelta){0});
+    return 1;
+}
+
 static int joint(lua_State *lua)
 {
     const Actor *actor = self(lua);
@@ -230,6 +240,7 @@ const luaL_Reg actor_api[] = {{"emit", emit},
                               {"after", after},
                               {"go", go},
                               {"state", state},
+                              {"remaining_travel", remaining_travel},
                               {"follow", follow},
                               {"attach", attach},
                               {"detach", detach},

@@ -114,17 +114,21 @@ static void refuse_common_mistake(lua_State *lua, const Actor *actor)
     }
 }
 
+void handle_push_travel(lua_State *lua, RootDelta travel)
+{
+    lua_createtable(lua, 0, 2);
+    vector_push(lua, (const double[]){travel.x, travel.y, travel.z}, 3);
+    lua_setfield(lua, -2, "position");
+    set_number(lua, "yaw", travel.yaw * (180 / PI));
+}
+
 static void push_root_motion(lua_State *lua, const Actor *actor)
 {
     if (actor->character->root_motion == ROOT_MOTION_OFF) {
         lua_pushnil(lua);
         return;
     }
-    RootDelta total = actor->run.state->travelled;
-    lua_createtable(lua, 0, 2);
-    vector_push(lua, (const double[]){total.x, 0, total.z}, 3);
-    lua_setfield(lua, -2, "position");
-    set_number(lua, "yaw", total.yaw * (180 / PI));
+    handle_push_travel(lua, actor->run.state->travelled);
 }
 
 static int read_actor(lua_State *lua)

@@ -49,3 +49,6 @@ int query_raycast(lua_State *lua);
 int query_sweep(lua_State *lua);
 int query_overlap(lua_State *lua);
 extern const luaL_Reg actor_api[], world_api[];
+
+/* A table of `position`, and `yaw` in degrees. */
+void handle_push_travel(lua_State *lua, RootDelta travel);

@@ -14,6 +14,7 @@
 #include "world/latch.h"
 #include "world/physics_step.h"
 #include "world/prefetch.h"
+#include "world/root_motion.h"
 #include "world/time_scale.h"
 #include "world/timers.h"
 #include "world/transitions.h"
@@ -126,7 +127,7 @@ static void advance_graphs(World *world)
     if (any_character(world, has_live_values))
         for_started(world, actor_read_live_values);
     if (any_character(world, has_root_motion))
-        for_started(world, actor_apply_root_motion);
+        world_apply_root_motion(world);
 }
 
 typedef struct {

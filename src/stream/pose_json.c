@@ -41,7 +41,7 @@ void json_placement_of(Buffer *out, const Placement *placement, const RootDelta 
     if (!travelled)
         return;
     json_open_object(out, "root_motion");
-    json_doubles(out, "position", (const double[]){travelled->x, 0, travelled->z}, 3);
+    json_doubles(out, "position", (const double[]){travelled->x, travelled->y, travelled->z}, 3);
     json_double(out, "yaw", travelled->yaw * (180 / PI));
     json_close_object(out);
 }

@@ -4,7 +4,6 @@
 
 #include "base/datum.h"
 #include "world/actor_table.h"
-#include "world/movers.h"
 #include "world/swings.h"
 #include "world/timers.h"
 
@@ -153,16 +152,6 @@ void actor_displace(Actor *actor, Vec3 *position, const double step[3])
     }
 }
 
-static void apply_travel(Actor *actor, RootDelta travel)
-{
-    Placement *placement = &actor->placement;
-    Vec3 step = quat_rotate(placement->rotation, VEC3((float)travel.x, 0, (float)travel.z));
-    actor_travel(actor, (const double[]){step.x, step.y, step.z}, 0);
-    if (travel.yaw != 0)
-        placement->rotation =
-            quat_normalize(quat_mul(placement->rotation, quat_from_yaw(travel.yaw)));
-}
-
 void actor_read_live_values(Actor *actor)
 {
     for (int i = 0; i < actor->character->live_value_count; i++)
@@ -178,15 +167,6 @@ void actor_advance(Actor *actor)
         graph_hold(&actor->run);
     else
         graph_advance(&actor->run);
-}
-
-void actor_apply_root_motion(Actor *actor)
-{
-    if (!actor->run.graph->travels || actor->time.is_stopped)
-        return;
-    RootDelta travel = graph_travel(&actor->run);
-    if (actor->character->root_motion == ROOT_MOTION_APPLY)
-        apply_travel(actor, travel);
 }
 
 void actor_write_recipe(Actor *actor)

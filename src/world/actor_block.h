@@ -10,7 +10,6 @@ void actor_bind(Actor *actor, const Character *character, uint64_t seed);
 
 /* Moves its fades and clocks on by a tick, unless it has had this one. */
 void actor_advance(Actor *actor);
-void actor_apply_root_motion(Actor *actor);
 
 /* Adds a step in world space to a position that is, or is about to be, the actor's. */
 void actor_displace(Actor *actor, Vec3 *position, const double step[3]);

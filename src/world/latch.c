@@ -84,7 +84,7 @@ static Actor *seek_id(const Actor *actor, uint32_t id)
                                                              : NULL;
 }
 
-static Actor *owner_of(Actor *actor, const JointTarget *target, double id)
+Actor *actor_find_owner(Actor *actor, const JointTarget *target, double id)
 {
     switch (target->whose) {
     case JOINT_OF_PARENT:
@@ -102,7 +102,7 @@ static bool find_joint(void *owner, const PoseStage *stage, const JointTarget *t
                        Placement *found)
 {
     const Latcher *latcher = owner;
-    Actor *actor = latcher->actor, *other = owner_of(actor, target, id);
+    Actor *actor = latcher->actor, *other = actor_find_owner(actor, target, id);
     if (!other || !other->started)
         return false;
     Error err;

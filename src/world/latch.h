@@ -9,3 +9,6 @@ void world_latch(World *world, float seconds);
 
 /* For one actor outside that step, from where the others are now. */
 void actor_latch(Actor *actor);
+
+/* The actor that a target is on, or NULL. `id` is for JOINT_OF_ID. Notes the interaction. */
+Actor *actor_find_owner(Actor *actor, const JointTarget *target, double id);

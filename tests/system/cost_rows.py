@@ -390,6 +390,7 @@ LUA_ROWS = [
     lua_each("Actor.detach Actor.parent", "a:parent() a:detach()", then(spawn(), RIDE)),
     lua_each("Actor.joint", 'a:joint "arm"'),
     lua_each("Actor.curve", 'a:curve "smile"'),
+    lua_each("Actor.remaining_travel", "a:remaining_travel()"),
     lua_each("Actor.random", "a:random()"),
     lua_each("Actor.hit_stop", "a:hit_stop(0.1)"),
     lua_each("Actor.impulse", "a:impulse { 1, 0, 0 }", spawn("tailed")),

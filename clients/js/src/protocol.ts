@@ -137,6 +137,22 @@ export type LayerState = {
   leader?: string;
 };
 
+/** Only while a warp's window is open */
+export type WarpExplanation = {
+  layer: string;
+  state: string;
+  clip: string;
+  /** Among the clip's warps, from 1 */
+  index: number;
+  seconds_left: number;
+  /** False if it has no target, or no weight */
+  active: boolean;
+  target?: Vector;
+  /** Where the actor is to end */
+  position?: Vector;
+  rotation?: Quaternion;
+};
+
 export type LayerExplanation = {
   state: string;
   phase: number;
@@ -849,6 +865,7 @@ export interface Methods {
     /** Seconds: tick / tick_rate */
     time: number;
     layers: Record<string, LayerExplanation>;
+    warp?: WarpExplanation;
     /** Oldest first */
     recent: Note[];
   }];

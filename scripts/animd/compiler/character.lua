@@ -27,6 +27,9 @@ local DEFAULT_TELEPORT_DISTANCE = 3
 ---@field constraints? ModelConstraint[] The model's, unless they are switched off.
 ---@field root_node? integer From 0, or -1.
 ---@field root_yaw boolean
+---@field root_motion_y boolean
+---@field warp_count integer
+---@field shapes table[] Each shape's `nodes`, `inputs`, `inherit` and `soles`.
 ---@field scale number
 ---@field live_values CompiledValue[] Functions that parts read, and not the graph.
 ---@field animated table<integer, boolean> The morphs and curves of the layer at hand, from 0.
@@ -42,6 +45,7 @@ local KEYS = {
   params = check.table,
   vars = check.table,
   root_motion = check.one_of("off", "report", "apply"),
+  root_motion_y = check.boolean,
   root_joint = check.text,
   root_yaw = check.boolean,
   teleport_distance = check.range(0, math.huge, "a number of metres"),
@@ -121,12 +125,18 @@ return function(place, world_colliders)
     params = Params.new(place, all_params(fields.params, parts.layer)),
     root_motion = root_motion ~= "off",
     root_yaw = fields.root_yaw ~= false,
+    root_motion_y = fields.root_motion_y == true,
+    warp_count = 0,
+    shapes = {},
     scale = fields.scale or 1,
     live_values = {},
     animated = {},
     adapted = {},
     swung = {},
   }
+  if scope.root_motion_y and not scope.root_motion then
+    check.fail(place, "root_motion_y", 'root_motion_y needs root_motion = "apply" or "report"')
+  end
   unit_warnings.check_model(scope.rig, place, fields.scale)
   scope.corrections = retarget_options.corrections(scope.rig, place, fields.corrections)
   scope.constraints = fields.constraints ~= false and scope.rig.model.constraints or {}

@@ -19,6 +19,7 @@ local sources = {}
 ---@field closing? number The seconds over which it is made to loop.
 ---@field traveller? integer The node that keeps its travel then, or -1.
 ---@field keep_yaw? boolean
+---@field keep_height? boolean
 
 ---@class AdaptedClip: ModelClip
 ---@field animation integer Among the model's.
@@ -105,6 +106,14 @@ local function adapt(scope, place, request, path)
   return scope.adapted[key]
 end
 
+--- Whether a clip's rise and fall are root motion.
+---@param scope Scope
+---@param fields table The clip's checked settings.
+---@return boolean
+function sources.rises(scope, fields)
+  return fields.root_motion_y or fields.root_motion_y == nil and scope.root_motion_y
+end
+
 ---@param scope Scope
 ---@param place Declaration
 ---@param name string|number
@@ -139,6 +148,7 @@ function sources.find(scope, place, name, fields)
     local travels = scope.root_motion and fields.root_motion ~= false
     request.closing = fields.make_loop == true and source.clips[index].duration or fields.make_loop
     request.traveller, request.keep_yaw = travels and scope.root_node or -1, scope.root_yaw
+    request.keep_height = sources.rises(scope, fields)
   elseif not (refitted or fields.from or fields.trim or fields.unit or fields.up) then
     return index, model.clips[index]
   end

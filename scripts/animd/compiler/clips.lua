@@ -1,5 +1,6 @@
 -- The leaves of a blend tree: clips and held poses, with their events, markers and curves.
 local check = require "animd.common.check"
+local compile_warps = require "animd.compiler.warps"
 local declare = require "animd.common.declare"
 local sources = require "animd.compiler.clip_sources"
 local with_expressions = require "animd.morphs.tracks"
@@ -31,6 +32,10 @@ local clips = {}
 ---@field reversed? boolean
 ---@field picked? boolean
 ---@field travels boolean
+---@field travel_scale CompiledValue
+---@field rises? boolean Its height is root motion.
+---@field climbs? boolean It holds a mover off the ground, however little it rises.
+---@field warps? table[]
 ---@field driven_time? CompiledValue
 ---@field time_span? number
 ---@field events Moment[]
@@ -139,7 +144,12 @@ local function compile_reference(scope, place, fields, own)
   local animation, clip = sources.find(scope, place, name or place.name, source)
   phase_of(place, "reference_time", fields.reference_time or 0, clip.duration)
   local curves = name == nil and own.curves or {}
-  return scope.rig:variant { animation = animation - 1, curves = curves, in_place = own.in_place }
+  return scope.rig:variant {
+    animation = animation - 1,
+    curves = curves,
+    in_place = own.in_place,
+    rises = own.rises,
+  }
 end
 
 ---@param scope Scope
@@ -156,6 +166,7 @@ local function compile_variant(scope, place, fields, context)
     curves = compile_curves(scope, place, curves, clip.duration),
     in_place = scope.root_motion and fields.root_motion ~= false,
   }
+  variant.rises = variant.in_place and sources.rises(scope, fields) or nil
   if context.additive then
     variant.reference = compile_reference(scope, place, fields, variant)
     variant.additive, variant.model_space = true, context.model_space
@@ -172,7 +183,7 @@ end
 ---@param own table<string, Checker>
 ---@return table<string, Checker>
 local function with_shared_keys(own)
-  own.curves, own.root_motion = check.table, check.boolean
+  own.curves, own.root_motion, own.root_motion_y = check.table, check.boolean, check.boolean
   own.reference, own.reference_time = check.any, check.seconds
   for key, checker in pairs(sources.KEYS) do
     own[key] = checker
@@ -186,6 +197,8 @@ clips.KEYS = with_shared_keys {
   events = check.table,
   markers = check.table,
   sync = check.boolean,
+  root_motion_scale = check.any,
+  warps = check.table,
 }
 local POSE_KEYS = with_shared_keys { time = check.any, phase = check.any }
 
@@ -200,6 +213,24 @@ local function hold(scope, leaf, fields)
   leaf.driven_time = scope.params:value(leaf.place, key, fields[key], 0)
   leaf.time_span = key == "time" and leaf.duration > 0 and leaf.duration or 1
   leaf.loop, leaf.free, leaf.travels = false, true, false
+end
+
+---@param scope Scope
+---@param leaf CompiledLeaf
+---@param fields table
+local function add_root_motion(scope, leaf, fields)
+  for _, key in ipairs { "root_motion_scale", "root_motion_y" } do
+    if fields[key] and not scope.root_motion then
+      check.fail(leaf.place, key, '%s needs the character\'s root_motion = "apply" or "report"', key)
+    end
+  end
+  if fields.warps then
+    leaf.warps = compile_warps(scope, leaf, fields.warps, function(what, seconds)
+      return phase_of(leaf.place, what, seconds, leaf.duration)
+    end)
+  end
+  leaf.rises = leaf.travels and sources.rises(scope, fields)
+  leaf.climbs = leaf.rises and fields.root_motion_y
 end
 
 ---@param scope Scope
@@ -221,6 +252,7 @@ function clips.compile(scope, place, context)
     picked = context.picked,
     speed = speed,
     travels = context.travels and not context.additive,
+    travel_scale = scope.params:value(place, "root_motion_scale", fields.root_motion_scale, 1),
     events = {},
     markers = {},
   }
@@ -231,6 +263,7 @@ function clips.compile(scope, place, context)
   if place.kind == "pose" then
     hold(scope, leaf, fields)
   end
+  add_root_motion(scope, leaf, fields)
   return leaf
 end
 

@@ -8,6 +8,7 @@ local native = require "animd.common.native"
 ---@field animation integer
 ---@field curves { curve: integer, times: number[], values: number[] }[]
 ---@field in_place boolean Its root motion is taken out.
+---@field rises? boolean And its height with it.
 ---@field additive? boolean
 ---@field model_space? boolean
 ---@field reference? integer A variant, or -1 for the rest pose.

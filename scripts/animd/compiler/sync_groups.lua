@@ -223,6 +223,11 @@ function sync_groups.add(tree, leaves, loop, additive)
   end
   for _, leaf in ipairs(leaves) do
     place_events(tree, group, leaf)
+    for _, window in ipairs(leaf.warps or {}) do
+      window.from = group_phase(group, leaf, window.from)
+      window.to = group_phase(group, leaf, window.to, true)
+      window.to = window.to + (group.loop and window.to <= window.from and 1 or 0)
+    end
   end
   table.insert(tree.sync_groups, group)
 end

@@ -1,6 +1,7 @@
 -- A character's sockets, and the parts that work on its pose between the layers and physics.
 local check = require "animd.common.check"
 local constraints = require "animd.rigging.constraints"
+local leg_length = require "animd.rigging.leg_length"
 local native = require "animd.common.native"
 
 --- Sockets come first, so that all else can name them; then the stages, in the order they apply.
@@ -21,6 +22,8 @@ return function(scope, character, parts)
       table.insert(descriptions, compile(scope, character, place))
     end
   end
+  character.leg_bones = leg_length(scope)
+  character.shaping_stage_count = #parts.shape + #parts.adjust
   descriptions[#descriptions + 1] = constraints.add(scope, character)
   return descriptions
 end

@@ -58,5 +58,6 @@ return function(scope, character, place)
     check.fail(place, "inherit", "a scale by axes would shear the joints below; give one number")
   end
   stages.add(character, stage, inputs.list)
+  table.insert(scope.shapes, setmetatable({ inputs = inputs.list }, { __index = stage }))
   return { kind = "shape", name = place.name, joints = joints.names(scope, stage.nodes) }
 end

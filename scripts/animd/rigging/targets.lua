@@ -36,11 +36,13 @@ end
 ---@param inputs Inputs
 ---@param key string
 ---@param written table
+---@param or_origin? boolean
 ---@return table
-local function on_joint(inputs, key, written)
+local function on_joint(inputs, key, written, or_origin)
   local scope, place = inputs.scope, inputs.place
   local fields = check.fields(place, KEYS, false, written)
-  if (fields.socket == nil) == (fields.joint == nil) then
+  local is_origin = or_origin and fields.actor and not fields.socket and not fields.joint
+  if (fields.socket == nil) == (fields.joint == nil) and not is_origin then
     check.fail(place, key, "%s needs either `socket` or `joint`", key)
   elseif fields.parent and fields.actor then
     check.fail(place, key, "%s is on its `parent` or on an `actor`, not both", key)
@@ -49,7 +51,7 @@ local function on_joint(inputs, key, written)
   aim.whose = fields.parent and "parent" or aim.actor and "named" or fields.actor and "id" or "own"
   if aim.whose == "own" then
     scope.rig:joint(place, aim.joint)
-  else
+  elseif not is_origin then
     table.insert(scope.foreign_joints, { place = place, name = aim.joint })
   end
   inputs:vector({ key = "offset" }, fields.offset)
@@ -62,10 +64,11 @@ end
 ---@param key string
 ---@param written any
 ---@param space? string Of a point.
+---@param or_origin? boolean An `actor` with no joint stands for its origin.
 ---@return table
-function targets.add(inputs, key, written, space)
+function targets.add(inputs, key, written, space, or_origin)
   if live.is_anchor(written) then
-    return on_joint(inputs, key, written)
+    return on_joint(inputs, key, written, or_origin)
   end
   local scope = inputs.scope
   if not scope.params.by_name[written] and scope.rig:has_node(written) then

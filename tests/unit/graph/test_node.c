@@ -6,6 +6,7 @@
 #include "graph/prepare.h"
 #include "graph/rotation_bounds.h"
 #include "graph/slots.h"
+#include "graph/travel.h"
 #include "save/parts.h"
 
 enum { TICK_RATE = 64, INPUTS = 3 };
@@ -54,7 +55,7 @@ static bool matcher_weights(const NodeContext *context, int index, bool starting
 static RootDelta matcher_root_motion(const Node *node, const double *state, RootDelta blended)
 {
     (void)node;
-    return (RootDelta){blended.x + state[JUMPS], 2 * blended.z, blended.yaw};
+    return (RootDelta){blended.x + state[JUMPS], 0, 2 * blended.z, blended.yaw};
 }
 
 static const char *const MATCHER_STATE[] = {"playing", "jumps", "left_at", NULL};
@@ -111,7 +112,7 @@ static const Clip *rising_clip(Arena *arena, const Skeleton *skeleton, float fro
         pose_set_joint(pose, 0, joint);
     }
     const Clip *clip = clip_pack(arena, skeleton, skeleton->rest, (float[]){0, 1}, poses, 2);
-    return clip_extract_root(arena, skeleton, clip, (RootSettings){0, false, 1}, track);
+    return clip_extract_root(arena, skeleton, clip, (RootSettings){.scale = 1}, track);
 }
 
 static Tree new_tree(Arena *arena, const NodeKind *kind, const Skeleton *skeleton,
@@ -126,7 +127,15 @@ static Tree new_tree(Arena *arena, const NodeKind *kind, const Skeleton *skeleto
     nodes[0] = (Node){kind, 3, .inputs = inputs, .input_count = INPUTS, .key = ONE_VALUE};
     for (int i = 0; i < 2; i++) {
         nodes[1 + i] = (Node){NODE_KINDS[0], 2 + i, i, .key = ONE_VALUE};
-        leaves[i] = (ClipNode){"clip", 1 + i, i, i, 1, ONE_VALUE, .edges = &edge, .edge_count = i};
+        leaves[i] = (ClipNode){"clip",
+                               1 + i,
+                               i,
+                               i,
+                               1,
+                               ONE_VALUE,
+                               .edges = &edge,
+                               .edge_count = i,
+                               .travel_scale = ONE_VALUE};
         groups[i] = (SyncGroup){i, 1, .loop = true};
         clips[i] = rising_clip(arena, skeleton, 10 * (float)i, &leaves[i].root);
     }
