@@ -55,6 +55,10 @@ export class Cast extends Emitter<CastEvents> {
   readonly figures = new Map<string, Figure>();
   /** What `update` last drew. Its `time` is the one to pass to a query. */
   frame?: Frame;
+  /** Gives the frame to draw in place of the stream's, such as one with predicted actors. */
+  override?: (frame: Frame) => Frame;
+  /** The names of actors whose events are left out, as when a prediction gives them sooner. */
+  readonly muted = new Set<string>();
   private readonly eventDelay: EventDelay;
   private readonly models = new Map<string, Model>();
   /** A token for each character that was asked for since the last reload. */
@@ -87,7 +91,7 @@ export class Cast extends Emitter<CastEvents> {
 
   /** Call it before each render. Returns false if nothing has changed. */
   update(now?: number): boolean {
-    const frame = this.held ?? this.subscription.sample(now);
+    const frame = this.held ?? this.sample(now);
     if (!frame || frame === this.shown || this.subscription.isClosed) return false;
     this.frame = this.shown = frame;
     const names = new Set(frame.actors.map((actor) => actor.name));
@@ -96,7 +100,9 @@ export class Cast extends Emitter<CastEvents> {
     }
     for (const actor of frame.actors) this.show(actor);
     this.hairLayer?.update(this.figures, frame.time);
-    for (const event of this.eventDelay.take(frame)) this.emit("event", event);
+    for (const event of this.eventDelay.take(frame)) {
+      if (!event.actor || !this.muted.has(event.actor)) this.emit("event", event);
+    }
     return true;
   }
 
@@ -108,6 +114,11 @@ export class Cast extends Emitter<CastEvents> {
   /** Ends the subscription, and frees the models. */
   async close(): Promise<void> {
     await this.subscription.close();
+  }
+
+  private sample(now?: number): Frame | undefined {
+    const frame = this.subscription.sample(now);
+    return frame && this.override ? this.override(frame) : frame;
   }
 
   private show(actor: Actor): void {
