@@ -38,6 +38,9 @@ typedef enum {
 
 enum { ANIMD_SIM_LOG_DEBUG, ANIMD_SIM_LOG_INFO, ANIMD_SIM_LOG_WARNING, ANIMD_SIM_LOG_ERROR };
 
+/* Flags. With this one, the script is loaded as a client that predicts loads it. */
+enum { ANIMD_SIM_PREDICTING = 1 };
+
 /* Members that are 0 or NULL have their defaults. A callback may not call its own handle. */
 typedef struct {
     void *user; /* is passed to the callbacks */
@@ -56,7 +59,7 @@ typedef struct {
     /* The Lua instructions after which a callback is stopped: 100 million by default. Loading gets
      * 100 times as many. -1 stops nothing, and Lua runs faster. */
     int32_t max_instructions;
-    uint32_t flags; /* none yet */
+    uint32_t flags;
 } AnimdSimOptions;
 
 /* Such as "1.0.0". */
@@ -136,6 +139,19 @@ ANIMD_SIM_API AnimdSimStatus animd_sim_step(AnimdSim *sim, int32_t ticks);
 ANIMD_SIM_API AnimdSimStatus animd_sim_snapshot(AnimdSim *sim, int32_t *snapshot);
 ANIMD_SIM_API AnimdSimStatus animd_sim_restore(AnimdSim *sim, int32_t snapshot);
 ANIMD_SIM_API AnimdSimStatus animd_sim_release(AnimdSim *sim, int32_t snapshot);
+
+/* States as bytes, where the protocol has base64 */
+
+ANIMD_SIM_API AnimdSimStatus animd_sim_export(AnimdSim *sim, const char *actor, const void **state,
+                                              int32_t *size);
+ANIMD_SIM_API AnimdSimStatus animd_sim_import(AnimdSim *sim, const char *actor, const void *state,
+                                              int32_t size);
+
+/* With ANIMD_SIM_PREDICTING: the tick and all the actors, as prediction.check gives them. */
+ANIMD_SIM_API AnimdSimStatus animd_sim_save_prediction(AnimdSim *sim, const void **state,
+                                                       int32_t *size);
+ANIMD_SIM_API AnimdSimStatus animd_sim_load_prediction(AnimdSim *sim, const void *state,
+                                                       int32_t size);
 
 /* Reading */
 

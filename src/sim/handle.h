@@ -25,6 +25,7 @@ typedef enum {
     RESULT_STEP,
     RESULT_EVENTS,
     RESULT_HITS,
+    RESULT_STATE,
     RESULT_KINDS
 } ResultKind;
 
@@ -42,6 +43,7 @@ struct AnimdSim {
     int known_stops; /* how many of the script's callbacks were stopped during a change */
     const AnimdSimRig *rigs;
     LIST(StepEvent) events;
+    int64_t cosmetic_tick; /* cosmetic physics has had the ticks up to this, before a correction */
 
     Arena scratch; /* emptied by each call */
     Buffer text;   /* for building what is copied at once */

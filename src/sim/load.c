@@ -95,7 +95,8 @@ static Script *compile(AnimdSim *sim, const char *path)
 {
     sim->files.source = (FileSource){host_read, host_allow, host_exists, host_are_same, host_list};
     ScriptOptions options = {.log = sim->options.log ? host_log : NULL,
-                             .files = &sim->files.source};
+                             .files = &sim->files.source,
+                             .predicting = sim->options.flags & ANIMD_SIM_PREDICTING};
     if (!read_limits(sim, &options.limits))
         return NULL;
     Script *script = script_load(path, &options, NULL, NULL, sim_error(sim));

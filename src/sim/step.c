@@ -29,6 +29,7 @@ static bool step(AnimdSim *sim, int32_t ticks)
     corrections_clear(corrections);
     for (int32_t i = 0; i < ticks; i++) {
         sim_begin_change(sim);
+        sim->world->skip_cosmetic = sim->world->tick < sim->cosmetic_tick;
         world_tick(sim->world);
         rollback_ticked(sim->rollback);
         sim_end_change(sim);

@@ -38,7 +38,7 @@ local function compile_settings(place)
   local parts = check.sort_entries(place, entries, { "collider", "level" })
   check.unique_names(parts.level)
   if declare.script.predicting then
-    fields.on_start, fields.on_tick, fields.on_reload = nil, nil, nil
+    fields.on_start, fields.on_tick, fields.on_reload, fields.rollback = nil, nil, nil, 0
   elseif fields.share then
     sharing.share(place, fields.share)
   end
