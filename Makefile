@@ -110,6 +110,7 @@ include tools/protocol/protocol.mk
 include clients/c/client.mk
 include clients/js/client.mk
 include examples/arena/arena.mk
+include ports/ports.mk
 include packaging/package.mk
 include tests/bench/bench.mk
 -include tools/checks.mk tools/arm64.mk tests/fuzz/fuzz.mk

@@ -56,7 +56,8 @@ LOADING_OS_HEADERS = {"os/cpu_timer.h", "os/mutex.h", "os/process.h"}
 # The first pattern that matches a header names its owner.
 HEADER_OWNERS = {
     "standard C": r"(assert|ctype|errno|fenv|float|inttypes|limits|locale|math|setjmp|strings?"
-                  r"|std(align|arg|atomic|bool|def|int|io|lib|noreturn)|\w*intrin|arm_neon)\.h",
+                  r"|std(align|arg|atomic|bool|def|int|io|lib|noreturn)|\w*intrin|arm_neon"
+                  r"|wasm_simd128)\.h",
     "cglm": r"cglm/.*",
     "cJSON": r"(cjson/)?cJSON.*",
     "meshoptimizer": r"meshoptimizer\.h",
@@ -79,7 +80,7 @@ TYPE = re.compile(r"^(?:\} |typedef (?!struct (\w+) \1;)[^;(\n]*?[ *])([A-Z]\w+)
                   r"|^struct (\w+) \{", re.MULTILINE)
 
 # Only one of these is compiled at a time.
-WIDE_BACK_END = re.compile(r"wide_(scalar|sse2|avx2|avx512|neon)")
+WIDE_BACK_END = re.compile(r"wide_(scalar|sse2|avx2|avx512|neon|simd128)")
 
 
 def library_fault(folder: str, header: str) -> str | None:

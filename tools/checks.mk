@@ -72,7 +72,7 @@ test-full:
 	@$(MAKE) --no-print-directory test-sanitize test-threads \
 	    SANITIZED_MARKERS="not slow and not once" THREAD_MARKERS="not slow and not once"
 	@$(MAKE) --no-print-directory fuzz FUZZ_SECONDS=60
-	@$(MAKE) --no-print-directory test-arm64
+	@$(MAKE) --no-print-directory test-arm64 test-windows
 
 programs: all $(UNIT_TESTS)
 
@@ -90,7 +90,7 @@ system-tests:
 
 # Linters. All of them run, whichever fail.
 
-CODE_FOLDERS = $(wildcard src scripts protocol clients tests tools examples packaging)
+CODE_FOLDERS = $(wildcard src scripts protocol clients tests tools examples packaging ports)
 files_named  = $(sort $(shell find $(CODE_FOLDERS) -name node_modules -prune -o -name '$(1)' -print))
 PURE_FOLDERS = base math pose rig retarget graph physics hair character world history hits step save \
                rollback

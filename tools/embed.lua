@@ -1,5 +1,6 @@
--- Writes the C file that carries scripts/ inside the binary.
+-- Writes the C file that carries scripts/ inside the binary, without comments or spare spaces.
 -- Usage: lua5.4 tools/embed.lua OUT.c scripts/FILE.lua...
+local tokens_of = dofile "scripts/animd/diagnostics/tokens.lua"
 
 ---@param path string
 ---@return string
@@ -8,11 +9,36 @@ local function read(path)
   return file:read("a")
 end
 
+---@param before Token
+---@param after Token
+---@return boolean
+local function would_merge(before, after)
+  local pair = before.text:sub(-1) .. after.text:sub(1, 1)
+  return pair:find("^[%w_][%w_]") or pair:find("^%.[%d.]") or pair == "--" or pair == "[["
+    or pair == ">=" or (before.kind == "number" and pair:find("^.%."))
+end
+
+--- Every token stays on its line, so errors name the same places.
+---@param text string
+---@return string
+local function minify(text)
+  local parts, line, before = {}, 1, nil
+  for _, token in ipairs(tokens_of(text)) do
+    local gap = ("\n"):rep(token.line - line)
+    parts[#parts + 1] = gap == "" and before and would_merge(before, token) and " " or gap
+    parts[#parts + 1] = token.text
+    line, before = token.line + select(2, token.text:gsub("\n", "")), token
+  end
+  local short = table.concat(parts)
+  assert(not before or string.dump(assert(load(short, "="))) == string.dump(assert(load(text, "="))))
+  return short
+end
+
 local out <close> = assert(io.open(arg[1], "w"))
 out:write('#include "script/embedded.h"\n\nconst EmbeddedModule embedded_modules[] = {\n')
 for i = 2, #arg do
   local module = arg[i]:gsub("^scripts/", ""):gsub("%.lua$", ""):gsub("/", ".")
-  local bytes = read(arg[i]):gsub(".", function(char)
+  local bytes = minify(read(arg[i])):gsub(".", function(char)
     return char:byte() .. (char == "\n" and ",\n" or ",")
   end)
   out:write(('{"%s", (const unsigned char[]){%s0}},\n'):format(module, bytes))

@@ -5,7 +5,8 @@ set -eu
 
 usage() {
     echo "Usage: tools/setup.sh [--list] GROUP..."
-    echo "Installs the missing packages of each group: build, viewer, arena, test, browser, lint, bench, fuzz, package, arm64."
+    echo "Installs the missing packages of each group: build, viewer, arena, test, browser, lint, bench, fuzz, package,"
+    echo "arm64, wasm, windows, wine."
     echo "With --list, or without apt, it only names them, and fails if there are any."
 }
 
@@ -36,6 +37,8 @@ has_websockets_on_libuv() {
 }
 
 has_fuzzer() { ls "$(clang -print-resource-dir)"/lib/*/libclang_rt.fuzzer*; }
+
+has_sources() { [ -n "${LUA_SOURCE:-}" ] || has_program dpkg-source; }
 
 has_recent_node() { node -e 'process.exit(parseInt(process.versions.node) < 18 ? 1 : 0)'; }
 
@@ -76,6 +79,19 @@ probe_group() {
         need gcc-aarch64-linux-gnu "a compiler for ARM64" has_program aarch64-linux-gnu-gcc
         need libc6-dev-arm64-cross "its C library" test -f /usr/aarch64-linux-gnu/include/stdio.h
         need qemu-user "qemu, to run ARM64 programs" has_program qemu-aarch64
+        ;;
+    wasm)
+        probe_group viewer
+        need emscripten "Emscripten" has_program emcc
+        need dpkg-dev "the tool that unpacks source packages" has_sources
+        ;;
+    windows)
+        need g++-mingw-w64-x86-64-win32 "a compiler for Windows" has_program x86_64-w64-mingw32-g++
+        need dpkg-dev "the tool that unpacks source packages" has_sources
+        ;;
+    wine)
+        need wine "Wine, to run Windows programs" has_program wine
+        need wine64 "its part for 64 bits" test ! -f /etc/debian_version -o -x /usr/lib/wine/wine64
         ;;
     fuzz)
         need libclang-rt-dev "libFuzzer" has_fuzzer

@@ -13,9 +13,12 @@ $(NPM_INSTALLED): clients/package-lock.json
 	cd clients && npm ci --include=dev
 	@touch $@
 
+# Bundlers must find the modules that `make wasm` fills in, even where it has not been run.
 $(JS_CLIENT): $(NPM_INSTALLED) clients/js/tsconfig.json $(shell find clients/js/src)
 	@echo "TSC clients/js"
 	@$(NPM_PROGRAMS) tsc -p js
+	@for name in sim recipes; do file=$(@D)/wasm/$${name}_binary.js; \
+	    [ -f $$file ] || echo 'export default "";' > $$file; done
 	@touch $@
 
 $(VIEWER_BUNDLE): $(JS_CLIENT) clients/viewer/bundle.js $(shell find clients/viewer/src)

@@ -41,8 +41,17 @@ static inline Bytes bytes_copy(Arena *arena, Bytes bytes)
     return (Bytes){arena_copy(arena, bytes.data, bytes.size), bytes.size};
 }
 
-#define ARENA_NEW(arena, Type, count) ((Type *)arena_zeroed(arena, sizeof(Type) * (size_t)(count)))
-#define ARENA_TAKE(arena, Type, count) ((Type *)arena_take(arena, sizeof(Type) * (size_t)(count)))
+/* Where size_t has 32 bits, a size that would wrap around becomes one that cannot be allocated. */
+static inline size_t array_size(size_t item_size, size_t count)
+{
+    bool wraps = sizeof(size_t) < sizeof(uint64_t) && (uint64_t)item_size * count > PTRDIFF_MAX;
+    return wraps ? PTRDIFF_MAX : item_size * count;
+}
+
+#define ARENA_NEW(arena, Type, count)                                                              \
+    ((Type *)arena_zeroed(arena, array_size(sizeof(Type), (size_t)(count))))
+#define ARENA_TAKE(arena, Type, count)                                                             \
+    ((Type *)arena_take(arena, array_size(sizeof(Type), (size_t)(count))))
 
 /* Rewinding keeps the blocks, so scratch use stops allocating once it has seen its peak. */
 static inline ArenaMark arena_mark(const Arena *arena)

@@ -2,7 +2,11 @@
 #pragma once
 #include <stdbool.h>
 
+#ifdef __MINGW32__
+#define PRINTF_LIKE(text, first) __attribute__((format(gnu_printf, text, first)))
+#else
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+#endif
 
 typedef struct {
     char message[768];

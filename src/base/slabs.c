@@ -18,7 +18,7 @@ enum { SLAB_BYTES = 8192 };
 /* Comes before each block. */
 typedef union Header Header;
 union Header {
-    Slab *slab;
+    _Alignas(SLAB_ALIGNMENT) Slab *slab;
     uintptr_t odd_size; /* of a large block: one more than its size, and so never a slab */
     Header *next_free;
 };

@@ -56,7 +56,8 @@ typedef struct {
     LIST(GltfFile) files; /* the model's own first */
     /* Objects can share data or stand for zeroes, so a small file could ask for any amount of
      * memory and time. So the last three are bounded in proportion to the first. */
-    size_t bytes_read, bytes_expanded, floats_decoded, floats_used;
+    size_t bytes_read;
+    uint64_t bytes_expanded, floats_decoded, floats_used;
 } Gltf;
 
 /* Either function may be NULL. */

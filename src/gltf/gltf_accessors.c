@@ -47,7 +47,8 @@ static bool locate(const Gltf *gltf, const cJSON *object, Presence presence, siz
         return FAIL(err,
                     "byteOffset: %zu is past the end of bufferViews[%d], whose byteLength is %zu",
                     elements->offset, elements->view, view->size);
-    if ((elements->count - 1) * elements->stride + element_size > view->size - elements->offset)
+    if ((uint64_t)(elements->count - 1) * elements->stride + element_size >
+        view->size - elements->offset)
         return FAIL(err,
                     "count: %zu elements %zu bytes apart from byteOffset %zu do not fit in "
                     "bufferViews[%d], whose byteLength is %zu",
@@ -241,11 +242,11 @@ static bool decode(Gltf *gltf, int index, Error *err)
     if (!gltf_check_extensions(gltf, gltf->json.accessors.items[index], err) ||
         (accessor->dense.view >= 0 && !first_element(gltf, &accessor->dense, &first, err)))
         return false;
-    size_t count = accessor->dense.count * accessor->width;
+    uint64_t count = (uint64_t)accessor->dense.count * accessor->width;
     gltf->floats_decoded += count;
-    if (count > INT32_MAX || gltf->floats_decoded > FREE_FLOATS +
-                                                        FLOATS_PER_BYTE * gltf->bytes_read +
-                                                        gltf->bytes_expanded)
+    if (count > INT32_MAX ||
+        gltf->floats_decoded >
+            FREE_FLOATS + FLOATS_PER_BYTE * (uint64_t)gltf->bytes_read + gltf->bytes_expanded)
         return FAIL(err, "count: %zu makes far more keys than %zu bytes of file can hold",
                     accessor->dense.count, gltf->bytes_read);
     accessor->floats = ARENA_NEW(&gltf->model->arena, float, count);

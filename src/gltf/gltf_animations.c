@@ -39,7 +39,8 @@ static bool decode_as(Gltf *gltf, int index, const char *type, Error *err)
     if (!gltf_decode_accessor(gltf, index, err))
         return false;
     gltf->floats_used += accessor->dense.count * accessor->width;
-    if (gltf->floats_used > FREE_USES + USES_PER_BYTE * gltf->bytes_read + gltf->bytes_expanded)
+    if (gltf->floats_used >
+        FREE_USES + USES_PER_BYTE * (uint64_t)gltf->bytes_read + gltf->bytes_expanded)
         return FAIL(
             err,
             "accessors[%d].count: the channels have far more keys than %zu bytes of file can hold",

@@ -11,7 +11,7 @@ enum { MAX_BYTES = 1 << 28, MAX_TARGET_VERTICES = 1 << 26 };
 
 typedef struct {
     Gltf *gltf;
-    size_t bytes, target_vertices;
+    uint64_t bytes, target_vertices;
     /* Of the mesh being read. */
     const Skin *skin;
     ObjectList primitives;
@@ -25,7 +25,7 @@ typedef struct {
     arena_copy(&(reader)->gltf->model->arena, (list).items,                                        \
                sizeof *(list).items *(size_t)(list).count)
 
-static bool spend(MeshReader *reader, size_t bytes, Error *err)
+static bool spend(MeshReader *reader, uint64_t bytes, Error *err)
 {
     reader->bytes += bytes;
     return reader->bytes <= MAX_BYTES + 2 * reader->gltf->bytes_read ||
@@ -99,7 +99,8 @@ static bool add_influences(MeshReader *reader, const cJSON *attributes, int coun
         if (!sets[set_count].joints)
             break;
     }
-    if (!spend(reader, sizeof(Influence) * count * MAX(set_count * JOINTS_PER_SET, 1), err))
+    if (!spend(reader, sizeof(Influence) * (uint64_t)count * MAX(set_count * JOINTS_PER_SET, 1),
+               err))
         return false;
     for (int vertex = 0; vertex < count; vertex++) {
         if (!add_vertex_influences(reader, sets, set_count, vertex, err))
@@ -130,7 +131,7 @@ static bool add_triangles(MeshReader *reader, const cJSON *primitive, int count,
         triangles = places / 3;
     else if (mode == MODE_STRIP || mode == MODE_FAN)
         triangles = MAX(places, 2) - 2;
-    if (!spend(reader, sizeof(int) * 3 * triangles, err))
+    if (!spend(reader, sizeof(int) * 3 * (uint64_t)triangles, err))
         return false;
     for (size_t i = 0; i < 3 * triangles; i++) {
         size_t place = corner_place(mode, i / 3, i % 3);
@@ -159,7 +160,7 @@ static bool add_primitive(MeshReader *reader, const cJSON *primitive, Error *err
         return spend(reader, sizeof(Mesh), err);
     if (!read_attribute(gltf, attributes, "NORMAL", 3, count, &normals, err))
         return FAIL_IN(err, "attributes.");
-    if (!spend(reader, (2 * sizeof(Vec3) + sizeof(int)) * count, err) ||
+    if (!spend(reader, (2 * sizeof(Vec3) + sizeof(int)) * (uint64_t)count, err) ||
         !add_triangles(reader, primitive, count, err) ||
         !add_influences(reader, attributes, count, err))
         return false;

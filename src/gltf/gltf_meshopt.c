@@ -65,7 +65,7 @@ static bool read_compression(const Gltf *gltf, const cJSON *object, size_t size,
         !field_choice(object, "filter", OPTIONAL, FILTERS, COUNT_OF(FILTERS), &view->filter, err) ||
         !check_stride(view, err))
         return false;
-    return view->count * view->stride == size ||
+    return (uint64_t)view->count * view->stride == size ||
            FAIL(err, "count: %zu elements of %zu bytes do not make the view's byteLength of %zu",
                 view->count, view->stride, size);
 }
@@ -107,11 +107,11 @@ static bool expand(Gltf *gltf, const cJSON *extension, GltfView *view, Error *er
         return FAIL_IN(err, "buffer: ");
     if (is_too_new(&compression, stored))
         return read_fallback(gltf, view, err);
-    if (view->size > BEST_RATIO * compression.stored.size)
+    if (view->size > (uint64_t)BEST_RATIO * compression.stored.size)
         return FAIL(err, "count: %zu is more than %zu compressed bytes can hold", compression.count,
                     compression.stored.size);
     gltf->bytes_expanded += view->size;
-    if (gltf->bytes_expanded > BEST_RATIO * gltf->bytes_read)
+    if (gltf->bytes_expanded > (uint64_t)BEST_RATIO * gltf->bytes_read)
         return FAIL(err, "count: the views expand to far more than %zu bytes of file can hold",
                     gltf->bytes_read);
     uint8_t *out = arena_take(&gltf->scratch, view->size);

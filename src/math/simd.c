@@ -15,6 +15,8 @@ static Simd fastest_supported(void)
     return __builtin_cpu_supports("avx2") ? SIMD_AVX2 : SIMD_SSE2;
 #elif defined(__aarch64__)
     return SIMD_NEON;
+#elif defined(__wasm_simd128__)
+    return SIMD_SIMD128;
 #else
     return SIMD_SCALAR;
 #endif
@@ -22,14 +24,14 @@ static Simd fastest_supported(void)
 
 const char *simd_name(Simd simd)
 {
-    static const char *const names[] = {"scalar", "sse2", "avx2", "avx512", "neon"};
+    static const char *const names[] = {"scalar", "sse2", "avx2", "avx512", "neon", "simd128"};
     return names[simd];
 }
 
 static bool is_supported(Simd simd)
 {
     Simd fastest = fastest_supported();
-    return simd == SIMD_SCALAR || simd == fastest || (simd < fastest && fastest != SIMD_NEON);
+    return simd == SIMD_SCALAR || simd == fastest || (simd < fastest && fastest <= SIMD_AVX512);
 }
 
 bool simd_choose(const char *name, Simd *simd, Error *err)

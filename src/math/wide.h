@@ -23,6 +23,8 @@
 #include "math/wide_sse2.h"
 #elif defined(WIDE_NEON)
 #include "math/wide_neon.h"
+#elif defined(WIDE_SIMD128)
+#include "math/wide_simd128.h"
 #else
 #include "math/wide_scalar.h"
 #endif

@@ -9,7 +9,7 @@ static bool may_grow(Script *script, size_t total)
 {
     enum { STEP = 1 << 20 };
     const ScriptOptions *options = &script->options;
-    size_t limit = (size_t)options->limits.of[LIMIT_LUA_MEMORY];
+    size_t limit = (size_t)MIN(options->limits.of[LIMIT_LUA_MEMORY], (int64_t)PTRDIFF_MAX);
     bool is_starting = script->world && script->world->starting;
     script->memory_limit = total > limit ? LIMIT_LUA_MEMORY : LIMIT_MEMORY;
     if (total > limit || (options->has_memory && !options->replays &&

@@ -81,7 +81,7 @@ static void pack_value(lua_State *lua, int index, int depth, bool as_map, Buffer
     }
     values_add_plain(lua, index, out);
     /* Vars can outgrow their limit only through a table that is in them many times over. */
-    if (out->size / SHARING_ALLOWANCE > (size_t)script_of(lua)->options.limits.of[LIMIT_VARS])
+    if ((int64_t)(out->size / SHARING_ALLOWANCE) > script_of(lua)->options.limits.of[LIMIT_VARS])
         script_check_limit(lua, LIMIT_VARS, (int64_t)out->size);
 }
 

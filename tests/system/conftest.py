@@ -17,7 +17,7 @@ THREADED = ("access", "determinism", "fleet", "hair_device", "hair_stream", "log
             "vmc", "web", "worlds")
 RANDOM = ("continuity", "gltf_faults", "graph_property", "soak")
 # These are not tools that set-up installs.
-OPTIONAL = ("ANIMD_TEST_ASSETS", "make test-arm64")
+OPTIONAL = ("ANIMD_TEST_ASSETS", "make test-arm64", "make test-windows")
 
 
 @pytest.hookimpl(hookwrapper=True)

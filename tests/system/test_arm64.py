@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 import busy_world
+import ports_world
 import rigs
 import test_determinism
 from test_lua import evaluating, result
@@ -45,6 +46,11 @@ def test_the_hash_and_every_frame_are_the_same(serve, examples, arm64, script, p
     assert len(expected[1]) > 200
     for name in KERNEL_SETS:
         assert outcome(program=arm64, env={"ANIMD_SIMD": name}) == expected, name
+
+
+def test_a_world_that_uses_everything_is_the_same(serve, examples, arm64):
+    ports_world.assert_same(ports_world.on_daemon(serve, examples, program=arm64),
+                            ports_world.on_daemon(serve, examples))
 
 
 def test_nan_is_spelled_alike(serve, rig, arm64):

@@ -29,6 +29,11 @@ export class DecodeError extends AnimdError {
   override name = "DecodeError";
 }
 
+/** A simulation refused a call or a script, and has not changed. */
+export class SimulationError extends AnimdError {
+  override name = "SimulationError";
+}
+
 export function asError(thrown: unknown): Error {
   return thrown instanceof Error ? thrown : new AnimdError(String(thrown));
 }

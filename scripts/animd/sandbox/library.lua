@@ -93,12 +93,38 @@ local function format(pattern, ...)
   return formatted and result or error(result, 2)
 end
 
+--- C's long and size_t have four bytes on some machines.
+local FIXED_WIDTH = { l = "i8", L = "I8", T = "I8", s = "s8" }
+
+---@param pattern string Of string.pack.
+---@return string
+local function fix_widths(pattern)
+  return type(pattern) == "string" and pattern:gsub("[lLTs]%d*", FIXED_WIDTH) or pattern
+end
+
 ---@param pattern string
 ---@param ... any
 ---@return string
 local function pack(pattern, ...)
-  local packed, result = call_normalized(plain_pack, pattern, ...)
+  local packed, result = call_normalized(plain_pack, fix_widths(pattern), ...)
   return packed and result or error(result, 2)
+end
+
+---@param done boolean
+---@param ... any
+---@return any ...
+local function results_or_raise(done, ...)
+  if not done then
+    error((...), 2)
+  end
+  return ...
+end
+
+for _, name in ipairs { "unpack", "packsize" } do
+  local plain = string[name]
+  rawset(string, name, function(pattern, ...)
+    return results_or_raise(pcall(plain, fix_widths(pattern), ...))
+  end)
 end
 
 -- The compiler sorts with this too, and strings find their methods in this very table.

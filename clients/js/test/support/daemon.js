@@ -73,9 +73,13 @@ class Daemon {
 }
 
 /** Serves `file`, or `files["world.lua"]` beside the other `files`, until the test ends. */
-export async function serve(t, { file, files = {}, paused = true }) {
+export async function serve(t, { file, files = {}, paused = true, flags = [] }) {
   const folder = temporaryFolder();
-  const daemon = new Daemon(file ?? join(folder, "world.lua"), folder, paused ? ["--paused"] : []);
+  const daemon = new Daemon(
+    file ?? join(folder, "world.lua"),
+    folder,
+    paused ? ["--paused", ...flags] : flags,
+  );
   for (const [name, content] of Object.entries(files)) daemon.write(name, content);
   t.after(async () => {
     for (const client of daemon.clients) client.close();

@@ -1,0 +1,5 @@
+export { SimulationError } from "../errors.js";
+export type { FileContents, Files } from "./files.js";
+export type { LogLevel, SimulationOptions } from "./handle.js";
+export { Simulation, type InputMethod, type PoseSpace } from "./simulation.js";
+export type { OverlapQuery, RaycastQuery, SimulationRig, SweepQuery } from "./structs.js";

@@ -1,0 +1,20 @@
+// Puts each module into a JavaScript file, which Node, browsers and every bundler load with no
+// set-up. Usage: node embed.mjs MAX_GZIPPED_BYTES FROM_FOLDER TO_FOLDER NAME...
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { argv, exit } from "node:process";
+import { gzipSync } from "node:zlib";
+
+const [most, from, to, ...names] = argv.slice(2);
+for (const name of names) {
+  const module = readFileSync(`${from}/animd-${name}.wasm`);
+  const text = `export default "${gzipSync(module, { level: 9 }).toString("base64")}";\n`;
+  // This is what a player downloads, and is a little more than the module alone.
+  const size = gzipSync(text).length;
+  console.log(`${from}/animd-${name}.wasm: ${module.length} bytes, ${size} gzipped in the package`);
+  if (size > Number(most)) {
+    console.error(`That is more than the ${most} that a module may have.`);
+    exit(1);
+  }
+  writeFileSync(`${to}/${name}_binary.partial`, text);
+  renameSync(`${to}/${name}_binary.partial`, `${to}/${name}_binary.js`);
+}
