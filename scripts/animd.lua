@@ -90,6 +90,38 @@ anim.expression = declare.named "expression"
 ---@type fun(settings: animd.VisemesSettings): animd.Part
 anim.visemes = declare.plain "visemes"
 
+--- Steps that run in order, from `actor:start`.
+---@type fun(name: string): fun(settings: animd.SequenceSettings): animd.Part
+anim.sequence = declare.named "sequence"
+
+--- A step that waits for seconds, an event's name, a function to turn true, or a state's end.
+---@type fun(what: number|string|animd.WaitSettings|fun(actor: animd.Actor): any): animd.Step
+anim.wait = declare.wait
+
+--- A step that enters a state, and waits for its end.
+---@type fun(state: string): animd.Step|fun(settings: animd.PlaySettings): animd.Step
+anim.play = declare.named "play"
+
+--- A step that takes the actor to a place.
+---@type fun(settings: animd.WalkSettings): animd.Step
+anim.walk = declare.plain "walk"
+
+--- Runs its steps if `when` holds, and if not, those of `otherwise`.
+---@type fun(settings: animd.BranchSettings): animd.Step
+anim.branch = declare.plain "branch"
+
+--- Repeats its steps.
+---@type fun(settings: animd.LoopSettings): animd.Step
+anim.loop = declare.plain "loop"
+
+--- Runs its entries side by side, until all have finished.
+---@type fun(entries: animd.Steps[]): animd.Step
+anim.parallel = declare.plain "parallel"
+
+--- Runs its entries side by side, until one has finished.
+---@type fun(entries: animd.Steps[]): animd.Step
+anim.race = declare.plain "race"
+
 --- A float param with limits or smoothing.
 ---@type fun(settings: animd.FloatSettings|number): animd.Param
 anim.float = declare.param "float"

@@ -428,6 +428,55 @@
 ---@field params? table<string, number|boolean|animd.Vector>
 ---@field vars? table<string, animd.Data>
 
+---@class animd.Step
+
+--- A function that follows a wait for an event is given that event.
+---@alias animd.Steps animd.Step|animd.Steps[]|fun(actor: animd.Actor, event?: animd.Event)
+
+---@alias animd.Condition table<string, boolean|number|animd.Test>|fun(actor: animd.Actor): any
+
+---@class animd.SequenceSettings
+---@field done? string A trigger or boolean param, which is set when it ends.
+---@field [integer] animd.Steps
+
+---@class animd.TimedStep
+---@field timeout? number Seconds after which it gives up.
+---@field otherwise? animd.Steps What runs if it gives up.
+
+---@class animd.WaitSettings: animd.TimedStep
+---@field seconds? animd.Value Read once.
+---@field event? string
+---@field when? animd.Condition
+---@field state? string
+---@field layer? string
+---@field at_end? number Seconds before the state's end.
+
+---@class animd.PlaySettings: animd.TimedStep
+---@field layer? string
+---@field fade? number
+---@field curve? "linear"|"inertial"
+---@field time? number
+---@field at_end? number Seconds before the state's end.
+
+---@class animd.WalkSettings: animd.TimedStep
+---@field to animd.LiveVector
+---@field face? animd.LiveVector A point to turn to on arriving.
+---@field speed? animd.Value 1.4 m/s.
+---@field within? number Metres from `to` that are near enough.
+---@field acceleration? number 8 m/s².
+---@field turn_rate? number 540 degrees a second.
+---@field sets? string A vector param that gets the velocity, or a float that gets the speed.
+
+---@class animd.BranchSettings
+---@field when animd.Condition
+---@field otherwise? animd.Steps
+---@field [integer] animd.Steps
+
+---@class animd.LoopSettings
+---@field times? integer
+---@field when? animd.Condition Tested before each round.
+---@field [integer] animd.Steps
+
 ---@class animd.Actor
 ---@field name string
 ---@field character string
@@ -441,6 +490,10 @@
 ---@field emit fun(self: animd.Actor, name: string, data?: animd.Data)
 ---@field after fun(self: animd.Actor, seconds: number, name: string, data?: animd.Data)
 ---@field go fun(self: animd.Actor, state: string, options?: animd.GoOptions)
+---@field cancel fun(self: animd.Actor, name: string)
+---@field start fun(self: animd.Actor, sequence: string)
+---@field stop fun(self: animd.Actor, sequence: string)
+---@field running fun(self: animd.Actor, sequence: string): boolean
 ---@field state fun(self: animd.Actor, layer?: string): animd.LayerInfo
 ---@field remaining_travel fun(self: animd.Actor, layer?: string): animd.RootMotion
 ---@field follow fun(self: animd.Actor, leader?: animd.Who, options?: animd.FollowOptions)

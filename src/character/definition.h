@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/limits.h"
 #include "character/hitboxes.h"
+#include "character/sequence.h"
 #include "graph/graph.h"
 #include "level/level.h"
 #include "physics/physics.h"
@@ -41,6 +42,7 @@ typedef struct {
     const Value *stage_inputs; /* the live numbers of its rigging */
     Physics physics[PHYSICS_SETS];
     Hitboxes hitboxes;
+    Sequences sequences;
     bool tracks_jumps; /* it has physics, or a weapon can sweep with it or through it */
     RootMotion root_motion;
     int leg_bone_count; /* 0 unless a shape changes them, and there is root motion */

@@ -145,7 +145,7 @@ static Tree read_tree(const TableReader *reader)
     return tree;
 }
 
-static void item_condition(const TableReader *reader, void *item)
+void item_condition(const TableReader *reader, void *item)
 {
     static const char *const kinds[] = {"equal", "above", "below", "between", NULL};
     *(Condition *)item = (Condition){

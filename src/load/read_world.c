@@ -82,6 +82,7 @@ static void item_character(const TableReader *outer, void *item)
     read_graph(&reader, character);
     read_parts(reader, character);
     read_hitboxes(&reader, character);
+    read_sequences(&reader, character);
 }
 
 static void mark_teleport_users(Character *characters, int count)

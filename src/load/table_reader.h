@@ -7,6 +7,8 @@
 /* It reads into the script's arena. */
 TableReader table_reader(lua_State *lua);
 
+ItemReader item_condition;
+
 /* Reads the compiler's result into the script's definition. */
 void define_world(Script *script);
 
@@ -15,4 +17,5 @@ void read_clips(TableReader *reader, Character *character);
 void read_surface(const TableReader *reader, Character *character);
 void read_vmc_skeleton(const TableReader *reader, Character *character);
 void read_graph(const TableReader *reader, Character *character);
+void read_sequences(const TableReader *reader, Character *character);
 void read_hitboxes(const TableReader *reader, Character *character);

@@ -7,6 +7,7 @@
 #include "save/actor_state.h"
 #include "step/spawn.h"
 #include "world/attach.h"
+#include "world/sequences.h"
 
 /* Decoders let these through, so that a stored input fails at the same point as it first did. */
 static bool check_datum(const char *argument, Bytes datum, Error *err)
@@ -63,6 +64,16 @@ static bool attach(const Input *input, Actor *actor, Error *err)
                              input->actor_attach.socket, input->actor_attach.offset,
                              input->actor_attach.rotation, input->actor_attach.stay};
     return request.parent && actor_attach(actor, &request, err);
+}
+
+static bool command_sequence(Actor *actor, const char *name,
+                             void (*command)(Actor *actor, const Sequence *sequence), Error *err)
+{
+    assert(actor);
+    const Sequence *sequence = character_find_sequence(actor->character, name, err);
+    if (sequence)
+        command(actor, sequence);
+    return sequence != NULL;
 }
 
 void input_raise_failure(World *world, const char *method, const Error *why,
@@ -132,6 +143,10 @@ static bool apply(const Input *input, World *world, Actor *actor, Error *err)
         return actor_reset_physics(actor, input->actor_reset_physics.part, err);
     case INPUT_ACTOR_IMPORT:
         return actor_import(actor, input->actor_import.state, err);
+    case INPUT_ACTOR_START:
+        return command_sequence(actor, input->actor_start.sequence, actor_start_sequence, err);
+    case INPUT_ACTOR_STOP:
+        return command_sequence(actor, input->actor_stop.sequence, actor_stop_sequence, err);
     case INPUT_WORLD_SET:
         return world_change_weather(world, &input->world_set, err);
     case INPUT_BULK:
@@ -180,7 +195,9 @@ bool input_admit(Input *input, World *world, int64_t waiting, Error *err)
         claim.datum = actor_state_vars(input->actor_import.state);
     } else if (input->kind == INPUT_ACTOR_SEND) {
         const Actor *actor = world_actor_named(world, input->actor);
-        claim.datum = !actor || actor->character->on_event ? input->actor_send.data : (Bytes){0};
+        bool is_heard =
+            !actor || actor->character->on_event || actor->character->sequences.step_count;
+        claim.datum = is_heard ? input->actor_send.data : (Bytes){0};
     }
     if ((claim.datum.size || claim.defaults.size) &&
         !world->script.admit_memory(world->script.context, &claim, err))
@@ -198,6 +215,8 @@ void input_add_parties(const Input *input, World *world, Subset *subset, int mos
     case INPUT_ACTOR_GO:
     case INPUT_ACTOR_IMPULSE:
     case INPUT_ACTOR_RESET_PHYSICS:
+    case INPUT_ACTOR_START:
+    case INPUT_ACTOR_STOP:
         subset_add(subset, actor && actor->started ? actor->id : PARTY_WORLD);
         break;
     case INPUT_BULK:
@@ -234,6 +253,10 @@ bool input_check_early(const Input *input, World *world, const Character *charac
     case INPUT_ACTOR_GO:
         return graph_find_state(&character->graph, input->actor_go.layer, input->actor_go.state,
                                 &layer, &state, err);
+    case INPUT_ACTOR_START:
+        return character_find_sequence(character, input->actor_start.sequence, err) != NULL;
+    case INPUT_ACTOR_STOP:
+        return character_find_sequence(character, input->actor_stop.sequence, err) != NULL;
     case INPUT_ACTOR_ATTACH:
         return placement_check(NULL, input->actor_attach.rotation, err);
     case INPUT_ACTOR_IMPULSE:

@@ -18,6 +18,8 @@ typedef enum {
     INPUT_ACTOR_DETACH,
     INPUT_ACTOR_IMPULSE,
     INPUT_ACTOR_RESET_PHYSICS,
+    INPUT_ACTOR_START,
+    INPUT_ACTOR_STOP,
     INPUT_ACTOR_IMPORT,
     INPUT_WORLD_SET,
     INPUT_BULK,
@@ -72,6 +74,9 @@ typedef struct {
         struct {
             const char *part;
         } actor_reset_physics;
+        struct {
+            const char *sequence;
+        } actor_start, actor_stop;
         struct {
             Bytes state;
         } actor_import;

@@ -157,7 +157,7 @@ static bool run_tick(Partial *partial)
     interactions_add(&entry->in_tick, &world->interactions);
     event_list_amend(&entry->actual, &partial->subset, &world->events);
     if (entry->checkpoint)
-        snapshot_amend(entry->checkpoint, world, partial->tick);
+        snapshot_amend(entry->checkpoint, world);
     find_frames(partial, world->tick);
     if (partial->holders.count)
         history_frames_amend(partial->holders.items, partial->holders.count,

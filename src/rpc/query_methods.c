@@ -9,6 +9,7 @@
 #include "rpc/state_json.h"
 #include "step/watch.h"
 #include "stream/pose_json.h"
+#include "world/sequences.h"
 
 static void write_layers(Buffer *out, const Actor *actor)
 {
@@ -26,6 +27,31 @@ static void write_layers(Buffer *out, const Actor *actor)
         if (leader)
             json_text(out, "leader", leader->name);
         json_close_object(out);
+    }
+    json_close_object(out);
+}
+
+/* Each that is running, with its steps that are waiting. */
+static void write_sequences(Buffer *out, const Actor *actor)
+{
+    const Sequences *sequences = &actor->character->sequences;
+    json_open_object(out, "sequences");
+    for (int i = 0; i < sequences->names.count; i++) {
+        const Sequence *sequence = &sequences->items[i];
+        const StepState *states = actor_steps(actor, sequence);
+        if (!actor_is_running(actor, sequence))
+            continue;
+        json_open_array(out, sequences->names.items[i]);
+        for (int j = 0; j < sequence->paths.count; j++) {
+            if (states[j].status != STEP_RUNNING || !step_takes_time(&sequence->steps[j]))
+                continue;
+            json_open_object(out, NULL);
+            json_text(out, "step", sequence->paths.items[j]);
+            json_integer(out, "line", sequence->steps[j].line);
+            json_double(out, "time", states[j].elapsed);
+            json_close_object(out);
+        }
+        json_close_array(out);
     }
     json_close_object(out);
 }
@@ -48,6 +74,8 @@ HANDLER(actor_get)
     json_close_object(out);
     json_vars(out, actor->world, actor);
     write_layers(out, actor);
+    if (actor->character->sequences.names.count)
+        write_sequences(out, actor);
     json_rig(out, actor);
     return true;
 }

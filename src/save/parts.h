@@ -42,6 +42,9 @@ bool stages_get(Fields node, const StageList *rigging, StridedArray latched);
 void put_swings(Buffer *out, const Actor *actor);
 bool get_swings(Fields node, Actor *actor);
 
+void put_sequences(Buffer *out, const Actor *actor);
+bool get_sequences(Fields node, Actor *actor);
+
 void attachment_put(Buffer *out, const Actor *actor);
 void attachment_get(Fields node, Actor *actor);
 

@@ -12,7 +12,9 @@
 #include "world/bodies.h"
 #include "world/poses.h"
 #include "world/root_motion.h"
+#include "world/sequences.h"
 #include "world/time_scale.h"
+#include "world/timers.h"
 
 static Actor *self(lua_State *lua)
 {
@@ -47,6 +49,47 @@ static int after(lua_State *lua)
     const char *name = script_check_text(lua, 3, "the event that a timer sends");
     Error err;
     return finish(lua, actor_after(actor, seconds, name, values_pack(lua, 4, false), &err), &err);
+}
+
+static int cancel(lua_State *lua)
+{
+    Actor *actor = self(lua);
+    script_require_writable(lua, "cancel a timer");
+    actor_cancel_named_timers(actor, script_check_text(lua, 2, "the event that a timer sends"));
+    return 0;
+}
+
+static const Sequence *check_sequence(lua_State *lua)
+{
+    Error err;
+    const Character *character = self(lua)->character;
+    const Sequence *sequence =
+        character_find_sequence(character, script_check_text(lua, 2, "a sequence's name"), &err);
+    finish(lua, sequence != NULL, &err);
+    return sequence;
+}
+
+static int start(lua_State *lua)
+{
+    const Sequence *sequence = check_sequence(lua);
+    script_require_writable(lua, "start a sequence");
+    actor_start_sequence(self(lua), sequence);
+    return 0;
+}
+
+static int stop(lua_State *lua)
+{
+    const Sequence *sequence = check_sequence(lua);
+    script_require_writable(lua, "stop a sequence");
+    actor_stop_sequence(self(lua), sequence);
+    return 0;
+}
+
+static int running(lua_State *lua)
+{
+    const Sequence *sequence = check_sequence(lua);
+    lua_pushboolean(lua, actor_is_running(self(lua), sequence));
+    return 1;
 }
 
 static int go(lua_State *lua)
@@ -236,21 +279,12 @@ static int draw_random(lua_State *lua)
     return library_random(lua, &self(lua)->run.state->random, 2);
 }
 
-const luaL_Reg actor_api[] = {{"emit", emit},
-                              {"after", after},
-                              {"go", go},
-                              {"state", state},
-                              {"remaining_travel", remaining_travel},
-                              {"follow", follow},
-                              {"attach", attach},
-                              {"detach", detach},
-                              {"parent", parent},
-                              {"move", move},
-                              {"teleport", teleport},
-                              {"joint", joint},
-                              {"curve", curve},
-                              {"random", draw_random},
-                              {"impulse", impulse},
-                              {"hit_stop", hit_stop},
-                              {"reset_physics", reset_physics},
-                              {NULL, NULL}};
+const luaL_Reg actor_api[] = {
+    {"emit", emit},       {"after", after},       {"cancel", cancel},
+    {"start", start},     {"stop", stop},         {"running", running},
+    {"go", go},           {"state", state},       {"remaining_travel", remaining_travel},
+    {"follow", follow},   {"attach", attach},     {"detach", detach},
+    {"parent", parent},   {"move", move},         {"teleport", teleport},
+    {"joint", joint},     {"curve", curve},       {"random", draw_random},
+    {"impulse", impulse}, {"hit_stop", hit_stop}, {"reset_physics", reset_physics},
+    {NULL, NULL}};

@@ -15,6 +15,7 @@
 #include "world/latch.h"
 #include "world/physics_step.h"
 #include "world/poses.h"
+#include "world/sequences.h"
 #include "world/swings.h"
 
 static const Character *successor(const WorldDefinition *next, const Actor *actor)

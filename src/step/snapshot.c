@@ -410,7 +410,7 @@ static void amend_actor(Snapshot *snapshot, Actor *actor)
     graph_adopt_poses(&copy, ops, actor->op_count, actor->run.pool);
 }
 
-void snapshot_amend(Snapshot *snapshot, World *world, int64_t since)
+void snapshot_amend(Snapshot *snapshot, World *world)
 {
     assert(world->subset && snapshot->fields.tick == world->tick);
     for (int i = 0; i < world->actors.count; i++)
@@ -418,6 +418,6 @@ void snapshot_amend(Snapshot *snapshot, World *world, int64_t since)
     event_list_amend(&snapshot->queued, world->subset, &world->queued);
     TimerList fresh = {0};
     timer_list_take(&fresh, world);
-    timer_list_amend(&snapshot->timers, world->subset, since, &fresh);
+    timer_list_amend(&snapshot->timers, world->subset, &fresh);
     timer_list_free(&fresh);
 }

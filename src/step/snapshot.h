@@ -20,8 +20,7 @@ void snapshot_restore_cosmetic(const Snapshot *snapshot, World *world);
 
 /* These are for a world that holds a subset (step/subset_world.h), and a snapshot without cosmetic
  * physics. The first restores the members, with their events and timers. The second replaces them
- * in a snapshot of the same tick, which differs from what they did after `since`; it leaves history
- * to the caller. */
+ * in a snapshot of the same tick; it leaves history to the caller. */
 void snapshot_restore_subset(const Snapshot *snapshot, World *world);
-void snapshot_amend(Snapshot *snapshot, World *world, int64_t since);
+void snapshot_amend(Snapshot *snapshot, World *world);
 History *snapshot_history(Snapshot *snapshot);

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "base/hash.h"
 #include "history/history.h"
 #include "step/spawn.h"
 #include "world/actor_table.h"
@@ -63,15 +64,28 @@ void subset_world_close(SubsetWorld *part, World *world)
     world->has_left_subset = false;
 }
 
-static bool has_timer_since(const SubsetWorld *part, int64_t tick)
+static uint64_t hash_timer(uint64_t serial, int64_t due, double early)
 {
-    bool has = false;
+    return hash_bytes(hash_word(serial, (uint64_t)due), &early, sizeof early);
+}
+
+/* Whether any has been set after `tick`, or an older one cancelled or moved. */
+static bool timers_differ(const SubsetWorld *part, int64_t tick)
+{
+    bool has_new = false;
+    uint64_t difference = 0;
     for (int i = 0; i < part->actors.count; i++) {
-        const Timer *newest = part->actors.items[i]->timers;
-        has |= newest && newest->set_tick > tick;
+        for (const Timer *timer = part->actors.items[i]->timers; timer; timer = timer->older) {
+            has_new |= timer->set_tick > tick;
+            difference += hash_timer(timer->serial, timer->due, timer->early);
+        }
     }
-    int count = part->own_timers.timers.count;
-    return has || (count && part->own_timers.timers.items[count - 1].set_tick > tick);
+    for (int i = 0; i < part->own_timers.timers.count; i++) {
+        const SavedTimer *timer = &part->own_timers.timers.items[i];
+        has_new |= timer->set_tick > tick;
+        difference -= hash_timer(timer->serial, timer->due, timer->early);
+    }
+    return has_new || difference;
 }
 
 void subset_world_merge(SubsetWorld *part, World *world, int64_t tick)
@@ -81,10 +95,10 @@ void subset_world_merge(SubsetWorld *part, World *world, int64_t tick)
     timer_list_take(&part->own_timers, world);
     subset_world_close(part, world);
     event_list_amend(&world->queued, subset, &part->queued);
-    if (!has_timer_since(part, tick))
+    if (!timers_differ(part, tick))
         return;
     timer_list_take(&part->all_timers, world);
-    timer_list_amend(&part->all_timers, subset, tick, &part->own_timers);
+    timer_list_amend(&part->all_timers, subset, &part->own_timers);
     timer_list_restore(&part->all_timers, world);
 }
 

@@ -27,7 +27,7 @@ void subset_world_open(SubsetWorld *part, World *world, const Subset *subset);
 /* Gives the world all its actors again. The members stay as they are. */
 void subset_world_close(SubsetWorld *part, World *world);
 
-/* The same, once the members are back in the present. Their queued events, and their timers that
- * were set after `tick`, take the place of those that they had. */
+/* The same, once the members are back in the present, from `tick`. Their queued events and
+ * timers take the place of those that they had. */
 void subset_world_merge(SubsetWorld *part, World *world, int64_t tick);
 void subset_world_free(SubsetWorld *part);

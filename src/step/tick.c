@@ -15,6 +15,7 @@
 #include "world/physics_step.h"
 #include "world/prefetch.h"
 #include "world/root_motion.h"
+#include "world/sequences.h"
 #include "world/time_scale.h"
 #include "world/timers.h"
 #include "world/transitions.h"
@@ -49,6 +50,11 @@ static bool any_character(const World *world, bool (*has)(const Character *chara
 static bool has_on_tick(const Character *character)
 {
     return character->on_tick != 0;
+}
+
+static bool has_sequences(const Character *character)
+{
+    return character->sequences.step_count > 0;
 }
 
 static bool has_on_stay(const Character *character)
@@ -153,15 +159,18 @@ static void run_on_event(World *world)
         Event event = event_list_get(&world->events, i);
         Actor *actor =
             event.kind == EVENT_PLAIN ? world_actor_with_id(world, event.actor_id) : NULL;
-        if (actor && actor->character->on_event)
+        if (actor && (actor->character->on_event || has_sequences(actor->character)))
             deliveries[count++] = (Delivery){actor, i};
     }
     qsort(deliveries, (size_t)count, sizeof *deliveries, compare_deliveries);
     for (int i = 0; i < count; i++) {
         Actor *actor = deliveries[i].actor;
         Event event = event_list_get(&world->events, deliveries[i].event);
-        world_call(world,
-                   &(ScriptCall){CALL_EVENT, actor->character->on_event, actor, .event = &event});
+        if (actor->character->on_event)
+            world_call(world, &(ScriptCall){CALL_EVENT, actor->character->on_event, actor,
+                                            .event = &event});
+        if (has_sequences(actor->character))
+            actor_sequences_hear(actor, &event);
     }
     arena_rewind(scratch, mark);
 }
@@ -189,6 +198,8 @@ void world_tick_graphs(World *world)
     world_prefetch(world);
     open_tick(world);
     run_on_tick(world);
+    if (any_character(world, has_sequences))
+        world_run_sequences(world);
     world_take_transitions(world);
     world->step = STEP_STAY;
     run_on_stay(world);

@@ -30,8 +30,8 @@ void timer_list_take(TimerList *list, const World *world)
     list->timers.count = 0;
     list->bytes.size = 0;
     FOR_EACH_TIMER (timer, world) {
-        SavedTimer saved = {timer->due, timer->set_tick, timer->set_at, timer->early,
-                            .actor_id = timer->actor->id};
+        SavedTimer saved = {timer->due,    timer->set_tick, timer->set_at,
+                            timer->serial, timer->early,    .actor_id = timer->actor->id};
         add(list, saved, timer->name, timer->data);
     }
 }
@@ -48,16 +48,19 @@ void timer_list_restore(const TimerList *list, World *world)
         actor_add_timer(actor, saved->due, name_of(list, saved), data_of(list, saved));
         actor->timers->set_tick = saved->set_tick;
         actor->timers->set_at = saved->set_at;
+        actor->timers->serial = saved->serial;
         actor->timers->early = saved->early;
     }
 }
 
 static bool is_earlier(const SavedTimer *a, const SavedTimer *b)
 {
-    return a->set_tick != b->set_tick ? a->set_tick < b->set_tick : a->set_at < b->set_at;
+    return a->set_tick != b->set_tick ? a->set_tick < b->set_tick
+           : a->set_at != b->set_at   ? a->set_at < b->set_at
+                                      : a->serial < b->serial;
 }
 
-void timer_list_amend(TimerList *list, const Subset *subset, int64_t tick, const TimerList *fresh)
+void timer_list_amend(TimerList *list, const Subset *subset, const TimerList *fresh)
 {
     TimerList merged = {0};
     for (int i = 0, j = 0; i < list->timers.count || j < fresh->timers.count;) {
@@ -66,7 +69,7 @@ void timer_list_amend(TimerList *list, const Subset *subset, int64_t tick, const
                          is_earlier(&fresh->timers.items[j], &list->timers.items[i]));
         const TimerList *from = is_fresh ? fresh : list;
         const SavedTimer *saved = &from->timers.items[is_fresh ? j++ : i++];
-        if (is_fresh == (saved->set_tick > tick && subset_has(subset, saved->actor_id)))
+        if (is_fresh == subset_has(subset, saved->actor_id))
             add(&merged, *saved, name_of(from, saved), data_of(from, saved));
     }
     timer_list_free(list);

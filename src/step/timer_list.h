@@ -5,6 +5,7 @@
 typedef struct {
     int64_t due, set_tick;
     Moment set_at;
+    uint64_t serial;
     double early;
     uint32_t actor_id;
     size_t name, data, data_size; /* within `bytes` */
@@ -20,6 +21,6 @@ void timer_list_take(TimerList *list, const World *world);
 /* Replaces the world's timers with those of the list whose actors it has. */
 void timer_list_restore(const TimerList *list, World *world);
 
-/* Of the timers set after `tick`, replaces the subset's with those of `fresh`. */
-void timer_list_amend(TimerList *list, const Subset *subset, int64_t tick, const TimerList *fresh);
+/* Replaces the subset's timers with those of `fresh`. */
+void timer_list_amend(TimerList *list, const Subset *subset, const TimerList *fresh);
 void timer_list_free(TimerList *list);

@@ -8,6 +8,7 @@
 #include "world/movers.h"
 #include "world/poses.h"
 #include "world/prefetch.h"
+#include "world/sequences.h"
 
 typedef struct {
     Actor *actor;
@@ -48,7 +49,7 @@ static void apply_travel(Actor *actor, RootDelta travel, unsigned flags)
 {
     GraphState *state = actor->run.state;
     state->travelled = root_delta_then(state->travelled, travel);
-    if (actor->character->root_motion != ROOT_MOTION_APPLY)
+    if (actor->character->root_motion != ROOT_MOTION_APPLY || actor_is_walking(actor))
         return;
     Placement *placement = &actor->placement;
     Vec3 step =

@@ -11,19 +11,11 @@ bool time_scale_check(const double *scale, Error *err)
            FAIL(err, "time_scale must be a number from 0 to %d", MAX_TIME_SCALE);
 }
 
-/* A subset cannot move the timers that were set before its late input. */
-static void begin_change(Actor *actor)
-{
-    actor->world->scales_time = true;
-    if (actor->timers)
-        world_interact(actor->world, actor->id, PARTY_WORLD);
-}
-
 void actor_set_time_scale(Actor *actor, double scale)
 {
     if (scale == actor->time.scale)
         return;
-    begin_change(actor);
+    actor->world->scales_time = true;
     actor->time.scale = fabs(scale); /* not -0 */
 }
 
@@ -31,7 +23,7 @@ bool actor_hit_stop(Actor *actor, double seconds, Error *err)
 {
     if (!(seconds >= 0 && seconds <= MAX_HIT_STOP))
         return FAIL(err, "a hit-stop must be a number of seconds from 0 to %g", MAX_HIT_STOP);
-    begin_change(actor);
+    actor->world->scales_time = true;
     double ticks = ceil((seconds - TIME_TOLERANCE) * actor->world->definition->tick_rate);
     actor->time.stop_ticks = MAX(actor->time.stop_ticks, (int32_t)ticks);
     return true;

@@ -9,13 +9,19 @@ void actor_add_timer(Actor *actor, int64_t due, const char *name, Bytes data)
     size_t name_size = strlen(name) + 1;
     Timer *timer = memory_resize(NULL, sizeof *timer + name_size + data.size);
     uint8_t *kept = (uint8_t *)timer->name + name_size;
+    /* Moments come out of order in on_start, and when timers are loaded. */
+    const Timer *last = (const Timer *)world->timers.queue.last;
+    Moment moment = world_moment(world, actor);
+    if (last && last->set_tick == world->tick)
+        moment = MAX(moment, last->set_at);
     *timer = (Timer){.older = actor->timers,
                      &actor->timers,
                      actor,
                      due,
                      {kept, data.size},
                      world->tick,
-                     world_moment(world, actor),
+                     moment,
+                     world->timers.queue.added,
                      0};
     memcpy(timer->name, name, name_size);
     if (data.size)
@@ -55,6 +61,15 @@ void actor_scale_timers(Actor *actor, double scale)
         timer->due += (int64_t)ceil(late);
         timer->early = ceil(late) - late;
         due_queue_move(&world->timers.queue, &timer->entry, timer->due);
+    }
+}
+
+void actor_cancel_named_timers(Actor *actor, const char *name)
+{
+    for (Timer *timer = actor->timers, *older; timer; timer = older) {
+        older = timer->older;
+        if (strcmp(timer->name, name) == 0)
+            remove_timer(actor->world, timer);
     }
 }
 

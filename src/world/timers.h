@@ -9,8 +9,10 @@ struct Timer {
     Actor *actor;
     int64_t due; /* may have passed, if it was set with no delay after that tick's were raised */
     Bytes data;
+    /* These three rise from each timer to the next, so a subset's can be merged with the others. */
     int64_t set_tick;
     Moment set_at;
+    uint64_t serial;
     double early; /* the part of a tick by which its time comes before `due` */
     char name[];
 };
@@ -23,6 +25,7 @@ struct Timer {
 /* Copies the name and the data, which is a datum. */
 void actor_add_timer(Actor *actor, int64_t due, const char *name, Bytes data);
 void actor_cancel_timers(Actor *actor);
+void actor_cancel_named_timers(Actor *actor, const char *name);
 
 /* Makes this tick count as `scale` of one for the actor's timers. */
 void actor_scale_timers(Actor *actor, double scale);

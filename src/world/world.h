@@ -101,6 +101,8 @@ typedef struct {
     X(graph,  run.state, character->graph.state_size,     BY_HAND, MIGRATED)                       \
     X(rig,    rig,       rig_state_size(character),       HASHED,  MIGRATED)                       \
     X(swings, swings,    character->hitboxes.swings_size, HASHED,  MIGRATED)                       \
+    X(sequences, sequences, sizeof(StepState) * (size_t)character->sequences.step_count,           \
+              HASHED, MIGRATED)                                                                    \
     X(bodies, physics[PHYSICS_AUTHORITATIVE],                                                      \
               physics_state_size(&character->physics[PHYSICS_AUTHORITATIVE]), HASHED, BY_HAND)
 
@@ -136,7 +138,8 @@ struct Actor {
     /* Its block is one allocation: ACTOR_PARTS, the cosmetic physics, and then `ops`. */
     GraphRun run;
     RigState *rig;
-    char *swings; /* see world/swings.h */
+    char *swings;         /* see world/swings.h */
+    StepState *sequences; /* see world/sequences.h */
     LatchProgress latch_progress;
     Row *physics[PHYSICS_SETS];
     Op *ops; /* the recipe of its pose, as the last tick left it */
@@ -167,6 +170,7 @@ typedef LIST(Actor *) ActorList;
 enum {
     STEP_WORLD_TICK,
     STEP_ACTOR_TICK,
+    STEP_SEQUENCES,
     STEP_TRANSITIONS, /* plus the round */
     STEP_STAY = 1 << 30,
     STEP_EVENTS,

@@ -13,7 +13,6 @@ from save_format import read_fields, write_save
 from wire_writer import bulk
 
 ROOT = Path(__file__).resolve().parents[2]
-WORLD = kept_save.FOLDER / "world.lua"
 DATA = {"list": [1, -2.5, "é", True, False, None, [], {}], "long": list(range(200))}
 BULK = bulk({"speed": "f32", "mouth": "f64", "kick": "bool"}, [
     {"id": 1, "position": [1, 0, 2], "rotation": [0, 1, 0, 1], "speed": 0.1, "kick": True},
@@ -39,6 +38,8 @@ INPUTS = [
     ("actor.impulse", {"actor": "a", "velocity": [1, 2, 3], "part": "tail",
                        "position": [0, 1, 0], "radius": 2}),
     ("actor.reset_physics", {"actor": "b", "part": "tail"}),
+    ("actor.start", {"actor": "b", "sequence": "pause"}),
+    ("actor.stop", {"actor": "b", "sequence": "pause"}),
     ("actor.import", IMPORT),
     ("world.set", {"gravity": [0, -5, 0], "wind": [3, 0, 0], "gusts": 0.5}),
     ("bulk", {}),
@@ -48,7 +49,17 @@ END = len(INPUTS) + 2
 
 
 @pytest.fixture(autouse=True)
-def exported(serve):
+def world(tmp_path):
+    """The kept save's, with a sequence."""
+    global WORLD
+    WORLD = tmp_path / "world.lua"
+    (tmp_path / "hopper.glb").write_bytes((kept_save.FOLDER / "hopper.glb").read_bytes())
+    WORLD.write_text((kept_save.FOLDER / "world.lua").read_text().replace(
+        'model = "hopper.glb",', 'model = "hopper.glb", anim.sequence "pause" { anim.wait(9) },'))
+
+
+@pytest.fixture(autouse=True)
+def exported(serve, world):
     if "state" not in IMPORT:
         client = serve(WORLD).connect()
         client.step(3)

@@ -48,6 +48,7 @@ anim.character "figure" {
   anim.collider "floor" { normal = { 0, 1, 0 } },
   anim.hitbox "core" { joint = "root", radius = 1, tags = "flesh", except_states = "still" },
   anim.hitbox "shell" { size = { 1, 1, 1 }, enabled = "armed" },
+  anim.sequence "greet" { anim.wait(9) },
   anim.chain "tail" { root = "root", tip = 0.1, colliders = { "ball" } },
   anim.cloth "flag" { grid = { columns = 2, rows = 2 } },
 }
@@ -69,7 +70,10 @@ TOUR = [
     ("subscription.update", {"subscription": 2, "near": NEAR}),
     ("actor.follow", {**HERO, "leader": "twin"}),
     ("actor.attach", {**HERO, "to": "twin", "socket": "arm"}),
+    ("actor.start", {**HERO, "sequence": "greet"}),
+    ("world.step", {}),
     ("actor.get", HERO),
+    ("actor.stop", {**HERO, "sequence": "greet"}),
     ("prediction.check", {"actors": ["hero"], "expected": ["00000000"]}),
     ("actor.detach", HERO),
     ("actor.export", HERO),

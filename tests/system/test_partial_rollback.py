@@ -22,6 +22,8 @@ local deeds = {
   look = function(actor, other) note(actor, other.position.z + other.vars.sum) end,
   tell = function(actor, other) other:emit("heard", actor.vars.sum) end,
   wake = function(actor, other) other:after(actor:random() / 3, "heard", actor.vars.sum) end,
+  calm = function(actor, other) other:cancel("heard") end,
+  cue = function(actor, other) other:start("errand") end,
   keep = function(actor) actor.vars.kept = { sum = actor.vars.sum } end,
   rank = function(actor, other)
     local first = next { [actor.vars.kept] = true, [other.vars.kept] = true }
@@ -86,6 +88,10 @@ local function figure(name, extra)
     anim.weapon "fist" { joint = "rightHand", radius = 0.5, during = "hit" },
     anim.chain "tail" { root = "ponytail1", stiffness = 1 },
     anim.cloth "cape" { root = "cape*_1", cosmetic = true },
+    anim.sequence "errand" {
+      anim.race { anim.wait "heard", anim.walk { to = { 0, 0, 0 }, timeout = 0.3 } },
+      function(actor) actor:after(1, "heard", actor.position.x) end,
+    },
     extra,
   }
 end
@@ -111,7 +117,7 @@ anim.world {
 
 # A world whose every tick reads every actor has the same hashes, and is always run whole.
 WHOLE = SCRIPT.replace("tick_rate =", "on_tick = function(world) world:actors() end, tick_rate =")
-LOCAL_DEEDS = ["shove", "look", "tell", "wake", "keep", "rank", "read", "seek"]
+LOCAL_DEEDS = ["shove", "look", "tell", "wake", "calm", "cue", "keep", "rank", "read", "seek"]
 WIDE_DEEDS = ["score", "blow", "draw", "count", "scan", "spawn", "lead", "grab", "drop"]
 
 
@@ -126,6 +132,7 @@ def random_input(dice, wide):
         ("actor.set", {"position": place, "teleport": dice.random() < 0.5}),
         ("actor.set", {"vars": dice.choice([{"sum": dice.random()}, {"kept": {"new": True}}])}),
         ("actor.go", {"state": "swing", "layer": "arms", "restart": True}),
+        (dice.choice(["actor.start", "actor.stop"]), {"sequence": "errand"}),
         ("actor.impulse", {"velocity": [0, 0, dice.random()]}),
         *[("actor.send", {"name": deed, "data": other})] * 5,
     ])

@@ -126,6 +126,15 @@ export type Event = {
   data: Json;
 };
 
+export type SequenceStep = {
+  /** Its path within the sequence */
+  step: string;
+  /** In the script */
+  line: number;
+  /** Seconds that it has taken so far */
+  time: number;
+};
+
 export type LayerState = {
   /** The path of the innermost active state */
   state: string;
@@ -678,6 +687,26 @@ export interface Methods {
     /** About how long falling into step takes */
     fade?: Seconds;
   }, Nothing];
+  /** Starts one of an actor's sequences, from its first step */
+  "actor.start": [{
+    /** The world's name */
+    world?: string;
+    /** Act as if sent while the world was at this tick: wait for it, or roll back to it. One before the rollback window gets WrongState. */
+    tick?: number;
+    /** The actor's name */
+    actor: string;
+    sequence: string;
+  }, Nothing];
+  /** Ends one of an actor's sequences, if it is running */
+  "actor.stop": [{
+    /** The world's name */
+    world?: string;
+    /** Act as if sent while the world was at this tick: wait for it, or roll back to it. One before the rollback window gets WrongState. */
+    tick?: number;
+    /** The actor's name */
+    actor: string;
+    sequence: string;
+  }, Nothing];
   /** Makes an actor ride on another's socket */
   "actor.attach": [{
     /** The world's name */
@@ -740,6 +769,8 @@ export interface Methods {
     params: Params;
     vars: Vars;
     layers: Record<string, LayerState>;
+    /** Those that are running, each with its steps that are waiting */
+    sequences?: Record<string, SequenceStep[]>;
     attached?: Attachment;
     ik?: Record<string, Goal>;
   }];
@@ -888,6 +919,7 @@ export interface Methods {
     curves: string[];
     expressions?: string[];
     visemes?: string[];
+    sequences?: string[];
     sculpts?: string[];
     params: ParamDescription[];
     layers: LayerDescription[];

@@ -4,6 +4,7 @@ import { byId, setText } from "./dom.js";
 import { GraphPanel } from "./graph/panel.js";
 import { showExplanation } from "./panels/explain.js";
 import { ParamsPanel } from "./panels/params.js";
+import { SequencesPanel } from "./panels/sequences.js";
 
 interface Target {
   world: string;
@@ -13,6 +14,7 @@ interface Target {
 /** The panels about the selected actor. */
 export class Inspector {
   private readonly params = new ParamsPanel();
+  private readonly sequences = new SequencesPanel();
   private readonly graph = new GraphPanel();
   private readonly descriptions = new Map<string, Promise<CharacterDescription>>();
   /** What the panels were built for. While it is the same they stay, and so does the focus. */
@@ -46,6 +48,7 @@ export class Inspector {
       this.build(target, description);
     }
     this.params.update(state.params, worldTime);
+    this.sequences.update(state.sequences);
     this.graph.update(explanation);
     showExplanation(explanation);
     return state;
@@ -64,13 +67,19 @@ export class Inspector {
     this.target = target;
     this.shown = description;
     setText(byId("character"), [...new Set([target.actor, description.name])].join(" · "));
-    const built = JSON.stringify([target, description.params, description.layers]);
+    const { params, layers, sequences = [] } = description;
+    const built = JSON.stringify([target, params, layers, sequences]);
     if (built === this.built) return;
     this.built = built;
-    this.params.build(description.params, (name, value) =>
+    this.params.build(params, (name, value) =>
       this.attempt(this.client.call("actor.set", { ...target, params: { [name]: value } })),
     );
-    this.graph.build(description.layers, (layer, state) =>
+    this.sequences.build(sequences, (sequence, isRunning) =>
+      this.attempt(
+        this.client.call(isRunning ? "actor.stop" : "actor.start", { ...target, sequence }),
+      ),
+    );
+    this.graph.build(layers, (layer, state) =>
       this.attempt(this.client.call("actor.go", { ...target, layer, state, restart: true })),
     );
   }

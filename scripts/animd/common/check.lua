@@ -284,6 +284,12 @@ check.whole = check.where("a whole number", function(value)
   return check.number(value) and value % 1 == 0
 end)
 check.seconds = check.range(0, 1e9, "a number of seconds, 0 or more")
+check.condition = check.where(
+  "like { grounded = true, speed = anim.above(2) }, or a function",
+  function(value)
+    return check.table(value) and value[1] == nil or check.callback(value)
+  end
+)
 
 ---@param low integer
 ---@param high integer

@@ -21,7 +21,7 @@ declare.script = { open = true, characters = {}, parts = {} }
 --- The kinds of declaration that a character lists.
 declare.PARTS = {
   "layer", "socket", "chain", "cloth", "hair", "collider", "hitbox", "weapon", "morph",
-  "expression", "visemes",
+  "expression", "visemes", "sequence",
 }
 for i, kind in ipairs(native.stage_parts) do
   table.insert(declare.PARTS, 2 + i, kind)
@@ -162,6 +162,16 @@ function declare.test(kind)
     require_dot(kind, a)
     return declare.here(kind, { a, b })
   end
+end
+
+local WAIT_KEYS = { number = "seconds", string = "event", ["function"] = "when" }
+
+---@param what any
+---@return any
+function declare.wait(what)
+  require_dot("wait", what)
+  local key = WAIT_KEYS[type(what)]
+  return declare.here("wait", key and { [key] = what } or what or {})
 end
 
 --- A value that is 1 until `value` passes `limit`, and from there on their ratio.

@@ -6,6 +6,7 @@ local add_springs = require "animd.physics.springs"
 local add_rigging = require "animd.rigging.parts"
 local check = require "animd.common.check"
 local compile_layer = require "animd.compiler.layer"
+local compile_sequence = require "animd.compiler.sequence"
 local constraints = require "animd.rigging.constraints"
 local declare = require "animd.common.declare"
 local retarget_options = require "animd.compiler.retarget_options"
@@ -109,6 +110,11 @@ local function add_parts(scope, character, parts, world_colliders)
   table.move(rigged, 1, #rigged, #others + 1, others)
   local description = { layers = layers, parts = others }
   morphs.add(scope, character, parts, description)
+  character.sequences, description.sequences = {}, parts.sequence[1] and {}
+  for i, name in ipairs(check.unique_names(parts.sequence)) do
+    character.sequences[i] = compile_sequence(scope, character, parts.sequence[i])
+    description.sequences[i] = name
+  end
   character.description = native.to_json(description):sub(2, -2)
 end
 

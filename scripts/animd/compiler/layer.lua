@@ -19,6 +19,7 @@ local MAX_DEPTH = 64
 ---@field written Declaration[] Its `to` entries.
 ---@field transitions? table[]
 ---@field description table
+---@field is_played? boolean A sequence enters it.
 
 local CALLBACKS = { on_enter = "OnEnter", on_stay = "OnStay", on_leave = "OnLeave" }
 local STATE_KEYS = { play = check.any, speed = check.any, resume = check.boolean }

@@ -11,9 +11,7 @@ local bezier = check.tuple(4, check.number, "")
 
 local KEYS = {
   on = check.where("one trigger's name", check.name),
-  when = check.where("like { grounded = true, speed = anim.above(2) }, or a function", function(v)
-    return check.table(v) and v[1] == nil or check.callback(v)
-  end),
+  when = check.condition,
   at_end = check.where("true or a number of seconds", function(value)
     return type(value) == "boolean" or check.seconds(value)
   end),

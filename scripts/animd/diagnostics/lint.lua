@@ -10,15 +10,18 @@ local tokenize = require "animd.diagnostics.tokens"
 ---@alias Complain fun(line: integer, message: string)
 
 --- The names that any character has. A state goes by its path, or the end of that.
----@alias Vocabulary { param: table<string, boolean>, state: table<string, boolean> }
+---@alias Vocabulary table<"param"|"state"|"sequence", table<string, boolean>>
 
 ---@param characters table[]
 ---@return Vocabulary
 local function known_names(characters)
-  local words = { param = {}, state = {} }
+  local words = { param = {}, state = {}, sequence = {} }
   for _, character in ipairs(characters) do
     for _, param in ipairs(character.params) do
       words.param[param.name] = true
+    end
+    for _, sequence in ipairs(character.sequences) do
+      words.sequence[sequence.name] = true
     end
     for _, layer in ipairs(character.layers) do
       for _, state in ipairs(layer.states) do
@@ -84,6 +87,7 @@ local function find_name_mistakes(tokens, words, report)
     for what, name in pairs {
       param = code:match("^%. params %. (%S+)"),
       state = code:match("^: go %(? ?[\"']([^\"'\\]*)[\"'] [^.]"),
+      sequence = code:match("^: start %(? ?[\"']([^\"'\\]*)[\"'] [^.]"),
     } do
       if not words[what][name] then
         report(token.line, native.report_name(check.keys_of(words[what]), what, name))

@@ -62,7 +62,7 @@ local function reachable_states(layer, mentioned)
     enter(transition.target)
   end
   for _, state in ipairs(layer.states) do
-    if mentioned[state.path] or mentioned[state.place.name] then
+    if state.is_played or mentioned[state.path] or mentioned[state.place.name] then
       enter(state.index)
     end
   end
